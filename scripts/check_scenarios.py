@@ -7,16 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from runs import Record, report, sim
+from runs import Record, check, serve, sim
 
 SHOOTERS = ["center", "edge", "void"]
 SEEDS = ["1", "2", "3", "4", "5"]
-
-
-def check(what: str, value: float, low: float, high: float = float("inf")) -> None:
-    print(f"{what}: {value:.6g}", flush=True)
-    if not low <= value <= high:
-        sys.exit(f"FAILED: it should be from {low} to {high}")
 
 
 def total(runs: list[dict[str, Record]], field: str, groups: list[str] = SHOOTERS) -> int:
@@ -30,15 +24,8 @@ def check_aims(label: str, runs: list[dict[str, Record]], agreement: float) -> N
 
 
 def two_processes(binary: str, folder: Path) -> dict[str, Record]:
-    serve = [binary, "serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]
-    with subprocess.Popen([*serve, "--config", folder / "range.toml"], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            listen, _, fingerprint = (server.stdout.readline().split()[1] for _ in range(3))
-            target = ["--server", listen, "--cert-sha256", fingerprint]
-            return report([binary, "bots", folder / "moving-target.toml", *target])
-        finally:
-            server.terminate()
+    with serve(binary, "--config", folder / "range.toml") as server:
+        return server.play(binary, folder / "moving-target.toml")
 
 
 def check_replays(binary: str, folder: Path) -> None:

@@ -2,7 +2,11 @@
 
 import json
 import subprocess
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +17,7 @@ def sim(binary: str, script: Path | str, *flags: Path | str) -> tuple[dict[str, 
     """Each group's report by name, and the shot log. `script` is a file, or a script's text."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "shots.jsonl")
-        if isinstance(script, str):
-            Path(folder, "script.toml").write_text(script)
-            script = Path(folder, "script.toml")
-        groups = report([binary, "sim", script, "--shot-log", log, *flags])
+        groups = report([binary, "sim", as_file(script, Path(folder)), "--shot-log", log, *flags])
         return groups, [json.loads(line) for line in log.read_text().splitlines()]
 
 
@@ -24,3 +25,42 @@ def report(command: list[Path | str]) -> dict[str, Record]:
     """Each group's report by name, from `sim` or `bots`."""
     output = subprocess.run([*command, "--json"], check=True, stdout=subprocess.PIPE, timeout=900).stdout
     return {group["name"]: group for group in json.loads(output)["bots"]}
+
+
+@dataclass(frozen=True)
+class Server:
+    listen: str
+    admin: str
+    fingerprint: str
+
+    def play(self, binary: str, script: Path | str) -> dict[str, Record]:
+        """Each group's report by name, from the bots of `binary`. `script` is a file, or a script's text."""
+        with tempfile.TemporaryDirectory() as folder:
+            target = ["--server", self.listen, "--cert-sha256", self.fingerprint]
+            return report([binary, "bots", as_file(script, Path(folder)), *target])
+
+
+@contextmanager
+def serve(binary: str, *flags: Path | str) -> Iterator[Server]:
+    """A real server on loopback. It has written its files by the time that the block is left."""
+    command = [binary, "serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            yield Server(*(process.stdout.readline().split()[1] for _ in range(3)))
+        finally:
+            process.terminate()
+
+
+def as_file(script: Path | str, folder: Path) -> Path:
+    if isinstance(script, Path):
+        return script
+    (folder / "script.toml").write_text(script)
+    return folder / "script.toml"
+
+
+def check(what: str, value: float, low: float, high: float = float("inf")) -> None:
+    """Prints a figure, and exits if it is out of range."""
+    print(f"{what}: {value:.6g}", flush=True)
+    if not low <= value <= high:
+        sys.exit(f"FAILED: it should be from {low} to {high}")
