@@ -5,9 +5,11 @@ import itertools
 import statistics
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from runs import Record, sim
+from fairness import BACKTRACKERS, Venue, brawl, cheats, choice, five_shots, peek, rewind, stutter
+from runs import sim
 
 ROOT = Path(__file__).resolve().parent.parent
 CONFIG = ROOT / "config" / "range.toml"
@@ -23,7 +25,7 @@ seed, so the figures do not depend on the machine.
 
 A shot **agrees** if the server's ray first meets the same thing as the shooter's crosshair did: that player and part,
 or no player. In each row eight bots wander the built-in level at 6 m/s and fire at each other for 30 s. Half aim at the
-middle of their target, and half 2 cm inside or outside its edge. Loss applies each way, beneath QUIC.
+middle of their target, and half 2 cm inside or outside its edge. Loss is random, and applies each way, beneath QUIC.
 
 The target is 100% without loss and 99.9% with it, wherever the view is inside the 500 ms window. {summary}
 
@@ -36,14 +38,49 @@ The target is 100% without loss and 99.9% with it, wherever the view is inside t
 |--:|--:|--:|--:|--:|--:|--:|--:|--:|
 {grid}
 
+## Loss in runs, and a real fight
+
+Eight bots aim 2 cm inside or outside each other's edges for two minutes. Loss that comes in runs costs more than random
+loss, since a shot that is held up for longer than `rewind_allowance_ms` is clamped. The target is 98.5% for runs of 6.
+In the fight players die, and a new match puts them back at their spawns every 11 s. Its target is that no shot
+disagrees. **Agreed** leaves out the shots that a game rule made void, such as those at someone who had just died.
+
+| Room | Path | Shots | Void | Agreed | Disagreed | Mean rewind |
+|---|---|--:|--:|--:|--:|--:|
+{brawls}
+
+## Smoothness
+
+One bot strafes for a minute, and another watches its snapshots. A **jump** is a tick in which the strafer moves more
+than one step, as it does while it [catches up](arena.md#late-inputs). The targets are ten jumps at 2% random loss, and
+two steps on any link.
+
+| Strafer's path | Jumps | Longest move |
+|---|--:|--:|
+{stutters}
+
 ## Cheats
 
-Each bot plays for a minute on a 30 ms path. The gain is its mean rewind less the honest bot's, in ticks.
-[The arena](arena.md#cheats) explains what each one tries.
+Each bot plays for a minute on a clean 30 ms path, and [the arena](arena.md#cheats) explains what it tries. Figures are
+in ticks. **Gain** is its mean rewind less the honest bot's, and **spread** the standard deviation of its rewinds.
+**Choice** is the widest gap between the rewinds of two shots one tick apart, in a second match with a weapon that has
+no cooldown. Its target is 3.
 
-| Bot | Mean rewind | Gain | Longest rewind | Clamped | Shots that the weapon fired | Walked |
-|---|--:|--:|--:|--:|--:|--:|
+| Bot | Mean rewind | Gain | Longest | Spread | Choice | Clamped | Shots that the weapon fired | Walked |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|
 {cheats}
+
+The `speed` bot ends 40 ticks ahead, and those inputs are played after the others have stopped.
+The `burst` bot's five rifle shots took at least {burst} ticks, and an honest bot's {volley}.
+
+A bot steps out from behind a pillar, fires three shots and steps back, eight times. The figures come from its victim's
+snapshots.
+
+| Peek | Hits | Hits from a player who was not in sight | Ticks in sight |
+|---|--:|--:|--:|
+{peeks}
+
+`scripts/check_fairness.py target/release/tickback --all` holds a real server to the same targets, over UDP.
 """
 
 
@@ -80,26 +117,61 @@ def cell(binary: str, rtt_ms: int, jitter_ms: int, loss: float) -> tuple[str, bo
     return f"| {' | '.join(columns)} |", met
 
 
-def rewind(shot: Record) -> float:
-    return float(shot["tick"] - shot["used_view"])
+def describe(rtt_ms: int, jitter_ms: int, loss: float, burst: int) -> tuple[str, str]:
+    """A path in words, and as a script's link."""
+    words = [f"{rtt_ms} ms", f"{jitter_ms} ms jitter" * bool(jitter_ms), f"{loss:.0%} loss" * bool(loss)]
+    link = f"rtt_ms = {rtt_ms}, jitter_ms = {jitter_ms}, loss = {loss}, burst = {burst}"
+    return ", ".join(filter(None, words)) + f" in runs of {burst}" * bool(burst), link
 
 
-def cheats(binary: str) -> list[str]:
-    bots = {name: f"cheat = '{name}'" for name in ["backtrack", "future", "stall", "speed", "rapid_fire"]}
+def brawl_rows(venue: Venue) -> Iterator[str]:
+    ranges = [(30, 0, 0.0, 0), (60, 0, 0.05, 0), (60, 0, 0.05, 6), (60, 0, 0.05, 12)]
+    fights = [(30, 0, 0.0, 0), (100, 20, 0.02, 0), (150, 20, 0.05, 0), (200, 30, 0.1, 0)]
+    for room, path in [*(("range", path) for path in ranges), *(("fight", path) for path in fights)]:
+        words, link = describe(*path)
+        bots, mean = brawl(venue, room, 120, link)
+        agreed = share(bots["agreed"], bots["fired"] - bots["voided"])
+        name = f"fight, {bots['deaths']} deaths" if room == "fight" else room
+        figures = f"{bots['fired']} | {bots['voided']} | {agreed} | {bots['disagreed']} | {mean / 60 * 1000:.0f} ms"
+        yield f"| {name} | {words} | {figures} |"
+
+
+def stutter_rows(venue: Venue) -> Iterator[str]:
+    for path in [(45, 20, 0.02, 0), (85, 20, 0.02, 0), (125, 20, 0.02, 0), (85, 30, 0.1, 0), (85, 20, 0.03, 10)]:
+        words, link = describe(*path)
+        watcher = stutter(venue, 60, link)
+        yield f"| {words} | {watcher['jumps']} | {watcher['longest_move_steps']:g} steps |".replace(
+            " 1 steps", " 1 step"
+        )
+
+
+def cheat_figures(venue: Venue) -> dict[str, str | int]:
+    names = [*BACKTRACKERS, "stretch", "future", "stall", "delay_acks", "speed", "rapid_fire", "burst"]
     held = "link.hold_ms = 100"
-    bots = {"honest": "", **bots, "held 100 ms": held, "held and stall": f"{held}\ncheat = 'stall'"}
-    script = "duration_s = 60\nroom = 'range'\n"
-    for name, extra in bots.items():
-        script += f"[[bot]]\nname = '{name}'\nlink.rtt_ms = 30\nmove = 'zigzag'\naim = 'center'\n"
-        script += f"fire_every_ms = 0\n{extra}\n"
-    groups, log = sim(binary, script, "--config", CONFIG)
-    fired = {name: [shot for shot in log if shot["account"] == name and shot["outcome"] != "void"] for name in bots}
-    mean = {name: statistics.mean(map(rewind, shots)) for name, shots in fired.items()}
-    return [
-        f"| {name} | {mean[name]:.1f} | {mean[name] - mean['honest']:+.1f} | {max(map(rewind, fired[name])):.1f} "
-        f"| {share(group['clamped'], group['fired'])} | {len(fired[name])} | {group['walked_m']} m |"
-        for name, group in groups.items()
-    ]
+    bots = {"honest": "", **{name: f"cheat = '{name}'" for name in names}}
+    bots |= {"held 100 ms": held, "held and delay_acks": f"{held}\ncheat = 'delay_acks'"}
+    played, probed = (cheats(venue, room, 60, bots) for room in ["range", "probe"])
+    honest = statistics.mean(map(rewind, played["honest"][1]))
+    rows = []
+    for name, (group, shots) in played.items():
+        rewinds = [rewind(shot) for shot in shots]
+        mean, spread = statistics.mean(rewinds), statistics.pstdev(rewinds)
+        rows.append(
+            f"| {name} | {mean:.1f} | {mean - honest:+.1f} | {max(rewinds):.1f} | {spread:.1f} "
+            f"| {choice(probed[name][1]):.1f} | {share(group['clamped'], group['fired'])} | {len(shots)} "
+            f"| {group['walked_m']} m |"
+        )
+    return {
+        "cheats": "\n".join(rows),
+        "burst": five_shots(played["burst"][1]),
+        "volley": five_shots(played["honest"][1]),
+    }
+
+
+def peek_rows(venue: Venue) -> Iterator[str]:
+    for name, cheat in [("honest", "none"), ("withheld", "peek")]:
+        victim, hits = peek(venue, 17, cheat)
+        yield f"| {name} | {hits} | {victim['unseen_hits']} | {victim['seen_ticks']} |"
 
 
 def main() -> None:
@@ -110,7 +182,10 @@ def main() -> None:
     rows = [cell(binary, *link) for link in links]
     missed = sum(not met for _, met in rows)
     summary = f"It is missed in {missed} of {len(rows)} rows." if missed else "Every row meets it."
-    page = PAGE.format(summary=summary, grid="\n".join(row for row, _ in rows), cheats="\n".join(cheats(binary)))
+    venue = Venue(binary)
+    tables: dict[str, Iterator[str]] = {"grid": (row for row, _ in rows), "brawls": brawl_rows(venue)}
+    tables |= {"stutters": stutter_rows(venue), "peeks": peek_rows(venue)}
+    page = PAGE.format(summary=summary, **{name: "\n".join(it) for name, it in tables.items()}, **cheat_figures(venue))
     (ROOT / "docs" / "accuracy.md").write_text(page)
     print(summary)
     sys.exit(1 if missed else 0)

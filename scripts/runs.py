@@ -18,7 +18,11 @@ def sim(binary: str, script: Path | str, *flags: Path | str) -> tuple[dict[str, 
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "shots.jsonl")
         groups = report([binary, "sim", as_file(script, Path(folder)), "--shot-log", log, *flags])
-        return groups, [json.loads(line) for line in log.read_text().splitlines()]
+        return groups, read_lines(log)
+
+
+def read_lines(log: Path) -> list[Record]:
+    return [json.loads(line) for line in log.read_text().splitlines()]
 
 
 def report(command: list[Path | str]) -> dict[str, Record]:

@@ -99,6 +99,27 @@ fn every_match_replays_to_its_lines_of_the_shot_log_and_its_result_names_the_fil
 }
 
 #[test]
+fn the_table_tells_a_lag_switch_and_a_backtracker_from_an_honest_player() {
+    let bot = |cheat| format!("[[bot]]\nname = '{cheat}'\ncheat = '{cheat}'\naim = 'center'\nlink.rtt_ms = 30\n");
+    let script = format!("room = 'a'\n{}", ["none", "burst", "sawtooth"].map(bot).concat());
+    let folder =
+        Folder::new("[room.a]\nmode = 'arena'\nhealth = 1000000\nspawns = [[0, 0, 0], [0, 0, 3], [3, 0, 0]]", &script);
+    folder.sim();
+    let report = folder.replay(folder.find(".mcap"));
+    let signs = |account: &str| {
+        let player = report["players"].as_array().unwrap().iter().find(|it| it["account"] == account).unwrap();
+        let count = |name: &str| player["counts"][name].as_u64().unwrap();
+        (count("late_inputs") > 100, count("clamped_inputs") > 100, player["rewind_spread_ms"].as_f64() > Some(20.0))
+    };
+    assert_eq!(
+        ["none", "burst", "sawtooth"].map(signs),
+        [(false, false, false), (true, false, true), (false, true, true)]
+    );
+    let (_, text) = folder.run(&format!("replay {}", folder.find(".mcap").file_name().unwrap().display()));
+    assert!(["spread", "late inputs", "clamped inputs"].iter().all(|column| text.contains(column)), "{text}");
+}
+
+#[test]
 fn sixteen_players_firing_five_times_a_second_take_under_a_megabyte_a_minute() {
     let folder = Folder::new("[room.a]\nmode = 'arena'\nhealth = 1000000", &shooters(16, 20));
     folder.sim();
@@ -161,11 +182,11 @@ fn an_objective_with_props_replays_in_a_program_that_does_not_know_it() {
 }
 
 #[test]
-fn the_fixtures_of_format_version_1_replay_clean() {
+fn the_fixtures_of_every_format_version_replay_clean() {
     let folder = Folder::new("", "");
-    for (name, agreed) in [("arena-v1.mcap", 70), ("projectiles-v1.mcap", 69), ("duel-v1.mcap", 548)] {
-        let report = folder.replay(Path::new(FIXTURES).join(name));
-        assert_eq!((&report["version"], &report["agreed"]), (&1.into(), &agreed.into()));
+    for (name, version, agreed) in [("arena", 1, 70), ("projectiles", 1, 69), ("duel", 1, 548), ("arena", 2, 90)] {
+        let report = folder.replay(Path::new(FIXTURES).join(format!("{name}-v{version}.mcap")));
+        assert_eq!((&report["version"], &report["agreed"]), (&version.into(), &agreed.into()));
         assert!(report["ending"]["state"] == "complete" && report["unchecked"]["count"] == 0);
     }
 }

@@ -1,6 +1,7 @@
 //! The part of a player that its own client predicts: movement and weapons, one input at a time.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::movement::{Motion, Wish};
 use super::rules::Rules;
@@ -9,7 +10,7 @@ use super::wire::{Input, Intent};
 use crate::geometry::from_mm;
 use crate::rewind::VoidReason;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Avatar {
     pub(super) motion: Motion,
     /// Where the last step began.
@@ -33,7 +34,7 @@ impl Avatar {
         let _ = self.step(rules, &Intent { wish, weapon: self.arms.weapon, ..Intent::default() }, false);
     }
 
-    fn step(&mut self, rules: &Rules, intent: &Intent, fires: bool) -> Result<(), VoidReason> {
+    pub(super) fn step(&mut self, rules: &Rules, intent: &Intent, fires: bool) -> Result<(), VoidReason> {
         self.arms.advance(rules, intent.weapon);
         let fired = if fires { self.arms.fire(rules) } else { Ok(()) };
         if intent.reload || self.arms.rounds(rules) == Some(0) {

@@ -8,13 +8,15 @@ use glam::Vec3;
 
 use super::mask::Mask;
 use super::rules::Rules;
+use super::trace::{Trace, pokes_through};
 use super::weapon;
 use crate::geometry::{Aim, Ray};
-use crate::protocol::PlayerId;
-use crate::rewind::{Body, Flight, History, Impact, Outcome, Picture, Ruling, Verdict, VoidReason};
+use crate::protocol::{MAX_PLAYERS, PlayerId};
+use crate::rewind::{Body, Flight, History, Impact, Leeway, Outcome, Ruling, Verdict, VoidReason};
 use crate::time::{TICK_RATE, Tick, View, ViewTime, ticks_in_ms};
 
-const MAX_PROJECTILES: usize = 4096;
+/// The room's bound, where players have none of their own.
+const SHARED_PROJECTILES: usize = 4096;
 /// Even a lobbed projectile has landed by then.
 const MAX_FLIGHT_TICKS: u32 = 30 * TICK_RATE;
 
@@ -27,6 +29,8 @@ pub(super) struct Order {
     pub(super) weapon: u8,
     pub(super) rtt: Duration,
     pub(super) ruling: Ruling,
+    /// What `ruling` was made within.
+    pub(super) leeway: Leeway,
     pub(super) origin: [f32; 3],
     pub(super) aim: Aim,
     /// The slots that both snapshots of the view carried.
@@ -45,40 +49,6 @@ pub(super) struct Docket {
     pub(super) playing: bool,
 }
 
-/// What a ray meets in a picture.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Trace {
-    /// The nearest player on the ray, even behind an obstacle.
-    pub(super) player: Option<Impact>,
-    /// Metres to the wall or prop that comes before any player.
-    pub(super) obstacle: Option<f32>,
-}
-
-impl Trace {
-    /// Casts `ray` among the props and those players that `counts` accepts. The client's crosshair uses it too.
-    pub(super) fn of(
-        rules: &Rules,
-        picture: Picture<'_>,
-        ray: &Ray,
-        range: f32,
-        counts: impl Fn(PlayerId) -> bool,
-    ) -> Trace {
-        let player = picture.cast(&rules.hitboxes, ray, range, |body| !rules.is_prop(body.id) && counts(body.id));
-        let mut reach = player.map_or(range, |impact| impact.distance);
-        let mut prop = None;
-        if !rules.terms.props.is_empty() {
-            prop = picture.cast(&rules.hitboxes, ray, reach, |body| rules.is_prop(body.id)).map(|prop| prop.distance);
-            reach = prop.unwrap_or(reach);
-        }
-        Trace { player, obstacle: rules.level.cast(ray, reach).or(prop) }
-    }
-
-    /// The player that the ray reaches.
-    pub(super) fn target(&self) -> Option<Impact> {
-        self.player.filter(|_| self.obstacle.is_none())
-    }
-}
-
 /// A pellet in the air.
 #[derive(Clone, Copy, Debug)]
 struct Projectile {
@@ -88,6 +58,12 @@ struct Projectile {
     flight: Flight,
     velocity: Vec3,
     steps: u32,
+}
+
+impl Projectile {
+    fn void(&self, reason: VoidReason, now: Tick) -> Verdict {
+        Verdict { tick: now, outcome: Outcome::Void(reason), flight: Some(self.flight), ..self.verdict }
+    }
 }
 
 #[derive(Debug)]
@@ -110,26 +86,38 @@ impl Judge {
         Judge { rules, flying: Vec::new() }
     }
 
+    /// Voids every projectile in the air, since none was fired in the match that begins at `now`.
+    pub(super) fn clear_the_air(&mut self, now: Tick) -> impl Iterator<Item = Verdict> {
+        self.flying.drain(..).map(move |projectile| projectile.void(VoidReason::MatchOver, now))
+    }
+
     /// Adds the verdicts of tick `now`, which `history` must already hold.
     pub(super) fn sit(&mut self, history: &History, now: Tick, docket: &Docket, verdicts: &mut Vec<Verdict>) {
         let bench = Bench { rules: &self.rules, history, now, playing: docket.playing };
-        for orphan in self.flying.extract_if(.., |projectile| docket.departed.contains(&projectile.order.shooter)) {
-            let outcome = Outcome::Void(VoidReason::DeadShooter);
-            verdicts.push(Verdict { tick: now, outcome, flight: Some(orphan.flight), ..orphan.verdict });
-        }
+        let orphans = self.flying.extract_if(.., |projectile| docket.departed.contains(&projectile.order.shooter));
+        verdicts.extend(orphans.map(|orphan| orphan.void(VoidReason::DeadShooter, now)));
+        // By shooter. A file may name any, so the ids wrap.
+        let mut in_the_air = [0; MAX_PLAYERS];
+        self.flying.iter().for_each(|projectile| in_the_air[projectile.order.shooter.slot() % MAX_PLAYERS] += 1);
         for order in &docket.orders {
-            let weapon = self.rules.weapon(order.weapon);
+            let (weapon, own) = (self.rules.weapon(order.weapon), &mut in_the_air[order.shooter.slot() % MAX_PLAYERS]);
             for (pellet, direction) in (0..).zip(weapon::pellets(weapon, order.aim, order.shooter, order.shot)) {
                 let mut verdict =
                     Verdict::new(now, order.shooter, order.shot, order.ruling, Ray { origin: order.origin, direction });
                 (verdict.pellet, verdict.weapon, verdict.rtt) = (pellet, order.weapon, order.rtt);
-                let crowded = weapon.projectile.is_some() && self.flying.len() >= MAX_PROJECTILES;
+                let is_full = if self.rules.judging.own_projectile_bound {
+                    *own >= self.rules.projectiles_each()
+                } else {
+                    self.flying.len() >= SHARED_PROJECTILES
+                };
+                let crowded = weapon.projectile.is_some() && is_full;
                 if let Some(reason) = order.refused.or(crowded.then_some(VoidReason::Other)) {
                     verdict.outcome = Outcome::Void(reason);
                 } else if let Some(projectile) = weapon.projectile {
                     let flight = Flight { launched: now, muzzle: order.origin, metres: 0.0 };
                     let velocity = Vec3::from(direction) * projectile.speed;
                     self.flying.push(Projectile { order: *order, verdict, flight, velocity, steps: 0 });
+                    *own += 1;
                     continue;
                 } else {
                     bench.cast(order, &mut verdict, weapon.range);
@@ -175,29 +163,31 @@ impl Bench<'_> {
     /// Casts the verdict's ray against its view, and fills in the rest.
     fn cast(&self, order: &Order, verdict: &mut Verdict, range: f32) {
         let Some(picture) = self.history.picture(verdict.view) else { return };
-        let counts = |id: PlayerId| id != order.shooter && order.visible.contains(id.slot());
+        let is_masked = verdict.view == order.ruling.used || !self.rules.judging.masks_first_step_only;
+        let counts = |id: PlayerId| id != order.shooter && (!is_masked || order.visible.contains(id.slot()));
         let trace = Trace::of(self.rules, picture, &verdict.ray, range, counts);
         let is_player = |body: &Body| !self.rules.is_prop(body.id) && counts(body.id);
         let flown = verdict.flight.map_or(0.0, |flight| flight.metres);
-        // A ray ignores a hitbox that it starts in, which would spare a body that has just walked onto a projectile.
+        // A ray may leave a hitbox that it starts in, which would spare a body that has just walked onto a projectile.
         let engulfed = || {
             let inside = picture.containing(&self.rules.hitboxes, verdict.ray.origin, is_player)?;
-            // As for a ray, someone who shares the muzzle's place is not hit.
+            // Someone who shared the muzzle's place is left to the ray, which knows whether it points away.
             let at_muzzle = self.history.picture(order.ruling.used).and_then(|launch| {
                 launch.containing(&self.rules.hitboxes, order.origin, |body| body.id == inside.body.id)
             });
-            (flown > 0.0 && at_muzzle.is_none()).then_some(inside)
+            let is_cut_off = self.rules.judging.walls_cut_hitboxes && pokes_through(self.rules, &verdict.ray, &inside);
+            (flown > 0.0 && at_muzzle.is_none() && !is_cut_off).then_some(inside)
         };
         (verdict.target, verdict.obstacle) = match verdict.flight.and_then(|_| engulfed()) {
             Some(inside) => (Some(inside), None),
-            None => (trace.target(), trace.obstacle),
+            None => (trace.target, trace.obstacle),
         };
         if let Some(impact) = verdict.target {
             self.strike(order, verdict, impact);
         } else if verdict.flight.is_none() || verdict.obstacle.is_some() {
-            let reach = trace.player.map_or(trace.obstacle.unwrap_or(range), |_| range);
+            let reach = trace.obstacle.filter(|_| !trace.is_blocked).unwrap_or(range);
             verdict.near_miss = picture.near_miss(&self.rules.hitboxes, &verdict.ray, reach, is_player);
-            verdict.outcome = if trace.player.is_some() { Outcome::Blocked } else { Outcome::Miss };
+            verdict.outcome = if trace.is_blocked { Outcome::Blocked } else { Outcome::Miss };
         }
     }
 

@@ -5,15 +5,19 @@
 mod avatar;
 mod bot;
 mod client;
+mod evidence;
 mod judge;
+mod judging;
 mod mask;
 mod movement;
 mod objective;
 mod record;
+mod remarks;
 mod room;
 mod rules;
 mod settings;
 mod spawns;
+mod trace;
 mod weapon;
 mod wire;
 mod yard;
@@ -25,6 +29,7 @@ pub use client::{ArenaClient, Controls, Event, Fired, Me, Reply, Scene};
 pub use objective::{Deathmatch, FIRST_OBJECTIVE_TAG, Objective};
 pub use room::World;
 
+use self::judging::Judging;
 use self::room::ArenaRoom;
 use self::rules::{Rules, Terms};
 use self::settings::Settings;
@@ -60,7 +65,8 @@ impl<O: Objective> Mode for Arena<O> {
         objective.check()?;
         let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let objective_json = serde_json::to_value(&objective).unwrap_or_default();
-        let terms = Terms { max_players, settings, props: objective.props(), objective: objective_json };
+        let (props, judging) = (objective.props(), Judging::REVISION);
+        let terms = Terms { max_players, settings, props, objective: objective_json, judging };
         let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level))?);
         let spawns = Arc::new(Spawns::new(&rules.terms.settings, &map)?);
 
@@ -70,8 +76,9 @@ impl<O: Objective> Mode for Arena<O> {
             .rules(&rules.terms)
             .teams(rules.terms.settings.teams)
             .level(map.level, spawns.len());
-        let blueprint = Blueprint { built_on: Some(Deathmatch::NAME), ..blueprint };
-        Ok(spawns.warnings(&rules).fold(blueprint, Blueprint::warning))
+        let blueprint = Blueprint { built_on: Some(Deathmatch::NAME), recording_version: 2, ..blueprint };
+        let blueprint = remarks::notes(&rules).fold(blueprint, Blueprint::note);
+        Ok(spawns.warnings(&rules).chain(remarks::warnings(&rules)).fold(blueprint, Blueprint::warning))
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {

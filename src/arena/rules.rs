@@ -5,14 +5,18 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::judging::Judging;
 use super::movement::Walker;
 use super::settings::{Settings, Weapon};
 use crate::geometry::{Level, Shape};
 use crate::mode::{Incompatible, SettingError};
 use crate::protocol::{MAX_PLAYERS, PlayerId, Welcome};
 use crate::rewind::{Hitbox, Hitboxes, ViewPolicy};
+use crate::time::subticks_in;
 
 pub(super) const MAX_PROPS: usize = 32;
+/// In a room. It bounds the work of a tick.
+pub(super) const MAX_PROJECTILES: usize = 16_384;
 /// Standing and crouching come first.
 pub(super) const FIRST_PROP_STANCE: u8 = 2;
 
@@ -24,6 +28,9 @@ pub(super) struct Terms {
     pub(super) props: Vec<Shape>,
     /// The objective's own settings.
     pub(super) objective: serde_json::Value,
+    /// The revision of [`Judging`].
+    #[serde(default = "Judging::first_revision")]
+    pub(super) judging: u32,
 }
 
 /// Terms that have been checked, with what follows from them.
@@ -34,6 +41,9 @@ pub(super) struct Rules {
     pub(super) walker: Walker,
     pub(super) hitboxes: Arc<Hitboxes>,
     pub(super) policy: ViewPolicy,
+    pub(super) judging: Judging,
+    /// In subticks, how far a view may be from the player's recent lag.
+    pub(super) stray: i64,
 }
 
 impl Rules {
@@ -46,10 +56,14 @@ impl Rules {
         }
         let props = terms.props.iter().map(|&shape| vec![Hitbox::new("prop", shape)]);
         let ms = |ms: u32| Duration::from_millis(ms.into());
+        let judging = Judging::at(terms.judging);
         Ok(Rules {
             walker: Walker::new(settings.movement.clone(), Arc::clone(&level)),
             hitboxes: Arc::new(Hitboxes::new(settings.hitbox.hitboxes().chain(props).collect())),
-            policy: ViewPolicy::new(ms(settings.max_rewind_ms), ms(settings.rewind_allowance_ms)),
+            policy: ViewPolicy::new(ms(settings.max_rewind_ms), ms(settings.rewind_allowance_ms))
+                .with_span(judging.span),
+            judging,
+            stray: subticks_in(ms(settings.stray_ms())),
             level,
             terms,
         })
@@ -77,15 +91,28 @@ impl Rules {
 
     /// The last weapon, if there is no such number.
     pub(super) fn weapon(&self, number: u8) -> &Weapon {
-        let weapons = &self.settings().weapon;
-        &weapons[usize::from(number).min(weapons.len() - 1)]
+        &self.settings().weapon[usize::from(self.weapon_number(number))]
+    }
+
+    pub(super) fn weapon_number(&self, number: u8) -> u8 {
+        number.min(self.settings().weapon.len() as u8 - 1)
+    }
+
+    /// How many projectiles one player can have in the air.
+    pub(super) fn projectiles_each(&self) -> usize {
+        MAX_PROJECTILES / self.terms.max_players.max(8)
     }
 
     /// The built-in level under the settings in `json`.
     #[cfg(test)]
     pub(super) fn for_test(json: serde_json::Value) -> Arc<Rules> {
-        let settings = serde_json::from_value(json).unwrap();
-        let terms = Terms { max_players: 8, settings, props: Vec::new(), objective: serde_json::Value::Null };
-        Arc::new(Rules::new(terms, super::yard::map(0).unwrap().level).unwrap())
+        Rules::for_test_on(super::yard::map(0).unwrap().level, json)
+    }
+
+    #[cfg(test)]
+    pub(super) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
+        let (settings, objective) = (serde_json::from_value(json).unwrap(), serde_json::Value::Null);
+        let terms = Terms { max_players: 8, settings, props: Vec::new(), objective, judging: Judging::REVISION };
+        Arc::new(Rules::new(terms, level).unwrap())
     }
 }

@@ -45,9 +45,18 @@ impl Spawns {
         rated.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(spawn, _)| spawn).unwrap_or_default()
     }
 
-    /// A team's own spawns; failing that, those of no team; failing that, all.
+    /// Whether players of these two teams draw on the same spawns.
+    pub(super) fn are_shared(&self, one: Option<u8>, other: Option<u8>) -> bool {
+        one == other || self.pool_of(one) == self.pool_of(other)
+    }
+
+    /// Whose spawns a team uses: its own; failing that, those of no team; failing that, `None` for all.
+    fn pool_of(&self, team: Option<u8>) -> Option<Option<u8>> {
+        [team, None].into_iter().find(|&team| self.0.iter().any(|spawn| spawn.team == team))
+    }
+
     fn open_to(&self, team: Option<u8>) -> impl Iterator<Item = [f32; 3]> + Clone {
-        let wanted = [team, None].into_iter().find(|&team| self.0.iter().any(|spawn| spawn.team == team));
+        let wanted = self.pool_of(team);
         self.0.iter().filter(move |spawn| wanted.is_none_or(|team| spawn.team == team)).map(|spawn| spawn.position)
     }
 

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::rules::Rules;
 use super::settings::{MAX_WEAPONS, Weapon};
@@ -13,7 +14,7 @@ use crate::rewind::VoidReason;
 use crate::time::ticks_in_ms;
 
 /// Times are counted in inputs, so that no burst of inputs can shorten them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Arms {
     pub(super) weapon: u8,
     pub(super) cooldown: u16,
@@ -25,7 +26,7 @@ pub(super) struct Arms {
 impl Arms {
     /// Lets one input's time pass, with `weapon` in hand. A switch keeps the cooldown and abandons a reload.
     pub(super) fn advance(&mut self, rules: &Rules, weapon: u8) {
-        let weapon = weapon.min(rules.settings().weapon.len() as u8 - 1);
+        let weapon = rules.weapon_number(weapon);
         self.cooldown = self.cooldown.saturating_sub(1);
         if weapon != self.weapon {
             (self.weapon, self.reload) = (weapon, 0);

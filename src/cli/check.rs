@@ -45,6 +45,7 @@ fn to_json(kind: &Kind) -> serde_json::Value {
         "triangles": blueprint.level.as_ref().map_or(0, |level| level.triangle_count()),
         "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(millimetres))),
         "spawns": blueprint.spawns,
+        "notes": blueprint.notes,
         "warnings": blueprint.warnings,
     })
 }
@@ -63,6 +64,7 @@ fn to_text(kind: &Kind) -> String {
             blueprint.spawns
         );
     }
+    text.extend(blueprint.notes.iter().map(|note| format!("  {note}\n")));
     text.extend(blueprint.warnings.iter().map(|warning| format!("  warning: {warning}\n")));
     text
 }

@@ -131,7 +131,7 @@ impl Host {
     }
 
     fn connect(&mut self, who: usize) {
-        let link = Link { rtt: Duration::from_millis(30), datagram_bytes: MODE_DATAGRAM_BYTES, backlog_bytes: 0 };
+        let link = Link { rtt: Duration::from_millis(30), datagram_bytes: MODE_DATAGRAM_BYTES, ..Link::default() };
         self.out.connect(IDS[who]).link = link;
     }
 

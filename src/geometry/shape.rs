@@ -38,6 +38,16 @@ impl Shape {
         }
     }
 
+    /// Whether `ray` starts inside [`as_capsule`](Self::as_capsule), and goes deeper into it before it leaves.
+    pub(crate) fn swallows(&self, ray: &Ray) -> bool {
+        /// Two who stand in one place each have an eye at the middle of the other's head, and neither faces the other.
+        const DEEPER_M: f32 = 0.005;
+        let (a, b, radius) = self.as_capsule();
+        let axis = Shape::Capsule { a: a.into(), b: b.into(), radius: 0.0 };
+        let start = axis.gap(ray, 0.0);
+        start <= radius && axis.gap(ray, radius) < start - DEEPER_M
+    }
+
     /// The capsule that stands for this shape where only capsules will do: itself, or the sphere around a box.
     pub(crate) fn as_capsule(&self) -> (Vec3, Vec3, f32) {
         match *self {

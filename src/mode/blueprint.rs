@@ -19,7 +19,10 @@ pub struct Blueprint {
     pub(crate) intermission: Duration,
     pub(crate) level: Option<Arc<Level>>,
     pub(crate) spawns: usize,
+    pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
+    /// The oldest version of the format whose readers can check its recordings.
+    pub(crate) recording_version: u32,
     /// The mode that can review its recordings in a program that lacks its own.
     pub(crate) built_on: Option<&'static str>,
 }
@@ -36,7 +39,9 @@ impl Blueprint {
             intermission: Duration::from_secs(5),
             level: None,
             spawns: 0,
+            notes: Vec::new(),
             warnings: Vec::new(),
+            recording_version: 1,
             built_on: None,
         }
     }
@@ -64,6 +69,12 @@ impl Blueprint {
     /// The level that clients are sent and recordings keep, and how many spawn points it has.
     pub fn level(self, level: Arc<Level>, spawns: usize) -> Blueprint {
         Blueprint { level: Some(level), spawns, ..self }
+    }
+
+    /// Adds a fact that follows from the settings, for `check` to print.
+    pub fn note(mut self, note: impl Into<String>) -> Blueprint {
+        self.notes.push(note.into());
+        self
     }
 
     /// Adds something that `check` prints and `serve` logs, and that stops neither.

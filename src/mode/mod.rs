@@ -19,7 +19,7 @@ mod synctest;
 pub use blueprint::Blueprint;
 pub use bot::{Bot, Orders, Tally, Vocabulary};
 pub use half::{ClientHalf, Incompatible, Uplink};
-pub(crate) use outbox::Mailbox;
+pub(crate) use outbox::{Counts, Mailbox};
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
 pub use review::{Findings, Recorded, Review};

@@ -23,6 +23,22 @@ pub struct Link {
     pub datagram_bytes: usize,
     /// Events that are still waiting to be sent, in bytes. A client whose backlog grows too long is closed.
     pub backlog_bytes: usize,
+    /// About how many datagrams on this connection have been lost or held up, as the transport saw it.
+    pub missed: u64,
+}
+
+/// Sums by name, in order of first use.
+#[derive(Debug, Default)]
+pub(crate) struct Counts(pub(crate) Vec<(&'static str, u64)>);
+
+impl Counts {
+    pub(crate) fn add(&mut self, name: &'static str, amount: u64) {
+        match self.0.iter().position(|&(other, _)| other == name) {
+            Some(index) => self.0[index].1 = self.0[index].1.saturating_add(amount),
+            None if self.0.len() < MAX_COUNTERS => self.0.push((name, amount)),
+            None => {}
+        }
+    }
 }
 
 /// What is waiting for one client.
@@ -31,6 +47,8 @@ pub(crate) struct Mailbox {
     pub(crate) link: Link,
     pub(crate) datagram: Vec<u8>,
     pub(crate) events: Vec<u8>,
+    /// What has been counted for it in this tick.
+    pub(crate) counts: Counts,
 }
 
 /// A room's door to the outside. Tags start at [`FIRST_MODE_TAG`](crate::protocol::FIRST_MODE_TAG).
@@ -42,7 +60,7 @@ pub struct Outbox {
     /// By id.
     mailboxes: Vec<Option<Mailbox>>,
     pub(crate) verdicts: Vec<(Verdict, Arc<Hitboxes>)>,
-    pub(crate) counters: Vec<(&'static str, u64)>,
+    pub(crate) counters: Counts,
     /// This tick's records, if the match is being recorded.
     pub(crate) records: Option<Vec<u8>>,
     pub(crate) key_frame: bool,
@@ -84,10 +102,15 @@ impl Outbox {
 
     /// Adds to the series of `tickback_mode_events_total` that has this name. A room can use 32 names.
     pub fn count(&mut self, name: &'static str, amount: u64) {
-        match self.counters.iter().position(|&(other, _)| other == name) {
-            Some(index) => self.counters[index].1 += amount,
-            None if self.counters.len() < MAX_COUNTERS => self.counters.push((name, amount)),
-            None => {}
+        self.counters.add(name, amount);
+    }
+
+    /// As [`count`](Self::count), and `/rooms` shows the sum under this client too. Count 0 to have it shown from the
+    /// start.
+    pub fn count_for(&mut self, id: PlayerId, name: &'static str, amount: u64) {
+        self.count(name, amount);
+        if let Some(mailbox) = self.mailbox(id) {
+            mailbox.counts.add(name, amount);
         }
     }
 

@@ -96,6 +96,7 @@ pub struct Findings {
     pub(crate) differences: Notes,
     pub(crate) unchecked: Notes,
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
+    pub(crate) counts: Vec<(Tick, PlayerId, &'static str, u64)>,
     /// Verdicts that the other window would change: as judged, and as they would be.
     pub(crate) changes: Vec<(Verdict, Verdict)>,
 }
@@ -121,6 +122,14 @@ impl Findings {
     pub fn mark(&mut self, tick: Tick, player: PlayerId, kind: &'static str) {
         if self.marks.len() < 16 * MAX_KEPT {
             self.marks.push((tick, player, kind));
+        }
+    }
+
+    /// Adds to one of a player's columns in `replay`'s table, for what happens too often to [`mark`](Self::mark). A mode
+    /// can use 32 names.
+    pub fn count(&mut self, tick: Tick, player: PlayerId, name: &'static str, amount: u64) {
+        if self.counts.len() < 16 * MAX_KEPT {
+            self.counts.push((tick, player, name, amount));
         }
     }
 

@@ -26,5 +26,5 @@ pub(crate) use self::{
 };
 pub(crate) use outlet::{Outlet, goodbye_of};
 pub(crate) use socket::{Socket, bind, bind_towards, endpoint};
-pub(crate) use transport::transport;
+pub(crate) use transport::{Acknowledged, transport};
 pub use trust::{Trust, TrustError};

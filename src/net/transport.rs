@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
-use quinn::{IdleTimeout, TransportConfig};
+use quinn::{Connection, IdleTimeout, TransportConfig};
 use quinn_proto::RttEstimator;
 
 /// Room for three full datagrams. A fourth pushes out the oldest, which is stale by then.
@@ -29,39 +30,64 @@ pub(crate) fn transport(idle_timeout: Duration) -> TransportConfig {
         .mtu_discovery_config(None)
         .datagram_send_buffer_size(DATAGRAM_QUEUE_BYTES)
         .datagram_receive_buffer_size(Some(64 * 1024))
-        .congestion_controller_factory(Arc::new(Floored::<()>(())));
+        .congestion_controller_factory(Arc::new(FlooredFactory));
     config
+}
+
+/// How many of a connection's packets have been acknowledged. QUIC tells only the congestion controller.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Acknowledged(Arc<AtomicU64>);
+
+impl Acknowledged {
+    /// The count of the path that `connection` is on now. A new path starts a new count.
+    pub(crate) fn on(connection: &Connection) -> Acknowledged {
+        let controller = connection.congestion_state().into_any().downcast::<Floored>();
+        controller.map(|floored| floored.acknowledged).unwrap_or_default()
+    }
+
+    pub(crate) fn packets(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 /// Cubic, with a window that random loss cannot shrink below what a game sends. Real congestion shows as delay, and
 /// the room answers that by sending less.
-struct Floored<C>(C);
+struct Floored {
+    cubic: Box<dyn Controller>,
+    acknowledged: Acknowledged,
+}
 
-impl ControllerFactory for Floored<()> {
+struct FlooredFactory;
+
+impl ControllerFactory for FlooredFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored(Arc::new(CubicConfig::default()).build(now, mtu)))
+        Box::new(Floored {
+            cubic: Arc::new(CubicConfig::default()).build(now, mtu),
+            acknowledged: Acknowledged::default(),
+        })
     }
 }
 
-impl Controller for Floored<Box<dyn Controller>> {
+impl Controller for Floored {
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
-        self.0.on_ack(now, sent, bytes, app_limited, rtt);
+        self.acknowledged.0.fetch_add(1, Ordering::Relaxed);
+        self.cubic.on_ack(now, sent, bytes, app_limited, rtt);
     }
 
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, persistent: bool, lost_bytes: u64) {
-        self.0.on_congestion_event(now, sent, persistent, lost_bytes);
+        self.cubic.on_congestion_event(now, sent, persistent, lost_bytes);
     }
 
     fn on_mtu_update(&mut self, mtu: u16) {
-        self.0.on_mtu_update(mtu);
+        self.cubic.on_mtu_update(mtu);
     }
 
     fn window(&self) -> u64 {
-        self.0.window().max(WINDOW_FLOOR_BYTES)
+        self.cubic.window().max(WINDOW_FLOOR_BYTES)
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Floored(self.0.clone_box()))
+        Box::new(Floored { cubic: self.cubic.clone_box(), acknowledged: self.acknowledged.clone() })
     }
 
     fn initial_window(&self) -> u64 {

@@ -29,6 +29,7 @@ mod hitboxes;
 mod picture;
 mod policy;
 mod pose;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -37,5 +38,7 @@ pub use history::{HISTORY_TICKS, History};
 pub use hitboxes::{Hitbox, Hitboxes};
 pub use picture::{Impact, NearMiss, Picture};
 pub use policy::{Clamp, Ruling, ViewPolicy};
+pub(crate) use policy::{Leeway, Span};
 pub use pose::{Body, Pose};
+pub(crate) use spread::Spread;
 pub use verdict::{Flight, Outcome, Verdict, VoidReason};

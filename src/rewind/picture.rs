@@ -54,12 +54,36 @@ impl<'a> Picture<'a> {
 
     /// The nearest hitbox on `ray` within `range`, among the bodies that `solid` accepts.
     pub fn cast(&self, hitboxes: &Hitboxes, ray: &Ray, range: f32, solid: impl Fn(&Body) -> bool) -> Option<Impact> {
+        self.cast_by(Shape::cast, hitboxes, ray, range, solid)
+    }
+
+    /// As [`cast`](Self::cast), but a ray meets a hitbox that it starts in, at once, if it goes deeper into it.
+    pub(crate) fn cast_point_blank(
+        &self,
+        hitboxes: &Hitboxes,
+        ray: &Ray,
+        range: f32,
+        solid: impl Fn(&Body) -> bool,
+    ) -> Option<Impact> {
+        let meet = |shape: &Shape, ray: &Ray| shape.cast(ray).or_else(|| shape.swallows(ray).then_some(0.0));
+        self.cast_by(meet, hitboxes, ray, range, solid)
+    }
+
+    #[inline]
+    fn cast_by(
+        &self,
+        meet: impl Fn(&Shape, &Ray) -> Option<f32>,
+        hitboxes: &Hitboxes,
+        ray: &Ray,
+        range: f32,
+        solid: impl Fn(&Body) -> bool,
+    ) -> Option<Impact> {
         let mut nearest: Option<Impact> = None;
         self.scan(hitboxes, ray, 0.0, |body, along| {
             let limit = nearest.map_or(range, |impact| impact.distance);
             if along - hitboxes.bound_radius < limit
                 && solid(&body)
-                && let Some((part, distance)) = hitboxes.least(&body, ray, Shape::cast)
+                && let Some((part, distance)) = hitboxes.least(&body, ray, &meet)
                 && distance < limit
             {
                 nearest = Some(Impact { body, part, distance });

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::HISTORY_TICKS;
-use crate::time::{Tick, View, ViewTime, subticks_in};
+use crate::time::{SUBTICKS, Tick, View, ViewTime, subticks_in};
 
 /// A bound that a claimed view broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Clamp {
-    /// It had not happened yet.
+    /// It had not happened yet, or not by the tick of its input.
     Future,
     /// It was older than the window.
     Window,
@@ -17,15 +17,17 @@ pub enum Clamp {
     Latency,
     /// It was earlier than the view used for the previous input.
     Backwards,
+    /// It was much older or newer than the shooter's recent views, for the tick of its input.
+    Stray,
 }
 
 impl Clamp {
-    /// In order of precedence, where two bounds are equally tight. The order is part of the wire and of recordings.
-    const ALL: [Clamp; 4] = [Clamp::Future, Clamp::Window, Clamp::Latency, Clamp::Backwards];
+    /// The order is part of the wire and of recordings.
+    pub(crate) const ALL: [Clamp; 5] = [Clamp::Future, Clamp::Window, Clamp::Latency, Clamp::Backwards, Clamp::Stray];
 
     /// Its name in the shot log and metrics.
     pub fn name(self) -> &'static str {
-        ["future", "window", "latency", "backwards"][self as usize]
+        ["future", "window", "latency", "backwards", "stray"][self as usize]
     }
 
     pub(crate) fn code(clamp: Option<Clamp>) -> u8 {
@@ -35,6 +37,39 @@ impl Clamp {
     pub(crate) fn from_code(code: u8) -> Option<Clamp> {
         Clamp::ALL.get(usize::from(code.checked_sub(1)?)).copied()
     }
+
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+/// What is known of one input, beyond the view that it claims, and bounds that view further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Leeway {
+    /// Its tick. Nothing later was on screen when it was made.
+    pub(crate) input: Tick,
+    /// Ticks for which the room kept it waiting. The path is not to blame for those.
+    pub(crate) waited: u8,
+    /// The view's time lies between these two.
+    pub(crate) earliest: ViewTime,
+    pub(crate) latest: ViewTime,
+    /// The view's earlier tick, which gives stances and lives, is not before this.
+    pub(crate) oldest_from: Tick,
+}
+
+impl Leeway {
+    /// No more than that the input is for the tick `input`.
+    pub(crate) fn open(input: Tick) -> Leeway {
+        Leeway { input, waited: 0, earliest: ViewTime(0), latest: input.into(), oldest_from: Tick(0) }
+    }
+}
+
+/// Whether the bounds hold a view's earlier tick, or only its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Span {
+    Bounded,
+    /// For recordings that were judged so.
+    Free,
 }
 
 /// The limits on a claimed view.
@@ -42,6 +77,7 @@ impl Clamp {
 pub struct ViewPolicy {
     window: i64,
     allowance: i64,
+    span: Span,
 }
 
 impl Default for ViewPolicy {
@@ -59,34 +95,80 @@ impl ViewPolicy {
     /// interpolation, input lead and resends. A window of zero turns compensation off.
     pub fn new(window: Duration, allowance: Duration) -> ViewPolicy {
         let window = window.min(Duration::from_millis(ViewPolicy::MAX_WINDOW_MS.into()));
-        ViewPolicy { window: subticks_in(window), allowance: subticks_in(allowance) }
+        ViewPolicy { window: subticks_in(window), allowance: subticks_in(allowance), span: Span::Bounded }
     }
 
     /// Decides which view to use at tick `now`. Call it for every input, shot or not, and pass each ruling's
     /// [`floor`](Ruling::floor) to the next.
     pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
-        let (time, present) = (claimed.time(), ViewTime::from(now));
-        let latency = ViewTime(present.0 - subticks_in(rtt) - self.allowance);
-        let lower =
-            [(Clamp::Window, ViewTime(present.0 - self.window)), (Clamp::Latency, latency), (Clamp::Backwards, floor)];
+        self.rule_within(Leeway::open(now), claimed, now, rtt, floor)
+    }
 
-        let (mut used, mut clamp, mut broken) = (time, None, 0);
-        if claimed.to() > now {
-            (used, clamp, broken) = (time.min(present), Some(Clamp::Future), 1);
+    pub(crate) fn with_span(self, span: Span) -> ViewPolicy {
+        ViewPolicy { span, ..self }
+    }
+
+    /// In subticks, the longest lag that a path with this round trip explains.
+    pub(crate) fn longest_lag(&self, rtt: Duration) -> i64 {
+        subticks_in(rtt) + self.allowance
+    }
+
+    /// As [`rule`](Self::rule), for an input of which more is known.
+    pub(crate) fn rule_within(
+        &self,
+        leeway: Leeway,
+        claimed: View,
+        now: Tick,
+        rtt: Duration,
+        floor: ViewTime,
+    ) -> Ruling {
+        let (time, present, made) = (claimed.time(), ViewTime::from(now), leeway.input.min(now));
+        let window = ViewTime(present.0 - self.window);
+        let latency = ViewTime(present.0 - i64::from(leeway.waited) * SUBTICKS - self.longest_lag(rtt));
+        let capped = time.min(leeway.latest).min(made.into());
+
+        let (mut used, mut clamp, mut broken) = (capped, None, 0);
+        if time > leeway.latest && leeway.latest < made.into() {
+            (clamp, broken) = (Some(Clamp::Stray), Clamp::Stray.bit());
         }
+        let is_future = claimed.to() > made;
+        if is_future {
+            (clamp, broken) = (Some(Clamp::Future), broken | Clamp::Future.bit());
+        }
+        // Of two that are equally tight, the first is named.
+        let lower = [
+            (Clamp::Window, window),
+            (Clamp::Latency, latency),
+            (Clamp::Stray, leeway.earliest),
+            (Clamp::Backwards, floor),
+        ];
         for (bound, earliest) in lower {
-            broken |= u8::from(time < earliest) << bound as u8;
+            broken |= if time < earliest { bound.bit() } else { 0 };
             if used < earliest {
                 (used, clamp) = (earliest.min(present), Some(bound));
             }
         }
-        if clamp.is_none() && now.since(claimed.from()) >= HISTORY_TICKS as i64 {
-            (clamp, broken) = (Some(Clamp::Window), 1 << Clamp::Window as u8);
+        // An input that was held back and given a later view is put wherever its lateness allows, and named for the lie.
+        if is_future && made < now {
+            clamp = Some(Clamp::Future);
+        }
+        if clamp.is_none() {
+            clamp = self.stretched(claimed, [window.tick(), latency.tick(), leeway.oldest_from], now);
+            broken = clamp.map_or(broken, Clamp::bit);
         }
         // The window is left out of the floor. It only ever moves forwards, so this changes no ruling, and it lets a
         // recording be judged again with another window.
-        let floor = time.max(latency).max(floor).min(present);
+        let floor = capped.max(latency).max(leeway.earliest).max(floor).min(present);
         Ruling { claimed, used: if clamp.is_some() { View::at(used) } else { claimed }, clamp, floor, broken }
+    }
+
+    /// The bound that a view's earlier tick breaks, though its time breaks none.
+    fn stretched(&self, claimed: View, oldest: [Tick; 3], now: Tick) -> Option<Clamp> {
+        if now.since(claimed.from()) >= HISTORY_TICKS as i64 {
+            return Some(Clamp::Window);
+        }
+        let mut bounds = [Clamp::Window, Clamp::Latency, Clamp::Stray].into_iter().zip(oldest);
+        bounds.find(|&(_, oldest)| self.span == Span::Bounded && claimed.from() < oldest).map(|(bound, _)| bound)
     }
 }
 
@@ -108,6 +190,6 @@ impl Ruling {
     /// Every bound that the claimed view broke.
     pub fn broken(&self) -> impl Iterator<Item = Clamp> + use<> {
         let broken = self.broken;
-        Clamp::ALL.into_iter().filter(move |&bound| broken & (1 << bound as u8) != 0)
+        Clamp::ALL.into_iter().filter(move |&bound| broken & bound.bit() != 0)
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Body, Impact, NearMiss, Ruling};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
-use crate::time::{Tick, View, ViewTime};
+use crate::time::{TICK_RATE, Tick, View, ViewTime};
 
 /// The game rule that refused a shot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,6 +162,10 @@ impl Verdict {
     /// How far back the shot was judged, in ticks. For a projectile, how far back it was launched.
     pub fn rewind_ticks(&self) -> f64 {
         ViewTime::from(self.flight.map_or(self.tick, |flight| flight.launched)).since(self.ruling.used.time())
+    }
+
+    pub(crate) fn rewind_ms(&self) -> f64 {
+        self.rewind_ticks() * (1000.0 / f64::from(TICK_RATE))
     }
 
     /// The body that was hit or most nearly hit, and which part.

@@ -8,7 +8,7 @@ use prometheus_client::registry::{Metric, Registry};
 
 use crate::protocol::{CloseCode, EndReason};
 use crate::record::recording::Counters;
-use crate::rewind::Verdict;
+use crate::rewind::{Clamp, Verdict};
 use crate::time::TICK_RATE;
 
 /// Counters that differ in one label.
@@ -35,6 +35,7 @@ pub(crate) struct Metrics {
     pub(super) client_ticks: Counter,
     pub(super) rtt: Histogram,
     pub(super) loss: Histogram,
+    pub(super) rewind_spread: Histogram,
     pub(super) sent_bytes: Counter,
     pub(super) received_bytes: Counter,
     pub(super) retries: Counter,
@@ -84,20 +85,26 @@ impl Metrics {
             spectators: add(r, "spectators", "Spectators in rooms", Gauge::default()),
             connections: add(r, "connections", "Connections, handshakes included", Gauge::default()),
             rewind: add(r, "rewind_seconds", "How far back each shot was judged", latency()),
+            rewind_spread: add(
+                r,
+                "rewind_spread_seconds",
+                "The standard deviation of each player's rewinds, sampled once a second",
+                Histogram::new([0.0025, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.2]),
+            ),
             verdicts: labelled(r, "verdicts", "Verdicts, one for each pellet", "outcome", &outcomes),
             clamps: labelled(
                 r,
                 "clamps",
                 "Verdicts whose claimed view was not used",
                 "bound",
-                &["future", "window", "latency", "backwards"],
+                &Clamp::ALL.map(Clamp::name),
             ),
             mode_events: labelled(
                 r,
                 "mode_events",
                 "What modes count, such as replaced inputs and desyncs",
                 "name",
-                &["replaced_inputs", "desyncs"],
+                &["replaced_inputs", "desyncs", "late_inputs", "clamped_inputs", "starved_inputs"],
             ),
             drops: labelled(r, "drops", "Handshakes and messages dropped", "reason", &drops),
             closes: labelled(r, "closes", "Clients refused, dropped or gone", "code", &["left"]),

@@ -26,10 +26,70 @@ fn backtracking_gains_at_most_one_tick() {
 }
 
 #[test]
-fn a_view_from_the_future_is_judged_in_the_present() {
+fn a_view_from_the_future_is_judged_at_the_shooters_recent_lag() {
     let (_, shots) = beside_honest("future", 5, "");
-    assert!(shots.len() > 20);
-    assert!(shots.iter().all(|shot| shot["clamp"] == "future" && shot["used_view"].as_f64() == shot["tick"].as_f64()));
+    assert!(shots.len() > 20 && shots.iter().all(|shot| shot["clamp"] == "future" && rewind(shot) > 2.5));
+}
+
+#[test]
+fn a_stretched_span_is_judged_between_neighbouring_ticks() {
+    let (_, shots) = beside_honest("stretch", 5, "");
+    let span = |frames: &Value| frames["to"].as_u64().unwrap() - frames["from"].as_u64().unwrap();
+    assert!(
+        shots.len() > 20
+            && shots[3..].iter().all(|it| span(&it["claimed_frames"]) == 12 && span(&it["used_frames"]) <= 1)
+    );
+}
+
+#[test]
+fn no_backtracker_on_a_clean_path_has_a_choice_of_over_three_ticks() {
+    for cheat in ["stale_view", "sawtooth", "fake_loss"] {
+        // It fires in every input, and asks for the oldest picture in one and the newest in the next. Its first
+        // eight inputs set its lag.
+        let (_, shots) = beside_honest(cheat, 12, "room = 'probe'\nfire_every_ms = 0\nmove = 'zigzag'");
+        let widest = |view: &str| {
+            let lag = |shot: &Value| shot["shot"].as_f64().unwrap() - shot[view].as_f64().unwrap();
+            let neighbours = shots[8..]
+                .windows(2)
+                .filter(|it| it[0]["shot"].as_u64().map(|shot| shot + 1) == it[1]["shot"].as_u64());
+            neighbours.map(|pair| (lag(&pair[0]) - lag(&pair[1])).abs()).fold(0.0, f64::max)
+        };
+        assert!(widest("claimed_view") >= 7.9 && widest("used_view") <= 3.0, "{cheat}: {}", widest("used_view"));
+    }
+}
+
+#[test]
+fn delayed_acknowledgements_of_snapshots_gain_no_more_than_a_stalled_view() {
+    let (both, _) = beside_honest("delay_acks", 10, "");
+    assert!((13.7..14.2).contains(&both("max_rewind_ticks").1), "{:?}", both("max_rewind_ticks"));
+}
+
+#[test]
+fn a_burst_of_five_rifle_shots_takes_at_least_twelve_ticks() {
+    let (_, shots) = beside_honest("burst", 10, "fire_every_ms = 0");
+    let tick = |shot: &Value| shot["tick"].as_u64().unwrap();
+    let spans: Vec<u64> = shots.windows(5).map(|five| tick(&five[4]) - tick(&five[0])).collect();
+    assert!((12..24).contains(spans.iter().min().unwrap()), "{spans:?}");
+    assert!(shots.iter().filter(|shot| shot["clamp"] == "future").count() > shots.len() / 2);
+}
+
+#[test]
+fn a_withheld_peek_is_seen_by_its_victim_for_at_least_half_as_long() {
+    // The pillar at (5, 5) hides the second spawn from the first, and half a metre east of it is in the open.
+    let config = "[room.arena]\nhealth = 1000000\nspawns = [[5, 0, 12], [5.85, 0, 2]]";
+    let [honest, withheld] = ["none", "peek"].map(|cheat| {
+        let peeker = format!("join_s = 0.2\nmove = 'peek'\naim = 'center'\nfire_every_ms = 0\ncheat = '{cheat}'");
+        let script =
+            format!("duration_s = 17\n[[bot]]\nname = 'victim'\naim = 'watch'\n[[bot]]\nlink.rtt_ms = 30\n{peeker}");
+        let (report, _) = play(sim(config), &script);
+        assert_eq!(
+            [report.get("bot", "hit"), report.get("victim", "unseen_hits")],
+            [Some(24.0), Some(0.0)],
+            "{report}"
+        );
+        report.get("victim", "seen_ticks").unwrap()
+    });
+    assert!(withheld < 0.8 * honest && withheld >= honest / 2.0, "{withheld} of {honest}");
 }
 
 #[test]
@@ -42,8 +102,8 @@ fn a_stalled_view_stops_at_the_round_trip_plus_the_allowance() {
 #[test]
 fn a_fast_clock_gains_no_distance_and_no_shots_in_a_minute() {
     let (both, _) = beside_honest("speed", 60, "move = 'zigzag'\nfire_every_ms = 0");
-    assert!(both("walked_m").0 > 330.0 && both("walked_m").1 <= 366.0, "{:?}", both("walked_m"));
-    assert!(both("hit").0 > 560.0 && both("hit").1 <= 601.0, "{:?}", both("hit"));
+    assert!(both("walked_m").0 > 330.0 && (330.0..=366.0).contains(&both("walked_m").1), "{:?}", both("walked_m"));
+    assert!(both("fired").0 > 560.0 && (560.0..=611.0).contains(&both("fired").1), "{:?}", both("fired"));
 }
 
 #[test]

@@ -1,81 +1,17 @@
 //! The client in a game's frame loop: any frame rate, another revision of the rules, and a level that it already has.
 
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::game::Game;
 use super::*;
-use crate::arena::{Arena, ArenaClient, Controls, Deathmatch, Event, Me};
-use crate::client::{Client, Join, Status};
-use crate::geometry::{Aim, Level};
+use crate::arena::{Arena, Deathmatch};
+use crate::geometry::Level;
 use crate::mode::{Blueprint, Mode, SettingError, Setup};
-use crate::net::{Impaired, Impairment};
 use crate::rewind::Outcome;
-use crate::time::Tick;
 
-const RTT_MS: f64 = 150.0;
 /// Two spawns 6 m apart in the open.
 const LANE: &str = "[room.arena]\nhealth = 1000000\nspawns = [[0, 0, -10], [0, 0, -16]]";
-
-/// A game that calls its client in the documented order.
-struct Game {
-    client: Client<ArenaClient>,
-    controls: Controls,
-}
-
-impl Game {
-    /// Joins from its own `port`, and returns in the frame that brings the welcome.
-    async fn join(stage: &Stage, port: u16, level: Option<Arc<Level>>) -> Game {
-        let join = Join::new(Stage::ADDRESS.to_string(), stage.trust.clone(), "arena");
-        let (client, link) = Client::unstarted(level.into_iter().fold(join, Join::level), ArenaClient::new);
-        let path = Impairment { rtt_ms: RTT_MS, ..Impairment::default() };
-        let socket = Impaired::new(stage.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, 1);
-        tokio::spawn(link.run(socket, Stage::ADDRESS, Some(port.into())));
-        let mut game = Game { client, controls: Controls::default() };
-        for _ in 0..300 {
-            if *game.client.status() == Status::Connecting {
-                game.run(1).await;
-            }
-        }
-        assert_eq!(*game.client.status(), Status::Joined);
-        game
-    }
-
-    async fn frame(&mut self, length: Duration) {
-        self.client.half().into_iter().for_each(|arena| arena.set_controls(self.controls));
-        self.client.update();
-        tokio::time::sleep(length).await;
-    }
-
-    async fn run(&mut self, frames: u32) {
-        for _ in 0..frames {
-            self.frame(Tick(1).elapsed()).await;
-        }
-    }
-
-    fn arena(&mut self) -> &mut ArenaClient {
-        self.client.half().unwrap()
-    }
-
-    fn me(&mut self) -> Me {
-        self.arena().scene().unwrap().me.unwrap()
-    }
-
-    /// Fires so as to pass `metres` beside the axis of the other player on screen, at chest height.
-    fn fire_beside(&mut self, metres: f32) {
-        let (eye, [x, y, z]) = (self.me().eye, self.arena().scene().unwrap().players[0].position);
-        let (yaw, pitch) = Aim::towards(eye, [x, y + 0.75, z]).radians();
-        let aim = Aim::from_radians(yaw + (metres / (x - eye[0]).hypot(z - eye[2])).asin(), pitch);
-        let controls = Controls { aim, ..self.controls };
-        self.arena().set_controls(controls);
-        self.arena().fire().unwrap();
-    }
-
-    fn outcomes(&mut self) -> Vec<Outcome> {
-        let events = std::iter::from_fn(|| self.arena().next_event());
-        events.filter_map(|event| if let Event::Verdict(reply) = event { Some(reply.outcome) } else { None }).collect()
-    }
-}
 
 /// Walks `game` 3 m to and fro, for ever.
 async fn strafe(mut game: Game) {

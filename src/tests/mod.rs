@@ -4,8 +4,10 @@ mod accuracy;
 mod agones;
 mod cheats;
 mod clocks;
+mod fairness;
 mod files;
 mod frame_rates;
+mod game;
 mod matches;
 mod robustness;
 mod sidecar;
@@ -23,6 +25,9 @@ health = 1000000
 [room.uncompensated]
 health = 1000000
 max_rewind_ms = 0
+[room.probe]
+health = 1000000
+weapon = [{ cooldown_ms = 0 }]
 [room.crowd]
 health = 1000000
 max_players = 128
@@ -39,6 +44,10 @@ fn script(text: &str) -> Script {
 /// A server for a test that drives it itself, under `#[tokio::test(start_paused = true)]`.
 fn stage(config: &str) -> Stage {
     sim(config).stage(false).unwrap()
+}
+
+fn rewind(shot: &Value) -> f64 {
+    shot["tick"].as_f64().unwrap() - shot["used_view"].as_f64().unwrap()
 }
 
 /// Runs a script that must pass, and returns its report and its shot log.

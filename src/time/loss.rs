@@ -5,6 +5,8 @@ const REORDER_DEPTH: u8 = 8;
 /// An outage says little about the loss that follows it, so a long gap counts as this many datagrams.
 const LONGEST_GAP: u8 = 12;
 const AVERAGED_OVER: f32 = 256.0;
+/// The first guess weighs as much as this many datagrams, so that a clean link is soon believed.
+const GUESS_WEIGHT: f32 = 32.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct LossMeter {
@@ -12,12 +14,13 @@ pub(crate) struct LossMeter {
     /// Bit n is set if the datagram n before the newest came.
     arrived: u16,
     share: f32,
+    weight: f32,
 }
 
 impl Default for LossMeter {
     /// Starts from a poor link, since too much margin at first costs less than too little.
     fn default() -> Self {
-        Self { newest: None, arrived: u16::MAX, share: 0.04 }
+        Self { newest: None, arrived: u16::MAX, share: 0.04, weight: GUESS_WEIGHT }
     }
 }
 
@@ -31,7 +34,8 @@ impl LossMeter {
             for _ in 0..sequence.wrapping_sub(newest).min(LONGEST_GAP) {
                 self.arrived <<= 1;
                 let lost = self.arrived & (1 << REORDER_DEPTH) == 0;
-                self.share += (f32::from(u8::from(lost)) - self.share) / AVERAGED_OVER;
+                self.weight = (self.weight + 1.0).min(AVERAGED_OVER);
+                self.share += (f32::from(u8::from(lost)) - self.share) / self.weight;
             }
             self.arrived |= 1;
             self.newest = Some(sequence);

@@ -21,8 +21,14 @@ pub(super) struct Eyes {
 }
 
 impl Eyes {
-    /// Keeps its target while that is in sight, and otherwise looks for another. Returns whether it has one.
-    pub(super) fn look(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3], rng: &mut Rng) -> bool {
+    /// Keeps its target while that is in sight, and otherwise looks for another.
+    pub(super) fn look(
+        &mut self,
+        client: &ArenaClient,
+        scene: &Scene,
+        eye: [f32; 3],
+        rng: &mut Rng,
+    ) -> Option<PlayerId> {
         let team = client.player().team;
         let in_sight = |body: &&Body| {
             let (centre, radius) = torso(client, body);
@@ -32,7 +38,7 @@ impl Eyes {
         let first = rng.below(scene.players.len() as u32) as usize;
         let others = scene.players.iter().cycle().skip(first).take(GLANCES.min(scene.players.len()));
         self.target = self.body(scene).into_iter().chain(others).find(in_sight).map(|body| body.id);
-        self.target.is_some()
+        self.target
     }
 
     pub(super) fn body<'a>(&self, scene: &'a Scene) -> Option<&'a Body> {

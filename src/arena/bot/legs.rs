@@ -1,16 +1,23 @@
 //! Where a bot walks.
 
 use std::f32::consts::TAU;
+use std::ops::Range;
 use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Rng;
 use crate::arena::{Controls, Me};
-use crate::time::Tick;
+use crate::time::{TICK_RATE, Tick};
 
 /// How long a wanderer pushes at something before it tries another way.
 const PATIENCE: Duration = Duration::from_millis(250);
+/// A peek is seven ticks east and seven back, around the 13 of three rifle shots. There is one in every two seconds.
+const PEEK_TICKS: u64 = 120;
+const PEEK_OUT: Range<u64> = 60..67;
+const PEEK_BACK: Range<u64> = 80..87;
+/// Frames and ticks do not keep step, so a peek can end a step from where it began. This long after, it goes home.
+const PEEK_HOME: Range<u64> = 90..99;
 
 #[derive(Debug, Default)]
 pub(super) struct Legs {
@@ -18,6 +25,8 @@ pub(super) struct Legs {
     turn_at: Duration,
     /// When and where progress was last checked.
     checkpoint: (Duration, Vec3),
+    /// When its peeks began, and at which X.
+    peeks_from: Option<(Duration, f32)>,
 }
 
 impl Legs {
@@ -34,6 +43,7 @@ impl Legs {
             "zigzag" if due => hold(anywhere(rng), 3, 12, rng),
             "wander" if due || stuck => hold(anywhere(rng), 45, 180, rng),
             "strafe" | "zigzag" | "wander" => {}
+            "peek" => self.heading = peek(now, *self.peeks_from.get_or_insert((now, me.position[0])), me),
             _ => hold(Vec2::ZERO, 0, 0, rng),
         }
         controls.walk = self.heading.into();
@@ -47,5 +57,16 @@ impl Legs {
         }
         self.checkpoint = (now, me.position.into());
         place.xz().distance(Vec3::from(me.position).xz()) < 0.5
+    }
+}
+
+fn peek(now: Duration, (began, home): (Duration, f32), me: &Me) -> Vec2 {
+    let tick = (now.saturating_sub(began).as_secs_f64() * f64::from(TICK_RATE) + 0.5) as u64 % PEEK_TICKS;
+    let is_astray = PEEK_HOME.contains(&tick) && tick.is_multiple_of(3) && (me.position[0] - home).abs() > 0.05;
+    match tick {
+        _ if PEEK_OUT.contains(&tick) => Vec2::X,
+        _ if PEEK_BACK.contains(&tick) => Vec2::NEG_X,
+        _ if is_astray => Vec2::X * (home - me.position[0]).signum(),
+        _ => Vec2::ZERO,
     }
 }

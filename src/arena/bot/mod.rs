@@ -1,46 +1,45 @@
 //! The arena's scripted player, honest or cheating.
 
+mod cheat;
 mod eyes;
+mod forger;
 mod ledger;
 mod legs;
+mod witness;
 
 use std::time::Duration;
 
+use self::cheat::Cheat;
 use self::eyes::Eyes;
+use self::forger::Forger;
 use self::ledger::Ledger;
 use self::legs::Legs;
-use super::client::Tampering;
+use self::witness::Witness;
 use super::{ArenaClient, Controls, Me};
 use crate::Rng;
 use crate::geometry::Aim;
-use crate::mode::{Bot, ClientHalf, Orders, Tally, Vocabulary};
-use crate::time::{TICK_RATE, View};
+use crate::mode::{Bot, ClientHalf, Orders, Tally, Uplink, Vocabulary};
+use crate::protocol::{Malformed, Message, Notice};
+use crate::time::Clock;
 
-/// One tick inside the 200 ms that the Source engine allows.
-const BACKTRACK_TICKS: f32 = 11.0;
-/// Far enough that the view is in the future on any path that the window covers.
-const FUTURE_TICKS: u64 = 40;
-/// More than any allowance, so that the server's bound is what decides.
-const STALL_TICKS: f32 = 25.0;
-/// How much faster than the room a `speed` cheat makes its inputs.
-const SPEED_GAIN: f32 = 0.5;
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 pub(super) fn vocabulary() -> Vocabulary {
-    let cheats = &["backtrack", "future", "speed", "rapid_fire", "stall"];
-    Vocabulary::new(&["strafe", "zigzag", "wander"], &["center", "edge", "void"], cheats)
+    Vocabulary::new(&["strafe", "zigzag", "wander", "peek"], &["center", "edge", "void", "watch"], &Cheat::NAMES)
 }
 
 pub(super) struct ArenaBot {
     client: ArenaClient,
+    /// It speaks in the client's place while the bot cheats.
+    forger: Option<Forger>,
     rng: Rng,
     controls: Controls,
     legs: Legs,
     eyes: Eyes,
     ledger: Ledger,
+    witness: Witness,
     fire_at: Option<Duration>,
     shots: u64,
-    last_frame: Option<Duration>,
 }
 
 impl ArenaBot {
@@ -48,24 +47,15 @@ impl ArenaBot {
         ArenaBot {
             ledger: Ledger::new(client.player().id),
             client,
+            forger: None,
             rng: Rng::new(seed),
             controls: Controls::default(),
             legs: Legs::default(),
             eyes: Eyes::default(),
+            witness: Witness::default(),
             fire_at: None,
             shots: 0,
-            last_frame: None,
         }
-    }
-
-    fn tamper(&mut self, cheat: &str, now: Duration) {
-        let passed = self.last_frame.replace(now).map_or(0.0, |then| now.saturating_sub(then).as_secs_f32());
-        let lead = self.client.tampering.extra_lead_ticks + passed * TICK_RATE as f32 * SPEED_GAIN;
-        self.client.tampering = Tampering {
-            view_lag_ticks: if cheat == "stall" { STALL_TICKS } else { 0.0 },
-            extra_lead_ticks: if cheat == "speed" { lead } else { 0.0 },
-            ignores_cooldown: cheat == "rapid_fire",
-        };
     }
 
     fn shoot(&mut self, orders: &Orders, me: &Me, now: Duration) {
@@ -75,54 +65,90 @@ impl ArenaBot {
         if now < due {
             return;
         }
-        match self.line_up(orders, me) {
-            None => self.fire_at = Some(now + LOOK_AGAIN_AFTER),
-            Some((view, aim)) => {
-                let Ok(fired) = self.client.fire_into(view, aim) else { return };
-                self.ledger.fired(&fired);
-                self.shots += 1;
-                self.fire_at = Some((due + every).max(now + every / 2));
+        let Some(aim) = self.line_up(orders, me) else {
+            self.fire_at = Some(now + LOOK_AGAIN_AFTER);
+            return;
+        };
+        let fired = match &mut self.forger {
+            Some(forger) => forger.fire(&self.client, aim),
+            None => {
+                self.client.set_controls(Controls { aim, ..self.controls });
+                self.client.fire().ok()
             }
+        };
+        if let Some(fired) = fired {
+            self.ledger.fired(&fired);
+            self.shots += 1;
+            self.fire_at = Some((due + every).max(now + every / 2));
         }
     }
 
-    /// The view to claim and the aim to take, if a target is in sight.
-    fn line_up(&mut self, orders: &Orders, me: &Me) -> Option<(View, Aim)> {
+    /// The aim to take, if a target is in sight.
+    fn line_up(&mut self, orders: &Orders, me: &Me) -> Option<Aim> {
         let scene = self.client.scene()?;
-        let mut body = *self.eyes.look(&self.client, scene, me.eye, &mut self.rng).then(|| self.eyes.body(scene))??;
-        let mut view = scene.view;
-        if orders.cheat == "backtrack" {
-            view = self.client.view_at(view.time().shifted(-BACKTRACK_TICKS))?;
-            body = self.client.picture(view)?.body(body.id)?;
-        } else if orders.cheat == "future" {
-            view = view.later(FUTURE_TICKS);
+        let (eye, view) = self.forger.as_ref().map_or(Some((me.eye, scene.view)), |it| it.vantage(&self.client))?;
+        let target = self.eyes.look(&self.client, scene, eye, &mut self.rng)?;
+        eyes::aim(&orders.aim, &self.client, eye, &self.client.picture(view)?.body(target)?, self.shots)
+    }
+}
+
+impl ClientHalf for ArenaBot {
+    fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
+        self.client.receive(message)
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        self.client.notice(notice);
+    }
+
+    fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
+        self.client.update(clock, uplink);
+        if let Some(forger) = &mut self.forger {
+            uplink.datagram.clear();
+            forger.update(&self.client, &self.controls, clock, uplink);
         }
-        Some((view, eyes::aim(&orders.aim, &self.client, me.eye, &body, self.shots)?))
+    }
+
+    fn rejoined(&mut self) {
+        self.client.rejoined();
+        if let Some(forger) = &mut self.forger {
+            forger.rejoined();
+        }
     }
 }
 
 impl Bot for ArenaBot {
     fn half(&mut self) -> &mut dyn ClientHalf {
-        &mut self.client
+        self
     }
 
     fn act(&mut self, orders: &Orders, now: Duration) {
+        let me = self.client.scene().and_then(|scene| scene.me);
+        if let Some(me) = me.filter(|_| orders.aim == "watch") {
+            self.witness.watch(&self.client, me.eye);
+        }
         while let Some(event) = self.client.next_event() {
             self.ledger.hear(&event);
+            if orders.aim == "watch" {
+                self.witness.hear(&self.client, &event);
+            }
         }
-        let Some((scene, me)) = self.client.scene().and_then(|scene| Some((scene, scene.me?))) else { return };
+        let Some((scene, me)) = self.client.scene().zip(me) else { return };
         if let Some(body) = self.eyes.body(scene) {
             self.controls.aim = eyes::centre(&self.client, me.eye, body);
         }
-        if let Some((position_mm, life, _)) = self.client.confirmed() {
-            self.ledger.stood_at(position_mm, life);
+        if let Some(own) = self.client.own() {
+            self.ledger.stood_at(own.avatar.motion.position_mm, own.life);
         }
-        self.tamper(&orders.cheat, now);
+        let cheat = Cheat::named(&orders.cheat);
+        if cheat != self.forger.as_ref().map(|forger| forger.cheat) {
+            self.forger = cheat.map(Forger::new);
+        }
         self.legs.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
-        self.client.set_controls(self.controls);
-        if orders.aim != "none" && me.health > 0 {
+        if !["none", "watch"].contains(&orders.aim.as_str()) && me.health > 0 {
             self.shoot(orders, &me, now);
         }
+        self.client.set_controls(self.controls);
     }
 
     fn is_settled(&self) -> bool {
@@ -131,6 +157,7 @@ impl Bot for ArenaBot {
 
     fn report(&self, tally: &mut Tally) {
         self.ledger.report(tally);
-        tally.add("corrections", self.client.confirmed().map_or(0, |(.., corrections)| corrections));
+        self.witness.report(tally);
+        tally.add("corrections", self.client.corrections());
     }
 }

@@ -52,12 +52,12 @@ impl Interpolation {
         Ok(newest < Some(snapshot.tick))
     }
 
-    /// The view for this frame, `lag` ticks later than it need be. It never moves backwards.
-    pub(super) fn advance(&mut self, clock: &Clock, lag: f32) -> Option<View> {
+    /// The view for this frame. It never moves backwards.
+    pub(super) fn advance(&mut self, clock: &Clock) -> Option<View> {
         let interval = f32::from(self.gaps.into_iter().min()?);
         let wanted = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + 0.25;
         let delay = wanted.min(MAX_DELAY_TICKS.max(interval));
-        let time = self.pace.follow(clock, clock.heard_time()?.shifted(-delay - lag));
+        let time = self.pace.follow(clock, clock.heard_time()?.shifted(-delay));
         let held = self.view.filter(|&view| self.history.picture(view).is_some());
         self.view = match (held, self.view_at(time)) {
             (Some(held), Some(next)) if next.time() < held.time() => Some(held),

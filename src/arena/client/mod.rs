@@ -13,13 +13,13 @@ use serde::de::DeserializeOwned;
 
 pub use self::api::{Controls, Event, Fired, Me, Reply, Scene};
 use self::interpolation::Interpolation;
-use self::prediction::Prediction;
+pub(super) use self::prediction::Prediction;
 use super::REVISION;
-use super::judge::Trace;
 use super::movement::Wish;
 use super::rules::Rules;
+use super::trace::Trace;
 use super::weapon::pellets;
-use super::wire::{Input, Inputs, Intent, Shot, Snapshot, tag};
+use super::wire::{Input, Inputs, Intent, Own, Shot, Snapshot, tag};
 use crate::geometry::{Aim, Level, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Player, Welcome, put_message, put_message_with};
@@ -27,7 +27,7 @@ use crate::rewind::{Hitboxes, Impact, Picture, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
-const LATENESS_RISK: f32 = 0.02;
+const LATENESS_RISK: f32 = 0.005;
 /// After a longer hitch the player stood still, and did not keep walking.
 const MAX_INPUTS_PER_FRAME: u64 = 12;
 /// After this long with no snapshot, inputs go out only now and then. At full rate they would fill QUIC's window, and
@@ -56,10 +56,11 @@ pub struct ArenaClient {
     scene: Option<Scene>,
     /// How far through its last move the local player is drawn.
     fraction: u8,
+    /// The life in which it is drawn.
+    life: u8,
     sent_at: i64,
     events: VecDeque<Event>,
     outgoing: Vec<u8>,
-    pub(super) tampering: Tampering,
 }
 
 /// A shot that waits for the next input. Its tick is its number, so it keeps it however late that input is made.
@@ -67,15 +68,9 @@ pub struct ArenaClient {
 struct Click {
     tick: Tick,
     weapon: u8,
+    /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed from.
+    life: u8,
     shot: Shot,
-}
-
-/// How a cheating bot bends this client. All zero is honest.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tampering {
-    pub(super) view_lag_ticks: f32,
-    pub(super) extra_lead_ticks: f32,
-    pub(super) ignores_cooldown: bool,
 }
 
 impl ArenaClient {
@@ -93,10 +88,10 @@ impl ArenaClient {
             click: None,
             scene: None,
             fraction: 0,
+            life: 0,
             sent_at: 0,
             events: VecDeque::new(),
             outgoing: Vec::new(),
-            tampering: Tampering::default(),
             rules,
         })
     }
@@ -111,8 +106,19 @@ impl ArenaClient {
     /// while that scene is still the one on screen. An error says why the weapon cannot fire; before there is a
     /// scene, that is [`VoidReason::DeadShooter`].
     pub fn fire(&mut self) -> Result<Fired, VoidReason> {
-        let view = self.scene.as_ref().ok_or(VoidReason::DeadShooter)?.view;
-        self.fire_into(view, self.controls.aim)
+        let scene = self.scene.as_ref().ok_or(VoidReason::DeadShooter)?;
+        let me = scene.me.filter(|me| me.health > 0);
+        let (me, prediction) = me.zip(self.prediction.as_ref()).ok_or(VoidReason::DeadShooter)?;
+        let mut arms = prediction.avatar.arms;
+        arms.advance(&self.rules, self.controls.weapon);
+        if self.click.is_some() {
+            return Err(VoidReason::Cooldown);
+        }
+        arms.fire(&self.rules)?;
+        let (tick, shot) =
+            (prediction.tick + 1, Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction });
+        self.click = Some(Click { tick, weapon: arms.weapon, life: self.life, shot });
+        Ok(self.foresee(tick, me.eye, shot))
     }
 
     /// What to draw. `None` until the first snapshots have come.
@@ -157,27 +163,23 @@ impl ArenaClient {
         T::deserialize(&self.rules.terms.objective).map_err(|_| Malformed)
     }
 
-    pub(super) fn fire_into(&mut self, view: View, aim: Aim) -> Result<Fired, VoidReason> {
-        let me = self.scene.as_ref().and_then(|scene| scene.me).filter(|me| me.health > 0);
-        let (me, prediction) = me.zip(self.prediction.as_ref()).ok_or(VoidReason::DeadShooter)?;
-        let mut arms = prediction.avatar.arms;
-        arms.advance(&self.rules, self.controls.weapon);
-        if self.click.is_some() {
-            return Err(VoidReason::Cooldown);
-        }
-        if !self.tampering.ignores_cooldown {
-            arms.fire(&self.rules)?;
-        }
-        let tick = prediction.tick + 1;
-        let rays = pellets(self.rules.weapon(arms.weapon), aim, self.player.id, tick.0)
-            .map(|direction| Ray { origin: me.eye, direction });
-        let pellets = rays.map(|ray| (ray, self.trace(view, &ray))).collect();
-        self.click = Some(Click { tick, weapon: arms.weapon, shot: Shot { view, aim, fraction: self.fraction } });
-        Ok(Fired { shot: tick.0, pellets })
-    }
-
     pub(super) fn player(&self) -> &Player {
         &self.player
+    }
+
+    pub(super) fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    pub(super) fn newest_snapshot(&self) -> Option<Tick> {
+        self.interpolation.history.newest()
+    }
+
+    /// What the shot in the input for `tick` meets on this client, with the weapon in hand.
+    pub(super) fn foresee(&self, tick: Tick, origin: [f32; 3], shot: Shot) -> Fired {
+        let directions = pellets(self.rules.weapon(self.controls.weapon), shot.aim, self.player.id, tick.0);
+        let rays = directions.map(|direction| Ray { origin, direction });
+        Fired { shot: tick.0, pellets: rays.map(|ray| (ray, self.trace(shot.view, &ray))).collect() }
     }
 
     pub(super) fn picture(&self, view: View) -> Option<Picture<'_>> {
@@ -188,14 +190,19 @@ impl ArenaClient {
         self.interpolation.view_at(time)
     }
 
-    /// Where the server last put the local player, in which life, and how often that was not as predicted.
-    pub(super) fn confirmed(&self) -> Option<([i32; 3], u8, u64)> {
-        self.prediction.as_ref().map(|it| (it.own.avatar.motion.position_mm, it.own.life, it.corrections))
+    /// The server's latest word on the local player.
+    pub(super) fn own(&self) -> Option<Own> {
+        self.prediction.as_ref().map(|prediction| prediction.own)
+    }
+
+    /// How often that was not as predicted.
+    pub(super) fn corrections(&self) -> u64 {
+        self.prediction.as_ref().map_or(0, |prediction| prediction.corrections)
     }
 
     fn trace(&self, view: View, ray: &Ray) -> Option<Impact> {
         let range = self.rules.weapon(self.controls.weapon).range;
-        Trace::of(&self.rules, self.picture(view)?, ray, range, |id| id != self.player.id).target()
+        Trace::of(&self.rules, self.picture(view)?, ray, range, |id| id != self.player.id).target
     }
 
     fn take_snapshot(&mut self, message: Message<'_>) -> Result<(), Malformed> {
@@ -211,18 +218,20 @@ impl ArenaClient {
     /// Makes the inputs that are due, and returns whether there were any.
     fn make_inputs(&mut self, clock: &Clock, view: View) -> bool {
         let Some((arrival, prediction)) = clock.arrival_time().zip(self.prediction.as_mut()) else { return false };
-        let lead = clock.uplink_resends(LATENESS_RISK) as f32 + self.tampering.extra_lead_ticks;
+        let lead = clock.uplink_resends(LATENESS_RISK) as f32;
         let time = self.pace.follow(clock, arrival.shifted(lead));
         let (made_any, alive) = (time.tick() > prediction.tick, prediction.own.health > 0);
         while time.tick() > prediction.tick {
             let click = self.click.take();
-            let next = (prediction.tick + 1).max(time.tick() - (MAX_INPUTS_PER_FRAME - 1));
+            // The ticks before the first input were spent joining. Inputs for them could only be late.
+            let most = if prediction.has_played { MAX_INPUTS_PER_FRAME } else { 1 };
+            let next = (prediction.tick + 1).max(time.tick() - (most - 1));
             let tick = click.map_or(next, |click| click.tick);
             let mut intent = intent(&self.controls, std::mem::take(&mut self.pressed));
             intent.weapon = click.map_or(intent.weapon, |click| click.weapon);
             intent.wish = if alive { intent.wish } else { Wish::default() };
-            let shot = click.map(|click| click.shot);
-            prediction.play(&self.rules, Input { tick, intent, life: prediction.own.life, view, shot });
+            let (life, shot) = click.map_or((prediction.own.life, None), |click| (click.life, Some(click.shot)));
+            prediction.play(&self.rules, Input { tick, intent, life, view, shot });
         }
         if time.tick() == prediction.tick {
             self.fraction = time.fraction();
@@ -236,12 +245,15 @@ impl ArenaClient {
         scene.view = view;
         scene.players.clear();
         scene.props.clear();
-        for body in picture.bodies().filter(|body| body.id != self.player.id) {
+        // A spectator's id is no slot, though it may have the number of a prop's.
+        for body in picture.bodies() {
             match body.id.slot().checked_sub(self.rules.terms.max_players) {
                 Some(prop) => scene.props.push((prop, body)),
+                None if body.id == self.player.id => {}
                 None => scene.players.push(body),
             }
         }
+        self.life = self.prediction.as_ref().map_or(0, |prediction| prediction.own.life);
         scene.me = self.prediction.as_ref().map(|prediction| {
             let avatar = if self.predicts_movement { &prediction.avatar } else { &prediction.own.avatar };
             Me {
@@ -280,7 +292,7 @@ impl ClientHalf for ArenaClient {
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         uplink.stream.append(&mut self.outgoing);
-        let Some(view) = self.interpolation.advance(clock, self.tampering.view_lag_ticks) else { return };
+        let Some(view) = self.interpolation.advance(clock) else { return };
         let made_inputs = self.make_inputs(clock, view);
         // Until the first round trip there is no tick for a shot to ride in.
         if clock.arrival_time().is_some() {
@@ -303,7 +315,7 @@ impl ClientHalf for ArenaClient {
     }
 }
 
-fn intent(controls: &Controls, (jumped, reloaded): (bool, bool)) -> Intent {
+pub(super) fn intent(controls: &Controls, (jumped, reloaded): (bool, bool)) -> Intent {
     let walk =
         (Vec2::from(controls.walk).clamp_length_max(1.0) * 127.0).to_array().map(|part| libm::roundf(part) as i8);
     let wish = Wish { walk, jump: controls.jump || jumped, crouch: controls.crouch };

@@ -11,31 +11,34 @@ use crate::time::Tick;
 const LONGEST_IDLE: i64 = 600;
 
 #[derive(Debug)]
-pub(super) struct Prediction {
+pub(crate) struct Prediction {
     /// The server's latest word.
-    pub(super) own: Own,
+    pub(crate) own: Own,
     /// After the input for `tick`.
-    pub(super) avatar: Avatar,
-    pub(super) tick: Tick,
+    pub(crate) avatar: Avatar,
+    pub(crate) tick: Tick,
     /// Each input that the server may lack or has not played, and the avatar after it.
     pending: VecDeque<(Input, Avatar)>,
-    pub(super) corrections: u64,
+    pub(crate) corrections: u64,
+    pub(crate) has_played: bool,
 }
 
 impl Prediction {
-    pub(super) fn new(own: Own) -> Prediction {
+    pub(crate) fn new(own: Own) -> Prediction {
         Prediction {
             own,
             avatar: own.avatar,
             tick: own.played.max(own.received),
             pending: VecDeque::new(),
             corrections: 0,
+            has_played: false,
         }
     }
 
     /// Plays the next input. Any ticks since the last are idle, as the server will find. One whose tick the server has
     /// already played is only kept for sending, so that its shot is answered.
-    pub(super) fn play(&mut self, rules: &Rules, input: Input) {
+    pub(crate) fn play(&mut self, rules: &Rules, input: Input) {
+        self.has_played = true;
         if input.tick > self.tick {
             advance(&mut self.avatar, rules, self.tick, &input);
             self.tick = input.tick;
@@ -49,7 +52,7 @@ impl Prediction {
         self.pending.push_back((input, self.avatar));
     }
 
-    pub(super) fn reconcile(&mut self, rules: &Rules, own: Own) {
+    pub(crate) fn reconcile(&mut self, rules: &Rules, own: Own) {
         let foreseen = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
         let same = |a: &Avatar, b: &Avatar| (a.motion, a.arms) == (b.motion, b.arms);
         let nothing_new = own.played == self.own.played && same(&own.avatar, &self.own.avatar);
@@ -68,7 +71,7 @@ impl Prediction {
     }
 
     /// The inputs that the server has not acknowledged, oldest first.
-    pub(super) fn unacknowledged(&self) -> impl Iterator<Item = &Input> {
+    pub(crate) fn unacknowledged(&self) -> impl Iterator<Item = &Input> {
         self.pending.iter().map(|(input, _)| input).filter(|input| input.tick > self.own.received)
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct Motion {
 }
 
 /// What the player asks of one step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Wish {
     /// Along the world's X and Z, in 127ths of full speed.
     pub(super) walk: [i8; 2],

@@ -1,17 +1,21 @@
 //! What an arena writes to its recording, and how it is read back. `docs/recordings.md` specifies the bytes.
 //!
-//! A tick holds all that the judge reads (poses and the docket) and all that it wrote, so a replay never runs movement.
+//! A tick holds all that the judge reads (poses and the docket) and all that it wrote, so verdicts replay under any
+//! revision of movement. It holds the inputs too, which replay under their own.
 
 mod compare;
+mod moves;
 mod review;
 mod shots;
 
+pub(super) use moves::{Move, Moves};
 pub(super) use review::ArenaReview;
 
+use super::evidence::Evidence;
 use super::judge::Docket;
 use super::wire::{put_poses, take_poses};
 use crate::mode::{Outbox, Segment};
-use crate::protocol::{MAX_PLAYERS, Malformed, Message, Messages, put, put_message, put_message_with};
+use crate::protocol::{MAX_PLAYERS, Malformed, Message, Messages, PlayerId, put, put_message, put_message_with};
 use crate::rewind::{HISTORY_TICKS, History, Pose, Verdict};
 use crate::time::Tick;
 
@@ -20,9 +24,11 @@ const PAST: u8 = 17;
 const DEPARTED: u8 = 18;
 const ORDER: u8 = 19;
 const VERDICT: u8 = 20;
+const MOVES: u8 = 21;
+const EVIDENCE: u8 = 22;
 
-/// More than the input queues of a full room can hold.
-const MAX_ORDERS: usize = 128 * MAX_PLAYERS;
+/// All that the input queues of a full room can hold.
+const MAX_ORDERS: usize = 256 * MAX_PLAYERS;
 
 type Poses = Vec<Option<Pose>>;
 
@@ -34,7 +40,14 @@ pub(super) struct Clerk {
 }
 
 impl Clerk {
-    pub(super) fn write(&mut self, history: &History, docket: &Docket, verdicts: &[Verdict], out: &mut Outbox) {
+    pub(super) fn write(
+        &mut self,
+        history: &History,
+        moves: &Moves,
+        docket: &Docket,
+        verdicts: &[Verdict],
+        out: &mut Outbox,
+    ) {
         let (now, key_frame) = (out.now(), out.is_key_frame());
         let (Some(records), Some(poses)) = (&mut out.records, history.poses(now)) else { return };
         let previous = self.previous.get_or_insert_with(|| {
@@ -51,9 +64,16 @@ impl Clerk {
         });
         poses.clone_into(previous);
         docket.departed.iter().for_each(|id| put_message(records, DEPARTED, id));
-        docket.orders.iter().for_each(|order| put_message(records, ORDER, &shots::Ordered::of(order, now)));
+        put_message(records, MOVES, moves);
+        for order in &docket.orders {
+            put_message_with(records, ORDER, |body| shots::put_order(body, order, now));
+        }
         verdicts.iter().for_each(|verdict| put_message(records, VERDICT, &shots::Judged::of(verdict)));
     }
+}
+
+pub(super) fn put_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
+    out.record(EVIDENCE, &(player, evidence));
 }
 
 fn put_changes(body: &mut Vec<u8>, poses: &[Option<Pose>], previous: &[Option<Pose>]) {
@@ -93,16 +113,23 @@ struct Minutes {
     poses: Poses,
     docket: Docket,
     verdicts: Vec<Verdict>,
+    /// Still encoded, since only their own revision can read them.
+    moves: Option<Vec<u8>>,
+    evidence: Vec<(PlayerId, Evidence)>,
 }
 
 impl Minutes {
     /// Calls `visit` for each tick of `segment` that the room finished.
-    fn each(segment: &Segment, slots: usize, mut visit: impl FnMut(&mut Minutes)) -> Result<(), Malformed> {
+    fn each(
+        segment: &Segment,
+        slots: usize,
+        mut visit: impl FnMut(&mut Minutes) -> Result<(), Malformed>,
+    ) -> Result<(), Malformed> {
         let mut minutes = Minutes { poses: vec![None; slots], ..Minutes::default() };
         for (now, records) in segment.ticks() {
             minutes = Minutes { now, poses: minutes.poses, ..Minutes::default() };
             if minutes.take(records)? {
-                visit(&mut minutes);
+                visit(&mut minutes)?;
             }
         }
         Ok(())
@@ -123,10 +150,12 @@ impl Minutes {
                 PAST if self.past.is_none() => self.past = Some(take_past(record, self.now, self.poses.len())?),
                 DEPARTED if self.docket.departed.len() < MAX_ORDERS => self.docket.departed.push(record.decode()?),
                 ORDER if self.docket.orders.len() < MAX_ORDERS => {
-                    self.docket.orders.push(record.decode::<shots::Ordered>()?.order(self.now)?);
+                    self.docket.orders.push(shots::take_order(record.reader(), self.now)?);
                 }
                 VERDICT => self.verdicts.push(record.decode::<shots::Judged>()?.verdict(self.now)?),
-                POSES | PAST | DEPARTED | ORDER => return Err(Malformed),
+                MOVES if self.moves.is_none() => self.moves = Some(record.body.to_vec()),
+                EVIDENCE if self.evidence.len() < MAX_PLAYERS => self.evidence.push(record.decode()?),
+                POSES | PAST | DEPARTED | ORDER | MOVES | EVIDENCE => return Err(Malformed),
                 _ => {}
             }
         }

@@ -8,19 +8,26 @@ use serde_json::{Value, json};
 
 use super::Minutes;
 use super::compare::{Key, compare, key};
+use super::moves::{self, MoveReplay, Moves};
+use crate::arena::REVISION;
+use crate::arena::evidence::Evidence;
 use crate::arena::judge::{Judge, Order};
-use crate::arena::rules::Rules;
+use crate::arena::judging::Judging;
+use crate::arena::rules::{MAX_PROJECTILES, Rules};
 use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
-use crate::protocol::Malformed;
+use crate::protocol::{Malformed, Reader};
 use crate::rewind::{History, Hitboxes, Pose, Ruling, Verdict, ViewPolicy};
 use crate::time::Tick;
 
 /// Twice what two judges can have in the air.
-const MAX_WAITING: usize = 16_384;
+const MAX_WAITING: usize = 4 * MAX_PROJECTILES;
 
 pub(crate) struct ArenaReview {
     rules: Arc<Rules>,
     other_policy: Option<ViewPolicy>,
+    /// The revision of movement that the match was played under.
+    revision: u32,
+    has_skipped_moves: bool,
     /// `None` before the first tick, and after a gap.
     run: Option<Run>,
 }
@@ -29,6 +36,7 @@ pub(crate) struct ArenaReview {
 struct Run {
     history: History,
     judge: Judge,
+    moves: MoveReplay,
     other: Option<OtherWindow>,
     began: Tick,
     /// From this tick on, the history holds all that the server's did.
@@ -48,9 +56,30 @@ impl ArenaReview {
         let level = recorded.level.clone().ok_or_else(|| Incompatible::new("it has no level"))?;
         let rules = Rules::new(recorded.rules()?, level)
             .map_err(|error| Incompatible::new(format!("its rules are not playable: {error}")))?;
+        if rules.terms.judging > Judging::REVISION {
+            let revision = rules.terms.judging;
+            return Err(Incompatible::new(format!("it was judged under revision {revision}; use a newer tickback")));
+        }
         let allowance = Duration::from_millis(rules.settings().rewind_allowance_ms.into());
-        let other_policy = recorded.other_window.map(|window| ViewPolicy::new(window, allowance));
-        Ok(ArenaReview { rules: Arc::new(rules), other_policy, run: None })
+        let other_policy =
+            recorded.other_window.map(|window| ViewPolicy::new(window, allowance).with_span(rules.judging.span));
+        let (rules, revision) = (Arc::new(rules), recorded.revision);
+        Ok(ArenaReview { rules, other_policy, revision, has_skipped_moves: false, run: None })
+    }
+
+    fn check_moves(&mut self, run: &mut Run, minutes: &Minutes, findings: &mut Findings) -> Result<(), Malformed> {
+        let Some(bytes) = &minutes.moves else { return Ok(()) };
+        if self.revision != REVISION {
+            if !std::mem::replace(&mut self.has_skipped_moves, true) {
+                let why = format_args!("origins and weapons: the match has revision {} of movement", self.revision);
+                findings.unchecked(minutes.now, None, why);
+            }
+            return Ok(());
+        }
+        let moves = &Reader(bytes).take().ok().filter(Moves::is_sound).ok_or(Malformed)?;
+        let tick = moves::Recorded { now: minutes.now, moves, orders: &minutes.docket.orders, poses: &minutes.poses };
+        run.moves.check(&self.rules, &tick, findings);
+        Ok(())
     }
 
     fn begin(&self, minutes: &Minutes) -> Run {
@@ -60,6 +89,7 @@ impl ArenaReview {
         Run {
             history,
             judge: judge(),
+            moves: MoveReplay::new(&self.rules),
             other: self.other_policy.map(|policy| OtherWindow { policy, judge: judge(), waiting: Default::default() }),
             began: minutes.now,
             known: if minutes.past.is_some() { Tick(0) } else { minutes.now },
@@ -69,8 +99,18 @@ impl ArenaReview {
 
 /// The ruling of `policy` on an order. A ruling's floor binds its own view just as the floor before it did.
 fn rule_again(policy: &ViewPolicy, order: &Order, now: Tick) -> Ruling {
-    let again = policy.rule(order.ruling.claimed, now, order.rtt, order.ruling.floor);
+    let again = policy.rule_within(order.leeway, order.ruling.claimed, now, order.rtt, order.ruling.floor);
     Ruling { broken: order.ruling.broken, ..again }
+}
+
+fn count_evidence(minutes: &Minutes, segment: &Segment, findings: &mut Findings) {
+    // So that a match in which nobody has any still shows that it was counted.
+    let is_counted = minutes.now == segment.first() && minutes.moves.is_some();
+    let players = segment.roster.iter().filter(|member| is_counted && !member.spectator && member.since <= minutes.now);
+    let none = players.map(|member| (member.id, Evidence::default()));
+    for (player, evidence) in minutes.evidence.iter().copied().chain(none) {
+        evidence.named().into_iter().for_each(|(name, amount)| findings.count(minutes.now, player, name, amount));
+    }
 }
 
 impl Run {
@@ -128,7 +168,11 @@ impl Review for ArenaReview {
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
         let mut run = self.run.take().filter(|_| segment.continues());
         Minutes::each(segment, self.rules.slots(), |minutes| {
-            run.get_or_insert_with(|| self.begin(minutes)).replay(&self.rules, minutes, findings);
+            let run = run.get_or_insert_with(|| self.begin(minutes));
+            self.check_moves(run, minutes, findings)?;
+            run.replay(&self.rules, minutes, findings);
+            count_evidence(minutes, segment, findings);
+            Ok(())
         })?;
         self.run = run;
         Ok(())
@@ -140,6 +184,7 @@ impl Review for ArenaReview {
             let past = minutes.past.iter().flatten().filter(|_| moments.is_empty());
             let past: Vec<Value> = past.map(|(tick, poses)| moment(*tick, poses)).collect();
             moments.extend(past.into_iter().chain([moment(minutes.now, &minutes.poses)]));
+            Ok(())
         })?;
         Ok(Value::Array(moments).to_string())
     }
@@ -154,7 +199,10 @@ impl Review for ArenaReview {
 
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
         let mut verdicts = Vec::new();
-        Minutes::each(segment, self.rules.slots(), |minutes| verdicts.append(&mut minutes.verdicts))?;
+        Minutes::each(segment, self.rules.slots(), |minutes| {
+            verdicts.append(&mut minutes.verdicts);
+            Ok(())
+        })?;
         Ok(verdicts)
     }
 

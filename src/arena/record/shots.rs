@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::arena::judge::Order;
 use crate::arena::mask::Mask;
 use crate::geometry::{Aim, Ray};
-use crate::protocol::{Malformed, PlayerId};
-use crate::rewind::{Body, Clamp, Flight, Impact, NearMiss, Outcome, Ruling, Verdict};
+use crate::protocol::{Malformed, PlayerId, Reader, put};
+use crate::rewind::{Body, Clamp, Flight, Impact, Leeway, NearMiss, Outcome, Ruling, Verdict};
 use crate::time::{Tick, View, ViewTime};
 
 /// No position in millimetres of 32 bits is farther out than this, in metres.
@@ -80,8 +80,43 @@ fn bounded<const N: usize>(metres: [f32; N]) -> Result<[f32; N], Malformed> {
     if metres.iter().all(|metres| metres.abs() <= FARTHEST) { Ok(metres) } else { Err(Malformed) }
 }
 
+pub(super) fn put_order(body: &mut Vec<u8>, order: &Order, now: Tick) {
+    put(body, &(Ordered::of(order, now), Allowed::of(order.leeway, now)));
+}
+
+pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<Order, Malformed> {
+    let order = body.take::<Ordered>()?.order(now)?;
+    if body.is_empty() {
+        return Ok(order);
+    }
+    Ok(Order { leeway: body.take::<Allowed>()?.leeway(Tick(order.shot), now)?, ..order })
+}
+
+/// An order's leeway, which the first revision of judging did not have. The times are in subticks.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Ordered {
+struct Allowed {
+    waited: u8,
+    earliest: i64,
+    latest: i64,
+    oldest_from: i64,
+}
+
+impl Allowed {
+    fn of(leeway: Leeway, now: Tick) -> Allowed {
+        let [earliest, latest] = [leeway.earliest, leeway.latest].map(|time| time.0 - ViewTime::from(now).0);
+        Allowed { waited: leeway.waited, earliest, latest, oldest_from: leeway.oldest_from.since(now) }
+    }
+
+    fn leeway(self, input: Tick, now: Tick) -> Result<Leeway, Malformed> {
+        let [earliest, latest] =
+            [self.earliest, self.latest].map(|it| ViewTime(ViewTime::from(now).0.saturating_add(it)));
+        let oldest_from = now.offset(self.oldest_from).ok_or(Malformed)?;
+        Ok(Leeway { input, waited: self.waited, earliest, latest, oldest_from })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Ordered {
     trigger: Trigger,
     team: Option<u8>,
     aim: (u16, i16),
@@ -92,7 +127,7 @@ pub(super) struct Ordered {
 }
 
 impl Ordered {
-    pub(super) fn of(order: &Order, now: Tick) -> Ordered {
+    fn of(order: &Order, now: Tick) -> Ordered {
         let ray = Ray { origin: order.origin, direction: [0.0; 3] };
         let unjudged = Verdict::new(now, order.shooter, order.shot, order.ruling, ray);
         Ordered {
@@ -104,11 +139,12 @@ impl Ordered {
         }
     }
 
-    pub(super) fn order(self, now: Tick) -> Result<Order, Malformed> {
+    fn order(self, now: Tick) -> Result<Order, Malformed> {
         let Verdict { shooter, shot, weapon, rtt, ruling, ray, .. } = self.trigger.verdict(now, [0.0; 3])?;
         let refused = self.refused.map(|code| Outcome::from_code(code).void_reason().ok_or(Malformed)).transpose()?;
         let (aim, visible) = (Aim { yaw: self.aim.0, pitch: self.aim.1 }, self.visible.unwrap_or(Mask::ALL));
-        Ok(Order { shooter, team: self.team, shot, weapon, rtt, ruling, origin: ray.origin, aim, visible, refused })
+        let (team, leeway, origin) = (self.team, Leeway::open(now), ray.origin);
+        Ok(Order { shooter, team, shot, weapon, rtt, ruling, leeway, origin, aim, visible, refused })
     }
 }
 

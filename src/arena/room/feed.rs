@@ -19,9 +19,16 @@ const FRAMING_BYTES: usize = 3;
 /// What one client has been sent.
 #[derive(Debug)]
 pub(super) struct Feed {
-    /// Each recent snapshot's tick, and the slots that it carried.
-    sent: Vec<Option<(Tick, Mask)>>,
+    sent: Vec<Option<Sent>>,
     acknowledged: Option<Tick>,
+}
+
+/// One recent snapshot.
+#[derive(Clone, Copy, Debug)]
+struct Sent {
+    tick: Tick,
+    carried: Mask,
+    is_acknowledged: bool,
 }
 
 impl Default for Feed {
@@ -32,7 +39,26 @@ impl Default for Feed {
 
 impl Feed {
     pub(super) fn acknowledge(&mut self, tick: Option<Tick>) {
-        self.acknowledged = self.acknowledged.max(tick.filter(|&tick| self.carried(tick).is_some()));
+        if let Some(tick) = tick
+            && let Some(sent) = self.sent[tick.ring_index(HISTORY_TICKS)].as_mut().filter(|sent| sent.tick == tick)
+        {
+            (sent.is_acknowledged, self.acknowledged) = (true, self.acknowledged.max(Some(tick)));
+        }
+    }
+
+    /// The newest snapshot that the client admits to.
+    pub(super) fn acknowledged(&self) -> Option<Tick> {
+        self.acknowledged
+    }
+
+    /// The newest snapshot up to `tick` that a view of that time could start from; tick 0 if there is none.
+    pub(super) fn sent_by(&self, tick: Tick) -> Tick {
+        self.within_a_span(tick).next().map_or(Tick(0), |sent| sent.tick)
+    }
+
+    /// The same among those that the client has acknowledged.
+    pub(super) fn acknowledged_by(&self, tick: Tick) -> Tick {
+        self.within_a_span(tick).find(|sent| sent.is_acknowledged).map_or(Tick(0), |sent| sent.tick)
     }
 
     /// The slots that the client can have drawn in `view`. A tick that it was never sent, as after a clamp, hides none.
@@ -41,7 +67,16 @@ impl Feed {
     }
 
     fn carried(&self, tick: Tick) -> Option<Mask> {
-        self.sent[tick.ring_index(HISTORY_TICKS)].filter(|&(sent, _)| sent == tick).map(|(_, mask)| mask)
+        self.sent_at(tick).map(|sent| sent.carried)
+    }
+
+    fn sent_at(&self, tick: Tick) -> Option<&Sent> {
+        self.sent[tick.ring_index(HISTORY_TICKS)].as_ref().filter(|sent| sent.tick == tick)
+    }
+
+    /// Newest first.
+    fn within_a_span(&self, tick: Tick) -> impl Iterator<Item = &Sent> {
+        (0..=View::MAX_SPAN).filter_map(move |age| self.sent_at(tick - age.into()))
     }
 }
 
@@ -105,7 +140,7 @@ impl Encoder {
             [&self.head[..], &self.bytes[poses]].into_iter().for_each(|part| buffer.extend_from_slice(part))
         };
         if out.datagram_with(to, |buffer| put_message_with(buffer, tag::SNAPSHOT, body)) {
-            feed.sent[tick.ring_index(HISTORY_TICKS)] = Some((tick, carried));
+            feed.sent[tick.ring_index(HISTORY_TICKS)] = Some(Sent { tick, carried, is_acknowledged: false });
         }
     }
 

@@ -1,6 +1,8 @@
 //! The server half of the arena.
 
+mod catch_up;
 mod feed;
+mod lag;
 mod queue;
 mod seat;
 #[cfg(test)]
@@ -11,10 +13,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::feed::Encoder;
-use self::seat::Seat;
+use self::seat::{Seat, Turn};
 pub use self::world::World;
+use super::evidence::Evidence;
 use super::judge::{Docket, Judge};
-use super::record::Clerk;
+use super::record::{Clerk, Moves, put_evidence};
 use super::rules::Rules;
 use super::spawns::Spawns;
 use super::wire::{Inputs, Ruled, Score, tag};
@@ -33,6 +36,7 @@ pub(super) struct ArenaRoom<O> {
     history: History,
     judge: Judge,
     docket: Docket,
+    moves: Moves,
     clerk: Clerk,
     encoder: Encoder,
     started: Tick,
@@ -51,6 +55,7 @@ impl<O: Objective> ArenaRoom<O> {
             history: History::new(rules.slots()),
             judge: Judge::new(Arc::clone(&rules)),
             docket: Docket::default(),
+            moves: Moves::default(),
             clerk: Clerk::default(),
             encoder: Encoder::default(),
             started: Tick(0),
@@ -62,8 +67,9 @@ impl<O: Objective> ArenaRoom<O> {
     }
 
     /// Gives a client a fresh seat, and the scores so far.
-    fn seat(&mut self, id: PlayerId, played: Tick, out: &mut Outbox) {
-        self.seats.insert(id, Seat::new(id, played));
+    fn seat(&mut self, id: PlayerId, out: &mut Outbox) {
+        let seat = self.seats.get(&id).map_or_else(|| Seat::new(id, out.now()), Seat::reconnected);
+        self.seats.insert(id, seat);
         for (player, _) in self.world.players().filter(|&(player, _)| self.world.score(player) != 0) {
             out.event(id, tag::SCORE, &Score { player, score: self.world.score(player) });
         }
@@ -74,19 +80,31 @@ impl<O: Objective> ArenaRoom<O> {
         let Some(seat) = self.seats.get_mut(&from) else { return Ok(()) };
         seat.feed.acknowledge(self.inputs.acknowledged);
         let plays = self.world.fighter(from).is_some();
-        if plays && !self.inputs.inputs.iter().all(|input| seat.queue.offer(input, out.now())) {
+        if plays && !seat.take(&self.inputs, out.now()) {
             out.count("early_inputs", 1);
         }
         Ok(())
     }
 
     fn move_players(&mut self, out: &mut Outbox) {
+        let (rules, docket, moves, now) = (&*self.rules, &mut self.docket, &mut self.moves, out.now());
+        moves.begin_tick();
         for seat in self.seats.values_mut() {
             let Some(fighter) = self.world.fighter_mut(seat.id) else { continue };
-            seat.rtt = out.link(seat.id).map_or(seat.rtt, |link| link.rtt);
-            seat.play(&self.rules, fighter, out.now(), &mut self.docket);
+            out.link(seat.id).inspect(|&link| seat.lag.measure(link));
+            moves.begin_turn(seat.id, fighter.avatar, out.is_key_frame());
+            seat.play(&mut Turn { rules, now, fighter, docket, moves });
+            moves.end_turn(seat.id, fighter.avatar);
         }
         self.world.tend(out);
+    }
+
+    fn report_evidence(&mut self, out: &mut Outbox) {
+        for seat in self.seats.values_mut().filter(|seat| seat.evidence != Evidence::default()) {
+            let evidence = std::mem::take(&mut seat.evidence);
+            count(seat.id, evidence, out);
+            put_evidence(seat.id, evidence, out);
+        }
     }
 
     fn record_history(&mut self, now: Tick) {
@@ -107,10 +125,7 @@ impl<O: Objective> ArenaRoom<O> {
         };
         self.verdicts.sort_unstable_by_key(precedence);
         for verdict in &self.verdicts {
-            if !self.docket.departed.contains(&verdict.shooter) {
-                out.event(verdict.shooter, tag::VERDICT, &Ruled::from(verdict));
-            }
-            out.verdict(*verdict, &self.rules.hitboxes);
+            announce(verdict, &self.docket, &self.rules, out);
             if let Some(victim) =
                 verdict.target.map(|impact| impact.body.id).filter(|_| verdict.outcome == Outcome::Hit)
                 && self.world.hurt(victim, verdict.damage, Some(verdict.shooter), out)
@@ -141,9 +156,10 @@ impl<O: Objective> ArenaRoom<O> {
 
 impl<O: Objective> Room for ArenaRoom<O> {
     fn join(&mut self, player: &Player, out: &mut Outbox) {
-        self.seat(player.id, out.now(), out);
+        self.seat(player.id, out);
         if player.role == Role::Player {
             self.world.add(player.id, player.team);
+            count(player.id, Evidence::default(), out);
         }
     }
 
@@ -154,13 +170,13 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
-        let played = self.seats.get(&id).map_or(out.now(), |seat| seat.queue.played());
-        self.seat(id, played, out);
+        self.seat(id, out);
     }
 
     fn start(&mut self, out: &mut Outbox) {
         (self.started, self.docket.playing) = (out.now(), true);
         self.clerk = Clerk::default();
+        self.judge.clear_the_air(out.now()).for_each(|verdict| announce(&verdict, &self.docket, &self.rules, out));
         self.world.reset(out);
         self.objective.start(&mut self.world, out);
     }
@@ -183,7 +199,8 @@ impl<O: Objective> Room for ArenaRoom<O> {
         let phase = if playing { self.objective.tick(&mut self.world, out) } else { Phase::Playing };
         self.record_history(now);
         self.judge_shots(now);
-        self.clerk.write(&self.history, &self.docket, &self.verdicts, out);
+        self.clerk.write(&self.history, &self.moves, &self.docket, &self.verdicts, out);
+        self.report_evidence(out);
         self.deal_damage(out);
         self.send_snapshots(out);
         if playing && self.has_reached_a_limit(now) { Phase::Over(EndReason::LIMIT) } else { phase }
@@ -192,4 +209,16 @@ impl<O: Objective> Room for ArenaRoom<O> {
     fn score(&self, id: PlayerId) -> i32 {
         self.world.score(id)
     }
+}
+
+/// Tells a verdict's shooter, unless it has left, and the shot log.
+fn announce(verdict: &Verdict, docket: &Docket, rules: &Rules, out: &mut Outbox) {
+    if !docket.departed.contains(&verdict.shooter) {
+        out.event(verdict.shooter, tag::VERDICT, &Ruled::from(verdict));
+    }
+    out.verdict(*verdict, &rules.hitboxes);
+}
+
+fn count(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
+    evidence.named().into_iter().for_each(|(name, amount)| out.count_for(player, name, amount));
 }

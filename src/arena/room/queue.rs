@@ -1,7 +1,7 @@
 //! One player's inputs, waiting for their ticks.
 //!
 //! A missing input is never guessed, since a shot would then start somewhere that its client did not predict. The
-//! player is held, and catches up when the input comes. Each tick is played once, so no burst gains any time.
+//! player is held, and owes the room those ticks. Each tick is played once, so no burst gains any time.
 
 use std::collections::VecDeque;
 
@@ -9,62 +9,101 @@ use crate::arena::wire::Input;
 use crate::time::Tick;
 
 /// How far a player may fall behind the room before it is stepped without input.
-const MAX_DEBT: i64 = 30;
+pub(super) const MAX_DEBT: i64 = 30;
 /// How early an input may come.
 const MAX_LEAD: i64 = 64;
 const CAPACITY: usize = 256;
 
+/// An input, and how it came.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Arrival {
+    pub(super) input: Input,
+    /// The first tick that could have played it: its own, unless it came late.
+    pub(super) due: Tick,
+    /// The newest snapshot that the client had acknowledged when the input before it came.
+    pub(super) known: Tick,
+    /// Whether it was the newest in its message. A frame that makes several inputs gives them all the view of its last.
+    pub(super) is_fresh: bool,
+}
+
 /// What to do next for a player.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Step {
-    Play(Input),
+    Play(Arrival),
     /// Its client made no input for this tick, or none came in time.
     Idle,
-    /// This input's tick has already been played.
-    Expired(Input),
+}
+
+/// What became of one message's inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Offered {
+    /// How many came for the first time, and after their ticks.
+    pub(super) late: u32,
+    /// Whether some were refused as too early.
+    pub(super) early: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct InputQueue {
-    waiting: VecDeque<Input>,
+    waiting: VecDeque<Arrival>,
     received: Tick,
     played: Tick,
+    known: Tick,
 }
 
 impl InputQueue {
     /// A queue for a player whose ticks up to `played` are over.
     pub(super) fn new(played: Tick) -> InputQueue {
-        InputQueue { waiting: VecDeque::new(), received: played, played }
+        InputQueue { waiting: VecDeque::new(), received: played, played, known: Tick(0) }
     }
 
-    /// Takes an input, unless it has been seen. Returns false if it is refused as too early.
-    pub(super) fn offer(&mut self, input: &Input, now: Tick) -> bool {
-        let has_room = input.tick.since(now) <= MAX_LEAD && self.waiting.len() < CAPACITY;
-        if has_room && input.tick > self.received {
-            self.received = input.tick;
-            self.waiting.push_back(*input);
+    /// Takes those of one message's inputs that it has not seen.
+    pub(super) fn offer(&mut self, inputs: &[Input], acknowledged: Tick, now: Tick) -> Offered {
+        let (mut offered, before) = (Offered::default(), self.waiting.len());
+        for &input in inputs {
+            offered.early = input.tick.since(now) > MAX_LEAD || self.waiting.len() == CAPACITY;
+            if offered.early {
+                break;
+            }
+            if input.tick > self.received {
+                self.received = input.tick;
+                offered.late += u32::from(input.tick < now);
+                self.waiting.push_back(Arrival { input, due: input.tick.max(now), known: self.known, is_fresh: false });
+            }
         }
-        has_room
+        if let Some(newest) = self.waiting.range_mut(before..).next_back() {
+            (newest.is_fresh, self.known) = (true, acknowledged);
+        }
+        offered
     }
 
-    /// The next step that is due by `now`. A client sends its inputs oldest first, so a tick missing before a later
-    /// input will never come.
-    pub(super) fn next(&mut self, now: Tick) -> Option<Step> {
-        if now.since(self.played) > 2 * MAX_DEBT {
-            // The server stalled, and the world stood still meanwhile.
-            self.played = now - MAX_DEBT as u64;
-        }
-        let front = self.waiting.front().map(|input| input.tick);
-        if front.is_some_and(|tick| tick <= self.played) {
-            return self.waiting.pop_front().map(Step::Expired);
-        }
-        let debt = now.since(self.played);
-        if debt <= 0 || (front.is_none() && debt <= MAX_DEBT) {
-            return None;
-        }
+    /// Takes an input whose tick is already over.
+    pub(super) fn take_expired(&mut self, now: Tick) -> Option<Input> {
+        // More is owed only if the server stalled, and the world stood still meanwhile.
+        self.played = self.played.max(now - (MAX_DEBT as u64 + 1));
+        self.waiting.pop_front_if(|arrival| arrival.input.tick <= self.played).map(|arrival| arrival.input)
+    }
+
+    /// The next step, if it is due by `now`.
+    pub(super) fn peek(&self, now: Tick) -> Option<Step> {
+        let overdue = (self.debt(now) > MAX_DEBT).then_some(Step::Idle);
+        self.step_for(self.played + 1).or(overdue).filter(|_| self.debt(now) > 0)
+    }
+
+    /// The step after the next, if it is known.
+    pub(super) fn peek_further(&self) -> Option<Step> {
+        self.step_for(self.played + 2)
+    }
+
+    /// Notes that the next step has been played.
+    pub(super) fn advance(&mut self) {
         self.played = self.played + 1;
-        let playable = front == Some(self.played) && debt <= MAX_DEBT + 1;
-        if playable { self.waiting.pop_front().map(Step::Play) } else { Some(Step::Idle) }
+        self.waiting.pop_front_if(|arrival| arrival.input.tick == self.played);
+    }
+
+    /// How many ticks up to `now` are still to be played.
+    pub(super) fn debt(&self, now: Tick) -> i64 {
+        now.since(self.played)
     }
 
     pub(super) fn received(&self) -> Tick {
@@ -73,5 +112,11 @@ impl InputQueue {
 
     pub(super) fn played(&self) -> Tick {
         self.played
+    }
+
+    /// A client sends its inputs oldest first, so a tick missing before a later input will never come.
+    fn step_for(&self, tick: Tick) -> Option<Step> {
+        let next = self.waiting.iter().find(|arrival| arrival.input.tick >= tick)?;
+        Some(if next.input.tick == tick { Step::Play(*next) } else { Step::Idle })
     }
 }

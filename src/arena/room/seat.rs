@@ -1,25 +1,39 @@
 //! One client's place in an arena: its inputs become moves and orders, and it is told its own state.
 
-use std::time::Duration;
-
+use super::catch_up::{CatchUp, changes_nothing, fires};
 use super::feed::Feed;
-use super::queue::{InputQueue, Step};
+use super::lag::Lag;
+use super::queue::{InputQueue, MAX_DEBT, Step};
 use super::world::Fighter;
+use crate::arena::evidence::Evidence;
 use crate::arena::judge::{Docket, Order};
+use crate::arena::record::{Move, Moves};
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Input, Own, Shot};
+use crate::arena::wire::{Input, Inputs, Own, Shot};
 use crate::protocol::PlayerId;
-use crate::rewind::{Ruling, VoidReason};
-use crate::time::{Tick, View, ViewTime};
+use crate::rewind::{Leeway, Ruling, VoidReason};
+use crate::time::Tick;
 
 #[derive(Debug)]
 pub(super) struct Seat {
     pub(super) id: PlayerId,
     pub(super) queue: InputQueue,
     pub(super) feed: Feed,
-    pub(super) rtt: Duration,
-    /// The earliest view that its next input may use.
-    floor: ViewTime,
+    pub(super) lag: Lag,
+    /// Since the room last took it.
+    pub(super) evidence: Evidence,
+    catch_up: CatchUp,
+    /// Whether it has done nothing yet. A client needs a round trip to make its first input, and owes nothing for that.
+    is_new: bool,
+}
+
+/// One player's part of a tick: what it is played with, and where its results go.
+pub(super) struct Turn<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) now: Tick,
+    pub(super) fighter: &'a mut Fighter,
+    pub(super) docket: &'a mut Docket,
+    pub(super) moves: &'a mut Moves,
 }
 
 impl Seat {
@@ -28,28 +42,41 @@ impl Seat {
             id,
             queue: InputQueue::new(played),
             feed: Feed::default(),
-            rtt: Duration::ZERO,
-            floor: ViewTime::default(),
+            lag: Lag::default(),
+            evidence: Evidence::default(),
+            catch_up: CatchUp::default(),
+            is_new: true,
         }
     }
 
-    /// Plays every input that is due, and puts their shots on the docket.
-    pub(super) fn play(&mut self, rules: &Rules, fighter: &mut Fighter, now: Tick, docket: &mut Docket) {
-        while let Some(step) = self.queue.next(now) {
-            match step {
-                Step::Idle => fighter.avatar.idle(rules),
-                Step::Expired(input) => {
-                    let order = input.shot.map(|shot| self.order(rules, fighter, &input, shot, now));
-                    docket.orders.extend(order.map(|order| Order { refused: Some(VoidReason::Expired), ..order }));
-                }
-                Step::Play(input) => {
-                    let order = input.shot.map(|shot| self.order(rules, fighter, &input, shot, now));
-                    self.rule(rules, input.view, now);
-                    let fired = fighter.avatar.play(rules, &input);
-                    fighter.aim = input.intent.aim;
-                    docket.orders.extend(order.map(|order| Order { refused: order.refused.or(fired.err()), ..order }));
-                }
-            }
+    /// The seat for the same client, which remembers nothing.
+    pub(super) fn reconnected(&self) -> Seat {
+        Seat { lag: self.lag.reconnected(), ..Seat::new(self.id, self.queue.played()) }
+    }
+
+    /// Queues a player's inputs. Returns false if some came too early.
+    pub(super) fn take(&mut self, inputs: &Inputs, now: Tick) -> bool {
+        let acknowledged = self.feed.acknowledged();
+        acknowledged.inspect(|&tick| self.lag.heard(tick, now));
+        let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now);
+        self.evidence.late += offered.late;
+        !offered.early
+    }
+
+    /// Plays the step that is due and puts its shot on the docket, or if it has none perhaps plays a second.
+    pub(super) fn play(&mut self, turn: &mut Turn<'_>) {
+        self.catch_up.tick();
+        self.answer_expired(turn);
+        self.skip_the_wait(turn);
+        let Some(first) = self.queue.peek(turn.now) else { return };
+        let has_fired = fires(turn.rules, &turn.fighter.avatar, first);
+        self.step(first, turn);
+        let (debt, next) = (self.queue.debt(turn.now), [self.queue.peek(turn.now), self.queue.peek_further()]);
+        if let [Some(second), _] = next
+            && !has_fired
+            && self.catch_up.allows(turn.rules, &turn.fighter.avatar, debt, next)
+        {
+            self.step(second, turn);
         }
     }
 
@@ -58,27 +85,57 @@ impl Seat {
         Own { received, played, life: fighter.life, health: fighter.health, avatar: fighter.avatar }
     }
 
-    fn order(&mut self, rules: &Rules, fighter: &Fighter, input: &Input, shot: Shot, now: Tick) -> Order {
-        let ruling = self.rule(rules, shot.view, now);
+    fn answer_expired(&mut self, turn: &mut Turn<'_>) {
+        while let Some(input) = self.queue.take_expired(turn.now) {
+            let Some(shot) = input.shot else { continue };
+            let ruled = self.lag.rule_expired(turn.rules, input.tick, shot.view, turn.now);
+            let order = self.order(turn, &input, shot, ruled);
+            turn.docket.orders.push(Order { refused: Some(VoidReason::Expired), ..order });
+        }
+    }
+
+    fn skip_the_wait(&mut self, turn: &mut Turn<'_>) {
+        for _ in 0..MAX_DEBT {
+            let Some(step) = self.queue.peek(turn.now).filter(|_| self.is_new) else { return };
+            self.is_new = changes_nothing(turn.rules, &turn.fighter.avatar, step) && self.queue.debt(turn.now) > 1;
+            if self.is_new {
+                self.step(step, turn);
+            }
+        }
+    }
+
+    fn step(&mut self, step: Step, turn: &mut Turn<'_>) {
+        self.queue.advance();
+        let Step::Play(arrival) = step else {
+            turn.moves.step(self.id, Move::Idle);
+            return turn.fighter.avatar.idle(turn.rules);
+        };
+        let (input, ruled) = (&arrival.input, self.lag.rule(turn.rules, &self.feed, &arrival, turn.now));
+        self.evidence.clamped += u32::from(ruled.clamped);
+        self.evidence.starved += u32::from(ruled.starved);
+        let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
+        let fired = turn.fighter.avatar.play(turn.rules, input);
+        turn.fighter.aim = input.intent.aim;
+        turn.moves.step(self.id, Move::of(input));
+        turn.docket.orders.extend(order.map(|order| Order { refused: order.refused.or(fired.err()), ..order }));
+    }
+
+    fn order(&self, turn: &Turn<'_>, input: &Input, shot: Shot, (ruling, leeway): (Ruling, Leeway)) -> Order {
+        let (rules, fighter) = (turn.rules, &*turn.fighter);
         let had_not_seen = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
         let alive = input.life == fighter.life && fighter.died.is_none_or(had_not_seen);
         Order {
             shooter: self.id,
             team: fighter.team,
             shot: input.tick.0,
-            weapon: input.intent.weapon.min(rules.settings().weapon.len() as u8 - 1),
-            rtt: self.rtt,
+            weapon: rules.weapon_number(input.intent.weapon),
+            rtt: self.lag.rtt(),
             ruling,
+            leeway,
             origin: fighter.avatar.eye(rules, shot.fraction),
             aim: shot.aim,
             visible: self.feed.visible(ruling.used),
             refused: (!alive).then_some(VoidReason::DeadShooter),
         }
-    }
-
-    fn rule(&mut self, rules: &Rules, claimed: View, now: Tick) -> Ruling {
-        let ruling = rules.policy.rule(claimed, now, self.rtt, self.floor);
-        self.floor = ruling.floor;
-        ruling
     }
 }

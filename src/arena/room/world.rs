@@ -147,13 +147,16 @@ impl World {
     }
 
     pub(super) fn add(&mut self, id: PlayerId, team: Option<u8>) {
-        let turn = self.players().filter(|(other, pose)| pose.team == team && *other < id).count();
+        // A token may name a team in a room that has none.
+        let team = team.filter(|_| self.rules.settings().teams > 0);
+        let turn =
+            self.players().filter(|(other, pose)| *other < id && self.spawns.are_shared(pose.team, team)).count();
         self.spawn(id, team, self.spawns.in_turn(team, turn));
     }
 
     pub(super) fn remove(&mut self, id: PlayerId) {
         let gone = self.fighters.get_mut(id.slot()).and_then(Option::take);
-        if let Some(Fighter { team: Some(team), score, .. }) = gone.filter(|_| self.rules.settings().teams > 0) {
+        if let Some(Fighter { team: Some(team), score, .. }) = gone {
             self.bequeathed[usize::from(team)] = self.bequeathed[usize::from(team)].saturating_add(score);
         }
     }
@@ -187,7 +190,7 @@ impl World {
         let mut teams = self.bequeathed;
         let mut top = 0;
         for fighter in self.fighters.iter().flatten() {
-            match fighter.team.filter(|_| self.rules.settings().teams > 0) {
+            match fighter.team {
                 Some(team) => teams[usize::from(team)] = teams[usize::from(team)].saturating_add(fighter.score),
                 None => top = top.max(fighter.score),
             }

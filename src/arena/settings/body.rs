@@ -43,6 +43,11 @@ impl Default for Movement {
 }
 
 impl Movement {
+    /// The collider's height in a stance.
+    pub(crate) fn height_in(&self, stance: u8) -> f32 {
+        if stance == 1 { self.crouch_height } else { self.height }
+    }
+
     pub(super) fn check(&self) -> Result<(), SettingError> {
         let within = SettingError::within::<f32>;
         within("speed", self.speed, 0.0..=120.0)?;
@@ -88,7 +93,7 @@ impl Default for Stances {
             multiplier: Some(1.0),
         };
         Stances {
-            standing: vec![upright("body", 0.4, 1.1, 0.4), upright("head", 1.62, 1.62, 0.2)],
+            standing: vec![upright("body", 0.4, 1.1, 0.4), upright("head", 1.6, 1.6, 0.2)],
             crouching: vec![upright("body", 0.4, 0.58, 0.4), upright("head", 1.1, 1.1, 0.2)],
         }
     }

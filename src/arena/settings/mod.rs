@@ -12,12 +12,15 @@ use crate::mode::SettingError;
 use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 
 const MAX_SPAWNS: usize = 1024;
+/// An honest lag varies by a whole tick, with where in a tick its frames fall.
+const LEAST_STRAY_MS: u32 = 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Settings {
     pub(super) max_rewind_ms: u32,
     pub(super) rewind_allowance_ms: u32,
+    pub(super) rewind_stray_ms: Option<u32>,
     pub(super) cover_limit_ms: Option<u32>,
     pub(super) shots_outlive_shooter: bool,
     pub(super) health: u32,
@@ -38,6 +41,7 @@ impl Default for Settings {
         Settings {
             max_rewind_ms: 500,
             rewind_allowance_ms: 200,
+            rewind_stray_ms: None,
             cover_limit_ms: None,
             shots_outlive_shooter: false,
             health: 100,
@@ -67,6 +71,7 @@ impl Settings {
             }
         }
         SettingError::within("rewind_allowance_ms", self.rewind_allowance_ms, 0..=ViewPolicy::MAX_WINDOW_MS)?;
+        SettingError::within("rewind_stray_ms", self.stray_ms(), LEAST_STRAY_MS..=ViewPolicy::MAX_WINDOW_MS)?;
         SettingError::within("health", self.health, 1..=1_000_000_000)?;
         SettingError::within("respawn_ms", self.respawn_ms, 0..=3_600_000)?;
         SettingError::within("teams", self.teams, 0..=64)?;
@@ -78,6 +83,11 @@ impl Settings {
         check_count("weapon", self.weapon.len(), MAX_WEAPONS)?;
         let mut weapons = self.weapon.iter().enumerate();
         weapons.try_for_each(|(index, weapon)| weapon.check().map_err(|error| error.under(&[index]).under(&["weapon"])))
+    }
+
+    /// Whoever allows more lag than the default expects clocks that are less steady too.
+    pub(super) fn stray_ms(&self) -> u32 {
+        self.rewind_stray_ms.unwrap_or((self.rewind_allowance_ms / 10).max(LEAST_STRAY_MS))
     }
 
     fn check_spawns(&self) -> Result<(), SettingError> {

@@ -151,7 +151,7 @@ fn every_event_is_as_the_page_shows_and_may_grow() {
 fn every_outcome_and_clamp_has_the_number_that_the_page_gives() {
     let outcome = |code| Outcome::from_code(code).void_reason().map_or(Outcome::from_code(code).name(), |it| it.name());
     let outcomes = (0..=10).map(|code| (code, outcome(code)));
-    for (code, name) in outcomes.chain((1..=4).map(|code| (code, Clamp::from_code(code).unwrap().name()))) {
+    for (code, name) in outcomes.chain((1..=5).map(|code| (code, Clamp::from_code(code).unwrap().name()))) {
         assert!(PAGE.contains(&format!("| {code} | `{name}` |")), "{code} is not {name} in the page");
     }
     assert_eq!(outcome(200), "other");

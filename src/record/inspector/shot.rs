@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::record::replay::{Telling, rewind_ms};
+use crate::record::replay::Telling;
 use crate::rewind::{Clamp, Verdict, VoidReason};
 use crate::time::{Tick, ViewTime};
 
@@ -53,7 +53,7 @@ pub(super) fn describe(verdict: &Verdict, telling: Telling<'_>) -> Value {
         "account": Telling::account(telling.segment, verdict.shooter, fired),
         "weapon": verdict.weapon,
         "rtt_ms": verdict.rtt.as_secs_f64() * 1000.0,
-        "rewind_ms": rewind_ms(verdict),
+        "rewind_ms": verdict.rewind_ms(),
         "claimed_ms": Telling::claimed_ms(verdict),
         "clamp": verdict.ruling.clamp.map(Clamp::name),
         "view": {"from": view.from(), "to": view.to(), "fraction": f32::from(view.fraction()) / 256.0},

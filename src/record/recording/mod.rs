@@ -24,7 +24,7 @@ use crate::geometry::Level;
 use crate::time::Tick;
 
 /// The format that this build writes, and the newest that it reads.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// What MCAP's own header calls our files.
 const PROFILE: &str = "tickback";

@@ -21,7 +21,7 @@ pub(crate) enum OpenError {
     Io(#[from] io::Error),
     #[error("it is not a tickback recording; give a .mcap file that --record wrote")]
     Foreign,
-    #[error("it has format version {0}, and this tickback reads version {VERSION}; use a newer tickback")]
+    #[error("it has format version {0}, and this tickback reads up to version {VERSION}; use a newer tickback")]
     Newer(u32),
     #[error("it is cut short at byte {0}, before its first tick")]
     Cut(u64),

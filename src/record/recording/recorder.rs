@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::archive::{Archive, Job};
-use super::{Batch, Gap, Header, MAX_MESSAGE_BYTES, Opening, VERSION};
+use super::{Batch, Gap, Header, MAX_MESSAGE_BYTES, Opening};
 use crate::mode::{Blueprint, MAX_MEMBERS, Member, Mode, Outbox, Segment};
 use crate::protocol::{Player, PlayerId, Role};
 use crate::rewind::HISTORY_TICKS;
@@ -36,7 +36,7 @@ impl Recorder {
     ) -> Recorder {
         let level = blueprint.level.clone();
         let header = Header {
-            version: VERSION,
+            version: blueprint.recording_version,
             match_id: match_id.into(),
             room: room.into(),
             started: started.into(),

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub(crate) use self::report::Report;
 use self::report::{OtherWindow, Remark};
-pub(crate) use self::sentence::{Telling, rewind_ms};
+pub(crate) use self::sentence::Telling;
 use super::recording::{Entry, OpenError, Place, Reader};
 use crate::mode::{Findings, Modes, Note, Notes, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId};

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::{Telling, rewind_ms};
+use super::Telling;
 use crate::mode::{Findings, Segment};
 use crate::protocol::PlayerId;
-use crate::rewind::{Outcome, Verdict};
+use crate::rewind::{Outcome, Spread, Verdict};
 use crate::time::Tick;
 
 /// Any more accounts than this are summed as one.
@@ -28,10 +28,16 @@ pub(crate) struct Summary {
     pub(crate) clamped: u64,
     pub(crate) mean_rewind_ms: f64,
     pub(crate) max_rewind_ms: f64,
+    /// The standard deviation.
+    pub(crate) rewind_spread_ms: f64,
     /// How many more hits it would have had with the other window.
     pub(crate) hits_change: i64,
     /// The mode's marks, by kind.
     pub(crate) marks: BTreeMap<&'static str, u64>,
+    /// The mode's counts, by name.
+    pub(crate) counts: BTreeMap<&'static str, u64>,
+    #[serde(skip)]
+    rewinds: Spread,
 }
 
 /// In order of appearance.
@@ -55,20 +61,21 @@ impl Players {
             (player.team, player.spectator) = (member.team, member.spectator && player.shots == 0);
         }
         for verdict in verdicts {
-            let (player, hit, rewind) =
-                (self.shooter(segment, verdict), verdict.outcome == Outcome::Hit, rewind_ms(verdict));
+            let (player, hit) = (self.shooter(segment, verdict), verdict.outcome == Outcome::Hit);
             player.shots += 1;
             player.hits += u64::from(hit);
             player.hits_behind_cover += u64::from(hit && verdict.behind_cover);
             player.clamped += u64::from(verdict.ruling.clamp.is_some());
-            player.mean_rewind_ms += (rewind - player.mean_rewind_ms) / player.shots as f64;
-            player.max_rewind_ms = player.max_rewind_ms.max(rewind);
+            player.rewinds.add(verdict);
+            player.mean_rewind_ms = player.rewinds.mean_ms().unwrap_or_default();
+            player.rewind_spread_ms = player.rewinds.deviation_ms().unwrap_or_default();
+            player.max_rewind_ms = player.max_rewind_ms.max(verdict.rewind_ms());
         }
         for &(tick, id, kind) in &findings.marks {
-            let marks = &mut self.holder(segment, id, tick).marks;
-            if marks.len() < MAX_KINDS || marks.contains_key(kind) {
-                *marks.entry(kind).or_default() += 1;
-            }
+            add_to(&mut self.holder(segment, id, tick).marks, kind, 1);
+        }
+        for &(tick, id, name, amount) in &findings.counts {
+            add_to(&mut self.holder(segment, id, tick).counts, name, amount);
         }
     }
 
@@ -89,5 +96,12 @@ impl Players {
             self.all.len() - 1
         });
         &mut self.all[index]
+    }
+}
+
+fn add_to(sums: &mut BTreeMap<&'static str, u64>, name: &'static str, amount: u64) {
+    if sums.len() < MAX_KINDS || sums.contains_key(name) {
+        let sum = sums.entry(name).or_default();
+        *sum = sum.saturating_add(amount);
     }
 }

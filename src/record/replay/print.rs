@@ -49,6 +49,7 @@ impl Report {
                 column("hits", &|it| it.hits.to_string()),
                 column("rewind ms", &|it| format!("{:.0}", it.mean_rewind_ms)),
                 column("max", &|it| format!("{:.0}", it.max_rewind_ms)),
+                column("spread", &|it| format!("{:.0}", it.rewind_spread_ms)),
                 column("clamped", &|it| it.clamped.to_string()),
                 column("hits behind cover", &|it| it.hits_behind_cover.to_string()),
             ]);
@@ -58,6 +59,9 @@ impl Report {
         }
         for kind in players.iter().flat_map(|it| it.marks.keys()).collect::<BTreeSet<_>>() {
             columns.push(column(kind, &|it| it.marks.get(kind).unwrap_or(&0).to_string()));
+        }
+        for name in players.iter().flat_map(|it| it.counts.keys()).collect::<BTreeSet<_>>() {
+            columns.push(column(name, &|it| it.counts.get(name).unwrap_or(&0).to_string()));
         }
         let accounts = column("account", &|it| it.account.clone() + if it.spectator { " (spectator)" } else { "" });
         let width = |cells: &Vec<String>| cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);

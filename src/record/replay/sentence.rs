@@ -7,10 +7,6 @@ use crate::time::{TICK_RATE, Tick, ViewTime};
 
 const MS_PER_TICK: f64 = 1000.0 / TICK_RATE as f64;
 
-pub(crate) fn rewind_ms(verdict: &Verdict) -> f64 {
-    verdict.rewind_ticks() * MS_PER_TICK
-}
-
 /// The names that one segment's verdicts are told with.
 #[derive(Clone, Copy)]
 pub(crate) struct Telling<'a> {
@@ -43,7 +39,7 @@ impl Telling<'_> {
 
     /// Such as "Ana missed the head of Bo by 3 cm; rewound 142 ms."
     pub(crate) fn sentence(&self, verdict: &Verdict) -> String {
-        let (shooter, rewind) = (self.name(verdict.shooter, Telling::fired(verdict)), rewind_ms(verdict));
+        let (shooter, rewind) = (self.name(verdict.shooter, Telling::fired(verdict)), verdict.rewind_ms());
         let claimed = Telling::claimed_ms(verdict);
         let clamp = match verdict.ruling.clamp {
             None => String::new(),
@@ -51,6 +47,7 @@ impl Telling<'_> {
             Some(Clamp::Window) => format!(", as the claimed {claimed:.0} ms is past the room's window"),
             Some(Clamp::Latency) => format!(", as the round trip does not explain the claimed {claimed:.0} ms"),
             Some(Clamp::Backwards) => format!(", as the claimed {claimed:.0} ms is before a view already used"),
+            Some(Clamp::Stray) => format!(", as the claimed {claimed:.0} ms is unlike the shooter's recent lag"),
         };
         format!("{shooter} {}; rewound {rewind:.0} ms{clamp}.", self.deed(verdict))
     }

@@ -132,7 +132,7 @@ impl<G: Game> Rig<G> {
     }
 
     pub(super) fn counted(&self, name: &str) -> u64 {
-        self.out.counters.iter().find(|(other, _)| *other == name).map_or(0, |&(_, count)| count)
+        self.out.counters.0.iter().find(|(other, _)| *other == name).map_or(0, |&(_, count)| count)
     }
 
     pub(super) fn run(&mut self, ticks: u64) {

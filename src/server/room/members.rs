@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Applicant, Peer, Runner, Seat};
+use crate::mode::Counts;
 use crate::protocol::{
     CloseCode, Goodbye, MAX_PLAYERS, Notice, Player, PlayerId, RejoinKey, Role, Welcome, WelcomeMessage,
 };
 use crate::record::Standing;
+use crate::rewind::Spread;
 
 pub(super) struct Member {
     pub(super) player: Player,
@@ -18,6 +20,9 @@ pub(super) struct Member {
     pub(super) peer: Option<Peer>,
     /// When it last lost its connection.
     pub(super) dropped_at: Instant,
+    /// What the mode has counted for it, and how far back its shots were judged, since it joined.
+    pub(super) counts: Counts,
+    pub(super) rewinds: Spread,
     _seat: Seat,
 }
 
@@ -88,7 +93,10 @@ impl Runner {
         }
         self.recorder.iter_mut().for_each(|recorder| recorder.join(&player, &account, self.out.now));
         let (key, dropped_at) = (self.shared.random(), Instant::now());
-        self.members.insert(id, Member { player: player.clone(), account, key, peer: None, dropped_at, _seat: seat });
+        let (counts, rewinds) = Default::default();
+        let member =
+            Member { player: player.clone(), account, key, peer: None, dropped_at, counts, rewinds, _seat: seat };
+        self.members.insert(id, member);
         self.connect(id, peer);
         self.room.join(&player, &mut self.out);
     }
@@ -180,6 +188,7 @@ impl Runner {
     }
 
     pub(super) fn describe(&self) -> Value {
+        let tenths = |ms: f64| (ms * 10.0).round() / 10.0;
         let describe = |member: &Member| {
             let (Player { id, name, team, role }, peer) = (&member.player, member.peer.as_ref());
             json!({
@@ -193,6 +202,9 @@ impl Runner {
                 "address": peer.map(Peer::address),
                 "rtt_ms": peer.map(|peer| peer.rtt().as_micros() as f64 / 1000.0),
                 "loss": peer.map(|peer| (f64::from(peer.uplink_loss.share()) * 1000.0).round() / 1000.0),
+                "rewind_ms": member.rewinds.mean_ms().map(tenths),
+                "rewind_spread_ms": member.rewinds.deviation_ms().map(tenths),
+                "counts": Value::from_iter(member.counts.0.iter().copied()),
             })
         };
         json!({

@@ -3,6 +3,7 @@
 mod handle;
 mod life;
 mod members;
+mod misses;
 mod peer;
 mod recording;
 mod throttle;

@@ -6,10 +6,11 @@ use bytes::{Bytes, BytesMut};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
+use super::misses::Misses;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::{Link, Mailbox};
-use crate::net::Outlet;
+use crate::net::{Acknowledged, Outlet};
 use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, Ping, Pong, put_message, tag};
 use crate::server::bucket::Bucket;
 use crate::time::{LossMeter, Tick, subticks_in};
@@ -49,6 +50,8 @@ pub(crate) struct Peer {
     pub(super) faults: Bucket,
     pub(super) uplink_loss: LossMeter,
     throttle: Throttle,
+    misses: Misses,
+    acknowledged: Acknowledged,
     /// Packets sent and lost, at the last review.
     packets: (u64, u64),
     sequence: u8,
@@ -64,12 +67,14 @@ impl Peer {
         let ((sender, inbound), (parting, parted), now) =
             (mpsc::channel(INBOUND_CAPACITY), oneshot::channel(), Instant::now());
         let peer = Peer {
+            acknowledged: Acknowledged::on(&outlet.connection),
             outlet,
             inbound,
             parting,
             faults: Bucket::of_faults(limits.faults_per_s, now),
             uplink_loss: LossMeter::default(),
             throttle: Throttle::default(),
+            misses: Misses::default(),
             packets: (0, 0),
             sequence: 0,
             ping: None,
@@ -87,6 +92,10 @@ impl Peer {
     /// The path as it is at `tick`.
     pub(super) fn link(&mut self, tick: Tick, backlog_bytes: usize) -> Link {
         let rtt = self.rtt();
+        if self.misses.is_stopped() {
+            // The client may only have moved to another address.
+            self.acknowledged = Acknowledged::on(&self.outlet.connection);
+        }
         if tick.0.is_multiple_of(REVIEW_TICKS) {
             let path = self.outlet.connection.stats().path;
             let (sent, lost) = std::mem::replace(&mut self.packets, (path.sent_packets, path.lost_packets));
@@ -98,6 +107,7 @@ impl Peer {
             rtt,
             datagram_bytes: if cut_off { Throttle::trickle(tick) } else { self.throttle.budget(tick) },
             backlog_bytes,
+            missed: self.misses.held_up() + self.packets.1,
         }
     }
 
@@ -124,6 +134,7 @@ impl Peer {
             let pong = Pong { sequence: self.sequence, tick, loss: (self.uplink_loss.share() * 1000.0) as u8, echo };
             let datagram = post.pack(&pong, &mailbox.datagram);
             sent += datagram.len();
+            self.misses.sent(self.acknowledged.packets(), post.is_late);
             // A failed connection shows up in its own task.
             let _ = self.outlet.connection.send_datagram(datagram);
         }
@@ -155,6 +166,8 @@ impl Peer {
 pub(super) struct Post {
     pong: Vec<u8>,
     packed: BytesMut,
+    /// Whether this tick's datagrams leave after the next tick's were due.
+    is_late: bool,
 }
 
 impl Post {
@@ -170,7 +183,8 @@ impl Post {
     }
 
     /// Takes the memory back, if last tick's datagrams have all gone.
-    pub(super) fn begin_tick(&mut self) {
+    pub(super) fn begin_tick(&mut self, due: Instant) {
+        self.is_late = due.elapsed() > Tick(1).elapsed();
         let _ = self.packed.try_reclaim(8 * MAX_DATAGRAM_BYTES);
     }
 }

@@ -23,6 +23,7 @@ impl Runner {
             if tick.0.is_multiple_of(TICK_RATE.into()) {
                 self.shared.metrics.rtt.observe(mailbox.link.rtt.as_secs_f64());
                 self.shared.metrics.loss.observe(peer.uplink_loss.share().into());
+                member.rewinds.deviation_ms().inspect(|ms| self.shared.metrics.rewind_spread.observe(ms / 1000.0));
             }
         }
     }
@@ -67,7 +68,7 @@ impl Runner {
     pub(super) fn send(&mut self, due: Instant) {
         let (tick, limits) = (self.out.now, &self.shared.config.settings.limits);
         let (mut slow, mut bytes, mut clients) = (Vec::new(), 0, 0);
-        self.post.begin_tick();
+        self.post.begin_tick(due);
         for (&id, member) in &mut self.members {
             let Some((peer, mailbox)) = member.peer.as_mut().zip(self.out.mailbox(id)) else { continue };
             bytes += peer.send(mailbox, (tick, due), &mut self.post);
@@ -79,9 +80,16 @@ impl Runner {
         slow.into_iter().for_each(|(id, goodbye)| self.remove(id, goodbye));
     }
 
-    /// Passes the tick's verdicts and counts to the shot log and the metrics.
+    /// Passes the tick's verdicts and counts to the shot log, the metrics and `/rooms`.
     pub(super) fn report(&mut self, due: Instant) {
         let (shared, match_id) = (&self.shared, self.match_id().cloned());
+        for (verdict, _) in &self.out.verdicts {
+            self.members.entry(verdict.shooter).and_modify(|member| member.rewinds.add(verdict));
+        }
+        for (&id, member) in &mut self.members {
+            let Some(mailbox) = self.out.mailbox(id) else { continue };
+            mailbox.counts.0.drain(..).for_each(|(name, amount)| member.counts.add(name, amount));
+        }
         let account = |id: PlayerId| self.members.get(&id).map(|member| Arc::clone(&member.account));
         for (verdict, hitboxes) in self.out.verdicts.drain(..) {
             shared.metrics.judged(&verdict);
@@ -96,7 +104,7 @@ impl Runner {
                 hitboxes,
             });
         }
-        for (name, amount) in self.out.counters.iter_mut().filter(|(_, amount)| *amount > 0) {
+        for (name, amount) in self.out.counters.0.iter_mut().filter(|(_, amount)| *amount > 0) {
             shared.metrics.mode_event(name, std::mem::take(amount));
         }
     }

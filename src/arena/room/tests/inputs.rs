@@ -26,15 +26,18 @@ fn an_early_input_fires_from_its_own_ticks_position() {
 
 #[test]
 fn a_burst_gains_no_distance_and_no_shots() {
-    let mut rig = facing(json!({}));
+    let mut rig = Rig::new(json!({}), &[[0.0; 3]]);
     let shot = rig.shot(A, AT_B, 100).shot;
     let inputs: Vec<_> = (101..=148).map(|tick| Input { shot, ..rig.input(A, tick, EAST) }).collect();
     (0..23).for_each(|_| drop(rig.tick()));
     assert_eq!(rig.x_mm(A), 0);
     rig.send(A, &inputs);
-    let verdicts = rig.tick();
+    // The ticks up to 148, and then those that it takes to work off the debt.
+    let verdicts: Vec<_> = (0..25).flat_map(|_| rig.tick()).collect();
+    assert!(rig.x_mm(A) < 4800);
+    let verdicts: Vec<_> = verdicts.into_iter().chain((0..20).flat_map(|_| rig.tick())).collect();
     let fired = verdicts.iter().filter(|verdict| verdict.outcome != Outcome::Void(VoidReason::Cooldown));
-    assert_eq!((rig.x_mm(A), verdicts.len(), fired.count()), (2400, 24, 4));
+    assert_eq!((rig.x_mm(A), verdicts.len(), fired.count()), (4800, 48, 8));
 }
 
 #[test]
@@ -48,7 +51,8 @@ fn no_more_than_thirty_ticks_are_caught_up_and_an_older_shot_is_still_answered()
         rig.tick().iter().map(|verdict| verdict.outcome).collect::<Vec<_>>(),
         [Outcome::Void(VoidReason::Expired)]
     );
-    // The 30 that it was owed, and this tick's.
+    (0..20).for_each(|_| drop(rig.tick()));
+    // The 30 that it was owed, and that tick's.
     assert_eq!((rig.x_mm(A), rig.health(B)), (3100, 100));
 }
 
@@ -58,10 +62,7 @@ fn inputs_far_ahead_are_refused_and_take_no_room() {
     for tick in [30_100, 100 + (1 << 31)] {
         (0..1000).for_each(|later| rig.send(A, &[rig.input(A, tick + later, EAST)]));
     }
-    assert_eq!(
-        (&rig.out.counters[..], rig.room.seats[&A].queue.received()),
-        (&[("early_inputs", 2000)][..], Tick(100))
-    );
+    assert!(rig.out.counters.0.contains(&("early_inputs", 2000)) && rig.room.seats[&A].queue.received() == Tick(100));
     rig.run(10, &[(A, EAST)]);
     assert_eq!(rig.x_mm(A), 1000);
 }

@@ -1,8 +1,11 @@
 //! The room under exact inputs, with no network.
 
+mod bodies;
+mod catching_up;
 mod inputs;
 mod recording;
 mod shots;
+mod views;
 mod weapons;
 
 use std::time::Duration;
@@ -13,9 +16,10 @@ use super::*;
 use crate::arena::movement::Wish;
 use crate::arena::wire::{Input, Intent, Shot};
 use crate::arena::{Deathmatch, yard};
-use crate::geometry::Aim;
+use crate::geometry::{Aim, Level};
+use crate::mode::Link;
 use crate::rewind::{Clamp, VoidReason};
-use crate::time::View;
+use crate::time::{View, ViewTime};
 
 const A: PlayerId = PlayerId(0);
 const B: PlayerId = PlayerId(1);
@@ -34,9 +38,15 @@ struct Rig {
 
 impl Rig {
     /// A match at tick 100 with a player at each of `places`, all on a 100 ms path. Teams alternate, if there are any.
-    fn new(mut settings: Value, places: &[[f32; 3]]) -> Rig {
+    /// Unless the settings say otherwise, views may stray freely, so that a test can pick any.
+    fn new(settings: Value, places: &[[f32; 3]]) -> Rig {
+        Rig::on(yard::map(0).unwrap().level, settings, places)
+    }
+
+    fn on(level: Arc<Level>, mut settings: Value, places: &[[f32; 3]]) -> Rig {
         settings["spawns"] = json!(places);
-        let rules = Rules::for_test(settings);
+        settings.as_object_mut().unwrap().entry("rewind_stray_ms").or_insert(json!(1050));
+        let rules = Rules::for_test_on(level, settings);
         let spawns = Arc::new(Spawns::new(rules.settings(), &yard::map(0).unwrap()).unwrap());
         let teams = rules.settings().teams;
         let mut rig = Rig { room: ArenaRoom::new(rules, spawns, Deathmatch {}), out: Outbox::default() };
@@ -68,9 +78,16 @@ impl Rig {
     }
 
     fn send(&mut self, from: PlayerId, inputs: &[Input]) {
+        self.acknowledge_and_send(from, None, inputs);
+    }
+
+    /// As the server does, it gives them to the room as the next tick begins.
+    fn acknowledge_and_send(&mut self, from: PlayerId, snapshot: Option<Tick>, inputs: &[Input]) {
         let mut body = Vec::new();
-        Inputs::put(None, inputs.iter(), &mut body);
+        Inputs::put(snapshot, inputs.iter(), &mut body);
+        self.out.now = self.out.now + 1;
         self.room.receive(from, Message { tag: tag::INPUTS, body: &body }, &mut self.out).unwrap();
+        self.out.now = self.out.now - 1;
     }
 
     fn tick(&mut self) -> Vec<Verdict> {
@@ -91,6 +108,22 @@ impl Rig {
             verdicts.extend(self.tick());
         }
         verdicts
+    }
+
+    /// Runs `ticks` in which all but `silent` stand.
+    fn run_without(&mut self, silent: PlayerId, ticks: u64) -> Vec<Verdict> {
+        let mut verdicts = Vec::new();
+        for _ in 0..ticks {
+            for (id, _) in self.room.world.players().filter(|&(id, _)| id != silent).collect::<Vec<_>>() {
+                self.send(id, &[self.input(id, self.now() + 1, Intent::default())]);
+            }
+            verdicts.extend(self.tick());
+        }
+        verdicts
+    }
+
+    fn counted(&mut self, id: PlayerId, name: &str) -> u64 {
+        self.out.mailbox(id).unwrap().counts.0.iter().find(|(other, _)| *other == name).map_or(0, |&(_, sum)| sum)
     }
 
     /// Sends a shot, runs its tick, and returns its one verdict.

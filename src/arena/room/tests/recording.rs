@@ -18,10 +18,14 @@ fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (
     (bodies.into_iter().map(|body| Segment::decode(body).unwrap()).collect(), verdicts)
 }
 
+fn recorded(rig: &Rig) -> Recorded {
+    let (level, rules) =
+        (Some(Arc::clone(&rig.room.rules.level)), serde_json::to_value(&rig.room.rules.terms).unwrap());
+    Recorded { revision: crate::arena::REVISION, level, other_window: None, rules }
+}
+
 fn review(rig: &Rig, other_window_ms: Option<u64>) -> ArenaReview {
-    let (rules, other_window) = (&rig.room.rules, other_window_ms.map(Duration::from_millis));
-    let (level, terms) = (Some(Arc::clone(&rules.level)), serde_json::to_value(&rules.terms).unwrap());
-    ArenaReview::new(&Recorded { revision: 1, level, other_window, rules: terms }).unwrap()
+    ArenaReview::new(&Recorded { other_window: other_window_ms.map(Duration::from_millis), ..recorded(rig) }).unwrap()
 }
 
 fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
@@ -120,10 +124,10 @@ fn a_change_to_any_byte_of_a_verdict_or_the_loss_of_a_record_is_found() {
     let mut rig = range(json!({}));
     let segment = record(&mut rig, 1, track).0.remove(0);
     let records: Vec<_> = segment.ticks().flat_map(|(_, records): (_, Messages<'_>)| records.flatten()).collect();
-    let [_past, _poses, order, verdict] = records[..] else { panic!("not the four records of a first tick") };
+    let [_past, _poses, _moves, order, verdict, ..] = records[..] else { panic!("not the records of a first tick") };
     let is_noticed = |last: &[(u8, &[u8])]| {
         let (mut bytes, mut body) = (Vec::new(), Vec::new());
-        for (tag, content) in records[..2].iter().map(|it| (it.tag, it.body)).chain(last.iter().copied()) {
+        for (tag, content) in records[..3].iter().map(|it| (it.tag, it.body)).chain(last.iter().copied()) {
             put_message_with(&mut bytes, tag, |bytes| bytes.extend(content));
         }
         Segment::put_tick(&mut body, segment.first().0, &bytes);
@@ -138,4 +142,54 @@ fn a_change_to_any_byte_of_a_verdict_or_the_loss_of_a_record_is_found() {
         changed[at] ^= 1;
         assert!(is_noticed(&[(order.tag, order.body), (verdict.tag, &changed)]), "byte {at}");
     }
+}
+
+/// What a review says first of a match in which A walks and fires, and the room meddles with A before tick 140.
+fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
+    let mut rig = range(json!({"health": 1000, "weapon": [{"magazine": 3}]}));
+    let (segments, _) = record(&mut rig, 120, |rig| {
+        let input = rig.shot(A, AT_B, rig.now());
+        rig.send(A, &[Input { intent: EAST, shot: input.shot.filter(|_| rig.now() % 10 == 9), ..input }]);
+        if rig.now() == 139 {
+            meddle(rig);
+            // As a forged file would, it leaves no record of having done so.
+            rig.room.moves.end_turn(A, rig.room.world.fighter(A).unwrap().avatar);
+        }
+    });
+    check(review(&rig, None), &segments).differences.kept.first().map(|note| format!("{}: {}", note.tick, note.text))
+}
+
+#[test]
+fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_leave_is_found() {
+    assert_eq!(first_difference(|_| {}), None);
+    let cases: [(fn(&mut Rig), _); 4] = [
+        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.previous_mm[2] += 1, "140: shot 140: the origin was"),
+        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.arms.cooldown = 5, "140: shot 140: the weapon and its"),
+        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.arms.spent[0] = 0, "150: shot 150: the weapon and its"),
+        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.motion.position_mm[2] += 1, "140: its place and stance"),
+    ];
+    for (meddle, words) in cases {
+        let found = first_difference(meddle).unwrap_or_default();
+        assert!(found.starts_with(words), "{found}");
+    }
+}
+
+#[test]
+fn a_recording_is_reviewed_under_its_own_revisions() {
+    // A stands inside B and fires at it, which the first revision of judging took for a miss.
+    let mut rig = Rig::new(json!({"health": 1000}), &[[0.0; 3], [0.1, 0.0, 0.0]]);
+    let (segments, verdicts) = record(&mut rig, 1, |rig| rig.send(A, &[rig.shot(A, [1.0, 1.6, 0.0], 100)]));
+    assert_eq!(verdicts[0].outcome, Outcome::Hit);
+    let findings = |change: fn(&mut Recorded)| {
+        let mut recorded = recorded(&rig);
+        change(&mut recorded);
+        ArenaReview::new(&recorded).map(|review| check(review, &segments))
+    };
+    let first = findings(|it| _ = it.rules.as_object_mut().unwrap().remove("judging")).unwrap();
+    assert_eq!(first.differences.kept[0].text, "shot 101: the outcome was recorded as Hit, and is now Miss");
+    let later = findings(|it| it.rules["judging"] = json!(99)).map(drop).unwrap_err();
+    assert_eq!(later.to_string(), "it was judged under revision 99; use a newer tickback");
+    let moved = findings(|it| it.revision = 99).unwrap();
+    assert_eq!((moved.agreed, moved.differences.count), (1, 0));
+    assert_eq!(moved.unchecked.kept[0].text, "origins and weapons: the match has revision 99 of movement");
 }

@@ -95,7 +95,7 @@ fn a_wall_blocks_and_an_empty_sky_is_a_miss_by_a_distance() {
     let walled = rig.fire(A, [5.0, 1.62, 2.0], 99);
     assert_eq!((walled.outcome, walled.target), (Outcome::Blocked, None));
     assert!((walled.obstacle.unwrap() - 6.2).abs() < 0.01);
-    let high = rig.fire(A, [12.0, 1.85, 12.0], 99).near_miss.unwrap();
+    let high = rig.fire(A, [12.0, 1.83, 12.0], 99).near_miss.unwrap();
     assert!(high.body.id == C && high.part == 1 && (high.miss_by - 0.03).abs() < 0.002, "{high:?}");
 }
 

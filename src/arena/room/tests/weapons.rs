@@ -74,3 +74,51 @@ fn the_projectile_of_a_player_who_left_is_void() {
     rig.room.leave(A, &mut rig.out);
     assert_eq!((rig.run(60, &[])[0].outcome, rig.health(B)), (Outcome::Void(VoidReason::DeadShooter), 100));
 }
+
+#[test]
+fn two_who_fill_the_sky_with_pellets_void_only_their_own_shots() {
+    let weapon = json!({"pellets": 32, "cooldown_ms": 0, "projectile": {"speed": 20}, "damage": 0});
+    let mut rig = Rig::new(json!({"weapon": [weapon]}), &[[0.0, 0.0, 5.0], [0.0, 0.0, -5.0], [0.0, 0.0, -3.0]]);
+    let mut verdicts = Vec::new();
+    for _ in 0..100 {
+        for (id, point) in [(A, [0.0, 90.0, 5.0]), (B, [0.0, 90.0, -5.0]), (C, AT_B)] {
+            rig.send(id, &[rig.shot(id, point, rig.now())]);
+        }
+        verdicts.extend(rig.tick());
+    }
+    let voids =
+        |id| verdicts.iter().filter(|it| it.shooter == id && it.outcome == Outcome::Void(VoidReason::Other)).count();
+    assert_eq!([A, B, C].map(voids), [3200 - 2048, 3200 - 2048, 0]);
+    assert!(verdicts.iter().filter(|it| it.shooter == C && it.outcome == Outcome::Hit).count() > 2900);
+}
+
+#[test]
+fn a_player_whom_a_snapshot_left_out_is_safe_from_a_ray_and_not_from_a_rocket() {
+    for (weapon, outcome) in [(json!({}), Outcome::Miss), (json!({"projectile": {"speed": 30}}), Outcome::Hit)] {
+        let mut rig = facing(json!({"weapon": [weapon]}));
+        // There is room for A's own state and pose, and no more.
+        rig.out.mailbox(A).unwrap().link.datagram_bytes = 34;
+        rig.run(1, &[]);
+        let carried = rig.room.seats[&A].feed.visible(View::at(Tick(101)));
+        assert!(carried.contains(A.slot()) && !carried.contains(B.slot()));
+        rig.send(A, &[rig.shot(A, AT_B, 101)]);
+        assert_eq!(rig.run(40, &[])[0].outcome, outcome);
+    }
+}
+
+#[test]
+fn a_projectile_from_before_a_match_is_void_in_it() {
+    // Fired between two matches, and in one that the next follows at once.
+    for ticks_between in [20, 0] {
+        let mut rig = facing(json!({"weapon": [{"projectile": {"speed": 20}}]}));
+        if ticks_between > 0 {
+            rig.room.stop(&mut rig.out);
+        }
+        rig.send(A, &[rig.shot(A, AT_B, 100)]);
+        assert_eq!(rig.run(ticks_between.max(1), &[]), []);
+        rig.room.stop(&mut rig.out);
+        rig.room.start(&mut rig.out);
+        let outcomes: Vec<_> = rig.run(60, &[]).iter().map(|verdict| verdict.outcome).collect();
+        assert_eq!((outcomes, rig.health(B)), (vec![Outcome::Void(VoidReason::MatchOver)], 100));
+    }
+}

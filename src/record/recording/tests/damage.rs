@@ -46,7 +46,7 @@ fn a_foreign_or_newer_file_is_told_apart() {
     let opening = Opening { header, level: None };
     let newer = Tape::new(Vec::new(), &opening).unwrap().finish(None, "{}").unwrap();
     let message = read(&newer).unwrap_err().to_string();
-    assert_eq!(message, "it has format version 2, and this tickback reads version 1; use a newer tickback");
+    assert_eq!(message, "it has format version 3, and this tickback reads up to version 2; use a newer tickback");
 }
 
 #[test]

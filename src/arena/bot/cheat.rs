@@ -1,0 +1,96 @@
+//! What each cheat lies about. `docs/arena.md` says what each one gains.
+
+use crate::time::Tick;
+
+/// One tick inside the 200 ms that the Source engine allows.
+const BACKTRACK_TICKS: f32 = 11.0;
+/// Far enough that the view is in the future on any path that the window covers.
+const FUTURE_TICKS: f32 = 40.0;
+/// More than any default allowance, so that the server's bound is what decides.
+const STALL_TICKS: f32 = 25.0;
+/// About what an honest client on a clean path leaves unused of the allowance.
+const SPARE_TICKS: f32 = 8.0;
+/// Seven steps out of cover, three rifle shots, and seven steps back.
+const PEEK_INPUTS: u64 = 27;
+/// Five rifle shots.
+const BURST_INPUTS: u64 = 25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cheat {
+    Backtrack,
+    Future,
+    Speed,
+    RapidFire,
+    Stall,
+    StaleView,
+    Sawtooth,
+    FakeLoss,
+    Stretch,
+    DelayAcks,
+    Peek,
+    Burst,
+}
+
+/// How many ticks older than the truth a cheat makes each thing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Lies {
+    pub(super) view: f32,
+    pub(super) shot: f32,
+    pub(super) acknowledgement: u64,
+}
+
+impl Cheat {
+    pub(super) const NAMES: [&str; 12] = [
+        "backtrack",
+        "future",
+        "speed",
+        "rapid_fire",
+        "stall",
+        "stale_view",
+        "sawtooth",
+        "fake_loss",
+        "stretch",
+        "delay_acks",
+        "peek",
+        "burst",
+    ];
+
+    pub(super) fn named(name: &str) -> Option<Cheat> {
+        use Cheat::*;
+        let all = [
+            Backtrack, Future, Speed, RapidFire, Stall, StaleView, Sawtooth, FakeLoss, Stretch, DelayAcks, Peek, Burst,
+        ];
+        all.into_iter().zip(Cheat::NAMES).find(|&(_, known)| known == name).map(|(cheat, _)| cheat)
+    }
+
+    /// The backtrackers switch between the oldest picture that they can get and the newest, to have the use of both.
+    pub(super) fn lies(self, tick: Tick) -> Lies {
+        let all_views = |ticks: f32| Lies { view: ticks, shot: ticks, acknowledgement: 0 };
+        match self {
+            Cheat::Backtrack => Lies { shot: BACKTRACK_TICKS, ..Lies::default() },
+            Cheat::Future => Lies { shot: -FUTURE_TICKS, ..Lies::default() },
+            Cheat::Stall => all_views(STALL_TICKS),
+            Cheat::DelayAcks => Lies { acknowledgement: STALL_TICKS as u64, ..all_views(STALL_TICKS) },
+            Cheat::StaleView => {
+                Lies { shot: if tick.0 % 23 < 12 { SPARE_TICKS } else { 0.0 }, ..all_views(STALL_TICKS) }
+            }
+            // It leans on each side for long enough to have the server follow at its fastest.
+            Cheat::Sawtooth => all_views(if tick.0 % 37 < 19 { SPARE_TICKS } else { 0.0 }),
+            // Its view and its acknowledgements freeze, just as in a run of lost snapshots.
+            Cheat::FakeLoss => {
+                let frozen = (tick.0 % 61).saturating_sub(50);
+                Lies { acknowledgement: frozen + frozen.min(2), ..all_views(frozen as f32) }
+            }
+            Cheat::Speed | Cheat::RapidFire | Cheat::Stretch | Cheat::Peek | Cheat::Burst => Lies::default(),
+        }
+    }
+
+    /// How many inputs a lag switch holds back, from the first step of a walk or the first shot of a volley.
+    pub(super) fn withholds(self) -> u64 {
+        match self {
+            Cheat::Peek => PEEK_INPUTS,
+            Cheat::Burst => BURST_INPUTS,
+            _ => 0,
+        }
+    }
+}

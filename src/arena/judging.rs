@@ -1,0 +1,37 @@
+//! The revisions of how shots are judged. A recording is reviewed, and a crosshair traced, under the room's own.
+
+use crate::rewind::Span;
+
+/// What differs between revisions. Revision 1 has each of these off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Judging {
+    pub(super) span: Span,
+    /// A ray that starts inside a player hits it, unless it points away.
+    pub(super) point_blank: bool,
+    /// A part of a player that pokes through the level cannot be hit.
+    pub(super) walls_cut_hitboxes: bool,
+    /// Each player has a bound on its own projectiles, in place of one for the room.
+    pub(super) own_projectile_bound: bool,
+    /// A player whom the shooter's snapshots left out is safe from a projectile's first step only.
+    pub(super) masks_first_step_only: bool,
+}
+
+impl Judging {
+    pub(super) const REVISION: u32 = 2;
+
+    /// Rules that name no revision are of this one.
+    pub(super) fn first_revision() -> u32 {
+        1
+    }
+
+    pub(super) fn at(revision: u32) -> Judging {
+        let second = revision >= 2;
+        Judging {
+            span: if second { Span::Bounded } else { Span::Free },
+            point_blank: second,
+            walls_cut_hitboxes: second,
+            own_projectile_bound: second,
+            masks_first_step_only: second,
+        }
+    }
+}

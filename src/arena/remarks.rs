@@ -1,0 +1,126 @@
+//! What `check` says of settings that can be played, and may not play as they read.
+
+use glam::Vec3;
+
+use super::rules::Rules;
+use super::settings::Weapon;
+use crate::rewind::Hitbox;
+use crate::time::{TICK_RATE, ticks_in_ms};
+
+/// A rate within this share of the one that `cooldown_ms` suggests is as good as that.
+const CLOSE_ENOUGH: f64 = 0.02;
+const ROUNDING_M: f32 = 0.001;
+
+/// Each weapon's real rate of fire.
+pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
+    let note = |weapon: &Weapon| format!("weapon {}: {:.0} shots a minute", weapon.name, per_minute(weapon));
+    rules.settings().weapon.iter().map(note)
+}
+
+pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
+    let weapons = rules.settings().weapon.iter().flat_map(|it| [rounded_rate(it), crowded_sky(rules, it)]);
+    let parts = [0, 1].into_iter().flat_map(move |stance| {
+        rules.hitboxes.parts(stance).iter().map(move |part| outside_the_collider(rules, stance, part))
+    });
+    weapons.chain(parts).flatten()
+}
+
+fn ticks_between_shots(weapon: &Weapon) -> u64 {
+    ticks_in_ms(weapon.cooldown_ms).max(1)
+}
+
+fn per_minute(weapon: &Weapon) -> f64 {
+    f64::from(60 * TICK_RATE) / ticks_between_shots(weapon) as f64
+}
+
+fn rounded_rate(weapon: &Weapon) -> Option<String> {
+    let (real, read) = (per_minute(weapon), 60_000.0 / f64::from(weapon.cooldown_ms));
+    (weapon.cooldown_ms > 0 && (real / read - 1.0).abs() > CLOSE_ENOUGH).then(|| {
+        format!(
+            "weapon {} fires {real:.0} shots a minute, not {read:.0}: its cooldown_ms of {} is rounded to whole ticks",
+            weapon.name, weapon.cooldown_ms
+        )
+    })
+}
+
+fn crowded_sky(rules: &Rules, weapon: &Weapon) -> Option<String> {
+    let flight_ticks = weapon.range / weapon.projectile?.speed * TICK_RATE as f32;
+    let in_the_air = (flight_ticks / ticks_between_shots(weapon) as f32).ceil() as usize * usize::from(weapon.pellets);
+    let most = rules.projectiles_each();
+    (in_the_air > most).then(|| {
+        format!(
+            "weapon {} can have {in_the_air} projectiles in the air, and a player's shots past {most} are void; \
+             shorten its range, or raise its speed or cooldown_ms",
+            weapon.name
+        )
+    })
+}
+
+/// The collider counts as reaching down to the feet at its full width.
+fn outside_the_collider(rules: &Rules, stance: u8, part: &Hitbox) -> Option<String> {
+    let (movement, (a, b, radius)) = (&rules.settings().movement, part.shape.as_capsule());
+    let top = movement.height_in(stance) - movement.radius;
+    let beyond = |end: Vec3| (end.distance(Vec3::Y * end.y.min(top)) + radius - movement.radius).max(radius - end.y);
+    let metres = beyond(a).max(beyond(b));
+    (metres > ROUNDING_M).then(|| {
+        format!(
+            "the {} hitbox {} reaches {:.1} cm outside the collider, so it can poke through a wall, where it cannot be \
+             hit",
+            ["standing", "crouching"][usize::from(stance)],
+            part.name,
+            metres * 100.0
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn warned(settings: Value) -> Vec<String> {
+        warnings(&Rules::for_test(settings)).collect()
+    }
+
+    #[test]
+    fn the_defaults_give_no_warning() {
+        assert_eq!(warned(json!({})), [""; 0]);
+    }
+
+    #[test]
+    fn a_rate_of_fire_is_given_as_it_is_played() {
+        // 40 ms is 2.4 ticks, 75 ms is 4.5, and 90 ms is 5.4.
+        let weapons = [0, 40, 75, 90, 100].map(|ms| json!({"cooldown_ms": ms}));
+        let settings = json!({"weapon": weapons});
+        let rates = [3600, 1800, 720, 720, 600].map(|rate| format!("weapon rifle: {rate} shots a minute"));
+        assert_eq!(notes(&Rules::for_test(settings.clone())).collect::<Vec<_>>(), rates);
+        let said: Vec<_> = warned(settings).iter().map(|it| it[19..it.find(':').unwrap()].to_owned()).collect();
+        assert_eq!(
+            said,
+            ["1800 shots a minute, not 1500", "720 shots a minute, not 800", "720 shots a minute, not 667"]
+        );
+    }
+
+    #[test]
+    fn a_hitbox_outside_the_collider_is_named_in_each_stance_and_direction() {
+        let ball = |a: [f32; 3]| json!([{"name": "ball", "a": a, "radius": 0.2}]);
+        let reach = |a| {
+            let warnings = warned(json!({"hitbox": {"standing": ball(a), "crouching": ball([0.0, 1.1, 0.0])}}));
+            warnings.iter().map(|it| it[..it.find(" outside").unwrap()].to_owned()).collect::<Vec<_>>()
+        };
+        assert_eq!(reach([0.0, 1.62, 0.0]), ["the standing hitbox ball reaches 2.0 cm"]);
+        assert_eq!(reach([0.0, 1.0, -0.5]), ["the standing hitbox ball reaches 30.0 cm"]);
+        assert_eq!(reach([0.0, 0.1, 0.0]), ["the standing hitbox ball reaches 10.0 cm"]);
+        assert_eq!(reach([0.2, 0.2, 0.0]), [""; 0]);
+        let [tall] = &warned(json!({"hitbox": {"standing": ball([0.0, 1.6, 0.0])}}))[..] else { panic!("not one") };
+        assert!(tall.starts_with("the crouching hitbox ball reaches 50.0 cm"), "{tall}");
+    }
+
+    #[test]
+    fn a_weapon_that_can_fill_a_players_share_of_the_air_is_named() {
+        let weapon = |range| json!({"weapon": [{"pellets": 32, "range": range, "projectile": {"speed": 20}}]});
+        assert_eq!(warned(weapon(100)), [""; 0]);
+        assert!(warned(weapon(200))[0].contains("3200 projectiles in the air, and a player's shots past 2048"));
+    }
+}

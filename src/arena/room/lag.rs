@@ -1,0 +1,146 @@
+//! Holds a player's views to its recent lag: the time from a view to the tick of the input that claims it.
+//!
+//! A steady lag, however long, gives no choice of pictures. So every view must be near the recent lag, on either side,
+//! and that moves only slowly. The one exception is a client that is starved of snapshots, which can only show the last
+//! that it has. It is believed for as long as the transport has seen snapshots go missing.
+
+use std::time::Duration;
+
+use super::feed::Feed;
+use super::queue::Arrival;
+use crate::arena::rules::Rules;
+use crate::mode::Link;
+use crate::rewind::{Leeway, Ruling};
+use crate::time::{SUBTICKS, Tick, View, ViewTime};
+
+/// Subticks for each tick by which the recent lag follows the claims. A client's own clocks creep about as fast.
+const CREEP: i64 = 24;
+/// After claims have strayed to one side for this many ticks, as on a new route, it follows them faster and faster.
+const PATIENCE_TICKS: i64 = 8;
+const ACCELERATION: i64 = 24;
+const TOP_SPEED: i64 = SUBTICKS / 2;
+/// The most inputs for which earlier trouble on the link can excuse a starved view.
+const MAX_EXCUSES: u64 = 60;
+/// A newcomer's view waits at its first snapshot for up to this long, until there are enough to draw between.
+const SETTLING_TICKS: i64 = 8;
+/// On a link that misses snapshots, its clocks can jump for this long.
+const SLOW_SETTLING_TICKS: i64 = 120;
+/// Subticks for each tick by which the longest round trip of a snapshot is forgotten.
+const TRIP_DECAY: i64 = SUBTICKS / 8;
+
+/// The rulings on one input.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ruled {
+    pub(super) shot: Option<(Ruling, Leeway)>,
+    /// Whether the input's own view was clamped.
+    pub(super) clamped: bool,
+    /// Whether a view was older than the recent lag allows, and the link excused it.
+    pub(super) starved: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Lag {
+    recent: Option<Recent>,
+    first_input: Option<Tick>,
+    /// The earliest view that the next input may use.
+    floor: ViewTime,
+    excuses: u64,
+    /// As of the last [`Link`].
+    missed: u64,
+    transport_rtt: Duration,
+    /// In subticks, the longest that a snapshot has lately taken to be acknowledged.
+    snapshot_trip: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Recent {
+    subticks: i64,
+    /// The input that it last followed.
+    at: Tick,
+    /// Ticks for which claims have strayed: positive if they were too old, and negative if too new.
+    astray: i64,
+}
+
+impl Lag {
+    /// For the same player on a new connection. It is held to its old lag, or it could reconnect to be free of it.
+    pub(super) fn reconnected(&self) -> Lag {
+        Lag { missed: 0, snapshot_trip: None, ..*self }
+    }
+
+    /// Call it once in each tick.
+    pub(super) fn measure(&mut self, link: Link) {
+        self.transport_rtt = link.rtt;
+        self.excuses = (self.excuses + 2 * link.missed.saturating_sub(self.missed)).min(MAX_EXCUSES);
+        self.missed = link.missed;
+        self.snapshot_trip = self.snapshot_trip.map(|trip| (trip - TRIP_DECAY).max(0));
+    }
+
+    /// Notes that at `now`, the newest snapshot that the client admits to is `acknowledged`.
+    pub(super) fn heard(&mut self, acknowledged: Tick, now: Tick) {
+        self.snapshot_trip = self.snapshot_trip.max(Some(now.since(acknowledged).max(0) * SUBTICKS));
+    }
+
+    /// The transport's round trip, unless snapshots are acknowledged sooner: then its own acknowledgements are held back.
+    pub(super) fn rtt(&self) -> Duration {
+        let ticks = self.snapshot_trip.map(|trip| Tick((trip as u64).div_ceil(SUBTICKS as u64)).elapsed());
+        ticks.map_or(self.transport_rtt, |trip| trip.min(self.transport_rtt))
+    }
+
+    /// Rules on an input that is being played: first on its shot's view, and then on its own.
+    pub(super) fn rule(&mut self, rules: &Rules, feed: &Feed, arrival: &Arrival, now: Tick) -> Ruled {
+        let (input, mut starved) = (&arrival.input, false);
+        let age = input.tick.since(*self.first_input.get_or_insert(input.tick));
+        if age < if self.missed > 0 { SLOW_SETTLING_TICKS } else { SETTLING_TICKS } {
+            self.recent = None;
+        }
+        let mut rule = |lag: &mut Lag, claimed: View, shown: Tick| {
+            let [strict, lenient] = lag.leeways(rules, feed, arrival, shown, now);
+            let admits = |it: Leeway| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
+            let is_excused = !admits(strict) && admits(lenient) && lag.excuses > 0;
+            starved |= is_excused;
+            let leeway = if is_excused { lenient } else { strict };
+            let ruling = rules.policy.rule_within(leeway, claimed, now, lag.rtt(), lag.floor);
+            lag.floor = ruling.floor;
+            (ruling, leeway)
+        };
+        // A click is made on the frame before its input's.
+        let shot = input.shot.map(|shot| rule(self, shot.view, input.tick - 1));
+        let (own, _) = rule(self, input.view, input.tick);
+        self.excuses -= u64::from(starved);
+        if arrival.is_fresh && !starved {
+            self.follow(rules, input.tick, input.view.time());
+        }
+        Ruled { shot, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
+    }
+
+    /// Rules on the shot of an input that came too late to be played.
+    pub(super) fn rule_expired(&self, rules: &Rules, input: Tick, claimed: View, now: Tick) -> (Ruling, Leeway) {
+        let leeway = Leeway::open(input);
+        (rules.policy.rule_within(leeway, claimed, now, self.rtt(), self.floor), leeway)
+    }
+
+    /// The bounds on a view that was on screen at the tick `shown`: for a client that had every snapshot that it was
+    /// sent, and for one that had only those that it acknowledged.
+    fn leeways(&self, rules: &Rules, feed: &Feed, arrival: &Arrival, shown: Tick, now: Tick) -> [Leeway; 2] {
+        let open = Leeway { waited: now.since(arrival.due) as u8, ..Leeway::open(arrival.input.tick) };
+        let Some(recent) = self.recent else { return [open; 2] };
+        let expected = ViewTime::from(shown).0 - recent.subticks;
+        let (earliest, latest) = (ViewTime(expected - rules.stray), ViewTime(expected + rules.stray).min(open.latest));
+        let newest_had = earliest.min(arrival.known.into());
+        [
+            Leeway { earliest, latest, oldest_from: feed.sent_by(earliest.tick()), ..open },
+            Leeway { earliest: newest_had, latest, oldest_from: feed.acknowledged_by(newest_had.tick()), ..open },
+        ]
+    }
+
+    fn follow(&mut self, rules: &Rules, input: Tick, view: ViewTime) {
+        let claimed = (ViewTime::from(input).0 - view.0).clamp(0, rules.policy.longest_lag(self.rtt()));
+        let recent = self.recent.get_or_insert(Recent { subticks: claimed, at: input, astray: 0 });
+        let (error, passed) = (claimed - recent.subticks, input.since(recent.at).min(PATIENCE_TICKS));
+        let side = if error.abs() > rules.stray { error.signum() } else { 0 };
+        let before = if recent.astray.signum() == side { recent.astray } else { 0 };
+        let astray = (before + side * passed).clamp(-SUBTICKS, SUBTICKS);
+        let step = (CREEP + ACCELERATION * (astray.abs() - PATIENCE_TICKS).max(0)).min(TOP_SPEED) * passed;
+        *recent = Recent { subticks: recent.subticks + error.clamp(-step, step), at: input, astray };
+    }
+}

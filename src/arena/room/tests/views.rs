@@ -1,0 +1,145 @@
+//! Lies about what was on screen.
+
+use super::*;
+use crate::Rng;
+
+/// How many ticks before its input a view is, and how many before it the acknowledged snapshot.
+#[derive(Clone, Copy)]
+struct Claim {
+    lag: f32,
+    acknowledged: u64,
+}
+
+const HONEST: Claim = Claim { lag: 5.0, acknowledged: 3 };
+
+/// A room with the default bounds, where A is on a 30 ms path and has been honest for three seconds.
+fn settled(mut settings: Value) -> Rig {
+    (settings["rewind_stray_ms"], settings["weapon"]) = (Value::Null, json!([{"cooldown_ms": 0, "damage": 0}]));
+    let mut rig = facing(settings);
+    rig.out.mailbox(A).unwrap().link = Link { rtt: Duration::from_millis(30), datagram_bytes: 1120, ..Link::default() };
+    (0..180).for_each(|_| _ = rig.claim(HONEST, None));
+    rig.out.mailbox(A).unwrap().counts.0.clear();
+    rig
+}
+
+impl Rig {
+    fn view(&self, lag: f32) -> View {
+        View::at(ViewTime::from(Tick(self.now() + 1)).shifted(-lag))
+    }
+
+    /// Plays a tick in which A's input makes `claim`, and may hold a shot at B's head.
+    fn claim(&mut self, claim: Claim, shot: Option<View>) -> Option<Verdict> {
+        let aimed = self.shot(A, [0.0, 1.65, -5.0], 0);
+        let input = Input {
+            view: self.view(claim.lag),
+            shot: shot.zip(aimed.shot).map(|(view, it)| Shot { view, ..it }),
+            ..aimed
+        };
+        self.acknowledge_and_send(A, Some(input.tick - claim.acknowledged), &[input]);
+        self.out.mailbox(A).unwrap().datagram.clear();
+        self.run_without(A, 1).pop()
+    }
+}
+
+#[test]
+fn whatever_it_has_claimed_before_a_client_on_a_clean_path_has_a_choice_of_under_three_ticks() {
+    let mut widest = 0.0f64;
+    for seed in 0..80 {
+        // The same history twice. Then, with a tick's notice, one asks for the oldest picture and one for the newest.
+        let [old, new] = [30.0, 0.0].map(|wanted| {
+            let (mut rig, mut rng) = (settled(json!({})), Rng::new(seed));
+            let (mut claim, mut is_frozen) = (HONEST, false);
+            for _ in 0..rng.below(90) {
+                if rng.below(9) == 0 {
+                    claim = Claim { lag: rng.unit() * 18.0, acknowledged: [3, 3, 12, 200][rng.below(4) as usize] };
+                    is_frozen = rng.below(3) == 0;
+                } else if is_frozen {
+                    claim = Claim { lag: claim.lag + 1.0, acknowledged: claim.acknowledged + 1 };
+                }
+                rig.claim(claim, None);
+            }
+            let claim = Claim { lag: wanted, ..claim };
+            rig.claim(claim, None);
+            rig.claim(claim, Some(rig.view(wanted))).unwrap().rewind_ticks()
+        });
+        widest = widest.max(old - new);
+    }
+    assert!((2.0..=3.0).contains(&widest), "{widest}");
+}
+
+#[test]
+fn ancient_views_in_ordinary_inputs_are_counted_and_do_not_free_a_shots() {
+    let (mut rig, ancient) = (settled(json!({})), Claim { lag: 60.0, ..HONEST });
+    (0..100).for_each(|_| _ = rig.claim(ancient, None));
+    let verdict = rig.claim(ancient, Some(rig.view(6.0))).unwrap();
+    // The round trip and the allowance are 13.8 ticks, a shot's frame is one before its input, and it may stray by 1.2.
+    assert!(verdict.ruling.clamp == Some(Clamp::Stray) && verdict.rewind_ticks() > 13.5, "{verdict:?}");
+    assert_eq!((rig.counted(A, "clamped_inputs"), rig.counted(A, "late_inputs")), (101, 0));
+}
+
+#[test]
+fn a_frozen_view_is_believed_only_as_far_as_the_transport_saw_snapshots_go_missing() {
+    for (missed, acknowledges, believed) in [(0, false, false), (2, false, false), (7, false, true), (7, true, false)] {
+        let mut rig = settled(json!({}));
+        rig.out.mailbox(A).unwrap().link.missed = missed;
+        // The view runs on to the last snapshot that came, and stays there.
+        let frozen = |ticks: u64| Claim {
+            lag: (4 + ticks).max(5) as f32,
+            acknowledged: if acknowledges { 3 } else { 4 + ticks },
+        };
+        (0..8).for_each(|ticks| _ = rig.claim(frozen(ticks), None));
+        let verdict = rig.claim(frozen(8), Some(rig.view(12.0))).unwrap();
+        assert_eq!(verdict.ruling.clamp.is_none(), believed, "{missed} {acknowledges}: {verdict:?}");
+        if believed {
+            // Snapshots flow again, and it is back at its old lag at once.
+            rig.claim(HONEST, None);
+            assert_eq!(rig.claim(HONEST, Some(rig.view(6.0))).unwrap().ruling.clamp, None);
+            assert_eq!([rig.counted(A, "starved_inputs"), rig.counted(A, "clamped_inputs")], [6, 0]);
+        }
+    }
+}
+
+#[test]
+fn a_stretched_span_brings_back_no_stance_and_no_life() {
+    let crouch = Intent { wish: Wish { crouch: true, ..Wish::default() }, ..Intent::default() };
+    let limits = [
+        (json!({"max_rewind_ms": 100}), Clamp::Window),
+        (json!({"rewind_allowance_ms": 100}), Clamp::Latency),
+        (json!({}), Clamp::Stray),
+    ];
+    for ((settings, clamp), dies) in limits.into_iter().flat_map(|limit| [(limit.clone(), false), (limit, true)]) {
+        let (mut rig, claim) = (settled(settings), Claim { lag: 1.0, acknowledged: 1 });
+        (0..60).for_each(|_| _ = rig.claim(claim, None));
+        assert_eq!(rig.claim(claim, Some(rig.view(2.0))).unwrap().outcome, Outcome::Hit);
+        let before = Tick(rig.now());
+        if dies {
+            rig.room.world.hurt(B, 100, None, &mut rig.out);
+        }
+        for _ in 0..12 {
+            rig.send(B, &[rig.input(B, rig.now() + 1, if dies { Intent::default() } else { crouch })]);
+            rig.claim(claim, None);
+        }
+        let verdict = rig.claim(Claim { lag: 0.5, ..claim }, View::new(before, before + 12, 255)).unwrap();
+        assert_eq!((verdict.target, verdict.ruling.clamp), (None, Some(clamp)), "{dies}");
+    }
+}
+
+#[test]
+fn holding_back_only_the_transports_acknowledgements_buys_no_rewind() {
+    for (acknowledged, longest) in [(2, 14.0), (25, 30.0)] {
+        let (mut rig, claim) = (settled(json!({})), Claim { lag: 40.0, acknowledged });
+        rig.out.mailbox(A).unwrap().link.rtt = Duration::from_millis(450);
+        (0..120).for_each(|_| _ = rig.claim(claim, None));
+        // With snapshots acknowledged late too it cannot be told from a far player, and gets what one would.
+        assert_eq!(rig.claim(claim, Some(rig.view(40.0))).unwrap().rewind_ticks(), longest);
+    }
+}
+
+#[test]
+fn reconnecting_frees_no_view() {
+    let mut rig = settled(json!({}));
+    rig.run_without(A, 10);
+    rig.room.reconnect(A, &mut rig.out);
+    let verdict = rig.claim(HONEST, Some(rig.view(13.0))).unwrap();
+    assert!(verdict.ruling.clamp == Some(Clamp::Stray) && verdict.rewind_ticks() < 7.3, "{verdict:?}");
+}

@@ -1,0 +1,83 @@
+//! A game's own frame loop around the public client, for tests that play by hand.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::arena::{ArenaClient, Controls, Event, Me, Reply};
+use crate::bots::Stage;
+use crate::client::{Client, Join, Status};
+use crate::geometry::{Aim, Level};
+use crate::net::{Impaired, Impairment};
+use crate::rewind::Outcome;
+use crate::time::Tick;
+
+const RTT_MS: f64 = 150.0;
+
+/// A game that calls its client in the documented order.
+pub(super) struct Game {
+    pub(super) client: Client<ArenaClient>,
+    pub(super) controls: Controls,
+}
+
+impl Game {
+    /// Joins from its own `port`, and returns in the frame that brings the welcome.
+    pub(super) async fn join(stage: &Stage, port: u16, level: Option<Arc<Level>>) -> Game {
+        Game::join_as(stage, port, |join| level.into_iter().fold(join, Join::level)).await
+    }
+
+    pub(super) async fn join_as(stage: &Stage, port: u16, change: impl FnOnce(Join) -> Join) -> Game {
+        let join = Join::new(Stage::ADDRESS.to_string(), stage.trust.clone(), "arena");
+        let (client, link) = Client::unstarted(change(join), ArenaClient::new);
+        let path = Impairment { rtt_ms: RTT_MS, ..Impairment::default() };
+        let socket = Impaired::new(stage.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, 1);
+        tokio::spawn(link.run(socket, Stage::ADDRESS, Some(port.into())));
+        let mut game = Game { client, controls: Controls::default() };
+        for _ in 0..300 {
+            if *game.client.status() == Status::Connecting {
+                game.run(1).await;
+            }
+        }
+        assert_eq!(*game.client.status(), Status::Joined);
+        game
+    }
+
+    pub(super) async fn frame(&mut self, length: Duration) {
+        self.client.half().into_iter().for_each(|arena| arena.set_controls(self.controls));
+        self.client.update();
+        tokio::time::sleep(length).await;
+    }
+
+    pub(super) async fn run(&mut self, frames: u32) {
+        for _ in 0..frames {
+            self.frame(Tick(1).elapsed()).await;
+        }
+    }
+
+    pub(super) fn arena(&mut self) -> &mut ArenaClient {
+        self.client.half().unwrap()
+    }
+
+    pub(super) fn me(&mut self) -> Me {
+        self.arena().scene().unwrap().me.unwrap()
+    }
+
+    /// Fires so as to pass `metres` beside the axis of the other player on screen, at chest height.
+    pub(super) fn fire_beside(&mut self, metres: f32) {
+        let (eye, [x, y, z]) = (self.me().eye, self.arena().scene().unwrap().players[0].position);
+        let (yaw, pitch) = Aim::towards(eye, [x, y + 0.75, z]).radians();
+        let aim = Aim::from_radians(yaw + (metres / (x - eye[0]).hypot(z - eye[2])).asin(), pitch);
+        let controls = Controls { aim, ..self.controls };
+        self.arena().set_controls(controls);
+        self.arena().fire().unwrap();
+    }
+
+    pub(super) fn replies(&mut self) -> Vec<Reply> {
+        let events = std::iter::from_fn(|| self.arena().next_event());
+        events.filter_map(|event| if let Event::Verdict(reply) = event { Some(reply) } else { None }).collect()
+    }
+
+    pub(super) fn outcomes(&mut self) -> Vec<Outcome> {
+        self.replies().iter().map(|reply| reply.outcome).collect()
+    }
+}
