@@ -64,7 +64,8 @@ two steps on any link.
 Each bot plays for a minute on a clean 30 ms path, and [the arena](arena.md#cheats) explains what it tries. Figures are
 in ticks. **Gain** is its mean rewind less the honest bot's, and **spread** the standard deviation of its rewinds.
 **Choice** is the widest gap between the rewinds of two shots one tick apart, in a second match with a weapon that has
-no cooldown. Its target is 3.
+no cooldown. For `hold_back` it is how much older than an honest bot's a picture is when its shot comes. The target is
+3, and `hold_back` misses it: [the arena](arena.md#cheats) says why.
 
 | Bot | Mean rewind | Gain | Longest | Spread | Choice | Clamped | Shots that the weapon fired | Walked |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|
@@ -150,15 +151,18 @@ def cheat_figures(venue: Venue) -> dict[str, str | int]:
     held = "link.hold_ms = 100"
     bots = {"honest": "", **{name: f"cheat = '{name}'" for name in names}}
     bots |= {"held 100 ms": held, "held and delay_acks": f"{held}\ncheat = 'delay_acks'"}
+    sparing = "cheat = 'hold_back'\nfire_every_ms = 4000"
+    bots |= {"hold_back": "cheat = 'hold_back'", "hold_back, every 4 s": sparing}
     played, probed = (cheats(venue, room, 60, bots) for room in ["range", "probe"])
     honest = statistics.mean(map(rewind, played["honest"][1]))
     rows = []
     for name, (group, shots) in played.items():
         rewinds = [rewind(shot) for shot in shots]
         mean, spread = statistics.mean(rewinds), statistics.pstdev(rewinds)
+        widest = min(rewinds[len(rewinds) // 2 :]) - honest if "hold_back" in name else choice(probed[name][1])
         rows.append(
             f"| {name} | {mean:.1f} | {mean - honest:+.1f} | {max(rewinds):.1f} | {spread:.1f} "
-            f"| {choice(probed[name][1]):.1f} | {share(group['clamped'], group['fired'])} | {len(shots)} "
+            f"| {widest:.1f} | {share(group['clamped'], group['fired'])} | {len(shots)} "
             f"| {group['walked_m']} m |"
         )
     return {

@@ -64,8 +64,9 @@ def choice(shots: list[Record]) -> float:
 
 def cheats(venue: Venue, room: str, seconds: int, bots: dict[str, str]) -> dict[str, tuple[Record, list[Record]]]:
     """For each bot on a 30 ms path, its report and the shots that its weapon fired."""
-    common = "link.rtt_ms = 30\nmove = 'zigzag'\naim = 'center'\nfire_every_ms = 0\n"
-    groups, log = venue.play(room, seconds, {name: common + keys for name, keys in bots.items()})
+    common = "link.rtt_ms = 30\nmove = 'zigzag'\naim = 'center'\n"
+    paced = {name: keys if "fire_every_ms" in keys else f"fire_every_ms = 0\n{keys}" for name, keys in bots.items()}
+    groups, log = venue.play(room, seconds, {name: common + keys for name, keys in paced.items()})
     fired = [shot for shot in log if shot["outcome"] != "void"]
     return {name: (groups[name], [shot for shot in fired if shot["account"] == name]) for name in bots}
 

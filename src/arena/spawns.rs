@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::rules::Rules;
 use super::settings::Settings;
-use crate::geometry::Ray;
+use crate::geometry::{Ray, to_mm};
 use crate::mode::{Map, SettingError, Spawn};
 
 /// At least one spawn.
@@ -32,9 +32,15 @@ impl Spawns {
         self.0.len()
     }
 
-    /// The spawn for a player of `team`. `turn` takes each in order, so that players who start together start apart.
-    pub(super) fn in_turn(&self, team: Option<u8>, turn: usize) -> [f32; 3] {
-        self.open_to(team).cycle().nth(turn).unwrap_or_default()
+    /// The spawn for a player of `team`: from the one for its `turn` on, the first that the fewest of `taken` are at. So
+    /// players who start together start apart, whichever teams share spawns.
+    pub(super) fn in_turn(&self, team: Option<u8>, turn: usize, taken: &[[i32; 3]]) -> [f32; 3] {
+        let in_order = self.open_to(team).cycle().skip(turn).take(self.len());
+        let crowd = |spawn: &[f32; 3]| {
+            let feet = to_mm((*spawn).into());
+            taken.iter().filter(|&&other| other == feet).count()
+        };
+        in_order.min_by_key(crowd).unwrap_or_default()
     }
 
     /// The spawn for a player of `team` whose nearest enemy is farthest away.
@@ -45,18 +51,9 @@ impl Spawns {
         rated.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(spawn, _)| spawn).unwrap_or_default()
     }
 
-    /// Whether players of these two teams draw on the same spawns.
-    pub(super) fn are_shared(&self, one: Option<u8>, other: Option<u8>) -> bool {
-        one == other || self.pool_of(one) == self.pool_of(other)
-    }
-
-    /// Whose spawns a team uses: its own; failing that, those of no team; failing that, `None` for all.
-    fn pool_of(&self, team: Option<u8>) -> Option<Option<u8>> {
-        [team, None].into_iter().find(|&team| self.0.iter().any(|spawn| spawn.team == team))
-    }
-
+    /// A team's own spawns; failing that, those of no team; failing that, all.
     fn open_to(&self, team: Option<u8>) -> impl Iterator<Item = [f32; 3]> + Clone {
-        let wanted = self.pool_of(team);
+        let wanted = [team, None].into_iter().find(|&team| self.0.iter().any(|spawn| spawn.team == team));
         self.0.iter().filter(move |spawn| wanted.is_none_or(|team| spawn.team == team)).map(|spawn| spawn.position)
     }
 
@@ -118,8 +115,8 @@ mod tests {
         let rules =
             Rules::for_test(json!({"teams": 3, "spawns": [[0, 0, 0]], "team_spawns": [[[1, 0, 0], [9, 0, 0]]]}));
         let spawns = Spawns::new(rules.settings(), &yard::map(0).unwrap()).unwrap();
-        assert_eq!([0, 1, 2].map(|turn| spawns.in_turn(Some(0), turn)[0]), [1.0, 9.0, 1.0]);
-        assert_eq!(spawns.in_turn(Some(2), 1), [0.0; 3]);
+        assert_eq!([0, 1, 2].map(|turn| spawns.in_turn(Some(0), turn, &[])[0]), [1.0, 9.0, 1.0]);
+        assert_eq!(spawns.in_turn(Some(2), 1, &[]), [0.0; 3]);
         assert_eq!(spawns.safest(Some(0), [Vec3::new(8.0, 0.0, 0.0)].into_iter()), [1.0, 0.0, 0.0]);
     }
 }

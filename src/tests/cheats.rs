@@ -59,6 +59,28 @@ fn no_backtracker_on_a_clean_path_has_a_choice_of_over_three_ticks() {
 }
 
 #[test]
+fn faked_loss_is_believed_only_on_a_link_that_really_loses_packets() {
+    for (link, is_believed) in [("rtt_ms = 30, loss = 0.05", true), ("rtt_ms = 30", false), ("rtt_ms = 200", false)] {
+        let cheat = format!("aim = 'center'\nfire_every_ms = 0\ncheat = 'fake_loss'\nlink = {{ {link} }}");
+        let (_, shots) = play(sim(RANGE), &format!("room = 'probe'\n[[bot]]\nname = 'target'\n[[bot]]\n{cheat}"));
+        let lag = |shot: &Value| shot["shot"].as_f64().unwrap() - shot["used_view"].as_f64().unwrap();
+        let widest = shots[8..].windows(2).map(|pair| lag(&pair[0]) - lag(&pair[1])).fold(0.0, f64::max);
+        assert_eq!(widest > 3.0, is_believed, "{link}: {widest}");
+    }
+}
+
+#[test]
+fn holding_inputs_back_gains_a_choice_only_as_often_as_a_game_might_hitch() {
+    for (fire_every_ms, gains) in [(0, 2.0..4.0), (4000, 7.0..9.0)] {
+        let (_, shots) = beside_honest("hold_back", 20, &format!("fire_every_ms = {fire_every_ms}"));
+        // It fires in the first input that it holds, so that shot is judged as it comes. An honest rewind is 5 ticks.
+        let settled = shots.iter().filter(|shot| shot["tick"].as_u64() > Some(600));
+        let shortest = settled.map(|shot| rewind(shot) - 5.0).fold(f64::MAX, f64::min);
+        assert!(gains.contains(&shortest), "{fire_every_ms}: {shortest}");
+    }
+}
+
+#[test]
 fn delayed_acknowledgements_of_snapshots_gain_no_more_than_a_stalled_view() {
     let (both, _) = beside_honest("delay_acks", 10, "");
     assert!((13.7..14.2).contains(&both("max_rewind_ticks").1), "{:?}", both("max_rewind_ticks"));

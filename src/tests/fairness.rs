@@ -47,6 +47,14 @@ fn five_percent_loss_in_runs_of_six_costs_under_one_and_a_half_percent_of_shots(
 }
 
 #[test]
+fn changes_of_route_cost_no_shot() {
+    let change = |time_s, rtt_ms| format!("\n[[bot.at]]\ntime_s = {time_s}\nlink.rtt_ms = {rtt_ms}");
+    let changes = [(4, 100), (8, 30), (12, 100), (16, 30)].map(|(time_s, rtt_ms)| change(time_s, rtt_ms)).concat();
+    let (report, _) = play(sim("[room.arena]\nhealth = 1000000"), &(eight("edge", 20, "rtt_ms = 30") + &changes));
+    assert_eq!(report.get("bot", "agreed"), report.get("bot", "fired"), "{report}");
+}
+
+#[test]
 fn a_clean_path_is_rewound_by_its_round_trip_and_under_four_ticks() {
     let (_, log) = play(sim("[room.arena]\nhealth = 1000000"), &eight("center", 20, "rtt_ms = 30"));
     let mean = log.iter().map(rewind).sum::<f64>() / log.len() as f64;

@@ -93,6 +93,7 @@ fn the_shipped_shooter_scripts_pass_on_the_shipped_configs() {
         ("range", "server", "arena"),
         ("bad-links", "server", "arena"),
         ("cheats", "range", "range"),
+        ("lag-switch", "range", "range"),
         ("range", "top-down", "arena"),
         ("range", "weapons", "arena"),
     ];

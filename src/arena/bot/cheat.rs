@@ -29,6 +29,7 @@ pub(super) enum Cheat {
     DelayAcks,
     Peek,
     Burst,
+    HoldBack,
 }
 
 /// How many ticks older than the truth a cheat makes each thing.
@@ -40,7 +41,7 @@ pub(super) struct Lies {
 }
 
 impl Cheat {
-    pub(super) const NAMES: [&str; 12] = [
+    pub(super) const NAMES: [&str; 13] = [
         "backtrack",
         "future",
         "speed",
@@ -53,12 +54,14 @@ impl Cheat {
         "delay_acks",
         "peek",
         "burst",
+        "hold_back",
     ];
 
     pub(super) fn named(name: &str) -> Option<Cheat> {
         use Cheat::*;
         let all = [
             Backtrack, Future, Speed, RapidFire, Stall, StaleView, Sawtooth, FakeLoss, Stretch, DelayAcks, Peek, Burst,
+            HoldBack,
         ];
         all.into_iter().zip(Cheat::NAMES).find(|&(_, known)| known == name).map(|(cheat, _)| cheat)
     }
@@ -76,12 +79,14 @@ impl Cheat {
             }
             // It leans on each side for long enough to have the server follow at its fastest.
             Cheat::Sawtooth => all_views(if tick.0 % 37 < 19 { SPARE_TICKS } else { 0.0 }),
-            // Its view and its acknowledgements freeze, just as in a run of lost snapshots.
+            // Its acknowledgements freeze, and then its view at the last of them, just as in a run of lost snapshots.
             Cheat::FakeLoss => {
-                let frozen = (tick.0 % 61).saturating_sub(50);
-                Lies { acknowledgement: frozen + frozen.min(2), ..all_views(frozen as f32) }
+                let frozen = (tick.0 % 61).saturating_sub(48);
+                Lies { acknowledgement: frozen, ..all_views(frozen.saturating_sub(3) as f32) }
             }
-            Cheat::Speed | Cheat::RapidFire | Cheat::Stretch | Cheat::Peek | Cheat::Burst => Lies::default(),
+            Cheat::Speed | Cheat::RapidFire | Cheat::Stretch | Cheat::Peek | Cheat::Burst | Cheat::HoldBack => {
+                Lies::default()
+            }
         }
     }
 
@@ -90,6 +95,7 @@ impl Cheat {
         match self {
             Cheat::Peek => PEEK_INPUTS,
             Cheat::Burst => BURST_INPUTS,
+            Cheat::HoldBack => SPARE_TICKS as u64 + 1,
             _ => 0,
         }
     }

@@ -131,7 +131,8 @@ impl Forger {
     }
 
     fn is_rested(&self, tick: Tick) -> bool {
-        self.switched.is_none_or(|first| tick >= first + self.cheat.withholds() + REST_TICKS)
+        let rest = if self.cheat == Cheat::HoldBack { 0 } else { REST_TICKS };
+        self.switched.is_none_or(|first| tick >= first + self.cheat.withholds() + rest)
     }
 }
 

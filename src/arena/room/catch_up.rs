@@ -53,9 +53,15 @@ impl CatchUp {
 
 type Steps = [Option<Step>; 2];
 
-/// Whether `step` would leave no sign: no shot, no move, and no time off a cooldown or a reload.
+/// Whether `step` fires, and so takes no second. A weapon that fires in every other tick is let off, since its holder
+/// could never catch up.
+pub(super) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
+    fires(rules, avatar, step) && stepped(rules, avatar, step).arms.cooldown > 2
+}
+
+/// Whether `step` would leave no sign: no shot, and no move.
 pub(super) fn changes_nothing(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
-    let signs = |avatar: &Avatar| (avatar.motion.position_mm, avatar.motion.crouched, avatar.arms);
+    let signs = |avatar: &Avatar| (avatar.motion.position_mm, avatar.motion.crouched);
     !fires(rules, avatar, step) && signs(&stepped(rules, avatar, step)) == signs(avatar)
 }
 
@@ -68,7 +74,7 @@ fn stepped(rules: &Rules, avatar: &Avatar, step: Step) -> Avatar {
     avatar
 }
 
-pub(super) fn fires(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
+fn fires(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
     let Step::Play(arrival) = step else { return false };
     let mut arms = avatar.arms;
     arms.advance(rules, arrival.input.intent.weapon);

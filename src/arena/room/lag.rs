@@ -1,17 +1,18 @@
 //! Holds a player's views to its recent lag: the time from a view to the tick of the input that claims it.
 //!
 //! A steady lag, however long, gives no choice of pictures. So every view must be near the recent lag, on either side,
-//! and that moves only slowly. The one exception is a client that is starved of snapshots, which can only show the last
-//! that it has. It is believed for as long as the transport has seen snapshots go missing.
+//! and that moves only slowly. A view may be further off only with one of the [`Excuses`], or while the round trip itself
+//! is changing.
 
 use std::time::Duration;
 
+use super::excuses::Excuses;
 use super::feed::Feed;
 use super::queue::Arrival;
 use crate::arena::rules::Rules;
 use crate::mode::Link;
 use crate::rewind::{Leeway, Ruling};
-use crate::time::{SUBTICKS, Tick, View, ViewTime};
+use crate::time::{SUBTICKS, Tick, View, ViewTime, subticks_in};
 
 /// Subticks for each tick by which the recent lag follows the claims. A client's own clocks creep about as fast.
 const CREEP: i64 = 24;
@@ -19,13 +20,15 @@ const CREEP: i64 = 24;
 const PATIENCE_TICKS: i64 = 8;
 const ACCELERATION: i64 = 24;
 const TOP_SPEED: i64 = SUBTICKS / 2;
-/// The most inputs for which earlier trouble on the link can excuse a starved view.
-const MAX_EXCUSES: u64 = 60;
+/// A client takes most of a second to follow a new route, so the old round trip is forgotten over about this many ticks.
+const ROUTE_MEMORY_TICKS: i64 = 64;
+/// A round trip that moves by less than this many subticks is on the same route.
+const SAME_ROUTE: i64 = SUBTICKS / 2;
 /// A newcomer's view waits at its first snapshot for up to this long, until there are enough to draw between.
 const SETTLING_TICKS: i64 = 8;
 /// On a link that misses snapshots, its clocks can jump for this long.
 const SLOW_SETTLING_TICKS: i64 = 120;
-/// Subticks for each tick by which the longest round trip of a snapshot is forgotten.
+/// Subticks for each message by which the longest round trip of a snapshot is forgotten.
 const TRIP_DECAY: i64 = SUBTICKS / 8;
 
 /// The rulings on one input.
@@ -44,10 +47,10 @@ pub(super) struct Lag {
     first_input: Option<Tick>,
     /// The earliest view that the next input may use.
     floor: ViewTime,
-    excuses: u64,
-    /// As of the last [`Link`].
-    missed: u64,
+    pub(super) excuses: Excuses,
     transport_rtt: Duration,
+    /// In subticks, a slow average of the round trip.
+    usual_rtt: Option<i64>,
     /// In subticks, the longest that a snapshot has lately taken to be acknowledged.
     snapshot_trip: Option<i64>,
 }
@@ -64,20 +67,21 @@ struct Recent {
 impl Lag {
     /// For the same player on a new connection. It is held to its old lag, or it could reconnect to be free of it.
     pub(super) fn reconnected(&self) -> Lag {
-        Lag { missed: 0, snapshot_trip: None, ..*self }
+        Lag { excuses: self.excuses.reconnected(), snapshot_trip: None, ..*self }
     }
 
     /// Call it once in each tick.
     pub(super) fn measure(&mut self, link: Link) {
         self.transport_rtt = link.rtt;
-        self.excuses = (self.excuses + 2 * link.missed.saturating_sub(self.missed)).min(MAX_EXCUSES);
-        self.missed = link.missed;
-        self.snapshot_trip = self.snapshot_trip.map(|trip| (trip - TRIP_DECAY).max(0));
+        self.excuses.tick(link.missed);
+        let rtt = subticks_in(self.rtt());
+        self.usual_rtt = Some(self.usual_rtt.map_or(rtt, |usual| usual + (rtt - usual) / ROUTE_MEMORY_TICKS));
     }
 
     /// Notes that at `now`, the newest snapshot that the client admits to is `acknowledged`.
     pub(super) fn heard(&mut self, acknowledged: Tick, now: Tick) {
-        self.snapshot_trip = self.snapshot_trip.max(Some(now.since(acknowledged).max(0) * SUBTICKS));
+        let remembered = self.snapshot_trip.map_or(0, |trip| trip - TRIP_DECAY);
+        self.snapshot_trip = Some(remembered.max(now.since(acknowledged).max(0) * SUBTICKS));
     }
 
     /// The transport's round trip, unless snapshots are acknowledged sooner: then its own acknowledgements are held back.
@@ -90,13 +94,13 @@ impl Lag {
     pub(super) fn rule(&mut self, rules: &Rules, feed: &Feed, arrival: &Arrival, now: Tick) -> Ruled {
         let (input, mut starved) = (&arrival.input, false);
         let age = input.tick.since(*self.first_input.get_or_insert(input.tick));
-        if age < if self.missed > 0 { SLOW_SETTLING_TICKS } else { SETTLING_TICKS } {
+        if age < if self.excuses.has_missed_any() { SLOW_SETTLING_TICKS } else { SETTLING_TICKS } {
             self.recent = None;
         }
         let mut rule = |lag: &mut Lag, claimed: View, shown: Tick| {
             let [strict, lenient] = lag.leeways(rules, feed, arrival, shown, now);
             let admits = |it: Leeway| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
-            let is_excused = !admits(strict) && admits(lenient) && lag.excuses > 0;
+            let is_excused = arrival.withheld == 0 && !admits(strict) && admits(lenient) && lag.excuses.may_starve();
             starved |= is_excused;
             let leeway = if is_excused { lenient } else { strict };
             let ruling = rules.policy.rule_within(leeway, claimed, now, lag.rtt(), lag.floor);
@@ -106,7 +110,9 @@ impl Lag {
         // A click is made on the frame before its input's.
         let shot = input.shot.map(|shot| rule(self, shot.view, input.tick - 1));
         let (own, _) = rule(self, input.view, input.tick);
-        self.excuses -= u64::from(starved);
+        if starved {
+            self.excuses.starve();
+        }
         if arrival.is_fresh && !starved {
             self.follow(rules, input.tick, input.view.time());
         }
@@ -124,8 +130,10 @@ impl Lag {
     fn leeways(&self, rules: &Rules, feed: &Feed, arrival: &Arrival, shown: Tick, now: Tick) -> [Leeway; 2] {
         let open = Leeway { waited: now.since(arrival.due) as u8, ..Leeway::open(arrival.input.tick) };
         let Some(recent) = self.recent else { return [open; 2] };
-        let expected = ViewTime::from(shown).0 - recent.subticks;
-        let (earliest, latest) = (ViewTime(expected - rules.stray), ViewTime(expected + rules.stray).min(open.latest));
+        let expected = ViewTime::from(shown + arrival.withheld).0 - recent.subticks;
+        let rerouted = self.usual_rtt.map_or(0, |usual| ((subticks_in(self.rtt()) - usual).abs() - SAME_ROUTE).max(0));
+        let stray = rules.stray + rerouted;
+        let (earliest, latest) = (ViewTime(expected - stray), ViewTime(expected + stray).min(open.latest));
         let newest_had = earliest.min(arrival.known.into());
         [
             Leeway { earliest, latest, oldest_from: feed.sent_by(earliest.tick()), ..open },

@@ -1,6 +1,7 @@
 //! The server half of the arena.
 
 mod catch_up;
+mod excuses;
 mod feed;
 mod lag;
 mod queue;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use self::feed::Encoder;
 use self::seat::{Seat, Turn};
+use self::world::Fighter;
 pub use self::world::World;
 use super::evidence::Evidence;
 use super::judge::{Docket, Judge};
@@ -171,6 +173,10 @@ impl<O: Objective> Room for ArenaRoom<O> {
 
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
         self.seat(id, out);
+        // Its last step may have been the unseen second of a tick, taken because the next input, now lost, had no shot.
+        if let Some(Fighter { avatar, .. }) = self.world.fighter_mut(id) {
+            avatar.previous_mm = avatar.motion.position_mm;
+        }
     }
 
     fn start(&mut self, out: &mut Outbox) {

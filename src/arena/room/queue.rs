@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use super::excuses::Excuses;
 use crate::arena::wire::Input;
 use crate::time::Tick;
 
@@ -13,6 +14,8 @@ pub(super) const MAX_DEBT: i64 = 30;
 /// How early an input may come.
 const MAX_LEAD: i64 = 64;
 const CAPACITY: usize = 256;
+/// Jitter and uneven frames make inputs this late on any link.
+const HARMLESS_LATENESS: u64 = 2;
 
 /// An input, and how it came.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +23,8 @@ pub(super) struct Arrival {
     pub(super) input: Input,
     /// The first tick that could have played it: its own, unless it came late.
     pub(super) due: Tick,
+    /// Ticks of its lateness that nothing explains.
+    pub(super) withheld: u64,
     /// The newest snapshot that the client had acknowledged when the input before it came.
     pub(super) known: Tick,
     /// Whether it was the newest in its message. A frame that makes several inputs gives them all the view of its last.
@@ -37,7 +42,7 @@ pub(super) enum Step {
 /// What became of one message's inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Offered {
-    /// How many came for the first time, and after their ticks.
+    /// For how many ticks it came too late, be it with an input or with a gap.
     pub(super) late: u32,
     /// Whether some were refused as too early.
     pub(super) early: bool,
@@ -49,32 +54,41 @@ pub(super) struct InputQueue {
     received: Tick,
     played: Tick,
     known: Tick,
+    has_had_any: bool,
 }
 
 impl InputQueue {
     /// A queue for a player whose ticks up to `played` are over.
     pub(super) fn new(played: Tick) -> InputQueue {
-        InputQueue { waiting: VecDeque::new(), received: played, played, known: Tick(0) }
+        InputQueue { waiting: VecDeque::new(), received: played, played, known: Tick(0), has_had_any: false }
     }
 
     /// Takes those of one message's inputs that it has not seen.
-    pub(super) fn offer(&mut self, inputs: &[Input], acknowledged: Tick, now: Tick) -> Offered {
-        let (mut offered, before) = (Offered::default(), self.waiting.len());
+    pub(super) fn offer(&mut self, inputs: &[Input], acknowledged: Tick, now: Tick, excuses: &mut Excuses) -> Offered {
+        let (mut early, had, before) = (false, self.received, self.waiting.len());
         for &input in inputs {
-            offered.early = input.tick.since(now) > MAX_LEAD || self.waiting.len() == CAPACITY;
-            if offered.early {
+            early = input.tick.since(now) > MAX_LEAD || self.waiting.len() == CAPACITY;
+            if early {
                 break;
             }
             if input.tick > self.received {
                 self.received = input.tick;
-                offered.late += u32::from(input.tick < now);
-                self.waiting.push_back(Arrival { input, due: input.tick.max(now), known: self.known, is_fresh: false });
+                let (due, known) = (input.tick.max(now), self.known);
+                self.waiting.push_back(Arrival { input, due, withheld: 0, known, is_fresh: false });
             }
         }
-        if let Some(newest) = self.waiting.range_mut(before..).next_back() {
-            (newest.is_fresh, self.known) = (true, acknowledged);
+        let Some(first) = self.waiting.get(before) else { return Offered { late: 0, early } };
+        // The ticks before a connection's first input were spent joining.
+        let from = if std::mem::replace(&mut self.has_had_any, true) { had + 1 } else { first.input.tick };
+        let ticks_before = |tick: Tick| tick.min(self.received + 1).since(from).clamp(0, 2 * MAX_DEBT) as u32;
+        let (late, harmless) = (ticks_before(now), now - HARMLESS_LATENESS);
+        let is_excused = excuses.cover_lateness(ticks_before(harmless));
+        for arrival in self.waiting.range_mut(before..) {
+            arrival.withheld = if is_excused { 0 } else { harmless.0.saturating_sub(arrival.input.tick.0) };
+            arrival.is_fresh = arrival.input.tick == self.received;
         }
-        offered
+        self.known = acknowledged;
+        Offered { late, early }
     }
 
     /// Takes an input whose tick is already over.

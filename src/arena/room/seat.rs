@@ -1,6 +1,6 @@
 //! One client's place in an arena: its inputs become moves and orders, and it is told its own state.
 
-use super::catch_up::{CatchUp, changes_nothing, fires};
+use super::catch_up::{CatchUp, changes_nothing, needs_the_whole_tick};
 use super::feed::Feed;
 use super::lag::Lag;
 use super::queue::{InputQueue, MAX_DEBT, Step};
@@ -58,22 +58,22 @@ impl Seat {
     pub(super) fn take(&mut self, inputs: &Inputs, now: Tick) -> bool {
         let acknowledged = self.feed.acknowledged();
         acknowledged.inspect(|&tick| self.lag.heard(tick, now));
-        let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now);
+        let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
         self.evidence.late += offered.late;
         !offered.early
     }
 
-    /// Plays the step that is due and puts its shot on the docket, or if it has none perhaps plays a second.
+    /// Plays the step that is due and perhaps a second, and puts any shot on the docket.
     pub(super) fn play(&mut self, turn: &mut Turn<'_>) {
         self.catch_up.tick();
         self.answer_expired(turn);
         self.skip_the_wait(turn);
         let Some(first) = self.queue.peek(turn.now) else { return };
-        let has_fired = fires(turn.rules, &turn.fighter.avatar, first);
+        let is_alone = needs_the_whole_tick(turn.rules, &turn.fighter.avatar, first);
         self.step(first, turn);
         let (debt, next) = (self.queue.debt(turn.now), [self.queue.peek(turn.now), self.queue.peek_further()]);
         if let [Some(second), _] = next
-            && !has_fired
+            && !is_alone
             && self.catch_up.allows(turn.rules, &turn.fighter.avatar, debt, next)
         {
             self.step(second, turn);

@@ -149,9 +149,10 @@ impl World {
     pub(super) fn add(&mut self, id: PlayerId, team: Option<u8>) {
         // A token may name a team in a room that has none.
         let team = team.filter(|_| self.rules.settings().teams > 0);
-        let turn =
-            self.players().filter(|(other, pose)| *other < id && self.spawns.are_shared(pose.team, team)).count();
-        self.spawn(id, team, self.spawns.in_turn(team, turn));
+        let earlier = self.players().filter(|&(other, _)| other < id).map(|(_, pose)| pose);
+        let turn = earlier.clone().filter(|pose| pose.team == team).count();
+        let taken: Vec<_> = earlier.map(|pose| pose.position_mm).collect();
+        self.spawn(id, team, self.spawns.in_turn(team, turn, &taken));
     }
 
     pub(super) fn remove(&mut self, id: PlayerId) {

@@ -68,13 +68,13 @@ impl Peer {
             (mpsc::channel(INBOUND_CAPACITY), oneshot::channel(), Instant::now());
         let peer = Peer {
             acknowledged: Acknowledged::on(&outlet.connection),
+            misses: Misses::new(outlet.connection.rtt()),
             outlet,
             inbound,
             parting,
             faults: Bucket::of_faults(limits.faults_per_s, now),
             uplink_loss: LossMeter::default(),
             throttle: Throttle::default(),
-            misses: Misses::default(),
             packets: (0, 0),
             sequence: 0,
             ping: None,

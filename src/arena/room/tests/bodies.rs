@@ -78,6 +78,7 @@ fn teams_that_share_spawns_start_apart() {
     let cases = [
         json!({"teams": 2, "spawns": spawns}),
         json!({"teams": 4, "spawns": spawns}),
+        json!({"teams": 2, "team_spawns": [spawns]}),
         json!({"teams": 3, "spawns": spawns, "team_spawns": [[[0, 0, 0], [0, 0, 2]]]}),
     ];
     for settings in cases {

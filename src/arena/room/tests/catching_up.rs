@@ -180,3 +180,27 @@ fn a_newcomer_owes_nothing_for_the_ticks_before_its_first_input() {
     rig.send(C, &[rig.shot(C, AT_B, 118)]);
     assert_eq!(rig.tick().iter().map(|verdict| (verdict.shot, verdict.tick)).collect::<Vec<_>>(), [(121, Tick(121))]);
 }
+
+#[test]
+fn a_player_who_holds_the_trigger_of_a_fast_weapon_still_catches_up() {
+    for (cooldown_ms, every) in [(40, 2), (50, 3), (100, 6)] {
+        let mut rig = facing(json!({"health": 1_000_000, "weapon": [{"cooldown_ms": cooldown_ms}]}));
+        let inputs = rig.script((0..120).map(|tick| (if tick / 20 % 2 == 0 { EAST } else { WEST }, tick % every == 0)));
+        let (verdicts, _) = rig.deliver(&inputs, 100, |now| if now < 125 { 40 } else { 0 });
+        assert_eq!(
+            (rig.room.seats[&A].queue.played(), verdicts.iter().filter(was_fired).count()),
+            (Tick(200), 100usize.div_ceil(every))
+        );
+    }
+}
+
+#[test]
+fn reconnecting_after_an_unseen_step_gives_no_shot_from_there() {
+    let mut rig = facing(json!({}));
+    let inputs = rig.script([(EAST, false), (WEST, false), (EAST, false), (EAST, false), (EAST, false)]);
+    let (_, places) = rig.deliver(&inputs, 5, |now| if now < 105 { 40 } else { 0 });
+    assert_eq!((places, rig.room.seats[&A].queue.played()), (vec![0; 5], Tick(102)));
+    rig.room.reconnect(A, &mut rig.out);
+    rig.send(A, &[Input { tick: Tick(103), ..rig.shot(A, AT_B, 100) }]);
+    assert_eq!(rig.tick()[0].ray.origin[0], 0.0);
+}

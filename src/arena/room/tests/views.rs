@@ -143,3 +143,53 @@ fn reconnecting_frees_no_view() {
     let verdict = rig.claim(HONEST, Some(rig.view(13.0))).unwrap();
     assert!(verdict.ruling.clamp == Some(Clamp::Stray) && verdict.rewind_ticks() < 7.3, "{verdict:?}");
 }
+
+impl Rig {
+    /// A is silent for `ticks`, and then sends an input for each, or only for the one that it picked: that of eight
+    /// ticks ago, with its honest view and a shot. Returns how old that shot's picture was when it was sent.
+    fn backdate(&mut self, ticks: u64, leaves_gaps: bool) -> f64 {
+        let (first, shot) = (self.now() + 1, self.shot(A, AT_B, 0).shot.unwrap());
+        self.run_without(A, ticks);
+        let now = Tick(self.now() + 1);
+        let input = |tick: Tick| Input {
+            view: View::at(tick - 5),
+            shot: (tick == now - 8).then_some(Shot { view: View::at(tick - 6), ..shot }),
+            ..self.input(A, tick.0, Intent::default())
+        };
+        let inputs: Vec<_> =
+            (first..=now.0).map(Tick).map(input).filter(|it| !leaves_gaps || it.shot.is_some()).collect();
+        self.acknowledge_and_send(A, Some(now - 3), &inputs);
+        let mut verdicts = self.run_without(A, 1);
+        verdicts.extend((0..45).flat_map(|_| self.claim(HONEST, None)).collect::<Vec<_>>());
+        ViewTime::from(now).since(verdicts[0].ruling.used.time())
+    }
+}
+
+#[test]
+fn a_late_shot_is_believed_after_a_hitch_or_an_outage_and_not_from_one_who_keeps_holding_inputs_back() {
+    // An honest shot's picture is 6 ticks old. Two of lateness are free, and it may stray by 1.2.
+    let is_believed = |age: f64| {
+        assert!(age > 13.7 || (9.0..9.3).contains(&age), "{age}");
+        age > 13.7
+    };
+    let mut rig = settled(json!({}));
+    let believed: Vec<_> = (0..12).map(|_| is_believed(rig.backdate(8, false))).collect();
+    assert!(believed[..4] == [true; 4] && believed[9..] == [false; 3], "{believed:?}");
+    rig.out.mailbox(A).unwrap().link.missed = 6;
+    rig.claim(HONEST, None);
+    assert!(is_believed(rig.backdate(8, false)));
+
+    // One who waits in silence is late for every tick of it.
+    let mut rig = settled(json!({}));
+    assert!(!is_believed(rig.backdate(100, true)) && rig.counted(A, "late_inputs") >= 60);
+}
+
+#[test]
+fn trouble_on_the_link_excuses_nothing_a_quarter_of_a_minute_later() {
+    let mut rig = settled(json!({}));
+    rig.out.mailbox(A).unwrap().link.missed = 1000;
+    (0..900).for_each(|_| _ = rig.claim(HONEST, None));
+    let frozen = |ticks: u64| Claim { lag: (4 + ticks).max(5) as f32, acknowledged: 4 + ticks };
+    (0..8).for_each(|ticks| _ = rig.claim(frozen(ticks), None));
+    assert_eq!(rig.counted(A, "starved_inputs"), 0);
+}
