@@ -3,7 +3,10 @@
 //! | To | Start at | Cargo feature |
 //! |---|---|---|
 //! | connect a game | `client`, [`arena::ArenaClient`] | `client` |
+//! | connect one over your own transport | [`sans_io`] | none |
+//! | host a match inside a game | `server` | `server` |
 //! | run your own rules on the server | [`mode`], [`arena::Objective`], [`rollback::Game`], `cli` | `server` |
+//! | unit-test a mode | [`harness`] | none |
 //! | test a mode in virtual time | `bots` | `server` |
 //! | rewind or roll back over your own networking | [`rewind`], [`rollback`] | none |
 
@@ -14,11 +17,14 @@
 pub mod arena;
 pub mod duel;
 pub mod geometry;
+pub mod harness;
+mod hosting;
 pub mod mode;
 pub mod protocol;
 pub mod rewind;
 mod rng;
 pub mod rollback;
+pub mod sans_io;
 pub mod time;
 
 // The shell: sockets, files, clocks and tasks.
@@ -33,19 +39,24 @@ pub mod config;
 #[cfg(all(any(fuzzing, test), feature = "server"))]
 #[doc(hidden)]
 pub mod fuzzing;
+#[cfg(feature = "server")]
+mod inspector;
 #[cfg(feature = "client")]
 mod net;
 #[cfg(feature = "server")]
-mod record;
+mod output;
 #[cfg(feature = "server")]
-mod server;
+mod recording;
+#[cfg(feature = "server")]
+mod replay;
+#[cfg(feature = "server")]
+pub mod server;
 #[cfg(all(test, feature = "server"))]
 mod tests;
 
 pub use rng::Rng;
 
 /// Locks a mutex even if a holder panicked. A room's panic must not spread, and no lock here guards a half-made change.
-#[cfg(feature = "client")]
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

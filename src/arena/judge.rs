@@ -1,5 +1,5 @@
-//! Turns shots into verdicts. It reads nothing but the rules, the history and the tick's docket, so a replay that has
-//! those reaches the same verdicts.
+//! Turns shots into verdicts. It reads nothing but the rules, the history and the tick's batch of shots, so a
+//! replay that has those reaches the same verdicts.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +22,7 @@ const MAX_FLIGHT_TICKS: u32 = 30 * TICK_RATE;
 
 /// One shot, ready to be judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Order {
+pub(super) struct ShotOrder {
     pub(super) shooter: PlayerId,
     pub(super) team: Option<u8>,
     pub(super) shot: u64,
@@ -41,8 +41,8 @@ pub(super) struct Order {
 
 /// What one tick puts before the judge.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Docket {
-    pub(super) orders: Vec<Order>,
+pub(super) struct ShotBatch {
+    pub(super) orders: Vec<ShotOrder>,
     /// Players who have left. Their projectiles are void, since their ids may be reused.
     pub(super) departed: Vec<PlayerId>,
     /// Outside a match no shot hurts.
@@ -52,7 +52,7 @@ pub(super) struct Docket {
 /// A pellet in the air.
 #[derive(Clone, Copy, Debug)]
 struct Projectile {
-    order: Order,
+    order: ShotOrder,
     /// So far. Its ray is the next step, and its view the picture for that step.
     verdict: Verdict,
     flight: Flight,
@@ -74,7 +74,7 @@ pub(super) struct Judge {
 
 /// The world at one tick, as the judge reads it.
 #[derive(Clone, Copy)]
-struct Bench<'a> {
+struct JudgedTick<'a> {
     rules: &'a Rules,
     history: &'a History,
     now: Tick,
@@ -92,14 +92,14 @@ impl Judge {
     }
 
     /// Adds the verdicts of tick `now`, which `history` must already hold.
-    pub(super) fn sit(&mut self, history: &History, now: Tick, docket: &Docket, verdicts: &mut Vec<Verdict>) {
-        let bench = Bench { rules: &self.rules, history, now, playing: docket.playing };
-        let orphans = self.flying.extract_if(.., |projectile| docket.departed.contains(&projectile.order.shooter));
+    pub(super) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, verdicts: &mut Vec<Verdict>) {
+        let present = JudgedTick { rules: &self.rules, history, now, playing: batch.playing };
+        let orphans = self.flying.extract_if(.., |projectile| batch.departed.contains(&projectile.order.shooter));
         verdicts.extend(orphans.map(|orphan| orphan.void(VoidReason::DeadShooter, now)));
         // By shooter. A file may name any, so the ids wrap.
         let mut in_the_air = [0; MAX_PLAYERS];
         self.flying.iter().for_each(|projectile| in_the_air[projectile.order.shooter.slot() % MAX_PLAYERS] += 1);
-        for order in &docket.orders {
+        for order in &batch.orders {
             let (weapon, own) = (self.rules.weapon(order.weapon), &mut in_the_air[order.shooter.slot() % MAX_PLAYERS]);
             for (pellet, direction) in (0..).zip(weapon::pellets(weapon, order.aim, order.shooter, order.shot)) {
                 let mut verdict =
@@ -120,20 +120,20 @@ impl Judge {
                     *own += 1;
                     continue;
                 } else {
-                    bench.cast(order, &mut verdict, weapon.range);
+                    present.cast(order, &mut verdict, weapon.range);
                 }
                 verdicts.push(verdict);
             }
         }
         self.flying.retain_mut(|projectile| {
-            let landed = bench.fly(projectile);
+            let landed = present.fly(projectile);
             verdicts.extend(landed);
             landed.is_none()
         });
     }
 }
 
-impl Bench<'_> {
+impl JudgedTick<'_> {
     /// Steps a projectile until it has caught up with the present. Returns its verdict if its flight has ended.
     fn fly(&self, projectile: &mut Projectile) -> Option<Verdict> {
         let weapon = self.rules.weapon(projectile.order.weapon);
@@ -161,7 +161,7 @@ impl Bench<'_> {
     }
 
     /// Casts the verdict's ray against its view, and fills in the rest.
-    fn cast(&self, order: &Order, verdict: &mut Verdict, range: f32) {
+    fn cast(&self, order: &ShotOrder, verdict: &mut Verdict, range: f32) {
         let Some(picture) = self.history.picture(verdict.view) else { return };
         let is_masked = verdict.view == order.ruling.used || !self.rules.judging.masks_first_step_only;
         let counts = |id: PlayerId| id != order.shooter && (!is_masked || order.visible.contains(id.slot()));
@@ -192,7 +192,7 @@ impl Bench<'_> {
     }
 
     /// Decides what becomes of a shot that has met a player.
-    fn strike(&self, order: &Order, verdict: &mut Verdict, Impact { body, part, .. }: Impact) {
+    fn strike(&self, order: &ShotOrder, verdict: &mut Verdict, Impact { body, part, .. }: Impact) {
         let settings = self.rules.settings();
         let hidden_at = |tick: Tick| self.body_at(tick, &body).is_some_and(|then| self.is_hidden(&then, order.origin));
         verdict.behind_cover = hidden_at(self.now);

@@ -16,6 +16,7 @@ pub const FIRST_OBJECTIVE_TAG: u8 = 64;
 ///
 /// The value is read from the room's table in the config, beside the arena's own keys, and each room gets a clone. Give
 /// it `#[serde(default)]`, and mark its running state `#[serde(skip)]`.
+#[doc(alias("game rules"))]
 pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// What the config's `mode` key calls it.
     const NAME: &'static str;

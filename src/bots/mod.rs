@@ -21,20 +21,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod destination;
 mod expect;
-mod gauge;
-mod player;
 mod report;
+mod run;
 mod script;
 mod sim;
-mod troupe;
+mod snapshots;
+mod task;
 
-#[cfg(test)]
-pub(crate) use player::Driven;
+pub(crate) use destination::{Destination, Issuer};
 pub use report::Report;
 pub(crate) use script::LinkChange;
 pub use script::Script;
 #[cfg(test)]
-pub(crate) use sim::Stage;
+pub(crate) use sim::SimServer;
 pub use sim::{Sim, SimError};
-pub(crate) use troupe::{Issuer, Venue};

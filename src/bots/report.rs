@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::gauge::Gauge;
 use super::script::Group;
+use super::snapshots::SnapshotStats;
 use crate::mode::Tally;
 use crate::protocol::{Goodbye, text};
 
@@ -39,7 +39,7 @@ pub(super) struct Totals {
     pub(super) joined: usize,
     pub(super) rejoined: usize,
     pub(super) tally: Tally,
-    pub(super) gauge: Gauge,
+    pub(super) snapshots: SnapshotStats,
     /// By code: how many were refused or closed, and the last reason.
     closed: BTreeMap<&'static str, (usize, String)>,
 }
@@ -83,7 +83,7 @@ impl Report {
                 if value.fract() == 0.0 { json!(value as i64) } else { json!((value * 1e3).round() / 1e3) },
             );
         }
-        entry.extend(totals.gauge.fields());
+        entry.extend(totals.snapshots.fields());
         entry.insert("rejoined".into(), json!(totals.rejoined));
         entry.insert("closed".into(), totals.closed.iter().map(|(&code, (count, _))| (code, json!(count))).collect());
         entry.insert(

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Issuer, Report, Script, Venue};
-use crate::client::{LevelCache, Trust};
+use super::{Destination, Issuer, Report, Script};
+use crate::client::Trust;
 use crate::config::{Config, Secret, Secrets};
 use crate::net::{MemoryNet, WallClock};
-use crate::server::{Host, Server};
+use crate::sans_io::LevelCache;
+use crate::server::{Platform, Service};
 use crate::time::Tick;
 
 /// A simulation that could not start.
@@ -72,47 +73,48 @@ impl Sim {
             // Only a token can put a bot on a team.
             let with_tokens = !self.config.settings.tokens.key_files.is_empty()
                 || script.plan.bot.iter().any(|group| group.team.is_some());
-            let stage = self.stage(with_tokens).map_err(SimError)?;
-            let report = stage.venue().run(script, seed, progress).await;
-            stage.server.drain(Duration::ZERO).await;
+            let sim_server = self.start(with_tokens).map_err(SimError)?;
+            let report = sim_server.destination().run(script, seed, progress).await;
+            sim_server.service.drain(Duration::ZERO).await;
             Ok(report)
         })
     }
 
     /// Starts the server. tokio's clock must be paused.
-    pub(crate) fn stage(self, with_tokens: bool) -> Result<Stage, String> {
+    pub(crate) fn start(self, with_tokens: bool) -> Result<SimServer, String> {
         let key = with_tokens
             .then(|| Secret::key(&"sim".repeat(11), "sim"))
             .transpose()
             .map_err(|error| error.to_string())?;
         let (net, wall) = (MemoryNet::default(), WallClock::Virtual(Instant::now()));
-        let host = Host { socket: net.bind(Stage::ADDRESS), wall, seed: Some(self.seed), first_tick: self.first_tick };
-        let server = Server::start(
+        let platform =
+            Platform { socket: net.bind(SimServer::ADDRESS), wall, seed: Some(self.seed), first_tick: self.first_tick };
+        let service = Service::start(
             self.config,
             &Secrets { token_keys: Vec::from_iter(key.clone()), ..Secrets::default() },
-            host,
+            platform,
         )?;
-        let trust = Trust::fingerprint(&server.shared.identity.fingerprint()).map_err(|error| error.to_string())?;
-        Ok(Stage { server, net, trust, key })
+        let trust = Trust::fingerprint(&service.shared.identity.fingerprint()).map_err(|error| error.to_string())?;
+        Ok(SimServer { service, net, trust, key })
     }
 }
 
 /// A running server on a network in memory.
-pub(crate) struct Stage {
-    pub(crate) server: Server,
+pub(crate) struct SimServer {
+    pub(crate) service: Service,
     pub(crate) net: MemoryNet,
     pub(crate) trust: Trust,
     pub(crate) key: Option<Secret>,
 }
 
-impl Stage {
+impl SimServer {
     pub(crate) const ADDRESS: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 7777));
 
-    pub(crate) fn venue(&self) -> Venue {
-        let shared = &self.server.shared;
-        Venue {
-            name: Stage::ADDRESS.to_string(),
-            server: Stage::ADDRESS,
+    pub(crate) fn destination(&self) -> Destination {
+        let shared = &self.service.shared;
+        Destination {
+            name: SimServer::ADDRESS.to_string(),
+            server: SimServer::ADDRESS,
             trust: self.trust.clone(),
             issuer: self.key.clone().map(|key| Issuer { key, server_id: shared.config.settings.server.id.clone() }),
             wall: shared.wall,

@@ -6,11 +6,12 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Failure, env, load_config, print, print_json, runtime};
-use crate::bots::{Issuer, LinkChange, Report, Script, Sim, Venue};
-use crate::client::{LevelCache, Link, Trust};
+use crate::bots::{Destination, Issuer, LinkChange, Report, Script, Sim};
+use crate::client::{Trust, resolve};
 use crate::config::{Secret, Secrets, Settings, read_text, suggest};
 use crate::mode::Modes;
 use crate::net::WallClock;
+use crate::sans_io::LevelCache;
 
 #[derive(clap::Args)]
 struct Common {
@@ -101,10 +102,17 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
     }
     let issuer = key.map(|key| Issuer { key, server_id: args.server_id.clone() });
     let report = runtime(args.threads.into())?.block_on(async {
-        let (name, server) = (args.server.clone(), Link::resolve(&args.server).await.map_err(Failure::Input)?);
-        let venue =
-            Venue { name, server, trust, issuer, wall: WallClock::Real, memory: None, levels: LevelCache::default() };
-        Ok::<_, Failure>(venue.run(&script, args.common.seed, progress(&script)).await)
+        let (name, server) = (args.server.clone(), resolve(&args.server).await.map_err(Failure::Input)?);
+        let destination = Destination {
+            name,
+            server,
+            trust,
+            issuer,
+            wall: WallClock::Real,
+            memory: None,
+            levels: LevelCache::default(),
+        };
+        Ok::<_, Failure>(destination.run(&script, args.common.seed, progress(&script)).await)
     })?;
     args.common.finish(&report)
 }

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 
 use super::bots::progress;
 use super::{Failure, built_in, print, print_json, runtime};
-use crate::bots::{Report, Script, Venue};
-use crate::client::{LevelCache, Trust};
+use crate::bots::{Destination, Report, Script};
+use crate::client::Trust;
 use crate::config::{Config, Secrets};
 use crate::net::{self, WallClock};
-use crate::server::{Host, Server};
+use crate::sans_io::LevelCache;
+use crate::server::{Platform, Service};
 use crate::time::Tick;
 
 const DURATION_S: u32 = 10;
@@ -76,12 +77,11 @@ fn link(rtt_ms: u32) -> String {
 async fn play(config: Config, script: &Script) -> Result<Report, String> {
     let socket =
         net::bind((Ipv4Addr::LOCALHOST, 0).into()).map_err(|error| format!("cannot open a loopback port: {error}"))?;
-    let host = Host { socket, wall: WallClock::Real, seed: None, first_tick: Tick(0) };
-    let server = Server::start(config, &Secrets::default(), host)?;
+    let server = Service::start(config, &Secrets::default(), Platform::real(socket))?;
     let address = server.address().map_err(|error| error.to_string())?;
     let trust = Trust::fingerprint(&server.shared.identity.fingerprint()).map_err(|error| error.to_string())?;
     let (name, wall, levels) = (address.to_string(), WallClock::Real, LevelCache::default());
-    let report = Venue { name, server: address, trust, issuer: None, wall, memory: None, levels }
+    let report = Destination { name, server: address, trust, issuer: None, wall, memory: None, levels }
         .run(script, 1, progress(script))
         .await;
     server.drain(Duration::ZERO).await;

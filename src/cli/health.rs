@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use super::{Failure, print};
-use crate::config::Settings;
+use crate::config::DEFAULT_ADMIN;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_ANSWER_BYTES: u64 = 1024;
@@ -20,7 +20,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<(), Failure> {
-    let mut admin = args.admin.unwrap_or_else(|| Settings::default().server.admin);
+    let mut admin = args.admin.unwrap_or(DEFAULT_ADMIN);
     // The server reads the same variable, where this means every address.
     if admin.ip().is_unspecified() {
         admin.set_ip(if admin.is_ipv4() { IpAddr::V4(Ipv4Addr::LOCALHOST) } else { IpAddr::V6(Ipv6Addr::LOCALHOST) });

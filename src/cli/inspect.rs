@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Failure, print, replay, runtime, signals};
+use crate::inspector::{self, Inspection};
 use crate::mode::Modes;
-use crate::record::inspector::{self, Dossier};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,8 +16,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
-    let dossier = replay::read(&args.file, |file| Dossier::open(file, modes))?;
-    dossier.report().flaws().iter().for_each(|flaw| tracing::warn!("{flaw}"));
+    let inspection = replay::read(&args.file, |file| Inspection::open(file, modes))?;
+    inspection.report().flaws().iter().for_each(|flaw| tracing::warn!("{flaw}"));
     let stop = signals::first_signal()?;
     runtime(1)?.block_on(async {
         let listener = inspector::listen(args.port).await.map_err(|error| {
@@ -25,7 +25,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
         })?;
         print(format!("http://{}/\n", listener.local_addr()?))?;
         tokio::select! {
-            served = inspector::serve(listener, dossier) => Ok(served?),
+            served = inspector::serve(listener, inspection) => Ok(served?),
             _ = stop => Ok(()),
         }
     })

@@ -34,6 +34,7 @@ use crate::duel::Duel;
 use crate::mode::Modes;
 use crate::protocol::text;
 use crate::rollback::{Refereed, Relay};
+use crate::server::runtime;
 
 /// The modes that come with tickback.
 pub fn built_in() -> Modes {
@@ -140,16 +141,4 @@ fn print(text: impl Display) -> Result<(), Failure> {
 
 fn print_json(value: &impl Serialize) -> Result<(), Failure> {
     print(serde_json::to_string_pretty(value).map_err(|error| Failure::Run(error.to_string()))? + "\n")
-}
-
-/// A runtime on this thread alone, or on `threads` workers.
-fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime> {
-    if threads == 1 {
-        return tokio::runtime::Builder::new_current_thread().enable_all().build();
-    }
-    tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(threads)
-        .thread_name("tickback-worker")
-        .enable_all()
-        .build()
 }

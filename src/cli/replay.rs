@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::{Failure, print, print_json};
 use crate::mode::Modes;
-use crate::record::recording::OpenError;
-use crate::record::replay::replay;
+use crate::recording::OpenError;
+use crate::replay::replay;
 use crate::rewind::ViewPolicy;
 
 const MAX_WINDOW_MS: i64 = ViewPolicy::MAX_WINDOW_MS as i64;

@@ -3,18 +3,14 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Failure, env, load_config, print, runtime, signals};
-use crate::config::{Config, Secrets, Settings};
+use crate::config::{DEFAULT_ADMIN, Settings};
 use crate::mode::Modes;
-use crate::net::{self, Identity, WallClock};
 use crate::server::agones::Agones;
-use crate::server::{Admin, Host, Server};
-use crate::time::Tick;
-
-const TLS_POLL: Duration = Duration::from_secs(1);
+use crate::server::{Server, StartError};
 
 /// Flags beat environment variables, which beat the file.
 #[derive(clap::Args)]
@@ -52,7 +48,7 @@ impl Args {
     fn overrule(self, settings: &mut Settings) -> Result<(), Failure> {
         let server = &mut settings.server;
         server.listen = self.listen.unwrap_or(server.listen);
-        server.admin = self.admin.unwrap_or(server.admin);
+        server.admin = self.admin.or(server.admin).or(Some(DEFAULT_ADMIN));
         server.shot_log = self.shot_log.or(server.shot_log.take());
         server.results = self.results.or(server.results.take());
         server.id = self.server_id.unwrap_or(std::mem::take(&mut server.id));
@@ -66,12 +62,13 @@ impl Args {
 pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     let mut config = load_config(args.config.as_deref(), modes)?;
     args.overrule(&mut config.settings)?;
-    let secrets = Secrets::load(&config.settings, env)?;
+    config.environment = env;
     let (agones_port, stop) = (agones_port()?, signals::first_signal()?);
-    runtime(config.settings.server.threads)?.block_on(async {
-        let grace = Duration::from_secs_f64(config.settings.server.drain_s);
-        let server = start(config, secrets)?;
-        let agones = agones_port.map(|port| Agones::start(Arc::clone(&server.shared), port.get())).transpose()?;
+    let grace = Duration::from_secs_f64(config.settings.server.drain_s);
+    let mut server = Server::start(config)?;
+    announce(&server)?;
+    let agones = agones_port.map(|port| Agones::start(Arc::clone(&server.shared), port.get())).transpose()?;
+    runtime(1)?.block_on(async {
         match &agones {
             Some(agones) => tokio::select! {
                 _ = stop => {}
@@ -79,12 +76,13 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
             },
             None => _ = stop.await,
         }
-        tracing::info!(grace_s = grace.as_secs_f64(), "draining; signal again to exit at once");
-        server.drain(grace).await;
-        agones.into_iter().for_each(Agones::finish);
-        tracing::info!("stopped");
-        Ok(())
-    })
+    });
+    tracing::info!(grace_s = grace.as_secs_f64(), "draining; signal again to exit at once");
+    server.drain(grace);
+    server.wait();
+    agones.into_iter().for_each(Agones::finish);
+    tracing::info!("stopped");
+    Ok(())
 }
 
 /// Agones sets this in every game server's container, and nothing else does.
@@ -93,47 +91,20 @@ fn agones_port() -> Result<Option<NonZeroU16>, Failure> {
     env("AGONES_SDK_HTTP_PORT").map(|port| port.trim().parse().map_err(|_| wrong(&port))).transpose()
 }
 
-fn start(config: Config, secrets: Secrets) -> Result<Server, Failure> {
-    let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
-    let taken = |what: &str, address, flag: &str, error| {
-        Failure::Run(format!("cannot listen on {what} {address}: {error}; choose another with {flag}"))
-    };
-    let socket = net::bind(listen).map_err(|error| taken("UDP", listen, "--listen", error))?;
-    let admin = Admin::bind(admin).map_err(|error| taken("TCP", admin, "--admin", error))?;
-    let host = Host { socket, wall: WallClock::Real, seed: None, first_tick: Tick(0) };
-    let server = Server::start(config, &secrets, host).map_err(Failure::Input)?;
-    let (shared, listen, admin_address) = (&server.shared, server.address()?, admin.address()?);
-    admin.serve(Arc::clone(shared), secrets.admin_token)?;
-    let identity = Arc::downgrade(&shared.identity);
-    std::thread::Builder::new().name("tickback-tls".into()).spawn(move || watch_certificate(&identity))?;
-
-    for kind in &shared.config.kinds {
-        kind.blueprint.warnings.iter().for_each(|warning| tracing::warn!(room = kind.name, "{warning}"));
-    }
-    if secrets.token_keys.is_empty() {
-        tracing::warn!("no token key is configured, so this server is open to all");
-    }
-    let (rooms, fingerprint) =
-        (Vec::from_iter(shared.config.kinds.iter().map(|kind| kind.name.as_str())), shared.identity.fingerprint());
-    tracing::info!(%listen, admin = %admin_address, rooms = rooms.join(","), "serving");
-    print(format!("listen {listen}\nadmin {admin_address}\ncert-sha256 {fingerprint}\n"))?;
-    Ok(server)
+fn announce(server: &Server) -> Result<(), Failure> {
+    let (listen, admin) = (server.address(), server.admin_address().unwrap_or(DEFAULT_ADMIN));
+    let rooms = Vec::from_iter(server.shared.config.kinds.iter().map(|kind| kind.name.as_str()));
+    tracing::info!(%listen, %admin, rooms = rooms.join(","), "serving");
+    print(format!("listen {listen}\nadmin {admin}\ncert-sha256 {}\n", server.fingerprint()))
 }
 
-/// Polling works on every system and volume, including the symbolic links that Kubernetes swaps.
-fn watch_certificate(identity: &Weak<Identity>) {
-    let mut last_problem = None;
-    while let Some(identity) = identity.upgrade() {
-        let reloaded = identity.reload();
-        match &reloaded {
-            Ok(true) => tracing::info!(cert_sha256 = identity.fingerprint(), "reloaded the certificate"),
-            Err(problem) if last_problem.as_ref() != Some(problem) => {
-                tracing::warn!(problem, "keeping the old certificate")
-            }
-            _ => {}
+impl From<StartError> for Failure {
+    fn from(error: StartError) -> Failure {
+        match error {
+            StartError::Listen(..) => Failure::Run(format!("{error}; choose another with --listen")),
+            StartError::Admin(..) => Failure::Run(format!("{error}; choose another with --admin")),
+            StartError::Config(problem) => Failure::Input(problem),
+            StartError::System(error) => error.into(),
         }
-        last_problem = reloaded.err();
-        drop(identity);
-        std::thread::sleep(TLS_POLL);
     }
 }

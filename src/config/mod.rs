@@ -19,7 +19,7 @@ pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
 pub use self::map::{MapError, load as load_map};
 pub(crate) use self::secret::{Secret, Secrets};
-pub(crate) use self::settings::{Limits, Settings, WebhookSettings};
+pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, WebhookSettings};
 use crate::mode::{Modes, Table};
 
 /// A server's config, checked, with its levels loaded.
@@ -28,6 +28,8 @@ pub struct Config {
     pub(crate) settings: Settings,
     /// In the file's order.
     pub(crate) kinds: Vec<Arc<Kind>>,
+    /// Where secrets are looked for before their files. Only the command line has any.
+    pub(crate) environment: fn(&str) -> Option<String>,
 }
 
 impl Config {
@@ -63,6 +65,6 @@ impl Config {
         }
         let mut reader = KindReader { document, modes, maps: BTreeMap::new() };
         let kinds = rooms.into_iter().map(|(name, table)| reader.read(&name, table).map(Arc::new));
-        Ok(Config { settings, kinds: kinds.collect::<Result<_, _>>()? })
+        Ok(Config { settings, kinds: kinds.collect::<Result<_, _>>()?, environment: |_| None })
     }
 }

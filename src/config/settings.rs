@@ -9,6 +9,8 @@ use crate::mode::SettingError;
 use crate::net::TlsSettings;
 use crate::protocol::MAX_DATAGRAM_BYTES;
 
+pub(crate) const DEFAULT_ADMIN: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7780);
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Settings {
@@ -25,7 +27,8 @@ pub(crate) struct Settings {
 #[serde(default)]
 pub(crate) struct ServerSettings {
     pub(crate) listen: SocketAddr,
-    pub(crate) admin: SocketAddr,
+    /// `serve` has a default, and a server inside a game has none.
+    pub(crate) admin: Option<SocketAddr>,
     pub(crate) admin_token_file: Option<PathBuf>,
     /// What a join token's `aud` must be.
     pub(crate) id: String,
@@ -42,7 +45,7 @@ impl Default for ServerSettings {
     fn default() -> ServerSettings {
         ServerSettings {
             listen: (Ipv6Addr::UNSPECIFIED, 7777).into(),
-            admin: (Ipv4Addr::LOCALHOST, 7780).into(),
+            admin: None,
             admin_token_file: None,
             id: "tickback".into(),
             build: None,

@@ -1,116 +1,132 @@
 //! All that a client decodes: the level, the welcome, notices, pongs and each mode's messages, with the frames in which
-//! a bot acts on them.
+//! a bot acts on them. The bytes go through the real dialer and driver.
 
-use std::sync::Arc;
+use sha2::{Digest, Sha256};
 
+use super::server::FuzzedRoom;
 use super::{MODES, parse, step, ticks_in};
 use crate::config::Kind;
-use crate::geometry::Level;
-use crate::mode::{Bot, Orders, Uplink};
-use crate::protocol::{
-    FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Message, Messages, Notice, Pong, Reassembler,
-    WelcomeMessage, tag,
-};
-use crate::time::{Clock, Tick};
+use crate::hosting::put_level;
+use crate::mode::{Bot, Incompatible, Orders};
+use crate::protocol::{CloseCode, Goodbye, Messages, Welcome};
+use crate::sans_io::{Action, Delivery, Dialer, Driver, Request, Status};
+use crate::time::Tick;
 
-/// Plays `input` into a bot, and returns how many messages were accepted.
+/// Plays `input` into a bot, and returns how many datagrams and events were accepted.
 pub fn client(input: &[u8]) -> usize {
     let (kind, steps) = parse(input);
-    let mut guest = Guest::new(kind);
+    let mut client = FuzzedClient::new(kind);
     for (what, _, bytes) in steps {
         match what {
-            step::TICK => drop(guest.frame(ticks_in(bytes))),
-            step::DATAGRAM => guest.datagram(bytes),
-            step::STREAM if guest.stream(bytes).is_err() => break,
-            step::DROP => guest.rejoin(),
+            step::TICK => drop(client.frame(ticks_in(bytes))),
+            step::DATAGRAM => client.datagram(bytes),
+            step::STREAM => client.stream(bytes),
+            step::LEVEL => client.level(bytes),
+            step::DROP => client.rejoin(),
             _ => {}
         }
     }
-    guest.accepted
+    client.accepted
 }
 
-/// A bot, called in the order that a client calls it.
-pub(super) struct Guest {
-    /// The level that it has already. One that it is sent takes its place.
-    cached: Option<Arc<Level>>,
-    download: Vec<u8>,
-    bot: Option<Box<dyn Bot>>,
+pub(super) struct FuzzedClient {
+    kind: &'static Kind,
+    dialer: Dialer,
+    driver: Driver<Box<dyn Bot>>,
     orders: Orders,
-    stream: Reassembler,
-    pub(super) clock: Clock,
-    frames: Tick,
+    /// The hash of the level that it has been sent.
+    sent_level: Option<[u8; 32]>,
+    now: Tick,
+    /// What the dialer has written, and nobody has taken.
+    pub(super) hello: Vec<u8>,
     pub(super) accepted: usize,
 }
 
-impl Guest {
-    pub(super) fn new(kind: &Kind) -> Guest {
-        let cached = kind.blueprint.level.clone();
-        let movement = if cached.is_some() { "zigzag" } else { "fight" }.into();
-        let orders = Orders { movement, aim: "center".into(), ..Orders::default() };
-        let (stream, clock) = (Reassembler::new(MAX_STREAM_MESSAGE_BYTES), Clock::default());
-        Guest { cached, download: Vec::new(), bot: None, orders, stream, clock, frames: Tick(0), accepted: 0 }
+impl FuzzedClient {
+    /// A client that has said hello, and has the room's level.
+    pub(super) fn new(kind: &'static Kind) -> FuzzedClient {
+        let request = Request::new(&kind.name).name("ada").token("a.b.c");
+        let request = kind.blueprint.level.iter().cloned().fold(request, Request::level);
+        let movement = if kind.blueprint.level.is_some() { "zigzag" } else { "fight" }.into();
+        let make_bot = |welcome: &Welcome| MODES.get(&welcome.mode).ok_or(Incompatible::new("no"))?.bot(welcome, 1);
+        let mut client = FuzzedClient {
+            kind,
+            dialer: Dialer::new(request, "the fuzzer", Tick(0).elapsed()),
+            driver: Driver::new(make_bot),
+            orders: Orders { movement, aim: "center".into(), ..Orders::default() },
+            sent_level: None,
+            now: Tick(0),
+            hello: Vec::new(),
+            accepted: 0,
+        };
+        client.dialer.handle_connected(client.now.elapsed());
+        client.act();
+        client
     }
 
-    /// Runs a frame `ticks` after the last, and returns what it sends.
-    pub(super) fn frame(&mut self, ticks: u64) -> Uplink {
-        let mut uplink = Uplink::default();
-        if let Some(bot) = &mut self.bot {
-            bot.half().update(&self.clock, &mut uplink);
-            bot.act(&self.orders, self.frames.elapsed());
+    /// Runs a frame `ticks` after the last, and returns the datagram and the stream's bytes that it sends.
+    pub(super) fn frame(&mut self, ticks: u64) -> [Vec<u8>; 2] {
+        self.now = self.now + ticks;
+        if let Status::Closed(goodbye) = self.driver.update(self.now.elapsed()) {
+            assert!(!goodbye.reason.chars().any(char::is_control));
         }
-        self.frames = self.frames + ticks;
-        self.clock.begin_frame(self.frames.elapsed());
-        uplink
+        if let Some(bot) = self.driver.half() {
+            bot.act(&self.orders, self.now.elapsed());
+        }
+        let mut stream = Vec::new();
+        self.driver.poll_stream(|bytes| {
+            stream.extend_from_slice(bytes);
+            bytes.len()
+        });
+        [self.driver.poll_datagram().unwrap_or_default(), stream]
     }
 
     pub(super) fn datagram(&mut self, datagram: &[u8]) {
-        let Some(bot) = &mut self.bot else { return };
-        let _ = Messages::new(datagram).try_for_each(|message| -> Result<(), Malformed> {
-            match message? {
-                it if it.tag == tag::PONG => it.decode::<Pong>()?.teach(&mut self.clock, self.frames.elapsed()),
-                it if it.tag >= FIRST_MODE_TAG => bot.half().receive(it)?,
-                _ => return Ok(()),
-            }
-            self.accepted += 1;
-            Ok(())
-        });
+        self.accepted += usize::from(self.driver.take_datagram(datagram, self.now.elapsed()).is_some());
     }
 
-    /// An error ends the connection.
-    pub(super) fn stream(&mut self, piece: &[u8]) -> Result<(), Malformed> {
-        self.stream.push(piece);
-        while let Some(whole) = self.stream.next()?.map(<[u8]>::to_vec) {
-            self.event(Messages::new(&whole).next().ok_or(Malformed)??)?;
-            self.accepted += 1;
+    /// A hostile server can give the hash of any bytes, and a fuzzer cannot. So where a piece has the hash of the room's
+    /// level, that of the level that was sent takes its place.
+    pub(super) fn stream(&mut self, piece: &[u8]) {
+        let mut piece = piece.to_vec();
+        if let Some((level, sent)) = self.kind.blueprint.level.as_ref().zip(self.sent_level)
+            && let Some(at) = piece.windows(sent.len()).position(|bytes| bytes == level.hash())
+        {
+            piece[at..at + sent.len()].copy_from_slice(&sent);
         }
-        Ok(())
+        self.dialer.handle_stream(&piece, self.now.elapsed());
+        self.act();
     }
 
-    fn event(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        match (&mut self.bot, message.tag) {
-            (_, tag::GOODBYE) => assert!(!Goodbye::decode(message)?.reason.chars().any(char::is_control)),
-            (None, tag::LEVEL) => self.download.extend_from_slice(message.decode()?),
-            (None, tag::WELCOME) => self.enter(WelcomeMessage::decode(message)?)?,
-            (None, _) => {}
-            (Some(bot), FIRST_MODE_TAG..) => bot.half().receive(message)?,
-            (Some(bot), _) => Notice::decode(message)?.iter().for_each(|notice| bot.half().notice(notice)),
-        }
-        Ok(())
+    pub(super) fn level(&mut self, bytes: &[u8]) {
+        put_level(bytes).for_each(|message| self.stream(&message));
+        self.sent_level = Some(Sha256::digest(bytes).into());
     }
 
-    /// The level's hash is not checked, since a hostile server can give the hash of any bytes and a fuzzer cannot.
-    fn enter(&mut self, WelcomeMessage { mut welcome, level_hash, .. }: WelcomeMessage) -> Result<(), Malformed> {
-        if !self.download.is_empty() {
-            self.cached = Some(Arc::new(Level::from_bytes(&self.download).map_err(|_| Malformed)?));
-        }
-        welcome.level = level_hash.and(self.cached.clone());
-        self.bot = Some(MODES.get(&welcome.mode).ok_or(Malformed)?.bot(&welcome, 1).map_err(|_| Malformed)?);
-        Ok(())
-    }
-
+    /// The connection drops, and an honest room welcomes it back.
     fn rejoin(&mut self) {
-        self.bot.iter_mut().for_each(|bot| bot.half().rejoined());
-        self.clock = Clock::default();
-        self.clock.begin_frame(self.frames.elapsed());
+        self.dialer.handle_lost(Goodbye::new(CloseCode::DROPPED, ""), self.now.elapsed());
+        self.now = self.now + 30;
+        self.dialer.handle_timeout(self.now.elapsed());
+        self.dialer.handle_connected(self.now.elapsed());
+        self.act();
+        let mut room = FuzzedRoom::new(self.kind);
+        room.stream(0, &self.hello);
+        self.stream(&room.collect(0)[1]);
+    }
+
+    fn act(&mut self) {
+        while let Some(action) = self.dialer.poll_action() {
+            match action {
+                Action::Write(hello) => self.hello = hello,
+                Action::Deliver(delivery) => {
+                    let events =
+                        if let Delivery::Events(events) = &delivery { Messages::new(events).count() } else { 1 };
+                    self.driver.handle_delivery(delivery);
+                    self.accepted += if *self.driver.status() == Status::Joined { events } else { 0 };
+                }
+                Action::Dial | Action::Close(_) => {}
+            }
+        }
     }
 }

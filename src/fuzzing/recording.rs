@@ -10,9 +10,9 @@ use std::time::Duration;
 use mcap::records::MessageHeader;
 
 use super::MODES;
+use crate::inspector::Inspection;
 use crate::protocol::{Messages, put_message_with};
-use crate::record::inspector::Dossier;
-use crate::record::replay::replay;
+use crate::replay::replay;
 
 const CHANNELS: std::ops::RangeInclusive<u8> = 1..=5;
 /// A header, a level and a few segments.
@@ -24,9 +24,9 @@ pub fn recording(input: &[u8]) -> usize {
         if input.starts_with(&mcap::MAGIC[..1]) { input.to_vec() } else { pack(input).expect("it is in memory") };
     let Ok(report) = replay(Cursor::new(&file), &MODES, Some(Duration::from_millis(50))) else { return 0 };
     assert!(!report.to_string().chars().any(|c| c.is_control() && c != '\n'));
-    let mut dossier = Dossier::open(Cursor::new(&file), &MODES).expect("it has been opened once");
-    dossier.overview();
-    let _ = (dossier.events(&Default::default(), &Default::default()), dossier.second(0), dossier.second(1));
+    let mut inspection = Inspection::open(Cursor::new(&file), &MODES).expect("it has been opened once");
+    inspection.overview();
+    let _ = (inspection.events(&Default::default(), &Default::default()), inspection.second(0), inspection.second(1));
     report.agreed as usize
 }
 

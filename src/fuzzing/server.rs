@@ -1,91 +1,86 @@
-//! All that a server decodes: hellos, framing, pings and each mode's messages, with the ticks that act on them.
+//! All that a server decodes: hellos, framing, pings and each mode's messages, with the ticks that act on them. The
+//! bytes go through the real room and its members.
 
 use std::time::Duration;
 
 use super::{parse, step, ticks_in};
 use crate::config::Kind;
-use crate::mode::{Link, Outbox, Phase, Room};
+use crate::hosting::{About, Applicant, LiveRoom};
+use crate::mode::{Link, Phase};
 use crate::protocol::{
-    FIRST_MODE_TAG, Hello, MAX_PLAYERS, MODE_DATAGRAM_BYTES, Malformed, Message, Messages, Ping, Player, PlayerId,
-    Reassembler, Role, tag,
+    CloseCode, EndReason, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, Role, put_message,
+    tag,
 };
-use crate::time::{LossMeter, Tick};
+use crate::time::Tick;
 
 /// Two players and a spectator.
-pub(super) const IDS: [PlayerId; 3] = [PlayerId(0), PlayerId(1), PlayerId(MAX_PLAYERS as u16)];
+pub(super) const ROLES: [Role; 3] = [Role::Player, Role::Player, Role::Spectator];
 const MESSAGE_BYTES: usize = 8192;
+const LINK: Link =
+    Link { rtt: Duration::from_millis(30), datagram_bytes: MODE_DATAGRAM_BYTES, backlog_bytes: 0, missed: 0 };
 
 /// Plays `input` into a room, and returns how many messages were accepted.
 pub fn server(input: &[u8]) -> usize {
     let (kind, steps) = parse(input);
-    let mut host = Host::new(kind);
+    let mut room = FuzzedRoom::new(kind);
     for (what, who, bytes) in steps {
-        let who = who % IDS.len();
+        let who = who % ROLES.len();
         match what {
             step::TICK => {
-                host.tick(ticks_in(bytes));
-                IDS.into_iter().for_each(|id| drop(host.collect(id)));
+                room.tick(ticks_in(bytes));
+                (0..ROLES.len()).for_each(|who| drop(room.collect(who)));
             }
-            step::DATAGRAM => host.deliver(who, bytes),
-            step::STREAM => host.stream(who, bytes),
-            step::DROP => host.toggle(who),
-            step::LEAVE => host.leave(who),
+            step::DATAGRAM => room.deliver(who, bytes),
+            step::STREAM => room.stream(who, bytes),
+            step::DROP => room.toggle(who),
+            step::LEAVE => room.leave(who),
             _ => {}
         }
     }
-    host.accepted
+    room.accepted
 }
 
-/// A room, called in the order that a server calls it.
-pub(super) struct Host {
+pub(super) struct FuzzedRoom {
     kind: &'static Kind,
-    room: Box<dyn Room>,
-    pub(super) out: Outbox,
-    pub(super) players: [Option<Player>; IDS.len()],
-    streams: [Reassembler; IDS.len()],
-    loss: LossMeter,
-    playing: bool,
+    live: LiveRoom,
+    ids: [Option<PlayerId>; ROLES.len()],
+    streams: [Reassembler; ROLES.len()],
     pub(super) accepted: usize,
 }
 
-impl Host {
-    pub(super) fn new(kind: &'static Kind) -> Host {
-        let (room, mut out) = ((kind.blueprint.open)(1), Outbox::default());
-        (out.now, out.records) = (Tick(1000), Some(Vec::new()));
-        let streams = IDS.map(|_| Reassembler::new(MESSAGE_BYTES));
-        Host {
-            kind,
-            room,
-            out,
-            players: Default::default(),
-            streams,
-            loss: LossMeter::default(),
-            playing: false,
-            accepted: 0,
-        }
+impl FuzzedRoom {
+    pub(super) fn new(kind: &'static Kind) -> FuzzedRoom {
+        let about = About::new(&kind.name, &*kind.mode, &kind.blueprint, kind.grace, 0);
+        let mut live = LiveRoom::new((kind.blueprint.open)(1), about);
+        (live.out.now, live.out.records) = (Tick(1000), Some(Vec::new()));
+        let streams = ROLES.map(|_| Reassembler::new(MESSAGE_BYTES));
+        FuzzedRoom { kind, live, ids: Default::default(), streams, accepted: 0 }
     }
 
     pub(super) fn tick(&mut self, ticks: u64) {
-        let present = IDS[..2].iter().filter(|&&id| self.out.link(id).is_some()).count();
-        if !self.playing && present >= self.kind.blueprint.min_players {
-            self.playing = true;
-            self.room.start(&mut self.out);
+        let (live, attendance) = (&mut self.live, self.ids[..2].iter().flatten().count());
+        live.out.now = live.out.now + ticks;
+        if !live.is_playing() && live.members.attendance().connected_players >= self.kind.blueprint.min_players {
+            live.start("m".into());
         }
-        let is_over = self.room.tick(&mut self.out) != Phase::Playing;
-        if self.playing && (is_over || self.players[..2].iter().all(Option::is_none)) {
-            self.playing = false;
-            self.room.stop(&mut self.out);
+        if (live.tick() != Phase::Playing || attendance == 0) && live.is_playing() {
+            live.stop(EndReason::LIMIT, live.scores());
         }
-        self.out.verdicts.clear();
-        self.out.records.iter_mut().for_each(Vec::clear);
-        self.out.now = self.out.now + ticks;
+        live.credit_members();
+        live.out.verdicts.clear();
+        live.out.records = Some(Vec::new());
     }
 
     /// Takes a client's datagram and events, which must be whole messages whatever the room was sent.
-    pub(super) fn collect(&mut self, id: PlayerId) -> [Vec<u8>; 2] {
-        let Some(mailbox) = self.out.mailbox(id) else { return Default::default() };
-        let sent = [&mut mailbox.datagram, &mut mailbox.events].map(std::mem::take);
-        assert!(sent[0].len() <= MODE_DATAGRAM_BYTES);
+    pub(super) fn collect(&mut self, who: usize) -> [Vec<u8>; 2] {
+        let (now, LiveRoom { members, out, .. }) = (self.live.out.now, &mut self.live);
+        let connected = self.ids[who].and_then(|id| members.get_mut(id)?.echo_mut().zip(out.mailbox(id)));
+        let Some((echo, mailbox)) = connected else { return Default::default() };
+        assert!(mailbox.datagram.len() <= MODE_DATAGRAM_BYTES);
+        let mut datagram = Vec::new();
+        put_message(&mut datagram, tag::PONG, &echo.pong(now, now.elapsed()));
+        datagram.append(&mut mailbox.datagram);
+        let sent = [datagram, std::mem::take(&mut mailbox.events)];
         assert!(sent.iter().flat_map(|bytes| Messages::new(bytes)).all(|message| message.is_ok()));
         sent
     }
@@ -94,7 +89,7 @@ impl Host {
         self.streams[who].push(piece);
         loop {
             match self.streams[who].next().map(|whole| whole.map(<[u8]>::to_vec)) {
-                Ok(Some(whole)) if self.players[who].is_some() => self.deliver(who, &whole),
+                Ok(Some(whole)) if self.ids[who].is_some() => self.deliver(who, &whole),
                 Ok(Some(whole)) if self.admit(who, &whole).is_ok() => self.accepted += 1,
                 Ok(None) => return,
                 _ => return self.leave(who),
@@ -103,19 +98,31 @@ impl Host {
     }
 
     pub(super) fn deliver(&mut self, who: usize, messages: &[u8]) {
-        if self.out.link(IDS[who]).is_some() {
-            let _ = Messages::new(messages).try_for_each(|message| self.take(who, message?));
+        if let Some(id) = self.ids[who].filter(|&id| self.live.out.link(id).is_some())
+            && self.live.receive(id, messages, self.live.out.now.elapsed()).is_ok()
+        {
+            self.accepted += Messages::new(messages).count();
         }
     }
 
-    fn take(&mut self, who: usize, message: Message<'_>) -> Result<(), Malformed> {
-        match message.tag {
-            tag::PING => self.loss.observe(message.decode::<Ping>()?.sequence),
-            FIRST_MODE_TAG.. => self.room.receive(IDS[who], message, &mut self.out)?,
-            _ => return Ok(()),
+    /// Drops a client, or brings it back.
+    pub(super) fn toggle(&mut self, who: usize) {
+        let Some(id) = self.ids[who] else { return };
+        if self.live.out.link(id).is_some() {
+            self.live.hang_up(id);
+            self.live.disconnect(id, self.live.out.now.elapsed());
+        } else {
+            self.live.rejoin(id, None, LINK);
         }
-        self.accepted += 1;
-        Ok(())
+    }
+
+    pub(super) fn leave(&mut self, who: usize) {
+        self.streams[who] = Reassembler::new(MESSAGE_BYTES);
+        if let Some(id) = self.ids[who].take() {
+            self.live.room.score(id);
+            self.live.hang_up(id);
+            self.live.leave(id, CloseCode::LEFT);
+        }
     }
 
     fn admit(&mut self, who: usize, whole: &[u8]) -> Result<(), Malformed> {
@@ -123,33 +130,9 @@ impl Host {
         Hello::versions(message)?;
         let name = Hello::decode(message)?.name;
         assert!(name.len() <= 64 && !name.chars().any(char::is_control));
-        let role = if who < 2 { Role::Player } else { Role::Spectator };
-        let team = Some(who as u8).filter(|&team| team < self.kind.blueprint.teams);
-        self.connect(who);
-        self.room.join(self.players[who].insert(Player { id: IDS[who], name, team, role }), &mut self.out);
+        let player = self.live.members.place(&Applicant { name, role: ROLES[who], ..Applicant::default() });
+        self.ids[who] = Some(player.id);
+        self.live.join(&player, player.name.as_str().into(), [1; 16], LINK);
         Ok(())
-    }
-
-    fn connect(&mut self, who: usize) {
-        let link = Link { rtt: Duration::from_millis(30), datagram_bytes: MODE_DATAGRAM_BYTES, ..Link::default() };
-        self.out.connect(IDS[who]).link = link;
-    }
-
-    fn toggle(&mut self, who: usize) {
-        if self.out.disconnect(IDS[who]).is_some() {
-            self.room.disconnect(IDS[who], &mut self.out);
-        } else if self.players[who].is_some() {
-            self.connect(who);
-            self.room.reconnect(IDS[who], &mut self.out);
-        }
-    }
-
-    fn leave(&mut self, who: usize) {
-        self.streams[who] = Reassembler::new(MESSAGE_BYTES);
-        self.out.disconnect(IDS[who]);
-        if self.players[who].take().is_some() {
-            self.room.score(IDS[who]);
-            self.room.leave(IDS[who], &mut self.out);
-        }
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::ClientHalf;
+use super::{ClientHalf, Uplink};
+use crate::protocol::{Malformed, Message, Notice};
+use crate::time::Clock;
 
 /// Plays through a [`ClientHalf`], and sees no more than a game would.
 pub trait Bot: Send {
@@ -20,6 +22,25 @@ pub trait Bot: Send {
 
     /// Adds what it counted to its group's report.
     fn report(&self, tally: &mut Tally);
+}
+
+/// So that a client or a harness can drive a bot.
+impl ClientHalf for Box<dyn Bot> {
+    fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
+        self.half().receive(message)
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        self.half().notice(notice);
+    }
+
+    fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
+        self.half().update(clock, uplink);
+    }
+
+    fn rejoined(&mut self) {
+        self.half().rejoined();
+    }
 }
 
 /// What the script tells a bot to do at this moment.

@@ -35,6 +35,7 @@ pub use synctest::{Divergence, SyncReport, SyncTest};
 use crate::protocol::Welcome;
 
 /// A kind of game.
+#[doc(alias("game mode"))]
 pub trait Mode: Send + Sync + 'static {
     /// What the config's `mode` key calls it.
     fn name(&self) -> &str;

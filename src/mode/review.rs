@@ -37,6 +37,7 @@ impl Recorded {
 }
 
 /// The reader of one recording. Its input comes from a file, so no bytes may make it panic.
+#[doc(alias("demo", "replay"))]
 pub trait Review: Send {
     /// Plays a segment again and reports what it finds. Segments come in order, each once.
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed>;

@@ -17,6 +17,7 @@ pub enum Phase {
 ///
 /// In each tick the server first reports what has happened since the last, and then calls [`tick`](Room::tick). A room
 /// is ticked before, during and between matches. If a call panics, that room alone is closed.
+#[doc(alias("match instance"))]
 pub trait Room: Send {
     /// A player or a spectator has come. A player's id is below the blueprint's `max_players`.
     fn join(&mut self, player: &Player, out: &mut Outbox);

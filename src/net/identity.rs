@@ -59,6 +59,10 @@ impl Identity {
         self.key().cert.first().map(fingerprint).unwrap_or_default()
     }
 
+    pub(crate) fn has_files(&self) -> bool {
+        self.files.is_some()
+    }
+
     /// Reads the files again, for handshakes from now on. Returns whether the certificate changed. After an error the
     /// old one stays in use.
     pub(crate) fn reload(&self) -> Result<bool, String> {

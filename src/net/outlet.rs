@@ -17,16 +17,18 @@ pub(crate) struct Outlet {
 impl Outlet {
     /// Moves as much of `waiting` into the stream as it will take now. Returns how many bytes that was.
     pub(crate) fn flush(&mut self, waiting: &mut Vec<u8>) -> usize {
-        if waiting.is_empty() {
-            return 0;
-        }
-        // The caller comes back on its own clock, so nothing needs waking. A failed stream shows up in the reader.
-        let written = match Pin::new(&mut self.stream).poll_write(&mut Context::from_waker(Waker::noop()), waiting) {
-            Poll::Ready(Ok(written)) => written,
-            Poll::Ready(Err(_)) | Poll::Pending => 0,
-        };
+        let written = if waiting.is_empty() { 0 } else { self.write(waiting) };
         waiting.drain(..written);
         written
+    }
+
+    /// Writes as many of `bytes` as the stream will take now, and returns how many that was.
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> usize {
+        // The caller comes back on its own clock, so nothing needs waking. A failed stream shows up in the reader.
+        match Pin::new(&mut self.stream).poll_write(&mut Context::from_waker(Waker::noop()), bytes) {
+            Poll::Ready(Ok(written)) => written,
+            Poll::Ready(Err(_)) | Poll::Pending => 0,
+        }
     }
 
     /// Sends `last` and the goodbye on the stream, where loss is repaired, and closes once they have arrived or

@@ -95,7 +95,8 @@ pub struct Goodbye {
 }
 
 impl Goodbye {
-    pub(crate) fn new(code: CloseCode, reason: impl AsRef<str>) -> Goodbye {
+    /// A goodbye whose reason is made fit to show.
+    pub fn new(code: CloseCode, reason: impl AsRef<str>) -> Goodbye {
         Goodbye { code, reason: text::reason(reason.as_ref()) }
     }
 

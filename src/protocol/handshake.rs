@@ -67,6 +67,8 @@ pub struct Welcome {
     /// The room's level, if its mode has one.
     pub level: Option<Arc<Level>>,
     pub(crate) rules_json: String,
+    /// The server's wall clock at the room's tick 0, in microseconds since 1970.
+    pub(crate) tick_zero_us: i64,
 }
 
 impl Welcome {
@@ -84,14 +86,12 @@ pub(crate) struct WelcomeMessage {
     pub(crate) level_hash: Option<[u8; 32]>,
     pub(crate) rejoin_key: RejoinKey,
     pub(crate) grace_ms: u32,
-    /// The server's wall clock at the room's tick 0, in microseconds since 1970.
-    pub(crate) tick_zero_us: i64,
 }
 
 impl WelcomeMessage {
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
         let Welcome { player, room, mode, revision, rules_json, .. } = &self.welcome;
-        let session = (self.rejoin_key, self.grace_ms, self.tick_zero_us);
+        let session = (self.rejoin_key, self.grace_ms, self.welcome.tick_zero_us);
         let body = (VERSION, player.fields(), room, session, mode, revision, rules_json, self.level_hash);
         put_message(buffer, tag::WELCOME, &body);
     }
@@ -105,7 +105,7 @@ impl WelcomeMessage {
         let (rejoin_key, grace_ms, tick_zero_us) = body.take()?;
         let (mode, revision, rules_json, level_hash) = body.take()?;
         let (player, room, mode) = (Player::from_fields(player), text::reason(room), text::name(mode));
-        let welcome = Welcome { player, room, mode, revision, level: None, rules_json };
-        Ok(WelcomeMessage { welcome, level_hash, rejoin_key, grace_ms, tick_zero_us })
+        let welcome = Welcome { player, room, mode, revision, level: None, rules_json, tick_zero_us };
+        Ok(WelcomeMessage { welcome, level_hash, rejoin_key, grace_ms })
     }
 }

@@ -4,12 +4,12 @@
 
 mod close;
 mod framing;
-#[cfg(test)]
-pub(crate) mod golden;
 mod handshake;
 mod ids;
 mod notice;
 mod sync;
+#[cfg(test)]
+pub(crate) mod tests;
 pub(crate) mod text;
 
 pub use close::{CloseCode, Goodbye};
@@ -24,7 +24,8 @@ pub(crate) use sync::{Ping, Pong};
 /// The one protocol version that this build speaks.
 pub(crate) const VERSION: u16 = 1;
 
-pub(crate) const ALPN: &[u8] = b"tickback";
+/// The application protocol that a client offers in its TLS handshake.
+pub const ALPN: &[u8] = b"tickback";
 
 /// The largest datagram that either side sends. With QUIC's headers it fits the smallest packet of 1,200 bytes.
 pub(crate) const MAX_DATAGRAM_BYTES: usize = 1150;

@@ -50,6 +50,7 @@ impl Frame {
 
 /// Every body's pose for the last [`HISTORY_TICKS`] ticks. It allocates only when made.
 #[derive(Clone, Debug)]
+#[doc(alias("lag compensation"))]
 pub struct History {
     frames: Vec<Frame>,
     newest: Option<Tick>,

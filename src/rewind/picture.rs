@@ -33,6 +33,7 @@ pub struct NearMiss {
 
 /// The world as one view shows it. A body is in it only if both of the view's ticks have it.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias("rewound world"))]
 pub struct Picture<'a> {
     pub(super) from: &'a Frame,
     pub(super) to: &'a Frame,

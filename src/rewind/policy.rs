@@ -74,6 +74,7 @@ pub(crate) enum Span {
 
 /// The limits on a claimed view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias("max unlag", "backtracking"))]
 pub struct ViewPolicy {
     window: i64,
     allowance: i64,

@@ -101,6 +101,7 @@ pub struct Flight {
 /// The judgement of one shot, or of one pellet of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("hit registration", "hitreg"))]
 pub struct Verdict {
     /// The tick at which it was judged.
     pub tick: Tick,

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::bot::{self, VOCABULARY};
 use super::log::Log;
-use super::room::Judge;
+use super::room::Authority;
 use super::rules::{self, Rules};
 use super::seat::Seat;
 use super::wire::{Finish, Row, decode_input};
@@ -98,7 +98,7 @@ struct Referee<G: Game> {
     game: Option<G>,
 }
 
-impl<G: Game> Judge for Referee<G> {
+impl<G: Game> Authority for Referee<G> {
     const SIMULATES: bool = true;
 
     fn start(&mut self, seed: u64) {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::bot::{self, VOCABULARY};
 use super::log::Log;
-use super::room::Judge;
+use super::room::Authority;
 use super::rules::Rules;
 use super::seat::Seat;
 use super::wire::Finish;
@@ -58,9 +58,9 @@ impl Mode for Relay {
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let Settings { time_limit_s, game } = setup.settings()?;
         SettingError::within("time_limit_s", time_limit_s, 1..=3 * 3600)?;
-        let rules = Rules::read::<Notary>(setup, 2, 1..=MAX_SEATS, game)?;
+        let rules = Rules::read::<ResultCollector>(setup, 2, 1..=MAX_SEATS, game)?;
         let last = Frame(time_limit_s * TICK_RATE);
-        Ok(rules.blueprint(move || Notary { last, ..Notary::default() }))
+        Ok(rules.blueprint(move || ResultCollector { last, ..ResultCollector::default() }))
     }
 
     fn review(&self, _: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
@@ -78,7 +78,7 @@ impl Mode for Relay {
 
 /// Collects the players' accounts of how the match ended.
 #[derive(Default)]
-struct Notary {
+struct ResultCollector {
     last: Frame,
     claims: [Option<(Frame, Vec<i32>)>; MAX_SEATS],
     /// When the claims that are waiting become a dispute.
@@ -86,11 +86,11 @@ struct Notary {
     agreed: Vec<i32>,
 }
 
-impl Judge for Notary {
+impl Authority for ResultCollector {
     const SIMULATES: bool = false;
 
     fn start(&mut self, _: u64) {
-        *self = Notary { last: self.last, ..Notary::default() };
+        *self = ResultCollector { last: self.last, ..ResultCollector::default() };
     }
 
     fn check_input(&self, _: &[u8]) -> Result<(), Malformed> {

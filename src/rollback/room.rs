@@ -1,4 +1,4 @@
-//! The room that closes frames on its own clock. It sees inputs as bytes, and leaves their meaning to a [`Judge`].
+//! The room that closes frames on its own clock. It sees inputs as bytes, and leaves their meaning to a [`Authority`].
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ const KEPT_FRAMES: usize = 512;
 const MAX_DESYNC_LINES_PER_MATCH: u32 = 8;
 
 /// What tells a refereed room from a relay.
-pub(super) trait Judge: Send + 'static {
+pub(super) trait Authority: Send + 'static {
     /// Whether it has a state. If not, clients start from frame 0 and the whole log is kept.
     const SIMULATES: bool;
 
@@ -43,7 +43,7 @@ pub(super) trait Judge: Send + 'static {
     fn score(&self, player: PlayerId) -> i32;
 }
 
-struct Peer {
+struct RoomClient {
     name: String,
     epoch: u8,
     /// `None` until it has been sent a `Begin` for this match on this connection.
@@ -52,7 +52,7 @@ struct Peer {
 
 /// The match being played, or the last one, whose final frames may still be on their way.
 #[derive(Default)]
-struct Match {
+struct Running {
     playing: bool,
     origin: Tick,
     seed: u64,
@@ -64,7 +64,7 @@ struct Match {
     desync_lines: u32,
 }
 
-impl Match {
+impl Running {
     fn seat(&self, id: PlayerId) -> Option<&Seat> {
         self.seats.get(id.slot()).filter(|seat| seat.taken)
     }
@@ -75,29 +75,29 @@ impl Match {
 }
 
 pub(super) struct RollbackRoom<J> {
-    judge: J,
+    authority: J,
     players: usize,
     seeds: Rng,
-    peers: BTreeMap<PlayerId, Peer>,
-    current: Match,
+    peers: BTreeMap<PlayerId, RoomClient>,
+    current: Running,
     row: Vec<u8>,
 }
 
-impl<J: Judge> RollbackRoom<J> {
-    pub(super) fn new(judge: J, players: usize, seed: u64) -> Self {
+impl<J: Authority> RollbackRoom<J> {
+    pub(super) fn new(authority: J, players: usize, seed: u64) -> Self {
         let (seeds, peers) = (Rng::new(seed), BTreeMap::new());
-        RollbackRoom { judge, players, seeds, peers, current: Match::default(), row: Vec::new() }
+        RollbackRoom { authority, players, seeds, peers, current: Running::default(), row: Vec::new() }
     }
 
     fn take_inputs(&mut self, from: PlayerId, inputs: &Inputs<'_>, out: &mut Outbox) -> Result<(), Malformed> {
-        let Match { playing, origin, seats, log, .. } = &mut self.current;
+        let Running { playing, origin, seats, log, .. } = &mut self.current;
         let Some(seat) = seats.get_mut(from.slot()).filter(|seat| seat.taken && *playing) else { return Ok(()) };
         inputs.each(|tick, input| {
             let frame = Frame::at(tick, *origin);
             if frame > log.closed() + MAX_EARLY_FRAMES {
                 out.count("refused_inputs", 1);
             } else if frame > log.closed() && !seat.has(frame) {
-                self.judge.check_input(input)?;
+                self.authority.check_input(input)?;
                 seat.put(frame, input);
             }
             Ok(())
@@ -119,7 +119,7 @@ impl<J: Judge> RollbackRoom<J> {
             if finish.scores.len() != self.players || finish.frame > self.current.log.closed() {
                 return Err(Malformed);
             }
-            self.judge.finish(from, finish);
+            self.authority.finish(from, finish);
         }
         Ok(())
     }
@@ -143,10 +143,10 @@ impl<J: Judge> RollbackRoom<J> {
     }
 
     fn record_key(&mut self, out: &mut Outbox) {
-        let Match { origin, seed, ref log, ref mut recorded_key, .. } = self.current;
+        let Running { origin, seed, ref log, ref mut recorded_key, .. } = self.current;
         if out.is_key_frame() || (out.is_recording() && !*recorded_key) {
             *recorded_key = true;
-            let state = self.judge.state();
+            let state = self.authority.state();
             let (players, frame, state) = (self.players as u8, log.closed(), state.as_deref().map(Bytes));
             record::key(out, &record::Key { origin, seed, players, frame, state });
         }
@@ -173,7 +173,7 @@ impl<J: Judge> RollbackRoom<J> {
                 out.count("replaced_inputs", 1);
             }
         }
-        let hash = self.judge.step(&self.row);
+        let hash = self.authority.step(&self.row);
         record::step(out, frame, &self.row, hash);
         self.current.log.push(&self.row, hash.map(short_hash));
         if J::SIMULATES {
@@ -187,17 +187,17 @@ impl<J: Judge> RollbackRoom<J> {
             return Some(EndReason::ABANDONED);
         }
         let out_of_frames = current.log.closed() == Frame(u32::MAX);
-        self.judge.outcome(&current.seats, &current.log).or(out_of_frames.then_some(EndReason::LIMIT))
+        self.authority.outcome(&current.seats, &current.log).or(out_of_frames.then_some(EndReason::LIMIT))
     }
 
     fn send(&mut self, out: &mut Outbox) {
-        let Match { playing, origin, seed, ref log, .. } = self.current;
+        let Running { playing, origin, seed, ref log, .. } = self.current;
         let mut state = None;
         for (&id, peer) in &mut self.peers {
             let begins = peer.feed.as_ref().is_none_or(|feed| J::SIMULATES && feed.needs_state(log, out));
             if begins && playing && out.link(id).is_some() {
                 peer.epoch = peer.epoch.wrapping_add(1);
-                let state = state.get_or_insert_with(|| self.judge.state()).as_deref().map(Bytes);
+                let state = state.get_or_insert_with(|| self.authority.state()).as_deref().map(Bytes);
                 let (epoch, seat) = (peer.epoch, self.current.seat(id));
                 let (frame, replaced) =
                     if J::SIMULATES { (log.closed(), seat.map_or(0, |seat| seat.replaced)) } else { (Frame(0), 0) };
@@ -212,9 +212,9 @@ impl<J: Judge> RollbackRoom<J> {
     }
 }
 
-impl<J: Judge> Room for RollbackRoom<J> {
+impl<J: Authority> Room for RollbackRoom<J> {
     fn join(&mut self, player: &Player, _: &mut Outbox) {
-        self.peers.insert(player.id, Peer { name: player.name.clone(), epoch: 0, feed: None });
+        self.peers.insert(player.id, RoomClient { name: player.name.clone(), epoch: 0, feed: None });
         if let Some(seat) = self.current.seats.get_mut(player.id.slot()) {
             seat.passed_on = true;
         }
@@ -236,10 +236,10 @@ impl<J: Judge> Room for RollbackRoom<J> {
     fn start(&mut self, out: &mut Outbox) {
         let seats = (0..self.players as u16).map(|id| Seat::new(self.peers.contains_key(&PlayerId(id)))).collect();
         let (origin, seed) = (out.now() + COUNTDOWN_TICKS, self.seeds.next_u64());
-        self.current = Match { playing: true, origin, seed, seats, ..Match::default() };
+        self.current = Running { playing: true, origin, seed, seats, ..Running::default() };
         self.current.quorum = self.current.seated().clamp(1, 2);
         self.peers.values_mut().for_each(|peer| peer.feed = None);
-        self.judge.start(seed);
+        self.authority.start(seed);
     }
 
     fn stop(&mut self, out: &mut Outbox) {
@@ -273,6 +273,6 @@ impl<J: Judge> Room for RollbackRoom<J> {
     }
 
     fn score(&self, id: PlayerId) -> i32 {
-        self.current.seats.get(id.slot()).filter(|seat| !seat.passed_on).map_or(0, |_| self.judge.score(id))
+        self.current.seats.get(id.slot()).filter(|seat| !seat.passed_on).map_or(0, |_| self.authority.score(id))
     }
 }

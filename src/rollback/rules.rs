@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::room::{Judge, RollbackRoom};
+use super::room::{Authority, RollbackRoom};
 use super::{Game, MAX_SEATS};
 use crate::mode::{Blueprint, SettingError, Setup};
 
@@ -61,7 +61,7 @@ pub(crate) struct Rules<S> {
 
 impl<S: Serialize> Rules<S> {
     /// Reads `max_players`, `input_delay` and `window`.
-    pub(super) fn read<J: Judge>(
+    pub(super) fn read<J: Authority>(
         setup: &mut Setup,
         default_players: usize,
         players: RangeInclusive<usize>,
@@ -74,9 +74,9 @@ impl<S: Serialize> Rules<S> {
         Ok(Rules { players, relay: !J::SIMULATES, timing, game })
     }
 
-    pub(super) fn blueprint<J: Judge>(&self, judge: impl Fn() -> J + Send + Sync + 'static) -> Blueprint {
+    pub(super) fn blueprint<J: Authority>(&self, authority: impl Fn() -> J + Send + Sync + 'static) -> Blueprint {
         let players = self.players;
-        Blueprint::new(players, move |seed| RollbackRoom::new(judge(), players, seed))
+        Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, seed))
             .rules(self)
             .min_players(players)
             .intermission(INTERMISSION)

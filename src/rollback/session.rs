@@ -41,6 +41,7 @@ pub struct Advance {
 }
 
 /// One machine's copy of a match, run ahead of the inputs that are known.
+#[doc(alias("GGPO", "rollback netcode"))]
 pub struct Session<G: Game> {
     /// The states from `confirmed` to `frame`, which are never more than the window apart.
     states: Vec<G>,

@@ -4,6 +4,7 @@
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use tokio::sync::oneshot;
 
 use super::Shared;
 use super::gate::Ban;
@@ -39,27 +41,41 @@ impl IntoResponse for Problem {
     }
 }
 
-/// A bound admin port.
-pub(crate) struct Admin(TcpListener);
+/// The admin port's thread. Dropping this closes the port.
+pub(super) struct Admin {
+    running: Option<oneshot::Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
 
 impl Admin {
-    pub(crate) fn bind(address: SocketAddr) -> std::io::Result<Admin> {
+    pub(super) fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
-        Ok(Admin(listener))
+        Ok(listener)
     }
 
-    pub(crate) fn address(&self) -> std::io::Result<SocketAddr> {
-        self.0.local_addr()
+    pub(super) fn serve(listener: TcpListener, shared: Arc<Shared>, token: Option<Secret>) -> std::io::Result<Admin> {
+        let (running, stopped) = oneshot::channel();
+        let serve = async {
+            tokio::select! {
+                served = axum::serve(tokio::net::TcpListener::from_std(listener)?, router(shared, token)) => served,
+                _ = stopped => Ok(()),
+            }
+        };
+        let run = move || {
+            if let Err(error) = super::runtime(1).and_then(|runtime| runtime.block_on(serve)) {
+                tracing::error!(%error, "the admin port failed");
+            }
+        };
+        let thread = std::thread::Builder::new().name("tickback-admin".into()).spawn(run)?;
+        Ok(Admin { running: Some(running), thread: Some(thread) })
     }
+}
 
-    /// Serves until the process exits.
-    pub(crate) fn serve(self, shared: Arc<Shared>, token: Option<Secret>) -> std::io::Result<()> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let serve = async { axum::serve(tokio::net::TcpListener::from_std(self.0)?, router(shared, token)).await };
-        let run =
-            move || runtime.block_on(serve).unwrap_or_else(|error| tracing::error!(%error, "the admin port failed"));
-        std::thread::Builder::new().name("tickback-admin".into()).spawn(run).map(drop)
+impl Drop for Admin {
+    fn drop(&mut self) {
+        self.running = None;
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
@@ -116,14 +132,14 @@ async fn metrics(State(shared): App) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], shared.scrape())
 }
 
-async fn ask<T>(room: &RoomHandle, command: impl FnOnce(tokio::sync::oneshot::Sender<T>) -> Command) -> Option<T> {
+async fn ask<T>(room: &RoomHandle, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Option<T> {
     tokio::time::timeout(ROOM_PATIENCE, room.ask(command)).await.ok().flatten()
 }
 
 /// Asks every room at once, since each answers only at its next tick.
 async fn ask_all<T: Send + 'static>(
     shared: &Shared,
-    command: impl Fn(tokio::sync::oneshot::Sender<T>) -> Command + Clone + Send + 'static,
+    command: impl Fn(oneshot::Sender<T>) -> Command + Clone + Send + 'static,
 ) -> Vec<T> {
     let ask_one = |room: Arc<RoomHandle>| {
         let command = command.clone();

@@ -7,15 +7,14 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::Shared;
-use super::accept::Permit;
+use super::census::Permit;
 use super::gate::Pass;
 use super::lobby::Placement;
-use super::room::{Applicant, Command, Inbound, Parting, Peer};
+use super::room::{Command, Inbound, Parting, Peer};
 use crate::geometry::Level;
+use crate::hosting::{Applicant, put_level};
 use crate::net::Outlet;
-use crate::protocol::{CloseCode, Goodbye, Hello, put_message, tag};
-
-const LEVEL_PIECE_BYTES: usize = 32 * 1024;
+use crate::protocol::{CloseCode, Goodbye, Hello};
 
 /// The channel to the room, and the one on which the room will hand the connection back.
 type Admitted = (mpsc::Sender<Inbound>, oneshot::Receiver<Parting>);
@@ -31,10 +30,10 @@ pub(super) async fn admit(
         Err(goodbye) => return Err(Parting { outlet: Some(outlet), last: Vec::new(), goodbye }),
     };
     permit.end_handshake();
-    let Placement { room, seat } = placement;
+    let Placement { room, reservation } = placement;
     if let Some(level) = room.kind.blueprint.level.as_ref().filter(|level| !hello.levels.contains(&level.hash())) {
         // A stranger with a made-up rejoin key is not sent the level.
-        if seat.is_none() && room.ask(|reply| Command::Vouch(applicant.clone(), reply)).await != Some(true) {
+        if reservation.is_none() && room.ask(|reply| Command::Vouch(applicant.clone(), reply)).await != Some(true) {
             return Err(Parting { outlet: Some(outlet), last: Vec::new(), goodbye: applicant.refusal() });
         }
         let patience = Duration::from_secs_f64(shared.config.settings.limits.download_s);
@@ -47,7 +46,7 @@ pub(super) async fn admit(
         timeout(patience, send_level(&mut outlet, level)).await.ok().flatten().ok_or_else(late)?;
     }
     let (peer, inbound, mut parting) = Peer::new(outlet, &shared.config.settings.limits);
-    if room.ask(|reply| Command::Join(Box::new((applicant, seat, peer)), reply)).await != Some(true) {
+    if room.ask(|reply| Command::Join(Box::new((applicant, reservation, peer)), reply)).await != Some(true) {
         return Err(parting.try_recv().unwrap_or_else(|_| Parting::of_a_lost_room()));
     }
     pass.spend();
@@ -67,9 +66,7 @@ fn check<'a>(shared: &'a Arc<Shared>, hello: &Hello) -> Result<(Pass<'a>, Applic
 }
 
 async fn send_level(outlet: &mut Outlet, level: &Level) -> Option<()> {
-    for piece in level.bytes().chunks(LEVEL_PIECE_BYTES) {
-        let mut message = Vec::new();
-        put_message(&mut message, tag::LEVEL, piece);
+    for message in put_level(level.bytes()) {
         outlet.stream.write_all(&message).await.ok()?;
     }
     Some(())

@@ -9,9 +9,9 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::accept::Permit;
 use super::admission::admit;
 use super::bucket::Bucket;
+use super::census::Permit;
 use super::room::{Inbound, Parting};
 use super::{GOODBYE_PATIENCE, Shared, until};
 use crate::net::{Outlet, goodbye_of};

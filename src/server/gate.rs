@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
 
-use super::room::Applicant;
 use super::token;
 use crate::config::Secret;
+use crate::hosting::Applicant;
 use crate::lock;
 use crate::net::rfc3339;
 use crate::protocol::{CloseCode, Goodbye, Hello};

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::Shared;
-use super::room::{self, Applicant, RoomHandle, Seat};
+use super::room::{self, Reservation, RoomHandle};
 use crate::config::{Kind, suggest};
+use crate::hosting::Applicant;
 use crate::lock;
 use crate::protocol::{CloseCode, Goodbye, Role, text};
 
@@ -26,7 +27,7 @@ struct Directory {
 pub(super) struct Placement {
     pub(super) room: Arc<RoomHandle>,
     /// Without one, the room lets the applicant in only to a slot that is already its own.
-    pub(super) seat: Option<Seat>,
+    pub(super) reservation: Option<Reservation>,
 }
 
 impl Lobby {
@@ -43,16 +44,16 @@ impl Lobby {
         directory.rooms.retain(|_, room| !room.has_ended());
         let named = directory.rooms.get(applicant.room.as_str()).filter(|room| room.is_open()).cloned();
         if applicant.key.is_some() {
-            return named.map(|room| Placement { room, seat: None }).ok_or_else(|| applicant.refusal());
+            return named.map(|room| Placement { room, reservation: None }).ok_or_else(|| applicant.refusal());
         }
         let teams = kind.blueprint.teams;
         if let Some(team) = applicant.team.filter(|&team| teams > 0 && team >= teams) {
             let reason = format!("the token's team is {team}, and this room's teams are 0 to {}", teams - 1);
             return Err(Goodbye::new(CloseCode::TOKEN_INVALID, reason));
         }
-        let seat = match (&named, name) {
+        let reservation = match (&named, name) {
             (Some(room), _) => room.reserve(applicant.role),
-            (None, None) => directory.any_seat(kind, applicant.role),
+            (None, None) => directory.any_place(kind, applicant.role),
             (None, Some(name)) if name.starts_with(AUTO_PREFIX) => {
                 return Err(Goodbye::new(
                     CloseCode::NO_SUCH_ROOM,
@@ -61,24 +62,24 @@ impl Lobby {
             }
             (None, Some(_)) => None,
         };
-        match (seat, named.filter(|room| room.is_open())) {
-            (Some(seat), _) => Ok(seat.into()),
-            (None, Some(room)) if applicant.proven => Ok(Placement { room, seat: None }),
+        match (reservation, named.filter(|room| room.is_open())) {
+            (Some(reservation), _) => Ok(reservation.into()),
+            (None, Some(room)) if applicant.proven => Ok(Placement { room, reservation: None }),
             (None, Some(_)) => Err(applicant.refusal()),
             (None, None) => directory.open(shared, kind, name, applicant),
         }
     }
 }
 
-impl From<Seat> for Placement {
-    fn from(seat: Seat) -> Placement {
-        Placement { room: Arc::clone(&seat.room), seat: Some(seat) }
+impl From<Reservation> for Placement {
+    fn from(reservation: Reservation) -> Placement {
+        Placement { room: Arc::clone(&reservation.room), reservation: Some(reservation) }
     }
 }
 
 impl Directory {
-    /// A seat in an automatic room: the fullest, and for a spectator one with a match running. A named room is private.
-    fn any_seat(&self, kind: &Arc<Kind>, role: Role) -> Option<Seat> {
+    /// A place in an automatic room: the fullest, and for a spectator one with a match running. A named room is private.
+    fn any_place(&self, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
         let mut rooms: Vec<_> =
             self.rooms.values().filter(|room| room.is_automatic && Arc::ptr_eq(&room.kind, kind)).collect();
         rooms.sort_by_cached_key(|room| Reverse((role == Role::Spectator && room.is_playing(), room.players())));
@@ -99,11 +100,11 @@ impl Directory {
         let full_name =
             format!("{}/{}", kind.name, name.map_or_else(|| format!("{AUTO_PREFIX}{}", self.opened), String::from));
         let (room, commands) = RoomHandle::new(full_name.into(), Arc::clone(kind), name.is_none());
-        // The seat comes first, since a room with none taken closes.
-        let seat = room.reserve(first.role).ok_or_else(|| first.refusal())?;
+        // The reservation comes first, since a room with none taken closes.
+        let reservation = room.reserve(first.role).ok_or_else(|| first.refusal())?;
         self.rooms.insert(Arc::clone(&room.name), Arc::clone(&room));
         tokio::spawn(room::run(Arc::clone(shared), room, commands, self.opened));
-        Ok(seat.into())
+        Ok(reservation.into())
     }
 }
 

@@ -7,7 +7,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use crate::protocol::{CloseCode, EndReason};
-use crate::record::recording::Counters;
+use crate::recording::Counters;
 use crate::rewind::{Clamp, Verdict};
 use crate::time::TICK_RATE;
 

@@ -1,20 +1,35 @@
-//! The server: an accept loop, a task for each connection and a task for each room.
+//! The server, for a game that hosts its own matches. `tickback serve` is built on the same call.
 //!
-//! ```text
-//! client --QUIC--> connection task --bounded channel--> room task --> QUIC --> clients
-//!                  admits, limits                       60 Hz; never awaits a client, a disk or a lock
 //! ```
+//! use tickback::arena::{Arena, Deathmatch};
+//! use tickback::config::Config;
+//! use tickback::mode::Modes;
+//! use tickback::server::Server;
+//!
+//! let modes = Modes::default().with(Arena::<Deathmatch>::default());
+//! let server = Server::start(Config::parse("server.listen = '127.0.0.1:0'", &modes)?)?;
+//! println!("join {} with the fingerprint {}", server.address(), server.fingerprint());
+//! while let Some(result) = server.next_result() {
+//!     println!("{} has ended", result.match_id);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! It takes no signals, reads no arguments or variables, and installs no logger. It logs through `tracing`, which is
+//! silent unless the game has a subscriber. `examples/host.rs` hosts and joins in one process.
 
 mod accept;
 mod admin;
 mod admission;
 pub(crate) mod agones;
 mod bucket;
+mod census;
 mod connection;
 mod gate;
 mod lobby;
 mod metrics;
 mod room;
+mod thread;
 mod token;
 
 use std::net::SocketAddr;
@@ -28,21 +43,23 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use self::accept::Census;
-pub(crate) use self::admin::Admin;
 use self::bucket::Bucket;
+use self::census::Census;
 use self::gate::Gate;
 use self::lobby::Lobby;
 use self::metrics::Metrics;
 #[cfg(test)]
 pub(crate) use self::room::Command;
 use self::room::RoomHandle;
+pub use self::thread::{Server, StartError};
 pub(crate) use self::token::{Claims, sign};
 use crate::config::{Config, Secrets};
+pub use crate::hosting::Standing;
 use crate::net::{self, Identity, Socket, WallClock};
+pub use crate::output::MatchResult;
+use crate::output::{Line, Lines, Results, ShotLine, Webhook, WhenFull};
 use crate::protocol::CloseCode;
-use crate::record::recording::{Archive, Limits};
-use crate::record::{Line, Lines, Results, ShotLine, Webhook, WhenFull};
+use crate::recording::{Archive, Limits};
 use crate::time::Tick;
 use crate::{Rng, lock};
 
@@ -52,13 +69,19 @@ const STUCK_AFTER: Duration = Duration::from_secs(5);
 const DRAIN_POLL: Duration = Duration::from_millis(10);
 
 /// What a server runs on: real, or simulated.
-pub(crate) struct Host {
+pub(crate) struct Platform {
     pub(crate) socket: Socket,
     pub(crate) wall: WallClock,
     /// With one, every random choice repeats.
     pub(crate) seed: Option<u64>,
     /// Every room's first tick.
     pub(crate) first_tick: Tick,
+}
+
+impl Platform {
+    pub(crate) fn real(socket: Socket) -> Platform {
+        Platform { socket, wall: WallClock::Real, seed: None, first_tick: Tick(0) }
+    }
 }
 
 /// What every task of one server shares.
@@ -86,6 +109,16 @@ pub(crate) struct Shared {
 impl Shared {
     pub(crate) fn drain_deadline(&self) -> Option<Instant> {
         *self.drain.borrow()
+    }
+
+    /// Stops joins, and has every match end within `grace`. A drain that is under way can only be hastened.
+    fn begin_drain(&self, grace: Duration) {
+        let deadline = Instant::now() + grace;
+        self.drain.send_modify(|earlier| *earlier = Some(earlier.map_or(deadline, |earlier| earlier.min(deadline))));
+    }
+
+    fn uptime_at(&self, instant: Instant) -> Duration {
+        instant.duration_since(self.started)
     }
 
     /// A room that has not ticked for five seconds, if there is one.
@@ -121,18 +154,19 @@ impl Shared {
     }
 }
 
-pub(crate) struct Server {
+/// The accept loop, and through it a task for each connection and each room, on the runtime that started it.
+pub(crate) struct Service {
     pub(crate) shared: Arc<Shared>,
     endpoint: Endpoint,
     accepting: JoinHandle<()>,
 }
 
-impl Server {
+impl Service {
     /// Starts to accept clients. An error names what could not be opened, and why.
-    pub(crate) fn start(config: Config, secrets: &Secrets, host: Host) -> Result<Server, String> {
+    pub(crate) fn start(config: Config, secrets: &Secrets, platform: Platform) -> Result<Service, String> {
         let (settings, metrics, now) = (&config.settings, Metrics::new(), Instant::now());
-        let identity = if host.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
-        let when_full = if host.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
+        let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
+        let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
         let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
             Webhook::start(url, secret, settings.webhook.clone(), metrics.lost("webhook"))
                 .map_err(|error| error.to_string())
@@ -145,17 +179,17 @@ impl Server {
             archive.map_err(|error| format!("cannot record into {}: {error}", dir.display()))
         });
         let archive = archive.transpose()?;
-        let endpoint = net::endpoint(host.socket, Some(accept::server_config(settings, &identity)?), host.seed);
+        let endpoint = net::endpoint(platform.socket, Some(accept::server_config(settings, &identity)?), platform.seed);
         let endpoint = endpoint.map_err(|error| error.to_string())?;
         let shared = Arc::new(Shared {
             gate: Gate::new(secrets.token_keys.clone(), settings.server.id.clone()),
-            results: Results { file, webhook: webhook.transpose()?, awaited: 0.into() },
+            results: Results::new(file, webhook.transpose()?),
             lobby: Lobby::default(),
             census: Census::default(),
-            wall: host.wall,
+            wall: platform.wall,
             started: now,
-            first_tick: host.first_tick,
-            seeded: host.seed.map(|seed| Mutex::new(Rng::new(seed))),
+            first_tick: platform.first_tick,
+            seeded: platform.seed.map(|seed| Mutex::new(Rng::new(seed))),
             drain: watch::Sender::new(None),
             complaints: Mutex::new(Bucket::new(1.0, 20.0, now)),
             stall_warnings: Mutex::new(Bucket::new(0.2, 1.0, now)),
@@ -166,7 +200,7 @@ impl Server {
             archive,
         });
         let accepting = tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
-        Ok(Server { shared, endpoint, accepting })
+        Ok(Service { shared, endpoint, accepting })
     }
 
     pub(crate) fn address(&self) -> std::io::Result<SocketAddr> {
@@ -176,7 +210,7 @@ impl Server {
     /// Stops joins, lets matches end for up to `grace`, says goodbye to every client, and flushes the files.
     pub(crate) async fn drain(self, grace: Duration) {
         let shared = &self.shared;
-        shared.drain.send_replace(Some(Instant::now() + grace));
+        shared.begin_drain(grace);
         let _ = timeout(grace + GOODBYE_PATIENCE, until(|| shared.lobby.rooms().is_empty())).await;
         let _ = timeout(GOODBYE_PATIENCE, until(|| shared.census.connections() == 0)).await;
         self.accepting.abort();
@@ -187,6 +221,18 @@ impl Server {
         shared.shots.iter().for_each(Lines::close);
         shared.results.close();
     }
+}
+
+/// A runtime on this thread alone, or on `threads` workers.
+pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime> {
+    if threads == 1 {
+        return tokio::runtime::Builder::new_current_thread().enable_all().build();
+    }
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_name("tickback-worker")
+        .enable_all()
+        .build()
 }
 
 async fn until(done: impl Fn() -> bool) {

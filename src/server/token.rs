@@ -1,7 +1,11 @@
 //! Join tokens: JWTs signed with HS256.
+//!
+//! The JWT libraries bring RSA and curves that this never uses, or take their cryptography from a provider for the whole
+//! process, which a server inside a game must not set. HS256 alone is one HMAC, from the library that TLS uses.
 
-use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use ring::hmac;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Secret;
@@ -11,6 +15,7 @@ use crate::protocol::{CloseCode, Goodbye, Role, text};
 const LONGEST_LIFE_S: f64 = 24.0 * 3600.0;
 /// For clocks that differ, on `nbf` alone. An expiry is exact.
 const CLOCK_LEEWAY_S: f64 = 30.0;
+const HEADER: &str = r#"{"typ":"JWT","alg":"HS256"}"#;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Claims {
@@ -53,9 +58,14 @@ impl Claims {
 }
 
 pub(crate) fn sign(claims: &Claims, key: &Secret) -> Result<String, String> {
-    let token =
-        EncodingKey::from_secret(key.bytes()).and_then(|key| jsonwebtoken::encode(&Header::default(), claims, &key));
-    token.map_err(|error| format!("cannot sign a token: {error}"))
+    let claims = serde_json::to_vec(claims).map_err(|error| format!("cannot sign a token: {error}"))?;
+    let signed = [HEADER.as_bytes(), &claims].map(|part| URL_SAFE_NO_PAD.encode(part)).join(".");
+    let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256(key), signed.as_bytes()));
+    Ok(format!("{signed}.{signature}"))
+}
+
+fn hs256(key: &Secret) -> hmac::Key {
+    hmac::Key::new(hmac::HMAC_SHA256, key.bytes())
 }
 
 /// The claims of a token that one of `keys` signed for `server`, and that is valid at `now_s`. No error quotes it.
@@ -83,22 +93,21 @@ pub(super) fn verify(token: &str, keys: &[Secret], server: &str, now_s: f64) -> 
 }
 
 fn signed_claims(token: &str, keys: &[Secret]) -> Result<serde_json::Value, Goodbye> {
-    let refuse = |code, why: &str| Err(Goodbye::new(code, format!("the token {why}")));
+    let refusal = |code, why: &str| Goodbye::new(code, format!("the token {why}"));
+    let foreign = || refusal(CloseCode::TOKEN_INVALID, "is not a JWT signed with HS256");
+    let decode = |part: &str| URL_SAFE_NO_PAD.decode(part).map_err(|_| foreign());
+    let json = |part: &str| serde_json::from_slice::<serde_json::Value>(&decode(part)?).map_err(|_| foreign());
     if token.ends_with('.') {
-        return refuse(CloseCode::TOKEN_SIGNATURE, "is unsigned");
+        return Err(refusal(CloseCode::TOKEN_SIGNATURE, "is unsigned"));
     }
-    // The library would read the real clock, and the server's may be virtual.
-    let mut validation = Validation::new(Algorithm::HS256);
-    (validation.validate_exp, validation.validate_aud) = (false, false);
-    validation.required_spec_claims.clear();
-    for key in keys {
-        let decoded =
-            DecodingKey::from_secret(key.bytes()).and_then(|key| jsonwebtoken::decode(token, &key, &validation));
-        match decoded.as_ref().map_err(|error| error.kind()) {
-            Ok(data) => return Ok(serde_json::Value::clone(&data.claims)),
-            Err(ErrorKind::InvalidSignature) => {}
-            Err(_) => return refuse(CloseCode::TOKEN_INVALID, "is not a JWT signed with HS256"),
-        }
+    let (signed, signature) = token.rsplit_once('.').ok_or_else(foreign)?;
+    let (header, claims) = signed.rsplit_once('.').ok_or_else(foreign)?;
+    if json(header)?["alg"] != "HS256" {
+        return Err(foreign());
     }
-    refuse(CloseCode::TOKEN_SIGNATURE, "is signed by a key that this server does not have")
+    let signature = decode(signature)?;
+    if !keys.iter().any(|key| hmac::verify(&hs256(key), signed.as_bytes(), &signature).is_ok()) {
+        return Err(refusal(CloseCode::TOKEN_SIGNATURE, "is signed by a key that this server does not have"));
+    }
+    json(claims)
 }

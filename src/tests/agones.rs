@@ -20,8 +20,8 @@ async fn beat_for(seconds: u32, reporter: &mut Reporter) {
 
 #[tokio::test(start_paused = true)]
 async fn a_sidecar_that_refuses_connections_for_ten_seconds_is_tried_again() {
-    let (stage, mut sidecar) = (stage(RANGE), Sidecar::late());
-    let mut reporter = Reporter::new(Arc::clone(&stage.server.shared), sidecar.port);
+    let (sim_server, mut sidecar) = (sim_server(RANGE), Sidecar::late());
+    let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
     beat_for(10, &mut reporter).await;
     sidecar.listen();
     beat_for(3, &mut reporter).await;
@@ -30,8 +30,8 @@ async fn a_sidecar_that_refuses_connections_for_ten_seconds_is_tried_again() {
 
 #[tokio::test(start_paused = true)]
 async fn a_server_is_not_ready_until_its_fingerprint_is_known_but_needs_no_counter() {
-    let (stage, sidecar) = (stage(RANGE), Sidecar::start());
-    let mut reporter = Reporter::new(Arc::clone(&stage.server.shared), sidecar.port);
+    let (sim_server, sidecar) = (sim_server(RANGE), Sidecar::start());
+    let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
     sidecar.record().broken = vec!["/v1beta1/counters/players", "/metadata/annotation"];
     beat_for(3, &mut reporter).await;
     assert_eq!(sidecar.record().state, "Scheduled");
@@ -42,9 +42,9 @@ async fn a_server_is_not_ready_until_its_fingerprint_is_known_but_needs_no_count
 
 #[tokio::test(start_paused = true)]
 async fn health_stops_while_a_room_is_not_ticking() {
-    let (stage, sidecar) = (stage(RANGE), Sidecar::start());
-    let mut reporter = Reporter::new(Arc::clone(&stage.server.shared), sidecar.port);
-    let (venue, script) = (stage.venue(), script("duration_s = 12\nroom = 'range'\n[[bot]]"));
+    let (sim_server, sidecar) = (sim_server(RANGE), Sidecar::start());
+    let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
+    let (venue, script) = (sim_server.destination(), script("duration_s = 12\nroom = 'range'\n[[bot]]"));
     let watch = async {
         beat_for(2, &mut reporter).await;
         // Its first poll moves the clock, and the room gets no turn before the beat.
@@ -59,11 +59,11 @@ async fn health_stops_while_a_room_is_not_ticking() {
 
 #[tokio::test(start_paused = true)]
 async fn an_allocated_server_ignores_an_earlier_match_and_gives_up_when_nobody_comes() {
-    let (stage, sidecar) = (stage(&format!("agones.unused_s = 20\n{RANGE}")), Sidecar::start());
-    let mut reporter = Reporter::new(Arc::clone(&stage.server.shared), sidecar.port);
-    stage.venue().run(&script("duration_s = 2\nroom = 'range/probe'\n[[bot]]"), 1, |_| {}).await;
+    let (sim_server, sidecar) = (sim_server(&format!("agones.unused_s = 20\n{RANGE}")), Sidecar::start());
+    let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
+    sim_server.destination().run(&script("duration_s = 2\nroom = 'range/probe'\n[[bot]]"), 1, |_| {}).await;
     beat_for(30, &mut reporter).await;
-    assert!(stage.server.shared.scrape().contains("tickback_matches_total{reason=\"abandoned\"} 1"));
+    assert!(sim_server.service.shared.scrape().contains("tickback_matches_total{reason=\"abandoned\"} 1"));
     sidecar.record().state = "Allocated";
     beat_for(20, &mut reporter).await;
     assert_eq!(sidecar.record().state, "Allocated");

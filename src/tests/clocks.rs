@@ -86,16 +86,16 @@ async fn after_a_stall_the_server_skips_ahead_once_and_clients_recover() {
     let log = tempfile::NamedTempFile::new().unwrap();
     let logger = tracing_subscriber::fmt().with_writer(std::sync::Arc::new(log.reopen().unwrap()));
     let _logging = tracing::subscriber::set_default(logger.finish());
-    let stage = stage(RANGE);
+    let sim_server = sim_server(RANGE);
     let stall = async {
         tokio::time::sleep(Duration::from_secs(4)).await;
         tokio::time::advance(Duration::from_secs(2)).await;
     };
     let script = script(&shooter(12, "link = { rtt_ms = 100 }\n[[bot]]\nname = 'other'\nroom = 'uncompensated'"));
-    let (report, ()) = tokio::join!(stage.venue().run(&script, 1, |_| {}), stall);
+    let (report, ()) = tokio::join!(sim_server.destination().run(&script, 1, |_| {}), stall);
     let get = |field| report.get("bot", field).unwrap();
     assert!(get("agreed") >= 46.0 && get("fired") - get("agreed") <= 2.0 && get("unanswered") == 0.0, "{report}");
-    let metrics = stage.server.shared.scrape();
+    let metrics = sim_server.service.shared.scrape();
     let skipped = metrics.lines().find_map(|line| line.strip_prefix("tickback_skipped_ticks_total ")).unwrap();
     assert!((236..=240).contains(&skipped.parse().unwrap()), "two rooms skip two seconds each: {skipped}");
     assert_eq!(std::fs::read_to_string(log).unwrap().matches("stalled").count(), 1);

@@ -77,8 +77,9 @@ fn in_a_fight_with_deaths_and_resets_no_shot_disagrees() {
 
 #[tokio::test(start_paused = true)]
 async fn a_click_just_before_a_reset_is_void_and_is_not_fired_from_the_new_spawn() {
-    let stage = stage("[room.arena]\ntime_limit_s = 0.55\nintermission_s = 0\nweapon = [{ cooldown_ms = 0 }]");
-    let mut game = Game::join(&stage, 1, None).await;
+    let sim_server =
+        sim_server("[room.arena]\ntime_limit_s = 0.55\nintermission_s = 0\nweapon = [{ cooldown_ms = 0 }]");
+    let mut game = Game::join(&sim_server, 1, None).await;
     game.controls.walk = [0.0, 1.0];
     game.run(60).await;
     let mut in_an_old_life = Vec::new();
@@ -116,9 +117,9 @@ impl Objective for Statue {
 #[tokio::test(start_paused = true)]
 async fn the_first_spectator_of_the_largest_room_sees_its_props() {
     let config = Config::parse("[room.arena]\nmax_players = 128", &Modes::default().with(Arena::<Statue>::default()));
-    let stage = Sim::new(config.unwrap()).stage(false).unwrap();
-    let _player = Game::join(&stage, 1, None).await;
-    let mut spectator = Game::join_as(&stage, 2, Join::spectator).await;
+    let sim_server = Sim::new(config.unwrap()).start(false).unwrap();
+    let _player = Game::join(&sim_server, 1, None).await;
+    let mut spectator = Game::join_as(&sim_server, 2, Join::spectator).await;
     spectator.run(60).await;
     let scene = spectator.arena().scene().unwrap();
     assert_eq!((scene.players.len(), scene.props.len()), (1, 1));
@@ -126,14 +127,14 @@ async fn the_first_spectator_of_the_largest_room_sees_its_props() {
 
 #[tokio::test(start_paused = true)]
 async fn an_operator_can_tell_a_lag_switch_and_a_backtracker_from_an_honest_player() {
-    let stage = stage("[room.arena]\nhealth = 1000000\nspawns = [[0, 0, 0], [0, 0, 3], [3, 0, 0]]");
+    let sim_server = sim_server("[room.arena]\nhealth = 1000000\nspawns = [[0, 0, 0], [0, 0, 3], [3, 0, 0]]");
     let bot = |cheat| format!("[[bot]]\nname = '{cheat}'\ncheat = '{cheat}'\naim = 'center'\nlink.rtt_ms = 30\n");
     let script = script(&["none", "burst", "sawtooth"].map(bot).concat());
     let look = async {
         tokio::time::sleep(std::time::Duration::from_secs(9)).await;
-        stage.server.shared.lobby.rooms()[0].ask(Command::Describe).await.unwrap()
+        sim_server.service.shared.lobby.rooms()[0].ask(Command::Describe).await.unwrap()
     };
-    let (_, room) = tokio::join!(stage.venue().run(&script, 1, |_| {}), look);
+    let (_, room) = tokio::join!(sim_server.destination().run(&script, 1, |_| {}), look);
     let signs = |account: &str| {
         let player = room["players"].as_array().unwrap().iter().find(|it| it["account"] == account).unwrap();
         let count = |name: &str| player["counts"][name].as_u64().unwrap();
@@ -144,7 +145,7 @@ async fn an_operator_can_tell_a_lag_switch_and_a_backtracker_from_an_honest_play
         [(false, false, false), (true, false, true), (false, true, true)]
     );
 
-    let metrics = stage.server.shared.scrape();
+    let metrics = sim_server.service.shared.scrape();
     let sample =
         |name: &str| metrics.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<f64>().ok()).unwrap();
     let counted =

@@ -84,7 +84,9 @@ fn the_commented_config_gives_the_defaults() {
             .collect();
         (serde_json::to_value(&config.settings).unwrap(), rooms)
     };
-    assert_eq!(describe(&example), describe(&default));
+    let mut served = default;
+    served.settings.server.admin = Some(crate::config::DEFAULT_ADMIN);
+    assert_eq!(describe(&example), describe(&served));
 }
 
 #[test]

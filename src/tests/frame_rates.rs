@@ -64,9 +64,9 @@ fn every_shot_agrees_with_the_frame_on_screen_at_any_frame_rate_on_a_poor_link()
 #[tokio::test(start_paused = true)]
 async fn a_click_between_ticks_hits_a_centimetre_inside_the_edge_and_misses_a_centimetre_outside() {
     for frames_ms in [&[33][..], &[7], &[4, 41, 9, 16, 2, 27, 55]] {
-        let stage = stage(LANE);
-        let target = tokio::spawn(strafe(Game::join(&stage, 1, None).await));
-        let mut game = Game::join(&stage, 2, None).await;
+        let sim_server = sim_server(LANE);
+        let target = tokio::spawn(strafe(Game::join(&sim_server, 1, None).await));
+        let mut game = Game::join(&sim_server, 2, None).await;
         game.run(60).await;
         let mut frames = frames_ms.iter().cycle().map(|&ms| Duration::from_millis(ms));
         for (shot, metres) in [0.39, 0.41, -0.39, -0.41].repeat(10).into_iter().enumerate() {
@@ -86,9 +86,9 @@ async fn a_click_between_ticks_hits_a_centimetre_inside_the_edge_and_misses_a_ce
 #[tokio::test(start_paused = true)]
 async fn a_client_of_another_revision_plays_on_without_prediction() {
     for (modes, predicts) in [(built_in(), true), (built_in().with(NextRevision), false)] {
-        let stage = Sim::new(Config::parse(LANE, &modes).unwrap()).stage(false).unwrap();
-        let target = tokio::spawn(strafe(Game::join(&stage, 1, None).await));
-        let mut game = Game::join(&stage, 2, None).await;
+        let sim_server = Sim::new(Config::parse(LANE, &modes).unwrap()).start(false).unwrap();
+        let target = tokio::spawn(strafe(Game::join(&sim_server, 1, None).await));
+        let mut game = Game::join(&sim_server, 2, None).await;
         game.run(60).await;
         let start = game.me().position[0];
 
@@ -112,13 +112,13 @@ async fn a_client_of_another_revision_plays_on_without_prediction() {
 
 #[tokio::test(start_paused = true)]
 async fn a_client_that_presents_the_levels_hash_is_not_sent_it() {
-    let stage = stage(LANE);
+    let sim_server = sim_server(LANE);
     let mut joins = Vec::new();
-    let level = Game::join(&stage, 1, None).await.client.welcome().unwrap().level.clone().unwrap();
+    let level = Game::join(&sim_server, 1, None).await.client.welcome().unwrap().level.clone().unwrap();
     let saved = Arc::new(Level::from_bytes(level.bytes()).unwrap());
     let other = Arc::new(Level::new(&[[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]]).unwrap());
     for (port, offered) in [(2, other), (3, Arc::clone(&saved))] {
-        let game = Game::join(&stage, port, Some(offered)).await;
+        let game = Game::join(&sim_server, port, Some(offered)).await;
         joins.push((game.client.received_bytes(), game.client.welcome().unwrap().level.clone().unwrap()));
     }
     let [(with_other, downloaded), (with_saved, kept)] = &joins[..] else { unreachable!() };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::arena::{ArenaClient, Controls, Event, Me, Reply};
-use crate::bots::Stage;
+use crate::bots::SimServer;
 use crate::client::{Client, Join, Status};
 use crate::geometry::{Aim, Level};
 use crate::net::{Impaired, Impairment};
@@ -22,16 +22,16 @@ pub(super) struct Game {
 
 impl Game {
     /// Joins from its own `port`, and returns in the frame that brings the welcome.
-    pub(super) async fn join(stage: &Stage, port: u16, level: Option<Arc<Level>>) -> Game {
-        Game::join_as(stage, port, |join| level.into_iter().fold(join, Join::level)).await
+    pub(super) async fn join(sim_server: &SimServer, port: u16, level: Option<Arc<Level>>) -> Game {
+        Game::join_as(sim_server, port, |join| level.into_iter().fold(join, Join::level)).await
     }
 
-    pub(super) async fn join_as(stage: &Stage, port: u16, change: impl FnOnce(Join) -> Join) -> Game {
-        let join = Join::new(Stage::ADDRESS.to_string(), stage.trust.clone(), "arena");
+    pub(super) async fn join_as(sim_server: &SimServer, port: u16, change: impl FnOnce(Join) -> Join) -> Game {
+        let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
         let (client, link) = Client::unstarted(change(join), ArenaClient::new);
         let path = Impairment { rtt_ms: RTT_MS, ..Impairment::default() };
-        let socket = Impaired::new(stage.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, 1);
-        tokio::spawn(link.run(socket, Stage::ADDRESS, Some(port.into())));
+        let socket = Impaired::new(sim_server.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, 1);
+        tokio::spawn(link.run(socket, SimServer::ADDRESS, Some(port.into())));
         let mut game = Game { client, controls: Controls::default() };
         for _ in 0..300 {
             if *game.client.status() == Status::Connecting {

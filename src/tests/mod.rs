@@ -14,7 +14,7 @@ mod sidecar;
 
 use serde_json::Value;
 
-use crate::bots::{Report, Script, Sim, Stage};
+use crate::bots::{Report, Script, Sim, SimServer};
 use crate::cli::built_in;
 use crate::config::Config;
 
@@ -42,8 +42,8 @@ fn script(text: &str) -> Script {
 }
 
 /// A server for a test that drives it itself, under `#[tokio::test(start_paused = true)]`.
-fn stage(config: &str) -> Stage {
-    sim(config).stage(false).unwrap()
+fn sim_server(config: &str) -> SimServer {
+    sim(config).start(false).unwrap()
 }
 
 fn rewind(shot: &Value) -> f64 {

@@ -21,6 +21,7 @@ const MAX_RESENDS: u32 = 6;
 
 /// What a client knows of the room's clock and of the path to it.
 #[derive(Clone, Debug, Default)]
+#[doc(alias("clock sync"))]
 pub struct Clock {
     now: i64,
     frame: i64,

@@ -10,6 +10,7 @@ const MAX_SPEED_CHANGE: f32 = 0.1;
 
 /// A time that follows a noisy target smoothly, by running up to 10% fast or slow.
 #[derive(Clone, Debug, Default)]
+#[doc(alias("time dilation"))]
 pub struct Pace {
     /// Local time and paced time at the last frame.
     last: Option<(i64, i64)>,

@@ -38,6 +38,7 @@ impl From<Tick> for ViewTime {
 ///
 /// After a lost snapshot the two ticks are not neighbours, so a bare timestamp would name a different picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias("interpolation time", "render time"))]
 pub struct View {
     from: Tick,
     span: u8,

@@ -6,10 +6,12 @@
 mod agones;
 mod client;
 mod commands;
+mod hosting;
 mod matches;
 #[cfg(unix)]
 mod operations;
 mod process;
+mod recordings;
 mod rollback;
 #[cfg(unix)]
 #[path = "../../src/tests/sidecar.rs"]

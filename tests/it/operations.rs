@@ -66,7 +66,8 @@ fn get(server: &Serve, path: &str) -> (u16, String) {
 /// The sum of the series whose names start with `prefix`.
 fn metric(server: &Serve, prefix: &str) -> usize {
     let value = |line: &str| line.rsplit_once(' ').unwrap().1.parse::<usize>().unwrap();
-    get(server, "/metrics").1.lines().filter(|line| line.starts_with(prefix)).map(value).sum()
+    let sum = get(server, "/metrics").1.lines().filter(|line| line.starts_with(prefix)).map(value).reduce(|a, b| a + b);
+    sum.unwrap_or_else(|| panic!("there is no series {prefix}"))
 }
 
 fn json_lines(text: &str) -> Vec<Value> {

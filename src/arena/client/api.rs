@@ -1,7 +1,7 @@
 //! What a game gives to an [`ArenaClient`](super::ArenaClient), and what it gets back.
 
 use crate::arena::FIRST_OBJECTIVE_TAG;
-use crate::arena::wire::{Damage, Death, Ruled, Score, tag};
+use crate::arena::wire::{Damage, Death, Score, VerdictMessage, tag};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, Message, Notice, PlayerId};
 use crate::rewind::{Body, Clamp, Impact, Outcome};
@@ -130,7 +130,8 @@ impl Event {
     pub(super) fn decode(message: Message<'_>) -> Result<Option<Event>, Malformed> {
         Ok(Some(match message.tag {
             tag::VERDICT => {
-                let Ruled { shot, pellet, outcome, target, damage, clamp, rewind_subticks } = message.decode()?;
+                let VerdictMessage { shot, pellet, outcome, target, damage, clamp, rewind_subticks } =
+                    message.decode()?;
                 let (outcome, clamp) = (Outcome::from_code(outcome), Clamp::from_code(clamp));
                 let rewind_ticks = f64::from(rewind_subticks) / SUBTICKS as f64;
                 Event::Verdict(Reply { shot, pellet, outcome, target, damage, clamp, rewind_ticks })

@@ -42,6 +42,7 @@ const MAX_EVENTS: usize = 1 << 16;
 /// In each frame, call [`set_controls`](Self::set_controls) and [`fire`](Self::fire) with what the player did, then
 /// update the connection, then draw the [`scene`](Self::scene) and take the [events](Self::next_event).
 #[derive(Debug)]
+#[doc(alias("client-side prediction", "reconciliation", "entity interpolation"))]
 pub struct ArenaClient {
     rules: Arc<Rules>,
     player: Player,

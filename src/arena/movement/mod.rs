@@ -98,16 +98,16 @@ impl Walker {
     }
 
     /// Calls `act` with a standing body at `feet` that knows the triangles within `reach` of it.
-    fn among<T>(&self, feet: Vec3, reach: Vec3, act: impl FnOnce(Body<'_>) -> T) -> T {
+    fn among<T>(&self, feet: Vec3, reach: Vec3, act: impl FnOnce(MovingBody<'_>) -> T) -> T {
         NEARBY.with_borrow_mut(|nearby| {
             self.level.gather(feet - reach, feet + reach + Vec3::Y * self.settings.height, nearby);
-            act(Body { walker: self, nearby, feet, rise: 0.0, grounded: false, crouched: false })
+            act(MovingBody { walker: self, nearby, feet, rise: 0.0, grounded: false, crouched: false })
         })
     }
 }
 
 /// A player in the middle of a step.
-struct Body<'a> {
+struct MovingBody<'a> {
     walker: &'a Walker,
     nearby: &'a [u32],
     feet: Vec3,
@@ -124,7 +124,7 @@ struct Ground {
     normal: Vec3,
 }
 
-impl Body<'_> {
+impl MovingBody<'_> {
     fn take_stance(&mut self, crouch: bool) {
         let standing_up = self.crouched && !crouch;
         self.crouched = crouch;

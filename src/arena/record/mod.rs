@@ -1,7 +1,7 @@
 //! What an arena writes to its recording, and how it is read back. `docs/recordings.md` specifies the bytes.
 //!
-//! A tick holds all that the judge reads (poses and the docket) and all that it wrote, so verdicts replay under any
-//! revision of movement. It holds the inputs too, which replay under their own.
+//! A tick holds all that the judge reads (poses and the batch of shots) and all that it wrote, so verdicts replay
+//! under any revision of movement. It holds the inputs too, which replay under their own.
 
 mod compare;
 mod moves;
@@ -12,7 +12,7 @@ pub(super) use moves::{Move, Moves};
 pub(super) use review::ArenaReview;
 
 use super::evidence::Evidence;
-use super::judge::Docket;
+use super::judge::ShotBatch;
 use super::wire::{put_poses, take_poses};
 use crate::mode::{Outbox, Segment};
 use crate::protocol::{MAX_PLAYERS, Malformed, Message, Messages, PlayerId, put, put_message, put_message_with};
@@ -34,17 +34,17 @@ type Poses = Vec<Option<Pose>>;
 
 /// Writes an arena's ticks.
 #[derive(Debug, Default)]
-pub(super) struct Clerk {
+pub(super) struct TickWriter {
     /// The poses that it wrote last; `None` until it has written in this match.
     previous: Option<Poses>,
 }
 
-impl Clerk {
+impl TickWriter {
     pub(super) fn write(
         &mut self,
         history: &History,
         moves: &Moves,
-        docket: &Docket,
+        batch: &ShotBatch,
         verdicts: &[Verdict],
         out: &mut Outbox,
     ) {
@@ -59,16 +59,16 @@ impl Clerk {
             previous.clear();
         }
         put_message_with(records, POSES, |body| {
-            put(body, &docket.playing);
+            put(body, &batch.playing);
             put_changes(body, poses, previous);
         });
         poses.clone_into(previous);
-        docket.departed.iter().for_each(|id| put_message(records, DEPARTED, id));
+        batch.departed.iter().for_each(|id| put_message(records, DEPARTED, id));
         put_message(records, MOVES, moves);
-        for order in &docket.orders {
+        for order in &batch.orders {
             put_message_with(records, ORDER, |body| shots::put_order(body, order, now));
         }
-        verdicts.iter().for_each(|verdict| put_message(records, VERDICT, &shots::Judged::of(verdict)));
+        verdicts.iter().for_each(|verdict| put_message(records, VERDICT, &shots::VerdictRecord::of(verdict)));
     }
 }
 
@@ -106,30 +106,30 @@ fn take_past(message: Message<'_>, now: Tick, slots: usize) -> Result<Vec<(Tick,
 
 /// One tick, read back.
 #[derive(Debug, Default)]
-struct Minutes {
+struct RecordedTick {
     now: Tick,
     /// All that the history held before this tick, at the start of a match.
     past: Option<Vec<(Tick, Poses)>>,
     poses: Poses,
-    docket: Docket,
+    batch: ShotBatch,
     verdicts: Vec<Verdict>,
     /// Still encoded, since only their own revision can read them.
     moves: Option<Vec<u8>>,
     evidence: Vec<(PlayerId, Evidence)>,
 }
 
-impl Minutes {
+impl RecordedTick {
     /// Calls `visit` for each tick of `segment` that the room finished.
     fn each(
         segment: &Segment,
         slots: usize,
-        mut visit: impl FnMut(&mut Minutes) -> Result<(), Malformed>,
+        mut visit: impl FnMut(&mut RecordedTick) -> Result<(), Malformed>,
     ) -> Result<(), Malformed> {
-        let mut minutes = Minutes { poses: vec![None; slots], ..Minutes::default() };
+        let mut entry = RecordedTick { poses: vec![None; slots], ..RecordedTick::default() };
         for (now, records) in segment.ticks() {
-            minutes = Minutes { now, poses: minutes.poses, ..Minutes::default() };
-            if minutes.take(records)? {
-                visit(&mut minutes)?;
+            entry = RecordedTick { now, poses: entry.poses, ..RecordedTick::default() };
+            if entry.take(records)? {
+                visit(&mut entry)?;
             }
         }
         Ok(())
@@ -143,16 +143,16 @@ impl Minutes {
             match record.tag {
                 POSES if !posed => {
                     let mut body = record.reader();
-                    self.docket.playing = body.take()?;
+                    self.batch.playing = body.take()?;
                     take_poses(&mut body, &mut self.poses)?;
                     posed = true;
                 }
                 PAST if self.past.is_none() => self.past = Some(take_past(record, self.now, self.poses.len())?),
-                DEPARTED if self.docket.departed.len() < MAX_ORDERS => self.docket.departed.push(record.decode()?),
-                ORDER if self.docket.orders.len() < MAX_ORDERS => {
-                    self.docket.orders.push(shots::take_order(record.reader(), self.now)?);
+                DEPARTED if self.batch.departed.len() < MAX_ORDERS => self.batch.departed.push(record.decode()?),
+                ORDER if self.batch.orders.len() < MAX_ORDERS => {
+                    self.batch.orders.push(shots::take_order(record.reader(), self.now)?);
                 }
-                VERDICT => self.verdicts.push(record.decode::<shots::Judged>()?.verdict(self.now)?),
+                VERDICT => self.verdicts.push(record.decode::<shots::VerdictRecord>()?.verdict(self.now)?),
                 MOVES if self.moves.is_none() => self.moves = Some(record.body.to_vec()),
                 EVIDENCE if self.evidence.len() < MAX_PLAYERS => self.evidence.push(record.decode()?),
                 POSES | PAST | DEPARTED | ORDER | MOVES | EVIDENCE => return Err(Malformed),

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::arena::avatar::Avatar;
-use crate::arena::judge::Order;
+use crate::arena::judge::ShotOrder;
 use crate::arena::movement::Wish;
 use crate::arena::rules::Rules;
 use crate::arena::settings::MAX_WEAPONS;
@@ -85,10 +85,10 @@ pub(super) struct MoveReplay {
 }
 
 /// What one tick recorded.
-pub(super) struct Recorded<'a> {
+pub(super) struct RecordedMoves<'a> {
     pub(super) now: Tick,
     pub(super) moves: &'a Moves,
-    pub(super) orders: &'a [Order],
+    pub(super) orders: &'a [ShotOrder],
     pub(super) poses: &'a [Option<Pose>],
 }
 
@@ -97,7 +97,7 @@ impl MoveReplay {
         MoveReplay { avatars: vec![None; rules.terms.max_players], poses: Vec::new() }
     }
 
-    pub(super) fn check(&mut self, rules: &Rules, tick: &Recorded<'_>, findings: &mut Findings) {
+    pub(super) fn check(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
         for &Start { player, is_placed, avatar } in &tick.moves.starts {
             let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
             if slot.replace(avatar).is_some_and(|replayed| !is_placed && replayed != avatar) {
@@ -120,7 +120,7 @@ impl MoveReplay {
         self.check_poses(tick, findings);
     }
 
-    fn check_poses(&mut self, tick: &Recorded<'_>, findings: &mut Findings) {
+    fn check_poses(&mut self, tick: &RecordedMoves<'_>, findings: &mut Findings) {
         for ((id, slot), (pose, before)) in (0..).zip(&mut self.avatars).zip(tick.poses.iter().zip(&self.poses)) {
             slot.take_if(|_| pose.is_none());
             let (Some(Avatar { motion, .. }), Some(pose), Some(before)) = (*slot, pose, before) else { continue };
@@ -137,7 +137,7 @@ impl MoveReplay {
 }
 
 /// Takes one step. An error says how the order of its shot differs from what the step gives.
-fn play(rules: &Rules, avatar: &mut Avatar, step: Move, order: Option<&Order>) -> Result<(), String> {
+fn play(rules: &Rules, avatar: &mut Avatar, step: Move, order: Option<&ShotOrder>) -> Result<(), String> {
     let Move::Input { wish, reload, weapon, shot_fraction } = step else {
         avatar.idle(rules);
         return Ok(());

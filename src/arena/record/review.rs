@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Minutes;
+use super::RecordedTick;
 use super::compare::{Key, compare, key};
-use super::moves::{self, MoveReplay, Moves};
+use super::moves::{MoveReplay, Moves, RecordedMoves};
 use crate::arena::REVISION;
 use crate::arena::evidence::Evidence;
-use crate::arena::judge::{Judge, Order};
+use crate::arena::judge::{Judge, ShotOrder};
 use crate::arena::judging::Judging;
 use crate::arena::rules::{MAX_PROJECTILES, Rules};
 use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
@@ -67,58 +67,58 @@ impl ArenaReview {
         Ok(ArenaReview { rules, other_policy, revision, has_skipped_moves: false, run: None })
     }
 
-    fn check_moves(&mut self, run: &mut Run, minutes: &Minutes, findings: &mut Findings) -> Result<(), Malformed> {
-        let Some(bytes) = &minutes.moves else { return Ok(()) };
+    fn check_moves(&mut self, run: &mut Run, entry: &RecordedTick, findings: &mut Findings) -> Result<(), Malformed> {
+        let Some(bytes) = &entry.moves else { return Ok(()) };
         if self.revision != REVISION {
             if !std::mem::replace(&mut self.has_skipped_moves, true) {
                 let why = format_args!("origins and weapons: the match has revision {} of movement", self.revision);
-                findings.unchecked(minutes.now, None, why);
+                findings.unchecked(entry.now, None, why);
             }
             return Ok(());
         }
         let moves = &Reader(bytes).take().ok().filter(Moves::is_sound).ok_or(Malformed)?;
-        let tick = moves::Recorded { now: minutes.now, moves, orders: &minutes.docket.orders, poses: &minutes.poses };
+        let tick = RecordedMoves { now: entry.now, moves, orders: &entry.batch.orders, poses: &entry.poses };
         run.moves.check(&self.rules, &tick, findings);
         Ok(())
     }
 
-    fn begin(&self, minutes: &Minutes) -> Run {
+    fn begin(&self, entry: &RecordedTick) -> Run {
         let mut history = History::new(self.rules.slots());
-        minutes.past.iter().flatten().for_each(|(tick, poses)| history.insert(*tick, poses));
+        entry.past.iter().flatten().for_each(|(tick, poses)| history.insert(*tick, poses));
         let judge = || Judge::new(Arc::clone(&self.rules));
         Run {
             history,
             judge: judge(),
             moves: MoveReplay::new(&self.rules),
             other: self.other_policy.map(|policy| OtherWindow { policy, judge: judge(), waiting: Default::default() }),
-            began: minutes.now,
-            known: if minutes.past.is_some() { Tick(0) } else { minutes.now },
+            began: entry.now,
+            known: if entry.past.is_some() { Tick(0) } else { entry.now },
         }
     }
 }
 
 /// The ruling of `policy` on an order. A ruling's floor binds its own view just as the floor before it did.
-fn rule_again(policy: &ViewPolicy, order: &Order, now: Tick) -> Ruling {
+fn rule_again(policy: &ViewPolicy, order: &ShotOrder, now: Tick) -> Ruling {
     let again = policy.rule_within(order.leeway, order.ruling.claimed, now, order.rtt, order.ruling.floor);
     Ruling { broken: order.ruling.broken, ..again }
 }
 
-fn count_evidence(minutes: &Minutes, segment: &Segment, findings: &mut Findings) {
+fn count_evidence(entry: &RecordedTick, segment: &Segment, findings: &mut Findings) {
     // So that a match in which nobody has any still shows that it was counted.
-    let is_counted = minutes.now == segment.first() && minutes.moves.is_some();
-    let players = segment.roster.iter().filter(|member| is_counted && !member.spectator && member.since <= minutes.now);
+    let is_counted = entry.now == segment.first() && entry.moves.is_some();
+    let players = segment.roster.iter().filter(|member| is_counted && !member.spectator && member.since <= entry.now);
     let none = players.map(|member| (member.id, Evidence::default()));
-    for (player, evidence) in minutes.evidence.iter().copied().chain(none) {
-        evidence.named().into_iter().for_each(|(name, amount)| findings.count(minutes.now, player, name, amount));
+    for (player, evidence) in entry.evidence.iter().copied().chain(none) {
+        evidence.named().into_iter().for_each(|(name, amount)| findings.count(entry.now, player, name, amount));
     }
 }
 
 impl Run {
-    fn replay(&mut self, rules: &Rules, minutes: &mut Minutes, findings: &mut Findings) {
-        let Minutes { now, ref poses, ref mut docket, ref mut verdicts, .. } = *minutes;
+    fn replay(&mut self, rules: &Rules, entry: &mut RecordedTick, findings: &mut Findings) {
+        let RecordedTick { now, ref poses, ref mut batch, ref mut verdicts, .. } = *entry;
         self.history.record(now, poses);
-        docket.orders.retain(|order| order.ruling.used.from() >= self.known);
-        docket.orders.iter_mut().for_each(|order| order.ruling = rule_again(&rules.policy, order, now));
+        batch.orders.retain(|order| order.ruling.used.from() >= self.known);
+        batch.orders.iter_mut().for_each(|order| order.ruling = rule_again(&rules.policy, order, now));
         verdicts.retain(|verdict| {
             let why = if verdict.flight.is_some_and(|flight| flight.launched < self.began) {
                 "was fired in a tick that was not recorded"
@@ -131,16 +131,16 @@ impl Run {
             false
         });
         let mut fresh = Vec::new();
-        self.judge.sit(&self.history, now, docket, &mut fresh);
+        self.judge.judge_tick(&self.history, now, batch, &mut fresh);
         compare(verdicts, &mut fresh, findings);
 
         if let Some(other) = &mut self.other {
-            for order in &mut docket.orders {
+            for order in &mut batch.orders {
                 let ruling = rule_again(&other.policy, order, now);
                 order.ruling = if ruling.used.from() >= self.known { ruling } else { order.ruling };
             }
             let mut would_be = Vec::new();
-            other.judge.sit(&self.history, now, docket, &mut would_be);
+            other.judge.judge_tick(&self.history, now, batch, &mut would_be);
             other.pair(&fresh, &would_be, findings);
         }
     }
@@ -167,11 +167,11 @@ impl OtherWindow {
 impl Review for ArenaReview {
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
         let mut run = self.run.take().filter(|_| segment.continues());
-        Minutes::each(segment, self.rules.slots(), |minutes| {
-            let run = run.get_or_insert_with(|| self.begin(minutes));
-            self.check_moves(run, minutes, findings)?;
-            run.replay(&self.rules, minutes, findings);
-            count_evidence(minutes, segment, findings);
+        RecordedTick::each(segment, self.rules.slots(), |entry| {
+            let run = run.get_or_insert_with(|| self.begin(entry));
+            self.check_moves(run, entry, findings)?;
+            run.replay(&self.rules, entry, findings);
+            count_evidence(entry, segment, findings);
             Ok(())
         })?;
         self.run = run;
@@ -180,10 +180,10 @@ impl Review for ArenaReview {
 
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
         let mut moments = Vec::new();
-        Minutes::each(segment, self.rules.slots(), |minutes| {
-            let past = minutes.past.iter().flatten().filter(|_| moments.is_empty());
+        RecordedTick::each(segment, self.rules.slots(), |entry| {
+            let past = entry.past.iter().flatten().filter(|_| moments.is_empty());
             let past: Vec<Value> = past.map(|(tick, poses)| moment(*tick, poses)).collect();
-            moments.extend(past.into_iter().chain([moment(minutes.now, &minutes.poses)]));
+            moments.extend(past.into_iter().chain([moment(entry.now, &entry.poses)]));
             Ok(())
         })?;
         Ok(Value::Array(moments).to_string())
@@ -199,8 +199,8 @@ impl Review for ArenaReview {
 
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
         let mut verdicts = Vec::new();
-        Minutes::each(segment, self.rules.slots(), |minutes| {
-            verdicts.append(&mut minutes.verdicts);
+        RecordedTick::each(segment, self.rules.slots(), |entry| {
+            verdicts.append(&mut entry.verdicts);
             Ok(())
         })?;
         Ok(verdicts)

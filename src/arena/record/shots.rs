@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::arena::judge::Order;
+use crate::arena::judge::ShotOrder;
 use crate::arena::mask::Mask;
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, PlayerId, Reader, put};
@@ -16,11 +16,11 @@ const FARTHEST: f32 = 3e6;
 
 /// The earlier tick, the span and the fraction.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Seen(i64, u8, u8);
+struct ViewRecord(i64, u8, u8);
 
-impl Seen {
-    fn of(view: View, now: Tick) -> Seen {
-        Seen(view.from().since(now), view.span(), view.fraction())
+impl ViewRecord {
+    fn of(view: View, now: Tick) -> ViewRecord {
+        ViewRecord(view.from().since(now), view.span(), view.fraction())
     }
 
     fn view(self, now: Tick) -> Result<View, Malformed> {
@@ -36,8 +36,8 @@ struct Trigger {
     shot: i64,
     weapon: u8,
     rtt_ns: u64,
-    claimed: Seen,
-    used: Seen,
+    claimed: ViewRecord,
+    used: ViewRecord,
     clamp: u8,
     broken: u8,
     floor: i64,
@@ -66,8 +66,8 @@ impl Trigger {
             shot: Tick(verdict.shot).since(now),
             weapon: verdict.weapon,
             rtt_ns: verdict.rtt.as_nanos().try_into().unwrap_or(u64::MAX),
-            claimed: Seen::of(ruling.claimed, now),
-            used: Seen::of(ruling.used, now),
+            claimed: ViewRecord::of(ruling.claimed, now),
+            used: ViewRecord::of(ruling.used, now),
             clamp: Clamp::code(ruling.clamp),
             broken: ruling.broken,
             floor: ruling.floor.0.saturating_sub(ViewTime::from(now).0),
@@ -80,31 +80,31 @@ fn bounded<const N: usize>(metres: [f32; N]) -> Result<[f32; N], Malformed> {
     if metres.iter().all(|metres| metres.abs() <= FARTHEST) { Ok(metres) } else { Err(Malformed) }
 }
 
-pub(super) fn put_order(body: &mut Vec<u8>, order: &Order, now: Tick) {
-    put(body, &(Ordered::of(order, now), Allowed::of(order.leeway, now)));
+pub(super) fn put_order(body: &mut Vec<u8>, order: &ShotOrder, now: Tick) {
+    put(body, &(OrderRecord::of(order, now), LeewayRecord::of(order.leeway, now)));
 }
 
-pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<Order, Malformed> {
-    let order = body.take::<Ordered>()?.order(now)?;
+pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, Malformed> {
+    let order = body.take::<OrderRecord>()?.order(now)?;
     if body.is_empty() {
         return Ok(order);
     }
-    Ok(Order { leeway: body.take::<Allowed>()?.leeway(Tick(order.shot), now)?, ..order })
+    Ok(ShotOrder { leeway: body.take::<LeewayRecord>()?.leeway(Tick(order.shot), now)?, ..order })
 }
 
 /// An order's leeway, which the first revision of judging did not have. The times are in subticks.
 #[derive(Serialize, Deserialize)]
-struct Allowed {
+struct LeewayRecord {
     waited: u8,
     earliest: i64,
     latest: i64,
     oldest_from: i64,
 }
 
-impl Allowed {
-    fn of(leeway: Leeway, now: Tick) -> Allowed {
+impl LeewayRecord {
+    fn of(leeway: Leeway, now: Tick) -> LeewayRecord {
         let [earliest, latest] = [leeway.earliest, leeway.latest].map(|time| time.0 - ViewTime::from(now).0);
-        Allowed { waited: leeway.waited, earliest, latest, oldest_from: leeway.oldest_from.since(now) }
+        LeewayRecord { waited: leeway.waited, earliest, latest, oldest_from: leeway.oldest_from.since(now) }
     }
 
     fn leeway(self, input: Tick, now: Tick) -> Result<Leeway, Malformed> {
@@ -116,7 +116,7 @@ impl Allowed {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Ordered {
+struct OrderRecord {
     trigger: Trigger,
     team: Option<u8>,
     aim: (u16, i16),
@@ -126,11 +126,11 @@ struct Ordered {
     refused: Option<u8>,
 }
 
-impl Ordered {
-    fn of(order: &Order, now: Tick) -> Ordered {
+impl OrderRecord {
+    fn of(order: &ShotOrder, now: Tick) -> OrderRecord {
         let ray = Ray { origin: order.origin, direction: [0.0; 3] };
         let unjudged = Verdict::new(now, order.shooter, order.shot, order.ruling, ray);
-        Ordered {
+        OrderRecord {
             trigger: Trigger::of(&Verdict { weapon: order.weapon, rtt: order.rtt, ..unjudged }),
             team: order.team,
             aim: (order.aim.yaw, order.aim.pitch),
@@ -139,61 +139,61 @@ impl Ordered {
         }
     }
 
-    fn order(self, now: Tick) -> Result<Order, Malformed> {
+    fn order(self, now: Tick) -> Result<ShotOrder, Malformed> {
         let Verdict { shooter, shot, weapon, rtt, ruling, ray, .. } = self.trigger.verdict(now, [0.0; 3])?;
         let refused = self.refused.map(|code| Outcome::from_code(code).void_reason().ok_or(Malformed)).transpose()?;
         let (aim, visible) = (Aim { yaw: self.aim.0, pitch: self.aim.1 }, self.visible.unwrap_or(Mask::ALL));
         let (team, leeway, origin) = (self.team, Leeway::open(now), ray.origin);
-        Ok(Order { shooter, team, shot, weapon, rtt, ruling, leeway, origin, aim, visible, refused })
+        Ok(ShotOrder { shooter, team, shot, weapon, rtt, ruling, leeway, origin, aim, visible, refused })
     }
 }
 
 /// A body's id, feet, yaw, pitch, stance, life and team; then a part of it and a length in metres.
 #[derive(Serialize, Deserialize)]
-struct Met(PlayerId, [f32; 3], u16, i16, u8, u8, Option<u8>, u8, f32);
+struct BodyRecord(PlayerId, [f32; 3], u16, i16, u8, u8, Option<u8>, u8, f32);
 
-impl Met {
-    fn of(body: Body, part: u8, metres: f32) -> Met {
-        Met(body.id, body.position, body.yaw, body.pitch, body.stance, body.life, body.team, part, metres)
+impl BodyRecord {
+    fn of(body: Body, part: u8, metres: f32) -> BodyRecord {
+        BodyRecord(body.id, body.position, body.yaw, body.pitch, body.stance, body.life, body.team, part, metres)
     }
 
     fn parts(self) -> Result<(Body, u8, f32), Malformed> {
-        let Met(id, position, yaw, pitch, stance, life, team, part, metres) = self;
+        let BodyRecord(id, position, yaw, pitch, stance, life, team, part, metres) = self;
         Ok((Body { id, position: bounded(position)?, yaw, pitch, stance, life, team }, part, bounded([metres])?[0]))
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Judged {
+pub(super) struct VerdictRecord {
     trigger: Trigger,
     pellet: u8,
     /// `None` for the used view.
-    view: Option<Seen>,
+    view: Option<ViewRecord>,
     /// The tick of the launch, the muzzle, and the metres flown.
     flight: Option<(i64, [f32; 3], f32)>,
     outcome: u8,
     damage: u32,
     behind_cover: bool,
     direction: [f32; 3],
-    target: Option<Met>,
-    near_miss: Option<Met>,
+    target: Option<BodyRecord>,
+    near_miss: Option<BodyRecord>,
     obstacle: Option<f32>,
 }
 
-impl Judged {
-    pub(super) fn of(verdict: &Verdict) -> Judged {
+impl VerdictRecord {
+    pub(super) fn of(verdict: &Verdict) -> VerdictRecord {
         let now = verdict.tick;
-        Judged {
+        VerdictRecord {
             trigger: Trigger::of(verdict),
             pellet: verdict.pellet,
-            view: (verdict.view != verdict.ruling.used).then(|| Seen::of(verdict.view, now)),
+            view: (verdict.view != verdict.ruling.used).then(|| ViewRecord::of(verdict.view, now)),
             flight: verdict.flight.map(|flight| (flight.launched.since(now), flight.muzzle, flight.metres)),
             outcome: verdict.outcome.code(),
             damage: verdict.damage,
             behind_cover: verdict.behind_cover,
             direction: verdict.ray.direction,
-            target: verdict.target.map(|hit| Met::of(hit.body, hit.part, hit.distance)),
-            near_miss: verdict.near_miss.map(|near| Met::of(near.body, near.part, near.miss_by)),
+            target: verdict.target.map(|hit| BodyRecord::of(hit.body, hit.part, hit.distance)),
+            near_miss: verdict.near_miss.map(|near| BodyRecord::of(near.body, near.part, near.miss_by)),
             obstacle: verdict.obstacle,
         }
     }
@@ -204,7 +204,7 @@ impl Judged {
             let launched = now.offset(launched).ok_or(Malformed)?;
             Ok(Flight { launched, muzzle: bounded(muzzle)?, metres: bounded([metres])?[0] })
         };
-        let (target, near_miss) = (self.target.map(Met::parts), self.near_miss.map(Met::parts));
+        let (target, near_miss) = (self.target.map(BodyRecord::parts), self.near_miss.map(BodyRecord::parts));
         bounded([self.obstacle.unwrap_or_default()])?;
         Ok(Verdict {
             pellet: self.pellet,

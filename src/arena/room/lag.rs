@@ -7,8 +7,8 @@
 use std::time::Duration;
 
 use super::excuses::Excuses;
-use super::feed::Feed;
 use super::queue::Arrival;
+use super::snapshots::SentSnapshots;
 use crate::arena::rules::Rules;
 use crate::mode::Link;
 use crate::rewind::{Leeway, Ruling};
@@ -33,7 +33,7 @@ const TRIP_DECAY: i64 = SUBTICKS / 8;
 
 /// The rulings on one input.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Ruled {
+pub(super) struct Rulings {
     pub(super) shot: Option<(Ruling, Leeway)>,
     /// Whether the input's own view was clamped.
     pub(super) clamped: bool,
@@ -91,14 +91,14 @@ impl Lag {
     }
 
     /// Rules on an input that is being played: first on its shot's view, and then on its own.
-    pub(super) fn rule(&mut self, rules: &Rules, feed: &Feed, arrival: &Arrival, now: Tick) -> Ruled {
+    pub(super) fn rule(&mut self, rules: &Rules, snapshots: &SentSnapshots, arrival: &Arrival, now: Tick) -> Rulings {
         let (input, mut starved) = (&arrival.input, false);
         let age = input.tick.since(*self.first_input.get_or_insert(input.tick));
         if age < if self.excuses.has_missed_any() { SLOW_SETTLING_TICKS } else { SETTLING_TICKS } {
             self.recent = None;
         }
         let mut rule = |lag: &mut Lag, claimed: View, shown: Tick| {
-            let [strict, lenient] = lag.leeways(rules, feed, arrival, shown, now);
+            let [strict, lenient] = lag.leeways(rules, snapshots, arrival, shown, now);
             let admits = |it: Leeway| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
             let is_excused = arrival.withheld == 0 && !admits(strict) && admits(lenient) && lag.excuses.may_starve();
             starved |= is_excused;
@@ -116,7 +116,7 @@ impl Lag {
         if arrival.is_fresh && !starved {
             self.follow(rules, input.tick, input.view.time());
         }
-        Ruled { shot, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
+        Rulings { shot, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
     }
 
     /// Rules on the shot of an input that came too late to be played.
@@ -127,7 +127,14 @@ impl Lag {
 
     /// The bounds on a view that was on screen at the tick `shown`: for a client that had every snapshot that it was
     /// sent, and for one that had only those that it acknowledged.
-    fn leeways(&self, rules: &Rules, feed: &Feed, arrival: &Arrival, shown: Tick, now: Tick) -> [Leeway; 2] {
+    fn leeways(
+        &self,
+        rules: &Rules,
+        snapshots: &SentSnapshots,
+        arrival: &Arrival,
+        shown: Tick,
+        now: Tick,
+    ) -> [Leeway; 2] {
         let open = Leeway { waited: now.since(arrival.due) as u8, ..Leeway::open(arrival.input.tick) };
         let Some(recent) = self.recent else { return [open; 2] };
         let expected = ViewTime::from(shown + arrival.withheld).0 - recent.subticks;
@@ -136,8 +143,8 @@ impl Lag {
         let (earliest, latest) = (ViewTime(expected - stray), ViewTime(expected + stray).min(open.latest));
         let newest_had = earliest.min(arrival.known.into());
         [
-            Leeway { earliest, latest, oldest_from: feed.sent_by(earliest.tick()), ..open },
-            Leeway { earliest: newest_had, latest, oldest_from: feed.acknowledged_by(newest_had.tick()), ..open },
+            Leeway { earliest, latest, oldest_from: snapshots.sent_by(earliest.tick()), ..open },
+            Leeway { earliest: newest_had, latest, oldest_from: snapshots.acknowledged_by(newest_had.tick()), ..open },
         ]
     }
 

@@ -1,11 +1,11 @@
 //! The server half of the arena.
 
 mod catch_up;
+mod client_state;
 mod excuses;
-mod feed;
 mod lag;
 mod queue;
-mod seat;
+mod snapshots;
 #[cfg(test)]
 mod tests;
 mod world;
@@ -13,16 +13,16 @@ mod world;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::feed::Encoder;
-use self::seat::{Seat, Turn};
-use self::world::Fighter;
+use self::client_state::{ClientState, Turn};
+use self::snapshots::Encoder;
+use self::world::Character;
 pub use self::world::World;
 use super::evidence::Evidence;
-use super::judge::{Docket, Judge};
-use super::record::{Clerk, Moves, put_evidence};
+use super::judge::{Judge, ShotBatch};
+use super::record::{Moves, TickWriter, put_evidence};
 use super::rules::Rules;
 use super::spawns::Spawns;
-use super::wire::{Inputs, Ruled, Score, tag};
+use super::wire::{Inputs, Score, VerdictMessage, tag};
 use super::{FIRST_OBJECTIVE_TAG, Objective};
 use crate::mode::{Outbox, Phase, Room};
 use crate::protocol::{EndReason, Malformed, Message, Player, PlayerId, Role};
@@ -34,12 +34,12 @@ pub(super) struct ArenaRoom<O> {
     world: World,
     objective: O,
     /// Spectators too.
-    seats: BTreeMap<PlayerId, Seat>,
+    clients: BTreeMap<PlayerId, ClientState>,
     history: History,
     judge: Judge,
-    docket: Docket,
+    batch: ShotBatch,
     moves: Moves,
-    clerk: Clerk,
+    writer: TickWriter,
     encoder: Encoder,
     started: Tick,
     // The rest are kept only so that a steady tick allocates nothing.
@@ -53,12 +53,12 @@ impl<O: Objective> ArenaRoom<O> {
         ArenaRoom {
             world: World::new(Arc::clone(&rules), spawns),
             objective,
-            seats: BTreeMap::new(),
+            clients: BTreeMap::new(),
             history: History::new(rules.slots()),
             judge: Judge::new(Arc::clone(&rules)),
-            docket: Docket::default(),
+            batch: ShotBatch::default(),
             moves: Moves::default(),
-            clerk: Clerk::default(),
+            writer: TickWriter::default(),
             encoder: Encoder::default(),
             started: Tick(0),
             inputs: Inputs::default(),
@@ -68,10 +68,10 @@ impl<O: Objective> ArenaRoom<O> {
         }
     }
 
-    /// Gives a client a fresh seat, and the scores so far.
-    fn seat(&mut self, id: PlayerId, out: &mut Outbox) {
-        let seat = self.seats.get(&id).map_or_else(|| Seat::new(id, out.now()), Seat::reconnected);
-        self.seats.insert(id, seat);
+    /// Gives a client a fresh start, and the scores so far.
+    fn welcome(&mut self, id: PlayerId, out: &mut Outbox) {
+        let client = self.clients.get(&id).map_or_else(|| ClientState::new(id, out.now()), ClientState::reconnected);
+        self.clients.insert(id, client);
         for (player, _) in self.world.players().filter(|&(player, _)| self.world.score(player) != 0) {
             out.event(id, tag::SCORE, &Score { player, score: self.world.score(player) });
         }
@@ -79,33 +79,33 @@ impl<O: Objective> ArenaRoom<O> {
 
     fn take_inputs(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         self.inputs.take(message.reader())?;
-        let Some(seat) = self.seats.get_mut(&from) else { return Ok(()) };
-        seat.feed.acknowledge(self.inputs.acknowledged);
-        let plays = self.world.fighter(from).is_some();
-        if plays && !seat.take(&self.inputs, out.now()) {
+        let Some(client) = self.clients.get_mut(&from) else { return Ok(()) };
+        client.snapshots.acknowledge(self.inputs.acknowledged);
+        let plays = self.world.character(from).is_some();
+        if plays && !client.take(&self.inputs, out.now()) {
             out.count("early_inputs", 1);
         }
         Ok(())
     }
 
     fn move_players(&mut self, out: &mut Outbox) {
-        let (rules, docket, moves, now) = (&*self.rules, &mut self.docket, &mut self.moves, out.now());
+        let (rules, batch, moves, now) = (&*self.rules, &mut self.batch, &mut self.moves, out.now());
         moves.begin_tick();
-        for seat in self.seats.values_mut() {
-            let Some(fighter) = self.world.fighter_mut(seat.id) else { continue };
-            out.link(seat.id).inspect(|&link| seat.lag.measure(link));
-            moves.begin_turn(seat.id, fighter.avatar, out.is_key_frame());
-            seat.play(&mut Turn { rules, now, fighter, docket, moves });
-            moves.end_turn(seat.id, fighter.avatar);
+        for client in self.clients.values_mut() {
+            let Some(character) = self.world.character_mut(client.id) else { continue };
+            out.link(client.id).inspect(|&link| client.lag.measure(link));
+            moves.begin_turn(client.id, character.avatar, out.is_key_frame());
+            client.play(&mut Turn { rules, now, character, batch, moves });
+            moves.end_turn(client.id, character.avatar);
         }
         self.world.tend(out);
     }
 
     fn report_evidence(&mut self, out: &mut Outbox) {
-        for seat in self.seats.values_mut().filter(|seat| seat.evidence != Evidence::default()) {
-            let evidence = std::mem::take(&mut seat.evidence);
-            count(seat.id, evidence, out);
-            put_evidence(seat.id, evidence, out);
+        for client in self.clients.values_mut().filter(|client| client.evidence != Evidence::default()) {
+            let evidence = std::mem::take(&mut client.evidence);
+            count(client.id, evidence, out);
+            put_evidence(client.id, evidence, out);
         }
     }
 
@@ -117,7 +117,7 @@ impl<O: Objective> ArenaRoom<O> {
 
     fn judge_shots(&mut self, now: Tick) {
         self.verdicts.clear();
-        self.judge.sit(&self.history, now, &self.docket, &mut self.verdicts);
+        self.judge.judge_tick(&self.history, now, &self.batch, &mut self.verdicts);
     }
 
     /// The shot that saw the earliest picture lands first, and then the nearest, so ids do not decide who gets a kill.
@@ -127,7 +127,7 @@ impl<O: Objective> ArenaRoom<O> {
         };
         self.verdicts.sort_unstable_by_key(precedence);
         for verdict in &self.verdicts {
-            announce(verdict, &self.docket, &self.rules, out);
+            announce(verdict, &self.batch, &self.rules, out);
             if let Some(victim) =
                 verdict.target.map(|impact| impact.body.id).filter(|_| verdict.outcome == Outcome::Hit)
                 && self.world.hurt(victim, verdict.damage, Some(verdict.shooter), out)
@@ -136,15 +136,15 @@ impl<O: Objective> ArenaRoom<O> {
             }
             self.objective.judged(verdict, &mut self.world, out);
         }
-        self.docket.orders.clear();
-        self.docket.departed.clear();
+        self.batch.orders.clear();
+        self.batch.departed.clear();
     }
 
     fn send_snapshots(&mut self, out: &mut Outbox) {
         self.encoder.begin_tick();
-        for seat in self.seats.values_mut() {
-            let own = self.world.fighter(seat.id).map(|fighter| seat.own(fighter));
-            self.encoder.send(&self.rules, &self.history, (seat.id, &mut seat.feed, own), out);
+        for client in self.clients.values_mut() {
+            let own = self.world.character(client.id).map(|character| client.own(character));
+            self.encoder.send(&self.rules, &self.history, (client.id, &mut client.snapshots, own), out);
         }
     }
 
@@ -158,7 +158,7 @@ impl<O: Objective> ArenaRoom<O> {
 
 impl<O: Objective> Room for ArenaRoom<O> {
     fn join(&mut self, player: &Player, out: &mut Outbox) {
-        self.seat(player.id, out);
+        self.welcome(player.id, out);
         if player.role == Role::Player {
             self.world.add(player.id, player.team);
             count(player.id, Evidence::default(), out);
@@ -166,29 +166,29 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn leave(&mut self, id: PlayerId, _out: &mut Outbox) {
-        self.seats.remove(&id);
-        self.docket.departed.extend(self.world.fighter(id).map(|_| id));
+        self.clients.remove(&id);
+        self.batch.departed.extend(self.world.character(id).map(|_| id));
         self.world.remove(id);
     }
 
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
-        self.seat(id, out);
+        self.welcome(id, out);
         // Its last step may have been the unseen second of a tick, taken because the next input, now lost, had no shot.
-        if let Some(Fighter { avatar, .. }) = self.world.fighter_mut(id) {
+        if let Some(Character { avatar, .. }) = self.world.character_mut(id) {
             avatar.previous_mm = avatar.motion.position_mm;
         }
     }
 
     fn start(&mut self, out: &mut Outbox) {
-        (self.started, self.docket.playing) = (out.now(), true);
-        self.clerk = Clerk::default();
-        self.judge.clear_the_air(out.now()).for_each(|verdict| announce(&verdict, &self.docket, &self.rules, out));
+        (self.started, self.batch.playing) = (out.now(), true);
+        self.writer = TickWriter::default();
+        self.judge.clear_the_air(out.now()).for_each(|verdict| announce(&verdict, &self.batch, &self.rules, out));
         self.world.reset(out);
         self.objective.start(&mut self.world, out);
     }
 
     fn stop(&mut self, _out: &mut Outbox) {
-        self.docket.playing = false;
+        self.batch.playing = false;
     }
 
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
@@ -200,12 +200,12 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn tick(&mut self, out: &mut Outbox) -> Phase {
-        let (now, playing) = (out.now(), self.docket.playing);
+        let (now, playing) = (out.now(), self.batch.playing);
         self.move_players(out);
         let phase = if playing { self.objective.tick(&mut self.world, out) } else { Phase::Playing };
         self.record_history(now);
         self.judge_shots(now);
-        self.clerk.write(&self.history, &self.moves, &self.docket, &self.verdicts, out);
+        self.writer.write(&self.history, &self.moves, &self.batch, &self.verdicts, out);
         self.report_evidence(out);
         self.deal_damage(out);
         self.send_snapshots(out);
@@ -218,9 +218,9 @@ impl<O: Objective> Room for ArenaRoom<O> {
 }
 
 /// Tells a verdict's shooter, unless it has left, and the shot log.
-fn announce(verdict: &Verdict, docket: &Docket, rules: &Rules, out: &mut Outbox) {
-    if !docket.departed.contains(&verdict.shooter) {
-        out.event(verdict.shooter, tag::VERDICT, &Ruled::from(verdict));
+fn announce(verdict: &Verdict, batch: &ShotBatch, rules: &Rules, out: &mut Outbox) {
+    if !batch.departed.contains(&verdict.shooter) {
+        out.event(verdict.shooter, tag::VERDICT, &VerdictMessage::from(verdict));
     }
     out.verdict(*verdict, &rules.hitboxes);
 }

@@ -14,7 +14,7 @@ use crate::time::{Tick, ticks_in_ms};
 
 /// One player's body.
 #[derive(Clone, Debug)]
-pub(super) struct Fighter {
+pub(super) struct Character {
     /// It moves on after death, unseen, so that a shot already under way starts where its client predicted.
     pub(super) avatar: Avatar,
     pub(super) aim: Aim,
@@ -26,7 +26,7 @@ pub(super) struct Fighter {
     score: i32,
 }
 
-impl Fighter {
+impl Character {
     fn pose(&self) -> Pose {
         Pose {
             position_mm: self.avatar.motion.position_mm,
@@ -46,12 +46,12 @@ impl Fighter {
 pub struct World {
     rules: Arc<Rules>,
     spawns: Arc<Spawns>,
-    fighters: Vec<Option<Fighter>>,
+    characters: Vec<Option<Character>>,
     /// The last life of each slot. It outlasts the slot's holder, so that a shot at one never hurts the next.
     lives: Vec<u8>,
     props: Vec<Option<Pose>>,
     /// By team, the points of players who have left this match.
-    bequeathed: [i32; 256],
+    left_behind: [i32; 256],
 }
 
 impl World {
@@ -62,29 +62,29 @@ impl World {
 
     /// Every player and its pose, living or dead.
     pub fn players(&self) -> impl Iterator<Item = (PlayerId, Pose)> + Clone + '_ {
-        (0..).zip(&self.fighters).filter_map(|(slot, fighter)| Some((PlayerId(slot), fighter.as_ref()?.pose())))
+        (0..).zip(&self.characters).filter_map(|(slot, character)| Some((PlayerId(slot), character.as_ref()?.pose())))
     }
 
     /// A player's team, if it has one.
     pub fn team(&self, id: PlayerId) -> Option<u8> {
-        self.fighter(id)?.team
+        self.character(id)?.team
     }
 
     /// A player's health; 0 while it is dead.
     pub fn health(&self, id: PlayerId) -> u32 {
-        self.fighter(id).map_or(0, |fighter| fighter.health)
+        self.character(id).map_or(0, |character| character.health)
     }
 
     /// A player's score in this match.
     pub fn score(&self, id: PlayerId) -> i32 {
-        self.fighter(id).map_or(0, |fighter| fighter.score)
+        self.character(id).map_or(0, |character| character.score)
     }
 
     /// Changes a player's score, and tells everyone. The config's `score_limit` applies to it.
     pub fn add_score(&mut self, id: PlayerId, points: i32, out: &mut Outbox) {
-        if let Some(fighter) = self.fighter_mut(id).filter(|_| points != 0) {
-            fighter.score = fighter.score.saturating_add(points);
-            out.broadcast(tag::SCORE, &Score { player: id, score: fighter.score });
+        if let Some(character) = self.character_mut(id).filter(|_| points != 0) {
+            character.score = character.score.saturating_add(points);
+            out.broadcast(tag::SCORE, &Score { player: id, score: character.score });
         }
     }
 
@@ -92,14 +92,14 @@ impl World {
     pub fn hurt(&mut self, victim: PlayerId, amount: u32, by: Option<PlayerId>, out: &mut Outbox) -> bool {
         let now = out.now();
         // Every hit of the tick in which a player dies is announced, since all were judged before any landed.
-        let Some(fighter) = self.fighter_mut(victim).filter(|it| it.died.is_none_or(|died| died == now)) else {
+        let Some(character) = self.character_mut(victim).filter(|it| it.died.is_none_or(|died| died == now)) else {
             return false;
         };
-        fighter.health = fighter.health.saturating_sub(amount);
-        out.broadcast(tag::DAMAGE, &Damage { victim, shooter: by, amount, health: fighter.health });
-        let killed = fighter.health == 0 && fighter.died.is_none();
+        character.health = character.health.saturating_sub(amount);
+        out.broadcast(tag::DAMAGE, &Damage { victim, shooter: by, amount, health: character.health });
+        let killed = character.health == 0 && character.died.is_none();
         if killed {
-            fighter.died = Some(now);
+            character.died = Some(now);
             out.broadcast(tag::DEATH, &Death { victim, killer: by });
         }
         killed
@@ -107,9 +107,9 @@ impl World {
 
     /// Moves a player at once. It cannot be hit anywhere on the way.
     pub fn teleport(&mut self, id: PlayerId, feet: [f32; 3]) {
-        if let Some(fighter) = self.fighter_mut(id) {
-            fighter.avatar = Avatar { arms: fighter.avatar.arms, ..Avatar::at(to_mm(feet.into())) };
-            fighter.mark = fighter.mark.wrapping_add(1);
+        if let Some(character) = self.character_mut(id) {
+            character.avatar = Avatar { arms: character.avatar.arms, ..Avatar::at(to_mm(feet.into())) };
+            character.mark = character.mark.wrapping_add(1);
         }
     }
 
@@ -129,21 +129,21 @@ impl World {
     pub(super) fn new(rules: Arc<Rules>, spawns: Arc<Spawns>) -> World {
         let (players, props) = (rules.terms.max_players, rules.terms.props.len());
         World {
-            fighters: vec![None; players],
+            characters: vec![None; players],
             lives: vec![0; players],
             props: vec![None; props],
-            bequeathed: [0; 256],
+            left_behind: [0; 256],
             rules,
             spawns,
         }
     }
 
-    pub(super) fn fighter(&self, id: PlayerId) -> Option<&Fighter> {
-        self.fighters.get(id.slot())?.as_ref()
+    pub(super) fn character(&self, id: PlayerId) -> Option<&Character> {
+        self.characters.get(id.slot())?.as_ref()
     }
 
-    pub(super) fn fighter_mut(&mut self, id: PlayerId) -> Option<&mut Fighter> {
-        self.fighters.get_mut(id.slot())?.as_mut()
+    pub(super) fn character_mut(&mut self, id: PlayerId) -> Option<&mut Character> {
+        self.characters.get_mut(id.slot())?.as_mut()
     }
 
     pub(super) fn add(&mut self, id: PlayerId, team: Option<u8>) {
@@ -156,15 +156,15 @@ impl World {
     }
 
     pub(super) fn remove(&mut self, id: PlayerId) {
-        let gone = self.fighters.get_mut(id.slot()).and_then(Option::take);
-        if let Some(Fighter { team: Some(team), score, .. }) = gone {
-            self.bequeathed[usize::from(team)] = self.bequeathed[usize::from(team)].saturating_add(score);
+        let gone = self.characters.get_mut(id.slot()).and_then(Option::take);
+        if let Some(Character { team: Some(team), score, .. }) = gone {
+            self.left_behind[usize::from(team)] = self.left_behind[usize::from(team)].saturating_add(score);
         }
     }
 
     /// Puts everyone back at the start, with no score.
     pub(super) fn reset(&mut self, out: &mut Outbox) {
-        self.bequeathed.fill(0);
+        self.left_behind.fill(0);
         for (id, pose) in self.players().collect::<Vec<_>>() {
             self.add_score(id, self.score(id).saturating_neg(), out);
             self.add(id, pose.team);
@@ -174,8 +174,8 @@ impl World {
     /// Kills whoever has fallen out of the level, and brings back whoever has been dead long enough.
     pub(super) fn tend(&mut self, out: &mut Outbox) {
         let delay = ticks_in_ms(self.rules.settings().respawn_ms).max(1);
-        for id in (0..self.fighters.len() as u16).map(PlayerId) {
-            let Some(&Fighter { died, team, health, ref avatar, .. }) = self.fighter(id) else { continue };
+        for id in (0..self.characters.len() as u16).map(PlayerId) {
+            let Some(&Character { died, team, health, ref avatar, .. }) = self.character(id) else { continue };
             if died.is_some_and(|died| out.now() >= died + delay) {
                 let enemies = self.players().filter(|(_, pose)| pose.alive && (team.is_none() || pose.team != team));
                 let feet = self.spawns.safest(team, enemies.map(|(_, pose)| from_mm(pose.position_mm)));
@@ -188,12 +188,12 @@ impl World {
 
     /// The highest score of any team, or without teams of any player.
     pub(super) fn top_score(&self) -> i32 {
-        let mut teams = self.bequeathed;
+        let mut teams = self.left_behind;
         let mut top = 0;
-        for fighter in self.fighters.iter().flatten() {
-            match fighter.team {
-                Some(team) => teams[usize::from(team)] = teams[usize::from(team)].saturating_add(fighter.score),
-                None => top = top.max(fighter.score),
+        for character in self.characters.iter().flatten() {
+            match character.team {
+                Some(team) => teams[usize::from(team)] = teams[usize::from(team)].saturating_add(character.score),
+                None => top = top.max(character.score),
             }
         }
         teams.into_iter().fold(top, i32::max)
@@ -201,14 +201,19 @@ impl World {
 
     /// Every slot's pose: players, and then props.
     pub(super) fn poses(&self) -> impl Iterator<Item = Option<Pose>> {
-        self.fighters.iter().map(|fighter| fighter.as_ref().map(Fighter::pose)).chain(self.props.iter().copied())
+        self.characters
+            .iter()
+            .map(|character| character.as_ref().map(Character::pose))
+            .chain(self.props.iter().copied())
     }
 
     fn spawn(&mut self, id: PlayerId, team: Option<u8>, feet: [f32; 3]) {
-        let (score, aim) = self.fighter(id).map_or_else(Default::default, |fighter| (fighter.score, fighter.aim));
+        let (score, aim) =
+            self.character(id).map_or_else(Default::default, |character| (character.score, character.aim));
         let Some(life) = self.lives.get_mut(id.slot()) else { return };
         *life = life.wrapping_add(1);
         let (avatar, health) = (Avatar::at(to_mm(feet.into())), self.rules.settings().health);
-        self.fighters[id.slot()] = Some(Fighter { avatar, aim, team, life: *life, mark: 0, health, died: None, score });
+        self.characters[id.slot()] =
+            Some(Character { avatar, aim, team, life: *life, mark: 0, health, died: None, score });
     }
 }

@@ -8,7 +8,7 @@ use crate::time::SUBTICKS;
 
 /// To the shooter, for each pellet.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ruled {
+pub(crate) struct VerdictMessage {
     pub(crate) shot: u64,
     pub(crate) pellet: u8,
     pub(crate) outcome: u8,
@@ -18,9 +18,9 @@ pub(crate) struct Ruled {
     pub(crate) rewind_subticks: u32,
 }
 
-impl From<&Verdict> for Ruled {
-    fn from(verdict: &Verdict) -> Ruled {
-        Ruled {
+impl From<&Verdict> for VerdictMessage {
+    fn from(verdict: &Verdict) -> VerdictMessage {
+        VerdictMessage {
             shot: verdict.shot,
             pellet: verdict.pellet,
             outcome: verdict.outcome.code(),

@@ -1,15 +1,13 @@
 //! The arena's messages. `docs/protocol-arena.md` specifies the bytes.
 
 mod events;
-#[cfg(test)]
-mod golden;
 mod input;
 mod poses;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 
-pub(super) use events::{Damage, Death, Ruled, Score};
+pub(super) use events::{Damage, Death, Score, VerdictMessage};
 pub(super) use input::{Input, Inputs, Intent, MAX_INPUTS, Shot};
 pub(super) use poses::{YAW_STEP, put_pose, put_poses, take_poses};
 pub(super) use snapshot::{Own, Snapshot};

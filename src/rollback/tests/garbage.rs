@@ -25,18 +25,19 @@ fn garbage(rng: &mut Rng, near: u64) -> (u8, Vec<u8>) {
 fn a_room_survives(mode: &impl Mode) {
     let (mut rig, mut rng, mut taken) = (Rig::<Mixer>::new(mode, json!({}), &[(1, 0.0); 3]), Rng::new(3), 0);
     rig.join(128, (1, 0.0));
-    (rig.client(2).frozen, rig.client(128).frozen) = (true, true);
+    (rig.link(2).frozen, rig.link(128).frozen) = (true, true);
     for _ in 0..600 {
         for from in [2, 128, 999].repeat(30) {
-            let (tag, body) = garbage(&mut rng, rig.out.now().0 + 3);
-            taken += u32::from(rig.room.receive(PlayerId(from), Message { tag, body: &body }, &mut rig.out).is_ok());
+            let (tag, body) = garbage(&mut rng, rig.now().0 + 3);
+            let live = &mut rig.live;
+            taken += u32::from(live.room.receive(PlayerId(from), Message { tag, body: &body }, &mut live.out).is_ok());
         }
         rig.run(1);
     }
     assert!((1000..53_000).contains(&taken), "{taken}");
-    rig.clients.retain(|&id, _| id < 2);
+    rig.ids.retain(|&id| id < 2);
     rig.assert_in_step();
-    assert_eq!((rig.client(0).stats().stalls, rig.ended), (0, None));
+    assert_eq!((rig.client(0).stats().stalls, rig.ended()), (0, None));
 }
 
 #[test]
@@ -47,7 +48,7 @@ fn garbage_neither_panics_a_room_nor_disturbs_its_other_players() {
 
 #[test]
 fn garbage_never_panics_a_client() {
-    let welcome = Rig::<Mixer>::new(&Relay::with_bots::<Mixer>(), json!({}), &[(1, 0.0); 2]).welcome;
+    let welcome = Rig::<Mixer>::new(&Relay::with_bots::<Mixer>(), json!({}), &[(1, 0.0); 2]).client(0).welcome.clone();
     let (mut half, mut clock, mut rng) = (RollbackHalf::<Mixer>::new(&welcome).unwrap(), Clock::default(), Rng::new(4));
     for tick in (1..40_000).map(Tick) {
         clock.begin_frame(tick.elapsed());

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::protocol::tests::shown_in;
 use crate::protocol::{Malformed, Messages, PlayerId, put_message, text};
 use crate::rollback::wire::*;
 use crate::rollback::{Frame, record};
@@ -11,8 +12,7 @@ use crate::time::Tick;
 fn pin(tag: u8, body: &impl Serialize, hex: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
     put_message(&mut bytes, tag, body);
-    assert_eq!(text::hex(&bytes), hex.replace(' ', ""));
-    assert!(include_str!("../../../docs/protocol-rollback.md").contains(hex), "{hex} is not in the page");
+    assert_eq!(text::hex(&bytes), text::hex(&shown_in(include_str!("../../../docs/protocol-rollback.md"), hex)));
     bytes
 }
 

@@ -1,9 +1,10 @@
 use serde_json::json;
 
-use super::rig::{Rig, configure};
+use super::rig::{Client, Rig};
 use super::{Dice, Mixer};
+use crate::harness::Harness;
 use crate::mode::ClientHalf;
-use crate::protocol::{EndReason, Messages, PlayerId, Welcome, put_message};
+use crate::protocol::{EndReason, Messages, PlayerId, Welcome};
 use crate::rollback::wire::{Bytes, Desync, Inputs, tag};
 use crate::rollback::{Frame, Game, Refereed, RollbackHalf, record};
 use crate::time::Tick;
@@ -21,7 +22,7 @@ fn rig(links: &[(u64, f32)]) -> Rig<Mixer> {
 }
 
 fn recorded_desyncs<G: Game>(rig: &Rig<G>) -> Vec<Desync> {
-    let records = Messages::new(rig.out.records.as_ref().unwrap()).map(Result::unwrap);
+    let records = Messages::new(rig.live.out.records.as_ref().unwrap()).map(Result::unwrap);
     records.filter(|record| record.tag == record::DESYNC).map(|record| record.decode().unwrap()).collect()
 }
 
@@ -50,7 +51,7 @@ fn the_inputs_of_a_slow_and_lossy_player_count() {
 fn a_missing_input_repeats_the_last_for_30_frames_and_is_then_neutral() {
     let mut rig = rig(&[NEAR, NEAR]);
     rig.run(200);
-    rig.client(1).frozen = true;
+    rig.link(1).frozen = true;
     rig.run(100);
     let theirs: Vec<_> = rig.client(0).seen().into_values().map(|(inputs, _)| inputs[1].unwrap()).collect();
     let replaced = rig.counted("replaced_inputs") as usize - 1;
@@ -64,9 +65,9 @@ fn a_frozen_player_stalls_nobody_and_is_back_in_step_within_a_second() {
     for frozen_ticks in [10, 100, 180, 400, 3000] {
         let mut rig = rig(&[NEAR, (4, 0.0)]);
         rig.run(200);
-        rig.client(1).frozen = true;
+        rig.link(1).frozen = true;
         rig.run(frozen_ticks);
-        rig.client(1).frozen = false;
+        rig.link(1).frozen = false;
         rig.run(60);
         rig.assert_in_step();
         let replaced = rig.counted("replaced_inputs");
@@ -85,10 +86,10 @@ fn everyone_drops_a_leaver_at_the_frame_that_the_server_chose() {
         rig.leave(2);
         rig.run(200);
         rig.assert_in_step();
-        for client in rig.clients.values() {
-            assert_eq!(client.bot.half.session().unwrap().confirmed_game().present[2], frames as u32);
+        for id in rig.ids.clone() {
+            assert_eq!(rig.client(id).bot.half.session().unwrap().confirmed_game().present[2], frames as u32);
         }
-        assert_eq!((rig.ended, rig.counted("desyncs")), (None, 0));
+        assert_eq!((rig.ended(), rig.counted("desyncs")), (None, 0));
     }
 }
 
@@ -98,7 +99,7 @@ fn a_match_with_one_player_left_is_abandoned() {
     rig.run(100);
     rig.leave(1);
     rig.run(1);
-    assert_eq!(rig.ended.unwrap().0, EndReason::ABANDONED);
+    assert_eq!(rig.ended().unwrap().0, EndReason::ABANDONED);
 }
 
 #[test]
@@ -110,9 +111,8 @@ fn a_newcomer_with_a_leavers_id_watches_until_the_next_match() {
     rig.run(100);
     rig.assert_in_step();
     assert_eq!((rig.client(2).bot.half.seat(), rig.client(2).bot.half.game().unwrap().present[2]), (None, 55));
-    assert_eq!([1, 2].map(|id| rig.room.score(PlayerId(id))), [101, 0]);
-    rig.room.stop(&mut rig.out);
-    rig.room.start(&mut rig.out);
+    assert_eq!([1, 2].map(|id| rig.score(PlayerId(id))), [101, 0]);
+    rig.start();
     rig.run(10);
     assert_eq!(rig.client(2).bot.half.seat(), Some(PlayerId(2)));
 }
@@ -121,8 +121,7 @@ fn a_newcomer_with_a_leavers_id_watches_until_the_next_match() {
 fn a_player_who_reconnects_takes_its_seat_from_a_fresh_state() {
     let mut rig = rig(&[NEAR, (4, 0.0)]);
     rig.run(700);
-    rig.connect(1, (4, 0.0));
-    rig.room.reconnect(PlayerId(1), &mut rig.out);
+    rig.reconnect(PlayerId(1));
     rig.run(300);
     rig.assert_in_step();
     let stats = rig.client(1).stats();
@@ -136,9 +135,8 @@ fn inputs_for_frames_1_and_a_million_change_nothing_at_frame_10000() {
     (0..2).for_each(|id| rig.client(id).orders.movement = "still".into());
     rig.run(COUNTDOWN + 10_000);
     for frame in [1, 1_000_000] {
-        let mut bytes = Vec::new();
-        put_message(&mut bytes, tag::INPUTS, &Inputs { first: Tick(COUNTDOWN + frame), inputs: Bytes(&[1, 9]) });
-        rig.room.receive(PlayerId(1), Messages::new(&bytes).next().unwrap().unwrap(), &mut rig.out).unwrap();
+        rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first: Tick(COUNTDOWN + frame), inputs: Bytes(&[1, 9]) })
+            .unwrap();
     }
     rig.run(300);
     assert!(rig.client(0).seen().values().all(|(inputs, _)| *inputs == [Some(0); 2]));
@@ -150,13 +148,13 @@ fn a_spectator_that_stops_reading_stalls_nobody_and_is_sent_a_bounded_amount() {
     let mut rig = rig(&[NEAR, NEAR]);
     (0..4).for_each(|index| rig.join(WATCHER + index, (3, 0.0)));
     rig.run(200);
-    rig.client(WATCHER).frozen = true;
+    rig.link(WATCHER).frozen = true;
     rig.run(2000);
-    let sent = rig.client(WATCHER).stream_bytes;
+    let sent = rig.stream_bytes(WATCHER);
     rig.run(5000);
-    assert!(sent < 6000 && rig.client(WATCHER).stream_bytes == sent, "{sent}");
+    assert!(sent < 6000 && rig.stream_bytes(WATCHER) == sent, "{sent}");
     assert_eq!([0, 1, WATCHER + 1].map(|id| rig.client(id).stats().stalls), [0; 3]);
-    rig.client(WATCHER).frozen = false;
+    rig.link(WATCHER).frozen = false;
     rig.run(60);
     rig.assert_in_step();
 }
@@ -169,7 +167,7 @@ fn joining_at_frame_36000_costs_what_joining_at_frame_600_does() {
         rig.join(WATCHER, (3, 0.0));
         rig.run(60);
         rig.assert_in_step();
-        assert!(rig.client(WATCHER).stream_bytes < 64);
+        assert!(rig.stream_bytes(WATCHER) < 64);
         rig.client(WATCHER).stats().frames
     });
     assert!(cost[0] == cost[1] && cost[0] < 60, "{cost:?}");
@@ -179,17 +177,17 @@ fn joining_at_frame_36000_costs_what_joining_at_frame_600_does() {
 fn frames_that_do_not_fit_a_datagram_come_by_stream() {
     for datagram_bytes in [0, 5, 20] {
         let mut rig = Rig::<Mixer>::new(&mode(), json!({"window": 128}), &[NEAR, (5, 0.0)]);
-        rig.client(1).datagram_bytes = datagram_bytes;
+        rig.link(1).datagram_bytes = datagram_bytes;
         rig.run(COUNTDOWN + 65 * 15 + 10);
         rig.assert_in_step();
-        assert!(rig.client(1).stream_bytes > 1000);
+        assert!(rig.stream_bytes(1) > 1000);
     }
 }
 
 #[test]
 fn a_desync_is_named_at_its_first_frame_and_mended_while_the_opponent_plays_on() {
     let mut rig = rig(&[NEAR, (6, 0.25)]);
-    rig.out.records = Some(Vec::new());
+    rig.live.out.records = Some(Vec::new());
     rig.run(400);
     let frame = rig.client(1).bot.half.session().unwrap().confirmed_frame() + 1;
     rig.client(1).bot.half.sneak_in_a_frame(0);
@@ -204,7 +202,7 @@ fn a_desync_is_named_at_its_first_frame_and_mended_while_the_opponent_plays_on()
 #[test]
 fn a_game_with_an_unseeded_generator_is_caught_and_sent_one_state_a_second() {
     let mut rig = Rig::<Dice>::new(&Refereed::<Dice>::new("dice"), json!({}), &[NEAR, NEAR]);
-    rig.out.records = Some(Vec::new());
+    rig.live.out.records = Some(Vec::new());
     rig.run(COUNTDOWN + 100 + 600);
     assert_eq!(recorded_desyncs(&rig)[0].frame, Frame(100));
     assert!((20..=22).contains(&rig.counted("desyncs")), "{}", rig.counted("desyncs"));
@@ -216,12 +214,11 @@ fn every_client_ends_on_the_last_frame_and_then_plays_the_next_match() {
     rig.join(WATCHER, (5, 0.25));
     for matches in 1..=3 {
         rig.run(COUNTDOWN + 300);
-        assert_eq!(rig.ended.take(), Some((EndReason::LIMIT, [100, 101])));
-        rig.room.start(&mut rig.out);
+        assert_eq!(rig.ended(), Some((EndReason::LIMIT, [100, 101])));
+        rig.start();
         assert!(rig.client(1).stats().frames < matches * 300);
     }
-    rig.room.stop(&mut rig.out);
-    rig.room.start(&mut rig.out);
+    rig.start();
     rig.run(20);
     assert_eq!([0, 1, WATCHER].map(|id| rig.client(id).stats().frames), [900; 3]);
     assert_eq!(rig.counted("desyncs"), 0);
@@ -231,7 +228,7 @@ fn every_client_ends_on_the_last_frame_and_then_plays_the_next_match() {
 fn after_the_server_stalls_it_catches_up_and_the_clients_follow() {
     let mut rig = rig(&[NEAR, (4, 0.0)]);
     rig.run(200);
-    rig.out.now = rig.out.now + 600;
+    rig.live.out.now = rig.now() + 600;
     rig.run(1);
     assert!(rig.counted("replaced_inputs") <= 2 * 64);
     rig.run(100);
@@ -242,7 +239,7 @@ fn after_the_server_stalls_it_catches_up_and_the_clients_follow() {
 #[test]
 fn a_client_of_another_revision_is_refused_and_a_rejoining_one_waits_for_its_state() {
     let mut rig = rig(&[NEAR, NEAR]);
-    let refusal = RollbackHalf::<Mixer>::new(&Welcome { revision: 2, ..rig.welcome.clone() }).err().unwrap();
+    let refusal = RollbackHalf::<Mixer>::new(&Welcome { revision: 2, ..rig.client(0).welcome.clone() }).err().unwrap();
     assert!(refusal.to_string().contains("revision 2"));
     rig.run(100);
     rig.client(1).bot.half.rejoined();
@@ -254,6 +251,6 @@ fn a_client_of_another_revision_is_refused_and_a_rejoining_one_waits_for_its_sta
 #[test]
 fn settings_out_of_range_are_refused_by_name() {
     for (key, value) in [("window", 0), ("window", 129), ("input_delay", 16), ("max_players", 1), ("max_players", 5)] {
-        assert_eq!(configure(&mode(), json!({key: value})).err().unwrap().path, [key]);
+        assert_eq!(Harness::<Client<Mixer>>::new(&mode(), &json!({key: value})).err().unwrap().path, [key]);
     }
 }

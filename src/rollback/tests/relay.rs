@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::Mixer;
 use super::rig::Rig;
-use crate::protocol::{EndReason, Messages, PlayerId, put_message};
+use crate::protocol::{EndReason, PlayerId};
 use crate::rollback::wire::{Finish, tag};
 use crate::rollback::{Frame, Relay};
 
@@ -11,9 +11,7 @@ fn rig(table: serde_json::Value) -> Rig<Mixer> {
 }
 
 fn claim(rig: &mut Rig<Mixer>, id: u16, scores: [i32; 2]) {
-    let mut bytes = Vec::new();
-    put_message(&mut bytes, tag::FINISH, &Finish { epoch: 1, frame: Frame(10), scores: scores.into() });
-    rig.room.receive(PlayerId(id), Messages::new(&bytes).next().unwrap().unwrap(), &mut rig.out).unwrap();
+    rig.inject(PlayerId(id), tag::FINISH, &Finish { epoch: 1, frame: Frame(10), scores: scores.into() }).unwrap();
 }
 
 #[test]
@@ -21,11 +19,10 @@ fn a_late_spectator_and_a_returning_player_catch_up_from_the_input_log() {
     let mut rig = rig(json!({}));
     rig.run(5000);
     rig.join(128, (3, 0.0));
-    rig.connect(1, (6, 0.1));
-    rig.room.reconnect(PlayerId(1), &mut rig.out);
+    rig.reconnect(PlayerId(1));
     rig.run(120);
     rig.assert_in_step();
-    assert!(rig.clients.values().all(|client| client.stats().frames > 5000));
+    assert!([0, 1, 128].into_iter().all(|id| rig.client(id).stats().frames > 5000));
     assert_eq!(rig.counted("desyncs"), 0);
 }
 
@@ -52,7 +49,7 @@ fn a_spectator_with_wrong_hashes_troubles_no_player() {
 fn a_match_ends_with_the_scores_that_all_players_report() {
     let mut rig = rig(json!({"game": {"frames": 200}}));
     rig.run(300);
-    assert_eq!(rig.ended, Some((EndReason::LIMIT, [100, 101])));
+    assert_eq!(rig.ended(), Some((EndReason::LIMIT, [100, 101])));
 }
 
 #[test]
@@ -62,12 +59,12 @@ fn results_that_differ_or_are_withheld_are_a_dispute() {
         rig.run(100);
         claim(&mut rig, 0, [1, 0]);
         rig.run(1790);
-        assert_eq!(rig.ended, None);
+        assert_eq!(rig.ended(), None);
         if !withheld {
             claim(&mut rig, 1, [0, 1]);
         }
         rig.run(if withheld { 20 } else { 1 });
-        assert_eq!(rig.ended, Some((EndReason::DISPUTED, [0, 0])));
+        assert_eq!(rig.ended(), Some((EndReason::DISPUTED, [0, 0])));
     }
 }
 
@@ -75,5 +72,5 @@ fn results_that_differ_or_are_withheld_are_a_dispute() {
 fn the_time_limit_ends_a_match_that_nobody_finishes() {
     let mut rig = rig(json!({"time_limit_s": 2}));
     rig.run(200);
-    assert_eq!((rig.ended, rig.client(1).stats().frames), (Some((EndReason::LIMIT, [0, 0])), 120));
+    assert_eq!((rig.ended(), rig.client(1).stats().frames), (Some((EndReason::LIMIT, [0, 0])), 120));
 }

@@ -63,11 +63,11 @@ pub(crate) struct Reporter {
     players: Option<u64>,
     is_ready: bool,
     is_shut_down: bool,
-    stage: Stage,
+    allocation: Allocation,
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum Allocation {
     /// A match that ended before the allocation, such as a smoke test's, is not the one that it was made for.
     Unallocated {
         matches: u64,
@@ -83,8 +83,8 @@ enum Stage {
 
 impl Reporter {
     pub(crate) fn new(shared: Arc<Shared>, port: u16) -> Reporter {
-        let (sdk, stage) = (Sdk::new(port), Stage::Unallocated { matches: 0 });
-        Reporter { shared, sdk, fingerprint: None, players: None, is_ready: false, is_shut_down: false, stage }
+        let (sdk, allocation) = (Sdk::new(port), Allocation::Unallocated { matches: 0 });
+        Reporter { shared, sdk, fingerprint: None, players: None, is_ready: false, is_shut_down: false, allocation }
     }
 
     pub(crate) fn beat(&mut self) {
@@ -94,12 +94,12 @@ impl Reporter {
         }
         self.describe();
         self.follow_allocation();
-        match self.stage {
+        match self.allocation {
             // Whoever allocates the server needs its fingerprint, so that goes first.
-            Stage::Unallocated { .. } if !self.is_ready && self.fingerprint.is_some() => {
+            Allocation::Unallocated { .. } if !self.is_ready && self.fingerprint.is_some() => {
                 self.is_ready = self.shared.drain_deadline().is_none() && self.sdk.ready();
             }
-            Stage::Done { .. } => self.ask_for_shutdown(),
+            Allocation::Done { .. } => self.ask_for_shutdown(),
             _ => {}
         }
     }
@@ -120,17 +120,19 @@ impl Reporter {
         // A room has handed over its result by the time it is gone, so the order of these reads matters.
         let is_empty = shared.lobby.rooms().is_empty();
         let matches = shared.metrics.matches_ended();
-        self.stage = match self.stage {
-            Stage::Unallocated { matches: matches_before } => match self.sdk.is_allocated() {
+        self.allocation = match self.allocation {
+            Allocation::Unallocated { matches: matches_before } => match self.sdk.is_allocated() {
                 Some(true) => {
                     tracing::info!("Agones has allocated this server");
-                    Stage::Allocated { matches_before, used_at: now }
+                    Allocation::Allocated { matches_before, used_at: now }
                 }
-                Some(false) => Stage::Unallocated { matches },
+                Some(false) => Allocation::Unallocated { matches },
                 None => return,
             },
-            Stage::Allocated { matches_before, .. } if !is_empty => Stage::Allocated { matches_before, used_at: now },
-            Stage::Allocated { matches_before, used_at } if shared.results.is_idle() => {
+            Allocation::Allocated { matches_before, .. } if !is_empty => {
+                Allocation::Allocated { matches_before, used_at: now }
+            }
+            Allocation::Allocated { matches_before, used_at } if shared.results.is_idle() => {
                 let why = match (now - used_at).as_secs_f64() {
                     _ if matches > matches_before => "its match is over",
                     unused_s if unused_s >= shared.config.settings.agones.unused_s => "nobody came",
@@ -139,9 +141,9 @@ impl Reporter {
                 tracing::info!(why, "asking Agones to shut this server down");
                 // Nobody may start a match on a server that is about to go.
                 shared.drain.send_replace(Some(now));
-                Stage::Done { since: now }
+                Allocation::Done { since: now }
             }
-            stage => stage,
+            allocation => allocation,
         };
     }
 
@@ -152,6 +154,6 @@ impl Reporter {
     /// To exit before Agones has acted on the shutdown would look like a crash.
     fn is_overdue(&self) -> bool {
         let wait_s = self.shared.config.settings.agones.sigterm_wait_s;
-        matches!(self.stage, Stage::Done { since } if since.elapsed().as_secs_f64() >= wait_s)
+        matches!(self.allocation, Allocation::Done { since } if since.elapsed().as_secs_f64() >= wait_s)
     }
 }

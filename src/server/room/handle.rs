@@ -7,44 +7,22 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::Peer;
+use super::peer::Peer;
 use crate::config::Kind;
-use crate::protocol::{CloseCode, Goodbye, RejoinKey, Role};
+use crate::hosting::Applicant;
+use crate::protocol::{Goodbye, Role};
 
 const COMMAND_CAPACITY: usize = 64;
 
-/// The seats taken are one word, so that a room can close, with no lock, exactly when it has none: players in the low
+/// The places taken are one word, so that a room can close, with no lock, exactly when it has none: players in the low
 /// bits, spectators above them, and this on top.
 const CLOSED: u64 = 1 << 63;
 const SPECTATOR: u64 = 1 << 24;
 
-/// A client that has passed the gate.
-#[derive(Clone)]
-pub(crate) struct Applicant {
-    pub(crate) room: String,
-    pub(crate) account: Arc<str>,
-    pub(crate) name: String,
-    pub(crate) team: Option<u8>,
-    pub(crate) role: Role,
-    pub(crate) key: Option<RejoinKey>,
-    /// Whether a token vouches for the account. If so, it may take over a slot that the account already has.
-    pub(crate) proven: bool,
-}
-
-impl Applicant {
-    /// What it is told if there is no place for it.
-    pub(crate) fn refusal(&self) -> Goodbye {
-        match self.key {
-            Some(_) => Goodbye::new(CloseCode::REJOIN_REFUSED, "that slot is no longer held"),
-            None => Goodbye::new(CloseCode::ROOM_FULL, "the room is full"),
-        }
-    }
-}
-
 /// Each is carried out at the room's next tick.
 pub(crate) enum Command {
     /// Answers whether the client got in. If not, its connection has been handed back.
-    Join(Box<(Applicant, Option<Seat>, Peer)>, oneshot::Sender<bool>),
+    Join(Box<(Applicant, Option<Reservation>, Peer)>, oneshot::Sender<bool>),
     /// Answers whether the applicant has a slot to return to.
     Vouch(Applicant, oneshot::Sender<bool>),
     /// Removes an account, and answers how many places it held.
@@ -61,21 +39,21 @@ pub(crate) struct RoomHandle {
     /// Whether the server named it, for clients who asked for any room of its kind.
     pub(crate) is_automatic: bool,
     commands: mpsc::Sender<Command>,
-    seats: AtomicU64,
+    reserved: AtomicU64,
     playing: AtomicBool,
     /// Milliseconds from the server's start to the last tick, plus one.
     ticked: AtomicU64,
 }
 
 /// A place in a room, held until it is dropped.
-pub(crate) struct Seat {
+pub(crate) struct Reservation {
     pub(crate) room: Arc<RoomHandle>,
     unit: u64,
 }
 
-impl Drop for Seat {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        self.room.seats.fetch_sub(self.unit, SeqCst);
+        self.room.reserved.fetch_sub(self.unit, SeqCst);
     }
 }
 
@@ -86,18 +64,20 @@ impl RoomHandle {
         is_automatic: bool,
     ) -> (Arc<RoomHandle>, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel(COMMAND_CAPACITY);
-        let (seats, playing, ticked) = Default::default();
-        (Arc::new(RoomHandle { name, kind, is_automatic, commands, seats, playing, ticked }), receiver)
+        let (reserved, playing, ticked) = Default::default();
+        (Arc::new(RoomHandle { name, kind, is_automatic, commands, reserved, playing, ticked }), receiver)
     }
 
-    pub(crate) fn reserve(self: &Arc<Self>, role: Role) -> Option<Seat> {
+    pub(crate) fn reserve(self: &Arc<Self>, role: Role) -> Option<Reservation> {
         let (unit, most) = if role == Role::Player {
             (1, self.kind.blueprint.max_players)
         } else {
             (SPECTATOR, self.kind.max_spectators)
         };
-        let take = |seats: u64| (seats & CLOSED == 0 && seats / unit % SPECTATOR < most as u64).then_some(seats + unit);
-        self.seats.fetch_update(SeqCst, SeqCst, take).ok().map(|_| Seat { room: Arc::clone(self), unit })
+        let take = |reserved: u64| {
+            (reserved & CLOSED == 0 && reserved / unit % SPECTATOR < most as u64).then_some(reserved + unit)
+        };
+        self.reserved.fetch_update(SeqCst, SeqCst, take).ok().map(|_| Reservation { room: Arc::clone(self), unit })
     }
 
     /// Sends a command and waits for its answer. `None` if the room has closed.
@@ -108,15 +88,15 @@ impl RoomHandle {
     }
 
     pub(crate) fn players(&self) -> u64 {
-        self.seats.load(SeqCst) % SPECTATOR
+        self.reserved.load(SeqCst) % SPECTATOR
     }
 
     pub(crate) fn spectators(&self) -> u64 {
-        self.seats.load(SeqCst) / SPECTATOR % SPECTATOR
+        self.reserved.load(SeqCst) / SPECTATOR % SPECTATOR
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.seats.load(SeqCst) & CLOSED == 0
+        self.reserved.load(SeqCst) & CLOSED == 0
     }
 
     pub(crate) fn is_playing(&self) -> bool {
@@ -138,12 +118,12 @@ impl RoomHandle {
         self.playing.store(playing, Relaxed);
     }
 
-    /// Closes the room to newcomers if no seat is taken, and returns whether it did.
+    /// Closes the room to newcomers if no place is taken, and returns whether it did.
     pub(super) fn close_if_empty(&self) -> bool {
-        self.seats.compare_exchange(0, CLOSED, SeqCst, SeqCst).is_ok()
+        self.reserved.compare_exchange(0, CLOSED, SeqCst, SeqCst).is_ok()
     }
 
     pub(super) fn close(&self) {
-        self.seats.fetch_or(CLOSED, SeqCst);
+        self.reserved.fetch_or(CLOSED, SeqCst);
     }
 }

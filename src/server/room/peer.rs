@@ -11,9 +11,9 @@ use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::{Link, Mailbox};
 use crate::net::{Acknowledged, Outlet};
-use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, Ping, Pong, put_message, tag};
+use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, Pong, put_message, tag};
 use crate::server::bucket::Bucket;
-use crate::time::{LossMeter, Tick, subticks_in};
+use crate::time::Tick;
 
 /// Two seconds of a client's datagrams.
 const INBOUND_CAPACITY: usize = 128;
@@ -48,15 +48,11 @@ pub(crate) struct Peer {
     pub(super) inbound: mpsc::Receiver<Inbound>,
     parting: oneshot::Sender<Parting>,
     pub(super) faults: Bucket,
-    pub(super) uplink_loss: LossMeter,
     throttle: Throttle,
     misses: Misses,
     acknowledged: Acknowledged,
     /// Packets sent and lost, at the last review.
     packets: (u64, u64),
-    sequence: u8,
-    /// The newest ping that has not been echoed, and when it came.
-    ping: Option<(u64, Instant)>,
     pub(super) heard_at: Instant,
     /// When its stream last took everything, or at least something.
     flowed_at: Instant,
@@ -73,20 +69,12 @@ impl Peer {
             inbound,
             parting,
             faults: Bucket::of_faults(limits.faults_per_s, now),
-            uplink_loss: LossMeter::default(),
             throttle: Throttle::default(),
             packets: (0, 0),
-            sequence: 0,
-            ping: None,
             heard_at: now,
             flowed_at: now,
         };
         (peer, sender, parted)
-    }
-
-    pub(super) fn pinged(&mut self, ping: Ping, at: Instant) {
-        self.uplink_loss.observe(ping.sequence);
-        self.ping = self.ping.max(Some((ping.sent, at)));
     }
 
     /// The path as it is at `tick`.
@@ -119,22 +107,23 @@ impl Peer {
         self.outlet.connection.remote_address()
     }
 
-    /// Sends the datagram of `tick`, which was due at `due`, and what events the stream will take. Both are written
+    /// Sends what events the stream will take, and the tick's datagram if it has a `pong` to open with. Both are written
     /// before QUIC runs again, so they share a packet. Returns the bytes sent.
-    pub(super) fn send(&mut self, mailbox: &mut Mailbox, (tick, due): (Tick, Instant), post: &mut Post) -> usize {
+    pub(super) fn send(
+        &mut self,
+        mailbox: &mut Mailbox,
+        pong: Option<Pong>,
+        due: Instant,
+        packer: &mut DatagramPacker,
+    ) -> usize {
         let mut sent = self.outlet.flush(&mut mailbox.events);
         if sent > 0 || mailbox.events.is_empty() {
             self.flowed_at = due;
         }
-        if mailbox.link.datagram_bytes > 0 {
-            let waited =
-                |at: Instant| (subticks_in(due.duration_since(at)) - subticks_in(at.duration_since(due))) as i32;
-            let echo = self.ping.take().map(|(sent, at)| (sent, waited(at)));
-            self.sequence = self.sequence.wrapping_add(1);
-            let pong = Pong { sequence: self.sequence, tick, loss: (self.uplink_loss.share() * 1000.0) as u8, echo };
-            let datagram = post.pack(&pong, &mailbox.datagram);
+        if let Some(pong) = pong {
+            let datagram = packer.pack(&pong, &mailbox.datagram);
             sent += datagram.len();
-            self.misses.sent(self.acknowledged.packets(), post.is_late);
+            self.misses.sent(self.acknowledged.packets(), packer.is_late);
             // A failed connection shows up in its own task.
             let _ = self.outlet.connection.send_datagram(datagram);
         }
@@ -143,7 +132,7 @@ impl Peer {
     }
 
     /// Why it must go, if it has stopped reading or speaking.
-    pub(super) fn sloth(&self, backlog_bytes: usize, now: Instant, limits: &Limits) -> Option<Goodbye> {
+    pub(super) fn why_too_slow(&self, backlog_bytes: usize, now: Instant, limits: &Limits) -> Option<Goodbye> {
         let is_long_ago = |then: Instant| now.duration_since(then).as_secs_f64() > limits.silence_s;
         let reason = if backlog_bytes > limits.backlog_bytes || is_long_ago(self.flowed_at) {
             "the client stopped reading what it was sent"
@@ -163,14 +152,14 @@ impl Peer {
 
 /// Packs a room's datagrams side by side, in memory that is used again once QUIC has sent them.
 #[derive(Default)]
-pub(super) struct Post {
+pub(super) struct DatagramPacker {
     pong: Vec<u8>,
     packed: BytesMut,
     /// Whether this tick's datagrams leave after the next tick's were due.
     is_late: bool,
 }
 
-impl Post {
+impl DatagramPacker {
     fn pack(&mut self, pong: &Pong, messages: &[u8]) -> Bytes {
         self.pong.clear();
         put_message(&mut self.pong, tag::PONG, pong);

@@ -8,7 +8,7 @@ use crate::protocol::Role;
 async fn watch(venue: &Venue, room: &str) -> (Vec<Player>, Vec<Event>) {
     let token = venue.sign(&Claims { role: Role::Spectator, ..venue.claims("caster", room) });
     let (mut client, link) = Client::unstarted(venue.join("").token(token), ArenaClient::new);
-    tokio::spawn(link.run(venue.socket(), Stage::ADDRESS, Some(1)));
+    tokio::spawn(link.run(venue.socket(), SimServer::ADDRESS, Some(1)));
     let mut events = Vec::new();
     for _ in 0..6000 {
         let closed = matches!(client.update(), Status::Closed(_));
@@ -26,7 +26,7 @@ async fn ten_bots_play_on_their_tokens_teams_and_the_result_equals_the_kills_ann
     let venue = Venue::of(include_str!("../../../config/match.toml"));
     let script = crate::tests::script(include_str!("../../../scripts/bots/five-a-side.toml"));
     let (report, (players, events)) =
-        tokio::join!(venue.stage.venue().run(&script, 1, |_| {}), watch(&venue, "match/final"));
+        tokio::join!(venue.sim_server.destination().run(&script, 1, |_| {}), watch(&venue, "match/final"));
     assert!(report.failures().is_empty(), "{report}");
 
     let kills = |id: PlayerId, events: &[Event]| {

@@ -66,7 +66,7 @@ async fn a_moderator_ends_a_match_and_its_players_see_why() {
     let venue = Venue::new("");
     let ada = venue.enter("ada", 0).await;
     let goodbye = Goodbye::new(CloseCode::MATCH_OVER, "wrong map");
-    let room = &venue.stage.server.shared.lobby.rooms()[0];
+    let room = &venue.sim_server.service.shared.lobby.rooms()[0];
     let match_id = room.ask(|reply| Command::End(goodbye.clone(), reply)).await.unwrap();
     let results = venue.finish().await;
     assert_eq!(summary(&results), json!([["admin", [["ada", 0, 0, false]]]]));

@@ -14,7 +14,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use crate::bots::{Sim, Stage};
+use crate::bots::{Sim, SimServer};
 use crate::client::{Client, Join, Status};
 use crate::config::Config;
 use crate::mode::{Blueprint, ClientHalf, Mode, Outbox, Phase, Room, SettingError, Setup, Uplink};
@@ -100,7 +100,7 @@ async fn wait(seconds: f64) {
 
 /// A server that needs tokens, and its results file.
 struct Venue {
-    stage: Stage,
+    sim_server: SimServer,
     results: NamedTempFile,
 }
 
@@ -113,32 +113,32 @@ impl Venue {
     fn of(config: &str) -> Venue {
         let config = Config::parse(config, &crate::cli::built_in().with(Honour::default())).unwrap();
         let results = NamedTempFile::new().unwrap();
-        Venue { stage: Sim::new(config).results(results.path()).stage(true).unwrap(), results }
+        Venue { sim_server: Sim::new(config).results(results.path()).start(true).unwrap(), results }
     }
 
     /// For a token that is good for a minute, and like no other.
     fn claims(&self, account: &str, room: &str) -> Claims {
-        let shared = &self.stage.server.shared;
+        let shared = &self.sim_server.service.shared;
         Claims::new(account, room, &shared.config.settings.server.id, shared.wall.now_s() + 60, next_number().into())
     }
 
     fn sign(&self, claims: &Claims) -> String {
-        sign(claims, self.stage.key.as_ref().unwrap()).unwrap()
+        sign(claims, self.sim_server.key.as_ref().unwrap()).unwrap()
     }
 
     fn join(&self, room: &str) -> Join {
-        Join::new(Stage::ADDRESS.to_string(), self.stage.trust.clone(), room)
+        Join::new(SimServer::ADDRESS.to_string(), self.sim_server.trust.clone(), room)
     }
 
     fn socket(&self) -> Arc<Impaired> {
-        let socket = self.stage.net.bind((Ipv4Addr::new(127, 2, 0, 1), next_number()).into());
+        let socket = self.sim_server.net.bind((Ipv4Addr::new(127, 2, 0, 1), next_number()).into());
         Impaired::new(socket, Impairment::default(), 1)
     }
 
     /// Connects, and returns once the server has had time to answer.
     async fn connect(&self, join: Join) -> Guest {
         let ((client, link), socket) = (Client::unstarted(join, |_| Ok(Voice::default())), self.socket());
-        tokio::spawn(link.run(Arc::clone(&socket) as _, Stage::ADDRESS, Some(next_number().into())));
+        tokio::spawn(link.run(Arc::clone(&socket) as _, SimServer::ADDRESS, Some(next_number().into())));
         let client = Arc::new(Mutex::new(client));
         let held = Arc::downgrade(&client);
         tokio::spawn(async move {
@@ -162,11 +162,12 @@ impl Venue {
     }
 
     fn rooms(&self) -> usize {
-        self.stage.server.shared.lobby.rooms().len()
+        self.sim_server.service.shared.lobby.rooms().len()
     }
 
     async fn kick(&self, account: &str, reason: &str) {
-        let (room, goodbye) = (&self.stage.server.shared.lobby.rooms()[0], Goodbye::new(CloseCode::KICKED, reason));
+        let (room, goodbye) =
+            (&self.sim_server.service.shared.lobby.rooms()[0], Goodbye::new(CloseCode::KICKED, reason));
         assert_eq!(room.ask(|reply| Command::Remove(account.into(), goodbye, reply)).await, Some(1));
         wait(0.25).await;
     }
@@ -177,7 +178,7 @@ impl Venue {
     }
 
     async fn drain(self, grace_s: f64) -> Vec<Value> {
-        self.stage.server.drain(Duration::from_secs_f64(grace_s)).await;
+        self.sim_server.service.drain(Duration::from_secs_f64(grace_s)).await;
         wait(0.25).await;
         let lines = std::fs::read_to_string(self.results).unwrap();
         lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()

@@ -10,7 +10,7 @@ use crate::protocol::Role;
 #[tokio::test(start_paused = true)]
 async fn each_bad_token_is_refused_with_its_own_reason() {
     let venue = Venue::new("");
-    let (good, now_s) = (venue.claims("ada", "honour/a"), venue.stage.server.shared.wall.now_s());
+    let (good, now_s) = (venue.claims("ada", "honour/a"), venue.sim_server.service.shared.wall.now_s());
     let token = venue.sign(&good);
     let [header, body, signature] = token.split('.').collect::<Vec<_>>()[..] else { panic!() };
     let encode = |json: Value| URL_SAFE_NO_PAD.encode(json.to_string());

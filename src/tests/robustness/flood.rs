@@ -42,8 +42,8 @@ fn noise(rng: &mut Rng, most: u32) -> Vec<u8> {
 
 impl Abuse {
     /// Goes on until the server closes the connection.
-    async fn commit(self, stage: &Stage, ip: &str, rng: &mut Rng) -> Result<(), Goodbye> {
-        let connection = dial(stage, ip).await?;
+    async fn commit(self, sim_server: &SimServer, ip: &str, rng: &mut Rng) -> Result<(), Goodbye> {
+        let connection = dial(sim_server, ip).await?;
         let mut raw = match self {
             Abuse::Silence | Abuse::Crumbs => None,
             Abuse::NoiseForHello => Some(Raw::open(connection.clone(), &noise(rng, 2000)).await?),
@@ -94,11 +94,11 @@ impl Abuse {
     }
 }
 
-async fn flood(stage: Rc<Stage>, number: usize) {
+async fn flood(sim_server: Rc<SimServer>, number: usize) {
     let (abuse, ip, mut rng) = (ABUSES[number % ABUSES.len()], format!("192.0.2.{number}"), Rng::new(number as u64));
     loop {
         pass_ms(rng.below(500).into()).await;
-        let _ = abuse.commit(&stage, &ip, &mut rng).await;
+        let _ = abuse.commit(&sim_server, &ip, &mut rng).await;
     }
 }
 
@@ -106,18 +106,18 @@ async fn flood(stage: Rc<Stage>, number: usize) {
 fn fifty_hostile_clients_neither_disturb_their_room_nor_grow_the_heap() {
     let (runtime, flooders, mut heap) = (paused_runtime(), LocalSet::new(), Heap::default());
     let _in_runtime = runtime.enter();
-    let stage = Rc::new(stage(""));
-    let bots = start_bots(&stage, STRETCHES * STRETCH_S, &HONEST.replace("count = 2", "count = 6"));
-    let flooding: Vec<_> = (0..50).map(|number| flooders.spawn_local(flood(Rc::clone(&stage), number))).collect();
+    let sim_server = Rc::new(sim_server(""));
+    let bots = start_bots(&sim_server, STRETCHES * STRETCH_S, &HONEST.replace("count = 2", "count = 6"));
+    let flooding: Vec<_> = (0..50).map(|number| flooders.spawn_local(flood(Rc::clone(&sim_server), number))).collect();
     let stretch = |_| heap.peak_during(|| flooders.block_on(&runtime, pass_ms(u64::from(STRETCH_S) * 1000)));
     let peaks: Vec<_> = (0..STRETCHES).map(stretch).collect();
     let report = flooders.block_on(&runtime, bots).unwrap();
 
-    let dropped = ["oversized", "rate", "malformed"].map(|reason| drops(&stage, reason));
-    let closes = ["flood", "protocol", "timeout"].map(|code| metric(&stage, &format!("closes_total{{code='{code}'}}")));
+    let dropped = ["oversized", "rate", "malformed"].map(|reason| drops(&sim_server, reason));
+    let closes = [CloseCode::FLOOD, CloseCode::PROTOCOL, CloseCode::TIMEOUT].map(|code| closes(&sim_server, code));
     println!("peak heap {peaks:?} bytes; dropped {dropped:?}; closed {closes:?}\n{report}");
     assert!(dropped.iter().all(|&count| count > 10_000) && closes.iter().all(|&count| count >= 20));
-    assert!(flooding.iter().all(|flooder| !flooder.is_finished()) && metric(&stage, "rooms") == 1);
+    assert!(flooding.iter().all(|flooder| !flooder.is_finished()) && metric(&sim_server, "rooms") == 1);
     assert!(peaks[2] < MOST_BYTES && peaks[2] < peaks[1] + peaks[1] / 10);
 
     // A target that the server has just closed voids a shot that was on its way.
@@ -130,8 +130,8 @@ fn fifty_hostile_clients_neither_disturb_their_room_nor_grow_the_heap() {
 fn datagrams_sent_before_a_hello_are_not_kept() {
     let (runtime, mut heap) = (paused_runtime(), Heap::default());
     let _in_runtime = runtime.enter();
-    let stage = stage("");
-    let connection = runtime.block_on(dial(&stage, "192.0.2.1")).unwrap();
+    let sim_server = sim_server("");
+    let connection = runtime.block_on(dial(&sim_server, "192.0.2.1")).unwrap();
     let (_stream, _) = runtime.block_on(connection.open_bi()).unwrap();
     // QUIC's own buffer counts a datagram's bytes, and not those of the packet that it keeps alive.
     let send = async {

@@ -19,7 +19,7 @@ use tracing::{Dispatch, Level};
 
 use self::raw::{Raw, dial, hello};
 use self::toy::Toy;
-use crate::bots::{Report, Script, Sim, Stage};
+use crate::bots::{Report, Script, Sim, SimServer};
 use crate::config::Config;
 use crate::duel::Duel;
 use crate::mode::Modes;
@@ -49,13 +49,14 @@ fn config(text: &str) -> Config {
     Config::parse(&format!("{text}{ROOMS}"), &modes()).unwrap()
 }
 
-fn stage(text: &str) -> Stage {
-    Sim::new(config(text)).stage(false).unwrap()
+fn sim_server(text: &str) -> SimServer {
+    Sim::new(config(text)).start(false).unwrap()
 }
 
 /// Starts the `[[bot]]` tables in `bots`.
-fn start_bots(stage: &Stage, duration_s: u32, bots: &str) -> JoinHandle<Report> {
-    let (venue, script) = (stage.venue(), Script::parse(&format!("duration_s = {duration_s}\n{bots}"), &modes()));
+fn start_bots(sim_server: &SimServer, duration_s: u32, bots: &str) -> JoinHandle<Report> {
+    let (venue, script) =
+        (sim_server.destination(), Script::parse(&format!("duration_s = {duration_s}\n{bots}"), &modes()));
     tokio::spawn(async move { venue.run(&script.unwrap(), 1, |_| {}).await })
 }
 
@@ -67,13 +68,23 @@ fn assert_undisturbed(report: &Report) {
 }
 
 /// One series of `/metrics`, written with `'` for its quotes. One that has not appeared yet is 0.
-fn metric(stage: &Stage, series: &str) -> u64 {
+fn sample(sim_server: &SimServer, series: &str) -> Option<u64> {
     let prefix = format!("tickback_{} ", series.replace('\'', "\""));
-    stage.server.shared.scrape().lines().find_map(|line| line.strip_prefix(&prefix)?.parse().ok()).unwrap_or(0)
+    sim_server.service.shared.scrape().lines().find_map(|line| line.strip_prefix(&prefix)?.parse().ok())
 }
 
-fn drops(stage: &Stage, reason: &str) -> u64 {
-    metric(stage, &format!("drops_total{{reason='{reason}'}}"))
+fn metric(sim_server: &SimServer, series: &str) -> u64 {
+    sample(sim_server, series).unwrap_or_else(|| panic!("there is no series {series}"))
+}
+
+/// A code's series begins with its first close. That of `left` is always there, and shows that the family is.
+fn closes(sim_server: &SimServer, code: CloseCode) -> u64 {
+    metric(sim_server, "closes_total{code='left'}");
+    sample(sim_server, &format!("closes_total{{code='{code}'}}")).unwrap_or(0)
+}
+
+fn drops(sim_server: &SimServer, reason: &str) -> u64 {
+    metric(sim_server, &format!("drops_total{{reason='{reason}'}}"))
 }
 
 async fn pass_ms(ms: u64) {

@@ -7,21 +7,21 @@ use std::time::Duration;
 
 use quinn::{Connection, ReadError, RecvStream, SendStream};
 
-use crate::bots::Stage;
+use crate::bots::SimServer;
 use crate::client::Trust;
 use crate::net::{self, Socket, goodbye_of};
 use crate::protocol::{Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Message, Messages, Reassembler, tag};
 
 /// A socket on a fresh port of `ip`.
-pub(super) fn socket(stage: &Stage, ip: &str) -> Socket {
+pub(super) fn socket(sim_server: &SimServer, ip: &str) -> Socket {
     thread_local!(static PORT: Cell<u16> = const { Cell::new(10_000) });
     let port = PORT.replace(PORT.get().checked_add(1).unwrap_or(10_000));
-    stage.net.bind(SocketAddr::new(ip.parse::<IpAddr>().unwrap(), port))
+    sim_server.net.bind(SocketAddr::new(ip.parse::<IpAddr>().unwrap(), port))
 }
 
 /// Completes QUIC's handshake from `ip`, and says nothing.
-pub(super) async fn dial(stage: &Stage, ip: &str) -> Result<Connection, Goodbye> {
-    dial_on(socket(stage, ip), stage.trust.clone()).await
+pub(super) async fn dial(sim_server: &SimServer, ip: &str) -> Result<Connection, Goodbye> {
+    dial_on(socket(sim_server, ip), sim_server.trust.clone()).await
 }
 
 pub(super) async fn dial_on(socket: Socket, trust: Trust) -> Result<Connection, Goodbye> {
@@ -37,7 +37,7 @@ pub(super) async fn dial_with(socket: Socket, trust: Trust, window_bytes: u32) -
     let mut config = trust.client_config().unwrap();
     config.transport_config(Arc::new(transport));
     let endpoint = net::endpoint(socket, None, None).unwrap();
-    endpoint.connect_with(config, Stage::ADDRESS, "localhost").unwrap().await.map_err(|error| goodbye_of(&error))
+    endpoint.connect_with(config, SimServer::ADDRESS, "localhost").unwrap().await.map_err(|error| goodbye_of(&error))
 }
 
 pub(super) fn hello(room: &str) -> Vec<u8> {
@@ -56,12 +56,12 @@ pub(super) struct Raw {
 
 impl Raw {
     /// Joins `room` from the loopback address.
-    pub(super) async fn join(stage: &Stage, room: &str) -> Result<Raw, Goodbye> {
-        Raw::join_from(stage, "127.0.0.2", room).await
+    pub(super) async fn join(sim_server: &SimServer, room: &str) -> Result<Raw, Goodbye> {
+        Raw::join_from(sim_server, "127.0.0.2", room).await
     }
 
-    pub(super) async fn join_from(stage: &Stage, ip: &str, room: &str) -> Result<Raw, Goodbye> {
-        Raw::greet(dial(stage, ip).await?, &hello(room)).await
+    pub(super) async fn join_from(sim_server: &SimServer, ip: &str, room: &str) -> Result<Raw, Goodbye> {
+        Raw::greet(dial(sim_server, ip).await?, &hello(room)).await
     }
 
     /// Sends `first` on a new stream, and waits to be welcomed.

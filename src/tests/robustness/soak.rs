@@ -7,8 +7,8 @@ use tokio::task::{JoinSet, LocalSet};
 use super::raw::socket;
 use super::*;
 use crate::Rng;
-use crate::bots::Driven;
 use crate::client::{Client, Join, Status};
+use crate::mode::Bot;
 use crate::mode::Orders;
 use crate::net::{Impaired, Impairment};
 use crate::protocol::Welcome;
@@ -30,20 +30,20 @@ grace_s = 2
 
 /// A real client, with a bot at its controls.
 struct Visitor {
-    client: Client<Driven>,
+    client: Client<Box<dyn Bot>>,
     link: Arc<Impaired>,
     orders: Orders,
 }
 
 impl Visitor {
-    async fn arrive(stage: &Stage, room: &str, number: u32) -> Visitor {
-        let join = Join::new("localhost:7777", stage.trust.clone(), room).name(format!("visitor-{number}"));
+    async fn arrive(sim_server: &SimServer, room: &str, number: u32) -> Visitor {
+        let join = Join::new("localhost:7777", sim_server.trust.clone(), room).name(format!("visitor-{number}"));
         let join = if number % 7 == 6 { join.spectator() } else { join };
-        let bot = move |welcome: &Welcome| modes().get(&welcome.mode).unwrap().bot(welcome, number.into()).map(Driven);
+        let bot = move |welcome: &Welcome| modes().get(&welcome.mode).unwrap().bot(welcome, number.into());
         let (client, connection) = Client::unstarted(join, bot);
         let ip = std::net::Ipv4Addr::from_bits(0x0a00_0000 + number).to_string();
-        let link = Impaired::new(socket(stage, &ip), Impairment { rtt_ms: 40.0, ..Impairment::default() }, 1);
-        tokio::spawn(connection.run(Arc::clone(&link) as _, Stage::ADDRESS, Some(number.into())));
+        let link = Impaired::new(socket(sim_server, &ip), Impairment { rtt_ms: 40.0, ..Impairment::default() }, 1);
+        tokio::spawn(connection.run(Arc::clone(&link) as _, SimServer::ADDRESS, Some(number.into())));
         let movement = if room == "duel" { "fight" } else { "wander" }.into();
         let mut visitor =
             Visitor { client, link, orders: Orders { movement, aim: "center".into(), ..Orders::default() } };
@@ -62,15 +62,15 @@ impl Visitor {
             pass_ms(33).await;
             let now = self.client.local(Instant::now());
             assert!(!matches!(self.client.update(), Status::Closed(_)), "{:?}", self.client.status());
-            self.client.half().into_iter().for_each(|Driven(bot)| bot.act(&self.orders, now));
+            self.client.half().into_iter().for_each(|bot| bot.act(&self.orders, now));
         }
     }
 }
 
-async fn visit(stage: Rc<Stage>, number: u32) {
+async fn visit(sim_server: Rc<SimServer>, number: u32) {
     let mut rng = Rng::new(number.into());
     let own = format!("town/own-{number}");
-    let mut visitor = Visitor::arrive(&stage, ["town", "town", "duel", &own][rng.below(4) as usize], number).await;
+    let mut visitor = Visitor::arrive(&sim_server, ["town", "town", "duel", &own][rng.below(4) as usize], number).await;
     visitor.play(5 + rng.below(50)).await;
     match rng.below(8) {
         0 | 1 => visitor.link.set(Impairment { loss: 1.0, ..Impairment::default() }),
@@ -84,10 +84,10 @@ async fn visit(stage: Rc<Stage>, number: u32) {
 }
 
 /// Sends the visitors, and then waits for longer than anything of theirs may last.
-async fn send(stage: &Rc<Stage>, visitors: std::ops::Range<u32>) {
+async fn send(sim_server: &Rc<SimServer>, visitors: std::ops::Range<u32>) {
     let mut visits = JoinSet::new();
     for number in visitors {
-        visits.spawn_local(visit(Rc::clone(stage), number));
+        visits.spawn_local(visit(Rc::clone(sim_server), number));
         pass_ms(BETWEEN_JOINS_MS).await;
         std::iter::from_fn(|| visits.try_join_next()).for_each(Result::unwrap);
     }
@@ -100,21 +100,21 @@ fn visitors_leave_no_room_task_connection_or_memory_behind() {
     let joins: u32 = std::env::var("TICKBACK_SOAK_JOINS").map_or(400, |joins| joins.parse().unwrap());
     let (runtime, local, mut heap) = (paused_runtime(), LocalSet::new(), Heap::default());
     let _in_runtime = runtime.enter();
-    let (stage, began) = (Rc::new(stage(CONFIG)), Instant::now());
+    let (sim_server, began) = (Rc::new(sim_server(CONFIG)), Instant::now());
     let held = || {
-        let gauges = ["rooms", "players", "spectators", "connections"].map(|gauge| metric(&stage, gauge));
+        let gauges = ["rooms", "players", "spectators", "connections"].map(|gauge| metric(&sim_server, gauge));
         (gauges, runtime.metrics().num_alive_tasks())
     };
     let when_empty = held();
 
     // One room stays open throughout, so that what it keeps of its visitors counts.
-    let mut resident = runtime.block_on(Visitor::arrive(&stage, "town", 0));
+    let mut resident = runtime.block_on(Visitor::arrive(&sim_server, "town", 0));
     let (resident, with_resident) = (local.spawn_local(async move { resident.play(u32::MAX).await }), held());
     let (mut live, mut peak) = (Vec::with_capacity(10), 0);
     for tenth in 0..10 {
         let visitors = 1 + joins * tenth / 10..1 + joins * (tenth + 1) / 10;
         peak = peak.max(heap.peak_during(|| {
-            local.block_on(&runtime, send(&stage, visitors));
+            local.block_on(&runtime, send(&sim_server, visitors));
             // A scrape frees the rooms that have closed, so it must be counted too.
             assert_eq!(held(), with_resident);
         }));
@@ -123,7 +123,7 @@ fn visitors_leave_no_room_task_connection_or_memory_behind() {
     resident.abort();
     local.block_on(&runtime, pass_ms(2000));
 
-    let [left, dropped] = ["left", "dropped"].map(|code| metric(&stage, &format!("closes_total{{code='{code}'}}")));
+    let [left, dropped] = [CloseCode::LEFT, CloseCode::DROPPED].map(|code| closes(&sim_server, code));
     println!("{joins} joins in {} virtual s: {left} left and {dropped} dropped", began.elapsed().as_secs());
     println!("rooms, players, spectators, connections and tasks: {when_empty:?} before, {:?} after", held());
     println!("live heap after each tenth: {live:?} bytes; peak {peak}");

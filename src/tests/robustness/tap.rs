@@ -12,11 +12,11 @@ use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::time::Instant;
 
-use crate::bots::Stage;
+use crate::bots::SimServer;
 use crate::client::Trust;
 use crate::config::{Config, Secrets};
 use crate::net::{MemoryNet, Socket, WallClock};
-use crate::server::{Host, Server};
+use crate::server::{Platform, Service};
 use crate::time::Tick;
 
 #[derive(Debug)]
@@ -27,18 +27,18 @@ pub(super) struct Tap {
 }
 
 /// A server behind a tap.
-pub(super) fn tapped(config: Config) -> (Stage, Arc<Tap>) {
+pub(super) fn tapped(config: Config) -> (SimServer, Arc<Tap>) {
     let net = MemoryNet::default();
-    let tap = Arc::new(Tap { inner: net.bind(Stage::ADDRESS), largest_bytes: 0.into(), lost_batches: 0.into() });
-    let (server, trust) = serve(config, Arc::clone(&tap) as _, WallClock::Virtual(Instant::now()));
-    (Stage { server, net, trust, key: None }, tap)
+    let tap = Arc::new(Tap { inner: net.bind(SimServer::ADDRESS), largest_bytes: 0.into(), lost_batches: 0.into() });
+    let (service, trust) = serve(config, Arc::clone(&tap) as _, WallClock::Virtual(Instant::now()));
+    (SimServer { service, net, trust, key: None }, tap)
 }
 
-pub(super) fn serve(config: Config, socket: Socket, wall: WallClock) -> (Server, Trust) {
-    let host = Host { socket, wall, seed: Some(1), first_tick: Tick(0) };
-    let server = Server::start(config, &Secrets::default(), host).unwrap();
-    let trust = Trust::fingerprint(&server.shared.identity.fingerprint()).unwrap();
-    (server, trust)
+pub(super) fn serve(config: Config, socket: Socket, wall: WallClock) -> (Service, Trust) {
+    let platform = Platform { socket, wall, seed: Some(1), first_tick: Tick(0) };
+    let service = Service::start(config, &Secrets::default(), platform).unwrap();
+    let trust = Trust::fingerprint(&service.shared.identity.fingerprint()).unwrap();
+    (service, trust)
 }
 
 impl AsyncUdpSocket for Tap {

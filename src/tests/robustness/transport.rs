@@ -12,11 +12,11 @@ use crate::net::{self, Impaired, Impairment, WallClock};
 
 #[tokio::test(start_paused = true)]
 async fn a_full_room_fits_the_smallest_packet_that_quic_allows() {
-    let (stage, tap) = tapped(config("server.segmentation_offload = false"));
+    let (sim_server, tap) = tapped(config("server.segmentation_offload = false"));
     let crowd = "[[bot]]\nname = 'crowd'\ncount = 126\nroom = 'arena'\nmove = 'wander'\nfps = 30";
-    let bots = start_bots(&stage, 3, &format!("{HONEST}{crowd}"));
+    let bots = start_bots(&sim_server, 3, &format!("{HONEST}{crowd}"));
     pass_ms(2000).await;
-    assert_eq!([metric(&stage, "rooms"), metric(&stage, "players")], [1, 128]);
+    assert_eq!([metric(&sim_server, "rooms"), metric(&sim_server, "players")], [1, 128]);
     let report = bots.await.unwrap();
     assert_undisturbed(&report);
     // QUIC pads a handshake's packets to exactly this.
@@ -27,7 +27,7 @@ async fn a_full_room_fits_the_smallest_packet_that_quic_allows() {
 
 #[tokio::test(start_paused = true)]
 async fn damage_and_the_goodbye_get_through_a_link_narrower_than_the_snapshots() {
-    let stage = stage("");
+    let sim_server = sim_server("");
     let script = |kbit_per_s| {
         format!(
             "[[bot]]\nname = 'shooters'\ncount = 24\nroom = 'arena'\nmove = 'wander'\naim = 'center'\nfire_every_ms = 1000
@@ -35,10 +35,10 @@ async fn damage_and_the_goodbye_get_through_a_link_narrower_than_the_snapshots()
             [[bot]]\nname = 'starved'\nroom = 'arena'\nlink = {{ rtt_ms = 60, kbit_per_s = {kbit_per_s} }}"
         )
     };
-    let bots = start_bots(&stage, 60, &script(64));
+    let bots = start_bots(&sim_server, 60, &script(64));
     pass_ms(12_000).await;
-    let hits = metric(&stage, "verdicts_total{outcome='hit'}") as f64;
-    stage.server.drain(Duration::ZERO).await;
+    let hits = metric(&sim_server, "verdicts_total{outcome='hit'}") as f64;
+    sim_server.service.drain(Duration::ZERO).await;
     let report = bots.await.unwrap();
     let get = |field| report.get("starved", field).unwrap();
     assert!(hits > 100.0 && get("snapshot_share") < 0.6, "{report}");
@@ -49,10 +49,10 @@ async fn damage_and_the_goodbye_get_through_a_link_narrower_than_the_snapshots()
 async fn a_client_that_stops_reading_is_dropped_alone_and_told_why() {
     // 256 KiB of window fill in 1.1 s. Then the backlog passes its limit, or else nothing flows for too long.
     for (limit, within_s) in [("backlog_bytes = 240000", 2.0..2.4), ("silence_s = 3", 4.0..4.4)] {
-        let stage = stage(&format!("limits.{limit}\n[room.loud]\nmode = 'toy'\nchatter_bytes = 4000"));
-        let bots = start_bots(&stage, 7, "[[bot]]\nname = 'reader'\nroom = 'loud'");
-        let (stalled, began) = (Raw::join(&stage, "loud").await.unwrap(), Instant::now());
-        while metric(&stage, "closes_total{code='too_slow'}") == 0 {
+        let sim_server = sim_server(&format!("limits.{limit}\n[room.loud]\nmode = 'toy'\nchatter_bytes = 4000"));
+        let bots = start_bots(&sim_server, 7, "[[bot]]\nname = 'reader'\nroom = 'loud'");
+        let (stalled, began) = (Raw::join(&sim_server, "loud").await.unwrap(), Instant::now());
+        while closes(&sim_server, CloseCode::TOO_SLOW) == 0 {
             assert!(began.elapsed().as_secs_f64() < within_s.end, "{limit}");
             stalled.datagram(&[]);
             pass_ms(50).await;
@@ -67,16 +67,16 @@ async fn a_client_that_stops_reading_is_dropped_alone_and_told_why() {
 
 #[tokio::test(start_paused = true)]
 async fn a_bad_handshake_is_one_debug_line_and_the_server_goes_on() {
-    let (stage, log) = (stage(""), Log::capture(Level::DEBUG));
-    for trust in [Trust::fingerprint(&"0".repeat(64)).unwrap(), stage.trust.with_alpn(b"h3")] {
-        dial_on(socket(&stage, "192.0.2.1"), trust).await.unwrap_err();
+    let (sim_server, log) = (sim_server(""), Log::capture(Level::DEBUG));
+    for trust in [Trust::fingerprint(&"0".repeat(64)).unwrap(), sim_server.trust.with_alpn(b"h3")] {
+        dial_on(socket(&sim_server, "192.0.2.1"), trust).await.unwrap_err();
         pass_ms(10_000).await;
         let mut lines = log.take();
         lines.retain(|line| line.contains("tickback") || !line.starts_with("DEBUG"));
         assert!(matches!(&lines[..], [line] if line.starts_with("DEBUG") && line.contains("192.0.2.1")), "{lines:#?}");
     }
-    assert_eq!((drops(&stage, "handshake"), metric(&stage, "connections")), (2, 0));
-    Raw::join(&stage, "arena").await.unwrap();
+    assert_eq!((drops(&sim_server, "handshake"), metric(&sim_server, "connections")), (2, 0));
+    Raw::join(&sim_server, "arena").await.unwrap();
 }
 
 #[tokio::test]
@@ -107,8 +107,8 @@ async fn join_on_udp(listen: IpAddr, call: IpAddr) {
 async fn a_host_whose_offload_fails_serves_once_it_is_switched_off() {
     for offload in [true, false] {
         let room = "[room.loud]\nmode = 'toy'\nchatter_bytes = 4000";
-        let (stage, tap) = tapped(config(&format!("server.segmentation_offload = {offload}\n{room}")));
-        let report = start_bots(&stage, 3, "[[bot]]\nroom = 'loud'").await.unwrap();
+        let (sim_server, tap) = tapped(config(&format!("server.segmentation_offload = {offload}\n{room}")));
+        let report = start_bots(&sim_server, 3, "[[bot]]\nroom = 'loud'").await.unwrap();
         let is_served = report.get("bot", "heard").is_some_and(|heard| heard > 80.0);
         assert_eq!((tap.lost_batches.load(Relaxed) > 0, is_served), (offload, !offload), "{report}");
     }
@@ -116,19 +116,20 @@ async fn a_host_whose_offload_fails_serves_once_it_is_switched_off() {
 
 #[tokio::test(start_paused = true)]
 async fn at_shutdown_every_client_is_told_why_however_far_it_has_got_and_the_exit_is_prompt() {
-    let stage = stage("");
-    let bots = start_bots(&stage, 60, "[[bot]]\ncount = 8\nroom = 'arena'\nlink = { rtt_ms = 60, loss = 0.1 }");
+    let sim_server = sim_server("");
+    let bots = start_bots(&sim_server, 60, "[[bot]]\ncount = 8\nroom = 'arena'\nlink = { rtt_ms = 60, loss = 0.1 }");
     pass_ms(3000).await;
-    let silent = dial(&stage, "192.0.2.1").await.unwrap();
-    let mut halfway = Raw::open(dial(&stage, "192.0.2.2").await.unwrap(), &hello("toy")[..5]).await.unwrap();
-    let slow = Impaired::new(socket(&stage, "192.0.2.3"), Impairment { rtt_ms: 200.0, ..Impairment::default() }, 1);
-    let dialling = dial_on(slow, stage.trust.clone());
+    let silent = dial(&sim_server, "192.0.2.1").await.unwrap();
+    let mut halfway = Raw::open(dial(&sim_server, "192.0.2.2").await.unwrap(), &hello("toy")[..5]).await.unwrap();
+    let slow =
+        Impaired::new(socket(&sim_server, "192.0.2.3"), Impairment { rtt_ms: 200.0, ..Impairment::default() }, 1);
+    let dialling = dial_on(slow, sim_server.trust.clone());
     let shaking_hands = tokio::spawn(async { Raw::greet(dialling.await?, &hello("toy")).await });
     pass_ms(150).await;
-    assert_eq!(stage.server.shared.census.totals(), (11, 3));
+    assert_eq!(sim_server.service.shared.census.totals(), (11, 3));
 
     let began = Instant::now();
-    stage.server.drain(Duration::ZERO).await;
+    sim_server.service.drain(Duration::ZERO).await;
     assert!(began.elapsed() < Duration::from_millis(1200), "{:?}", began.elapsed());
     for goodbye in [closed(&silent).await, halfway.goodbye().await, shaking_hands.await.unwrap().unwrap_err()] {
         assert_eq!(goodbye.to_string(), "the server is shutting down (shutdown)");
@@ -138,19 +139,21 @@ async fn at_shutdown_every_client_is_told_why_however_far_it_has_got_and_the_exi
 
 #[tokio::test(start_paused = true)]
 async fn ten_thousand_faults_a_second_are_all_counted_and_seldom_logged() {
-    let (stage, began) = (stage(""), Instant::now());
-    let _resident = Raw::join(&stage, "toy").await.unwrap();
+    let (sim_server, began) = (sim_server(""), Instant::now());
+    let _resident = Raw::join(&sim_server, "toy").await.unwrap();
     let (log, mut rounds) = (Log::capture(Level::INFO), 0);
     while began.elapsed() < Duration::from_secs(5) {
-        let mut raw = Raw::join(&stage, "toy").await.unwrap();
+        let mut raw = Raw::join(&sim_server, "toy").await.unwrap();
         (0..1100).for_each(|_| raw.datagram(&[16, 9]));
         assert_eq!(raw.goodbye().await.code, CloseCode::FLOOD);
-        Raw::join(&stage, "no\nsuch\x1b[2Jroom").await.unwrap_err();
+        Raw::join(&sim_server, "no\nsuch\x1b[2Jroom").await.unwrap_err();
         rounds += 1;
     }
-    let closes = ["flood", "no_such_room"].map(|code| metric(&stage, &format!("closes_total{{code='{code}'}}")));
+    let closes = [CloseCode::FLOOD, CloseCode::NO_SUCH_ROOM].map(|code| closes(&sim_server, code));
     assert!(
-        rounds >= 50 && closes == [rounds; 2] && drops(&stage, "rate") + drops(&stage, "malformed") > rounds * 1000
+        rounds >= 50
+            && closes == [rounds; 2]
+            && drops(&sim_server, "rate") + drops(&sim_server, "malformed") > rounds * 1000
     );
     // A burst of 20, and then one a second.
     let lines = log.take();

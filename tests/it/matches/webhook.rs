@@ -103,10 +103,14 @@ fn a_webhook_that_never_answers_holds_up_no_room() {
     silent.set_nonblocking(true).unwrap();
     let studio = Studio::start(&config(silent.local_addr().unwrap()));
     studio.enter("ada").unwrap().leave();
-    let _unanswered = eventually(|| silent.accept().ok());
+    let (unanswered, _) = eventually(|| silent.accept().ok());
+    unanswered.set_nonblocking(false).unwrap();
+    read_call(&unanswered);
     studio.enter("bob").unwrap().leave();
     eventually(|| (studio.read("results.jsonl").lines().count() == 2).then_some(()));
-    assert!(!studio.read("serve.log").contains("never delivered"));
+    // The server has not given up on its first call, so a whole match was played while that waited.
+    unanswered.set_nonblocking(true).unwrap();
+    assert_eq!(unanswered.peek(&mut [0]).map_err(|error| error.kind()), Err(std::io::ErrorKind::WouldBlock));
 }
 
 #[cfg(unix)]

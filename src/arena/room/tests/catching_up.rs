@@ -31,7 +31,7 @@ impl Rig {
     ) -> (Vec<Verdict>, Vec<i32>) {
         let (mut verdicts, mut places) = (Vec::new(), Vec::new());
         for _ in 0..ticks {
-            let (next, received) = (self.now() + 1, self.room.seats[&A].queue.received());
+            let (next, received) = (self.now() + 1, self.room.clients[&A].queue.received());
             let newest = Tick(next) - lateness(next);
             let due: Vec<_> = inputs.iter().filter(|it| received < it.tick && it.tick <= newest).copied().collect();
             self.send(A, &due);
@@ -77,9 +77,9 @@ fn however_inputs_are_timed_a_shot_starts_on_the_path_that_snapshots_showed_and_
             // It holds back, lets out one at a time, two at a time, or all at once.
             lateness = lateness.saturating_add_signed([1, 1, 1, 1, 0, 0, -1, -1, -3, -6][rng.below(10) as usize]);
             lateness += if rng.below(25) == 0 { u64::from(rng.below(28)) } else { 0 };
-            let played = rig.room.seats[&A].queue.played();
+            let played = rig.room.clients[&A].queue.played();
             let (verdicts, _) = rig.deliver(&inputs, 1, |_| lateness);
-            let (now, steps) = (rig.now(), rig.room.seats[&A].queue.played().since(played));
+            let (now, steps) = (rig.now(), rig.room.clients[&A].queue.played().since(played));
             assert!(steps <= 2 && verdicts.iter().filter(was_fired).count() <= 1, "seed {seed}, tick {now}");
             doubles += u32::from(steps == 2);
             let Some(verdict) = verdicts.iter().find(was_fired) else { continue };
@@ -158,7 +158,7 @@ fn a_link_that_keeps_losing_single_inputs_keeps_a_buffer_and_one_hiccup_leaves_n
 
     let mut rig = facing(json!({}));
     let (_, places) = rig.deliver(&to_and_fro(&rig), 30, |now| if (105..110).contains(&now) { 40 } else { 0 });
-    assert_eq!((jumps(&places), rig.room.seats[&A].queue.played()), (5, Tick(130)));
+    assert_eq!((jumps(&places), rig.room.clients[&A].queue.played()), (5, Tick(130)));
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_player_who_holds_the_trigger_of_a_fast_weapon_still_catches_up() {
         let inputs = rig.script((0..120).map(|tick| (if tick / 20 % 2 == 0 { EAST } else { WEST }, tick % every == 0)));
         let (verdicts, _) = rig.deliver(&inputs, 100, |now| if now < 125 { 40 } else { 0 });
         assert_eq!(
-            (rig.room.seats[&A].queue.played(), verdicts.iter().filter(was_fired).count()),
+            (rig.room.clients[&A].queue.played(), verdicts.iter().filter(was_fired).count()),
             (Tick(200), 100usize.div_ceil(every))
         );
     }
@@ -199,7 +199,7 @@ fn reconnecting_after_an_unseen_step_gives_no_shot_from_there() {
     let mut rig = facing(json!({}));
     let inputs = rig.script([(EAST, false), (WEST, false), (EAST, false), (EAST, false), (EAST, false)]);
     let (_, places) = rig.deliver(&inputs, 5, |now| if now < 105 { 40 } else { 0 });
-    assert_eq!((places, rig.room.seats[&A].queue.played()), (vec![0; 5], Tick(102)));
+    assert_eq!((places, rig.room.clients[&A].queue.played()), (vec![0; 5], Tick(102)));
     rig.room.reconnect(A, &mut rig.out);
     rig.send(A, &[Input { tick: Tick(103), ..rig.shot(A, AT_B, 100) }]);
     assert_eq!(rig.tick()[0].ray.origin[0], 0.0);

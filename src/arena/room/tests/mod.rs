@@ -66,13 +66,13 @@ impl Rig {
 
     /// An input that claims a view four ticks before its own tick.
     fn input(&self, id: PlayerId, tick: u64, intent: Intent) -> Input {
-        let life = self.room.world.fighter(id).unwrap().life;
+        let life = self.room.world.character(id).unwrap().life;
         Input { tick: Tick(tick), intent, life, view: View::at(Tick(tick) - 4), shot: None }
     }
 
     /// The next tick's input, with a shot at `point` in the picture of tick `view`.
     fn shot(&self, id: PlayerId, point: [f32; 3], view: u64) -> Input {
-        let eye = self.room.world.fighter(id).unwrap().avatar.eye(&self.room.rules, 0);
+        let eye = self.room.world.character(id).unwrap().avatar.eye(&self.room.rules, 0);
         let shot = Shot { view: View::at(Tick(view)), aim: Aim::towards(eye, point), fraction: 0 };
         Input { shot: Some(shot), view: shot.view, ..self.input(id, self.now() + 1, Intent::default()) }
     }
@@ -134,7 +134,7 @@ impl Rig {
     }
 
     fn x_mm(&self, id: PlayerId) -> i32 {
-        self.room.world.fighter(id).unwrap().avatar.motion.position_mm[0]
+        self.room.world.character(id).unwrap().avatar.motion.position_mm[0]
     }
 
     fn health(&self, id: PlayerId) -> u32 {

@@ -153,7 +153,7 @@ fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
         if rig.now() == 139 {
             meddle(rig);
             // As a forged file would, it leaves no record of having done so.
-            rig.room.moves.end_turn(A, rig.room.world.fighter(A).unwrap().avatar);
+            rig.room.moves.end_turn(A, rig.room.world.character(A).unwrap().avatar);
         }
     });
     check(review(&rig, None), &segments).differences.kept.first().map(|note| format!("{}: {}", note.tick, note.text))
@@ -163,10 +163,10 @@ fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
 fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_leave_is_found() {
     assert_eq!(first_difference(|_| {}), None);
     let cases: [(fn(&mut Rig), _); 4] = [
-        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.previous_mm[2] += 1, "140: shot 140: the origin was"),
-        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.arms.cooldown = 5, "140: shot 140: the weapon and its"),
-        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.arms.spent[0] = 0, "150: shot 150: the weapon and its"),
-        (|rig| rig.room.world.fighter_mut(A).unwrap().avatar.motion.position_mm[2] += 1, "140: its place and stance"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.previous_mm[2] += 1, "140: shot 140: the origin was"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.cooldown = 5, "140: shot 140: the weapon and its"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.spent[0] = 0, "150: shot 150: the weapon and its"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.motion.position_mm[2] += 1, "140: its place and stance"),
     ];
     for (meddle, words) in cases {
         let found = first_difference(meddle).unwrap_or_default();

@@ -99,7 +99,7 @@ fn a_player_whom_a_snapshot_left_out_is_safe_from_a_ray_and_not_from_a_rocket() 
         // There is room for A's own state and pose, and no more.
         rig.out.mailbox(A).unwrap().link.datagram_bytes = 34;
         rig.run(1, &[]);
-        let carried = rig.room.seats[&A].feed.visible(View::at(Tick(101)));
+        let carried = rig.room.clients[&A].snapshots.visible(View::at(Tick(101)));
         assert!(carried.contains(A.slot()) && !carried.contains(B.slot()));
         rig.send(A, &[rig.shot(A, AT_B, 101)]);
         assert_eq!(rig.run(40, &[])[0].outcome, outcome);

@@ -1,0 +1,141 @@
+//! One client's place in an arena: its inputs become moves and orders, and it is told its own state.
+
+use super::catch_up::{CatchUp, changes_nothing, needs_the_whole_tick};
+use super::lag::Lag;
+use super::queue::{InputQueue, MAX_DEBT, Step};
+use super::snapshots::SentSnapshots;
+use super::world::Character;
+use crate::arena::evidence::Evidence;
+use crate::arena::judge::{ShotBatch, ShotOrder};
+use crate::arena::record::{Move, Moves};
+use crate::arena::rules::Rules;
+use crate::arena::wire::{Input, Inputs, Own, Shot};
+use crate::protocol::PlayerId;
+use crate::rewind::{Leeway, Ruling, VoidReason};
+use crate::time::Tick;
+
+#[derive(Debug)]
+pub(super) struct ClientState {
+    pub(super) id: PlayerId,
+    pub(super) queue: InputQueue,
+    pub(super) snapshots: SentSnapshots,
+    pub(super) lag: Lag,
+    /// Since the room last took it.
+    pub(super) evidence: Evidence,
+    catch_up: CatchUp,
+    /// Whether it has done nothing yet. A client needs a round trip to make its first input, and owes nothing for that.
+    is_new: bool,
+}
+
+/// One player's part of a tick: what it is played with, and where its results go.
+pub(super) struct Turn<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) now: Tick,
+    pub(super) character: &'a mut Character,
+    pub(super) batch: &'a mut ShotBatch,
+    pub(super) moves: &'a mut Moves,
+}
+
+impl ClientState {
+    pub(super) fn new(id: PlayerId, played: Tick) -> ClientState {
+        ClientState {
+            id,
+            queue: InputQueue::new(played),
+            snapshots: SentSnapshots::default(),
+            lag: Lag::default(),
+            evidence: Evidence::default(),
+            catch_up: CatchUp::default(),
+            is_new: true,
+        }
+    }
+
+    /// The state for the same client, which remembers nothing.
+    pub(super) fn reconnected(&self) -> ClientState {
+        ClientState { lag: self.lag.reconnected(), ..ClientState::new(self.id, self.queue.played()) }
+    }
+
+    /// Queues a player's inputs. Returns false if some came too early.
+    pub(super) fn take(&mut self, inputs: &Inputs, now: Tick) -> bool {
+        let acknowledged = self.snapshots.acknowledged();
+        acknowledged.inspect(|&tick| self.lag.heard(tick, now));
+        let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
+        self.evidence.late += offered.late;
+        !offered.early
+    }
+
+    /// Plays the step that is due and perhaps a second, and puts any shot in the batch.
+    pub(super) fn play(&mut self, turn: &mut Turn<'_>) {
+        self.catch_up.tick();
+        self.answer_expired(turn);
+        self.skip_the_wait(turn);
+        let Some(first) = self.queue.peek(turn.now) else { return };
+        let is_alone = needs_the_whole_tick(turn.rules, &turn.character.avatar, first);
+        self.step(first, turn);
+        let (debt, next) = (self.queue.debt(turn.now), [self.queue.peek(turn.now), self.queue.peek_further()]);
+        if let [Some(second), _] = next
+            && !is_alone
+            && self.catch_up.allows(turn.rules, &turn.character.avatar, debt, next)
+        {
+            self.step(second, turn);
+        }
+    }
+
+    pub(super) fn own(&self, character: &Character) -> Own {
+        let (received, played) = (self.queue.received(), self.queue.played());
+        Own { received, played, life: character.life, health: character.health, avatar: character.avatar }
+    }
+
+    fn answer_expired(&mut self, turn: &mut Turn<'_>) {
+        while let Some(input) = self.queue.take_expired(turn.now) {
+            let Some(shot) = input.shot else { continue };
+            let ruled = self.lag.rule_expired(turn.rules, input.tick, shot.view, turn.now);
+            let order = self.order(turn, &input, shot, ruled);
+            turn.batch.orders.push(ShotOrder { refused: Some(VoidReason::Expired), ..order });
+        }
+    }
+
+    fn skip_the_wait(&mut self, turn: &mut Turn<'_>) {
+        for _ in 0..MAX_DEBT {
+            let Some(step) = self.queue.peek(turn.now).filter(|_| self.is_new) else { return };
+            self.is_new = changes_nothing(turn.rules, &turn.character.avatar, step) && self.queue.debt(turn.now) > 1;
+            if self.is_new {
+                self.step(step, turn);
+            }
+        }
+    }
+
+    fn step(&mut self, step: Step, turn: &mut Turn<'_>) {
+        self.queue.advance();
+        let Step::Play(arrival) = step else {
+            turn.moves.step(self.id, Move::Idle);
+            return turn.character.avatar.idle(turn.rules);
+        };
+        let (input, ruled) = (&arrival.input, self.lag.rule(turn.rules, &self.snapshots, &arrival, turn.now));
+        self.evidence.clamped += u32::from(ruled.clamped);
+        self.evidence.starved += u32::from(ruled.starved);
+        let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
+        let fired = turn.character.avatar.play(turn.rules, input);
+        turn.character.aim = input.intent.aim;
+        turn.moves.step(self.id, Move::of(input));
+        turn.batch.orders.extend(order.map(|order| ShotOrder { refused: order.refused.or(fired.err()), ..order }));
+    }
+
+    fn order(&self, turn: &Turn<'_>, input: &Input, shot: Shot, (ruling, leeway): (Ruling, Leeway)) -> ShotOrder {
+        let (rules, character) = (turn.rules, &*turn.character);
+        let had_not_seen = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
+        let alive = input.life == character.life && character.died.is_none_or(had_not_seen);
+        ShotOrder {
+            shooter: self.id,
+            team: character.team,
+            shot: input.tick.0,
+            weapon: rules.weapon_number(input.intent.weapon),
+            rtt: self.lag.rtt(),
+            ruling,
+            leeway,
+            origin: character.avatar.eye(rules, shot.fraction),
+            aim: shot.aim,
+            visible: self.snapshots.visible(ruling.used),
+            refused: (!alive).then_some(VoidReason::DeadShooter),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Sends each client its snapshot, as changes from the newest one that it has acknowledged.
+
+use std::ops::Range;
+
+use crate::arena::mask::Mask;
+use crate::arena::rules::Rules;
+use crate::arena::wire::{Own, Snapshot, put_pose, put_poses, tag};
+use crate::geometry::from_mm;
+use crate::mode::Outbox;
+use crate::protocol::{PlayerId, put_message_with};
+use crate::rewind::{HISTORY_TICKS, History, Pose};
+use crate::time::{Tick, View};
+
+/// A little less than the history, so that a client still has the baseline when snapshots are reordered.
+const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
+/// A message's tag and length.
+const FRAMING_BYTES: usize = 3;
+
+/// What one client has been sent.
+#[derive(Debug)]
+pub(super) struct SentSnapshots {
+    sent: Vec<Option<Sent>>,
+    acknowledged: Option<Tick>,
+}
+
+/// One recent snapshot.
+#[derive(Clone, Copy, Debug)]
+struct Sent {
+    tick: Tick,
+    carried: Mask,
+    is_acknowledged: bool,
+}
+
+impl Default for SentSnapshots {
+    fn default() -> SentSnapshots {
+        SentSnapshots { sent: vec![None; HISTORY_TICKS], acknowledged: None }
+    }
+}
+
+impl SentSnapshots {
+    pub(super) fn acknowledge(&mut self, tick: Option<Tick>) {
+        if let Some(tick) = tick
+            && let Some(sent) = self.sent[tick.ring_index(HISTORY_TICKS)].as_mut().filter(|sent| sent.tick == tick)
+        {
+            (sent.is_acknowledged, self.acknowledged) = (true, self.acknowledged.max(Some(tick)));
+        }
+    }
+
+    /// The newest snapshot that the client admits to.
+    pub(super) fn acknowledged(&self) -> Option<Tick> {
+        self.acknowledged
+    }
+
+    /// The newest snapshot up to `tick` that a view of that time could start from; tick 0 if there is none.
+    pub(super) fn sent_by(&self, tick: Tick) -> Tick {
+        self.within_a_span(tick).next().map_or(Tick(0), |sent| sent.tick)
+    }
+
+    /// The same among those that the client has acknowledged.
+    pub(super) fn acknowledged_by(&self, tick: Tick) -> Tick {
+        self.within_a_span(tick).find(|sent| sent.is_acknowledged).map_or(Tick(0), |sent| sent.tick)
+    }
+
+    /// The slots that the client can have drawn in `view`. A tick that it was never sent, as after a clamp, hides none.
+    pub(super) fn visible(&self, view: View) -> Mask {
+        [view.from(), view.to()].into_iter().filter_map(|tick| self.carried(tick)).fold(Mask::ALL, Mask::and)
+    }
+
+    fn carried(&self, tick: Tick) -> Option<Mask> {
+        self.sent_at(tick).map(|sent| sent.carried)
+    }
+
+    fn sent_at(&self, tick: Tick) -> Option<&Sent> {
+        self.sent[tick.ring_index(HISTORY_TICKS)].as_ref().filter(|sent| sent.tick == tick)
+    }
+
+    /// Newest first.
+    fn within_a_span(&self, tick: Tick) -> impl Iterator<Item = &Sent> {
+        (0..=View::MAX_SPAN).filter_map(move |age| self.sent_at(tick - age.into()))
+    }
+}
+
+/// Encodes one tick's poses once for all the clients that have the same baseline.
+#[derive(Debug, Default)]
+pub(super) struct Encoder {
+    bytes: Vec<u8>,
+    shared: Vec<(Option<Tick>, Range<usize>)>,
+    head: Vec<u8>,
+    by_importance: Vec<(f32, usize)>,
+}
+
+/// The poses of this tick and of one client's baseline.
+struct Frames<'a> {
+    now: &'a [Option<Pose>],
+    then: &'a [Option<Pose>],
+    carried: Mask,
+}
+
+impl Frames<'_> {
+    fn baseline(&self, slot: usize) -> Option<Pose> {
+        self.then.get(slot).copied().flatten().filter(|_| self.carried.contains(slot))
+    }
+}
+
+impl Encoder {
+    pub(super) fn begin_tick(&mut self) {
+        self.bytes.clear();
+        self.shared.clear();
+    }
+
+    pub(super) fn send(
+        &mut self,
+        rules: &Rules,
+        history: &History,
+        (to, snapshots, own): (PlayerId, &mut SentSnapshots, Option<Own>),
+        out: &mut Outbox,
+    ) {
+        let (tick, budget) = (out.now(), out.datagram_room(to));
+        let Some(now) = history.poses(tick).filter(|_| budget > 0) else { return };
+        let usable = |&baseline: &Tick| (1..=MAX_BASELINE_AGE).contains(&tick.since(baseline));
+        let known = snapshots
+            .acknowledged
+            .filter(usable)
+            .and_then(|then| Some((then, history.poses(then)?, snapshots.carried(then)?)));
+        let baseline = known.map(|(then, ..)| then);
+        let frames = known.map_or(Frames { now, then: &[], carried: Mask::ALL }, |(_, then, carried)| Frames {
+            now,
+            then,
+            carried,
+        });
+
+        self.head.clear();
+        Snapshot { tick, baseline, own }.put(&mut self.head);
+        let room = budget.saturating_sub(FRAMING_BYTES + self.head.len());
+        let (mut carried, mut poses) = (Mask::ALL, self.whole(&frames, baseline));
+        if poses.len() > room {
+            let viewer = own.map_or([0; 3], |own| own.avatar.motion.position_mm);
+            carried = self.choose(rules, &frames, viewer, room);
+            poses = self.encode(&frames, carried);
+        }
+        let body = |buffer: &mut Vec<u8>| {
+            [&self.head[..], &self.bytes[poses]].into_iter().for_each(|part| buffer.extend_from_slice(part))
+        };
+        if out.datagram_with(to, |buffer| put_message_with(buffer, tag::SNAPSHOT, body)) {
+            snapshots.sent[tick.ring_index(HISTORY_TICKS)] = Some(Sent { tick, carried, is_acknowledged: false });
+        }
+    }
+
+    fn whole(&mut self, frames: &Frames<'_>, baseline: Option<Tick>) -> Range<usize> {
+        if frames.carried != Mask::ALL {
+            return self.encode(frames, Mask::ALL);
+        }
+        if let Some((_, range)) = self.shared.iter().find(|(other, _)| *other == baseline) {
+            return range.clone();
+        }
+        let range = self.encode(frames, Mask::ALL);
+        self.shared.push((baseline, range.clone()));
+        range
+    }
+
+    fn encode(&mut self, frames: &Frames<'_>, carried: Mask) -> Range<usize> {
+        let start = self.bytes.len();
+        let pose = |slot: usize| frames.now[slot].filter(|_| carried.contains(slot));
+        put_poses(&mut self.bytes, frames.now.len(), pose, |slot| frames.baseline(slot));
+        start..self.bytes.len()
+    }
+
+    /// The slots that fit in `room` bytes: props, since they stop shots, and then the living players nearest the viewer.
+    fn choose(&mut self, rules: &Rules, frames: &Frames<'_>, viewer_mm: [i32; 3], room: usize) -> Mask {
+        let remoteness = |slot: usize, pose: &Pose| match (rules.is_prop(PlayerId(slot as u16)), pose.alive) {
+            (true, _) => -1.0,
+            (false, true) => from_mm(pose.position_mm).distance_squared(from_mm(viewer_mm)),
+            (false, false) => f32::MAX,
+        };
+        self.by_importance.clear();
+        let present = frames.now.iter().enumerate();
+        self.by_importance.extend(present.filter_map(|(slot, pose)| Some((remoteness(slot, pose.as_ref()?), slot))));
+        self.by_importance.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+
+        let (start, mut carried) = (self.bytes.len(), Mask::default());
+        for &(_, slot) in &self.by_importance {
+            put_pose(
+                &mut self.bytes,
+                &frames.now[slot].unwrap_or_default(),
+                &frames.baseline(slot).unwrap_or_default(),
+            );
+            if frames.now.len().div_ceil(8) + self.bytes.len() - start > room {
+                break;
+            }
+            carried.insert(slot);
+        }
+        self.bytes.truncate(start);
+        carried
+    }
+}

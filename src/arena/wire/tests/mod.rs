@@ -1,0 +1,76 @@
+mod golden;
+
+use super::*;
+use crate::Rng;
+use crate::arena::avatar::Avatar;
+use crate::arena::movement::Wish;
+use crate::geometry::Aim;
+use crate::protocol::{MODE_DATAGRAM_BYTES, Reader};
+use crate::rewind::Pose;
+use crate::time::{Tick, View};
+
+fn random_input(rng: &mut Rng, tick: Tick) -> Input {
+    let mut bits = || rng.next_u64() as u16 * u16::from(rng.below(2) == 0);
+    let (aim, from) = (Aim { yaw: bits(), pitch: bits() as i16 }, tick - u64::from(bits() % 200));
+    let view = View::new(from, from + u64::from(bits() % 13), bits() as u8).unwrap();
+    let wish = Wish { walk: [bits() as i8, bits() as i8], jump: bits() > 9, crouch: bits() > 9 };
+    let intent = Intent { wish, aim, reload: bits() > 9, weapon: bits() as u8 };
+    Input {
+        tick,
+        intent,
+        life: bits() as u8,
+        view,
+        shot: (bits() > 9).then(|| Shot { view, aim, fraction: bits() as u8 }),
+    }
+}
+
+#[test]
+fn the_oldest_inputs_that_fit_a_datagram_come_back_unchanged() {
+    for seed in 0..200 {
+        let (mut rng, mut tick) = (Rng::new(seed), Tick(seed << 30));
+        let count = seed as usize % MAX_INPUTS;
+        let mut next = |_| {
+            tick = tick + 1 + u64::from(rng.below(8) / 7 * rng.below(500));
+            random_input(&mut rng, tick)
+        };
+        let sent: Vec<Input> = (0..count).map(&mut next).collect();
+        let (mut bytes, mut taken) = (Vec::new(), Inputs::default());
+        Inputs::put(Some(Tick(seed)), sent.iter(), &mut bytes);
+        taken.take(Reader(&bytes)).unwrap();
+        assert!(bytes.len() + 3 <= MODE_DATAGRAM_BYTES && taken.inputs.len() >= count.min(40));
+        assert_eq!((taken.acknowledged, &taken.inputs[..]), (Some(Tick(seed)), &sent[..taken.inputs.len()]));
+    }
+}
+
+#[test]
+fn poses_come_back_unchanged_from_any_baseline() {
+    let mut rng = Rng::new(1);
+    let mut frame = |reach: u32| -> Vec<Option<Pose>> {
+        let mut pose = |_| {
+            let position_mm = [(); 3].map(|()| rng.below(reach).wrapping_sub(reach / 2) as i32);
+            let (yaw, small) = (rng.below(1024) as u16 * YAW_STEP, rng.below(3) as u8);
+            let pose =
+                Pose { position_mm, yaw, pitch: -(small as i8), life: small, alive: small > 0, ..Pose::default() };
+            (rng.below(5) > 0).then_some(pose)
+        };
+        (0..131).map(&mut pose).collect()
+    };
+    for reach in [1, 100, 260, 2000, 4100, 100_000, u32::MAX] {
+        let (mut baseline, poses, mut bytes) = (frame(reach), frame(reach), Vec::new());
+        put_poses(&mut bytes, poses.len(), |slot| poses[slot], |slot| baseline[slot]);
+        take_poses(&mut Reader(&bytes), &mut baseline).unwrap();
+        assert_eq!(baseline, poses);
+    }
+}
+
+#[test]
+fn a_snapshot_head_comes_back_unchanged() {
+    let mut avatar = Avatar::at([-4_000_000, 1, 4_000_000]);
+    (avatar.arms.weapon, avatar.arms.cooldown, avatar.arms.spent[2]) = (2, 300, 9);
+    let own = Own { received: Tick(1003), played: Tick(998), life: 7, health: 1_000_000, avatar };
+    for (baseline, own) in [(None, None), (Some(Tick(940)), Some(own))] {
+        let (snapshot, mut bytes) = (Snapshot { tick: Tick(1000), baseline, own }, Vec::new());
+        snapshot.put(&mut bytes);
+        assert_eq!(Snapshot::take(&mut Reader(&bytes)), Ok(snapshot));
+    }
+}

@@ -1,0 +1,237 @@
+//! The task behind a client. It does what the [`Dialer`] asks over QUIC, and passes what comes to the frame loop.
+
+use std::future::pending;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use quinn::{Connection, Endpoint, ReadError, RecvStream};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::join::Join;
+use crate::net::{self, Outlet, Socket, goodbye_of};
+use crate::protocol::{CloseCode, Goodbye};
+use crate::sans_io::{Action, Delivery, Dialer};
+
+/// About eight seconds of datagrams and as much again of events.
+const INBOUND_CAPACITY: usize = 1024;
+/// The shorter of this and the server's applies.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const FAREWELL: Duration = Duration::from_millis(500);
+
+/// To the frame loop, in order.
+pub(super) enum FromNetwork {
+    /// It comes just before the welcome. The frame loop sends on it, with no hop between threads.
+    Outlet(Box<Outlet>),
+    Delivery(Delivery),
+    Datagram(Bytes, Instant),
+}
+
+/// From the frame loop. Closing the channel means [`Leave`](Control::Leave).
+pub(super) enum Control {
+    Leave,
+    Sever(Duration),
+}
+
+pub(crate) struct NetworkTask {
+    join: Join,
+    inbound: mpsc::Sender<FromNetwork>,
+    control: mpsc::Receiver<Control>,
+}
+
+type Dialing = Pin<Box<dyn Future<Output = Result<Open, Goodbye>> + Send>>;
+
+enum Transport {
+    Idle,
+    Dialing(Dialing),
+    Open(Open),
+}
+
+struct Open {
+    connection: Connection,
+    stream: RecvStream,
+    /// Until the welcome, when the frame loop takes it.
+    outlet: Option<Outlet>,
+    unwritten: Vec<u8>,
+}
+
+/// What the dialer is told next.
+enum News {
+    Connected,
+    Stream(Bytes),
+    Lost(Goodbye),
+}
+
+/// The address of `host:port`. IPv4 comes first, since every server has it.
+pub(crate) async fn resolve(server: &str) -> Result<SocketAddr, String> {
+    let problem =
+        |why: &dyn std::fmt::Display| format!("cannot find the server {server:?}, which should be HOST:PORT: {why}");
+    let found = tokio::net::lookup_host(server).await.map_err(|error| problem(&error))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| problem(&"it has no address"))
+}
+
+impl NetworkTask {
+    pub(super) fn new(join: Join) -> (NetworkTask, mpsc::Receiver<FromNetwork>, mpsc::Sender<Control>) {
+        let ((inbound, inbound_rx), (control_tx, control)) = (mpsc::channel(INBOUND_CAPACITY), mpsc::channel(4));
+        (NetworkTask { join, inbound, control }, inbound_rx, control_tx)
+    }
+
+    /// Looks the server up, and runs on a socket of its own.
+    pub(super) async fn run_on_udp(self) {
+        let socket = async {
+            let server = resolve(&self.join.server).await?;
+            Ok((net::bind_towards(server).map_err(|error| format!("cannot open a UDP socket: {error}"))?, server))
+        };
+        match socket.await {
+            Ok((socket, server)) => self.run(socket, server, None).await,
+            Err(problem) => self.fail(problem).await,
+        }
+    }
+
+    /// Runs until the client leaves or is closed.
+    pub(crate) async fn run(mut self, socket: Socket, server: SocketAddr, seed: Option<u64>) {
+        let endpoint = match self.endpoint(socket, seed) {
+            Ok(endpoint) => endpoint,
+            Err(problem) => return self.fail(problem).await,
+        };
+        let (started, mut transport) = (Instant::now(), Transport::Idle);
+        let mut dialer = Dialer::new(self.join.request.clone(), server.to_string(), Duration::ZERO);
+        loop {
+            while let Some(action) = dialer.poll_action() {
+                self.act(action, &mut transport, &endpoint, server).await;
+            }
+            if dialer.is_finished() {
+                break;
+            }
+            let due = dialer.poll_timeout();
+            tokio::select! {
+                biased;
+                control = self.control.recv() => match control {
+                    Some(Control::Sever(pause)) => dialer.sever(started.elapsed() + pause),
+                    Some(Control::Leave) | None => dialer.leave(),
+                },
+                news = transport.news(&self.inbound) => match news {
+                    News::Connected => dialer.handle_connected(started.elapsed()),
+                    News::Stream(bytes) => dialer.handle_stream(&bytes, started.elapsed()),
+                    News::Lost(goodbye) => dialer.handle_lost(goodbye, started.elapsed()),
+                },
+                () = async { sleep_until(started + due.unwrap_or_default()).await }, if due.is_some() => {
+                    dialer.handle_timeout(started.elapsed());
+                }
+            }
+        }
+        let _ = timeout(FAREWELL, endpoint.wait_idle()).await;
+    }
+
+    async fn act(&self, action: Action, transport: &mut Transport, endpoint: &Endpoint, server: SocketAddr) {
+        match (action, &mut *transport) {
+            (Action::Dial, _) => *transport = Transport::Dialing(self.dial(endpoint, server)),
+            (Action::Write(mut bytes), Transport::Open(open)) => open.unwritten.append(&mut bytes),
+            (Action::Write(_), _) => {}
+            (Action::Close(code), _) => {
+                if let Transport::Open(open) = std::mem::replace(transport, Transport::Idle) {
+                    open.connection.close(code.0.into(), &[]);
+                }
+            }
+            (Action::Deliver(delivery), transport) => {
+                if let (Delivery::Joined(_), Transport::Open(open)) = (&delivery, transport)
+                    && let Some(outlet) = open.outlet.take()
+                {
+                    self.tell(FromNetwork::Outlet(Box::new(outlet))).await;
+                }
+                self.tell(FromNetwork::Delivery(delivery)).await;
+            }
+        }
+    }
+
+    fn endpoint(&self, socket: Socket, seed: Option<u64>) -> Result<Endpoint, String> {
+        let mut transport = net::transport(IDLE_TIMEOUT);
+        transport.keep_alive_interval(Some(Duration::from_secs(1)));
+        let mut config = self.join.trust.client_config().map_err(|error| error.to_string())?;
+        config.transport_config(Arc::new(transport));
+        let mut endpoint = net::endpoint(socket, None, seed).map_err(|error| error.to_string())?;
+        endpoint.set_default_client_config(config);
+        Ok(endpoint)
+    }
+
+    fn dial(&self, endpoint: &Endpoint, server: SocketAddr) -> Dialing {
+        let host = self.join.server.rsplit_once(':').map_or("", |(host, _)| host).trim_matches(['[', ']']);
+        let connecting = endpoint.connect(server, host);
+        Box::pin(async move {
+            let connecting = connecting.map_err(|error| Goodbye::new(CloseCode::DROPPED, error.to_string()))?;
+            let connection = connecting.await.map_err(|error| goodbye_of(&error))?;
+            let (send, stream) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
+            let outlet = Some(Outlet { connection: connection.clone(), stream: send });
+            Ok(Open { connection, stream, outlet, unwritten: Vec::new() })
+        })
+    }
+
+    async fn fail(&self, problem: String) {
+        self.tell(FromNetwork::Delivery(Delivery::Closed(Goodbye::new(CloseCode::DROPPED, problem)))).await;
+    }
+
+    async fn tell(&self, inbound: FromNetwork) {
+        // With no client left to hear, the control channel ends this task.
+        let _ = self.inbound.send(inbound).await;
+    }
+}
+
+impl Transport {
+    /// Waits for something that the dialer must hear. It loses nothing if it is cancelled.
+    async fn news(&mut self, inbound: &mpsc::Sender<FromNetwork>) -> News {
+        match self {
+            Transport::Idle => pending().await,
+            Transport::Dialing(dialing) => {
+                let (next, news) = match dialing.await {
+                    Ok(open) => (Transport::Open(open), News::Connected),
+                    Err(goodbye) => (Transport::Idle, News::Lost(goodbye)),
+                };
+                *self = next;
+                news
+            }
+            Transport::Open(Open { connection, stream, outlet, unwritten }) => {
+                let meanwhile = async {
+                    match outlet {
+                        Some(outlet) => write_all(outlet, unwritten).await,
+                        None => pass_datagrams(connection, inbound).await,
+                    }
+                    // If either fails, the stream says why, and may still hold a goodbye.
+                    pending().await
+                };
+                tokio::select! {
+                    biased;
+                    never = meanwhile => never,
+                    news = read(stream, connection) => news,
+                }
+            }
+        }
+    }
+}
+
+async fn write_all(outlet: &mut Outlet, unwritten: &mut Vec<u8>) {
+    while !unwritten.is_empty()
+        && let Ok(written) = outlet.stream.write(unwritten).await
+    {
+        unwritten.drain(..written);
+    }
+}
+
+async fn pass_datagrams(connection: &Connection, inbound: &mpsc::Sender<FromNetwork>) {
+    while let Ok(datagram) = connection.read_datagram().await {
+        // A game that has stopped reading loses datagrams, and keeps room for events.
+        if inbound.capacity() > inbound.max_capacity() / 2 {
+            let _ = inbound.try_send(FromNetwork::Datagram(datagram, Instant::now()));
+        }
+    }
+}
+
+async fn read(stream: &mut RecvStream, connection: &Connection) -> News {
+    match stream.read_chunk(usize::MAX, true).await {
+        Ok(Some(chunk)) => News::Stream(chunk.bytes),
+        Err(ReadError::ConnectionLost(error)) => News::Lost(goodbye_of(&error)),
+        Ok(None) | Err(_) => News::Lost(goodbye_of(&connection.closed().await)),
+    }
+}

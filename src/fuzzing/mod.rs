@@ -1,0 +1,91 @@
+//! Entry points for the fuzzers in `fuzz/`, and for the seeded tests that run in their place in `cargo test`.
+//!
+//! An input for [`server`] or [`client`] is one byte that picks a room, and then steps, framed as messages are. Each
+//! entry point returns how much it accepted, so that a test can tell that its inputs reached the decoders.
+
+mod client;
+mod recording;
+mod server;
+#[cfg(test)]
+mod tests;
+mod traffic;
+
+use std::sync::{Arc, LazyLock};
+
+pub use self::client::client;
+pub use self::recording::{recording, recording_seeds};
+pub use self::server::server;
+pub use self::traffic::{client_seeds, server_seeds};
+use crate::arena::{Arena, Deathmatch};
+use crate::config::{Config, Kind};
+use crate::duel::Duel;
+use crate::mode::Modes;
+use crate::protocol::Messages;
+use crate::rollback::{Refereed, Relay};
+
+/// So that no input is slow merely by being long.
+const MAX_STEPS: usize = 1024;
+
+const ROOMS: &str = "
+[room.rifles]
+max_players = 4
+health = 40
+respawn_ms = 100
+spawns = [[0, 0, 0], [0, 0, 4]]
+[room.mixed]
+max_players = 4
+teams = 2
+score_limit = 2
+cover_limit_ms = 100
+weapon = [
+    { name = 'rocket', projectile = { speed = 30, gravity = 5 }, magazine = 2, reload_ms = 100 },
+    { name = 'shotgun', pellets = 4, spread_degrees = 5 },
+]
+[room.duel]
+round_s = 1
+rounds_to_win = 1
+[room.relay]
+";
+
+/// The low three bits of a step's tag. The rest say which client it concerns.
+mod step {
+    /// One tick or frame, after skipping as many as the body's number says.
+    pub(super) const TICK: u8 = 0;
+    pub(super) const DATAGRAM: u8 = 1;
+    /// A piece of the stream.
+    pub(super) const STREAM: u8 = 2;
+    /// The connection drops, or comes back.
+    pub(super) const DROP: u8 = 3;
+    pub(super) const LEAVE: u8 = 4;
+    /// The bytes of a level, which the welcome then vouches for.
+    pub(super) const LEVEL: u8 = 5;
+}
+
+static MODES: LazyLock<Modes> = LazyLock::new(|| {
+    let arena = Modes::default().with(Arena::<Deathmatch>::default());
+    arena.with(Refereed::<Duel>::new("duel")).with(Relay::with_bots::<Duel>())
+});
+
+static KINDS: LazyLock<Vec<Arc<Kind>>> =
+    LazyLock::new(|| Config::parse(ROOMS, &MODES).expect("the rooms are valid").kinds);
+
+/// An input's room, and each step's kind, client and bytes.
+fn parse(input: &[u8]) -> (&'static Kind, impl Iterator<Item = (u8, usize, &[u8])>) {
+    let (&room, steps) = input.split_first().unwrap_or((&0, &[]));
+    let steps = Messages::new(steps).flatten().take(MAX_STEPS);
+    (&KINDS[usize::from(room) % KINDS.len()], steps.map(|it| (it.tag & 7, usize::from(it.tag >> 3), it.body)))
+}
+
+/// How many ticks a [`step::TICK`] moves on.
+fn ticks_in(body: &[u8]) -> u64 {
+    1 + u64::from(postcard::from_bytes::<u16>(body).unwrap_or(0))
+}
+
+/// Writes `seeds` into a fuzzer's corpus.
+#[cfg(fuzzing)]
+pub fn sow(corpus: &str, seeds: Vec<Vec<u8>>) {
+    std::fs::create_dir_all(corpus).expect("the corpus can be made");
+    for (number, seed) in seeds.iter().enumerate() {
+        std::fs::write(format!("{corpus}/seed-{number}"), seed).expect("the corpus can be written");
+    }
+}

@@ -1,0 +1,121 @@
+//! The bytes of every common message, worked out from `docs/protocol.md`, which shows the same ones.
+
+use super::{pin_bytes, shown_in};
+use crate::geometry::Level;
+use crate::protocol::*;
+use crate::time::Tick;
+
+const PAGE: &str = include_str!("../../../docs/protocol.md");
+
+fn pin(hex: &str, put: impl FnOnce(&mut Vec<u8>), check: impl Fn(Message<'_>)) {
+    pin_bytes(&shown_in(PAGE, hex), put, check);
+}
+
+fn ada() -> Player {
+    Player { id: PlayerId(2), name: "ada".into(), team: Some(1), role: Role::Player }
+}
+
+#[test]
+fn a_hello_is_as_the_page_shows_and_may_grow() {
+    let least = Hello { room: "arena".into(), name: "ada".into(), ..Hello::default() };
+    let most = Hello {
+        room: "a/b".into(),
+        role: Role::Spectator,
+        name: String::new(),
+        token: Some("t".into()),
+        rejoin_key: Some([0xaa; 16]),
+        build: "7".into(),
+        levels: vec![[0xbb; 32]],
+    };
+    for (hello, hex) in [
+        (least, "00 11 01 01 05 61 72 65 6e 61 00 03 61 64 61 00 00 00 00"),
+        (most, "00 3f 01 01 03 61 2f 62 01 00 01 01 74 01 aa*16 01 37 01 bb*32"),
+    ] {
+        pin(hex, |out| hello.put(out), |message| assert!(Hello::decode(message).unwrap() == hello));
+    }
+}
+
+#[test]
+fn the_versions_of_a_hello_are_read_whatever_follows_them() {
+    assert_eq!(Hello::versions(Message { tag: 0, body: &[0x02, 0xac, 0x02, 0xff] }), Ok(2..=300));
+}
+
+#[test]
+fn a_welcome_is_as_the_page_shows_and_may_grow() {
+    let (room, mode, rules_json) = ("a/b".into(), "arena".into(), "{}".into());
+    let sent = WelcomeMessage {
+        welcome: Welcome { player: ada(), room, mode, revision: 1, level: None, rules_json, tick_zero_us: 1_000_000 },
+        level_hash: Some([0xbb; 32]),
+        rejoin_key: [0xaa; 16],
+        grace_ms: 30_000,
+    };
+    let fields = |it: &WelcomeMessage| (format!("{:?}", it.welcome), it.level_hash, it.rejoin_key, it.grace_ms);
+    pin(
+        "01 4e 01 02 00 01 01 03 61 64 61 03 61 2f 62 aa*16 b0 ea 01 80 89 7a 05 61 72 65 6e 61 01 02 7b 7d 01 bb*32",
+        |out| sent.put(out),
+        |message| assert_eq!(fields(&WelcomeMessage::decode(message).unwrap()), fields(&sent)),
+    );
+}
+
+#[test]
+fn a_level_is_as_the_page_shows() {
+    let triangle = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, -2.0]];
+    pin(
+        "02 2a 29 03 00*12 00 00 80 3f 00*8 00*8 00 00 00 c0 01 00 01 02",
+        |out| put_message(out, tag::LEVEL, Level::new(&[triangle]).unwrap().bytes()),
+        |message| assert!(Level::from_bytes(message.decode().unwrap()).unwrap().triangles().eq([triangle])),
+    );
+}
+
+#[test]
+fn the_clock_messages_are_as_the_page_shows_and_may_grow() {
+    let ping = Ping { sequence: 7, sent: 300 };
+    pin("03 03 07 ac 02", |out| put_message(out, tag::PING, &ping), |message| assert_eq!(message.decode(), Ok(ping)));
+    for (pong, hex) in [
+        (Pong { sequence: 9, tick: Tick(1000), loss: 50, echo: Some((300, 100)) }, "04 09 09 e8 07 32 01 ac 02 c8 01"),
+        (Pong { sequence: 10, tick: Tick(1001), loss: 50, echo: None }, "04 05 0a e9 07 32 00"),
+    ] {
+        pin(hex, |out| put_message(out, tag::PONG, &pong), |message| assert_eq!(message.decode(), Ok(pong)));
+    }
+}
+
+#[test]
+fn every_notice_is_as_the_page_shows_and_may_grow() {
+    let id = PlayerId(2);
+    for (notice, hex) in [
+        (Notice::Joined(ada()), "05 08 02 00 01 01 03 61 64 61"),
+        (Notice::Left(id, CloseCode::KICKED), "06 02 02 12"),
+        (Notice::Dropped(id), "07 02 02 00"),
+        (Notice::Returned(id), "07 02 02 01"),
+        (Notice::MatchStarted("m1".into()), "08 03 02 6d 31"),
+        (Notice::MatchEnded(EndReason::LIMIT, vec![(PlayerId(0), 10), (id, -1)]), "09 06 00 02 00 14 02 01"),
+    ] {
+        pin(hex, |out| notice.put(out), |message| assert_eq!(Notice::decode(message), Ok(Some(notice.clone()))));
+    }
+}
+
+#[test]
+fn a_goodbye_is_as_the_page_shows_and_may_grow() {
+    let goodbye = Goodbye::new(CloseCode::ROOM_FULL, "full");
+    let check = |message: Message<'_>| assert_eq!(Goodbye::decode(message).as_ref(), Ok(&goodbye));
+    pin("0a 06 08 04 66 75 6c 6c", |out| goodbye.put(out), check);
+}
+
+#[test]
+fn every_close_code_and_end_reason_has_the_number_that_the_page_gives() {
+    let names = (0..=u8::MAX).flat_map(|code| [(code, CloseCode(code.into()).name()), (code, EndReason(code).name())]);
+    let rows: Vec<_> =
+        names.filter(|(_, name)| *name != "unknown").map(|(n, name)| format!("| {n} | `{name}` |")).collect();
+    assert!(rows.len() >= 25 + 7);
+    rows.iter().for_each(|row| assert!(PAGE.contains(row), "{row} is not in the page"));
+}
+
+#[test]
+fn tags_and_numbers_from_a_later_version_are_not_errors() {
+    let notice = |tag, body| Notice::decode(Message { tag, body }).unwrap();
+    (11..FIRST_MODE_TAG).for_each(|tag| assert_eq!(notice(tag, &[0xff; 3]), None));
+    assert_eq!(notice(6, &[0x02, 0xac, 0x02]), Some(Notice::Left(PlayerId(2), CloseCode(300))));
+    assert_eq!(notice(9, &[0x63, 0x00]), Some(Notice::MatchEnded(EndReason(99), Vec::new())));
+    let watcher = Player { role: Role::Spectator, ..Player::default() };
+    assert_eq!(notice(5, &[0x00, 0x07, 0x00, 0x00]), Some(Notice::Joined(watcher)));
+}

@@ -1,0 +1,206 @@
+//! Drives a mode's client half from a frame loop: gives it what has come, keeps its clock, and frames what it sends.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::dialer::Delivery;
+use crate::mode::{ClientHalf, Incompatible, Uplink};
+use crate::protocol::{
+    CloseCode, FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages, Notice, Ping, Player, PlayerId,
+    Pong, Welcome, put_message, tag,
+};
+use crate::time::{Clock, SUBTICKS, Tick};
+
+/// A half with nothing to say still pings this often, so that the clock stays measured.
+const PING_EVERY: i64 = 3 * SUBTICKS / 2;
+
+/// Where a connection stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has not been let in yet.
+    Connecting,
+    /// It is in its room.
+    Joined,
+    /// The connection dropped, and it is trying to get back into its slot.
+    Reconnecting,
+    /// It has ended for good.
+    Closed(Goodbye),
+}
+
+/// One datagram from the room, for a bot's report.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Received {
+    /// The server's wall clock at the datagram's tick.
+    pub(crate) sent_us: i64,
+    pub(crate) mode_bytes: usize,
+}
+
+type MakeHalf<H> = Box<dyn FnOnce(&Welcome) -> Result<H, Incompatible> + Send>;
+
+/// The game's side of a client.
+///
+/// In each frame, hand it the deliveries and datagrams that have come, call [`update`](Self::update), and send what
+/// [`poll_datagram`](Self::poll_datagram) and [`poll_stream`](Self::poll_stream) give.
+pub struct Driver<H> {
+    status: Status,
+    make_half: Option<MakeHalf<H>>,
+    half: Option<H>,
+    welcome: Option<Welcome>,
+    players: BTreeMap<PlayerId, Player>,
+    uplink: Uplink,
+    datagram: Option<Vec<u8>>,
+    clock: Clock,
+    sequence: u8,
+    pinged_at: i64,
+}
+
+impl<H: ClientHalf> Driver<H> {
+    /// `make_half` is called when the room first welcomes the client.
+    pub fn new(make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static) -> Driver<H> {
+        Driver {
+            status: Status::Connecting,
+            make_half: Some(Box::new(make_half)),
+            half: None,
+            welcome: None,
+            players: BTreeMap::new(),
+            uplink: Uplink::default(),
+            datagram: None,
+            clock: Clock::default(),
+            sequence: 0,
+            pinged_at: 0,
+        }
+    }
+
+    /// Takes the [`Dialer`](super::Dialer)'s next delivery.
+    pub fn handle_delivery(&mut self, delivery: Delivery) {
+        let taken = match delivery {
+            _ if matches!(self.status, Status::Closed(_)) => Ok(()),
+            Delivery::Joined(welcome) => self.enter(*welcome),
+            Delivery::Events(messages) => self.take_events(&messages).map_err(Goodbye::from),
+            Delivery::Dropped => {
+                self.status = Status::Reconnecting;
+                Ok(())
+            }
+            Delivery::Closed(goodbye) => Err(goodbye),
+        };
+        if let Err(goodbye) = taken {
+            self.status = Status::Closed(goodbye);
+        }
+    }
+
+    /// Takes a datagram that came at `arrived`. The nearer that is to its true arrival, the less lag the player has.
+    /// One that overtook the welcome, or does not decode, is as good as lost.
+    pub fn handle_datagram(&mut self, datagram: &[u8], arrived: Duration) {
+        self.take_datagram(datagram, arrived);
+    }
+
+    /// Advances the half to this frame. If the status is closed, call [`Dialer::leave`](super::Dialer::leave).
+    pub fn update(&mut self, now: Duration) -> &Status {
+        self.datagram = None;
+        if self.status == Status::Joined && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
+            let reason = "this client sent events faster than the server takes them";
+            self.status = Status::Closed(Goodbye::new(CloseCode::TOO_SLOW, reason));
+        }
+        if let Some(half) = self.half.as_mut().filter(|_| self.status == Status::Joined) {
+            self.clock.begin_frame(now);
+            half.update(&self.clock, &mut self.uplink);
+            self.pack_datagram();
+        }
+        &self.status
+    }
+
+    /// This frame's datagram, if there is one.
+    pub fn poll_datagram(&mut self) -> Option<Vec<u8>> {
+        self.datagram.take()
+    }
+
+    /// Offers `write` what is waiting for the stream, if anything is. It returns how many bytes it took, and the rest
+    /// are offered again.
+    pub fn poll_stream(&mut self, write: impl FnOnce(&[u8]) -> usize) {
+        let waiting = &mut self.uplink.stream;
+        if self.status == Status::Joined && !waiting.is_empty() {
+            let written = write(waiting).min(waiting.len());
+            waiting.drain(..written);
+        }
+    }
+
+    /// Where the connection stands.
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// The mode's half, from the welcome on. It stays after the connection has closed, with any events not yet taken.
+    pub fn half(&mut self) -> Option<&mut H> {
+        self.half.as_mut()
+    }
+
+    /// What the room said when it last let this client in.
+    pub fn welcome(&self) -> Option<&Welcome> {
+        self.welcome.as_ref()
+    }
+
+    /// The room's players, in order of id.
+    pub fn players(&self) -> impl Iterator<Item = &Player> {
+        self.players.values()
+    }
+
+    /// As [`handle_datagram`](Self::handle_datagram). Returns what it held, if it was taken whole.
+    pub(crate) fn take_datagram(&mut self, datagram: &[u8], arrived: Duration) -> Option<Received> {
+        let half = self.half.as_mut().filter(|_| self.status == Status::Joined)?;
+        let (mut tick, mut mode_bytes): (Option<Tick>, _) = (None, 0);
+        for message in Messages::new(datagram) {
+            let message = message.ok()?;
+            if message.tag == tag::PONG {
+                let pong: Pong = message.decode().ok()?;
+                pong.teach(&mut self.clock, arrived);
+                tick = Some(pong.tick);
+            } else if message.tag >= FIRST_MODE_TAG {
+                half.receive(message).ok()?;
+                mode_bytes += message.body.len();
+            }
+        }
+        let sent_us = self.welcome.as_ref()?.tick_zero_us.saturating_add(tick?.elapsed().as_micros() as i64);
+        Some(Received { sent_us, mode_bytes })
+    }
+
+    fn enter(&mut self, welcome: Welcome) -> Result<(), Goodbye> {
+        if let Some(half) = &mut self.half {
+            half.rejoined();
+        }
+        if let Some(make_half) = self.make_half.take() {
+            self.half = Some(make_half(&welcome).map_err(|why| Goodbye::new(CloseCode::BUILD, why.to_string()))?);
+        }
+        (self.status, self.welcome) = (Status::Joined, Some(welcome));
+        (self.uplink, self.clock) = Default::default();
+        self.players.clear();
+        Ok(())
+    }
+
+    fn take_events(&mut self, messages: &[u8]) -> Result<(), Malformed> {
+        let Some(half) = &mut self.half else { return Ok(()) };
+        for message in Messages::new(messages) {
+            let message = message?;
+            if message.tag >= FIRST_MODE_TAG {
+                half.receive(message)?;
+            } else if let Some(notice) = Notice::decode(message)? {
+                match &notice {
+                    Notice::Joined(player) => drop(self.players.insert(player.id, player.clone())),
+                    Notice::Left(id, _) => drop(self.players.remove(id)),
+                    _ => {}
+                }
+                half.notice(&notice);
+            }
+        }
+        Ok(())
+    }
+
+    fn pack_datagram(&mut self) {
+        if !self.uplink.datagram.is_empty() || self.clock.now() - self.pinged_at >= PING_EVERY {
+            (self.sequence, self.pinged_at) = (self.sequence.wrapping_add(1), self.clock.now());
+            let datagram = self.datagram.insert(Vec::with_capacity(16 + self.uplink.datagram.len()));
+            put_message(datagram, tag::PING, &Ping { sequence: self.sequence, sent: self.pinged_at as u64 });
+            datagram.append(&mut self.uplink.datagram);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a room tells its operator: the shot log, the metrics, `/rooms` and results.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::connections::Connections;
+use super::handle::RoomHandle;
+use super::peer::Peer;
+use crate::hosting::{LiveRoom, Member, Stages};
+use crate::mode::Outbox;
+use crate::output::{Line, MatchResult, ShotLine};
+use crate::protocol::{Player, PlayerId};
+use crate::recording::Recorder;
+use crate::server::Shared;
+
+/// A disk that hangs holds up a result for this long, and the result then names no recording.
+const RECORDING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Passes on the verdicts and counts of the tick that was due at `due`.
+pub(super) fn pass_on(live: &mut LiveRoom, stages: &Stages, room: &Arc<str>, shared: &Shared, due: Instant) {
+    live.credit_members();
+    let account = |id: PlayerId| live.members.get(id).map(|member| Arc::clone(&member.account));
+    for (verdict, hitboxes) in live.out.verdicts.drain(..) {
+        shared.metrics.judged(&verdict);
+        let Some(shots) = &shared.shots else { continue };
+        shots.write(ShotLine {
+            time_us: shared.wall.at_us(due),
+            room: Arc::clone(room),
+            match_id: stages.current().map(|current| Arc::clone(&current.id)),
+            account: account(verdict.shooter),
+            subject_account: verdict.subject().and_then(|(body, _)| account(body.id)),
+            verdict,
+            hitboxes,
+        });
+    }
+    for (name, amount) in live.out.counters.0.iter_mut().filter(|(_, amount)| *amount > 0) {
+        shared.metrics.mode_event(name, std::mem::take(amount));
+    }
+}
+
+/// The room's entry in `/rooms`.
+pub(super) fn describe(live: &LiveRoom, stages: &Stages, connections: &Connections, handle: &RoomHandle) -> Value {
+    let tenths = |ms: f64| (ms * 10.0).round() / 10.0;
+    let describe = |member: &Member| {
+        let (Player { id, name, team, role }, peer) = (&member.player, connections.peer(member.player.id));
+        json!({
+            "id": id,
+            "account": member.account,
+            "name": name,
+            "role": role,
+            "team": team,
+            "score": member.plays().then(|| live.room.score(*id)),
+            "connected": peer.is_some(),
+            "address": peer.map(Peer::address),
+            "rtt_ms": peer.map(|peer| peer.rtt().as_micros() as f64 / 1000.0),
+            "loss": member.echo().map(|echo| (f64::from(echo.uplink_loss()) * 1000.0).round() / 1000.0),
+            "rewind_ms": member.rewinds.mean_ms().map(tenths),
+            "rewind_spread_ms": member.rewinds.deviation_ms().map(tenths),
+            "counts": Value::from_iter(member.counts.0.iter().copied()),
+        })
+    };
+    json!({
+        "name": handle.name,
+        "mode": handle.kind.mode.name(),
+        "stage": stages.name(),
+        "match_id": stages.current().map(|current| &current.id),
+        "tick": live.out.now,
+        "players": live.members.iter().map(describe).collect::<Vec<_>>(),
+    })
+}
+
+/// Completes the recording, if there is one, and publishes the result once the file has its name.
+pub(super) fn publish(result: MatchResult, recorder: Option<Recorder>, out: &mut Outbox, shared: &Arc<Shared>) {
+    let Some(recorder) = recorder else { return shared.results.publish(result) };
+    let (shared, json) = (Arc::clone(shared), result.to_json().to_string());
+    if shared.wall.is_virtual() {
+        // Virtual time would run on to the end of any timeout while the disk works.
+        let (tell, name) = std::sync::mpsc::sync_channel(1);
+        recorder.finish(out, json, move |name| _ = tell.send(name));
+        return shared.results.publish(MatchResult { recording: name.recv().unwrap_or_default(), ..result });
+    }
+    let (tell, name) = oneshot::channel();
+    recorder.finish(out, json, move |name| _ = tell.send(name));
+    shared.results.awaited.fetch_add(1, Relaxed);
+    tokio::spawn(async move {
+        let recording = tokio::time::timeout(RECORDING_PATIENCE, name).await.ok().and_then(Result::ok).flatten();
+        shared.results.publish(MatchResult { recording, ..result });
+        shared.results.awaited.fetch_sub(1, Relaxed);
+    });
+}

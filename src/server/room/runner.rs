@@ -1,0 +1,317 @@
+//! The tick, and the commands that reach a room between ticks.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use super::connections::{Connections, Gone};
+use super::handle::{Command, Reservation, RoomHandle};
+use super::peer::Peer;
+use super::reports;
+use crate::hosting::{About, Applicant, Change, LiveRoom, Match, Schedule, Stages};
+use crate::mode::{Outbox, Phase, Room};
+use crate::net::{Timer, rfc3339};
+use crate::output::{MatchResult, RESULT_VERSION};
+use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Player, PlayerId, Role, text};
+use crate::recording::Recorder;
+use crate::server::Shared;
+use crate::time::{SUBTICKS, Tick, subticks_in};
+
+/// A room this many ticks behind runs them back to back. Further behind, it skips to the present.
+const MAX_CATCH_UP: u64 = 6;
+const MAX_COMMANDS_PER_TICK: usize = 16;
+
+struct Runner {
+    shared: Arc<Shared>,
+    handle: Arc<RoomHandle>,
+    commands: mpsc::Receiver<Command>,
+    live: LiveRoom,
+    stages: Stages,
+    connections: Connections,
+    recorder: Option<Recorder>,
+    /// The time of its first tick.
+    opened: Instant,
+    opened_us: i64,
+}
+
+/// Runs the server's room number `number` until it closes.
+pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: mpsc::Receiver<Command>, number: u64) {
+    let span = tracing::info_span!("room", room = %handle.name);
+    let precise = shared.config.settings.server.precise_timer && !shared.wall.is_virtual();
+    let timer = if precise { Timer::precise() } else { Timer::Portable };
+    let mut runner = span.in_scope(|| Runner::new(shared, handle, commands, number));
+    let mut ticks = 0;
+    let goodbye = loop {
+        if let Some(goodbye) = runner.stages.goodbye() {
+            break goodbye.clone();
+        }
+        timer.sleep_until(runner.opened + Tick(ticks).elapsed()).await;
+        let _in_room = span.enter();
+        ticks = runner.skip_a_stall(ticks);
+        if catch_unwind(AssertUnwindSafe(|| runner.tick(ticks))).is_err() {
+            tracing::error!("the room's mode panicked, so the room is closed");
+            runner.close(EndReason::FAILED, Goodbye::new(CloseCode::ROOM_FAILED, "the room has failed"));
+        }
+        ticks += 1;
+    };
+    runner.say_goodbye(&goodbye);
+}
+
+impl Runner {
+    fn new(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: mpsc::Receiver<Command>, number: u64) -> Runner {
+        // Steps of the golden ratio spread any number of rooms evenly over a tick.
+        let phase = Tick(1).elapsed().mul_f64((number as f64 * 0.618_033_988_749_895).fract());
+        let (kind, since_start) = (&handle.kind, shared.started.elapsed());
+        let opened = shared.started + Tick(whole_ticks(since_start) + 1).elapsed() + phase;
+        let (seed, opened_us) = (u64::from_le_bytes(shared.random()), shared.wall.at_us(opened));
+        let room = catch_unwind(AssertUnwindSafe(|| (kind.blueprint.open)(seed)));
+        let tick_zero_us = opened_us - shared.first_tick.elapsed().as_micros() as i64;
+        let about = About::new(&handle.name, &*kind.mode, &kind.blueprint, kind.grace, tick_zero_us);
+        let schedule = Schedule {
+            min_players: kind.blueprint.min_players,
+            wait: (!handle.is_automatic).then_some(kind.wait),
+            intermission: kind.rematch.then_some(kind.blueprint.intermission),
+        };
+        handle.note_tick(since_start, false);
+        Runner {
+            live: LiveRoom::new(room.unwrap_or_else(|_| Box::new(Unopened)), about),
+            stages: Stages::new(schedule, shared.uptime_at(opened)),
+            connections: Connections::new(Arc::clone(&shared)),
+            recorder: None,
+            opened,
+            opened_us,
+            shared,
+            handle,
+            commands,
+        }
+    }
+
+    /// Runs the tick that comes `ticks` after the room's first.
+    fn tick(&mut self, ticks: u64) {
+        let (due, began) = (self.opened + Tick(ticks).elapsed(), Instant::now());
+        self.live.out.now = self.shared.first_tick + ticks;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.before_tick(&mut self.live.out);
+        }
+        self.connections.measure(&mut self.live);
+        self.obey();
+        let gone = self.connections.receive(&mut self.live, due);
+        self.let_go(gone);
+        self.change_stage(due);
+        let phase = self.live.tick();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.after_tick(&mut self.live.out);
+        }
+        reports::pass_on(&mut self.live, &self.stages, &self.handle.name, &self.shared, due);
+        if let Phase::Over(reason) = phase {
+            self.end_match(reason);
+        }
+        let slow = self.connections.send(&mut self.live, due);
+        self.let_go(slow);
+
+        let ended = Instant::now();
+        self.shared.metrics.tick_lateness.observe(began.duration_since(due).as_secs_f64());
+        self.shared.metrics.tick_time.observe(ended.duration_since(began).as_secs_f64());
+        self.handle.note_tick(self.shared.uptime_at(ended), self.stages.current().is_some());
+    }
+
+    /// The tick to run next: `ticks`, unless the process has stalled. Tick numbers then jump, so that they keep to the
+    /// clock that every client has measured.
+    fn skip_a_stall(&mut self, ticks: u64) -> u64 {
+        let now = Instant::now();
+        let present = whole_ticks(now.duration_since(self.opened));
+        if present <= ticks + MAX_CATCH_UP {
+            return ticks;
+        }
+        self.shared.metrics.skipped_ticks.inc_by(present - ticks);
+        if self.shared.stall_warnings.try_lock().is_ok_and(|mut warnings| warnings.take(now)) {
+            tracing::warn!(ticks = present - ticks, "the server stalled or is overloaded, and skipped ahead");
+        }
+        self.connections.forgive_silence(now);
+        present
+    }
+
+    fn obey(&mut self) {
+        for _ in 0..MAX_COMMANDS_PER_TICK {
+            // An asker that has gone needs no answer.
+            match self.commands.try_recv() {
+                Ok(Command::Join(joining, reply)) => _ = reply.send(self.admit(joining.0, joining.1, joining.2)),
+                Ok(Command::Vouch(applicant, reply)) => _ = reply.send(self.live.members.slot_of(&applicant).is_some()),
+                Ok(Command::Remove(account, goodbye, reply)) => {
+                    let held = self.live.members.iter().filter(|member| member.account == account);
+                    let held: Vec<_> = held.map(|member| member.player.id).collect();
+                    held.iter().for_each(|&id| self.remove(id, goodbye.clone()));
+                    _ = reply.send(held.len());
+                }
+                Ok(Command::End(goodbye, reply)) => _ = reply.send(self.close(EndReason::ADMIN, goodbye)),
+                Ok(Command::Describe(reply)) => {
+                    _ = reply.send(reports::describe(&self.live, &self.stages, &self.connections, &self.handle));
+                }
+                Err(_) => break,
+            }
+        }
+    }
+
+    /// Lets a client in, or hands its connection back. Returns whether it got in.
+    fn admit(&mut self, applicant: Applicant, reservation: Option<Reservation>, peer: Peer) -> bool {
+        // A ban may have come while the client was downloading the level.
+        let ban =
+            self.shared.gate.ban_on(&applicant.account, self.shared.wall.now_s()).filter(|_| applicant.key.is_none());
+        match (ban, self.live.members.slot_of(&applicant), reservation) {
+            (None, Some(id), _) => {
+                self.disconnect(id, Goodbye::new(CloseCode::REPLACED, "a newer connection has taken this slot"));
+                let new_key = applicant.key.is_none().then(|| self.shared.random());
+                let link = self.connections.connect(id, peer, self.live.out.now);
+                self.live.rejoin(id, new_key, link);
+            }
+            (None, None, Some(reservation)) => self.take_in(applicant, reservation, peer),
+            (ban, ..) => {
+                peer.part(Vec::new(), ban.unwrap_or_else(|| applicant.refusal()));
+                return false;
+            }
+        }
+        true
+    }
+
+    fn take_in(&mut self, applicant: Applicant, reservation: Reservation, peer: Peer) {
+        let (mut player, account, now) = (self.live.members.place(&applicant), applicant.account, self.live.out.now);
+        if let Some(current) = self.stages.current_mut().filter(|_| player.role == Role::Player) {
+            player.team = current.note_return(&account, player.id).or(player.team);
+        }
+        tracing::debug!(id = %player.id, ?account, role = ?player.role, address = %peer.address(), "joined");
+        if let Some(recorder) = &mut self.recorder {
+            recorder.join(&player, &account, now);
+        }
+        self.connections.reserve(player.id, reservation);
+        let link = self.connections.connect(player.id, peer, now);
+        self.live.join(&player, account, self.shared.random(), link);
+    }
+
+    fn let_go(&mut self, gone: Vec<(PlayerId, Gone)>) {
+        for (id, gone) in gone {
+            match gone {
+                Gone::Dropped(goodbye) => self.disconnect(id, goodbye),
+                Gone::ForGood(goodbye) => self.remove(id, goodbye),
+            }
+        }
+    }
+
+    fn disconnect(&mut self, id: PlayerId, goodbye: Goodbye) {
+        self.connections.hang_up(&mut self.live, id, goodbye);
+        self.live.disconnect(id, self.shared.started.elapsed());
+    }
+
+    fn remove(&mut self, id: PlayerId, goodbye: Goodbye) {
+        let code = goodbye.code;
+        self.connections.hang_up(&mut self.live, id, goodbye);
+        self.connections.release(id);
+        let Some(member) = self.live.members.get(id) else { return };
+        tracing::debug!(%id, account = ?member.account, %code, "left");
+        if let Some(current) = self.stages.current_mut().filter(|_| member.plays()) {
+            current.note_departure(member, self.live.room.score(id));
+        }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.leave(id, self.live.out.now);
+        }
+        self.live.leave(id, code);
+    }
+
+    fn change_stage(&mut self, due: Instant) {
+        let (now, drain) =
+            (self.shared.uptime_at(due), self.shared.drain_deadline().map(|at| self.shared.uptime_at(at)));
+        match self.stages.due(now, drain, self.live.members.attendance(), || self.handle.close_if_empty()) {
+            Some(Change::Start) => self.start_match(),
+            Some(Change::End(reason)) => self.end_match(reason),
+            Some(Change::Close(reason, goodbye)) => _ = self.close(reason, goodbye),
+            None => {}
+        }
+    }
+
+    fn start_match(&mut self) {
+        let (id, started_us, kind) = (match_id(&self.shared), self.shared.wall.now_us(), &self.handle.kind);
+        tracing::info!(match_id = %id, players = self.live.members.players().count(), "match started");
+        if let Some(archive) = &self.shared.archive {
+            let (about, mode) = ((&*id, &*self.handle.name, &*rfc3339(started_us)), (&*kind.mode, &kind.blueprint));
+            let recorder = self.recorder.insert(Recorder::start(archive, about, mode, &mut self.live.out));
+            self.live.members.iter().for_each(|member| recorder.join(&member.player, &member.account, Tick(0)));
+        }
+        self.stages.start(Match::new(Arc::clone(&id), started_us));
+        self.live.start(id);
+    }
+
+    fn end_match(&mut self, reason: EndReason) {
+        if let Some(ended) = self.stages.end(self.shared.started.elapsed()) {
+            self.conclude(&ended, reason);
+        }
+    }
+
+    /// Ends any match for `reason`, and closes the room. Returns the id of the result, if there is one.
+    fn close(&mut self, reason: EndReason, goodbye: Goodbye) -> Option<Arc<str>> {
+        let ended = self.stages.close(goodbye, || Match::new(match_id(&self.shared), self.opened_us))?;
+        self.conclude(&ended, reason);
+        Some(ended.id)
+    }
+
+    fn conclude(&mut self, ended: &Match, reason: EndReason) {
+        let scores = self.live.scores();
+        let result = MatchResult {
+            version: RESULT_VERSION,
+            match_id: ended.id.to_string(),
+            server: self.shared.config.settings.server.id.clone(),
+            room: self.handle.name.to_string(),
+            mode: self.handle.kind.mode.name().into(),
+            started: rfc3339(ended.started_us),
+            ended: rfc3339(self.shared.wall.now_us()),
+            reason: reason.name(),
+            players: ended.standings(&self.live.members, &scores),
+            omitted_players: ended.omitted,
+            recording: None,
+        };
+        self.shared.metrics.match_ended(reason);
+        reports::publish(result, self.recorder.take(), &mut self.live.out, &self.shared);
+        self.live.stop(reason, scores);
+    }
+
+    fn say_goodbye(mut self, goodbye: &Goodbye) {
+        self.handle.close();
+        for id in self.live.members.iter().map(|member| member.player.id).collect::<Vec<_>>() {
+            self.connections.hang_up(&mut self.live, id, goodbye.clone());
+        }
+        self.commands.close();
+        while let Ok(command) = self.commands.try_recv() {
+            if let Command::Join(joining, _unanswered) = command {
+                joining.2.part(Vec::new(), goodbye.clone());
+            }
+        }
+    }
+}
+
+fn match_id(shared: &Shared) -> Arc<str> {
+    text::hex(&shared.random::<12>()).into()
+}
+
+fn whole_ticks(duration: Duration) -> u64 {
+    (subticks_in(duration) / SUBTICKS) as u64
+}
+
+/// Stands in for a room whose mode panicked as it opened. It fails once a client is there to be told.
+struct Unopened;
+
+impl Room for Unopened {
+    fn join(&mut self, _: &Player, _: &mut Outbox) {
+        resume_unwind(Box::new(()));
+    }
+
+    fn leave(&mut self, _: PlayerId, _: &mut Outbox) {}
+
+    fn receive(&mut self, _: PlayerId, _: Message<'_>, _: &mut Outbox) -> Result<(), Malformed> {
+        Ok(())
+    }
+
+    fn tick(&mut self, _: &mut Outbox) -> Phase {
+        Phase::Playing
+    }
+}

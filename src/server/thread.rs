@@ -1,0 +1,190 @@
+//! A server on a thread of its own, and the handle that its owner keeps.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::{Arc, Weak, mpsc};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+
+use super::admin::Admin;
+use super::{Platform, Service, Shared, runtime};
+use crate::client::{Join, Trust, TrustError};
+use crate::config::{Config, Secrets};
+use crate::net::{self, Identity};
+use crate::output::MatchResult;
+
+const TLS_POLL: Duration = Duration::from_secs(1);
+/// A year, so that no deadline overflows.
+const LONGEST_GRACE: Duration = Duration::from_secs(365 * 86_400);
+
+/// Why a server did not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The UDP port for players could not be opened.
+    #[error("cannot listen on UDP {0}: {1}")]
+    Listen(SocketAddr, io::Error),
+    /// The admin port could not be opened.
+    #[error("cannot listen on TCP {0}: {1}")]
+    Admin(SocketAddr, io::Error),
+    /// A secret, a certificate or a file that the config names cannot be used.
+    #[error("{0}")]
+    Config(String),
+    /// The system refused a thread, or some other resource.
+    #[error(transparent)]
+    System(#[from] io::Error),
+}
+
+/// A running server. Dropping it ends its matches at once, and waits until its clients are told and its files written.
+#[doc(alias("listen server", "embedded server"))]
+pub struct Server {
+    pub(crate) shared: Arc<Shared>,
+    address: SocketAddr,
+    admin_address: Option<SocketAddr>,
+    /// Tells the thread to drain, and for how long.
+    drain: Option<oneshot::Sender<Duration>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// What the thread reports once clients can join.
+type Started = (Arc<Shared>, SocketAddr, Option<SocketAddr>);
+
+impl Server {
+    /// Starts a server on a thread of its own, and returns once clients can join.
+    ///
+    /// It listens at the config's `server.listen`, where port 0 picks a free one. It opens the admin port only if the
+    /// config names `server.admin`, and reads secrets only from the files that the config names.
+    pub fn start(config: Config) -> Result<Server, StartError> {
+        let ((tell, started), (drain, grace)) = (mpsc::sync_channel(1), oneshot::channel());
+        let threads = config.settings.server.threads;
+        let run = move || {
+            let serve = async {
+                let (service, admin, started) = open(config)?;
+                let _ = tell.send(Ok(started));
+                service.drain(grace.await.unwrap_or_default()).await;
+                drop(admin);
+                Ok(())
+            };
+            if let Err(error) = runtime(threads).map_err(StartError::from).and_then(|runtime| runtime.block_on(serve)) {
+                let _ = tell.send(Err(error));
+            }
+        };
+        let thread = std::thread::Builder::new().name("tickback-server".into()).spawn(run)?;
+        let (shared, address, admin_address) = started.recv().map_err(io::Error::other)??;
+        Ok(Server { shared, address, admin_address, drain: Some(drain), thread: Some(thread) })
+    }
+
+    /// The UDP address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The admin port's address, if it has one.
+    pub fn admin_address(&self) -> Option<SocketAddr> {
+        self.admin_address
+    }
+
+    /// The SHA-256 of its certificate, in hex. Give it to other players, for [`Trust::fingerprint`].
+    pub fn fingerprint(&self) -> String {
+        self.shared.identity.fingerprint()
+    }
+
+    /// What a client on this machine needs to join `room`.
+    pub fn join(&self, room: impl Into<String>) -> Result<Join, TrustError> {
+        let ip = match self.address.ip() {
+            IpAddr::V4(ip) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+            // Such a socket takes IPv4 too, and not every machine has IPv6's loopback.
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            ip => ip,
+        };
+        Ok(Join::new(
+            SocketAddr::new(ip, self.address.port()).to_string(),
+            Trust::fingerprint(&self.fingerprint())?,
+            room,
+        ))
+    }
+
+    /// The oldest result that has not been taken. It does not block. Past 256 that wait, the oldest are dropped.
+    pub fn next_result(&self) -> Option<MatchResult> {
+        self.shared.results.take_kept()
+    }
+
+    /// Begins to stop, and returns at once. Nobody new can join, and running matches have `grace` to end. A later call
+    /// can only shorten that.
+    pub fn drain(&mut self, grace: Duration) {
+        let grace = grace.min(LONGEST_GRACE);
+        self.shared.begin_drain(grace);
+        if let Some(drain) = self.drain.take() {
+            let _ = drain.send(grace);
+        }
+    }
+
+    /// Whether it has finished draining. Its ports are then free, and every result has been published.
+    pub fn has_stopped(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    /// Blocks until it has stopped, after a drain with no grace if none has begun.
+    pub fn wait(&mut self) {
+        if self.drain.is_some() {
+            self.drain(Duration::ZERO);
+        }
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.drain(Duration::ZERO);
+        self.wait();
+    }
+}
+
+/// Call it inside the server's runtime.
+fn open(config: Config) -> Result<(Service, Option<Admin>, Started), StartError> {
+    let secrets = Secrets::load(&config.settings, config.environment);
+    let secrets = secrets.map_err(|error| StartError::Config(error.to_string()))?;
+    let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
+    let socket = net::bind(listen).map_err(|error| StartError::Listen(listen, error))?;
+    let listener =
+        admin.map(|admin| Admin::bind(admin).map_err(|error| StartError::Admin(admin, error))).transpose()?;
+    let admin_address = listener.as_ref().map(std::net::TcpListener::local_addr).transpose()?;
+    let service = Service::start(config, &secrets, Platform::real(socket)).map_err(StartError::Config)?;
+    let (shared, address) = (Arc::clone(&service.shared), service.address()?);
+    let admin =
+        listener.map(|listener| Admin::serve(listener, Arc::clone(&shared), secrets.admin_token)).transpose()?;
+    shared.results.begin_to_keep();
+    if shared.identity.has_files() {
+        let identity = Arc::downgrade(&shared.identity);
+        std::thread::Builder::new().name("tickback-tls".into()).spawn(move || watch_certificate(&identity))?;
+    }
+    for kind in &shared.config.kinds {
+        kind.blueprint.warnings.iter().for_each(|warning| tracing::warn!(room = kind.name, "{warning}"));
+    }
+    if secrets.token_keys.is_empty() {
+        tracing::warn!("no token key is configured, so this server is open to all");
+    }
+    Ok((service, admin, (shared, address, admin_address)))
+}
+
+/// Polling works on every system and volume, including the symbolic links that Kubernetes swaps.
+fn watch_certificate(identity: &Weak<Identity>) {
+    let mut last_problem = None;
+    while let Some(identity) = identity.upgrade() {
+        let reloaded = identity.reload();
+        match &reloaded {
+            Ok(true) => tracing::info!(cert_sha256 = identity.fingerprint(), "reloaded the certificate"),
+            Err(problem) if last_problem.as_ref() != Some(problem) => {
+                tracing::warn!(problem, "keeping the old certificate")
+            }
+            _ => {}
+        }
+        last_problem = reloaded.err();
+        drop(identity);
+        std::thread::sleep(TLS_POLL);
+    }
+}

@@ -1,0 +1,79 @@
+//! A server inside a game.
+
+use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::time::{Duration, Instant};
+
+use tickback::arena::{Arena, ArenaClient, Deathmatch};
+use tickback::client::{Client, Status};
+use tickback::config::Config;
+use tickback::mode::Modes;
+use tickback::protocol::CloseCode;
+use tickback::server::{Server, StartError};
+
+fn start(server_keys: &str, room_keys: &str) -> Result<Server, StartError> {
+    let modes = Modes::default().with(Arena::<Deathmatch>::default());
+    Server::start(Config::parse(&format!("[server]\n{server_keys}\n[room.arena]\n{room_keys}"), &modes).unwrap())
+}
+
+const LOOPBACK: &str = "listen = '127.0.0.1:0'";
+
+fn join(server: &Server, name: &str) -> Client<ArenaClient> {
+    let mut client = Client::connect(server.join("arena").unwrap().name(name), ArenaClient::new).unwrap();
+    play_until(&mut client, |status| *status != Status::Connecting);
+    client
+}
+
+fn play_until(client: &mut Client<ArenaClient>, mut done: impl FnMut(&Status) -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done(client.update()) {
+        assert!(Instant::now() < deadline, "it is still {:?}", client.status());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn close_code(client: &mut Client<ArenaClient>) -> CloseCode {
+    play_until(client, |status| matches!(status, Status::Closed(_)));
+    let Status::Closed(goodbye) = client.status() else { unreachable!() };
+    goodbye.code
+}
+
+#[test]
+fn two_servers_in_one_process_each_give_their_own_results_and_open_no_admin_port() {
+    let servers = [(); 2].map(|()| start(LOOPBACK, "time_limit_s = 0.3\nrematch = false").unwrap());
+    assert!(servers[0].address() != servers[1].address() && servers[0].fingerprint() != servers[1].fingerprint());
+    for (server, name) in servers.iter().zip(["ada", "bob"]) {
+        assert_eq!((server.admin_address(), close_code(&mut join(server, name))), (None, CloseCode::MATCH_OVER));
+        let result = server.next_result().unwrap();
+        assert_eq!((result.reason, result.players[0].name.as_str(), server.next_result()), ("limit", name, None));
+    }
+}
+
+#[test]
+fn a_drain_lets_the_match_go_on_and_a_drop_cuts_it_short_and_frees_the_ports() {
+    let mut server = start(&format!("{LOOPBACK}\nadmin = '127.0.0.1:0'"), "").unwrap();
+    let (address, admin, mut ada) = (server.address(), server.admin_address().unwrap(), join(&server, "ada"));
+    TcpStream::connect(admin).unwrap();
+    server.drain(Duration::MAX);
+    assert_eq!(close_code(&mut join(&server, "late")), CloseCode::SHUTDOWN);
+    assert!(*ada.update() == Status::Joined && !server.has_stopped());
+    drop(server);
+    assert_eq!(close_code(&mut ada), CloseCode::SHUTDOWN);
+    assert!(UdpSocket::bind(address).is_ok() && TcpListener::bind(admin).is_ok());
+}
+
+#[test]
+fn the_result_of_a_match_that_a_drain_ended_is_there_afterwards() {
+    let mut server = start(&format!("{LOOPBACK}\nthreads = 2"), "").unwrap();
+    let _ada = join(&server, "ada");
+    server.wait();
+    assert_eq!((server.has_stopped(), server.next_result().map(|result| result.reason)), (true, Some("shutdown")));
+}
+
+#[test]
+fn a_server_that_cannot_start_says_why() {
+    let first = start(LOOPBACK, "").unwrap();
+    let taken = start(&format!("listen = '{}'", first.address()), "").err().unwrap();
+    assert!(matches!(taken, StartError::Listen(address, _) if address == first.address()), "{taken}");
+    let secret = start(&format!("{LOOPBACK}\nadmin_token_file = 'no-such-file'"), "").err().unwrap();
+    assert!(matches!(&secret, StartError::Config(problem) if problem.contains("no-such-file")), "{secret}");
+}
