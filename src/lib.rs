@@ -11,7 +11,7 @@
 //! | rewind or roll back over your own networking | [`rewind`], [`rollback`] | none |
 
 // Without the server, much of the core's crate-private half has no caller.
-#![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports, unreachable_pub))]
 
 // The core: pure, with time and randomness as arguments.
 pub mod arena;

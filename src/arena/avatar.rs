@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::movement::{Motion, Wish};
 use super::rules::Rules;
-use super::weapon::Arms;
+use super::weapon::WeaponState;
 use super::wire::{Input, Intent};
 use crate::geometry::from_mm;
 use crate::rewind::VoidReason;
@@ -15,12 +15,16 @@ pub(super) struct Avatar {
     pub(super) motion: Motion,
     /// Where the last step began.
     pub(super) previous_mm: [i32; 3],
-    pub(super) arms: Arms,
+    pub(super) arms: WeaponState,
 }
 
 impl Avatar {
     pub(super) fn at(position_mm: [i32; 3]) -> Avatar {
-        Avatar { motion: Motion { position_mm, ..Motion::default() }, previous_mm: position_mm, arms: Arms::default() }
+        Avatar {
+            motion: Motion { position_mm, ..Motion::default() },
+            previous_mm: position_mm,
+            arms: WeaponState::default(),
+        }
     }
 
     /// Plays one input. An error says why its shot was not fired.

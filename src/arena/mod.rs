@@ -31,7 +31,7 @@ pub use room::World;
 
 use self::judging::Judging;
 use self::room::ArenaRoom;
-use self::rules::{Rules, Terms};
+use self::rules::{Rules, RulesData};
 use self::settings::Settings;
 use self::spawns::Spawns;
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
@@ -66,7 +66,7 @@ impl<O: Objective> Mode for Arena<O> {
         let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let objective_json = serde_json::to_value(&objective).unwrap_or_default();
         let (props, judging) = (objective.props(), Judging::REVISION);
-        let terms = Terms { max_players, settings, props, objective: objective_json, judging };
+        let terms = RulesData { max_players, settings, props, objective: objective_json, judging };
         let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level))?);
         let spawns = Arc::new(Spawns::new(&rules.terms.settings, &map)?);
 

@@ -22,7 +22,7 @@ pub(super) const FIRST_PROP_STANCE: u8 = 2;
 
 /// The rules as they travel and are recorded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Terms {
+pub(super) struct RulesData {
     pub(super) max_players: usize,
     pub(super) settings: Settings,
     pub(super) props: Vec<Shape>,
@@ -33,10 +33,10 @@ pub(super) struct Terms {
     pub(super) judging: u32,
 }
 
-/// Terms that have been checked, with what follows from them.
+/// The rules once they have been checked, with what follows from them.
 #[derive(Debug)]
 pub(super) struct Rules {
-    pub(super) terms: Terms,
+    pub(super) terms: RulesData,
     pub(super) level: Arc<Level>,
     pub(super) walker: Walker,
     pub(super) hitboxes: Arc<Hitboxes>,
@@ -47,7 +47,7 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub(super) fn new(terms: Terms, level: Arc<Level>) -> Result<Rules, SettingError> {
+    pub(super) fn new(terms: RulesData, level: Arc<Level>) -> Result<Rules, SettingError> {
         let settings = &terms.settings;
         settings.check()?;
         SettingError::within("max_players", terms.max_players, 1..=MAX_PLAYERS)?;
@@ -112,7 +112,7 @@ impl Rules {
     #[cfg(test)]
     pub(super) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
         let (settings, objective) = (serde_json::from_value(json).unwrap(), serde_json::Value::Null);
-        let terms = Terms { max_players: 8, settings, props: Vec::new(), objective, judging: Judging::REVISION };
+        let terms = RulesData { max_players: 8, settings, props: Vec::new(), objective, judging: Judging::REVISION };
         Arc::new(Rules::new(terms, level).unwrap())
     }
 }

@@ -15,7 +15,7 @@ use crate::time::ticks_in_ms;
 
 /// Times are counted in inputs, so that no burst of inputs can shorten them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Arms {
+pub(super) struct WeaponState {
     pub(super) weapon: u8,
     pub(super) cooldown: u16,
     pub(super) reload: u16,
@@ -23,7 +23,7 @@ pub(super) struct Arms {
     pub(super) spent: [u16; MAX_WEAPONS],
 }
 
-impl Arms {
+impl WeaponState {
     /// Lets one input's time pass, with `weapon` in hand. A switch keeps the cooldown and abandons a reload.
     pub(super) fn advance(&mut self, rules: &Rules, weapon: u8) {
         let weapon = rules.weapon_number(weapon);

@@ -77,14 +77,15 @@ impl<H: ClientHalf> Client<H> {
 
     /// Takes in what has arrived, advances the half to this moment, and sends what it has to say. Call it once a frame.
     pub fn update(&mut self) -> &Status {
-        let now = self.local(Instant::now());
+        let (now, was_closed) = (self.local(Instant::now()), matches!(self.status(), Status::Closed(_)));
         for _ in 0..self.inbound.max_capacity() {
             let Ok(inbound) = self.inbound.try_recv() else { break };
             self.take(inbound);
         }
-        if matches!(self.driver.update(now), Status::Closed(_)) && self.outlet.take().is_some() {
+        if matches!(self.driver.update(now), Status::Closed(_)) && !was_closed {
             let _ = self.control.try_send(Control::Leave);
         }
+        self.outlet.take_if(|_| matches!(self.driver.status(), Status::Closed(_)));
         if let Some(outlet) = &mut self.outlet {
             if let Some(datagram) = self.driver.poll_datagram() {
                 let _ = outlet.connection.send_datagram(datagram.into());

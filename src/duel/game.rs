@@ -133,25 +133,25 @@ impl Duel {
         let roll = self.rng.below(MAX_DAMAGE_ROLL + 1) as u16;
         let before = self.fighters;
         let up = || before.iter().enumerate().filter_map(|(slot, f)| Some((slot, f.as_ref().filter(|f| f.is_up())?)));
-        let mut blows = [Blows::default(); MAX_FIGHTERS];
+        let mut contacts = [Contact::default(); MAX_FIGHTERS];
         for (slot, attacker) in up() {
             let (Action::Attack { kind, spent: false, .. }, Some(hitbox)) = (attacker.action, attacker.hitbox()) else {
                 continue;
             };
             let data = kind.data();
             for (other, target) in up().filter(|&(other, target)| other != slot && hitbox.overlaps(target.hurtbox())) {
-                blows[slot].met = true;
-                blows[other].push += if attacker.faces_right { data.pushback } else { -data.pushback };
+                contacts[slot].met = true;
+                contacts[other].push += if attacker.faces_right { data.pushback } else { -data.pushback };
                 if target.blocks(attacker) {
-                    blows[other].blockstun = blows[other].blockstun.max(data.blockstun);
+                    contacts[other].blockstun = contacts[other].blockstun.max(data.blockstun);
                 } else {
-                    blows[slot].landed += 1;
-                    blows[other].damage += data.damage + roll;
-                    blows[other].hitstun = blows[other].hitstun.max(data.hitstun);
+                    contacts[slot].landed += 1;
+                    contacts[other].damage += data.damage + roll;
+                    contacts[other].hitstun = contacts[other].hitstun.max(data.hitstun);
                 }
             }
         }
-        self.each().for_each(|(slot, fighter)| blows[slot].apply(fighter));
+        self.each().for_each(|(slot, fighter)| contacts[slot].apply(fighter));
     }
 
     /// The round goes to the healthiest, and to all of them in a draw, so that every match ends.
@@ -181,7 +181,7 @@ impl Duel {
 
 /// What one fighter gave and took in a frame.
 #[derive(Clone, Copy, Default)]
-struct Blows {
+struct Contact {
     met: bool,
     landed: u16,
     damage: u16,
@@ -190,7 +190,7 @@ struct Blows {
     push: i16,
 }
 
-impl Blows {
+impl Contact {
     fn apply(self, fighter: &mut Fighter) {
         fighter.hits = fighter.hits.saturating_add(self.landed);
         if let Action::Attack { spent, .. } = &mut fighter.action {

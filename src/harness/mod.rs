@@ -43,7 +43,9 @@ use crate::Rng;
 use crate::geometry::Level;
 use crate::hosting::{About, Applicant, LiveRoom};
 use crate::mode::{ClientHalf, Incompatible, Map, Mode, Phase, SettingError, Setup, Table};
-use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Welcome, put_message};
+use crate::protocol::{
+    CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Welcome, put, put_message_with,
+};
 use crate::rewind::Verdict;
 use crate::sans_io::{Request, Status};
 use crate::time::Tick;
@@ -75,6 +77,7 @@ pub struct Harness<H> {
     clients: BTreeMap<PlayerId, Remote<H>>,
     level: Option<Arc<Level>>,
     max_players: usize,
+    teams: u8,
     rng: Rng,
     matches: u64,
     ending: Option<Ending>,
@@ -109,6 +112,7 @@ impl<H: ClientHalf> Harness<H> {
         if held >= most {
             return Err(applicant.refusal());
         }
+        applicant.check_team(self.teams)?;
         applicant.name = format!("client-{}", self.live.members.place(&applicant).id);
         let (player, key) = (self.live.members.place(&applicant), std::array::from_fn(|_| self.rng.next_u64() as u8));
         let request = self.level.iter().cloned().fold(Request::new(""), Request::level);
@@ -187,22 +191,27 @@ impl<H: ClientHalf> Harness<H> {
             for (&id, client) in &mut self.clients {
                 client.take_downlink(&mut self.live, id, &mut self.rng);
                 client.frame(now, &mut self.rng, |half| play(id, half, now));
+                if let Status::Closed(goodbye) = client.driver.status() {
+                    self.live.hang_up(id);
+                    self.live.leave(id, goodbye.code);
+                }
             }
         }
     }
 
     /// Gives the room a message as if from `id`, at once, and returns its answer. It can be one that no half would send.
     pub fn inject<T: Serialize + ?Sized>(&mut self, id: PlayerId, tag: u8, body: &T) -> Result<(), Malformed> {
-        let mut message = Vec::new();
-        put_message(&mut message, tag, body);
-        self.client(id);
-        self.live.receive(id, &message, self.now().elapsed())
+        let mut bytes = Vec::new();
+        put(&mut bytes, body);
+        self.inject_bytes(id, Message { tag, body: &bytes })
     }
 
     /// As [`inject`](Self::inject), for a body that is already bytes, or that is meant not to decode.
     pub fn inject_bytes(&mut self, id: PlayerId, message: Message<'_>) -> Result<(), Malformed> {
+        let mut framed = Vec::new();
+        put_message_with(&mut framed, message.tag, |body| body.extend_from_slice(message.body));
         self.client(id);
-        self.live.room.receive(id, message, &mut self.live.out)
+        self.live.receive(id, &framed, self.now().elapsed())
     }
 
     /// The room's last tick.
@@ -215,7 +224,8 @@ impl<H: ClientHalf> Harness<H> {
         self.client(id).driver.half().expect("a client that has joined has a half")
     }
 
-    /// A client's status. One is closed if the room could not decode what it sent, or it what the room sent.
+    /// A client's status. One is closed, and taken out of the room, as soon as either cannot decode what the other sent.
+    /// A server would first let a few faults pass.
     pub fn status(&mut self, id: PlayerId) -> &Status {
         self.client(id).driver.status()
     }
@@ -232,6 +242,7 @@ impl<H: ClientHalf> Harness<H> {
 
     /// A player's score, as the room has it.
     pub fn score(&self, id: PlayerId) -> i32 {
+        assert!(self.clients.contains_key(&id), "no client of this harness has the id {id}");
         self.live.room.score(id)
     }
 
@@ -264,6 +275,7 @@ impl<H: ClientHalf> Harness<H> {
             clients: BTreeMap::new(),
             level: blueprint.level,
             max_players: blueprint.max_players,
+            teams: blueprint.teams,
             rng: Rng::new(SEED),
             matches: 0,
             ending: None,

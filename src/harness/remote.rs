@@ -9,7 +9,7 @@ use crate::protocol::{CloseCode, Goodbye, MODE_DATAGRAM_BYTES, PlayerId, Welcome
 use crate::sans_io::{Action, Dialer, Driver, Request, Status};
 use crate::time::Tick;
 
-/// A frozen client's socket keeps this many datagrams, and loses the oldest.
+/// Past this many in flight, the oldest is lost.
 const MAX_DATAGRAMS: usize = 4096;
 
 /// The link between a harness's room and one client. The default is perfect.

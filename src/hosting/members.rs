@@ -23,6 +23,13 @@ pub(crate) struct Applicant {
 }
 
 impl Applicant {
+    /// Refuses a team that a room of `teams` does not have. A room with none ignores it.
+    pub(crate) fn check_team(&self, teams: u8) -> Result<(), Goodbye> {
+        let Some(team) = self.team.filter(|&team| teams > 0 && team >= teams) else { return Ok(()) };
+        let reason = format!("the token's team is {team}, and this room's teams are 0 to {}", teams - 1);
+        Err(Goodbye::new(CloseCode::TOKEN_INVALID, reason))
+    }
+
     /// What it is told if there is no place for it.
     pub(crate) fn refusal(&self) -> Goodbye {
         match self.key {

@@ -20,7 +20,7 @@ const MAX_UNDELIVERED: usize = 4096;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-struct Delivery {
+struct PendingCall {
     match_id: Arc<str>,
     body: String,
     failures: u32,
@@ -28,7 +28,7 @@ struct Delivery {
 
 pub(crate) struct Webhook {
     /// `None` starts the shutdown.
-    queue: SyncSender<Option<Delivery>>,
+    queue: SyncSender<Option<PendingCall>>,
     undelivered: Arc<AtomicUsize>,
     lost: Counter,
     thread: Mutex<Option<JoinHandle<()>>>,
@@ -56,7 +56,7 @@ impl Webhook {
     }
 
     pub(crate) fn send(&self, match_id: Arc<str>, body: String) {
-        let delivery = Delivery { match_id: Arc::clone(&match_id), body, failures: 0 };
+        let delivery = PendingCall { match_id: Arc::clone(&match_id), body, failures: 0 };
         if self.undelivered.fetch_add(1, Relaxed) >= MAX_UNDELIVERED || self.queue.try_send(Some(delivery)).is_err() {
             self.undelivered.fetch_sub(1, Relaxed);
             self.lost.inc();
@@ -81,14 +81,14 @@ struct WebhookSender {
     key: hmac::Key,
     settings: WebhookSettings,
     /// By when each is next due, so that one failing result holds up no other.
-    waiting: BTreeMap<(Instant, Arc<str>), Delivery>,
+    waiting: BTreeMap<(Instant, Arc<str>), PendingCall>,
     deadline: Option<Instant>,
     undelivered: Arc<AtomicUsize>,
     lost: Counter,
 }
 
 impl WebhookSender {
-    fn run(mut self, queue: &Receiver<Option<Delivery>>) {
+    fn run(mut self, queue: &Receiver<Option<PendingCall>>) {
         while self.deadline.is_none_or(|deadline| !self.waiting.is_empty() && Instant::now() < deadline) {
             let due = self.waiting.keys().next().map(|&(due, _)| due).into_iter().chain(self.deadline).min();
             match queue.recv_timeout(due.map_or(LONGEST_PAUSE, |due| due.saturating_duration_since(Instant::now()))) {
@@ -108,7 +108,7 @@ impl WebhookSender {
             .for_each(|delivery| self.give_up(&delivery, "the server is exiting"));
     }
 
-    fn schedule(&mut self, delivery: Delivery, pause: Duration) {
+    fn schedule(&mut self, delivery: PendingCall, pause: Duration) {
         self.waiting.insert((Instant::now() + pause, Arc::clone(&delivery.match_id)), delivery);
     }
 
@@ -129,7 +129,7 @@ impl WebhookSender {
         self.schedule(delivery, pause);
     }
 
-    fn post(&self, delivery: &Delivery) -> Result<(), String> {
+    fn post(&self, delivery: &PendingCall) -> Result<(), String> {
         let timestamp = WallClock::Real.now_s();
         let signature = hmac::sign(&self.key, format!("{timestamp}.{}", delivery.body).as_bytes());
         let left = self.deadline.map_or(REQUEST_TIMEOUT, |deadline| deadline.saturating_duration_since(Instant::now()));
@@ -145,7 +145,7 @@ impl WebhookSender {
         }
     }
 
-    fn give_up(&self, delivery: &Delivery, problem: &str) {
+    fn give_up(&self, delivery: &PendingCall, problem: &str) {
         tracing::error!(match_id = %delivery.match_id, problem, "a result was never delivered to the webhook");
         self.lost.inc();
         self.undelivered.fetch_sub(1, Relaxed);

@@ -133,7 +133,7 @@ impl Writer {
             let weight = job.weight();
             match job {
                 Job::Append { opening, lost, batch } => {
-                    let mut recording = self.take_reel(&opening, lost);
+                    let mut recording = self.take_recording(&opening, lost);
                     if let Err(refusal) = self.append(&opening, &mut recording, &batch) {
                         self.counters.lost_segments.inc();
                         batch.lost(self.complain(&opening, &refusal)).merge_into(&mut recording.gap);
@@ -141,7 +141,7 @@ impl Writer {
                     self.recordings.insert(Arc::as_ptr(&opening).addr(), recording);
                 }
                 Job::Finish { opening, lost, result, then } => {
-                    let recording = self.take_reel(&opening, lost);
+                    let recording = self.take_recording(&opening, lost);
                     then(self.finish(recording, &result));
                     self.close_abandoned();
                 }
@@ -150,7 +150,7 @@ impl Writer {
         }
     }
 
-    fn take_reel(&mut self, opening: &Arc<Opening>, lost: Option<Gap>) -> OpenRecording {
+    fn take_recording(&mut self, opening: &Arc<Opening>, lost: Option<Gap>) -> OpenRecording {
         let new = || OpenRecording { opening: Arc::downgrade(opening), file: None, gap: None };
         let mut recording = self.recordings.remove(&Arc::as_ptr(opening).addr()).unwrap_or_else(new);
         lost.into_iter().for_each(|lost| lost.merge_into(&mut recording.gap));

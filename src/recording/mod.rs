@@ -17,7 +17,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::archive::{Archive, Counters};
-pub(crate) use self::reader::{Ending, Entry, OpenError, Place, Reader};
+pub(crate) use self::reader::{Entry, FileEnd, OpenError, Place, Reader};
 pub(crate) use self::recorder::Recorder;
 pub(crate) use self::store::Limits;
 use crate::geometry::Level;

@@ -39,7 +39,7 @@ pub(crate) struct Place {
 /// How a file ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", content = "byte", rename_all = "snake_case")]
-pub(crate) enum Ending {
+pub(crate) enum FileEnd {
     Complete,
     /// It stops at this byte, as after a crash or while it is being written.
     Cut(u64),
@@ -54,7 +54,7 @@ pub(crate) enum Entry {
     Result(serde_json::Value),
     /// A chunk that cannot be used. Those after it may be.
     Damaged(Place),
-    End(Ending),
+    End(FileEnd),
 }
 
 pub(crate) struct Reader<R> {
@@ -140,7 +140,7 @@ fn parse_header(json: &[u8], place: Place) -> Result<Header, OpenError> {
 enum Next {
     /// With its message, if that is sound.
     Chunk(Place, Option<Packed>),
-    End(Ending),
+    End(FileEnd),
 }
 
 /// The top level of an MCAP file.
@@ -185,7 +185,7 @@ impl<R: Read + Seek> Chunks<R> {
         match self.next(max_message_bytes)? {
             Next::Chunk(place, Some(packed)) if packed.channel == channel => Ok((place, packed.body)),
             Next::Chunk(place, _) => Err(OpenError::Damaged(place.offset)),
-            Next::End(Ending::Cut(byte)) => Err(OpenError::Cut(byte)),
+            Next::End(FileEnd::Cut(byte)) => Err(OpenError::Cut(byte)),
             Next::End(_) => Err(OpenError::Damaged(self.passed)),
         }
     }
@@ -194,7 +194,7 @@ impl<R: Read + Seek> Chunks<R> {
         let ending = loop {
             match self.records.next_event() {
                 Some(Ok(LinearReadEvent::ReadRequest(wanted))) if wanted as u64 > self.len - self.read => {
-                    break if self.finished { Ending::Damaged(self.passed) } else { Ending::Cut(self.len) };
+                    break if self.finished { FileEnd::Damaged(self.passed) } else { FileEnd::Cut(self.len) };
                 }
                 Some(Ok(LinearReadEvent::ReadRequest(wanted))) if wanted <= chunk::longest(max_message_bytes) => {
                     self.source.read_exact(self.records.insert(wanted))?;
@@ -208,8 +208,8 @@ impl<R: Read + Seek> Chunks<R> {
                         return Ok(Next::Chunk(place, chunk::unpack(data, max_message_bytes).ok()));
                     }
                 }
-                None if self.read == self.len => break Ending::Complete,
-                _ => break Ending::Damaged(self.passed),
+                None if self.read == self.len => break FileEnd::Complete,
+                _ => break FileEnd::Damaged(self.passed),
             }
         };
         Ok(Next::End(ending))

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::players::Players;
 use crate::mode::Segment;
 use crate::protocol::text;
-use crate::recording::{Ending, Gap, Header};
+use crate::recording::{FileEnd, Gap, Header};
 use crate::time::{TICK_RATE, Tick};
 
 const MAX_LISTED: usize = 100;
@@ -77,7 +77,7 @@ pub(crate) struct Report {
     pub(crate) segments: u64,
     /// How many of the mode's records have each tag.
     pub(crate) records: BTreeMap<u8, u64>,
-    pub(crate) ending: Ending,
+    pub(crate) ending: FileEnd,
     /// Where each chunk starts that had to be skipped.
     pub(crate) damaged_at: List<u64>,
     pub(crate) gaps: List<Gap>,
@@ -105,7 +105,7 @@ impl Report {
             duration_s: 0.0,
             segments: 0,
             records: BTreeMap::new(),
-            ending: Ending::Complete,
+            ending: FileEnd::Complete,
             damaged_at: List::default(),
             gaps: List::default(),
             not_reviewed: not_reviewed.map(|why| text::reason(why)),
@@ -119,7 +119,7 @@ impl Report {
     }
 
     pub(crate) fn is_damaged(&self) -> bool {
-        self.damaged_at.count > 0 || matches!(self.ending, Ending::Damaged(_))
+        self.damaged_at.count > 0 || matches!(self.ending, FileEnd::Damaged(_))
     }
 
     /// What the file lacks, a sentence for each thing.
@@ -134,9 +134,9 @@ impl Report {
         let more = (unlisted > 0).then(|| format!("There are {unlisted} more gaps or damaged chunks."));
         let whole = clock(self.duration_s);
         let ending = match self.ending {
-            Ending::Complete => None,
-            Ending::Cut(byte) => Some(format!("The file is cut short at byte {byte}. It opens up to {whole}.")),
-            Ending::Damaged(byte) => {
+            FileEnd::Complete => None,
+            FileEnd::Cut(byte) => Some(format!("The file is cut short at byte {byte}. It opens up to {whole}.")),
+            FileEnd::Damaged(byte) => {
                 Some(format!("The file is damaged at or before byte {byte}. It opens up to {whole}."))
             }
         };

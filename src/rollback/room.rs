@@ -1,4 +1,4 @@
-//! The room that closes frames on its own clock. It sees inputs as bytes, and leaves their meaning to a [`Authority`].
+//! The room that closes frames on its own clock. It sees inputs as bytes, and leaves their meaning to an [`Authority`].
 
 use std::collections::BTreeMap;
 
@@ -74,8 +74,8 @@ impl Running {
     }
 }
 
-pub(super) struct RollbackRoom<J> {
-    authority: J,
+pub(super) struct RollbackRoom<A> {
+    authority: A,
     players: usize,
     seeds: Rng,
     peers: BTreeMap<PlayerId, RoomClient>,
@@ -83,8 +83,8 @@ pub(super) struct RollbackRoom<J> {
     row: Vec<u8>,
 }
 
-impl<J: Authority> RollbackRoom<J> {
-    pub(super) fn new(authority: J, players: usize, seed: u64) -> Self {
+impl<A: Authority> RollbackRoom<A> {
+    pub(super) fn new(authority: A, players: usize, seed: u64) -> Self {
         let (seeds, peers) = (Rng::new(seed), BTreeMap::new());
         RollbackRoom { authority, players, seeds, peers, current: Running::default(), row: Vec::new() }
     }
@@ -176,7 +176,7 @@ impl<J: Authority> RollbackRoom<J> {
         let hash = self.authority.step(&self.row);
         record::step(out, frame, &self.row, hash);
         self.current.log.push(&self.row, hash.map(short_hash));
-        if J::SIMULATES {
+        if A::SIMULATES {
             self.current.log.trim(KEPT_FRAMES);
         }
     }
@@ -194,13 +194,13 @@ impl<J: Authority> RollbackRoom<J> {
         let Running { playing, origin, seed, ref log, .. } = self.current;
         let mut state = None;
         for (&id, peer) in &mut self.peers {
-            let begins = peer.feed.as_ref().is_none_or(|feed| J::SIMULATES && feed.needs_state(log, out));
+            let begins = peer.feed.as_ref().is_none_or(|feed| A::SIMULATES && feed.needs_state(log, out));
             if begins && playing && out.link(id).is_some() {
                 peer.epoch = peer.epoch.wrapping_add(1);
                 let state = state.get_or_insert_with(|| self.authority.state()).as_deref().map(Bytes);
                 let (epoch, seat) = (peer.epoch, self.current.seat(id));
                 let (frame, replaced) =
-                    if J::SIMULATES { (log.closed(), seat.map_or(0, |seat| seat.replaced)) } else { (Frame(0), 0) };
+                    if A::SIMULATES { (log.closed(), seat.map_or(0, |seat| seat.replaced)) } else { (Frame(0), 0) };
                 let seat = seat.map(|_| id.0 as u8);
                 out.event(id, tag::BEGIN, &Begin { epoch, origin, seed, seat, frame, replaced, state });
                 peer.feed = Some(Feed::new(id, epoch, frame, out.now()));
@@ -212,7 +212,7 @@ impl<J: Authority> RollbackRoom<J> {
     }
 }
 
-impl<J: Authority> Room for RollbackRoom<J> {
+impl<A: Authority> Room for RollbackRoom<A> {
     fn join(&mut self, player: &Player, _: &mut Outbox) {
         self.peers.insert(player.id, RoomClient { name: player.name.clone(), epoch: 0, feed: None });
         if let Some(seat) = self.current.seats.get_mut(player.id.slot()) {

@@ -61,7 +61,7 @@ pub(crate) struct Rules<S> {
 
 impl<S: Serialize> Rules<S> {
     /// Reads `max_players`, `input_delay` and `window`.
-    pub(super) fn read<J: Authority>(
+    pub(super) fn read<A: Authority>(
         setup: &mut Setup,
         default_players: usize,
         players: RangeInclusive<usize>,
@@ -71,10 +71,10 @@ impl<S: Serialize> Rules<S> {
         let timing: Timing = setup.settings()?;
         SettingError::within("input_delay", timing.input_delay, INPUT_DELAYS)?;
         SettingError::within("window", timing.window, WINDOWS)?;
-        Ok(Rules { players, relay: !J::SIMULATES, timing, game })
+        Ok(Rules { players, relay: !A::SIMULATES, timing, game })
     }
 
-    pub(super) fn blueprint<J: Authority>(&self, authority: impl Fn() -> J + Send + Sync + 'static) -> Blueprint {
+    pub(super) fn blueprint<A: Authority>(&self, authority: impl Fn() -> A + Send + Sync + 'static) -> Blueprint {
         let players = self.players;
         Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, seed))
             .rules(self)

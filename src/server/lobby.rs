@@ -46,11 +46,7 @@ impl Lobby {
         if applicant.key.is_some() {
             return named.map(|room| Placement { room, reservation: None }).ok_or_else(|| applicant.refusal());
         }
-        let teams = kind.blueprint.teams;
-        if let Some(team) = applicant.team.filter(|&team| teams > 0 && team >= teams) {
-            let reason = format!("the token's team is {team}, and this room's teams are 0 to {}", teams - 1);
-            return Err(Goodbye::new(CloseCode::TOKEN_INVALID, reason));
-        }
+        applicant.check_team(kind.blueprint.teams)?;
         let reservation = match (&named, name) {
             (Some(room), _) => room.reserve(applicant.role),
             (None, None) => directory.any_place(kind, applicant.role),

@@ -126,13 +126,19 @@ impl Server {
         self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// Blocks until it has stopped, after a drain with no grace if none has begun.
+    /// Blocks until it has stopped. If no drain has begun, it first ends every match at once.
+    ///
+    /// # Panics
+    ///
+    /// If the server's own thread did. A mode's panic only closes its room.
     pub fn wait(&mut self) {
         if self.drain.is_some() {
             self.drain(Duration::ZERO);
         }
-        if let Some(thread) = self.thread.take() {
-            let _ = thread.join();
+        if let Some(Err(panic)) = self.thread.take().map(JoinHandle::join)
+            && !std::thread::panicking()
+        {
+            std::panic::resume_unwind(panic);
         }
     }
 }

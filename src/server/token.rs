@@ -102,7 +102,7 @@ fn signed_claims(token: &str, keys: &[Secret]) -> Result<serde_json::Value, Good
     }
     let (signed, signature) = token.rsplit_once('.').ok_or_else(foreign)?;
     let (header, claims) = signed.rsplit_once('.').ok_or_else(foreign)?;
-    if json(header)?["alg"] != "HS256" {
+    if !is_plain_hs256(&json(header)?) {
         return Err(foreign());
     }
     let signature = decode(signature)?;
@@ -110,4 +110,31 @@ fn signed_claims(token: &str, keys: &[Secret]) -> Result<serde_json::Value, Good
         return Err(refusal(CloseCode::TOKEN_SIGNATURE, "is signed by a key that this server does not have"));
     }
     json(claims)
+}
+
+/// RFC 7515 has a token refused if its `crit` names an extension that is not understood. The only one that is, `b64`,
+/// may only say what is so by default.
+fn is_plain_hs256(header: &serde_json::Value) -> bool {
+    let (critical, is_encoded) = (&header["crit"], header.get("b64"));
+    header["alg"] == "HS256"
+        && is_encoded.is_none_or(|it| it == true)
+        && (critical.is_null() || (*critical == serde_json::json!(["b64"]) && is_encoded.is_some()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_well_signed_token_is_refused_if_its_header_asks_for_what_is_not_understood() {
+        let key = Secret::key(&"k".repeat(32), "test").unwrap();
+        let refusal = |more: &str| {
+            let signed = [&format!(r#"{{"alg":"HS256"{more}}}"#), "{}"].map(|it| URL_SAFE_NO_PAD.encode(it)).join(".");
+            let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256(&key), signed.as_bytes()));
+            signed_claims(&format!("{signed}.{signature}"), std::slice::from_ref(&key)).err().map(|it| it.code)
+        };
+        assert_eq!(["", r#","kid":"1""#, r#","crit":["b64"],"b64":true"#].map(refusal), [None; 3]);
+        let refused = [r#","crit":["x"],"x":1"#, r#","crit":[]"#, r#","crit":["b64"]"#, r#","b64":false"#];
+        assert_eq!(refused.map(refusal), [Some(CloseCode::TOKEN_INVALID); 4]);
+    }
 }

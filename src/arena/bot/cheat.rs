@@ -34,7 +34,7 @@ pub(super) enum Cheat {
 
 /// How many ticks older than the truth a cheat makes each thing.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Lies {
+pub(super) struct Backdating {
     pub(super) view: f32,
     pub(super) shot: f32,
     pub(super) acknowledgement: u64,
@@ -67,25 +67,25 @@ impl Cheat {
     }
 
     /// The backtrackers switch between the oldest picture that they can get and the newest, to have the use of both.
-    pub(super) fn lies(self, tick: Tick) -> Lies {
-        let all_views = |ticks: f32| Lies { view: ticks, shot: ticks, acknowledgement: 0 };
+    pub(super) fn backdating(self, tick: Tick) -> Backdating {
+        let all_views = |ticks: f32| Backdating { view: ticks, shot: ticks, acknowledgement: 0 };
         match self {
-            Cheat::Backtrack => Lies { shot: BACKTRACK_TICKS, ..Lies::default() },
-            Cheat::Future => Lies { shot: -FUTURE_TICKS, ..Lies::default() },
+            Cheat::Backtrack => Backdating { shot: BACKTRACK_TICKS, ..Backdating::default() },
+            Cheat::Future => Backdating { shot: -FUTURE_TICKS, ..Backdating::default() },
             Cheat::Stall => all_views(STALL_TICKS),
-            Cheat::DelayAcks => Lies { acknowledgement: STALL_TICKS as u64, ..all_views(STALL_TICKS) },
+            Cheat::DelayAcks => Backdating { acknowledgement: STALL_TICKS as u64, ..all_views(STALL_TICKS) },
             Cheat::StaleView => {
-                Lies { shot: if tick.0 % 23 < 12 { SPARE_TICKS } else { 0.0 }, ..all_views(STALL_TICKS) }
+                Backdating { shot: if tick.0 % 23 < 12 { SPARE_TICKS } else { 0.0 }, ..all_views(STALL_TICKS) }
             }
             // It leans on each side for long enough to have the server follow at its fastest.
             Cheat::Sawtooth => all_views(if tick.0 % 37 < 19 { SPARE_TICKS } else { 0.0 }),
             // Its acknowledgements freeze, and then its view at the last of them, just as in a run of lost snapshots.
             Cheat::FakeLoss => {
                 let frozen = (tick.0 % 61).saturating_sub(48);
-                Lies { acknowledgement: frozen, ..all_views(frozen.saturating_sub(3) as f32) }
+                Backdating { acknowledgement: frozen, ..all_views(frozen.saturating_sub(3) as f32) }
             }
             Cheat::Speed | Cheat::RapidFire | Cheat::Stretch | Cheat::Peek | Cheat::Burst | Cheat::HoldBack => {
-                Lies::default()
+                Backdating::default()
             }
         }
     }

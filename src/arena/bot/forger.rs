@@ -48,7 +48,7 @@ impl Forger {
     /// Where its next shot would start, and the picture to aim into.
     pub(super) fn vantage(&self, client: &ArenaClient) -> Option<([f32; 3], View)> {
         let prediction = self.prediction.as_ref()?;
-        let seen = older(client, self.cheat.lies(prediction.tick).shot.max(0.0))?;
+        let seen = older(client, self.cheat.backdating(prediction.tick).shot.max(0.0))?;
         let stretched = View::new(seen.from() - View::MAX_SPAN.into(), seen.from(), u8::MAX);
         let stretched = stretched.filter(|&view| self.cheat == Cheat::Stretch && client.picture(view).is_some());
         Some((prediction.avatar.eye(client.rules(), u8::MAX), stretched.unwrap_or(seen)))
@@ -65,7 +65,7 @@ impl Forger {
         if self.click.is_some() || !is_ready || rests {
             return None;
         }
-        let (shot, ahead) = (Shot { view, aim, fraction: u8::MAX }, -self.cheat.lies(prediction.tick).shot);
+        let (shot, ahead) = (Shot { view, aim, fraction: u8::MAX }, -self.cheat.backdating(prediction.tick).shot);
         self.click = Some(Shot { view: view.later(ahead as u64), ..shot });
         Some(client.foresee(prediction.tick + 1, eye, shot))
     }
@@ -95,7 +95,7 @@ impl Forger {
     fn forge(&mut self, client: &ArenaClient, controls: &Controls, last: &Prediction, due: Tick) -> Option<Input> {
         let most = if last.has_played { MAX_INPUTS_PER_FRAME } else { 1 };
         let tick = if self.click.is_some() { last.tick + 1 } else { (last.tick + 1).max(due - (most - 1)) };
-        let (view, mut intent) = (older(client, self.cheat.lies(tick).view)?, intent(controls, (false, false)));
+        let (view, mut intent) = (older(client, self.cheat.backdating(tick).view)?, intent(controls, (false, false)));
         if self.cheat == Cheat::Speed {
             // The longest vector that the wire can carry in that direction.
             let longest = intent.wish.walk.map(|part| i32::from(part).abs()).into_iter().fold(1, i32::max);
@@ -121,7 +121,7 @@ impl Forger {
             held.filter_map(|input| input.shot.as_mut()).for_each(|shot| shot.view = scene.view);
         }
         let inputs = self.unacknowledged.iter().filter(|input| held_from.is_none_or(|first| input.tick < first));
-        let acknowledged = client.newest_snapshot().map(|tick| tick - self.cheat.lies(newest).acknowledgement);
+        let acknowledged = client.newest_snapshot().map(|tick| tick - self.cheat.backdating(newest).acknowledgement);
         put_message_with(&mut uplink.datagram, tag::INPUTS, |body| Inputs::put(acknowledged, inputs, body));
     }
 

@@ -1,20 +1,20 @@
 //! The arena's scripted player, honest or cheating.
 
+mod agreement;
 mod cheat;
-mod eyes;
 mod forger;
-mod ledger;
-mod legs;
-mod witness;
+mod steering;
+mod targeting;
+mod watching;
 
 use std::time::Duration;
 
+use self::agreement::Agreement;
 use self::cheat::Cheat;
-use self::eyes::Eyes;
 use self::forger::Forger;
-use self::ledger::Ledger;
-use self::legs::Legs;
-use self::witness::Witness;
+use self::steering::Steering;
+use self::targeting::Targeting;
+use self::watching::Watching;
 use super::{ArenaClient, Controls, Me};
 use crate::Rng;
 use crate::geometry::Aim;
@@ -34,10 +34,10 @@ pub(super) struct ArenaBot {
     forger: Option<Forger>,
     rng: Rng,
     controls: Controls,
-    legs: Legs,
-    eyes: Eyes,
-    ledger: Ledger,
-    witness: Witness,
+    steering: Steering,
+    targeting: Targeting,
+    agreement: Agreement,
+    watching: Watching,
     fire_at: Option<Duration>,
     shots: u64,
 }
@@ -45,14 +45,14 @@ pub(super) struct ArenaBot {
 impl ArenaBot {
     pub(super) fn new(client: ArenaClient, seed: u64) -> ArenaBot {
         ArenaBot {
-            ledger: Ledger::new(client.player().id),
+            agreement: Agreement::new(client.player().id),
             client,
             forger: None,
             rng: Rng::new(seed),
             controls: Controls::default(),
-            legs: Legs::default(),
-            eyes: Eyes::default(),
-            witness: Witness::default(),
+            steering: Steering::default(),
+            targeting: Targeting::default(),
+            watching: Watching::default(),
             fire_at: None,
             shots: 0,
         }
@@ -77,7 +77,7 @@ impl ArenaBot {
             }
         };
         if let Some(fired) = fired {
-            self.ledger.fired(&fired);
+            self.agreement.fired(&fired);
             self.shots += 1;
             self.fire_at = Some((due + every).max(now + every / 2));
         }
@@ -87,8 +87,8 @@ impl ArenaBot {
     fn line_up(&mut self, orders: &Orders, me: &Me) -> Option<Aim> {
         let scene = self.client.scene()?;
         let (eye, view) = self.forger.as_ref().map_or(Some((me.eye, scene.view)), |it| it.vantage(&self.client))?;
-        let target = self.eyes.look(&self.client, scene, eye, &mut self.rng)?;
-        eyes::aim(&orders.aim, &self.client, eye, &self.client.picture(view)?.body(target)?, self.shots)
+        let target = self.targeting.look(&self.client, scene, eye, &mut self.rng)?;
+        targeting::aim(&orders.aim, &self.client, eye, &self.client.picture(view)?.body(target)?, self.shots)
     }
 }
 
@@ -125,26 +125,26 @@ impl Bot for ArenaBot {
     fn act(&mut self, orders: &Orders, now: Duration) {
         let me = self.client.scene().and_then(|scene| scene.me);
         if let Some(me) = me.filter(|_| orders.aim == "watch") {
-            self.witness.watch(&self.client, me.eye);
+            self.watching.watch(&self.client, me.eye);
         }
         while let Some(event) = self.client.next_event() {
-            self.ledger.hear(&event);
+            self.agreement.hear(&event);
             if orders.aim == "watch" {
-                self.witness.hear(&self.client, &event);
+                self.watching.hear(&self.client, &event);
             }
         }
         let Some((scene, me)) = self.client.scene().zip(me) else { return };
-        if let Some(body) = self.eyes.body(scene) {
-            self.controls.aim = eyes::centre(&self.client, me.eye, body);
+        if let Some(body) = self.targeting.body(scene) {
+            self.controls.aim = targeting::centre(&self.client, me.eye, body);
         }
         if let Some(own) = self.client.own() {
-            self.ledger.stood_at(own.avatar.motion.position_mm, own.life);
+            self.agreement.stood_at(own.avatar.motion.position_mm, own.life);
         }
         let cheat = Cheat::named(&orders.cheat);
         if cheat != self.forger.as_ref().map(|forger| forger.cheat) {
             self.forger = cheat.map(Forger::new);
         }
-        self.legs.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
+        self.steering.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
         if !["none", "watch"].contains(&orders.aim.as_str()) && me.health > 0 {
             self.shoot(orders, &me, now);
         }
@@ -152,12 +152,12 @@ impl Bot for ArenaBot {
     }
 
     fn is_settled(&self) -> bool {
-        self.ledger.is_settled()
+        self.agreement.is_settled()
     }
 
     fn report(&self, tally: &mut Tally) {
-        self.ledger.report(tally);
-        self.witness.report(tally);
+        self.agreement.report(tally);
+        self.watching.report(tally);
         tally.add("corrections", self.client.corrections());
     }
 }

@@ -133,6 +133,9 @@ fn mistakes_are_named() {
     assert_eq!(harness.join(Role::Spectator, None, |_| Ok(Singer::default())), Ok(PlayerId(128)));
     assert_eq!(harness.inject_bytes(ada, Message { tag: SAY, body: &[0xff] }), Err(Malformed));
     harness.half(bob).mumbles = true;
-    harness.run(2);
+    harness.run(3);
+    assert_eq!(harness.half(ada).notices.last(), Some(&Notice::Left(bob, CloseCode::PROTOCOL)));
+    let third_team = harness.join(Role::Player, Some(2), |_| Ok(Singer::default()));
+    assert_eq!(third_team.unwrap_err().code, CloseCode::TOKEN_INVALID);
     assert!(matches!(harness.status(bob), Status::Closed(goodbye) if goodbye.code == CloseCode::PROTOCOL));
 }

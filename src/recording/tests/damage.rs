@@ -13,7 +13,7 @@ fn a_file_cut_at_any_byte_opens_as_far_as_it_is_whole_and_says_so() {
             Err(other) => panic!("{len}: {other}"),
             Ok(report) => {
                 let whole = ends[1..4].iter().filter(|&&end| end <= len).count() as u64;
-                assert_eq!((report.agreed, report.ending), (60 * whole, Ending::Cut(len as u64)));
+                assert_eq!((report.agreed, report.ending), (60 * whole, FileEnd::Cut(len as u64)));
                 assert!(!report.is_damaged() && report.flaws()[0].contains("cut short"));
             }
         }

@@ -40,7 +40,7 @@ fn a_disk_that_fills_at_any_byte_and_is_cleared_leaves_a_sound_file_with_a_gap()
         }
         let report = read(&mcap_file.finish(gap, "{}").unwrap().0).unwrap();
         let lost: u64 = gaps(&report).iter().map(|(first, last, _)| last + 1 - first).sum();
-        assert_eq!((report.ending, report.is_damaged(), report.agreed + lost), (Ending::Complete, false, 180));
+        assert_eq!((report.ending, report.is_damaged(), report.agreed + lost), (FileEnd::Complete, false, 180));
         outcomes.insert(lost);
     }
     assert_eq!(outcomes, [0, 60, 120].into());

@@ -146,7 +146,7 @@ fn sample() -> Vec<u8> {
 #[test]
 fn a_mode_of_ones_own_is_recorded_and_reviewed_and_opens_without_its_review_too() {
     let report = read(&sample()).unwrap();
-    assert_eq!((report.agreed, report.differences.count, report.ending), (180, 0, Ending::Complete));
+    assert_eq!((report.agreed, report.differences.count, report.ending), (180, 0, FileEnd::Complete));
     assert_eq!(report.result, Some(serde_json::json!({"reason": "limit"})));
 
     let report = replay(Cursor::new(sample()), &Modes::default(), None).unwrap();
@@ -162,7 +162,7 @@ fn a_file_is_a_part_until_it_is_complete_and_lacks_at_most_a_second_meanwhile() 
     settle(&archive);
     assert_eq!(names(directory.path()), ["m.mcap.part"]);
     let report = read_file(directory.path(), "m.mcap.part");
-    assert!(report.agreed == 120 && matches!(report.ending, Ending::Cut(_)));
+    assert!(report.agreed == 120 && matches!(report.ending, FileEnd::Cut(_)));
     assert_eq!((playing.finish().unwrap().as_str(), names(directory.path())), ("m.mcap", vec!["m.mcap".into()]));
 }
 

@@ -113,7 +113,7 @@ async fn a_client_that_does_not_finish_its_hello_in_time_is_told_so_and_forgotte
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_client_that_does_not_take_the_level_in_time_gives_up_its_seat() {
+async fn a_client_that_does_not_take_the_level_in_time_gives_up_its_place() {
     let sim_server = sim_server("limits.download_s = 2");
     let connection =
         super::raw::dial_with(socket(&sim_server, "192.0.2.1"), sim_server.trust.clone(), 64).await.unwrap();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::arena::avatar::Avatar;
 use crate::arena::movement::Wish;
-use crate::arena::rules::{Rules, Terms};
+use crate::arena::rules::{Rules, RulesData};
 use crate::arena::weapon::pellets;
 use crate::arena::wire::*;
 use crate::arena::{ArenaClient, Event};
@@ -159,7 +159,7 @@ fn every_outcome_and_clamp_has_the_number_that_the_page_gives() {
 
 #[test]
 fn the_rules_have_every_key_that_the_page_shows() {
-    let terms: Terms = serde_json::from_value(rules_on_the_page()).unwrap();
+    let terms: RulesData = serde_json::from_value(rules_on_the_page()).unwrap();
     let sent = serde_json::from_str(&serde_json::to_string(&terms).unwrap()).unwrap();
     assert!(covers(&sent, &rules_on_the_page()), "{sent}");
 }

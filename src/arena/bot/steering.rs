@@ -20,7 +20,7 @@ const PEEK_BACK: Range<u64> = 80..87;
 const PEEK_HOME: Range<u64> = 90..99;
 
 #[derive(Debug, Default)]
-pub(super) struct Legs {
+pub(super) struct Steering {
     heading: Vec2,
     turn_at: Duration,
     /// When and where progress was last checked.
@@ -29,7 +29,7 @@ pub(super) struct Legs {
     peeks_from: Option<(Duration, f32)>,
 }
 
-impl Legs {
+impl Steering {
     pub(super) fn steer(&mut self, movement: &str, me: &Me, now: Duration, rng: &mut Rng, controls: &mut Controls) {
         let stuck = self.is_stuck(me, now);
         let (due, reversed) = (now >= self.turn_at, if self.heading.x > 0.0 { Vec2::NEG_X } else { Vec2::X });

@@ -26,7 +26,7 @@ const COUNTS: [&str; 12] = [
 ];
 
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct Agreement {
     me: PlayerId,
     /// By shot and pellet, the player and part that were under the crosshair.
     awaited: BTreeMap<(u64, u8), Option<(PlayerId, u8)>>,
@@ -36,11 +36,11 @@ pub(super) struct Ledger {
     walked_m: f64,
 }
 
-impl Ledger {
-    pub(super) fn new(me: PlayerId) -> Ledger {
+impl Agreement {
+    pub(super) fn new(me: PlayerId) -> Agreement {
         let mut counts = Tally::default();
         COUNTS.into_iter().for_each(|field| counts.add(field, 0));
-        Ledger { me, awaited: BTreeMap::new(), counts, max_rewind_ticks: 0.0, last_place: None, walked_m: 0.0 }
+        Agreement { me, awaited: BTreeMap::new(), counts, max_rewind_ticks: 0.0, last_place: None, walked_m: 0.0 }
     }
 
     pub(super) fn fired(&mut self, fired: &Fired) {

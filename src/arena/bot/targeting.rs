@@ -16,11 +16,11 @@ const VOID_M: f32 = 0.5;
 const GLANCES: usize = 8;
 
 #[derive(Debug, Default)]
-pub(super) struct Eyes {
+pub(super) struct Targeting {
     target: Option<PlayerId>,
 }
 
-impl Eyes {
+impl Targeting {
     /// Keeps its target while that is in sight, and otherwise looks for another.
     pub(super) fn look(
         &mut self,

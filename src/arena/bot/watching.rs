@@ -16,7 +16,7 @@ const JUMP_STEPS: f32 = 1.25;
 const RECENT_TICKS: u64 = 4;
 
 #[derive(Debug, Default)]
-pub(super) struct Witness {
+pub(super) struct Watching {
     /// The newest snapshot that it has gone through.
     read: Option<Tick>,
     last_in_sight: BTreeMap<PlayerId, Tick>,
@@ -26,7 +26,7 @@ pub(super) struct Witness {
     longest_move_steps: f32,
 }
 
-impl Witness {
+impl Watching {
     /// Goes through the snapshots that have come since the last frame.
     pub(super) fn watch(&mut self, client: &ArenaClient, eye: [f32; 3]) {
         let Some(newest) = client.newest_snapshot() else { return };
