@@ -90,7 +90,8 @@ impl<H: ClientHalf> Driver<H> {
     }
 
     /// Takes a datagram that came at `arrived`, on the clock that [`update`](Self::update) is given. The nearer that is
-    /// to its true arrival, the less lag the player has. One that overtook the welcome, or does not decode, is as good as lost.
+    /// to its true arrival, the less lag the player has. One that overtook the welcome, or does not decode, is as good
+    /// as lost.
     pub fn handle_datagram(&mut self, datagram: &[u8], arrived: Duration) {
         self.take_datagram(datagram, arrived);
     }

@@ -1,7 +1,7 @@
 //! A client's whole protocol with no socket, thread or clock, for a game that brings its own transport.
 //!
-//! There are two machines, so that they can run on different threads. Each is fed by `handle_*` and drained by `poll_*`,
-//! and takes the time as an argument: any clock will do that starts near zero and never runs backwards.
+//! There are two machines, so that they can run on different threads. Each is fed by `handle_*` and drained by
+//! `poll_*`, and takes the time as an argument: any clock will do that starts near zero and never runs backwards.
 //!
 //! | Machine | Runs | Takes | Gives |
 //! |---|---|---|---|

@@ -1,7 +1,7 @@
 //! Join tokens: JWTs signed with HS256.
 //!
-//! The JWT libraries bring RSA and curves that this never uses, or take their cryptography from a provider for the whole
-//! process, which a server inside a game must not set. HS256 alone is one HMAC, from the library that TLS uses.
+//! The JWT libraries bring RSA and curves that this never uses, or take their cryptography from a provider for the
+//! whole process, which a server inside a game must not set. HS256 alone is one HMAC, from the library that TLS uses.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;

@@ -1,4 +1,5 @@
-//! A cheat's own uplink. It looks through an honest client, throws away what that would send, and writes its own inputs.
+//! A cheat's own uplink. It looks through an honest client, throws away what that would send, and writes its own
+//! inputs.
 
 use std::collections::VecDeque;
 

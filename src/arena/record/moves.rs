@@ -1,4 +1,5 @@
-//! Each tick's inputs as they were played, and their replay, which checks where each shot began and what its weapon did.
+//! Each tick's inputs as they were played, and their replay, which checks where each shot began and what its weapon
+//! did.
 //!
 //! These bytes belong to one revision of movement. A build of another revision skips them.
 

@@ -1,8 +1,8 @@
 //! When a player who owes the room ticks may take a second step in one tick.
 //!
 //! History and snapshots keep one pose for each tick, so nobody sees the place between the two steps. No shot may start
-//! there, and each such tick is a small jump on other players' screens. A step that fires has a tick to itself, so a peek
-//! that was held back shows for at least half as many ticks as an honest one.
+//! there, and each such tick is a small jump on other players' screens. A step that fires has a tick to itself, so a
+//! peek that was held back shows for at least half as many ticks as an honest one.
 
 use super::queue::Step;
 use crate::arena::avatar::Avatar;

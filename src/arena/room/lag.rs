@@ -1,8 +1,8 @@
 //! Holds a player's views to its recent lag: the time from a view to the tick of the input that claims it.
 //!
 //! A steady lag, however long, gives no choice of pictures. So every view must be near the recent lag, on either side,
-//! and that moves only slowly. A view may be further off only with one of the [`Excuses`], or while the round trip itself
-//! is changing.
+//! and that moves only slowly. A view may be further off only with one of the [`Excuses`], or while the round trip
+//! itself is changing.
 
 use std::time::Duration;
 
@@ -20,7 +20,8 @@ const CREEP: i64 = 24;
 const PATIENCE_TICKS: i64 = 8;
 const ACCELERATION: i64 = 24;
 const TOP_SPEED: i64 = SUBTICKS / 2;
-/// A client takes most of a second to follow a new route, so the old round trip is forgotten over about this many ticks.
+/// A client takes most of a second to follow a new route, so the old round trip is forgotten over about this many
+/// ticks.
 const ROUTE_MEMORY_TICKS: i64 = 64;
 /// A round trip that moves by less than this many subticks is on the same route.
 const SAME_ROUTE: i64 = SUBTICKS / 2;
@@ -84,7 +85,8 @@ impl Lag {
         self.snapshot_trip = Some(remembered.max(now.since(acknowledged).max(0) * SUBTICKS));
     }
 
-    /// The transport's round trip, unless snapshots are acknowledged sooner: then its own acknowledgements are held back.
+    /// The transport's round trip, unless snapshots are acknowledged sooner: then its own acknowledgements are held
+    /// back.
     pub(super) fn rtt(&self) -> Duration {
         let ticks = self.snapshot_trip.map(|trip| Tick((trip as u64).div_ceil(SUBTICKS as u64)).elapsed());
         ticks.map_or(self.transport_rtt, |trip| trip.min(self.transport_rtt))
