@@ -74,6 +74,7 @@ mod tests {
     use crate::arena::weapon::pellets;
     use crate::arena::wire::Shot;
     use crate::geometry::Aim;
+    use crate::protocol::text::hex;
     use crate::protocol::{PlayerId, put};
 
     /// If this changes, so have the rules that clients predict: raise `REVISION`.
@@ -108,7 +109,7 @@ mod tests {
             }
         }
         assert!(highest_floor_mm == 1500 && shots > 500, "{highest_floor_mm} {shots}");
-        let hash: String = Sha256::digest(&trail)[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = hex(&Sha256::digest(&trail)[..8]);
         assert_eq!((REVISION, hash.as_str()), (1, "063d539dc14bba3b"));
     }
 }

@@ -50,6 +50,13 @@ impl WeaponState {
         Ok(())
     }
 
+    /// The state after a next input that fires `weapon`, or why the weapon would refuse.
+    pub(super) fn after_firing(mut self, rules: &Rules, weapon: u8) -> Result<WeaponState, VoidReason> {
+        self.advance(rules, weapon);
+        self.fire(rules)?;
+        Ok(self)
+    }
+
     /// Starts a reload, unless one is under way or the magazine is full.
     pub(super) fn start_reload(&mut self, rules: &Rules) {
         if self.reload == 0 && self.spent[usize::from(self.weapon)] > 0 {

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use super::cheat::Cheat;
-use crate::arena::client::{Prediction, intent};
+use crate::arena::client::{LATENESS_RISK, Prediction, intent};
 use crate::arena::wire::{Input, Inputs, MAX_INPUTS, Shot, tag};
 use crate::arena::{ArenaClient, Controls, Fired};
 use crate::geometry::Aim;
@@ -15,7 +15,6 @@ use crate::time::{Clock, Pace, Tick, View};
 /// A `speed` cheat gains half a tick in each, and stops before the lead at which the room would refuse its inputs.
 const SPEED_GAIN: f32 = 0.5;
 const MOST_LEAD_TICKS: f32 = 40.0;
-const MAX_INPUTS_PER_FRAME: u64 = 12;
 /// A lag switch rests for this long, so that the room can work off its debt.
 const REST_TICKS: u64 = 40;
 
@@ -58,9 +57,8 @@ impl Forger {
     /// Puts a shot in the next input, unless one is there or, for most cheats, the weapon would refuse it.
     pub(super) fn fire(&mut self, client: &ArenaClient, aim: Aim) -> Option<Fired> {
         let ((eye, view), prediction) = self.vantage(client).zip(self.prediction.as_ref())?;
-        let mut arms = prediction.avatar.arms;
-        arms.advance(client.rules(), arms.weapon);
-        let is_ready = arms.fire(client.rules()).is_ok() || self.cheat == Cheat::RapidFire;
+        let arms = prediction.avatar.arms;
+        let is_ready = arms.after_firing(client.rules(), arms.weapon).is_ok() || self.cheat == Cheat::RapidFire;
         let rests =
             self.cheat == Cheat::Burst && !self.is_switched(prediction.tick + 1) && !self.is_rested(prediction.tick);
         if self.click.is_some() || !is_ready || rests {
@@ -76,8 +74,8 @@ impl Forger {
         let mut prediction = self.prediction.take().unwrap_or_else(|| Prediction::new(own));
         prediction.reconcile(client.rules(), own);
         self.unacknowledged.retain(|input| input.tick > own.received);
-        let due =
-            self.pace.follow(clock, arrival.shifted(clock.uplink_resends(0.005) as f32)).shifted(self.lead).tick();
+        let resends = clock.uplink_resends(LATENESS_RISK) as f32;
+        let due = self.pace.follow(clock, arrival.shifted(resends)).shifted(self.lead).tick();
         while prediction.tick < due
             && let Some(input) = self.forge(client, controls, &prediction, due)
         {
@@ -94,8 +92,7 @@ impl Forger {
     }
 
     fn forge(&mut self, client: &ArenaClient, controls: &Controls, last: &Prediction, due: Tick) -> Option<Input> {
-        let most = if last.has_played { MAX_INPUTS_PER_FRAME } else { 1 };
-        let tick = if self.click.is_some() { last.tick + 1 } else { (last.tick + 1).max(due - (most - 1)) };
+        let tick = if self.click.is_some() { last.tick + 1 } else { last.next_tick(due) };
         let (view, mut intent) = (older(client, self.cheat.backdating(tick).view)?, intent(controls, (false, false)));
         if self.cheat == Cheat::Speed {
             // The longest vector that the wire can carry in that direction.

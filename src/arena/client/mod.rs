@@ -27,9 +27,7 @@ use crate::rewind::{Hitboxes, Impact, Picture, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
-const LATENESS_RISK: f32 = 0.005;
-/// After a longer hitch the player stood still, and did not keep walking.
-const MAX_INPUTS_PER_FRAME: u64 = 12;
+pub(super) const LATENESS_RISK: f32 = 0.005;
 /// After this long with no snapshot, inputs go out only now and then. At full rate they would fill QUIC's window, and
 /// its backed-off probes would then prolong the outage by seconds.
 const OUTAGE_TICKS: f64 = 30.0;
@@ -110,12 +108,10 @@ impl ArenaClient {
         let scene = self.scene.as_ref().ok_or(VoidReason::DeadShooter)?;
         let me = scene.me.filter(|me| me.health > 0);
         let (me, prediction) = me.zip(self.prediction.as_ref()).ok_or(VoidReason::DeadShooter)?;
-        let mut arms = prediction.avatar.arms;
-        arms.advance(&self.rules, self.controls.weapon);
         if self.click.is_some() {
             return Err(VoidReason::Cooldown);
         }
-        arms.fire(&self.rules)?;
+        let arms = prediction.avatar.arms.after_firing(&self.rules, self.controls.weapon)?;
         let (tick, shot) =
             (prediction.tick + 1, Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction });
         self.click = Some(Click { tick, weapon: arms.weapon, life: self.life, shot });
@@ -224,10 +220,7 @@ impl ArenaClient {
         let (made_any, alive) = (time.tick() > prediction.tick, prediction.own.health > 0);
         while time.tick() > prediction.tick {
             let click = self.click.take();
-            // The ticks before the first input were spent joining. Inputs for them could only be late.
-            let most = if prediction.has_played { MAX_INPUTS_PER_FRAME } else { 1 };
-            let next = (prediction.tick + 1).max(time.tick() - (most - 1));
-            let tick = click.map_or(next, |click| click.tick);
+            let tick = click.map_or(prediction.next_tick(time.tick()), |click| click.tick);
             let mut intent = intent(&self.controls, std::mem::take(&mut self.pressed));
             intent.weapon = click.map_or(intent.weapon, |click| click.weapon);
             intent.wish = if alive { intent.wish } else { Wish::default() };

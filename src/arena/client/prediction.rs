@@ -9,6 +9,8 @@ use crate::time::Tick;
 
 /// More idle ticks than this in a row leave a player as it is, at rest.
 const LONGEST_IDLE: i64 = 600;
+/// After a longer hitch the player stood still, and did not keep walking.
+const MAX_INPUTS_PER_FRAME: u64 = 12;
 
 #[derive(Debug)]
 pub(crate) struct Prediction {
@@ -20,7 +22,7 @@ pub(crate) struct Prediction {
     /// Each input that the server may lack or has not played, and the avatar after it.
     pending: VecDeque<(Input, Avatar)>,
     pub(crate) corrections: u64,
-    pub(crate) has_played: bool,
+    has_played: bool,
 }
 
 impl Prediction {
@@ -33,6 +35,13 @@ impl Prediction {
             corrections: 0,
             has_played: false,
         }
+    }
+
+    /// The tick of the next input to make, when inputs are due up to `due`.
+    pub(crate) fn next_tick(&self, due: Tick) -> Tick {
+        // The ticks before the first input were spent joining. Inputs for them could only be late.
+        let most = if self.has_played { MAX_INPUTS_PER_FRAME } else { 1 };
+        (self.tick + 1).max(due - (most - 1))
     }
 
     /// Plays the next input. Any ticks since the last are idle, as the server will find. One whose tick the server has

@@ -7,6 +7,7 @@
 use super::queue::Step;
 use crate::arena::avatar::Avatar;
 use crate::arena::rules::Rules;
+use crate::arena::weapon::WeaponState;
 use crate::geometry::{Ray, Shape, from_mm};
 use crate::time::TICK_RATE;
 
@@ -56,7 +57,7 @@ type Steps = [Option<Step>; 2];
 /// Whether `step` fires, and so takes no second. A weapon that fires in every other tick is let off, since its holder
 /// could never catch up.
 pub(super) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
-    fires(rules, avatar, step) && stepped(rules, avatar, step).arms.cooldown > 2
+    arms_after_shot(rules, avatar, step).is_some_and(|arms| arms.cooldown > 2)
 }
 
 /// Whether `step` would leave no sign: no shot, and no move.
@@ -75,10 +76,16 @@ fn stepped(rules: &Rules, avatar: &Avatar, step: Step) -> Avatar {
 }
 
 fn fires(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
-    let Step::Play(arrival) = step else { return false };
-    let mut arms = avatar.arms;
-    arms.advance(rules, arrival.input.intent.weapon);
-    arrival.input.shot.is_some() && arms.fire(rules).is_ok()
+    arms_after_shot(rules, avatar, step).is_some()
+}
+
+fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: Step) -> Option<WeaponState> {
+    match step {
+        Step::Play(arrival) if arrival.input.shot.is_some() => {
+            avatar.arms.after_firing(rules, arrival.input.intent.weapon).ok()
+        }
+        _ => None,
+    }
 }
 
 fn is_straight(first: &Avatar, second: &Avatar) -> bool {
