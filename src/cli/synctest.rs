@@ -73,12 +73,16 @@ fn test(args: &Args, modes: &Modes) -> Result<Vec<Tested>, Failure> {
 
 fn verdict(tests: &[Tested]) -> Result<(), Failure> {
     let first = tests.iter().find_map(|test| Some((&test.name, test.report.divergence.as_ref()?)));
-    first.map_or(Ok(()), |(name, divergence)| Err(Failure::Run(format!("{name} is not deterministic: {divergence}"))))
+    let Some((name, divergence)) = first else { return Ok(()) };
+    let fault =
+        if divergence.unsendable.is_some() { "cannot be played over a network" } else { "is not deterministic" };
+    Err(Failure::Run(format!("{name} {fault}: {divergence}")))
 }
 
 fn to_text(Tested { name, report }: &Tested) -> String {
     let SyncReport { players, frames, resimulated, input_changes, divergence } = report;
     let outcome = match divergence {
+        Some(divergence) if divergence.unsendable.is_some() => format!("cannot send frame {}", divergence.frame),
         Some(divergence) => format!("differs at frame {}", divergence.frame),
         None if *input_changes == 0 => "no difference, but no input ever changed; implement Game::bot_input".into(),
         None => "no difference".into(),

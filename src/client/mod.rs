@@ -55,6 +55,8 @@ pub struct Client<H> {
     control: mpsc::Sender<Control>,
     thread: Option<JoinHandle<()>>,
     outlet: Option<Outlet>,
+    /// Whether the network task knows that this outlet has been written to.
+    has_written: bool,
     started: Instant,
     /// How fast a bot's clock runs.
     pub(crate) clock_rate: f64,
@@ -90,7 +92,10 @@ impl<H: ClientHalf> Client<H> {
             if let Some(datagram) = self.driver.poll_datagram() {
                 let _ = outlet.connection.send_datagram(datagram.into());
             }
-            self.driver.poll_stream(|bytes| outlet.write(bytes));
+            self.driver.poll_stream(|bytes| {
+                self.has_written = self.has_written || self.control.try_send(Control::Wrote).is_ok();
+                outlet.write(bytes)
+            });
         }
         self.driver.status()
     }
@@ -139,8 +144,17 @@ impl<H: ClientHalf> Client<H> {
     ) -> (Client<H>, NetworkTask) {
         let (network, inbound, control) = NetworkTask::new(join);
         let (driver, started) = (Driver::new(make_half), Instant::now());
-        let client =
-            Client { driver, inbound, control, thread: None, outlet: None, started, clock_rate: 1.0, received: None };
+        let client = Client {
+            driver,
+            inbound,
+            control,
+            thread: None,
+            outlet: None,
+            has_written: false,
+            started,
+            clock_rate: 1.0,
+            received: None,
+        };
         (client, network)
     }
 
@@ -162,7 +176,7 @@ impl<H: ClientHalf> Client<H> {
 
     fn take(&mut self, inbound: FromNetwork) {
         match inbound {
-            FromNetwork::Outlet(outlet) => self.outlet = Some(*outlet),
+            FromNetwork::Outlet(outlet) => (self.outlet, self.has_written) = (Some(*outlet), false),
             FromNetwork::Delivery(delivery) => {
                 self.outlet.take_if(|_| matches!(delivery, Delivery::Dropped));
                 self.driver.handle_delivery(delivery);

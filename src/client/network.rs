@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use quinn::{Connection, Endpoint, ReadError, RecvStream};
+use quinn::{Connection, Endpoint, ReadError, RecvStream, StoppedError, VarInt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -21,6 +21,8 @@ const INBOUND_CAPACITY: usize = 1024;
 /// The shorter of this and the server's applies.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 pub(super) const FAREWELL: Duration = Duration::from_millis(500);
+/// How much of that may go on waiting for the client's last events to arrive.
+const LAST_EVENTS_PATIENCE: Duration = Duration::from_millis(400);
 
 /// To the frame loop, in order.
 pub(super) enum FromNetwork {
@@ -34,6 +36,8 @@ pub(super) enum FromNetwork {
 pub(super) enum Control {
     Leave,
     Sever(Duration),
+    /// It has written its first event on this connection.
+    Wrote,
 }
 
 pub(crate) struct NetworkTask {
@@ -56,6 +60,9 @@ struct Open {
     /// Until the welcome, when the frame loop takes it.
     outlet: Option<Outlet>,
     unwritten: Vec<u8>,
+    /// Ready once the outlet has been dropped, and all that it wrote has arrived.
+    delivered: Pin<Box<dyn Future<Output = Result<Option<VarInt>, StoppedError>> + Send>>,
+    has_sent_events: bool,
 }
 
 /// What the dialer is told next.
@@ -111,7 +118,12 @@ impl NetworkTask {
                 biased;
                 control = self.control.recv() => match control {
                     Some(Control::Sever(pause)) => dialer.sever(started.elapsed() + pause),
-                    Some(Control::Leave) | None => dialer.leave(),
+                    Some(Control::Wrote) => transport.note_events(),
+                    Some(Control::Leave) => dialer.leave(),
+                    None => {
+                        transport.deliver_events().await;
+                        dialer.leave();
+                    }
                 },
                 news = transport.news(&self.inbound) => match news {
                     News::Connected => dialer.handle_connected(started.elapsed()),
@@ -164,8 +176,16 @@ impl NetworkTask {
             let connecting = connecting.map_err(|error| Goodbye::new(CloseCode::DROPPED, error.to_string()))?;
             let connection = connecting.await.map_err(|error| goodbye_of(&error))?;
             let (send, stream) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
-            let outlet = Some(Outlet { connection: connection.clone(), stream: send });
-            Ok(Open { connection, stream, outlet, unwritten: Vec::new() })
+            let (delivered, outlet) =
+                (Box::pin(send.stopped()), Outlet { connection: connection.clone(), stream: send });
+            Ok(Open {
+                connection,
+                stream,
+                outlet: Some(outlet),
+                unwritten: Vec::new(),
+                delivered,
+                has_sent_events: false,
+            })
         })
     }
 
@@ -180,6 +200,19 @@ impl NetworkTask {
 }
 
 impl Transport {
+    fn note_events(&mut self) {
+        if let Transport::Open(open) = self {
+            open.has_sent_events = true;
+        }
+    }
+
+    /// A close throws away what the stream still holds, and a player's last word may decide its match.
+    async fn deliver_events(&mut self) {
+        if let Transport::Open(Open { delivered, has_sent_events: true, .. }) = self {
+            let _ = timeout(LAST_EVENTS_PATIENCE, delivered).await;
+        }
+    }
+
     /// Waits for something that the dialer must hear. It loses nothing if it is cancelled.
     async fn news(&mut self, inbound: &mpsc::Sender<FromNetwork>) -> News {
         match self {
@@ -192,7 +225,7 @@ impl Transport {
                 *self = next;
                 news
             }
-            Transport::Open(Open { connection, stream, outlet, unwritten }) => {
+            Transport::Open(Open { connection, stream, outlet, unwritten, .. }) => {
                 let meanwhile = async {
                     match outlet {
                         Some(outlet) => write_all(outlet, unwritten).await,

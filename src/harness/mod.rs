@@ -42,7 +42,7 @@ use self::remote::Remote;
 use crate::Rng;
 use crate::geometry::Level;
 use crate::hosting::{About, Applicant, LiveRoom};
-use crate::mode::{ClientHalf, Incompatible, Map, Mode, Phase, SettingError, Setup, Table};
+use crate::mode::{ClientHalf, Incompatible, Map, Mode, Outbox, Phase, SettingError, Setup, Table};
 use crate::protocol::{
     CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Welcome, put, put_message_with,
 };
@@ -253,7 +253,8 @@ impl<H: ClientHalf> Harness<H> {
 
     /// The sum of all that the room has [counted](crate::mode::Outbox::count) under `name`, if it has used that name.
     pub fn counted(&self, name: &str) -> Option<u64> {
-        self.live.out.counters.0.iter().find(|(other, _)| *other == name).map(|&(_, sum)| sum)
+        let Outbox { counters, refusals, .. } = &self.live.out;
+        counters.0.iter().chain(&refusals.0).find(|(other, _)| *other == name).map(|&(_, sum)| sum)
     }
 
     /// The verdicts that the room has given since the last call.

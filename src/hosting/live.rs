@@ -133,10 +133,19 @@ impl LiveRoom {
         self.started.is_some()
     }
 
-    /// Each player's score. A room that has panicked may well do so again, and its players then have 0.
+    /// The score of each player who takes part. A room that has panicked may well do so again, and its players then have 0.
     pub(crate) fn scores(&self) -> Vec<(PlayerId, i32)> {
-        let score = |id: PlayerId| catch_unwind(AssertUnwindSafe(|| self.room.score(id))).unwrap_or(0);
-        self.members.players().map(|member| (member.player.id, score(member.player.id))).collect()
+        let score = |id: PlayerId| catch_unwind(AssertUnwindSafe(|| self.score(id))).unwrap_or(Some(0));
+        self.members.players().filter_map(|member| Some((member.player.id, score(member.player.id)?))).collect()
+    }
+
+    /// `None` for a player who only watches the match that is being played.
+    pub(crate) fn score(&self, id: PlayerId) -> Option<i32> {
+        (!self.is_playing() || self.room.takes_part(id)).then(|| self.room.score(id))
+    }
+
+    pub(crate) fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
+        catch_unwind(AssertUnwindSafe(|| self.room.score_after_leaving(id))).ok().flatten()
     }
 
     /// Adds the tick's verdicts and counts to the figures of the members whose they are.
@@ -148,7 +157,7 @@ impl LiveRoom {
         }
         for member in self.members.iter_mut() {
             let Some(mailbox) = self.out.mailbox(member.player.id) else { continue };
-            mailbox.counts.0.drain(..).for_each(|(name, amount)| member.counts.add(name, amount));
+            mailbox.counts.0.drain(..).for_each(|(name, amount)| _ = member.counts.add(name, amount));
         }
     }
 

@@ -30,6 +30,8 @@ pub struct Blueprint {
 impl Blueprint {
     /// Rooms of up to `max_players` (128 at most), each made by `open` from a random seed.
     pub fn new<R: Room + 'static>(max_players: usize, open: impl Fn(u64) -> R + Send + Sync + 'static) -> Blueprint {
+        let too_many = (max_players > MAX_PLAYERS)
+            .then(|| format!("its mode asks for {max_players} players, and a room holds {MAX_PLAYERS} at most"));
         Blueprint {
             open: Box::new(move |seed| Box::new(open(seed))),
             rules_json: "{}".into(),
@@ -40,7 +42,7 @@ impl Blueprint {
             level: None,
             spawns: 0,
             notes: Vec::new(),
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(too_many),
             recording_version: 1,
             built_on: None,
         }

@@ -45,6 +45,8 @@ pub trait ClientHalf: Send {
 pub struct Uplink {
     pub(crate) datagram: Vec<u8>,
     pub(crate) stream: Vec<u8>,
+    /// Why the half cannot send what the game has given it. The client closes with this.
+    pub(crate) problem: Option<String>,
 }
 
 impl Uplink {
@@ -53,7 +55,8 @@ impl Uplink {
         put_within(&mut self.datagram, MODE_DATAGRAM_BYTES, |buffer| put_message(buffer, tag, body))
     }
 
-    /// Sends a message that arrives once and in order, unless the connection drops.
+    /// Sends a message that arrives once and in order, unless the connection drops. A server closes a client whose
+    /// message is over its `limits.message_bytes`, 8 KiB by default, and tells it both sizes.
     pub fn event<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         put_message(&mut self.stream, tag, body);
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::half::put_within;
-use crate::protocol::{PlayerId, put_message};
+use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, PlayerId, put_event, put_message};
 use crate::rewind::{Hitboxes, Verdict};
 use crate::time::Tick;
 
@@ -32,12 +32,14 @@ pub struct Link {
 pub(crate) struct Counts(pub(crate) Vec<(&'static str, u64)>);
 
 impl Counts {
-    pub(crate) fn add(&mut self, name: &'static str, amount: u64) {
+    /// Returns false if there is no room for another name.
+    pub(crate) fn add(&mut self, name: &'static str, amount: u64) -> bool {
         match self.0.iter().position(|&(other, _)| other == name) {
             Some(index) => self.0[index].1 = self.0[index].1.saturating_add(amount),
             None if self.0.len() < MAX_COUNTERS => self.0.push((name, amount)),
-            None => {}
+            None => return false,
         }
+        true
     }
 }
 
@@ -61,6 +63,8 @@ pub struct Outbox {
     mailboxes: Vec<Option<Mailbox>>,
     pub(crate) verdicts: Vec<(Verdict, Arc<Hitboxes>)>,
     pub(crate) counters: Counts,
+    /// What was past a limit. These are counted apart, so that they take none of the mode's own names.
+    pub(crate) refusals: Counts,
     /// This tick's records, if the match is being recorded.
     pub(crate) records: Option<Vec<u8>>,
     pub(crate) key_frame: bool,
@@ -83,16 +87,17 @@ impl Outbox {
         self.datagram_with(to, |buffer| put_message(buffer, tag, body))
     }
 
-    /// Sends a client a message of up to 256 KiB that arrives once and in order.
+    /// Sends a client a message that arrives once and in order. One of over 256 KiB is not sent, but logged, and
+    /// counted as `oversized_events`.
     pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
-        if let Some(mailbox) = self.mailbox(to) {
-            put_message(&mut mailbox.events, tag, body);
-        }
+        self.try_event(to, tag, body);
     }
 
     /// Sends an [`event`](Self::event) to every player and spectator.
     pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        self.broadcast_with(|buffer| put_message(buffer, tag, body));
+        let mut written = Ok(());
+        self.broadcast_with(|buffer| written = put_event(buffer, tag, body));
+        self.was_within_limit(tag, written);
     }
 
     /// Hands a verdict to the shot log and the metrics.
@@ -100,9 +105,12 @@ impl Outbox {
         self.verdicts.push((verdict, Arc::clone(hitboxes)));
     }
 
-    /// Adds to the series of `tickback_mode_events_total` that has this name. A room can use 32 names.
+    /// Adds to the series of `tickback_mode_events_total` that has this name. A room can use 32 names, and each call
+    /// with a further one is counted as `refused_counts`.
     pub fn count(&mut self, name: &'static str, amount: u64) {
-        self.counters.add(name, amount);
+        if !self.counters.add(name, amount) && self.refuse("refused_counts") {
+            tracing::error!(name, "a room can count under {MAX_COUNTERS} names, so this one is not counted");
+        }
     }
 
     /// As [`count`](Self::count), and `/rooms` shows the sum under this client too. Count 0 to have it shown from the
@@ -130,6 +138,17 @@ impl Outbox {
         if let Some(records) = &mut self.records {
             put_message(records, tag, body);
         }
+    }
+
+    /// As [`event`](Self::event). Returns false if it was too large.
+    pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+        let written = self.mailbox(to).map_or(Ok(()), |mailbox| put_event(&mut mailbox.events, tag, body));
+        self.was_within_limit(tag, written)
+    }
+
+    /// Every sum: the mode's own, and those of what was refused.
+    pub(crate) fn sums(&mut self) -> impl Iterator<Item = &mut (&'static str, u64)> {
+        self.counters.0.iter_mut().chain(&mut self.refusals.0)
     }
 
     /// How many more bytes this tick's datagram for a client can take.
@@ -165,5 +184,41 @@ impl Outbox {
 
     pub(crate) fn disconnect(&mut self, id: PlayerId) -> Option<Mailbox> {
         self.mailboxes.get_mut(id.slot())?.take()
+    }
+
+    fn was_within_limit(&mut self, tag: u8, written: Result<(), usize>) -> bool {
+        if let Err(bytes) = written
+            && self.refuse("oversized_events")
+        {
+            tracing::error!(tag, bytes, "an event can hold {MAX_STREAM_MESSAGE_BYTES} bytes, so this one is not sent");
+        }
+        written.is_ok()
+    }
+
+    /// Counts a refusal, and returns whether it is the room's first of that name, and so worth a line in the log.
+    fn refuse(&mut self, name: &'static str) -> bool {
+        let is_first = self.refusals.0.iter().all(|&(other, _)| other != name);
+        self.refusals.add(name, 1);
+        is_first
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_event_or_a_name_past_its_limit_is_left_out_and_counted() {
+        let (mut out, id) = (Outbox::default(), PlayerId(0));
+        out.connect(id);
+        // A string's length takes three bytes of the body.
+        let [longest, too_long] = [3, 2].map(|spare| "x".repeat(MAX_STREAM_MESSAGE_BYTES - spare));
+        for body in [&too_long, &longest] {
+            out.event(id, 16, body);
+            out.broadcast(16, body);
+        }
+        assert_eq!(out.mailbox(id).unwrap().events.len(), 2 * (4 + MAX_STREAM_MESSAGE_BYTES));
+        (0..MAX_COUNTERS + 3).for_each(|name| out.count(name.to_string().leak(), 1));
+        assert_eq!(out.refusals.0, [("oversized_events", 2), ("refused_counts", 3)]);
     }
 }

@@ -57,4 +57,17 @@ pub trait Room: Send {
         let _ = id;
         0
     }
+
+    /// Whether a player is playing this match. One who only waits for the next is left out of its scores and result.
+    fn takes_part(&self, id: PlayerId) -> bool {
+        let _ = id;
+        true
+    }
+
+    /// The final score of the last player who took part under `id` and has left, for a mode that settles scores only
+    /// at the end. With `None`, the result has its [`score`](Room::score) as it left.
+    fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
+        let _ = id;
+        None
+    }
 }

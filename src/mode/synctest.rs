@@ -40,7 +40,7 @@ pub struct SyncReport {
     pub divergence: Option<Divergence>,
 }
 
-/// Where two runs of the same frame first differed.
+/// Where two runs of the same frame first differed, or where a frame could not have been sent to another machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Divergence {
@@ -56,11 +56,17 @@ pub struct Divergence {
     pub second: String,
     /// Whether the runs differed only once the state had been serialised and loaded, as when a field is left out.
     pub after_loading: bool,
+    /// Why an input or the state of this frame cannot be sent, such as the limit that it is over. If this is given, the
+    /// field and its values are empty.
+    pub unsendable: Option<String>,
 }
 
 impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Divergence { seed, frame, field, first, second, after_loading } = self;
+        let Divergence { seed, frame, field, first, second, after_loading, unsendable } = self;
+        if let Some(problem) = unsendable {
+            return write!(f, "frame {frame} of seed {seed}: {problem}");
+        }
         let field = if field.is_empty() { "the state" } else { field };
         let (when, advice) = match after_loading {
             true => ("after the state was saved and loaded", "serialise every field that a step reads"),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::framing::Unframed;
 use super::{Malformed, Message, put_message, tag, text};
 
 /// QUIC's application close code. It is a number, so that a client can be told a reason newer than itself.
@@ -111,6 +112,12 @@ impl Goodbye {
 
 impl From<Malformed> for Goodbye {
     fn from(_: Malformed) -> Goodbye {
-        Goodbye::new(CloseCode::PROTOCOL, "a message on the stream did not decode, or was too large")
+        Goodbye::new(CloseCode::PROTOCOL, "a message on the stream did not decode")
+    }
+}
+
+impl From<Unframed> for Goodbye {
+    fn from(problem: Unframed) -> Goodbye {
+        Goodbye::new(CloseCode::PROTOCOL, problem.to_string())
     }
 }

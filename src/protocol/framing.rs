@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::MAX_STREAM_MESSAGE_BYTES;
+
 /// Tags from here up belong to the room's mode.
 pub const FIRST_MODE_TAG: u8 = 16;
 
@@ -87,6 +89,21 @@ pub fn put_message<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &
     put_message_with(buffer, tag, |buffer| put(buffer, body));
 }
 
+/// As [`put_message`], for a stream. If no client would take so long a body, it appends nothing and returns the length.
+pub(crate) fn put_event<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &T) -> Result<(), usize> {
+    let (start, mut len) = (buffer.len(), 0);
+    put_message_with(buffer, tag, |buffer| {
+        let start = buffer.len();
+        put(buffer, body);
+        len = buffer.len() - start;
+    });
+    if len > MAX_STREAM_MESSAGE_BYTES {
+        buffer.truncate(start);
+        return Err(len);
+    }
+    Ok(())
+}
+
 /// Appends a message whose body `write` appends.
 pub(crate) fn put_message_with(buffer: &mut Vec<u8>, tag: u8, write: impl FnOnce(&mut Vec<u8>)) {
     buffer.extend([tag, 0]);
@@ -139,6 +156,15 @@ impl postcard::ser_flavors::Flavor for Append<'_> {
     }
 }
 
+/// Why a stream cannot be read any further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Unframed {
+    #[error("a message on the stream has {bytes} bytes, and the limit is {limit}")]
+    TooLarge { bytes: u32, limit: usize },
+    #[error("the length of a message on the stream did not decode")]
+    BadLength,
+}
+
 /// Finds the whole messages in a stream that arrives in arbitrary pieces.
 #[derive(Debug)]
 pub(crate) struct Reassembler {
@@ -158,12 +184,13 @@ impl Reassembler {
     }
 
     /// The next whole message with its tag and length, if it has come. An error if it is over the limit.
-    pub(crate) fn next(&mut self) -> Result<Option<&[u8]>, Malformed> {
+    pub(crate) fn next(&mut self) -> Result<Option<&[u8]>, Unframed> {
         let rest = &self.buffer[self.taken..];
         let (len, body) = match postcard::take_from_bytes::<(u8, u32)>(rest) {
             Ok(((_, len), body)) if len as usize <= self.max_body_bytes => (len as usize, body),
+            Ok(((_, bytes), _)) => return Err(Unframed::TooLarge { bytes, limit: self.max_body_bytes }),
             Err(postcard::Error::DeserializeUnexpectedEnd) => return Ok(None),
-            _ => return Err(Malformed),
+            Err(_) => return Err(Unframed::BadLength),
         };
         let whole = rest.get(..rest.len() - body.len() + len);
         self.taken += whole.map_or(0, <[u8]>::len);
@@ -210,7 +237,7 @@ mod tests {
     fn an_oversized_message_is_refused_before_its_body_comes() {
         let mut reassembler = Reassembler::new(100);
         reassembler.push(&[20, 101]);
-        assert_eq!(reassembler.next(), Err(Malformed));
+        assert_eq!(reassembler.next(), Err(Unframed::TooLarge { bytes: 101, limit: 100 }));
     }
 
     #[test]

@@ -178,7 +178,9 @@ impl<G: Game> Fight<G> {
         let mut first = None;
         self.session.newest_local_inputs(MAX_INPUTS).for_each(|(frame, input)| {
             first.get_or_insert(frame);
-            Inputs::put(run, &input);
+            if let Err(problem) = Inputs::put(run, &input) {
+                uplink.problem = Some(problem);
+            }
         });
         if let Some(first) = first {
             uplink.datagram(tag::INPUTS, &Inputs { first: self.origin + first.0.into(), inputs: Bytes(run) });

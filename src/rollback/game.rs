@@ -14,8 +14,8 @@ use crate::protocol::PlayerId;
 /// It is saved with `clone_from` and sent with postcard, so every field must be both cloned and serialised. A derived
 /// `Clone` allocates for each `Vec` that it holds; arrays, or a `clone_from` of your own, avoid that.
 pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
-    /// What one player does in one frame. The default is no button held. In postcard it must fit 32 bytes, or it is
-    /// sent as the default.
+    /// What one player does in one frame. The default is no button held. In postcard it must fit 32 bytes: a longer
+    /// one fails the sync test, and closes the client that makes it.
     type Input: Copy + Eq + Default + Serialize + DeserializeOwned + Send + 'static;
 
     /// The game's own keys in the room's table. Give it `#[serde(default)]`, or use `()` for none.

@@ -9,16 +9,13 @@ use super::bot::{self, VOCABULARY};
 use super::log::Log;
 use super::room::Authority;
 use super::rules::{self, Rules};
-use super::seat::Seat;
-use super::wire::{Finish, Row, decode_input};
+use super::seat::Seats;
+use super::wire::{Finish, MAX_STATE_BYTES, Row, decode_input};
 use super::{Game, MAX_INPUT_BYTES, synctest};
 use crate::mode::{
     Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, SyncReport, SyncTest, Vocabulary,
 };
-use crate::protocol::{EndReason, MAX_STREAM_MESSAGE_BYTES, Malformed, PlayerId, Welcome};
-
-/// What a `Begin` has room for.
-const MAX_STATE_BYTES: usize = MAX_STREAM_MESSAGE_BYTES - 64;
+use crate::protocol::{EndReason, Malformed, PlayerId, Welcome};
 
 /// Makes `G` a mode. The server confirms every input, simulates the confirmed frames, checks each client's hashes
 /// against its own, and decides the result.
@@ -123,7 +120,10 @@ impl<G: Game> Authority for Referee<G> {
     /// The referee takes nobody's word.
     fn finish(&mut self, _: PlayerId, _: Finish) {}
 
-    fn outcome(&mut self, _: &[Seat], _: &Log) -> Option<EndReason> {
+    fn outcome(&mut self, seats: &Seats, _: &Log) -> Option<EndReason> {
+        if !seats.are_enough() {
+            return Some(EndReason::ABANDONED);
+        }
         self.game.as_ref()?.is_over().then_some(EndReason::LIMIT)
     }
 

@@ -7,7 +7,7 @@ use super::bot::{self, VOCABULARY};
 use super::log::Log;
 use super::room::Authority;
 use super::rules::Rules;
-use super::seat::Seat;
+use super::seat::Seats;
 use super::wire::Finish;
 use super::{Frame, Game, MAX_SEATS};
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
@@ -109,22 +109,33 @@ impl Authority for ResultCollector {
         self.claims[player.slot()].get_or_insert((finish.frame, finish.scores));
     }
 
-    fn outcome(&mut self, seats: &[Seat], log: &Log) -> Option<EndReason> {
-        let claims = || seats.iter().zip(&self.claims).filter(|(seat, _)| seat.taken).map(|(_, claim)| claim.as_ref());
-        match claims().flatten().next() {
-            Some(first) if claims().all(|claim| claim == Some(first)) => {
-                self.agreed = first.1.clone();
-                return Some(EndReason::LIMIT);
-            }
-            Some(_) => {
-                let deadline = *self.deadline.get_or_insert(log.closed() + FINISH_WAIT_FRAMES);
-                if claims().all(|claim| claim.is_some()) || log.closed() >= deadline {
-                    return Some(EndReason::DISPUTED);
-                }
-            }
-            None => self.deadline = None,
+    fn outcome(&mut self, seats: &Seats, log: &Log) -> Option<EndReason> {
+        let claims = |taken: bool| {
+            seats.all.iter().zip(&self.claims).filter(move |(seat, _)| seat.taken == taken).map(|(_, it)| it.as_ref())
+        };
+        let (present, departed) = (claims(true), claims(false).flatten());
+        // A player who has left can second a result but not dispute one, or anyone could spoil a match on the way out.
+        let first = present.clone().flatten().next().or(departed.clone().next());
+        if let Some(first) = first.filter(|&first| present.clone().all(|claim| claim == Some(first)))
+            && present.clone().count() + departed.clone().filter(|&claim| claim == first).count() >= seats.quorum
+        {
+            self.agreed = first.1.clone();
+            return Some(EndReason::LIMIT);
         }
-        (log.closed() >= self.last || log.bytes() >= MAX_LOG_BYTES).then_some(EndReason::LIMIT)
+        let failure = if seats.are_enough() { EndReason::DISPUTED } else { EndReason::ABANDONED };
+        if present.clone().count() + departed.count() < seats.quorum {
+            return Some(failure);
+        }
+        if seats.are_enough() && present.clone().all(|claim| claim.is_none()) {
+            self.deadline = None;
+        } else {
+            let deadline = *self.deadline.get_or_insert(log.closed() + FINISH_WAIT_FRAMES);
+            if present.clone().all(|claim| claim.is_some()) || log.closed() >= deadline {
+                return Some(failure);
+            }
+        }
+        let is_out_of_time = log.closed() >= self.last || log.bytes() >= MAX_LOG_BYTES;
+        is_out_of_time.then_some(if seats.are_enough() { EndReason::LIMIT } else { failure })
     }
 
     fn score(&self, player: PlayerId) -> i32 {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::feed::Feed;
 use super::log::Log;
-use super::seat::{MAX_EARLY_FRAMES, Seat};
+use super::seat::{MAX_EARLY_FRAMES, Seat, Seats};
 use super::wire::{Ack, Begin, Bytes, Desync, Finish, Inputs, Up, short_hash, tag};
 use super::{Frame, record};
 use crate::Rng;
 use crate::mode::{Outbox, Phase, Room};
 use crate::protocol::{EndReason, Malformed, Message, Player, PlayerId};
-use crate::time::Tick;
+use crate::time::{TICK_RATE, Tick};
 
 /// Time for `Begin` to reach a distant player, and for its first input to come back.
 const COUNTDOWN_TICKS: u64 = 45;
@@ -38,7 +38,7 @@ pub(super) trait Authority: Send + 'static {
     fn finish(&mut self, player: PlayerId, finish: Finish);
 
     /// Why the match is over, if it is.
-    fn outcome(&mut self, seats: &[Seat], log: &Log) -> Option<EndReason>;
+    fn outcome(&mut self, seats: &Seats, log: &Log) -> Option<EndReason>;
 
     fn score(&self, player: PlayerId) -> i32;
 }
@@ -56,22 +56,12 @@ struct Running {
     playing: bool,
     origin: Tick,
     seed: u64,
-    seats: Vec<Seat>,
-    /// With fewer players than this, it is abandoned.
-    quorum: usize,
+    seats: Seats,
     log: Log,
     recorded_key: bool,
     desync_lines: u32,
-}
-
-impl Running {
-    fn seat(&self, id: PlayerId) -> Option<&Seat> {
-        self.seats.get(id.slot()).filter(|seat| seat.taken)
-    }
-
-    fn seated(&self) -> usize {
-        self.seats.iter().filter(|seat| seat.taken).count()
-    }
+    /// After a state that was too large to send, no client is begun before this.
+    next_begin: Tick,
 }
 
 pub(super) struct RollbackRoom<A> {
@@ -91,7 +81,7 @@ impl<A: Authority> RollbackRoom<A> {
 
     fn take_inputs(&mut self, from: PlayerId, inputs: &Inputs<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         let Running { playing, origin, seats, log, .. } = &mut self.current;
-        let Some(seat) = seats.get_mut(from.slot()).filter(|seat| seat.taken && *playing) else { return Ok(()) };
+        let Some(seat) = seats.all.get_mut(from.slot()).filter(|seat| seat.taken && *playing) else { return Ok(()) };
         inputs.each(|tick, input| {
             let frame = Frame::at(tick, *origin);
             if frame > log.closed() + MAX_EARLY_FRAMES {
@@ -107,7 +97,7 @@ impl<A: Authority> RollbackRoom<A> {
     fn take_ack(&mut self, from: PlayerId, ack: &Ack<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         let peer = self.peers.get_mut(&from).filter(|peer| peer.epoch == ack.epoch);
         let Some(feed) = peer.and_then(|peer| peer.feed.as_mut()) else { return Ok(()) };
-        if let Some(desync) = feed.ack(ack, self.current.seat(from).is_some(), &mut self.current.log)? {
+        if let Some(desync) = feed.ack(ack, self.current.seats.taken(from).is_some(), &mut self.current.log)? {
             self.report(&desync, out);
         }
         Ok(())
@@ -115,7 +105,7 @@ impl<A: Authority> RollbackRoom<A> {
 
     fn take_finish(&mut self, from: PlayerId, finish: Finish) -> Result<(), Malformed> {
         let begun = self.peers.get(&from).is_some_and(|peer| peer.epoch == finish.epoch && peer.feed.is_some());
-        if begun && self.current.playing && self.current.seat(from).is_some() {
+        if begun && self.current.playing && self.current.seats.taken(from).is_some() {
             if finish.scores.len() != self.players || finish.frame > self.current.log.closed() {
                 return Err(Malformed);
             }
@@ -130,7 +120,7 @@ impl<A: Authority> RollbackRoom<A> {
         record::desync(out, desync);
         out.event(player, tag::DESYNC, desync);
         // Between two players nothing says who is wrong, so both are told. A spectator's word troubles nobody.
-        let seated = |id: PlayerId| self.current.seat(id).is_some();
+        let seated = |id: PlayerId| self.current.seats.taken(id).is_some();
         if let Some(other) = other.filter(|&other| other != player && seated(other) && seated(player)) {
             out.event(other, tag::DESYNC, desync);
         }
@@ -166,7 +156,7 @@ impl<A: Authority> RollbackRoom<A> {
 
     fn close(&mut self, frame: Frame, out: &mut Outbox) {
         self.row.clear();
-        for seat in &mut self.current.seats {
+        for seat in &mut self.current.seats.all {
             let cell = seat.close(frame);
             cell.put(&mut self.row);
             if cell.replaced {
@@ -183,9 +173,6 @@ impl<A: Authority> RollbackRoom<A> {
 
     fn outcome(&mut self) -> Option<EndReason> {
         let current = &self.current;
-        if current.seated() < current.quorum {
-            return Some(EndReason::ABANDONED);
-        }
         let out_of_frames = current.log.closed() == Frame(u32::MAX);
         self.authority.outcome(&current.seats, &current.log).or(out_of_frames.then_some(EndReason::LIMIT))
     }
@@ -195,15 +182,18 @@ impl<A: Authority> RollbackRoom<A> {
         let mut state = None;
         for (&id, peer) in &mut self.peers {
             let begins = peer.feed.as_ref().is_none_or(|feed| A::SIMULATES && feed.needs_state(log, out));
-            if begins && playing && out.link(id).is_some() {
-                peer.epoch = peer.epoch.wrapping_add(1);
+            if begins && playing && out.link(id).is_some() && out.now() >= self.current.next_begin {
                 let state = state.get_or_insert_with(|| self.authority.state()).as_deref().map(Bytes);
-                let (epoch, seat) = (peer.epoch, self.current.seat(id));
+                let (epoch, seat) = (peer.epoch.wrapping_add(1), self.current.seats.taken(id));
                 let (frame, replaced) =
                     if A::SIMULATES { (log.closed(), seat.map_or(0, |seat| seat.replaced)) } else { (Frame(0), 0) };
                 let seat = seat.map(|_| id.0 as u8);
-                out.event(id, tag::BEGIN, &Begin { epoch, origin, seed, seat, frame, replaced, state });
-                peer.feed = Some(Feed::new(id, epoch, frame, out.now()));
+                if out.try_event(id, tag::BEGIN, &Begin { epoch, origin, seed, seat, frame, replaced, state }) {
+                    (peer.epoch, peer.feed) = (epoch, Some(Feed::new(id, epoch, frame, out.now())));
+                } else {
+                    // The state may shrink again.
+                    self.current.next_begin = out.now() + TICK_RATE.into();
+                }
             }
             if let Some(feed) = &mut peer.feed {
                 feed.send(log, out);
@@ -215,14 +205,11 @@ impl<A: Authority> RollbackRoom<A> {
 impl<A: Authority> Room for RollbackRoom<A> {
     fn join(&mut self, player: &Player, _: &mut Outbox) {
         self.peers.insert(player.id, RoomClient { name: player.name.clone(), epoch: 0, feed: None });
-        if let Some(seat) = self.current.seats.get_mut(player.id.slot()) {
-            seat.passed_on = true;
-        }
     }
 
     fn leave(&mut self, id: PlayerId, _: &mut Outbox) {
         self.peers.remove(&id);
-        if let Some(seat) = self.current.seats.get_mut(id.slot()) {
+        if let Some(seat) = self.current.seats.all.get_mut(id.slot()) {
             seat.taken = false;
         }
     }
@@ -236,8 +223,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
     fn start(&mut self, out: &mut Outbox) {
         let seats = (0..self.players as u16).map(|id| Seat::new(self.peers.contains_key(&PlayerId(id)))).collect();
         let (origin, seed) = (out.now() + COUNTDOWN_TICKS, self.seeds.next_u64());
-        self.current = Running { playing: true, origin, seed, seats, ..Running::default() };
-        self.current.quorum = self.current.seated().clamp(1, 2);
+        self.current = Running { playing: true, origin, seed, seats: Seats::new(seats), ..Running::default() };
         self.peers.values_mut().for_each(|peer| peer.feed = None);
         self.authority.start(seed);
     }
@@ -273,6 +259,14 @@ impl<A: Authority> Room for RollbackRoom<A> {
     }
 
     fn score(&self, id: PlayerId) -> i32 {
-        self.current.seats.get(id.slot()).filter(|seat| !seat.passed_on).map_or(0, |_| self.authority.score(id))
+        self.current.seats.taken(id).map_or(0, |_| self.authority.score(id))
+    }
+
+    fn takes_part(&self, id: PlayerId) -> bool {
+        self.current.seats.taken(id).is_some()
+    }
+
+    fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
+        (!A::SIMULATES).then(|| self.authority.score(id))
     }
 }

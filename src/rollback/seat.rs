@@ -2,6 +2,7 @@
 
 use super::wire::Cell;
 use super::{Frame, MAX_INPUT_BYTES};
+use crate::protocol::PlayerId;
 
 /// How far ahead of the deadline an input may come.
 pub(super) const MAX_EARLY_FRAMES: u32 = 128;
@@ -23,20 +24,11 @@ pub(super) struct Seat {
     pub(super) replaced: u32,
     /// Once false it stays so: a newcomer with the same id waits for the next match.
     pub(super) taken: bool,
-    /// Whether its id has passed to such a newcomer, whose score this seat's is not.
-    pub(super) passed_on: bool,
 }
 
 impl Seat {
     pub(super) fn new(taken: bool) -> Seat {
-        Seat {
-            waiting: vec![None; MAX_EARLY_FRAMES as usize],
-            last: Input::default(),
-            missed: 0,
-            replaced: 0,
-            taken,
-            passed_on: false,
-        }
+        Seat { waiting: vec![None; MAX_EARLY_FRAMES as usize], last: Input::default(), missed: 0, replaced: 0, taken }
     }
 
     /// Whether an input has come for `frame`, which is open and at most [`MAX_EARLY_FRAMES`] ahead.
@@ -64,5 +56,27 @@ impl Seat {
         }
         let len = if self.missed > MAX_REPEATS { 0 } else { self.last.len };
         Cell { input: Some(&self.last.bytes[..len.into()]), replaced: self.missed > 0 }
+    }
+}
+
+/// A match's seats, by player id.
+#[derive(Default)]
+pub(super) struct Seats {
+    pub(super) all: Vec<Seat>,
+    /// With fewer players than this, the match cannot go on.
+    pub(super) quorum: usize,
+}
+
+impl Seats {
+    pub(super) fn new(all: Vec<Seat>) -> Seats {
+        Seats { quorum: all.iter().filter(|seat| seat.taken).count().clamp(1, 2), all }
+    }
+
+    pub(super) fn taken(&self, id: PlayerId) -> Option<&Seat> {
+        self.all.get(id.slot()).filter(|seat| seat.taken)
+    }
+
+    pub(super) fn are_enough(&self) -> bool {
+        self.all.iter().filter(|seat| seat.taken).count() >= self.quorum
     }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
+use super::wire::{Inputs, MAX_STATE_BYTES, decode_input};
 use super::{Game, MAX_SEATS};
 use crate::Rng;
 use crate::mode::{Divergence, SyncReport, SyncTest};
@@ -13,7 +14,7 @@ const MAX_DEPTH: u32 = 128;
 
 /// Plays `G` with its [`bot_input`](Game::bot_input). After each frame it rolls back and simulates again, once from a
 /// clone, as a client does, and once from serialised bytes, as a late joiner does. It stops at the first hash that
-/// differs.
+/// differs, and at an input or a state that could not be sent.
 ///
 /// ```
 /// use tickback::duel::{Duel, Settings};
@@ -63,6 +64,7 @@ fn play<G: Game>(
             saved.pop_front();
         }
         saved.push_back(Saved::new(seed, frame, &inputs, &game));
+        saved[saved.len() - 1].check_sendable()?;
         run_again(saved[0].game.clone(), &saved, false, report)?;
         run_again(saved[0].reloaded()?, &saved, true, report)?;
         if game.is_over() {
@@ -91,6 +93,24 @@ impl<G: Game> Saved<G> {
         Saved { seed, frame, inputs: inputs.to_vec(), game: game.clone(), hash: game.state_hash() }
     }
 
+    fn check_sendable(&self) -> Result<(), Divergence> {
+        let check_input = |input: &G::Input| {
+            let mut run = Vec::new();
+            Inputs::put(&mut run, input)?;
+            let survives = decode_input(&run[1..]) == Ok(*input);
+            survives.then_some(()).ok_or("an input is not the same once it has been encoded and decoded".to_owned())
+        };
+        let state = match postcard::serialize_with_flavor(&self.game, postcard::ser_flavors::Size::default()) {
+            Ok(bytes) if bytes > MAX_STATE_BYTES => {
+                Err(format!("the state encodes to {bytes} bytes, and the limit is {MAX_STATE_BYTES}"))
+            }
+            _ => Ok(()),
+        };
+        let checked = self.inputs.iter().flatten().try_for_each(check_input).and(state);
+        checked
+            .map_err(|problem| Divergence { unsendable: Some(problem), ..self.divergence(Default::default(), false) })
+    }
+
     fn reloaded(&self) -> Result<G, Divergence> {
         let game = postcard::to_stdvec(&self.game).and_then(|bytes| postcard::from_bytes(&bytes));
         game.map_err(|error| self.divergence((String::new(), "whole".into(), format!("unreadable ({error})")), true))
@@ -108,7 +128,7 @@ impl<G: Game> Saved<G> {
 
     fn divergence(&self, (field, first, second): (String, String, String), after_loading: bool) -> Divergence {
         let [field, first, second] = [field.trim_start_matches('.'), &first, &second].map(text::reason);
-        Divergence { seed: self.seed, frame: self.frame, field, first, second, after_loading }
+        Divergence { seed: self.seed, frame: self.frame, field, first, second, after_loading, unsendable: None }
     }
 }
 

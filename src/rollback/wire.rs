@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Frame, MAX_INPUT_BYTES, MAX_SEATS};
-use crate::protocol::{Malformed, Message, PlayerId, put};
+use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Malformed, Message, PlayerId};
 use crate::time::Tick;
 
 pub(super) mod tag {
@@ -23,6 +23,9 @@ pub(super) const MAX_INPUTS: u32 = 16;
 pub(super) const MAX_HASHES: u32 = 64;
 /// The most frames that a client is sent beyond the one that it acknowledged.
 pub(super) const MAX_UNACKED_FRAMES: u32 = 1000;
+
+/// What a [`Begin`] has room for.
+pub(super) const MAX_STATE_BYTES: usize = MAX_STREAM_MESSAGE_BYTES - 64;
 
 const REPLACED: u8 = 0x80;
 
@@ -140,15 +143,18 @@ impl<'a> Up<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// Appends one input to the run. One that is too long goes as the neutral input.
-    pub(super) fn put(run: &mut Vec<u8>, input: &impl Serialize) {
-        run.push(0);
-        let start = run.len();
-        put(run, input);
-        match run.len() - start {
-            len @ ..=MAX_INPUT_BYTES => run[start - 1] = len as u8,
-            _ => run.truncate(start),
-        }
+    /// Appends one input to the run, or says why it cannot be sent.
+    pub(super) fn put(run: &mut Vec<u8>, input: &impl Serialize) -> Result<(), String> {
+        let mut buffer = [0; MAX_INPUT_BYTES];
+        let Ok(bytes) = postcard::to_slice(input, &mut buffer) else {
+            return Err(match postcard::to_stdvec(input) {
+                Ok(bytes) => format!("an input encodes to {} bytes, and the limit is {MAX_INPUT_BYTES}", bytes.len()),
+                Err(error) => format!("an input cannot be encoded by postcard: {error}"),
+            });
+        };
+        run.push(bytes.len() as u8);
+        run.extend_from_slice(bytes);
+        Ok(())
     }
 
     /// Calls `take` with each input and its tick, and stops at the first error.
@@ -216,12 +222,12 @@ pub(crate) struct Row<I> {
 }
 
 impl<I: DeserializeOwned + Default + Copy> Row<I> {
-    /// Takes a row off the front of `rows`.
+    /// Takes a row off the front of `rows`. A relay passes on any bytes, so those that are no input are the neutral one.
     pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed> {
         let mut row = Row { inputs: [None; MAX_SEATS], players, replaced: 0 };
         for (seat, input) in row.inputs.get_mut(..players).ok_or(Malformed)?.iter_mut().enumerate() {
             let cell = Cell::take(rows)?;
-            *input = cell.input.map(decode_input).transpose()?;
+            *input = cell.input.map(|bytes| decode_input(bytes).unwrap_or_default());
             row.replaced |= u16::from(cell.replaced) << seat;
         }
         Ok(row)

@@ -100,13 +100,20 @@ impl<H: ClientHalf> Driver<H> {
     pub fn update(&mut self, now: Duration) -> &Status {
         self.datagram = None;
         if self.status == Status::Joined && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
-            let reason = "this client sent events faster than the server takes them";
+            let reason = format!(
+                "this client has {} bytes of events to send, and {MAX_STREAM_MESSAGE_BYTES} may wait; send fewer, or \
+                 smaller ones",
+                self.uplink.stream.len()
+            );
             self.status = Status::Closed(Goodbye::new(CloseCode::TOO_SLOW, reason));
         }
         if let Some(half) = self.half.as_mut().filter(|_| self.status == Status::Joined) {
             self.clock.begin_frame(now);
             half.update(&self.clock, &mut self.uplink);
-            self.pack_datagram();
+            match self.uplink.problem.take() {
+                Some(problem) => self.status = Status::Closed(Goodbye::new(CloseCode::PROTOCOL, problem)),
+                None => self.pack_datagram(),
+            }
         }
         &self.status
     }

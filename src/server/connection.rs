@@ -1,5 +1,6 @@
 //! One client's task: the handshake, then checking and passing on what it sends, and last the goodbye.
 
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use bytes::Bytes;
 use quinn::{Connection, ConnectionError, Incoming, ReadError, RecvStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::admission::admit;
 use super::bucket::Bucket;
@@ -51,7 +52,11 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
             return connection.close(goodbye.code.0.into(), goodbye.reason.as_bytes());
         }
     };
-    let mut reader = StreamReader { stream: reading, reassembler: Reassembler::new(limits.message_bytes) };
+    let mut reader = StreamReader {
+        connection: connection.clone(),
+        stream: reading,
+        reassembler: Reassembler::new(limits.message_bytes),
+    };
     let outlet = Outlet { connection: connection.clone(), stream };
     let admitted = match deaf(&connection, in_time(shared, deadline, reader.hello())).await {
         Ok(hello) => deaf(&connection, admit(shared, hello, outlet, &mut permit)).await,
@@ -121,16 +126,20 @@ async fn pump(shared: &Arc<Shared>, connection: &Connection, reader: &mut Stream
     // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. It ends with this future.
     let mut task = JoinSet::new();
     task.spawn(pass_datagrams(Arc::clone(shared), connection.clone(), room.clone()));
-    let events = async {
-        let goodbye = pass_events(shared, reader, &room).await;
-        // A closed connection may still hold its last datagrams.
-        if connection.close_reason().is_some() { std::future::pending().await } else { goodbye }
+    let datagrams = async {
+        let ended = task.join_next().await.and_then(Result::ok);
+        ended.unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
     };
-    let goodbye = tokio::select! {
+    let (mut events, mut datagrams) = (pin!(pass_events(shared, reader, &room)), pin!(datagrams));
+    // A closed connection may still hold its last datagrams and events, so whichever ends first waits for the other.
+    let (goodbye, rest): (_, Pin<&mut (dyn Future<Output = Goodbye> + Send)>) = tokio::select! {
         biased;
-        goodbye = events => goodbye,
-        Some(ended) = task.join_next() => ended.unwrap_or_else(|_| Goodbye::new(CloseCode::DROPPED, "")),
+        goodbye = &mut events => (goodbye, datagrams),
+        goodbye = &mut datagrams => (goodbye, events),
     };
+    if connection.close_reason().is_some() {
+        let _ = timeout(GOODBYE_PATIENCE, rest).await;
+    }
     let _ = room.send(Inbound::Closed(goodbye)).await;
 }
 
@@ -191,6 +200,7 @@ async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Se
 }
 
 struct StreamReader {
+    connection: Connection,
     stream: RecvStream,
     reassembler: Reassembler,
 }
@@ -220,7 +230,7 @@ impl StreamReader {
             match self.stream.read_chunk(usize::MAX, true).await {
                 Ok(Some(chunk)) => self.reassembler.push(&chunk.bytes),
                 // A client with no more events to send may finish its side.
-                Ok(None) => std::future::pending().await,
+                Ok(None) => return Err(departure(&self.connection.closed().await)),
                 Err(ReadError::ConnectionLost(error)) => return Err(departure(&error)),
                 Err(_) => return Err(Goodbye::new(CloseCode::PROTOCOL, "the stream was reset")),
             }

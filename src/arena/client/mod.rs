@@ -59,6 +59,7 @@ pub struct ArenaClient {
     life: u8,
     sent_at: i64,
     events: VecDeque<Event>,
+    dropped_events: u64,
     outgoing: Vec<u8>,
 }
 
@@ -90,6 +91,7 @@ impl ArenaClient {
             life: 0,
             sent_at: 0,
             events: VecDeque::new(),
+            dropped_events: 0,
             outgoing: Vec::new(),
             rules,
         })
@@ -138,6 +140,11 @@ impl ArenaClient {
     /// [`FIRST_OBJECTIVE_TAG`](super::FIRST_OBJECTIVE_TAG).
     pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         put_message(&mut self.outgoing, tag, body);
+    }
+
+    /// How many events were dropped because 65,536 were waiting to be taken.
+    pub fn dropped_events(&self) -> u64 {
+        self.dropped_events
     }
 
     /// Whether the local player's movement is predicted. It is not if the server runs another revision of the rules.
@@ -266,6 +273,7 @@ impl ArenaClient {
     fn queue(&mut self, event: Event) {
         if self.events.len() == MAX_EVENTS {
             self.events.pop_front();
+            self.dropped_events += 1;
         }
         self.events.push_back(event);
     }

@@ -51,11 +51,11 @@ fn a_player_who_leaves_and_comes_back_has_one_line_with_its_team_and_both_scores
     let (mut members, mut current) = (Members::new(2, s(30)), Match::new("m".into(), 0));
     ["ada", "bob"].into_iter().for_each(|account| _ = add(&mut members, &applicant(account)));
     for (id, score) in [(PlayerId(0), 2), (PlayerId(1), 5)] {
-        current.note_departure(&members.remove(id).unwrap(), score);
+        current.note_departure(&members.remove(id).unwrap(), Some(score));
     }
     let team = current.note_return("bob", PlayerId(0));
     add(&mut members, &Applicant { team, ..applicant("bob") });
-    let standings = current.standings(&members, &[(PlayerId(0), 1)]);
+    let standings = current.standings(&members, &[(PlayerId(0), 1)], |_| None);
     let lines: Vec<_> = standings.iter().map(|it| (it.account.as_str(), it.team, it.score, it.left)).collect();
     assert_eq!(lines, [("bob", Some(1), 6, false), ("ada", Some(0), 2, true)]);
 }
@@ -65,9 +65,9 @@ fn past_the_limit_of_leavers_those_who_scored_least_are_counted_and_not_listed()
     let (mut members, mut current) = (Members::new(0, s(30)), Match::new("m".into(), 0));
     for number in 0..MAX_DEPARTED + 5 {
         add(&mut members, &applicant(&number.to_string()));
-        current.note_departure(&members.remove(PlayerId(0)).unwrap(), if number < 3 { -7 } else { 0 });
+        current.note_departure(&members.remove(PlayerId(0)).unwrap(), Some(if number < 3 { -7 } else { 0 }));
     }
-    let standings = current.standings(&members, &[]);
+    let standings = current.standings(&members, &[], |_| None);
     assert_eq!((standings.len(), current.omitted), (MAX_DEPARTED, 5));
     assert!(standings[..3].iter().all(|it| it.score == -7));
 }

@@ -48,8 +48,8 @@ fn what_a_room_sends_is_pinned() {
 #[test]
 fn what_a_client_sends_is_pinned() {
     let mut run = Vec::new();
-    Inputs::put(&mut run, &5u8);
-    Inputs::put(&mut run, &[6u8, 7]);
+    Inputs::put(&mut run, &5u8).unwrap();
+    Inputs::put(&mut run, &[6u8, 7]).unwrap();
     let inputs = Inputs { first: Tick(1300), inputs: Bytes(&run) };
     assert_eq!(up(&pin(tag::INPUTS, &inputs, "14 08 94 0a 05 01 05 02 06 07")), Up::Inputs(inputs));
 
@@ -80,8 +80,7 @@ fn runs_that_break_the_limits_are_malformed() {
 }
 
 #[test]
-fn an_input_that_is_too_long_is_sent_as_neutral() {
-    let mut run = Vec::new();
-    Inputs::put(&mut run, &([1u8; 32], 1u8));
-    assert_eq!(run, [0]);
+fn an_input_may_be_32_bytes_and_no_longer() {
+    assert_eq!(Inputs::put(&mut Vec::new(), &[1u8; 32]), Ok(()));
+    assert!(Inputs::put(&mut Vec::new(), &([1u8; 32], 1u8)).is_err());
 }

@@ -2,6 +2,7 @@
 
 mod garbage;
 mod golden;
+mod limits;
 mod recording;
 mod referee;
 mod relay;

@@ -3,8 +3,9 @@ use serde_json::json;
 use super::Mixer;
 use super::rig::Rig;
 use crate::protocol::{EndReason, PlayerId};
-use crate::rollback::wire::{Finish, tag};
-use crate::rollback::{Frame, Relay};
+use crate::rollback::wire::{Bytes, Finish, Inputs, tag};
+use crate::rollback::{Frame, Game, Relay};
+use crate::sans_io::Status;
 
 fn rig(table: serde_json::Value) -> Rig<Mixer> {
     Rig::new(&Relay::with_bots::<Mixer>(), table, &[(1, 0.0), (6, 0.1)])
@@ -73,4 +74,59 @@ fn the_time_limit_ends_a_match_that_nobody_finishes() {
     let mut rig = rig(json!({"time_limit_s": 2}));
     rig.run(200);
     assert_eq!((rig.ended(), rig.client(1).stats().frames), (Some((EndReason::LIMIT, [0, 0])), 120));
+}
+
+#[test]
+fn bytes_that_are_no_input_of_the_game_count_as_the_neutral_input() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Presses(u32);
+
+    impl Game for Presses {
+        type Input = bool;
+        type Settings = serde_json::Value;
+
+        fn new(_: &serde_json::Value, _: usize, _: u64) -> Presses {
+            Presses(0)
+        }
+
+        fn step(&mut self, inputs: &[Option<bool>]) {
+            self.0 += inputs.iter().filter(|&&input| input == Some(true)).count() as u32;
+        }
+    }
+
+    let mut rig = Rig::<Presses>::new(&Relay::with_bots::<Presses>(), json!({}), &[(1, 0.0); 2]);
+    rig.link(1).frozen = true;
+    rig.run(100);
+    let first = rig.now() + 1;
+    rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first, inputs: Bytes(&[1, 1, 1, 2, 1, 1, 1, 0xff]) }).unwrap();
+    rig.run(100);
+    assert_eq!(*rig.status(PlayerId(0)), Status::Joined);
+    assert_eq!(rig.client(0).bot.half.game().unwrap().0, 2);
+}
+
+#[test]
+fn a_player_who_has_finished_and_left_can_second_a_result_and_never_dispute_one() {
+    let abandoned = Some((EndReason::ABANDONED, [0, 0]));
+    // The leaver says that it won. Then: what the others say, and the ending with their scores.
+    for (others, says, ending) in [
+        (1, Some(1), Some((EndReason::LIMIT, [7, 0]))),
+        (1, Some(0), abandoned),
+        (1, None, abandoned),
+        (2, Some(0), Some((EndReason::LIMIT, [7, 7]))),
+        (2, None, None),
+    ] {
+        let mut rig = Rig::<Mixer>::new(&Relay::with_bots::<Mixer>(), json!({}), &vec![(1, 0.0); others + 1]);
+        let claim = |rig: &mut Rig<Mixer>, id, leavers_score| {
+            let scores = [leavers_score, 7, 7][..=others].into();
+            rig.inject(PlayerId(id), tag::FINISH, &Finish { epoch: 1, frame: Frame(10), scores }).unwrap();
+        };
+        rig.run(100);
+        claim(&mut rig, 0, 1);
+        rig.leave(0);
+        rig.run(30);
+        assert_eq!(rig.ended(), None);
+        (1..=others as u16).zip(says.into_iter().cycle()).for_each(|(id, score)| claim(&mut rig, id, score));
+        rig.run(if says.is_some() { 1 } else { 1800 });
+        assert_eq!(rig.ended(), ending, "{others} others, who say {says:?}");
+    }
 }

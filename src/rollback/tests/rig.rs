@@ -115,7 +115,8 @@ impl<G: Game> Rig<G> {
     }
 
     pub(super) fn counted(&self, name: &str) -> u64 {
-        assert!(["desyncs", "replaced_inputs", "refused_inputs"].contains(&name), "a room does not count {name}");
+        let known = ["desyncs", "replaced_inputs", "refused_inputs", "oversized_events"];
+        assert!(known.contains(&name), "a room does not count {name}");
         self.harness.counted(name).unwrap_or(0)
     }
 

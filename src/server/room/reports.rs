@@ -38,7 +38,7 @@ pub(super) fn pass_on(live: &mut LiveRoom, stages: &Stages, room: &Arc<str>, sha
             hitboxes,
         });
     }
-    for (name, amount) in live.out.counters.0.iter_mut().filter(|(_, amount)| *amount > 0) {
+    for (name, amount) in live.out.sums().filter(|(_, amount)| *amount > 0) {
         shared.metrics.mode_event(name, std::mem::take(amount));
     }
 }

@@ -100,13 +100,14 @@ impl Runner {
         self.obey();
         let gone = self.connections.receive(&mut self.live, due);
         self.let_go(gone);
-        self.change_stage(due);
+        let ending = self.change_stage(due);
         let phase = self.live.tick();
         if let Some(recorder) = &mut self.recorder {
             recorder.after_tick(&mut self.live.out);
         }
         reports::pass_on(&mut self.live, &self.stages, &self.handle.name, &self.shared, due);
-        if let Phase::Over(reason) = phase {
+        // The mode's word comes first, since its last players may have finished the match as they left.
+        if let Some(reason) = if let Phase::Over(reason) = phase { Some(reason) } else { ending } {
             self.end_match(reason);
         }
         let slow = self.connections.send(&mut self.live, due);
@@ -211,7 +212,7 @@ impl Runner {
         let Some(member) = self.live.members.get(id) else { return };
         tracing::debug!(%id, account = ?member.account, %code, "left");
         if let Some(current) = self.stages.current_mut().filter(|_| member.plays()) {
-            current.note_departure(member, self.live.room.score(id));
+            current.note_departure(member, self.live.score(id));
         }
         if let Some(recorder) = &mut self.recorder {
             recorder.leave(id, self.live.out.now);
@@ -219,15 +220,16 @@ impl Runner {
         self.live.leave(id, code);
     }
 
-    fn change_stage(&mut self, due: Instant) {
+    /// Returns why the match must end with this tick, if it must.
+    fn change_stage(&mut self, due: Instant) -> Option<EndReason> {
         let (now, drain) =
             (self.shared.uptime_at(due), self.shared.drain_deadline().map(|at| self.shared.uptime_at(at)));
-        match self.stages.due(now, drain, self.live.members.attendance(), || self.handle.close_if_empty()) {
-            Some(Change::Start) => self.start_match(),
-            Some(Change::End(reason)) => self.end_match(reason),
-            Some(Change::Close(reason, goodbye)) => _ = self.close(reason, goodbye),
-            None => {}
+        match self.stages.due(now, drain, self.live.members.attendance(), || self.handle.close_if_empty())? {
+            Change::Start => self.start_match(),
+            Change::End(reason) => return Some(reason),
+            Change::Close(reason, goodbye) => _ = self.close(reason, goodbye),
         }
+        None
     }
 
     fn start_match(&mut self) {
@@ -266,7 +268,7 @@ impl Runner {
             started: rfc3339(ended.started_us),
             ended: rfc3339(self.shared.wall.now_us()),
             reason: reason.name(),
-            players: ended.standings(&self.live.members, &scores),
+            players: ended.standings(&self.live.members, &scores, |id| self.live.score_after_leaving(id)),
             omitted_players: ended.omitted,
             recording: None,
         };

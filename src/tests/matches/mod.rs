@@ -3,6 +3,7 @@
 mod five_a_side;
 mod life;
 mod rejoin;
+mod rollback;
 mod tokens;
 
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ use crate::client::{Client, Join, Status};
 use crate::config::Config;
 use crate::mode::{Blueprint, ClientHalf, Mode, Outbox, Phase, Room, SettingError, Setup, Uplink};
 use crate::net::{Impaired, Impairment};
-use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Notice, Player, PlayerId};
+use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Notice, Player, PlayerId, put_message_with};
 use crate::server::{Claims, Command, sign};
 use crate::time::Clock;
 
@@ -76,7 +77,8 @@ impl Room for Honour {
 /// The client half of [`Honour`].
 #[derive(Default)]
 struct Voice {
-    unsent: Vec<(u8, i32)>,
+    /// Each a tag and a body.
+    unsent: Vec<(u8, Vec<u8>)>,
     notices: Vec<Notice>,
 }
 
@@ -90,7 +92,7 @@ impl ClientHalf for Voice {
     }
 
     fn update(&mut self, _: &Clock, uplink: &mut Uplink) {
-        self.unsent.drain(..).for_each(|(tag, points)| uplink.event(tag, &points));
+        self.unsent.drain(..).for_each(|(tag, body)| put_message_with(&mut uplink.stream, tag, |out| out.extend(body)));
     }
 }
 
@@ -227,7 +229,7 @@ impl Guest {
     }
 
     async fn say(&self, tag: u8, points: i32) {
-        self.client.lock().unwrap().half().unwrap().unsent.push((tag, points));
+        self.client.lock().unwrap().half().unwrap().unsent.push((tag, postcard::to_stdvec(&points).unwrap()));
         wait(0.25).await;
     }
 
