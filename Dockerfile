@@ -1,7 +1,7 @@
 # Any build image with Rust 1.95 and a C compiler will do, and any runtime image with libgcc and a glibc as new as
 # the build image's.
 ARG BUILD_IMAGE=docker.io/library/rust:1.95-bookworm
-ARG RUNTIME_IMAGE=gcr.io/distroless/cc-debian12
+ARG RUNTIME_IMAGE=gcr.io/distroless/cc-debian13
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src

@@ -6,6 +6,7 @@ services:
     environment:
       TICKBACK_SHOT_LOG: /data/shots.jsonl
       TICKBACK_RESULTS: /data/results.jsonl
+      TICKBACK_STATE: /data/state.jsonl
     ports:
       # This server asks for no token. Remove "127.0.0.1:" from the first line to let other machines in.
       - "127.0.0.1:7777:7777/udp"
@@ -14,7 +15,7 @@ services:
       - data:/data
     read_only: true
     cap_drop: [ALL]
-    stop_grace_period: 15s
+    stop_grace_period: 20s
 
   bots:
     build: .

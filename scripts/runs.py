@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,13 @@ class Server:
     listen: str
     admin: str
     fingerprint: str
+    pid: int
+
+    def metric(self, prefix: str) -> float:
+        """The sum of the series whose names start with `tickback_` and then `prefix`."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        lines = opener.open(f"http://{self.admin}/metrics", timeout=30).read().decode().splitlines()
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(f"tickback_{prefix}"))
 
     def play(self, binary: str, script: Path | str) -> dict[str, Record]:
         """Each group's report by name, from the bots of `binary`. `script` is a file, or a script's text."""
@@ -45,15 +53,21 @@ class Server:
 
 
 @contextmanager
-def serve(binary: str, *flags: Path | str) -> Iterator[Server]:
+def serve(binary: str, *flags: Path | str, log: int | None = None) -> Iterator[Server]:
     """A real server on loopback. It has written its files by the time that the block is left."""
     command = [binary, "serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as process:
         try:
             assert process.stdout
-            yield Server(*(process.stdout.readline().split()[1] for _ in range(3)))
+            listen, admin, fingerprint = (process.stdout.readline().split()[1] for _ in range(3))
+            yield Server(listen, admin, fingerprint, process.pid)
         finally:
             process.terminate()
+            try:
+                process.wait(timeout=60)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                sys.exit("FAILED: SIGTERM did not end the server")
 
 
 def as_file(script: Path | str, folder: Path) -> Path:

@@ -8,8 +8,12 @@ data:
     [server]
     # Longer than a match, so that an eviction cuts none short.
     drain_s = 510
+    # Longer than the scrape interval, so that the last match reaches the alerts.
+    scrape_wait_s = 70
 
     [room.arena]
+    # With 1, the first player to join and leave would have played the match. Set it to what your matchmaker sends.
+    min_players = 2
     time_limit_s = 480
     score_limit = 30
     # The room closes after its match, which is what lets the server shut down.
@@ -29,6 +33,9 @@ spec:
           portPolicy: Dynamic
           containerPort: 7777
           protocol: UDP
+      # Agones' default keeps a node from being drained while this runs. It finishes its match within the grace period.
+      eviction:
+        safe: Always
       health:
         initialDelaySeconds: 10
         periodSeconds: 5
@@ -44,8 +51,8 @@ spec:
             prometheus.io/scrape: "true"
             prometheus.io/port: "7780"
         spec:
-          # drain_s, and then time for goodbyes, files and the webhook.
-          terminationGracePeriodSeconds: 540
+          # drain_s, and then time for goodbyes, files, the webhook and a scrape.
+          terminationGracePeriodSeconds: 600
           containers:
             - name: tickback
               # Build the Dockerfile, push it, and name it here.

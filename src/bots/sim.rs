@@ -34,7 +34,7 @@ impl Sim {
     pub fn new(mut config: Config) -> Sim {
         let settings = &mut config.settings;
         (settings.server.shot_log, settings.server.results, settings.webhook.url) = (None, None, None);
-        settings.record.dir = None;
+        (settings.record.dir, settings.server.state) = (None, None);
         Sim { config, seed: 1, first_tick: Tick(0) }
     }
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{Failure, env, load_config, print, print_json, runtime};
+use super::{Failure, load_config, print, print_json, runtime, secret_env};
 use crate::bots::{Destination, Issuer, LinkChange, Report, Script, Sim};
-use crate::client::{Trust, resolve};
+use crate::client::{Trust, reach};
 use crate::config::{Secret, Secrets, Settings, read_text, suggest};
 use crate::mode::Modes;
 use crate::net::WallClock;
@@ -93,7 +93,7 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
     let (script, trust) = (args.common.script(modes)?, args.trust.trust()?);
     let key = match &args.key_file {
         Some(path) => Some(Secret::key_in(path)?),
-        None => Secrets::token_keys(&Settings::default(), env)?.into_iter().next(),
+        None => Secrets::token_keys(&Settings::default(), secret_env)?.into_iter().next(),
     };
     if key.is_none() && script.plan.bot.iter().any(|group| group.team.is_some()) {
         return Err(Failure::Input(
@@ -102,7 +102,7 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
     }
     let issuer = key.map(|key| Issuer { key, server_id: args.server_id.clone() });
     let report = runtime(args.threads.into())?.block_on(async {
-        let (name, server) = (args.server.clone(), resolve(&args.server).await.map_err(Failure::Input)?);
+        let (name, server) = (args.server.clone(), reach(&args.server, &trust).await.map_err(Failure::Input)?);
         let destination = Destination {
             name,
             server,

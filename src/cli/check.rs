@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Failure, env, load_config, print, print_json};
+use super::{Failure, load_config, print, print_json, secret_env};
 use crate::config::{Kind, Secrets};
 use crate::mode::Modes;
 use crate::net::Identity;
@@ -23,7 +23,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let config = load_config(args.config.as_deref(), modes)?;
     // A config is often checked far from its secrets, so these only warn.
-    let secrets = Secrets::load(&config.settings, env).err().map(|error| error.to_string());
+    let secrets = Secrets::load(&config.settings, secret_env).err().map(|error| error.to_string());
     let tls = config.settings.tls.cert.as_ref().and_then(|_| Identity::new(&config.settings.tls).err());
     let warnings: Vec<String> =
         secrets.into_iter().chain(tls).map(|problem| format!("serve would not start here: {problem}")).collect();

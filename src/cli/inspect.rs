@@ -18,14 +18,14 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let inspection = replay::read(&args.file, |file| Inspection::open(file, modes))?;
     inspection.report().flaws().iter().for_each(|flaw| tracing::warn!("{flaw}"));
-    let stop = signals::first_signal()?;
+    let stop = signals::first_stop()?;
     runtime(1)?.block_on(async {
         let listener = inspector::listen(args.port).await.map_err(|error| {
             Failure::Run(format!("cannot listen on TCP 127.0.0.1:{}: {error}; choose another with --port", args.port))
         })?;
         print(format!("http://{}/\n", listener.local_addr()?))?;
         tokio::select! {
-            served = inspector::serve(listener, inspection) => Ok(served?),
+            never = inspector::serve(listener, inspection) => match never {},
             _ = stop => Ok(()),
         }
     })

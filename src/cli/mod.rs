@@ -47,7 +47,10 @@ pub fn built_in() -> Modes {
 /// Reads the process's arguments and carries out its command, with `modes` as the kinds of game that it knows.
 pub fn run(modes: Modes) -> ExitCode {
     let Cli { command, log_format } = Cli::parse();
-    logging::start(log_format, if matches!(command, Command::Serve(_)) { "info" } else { "warn" });
+    let is_ours = logging::start(log_format, if matches!(command, Command::Serve(_)) { "info" } else { "warn" });
+    if is_ours && matches!(command, Command::Serve(_) | Command::Bots(_) | Command::Demo(_)) {
+        logging::never_wait();
+    }
     let outcome = match command {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(args, &modes),
@@ -60,10 +63,15 @@ pub fn run(modes: Modes) -> ExitCode {
         Command::Token(args) => token::run(&args, &modes),
         Command::Health(args) => health::run(&args),
     };
-    let Err(failure) = outcome else { return ExitCode::SUCCESS };
-    let (Failure::Run(message) | Failure::Input(message)) = &failure;
-    let _ = writeln!(std::io::stderr(), "error: {}", text::clean(message, 2048));
-    ExitCode::from(if matches!(failure, Failure::Run(_)) { 1 } else { 2 })
+    if let Err(Failure::Run(message) | Failure::Input(message)) = &outcome {
+        logging::complain(&format!("error: {}", text::clean(message, 2048)));
+    }
+    logging::flush(logging::FLUSH_PATIENCE);
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Run(_)) => ExitCode::from(1),
+        Err(Failure::Input(_)) => ExitCode::from(2),
+    }
 }
 
 /// A headless game server over QUIC: lag-compensated shooters and refereed rollback fighters.
@@ -128,6 +136,11 @@ fn load_config(path: Option<&Path>, modes: &Modes) -> Result<Config, Failure> {
 /// An environment variable. An empty one counts as unset, which is what a manifest's blank value means.
 fn env(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// A variable that holds a secret, as it is.
+fn secret_env(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name)
 }
 
 /// Writes a result to standard output. A reader that has gone, as `head` does, is no error.

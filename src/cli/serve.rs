@@ -3,14 +3,20 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::{Failure, env, load_config, print, runtime, signals};
+use tokio::time::timeout;
+
+use super::{Failure, env, load_config, logging, print, runtime, secret_env, signals};
 use crate::config::{DEFAULT_ADMIN, Settings};
 use crate::mode::Modes;
 use crate::server::agones::Agones;
-use crate::server::{Server, StartError};
+use crate::server::{Server, StartError, until};
+
+/// The most that a drain spends on goodbyes, recordings and files.
+const DRAIN_OVERHEAD: Duration = Duration::from_secs(15);
+const ANNOUNCE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Flags beat environment variables, which beat the file.
 #[derive(clap::Args)]
@@ -30,6 +36,9 @@ pub(super) struct Args {
     /// Append every match's result to this file, as JSON lines
     #[arg(long, env = "TICKBACK_RESULTS", value_name = "FILE")]
     results: Option<PathBuf>,
+    /// Keep bans and spent tokens in this file, so that they survive a restart
+    #[arg(long, env = "TICKBACK_STATE", value_name = "FILE")]
+    state: Option<PathBuf>,
     /// Record every match into this directory
     #[arg(long, env = "TICKBACK_RECORD", value_name = "DIR")]
     record: Option<PathBuf>,
@@ -51,6 +60,7 @@ impl Args {
         server.admin = self.admin.or(server.admin).or(Some(DEFAULT_ADMIN));
         server.shot_log = self.shot_log.or(server.shot_log.take());
         server.results = self.results.or(server.results.take());
+        server.state = self.state.or(server.state.take());
         server.id = self.server_id.unwrap_or(std::mem::take(&mut server.id));
         server.threads = self.threads.unwrap_or(server.threads);
         server.drain_s = self.drain_s.unwrap_or(server.drain_s);
@@ -60,15 +70,25 @@ impl Args {
 }
 
 pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
+    // First of all, since a large level takes seconds to load and an unheard SIGHUP is fatal.
+    let runtime = runtime(1)?;
+    let mut hangups = runtime.block_on(async { signals::hangups() })?;
     let mut config = load_config(args.config.as_deref(), modes)?;
     args.overrule(&mut config.settings)?;
-    config.environment = env;
-    let (agones_port, stop) = (agones_port()?, signals::first_signal()?);
-    let grace = Duration::from_secs_f64(config.settings.server.drain_s);
+    config.environment = secret_env;
+    let (agones_port, stop) = (agones_port()?, signals::first_stop()?);
     let mut server = Server::start(config)?;
+    let shared = Arc::clone(&server.shared);
+    logging::count_lost_lines(shared.metrics.lost("log"));
     announce(&server)?;
-    let agones = agones_port.map(|port| Agones::start(Arc::clone(&server.shared), port.get())).transpose()?;
-    runtime(1)?.block_on(async {
+    let agones = agones_port.map(|port| Agones::start(Arc::clone(&shared), port.get())).transpose()?;
+    let reopen = async {
+        loop {
+            signals::any(&mut hangups).await;
+            shared.reopen_files();
+        }
+    };
+    let serve = async {
         match &agones {
             Some(agones) => tokio::select! {
                 _ = stop => {}
@@ -76,13 +96,33 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
             },
             None => _ = stop.await,
         }
+        drain(&mut server).await
+    };
+    let has_stopped = runtime.block_on(async {
+        tokio::select! {
+            has_stopped = serve => has_stopped,
+            never = reopen => never,
+        }
     });
-    tracing::info!(grace_s = grace.as_secs_f64(), "draining; signal again to exit at once");
-    server.drain(grace);
-    server.wait();
     agones.into_iter().for_each(Agones::finish);
+    if !has_stopped {
+        // To drop it would be to wait for it.
+        std::mem::forget(server);
+        let room = shared.stuck_room().map(|room| format!(": the room {room} has stopped ticking"));
+        return Err(Failure::Run(format!("the drain did not finish in time{}", room.unwrap_or_default())));
+    }
+    server.wait();
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Returns false if it has taken longer than it can, as when a mode never returns from a tick.
+async fn drain(server: &mut Server) -> bool {
+    let settings = &server.shared.config.settings;
+    let (grace_s, waits_s) = (settings.server.drain_s, settings.webhook.drain_s + settings.server.scrape_wait_s);
+    tracing::info!(grace_s, "draining; signal again to exit at once");
+    server.drain(Duration::from_secs_f64(grace_s));
+    timeout(Duration::from_secs_f64(grace_s + waits_s) + DRAIN_OVERHEAD, until(|| server.has_stopped())).await.is_ok()
 }
 
 /// Agones sets this in every game server's container, and nothing else does.
@@ -95,7 +135,14 @@ fn announce(server: &Server) -> Result<(), Failure> {
     let (listen, admin) = (server.address(), server.admin_address().unwrap_or(DEFAULT_ADMIN));
     let rooms = Vec::from_iter(server.shared.config.kinds.iter().map(|kind| kind.name.as_str()));
     tracing::info!(%listen, %admin, rooms = rooms.join(","), "serving");
-    print(format!("listen {listen}\nadmin {admin}\ncert-sha256 {}\n", server.fingerprint()))
+    let (text, (tell, printed)) =
+        (format!("listen {listen}\nadmin {admin}\ncert-sha256 {}\n", server.fingerprint()), mpsc::channel());
+    // On a thread, since standard output too may be a pipe that is already full.
+    std::thread::Builder::new().name("tickback-announce".into()).spawn(move || {
+        logging::flush(ANNOUNCE_PATIENCE / 2);
+        tell.send(print(text)).is_ok()
+    })?;
+    printed.recv_timeout(ANNOUNCE_PATIENCE).unwrap_or(Ok(()))
 }
 
 impl From<StartError> for Failure {

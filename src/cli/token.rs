@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use super::{Failure, env, load_config, print};
+use super::{Failure, load_config, print, secret_env};
 use crate::config::{Secret, Secrets};
 use crate::mode::Modes;
 use crate::net::WallClock;
@@ -50,7 +50,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let settings = load_config(args.config.as_deref(), modes)?.settings;
     let key = match &args.key_file {
         Some(path) => Some(Secret::key_in(path)?),
-        None => Secrets::token_keys(&settings, env)?.into_iter().next(),
+        None => Secrets::token_keys(&settings, secret_env)?.into_iter().next(),
     };
     let key = key.ok_or_else(|| {
         Failure::Input("there is no key to sign with; give --key-file, --config or TICKBACK_TOKEN_KEYS".into())

@@ -30,6 +30,7 @@
 
 mod join;
 mod network;
+mod routes;
 
 use std::io;
 use std::thread::JoinHandle;
@@ -39,14 +40,15 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 pub use self::join::Join;
+pub(crate) use self::network::NetworkTask;
 use self::network::{Control, FAREWELL, FromNetwork};
-pub(crate) use self::network::{NetworkTask, resolve};
+pub(crate) use self::routes::reach;
 use crate::mode::{ClientHalf, Incompatible};
 use crate::net::Outlet;
 pub use crate::net::{Trust, TrustError};
 use crate::protocol::{Player, Welcome};
-pub use crate::sans_io::Status;
 use crate::sans_io::{Delivery, Driver, Received};
+pub use crate::sans_io::{Download, Status};
 
 /// One player's or spectator's connection. Dropping it leaves the room.
 pub struct Client<H> {
@@ -103,6 +105,12 @@ impl<H: ClientHalf> Client<H> {
     /// Where it stood at the last update.
     pub fn status(&self) -> &Status {
         self.driver.status()
+    }
+
+    /// How much of the room's level had come at the last update, for a loading screen. It is `None` before the first
+    /// piece, once the client is in, and for a level that it already has.
+    pub fn download(&self) -> Option<Download> {
+        self.driver.download()
     }
 
     /// The mode's half, from the welcome on. It stays after the connection has closed, with any events not yet taken.

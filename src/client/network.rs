@@ -3,23 +3,21 @@
 use std::future::pending;
 use std::net::SocketAddr;
 use std::pin::Pin;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use quinn::{Connection, Endpoint, ReadError, RecvStream, StoppedError, VarInt};
+use quinn::{Connection, ReadError, RecvStream, StoppedError, VarInt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::join::Join;
+use super::routes::{Route, Routes, look_up};
 use crate::net::{self, Outlet, Socket, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 use crate::sans_io::{Action, Delivery, Dialer};
 
 /// About eight seconds of datagrams and as much again of events.
 const INBOUND_CAPACITY: usize = 1024;
-/// The shorter of this and the server's applies.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 pub(super) const FAREWELL: Duration = Duration::from_millis(500);
 /// How much of that may go on waiting for the client's last events to arrive.
 const LAST_EVENTS_PATIENCE: Duration = Duration::from_millis(400);
@@ -72,43 +70,36 @@ enum News {
     Lost(Goodbye),
 }
 
-/// The address of `host:port`. IPv4 comes first, since every server has it.
-pub(crate) async fn resolve(server: &str) -> Result<SocketAddr, String> {
-    let problem =
-        |why: &dyn std::fmt::Display| format!("cannot find the server {server:?}, which should be HOST:PORT: {why}");
-    let found = tokio::net::lookup_host(server).await.map_err(|error| problem(&error))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| problem(&"it has no address"))
-}
-
 impl NetworkTask {
     pub(super) fn new(join: Join) -> (NetworkTask, mpsc::Receiver<FromNetwork>, mpsc::Sender<Control>) {
         let ((inbound, inbound_rx), (control_tx, control)) = (mpsc::channel(INBOUND_CAPACITY), mpsc::channel(4));
         (NetworkTask { join, inbound, control }, inbound_rx, control_tx)
     }
 
-    /// Looks the server up, and runs on a socket of its own.
+    /// Looks the server up, and runs on sockets of its own.
     pub(super) async fn run_on_udp(self) {
-        let socket = async {
-            let server = resolve(&self.join.server).await?;
-            Ok((net::bind_towards(server).map_err(|error| format!("cannot open a UDP socket: {error}"))?, server))
-        };
-        match socket.await {
-            Ok((socket, server)) => self.run(socket, server, None).await,
+        match look_up(&self.join.server).await {
+            Ok(routes) => self.run_on(routes, None).await,
             Err(problem) => self.fail(problem).await,
         }
     }
 
     /// Runs until the client leaves or is closed.
-    pub(crate) async fn run(mut self, socket: Socket, server: SocketAddr, seed: Option<u64>) {
-        let endpoint = match self.endpoint(socket, seed) {
-            Ok(endpoint) => endpoint,
+    pub(crate) async fn run(self, socket: Socket, server: SocketAddr, seed: Option<u64>) {
+        self.run_on(vec![(socket, server)], seed).await;
+    }
+
+    /// The same, for a server that has several addresses.
+    pub(crate) async fn run_on(mut self, routes: Vec<Route>, seed: Option<u64>) {
+        let routes = match Routes::new(routes, &self.join.server, &self.join.trust, seed) {
+            Ok(routes) => routes,
             Err(problem) => return self.fail(problem).await,
         };
         let (started, mut transport) = (Instant::now(), Transport::Idle);
-        let mut dialer = Dialer::new(self.join.request.clone(), server.to_string(), Duration::ZERO);
+        let mut dialer = Dialer::new(self.join.request.clone(), routes.describe(), Duration::ZERO);
         loop {
             while let Some(action) = dialer.poll_action() {
-                self.act(action, &mut transport, &endpoint, server).await;
+                self.act(action, &mut transport, &routes).await;
             }
             if dialer.is_finished() {
                 break;
@@ -135,18 +126,21 @@ impl NetworkTask {
                 }
             }
         }
-        let _ = timeout(FAREWELL, endpoint.wait_idle()).await;
+        let _ = timeout(FAREWELL, routes.wait_idle()).await;
     }
 
-    async fn act(&self, action: Action, transport: &mut Transport, endpoint: &Endpoint, server: SocketAddr) {
+    async fn act(&self, action: Action, transport: &mut Transport, routes: &Routes) {
         match (action, &mut *transport) {
-            (Action::Dial, _) => *transport = Transport::Dialing(self.dial(endpoint, server)),
+            (Action::Dial, _) => *transport = Transport::Dialing(Box::pin(dial(routes.clone()))),
             (Action::Write(mut bytes), Transport::Open(open)) => open.unwritten.append(&mut bytes),
             (Action::Write(_), _) => {}
             (Action::Close(code), _) => {
                 if let Transport::Open(open) = std::mem::replace(transport, Transport::Idle) {
-                    open.connection.close(code.0.into(), &[]);
+                    net::close(&open.connection, code, "");
                 }
+            }
+            (Action::Deliver(progress @ Delivery::Downloading(_)), _) => {
+                offer(&self.inbound, FromNetwork::Delivery(progress));
             }
             (Action::Deliver(delivery), transport) => {
                 if let (Delivery::Joined(_), Transport::Open(open)) = (&delivery, transport)
@@ -157,36 +151,6 @@ impl NetworkTask {
                 self.tell(FromNetwork::Delivery(delivery)).await;
             }
         }
-    }
-
-    fn endpoint(&self, socket: Socket, seed: Option<u64>) -> Result<Endpoint, String> {
-        let mut transport = net::transport(IDLE_TIMEOUT);
-        transport.keep_alive_interval(Some(Duration::from_secs(1)));
-        let mut config = self.join.trust.client_config().map_err(|error| error.to_string())?;
-        config.transport_config(Arc::new(transport));
-        let mut endpoint = net::endpoint(socket, None, seed).map_err(|error| error.to_string())?;
-        endpoint.set_default_client_config(config);
-        Ok(endpoint)
-    }
-
-    fn dial(&self, endpoint: &Endpoint, server: SocketAddr) -> Dialing {
-        let host = self.join.server.rsplit_once(':').map_or("", |(host, _)| host).trim_matches(['[', ']']);
-        let connecting = endpoint.connect(server, host);
-        Box::pin(async move {
-            let connecting = connecting.map_err(|error| Goodbye::new(CloseCode::DROPPED, error.to_string()))?;
-            let connection = connecting.await.map_err(|error| goodbye_of(&error))?;
-            let (send, stream) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
-            let (delivered, outlet) =
-                (Box::pin(send.stopped()), Outlet { connection: connection.clone(), stream: send });
-            Ok(Open {
-                connection,
-                stream,
-                outlet: Some(outlet),
-                unwritten: Vec::new(),
-                delivered,
-                has_sent_events: false,
-            })
-        })
     }
 
     async fn fail(&self, problem: String) {
@@ -244,6 +208,13 @@ impl Transport {
     }
 }
 
+async fn dial(routes: Routes) -> Result<Open, Goodbye> {
+    let connection = routes.connect().await?;
+    let (send, stream) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
+    let (delivered, outlet) = (Box::pin(send.stopped()), Outlet { connection: connection.clone(), stream: send });
+    Ok(Open { connection, stream, outlet: Some(outlet), unwritten: Vec::new(), delivered, has_sent_events: false })
+}
+
 async fn write_all(outlet: &mut Outlet, unwritten: &mut Vec<u8>) {
     while !unwritten.is_empty()
         && let Ok(written) = outlet.stream.write(unwritten).await
@@ -254,10 +225,14 @@ async fn write_all(outlet: &mut Outlet, unwritten: &mut Vec<u8>) {
 
 async fn pass_datagrams(connection: &Connection, inbound: &mpsc::Sender<FromNetwork>) {
     while let Ok(datagram) = connection.read_datagram().await {
-        // A game that has stopped reading loses datagrams, and keeps room for events.
-        if inbound.capacity() > inbound.max_capacity() / 2 {
-            let _ = inbound.try_send(FromNetwork::Datagram(datagram, Instant::now()));
-        }
+        offer(inbound, FromNetwork::Datagram(datagram, Instant::now()));
+    }
+}
+
+/// Passes on what a game can do without. One that has stopped reading loses it, and keeps room for events.
+fn offer(inbound: &mpsc::Sender<FromNetwork>, news: FromNetwork) {
+    if inbound.capacity() > inbound.max_capacity() / 2 {
+        let _ = inbound.try_send(news);
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use self::document::{Document, read_text, suggest};
 pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
 pub use self::map::{MapError, load as load_map};
-pub(crate) use self::secret::{Secret, Secrets};
+pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, WebhookSettings};
 use crate::mode::{Modes, Table};
 
@@ -29,7 +29,7 @@ pub struct Config {
     /// In the file's order.
     pub(crate) kinds: Vec<Arc<Kind>>,
     /// Where secrets are looked for before their files. Only the command line has any.
-    pub(crate) environment: fn(&str) -> Option<String>,
+    pub(crate) environment: Environment,
 }
 
 impl Config {

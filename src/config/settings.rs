@@ -35,8 +35,12 @@ pub(crate) struct ServerSettings {
     pub(crate) build: Option<String>,
     pub(crate) shot_log: Option<PathBuf>,
     pub(crate) results: Option<PathBuf>,
+    /// Where bans and spent tokens are kept across restarts.
+    pub(crate) state: Option<PathBuf>,
     pub(crate) threads: usize,
     pub(crate) drain_s: f64,
+    /// How long a server that has finished waits for its last metrics to be scraped.
+    pub(crate) scrape_wait_s: f64,
     pub(crate) segmentation_offload: bool,
     pub(crate) precise_timer: bool,
 }
@@ -51,8 +55,10 @@ impl Default for ServerSettings {
             build: None,
             shot_log: None,
             results: None,
+            state: None,
             threads: 1,
             drain_s: 3.0,
+            scrape_wait_s: 0.0,
             segmentation_offload: true,
             precise_timer: true,
         }
@@ -125,6 +131,7 @@ pub(crate) struct Limits {
     pub(crate) retry_above_handshakes: usize,
     pub(crate) hello_s: f64,
     pub(crate) download_s: f64,
+    pub(crate) download_mb_per_s: f64,
     pub(crate) idle_s: f64,
     pub(crate) silence_s: f64,
     pub(crate) datagram_bytes: usize,
@@ -145,6 +152,7 @@ impl Default for Limits {
             retry_above_handshakes: 128,
             hello_s: 5.0,
             download_s: 120.0,
+            download_mb_per_s: 64.0,
             idle_s: 10.0,
             silence_s: 30.0,
             datagram_bytes: MAX_DATAGRAM_BYTES,
@@ -163,6 +171,7 @@ impl Settings {
         let Settings { server, agones, tls, tokens, webhook, record, limits } = self;
         SettingError::within("server.threads", server.threads, 1..=256)?;
         SettingError::within("server.drain_s", server.drain_s, 0.0..=86_400.0)?;
+        SettingError::within("server.scrape_wait_s", server.scrape_wait_s, 0.0..=3600.0)?;
         SettingError::within("agones.interval_s", agones.interval_s, 0.01..=60.0)?;
         SettingError::within("agones.unused_s", agones.unused_s, 0.1..=604_800.0)?;
         SettingError::within("agones.sigterm_wait_s", agones.sigterm_wait_s, 0.0..=3600.0)?;
@@ -192,6 +201,7 @@ impl Settings {
             &mut server.admin_token_file,
             &mut server.shot_log,
             &mut server.results,
+            &mut server.state,
             &mut tls.cert,
             &mut tls.key,
             &mut tls.keep,
@@ -221,6 +231,7 @@ impl Limits {
             ("silence_s", self.silence_s),
         ];
         times.into_iter().try_for_each(|(key, seconds)| SettingError::within(key, seconds, 0.1..=3600.0))?;
+        SettingError::within("download_mb_per_s", self.download_mb_per_s, 0.01..=10_000.0)?;
         SettingError::within("datagram_bytes", self.datagram_bytes, MAX_DATAGRAM_BYTES..=1452)?;
         SettingError::within("message_bytes", self.message_bytes, 2048..=256 * 1024)?;
         SettingError::within("backlog_bytes", self.backlog_bytes, 1024..=1 << 30)

@@ -6,9 +6,9 @@ use sha2::{Digest, Sha256};
 use super::server::FuzzedRoom;
 use super::{MODES, parse, step, ticks_in};
 use crate::config::Kind;
-use crate::hosting::put_level;
+use crate::geometry::Level;
 use crate::mode::{Bot, Incompatible, Orders};
-use crate::protocol::{CloseCode, Goodbye, Messages, Welcome};
+use crate::protocol::{CloseCode, Goodbye, LevelForm, Messages, Welcome};
 use crate::sans_io::{Action, Delivery, Dialer, Driver, Request, Status};
 use crate::time::Tick;
 
@@ -21,7 +21,8 @@ pub fn client(input: &[u8]) -> usize {
             step::TICK => drop(client.frame(ticks_in(bytes))),
             step::DATAGRAM => client.datagram(bytes),
             step::STREAM => client.stream(bytes),
-            step::LEVEL => client.level(bytes),
+            step::LEVEL => client.level(LevelForm::Plain, bytes),
+            step::PACKED_LEVEL => client.level(LevelForm::Packed, bytes),
             step::DROP => client.rejoin(),
             _ => {}
         }
@@ -98,9 +99,10 @@ impl FuzzedClient {
         self.act();
     }
 
-    pub(super) fn level(&mut self, bytes: &[u8]) {
-        put_level(bytes).for_each(|message| self.stream(&message));
-        self.sent_level = Some(Sha256::digest(bytes).into());
+    pub(super) fn level(&mut self, form: LevelForm, bytes: &[u8]) {
+        form.pieces(bytes).for_each(|(message, _)| self.stream(&message));
+        let unpacked = Level::unpack(bytes).ok().filter(|_| form == LevelForm::Packed);
+        self.sent_level = Some(Sha256::digest(unpacked.as_deref().unwrap_or(bytes)).into());
     }
 
     /// The connection drops, and an honest room welcomes it back.

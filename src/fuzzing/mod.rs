@@ -59,6 +59,7 @@ mod step {
     pub(super) const LEAVE: u8 = 4;
     /// The bytes of a level, which the welcome then vouches for.
     pub(super) const LEVEL: u8 = 5;
+    pub(super) const PACKED_LEVEL: u8 = 6;
 }
 
 static MODES: LazyLock<Modes> = LazyLock::new(|| {

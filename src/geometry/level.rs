@@ -1,13 +1,13 @@
 //! The level: a triangle mesh that stops players and rays.
 
-use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::OnceLock;
 
 use glam::Vec3;
-use parry3d::bounding_volume::Aabb;
-use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use sha2::{Digest, Sha256};
 
+use super::mesh::{self, Mesh};
+use super::tree::{Tree, span};
 use super::{Ray, Triangle};
 
 /// Why a mesh cannot be a level.
@@ -31,16 +31,17 @@ pub enum LevelError {
 /// An immutable collision mesh.
 pub struct Level {
     solid: Vec<Triangle>,
-    tree: Bvh,
+    tree: Tree,
     triangle_count: usize,
     bounds: [[f32; 3]; 2],
     bytes: Vec<u8>,
+    packed: OnceLock<Vec<u8>>,
     hash: [u8; 32],
 }
 
 impl Level {
     /// The most triangles in a level.
-    pub const MAX_TRIANGLES: usize = 1_000_000;
+    pub const MAX_TRIANGLES: usize = mesh::MAX_TRIANGLES;
     /// No coordinate may be larger, in metres. Within it, an `f32` holds every millimetre exactly enough.
     pub const MAX_EXTENT: f32 = 4000.0;
     /// No level's [`bytes`](Self::bytes) are longer.
@@ -48,6 +49,12 @@ impl Level {
 
     /// A level of these triangles. Those without area are counted, and stop nothing.
     pub fn new(triangles: &[[[f32; 3]; 3]]) -> Result<Level, LevelError> {
+        Level::of(triangles)
+    }
+
+    /// As [`new`](Self::new). Triangles that it is given to keep are freed before the tree is built.
+    pub(crate) fn of(owner: impl AsRef<[[[f32; 3]; 3]]>) -> Result<Level, LevelError> {
+        let triangles = owner.as_ref();
         if triangles.len() > Level::MAX_TRIANGLES {
             return Err(LevelError::TooLarge);
         }
@@ -55,33 +62,37 @@ impl Level {
         if let Some(far) = vertices.iter().find(|v| !v.iter().all(|c| c.abs() <= Level::MAX_EXTENT)) {
             return Err(LevelError::OutOfRange(*far));
         }
-        let solid: Vec<Triangle> = triangles.iter().filter_map(|t| Triangle::new(t.map(Vec3::from))).collect();
+        let (triangle_count, bounds) = (triangles.len(), span(vertices.iter().map(|&v| v.into())).map(Into::into));
+        let bytes = Mesh::weld(triangles).to_bytes();
+        let mut solid = Vec::with_capacity(triangle_count);
+        solid.extend(triangles.iter().filter_map(|t| Triangle::new(t.map(Vec3::from))));
         if solid.is_empty() {
             return Err(LevelError::Empty);
         }
-        let boxes: Vec<Aabb> = solid.iter().map(|triangle| aabb(triangle.bounds.map(Vec3::from))).collect();
-        let bytes = encode(triangles);
-        Ok(Level {
-            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes),
-            solid,
-            triangle_count: triangles.len(),
-            bounds: span(vertices.iter().map(|&v| v.into())).map(Into::into),
-            hash: Sha256::digest(&bytes).into(),
-            bytes,
-        })
+        drop(owner);
+        let (tree, hash) = (Tree::new(&solid), Sha256::digest(&bytes).into());
+        Ok(Level { solid, tree, triangle_count, bounds, bytes, packed: OnceLock::new(), hash })
     }
 
     /// The level that gave these [`bytes`](Self::bytes).
     pub fn from_bytes(bytes: &[u8]) -> Result<Level, LevelError> {
-        type Mesh = (Vec<[f32; 3]>, Vec<[u32; 3]>);
-        let (vertices, faces): Mesh = postcard::from_bytes(bytes).map_err(|_| LevelError::Damaged)?;
-        if faces.len() > Level::MAX_TRIANGLES {
+        let mesh = Mesh::from_bytes(bytes).ok_or(LevelError::Damaged)?;
+        if mesh.faces.len() > Level::MAX_TRIANGLES {
             return Err(LevelError::TooLarge);
         }
-        let vertex = |index: u32| vertices.get(index as usize).copied();
-        let triangles: Option<Vec<_>> =
-            faces.iter().map(|f| Some([vertex(f[0])?, vertex(f[1])?, vertex(f[2])?])).collect();
-        Level::new(&triangles.ok_or(LevelError::Damaged)?)
+        let triangles = mesh.triangles().ok_or(LevelError::Damaged)?;
+        drop(mesh);
+        Level::of(triangles)
+    }
+
+    /// Its [`bytes`](Self::bytes), compressed. The first call takes up to a few seconds.
+    pub(crate) fn packed(&self) -> &[u8] {
+        self.packed.get_or_init(|| Mesh::from_bytes(&self.bytes).map(|mesh| mesh.pack()).unwrap_or_default())
+    }
+
+    /// The [`bytes`](Self::bytes) of the level that gave these [`packed`](Self::packed) ones.
+    pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<u8>, LevelError> {
+        Mesh::unpack(packed).map(|mesh| mesh.to_bytes()).ok_or(LevelError::Damaged)
     }
 
     /// The mesh as it is sent and recorded. A game can keep these bytes to skip the download next time.
@@ -120,9 +131,7 @@ impl Level {
     }
 
     fn first_on(&self, ray: &Ray, range: f32) -> Option<(u32, f32)> {
-        let query = parry3d::query::Ray::new(ray.origin.into(), ray.direction.into());
-        let hit = self.tree.cast_ray(&query, range, |index, _| self.solid[index as usize].cast(ray));
-        hit.filter(|&(_, distance)| distance < range)
+        self.tree.cast(&self.solid, ray, range)
     }
 
     /// Whether a triangle lies between the two points.
@@ -134,7 +143,7 @@ impl Level {
     /// Fills `found` with the triangles that may touch a box, in an order that does not depend on the tree.
     pub(crate) fn gather(&self, min: Vec3, max: Vec3, found: &mut Vec<u32>) {
         found.clear();
-        found.extend(self.tree.intersect_aabb(&aabb([min, max])));
+        self.tree.gather(&self.solid, [min, max], found);
         found.sort_unstable();
     }
 
@@ -147,27 +156,6 @@ impl fmt::Debug for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Level").field("triangles", &self.triangle_count).field("bounds", &self.bounds).finish()
     }
-}
-
-fn span(points: impl IntoIterator<Item = Vec3>) -> [Vec3; 2] {
-    points.into_iter().fold([Vec3::INFINITY, Vec3::NEG_INFINITY], |[min, max], p| [min.min(p), max.max(p)])
-}
-
-fn aabb([min, max]: [Vec3; 2]) -> Aabb {
-    Aabb::new(min.to_array().into(), max.to_array().into())
-}
-
-/// Vertices in order of first use, then faces. The same triangles always give the same bytes.
-fn encode(triangles: &[[[f32; 3]; 3]]) -> Vec<u8> {
-    let (mut vertices, mut known) = (Vec::new(), BTreeMap::new());
-    let mut index_of = |vertex: [f32; 3]| {
-        *known.entry(vertex.map(f32::to_bits)).or_insert_with(|| {
-            vertices.push(vertex);
-            vertices.len() as u32 - 1
-        })
-    };
-    let faces: Vec<[u32; 3]> = triangles.iter().map(|triangle| triangle.map(&mut index_of)).collect();
-    postcard::to_stdvec(&(vertices, faces)).unwrap_or_default()
 }
 
 #[cfg(test)]

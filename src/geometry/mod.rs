@@ -2,7 +2,9 @@
 
 mod aim;
 mod level;
+mod mesh;
 mod shape;
+mod tree;
 mod triangle;
 
 pub use aim::{Aim, Ray};

@@ -24,11 +24,11 @@ impl Echo {
         let waited = |at: Duration| (subticks_in(due.saturating_sub(at)) - subticks_in(at.saturating_sub(due))) as i32;
         let echo = self.ping.take().map(|(sent, at)| (sent, waited(at)));
         self.sequence = self.sequence.wrapping_add(1);
-        Pong { sequence: self.sequence, tick, loss: (self.uplink_loss() * 1000.0) as u8, echo }
+        Pong { sequence: self.sequence, tick, loss: (self.uplink_loss.share() * 1000.0) as u8, echo }
     }
 
     /// The share of the client's recent datagrams that did not come.
     pub(crate) fn uplink_loss(&self) -> f32 {
-        self.uplink_loss.share()
+        self.uplink_loss.measured()
     }
 }

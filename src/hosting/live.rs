@@ -8,10 +8,8 @@ use super::members::Members;
 use crate::mode::{Blueprint, Link, Mode, Outbox, Phase, Room};
 use crate::protocol::{
     CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Player, PlayerId, RejoinKey, Role, Welcome,
-    WelcomeMessage, put_message, tag,
+    WelcomeMessage, tag,
 };
-
-const LEVEL_PIECE_BYTES: usize = 32 * 1024;
 
 /// What a room tells each client that it lets in.
 pub(crate) struct About {
@@ -35,15 +33,6 @@ impl About {
         };
         About { welcome, level_hash: blueprint.level.as_ref().map(|level| level.hash()), teams: blueprint.teams, grace }
     }
-}
-
-/// The messages that carry a level's bytes, one at a time.
-pub(crate) fn put_level(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    bytes.chunks(LEVEL_PIECE_BYTES).map(|piece| {
-        let mut message = Vec::new();
-        put_message(&mut message, tag::LEVEL, piece);
-        message
-    })
 }
 
 pub(crate) struct LiveRoom {

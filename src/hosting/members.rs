@@ -50,7 +50,7 @@ pub(crate) struct Member {
     /// What the mode has counted for it, and how far back its shots were judged, since it joined.
     pub(crate) counts: Counts,
     pub(crate) rewinds: Spread,
-    pub(super) key: RejoinKey,
+    pub(crate) key: RejoinKey,
     presence: Presence,
 }
 
@@ -100,6 +100,8 @@ pub(crate) struct Attendance {
     pub(crate) connected_players: usize,
     pub(crate) players: usize,
     pub(crate) spectators: usize,
+    /// Those who have a place, and are still downloading the level.
+    pub(crate) arriving_players: usize,
 }
 
 pub(crate) struct Members {
@@ -136,7 +138,12 @@ impl Members {
 
     pub(crate) fn attendance(&self) -> Attendance {
         let (players, connected) = (self.players().count(), self.players().filter(|it| it.is_connected()).count());
-        Attendance { connected_players: connected, players, spectators: self.by_id.len() - players }
+        Attendance {
+            connected_players: connected,
+            players,
+            spectators: self.by_id.len() - players,
+            arriving_players: 0,
+        }
     }
 
     /// The slot that is already the applicant's own, if there is one.

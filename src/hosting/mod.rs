@@ -10,8 +10,8 @@ mod standings;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use live::{About, LiveRoom, put_level};
-pub(crate) use members::{Applicant, Member};
+pub(crate) use live::{About, LiveRoom};
+pub(crate) use members::{Applicant, Attendance, Member, Members};
 pub(crate) use stages::{Change, Schedule, Stages};
 pub(crate) use standings::Match;
 pub use standings::Standing;

@@ -91,6 +91,7 @@ impl Stages {
             Stage::Playing(_) if attendance.players == 0 => Some(Change::End(EndReason::ABANDONED)),
             Stage::Waiting { .. } if attendance.connected_players >= self.schedule.min_players => Some(Change::Start),
             _ if attendance == Attendance::default() && shut_the_door() => cancel("everyone has left"),
+            Stage::Waiting { .. } if attendance.arriving_players > 0 => None,
             Stage::Waiting { since } if self.schedule.wait.is_some_and(|wait| now >= since + wait) => {
                 cancel("the match was cancelled, since too few players came in time")
             }

@@ -4,6 +4,7 @@ mod index;
 mod inspection;
 mod shot;
 
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -21,6 +22,7 @@ use tokio::net::TcpListener;
 use self::index::Filter;
 pub(crate) use self::inspection::Inspection;
 use self::inspection::Page;
+use crate::net::http;
 
 /// The page's files by path, with their types.
 macro_rules! files {
@@ -79,7 +81,7 @@ pub(crate) async fn listen(port: u16) -> io::Result<TcpListener> {
     TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await
 }
 
-pub(crate) async fn serve(listener: TcpListener, inspection: Opened) -> io::Result<()> {
+pub(crate) async fn serve(listener: TcpListener, inspection: Opened) -> Infallible {
     let mut router = Router::new()
         .route("/api/overview", get(async |State(it): State<Shared>| Json(it.lock().overview())))
         .route("/api/level", get(async |State(it): State<Shared>| it.lock().level()))
@@ -91,7 +93,7 @@ pub(crate) async fn serve(listener: TcpListener, inspection: Opened) -> io::Resu
         router = router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], content)));
     }
     let router = router.layer(middleware::from_fn(guard)).with_state(Shared(Arc::new(Mutex::new(inspection))));
-    axum::serve(listener, router).await
+    http::serve(listener, router, |why| tracing::debug!(why, "closed a connection")).await
 }
 
 /// Refuses a request made to any other name, so that a site whose name resolves to loopback cannot read the recording.

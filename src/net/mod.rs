@@ -1,5 +1,8 @@
-//! QUIC endpoints and what lies beneath them: TLS, real, impaired and in-memory sockets, and clocks.
+//! QUIC endpoints and what lies beneath them: TLS, real, impaired and in-memory sockets, and clocks. Also
+//! the HTTP server.
 
+#[cfg(feature = "server")]
+pub(crate) mod http;
 #[cfg(feature = "server")]
 mod identity;
 #[cfg(feature = "server")]
@@ -24,7 +27,7 @@ pub(crate) use self::{
     trust::provider,
     wall::{WallClock, rfc3339},
 };
-pub(crate) use outlet::{Outlet, goodbye_of};
+pub(crate) use outlet::{Outlet, departure, goodbye_of};
 pub(crate) use socket::{Socket, bind, bind_towards, endpoint};
-pub(crate) use transport::{Acknowledged, transport};
+pub(crate) use transport::{PathState, close, transport};
 pub use trust::{Trust, TrustError};

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use quinn::{Connection, ConnectionError, SendStream};
 
+use super::transport::close;
 use crate::protocol::{CloseCode, Goodbye};
 
 #[derive(Debug)]
@@ -41,7 +42,7 @@ impl Outlet {
             self.stream.stopped().await.ok()
         };
         let _ = tokio::time::timeout(patience, deliver).await;
-        self.connection.close(goodbye.code.0.into(), goodbye.reason.as_bytes());
+        close(&self.connection, goodbye.code, &goodbye.reason);
     }
 }
 
@@ -60,4 +61,11 @@ pub(crate) fn goodbye_of(error: &ConnectionError) -> Goodbye {
         ConnectionError::TimedOut => Goodbye::new(CloseCode::DROPPED, "nothing came back in time"),
         other => Goodbye::new(CloseCode::DROPPED, other.to_string()),
     }
+}
+
+/// Why a client has gone. It can say only that it left: any other code would pass to its room and the metrics as the
+/// server's own word.
+pub(crate) fn departure(error: &ConnectionError) -> Goodbye {
+    let Goodbye { code, reason } = goodbye_of(error);
+    Goodbye { code: if code == CloseCode::DROPPED { code } else { CloseCode::LEFT }, reason }
 }

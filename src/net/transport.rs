@@ -2,12 +2,14 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
 use quinn::{Connection, IdleTimeout, TransportConfig};
 use quinn_proto::RttEstimator;
+
+use crate::protocol::CloseCode;
 
 /// Room for three full datagrams. A fourth pushes out the oldest, which is stale by then.
 const DATAGRAM_QUEUE_BYTES: usize = 3600;
@@ -34,19 +36,30 @@ pub(crate) fn transport(idle_timeout: Duration) -> TransportConfig {
     config
 }
 
-/// How many of a connection's packets have been acknowledged. QUIC tells only the congestion controller.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Acknowledged(Arc<AtomicU64>);
+/// Closes a connection. quinn holds a close back while stream data waits for the congestion window, and reads no more
+/// acknowledgements that would open it. So the window is lifted first: only the close can use it.
+pub(crate) fn close(connection: &Connection, code: CloseCode, reason: &str) {
+    PathState::of(connection).is_closing.store(true, Ordering::Relaxed);
+    connection.close(code.0.into(), reason.as_bytes());
+}
 
-impl Acknowledged {
-    /// The count of the path that `connection` is on now. A new path starts a new count.
-    pub(crate) fn on(connection: &Connection) -> Acknowledged {
+/// What a connection shares with its congestion controller.
+#[derive(Debug, Default)]
+pub(crate) struct PathState {
+    acknowledged: AtomicU64,
+    is_closing: AtomicBool,
+}
+
+impl PathState {
+    /// That of the path that `connection` is on now. A new path has a new one.
+    pub(crate) fn of(connection: &Connection) -> Arc<PathState> {
         let controller = connection.congestion_state().into_any().downcast::<Floored>();
-        controller.map(|floored| floored.acknowledged).unwrap_or_default()
+        controller.map(|floored| floored.path).unwrap_or_default()
     }
 
-    pub(crate) fn packets(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+    /// How many packets have been acknowledged. QUIC tells only the congestion controller.
+    pub(crate) fn acknowledged(&self) -> u64 {
+        self.acknowledged.load(Ordering::Relaxed)
     }
 }
 
@@ -54,23 +67,20 @@ impl Acknowledged {
 /// the room answers that by sending less.
 struct Floored {
     cubic: Box<dyn Controller>,
-    acknowledged: Acknowledged,
+    path: Arc<PathState>,
 }
 
 struct FlooredFactory;
 
 impl ControllerFactory for FlooredFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored {
-            cubic: Arc::new(CubicConfig::default()).build(now, mtu),
-            acknowledged: Acknowledged::default(),
-        })
+        Box::new(Floored { cubic: Arc::new(CubicConfig::default()).build(now, mtu), path: Arc::default() })
     }
 }
 
 impl Controller for Floored {
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
-        self.acknowledged.0.fetch_add(1, Ordering::Relaxed);
+        self.path.acknowledged.fetch_add(1, Ordering::Relaxed);
         self.cubic.on_ack(now, sent, bytes, app_limited, rtt);
     }
 
@@ -83,11 +93,15 @@ impl Controller for Floored {
     }
 
     fn window(&self) -> u64 {
-        self.cubic.window().max(WINDOW_FLOOR_BYTES)
+        if self.path.is_closing.load(Ordering::Relaxed) {
+            u64::MAX
+        } else {
+            self.cubic.window().max(WINDOW_FLOOR_BYTES)
+        }
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Floored { cubic: self.cubic.clone_box(), acknowledged: self.acknowledged.clone() })
+        Box::new(Floored { cubic: self.cubic.clone_box(), path: Arc::clone(&self.path) })
     }
 
     fn initial_window(&self) -> u64 {

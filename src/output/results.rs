@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use crate::lock;
 pub(crate) const RESULT_VERSION: u32 = 1;
 
 /// The most results that wait for a game that hosts the server.
-const MAX_KEPT: usize = 256;
+pub(crate) const MAX_KEPT: usize = 256;
 
 /// How a match ended. It serialises as the results file and the webhook have it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -49,11 +50,19 @@ impl Line for MatchResult {
     }
 }
 
+/// The results that wait for a game that hosts the server.
+#[derive(Default)]
+struct Kept {
+    results: VecDeque<MatchResult>,
+    /// Those that made way, and that the game has not been told of.
+    dropped: u64,
+}
+
 pub(crate) struct Results {
     file: Option<Lines<MatchResult>>,
     webhook: Option<Webhook>,
     /// `None` if there is no owner to take them.
-    kept: Mutex<Option<VecDeque<MatchResult>>>,
+    kept: Mutex<Option<Kept>>,
     /// How many are waiting for their recordings.
     pub(crate) awaited: AtomicUsize,
 }
@@ -74,10 +83,11 @@ impl Results {
             file.write(result.clone());
         }
         if let Some(kept) = &mut *lock(&self.kept) {
-            if kept.len() == MAX_KEPT {
-                kept.pop_front();
+            if kept.results.len() == MAX_KEPT {
+                kept.results.pop_front();
+                kept.dropped += 1;
             }
-            kept.push_back(result);
+            kept.results.push_back(result);
         }
     }
 
@@ -85,8 +95,10 @@ impl Results {
         lock(&self.kept).get_or_insert_default();
     }
 
-    pub(crate) fn take_kept(&self) -> Option<MatchResult> {
-        lock(&self.kept).as_mut()?.pop_front()
+    /// The oldest, and how many have been dropped since the last call.
+    pub(crate) fn take_kept(&self) -> (Option<MatchResult>, u64) {
+        let take = |kept: &mut Kept| (kept.results.pop_front(), std::mem::take(&mut kept.dropped));
+        lock(&self.kept).as_mut().map(take).unwrap_or_default()
     }
 
     /// Whether any result is still waiting for its recording.
@@ -101,8 +113,13 @@ impl Results {
             && self.webhook.as_ref().is_none_or(Webhook::is_idle)
     }
 
-    pub(crate) fn close(&self) {
-        self.file.iter().for_each(Lines::close);
+    pub(crate) fn reopen(&self) {
+        self.file.iter().for_each(Lines::reopen);
+    }
+
+    /// The file has until `deadline`, and the webhook its own time. Both work meanwhile.
+    pub(crate) fn close(&self, deadline: Instant) {
         self.webhook.iter().for_each(Webhook::close);
+        self.file.iter().for_each(|file| file.close(deadline));
     }
 }

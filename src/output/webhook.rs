@@ -1,66 +1,73 @@
-//! Posts each result to the studio's backend: signed, and retried with backoff, on a thread of its own.
+//! Gets each result to the studio's backend: many at a time, and each retried with backoff.
+//!
+//! One thread decides what is due. Each attempt has a thread of its own, so that a slow answer holds up no other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use prometheus_client::metrics::counter::Counter;
-use ring::hmac;
 
+use super::post::{Backend, Refusal};
+use super::wait_until;
 use crate::config::{Secret, WebhookSettings};
-use crate::lock;
-use crate::net::{self, WallClock};
-use crate::protocol::text;
 
 const MAX_UNDELIVERED: usize = 4096;
+/// Enough for a full server's results to reach a backend that takes a second, within the default `drain_s`.
+const MAX_IN_FLIGHT: usize = 128;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-struct PendingCall {
+#[derive(Clone)]
+struct Delivery {
     match_id: Arc<str>,
-    body: String,
+    body: Arc<str>,
     failures: u32,
 }
 
+enum News {
+    Result(Delivery),
+    Attempted(Delivery, Result<(), Refusal>),
+    Closing,
+}
+
 pub(crate) struct Webhook {
-    /// `None` starts the shutdown.
-    queue: SyncSender<Option<PendingCall>>,
+    /// It has room for every result and a close or two, since a result is in one piece of news at most.
+    news: SyncSender<News>,
     undelivered: Arc<AtomicUsize>,
     lost: Counter,
-    thread: Mutex<Option<JoinHandle<()>>>,
+    thread: JoinHandle<()>,
 }
 
 impl Webhook {
     pub(crate) fn start(url: String, secret: &Secret, settings: WebhookSettings, lost: Counter) -> io::Result<Webhook> {
-        let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(net::provider().into()).build();
-        // A redirect or a proxy would send a signed result somewhere that the config does not name.
-        let agent = ureq::Agent::config_builder()
-            .tls_config(tls)
-            .max_redirects(0)
-            .proxy(None)
-            .http_status_as_error(false)
-            .build()
-            .new_agent();
-        let ((queue, deliveries), undelivered) = (sync_channel(MAX_UNDELIVERED + 1), Arc::new(AtomicUsize::new(0)));
-        let key = hmac::Key::new(hmac::HMAC_SHA256, secret.bytes());
-        let (waiting, left) = (BTreeMap::new(), Arc::clone(&undelivered));
-        let sender =
-            WebhookSender { agent, url, key, settings, waiting, deadline: None, undelivered: left, lost: lost.clone() };
+        let ((news, inbox), undelivered) = (sync_channel(MAX_UNDELIVERED + 2), Arc::<AtomicUsize>::default());
+        let scheduler = Scheduler {
+            backend: Arc::new(Backend::new(url, secret)),
+            settings,
+            news: news.clone(),
+            waiting: BTreeMap::new(),
+            in_flight: BTreeSet::new(),
+            quiet_until: Instant::now(),
+            deadline: None,
+            undelivered: Arc::clone(&undelivered),
+            lost: lost.clone(),
+        };
         let thread =
-            std::thread::Builder::new().name("tickback-webhook".into()).spawn(move || sender.run(&deliveries))?;
-        Ok(Webhook { queue, undelivered, lost, thread: Mutex::new(Some(thread)) })
+            std::thread::Builder::new().name("tickback-webhook".into()).spawn(move || scheduler.run(&inbox))?;
+        Ok(Webhook { news, undelivered, lost, thread })
     }
 
     pub(crate) fn send(&self, match_id: Arc<str>, body: String) {
-        let delivery = PendingCall { match_id: Arc::clone(&match_id), body, failures: 0 };
-        if self.undelivered.fetch_add(1, Relaxed) >= MAX_UNDELIVERED || self.queue.try_send(Some(delivery)).is_err() {
+        let news = News::Result(Delivery { match_id: Arc::clone(&match_id), body: body.into(), failures: 0 });
+        if self.undelivered.fetch_add(1, Relaxed) >= MAX_UNDELIVERED || self.news.try_send(news).is_err() {
             self.undelivered.fetch_sub(1, Relaxed);
             self.lost.inc();
-            tracing::error!(%match_id, "too many results await the webhook, so this one will not be sent");
+            tracing::error!(%match_id, "{MAX_UNDELIVERED} results await the webhook, so this one will not be sent");
         }
     }
 
@@ -70,83 +77,100 @@ impl Webhook {
 
     /// Keeps trying for up to `webhook.drain_s`, and ends the thread.
     pub(crate) fn close(&self) {
-        let _ = self.queue.send(None);
-        let _ = lock(&self.thread).take().map(JoinHandle::join);
+        let _ = self.news.send(News::Closing);
+        wait_until(None, || self.thread.is_finished());
     }
 }
 
-struct WebhookSender {
-    agent: ureq::Agent,
-    url: String,
-    key: hmac::Key,
+impl Drop for Webhook {
+    fn drop(&mut self) {
+        let _ = self.news.try_send(News::Closing);
+    }
+}
+
+struct Scheduler {
+    backend: Arc<Backend>,
     settings: WebhookSettings,
+    news: SyncSender<News>,
     /// By when each is next due, so that one failing result holds up no other.
-    waiting: BTreeMap<(Instant, Arc<str>), PendingCall>,
+    waiting: BTreeMap<(Instant, Arc<str>), Delivery>,
+    in_flight: BTreeSet<Arc<str>>,
+    /// A `Retry-After` speaks for the whole backend, and not for one result.
+    quiet_until: Instant,
     deadline: Option<Instant>,
     undelivered: Arc<AtomicUsize>,
     lost: Counter,
 }
 
-impl WebhookSender {
-    fn run(mut self, queue: &Receiver<Option<PendingCall>>) {
-        while self.deadline.is_none_or(|deadline| !self.waiting.is_empty() && Instant::now() < deadline) {
-            let due = self.waiting.keys().next().map(|&(due, _)| due).into_iter().chain(self.deadline).min();
-            match queue.recv_timeout(due.map_or(LONGEST_PAUSE, |due| due.saturating_duration_since(Instant::now()))) {
-                Ok(Some(delivery)) => self.schedule(delivery, Duration::ZERO),
-                Ok(None) => {
-                    self.deadline = Some(Instant::now() + Duration::from_secs_f64(self.settings.drain_s));
-                    std::mem::take(&mut self.waiting)
-                        .into_values()
-                        .for_each(|delivery| self.schedule(delivery, Duration::ZERO));
+impl Scheduler {
+    fn run(mut self, inbox: &Receiver<News>) {
+        while !self.is_finished() {
+            let wake = self.next_due().into_iter().chain(self.deadline).min();
+            match inbox.recv_timeout(wake.map_or(LONGEST_PAUSE, |at| at.saturating_duration_since(Instant::now()))) {
+                Ok(News::Result(delivery)) => self.schedule(delivery, Duration::ZERO),
+                Ok(News::Attempted(delivery, outcome)) => self.conclude(delivery, outcome),
+                Ok(News::Closing) => {
+                    self.deadline.get_or_insert(Instant::now() + Duration::from_secs_f64(self.settings.drain_s));
+                    let waiting = std::mem::take(&mut self.waiting);
+                    waiting.into_values().for_each(|delivery| self.schedule(delivery, Duration::ZERO));
                 }
-                Err(RecvTimeoutError::Timeout) => self.attempt_the_first(),
-                Err(RecvTimeoutError::Disconnected) => break,
+                Err(_) => self.attempt_the_first(),
             }
         }
-        std::mem::take(&mut self.waiting)
-            .into_values()
-            .for_each(|delivery| self.give_up(&delivery, "the server is exiting"));
+        let left = self.waiting.keys().map(|(_, match_id)| match_id).chain(&self.in_flight);
+        left.for_each(|match_id| self.give_up(match_id, "the server is exiting"));
     }
 
-    fn schedule(&mut self, delivery: PendingCall, pause: Duration) {
+    fn is_finished(&self) -> bool {
+        self.deadline.is_some_and(|deadline| {
+            let can_send_more = !self.waiting.is_empty() && self.quiet_until < deadline;
+            Instant::now() >= deadline || (self.in_flight.is_empty() && !can_send_more)
+        })
+    }
+
+    fn next_due(&self) -> Option<Instant> {
+        let first = self.waiting.keys().next().filter(|_| self.in_flight.len() < MAX_IN_FLIGHT);
+        first.map(|&(due, _)| due.max(self.quiet_until))
+    }
+
+    fn schedule(&mut self, delivery: Delivery, pause: Duration) {
         self.waiting.insert((Instant::now() + pause, Arc::clone(&delivery.match_id)), delivery);
     }
 
     fn attempt_the_first(&mut self) {
-        let Some(first) = self.waiting.first_entry().filter(|first| first.key().0 <= Instant::now()) else { return };
-        let mut delivery = first.remove();
-        let Err(problem) = self.post(&delivery) else {
+        let is_due = self.next_due().is_some_and(|due| due <= Instant::now());
+        let Some(delivery) = self.waiting.first_entry().filter(|_| is_due).map(|first| first.remove()) else { return };
+        self.in_flight.insert(Arc::clone(&delivery.match_id));
+        let (backend, news, copy) = (Arc::clone(&self.backend), self.news.clone(), delivery.clone());
+        let attempt = move || {
+            let outcome = backend.post(&copy.match_id, &copy.body, REQUEST_TIMEOUT);
+            let _ = news.send(News::Attempted(copy, outcome));
+        };
+        if let Err(error) = std::thread::Builder::new().name("tickback-post".into()).spawn(attempt) {
+            self.conclude(delivery, Err(Refusal { problem: error.to_string(), retry_after: None }));
+        }
+    }
+
+    fn conclude(&mut self, mut delivery: Delivery, outcome: Result<(), Refusal>) {
+        self.in_flight.remove(&delivery.match_id);
+        let Err(Refusal { problem, retry_after }) = outcome else {
             self.undelivered.fetch_sub(1, Relaxed);
             return;
         };
+        let asked = retry_after.unwrap_or_default();
+        self.quiet_until = self.quiet_until.max(Instant::now() + asked);
         delivery.failures += 1;
         if delivery.failures >= self.settings.attempts {
-            return self.give_up(&delivery, &problem);
+            return self.give_up(&delivery.match_id, &problem);
         }
         let first_pause = Duration::from_millis(self.settings.backoff_ms.into());
         let pause = (first_pause * (1 << (delivery.failures - 1).min(16))).min(LONGEST_PAUSE);
-        tracing::warn!(match_id = %delivery.match_id, problem, retry_in = ?pause, "the webhook failed");
+        tracing::warn!(match_id = %delivery.match_id, problem, retry_in = ?pause.max(asked), "the webhook failed");
         self.schedule(delivery, pause);
     }
 
-    fn post(&self, delivery: &PendingCall) -> Result<(), String> {
-        let timestamp = WallClock::Real.now_s();
-        let signature = hmac::sign(&self.key, format!("{timestamp}.{}", delivery.body).as_bytes());
-        let left = self.deadline.map_or(REQUEST_TIMEOUT, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let response = (self.agent.post(&self.url).config().timeout_global(Some(left.min(REQUEST_TIMEOUT))).build())
-            .header("Content-Type", "application/json")
-            .header("Idempotency-Key", &*delivery.match_id)
-            .header("Tickback-Timestamp", timestamp)
-            .header("Tickback-Signature", format!("sha256={}", text::hex(signature.as_ref())))
-            .send(&delivery.body);
-        match response.map_err(|error| text::reason(&error.to_string()))?.status() {
-            status if status.is_success() => Ok(()),
-            status => Err(format!("it answered {status}")),
-        }
-    }
-
-    fn give_up(&self, delivery: &PendingCall, problem: &str) {
-        tracing::error!(match_id = %delivery.match_id, problem, "a result was never delivered to the webhook");
+    fn give_up(&self, match_id: &str, problem: &str) {
+        tracing::error!(%match_id, problem, "a result was never delivered to the webhook");
         self.lost.inc();
         self.undelivered.fetch_sub(1, Relaxed);
     }

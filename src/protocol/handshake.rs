@@ -6,8 +6,11 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::ids::PlayerFields;
-use super::{Malformed, Message, Player, Role, VERSION, put_message, tag, text};
+use super::{LevelForm, Malformed, Message, Player, Role, VERSION, put_message, tag, text};
 use crate::geometry::Level;
+
+/// A bit of the hello's last field, which lists what a client can take beyond the first form of the protocol.
+const TAKES_PACKED_LEVELS: u64 = 1;
 
 /// The secret that lets a dropped client back into its own slot.
 pub(crate) type RejoinKey = [u8; 16];
@@ -23,12 +26,15 @@ pub(crate) struct Hello {
     pub(crate) build: String,
     /// Hashes of the levels that the client has, and so need not be sent.
     pub(crate) levels: Vec<[u8; 32]>,
+    pub(crate) level_form: LevelForm,
 }
 
 impl Hello {
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        let Hello { room, role, name, token, rejoin_key, build, levels } = self;
-        put_message(buffer, tag::HELLO, &(VERSION, VERSION, room, role.code(), name, token, rejoin_key, build, levels));
+        let Hello { room, role, name, token, rejoin_key, build, levels, level_form } = self;
+        let takes = if *level_form == LevelForm::Packed { TAKES_PACKED_LEVELS } else { 0 };
+        let body = (VERSION, VERSION, room, role.code(), name, token, rejoin_key, build, levels, takes);
+        put_message(buffer, tag::HELLO, &body);
     }
 
     /// The versions that a hello offers. These two fields are frozen, whatever follows them.
@@ -48,6 +54,10 @@ impl Hello {
             rejoin_key: body.take()?,
             build: body.take()?,
             levels: body.take()?,
+            level_form: match body.take::<u64>().unwrap_or(0) & TAKES_PACKED_LEVELS {
+                0 => LevelForm::Plain,
+                _ => LevelForm::Packed,
+            },
         })
     }
 }

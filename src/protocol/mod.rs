@@ -6,6 +6,7 @@ mod close;
 mod framing;
 mod handshake;
 mod ids;
+mod level;
 mod notice;
 mod sync;
 #[cfg(test)]
@@ -18,6 +19,7 @@ pub(crate) use framing::{Reassembler, put, put_event, put_message_with};
 pub use handshake::Welcome;
 pub(crate) use handshake::{Hello, RejoinKey, WelcomeMessage};
 pub use ids::{Player, PlayerId, Role};
+pub(crate) use level::LevelForm;
 pub use notice::{EndReason, Notice};
 pub(crate) use sync::{Ping, Pong};
 
@@ -52,4 +54,5 @@ pub(crate) mod tag {
     pub(crate) const MATCH_STARTED: u8 = 8;
     pub(crate) const MATCH_ENDED: u8 = 9;
     pub(crate) const GOODBYE: u8 = 10;
+    pub(crate) const PACKED_LEVEL: u8 = 11;
 }

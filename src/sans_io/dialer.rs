@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::download::{Download, Pieces};
 use super::request::Request;
-use crate::geometry::Level;
 use crate::protocol::{
     CloseCode, Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages, Reassembler, Welcome, WelcomeMessage, tag,
 };
@@ -12,7 +12,7 @@ use crate::protocol::{
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// QUIC's own retries back off, so a fresh attempt finds a returning network sooner.
 const REJOIN_HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
-/// It covers the download of the level.
+/// For the welcome, or for the next piece of the level.
 const WELCOME_TIMEOUT: Duration = Duration::from_secs(180);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// What a client that holds a slot tries again after.
@@ -36,6 +36,8 @@ pub enum Action {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Delivery {
+    /// More of the level has come. Each replaces the last, so these may be dropped.
+    Downloading(Download),
     /// The client is in. From now on the driver writes to this connection, and takes its datagrams.
     Joined(Box<Welcome>),
     /// Whole messages from the stream.
@@ -49,7 +51,7 @@ pub enum Delivery {
 enum State {
     Waiting { until: Duration },
     Dialing { deadline: Duration },
-    Greeting { deadline: Duration, stream: Reassembler, level: Vec<u8> },
+    Greeting { deadline: Duration, stream: Reassembler, level: Pieces },
     Joined { stream: Reassembler },
     Finished,
 }
@@ -84,7 +86,7 @@ impl Dialer {
             Hello { levels: self.request.levels.hashes(), ..self.request.hello.clone() }.put(&mut hello);
             self.actions.push_back(Action::Write(hello));
             let (deadline, stream) = (now.saturating_add(WELCOME_TIMEOUT), Reassembler::new(MAX_STREAM_MESSAGE_BYTES));
-            self.state = State::Greeting { deadline, stream, level: Vec::new() };
+            self.state = State::Greeting { deadline, stream, level: Pieces::default() };
         }
     }
 
@@ -92,7 +94,7 @@ impl Dialer {
     pub fn handle_stream(&mut self, bytes: &[u8], now: Duration) {
         let (State::Greeting { stream, .. } | State::Joined { stream }) = &mut self.state else { return };
         stream.push(bytes);
-        if let Err(goodbye) = self.read_greeting().and_then(|()| self.read_events()) {
+        if let Err(goodbye) = self.read_greeting(now).and_then(|()| self.read_events()) {
             self.handle_lost(goodbye, now);
         }
     }
@@ -173,14 +175,17 @@ impl Dialer {
     }
 
     /// Takes the level if one is sent, and then the welcome.
-    fn read_greeting(&mut self) -> Result<(), Goodbye> {
-        let State::Greeting { stream, level, .. } = &mut self.state else { return Ok(()) };
+    fn read_greeting(&mut self, now: Duration) -> Result<(), Goodbye> {
+        let State::Greeting { deadline, stream, level } = &mut self.state else { return Ok(()) };
         let WelcomeMessage { mut welcome, level_hash, rejoin_key, grace_ms } = loop {
             let Some(whole) = stream.next()? else { return Ok(()) };
             let message = Messages::new(whole).next().ok_or(Malformed)??;
             match message.tag {
-                tag::LEVEL if level.len() <= Level::MAX_BYTES => level.extend_from_slice(message.decode()?),
-                tag::LEVEL => return Err(Malformed.into()),
+                tag::LEVEL | tag::PACKED_LEVEL => {
+                    self.actions.pop_back_if(|last| matches!(last, Action::Deliver(Delivery::Downloading(_))));
+                    self.actions.push_back(Action::Deliver(Delivery::Downloading(level.add(message)?)));
+                    *deadline = now.saturating_add(WELCOME_TIMEOUT);
+                }
                 tag::WELCOME => break WelcomeMessage::decode(message)?,
                 tag::GOODBYE => return Err(Goodbye::decode(message)?),
                 _ => {}

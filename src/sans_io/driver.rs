@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::dialer::Delivery;
+use super::download::Download;
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{
     CloseCode, FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages, Notice, Ping, Player, PlayerId,
@@ -46,6 +47,7 @@ pub struct Driver<H> {
     status: Status,
     make_half: Option<MakeHalf<H>>,
     half: Option<H>,
+    download: Option<Download>,
     welcome: Option<Welcome>,
     players: BTreeMap<PlayerId, Player>,
     uplink: Uplink,
@@ -62,6 +64,7 @@ impl<H: ClientHalf> Driver<H> {
             status: Status::Connecting,
             make_half: Some(Box::new(make_half)),
             half: None,
+            download: None,
             welcome: None,
             players: BTreeMap::new(),
             uplink: Uplink::default(),
@@ -76,6 +79,10 @@ impl<H: ClientHalf> Driver<H> {
     pub fn handle_delivery(&mut self, delivery: Delivery) {
         let taken = match delivery {
             _ if matches!(self.status, Status::Closed(_)) => Ok(()),
+            Delivery::Downloading(download) => {
+                self.download = Some(download);
+                Ok(())
+            }
             Delivery::Joined(welcome) => self.enter(*welcome),
             Delivery::Events(messages) => self.take_events(&messages).map_err(Goodbye::from),
             Delivery::Dropped => {
@@ -136,6 +143,12 @@ impl<H: ClientHalf> Driver<H> {
     /// Where the connection stands.
     pub fn status(&self) -> &Status {
         &self.status
+    }
+
+    /// How much of the room's level has come, for a loading screen. It is `None` before the first piece, once the client
+    /// is in, and for a level that it already has.
+    pub fn download(&self) -> Option<Download> {
+        self.download.filter(|_| self.status == Status::Connecting)
     }
 
     /// The mode's half, from the welcome on. It stays after the connection has closed, with any events not yet taken.

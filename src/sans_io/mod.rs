@@ -11,12 +11,14 @@
 //! `client::Client` is these two over quinn, and `examples/own_transport.rs` is a short version of it.
 
 mod dialer;
+mod download;
 mod driver;
 mod request;
 #[cfg(test)]
 mod tests;
 
 pub use dialer::{Action, Delivery, Dialer};
+pub use download::Download;
 pub(crate) use driver::Received;
 pub use driver::{Driver, Status};
 pub(crate) use request::LevelCache;

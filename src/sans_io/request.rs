@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
 
+use super::download::Pieces;
 use crate::geometry::{Level, LevelError};
 use crate::lock;
-use crate::protocol::{Hello, Role};
+use crate::protocol::{Hello, LevelForm, Role};
 
 /// The most levels whose hashes go into a hello.
 const MAX_OFFERED_LEVELS: usize = 32;
@@ -22,7 +23,10 @@ impl Request {
     /// A player for `room`. The room `arena` is any of that kind with space, and `arena/abc` is the one named abc. With
     /// a token, it may be empty.
     pub fn new(room: impl Into<String>) -> Request {
-        Request { hello: Hello { room: room.into(), ..Hello::default() }, levels: LevelCache::default() }
+        Request {
+            hello: Hello { room: room.into(), level_form: LevelForm::Packed, ..Hello::default() },
+            levels: LevelCache::default(),
+        }
     }
 
     /// The name that other players see.
@@ -66,14 +70,15 @@ impl LevelCache {
     }
 
     /// The level with `hash`: a kept one, or else the one in `downloaded`.
-    pub(super) fn resolve(&self, hash: [u8; 32], downloaded: &[u8]) -> Result<Arc<Level>, LevelError> {
+    pub(super) fn resolve(&self, hash: [u8; 32], downloaded: &Pieces) -> Result<Arc<Level>, LevelError> {
         if let Some(kept) = lock(&self.0).iter().find(|level| level.hash() == hash) {
             return Ok(Arc::clone(kept));
         }
-        if Sha256::digest(downloaded)[..] != hash {
+        let downloaded = downloaded.level_bytes()?;
+        if Sha256::digest(&downloaded)[..] != hash {
             return Err(LevelError::Damaged);
         }
-        let level = Arc::new(Level::from_bytes(downloaded)?);
+        let level = Arc::new(Level::from_bytes(&downloaded)?);
         self.keep(Arc::clone(&level));
         Ok(level)
     }

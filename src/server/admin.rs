@@ -19,16 +19,18 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use super::Shared;
-use super::gate::Ban;
+use super::gate::Saved;
+use super::ledger::{Ban, MAX_BANS};
 use super::room::{Command, RoomHandle};
 use crate::config::Secret;
-use crate::net::rfc3339;
+use crate::net::http;
 use crate::protocol::{CloseCode, Goodbye, text};
 
-/// How long a room may take to answer.
-const ROOM_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a room may take to answer, or the state file to be written.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 type App = State<Arc<Shared>>;
 type Answer = Result<Json<Value>, Problem>;
@@ -57,8 +59,9 @@ impl Admin {
     pub(super) fn serve(listener: TcpListener, shared: Arc<Shared>, token: Option<Secret>) -> std::io::Result<Admin> {
         let (running, stopped) = oneshot::channel();
         let serve = async {
+            let (listener, router) = (tokio::net::TcpListener::from_std(listener)?, router(Arc::clone(&shared), token));
             tokio::select! {
-                served = axum::serve(tokio::net::TcpListener::from_std(listener)?, router(shared, token)) => served,
+                never = http::serve(listener, router, move |why| shared.metrics.dropped(why)) => match never {},
                 _ = stopped => Ok(()),
             }
         };
@@ -132,28 +135,42 @@ async fn metrics(State(shared): App) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], shared.scrape())
 }
 
-async fn ask<T>(room: &RoomHandle, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Option<T> {
-    tokio::time::timeout(ROOM_PATIENCE, room.ask(command)).await.ok().flatten()
+/// A room that did not answer in time. It still has the command, and obeys it if it ever ticks again.
+struct Stuck(Arc<str>);
+
+impl From<Stuck> for Problem {
+    fn from(Stuck(room): Stuck) -> Problem {
+        Problem(StatusCode::SERVICE_UNAVAILABLE, format!("the room {room} has stopped ticking, and did not answer"))
+    }
+}
+
+/// `None` if the room has closed.
+async fn ask<T>(room: &RoomHandle, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Result<Option<T>, Stuck> {
+    timeout(PATIENCE, room.ask(command)).await.map_err(|_| Stuck(Arc::clone(&room.name)))
 }
 
 /// Asks every room at once, since each answers only at its next tick.
 async fn ask_all<T: Send + 'static>(
     shared: &Shared,
     command: impl Fn(oneshot::Sender<T>) -> Command + Clone + Send + 'static,
-) -> Vec<T> {
+) -> (Vec<T>, Vec<Stuck>) {
     let ask_one = |room: Arc<RoomHandle>| {
         let command = command.clone();
         tokio::spawn(async move { ask(&room, command).await })
     };
-    let mut answers = Vec::new();
+    let (mut answers, mut stuck) = (Vec::new(), Vec::new());
     for asking in shared.lobby.rooms().into_iter().map(ask_one).collect::<Vec<_>>() {
-        answers.extend(asking.await.ok().flatten());
+        match asking.await.unwrap_or(Ok(None)) {
+            Ok(answer) => answers.extend(answer),
+            Err(room) => stuck.push(room),
+        }
     }
-    answers
+    (answers, stuck)
 }
 
 async fn rooms(State(shared): App) -> Json<Value> {
-    Json(json!({"rooms": ask_all(&shared, Command::Describe).await}))
+    let (rooms, stuck) = ask_all(&shared, Command::Describe).await;
+    Json(json!({"rooms": rooms, "stuck": Vec::from_iter(stuck.into_iter().map(|Stuck(room)| room))}))
 }
 
 /// The body as JSON, whatever its content type says, so that `curl -d` works as it is.
@@ -161,10 +178,19 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
     serde_json::from_slice(body).map_err(|error| Problem(StatusCode::BAD_REQUEST, text::reason(&error.to_string())))
 }
 
-async fn remove(shared: &Shared, account: &str, goodbye: Goodbye) -> usize {
+async fn remove(shared: &Shared, account: &str, goodbye: Goodbye) -> (usize, Option<Stuck>) {
     tracing::info!(?account, code = %goodbye.code, reason = ?goodbye.reason, "a moderator removed an account");
     let account = Arc::<str>::from(account);
-    ask_all(shared, move |reply| Command::Remove(Arc::clone(&account), goodbye.clone(), reply)).await.into_iter().sum()
+    let (held, mut stuck) = ask_all(shared, move |it| Command::Remove(Arc::clone(&account), goodbye.clone(), it)).await;
+    (held.into_iter().sum(), stuck.pop())
+}
+
+/// Adds to `answer` whether the change has reached the state file, if there is one.
+async fn once_saved(saved: Saved, mut answer: Value) -> Json<Value> {
+    if let Some(saved) = saved {
+        answer["saved"] = matches!(timeout(PATIENCE, saved).await, Ok(Ok(()))).into();
+    }
+    Json(answer)
 }
 
 async fn kick(State(shared): App, body: Bytes) -> Answer {
@@ -177,8 +203,9 @@ async fn kick(State(shared): App, body: Bytes) -> Answer {
     let Kick { account, reason } = parse(&body)?;
     let goodbye = Goodbye::new(CloseCode::KICKED, reason.as_deref().unwrap_or("removed by a moderator"));
     match remove(&shared, &text::name(&account), goodbye).await {
-        0 => Err(Problem(StatusCode::NOT_FOUND, "that account is in no room".into())),
-        removed => Ok(Json(json!({"removed": removed}))),
+        (0, Some(stuck)) => Err(stuck.into()),
+        (0, None) => Err(Problem(StatusCode::NOT_FOUND, "that account is in no room".into())),
+        (removed, _) => Ok(Json(json!({"removed": removed}))),
     }
 }
 
@@ -194,7 +221,7 @@ async fn end(State(shared): App, body: Bytes) -> Answer {
         || Problem(StatusCode::NOT_FOUND, "no such room is open; give its full name, as GET /rooms lists it".into());
     let room = shared.lobby.rooms().into_iter().find(|open| *open.name == room).ok_or_else(missing)?;
     let goodbye = Goodbye::new(CloseCode::MATCH_OVER, reason.as_deref().unwrap_or("ended by a moderator"));
-    let match_id = ask(&room, |reply| Command::End(goodbye, reply)).await.ok_or_else(missing)?;
+    let match_id = ask(&room, |reply| Command::End(goodbye, reply)).await?.ok_or_else(missing)?;
     Ok(Json(json!({"room": room.name, "match_id": match_id})))
 }
 
@@ -222,21 +249,20 @@ async fn ban(State(shared): App, body: Bytes) -> Answer {
         until_s: until.map(parse_time).transpose()?,
         reason: text::reason(reason.as_deref().unwrap_or("by a moderator")),
     };
-    if !shared.gate.ban(account.as_str().into(), ban.clone(), now_s) {
-        return Err(Problem(StatusCode::INSUFFICIENT_STORAGE, "there are too many bans to keep another".into()));
-    }
-    Ok(Json(json!({"removed": remove(&shared, &account, ban.goodbye()).await})))
+    let full = || Problem(StatusCode::INSUFFICIENT_STORAGE, format!("a server can keep {MAX_BANS} bans and no more"));
+    let saved = shared.gate.ban(account.as_str().into(), ban.clone(), now_s).ok_or_else(full)?;
+    let (removed, _) = remove(&shared, &account, ban.goodbye()).await;
+    Ok(once_saved(saved, json!({"removed": removed})).await)
 }
 
 async fn bans(State(shared): App) -> Json<Value> {
-    let describe = |(account, ban): (Arc<str>, Ban)| {
-        let until = ban.until_s.map(|until| rfc3339(until * 1_000_000));
-        json!({"account": account, "until": until, "reason": ban.reason})
-    };
+    let describe =
+        |(account, ban): (Arc<str>, Ban)| json!({"account": account, "until": ban.until(), "reason": ban.reason});
     Json(json!({"bans": shared.gate.bans(shared.wall.now_s()).into_iter().map(describe).collect::<Vec<_>>()}))
 }
 
 async fn pardon(State(shared): App, Path(account): Path<String>) -> Answer {
     let missing = || Problem(StatusCode::NOT_FOUND, "that account is not banned".into());
-    shared.gate.pardon(&text::name(&account)).then(|| Json(json!({}))).ok_or_else(missing)
+    let saved = shared.gate.pardon(text::name(&account).into()).ok_or_else(missing)?;
+    Ok(once_saved(saved, json!({})).await)
 }

@@ -1,20 +1,19 @@
 //! From a hello to a place in a room. The order of the checks here is the order of rejections in `docs/protocol.md`.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::Shared;
 use super::census::Permit;
+use super::download::Download;
 use super::gate::Pass;
 use super::lobby::Placement;
-use super::room::{Command, Inbound, Parting, Peer};
-use crate::geometry::Level;
-use crate::hosting::{Applicant, put_level};
+use super::room::{Arrival, Command, Inbound, Joining, Parting, Peer, RoomHandle};
+use super::{STUCK_AFTER, Shared};
+use crate::hosting::Applicant;
 use crate::net::Outlet;
-use crate::protocol::{CloseCode, Goodbye, Hello};
+use crate::protocol::{CloseCode, Goodbye, Hello, MAX_DATAGRAM_BYTES};
 
 /// The channel to the room, and the one on which the room will hand the connection back.
 type Admitted = (mpsc::Sender<Inbound>, oneshot::Receiver<Parting>);
@@ -25,35 +24,62 @@ pub(super) async fn admit(
     mut outlet: Outlet,
     permit: &mut Permit,
 ) -> Result<Admitted, Parting> {
-    let (pass, applicant, placement) = match check(shared, &hello) {
+    let (pass, applicant, Placement { room, reservation }) = match check(shared, &hello, &outlet) {
         Ok(checked) => checked,
-        Err(goodbye) => return Err(Parting { outlet: Some(outlet), last: Vec::new(), goodbye }),
+        Err(goodbye) => return Err(Parting::refusal(outlet, goodbye)),
     };
     permit.end_handshake();
-    let Placement { room, reservation } = placement;
+    let (dismiss, mut dismissal) = oneshot::channel();
     if let Some(level) = room.kind.blueprint.level.as_ref().filter(|level| !hello.levels.contains(&level.hash())) {
-        // A stranger with a made-up rejoin key is not sent the level.
-        if reservation.is_none() && room.ask(|reply| Command::Vouch(applicant.clone(), reply)).await != Some(true) {
-            return Err(Parting { outlet: Some(outlet), last: Vec::new(), goodbye: applicant.refusal() });
+        let download = Download::new(level, hello.level_form);
+        let arrival = Arrival::new(applicant.clone(), &outlet.connection, &download.progress, dismiss);
+        if let Err(goodbye) = announce(&room, arrival, reservation.is_some()).await {
+            return Err(Parting::refusal(outlet, goodbye));
         }
-        let patience = Duration::from_secs_f64(shared.config.settings.limits.download_s);
-        // It may have stopped inside a message, so no goodbye can follow on the stream.
-        let late = || Parting {
-            outlet: None,
-            last: Vec::new(),
-            goodbye: Goodbye::new(CloseCode::TIMEOUT, "the level was not taken in time"),
+        let sent = tokio::select! {
+            biased;
+            goodbye = &mut dismissal => Err(goodbye.unwrap_or_else(|_| Parting::of_a_lost_room().goodbye)),
+            sent = download.send(&mut outlet.stream, shared) => sent,
         };
-        timeout(patience, send_level(&mut outlet, level)).await.ok().flatten().ok_or_else(late)?;
+        // It may have stopped inside a message, so no goodbye can follow on the stream.
+        sent.map_err(Parting::without_a_stream)?;
     }
     let (peer, inbound, mut parting) = Peer::new(outlet, &shared.config.settings.limits);
-    if room.ask(|reply| Command::Join(Box::new((applicant, reservation, peer)), reply)).await != Some(true) {
+    let joining = Box::new(Joining { applicant, reservation, peer, dismissal });
+    let is_in = in_time(room.ask(|reply| Command::Join(joining, reply))).await.map_err(Parting::without_a_stream)?;
+    if is_in != Some(true) {
         return Err(parting.try_recv().unwrap_or_else(|_| Parting::of_a_lost_room()));
     }
     pass.spend();
     Ok((inbound, parting))
 }
 
-fn check<'a>(shared: &'a Arc<Shared>, hello: &Hello) -> Result<(Pass<'a>, Applicant, Placement), Goodbye> {
+/// Tells the room who is about to download its level.
+async fn announce(room: &RoomHandle, arrival: Arrival, has_a_place: bool) -> Result<(), Goodbye> {
+    // A stranger with a made-up rejoin key is not sent the level.
+    if !has_a_place {
+        let applicant = arrival.applicant.clone();
+        if in_time(room.ask(|reply| Command::Vouch(applicant, reply))).await? != Some(true) {
+            return Err(arrival.applicant.refusal());
+        }
+    }
+    in_time(room.tell(Command::Expect(Box::new(arrival)))).await
+}
+
+/// A room that has stopped ticking holds no connection for ever.
+async fn in_time<T>(asking: impl Future<Output = T>) -> Result<T, Goodbye> {
+    timeout(STUCK_AFTER, asking).await.map_err(|_| Goodbye::new(CloseCode::TIMEOUT, "the room is not answering"))
+}
+
+fn check<'a>(
+    shared: &'a Arc<Shared>,
+    hello: &Hello,
+    outlet: &Outlet,
+) -> Result<(Pass<'a>, Applicant, Placement), Goodbye> {
+    if outlet.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES) {
+        let reason = "this server needs QUIC datagrams; offer a max_datagram_frame_size of 1,200 or more";
+        return Err(Goodbye::new(CloseCode::PROTOCOL, reason));
+    }
     if let Some(build) = shared.config.settings.server.build.as_ref().filter(|build| **build != hello.build) {
         return Err(Goodbye::new(CloseCode::BUILD, format!("this server needs the game's build {build}")));
     }
@@ -61,13 +87,6 @@ fn check<'a>(shared: &'a Arc<Shared>, hello: &Hello) -> Result<(Pass<'a>, Applic
         return Err(Goodbye::new(CloseCode::SHUTDOWN, "the server is shutting down"));
     }
     let (pass, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
-    let placement = shared.lobby.place(shared, &applicant)?;
+    let placement = shared.lobby.place(shared, &applicant, outlet.connection.remote_address().ip())?;
     Ok((pass, applicant, placement))
-}
-
-async fn send_level(outlet: &mut Outlet, level: &Level) -> Option<()> {
-    for message in put_level(level.bytes()) {
-        outlet.stream.write_all(&message).await.ok()?;
-    }
-    Some(())
 }

@@ -1,7 +1,7 @@
 //! Counts connections: all of them, the handshakes among them, and those from each address.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::{Arc, Mutex};
 
 use super::Shared;
@@ -31,6 +31,15 @@ impl Census {
     }
 }
 
+/// The one address that stands for all those of the same machine or household.
+pub(super) fn subscriber(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        address if address.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() >> 64 << 64).into(),
+        v4 => v4,
+    }
+}
+
 /// One connection's place in the census, until it is dropped.
 pub(super) struct Permit {
     pub(super) shared: Arc<Shared>,
@@ -46,15 +55,13 @@ impl Permit {
         Permit { shared: Arc::clone(shared), handshaking: true, address: None }
     }
 
-    /// Totals it against its address, and returns false if that is full. The address must be proven, or a forger could
+    /// Counts it against its address, and returns false if that is full. The address must be proven, or a forger could
     /// use up someone else's share.
     pub(super) fn claim(&mut self, address: IpAddr) -> bool {
-        let owner = match address.to_canonical() {
-            address if address.is_loopback() || self.address.is_some() => return true,
-            // One subscriber has a whole /64.
-            IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() >> 64 << 64).into(),
-            v4 => v4,
-        };
+        let owner = subscriber(address);
+        if owner.is_loopback() || self.address.is_some() {
+            return true;
+        }
         let mut counts = lock(&self.shared.census.0);
         let count = counts.by_address.entry(owner).or_default();
         if *count < self.shared.config.settings.limits.connections_per_address {

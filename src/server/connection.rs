@@ -15,7 +15,7 @@ use super::bucket::Bucket;
 use super::census::Permit;
 use super::room::{Inbound, Parting};
 use super::{GOODBYE_PATIENCE, Shared, until};
-use crate::net::{Outlet, goodbye_of};
+use crate::net::{self, Outlet, departure, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler, VERSION};
 
 /// What a client over its rate waits before its stream is read again.
@@ -38,10 +38,11 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
             tracing::info!(%address, code = %goodbye.code, reason = ?goodbye.reason, "refused a client");
         }
     };
+    let early = || shared.metrics.dropped("early");
     let opened = match permit.claim(address.ip()) {
         true => {
             let stream = async { connection.accept_bi().await.map_err(|error| departure(&error)) };
-            deaf(&connection, in_time(shared, deadline, stream)).await
+            deaf(&connection, early, in_time(shared, deadline, stream)).await
         }
         false => Err(Goodbye::new(CloseCode::SERVER_FULL, "too many connections come from this address")),
     };
@@ -49,7 +50,7 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         Ok(streams) => streams,
         Err(goodbye) => {
             refused(&goodbye);
-            return connection.close(goodbye.code.0.into(), goodbye.reason.as_bytes());
+            return net::close(&connection, goodbye.code, &goodbye.reason);
         }
     };
     let mut reader = StreamReader {
@@ -58,9 +59,9 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         reassembler: Reassembler::new(limits.message_bytes),
     };
     let outlet = Outlet { connection: connection.clone(), stream };
-    let admitted = match deaf(&connection, in_time(shared, deadline, reader.hello())).await {
-        Ok(hello) => deaf(&connection, admit(shared, hello, outlet, &mut permit)).await,
-        Err(goodbye) => Err(Parting { outlet: Some(outlet), last: Vec::new(), goodbye }),
+    let admitted = match deaf(&connection, early, in_time(shared, deadline, reader.hello())).await {
+        Ok(hello) => deaf(&connection, early, admit(shared, hello, outlet, &mut permit)).await,
+        Err(goodbye) => Err(Parting::refusal(outlet, goodbye)),
     };
     let parting = match admitted {
         Ok((inbound, mut parting)) => tokio::select! {
@@ -75,8 +76,8 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         }
     };
     match parting.outlet {
-        Some(outlet) => deaf(&connection, outlet.part(parting.last, &parting.goodbye, GOODBYE_PATIENCE)).await,
-        None => connection.close(parting.goodbye.code.0.into(), parting.goodbye.reason.as_bytes()),
+        Some(outlet) => deaf(&connection, || {}, outlet.part(parting.last, &parting.goodbye, GOODBYE_PATIENCE)).await,
+        None => net::close(&connection, parting.goodbye.code, &parting.goodbye.reason),
     }
 }
 
@@ -102,9 +103,11 @@ async fn in_time<T>(
 
 /// Runs `step`, and throws away the datagrams that come meanwhile. Left in QUIC's buffer, each would keep its whole
 /// packet alive while counting as only its own bytes.
-async fn deaf<T>(connection: &Connection, step: impl Future<Output = T>) -> T {
+async fn deaf<T>(connection: &Connection, count: impl Fn(), step: impl Future<Output = T>) -> T {
     let discard = async {
-        while connection.read_datagram().await.is_ok() {}
+        while connection.read_datagram().await.is_ok() {
+            count();
+        }
         std::future::pending().await
     };
     tokio::select! {
@@ -112,13 +115,6 @@ async fn deaf<T>(connection: &Connection, step: impl Future<Output = T>) -> T {
         done = step => done,
         never = discard => never,
     }
-}
-
-/// Why a client has gone. It can say only that it left: any other code would pass to its room and the metrics as the
-/// server's own word.
-fn departure(error: &ConnectionError) -> Goodbye {
-    let Goodbye { code, reason } = goodbye_of(error);
-    Goodbye { code: if code == CloseCode::DROPPED { code } else { CloseCode::LEFT }, reason }
 }
 
 /// Passes on what the client sends, and last of all why that ended.

@@ -2,9 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::Shared;
+use super::census::subscriber;
 use super::room::{self, Reservation, RoomHandle};
 use crate::config::{Kind, suggest};
 use crate::hosting::Applicant;
@@ -14,14 +17,24 @@ use crate::protocol::{CloseCode, Goodbye, Role, text};
 /// The names of the rooms that the server opens for clients who ask for any of a kind.
 const AUTO_PREFIX: &str = "auto-";
 
+/// A client that has acknowledged nothing for this long may have vanished without a goodbye.
+const SILENT_AFTER: Duration = Duration::from_millis(500);
+
 #[derive(Default)]
 pub(crate) struct Lobby(Mutex<Directory>);
 
 #[derive(Default)]
 struct Directory {
     /// By full name. A room takes no lock to close, so closed ones are swept out here.
-    rooms: BTreeMap<Arc<str>, Arc<RoomHandle>>,
+    rooms: BTreeMap<Arc<str>, Listing>,
     opened: u64,
+}
+
+struct Listing {
+    room: Arc<RoomHandle>,
+    number: u64,
+    /// Who opened it, unless a token vouched for that.
+    stranger: Option<IpAddr>,
 }
 
 pub(super) struct Placement {
@@ -34,22 +47,27 @@ impl Lobby {
     /// The rooms whose tasks are running.
     pub(crate) fn rooms(&self) -> Vec<Arc<RoomHandle>> {
         let mut directory = lock(&self.0);
-        directory.rooms.retain(|_, room| !room.has_ended());
-        directory.rooms.values().cloned().collect()
+        directory.sweep();
+        directory.rooms.values().map(|listing| Arc::clone(&listing.room)).collect()
     }
 
-    pub(super) fn place(&self, shared: &Arc<Shared>, applicant: &Applicant) -> Result<Placement, Goodbye> {
+    pub(super) fn place(
+        &self,
+        shared: &Arc<Shared>,
+        applicant: &Applicant,
+        from: IpAddr,
+    ) -> Result<Placement, Goodbye> {
         let (kind, name) = parse(shared, &applicant.room)?;
         let mut directory = lock(&self.0);
-        directory.rooms.retain(|_, room| !room.has_ended());
-        let named = directory.rooms.get(applicant.room.as_str()).filter(|room| room.is_open()).cloned();
+        directory.sweep();
+        let named = directory.rooms.get(applicant.room.as_str()).map(|it| &it.room).filter(|it| it.is_open()).cloned();
         if applicant.key.is_some() {
             return named.map(|room| Placement { room, reservation: None }).ok_or_else(|| applicant.refusal());
         }
         applicant.check_team(kind.blueprint.teams)?;
         let reservation = match (&named, name) {
             (Some(room), _) => room.reserve(applicant.role),
-            (None, None) => directory.any_place(kind, applicant.role),
+            (None, None) => directory.any_place(shared, kind, applicant.role),
             (None, Some(name)) if name.starts_with(AUTO_PREFIX) => {
                 return Err(Goodbye::new(
                     CloseCode::NO_SUCH_ROOM,
@@ -62,7 +80,7 @@ impl Lobby {
             (Some(reservation), _) => Ok(reservation.into()),
             (None, Some(room)) if applicant.proven => Ok(Placement { room, reservation: None }),
             (None, Some(_)) => Err(applicant.refusal()),
-            (None, None) => directory.open(shared, kind, name, applicant),
+            (None, None) => directory.open(shared, kind, name, applicant, from),
         }
     }
 }
@@ -74,10 +92,15 @@ impl From<Reservation> for Placement {
 }
 
 impl Directory {
+    fn sweep(&mut self) {
+        self.rooms.retain(|_, listing| !listing.room.has_ended());
+    }
+
     /// A place in an automatic room: the fullest, and for a spectator one with a match running. A named room is private.
-    fn any_place(&self, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
-        let mut rooms: Vec<_> =
-            self.rooms.values().filter(|room| room.is_automatic && Arc::ptr_eq(&room.kind, kind)).collect();
+    fn any_place(&self, shared: &Shared, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
+        let fits =
+            |room: &&Arc<RoomHandle>| room.is_automatic && Arc::ptr_eq(&room.kind, kind) && !shared.is_stuck(room);
+        let mut rooms: Vec<_> = self.rooms.values().map(|listing| &listing.room).filter(fits).collect();
         rooms.sort_by_cached_key(|room| Reverse((role == Role::Spectator && room.is_playing(), room.players())));
         rooms.into_iter().find_map(|room| room.reserve(role))
     }
@@ -88,9 +111,14 @@ impl Directory {
         kind: &Arc<Kind>,
         name: Option<&str>,
         first: &Applicant,
+        from: IpAddr,
     ) -> Result<Placement, Goodbye> {
-        if self.rooms.len() >= shared.config.settings.limits.rooms {
-            return Err(Goodbye::new(CloseCode::SERVER_FULL, "the server can open no more rooms"));
+        let most = shared.config.settings.limits.rooms;
+        if self.rooms.values().filter(|listing| !listing.room.is_evicted()).count() >= most {
+            let full =
+                || Goodbye::new(CloseCode::SERVER_FULL, format!("the server can open no more than {most} rooms"));
+            self.most_deserted(shared.started.elapsed()).ok_or_else(full)?.evict();
+            shared.metrics.evicted_rooms.inc();
         }
         self.opened += 1;
         let full_name =
@@ -98,9 +126,21 @@ impl Directory {
         let (room, commands) = RoomHandle::new(full_name.into(), Arc::clone(kind), name.is_none());
         // The reservation comes first, since a room with none taken closes.
         let reservation = room.reserve(first.role).ok_or_else(|| first.refusal())?;
-        self.rooms.insert(Arc::clone(&room.name), Arc::clone(&room));
+        let stranger = (!first.proven).then(|| subscriber(from));
+        self.rooms.insert(Arc::clone(&room.name), Listing { room: Arc::clone(&room), number: self.opened, stranger });
         tokio::spawn(room::run(Arc::clone(shared), room, commands, self.opened));
         Ok(reservation.into())
+    }
+
+    /// The room to give up for a newcomer: the oldest of those with nobody there, of whoever has left the most so.
+    /// A room that a token opened keeps its grace. So does one that is only silent, if it is its opener's only one.
+    fn most_deserted(&self, now: Duration) -> Option<&RoomHandle> {
+        let is_deserted = |it: &&Listing| it.room.is_open() && it.room.pulse().is_none_or(|at| at + SILENT_AFTER < now);
+        let deserted = || self.rooms.values().filter(is_deserted).filter_map(|it| Some((it.stranger?, it)));
+        let mut counts = BTreeMap::<IpAddr, usize>::new();
+        deserted().for_each(|(stranger, _)| *counts.entry(stranger).or_default() += 1);
+        let candidates = deserted().filter(|(stranger, it)| counts[stranger] > 1 || it.room.pulse().is_none());
+        candidates.max_by_key(|(stranger, it)| (counts[stranger], Reverse(it.number))).map(|(_, it)| &*it.room)
     }
 }
 

@@ -27,7 +27,7 @@ impl Labelled {
 #[derive(Debug)]
 pub(crate) struct Metrics {
     registry: Registry,
-    /// The sum of `matches`, which a family cannot give.
+    /// The sum of `matches`, without those of rooms that everyone left before they began.
     matches_ended: Counter,
     pub(super) tick_time: Histogram,
     pub(super) tick_lateness: Histogram,
@@ -38,7 +38,9 @@ pub(crate) struct Metrics {
     pub(super) rewind_spread: Histogram,
     pub(super) sent_bytes: Counter,
     pub(super) received_bytes: Counter,
+    pub(super) level_bytes: Counter,
     pub(super) retries: Counter,
+    pub(super) evicted_rooms: Counter,
     pub(super) rooms: Gauge,
     pub(super) players: Gauge,
     pub(super) spectators: Gauge,
@@ -64,7 +66,18 @@ impl Metrics {
         let latency =
             || Histogram::new([0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75, 1.0]);
         let outcomes = ["hit", "miss", "blocked", "void"];
-        let drops = ["connection_limit", "handshake", "oversized", "rate", "malformed", "queue_full"];
+        let drops = [
+            "connection_limit",
+            "handshake",
+            "oversized",
+            "rate",
+            "malformed",
+            "queue_full",
+            "early",
+            "congested",
+            "http_limit",
+            "http_timeout",
+        ];
         let help = "Lines, results and recording segments that were not written";
         let lost = labelled(r, "lost_writes", help, "output", &["shot_log"]);
         Metrics {
@@ -79,6 +92,8 @@ impl Metrics {
             }),
             sent_bytes: add(r, "sent_bytes", "Payload sent to clients in rooms", Counter::default()),
             received_bytes: add(r, "received_bytes", "Payload taken from clients in rooms", Counter::default()),
+            level_bytes: add(r, "level_bytes", "Bytes of levels sent to clients", Counter::default()),
+            evicted_rooms: add(r, "evicted_rooms", "Deserted rooms closed to make way", Counter::default()),
             retries: add(r, "retries", "Handshakes asked to prove their address", Counter::default()),
             rooms: add(r, "rooms", "Open rooms", Gauge::default()),
             players: add(r, "players", "Player slots held, dropped players included", Gauge::default()),
@@ -106,9 +121,9 @@ impl Metrics {
                 "name",
                 &["replaced_inputs", "desyncs", "late_inputs", "clamped_inputs", "starved_inputs"],
             ),
-            drops: labelled(r, "drops", "Handshakes and messages dropped", "reason", &drops),
+            drops: labelled(r, "drops", "Connections and messages dropped", "reason", &drops),
             closes: labelled(r, "closes", "Clients refused, dropped or gone", "code", &["left"]),
-            matches: labelled(r, "matches", "Matches ended", "reason", &["limit"]),
+            matches: labelled(r, "matches", "Matches ended", "reason", &["limit", "failed"]),
             recordings: Counters {
                 completed: add(r, "recordings", "Recordings completed", Counter::default()),
                 bytes: add(r, "recorded_bytes", "Bytes of recordings, as counted against the cap", Counter::default()),
@@ -148,9 +163,9 @@ impl Metrics {
         self.closes.get(code.name()).inc();
     }
 
-    pub(super) fn match_ended(&self, reason: EndReason) {
+    pub(super) fn match_ended(&self, reason: EndReason, had_players: bool) {
         self.matches.get(reason.name()).inc();
-        self.matches_ended.inc();
+        self.matches_ended.inc_by(had_players.into());
     }
 
     pub(super) fn matches_ended(&self) -> u64 {

@@ -25,32 +25,40 @@ pub(crate) mod agones;
 mod bucket;
 mod census;
 mod connection;
+mod download;
+mod entropy;
 mod gate;
+mod ledger;
 mod lobby;
 mod metrics;
+mod pacer;
 mod room;
+mod state;
 mod thread;
 mod token;
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use quinn::Endpoint;
-use ring::rand::{SecureRandom, SystemRandom};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
 use self::bucket::Bucket;
 use self::census::Census;
+use self::entropy::Entropy;
 use self::gate::Gate;
 use self::lobby::Lobby;
 use self::metrics::Metrics;
+use self::pacer::Pacer;
 #[cfg(test)]
 pub(crate) use self::room::Command;
 use self::room::RoomHandle;
+use self::state::StateFile;
 pub use self::thread::{Server, StartError};
 pub(crate) use self::token::{Claims, sign};
 use crate::config::{Config, Secrets};
@@ -61,11 +69,12 @@ use crate::output::{Line, Lines, Results, ShotLine, Webhook, WhenFull};
 use crate::protocol::CloseCode;
 use crate::recording::{Archive, Limits};
 use crate::time::Tick;
-use crate::{Rng, lock};
 
 /// How long a goodbye may take to arrive before its connection is closed regardless.
 const GOODBYE_PATIENCE: Duration = Duration::from_millis(1500);
 const STUCK_AFTER: Duration = Duration::from_secs(5);
+/// How long a shutdown waits for a disk.
+const FILES_PATIENCE: Duration = Duration::from_secs(5);
 const DRAIN_POLL: Duration = Duration::from_millis(10);
 
 /// What a server runs on: real, or simulated.
@@ -98,7 +107,11 @@ pub(crate) struct Shared {
     archive: Option<Archive>,
     started: Instant,
     first_tick: Tick,
-    seeded: Option<Mutex<Rng>>,
+    pub(crate) entropy: Entropy,
+    pacer: Pacer,
+    scrapes: AtomicU64,
+    /// Once the metrics will change no more: since when, and how many scrapes had begun by then.
+    settled: OnceLock<(Instant, u64)>,
     /// Once a drain has begun, when the last matches must end.
     drain: watch::Sender<Option<Instant>>,
     /// Rations the log lines that clients can cause.
@@ -123,13 +136,29 @@ impl Shared {
 
     /// A room that has not ticked for five seconds, if there is one.
     pub(crate) fn stuck_room(&self) -> Option<Arc<str>> {
-        let is_stuck =
-            |room: &&Arc<RoomHandle>| room.ticked_at().is_some_and(|at| self.started.elapsed() > at + STUCK_AFTER);
-        self.lobby.rooms().iter().find(is_stuck).map(|room| Arc::clone(&room.name))
+        self.lobby.rooms().iter().find(|room| self.is_stuck(room)).map(|room| Arc::clone(&room.name))
+    }
+
+    fn is_stuck(&self, room: &RoomHandle) -> bool {
+        room.ticked_at().is_some_and(|at| self.started.elapsed() > at + STUCK_AFTER)
+    }
+
+    /// Has the shot log and the results file opened again by their names.
+    pub(crate) fn reopen_files(&self) {
+        self.shots.iter().for_each(Lines::reopen);
+        self.results.reopen();
+    }
+
+    /// Whether the last metrics have been scraped, or waited for long enough. Ask only once they will change no more.
+    fn has_been_scraped(&self) -> bool {
+        let &(since, scrapes) = self.settled.get_or_init(|| (Instant::now(), self.scrapes.load(SeqCst)));
+        self.scrapes.load(SeqCst) > scrapes
+            || since.elapsed().as_secs_f64() >= self.config.settings.server.scrape_wait_s
     }
 
     /// The metrics, with their gauges brought up to date.
     pub(crate) fn scrape(&self) -> String {
+        self.scrapes.fetch_add(1, SeqCst);
         let (metrics, rooms) = (&self.metrics, self.lobby.rooms());
         metrics.rooms.set(rooms.len() as i64);
         metrics.players.set(rooms.iter().map(|room| room.players() as i64).sum());
@@ -141,16 +170,6 @@ impl Shared {
     /// Whether a line about a client may be logged now. The rest are counted in the metrics.
     fn may_complain(&self) -> bool {
         self.complaints.try_lock().is_ok_and(|mut bucket| bucket.take(Instant::now()))
-    }
-
-    fn random<const N: usize>(&self) -> [u8; N] {
-        let mut bytes = [0; N];
-        match &self.seeded {
-            Some(rng) => bytes.fill_with(|| lock(rng).next_u64() as u8),
-            // TLS has the same source, so no client gets this far on a system where it fails.
-            None => SystemRandom::new().fill(&mut bytes).unwrap_or_default(),
-        }
-        bytes
     }
 }
 
@@ -179,17 +198,27 @@ impl Service {
             archive.map_err(|error| format!("cannot record into {}: {error}", dir.display()))
         });
         let archive = archive.transpose()?;
+        let state = settings.server.state.as_deref().map(|path| {
+            let state = StateFile::open(path, metrics.lost("state"));
+            state.map_err(|error| format!("cannot keep bans and spent tokens in {}: {error}", path.display()))
+        });
+        let state = state.transpose()?;
+        // This takes seconds for a large level, so it is done before there is a tick to hold up.
+        config.kinds.iter().flat_map(|kind| &kind.blueprint.level).for_each(|level| _ = level.packed());
         let endpoint = net::endpoint(platform.socket, Some(accept::server_config(settings, &identity)?), platform.seed);
         let endpoint = endpoint.map_err(|error| error.to_string())?;
         let shared = Arc::new(Shared {
-            gate: Gate::new(secrets.token_keys.clone(), settings.server.id.clone()),
+            gate: Gate::new(secrets.token_keys.clone(), settings.server.id.clone(), state),
             results: Results::new(file, webhook.transpose()?),
             lobby: Lobby::default(),
             census: Census::default(),
             wall: platform.wall,
             started: now,
             first_tick: platform.first_tick,
-            seeded: platform.seed.map(|seed| Mutex::new(Rng::new(seed))),
+            entropy: Entropy::new(platform.seed),
+            pacer: Pacer::new(settings.limits.download_mb_per_s * 1e6, now),
+            scrapes: AtomicU64::new(0),
+            settled: OnceLock::new(),
             drain: watch::Sender::new(None),
             complaints: Mutex::new(Bucket::new(1.0, 20.0, now)),
             stall_warnings: Mutex::new(Bucket::new(0.2, 1.0, now)),
@@ -218,8 +247,10 @@ impl Service {
         let _ = timeout(Duration::from_millis(200), self.endpoint.wait_idle()).await;
         until(|| !shared.results.is_awaiting()).await;
         // These wait for their threads, which holds up nothing now that no room is left.
-        shared.shots.iter().for_each(Lines::close);
-        shared.results.close();
+        let deadline = std::time::Instant::now() + FILES_PATIENCE;
+        shared.results.close(deadline);
+        shared.shots.iter().for_each(|shots| shots.close(deadline));
+        shared.gate.close(deadline);
     }
 }
 
@@ -235,7 +266,7 @@ pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime
         .build()
 }
 
-async fn until(done: impl Fn() -> bool) {
+pub(crate) async fn until(done: impl Fn() -> bool) {
     while !done() {
         sleep(DRAIN_POLL).await;
     }

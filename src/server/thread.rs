@@ -6,16 +6,18 @@ use std::sync::{Arc, Weak, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
 use super::admin::Admin;
-use super::{Platform, Service, Shared, runtime};
+use super::{Platform, Service, Shared, runtime, until};
 use crate::client::{Join, Trust, TrustError};
 use crate::config::{Config, Secrets};
 use crate::net::{self, Identity};
-use crate::output::MatchResult;
+use crate::output::{MAX_KEPT, MatchResult};
 
 const TLS_POLL: Duration = Duration::from_secs(1);
+const WORKER_PATIENCE: Duration = Duration::from_secs(2);
 /// A year, so that no deadline overflows.
 const LONGEST_GRACE: Duration = Duration::from_secs(365 * 86_400);
 
@@ -63,11 +65,19 @@ impl Server {
             let serve = async {
                 let (service, admin, started) = open(config)?;
                 let _ = tell.send(Ok(started));
+                let shared = Arc::clone(&service.shared);
                 service.drain(grace.await.unwrap_or_default()).await;
+                until(|| admin.is_none() || shared.has_been_scraped()).await;
                 drop(admin);
                 Ok(())
             };
-            if let Err(error) = runtime(threads).map_err(StartError::from).and_then(|runtime| runtime.block_on(serve)) {
+            let run_on = |runtime: Runtime| {
+                let outcome = runtime.block_on(serve);
+                // A worker that is stuck inside a mode would never be joined.
+                runtime.shutdown_timeout(WORKER_PATIENCE);
+                outcome
+            };
+            if let Err(error) = runtime(threads).map_err(StartError::from).and_then(run_on) {
                 let _ = tell.send(Err(error));
             }
         };
@@ -106,9 +116,18 @@ impl Server {
         ))
     }
 
-    /// The oldest result that has not been taken. It does not block. Past 256 that wait, the oldest are dropped.
+    /// The oldest result that has not been taken. It does not block. Past 256 that wait, the oldest are dropped,
+    /// and the next call logs and counts them.
     pub fn next_result(&self) -> Option<MatchResult> {
-        self.shared.results.take_kept()
+        let (result, dropped) = self.shared.results.take_kept();
+        if dropped > 0 {
+            self.shared.metrics.lost("host").inc_by(dropped);
+            tracing::error!(
+                dropped,
+                "only the last {MAX_KEPT} results are kept for next_result, so older ones are lost"
+            );
+        }
+        result
     }
 
     /// Begins to stop, and returns at once. Nobody new can join, and running matches have `grace` to end. A later call

@@ -6,7 +6,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ring::hmac;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::Secret;
 use crate::protocol::{CloseCode, Goodbye, Role, text};
@@ -24,7 +24,7 @@ pub(crate) struct Claims {
     pub(crate) room: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) team: Option<u8>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "role_or_null")]
     pub(crate) role: Role,
     /// The server's id, or a list that holds it.
     pub(crate) aud: serde_json::Value,
@@ -34,6 +34,10 @@ pub(crate) struct Claims {
     /// Makes a token differ from another with the same claims. Any claim does, since the signature is what is spent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) jti: Option<serde_json::Value>,
+}
+
+fn role_or_null<'a, D: Deserializer<'a>>(claim: D) -> Result<Role, D::Error> {
+    Option::deserialize(claim).map(Option::unwrap_or_default)
 }
 
 impl Claims {
@@ -124,6 +128,13 @@ fn is_plain_hs256(header: &serde_json::Value) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_optional_claim_that_is_null_counts_as_left_out() {
+        let claims = r#"{"sub":"a","room":"b","aud":"c","exp":1,"role":null,"team":null,"nbf":null,"jti":null}"#;
+        let claims: Claims = serde_json::from_str(claims).unwrap();
+        assert_eq!((claims.role, claims.team, claims.nbf), (Role::Player, None, None));
+    }
 
     #[test]
     fn a_well_signed_token_is_refused_if_its_header_asks_for_what_is_not_understood() {

@@ -70,3 +70,40 @@ async fn an_allocated_server_ignores_an_earlier_match_and_gives_up_when_nobody_c
     reporter.beat();
     assert_eq!(sidecar.record().state, "Shutdown");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_server_is_not_ready_until_the_cluster_shows_its_own_fingerprint() {
+    let (sim_server, sidecar) = (sim_server(RANGE), Sidecar::start());
+    let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
+    sidecar.record().fingerprint = Some("from before a restart".into());
+    sidecar.record().is_conflicted = true;
+    beat_for(5, &mut reporter).await;
+    assert_eq!(sidecar.record().state, "Scheduled");
+    sidecar.record().is_conflicted = false;
+    beat_for(7, &mut reporter).await;
+    assert_eq!((sidecar.count("/ready"), sidecar.count("/metadata/annotation")), (1, 2));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_fleets_server_outlasts_a_first_player_who_leaves_and_after_its_match_waits_for_a_scrape() {
+    let fleet = include_str!("../../config/deploy/fleet.yaml");
+    let config = fleet.split_once("server.toml: |").unwrap().1.split_once("\n---").unwrap().0;
+    for (room, is_scraped) in [("arena", true), ("arena/final", false)] {
+        let (sim_server, sidecar) = (sim_server(config), Sidecar::start());
+        let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
+        sidecar.record().state = "Allocated";
+        for count in [1, 2] {
+            reporter.beat();
+            let bots = script(&format!("duration_s = 2\nroom = '{room}'\n[[bot]]\ncount = {count}"));
+            let report = sim_server.destination().run(&bots, 1, |_| {}).await;
+            assert!(report.failures().is_empty(), "{report}");
+            beat_for(60, &mut reporter).await;
+            assert_eq!(sidecar.record().state, "Allocated");
+        }
+        if is_scraped {
+            sim_server.service.shared.scrape();
+        }
+        beat_for(if is_scraped { 1 } else { 15 }, &mut reporter).await;
+        assert_eq!(sidecar.record().state, "Shutdown");
+    }
+}

@@ -124,6 +124,6 @@ async fn a_client_that_presents_the_levels_hash_is_not_sent_it() {
     let [(with_other, downloaded), (with_saved, kept)] = &joins[..] else { unreachable!() };
     assert!(downloaded.hash() == level.hash() && Arc::ptr_eq(kept, &saved));
     // A snapshot or two more may have come with either welcome.
-    assert!(with_other + 300 > with_saved + level.bytes().len() as u64, "{with_other} and {with_saved} bytes");
-    assert!(level.bytes().len() > 1000);
+    assert!(with_other + 300 > with_saved + level.packed().len() as u64, "{with_other} and {with_saved} bytes");
+    assert!(level.packed().len() > 600);
 }

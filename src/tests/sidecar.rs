@@ -18,6 +18,8 @@ use tokio::sync::oneshot;
 pub(crate) struct Record {
     pub(crate) state: &'static str,
     pub(crate) fingerprint: Option<String>,
+    /// While this is true it takes annotations and applies none, as when its patches conflict.
+    pub(crate) is_conflicted: bool,
     pub(crate) players: Option<u64>,
     /// The path of every call that it accepted, in order.
     pub(crate) calls: Vec<String>,
@@ -87,7 +89,12 @@ async fn answer(
         ("POST", "/health") if is_empty => {}
         ("POST", "/ready") if is_empty => record.state = "Ready",
         ("POST", "/shutdown") if is_empty => record.state = "Shutdown",
-        ("GET", "/gameserver") => answer = json!({"object_meta": {"name": "local"}, "status": {"state": record.state}}),
+        ("GET", "/gameserver") => {
+            let annotations = Value::from_iter(record.fingerprint.clone().map(|it| ("agones.dev/sdk-cert-sha256", it)));
+            let meta = json!({"name": "local", "annotations": annotations});
+            answer = json!({"object_meta": meta, "status": {"state": record.state}});
+        }
+        ("PUT", "/metadata/annotation") if record.is_conflicted => {}
         ("PUT", "/metadata/annotation") if text("key")? == "cert-sha256" => {
             record.fingerprint = Some(text("value")?.into());
         }

@@ -15,12 +15,14 @@ pub(crate) struct LossMeter {
     arrived: u16,
     share: f32,
     weight: f32,
+    /// The same average, without the first guess.
+    measured: f32,
 }
 
 impl Default for LossMeter {
     /// Starts from a poor link, since too much margin at first costs less than too little.
     fn default() -> Self {
-        Self { newest: None, arrived: u16::MAX, share: 0.04, weight: GUESS_WEIGHT }
+        Self { newest: None, arrived: u16::MAX, share: 0.04, weight: GUESS_WEIGHT, measured: 0.0 }
     }
 }
 
@@ -34,16 +36,24 @@ impl LossMeter {
             for _ in 0..sequence.wrapping_sub(newest).min(LONGEST_GAP) {
                 self.arrived <<= 1;
                 let lost = self.arrived & (1 << REORDER_DEPTH) == 0;
-                self.weight = (self.weight + 1.0).min(AVERAGED_OVER);
-                self.share += (f32::from(u8::from(lost)) - self.share) / self.weight;
+                let sample = f32::from(u8::from(lost));
+                self.weight = (self.weight + 1.0).min(AVERAGED_OVER + GUESS_WEIGHT);
+                self.share += (sample - self.share) / self.weight.min(AVERAGED_OVER);
+                self.measured += (sample - self.measured) / (self.weight - GUESS_WEIGHT);
             }
             self.arrived |= 1;
             self.newest = Some(sequence);
         }
     }
 
+    /// What to plan for.
     pub(crate) fn share(&self) -> f32 {
         self.share
+    }
+
+    /// What to report.
+    pub(crate) fn measured(&self) -> f32 {
+        self.measured
     }
 }
 
@@ -60,6 +70,14 @@ mod tests {
     #[test]
     fn one_missing_in_ten_reads_ten_percent() {
         assert!((share_after((0..3000).filter(|n| n % 10 != 3)) - 0.1).abs() < 0.005);
+    }
+
+    #[test]
+    fn what_is_reported_owes_nothing_to_the_first_guess() {
+        let (mut clean, mut lossy) = (LossMeter::default(), LossMeter::default());
+        (0..40).for_each(|n| clean.observe(n));
+        (0..=200).filter(|n| n % 10 != 3).for_each(|n| lossy.observe(n));
+        assert!(clean.measured() == 0.0 && clean.share() > 0.01 && (lossy.measured() - 0.1).abs() < 0.006);
     }
 
     #[test]

@@ -110,5 +110,6 @@ fn the_fleets_config_loads_and_its_grace_period_covers_a_match() {
     tickback::config::Config::parse(config, &tickback::cli::built_in()).map(drop).unwrap();
     let seconds = |key| fleet.lines().find_map(|line| line.trim().strip_prefix(key)?.parse::<u32>().ok()).unwrap();
     assert!(seconds("time_limit_s = ") < seconds("drain_s = "));
-    assert!(seconds("drain_s = ") + 15 <= seconds("terminationGracePeriodSeconds: "));
+    assert!(seconds("drain_s = ") + seconds("scrape_wait_s = ") + 20 <= seconds("terminationGracePeriodSeconds: "));
+    assert!(fleet.contains("\n      eviction:\n        safe: Always\n"), "it must be in the GameServer's spec");
 }

@@ -1,12 +1,13 @@
 //! A server inside a game.
 
 use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use tickback::arena::{Arena, ArenaClient, Deathmatch};
+use tickback::arena::{Arena, ArenaClient, Deathmatch, Objective, World};
 use tickback::client::{Client, Status};
 use tickback::config::Config;
-use tickback::mode::Modes;
+use tickback::mode::{Modes, Outbox, Phase};
 use tickback::protocol::CloseCode;
 use tickback::server::{Server, StartError};
 
@@ -76,4 +77,39 @@ fn a_server_that_cannot_start_says_why() {
     assert!(matches!(taken, StartError::Listen(address, _) if address == first.address()), "{taken}");
     let secret = start(&format!("{LOOPBACK}\nadmin_token_file = 'no-such-file'"), "").err().unwrap();
     assert!(matches!(&secret, StartError::Config(problem) if problem.contains("no-such-file")), "{secret}");
+}
+
+#[test]
+fn a_stuck_room_is_listed_as_such_and_cannot_be_ended_or_kicked_from() {
+    /// Every tick waits for this.
+    static TURNSTILE: Mutex<()> = Mutex::new(());
+
+    #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+    struct Sticky {}
+
+    impl Objective for Sticky {
+        const NAME: &'static str = "arena";
+
+        fn tick(&mut self, _: &mut World, _: &mut Outbox) -> Phase {
+            drop(TURNSTILE.lock());
+            Phase::Playing
+        }
+    }
+
+    let token = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&token, "0123456789abcdef").unwrap();
+    let config =
+        format!("[server]\n{LOOPBACK}\nadmin = '127.0.0.1:0'\nadmin_token_file = '{}'", token.path().display());
+    let server =
+        Server::start(Config::parse(&config, &Modes::default().with(Arena::<Sticky>::default())).unwrap()).unwrap();
+    let (mut client, stuck) = (join(&server, "ada"), TURNSTILE.lock());
+    let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
+    let (url, bearer) = (|path| format!("http://{}{path}", server.admin_address().unwrap()), "Bearer 0123456789abcdef");
+    let rooms = || agent.get(url("/rooms")).header("Authorization", bearer).call().unwrap().body_mut().read_to_string();
+    assert!((0..100).any(|_| rooms().unwrap() == r#"{"rooms":[],"stuck":["arena/auto-1"]}"#));
+    for (path, body) in [("/end", r#"{"room": "arena/auto-1"}"#), ("/kick", r#"{"account": "bob"}"#)] {
+        assert_eq!(agent.post(url(path)).header("Authorization", bearer).send(body).unwrap().status(), 503);
+    }
+    drop(stuck);
+    assert_eq!(close_code(&mut client), CloseCode::MATCH_OVER);
 }

@@ -10,6 +10,8 @@ mod hosting;
 mod matches;
 #[cfg(unix)]
 mod operations;
+#[cfg(unix)]
+mod outside;
 mod process;
 mod recordings;
 mod rollback;

@@ -57,20 +57,25 @@ impl Player {
     }
 }
 
-fn get(server: &Serve, path: &str) -> (u16, String) {
-    let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
+pub(crate) fn get(server: &Serve, path: &str) -> (u16, String) {
+    let agent = ureq::Agent::config_builder()
+        .proxy(None)
+        .timeout_global(Some(Duration::from_secs(60)))
+        .http_status_as_error(false)
+        .build()
+        .new_agent();
     let mut response = agent.get(format!("http://{}{path}", server.admin)).call().unwrap();
     (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
 }
 
 /// The sum of the series whose names start with `prefix`.
-fn metric(server: &Serve, prefix: &str) -> usize {
+pub(crate) fn metric(server: &Serve, prefix: &str) -> usize {
     let value = |line: &str| line.rsplit_once(' ').unwrap().1.parse::<usize>().unwrap();
     let sum = get(server, "/metrics").1.lines().filter(|line| line.starts_with(prefix)).map(value).reduce(|a, b| a + b);
     sum.unwrap_or_else(|| panic!("there is no series {prefix}"))
 }
 
-fn json_lines(text: &str) -> Vec<Value> {
+pub(crate) fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
 }
 

@@ -41,6 +41,10 @@ impl Serve {
 
     pub(crate) fn spawn(folder: &Path, command: &mut Command) -> Serve {
         let log = std::fs::File::create(folder.join("serve.log")).unwrap();
+        Serve::spawn_logging_to(log, folder, command)
+    }
+
+    pub(crate) fn spawn_logging_to(log: impl Into<Stdio>, folder: &Path, command: &mut Command) -> Serve {
         let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut next = || match lines.next() {

@@ -14,7 +14,7 @@ mod scene;
 #[cfg(test)]
 mod tests;
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -47,31 +47,35 @@ pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
 }
 
 fn read(path: &Path) -> Result<Map> {
-    let (bytes, mut folder) = files::open(path)?;
-    let (json, binary) = container::split(&bytes)?;
-    let document = document::parse(json)?;
-    let data = Data::new(&document, folder.buffers(&document.buffers, binary)?);
-    let contents = scene::contents(&document)?;
-    let level = Level::new(&triangles(&data, &contents.solids)?).map_err(|error| match error {
-        LevelError::Empty if contents.has_marks => Cause::NoMarkedTriangles,
+    // The file is freed before the level is built, since each can take much of a small server's memory.
+    let (triangles, has_marks, spawns) = {
+        let (bytes, mut folder) = files::open(path)?;
+        let (json, binary) = container::split(&bytes)?;
+        let document = document::parse(json)?;
+        let data = Data::new(&document, folder.buffers(&document.buffers, binary)?);
+        let contents = scene::contents(&document)?;
+        (triangles(&data, &contents.solids)?, contents.has_marks, spawns(&data, &contents.spawns))
+    };
+    let level = Level::of(triangles).map_err(|error| match error {
+        LevelError::Empty if has_marks => Cause::NoMarkedTriangles,
         LevelError::Empty => Cause::NoTriangles,
         other => Cause::Level(other),
     })?;
-    Ok(Map { level: Arc::new(level), spawns: spawns(&data, &contents.spawns)? })
+    Ok(Map { level: Arc::new(level), spawns: spawns? })
 }
 
 fn triangles(data: &Data, solids: &[(Placed, usize)]) -> Result<Vec<[[f32; 3]; 3]>> {
+    let last_use: BTreeMap<usize, usize> = solids.iter().enumerate().map(|(at, &(_, mesh))| (mesh, at)).collect();
     let (mut world, mut meshes) = (Vec::new(), BTreeMap::new());
-    for (placed, index) in solids {
+    for (at, (placed, index)) in solids.iter().enumerate() {
         let room = Level::MAX_TRIANGLES - world.len();
-        let local = match meshes.entry(index) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(mesh::triangles(data, *index, room)?),
-        };
-        let Some(most) = room.checked_div(local.len()) else { continue };
-        for transform in placed.copies(data, most)?.ok_or(LevelError::TooLarge)? {
-            world.extend(local.iter().map(|triangle| place(triangle, &transform)));
+        let local = meshes.remove(index).map_or_else(|| mesh::triangles(data, *index, room), Ok)?;
+        if let Some(most) = room.checked_div(local.len()) {
+            for transform in placed.copies(data, most)?.ok_or(LevelError::TooLarge)? {
+                world.extend(local.iter().map(|triangle| place(triangle, &transform)));
+            }
         }
+        meshes.extend((at < last_use[index]).then_some((index, local)));
     }
     Ok(world)
 }

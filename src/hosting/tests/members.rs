@@ -13,7 +13,10 @@ fn a_newcomer_gets_the_lowest_free_id_of_its_role_and_the_smallest_team() {
     assert_eq!(placed, [(0, Some(1)), (1, Some(1)), (128, None), (2, Some(0)), (3, Some(0))]);
     members.remove(PlayerId(1));
     assert_eq!(add(&mut members, &applicant("d")), (1, Some(1)));
-    assert_eq!(members.attendance(), Attendance { connected_players: 4, players: 4, spectators: 1 });
+    assert_eq!(
+        members.attendance(),
+        Attendance { connected_players: 4, players: 4, spectators: 1, arriving_players: 0 }
+    );
 }
 
 #[test]
@@ -41,7 +44,7 @@ fn the_grace_period_runs_from_the_drop_and_a_return_ends_it() {
     assert!(!members.has_expired(id, s(1000)));
     assert_eq!([10, 20].map(|now| members.get_mut(id).unwrap().disconnect(s(now))), [true, false]);
     assert_eq!([39, 40].map(|now| members.has_expired(id, s(now))), [false, true]);
-    assert_eq!(members.attendance(), Attendance { connected_players: 0, players: 1, spectators: 0 });
+    assert_eq!(members.attendance(), Attendance { connected_players: 0, players: 1, ..Attendance::default() });
     members.get_mut(id).unwrap().connect();
     assert!(!members.has_expired(id, s(1000)));
 }

@@ -6,7 +6,7 @@ const NAMED: Schedule = Schedule { min_players: 2, wait: Some(Duration::from_sec
 const OPEN: Schedule = Schedule { min_players: 2, wait: None, intermission: Some(Duration::from_secs(5)) };
 
 fn players(connected_players: usize, players: usize) -> Attendance {
-    Attendance { connected_players, players, spectators: 0 }
+    Attendance { connected_players, players, ..Attendance::default() }
 }
 
 fn playing(schedule: Schedule) -> Stages {

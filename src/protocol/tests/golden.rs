@@ -26,13 +26,39 @@ fn a_hello_is_as_the_page_shows_and_may_grow() {
         rejoin_key: Some([0xaa; 16]),
         build: "7".into(),
         levels: vec![[0xbb; 32]],
+        level_form: LevelForm::Packed,
     };
     for (hello, hex) in [
-        (least, "00 11 01 01 05 61 72 65 6e 61 00 03 61 64 61 00 00 00 00"),
-        (most, "00 3f 01 01 03 61 2f 62 01 00 01 01 74 01 aa*16 01 37 01 bb*32"),
+        (least, "00 12 01 01 05 61 72 65 6e 61 00 03 61 64 61 00 00 00 00 00"),
+        (most, "00 40 01 01 03 61 2f 62 01 00 01 01 74 01 aa*16 01 37 01 bb*32 01"),
     ] {
         pin(hex, |out| hello.put(out), |message| assert!(Hello::decode(message).unwrap() == hello));
     }
+}
+
+#[test]
+fn a_hello_may_end_after_its_levels() {
+    let hello = Hello::decode(Message { tag: 0, body: b"\x01\x01\x05arena\0\x03ada\0\0\0\0" }).unwrap();
+    assert!(hello == Hello { room: "arena".into(), name: "ada".into(), ..Hello::default() });
+}
+
+#[test]
+fn a_packed_level_holds_the_numbers_that_the_page_shows() {
+    let (a, b, c, d) = ([0.0; 3], [1.0, 0.0, 0.0], [0.0, 0.0, -2.0], [1.0, 0.0, -2.0]);
+    let level = Level::new(&[[a, b, c], [c, b, d]]).unwrap();
+    let (message, _) = LevelForm::Packed.pieces(level.packed()).next().unwrap();
+    let message = Messages::new(&message).next().unwrap().unwrap();
+    let (total, piece): (usize, &[u8]) = message.decode().unwrap();
+    let (vertices, triangles, columns): (u32, u32, [[&[u8]; 4]; 4]) = postcard::from_bytes(piece).unwrap();
+    assert_eq!((message.tag, total, vertices, triangles), (11, piece.len(), 4, 2));
+    let numbers = |planes: [&[u8]; 4]| {
+        let planes = planes.map(|plane| miniz_oxide::inflate::decompress_to_vec_zlib(plane).unwrap());
+        let number = |at: usize| format!("{:x}", u32::from_le_bytes(planes.each_ref().map(|plane| plane[at])));
+        (0..planes[0].len()).map(number).collect::<Vec<_>>().join(" ")
+    };
+    let expected = ["0 0 0 1 2 0", "0 7f000000 7effffff 0", "0 0 0 0", "0 0 7fffffff 7fffffff"];
+    assert_eq!(columns.map(numbers), expected);
+    assert!(expected.iter().all(|column| PAGE.contains(&format!("`{column}`"))));
 }
 
 #[test]

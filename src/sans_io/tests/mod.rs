@@ -40,6 +40,7 @@ fn actions(dialer: &mut Dialer) -> (Vec<String>, Option<Hello>) {
             "write".into()
         }
         Action::Close(code) => format!("close {code}"),
+        Action::Deliver(Delivery::Downloading(_)) => "downloading".into(),
         Action::Deliver(Delivery::Joined(_)) => "joined".into(),
         Action::Deliver(Delivery::Events(_)) => "events".into(),
         Action::Deliver(Delivery::Dropped) => "dropped".into(),
@@ -58,7 +59,7 @@ fn connected() -> Dialer {
 fn joined() -> Dialer {
     let mut dialer = connected();
     dialer.handle_stream(&greeting(), ms(20));
-    assert_eq!(actions(&mut dialer).0, ["joined", "events"]);
+    assert_eq!(actions(&mut dialer).0, ["downloading", "joined", "events"]);
     dialer
 }
 
@@ -70,6 +71,8 @@ fn lost(code: CloseCode) -> Goodbye {
 fn a_greeting_that_is_cut_at_every_byte_gives_the_same_welcome() {
     let mut dialer = connected();
     greeting().chunks(1).for_each(|byte| dialer.handle_stream(byte, ms(20)));
+    let Some(Action::Deliver(Delivery::Downloading(download))) = dialer.poll_action() else { panic!("no progress") };
+    assert_eq!((download.received, download.share()), (41, None));
     let Some(Action::Deliver(Delivery::Joined(welcome))) = dialer.poll_action() else { panic!("no welcome") };
     assert_eq!((welcome.level.unwrap().hash(), actions(&mut dialer).0), (level().hash(), vec!["events".into()]));
     assert_eq!(dialer.poll_timeout(), None);
@@ -80,7 +83,7 @@ fn a_level_that_does_not_match_its_hash_ends_it() {
     let (mut dialer, mut bytes) = (connected(), greeting());
     bytes[10] ^= 1;
     dialer.handle_stream(&bytes, ms(20));
-    assert_eq!(actions(&mut dialer).0, ["closed protocol", "close left"]);
+    assert_eq!(actions(&mut dialer).0, ["downloading", "closed protocol", "close left"]);
 }
 
 #[test]

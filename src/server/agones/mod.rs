@@ -16,6 +16,9 @@ use tokio::time::Instant;
 use self::sdk::Sdk;
 use super::Shared;
 
+/// How long an annotation may take to show before it is sent again.
+const ANNOTATION_PATIENCE: Duration = Duration::from_secs(10);
+
 /// The running thread.
 pub(crate) struct Agones {
     /// Dropped to end the thread.
@@ -59,7 +62,10 @@ impl Agones {
 pub(crate) struct Reporter {
     shared: Arc<Shared>,
     sdk: Sdk,
-    fingerprint: Option<String>,
+    /// The fingerprint that the sidecar last took, and when.
+    annotated: Option<(String, Instant)>,
+    /// Whether the cluster has been seen to hold it.
+    is_published: bool,
     players: Option<u64>,
     is_ready: bool,
     is_shut_down: bool,
@@ -76,6 +82,8 @@ enum Allocation {
         matches_before: u64,
         used_at: Instant,
     },
+    /// It is over, but the pod must stay until its last metrics have been read.
+    Unscraped,
     Done {
         since: Instant,
     },
@@ -84,7 +92,16 @@ enum Allocation {
 impl Reporter {
     pub(crate) fn new(shared: Arc<Shared>, port: u16) -> Reporter {
         let (sdk, allocation) = (Sdk::new(port), Allocation::Unallocated { matches: 0 });
-        Reporter { shared, sdk, fingerprint: None, players: None, is_ready: false, is_shut_down: false, allocation }
+        Reporter {
+            shared,
+            sdk,
+            annotated: None,
+            is_published: false,
+            players: None,
+            is_ready: false,
+            is_shut_down: false,
+            allocation,
+        }
     }
 
     pub(crate) fn beat(&mut self) {
@@ -96,7 +113,7 @@ impl Reporter {
         self.follow_allocation();
         match self.allocation {
             // Whoever allocates the server needs its fingerprint, so that goes first.
-            Allocation::Unallocated { .. } if !self.is_ready && self.fingerprint.is_some() => {
+            Allocation::Unallocated { .. } if !self.is_ready && self.is_published => {
                 self.is_ready = self.shared.drain_deadline().is_none() && self.sdk.ready();
             }
             Allocation::Done { .. } => self.ask_for_shutdown(),
@@ -106,8 +123,11 @@ impl Reporter {
 
     fn describe(&mut self) {
         let fingerprint = self.shared.identity.fingerprint();
-        if self.fingerprint.as_ref() != Some(&fingerprint) && self.sdk.annotate("cert-sha256", &fingerprint) {
-            self.fingerprint = Some(fingerprint);
+        let is_overdue = |at: Instant| !self.is_ready && !self.is_published && at.elapsed() >= ANNOTATION_PATIENCE;
+        if self.annotated.as_ref().is_none_or(|(sent, at)| *sent != fingerprint || is_overdue(*at))
+            && self.sdk.annotate(&fingerprint)
+        {
+            self.annotated = Some((fingerprint, Instant::now()));
         }
         let players = self.shared.lobby.rooms().iter().map(|room| room.players()).sum();
         if self.players != Some(players) && self.sdk.count_players(players) {
@@ -121,14 +141,17 @@ impl Reporter {
         let is_empty = shared.lobby.rooms().is_empty();
         let matches = shared.metrics.matches_ended();
         self.allocation = match self.allocation {
-            Allocation::Unallocated { matches: matches_before } => match self.sdk.is_allocated() {
-                Some(true) => {
+            Allocation::Unallocated { matches: matches_before } => {
+                let Some(server) = self.sdk.game_server() else { return };
+                // A container that has been restarted finds the fingerprint of its last life there.
+                self.is_published = server.fingerprint == Some(shared.identity.fingerprint());
+                if server.is_allocated {
                     tracing::info!("Agones has allocated this server");
                     Allocation::Allocated { matches_before, used_at: now }
+                } else {
+                    Allocation::Unallocated { matches }
                 }
-                Some(false) => Allocation::Unallocated { matches },
-                None => return,
-            },
+            }
             Allocation::Allocated { matches_before, .. } if !is_empty => {
                 Allocation::Allocated { matches_before, used_at: now }
             }
@@ -141,10 +164,13 @@ impl Reporter {
                 tracing::info!(why, "asking Agones to shut this server down");
                 // Nobody may start a match on a server that is about to go.
                 shared.drain.send_replace(Some(now));
-                Allocation::Done { since: now }
+                Allocation::Unscraped
             }
             allocation => allocation,
         };
+        if matches!(self.allocation, Allocation::Unscraped) && shared.has_been_scraped() {
+            self.allocation = Allocation::Done { since: now };
+        }
     }
 
     fn ask_for_shutdown(&mut self) {

@@ -11,6 +11,13 @@ use crate::protocol::text;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 /// Kubernetes stores no object larger than this.
 const MAX_ANSWER_BYTES: u64 = 2 << 20;
+const FINGERPRINT_KEY: &str = "cert-sha256";
+
+/// What the cluster holds of this server.
+pub(super) struct GameServer {
+    pub(super) is_allocated: bool,
+    pub(super) fingerprint: Option<String>,
+}
 
 /// Each call returns whether it worked, and logs the first failure of a run of them.
 pub(super) struct Sdk {
@@ -38,9 +45,9 @@ impl Sdk {
         self.send(Method::POST, "/shutdown", &json!({}))
     }
 
-    /// Agones puts `agones.dev/sdk-` before the key.
-    pub(super) fn annotate(&mut self, key: &str, value: &str) -> bool {
-        self.send(Method::PUT, "/metadata/annotation", &json!({"key": key, "value": value}))
+    /// Success means only that the sidecar has queued it.
+    pub(super) fn annotate(&mut self, fingerprint: &str) -> bool {
+        self.send(Method::PUT, "/metadata/annotation", &json!({"key": FINGERPRINT_KEY, "value": fingerprint}))
     }
 
     pub(super) fn count_players(&mut self, count: u64) -> bool {
@@ -48,14 +55,18 @@ impl Sdk {
         self.send(Method::PATCH, "/v1beta1/counters/players", &json!({"count": count.to_string()}))
     }
 
-    pub(super) fn is_allocated(&mut self) -> Option<bool> {
+    pub(super) fn game_server(&mut self) -> Option<GameServer> {
         let path = "/gameserver";
-        let state = |answer: String| {
+        let parse = |answer: String| {
             let server: Value = serde_json::from_str(&answer).map_err(|error| error.to_string())?;
-            Ok(server["status"]["state"].as_str().ok_or("the answer has no status.state")? == "Allocated")
+            let state = server["status"]["state"].as_str().ok_or("the answer has no status.state")?;
+            // Protobuf's JSON has either spelling.
+            let annotations = &server.get("object_meta").unwrap_or(&server["objectMeta"])["annotations"];
+            let fingerprint = annotations[format!("agones.dev/sdk-{FINGERPRINT_KEY}")].as_str().map(String::from);
+            Ok(GameServer { is_allocated: state == "Allocated", fingerprint })
         };
         let answer = self.agent.get(self.url(path)).call().and_then(read).map_err(|error| error.to_string());
-        self.note(path, answer.and_then(state))
+        self.note(path, answer.and_then(parse))
     }
 
     fn send(&mut self, method: Method, path: &'static str, body: &Value) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
+use super::arrivals::Arrivals;
 use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
 use crate::hosting::LiveRoom;
@@ -72,6 +73,12 @@ impl Connections {
         self.by_id.get(&id)?.peer.as_ref()
     }
 
+    /// When any client was last known to be alive. `None` if there is no connection.
+    pub(super) fn pulse(&mut self, now: Instant) -> Option<Instant> {
+        let peers = self.by_id.values_mut().filter_map(|held| held.peer.as_mut());
+        peers.map(|peer| peer.pulse.take(now).max(peer.heard_at)).max()
+    }
+
     /// After the server has stalled, no client is to blame for not having been heard.
     pub(super) fn forgive_silence(&mut self, now: Instant) {
         self.by_id.values_mut().filter_map(|held| held.peer.as_mut()).for_each(|peer| peer.heard_at = now);
@@ -93,11 +100,11 @@ impl Connections {
     }
 
     /// Gives the room its clients' messages, and returns those who have gone.
-    pub(super) fn receive(&mut self, live: &mut LiveRoom, now: Instant) -> Vec<(PlayerId, Gone)> {
+    pub(super) fn receive(&mut self, live: &mut LiveRoom, arrivals: &Arrivals, now: Instant) -> Vec<(PlayerId, Gone)> {
         let (mut gone, mut bytes, shared) = (Vec::new(), 0, &*self.shared);
         for (&id, held) in &mut self.by_id {
             let Some(peer) = &mut held.peer else {
-                let expired = live.members.has_expired(id, shared.uptime_at(now));
+                let expired = live.members.has_expired(id, shared.uptime_at(now)) && !arrivals.is_returning_to(id);
                 gone.extend(expired.then(|| (id, Gone::ForGood(Goodbye::new(CloseCode::DROPPED, "")))));
                 continue;
             };
@@ -135,7 +142,7 @@ impl Connections {
             let Some((peer, mailbox)) = held.peer.as_mut().zip(live.out.mailbox(id)) else { continue };
             let echo = live.members.get_mut(id).and_then(|member| member.echo_mut());
             let pong = echo.filter(|_| mailbox.link.datagram_bytes > 0).map(|it| it.pong(tick, shared.uptime_at(due)));
-            bytes += peer.send(mailbox, pong, due, &mut self.packer);
+            bytes += peer.send(mailbox, pong, due, &mut self.packer, &shared.metrics);
             clients += 1;
             let goodbye = peer.why_too_slow(mailbox.events.len(), due, &shared.config.settings.limits);
             slow.extend(goodbye.map(|goodbye| (id, Gone::ForGood(goodbye))));

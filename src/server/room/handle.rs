@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
+use super::arrivals::Arrival;
 use super::peer::Peer;
 use crate::config::Kind;
 use crate::hosting::Applicant;
@@ -19,12 +20,23 @@ const COMMAND_CAPACITY: usize = 64;
 const CLOSED: u64 = 1 << 63;
 const SPECTATOR: u64 = 1 << 24;
 
+/// A client that has the level, and asks to be let in.
+pub(crate) struct Joining {
+    pub(crate) applicant: Applicant,
+    pub(crate) reservation: Option<Reservation>,
+    pub(crate) peer: Peer,
+    /// It holds a goodbye if the client was sent away just as its download ended.
+    pub(crate) dismissal: oneshot::Receiver<Goodbye>,
+}
+
 /// Each is carried out at the room's next tick.
 pub(crate) enum Command {
     /// Answers whether the client got in. If not, its connection has been handed back.
-    Join(Box<(Applicant, Option<Reservation>, Peer)>, oneshot::Sender<bool>),
+    Join(Box<Joining>, oneshot::Sender<bool>),
     /// Answers whether the applicant has a slot to return to.
     Vouch(Applicant, oneshot::Sender<bool>),
+    /// A client is about to download the level.
+    Expect(Box<Arrival>),
     /// Removes an account, and answers how many places it held.
     Remove(Arc<str>, Goodbye, oneshot::Sender<usize>),
     /// Ends the match and closes the room. Answers with the match's id.
@@ -43,6 +55,9 @@ pub(crate) struct RoomHandle {
     playing: AtomicBool,
     /// Milliseconds from the server's start to the last tick, plus one.
     ticked: AtomicU64,
+    /// The same for when any of its clients was last known to be alive, or 0 if it has no connection.
+    pulse: AtomicU64,
+    evicted: AtomicBool,
 }
 
 /// A place in a room, held until it is dropped.
@@ -64,8 +79,12 @@ impl RoomHandle {
         is_automatic: bool,
     ) -> (Arc<RoomHandle>, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel(COMMAND_CAPACITY);
-        let (reserved, playing, ticked) = Default::default();
-        (Arc::new(RoomHandle { name, kind, is_automatic, commands, reserved, playing, ticked }), receiver)
+        // Its first client is on the way.
+        let ((reserved, playing, ticked, evicted), pulse) = (Default::default(), u64::MAX.into());
+        (
+            Arc::new(RoomHandle { name, kind, is_automatic, commands, reserved, playing, ticked, pulse, evicted }),
+            receiver,
+        )
     }
 
     pub(crate) fn reserve(self: &Arc<Self>, role: Role) -> Option<Reservation> {
@@ -83,8 +102,13 @@ impl RoomHandle {
     /// Sends a command and waits for its answer. `None` if the room has closed.
     pub(crate) async fn ask<T>(&self, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Option<T> {
         let (reply, answer) = oneshot::channel();
-        self.commands.send(command(reply)).await.ok()?;
+        self.tell(command(reply)).await;
         answer.await.ok()
+    }
+
+    /// A room that has closed drops the command.
+    pub(crate) async fn tell(&self, command: Command) {
+        let _ = self.commands.send(command).await;
     }
 
     pub(crate) fn players(&self) -> u64 {
@@ -111,6 +135,25 @@ impl RoomHandle {
     /// How long after the server's start it last ticked.
     pub(crate) fn ticked_at(&self) -> Option<Duration> {
         self.ticked.load(Relaxed).checked_sub(1).map(Duration::from_millis)
+    }
+
+    /// How long after the server's start any of its clients was last known to be alive. `None` if it has no connection.
+    pub(crate) fn pulse(&self) -> Option<Duration> {
+        self.pulse.load(Relaxed).checked_sub(1).map(Duration::from_millis)
+    }
+
+    /// Has it close at its next tick, to make way for another.
+    pub(crate) fn evict(&self) {
+        self.close();
+        self.evicted.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_evicted(&self) -> bool {
+        self.evicted.load(Relaxed)
+    }
+
+    pub(super) fn note_pulse(&self, since_start: Option<Duration>) {
+        self.pulse.store(since_start.map_or(0, |it| it.as_millis() as u64 + 1), Relaxed);
     }
 
     pub(super) fn note_tick(&self, since_start: Duration, playing: bool) {

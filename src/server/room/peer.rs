@@ -7,12 +7,14 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use super::misses::Misses;
+use super::pulse::Pulse;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::{Link, Mailbox};
-use crate::net::{Acknowledged, Outlet};
+use crate::net::Outlet;
 use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, Pong, put_message, tag};
 use crate::server::bucket::Bucket;
+use crate::server::metrics::Metrics;
 use crate::time::Tick;
 
 /// Two seconds of a client's datagrams.
@@ -39,7 +41,15 @@ pub(crate) struct Parting {
 impl Parting {
     /// For a client that reached its room just as it closed.
     pub(crate) fn of_a_lost_room() -> Parting {
-        Parting { outlet: None, last: Vec::new(), goodbye: Goodbye::new(CloseCode::MATCH_OVER, "the room has closed") }
+        Parting::without_a_stream(Goodbye::new(CloseCode::MATCH_OVER, "the room has closed"))
+    }
+
+    pub(crate) fn without_a_stream(goodbye: Goodbye) -> Parting {
+        Parting { outlet: None, last: Vec::new(), goodbye }
+    }
+
+    pub(crate) fn refusal(outlet: Outlet, goodbye: Goodbye) -> Parting {
+        Parting { outlet: Some(outlet), last: Vec::new(), goodbye }
     }
 }
 
@@ -50,7 +60,7 @@ pub(crate) struct Peer {
     pub(super) faults: Bucket,
     throttle: Throttle,
     misses: Misses,
-    acknowledged: Acknowledged,
+    pub(super) pulse: Pulse,
     /// Packets sent and lost, at the last review.
     packets: (u64, u64),
     pub(super) heard_at: Instant,
@@ -63,7 +73,7 @@ impl Peer {
         let ((sender, inbound), (parting, parted), now) =
             (mpsc::channel(INBOUND_CAPACITY), oneshot::channel(), Instant::now());
         let peer = Peer {
-            acknowledged: Acknowledged::on(&outlet.connection),
+            pulse: Pulse::new(&outlet.connection),
             misses: Misses::new(outlet.connection.rtt()),
             outlet,
             inbound,
@@ -81,8 +91,7 @@ impl Peer {
     pub(super) fn link(&mut self, tick: Tick, backlog_bytes: usize) -> Link {
         let rtt = self.rtt();
         if self.misses.is_stopped() {
-            // The client may only have moved to another address.
-            self.acknowledged = Acknowledged::on(&self.outlet.connection);
+            self.pulse.follow(&self.outlet.connection);
         }
         if tick.0.is_multiple_of(REVIEW_TICKS) {
             let path = self.outlet.connection.stats().path;
@@ -115,6 +124,7 @@ impl Peer {
         pong: Option<Pong>,
         due: Instant,
         packer: &mut DatagramPacker,
+        metrics: &Metrics,
     ) -> usize {
         let mut sent = self.outlet.flush(&mut mailbox.events);
         if sent > 0 || mailbox.events.is_empty() {
@@ -122,10 +132,14 @@ impl Peer {
         }
         if let Some(pong) = pong {
             let datagram = packer.pack(&pong, &mailbox.datagram);
-            sent += datagram.len();
-            self.misses.sent(self.acknowledged.packets(), packer.is_late);
+            let (connection, bytes) = (&self.outlet.connection, datagram.len());
+            self.misses.sent(self.pulse.acknowledged(), packer.is_late);
+            // In a full queue, it pushes out the oldest.
+            if connection.datagram_send_buffer_space() < bytes {
+                metrics.dropped("congested");
+            }
             // A failed connection shows up in its own task.
-            let _ = self.outlet.connection.send_datagram(datagram);
+            sent += connection.send_datagram(datagram).map_or(0, |()| bytes);
         }
         mailbox.datagram.clear();
         sent
@@ -134,10 +148,12 @@ impl Peer {
     /// Why it must go, if it has stopped reading or speaking.
     pub(super) fn why_too_slow(&self, backlog_bytes: usize, now: Instant, limits: &Limits) -> Option<Goodbye> {
         let is_long_ago = |then: Instant| now.duration_since(then).as_secs_f64() > limits.silence_s;
-        let reason = if backlog_bytes > limits.backlog_bytes || is_long_ago(self.flowed_at) {
-            "the client stopped reading what it was sent"
+        let reason = if backlog_bytes > limits.backlog_bytes {
+            format!("the client stopped reading what it was sent, and over {} bytes were waiting", limits.backlog_bytes)
+        } else if is_long_ago(self.flowed_at) {
+            format!("the client stopped reading what it was sent, for {} s", limits.silence_s)
         } else if is_long_ago(self.heard_at) {
-            "the client has sent nothing for too long"
+            format!("the client has sent nothing for {} s", limits.silence_s)
         } else {
             return None;
         };

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+use super::arrivals::{Arrival, Arrivals};
 use super::connections::Connections;
 use super::handle::RoomHandle;
 use super::peer::Peer;
@@ -44,7 +45,13 @@ pub(super) fn pass_on(live: &mut LiveRoom, stages: &Stages, room: &Arc<str>, sha
 }
 
 /// The room's entry in `/rooms`.
-pub(super) fn describe(live: &LiveRoom, stages: &Stages, connections: &Connections, handle: &RoomHandle) -> Value {
+pub(super) fn describe(
+    live: &LiveRoom,
+    stages: &Stages,
+    connections: &Connections,
+    arrivals: &Arrivals,
+    handle: &RoomHandle,
+) -> Value {
     let tenths = |ms: f64| (ms * 10.0).round() / 10.0;
     let describe = |member: &Member| {
         let (Player { id, name, team, role }, peer) = (&member.player, connections.peer(member.player.id));
@@ -64,6 +71,16 @@ pub(super) fn describe(live: &LiveRoom, stages: &Stages, connections: &Connectio
             "counts": Value::from_iter(member.counts.0.iter().copied()),
         })
     };
+    let describe_arrival = |Arrival { applicant, connection, progress, .. }: &Arrival| {
+        json!({
+            "account": applicant.account,
+            "name": applicant.name,
+            "role": applicant.role,
+            "address": connection.remote_address(),
+            "sent_bytes": progress.sent.load(Relaxed),
+            "total_bytes": progress.total,
+        })
+    };
     json!({
         "name": handle.name,
         "mode": handle.kind.mode.name(),
@@ -71,6 +88,7 @@ pub(super) fn describe(live: &LiveRoom, stages: &Stages, connections: &Connectio
         "match_id": stages.current().map(|current| &current.id),
         "tick": live.out.now,
         "players": live.members.iter().map(describe).collect::<Vec<_>>(),
+        "joining": arrivals.iter().map(describe_arrival).collect::<Vec<_>>(),
     })
 }
 

@@ -7,15 +7,16 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::arrivals::Arrivals;
 use super::connections::{Connections, Gone};
-use super::handle::{Command, Reservation, RoomHandle};
+use super::handle::{Command, Joining, Reservation, RoomHandle};
 use super::peer::Peer;
 use super::reports;
-use crate::hosting::{About, Applicant, Change, LiveRoom, Match, Schedule, Stages};
+use crate::hosting::{About, Applicant, Attendance, Change, LiveRoom, Match, Member, Schedule, Stages};
 use crate::mode::{Outbox, Phase, Room};
 use crate::net::{Timer, rfc3339};
 use crate::output::{MatchResult, RESULT_VERSION};
-use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Player, PlayerId, Role, text};
+use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Player, PlayerId, RejoinKey, Role, text};
 use crate::recording::Recorder;
 use crate::server::Shared;
 use crate::time::{SUBTICKS, Tick, subticks_in};
@@ -31,6 +32,7 @@ struct Runner {
     live: LiveRoom,
     stages: Stages,
     connections: Connections,
+    arrivals: Arrivals,
     recorder: Option<Recorder>,
     /// The time of its first tick.
     opened: Instant,
@@ -66,7 +68,7 @@ impl Runner {
         let phase = Tick(1).elapsed().mul_f64((number as f64 * 0.618_033_988_749_895).fract());
         let (kind, since_start) = (&handle.kind, shared.started.elapsed());
         let opened = shared.started + Tick(whole_ticks(since_start) + 1).elapsed() + phase;
-        let (seed, opened_us) = (u64::from_le_bytes(shared.random()), shared.wall.at_us(opened));
+        let (seed, opened_us) = (u64::from_le_bytes(shared.entropy.unique()), shared.wall.at_us(opened));
         let room = catch_unwind(AssertUnwindSafe(|| (kind.blueprint.open)(seed)));
         let tick_zero_us = opened_us - shared.first_tick.elapsed().as_micros() as i64;
         let about = About::new(&handle.name, &*kind.mode, &kind.blueprint, kind.grace, tick_zero_us);
@@ -80,6 +82,7 @@ impl Runner {
             live: LiveRoom::new(room.unwrap_or_else(|_| Box::new(Unopened)), about),
             stages: Stages::new(schedule, shared.uptime_at(opened)),
             connections: Connections::new(Arc::clone(&shared)),
+            arrivals: Arrivals::default(),
             recorder: None,
             opened,
             opened_us,
@@ -98,7 +101,7 @@ impl Runner {
         }
         self.connections.measure(&mut self.live);
         self.obey();
-        let gone = self.connections.receive(&mut self.live, due);
+        let gone = self.connections.receive(&mut self.live, &self.arrivals, due);
         self.let_go(gone);
         let ending = self.change_stage(due);
         let phase = self.live.tick();
@@ -113,7 +116,11 @@ impl Runner {
         let slow = self.connections.send(&mut self.live, due);
         self.let_go(slow);
 
-        let ended = Instant::now();
+        let (ended, pulse) = (Instant::now(), self.connections.pulse(due).max(self.arrivals.sweep(due)));
+        self.handle.note_pulse(pulse.map(|at| self.shared.uptime_at(at)));
+        if self.live.members.iter().any(Member::is_connected) {
+            self.shared.pacer.note_tick(began.duration_since(due));
+        }
         self.shared.metrics.tick_lateness.observe(began.duration_since(due).as_secs_f64());
         self.shared.metrics.tick_time.observe(ended.duration_since(began).as_secs_f64());
         self.handle.note_tick(self.shared.uptime_at(ended), self.stages.current().is_some());
@@ -132,6 +139,7 @@ impl Runner {
             tracing::warn!(ticks = present - ticks, "the server stalled or is overloaded, and skipped ahead");
         }
         self.connections.forgive_silence(now);
+        self.shared.pacer.note_tick(Tick(present - ticks).elapsed());
         present
     }
 
@@ -139,17 +147,20 @@ impl Runner {
         for _ in 0..MAX_COMMANDS_PER_TICK {
             // An asker that has gone needs no answer.
             match self.commands.try_recv() {
-                Ok(Command::Join(joining, reply)) => _ = reply.send(self.admit(joining.0, joining.1, joining.2)),
+                Ok(Command::Join(_, reply)) if reply.is_closed() => {}
+                Ok(Command::Join(joining, reply)) => _ = reply.send(self.admit(*joining)),
+                Ok(Command::Expect(arrival)) => self.arrivals.expect(*arrival, &self.live.members),
                 Ok(Command::Vouch(applicant, reply)) => _ = reply.send(self.live.members.slot_of(&applicant).is_some()),
-                Ok(Command::Remove(account, goodbye, reply)) => {
-                    let held = self.live.members.iter().filter(|member| member.account == account);
-                    let held: Vec<_> = held.map(|member| member.player.id).collect();
-                    held.iter().for_each(|&id| self.remove(id, goodbye.clone()));
-                    _ = reply.send(held.len());
-                }
+                Ok(Command::Remove(account, goodbye, reply)) => _ = reply.send(self.expel(&account, &goodbye)),
                 Ok(Command::End(goodbye, reply)) => _ = reply.send(self.close(EndReason::ADMIN, goodbye)),
                 Ok(Command::Describe(reply)) => {
-                    _ = reply.send(reports::describe(&self.live, &self.stages, &self.connections, &self.handle));
+                    _ = reply.send(reports::describe(
+                        &self.live,
+                        &self.stages,
+                        &self.connections,
+                        &self.arrivals,
+                        &self.handle,
+                    ));
                 }
                 Err(_) => break,
             }
@@ -157,27 +168,42 @@ impl Runner {
     }
 
     /// Lets a client in, or hands its connection back. Returns whether it got in.
-    fn admit(&mut self, applicant: Applicant, reservation: Option<Reservation>, peer: Peer) -> bool {
-        // A ban may have come while the client was downloading the level.
-        let ban =
-            self.shared.gate.ban_on(&applicant.account, self.shared.wall.now_s()).filter(|_| applicant.key.is_none());
-        match (ban, self.live.members.slot_of(&applicant), reservation) {
-            (None, Some(id), _) => {
+    fn admit(&mut self, Joining { applicant, reservation, peer, mut dismissal }: Joining) -> bool {
+        // A moderator may have acted since the gate let it through.
+        let objection =
+            dismissal.try_recv().ok().or_else(|| self.shared.gate.objection(&applicant, self.shared.wall.now_s()));
+        let no_key = || {
+            tracing::error!("the system's random generator has failed, so nobody new can be given a rejoin key");
+            Goodbye::new(CloseCode::SERVER_FULL, "the server cannot make a rejoin key")
+        };
+        let key = || applicant.key.or_else(|| self.shared.entropy.secret()).ok_or_else(no_key);
+        match (objection.map_or_else(key, Err), self.live.members.slot_of(&applicant), reservation) {
+            (Ok(key), Some(id), _) => {
                 self.disconnect(id, Goodbye::new(CloseCode::REPLACED, "a newer connection has taken this slot"));
-                let new_key = applicant.key.is_none().then(|| self.shared.random());
                 let link = self.connections.connect(id, peer, self.live.out.now);
-                self.live.rejoin(id, new_key, link);
+                self.live.rejoin(id, Some(key), link);
             }
-            (None, None, Some(reservation)) => self.take_in(applicant, reservation, peer),
-            (ban, ..) => {
-                peer.part(Vec::new(), ban.unwrap_or_else(|| applicant.refusal()));
+            (Ok(key), None, Some(reservation)) => self.take_in(applicant, reservation, peer, key),
+            (key, ..) => {
+                peer.part(Vec::new(), key.err().unwrap_or_else(|| applicant.refusal()));
                 return false;
             }
         }
         true
     }
 
-    fn take_in(&mut self, applicant: Applicant, reservation: Reservation, peer: Peer) {
+    /// Takes an account out on a moderator's word, and returns how many places it held.
+    fn expel(&mut self, account: &str, goodbye: &Goodbye) -> usize {
+        let held = self.live.members.iter().filter(|member| *member.account == *account);
+        let held: Vec<_> = held.map(|member| (member.player.id, member.key)).collect();
+        for &(id, key) in &held {
+            self.shared.gate.revoke(key, goodbye.clone());
+            self.remove(id, goodbye.clone());
+        }
+        held.len() + self.arrivals.dismiss(goodbye, |applicant| *applicant.account == *account)
+    }
+
+    fn take_in(&mut self, applicant: Applicant, reservation: Reservation, peer: Peer, key: RejoinKey) {
         let (mut player, account, now) = (self.live.members.place(&applicant), applicant.account, self.live.out.now);
         if let Some(current) = self.stages.current_mut().filter(|_| player.role == Role::Player) {
             player.team = current.note_return(&account, player.id).or(player.team);
@@ -188,7 +214,7 @@ impl Runner {
         }
         self.connections.reserve(player.id, reservation);
         let link = self.connections.connect(player.id, peer, now);
-        self.live.join(&player, account, self.shared.random(), link);
+        self.live.join(&player, account, key, link);
     }
 
     fn let_go(&mut self, gone: Vec<(PlayerId, Gone)>) {
@@ -224,7 +250,12 @@ impl Runner {
     fn change_stage(&mut self, due: Instant) -> Option<EndReason> {
         let (now, drain) =
             (self.shared.uptime_at(due), self.shared.drain_deadline().map(|at| self.shared.uptime_at(at)));
-        match self.stages.due(now, drain, self.live.members.attendance(), || self.handle.close_if_empty())? {
+        let attendance = Attendance { arriving_players: self.arrivals.players(), ..self.live.members.attendance() };
+        if self.handle.is_evicted() {
+            let reason = if self.stages.current().is_some() { EndReason::ABANDONED } else { EndReason::CANCELLED };
+            self.close(reason, Goodbye::new(CloseCode::MATCH_OVER, "the room was deserted, and the server is full"));
+        }
+        match self.stages.due(now, drain, attendance, || self.handle.close_if_empty())? {
             Change::Start => self.start_match(),
             Change::End(reason) => return Some(reason),
             Change::Close(reason, goodbye) => _ = self.close(reason, goodbye),
@@ -272,7 +303,7 @@ impl Runner {
             omitted_players: ended.omitted,
             recording: None,
         };
-        self.shared.metrics.match_ended(reason);
+        self.shared.metrics.match_ended(reason, reason != EndReason::CANCELLED || !result.players.is_empty());
         reports::publish(result, self.recorder.take(), &mut self.live.out, &self.shared);
         self.live.stop(reason, scores);
     }
@@ -284,15 +315,18 @@ impl Runner {
         }
         self.commands.close();
         while let Ok(command) = self.commands.try_recv() {
-            if let Command::Join(joining, _unanswered) = command {
-                joining.2.part(Vec::new(), goodbye.clone());
+            match command {
+                Command::Join(joining, _unanswered) => joining.peer.part(Vec::new(), goodbye.clone()),
+                Command::Expect(arrival) => self.arrivals.expect(*arrival, &self.live.members),
+                _ => {}
             }
         }
+        self.arrivals.dismiss(goodbye, |_| true);
     }
 }
 
 fn match_id(shared: &Shared) -> Arc<str> {
-    text::hex(&shared.random::<12>()).into()
+    text::hex(&shared.entropy.unique::<12>()).into()
 }
 
 fn whole_ticks(duration: Duration) -> u64 {

@@ -126,7 +126,7 @@ async fn a_kicked_player_sees_why() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_kicked_player_that_never_hears_of_it_cannot_use_its_rejoin_key() {
+async fn a_kicked_player_that_never_hears_of_it_is_told_when_it_tries_its_rejoin_key() {
     let venue = Venue::new("");
     let (_ada, bob) = pair(&venue).await;
     bob.lose(1.0);
@@ -134,6 +134,26 @@ async fn a_kicked_player_that_never_hears_of_it_cannot_use_its_rejoin_key() {
     wait(12.0).await;
     bob.lose(0.0);
     wait(5.0).await;
-    assert_eq!(bob.goodbye().code, CloseCode::REJOIN_REFUSED);
+    assert_eq!(bob.goodbye(), Goodbye::new(CloseCode::KICKED, "spawn camping"));
     assert_bob_ends_with(venue, 3, true).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_player_kicked_while_disconnected_is_told_so_even_after_its_room_has_closed() {
+    let venue = Venue::new("");
+    let ada = venue.enter("ada", 0).await;
+    ada.drop_for(10).await;
+    venue.kick("ada", "idle").await;
+    wait(11.0).await;
+    assert_eq!((ada.goodbye(), venue.rooms()), (Goodbye::new(CloseCode::KICKED, "idle"), 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_room_that_a_token_opened_keeps_its_grace_on_a_full_server() {
+    let venue = Venue::of("limits.rooms = 1\n[room.honour]");
+    let ada = venue.enter("ada", 0).await;
+    ada.drop_for(10).await;
+    assert_eq!(venue.present(&venue.claims("bob", "honour/other")).await.goodbye().code, CloseCode::SERVER_FULL);
+    wait(11.0).await;
+    assert_eq!(ada.status(), Status::Joined);
 }

@@ -2,10 +2,9 @@
 
 use tokio::time::timeout;
 
-use super::raw::{closed, dial_on, socket};
+use super::raw::{closed, dial_on};
 use super::toy::NUMBER;
 use super::*;
-use crate::net::{Impaired, Impairment};
 use crate::protocol::{Message, Notice, PlayerId, put_message, put_message_with, tag};
 
 /// A whole message that no mode knows, with a body of `bytes`.
@@ -147,7 +146,10 @@ async fn an_event_may_be_as_long_as_the_limit_and_no_longer() {
     raw.stream.write_all(&[padding(3000), number(7)].concat()).await.unwrap();
     assert_eq!(raw.read(NUMBER).await, Ok(vec![7]));
     raw.stream.write_all(&padding(3001)[..3]).await.unwrap();
-    assert_eq!(raw.goodbye().await.code, CloseCode::PROTOCOL);
+    assert_eq!(
+        raw.goodbye().await.to_string(),
+        "a message on the stream has 3001 bytes, and the limit is 3000 (protocol)"
+    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,10 +1,13 @@
 //! A server under clients that are slow, broken or hostile, and under modes that fail.
 
+mod addresses;
 mod flood;
 mod isolation;
+mod joining;
 mod limits;
 mod raw;
 mod soak;
+mod squatting;
 mod tap;
 mod toy;
 mod transport;
@@ -17,14 +20,17 @@ use tokio::time::{Instant, sleep};
 use tracing::subscriber::{DefaultGuard, NoSubscriber};
 use tracing::{Dispatch, Level};
 
-use self::raw::{Raw, dial, hello};
-use self::toy::Toy;
+use self::raw::{Raw, dial, hello, socket};
+use self::toy::{Counter, Toy};
 use crate::bots::{Report, Script, Sim, SimServer};
+use crate::client::{Client, Join, Status};
 use crate::config::Config;
 use crate::duel::Duel;
 use crate::mode::Modes;
+use crate::net::{Impaired, Impairment};
 use crate::protocol::CloseCode;
 use crate::rollback::Refereed;
+use crate::server::Command;
 
 /// Nobody dies in this arena, so no rule of the game voids a shot.
 const ROOMS: &str = "\n[room.arena]\nhealth = 1000000\nmax_players = 128\n[room.toy]\n";
@@ -85,6 +91,31 @@ fn closes(sim_server: &SimServer, code: CloseCode) -> u64 {
 
 fn drops(sim_server: &SimServer, reason: &str) -> u64 {
     metric(sim_server, &format!("drops_total{{reason='{reason}'}}"))
+}
+
+/// The first room's entry in `/rooms`.
+async fn describe(sim_server: &SimServer) -> serde_json::Value {
+    sim_server.service.shared.lobby.rooms()[0].ask(Command::Describe).await.unwrap()
+}
+
+/// A real client of the toy, on a link with this impairment.
+fn toy_client(sim_server: &SimServer, room: &str, link: Impairment, seed: u64) -> Client<Counter> {
+    let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), room);
+    let (client, network) = Client::unstarted(join, |_| Ok(Counter::default()));
+    tokio::spawn(network.run(
+        Impaired::new(socket(sim_server, "192.0.2.9"), link, seed),
+        SimServer::ADDRESS,
+        Some(seed),
+    ));
+    client
+}
+
+/// Runs frames until it is in, or has been refused.
+async fn outcome(client: &mut Client<Counter>) -> Result<(), CloseCode> {
+    while *client.update() == Status::Connecting {
+        pass_ms(20).await;
+    }
+    if let Status::Closed(goodbye) = client.status() { Err(goodbye.code) } else { Ok(()) }
 }
 
 async fn pass_ms(ms: u64) {

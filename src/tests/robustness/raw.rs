@@ -30,8 +30,16 @@ pub(super) async fn dial_on(socket: Socket, trust: Trust) -> Result<Connection, 
 
 /// The server can send `window_bytes` on the stream ahead of what has been read.
 pub(super) async fn dial_with(socket: Socket, trust: Trust, window_bytes: u32) -> Result<Connection, Goodbye> {
+    dial_tuned(socket, trust, |transport| _ = transport.stream_receive_window(window_bytes.into())).await
+}
+
+pub(super) async fn dial_tuned(
+    socket: Socket,
+    trust: Trust,
+    tune: impl FnOnce(&mut quinn::TransportConfig),
+) -> Result<Connection, Goodbye> {
     let mut transport = net::transport(Duration::from_secs(60));
-    transport.stream_receive_window(window_bytes.into());
+    tune(&mut transport);
     // An honest client's packets hold no oversized datagram, and its queue no burst.
     transport.initial_mtu(1400).datagram_send_buffer_size(64 * 1024).keep_alive_interval(Some(Duration::from_secs(1)));
     let mut config = trust.client_config().unwrap();

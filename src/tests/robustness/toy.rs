@@ -1,10 +1,13 @@
 //! A second mode, written against the public API alone. Clients count aloud, and the room echoes each number.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Rng;
+use crate::geometry::Level;
 use crate::mode::{
     Blueprint, Bot, ClientHalf, Incompatible, Mode, Orders, Outbox, Phase, Room, SettingError, Setup, Tally, Uplink,
 };
@@ -25,6 +28,8 @@ struct Settings {
     last_number: Option<u32>,
     /// The call that panics.
     panics_in: String,
+    /// With this, it has a level of hills, of twice this squared triangles.
+    hills: usize,
 }
 
 impl Settings {
@@ -40,15 +45,24 @@ impl Mode for Toy {
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let settings: Settings = setup.settings()?;
-        Ok(Blueprint::new(64, move |_| {
+        let (level, max_players) = (hills(settings.hills), setup.max_players(64, 1..=64)?);
+        let blueprint = Blueprint::new(max_players, move |_| {
             settings.enter("open");
             Echo { settings: settings.clone(), numbers: BTreeMap::new() }
-        }))
+        });
+        Ok(level.into_iter().fold(blueprint, |blueprint, level| blueprint.level(Arc::new(level), 1)))
     }
 
     fn bot(&self, _: &Welcome, _: u64) -> Result<Box<dyn Bot>, Incompatible> {
         Ok(Box::new(Counter::default()))
     }
+}
+
+/// Its heights are random, so that they do not compress.
+fn hills(side: usize) -> Option<Level> {
+    let at = |x: usize, z: usize| [x as f32, Rng::new((x << 16 | z) as u64).unit(), z as f32];
+    let square = |x, z| [[at(x, z), at(x, z + 1), at(x + 1, z)], [at(x + 1, z), at(x, z + 1), at(x + 1, z + 1)]];
+    Level::new(&(0..side * side).flat_map(|n| square(n % side, n / side)).collect::<Vec<_>>()).ok()
 }
 
 struct Echo {
@@ -101,7 +115,7 @@ impl Room for Echo {
 
 /// Says the next number whenever it has heard the last.
 #[derive(Default)]
-struct Counter {
+pub(super) struct Counter {
     said: u32,
     heard: u32,
 }

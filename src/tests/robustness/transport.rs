@@ -48,7 +48,10 @@ async fn damage_and_the_goodbye_get_through_a_link_narrower_than_the_snapshots()
 #[tokio::test(start_paused = true)]
 async fn a_client_that_stops_reading_is_dropped_alone_and_told_why() {
     // 256 KiB of window fill in 1.1 s. Then the backlog passes its limit, or else nothing flows for too long.
-    for (limit, within_s) in [("backlog_bytes = 240000", 2.0..2.4), ("silence_s = 3", 4.0..4.4)] {
+    for (limit, within_s, named) in [
+        ("backlog_bytes = 240000", 2.0..2.4, "and over 240000 bytes were waiting"),
+        ("silence_s = 3", 4.0..4.4, "for 3 s"),
+    ] {
         let sim_server = sim_server(&format!("limits.{limit}\n[room.loud]\nmode = 'toy'\nchatter_bytes = 4000"));
         let bots = start_bots(&sim_server, 7, "[[bot]]\nname = 'reader'\nroom = 'loud'");
         let (stalled, began) = (Raw::join(&sim_server, "loud").await.unwrap(), Instant::now());
@@ -59,7 +62,7 @@ async fn a_client_that_stops_reading_is_dropped_alone_and_told_why() {
         }
         assert!(within_s.contains(&began.elapsed().as_secs_f64()), "{limit}: {:?}", began.elapsed());
         let goodbye = closed(&stalled.connection).await;
-        assert_eq!(goodbye.to_string(), "the client stopped reading what it was sent (too_slow)");
+        assert_eq!(goodbye.to_string(), format!("the client stopped reading what it was sent, {named} (too_slow)"));
         let report = bots.await.unwrap();
         assert!(report.failures().is_empty() && report.get("reader", "heard").unwrap() > 190.0, "{report}");
     }

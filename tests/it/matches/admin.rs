@@ -36,7 +36,7 @@ fn with_no_secrets_the_admin_routes_are_off_and_the_server_says_that_it_is_open(
     for (route, body) in GUARDED {
         assert_eq!(http(&serve, route, Some("Bearer "), body).0, 403, "{route}");
     }
-    assert!(std::fs::read_to_string(folder.path().join("serve.log")).unwrap().contains("open to all"));
+    eventually(|| std::fs::read_to_string(folder.path().join("serve.log")).unwrap().find("open to all"));
 }
 
 #[test]
@@ -89,4 +89,27 @@ fn a_bad_request_is_told_what_is_wrong() {
         assert!(answer.0 == status && answer.1["error"].as_str().unwrap().contains(hint), "{route}: {answer:?}");
     }
     assert_eq!(studio.admin("GET /bans", json!({})).1, json!({"bans": []}));
+}
+
+#[test]
+fn bans_pardons_and_spent_tokens_survive_a_crash_in_the_state_file() {
+    let mut studio = Studio::start("");
+    studio.write("server.toml", &studio.read("server.toml").replace("[tokens]", "state = 'state.jsonl'\n[tokens]"));
+    studio.restart();
+    let (spent, fresh) = (studio.token("--account cy"), studio.token("--account di"));
+    connect(studio.join(&spent)).unwrap().leave();
+    for account in ["ada", "bob"] {
+        let ban = json!({"account": account, "reason": "aimbot"});
+        assert_eq!(studio.admin("POST /bans", ban), (200, json!({"removed": 0, "saved": true})));
+    }
+    assert_eq!(studio.admin("DELETE /bans/bob", json!({})), (200, json!({"saved": true})));
+    let second = "serve --config server.toml --listen 127.0.0.1:0 --admin 127.0.0.1:0";
+    let (code, _, error) = finish(&mut tickback(studio.folder.path(), second));
+    assert!(code == 2 && error.contains("another server is using it"), "{error}");
+
+    studio.restart();
+    let outcomes =
+        [studio.enter("ada"), studio.enter("bob"), connect(studio.join(&spent)), connect(studio.join(&fresh))];
+    let refusals = outcomes.map(|outcome| outcome.err().map(|goodbye| goodbye.code));
+    assert_eq!(refusals, [Some(CloseCode::BANNED), None, Some(CloseCode::TOKEN_USED), None]);
 }

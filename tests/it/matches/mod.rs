@@ -59,9 +59,18 @@ impl Studio {
             ("webhook.secret", format!("{WEBHOOK_SECRET}\n")),
         ];
         files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        Studio { serve: Studio::serve_in(&folder), folder }
+    }
+
+    fn serve_in(folder: &TempDir) -> Serve {
         let mut command = tickback(folder.path(), "serve --listen 127.0.0.1:0 --admin 127.0.0.1:0");
-        command.args(["--config", "server.toml"]).env("TICKBACK_LOG", "trace");
-        Studio { serve: Serve::spawn(folder.path(), &mut command), folder }
+        Serve::spawn(folder.path(), command.args(["--config", "server.toml"]).env("TICKBACK_LOG", "trace"))
+    }
+
+    /// Kills the server, with no drain, and starts another.
+    fn restart(&mut self) {
+        let _ = (self.serve.child.kill(), self.serve.child.wait());
+        self.serve = Studio::serve_in(&self.folder);
     }
 
     fn read(&self, name: &str) -> String {

@@ -27,6 +27,7 @@ fn a_log_at_trace_level_holds_no_secret_and_only_bounded_plain_text() {
     studio.admin("POST /end", json!({"room": "arena/final", "reason": nasty}));
     hook.calls(2);
 
+    eventually(|| studio.read("serve.log").contains("the webhook failed").then_some(()));
     let (log, pem) = (studio.read("serve.log"), studio.read("server.pem"));
     assert!(["DEBUG", "joined", "token_used", "the webhook failed"].iter().all(|text| log.contains(text)), "{log}");
     let private_key = pem.lines().skip_while(|line| !line.contains("PRIVATE KEY")).nth(2).unwrap();
@@ -45,5 +46,22 @@ fn a_short_key_is_refused_and_not_shown() {
     for args in ["serve --listen 127.0.0.1:0 --admin 127.0.0.1:0", "token --account ada --room arena"] {
         let (code, _, error) = finish(tickback(folder.path(), args).env("TICKBACK_TOKEN_KEYS", "hunter2"));
         assert!(code == 2 && error.contains("32 characters") && !error.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn a_secret_that_is_set_and_empty_stops_the_server() {
+    let folder = TempDir::new().unwrap();
+    // The port is taken, so that a server which took the secret for unset would still exit.
+    let taken = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let serve = format!("serve --listen {} --admin 127.0.0.1:0", taken.local_addr().unwrap());
+    for name in ["TICKBACK_TOKEN_KEYS", "TICKBACK_ADMIN_TOKEN", "TICKBACK_WEBHOOK_SECRET"] {
+        let mut values = Vec::from(["", " \n"].map(std::ffi::OsString::from));
+        #[cfg(unix)]
+        values.push(std::os::unix::ffi::OsStringExt::from_vec(vec![0xff; 40]));
+        for value in values {
+            let (code, _, error) = finish(tickback(folder.path(), &serve).env(name, value));
+            assert!(code == 2 && error.contains(&format!("{name} is set but")), "{error}");
+        }
     }
 }

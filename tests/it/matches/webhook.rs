@@ -82,8 +82,8 @@ fn the_result_of_ten_bots_reaches_the_file_and_a_webhook_that_fails_twice() {
         assert_eq!(headers["tickback-signature"], format!("sha256={signature}"));
         assert_eq!(headers["idempotency-key"], result["match_id"].as_str().unwrap());
     }
-    let log = studio.read("serve.log");
-    assert!(log.contains("retry_in=20ms") && log.contains("retry_in=40ms"), "{log}");
+    let log = eventually(|| Some(studio.read("serve.log")).filter(|log| log.contains("retry_in=40ms")));
+    assert!(log.contains("retry_in=20ms"), "{log}");
 }
 
 #[test]
@@ -124,4 +124,44 @@ fn a_shutdown_delivers_its_result_before_the_process_exits() {
     assert!(eventually(|| studio.serve.child.try_wait().unwrap()).success());
     let delivered: Value = serde_json::from_str(&hook.calls(3)[2].1).unwrap();
     assert_eq!((delivered["reason"].as_str(), &delivered), (Some("shutdown"), &studio.first_result()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_shutdown_delivers_twenty_results_to_a_backend_that_answers_none_until_it_has_them_all() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut studio = Studio::start(&(config(listener.local_addr().unwrap()) + "drain_s = 30\nattempts = 1"));
+    let group = |number| format!("[[bot]]\nname = 'b{number}'\nroom = 'arena/{number}'\n");
+    studio.write("bots.toml", &format!("duration_s = 120\n{}", (0..20).map(group).collect::<String>()));
+    let bots = format!("bots bots.toml {} --key-file new.key --server-id eu-1", studio.serve.target());
+    let mut bots = tickback(studio.folder.path(), &bots).stdout(std::process::Stdio::null()).spawn().unwrap();
+    eventually(|| (studio.read("serve.log").matches("match started").count() == 20).then_some(()));
+    studio.serve.signal("TERM");
+    std::thread::spawn(move || {
+        let calls: Vec<_> =
+            listener.incoming().take(20).map(Result::unwrap).inspect(|it| drop(read_call(it))).collect();
+        calls.iter().for_each(|mut stream| _ = write!(stream, "HTTP/1.1 204 No Content\r\n\r\n"));
+    });
+    assert!(eventually(|| studio.serve.child.try_wait().unwrap()).success() && bots.wait().unwrap().success());
+    assert_eq!(studio.read("results.jsonl").lines().count(), 20);
+    assert!(!studio.read("serve.log").contains("never delivered"));
+}
+
+#[cfg(unix)]
+#[test]
+fn retry_after_is_honoured_even_in_a_shutdown() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut studio = Studio::start(&(config(listener.local_addr().unwrap()) + "drain_s = 60"));
+    studio.enter("ada").unwrap().leave();
+    let answer = |status: &str| {
+        let (mut stream, _) = listener.accept().unwrap();
+        let (_, at) = (read_call(&stream), std::time::Instant::now());
+        write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n").unwrap();
+        at
+    };
+    let refused = answer("429 Slow down\r\nRetry-After: 2");
+    eventually(|| studio.read("serve.log").contains("the webhook failed").then_some(()));
+    studio.serve.signal("TERM");
+    assert!(answer("200 OK") - refused >= Duration::from_secs(2));
+    assert!(eventually(|| studio.serve.child.try_wait().unwrap()).success());
 }

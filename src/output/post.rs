@@ -1,0 +1,73 @@
+//! One attempt to deliver a result: a signed POST.
+
+use std::time::Duration;
+
+use jiff::fmt::rfc2822::DateTimeParser;
+use ring::hmac;
+
+use crate::config::Secret;
+use crate::net::{self, WallClock};
+use crate::protocol::text;
+
+/// A backend that asks for more is tried again after this long.
+const LONGEST_RETRY_AFTER_S: u64 = 3600;
+
+pub(super) struct Refusal {
+    pub(super) problem: String,
+    /// How long the backend asked to be left alone.
+    pub(super) retry_after: Option<Duration>,
+}
+
+pub(super) struct Backend {
+    agent: ureq::Agent,
+    url: String,
+    key: hmac::Key,
+}
+
+impl Backend {
+    pub(super) fn new(url: String, secret: &Secret) -> Backend {
+        let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(net::provider().into()).build();
+        // A redirect or a proxy would send a signed result somewhere that the config does not name.
+        let config =
+            ureq::Agent::config_builder().tls_config(tls).max_redirects(0).proxy(None).http_status_as_error(false);
+        Backend { agent: config.build().new_agent(), url, key: hmac::Key::new(hmac::HMAC_SHA256, secret.bytes()) }
+    }
+
+    pub(super) fn post(&self, match_id: &str, body: &str, patience: Duration) -> Result<(), Refusal> {
+        let timestamp = WallClock::Real.now_s();
+        let signature = hmac::sign(&self.key, format!("{timestamp}.{body}").as_bytes());
+        let response = (self.agent.post(&self.url).config().timeout_global(Some(patience)).build())
+            .header("Content-Type", "application/json")
+            .header("Idempotency-Key", match_id)
+            .header("Tickback-Timestamp", timestamp)
+            .header("Tickback-Signature", format!("sha256={}", text::hex(signature.as_ref())))
+            .send(body)
+            .map_err(|error| Refusal { problem: text::reason(&error.to_string()), retry_after: None })?;
+        if response.status().is_success() {
+            return Ok(());
+        }
+        let asked = response.headers().get("Retry-After").and_then(|value| value.to_str().ok());
+        let retry_after = asked.and_then(|asked| retry_after(asked, WallClock::Real.now_s()));
+        Err(Refusal { problem: format!("it answered {}", response.status()), retry_after })
+    }
+}
+
+/// The header is a number of seconds, or a date.
+fn retry_after(header: &str, now_s: i64) -> Option<Duration> {
+    let until_date = || Some(DateTimeParser::new().parse_timestamp(header).ok()?.as_second().saturating_sub(now_s));
+    let seconds = header.trim().parse().ok().or_else(|| until_date()?.try_into().ok())?;
+    Some(Duration::from_secs(u64::min(seconds, LONGEST_RETRY_AFTER_S)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_as_seconds_or_as_a_date_and_is_bounded() {
+        let headers =
+            ["7", "Thu, 01 Jan 1970 00:02:00 GMT", "Thu, 01 Jan 1970 00:00:01 GMT", "99999999999", "-1", "soon"];
+        let seconds = headers.map(|header| retry_after(header, 100).map(|pause| pause.as_secs()));
+        assert_eq!(seconds, [Some(7), Some(20), None, Some(3600), None, None]);
+    }
+}

@@ -1,0 +1,278 @@
+//! The file in which a ledger outlives its server. `docs/matches.md` specifies it.
+//!
+//! A thread of its own appends each change. It keeps its own copy of the ledger, so that it can write the file afresh,
+//! when that has grown stale or has failed, without holding a lock that a connection needs.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use prometheus_client::metrics::counter::Counter;
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+
+use super::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS};
+use crate::net::WallClock;
+use crate::output::{is_at, wait_until};
+use crate::protocol::text;
+
+const VERSION: u32 = 1;
+const QUEUE_ENTRIES: usize = 16_384;
+const MAX_LINE_BYTES: u64 = 4096;
+/// The file is written afresh once it has this many lines more than twice what it needs.
+const SLACK_LINES: usize = 1024;
+/// How often an idle thread sees to a file that has failed, or has been taken away.
+const RETRY_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Line {
+    Header { tickback_state: u32 },
+    Ban { ban: Arc<str>, until_s: Option<i64>, reason: String },
+    Pardon { pardon: Arc<str> },
+    Spent { spent: String, expires_s: i64 },
+}
+
+impl From<Entry> for Line {
+    fn from(entry: Entry) -> Line {
+        match entry {
+            Entry::Ban(ban, Ban { until_s, reason }) => Line::Ban { ban, until_s, reason },
+            Entry::Pardon(pardon) => Line::Pardon { pardon },
+            Entry::Spent((expires_s, hash)) => Line::Spent { spent: STANDARD.encode(hash), expires_s },
+        }
+    }
+}
+
+impl Line {
+    fn into_entry(self) -> Option<Entry> {
+        Some(match self {
+            Line::Header { .. } => return None,
+            Line::Ban { ban, until_s, reason } => Entry::Ban(ban, Ban { until_s, reason: text::reason(&reason) }),
+            Line::Pardon { pardon } => Entry::Pardon(pardon),
+            Line::Spent { spent, expires_s } => {
+                Entry::Spent((expires_s, STANDARD.decode(spent).ok()?.try_into().ok()?))
+            }
+        })
+    }
+}
+
+/// An entry, and who is to be told once it is on the disk. `None` ends the thread.
+type Job = Option<(Entry, oneshot::Sender<()>)>;
+
+pub(super) struct StateFile {
+    jobs: SyncSender<Job>,
+    lost: Counter,
+    thread: JoinHandle<()>,
+}
+
+impl StateFile {
+    /// Reads the file or makes it, and proves that it can be written. An error says why it cannot be used.
+    pub(super) fn open(path: &Path, lost: Counter) -> io::Result<(StateFile, Ledger)> {
+        // The file is replaced by renaming, which must neither break a link to it nor give up its lock.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        if path.exists() && !path.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let lock = File::options().append(true).create(true).open(path.with_added_extension("lock"))?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(io::Error::other("another server is using it; give each its own"));
+        }
+        let ledger = match File::open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ledger::default(),
+            file => read(BufReader::new(file?))?,
+        };
+        let mut writer = Writer { path, ledger, file: None, lines: 0, lost: lost.clone(), _lock: lock };
+        writer.rewrite()?;
+        let ((jobs, queue), ledger) = (sync_channel(QUEUE_ENTRIES), writer.ledger.clone());
+        let thread = std::thread::Builder::new().name("tickback-state".into()).spawn(move || writer.run(&queue))?;
+        Ok((StateFile { jobs, lost, thread }, ledger))
+    }
+
+    /// Never waits. The receiver hears once the entry is on the disk, and is closed if that failed.
+    pub(super) fn save(&self, entry: Entry) -> oneshot::Receiver<()> {
+        let (tell, saved) = oneshot::channel();
+        if self.jobs.try_send(Some((entry, tell))).is_err() {
+            self.lost.inc();
+        }
+        saved
+    }
+
+    pub(super) fn close(&self, deadline: Instant) {
+        // It keeps asking, since the queue may be full.
+        let is_done = || self.jobs.try_send(None).is_err() && self.thread.is_finished();
+        if !wait_until(Some(deadline.max(Instant::now() + RETRY_EVERY)), is_done) {
+            tracing::error!("the state file is not taking writes, so its last bans and spent tokens may be lost");
+        }
+    }
+}
+
+fn read(mut file: impl BufRead) -> io::Result<Ledger> {
+    let (mut ledger, mut has_header, mut bytes) = (Ledger::default(), false, Vec::new());
+    for number in 1u64.. {
+        bytes.clear();
+        if file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
+            break;
+        }
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let problem = match serde_json::from_slice(text) {
+            _ if text.is_empty() => continue,
+            Ok(Line::Header { tickback_state: ..=VERSION }) => {
+                has_header = true;
+                continue;
+            }
+            Ok(Line::Header { .. }) => "is from a newer tickback",
+            _ if !has_header => "is not the start of a state file in UTF-8",
+            line => match line.ok().and_then(Line::into_entry) {
+                Some(_) if ledger.len() > 2 * (MAX_BANS + MAX_SPENT_TOKENS) => "is more than a server can hold",
+                Some(entry) => {
+                    ledger.apply(entry);
+                    continue;
+                }
+                None if !bytes.ends_with(b"\n") && file.fill_buf()?.is_empty() => {
+                    tracing::warn!(line = number, "the state file's last line was cut short, and is left out");
+                    break;
+                }
+                None => "is no ban, pardon or spent token; mend it or remove it",
+            },
+        };
+        return Err(io::Error::other(format!("line {number} {problem}")));
+    }
+    Ok(ledger)
+}
+
+struct Writer {
+    path: PathBuf,
+    ledger: Ledger,
+    /// `None` after a failure, when the file may lack anything.
+    file: Option<File>,
+    lines: usize,
+    lost: Counter,
+    _lock: File,
+}
+
+impl Writer {
+    fn run(mut self, queue: &Receiver<Job>) {
+        let mut is_open = true;
+        while is_open {
+            let first = match queue.recv_timeout(RETRY_EVERY) {
+                Err(RecvTimeoutError::Timeout) => None,
+                first => Some(first.unwrap_or(None)),
+            };
+            let jobs: Vec<Job> = first.into_iter().chain(queue.try_iter().take(QUEUE_ENTRIES)).collect();
+            is_open = jobs.iter().all(Option::is_some);
+            let (entries, askers): (Vec<_>, Vec<_>) = jobs.into_iter().flatten().unzip();
+            let was_whole = self.file.is_some();
+            match self.write(entries) {
+                Ok(()) => askers.into_iter().for_each(|asker| _ = asker.send(())),
+                Err(error) => {
+                    self.lost.inc_by(askers.len() as u64);
+                    if was_whole {
+                        tracing::error!(file = %self.path.display(), %error, "cannot save; it is tried again each second");
+                    }
+                }
+            }
+        }
+    }
+
+    fn write(&mut self, entries: Vec<Entry>) -> io::Result<()> {
+        entries.iter().for_each(|entry| self.ledger.apply(entry.clone()));
+        self.ledger.forget_expired_tokens(WallClock::Real.now_s());
+        self.lines += entries.len();
+        let is_in_place = |file: &File| file.metadata().is_ok_and(|held| is_at(&self.path, &held));
+        match self.file.take().filter(is_in_place) {
+            Some(file) if self.lines <= 2 * self.ledger.len() + SLACK_LINES => {
+                if !entries.is_empty() {
+                    put(&file, entries.into_iter().map(Line::from))?;
+                }
+                self.file = Some(file);
+                Ok(())
+            }
+            _ => self.rewrite(),
+        }
+    }
+
+    /// Replaces the file, whole or not at all.
+    fn rewrite(&mut self) -> io::Result<()> {
+        let (draft, now_s) = (self.path.with_added_extension("part"), WallClock::Real.now_s());
+        self.ledger.forget_expired_tokens(now_s);
+        self.ledger.forget_expired_bans(now_s);
+        let file = File::create(&draft)?;
+        if let Ok(old) = fs::metadata(&self.path) {
+            file.set_permissions(old.permissions())?;
+        }
+        put(
+            &file,
+            std::iter::once(Line::Header { tickback_state: VERSION }).chain(self.ledger.entries().map(Line::from)),
+        )?;
+        fs::rename(draft, &self.path)?;
+        (self.file, self.lines) = (Some(file), self.ledger.len());
+        Ok(())
+    }
+}
+
+fn put(file: &File, lines: impl Iterator<Item = Line>) -> io::Result<()> {
+    let mut buffer = BufWriter::new(file);
+    for line in lines {
+        serde_json::to_writer(&mut buffer, &line)?;
+        buffer.write_all(b"\n")?;
+    }
+    buffer.flush()?;
+    file.sync_data()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Version 1, which every later one must open.
+    const FILE: &str = r#"{"tickback_state":1}
+{"ban":"ada","until_s":null,"reason":"aimbot"}
+{"ban":"bob","until_s":4102444800,"reason":"spam"}
+{"spent":"BwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcHBwcHBwc=","expires_s":4102444800}
+{"pardon":"bob"}
+"#;
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved_and_damage_is_named() {
+        let bans = [("ada".into(), Ban { until_s: None, reason: "aimbot".into() })].into();
+        let ledger = Ledger { bans, spent: [(4_102_444_800, [7; 32])].into() };
+        let saved = [FILE.into(), format!("\u{feff}{}\r\n", FILE.replace('\n', "\r\n")), FILE.trim_end().into()];
+        for text in saved.into_iter().chain([format!("{FILE}{{\"ban\":\"c")]) {
+            assert_eq!(read(text.as_bytes()).unwrap(), ledger, "{text}");
+        }
+        for (text, problem) in [
+            (FILE.replace(":1}", ":2}"), "line 1 is from a newer"),
+            (FILE.replace("Bwc=", ""), "line 4 is no ban"),
+            ("{\"version\":1,\"match_id\":\"a\"}".into(), "line 1 is not the start"),
+        ] {
+            assert!(read(text.as_bytes()).unwrap_err().to_string().starts_with(problem), "{problem}");
+        }
+    }
+
+    #[test]
+    fn the_file_stays_small_and_is_made_again_whole_after_it_has_been_deleted() {
+        let root = tempfile::tempdir().unwrap();
+        let (folder, path, lost) = (root.path().join("a"), root.path().join("a/state"), Counter::default());
+        fs::create_dir(&folder).unwrap();
+        let (state, _) = StateFile::open(&path, lost.clone()).unwrap();
+        let ban = |account: &str| state.save(Entry::Ban(account.into(), Ban { until_s: None, reason: String::new() }));
+        assert!(StateFile::open(&path, lost.clone()).is_err_and(|error| error.to_string().contains("another server")));
+        (0..5000).for_each(|_| drop(ban("ada")));
+        ban("ada").blocking_recv().unwrap();
+        assert!(fs::read_to_string(&path).unwrap().lines().count() < 1100);
+
+        fs::remove_dir_all(&folder).unwrap();
+        assert!(ban("bob").blocking_recv().is_err() && lost.get() == 1);
+        fs::create_dir(&folder).unwrap();
+        ban("cy").blocking_recv().unwrap();
+        state.close(Instant::now() + Duration::from_secs(60));
+        let (_, ledger) = StateFile::open(&path, lost).unwrap();
+        assert!(ledger.bans.keys().map(|account| &**account).eq(["ada", "bob", "cy"]));
+    }
+}
