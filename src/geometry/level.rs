@@ -87,7 +87,7 @@ impl Level {
 
     /// Its [`bytes`](Self::bytes), compressed. The first call takes up to a few seconds.
     pub(crate) fn packed(&self) -> &[u8] {
-        self.packed.get_or_init(|| Mesh::from_bytes(&self.bytes).map(|mesh| mesh.pack()).unwrap_or_default())
+        self.packed.get_or_init(|| Mesh::pack(&self.bytes).unwrap_or_default())
     }
 
     /// The [`bytes`](Self::bytes) of the level that gave these [`packed`](Self::packed) ones.

@@ -53,11 +53,19 @@ impl Mesh {
     }
 
     /// Codes each corner against the one before, which is seldom far away in the list or in space, and deflates each
-    /// byte of those differences apart. It loses nothing of a mesh that [`weld`](Self::weld) made.
-    pub(super) fn pack(&self) -> Vec<u8> {
+    /// byte of those differences apart. It loses nothing of a mesh that [`weld`](Self::weld) made, and reads that
+    /// mesh's `bytes` in place, since a copy would be a quarter of a server's peak memory.
+    pub(super) fn pack(bytes: &[u8]) -> Option<Vec<u8>> {
+        let (vertex_count, rest) = postcard::take_from_bytes::<usize>(bytes).ok()?;
+        let (vertices, rest) = rest.split_at_checked(vertex_count.checked_mul(12)?)?;
+        let (face_count, faces) = postcard::take_from_bytes::<usize>(rest).ok()?;
+        let corners = || {
+            let first = postcard::take_from_bytes::<u32>(faces).ok();
+            std::iter::successors(first, |&(_, rest)| postcard::take_from_bytes(rest).ok()).map(|(index, _)| index)
+        };
         // Each corner's index, the index before it, and whether its vertex is new.
         let steps = || {
-            self.faces.as_flattened().iter().scan((0, 0), |(last, seen), &index| {
+            corners().scan((0, 0), |(last, seen), index| {
                 let is_new = index == *seen;
                 *seen += u32::from(is_new);
                 Some((index, std::mem::replace(last, index), is_new))
@@ -65,14 +73,14 @@ impl Mesh {
         };
         let codes = || steps().map(|(index, last, is_new)| if is_new { 0 } else { 1 + zigzag(index, last) });
         let axis = |axis: usize| {
-            let bits = move |index: u32| self.vertices[index as usize][axis].to_bits();
+            let bits = move |index: u32| u32::from_le_bytes(vertices.as_chunks().0[3 * index as usize + axis]);
             let news = steps().filter(|&(.., is_new)| is_new);
             news.map(move |(index, last, _)| zigzag(bits(index), if index == 0 { 0 } else { bits(last) }))
         };
-        let mut packed = postcard::to_stdvec(&(self.vertices.len(), self.faces.len())).unwrap_or_default();
+        let mut packed = postcard::to_stdvec(&(vertex_count, face_count)).ok()?;
         put_planes(&mut packed, codes);
         (0..3).for_each(|number| put_planes(&mut packed, || axis(number)));
-        packed
+        Some(packed)
     }
 
     /// The mesh that [`pack`](Self::pack) gave these bytes for.
@@ -149,7 +157,7 @@ mod tests {
         for seed in 0..100 {
             let triangles = soup(&mut Rng::new(seed));
             let (mesh, bits) = (Mesh::weld(&triangles), |it: &[[[f32; 3]; 3]]| format!("{it:?}"));
-            let unpacked = Mesh::unpack(&mesh.pack()).unwrap();
+            let unpacked = Mesh::unpack(&Mesh::pack(&mesh.to_bytes()).unwrap()).unwrap();
             assert_eq!(unpacked.to_bytes(), mesh.to_bytes());
             assert_eq!(bits(&unpacked.triangles().unwrap()), bits(&triangles));
         }
@@ -157,7 +165,7 @@ mod tests {
 
     #[test]
     fn damaged_or_boastful_bytes_are_refused_without_a_panic() {
-        let (mut rng, packed) = (Rng::new(1), Mesh::weld(&soup(&mut Rng::new(1))).pack());
+        let (mut rng, packed) = (Rng::new(1), Mesh::pack(&Mesh::weld(&soup(&mut Rng::new(1))).to_bytes()).unwrap());
         assert!((0..packed.len()).all(|cut| Mesh::unpack(&packed[..cut]).is_none()));
         // Well-formed planes of random codes, for counts that may not be theirs.
         let unpacked = (0..2000).filter_map(|_| {
