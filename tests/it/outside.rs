@@ -40,7 +40,9 @@ fn a_results_pipe_that_nobody_empties_cannot_keep_the_server_from_exiting() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("results");
     assert!(Command::new("mkfifo").arg(&path).status().unwrap().success());
-    let pipe = fs::File::options().read(true).write(true).open(&path).unwrap();
+    // The only reader, so that the filler ends with this test however that ends.
+    let _unread = fs::File::options().read(true).write(true).open(&path).unwrap();
+    let pipe = fs::File::options().write(true).open(&path).unwrap();
     let mut server = Serve::start(folder.path(), "--results results --drain-s 0");
     let mut filler = Command::new("yes").stdout(pipe).spawn().unwrap();
     play_a_match(&server);
