@@ -13,6 +13,10 @@
 // Without the server, much of the core's crate-private half has no caller.
 #![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports, unreachable_pub))]
 
+// So that a test can hold an example.
+#[cfg(test)]
+extern crate self as tickback;
+
 // The core: pure, with time and randomness as arguments.
 pub mod arena;
 pub mod duel;

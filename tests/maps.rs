@@ -8,13 +8,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use tickback::arena::{Arena, Objective, World};
+use glam::Vec3;
+use serde_json::json;
+use tickback::arena::{Arena, ArenaClient, Controls, Deathmatch, Objective, World};
 use tickback::bots::{Script, Sim};
 use tickback::config::Config;
 use tickback::config::load_map;
 use tickback::geometry::{Level, Ray};
+use tickback::harness::Harness;
 use tickback::mode::{Modes, Outbox, Phase};
-use tickback::protocol::PlayerId;
+use tickback::protocol::{PlayerId, Role};
 use tickback::rewind::Pose;
 
 const RAY_TOLERANCE_M: f64 = 0.005;
@@ -75,42 +78,88 @@ fn every_ray_stops_where_brute_force_says() {
 
 static STEPS: AtomicU64 = AtomicU64::new(0);
 static CROSSINGS: AtomicU64 = AtomicU64::new(0);
+static LONGEST_STAY_TICKS: AtomicU64 = AtomicU64::new(0);
 
-/// Follows each player's waist from tick to tick, and counts the moves that pass through the level.
+/// Follows each player from tick to tick. It counts the moves that pass through the level, and times how long anyone
+/// stays within a metre of one place.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 struct Watchman {
     #[serde(skip)]
     last: BTreeMap<PlayerId, Pose>,
+    #[serde(skip)]
+    stays: BTreeMap<PlayerId, (Vec3, u64)>,
 }
 
 impl Objective for Watchman {
     const NAME: &'static str = "arena";
 
     fn tick(&mut self, world: &mut World, _: &mut Outbox) -> Phase {
-        let above = |pose: Pose, metres: f32| [pose.position()[0], pose.position()[1] + metres, pose.position()[2]];
+        let above = |pose: Pose, metres: f32| (Vec3::from(pose.position()) + Vec3::Y * metres).to_array();
         for (id, pose) in world.players() {
-            if let Some(before) =
-                self.last.insert(id, pose).filter(|before| before.life == pose.life && *before != pose)
-            {
-                let crossed = [0.9, 1.3]
-                    .into_iter()
-                    .any(|height| world.level().blocks(above(before, height), above(pose, height)));
+            let moved = |before: &Pose| before.life == pose.life && before.position_mm != pose.position_mm;
+            if let Some(before) = self.last.insert(id, pose).filter(moved) {
+                // The two ends of a crouched collider's axis.
+                let crossed = [0.4, 0.9].into_iter().any(|up| world.level().blocks(above(before, up), above(pose, up)));
                 STEPS.fetch_add(1, Relaxed);
                 CROSSINGS.fetch_add(crossed.into(), Relaxed);
             }
+            let (ground, stay) = (Vec3::from(pose.position()).with_y(0.0), self.stays.entry(id).or_default());
+            *stay = if stay.0.distance(ground) < 1.0 { (stay.0, stay.1 + 1) } else { (ground, 0) };
+            LONGEST_STAY_TICKS.fetch_max(stay.1, Relaxed);
         }
         Phase::Playing
     }
 }
 
 #[test]
-fn sixteen_bots_wandering_for_ten_minutes_never_pass_through_a_triangle() {
+fn sixteen_acrobats_in_ten_minutes_never_pass_through_a_triangle_or_stick() {
     let modes = Modes::default().with(Arena::<Watchman>::default());
-    let config = std::path::Path::new(&std::env::var("TICKBACK_MAPS").unwrap()).join("../scenarios/zdm2.toml");
-    let script =
-        Script::parse("duration_s = 600\nroom = 'range'\n[[bot]]\ncount = 16\nmove = 'wander'", &modes).unwrap();
-    let report = Sim::new(Config::load(config, &modes).unwrap()).run(&script).unwrap();
-    println!("{report}{} moves, {} through a triangle", STEPS.load(Relaxed), CROSSINGS.load(Relaxed));
-    assert!(STEPS.load(Relaxed) > 400_000 && report.get("bot", "walked_m").unwrap() > 30_000.0);
-    assert_eq!((CROSSINGS.load(Relaxed), report.get("bot", "corrections")), (0, Some(0.0)));
+    let scenario = std::fs::read_to_string(file("../scenarios/zdm2.toml")).unwrap();
+    let classes = "
+        [room.range.class]
+        plain = {}
+        nimble.movement = { acceleration = 40, air_acceleration = 10, sprint_speed = 9, air_jumps = 1, dash = {} }";
+    let config = scenario.replace("../maps/zdm2.glb", file("zdm2.glb").to_str().unwrap()) + classes;
+    let link = "link = { rtt_ms = 150, jitter_ms = 20, loss = 0.05 }";
+    let group = |class| format!("[[bot]]\nname = '{class}'\nclass = '{class}'\ncount = 8\nmove = 'acrobat'\n{link}\n");
+    let script = format!("duration_s = 600\nroom = 'range'\n{}{}", group("plain"), group("nimble"));
+    let sim = Sim::new(Config::parse(&config, &modes).unwrap());
+    let report = sim.run(&Script::parse(&script, &modes).unwrap()).unwrap();
+    let [steps, crossings, stay] = [&STEPS, &CROSSINGS, &LONGEST_STAY_TICKS].map(|count| count.load(Relaxed));
+    println!("{report}{steps} moves, {crossings} through a triangle; the longest stay was {stay} ticks");
+    assert!(steps > 400_000 && crossings == 0 && stay < 600);
+    for class in ["plain", "nimble"] {
+        // Whoever gets over the outer wall falls, and cannot foresee its next spawn.
+        let get = |field| report.get(class, field).unwrap();
+        assert!(get("walked_m") > 15_000.0 && get("corrections") <= get("deaths"));
+    }
+}
+
+/// Where a player who holds `walk` for six seconds is, in each tick of the last.
+fn last_second(level: &str, settings: serde_json::Value, walk: [f32; 2]) -> Vec<[f32; 3]> {
+    let map = load_map(file(&format!("../faults/levels/{level}.gltf"))).unwrap();
+    let mut harness = Harness::on_map(&Arena::<Deathmatch>::default(), &settings, map).unwrap();
+    let id = harness.join(Role::Player, None, ArenaClient::new).unwrap();
+    let mut controls = Controls::default();
+    controls.walk = walk;
+    harness.half(id).set_controls(controls);
+    harness.run(300);
+    let mut next = |_| {
+        harness.run(1);
+        harness.half(id).scene().unwrap().me.filter(|me| me.grounded).expect(level).position
+    };
+    (0..60).map(&mut next).collect()
+}
+
+#[test]
+fn levels_that_have_tripped_a_controller_are_walked_or_stood_on() {
+    let east = [0.5, 0.0];
+    assert_eq!(last_second("bevelled-kerb", json!({}), east)[0][1], 0.2);
+    assert_eq!(last_second("stairs-45", json!({}), east)[0][1], 3.0);
+    assert!(last_second("low-step-slope", json!({"movement": {"step_height": 0}}), east)[0][1] > 2.0);
+    assert_eq!(last_second("floor-crack", json!({"spawns": [[2, 3, 0]]}), [0.0; 2]), [[2.0, 3.0, 0.0]; 60]);
+    for (level, walk) in [("v-ditch", [0.0; 2]), ("v-ditch", east), ("corner-jitter", east)] {
+        let places = last_second(level, json!({}), walk);
+        assert_eq!(places, [places[0]; 60], "{level}");
+    }
 }

@@ -1,65 +1,173 @@
 //! The part of a player that its own client predicts: movement and weapons, one input at a time.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::movement::{Motion, Wish};
+use super::pawn::Step;
 use super::rules::Rules;
+use super::state::{Buttons, Command, PawnState};
 use super::weapon::WeaponState;
-use super::wire::{Input, Intent};
+use super::wire::{Input, Intent, YAW_STEP};
 use crate::geometry::from_mm;
-use crate::rewind::VoidReason;
+use crate::rewind::{Pose, Ride, Run, VoidReason};
+use crate::time::Tick;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Avatar {
-    pub(super) motion: Motion,
+    pub(super) state: PawnState,
+    pub(super) arms: WeaponState,
+    /// The buttons of its last input.
+    pub(super) held: Buttons,
+    /// Whether an input can still change its class: it has done nothing in this life, and nothing has hurt it.
+    pub(super) may_choose: bool,
+    // The rest do not travel to its client.
     /// Where the last step began.
     pub(super) previous_mm: [i32; 3],
-    pub(super) arms: WeaponState,
+    /// The tick of the last step.
+    pub(super) tick: Tick,
+    /// The yaw and pitch that others see.
+    pub(super) facing: (u16, i8),
+    pub(super) ride: Ride,
+}
+
+/// What came of one step.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Played {
+    /// Why its shot was not fired, if it had one.
+    pub(super) fired: Result<(), VoidReason>,
+    pub(super) is_crushed: bool,
+}
+
+/// The room as a step needs it.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) runs: &'a [Run],
 }
 
 impl Avatar {
     pub(super) fn at(position_mm: [i32; 3]) -> Avatar {
-        Avatar {
-            motion: Motion { position_mm, ..Motion::default() },
-            previous_mm: position_mm,
-            arms: WeaponState::default(),
+        Avatar { state: PawnState::at(position_mm), previous_mm: position_mm, ..Avatar::default() }
+    }
+
+    /// Becomes `class`, with its first weapon, and every magazine full.
+    pub(super) fn take_class(&mut self, rules: &Rules, class: u8) {
+        (self.state.class, self.arms) =
+            (class, WeaponState { weapon: rules.class(class).weapons[0], ..WeaponState::default() });
+    }
+
+    /// Whether a client that holds `other` has predicted this one.
+    pub(super) fn is_as(&self, other: &Avatar) -> bool {
+        (self.state, self.arms, self.held) == (other.state, other.arms, other.held)
+    }
+
+    /// The class that it has once it has taken `intent`.
+    pub(super) fn class_for(&self, rules: &Rules, intent: &Intent) -> u8 {
+        intent.class.filter(|&class| self.may_choose && rules.is_class(class)).unwrap_or(self.state.class)
+    }
+
+    /// Its weapons after a next input that fires, or why the weapon would refuse.
+    pub(super) fn after_firing(&self, rules: &Rules, intent: &Intent) -> Result<WeaponState, VoidReason> {
+        self.arms.after_firing(rules, rules.weapon_for(self.class_for(rules, intent), intent.weapon))
+    }
+
+    pub(super) fn play(&mut self, around: Surroundings<'_>, input: &Input) -> Played {
+        self.step(around, input.tick, &input.intent, input.shot.is_some())
+    }
+
+    /// Plays a tick for which there is no input. The next input's presses count from the last real one.
+    pub(super) fn idle(&mut self, around: Surroundings<'_>, tick: Tick) -> Played {
+        let (held, facing) = (self.held, self.facing);
+        let buttons = Buttons::from_parts(0, held.parts().1) | Buttons::CROUCH.when(self.state.crouched);
+        self.held = buttons;
+        let played = self.step(around, tick, &Intent { buttons, weapon: self.arms.weapon, ..Intent::default() }, false);
+        (self.held, self.facing) = (held, facing);
+        played
+    }
+
+    pub(super) fn step(&mut self, around: Surroundings<'_>, tick: Tick, intent: &Intent, fires: bool) -> Played {
+        let (rules, class) = (around.rules, self.class_for(around.rules, intent));
+        if class != self.state.class {
+            self.take_class(rules, class);
         }
-    }
-
-    /// Plays one input. An error says why its shot was not fired.
-    pub(super) fn play(&mut self, rules: &Rules, input: &Input) -> Result<(), VoidReason> {
-        self.step(rules, &input.intent, input.shot.is_some())
-    }
-
-    /// Plays a tick for which there is no input.
-    pub(super) fn idle(&mut self, rules: &Rules) {
-        let wish = Wish { crouch: self.motion.crouched, ..Wish::default() };
-        let _ = self.step(rules, &Intent { wish, weapon: self.arms.weapon, ..Intent::default() }, false);
-    }
-
-    pub(super) fn step(&mut self, rules: &Rules, intent: &Intent, fires: bool) -> Result<(), VoidReason> {
-        self.arms.advance(rules, intent.weapon);
+        self.may_choose &= !fires && intent.walk == [0; 2] && intent.buttons == Buttons::NONE;
+        self.arms.advance(rules.weapon_for(class, intent.weapon));
         let fired = if fires { self.arms.fire(rules) } else { Ok(()) };
-        if intent.reload || self.arms.rounds(rules) == Some(0) {
+        if intent.buttons.has(Buttons::RELOAD) || self.arms.rounds(rules) == Some(0) {
             self.arms.start_reload(rules);
         }
-        self.previous_mm = self.motion.position_mm;
-        self.motion = rules.walker.step(self.motion, intent.wish);
-        fired
+        let command = Command {
+            tick,
+            walk: (Vec2::from(intent.walk.map(f32::from)) / 127.0).clamp_length_max(1.0).into(),
+            aim: intent.aim,
+            held: intent.buttons,
+            pressed: intent.buttons.without(self.held),
+            weapon: self.arms.weapon,
+        };
+        (self.held, self.facing) =
+            (intent.buttons, (intent.aim.yaw / YAW_STEP * YAW_STEP, (intent.aim.pitch >> 8) as i8));
+        Played { fired, is_crushed: !self.travel(around, &command) }
     }
 
     /// The feet, `fraction`/256 of the way through the last step.
     pub(super) fn feet(&self, fraction: u8) -> Vec3 {
         let from = from_mm(self.previous_mm);
-        from + (from_mm(self.motion.position_mm) - from) * (f32::from(fraction) / 256.0)
+        from + (from_mm(self.state.position_mm) - from) * (f32::from(fraction) / 256.0)
     }
 
     /// Where a shot starts, at the same moment.
     pub(super) fn eye(&self, rules: &Rules, fraction: u8) -> [f32; 3] {
-        let movement = &rules.settings().movement;
-        let height = if self.motion.crouched { movement.crouch_eye_height } else { movement.eye_height };
+        let height = rules.class(self.state.class).movement.eye_height_in(self.state.crouched);
         (self.feet(fraction) + Vec3::Y * height).into()
+    }
+
+    /// All of its pose that its inputs decide. A rider may be ticks behind the room, so it is put where its mover has
+    /// taken it by `now`.
+    pub(super) fn pose(&self, Surroundings { rules, runs }: Surroundings<'_>, now: Tick) -> Pose {
+        let (state, ride) = (&self.state, self.ride);
+        let mut position_mm = state.position_mm;
+        if ride.weight > 0 {
+            let [then, now] = [self.tick, now].map(|tick| rules.solids(runs, tick).offset_mm(ride.mover, tick));
+            for axis in 0..3 {
+                let carried =
+                    (i64::from(now[axis]) - i64::from(then[axis])) * i64::from(ride.weight) / i64::from(Ride::FULL);
+                position_mm[axis] = position_mm[axis].wrapping_add(carried as i32);
+            }
+        }
+        Pose {
+            position_mm,
+            yaw: self.facing.0,
+            pitch: self.facing.1,
+            stance: rules.stance(state.class, state.crouched),
+            mark: state.teleports,
+            grounded: state.grounded,
+            weapon: self.arms.weapon,
+            shown: state.shown,
+            ride,
+            ..Pose::default()
+        }
+    }
+
+    /// Lets the movers and then the pawn move it. Returns false if a mover crushes it.
+    fn travel(&mut self, Surroundings { rules, runs }: Surroundings<'_>, command: &Command) -> bool {
+        let (start, since) = (self.state, std::mem::replace(&mut self.tick, command.tick));
+        let (controller, movement) =
+            (rules.controller(start.class, rules.solids(runs, command.tick)), &rules.class(start.class).movement);
+        let is_whole = controller.meet_the_movers(&mut self.state, since);
+        rules.pawn().step(
+            &mut self.state,
+            command,
+            &mut Step { controller, movement, volumes: &rules.terms.devices.volumes, start },
+        );
+        self.state = PawnState { class: start.class, ..self.state.bounded() };
+
+        let (state, has_teleported) = (&self.state, self.state.teleports != start.teleports);
+        self.previous_mm = if has_teleported { state.position_mm } else { start.position_mm };
+        // It is still with its mover during a jump from it.
+        let is_jumping = !state.grounded && self.ride.weight > 0 && state.velocity()[1] > -movement.jump_speed;
+        let with = state.riding.or(is_jumping.then_some(self.ride.mover));
+        self.ride = if has_teleported { Ride::default() } else { self.ride.towards(with) };
+        is_whole
     }
 }
 
@@ -81,35 +189,57 @@ mod tests {
     #[test]
     fn a_fixed_walk_gives_the_pinned_hash() {
         let weapons = json!([{"magazine": 5, "reload_ms": 400}, {"cooldown_ms": 250, "spread_degrees": 4}]);
-        let (rules, mut rng, mut trail) = (Rules::for_test(json!({"weapon": weapons})), Rng::new(2026), Vec::new());
-        let (mut highest_floor_mm, mut shots) = (0, 0);
+        let nimble = json!({
+            "acceleration": 40, "friction": 25, "air_acceleration": 10, "sprint_speed": 9, "air_jumps": 1,
+            "early_jump_ms": 100, "late_jump_ms": 100, "dash": {}, "radius": 0.3,
+        });
+        let nodes = json!({
+            "pad": {"kind": "pad", "min": [1, 0, 1], "max": [3, 0.1, 3], "to": [-3, 4, 0]},
+            "gate": {"kind": "teleporter", "min": [-20, 0, -20], "max": [-12, 3, -12], "to": [0, 0, 0]},
+            "ladder": {"kind": "ladder", "min": [19.8, 0, -15], "max": [20, 3, 10]},
+            "lift": {"kind": "lift", "min": [6, 0, -12], "max": [14, 0.2, -6], "travel": [2, 1.5, 0], "wait_ms": 500},
+        });
+        let classes = json!({"plain": {}, "nimble": {"movement": nimble}});
+        let rules = Rules::for_test(json!({"weapon": weapons, "class": classes, "node": nodes}));
+        let (around, mut rng, mut trail) = (Surroundings { rules: &rules, runs: &[] }, Rng::new(2026), Vec::new());
+        let (mut seen, mut shots) = ([false; 5], 0);
         // In the open, beside a pillar and a low wall, and at the feet of the ramp and of the stairs.
-        for start in [[0, 0, 0], [3500, 0, 5000], [5000, 0, -4000], [11_500, 0, 18_500], [18_500, 0, 12_500]] {
+        let starts = [[0, 0, 0], [5000, 0, 3000], [5000, 0, -4000], [11_500, 0, 18_500], [18_500, 0, 12_500]];
+        for (start, class) in starts.into_iter().flat_map(|start| [(start, 0), (start, 1)]) {
             let (mut avatar, mut input) = (Avatar::at(start), Input::default());
-            for tick in 0..4000 {
+            avatar.take_class(&rules, class);
+            for tick in 1..3000 {
                 if rng.below(12) == 0 {
                     let walk = [0; 2].map(|_| rng.next_u64() as i8);
-                    let wish = Wish { walk, jump: rng.below(6) == 0, crouch: rng.below(5) == 0 };
+                    let buttons = Buttons::from_parts((rng.next_u64() & rng.next_u64()) as u8, 0);
                     let aim = Aim { yaw: rng.next_u64() as u16, pitch: rng.next_u64() as i16 };
-                    input.intent = Intent { wish, aim, reload: rng.below(9) == 0, weapon: rng.below(3) as u8 };
+                    input.intent = Intent { walk, aim, buttons, weapon: rng.below(3) as u8, class: None };
                 }
                 let shot = Shot { view: input.view, aim: input.intent.aim, fraction: rng.next_u64() as u8 };
-                input.shot = (rng.below(4) == 0).then_some(shot);
+                (input.tick, input.shot) = (Tick(tick), (rng.below(4) == 0).then_some(shot));
                 let eye = avatar.eye(&rules, shot.fraction);
                 if rng.below(50) == 0 {
-                    avatar.idle(&rules);
-                } else if avatar.play(&rules, &input).is_ok() && input.shot.is_some() {
+                    avatar.idle(around, input.tick);
+                } else if avatar.play(around, &input).fired.is_ok() && input.shot.is_some() {
                     let rays: Vec<_> = pellets(rules.weapon(avatar.arms.weapon), shot.aim, PlayerId(1), tick).collect();
                     put(&mut trail, &(eye, rays));
                     shots += 1;
                 }
-                let (motion, arms) = (avatar.motion, avatar.arms);
-                put(&mut trail, &(motion, arms.weapon, arms.cooldown, arms.reload, arms.spent));
-                highest_floor_mm = highest_floor_mm.max(if motion.grounded { motion.position_mm[1] } else { 0 });
+                put(&mut trail, &avatar);
+                let state = avatar.state;
+                let on_the_platform = state.grounded && state.position_mm[1] == 1500;
+                let now = [
+                    on_the_platform,
+                    state.flung,
+                    state.teleports > 0,
+                    state.abilities.climbing,
+                    state.riding.is_some(),
+                ];
+                seen = std::array::from_fn(|index| seen[index] || now[index]);
             }
         }
-        assert!(highest_floor_mm == 1500 && shots > 500, "{highest_floor_mm} {shots}");
+        assert!(seen == [true; 5] && shots > 500, "{seen:?} {shots}");
         let hash = hex(&Sha256::digest(&trail)[..8]);
-        assert_eq!((REVISION, hash.as_str()), (1, "063d539dc14bba3b"));
+        assert_eq!((REVISION, hash.as_str()), (2, ""));
     }
 }

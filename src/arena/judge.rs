@@ -8,6 +8,7 @@ use glam::Vec3;
 
 use super::mask::Mask;
 use super::rules::Rules;
+use super::sight::Sight;
 use super::trace::{Trace, pokes_through};
 use super::weapon;
 use crate::geometry::{Aim, Ray};
@@ -33,6 +34,8 @@ pub(super) struct ShotOrder {
     pub(super) leeway: Leeway,
     pub(super) origin: [f32; 3],
     pub(super) aim: Aim,
+    /// How far through its last step the shooter was drawn, in 256ths.
+    pub(super) fraction: u8,
     /// The slots that both snapshots of the view carried.
     pub(super) visible: Mask,
     /// Why it was not fired, if it was not.
@@ -162,20 +165,24 @@ impl JudgedTick<'_> {
 
     /// Casts the verdict's ray against its view, and fills in the rest.
     fn cast(&self, order: &ShotOrder, verdict: &mut Verdict, range: f32) {
-        let Some(picture) = self.history.picture(verdict.view) else { return };
+        // A shot is fired before its input's move.
+        let moment = Sight::moment(Tick(order.shot) - 1, order.fraction).min(self.now.into());
+        let Some(sight) = Sight::new(self.rules, self.history, verdict.view, moment) else { return };
+        let picture = sight.picture();
         let is_masked = verdict.view == order.ruling.used || !self.rules.judging.masks_first_step_only;
         let counts = |id: PlayerId| id != order.shooter && (!is_masked || order.visible.contains(id.slot()));
-        let trace = Trace::of(self.rules, picture, &verdict.ray, range, counts);
+        let trace = Trace::of(self.rules, &sight, &verdict.ray, range, counts);
         let is_player = |body: &Body| !self.rules.is_prop(body.id) && counts(body.id);
         let flown = verdict.flight.map_or(0.0, |flight| flight.metres);
         // A ray may leave a hitbox that it starts in, which would spare a body that has just walked onto a projectile.
         let engulfed = || {
             let inside = picture.containing(&self.rules.hitboxes, verdict.ray.origin, is_player)?;
             // Someone who shared the muzzle's place is left to the ray, which knows whether it points away.
-            let at_muzzle = self.history.picture(order.ruling.used).and_then(|launch| {
-                launch.containing(&self.rules.hitboxes, order.origin, |body| body.id == inside.body.id)
+            let at_muzzle = Sight::new(self.rules, self.history, order.ruling.used, moment).and_then(|launch| {
+                launch.picture().containing(&self.rules.hitboxes, order.origin, |body| body.id == inside.body.id)
             });
-            let is_cut_off = self.rules.judging.walls_cut_hitboxes && pokes_through(self.rules, &verdict.ray, &inside);
+            let is_cut_off =
+                self.rules.judging.walls_cut_hitboxes && pokes_through(self.rules, &sight, &verdict.ray, &inside);
             (flown > 0.0 && at_muzzle.is_none() && !is_cut_off).then_some(inside)
         };
         (verdict.target, verdict.obstacle) = match verdict.flight.and_then(|_| engulfed()) {
@@ -194,7 +201,8 @@ impl JudgedTick<'_> {
     /// Decides what becomes of a shot that has met a player.
     fn strike(&self, order: &ShotOrder, verdict: &mut Verdict, Impact { body, part, .. }: Impact) {
         let settings = self.rules.settings();
-        let hidden_at = |tick: Tick| self.body_at(tick, &body).is_some_and(|then| self.is_hidden(&then, order.origin));
+        let hidden_at =
+            |tick: Tick| self.body_at(tick, &body).is_some_and(|then| self.is_hidden(&then, order.origin, tick));
         verdict.behind_cover = hidden_at(self.now);
         // A projectile that curves over a wall has reached its target all the same.
         let covered_too_long = |ms: u32| {
@@ -224,12 +232,13 @@ impl JudgedTick<'_> {
     }
 
     /// Whether the level hides the middle, top and sides of each end of every part of `body` from `eye`.
-    fn is_hidden(&self, body: &Body, eye: [f32; 3]) -> bool {
+    fn is_hidden(&self, body: &Body, eye: [f32; 3], tick: Tick) -> bool {
+        let solids = self.rules.solids(self.history.runs(tick), tick);
         let across = (Vec3::from(body.position) - Vec3::from(eye)).cross(Vec3::Y).normalize_or_zero();
         self.rules.hitboxes.placed(body).all(|(_, a, b, radius)| {
             let points =
                 [Vec3::ZERO, across, -across, Vec3::Y].map(|side| [b, a].map(|end| Vec3::from(end) + side * radius));
-            points.as_flattened().iter().all(|&point| self.rules.level.blocks(eye, point.into()))
+            points.as_flattened().iter().all(|&point| solids.blocks(eye, point.into()))
         })
     }
 }

@@ -1,22 +1,30 @@
 //! The shooter: server-authoritative movement on a mesh, and shots judged against what the shooter saw.
 //!
-//! [`Arena`] is the mode, [`ArenaClient`] is what a game draws from, and an [`Objective`] adds rules of your own.
+//! [`Arena`] is the mode, [`ArenaClient`] is what a game draws from, an [`Objective`] adds rules of your own, and a
+//! [`Pawn`] movement of your own.
 
 mod avatar;
 mod bot;
+mod class;
 mod client;
+mod controller;
+mod devices;
 mod evidence;
 mod judge;
 mod judging;
 mod mask;
-mod movement;
 mod objective;
+mod pawn;
 mod record;
 mod remarks;
 mod room;
 mod rules;
 mod settings;
+mod sight;
 mod spawns;
+mod state;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod weapon;
 mod wire;
@@ -25,20 +33,26 @@ mod yard;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub use client::{ArenaClient, Controls, Event, Fired, Me, Reply, Scene};
+pub use class::Class;
+pub use client::{ArenaClient, Controls, Details, Event, Fired, Me, Reply, Scene};
+pub use devices::{Effect, Mover, Surface, Volume};
 pub use objective::{Deathmatch, FIRST_OBJECTIVE_TAG, Objective};
+pub use pawn::{Pawn, Step, StockPawn, Touch};
 pub use room::World;
+pub use settings::{Dash, Movement};
+pub use state::{Abilities, Buttons, Command, PawnState};
 
+use self::devices::Devices;
 use self::judging::Judging;
 use self::room::ArenaRoom;
 use self::rules::{Rules, RulesData};
 use self::settings::Settings;
 use self::spawns::Spawns;
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
-use crate::protocol::{MAX_PLAYERS, Welcome};
+use crate::protocol::{MAX_PLAYERS, Malformed, Takes, Welcome};
 
 /// The revision of movement and weapons. A client of another revision plays on without predicting its movement.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// The shooter mode, played for the objective `O`.
 #[derive(Debug)]
@@ -61,28 +75,38 @@ impl<O: Objective> Mode for Arena<O> {
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
-        let (settings, objective): (Settings, O) = (setup.settings()?, setup.settings()?);
+        let objective: O = setup.settings()?;
         objective.check()?;
-        let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let objective_json = serde_json::to_value(&objective).unwrap_or_default();
-        let (props, judging) = (objective.props(), Judging::REVISION);
-        let terms = RulesData { max_players, settings, props, objective: objective_json, judging };
-        let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level))?);
-        let spawns = Arc::new(Spawns::new(&rules.terms.settings, &map)?);
+        let settings = Settings::read(&mut setup.table, &objective_json)?;
+        let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
+        let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
+        let map = map.without(&nodes.map(|(name, _)| name).collect::<Vec<_>>())?;
+        let (devices, device_warnings) = Devices::new(&settings.node, &map)?;
+        let (props, judging, own_pawn) = (objective.props(), Judging::REVISION, objective.pawn());
+        let pawn = own_pawn.as_ref().map(|pawn| pawn.revision());
+        let terms = RulesData { max_players, settings, props, objective: objective_json, judging, devices, pawn };
+        let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level), own_pawn)?);
+        let spawns = Arc::new(Spawns::new(rules.settings(), &map)?);
 
-        let (room_rules, room_spawns) = (Arc::clone(&rules), Arc::clone(&spawns));
-        let open = move |_seed| ArenaRoom::new(Arc::clone(&room_rules), Arc::clone(&room_spawns), objective.clone());
+        let notes = spawns.note().into_iter().chain(remarks::notes(&rules)).collect();
+        let warnings =
+            device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules)).collect();
+        let needs = rules.beyond_the_first_form().map(|what| (Takes::ARENA_2, what));
+        let (room_rules, spawn_count) = (Arc::clone(&rules), spawns.len());
+        let open = move |_seed| {
+            let world = World::new(Arc::clone(&room_rules), Arc::clone(&spawns), Arc::clone(&map.nodes));
+            ArenaRoom::new(world, objective.clone())
+        };
         let blueprint = Blueprint::new(max_players, open)
             .rules(&rules.terms)
-            .teams(rules.terms.settings.teams)
-            .level(map.level, spawns.len());
-        let blueprint = Blueprint { built_on: Some(Deathmatch::NAME), recording_version: 2, ..blueprint };
-        let blueprint = remarks::notes(&rules).fold(blueprint, Blueprint::note);
-        Ok(spawns.warnings(&rules).chain(remarks::warnings(&rules)).fold(blueprint, Blueprint::warning))
+            .teams(rules.settings().teams)
+            .level(Arc::clone(&rules.level), spawn_count);
+        Ok(Blueprint { notes, warnings, needs, built_on: Some(Deathmatch::NAME), recording_version: 2, ..blueprint })
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        Ok(Box::new(record::ArenaReview::new(recorded)?))
+        Ok(Box::new(record::ArenaReview::new(recorded, pawn_of::<O>(recorded.rules()))?))
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -90,6 +114,18 @@ impl<O: Objective> Mode for Arena<O> {
     }
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
-        Ok(Box::new(bot::ArenaBot::new(ArenaClient::new(welcome)?, seed)))
+        let client = ArenaClient::with_any_pawn(welcome, pawn_of::<O>(welcome.rules()))?;
+        Ok(Box::new(bot::ArenaBot::new(client, seed)))
     }
+}
+
+/// The part of the rules that an objective is made from.
+#[derive(serde::Deserialize)]
+struct ObjectiveIn<O> {
+    objective: O,
+}
+
+/// The pawn of the objective in a room's rules.
+fn pawn_of<O: Objective>(rules: Result<ObjectiveIn<O>, Malformed>) -> Option<Arc<dyn Pawn>> {
+    rules.ok()?.objective.pawn()
 }

@@ -1,9 +1,11 @@
 //! What an arena match is played for.
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::World;
+use super::{Pawn, World};
 use crate::geometry::Shape;
 use crate::mode::{Outbox, Phase, SettingError};
 use crate::protocol::{Malformed, Message, PlayerId};
@@ -26,10 +28,16 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         Ok(())
     }
 
-    /// The shapes of up to 32 props: things such as doors, which are rewound like players and stop shots. They do not
+    /// The shapes of up to 32 props: things such as shields, which are rewound like players and stop shots. They do not
     /// stop movement. Put them in the world with [`World::place_prop`].
     fn props(&self) -> Vec<Shape> {
         Vec::new()
+    }
+
+    /// Movement of the game's own, in place of the [`StockPawn`](super::StockPawn). It may depend on the objective's
+    /// settings, which clients get, and not on its running state.
+    fn pawn(&self) -> Option<Arc<dyn Pawn>> {
+        None
     }
 
     /// A match begins. Everyone has just spawned, with a score of 0.

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::class::Class;
 use super::rules::Rules;
 use super::settings::Weapon;
 use crate::rewind::Hitbox;
@@ -11,18 +12,32 @@ use crate::time::{TICK_RATE, ticks_in_ms};
 const CLOSE_ENOUGH: f64 = 0.02;
 const ROUNDING_M: f32 = 0.001;
 
-/// Each weapon's real rate of fire.
+/// Each weapon's real rate of fire, and the classes, volumes and movers.
 pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
     let note = |weapon: &Weapon| format!("weapon {}: {:.0} shots a minute", weapon.name, per_minute(weapon));
-    rules.settings().weapon.iter().map(note)
+    let classes = rules.classes.iter().take(rules.settings().class.iter().len()).map(|class| {
+        let weapons: Vec<&str> = class.weapons.iter().map(|&number| rules.weapon(number).name.as_str()).collect();
+        let Class { name, health, armour, movement, .. } = class;
+        format!("class {name}: {health} health, {armour} armour, {} m/s, {}", movement.speed, weapons.join(", "))
+    });
+    rules.settings().weapon.iter().map(note).chain(classes).chain(rules.terms.devices.notes())
 }
 
 pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
     let weapons = rules.settings().weapon.iter().flat_map(|it| [rounded_rate(it), crowded_sky(rules, it)]);
-    let parts = [0, 1].into_iter().flat_map(move |stance| {
+    let stances = (0..rules.classes.len() as u8).flat_map(|class| [false, true].map(|it| rules.stance(class, it)));
+    let parts = stances.flat_map(move |stance| {
         rules.hitboxes.parts(stance).iter().map(move |part| outside_the_collider(rules, stance, part))
     });
-    weapons.chain(parts).flatten()
+    weapons.chain(parts).chain([too_small(rules)]).flatten()
+}
+
+fn too_small(rules: &Rules) -> Option<String> {
+    let [min, max] = rules.level.bounds().map(Vec3::from);
+    let (across, height) = ((max - min).with_y(0.0).max_element(), rules.class(0).movement.height);
+    (across < height).then(|| {
+        format!("the level is {across:.2} m across, and a player is {height} m tall; check the export's scale, which must be in metres")
+    })
 }
 
 fn ticks_between_shots(weapon: &Weapon) -> u64 {
@@ -58,15 +73,17 @@ fn crowded_sky(rules: &Rules, weapon: &Weapon) -> Option<String> {
 
 /// The collider counts as reaching down to the feet at its full width.
 fn outside_the_collider(rules: &Rules, stance: u8, part: &Hitbox) -> Option<String> {
-    let (movement, (a, b, radius)) = (&rules.settings().movement, part.shape.as_capsule());
-    let top = movement.height_in(stance) - movement.radius;
+    let ((class, crouched), (a, b, radius)) = (rules.bearer(stance), part.shape.as_capsule());
+    let Class { name, movement, .. } = rules.class(class);
+    let whose = if rules.classes.len() > 1 { format!(" of the class {name}") } else { String::new() };
+    let top = movement.height_in(crouched) - movement.radius;
     let beyond = |end: Vec3| (end.distance(Vec3::Y * end.y.min(top)) + radius - movement.radius).max(radius - end.y);
     let metres = beyond(a).max(beyond(b));
     (metres > ROUNDING_M).then(|| {
         format!(
-            "the {} hitbox {} reaches {:.1} cm outside the collider, so it can poke through a wall, where it cannot be \
+            "the {} hitbox {}{whose} reaches {:.1} cm outside the collider, so it can poke through a wall, where it cannot be \
              hit",
-            ["standing", "crouching"][usize::from(stance)],
+            ["standing", "crouching"][usize::from(crouched)],
             part.name,
             metres * 100.0
         )

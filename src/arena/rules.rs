@@ -1,23 +1,27 @@
 //! Everything about an arena that does not change while it is played. The server, clients and replays share it.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::class::Class;
+use super::controller::Controller;
+use super::devices::{Devices, Solids};
 use super::judging::Judging;
-use super::movement::Walker;
+use super::pawn::{Pawn, StockPawn};
 use super::settings::{Settings, Weapon};
 use crate::geometry::{Level, Shape};
 use crate::mode::{Incompatible, SettingError};
 use crate::protocol::{MAX_PLAYERS, PlayerId, Welcome};
-use crate::rewind::{Hitbox, Hitboxes, ViewPolicy};
-use crate::time::subticks_in;
+use crate::rewind::{Hitbox, Hitboxes, Run, ViewPolicy};
+use crate::time::{ViewTime, subticks_in};
 
 pub(super) const MAX_PROPS: usize = 32;
 /// In a room. It bounds the work of a tick.
 pub(super) const MAX_PROJECTILES: usize = 16_384;
-/// Standing and crouching come first.
+/// The first class's standing and crouching come first. The other classes' follow the props.
 pub(super) const FIRST_PROP_STANCE: u8 = 2;
 
 /// The rules as they travel and are recorded.
@@ -31,14 +35,21 @@ pub(super) struct RulesData {
     /// The revision of [`Judging`].
     #[serde(default = "Judging::first_revision")]
     pub(super) judging: u32,
+    #[serde(default)]
+    pub(super) devices: Devices,
+    /// The revision of the game's own pawn, if it has one.
+    #[serde(default)]
+    pub(super) pawn: Option<u32>,
 }
 
 /// The rules once they have been checked, with what follows from them.
-#[derive(Debug)]
 pub(super) struct Rules {
     pub(super) terms: RulesData,
     pub(super) level: Arc<Level>,
-    pub(super) walker: Walker,
+    /// At least one.
+    pub(super) classes: Vec<Class>,
+    /// The game's own, as this program has it.
+    own_pawn: Option<Arc<dyn Pawn>>,
     pub(super) hitboxes: Arc<Hitboxes>,
     pub(super) policy: ViewPolicy,
     pub(super) judging: Judging,
@@ -46,20 +57,35 @@ pub(super) struct Rules {
     pub(super) stray: i64,
 }
 
+impl fmt::Debug for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.terms.fmt(f)
+    }
+}
+
 impl Rules {
-    pub(super) fn new(terms: RulesData, level: Arc<Level>) -> Result<Rules, SettingError> {
+    pub(super) fn new(
+        terms: RulesData,
+        level: Arc<Level>,
+        own_pawn: Option<Arc<dyn Pawn>>,
+    ) -> Result<Rules, SettingError> {
         let settings = &terms.settings;
         settings.check()?;
+        terms.devices.check()?;
+        let classes = Class::all(settings)?;
         SettingError::within("max_players", terms.max_players, 1..=MAX_PLAYERS)?;
         if terms.props.len() > MAX_PROPS {
             return Err(SettingError::new("mode", format!("its objective has more than {MAX_PROPS} props")));
         }
         let props = terms.props.iter().map(|&shape| vec![Hitbox::new("prop", shape)]);
+        let mut stances: Vec<_> = classes.iter().flat_map(|class| class.hitbox.hitboxes()).collect();
+        stances.splice(usize::from(FIRST_PROP_STANCE)..usize::from(FIRST_PROP_STANCE), props);
         let ms = |ms: u32| Duration::from_millis(ms.into());
         let judging = Judging::at(terms.judging);
         Ok(Rules {
-            walker: Walker::new(settings.movement.clone(), Arc::clone(&level)),
-            hitboxes: Arc::new(Hitboxes::new(settings.hitbox.hitboxes().chain(props).collect())),
+            classes,
+            own_pawn,
+            hitboxes: Arc::new(Hitboxes::new(stances)),
             policy: ViewPolicy::new(ms(settings.max_rewind_ms), ms(settings.rewind_allowance_ms))
                 .with_span(judging.span),
             judging,
@@ -69,15 +95,63 @@ impl Rules {
         })
     }
 
-    pub(super) fn from_welcome(welcome: &Welcome) -> Result<Rules, Incompatible> {
+    pub(super) fn from_welcome(welcome: &Welcome, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
         let terms = welcome.rules()?;
         let level = welcome.level.clone().ok_or_else(|| Incompatible::new("the room has no level"))?;
-        Rules::new(terms, level)
+        Rules::new(terms, level, own_pawn)
             .map_err(|error| Incompatible::new(format!("the room's rules are not playable: {error}")))
     }
 
     pub(super) fn settings(&self) -> &Settings {
         &self.terms.settings
+    }
+
+    pub(super) fn pawn(&self) -> &dyn Pawn {
+        self.own_pawn.as_deref().filter(|_| self.terms.pawn.is_some()).unwrap_or(&StockPawn)
+    }
+
+    /// Whether [`pawn`](Self::pawn) is the one that the room runs.
+    pub(super) fn has_the_rooms_pawn(&self) -> bool {
+        self.terms.pawn.is_none_or(|revision| self.own_pawn.as_ref().is_some_and(|pawn| pawn.revision() == revision))
+    }
+
+    /// What a client that knows only the first form of the arena would draw wrongly.
+    pub(super) fn beyond_the_first_form(&self) -> Option<&'static str> {
+        let tilts = || (0..=u8::MAX).flat_map(|stance| self.hitboxes.parts(stance)).any(|part| part.pivot.is_some());
+        let uses = [
+            (!self.terms.devices.movers.is_empty(), "lifts and doors"),
+            (self.settings().class.iter().len() > 0, "classes"),
+            (tilts(), "hitboxes that follow the aim"),
+        ];
+        uses.into_iter().find_map(|(is_used, what)| is_used.then_some(what))
+    }
+
+    pub(super) fn solids<'a>(&'a self, runs: &'a [Run], time: impl Into<ViewTime>) -> Solids<'a> {
+        Solids { level: &self.level, movers: &self.terms.devices.movers, runs, time: time.into(), view: None }
+    }
+
+    pub(super) fn controller<'a>(&'a self, class: u8, solids: Solids<'a>) -> Controller<'a> {
+        Controller { limits: &self.class(class).limits, solids }
+    }
+
+    /// The first class, if there is no such number.
+    pub(super) fn class(&self, number: u8) -> &Class {
+        self.classes.get(usize::from(number)).unwrap_or(&self.classes[0])
+    }
+
+    pub(super) fn is_class(&self, number: u8) -> bool {
+        usize::from(number) < self.classes.len()
+    }
+
+    pub(super) fn stance(&self, class: u8, crouched: bool) -> u8 {
+        let before = if class > 0 && self.is_class(class) { 2 * class + self.terms.props.len() as u8 } else { 0 };
+        before + u8::from(crouched)
+    }
+
+    /// The class of a player in this stance, and whether it is crouched.
+    pub(super) fn bearer(&self, stance: u8) -> (u8, bool) {
+        let own = if stance < FIRST_PROP_STANCE { stance } else { stance.saturating_sub(self.terms.props.len() as u8) };
+        (own / 2, own % 2 == 1)
     }
 
     /// Players, and then props.
@@ -94,7 +168,13 @@ impl Rules {
         &self.settings().weapon[usize::from(self.weapon_number(number))]
     }
 
-    pub(super) fn weapon_number(&self, number: u8) -> u8 {
+    /// What a player of `class` holds when it asks for weapon `number`: its first, if that is not one of its own.
+    pub(super) fn weapon_for(&self, class: u8, number: u8) -> u8 {
+        let (own, number) = (&self.class(class).weapons, self.weapon_number(number));
+        if own.contains(&number) { number } else { own[0] }
+    }
+
+    fn weapon_number(&self, number: u8) -> u8 {
         number.min(self.settings().weapon.len() as u8 - 1)
     }
 
@@ -111,8 +191,11 @@ impl Rules {
 
     #[cfg(test)]
     pub(super) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
-        let (settings, objective) = (serde_json::from_value(json).unwrap(), serde_json::Value::Null);
-        let terms = RulesData { max_players: 8, settings, props: Vec::new(), objective, judging: Judging::REVISION };
-        Arc::new(Rules::new(terms, level).unwrap())
+        let objective = serde_json::Value::Null;
+        let settings = Settings::read(&mut crate::mode::Table::new(json), &objective).unwrap();
+        let devices = Devices::new(&settings.node, &crate::mode::Map::new(Arc::clone(&level))).unwrap().0;
+        let (props, judging) = (Vec::new(), Judging::REVISION);
+        let terms = RulesData { max_players: 8, settings, props, objective, judging, devices, pawn: None };
+        Arc::new(Rules::new(terms, level, None).unwrap())
     }
 }

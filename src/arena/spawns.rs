@@ -1,11 +1,14 @@
 //! Where players appear.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 
 use super::rules::Rules;
 use super::settings::Settings;
 use crate::geometry::{Ray, to_mm};
 use crate::mode::{Map, SettingError, Spawn};
+use crate::time::Tick;
 
 /// At least one spawn.
 #[derive(Debug)]
@@ -57,22 +60,52 @@ impl Spawns {
         self.0.iter().filter(move |spawn| wanted.is_none_or(|team| spawn.team == team)).map(|spawn| spawn.position)
     }
 
-    pub(super) fn warnings(&self, rules: &Rules) -> impl Iterator<Item = String> {
-        let movement = &rules.settings().movement;
-        self.0.iter().enumerate().filter_map(|(index, &Spawn { position: [x, y, z], .. })| {
-            let waist = [x, y + movement.height / 2.0, z];
-            let over_nothing =
-                rules.level.cast(&Ray { origin: waist, direction: [0.0, -1.0, 0.0] }, f32::MAX).is_none();
-            let problem = if !rules.walker.fits_at([x, y, z]) || is_enclosed(rules, waist) {
-                "is inside a wall"
-            } else if over_nothing && movement.gravity > 0.0 {
-                "is over nothing"
-            } else {
-                return None;
-            };
-            Some(format!("spawn {index} at [{x}, {y}, {z}] {problem}"))
-        })
+    /// How many each team has, if any is kept for one.
+    pub(super) fn note(&self) -> Option<String> {
+        let counts = self.by_team();
+        let count = |(team, count): (&Option<u8>, &usize)| {
+            team.map_or(format!("{count} shared"), |team| format!("{count} for team {team}"))
+        };
+        counts
+            .keys()
+            .any(Option::is_some)
+            .then(|| format!("spawns: {}", counts.iter().map(count).collect::<Vec<_>>().join(", ")))
     }
+
+    pub(super) fn warnings(&self, rules: &Rules) -> impl Iterator<Item = String> {
+        let misplaced = self.0.iter().enumerate().filter_map(|(index, &Spawn { position: [x, y, z], .. })| {
+            let (class, problem) =
+                (0..rules.classes.len() as u8).find_map(|class| Some((class, problem(rules, class, [x, y, z])?)))?;
+            let whom = if class > 0 { format!(", for the class {}", rules.class(class).name) } else { String::new() };
+            Some(format!("spawn {index} at [{x}, {y}, {z}] {problem}{whom}"))
+        });
+        let teams = rules.settings().teams;
+        let unused =
+            self.by_team().into_keys().flatten().filter(move |&team| teams > 0 && team >= teams).map(move |team| {
+                format!(
+                    "a spawn is for team {team}, and the teams are 0 to {}; Godot exports a second spawn_team1 as \
+                 spawn_team12, so name them spawn_team1_a, spawn_team1_b and so on",
+                    teams - 1
+                )
+            });
+        misplaced.chain(unused)
+    }
+
+    fn by_team(&self) -> BTreeMap<Option<u8>, usize> {
+        let mut counts = BTreeMap::new();
+        self.0.iter().for_each(|spawn| *counts.entry(spawn.team).or_default() += 1);
+        counts
+    }
+}
+
+fn problem(rules: &Rules, class: u8, [x, y, z]: [f32; 3]) -> Option<&'static str> {
+    let (movement, solids) = (&rules.class(class).movement, rules.solids(&[], Tick(0)));
+    let waist = [x, y + movement.height / 2.0, z];
+    if !rules.controller(class, solids).fits_at([x, y, z]) || is_enclosed(rules, waist) {
+        return Some("is inside a wall");
+    }
+    let below = solids.cast(&Ray { origin: waist, direction: [0.0, -1.0, 0.0] }, f32::MAX);
+    (below.is_none() && movement.gravity > 0.0).then_some("is over nothing")
 }
 
 /// Whether `point` is deep in a solid: all around it are the backs of faces, and the one above is a back too. A room
@@ -80,8 +113,8 @@ impl Spawns {
 fn is_enclosed(rules: &Rules, point: [f32; 3]) -> bool {
     const THICKEST_M: f32 = 8.0;
     [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::Y].into_iter().all(|direction| {
-        let normal = rules.level.normal_at(&Ray { origin: point, direction: direction.into() }, THICKEST_M);
-        normal.is_some_and(|normal| normal.dot(direction) > 0.0)
+        let surface = rules.level.surface(&Ray { origin: point, direction: direction.into() }, THICKEST_M);
+        surface.is_some_and(|(_, normal)| normal.dot(direction) > 0.0)
     })
 }
 

@@ -25,8 +25,7 @@ pub(super) struct WeaponState {
 
 impl WeaponState {
     /// Lets one input's time pass, with `weapon` in hand. A switch keeps the cooldown and abandons a reload.
-    pub(super) fn advance(&mut self, rules: &Rules, weapon: u8) {
-        let weapon = rules.weapon_number(weapon);
+    pub(super) fn advance(&mut self, weapon: u8) {
         self.cooldown = self.cooldown.saturating_sub(1);
         if weapon != self.weapon {
             (self.weapon, self.reload) = (weapon, 0);
@@ -52,7 +51,7 @@ impl WeaponState {
 
     /// The state after a next input that fires `weapon`, or why the weapon would refuse.
     pub(super) fn after_firing(mut self, rules: &Rules, weapon: u8) -> Result<WeaponState, VoidReason> {
-        self.advance(rules, weapon);
+        self.advance(weapon);
         self.fire(rules)?;
         Ok(self)
     }

@@ -19,7 +19,7 @@ pub(super) fn map(teams: u8) -> Result<Map, SettingError> {
         let team = (2..=SPAWNS).contains(&teams).then(|| index * teams / SPAWNS);
         Spawn { position: [libm::roundf(cos * SPAWN_RING_M), 0.0, libm::roundf(sin * SPAWN_RING_M)], team }
     };
-    Ok(Map { level: Arc::new(level), spawns: (0..SPAWNS).map(spawn).collect() })
+    Ok(Map { spawns: (0..SPAWNS).map(spawn).collect(), ..Map::new(Arc::new(level)) })
 }
 
 fn mesh() -> Mesh {

@@ -58,6 +58,7 @@ pub(crate) struct Group {
     pub(crate) movement: Option<String>,
     pub(crate) aim: Option<String>,
     pub(crate) cheat: Option<String>,
+    pub(crate) class: Option<String>,
     pub(crate) fire_every_ms: f64,
     pub(crate) at: Vec<Cue>,
     pub(crate) expect: BTreeMap<String, Expectation>,
@@ -81,6 +82,7 @@ impl Default for Group {
             movement: None,
             aim: None,
             cheat: None,
+            class: None,
             fire_every_ms: 200.0,
             at: Vec::new(),
             expect: BTreeMap::new(),
@@ -98,6 +100,7 @@ pub(crate) struct Cue {
     pub(crate) movement: Option<String>,
     pub(crate) aim: Option<String>,
     pub(crate) cheat: Option<String>,
+    pub(crate) class: Option<String>,
     pub(crate) freeze_ms: Option<u32>,
     pub(crate) reconnect_after_ms: Option<u32>,
 }

@@ -74,8 +74,8 @@ impl BotTask {
         let quic_seed = destination.wall.is_virtual().then(|| self.rng.next_u64());
         let connection = tokio::spawn(connection.run(Arc::clone(&socket) as _, destination.server, quic_seed));
 
-        let mut orders =
-            Orders { fire_every: Duration::from_secs_f64(group.fire_every_ms / 1000.0), ..Orders::default() };
+        let fire_every = Duration::from_secs_f64(group.fire_every_ms / 1000.0);
+        let mut orders = Orders { fire_every, class: group.class.clone(), ..Orders::default() };
         change(&mut orders, [&group.movement, &group.aim, &group.cheat]);
         let mut playing = Playing { client, socket: Arc::clone(&socket), link, orders, next_cue: 0, joins: 0 };
         self.run_frames(&mut playing, group, &destination).await;
@@ -94,7 +94,7 @@ impl BotTask {
         let end = Duration::from_secs_f64(group.leave_s.unwrap_or(f64::MAX).min(self.script.plan.duration_s));
         let leaves_early = end.as_secs_f64() < self.script.plan.duration_s;
         let (mut due, mut last) = (Instant::now() + frame.mul_f32(self.rng.unit()), Instant::now());
-        let resting = Orders::default();
+        let resting = Orders { class: group.class.clone(), ..Orders::default() };
         loop {
             sleep_until(due).await;
             let (now, was_joined) = (Instant::now(), *playing.client.status() == Status::Joined);
@@ -169,6 +169,7 @@ impl Playing {
         self.link = cue.link.applied_to(self.link);
         self.socket.set(self.link);
         change(&mut self.orders, [&cue.movement, &cue.aim, &cue.cheat]);
+        self.orders.class = cue.class.clone().or(self.orders.class.take());
         cue.reconnect_after_ms.inspect(|&pause| self.client.sever(ms(pause)));
         let thaw = cue.freeze_ms.map(|freeze| now + ms(freeze));
         thaw.inspect(|&thaw| self.socket.freeze_until(thaw)).unwrap_or(now)
@@ -184,7 +185,11 @@ fn change(orders: &mut Orders, words: [&Option<String>; 3]) {
 fn make_bot(script: &Script, group: usize, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
     let unknown = || Incompatible::new(format!("this program has no bots for the mode {:?}", welcome.mode));
     let mode = script.modes.get(&welcome.mode).ok_or_else(unknown)?;
-    let words = script.plan.bot[group].check_words(&[mode.vocabulary()]);
+    let group = &script.plan.bot[group];
+    let words = group.check_words(&[mode.vocabulary()]);
     words.map_err(|error| Incompatible::new(format!("in the mode {:?}, {error}", welcome.mode)))?;
-    mode.bot(welcome, seed)
+    let bot = mode.bot(welcome, seed)?;
+    let mut classes = group.at.iter().map(|cue| &cue.class).chain([&group.class]);
+    classes.try_for_each(|class| bot.check(&Orders { class: class.clone(), ..Orders::default() }))?;
+    Ok(bot)
 }

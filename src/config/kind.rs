@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ConfigError, Document, load_map, suggest};
+use super::{ConfigError, Document, load_map, load_map_shapes, suggest};
 use crate::mode::{Blueprint, Map, Mode, Modes, SettingError, Setup, Table};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, text};
 
@@ -17,6 +17,7 @@ use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, text};
 struct Common {
     mode: Option<String>,
     map: Option<PathBuf>,
+    map_shapes: bool,
     min_players: Option<usize>,
     max_spectators: usize,
     wait_s: f64,
@@ -30,6 +31,7 @@ impl Default for Common {
         Common {
             mode: None,
             map: None,
+            map_shapes: false,
             min_players: None,
             max_spectators: 16,
             wait_s: 60.0,
@@ -57,7 +59,8 @@ pub(crate) struct Kind {
 pub(super) struct KindReader<'a> {
     pub(super) document: &'a Document,
     pub(super) modes: &'a Modes,
-    pub(super) maps: BTreeMap<PathBuf, Map>,
+    /// By path, and whether its shapes were read.
+    pub(super) maps: BTreeMap<(PathBuf, bool), Map>,
 }
 
 impl KindReader<'_> {
@@ -76,8 +79,12 @@ impl KindReader<'_> {
         }
         let common: Common = setup.settings()?;
         let mode = Arc::clone(self.mode(name, common.mode.as_deref())?);
-        setup.map = common.map.as_ref().map(|path| self.map(self.document.resolve(path))).transpose()?;
+        setup.map = common.map.as_ref().map(|path| self.map(self.document.resolve(path), &common)).transpose()?;
+        if common.map_shapes && setup.map.is_none() {
+            return Err(SettingError::new("map_shapes", "needs a map"));
+        }
         let mut blueprint = mode.configure(setup)?;
+        blueprint.warnings.splice(..0, setup.map.iter().flat_map(|map| map.warnings.clone()));
         if setup.map.is_some() && blueprint.level.is_none() {
             return Err(SettingError::new("map", format!("the mode {:?} uses no map", mode.name())));
         }
@@ -115,11 +122,13 @@ impl KindReader<'_> {
         })
     }
 
-    fn map(&mut self, path: PathBuf) -> Result<Map, SettingError> {
-        if let Some(map) = self.maps.get(&path) {
+    fn map(&mut self, path: PathBuf, common: &Common) -> Result<Map, SettingError> {
+        let key = (path, common.map_shapes);
+        if let Some(map) = self.maps.get(&key) {
             return Ok(map.clone());
         }
-        let map = load_map(&path).map_err(|error| SettingError::new("map", format!("{}: {error}", path.display())))?;
-        Ok(self.maps.entry(path).or_insert(map).clone())
+        let map = if common.map_shapes { load_map_shapes(&key.0) } else { load_map(&key.0) };
+        let map = map.map_err(|error| SettingError::new("map", format!("{}: {error}", key.0.display())))?;
+        Ok(self.maps.entry(key).or_insert(map).clone())
     }
 }

@@ -17,7 +17,7 @@ pub use self::document::ConfigError;
 pub(crate) use self::document::{Document, read_text, suggest};
 pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
-pub use self::map::{MapError, load as load_map};
+pub use self::map::{MapError, load as load_map, load_shapes as load_map_shapes};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, WebhookSettings};
 use crate::mode::{Modes, Table};

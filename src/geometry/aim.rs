@@ -68,6 +68,12 @@ pub(crate) fn turn(yaw: u16) -> impl Fn(Vec3) -> Vec3 + Copy {
     move |v| Vec3::new(v.x * cos + v.z * sin, v.y, v.z * cos - v.x * sin)
 }
 
+/// The rotation about X by `pitch`, which lifts -Z.
+pub(crate) fn tilt(pitch: i32) -> impl Fn(Vec3) -> Vec3 {
+    let (sin, cos) = libm::sincosf(pitch as f32 * PITCH_UNIT);
+    move |v| Vec3::new(v.x, v.y * cos - v.z * sin, v.z * cos + v.y * sin)
+}
+
 pub(crate) fn to_mm(metres: Vec3) -> [i32; 3] {
     metres.to_array().map(|m| (f64::from(m) * 1000.0 + 0.5f64.copysign(m.into())) as i32)
 }

@@ -125,9 +125,9 @@ impl Level {
         self.first_on(ray, range).map(|(_, distance)| distance)
     }
 
-    /// The normal of that triangle, by its winding.
-    pub(crate) fn normal_at(&self, ray: &Ray, range: f32) -> Option<Vec3> {
-        self.first_on(ray, range).map(|(index, _)| self.triangle(index).normal)
+    /// The same, with the normal of that triangle, by its winding.
+    pub(crate) fn surface(&self, ray: &Ray, range: f32) -> Option<(f32, Vec3)> {
+        self.first_on(ray, range).map(|(index, distance)| (distance, self.triangle(index).normal))
     }
 
     fn first_on(&self, ray: &Ray, range: f32) -> Option<(u32, f32)> {

@@ -4,11 +4,13 @@ mod aim;
 mod level;
 mod mesh;
 mod shape;
+mod solid;
 mod tree;
 mod triangle;
 
 pub use aim::{Aim, Ray};
-pub(crate) use aim::{from_mm, to_mm, turn};
+pub(crate) use aim::{from_mm, tilt, to_mm, turn};
 pub use level::{Level, LevelError};
 pub use shape::Shape;
+pub(crate) use solid::{capsule, cuboid, cylinder};
 pub(crate) use triangle::Triangle;

@@ -79,7 +79,7 @@ impl Shape {
 }
 
 /// How far along the segment from zero to `axis` its nearest point to `point` lies, from 0 to 1.
-pub(super) fn share_along(point: Vec3, axis: Vec3) -> f32 {
+fn share_along(point: Vec3, axis: Vec3) -> f32 {
     let length_squared = axis.length_squared();
     if length_squared > 1e-12 { (point.dot(axis) / length_squared).clamp(0.0, 1.0) } else { 0.0 }
 }

@@ -3,7 +3,6 @@
 use glam::{Vec3, Vec3A};
 
 use super::Ray;
-use super::shape::share_along;
 
 /// Boxes are this much larger than their triangles, so that no answer depends on rounding in a test against a box.
 const PADDING: f32 = 0.002;
@@ -18,7 +17,7 @@ pub(crate) struct Triangle {
 
 impl Triangle {
     /// `None` if it has no area.
-    pub(super) fn new(corners: [Vec3; 3]) -> Option<Triangle> {
+    pub(crate) fn new(corners: [Vec3; 3]) -> Option<Triangle> {
         let [a, b, c] = corners.map(Vec3::as_dvec3);
         let normal = (b - a).cross(c - a);
         let bounds = [(a.min(b).min(c).as_vec3() - PADDING).into(), (a.max(b).max(c).as_vec3() + PADDING).into()];
@@ -45,23 +44,11 @@ impl Triangle {
         (u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP && distance >= 0.0).then_some(distance as f32)
     }
 
-    /// The triangle's nearest point to `point`, if that is closer than `reach`.
-    pub(crate) fn nearest_within(&self, point: Vec3, reach: f32) -> Option<Vec3> {
-        let height = (point - self.corners[0]).dot(self.normal);
-        if height.abs() >= reach {
-            return None;
+    pub(crate) fn moved(&self, by: Vec3) -> Triangle {
+        Triangle {
+            bounds: self.bounds.map(|it| it + Vec3A::from(by)),
+            corners: self.corners.map(|it| it + by),
+            ..*self
         }
-        // The nearest point is on an edge that the point lies outside of, or else straight below it.
-        let mut on_edge: Option<Vec3> = None;
-        for i in 0..3 {
-            let (start, edge) = (self.corners[i], self.corners[(i + 1) % 3] - self.corners[i]);
-            if edge.cross(point - start).dot(self.normal) < 0.0 {
-                let candidate = start + edge * share_along(point - start, edge);
-                if on_edge.is_none_or(|best| candidate.distance_squared(point) < best.distance_squared(point)) {
-                    on_edge = Some(candidate);
-                }
-            }
-        }
-        Some(on_edge.unwrap_or(point - self.normal * height)).filter(|p| p.distance_squared(point) < reach * reach)
     }
 }

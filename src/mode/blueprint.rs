@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Room;
 use crate::geometry::Level;
-use crate::protocol::MAX_PLAYERS;
+use crate::protocol::{MAX_PLAYERS, Takes};
 
 /// What a [`Mode`](super::Mode) made of its settings.
 pub struct Blueprint {
@@ -21,6 +21,8 @@ pub struct Blueprint {
     pub(crate) spawns: usize,
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
+    /// What a client must be able to take, and what in the room calls for that.
+    pub(crate) needs: Option<(Takes, &'static str)>,
     /// The oldest version of the format whose readers can check its recordings.
     pub(crate) recording_version: u32,
     /// The mode that can review its recordings in a program that lacks its own.
@@ -43,6 +45,7 @@ impl Blueprint {
             spawns: 0,
             notes: Vec::new(),
             warnings: Vec::from_iter(too_many),
+            needs: None,
             recording_version: 1,
             built_on: None,
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{ClientHalf, Uplink};
+use super::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice};
 use crate::time::Clock;
 
@@ -11,6 +11,12 @@ use crate::time::Clock;
 pub trait Bot: Send {
     /// The half that the connection drives.
     fn half(&mut self) -> &mut dyn ClientHalf;
+
+    /// Refuses orders that its room cannot carry out, such as a class that it lacks. It is asked once for each that its
+    /// script holds.
+    fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
+        orders.class.as_ref().map_or(Ok(()), |_| Err(Incompatible::new("this mode has no classes")))
+    }
 
     /// Looks at this frame and decides what to do. `now` is the bot's own clock.
     fn act(&mut self, orders: &Orders, now: Duration);
@@ -55,12 +61,14 @@ pub struct Orders {
     pub cheat: String,
     /// The script's `fire_every_ms`.
     pub fire_every: Duration,
+    /// The script's `class`.
+    pub class: Option<String>,
 }
 
 impl Default for Orders {
     fn default() -> Orders {
         let fire_every = Duration::from_millis(200);
-        Orders { movement: "still".into(), aim: "none".into(), cheat: "none".into(), fire_every }
+        Orders { movement: "still".into(), aim: "none".into(), cheat: "none".into(), fire_every, class: None }
     }
 }
 

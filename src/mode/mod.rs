@@ -7,6 +7,7 @@
 mod blueprint;
 mod bot;
 mod half;
+mod map;
 mod outbox;
 mod registry;
 mod review;
@@ -19,6 +20,8 @@ mod synctest;
 pub use blueprint::Blueprint;
 pub use bot::{Bot, Orders, Tally, Vocabulary};
 pub use half::{ClientHalf, Incompatible, Uplink};
+pub(crate) use map::MapFile;
+pub use map::{Map, Node, Spawn};
 pub(crate) use outbox::{Counts, Mailbox};
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
@@ -29,7 +32,7 @@ pub use segment::Segment;
 pub(crate) use segment::{MAX_MEMBERS, Member};
 pub use settings::SettingError;
 pub(crate) use settings::Table;
-pub use setup::{Map, Setup, Spawn};
+pub use setup::Setup;
 pub use synctest::{Divergence, SyncReport, SyncTest};
 
 use crate::protocol::Welcome;

@@ -54,7 +54,17 @@ impl Table {
     }
 
     pub(crate) fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
-        let settings: T = serde_path_to_error::deserialize(&self.given).map_err(|error| {
+        self.read_edited(|_| {})
+    }
+
+    /// Reads a copy of the table that `edit` has changed.
+    pub(crate) fn read_edited<T>(&mut self, edit: impl FnOnce(&mut Value)) -> Result<T, SettingError>
+    where
+        T: DeserializeOwned + Serialize,
+    {
+        let mut given = self.given.clone();
+        edit(&mut given);
+        let settings: T = serde_path_to_error::deserialize(&given).map_err(|error| {
             let path = error.path().iter().map(|segment| match segment {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),

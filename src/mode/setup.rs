@@ -1,33 +1,11 @@
 //! What a mode is given to configure a kind of room.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{SettingError, Table};
-use crate::geometry::Level;
-
-/// A place where a player can appear.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Spawn {
-    /// The feet, in metres.
-    pub position: [f32; 3],
-    /// The team that it is kept for.
-    pub team: Option<u8>,
-}
-
-/// What the config's `map` file holds.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Map {
-    /// Its collision mesh.
-    pub level: Arc<Level>,
-    /// Its spawn nodes.
-    pub spawns: Vec<Spawn>,
-}
+use super::{Map, SettingError, Table};
 
 /// One `[room.NAME]` table of the config.
 #[derive(Debug)]

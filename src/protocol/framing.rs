@@ -106,7 +106,13 @@ pub(crate) fn put_event<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, bo
 
 /// Appends a message whose body `write` appends.
 pub(crate) fn put_message_with(buffer: &mut Vec<u8>, tag: u8, write: impl FnOnce(&mut Vec<u8>)) {
-    buffer.extend([tag, 0]);
+    buffer.push(tag);
+    put_bytes_with(buffer, write);
+}
+
+/// Appends a length, and then the bytes that `write` appends.
+pub(crate) fn put_bytes_with(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    buffer.push(0);
     let start = buffer.len();
     write(buffer);
     let len = buffer.len() - start;

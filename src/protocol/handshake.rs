@@ -9,8 +9,24 @@ use super::ids::PlayerFields;
 use super::{LevelForm, Malformed, Message, Player, Role, VERSION, put_message, tag, text};
 use crate::geometry::Level;
 
-/// A bit of the hello's last field, which lists what a client can take beyond the first form of the protocol.
-const TAKES_PACKED_LEVELS: u64 = 1;
+/// The hello's last field: what a client can take beyond the first form of the protocol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Takes(u64);
+
+impl Takes {
+    pub(crate) const PACKED_LEVELS: Takes = Takes(1);
+    /// Movers, classes and hitboxes that tilt.
+    pub(crate) const ARENA_2: Takes = Takes(1 << 1);
+    pub(crate) const ALL: Takes = Takes(0b11);
+
+    pub(crate) fn includes(self, other: Takes) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub(crate) fn level_form(self) -> LevelForm {
+        if self.includes(Takes::PACKED_LEVELS) { LevelForm::Packed } else { LevelForm::Plain }
+    }
+}
 
 /// The secret that lets a dropped client back into its own slot.
 pub(crate) type RejoinKey = [u8; 16];
@@ -26,14 +42,13 @@ pub(crate) struct Hello {
     pub(crate) build: String,
     /// Hashes of the levels that the client has, and so need not be sent.
     pub(crate) levels: Vec<[u8; 32]>,
-    pub(crate) level_form: LevelForm,
+    pub(crate) takes: Takes,
 }
 
 impl Hello {
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        let Hello { room, role, name, token, rejoin_key, build, levels, level_form } = self;
-        let takes = if *level_form == LevelForm::Packed { TAKES_PACKED_LEVELS } else { 0 };
-        let body = (VERSION, VERSION, room, role.code(), name, token, rejoin_key, build, levels, takes);
+        let Hello { room, role, name, token, rejoin_key, build, levels, takes } = self;
+        let body = (VERSION, VERSION, room, role.code(), name, token, rejoin_key, build, levels, takes.0);
         put_message(buffer, tag::HELLO, &body);
     }
 
@@ -54,10 +69,7 @@ impl Hello {
             rejoin_key: body.take()?,
             build: body.take()?,
             levels: body.take()?,
-            level_form: match body.take::<u64>().unwrap_or(0) & TAKES_PACKED_LEVELS {
-                0 => LevelForm::Plain,
-                _ => LevelForm::Packed,
-            },
+            takes: Takes(body.take().unwrap_or(0)),
         })
     }
 }

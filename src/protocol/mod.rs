@@ -15,9 +15,9 @@ pub(crate) mod text;
 
 pub use close::{CloseCode, Goodbye};
 pub use framing::{FIRST_MODE_TAG, Malformed, Message, Messages, Reader, put_message};
-pub(crate) use framing::{Reassembler, put, put_event, put_message_with};
+pub(crate) use framing::{Reassembler, put, put_bytes_with, put_event, put_message_with};
 pub use handshake::Welcome;
-pub(crate) use handshake::{Hello, RejoinKey, WelcomeMessage};
+pub(crate) use handshake::{Hello, RejoinKey, Takes, WelcomeMessage};
 pub use ids::{Player, PlayerId, Role};
 pub(crate) use level::LevelForm;
 pub use notice::{EndReason, Notice};

@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::{Picture, Pose};
+use super::{Picture, Pose, Run};
 use crate::time::{Tick, View};
 
 /// How many ticks a [`History`] keeps.
@@ -25,16 +25,19 @@ pub(super) struct Frame {
     tick: Option<Tick>,
     poses: Vec<Option<Pose>>,
     pub(super) lanes: Vec<Lanes>,
+    /// By mover.
+    runs: Vec<Run>,
 }
 
 impl Frame {
     fn new(slots: usize) -> Frame {
         let empty = Lanes { x: Vec4::NAN, z: Vec4::NAN };
-        Frame { tick: None, poses: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)] }
+        Frame { tick: None, poses: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)], runs: Vec::new() }
     }
 
-    fn fill(&mut self, tick: Tick, poses: &[Option<Pose>]) {
+    fn fill(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[Run]) {
         self.tick = Some(tick);
+        runs.clone_into(&mut self.runs);
         for (slot, kept) in self.poses.iter_mut().enumerate() {
             *kept = poses.get(slot).copied().flatten();
             let (lanes, lane) = (&mut self.lanes[slot / LANES], slot % LANES);
@@ -64,18 +67,22 @@ impl History {
 
     /// Keeps `poses`, by slot, as the world at `tick`. The world stood still during any ticks that were skipped.
     pub fn record(&mut self, tick: Tick, poses: &[Option<Pose>]) {
+        self.record_with_runs(tick, poses, &[]);
+    }
+
+    pub(crate) fn record_with_runs(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[Run]) {
         if let Some(newest) = self.newest.filter(|&newest| tick > newest + 1) {
-            let still = self.frames[newest.ring_index(HISTORY_TICKS)].poses.clone();
+            let still = self.frames[newest.ring_index(HISTORY_TICKS)].clone();
             for skipped in (newest + 1).max(tick - HISTORY_TICKS as u64).0..tick.0 {
-                self.insert(Tick(skipped), &still);
+                self.insert(Tick(skipped), &still.poses, &still.runs);
             }
         }
-        self.insert(tick, poses);
+        self.insert(tick, poses, runs);
     }
 
     /// Keeps one tick and leaves the others as they are, as a client must for snapshots that are lost or reordered.
-    pub(crate) fn insert(&mut self, tick: Tick, poses: &[Option<Pose>]) {
-        self.frames[tick.ring_index(HISTORY_TICKS)].fill(tick, poses);
+    pub(crate) fn insert(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[Run]) {
+        self.frames[tick.ring_index(HISTORY_TICKS)].fill(tick, poses, runs);
         self.newest = self.newest.max(Some(tick));
     }
 
@@ -89,9 +96,19 @@ impl History {
         self.frame(tick).map(Frame::poses)
     }
 
+    /// The movers' runs as `tick` left them; none if it is not kept.
+    pub(crate) fn runs(&self, tick: Tick) -> &[Run] {
+        self.frame(tick).map_or(&[], |frame| &frame.runs)
+    }
+
     /// The world as `view` shows it, if both of its ticks are kept.
     pub fn picture(&self, view: View) -> Option<Picture<'_>> {
-        Some(Picture { from: self.frame(view.from())?, to: self.frame(view.to())?, fraction: view.fraction() })
+        Some(Picture {
+            from: self.frame(view.from())?,
+            to: self.frame(view.to())?,
+            fraction: view.fraction(),
+            shifts: &[],
+        })
     }
 
     fn frame(&self, tick: Tick) -> Option<&Frame> {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::Body;
-use crate::geometry::{Ray, Shape, turn};
+use crate::geometry::{Ray, Shape, tilt, turn};
 
 /// One named part.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,12 +15,25 @@ pub struct Hitbox {
     pub shape: Shape,
     /// Damage to this part is multiplied by it.
     pub multiplier: f32,
+    /// The point about which it tilts with the body's pitch, if it does.
+    pub pivot: Option<[f32; 3]>,
 }
 
 impl Hitbox {
     /// A part that takes plain damage.
     pub fn new(name: impl Into<String>, shape: Shape) -> Hitbox {
-        Hitbox { name: name.into(), shape, multiplier: 1.0 }
+        Hitbox { name: name.into(), shape, multiplier: 1.0, pivot: None }
+    }
+
+    /// Where a point goes when the part is tilted by `pitch`. With a negated one, where it comes from.
+    fn tilted(&self, point: Vec3, pitch: i32) -> Vec3 {
+        self.pivot.map(Vec3::from).map_or(point, |pivot| pivot + tilt(pitch)(point - pivot))
+    }
+
+    /// Two balls that hold it at any pitch.
+    fn balls(&self) -> [(Vec3, f32); 2] {
+        let (a, b, radius) = self.shape.as_capsule();
+        [a, b].map(|end| self.pivot.map(Vec3::from).map_or((end, radius), |it| (it, it.distance(end) + radius)))
     }
 }
 
@@ -40,15 +53,14 @@ impl Hitboxes {
     /// `stances[n]` holds the parts of a body whose [`Pose::stance`](super::Pose::stance) is `n`, 256 at most.
     pub fn new(mut stances: Vec<Vec<Hitbox>>) -> Hitboxes {
         stances.iter_mut().for_each(|parts| parts.truncate(256));
-        let shapes = || stances.iter().flatten().map(|part| part.shape);
-        let balls = || shapes().map(|shape| shape.as_capsule()).flat_map(|(a, b, radius)| [(a, radius), (b, radius)]);
+        let balls = || stances.iter().flatten().flat_map(Hitbox::balls);
         let low = balls().map(|(centre, radius)| centre.y - radius).fold(0.0, f32::min);
         let high = balls().map(|(centre, radius)| centre.y + radius).fold(0.0, f32::max);
         let bound_height = low.midpoint(high);
         let reach =
             balls().map(|(centre, radius)| centre.distance(Vec3::Y * bound_height) + radius).fold(0.0, f32::max);
         let width = balls().map(|(centre, radius)| centre.with_y(0.0).length() + radius).fold(0.0, f32::max);
-        let turns = shapes().any(|shape| shape.turns());
+        let turns = stances.iter().flatten().any(|part| part.shape.turns() || part.pivot.is_some());
         // It covers the rounding of the quick tests, which are coarser than the exact one.
         let margin = 0.02;
         Hitboxes { stances, bound_height, bound_radius: reach + margin, bound_width: width + margin, turns }
@@ -63,9 +75,11 @@ impl Hitboxes {
     /// sphere around it.
     pub fn placed(&self, body: &Body) -> impl Iterator<Item = (&Hitbox, [f32; 3], [f32; 3], f32)> {
         let (rotate, feet) = (turn(if self.turns { body.yaw } else { 0 }), Vec3::from(body.position));
+        let pitch = body.pitch.into();
         self.parts(body.stance).iter().map(move |part| {
             let (a, b, radius) = part.shape.as_capsule();
-            (part, (feet + rotate(a)).into(), (feet + rotate(b)).into(), radius)
+            let [a, b] = [a, b].map(|end| (feet + rotate(part.tilted(end, pitch))).into());
+            (part, a, b, radius)
         })
     }
 
@@ -79,9 +93,16 @@ impl Hitboxes {
         let rotate = turn(if self.turns { body.yaw.wrapping_neg() } else { 0 });
         let origin = rotate(Vec3::from(ray.origin) - Vec3::from(body.position)).into();
         let local = Ray { origin, direction: rotate(ray.direction.into()).into() };
+        let for_part = |part: &Hitbox| match (part.pivot, -i32::from(body.pitch)) {
+            (Some(_), back) => Ray {
+                origin: part.tilted(origin.into(), back).into(),
+                direction: tilt(back)(local.direction.into()).into(),
+            },
+            (None, _) => local,
+        };
         let measured = (0..=u8::MAX).zip(self.parts(body.stance));
         measured
-            .filter_map(|(index, part)| Some((index, measure(&part.shape, &local)?)))
+            .filter_map(|(index, part)| Some((index, measure(&part.shape, &for_part(part))?)))
             .min_by(|a, b| a.1.total_cmp(&b.1))
     }
 }

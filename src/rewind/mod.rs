@@ -29,6 +29,7 @@ mod hitboxes;
 mod picture;
 mod policy;
 mod pose;
+mod riding;
 mod spread;
 #[cfg(test)]
 mod tests;
@@ -40,5 +41,6 @@ pub use picture::{Impact, NearMiss, Picture};
 pub use policy::{Clamp, Ruling, ViewPolicy};
 pub(crate) use policy::{Leeway, Span};
 pub use pose::{Body, Pose};
+pub(crate) use riding::{Ride, Run};
 pub(crate) use spread::Spread;
 pub use verdict::{Flight, Outcome, Verdict, VoidReason};

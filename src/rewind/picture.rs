@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 
 use super::history::{Frame, LANES, Lanes};
-use super::{Body, Hitboxes};
+use super::{Body, Hitboxes, Pose};
 use crate::geometry::{Ray, Shape};
 use crate::protocol::PlayerId;
 
@@ -38,13 +38,29 @@ pub struct Picture<'a> {
     pub(super) from: &'a Frame,
     pub(super) to: &'a Frame,
     pub(super) fraction: u8,
+    /// By mover, how far its riders are shown from where the view has them.
+    pub(super) shifts: &'a [Vec3],
 }
 
 impl<'a> Picture<'a> {
     /// The living body in a slot.
     pub fn body(&self, id: PlayerId) -> Option<Body> {
         let (from, to) = (self.from.poses().get(id.slot())?, self.to.poses().get(id.slot())?);
-        from.as_ref()?.blend(to.as_ref()?, self.fraction, id)
+        let (from, to) = (from.as_ref()?, to.as_ref()?);
+        let body = from.blend(to, self.fraction, id)?;
+        if self.shifts.is_empty() {
+            return Some(body);
+        }
+        let shift = |pose: &Pose| {
+            self.shifts.get(usize::from(pose.ride.mover)).map_or(Vec3::ZERO, |&it| it * pose.ride.share())
+        };
+        let share = if from.continuity() == to.continuity() { f32::from(self.fraction) / 256.0 } else { 0.0 };
+        let position = Vec3::from(body.position) + shift(from) + (shift(to) - shift(from)) * share;
+        Some(Body { position: position.into(), ..body })
+    }
+
+    pub(crate) fn shifted(self, shifts: &'a [Vec3]) -> Picture<'a> {
+        Picture { shifts, ..self }
     }
 
     /// Every living body.
@@ -142,8 +158,9 @@ impl<'a> Picture<'a> {
     fn scan(&self, hitboxes: &Hitboxes, ray: &Ray, mut slack: f32, mut visit: impl FnMut(Body, f32) -> f32) {
         const GROUPS: usize = u64::BITS as usize / LANES;
         let (origin, direction) = (Vec3::from(ray.origin) - Vec3::Y * hitboxes.bound_height, Vec3::from(ray.direction));
+        let width = hitboxes.bound_width + self.shifts.iter().map(|it| it.x.abs() + it.z.abs()).fold(0.0, f32::max);
         for (block, (from, to)) in self.from.lanes.chunks(GROUPS).zip(self.to.lanes.chunks(GROUPS)).enumerate() {
-            let strip = Strip::around(ray, hitboxes.bound_width + slack);
+            let strip = Strip::around(ray, width + slack);
             let groups = from.iter().zip(to).rev();
             let mut near = groups.fold(0, |near, (from, to)| near << LANES | u64::from(strip.touches(from, to)));
             while near != 0 {

@@ -1,5 +1,6 @@
 //! Where a body is at one tick, and between two.
 
+use super::Ride;
 use crate::geometry::{from_mm, to_mm};
 use crate::protocol::PlayerId;
 
@@ -11,7 +12,7 @@ pub struct Pose {
     pub position_mm: [i32; 3],
     /// As [`Aim::yaw`](crate::geometry::Aim::yaw). Hitboxes turn with it.
     pub yaw: u16,
-    /// The high byte of [`Aim::pitch`](crate::geometry::Aim::pitch), for drawing only.
+    /// The high byte of [`Aim::pitch`](crate::geometry::Aim::pitch). A hitbox with a pivot tilts with it.
     pub pitch: i8,
     /// Which set of [`Hitboxes`](super::Hitboxes) it has.
     pub stance: u8,
@@ -23,6 +24,13 @@ pub struct Pose {
     pub team: Option<u8>,
     /// A dead body is not drawn and cannot be hit.
     pub alive: bool,
+    /// Whether it stands on something, for drawing.
+    pub grounded: bool,
+    /// The weapon in its hand, for drawing.
+    pub weapon: u8,
+    /// The game's own values, for drawing.
+    pub shown: [i32; 4],
+    pub(crate) ride: Ride,
 }
 
 impl Pose {
@@ -37,7 +45,7 @@ impl Pose {
     }
 
     /// Two poses with different values here have no path between them.
-    fn continuity(&self) -> u32 {
+    pub(crate) fn continuity(&self) -> u32 {
         u32::from_le_bytes([self.life, self.mark, self.alive.into(), 0])
     }
 

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::download::Pieces;
 use crate::geometry::{Level, LevelError};
 use crate::lock;
-use crate::protocol::{Hello, LevelForm, Role};
+use crate::protocol::{Hello, Role, Takes};
 
 /// The most levels whose hashes go into a hello.
 const MAX_OFFERED_LEVELS: usize = 32;
@@ -24,7 +24,7 @@ impl Request {
     /// a token, it may be empty.
     pub fn new(room: impl Into<String>) -> Request {
         Request {
-            hello: Hello { room: room.into(), level_form: LevelForm::Packed, ..Hello::default() },
+            hello: Hello { room: room.into(), takes: Takes::ALL, ..Hello::default() },
             levels: LevelCache::default(),
         }
     }

@@ -31,7 +31,7 @@ pub(super) async fn admit(
     permit.end_handshake();
     let (dismiss, mut dismissal) = oneshot::channel();
     if let Some(level) = room.kind.blueprint.level.as_ref().filter(|level| !hello.levels.contains(&level.hash())) {
-        let download = Download::new(level, hello.level_form);
+        let download = Download::new(level, hello.takes.level_form());
         let arrival = Arrival::new(applicant.clone(), &outlet.connection, &download.progress, dismiss);
         if let Err(goodbye) = announce(&room, arrival, reservation.is_some()).await {
             return Err(Parting::refusal(outlet, goodbye));
@@ -88,5 +88,8 @@ fn check<'a>(
     }
     let (pass, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
     let placement = shared.lobby.place(shared, &applicant, outlet.connection.remote_address().ip())?;
+    if let Some((_, what)) = placement.room.kind.blueprint.needs.filter(|&(needed, _)| !hello.takes.includes(needed)) {
+        return Err(Goodbye::new(CloseCode::BUILD, format!("this room has {what}, which need a newer client")));
+    }
     Ok((pass, applicant, placement))
 }

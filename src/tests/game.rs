@@ -8,7 +8,9 @@ use crate::arena::{ArenaClient, Controls, Event, Me, Reply};
 use crate::bots::SimServer;
 use crate::client::{Client, Join, Status};
 use crate::geometry::{Aim, Level};
+use crate::mode::Incompatible;
 use crate::net::{Impaired, Impairment};
+use crate::protocol::Welcome;
 use crate::rewind::Outcome;
 use crate::time::Tick;
 
@@ -27,10 +29,19 @@ impl Game {
     }
 
     pub(super) async fn join_as(sim_server: &SimServer, port: u16, change: impl FnOnce(Join) -> Join) -> Game {
-        let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
-        let (client, link) = Client::unstarted(change(join), ArenaClient::new);
         let path = Impairment { rtt_ms: RTT_MS, ..Impairment::default() };
-        let socket = Impaired::new(sim_server.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, 1);
+        Game::join_over(sim_server, (port, path), change, ArenaClient::new).await
+    }
+
+    pub(super) async fn join_over(
+        sim_server: &SimServer,
+        (port, path): (u16, Impairment),
+        change: impl FnOnce(Join) -> Join,
+        make_half: impl FnOnce(&Welcome) -> Result<ArenaClient, Incompatible> + Send + 'static,
+    ) -> Game {
+        let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
+        let (client, link) = Client::unstarted(change(join), make_half);
+        let socket = Impaired::new(sim_server.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, port.into());
         tokio::spawn(link.run(socket, SimServer::ADDRESS, Some(port.into())));
         let mut game = Game { client, controls: Controls::default() };
         for _ in 0..300 {

@@ -9,6 +9,7 @@ mod files;
 mod frame_rates;
 mod game;
 mod matches;
+mod movement;
 mod robustness;
 mod sidecar;
 

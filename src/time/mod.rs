@@ -11,6 +11,6 @@ mod view;
 pub use clock::Clock;
 pub(crate) use loss::LossMeter;
 pub use pace::Pace;
-pub(crate) use tick::{SUBTICKS, subticks_in, ticks_in_ms};
-pub use tick::{TICK_RATE, Tick};
+pub(crate) use tick::{SUBTICKS, subticks_in};
+pub use tick::{TICK_RATE, Tick, ticks_in_ms};
 pub use view::{View, ViewTime};

@@ -83,7 +83,7 @@ pub(crate) fn subticks_in(duration: Duration) -> i64 {
 }
 
 /// The nearest whole number of ticks to `ms` milliseconds.
-pub(crate) fn ticks_in_ms(ms: u32) -> u64 {
+pub fn ticks_in_ms(ms: u32) -> u64 {
     (u64::from(ms) * u64::from(TICK_RATE) + 500) / 1000
 }
 

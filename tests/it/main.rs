@@ -12,9 +12,13 @@ mod matches;
 mod operations;
 #[cfg(unix)]
 mod outside;
+mod pawn;
 mod process;
 mod recordings;
 mod rollback;
 #[cfg(unix)]
 #[path = "../../src/tests/sidecar.rs"]
 mod sidecar;
+
+// The paths by which the stock pawn names the public API.
+use tickback::{arena, geometry, time};

@@ -32,7 +32,7 @@ pub(super) struct Agreement {
     awaited: BTreeMap<(u64, u8), Option<(PlayerId, u8)>>,
     counts: Tally,
     max_rewind_ticks: f64,
-    last_place: Option<([i32; 3], u8)>,
+    last_place: Option<([i32; 3], (u8, u8))>,
     walked_m: f64,
 }
 
@@ -65,8 +65,8 @@ impl Agreement {
         }
     }
 
-    /// Notes where the server has the bot, and in which life.
-    pub(super) fn stood_at(&mut self, position_mm: [i32; 3], life: u8) {
+    /// Notes where the server has the bot, in which life and after which teleport.
+    pub(super) fn stood_at(&mut self, position_mm: [i32; 3], life: (u8, u8)) {
         if let Some((before, _)) = self.last_place.replace((position_mm, life)).filter(|&(_, then)| then == life) {
             self.walked_m += f64::from((from_mm(position_mm) - from_mm(before)).with_y(0.0).length());
         }

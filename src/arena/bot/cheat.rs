@@ -30,6 +30,7 @@ pub(super) enum Cheat {
     Peek,
     Burst,
     HoldBack,
+    Abilities,
 }
 
 /// How many ticks older than the truth a cheat makes each thing.
@@ -41,7 +42,7 @@ pub(super) struct Backdating {
 }
 
 impl Cheat {
-    pub(super) const NAMES: [&str; 13] = [
+    pub(super) const NAMES: [&str; 14] = [
         "backtrack",
         "future",
         "speed",
@@ -55,13 +56,14 @@ impl Cheat {
         "peek",
         "burst",
         "hold_back",
+        "abilities",
     ];
 
     pub(super) fn named(name: &str) -> Option<Cheat> {
         use Cheat::*;
         let all = [
             Backtrack, Future, Speed, RapidFire, Stall, StaleView, Sawtooth, FakeLoss, Stretch, DelayAcks, Peek, Burst,
-            HoldBack,
+            HoldBack, Abilities,
         ];
         all.into_iter().zip(Cheat::NAMES).find(|&(_, known)| known == name).map(|(cheat, _)| cheat)
     }
@@ -84,9 +86,13 @@ impl Cheat {
                 let frozen = (tick.0 % 61).saturating_sub(48);
                 Backdating { acknowledgement: frozen, ..all_views(frozen.saturating_sub(3) as f32) }
             }
-            Cheat::Speed | Cheat::RapidFire | Cheat::Stretch | Cheat::Peek | Cheat::Burst | Cheat::HoldBack => {
-                Backdating::default()
-            }
+            Cheat::Speed
+            | Cheat::RapidFire
+            | Cheat::Stretch
+            | Cheat::Peek
+            | Cheat::Burst
+            | Cheat::HoldBack
+            | Cheat::Abilities => Backdating::default(),
         }
     }
 

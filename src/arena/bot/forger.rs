@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 
 use super::cheat::Cheat;
 use crate::arena::client::{LATENESS_RISK, Prediction, intent};
-use crate::arena::wire::{Input, Inputs, MAX_INPUTS, Shot, tag};
-use crate::arena::{ArenaClient, Controls, Fired};
+use crate::arena::wire::{Input, Inputs, Intent, MAX_INPUTS, Shot, tag};
+use crate::arena::{ArenaClient, Buttons, Controls, Fired};
 use crate::geometry::Aim;
 use crate::mode::Uplink;
 use crate::protocol::put_message_with;
@@ -57,8 +57,8 @@ impl Forger {
     /// Puts a shot in the next input, unless one is there or, for most cheats, the weapon would refuse it.
     pub(super) fn fire(&mut self, client: &ArenaClient, aim: Aim) -> Option<Fired> {
         let ((eye, view), prediction) = self.vantage(client).zip(self.prediction.as_ref())?;
-        let arms = prediction.avatar.arms;
-        let is_ready = arms.after_firing(client.rules(), arms.weapon).is_ok() || self.cheat == Cheat::RapidFire;
+        let is_ready = prediction.avatar.after_firing(client.rules(), &Intent::default()).is_ok()
+            || self.cheat == Cheat::RapidFire;
         let rests =
             self.cheat == Cheat::Burst && !self.is_switched(prediction.tick + 1) && !self.is_rested(prediction.tick);
         if self.click.is_some() || !is_ready || rests {
@@ -72,7 +72,7 @@ impl Forger {
     pub(super) fn update(&mut self, client: &ArenaClient, controls: &Controls, clock: &Clock, uplink: &mut Uplink) {
         let Some((own, arrival)) = client.own().zip(clock.arrival_time()) else { return };
         let mut prediction = self.prediction.take().unwrap_or_else(|| Prediction::new(own));
-        prediction.reconcile(client.rules(), own);
+        prediction.reconcile(client.rules(), own, client.runs());
         self.unacknowledged.retain(|input| input.tick > own.received);
         let resends = clock.uplink_resends(LATENESS_RISK) as f32;
         let due = self.pace.follow(clock, arrival.shifted(resends)).shifted(self.lead).tick();
@@ -93,14 +93,20 @@ impl Forger {
 
     fn forge(&mut self, client: &ArenaClient, controls: &Controls, last: &Prediction, due: Tick) -> Option<Input> {
         let tick = if self.click.is_some() { last.tick + 1 } else { last.next_tick(due) };
-        let (view, mut intent) = (older(client, self.cheat.backdating(tick).view)?, intent(controls, (false, false)));
-        if self.cheat == Cheat::Speed {
+        let (view, mut intent) =
+            (older(client, self.cheat.backdating(tick).view)?, intent(client.rules(), controls, Buttons::NONE));
+        if self.cheat == Cheat::Abilities {
+            // A new press of dash in every other input, and from its first step on another class in each.
+            intent.buttons = intent.buttons | Buttons::SPRINT | Buttons::DASH.when(tick.0.is_multiple_of(2));
+            intent.class = if last.avatar.may_choose { intent.class } else { Some((tick.0 % 20) as u8) };
+        }
+        if matches!(self.cheat, Cheat::Speed | Cheat::Abilities) {
             // The longest vector that the wire can carry in that direction.
-            let longest = intent.wish.walk.map(|part| i32::from(part).abs()).into_iter().fold(1, i32::max);
-            intent.wish.walk = intent.wish.walk.map(|part| (i32::from(part) * 127 / longest) as i8);
+            let longest = intent.walk.map(|part| i32::from(part).abs()).into_iter().fold(1, i32::max);
+            intent.walk = intent.walk.map(|part| (i32::from(part) * 127 / longest) as i8);
             self.lead = (self.lead + SPEED_GAIN / (1.0 + SPEED_GAIN)).min(MOST_LEAD_TICKS);
         }
-        let is_walking = intent.wish.walk != [0; 2];
+        let is_walking = intent.walk != [0; 2];
         let sets_off = !std::mem::replace(&mut self.was_walking, is_walking) && is_walking;
         if self.is_rested(tick) && if self.cheat == Cheat::Peek { sets_off } else { self.click.is_some() } {
             self.switched = Some(tick);

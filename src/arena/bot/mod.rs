@@ -1,5 +1,6 @@
 //! The arena's scripted player, honest or cheating.
 
+mod acrobat;
 mod agreement;
 mod cheat;
 mod forger;
@@ -9,6 +10,7 @@ mod watching;
 
 use std::time::Duration;
 
+use self::acrobat::Acrobat;
 use self::agreement::Agreement;
 use self::cheat::Cheat;
 use self::forger::Forger;
@@ -18,14 +20,18 @@ use self::watching::Watching;
 use super::{ArenaClient, Controls, Me};
 use crate::Rng;
 use crate::geometry::Aim;
-use crate::mode::{Bot, ClientHalf, Orders, Tally, Uplink, Vocabulary};
+use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Uplink, Vocabulary};
 use crate::protocol::{Malformed, Message, Notice};
 use crate::time::Clock;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
 
 pub(super) fn vocabulary() -> Vocabulary {
-    Vocabulary::new(&["strafe", "zigzag", "wander", "peek"], &["center", "edge", "void", "watch"], &Cheat::NAMES)
+    Vocabulary::new(
+        &["strafe", "zigzag", "wander", "acrobat", "peek"],
+        &["center", "edge", "void", "watch"],
+        &Cheat::NAMES,
+    )
 }
 
 pub(super) struct ArenaBot {
@@ -35,6 +41,7 @@ pub(super) struct ArenaBot {
     rng: Rng,
     controls: Controls,
     steering: Steering,
+    acrobat: Acrobat,
     targeting: Targeting,
     agreement: Agreement,
     watching: Watching,
@@ -51,6 +58,7 @@ impl ArenaBot {
             rng: Rng::new(seed),
             controls: Controls::default(),
             steering: Steering::default(),
+            acrobat: Acrobat::default(),
             targeting: Targeting::default(),
             watching: Watching::default(),
             fire_at: None,
@@ -83,12 +91,17 @@ impl ArenaBot {
         }
     }
 
+    fn class(&self, orders: &Orders) -> Option<u8> {
+        let number = self.client.classes().iter().position(|class| Some(&class.name) == orders.class.as_ref());
+        number.map(|number| number as u8)
+    }
+
     /// The aim to take, if a target is in sight.
     fn line_up(&mut self, orders: &Orders, me: &Me) -> Option<Aim> {
         let scene = self.client.scene()?;
         let (eye, view) = self.forger.as_ref().map_or(Some((me.eye, scene.view)), |it| it.vantage(&self.client))?;
         let target = self.targeting.look(&self.client, scene, eye, &mut self.rng)?;
-        targeting::aim(&orders.aim, &self.client, eye, &self.client.picture(view)?.body(target)?, self.shots)
+        targeting::aim(&orders.aim, &self.client, eye, &self.client.sight(view)?.picture().body(target)?, self.shots)
     }
 }
 
@@ -122,7 +135,14 @@ impl Bot for ArenaBot {
         self
     }
 
+    fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
+        let Some(name) = orders.class.as_ref().filter(|_| self.class(orders).is_none()) else { return Ok(()) };
+        let names: Vec<&str> = self.client.classes().iter().map(|class| class.name.as_str()).collect();
+        Err(Incompatible::new(format!("the room has no class {name:?}; it has {}", names.join(", "))))
+    }
+
     fn act(&mut self, orders: &Orders, now: Duration) {
+        self.controls.class = self.class(orders);
         let me = self.client.scene().and_then(|scene| scene.me);
         if let Some(me) = me.filter(|_| orders.aim == "watch") {
             self.watching.watch(&self.client, me.eye);
@@ -138,13 +158,17 @@ impl Bot for ArenaBot {
             self.controls.aim = targeting::centre(&self.client, me.eye, body);
         }
         if let Some(own) = self.client.own() {
-            self.agreement.stood_at(own.avatar.motion.position_mm, own.life);
+            self.agreement.stood_at(own.avatar.state.position_mm, (own.life, own.avatar.state.teleports));
         }
         let cheat = Cheat::named(&orders.cheat);
         if cheat != self.forger.as_ref().map(|forger| forger.cheat) {
             self.forger = cheat.map(Forger::new);
         }
+        self.controls = Controls { aim: self.controls.aim, class: self.controls.class, ..Controls::default() };
         self.steering.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
+        if orders.movement == "acrobat" {
+            self.acrobat.perform(&self.client, &me, now, &mut self.rng, &mut self.controls);
+        }
         if !["none", "watch"].contains(&orders.aim.as_str()) && me.health > 0 {
             self.shoot(orders, &me, now);
         }

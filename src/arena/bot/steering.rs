@@ -41,8 +41,8 @@ impl Steering {
         match movement {
             "strafe" if due => hold(reversed, 54, 66, rng),
             "zigzag" if due => hold(anywhere(rng), 3, 12, rng),
-            "wander" if due || stuck => hold(anywhere(rng), 45, 180, rng),
-            "strafe" | "zigzag" | "wander" => {}
+            "wander" | "acrobat" if due || stuck => hold(anywhere(rng), 45, 180, rng),
+            "strafe" | "zigzag" | "wander" | "acrobat" => {}
             "peek" => self.heading = peek(now, *self.peeks_from.get_or_insert((now, me.position[0])), me),
             _ => hold(Vec2::ZERO, 0, 0, rng),
         }

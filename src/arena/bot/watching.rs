@@ -66,7 +66,8 @@ impl Watching {
         let moving = |fraction| client.picture(View::new(tick - 1, tick, fraction)?)?.body(body.id);
         let Some((before, halfway)) = moving(0).zip(moving(128)) else { return };
         let metres = 2.0 * Vec3::from(before.position).xz().distance(Vec3::from(halfway.position).xz());
-        let steps = metres / (client.rules().settings().movement.speed / TICK_RATE as f32).max(0.001);
+        let steps = metres
+            / (client.rules().class(client.rules().bearer(body.stance).0).movement.speed / TICK_RATE as f32).max(0.001);
         self.jumps += u64::from(steps > JUMP_STEPS);
         self.longest_move_steps = self.longest_move_steps.max(steps);
     }

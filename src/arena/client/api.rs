@@ -1,6 +1,7 @@
 //! What a game gives to an [`ArenaClient`](super::ArenaClient), and what it gets back.
 
 use crate::arena::FIRST_OBJECTIVE_TAG;
+use crate::arena::state::{Buttons, PawnState};
 use crate::arena::wire::{Damage, Death, Score, VerdictMessage, tag};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, Message, Notice, PlayerId};
@@ -23,6 +24,29 @@ pub struct Controls {
     pub reload: bool,
     /// The weapon in hand, from 0.
     pub weapon: u8,
+    /// It does nothing in a room with no `sprint_speed`.
+    pub sprint: bool,
+    /// A dash needs a new press. That counts even if it is released before the next tick.
+    pub dash: bool,
+    /// The game's own buttons, for its [`Pawn`](crate::arena::Pawn). A press counts even if it is released before the
+    /// next tick.
+    pub buttons: Buttons,
+    /// The number of the class for the next life. A player who has done nothing yet in this one, and is unhurt, changes
+    /// at once. `None` keeps the last choice.
+    pub class: Option<u8>,
+}
+
+impl Controls {
+    pub(super) fn held(&self) -> Buttons {
+        let stock = [
+            (Buttons::JUMP, self.jump),
+            (Buttons::CROUCH, self.crouch),
+            (Buttons::RELOAD, self.reload),
+            (Buttons::SPRINT, self.sprint),
+            (Buttons::DASH, self.dash),
+        ];
+        stock.into_iter().fold(self.buttons, |all, (button, held)| all | button.when(held))
+    }
 }
 
 /// What to draw in one frame.
@@ -37,6 +61,36 @@ pub struct Scene {
     pub players: Vec<Body>,
     /// The objective's props in the view, each with its number.
     pub props: Vec<(usize, Body)>,
+    /// By number, how far each [`Mover`](crate::arena::Mover) is from its place in the level. They are at the local
+    /// player's moment, and those who ride them are moved to match.
+    pub movers: Vec<[f32; 3]>,
+    /// In the order of `players`.
+    pub(super) details: Vec<Details>,
+}
+
+impl Scene {
+    /// What more there is to draw of one of the `players`.
+    pub fn details(&self, id: PlayerId) -> Option<&Details> {
+        self.details.get(self.players.iter().position(|body| body.id == id)?)
+    }
+}
+
+/// What a game needs to animate another player. No shot depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Details {
+    /// In metres a second, as it is drawn. On a mover, it is relative to that.
+    pub velocity: [f32; 3],
+    /// Whether it is standing on something.
+    pub grounded: bool,
+    /// Whether it is crouching.
+    pub crouched: bool,
+    /// The number of its class.
+    pub class: u8,
+    /// The weapon in its hand.
+    pub weapon: u8,
+    /// Its [`PawnState::shown`].
+    pub shown: [i32; 4],
 }
 
 /// The local player.
@@ -59,6 +113,21 @@ pub struct Me {
     pub rounds: Option<u16>,
     /// Whether it is being reloaded.
     pub reloading: bool,
+    /// What is left of its armour.
+    pub armour: u32,
+    /// The number of its class.
+    pub class: u8,
+    /// In metres a second. On a mover, it is relative to that.
+    pub velocity: [f32; 3],
+    /// Seconds until the weapon has cooled down.
+    pub weapon_cooldown: f32,
+    /// Seconds until it can dash.
+    pub dash_cooldown: f32,
+    /// Add it to `position` and `eye` when you draw them, to hide a correction. It fades in about a tenth of a second,
+    /// and is zero while the prediction holds.
+    pub offset: [f32; 3],
+    /// All of its movement after the newest step, the game's own values included.
+    pub state: PawnState,
 }
 
 /// A shot that is on its way to the server.
@@ -104,9 +173,9 @@ pub enum Event {
     Damage {
         /// Who was hurt.
         victim: PlayerId,
-        /// By whom; nobody, for a fall.
+        /// By whom; nobody, for the level.
         shooter: Option<PlayerId>,
-        /// By how much.
+        /// By how much, armour's share included.
         amount: u32,
         /// What it has left.
         health: u32,
@@ -116,7 +185,7 @@ pub enum Event {
     Death {
         /// Who died.
         victim: PlayerId,
-        /// Who killed it; nobody, for a fall.
+        /// Who killed it; nobody, for the level.
         killer: Option<PlayerId>,
     },
     /// A player's score is now this.

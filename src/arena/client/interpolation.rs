@@ -1,8 +1,8 @@
 //! Keeps the snapshots that have come, and picks the two to draw between.
 
-use crate::arena::wire::{Snapshot, take_poses};
+use crate::arena::wire::{Frame, OwnedFrame, Snapshot};
 use crate::protocol::{Malformed, Reader};
-use crate::rewind::{HISTORY_TICKS, History, Pose};
+use crate::rewind::{HISTORY_TICKS, History};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of frames that may find no newer snapshot to move towards.
@@ -14,7 +14,7 @@ const MAX_REORDER: u64 = 8;
 #[derive(Debug)]
 pub(super) struct Interpolation {
     pub(super) history: History,
-    poses: Vec<Option<Pose>>,
+    frame: OwnedFrame,
     /// Ticks between the latest snapshots. The least of them is the room's sending interval, whatever was lost.
     gaps: [u8; 8],
     pace: Pace,
@@ -25,7 +25,7 @@ impl Interpolation {
     pub(super) fn new(slots: usize) -> Interpolation {
         Interpolation {
             history: History::new(slots),
-            poses: vec![None; slots],
+            frame: OwnedFrame::new(slots),
             gaps: [1; 8],
             pace: Pace::default(),
             view: None,
@@ -38,13 +38,12 @@ impl Interpolation {
         if newest.is_some_and(|newest| snapshot.tick + MAX_REORDER < newest) {
             return Ok(false);
         }
-        match snapshot.baseline.map(|baseline| self.history.poses(baseline)) {
-            Some(Some(baseline)) => self.poses.copy_from_slice(baseline),
-            Some(None) => return Ok(false),
-            None => self.poses.fill(None),
-        }
-        take_poses(body, &mut self.poses)?;
-        self.history.insert(snapshot.tick, &self.poses);
+        let Some(baseline) = snapshot.baseline.map_or(Some(Frame::EMPTY), |tick| Frame::of(&self.history, tick)) else {
+            return Ok(false);
+        };
+        self.frame.set(baseline);
+        self.frame.take(body, snapshot.tick)?;
+        self.history.insert(snapshot.tick, &self.frame.poses, &self.frame.runs);
         if let Some(gap @ 1..) = newest.map(|newest| snapshot.tick.since(newest)) {
             self.gaps.rotate_right(1);
             self.gaps[0] = gap.min(View::MAX_SPAN.into()) as u8;

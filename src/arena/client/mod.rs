@@ -3,6 +3,7 @@
 mod api;
 mod interpolation;
 mod prediction;
+mod scene;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,19 +12,24 @@ use glam::Vec2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::api::{Controls, Event, Fired, Me, Reply, Scene};
+pub use self::api::{Controls, Details, Event, Fired, Me, Reply, Scene};
 use self::interpolation::Interpolation;
 pub(super) use self::prediction::Prediction;
 use super::REVISION;
-use super::movement::Wish;
+use super::class::Class;
+use super::devices::{Mover, Volume};
+use super::pawn::Pawn;
 use super::rules::Rules;
+use super::settings::Weapon;
+use super::sight::Sight;
+use super::state::Buttons;
 use super::trace::Trace;
 use super::weapon::pellets;
 use super::wire::{Input, Inputs, Intent, Own, Shot, Snapshot, tag};
 use crate::geometry::{Aim, Level, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Player, Welcome, put_message, put_message_with};
-use crate::rewind::{Hitboxes, Impact, Picture, VoidReason};
+use crate::rewind::{Hitboxes, Impact, Picture, Run, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
@@ -49,14 +55,17 @@ pub struct ArenaClient {
     prediction: Option<Prediction>,
     pace: Pace,
     controls: Controls,
-    /// Jump and reload, if either has been pressed since the last input.
-    pressed: (bool, bool),
+    /// What has been pressed since the last input, though it may be up again.
+    pressed: Buttons,
     click: Option<Click>,
     scene: Option<Scene>,
     /// How far through its last move the local player is drawn.
     fraction: u8,
+    /// The same as a time, at which the movers are drawn.
+    moment: ViewTime,
     /// The life in which it is drawn.
     life: u8,
+    updated_at: i64,
     sent_at: i64,
     events: VecDeque<Event>,
     dropped_events: u64,
@@ -76,19 +85,31 @@ struct Click {
 impl ArenaClient {
     /// A client for the room that sent `welcome`.
     pub fn new(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
-        let rules = Arc::new(Rules::from_welcome(welcome)?);
+        ArenaClient::with_any_pawn(welcome, None)
+    }
+
+    /// A client for a room whose [`Objective::pawn`](super::Objective::pawn) is `pawn`. In a room that has the stock
+    /// movement it predicts that.
+    pub fn with_pawn(welcome: &Welcome, pawn: Arc<dyn Pawn>) -> Result<ArenaClient, Incompatible> {
+        ArenaClient::with_any_pawn(welcome, Some(pawn))
+    }
+
+    pub(super) fn with_any_pawn(welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaClient, Incompatible> {
+        let rules = Arc::new(Rules::from_welcome(welcome, pawn)?);
         Ok(ArenaClient {
             player: welcome.player.clone(),
-            predicts_movement: welcome.revision == REVISION,
+            predicts_movement: welcome.revision == REVISION && rules.has_the_rooms_pawn(),
             interpolation: Interpolation::new(rules.slots()),
             prediction: None,
             pace: Pace::default(),
             controls: Controls::default(),
-            pressed: (false, false),
+            pressed: Buttons::NONE,
             click: None,
             scene: None,
             fraction: 0,
+            moment: ViewTime::default(),
             life: 0,
+            updated_at: 0,
             sent_at: 0,
             events: VecDeque::new(),
             dropped_events: 0,
@@ -99,7 +120,7 @@ impl ArenaClient {
 
     /// What the player holds from now on.
     pub fn set_controls(&mut self, controls: Controls) {
-        self.pressed = (self.pressed.0 | controls.jump, self.pressed.1 | controls.reload);
+        self.pressed = self.pressed | controls.held().without(Buttons::CROUCH | Buttons::SPRINT);
         self.controls = controls;
     }
 
@@ -113,7 +134,7 @@ impl ArenaClient {
         if self.click.is_some() {
             return Err(VoidReason::Cooldown);
         }
-        let arms = prediction.avatar.arms.after_firing(&self.rules, self.controls.weapon)?;
+        let arms = prediction.avatar.after_firing(&self.rules, &intent(&self.rules, &self.controls, self.pressed))?;
         let (tick, shot) =
             (prediction.tick + 1, Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction });
         self.click = Some(Click { tick, weapon: arms.weapon, life: self.life, shot });
@@ -128,7 +149,7 @@ impl ArenaClient {
     /// The player under the crosshair in the scene, were it aimed along `aim`.
     pub fn under_crosshair(&self, aim: Aim) -> Option<Impact> {
         let scene = self.scene.as_ref()?;
-        self.trace(scene.view, &Ray { origin: scene.me?.eye, direction: aim.direction() })
+        self.trace(&self.sight(scene.view)?, &Ray { origin: scene.me?.eye, direction: aim.direction() })
     }
 
     /// The oldest event that has not been taken.
@@ -147,7 +168,8 @@ impl ArenaClient {
         self.dropped_events
     }
 
-    /// Whether the local player's movement is predicted. It is not if the server runs another revision of the rules.
+    /// Whether the local player's movement is predicted. It is not if the server runs another revision of the rules
+    /// or of the pawn.
     pub fn predicts_movement(&self) -> bool {
         self.predicts_movement
     }
@@ -160,6 +182,26 @@ impl ArenaClient {
     /// The parts of each stance.
     pub fn hitboxes(&self) -> &Hitboxes {
         &self.rules.hitboxes
+    }
+
+    /// The room's classes, by number, each with its movement settings.
+    pub fn classes(&self) -> &[Class] {
+        &self.rules.classes
+    }
+
+    /// The room's lifts and doors, by number. [`Scene::movers`] says where each is.
+    pub fn movers(&self) -> &[Mover] {
+        &self.rules.terms.devices.movers
+    }
+
+    /// The room's pads, teleporters, ladders and other volumes.
+    pub fn volumes(&self) -> &[Volume] {
+        &self.rules.terms.devices.volumes
+    }
+
+    /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
+        serde_json::to_value(self.rules.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
     }
 
     /// The settings of the room's [`Objective`](super::Objective).
@@ -181,9 +223,22 @@ impl ArenaClient {
 
     /// What the shot in the input for `tick` meets on this client, with the weapon in hand.
     pub(super) fn foresee(&self, tick: Tick, origin: [f32; 3], shot: Shot) -> Fired {
-        let directions = pellets(self.rules.weapon(self.controls.weapon), shot.aim, self.player.id, tick.0);
+        let directions = pellets(self.weapon(), shot.aim, self.player.id, tick.0);
         let rays = directions.map(|direction| Ray { origin, direction });
-        Fired { shot: tick.0, pellets: rays.map(|ray| (ray, self.trace(shot.view, &ray))).collect() }
+        let sight =
+            Sight::new(&self.rules, &self.interpolation.history, shot.view, Sight::moment(tick - 1, shot.fraction));
+        let met = |ray: &Ray| self.trace(sight.as_ref()?, ray);
+        Fired { shot: tick.0, pellets: rays.map(|ray| (ray, met(&ray))).collect() }
+    }
+
+    /// `view`, with the movers as they are drawn now.
+    pub(super) fn sight(&self, view: View) -> Option<Sight<'_>> {
+        Sight::new(&self.rules, &self.interpolation.history, view, self.moment)
+    }
+
+    /// The movers' runs, as the server last told them.
+    pub(super) fn runs(&self) -> &[Run] {
+        self.newest_snapshot().map_or(&[], |tick| self.interpolation.history.runs(tick))
     }
 
     pub(super) fn picture(&self, view: View) -> Option<Picture<'_>> {
@@ -199,14 +254,25 @@ impl ArenaClient {
         self.prediction.as_ref().map(|prediction| prediction.own)
     }
 
-    /// How often that was not as predicted.
-    pub(super) fn corrections(&self) -> u64 {
+    /// The tick of the newest input, which [`Me::state`] follows. `None` for a spectator.
+    pub fn predicted_tick(&self) -> Option<Tick> {
+        Some(self.prediction.as_ref()?.tick)
+    }
+
+    /// How often the server's word on the local player was not as predicted, since the connection was last made.
+    pub fn corrections(&self) -> u64 {
         self.prediction.as_ref().map_or(0, |prediction| prediction.corrections)
     }
 
-    fn trace(&self, view: View, ray: &Ray) -> Option<Impact> {
-        let range = self.rules.weapon(self.controls.weapon).range;
-        Trace::of(&self.rules, self.picture(view)?, ray, range, |id| id != self.player.id).target
+    /// The one that the next input will hold.
+    fn weapon(&self) -> &Weapon {
+        let intent = intent(&self.rules, &self.controls, self.pressed);
+        let class = self.prediction.as_ref().map_or(0, |prediction| prediction.avatar.class_for(&self.rules, &intent));
+        self.rules.weapon(self.rules.weapon_for(class, intent.weapon))
+    }
+
+    fn trace(&self, sight: &Sight<'_>, ray: &Ray) -> Option<Impact> {
+        Trace::of(&self.rules, sight, ray, self.weapon().range, |id| id != self.player.id).target
     }
 
     fn take_snapshot(&mut self, message: Message<'_>) -> Result<(), Malformed> {
@@ -214,7 +280,8 @@ impl ArenaClient {
         let snapshot = Snapshot::take(&mut body)?;
         let is_newest = self.interpolation.take(&snapshot, &mut body)?;
         if let Some(own) = snapshot.own.filter(|_| is_newest) {
-            self.prediction.get_or_insert_with(|| Prediction::new(own)).reconcile(&self.rules, own);
+            let runs = self.interpolation.history.runs(snapshot.tick);
+            self.prediction.get_or_insert_with(|| Prediction::new(own)).reconcile(&self.rules, own, runs);
         }
         Ok(())
     }
@@ -228,9 +295,11 @@ impl ArenaClient {
         while time.tick() > prediction.tick {
             let click = self.click.take();
             let tick = click.map_or(prediction.next_tick(time.tick()), |click| click.tick);
-            let mut intent = intent(&self.controls, std::mem::take(&mut self.pressed));
+            let mut intent = intent(&self.rules, &self.controls, std::mem::take(&mut self.pressed));
             intent.weapon = click.map_or(intent.weapon, |click| click.weapon);
-            intent.wish = if alive { intent.wish } else { Wish::default() };
+            if !alive {
+                (intent.walk, intent.buttons) = ([0; 2], Buttons::NONE);
+            }
             let (life, shot) = click.map_or((prediction.own.life, None), |click| (click.life, Some(click.shot)));
             prediction.play(&self.rules, Input { tick, intent, life, view, shot });
         }
@@ -241,32 +310,16 @@ impl ArenaClient {
     }
 
     fn compose(&mut self, view: View) {
-        let Some(picture) = self.interpolation.history.picture(view) else { return };
+        let (rules, history, prediction) = (&*self.rules, &self.interpolation.history, self.prediction.as_ref());
+        let moment = prediction.map_or(view.time(), |prediction| Sight::moment(prediction.tick, self.fraction));
+        let Some(sight) = Sight::new(rules, history, view, moment) else { return };
+        (self.moment, self.life) = (moment, prediction.map_or(0, |prediction| prediction.own.life));
         let scene = self.scene.get_or_insert_default();
         scene.view = view;
-        scene.players.clear();
-        scene.props.clear();
-        // A spectator's id is no slot, though it may have the number of a prop's.
-        for body in picture.bodies() {
-            match body.id.slot().checked_sub(self.rules.terms.max_players) {
-                Some(prop) => scene.props.push((prop, body)),
-                None if body.id == self.player.id => {}
-                None => scene.players.push(body),
-            }
-        }
-        self.life = self.prediction.as_ref().map_or(0, |prediction| prediction.own.life);
-        scene.me = self.prediction.as_ref().map(|prediction| {
-            let avatar = if self.predicts_movement { &prediction.avatar } else { &prediction.own.avatar };
-            Me {
-                position: avatar.feet(self.fraction).into(),
-                eye: avatar.eye(&self.rules, self.fraction),
-                health: prediction.own.health,
-                grounded: avatar.motion.grounded,
-                crouched: avatar.motion.crouched,
-                weapon: avatar.arms.weapon,
-                rounds: avatar.arms.rounds(&self.rules),
-                reloading: avatar.arms.reload > 0,
-            }
+        scene.fill(rules, history, &sight, self.player.id);
+        scene.me = prediction.map(|Prediction { own, avatar, offset, .. }| match self.predicts_movement {
+            true => Me { offset: offset.to_array(), ..Me::new(rules, own, avatar, self.fraction) },
+            false => Me::new(rules, own, &own.avatar, self.fraction),
         });
     }
 
@@ -294,6 +347,10 @@ impl ClientHalf for ArenaClient {
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         uplink.stream.append(&mut self.outgoing);
+        let passed = clock.now() - std::mem::replace(&mut self.updated_at, clock.now());
+        if let Some(prediction) = &mut self.prediction {
+            prediction.fade_offset(passed as f32 / SUBTICKS as f32);
+        }
         let Some(view) = self.interpolation.advance(clock) else { return };
         let made_inputs = self.make_inputs(clock, view);
         // Until the first round trip there is no tick for a shot to ride in.
@@ -317,9 +374,12 @@ impl ClientHalf for ArenaClient {
     }
 }
 
-pub(super) fn intent(controls: &Controls, (jumped, reloaded): (bool, bool)) -> Intent {
+/// It has only what the room can use, since a server of the first form refuses the rest.
+pub(super) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
     let walk =
         (Vec2::from(controls.walk).clamp_length_max(1.0) * 127.0).to_array().map(|part| libm::roundf(part) as i8);
-    let wish = Wish { walk, jump: controls.jump || jumped, crouch: controls.crouch };
-    Intent { wish, aim: controls.aim, reload: controls.reload || reloaded, weapon: controls.weapon }
+    let (stock, own) = (controls.held() | pressed).parts();
+    let buttons = Buttons::from_parts(stock, if rules.terms.pawn.is_some() { own } else { 0 });
+    let class = controls.class.filter(|&class| rules.classes.len() > 1 && rules.is_class(class));
+    Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }
 }

@@ -2,15 +2,23 @@
 
 use std::collections::VecDeque;
 
-use crate::arena::avatar::Avatar;
+use glam::Vec3;
+
+use crate::arena::avatar::{Avatar, Surroundings};
 use crate::arena::rules::Rules;
 use crate::arena::wire::{Input, MAX_INPUTS, Own};
+use crate::geometry::from_mm;
+use crate::rewind::Run;
 use crate::time::Tick;
 
 /// More idle ticks than this in a row leave a player as it is, at rest.
 const LONGEST_IDLE: i64 = 600;
 /// After a longer hitch the player stood still, and did not keep walking.
 const MAX_INPUTS_PER_FRAME: u64 = 12;
+/// A longer correction is shown at once, since a camera that glided so far would pass through walls.
+const LONGEST_OFFSET_M: f32 = 4.0;
+/// An offset falls to a third in this many ticks.
+const FADE_TICKS: f32 = 5.0;
 
 #[derive(Debug)]
 pub(crate) struct Prediction {
@@ -22,6 +30,10 @@ pub(crate) struct Prediction {
     /// Each input that the server may lack or has not played, and the avatar after it.
     pending: VecDeque<(Input, Avatar)>,
     pub(crate) corrections: u64,
+    /// What the corrections have moved the player by, the other way round, less what has faded.
+    pub(crate) offset: Vec3,
+    /// The movers' runs, as the server last told them.
+    runs: Vec<Run>,
     has_played: bool,
 }
 
@@ -33,6 +45,8 @@ impl Prediction {
             tick: own.played.max(own.received),
             pending: VecDeque::new(),
             corrections: 0,
+            offset: Vec3::ZERO,
+            runs: Vec::new(),
             has_played: false,
         }
     }
@@ -49,7 +63,7 @@ impl Prediction {
     pub(crate) fn play(&mut self, rules: &Rules, input: Input) {
         self.has_played = true;
         if input.tick > self.tick {
-            advance(&mut self.avatar, rules, self.tick, &input);
+            advance(&mut self.avatar, Surroundings { rules, runs: &self.runs }, self.tick, &input);
             self.tick = input.tick;
         }
         if self.pending.len() == MAX_INPUTS {
@@ -61,22 +75,33 @@ impl Prediction {
         self.pending.push_back((input, self.avatar));
     }
 
-    pub(crate) fn reconcile(&mut self, rules: &Rules, own: Own) {
+    pub(crate) fn reconcile(&mut self, rules: &Rules, own: Own, runs: &[Run]) {
         let foreseen = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
-        let same = |a: &Avatar, b: &Avatar| (a.motion, a.arms) == (b.motion, b.arms);
-        let nothing_new = own.played == self.own.played && same(&own.avatar, &self.own.avatar);
-        self.own = own;
+        let nothing_new = own.played == self.own.played && own.avatar.is_as(&self.own.avatar);
+        let was_right = nothing_new || foreseen.is_some_and(|foreseen| foreseen.is_as(&own.avatar));
+        // Neither makes the past wrong, and both can change what follows from it.
+        let news = runs != self.runs || (self.avatar.may_choose && !own.avatar.may_choose);
+        let before = std::mem::replace(&mut self.own, own);
         while self.pending.pop_front_if(|(input, _)| input.tick <= own.played.min(own.received)).is_some() {}
-        if nothing_new || foreseen.is_some_and(|foreseen| same(&foreseen, &own.avatar)) {
+        if was_right && !news {
             return;
         }
-        self.corrections += u64::from(foreseen.is_some());
+        runs.clone_into(&mut self.runs);
+        self.corrections += u64::from(!was_right && foreseen.is_some());
         let (mut avatar, mut tick) = (own.avatar, own.played);
         for (input, after) in self.pending.iter_mut().filter(|(input, _)| input.tick > own.played) {
-            advance(&mut avatar, rules, tick, input);
+            advance(&mut avatar, Surroundings { rules, runs }, tick, input);
             (*after, tick) = (avatar, input.tick);
         }
+        let (old, new) = (&self.avatar.state, &avatar.state);
+        let offset = self.offset + from_mm(old.position_mm) - from_mm(new.position_mm);
+        let is_continuous = (before.life, old.teleports) == (own.life, new.teleports) && tick == self.tick;
+        self.offset = if is_continuous && offset.length() < LONGEST_OFFSET_M { offset } else { Vec3::ZERO };
         (self.avatar, self.tick) = (avatar, self.tick.max(tick));
+    }
+
+    pub(crate) fn fade_offset(&mut self, ticks: f32) {
+        self.offset = (self.offset * libm::expf(-ticks / FADE_TICKS)).move_towards(Vec3::ZERO, ticks * 0.001);
     }
 
     /// The inputs that the server has not acknowledged, oldest first.
@@ -86,9 +111,9 @@ impl Prediction {
 }
 
 /// Takes an avatar that has played up to `tick` through `input`.
-fn advance(avatar: &mut Avatar, rules: &Rules, tick: Tick, input: &Input) {
-    for _ in 1..input.tick.since(tick).min(LONGEST_IDLE) {
-        avatar.idle(rules);
+fn advance(avatar: &mut Avatar, around: Surroundings<'_>, tick: Tick, input: &Input) {
+    for idle in 1..input.tick.since(tick).min(LONGEST_IDLE) {
+        avatar.idle(around, tick + idle as u64);
     }
-    let _ = avatar.play(rules, input);
+    avatar.play(around, input);
 }

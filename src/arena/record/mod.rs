@@ -13,30 +13,32 @@ pub(super) use review::ArenaReview;
 
 use super::evidence::Evidence;
 use super::judge::ShotBatch;
-use super::wire::{put_poses, take_poses};
+use super::wire::{Frame, OwnedFrame, take_poses};
 use crate::mode::{Outbox, Segment};
-use crate::protocol::{MAX_PLAYERS, Malformed, Message, Messages, PlayerId, put, put_message, put_message_with};
-use crate::rewind::{HISTORY_TICKS, History, Pose, Verdict};
+use crate::protocol::{
+    MAX_PLAYERS, Malformed, Message, Messages, PlayerId, Reader, put, put_bytes_with, put_message, put_message_with,
+};
+use crate::rewind::{HISTORY_TICKS, History, Verdict};
 use crate::time::Tick;
 
 const POSES: u8 = 16;
-const PAST: u8 = 17;
+/// As version 1 has it, with no tail to its frames.
+const PAST_POSES: u8 = 17;
 const DEPARTED: u8 = 18;
 const ORDER: u8 = 19;
 const VERDICT: u8 = 20;
 const MOVES: u8 = 21;
 const EVIDENCE: u8 = 22;
+const PAST: u8 = 23;
 
 /// All that the input queues of a full room can hold.
 const MAX_ORDERS: usize = 256 * MAX_PLAYERS;
 
-type Poses = Vec<Option<Pose>>;
-
 /// Writes an arena's ticks.
 #[derive(Debug, Default)]
 pub(super) struct TickWriter {
-    /// The poses that it wrote last; `None` until it has written in this match.
-    previous: Option<Poses>,
+    /// The frame that it wrote last; `None` until it has written in this match.
+    previous: Option<OwnedFrame>,
 }
 
 impl TickWriter {
@@ -49,20 +51,20 @@ impl TickWriter {
         out: &mut Outbox,
     ) {
         let (now, key_frame) = (out.now(), out.is_key_frame());
-        let (Some(records), Some(poses)) = (&mut out.records, history.poses(now)) else { return };
+        let (Some(records), Some(frame)) = (&mut out.records, Frame::of(history, now)) else { return };
         let previous = self.previous.get_or_insert_with(|| {
             // The first shots of a match rewind to before it.
             put_message_with(records, PAST, |body| put_past(body, history, now));
-            Vec::new()
+            OwnedFrame::new(frame.poses.len())
         });
         if key_frame {
-            previous.clear();
+            previous.set(Frame::EMPTY);
         }
         put_message_with(records, POSES, |body| {
             put(body, &batch.playing);
-            put_changes(body, poses, previous);
+            frame.put(&previous.borrowed(), now, body);
         });
-        poses.clone_into(previous);
+        previous.set(frame);
         batch.departed.iter().for_each(|id| put_message(records, DEPARTED, id));
         put_message(records, MOVES, moves);
         for order in &batch.orders {
@@ -76,29 +78,29 @@ pub(super) fn put_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbo
     out.record(EVIDENCE, &(player, evidence));
 }
 
-fn put_changes(body: &mut Vec<u8>, poses: &[Option<Pose>], previous: &[Option<Pose>]) {
-    put_poses(body, poses.len(), |slot| poses[slot], |slot| previous.get(slot).copied().flatten());
-}
-
 fn put_past(body: &mut Vec<u8>, history: &History, now: Tick) {
-    let mut previous: &[Option<Pose>] = &[];
+    let mut previous = Frame::EMPTY;
     let ages = (1..HISTORY_TICKS as u8).rev().filter(|&age| u64::from(age) <= now.0);
-    let kept: Vec<_> = ages.filter_map(|age| Some((age, history.poses(now - age.into())?))).collect();
+    let kept: Vec<_> = ages.filter_map(|age| Some((age, Frame::of(history, now - age.into())?))).collect();
     body.push(kept.len() as u8);
-    for (age, poses) in kept {
+    for (age, frame) in kept {
         body.push(age);
-        put_changes(body, poses, std::mem::replace(&mut previous, poses));
+        put_bytes_with(body, |body| frame.put(&std::mem::replace(&mut previous, frame), now, body));
     }
 }
 
-fn take_past(message: Message<'_>, now: Tick, slots: usize) -> Result<Vec<(Tick, Poses)>, Malformed> {
-    let (mut body, mut poses, mut past) = (message.reader(), vec![None; slots], Vec::new());
+fn take_past(message: Message<'_>, now: Tick, slots: usize) -> Result<Vec<(Tick, OwnedFrame)>, Malformed> {
+    let (mut body, mut frame, mut past) = (message.reader(), OwnedFrame::new(slots), Vec::new());
     let mut older = HISTORY_TICKS as u8;
     for _ in 0..body.take::<u8>()? {
         let age: u8 = body.take()?;
         let tick = now.offset(-i64::from(age)).filter(|_| (1..older).contains(&age)).ok_or(Malformed)?;
-        take_poses(&mut body, &mut poses)?;
-        past.push((tick, poses.clone()));
+        if message.tag == PAST {
+            frame.take(&mut Reader(body.take()?), now)?;
+        } else {
+            take_poses(&mut body, &mut frame.poses)?;
+        }
+        past.push((tick, frame.clone()));
         older = age;
     }
     Ok(past)
@@ -109,8 +111,8 @@ fn take_past(message: Message<'_>, now: Tick, slots: usize) -> Result<Vec<(Tick,
 struct RecordedTick {
     now: Tick,
     /// All that the history held before this tick, at the start of a match.
-    past: Option<Vec<(Tick, Poses)>>,
-    poses: Poses,
+    past: Option<Vec<(Tick, OwnedFrame)>>,
+    frame: OwnedFrame,
     batch: ShotBatch,
     verdicts: Vec<Verdict>,
     /// Still encoded, since only their own revision can read them.
@@ -125,9 +127,9 @@ impl RecordedTick {
         slots: usize,
         mut visit: impl FnMut(&mut RecordedTick) -> Result<(), Malformed>,
     ) -> Result<(), Malformed> {
-        let mut entry = RecordedTick { poses: vec![None; slots], ..RecordedTick::default() };
+        let mut entry = RecordedTick { frame: OwnedFrame::new(slots), ..RecordedTick::default() };
         for (now, records) in segment.ticks() {
-            entry = RecordedTick { now, poses: entry.poses, ..RecordedTick::default() };
+            entry = RecordedTick { now, frame: entry.frame, ..RecordedTick::default() };
             if entry.take(records)? {
                 visit(&mut entry)?;
             }
@@ -144,10 +146,12 @@ impl RecordedTick {
                 POSES if !posed => {
                     let mut body = record.reader();
                     self.batch.playing = body.take()?;
-                    take_poses(&mut body, &mut self.poses)?;
+                    self.frame.take(&mut body, self.now)?;
                     posed = true;
                 }
-                PAST if self.past.is_none() => self.past = Some(take_past(record, self.now, self.poses.len())?),
+                PAST | PAST_POSES if self.past.is_none() => {
+                    self.past = Some(take_past(record, self.now, self.frame.poses.len())?)
+                }
                 DEPARTED if self.batch.departed.len() < MAX_ORDERS => self.batch.departed.push(record.decode()?),
                 ORDER if self.batch.orders.len() < MAX_ORDERS => {
                     self.batch.orders.push(shots::take_order(record.reader(), self.now)?);
@@ -155,7 +159,7 @@ impl RecordedTick {
                 VERDICT => self.verdicts.push(record.decode::<shots::VerdictRecord>()?.verdict(self.now)?),
                 MOVES if self.moves.is_none() => self.moves = Some(record.body.to_vec()),
                 EVIDENCE if self.evidence.len() < MAX_PLAYERS => self.evidence.push(record.decode()?),
-                POSES | PAST | DEPARTED | ORDER | MOVES | EVIDENCE => return Err(Malformed),
+                POSES | PAST | PAST_POSES | DEPARTED | ORDER | MOVES | EVIDENCE => return Err(Malformed),
                 _ => {}
             }
         }

@@ -5,28 +5,30 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::arena::avatar::Avatar;
+use crate::arena::avatar::{Avatar, Surroundings};
 use crate::arena::judge::ShotOrder;
-use crate::arena::movement::Wish;
 use crate::arena::rules::Rules;
 use crate::arena::settings::MAX_WEAPONS;
-use crate::arena::wire::{Input, Intent};
+use crate::arena::state::Buttons;
+use crate::arena::wire::{Input, Intent, OwnedFrame};
+use crate::geometry::Aim;
 use crate::mode::Findings;
 use crate::protocol::PlayerId;
-use crate::rewind::{Pose, VoidReason};
+use crate::rewind::{Pose, Run, VoidReason};
 use crate::time::Tick;
 
-/// One step of one player. Its aim is in the pose, and its shot's in the order.
+/// One step of one player. Its shot's aim is in the order.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Move {
     Idle,
-    Input { wish: Wish, reload: bool, weapon: u8, shot_fraction: Option<u8> },
+    Input { walk: [i8; 2], buttons: Buttons, weapon: u8, class: Option<u8>, shot_fraction: Option<u8>, aim: (u16, i16) },
 }
 
 impl Move {
     pub(crate) fn of(input: &Input) -> Move {
-        let Intent { wish, reload, weapon, .. } = input.intent;
-        Move::Input { wish, reload, weapon, shot_fraction: input.shot.map(|shot| shot.fraction) }
+        let (Intent { walk, aim, buttons, weapon, class }, shot_fraction) =
+            (input.intent, input.shot.map(|shot| shot.fraction));
+        Move::Input { walk, buttons, weapon, class, shot_fraction, aim: (aim.yaw, aim.pitch) }
     }
 }
 
@@ -43,7 +45,10 @@ struct Start {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Moves {
     starts: Vec<Start>,
-    steps: Vec<(PlayerId, Move)>,
+    /// Each with how many ticks before the room's its own was.
+    steps: Vec<(PlayerId, u8, Move)>,
+    /// The players whom the rules changed between their steps and their poses.
+    changed: Vec<(PlayerId, Avatar)>,
     /// By slot, each player's state after its last turn.
     #[serde(skip)]
     ends: Vec<Option<Avatar>>,
@@ -53,6 +58,7 @@ impl Moves {
     pub(crate) fn begin_tick(&mut self) {
         self.starts.clear();
         self.steps.clear();
+        self.changed.clear();
     }
 
     /// A key frame holds every player's state; any other tick, only those that the steps do not explain.
@@ -63,8 +69,8 @@ impl Moves {
         }
     }
 
-    pub(crate) fn step(&mut self, player: PlayerId, step: Move) {
-        self.steps.push((player, step));
+    pub(crate) fn step(&mut self, player: PlayerId, now: Tick, tick: Tick, step: Move) {
+        self.steps.push((player, now.since(tick) as u8, step));
     }
 
     pub(crate) fn end_turn(&mut self, player: PlayerId, avatar: Avatar) {
@@ -72,8 +78,16 @@ impl Moves {
         self.ends[player.slot()] = Some(avatar);
     }
 
+    pub(crate) fn end_tick(&mut self, player: PlayerId, avatar: Avatar) {
+        if self.ends.get(player.slot()) != Some(&Some(avatar)) {
+            self.changed.push((player, avatar));
+            self.end_turn(player, avatar);
+        }
+    }
+
     pub(super) fn is_sound(&self) -> bool {
-        self.starts.iter().all(|start| usize::from(start.avatar.arms.weapon) < MAX_WEAPONS)
+        let mut avatars = self.starts.iter().map(|start| &start.avatar).chain(self.changed.iter().map(|(_, it)| it));
+        avatars.all(|avatar| usize::from(avatar.arms.weapon) < MAX_WEAPONS)
     }
 }
 
@@ -82,7 +96,9 @@ impl Moves {
 pub(super) struct MoveReplay {
     /// By slot. After a difference a player has none until the next key frame, so that it is reported once.
     avatars: Vec<Option<Avatar>>,
-    poses: Vec<Option<Pose>>,
+    /// As the tick before left them. After a gap they are not known, and if any mover is running, nobody is
+    /// replayed until the next key frame.
+    runs: Option<Vec<Run>>,
 }
 
 /// What one tick recorded.
@@ -90,12 +106,12 @@ pub(super) struct RecordedMoves<'a> {
     pub(super) now: Tick,
     pub(super) moves: &'a Moves,
     pub(super) orders: &'a [ShotOrder],
-    pub(super) poses: &'a [Option<Pose>],
+    pub(super) frame: &'a OwnedFrame,
 }
 
 impl MoveReplay {
-    pub(super) fn new(rules: &Rules) -> MoveReplay {
-        MoveReplay { avatars: vec![None; rules.terms.max_players], poses: Vec::new() }
+    pub(super) fn new(rules: &Rules, before: Option<&OwnedFrame>) -> MoveReplay {
+        MoveReplay { avatars: vec![None; rules.terms.max_players], runs: before.map(|frame| frame.runs.clone()) }
     }
 
     pub(super) fn check(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
@@ -106,11 +122,18 @@ impl MoveReplay {
             }
         }
         let mut orders = tick.orders.iter().filter(|order| order.refused != Some(VoidReason::Expired));
-        for &(player, step) in &tick.moves.steps {
+        let runs = self.runs.replace(tick.frame.runs.clone());
+        if runs.is_none() && tick.frame.runs.iter().any(|&run| run != Run::default()) {
+            self.avatars.fill(None);
+        }
+        let around = Surroundings { rules, runs: runs.as_deref().unwrap_or_default() };
+        for &(player, behind, step) in &tick.moves.steps {
             let fires = matches!(step, Move::Input { shot_fraction: Some(_), .. });
             let order = if fires { orders.next().filter(|order| order.shooter == player) } else { None };
             let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
-            if let Some(Err(how)) = slot.as_mut().map(|avatar| play(rules, avatar, step, order)) {
+            if let Some(Err(how)) =
+                slot.as_mut().map(|avatar| play(around, avatar, (tick.now - behind.into(), step), order))
+            {
                 findings.differs(tick.now, Some(player), how);
                 *slot = None;
             }
@@ -118,33 +141,46 @@ impl MoveReplay {
         for order in orders {
             findings.differs(tick.now, Some(order.shooter), format_args!("shot {} is in no input", order.shot));
         }
-        self.check_poses(tick, findings);
+        for &(player, avatar) in &tick.moves.changed {
+            self.avatars.get_mut(player.slot()).into_iter().for_each(|slot| *slot = Some(avatar));
+        }
+        self.check_poses(rules, tick, findings);
     }
 
-    fn check_poses(&mut self, tick: &RecordedMoves<'_>, findings: &mut Findings) {
-        for ((id, slot), (pose, before)) in (0..).zip(&mut self.avatars).zip(tick.poses.iter().zip(&self.poses)) {
+    fn check_poses(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
+        for ((id, slot), pose) in (0..).zip(&mut self.avatars).zip(&tick.frame.poses) {
             slot.take_if(|_| pose.is_none());
-            let (Some(Avatar { motion, .. }), Some(pose), Some(before)) = (*slot, pose, before) else { continue };
-            let was_placed = (pose.life, pose.mark) != (before.life, before.mark);
-            let (recorded, replayed) = ((pose.position_mm, pose.stance), (motion.position_mm, motion.crouched.into()));
-            if !was_placed && recorded != replayed {
-                let how = format_args!("its place and stance were recorded as {recorded:?}, and are now {replayed:?}");
-                findings.differs(tick.now, Some(PlayerId(id)), how);
-                *slot = None;
-            }
+            let (Some(avatar), Some(recorded)) = (&*slot, pose) else { continue };
+            let replayed = avatar.pose(Surroundings { rules, runs: &tick.frame.runs }, tick.now);
+            let replayed = Pose { life: recorded.life, team: recorded.team, alive: recorded.alive, ..replayed };
+            let [was, is] = [recorded, &replayed].map(|pose| (pose.position_mm, pose.stance));
+            let how = match () {
+                () if was != is => format!("its place and stance were recorded as {was:?}, and are now {is:?}"),
+                () if *recorded != replayed => {
+                    format!("its pose was recorded as {recorded:?}, and is now {replayed:?}")
+                }
+                () => continue,
+            };
+            findings.differs(tick.now, Some(PlayerId(id)), how);
+            *slot = None;
         }
-        tick.poses.clone_into(&mut self.poses);
     }
 }
 
 /// Takes one step. An error says how the order of its shot differs from what the step gives.
-fn play(rules: &Rules, avatar: &mut Avatar, step: Move, order: Option<&ShotOrder>) -> Result<(), String> {
-    let Move::Input { wish, reload, weapon, shot_fraction } = step else {
-        avatar.idle(rules);
+fn play(
+    around: Surroundings<'_>,
+    avatar: &mut Avatar,
+    (tick, step): (Tick, Move),
+    order: Option<&ShotOrder>,
+) -> Result<(), String> {
+    let Move::Input { walk, buttons, weapon, class, shot_fraction, aim: (yaw, pitch) } = step else {
+        avatar.idle(around, tick);
         return Ok(());
     };
-    let origin = shot_fraction.map(|fraction| avatar.eye(rules, fraction));
-    let fired = avatar.step(rules, &Intent { wish, reload, weapon, ..Intent::default() }, origin.is_some());
+    let origin = shot_fraction.map(|fraction| avatar.eye(around.rules, fraction));
+    let intent = Intent { walk, aim: Aim { yaw, pitch }, buttons, weapon, class };
+    let fired = avatar.step(around, tick, &intent, origin.is_some()).fired;
     let Some(origin) = origin else { return Ok(()) };
     let order = order.ok_or("an input has a shot, and no order was recorded")?;
     if order.origin != origin {

@@ -13,6 +13,7 @@ use crate::arena::REVISION;
 use crate::arena::evidence::Evidence;
 use crate::arena::judge::{Judge, ShotOrder};
 use crate::arena::judging::Judging;
+use crate::arena::pawn::Pawn;
 use crate::arena::rules::{MAX_PROJECTILES, Rules};
 use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
 use crate::protocol::{Malformed, Reader};
@@ -52,9 +53,9 @@ struct OtherWindow {
 }
 
 impl ArenaReview {
-    pub(crate) fn new(recorded: &Recorded) -> Result<ArenaReview, Incompatible> {
+    pub(crate) fn new(recorded: &Recorded, own_pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaReview, Incompatible> {
         let level = recorded.level.clone().ok_or_else(|| Incompatible::new("it has no level"))?;
-        let rules = Rules::new(recorded.rules()?, level)
+        let rules = Rules::new(recorded.rules()?, level, own_pawn)
             .map_err(|error| Incompatible::new(format!("its rules are not playable: {error}")))?;
         if rules.terms.judging > Judging::REVISION {
             let revision = rules.terms.judging;
@@ -69,27 +70,31 @@ impl ArenaReview {
 
     fn check_moves(&mut self, run: &mut Run, entry: &RecordedTick, findings: &mut Findings) -> Result<(), Malformed> {
         let Some(bytes) = &entry.moves else { return Ok(()) };
-        if self.revision != REVISION {
+        if self.revision != REVISION || !self.rules.has_the_rooms_pawn() {
             if !std::mem::replace(&mut self.has_skipped_moves, true) {
-                let why = format_args!("origins and weapons: the match has revision {} of movement", self.revision);
+                let (revision, what) = match self.rules.terms.pawn.filter(|_| self.revision == REVISION) {
+                    Some(revision) => (revision, "a game's own pawn, which this program lacks"),
+                    None => (self.revision, "movement"),
+                };
+                let why = format_args!("origins and weapons: the match has revision {revision} of {what}");
                 findings.unchecked(entry.now, None, why);
             }
             return Ok(());
         }
         let moves = &Reader(bytes).take().ok().filter(Moves::is_sound).ok_or(Malformed)?;
-        let tick = RecordedMoves { now: entry.now, moves, orders: &entry.batch.orders, poses: &entry.poses };
+        let tick = RecordedMoves { now: entry.now, moves, orders: &entry.batch.orders, frame: &entry.frame };
         run.moves.check(&self.rules, &tick, findings);
         Ok(())
     }
 
     fn begin(&self, entry: &RecordedTick) -> Run {
         let mut history = History::new(self.rules.slots());
-        entry.past.iter().flatten().for_each(|(tick, poses)| history.insert(*tick, poses));
+        entry.past.iter().flatten().for_each(|(tick, frame)| history.insert(*tick, &frame.poses, &frame.runs));
         let judge = || Judge::new(Arc::clone(&self.rules));
         Run {
             history,
             judge: judge(),
-            moves: MoveReplay::new(&self.rules),
+            moves: MoveReplay::new(&self.rules, entry.past.as_ref().and_then(|past| Some(&past.last()?.1))),
             other: self.other_policy.map(|policy| OtherWindow { policy, judge: judge(), waiting: Default::default() }),
             began: entry.now,
             known: if entry.past.is_some() { Tick(0) } else { entry.now },
@@ -115,8 +120,8 @@ fn count_evidence(entry: &RecordedTick, segment: &Segment, findings: &mut Findin
 
 impl Run {
     fn replay(&mut self, rules: &Rules, entry: &mut RecordedTick, findings: &mut Findings) {
-        let RecordedTick { now, ref poses, ref mut batch, ref mut verdicts, .. } = *entry;
-        self.history.record(now, poses);
+        let RecordedTick { now, ref frame, ref mut batch, ref mut verdicts, .. } = *entry;
+        self.history.record_with_runs(now, &frame.poses, &frame.runs);
         batch.orders.retain(|order| order.ruling.used.from() >= self.known);
         batch.orders.iter_mut().for_each(|order| order.ruling = rule_again(&rules.policy, order, now));
         verdicts.retain(|verdict| {
@@ -182,8 +187,8 @@ impl Review for ArenaReview {
         let mut moments = Vec::new();
         RecordedTick::each(segment, self.rules.slots(), |entry| {
             let past = entry.past.iter().flatten().filter(|_| moments.is_empty());
-            let past: Vec<Value> = past.map(|(tick, poses)| moment(*tick, poses)).collect();
-            moments.extend(past.into_iter().chain([moment(entry.now, &entry.poses)]));
+            let past: Vec<Value> = past.map(|(tick, frame)| moment(*tick, &frame.poses)).collect();
+            moments.extend(past.into_iter().chain([moment(entry.now, &entry.frame.poses)]));
             Ok(())
         })?;
         Ok(Value::Array(moments).to_string())

@@ -81,7 +81,7 @@ fn bounded<const N: usize>(metres: [f32; N]) -> Result<[f32; N], Malformed> {
 }
 
 pub(super) fn put_order(body: &mut Vec<u8>, order: &ShotOrder, now: Tick) {
-    put(body, &(OrderRecord::of(order, now), LeewayRecord::of(order.leeway, now)));
+    put(body, &(OrderRecord::of(order, now), LeewayRecord::of(order.leeway, now), order.fraction));
 }
 
 pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, Malformed> {
@@ -89,7 +89,8 @@ pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, M
     if body.is_empty() {
         return Ok(order);
     }
-    Ok(ShotOrder { leeway: body.take::<LeewayRecord>()?.leeway(Tick(order.shot), now)?, ..order })
+    let leeway = body.take::<LeewayRecord>()?.leeway(Tick(order.shot), now)?;
+    Ok(ShotOrder { leeway, fraction: if body.is_empty() { 0 } else { body.take()? }, ..order })
 }
 
 /// An order's leeway, which the first revision of judging did not have. The times are in subticks.
@@ -144,7 +145,7 @@ impl OrderRecord {
         let refused = self.refused.map(|code| Outcome::from_code(code).void_reason().ok_or(Malformed)).transpose()?;
         let (aim, visible) = (Aim { yaw: self.aim.0, pitch: self.aim.1 }, self.visible.unwrap_or(Mask::ALL));
         let (team, leeway, origin) = (self.team, Leeway::open(now), ray.origin);
-        Ok(ShotOrder { shooter, team, shot, weapon, rtt, ruling, leeway, origin, aim, visible, refused })
+        Ok(ShotOrder { shooter, team, shot, weapon, rtt, ruling, leeway, origin, aim, fraction: 0, visible, refused })
     }
 }
 

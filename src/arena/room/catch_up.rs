@@ -5,7 +5,7 @@
 //! peek that was held back shows for at least half as many ticks as an honest one.
 
 use super::queue::Step;
-use crate::arena::avatar::Avatar;
+use crate::arena::avatar::{Avatar, Surroundings};
 use crate::arena::rules::Rules;
 use crate::arena::weapon::WeaponState;
 use crate::geometry::{Ray, Shape, from_mm};
@@ -38,14 +38,21 @@ impl CatchUp {
 
     /// Whether `avatar`, which has taken one step in this tick and still owes `debt`, takes `second` too. `third` is
     /// the step after that, if it is known.
-    pub(super) fn allows(&mut self, rules: &Rules, avatar: &Avatar, debt: i64, [second, third]: Steps) -> bool {
+    pub(super) fn allows(
+        &mut self,
+        around: Surroundings<'_>,
+        avatar: &Avatar,
+        debt: i64,
+        [second, third]: Steps,
+    ) -> bool {
+        let rules = around.rules;
         let cost = if debt > SMALL_DEBT { 0 } else { TICKS_PER_REPAYMENT };
         let Some(second) = second.filter(|&second| cost <= self.saved_ticks && !fires(rules, avatar, second)) else {
             return false;
         };
         // A shot in the third would start within the second step. Unless it is known that there is none, the two steps
         // must follow the very line that others draw between their ends.
-        let after = stepped(rules, avatar, second);
+        let after = stepped(around, avatar, second);
         let allowed = third.is_some_and(|third| !fires(rules, &after, third)) || is_straight(avatar, &after);
         self.saved_ticks -= if allowed { cost } else { 0 };
         allowed
@@ -61,17 +68,17 @@ pub(super) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: Step) -
 }
 
 /// Whether `step` would leave no sign: no shot, and no move.
-pub(super) fn changes_nothing(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
-    let signs = |avatar: &Avatar| (avatar.motion.position_mm, avatar.motion.crouched);
-    !fires(rules, avatar, step) && signs(&stepped(rules, avatar, step)) == signs(avatar)
+pub(super) fn changes_nothing(around: Surroundings<'_>, avatar: &Avatar, step: Step) -> bool {
+    let signs = |avatar: &Avatar| (avatar.state.position_mm, avatar.state.crouched);
+    !fires(around.rules, avatar, step) && signs(&stepped(around, avatar, step)) == signs(avatar)
 }
 
-fn stepped(rules: &Rules, avatar: &Avatar, step: Step) -> Avatar {
+fn stepped(around: Surroundings<'_>, avatar: &Avatar, step: Step) -> Avatar {
     let mut avatar = *avatar;
     match step {
-        Step::Idle => avatar.idle(rules),
-        Step::Play(arrival) => _ = avatar.play(rules, &arrival.input),
-    }
+        Step::Idle(tick) => avatar.idle(around, tick),
+        Step::Play(arrival) => avatar.play(around, &arrival.input),
+    };
     avatar
 }
 
@@ -81,15 +88,13 @@ fn fires(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
 
 fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: Step) -> Option<WeaponState> {
     match step {
-        Step::Play(arrival) if arrival.input.shot.is_some() => {
-            avatar.arms.after_firing(rules, arrival.input.intent.weapon).ok()
-        }
+        Step::Play(arrival) if arrival.input.shot.is_some() => avatar.after_firing(rules, &arrival.input.intent).ok(),
         _ => None,
     }
 }
 
 fn is_straight(first: &Avatar, second: &Avatar) -> bool {
     let from_start = |mm: [i32; 3]| from_mm(std::array::from_fn(|axis| mm[axis] - first.previous_mm[axis])).into();
-    let line = Shape::Capsule { a: [0.0; 3], b: from_start(second.motion.position_mm), radius: ON_THE_LINE_M };
-    line.gap(&Ray { origin: from_start(first.motion.position_mm), direction: [0.0, 1.0, 0.0] }, 0.0) == 0.0
+    let line = Shape::Capsule { a: [0.0; 3], b: from_start(second.state.position_mm), radius: ON_THE_LINE_M };
+    line.gap(&Ray { origin: from_start(first.state.position_mm), direction: [0.0, 1.0, 0.0] }, 0.0) == 0.0
 }

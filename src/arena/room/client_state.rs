@@ -1,14 +1,14 @@
 //! One client's place in an arena: its inputs become moves and orders, and it is told its own state.
 
 use super::catch_up::{CatchUp, changes_nothing, needs_the_whole_tick};
+use super::character::Character;
 use super::lag::Lag;
-use super::queue::{InputQueue, MAX_DEBT, Step};
+use super::queue::{Arrival, InputQueue, MAX_DEBT, Step};
 use super::snapshots::SentSnapshots;
-use super::world::Character;
+use crate::arena::avatar::{Played, Surroundings};
 use crate::arena::evidence::Evidence;
 use crate::arena::judge::{ShotBatch, ShotOrder};
 use crate::arena::record::{Move, Moves};
-use crate::arena::rules::Rules;
 use crate::arena::wire::{Input, Inputs, Own, Shot};
 use crate::protocol::PlayerId;
 use crate::rewind::{Leeway, Ruling, VoidReason};
@@ -29,7 +29,7 @@ pub(super) struct ClientState {
 
 /// One player's part of a tick: what it is played with, and where its results go.
 pub(super) struct Turn<'a> {
-    pub(super) rules: &'a Rules,
+    pub(super) around: Surroundings<'a>,
     pub(super) now: Tick,
     pub(super) character: &'a mut Character,
     pub(super) batch: &'a mut ShotBatch,
@@ -69,12 +69,12 @@ impl ClientState {
         self.answer_expired(turn);
         self.skip_the_wait(turn);
         let Some(first) = self.queue.peek(turn.now) else { return };
-        let is_alone = needs_the_whole_tick(turn.rules, &turn.character.avatar, first);
+        let is_alone = needs_the_whole_tick(turn.around.rules, &turn.character.avatar, first);
         self.step(first, turn);
         let (debt, next) = (self.queue.debt(turn.now), [self.queue.peek(turn.now), self.queue.peek_further()]);
         if let [Some(second), _] = next
             && !is_alone
-            && self.catch_up.allows(turn.rules, &turn.character.avatar, debt, next)
+            && self.catch_up.allows(turn.around, &turn.character.avatar, debt, next)
         {
             self.step(second, turn);
         }
@@ -82,13 +82,20 @@ impl ClientState {
 
     pub(super) fn own(&self, character: &Character) -> Own {
         let (received, played) = (self.queue.received(), self.queue.played());
-        Own { received, played, life: character.life, health: character.health, avatar: character.avatar }
+        Own {
+            received,
+            played,
+            life: character.life,
+            health: character.health,
+            armour: character.armour,
+            avatar: character.avatar,
+        }
     }
 
     fn answer_expired(&mut self, turn: &mut Turn<'_>) {
         while let Some(input) = self.queue.take_expired(turn.now) {
             let Some(shot) = input.shot else { continue };
-            let ruled = self.lag.rule_expired(turn.rules, input.tick, shot.view, turn.now);
+            let ruled = self.lag.rule_expired(turn.around.rules, input.tick, shot.view, turn.now);
             let order = self.order(turn, &input, shot, ruled);
             turn.batch.orders.push(ShotOrder { refused: Some(VoidReason::Expired), ..order });
         }
@@ -97,7 +104,7 @@ impl ClientState {
     fn skip_the_wait(&mut self, turn: &mut Turn<'_>) {
         for _ in 0..MAX_DEBT {
             let Some(step) = self.queue.peek(turn.now).filter(|_| self.is_new) else { return };
-            self.is_new = changes_nothing(turn.rules, &turn.character.avatar, step) && self.queue.debt(turn.now) > 1;
+            self.is_new = changes_nothing(turn.around, &turn.character.avatar, step) && self.queue.debt(turn.now) > 1;
             if self.is_new {
                 self.step(step, turn);
             }
@@ -106,34 +113,47 @@ impl ClientState {
 
     fn step(&mut self, step: Step, turn: &mut Turn<'_>) {
         self.queue.advance();
-        let Step::Play(arrival) = step else {
-            turn.moves.step(self.id, Move::Idle);
-            return turn.character.avatar.idle(turn.rules);
+        let (rules, start) = (turn.around.rules, turn.character.avatar.state);
+        let played = match step {
+            Step::Idle(tick) => {
+                turn.moves.step(self.id, turn.now, tick, Move::Idle);
+                turn.character.avatar.idle(turn.around, tick)
+            }
+            Step::Play(arrival) => self.play_input(&arrival, turn),
         };
-        let (input, ruled) = (&arrival.input, self.lag.rule(turn.rules, &self.snapshots, &arrival, turn.now));
+        turn.character.after_step(rules, &start, played);
+    }
+
+    fn play_input(&mut self, arrival: &Arrival, turn: &mut Turn<'_>) -> Played {
+        let (rules, input) = (turn.around.rules, &arrival.input);
+        let ruled = self.lag.rule(rules, &self.snapshots, arrival, turn.now);
         self.evidence.clamped += u32::from(ruled.clamped);
         self.evidence.starved += u32::from(ruled.starved);
         let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
-        let fired = turn.character.avatar.play(turn.rules, input);
-        turn.character.aim = input.intent.aim;
-        turn.moves.step(self.id, Move::of(input));
-        turn.batch.orders.extend(order.map(|order| ShotOrder { refused: order.refused.or(fired.err()), ..order }));
+        let played = turn.character.avatar.play(turn.around, input);
+        turn.character.chosen_class =
+            input.intent.class.filter(|&it| rules.is_class(it)).or(turn.character.chosen_class);
+        turn.moves.step(self.id, turn.now, input.tick, Move::of(input));
+        let refused = |order: ShotOrder| ShotOrder { refused: order.refused.or(played.fired.err()), ..order };
+        turn.batch.orders.extend(order.map(refused));
+        played
     }
 
     fn order(&self, turn: &Turn<'_>, input: &Input, shot: Shot, (ruling, leeway): (Ruling, Leeway)) -> ShotOrder {
-        let (rules, character) = (turn.rules, &*turn.character);
+        let (rules, character) = (turn.around.rules, &*turn.character);
         let had_not_seen = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
         let alive = input.life == character.life && character.died.is_none_or(had_not_seen);
         ShotOrder {
             shooter: self.id,
             team: character.team,
             shot: input.tick.0,
-            weapon: rules.weapon_number(input.intent.weapon),
+            weapon: rules.weapon_for(character.avatar.class_for(rules, &input.intent), input.intent.weapon),
             rtt: self.lag.rtt(),
             ruling,
             leeway,
             origin: character.avatar.eye(rules, shot.fraction),
             aim: shot.aim,
+            fraction: shot.fraction,
             visible: self.snapshots.visible(ruling.used),
             refused: (!alive).then_some(VoidReason::DeadShooter),
         }

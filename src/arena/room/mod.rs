@@ -1,6 +1,7 @@
 //! The server half of the arena.
 
 mod catch_up;
+mod character;
 mod client_state;
 mod excuses;
 mod lag;
@@ -13,15 +14,14 @@ mod world;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use self::character::Character;
 use self::client_state::{ClientState, Turn};
 use self::snapshots::Encoder;
-use self::world::Character;
 pub use self::world::World;
 use super::evidence::Evidence;
 use super::judge::{Judge, ShotBatch};
 use super::record::{Moves, TickWriter, put_evidence};
 use super::rules::Rules;
-use super::spawns::Spawns;
 use super::wire::{Inputs, Score, VerdictMessage, tag};
 use super::{FIRST_OBJECTIVE_TAG, Objective};
 use crate::mode::{Outbox, Phase, Room};
@@ -49,9 +49,10 @@ pub(super) struct ArenaRoom<O> {
 }
 
 impl<O: Objective> ArenaRoom<O> {
-    pub(super) fn new(rules: Arc<Rules>, spawns: Arc<Spawns>, objective: O) -> ArenaRoom<O> {
+    pub(super) fn new(world: World, objective: O) -> ArenaRoom<O> {
+        let rules = Arc::clone(&world.rules);
         ArenaRoom {
-            world: World::new(Arc::clone(&rules), spawns),
+            world,
             objective,
             clients: BTreeMap::new(),
             history: History::new(rules.slots()),
@@ -89,16 +90,24 @@ impl<O: Objective> ArenaRoom<O> {
     }
 
     fn move_players(&mut self, out: &mut Outbox) {
-        let (rules, batch, moves, now) = (&*self.rules, &mut self.batch, &mut self.moves, out.now());
+        let (batch, moves, now) = (&mut self.batch, &mut self.moves, out.now());
+        self.world.now = now;
         moves.begin_tick();
         for client in self.clients.values_mut() {
-            let Some(character) = self.world.character_mut(client.id) else { continue };
+            let Some((character, around)) = self.world.stage(client.id) else { continue };
             out.link(client.id).inspect(|&link| client.lag.measure(link));
             moves.begin_turn(client.id, character.avatar, out.is_key_frame());
-            client.play(&mut Turn { rules, now, character, batch, moves });
+            client.play(&mut Turn { around, now, character, batch, moves });
             moves.end_turn(client.id, character.avatar);
         }
         self.world.tend(out);
+    }
+
+    /// Tells the recording of whoever the rules have changed since their steps.
+    fn note_meddling(&mut self, out: &Outbox) {
+        for &id in self.clients.keys().filter(|_| out.is_recording()) {
+            self.world.character(id).inspect(|character| self.moves.end_tick(id, character.avatar));
+        }
     }
 
     fn report_evidence(&mut self, out: &mut Outbox) {
@@ -110,9 +119,10 @@ impl<O: Objective> ArenaRoom<O> {
     }
 
     fn record_history(&mut self, now: Tick) {
+        self.world.start_movers();
         self.poses.clear();
         self.poses.extend(self.world.poses());
-        self.history.record(now, &self.poses);
+        self.history.record_with_runs(now, &self.poses, &self.world.runs);
     }
 
     fn judge_shots(&mut self, now: Tick) {
@@ -175,7 +185,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.welcome(id, out);
         // Its last step may have been the unseen second of a tick, taken because the next input, now lost, had no shot.
         if let Some(Character { avatar, .. }) = self.world.character_mut(id) {
-            avatar.previous_mm = avatar.motion.position_mm;
+            avatar.previous_mm = avatar.state.position_mm;
         }
     }
 
@@ -203,6 +213,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         let (now, playing) = (out.now(), self.batch.playing);
         self.move_players(out);
         let phase = if playing { self.objective.tick(&mut self.world, out) } else { Phase::Playing };
+        self.note_meddling(out);
         self.record_history(now);
         self.judge_shots(now);
         self.writer.write(&self.history, &self.moves, &self.batch, &self.verdicts, out);

@@ -36,7 +36,7 @@ pub(super) struct Arrival {
 pub(super) enum Step {
     Play(Arrival),
     /// Its client made no input for this tick, or none came in time.
-    Idle,
+    Idle(Tick),
 }
 
 /// What became of one message's inputs.
@@ -100,7 +100,7 @@ impl InputQueue {
 
     /// The next step, if it is due by `now`.
     pub(super) fn peek(&self, now: Tick) -> Option<Step> {
-        let overdue = (self.debt(now) > MAX_DEBT).then_some(Step::Idle);
+        let overdue = (self.debt(now) > MAX_DEBT).then_some(Step::Idle(self.played + 1));
         self.step_for(self.played + 1).or(overdue).filter(|_| self.debt(now) > 0)
     }
 
@@ -131,6 +131,6 @@ impl InputQueue {
     /// A client sends its inputs oldest first, so a tick missing before a later input will never come.
     fn step_for(&self, tick: Tick) -> Option<Step> {
         let next = self.waiting.iter().find(|arrival| arrival.input.tick >= tick)?;
-        Some(if next.input.tick == tick { Step::Play(*next) } else { Step::Idle })
+        Some(if next.input.tick == tick { Step::Play(*next) } else { Step::Idle(tick) })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::arena::mask::Mask;
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Own, Snapshot, put_pose, put_poses, tag};
+use crate::arena::wire::{Frame, Own, Snapshot, tag};
 use crate::geometry::from_mm;
 use crate::mode::Outbox;
 use crate::protocol::{PlayerId, put_message_with};
@@ -15,6 +15,8 @@ use crate::time::{Tick, View};
 const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
 /// A message's tag and length.
 const FRAMING_BYTES: usize = 3;
+/// A frame's tail with nothing in it.
+const TAIL_BYTES: usize = 2;
 
 /// What one client has been sent.
 #[derive(Debug)]
@@ -89,17 +91,11 @@ pub(super) struct Encoder {
     by_importance: Vec<(f32, usize)>,
 }
 
-/// The poses of this tick and of one client's baseline.
+/// This tick, and one client's baseline.
 struct Frames<'a> {
-    now: &'a [Option<Pose>],
-    then: &'a [Option<Pose>],
-    carried: Mask,
-}
-
-impl Frames<'_> {
-    fn baseline(&self, slot: usize) -> Option<Pose> {
-        self.then.get(slot).copied().flatten().filter(|_| self.carried.contains(slot))
-    }
+    tick: Tick,
+    now: Frame<'a>,
+    then: Frame<'a>,
 }
 
 impl Encoder {
@@ -116,25 +112,18 @@ impl Encoder {
         out: &mut Outbox,
     ) {
         let (tick, budget) = (out.now(), out.datagram_room(to));
-        let Some(now) = history.poses(tick).filter(|_| budget > 0) else { return };
+        let Some(now) = Frame::of(history, tick).filter(|_| budget > 0) else { return };
         let usable = |&baseline: &Tick| (1..=MAX_BASELINE_AGE).contains(&tick.since(baseline));
-        let known = snapshots
-            .acknowledged
-            .filter(usable)
-            .and_then(|then| Some((then, history.poses(then)?, snapshots.carried(then)?)));
-        let baseline = known.map(|(then, ..)| then);
-        let frames = known.map_or(Frames { now, then: &[], carried: Mask::ALL }, |(_, then, carried)| Frames {
-            now,
-            then,
-            carried,
-        });
+        let as_sent = |then| Some((then, Frame { carried: snapshots.carried(then)?, ..Frame::of(history, then)? }));
+        let (baseline, then) = snapshots.acknowledged.filter(usable).and_then(as_sent).unzip();
+        let frames = Frames { tick, now, then: then.unwrap_or(Frame::EMPTY) };
 
         self.head.clear();
         Snapshot { tick, baseline, own }.put(&mut self.head);
         let room = budget.saturating_sub(FRAMING_BYTES + self.head.len());
         let (mut carried, mut poses) = (Mask::ALL, self.whole(&frames, baseline));
         if poses.len() > room {
-            let viewer = own.map_or([0; 3], |own| own.avatar.motion.position_mm);
+            let viewer = own.map_or([0; 3], |own| own.avatar.state.position_mm);
             carried = self.choose(rules, &frames, viewer, room);
             poses = self.encode(&frames, carried);
         }
@@ -147,7 +136,7 @@ impl Encoder {
     }
 
     fn whole(&mut self, frames: &Frames<'_>, baseline: Option<Tick>) -> Range<usize> {
-        if frames.carried != Mask::ALL {
+        if frames.then.carried != Mask::ALL {
             return self.encode(frames, Mask::ALL);
         }
         if let Some((_, range)) = self.shared.iter().find(|(other, _)| *other == baseline) {
@@ -160,8 +149,7 @@ impl Encoder {
 
     fn encode(&mut self, frames: &Frames<'_>, carried: Mask) -> Range<usize> {
         let start = self.bytes.len();
-        let pose = |slot: usize| frames.now[slot].filter(|_| carried.contains(slot));
-        put_poses(&mut self.bytes, frames.now.len(), pose, |slot| frames.baseline(slot));
+        Frame { carried, ..frames.now }.put(&frames.then, frames.tick, &mut self.bytes);
         start..self.bytes.len()
     }
 
@@ -173,18 +161,15 @@ impl Encoder {
             (false, false) => f32::MAX,
         };
         self.by_importance.clear();
-        let present = frames.now.iter().enumerate();
+        let present = frames.now.poses.iter().enumerate();
         self.by_importance.extend(present.filter_map(|(slot, pose)| Some((remoteness(slot, pose.as_ref()?), slot))));
         self.by_importance.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
 
         let (start, mut carried) = (self.bytes.len(), Mask::default());
+        self.encode(frames, carried);
         for &(_, slot) in &self.by_importance {
-            put_pose(
-                &mut self.bytes,
-                &frames.now[slot].unwrap_or_default(),
-                &frames.baseline(slot).unwrap_or_default(),
-            );
-            if frames.now.len().div_ceil(8) + self.bytes.len() - start > room {
+            frames.now.put_slot(slot, &frames.then, &mut self.bytes);
+            if self.bytes.len() - start + TAIL_BYTES > room {
                 break;
             }
             carried.insert(slot);

@@ -1,17 +1,29 @@
-//! An arena's table in the config. `docs/arena.md` describes each key.
+//! An arena's table in the config. `docs/arena.md` and `docs/movement.md` describe each key.
 
 mod body;
+mod class;
+mod marking;
+mod movement;
+mod named;
 mod weapon;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub(super) use self::body::{Movement, Stances};
+pub(super) use self::body::Stances;
+pub(super) use self::class::ClassSettings;
+pub(super) use self::marking::{Kind, Marking, Place};
+pub use self::movement::{Dash, Movement};
+pub(super) use self::named::Named;
 pub(super) use self::weapon::{MAX_WEAPONS, Weapon};
 use crate::geometry::Level;
-use crate::mode::SettingError;
+use crate::mode::{SettingError, Table};
 use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 
 const MAX_SPAWNS: usize = 1024;
+const MAX_CLASSES: usize = 16;
+/// Keys that came after objectives could have taken them. An objective that has one keeps it.
+const LATER_KEYS: [&str; 4] = ["armour", "armour_share", "class", "node"];
 /// An honest lag varies by a whole tick, with where in a tick its frames fall.
 const LEAST_STRAY_MS: u32 = 20;
 
@@ -24,6 +36,9 @@ pub(super) struct Settings {
     pub(super) cover_limit_ms: Option<u32>,
     pub(super) shots_outlive_shooter: bool,
     pub(super) health: u32,
+    pub(super) armour: u32,
+    /// How much of any damage the armour takes, while it lasts.
+    pub(super) armour_share: f32,
     pub(super) respawn_ms: u32,
     pub(super) teams: u8,
     pub(super) friendly_fire: bool,
@@ -34,6 +49,8 @@ pub(super) struct Settings {
     pub(super) movement: Movement,
     pub(super) hitbox: Stances,
     pub(super) weapon: Vec<Weapon>,
+    pub(super) class: Named<ClassSettings>,
+    pub(super) node: Named<Marking>,
 }
 
 impl Default for Settings {
@@ -45,6 +62,8 @@ impl Default for Settings {
             cover_limit_ms: None,
             shots_outlive_shooter: false,
             health: 100,
+            armour: 0,
+            armour_share: 0.66,
             respawn_ms: 2000,
             teams: 0,
             friendly_fire: false,
@@ -55,11 +74,23 @@ impl Default for Settings {
             movement: Movement::default(),
             hitbox: Stances::default(),
             weapon: vec![Weapon::default()],
+            class: Named::default(),
+            node: Named::default(),
         }
     }
 }
 
 impl Settings {
+    /// `objective` is the objective's own settings.
+    pub(super) fn read(table: &mut Table, objective: &Value) -> Result<Settings, SettingError> {
+        table.read_edited(|room| {
+            if let Some(room) = room.as_object_mut() {
+                room.retain(|key, _| !LATER_KEYS.contains(&key.as_str()) || objective.get(key).is_none());
+            }
+            class::inherit_movement(room);
+        })
+    }
+
     pub(super) fn check(&self) -> Result<(), SettingError> {
         let within_history = [("max_rewind_ms", Some(self.max_rewind_ms)), ("cover_limit_ms", self.cover_limit_ms)];
         for (key, ms) in within_history {
@@ -72,14 +103,17 @@ impl Settings {
         }
         SettingError::within("rewind_allowance_ms", self.rewind_allowance_ms, 0..=ViewPolicy::MAX_WINDOW_MS)?;
         SettingError::within("rewind_stray_ms", self.stray_ms(), LEAST_STRAY_MS..=ViewPolicy::MAX_WINDOW_MS)?;
-        SettingError::within("health", self.health, 1..=1_000_000_000)?;
+        check_body(self.health, self.armour, &self.movement, &self.hitbox)?;
+        SettingError::within("armour_share", self.armour_share, 0.0..=1.0)?;
         SettingError::within("respawn_ms", self.respawn_ms, 0..=3_600_000)?;
         SettingError::within("teams", self.teams, 0..=64)?;
         SettingError::within("score_limit", self.score_limit.unwrap_or(1), 1..=i32::MAX)?;
         SettingError::within("time_limit_s", self.time_limit_s.unwrap_or(1.0), 0.1..=604_800.0)?;
         self.check_spawns()?;
-        self.movement.check().map_err(|error| error.under(&["movement"]))?;
-        self.hitbox.check().map_err(|error| error.under(&["hitbox"]))?;
+        check_count("class", self.class.iter().len().max(1), MAX_CLASSES)?;
+        for (name, class) in self.class.iter() {
+            self.check_class(name, class).map_err(|error| error.under(&["class", name]))?;
+        }
         check_count("weapon", self.weapon.len(), MAX_WEAPONS)?;
         let mut weapons = self.weapon.iter().enumerate();
         weapons.try_for_each(|(index, weapon)| weapon.check().map_err(|error| error.under(&[index]).under(&["weapon"])))
@@ -88,6 +122,15 @@ impl Settings {
     /// Whoever allows more lag than the default expects clocks that are less steady too.
     pub(super) fn stray_ms(&self) -> u32 {
         self.rewind_stray_ms.unwrap_or((self.rewind_allowance_ms / 10).max(LEAST_STRAY_MS))
+    }
+
+    fn check_class(&self, name: &str, class: &ClassSettings) -> Result<(), SettingError> {
+        check_name(name)
+            .map_err(|error| SettingError { path: Vec::new(), problem: format!("its name {}", error.problem) })?;
+        check_count("weapons", class.weapons.as_ref().map_or(1, Vec::len), MAX_WEAPONS)?;
+        let (movement, hitbox) =
+            (class.movement.as_ref().unwrap_or(&self.movement), class.hitbox.as_ref().unwrap_or(&self.hitbox));
+        check_body(class.health.unwrap_or(1), class.armour.unwrap_or(0), movement, hitbox)
     }
 
     fn check_spawns(&self) -> Result<(), SettingError> {
@@ -102,6 +145,13 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+fn check_body(health: u32, armour: u32, movement: &Movement, hitbox: &Stances) -> Result<(), SettingError> {
+    SettingError::within("health", health, 1..=1_000_000_000)?;
+    SettingError::within("armour", armour, 0..=1_000_000_000)?;
+    movement.check().map_err(|error| error.under(&["movement"]))?;
+    hitbox.check().map_err(|error| error.under(&["hitbox"]))
 }
 
 fn check_count(key: &str, count: usize, most: usize) -> Result<(), SettingError> {

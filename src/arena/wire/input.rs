@@ -1,6 +1,6 @@
 //! A client's inputs. All that are unacknowledged are repeated, each as its changes from the one before.
 
-use crate::arena::movement::Wish;
+use crate::arena::state::Buttons;
 use crate::geometry::Aim;
 use crate::protocol::{MODE_DATAGRAM_BYTES, Malformed, Reader, put};
 use crate::time::{Tick, View};
@@ -8,7 +8,7 @@ use crate::time::{Tick, View};
 /// The most inputs in one message, and the most that a client keeps.
 pub(crate) const MAX_INPUTS: usize = 128;
 /// No input's encoding is longer.
-const MAX_INPUT_BYTES: usize = 52;
+const MAX_INPUT_BYTES: usize = 56;
 
 const GAP: u8 = 1;
 const WALK: u8 = 1 << 1;
@@ -16,14 +16,19 @@ const AIM: u8 = 1 << 2;
 const STATE: u8 = 1 << 3;
 const VIEW: u8 = 1 << 4;
 const SHOT: u8 = 1 << 5;
+const OWN_BUTTONS: u8 = 1 << 6;
+const CLASS: u8 = 1 << 7;
 
 /// What a player does in one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Intent {
-    pub(crate) wish: Wish,
+    /// Along the world's X and Z, in 127ths of full speed.
+    pub(crate) walk: [i8; 2],
     pub(crate) aim: Aim,
-    pub(crate) reload: bool,
+    pub(crate) buttons: Buttons,
     pub(crate) weapon: u8,
+    /// The class that the player wants. It is under 255.
+    pub(crate) class: Option<u8>,
 }
 
 /// A click, as it was on screen. It is fired before its input's move.
@@ -48,8 +53,7 @@ pub(crate) struct Input {
 impl Input {
     /// Buttons, weapon and life.
     fn state(&self) -> [u8; 3] {
-        let Intent { wish, reload, weapon, .. } = self.intent;
-        [u8::from(wish.jump) | u8::from(wish.crouch) << 1 | u8::from(reload) << 2, weapon, self.life]
+        [self.intent.buttons.parts().0, self.intent.weapon, self.life]
     }
 
     /// The input that follows this one if nothing changes.
@@ -73,7 +77,7 @@ impl Input {
         };
         let (mine, theirs) = (&self.intent, &expected.intent);
         field(GAP, self.tick != expected.tick, &|buffer| put(buffer, &(self.tick.0 - expected.tick.0)));
-        field(WALK, mine.wish.walk != theirs.wish.walk, &|buffer| put(buffer, &mine.wish.walk));
+        field(WALK, mine.walk != theirs.walk, &|buffer| put(buffer, &mine.walk));
         field(AIM, mine.aim != theirs.aim, &|buffer| put_aim(buffer, mine.aim));
         field(STATE, self.state() != expected.state(), &|buffer| put(buffer, &self.state()));
         field(VIEW, self.view != expected.view, &|buffer| put_view(buffer, self.view, self.tick));
@@ -84,26 +88,26 @@ impl Input {
                 buffer.push(shot.fraction);
             });
         }
+        let own = mine.buttons.parts().1;
+        field(OWN_BUTTONS, own != theirs.buttons.parts().1, &|buffer| put(buffer, &own));
+        field(CLASS, mine.class != theirs.class, &|buffer| buffer.push(mine.class.map_or(0, |it| it.wrapping_add(1))));
     }
 
     fn take(expected: Input, body: &mut Reader<'_>) -> Result<Input, Malformed> {
         let (mut input, flags) = (expected, body.take::<u8>()?);
-        if flags >= SHOT << 1 {
-            return Err(Malformed);
-        }
         if flags & GAP != 0 {
             input.tick = input.tick.offset(body.take::<u32>()?.into()).ok_or(Malformed)?;
         }
         if flags & WALK != 0 {
-            input.intent.wish.walk = body.take()?;
+            input.intent.walk = body.take()?;
         }
         if flags & AIM != 0 {
             input.intent.aim = take_aim(body)?;
         }
         if flags & STATE != 0 {
             let [buttons, weapon, life]: [u8; 3] = body.take()?;
-            (input.intent.wish.jump, input.intent.wish.crouch) = (buttons & 1 != 0, buttons & 2 != 0);
-            (input.intent.reload, input.intent.weapon, input.life) = (buttons & 4 != 0, weapon, life);
+            let buttons = Buttons::from_parts(buttons, input.intent.buttons.parts().1);
+            (input.intent.buttons, input.intent.weapon, input.life) = (buttons, weapon, life);
         }
         if flags & VIEW != 0 {
             input.view = take_view(body, input.tick)?;
@@ -111,6 +115,12 @@ impl Input {
         if flags & SHOT != 0 {
             input.shot =
                 Some(Shot { view: take_view(body, input.tick)?, aim: take_aim(body)?, fraction: body.take()? });
+        }
+        if flags & OWN_BUTTONS != 0 {
+            input.intent.buttons = Buttons::from_parts(input.intent.buttons.parts().0, body.take()?);
+        }
+        if flags & CLASS != 0 {
+            input.intent.class = body.take::<u8>()?.checked_sub(1);
         }
         Ok(input)
     }

@@ -1,6 +1,7 @@
 //! The arena's messages. `docs/protocol-arena.md` specifies the bytes.
 
 mod events;
+mod frame;
 mod input;
 mod poses;
 mod snapshot;
@@ -8,8 +9,9 @@ mod snapshot;
 mod tests;
 
 pub(super) use events::{Damage, Death, Score, VerdictMessage};
+pub(super) use frame::{Frame, OwnedFrame};
 pub(super) use input::{Input, Inputs, Intent, MAX_INPUTS, Shot};
-pub(super) use poses::{YAW_STEP, put_pose, put_poses, take_poses};
+pub(super) use poses::{YAW_STEP, take_poses};
 pub(super) use snapshot::{Own, Snapshot};
 
 pub(super) mod tag {

@@ -1,4 +1,4 @@
-//! Every body's pose, as its changes from a baseline. Snapshots and recordings both use it.
+//! Every body's pose, as its changes from a baseline.
 
 use crate::protocol::{Malformed, Reader, put};
 use crate::rewind::Pose;

@@ -2,7 +2,8 @@
 
 use crate::arena::avatar::Avatar;
 use crate::arena::settings::MAX_WEAPONS;
-use crate::protocol::{Malformed, Reader, put};
+use crate::arena::state::{Abilities, Buttons};
+use crate::protocol::{Malformed, Reader, put, put_bytes_with};
 use crate::time::Tick;
 
 /// What only a player's own client is told.
@@ -15,7 +16,7 @@ pub(crate) struct Own {
     pub(crate) life: u8,
     /// 0 while dead.
     pub(crate) health: u32,
-    /// Its `previous_mm` does not travel.
+    pub(crate) armour: u32,
     pub(crate) avatar: Avatar,
 }
 
@@ -30,15 +31,8 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
         put(buffer, &(self.tick, self.baseline.map_or(0, |baseline| self.tick.since(baseline) as u8)));
-        // The own state has a length of its own, so that it can grow. It is always under 128 bytes.
-        buffer.push(0);
-        let start = buffer.len();
-        if let Some(Own { received, played, life, health, avatar: Avatar { motion, arms, .. } }) = &self.own {
-            let in_use = arms.spent.iter().rposition(|&spent| spent > 0).map_or(0, |last| last + 1);
-            put(buffer, &(received.since(self.tick), played.since(self.tick), life, health, motion));
-            put(buffer, &(arms.weapon, arms.cooldown, arms.reload, &arms.spent[..in_use]));
-        }
-        buffer[start - 1] = (buffer.len() - start) as u8;
+        // The own state has a length of its own, so that it can grow.
+        put_bytes_with(buffer, |buffer| self.own.iter().for_each(|own| put_own(buffer, own, self.tick)));
     }
 
     pub(crate) fn take(body: &mut Reader<'_>) -> Result<Snapshot, Malformed> {
@@ -48,12 +42,27 @@ impl Snapshot {
     }
 }
 
+fn put_own(buffer: &mut Vec<u8>, own: &Own, tick: Tick) {
+    let (state, arms) = (&own.avatar.state, &own.avatar.arms);
+    let in_use = arms.spent.iter().rposition(|&spent| spent > 0).map_or(0, |last| last + 1);
+    put(buffer, &(own.received.since(tick), own.played.since(tick), own.life, own.health));
+    put(buffer, &(state.position_mm, state.velocity_mm_per_s[1], state.grounded, state.crouched));
+    put(buffer, &(arms.weapon, arms.cooldown, arms.reload, &arms.spent[..in_use]));
+    let numbers = more_numbers(own);
+    let present = numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0));
+    if present != 0 {
+        put(buffer, &present);
+        numbers.iter().filter(|&&number| number != 0).for_each(|number| put(buffer, number));
+    }
+}
+
 fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
     let mut relative = || tick.offset(body.take()?).ok_or(Malformed);
     let (received, played) = (relative()?, relative()?);
-    let (life, health, motion): (u8, u32, super::super::movement::Motion) = body.take()?;
-    let mut avatar = Avatar { motion, ..Avatar::at(motion.position_mm) };
-    let arms = &mut avatar.arms;
+    let (life, health, position_mm): (u8, u32, [i32; 3]) = body.take()?;
+    let mut avatar = Avatar { tick: played, ..Avatar::at(position_mm) };
+    let (state, arms) = (&mut avatar.state, &mut avatar.arms);
+    (state.velocity_mm_per_s[1], state.grounded, state.crouched) = body.take()?;
     (arms.weapon, arms.cooldown, arms.reload) = body.take()?;
     let in_use: usize = body.take()?;
     if usize::from(arms.weapon) >= MAX_WEAPONS {
@@ -62,5 +71,45 @@ fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
     for spent in arms.spent.get_mut(..in_use).ok_or(Malformed)? {
         *spent = body.take()?;
     }
-    Ok(Own { received, played, life, health, avatar })
+    let (present, mut numbers) = (if body.is_empty() { 0 } else { body.take::<u32>()? }, [0; MORE_NUMBERS]);
+    for (_, number) in (0..).zip(&mut numbers).filter(|(bit, _)| present >> bit & 1 == 1) {
+        *number = body.take()?;
+    }
+    Ok(with_more_numbers(Own { received, played, life, health, armour: 0, avatar }, numbers))
+}
+
+/// What the first form of the own state lacks. Most of these are 0 in most rooms, and are then left out.
+const MORE_NUMBERS: usize = 26;
+
+fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &Own) -> [i32; MORE_NUMBERS] {
+    let ([x, _, z], abilities) = (state.velocity_mm_per_s, &state.abilities);
+    let flags = i32::from(state.flung) | i32::from(abilities.climbing) << 1 | i32::from(*may_choose) << 2;
+    let riding = state.riding.map_or(0, |mover| i32::from(mover) + 1);
+    let first = [x, z, held.0 as i32, flags, state.class.into(), *armour as i32, state.teleports.into(), riding];
+    let timers = [abilities.dash, abilities.dash_cooldown, abilities.early_jump, abilities.late_jump].map(i32::from);
+    let counts = [abilities.air_jumps_used, abilities.ladder_cooldown].map(i32::from);
+    let mut all = first.into_iter().chain(timers).chain(counts).chain(state.shown).chain(state.own);
+    std::array::from_fn(|_| all.next().unwrap_or_default())
+}
+
+fn with_more_numbers(mut own: Own, numbers: [i32; MORE_NUMBERS]) -> Own {
+    let [x, z, held, flags, class, armour, teleports, riding, rest @ ..] = numbers;
+    let [dash, dash_cooldown, early_jump, late_jump, air_jumps_used, ladder_cooldown, rest @ ..] = rest;
+    let [a, b, c, d, private @ ..] = rest;
+    (own.armour, own.avatar.held, own.avatar.may_choose) = (armour as u32, Buttons(held as u32), flags & 4 != 0);
+    let state = &mut own.avatar.state;
+    (state.velocity_mm_per_s[0], state.velocity_mm_per_s[2], state.flung) = (x, z, flags & 1 != 0);
+    (state.class, state.teleports, state.riding) =
+        (class as u8, teleports as u8, (riding != 0).then(|| riding.wrapping_sub(1) as u8));
+    (state.shown, state.own) = ([a, b, c, d], private);
+    state.abilities = Abilities {
+        dash: dash as u16,
+        dash_cooldown: dash_cooldown as u16,
+        air_jumps_used: air_jumps_used as u8,
+        early_jump: early_jump as u16,
+        late_jump: late_jump as u16,
+        climbing: flags & 2 != 0,
+        ladder_cooldown: ladder_cooldown as u8,
+    };
+    own
 }

@@ -11,7 +11,8 @@ use super::error::{Cause, Result, item};
 /// A document with the bytes of its buffers.
 pub(super) struct Data<'a> {
     pub(super) document: &'a Document,
-    buffers: Vec<Cow<'a, [u8]>>,
+    /// One that could not be read matters only if geometry is in it. Its cause is taken when it does.
+    buffers: Vec<std::result::Result<Cow<'a, [u8]>, Cell<Option<Cause>>>>,
     sparse_left: Cell<usize>,
 }
 
@@ -44,7 +45,8 @@ enum Number {
 }
 
 impl<'a> Data<'a> {
-    pub(super) fn new(document: &'a Document, buffers: Vec<Cow<'a, [u8]>>) -> Self {
+    pub(super) fn new(document: &'a Document, buffers: Vec<Result<Cow<'a, [u8]>>>) -> Self {
+        let buffers = buffers.into_iter().map(|buffer| buffer.map_err(|cause| Cell::new(Some(cause)))).collect();
         Data { document, buffers, sparse_left: Cell::new(MAX_SPARSE_ENTRIES) }
     }
 
@@ -67,6 +69,13 @@ impl<'a> Data<'a> {
             Number::of(accessor.component_type).ok_or_else(|| damaged("has an unknown componentType".into()))?;
         let entries = accessor.sparse.as_ref().map_or(0, |sparse| sparse.count.0);
         self.sparse_left.set(self.sparse_left.get().checked_sub(entries).ok_or(Cause::TooSparse)?);
+        let sparse_views = accessor.sparse.iter().flat_map(|it| [it.indices.buffer_view, it.values.buffer_view]);
+        accessor
+            .buffer_view
+            .into_iter()
+            .chain(sparse_views)
+            .find_map(|view| self.why_unread(view))
+            .map_or(Ok(()), Err)?;
         let count = accessor.count.0;
         let dense = accessor.buffer_view.map(|view| self.column(view, accessor.byte_offset, count, number));
         let sparse = accessor.sparse.as_ref().map(|sparse| self.sparse(sparse, count, number));
@@ -76,6 +85,10 @@ impl<'a> Data<'a> {
             sparse: sparse.transpose().map_err(damaged)?,
             unit: number.largest().filter(|_| accessor.normalized),
         })
+    }
+
+    fn why_unread(&self, view: Whole) -> Option<Cause> {
+        self.buffers.get(self.document.buffer_views.get(view.0)?.buffer.0)?.as_ref().err()?.take()
     }
 
     fn sparse<const N: usize>(&self, sparse: &Sparse, of: usize, number: Number) -> Part<(Vec<usize>, Column<'_, N>)> {
@@ -93,7 +106,7 @@ impl<'a> Data<'a> {
         let name = format!("buffer view {}", view.0);
         let view =
             self.document.buffer_views.get(view.0).ok_or_else(|| format!("uses {name}, which does not exist"))?;
-        let buffer = self.buffers.get(view.buffer.0);
+        let buffer = self.buffers.get(view.buffer.0).and_then(|buffer| buffer.as_ref().ok());
         let bytes = buffer.and_then(|buffer| buffer.get(view.byte_offset.0..)?.get(..view.byte_length.0));
         let bytes = bytes.ok_or_else(|| format!("uses {name}, which is not inside a buffer"))?;
         let size = N * number.size();

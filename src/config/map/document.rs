@@ -3,7 +3,9 @@
 //! A full glTF parser refuses a file for a material or animation that it does not know. These types skip all of that.
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::MAX_JSON_VALUES;
 use super::error::{Cause, Result, quote};
@@ -23,9 +25,21 @@ impl TryFrom<f64> for Whole {
     }
 }
 
+/// JSON that can never stop a load. If it is too deep or too large for a [`Value`], it is null.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+pub(super) struct Loose(pub(super) Box<Value>);
+
+impl From<Box<RawValue>> for Loose {
+    fn from(raw: Box<RawValue>) -> Loose {
+        Loose(serde_json::from_str(raw.get()).unwrap_or_default())
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Document {
+    pub(super) extensions: Loose,
     pub(super) scene: Option<Whole>,
     pub(super) scenes: Vec<Scene>,
     pub(super) nodes: Vec<Node>,
@@ -52,12 +66,19 @@ pub(super) struct Node {
     pub(super) rotation: Option<[f64; 4]>,
     pub(super) scale: Option<[f64; 3]>,
     pub(super) extensions: NodeExtensions,
+    pub(super) extras: Option<Loose>,
+    pub(super) skin: Option<IgnoredAny>,
+    pub(super) weights: Option<Loose>,
 }
 
 #[derive(Default, Deserialize)]
 pub(super) struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub(super) instancing: Option<Box<Instancing>>,
+    #[serde(rename = "OMI_physics_body")]
+    pub(super) body: Option<Loose>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub(super) visibility: Option<Loose>,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +99,7 @@ pub(super) struct InstanceAttributes {
 pub(super) struct Mesh {
     pub(super) name: String,
     pub(super) primitives: Vec<Primitive>,
+    pub(super) weights: Option<Loose>,
 }
 
 #[derive(Deserialize)]
@@ -158,7 +180,7 @@ struct Preamble {
 struct Asset {
     /// Early glTF 1 wrote a number, or nothing.
     #[serde(default)]
-    version: serde_json::Value,
+    version: Value,
 }
 
 pub(super) fn parse(json: &[u8]) -> Result<Document> {
@@ -191,6 +213,7 @@ fn allow_extension(name: &str) -> Result<()> {
         ["material", "texture", "image", "technique", "light", "audio", "animation", "visibility", "xmp"];
     match name {
         "KHR_mesh_quantization" | "EXT_mesh_gpu_instancing" | "GODOT_single_root" => Ok(()),
+        "OMI_physics_body" | "OMI_physics_shape" => Ok(()),
         "KHR_draco_mesh_compression" => Err(Cause::Compressed("Draco")),
         "EXT_meshopt_compression" | "KHR_meshopt_compression" => Err(Cause::Compressed("meshopt")),
         _ if COSMETIC.iter().any(|word| name.contains(word)) => Ok(()),

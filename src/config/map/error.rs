@@ -48,6 +48,10 @@ pub(super) enum Cause {
     Compressed(&'static str),
     #[error("it requires the extension {0}, which is not supported; export it without that")]
     Extension(String),
+    #[error("it has a collision shape of the type {0}, which is not supported; use a mesh shape in its place")]
+    Shape(String),
+    #[error("it has no collision shapes, and no mesh marked -col; export it with its bodies, or drop map_shapes")]
+    NoShapes,
     #[error("its buffer {name}: {cause}")]
     Buffer { name: String, cause: Box<Cause> },
     #[error("it is missing; copy it beside the map, or export one .glb file")]

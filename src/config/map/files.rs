@@ -27,8 +27,8 @@ pub(super) fn open(path: &Path) -> Result<(Vec<u8>, Folder)> {
 }
 
 impl Folder {
-    /// The bytes of each buffer. `binary` is a GLB's own chunk.
-    pub(super) fn buffers<'a>(&mut self, buffers: &[Buffer], binary: Option<&'a [u8]>) -> Result<Vec<Cow<'a, [u8]>>> {
+    /// The bytes of each buffer, or why not. `binary` is a GLB's own chunk.
+    pub(super) fn buffers<'a>(&mut self, buffers: &[Buffer], binary: Option<&'a [u8]>) -> Vec<Result<Cow<'a, [u8]>>> {
         let load = |(index, buffer): (usize, &Buffer)| {
             self.buffer(buffer, binary.filter(|_| index == 0)).map_err(|cause| {
                 let file = buffer.uri.as_deref().filter(|uri| !uri.starts_with("data:"));

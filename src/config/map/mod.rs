@@ -1,4 +1,4 @@
-//! Loads a level and its spawns from a `.glb` or `.gltf` file.
+//! Loads a level, its spawns and its nodes from a `.glb` or `.gltf` file.
 //!
 //! Only geometry is read, so nothing about a material, texture or animation can stop a load. Every count in the file
 //! is checked against a limit or against the bytes present before it sizes an allocation or a loop.
@@ -6,11 +6,13 @@
 mod accessor;
 mod container;
 mod document;
+mod doubts;
 mod error;
 mod files;
 mod mesh;
 mod names;
 mod scene;
+mod shape;
 #[cfg(test)]
 mod tests;
 
@@ -23,9 +25,9 @@ use glam::{DMat4, DVec3};
 use self::accessor::Data;
 pub use self::error::MapError;
 use self::error::{Cause, Result, quote};
-use self::scene::Placed;
+use self::scene::{Contents, Group, Placed, Reading, Source};
 use crate::geometry::{Level, LevelError};
-use crate::mode::{Map, Spawn};
+use crate::mode::{Map, MapFile, Node, Spawn};
 
 /// The most bytes in a file and its buffers together.
 const MAX_BYTES: u64 = 512 << 20;
@@ -43,41 +45,76 @@ const MAX_SPAWNS: usize = 4096;
 /// # Ok::<(), tickback::config::MapError>(())
 /// ```
 pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
-    read(path.as_ref()).map_err(MapError)
+    read(path.as_ref(), Reading::default()).map_err(MapError)
 }
 
-fn read(path: &Path) -> Result<Map> {
+/// As [`load_map`](super::load_map), for a room with `map_shapes = true`: the file's collision shapes are the level.
+pub fn load_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
+    read(path.as_ref(), Reading { shapes: true, marked: &[] }).map_err(MapError)
+}
+
+fn read(path: &Path, reading: Reading<'_>) -> Result<Map> {
     // The file is freed before the level is built, since each can take much of a small server's memory.
-    let (triangles, has_marks, spawns) = {
+    let (triangles, has_marks, spawns, nodes, warnings) = {
         let (bytes, mut folder) = files::open(path)?;
         let (json, binary) = container::split(&bytes)?;
         let document = document::parse(json)?;
-        let data = Data::new(&document, folder.buffers(&document.buffers, binary)?);
-        let contents = scene::contents(&document)?;
-        (triangles(&data, &contents.solids)?, contents.has_marks, spawns(&data, &contents.spawns))
+        let data = Data::new(&document, folder.buffers(&document.buffers, binary));
+        let Contents { level, spawns: markers, nodes: named, doubts } = scene::contents(&document, reading)?;
+        if reading.shapes && !level.has_colliders() {
+            return Err(Cause::NoShapes);
+        }
+        let triangles = triangles(&data, &level, Level::MAX_TRIANGLES)?;
+        let nodes = nodes(&data, &named, Level::MAX_TRIANGLES - triangles.len())?;
+        (triangles, level.has_colliders(), spawns(&data, &markers), nodes, doubts.warnings().collect())
     };
     let level = Level::of(triangles).map_err(|error| match error {
         LevelError::Empty if has_marks => Cause::NoMarkedTriangles,
         LevelError::Empty => Cause::NoTriangles,
         other => Cause::Level(other),
     })?;
-    Ok(Map { level: Arc::new(level), spawns: spawns? })
+    let (path, shapes) = (path.to_owned(), reading.shapes);
+    let again = move |marked: &[&str]| read(&path, Reading { shapes, marked }).map_err(|cause| cause.to_string());
+    Ok(Map {
+        level: Arc::new(level),
+        spawns: spawns?,
+        nodes: nodes.into(),
+        warnings,
+        file: Some(MapFile(Arc::new(again))),
+    })
 }
 
-fn triangles(data: &Data, solids: &[(Placed, usize)]) -> Result<Vec<[[f32; 3]; 3]>> {
-    let last_use: BTreeMap<usize, usize> = solids.iter().enumerate().map(|(at, &(_, mesh))| (mesh, at)).collect();
-    let (mut world, mut meshes) = (Vec::new(), BTreeMap::new());
-    for (at, (placed, index)) in solids.iter().enumerate() {
-        let room = Level::MAX_TRIANGLES - world.len();
-        let local = meshes.remove(index).map_or_else(|| mesh::triangles(data, *index, room), Ok)?;
+/// A group's triangles in the world, of which there may be up to `most`.
+fn triangles(data: &Data, group: &Group, most: usize) -> Result<Vec<[[f32; 3]; 3]>> {
+    let solids = group.solids();
+    let last_use: BTreeMap<Source, usize> = solids.iter().enumerate().map(|(at, &(_, source))| (source, at)).collect();
+    let (mut world, mut kept) = (Vec::new(), BTreeMap::new());
+    for (at, &(placed, source)) in solids.iter().enumerate() {
+        let room = most - world.len();
+        let local = match (kept.remove(&source), source) {
+            (Some(local), _) => local,
+            (None, Source::Mesh(index)) => mesh::triangles(data, index, room)?,
+            (None, Source::Shape(index)) => shape::triangles(data, index, room)?,
+        };
         if let Some(most) = room.checked_div(local.len()) {
             for transform in placed.copies(data, most)?.ok_or(LevelError::TooLarge)? {
                 world.extend(local.iter().map(|triangle| place(triangle, &transform)));
             }
         }
-        meshes.extend((at < last_use[index]).then_some((index, local)));
+        kept.extend((at < last_use[&source]).then_some((source, local)));
     }
     Ok(world)
+}
+
+/// The marked ones may have `room` triangles between them.
+fn nodes(data: &Data, named: &[(Placed, Option<Group>)], mut room: usize) -> Result<Vec<Node>> {
+    let node = |(placed, group): &(Placed, Option<Group>)| {
+        let triangles = group.as_ref().map(|group| triangles(data, group, room)).transpose()?;
+        room -= triangles.as_ref().map_or(0, Vec::len);
+        let (name, extras) = (placed.node.name.clone(), scene::json(&placed.node.extras).clone());
+        Ok(Node { name, transform: placed.transform.as_mat4().to_cols_array(), extras, triangles })
+    };
+    named.iter().map(node).collect()
 }
 
 /// A mirror reverses a triangle's winding. Undoing that keeps its front facing out.

@@ -1,56 +1,175 @@
 //! Walks the node tree to find what is solid, where the spawns are, and each one's place in the world.
 
 use glam::{DMat4, DQuat};
+use serde_json::Value;
 
 use super::accessor::{Data, Reader};
-use super::document::{Document, Node, Whole};
+use super::document::{Document, Loose, Node, Whole};
+use super::doubts::{Doubt, Doubts};
 use super::error::{Cause, Result, item};
 use super::names::{self, Role};
+use crate::mode;
+
+/// How a file is to be read.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reading<'a> {
+    /// Whether collision shapes count, as meshes that are marked for collision do.
+    pub(super) shapes: bool,
+    /// Nodes that are marked as if by their `extras`.
+    pub(super) marked: &'a [&'a str],
+}
 
 /// A node with its transform to the world.
+#[derive(Clone, Copy)]
 pub(super) struct Placed<'a> {
     pub(super) node: &'a Node,
-    transform: DMat4,
+    pub(super) transform: DMat4,
+    index: usize,
+    above: Above,
+}
+
+/// What a node takes from those above it.
+#[derive(Clone, Copy, Default)]
+struct Above {
+    team: Option<u8>,
+    /// The marked node that it is part of, by its place in [`Contents::nodes`].
+    owner: Option<usize>,
+    is_hidden: bool,
+    /// The nearest node that is a spawn, and the nearest that is marked for collision and has no mesh.
+    spawn: Option<usize>,
+    empty_collider: Option<usize>,
+}
+
+/// Where a solid's triangles are, by index.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Source {
+    Mesh(usize),
+    Shape(usize),
+}
+
+/// The solids of the level, or of one marked node.
+#[derive(Default)]
+pub(super) struct Group<'a> {
+    colliders: Vec<(Placed<'a>, Source)>,
+    plain: Vec<(Placed<'a>, Source)>,
+}
+
+impl<'a> Group<'a> {
+    pub(super) fn has_colliders(&self) -> bool {
+        !self.colliders.is_empty()
+    }
+
+    /// If any is marked for collision, only those count.
+    pub(super) fn solids(&self) -> &[(Placed<'a>, Source)] {
+        if self.has_colliders() { &self.colliders } else { &self.plain }
+    }
 }
 
 /// What a scene holds, in depth-first order.
+#[derive(Default)]
 pub(super) struct Contents<'a> {
-    /// Each with the index of its mesh.
-    pub(super) solids: Vec<(Placed<'a>, usize)>,
+    pub(super) level: Group<'a>,
     /// Each with its team.
     pub(super) spawns: Vec<(Placed<'a>, Option<u8>)>,
-    /// Whether the solids were chosen by their collision suffixes.
-    pub(super) has_marks: bool,
+    /// Those that have a name or are marked. A marked one has a group.
+    pub(super) nodes: Vec<(Placed<'a>, Option<Group<'a>>)>,
+    pub(super) doubts: Doubts,
 }
 
-pub(super) fn contents(document: &Document) -> Result<Contents<'_>> {
+pub(super) fn contents<'a>(document: &'a Document, reading: Reading<'_>) -> Result<Contents<'a>> {
     let marked_meshes: Vec<bool> = document.meshes.iter().map(|m| names::role(&m.name) == Role::Collider).collect();
-    let (mut marked, mut plain, mut spawns) = (Vec::new(), Vec::new(), Vec::new());
-    let mut seen = vec![false; document.nodes.len()];
-    let mut pending: Vec<_> = roots(document)?.into_iter().rev().map(|root| (root, DMat4::IDENTITY, None)).collect();
-    while let Some((index, parent, mut team)) = pending.pop() {
+    let (mut contents, mut seen) = (Contents::default(), vec![false; document.nodes.len()]);
+    let mut pending: Vec<_> =
+        roots(document)?.into_iter().rev().map(|it| (it, DMat4::IDENTITY, Above::default())).collect();
+    while let Some((index, parent, above)) = pending.pop() {
         let node = item(&document.nodes, index, "node")?;
         if std::mem::replace(&mut seen[index], true) {
             return Err(Cause::Damaged(format!("node {index} is in the scene twice")));
         }
-        let transform = parent * local_transform(node);
-        let (placed, role) = (Placed { node, transform }, names::role(&node.name));
-        if role == Role::Spawn {
-            team = names::team(&node.name)?.or(team);
+        let mut placed = Placed { node, transform: parent * local_transform(node), index, above };
+        let role = names::role(&node.name);
+        if role == Role::Removed {
+            continue;
         }
-        match (role, node.mesh) {
-            (Role::Removed, _) => continue,
-            (Role::Spawn, _) if !groups_spawns(document, node) => spawns.push((placed, team)),
-            (Role::Helper, _) | (_, None) => {}
-            (_, Some(Whole(mesh))) => {
-                let is_marked = *item(&marked_meshes, mesh, "mesh")? || role == Role::Collider;
-                if is_marked { &mut marked } else { &mut plain }.push((placed, mesh));
+        contents.add_node(&mut placed, role, reading)?;
+        let mesh = match (role, node.mesh) {
+            (Role::Spawn, _) if !groups_spawns(document, node) => {
+                contents.spawns.push((placed, placed.above.team));
+                placed.above.spawn = Some(index);
+                None
             }
-        }
-        pending.extend(node.children.iter().rev().map(|child| (child.0, transform, team)));
+            (Role::Helper, _) | (_, None) => None,
+            (_, Some(Whole(mesh))) => Some((mesh, *item(&marked_meshes, mesh, "mesh")? || role == Role::Collider)),
+        };
+        contents.add_solids(placed, mesh, reading);
+        pending.extend(node.children.iter().rev().map(|child| (child.0, placed.transform, placed.above)));
     }
-    let has_marks = !marked.is_empty();
-    Ok(Contents { solids: if has_marks { marked } else { plain }, spawns, has_marks })
+    contents.doubt_the_level(document, reading);
+    Ok(contents)
+}
+
+impl<'a> Contents<'a> {
+    /// Lists the node, and notes what those under it take from it.
+    fn add_node(&mut self, placed: &mut Placed<'a>, role: Role, reading: Reading<'_>) -> Result<()> {
+        let (node, above) = (placed.node, &mut placed.above);
+        if role == Role::Spawn {
+            above.team = names::team(&node.name)?.or(above.team);
+        }
+        if role == Role::Collider && node.mesh.is_none() {
+            above.empty_collider = Some(placed.index);
+        }
+        above.is_hidden |= json(&node.extensions.visibility)["visible"] == false;
+        let is_marked =
+            json(&node.extras).get(mode::Node::MARK).is_some() || reading.marked.contains(&node.name.as_str());
+        if is_marked {
+            above.owner = Some(self.nodes.len());
+        }
+        if is_marked || !node.name.is_empty() {
+            self.nodes.push((*placed, is_marked.then(Group::default)));
+        }
+        Ok(())
+    }
+
+    /// `mesh` is the node's, with whether it is marked for collision.
+    fn add_solids(&mut self, placed: Placed<'a>, mesh: Option<(usize, bool)>, reading: Reading<'_>) {
+        let (body, owner) = (json(&placed.node.extensions.body), placed.above.owner);
+        let shape = |kind: &str| body[kind]["shape"].as_u64().map(|index| Source::Shape(index as usize));
+        let group = owner.and_then(|owner| self.nodes[owner].1.as_mut()).unwrap_or(&mut self.level);
+        if let Some((mesh, is_collider)) = mesh {
+            if is_collider { &mut group.colliders } else { &mut group.plain }.push((placed, Source::Mesh(mesh)));
+        }
+        // A marked node is new to the file, so its shapes count with no key, and a trigger's gives a volume its box.
+        match shape("collider").or(owner.and(shape("trigger"))) {
+            Some(shape) if reading.shapes || owner.is_some() => group.colliders.push((placed, shape)),
+            Some(_) => self.doubts.add(Doubt::UnreadShape, &placed.node.name, placed.index),
+            None => {}
+        }
+    }
+
+    fn doubt_the_level(&mut self, document: &Document, reading: Reading<'_>) {
+        let mut found = std::collections::BTreeSet::new();
+        let unreached = self.level.plain.iter().filter_map(|(placed, _)| placed.above.empty_collider);
+        found.extend(unreached.filter(|_| !reading.shapes).map(|index| (Doubt::MarkedParent, index)));
+        for &(Placed { node, index, above, .. }, source) in self.level.solids() {
+            let Source::Mesh(mesh) = source else { continue };
+            let weights = json(if node.weights.is_some() { &node.weights } else { &document.meshes[mesh].weights });
+            let is_morphed = weights.as_array().into_iter().flatten().any(|weight| weight.as_f64() != Some(0.0));
+            // Whoever marks a mesh for collision means it, wherever it is.
+            let is_plain = !self.level.has_colliders();
+            found.extend(above.spawn.filter(|_| is_plain).map(|spawn| (Doubt::SolidUnderSpawn, spawn)));
+            let own = [
+                (Doubt::Hidden, above.is_hidden && is_plain),
+                (Doubt::Skinned, node.skin.is_some()),
+                (Doubt::Morphed, is_morphed),
+            ];
+            found.extend(own.into_iter().filter_map(|(doubt, applies)| applies.then_some((doubt, index))));
+        }
+        found.into_iter().for_each(|(doubt, index)| self.doubts.add(doubt, &document.nodes[index].name, index));
+    }
+}
+
+pub(super) fn json(value: &Option<Loose>) -> &Value {
+    value.as_ref().map_or(&Value::Null, |loose| &loose.0)
 }
 
 /// Whether it is a folder such as `spawn_points`, and so no spawn itself.

@@ -26,7 +26,7 @@ fn a_hello_is_as_the_page_shows_and_may_grow() {
         rejoin_key: Some([0xaa; 16]),
         build: "7".into(),
         levels: vec![[0xbb; 32]],
-        level_form: LevelForm::Packed,
+        takes: Takes::PACKED_LEVELS,
     };
     for (hello, hex) in [
         (least, "00 12 01 01 05 61 72 65 6e 61 00 03 61 64 61 00 00 00 00 00"),

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const CROUCH: Intent = Intent { wish: Wish { walk: [0; 2], jump: false, crouch: true }, ..EAST };
+const CROUCH: Intent = Intent { walk: [0; 2], buttons: Buttons::CROUCH, ..EAST };
 
 /// A floor, and one more sheet with no thickness.
 fn floor_and(sheet: [[f32; 3]; 4]) -> Arc<Level> {
@@ -23,7 +23,7 @@ fn a_shot_from_inside_a_body_hits_it_unless_it_faces_away() {
                 let mut rig = Rig::new(json!({"weapon": [weapon]}), &[[0.0; 3], [metres * cos, 0.0, metres * sin]]);
                 rig.run(1, &[(A, stance)]);
                 // At its chest or its face, or as far the other way.
-                let height = if stance.wish.crouch { 1.05 } else { 1.61 };
+                let height = if stance == CROUCH { 1.05 } else { 1.61 };
                 rig.send(A, &[rig.shot(A, [side * metres * cos, height, side * metres * sin], 100)]);
                 rig.run(70, &[])[0].outcome
             };
@@ -41,7 +41,7 @@ fn two_who_share_a_spawn_shoot_past_each_other() {
 #[test]
 fn a_head_that_pokes_through_a_ceiling_cannot_be_hit_from_upstairs() {
     let tall = json!({"standing": [{"name": "head", "a": [0, 1.9, 0], "radius": 0.2}]});
-    let jump = Intent { wish: Wish { jump: true, ..Wish::default() }, ..Intent::default() };
+    let jump = Intent { buttons: Buttons::JUMP, ..Intent::default() };
     for (hitbox, weapon) in
         [(None, json!({})), (Some(&tall), json!({})), (Some(&tall), json!({"projectile": {"speed": 90}}))]
     {
@@ -84,7 +84,7 @@ fn teams_that_share_spawns_start_apart() {
     for settings in cases {
         let rules = Rules::for_test(settings.clone());
         let spawns = Arc::new(Spawns::new(rules.settings(), &yard::map(0).unwrap()).unwrap());
-        let (teams, mut world) = (rules.settings().teams, World::new(rules, spawns));
+        let (teams, mut world) = (rules.settings().teams, World::new(rules, spawns, Arc::new([])));
         (0..4).for_each(|id| world.add(PlayerId(id), Some(id as u8 % teams)));
         world.reset(&mut Outbox::default());
         let places: std::collections::BTreeSet<_> = world.players().map(|(_, pose)| pose.position_mm).collect();

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::*;
 use crate::Rng;
 
-const WEST: Intent = Intent { wish: Wish { walk: [-127, 0], ..EAST.wish }, ..EAST };
+const WEST: Intent = Intent { walk: [-127, 0], ..EAST };
 
 impl Rig {
     fn pose(&self, id: PlayerId, tick: u64) -> Pose {
@@ -64,7 +64,8 @@ fn however_inputs_are_timed_a_shot_starts_on_the_path_that_snapshots_showed_and_
         for tick in 101..500 {
             if rng.below(fickleness) == 0 {
                 let walk = [0; 2].map(|_| [-127, 0, 127][rng.below(3) as usize]);
-                intent.wish = Wish { walk, jump: rng.below(9) == 0, crouch: rng.below(3) == 0 };
+                (intent.walk, intent.buttons) =
+                    (walk, Buttons::JUMP.when(rng.below(9) == 0) | Buttons::CROUCH.when(rng.below(3) == 0));
             }
             let input = rig.input(A, tick, intent);
             let shot = Shot { view: input.view, aim: Aim::default(), fraction: [0, 128, 255][rng.below(3) as usize] };

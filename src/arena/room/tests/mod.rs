@@ -13,9 +13,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::arena::movement::Wish;
+use crate::arena::spawns::Spawns;
 use crate::arena::wire::{Input, Intent, Shot};
-use crate::arena::{Deathmatch, yard};
+use crate::arena::{Buttons, Deathmatch, yard};
 use crate::geometry::{Aim, Level};
 use crate::mode::Link;
 use crate::rewind::{Clamp, VoidReason};
@@ -24,12 +24,8 @@ use crate::time::{View, ViewTime};
 const A: PlayerId = PlayerId(0);
 const B: PlayerId = PlayerId(1);
 const C: PlayerId = PlayerId(2);
-const EAST: Intent = Intent {
-    wish: Wish { walk: [127, 0], jump: false, crouch: false },
-    aim: Aim { yaw: 0, pitch: 0 },
-    reload: false,
-    weapon: 0,
-};
+const EAST: Intent =
+    Intent { walk: [127, 0], aim: Aim { yaw: 0, pitch: 0 }, buttons: Buttons::NONE, weapon: 0, class: None };
 
 struct Rig {
     room: ArenaRoom<Deathmatch>,
@@ -49,7 +45,10 @@ impl Rig {
         let rules = Rules::for_test_on(level, settings);
         let spawns = Arc::new(Spawns::new(rules.settings(), &yard::map(0).unwrap()).unwrap());
         let teams = rules.settings().teams;
-        let mut rig = Rig { room: ArenaRoom::new(rules, spawns, Deathmatch {}), out: Outbox::default() };
+        let mut rig = Rig {
+            room: ArenaRoom::new(World::new(rules, spawns, Arc::new([])), Deathmatch {}),
+            out: Outbox::default(),
+        };
         for id in (0..places.len() as u16).map(PlayerId) {
             rig.out.connect(id).link.rtt = Duration::from_millis(100);
             rig.room.join(&Player { id, team: (id.0 as u8).checked_rem(teams), ..Player::default() }, &mut rig.out);
@@ -134,7 +133,7 @@ impl Rig {
     }
 
     fn x_mm(&self, id: PlayerId) -> i32 {
-        self.room.world.character(id).unwrap().avatar.motion.position_mm[0]
+        self.room.world.character(id).unwrap().avatar.state.position_mm[0]
     }
 
     fn health(&self, id: PlayerId) -> u32 {

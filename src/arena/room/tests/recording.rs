@@ -1,8 +1,9 @@
 use super::*;
 use crate::Rng;
 use crate::arena::record::ArenaReview;
+use crate::arena::wire::OwnedFrame;
 use crate::mode::{Findings, Recorded, Review, Segment};
-use crate::protocol::{Messages, put_message_with};
+use crate::protocol::{Messages, Reader, put_message_with};
 
 /// Records `ticks` in which B runs east.
 fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (Vec<Segment>, Vec<Verdict>) {
@@ -25,7 +26,8 @@ fn recorded(rig: &Rig) -> Recorded {
 }
 
 fn review(rig: &Rig, other_window_ms: Option<u64>) -> ArenaReview {
-    ArenaReview::new(&Recorded { other_window: other_window_ms.map(Duration::from_millis), ..recorded(rig) }).unwrap()
+    ArenaReview::new(&Recorded { other_window: other_window_ms.map(Duration::from_millis), ..recorded(rig) }, None)
+        .unwrap()
 }
 
 fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
@@ -166,7 +168,7 @@ fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_lea
         (|rig| rig.room.world.character_mut(A).unwrap().avatar.previous_mm[2] += 1, "140: shot 140: the origin was"),
         (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.cooldown = 5, "140: shot 140: the weapon and its"),
         (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.spent[0] = 0, "150: shot 150: the weapon and its"),
-        (|rig| rig.room.world.character_mut(A).unwrap().avatar.motion.position_mm[2] += 1, "140: its place and stance"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.state.position_mm[2] += 1, "140: its place and stance"),
     ];
     for (meddle, words) in cases {
         let found = first_difference(meddle).unwrap_or_default();
@@ -183,7 +185,7 @@ fn a_recording_is_reviewed_under_its_own_revisions() {
     let findings = |change: fn(&mut Recorded)| {
         let mut recorded = recorded(&rig);
         change(&mut recorded);
-        ArenaReview::new(&recorded).map(|review| check(review, &segments))
+        ArenaReview::new(&recorded, None).map(|review| check(review, &segments))
     };
     let first = findings(|it| _ = it.rules.as_object_mut().unwrap().remove("judging")).unwrap();
     assert_eq!(first.differences.kept[0].text, "shot 101: the outcome was recorded as Hit, and is now Miss");
@@ -192,4 +194,59 @@ fn a_recording_is_reviewed_under_its_own_revisions() {
     let moved = findings(|it| it.revision = 99).unwrap();
     assert_eq!((moved.agreed, moved.differences.count), (1, 0));
     assert_eq!(moved.unchecked.kept[0].text, "origins and weapons: the match has revision 99 of movement");
+}
+
+#[test]
+fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
+    let forgeries: [fn(&mut Pose); 8] = [
+        |pose| pose.position_mm[1] += 1,
+        |pose| (pose.position_mm[0], pose.mark) = (pose.position_mm[0] + 900, pose.mark + 1),
+        |pose| pose.yaw += 64,
+        |pose| pose.pitch += 1,
+        |pose| pose.stance ^= 1,
+        |pose| pose.grounded ^= true,
+        |pose| pose.shown[2] = 5,
+        |pose| pose.ride.weight -= 1,
+    ];
+    let lift =
+        json!({"kind": "lift", "min": [-19, 0, -16], "max": [19, 0.1, -14], "travel": [0, 9, 0], "trigger": "player"});
+    let mut rig = range(json!({"node": {"lift": lift}}));
+    let segments = record(&mut rig, 50, |_| {}).0;
+    assert!(rig.room.poses[1].is_some_and(|pose| pose.ride.weight == 16 && pose.position_mm[1] > 1000));
+    let differences = |forge: fn(&mut Pose)| {
+        let (mut body, mut read, mut written) = (Vec::new(), OwnedFrame::new(8), OwnedFrame::new(8));
+        for (index, (tick, records)) in segments[0].ticks().enumerate() {
+            let mut bytes = Vec::new();
+            for record in records.flatten() {
+                put_message_with(&mut bytes, record.tag, |bytes| {
+                    if record.tag != 16 {
+                        return bytes.extend(record.body);
+                    }
+                    read.take(&mut Reader(&record.body[1..]), tick).unwrap();
+                    let mut forged = read.clone();
+                    forged.poses[1].iter_mut().filter(|_| index == 40).for_each(forge);
+                    bytes.push(record.body[0]);
+                    forged.borrowed().put(&written.borrowed(), tick, bytes);
+                    written = forged;
+                });
+            }
+            Segment::put_tick(&mut body, if index == 0 { tick.0 } else { 1 }, &bytes);
+        }
+        let found = check(review(&rig, None), &[Segment::decode(body).unwrap()]).differences.kept;
+        found.iter().map(|note| note.tick.0).collect::<Vec<_>>()
+    };
+    assert_eq!(differences(|_| {}), [0; 0]);
+    assert_eq!(forgeries.map(differences), [[151]; 8]);
+}
+
+#[test]
+fn what_the_rules_do_to_a_player_is_no_difference() {
+    let mut rig = range(json!({"class": {"one": {}, "two": {"movement": {"speed": 2}}}}));
+    let (segments, _) = record(&mut rig, 120, |rig| match rig.now() % 30 {
+        0 => rig.room.world.push(B, [-3.0, 4.0, 0.0]),
+        10 => rig.room.world.teleport(B, [-15.0, 1.0, -15.0]),
+        20 => rig.room.world.set_class(B, Some((rig.now() / 30 % 2) as u8)),
+        _ => {}
+    });
+    assert_eq!(check(review(&rig, None), &segments).differences.kept, []);
 }

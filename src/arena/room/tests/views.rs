@@ -101,7 +101,7 @@ fn a_frozen_view_is_believed_only_as_far_as_the_transport_saw_snapshots_go_missi
 
 #[test]
 fn a_stretched_span_brings_back_no_stance_and_no_life() {
-    let crouch = Intent { wish: Wish { crouch: true, ..Wish::default() }, ..Intent::default() };
+    let crouch = Intent { buttons: Buttons::CROUCH, ..Intent::default() };
     let limits = [
         (json!({"max_rewind_ms": 100}), Clamp::Window),
         (json!({"rewind_allowance_ms": 100}), Clamp::Latency),

@@ -97,7 +97,7 @@ fn a_player_whom_a_snapshot_left_out_is_safe_from_a_ray_and_not_from_a_rocket() 
     for (weapon, outcome) in [(json!({}), Outcome::Miss), (json!({"projectile": {"speed": 30}}), Outcome::Hit)] {
         let mut rig = facing(json!({"weapon": [weapon]}));
         // There is room for A's own state and pose, and no more.
-        rig.out.mailbox(A).unwrap().link.datagram_bytes = 34;
+        rig.out.mailbox(A).unwrap().link.datagram_bytes = 38;
         rig.run(1, &[]);
         let carried = rig.room.clients[&A].snapshots.visible(View::at(Tick(101)));
         assert!(carried.contains(A.slot()) && !carried.contains(B.slot()));

@@ -7,16 +7,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::arena::avatar::Avatar;
-use crate::arena::movement::Wish;
 use crate::arena::rules::{Rules, RulesData};
 use crate::arena::weapon::pellets;
 use crate::arena::wire::*;
-use crate::arena::{ArenaClient, Event};
+use crate::arena::{ArenaClient, Buttons, Event};
 use crate::geometry::Aim;
 use crate::mode::ClientHalf;
 use crate::protocol::tests::{pin_bytes, shown_in};
 use crate::protocol::{Message, Messages, PlayerId, Reader, Welcome, put_message, put_message_with};
-use crate::rewind::{Clamp, Outcome, Pose};
+use crate::rewind::{Clamp, Outcome, Pose, Ride, Run};
 use crate::time::{Tick, View};
 
 const PAGE: &str = include_str!("../../../../docs/protocol-arena.md");
@@ -36,18 +35,25 @@ fn pin_inputs(hex: &str, inputs: Vec<Input>) {
     pin_bytes(&shown_in(PAGE, hex), |out| put_message_with(out, tag::INPUTS, body), check);
 }
 
-fn pin_snapshot(hex: &str, head: Snapshot, baseline: [Option<Pose>; 3], poses: [Option<Pose>; 3]) {
-    let body = |body: &mut Vec<u8>| {
+fn frame(poses: [Option<Pose>; 3]) -> OwnedFrame {
+    OwnedFrame { poses: poses.into(), runs: Vec::new() }
+}
+
+/// A tail must have begun before more can follow it, so one that is left out grows as an empty one.
+fn pin_snapshot(hex: &str, head: Snapshot, baseline: OwnedFrame, frame: OwnedFrame) {
+    let mut bytes = Vec::new();
+    put_message_with(&mut bytes, tag::SNAPSHOT, |body| {
         head.put(body);
-        put_poses(body, 3, |slot| poses[slot], |slot| baseline[slot]);
-    };
-    let check = |message: Message<'_>| {
-        let (mut body, mut taken) = (message.reader(), baseline);
+        frame.borrowed().put(&baseline.borrowed(), head.tick, body);
+    });
+    assert_eq!(bytes, shown_in(PAGE, hex));
+    let more: &[u8] = if bytes.ends_with(&[0xff]) { &[7, 7] } else { &[0, 0xff, 7, 7] };
+    for body in [bytes[2..].to_vec(), [&bytes[2..], more].concat()] {
+        let (mut body, mut taken) = (Reader(&body), baseline.clone());
         assert_eq!(Snapshot::take(&mut body), Ok(head));
-        take_poses(&mut body, &mut taken).unwrap();
-        assert_eq!(taken, poses);
-    };
-    pin_bytes(&shown_in(PAGE, hex), |out| put_message_with(out, tag::SNAPSHOT, body), check);
+        taken.take(&mut body, head.tick).unwrap();
+        assert_eq!(taken, frame);
+    }
 }
 
 fn pin_event<T: Serialize + DeserializeOwned + PartialEq + Debug>(hex: &str, tag: u8, event: T) {
@@ -70,8 +76,8 @@ fn covers(whole: &Value, part: &Value) -> bool {
 
 #[test]
 fn inputs_are_as_the_page_shows_and_may_grow() {
-    let wish = Wish { walk: [127, -127], jump: true, crouch: false };
-    let intent = Intent { wish, aim: Aim { yaw: 16_384, pitch: -256 }, reload: false, weapon: 0 };
+    let aim = Aim { yaw: 16_384, pitch: -256 };
+    let intent = Intent { walk: [127, -127], aim, buttons: Buttons::JUMP, weapon: 0, class: None };
     let input = |tick, from, shot| Input { tick: Tick(tick), intent, life: 1, view: view(from, from + 1, 128), shot };
     let shot = Shot { view: view(999, 1001, 64), aim: Aim { yaw: 16_400, pitch: 0 }, fraction: 192 };
     pin_inputs(
@@ -81,24 +87,30 @@ fn inputs_are_as_the_page_shows_and_may_grow() {
          21 02 12 02 40 10 40 00 00 c0",
         vec![input(1004, 998, None), input(1005, 999, None), input(1008, 1000, Some(shot))],
     );
+    let intent = Intent { buttons: Buttons::DASH | Buttons::own(7), class: Some(1), ..Intent::default() };
+    pin_inputs(
+        "10 0d 01 e8 07 ec 07 01 c8 10 00 01 80 01 02",
+        vec![Input { intent, view: view(1004, 1004, 0), ..input(1004, 0, None) }],
+    );
     pin_inputs("10 05 01 e8 07 00 00", Vec::new());
 }
 
 #[test]
 fn the_buttons_are_the_bits_that_the_page_gives_and_others_are_ignored() {
-    for (buttons, held) in [(0x01, [1, 0, 0]), (0x02, [0, 1, 0]), (0x04, [0, 0, 1]), (0xf8, [0, 0, 0])] {
+    let held = [Buttons::JUMP, Buttons::CROUCH, Buttons::RELOAD, Buttons::SPRINT, Buttons::DASH, Buttons::NONE];
+    for (buttons, held) in [0x01, 0x02, 0x04, 0x08, 0x10, 0xe0].into_iter().zip(held) {
         let mut taken = Inputs::default();
         taken.take(Reader(&[0x00, 0x05, 0x01, 0x08, buttons, 0x03, 0x09])).unwrap();
-        let Input { intent: Intent { wish, reload, weapon, .. }, life, .. } = taken.inputs[0];
-        assert_eq!(([wish.jump, wish.crouch, reload].map(u8::from), weapon, life), (held, 3, 9));
+        let Input { intent: Intent { buttons, weapon, .. }, life, .. } = taken.inputs[0];
+        assert_eq!((buttons, weapon, life), (held, 3, 9));
     }
 }
 
 #[test]
 fn snapshots_are_as_the_page_shows_and_may_grow() {
-    let mut avatar = Avatar::at([1000, 0, -2000]);
-    (avatar.motion.grounded, avatar.arms.cooldown, avatar.arms.spent[0]) = (true, 5, 3);
-    let own = Own { received: Tick(1003), played: Tick(999), life: 1, health: 100, avatar };
+    let mut avatar = Avatar { tick: Tick(999), ..Avatar::at([1000, 0, -2000]) };
+    (avatar.state.grounded, avatar.arms.cooldown, avatar.arms.spent[0]) = (true, 5, 3);
+    let own = Own { received: Tick(1003), played: Tick(999), life: 1, health: 100, armour: 0, avatar };
     let first = Pose { position_mm: [1000, 0, -2000], alive: true, life: 1, ..Pose::default() };
     let third =
         Pose { position_mm: [5000, 1500, 0], yaw: 256 * 64, pitch: -2, stance: 1, life: 2, team: Some(1), ..first };
@@ -111,8 +123,8 @@ fn snapshots_are_as_the_page_shows_and_may_grow() {
          22 e8 03 83 01 00 01 00 00
          3f 90 4e 00 b8 17 80 04 fe 01 01 02 00 01 01",
         Snapshot { tick: Tick(1000), baseline: None, own: Some(own) },
-        [None; 3],
-        [Some(first), None, Some(third)],
+        frame([None; 3]),
+        frame([Some(first), None, Some(third)]),
     );
     pin_snapshot(
         "11 0a ea 07 02 00
@@ -120,15 +132,29 @@ fn snapshots_are_as_the_page_shows_and_may_grow() {
          09 64 9c 01
          00",
         Snapshot { tick: Tick(1002), baseline: Some(Tick(1000)), own: None },
-        [Some(first), None, Some(third)],
-        [Some(Pose { position_mm: [1100, 0, -2100], yaw: 1023 * 64, ..first }), None, Some(third)],
+        frame([Some(first), None, Some(third)]),
+        frame([Some(Pose { position_mm: [1100, 0, -2100], yaw: 1023 * 64, ..first }), None, Some(third)]),
+    );
+    (avatar.state.velocity_mm_per_s[0], avatar.state.riding) = (6000, Some(0));
+    let rider = Pose { grounded: true, ride: Ride { mover: 0, weight: 1 }, shown: [0, -3, 0, 0], ..first };
+    let runs = vec![Run { closed: Tick(0), opens: Tick(1026), closes: Tick(1206) }];
+    pin_snapshot(
+        "11 2a ea 07 02
+         16 02 05 01 64 d0 0f 00 9f 1f 00 01 00 00 05 00 01 03
+         81 01 e0 5d 02
+         01 00
+         01 00 25 00 01 05
+         00 00 01 30 01 98 03 ff",
+        Snapshot { tick: Tick(1002), baseline: Some(Tick(1000)), own: Some(Own { avatar, ..own }) },
+        frame([Some(first), None, None]),
+        OwnedFrame { runs, ..frame([Some(rider), None, None]) },
     );
 }
 
 #[test]
 fn a_longer_own_state_leaves_the_poses_in_place() {
     let own = [0x06, 0x01, 0x01, 0x64, 0xd0, 0x0f, 0x00, 0x9f, 0x1f, 0x00, 0x01, 0x00, 0x00, 0x05, 0x00, 0x01, 0x03];
-    let body = [&[0xe8, 0x07, 0x00, 19][..], &own, &[0xff, 0xff], &[0x05]].concat();
+    let body = [&[0xe8, 0x07, 0x00, 20][..], &own, &[0x00, 0xff, 0xff], &[0x05]].concat();
     let mut reader = Reader(&body);
     assert_eq!(Snapshot::take(&mut reader).unwrap().own.unwrap().health, 100);
     assert_eq!(reader.0, [0x05]);

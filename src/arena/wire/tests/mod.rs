@@ -1,20 +1,22 @@
 mod golden;
 
+use serde_json::json;
+
 use super::*;
 use crate::Rng;
 use crate::arena::avatar::Avatar;
-use crate::arena::movement::Wish;
+use crate::arena::state::Buttons;
 use crate::geometry::Aim;
 use crate::protocol::{MODE_DATAGRAM_BYTES, Reader};
-use crate::rewind::Pose;
+use crate::rewind::{Pose, Ride, Run};
 use crate::time::{Tick, View};
 
 fn random_input(rng: &mut Rng, tick: Tick) -> Input {
     let mut bits = || rng.next_u64() as u16 * u16::from(rng.below(2) == 0);
     let (aim, from) = (Aim { yaw: bits(), pitch: bits() as i16 }, tick - u64::from(bits() % 200));
     let view = View::new(from, from + u64::from(bits() % 13), bits() as u8).unwrap();
-    let wish = Wish { walk: [bits() as i8, bits() as i8], jump: bits() > 9, crouch: bits() > 9 };
-    let intent = Intent { wish, aim, reload: bits() > 9, weapon: bits() as u8 };
+    let (walk, buttons) = ([bits() as i8, bits() as i8], Buttons::from_parts(bits() as u8, bits()));
+    let intent = Intent { walk, aim, buttons, weapon: bits() as u8, class: (bits() as u8).checked_sub(1) };
     Input {
         tick,
         intent,
@@ -37,28 +39,32 @@ fn the_oldest_inputs_that_fit_a_datagram_come_back_unchanged() {
         let (mut bytes, mut taken) = (Vec::new(), Inputs::default());
         Inputs::put(Some(Tick(seed)), sent.iter(), &mut bytes);
         taken.take(Reader(&bytes)).unwrap();
-        assert!(bytes.len() + 3 <= MODE_DATAGRAM_BYTES && taken.inputs.len() >= count.min(40));
+        assert!(bytes.len() + 3 <= MODE_DATAGRAM_BYTES && taken.inputs.len() >= count.min(36));
         assert_eq!((taken.acknowledged, &taken.inputs[..]), (Some(Tick(seed)), &sent[..taken.inputs.len()]));
     }
 }
 
 #[test]
-fn poses_come_back_unchanged_from_any_baseline() {
+fn frames_come_back_unchanged_from_any_baseline() {
     let mut rng = Rng::new(1);
-    let mut frame = |reach: u32| -> Vec<Option<Pose>> {
+    let mut frame = |reach: u32| {
         let mut pose = |_| {
             let position_mm = [(); 3].map(|()| rng.below(reach).wrapping_sub(reach / 2) as i32);
             let (yaw, small) = (rng.below(1024) as u16 * YAW_STEP, rng.below(3) as u8);
             let pose =
                 Pose { position_mm, yaw, pitch: -(small as i8), life: small, alive: small > 0, ..Pose::default() };
+            let (shown, ride) = ([0, position_mm[0], 0, small.into()], Ride { mover: small, weight: small / 2 });
+            let pose = Pose { grounded: small == 1, weapon: small / 2, shown, ride, ..pose };
             (rng.below(5) > 0).then_some(pose)
         };
-        (0..131).map(&mut pose).collect()
+        let poses = (0..160).map(&mut pose).collect();
+        let mut tick = || Tick((rng.below(2) * rng.below(reach)).into());
+        OwnedFrame { poses, runs: (0..64).map(|_| Run { closed: tick(), opens: tick(), closes: tick() }).collect() }
     };
     for reach in [1, 100, 260, 2000, 4100, 100_000, u32::MAX] {
         let (mut baseline, poses, mut bytes) = (frame(reach), frame(reach), Vec::new());
-        put_poses(&mut bytes, poses.len(), |slot| poses[slot], |slot| baseline[slot]);
-        take_poses(&mut Reader(&bytes), &mut baseline).unwrap();
+        poses.borrowed().put(&baseline.borrowed(), Tick(500), &mut bytes);
+        baseline.take(&mut Reader(&bytes), Tick(500)).unwrap();
         assert_eq!(baseline, poses);
     }
 }
@@ -67,7 +73,19 @@ fn poses_come_back_unchanged_from_any_baseline() {
 fn a_snapshot_head_comes_back_unchanged() {
     let mut avatar = Avatar::at([-4_000_000, 1, 4_000_000]);
     (avatar.arms.weapon, avatar.arms.cooldown, avatar.arms.spent[2]) = (2, 300, 9);
-    let own = Own { received: Tick(1003), played: Tick(998), life: 7, health: 1_000_000, avatar };
+    (avatar.tick, avatar.held, avatar.may_choose) = (Tick(998), Buttons::own(15) | Buttons::DASH, true);
+    let abilities = json!({
+        "dash": 1, "dash_cooldown": 65_535, "air_jumps_used": 3, "early_jump": 4, "late_jump": 5, "climbing": true,
+        "ladder_cooldown": 6,
+    });
+    // Through serde, so that a field which is added to the state must be added here too.
+    avatar.state = serde_json::from_value(json!({
+        "position_mm": avatar.previous_mm, "velocity_mm_per_s": [-7, 8, 9], "grounded": true, "crouched": true,
+        "riding": 0, "class": 10, "teleports": 255, "flung": true, "abilities": abilities,
+        "own": vec![i32::MIN; 8], "shown": [i32::MAX, -1, 0, 11],
+    }))
+    .unwrap();
+    let own = Own { received: Tick(1003), played: Tick(998), life: 7, health: 1_000_000, armour: 12, avatar };
     for (baseline, own) in [(None, None), (Some(Tick(940)), Some(own))] {
         let (snapshot, mut bytes) = (Snapshot { tick: Tick(1000), baseline, own }, Vec::new());
         snapshot.put(&mut bytes);

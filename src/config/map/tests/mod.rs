@@ -2,17 +2,23 @@
 
 mod files;
 mod geometry;
+mod marks;
 mod mutations;
 mod names;
 mod refusals;
+mod warnings;
 
 use std::fs;
 use std::io::Write;
+use std::sync::Arc;
 
 use base64::Engine;
+use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::{MapError, load};
+use crate::config::{Config, Kind};
+use crate::geometry::cuboid;
 use crate::mode::Map;
 
 type Triangle = [[f32; 3]; 3];
@@ -118,6 +124,27 @@ impl Sample {
 
     fn load(&self) -> Result<Map, MapError> {
         load_bytes(self.glb())
+    }
+
+    /// The room of a config that has this file as its map, and these keys.
+    fn room(&self, keys: &str) -> Result<Arc<Kind>, String> {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(&self.glb()).unwrap();
+        let text = format!("[room.arena]\nmap = '{}'\n{keys}", file.path().display());
+        Config::parse(&text, &crate::cli::built_in())
+            .map(|mut it| it.kinds.remove(0))
+            .map_err(|error| error.to_string())
+    }
+
+    /// These nodes after a floor and a spawn. Mesh 1 is the cube from -1 to 1.
+    fn furnished(nodes: Value) -> Sample {
+        let floor = json!({"name": "floor", "mesh": 1, "scale": [20, 1, 20], "translation": [0, -1, 0]});
+        let first = [floor, json!({"name": "spawn", "translation": [-9, 0, -9]})];
+        let mut sample = Sample::of_nodes([&first[..], nodes.as_array().unwrap()].concat().into());
+        let cube = cuboid(DVec3::NEG_ONE, DVec3::ONE).map(|it| it.map(|corner| corner.as_vec3().to_array()));
+        let corners = sample.vectors(cube.as_flattened());
+        sample.push("meshes", json!({"primitives": [{"attributes": {"POSITION": corners}}]}));
+        sample
     }
 
     fn triangles(&self) -> Vec<Triangle> {

@@ -14,9 +14,15 @@ fn rich() -> Sample {
         {"children": [1, 2], "mesh": 0, "matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1]},
         {"name": "spawn_team1", "translation": [1, 2, 3], "rotation": [0, 1, 0, 0], "scale": [2, 2, 2]},
         {"name": "wall", "mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": copies}}},
+        {"name": "gate", "extras": {"tickback": "zone"}, "extensions": {"OMI_physics_body": {"trigger": {"shape": 0}}}},
     ]);
     sample
         .with("/nodes", nodes)
+        .with("/scenes/0/nodes", json!([0, 3]))
+        .with(
+            "/extensions",
+            json!({"OMI_physics_shape": {"shapes": [{"type": "capsule", "capsule": {"radius": 1, "height": 3}}]}}),
+        )
         .with("/meshes/0/primitives", primitives.to_vec())
         .with("/accessors/0/sparse", sparse)
         .with("/accessors/0/byteOffset", 0)

@@ -1,0 +1,11 @@
+/// A player with the default settings at `feet_mm`. Each call takes one step, and returns where it is.
+pub fn walker(level: Arc<crate::geometry::Level>, feet_mm: [i32; 3]) -> impl FnMut([i8; 2], bool) -> [i32; 3] {
+    let terms = serde_json::json!({"max_players": 1, "settings": {}, "props": [], "objective": null});
+    let rules = Rules::new(serde_json::from_value(terms).unwrap(), level).unwrap();
+    let mut avatar = avatar::Avatar::at(feet_mm);
+    move |walk, jump| {
+        let intent = wire::Intent { wish: movement::Wish { walk, jump, crouch: false }, ..Default::default() };
+        let _ = avatar.play(&rules, &wire::Input { intent, ..Default::default() });
+        avatar.motion.position_mm
+    }
+}

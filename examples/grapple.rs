@@ -1,0 +1,99 @@
+//! Movement of your own: a grappling hook. Hold the game's button 0 to fire it along the aim and be reeled in, and let
+//! go to fly on.
+//!
+//! ```sh
+//! cargo run --example grapple -- sim examples/grapple-bots.toml --config examples/grapple.toml
+//! ```
+//!
+//! The server and the player's client both run [`Hook::step`], so the pull starts in the tick of the press, and shots
+//! at a swinging player are rewound like any other. A game connects with
+//! `ArenaClient::with_pawn(welcome, Arc::new(hook))`, and draws each rope to the end that [`rope`] gives.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tickback::arena::{Arena, Buttons, Command, Objective, Pawn, PawnState, Step, StockPawn};
+use tickback::geometry::Ray;
+use tickback::mode::SettingError;
+use tickback::time::ticks_in_ms;
+
+const HOOK: Buttons = Buttons::own(0);
+/// In `PawnState::own`, the ticks until the hook can be fired again.
+const COOLDOWN: usize = 0;
+/// The rope lets go when it is this short, in metres.
+const SHORTEST_ROPE: f32 = 1.5;
+
+/// Each field is a key of the room's table in the config. Clients get them with the rules.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hook {
+    /// In metres.
+    hook_range: f32,
+    /// How fast it reels in, in metres a second.
+    hook_speed: f32,
+    /// From letting go to the next throw.
+    hook_cooldown_ms: u32,
+}
+
+impl Default for Hook {
+    fn default() -> Hook {
+        Hook { hook_range: 25.0, hook_speed: 14.0, hook_cooldown_ms: 500 }
+    }
+}
+
+/// The far end of a player's rope, from the `shown` values that every client gets: 1 while it is out, and then its end
+/// in millimetres.
+pub fn rope([is_out, end @ ..]: [i32; 4]) -> Option<[f32; 3]> {
+    (is_out == 1).then(|| end.map(|mm| mm as f32 / 1000.0))
+}
+
+impl Pawn for Hook {
+    fn revision(&self) -> u32 {
+        1
+    }
+
+    fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>) {
+        state.own[COOLDOWN] = (state.own[COOLDOWN] - 1).max(0);
+        let eye = world.eye(state);
+        if command.pressed.has(HOOK) && state.own[COOLDOWN] == 0 {
+            let throw = Ray { origin: eye, direction: command.aim.direction() };
+            // It holds in the level, and slips off a lift or a door.
+            if let Some(surface) = world.cast(&throw, self.hook_range).filter(|surface| surface.mover.is_none()) {
+                let [x, y, z] = throw.at(surface.distance).map(|metres| (metres * 1000.0) as i32);
+                state.shown = [1, x, y, z];
+            }
+        }
+        if let Some((line, length)) = rope(state.shown).map(|end| Ray::between(eye, end)) {
+            let is_snagged = world.cast(&line, length - 0.1).is_some();
+            if command.held.has(HOOK) && length > SHORTEST_ROPE && !is_snagged {
+                // The velocity turns towards the hook over about a sixth of a second, so the player swings in.
+                let velocity = state.velocity();
+                state.push([0, 1, 2].map(|axis| (line.direction[axis] * self.hook_speed - velocity[axis]) * 0.1));
+                state.push([0.0, world.movement().gravity * Step::SECONDS, 0.0]);
+            } else {
+                (state.shown, state.own[COOLDOWN]) = ([0; 4], ticks_in_ms(self.hook_cooldown_ms) as i32);
+            }
+        }
+        // Walking, jumping, gravity, collisions, pads and ladders are as the config says.
+        StockPawn.step(state, command, world);
+    }
+}
+
+impl Objective for Hook {
+    const NAME: &'static str = "grapple";
+
+    fn check(&self) -> Result<(), SettingError> {
+        SettingError::within("hook_range", self.hook_range, 2.0..=200.0)?;
+        SettingError::within("hook_speed", self.hook_speed, 1.0..=60.0)?;
+        SettingError::within("hook_cooldown_ms", self.hook_cooldown_ms, 0..=60_000)
+    }
+
+    fn pawn(&self) -> Option<Arc<dyn Pawn>> {
+        Some(Arc::new(self.clone()))
+    }
+}
+
+fn main() -> ExitCode {
+    tickback::cli::run(tickback::cli::built_in().with(Arena::<Hook>::default()))
+}

@@ -1,0 +1,56 @@
+//! A kind of player, with all that it takes from the room filled in.
+
+use super::controller::Limits;
+use super::settings::{ClassSettings, Movement, Settings, Stances};
+use crate::mode::SettingError;
+
+/// A kind of player. A room whose config has none has one, named `default`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Class {
+    /// Its key in the config.
+    pub name: String,
+    /// At a spawn.
+    pub health: u32,
+    /// At a spawn.
+    pub armour: u32,
+    /// The numbers of the weapons that it can hold. It spawns with the first.
+    pub weapons: Vec<u8>,
+    /// Its size, speeds and abilities.
+    pub movement: Movement,
+    pub(super) hitbox: Stances,
+    pub(super) limits: Limits,
+}
+
+impl Class {
+    /// At least one.
+    pub(super) fn all(settings: &Settings) -> Result<Vec<Class>, SettingError> {
+        if settings.class.iter().len() == 0 {
+            return Ok(vec![Class::new("default", &ClassSettings::default(), settings)?]);
+        }
+        let class = |(name, own)| Class::new(name, own, settings).map_err(|error| error.under(&["class", name]));
+        settings.class.iter().map(class).collect()
+    }
+
+    fn new(name: &str, own: &ClassSettings, room: &Settings) -> Result<Class, SettingError> {
+        let names: Vec<&str> = room.weapon.iter().map(|weapon| weapon.name.as_str()).collect();
+        let number = |wanted: &String| {
+            let unknown = || format!("there is no weapon {wanted:?}; the room has {}", names.join(", "));
+            let index = names.iter().position(|name| name == wanted);
+            index.map(|index| index as u8).ok_or_else(|| SettingError::new("weapons", unknown()))
+        };
+        let movement = own.movement.as_ref().unwrap_or(&room.movement).clone();
+        Ok(Class {
+            name: name.into(),
+            health: own.health.unwrap_or(room.health),
+            armour: own.armour.unwrap_or(room.armour),
+            weapons: match &own.weapons {
+                Some(wanted) => wanted.iter().map(number).collect::<Result<_, _>>()?,
+                None => (0..names.len() as u8).collect(),
+            },
+            hitbox: own.hitbox.as_ref().unwrap_or(&room.hitbox).clone(),
+            limits: Limits::new(&movement),
+            movement,
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! A body in the middle of a move.
+
+use glam::DVec3;
+
+use super::Limits;
+use super::capsule::{Capsule, Contact};
+use super::cone::Few;
+use super::nearby::{Among, Nearby};
+use crate::arena::state::PawnState;
+
+pub(super) struct MovingBody<'a> {
+    pub(super) limits: &'a Limits,
+    pub(super) nearby: Nearby<'a>,
+    pub(super) feet: DVec3,
+    pub(super) velocity: DVec3,
+    pub(super) ground: Option<Ground>,
+    height: f64,
+}
+
+/// What holds a body up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ground {
+    /// How the plane that the body walks in rises along X and Z.
+    pub(super) slope: DVec3,
+    /// The height at which it is touched.
+    pub(super) height: f64,
+    pub(super) mover: Option<u8>,
+}
+
+impl Ground {
+    pub(super) fn slope_of(normal: DVec3) -> DVec3 {
+        -normal.with_y(0.0) / normal.y
+    }
+
+    pub(super) fn at(contact: &Contact, normal: DVec3) -> Ground {
+        Ground { slope: Ground::slope_of(normal), height: contact.point.y, mover: contact.mover }
+    }
+}
+
+/// A body after its move, in whole millimetres.
+pub(super) struct Outcome {
+    pub(super) position_mm: [i32; 3],
+    velocity_mm_per_s: [i32; 3],
+    ground: Option<Ground>,
+}
+
+impl Outcome {
+    pub(super) fn write(self, state: &mut PawnState) {
+        (state.position_mm, state.velocity_mm_per_s) = (self.position_mm, self.velocity_mm_per_s);
+        (state.grounded, state.riding) = (self.ground.is_some(), self.ground.and_then(|ground| ground.mover));
+    }
+}
+
+impl<'a> MovingBody<'a> {
+    pub(super) fn new(limits: &'a Limits, nearby: Nearby<'a>, state: &PawnState) -> MovingBody<'a> {
+        let (state, metres) = (state.bounded(), |mm: [i32; 3]| DVec3::from(mm.map(f64::from)) / 1000.0);
+        let (feet, velocity) = (metres(state.position_mm), metres(state.velocity_mm_per_s));
+        MovingBody { limits, nearby, feet, velocity, ground: None, height: limits.heights[usize::from(state.crouched)] }
+    }
+
+    pub(super) fn outcome(&self) -> Outcome {
+        let mm = |metres: DVec3| metres.to_array().map(|it| (it * 1000.0 + 0.5f64.copysign(it)) as i32);
+        Outcome { position_mm: mm(self.feet), velocity_mm_per_s: mm(self.velocity), ground: self.ground }
+    }
+
+    pub(super) fn capsule(&self) -> Capsule {
+        let (radius, legs) = (self.limits.radius, if self.limits.is_weightless { self.limits.step } else { 0.0 });
+        let low = (legs + radius).min(self.height - radius);
+        Capsule { base: self.feet + DVec3::Y * low, span: self.height - radius - low, radius }
+    }
+
+    /// Gathers once for all that a move of `seconds` usually reaches.
+    pub(super) fn prepare(&mut self, seconds: f64, is_grounded: bool) {
+        let motion = (self.velocity * seconds).clamp_length_max(self.limits.radius);
+        let (sideways, capsule) = (DVec3::new(1.0, 0.0, 1.0) * motion.with_y(0.0).length(), self.capsule());
+        let below = if is_grounded { self.limits.step + 2.0 * sideways.x * self.limits.slope } else { -motion.y };
+        self.nearby.cover(&capsule, [-sideways.with_y(below.max(0.0)), sideways.with_y(motion.y.max(sideways.x))]);
+    }
+
+    pub(super) fn touching(&mut self) -> Few<Contact> {
+        let capsule = self.capsule();
+        self.nearby.touching(&capsule)
+    }
+
+    /// Moves in a straight line. If something is in the way, returns the share of `motion` that it made, and what.
+    pub(super) fn go(&mut self, motion: DVec3, among: Among) -> Option<(f64, Contact)> {
+        let capsule = self.capsule();
+        let hit = self.nearby.sweep(&capsule, motion, among);
+        self.feet += motion * hit.map_or(1.0, |hit| hit.share);
+        hit.map(|hit| (hit.share, hit.contact))
+    }
+}

@@ -1,0 +1,60 @@
+//! What a body can stand on.
+
+use glam::DVec3;
+
+use super::body::{Ground, MovingBody};
+use super::capsule::{Contact, SLOP};
+use super::cone::{Few, slide};
+use super::nearby::{Among, NEAR};
+use super::steps::Profile;
+
+/// Where no walkable face is touched, as in a gully or on a ridge, only a support within 15 degrees of level holds. This
+/// is the sine of that.
+const NEARLY_LEVEL: f64 = 0.2588;
+
+impl MovingBody<'_> {
+    /// Whether a contact is with a walkable face or its rim, and is far enough under the body to bear it.
+    pub(super) fn is_floor(&self, contact: &Contact) -> bool {
+        contact.normal.y.min(contact.flatness) >= self.limits.flat_enough
+    }
+
+    /// The lowest, so that a wide body which leans on a high edge is not taken to stand on it.
+    pub(super) fn floor_among<'c>(&self, contacts: &'c [Contact]) -> Option<&'c Contact> {
+        contacts.iter().filter(|contact| self.is_floor(contact)).min_by(|a, b| a.point.y.total_cmp(&b.point.y))
+    }
+
+    /// A floor; or else surfaces that wedge the body; or else the edge of a step that it is part of the way up.
+    pub(super) fn ground_among(&self, contacts: &[Contact]) -> Option<Ground> {
+        if let Some(floor) = self.floor_among(contacts) {
+            return Some(Ground::at(floor, floor.normal));
+        }
+        let below = contacts.iter().filter(|contact| contact.normal.y > 0.0);
+        let lowest = below.clone().max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))?;
+        let normals: Few<DVec3> = contacts.iter().map(|contact| contact.normal).collect();
+        let slip = slide(DVec3::NEG_Y, &normals);
+        let support = (slip + DVec3::Y).normalize_or_zero();
+        if slip.length() <= NEARLY_LEVEL && support.y >= self.limits.flat_enough {
+            return Some(Ground::at(lowest, support));
+        }
+        let is_step = |contact: &&Contact| {
+            let profile = Profile::through(contact, &self.nearby.solids, self.limits);
+            profile.and_then(|profile| profile.step()).is_some()
+        };
+        // A wide body touches a stair far above its feet, and it is from the feet that its next step down counts.
+        let edge = below.into_iter().find(is_step)?;
+        Some(Ground { height: edge.point.y - self.limits.radius * (1.0 - edge.normal.y), ..Ground::at(edge, DVec3::Y) })
+    }
+
+    /// How far the body falls before it meets anything, if that is under `depth`, and the ground there.
+    pub(super) fn look_down(&mut self, depth: f64) -> Option<(f64, Option<Ground>)> {
+        let capsule = self.capsule();
+        let hit = self.nearby.sweep(&capsule, DVec3::NEG_Y * (depth + NEAR), Among::Everything)?;
+        if hit.contact.is_face && self.is_floor(&hit.contact) {
+            // Rounding may have left it a little inside.
+            return Some((hit.distance.max(-2.0 * SLOP), Some(Ground::at(&hit.contact, hit.contact.normal))));
+        }
+        let drop = hit.distance.max(0.0);
+        let contacts = self.nearby.touching(&capsule.moved(DVec3::NEG_Y * drop));
+        Some((drop, self.ground_among(&contacts)))
+    }
+}

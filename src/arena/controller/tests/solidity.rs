@@ -1,0 +1,87 @@
+//! It never tunnels.
+
+use super::*;
+use crate::geometry::cuboid;
+
+#[test]
+fn at_any_speed_among_any_triangles_a_body_is_never_in_one_and_never_leaves_its_cage() {
+    cases(120, |rng| {
+        let fast = Movement {
+            speed: between(rng, 3.0, 120.0),
+            jump_speed: between(rng, 5.0, 50.0),
+            air_jumps: 2,
+            ..any_body(rng, 0.0)
+        };
+        let body = Movement { gravity: between(rng, 10.0, 200.0), ..fast };
+        let size = Vec3::new(2.0 + 5.0 * body.radius, 2.0 + 1.5 * body.height, 2.0 + 5.0 * body.radius);
+        let cage = cuboid(-size.with_y(0.0).as_dvec3(), size.as_dvec3());
+        let mut mesh: Mesh = cage.map(|it| it.map(|corner| corner.as_vec3().into())).into();
+        while mesh.len() < 50 {
+            let mut point = || Vec3::from([(); 3].map(|()| rng.unit() * 2.0 - 1.0)) * size;
+            let centre = point();
+            let triangle = [(); 3].map(|()| (centre + point() * 0.6).into());
+            mesh.extend((Walker::new(json!(body), &vec![triangle], [0.0; 3]).overlap() < -0.01).then_some(triangle));
+        }
+        let (mut walker, mut held) = (Walker::anywhere(rng, &body, &mesh, [0.0; 3]), (EAST, Buttons::NONE));
+        for tick in 0..400 {
+            fidget(rng, &mut held, 8);
+            let feet = walker.step(held.0, held.1);
+            assert!(walker.overlap() < 0.008, "tick {tick}, {} m deep: {walker:?}", walker.overlap());
+            assert!(feet.abs().cmplt(size).all() && feet.y > -0.01, "tick {tick}: {walker:?}");
+        }
+    });
+}
+
+#[test]
+fn no_push_takes_a_body_through_a_sheet() {
+    cases(200, |rng| {
+        let (body, degrees) = (any_body(rng, 0.0), between(rng, 0.0, 180.0));
+        let normal = Quat::from_rotation_z(degrees.to_radians()) * Vec3::Y;
+        let along = Vec3::Z.cross(normal) * 900.0;
+        let mut mesh = Mesh::new();
+        quad(
+            &mut mesh,
+            [along + Vec3::Z * 900.0, along - Vec3::Z * 900.0, -along - Vec3::Z * 900.0, Vec3::Z * 900.0 - along]
+                .map(Into::into),
+        );
+        let mut walker = Walker::anywhere(rng, &body, &mesh, (normal * (body.height + 1.0)).into());
+        for _ in 0..60 {
+            walker.avatar.state.push(walker.to_world.transform_vector3(normal * -1000.0).into());
+            let middle = walker.step(STILL, Buttons::NONE) + Vec3::Y * body.height / 2.0;
+            assert!(middle.dot(normal) > body.radius - 0.01, "{degrees}: {walker:?}");
+        }
+    });
+}
+
+#[test]
+fn a_low_ceiling_admits_only_a_crouch_and_keeps_it_and_ends_a_jump() {
+    let under = |height: f32| [floor(), extrude(&[[2.0, height], [9.0, height]])].concat();
+    let mut walker = Walker::new(json!({}), &under(1.4), [0.0; 3]);
+    assert!(!walker.reaches(2.0, Buttons::NONE) && walker.reaches(4.0, Buttons::CROUCH));
+    walker.run(STILL, Buttons::NONE, 5);
+    assert!(walker.avatar.state.crouched && walker.reaches(9.5, Buttons::NONE) && !walker.avatar.state.crouched);
+    let mut walker = Walker::new(json!({}), &under(2.2), [5.0, 0.0, 0.0]);
+    walker.run(STILL, Buttons::NONE, 5);
+    assert!((walker.jump() - 0.4).abs() < 0.002);
+}
+
+#[test]
+fn a_body_that_is_put_a_little_way_into_the_level_comes_out_on_its_own_side() {
+    let mut mesh = floor();
+    block(&mut mesh, [2.5, 0.0], [1.0, 9.0], 3.0);
+    for (start, end) in [([0.0, -0.6, 0.0], [0, 0, 0]), ([1.9, -0.1, 0.0], [1600, 0, 0])] {
+        let mut walker = Walker::new(json!({}), &mesh, start);
+        walker.run(STILL, Buttons::NONE, 5);
+        assert_eq!(walker.avatar.state.position_mm, end);
+    }
+}
+
+#[test]
+fn a_weightless_body_keeps_its_height_and_passes_over_what_is_lower_than_a_step() {
+    let mut mesh = floor();
+    block(&mut mesh, [2.0, 0.0], [1.0, 9.0], 0.4);
+    block(&mut mesh, [6.5, 0.0], [1.0, 9.0], 3.0);
+    let mut walker = Walker::new(json!({"gravity": 0}), &mesh, [0.0, -0.02, 0.0]);
+    assert!((0..90).all(|_| walker.step(EAST, Buttons::JUMP).y == -0.02));
+    assert_eq!(walker.avatar.state.position_mm[0], 5600);
+}

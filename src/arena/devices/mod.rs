@@ -1,0 +1,14 @@
+//! The working parts of a level: volumes that act on a player, and movers.
+
+mod build;
+mod mover;
+mod region;
+mod solids;
+mod volume;
+
+pub(super) use self::build::Devices;
+pub use self::mover::Mover;
+pub(super) use self::mover::{MAX_MOVERS, Trigger};
+pub(super) use self::solids::Solids;
+pub use self::solids::Surface;
+pub use self::volume::{Effect, Volume};

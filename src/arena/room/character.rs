@@ -1,0 +1,105 @@
+//! One player's body, health and class.
+
+use crate::arena::avatar::{Avatar, Played, Surroundings};
+use crate::arena::devices::{Effect, Trigger};
+use crate::arena::rules::Rules;
+use crate::arena::state::PawnState;
+use crate::rewind::Pose;
+use crate::time::{Tick, ticks_in_ms};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Character {
+    /// It moves on after death, unseen, so that a shot already under way starts where its client predicted.
+    pub(super) avatar: Avatar,
+    pub(super) team: Option<u8>,
+    pub(super) life: u8,
+    pub(super) health: u32,
+    pub(super) armour: u32,
+    pub(super) died: Option<Tick>,
+    pub(super) score: i32,
+    /// The class that its last input asked for.
+    pub(super) chosen_class: Option<u8>,
+    /// The class that the rules hold it to.
+    pub(super) given_class: Option<u8>,
+    /// What its steps have set off since the world last took it.
+    pub(super) effects: Effects,
+    /// Steps until a volume can hurt it again.
+    hurt_wait: u64,
+}
+
+/// What the level does about a player's steps.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Effects {
+    pub(super) damage: u32,
+    pub(super) is_crushed: bool,
+    /// A bit for each mover.
+    pub(super) triggered: u64,
+}
+
+impl Character {
+    /// The same player at the start of a new life.
+    pub(super) fn reborn(&self, rules: &Rules, life: u8, feet_mm: [i32; 3]) -> Character {
+        let Character { team, score, chosen_class, given_class, .. } = *self;
+        let may_choose = given_class.is_none() && rules.classes.len() > 1;
+        let avatar = Avatar { facing: self.avatar.facing, may_choose, ..Avatar::at(feet_mm) };
+        let mut character = Character { avatar, team, life, score, chosen_class, given_class, ..Character::default() };
+        character.take_class(rules, given_class.or(chosen_class).unwrap_or(0));
+        character
+    }
+
+    pub(super) fn take_class(&mut self, rules: &Rules, class: u8) {
+        self.avatar.take_class(rules, class);
+        self.fill_up(rules);
+    }
+
+    pub(super) fn pose(&self, around: Surroundings<'_>, now: Tick) -> Pose {
+        Pose { life: self.life, team: self.team, alive: self.died.is_none(), ..self.avatar.pose(around, now) }
+    }
+
+    /// Notes what follows from a step that began at `start`. It counts steps and not ticks, so a player who holds its
+    /// inputs back in lava only puts the damage off.
+    pub(super) fn after_step(&mut self, rules: &Rules, start: &PawnState, played: Played) {
+        if self.avatar.state.class != start.class {
+            self.fill_up(rules);
+        }
+        if self.died.is_some() {
+            return;
+        }
+        let (end, devices) = (&self.avatar.state, &rules.terms.devices);
+        let movement = &rules.class(end.class).movement;
+        self.effects.is_crushed |= played.is_crushed;
+        self.hurt_wait = self.hurt_wait.saturating_sub(1);
+        let hurts = devices.volumes.iter().filter_map(|volume| match volume.effect {
+            Effect::Hurt { damage, interval_ms } if volume.region.is_crossed(movement, start, end) => {
+                Some((damage, interval_ms))
+            }
+            _ => None,
+        });
+        if let Some((damage, interval_ms)) = hurts.max().filter(|_| self.hurt_wait == 0) {
+            (self.effects.damage, self.hurt_wait) =
+                (self.effects.damage.saturating_add(damage), ticks_in_ms(interval_ms));
+        }
+        for (number, mover) in (0..).zip(&devices.movers) {
+            let is_triggered = match mover.trigger() {
+                Some(Trigger::Region(region)) => region.is_crossed(movement, start, end),
+                Some(Trigger::Rider) => end.riding == Some(number),
+                Some(Trigger::Rules) | None => false,
+            };
+            self.effects.triggered |= u64::from(is_triggered) << number;
+        }
+    }
+
+    /// Takes damage, of which the armour bears its share while it lasts.
+    pub(super) fn suffer(&mut self, rules: &Rules, amount: u32) {
+        let borne = ((f64::from(amount) * f64::from(rules.settings().armour_share) + 0.5) as u32).min(self.armour);
+        (self.armour, self.health) = (self.armour - borne, self.health.saturating_sub(amount.saturating_sub(borne)));
+        self.avatar.may_choose = false;
+    }
+
+    fn fill_up(&mut self, rules: &Rules) {
+        let class = rules.class(self.avatar.state.class);
+        if self.died.is_none() {
+            (self.health, self.armour) = (class.health, class.armour);
+        }
+    }
+}
