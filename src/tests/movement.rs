@@ -219,7 +219,8 @@ async fn perform(feat: &Feat) {
     let (name, server) = (feat.name, feat.sim().start(false).unwrap());
     let (mut actor, mut watcher) = (Shooter::join(&server, 5001).await, Shooter::join(&server, 5002).await);
     for _ in 0..200 {
-        [&mut actor, &mut watcher].map(|it| it.game.client.update());
+        actor.game.client.update();
+        watcher.game.client.update();
         tokio::time::sleep(FRAME).await;
     }
     let (home, corrected) = (actor.game.me().position[0], actor.game.arena().corrections());

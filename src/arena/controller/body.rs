@@ -5,8 +5,11 @@ use glam::DVec3;
 use super::Limits;
 use super::capsule::{Capsule, Contact};
 use super::cone::Few;
-use super::nearby::{Among, Nearby};
+use super::nearby::{Among, Hit, Nearby};
 use crate::arena::state::PawnState;
+
+/// A move stops at once at a surface this near, so rounding to millimetres gives a body at rest nothing to close.
+pub(super) const TOUCHING: f64 = 0.0015;
 
 pub(super) struct MovingBody<'a> {
     pub(super) limits: &'a Limits,
@@ -84,9 +87,16 @@ impl<'a> MovingBody<'a> {
 
     /// Moves in a straight line. If something is in the way, returns the share of `motion` that it made, and what.
     pub(super) fn go(&mut self, motion: DVec3, among: Among) -> Option<(f64, Contact)> {
+        self.go_unless_within(TOUCHING, motion, among)
+    }
+
+    /// The same, but a surface in its way that is within `gap` stops it at once.
+    pub(super) fn go_unless_within(&mut self, gap: f64, motion: DVec3, among: Among) -> Option<(f64, Contact)> {
         let capsule = self.capsule();
-        let hit = self.nearby.sweep(&capsule, motion, among);
-        self.feet += motion * hit.map_or(1.0, |hit| hit.share);
-        hit.map(|hit| (hit.share, hit.contact))
+        let share = |hit: Hit| if hit.approach <= gap { 0.0 } else { hit.distance / motion.length() };
+        let stop = self.nearby.sweep(&capsule, motion, among).map(|hit| (share(hit), hit.contact));
+        let stop = stop.filter(|&(share, _)| share < 1.0);
+        self.feet += motion * stop.map_or(1.0, |(share, _)| share);
+        stop
     }
 }

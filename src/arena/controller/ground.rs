@@ -48,7 +48,8 @@ impl MovingBody<'_> {
     /// How far the body falls before it meets anything, if that is under `depth`, and the ground there.
     pub(super) fn look_down(&mut self, depth: f64) -> Option<(f64, Option<Ground>)> {
         let capsule = self.capsule();
-        let hit = self.nearby.sweep(&capsule, DVec3::NEG_Y * (depth + NEAR), Among::Everything)?;
+        let hit = self.nearby.sweep(&capsule, DVec3::NEG_Y * (depth + NEAR), Among::Everything);
+        let hit = hit.filter(|hit| hit.distance < depth + NEAR || hit.approach < NEAR)?;
         if hit.contact.is_face && self.is_floor(&hit.contact) {
             // Rounding may have left it a little inside.
             return Some((hit.distance.max(-2.0 * SLOP), Some(Ground::at(&hit.contact, hit.contact.normal))));

@@ -12,9 +12,7 @@ use crate::geometry::Triangle;
 /// A surface this near is touched.
 pub(super) const NEAR: f64 = 0.004;
 /// A sweep looks this much further, so that a move shorter than [`SLOP`] is stopped as a longer one is.
-const LOOK_AHEAD: f64 = 0.03;
-/// A move stops at once at a surface this near, so rounding to millimetres gives a body at rest nothing to close.
-const TOUCHING: f64 = 0.0015;
+const LOOK_AHEAD: f64 = 0.04;
 /// What is gathered reaches this far past what was asked for, so that the next query is seldom outside it.
 const MARGIN: f32 = 0.05;
 
@@ -45,13 +43,13 @@ pub(super) enum Among {
     TheLevel,
 }
 
-/// The first surface in a move's way.
+/// The first surface in a move's way, or just past its end.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hit {
     /// How far the body can go to touch it. It is negative if the body is in a face already.
     pub(super) distance: f64,
-    /// The same as a share of the move, from 0 to 1.
-    pub(super) share: f64,
+    /// How much nearer to the surface that brings it.
+    pub(super) approach: f64,
     pub(super) contact: Contact,
 }
 
@@ -101,8 +99,7 @@ impl Nearby<'_> {
             // A round body nears an edge along a curve, and touches it later than the tangent says.
             distance = capsule.sweep(direction, reach, 0.0, triangle).map_or(distance, |(exact, _)| exact);
         }
-        let share = if distance * closing <= TOUCHING { 0.0 } else { distance / length };
-        (share < 1.0).then_some(Hit { distance, share, contact })
+        Some(Hit { distance, approach: distance * closing, contact })
     }
 
     /// Each surface that the capsule touches, the deepest first. A point that does not stand out from a nearer surface

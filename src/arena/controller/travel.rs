@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::body::{Ground, MovingBody};
+use super::body::{Ground, MovingBody, TOUCHING};
 use super::capsule::{Contact, SLOP};
 use super::cone::{Few, MAX_SURFACES, slide};
 use super::nearby::Among;
@@ -48,7 +48,10 @@ impl MovingBody<'_> {
             if heading.length() < NOTHING {
                 break;
             }
-            let Some((share, contact)) = self.go(heading.with_y(slope.dot(heading)), Among::Everything) else { break };
+            // A second wall counts from further off, or rounding could send a body to and fro in a blunt corner.
+            let (gap, motion) =
+                (if walls.is_empty() { TOUCHING } else { 2.0 * TOUCHING }, heading.with_y(slope.dot(heading)));
+            let Some((share, contact)) = self.go_unless_within(gap, motion, Among::Everything) else { break };
             left *= 1.0 - share;
             if self.leads_on(&contact) {
                 slope = Ground::slope_of(contact.normal);

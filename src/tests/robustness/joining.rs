@@ -31,6 +31,22 @@ async fn a_client_that_cannot_take_a_whole_datagram_is_told_so_and_takes_no_slot
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_client_of_the_first_form_is_refused_only_by_a_room_that_it_would_draw_wrongly() {
+    let sim_server = sim_server(
+        "[room]
+        nimble = { movement.dash = {}, node.a = { kind = 'zone', min = [0, 0, 0], max = [1, 1, 1] } }
+        lifts.node.a = { kind = 'lift', min = [0, 0, 0], max = [1, 1, 1], travel = [0, 1, 0] }
+        classes.class.a = {}
+        hitboxes.hitbox.standing = [{ name = 'a', a = [0, 1, 0], radius = 0.1, pivot = [0, 0, 0] }]",
+    );
+    for room in ["nimble", "lifts", "classes", "hitboxes"] {
+        let refusal = Raw::greet(dial(&sim_server, "192.0.2.1").await.unwrap(), &hello(room)).await.err();
+        let names_it = |goodbye: Goodbye| goodbye.code == CloseCode::BUILD && goodbye.reason.contains(room);
+        assert_eq!(refusal.map(names_it), (room != "nimble").then_some(true), "{room}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn clients_that_never_read_the_level_are_shown_and_can_be_kicked_and_are_closed_as_too_slow() {
     let sim_server = sim_server(&format!("{HILLS}max_players = 2"));
     let (kicked, began) = ([knock(&sim_server, "hills/a").await, knock(&sim_server, "hills/a").await], Instant::now());

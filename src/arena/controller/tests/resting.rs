@@ -67,7 +67,10 @@ fn a_wedge_holds_a_body_still_and_it_can_jump_and_walk_along_it() {
         assert!(walker.rests(STILL) && walker.jump() > 1.16, "{left} and {right}: {walker:?}");
         let before = walker.feet();
         let moved = walker.run([0.3, 0.9], Buttons::NONE, 120) - before;
-        assert!(moved.z > body.speed && moved.y.abs() < 0.03, "{left} and {right}: {moved} {walker:?}");
+        assert!(
+            moved.z > body.speed && moved.y.abs() < 0.004 * depth / body.radius,
+            "{left} and {right}: {moved} {walker:?}"
+        );
     });
 }
 

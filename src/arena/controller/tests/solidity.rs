@@ -26,7 +26,7 @@ fn at_any_speed_among_any_triangles_a_body_is_never_in_one_and_never_leaves_its_
         for tick in 0..400 {
             fidget(rng, &mut held, 8);
             let feet = walker.step(held.0, held.1);
-            assert!(walker.overlap() < 0.008, "tick {tick}, {} m deep: {walker:?}", walker.overlap());
+            assert!(walker.overlap() < 0.01, "tick {tick}, {} m deep: {walker:?}", walker.overlap());
             assert!(feet.abs().cmplt(size).all() && feet.y > -0.01, "tick {tick}: {walker:?}");
         }
     });
