@@ -240,6 +240,6 @@ mod tests {
         }
         assert!(seen == [true; 5] && shots > 500, "{seen:?} {shots}");
         let hash = hex(&Sha256::digest(&trail)[..8]);
-        assert_eq!((REVISION, hash.as_str()), (2, ""));
+        assert_eq!((REVISION, hash.as_str()), (2, "b57bc111bf1ad0d9"));
     }
 }

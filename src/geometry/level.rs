@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::mesh::{self, Mesh};
 use super::tree::{Tree, span};
-use super::{Ray, Triangle};
+use super::{Ray, Triangle, recent, sieve};
 
 /// Why a mesh cannot be a level.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -127,7 +127,7 @@ impl Level {
 
     /// The same, with the normal of that triangle, by its winding.
     pub(crate) fn surface(&self, ray: &Ray, range: f32) -> Option<(f32, Vec3)> {
-        self.first_on(ray, range).map(|(index, distance)| (distance, self.triangle(index).normal))
+        self.first_on(ray, range).map(|(index, distance)| (distance, self.solid[index as usize].normal))
     }
 
     fn first_on(&self, ray: &Ray, range: f32) -> Option<(u32, f32)> {
@@ -140,15 +140,17 @@ impl Level {
         self.cast(&ray, distance).is_some()
     }
 
-    /// Fills `found` with the triangles that may touch a box, in an order that does not depend on the tree.
-    pub(crate) fn gather(&self, min: Vec3, max: Vec3, found: &mut Vec<u32>) {
-        found.clear();
-        self.tree.gather(&self.solid, [min, max], found);
-        found.sort_unstable();
-    }
-
-    pub(crate) fn triangle(&self, gathered: u32) -> &Triangle {
-        &self.solid[gathered as usize]
+    /// Gives each triangle that may touch a box, in an order that does not depend on the tree.
+    pub(crate) fn gather(&self, bounds: [Vec3; 2], give: impl FnMut(&Triangle)) {
+        let search = |bounds, found: &mut Vec<u32>| {
+            let start = found.len();
+            self.tree.gather(&self.solid, bounds, found);
+            found[start..].sort_unstable();
+        };
+        recent::gather(u64::from_le_bytes(self.hash.as_chunks().0[0]), bounds, search, |indices| {
+            let touching = sieve(indices, |&index| self.solid.get(index as usize).is_some_and(|it| it.touches(bounds)));
+            touching.map(|(_, &index)| &self.solid[index as usize]).for_each(give);
+        });
     }
 }
 
@@ -180,6 +182,25 @@ mod tests {
     fn a_level_of_one_triangle_answers_rays() {
         let level = Level::new(&FLOOR[..1]).unwrap();
         assert_eq!(level.cast(&Ray { origin: [0.5, 2.0, -0.5], direction: [0.0, -1.0, 0.0] }, 9.0), Some(2.0));
+    }
+
+    #[test]
+    fn a_box_gathers_the_same_triangles_whatever_was_gathered_before() {
+        let mut rng = crate::Rng::new(6);
+        let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * (rng.unit() - 0.5)));
+        let mut soup = |count| {
+            (0..count)
+                .map(|_| (point(8.0), [(); 3].map(|()| point(1.0))))
+                .map(|(at, it)| it.map(|it| (at + it).into()))
+                .collect::<Vec<_>>()
+        };
+        let levels = [100, 101, 3000].map(|count| Level::new(&soup(count)).unwrap());
+        for level in levels.iter().cycle().take(9000) {
+            let (middle, half, mut found) = (point(12.0), point(6.0).abs(), Vec::new());
+            let bounds = [middle - half, middle + half];
+            level.gather(bounds, |triangle| found.push(triangle.corners));
+            assert!(level.solid.iter().filter(|it| it.touches(bounds)).map(|it| it.corners).eq(found));
+        }
     }
 
     #[test]

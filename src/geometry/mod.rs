@@ -3,7 +3,9 @@
 mod aim;
 mod level;
 mod mesh;
+mod recent;
 mod shape;
+mod sieve;
 mod solid;
 mod tree;
 mod triangle;
@@ -12,5 +14,6 @@ pub use aim::{Aim, Ray};
 pub(crate) use aim::{from_mm, tilt, to_mm, turn};
 pub use level::{Level, LevelError};
 pub use shape::Shape;
+pub(crate) use sieve::sieve;
 pub(crate) use solid::{capsule, cuboid, cylinder};
 pub(crate) use triangle::Triangle;

@@ -37,7 +37,7 @@ impl Tree {
     pub(super) fn gather(&self, triangles: &[Triangle], bounds: [Vec3; 2], found: &mut Vec<u32>) {
         let aabb = aabb(bounds.map(Vec3A::from));
         for leaf in self.bvh.intersect_aabb(&aabb) {
-            found.extend(self.leaf(leaf).filter(|&index| triangles[index as usize].may_be_near(bounds, 0.0)));
+            found.extend(self.leaf(leaf).filter(|&index| triangles[index as usize].touches(bounds)));
         }
     }
 
@@ -101,9 +101,7 @@ mod tests {
                 hits += usize::from(first.is_some());
                 tree.gather(&triangles, bounds, &mut found);
                 found.sort_unstable();
-                assert!(
-                    (0u32..).zip(&triangles).filter(|(_, it)| it.may_be_near(bounds, 0.0)).map(|it| it.0).eq(found)
-                );
+                assert!((0u32..).zip(&triangles).filter(|(_, it)| it.touches(bounds)).map(|it| it.0).eq(found));
             }
             assert!(hits > 50);
         }

@@ -4,9 +4,6 @@ use glam::{Vec3, Vec3A};
 
 use super::Ray;
 
-/// Boxes are this much larger than their triangles, so that no answer depends on rounding in a test against a box.
-const PADDING: f32 = 0.002;
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Triangle {
     /// The lowest and highest corners of the box around it.
@@ -16,11 +13,17 @@ pub(crate) struct Triangle {
 }
 
 impl Triangle {
+    /// Boxes are this much larger than their triangles, so that no answer depends on rounding in a test against a box.
+    pub(crate) const PADDING: f32 = 0.002;
+
     /// `None` if it has no area.
     pub(crate) fn new(corners: [Vec3; 3]) -> Option<Triangle> {
         let [a, b, c] = corners.map(Vec3::as_dvec3);
         let normal = (b - a).cross(c - a);
-        let bounds = [(a.min(b).min(c).as_vec3() - PADDING).into(), (a.max(b).max(c).as_vec3() + PADDING).into()];
+        let bounds = [
+            (a.min(b).min(c).as_vec3() - Triangle::PADDING).into(),
+            (a.max(b).max(c).as_vec3() + Triangle::PADDING).into(),
+        ];
         (normal.length_squared() > 1e-20).then(|| Triangle { bounds, corners, normal: normal.normalize().as_vec3() })
     }
 
@@ -29,6 +32,12 @@ impl Triangle {
     pub(crate) fn may_be_near(&self, [min, max]: [Vec3; 2], reach: f32) -> bool {
         let gap = (self.bounds[0] - Vec3A::from(max)).max(Vec3A::from(min) - self.bounds[1]).max(Vec3A::ZERO);
         gap.length_squared() <= reach * reach
+    }
+
+    /// Whether its box touches this one.
+    #[inline]
+    pub(crate) fn touches(&self, [min, max]: [Vec3; 2]) -> bool {
+        (self.bounds[0].cmple(max.into()) & self.bounds[1].cmpge(min.into())).all()
     }
 
     /// How far along `ray` it meets this triangle. In double precision, with a hair of overlap at the edges, so that

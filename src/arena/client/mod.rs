@@ -120,7 +120,7 @@ impl ArenaClient {
 
     /// What the player holds from now on.
     pub fn set_controls(&mut self, controls: Controls) {
-        self.pressed = self.pressed | controls.held().without(Buttons::CROUCH | Buttons::SPRINT);
+        self.pressed = self.pressed | controls.held().without(self.controls.held() | Buttons::CROUCH | Buttons::SPRINT);
         self.controls = controls;
     }
 

@@ -72,14 +72,6 @@ impl<'a> MovingBody<'a> {
         Capsule { base: self.feet + DVec3::Y * low, span: self.height - radius - low, radius }
     }
 
-    /// Gathers once for all that a move of `seconds` usually reaches.
-    pub(super) fn prepare(&mut self, seconds: f64, is_grounded: bool) {
-        let motion = (self.velocity * seconds).clamp_length_max(self.limits.radius);
-        let (sideways, capsule) = (DVec3::new(1.0, 0.0, 1.0) * motion.with_y(0.0).length(), self.capsule());
-        let below = if is_grounded { self.limits.step + 2.0 * sideways.x * self.limits.slope } else { -motion.y };
-        self.nearby.cover(&capsule, [-sideways.with_y(below.max(0.0)), sideways.with_y(motion.y.max(sideways.x))]);
-    }
-
     pub(super) fn touching(&mut self) -> Few<Contact> {
         let capsule = self.capsule();
         self.nearby.touching(&capsule)

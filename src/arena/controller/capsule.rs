@@ -44,9 +44,10 @@ impl Capsule {
     pub(super) fn contact(&self, triangle: &Triangle) -> Contact {
         let (corners, face) = (triangle.corners.map(|it| it.as_dvec3()), triangle.normal.as_dvec3());
         // The distance is convex along the axis, so the nearest point of the segment is that of the whole line, clamped.
-        let height = height_nearest_to(self.base.xz(), corners, face).max(self.base.y).min(self.base.y + self.span);
+        let beside = nearest_to_line(self.base.xz(), corners, face);
+        let height = beside.y.max(self.base.y).min(self.base.y + self.span);
         let centre = self.base.with_y(height);
-        let (point, is_face) = nearest_to(centre, corners, face);
+        let (point, is_face) = if height == beside.y { (beside, false) } else { nearest_to(centre, corners, face) };
         let (away, distance) = (centre - point, centre.distance(point));
         let normal = if distance > 1e-6 {
             if is_face { face * face.dot(away).signum() } else { away / distance }
@@ -57,69 +58,100 @@ impl Capsule {
         Contact { point, normal, gap: distance - self.radius, is_face, flatness: face.y.abs(), mover: None }
     }
 
-    /// How far along `direction` it goes before it is `depth` deep in `triangle`, if that is under `reach`. The
-    /// distance between convex shapes is convex along a line, so Newton's steps never pass the answer.
+    /// How far along `direction` it goes before it is `depth` deep in `triangle`, from `earliest` up to `reach`. The
+    /// distance between convex shapes is convex along a line, so Newton's steps never pass the answer. If it never is,
+    /// and is not even nearing the triangle as it sets out, the error is its contact then.
     pub(super) fn sweep(
         &self,
         direction: DVec3,
-        reach: f64,
+        [earliest, reach]: [f64; 2],
         depth: f64,
         triangle: &Triangle,
-    ) -> Option<(f64, Contact)> {
-        let mut travelled = 0.0;
+    ) -> Result<(f64, Contact), Option<Contact>> {
+        let mut travelled = earliest;
         for advances in 0..=MAX_ADVANCES {
             let contact = self.moved(direction * travelled).contact(triangle);
             let closing = -contact.normal.dot(direction);
             if closing <= PARALLEL {
-                break;
+                return Err((advances == 0).then_some(contact));
             }
             if contact.gap + depth <= CLOSE_ENOUGH || advances == MAX_ADVANCES {
-                return Some((travelled, contact));
+                return Ok((travelled, contact));
             }
             travelled += (contact.gap + depth) / closing;
             if travelled > reach {
                 break;
             }
         }
-        None
+        Err(None)
     }
 
-    /// Whether it is nowhere [`SLOP`] deep in the triangle's plane during `motion`. This is far quicker than a sweep.
-    pub(super) fn stays_off_the_plane(&self, motion: DVec3, triangle: &Triangle) -> bool {
-        let [low, high] = self.sides(triangle);
-        let change = triangle.normal.as_dvec3().dot(motion);
-        low + change.min(0.0) > self.radius - SLOP || high + change.max(0.0) < SLOP - self.radius
-    }
-
-    /// Whether the gap between it and the triangle's plane is under `gap`.
-    pub(super) fn is_near_the_plane(&self, gap: f64, triangle: &Triangle) -> bool {
-        let [low, high] = self.sides(triangle);
-        low < self.radius + gap && high > -self.radius - gap
-    }
-
-    /// The least and greatest signed distance of the axis from the triangle's plane.
-    fn sides(&self, triangle: &Triangle) -> [f64; 2] {
+    /// How it lies to the triangle's plane. This is far quicker than a [`contact`](Self::contact).
+    #[inline]
+    pub(super) fn plane(&self, triangle: &Triangle) -> Plane {
         let face = triangle.normal.as_dvec3();
-        let (base, rise) = (face.dot(self.base - triangle.corners[0].as_dvec3()), face.y * self.span);
-        [base + rise.min(0.0), base + rise.max(0.0)]
+        let from_base = face.dot(self.base - triangle.corners[0].as_dvec3());
+        let side = if from_base < 0.0 { -1.0 } else { 1.0 };
+        let (normal, rise) = (face * side, face.y * side * self.span);
+        let end = if rise < 0.0 { self.base + DVec3::Y * self.span } else { self.base };
+        Plane { normal, end, gap: (from_base * side + rise.min(0.0)).max(0.0) - self.radius }
+    }
+
+    /// Its contact after `motion`, if that is inside the triangle. `plane` is from before it.
+    #[inline]
+    pub(super) fn face_contact(&self, plane: &Plane, motion: DVec3, triangle: &Triangle) -> Option<Contact> {
+        let (Plane { normal, end, gap }, face) = (*plane, triangle.normal.as_dvec3());
+        let gap = gap + normal.dot(motion);
+        let point = end + motion - normal * (gap + self.radius);
+        if !triangle.touches([point.as_vec3(); 2]) {
+            return None;
+        }
+        let [a, b, c] = triangle.corners.map(|it| it.as_dvec3() - point);
+        let least = a.cross(b).dot(face).min(b.cross(c).dot(face)).min(c.cross(a).dot(face));
+        let contact = Contact { point, normal, gap, is_face: true, flatness: face.y.abs(), mover: None };
+        (least >= 0.0 && gap + self.radius > 1e-6).then_some(contact)
     }
 }
 
-/// The height of the triangle's nearest point to an upright line. Of several, as on a wall, it is the highest.
-fn height_nearest_to(line: DVec2, corners: [DVec3; 3], face: DVec3) -> f64 {
-    let (mut nearest, mut height, mut sides) = (f64::MAX, 0.0, [0.0; 3]);
+/// A capsule and the plane of a triangle.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    /// Towards the capsule.
+    pub(super) normal: DVec3,
+    /// The end of the axis that is nearer to it.
+    end: DVec3,
+    /// The triangle itself is no nearer than this.
+    pub(super) gap: f64,
+}
+
+impl Plane {
+    /// How far along `direction` the capsule goes before it is [`SLOP`] deep in the plane, if it ever is.
+    #[inline]
+    pub(super) fn reached_after(&self, direction: DVec3) -> Option<f64> {
+        let (depth_left, closing) = (self.gap + SLOP, -self.normal.dot(direction));
+        if depth_left <= 0.0 { Some(0.0) } else { (closing > PARALLEL).then(|| depth_left / closing) }
+    }
+}
+
+/// The triangle's nearest point to an upright line. Of several, as on a wall, it is the highest.
+fn nearest_to_line(line: DVec2, corners: [DVec3; 3], face: DVec3) -> DVec3 {
+    let (mut nearest, mut point, mut sides) = (f64::MAX, DVec3::ZERO, [0.0; 3]);
     for index in 0..3 {
         let (start, edge) = (corners[index], corners[(index + 1) % 3] - corners[index]);
         let (offset, run) = (line - start.xz(), edge.xz().length_squared());
         sides[index] = edge.xz().perp_dot(offset);
         let share = if run > 1e-12 { (offset.dot(edge.xz()) / run).clamp(0.0, 1.0) } else { f64::from(edge.y > 0.0) };
-        let (distance, there) = ((offset - edge.xz() * share).length_squared(), start.y + edge.y * share);
-        if distance < nearest - 1e-9 || (distance < nearest + 1e-9 && there > height) {
-            (nearest, height) = (distance, there);
+        let (distance, there) = ((offset - edge.xz() * share).length_squared(), start + edge * share);
+        if distance < nearest - 1e-9 || (distance < nearest + 1e-9 && there.y > point.y) {
+            (nearest, point) = (distance, there);
         }
     }
     let is_over = face.y.abs() > 1e-6 && (sides.iter().all(|&it| it > 0.0) || sides.iter().all(|&it| it < 0.0));
-    if is_over { corners[0].y - face.xz().dot(line - corners[0].xz()) / face.y } else { height }
+    if is_over {
+        DVec3::new(line.x, corners[0].y - face.xz().dot(line - corners[0].xz()) / face.y, line.y)
+    } else {
+        point
+    }
 }
 
 /// The triangle's nearest point to `point`, and whether that is inside it.

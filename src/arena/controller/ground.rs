@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::body::{Ground, MovingBody};
+use super::body::{Ground, MovingBody, TOUCHING};
 use super::capsule::{Contact, SLOP};
 use super::cone::{Few, slide};
 use super::nearby::{Among, NEAR};
-use super::steps::Profile;
+use super::steps::{Profile, TREAD};
 
 /// Where no walkable face is touched, as in a gully or on a ridge, only a support within 15 degrees of level holds. This
 /// is the sine of that.
@@ -37,12 +37,35 @@ impl MovingBody<'_> {
             return Some(Ground::at(lowest, support));
         }
         let is_step = |contact: &&Contact| {
-            let profile = Profile::through(contact, &self.nearby.solids, self.limits);
+            let profile = Profile::through(contact, &self.nearby, self.limits).filter(|_| !self.goes_on_up(contact));
             profile.and_then(|profile| profile.step()).is_some()
         };
         // A wide body touches a stair far above its feet, and it is from the feet that its next step down counts.
         let edge = below.into_iter().find(is_step)?;
         Some(Ground { height: edge.point.y - self.limits.radius * (1.0 - edge.normal.y), ..Ground::at(edge, DVec3::Y) })
+    }
+
+    /// Whether what a contact is with is still there a step higher up, with no tread between. Most things in the way are
+    /// such walls and banks, and this is far quicker than a [`Profile`].
+    pub(super) fn goes_on_up(&self, contact: &Contact) -> bool {
+        let (rise, out) = (self.limits.step + 2.0 * SLOP, contact.normal.with_y(0.0));
+        let lean = if contact.is_face { out * (rise * contact.normal.y / out.length_squared()) } else { DVec3::ZERO };
+        let (above, across) = (contact.point + DVec3::Y * rise - lean, out.normalize_or_zero() * (TREAD - 2.0 * SLOP));
+        self.nearby
+            .holds_a_wall_across([above + across / 2.0, above - across].map(|it| it.as_vec3()), self.limits.flat_enough)
+    }
+
+    /// Where a walkable face that the body is level with would bear it after `stride`, if one would.
+    pub(super) fn floor_after(&mut self, stride: DVec3) -> Option<Contact> {
+        let (capsule, flat_enough) = (self.capsule(), self.limits.flat_enough);
+        let moves = [stride.min(DVec3::ZERO) - NEAR, stride.max(DVec3::ZERO) + NEAR];
+        let mut near = self.nearby.within(&capsule, moves, move |it| f64::from(it.normal.y.abs()) >= flat_enough);
+        near.find_map(|&(ref triangle, mover)| {
+            let plane =
+                Some(capsule.plane(triangle)).filter(|it| it.normal.y >= flat_enough && it.gap.abs() < TOUCHING)?;
+            let along = stride.with_y(Ground::slope_of(plane.normal).dot(stride));
+            Some(Contact { mover, ..capsule.face_contact(&plane, along, triangle)? })
+        })
     }
 
     /// How far the body falls before it meets anything, if that is under `depth`, and the ground there.

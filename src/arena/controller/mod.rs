@@ -8,6 +8,7 @@ mod capsule;
 mod cone;
 mod ground;
 mod nearby;
+mod open;
 mod overlap;
 mod steps;
 #[cfg(test)]
@@ -82,10 +83,12 @@ impl Controller<'_> {
         }
         let was_grounded = state.grounded && state.velocity_mm_per_s[1] <= 0 && !self.limits.is_weightless;
         self.with_body(state, |body| {
-            body.prepare(DT, was_grounded);
+            if body.cross_the_open(DT, was_grounded) {
+                return;
+            }
             let contacts = body.get_clear();
             body.ground = if was_grounded { body.ground_among(&contacts) } else { None };
-            body.travel(DT);
+            body.travel(DT, &contacts);
         })
         .write(state);
     }

@@ -24,15 +24,18 @@ impl MovingBody<'_> {
     pub(super) fn get_clear(&mut self) -> Few<Contact> {
         let depth = |contacts: &[Contact]| contacts.first().map_or(0.0, |deepest| -deepest.gap);
         let mut contacts = self.touching();
+        if depth(&contacts) <= TOLERATED {
+            return contacts;
+        }
         let mut best = (self.feet, contacts);
         for _ in 0..ATTEMPTS {
-            if depth(&contacts) <= TOLERATED {
-                break;
-            }
             self.be_pushed(self.way_out(&contacts));
             contacts = self.touching();
             if depth(&contacts) < depth(&best.1) - TOLERATED / 3.0 {
                 best = (self.feet, contacts);
+            }
+            if depth(&contacts) <= TOLERATED {
+                break;
             }
         }
         self.feet = best.0;

@@ -5,11 +5,11 @@ use glam::DVec3;
 
 use super::Limits;
 use super::capsule::{Contact, SLOP};
-use crate::arena::devices::Solids;
+use super::nearby::Nearby;
 use crate::geometry::Ray;
 
 /// Anything shallower is trim on a wall, and no place to put a foot.
-const TREAD: f64 = 0.09;
+pub(super) const TREAD: f64 = 0.09;
 /// How far to either side of an edge the ground is felt.
 const HAIR: f64 = 0.002;
 /// The places tried on each side.
@@ -17,7 +17,7 @@ const PROBES: u32 = 8;
 
 /// The level along the line through a contact, seen from the side. Distances count away from the body.
 pub(super) struct Profile<'a> {
-    solids: &'a Solids<'a>,
+    nearby: &'a Nearby<'a>,
     limits: &'a Limits,
     point: DVec3,
     onward: DVec3,
@@ -33,9 +33,9 @@ struct Sample {
 
 impl<'a> Profile<'a> {
     /// `None` for a contact that is overhead.
-    pub(super) fn through(contact: &Contact, solids: &'a Solids<'a>, limits: &'a Limits) -> Option<Profile<'a>> {
+    pub(super) fn through(contact: &Contact, nearby: &'a Nearby<'a>, limits: &'a Limits) -> Option<Profile<'a>> {
         let onward = -contact.normal.with_y(0.0).try_normalize().filter(|_| contact.normal.y > -0.05)?;
-        Some(Profile { solids, limits, point: contact.point, onward })
+        Some(Profile { nearby, limits, point: contact.point, onward })
     }
 
     /// The height of the obstacle, if it rises by no more than a step from a tread, to a tread or a drop.
@@ -43,10 +43,13 @@ impl<'a> Profile<'a> {
         self.top(self.floor()?, TREAD, |_| true)
     }
 
-    /// The height of the obstacle, if that is within a step of `feet` and it has ground deep enough to stand on. What
-    /// is below does not matter, so this is all that a body in the air can step onto.
-    pub(super) fn ledge(&self, feet: f64) -> Option<f64> {
-        self.top(feet, self.limits.ledge.max(TREAD), |beyond| beyond.slope.is_some())
+    /// The same, or else its height if that is within a step of `feet` and it has ground deep enough to stand on. What
+    /// is below does not matter then, so a body in the air can step onto it.
+    pub(super) fn step_or_ledge(&self, feet: f64) -> Option<f64> {
+        let floor = self.floor();
+        let ledge = || self.top(feet, self.limits.ledge.max(TREAD), |beyond| beyond.slope.is_some());
+        let is_above_it = floor.is_none_or(|floor| feet > floor + SLOP);
+        floor.and_then(|floor| self.top(floor, TREAD, |_| true)).or_else(|| is_above_it.then(ledge)?)
     }
 
     /// The height of the tread that the obstacle stands on, if that is within a step of the contact.
@@ -102,8 +105,9 @@ impl<'a> Profile<'a> {
 
     /// The highest surface between two heights.
     fn ground(&self, along: f64, high: f64, low: f64) -> Option<Sample> {
-        let (drop, normal) = self.cast(self.at(along, high), DVec3::NEG_Y, high - low)?;
-        let slope = (normal.y >= self.limits.flat_enough).then(|| normal.with_y(0.0).length() / normal.y);
+        let (drop, flatness) = self.cast(self.at(along, high), DVec3::NEG_Y, high - low)?;
+        let slope =
+            (flatness >= self.limits.flat_enough).then(|| (1.0 - flatness * flatness).max(0.0).sqrt() / flatness);
         Some(Sample { height: high - drop, slope })
     }
 
@@ -111,9 +115,8 @@ impl<'a> Profile<'a> {
         (self.point + self.onward * along).with_y(height)
     }
 
-    fn cast(&self, origin: DVec3, direction: DVec3, range: f64) -> Option<(f64, DVec3)> {
+    fn cast(&self, origin: DVec3, direction: DVec3, range: f64) -> Option<(f64, f64)> {
         let ray = Ray { origin: origin.as_vec3().into(), direction: direction.as_vec3().into() };
-        let surface = self.solids.cast(&ray, range as f32)?;
-        Some((surface.distance.into(), surface.normal.map(f64::from).into()))
+        self.nearby.cast(&ray, range as f32).map(|(distance, flatness)| (distance.into(), flatness.into()))
     }
 }

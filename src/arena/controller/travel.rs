@@ -15,17 +15,19 @@ use super::steps::Profile;
 const LONGEST_PIECE: f64 = 0.5;
 /// A move shorter than this rounds to nothing.
 const NOTHING: f64 = 1e-5;
+/// A move that nears an edge by more than this share of its length would go [`SLOP`] deep, for the smallest body.
+const GRAZING: f64 = 0.3;
 /// The fastest that a body slides down what is too steep to stand on, in metres a second.
 const SLIDING_SPEED: f64 = 10.0;
 
 impl MovingBody<'_> {
-    /// Moves at its velocity for `seconds`, which loses whatever goes into a surface.
-    pub(super) fn travel(&mut self, seconds: f64) {
+    /// Moves at its velocity for `seconds`, which loses whatever goes into a surface. It is `touching` these as it starts.
+    pub(super) fn travel(&mut self, seconds: f64, mut touching: &[Contact]) {
         let pieces = (self.velocity.length() * seconds / self.limits.radius.min(LONGEST_PIECE)).ceil().max(1.0);
         let seconds = seconds / pieces;
         for _ in 0..pieces as u32 {
             let (start, stride) = (self.feet, self.velocity.with_y(0.0) * seconds);
-            let lifted = self.advance(stride);
+            let lifted = self.advance(stride, std::mem::take(&mut touching));
             if self.limits.is_weightless {
                 self.fly(self.velocity.y * seconds);
             } else if let Some(left) = self.ground {
@@ -37,21 +39,27 @@ impl MovingBody<'_> {
     }
 
     /// Goes sideways. Returns how far it was lifted to clear steps, which is more than they need.
-    fn advance(&mut self, stride: DVec3) -> f64 {
+    fn advance(&mut self, stride: DVec3, touching: &[Contact]) -> f64 {
         let mut slope = self.ground.map_or(DVec3::ZERO, |ground| ground.slope);
         let (mut walls, mut left, mut lifted) = (Few::<DVec3>::default(), 1.0, 0.0);
         // As they face a body that follows `slope`.
         let facing =
             |walls: &Few<DVec3>, slope: DVec3| walls.map(|it| (it.with_y(0.0) + slope * it.y).normalize_or_zero());
-        for _ in 0..MAX_SURFACES {
-            let heading = slide(stride * left, &facing(&walls, slope));
+        for bump in 0..MAX_SURFACES {
+            let heading = if walls.is_empty() { stride * left } else { slide(stride * left, &facing(&walls, slope)) };
             if heading.length() < NOTHING {
                 break;
             }
             // A second wall counts from further off, or rounding could send a body to and fro in a blunt corner.
             let (gap, motion) =
                 (if walls.is_empty() { TOUCHING } else { 2.0 * TOUCHING }, heading.with_y(slope.dot(heading)));
-            let Some((share, contact)) = self.go_unless_within(gap, motion, Among::Everything) else { break };
+            // What it already leans on needs no sweep to find, unless that is an edge which it may only graze.
+            let least = |it: &Contact| if it.is_face { SLOP } else { motion.length() * GRAZING };
+            let leans_on = |it: &&Contact| bump == 0 && it.gap <= gap && -it.normal.dot(motion) > least(it);
+            let stop = touching.iter().find(leans_on).map(|&wall| (0.0, wall));
+            let Some((share, contact)) = stop.or_else(|| self.go_unless_within(gap, motion, Among::Everything)) else {
+                break;
+            };
             left *= 1.0 - share;
             if self.leads_on(&contact) {
                 slope = Ground::slope_of(contact.normal);
@@ -61,7 +69,9 @@ impl MovingBody<'_> {
                 walls.push(contact.normal);
             }
         }
-        self.velocity = slide(self.velocity.with_y(0.0), &facing(&walls, slope)).with_y(self.velocity.y);
+        if !walls.is_empty() {
+            self.velocity = slide(self.velocity.with_y(0.0), &facing(&walls, slope)).with_y(self.velocity.y);
+        }
         lifted
     }
 
@@ -78,8 +88,11 @@ impl MovingBody<'_> {
         if limits.is_weightless || contact.point.y > self.feet.y + limits.radius + limits.step + SLOP {
             return None;
         }
-        let profile = Profile::through(contact, &self.nearby.solids, limits)?;
-        let top = profile.step().or_else(|| profile.ledge(self.feet.y))?;
+        if self.goes_on_up(contact) {
+            return None;
+        }
+        let profile = Profile::through(contact, &self.nearby, limits)?;
+        let top = profile.step_or_ledge(self.feet.y)?;
         let along_the_tangent = -contact.normal.dot(heading) / contact.normal.y.max(1e-9);
         let before = self.feet.y;
         self.go(DVec3::Y * along_the_tangent.min(top - before).max(SLOP / 3.0), Among::Everything);
@@ -90,7 +103,9 @@ impl MovingBody<'_> {
     fn keep_to_the_ground(&mut self, left: Ground, stride: f64, lifted: f64) {
         // It may have followed one slope up, past a crest, while the next goes down.
         let by_slopes = lifted + stride * (self.limits.slope + left.slope.length());
-        let (drop, found) = self.look_down(by_slopes + self.limits.step).unwrap_or((lifted, None));
+        let floor = self.floor_after(DVec3::ZERO).map(|it| (it.gap / it.normal.y, Some(Ground::at(&it, it.normal))));
+        let below = floor.or_else(|| self.look_down(by_slopes + self.limits.step));
+        let (drop, found) = below.unwrap_or((lifted, None));
         let lowest = left.height - self.limits.step - stride * self.limits.slope - SLOP;
         self.ground = found.filter(|ground| drop <= by_slopes + SLOP || ground.height >= lowest);
         self.feet.y -= if self.ground.is_some() { drop } else { drop.min(lifted) };

@@ -79,19 +79,13 @@ impl<'a> Solids<'a> {
         self.reaching(bounds).next().is_some()
     }
 
-    /// Gives each triangle that may touch a box, and its mover. `indices` is scratch space.
-    pub(crate) fn gather(
-        &self,
-        [min, max]: [Vec3; 2],
-        indices: &mut Vec<u32>,
-        mut give: impl FnMut(Triangle, Option<u8>),
-    ) {
-        self.level.gather(min, max, indices);
-        indices.iter().for_each(|&index| give(*self.level.triangle(index), None));
+    /// Replaces `found` with the triangles that may touch a box, each with its mover.
+    pub(crate) fn gather(&self, [min, max]: [Vec3; 2], found: &mut Vec<(Triangle, Option<u8>)>) {
+        found.clear();
+        self.level.gather([min, max], |&triangle| found.push((triangle, None)));
         for (number, mover) in self.reaching([min, max]) {
             let offset = self.offset(number);
-            mover.mesh().gather(min - offset, max - offset, indices);
-            indices.iter().for_each(|&index| give(mover.mesh().triangle(index).moved(offset), Some(number)));
+            mover.mesh().gather([min - offset, max - offset], |it| found.push((it.moved(offset), Some(number))));
         }
     }
 
