@@ -35,9 +35,8 @@ pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
 fn too_small(rules: &Rules) -> Option<String> {
     let [min, max] = rules.level.bounds().map(Vec3::from);
     let (across, height) = ((max - min).with_y(0.0).max_element(), rules.class(0).movement.height);
-    (across < height).then(|| {
-        format!("the level is {across:.2} m across, and a player is {height} m tall; check the export's scale, which must be in metres")
-    })
+    (across < height)
+        .then(|| format!("the level is {across:.2} m across, and a player is {height} m tall; export it in metres"))
 }
 
 fn ticks_between_shots(weapon: &Weapon) -> u64 {
@@ -81,8 +80,8 @@ fn outside_the_collider(rules: &Rules, stance: u8, part: &Hitbox) -> Option<Stri
     let metres = beyond(a).max(beyond(b));
     (metres > ROUNDING_M).then(|| {
         format!(
-            "the {} hitbox {}{whose} reaches {:.1} cm outside the collider, so it can poke through a wall, where it cannot be \
-             hit",
+            "the {} hitbox {}{whose} reaches {:.1} cm outside the collider, so it can poke through a wall, \
+             where it cannot be hit",
             ["standing", "crouching"][usize::from(crouched)],
             part.name,
             metres * 100.0

@@ -35,8 +35,8 @@ impl Spawns {
         self.0.len()
     }
 
-    /// The spawn for a player of `team`: from the one for its `turn` on, the first that the fewest of `taken` are at. So
-    /// players who start together start apart, whichever teams share spawns.
+    /// The spawn for a player of `team`: from the one for its `turn` on, the first that the fewest of `taken` are at.
+    /// So players who start together start apart, whichever teams share spawns.
     pub(super) fn in_turn(&self, team: Option<u8>, turn: usize, taken: &[[i32; 3]]) -> [f32; 3] {
         let in_order = self.open_to(team).cycle().skip(turn).take(self.len());
         let crowd = |spawn: &[f32; 3]| {

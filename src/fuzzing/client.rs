@@ -48,7 +48,8 @@ impl FuzzedClient {
     pub(super) fn new(kind: &'static Kind) -> FuzzedClient {
         let request = Request::new(&kind.name).name("ada").token("a.b.c");
         let request = kind.blueprint.level.iter().cloned().fold(request, Request::level);
-        let movement = if kind.blueprint.level.is_some() { "zigzag" } else { "fight" }.into();
+        let on_a_level = if kind.name == "course" { "acrobat" } else { "zigzag" };
+        let movement = if kind.blueprint.level.is_some() { on_a_level } else { "fight" }.into();
         let make_bot = |welcome: &Welcome| MODES.get(&welcome.mode).ok_or(Incompatible::new("no"))?.bot(welcome, 1);
         let mut client = FuzzedClient {
             kind,

@@ -45,6 +45,13 @@ weapon = [
 round_s = 1
 rounds_to_win = 1
 [room.relay]
+[room.course]
+max_players = 4
+spawns = [[0, 0.2, 0], [0, 0.2, 3]]
+movement = { acceleration = 40, air_jumps = 1, dash = {} }
+class = { light = {}, heavy = { armour = 50, movement.radius = 0.5 } }
+node.lift = { kind = 'lift', min = [-4, 0, -4], max = [4, 0.2, 4], travel = [1, 2, 0], trigger = 'player' }
+node.pad = { kind = 'pad', min = [1, 0, -4], max = [2, 1, 4], velocity = [0, 6, 0] }
 ";
 
 /// The low three bits of a step's tag. The rest say which client it concerns.

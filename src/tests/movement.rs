@@ -85,7 +85,11 @@ const FEATS: [Feat; 12] = [
     },
     Feat {
         name: "late jump",
-        keys: "movement.late_jump_ms = 200\nnode.box = { kind = 'door', min = [-2, 0, -1], max = [0, 1.5, 1], travel = [0, 1, 0], trigger = 'rules' }\nspawns = [[-1, 1.5, 0], [0, 0, 9]]",
+        keys: "
+            movement.late_jump_ms = 200
+            node.box = { kind = 'door', min = [-2, 0, -1], max = [0, 1.5, 1], \
+                travel = [0, 1, 0], trigger = 'rules' }
+            spawns = [[-1, 1.5, 0], [0, 0, 9]]",
         controls: |frame, x| Controls {
             jump: frame > 200 && x < 2.0 && x > 0.9 || pressed_at(frame, [58]),
             ..sortie(frame, x)
@@ -122,7 +126,9 @@ const FEATS: [Feat; 12] = [
     },
     Feat {
         name: "ladder",
-        keys: "node.rungs = { kind = 'ladder', min = [15.1, 0, -1], max = [15.2, 2.4, 1], speed = 2.4 }\nspawns = [[13, 0, 0], [8, 0, 3]]",
+        keys: "
+            node.rungs = { kind = 'ladder', min = [15.1, 0, -1], max = [15.2, 2.4, 1], speed = 2.4 }
+            spawns = [[13, 0, 0], [8, 0, 3]]",
         controls: sortie,
         is_due: |state, controls| {
             state.position_mm[0] > 14_700 && state.position_mm[1] < 1800 && controls.walk[0] == 1.0
@@ -132,7 +138,10 @@ const FEATS: [Feat; 12] = [
     },
     Feat {
         name: "lift",
-        keys: "node.lift = { kind = 'lift', min = [-4, 0, -2], max = [4, 0.2, 2], travel = [0, 4, -3], speed = 5, wait_ms = 300 }\nspawns = [[-3, 5, -1.5], [-3, 5, -1.5]]",
+        keys: "
+            node.lift = { kind = 'lift', min = [-4, 0, -2], max = [4, 0.2, 2], \
+                travel = [0, 4, -3], speed = 5, wait_ms = 300 }
+            spawns = [[-3, 5, -1.5], [-3, 5, -1.5]]",
         controls: |frame, x| Controls { jump: pressed_at(frame, [60]), ..sortie(frame, x) },
         is_due: |state, controls| state.grounded && (1000..3000).contains(&state.position_mm[1]) && !controls.jump,
         shows: |before, after| (66..=67).contains(&(after.position_mm[1] - before.position_mm[1]).abs()),
@@ -140,7 +149,10 @@ const FEATS: [Feat; 12] = [
     },
     Feat {
         name: "timed door",
-        keys: "node.door = { kind = 'door', min = [2, 0, -9], max = [2.2, 3, 1], travel = [0, 0, -3], speed = 4, wait_ms = 700 }\nspawns = [[-1, 0, 0], [9, 0, 0.5]]",
+        keys: "
+            node.door = { kind = 'door', min = [2, 0, -9], max = [2.2, 3, 1], \
+                travel = [0, 0, -3], speed = 4, wait_ms = 700 }
+            spawns = [[-1, 0, 0], [9, 0, 0.5]]",
         controls: sortie,
         is_due: |state, _| state.position_mm[0] == 1600 && state.velocity_mm_per_s == [0; 3],
         shows: |before, after| after.position_mm[0] - before.position_mm[0] <= 100,
@@ -245,8 +257,8 @@ async fn perform(feat: &Feat) {
     let smooth = moves.iter().filter(|&&steps| steps <= 1.25).count() as f64 / moves.len() as f64;
     let (longest, [by, at]) = (moves.into_iter().fold(0.0, f32::max), [actor.verdicts, watcher.verdicts]);
     let figures = format!(
-        "{name}: {starts} starts, {corrections} corrections; misses, hits and disagreements by it {by:?} and at it {at:?}; \
-         {:.2}% of frames smooth, the longest {longest:.1} steps",
+        "{name}: {starts} starts, {corrections} corrections; misses, hits and disagreements by it {by:?} \
+         and at it {at:?}; {:.2}% of frames smooth, the longest {longest:.1} steps",
         smooth * 100.0
     );
     println!("{figures}");

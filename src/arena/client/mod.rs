@@ -77,7 +77,8 @@ pub struct ArenaClient {
 struct Click {
     tick: Tick,
     weapon: u8,
-    /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed from.
+    /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed
+    /// from.
     life: u8,
     shot: Shot,
 }

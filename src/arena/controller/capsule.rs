@@ -43,7 +43,8 @@ impl Capsule {
 
     pub(super) fn contact(&self, triangle: &Triangle) -> Contact {
         let (corners, face) = (triangle.corners.map(|it| it.as_dvec3()), triangle.normal.as_dvec3());
-        // The distance is convex along the axis, so the nearest point of the segment is that of the whole line, clamped.
+        // The distance is convex along the axis, so the nearest point of the segment is that of the whole line,
+        // clamped.
         let beside = nearest_to_line(self.base.xz(), corners, face);
         let height = beside.y.max(self.base.y).min(self.base.y + self.span);
         let centre = self.base.with_y(height);

@@ -8,8 +8,8 @@ use super::cone::{Few, slide};
 use super::nearby::{Among, NEAR};
 use super::steps::{Profile, TREAD};
 
-/// Where no walkable face is touched, as in a gully or on a ridge, only a support within 15 degrees of level holds. This
-/// is the sine of that.
+/// Where no walkable face is touched, as in a gully or on a ridge, only a support within 15 degrees of level holds.
+/// This is the sine of that.
 const NEARLY_LEVEL: f64 = 0.2588;
 
 impl MovingBody<'_> {
@@ -45,8 +45,8 @@ impl MovingBody<'_> {
         Some(Ground { height: edge.point.y - self.limits.radius * (1.0 - edge.normal.y), ..Ground::at(edge, DVec3::Y) })
     }
 
-    /// Whether what a contact is with is still there a step higher up, with no tread between. Most things in the way are
-    /// such walls and banks, and this is far quicker than a [`Profile`].
+    /// Whether what a contact is with is still there a step higher up, with no tread between. Most things in the way
+    /// are such walls and banks, and this is far quicker than a [`Profile`].
     pub(super) fn goes_on_up(&self, contact: &Contact) -> bool {
         let (rise, out) = (self.limits.step + 2.0 * SLOP, contact.normal.with_y(0.0));
         let lean = if contact.is_face { out * (rise * contact.normal.y / out.length_squared()) } else { DVec3::ZERO };

@@ -21,7 +21,8 @@ const GRAZING: f64 = 0.3;
 const SLIDING_SPEED: f64 = 10.0;
 
 impl MovingBody<'_> {
-    /// Moves at its velocity for `seconds`, which loses whatever goes into a surface. It is `touching` these as it starts.
+    /// Moves at its velocity for `seconds`, which loses whatever goes into a surface. It is `touching` these as it
+    /// starts.
     pub(super) fn travel(&mut self, seconds: f64, mut touching: &[Contact]) {
         let pieces = (self.velocity.length() * seconds / self.limits.radius.min(LONGEST_PIECE)).ceil().max(1.0);
         let seconds = seconds / pieces;

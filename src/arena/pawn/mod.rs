@@ -77,8 +77,8 @@ impl<'a> Step<'a> {
     }
 
     /// The character controller. It moves the player at its velocity for one tick, along walls, up steps and down to
-    /// the ground, and takes from the velocity whatever went into a surface. It sets `grounded` and `riding`, and adds no
-    /// gravity. An upward velocity leaves the ground.
+    /// the ground, and takes from the velocity whatever went into a surface. It sets `grounded` and `riding`, and adds
+    /// no gravity. An upward velocity leaves the ground.
     pub fn move_and_slide(&mut self, state: &mut PawnState) {
         self.controller.move_and_slide(state);
     }

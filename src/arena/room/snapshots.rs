@@ -153,7 +153,8 @@ impl Encoder {
         start..self.bytes.len()
     }
 
-    /// The slots that fit in `room` bytes: props, since they stop shots, and then the living players nearest the viewer.
+    /// The slots that fit in `room` bytes: props, since they stop shots, and then the living players nearest the
+    /// viewer.
     fn choose(&mut self, rules: &Rules, frames: &Frames<'_>, viewer_mm: [i32; 3], room: usize) -> Mask {
         let remoteness = |slot: usize, pose: &Pose| match (rules.is_prop(PlayerId(slot as u16)), pose.alive) {
             (true, _) => -1.0,

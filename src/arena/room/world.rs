@@ -178,8 +178,8 @@ impl World {
         self.rules.solids(&self.runs, self.now).offset(mover).into()
     }
 
-    /// Starts each mover of this name that is not on a timer, or holds it at its far end. Call it in every tick to keep a
-    /// door open. Returns whether there is any.
+    /// Starts each mover of this name that is not on a timer, or holds it at its far end. Call it in every tick to keep
+    /// a door open. Returns whether there is any.
     pub fn trigger(&mut self, name: &str) -> bool {
         let named = (0..).zip(self.movers()).filter(|(_, mover)| mover.name() == name && mover.trigger().is_some());
         let bits = named.fold(0, |bits, (number, _): (u32, _)| bits | 1 << number);

@@ -1,5 +1,5 @@
-//! The world at one tick, as its changes from a baseline: the poses, and then an optional tail that clients of the first
-//! form ignore. Snapshots and recordings both use it.
+//! The world at one tick, as its changes from a baseline: the poses, and then an optional tail that clients of the
+//! first form ignore. Snapshots and recordings both use it.
 
 use super::poses::{put_pose, put_poses, take_poses};
 use crate::arena::devices::MAX_MOVERS;

@@ -8,11 +8,13 @@ use super::MAX_SPARSE_ENTRIES;
 use super::document::{Document, Sparse, Whole};
 use super::error::{Cause, Result, item};
 
+/// One that could not be read matters only if geometry is in it. Its cause is taken when it does.
+type Buffer<'a> = std::result::Result<Cow<'a, [u8]>, Cell<Option<Cause>>>;
+
 /// A document with the bytes of its buffers.
 pub(super) struct Data<'a> {
     pub(super) document: &'a Document,
-    /// One that could not be read matters only if geometry is in it. Its cause is taken when it does.
-    buffers: Vec<std::result::Result<Cow<'a, [u8]>, Cell<Option<Cause>>>>,
+    buffers: Vec<Buffer<'a>>,
     sparse_left: Cell<usize>,
 }
 

@@ -59,7 +59,8 @@ fn a_low_ceiling_admits_only_a_crouch_and_keeps_it_and_ends_a_jump() {
     let mut walker = Walker::new(json!({}), &under(1.4), [0.0; 3]);
     assert!(!walker.reaches(2.0, Buttons::NONE) && walker.reaches(4.0, Buttons::CROUCH));
     walker.run(STILL, Buttons::NONE, 5);
-    assert!(walker.avatar.state.crouched && walker.reaches(9.5, Buttons::NONE) && !walker.avatar.state.crouched);
+    assert!(walker.avatar.state.crouched);
+    assert!(walker.reaches(9.5, Buttons::NONE) && !walker.avatar.state.crouched);
     let mut walker = Walker::new(json!({}), &under(2.2), [5.0, 0.0, 0.0]);
     walker.run(STILL, Buttons::NONE, 5);
     assert!((walker.jump() - 0.4).abs() < 0.002);

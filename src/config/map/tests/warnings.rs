@@ -22,7 +22,7 @@ fn each_doubtful_node_is_named_once_and_the_level_keeps_its_triangles() {
             "\"Grid-col\" is marked for collision and has no mesh",
         ),
         (
-            json!([{"name": "spawn_b", "translation": [0, 9, 0], "children": [3]}, {"mesh": 1, "translation": [5, 0, 0]}]),
+            json!([{"name": "spawn_b", "translation": [-9, 0, 9], "children": [3]}, {"mesh": 1, "scale": [9, 0.001, 9]}]),
             24,
             "\"spawn_b\" is a spawn, and a mesh under it is solid",
         ),
