@@ -8,7 +8,7 @@ use super::rules::Rules;
 use super::state::{Buttons, Command, PawnState};
 use super::weapon::WeaponState;
 use super::wire::{Input, Intent, YAW_STEP};
-use crate::geometry::from_mm;
+use crate::geometry::{Aim, from_mm};
 use crate::rewind::{Pose, Ride, Run, VoidReason};
 use crate::time::Tick;
 
@@ -48,6 +48,14 @@ pub(super) struct Surroundings<'a> {
 impl Avatar {
     pub(super) fn at(position_mm: [i32; 3]) -> Avatar {
         Avatar { state: PawnState::at(position_mm), previous_mm: position_mm, ..Avatar::default() }
+    }
+
+    pub(super) fn facing_of(aim: Aim) -> (u16, i8) {
+        (aim.yaw / YAW_STEP * YAW_STEP, (aim.pitch >> 8) as i8)
+    }
+
+    pub(super) fn aim_of((yaw, pitch): (u16, i8)) -> Aim {
+        Aim { yaw, pitch: i16::from(pitch) << 8 }
     }
 
     /// Becomes `class`, with its first weapon, and every magazine full.
@@ -104,8 +112,7 @@ impl Avatar {
             pressed: intent.buttons.without(self.held),
             weapon: self.arms.weapon,
         };
-        (self.held, self.facing) =
-            (intent.buttons, (intent.aim.yaw / YAW_STEP * YAW_STEP, (intent.aim.pitch >> 8) as i8));
+        (self.held, self.facing) = (intent.buttons, Avatar::facing_of(intent.aim));
         Played { fired, is_crushed: !self.travel(around, &command) }
     }
 
@@ -181,7 +188,6 @@ mod tests {
     use crate::arena::REVISION;
     use crate::arena::weapon::pellets;
     use crate::arena::wire::Shot;
-    use crate::geometry::Aim;
     use crate::protocol::text::hex;
     use crate::protocol::{PlayerId, put};
 

@@ -48,6 +48,8 @@ pub(super) struct Rules {
     pub(super) level: Arc<Level>,
     /// At least one.
     pub(super) classes: Vec<Class>,
+    /// Whether a step can depend on more of the aim than a pose has, as a dash or a game's own pawn does.
+    pub(super) moves_by_aim: bool,
     /// The game's own, as this program has it.
     own_pawn: Option<Arc<dyn Pawn>>,
     pub(super) hitboxes: Arc<Hitboxes>,
@@ -83,6 +85,7 @@ impl Rules {
         let ms = |ms: u32| Duration::from_millis(ms.into());
         let judging = Judging::at(terms.judging);
         Ok(Rules {
+            moves_by_aim: terms.pawn.is_some() || classes.iter().any(|class| class.movement.dash.is_some()),
             classes,
             own_pawn,
             hitboxes: Arc::new(Hitboxes::new(stances)),

@@ -12,7 +12,8 @@ const GROUND_RECOVERY: f32 = 40.0;
 const AIR_RECOVERY: f32 = 10.0;
 /// After a leap from a ladder, long enough to get clear of it.
 const LADDER_COOLDOWN_TICKS: u8 = 20;
-/// A climber who looks more than 45 degrees down goes down.
+/// A climber who looks more than 45 degrees down goes down. A recording keeps an aim to a multiple of 256,
+/// so this must be one.
 const LOOKING_DOWN: i16 = i16::MIN / 2;
 
 /// Walking, jumping, sprinting, dashing, ladders, pads and teleporters, as `[movement]` sets them.

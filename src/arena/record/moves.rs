@@ -21,14 +21,25 @@ use crate::time::Tick;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Move {
     Idle,
-    Input { walk: [i8; 2], buttons: Buttons, weapon: u8, class: Option<u8>, shot_fraction: Option<u8>, aim: (u16, i16) },
+    Input {
+        walk: [i8; 2],
+        buttons: Buttons,
+        weapon: u8,
+        class: Option<u8>,
+        shot_fraction: Option<u8>,
+        turn: (i16, i16),
+    },
 }
 
 impl Move {
-    pub(crate) fn of(input: &Input) -> Move {
-        let (Intent { walk, aim, buttons, weapon, class }, shot_fraction) =
-            (input.intent, input.shot.map(|shot| shot.fraction));
-        Move::Input { walk, buttons, weapon, class, shot_fraction, aim: (aim.yaw, aim.pitch) }
+    /// `avatar` is from before the step.
+    pub(crate) fn of(input: &Input, avatar: &Avatar, rules: &Rules) -> Move {
+        let Intent { walk, aim, buttons, weapon, class } = input.intent;
+        // An aim's low bits do not compress, and most rooms use only those that a pose has.
+        let aim = if rules.moves_by_aim { aim } else { Avatar::aim_of(Avatar::facing_of(aim)) };
+        let from = Avatar::aim_of(avatar.facing);
+        let turn = (aim.yaw.wrapping_sub(from.yaw) as i16, aim.pitch.wrapping_sub(from.pitch));
+        Move::Input { walk, buttons, weapon, class, shot_fraction: input.shot.map(|shot| shot.fraction), turn }
     }
 }
 
@@ -174,12 +185,14 @@ fn play(
     (tick, step): (Tick, Move),
     order: Option<&ShotOrder>,
 ) -> Result<(), String> {
-    let Move::Input { walk, buttons, weapon, class, shot_fraction, aim: (yaw, pitch) } = step else {
+    let Move::Input { walk, buttons, weapon, class, shot_fraction, turn } = step else {
         avatar.idle(around, tick);
         return Ok(());
     };
     let origin = shot_fraction.map(|fraction| avatar.eye(around.rules, fraction));
-    let intent = Intent { walk, aim: Aim { yaw, pitch }, buttons, weapon, class };
+    let from = Avatar::aim_of(avatar.facing);
+    let aim = Aim { yaw: from.yaw.wrapping_add_signed(turn.0), pitch: from.pitch.wrapping_add(turn.1) };
+    let intent = Intent { walk, aim, buttons, weapon, class };
     let fired = avatar.step(around, tick, &intent, origin.is_some()).fired;
     let Some(origin) = origin else { return Ok(()) };
     let order = order.ok_or("an input has a shot, and no order was recorded")?;

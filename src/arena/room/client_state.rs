@@ -130,10 +130,10 @@ impl ClientState {
         self.evidence.clamped += u32::from(ruled.clamped);
         self.evidence.starved += u32::from(ruled.starved);
         let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
+        turn.moves.step(self.id, turn.now, input.tick, Move::of(input, &turn.character.avatar, rules));
         let played = turn.character.avatar.play(turn.around, input);
         turn.character.chosen_class =
             input.intent.class.filter(|&it| rules.is_class(it)).or(turn.character.chosen_class);
-        turn.moves.step(self.id, turn.now, input.tick, Move::of(input));
         let refused = |order: ShotOrder| ShotOrder { refused: order.refused.or(played.fired.err()), ..order };
         turn.batch.orders.extend(order.map(refused));
         played
