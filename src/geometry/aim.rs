@@ -75,7 +75,11 @@ pub(crate) fn tilt(pitch: i32) -> impl Fn(Vec3) -> Vec3 {
 }
 
 pub(crate) fn to_mm(metres: Vec3) -> [i32; 3] {
-    metres.to_array().map(|m| (f64::from(m) * 1000.0 + 0.5f64.copysign(m.into())) as i32)
+    metres.to_array().map(|m| nearest_mm(m.into()))
+}
+
+pub(crate) fn nearest_mm(metres: f64) -> i32 {
+    (metres * 1000.0 + 0.5f64.copysign(metres)) as i32
 }
 
 pub(crate) fn from_mm(mm: [i32; 3]) -> Vec3 {

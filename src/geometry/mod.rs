@@ -11,7 +11,7 @@ mod tree;
 mod triangle;
 
 pub use aim::{Aim, Ray};
-pub(crate) use aim::{from_mm, tilt, to_mm, turn};
+pub(crate) use aim::{from_mm, nearest_mm, tilt, to_mm, turn};
 pub use level::{Level, LevelError};
 pub use shape::Shape;
 pub(crate) use sieve::sieve;

@@ -7,6 +7,7 @@ use super::capsule::{Capsule, Contact};
 use super::cone::Few;
 use super::nearby::{Among, Hit, Nearby};
 use crate::arena::state::PawnState;
+use crate::geometry::nearest_mm;
 
 /// A move stops at once at a surface this near, so rounding to millimetres gives a body at rest nothing to close.
 pub(super) const TOUCHING: f64 = 0.0015;
@@ -40,30 +41,20 @@ impl Ground {
     }
 }
 
-/// A body after its move, in whole millimetres.
-pub(super) struct Outcome {
-    pub(super) position_mm: [i32; 3],
-    velocity_mm_per_s: [i32; 3],
-    ground: Option<Ground>,
-}
-
-impl Outcome {
-    pub(super) fn write(self, state: &mut PawnState) {
-        (state.position_mm, state.velocity_mm_per_s) = (self.position_mm, self.velocity_mm_per_s);
-        (state.grounded, state.riding) = (self.ground.is_some(), self.ground.and_then(|ground| ground.mover));
-    }
-}
-
 impl<'a> MovingBody<'a> {
-    pub(super) fn new(limits: &'a Limits, nearby: Nearby<'a>, state: &PawnState) -> MovingBody<'a> {
+    pub(super) fn new(limits: &'a Limits, nearby: Nearby<'a>, state: PawnState) -> MovingBody<'a> {
         let (state, metres) = (state.bounded(), |mm: [i32; 3]| DVec3::from(mm.map(f64::from)) / 1000.0);
         let (feet, velocity) = (metres(state.position_mm), metres(state.velocity_mm_per_s));
         MovingBody { limits, nearby, feet, velocity, ground: None, height: limits.heights[usize::from(state.crouched)] }
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
-        let mm = |metres: DVec3| metres.to_array().map(|it| (it * 1000.0 + 0.5f64.copysign(it)) as i32);
-        Outcome { position_mm: mm(self.feet), velocity_mm_per_s: mm(self.velocity), ground: self.ground }
+    pub(super) fn position_mm(&self) -> [i32; 3] {
+        self.feet.to_array().map(nearest_mm)
+    }
+
+    pub(super) fn write(&self, state: &mut PawnState) {
+        (state.position_mm, state.velocity_mm_per_s) = (self.position_mm(), self.velocity.to_array().map(nearest_mm));
+        (state.grounded, state.riding) = (self.ground.is_some(), self.ground.and_then(|ground| ground.mover));
     }
 
     pub(super) fn capsule(&self) -> Capsule {

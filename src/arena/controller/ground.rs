@@ -36,18 +36,20 @@ impl MovingBody<'_> {
         if slip.length() <= NEARLY_LEVEL && support.y >= self.limits.flat_enough {
             return Some(Ground::at(lowest, support));
         }
-        let is_step = |contact: &&Contact| {
-            let profile = Profile::through(contact, &self.nearby, self.limits).filter(|_| !self.goes_on_up(contact));
-            profile.and_then(|profile| profile.step()).is_some()
-        };
+        let is_step = |contact: &&Contact| self.profile(contact).and_then(|profile| profile.step()).is_some();
         // A wide body touches a stair far above its feet, and it is from the feet that its next step down counts.
         let edge = below.into_iter().find(is_step)?;
         Some(Ground { height: edge.point.y - self.limits.radius * (1.0 - edge.normal.y), ..Ground::at(edge, DVec3::Y) })
     }
 
+    /// The level around a contact, if that may be with a step.
+    pub(super) fn profile(&self, contact: &Contact) -> Option<Profile<'_>> {
+        Profile::through(contact, &self.nearby, self.limits).filter(|_| !self.goes_on_up(contact))
+    }
+
     /// Whether what a contact is with is still there a step higher up, with no tread between. Most things in the way
     /// are such walls and banks, and this is far quicker than a [`Profile`].
-    pub(super) fn goes_on_up(&self, contact: &Contact) -> bool {
+    fn goes_on_up(&self, contact: &Contact) -> bool {
         let (rise, out) = (self.limits.step + 2.0 * SLOP, contact.normal.with_y(0.0));
         let lean = if contact.is_face { out * (rise * contact.normal.y / out.length_squared()) } else { DVec3::ZERO };
         let (above, across) = (contact.point + DVec3::Y * rise - lean, out.normalize_or_zero() * (TREAD - 2.0 * SLOP));

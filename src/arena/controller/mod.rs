@@ -82,25 +82,21 @@ impl Controller<'_> {
             return;
         }
         let was_grounded = state.grounded && state.velocity_mm_per_s[1] <= 0 && !self.limits.is_weightless;
-        self.with_body(state, |body| {
-            if body.cross_the_open(DT, was_grounded) {
-                return;
+        self.with_body(*state, |body| {
+            if !body.cross_the_open(DT, was_grounded) {
+                let contacts = body.get_clear();
+                body.ground = if was_grounded { body.ground_among(&contacts) } else { None };
+                body.travel(DT, &contacts);
             }
-            let contacts = body.get_clear();
-            body.ground = if was_grounded { body.ground_among(&contacts) } else { None };
-            body.travel(DT, &contacts);
-        })
-        .write(state);
+            body.write(state);
+        });
     }
 
     /// Crouches, or stands if there is room.
     pub(super) fn set_crouched(&self, state: &mut PawnState, crouched: bool) {
         let growth = DVec3::Y * (self.limits.heights[0] - self.limits.heights[1] - SLOP / 2.0).max(0.0);
-        let mut has_room = true;
-        if state.crouched && !crouched {
-            self.with_body(state, |body| has_room = body.go(growth, Among::Everything).is_none());
-        }
-        state.crouched = crouched || !has_room;
+        let is_held_down = |body: &mut MovingBody<'_>| body.go(growth, Among::Everything).is_some();
+        state.crouched = crouched || (state.crouched && self.with_body(*state, is_held_down));
     }
 
     /// Lets the movers carry and push a body, from where they were at `since`. Returns false if one crushes it.
@@ -113,28 +109,26 @@ impl Controller<'_> {
         // No mover goes far enough in one piece to pass the body's axis.
         let fastest = self.solids.movers.iter().map(|mover| mover.speed()).fold(0.0, f32::max);
         let pieces = (f64::from(fastest) * DT / (self.limits.radius / 2.0)).ceil().clamp(1.0, 16.0) as f32;
-        let mut is_whole = true;
-        let moved = self.with_body(state, |body| {
+        self.with_body(*state, |body| {
+            let mut is_whole = true;
             for piece in (0..pieces as u32).rev() {
                 body.nearby.solids = body.nearby.solids.at(end.shifted(-(piece as f32) / pieces));
                 body.nearby.forget();
                 body.be_pushed((carried.unwrap_or_default() / pieces).as_dvec3());
                 is_whole &= body.give_way();
             }
-        });
-        state.position_mm = moved.position_mm;
-        is_whole
+            state.position_mm = body.position_mm();
+            is_whole
+        })
     }
 
     /// Whether a standing body at `feet` is clear of walls. Ground that it is a little way into only lifts it.
     pub(super) fn fits_at(&self, feet: [f32; 3]) -> bool {
-        let mut fits = true;
-        self.with_body(&PawnState::at(to_mm(feet.into())), |body| {
+        self.with_body(PawnState::at(to_mm(feet.into())), |body| {
             let start = body.feet;
             let is_clear = body.get_clear().iter().all(|contact| contact.gap > -SLOP);
-            fits = is_clear && (body.feet - start).with_y(0.0).length() < 2.0 * SLOP;
-        });
-        fits
+            is_clear && (body.feet - start).with_y(0.0).length() < 2.0 * SLOP
+        })
     }
 
     fn is_near_a_mover(&self, state: &PawnState) -> bool {
@@ -142,11 +136,7 @@ impl Controller<'_> {
         self.solids.may_move_within([feet - reach, feet + reach + glam::Vec3::Y * self.limits.heights[0] as f32])
     }
 
-    fn with_body(&self, state: &PawnState, act: impl FnOnce(&mut MovingBody<'_>)) -> body::Outcome {
-        Nearby::with(self.solids, |nearby| {
-            let mut body = MovingBody::new(self.limits, nearby, state);
-            act(&mut body);
-            body.outcome()
-        })
+    fn with_body<T>(&self, state: PawnState, act: impl FnOnce(&mut MovingBody<'_>) -> T) -> T {
+        Nearby::with(self.solids, |nearby| act(&mut MovingBody::new(self.limits, nearby, state)))
     }
 }

@@ -9,7 +9,6 @@ use super::body::{Ground, MovingBody, TOUCHING};
 use super::capsule::{Contact, SLOP};
 use super::cone::{Few, MAX_SURFACES, slide};
 use super::nearby::Among;
-use super::steps::Profile;
 
 /// A move is made in pieces no longer than this, or than the radius, so that it keeps to the ground and to its arc.
 const LONGEST_PIECE: f64 = 0.5;
@@ -89,11 +88,7 @@ impl MovingBody<'_> {
         if limits.is_weightless || contact.point.y > self.feet.y + limits.radius + limits.step + SLOP {
             return None;
         }
-        if self.goes_on_up(contact) {
-            return None;
-        }
-        let profile = Profile::through(contact, &self.nearby, limits)?;
-        let top = profile.step_or_ledge(self.feet.y)?;
+        let top = self.profile(contact)?.step_or_ledge(self.feet.y)?;
         let along_the_tangent = -contact.normal.dot(heading) / contact.normal.y.max(1e-9);
         let before = self.feet.y;
         self.go(DVec3::Y * along_the_tangent.min(top - before).max(SLOP / 3.0), Among::Everything);

@@ -153,7 +153,9 @@ impl MoveReplay {
             findings.differs(tick.now, Some(order.shooter), format_args!("shot {} is in no input", order.shot));
         }
         for &(player, avatar) in &tick.moves.changed {
-            self.avatars.get_mut(player.slot()).into_iter().for_each(|slot| *slot = Some(avatar));
+            if let Some(slot) = self.avatars.get_mut(player.slot()) {
+                *slot = Some(avatar);
+            }
         }
         self.check_poses(rules, tick, findings);
     }

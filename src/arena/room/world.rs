@@ -272,7 +272,9 @@ impl World {
                 let feet = self.spawns.safest(team, enemies.map(|(_, pose)| from_mm(pose.position_mm)));
                 self.spawn(id, team, feet);
             } else if died.is_none() && (effects.is_crushed || self.has_fallen_out(&state)) {
-                self.character_mut(id).into_iter().for_each(|character| character.armour = 0);
+                if let Some(character) = self.character_mut(id) {
+                    character.armour = 0;
+                }
                 self.hurt(id, self.health(id), None, out);
             } else if effects.damage > 0 {
                 self.hurt(id, effects.damage, None, out);
