@@ -3,13 +3,16 @@
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
+use super::own_blast::{MAX_OWN_BLASTS, OwnBlast};
 use super::pawn::Step;
 use super::rules::Rules;
+use super::sight::Sight;
 use super::state::{Buttons, Command, PawnState};
-use super::weapon::WeaponState;
+use super::weapon::{Ammunition, Scatter, WeaponState};
 use super::wire::{Input, Intent, YAW_STEP};
-use crate::geometry::{Aim, from_mm};
-use crate::rewind::{Pose, Ride, Run, VoidReason};
+use crate::geometry::{Aim, Ray, from_mm};
+use crate::protocol::PlayerId;
+use crate::rewind::{Body, Pose, Ride, Run, VoidReason};
 use crate::time::Tick;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,7 +23,10 @@ pub(super) struct Avatar {
     pub(super) held: Buttons,
     /// Whether an input can still change its class: it has done nothing in this life, and nothing has hurt it.
     pub(super) may_choose: bool,
+    pub(super) blasts: [OwnBlast; MAX_OWN_BLASTS],
     // The rest do not travel to its client.
+    /// Whose it is. That seeds its pellets.
+    pub(super) id: PlayerId,
     /// Where the last step began.
     pub(super) previous_mm: [i32; 3],
     /// The tick of the last step.
@@ -35,8 +41,20 @@ pub(super) struct Avatar {
 pub(super) struct Played {
     /// Why its shot was not fired, if it had one.
     pub(super) fired: Result<(), VoidReason>,
+    pub(super) launch: Launch,
     pub(super) is_crushed: bool,
 }
+
+/// What a step adds to a shot that it fires.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Launch {
+    pub(super) scatter: Scatter,
+    /// Whether the shooter's steps will take the knockback of its blast by themselves.
+    pub(super) is_foreseen: bool,
+}
+
+/// The aim of a shot, and how far through the step before it was fired, in 256ths.
+pub(super) type Trigger = (Aim, u8);
 
 /// The room as a step needs it.
 #[derive(Clone, Copy)]
@@ -66,7 +84,7 @@ impl Avatar {
 
     /// Whether a client that holds `other` has predicted this one.
     pub(super) fn is_as(&self, other: &Avatar) -> bool {
-        (self.state, self.arms, self.held) == (other.state, other.arms, other.held)
+        (self.state, self.arms, self.held, self.blasts) == (other.state, other.arms, other.held, other.blasts)
     }
 
     /// The class that it has once it has taken `intent`.
@@ -74,13 +92,36 @@ impl Avatar {
         intent.class.filter(|&class| self.may_choose && rules.is_class(class)).unwrap_or(self.state.class)
     }
 
+    /// The weapon that it holds once it has taken `intent`.
+    pub(super) fn weapon_for(&self, rules: &Rules, intent: &Intent) -> u8 {
+        self.as_class(rules, intent).arms.choice(rules, self.class_for(rules, intent), intent.weapon)
+    }
+
+    /// That of a shot in an input with `intent`.
+    pub(super) fn scatter(&self, rules: &Rules, intent: &Intent) -> Scatter {
+        let avatar = self.as_class(rules, intent);
+        avatar.arms.scatter(rules, self.weapon_for(rules, intent), &avatar.state)
+    }
+
+    /// What it has left for a weapon, if it has that weapon.
+    pub(super) fn ammunition(&self, rules: &Rules, weapon: u8) -> Option<Ammunition> {
+        self.arms.has(rules, self.state.class, weapon).then(|| self.arms.ammunition(rules, weapon))
+    }
+
+    /// Takes back the knockback that it expects of one of its shots.
+    pub(super) fn forget_blast(&mut self, shot: u64) {
+        if let Some(blast) = self.blasts.iter_mut().find(|blast| blast.wait > 0 && blast.shot == shot as u8) {
+            *blast = OwnBlast::default();
+        }
+    }
+
     /// Its weapons after a next input that fires, or why the weapon would refuse.
     pub(super) fn after_firing(&self, rules: &Rules, intent: &Intent) -> Result<WeaponState, VoidReason> {
-        self.arms.after_firing(rules, rules.weapon_for(self.class_for(rules, intent), intent.weapon))
+        self.as_class(rules, intent).arms.after_firing(rules, self.weapon_for(rules, intent))
     }
 
     pub(super) fn play(&mut self, around: Surroundings<'_>, input: &Input) -> Played {
-        self.step(around, input.tick, &input.intent, input.shot.is_some())
+        self.step(around, input.tick, &input.intent, input.shot.map(|shot| (shot.aim, shot.fraction)))
     }
 
     /// Plays a tick for which there is no input. The next input's presses count from the last real one.
@@ -88,32 +129,47 @@ impl Avatar {
         let (held, facing) = (self.held, self.facing);
         let buttons = Buttons::from_parts(0, held.parts().1) | Buttons::CROUCH.when(self.state.crouched);
         self.held = buttons;
-        let played = self.step(around, tick, &Intent { buttons, weapon: self.arms.weapon, ..Intent::default() }, false);
+        let played = self.step(around, tick, &Intent { buttons, weapon: self.arms.weapon, ..Intent::default() }, None);
         (self.held, self.facing) = (held, facing);
         played
     }
 
-    pub(super) fn step(&mut self, around: Surroundings<'_>, tick: Tick, intent: &Intent, fires: bool) -> Played {
-        let (rules, class) = (around.rules, self.class_for(around.rules, intent));
-        if class != self.state.class {
-            self.take_class(rules, class);
+    pub(super) fn step(
+        &mut self,
+        around: Surroundings<'_>,
+        tick: Tick,
+        intent: &Intent,
+        shot: Option<Trigger>,
+    ) -> Played {
+        let rules = around.rules;
+        let aimed = shot.map(|(aim, fraction)| (aim, fraction, self.eye(rules, fraction), self.scatter(rules, intent)));
+        *self = self.as_class(rules, intent);
+        self.may_choose &= shot.is_none() && intent.walk == [0; 2] && intent.buttons == Buttons::NONE;
+        self.feel_blasts(around, tick);
+        let weapon = self.arms.choice(rules, self.state.class, intent.weapon);
+        self.arms.advance(rules, weapon, intent.buttons.has(Buttons::SIGHTS));
+        let (fired, mut launch) = (if shot.is_some() { self.arms.fire(rules) } else { Ok(()) }, Launch::default());
+        if let Some((aim, fraction, origin, scatter)) = aimed.filter(|_| fired.is_ok()) {
+            let direction = scatter.pellets(rules.weapon(weapon), aim, self.id, tick.0).next().unwrap_or_default();
+            let solids = rules.solids(around.runs, Sight::moment(tick - 1, fraction));
+            let blast = OwnBlast::foresee(rules, weapon, tick, &Ray { origin, direction }, solids);
+            let kept = self.blasts.iter_mut().find(|it| it.wait == 0).zip(blast).map(|(free, blast)| *free = blast);
+            launch = Launch { scatter, is_foreseen: kept.is_some() };
         }
-        self.may_choose &= !fires && intent.walk == [0; 2] && intent.buttons == Buttons::NONE;
-        self.arms.advance(rules.weapon_for(class, intent.weapon));
-        let fired = if fires { self.arms.fire(rules) } else { Ok(()) };
-        if intent.buttons.has(Buttons::RELOAD) || self.arms.rounds(rules) == Some(0) {
+        if intent.buttons.has(Buttons::RELOAD) || self.arms.in_hand(rules).rounds == Some(0) {
             self.arms.start_reload(rules);
         }
+        let walk = (Vec2::from(intent.walk.map(f32::from)) / 127.0).clamp_length_max(1.0);
         let command = Command {
             tick,
-            walk: (Vec2::from(intent.walk.map(f32::from)) / 127.0).clamp_length_max(1.0).into(),
+            walk: (walk * self.arms.speed_share(rules)).into(),
             aim: intent.aim,
             held: intent.buttons,
             pressed: intent.buttons.without(self.held),
-            weapon: self.arms.weapon,
+            weapon,
         };
         (self.held, self.facing) = (intent.buttons, Avatar::facing_of(intent.aim));
-        Played { fired, is_crushed: !self.travel(around, &command) }
+        Played { fired, launch, is_crushed: !self.travel(around, &command) }
     }
 
     /// The feet, `fraction`/256 of the way through the last step.
@@ -155,6 +211,29 @@ impl Avatar {
         }
     }
 
+    /// The same, once it has taken any class that `intent` can give it.
+    fn as_class(mut self, rules: &Rules, intent: &Intent) -> Avatar {
+        let class = self.class_for(rules, intent);
+        if class != self.state.class {
+            self.take_class(rules, class);
+        }
+        self
+    }
+
+    fn feel_blasts(&mut self, Surroundings { rules, runs }: Surroundings<'_>, tick: Tick) {
+        for blast in self.blasts.iter_mut().filter(|blast| blast.wait > 0) {
+            blast.wait -= 1;
+            if blast.wait == 0 {
+                let Aim { yaw, pitch } = Avatar::aim_of(self.facing);
+                let (position, stance) = (self.state.position(), rules.stance(self.state.class, self.state.crouched));
+                let body = Body { position, yaw, pitch, stance, ..Body::default() };
+                if let Some(push) = std::mem::take(blast).push(rules, &rules.solids(runs, tick - 1), body) {
+                    self.state.push(push);
+                }
+            }
+        }
+    }
+
     /// Lets the movers and then the pawn move it. Returns false if a mover crushes it.
     fn travel(&mut self, Surroundings { rules, runs }: Surroundings<'_>, command: &Command) -> bool {
         let (start, since) = (self.state, std::mem::replace(&mut self.tick, command.tick));
@@ -186,15 +265,24 @@ mod tests {
     use super::*;
     use crate::Rng;
     use crate::arena::REVISION;
-    use crate::arena::weapon::pellets;
     use crate::arena::wire::Shot;
+    use crate::protocol::put;
     use crate::protocol::text::hex;
-    use crate::protocol::{PlayerId, put};
 
     /// If this changes, so have the rules that clients predict: raise `REVISION`.
     #[test]
     fn a_fixed_walk_gives_the_pinned_hash() {
-        let weapons = json!([{"magazine": 5, "reload_ms": 400}, {"cooldown_ms": 250, "spread_degrees": 4}]);
+        let weapons = json!([
+            {
+                "magazine": 5, "reload_ms": 400, "reserve": 300, "shots_per_minute": 700, "sights": {},
+                "bloom": {"shot_degrees": 1, "moving_degrees": 2}, "recoil": {"pattern": [[0, 1], [0.5, 1]]},
+            },
+            {"cooldown_ms": 250, "spread_degrees": 4, "own_cooldown": true, "switch_ms": 100},
+            {
+                "cooldown_ms": 900, "splash": {"radius": 4, "knockback": 6},
+                "projectile": {"speed": 12, "gravity": 14, "bounce": 0.4, "fuse_ms": 500},
+            },
+        ]);
         let nimble = json!({
             "acceleration": 40, "friction": 25, "air_acceleration": 10, "sprint_speed": 9, "air_jumps": 1,
             "early_jump_ms": 100, "late_jump_ms": 100, "dash": {}, "radius": 0.3,
@@ -208,7 +296,7 @@ mod tests {
         let classes = json!({"plain": {}, "nimble": {"movement": nimble}});
         let rules = Rules::for_test(json!({"weapon": weapons, "class": classes, "node": nodes}));
         let (around, mut rng, mut trail) = (Surroundings { rules: &rules, runs: &[] }, Rng::new(2026), Vec::new());
-        let (mut seen, mut shots) = ([false; 5], 0);
+        let (mut seen, mut shots) = ([false; 6], 0);
         // In the open, beside a pillar and a low wall, and at the feet of the ramp and of the stairs.
         let starts = [[0, 0, 0], [5000, 0, 3000], [5000, 0, -4000], [11_500, 0, 18_500], [18_500, 0, 12_500]];
         for (start, class) in starts.into_iter().flat_map(|start| [(start, 0), (start, 1)]) {
@@ -223,11 +311,12 @@ mod tests {
                 }
                 let shot = Shot { view: input.view, aim: input.intent.aim, fraction: rng.next_u64() as u8 };
                 (input.tick, input.shot) = (Tick(tick), (rng.below(4) == 0).then_some(shot));
-                let eye = avatar.eye(&rules, shot.fraction);
+                let (eye, scatter) = (avatar.eye(&rules, shot.fraction), avatar.scatter(&rules, &input.intent));
                 if rng.below(50) == 0 {
                     avatar.idle(around, input.tick);
                 } else if avatar.play(around, &input).fired.is_ok() && input.shot.is_some() {
-                    let rays: Vec<_> = pellets(rules.weapon(avatar.arms.weapon), shot.aim, PlayerId(1), tick).collect();
+                    let rays: Vec<_> =
+                        scatter.pellets(rules.weapon(avatar.arms.weapon), shot.aim, PlayerId(1), tick).collect();
                     put(&mut trail, &(eye, rays));
                     shots += 1;
                 }
@@ -240,12 +329,13 @@ mod tests {
                     state.teleports > 0,
                     state.abilities.climbing,
                     state.riding.is_some(),
+                    avatar.blasts[0].wait == 1,
                 ];
                 seen = std::array::from_fn(|index| seen[index] || now[index]);
             }
         }
-        assert!(seen == [true; 5] && shots > 500, "{seen:?} {shots}");
+        assert!(seen == [true; 6] && shots > 500, "{seen:?} {shots}");
         let hash = hex(&Sha256::digest(&trail)[..8]);
-        assert_eq!((REVISION, hash.as_str()), (2, "b57bc111bf1ad0d9"));
+        assert_eq!((REVISION, hash.as_str()), (2, "7a536b0e6651e2ac"));
     }
 }

@@ -14,7 +14,7 @@ pub struct Class {
     pub health: u32,
     /// At a spawn.
     pub armour: u32,
-    /// The numbers of the weapons that it can hold. It spawns with the first.
+    /// The numbers of the weapons that it spawns with. It holds the first.
     pub weapons: Vec<u8>,
     /// Its size, speeds and abilities.
     pub movement: Movement,
@@ -33,21 +33,19 @@ impl Class {
     }
 
     fn new(name: &str, own: &ClassSettings, room: &Settings) -> Result<Class, SettingError> {
-        let names: Vec<&str> = room.weapon.iter().map(|weapon| weapon.name.as_str()).collect();
-        let number = |wanted: &String| {
-            let unknown = || format!("there is no weapon {wanted:?}; the room has {}", names.join(", "));
-            let index = names.iter().position(|name| name == wanted);
-            index.map(|index| index as u8).ok_or_else(|| SettingError::new("weapons", unknown()))
+        let weapons: Vec<u8> = match &own.weapons {
+            Some(names) => names.iter().map(|name| room.weapon_named("weapons", name)).collect::<Result<_, _>>()?,
+            None => (0..).zip(&room.weapon).filter(|(_, weapon)| weapon.carried).map(|(number, _)| number).collect(),
         };
+        if weapons.is_empty() {
+            return Err(SettingError::new("weapon", "a player must spawn with one; give one `carried = true`"));
+        }
         let movement = own.movement.as_ref().unwrap_or(&room.movement).clone();
         Ok(Class {
             name: name.into(),
             health: own.health.unwrap_or(room.health),
             armour: own.armour.unwrap_or(room.armour),
-            weapons: match &own.weapons {
-                Some(wanted) => wanted.iter().map(number).collect::<Result<_, _>>()?,
-                None => (0..names.len() as u8).collect(),
-            },
+            weapons,
             hitbox: own.hitbox.as_ref().unwrap_or(&room.hitbox).clone(),
             limits: Limits::new(&movement),
             movement,

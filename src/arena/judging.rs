@@ -14,6 +14,8 @@ pub(super) struct Judging {
     pub(super) own_projectile_bound: bool,
     /// A player whom the shooter's snapshots left out is safe from a projectile's first step only.
     pub(super) masks_first_step_only: bool,
+    /// A verdict says which prop stopped it.
+    pub(super) names_props: bool,
 }
 
 impl Judging {
@@ -32,6 +34,7 @@ impl Judging {
             walls_cut_hitboxes: second,
             own_projectile_bound: second,
             masks_first_step_only: second,
+            names_props: second,
         }
     }
 }

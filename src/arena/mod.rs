@@ -9,12 +9,18 @@ mod class;
 mod client;
 mod controller;
 mod devices;
+mod entity;
 mod evidence;
+mod harm;
 mod judge;
 mod judging;
 mod mask;
 mod objective;
+mod own_blast;
 mod pawn;
+mod pickups;
+mod probe;
+mod reach;
 mod record;
 mod remarks;
 mod room;
@@ -34,13 +40,19 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use class::Class;
-pub use client::{ArenaClient, Controls, Details, Event, Fired, Me, Reply, Scene};
-pub use devices::{Effect, Mover, Surface, Volume};
+pub use client::{ArenaClient, Controls, Details, Effect, Event, Fired, Me, NotSent, Projectile, Reply, Scene};
+pub use devices::{Mover, Pickup, Surface, Volume, VolumeKind};
+pub use entity::{Entity, EntityKind};
+pub use harm::Harm;
 pub use objective::{Deathmatch, FIRST_OBJECTIVE_TAG, Objective};
 pub use pawn::{Pawn, Step, StockPawn, Touch};
+pub use probe::{Probe, Viewpoint};
 pub use room::World;
-pub use settings::{Dash, Movement};
+pub use settings::{Ballistics, Bloom, Dash, Falloff, Melee, Movement, Recoil, Sights, Splash, Weapon};
 pub use state::{Abilities, Buttons, Command, PawnState};
+pub use trace::{Struck, Target};
+pub use weapon::Ammunition;
+pub use wire::ProjectileId;
 
 use self::devices::Devices;
 use self::judging::Judging;
@@ -82,10 +94,12 @@ impl<O: Objective> Mode for Arena<O> {
         let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
         let map = map.without(&nodes.map(|(name, _)| name).collect::<Vec<_>>())?;
-        let (devices, device_warnings) = Devices::new(&settings.node, &map)?;
+        let (devices, device_warnings) = Devices::new(&settings, &map)?;
         let (props, judging, own_pawn) = (objective.props(), Judging::REVISION, objective.pawn());
         let pawn = own_pawn.as_ref().map(|pawn| pawn.revision());
-        let terms = RulesData { max_players, settings, props, objective: objective_json, judging, devices, pawn };
+        let entity_kinds = objective.entity_kinds().into_iter().chain(devices.entity_kind()).collect();
+        let terms =
+            RulesData { max_players, settings, props, objective: objective_json, judging, devices, pawn, entity_kinds };
         let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level), own_pawn)?);
         let spawns = Arc::new(Spawns::new(rules.settings(), &map)?);
 
@@ -94,8 +108,8 @@ impl<O: Objective> Mode for Arena<O> {
             device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules)).collect();
         let needs = rules.beyond_the_first_form().map(|what| (Takes::ARENA_2, what));
         let (room_rules, spawn_count) = (Arc::clone(&rules), spawns.len());
-        let open = move |_seed| {
-            let world = World::new(Arc::clone(&room_rules), Arc::clone(&spawns), Arc::clone(&map.nodes));
+        let open = move |seed| {
+            let world = World::new(Arc::clone(&room_rules), Arc::clone(&spawns), Arc::clone(&map.nodes), seed);
             ArenaRoom::new(world, objective.clone())
         };
         let blueprint = Blueprint::new(max_players, open)

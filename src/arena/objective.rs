@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Pawn, World};
+use super::{EntityKind, Harm, Pawn, Viewpoint, World};
 use crate::geometry::Shape;
 use crate::mode::{Outbox, Phase, SettingError};
 use crate::protocol::{Malformed, Message, PlayerId};
@@ -34,13 +34,45 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         Vec::new()
     }
 
+    /// Up to 127 kinds of entity, numbered from 0 in this order. Make entities with [`World::spawn_entity`].
+    fn entity_kinds(&self) -> Vec<EntityKind> {
+        Vec::new()
+    }
+
     /// Movement of the game's own, in place of the [`StockPawn`](super::StockPawn). It may depend on the objective's
     /// settings, which clients get, and not on its running state.
     fn pawn(&self) -> Option<Arc<dyn Pawn>> {
         None
     }
 
-    /// A match begins. Everyone has just spawned, with a score of 0.
+    /// A player has joined, and stands at its spawn. Spectators are not told of.
+    fn joined(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
+        let _ = (player, world, out);
+    }
+
+    /// A player is leaving for good. It is still in the world during this call.
+    fn left(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
+        let _ = (player, world, out);
+    }
+
+    /// Where a player's feet go as it spawns. With `None`, the arena picks. As a match begins, it is asked before
+    /// [`start`](Self::start).
+    fn spawn_point(&mut self, player: PlayerId, team: Option<u8>, world: &mut World) -> Option<[f32; 3]> {
+        let _ = (player, team, world);
+        None
+    }
+
+    /// A player has begun a life: on joining, after a death, or as a match begins.
+    fn spawned(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
+        let _ = (player, world, out);
+    }
+
+    /// Runs in place of [`tick`](Self::tick) before and between matches.
+    fn warm_up(&mut self, world: &mut World, out: &mut Outbox) {
+        let _ = (world, out);
+    }
+
+    /// A match begins. Everyone has just spawned, with a score of 0, and every entity has been removed.
     fn start(&mut self, world: &mut World, out: &mut Outbox) {
         let _ = (world, out);
     }
@@ -51,7 +83,23 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         Phase::Playing
     }
 
-    /// A shot has been judged, and any damage has landed.
+    /// The match has ended, for whatever reason. Its scores have been taken.
+    fn ended(&mut self, world: &mut World, out: &mut Outbox) {
+        let _ = (world, out);
+    }
+
+    /// Whether a shot that its weapon allows is fired. If not, it is void as `refused`, and its round is spent.
+    fn allows_shot(&mut self, shooter: PlayerId, weapon: u8, world: &mut World) -> bool {
+        let _ = (shooter, weapon, world);
+        true
+    }
+
+    /// A shot or a hurt volume is about to harm a player. Change the `amount` and the `push` as you like.
+    fn harming(&mut self, harm: &mut Harm, world: &mut World) {
+        let _ = (harm, world);
+    }
+
+    /// A shot has been judged, and any damage to a player has landed. What it does to an entity is up to this call.
     fn judged(&mut self, verdict: &Verdict, world: &mut World, out: &mut Outbox) {
         let _ = (verdict, world, out);
     }
@@ -60,6 +108,28 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     fn killed(&mut self, killer: PlayerId, victim: PlayerId, world: &mut World, out: &mut Outbox) {
         let allies = world.team(killer).is_some() && world.team(killer) == world.team(victim);
         world.add_score(killer, if allies { -1 } else { 1 }, out);
+    }
+
+    /// A player has died of `harm`, whatever its cause: your own calls to [`World::hurt`] too.
+    fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
+        let _ = (harm, world, out);
+    }
+
+    /// A player has taken the one of [`World::pickups`] with this number.
+    fn picked_up(&mut self, player: PlayerId, pickup: usize, world: &mut World, out: &mut Outbox) {
+        let _ = (player, pickup, world, out);
+    }
+
+    /// A message sent with [`ArenaClient::send_aimed`](super::ArenaClient::send_aimed), after the shots of the tick
+    /// that played its input. Its sender may be dead. By default it goes to [`receive`](Self::receive).
+    fn receive_aimed(
+        &mut self,
+        from: &Viewpoint,
+        message: Message<'_>,
+        world: &mut World,
+        out: &mut Outbox,
+    ) -> Result<(), Malformed> {
+        self.receive(from.player, message, world, out)
     }
 
     /// A client's message with a tag from [`FIRST_OBJECTIVE_TAG`] up.

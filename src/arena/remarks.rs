@@ -12,7 +12,7 @@ use crate::time::{TICK_RATE, ticks_in_ms};
 const CLOSE_ENOUGH: f64 = 0.02;
 const ROUNDING_M: f32 = 0.001;
 
-/// Each weapon's real rate of fire, and the classes, volumes and movers.
+/// Each weapon's real rate of fire, and the classes, volumes, movers and pickups.
 pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
     let note = |weapon: &Weapon| format!("weapon {}: {:.0} shots a minute", weapon.name, per_minute(weapon));
     let classes = rules.classes.iter().take(rules.settings().class.iter().len()).map(|class| {
@@ -20,7 +20,7 @@ pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
         let Class { name, health, armour, movement, .. } = class;
         format!("class {name}: {health} health, {armour} armour, {} m/s, {}", movement.speed, weapons.join(", "))
     });
-    rules.settings().weapon.iter().map(note).chain(classes).chain(rules.terms.devices.notes())
+    rules.settings().weapon.iter().map(note).chain(classes).chain(rules.terms.devices.notes(rules.settings()))
 }
 
 pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
@@ -39,27 +39,25 @@ fn too_small(rules: &Rules) -> Option<String> {
         .then(|| format!("the level is {across:.2} m across, and a player is {height} m tall; export it in metres"))
 }
 
-fn ticks_between_shots(weapon: &Weapon) -> u64 {
-    ticks_in_ms(weapon.cooldown_ms).max(1)
-}
-
 fn per_minute(weapon: &Weapon) -> f64 {
-    f64::from(60 * TICK_RATE) / ticks_between_shots(weapon) as f64
+    let rounded = || f64::from(60 * TICK_RATE) / ticks_in_ms(weapon.cooldown_ms).max(1) as f64;
+    weapon.shots_per_minute.map_or_else(rounded, f64::from)
 }
 
 fn rounded_rate(weapon: &Weapon) -> Option<String> {
     let (real, read) = (per_minute(weapon), 60_000.0 / f64::from(weapon.cooldown_ms));
-    (weapon.cooldown_ms > 0 && (real / read - 1.0).abs() > CLOSE_ENOUGH).then(|| {
+    (weapon.cooldown_ms > 0 && weapon.shots_per_minute.is_none() && (real / read - 1.0).abs() > CLOSE_ENOUGH).then(|| {
         format!(
-            "weapon {} fires {real:.0} shots a minute, not {read:.0}: its cooldown_ms of {} is rounded to whole ticks",
+            "weapon {} fires {real:.0} shots a minute, not {read:.0}: its cooldown_ms of {} is rounded to whole ticks; \
+             use shots_per_minute for an exact rate",
             weapon.name, weapon.cooldown_ms
         )
     })
 }
 
 fn crowded_sky(rules: &Rules, weapon: &Weapon) -> Option<String> {
-    let flight_ticks = weapon.range / weapon.projectile?.speed * TICK_RATE as f32;
-    let in_the_air = (flight_ticks / ticks_between_shots(weapon) as f32).ceil() as usize * usize::from(weapon.pellets);
+    let flight_s = weapon.projectile?.fuse_ms.map_or(weapon.range / weapon.projectile?.speed, |ms| ms as f32 / 1000.0);
+    let in_the_air = (f64::from(flight_s) * per_minute(weapon) / 60.0).ceil() as usize * usize::from(weapon.pellets);
     let most = rules.projectiles_each();
     (in_the_air > most).then(|| {
         format!(

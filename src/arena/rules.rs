@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::class::Class;
 use super::controller::Controller;
 use super::devices::{Devices, Solids};
+use super::entity::{EntityKind, MAX_KINDS};
 use super::judging::Judging;
 use super::pawn::{Pawn, StockPawn};
 use super::settings::{Settings, Weapon};
@@ -21,7 +22,8 @@ use crate::time::{ViewTime, subticks_in};
 pub(super) const MAX_PROPS: usize = 32;
 /// In a room. It bounds the work of a tick.
 pub(super) const MAX_PROJECTILES: usize = 16_384;
-/// The first class's standing and crouching come first. The other classes' follow the props.
+/// The first class's standing and crouching come first. The other classes' follow the props, and then the kinds of
+/// entity.
 pub(super) const FIRST_PROP_STANCE: u8 = 2;
 
 /// The rules as they travel and are recorded.
@@ -40,6 +42,8 @@ pub(super) struct RulesData {
     /// The revision of the game's own pawn, if it has one.
     #[serde(default)]
     pub(super) pawn: Option<u32>,
+    #[serde(default)]
+    pub(super) entity_kinds: Vec<EntityKind>,
 }
 
 /// The rules once they have been checked, with what follows from them.
@@ -79,16 +83,22 @@ impl Rules {
         if terms.props.len() > MAX_PROPS {
             return Err(SettingError::new("mode", format!("its objective has more than {MAX_PROPS} props")));
         }
+        if terms.entity_kinds.len() > MAX_KINDS {
+            return Err(SettingError::new("mode", format!("its objective has more than {MAX_KINDS} kinds of entity")));
+        }
+        terms.entity_kinds.iter().try_for_each(EntityKind::check)?;
         let props = terms.props.iter().map(|&shape| vec![Hitbox::new("prop", shape)]);
         let mut stances: Vec<_> = classes.iter().flat_map(|class| class.hitbox.hitboxes()).collect();
         stances.splice(usize::from(FIRST_PROP_STANCE)..usize::from(FIRST_PROP_STANCE), props);
+        stances.extend(terms.entity_kinds.iter().map(|kind| kind.hitboxes.clone()));
+        let kinds = terms.entity_kinds.iter().map(|kind| kind.name.clone()).collect();
         let ms = |ms: u32| Duration::from_millis(ms.into());
         let judging = Judging::at(terms.judging);
         Ok(Rules {
             moves_by_aim: terms.pawn.is_some() || classes.iter().any(|class| class.movement.dash.is_some()),
             classes,
             own_pawn,
-            hitboxes: Arc::new(Hitboxes::new(stances)),
+            hitboxes: Arc::new(Hitboxes::new(stances).with_kinds(kinds)),
             policy: ViewPolicy::new(ms(settings.max_rewind_ms), ms(settings.rewind_allowance_ms))
                 .with_span(judging.span),
             judging,
@@ -124,7 +134,10 @@ impl Rules {
         let uses = [
             (!self.terms.devices.movers.is_empty(), "lifts and doors"),
             (self.settings().class.iter().len() > 0, "classes"),
+            (!self.terms.devices.pickups.is_empty(), "pickups"),
+            (!self.terms.entity_kinds.is_empty(), "entities"),
             (tilts(), "hitboxes that follow the aim"),
+            (!self.settings().weapon.iter().all(Weapon::is_of_the_first_form), "weapons with newer settings"),
         ];
         uses.into_iter().find_map(|(is_used, what)| is_used.then_some(what))
     }
@@ -162,6 +175,30 @@ impl Rules {
         self.terms.max_players + self.terms.props.len()
     }
 
+    pub(super) fn entity_slots(&self) -> usize {
+        let pickups = self.terms.devices.pickups.len();
+        let has_own = self.terms.entity_kinds.len() > usize::from(pickups > 0);
+        pickups + if has_own { self.settings().max_entities.into() } else { 0 }
+    }
+
+    /// `None` if there is no such kind.
+    pub(super) fn stance_of_kind(&self, kind: u8) -> Option<u8> {
+        (usize::from(kind) < self.terms.entity_kinds.len()).then(|| self.first_kind_stance() + kind)
+    }
+
+    pub(super) fn kind_of_stance(&self, stance: u8) -> Option<u8> {
+        stance.checked_sub(self.first_kind_stance()).filter(|&kind| usize::from(kind) < self.terms.entity_kinds.len())
+    }
+
+    fn first_kind_stance(&self) -> u8 {
+        (2 * self.classes.len() + self.terms.props.len()) as u8
+    }
+
+    /// The number of the prop in this slot.
+    pub(super) fn prop(&self, id: PlayerId) -> Option<u8> {
+        id.slot().checked_sub(self.terms.max_players).map(|number| number as u8)
+    }
+
     pub(super) fn is_prop(&self, id: PlayerId) -> bool {
         id.slot() >= self.terms.max_players
     }
@@ -171,13 +208,7 @@ impl Rules {
         &self.settings().weapon[usize::from(self.weapon_number(number))]
     }
 
-    /// What a player of `class` holds when it asks for weapon `number`: its first, if that is not one of its own.
-    pub(super) fn weapon_for(&self, class: u8, number: u8) -> u8 {
-        let (own, number) = (&self.class(class).weapons, self.weapon_number(number));
-        if own.contains(&number) { number } else { own[0] }
-    }
-
-    fn weapon_number(&self, number: u8) -> u8 {
+    pub(super) fn weapon_number(&self, number: u8) -> u8 {
         number.min(self.settings().weapon.len() as u8 - 1)
     }
 
@@ -196,9 +227,11 @@ impl Rules {
     pub(super) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
         let objective = serde_json::Value::Null;
         let settings = Settings::read(&mut crate::mode::Table::new(json), &objective).unwrap();
-        let devices = Devices::new(&settings.node, &crate::mode::Map::new(Arc::clone(&level))).unwrap().0;
+        let devices = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level))).unwrap().0;
         let (props, judging) = (Vec::new(), Judging::REVISION);
-        let terms = RulesData { max_players: 8, settings, props, objective, judging, devices, pawn: None };
+        let entity_kinds = devices.entity_kind().into_iter().collect();
+        let terms =
+            RulesData { max_players: 8, settings, props, objective, judging, devices, pawn: None, entity_kinds };
         Arc::new(Rules::new(terms, level, None).unwrap())
     }
 }

@@ -6,28 +6,46 @@
 use glam::Vec3;
 
 use super::devices::Solids;
+use super::entity::id_of;
 use super::rules::Rules;
-use crate::rewind::{History, Picture};
+use crate::rewind::{Body, EntityId, History, Picture};
 use crate::time::{SUBTICKS, Tick, View, ViewTime};
+
+/// The last ticks of an arena.
+#[derive(Clone, Debug)]
+pub(super) struct Histories {
+    /// Props and the movers' runs too.
+    pub(super) players: History,
+    pub(super) entities: History,
+}
 
 pub(super) struct Sight<'a> {
     pub(super) solids: Solids<'a>,
+    /// `None` in a room that has none.
+    pub(super) entities: Option<Picture<'a>>,
     unshifted: Picture<'a>,
     /// By mover.
     shifts: Vec<Vec3>,
 }
 
+impl Histories {
+    pub(super) fn new(rules: &Rules) -> Histories {
+        Histories { players: History::new(rules.slots()), entities: History::new(rules.entity_slots()) }
+    }
+}
+
 impl<'a> Sight<'a> {
     /// `None` if the history lacks the view. `moment` counts as the view's time if it is before that.
-    pub(super) fn new(rules: &'a Rules, history: &'a History, view: View, moment: ViewTime) -> Option<Sight<'a>> {
-        let unshifted = history.picture(view)?;
-        let past = rules.solids(history.runs(view.to()), view.from());
+    pub(super) fn new(rules: &'a Rules, histories: &'a Histories, view: View, moment: ViewTime) -> Option<Sight<'a>> {
+        let unshifted = histories.players.picture(view)?;
+        let entities = histories.entities.picture(view).filter(|_| rules.entity_slots() > 0);
+        let past = rules.solids(histories.players.runs(view.to()), view.from());
         let solids = Solids { view: Some(view.time()), ..past.at(moment.max(view.time())) };
         let shift = |mover: u8| {
             let (from, to) = (past.offset(mover), past.at(view.to()).offset(mover));
             solids.offset(mover) - (from + (to - from) * (f32::from(view.fraction()) / SUBTICKS as f32))
         };
-        Some(Sight { shifts: (0..solids.movers.len() as u8).map(shift).collect(), solids, unshifted })
+        Some(Sight { shifts: (0..solids.movers.len() as u8).map(shift).collect(), solids, entities, unshifted })
     }
 
     /// The moment of a player who is drawn `fraction`/256 of the way through its step of `tick`.
@@ -37,5 +55,10 @@ impl<'a> Sight<'a> {
 
     pub(super) fn picture(&self) -> Picture<'_> {
         self.unshifted.shifted(&self.shifts)
+    }
+
+    /// The id of a body of [`entities`](Self::entities).
+    pub(super) fn entity_id(&self, body: &Body) -> Option<EntityId> {
+        Some(id_of(body.id.0, self.entities?.pose(body.id)?))
     }
 }

@@ -31,6 +31,10 @@ impl Spawns {
         }
     }
 
+    pub(super) fn all(&self) -> &[Spawn] {
+        &self.0
+    }
+
     pub(super) fn len(&self) -> usize {
         self.0.len()
     }

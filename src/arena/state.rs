@@ -124,6 +124,8 @@ impl Buttons {
     pub const SPRINT: Buttons = Buttons(1 << 3);
     /// [`Controls::dash`](super::Controls::dash).
     pub const DASH: Buttons = Buttons(1 << 4);
+    /// [`Controls::sights`](super::Controls::sights).
+    pub const SIGHTS: Buttons = Buttons(1 << 5);
 
     /// The game's own button `number`, from 0 to 15. Any other number is no button.
     pub const fn own(number: u8) -> Buttons {
@@ -147,7 +149,7 @@ impl Buttons {
 
     /// The arena's bits that mean something, and the game's.
     pub(super) fn from_parts(stock: u8, own: u16) -> Buttons {
-        Buttons(u32::from(stock & 0x1f) | u32::from(own) << 8)
+        Buttons(u32::from(stock & 0x3f) | u32::from(own) << 8)
     }
 
     pub(super) fn parts(self) -> (u8, u16) {
@@ -166,13 +168,13 @@ impl BitOr for Buttons {
 /// What a player asks of one step. It comes from a client, so trust no more of it than a person could press.
 ///
 /// In a tick for which a client gave no input there is no walk, the aim is level along -Z, and the buttons are as they
-/// were, less jump, reload, sprint and dash.
+/// were, less jump, reload, sprint, dash and sights.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Command {
     /// The tick that it is for. Each is played once, in order.
     pub tick: Tick,
-    /// Along the world's X and Z. Its length is 1 at most.
+    /// Along the world's X and Z. Its length is 1 at most, and less while the player aims down sights.
     pub walk: [f32; 2],
     /// Where the player looks.
     pub aim: Aim,

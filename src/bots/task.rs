@@ -75,7 +75,7 @@ impl BotTask {
         let connection = tokio::spawn(connection.run(Arc::clone(&socket) as _, destination.server, quic_seed));
 
         let fire_every = Duration::from_secs_f64(group.fire_every_ms / 1000.0);
-        let mut orders = Orders { fire_every, class: group.class.clone(), ..Orders::default() };
+        let mut orders = Orders { fire_every, ..resting(group) };
         change(&mut orders, [&group.movement, &group.aim, &group.cheat]);
         let mut playing = Playing { client, socket: Arc::clone(&socket), link, orders, next_cue: 0, joins: 0 };
         self.run_frames(&mut playing, group, &destination).await;
@@ -94,7 +94,7 @@ impl BotTask {
         let end = Duration::from_secs_f64(group.leave_s.unwrap_or(f64::MAX).min(self.script.plan.duration_s));
         let leaves_early = end.as_secs_f64() < self.script.plan.duration_s;
         let (mut due, mut last) = (Instant::now() + frame.mul_f32(self.rng.unit()), Instant::now());
-        let resting = Orders { class: group.class.clone(), ..Orders::default() };
+        let resting = resting(group);
         loop {
             sleep_until(due).await;
             let (now, was_joined) = (Instant::now(), *playing.client.status() == Status::Joined);
@@ -170,6 +170,7 @@ impl Playing {
         self.socket.set(self.link);
         change(&mut self.orders, [&cue.movement, &cue.aim, &cue.cheat]);
         self.orders.class = cue.class.clone().or(self.orders.class.take());
+        self.orders.weapon = cue.weapon.clone().or(self.orders.weapon.take());
         cue.reconnect_after_ms.inspect(|&pause| self.client.sever(ms(pause)));
         let thaw = cue.freeze_ms.map(|freeze| now + ms(freeze));
         thaw.inspect(|&thaw| self.socket.freeze_until(thaw)).unwrap_or(now)
@@ -189,7 +190,13 @@ fn make_bot(script: &Script, group: usize, welcome: &Welcome, seed: u64) -> Resu
     let words = group.check_words(&[mode.vocabulary()]);
     words.map_err(|error| Incompatible::new(format!("in the mode {:?}, {error}", welcome.mode)))?;
     let bot = mode.bot(welcome, seed)?;
-    let mut classes = group.at.iter().map(|cue| &cue.class).chain([&group.class]);
-    classes.try_for_each(|class| bot.check(&Orders { class: class.clone(), ..Orders::default() }))?;
+    let later =
+        group.at.iter().map(|cue| Orders { class: cue.class.clone(), weapon: cue.weapon.clone(), ..Orders::default() });
+    later.chain([resting(group)]).try_for_each(|orders| bot.check(&orders))?;
     Ok(bot)
+}
+
+/// A group's orders before the script begins.
+fn resting(group: &Group) -> Orders {
+    Orders { class: group.class.clone(), weapon: group.weapon.clone(), effects: group.effects, ..Orders::default() }
 }

@@ -55,7 +55,7 @@ impl FuzzedClient {
             kind,
             dialer: Dialer::new(request, "the fuzzer", Tick(0).elapsed()),
             driver: Driver::new(make_bot),
-            orders: Orders { movement, aim: "center".into(), ..Orders::default() },
+            orders: Orders { movement, aim: "center".into(), effects: true, ..Orders::default() },
             sent_level: None,
             now: Tick(0),
             hello: Vec::new(),

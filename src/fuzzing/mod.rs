@@ -52,6 +52,20 @@ movement = { acceleration = 40, air_jumps = 1, dash = {} }
 class = { light = {}, heavy = { armour = 50, movement.radius = 0.5 } }
 node.lift = { kind = 'lift', min = [-4, 0, -4], max = [4, 0.2, 4], travel = [1, 2, 0], trigger = 'player' }
 node.pad = { kind = 'pad', min = [1, 0, -4], max = [2, 1, 4], velocity = [0, 6, 0] }
+[room.arsenal]
+max_players = 4
+spawns = [[0, 0, 0], [0, 0, 4]]
+node.kit = { kind = 'pickup', at = [0, 0.5, 0], armour = 5, ammo = 2, respawn_ms = 100 }
+[[room.arsenal.weapon]]
+reserve = 9
+shots_per_minute = 500
+recoil.pattern = [[1, 1]]
+projectile = { speed = 20, gravity = 9, bounce = 0.5, fuse_ms = 400 }
+splash = { radius = 5, knockback = 4 }
+[[room.arsenal.weapon]]
+range = 5
+melee = {}
+sights = {}
 ";
 
 /// The low three bits of a step's tag. The rest say which client it concerns.

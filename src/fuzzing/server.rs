@@ -8,8 +8,8 @@ use crate::config::Kind;
 use crate::hosting::{About, Applicant, LiveRoom};
 use crate::mode::{Link, Phase};
 use crate::protocol::{
-    CloseCode, EndReason, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, Role, put_message,
-    tag,
+    CloseCode, EndReason, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, Role, Takes,
+    put_message, tag,
 };
 use crate::time::Tick;
 
@@ -112,7 +112,7 @@ impl FuzzedRoom {
             self.live.hang_up(id);
             self.live.disconnect(id, self.live.out.now.elapsed());
         } else {
-            self.live.rejoin(id, None, LINK);
+            self.live.rejoin(id, None, LINK, Takes::ALL);
         }
     }
 
@@ -132,7 +132,7 @@ impl FuzzedRoom {
         assert!(name.len() <= 64 && !name.chars().any(char::is_control));
         let player = self.live.members.place(&Applicant { name, role: ROLES[who], ..Applicant::default() });
         self.ids[who] = Some(player.id);
-        self.live.join(&player, player.name.as_str().into(), [1; 16], LINK);
+        self.live.join(&player, player.name.as_str().into(), [1; 16], LINK, Takes::ALL);
         Ok(())
     }
 }

@@ -59,6 +59,36 @@ impl Shape {
         }
     }
 
+    /// Its nearest point to `point`, which is `point` itself if that is inside.
+    pub(crate) fn nearest(&self, point: Vec3) -> Vec3 {
+        match *self {
+            Shape::Capsule { .. } => {
+                let (a, b, radius) = self.as_capsule();
+                (a + (b - a) * share_along(point - a, b - a)).move_towards(point, radius)
+            }
+            Shape::Cuboid { min, max } => point.max(min.into()).min(max.into()),
+        }
+    }
+
+    /// The nearest point to `point` of all of it, and of each of its ends: a capsule's balls, or a box's bottom and top.
+    pub(crate) fn facing(&self, point: Vec3) -> [Vec3; 3] {
+        let nearest = self.nearest(point);
+        let [low, high] = match *self {
+            Shape::Capsule { a, b, radius } => [a, b].map(|end| Vec3::from(end).move_towards(point, radius)),
+            Shape::Cuboid { min, max } => [min, max].map(|corner| nearest.with_y(corner[1])),
+        };
+        [nearest, low, high]
+    }
+
+    /// The outward unit normal at a point of its surface.
+    pub(crate) fn normal(&self, point: Vec3) -> Vec3 {
+        let (a, b, _) = self.as_capsule();
+        let outward = point - (a + (b - a) * share_along(point - a, b - a));
+        let Shape::Cuboid { max, .. } = *self else { return outward.normalize_or(Vec3::Y) };
+        let axis = (outward.abs() - (Vec3::from(max) - a)).max_position();
+        Vec3::AXES[axis] * outward[axis].signum()
+    }
+
     /// Whether turning about Y changes this shape.
     pub(crate) fn turns(&self) -> bool {
         !matches!(self, Shape::Capsule { a: [0.0, _, 0.0], b: [0.0, _, 0.0], .. })

@@ -44,7 +44,7 @@ use crate::geometry::Level;
 use crate::hosting::{About, Applicant, LiveRoom};
 use crate::mode::{ClientHalf, Incompatible, Map, Mode, Outbox, Phase, SettingError, Setup, Table};
 use crate::protocol::{
-    CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Welcome, put, put_message_with,
+    CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Takes, Welcome, put, put_message_with,
 };
 use crate::rewind::Verdict;
 use crate::sans_io::{Request, Status};
@@ -117,7 +117,7 @@ impl<H: ClientHalf> Harness<H> {
         let (player, key) = (self.live.members.place(&applicant), std::array::from_fn(|_| self.rng.next_u64() as u8));
         let request = self.level.iter().cloned().fold(Request::new(""), Request::level);
         let mut client = Remote::new(request, make_half, self.now());
-        self.live.join(&player, applicant.name.into(), key, client.conditions.link());
+        self.live.join(&player, applicant.name.into(), key, client.conditions.link(), Takes::ALL);
         client.greet(&mut self.live, player.id);
         if let Status::Closed(goodbye) = client.driver.status() {
             self.live.hang_up(player.id);
@@ -141,7 +141,7 @@ impl<H: ClientHalf> Harness<H> {
         self.disconnect(id);
         let (now, client) = (self.now(), self.clients.get_mut(&id).expect("it has just been dropped"));
         client.dial(now);
-        self.live.rejoin(id, None, client.conditions.link());
+        self.live.rejoin(id, None, client.conditions.link(), Takes::ALL);
         client.greet(&mut self.live, id);
     }
 

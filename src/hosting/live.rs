@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::members::Members;
 use crate::mode::{Blueprint, Link, Mode, Outbox, Phase, Room};
 use crate::protocol::{
-    CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Player, PlayerId, RejoinKey, Role, Welcome,
-    WelcomeMessage, tag,
+    CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Player, PlayerId, RejoinKey, Role, Takes,
+    Welcome, WelcomeMessage, tag,
 };
 
 /// What a room tells each client that it lets in.
@@ -51,24 +51,24 @@ impl LiveRoom {
     }
 
     /// Lets in a new member, whom [`Members::place`] has placed.
-    pub(crate) fn join(&mut self, player: &Player, account: Arc<str>, key: RejoinKey, link: Link) {
+    pub(crate) fn join(&mut self, player: &Player, account: Arc<str>, key: RejoinKey, link: Link, takes: Takes) {
         if player.role == Role::Player {
             self.announce(&Notice::Joined(player.clone()));
         }
         self.members.add(player.clone(), account, key);
-        self.greet(player.id, link);
+        self.greet(player.id, link, takes);
         self.room.join(player, &mut self.out);
     }
 
     /// Gives a dropped member a connection again. With `new_key`, its old key is void.
-    pub(crate) fn rejoin(&mut self, id: PlayerId, new_key: Option<RejoinKey>, link: Link) {
+    pub(crate) fn rejoin(&mut self, id: PlayerId, new_key: Option<RejoinKey>, link: Link, takes: Takes) {
         let Some(member) = self.members.get_mut(id) else { return };
         member.key = new_key.unwrap_or(member.key);
         member.connect();
         if member.plays() {
             self.announce(&Notice::Returned(id));
         }
-        self.greet(id, link);
+        self.greet(id, link, takes);
         self.room.reconnect(id, &mut self.out);
     }
 
@@ -139,7 +139,7 @@ impl LiveRoom {
 
     /// Adds the tick's verdicts and counts to the figures of the members whose they are.
     pub(crate) fn credit_members(&mut self) {
-        for (verdict, _) in &self.out.verdicts {
+        for (verdict, _) in self.out.verdicts.iter().filter(|(verdict, _)| verdict.further == 0) {
             if let Some(shooter) = self.members.get_mut(verdict.shooter) {
                 shooter.rewinds.add(verdict);
             }
@@ -159,7 +159,7 @@ impl LiveRoom {
     }
 
     /// Opens a member's mailbox with the welcome, and how things stand.
-    fn greet(&mut self, id: PlayerId, link: Link) {
+    fn greet(&mut self, id: PlayerId, link: Link, takes: Takes) {
         let Some(member) = self.members.get(id) else { return };
         let (about, mut events) = (&self.about, Vec::new());
         let welcome = Welcome { player: member.player.clone(), ..about.welcome.clone() };
@@ -175,7 +175,7 @@ impl LiveRoom {
             Notice::MatchStarted(match_id.to_string()).put(&mut events);
         }
         let mailbox = self.out.connect(id);
-        (mailbox.link, mailbox.events) = (Link { backlog_bytes: events.len(), ..link }, events);
+        (mailbox.link, mailbox.events, mailbox.takes) = (Link { backlog_bytes: events.len(), ..link }, events, takes);
     }
 
     fn announce(&mut self, notice: &Notice) {

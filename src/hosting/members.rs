@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::echo::Echo;
 use crate::mode::Counts;
-use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role};
+use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role, Takes};
 use crate::rewind::Spread;
 
 /// A client that has passed the server's checks, and asks a room for a slot.
@@ -20,6 +20,7 @@ pub(crate) struct Applicant {
     pub(crate) key: Option<RejoinKey>,
     /// Whether a token vouches for the account. If so, it may take over a slot that the account already has.
     pub(crate) proven: bool,
+    pub(crate) takes: Takes,
 }
 
 impl Applicant {

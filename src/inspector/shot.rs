@@ -6,9 +6,10 @@ use crate::replay::ShotWording;
 use crate::rewind::{Clamp, Verdict, VoidReason};
 use crate::time::{Tick, ViewTime};
 
-/// Names a shot by four fields that its line in the shot log has too.
+/// Names a shot by fields that its line in the shot log has too.
 pub(super) fn link(verdict: &Verdict) -> String {
-    format!("{}-{}-{}-{}", verdict.tick, verdict.shooter, verdict.shot, verdict.pellet)
+    let further = if verdict.further > 0 { format!("-{}", verdict.further) } else { String::new() };
+    format!("{}-{}-{}-{}{further}", verdict.tick, verdict.shooter, verdict.shot, verdict.pellet)
 }
 
 /// Enough to draw its path during playback.
@@ -18,13 +19,8 @@ pub(super) fn tracer(verdict: &Verdict) -> Value {
         "kind": verdict.outcome.name(),
         "origin": verdict.ray.origin,
         "direction": verdict.ray.direction,
-        "length": length(verdict),
+        "length": verdict.ray_length(),
     })
-}
-
-/// Metres along the ray to whatever stopped it.
-fn length(verdict: &Verdict) -> Option<f32> {
-    verdict.target.map(|hit| hit.distance).or(verdict.obstacle)
 }
 
 pub(super) fn describe(verdict: &Verdict, wording: ShotWording<'_>) -> Value {
@@ -60,7 +56,7 @@ pub(super) fn describe(verdict: &Verdict, wording: ShotWording<'_>) -> Value {
         "view_tick": view.time().since(ViewTime::from(Tick(0))),
         "origin": verdict.ray.origin,
         "direction": verdict.ray.direction,
-        "length": length(verdict),
+        "length": verdict.ray_length(),
         "muzzle": verdict.flight.map(|flight| flight.muzzle),
         "distance": verdict.distance(),
         "miss_by": verdict.near_miss.map(|near| near.miss_by),

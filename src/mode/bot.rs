@@ -15,7 +15,8 @@ pub trait Bot: Send {
     /// Refuses orders that its room cannot carry out, such as a class that it lacks. It is asked once for each that its
     /// script holds.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
-        orders.class.as_ref().map_or(Ok(()), |_| Err(Incompatible::new("this mode has no classes")))
+        let lacking = orders.class.as_ref().map(|_| "classes").or(orders.weapon.as_ref().map(|_| "weapons"));
+        lacking.map_or(Ok(()), |what| Err(Incompatible::new(format!("this mode has no {what}"))))
     }
 
     /// Looks at this frame and decides what to do. `now` is the bot's own clock.
@@ -63,12 +64,17 @@ pub struct Orders {
     pub fire_every: Duration,
     /// The script's `class`.
     pub class: Option<String>,
+    /// The script's `weapon`.
+    pub weapon: Option<String>,
+    /// The script's `effects`: whether to ask for all that a game would draw.
+    pub effects: bool,
 }
 
 impl Default for Orders {
     fn default() -> Orders {
+        let (movement, aim, cheat) = ("still".into(), "none".into(), "none".into());
         let fire_every = Duration::from_millis(200);
-        Orders { movement: "still".into(), aim: "none".into(), cheat: "none".into(), fire_every, class: None }
+        Orders { movement, aim, cheat, fire_every, class: None, weapon: None, effects: false }
     }
 }
 

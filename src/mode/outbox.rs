@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::half::put_within;
-use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, PlayerId, put_event, put_message};
+use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
 use crate::rewind::{Hitboxes, Verdict};
 use crate::time::Tick;
 
@@ -47,6 +47,7 @@ impl Counts {
 #[derive(Debug, Default)]
 pub(crate) struct Mailbox {
     pub(crate) link: Link,
+    pub(crate) takes: Takes,
     pub(crate) datagram: Vec<u8>,
     pub(crate) events: Vec<u8>,
     /// What has been counted for it in this tick.
@@ -163,9 +164,14 @@ impl Outbox {
 
     /// As [`broadcast`](Self::broadcast), for whole messages that `write` appends.
     pub(crate) fn broadcast_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        self.broadcast_where(|_| true, write);
+    }
+
+    /// The same, to the clients that `wanted` picks by what they can take.
+    pub(crate) fn broadcast_where(&mut self, wanted: impl Fn(Takes) -> bool, write: impl FnOnce(&mut Vec<u8>)) {
         self.scratch.clear();
         write(&mut self.scratch);
-        for mailbox in self.mailboxes.iter_mut().flatten() {
+        for mailbox in self.mailboxes.iter_mut().flatten().filter(|mailbox| wanted(mailbox.takes)) {
             mailbox.events.extend_from_slice(&self.scratch);
         }
     }

@@ -22,7 +22,8 @@ pub(crate) struct ShotLine {
 impl Line for ShotLine {
     fn to_json(&self) -> Value {
         let ShotLine { verdict, hitboxes, .. } = self;
-        let shapes = verdict.subject().into_iter().flat_map(|(body, _)| hitboxes.placed(&body).collect::<Vec<_>>());
+        let subject = verdict.impact().map(|hit| hit.body).or(verdict.near_miss.map(|near| near.body));
+        let shapes = subject.into_iter().flat_map(|body| hitboxes.placed(&body).collect::<Vec<_>>());
         let shapes = shapes.map(
             |(part, a, b, radius)| json!({"part": part.name, "a": vector(a), "b": vector(b), "radius": short(radius)}),
         );
@@ -52,7 +53,7 @@ impl Line for ShotLine {
             "outcome": verdict.outcome.name(),
             "void_reason": verdict.outcome.void_reason().map(VoidReason::name),
             "target": verdict.target.map(|hit| hit.body.id),
-            "part": verdict.target.and_then(|hit| part_name(hit.body.stance, hit.part)),
+            "part": verdict.impact().and_then(|hit| part_name(hit.body.stance, hit.part)),
             "distance": verdict.distance().map(short),
             "damage": verdict.damage,
             "behind_cover": verdict.behind_cover,
@@ -64,6 +65,12 @@ impl Line for ShotLine {
             "flight": verdict.flight.map(|flight| {
                 json!({"launched": flight.launched, "muzzle": vector(flight.muzzle), "view": ticks(verdict.view)})
             }),
+            "cause": verdict.cause.name(),
+            "further": verdict.further,
+            "entity": verdict.entity.map(|hit| json!({"id": hit.id.to_string(), "kind": hitboxes.kind_name(hit.kind)})),
+            "prop": verdict.prop,
+            "mover": verdict.mover,
+            "push": (verdict.push != [0.0; 3]).then(|| vector(verdict.push)),
         })
     }
 }

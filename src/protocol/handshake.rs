@@ -15,7 +15,7 @@ pub(crate) struct Takes(u64);
 
 impl Takes {
     pub(crate) const PACKED_LEVELS: Takes = Takes(1);
-    /// Movers, classes and hitboxes that tilt.
+    /// Movers, classes, hitboxes that tilt, entities, and all that weapons do beyond the first form.
     pub(crate) const ARENA_2: Takes = Takes(1 << 1);
     pub(crate) const ALL: Takes = Takes(0b11);
 

@@ -62,9 +62,13 @@ impl Players {
         }
         for verdict in verdicts {
             let (player, hit) = (self.shooter(segment, verdict), verdict.outcome == Outcome::Hit);
-            player.shots += 1;
+            let hit = hit && verdict.target.is_none_or(|it| it.body.id != verdict.shooter);
             player.hits += u64::from(hit);
             player.hits_behind_cover += u64::from(hit && verdict.behind_cover);
+            if verdict.further > 0 {
+                continue;
+            }
+            player.shots += 1;
             player.clamped += u64::from(verdict.ruling.clamp.is_some());
             player.rewinds.add(verdict);
             player.mean_rewind_ms = player.rewinds.mean_ms().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use crate::mode::Segment;
 use crate::protocol::PlayerId;
-use crate::rewind::{Body, Clamp, Hitboxes, Outcome, Verdict, VoidReason};
+use crate::rewind::{Body, Cause, Clamp, Hitboxes, Outcome, Verdict, VoidReason};
 use crate::time::{TICK_RATE, Tick, ViewTime};
 
 const MS_PER_TICK: f64 = 1000.0 / TICK_RATE as f64;
@@ -53,17 +53,25 @@ impl ShotWording<'_> {
     }
 
     fn deed(&self, verdict: &Verdict) -> String {
-        let subject = verdict
-            .subject()
-            .map(|(body, part)| format!("the {} of {}", self.part(&body, part), self.name(body.id, verdict.view.to())));
+        let entity = verdict.entity.map(|hit| {
+            let kind = self.hitboxes.kind_name(hit.kind).unwrap_or("entity");
+            format!("the {} of {kind} {}", self.part(&hit.body, hit.part), hit.id)
+        });
+        let player =
+            |(body, part)| format!("the {} of {}", self.part(&body, part), self.name(body.id, verdict.view.to()));
+        let subject = entity.or(verdict.subject().map(player));
         let distance = verdict.distance().map(length).unwrap_or_default();
         let miss_by = verdict.near_miss.map_or(0.0, |near| near.miss_by);
         match (verdict.outcome, subject) {
+            (Outcome::Hit, Some(subject)) if verdict.cause == Cause::Blast => {
+                let away = length(verdict.ray_length().unwrap_or_default());
+                format!("caught {subject} in a blast {away} away, for {} damage", verdict.damage)
+            }
             (Outcome::Hit, Some(subject)) => {
                 let cover = if verdict.behind_cover { ", who had reached cover by then," } else { "" };
                 format!("hit {subject}{cover} for {} damage at {distance}", verdict.damage)
             }
-            (Outcome::Blocked, Some(subject)) if verdict.target.is_some() => format!("met {subject}, an ally"),
+            (Outcome::Blocked, Some(subject)) if verdict.impact().is_some() => format!("met {subject}, an ally"),
             (Outcome::Blocked, Some(subject)) => format!("was stopped by cover after {distance}, short of {subject}"),
             // Only a projectile's last step is measured, and it may have passed closer on its way.
             (Outcome::Miss, Some(subject)) if verdict.flight.is_some() => {
@@ -91,7 +99,8 @@ fn excuse(reason: VoidReason) -> &'static str {
         VoidReason::Cover => "the target had been behind cover for too long",
         VoidReason::Expired => "the input came too late to be played",
         VoidReason::MatchOver => "no match was being played",
-        VoidReason::Other => "a rule of the game refused the shot",
+        VoidReason::Switching => "the weapon was still being drawn",
+        VoidReason::Other | VoidReason::Refused => "a rule of the game refused the shot",
     }
 }
 

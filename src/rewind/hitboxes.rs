@@ -1,12 +1,13 @@
 //! The parts of a body that can be hit, for each stance.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::Body;
 use crate::geometry::{Ray, Shape, tilt, turn};
 
 /// One named part.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hitbox {
     /// Its name in verdicts.
@@ -47,6 +48,42 @@ pub struct Hitboxes {
     /// So does an upright cylinder of this radius.
     pub(super) bound_width: f32,
     turns: bool,
+    /// The names of the last stances, which are those of kinds of entity.
+    kinds: Vec<String>,
+}
+
+/// One part of one body, and the way between its own space and the world's.
+pub(crate) struct PlacedPart<'a> {
+    pub(crate) number: u8,
+    part: &'a Hitbox,
+    body: Body,
+}
+
+impl PlacedPart<'_> {
+    /// As [`Shape::nearest`], in the world.
+    pub(crate) fn nearest(&self, point: Vec3) -> Vec3 {
+        self.to_world(self.part.shape.nearest(self.to_own(point)))
+    }
+
+    /// As [`Shape::facing`], in the world.
+    pub(crate) fn facing(&self, point: Vec3) -> [Vec3; 3] {
+        self.part.shape.facing(self.to_own(point)).map(|it| self.to_world(it))
+    }
+
+    /// As [`Shape::normal`], in the world.
+    pub(crate) fn normal(&self, point: Vec3) -> Vec3 {
+        let own = self.part.shape.normal(self.to_own(point));
+        turn(self.body.yaw)(if self.part.pivot.is_some() { tilt(self.body.pitch.into())(own) } else { own })
+    }
+
+    fn to_own(&self, point: Vec3) -> Vec3 {
+        let upright = turn(self.body.yaw.wrapping_neg())(point - Vec3::from(self.body.position));
+        self.part.tilted(upright, -i32::from(self.body.pitch))
+    }
+
+    fn to_world(&self, point: Vec3) -> Vec3 {
+        Vec3::from(self.body.position) + turn(self.body.yaw)(self.part.tilted(point, self.body.pitch.into()))
+    }
 }
 
 impl Hitboxes {
@@ -63,7 +100,30 @@ impl Hitboxes {
         let turns = stances.iter().flatten().any(|part| part.shape.turns() || part.pivot.is_some());
         // It covers the rounding of the quick tests, which are coarser than the exact one.
         let margin = 0.02;
-        Hitboxes { stances, bound_height, bound_radius: reach + margin, bound_width: width + margin, turns }
+        let (bound_radius, bound_width) = (reach + margin, width + margin);
+        Hitboxes { stances, bound_height, bound_radius, bound_width, turns, kinds: Vec::new() }
+    }
+
+    /// The same, with names for its last stances.
+    pub(crate) fn with_kinds(self, kinds: Vec<String>) -> Hitboxes {
+        Hitboxes { kinds, ..self }
+    }
+
+    pub(crate) fn kind_name(&self, kind: u8) -> Option<&str> {
+        self.kinds.get(usize::from(kind)).map(String::as_str)
+    }
+
+    pub(crate) fn stances(&self) -> &[Vec<Hitbox>] {
+        &self.stances
+    }
+
+    /// Whether any part of `body` may be within `metres` of `point`.
+    pub(crate) fn may_reach(&self, body: &Body, point: Vec3, metres: f32) -> bool {
+        (Vec3::from(body.position) + Vec3::Y * self.bound_height).distance(point) <= self.bound_radius + metres
+    }
+
+    pub(crate) fn parts_of(&self, body: Body) -> impl Iterator<Item = PlacedPart<'_>> {
+        (0..=u8::MAX).zip(self.parts(body.stance)).map(move |(number, part)| PlacedPart { number, part, body })
     }
 
     /// The parts of a stance; none if there is no such stance.

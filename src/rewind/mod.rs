@@ -24,6 +24,7 @@
 //! assert!(picture.cast(&hitboxes, &ray, 100.0, |_| true).is_some());
 //! ```
 
+mod entity;
 mod history;
 mod hitboxes;
 mod picture;
@@ -35,6 +36,7 @@ mod spread;
 mod tests;
 mod verdict;
 
+pub use entity::{EntityHit, EntityId};
 pub use history::{HISTORY_TICKS, History};
 pub use hitboxes::{Hitbox, Hitboxes};
 pub use picture::{Impact, NearMiss, Picture};
@@ -43,4 +45,4 @@ pub(crate) use policy::{Leeway, Span};
 pub use pose::{Body, Pose};
 pub(crate) use riding::{Ride, Run};
 pub(crate) use spread::Spread;
-pub use verdict::{Flight, Outcome, Verdict, VoidReason};
+pub use verdict::{Cause, Flight, Outcome, Verdict, VoidReason};

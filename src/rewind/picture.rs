@@ -59,6 +59,11 @@ impl<'a> Picture<'a> {
         Some(Body { position: position.into(), ..body })
     }
 
+    /// The pose that gives a body its stance and life.
+    pub(crate) fn pose(&self, id: PlayerId) -> Option<&'a Pose> {
+        self.from.poses().get(id.slot())?.as_ref()
+    }
+
     pub(crate) fn shifted(self, shifts: &'a [Vec3]) -> Picture<'a> {
         Picture { shifts, ..self }
     }

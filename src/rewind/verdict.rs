@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Body, Impact, NearMiss, Ruling};
+use super::{Body, EntityHit, Impact, NearMiss, Ruling};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::time::{TICK_RATE, Tick, View, ViewTime};
@@ -27,18 +27,68 @@ pub enum VoidReason {
     Expired,
     /// The match was over.
     MatchOver,
+    /// The weapon was still being drawn.
+    Switching,
+    /// The game's own rules did not allow it.
+    Refused,
 }
 
 impl VoidReason {
     /// The order is part of the wire and of recordings.
-    const ALL: [VoidReason; 8] = {
+    const ALL: [VoidReason; 10] = {
         use VoidReason::*;
-        [Other, Cooldown, Reloading, DeadShooter, OldLife, Cover, Expired, MatchOver]
+        [Other, Cooldown, Reloading, DeadShooter, OldLife, Cover, Expired, MatchOver, Switching, Refused]
     };
 
     /// Its name in the shot log.
     pub fn name(self) -> &'static str {
-        ["other", "cooldown", "reloading", "dead_shooter", "old_life", "cover", "expired", "match_over"][self as usize]
+        match self {
+            VoidReason::Other => "other",
+            VoidReason::Cooldown => "cooldown",
+            VoidReason::Reloading => "reloading",
+            VoidReason::DeadShooter => "dead_shooter",
+            VoidReason::OldLife => "old_life",
+            VoidReason::Cover => "cover",
+            VoidReason::Expired => "expired",
+            VoidReason::MatchOver => "match_over",
+            VoidReason::Switching => "switching",
+            VoidReason::Refused => "refused",
+        }
+    }
+}
+
+/// How damage is done. A verdict has one of the first four.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A hitscan shot.
+    Ray,
+    /// A projectile itself.
+    Projectile,
+    /// The splash of a shot that ended nearby.
+    Blast,
+    /// A melee attack.
+    Swing,
+    /// A hurt volume.
+    Volume,
+    /// A fall out of the level.
+    Fall,
+    /// A lift or a door.
+    Crush,
+    /// The game's own rules, or a cause that this build does not know.
+    Rules,
+}
+
+impl Cause {
+    /// Its name in the shot log.
+    pub fn name(self) -> &'static str {
+        ["ray", "projectile", "blast", "swing", "volume", "fall", "crush", "rules"][self as usize]
+    }
+
+    /// The order is part of the wire and of recordings.
+    pub(crate) fn from_code(code: u8) -> Cause {
+        use Cause::*;
+        [Ray, Projectile, Blast, Swing, Volume, Fall, Crush].get(usize::from(code)).copied().unwrap_or(Rules)
     }
 }
 
@@ -46,7 +96,7 @@ impl VoidReason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It dealt damage.
+    /// It dealt damage, to a player or an entity.
     Hit,
     /// No player was on its path.
     Miss,
@@ -98,7 +148,7 @@ pub struct Flight {
     pub metres: f32,
 }
 
-/// The judgement of one shot, or of one pellet of it.
+/// The judgement of one shot, or of one pellet of it, or of what its blast or swing did to one more victim.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[doc(alias("hit registration", "hitreg"))]
@@ -117,7 +167,8 @@ pub struct Verdict {
     pub rtt: Duration,
     /// The claimed and used views, and the bounds that applied.
     pub ruling: Ruling,
-    /// The ray that decided it. For a projectile, that is the last step of its flight.
+    /// The ray that decided it. For a projectile, that is the last step of its flight. For a blast, it leads from the
+    /// centre to the victim.
     pub ray: Ray,
     /// The picture that `ray` was cast against: the used view, or for a projectile a later one.
     pub view: View,
@@ -135,6 +186,18 @@ pub struct Verdict {
     pub damage: u32,
     /// Whether, by `tick`, the level hid all of the target from where the shot was fired.
     pub behind_cover: bool,
+    /// What kind of attack it was.
+    pub cause: Cause,
+    /// 0 for the pellet's own verdict, and from 1 for each further victim of its blast or swing.
+    pub further: u16,
+    /// The entity that the ray met first. There is then no `target`.
+    pub entity: Option<EntityHit>,
+    /// The number of the prop that is its `obstacle`.
+    pub prop: Option<u8>,
+    /// The number of the lift or door that is its `obstacle`.
+    pub mover: Option<u8>,
+    /// The knockback, in metres a second. A shooter's own is 0 here if its movement has predicted it.
+    pub push: [f32; 3],
 }
 
 impl Verdict {
@@ -157,6 +220,12 @@ impl Verdict {
             obstacle: None,
             damage: 0,
             behind_cover: false,
+            cause: Cause::Ray,
+            further: 0,
+            entity: None,
+            prop: None,
+            mover: None,
+            push: [0.0; 3],
         }
     }
 
@@ -177,6 +246,16 @@ impl Verdict {
     /// Metres from the muzzle to whatever stopped the shot.
     pub fn distance(&self) -> Option<f32> {
         let flown = self.flight.map_or(0.0, |flight| flight.metres);
-        Some(flown + self.target.map(|hit| hit.distance).or(self.obstacle)?)
+        Some(flown + self.ray_length()?)
+    }
+
+    /// Metres along [`ray`](Self::ray) to whatever stopped it.
+    pub(crate) fn ray_length(&self) -> Option<f32> {
+        self.impact().map(|hit| hit.distance).or(self.obstacle)
+    }
+
+    /// Where it met a player or an entity.
+    pub(crate) fn impact(&self) -> Option<Impact> {
+        self.target.or(self.entity.map(|hit| hit.impact()))
     }
 }

@@ -55,8 +55,16 @@ impl Gate {
     pub(super) fn check(&self, hello: &Hello, now_s: i64) -> Result<(Pass<'_>, Applicant), Goodbye> {
         let name = if hello.name.is_empty() { "player" } else { &hello.name };
         let (room, role, key) = (hello.room.clone(), hello.role, hello.rejoin_key);
-        let mut applicant =
-            Applicant { room, account: name.into(), name: name.into(), team: None, role, key, proven: false };
+        let mut applicant = Applicant {
+            room,
+            account: name.into(),
+            name: name.into(),
+            team: None,
+            role,
+            key,
+            proven: false,
+            takes: hello.takes,
+        };
         // A rejoin key is its own proof.
         let needs_token = key.is_none() && !self.keys.is_empty();
         let pass = if needs_token { self.take_token(hello, &mut applicant, now_s)? } else { Pass(self, None) };
@@ -140,6 +148,7 @@ impl Gate {
             role: claims.role,
             key: None,
             proven: true,
+            takes: hello.takes,
         };
         Ok(Pass(self, Some(id)))
     }

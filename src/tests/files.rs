@@ -98,6 +98,7 @@ fn the_shipped_shooter_scripts_pass_on_the_shipped_configs() {
         ("lag-switch", "range", "range"),
         ("range", "top-down", "arena"),
         ("range", "weapons", "arena"),
+        ("arsenal", "arsenal", "arena"),
     ];
     for (script, config, room) in runs {
         let mut bots = Script::load(shipped(&format!("scripts/bots/{script}.toml")), &built_in()).unwrap();

@@ -4,6 +4,7 @@ mod accuracy;
 mod agones;
 mod cheats;
 mod clocks;
+mod combat;
 mod fairness;
 mod files;
 mod frame_rates;
@@ -54,7 +55,7 @@ fn rewind(shot: &Value) -> f64 {
 /// Runs a script that must pass, and returns its report and its shot log.
 fn play(sim: Sim, text: &str) -> (Report, Vec<Value>) {
     let log = tempfile::NamedTempFile::new().unwrap();
-    let report = sim.shot_log(log.path()).run(&script(text)).unwrap();
+    let report = sim.shot_log(log.path()).run(&Script::parse(text, &combat::modes()).unwrap()).unwrap();
     assert!(report.failures().is_empty(), "{report}");
     (report, std::fs::read_to_string(log).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect())
 }

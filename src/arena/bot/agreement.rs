@@ -2,20 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use crate::arena::{Event, Fired, Reply};
+use crate::arena::{Event, Fired, Reply, Target, Weapon};
 use crate::geometry::from_mm;
 use crate::mode::Tally;
 use crate::protocol::PlayerId;
-use crate::rewind::Outcome;
+use crate::rewind::{Cause, Outcome};
 
 /// Past this many, the oldest is given up as unanswered.
 const MAX_AWAITED: usize = 1 << 14;
-const COUNTS: [&str; 12] = [
+const COUNTS: [&str; 14] = [
     "fired",
     "seen_hit",
     "hit",
     "agreed",
     "disagreed",
+    "flown",
+    "further_hits",
     "voided",
     "unanswered",
     "doubled",
@@ -25,11 +27,22 @@ const COUNTS: [&str; 12] = [
     "deaths",
 ];
 
+/// One pellet or swing: each player or entity and its part, as the screen had them and as the server has so far.
+#[derive(Debug, Default)]
+struct Awaited {
+    seen: Vec<(Target, u8)>,
+    judged: Vec<(Target, u8)>,
+    /// The server's verdict on the pellet itself.
+    reply: Option<Reply>,
+    /// A projectile, of which the screen promises nothing.
+    flies: bool,
+}
+
 #[derive(Debug)]
 pub(super) struct Agreement {
     me: PlayerId,
-    /// By shot and pellet, the player and part that were under the crosshair.
-    awaited: BTreeMap<(u64, u8), Option<(PlayerId, u8)>>,
+    /// By shot and pellet.
+    awaited: BTreeMap<(u64, u8), Awaited>,
     counts: Tally,
     max_rewind_ticks: f64,
     last_place: Option<([i32; 3], (u8, u8))>,
@@ -43,11 +56,14 @@ impl Agreement {
         Agreement { me, awaited: BTreeMap::new(), counts, max_rewind_ticks: 0.0, last_place: None, walked_m: 0.0 }
     }
 
-    pub(super) fn fired(&mut self, fired: &Fired) {
-        for (pellet, (_, seen)) in (0..).zip(&fired.pellets) {
+    pub(super) fn fired(&mut self, fired: &Fired, weapon: &Weapon) {
+        for pellet in 0..fired.pellets.len() as u8 {
+            let met = fired.struck.iter().filter(|(its, struck)| *its == pellet && struck.contact().is_body);
+            let seen: Vec<_> = met.map(|(_, struck)| (struck.target, struck.part)).collect();
             self.counts.add("fired", 1);
-            self.counts.add("seen_hit", seen.is_some().into());
-            let displaced = self.awaited.insert((fired.shot, pellet), seen.map(|impact| (impact.body.id, impact.part)));
+            self.counts.add("seen_hit", (!seen.is_empty()).into());
+            let awaited = Awaited { seen, flies: weapon.projectile.is_some(), ..Awaited::default() };
+            let displaced = self.awaited.insert((fired.shot, pellet), awaited);
             let lost = displaced.is_some() || (self.awaited.len() > MAX_AWAITED && self.awaited.pop_first().is_some());
             self.counts.add("unanswered", lost.into());
         }
@@ -57,8 +73,8 @@ impl Agreement {
         match *event {
             Event::Verdict(reply) => self.answered(&reply),
             Event::Damage { .. } => self.counts.add("damage_events", 1),
-            Event::Death { victim, killer } => {
-                self.counts.add("kills", (killer == Some(self.me)).into());
+            Event::Death { victim, killer, .. } => {
+                self.counts.add("kills", (killer == Some(self.me) && victim != self.me).into());
                 self.counts.add("deaths", (victim == self.me).into());
             }
             _ => {}
@@ -84,14 +100,33 @@ impl Agreement {
     }
 
     fn answered(&mut self, reply: &Reply) {
-        let Some(seen) = self.awaited.remove(&(reply.shot, reply.pellet)) else {
-            return self.counts.add("doubled", 1);
-        };
-        let judgement = match reply.outcome {
-            Outcome::Void(_) => "voided",
-            _ if reply.target == seen => "agreed",
-            _ => "disagreed",
-        };
+        self.counts.add("further_hits", (reply.further > 0 && reply.outcome == Outcome::Hit).into());
+        if reply.cause == Cause::Blast {
+            return;
+        }
+        let key = (reply.shot, reply.pellet);
+        let Some(awaited) = self.awaited.get_mut(&key) else { return self.counts.add("doubled", 1) };
+        awaited.judged.extend(reply.target.map(|(id, part)| (Target::Player(id), part)));
+        awaited.judged.extend(reply.entity.map(|(id, part)| (Target::Entity(id), part)));
+        awaited.reply = awaited.reply.or(Some(*reply));
+        if !reply.has_more
+            && let Some(Awaited { seen, judged, reply: Some(reply), flies }) = self.awaited.remove(&key)
+        {
+            self.settle(
+                &reply,
+                if flies {
+                    "flown"
+                } else if judged == seen {
+                    "agreed"
+                } else {
+                    "disagreed"
+                },
+            );
+        }
+    }
+
+    fn settle(&mut self, reply: &Reply, unless_void: &'static str) {
+        let judgement = if matches!(reply.outcome, Outcome::Void(_)) { "voided" } else { unless_void };
         self.counts.add(judgement, 1);
         self.counts.add("hit", (reply.outcome == Outcome::Hit).into());
         self.counts.add("clamped", reply.clamp.is_some().into());

@@ -4,10 +4,10 @@
 use std::collections::VecDeque;
 
 use super::cheat::Cheat;
-use crate::arena::client::{LATENESS_RISK, Prediction, intent};
-use crate::arena::wire::{Input, Inputs, Intent, MAX_INPUTS, Shot, tag};
+use crate::arena::client::{LATENESS_RISK, Prediction, foresee, intent};
+use crate::arena::sight::Sight;
+use crate::arena::wire::{Input, Inputs, MAX_INPUTS, Receipt, Shot, tag};
 use crate::arena::{ArenaClient, Buttons, Controls, Fired};
-use crate::geometry::Aim;
 use crate::mode::Uplink;
 use crate::protocol::put_message_with;
 use crate::time::{Clock, Pace, Tick, View};
@@ -55,10 +55,11 @@ impl Forger {
     }
 
     /// Puts a shot in the next input, unless one is there or, for most cheats, the weapon would refuse it.
-    pub(super) fn fire(&mut self, client: &ArenaClient, aim: Aim) -> Option<Fired> {
+    pub(super) fn fire(&mut self, client: &ArenaClient, controls: &Controls) -> Option<Fired> {
         let ((eye, view), prediction) = self.vantage(client).zip(self.prediction.as_ref())?;
-        let is_ready = prediction.avatar.after_firing(client.rules(), &Intent::default()).is_ok()
-            || self.cheat == Cheat::RapidFire;
+        let (tick, intent, aim) = (prediction.tick + 1, intent(client.rules(), controls, Buttons::NONE), controls.aim);
+        let is_ready =
+            prediction.avatar.after_firing(client.rules(), &intent).is_ok() || self.cheat == Cheat::RapidFire;
         let rests =
             self.cheat == Cheat::Burst && !self.is_switched(prediction.tick + 1) && !self.is_rested(prediction.tick);
         if self.click.is_some() || !is_ready || rests {
@@ -66,7 +67,8 @@ impl Forger {
         }
         let (shot, ahead) = (Shot { view, aim, fraction: u8::MAX }, -self.cheat.backdating(prediction.tick).shot);
         self.click = Some(Shot { view: view.later(ahead as u64), ..shot });
-        Some(client.foresee(prediction.tick + 1, eye, shot))
+        let probe = client.probe_of(client.sight_at(view, Sight::moment(prediction.tick, shot.fraction)));
+        Some(foresee(&probe, &prediction.avatar, (tick, &intent), eye, aim))
     }
 
     pub(super) fn update(&mut self, client: &ArenaClient, controls: &Controls, clock: &Clock, uplink: &mut Uplink) {
@@ -83,7 +85,7 @@ impl Forger {
             self.unacknowledged.truncate(MAX_INPUTS - 1);
             self.unacknowledged.push_back(input);
         }
-        self.send(client, prediction.tick, uplink);
+        self.send(client, prediction.tick, clock, uplink);
         self.prediction = Some(prediction);
     }
 
@@ -114,7 +116,7 @@ impl Forger {
         Some(Input { tick, intent, life: last.own.life, view, shot: self.click.take() })
     }
 
-    fn send(&mut self, client: &ArenaClient, newest: Tick, uplink: &mut Uplink) {
+    fn send(&mut self, client: &ArenaClient, newest: Tick, clock: &Clock, uplink: &mut Uplink) {
         let held_from = self.switched.filter(|_| self.is_switched(newest + 1));
         if self.cheat == Cheat::Burst
             && let Some((first, scene)) =
@@ -125,8 +127,13 @@ impl Forger {
             held.filter_map(|input| input.shot.as_mut()).for_each(|shot| shot.view = scene.view);
         }
         let inputs = self.unacknowledged.iter().filter(|input| held_from.is_none_or(|first| input.tick < first));
-        let acknowledged = client.newest_snapshot().map(|tick| tick - self.cheat.backdating(newest).acknowledgement);
-        put_message_with(&mut uplink.datagram, tag::INPUTS, |body| Inputs::put(acknowledged, inputs, body));
+        let (delay, receipt) = (self.cheat.backdating(newest).acknowledgement, client.receipt(clock));
+        // It lies about when it had a snapshot. An entity's baseline must be one that it really has.
+        let has =
+            |tick: &Tick| delay == 0 || client.rules().entity_slots() == 0 || client.picture(View::at(*tick)).is_some();
+        let receipt = if delay == 0 { receipt } else { Receipt { missed: u16::MAX, ..receipt } };
+        let had = (client.newest_snapshot().map(|tick| tick - delay).filter(has), receipt);
+        put_message_with(&mut uplink.datagram, tag::INPUTS, |body| Inputs::put_whole(had, inputs, &[], body));
     }
 
     /// Whether the input for `tick` is one of those that go together.

@@ -10,6 +10,8 @@ mod watching;
 
 use std::time::Duration;
 
+use glam::Vec3Swizzles;
+
 use self::acrobat::Acrobat;
 use self::agreement::Agreement;
 use self::cheat::Cheat;
@@ -25,6 +27,11 @@ use crate::protocol::{Malformed, Message, Notice};
 use crate::time::Clock;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
+/// A bot closes in with a weapon whose range is under this, until it is within this share of that.
+const SHORT_RANGE_M: f32 = 100.0;
+const CLOSE_ENOUGH: f32 = 0.8;
+/// It fires from this much further than its range, since that is to a target's skin, and some swings should miss.
+const SWING_EARLY_M: f32 = 0.6;
 
 pub(super) fn vocabulary() -> Vocabulary {
     Vocabulary::new(
@@ -50,7 +57,8 @@ pub(super) struct ArenaBot {
 }
 
 impl ArenaBot {
-    pub(super) fn new(client: ArenaClient, seed: u64) -> ArenaBot {
+    pub(super) fn new(mut client: ArenaClient, seed: u64) -> ArenaBot {
+        client.set_effects(false);
         ArenaBot {
             agreement: Agreement::new(client.player().id),
             client,
@@ -78,14 +86,14 @@ impl ArenaBot {
             return;
         };
         let fired = match &mut self.forger {
-            Some(forger) => forger.fire(&self.client, aim),
+            Some(forger) => forger.fire(&self.client, &Controls { aim, ..self.controls }),
             None => {
                 self.client.set_controls(Controls { aim, ..self.controls });
                 self.client.fire().ok()
             }
         };
         if let Some(fired) = fired {
-            self.agreement.fired(&fired);
+            self.agreement.fired(&fired, self.client.rules().weapon(fired.weapon));
             self.shots += 1;
             self.fire_at = Some((due + every).max(now + every / 2));
         }
@@ -96,12 +104,39 @@ impl ArenaBot {
         number.map(|number| number as u8)
     }
 
+    fn weapon(&self, orders: &Orders) -> Option<u8> {
+        self.client.rules().settings().weapon_named("weapon", orders.weapon.as_ref()?).ok()
+    }
+
     /// The aim to take, if a target is in sight.
     fn line_up(&mut self, orders: &Orders, me: &Me) -> Option<Aim> {
         let scene = self.client.scene()?;
         let (eye, view) = self.forger.as_ref().map_or(Some((me.eye, scene.view)), |it| it.vantage(&self.client))?;
         let target = self.targeting.look(&self.client, scene, eye, &mut self.rng)?;
-        targeting::aim(&orders.aim, &self.client, eye, &self.client.sight(view)?.picture().body(target)?, self.shots)
+        let body = match self.client.weapon().projectile {
+            Some(flight) => targeting::led(&self.client, view, target, eye, flight)?,
+            None => targeting::body_in(&self.client, view, target)?,
+        };
+        let aim = targeting::aim(&orders.aim, &self.client, eye, &body, self.shots)?;
+        let against_recoil = Aim::from_radians(-me.recoil[0], -me.recoil[1]);
+        Some(Aim {
+            yaw: aim.yaw.wrapping_add(against_recoil.yaw),
+            pitch: aim.pitch.saturating_add(against_recoil.pitch),
+        })
+    }
+
+    /// Walks at the nearest enemy, if that is too far for a weapon that the script has named or a melee one. Returns
+    /// whether it is beyond the weapon's range altogether.
+    fn close_in(&mut self, orders: &Orders, me: &Me) -> bool {
+        let (weapon, Some(scene)) = (self.client.weapon(), self.client.scene()) else { return false };
+        let is_short = weapon.range < SHORT_RANGE_M && (orders.weapon.is_some() || weapon.melee.is_some());
+        let Some(way) = is_short.then(|| self.targeting.nearest(&self.client, scene, me.eye)).flatten() else {
+            return false;
+        };
+        if way.length() > CLOSE_ENOUGH * weapon.range {
+            self.controls.walk = self.steering.pursue(way.xz()).into();
+        }
+        way.length() > weapon.range + SWING_EARLY_M
     }
 }
 
@@ -136,13 +171,21 @@ impl Bot for ArenaBot {
     }
 
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
+        if let Some(name) = &orders.weapon {
+            self.client
+                .rules()
+                .settings()
+                .weapon_named("weapon", name)
+                .map_err(|error| Incompatible::new(error.problem))?;
+        }
         let Some(name) = orders.class.as_ref().filter(|_| self.class(orders).is_none()) else { return Ok(()) };
         let names: Vec<&str> = self.client.classes().iter().map(|class| class.name.as_str()).collect();
         Err(Incompatible::new(format!("the room has no class {name:?}; it has {}", names.join(", "))))
     }
 
     fn act(&mut self, orders: &Orders, now: Duration) {
-        self.controls.class = self.class(orders);
+        (self.controls.class, self.controls.weapon) = (self.class(orders), self.weapon(orders).unwrap_or(0));
+        self.client.set_effects(orders.effects);
         let me = self.client.scene().and_then(|scene| scene.me);
         if let Some(me) = me.filter(|_| orders.aim == "watch") {
             self.watching.watch(&self.client, me.eye);
@@ -154,8 +197,8 @@ impl Bot for ArenaBot {
             }
         }
         let Some((scene, me)) = self.client.scene().zip(me) else { return };
-        if let Some(body) = self.targeting.body(scene) {
-            self.controls.aim = targeting::centre(&self.client, me.eye, body);
+        if let Some(body) = self.targeting.body(&self.client, scene) {
+            self.controls.aim = targeting::centre(&self.client, me.eye, &body);
         }
         if let Some(own) = self.client.own() {
             self.agreement.stood_at(own.avatar.state.position_mm, (own.life, own.avatar.state.teleports));
@@ -164,12 +207,13 @@ impl Bot for ArenaBot {
         if cheat != self.forger.as_ref().map(|forger| forger.cheat) {
             self.forger = cheat.map(Forger::new);
         }
-        self.controls = Controls { aim: self.controls.aim, class: self.controls.class, ..Controls::default() };
+        let Controls { aim, class, weapon, .. } = self.controls;
+        self.controls = Controls { aim, class, weapon, ..Controls::default() };
         self.steering.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
         if orders.movement == "acrobat" {
             self.acrobat.perform(&self.client, &me, now, &mut self.rng, &mut self.controls);
         }
-        if !["none", "watch"].contains(&orders.aim.as_str()) && me.health > 0 {
+        if !["none", "watch"].contains(&orders.aim.as_str()) && me.health > 0 && !self.close_in(orders, &me) {
             self.shoot(orders, &me, now);
         }
         self.client.set_controls(self.controls);

@@ -27,11 +27,15 @@ pub(super) struct Steering {
     checkpoint: (Duration, Vec3),
     /// When its peeks began, and at which X.
     peeks_from: Option<(Duration, f32)>,
+    /// Whether it has been told to pursue since progress was last checked.
+    is_pursuing: bool,
+    /// The way in which a pursuit goes round whatever has stopped it, and for how many more checks.
+    detour: (f32, u8),
 }
 
 impl Steering {
     pub(super) fn steer(&mut self, movement: &str, me: &Me, now: Duration, rng: &mut Rng, controls: &mut Controls) {
-        let stuck = self.is_stuck(me, now);
+        let stuck = self.is_stuck(me, now, rng);
         let (due, reversed) = (now >= self.turn_at, if self.heading.x > 0.0 { Vec2::NEG_X } else { Vec2::X });
         let mut hold = |heading: Vec2, shortest: u32, longest: u32, rng: &mut Rng| {
             let ticks = shortest + rng.below(longest - shortest + 1);
@@ -50,13 +54,25 @@ impl Steering {
         controls.jump = movement == "wander" && stuck && rng.below(3) == 0;
     }
 
-    fn is_stuck(&mut self, me: &Me, now: Duration) -> bool {
+    /// The walk that takes it along `way`, or for a while to one side if that has got it nowhere.
+    pub(super) fn pursue(&mut self, way: Vec2) -> Vec2 {
+        self.is_pursuing = true;
+        let (way, (side, checks)) = (way.normalize_or_zero(), self.detour);
+        if checks > 0 { way.perp() * side } else { way }
+    }
+
+    fn is_stuck(&mut self, me: &Me, now: Duration, rng: &mut Rng) -> bool {
         let (then, place) = self.checkpoint;
         if now < then + PATIENCE {
             return false;
         }
         self.checkpoint = (now, me.position.into());
-        place.xz().distance(Vec3::from(me.position).xz()) < 0.5
+        let stuck = place.xz().distance(Vec3::from(me.position).xz()) < 0.5;
+        self.detour.1 = self.detour.1.saturating_sub(1);
+        if std::mem::take(&mut self.is_pursuing) && stuck {
+            self.detour = (if rng.below(2) == 0 { 1.0 } else { -1.0 }, 1 + rng.below(3) as u8);
+        }
+        stuck
     }
 }
 

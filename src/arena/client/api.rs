@@ -1,12 +1,13 @@
-//! What a game gives to an [`ArenaClient`](super::ArenaClient), and what it gets back.
+//! What a game gives to an [`ArenaClient`](super::ArenaClient), and what it gets back to draw.
 
-use crate::arena::FIRST_OBJECTIVE_TAG;
+use crate::arena::entity::Entity;
 use crate::arena::state::{Buttons, PawnState};
-use crate::arena::wire::{Damage, Death, Score, VerdictMessage, tag};
+use crate::arena::trace::{Struck, Target};
+use crate::arena::wire::ProjectileId;
 use crate::geometry::{Aim, Ray};
-use crate::protocol::{Malformed, Message, Notice, PlayerId};
-use crate::rewind::{Body, Clamp, Impact, Outcome};
-use crate::time::{SUBTICKS, View};
+use crate::protocol::PlayerId;
+use crate::rewind::{Body, EntityId, Impact};
+use crate::time::View;
 
 /// What the player is holding down. Start from `Controls::default()` and set what you need.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,6 +35,8 @@ pub struct Controls {
     /// The number of the class for the next life. A player who has done nothing yet in this one, and is unhurt, changes
     /// at once. `None` keeps the last choice.
     pub class: Option<u8>,
+    /// Aims down the weapon's sights, if it has any.
+    pub sights: bool,
 }
 
 impl Controls {
@@ -44,6 +47,7 @@ impl Controls {
             (Buttons::RELOAD, self.reload),
             (Buttons::SPRINT, self.sprint),
             (Buttons::DASH, self.dash),
+            (Buttons::SIGHTS, self.sights),
         ];
         stock.into_iter().fold(self.buttons, |all, (button, held)| all | button.when(held))
     }
@@ -53,7 +57,7 @@ impl Controls {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
-    /// The picture that `players` and `props` are from.
+    /// The picture that all but `me` and `movers` are from.
     pub view: View,
     /// The local player, as predicted. A spectator has none.
     pub me: Option<Me>,
@@ -64,6 +68,12 @@ pub struct Scene {
     /// By number, how far each [`Mover`](crate::arena::Mover) is from its place in the level. They are at the local
     /// player's moment, and those who ride them are moved to match.
     pub movers: Vec<[f32; 3]>,
+    /// The entities in the view, pickups included.
+    pub entities: Vec<(EntityId, Entity)>,
+    /// Those in the air in the view. The local player's own are here from the frame of the click.
+    pub projectiles: Vec<Projectile>,
+    /// What has happened between the last frame's view and this one. Each is in one scene only.
+    pub effects: Vec<Effect>,
     /// In the order of `players`.
     pub(super) details: Vec<Details>,
 }
@@ -73,6 +83,80 @@ impl Scene {
     pub fn details(&self, id: PlayerId) -> Option<&Details> {
         self.details.get(self.players.iter().position(|body| body.id == id)?)
     }
+}
+
+/// A projectile in the air.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Projectile {
+    /// The same in every frame, and on every client.
+    pub id: ProjectileId,
+    /// The number of its weapon.
+    pub weapon: u8,
+    /// In metres.
+    pub position: [f32; 3],
+    /// In metres a second.
+    pub velocity: [f32; 3],
+    /// Seconds since it left the muzzle. Another player's is first seen as old as that player's lag.
+    pub age: f32,
+}
+
+/// Something to show or to sound once. No shot depends on it. The local player's own come from its prediction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Effect {
+    /// A player has fired, thrown or swung.
+    #[non_exhaustive]
+    Shot {
+        /// Who.
+        shooter: PlayerId,
+        /// The number of the weapon.
+        weapon: u8,
+    },
+    /// The line of a ray. Another player's shot gives eight at most, and none if that player is not in the scene.
+    #[non_exhaustive]
+    Tracer {
+        /// Who fired; nobody, for the rules.
+        shooter: Option<PlayerId>,
+        /// The number of the weapon.
+        weapon: u8,
+        /// The shooter's eye, as this scene has it.
+        from: [f32; 3],
+        /// Where it ends.
+        to: [f32; 3],
+    },
+    /// A ray, a projectile or a swing has met something.
+    #[non_exhaustive]
+    Impact {
+        /// Who fired; nobody, for the rules.
+        shooter: Option<PlayerId>,
+        /// The number of the weapon.
+        weapon: u8,
+        /// What it met.
+        target: Target,
+        /// Where.
+        point: [f32; 3],
+        /// The unit normal of the surface there.
+        normal: [f32; 3],
+    },
+    /// A projectile has bounced hard enough to be heard.
+    #[non_exhaustive]
+    Bounce {
+        /// The number of its weapon.
+        weapon: u8,
+        /// Where.
+        point: [f32; 3],
+    },
+    /// A weapon's splash.
+    #[non_exhaustive]
+    Blast {
+        /// Who fired; nobody, for the rules.
+        shooter: Option<PlayerId>,
+        /// The number of the weapon, which has its radius.
+        weapon: u8,
+        /// Where.
+        centre: [f32; 3],
+    },
 }
 
 /// What a game needs to animate another player. No shot depends on it.
@@ -119,7 +203,7 @@ pub struct Me {
     pub class: u8,
     /// In metres a second. On a mover, it is relative to that.
     pub velocity: [f32; 3],
-    /// Seconds until the weapon has cooled down.
+    /// Seconds until the weapon has cooled down, and has been drawn.
     pub weapon_cooldown: f32,
     /// Seconds until it can dash.
     pub dash_cooldown: f32,
@@ -128,6 +212,15 @@ pub struct Me {
     pub offset: [f32; 3],
     /// All of its movement after the newest step, the game's own values included.
     pub state: PawnState,
+    /// The rounds beside its magazine, if there is a limit.
+    pub reserve: Option<u16>,
+    /// How far the sights are raised, from 0 to 1.
+    pub sights: f32,
+    /// Half the angle of the cone that a shot would now have.
+    pub spread_degrees: f32,
+    /// The yaw and pitch, in radians, that recoil would now add to a shot's aim. Add as much of it to the camera as you
+    /// like, and none to [`Controls::aim`].
+    pub recoil: [f32; 2],
 }
 
 /// A shot that is on its way to the server.
@@ -136,83 +229,29 @@ pub struct Me {
 pub struct Fired {
     /// Its number, which each [`Reply`] repeats.
     pub shot: u64,
-    /// Each pellet's ray, and the player that it meets in the scene.
+    /// Each pellet's ray, and the player that it meets in the scene. For a swing that is the nearest, and for a
+    /// projectile always `None`, since only its flight will tell.
     pub pellets: Vec<(Ray, Option<Impact>)>,
+    /// The number of the weapon.
+    pub weapon: u8,
+    /// Each pellet that meets anything in the scene, and what. A swing has all of its victims here, nearest first.
+    pub struck: Vec<(u8, Struck)>,
 }
 
-/// The server's verdict on one pellet of one of this client's shots.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// Why [`send_aimed`](super::ArenaClient::send_aimed) has not taken a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub struct Reply {
-    /// As [`Fired::shot`].
-    pub shot: u64,
-    /// Which pellet, from 0.
-    pub pellet: u8,
-    /// How it ended.
-    pub outcome: Outcome,
-    /// The player and the part that it met first.
-    pub target: Option<(PlayerId, u8)>,
-    /// The health that it took.
-    pub damage: u32,
-    /// Why the server did not use the view that was on screen, if it did not.
-    pub clamp: Option<Clamp>,
-    /// How far back it was judged.
-    pub rewind_ticks: f64,
-}
-
-/// Something that happened. Every client gets the room's events once and in the same order.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Event {
-    /// A join, a leave, or the start or end of a match.
-    Notice(Notice),
-    /// For this client alone.
-    Verdict(Reply),
-    /// A player was hurt.
-    #[non_exhaustive]
-    Damage {
-        /// Who was hurt.
-        victim: PlayerId,
-        /// By whom; nobody, for the level.
-        shooter: Option<PlayerId>,
-        /// By how much, armour's share included.
-        amount: u32,
-        /// What it has left.
-        health: u32,
-    },
-    /// A player died.
-    #[non_exhaustive]
-    Death {
-        /// Who died.
-        victim: PlayerId,
-        /// Who killed it; nobody, for the level.
-        killer: Option<PlayerId>,
-    },
-    /// A player's score is now this.
-    Score(PlayerId, i32),
-    /// A message of the objective's own: its tag and its body.
-    Custom(u8, Vec<u8>),
-}
-
-impl Event {
-    /// `None` if the message is not an event.
-    pub(super) fn decode(message: Message<'_>) -> Result<Option<Event>, Malformed> {
-        Ok(Some(match message.tag {
-            tag::VERDICT => {
-                let VerdictMessage { shot, pellet, outcome, target, damage, clamp, rewind_subticks } =
-                    message.decode()?;
-                let (outcome, clamp) = (Outcome::from_code(outcome), Clamp::from_code(clamp));
-                let rewind_ticks = f64::from(rewind_subticks) / SUBTICKS as f64;
-                Event::Verdict(Reply { shot, pellet, outcome, target, damage, clamp, rewind_ticks })
-            }
-            tag::DAMAGE => {
-                let Damage { victim, shooter, amount, health } = message.decode()?;
-                Event::Damage { victim, shooter, amount, health }
-            }
-            tag::DEATH => message.decode().map(|Death { victim, killer }| Event::Death { victim, killer })?,
-            tag::SCORE => message.decode().map(|Score { player, score }| Event::Score(player, score))?,
-            FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
-            _ => return Ok(None),
-        }))
-    }
+pub enum NotSent {
+    /// This client is a spectator, or has no scene yet.
+    #[error("there is no player on screen to aim from")]
+    NoPlayer,
+    /// The tag is below [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG).
+    #[error("an aimed message's tag must be 64 or more")]
+    Tag,
+    /// The body is over 128 bytes.
+    #[error("an aimed message can hold 128 bytes")]
+    TooLarge,
+    /// Too many are still on their way.
+    #[error("too many aimed messages are still on their way")]
+    TooMany,
 }

@@ -1,6 +1,11 @@
 //! The client half of the arena: predicts the local player, interpolates the others, and sends inputs and shots.
 
 mod api;
+mod effects;
+mod entities;
+mod events;
+mod firing;
+mod flight;
 mod interpolation;
 mod prediction;
 mod scene;
@@ -12,28 +17,36 @@ use glam::Vec2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::api::{Controls, Details, Event, Fired, Me, Reply, Scene};
+pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Projectile, Scene};
+use self::effects::Effects;
+pub use self::events::{Event, Reply};
+pub(super) use self::firing::foresee;
+use self::firing::{AimedMessages, Click};
 use self::interpolation::Interpolation;
 pub(super) use self::prediction::Prediction;
 use super::REVISION;
 use super::class::Class;
-use super::devices::{Mover, Volume};
+use super::devices::{Mover, Pickup, Volume};
+use super::entity::EntityKind;
+use super::mask::Mask;
 use super::pawn::Pawn;
+use super::probe::Probe;
 use super::rules::Rules;
 use super::settings::Weapon;
 use super::sight::Sight;
 use super::state::Buttons;
-use super::trace::Trace;
-use super::weapon::pellets;
-use super::wire::{Input, Inputs, Intent, Own, Shot, Snapshot, tag};
+use super::weapon::Ammunition;
+use super::wire::{Input, Inputs, Intent, Own, Receipt, Shot, Snapshot, tag};
 use crate::geometry::{Aim, Level, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Player, Welcome, put_message, put_message_with};
-use crate::rewind::{Hitboxes, Impact, Picture, Run, VoidReason};
+use crate::rewind::{Hitboxes, Impact, Outcome, Picture, Run, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
 pub(super) const LATENESS_RISK: f32 = 0.005;
+/// The share of effects that may come after their frames.
+const LATE_EFFECT_RISK: f32 = 0.0005;
 /// After this long with no snapshot, inputs go out only now and then. At full rate they would fill QUIC's window, and
 /// its backed-off probes would then prolong the outage by seconds.
 const OUTAGE_TICKS: f64 = 30.0;
@@ -58,6 +71,9 @@ pub struct ArenaClient {
     /// What has been pressed since the last input, though it may be up again.
     pressed: Buttons,
     click: Option<Click>,
+    aimed: AimedMessages,
+    /// `None` if the game wants none.
+    effects: Option<Effects>,
     scene: Option<Scene>,
     /// How far through its last move the local player is drawn.
     fraction: u8,
@@ -70,17 +86,6 @@ pub struct ArenaClient {
     events: VecDeque<Event>,
     dropped_events: u64,
     outgoing: Vec<u8>,
-}
-
-/// A shot that waits for the next input. Its tick is its number, so it keeps it however late that input is made.
-#[derive(Clone, Copy, Debug)]
-struct Click {
-    tick: Tick,
-    weapon: u8,
-    /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed
-    /// from.
-    life: u8,
-    shot: Shot,
 }
 
 impl ArenaClient {
@@ -100,12 +105,14 @@ impl ArenaClient {
         Ok(ArenaClient {
             player: welcome.player.clone(),
             predicts_movement: welcome.revision == REVISION && rules.has_the_rooms_pawn(),
-            interpolation: Interpolation::new(rules.slots()),
+            interpolation: Interpolation::new(&rules),
             prediction: None,
             pace: Pace::default(),
             controls: Controls::default(),
             pressed: Buttons::NONE,
             click: None,
+            aimed: AimedMessages::default(),
+            effects: Some(Effects::new(welcome.player.id)),
             scene: None,
             fraction: 0,
             moment: ViewTime::default(),
@@ -121,7 +128,8 @@ impl ArenaClient {
 
     /// What the player holds from now on.
     pub fn set_controls(&mut self, controls: Controls) {
-        self.pressed = self.pressed | controls.held().without(self.controls.held() | Buttons::CROUCH | Buttons::SPRINT);
+        self.pressed = self.pressed
+            | controls.held().without(self.controls.held() | Buttons::CROUCH | Buttons::SPRINT | Buttons::SIGHTS);
         self.controls = controls;
     }
 
@@ -135,11 +143,40 @@ impl ArenaClient {
         if self.click.is_some() {
             return Err(VoidReason::Cooldown);
         }
-        let arms = prediction.avatar.after_firing(&self.rules, &intent(&self.rules, &self.controls, self.pressed))?;
+        let intent = intent(&self.rules, &self.controls, self.pressed);
+        let arms = prediction.avatar.after_firing(&self.rules, &intent)?;
         let (tick, shot) =
             (prediction.tick + 1, Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction });
         self.click = Some(Click { tick, weapon: arms.weapon, life: self.life, shot });
-        Ok(self.foresee(tick, me.eye, shot))
+        let fired = foresee(&self.probe(), &prediction.avatar, (tick, &intent), me.eye, shot.aim);
+        if let Some(effects) = &mut self.effects {
+            effects.fire(&self.rules, &fired, shot.view.time(), self.moment);
+        }
+        Ok(fired)
+    }
+
+    /// Sends the room's objective a message of up to 128 bytes, with the scene as it is now and the controls' aim, for
+    /// [`Objective::receive_aimed`](super::Objective::receive_aimed). Call it where you would [`fire`](Self::fire). It
+    /// travels with the inputs, so it comes as promptly as a shot, and once.
+    pub fn send_aimed<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) -> Result<(), NotSent> {
+        let (scene, prediction) = self.scene.as_ref().zip(self.prediction.as_ref()).ok_or(NotSent::NoPlayer)?;
+        let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction };
+        self.aimed.add(prediction.tick + 1, shot, tag, body)
+    }
+
+    /// Whether scenes have effects and projectiles, as they do at first. A client that draws nothing saves their bytes.
+    pub fn set_effects(&mut self, wanted: bool) {
+        self.effects = wanted.then(|| self.effects.take().unwrap_or_else(|| Effects::new(self.player.id)));
+    }
+
+    /// The scene, to cast or overlap against.
+    pub fn probe(&self) -> Probe<'_> {
+        self.probe_of(self.scene.as_ref().and_then(|scene| self.sight(scene.view)))
+    }
+
+    /// What the local player has left for a weapon, as predicted, if it has that weapon.
+    pub fn ammunition(&self, weapon: u8) -> Option<Ammunition> {
+        self.prediction.as_ref()?.avatar.ammunition(&self.rules, weapon)
     }
 
     /// What to draw. `None` until the first snapshots have come.
@@ -149,8 +186,8 @@ impl ArenaClient {
 
     /// The player under the crosshair in the scene, were it aimed along `aim`.
     pub fn under_crosshair(&self, aim: Aim) -> Option<Impact> {
-        let scene = self.scene.as_ref()?;
-        self.trace(&self.sight(scene.view)?, &Ray { origin: scene.me?.eye, direction: aim.direction() })
+        let ray = Ray { origin: self.scene.as_ref()?.me?.eye, direction: aim.direction() };
+        self.probe().trace(&ray, self.weapon().range).victim?.player()
     }
 
     /// The oldest event that has not been taken.
@@ -190,6 +227,21 @@ impl ArenaClient {
         &self.rules.classes
     }
 
+    /// The room's weapons, by number.
+    pub fn weapons(&self) -> &[Weapon] {
+        &self.rules.settings().weapon
+    }
+
+    /// The room's kinds of entity, by number.
+    pub fn entity_kinds(&self) -> &[EntityKind] {
+        &self.rules.terms.entity_kinds
+    }
+
+    /// The room's pickups, by number. Those that are there now are among the scene's entities.
+    pub fn pickups(&self) -> &[Pickup] {
+        &self.rules.terms.devices.pickups
+    }
+
     /// The room's lifts and doors, by number. [`Scene::movers`] says where each is.
     pub fn movers(&self) -> &[Mover] {
         &self.rules.terms.devices.movers
@@ -219,31 +271,39 @@ impl ArenaClient {
     }
 
     pub(super) fn newest_snapshot(&self) -> Option<Tick> {
-        self.interpolation.history.newest()
+        self.interpolation.histories.players.newest()
     }
 
-    /// What the shot in the input for `tick` meets on this client, with the weapon in hand.
-    pub(super) fn foresee(&self, tick: Tick, origin: [f32; 3], shot: Shot) -> Fired {
-        let directions = pellets(self.weapon(), shot.aim, self.player.id, tick.0);
-        let rays = directions.map(|direction| Ray { origin, direction });
-        let sight =
-            Sight::new(&self.rules, &self.interpolation.history, shot.view, Sight::moment(tick - 1, shot.fraction));
-        let met = |ray: &Ray| self.trace(sight.as_ref()?, ray);
-        Fired { shot: tick.0, pellets: rays.map(|ray| (ray, met(&ray))).collect() }
+    pub(super) fn probe_of<'a>(&'a self, sight: Option<Sight<'a>>) -> Probe<'a> {
+        Probe {
+            rules: &self.rules,
+            sight,
+            viewer: self.prediction.as_ref().map(|_| self.player.id),
+            visible: Mask::ALL,
+        }
+    }
+
+    pub(super) fn receipt(&self, clock: &Clock) -> Receipt {
+        let copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
+        Receipt { missed: self.interpolation.missed, copies }
     }
 
     /// `view`, with the movers as they are drawn now.
     pub(super) fn sight(&self, view: View) -> Option<Sight<'_>> {
-        Sight::new(&self.rules, &self.interpolation.history, view, self.moment)
+        self.sight_at(view, self.moment)
+    }
+
+    pub(super) fn sight_at(&self, view: View, moment: ViewTime) -> Option<Sight<'_>> {
+        Sight::new(&self.rules, &self.interpolation.histories, view, moment)
     }
 
     /// The movers' runs, as the server last told them.
     pub(super) fn runs(&self) -> &[Run] {
-        self.newest_snapshot().map_or(&[], |tick| self.interpolation.history.runs(tick))
+        self.newest_snapshot().map_or(&[], |tick| self.interpolation.histories.players.runs(tick))
     }
 
     pub(super) fn picture(&self, view: View) -> Option<Picture<'_>> {
-        self.interpolation.history.picture(view)
+        self.interpolation.histories.players.picture(view)
     }
 
     pub(super) fn view_at(&self, time: ViewTime) -> Option<View> {
@@ -266,22 +326,20 @@ impl ArenaClient {
     }
 
     /// The one that the next input will hold.
-    fn weapon(&self) -> &Weapon {
+    pub(super) fn weapon(&self) -> &Weapon {
         let intent = intent(&self.rules, &self.controls, self.pressed);
-        let class = self.prediction.as_ref().map_or(0, |prediction| prediction.avatar.class_for(&self.rules, &intent));
-        self.rules.weapon(self.rules.weapon_for(class, intent.weapon))
-    }
-
-    fn trace(&self, sight: &Sight<'_>, ray: &Ray) -> Option<Impact> {
-        Trace::of(&self.rules, sight, ray, self.weapon().range, |id| id != self.player.id).target
+        self.rules
+            .weapon(self.prediction.as_ref().map_or(intent.weapon, |it| it.avatar.weapon_for(&self.rules, &intent)))
     }
 
     fn take_snapshot(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         let mut body = message.reader();
         let snapshot = Snapshot::take(&mut body)?;
         let is_newest = self.interpolation.take(&snapshot, &mut body)?;
-        if let Some(own) = snapshot.own.filter(|_| is_newest) {
-            let runs = self.interpolation.history.runs(snapshot.tick);
+        if let Some(mut own) = snapshot.own.filter(|_| is_newest) {
+            own.avatar.id = self.player.id;
+            self.aimed.0.retain(|message| message.tick > own.received);
+            let runs = self.interpolation.histories.players.runs(snapshot.tick);
             self.prediction.get_or_insert_with(|| Prediction::new(own)).reconcile(&self.rules, own, runs);
         }
         Ok(())
@@ -295,7 +353,8 @@ impl ArenaClient {
         let (made_any, alive) = (time.tick() > prediction.tick, prediction.own.health > 0);
         while time.tick() > prediction.tick {
             let click = self.click.take();
-            let tick = click.map_or(prediction.next_tick(time.tick()), |click| click.tick);
+            let promised = click.map(|click| click.tick).or(self.aimed.waiting(prediction.tick));
+            let tick = promised.unwrap_or(prediction.next_tick(time.tick()));
             let mut intent = intent(&self.rules, &self.controls, std::mem::take(&mut self.pressed));
             intent.weapon = click.map_or(intent.weapon, |click| click.weapon);
             if !alive {
@@ -311,9 +370,10 @@ impl ArenaClient {
     }
 
     fn compose(&mut self, view: View) {
-        let (rules, history, prediction) = (&*self.rules, &self.interpolation.history, self.prediction.as_ref());
+        let (rules, history, prediction) =
+            (&*self.rules, &self.interpolation.histories.players, self.prediction.as_ref());
         let moment = prediction.map_or(view.time(), |prediction| Sight::moment(prediction.tick, self.fraction));
-        let Some(sight) = Sight::new(rules, history, view, moment) else { return };
+        let Some(sight) = Sight::new(rules, &self.interpolation.histories, view, moment) else { return };
         (self.moment, self.life) = (moment, prediction.map_or(0, |prediction| prediction.own.life));
         let scene = self.scene.get_or_insert_default();
         scene.view = view;
@@ -322,9 +382,19 @@ impl ArenaClient {
             true => Me { offset: offset.to_array(), ..Me::new(rules, own, avatar, self.fraction) },
             false => Me::new(rules, own, &own.avatar, self.fraction),
         });
+        match &mut self.effects {
+            Some(effects) => effects.show(rules, &self.interpolation, scene),
+            None => (scene.effects, scene.projectiles) = Default::default(),
+        }
     }
 
     fn queue(&mut self, event: Event) {
+        if let (Event::Verdict(reply), Some(effects)) = (&event, &mut self.effects)
+            && matches!(reply.outcome, Outcome::Void(_))
+            && (reply.target, reply.entity, reply.further) == (None, None, 0)
+        {
+            effects.refused(reply.shot, reply.pellet);
+        }
         if self.events.len() == MAX_EVENTS {
             self.events.pop_front();
             self.dropped_events += 1;
@@ -335,11 +405,12 @@ impl ArenaClient {
 
 impl ClientHalf for ArenaClient {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        if message.tag == tag::SNAPSHOT {
-            return self.take_snapshot(message);
+        match (message.tag, self.interpolation.current.zip(self.effects.as_mut())) {
+            (tag::SNAPSHOT, _) => self.take_snapshot(message),
+            (tag::ENTITIES, _) => self.interpolation.take_entities(message.reader()),
+            (tag::CUES, Some((tick, effects))) => effects.take(tick, message.reader()),
+            _ => Event::decode(&self.rules, message).map(|event| event.into_iter().for_each(|event| self.queue(event))),
         }
-        Event::decode(message)?.into_iter().for_each(|event| self.queue(event));
-        Ok(())
     }
 
     fn notice(&mut self, notice: &Notice) {
@@ -359,18 +430,23 @@ impl ClientHalf for ArenaClient {
             self.compose(view);
         }
         let silent_for = |(heard, newest): (ViewTime, Tick)| heard.since(newest.into());
-        let cut_off = clock.heard_time().zip(self.interpolation.history.newest()).map(silent_for) > Some(OUTAGE_TICKS);
+        let cut_off =
+            clock.heard_time().zip(self.interpolation.histories.players.newest()).map(silent_for) > Some(OUTAGE_TICKS);
         let interval = if cut_off { OUTAGE_INTERVAL_TICKS } else { i64::from(!made_inputs) };
         if clock.now() - self.sent_at >= interval * SUBTICKS {
             self.sent_at = clock.now();
             let inputs = self.prediction.iter().flat_map(Prediction::unacknowledged);
-            let acknowledged = self.interpolation.history.newest();
-            put_message_with(&mut uplink.datagram, tag::INPUTS, |body| Inputs::put(acknowledged, inputs, body));
+            let had = (self.newest_snapshot(), self.receipt(clock));
+            put_message_with(&mut uplink.datagram, tag::INPUTS, |body| {
+                Inputs::put_whole(had, inputs, &self.aimed.0, body)
+            });
         }
     }
 
     fn rejoined(&mut self) {
-        self.interpolation = Interpolation::new(self.rules.slots());
+        self.interpolation = Interpolation::new(&self.rules);
+        (self.aimed, self.effects) =
+            (AimedMessages::default(), self.effects.as_ref().map(|_| Effects::new(self.player.id)));
         (self.prediction, self.click, self.scene) = (None, None, None);
     }
 }

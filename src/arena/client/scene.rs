@@ -1,13 +1,16 @@
 //! Fills a scene from the history and the prediction.
 
+use std::f32::consts::TAU;
+
 use glam::Vec3;
 
 use super::api::{Details, Me, Scene};
 use crate::arena::avatar::Avatar;
+use crate::arena::entity::{Entity, id_of};
 use crate::arena::rules::Rules;
 use crate::arena::sight::Sight;
 use crate::arena::wire::Own;
-use crate::geometry::from_mm;
+use crate::geometry::{Aim, from_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, History};
 use crate::time::{TICK_RATE, Tick, View};
@@ -28,6 +31,13 @@ impl Scene {
         self.details.clear();
         self.details
             .extend(self.players.iter().map(|body| details(rules, history, self.view, body).unwrap_or_default()));
+        self.entities.clear();
+        if let Some(picture) = sight.entities {
+            self.entities.extend(picture.bodies().filter_map(|body| {
+                let (kind, pose) = (rules.kind_of_stance(body.stance)?, picture.pose(body.id)?);
+                Some((id_of(body.id.0, pose), Entity::drawn(kind, &body, pose)))
+            }));
+        }
         self.movers.clear();
         self.movers.extend((0..sight.solids.movers.len() as u8).map(|mover| sight.solids.offset(mover).to_array()));
     }
@@ -37,6 +47,8 @@ impl Me {
     /// `avatar`, drawn `fraction`/256 of the way through its last step.
     pub(super) fn new(rules: &Rules, own: &Own, avatar: &Avatar, fraction: u8) -> Me {
         let (state, arms, seconds) = (avatar.state, avatar.arms, |ticks: u16| f32::from(ticks) / TICK_RATE as f32);
+        let (left, scatter) = (arms.in_hand(rules), arms.scatter(rules, arms.weapon, &state));
+        let kick = scatter.kicked(Aim::default());
         Me {
             position: avatar.feet(fraction).into(),
             eye: avatar.eye(rules, fraction),
@@ -44,15 +56,19 @@ impl Me {
             grounded: state.grounded,
             crouched: state.crouched,
             weapon: arms.weapon,
-            rounds: arms.rounds(rules),
+            rounds: left.rounds,
             reloading: arms.reload > 0,
             armour: own.armour,
             class: state.class,
             velocity: state.velocity(),
-            weapon_cooldown: seconds(arms.cooldown),
+            weapon_cooldown: seconds(arms.own_cooldown(rules).max(arms.switch)),
             dash_cooldown: seconds(state.abilities.dash_cooldown),
             offset: [0.0; 3],
             state,
+            reserve: left.reserve,
+            sights: arms.aimed(rules),
+            spread_degrees: scatter.spread_degrees(rules.weapon(arms.weapon)),
+            recoil: [f32::from(kick.yaw as i16) * TAU / 65_536.0, kick.radians().1],
         }
     }
 }

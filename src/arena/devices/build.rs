@@ -1,4 +1,4 @@
-//! Makes volumes and movers of the nodes that the config, or their own `extras`, mark.
+//! Makes volumes, movers and pickups of the nodes that the config, or their own `extras`, mark.
 
 use std::collections::BTreeMap;
 
@@ -6,26 +6,30 @@ use glam::{Mat3, Mat4, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::mover::{MAX_MOVERS, Mover, MoverData, Trigger};
+use super::pickup::Pickup;
 use super::region::Region;
-use super::volume::{Effect, Volume};
-use crate::arena::settings::{Kind, Marking, Named, Place};
+use super::volume::{Volume, VolumeKind};
+use crate::arena::entity::EntityKind;
+use crate::arena::settings::{Kind, Marking, Named, Place, Settings};
 use crate::geometry::{Level, Ray, to_mm};
 use crate::mode::{Map, Node, SettingError};
 use crate::protocol::text;
 use crate::time::{TICK_RATE, ticks_in_ms};
 
 const MAX_VOLUMES: usize = 256;
+const MAX_PICKUPS: usize = 256;
 /// In all of a room's movers, which travel in its rules.
 const MAX_MOVER_TRIANGLES: usize = 1500;
 /// How far from its box a ladder's wall may be.
 const WALL_REACH_M: f32 = 1.0;
 
-/// A room's volumes and movers, as they travel in its rules.
+/// A room's volumes, movers and pickups, as they travel in its rules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Devices {
     pub(crate) volumes: Vec<Volume>,
     pub(crate) movers: Vec<Mover>,
+    pub(crate) pickups: Vec<Pickup>,
 }
 
 /// One marked node.
@@ -40,11 +44,11 @@ struct Marked {
 impl Devices {
     /// `map` must have been read with the config's nodes [taken out](Map::without). Also returns what is worth a
     /// warning.
-    pub(crate) fn new(config: &Named<Marking>, map: &Map) -> Result<(Devices, Vec<String>), SettingError> {
-        let (mut devices, mut warnings) = (Devices::default(), Vec::new());
+    pub(crate) fn new(settings: &Settings, map: &Map) -> Result<(Devices, Vec<String>), SettingError> {
+        let (config, mut devices, mut warnings) = (&settings.node, Devices::default(), Vec::new());
         let all = marked(config, map, &mut warnings)?;
         for it in &all {
-            let built = it.marking.check().and_then(|kind| devices.add(kind, it, &all, map));
+            let built = it.marking.check().and_then(|kind| devices.add(kind, it, &all, map, settings));
             built.map_err(|error| blame(config, &it.name, error))?;
         }
         devices.check().map(|()| (devices, warnings))
@@ -54,6 +58,7 @@ impl Devices {
         let triangles = self.movers.iter().map(|mover| mover.mesh().triangle_count()).sum();
         let counts = [
             ("volumes", self.volumes.len(), MAX_VOLUMES),
+            ("pickups", self.pickups.len(), MAX_PICKUPS),
             ("lifts and doors", self.movers.len(), MAX_MOVERS),
             (
                 "triangles in its lifts and doors; give each a simple mesh named -colonly",
@@ -65,22 +70,35 @@ impl Devices {
         too_many.map_or(Ok(()), |(what, _, most)| Err(SettingError::new("map", format!("it has over {most} {what}"))))
     }
 
+    /// The kind of entity that its pickups are, if it has any.
+    pub(crate) fn entity_kind(&self) -> Option<EntityKind> {
+        (!self.pickups.is_empty()).then(|| EntityKind::new(Pickup::KIND, []))
+    }
+
     /// A line on each, for `check`.
-    pub(crate) fn notes(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn notes(&self, settings: &Settings) -> impl Iterator<Item = String> {
         let round = |point: [f32; 3]| point.map(|metres| (metres * 100.0).round() / 100.0 + 0.0);
         let volumes = self.volumes.iter().map(move |volume| {
-            let (kind, does) = match volume.effect {
-                Effect::Pad { velocity } => ("pad", format!(", throws at {:?} m/s", round(velocity))),
-                Effect::AimedPad { peak } => ("pad", format!(", throws up to {:?}", round(peak))),
-                Effect::Teleporter { to } => ("teleporter", format!(", leads to {:?}", round(to))),
-                Effect::Ladder { towards, speed } => ("ladder", format!(", facing {:?}, {speed} m/s", round(towards))),
-                Effect::Hurt { damage, interval_ms } => ("hurt volume", format!(", {damage} every {interval_ms} ms")),
-                Effect::Zone => ("zone", String::new()),
+            let (kind, does) = match volume.kind {
+                VolumeKind::Pad { velocity } => ("pad", format!(", throws at {:?} m/s", round(velocity))),
+                VolumeKind::AimedPad { peak } => ("pad", format!(", throws up to {:?}", round(peak))),
+                VolumeKind::Teleporter { to } => ("teleporter", format!(", leads to {:?}", round(to))),
+                VolumeKind::Ladder { towards, speed } => {
+                    ("ladder", format!(", facing {:?}, {speed} m/s", round(towards)))
+                }
+                VolumeKind::Hurt { damage, interval_ms } => {
+                    ("hurt volume", format!(", {damage} every {interval_ms} ms"))
+                }
+                VolumeKind::Zone => ("zone", String::new()),
             };
             let [min, max] = volume.bounds().map(round);
             format!("{kind} {}: from {min:?} to {max:?}{does}", volume.name)
         });
-        volumes.chain(self.movers.iter().map(move |mover| {
+        let pickups = self.pickups.iter().map(move |pickup| {
+            let (gifts, seconds) = (pickup.gifts(settings).join(" and "), f64::from(pickup.respawn_ms) / 1000.0);
+            format!("pickup {}: at {:?}, gives {gifts}, back after {seconds} s", pickup.name, round(pickup.position))
+        });
+        volumes.chain(pickups).chain(self.movers.iter().map(move |mover| {
             let started = match mover.trigger() {
                 None => "on a timer",
                 Some(Trigger::Region(_)) => "when a player comes",
@@ -97,15 +115,26 @@ impl Devices {
         }))
     }
 
-    fn add(&mut self, kind: Kind, it: &Marked, all: &[Marked], map: &Map) -> Result<(), SettingError> {
+    fn add(
+        &mut self,
+        kind: Kind,
+        it: &Marked,
+        all: &[Marked],
+        map: &Map,
+        settings: &Settings,
+    ) -> Result<(), SettingError> {
         let (marking, region) = (&it.marking, it.region());
         let to = marking.to.as_ref().map(|place| locate(place, all, map)).transpose()?;
         let needs = |what: &str| SettingError::new("kind", format!("a {} needs {what}", kind.name()));
-        let effect = match (kind, to) {
+        let kind = match (kind, to) {
             (Kind::Lift | Kind::Door, _) => {
                 let way = to.map(|to| Vec3::from(to) - it.transform.w_axis.truncate());
                 let travel = marking.travel.map(Vec3::from).or(way).ok_or_else(|| needs("`travel` or `to`"))?;
                 self.movers.push(it.mover(kind, travel, all)?);
+                return Ok(());
+            }
+            (Kind::Pickup, _) => {
+                self.pickups.push(Pickup::new(&it.name, it.transform.w_axis.truncate().into(), marking, settings)?);
                 return Ok(());
             }
             (Kind::Pad, Some(peak)) if peak[1] < region.bounds()[0].y + 0.5 => {
@@ -114,21 +143,23 @@ impl Devices {
                     "is the top of the arc, so it must be 0.5 m or more above the pad",
                 ));
             }
-            (Kind::Pad, Some(peak)) => Effect::AimedPad { peak },
-            (Kind::Pad, None) => Effect::Pad { velocity: marking.velocity.ok_or_else(|| needs("`velocity` or `to`"))? },
-            (Kind::Teleporter, _) => Effect::Teleporter { to: to.ok_or_else(|| needs("`to`"))? },
+            (Kind::Pad, Some(peak)) => VolumeKind::AimedPad { peak },
+            (Kind::Pad, None) => {
+                VolumeKind::Pad { velocity: marking.velocity.ok_or_else(|| needs("`velocity` or `to`"))? }
+            }
+            (Kind::Teleporter, _) => VolumeKind::Teleporter { to: to.ok_or_else(|| needs("`to`"))? },
             (Kind::Ladder, _) => {
                 let towards =
                     nearest_wall(&region, &map.level).ok_or_else(|| needs("a wall behind its middle, within 1 m"))?;
-                Effect::Ladder { towards: towards.into(), speed: marking.speed.unwrap_or(3.0) }
+                VolumeKind::Ladder { towards: towards.into(), speed: marking.speed.unwrap_or(3.0) }
             }
             (Kind::Hurt, _) => {
                 let damage = marking.damage.ok_or_else(|| needs("`damage`"))?;
-                Effect::Hurt { damage, interval_ms: marking.interval_ms.unwrap_or(500) }
+                VolumeKind::Hurt { damage, interval_ms: marking.interval_ms.unwrap_or(500) }
             }
-            (Kind::Zone, _) => Effect::Zone,
+            (Kind::Zone, _) => VolumeKind::Zone,
         };
-        self.volumes.push(Volume { name: it.name.clone(), effect, region });
+        self.volumes.push(Volume { name: it.name.clone(), kind, region });
         Ok(())
     }
 }
@@ -155,7 +186,8 @@ fn marked(config: &Named<Marking>, map: &Map, warnings: &mut Vec<String>) -> Res
                 (Mat4::from_translation(min.midpoint(max)), cuboid(min.min(max), min.max(max)));
             all.push(Marked { name: text::name(name), marking: marking.clone(), transform, triangles });
         } else if !map.nodes.iter().any(|node| node.name == name) {
-            let problem = "the level has no node of that name; correct it, or give `min` and `max` to make a box";
+            let problem = "the level has no node of that name; correct it, or give `min` and `max` to make a box, or \
+                           `at` to place a pickup";
             return Err(SettingError { path: vec!["node".into(), name.into()], problem: problem.into() });
         }
     }

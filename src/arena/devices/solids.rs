@@ -74,6 +74,17 @@ impl<'a> Solids<'a> {
         self.cast(&ray, distance).is_some()
     }
 
+    /// Where a point is left by any mover that has run into it since the tick before.
+    pub(crate) fn swept(&self, point: Vec3) -> Vec3 {
+        let before = Solids { view: self.view.map(|view| view.shifted(-1.0)), ..self.at(self.time.shifted(-1.0)) };
+        (0..).zip(self.movers).fold(point, |point, (number, mover)| {
+            let (offset, moved) = (self.offset(number), self.offset(number) - before.offset(number));
+            let is_met =
+                moved != Vec3::ZERO && mover.mesh().blocks((point + moved - offset).into(), (point - offset).into());
+            if is_met && !self.level.blocks(point.into(), (point + moved).into()) { point + moved } else { point }
+        })
+    }
+
     /// Whether any mover is ever in a box.
     pub(crate) fn may_move_within(&self, bounds: [Vec3; 2]) -> bool {
         self.reaching(bounds).next().is_some()

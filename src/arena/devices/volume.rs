@@ -11,7 +11,7 @@ pub struct Volume {
     /// Its node's name.
     pub name: String,
     /// What it does.
-    pub effect: Effect,
+    pub kind: VolumeKind,
     pub(crate) region: Region,
 }
 
@@ -19,7 +19,7 @@ pub struct Volume {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Effect {
+pub enum VolumeKind {
     /// A jump pad.
     #[non_exhaustive]
     Pad {

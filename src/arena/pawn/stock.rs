@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use crate::arena::{Buttons, Command, Effect, Movement, Pawn, PawnState, Step};
+use crate::arena::{Buttons, Command, Movement, Pawn, PawnState, Step, VolumeKind};
 use crate::geometry::Aim;
 use crate::time::ticks_in_ms;
 
@@ -84,8 +84,8 @@ fn dash(state: &mut PawnState, command: &Command, movement: &Movement) -> Option
 fn climb(state: &mut PawnState, command: &Command, world: &Step<'_>) -> Option<Vec3> {
     let was_climbing = std::mem::take(&mut state.abilities.climbing);
     let movement = world.movement();
-    let (wall, speed) = world.touched(state).find_map(|touch| match touch.volume.effect {
-        Effect::Ladder { towards, speed, .. } => Some((Vec3::from(towards), speed)),
+    let (wall, speed) = world.touched(state).find_map(|touch| match touch.volume.kind {
+        VolumeKind::Ladder { towards, speed, .. } => Some((Vec3::from(towards), speed)),
         _ => None,
     })?;
     let wish = level(command.walk.into());
@@ -169,11 +169,11 @@ fn keep_the_speed_of(mover: u8, state: &mut PawnState, world: &Step<'_>) {
 fn use_volumes(state: &mut PawnState, world: &Step<'_>) {
     let gravity = world.movement().gravity;
     for touch in world.touched(state) {
-        let launch = match touch.volume.effect {
-            Effect::Teleporter { to, .. } if touch.is_new => return state.teleport(to),
-            Effect::Pad { velocity: [0.0, rise, 0.0], .. } => Vec3::from(state.velocity()).with_y(rise),
-            Effect::Pad { velocity, .. } => velocity.into(),
-            Effect::AimedPad { peak, .. } => {
+        let launch = match touch.volume.kind {
+            VolumeKind::Teleporter { to, .. } if touch.is_new => return state.teleport(to),
+            VolumeKind::Pad { velocity: [0.0, rise, 0.0], .. } => Vec3::from(state.velocity()).with_y(rise),
+            VolumeKind::Pad { velocity, .. } => velocity.into(),
+            VolumeKind::AimedPad { peak, .. } => {
                 let to = Vec3::from(peak) - Vec3::from(state.position());
                 let seconds = (2.0 * to.y.max(0.1) / gravity.max(1.0)).sqrt();
                 // A step takes gravity off before it moves, which costs half a tick's worth.

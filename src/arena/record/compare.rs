@@ -6,11 +6,11 @@ use crate::mode::Findings;
 use crate::protocol::PlayerId;
 use crate::rewind::Verdict;
 
-/// Names one pellet of one shot.
-pub(super) type Key = (PlayerId, u64, u8);
+/// Names one verdict of one pellet of one shot.
+pub(super) type Key = (PlayerId, u64, u8, u16);
 
 pub(super) fn key(verdict: &Verdict) -> Key {
-    (verdict.shooter, verdict.shot, verdict.pellet)
+    (verdict.shooter, verdict.shot, verdict.pellet, verdict.further)
 }
 
 pub(super) fn compare(recorded: &mut [Verdict], fresh: &mut [Verdict], findings: &mut Findings) {
@@ -51,8 +51,10 @@ fn first_difference(recorded: &Verdict, fresh: &Verdict) -> Option<String> {
         .or_else(|| field("the ruling", both, |it| it.ruling))
         .or_else(|| field("the ray", both, |it| it.ray))
         .or_else(|| field("the target", both, |it| it.target))
+        .or_else(|| field("the entity", both, |it| it.entity))
+        .or_else(|| field("the push", both, |it| it.push))
         .or_else(|| field("the near miss", both, |it| it.near_miss))
-        .or_else(|| field("the obstacle", both, |it| it.obstacle))
+        .or_else(|| field("the obstacle", both, |it| (it.obstacle, it.prop, it.mover)))
         .or_else(|| field("behind_cover", both, |it| it.behind_cover))
         .or_else(|| field("the flight", both, |it| (it.flight, it.view)))
         .or_else(|| field("the weapon and round trip", both, |it| (it.weapon, it.rtt)))

@@ -4,21 +4,27 @@
 //! under any revision of movement. It holds the inputs too, which replay under their own.
 
 mod compare;
+mod entities;
 mod moves;
 mod review;
 mod shots;
 
+use std::collections::BTreeMap;
+
 pub(super) use moves::{Move, Moves};
 pub(super) use review::ArenaReview;
 
+use self::compare::{Key, key};
 use super::evidence::Evidence;
 use super::judge::ShotBatch;
+use super::rules::Rules;
+use super::sight::Histories;
 use super::wire::{Frame, OwnedFrame, take_poses};
 use crate::mode::{Outbox, Segment};
 use crate::protocol::{
     MAX_PLAYERS, Malformed, Message, Messages, PlayerId, Reader, put, put_bytes_with, put_message, put_message_with,
 };
-use crate::rewind::{HISTORY_TICKS, History, Verdict};
+use crate::rewind::{HISTORY_TICKS, History, Pose, Verdict};
 use crate::time::Tick;
 
 const POSES: u8 = 16;
@@ -30,6 +36,9 @@ const VERDICT: u8 = 20;
 const MOVES: u8 = 21;
 const EVIDENCE: u8 = 22;
 const PAST: u8 = 23;
+const ENTITIES: u8 = 24;
+const PAST_ENTITIES: u8 = 25;
+const AMENDMENT: u8 = 26;
 
 /// All that the input queues of a full room can hold.
 const MAX_ORDERS: usize = 256 * MAX_PLAYERS;
@@ -39,43 +48,67 @@ const MAX_ORDERS: usize = 256 * MAX_PLAYERS;
 pub(super) struct TickWriter {
     /// The frame that it wrote last; `None` until it has written in this match.
     previous: Option<OwnedFrame>,
+    previous_entities: Vec<Option<Pose>>,
 }
 
 impl TickWriter {
     pub(super) fn write(
         &mut self,
-        history: &History,
+        histories: &Histories,
         moves: &Moves,
         batch: &ShotBatch,
         verdicts: &[Verdict],
         out: &mut Outbox,
     ) {
-        let (now, key_frame) = (out.now(), out.is_key_frame());
+        let (now, key_frame, history) = (out.now(), out.is_key_frame(), &histories.players);
         let (Some(records), Some(frame)) = (&mut out.records, Frame::of(history, now)) else { return };
         let previous = self.previous.get_or_insert_with(|| {
             // The first shots of a match rewind to before it.
             put_message_with(records, PAST, |body| put_past(body, history, now));
+            put_past_entities(records, &histories.entities, now);
             OwnedFrame::new(frame.poses.len())
         });
         if key_frame {
             previous.set(Frame::EMPTY);
+            self.previous_entities.clear();
         }
         put_message_with(records, POSES, |body| {
             put(body, &batch.playing);
             frame.put(&previous.borrowed(), now, body);
         });
         previous.set(frame);
+        if let Some(poses) = histories.entities.poses(now).filter(|&poses| poses != self.previous_entities) {
+            put_message_with(records, ENTITIES, |body| entities::put_changes(body, poses, &self.previous_entities));
+            poses.clone_into(&mut self.previous_entities);
+        }
         batch.departed.iter().for_each(|id| put_message(records, DEPARTED, id));
         put_message(records, MOVES, moves);
         for order in &batch.orders {
             put_message_with(records, ORDER, |body| shots::put_order(body, order, now));
         }
-        verdicts.iter().for_each(|verdict| put_message(records, VERDICT, &shots::VerdictRecord::of(verdict)));
+        verdicts.iter().for_each(|it| put_message_with(records, VERDICT, |body| shots::put_verdict(body, it)));
     }
 }
 
 pub(super) fn put_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
     out.record(EVIDENCE, &(player, evidence));
+}
+
+/// Records that the objective has changed a verdict's damage or push to this.
+pub(super) fn put_amendment(verdict: &Verdict, out: &mut Outbox) {
+    out.record(AMENDMENT, &(key(verdict), verdict.damage, verdict.push));
+}
+
+fn put_past_entities(records: &mut Vec<u8>, history: &History, now: Tick) {
+    let mut before: &[Option<Pose>] = &[];
+    for age in (1..HISTORY_TICKS as u8).rev().filter(|&age| u64::from(age) <= now.0) {
+        if let Some(poses) = history.poses(now - age.into()).filter(|&poses| poses != before) {
+            put_message_with(records, PAST_ENTITIES, |body| {
+                body.push(age);
+                entities::put_changes(body, poses, std::mem::replace(&mut before, poses));
+            });
+        }
+    }
 }
 
 fn put_past(body: &mut Vec<u8>, history: &History, now: Tick) {
@@ -112,9 +145,15 @@ struct RecordedTick {
     now: Tick,
     /// All that the history held before this tick, at the start of a match.
     past: Option<Vec<(Tick, OwnedFrame)>>,
+    /// With it, the entities at each of those ticks at which they changed.
+    past_entities: Vec<(Tick, Vec<Option<Pose>>)>,
     frame: OwnedFrame,
+    entities: Vec<Option<Pose>>,
     batch: ShotBatch,
+    /// As the judge gave them.
     verdicts: Vec<Verdict>,
+    /// The damage and push of those that the objective then changed.
+    amendments: BTreeMap<Key, (u32, [f32; 3])>,
     /// Still encoded, since only their own revision can read them.
     moves: Option<Vec<u8>>,
     evidence: Vec<(PlayerId, Evidence)>,
@@ -124,12 +163,13 @@ impl RecordedTick {
     /// Calls `visit` for each tick of `segment` that the room finished.
     fn each(
         segment: &Segment,
-        slots: usize,
+        rules: &Rules,
         mut visit: impl FnMut(&mut RecordedTick) -> Result<(), Malformed>,
     ) -> Result<(), Malformed> {
-        let mut entry = RecordedTick { frame: OwnedFrame::new(slots), ..RecordedTick::default() };
+        let (frame, entities) = (OwnedFrame::new(rules.slots()), vec![None; rules.entity_slots()]);
+        let mut entry = RecordedTick { frame, entities, ..RecordedTick::default() };
         for (now, records) in segment.ticks() {
-            entry = RecordedTick { now, frame: entry.frame, ..RecordedTick::default() };
+            entry = RecordedTick { now, frame: entry.frame, entities: entry.entities, ..RecordedTick::default() };
             if entry.take(records)? {
                 visit(&mut entry)?;
             }
@@ -156,13 +196,39 @@ impl RecordedTick {
                 ORDER if self.batch.orders.len() < MAX_ORDERS => {
                     self.batch.orders.push(shots::take_order(record.reader(), self.now)?);
                 }
-                VERDICT => self.verdicts.push(record.decode::<shots::VerdictRecord>()?.verdict(self.now)?),
+                VERDICT => self.verdicts.push(shots::take_verdict(record.reader(), self.now)?),
+                ENTITIES => entities::take_changes(record.reader(), &mut self.entities)?,
+                PAST_ENTITIES if self.past_entities.len() < HISTORY_TICKS => {
+                    self.take_past_entities(record.reader())?
+                }
+                AMENDMENT => {
+                    let (key, damage, push) = record.decode()?;
+                    self.amendments.insert(key, (damage, push));
+                }
                 MOVES if self.moves.is_none() => self.moves = Some(record.body.to_vec()),
                 EVIDENCE if self.evidence.len() < MAX_PLAYERS => self.evidence.push(record.decode()?),
-                POSES | PAST | PAST_POSES | DEPARTED | ORDER | MOVES | EVIDENCE => return Err(Malformed),
+                POSES | PAST | PAST_POSES | PAST_ENTITIES | DEPARTED | ORDER | MOVES | EVIDENCE => {
+                    return Err(Malformed);
+                }
                 _ => {}
             }
         }
         if posed || self.verdicts.is_empty() { Ok(posed) } else { Err(Malformed) }
+    }
+
+    fn take_past_entities(&mut self, mut body: Reader<'_>) -> Result<(), Malformed> {
+        let tick = self.now - body.take::<u8>()?.into();
+        let mut poses = self.past_entities.last().map_or_else(|| vec![None; self.entities.len()], |(_, it)| it.clone());
+        entities::take_changes(body, &mut poses)?;
+        self.past_entities.push((tick, poses));
+        Ok(())
+    }
+
+    /// Takes its verdicts, as they landed.
+    fn amended(&mut self) -> impl Iterator<Item = Verdict> {
+        self.verdicts.drain(..).map(|verdict| {
+            let (damage, push) = self.amendments.get(&key(&verdict)).copied().unwrap_or((verdict.damage, verdict.push));
+            Verdict { damage, push, ..verdict }
+        })
     }
 }

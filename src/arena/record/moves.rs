@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::arena::avatar::{Avatar, Surroundings};
+use crate::arena::avatar::{Avatar, Played, Surroundings};
 use crate::arena::judge::ShotOrder;
 use crate::arena::rules::Rules;
 use crate::arena::settings::MAX_WEAPONS;
@@ -195,17 +195,25 @@ fn play(
     let from = Avatar::aim_of(avatar.facing);
     let aim = Aim { yaw: from.yaw.wrapping_add_signed(turn.0), pitch: from.pitch.wrapping_add(turn.1) };
     let intent = Intent { walk, aim, buttons, weapon, class };
-    let fired = avatar.step(around, tick, &intent, origin.is_some()).fired;
-    let Some(origin) = origin else { return Ok(()) };
-    let order = order.ok_or("an input has a shot, and no order was recorded")?;
+    let missing = "an input has a shot, and no order was recorded";
+    let shot = shot_fraction.map(|fraction| Ok::<_, &str>((order.ok_or(missing)?.aim, fraction))).transpose()?;
+    let Played { fired, launch, .. } = avatar.step(around, tick, &intent, shot);
+    let Some((origin, order)) = origin.zip(order) else { return Ok(()) };
     if order.origin != origin {
         return Err(format!(
             "shot {}: the origin was recorded as {:?}, and is now {origin:?}",
             order.shot, order.origin
         ));
     }
-    // Death comes before the weapon's own reasons.
-    let refused = order.refused.filter(|&reason| reason == VoidReason::DeadShooter).or(fired.err());
+    if order.launch != launch {
+        return Err(format!(
+            "shot {}: its spread and recoil were recorded as {:?}, and are now {launch:?}",
+            order.shot, order.launch
+        ));
+    }
+    // Death comes before the weapon's own reasons, and the objective's after them.
+    let given = |wanted: VoidReason| order.refused.filter(|&reason| reason == wanted);
+    let refused = given(VoidReason::DeadShooter).or(fired.err()).or(given(VoidReason::Refused));
     let (recorded, replayed) = ((order.weapon, order.refused), (avatar.arms.weapon, refused));
     if recorded != replayed {
         let shot = order.shot;

@@ -11,13 +11,14 @@ use super::compare::{Key, compare, key};
 use super::moves::{MoveReplay, Moves, RecordedMoves};
 use crate::arena::REVISION;
 use crate::arena::evidence::Evidence;
-use crate::arena::judge::{Judge, ShotOrder};
+use crate::arena::judge::{Judge, Judged, ShotOrder};
 use crate::arena::judging::Judging;
 use crate::arena::pawn::Pawn;
 use crate::arena::rules::{MAX_PROJECTILES, Rules};
+use crate::arena::sight::Histories;
 use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
 use crate::protocol::{Malformed, Reader};
-use crate::rewind::{History, Hitboxes, Pose, Ruling, Verdict, ViewPolicy};
+use crate::rewind::{Hitboxes, Pose, Ruling, Verdict, ViewPolicy};
 use crate::time::Tick;
 
 /// Twice what two judges can have in the air.
@@ -35,7 +36,7 @@ pub(crate) struct ArenaReview {
 
 /// The replay of an unbroken run of ticks.
 struct Run {
-    history: History,
+    histories: Histories,
     judge: Judge,
     moves: MoveReplay,
     other: Option<OtherWindow>,
@@ -88,11 +89,15 @@ impl ArenaReview {
     }
 
     fn begin(&self, entry: &RecordedTick) -> Run {
-        let mut history = History::new(self.rules.slots());
-        entry.past.iter().flatten().for_each(|(tick, frame)| history.insert(*tick, &frame.poses, &frame.runs));
+        let mut histories = Histories::new(&self.rules);
+        for (tick, frame) in entry.past.iter().flatten() {
+            let entities = entry.past_entities.iter().rfind(|(changed, _)| changed <= tick);
+            histories.players.insert(*tick, &frame.poses, &frame.runs);
+            histories.entities.insert(*tick, entities.map_or(&[], |(_, poses)| poses), &[]);
+        }
         let judge = || Judge::new(Arc::clone(&self.rules));
         Run {
-            history,
+            histories,
             judge: judge(),
             moves: MoveReplay::new(&self.rules, entry.past.as_ref().and_then(|past| Some(&past.last()?.1))),
             other: self.other_policy.map(|policy| OtherWindow { policy, judge: judge(), waiting: Default::default() }),
@@ -120,8 +125,9 @@ fn count_evidence(entry: &RecordedTick, segment: &Segment, findings: &mut Findin
 
 impl Run {
     fn replay(&mut self, rules: &Rules, entry: &mut RecordedTick, findings: &mut Findings) {
-        let RecordedTick { now, ref frame, ref mut batch, ref mut verdicts, .. } = *entry;
-        self.history.record_with_runs(now, &frame.poses, &frame.runs);
+        let RecordedTick { now, ref frame, ref entities, ref mut batch, ref mut verdicts, .. } = *entry;
+        self.histories.players.record_with_runs(now, &frame.poses, &frame.runs);
+        self.histories.entities.record(now, entities);
         batch.orders.retain(|order| order.ruling.used.from() >= self.known);
         batch.orders.iter_mut().for_each(|order| order.ruling = rule_again(&rules.policy, order, now));
         verdicts.retain(|verdict| {
@@ -135,25 +141,25 @@ impl Run {
             findings.unchecked(now, Some(verdict.shooter), format_args!("shot {} {why}", verdict.shot));
             false
         });
-        let mut fresh = Vec::new();
-        self.judge.judge_tick(&self.history, now, batch, &mut fresh);
-        compare(verdicts, &mut fresh, findings);
+        let mut fresh = Judged::default();
+        self.judge.judge_tick(&self.histories, now, batch, &mut fresh);
+        compare(verdicts, &mut fresh.verdicts, findings);
 
         if let Some(other) = &mut self.other {
             for order in &mut batch.orders {
                 let ruling = rule_again(&other.policy, order, now);
                 order.ruling = if ruling.used.from() >= self.known { ruling } else { order.ruling };
             }
-            let mut would_be = Vec::new();
-            other.judge.judge_tick(&self.history, now, batch, &mut would_be);
-            other.pair(&fresh, &would_be, findings);
+            let mut would_be = Judged::default();
+            other.judge.judge_tick(&self.histories, now, batch, &mut would_be);
+            other.pair(&fresh.verdicts, &would_be.verdicts, findings);
         }
     }
 }
 
 impl OtherWindow {
     fn pair(&mut self, judged: &[Verdict], would_be: &[Verdict], findings: &mut Findings) {
-        let effect = |it: &Verdict| (it.outcome, it.target.map(|hit| (hit.body.id, hit.part)));
+        let effect = |it: &Verdict| (it.outcome, it.entity.is_some(), it.impact().map(|hit| (hit.body.id, hit.part)));
         for (side, verdicts) in [judged, would_be].into_iter().enumerate() {
             for &verdict in verdicts {
                 match self.waiting[1 - side].remove(&key(&verdict)) {
@@ -164,7 +170,7 @@ impl OtherWindow {
                 }
             }
         }
-        // Only a file that repeats a shot's number leaves verdicts behind for good.
+        // A blast or a swing with a victim that the other judge lacks leaves a verdict behind for good.
         self.waiting.iter_mut().filter(|waiting| waiting.len() > MAX_WAITING).for_each(BTreeMap::clear);
     }
 }
@@ -172,7 +178,7 @@ impl OtherWindow {
 impl Review for ArenaReview {
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
         let mut run = self.run.take().filter(|_| segment.continues());
-        RecordedTick::each(segment, self.rules.slots(), |entry| {
+        RecordedTick::each(segment, &Arc::clone(&self.rules), |entry| {
             let run = run.get_or_insert_with(|| self.begin(entry));
             self.check_moves(run, entry, findings)?;
             run.replay(&self.rules, entry, findings);
@@ -185,7 +191,7 @@ impl Review for ArenaReview {
 
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
         let mut moments = Vec::new();
-        RecordedTick::each(segment, self.rules.slots(), |entry| {
+        RecordedTick::each(segment, &self.rules, |entry| {
             let past = entry.past.iter().flatten().filter(|_| moments.is_empty());
             let past: Vec<Value> = past.map(|(tick, frame)| moment(*tick, &frame.poses)).collect();
             moments.extend(past.into_iter().chain([moment(entry.now, &entry.frame.poses)]));
@@ -195,7 +201,7 @@ impl Review for ArenaReview {
     }
 
     fn scenery(&self) -> String {
-        let stances = (0..=u8::MAX).map(|stance| self.rules.hitboxes.parts(stance)).take_while(|it| !it.is_empty());
+        let stances = self.rules.hitboxes.stances().iter();
         let stances: Vec<Vec<_>> = stances.map(|parts| parts.iter().map(|part| part.shape).collect()).collect();
         let weapons: Vec<&str> = self.rules.settings().weapon.iter().map(|weapon| weapon.name.as_str()).collect();
         json!({"view": "bodies", "stances": stances, "weapons": weapons, "first_prop": self.rules.terms.max_players})
@@ -204,8 +210,8 @@ impl Review for ArenaReview {
 
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
         let mut verdicts = Vec::new();
-        RecordedTick::each(segment, self.rules.slots(), |entry| {
-            verdicts.append(&mut entry.verdicts);
+        RecordedTick::each(segment, &self.rules, |entry| {
+            verdicts.extend(entry.amended());
             Ok(())
         })?;
         Ok(verdicts)

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::arena::avatar::Launch;
 use crate::arena::judge::ShotOrder;
 use crate::arena::mask::Mask;
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, PlayerId, Reader, put};
-use crate::rewind::{Body, Clamp, Flight, Impact, Leeway, NearMiss, Outcome, Ruling, Verdict};
+use crate::rewind::{
+    Body, Cause, Clamp, EntityHit, EntityId, Flight, Impact, Leeway, NearMiss, Outcome, Ruling, Verdict,
+};
 use crate::time::{Tick, View, ViewTime};
 
 /// No position in millimetres of 32 bits is farther out than this, in metres.
@@ -82,6 +85,9 @@ fn bounded<const N: usize>(metres: [f32; N]) -> Result<[f32; N], Malformed> {
 
 pub(super) fn put_order(body: &mut Vec<u8>, order: &ShotOrder, now: Tick) {
     put(body, &(OrderRecord::of(order, now), LeewayRecord::of(order.leeway, now), order.fraction));
+    if order.launch != Launch::default() {
+        put(body, &order.launch);
+    }
 }
 
 pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, Malformed> {
@@ -90,7 +96,56 @@ pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, M
         return Ok(order);
     }
     let leeway = body.take::<LeewayRecord>()?.leeway(Tick(order.shot), now)?;
-    Ok(ShotOrder { leeway, fraction: if body.is_empty() { 0 } else { body.take()? }, ..order })
+    let fraction = body.take()?;
+    Ok(ShotOrder { leeway, fraction, launch: if body.is_empty() { Launch::default() } else { body.take()? }, ..order })
+}
+
+pub(super) fn put_verdict(body: &mut Vec<u8>, verdict: &Verdict) {
+    put(body, &VerdictRecord::of(verdict));
+    let tail = VerdictTail::of(verdict);
+    if tail != VerdictTail::implied(verdict) {
+        put(body, &tail);
+    }
+}
+
+pub(super) fn take_verdict(mut body: Reader<'_>, now: Tick) -> Result<Verdict, Malformed> {
+    let verdict = body.take::<VerdictRecord>()?.verdict(now)?;
+    let tail = if body.is_empty() { VerdictTail::implied(&verdict) } else { body.take()? };
+    let entity = |(generation, kind, met): (u16, u8, BodyRecord)| {
+        let (body, part, distance) = met.parts()?;
+        Ok(EntityHit { id: EntityId { slot: body.id.0, generation }, kind, part, distance, body })
+    };
+    let VerdictTail { further, prop, mover, .. } = tail;
+    let (cause, entity, push) =
+        (Cause::from_code(tail.cause), tail.entity.map(entity).transpose()?, bounded(tail.push)?);
+    Ok(Verdict { cause, further, entity, prop, mover, push, ..verdict })
+}
+
+/// What the first version's verdicts did not have.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct VerdictTail {
+    cause: u8,
+    further: u16,
+    /// Its generation and kind, and where it was met.
+    entity: Option<(u16, u8, BodyRecord)>,
+    prop: Option<u8>,
+    mover: Option<u8>,
+    push: [f32; 3],
+}
+
+impl VerdictTail {
+    fn of(verdict: &Verdict) -> VerdictTail {
+        let Verdict { cause, further, prop, mover, push, .. } = *verdict;
+        let entity =
+            verdict.entity.map(|it| (it.id.generation, it.kind, BodyRecord::of(it.body, it.part, it.distance)));
+        VerdictTail { cause: cause as u8, further, entity, prop, mover, push }
+    }
+
+    /// That of a record which has none.
+    fn implied(verdict: &Verdict) -> VerdictTail {
+        let cause = if verdict.flight.is_some() { Cause::Projectile } else { Cause::Ray };
+        VerdictTail { cause: cause as u8, ..VerdictTail::default() }
+    }
 }
 
 /// An order's leeway, which the first revision of judging did not have. The times are in subticks.
@@ -145,12 +200,26 @@ impl OrderRecord {
         let refused = self.refused.map(|code| Outcome::from_code(code).void_reason().ok_or(Malformed)).transpose()?;
         let (aim, visible) = (Aim { yaw: self.aim.0, pitch: self.aim.1 }, self.visible.unwrap_or(Mask::ALL));
         let (team, leeway, origin) = (self.team, Leeway::open(now), ray.origin);
-        Ok(ShotOrder { shooter, team, shot, weapon, rtt, ruling, leeway, origin, aim, fraction: 0, visible, refused })
+        Ok(ShotOrder {
+            shooter,
+            team,
+            shot,
+            weapon,
+            rtt,
+            ruling,
+            leeway,
+            origin,
+            aim,
+            fraction: 0,
+            launch: Launch::default(),
+            visible,
+            refused,
+        })
     }
 }
 
 /// A body's id, feet, yaw, pitch, stance, life and team; then a part of it and a length in metres.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct BodyRecord(PlayerId, [f32; 3], u16, i16, u8, u8, Option<u8>, u8, f32);
 
 impl BodyRecord {
@@ -165,7 +234,7 @@ impl BodyRecord {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct VerdictRecord {
+struct VerdictRecord {
     trigger: Trigger,
     pellet: u8,
     /// `None` for the used view.
@@ -182,7 +251,7 @@ pub(super) struct VerdictRecord {
 }
 
 impl VerdictRecord {
-    pub(super) fn of(verdict: &Verdict) -> VerdictRecord {
+    fn of(verdict: &Verdict) -> VerdictRecord {
         let now = verdict.tick;
         VerdictRecord {
             trigger: Trigger::of(verdict),
@@ -199,7 +268,7 @@ impl VerdictRecord {
         }
     }
 
-    pub(super) fn verdict(self, now: Tick) -> Result<Verdict, Malformed> {
+    fn verdict(self, now: Tick) -> Result<Verdict, Malformed> {
         let unjudged = self.trigger.verdict(now, self.direction)?;
         let flight = |(launched, muzzle, metres)| {
             let launched = now.offset(launched).ok_or(Malformed)?;

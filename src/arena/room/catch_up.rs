@@ -62,9 +62,10 @@ impl CatchUp {
 type Steps = [Option<Step>; 2];
 
 /// Whether `step` fires, and so takes no second. A weapon that fires in every other tick is let off, since its holder
-/// could never catch up.
+/// could never catch up, unless it has a blast: the room must be able to take back its knockback before the next step.
 pub(super) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
-    arms_after_shot(rules, avatar, step).is_some_and(|arms| arms.cooldown > 2)
+    let is_slow = |arms: WeaponState| arms.own_cooldown(rules) > 2 || rules.weapon(arms.weapon).splash.is_some();
+    is_aimed(step) || arms_after_shot(rules, avatar, step).is_some_and(is_slow)
 }
 
 /// Whether `step` would leave no sign: no shot, and no move.
@@ -83,7 +84,12 @@ fn stepped(around: Surroundings<'_>, avatar: &Avatar, step: Step) -> Avatar {
 }
 
 fn fires(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
-    arms_after_shot(rules, avatar, step).is_some()
+    is_aimed(step) || arms_after_shot(rules, avatar, step).is_some()
+}
+
+/// An aimed message may be an attack, so it counts as one.
+fn is_aimed(step: Step) -> bool {
+    matches!(step, Step::Play(arrival) if arrival.is_aimed)
 }
 
 fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: Step) -> Option<WeaponState> {

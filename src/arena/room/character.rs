@@ -1,9 +1,10 @@
 //! One player's body, health and class.
 
 use crate::arena::avatar::{Avatar, Played, Surroundings};
-use crate::arena::devices::{Effect, Trigger};
+use crate::arena::devices::{Trigger, VolumeKind};
 use crate::arena::rules::Rules;
 use crate::arena::state::PawnState;
+use crate::protocol::PlayerId;
 use crate::rewind::Pose;
 use crate::time::{Tick, ticks_in_ms};
 
@@ -22,14 +23,14 @@ pub(super) struct Character {
     /// The class that the rules hold it to.
     pub(super) given_class: Option<u8>,
     /// What its steps have set off since the world last took it.
-    pub(super) effects: Effects,
+    pub(super) upshot: Upshot,
     /// Steps until a volume can hurt it again.
     hurt_wait: u64,
 }
 
 /// What the level does about a player's steps.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Effects {
+pub(super) struct Upshot {
     pub(super) damage: u32,
     pub(super) is_crushed: bool,
     /// A bit for each mover.
@@ -38,10 +39,11 @@ pub(super) struct Effects {
 
 impl Character {
     /// The same player at the start of a new life.
-    pub(super) fn reborn(&self, rules: &Rules, life: u8, feet_mm: [i32; 3]) -> Character {
+    pub(super) fn reborn(&self, rules: &Rules, id: PlayerId, life: u8, feet_mm: [i32; 3]) -> Character {
         let Character { team, score, chosen_class, given_class, .. } = *self;
         let may_choose = given_class.is_none() && rules.classes.len() > 1;
-        let avatar = Avatar { facing: self.avatar.facing, may_choose, ..Avatar::at(feet_mm) };
+        let feet_mm = PawnState::at(feet_mm).bounded().position_mm;
+        let avatar = Avatar { id, facing: self.avatar.facing, may_choose, ..Avatar::at(feet_mm) };
         let mut character = Character { avatar, team, life, score, chosen_class, given_class, ..Character::default() };
         character.take_class(rules, given_class.or(chosen_class).unwrap_or(0));
         character
@@ -67,17 +69,17 @@ impl Character {
         }
         let (end, devices) = (&self.avatar.state, &rules.terms.devices);
         let movement = &rules.class(end.class).movement;
-        self.effects.is_crushed |= played.is_crushed;
+        self.upshot.is_crushed |= played.is_crushed;
         self.hurt_wait = self.hurt_wait.saturating_sub(1);
-        let hurts = devices.volumes.iter().filter_map(|volume| match volume.effect {
-            Effect::Hurt { damage, interval_ms } if volume.region.is_crossed(movement, start, end) => {
+        let hurts = devices.volumes.iter().filter_map(|volume| match volume.kind {
+            VolumeKind::Hurt { damage, interval_ms } if volume.region.is_crossed(movement, start, end) => {
                 Some((damage, interval_ms))
             }
             _ => None,
         });
         if let Some((damage, interval_ms)) = hurts.max().filter(|_| self.hurt_wait == 0) {
-            (self.effects.damage, self.hurt_wait) =
-                (self.effects.damage.saturating_add(damage), ticks_in_ms(interval_ms));
+            (self.upshot.damage, self.hurt_wait) =
+                (self.upshot.damage.saturating_add(damage), ticks_in_ms(interval_ms));
         }
         for (number, mover) in (0..).zip(&devices.movers) {
             let is_triggered = match mover.trigger() {
@@ -85,7 +87,7 @@ impl Character {
                 Some(Trigger::Rider) => end.riding == Some(number),
                 Some(Trigger::Rules) | None => false,
             };
-            self.effects.triggered |= u64::from(is_triggered) << number;
+            self.upshot.triggered |= u64::from(is_triggered) << number;
         }
     }
 

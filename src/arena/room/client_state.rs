@@ -1,28 +1,42 @@
 //! One client's place in an arena: its inputs become moves and orders, and it is told its own state.
 
+use std::collections::VecDeque;
+
 use super::catch_up::{CatchUp, changes_nothing, needs_the_whole_tick};
 use super::character::Character;
+use super::cue_feed::CueFeed;
+use super::entity_feed::EntityFeed;
 use super::lag::Lag;
 use super::queue::{Arrival, InputQueue, MAX_DEBT, Step};
 use super::snapshots::SentSnapshots;
-use crate::arena::avatar::{Played, Surroundings};
+use crate::arena::avatar::{Launch, Played, Surroundings};
 use crate::arena::evidence::Evidence;
 use crate::arena::judge::{ShotBatch, ShotOrder};
+use crate::arena::probe::Viewpoint;
 use crate::arena::record::{Move, Moves};
-use crate::arena::wire::{Input, Inputs, Own, Shot};
+use crate::arena::sight::Sight;
+use crate::arena::wire::{Aimed, Input, Inputs, Own, Receipt, Shot};
+use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Leeway, Ruling, VoidReason};
 use crate::time::Tick;
+
+/// Several times what an honest client can have waiting.
+const MAX_AIMED: usize = 256;
 
 #[derive(Debug)]
 pub(super) struct ClientState {
     pub(super) id: PlayerId,
     pub(super) queue: InputQueue,
     pub(super) snapshots: SentSnapshots,
+    pub(super) cues: CueFeed,
+    pub(super) entities: EntityFeed,
     pub(super) lag: Lag,
     /// Since the room last took it.
     pub(super) evidence: Evidence,
     catch_up: CatchUp,
+    /// Those whose inputs have yet to be played.
+    aimed: VecDeque<Aimed>,
     /// Whether it has done nothing yet. A client needs a round trip to make its first input, and owes nothing for that.
     is_new: bool,
 }
@@ -34,6 +48,7 @@ pub(super) struct Turn<'a> {
     pub(super) character: &'a mut Character,
     pub(super) batch: &'a mut ShotBatch,
     pub(super) moves: &'a mut Moves,
+    pub(super) aimed: &'a mut Vec<(Viewpoint, Aimed)>,
 }
 
 impl ClientState {
@@ -42,6 +57,9 @@ impl ClientState {
             id,
             queue: InputQueue::new(played),
             snapshots: SentSnapshots::default(),
+            cues: CueFeed::default(),
+            entities: EntityFeed::default(),
+            aimed: VecDeque::new(),
             lag: Lag::default(),
             evidence: Evidence::default(),
             catch_up: CatchUp::default(),
@@ -54,13 +72,35 @@ impl ClientState {
         ClientState { lag: self.lag.reconnected(), ..ClientState::new(self.id, self.queue.played()) }
     }
 
-    /// Queues a player's inputs. Returns false if some came too early.
-    pub(super) fn take(&mut self, inputs: &Inputs, now: Tick) -> bool {
-        let acknowledged = self.snapshots.acknowledged();
+    /// Notes which snapshots the client has.
+    pub(super) fn acknowledge(&mut self, inputs: &Inputs) {
+        self.snapshots.acknowledge(inputs.acknowledged);
+        if let Some(tick) = inputs.acknowledged {
+            let receipt = inputs.receipt.unwrap_or(Receipt { missed: u16::MAX, copies: 0 });
+            self.cues.take_receipt(tick, receipt);
+            self.entities.take_receipt(tick, receipt);
+        }
+    }
+
+    /// Queues a player's inputs, and the aimed messages that go with them.
+    pub(super) fn take(&mut self, inputs: &Inputs, out: &mut Outbox) {
+        let (acknowledged, had, now) = (self.snapshots.acknowledged(), self.queue.received(), out.now());
         acknowledged.inspect(|&tick| self.lag.heard(tick, now));
         let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
         self.evidence.late += offered.late;
-        !offered.early
+        if offered.early {
+            out.count("early_inputs", 1);
+        }
+        for message in
+            inputs.aimed.iter().filter(|it| it.tick > had && it.tick <= self.queue.received()).collect::<Vec<_>>()
+        {
+            if self.aimed.len() == MAX_AIMED {
+                out.count("dropped_aimed_messages", 1);
+            } else {
+                self.queue.mark_aimed(message.tick);
+                self.aimed.push_back(message.clone());
+            }
+        }
     }
 
     /// Plays the step that is due and perhaps a second, and puts any shot in the batch.
@@ -126,6 +166,7 @@ impl ClientState {
 
     fn play_input(&mut self, arrival: &Arrival, turn: &mut Turn<'_>) -> Played {
         let (rules, input) = (turn.around.rules, &arrival.input);
+        self.rule_on_aimed(arrival, turn);
         let ruled = self.lag.rule(rules, &self.snapshots, arrival, turn.now);
         self.evidence.clamped += u32::from(ruled.clamped);
         self.evidence.starved += u32::from(ruled.starved);
@@ -134,9 +175,24 @@ impl ClientState {
         let played = turn.character.avatar.play(turn.around, input);
         turn.character.chosen_class =
             input.intent.class.filter(|&it| rules.is_class(it)).or(turn.character.chosen_class);
-        let refused = |order: ShotOrder| ShotOrder { refused: order.refused.or(played.fired.err()), ..order };
+        let refused = |order: ShotOrder| ShotOrder {
+            refused: order.refused.or(played.fired.err()),
+            launch: played.launch,
+            ..order
+        };
         turn.batch.orders.extend(order.map(refused));
         played
+    }
+
+    fn rule_on_aimed(&mut self, arrival: &Arrival, turn: &mut Turn<'_>) {
+        let (rules, tick) = (turn.around.rules, arrival.input.tick);
+        while let Some(message) = self.aimed.pop_front_if(|message| message.tick <= tick) {
+            let Shot { view, aim, fraction } = message.shot;
+            let Ruling { used: view, clamp, .. } = self.lag.rule_aimed(rules, &self.snapshots, arrival, view, turn.now);
+            let (eye, moment) = (turn.character.avatar.eye(rules, fraction), Sight::moment(tick - 1, fraction));
+            let visible = self.snapshots.visible(view);
+            turn.aimed.push((Viewpoint { player: self.id, eye, aim, view, clamp, moment, visible }, message));
+        }
     }
 
     fn order(&self, turn: &Turn<'_>, input: &Input, shot: Shot, (ruling, leeway): (Ruling, Leeway)) -> ShotOrder {
@@ -147,13 +203,14 @@ impl ClientState {
             shooter: self.id,
             team: character.team,
             shot: input.tick.0,
-            weapon: rules.weapon_for(character.avatar.class_for(rules, &input.intent), input.intent.weapon),
+            weapon: character.avatar.weapon_for(rules, &input.intent),
             rtt: self.lag.rtt(),
             ruling,
             leeway,
             origin: character.avatar.eye(rules, shot.fraction),
             aim: shot.aim,
             fraction: shot.fraction,
+            launch: Launch::default(),
             visible: self.snapshots.visible(ruling.used),
             refused: (!alive).then_some(VoidReason::DeadShooter),
         }

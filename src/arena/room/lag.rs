@@ -100,13 +100,8 @@ impl Lag {
             self.recent = None;
         }
         let mut rule = |lag: &mut Lag, claimed: View, shown: Tick| {
-            let [strict, lenient] = lag.leeways(rules, snapshots, arrival, shown, now);
-            let admits = |it: Leeway| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
-            let is_excused = arrival.withheld == 0 && !admits(strict) && admits(lenient) && lag.excuses.may_starve();
-            starved |= is_excused;
-            let leeway = if is_excused { lenient } else { strict };
-            let ruling = rules.policy.rule_within(leeway, claimed, now, lag.rtt(), lag.floor);
-            lag.floor = ruling.floor;
+            let (ruling, leeway, is_excused) = lag.rule_on(rules, snapshots, arrival, (claimed, shown), now);
+            (lag.floor, starved) = (ruling.floor, starved || is_excused);
             (ruling, leeway)
         };
         // A click is made on the frame before its input's.
@@ -121,10 +116,42 @@ impl Lag {
         Rulings { shot, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
     }
 
+    /// Rules on the view of an aimed message as on a shot's, before its input is ruled on.
+    pub(super) fn rule_aimed(
+        &mut self,
+        rules: &Rules,
+        snapshots: &SentSnapshots,
+        arrival: &Arrival,
+        claimed: View,
+        now: Tick,
+    ) -> Ruling {
+        let (ruling, _, is_excused) = self.rule_on(rules, snapshots, arrival, (claimed, arrival.input.tick - 1), now);
+        if is_excused {
+            self.excuses.starve();
+        }
+        ruling
+    }
+
     /// Rules on the shot of an input that came too late to be played.
     pub(super) fn rule_expired(&self, rules: &Rules, input: Tick, claimed: View, now: Tick) -> (Ruling, Leeway) {
         let leeway = Leeway::open(input);
         (rules.policy.rule_within(leeway, claimed, now, self.rtt(), self.floor), leeway)
+    }
+
+    /// Rules on a view that was on screen at the tick `shown`. Also returns whether that took an excuse.
+    fn rule_on(
+        &self,
+        rules: &Rules,
+        snapshots: &SentSnapshots,
+        arrival: &Arrival,
+        (claimed, shown): (View, Tick),
+        now: Tick,
+    ) -> (Ruling, Leeway, bool) {
+        let [strict, lenient] = self.leeways(rules, snapshots, arrival, shown, now);
+        let admits = |it: Leeway| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
+        let is_excused = arrival.withheld == 0 && !admits(strict) && admits(lenient) && self.excuses.may_starve();
+        let leeway = if is_excused { lenient } else { strict };
+        (rules.policy.rule_within(leeway, claimed, now, self.rtt(), self.floor), leeway, is_excused)
     }
 
     /// The bounds on a view that was on screen at the tick `shown`: for a client that had every snapshot that it was

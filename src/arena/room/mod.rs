@@ -3,7 +3,12 @@
 mod catch_up;
 mod character;
 mod client_state;
+mod cue_feed;
+mod damage;
+mod downlink;
+mod entity_feed;
 mod excuses;
+mod hooks;
 mod lag;
 mod queue;
 mod snapshots;
@@ -16,36 +21,39 @@ use std::sync::Arc;
 
 use self::character::Character;
 use self::client_state::{ClientState, Turn};
-use self::snapshots::Encoder;
+use self::damage::{DamageDealer, announce};
+use self::downlink::Downlink;
+use self::hooks::Hooks;
 pub use self::world::World;
 use super::evidence::Evidence;
-use super::judge::{Judge, ShotBatch};
+use super::judge::{Judge, Judged, ShotBatch};
+use super::probe::Viewpoint;
 use super::record::{Moves, TickWriter, put_evidence};
 use super::rules::Rules;
-use super::wire::{Inputs, Score, VerdictMessage, tag};
+use super::wire::{Aimed, Inputs, Score, tag};
 use super::{FIRST_OBJECTIVE_TAG, Objective};
 use crate::mode::{Outbox, Phase, Room};
 use crate::protocol::{EndReason, Malformed, Message, Player, PlayerId, Role};
-use crate::rewind::{History, Outcome, Pose, Verdict};
 use crate::time::{TICK_RATE, Tick};
 
 pub(super) struct ArenaRoom<O> {
     rules: Arc<Rules>,
     world: World,
-    objective: O,
+    hooks: Hooks<O>,
     /// Spectators too.
     clients: BTreeMap<PlayerId, ClientState>,
-    history: History,
     judge: Judge,
     batch: ShotBatch,
+    judged: Judged,
+    /// The aimed messages whose inputs have been played in this tick.
+    aimed: Vec<(Viewpoint, Aimed)>,
+    dealer: DamageDealer,
     moves: Moves,
     writer: TickWriter,
-    encoder: Encoder,
+    downlink: Downlink,
     started: Tick,
-    // The rest are kept only so that a steady tick allocates nothing.
+    /// Kept only so that a steady tick allocates nothing.
     inputs: Inputs,
-    poses: Vec<Option<Pose>>,
-    verdicts: Vec<Verdict>,
 }
 
 impl<O: Objective> ArenaRoom<O> {
@@ -53,18 +61,18 @@ impl<O: Objective> ArenaRoom<O> {
         let rules = Arc::clone(&world.rules);
         ArenaRoom {
             world,
-            objective,
+            hooks: Hooks::new(objective),
             clients: BTreeMap::new(),
-            history: History::new(rules.slots()),
             judge: Judge::new(Arc::clone(&rules)),
             batch: ShotBatch::default(),
             moves: Moves::default(),
             writer: TickWriter::default(),
-            encoder: Encoder::default(),
+            downlink: Downlink::default(),
             started: Tick(0),
             inputs: Inputs::default(),
-            poses: Vec::new(),
-            verdicts: Vec::new(),
+            judged: Judged::default(),
+            aimed: Vec::new(),
+            dealer: DamageDealer::default(),
             rules,
         }
     }
@@ -81,26 +89,24 @@ impl<O: Objective> ArenaRoom<O> {
     fn take_inputs(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         self.inputs.take(message.reader())?;
         let Some(client) = self.clients.get_mut(&from) else { return Ok(()) };
-        client.snapshots.acknowledge(self.inputs.acknowledged);
-        let plays = self.world.character(from).is_some();
-        if plays && !client.take(&self.inputs, out.now()) {
-            out.count("early_inputs", 1);
+        client.acknowledge(&self.inputs);
+        if self.world.character(from).is_some() {
+            client.take(&self.inputs, out);
         }
         Ok(())
     }
 
     fn move_players(&mut self, out: &mut Outbox) {
-        let (batch, moves, now) = (&mut self.batch, &mut self.moves, out.now());
+        let (batch, moves, aimed, now) = (&mut self.batch, &mut self.moves, &mut self.aimed, out.now());
         self.world.now = now;
         moves.begin_tick();
         for client in self.clients.values_mut() {
             let Some((character, around)) = self.world.stage(client.id) else { continue };
             out.link(client.id).inspect(|&link| client.lag.measure(link));
             moves.begin_turn(client.id, character.avatar, out.is_key_frame());
-            client.play(&mut Turn { around, now, character, batch, moves });
+            client.play(&mut Turn { around, now, character, batch, moves, aimed });
             moves.end_turn(client.id, character.avatar);
         }
-        self.world.tend(out);
     }
 
     /// Tells the recording of whoever the rules have changed since their steps.
@@ -118,43 +124,42 @@ impl<O: Objective> ArenaRoom<O> {
         }
     }
 
-    fn record_history(&mut self, now: Tick) {
-        self.world.start_movers();
-        self.poses.clear();
-        self.poses.extend(self.world.poses());
-        self.history.record_with_runs(now, &self.poses, &self.world.runs);
-    }
-
     fn judge_shots(&mut self, now: Tick) {
-        self.verdicts.clear();
-        self.judge.judge_tick(&self.history, now, &self.batch, &mut self.verdicts);
+        self.judge.judge_tick(&self.world.histories, now, &self.batch, &mut self.judged);
+        for (shooter, shot) in self.judged.diverted.drain(..) {
+            if let Some(character) = self.world.character_mut(shooter) {
+                character.avatar.forget_blast(shot);
+            }
+        }
     }
 
-    /// The shot that saw the earliest picture lands first, and then the nearest, so ids do not decide who gets a kill.
     fn deal_damage(&mut self, out: &mut Outbox) {
-        let precedence = |verdict: &Verdict| {
-            (verdict.view.time(), verdict.distance().map(f32::to_bits), verdict.shooter, verdict.shot, verdict.pellet)
-        };
-        self.verdicts.sort_unstable_by_key(precedence);
-        for verdict in &self.verdicts {
-            announce(verdict, &self.batch, &self.rules, out);
-            if let Some(victim) =
-                verdict.target.map(|impact| impact.body.id).filter(|_| verdict.outcome == Outcome::Hit)
-                && self.world.hurt(victim, verdict.damage, Some(verdict.shooter), out)
-            {
-                self.objective.killed(verdict.shooter, victim, &mut self.world, out);
-            }
-            self.objective.judged(verdict, &mut self.world, out);
-        }
+        self.dealer.deal(&mut self.judged.verdicts, &self.batch.departed, &mut self.hooks, &mut self.world, out);
+        self.judged.verdicts.clear();
         self.batch.orders.clear();
         self.batch.departed.clear();
     }
 
+    /// As with shots, the one that saw the earliest picture comes first.
+    fn deliver_aimed(&mut self, out: &mut Outbox) {
+        self.aimed.sort_by_key(|(from, _)| from.view.time());
+        for (from, Aimed { tag, body, .. }) in self.aimed.drain(..) {
+            let message = Message { tag, body: &body };
+            if self
+                .hooks
+                .call(&mut self.world, out, |it, world, out| it.receive_aimed(&from, message, world, out))
+                .is_err()
+            {
+                out.count("malformed_aimed_messages", 1);
+            }
+        }
+    }
+
     fn send_snapshots(&mut self, out: &mut Outbox) {
-        self.encoder.begin_tick();
+        let is_watched = self.clients.values().any(|client| client.cues.is_wanted());
+        self.downlink.begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| is_watched));
         for client in self.clients.values_mut() {
-            let own = self.world.character(client.id).map(|character| client.own(character));
-            self.encoder.send(&self.rules, &self.history, (client.id, &mut client.snapshots, own), out);
+            self.downlink.send(client, &self.world, &self.judge, out);
         }
     }
 
@@ -170,14 +175,17 @@ impl<O: Objective> Room for ArenaRoom<O> {
     fn join(&mut self, player: &Player, out: &mut Outbox) {
         self.welcome(player.id, out);
         if player.role == Role::Player {
-            self.world.add(player.id, player.team);
+            self.hooks.join(player, &mut self.world, out);
             count(player.id, Evidence::default(), out);
         }
     }
 
-    fn leave(&mut self, id: PlayerId, _out: &mut Outbox) {
+    fn leave(&mut self, id: PlayerId, out: &mut Outbox) {
         self.clients.remove(&id);
-        self.batch.departed.extend(self.world.character(id).map(|_| id));
+        if self.world.character(id).is_some() {
+            self.hooks.call(&mut self.world, out, |objective, world, out| objective.left(id, world, out));
+            self.batch.departed.push(id);
+        }
         self.world.remove(id);
     }
 
@@ -190,21 +198,26 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn start(&mut self, out: &mut Outbox) {
-        (self.started, self.batch.playing) = (out.now(), true);
+        (self.started, self.batch.playing, self.world.is_playing) = (out.now(), true, true);
         self.writer = TickWriter::default();
-        self.judge.clear_the_air(out.now()).for_each(|verdict| announce(&verdict, &self.batch, &self.rules, out));
-        self.world.reset(out);
-        self.objective.start(&mut self.world, out);
+        self.judge.clear_the_air(out.now(), &mut self.judged);
+        for verdict in self.judged.verdicts.drain(..) {
+            announce(&verdict, &[], &self.batch.departed, &self.world, out);
+        }
+        self.hooks.start(&mut self.world, out);
     }
 
-    fn stop(&mut self, _out: &mut Outbox) {
-        self.batch.playing = false;
+    fn stop(&mut self, out: &mut Outbox) {
+        (self.batch.playing, self.world.is_playing) = (false, false);
+        self.hooks.call(&mut self.world, out, O::ended);
     }
 
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         match message.tag {
             tag::INPUTS => self.take_inputs(from, message, out),
-            FIRST_OBJECTIVE_TAG.. => self.objective.receive(from, message, &mut self.world, out),
+            FIRST_OBJECTIVE_TAG.. => self
+                .hooks
+                .call(&mut self.world, out, |objective, world, out| objective.receive(from, message, world, out)),
             _ => Ok(()),
         }
     }
@@ -212,13 +225,15 @@ impl<O: Objective> Room for ArenaRoom<O> {
     fn tick(&mut self, out: &mut Outbox) -> Phase {
         let (now, playing) = (out.now(), self.batch.playing);
         self.move_players(out);
-        let phase = if playing { self.objective.tick(&mut self.world, out) } else { Phase::Playing };
+        let phase = self.hooks.tick(&mut self.world, out);
+        self.hooks.vet(&mut self.batch.orders, &mut self.world);
         self.note_meddling(out);
-        self.record_history(now);
+        self.world.record();
         self.judge_shots(now);
-        self.writer.write(&self.history, &self.moves, &self.batch, &self.verdicts, out);
+        self.writer.write(&self.world.histories, &self.moves, &self.batch, &self.judged.verdicts, out);
         self.report_evidence(out);
         self.deal_damage(out);
+        self.deliver_aimed(out);
         self.send_snapshots(out);
         if playing && self.has_reached_a_limit(now) { Phase::Over(EndReason::LIMIT) } else { phase }
     }
@@ -226,14 +241,6 @@ impl<O: Objective> Room for ArenaRoom<O> {
     fn score(&self, id: PlayerId) -> i32 {
         self.world.score(id)
     }
-}
-
-/// Tells a verdict's shooter, unless it has left, and the shot log.
-fn announce(verdict: &Verdict, batch: &ShotBatch, rules: &Rules, out: &mut Outbox) {
-    if !batch.departed.contains(&verdict.shooter) {
-        out.event(verdict.shooter, tag::VERDICT, &VerdictMessage::from(verdict));
-    }
-    out.verdict(*verdict, &rules.hitboxes);
 }
 
 fn count(player: PlayerId, evidence: Evidence, out: &mut Outbox) {

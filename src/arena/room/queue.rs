@@ -29,6 +29,8 @@ pub(super) struct Arrival {
     pub(super) known: Tick,
     /// Whether it was the newest in its message. A frame that makes several inputs gives them all the view of its last.
     pub(super) is_fresh: bool,
+    /// Whether an aimed message goes with it.
+    pub(super) is_aimed: bool,
 }
 
 /// What to do next for a player.
@@ -74,7 +76,7 @@ impl InputQueue {
             if input.tick > self.received {
                 self.received = input.tick;
                 let (due, known) = (input.tick.max(now), self.known);
-                self.waiting.push_back(Arrival { input, due, withheld: 0, known, is_fresh: false });
+                self.waiting.push_back(Arrival { input, due, withheld: 0, known, is_fresh: false, is_aimed: false });
             }
         }
         let Some(first) = self.waiting.get(before) else { return Offered { late: 0, early } };
@@ -89,6 +91,13 @@ impl InputQueue {
         }
         self.known = acknowledged;
         Offered { late, early }
+    }
+
+    /// Notes that an aimed message goes with the first waiting input from `tick` on.
+    pub(super) fn mark_aimed(&mut self, tick: Tick) {
+        if let Some(arrival) = self.waiting.iter_mut().find(|arrival| arrival.input.tick >= tick) {
+            arrival.is_aimed = true;
+        }
     }
 
     /// Takes an input whose tick is already over.

@@ -12,9 +12,9 @@ use crate::rewind::{HISTORY_TICKS, History, Pose};
 use crate::time::{Tick, View};
 
 /// A little less than the history, so that a client still has the baseline when snapshots are reordered.
-const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
+pub(super) const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
 /// A message's tag and length.
-const FRAMING_BYTES: usize = 3;
+pub(super) const FRAMING_BYTES: usize = 3;
 /// A frame's tail with nothing in it.
 const TAIL_BYTES: usize = 2;
 
@@ -104,15 +104,17 @@ impl Encoder {
         self.shared.clear();
     }
 
+    /// Returns whether it has sent one, which takes `budget` bytes at most.
     pub(super) fn send(
         &mut self,
         rules: &Rules,
         history: &History,
         (to, snapshots, own): (PlayerId, &mut SentSnapshots, Option<Own>),
+        budget: usize,
         out: &mut Outbox,
-    ) {
-        let (tick, budget) = (out.now(), out.datagram_room(to));
-        let Some(now) = Frame::of(history, tick).filter(|_| budget > 0) else { return };
+    ) -> bool {
+        let tick = out.now();
+        let Some(now) = Frame::of(history, tick).filter(|_| budget > 0) else { return false };
         let usable = |&baseline: &Tick| (1..=MAX_BASELINE_AGE).contains(&tick.since(baseline));
         let as_sent = |then| Some((then, Frame { carried: snapshots.carried(then)?, ..Frame::of(history, then)? }));
         let (baseline, then) = snapshots.acknowledged.filter(usable).and_then(as_sent).unzip();
@@ -130,9 +132,11 @@ impl Encoder {
         let body = |buffer: &mut Vec<u8>| {
             [&self.head[..], &self.bytes[poses]].into_iter().for_each(|part| buffer.extend_from_slice(part))
         };
-        if out.datagram_with(to, |buffer| put_message_with(buffer, tag::SNAPSHOT, body)) {
+        let is_sent = out.datagram_with(to, |buffer| put_message_with(buffer, tag::SNAPSHOT, body));
+        if is_sent {
             snapshots.sent[tick.ring_index(HISTORY_TICKS)] = Some(Sent { tick, carried, is_acknowledged: false });
         }
+        is_sent
     }
 
     fn whole(&mut self, frames: &Frames<'_>, baseline: Option<Tick>) -> Range<usize> {

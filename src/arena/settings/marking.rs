@@ -1,8 +1,10 @@
-//! Settings that make a node of the level a volume or a mover. The config and the node's `extras` have the same keys.
+//! Settings that make a node of the level a volume, a mover or a pickup. The config and the node's `extras` have the
+//! same keys.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::weapon::MAX_ROUNDS;
 use crate::arena::state::PawnState;
 use crate::geometry::Level;
 use crate::mode::{Node, SettingError, Table};
@@ -17,11 +19,12 @@ pub(crate) enum Kind {
     Zone,
     Lift,
     Door,
+    Pickup,
 }
 
 impl Kind {
     pub(crate) fn name(self) -> &'static str {
-        ["pad", "teleporter", "hurt volume", "ladder", "zone", "lift", "door"][self as usize]
+        ["pad", "teleporter", "hurt volume", "ladder", "zone", "lift", "door", "pickup"][self as usize]
     }
 
     fn keys(self) -> &'static [&'static str] {
@@ -34,6 +37,7 @@ impl Kind {
             Kind::Lift | Kind::Door => {
                 &["travel", "to", "speed", "wait_ms", "phase_ms", "trigger", "reach", "delay_ms"]
             }
+            Kind::Pickup => &["at", "health", "armour", "up_to", "weapon", "ammo", "ammo_for", "respawn_ms", "reach"],
         }
     }
 }
@@ -62,6 +66,15 @@ pub(crate) struct Marking {
     pub(crate) trigger: Option<String>,
     pub(crate) reach: Option<f32>,
     pub(crate) delay_ms: Option<u32>,
+    /// A pickup's place, in place of a node.
+    at: Option<[f32; 3]>,
+    pub(crate) health: Option<u32>,
+    pub(crate) armour: Option<u32>,
+    pub(crate) up_to: Option<u32>,
+    pub(crate) weapon: Option<String>,
+    pub(crate) ammo: Option<u16>,
+    pub(crate) ammo_for: Option<String>,
+    pub(crate) respawn_ms: Option<u32>,
 }
 
 impl Marking {
@@ -90,11 +103,11 @@ impl Marking {
     const WAYS: [&str; 3] = ["to", "velocity", "travel"];
 
     pub(crate) fn corners(&self) -> Option<[[f32; 3]; 2]> {
-        Some([self.min?, self.max?])
+        self.at.map(|at| [at; 2]).or_else(|| Some([self.min?, self.max?]))
     }
 
     pub(crate) fn check(&self) -> Result<Kind, SettingError> {
-        let problem = "is needed: pad, teleporter, hurt, ladder, zone, lift or door";
+        let problem = "is needed: pad, teleporter, hurt, ladder, zone, lift, door or pickup";
         let kind = self.kind.ok_or_else(|| SettingError::new("kind", problem))?;
         let given: Vec<String> = self.given().map(|(key, _)| key).collect();
         let is_its = |key: &str| ["kind", "min", "max"].iter().chain(kind.keys()).any(|&known| known == key);
@@ -112,7 +125,7 @@ impl Marking {
                 "needs both `min` and `max`",
             ));
         }
-        for (key, point) in [("min", self.min), ("max", self.max), ("travel", self.travel)] {
+        for (key, point) in [("min", self.min), ("max", self.max), ("at", self.at), ("travel", self.travel)] {
             Marking::check_point(key, point.unwrap_or_default())?;
         }
         let fastest = -PawnState::MAX_SPEED..=PawnState::MAX_SPEED;
@@ -121,7 +134,15 @@ impl Marking {
         SettingError::within("reach", self.reach.unwrap_or(0.0), 0.0..=100.0)?;
         SettingError::within("damage", self.damage.unwrap_or(1), 1..=1_000_000_000)?;
         SettingError::within("interval_ms", self.interval_ms.unwrap_or(50), 50..=60_000)?;
-        let times = [("wait_ms", self.wait_ms), ("phase_ms", self.phase_ms), ("delay_ms", self.delay_ms)];
+        let amounts = [("health", self.health), ("armour", self.armour), ("up_to", self.up_to)];
+        amounts.into_iter().try_for_each(|(key, it)| SettingError::within(key, it.unwrap_or(1), 1..=1_000_000_000))?;
+        SettingError::within("ammo", self.ammo.unwrap_or(1), 1..=MAX_ROUNDS)?;
+        let times = [
+            ("wait_ms", self.wait_ms),
+            ("phase_ms", self.phase_ms),
+            ("delay_ms", self.delay_ms),
+            ("respawn_ms", self.respawn_ms),
+        ];
         times.into_iter().try_for_each(|(key, ms)| SettingError::within(key, ms.unwrap_or(0), 0..=86_400_000))?;
         Ok(kind)
     }

@@ -1,4 +1,4 @@
-//! An arena's table in the config. `docs/arena.md` and `docs/movement.md` describe each key.
+//! An arena's table in the config. `docs/arena.md`, `movement.md` and `weapons.md` describe each key.
 
 mod body;
 mod class;
@@ -15,7 +15,8 @@ pub(super) use self::class::ClassSettings;
 pub(super) use self::marking::{Kind, Marking, Place};
 pub use self::movement::{Dash, Movement};
 pub(super) use self::named::Named;
-pub(super) use self::weapon::{MAX_WEAPONS, Weapon};
+pub use self::weapon::{Ballistics, Bloom, Falloff, Melee, Recoil, Sights, Splash, Weapon};
+pub(super) use self::weapon::{MAX_WEAPONS, TICKS_PER_MINUTE, WIDEST_DEGREES};
 use crate::geometry::Level;
 use crate::mode::{SettingError, Table};
 use crate::rewind::{HISTORY_TICKS, ViewPolicy};
@@ -23,7 +24,7 @@ use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 const MAX_SPAWNS: usize = 1024;
 const MAX_CLASSES: usize = 16;
 /// Keys that came after objectives could have taken them. An objective that has one keeps it.
-const LATER_KEYS: [&str; 4] = ["armour", "armour_share", "class", "node"];
+const LATER_KEYS: [&str; 5] = ["armour", "armour_share", "class", "max_entities", "node"];
 /// An honest lag varies by a whole tick, with where in a tick its frames fall.
 const LEAST_STRAY_MS: u32 = 20;
 
@@ -51,6 +52,8 @@ pub(super) struct Settings {
     pub(super) weapon: Vec<Weapon>,
     pub(super) class: Named<ClassSettings>,
     pub(super) node: Named<Marking>,
+    /// Of the objective's own. Pickups come on top.
+    pub(super) max_entities: u16,
 }
 
 impl Default for Settings {
@@ -76,6 +79,7 @@ impl Default for Settings {
             weapon: vec![Weapon::default()],
             class: Named::default(),
             node: Named::default(),
+            max_entities: 512,
         }
     }
 }
@@ -109,6 +113,7 @@ impl Settings {
         SettingError::within("teams", self.teams, 0..=64)?;
         SettingError::within("score_limit", self.score_limit.unwrap_or(1), 1..=i32::MAX)?;
         SettingError::within("time_limit_s", self.time_limit_s.unwrap_or(1.0), 0.1..=604_800.0)?;
+        SettingError::within("max_entities", self.max_entities, 1..=4096)?;
         self.check_spawns()?;
         check_count("class", self.class.iter().len().max(1), MAX_CLASSES)?;
         for (name, class) in self.class.iter() {
@@ -122,6 +127,14 @@ impl Settings {
     /// Whoever allows more lag than the default expects clocks that are less steady too.
     pub(super) fn stray_ms(&self) -> u32 {
         self.rewind_stray_ms.unwrap_or((self.rewind_allowance_ms / 10).max(LEAST_STRAY_MS))
+    }
+
+    /// The number of the first weapon of this name. An error is about `key`.
+    pub(super) fn weapon_named(&self, key: &str, name: &str) -> Result<u8, SettingError> {
+        let names = || self.weapon.iter().map(|weapon| weapon.name.as_str());
+        let unknown =
+            || format!("there is no weapon {name:?}; the room has {}", names().collect::<Vec<_>>().join(", "));
+        names().position(|it| it == name).map(|index| index as u8).ok_or_else(|| SettingError::new(key, unknown()))
     }
 
     fn check_class(&self, name: &str, class: &ClassSettings) -> Result<(), SettingError> {
@@ -162,7 +175,7 @@ fn check_count(key: &str, count: usize, most: usize) -> Result<(), SettingError>
 }
 
 /// Names go into logs and recordings, so they are kept plain.
-fn check_name(name: &str) -> Result<(), SettingError> {
+pub(super) fn check_name(name: &str) -> Result<(), SettingError> {
     if !name.is_empty() && crate::protocol::text::name(name) == name {
         return Ok(());
     }

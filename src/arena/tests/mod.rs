@@ -1,10 +1,18 @@
 //! The room and its clients together, through the public API.
 
 mod abilities;
+mod blasts;
 mod classes;
+mod effects;
+mod entities;
+mod hooks;
 mod movers;
 mod pawns;
+mod pickups;
+mod puppet;
+mod swings;
 mod volumes;
+mod weapons;
 
 use std::sync::{Arc, Mutex};
 
@@ -12,35 +20,18 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Arena, ArenaClient, Controls, Event, Me, Objective, Scene, World};
+use self::puppet::{CRATE, DEEDS, FLAG, MONSTER, Puppet, told};
+use super::{Arena, ArenaClient, Controls, Effect, Entity, Event, Fired, Me, Objective, Scene, Target, World};
 use crate::geometry::Aim;
 use crate::harness::Harness;
-use crate::mode::{Outbox, Phase};
+use crate::mode::Outbox;
 use crate::protocol::{PlayerId, Role};
-use crate::rewind::Outcome;
+use crate::rewind::{Cause, Outcome, Verdict, VoidReason};
 
 const A: PlayerId = PlayerId(0);
 const B: PlayerId = PlayerId(1);
+const C: PlayerId = PlayerId(2);
 const ONE_WAY_TICKS: u64 = 5;
-
-type Deed = Box<dyn FnOnce(&mut World, &mut Outbox) + Send>;
-
-thread_local! {
-    static DEEDS: std::cell::RefCell<Vec<Deed>> = const { std::cell::RefCell::new(Vec::new()) };
-}
-
-/// Rules that do whatever the test on their thread tells them to.
-#[derive(Clone, Serialize, Deserialize)]
-struct Puppet {}
-
-impl Objective for Puppet {
-    const NAME: &'static str = "puppet";
-
-    fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
-        DEEDS.take().into_iter().for_each(|deed| deed(world, out));
-        Phase::Playing
-    }
-}
 
 /// A match in the built-in yard, on a round trip of ten ticks.
 struct Yard(Harness<ArenaClient>);
@@ -107,6 +98,24 @@ impl Yard {
         (seen, verdict.outcome)
     }
 
+    /// A player takes `weapon` in hand and fires at a point, and goes on looking there.
+    fn fire(&mut self, id: PlayerId, weapon: u8, point: [f32; 3]) -> Fired {
+        let aim = Aim::towards(self.me(id).eye, point);
+        self.0.half(id).set_controls(Controls { aim, weapon, ..Controls::default() });
+        self.0.half(id).fire().unwrap()
+    }
+
+    /// The verdicts of the next `ticks`.
+    fn verdicts(&mut self, ticks: u64) -> Vec<Verdict> {
+        self.0.run(ticks);
+        self.0.take_verdicts()
+    }
+
+    /// A client's scenes in the next `ticks`.
+    fn scenes(&mut self, id: PlayerId, ticks: usize) -> Vec<Scene> {
+        (0..ticks).map(|_| (self.0.run(1), self.scene(id).clone()).1).collect()
+    }
+
     /// Lets the server catch up, and checks that it has never corrected A.
     fn assert_predicted(&mut self) {
         self.hold(Controls::default(), 3 * ONE_WAY_TICKS);
@@ -128,4 +137,8 @@ fn highest_mm(trace: &[Me]) -> i32 {
 
 fn refusal(settings: Value) -> String {
     Harness::<ArenaClient>::new(&Arena::<Puppet>::default(), &settings).map(drop).unwrap_err().to_string()
+}
+
+fn apart(a: [f32; 3], b: [f32; 3]) -> f32 {
+    Vec3::from(a).distance(b.into())
 }

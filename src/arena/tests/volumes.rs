@@ -59,7 +59,10 @@ fn a_hurt_volume_hurts_at_once_and_at_each_interval_even_if_inputs_are_held_back
             events.iter().filter(|event| matches!(event, Event::Damage { amount: 30, shooter: None, .. })).count(),
             4
         );
-        assert_eq!(events.last(), Some(&Event::Death { victim: A, killer: None }));
+        assert_eq!(
+            events.last(),
+            Some(&Event::Death { victim: A, killer: None, cause: Cause::Volume, weapon: None, part: None })
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::PlayerId;
-use crate::rewind::{Clamp, Verdict};
+use crate::rewind::{Clamp, EntityId, Verdict};
 use crate::time::SUBTICKS;
 
 /// To the shooter, for each pellet.
@@ -30,6 +30,33 @@ impl From<&Verdict> for VerdictMessage {
             rewind_subticks: (verdict.rewind_ticks() * SUBTICKS as f64) as u32,
         }
     }
+}
+
+/// What follows a [`VerdictMessage`] in the second form, unless it is the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct VerdictTail {
+    pub(crate) cause: u8,
+    pub(crate) further: u16,
+    /// Whether another victim of the same swing is told of next.
+    pub(crate) has_more: bool,
+    pub(crate) entity: Option<(EntityId, u8)>,
+    pub(crate) prop: Option<u8>,
+}
+
+impl VerdictTail {
+    pub(crate) fn new(verdict: &Verdict, has_more: bool) -> VerdictTail {
+        let entity = verdict.entity.map(|hit| (hit.id, hit.part));
+        VerdictTail { cause: verdict.cause as u8, further: verdict.further, has_more, entity, prop: verdict.prop }
+    }
+}
+
+/// What follows a [`Damage`] or a [`Death`] in the second form.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Blame {
+    pub(crate) cause: u8,
+    pub(crate) weapon: Option<u8>,
+    /// A stance, and an index into its hitboxes.
+    pub(crate) part: Option<(u8, u8)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -43,7 +43,7 @@ impl<'a> Frame<'a> {
         let (tail_at, mut details) = (buffer.len(), 0);
         buffer.push(0);
         for (slot, pose) in (0..self.poses.len()).filter_map(|slot| Some((slot, self.pose(slot)?))) {
-            details += u8::from(put_details(buffer, slot, &pose, &baseline.pose(slot).unwrap_or_default()));
+            details += u8::from(put_any_details(buffer, slot, &pose, &baseline.pose(slot).unwrap_or_default()));
         }
         buffer[tail_at] = details;
         let runs_at = buffer.len();
@@ -64,7 +64,7 @@ impl<'a> Frame<'a> {
     pub(crate) fn put_slot(&self, slot: usize, baseline: &Frame<'_>, buffer: &mut Vec<u8>) {
         let [pose, before] = [self.pose(slot), baseline.pose(slot)].map(Option::unwrap_or_default);
         put_pose(buffer, &pose, &before);
-        put_details(buffer, slot, &pose, &before);
+        put_any_details(buffer, slot, &pose, &before);
     }
 
     fn pose(&self, slot: usize) -> Option<Pose> {
@@ -112,13 +112,23 @@ impl OwnedFrame {
 }
 
 /// Returns false, and writes nothing, if none has changed.
-fn put_details(buffer: &mut Vec<u8>, slot: usize, pose: &Pose, before: &Pose) -> bool {
-    let details = |pose: &Pose| (pose.grounded, pose.weapon, pose.ride, pose.shown);
-    if details(pose) == details(before) {
-        return false;
+fn put_any_details(buffer: &mut Vec<u8>, slot: usize, pose: &Pose, before: &Pose) -> bool {
+    let has_any = has_new_details(pose, before);
+    if has_any {
+        buffer.push(slot as u8);
+        put_details(buffer, pose, before);
     }
-    let flags_at = buffer.len() + 1;
-    buffer.extend([slot as u8, GROUNDED * u8::from(pose.grounded)]);
+    has_any
+}
+
+pub(super) fn has_new_details(pose: &Pose, before: &Pose) -> bool {
+    let details = |pose: &Pose| (pose.grounded, pose.weapon, pose.ride, pose.shown);
+    details(pose) != details(before)
+}
+
+pub(super) fn put_details(buffer: &mut Vec<u8>, pose: &Pose, before: &Pose) {
+    let flags_at = buffer.len();
+    buffer.push(GROUNDED * u8::from(pose.grounded));
     if pose.weapon != before.weapon {
         buffer[flags_at] |= WEAPON;
         buffer.push(pose.weapon);
@@ -133,10 +143,9 @@ fn put_details(buffer: &mut Vec<u8>, slot: usize, pose: &Pose, before: &Pose) ->
         buffer[flags_at] |= SHOWN << index;
         put(buffer, &value.wrapping_sub(old));
     }
-    true
 }
 
-fn take_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
+pub(super) fn take_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
     let flags: u8 = body.take()?;
     pose.grounded = flags & GROUNDED != 0;
     if flags & WEAPON != 0 {

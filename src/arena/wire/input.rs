@@ -1,5 +1,6 @@
 //! A client's inputs. All that are unacknowledged are repeated, each as its changes from the one before.
 
+use crate::arena::FIRST_OBJECTIVE_TAG;
 use crate::arena::state::Buttons;
 use crate::geometry::Aim;
 use crate::protocol::{MODE_DATAGRAM_BYTES, Malformed, Reader, put};
@@ -82,11 +83,7 @@ impl Input {
         field(STATE, self.state() != expected.state(), &|buffer| put(buffer, &self.state()));
         field(VIEW, self.view != expected.view, &|buffer| put_view(buffer, self.view, self.tick));
         if let Some(shot) = self.shot {
-            field(SHOT, true, &|buffer| {
-                put_view(buffer, shot.view, self.tick);
-                put_aim(buffer, shot.aim);
-                buffer.push(shot.fraction);
-            });
+            field(SHOT, true, &|buffer| put_shot(buffer, shot, self.tick));
         }
         let own = mine.buttons.parts().1;
         field(OWN_BUTTONS, own != theirs.buttons.parts().1, &|buffer| put(buffer, &own));
@@ -113,8 +110,7 @@ impl Input {
             input.view = take_view(body, input.tick)?;
         }
         if flags & SHOT != 0 {
-            input.shot =
-                Some(Shot { view: take_view(body, input.tick)?, aim: take_aim(body)?, fraction: body.take()? });
+            input.shot = Some(take_shot(body, input.tick)?);
         }
         if flags & OWN_BUTTONS != 0 {
             input.intent.buttons = Buttons::from_parts(input.intent.buttons.parts().0, body.take()?);
@@ -126,6 +122,50 @@ impl Input {
     }
 }
 
+/// What a client of the second form says of its snapshots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Receipt {
+    /// Bit n is set unless the snapshot n + 1 ticks before the acknowledged one came before any later one did.
+    pub(crate) missed: u16,
+    /// In how many snapshots running it wants each cue; 0 for no cues.
+    pub(crate) copies: u8,
+}
+
+impl Receipt {
+    /// Bit n is set if it has the snapshot n ticks before the acknowledged one.
+    pub(crate) fn had(self) -> u64 {
+        u64::from(!self.missed) << 1 | 1
+    }
+}
+
+/// A message for the objective that goes with the input for `tick`, and with what was then on screen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Aimed {
+    pub(crate) tick: Tick,
+    pub(crate) shot: Shot,
+    pub(crate) tag: u8,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Aimed {
+    pub(crate) const MAX_BODY_BYTES: usize = 128;
+    /// For all that a client has unacknowledged. They leave room in a datagram for some inputs.
+    pub(crate) const MAX_TOTAL_BYTES: usize = 768;
+    /// The most that one takes beside its body.
+    const HEAD_BYTES: usize = 24;
+
+    pub(crate) fn most_bytes(&self) -> usize {
+        Aimed::HEAD_BYTES + self.body.len()
+    }
+
+    fn take(body: &mut Reader<'_>) -> Result<Aimed, Malformed> {
+        let tick = body.take()?;
+        let (shot, (tag, bytes)): (_, (u8, &[u8])) = (take_shot(body, tick)?, body.take()?);
+        let is_allowed = tag >= FIRST_OBJECTIVE_TAG && bytes.len() <= Aimed::MAX_BODY_BYTES;
+        is_allowed.then(|| Aimed { tick, shot, tag, body: bytes.to_vec() }).ok_or(Malformed)
+    }
+}
+
 /// The body of one `INPUTS` message.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inputs {
@@ -133,16 +173,46 @@ pub(crate) struct Inputs {
     pub(crate) acknowledged: Option<Tick>,
     /// In order of tick.
     pub(crate) inputs: Vec<Input>,
+    /// A client of the first form has none.
+    pub(crate) receipt: Option<Receipt>,
+    pub(crate) aimed: Vec<Aimed>,
 }
 
 impl Inputs {
-    /// Writes the oldest of `inputs` that fit in a datagram.
+    /// Writes the oldest of `inputs` that fit in a datagram, in the first form.
+    #[cfg(test)]
     pub(crate) fn put<'a>(acknowledged: Option<Tick>, inputs: impl Iterator<Item = &'a Input>, buffer: &mut Vec<u8>) {
+        Inputs::put_within(MODE_DATAGRAM_BYTES, acknowledged, inputs, buffer);
+    }
+
+    /// Writes the oldest of `inputs` that fit in a datagram beside all of `aimed`.
+    pub(crate) fn put_whole<'a>(
+        (acknowledged, receipt): (Option<Tick>, Receipt),
+        inputs: impl Iterator<Item = &'a Input>,
+        aimed: &[Aimed],
+        buffer: &mut Vec<u8>,
+    ) {
+        let tail_bytes = size_of::<Receipt>() + 1 + aimed.iter().map(Aimed::most_bytes).sum::<usize>();
+        Inputs::put_within(MODE_DATAGRAM_BYTES.saturating_sub(tail_bytes), acknowledged, inputs, buffer);
+        put(buffer, &(receipt.missed, receipt.copies, aimed.len() as u8));
+        for message in aimed {
+            put(buffer, &message.tick);
+            put_shot(buffer, message.shot, message.tick);
+            put(buffer, &(message.tag, &message.body));
+        }
+    }
+
+    fn put_within<'a>(
+        limit: usize,
+        acknowledged: Option<Tick>,
+        inputs: impl Iterator<Item = &'a Input>,
+        buffer: &mut Vec<u8>,
+    ) {
         let mut inputs = inputs.take(MAX_INPUTS).peekable();
         let mut expected = Input::blank(inputs.peek().map_or(Tick(0), |first| first.tick));
         put(buffer, &(acknowledged, expected.tick, 0u8));
         let count_at = buffer.len() - 1;
-        while let Some(input) = inputs.next_if(|_| buffer.len() + MAX_INPUT_BYTES < MODE_DATAGRAM_BYTES) {
+        while let Some(input) = inputs.next_if(|_| buffer.len() + MAX_INPUT_BYTES < limit) {
             input.put(&expected, buffer);
             buffer[count_at] += 1;
             expected = input.repeated();
@@ -161,8 +231,24 @@ impl Inputs {
             let expected = self.inputs.last().map_or(Input::blank(first), Input::repeated);
             self.inputs.push(Input::take(expected, &mut body)?);
         }
+        let tail = body.take::<(u16, u8, u8)>().ok();
+        self.receipt = tail.map(|(missed, copies, _)| Receipt { missed, copies });
+        self.aimed.clear();
+        for _ in 0..tail.map_or(0, |(.., count)| count) {
+            self.aimed.push(Aimed::take(&mut body)?);
+        }
         Ok(())
     }
+}
+
+fn put_shot(buffer: &mut Vec<u8>, shot: Shot, input: Tick) {
+    put_view(buffer, shot.view, input);
+    put_aim(buffer, shot.aim);
+    buffer.push(shot.fraction);
+}
+
+fn take_shot(body: &mut Reader<'_>, input: Tick) -> Result<Shot, Malformed> {
+    Ok(Shot { view: take_view(body, input)?, aim: take_aim(body)?, fraction: body.take()? })
 }
 
 fn put_aim(buffer: &mut Vec<u8>, aim: Aim) {

@@ -1,5 +1,7 @@
 //! The arena's messages. `docs/protocol-arena.md` specifies the bytes.
 
+mod cues;
+mod entities;
 mod events;
 mod frame;
 mod input;
@@ -8,9 +10,12 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 
-pub(super) use events::{Damage, Death, Score, VerdictMessage};
+pub use cues::ProjectileId;
+pub(super) use cues::{Cue, Spot};
+pub(super) use entities::{put_entity, take_entities};
+pub(super) use events::{Blame, Damage, Death, Score, VerdictMessage, VerdictTail};
 pub(super) use frame::{Frame, OwnedFrame};
-pub(super) use input::{Input, Inputs, Intent, MAX_INPUTS, Shot};
+pub(super) use input::{Aimed, Input, Inputs, Intent, MAX_INPUTS, Receipt, Shot};
 pub(super) use poses::{YAW_STEP, take_poses};
 pub(super) use snapshot::{Own, Snapshot};
 
@@ -21,4 +26,7 @@ pub(super) mod tag {
     pub(crate) const DAMAGE: u8 = 19;
     pub(crate) const DEATH: u8 = 20;
     pub(crate) const SCORE: u8 = 21;
+    pub(crate) const CUES: u8 = 22;
+    pub(crate) const ENTITIES: u8 = 23;
+    pub(crate) const PICKED_UP: u8 = 24;
 }

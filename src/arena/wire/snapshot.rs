@@ -1,8 +1,10 @@
 //! The head of a snapshot: its tick, its baseline, and the receiver's own state. The poses follow it.
 
 use crate::arena::avatar::Avatar;
+use crate::arena::own_blast::{MAX_OWN_BLASTS, OwnBlast};
 use crate::arena::settings::MAX_WEAPONS;
 use crate::arena::state::{Abilities, Buttons};
+use crate::arena::weapon::WeaponState;
 use crate::protocol::{Malformed, Reader, put, put_bytes_with};
 use crate::time::Tick;
 
@@ -48,12 +50,14 @@ fn put_own(buffer: &mut Vec<u8>, own: &Own, tick: Tick) {
     put(buffer, &(own.received.since(tick), own.played.since(tick), own.life, own.health));
     put(buffer, &(state.position_mm, state.velocity_mm_per_s[1], state.grounded, state.crouched));
     put(buffer, &(arms.weapon, arms.cooldown, arms.reload, &arms.spent[..in_use]));
-    let numbers = more_numbers(own);
-    let present = numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0));
-    if present != 0 {
+    let mut end = buffer.len();
+    for numbers in [&more_numbers(own)[..], &weapon_numbers(arms), &blast_numbers(&own.avatar.blasts)] {
+        let present = numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0));
         put(buffer, &present);
         numbers.iter().filter(|&&number| number != 0).for_each(|number| put(buffer, number));
+        end = if present == 0 { end } else { buffer.len() };
     }
+    buffer.truncate(end);
 }
 
 fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
@@ -71,15 +75,24 @@ fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
     for spent in arms.spent.get_mut(..in_use).ok_or(Malformed)? {
         *spent = body.take()?;
     }
-    let (present, mut numbers) = (if body.is_empty() { 0 } else { body.take::<u32>()? }, [0; MORE_NUMBERS]);
+    let numbers = take_numbers(&mut body)?;
+    avatar.arms = with_weapon_numbers(avatar.arms, take_numbers(&mut body)?);
+    avatar.blasts = blasts_of(take_numbers(&mut body)?);
+    Ok(with_more_numbers(Own { received, played, life, health, armour: 0, avatar }, numbers))
+}
+
+fn take_numbers<const N: usize>(body: &mut Reader<'_>) -> Result<[i32; N], Malformed> {
+    let (present, mut numbers) = (if body.is_empty() { 0 } else { body.take::<u32>()? }, [0; N]);
     for (_, number) in (0..).zip(&mut numbers).filter(|(bit, _)| present >> bit & 1 == 1) {
         *number = body.take()?;
     }
-    Ok(with_more_numbers(Own { received, played, life, health, armour: 0, avatar }, numbers))
+    Ok(numbers)
 }
 
 /// What the first form of the own state lacks. Most of these are 0 in most rooms, and are then left out.
 const MORE_NUMBERS: usize = 26;
+const WEAPON_NUMBERS: usize = 6 + 2 * MAX_WEAPONS;
+const BLAST_NUMBERS: usize = 4 * MAX_OWN_BLASTS;
 
 fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &Own) -> [i32; MORE_NUMBERS] {
     let ([x, _, z], abilities) = (state.velocity_mm_per_s, &state.abilities);
@@ -112,4 +125,43 @@ fn with_more_numbers(mut own: Own, numbers: [i32; MORE_NUMBERS]) -> Own {
         ladder_cooldown: ladder_cooldown as u8,
     };
     own
+}
+
+fn weapon_numbers(arms: &WeaponState) -> [i32; WEAPON_NUMBERS] {
+    let first = [arms.overtime, arms.switch, arms.found.into(), arms.sights.into(), arms.bloom, arms.recoil];
+    let mut all =
+        first.map(i32::from).into_iter().chain(arms.drawn.map(i32::from)).chain(arms.own_cooldowns.map(i32::from));
+    std::array::from_fn(|_| all.next().unwrap_or_default())
+}
+
+fn with_weapon_numbers(arms: WeaponState, numbers: [i32; WEAPON_NUMBERS]) -> WeaponState {
+    let [overtime, switch, found, sights, bloom, recoil, each @ ..] = numbers.map(|number| number as u16);
+    let drawn = std::array::from_fn(|weapon| each[weapon] as i16);
+    let own_cooldowns = std::array::from_fn(|weapon| each[MAX_WEAPONS + weapon]);
+    WeaponState {
+        overtime,
+        switch,
+        found: found as u8,
+        sights: sights as u8,
+        bloom,
+        recoil,
+        drawn,
+        own_cooldowns,
+        ..arms
+    }
+}
+
+fn blast_numbers(blasts: &[OwnBlast; MAX_OWN_BLASTS]) -> [i32; BLAST_NUMBERS] {
+    std::array::from_fn(|index| {
+        let OwnBlast { wait, weapon, shot, centre_mm: [x, y, z] } = blasts[index / 4];
+        [i32::from_le_bytes([wait, shot, weapon, 0]), x, y, z][index % 4]
+    })
+}
+
+fn blasts_of(numbers: [i32; BLAST_NUMBERS]) -> [OwnBlast; MAX_OWN_BLASTS] {
+    std::array::from_fn(|index| {
+        let [head, x, y, z] = numbers.as_chunks().0[index];
+        let [wait, shot, weapon, _] = head.to_le_bytes();
+        OwnBlast { wait, weapon, shot, centre_mm: [x, y, z] }
+    })
 }

@@ -181,7 +181,7 @@ impl Runner {
             (Ok(key), Some(id), _) => {
                 self.disconnect(id, Goodbye::new(CloseCode::REPLACED, "a newer connection has taken this slot"));
                 let link = self.connections.connect(id, peer, self.live.out.now);
-                self.live.rejoin(id, Some(key), link);
+                self.live.rejoin(id, Some(key), link, applicant.takes);
             }
             (Ok(key), None, Some(reservation)) => self.take_in(applicant, reservation, peer, key),
             (key, ..) => {
@@ -214,7 +214,7 @@ impl Runner {
         }
         self.connections.reserve(player.id, reservation);
         let link = self.connections.connect(player.id, peer, now);
-        self.live.join(&player, account, key, link);
+        self.live.join(&player, account, key, link, applicant.takes);
     }
 
     fn let_go(&mut self, gone: Vec<(PlayerId, Gone)>) {

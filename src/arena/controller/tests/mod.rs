@@ -148,7 +148,7 @@ impl Walker {
     fn step(&mut self, [x, z]: [f32; 2], buttons: Buttons) -> Vec3 {
         let way = self.to_world.transform_vector3(Vec3::new(x, 0.0, z)) * 127.0;
         let intent = Intent { walk: [way.x.round() as i8, way.z.round() as i8], buttons, ..Intent::default() };
-        self.avatar.step(Surroundings { rules: &self.rules, runs: &[] }, self.avatar.tick + 1, &intent, false);
+        self.avatar.step(Surroundings { rules: &self.rules, runs: &[] }, self.avatar.tick + 1, &intent, None);
         self.feet()
     }
 

@@ -84,9 +84,16 @@ fn teams_that_share_spawns_start_apart() {
     for settings in cases {
         let rules = Rules::for_test(settings.clone());
         let spawns = Arc::new(Spawns::new(rules.settings(), &yard::map(0).unwrap()).unwrap());
-        let (teams, mut world) = (rules.settings().teams, World::new(rules, spawns, Arc::new([])));
-        (0..4).for_each(|id| world.add(PlayerId(id), Some(id as u8 % teams)));
-        world.reset(&mut Outbox::default());
+        let (teams, mut world) = (rules.settings().teams, World::new(rules, spawns, Arc::new([]), 1));
+        let (mut hooks, mut out) = (Hooks::new(Deathmatch {}), Outbox::default());
+        for id in 0..4 {
+            hooks.join(
+                &Player { id: PlayerId(id), team: Some(id as u8 % teams), ..Player::default() },
+                &mut world,
+                &mut out,
+            );
+        }
+        hooks.start(&mut world, &mut out);
         let places: std::collections::BTreeSet<_> = world.players().map(|(_, pose)| pose.position_mm).collect();
         assert_eq!(places.len(), 4, "{settings}");
     }

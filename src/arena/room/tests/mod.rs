@@ -2,6 +2,7 @@
 
 mod bodies;
 mod catching_up;
+mod forgeries;
 mod inputs;
 mod recording;
 mod shots;
@@ -18,7 +19,7 @@ use crate::arena::wire::{Input, Intent, Shot};
 use crate::arena::{Buttons, Deathmatch, yard};
 use crate::geometry::{Aim, Level};
 use crate::mode::Link;
-use crate::rewind::{Clamp, VoidReason};
+use crate::rewind::{Clamp, Outcome, Pose, Verdict, VoidReason};
 use crate::time::{View, ViewTime};
 
 const A: PlayerId = PlayerId(0);
@@ -46,7 +47,7 @@ impl Rig {
         let spawns = Arc::new(Spawns::new(rules.settings(), &yard::map(0).unwrap()).unwrap());
         let teams = rules.settings().teams;
         let mut rig = Rig {
-            room: ArenaRoom::new(World::new(rules, spawns, Arc::new([])), Deathmatch {}),
+            room: ArenaRoom::new(World::new(rules, spawns, Arc::new([]), 1), Deathmatch {}),
             out: Outbox::default(),
         };
         for id in (0..places.len() as u16).map(PlayerId) {

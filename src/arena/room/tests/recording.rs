@@ -43,7 +43,7 @@ fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
 /// A fires at where B was six ticks ago, on every tenth tick from the first.
 fn track(rig: &mut Rig) {
     if rig.now().is_multiple_of(10) {
-        let [x, _, z] = rig.room.history.poses(Tick(rig.now() - 5)).unwrap()[1].unwrap().position();
+        let [x, _, z] = rig.room.world.histories.players.poses(Tick(rig.now() - 5)).unwrap()[1].unwrap().position();
         rig.send(A, &[rig.shot(A, [x, 0.8, z], rig.now() - 5)]);
     }
 }
@@ -62,7 +62,8 @@ fn every_kind_of_verdict_is_read_back_whole_and_reached_again() {
     let mut rig = Rig::new(settings, &[[0.0, 0.0, 9.0], [-12.0, 0.0, 7.0], [-2.0, 0.0, 2.0]]);
     let mut rng = Rng::new(1);
     let (segments, mut verdicts) = record(&mut rig, 900, |rig| {
-        let [x, _, z] = rig.room.poses[1 + rng.below(2) as usize].map_or([0.0; 3], |pose| pose.position());
+        let [x, _, z] = rig.room.world.histories.players.poses(rig.out.now).unwrap()[1 + rng.below(2) as usize]
+            .map_or([0.0; 3], |pose| pose.position());
         let input = rig.shot(A, [x + rng.unit() - 0.7, 0.8, z], rig.now() + 2 - u64::from(rng.below(25)));
         if rng.below(4) == 0 {
             rig.send(A, &[Input { intent: Intent { weapon: rng.below(3) as u8, ..input.intent }, ..input }]);
@@ -212,7 +213,10 @@ fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
         json!({"kind": "lift", "min": [-19, 0, -16], "max": [19, 0.1, -14], "travel": [0, 9, 0], "trigger": "player"});
     let mut rig = range(json!({"node": {"lift": lift}}));
     let segments = record(&mut rig, 50, |_| {}).0;
-    assert!(rig.room.poses[1].is_some_and(|pose| pose.ride.weight == 16 && pose.position_mm[1] > 1000));
+    assert!(
+        rig.room.world.histories.players.poses(rig.out.now).unwrap()[1]
+            .is_some_and(|pose| pose.ride.weight == 16 && pose.position_mm[1] > 1000)
+    );
     let differences = |forge: fn(&mut Pose)| {
         let (mut body, mut read, mut written) = (Vec::new(), OwnedFrame::new(8), OwnedFrame::new(8));
         for (index, (tick, records)) in segments[0].ticks().enumerate() {
@@ -249,4 +253,28 @@ fn what_the_rules_do_to_a_player_is_no_difference() {
         _ => {}
     });
     assert_eq!(check(review(&rig, None), &segments).differences.kept, []);
+}
+
+#[test]
+fn a_forged_recoil_or_knockback_is_found() {
+    let splash = json!({"radius": 4, "knockback": 5});
+    let weapon = json!({"cooldown_ms": 150, "recoil": {"pattern": [[0, -0.2]]}, "splash": splash});
+    let found = |meddle: fn(&mut crate::arena::avatar::Avatar)| {
+        let mut rig = range(json!({"health": 1000, "weapon": [weapon]}));
+        let (segments, verdicts) = record(&mut rig, 50, |rig| {
+            track(rig);
+            if rig.now() == 130 {
+                meddle(&mut rig.room.world.character_mut(A).unwrap().avatar);
+                rig.room.moves.end_turn(A, rig.room.world.character(A).unwrap().avatar);
+            }
+        });
+        assert!(verdicts.iter().any(|it| it.push != [0.0; 3]));
+        check(review(&rig, None), &segments).differences.kept.first().map(|note| note.text[..22].to_owned())
+    };
+    assert_eq!(found(|_| {}), None);
+    assert_eq!(found(|avatar| avatar.arms.recoil = 0).unwrap(), "shot 131: its spread a");
+    let blast = |avatar: &mut crate::arena::avatar::Avatar| {
+        (avatar.blasts[3].wait, avatar.blasts[3].centre_mm) = (1, [0, 5, -9000])
+    };
+    assert_eq!(found(blast).unwrap(), "its place and stance w");
 }

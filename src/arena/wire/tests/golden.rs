@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::arena::avatar::Avatar;
 use crate::arena::rules::{Rules, RulesData};
-use crate::arena::weapon::pellets;
+use crate::arena::weapon::Scatter;
 use crate::arena::wire::*;
 use crate::arena::{ArenaClient, Buttons, Event};
 use crate::geometry::Aim;
@@ -25,7 +25,7 @@ fn view(from: u64, to: u64, fraction: u8) -> View {
 }
 
 fn pin_inputs(hex: &str, inputs: Vec<Input>) {
-    let sent = Inputs { acknowledged: Some(Tick(1000)), inputs };
+    let sent = Inputs { acknowledged: Some(Tick(1000)), inputs, ..Inputs::default() };
     let body = |body: &mut Vec<u8>| Inputs::put(sent.acknowledged, sent.inputs.iter(), body);
     let check = |message: Message<'_>| {
         let mut taken = Inputs::default();
@@ -97,8 +97,16 @@ fn inputs_are_as_the_page_shows_and_may_grow() {
 
 #[test]
 fn the_buttons_are_the_bits_that_the_page_gives_and_others_are_ignored() {
-    let held = [Buttons::JUMP, Buttons::CROUCH, Buttons::RELOAD, Buttons::SPRINT, Buttons::DASH, Buttons::NONE];
-    for (buttons, held) in [0x01, 0x02, 0x04, 0x08, 0x10, 0xe0].into_iter().zip(held) {
+    let held = [
+        Buttons::JUMP,
+        Buttons::CROUCH,
+        Buttons::RELOAD,
+        Buttons::SPRINT,
+        Buttons::DASH,
+        Buttons::SIGHTS,
+        Buttons::NONE,
+    ];
+    for (buttons, held) in [0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0xc0].into_iter().zip(held) {
         let mut taken = Inputs::default();
         taken.take(Reader(&[0x00, 0x05, 0x01, 0x08, buttons, 0x03, 0x09])).unwrap();
         let Input { intent: Intent { buttons, weapon, .. }, life, .. } = taken.inputs[0];
@@ -154,7 +162,7 @@ fn snapshots_are_as_the_page_shows_and_may_grow() {
 #[test]
 fn a_longer_own_state_leaves_the_poses_in_place() {
     let own = [0x06, 0x01, 0x01, 0x64, 0xd0, 0x0f, 0x00, 0x9f, 0x1f, 0x00, 0x01, 0x00, 0x00, 0x05, 0x00, 0x01, 0x03];
-    let body = [&[0xe8, 0x07, 0x00, 20][..], &own, &[0x00, 0xff, 0xff], &[0x05]].concat();
+    let body = [&[0xe8, 0x07, 0x00, 22][..], &own, &[0x00, 0x00, 0x00, 0xff, 0xff], &[0x05]].concat();
     let mut reader = Reader(&body);
     assert_eq!(Snapshot::take(&mut reader).unwrap().own.unwrap().health, 100);
     assert_eq!(reader.0, [0x05]);
@@ -176,7 +184,7 @@ fn every_event_is_as_the_page_shows_and_may_grow() {
 #[test]
 fn every_outcome_and_clamp_has_the_number_that_the_page_gives() {
     let outcome = |code| Outcome::from_code(code).void_reason().map_or(Outcome::from_code(code).name(), |it| it.name());
-    let outcomes = (0..=10).map(|code| (code, outcome(code)));
+    let outcomes = (0..=12).map(|code| (code, outcome(code)));
     for (code, name) in outcomes.chain((1..=5).map(|code| (code, Clamp::from_code(code).unwrap().name()))) {
         assert!(PAGE.contains(&format!("| {code} | `{name}` |")), "{code} is not {name} in the page");
     }
@@ -196,7 +204,7 @@ fn a_client_skips_the_settings_and_messages_of_a_later_version() {
     (rules["weather"], rules["settings"]["movement"]["swim_speed"]) = (json!("rain"), json!(2.0));
     let level = Some(Rules::for_test(json!({})).level.clone());
     let mut client = ArenaClient::new(&Welcome { level, rules_json: rules.to_string(), ..Welcome::default() }).unwrap();
-    let bytes = [0x16, 0x01, 0xff, 0x15, 0x03, 0x00, 0x01, 0xff, 0x3f, 0x00];
+    let bytes = [0x3e, 0x01, 0xff, 0x15, 0x03, 0x00, 0x01, 0xff, 0x3f, 0x00];
     Messages::new(&bytes).for_each(|message| client.receive(message.unwrap()).unwrap());
     assert_eq!([client.next_event(), client.next_event()], [Some(Event::Score(PlayerId(0), -1)), None]);
 }
@@ -204,7 +212,7 @@ fn a_client_skips_the_settings_and_messages_of_a_later_version() {
 #[test]
 fn pellets_go_where_the_pages_formula_puts_them() {
     let rules = Rules::for_test(json!({"weapon": [{"pellets": 2, "spread_degrees": 5}]}));
-    let directions = pellets(rules.weapon(0), Aim { yaw: 8192, pitch: 4096 }, PlayerId(2), 1008);
+    let directions = Scatter::default().pellets(rules.weapon(0), Aim { yaw: 8192, pitch: 4096 }, PlayerId(2), 1008);
     let text = directions.map(|[x, y, z]| format!("({x:.4}, {y:.4}, {z:.4})")).collect::<Vec<_>>().join(" and ");
     assert!(text.contains(" and ") && PAGE.contains(&text), "{text}");
 }

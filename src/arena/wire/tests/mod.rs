@@ -1,10 +1,12 @@
 mod golden;
+mod golden_combat;
 
 use serde_json::json;
 
 use super::*;
 use crate::Rng;
 use crate::arena::avatar::Avatar;
+use crate::arena::own_blast::OwnBlast;
 use crate::arena::state::Buttons;
 use crate::geometry::Aim;
 use crate::protocol::{MODE_DATAGRAM_BYTES, Reader};
@@ -78,6 +80,13 @@ fn a_snapshot_head_comes_back_unchanged() {
         "dash": 1, "dash_cooldown": 65_535, "air_jumps_used": 3, "early_jump": 4, "late_jump": 5, "climbing": true,
         "ladder_cooldown": 6,
     });
+    let arms = json!({
+        "weapon": 2, "cooldown": 300, "reload": 1, "spent": avatar.arms.spent, "drawn": [-10_000, 0, 1, 2, 3, 4, 5, 10_000],
+        "own_cooldowns": [3600, 0, 1, 2, 3, 4, 5, 6], "overtime": 3599, "switch": 7, "found": 255, "sights": 240,
+        "bloom": 45_000, "recoil": 64_000,
+    });
+    avatar.arms = serde_json::from_value(arms).unwrap();
+    avatar.blasts[3] = OwnBlast { wait: 180, weapon: 7, shot: 255, centre_mm: [-1, 0, 4_000_000] };
     // Through serde, so that a field which is added to the state must be added here too.
     avatar.state = serde_json::from_value(json!({
         "position_mm": avatar.previous_mm, "velocity_mm_per_s": [-7, 8, 9], "grounded": true, "crouched": true,
@@ -90,5 +99,21 @@ fn a_snapshot_head_comes_back_unchanged() {
         let (snapshot, mut bytes) = (Snapshot { tick: Tick(1000), baseline, own }, Vec::new());
         snapshot.put(&mut bytes);
         assert_eq!(Snapshot::take(&mut Reader(&bytes)), Ok(snapshot));
+    }
+}
+
+#[test]
+fn the_most_aimed_messages_that_a_client_keeps_leave_room_for_the_longest_inputs() {
+    let (mut rng, tick) = (Rng::new(3), Tick(1 << 39));
+    let sent: Vec<Input> = (0..128).map(|later| random_input(&mut rng, tick + later * 100_000)).collect();
+    for length in [0, 40, Aimed::MAX_BODY_BYTES] {
+        let shot = Shot { view: View::at(Tick(0)), aim: Aim { yaw: 1, pitch: -1 }, fraction: 255 };
+        let message = Aimed { tick, shot, tag: 255, body: vec![255; length] };
+        let aimed = vec![message.clone(); Aimed::MAX_TOTAL_BYTES / message.most_bytes()];
+        let (receipt, mut bytes, mut taken) = (Receipt { missed: u16::MAX, copies: 3 }, Vec::new(), Inputs::default());
+        Inputs::put_whole((Some(tick), receipt), sent.iter(), &aimed, &mut bytes);
+        taken.take(Reader(&bytes)).unwrap();
+        assert!(bytes.len() + 3 <= MODE_DATAGRAM_BYTES && taken.inputs.len() >= 5);
+        assert_eq!((taken.receipt, taken.aimed), (Some(receipt), aimed));
     }
 }

@@ -1,23 +1,45 @@
-//! The living state of an arena: who is where, their health and their scores.
+//! The living state of an arena, which an objective is given. This file has its players' places and scores.
 
+mod entities;
+mod level;
+mod vitals;
+
+use std::collections::VecDeque;
 use std::sync::Arc;
 
+use self::entities::Entities;
 use super::character::Character;
+use crate::Rng;
 use crate::arena::avatar::{Avatar, Surroundings};
 use crate::arena::class::Class;
-use crate::arena::devices::{Mover, Surface, Volume};
-use crate::arena::rules::{FIRST_PROP_STANCE, Rules};
+use crate::arena::devices::Mover;
+use crate::arena::harm::Harm;
+use crate::arena::rules::Rules;
+use crate::arena::sight::Histories;
 use crate::arena::spawns::Spawns;
 use crate::arena::state::PawnState;
-use crate::arena::wire::{Damage, Death, Score, YAW_STEP, tag};
-use crate::geometry::{Aim, Level, Ray, from_mm, to_mm};
+use crate::arena::wire::{Cue, Score, tag};
+use crate::geometry::{from_mm, to_mm};
 use crate::mode::{Node, Outbox};
 use crate::protocol::PlayerId;
-use crate::rewind::{HISTORY_TICKS, Pose, Run};
+use crate::rewind::{Cause, Pose, Run};
 use crate::time::{Tick, ticks_in_ms};
 
 /// A player this far under the level has nothing to land on.
 const FATAL_DEPTH_M: f32 = 10.0;
+
+/// What the objective has yet to be told.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Happening {
+    Spawned(PlayerId),
+    Died(Harm),
+}
+
+/// What the arena must do about a player after its steps.
+pub(super) enum Due {
+    Spawn(Option<u8>),
+    Harm(Harm),
+}
 
 /// What an [`Objective`](crate::arena::Objective) can see and change. A call about an empty slot does nothing.
 #[derive(Debug)]
@@ -37,12 +59,27 @@ pub struct World {
     props: Vec<Option<Pose>>,
     /// By team, the points of players who have left this match.
     left_behind: [i32; 256],
+    entities: Entities,
+    pub(super) histories: Histories,
+    /// Each player can add one spawn and one death before they are taken.
+    pub(super) happenings: VecDeque<Happening>,
+    /// The rules' own, since the last tick's were sent.
+    pub(super) cues: Vec<Cue>,
+    pub(super) is_playing: bool,
+    rng: Rng,
+    /// Kept so that a steady tick allocates nothing.
+    poses: Vec<Option<Pose>>,
 }
 
 impl World {
-    /// The level's mesh.
-    pub fn level(&self) -> &Level {
-        &self.rules.level
+    /// Whether a match is being played.
+    pub fn is_playing(&self) -> bool {
+        self.is_playing
+    }
+
+    /// A generator that is seeded with the room, so that a simulation repeats.
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
     }
 
     /// Every player and its pose, living or dead.
@@ -57,16 +94,6 @@ impl World {
         self.character(id)?.team
     }
 
-    /// A player's health; 0 while it is dead.
-    pub fn health(&self, id: PlayerId) -> u32 {
-        self.character(id).map_or(0, |character| character.health)
-    }
-
-    /// A player's armour.
-    pub fn armour(&self, id: PlayerId) -> u32 {
-        self.character(id).map_or(0, |character| character.armour)
-    }
-
     /// A player's score in this match.
     pub fn score(&self, id: PlayerId) -> i32 {
         self.character(id).map_or(0, |character| character.score)
@@ -78,24 +105,6 @@ impl World {
             character.score = character.score.saturating_add(points);
             out.broadcast(tag::SCORE, &Score { player: id, score: character.score });
         }
-    }
-
-    /// Takes armour and health from a living player, and tells everyone. Returns whether that killed it.
-    pub fn hurt(&mut self, victim: PlayerId, amount: u32, by: Option<PlayerId>, out: &mut Outbox) -> bool {
-        let now = out.now();
-        // Every hit of the tick in which a player dies is announced, since all were judged before any landed.
-        let Some(character) = self.characters.get_mut(victim.slot()).and_then(Option::as_mut) else { return false };
-        if character.died.is_some_and(|died| died != now) {
-            return false;
-        }
-        character.suffer(&self.rules, amount);
-        out.broadcast(tag::DAMAGE, &Damage { victim, shooter: by, amount, health: character.health });
-        let killed = character.health == 0 && character.died.is_none();
-        if killed {
-            character.died = Some(now);
-            out.broadcast(tag::DEATH, &Death { victim, killer: by });
-        }
-        killed
     }
 
     /// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
@@ -149,63 +158,7 @@ impl World {
         }
     }
 
-    /// Every node of the level's file that has a name or is marked.
-    pub fn nodes(&self) -> &[Node] {
-        &self.nodes
-    }
-
-    /// The first node of this name.
-    pub fn node(&self, name: &str) -> Option<&Node> {
-        self.nodes.iter().find(|node| node.name == name)
-    }
-
-    /// The volumes that a living player is touching.
-    pub fn volumes_at(&self, id: PlayerId) -> impl Iterator<Item = &Volume> {
-        let state = self.character(id).filter(|it| it.died.is_none()).map(|it| &it.avatar.state);
-        let touches = move |volume: &&Volume| {
-            state.is_some_and(|it| volume.region.is_crossed(&self.rules.class(it.class).movement, it, it))
-        };
-        self.rules.terms.devices.volumes.iter().filter(touches)
-    }
-
-    /// The room's lifts and doors, by number.
-    pub fn movers(&self) -> &[Mover] {
-        &self.rules.terms.devices.movers
-    }
-
-    /// How far a mover now is from its place in the level.
-    pub fn mover_offset(&self, mover: u8) -> [f32; 3] {
-        self.rules.solids(&self.runs, self.now).offset(mover).into()
-    }
-
-    /// Starts each mover of this name that is not on a timer, or holds it at its far end. Call it in every tick to keep
-    /// a door open. Returns whether there is any.
-    pub fn trigger(&mut self, name: &str) -> bool {
-        let named = (0..).zip(self.movers()).filter(|(_, mover)| mover.name() == name && mover.trigger().is_some());
-        let bits = named.fold(0, |bits, (number, _): (u32, _)| bits | 1 << number);
-        self.triggered |= bits;
-        bits != 0
-    }
-
-    /// The first surface of the level or a mover on `ray` within `range`, as they are now.
-    pub fn cast(&self, ray: &Ray, range: f32) -> Option<Surface> {
-        self.rules.solids(&self.runs, self.now).cast(ray, range)
-    }
-
-    /// Puts the objective's prop number `prop` at `position`, turned by `yaw` radians.
-    pub fn place_prop(&mut self, prop: usize, position: [f32; 3], yaw: f32) {
-        if let Some(slot) = self.props.get_mut(prop) {
-            let yaw = Aim::from_radians(yaw, 0.0).yaw / YAW_STEP * YAW_STEP;
-            *slot = Some(Pose { yaw, stance: FIRST_PROP_STANCE + prop as u8, ..Pose::at(position) });
-        }
-    }
-
-    /// Takes a prop out of the world.
-    pub fn remove_prop(&mut self, prop: usize) {
-        self.props.get_mut(prop).and_then(Option::take);
-    }
-
-    pub(in crate::arena) fn new(rules: Arc<Rules>, spawns: Arc<Spawns>, nodes: Arc<[Node]>) -> World {
+    pub(in crate::arena) fn new(rules: Arc<Rules>, spawns: Arc<Spawns>, nodes: Arc<[Node]>, seed: u64) -> World {
         let (players, props) = (rules.terms.max_players, rules.terms.props.len());
         World {
             characters: vec![None; players],
@@ -215,6 +168,13 @@ impl World {
             now: Tick(0),
             runs: vec![Run::default(); rules.terms.devices.movers.len()],
             triggered: 0,
+            entities: Entities::new(rules.entity_slots()),
+            histories: Histories::new(&rules),
+            happenings: VecDeque::new(),
+            cues: Vec::new(),
+            is_playing: false,
+            rng: Rng::new(seed),
+            poses: Vec::new(),
             rules,
             spawns,
             nodes,
@@ -234,13 +194,18 @@ impl World {
         Some((self.characters.get_mut(id.slot())?.as_mut()?, Surroundings { rules: &self.rules, runs: &self.runs }))
     }
 
-    pub(super) fn add(&mut self, id: PlayerId, team: Option<u8>) {
-        // A token may name a team in a room that has none.
-        let team = team.filter(|_| self.rules.settings().teams > 0);
+    /// Where a player goes as it joins, or as a match begins.
+    pub(super) fn first_spawn(&self, id: PlayerId, team: Option<u8>) -> [f32; 3] {
         let earlier = self.players().filter(|&(other, _)| other < id).map(|(_, pose)| pose);
         let turn = earlier.clone().filter(|pose| pose.team == team).count();
         let taken: Vec<_> = earlier.map(|pose| pose.position_mm).collect();
-        self.spawn(id, team, self.spawns.in_turn(team, turn, &taken));
+        self.spawns.in_turn(team, turn, &taken)
+    }
+
+    /// Where it goes after a death.
+    pub(super) fn safest_spawn(&self, team: Option<u8>) -> [f32; 3] {
+        let enemies = self.players().filter(|(_, pose)| pose.alive && (team.is_none() || pose.team != team));
+        self.spawns.safest(team, enemies.map(|(_, pose)| from_mm(pose.position_mm)))
     }
 
     pub(super) fn remove(&mut self, id: PlayerId) {
@@ -250,48 +215,46 @@ impl World {
         }
     }
 
-    /// Puts everyone back at the start, with no score.
+    /// Takes away every score and entity.
     pub(super) fn reset(&mut self, out: &mut Outbox) {
         self.left_behind.fill(0);
-        for (id, pose) in self.players().collect::<Vec<_>>() {
+        for id in self.slots() {
             self.add_score(id, self.score(id).saturating_neg(), out);
-            self.add(id, pose.team);
         }
+        self.entities.clear();
     }
 
-    /// Does to each player what the level does, and brings back whoever has been dead long enough.
-    pub(super) fn tend(&mut self, out: &mut Outbox) {
-        let delay = ticks_in_ms(self.rules.settings().respawn_ms).max(1);
-        for id in (0..self.characters.len() as u16).map(PlayerId) {
-            let Some(character) = self.character_mut(id) else { continue };
-            let (effects, Character { died, team, avatar, .. }) = (std::mem::take(&mut character.effects), &*character);
-            let (died, team, state) = (*died, *team, avatar.state);
-            self.triggered |= effects.triggered;
-            if died.is_some_and(|died| out.now() >= died + delay) {
-                let enemies = self.players().filter(|(_, pose)| pose.alive && (team.is_none() || pose.team != team));
-                let feet = self.spawns.safest(team, enemies.map(|(_, pose)| from_mm(pose.position_mm)));
-                self.spawn(id, team, feet);
-            } else if died.is_none() && (effects.is_crushed || self.has_fallen_out(&state)) {
-                if let Some(character) = self.character_mut(id) {
-                    character.armour = 0;
-                }
-                self.hurt(id, self.health(id), None, out);
-            } else if effects.damage > 0 {
-                self.hurt(id, effects.damage, None, out);
-            }
-        }
+    pub(super) fn slots(&self) -> impl Iterator<Item = PlayerId> + use<> {
+        (0..self.characters.len() as u16).map(PlayerId)
     }
 
-    /// Publishes the runs of the movers that have been triggered, and forgets those that nobody can still be playing.
-    pub(super) fn start_movers(&mut self) {
-        let triggered = std::mem::take(&mut self.triggered);
-        for (number, (run, mover)) in self.runs.iter_mut().zip(&self.rules.terms.devices.movers).enumerate() {
-            if triggered >> number & 1 == 1 {
-                *run = mover.triggered(*run, self.now);
-            } else if self.now > mover.home(*run) + HISTORY_TICKS as u64 {
-                *run = Run::default();
-            }
+    /// Takes what a player's steps have set off, and says whether the level harms it or it has been dead long enough.
+    pub(super) fn tend(&mut self, id: PlayerId) -> Option<Due> {
+        let character = self.characters.get_mut(id.slot())?.as_mut()?;
+        let (upshot, state) = (std::mem::take(&mut character.upshot), character.avatar.state);
+        let (died, team, health) = (character.died, character.team, character.health);
+        self.triggered |= upshot.triggered;
+        if died.is_some_and(|died| self.now >= died + ticks_in_ms(self.rules.settings().respawn_ms).max(1)) {
+            return Some(Due::Spawn(team));
         }
+        if died.is_none() && (upshot.is_crushed || self.has_fallen_out(&state)) {
+            self.set_armour(id, 0);
+            let cause = if upshot.is_crushed { Cause::Crush } else { Cause::Fall };
+            return Some(Due::Harm(Harm { cause, ..Harm::new(id, health) }));
+        }
+        (upshot.damage > 0).then(|| Due::Harm(Harm { cause: Cause::Volume, ..Harm::new(id, upshot.damage) }))
+    }
+
+    /// Adds this tick to the histories.
+    pub(super) fn record(&mut self) {
+        self.start_movers();
+        let mut poses = std::mem::take(&mut self.poses);
+        poses.clear();
+        poses.extend(self.characters.iter().map(|character| Some(self.pose_of(character.as_ref()?))));
+        poses.extend(&self.props);
+        self.histories.players.record_with_runs(self.now, &poses, &self.runs);
+        self.poses = poses;
+        self.histories.entities.record(self.now, self.entities.settle(&self.rules, self.now));
     }
 
     /// The highest score of any team, or without teams of any player.
@@ -307,12 +270,6 @@ impl World {
         teams.into_iter().fold(top, i32::max)
     }
 
-    /// Every slot's pose: players, and then props.
-    pub(super) fn poses(&self) -> impl Iterator<Item = Option<Pose>> {
-        let players = self.characters.iter().map(|character| Some(self.pose_of(character.as_ref()?)));
-        players.chain(self.props.iter().copied())
-    }
-
     fn pose_of(&self, character: &Character) -> Pose {
         character.pose(Surroundings { rules: &self.rules, runs: &self.runs }, self.now)
     }
@@ -322,11 +279,12 @@ impl World {
         self.rules.class(state.class).movement.gravity > 0.0 && state.position()[1] < lowest - FATAL_DEPTH_M
     }
 
-    fn spawn(&mut self, id: PlayerId, team: Option<u8>, feet: [f32; 3]) {
+    pub(super) fn spawn(&mut self, id: PlayerId, team: Option<u8>, feet: [f32; 3]) {
         let Some((life, slot)) = self.lives.get_mut(id.slot()).zip(self.characters.get_mut(id.slot())) else { return };
         *life = life.wrapping_add(1);
         let mut before = slot.take().unwrap_or_default();
         before.team = team;
-        *slot = Some(before.reborn(&self.rules, *life, to_mm(feet.into())));
+        *slot = Some(before.reborn(&self.rules, id, *life, to_mm(feet.into())));
+        self.happenings.push_back(Happening::Spawned(id));
     }
 }

@@ -1,0 +1,143 @@
+//! What the room tells a client on its stream.
+
+use crate::arena::FIRST_OBJECTIVE_TAG;
+use crate::arena::rules::Rules;
+use crate::arena::wire::{Blame, Damage, Death, Score, VerdictMessage, VerdictTail, tag};
+use crate::protocol::{Malformed, Message, Notice, PlayerId, Reader};
+use crate::rewind::{Cause, Clamp, EntityId, Outcome};
+use crate::time::SUBTICKS;
+
+/// The server's verdict on one pellet of one of this client's shots, or on one more victim of its blast or swing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// As [`Fired::shot`].
+    pub shot: u64,
+    /// Which pellet, from 0.
+    pub pellet: u8,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The player and the part that it met first.
+    pub target: Option<(PlayerId, u8)>,
+    /// The health that it took.
+    pub damage: u32,
+    /// Why the server did not use the view that was on screen, if it did not.
+    pub clamp: Option<Clamp>,
+    /// How far back it was judged.
+    pub rewind_ticks: f64,
+    /// What kind of attack it was.
+    pub cause: Cause,
+    /// 0 for the pellet's own verdict, and from 1 for each further victim.
+    pub further: u16,
+    /// The entity and the part that it met first.
+    pub entity: Option<(EntityId, u8)>,
+    /// The number of the prop that stopped it.
+    pub prop: Option<u8>,
+    /// Whether another victim of the same swing is still to come.
+    pub(crate) has_more: bool,
+}
+
+/// Something that happened. Every client gets the room's events once and in the same order.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A join, a leave, or the start or end of a match.
+    Notice(Notice),
+    /// For this client alone.
+    Verdict(Reply),
+    /// A player was hurt. All the pellets of one shot that land on it in one tick make one of these.
+    #[non_exhaustive]
+    Damage {
+        /// Who was hurt.
+        victim: PlayerId,
+        /// By whom; nobody, for the level.
+        shooter: Option<PlayerId>,
+        /// By how much, armour's share included.
+        amount: u32,
+        /// What it has left.
+        health: u32,
+        /// How.
+        cause: Cause,
+        /// The number of the weapon, if there was one.
+        weapon: Option<u8>,
+        /// The name of the hitbox, if one was hit. Of several, it is the one that a pellet hurt most.
+        part: Option<String>,
+    },
+    /// A player died.
+    #[non_exhaustive]
+    Death {
+        /// Who died.
+        victim: PlayerId,
+        /// Who killed it; nobody, for the level.
+        killer: Option<PlayerId>,
+        /// How.
+        cause: Cause,
+        /// The number of the weapon, if there was one.
+        weapon: Option<u8>,
+        /// The name of the hitbox, if one was hit.
+        part: Option<String>,
+    },
+    /// The local player has taken the one of [`pickups`](super::ArenaClient::pickups) with this number.
+    PickedUp(usize),
+    /// A player's score is now this.
+    Score(PlayerId, i32),
+    /// A message of the objective's own: its tag and its body.
+    Custom(u8, Vec<u8>),
+}
+
+impl Event {
+    /// `None` if the message is not an event.
+    pub(super) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
+        let mut body = message.reader();
+        Ok(Some(match message.tag {
+            tag::VERDICT => {
+                let VerdictMessage { shot, pellet, outcome, target, damage, clamp, rewind_subticks } = body.take()?;
+                let tail = if body.is_empty() { VerdictTail::default() } else { body.take()? };
+                let VerdictTail { cause, further, has_more, entity, prop } = tail;
+                let (outcome, clamp, cause) =
+                    (Outcome::from_code(outcome), Clamp::from_code(clamp), Cause::from_code(cause));
+                let rewind_ticks = f64::from(rewind_subticks) / SUBTICKS as f64;
+                Event::Verdict(Reply {
+                    shot,
+                    pellet,
+                    outcome,
+                    target,
+                    damage,
+                    clamp,
+                    rewind_ticks,
+                    cause,
+                    further,
+                    entity,
+                    prop,
+                    has_more,
+                })
+            }
+            tag::DAMAGE => {
+                let Damage { victim, shooter, amount, health } = body.take()?;
+                let (cause, weapon, part) = blame(rules, body)?;
+                Event::Damage { victim, shooter, amount, health, cause, weapon, part }
+            }
+            tag::DEATH => {
+                let Death { victim, killer } = body.take()?;
+                let (cause, weapon, part) = blame(rules, body)?;
+                Event::Death { victim, killer, cause, weapon, part }
+            }
+            tag::PICKED_UP => Event::PickedUp(
+                Some(body.take()?).filter(|&it| it < rules.terms.devices.pickups.len()).ok_or(Malformed)?,
+            ),
+            tag::SCORE => message.decode().map(|Score { player, score }| Event::Score(player, score))?,
+            FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// A server of the first form blames nothing.
+fn blame(rules: &Rules, mut body: Reader<'_>) -> Result<(Cause, Option<u8>, Option<String>), Malformed> {
+    if body.is_empty() {
+        return Ok((Cause::Rules, None, None));
+    }
+    let Blame { cause, weapon, part } = body.take()?;
+    let part = part.and_then(|(stance, part)| rules.hitboxes.parts(stance).get(usize::from(part)));
+    Ok((Cause::from_code(cause), weapon.map(|it| rules.weapon_number(it)), part.map(|part| part.name.clone())))
+}

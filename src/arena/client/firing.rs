@@ -1,0 +1,82 @@
+//! What a shot meets on the shooter's own screen, and the aimed messages that are on their way.
+
+use serde::Serialize;
+
+use super::api::{Fired, NotSent};
+use crate::arena::FIRST_OBJECTIVE_TAG;
+use crate::arena::avatar::Avatar;
+use crate::arena::probe::Probe;
+use crate::arena::wire::{Aimed, Intent, Shot};
+use crate::geometry::{Aim, Ray};
+use crate::protocol::put;
+use crate::time::Tick;
+
+/// A shot that waits for the next input. Its tick is its number, so it keeps it however late that input is made.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Click {
+    pub(super) tick: Tick,
+    pub(super) weapon: u8,
+    /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed
+    /// from.
+    pub(super) life: u8,
+    pub(super) shot: Shot,
+}
+
+/// Those that the room has not acknowledged, oldest first.
+#[derive(Debug, Default)]
+pub(super) struct AimedMessages(pub(super) Vec<Aimed>);
+
+impl AimedMessages {
+    pub(super) fn add<T: Serialize + ?Sized>(
+        &mut self,
+        tick: Tick,
+        shot: Shot,
+        tag: u8,
+        body: &T,
+    ) -> Result<(), NotSent> {
+        let mut message = Aimed { tick, shot, tag, body: Vec::new() };
+        put(&mut message.body, body);
+        if tag < FIRST_OBJECTIVE_TAG {
+            return Err(NotSent::Tag);
+        }
+        if message.body.len() > Aimed::MAX_BODY_BYTES {
+            return Err(NotSent::TooLarge);
+        }
+        if self.0.iter().chain([&message]).map(Aimed::most_bytes).sum::<usize>() > Aimed::MAX_TOTAL_BYTES {
+            return Err(NotSent::TooMany);
+        }
+        self.0.push(message);
+        Ok(())
+    }
+
+    /// The tick of one that waits for an input after `made`.
+    pub(super) fn waiting(&self, made: Tick) -> Option<Tick> {
+        self.0.last().map(|message| message.tick).filter(|&tick| tick > made)
+    }
+}
+
+/// What `avatar`'s shot from `origin` meets in `probe`, if it goes in the input for `tick`, with `intent`.
+pub(crate) fn foresee(
+    probe: &Probe<'_>,
+    avatar: &Avatar,
+    (tick, intent): (Tick, &Intent),
+    origin: [f32; 3],
+    aim: Aim,
+) -> Fired {
+    let (rules, number) = (probe.rules, avatar.weapon_for(probe.rules, intent));
+    let (weapon, mut fired) =
+        (rules.weapon(number), Fired { shot: tick.0, weapon: number, pellets: Vec::new(), struck: Vec::new() });
+    for (pellet, direction) in (0..).zip(avatar.scatter(rules, intent).pellets(weapon, aim, avatar.id, tick.0)) {
+        let ray = Ray { origin, direction };
+        let victims = weapon.melee.map(|melee| probe.swung(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();
+        let mut player = victims.first().and_then(|reached| reached.victim.player());
+        fired.struck.extend(victims.iter().map(|reached| (pellet, reached.victim.struck(rules, &reached.ray))));
+        if victims.is_empty() && weapon.projectile.is_none() {
+            let trace = probe.trace(&ray, weapon.range);
+            player = trace.victim.and_then(|victim| victim.player());
+            fired.struck.extend(trace.struck(rules, &ray).map(|struck| (pellet, struck)));
+        }
+        fired.pellets.push((ray, player));
+    }
+    fired
+}
