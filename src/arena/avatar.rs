@@ -10,7 +10,7 @@ use super::sight::Sight;
 use super::state::{Buttons, Command, PawnState};
 use super::weapon::{Ammunition, Scatter, WeaponState};
 use super::wire::{Input, Intent, YAW_STEP};
-use crate::geometry::{Aim, Ray, from_mm};
+use crate::geometry::{Aim, Ray, from_mm, to_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, Pose, Ride, Run, VoidReason};
 use crate::time::Tick;
@@ -24,6 +24,7 @@ pub(super) struct Avatar {
     /// Whether an input can still change its class: it has done nothing in this life, and nothing has hurt it.
     pub(super) may_choose: bool,
     pub(super) blasts: [OwnBlast; MAX_OWN_BLASTS],
+    pub(super) knocks: [Knock; MAX_KNOCKS],
     // The rest do not travel to its client.
     /// Whose it is. That seeds its pellets.
     pub(super) id: PlayerId,
@@ -34,6 +35,16 @@ pub(super) struct Avatar {
     /// The yaw and pitch that others see.
     pub(super) facing: (u16, i8),
     pub(super) ride: Ride,
+}
+
+pub(super) const MAX_KNOCKS: usize = 2;
+
+/// Knockback that waits until the player's client can have heard of it, and so can predict it. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Knock {
+    /// Steps until it pushes.
+    pub(super) wait: u8,
+    pub(super) mm_per_s: [i32; 3],
 }
 
 /// What came of one step.
@@ -106,6 +117,17 @@ impl Avatar {
     /// What it has left for a weapon, if it has that weapon.
     pub(super) fn ammunition(&self, rules: &Rules, weapon: u8) -> Option<Ammunition> {
         self.arms.has(rules, self.state.class, weapon).then(|| self.arms.ammunition(rules, weapon))
+    }
+
+    /// Adds to its velocity in the step that is `wait` from now, or with 0 at once.
+    pub(super) fn knock(&mut self, velocity: [f32; 3], wait: u8) {
+        if wait == 0 {
+            return self.state.push(velocity);
+        }
+        // With no room, it joins the last to come.
+        let place = (0..MAX_KNOCKS).max_by_key(|&it| self.knocks[it].wait.wrapping_sub(1)).unwrap_or_default();
+        let knock = &mut self.knocks[place];
+        *knock = Knock { wait: knock.wait.max(wait), mm_per_s: to_mm(from_mm(knock.mm_per_s) + Vec3::from(velocity)) };
     }
 
     /// Takes back the knockback that it expects of one of its shots.
@@ -221,6 +243,12 @@ impl Avatar {
     }
 
     fn feel_blasts(&mut self, Surroundings { rules, runs }: Surroundings<'_>, tick: Tick) {
+        for knock in self.knocks.iter_mut().filter(|knock| knock.wait > 0) {
+            knock.wait -= 1;
+            if knock.wait == 0 {
+                self.state.push(from_mm(std::mem::take(knock).mm_per_s).into());
+            }
+        }
         for blast in self.blasts.iter_mut().filter(|blast| blast.wait > 0) {
             blast.wait -= 1;
             if blast.wait == 0 {

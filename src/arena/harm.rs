@@ -20,7 +20,7 @@ pub struct Harm {
     pub weapon: Option<u8>,
     /// The stance that the victim was seen in, and the index of the part that was hit among that stance's hitboxes.
     pub part: Option<(u8, u8)>,
-    /// What it adds to the victim's velocity, in metres a second.
+    /// What it adds to the victim's velocity, in metres a second, as soon as its client can predict that.
     pub push: [f32; 3],
 }
 

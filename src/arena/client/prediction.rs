@@ -79,21 +79,22 @@ impl Prediction {
         let foreseen = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
         let nothing_new = own.played == self.own.played && own.avatar.is_as(&self.own.avatar);
         let was_right = nothing_new || foreseen.is_some_and(|foreseen| foreseen.is_as(&own.avatar));
-        // Neither makes the past wrong, and both can change what follows from it.
-        let news = runs != self.runs || (self.avatar.may_choose && !own.avatar.may_choose);
+        // None of these makes the past wrong, and each can change what follows from it.
+        let is_knocked = own.avatar.knocks != foreseen.unwrap_or(self.own.avatar).knocks;
+        let news = is_knocked || runs != self.runs || (self.avatar.may_choose && !own.avatar.may_choose);
         let before = std::mem::replace(&mut self.own, own);
         while self.pending.pop_front_if(|(input, _)| input.tick <= own.played.min(own.received)).is_some() {}
         if was_right && !news {
             return;
         }
         runs.clone_into(&mut self.runs);
-        self.corrections += u64::from(!was_right && foreseen.is_some());
         let (mut avatar, mut tick) = (own.avatar, own.played);
         for (input, after) in self.pending.iter_mut().filter(|(input, _)| input.tick > own.played) {
             advance(&mut avatar, Surroundings { rules, runs }, tick, input);
             (*after, tick) = (avatar, input.tick);
         }
         let (old, new) = (&self.avatar.state, &avatar.state);
+        self.corrections += u64::from(foreseen.is_some() && (!was_right || (is_knocked && old != new)));
         let offset = self.offset + from_mm(old.position_mm) - from_mm(new.position_mm);
         let is_continuous = (before.life, old.teleports) == (own.life, new.teleports) && tick == self.tick;
         self.offset = if is_continuous && offset.length() < LONGEST_OFFSET_M { offset } else { Vec3::ZERO };

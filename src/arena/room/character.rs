@@ -24,6 +24,8 @@ pub(super) struct Character {
     pub(super) given_class: Option<u8>,
     /// What its steps have set off since the world last took it.
     pub(super) upshot: Upshot,
+    /// The first input that its client cannot have made before it has this tick's snapshot.
+    pub(super) horizon: Tick,
     /// Steps until a volume can hurt it again.
     hurt_wait: u64,
 }
@@ -96,6 +98,12 @@ impl Character {
         let borne = ((f64::from(amount) * f64::from(rules.settings().armour_share) + 0.5) as u32).min(self.armour);
         (self.armour, self.health) = (self.armour - borne, self.health.saturating_sub(amount.saturating_sub(borne)));
         self.avatar.may_choose = false;
+    }
+
+    /// Pushes it in the first step that its client can still predict, unless that is too far off.
+    pub(super) fn knock(&mut self, rules: &Rules, velocity: [f32; 3]) {
+        let most = ticks_in_ms(rules.settings().max_knockback_delay_ms) as i64;
+        self.avatar.knock(velocity, self.horizon.since(self.avatar.tick).clamp(0, most) as u8);
     }
 
     fn fill_up(&mut self, rules: &Rules) {

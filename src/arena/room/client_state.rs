@@ -19,8 +19,10 @@ use crate::arena::wire::{Aimed, Input, Inputs, Own, Receipt, Shot};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Leeway, Ruling, VoidReason};
-use crate::time::Tick;
+use crate::time::{SUBTICKS, Tick};
 
+/// Subticks for each message by which a client's foresight is forgotten.
+const FORESIGHT_DECAY: i64 = SUBTICKS / 64;
 /// Several times what an honest client can have waiting.
 const MAX_AIMED: usize = 256;
 
@@ -35,6 +37,8 @@ pub(super) struct ClientState {
     /// Since the room last took it.
     pub(super) evidence: Evidence,
     catch_up: CatchUp,
+    /// In subticks, the most that its newest input has lately been ahead of its newest snapshot.
+    foresight: i64,
     /// Those whose inputs have yet to be played.
     aimed: VecDeque<Aimed>,
     /// Whether it has done nothing yet. A client needs a round trip to make its first input, and owes nothing for that.
@@ -59,6 +63,7 @@ impl ClientState {
             snapshots: SentSnapshots::default(),
             cues: CueFeed::default(),
             entities: EntityFeed::default(),
+            foresight: 0,
             aimed: VecDeque::new(),
             lag: Lag::default(),
             evidence: Evidence::default(),
@@ -88,6 +93,8 @@ impl ClientState {
         acknowledged.inspect(|&tick| self.lag.heard(tick, now));
         let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
         self.evidence.late += offered.late;
+        let ahead = acknowledged.map_or(0, |tick| self.queue.received().since(tick));
+        self.foresight = (self.foresight - FORESIGHT_DECAY).max(ahead * SUBTICKS);
         if offered.early {
             out.count("early_inputs", 1);
         }
@@ -105,6 +112,8 @@ impl ClientState {
 
     /// Plays the step that is due and perhaps a second, and puts any shot in the batch.
     pub(super) fn play(&mut self, turn: &mut Turn<'_>) {
+        // A harm by the rules can come just after this tick's snapshot has gone.
+        turn.character.horizon = turn.now + (self.foresight as u64).div_ceil(SUBTICKS as u64) + 2;
         self.catch_up.tick();
         self.answer_expired(turn);
         self.skip_the_wait(turn);

@@ -24,7 +24,7 @@ use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 const MAX_SPAWNS: usize = 1024;
 const MAX_CLASSES: usize = 16;
 /// Keys that came after objectives could have taken them. An objective that has one keeps it.
-const LATER_KEYS: [&str; 5] = ["armour", "armour_share", "class", "max_entities", "node"];
+const LATER_KEYS: [&str; 6] = ["armour", "armour_share", "class", "max_entities", "max_knockback_delay_ms", "node"];
 /// An honest lag varies by a whole tick, with where in a tick its frames fall.
 const LEAST_STRAY_MS: u32 = 20;
 
@@ -36,6 +36,7 @@ pub(super) struct Settings {
     pub(super) rewind_stray_ms: Option<u32>,
     pub(super) cover_limit_ms: Option<u32>,
     pub(super) shots_outlive_shooter: bool,
+    pub(super) max_knockback_delay_ms: u32,
     pub(super) health: u32,
     pub(super) armour: u32,
     /// How much of any damage the armour takes, while it lasts.
@@ -64,6 +65,7 @@ impl Default for Settings {
             rewind_stray_ms: None,
             cover_limit_ms: None,
             shots_outlive_shooter: false,
+            max_knockback_delay_ms: 300,
             health: 100,
             armour: 0,
             armour_share: 0.66,
@@ -113,6 +115,7 @@ impl Settings {
         SettingError::within("teams", self.teams, 0..=64)?;
         SettingError::within("score_limit", self.score_limit.unwrap_or(1), 1..=i32::MAX)?;
         SettingError::within("time_limit_s", self.time_limit_s.unwrap_or(1.0), 0.1..=604_800.0)?;
+        SettingError::within("max_knockback_delay_ms", self.max_knockback_delay_ms, 0..=1000)?;
         SettingError::within("max_entities", self.max_entities, 1..=4096)?;
         self.check_spawns()?;
         check_count("class", self.class.iter().len().max(1), MAX_CLASSES)?;

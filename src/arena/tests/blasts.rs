@@ -122,3 +122,15 @@ fn a_player_can_die_of_its_own_blast_and_that_is_no_kill() {
     yard.0.run(30);
     assert_eq!((told(), yard.0.score(A)), (vec!["died 0 by Some(0) of blast".to_owned()], 0));
 }
+
+#[test]
+fn knockback_waits_until_its_victim_can_predict_it_unless_the_room_says_otherwise() {
+    for (max_knockback_delay_ms, corrections) in [(300, 0), (100, 1), (0, 1)] {
+        let mut settings = rockets();
+        settings["max_knockback_delay_ms"] = json!(max_knockback_delay_ms);
+        let mut yard = Yard::new(settings, &[[0.0; 3], [0.0, 0.0, -10.0]]);
+        yard.fire(A, 0, [0.0, 0.0, -9.0]);
+        assert!(yard.scenes(B, 120).iter().any(|scene| scene.me.unwrap().position[1] > 0.3));
+        assert_eq!(yard.0.half(B).corrections(), corrections, "{max_knockback_delay_ms}");
+    }
+}

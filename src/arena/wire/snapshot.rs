@@ -1,6 +1,6 @@
 //! The head of a snapshot: its tick, its baseline, and the receiver's own state. The poses follow it.
 
-use crate::arena::avatar::Avatar;
+use crate::arena::avatar::{Avatar, Knock, MAX_KNOCKS};
 use crate::arena::own_blast::{MAX_OWN_BLASTS, OwnBlast};
 use crate::arena::settings::MAX_WEAPONS;
 use crate::arena::state::{Abilities, Buttons};
@@ -51,7 +51,7 @@ fn put_own(buffer: &mut Vec<u8>, own: &Own, tick: Tick) {
     put(buffer, &(state.position_mm, state.velocity_mm_per_s[1], state.grounded, state.crouched));
     put(buffer, &(arms.weapon, arms.cooldown, arms.reload, &arms.spent[..in_use]));
     let mut end = buffer.len();
-    for numbers in [&more_numbers(own)[..], &weapon_numbers(arms), &blast_numbers(&own.avatar.blasts)] {
+    for numbers in [&more_numbers(own)[..], &weapon_numbers(arms), &blast_numbers(&own.avatar)] {
         let present = numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0));
         put(buffer, &present);
         numbers.iter().filter(|&&number| number != 0).for_each(|number| put(buffer, number));
@@ -77,7 +77,7 @@ fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
     }
     let numbers = take_numbers(&mut body)?;
     avatar.arms = with_weapon_numbers(avatar.arms, take_numbers(&mut body)?);
-    avatar.blasts = blasts_of(take_numbers(&mut body)?);
+    avatar = with_blast_numbers(avatar, take_numbers(&mut body)?);
     Ok(with_more_numbers(Own { received, played, life, health, armour: 0, avatar }, numbers))
 }
 
@@ -92,7 +92,7 @@ fn take_numbers<const N: usize>(body: &mut Reader<'_>) -> Result<[i32; N], Malfo
 /// What the first form of the own state lacks. Most of these are 0 in most rooms, and are then left out.
 const MORE_NUMBERS: usize = 26;
 const WEAPON_NUMBERS: usize = 6 + 2 * MAX_WEAPONS;
-const BLAST_NUMBERS: usize = 4 * MAX_OWN_BLASTS;
+const BLAST_NUMBERS: usize = 4 * (MAX_OWN_BLASTS + MAX_KNOCKS);
 
 fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &Own) -> [i32; MORE_NUMBERS] {
     let ([x, _, z], abilities) = (state.velocity_mm_per_s, &state.abilities);
@@ -151,17 +151,25 @@ fn with_weapon_numbers(arms: WeaponState, numbers: [i32; WEAPON_NUMBERS]) -> Wea
     }
 }
 
-fn blast_numbers(blasts: &[OwnBlast; MAX_OWN_BLASTS]) -> [i32; BLAST_NUMBERS] {
-    std::array::from_fn(|index| {
-        let OwnBlast { wait, weapon, shot, centre_mm: [x, y, z] } = blasts[index / 4];
-        [i32::from_le_bytes([wait, shot, weapon, 0]), x, y, z][index % 4]
-    })
+fn blast_numbers(avatar: &Avatar) -> [i32; BLAST_NUMBERS] {
+    let blasts = avatar.blasts.map(|it| (i32::from_le_bytes([it.wait, it.shot, it.weapon, 0]), it.centre_mm));
+    let knocks = avatar.knocks.map(|it| (it.wait.into(), it.mm_per_s));
+    let mut all = blasts.into_iter().chain(knocks).flat_map(|(head, [x, y, z])| [head, x, y, z]);
+    std::array::from_fn(|_| all.next().unwrap_or_default())
 }
 
-fn blasts_of(numbers: [i32; BLAST_NUMBERS]) -> [OwnBlast; MAX_OWN_BLASTS] {
-    std::array::from_fn(|index| {
-        let [head, x, y, z] = numbers.as_chunks().0[index];
-        let [wait, shot, weapon, _] = head.to_le_bytes();
-        OwnBlast { wait, weapon, shot, centre_mm: [x, y, z] }
-    })
+fn with_blast_numbers(avatar: Avatar, numbers: [i32; BLAST_NUMBERS]) -> Avatar {
+    let four = |index: usize| {
+        let [head, vector @ ..]: [i32; 4] = numbers.as_chunks().0[index];
+        (head.to_le_bytes(), vector)
+    };
+    let blasts = std::array::from_fn(four).map(|([wait, shot, weapon, _], centre_mm)| OwnBlast {
+        wait,
+        weapon,
+        shot,
+        centre_mm,
+    });
+    let knocks = std::array::from_fn(|index| four(MAX_OWN_BLASTS + index))
+        .map(|([wait, ..], mm_per_s)| Knock { wait, mm_per_s });
+    Avatar { blasts, knocks, ..avatar }
 }

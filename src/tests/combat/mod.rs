@@ -90,7 +90,7 @@ fn play_and_replay(sim: Sim, bots: &str) -> (Report, Vec<Value>) {
 }
 
 #[test]
-fn rays_and_swings_at_players_and_at_moving_entities_agree_with_the_screen() {
+fn rays_and_swings_at_players_and_at_moving_entities_agree_with_the_screen_though_blasts_throw_the_shooters_about() {
     let keys = "
         mode = 'siege'
         health = 1000000
@@ -104,13 +104,19 @@ fn rays_and_swings_at_players_and_at_moving_entities_agree_with_the_screen() {
         [[room.arena.weapon]]
         name = 'knife'
         range = 2.2
-        melee = { arc_degrees = 60 }";
+        melee = { arc_degrees = 60 }
+        [[room.arena.weapon]]
+        name = 'rocket'
+        cooldown_ms = 900
+        projectile.speed = 25
+        splash = { radius = 4, knockback = 9 }";
     let bot = |name| {
         format!(
             "[[bot]]\nname = '{name}'\nweapon = '{name}'\ncount = 4\nmove = 'zigzag'\naim = 'edge'\nfire_every_ms = 100\n{LINK}"
         )
     };
-    let (report, shots) = play_and_replay(room(keys), &format!("duration_s = 90\n{}\n{}", bot("rifle"), bot("knife")));
+    let (report, shots) =
+        play_and_replay(room(keys), &format!("duration_s = 90\n{}", ["rifle", "knife", "rocket"].map(bot).join("\n")));
     for (name, cause) in [("rifle", "ray"), ("knife", "swing")] {
         let [agreed, disagreed, unanswered] =
             ["agreed", "disagreed", "unanswered"].map(|it| report.get(name, it).unwrap());

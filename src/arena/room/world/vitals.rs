@@ -91,7 +91,7 @@ impl World {
         let Some(character) = character.filter(|it| it.died.is_none_or(|died| died == now)) else { return false };
         character.suffer(&self.rules, harm.amount);
         if harm.push != [0.0; 3] {
-            character.avatar.state.push(harm.push);
+            character.knock(&self.rules, harm.push);
         }
         let (health, killed) = (character.health, character.health == 0 && character.died.is_none());
         let damage = |harm: &Harm| Damage { victim, shooter: by, amount: harm.amount, health };

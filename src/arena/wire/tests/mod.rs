@@ -87,6 +87,7 @@ fn a_snapshot_head_comes_back_unchanged() {
     });
     avatar.arms = serde_json::from_value(arms).unwrap();
     avatar.blasts[3] = OwnBlast { wait: 180, weapon: 7, shot: 255, centre_mm: [-1, 0, 4_000_000] };
+    avatar.knock([1.0, -2.0, 3.0], 30);
     // Through serde, so that a field which is added to the state must be added here too.
     avatar.state = serde_json::from_value(json!({
         "position_mm": avatar.previous_mm, "velocity_mm_per_s": [-7, 8, 9], "grounded": true, "crouched": true,
