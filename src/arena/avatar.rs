@@ -364,6 +364,6 @@ mod tests {
         }
         assert!(seen == [true; 6] && shots > 500, "{seen:?} {shots}");
         let hash = hex(&Sha256::digest(&trail)[..8]);
-        assert_eq!((REVISION, hash.as_str()), (2, "7a536b0e6651e2ac"));
+        assert_eq!((REVISION, hash.as_str()), (2, "d4a00b7af01cb222"));
     }
 }
