@@ -19,6 +19,7 @@ extern crate self as tickback;
 
 // The core: pure, with time and randomness as arguments.
 pub mod arena;
+pub mod ctf;
 pub mod duel;
 pub mod geometry;
 pub mod harness;

@@ -3,10 +3,10 @@
 //! Run with `TICKBACK_MAPS=FOLDER cargo test --test maps`. The folder holds `zdm2.glb` (from Blender), `wall-high.glb`
 //! (from Unity) and `zdm2-rays.csv`, whose distances come from testing every triangle in double precision.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use glam::Vec3;
 use serde_json::json;
@@ -162,4 +162,102 @@ fn levels_that_have_tripped_a_controller_are_walked_or_stood_on() {
         let places = last_second(level, json!({}), walk);
         assert_eq!(places, [places[0]; 60], "{level}");
     }
+}
+
+static FOOTSTEPS: Mutex<BTreeSet<[i32; 3]>> = Mutex::new(BTreeSet::new());
+static SPAWNS: Mutex<Vec<[f32; 3]>> = Mutex::new(Vec::new());
+
+/// The side of the cells in which walkable ground is found, and footsteps are kept.
+const GRID_M: f32 = 0.25;
+
+fn cell_of(point: Vec3) -> [i32; 3] {
+    (point / GRID_M).round().as_ivec3().into()
+}
+
+/// Keeps every place where a player has stood.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+struct Tracker {}
+
+impl Objective for Tracker {
+    const NAME: &'static str = "arena";
+
+    fn start(&mut self, world: &mut World, _: &mut Outbox) {
+        SPAWNS.lock().unwrap().extend(world.spawns().iter().map(|spawn| spawn.position));
+    }
+
+    fn tick(&mut self, world: &mut World, _: &mut Outbox) -> Phase {
+        let standing = world.players().filter(|(_, pose)| pose.alive && pose.grounded);
+        FOOTSTEPS.lock().unwrap().extend(standing.map(|(_, pose)| cell_of(pose.position().into())));
+        Phase::Playing
+    }
+}
+
+/// All the ground that a player of the default size can walk or drop to from `starts`. It is found with rays alone, and
+/// owes nothing to the character controller or to the bots' survey.
+fn walkable(level: &Level, starts: &[[f32; 3]]) -> Vec<Vec3> {
+    let (step, radius, height) = (0.45, 0.4, 1.8);
+    let ground = |above: Vec3| {
+        let drop = level.cast(&Ray { origin: above.into(), direction: [0.0, -1.0, 0.0] }, 30.0)?;
+        Some(above - Vec3::Y * drop)
+    };
+    let is_clear = |from: Vec3, to: Vec3| !level.blocks(from.into(), to.into());
+    let fits = |feet: Vec3| {
+        let around =
+            (0..16).map(|part| glam::Quat::from_rotation_y(part as f32 * std::f32::consts::TAU / 16.0) * Vec3::X);
+        let mut spokes = around.flat_map(|way| [0.6, 1.0, 1.4].map(|up| (feet + Vec3::Y * up, way * radius)));
+        is_clear(feet + Vec3::Y * 0.05, feet + Vec3::Y * height) && spokes.all(|(hub, out)| is_clear(hub, hub + out))
+    };
+    let mut found: Vec<Vec3> = starts.iter().filter_map(|&start| ground(Vec3::from(start) + Vec3::Y * step)).collect();
+    let (mut tried, mut next) = (BTreeSet::new(), 0);
+    while let Some(&feet) = found.get(next) {
+        next += 1;
+        for way in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
+            let knee = feet + Vec3::Y * (step + 0.01);
+            let beyond = ((knee + way * GRID_M) / GRID_M).round().with_y(0.0) * GRID_M + Vec3::Y * knee.y;
+            let Some(there) = ground(beyond).filter(|_| is_clear(knee, beyond)) else { continue };
+            // Off an edge, a body comes down its own radius further out.
+            let is_a_drop = there.y < feet.y - step;
+            let there = if is_a_drop {
+                ground(beyond + way * 2.0 * GRID_M).filter(|it| it.y < feet.y - step)
+            } else {
+                Some(there)
+            };
+            let has_room = |there: &Vec3| fits(*there) && (!is_a_drop || fits(there.with_y(feet.y)));
+            found.extend(there.filter(|&there| tried.insert(cell_of(there))).filter(has_room));
+        }
+    }
+    found
+}
+
+#[test]
+fn playing_bots_come_within_a_metre_of_nine_tenths_of_the_ground_that_can_be_walked_to() {
+    let modes = Modes::default().with(Arena::<Tracker>::default());
+    let scenario = std::fs::read_to_string(file("../scenarios/zdm2.toml")).unwrap();
+    let config = scenario.replace("../maps/zdm2.glb", file("zdm2.glb").to_str().unwrap());
+    let bots = "[[bot]]\ncount = 10\nmove = 'play'\naim = 'none'\nlink = { rtt_ms = 120, loss = 0.03 }";
+    let script = Script::parse(&format!("duration_s = 300\nroom = 'range'\n{bots}"), &modes).unwrap();
+    let report = Sim::new(Config::parse(&config, &modes).unwrap()).run(&script).unwrap();
+    let (ground, footsteps) = (walkable(&level("zdm2.glb"), &SPAWNS.lock().unwrap()), FOOTSTEPS.lock().unwrap());
+    let is_visited = |&&feet: &&Vec3| {
+        let near = (-4..=4).flat_map(|x| (-4..=4).flat_map(move |z| (-3..=3).map(move |y| glam::ivec3(x, y, z))));
+        let mut near = near.filter(|it| it.x * it.x + it.z * it.z <= 16);
+        near.any(|offset| footsteps.contains(&(glam::IVec3::from(cell_of(feet)) + offset).to_array()))
+    };
+    let share = ground.iter().filter(is_visited).count() as f32 / ground.len() as f32;
+    println!(
+        "{report}{:.0} m² can be walked to, and bots came by {:.1}%",
+        ground.len() as f32 * GRID_M * GRID_M,
+        100.0 * share
+    );
+    // DEBUG
+    std::fs::write(
+        "/tmp/ground.txt",
+        ground.iter().map(|it| format!("{} {} {} {}\n", it.x, it.y, it.z, is_visited(&it) as u8)).collect::<String>(),
+    )
+    .unwrap();
+    for spawn in SPAWNS.lock().unwrap().iter() {
+        println!("{spawn:?} {}", walkable(&level("zdm2.glb"), &[*spawn]).len());
+    }
+    assert!(ground.len() > 10_000 && share >= 0.9);
+    assert!(report.get("bot", "longest_stuck_s").unwrap() < 10.0);
 }

@@ -15,6 +15,7 @@ mod harm;
 mod judge;
 mod judging;
 mod mask;
+mod navigation;
 mod objective;
 mod own_blast;
 mod pawn;
@@ -39,8 +40,12 @@ mod yard;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+pub use bot::{Goal, Tactics};
 pub use class::Class;
-pub use client::{ArenaClient, Controls, Details, Effect, Event, Fired, Me, NotSent, Projectile, Reply, Scene};
+pub use client::{
+    ArenaClient, Controls, Details, Effect, Event, Fired, Killcam, KillcamFrame, Me, NotSent, Projectile, Reply, Row,
+    Scene, Scoreboard,
+};
 pub use devices::{Mover, Pickup, Surface, Volume, VolumeKind};
 pub use entity::{Entity, EntityKind};
 pub use harm::Harm;
@@ -52,7 +57,7 @@ pub use settings::{Ballistics, Bloom, Dash, Falloff, Melee, Movement, Recoil, Si
 pub use state::{Abilities, Buttons, Command, PawnState};
 pub use trace::{Struck, Target};
 pub use weapon::Ammunition;
-pub use wire::ProjectileId;
+pub use wire::{ProjectileId, TeamRefusal};
 
 use self::devices::Devices;
 use self::judging::Judging;
@@ -87,27 +92,38 @@ impl<O: Objective> Mode for Arena<O> {
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
-        let objective: O = setup.settings()?;
+        let mut objective: O = setup.settings()?;
         objective.check()?;
-        let objective_json = serde_json::to_value(&objective).unwrap_or_default();
-        let settings = Settings::read(&mut setup.table, &objective_json)?;
+        let as_json = |objective: &O| serde_json::to_value(objective).unwrap_or_default();
+        let settings = Settings::read(&mut setup.table, &as_json(&objective))?.for_teams(objective.teams())?;
         let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
         let map = map.without(&nodes.map(|(name, _)| name).collect::<Vec<_>>())?;
         let (devices, device_warnings) = Devices::new(&settings, &map)?;
+        objective.prepare(&map)?;
+        let spawns = Arc::new(Spawns::new(&settings, &map)?);
         let (props, judging, own_pawn) = (objective.props(), Judging::REVISION, objective.pawn());
         let pawn = own_pawn.as_ref().map(|pawn| pawn.revision());
         let entity_kinds = objective.entity_kinds().into_iter().chain(devices.entity_kind()).collect();
-        let terms =
-            RulesData { max_players, settings, props, objective: objective_json, judging, devices, pawn, entity_kinds };
+        let terms = RulesData {
+            max_players,
+            settings,
+            props,
+            objective: as_json(&objective),
+            judging,
+            devices,
+            pawn,
+            entity_kinds,
+            starts: spawns.some(),
+        };
         let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level), own_pawn)?);
-        let spawns = Arc::new(Spawns::new(rules.settings(), &map)?);
 
         let notes = spawns.note().into_iter().chain(remarks::notes(&rules)).collect();
         let warnings =
             device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules)).collect();
         let needs = rules.beyond_the_first_form().map(|what| (Takes::ARENA_2, what));
         let (room_rules, spawn_count) = (Arc::clone(&rules), spawns.len());
+        let (surveyed, starts, landmarks) = (Arc::clone(&rules), spawns.all().to_vec(), objective.landmarks());
         let open = move |seed| {
             let world = World::new(Arc::clone(&room_rules), Arc::clone(&spawns), Arc::clone(&map.nodes), seed);
             ArenaRoom::new(world, objective.clone())
@@ -115,21 +131,24 @@ impl<O: Objective> Mode for Arena<O> {
         let blueprint = Blueprint::new(max_players, open)
             .rules(&rules.terms)
             .teams(rules.settings().teams)
+            .slow_warnings(move || navigation::doubts(&surveyed, &starts, &landmarks))
             .level(Arc::clone(&rules.level), spawn_count);
         Ok(Blueprint { notes, warnings, needs, built_on: Some(Deathmatch::NAME), recording_version: 2, ..blueprint })
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        Ok(Box::new(record::ArenaReview::new(recorded, pawn_of::<O>(recorded.rules()))?))
+        Ok(Box::new(record::ArenaReview::new(recorded, objective_in::<O>(recorded.rules()).and_then(|it| it.pawn()))?))
     }
 
     fn vocabulary(&self) -> Vocabulary {
-        bot::vocabulary()
+        O::vocabulary(bot::vocabulary())
     }
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
-        let client = ArenaClient::with_any_pawn(welcome, pawn_of::<O>(welcome.rules()))?;
-        Ok(Box::new(bot::ArenaBot::new(client, seed)))
+        let outfit = |welcome: &Welcome| {
+            objective_in::<O>(welcome.rules()).map(|it| (it.pawn(), it.tactics())).unwrap_or_default()
+        };
+        Ok(Box::new(bot::ArenaBot::new(welcome, outfit, seed)?))
     }
 }
 
@@ -139,7 +158,6 @@ struct ObjectiveIn<O> {
     objective: O,
 }
 
-/// The pawn of the objective in a room's rules.
-fn pawn_of<O: Objective>(rules: Result<ObjectiveIn<O>, Malformed>) -> Option<Arc<dyn Pawn>> {
-    rules.ok()?.objective.pawn()
+fn objective_in<O: Objective>(rules: Result<ObjectiveIn<O>, Malformed>) -> Option<O> {
+    Some(rules.ok()?.objective)
 }

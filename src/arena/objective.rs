@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{EntityKind, Harm, Pawn, Viewpoint, World};
+use super::{EntityKind, Harm, Pawn, Tactics, Viewpoint, World};
 use crate::geometry::Shape;
-use crate::mode::{Outbox, Phase, SettingError};
-use crate::protocol::{Malformed, Message, PlayerId};
+use crate::mode::{Map, Outbox, Phase, SettingError, Summary, Vocabulary};
+use crate::protocol::{Chat, Malformed, Message, PlayerId};
 use crate::rewind::Verdict;
 
 /// Tags from here up belong to the objective. A client gets them as [`Event::Custom`](super::Event::Custom).
@@ -26,6 +26,40 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     /// Refuses settings that cannot be played.
     fn check(&self) -> Result<(), SettingError> {
         Ok(())
+    }
+
+    /// Reads the level once, after [`check`](Self::check), and refuses one that cannot be played. What it puts in its
+    /// settings, such as the places of nodes, clients and bots get too.
+    fn prepare(&mut self, map: &Map) -> Result<(), SettingError> {
+        let _ = map;
+        Ok(())
+    }
+
+    /// The number of teams, if it can be played with only one number. The config then needs no `teams`.
+    fn teams(&self) -> Option<u8> {
+        None
+    }
+
+    /// Whether a player's points count for its team. If not, a team scores only by [`World::add_team_score`].
+    fn points_count_for_teams(&self) -> bool {
+        true
+    }
+
+    /// Places that players must be able to get to, each with what to call it. `tickback check` warns of any that they
+    /// cannot.
+    fn landmarks(&self) -> Vec<(String, [f32; 3])> {
+        Vec::new()
+    }
+
+    /// What a bot with `move = "play"` goes for. With none, it roams and fights. It is asked of a copy that has the
+    /// settings and no running state.
+    fn tactics(&self) -> Option<Box<dyn Tactics>> {
+        None
+    }
+
+    /// The arena's words for bot scripts. Add keys of your own by [`Vocabulary::with_keys`].
+    fn vocabulary(stock: Vocabulary) -> Vocabulary {
+        stock
     }
 
     /// The shapes of up to 32 props: things such as shields, which are rewound like players and stop shots. They do not
@@ -81,6 +115,17 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         let _ = (world, out);
         Phase::Playing
+    }
+
+    /// Adds to the result of the match that is ending, which already has the teams' scores.
+    fn summarize(&self, summary: &mut Summary, world: &World) {
+        let _ = (summary, world);
+    }
+
+    /// Whether a line of chat is passed on.
+    fn allows_chat(&mut self, chat: &Chat, world: &World) -> bool {
+        let _ = (chat, world);
+        true
     }
 
     /// The match has ended, for whatever reason. Its scores have been taken.

@@ -1,17 +1,12 @@
 //! Hands out a room's pickups, and brings them back. It uses only the [`World`] that an objective gets.
 
-use glam::Vec3;
-
 use super::{Entity, Pickup, World};
-use crate::geometry::{Ray, Shape};
 use crate::protocol::PlayerId;
-use crate::rewind::{EntityId, Pose};
+use crate::rewind::EntityId;
 use crate::time::{Tick, ticks_in_ms};
 
 /// Armour can be picked up to this much by a class that spawns with less.
 const USUAL_ARMOUR: u32 = 100;
-/// Two players whose distances differ by less than this are equally near.
-const A_DRAW_M: f32 = 0.001;
 
 #[derive(Clone, Copy, Debug)]
 enum Stock {
@@ -23,17 +18,11 @@ enum Stock {
 pub(super) struct Pickups {
     /// By pickup. With none, all are due.
     stock: Vec<Stock>,
-    /// By slot, each living player a tick ago, and now.
-    players: Vec<Option<[Pose; 2]>>,
 }
 
 impl Pickups {
     /// Adds each player who takes a pickup in this tick to `taken`, with its number.
     pub(super) fn tick(&mut self, world: &mut World, now: Tick, taken: &mut Vec<(PlayerId, usize)>) {
-        if world.pickups().is_empty() {
-            return;
-        }
-        self.follow(world);
         self.stock.resize(world.pickups().len(), Stock::BackAt(now));
         for number in 0..self.stock.len() {
             let pickup = &world.pickups()[number];
@@ -47,7 +36,7 @@ impl Pickups {
                 Stock::BackAt(_) => {}
                 Stock::There(id) if world.entity(id).is_none() => self.stock[number] = gone,
                 Stock::There(id) => {
-                    let Some(player) = self.winner(world, number, id) else { continue };
+                    let Some(player) = winner(world, number, id) else { continue };
                     give(world, player, &world.pickups()[number].clone());
                     world.remove_entity(id);
                     self.stock[number] = gone;
@@ -56,44 +45,12 @@ impl Pickups {
             }
         }
     }
-
-    fn follow(&mut self, world: &World) {
-        self.players.resize(world.players().last().map_or(0, |(id, _)| id.slot() + 1), None);
-        let mut living = world.players().filter(|(_, pose)| pose.alive).peekable();
-        for (slot, kept) in self.players.iter_mut().enumerate() {
-            *kept = living.next_if(|(id, _)| id.slot() == slot).map(|(_, now)| {
-                [
-                    kept.map(|[_, then]| then)
-                        .filter(|then| (then.life, then.mark) == (now.life, now.mark))
-                        .unwrap_or(now),
-                    now,
-                ]
-            });
-        }
-    }
-
-    /// Of those who touch a pickup and can use it, the one who came nearest in this tick. A draw is settled by lot.
-    fn winner(&self, world: &mut World, number: usize, id: EntityId) -> Option<PlayerId> {
-        let (pickup, place) = (&world.pickups()[number], world.entity(id)?.position);
-        let players = (0..).map(PlayerId).zip(&self.players).filter_map(|(id, poses)| Some((id, poses.as_ref()?)));
-        let touching = players.filter_map(|(id, poses)| Some((id, nearness(world, id, poses, place, pickup.reach)?)));
-        let mut rivals: Vec<_> = touching.filter(|&(id, _)| is_of_use(world, id, pickup)).collect();
-        let least = rivals.iter().map(|&(_, metres)| metres).min_by(f32::total_cmp)?;
-        rivals.retain(|&(_, metres)| metres < least + A_DRAW_M);
-        Some(rivals[world.rng().below(rivals.len() as u32) as usize].0)
-    }
 }
 
-/// How near a player's axis came to `place` on its way, if its collider came within `reach` with no wall between.
-fn nearness(world: &World, id: PlayerId, poses: &[Pose; 2], place: [f32; 3], reach: f32) -> Option<f32> {
-    let state = world.state(id)?;
-    let (movement, [from, to]) = (&world.classes()[usize::from(state.class)].movement, poses.map(|it| it.position()));
-    let height = if state.crouched { movement.crouch_height } else { movement.height };
-    let up = Vec3::Y * (place[1] - to[1]).min(height - movement.radius).max(movement.radius);
-    let way = Shape::Capsule { a: (Vec3::from(from) + up).into(), b: (Vec3::from(to) + up).into(), radius: 0.0 };
-    let (ray, metres) = Ray::between(way.nearest(place.into()).into(), place);
-    // A pickup may lie in the floor.
-    (metres < movement.radius + reach && world.cast(&ray, (metres - 0.05).max(0.0)).is_none()).then_some(metres)
+/// Who takes a pickup that is there.
+fn winner(world: &mut World, number: usize, id: EntityId) -> Option<PlayerId> {
+    let (place, reach) = (world.entity(id)?.position, world.pickups()[number].reach);
+    world.toucher(place, reach, |world, player| is_of_use(world, player, &world.pickups()[number]))
 }
 
 fn is_of_use(world: &World, id: PlayerId, pickup: &Pickup) -> bool {

@@ -44,6 +44,9 @@ pub(super) struct RulesData {
     pub(super) pawn: Option<u32>,
     #[serde(default)]
     pub(super) entity_kinds: Vec<EntityKind>,
+    /// Some of the spawns, from which bots survey the level.
+    #[serde(default)]
+    pub(super) starts: Vec<[f32; 3]>,
 }
 
 /// The rules once they have been checked, with what follows from them.
@@ -55,7 +58,7 @@ pub(super) struct Rules {
     /// Whether a step can depend on more of the aim than a pose has, as a dash or a game's own pawn does.
     pub(super) moves_by_aim: bool,
     /// The game's own, as this program has it.
-    own_pawn: Option<Arc<dyn Pawn>>,
+    pub(super) own_pawn: Option<Arc<dyn Pawn>>,
     pub(super) hitboxes: Arc<Hitboxes>,
     pub(super) policy: ViewPolicy,
     pub(super) judging: Judging,
@@ -229,9 +232,18 @@ impl Rules {
         let settings = Settings::read(&mut crate::mode::Table::new(json), &objective).unwrap();
         let devices = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level))).unwrap().0;
         let (props, judging) = (Vec::new(), Judging::REVISION);
-        let entity_kinds = devices.entity_kind().into_iter().collect();
-        let terms =
-            RulesData { max_players: 8, settings, props, objective, judging, devices, pawn: None, entity_kinds };
+        let (entity_kinds, starts) = (devices.entity_kind().into_iter().collect(), settings.spawns.clone());
+        let terms = RulesData {
+            max_players: 8,
+            settings,
+            props,
+            objective,
+            judging,
+            devices,
+            pawn: None,
+            entity_kinds,
+            starts,
+        };
         Arc::new(Rules::new(terms, level, None).unwrap())
     }
 }

@@ -35,6 +35,11 @@ impl Spawns {
         &self.0
     }
 
+    /// Up to 64, taken evenly from all.
+    pub(super) fn some(&self) -> Vec<[f32; 3]> {
+        self.0.iter().step_by(self.len().div_ceil(64)).map(|spawn| spawn.position).collect()
+    }
+
     pub(super) fn len(&self) -> usize {
         self.0.len()
     }

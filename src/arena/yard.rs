@@ -4,14 +4,14 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use crate::geometry::Level;
-use crate::mode::{Map, SettingError, Spawn};
+use crate::mode::{Map, Node, SettingError, Spawn};
 
 type Mesh = Vec<[[f32; 3]; 3]>;
 
 const SPAWNS: u8 = 16;
 const SPAWN_RING_M: f32 = 11.0;
 
-/// The yard, with its ring of spawns shared out in arcs among `teams`.
+/// The yard, with its ring of spawns shared out in arcs among `teams`, and a place for a flag behind each half.
 pub(super) fn map(teams: u8) -> Result<Map, SettingError> {
     let level = Level::new(&mesh()).map_err(|error| SettingError::new("map", error.to_string()))?;
     let spawn = |index: u8| {
@@ -19,7 +19,12 @@ pub(super) fn map(teams: u8) -> Result<Map, SettingError> {
         let team = (2..=SPAWNS).contains(&teams).then(|| index * teams / SPAWNS);
         Spawn { position: [libm::roundf(cos * SPAWN_RING_M), 0.0, libm::roundf(sin * SPAWN_RING_M)], team }
     };
-    Ok(Map { spawns: (0..SPAWNS).map(spawn).collect(), ..Map::new(Arc::new(level)) })
+    let node = |name: &str, z: f32| {
+        let transform = glam::Mat4::from_translation(glam::Vec3::Z * z).to_cols_array();
+        Node { name: name.into(), transform, extras: Default::default(), triangles: None }
+    };
+    let nodes = Arc::new([node("flag_team0", 17.0), node("flag_team1", -17.0)]);
+    Ok(Map { spawns: (0..SPAWNS).map(spawn).collect(), nodes, ..Map::new(Arc::new(level)) })
 }
 
 fn mesh() -> Mesh {

@@ -75,7 +75,7 @@ impl Report {
 
     pub(super) fn add(&mut self, group: &Group, totals: &Totals) {
         let mut entry = Map::from_iter([("name".into(), json!(group.name)), ("joined".into(), json!(totals.joined))]);
-        let mut tally: Vec<_> = totals.tally.0.iter().collect();
+        let mut tally: Vec<_> = totals.tally.figures.iter().collect();
         tally.sort_by_key(|(field, _)| LEADING.iter().position(|leading| leading == *field).unwrap_or(LEADING.len()));
         for (&field, &value) in tally {
             entry.insert(

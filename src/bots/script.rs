@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::expect::Expectation;
 use crate::config::{ConfigError, Document, suggest};
-use crate::mode::{Modes, SettingError, Table, Vocabulary};
+use crate::mode::{Modes, Orders, SettingError, Table, Vocabulary};
 use crate::net::Impairment;
 use crate::protocol::text;
 
@@ -25,6 +26,8 @@ pub struct Script {
 #[serde(default)]
 pub(crate) struct Plan {
     pub(crate) duration_s: f64,
+    /// A bot stops sooner, once it has seen this many end.
+    pub(crate) matches: Option<u32>,
     /// The first mode's name, if there is none.
     pub(crate) room: Option<String>,
     pub(crate) build: String,
@@ -33,7 +36,7 @@ pub(crate) struct Plan {
 
 impl Default for Plan {
     fn default() -> Plan {
-        Plan { duration_s: 10.0, room: None, build: String::new(), bot: Vec::new() }
+        Plan { duration_s: 10.0, matches: None, room: None, build: String::new(), bot: Vec::new() }
     }
 }
 
@@ -62,6 +65,10 @@ pub(crate) struct Group {
     pub(crate) weapon: Option<String>,
     pub(crate) effects: bool,
     pub(crate) fire_every_ms: f64,
+    pub(crate) reaction_ms: Option<u32>,
+    pub(crate) aim_error_degrees: Option<f32>,
+    #[serde(flatten, skip_deserializing)]
+    pub(crate) own: OwnKeys,
     pub(crate) at: Vec<Cue>,
     pub(crate) expect: BTreeMap<String, Expectation>,
 }
@@ -88,6 +95,9 @@ impl Default for Group {
             weapon: None,
             effects: false,
             fire_every_ms: 200.0,
+            reaction_ms: None,
+            aim_error_degrees: None,
+            own: OwnKeys::default(),
             at: Vec::new(),
             expect: BTreeMap::new(),
         }
@@ -106,8 +116,40 @@ pub(crate) struct Cue {
     pub(crate) cheat: Option<String>,
     pub(crate) class: Option<String>,
     pub(crate) weapon: Option<String>,
+    pub(crate) reaction_ms: Option<u32>,
+    pub(crate) aim_error_degrees: Option<f32>,
     pub(crate) freeze_ms: Option<u32>,
     pub(crate) reconnect_after_ms: Option<u32>,
+    #[serde(flatten, skip_deserializing)]
+    pub(crate) own: OwnKeys,
+}
+
+/// The keys of one table that belong to a game.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct OwnKeys {
+    /// Every one that the table could have.
+    #[serde(flatten)]
+    known: Map<String, Value>,
+    #[serde(skip)]
+    pub(super) given: Map<String, Value>,
+}
+
+impl OwnKeys {
+    /// Two games may have a key of one name, so a value is refused only if no game can read it.
+    fn read(table: &Value, vocabularies: &[Vocabulary]) -> Result<OwnKeys, SettingError> {
+        let (mut known, mut errors) = (Map::new(), Vec::new());
+        for read in vocabularies.iter().filter_map(|vocabulary| vocabulary.keys) {
+            match read(table.clone()) {
+                Ok(keys) => known.extend(keys.as_object().cloned().unwrap_or_default()),
+                Err(error) => errors.push(error),
+            }
+        }
+        if let Some(error) = errors.into_iter().find(|it| it.path.first().is_none_or(|key| !known.contains_key(key))) {
+            return Err(error);
+        }
+        let given = known.keys().filter_map(|key| Some((key.clone(), table.get(key)?.clone()))).collect();
+        Ok(OwnKeys { known, given })
+    }
 }
 
 /// What is given replaces what the link had, and the rest stays.
@@ -181,8 +223,10 @@ impl Script {
     fn read(document: &Document, modes: &Modes) -> Result<Script, ConfigError> {
         let mut table = Table::new(document.value.clone());
         let mut plan: Plan = table.read().map_err(|error| document.locate(&error))?;
-        document.refuse_unknown(&[], &table)?;
         let vocabularies: Vec<_> = modes.iter().map(|mode| mode.vocabulary()).collect();
+        plan.read_own_keys(&document.value, &vocabularies).map_err(|error| document.locate(&error))?;
+        table.know(&plan);
+        document.refuse_unknown(&table)?;
         plan.check(&vocabularies).map_err(|error| document.locate(&error))?;
         plan.bot.iter_mut().for_each(|group| group.at.sort_by(|a, b| a.time_s.total_cmp(&b.time_s)));
         Ok(Script { plan, modes: modes.clone() })
@@ -190,8 +234,22 @@ impl Script {
 }
 
 impl Plan {
+    fn read_own_keys(&mut self, script: &Value, vocabularies: &[Vocabulary]) -> Result<(), SettingError> {
+        for (index, group) in self.bot.iter_mut().enumerate() {
+            let (table, in_group) =
+                (&script["bot"][index], |error: SettingError| error.under(&[index]).under(&["bot"]));
+            group.own = OwnKeys::read(table, vocabularies).map_err(in_group)?;
+            for (index, cue) in group.at.iter_mut().enumerate() {
+                let own = OwnKeys::read(&table["at"][index], vocabularies);
+                cue.own = own.map_err(|error| in_group(error.under(&[index]).under(&["at"])))?;
+            }
+        }
+        Ok(())
+    }
+
     fn check(&self, vocabularies: &[Vocabulary]) -> Result<(), SettingError> {
         SettingError::within("duration_s", self.duration_s, 0.0..=LONGEST_S)?;
+        SettingError::within("matches", self.matches.unwrap_or(1), 1..=u32::MAX)?;
         for (index, group) in self.bot.iter().enumerate() {
             group.check(vocabularies).map_err(|error| error.under(&[index]).under(&["bot"]))?;
         }
@@ -217,10 +275,12 @@ impl Group {
         SettingError::within("fps", self.fps, 1.0..=500.0)?;
         SettingError::within("fps_jitter", self.fps_jitter, 0.0..=0.9)?;
         SettingError::within("fire_every_ms", self.fire_every_ms, 0.0..=LONGEST_S * 1000.0)?;
+        Orders::check_skill("", self.reaction_ms, self.aim_error_degrees)?;
         self.link.check().map_err(|error| error.under(&["link"]))?;
         for (index, cue) in self.at.iter().enumerate() {
             let checked = SettingError::within("time_s", cue.time_s, 0.0..=LONGEST_S);
             let checked = checked.and_then(|()| cue.link.check().map_err(|error| error.under(&["link"])));
+            let checked = checked.and_then(|()| Orders::check_skill("", cue.reaction_ms, cue.aim_error_degrees));
             checked.map_err(|error| error.under(&[index]).under(&["at"]))?;
         }
         for (field, expectation) in &self.expect {

@@ -48,8 +48,11 @@ struct Playing {
     socket: Arc<Impaired>,
     link: Impairment,
     orders: Orders,
+    /// Whether the script has given it one yet.
+    has_an_aim: bool,
     next_cue: usize,
     joins: usize,
+    map_changes: u64,
 }
 
 impl BotTask {
@@ -76,8 +79,10 @@ impl BotTask {
 
         let fire_every = Duration::from_secs_f64(group.fire_every_ms / 1000.0);
         let mut orders = Orders { fire_every, ..resting(group) };
-        change(&mut orders, [&group.movement, &group.aim, &group.cheat]);
-        let mut playing = Playing { client, socket: Arc::clone(&socket), link, orders, next_cue: 0, joins: 0 };
+        let has_an_aim = change(&mut orders, [&group.movement, &group.aim, &group.cheat], false);
+        let (next_cue, joins, map_changes) = Default::default();
+        let mut playing =
+            Playing { client, socket: Arc::clone(&socket), link, orders, has_an_aim, next_cue, joins, map_changes };
         self.run_frames(&mut playing, group, &destination).await;
         self.add_up(playing);
         let farewell = async {
@@ -91,18 +96,26 @@ impl BotTask {
 
     async fn run_frames(&mut self, playing: &mut Playing, group: &Group, destination: &Destination) {
         let frame = Duration::from_secs_f64(1.0 / (group.fps * group.clock_rate));
-        let end = Duration::from_secs_f64(group.leave_s.unwrap_or(f64::MAX).min(self.script.plan.duration_s));
-        let leaves_early = end.as_secs_f64() < self.script.plan.duration_s;
+        let mut end = Duration::from_secs_f64(group.leave_s.unwrap_or(f64::MAX).min(self.script.plan.duration_s));
+        let mut leaves_early = end.as_secs_f64() < self.script.plan.duration_s;
         let (mut due, mut last) = (Instant::now() + frame.mul_f32(self.rng.unit()), Instant::now());
         let resting = resting(group);
         loop {
             sleep_until(due).await;
-            let (now, was_joined) = (Instant::now(), *playing.client.status() == Status::Joined);
+            let (now, map) = (Instant::now(), playing.client.welcome().map(|welcome| welcome.since));
+            let was_joined = matches!(playing.client.status(), Status::Joined | Status::Loading);
             let time = self.signals.start.borrow().map(|start| now.duration_since(start));
             match playing.client.update() {
                 Status::Closed(goodbye) => return lock(&self.totals).closed(goodbye),
-                Status::Joined if !was_joined => (playing.joins, self.signals.arriving) = (playing.joins + 1, None),
+                Status::Joined | Status::Loading if !was_joined => {
+                    (playing.joins, self.signals.arriving) = (playing.joins + 1, None)
+                }
                 _ => {}
+            }
+            playing.map_changes += u64::from(map.is_some() && map != playing.client.welcome().map(|it| it.since));
+            let has_seen_enough = self.script.plan.matches.is_some_and(|it| playing.client.driver.matches_ended >= it);
+            if let Some(time) = time.filter(|&time| has_seen_enough && time < end) {
+                (end, leaves_early) = (time, false);
             }
             let passed = now.duration_since(std::mem::replace(&mut last, now));
             self.measure(
@@ -153,6 +166,9 @@ impl BotTask {
         let mut totals = lock(&self.totals);
         totals.joined += playing.joins.min(1);
         totals.rejoined += playing.joins.saturating_sub(1);
+        if playing.map_changes > 0 {
+            totals.tally.add("map_changes", playing.map_changes);
+        }
         playing.client.half().inspect(|bot| bot.report(&mut totals.tally));
         if *playing.client.status() == Status::Connecting {
             totals.closed(&Goodbye::new(CloseCode::TIMEOUT, "the script ended before it got in"));
@@ -168,7 +184,9 @@ impl Playing {
         self.next_cue += 1;
         self.link = cue.link.applied_to(self.link);
         self.socket.set(self.link);
-        change(&mut self.orders, [&cue.movement, &cue.aim, &cue.cheat]);
+        self.has_an_aim = change(&mut self.orders, [&cue.movement, &cue.aim, &cue.cheat], self.has_an_aim);
+        self.orders.set_skill(cue.reaction_ms, cue.aim_error_degrees);
+        self.orders.own.extend(cue.own.given.clone());
         self.orders.class = cue.class.clone().or(self.orders.class.take());
         self.orders.weapon = cue.weapon.clone().or(self.orders.weapon.take());
         cue.reconnect_after_ms.inspect(|&pause| self.client.sever(ms(pause)));
@@ -177,10 +195,17 @@ impl Playing {
     }
 }
 
-fn change(orders: &mut Orders, words: [&Option<String>; 3]) {
+/// Takes a `move`, an `aim` and a `cheat`, and returns whether the bot now has an aim from its script. Until it has, it
+/// fires only while it plays.
+fn change(orders: &mut Orders, words: [&Option<String>; 3], had_an_aim: bool) -> bool {
     for (order, word) in [&mut orders.movement, &mut orders.aim, &mut orders.cheat].into_iter().zip(words) {
         word.iter().for_each(|word| order.clone_from(word));
     }
+    let has_an_aim = had_an_aim || words[1].is_some();
+    if !has_an_aim {
+        orders.aim = if orders.movement == "play" { "center" } else { "none" }.into();
+    }
+    has_an_aim
 }
 
 fn make_bot(script: &Script, group: usize, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
@@ -190,13 +215,20 @@ fn make_bot(script: &Script, group: usize, welcome: &Welcome, seed: u64) -> Resu
     let words = group.check_words(&[mode.vocabulary()]);
     words.map_err(|error| Incompatible::new(format!("in the mode {:?}, {error}", welcome.mode)))?;
     let bot = mode.bot(welcome, seed)?;
-    let later =
-        group.at.iter().map(|cue| Orders { class: cue.class.clone(), weapon: cue.weapon.clone(), ..Orders::default() });
-    later.chain([resting(group)]).try_for_each(|orders| bot.check(&orders))?;
+    let mut orders = resting(group);
+    orders.movement = group.movement.clone().unwrap_or(orders.movement);
+    let later = group.at.iter().map(|cue| {
+        let (movement, own) = (cue.movement.clone().unwrap_or_else(|| "still".into()), cue.own.given.clone());
+        Orders { movement, class: cue.class.clone(), weapon: cue.weapon.clone(), own, ..Orders::default() }
+    });
+    later.chain([orders]).try_for_each(|orders| bot.check(&orders))?;
     Ok(bot)
 }
 
 /// A group's orders before the script begins.
 fn resting(group: &Group) -> Orders {
-    Orders { class: group.class.clone(), weapon: group.weapon.clone(), effects: group.effects, ..Orders::default() }
+    let (class, weapon, own) = (group.class.clone(), group.weapon.clone(), group.own.given.clone());
+    let mut orders = Orders { class, weapon, effects: group.effects, own, ..Orders::default() };
+    orders.set_skill(group.reaction_ms, group.aim_error_degrees);
+    orders
 }

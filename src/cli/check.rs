@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Failure, load_config, print, print_json, secret_env};
 use crate::config::{Kind, Secrets};
-use crate::mode::Modes;
+use crate::mode::{Blueprint, Modes};
 use crate::net::Identity;
 
 #[derive(clap::Args)]
@@ -36,37 +36,48 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     print(config.kinds.iter().map(|kind| to_text(kind)).chain(warnings).collect::<String>())
 }
 
+/// A room's own fields are those of its first map.
 fn to_json(kind: &Kind) -> serde_json::Value {
-    let blueprint = &kind.blueprint;
-    json!({
-        "name": kind.name,
-        "mode": kind.mode.name(),
-        "max_players": blueprint.max_players,
-        "triangles": blueprint.level.as_ref().map_or(0, |level| level.triangle_count()),
-        "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(millimetres))),
-        "spawns": blueprint.spawns,
-        "notes": blueprint.notes,
-        "warnings": blueprint.warnings,
-    })
+    let room = |blueprint: &Blueprint| {
+        json!({
+            "name": kind.name,
+            "mode": kind.mode.name(),
+            "map": blueprint.map_name,
+            "max_players": blueprint.max_players,
+            "triangles": blueprint.level.as_ref().map_or(0, |level| level.triangle_count()),
+            "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(millimetres))),
+            "spawns": blueprint.spawns,
+            "notes": blueprint.notes,
+            "warnings": warnings(blueprint),
+        })
+    };
+    let mut first = room(&kind.blueprint);
+    first["later_maps"] = kind.rotation.iter().map(room).collect();
+    first
 }
 
 fn to_text(kind: &Kind) -> String {
-    let blueprint = &kind.blueprint;
-    let (fewest, most) = (blueprint.min_players, blueprint.max_players);
+    let (fewest, most) = (kind.blueprint.min_players, kind.blueprint.max_players);
     let players = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
-    let mut text = format!("room {}: mode {}, {players} players\n", kind.name, kind.mode.name());
-    if let Some(level) = &blueprint.level {
-        let [min, max] = level.bounds().map(|corner| corner.map(millimetres));
-        let _ = writeln!(
-            text,
-            "  {} triangles from {min:?} to {max:?}, {} spawns",
-            level.triangle_count(),
-            blueprint.spawns
-        );
+    let bots = Some(kind.filling.players).filter(|&it| it > 0).map(|it| format!(", filled to {it} with bots"));
+    let mut text =
+        format!("room {}: mode {}, {players} players{}\n", kind.name, kind.mode.name(), bots.unwrap_or_default());
+    for (number, blueprint) in (1..).zip(kind.blueprints()) {
+        if !kind.rotation.is_empty() {
+            let _ = writeln!(text, " map {number}: {}", blueprint.map_name.as_deref().unwrap_or("no file"));
+        }
+        if let Some(level) = &blueprint.level {
+            let ([min, max], count) = (level.bounds().map(|corner| corner.map(millimetres)), level.triangle_count());
+            let _ = writeln!(text, "  {count} triangles from {min:?} to {max:?}, {} spawns", blueprint.spawns);
+        }
+        text.extend(blueprint.notes.iter().map(|note| format!("  {note}\n")));
+        text.extend(warnings(blueprint).iter().map(|warning| format!("  warning: {warning}\n")));
     }
-    text.extend(blueprint.notes.iter().map(|note| format!("  {note}\n")));
-    text.extend(blueprint.warnings.iter().map(|warning| format!("  warning: {warning}\n")));
     text
+}
+
+fn warnings(blueprint: &Blueprint) -> Vec<String> {
+    blueprint.warnings.iter().cloned().chain(blueprint.slow_warnings.iter().flat_map(|find| find())).collect()
 }
 
 /// Metres, to the nearest millimetre.

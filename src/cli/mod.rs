@@ -30,6 +30,7 @@ use serde::Serialize;
 use self::logging::LogFormat;
 use crate::arena::{Arena, Deathmatch};
 use crate::config::{Config, ConfigError};
+use crate::ctf::Ctf;
 use crate::duel::Duel;
 use crate::mode::Modes;
 use crate::protocol::text;
@@ -41,6 +42,7 @@ pub fn built_in() -> Modes {
     Modes::default()
         .with(Arena::<Deathmatch>::default())
         .with(Refereed::<Duel>::new("duel"))
+        .with_unlisted(Arena::<Ctf>::default())
         .with_unlisted(Relay::with_bots::<Duel>())
 }
 

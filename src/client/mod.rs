@@ -46,13 +46,13 @@ pub(crate) use self::routes::reach;
 use crate::mode::{ClientHalf, Incompatible};
 use crate::net::Outlet;
 pub use crate::net::{Trust, TrustError};
-use crate::protocol::{Player, Welcome};
+use crate::protocol::{Audience, ChatRefusal, Player, Welcome};
 use crate::sans_io::{Delivery, Driver, Received};
 pub use crate::sans_io::{Download, Status};
 
 /// One player's or spectator's connection. Dropping it leaves the room.
 pub struct Client<H> {
-    driver: Driver<H>,
+    pub(crate) driver: Driver<H>,
     inbound: mpsc::Receiver<FromNetwork>,
     control: mpsc::Sender<Control>,
     thread: Option<JoinHandle<()>>,
@@ -102,6 +102,11 @@ impl<H: ClientHalf> Client<H> {
         self.driver.status()
     }
 
+    /// Says a line. It comes back to the half as [`Notice::Chat`](crate::protocol::Notice::Chat), or as a refusal.
+    pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
+        self.driver.say(audience, text)
+    }
+
     /// Where it stood at the last update.
     pub fn status(&self) -> &Status {
         self.driver.status()
@@ -118,7 +123,7 @@ impl<H: ClientHalf> Client<H> {
         self.driver.half()
     }
 
-    /// What the room said when it let this client in.
+    /// What the room said when it last let this client in.
     pub fn welcome(&self) -> Option<&Welcome> {
         self.driver.welcome()
     }

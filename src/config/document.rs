@@ -55,15 +55,14 @@ impl Document {
 
     /// `error` with the file and the line of its key, or of the nearest table around it.
     pub(crate) fn locate(&self, error: &SettingError) -> ConfigError {
-        self.at(&error.path, &error.to_string())
+        // Such a message names its key already.
+        let is_whole = error.problem.starts_with(UNKNOWN_KEY);
+        self.at(&error.path, &if is_whole { error.problem.clone() } else { error.to_string() })
     }
 
-    /// An error if `table`, which is at `path`, has a key that nothing has read.
-    pub(crate) fn refuse_unknown(&self, path: &[&str], table: &Table) -> Result<(), ConfigError> {
-        let Some((below, known)) = table.unknown_key() else { return Ok(()) };
-        let key = below.last().cloned().unwrap_or_default();
-        let path: Vec<String> = path.iter().map(ToString::to_string).chain(below).collect();
-        Err(self.at(&path, &format!("unknown key {key:?}; {}", suggest(&key, known))))
+    /// An error if `table`, which is the whole file, has a key that nothing has read.
+    pub(crate) fn refuse_unknown(&self, table: &Table) -> Result<(), ConfigError> {
+        table.unknown_key().map_or(Ok(()), |(path, known)| Err(self.locate(&unknown_key(path, known))))
     }
 
     fn at(&self, path: &[String], problem: &str) -> ConfigError {
@@ -127,6 +126,13 @@ impl Document {
             }
         })
     }
+}
+
+const UNKNOWN_KEY: &str = "unknown key ";
+
+pub(super) fn unknown_key(path: Vec<String>, known: Vec<&str>) -> SettingError {
+    let key = path.last().map_or("", String::as_str);
+    SettingError { problem: format!("{UNKNOWN_KEY}{key:?}; {}", suggest(key, known)), path }
 }
 
 /// A small text file, in UTF-8 or, as Windows shells write it, UTF-16 with a byte-order mark.

@@ -3,6 +3,7 @@
 mod document;
 mod kind;
 mod map;
+mod rotation;
 mod secret;
 mod settings;
 
@@ -56,7 +57,7 @@ impl Config {
         let mut table = Table::new(document.value.clone());
         let mut settings: Settings = table.read().map_err(|error| document.locate(&error))?;
         let Rooms { room: mut rooms } = table.read().map_err(|error| document.locate(&error))?;
-        document.refuse_unknown(&[], &table)?;
+        document.refuse_unknown(&table)?;
         settings.check().map_err(|error| document.locate(&error))?;
         settings.resolve_paths(|path| document.resolve(path));
 

@@ -37,6 +37,8 @@ max_players = 4
 teams = 2
 score_limit = 2
 cover_limit_ms = 100
+change_teams = true
+killcam_ms = 200
 weapon = [
     { name = 'rocket', projectile = { speed = 30, gravity = 5 }, magazine = 2, reload_ms = 100 },
     { name = 'shotgun', pellets = 4, spread_degrees = 5 },
@@ -45,6 +47,7 @@ weapon = [
 round_s = 1
 rounds_to_win = 1
 [room.relay]
+drop_in = true
 [room.course]
 max_players = 4
 spawns = [[0, 0.2, 0], [0, 0.2, 3]]

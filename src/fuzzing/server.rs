@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::{parse, step, ticks_in};
 use crate::config::Kind;
-use crate::hosting::{About, Applicant, LiveRoom};
+use crate::hosting::{About, Applicant, LiveRoom, Match, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{Link, Phase};
 use crate::protocol::{
-    CloseCode, EndReason, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, Role, Takes,
-    put_message, tag,
+    CloseCode, EndReason, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, Role, put_message,
+    tag,
 };
 use crate::time::Tick;
 
@@ -53,6 +53,7 @@ impl FuzzedRoom {
         let about = About::new(&kind.name, &*kind.mode, &kind.blueprint, kind.grace, 0);
         let mut live = LiveRoom::new((kind.blueprint.open)(1), about);
         (live.out.now, live.out.records) = (Tick(1000), Some(Vec::new()));
+        live.chat_per_minute = Some(USUAL_CHAT_PER_MINUTE);
         let streams = ROLES.map(|_| Reassembler::new(MESSAGE_BYTES));
         FuzzedRoom { kind, live, ids: Default::default(), streams, accepted: 0 }
     }
@@ -64,7 +65,7 @@ impl FuzzedRoom {
             live.start("m".into());
         }
         if (live.tick() != Phase::Playing || attendance == 0) && live.is_playing() {
-            live.stop(EndReason::LIMIT, live.scores());
+            live.stop(EndReason::LIMIT, &live.conclude(&Match::new("m".into(), 0), EndReason::LIMIT));
         }
         live.credit_members();
         live.out.verdicts.clear();
@@ -112,7 +113,7 @@ impl FuzzedRoom {
             self.live.hang_up(id);
             self.live.disconnect(id, self.live.out.now.elapsed());
         } else {
-            self.live.rejoin(id, None, LINK, Takes::ALL);
+            self.live.rejoin(id, None, LINK.into());
         }
     }
 
@@ -132,7 +133,7 @@ impl FuzzedRoom {
         assert!(name.len() <= 64 && !name.chars().any(char::is_control));
         let player = self.live.members.place(&Applicant { name, role: ROLES[who], ..Applicant::default() });
         self.ids[who] = Some(player.id);
-        self.live.join(&player, player.name.as_str().into(), [1; 16], LINK, Takes::ALL);
+        self.live.join(&player, player.name.as_str().into(), [1; 16], LINK.into());
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! The level: a triangle mesh that stops players and rays.
 
+use std::any::Any;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use glam::Vec3;
 use sha2::{Digest, Sha256};
@@ -37,7 +38,12 @@ pub struct Level {
     bytes: Vec<u8>,
     packed: OnceLock<Vec<u8>>,
     hash: [u8; 32],
+    /// By key, newest last.
+    derived: Mutex<Vec<(String, Arc<dyn Any + Send + Sync>)>>,
 }
+
+/// The most things that are kept for having been worked out from one level.
+const MAX_DERIVED: usize = 256;
 
 impl Level {
     /// The most triangles in a level.
@@ -71,7 +77,16 @@ impl Level {
         }
         drop(owner);
         let (tree, hash) = (Tree::new(&solid), Sha256::digest(&bytes).into());
-        Ok(Level { solid, tree, triangle_count, bounds, bytes, packed: OnceLock::new(), hash })
+        Ok(Level {
+            solid,
+            tree,
+            triangle_count,
+            bounds,
+            bytes,
+            packed: OnceLock::new(),
+            hash,
+            derived: Mutex::default(),
+        })
     }
 
     /// The level that gave these [`bytes`](Self::bytes).
@@ -93,6 +108,22 @@ impl Level {
     /// The [`bytes`](Self::bytes) of the level that gave these [`packed`](Self::packed) ones.
     pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<u8>, LevelError> {
         Mesh::unpack(packed).map(|mesh| mesh.to_bytes()).ok_or(LevelError::Damaged)
+    }
+
+    /// Something that is slow to work out from this level and whatever `key` says, made once for all who share the level.
+    pub(crate) fn derived<T: Any + Send + Sync>(&self, key: String, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut all = crate::lock(&self.derived);
+        if let Some(kept) =
+            all.iter().find(|(other, _)| *other == key).and_then(|(_, it)| Arc::clone(it).downcast().ok())
+        {
+            return kept;
+        }
+        let made = Arc::new(make());
+        if all.len() == MAX_DERIVED {
+            all.remove(0);
+        }
+        all.push((key, Arc::clone(&made) as _));
+        made
     }
 
     /// The mesh as it is sent and recorded. A game can keep these bytes to skip the download next time.

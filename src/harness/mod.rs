@@ -26,7 +26,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod remote;
 #[cfg(test)]
 mod tests;
 
@@ -37,14 +36,14 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-pub use self::remote::Conditions;
-use self::remote::Remote;
 use crate::Rng;
 use crate::geometry::Level;
-use crate::hosting::{About, Applicant, LiveRoom};
+pub use crate::hosting::Conditions;
+use crate::hosting::{About, Applicant, Conclusion, LiveRoom, Match, Remote, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{ClientHalf, Incompatible, Map, Mode, Outbox, Phase, SettingError, Setup, Table};
 use crate::protocol::{
-    CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Takes, Welcome, put, put_message_with,
+    Audience, ChatRefusal, CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Welcome, Winner, put,
+    put_message_with,
 };
 use crate::rewind::Verdict;
 use crate::sans_io::{Request, Status};
@@ -65,6 +64,12 @@ pub struct Ending {
     pub reason: EndReason,
     /// Each player's, in order of id.
     pub scores: Vec<(PlayerId, i32)>,
+    /// Each team's, from team 0.
+    pub team_scores: Vec<i32>,
+    /// Who has won, if anyone has.
+    pub winner: Option<Winner>,
+    /// The result's fields of the game's own.
+    pub game: serde_json::Map<String, Value>,
 }
 
 /// One room, and clients whose half is `H`.
@@ -117,7 +122,7 @@ impl<H: ClientHalf> Harness<H> {
         let (player, key) = (self.live.members.place(&applicant), std::array::from_fn(|_| self.rng.next_u64() as u8));
         let request = self.level.iter().cloned().fold(Request::new(""), Request::level);
         let mut client = Remote::new(request, make_half, self.now());
-        self.live.join(&player, applicant.name.into(), key, client.conditions.link(), Takes::ALL);
+        self.live.join(&player, applicant.name.into(), key, client.conditions.link().into());
         client.greet(&mut self.live, player.id);
         if let Status::Closed(goodbye) = client.driver.status() {
             self.live.hang_up(player.id);
@@ -141,7 +146,7 @@ impl<H: ClientHalf> Harness<H> {
         self.disconnect(id);
         let (now, client) = (self.now(), self.clients.get_mut(&id).expect("it has just been dropped"));
         client.dial(now);
-        self.live.rejoin(id, None, client.conditions.link(), Takes::ALL);
+        self.live.rejoin(id, None, client.conditions.link().into());
         client.greet(&mut self.live, id);
     }
 
@@ -163,9 +168,10 @@ impl<H: ClientHalf> Harness<H> {
     /// Ends the match from outside, as a moderator or a shutdown does. A mode that ends its own needs no call.
     pub fn stop(&mut self, reason: EndReason) {
         if self.live.is_playing() {
-            let scores = self.live.scores();
-            self.live.stop(reason, scores.clone());
-            self.ending = Some(Ending { reason, scores });
+            let conclusion = self.live.conclude(&Match::new("".into(), 0), reason);
+            self.live.stop(reason, &conclusion);
+            let Conclusion { scores, team_scores, winner, fields: game, .. } = conclusion;
+            self.ending = Some(Ending { reason, scores, team_scores, winner, game });
         }
     }
 
@@ -212,6 +218,11 @@ impl<H: ClientHalf> Harness<H> {
         put_message_with(&mut framed, message.tag, |body| body.extend_from_slice(message.body));
         self.client(id);
         self.live.receive(id, &framed, self.now().elapsed())
+    }
+
+    /// Has a client say a line. The room has `chat`, at its usual rate.
+    pub fn say(&mut self, id: PlayerId, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
+        self.client(id).driver.say(audience, text)
     }
 
     /// The room's last tick.
@@ -271,8 +282,10 @@ impl<H: ClientHalf> Harness<H> {
             return Err(SettingError { path, problem: format!("unknown key; the mode has {}", known.join(", ")) });
         }
         let about = About::new(&format!("{}/harness", mode.name()), mode, &blueprint, GRACE, 0);
+        let mut live = LiveRoom::new((blueprint.open)(SEED), about);
+        live.chat_per_minute = Some(USUAL_CHAT_PER_MINUTE);
         Ok(Harness {
-            live: LiveRoom::new((blueprint.open)(SEED), about),
+            live,
             clients: BTreeMap::new(),
             level: blueprint.level,
             max_players: blueprint.max_players,

@@ -4,34 +4,30 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::about::About;
+use super::chat::hears;
+use super::loading::{Loading, Need};
 use super::members::Members;
-use crate::mode::{Blueprint, Link, Mode, Outbox, Phase, Room};
+use super::standings::{Conclusion, Match, Stay};
+use crate::mode::{Link, Outbox, Phase, Room, Summary};
 use crate::protocol::{
-    CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Player, PlayerId, RejoinKey, Role, Takes,
-    Welcome, WelcomeMessage, tag,
+    ChatRefusal, CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Ping, Player, PlayerId,
+    ReadyForMap, RejoinKey, Role, Said, Takes, put_message, tag,
 };
+use crate::time::Tick;
 
-/// What a room tells each client that it lets in.
-pub(crate) struct About {
-    /// For no player yet.
-    welcome: Welcome,
-    level_hash: Option<[u8; 32]>,
-    teams: u8,
-    grace: Duration,
+/// A connection that is about to be welcomed.
+pub(crate) struct Entrance {
+    pub(crate) link: Link,
+    pub(crate) takes: Takes,
+    /// The map whose level it has, if the room has since left that.
+    pub(crate) outdated: Option<About>,
 }
 
-impl About {
-    /// `tick_zero_us` is the server's wall clock at the room's tick 0.
-    pub(crate) fn new(name: &str, mode: &dyn Mode, blueprint: &Blueprint, grace: Duration, tick_zero_us: i64) -> About {
-        let welcome = Welcome {
-            room: name.into(),
-            mode: mode.name().into(),
-            revision: mode.revision(),
-            rules_json: blueprint.rules_json.clone(),
-            tick_zero_us,
-            ..Welcome::default()
-        };
-        About { welcome, level_hash: blueprint.level.as_ref().map(|level| level.hash()), teams: blueprint.teams, grace }
+impl From<Link> for Entrance {
+    /// For a client of this build.
+    fn from(link: Link) -> Entrance {
+        Entrance { link, takes: Takes::ALL, outdated: None }
     }
 }
 
@@ -39,6 +35,10 @@ pub(crate) struct LiveRoom {
     pub(crate) room: Box<dyn Room>,
     pub(crate) out: Outbox,
     pub(crate) members: Members,
+    /// `None` if the room has no chat.
+    pub(crate) chat_per_minute: Option<u32>,
+    /// Those whose teams the last tick changed.
+    pub(crate) moved: Vec<Player>,
     about: About,
     /// The match that the mode has been told of, and not yet told is over.
     started: Option<Arc<str>>,
@@ -46,30 +46,28 @@ pub(crate) struct LiveRoom {
 
 impl LiveRoom {
     pub(crate) fn new(room: Box<dyn Room>, about: About) -> LiveRoom {
-        let members = Members::new(about.teams, about.grace);
-        LiveRoom { room, out: Outbox::default(), members, about, started: None }
+        let (members, out) = (Members::new(about.teams, about.grace), Outbox::default());
+        LiveRoom { room, out, members, chat_per_minute: None, moved: Vec::new(), about, started: None }
     }
 
     /// Lets in a new member, whom [`Members::place`] has placed.
-    pub(crate) fn join(&mut self, player: &Player, account: Arc<str>, key: RejoinKey, link: Link, takes: Takes) {
+    pub(crate) fn join(&mut self, player: &Player, account: Arc<str>, key: RejoinKey, entrance: Entrance) {
         if player.role == Role::Player {
             self.announce(&Notice::Joined(player.clone()));
         }
         self.members.add(player.clone(), account, key);
-        self.greet(player.id, link, takes);
-        self.room.join(player, &mut self.out);
+        self.enter(player.id, entrance);
     }
 
     /// Gives a dropped member a connection again. With `new_key`, its old key is void.
-    pub(crate) fn rejoin(&mut self, id: PlayerId, new_key: Option<RejoinKey>, link: Link, takes: Takes) {
+    pub(crate) fn rejoin(&mut self, id: PlayerId, new_key: Option<RejoinKey>, entrance: Entrance) {
         let Some(member) = self.members.get_mut(id) else { return };
         member.key = new_key.unwrap_or(member.key);
         member.connect();
         if member.plays() {
             self.announce(&Notice::Returned(id));
         }
-        self.greet(id, link, takes);
-        self.room.reconnect(id, &mut self.out);
+        self.enter(id, entrance);
     }
 
     /// Stops sending to a client, and returns the events that were still waiting for it. Follow it with
@@ -81,11 +79,14 @@ impl LiveRoom {
     /// Keeps a member's slot for the grace period.
     pub(crate) fn disconnect(&mut self, id: PlayerId, now: Duration) {
         let Some(member) = self.members.get_mut(id) else { return };
+        let is_playing_here = member.is_on_the_map && member.loading.is_none();
         if member.disconnect(now) {
             if member.plays() {
                 self.announce(&Notice::Dropped(id));
             }
-            self.room.disconnect(id, &mut self.out);
+            if is_playing_here {
+                self.room.disconnect(id, &mut self.out);
+            }
         }
     }
 
@@ -95,21 +96,88 @@ impl LiveRoom {
         if member.plays() {
             self.announce(&Notice::Left(id, code));
         }
-        self.room.leave(id, &mut self.out);
+        if member.is_on_the_map {
+            self.room.leave(id, &mut self.out);
+        }
+        self.out.team_changes.retain(|&(other, _)| other != id);
     }
 
     /// Takes a connected client's datagram, or whole messages from its stream, which came at `at`.
     pub(crate) fn receive(&mut self, from: PlayerId, messages: &[u8], at: Duration) -> Result<(), Malformed> {
-        let Some(echo) = self.members.get_mut(from).and_then(|member| member.echo_mut()) else { return Ok(()) };
-        Messages::new(messages).try_for_each(|message| match message? {
-            message if message.tag == tag::PING => message.decode().map(|ping| echo.pinged(ping, at)),
-            message if message.tag >= FIRST_MODE_TAG => self.room.receive(from, message, &mut self.out),
-            _ => Ok(()),
-        })
+        let mut is_stale = false;
+        for message in Messages::new(messages) {
+            let Some(member) = self.members.get_mut(from).filter(|member| member.is_connected()) else { break };
+            let message = message?;
+            match message.tag {
+                tag::PING => {
+                    let ping: Ping = message.decode()?;
+                    is_stale = Some(ping.sent) <= member.stale_ping;
+                    if let Some(echo) = member.echo_mut() {
+                        echo.pinged(ping, at);
+                    }
+                }
+                tag::NEXT_MAP => {
+                    let ReadyForMap { since, needs_level, last_ping } = message.decode()?;
+                    if let Some(loading) = member.loading.as_mut().filter(|_| since == self.about.welcome.since) {
+                        loading.take_answer(needs_level);
+                        member.stale_ping = Some(last_ping);
+                    }
+                }
+                tag::CHAT => self.pass_on(from, &Said::take(message.reader())?, at),
+                FIRST_MODE_TAG.. if !is_stale && member.loading.is_none() => {
+                    self.room.receive(from, message, &mut self.out)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn tick(&mut self) -> Phase {
-        self.room.tick(&mut self.out)
+        let phase = self.room.tick(&mut self.out);
+        self.moved.clear();
+        for (id, team) in std::mem::take(&mut self.out.team_changes) {
+            let member = self.members.get_mut(id).filter(|it| team < self.about.teams && it.player.team != Some(team));
+            let Some(member) = member else { continue };
+            member.player.team = Some(team);
+            let player = member.player.clone();
+            self.announce(&Notice::TeamChanged(player.clone()));
+            self.moved.push(player);
+        }
+        phase
+    }
+
+    /// Puts `room` in the place of the last, between two matches. Each member joins it once its client has the level.
+    pub(crate) fn change_map(&mut self, room: Box<dyn Room>, mut about: About) {
+        about.welcome.since = self.out.now();
+        (self.room, self.about) = (room, about);
+        for id in self.ids() {
+            self.begin_loading(id);
+        }
+        self.members.iter_mut().for_each(|member| member.is_on_the_map = false);
+    }
+
+    /// Sends each client that is between two maps a piece of up to `most_bytes` if `has_turn` allows one of that size,
+    /// or else its welcome. Returns those that have taken longer than `patience`.
+    pub(crate) fn load(
+        &mut self,
+        (most_bytes, patience): (usize, Duration),
+        mut has_turn: impl FnMut(usize) -> bool,
+    ) -> Vec<PlayerId> {
+        let (now, mut ready, mut late) = (self.out.now().elapsed(), Vec::new(), Vec::new());
+        for member in self.members.iter_mut() {
+            let id = member.player.id;
+            let Some((loading, mailbox)) = member.loading.as_mut().zip(self.out.mailbox(id)) else { continue };
+            match (loading.need(self.about.level(), mailbox, most_bytes), self.about.level()) {
+                (Need::Welcome, _) => ready.push(id),
+                _ if now > loading.since + patience => late.push(id),
+                (Need::Piece(bytes), Some(level)) if has_turn(bytes) => loading.send(level, bytes, mailbox),
+                (Need::Piece(_), _) => loading.since += Tick(1).elapsed(),
+                (Need::Nothing, _) => {}
+            }
+        }
+        ready.into_iter().for_each(|id| self.welcome(id));
+        late
     }
 
     pub(crate) fn start(&mut self, match_id: Arc<str>) {
@@ -122,19 +190,28 @@ impl LiveRoom {
         self.started.is_some()
     }
 
-    /// The score of each player who takes part. A room that has panicked may well do so again, and its players then have 0.
-    pub(crate) fn scores(&self) -> Vec<(PlayerId, i32)> {
-        let score = |id: PlayerId| catch_unwind(AssertUnwindSafe(|| self.score(id))).unwrap_or(Some(0));
-        self.members.players().filter_map(|member| Some((member.player.id, score(member.player.id)?))).collect()
-    }
-
-    /// `None` for a player who only watches the match that is being played.
+    /// `None` for a player who only watches the match that is being played, or is not on its map yet.
     pub(crate) fn score(&self, id: PlayerId) -> Option<i32> {
-        (!self.is_playing() || self.room.takes_part(id)).then(|| self.room.score(id))
+        let takes_part = self.members.get(id)?.is_on_the_map && (!self.is_playing() || self.room.takes_part(id));
+        takes_part.then(|| self.room.score(id))
     }
 
-    pub(crate) fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
-        catch_unwind(AssertUnwindSafe(|| self.room.score_after_leaving(id))).ok().flatten()
+    pub(crate) fn stay(&self, id: PlayerId) -> Option<Stay> {
+        Some(Stay { score: self.score(id)?, stats: self.room.stats(id) })
+    }
+
+    /// How `ended` has come out, which is the match that is being played or one that never began.
+    pub(crate) fn conclude(&self, ended: &Match, reason: EndReason) -> Conclusion {
+        // A room that has panicked may well do so again, and its players then have nothing.
+        let stay = |id| catch_unwind(AssertUnwindSafe(|| self.stay(id))).unwrap_or(Some(Stay::default()));
+        let settled = |id| catch_unwind(AssertUnwindSafe(|| self.room.score_after_leaving(id))).ok().flatten();
+        let standings = ended.standings(&self.members, stay, settled);
+        let mut summary = Summary::default();
+        if self.is_playing() && catch_unwind(AssertUnwindSafe(|| self.room.summarize(&mut summary))).is_err() {
+            summary = Summary::default();
+        }
+        let scores = self.members.players().filter_map(|it| Some((it.player.id, stay(it.player.id)?.score)));
+        Conclusion { scores: scores.collect(), ..Conclusion::new(standings, summary, self.about.teams, reason) }
     }
 
     /// Adds the tick's verdicts and counts to the figures of the members whose they are.
@@ -151,34 +228,92 @@ impl LiveRoom {
     }
 
     /// Tells the clients that the match is over, and the mode too if it has one to end.
-    pub(crate) fn stop(&mut self, reason: EndReason, scores: Vec<(PlayerId, i32)>) {
-        self.announce(&Notice::MatchEnded(reason, scores));
+    pub(crate) fn stop(&mut self, reason: EndReason, conclusion: &Conclusion) {
+        if let Some(winner) = conclusion.winner {
+            self.announce(&Notice::Won(winner));
+        }
+        self.announce(&Notice::MatchEnded(reason, conclusion.scores.clone()));
         if self.started.take().is_some() && reason != EndReason::FAILED {
             self.room.stop(&mut self.out);
         }
     }
 
-    /// Opens a member's mailbox with the welcome, and how things stand.
-    fn greet(&mut self, id: PlayerId, link: Link, takes: Takes) {
-        let Some(member) = self.members.get(id) else { return };
-        let (about, mut events) = (&self.about, Vec::new());
-        let welcome = Welcome { player: member.player.clone(), ..about.welcome.clone() };
-        let grace_ms = about.grace.as_millis() as u32;
-        WelcomeMessage { welcome, level_hash: about.level_hash, rejoin_key: member.key, grace_ms }.put(&mut events);
-        for other in self.members.players() {
-            Notice::Joined(other.player.clone()).put(&mut events);
-            if !other.is_connected() {
-                Notice::Dropped(other.player.id).put(&mut events);
+    pub(crate) fn ids(&self) -> Vec<PlayerId> {
+        self.members.iter().map(|member| member.player.id).collect()
+    }
+
+    /// Opens a member's mailbox. One that has come with an outdated level is welcomed to that, and then follows the room.
+    fn enter(&mut self, id: PlayerId, Entrance { link, takes, outdated }: Entrance) {
+        let mailbox = self.out.connect(id);
+        (mailbox.link, mailbox.takes) = (link, takes);
+        let Some(about) = outdated else { return self.welcome(id) };
+        greet(id, &about, &self.members, None, &mut self.out);
+        self.begin_loading(id);
+    }
+
+    fn begin_loading(&mut self, id: PlayerId) {
+        let now = self.out.now().elapsed();
+        let Some((member, mailbox)) = self.members.get_mut(id).zip(self.out.mailbox(id)) else { return };
+        (member.loading, mailbox.is_loading) = (Some(Loading::new(now)), true);
+        mailbox.datagram.clear();
+        put_message(&mut mailbox.events, tag::NEXT_MAP, &self.about.next_map());
+    }
+
+    /// Tells a client that has the level how things stand, and the mode that it is there.
+    fn welcome(&mut self, id: PlayerId) {
+        greet(id, &self.about, &self.members, self.started.as_deref(), &mut self.out);
+        let Some(member) = self.members.get_mut(id) else { return };
+        member.loading = None;
+        if std::mem::replace(&mut member.is_on_the_map, true) {
+            self.room.reconnect(id, &mut self.out);
+        } else {
+            self.room.join(&member.player, &mut self.out);
+        }
+    }
+
+    fn pass_on(&mut self, from: PlayerId, said: &Said<'_>, at: Duration) {
+        let Some(member) = self.members.get_mut(from).filter(|_| !said.text.trim().is_empty()) else { return };
+        let (speaker, account) = (member.player.clone(), Arc::clone(&member.account));
+        let chat = member.voice.say(&speaker, said, self.chat_per_minute, at);
+        match chat.and_then(|chat| self.room.allows_chat(&chat).then_some(chat).ok_or(ChatRefusal::NotAllowed)) {
+            Ok(chat) => {
+                tracing::debug!(?account, audience = ?chat.audience, text = ?chat.text, "chat");
+                let audience = chat.audience;
+                self.tell(&Notice::Chat(chat), |listener| hears(listener, &speaker, audience));
+            }
+            Err(refusal) => {
+                self.out.refusals.add("refused_chat", 1);
+                self.tell(&Notice::ChatRefused(refusal), |listener| listener.id == from);
             }
         }
-        if let Some(match_id) = &self.started {
-            Notice::MatchStarted(match_id.to_string()).put(&mut events);
-        }
-        let mailbox = self.out.connect(id);
-        (mailbox.link, mailbox.events, mailbox.takes) = (Link { backlog_bytes: events.len(), ..link }, events, takes);
     }
 
     fn announce(&mut self, notice: &Notice) {
-        self.out.broadcast_with(|buffer| notice.put(buffer));
+        self.tell(notice, |_| true);
     }
+
+    /// It reaches those who are between two maps too.
+    fn tell(&mut self, notice: &Notice, is_told: impl Fn(&Player) -> bool) {
+        for member in self.members.iter().filter(|member| is_told(&member.player)) {
+            if let Some(mailbox) = self.out.mailbox(member.player.id) {
+                notice.put(&mut mailbox.events);
+            }
+        }
+    }
+}
+
+/// Sends a client a welcome, the roster, and any match that is being played.
+fn greet(id: PlayerId, about: &About, members: &Members, match_id: Option<&str>, out: &mut Outbox) {
+    let Some((member, mailbox)) = members.get(id).zip(out.mailbox(id)) else { return };
+    about.put_welcome(&member.player, member.key, &mut mailbox.events);
+    for other in members.players() {
+        Notice::Joined(other.player.clone()).put(&mut mailbox.events);
+        if !other.is_connected() {
+            Notice::Dropped(other.player.id).put(&mut mailbox.events);
+        }
+    }
+    if let Some(match_id) = match_id {
+        Notice::MatchStarted(match_id.into()).put(&mut mailbox.events);
+    }
+    (mailbox.link.backlog_bytes, mailbox.is_loading) = (mailbox.events.len(), false);
 }

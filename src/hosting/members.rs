@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::chat::Voice;
 use super::echo::Echo;
+use super::loading::Loading;
 use crate::mode::Counts;
 use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role, Takes};
 use crate::rewind::Spread;
@@ -21,6 +23,7 @@ pub(crate) struct Applicant {
     /// Whether a token vouches for the account. If so, it may take over a slot that the account already has.
     pub(crate) proven: bool,
     pub(crate) takes: Takes,
+    pub(crate) is_bot: bool,
 }
 
 impl Applicant {
@@ -52,6 +55,13 @@ pub(crate) struct Member {
     pub(crate) counts: Counts,
     pub(crate) rewinds: Spread,
     pub(crate) key: RejoinKey,
+    pub(super) voice: Voice,
+    /// Whether the mode has been told of it since the room last changed its map.
+    pub(super) is_on_the_map: bool,
+    /// While it is connected and not on the map.
+    pub(super) loading: Option<Loading>,
+    /// A datagram whose ping is no later than this is of an earlier map.
+    pub(super) stale_ping: Option<u64>,
     presence: Presence,
 }
 
@@ -74,20 +84,21 @@ impl Member {
     }
 
     pub(super) fn connect(&mut self) {
-        self.presence = Presence::Connected(Echo::default());
+        (self.presence, self.stale_ping) = (Presence::Connected(Echo::default()), None);
     }
 
     /// Returns whether it was connected.
     pub(super) fn disconnect(&mut self, now: Duration) -> bool {
         let was_connected = self.is_connected();
         if was_connected {
-            self.presence = Presence::Dropped { at: now };
+            (self.presence, self.loading) = (Presence::Dropped { at: now }, None);
         }
         was_connected
     }
 
     fn is_owned_by(&self, applicant: &Applicant) -> bool {
         match applicant.key {
+            _ if self.player.is_bot => false,
             // Every byte is compared, so that the time taken tells nothing of the key.
             Some(key) => key.iter().zip(self.key).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0,
             None => applicant.proven && applicant.account == self.account && applicant.role == self.player.role,
@@ -95,10 +106,12 @@ impl Member {
     }
 }
 
-/// How many there are.
+/// How many there are. Bots count only while a person is there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Attendance {
+    /// Those who are between two maps aside.
     pub(crate) connected_players: usize,
+    pub(crate) loading_players: usize,
     pub(crate) players: usize,
     pub(crate) spectators: usize,
     /// Those who have a place, and are still downloading the level.
@@ -138,13 +151,31 @@ impl Members {
     }
 
     pub(crate) fn attendance(&self) -> Attendance {
+        if !self.has_a_person() {
+            return Attendance::default();
+        }
         let (players, connected) = (self.players().count(), self.players().filter(|it| it.is_connected()).count());
+        let loading_players = self.players().filter(|it| it.loading.is_some()).count();
         Attendance {
-            connected_players: connected,
+            connected_players: connected - loading_players,
+            loading_players,
             players,
             spectators: self.by_id.len() - players,
             arriving_players: 0,
         }
+    }
+
+    pub(super) fn has_a_person(&self) -> bool {
+        self.iter().any(|member| !member.player.is_bot)
+    }
+
+    pub(super) fn team_size(&self, team: u8) -> usize {
+        self.players().filter(|member| member.player.team == Some(team)).count()
+    }
+
+    /// In a room with no teams, more than any has.
+    pub(super) fn smallest_team_size(&self) -> usize {
+        (0..self.teams).map(|team| self.team_size(team)).min().unwrap_or(MAX_PLAYERS)
     }
 
     /// The slot that is already the applicant's own, if there is one.
@@ -157,19 +188,24 @@ impl Members {
         self.get(id).is_some_and(|member| matches!(member.presence, Presence::Dropped { at } if now >= at + self.grace))
     }
 
-    /// Who an applicant would be as a new member: the lowest free id of its role, and its own team or the smallest.
+    /// Who an applicant would be as a new member: the lowest free id of its role, and its own team or the smallest. For a
+    /// person, that is the one with the fewest people.
     pub(crate) fn place(&self, applicant: &Applicant) -> Player {
-        let first = if applicant.role == Role::Player { 0 } else { MAX_PLAYERS as u16 };
+        let Applicant { role, is_bot, .. } = *applicant;
+        let first = if role == Role::Player { 0 } else { MAX_PLAYERS as u16 };
         let id = (first..).map(PlayerId).find(|id| !self.by_id.contains_key(id)).unwrap_or_default();
-        let size_of = |team: &u8| self.players().filter(|member| member.player.team == Some(*team)).count();
+        let people = |team| self.players().filter(|it| it.player.team == Some(team) && !it.player.is_bot).count();
+        let size_of = |&team: &u8| (if is_bot { 0 } else { people(team) }, self.team_size(team));
         let team = applicant.team.or_else(|| (0..self.teams).min_by_key(size_of));
-        let (name, role) = (applicant.name.clone(), applicant.role);
-        Player { id, name, team: team.filter(|_| role == Role::Player), role }
+        Player { id, name: applicant.name.clone(), team: team.filter(|_| role == Role::Player), role, is_bot }
     }
 
     pub(super) fn add(&mut self, player: Player, account: Arc<str>, key: RejoinKey) {
-        let (presence, (counts, rewinds)) = (Presence::Connected(Echo::default()), Default::default());
-        self.by_id.insert(player.id, Member { player, account, counts, rewinds, key, presence });
+        let presence = Presence::Connected(Echo::default());
+        let (counts, rewinds, voice, is_on_the_map, loading, stale_ping) = Default::default();
+        let member =
+            Member { player, account, counts, rewinds, key, voice, is_on_the_map, loading, stale_ping, presence };
+        self.by_id.insert(member.player.id, member);
     }
 
     pub(super) fn remove(&mut self, id: PlayerId) -> Option<Member> {

@@ -6,6 +6,9 @@ use super::members::Attendance;
 use super::standings::Match;
 use crate::protocol::{CloseCode, EndReason, Goodbye};
 
+/// After a change of map, how long the next match waits for players who are still loading it.
+const LOADING_PATIENCE: Duration = Duration::from_secs(20);
+
 /// When a room's matches start and end.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {
@@ -33,6 +36,8 @@ enum Stage {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Change {
     Start,
+    /// The pause after a match is over.
+    Resume,
     End(EndReason),
     Close(EndReason, Goodbye),
 }
@@ -89,15 +94,16 @@ impl Stages {
                 Some(Change::Close(EndReason::SHUTDOWN, goodbye))
             }
             Stage::Playing(_) if attendance.players == 0 => Some(Change::End(EndReason::ABANDONED)),
+            Stage::Waiting { since } if attendance.loading_players > 0 && now < since + LOADING_PATIENCE => None,
             Stage::Waiting { .. } if attendance.connected_players >= self.schedule.min_players => Some(Change::Start),
             _ if attendance == Attendance::default() && shut_the_door() => cancel("everyone has left"),
-            Stage::Waiting { .. } if attendance.arriving_players > 0 => None,
+            Stage::Waiting { .. } if attendance.arriving_players + attendance.loading_players > 0 => None,
             Stage::Waiting { since } if self.schedule.wait.is_some_and(|wait| now >= since + wait) => {
                 cancel("the match was cancelled, since too few players came in time")
             }
             Stage::Intermission { until } if now >= until => {
                 self.stage = Stage::Waiting { since: now };
-                None
+                Some(Change::Resume)
             }
             _ => None,
         }

@@ -18,9 +18,11 @@ pub struct Blueprint {
     pub(crate) teams: u8,
     pub(crate) intermission: Duration,
     pub(crate) level: Option<Arc<Level>>,
+    pub(crate) map_name: Option<String>,
     pub(crate) spawns: usize,
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) slow_warnings: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
     /// What a client must be able to take, and what in the room calls for that.
     pub(crate) needs: Option<(Takes, &'static str)>,
     /// The oldest version of the format whose readers can check its recordings.
@@ -42,9 +44,11 @@ impl Blueprint {
             teams: 0,
             intermission: Duration::from_secs(5),
             level: None,
+            map_name: None,
             spawns: 0,
             notes: Vec::new(),
             warnings: Vec::from_iter(too_many),
+            slow_warnings: None,
             needs: None,
             recording_version: 1,
             built_on: None,
@@ -86,5 +90,10 @@ impl Blueprint {
     pub fn warning(mut self, warning: impl Into<String>) -> Blueprint {
         self.warnings.push(warning.into());
         self
+    }
+
+    /// Adds warnings that take too long to find at each start, and that only `check` asks for.
+    pub fn slow_warnings(self, find: impl Fn() -> Vec<String> + Send + Sync + 'static) -> Blueprint {
+        Blueprint { slow_warnings: Some(Box::new(find)), ..self }
     }
 }

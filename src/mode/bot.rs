@@ -1,10 +1,14 @@
 //! A scripted player.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{ClientHalf, Incompatible, Uplink};
-use crate::protocol::{Malformed, Message, Notice};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{ClientHalf, Incompatible, SettingError, Table, Uplink};
+use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
 /// Plays through a [`ClientHalf`], and sees no more than a game would.
@@ -48,6 +52,10 @@ impl ClientHalf for Box<dyn Bot> {
     fn rejoined(&mut self) {
         self.half().rejoined();
     }
+
+    fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
+        self.half().change_map(welcome)
+    }
 }
 
 /// What the script tells a bot to do at this moment.
@@ -68,13 +76,43 @@ pub struct Orders {
     pub weapon: Option<String>,
     /// The script's `effects`: whether to ask for all that a game would draw.
     pub effects: bool,
+    /// The script's `reaction_ms`.
+    pub reaction: Option<Duration>,
+    /// The script's `aim_error_degrees`.
+    pub aim_error_degrees: Option<f32>,
+    pub(crate) own: Map<String, Value>,
+}
+
+impl Orders {
+    /// The script's keys of the game's own, as the type that was given to [`Vocabulary::with_keys`].
+    pub fn keys<T: DeserializeOwned + Default>(&self) -> T {
+        T::deserialize(&self.own).unwrap_or_default()
+    }
+
+    /// Sets those keys, for a bot that is driven with no script.
+    pub fn set_keys(&mut self, keys: &impl Serialize) {
+        self.own = serde_json::to_value(keys).and_then(serde_json::from_value).unwrap_or_default();
+    }
+
+    /// Takes whichever of the two is given.
+    pub(crate) fn set_skill(&mut self, reaction_ms: Option<u32>, aim_error_degrees: Option<f32>) {
+        self.reaction = reaction_ms.map(|ms| Duration::from_millis(ms.into())).or(self.reaction);
+        self.aim_error_degrees = aim_error_degrees.or(self.aim_error_degrees);
+    }
+
+    /// Refuses values of the keys `reaction_ms` and `aim_error_degrees`, each after `prefix`.
+    pub(crate) fn check_skill(prefix: &str, reaction_ms: Option<u32>, error: Option<f32>) -> Result<(), SettingError> {
+        SettingError::within(&format!("{prefix}reaction_ms"), reaction_ms.unwrap_or(0), 0..=10_000)?;
+        SettingError::within(&format!("{prefix}aim_error_degrees"), error.unwrap_or(0.0), 0.0..=45.0)
+    }
 }
 
 impl Default for Orders {
     fn default() -> Orders {
         let (movement, aim, cheat) = ("still".into(), "none".into(), "none".into());
         let fire_every = Duration::from_millis(200);
-        Orders { movement, aim, cheat, fire_every, class: None, weapon: None, effects: false }
+        let (class, weapon, reaction, aim_error_degrees, own) = Default::default();
+        Orders { movement, aim, cheat, fire_every, class, weapon, effects: false, reaction, aim_error_degrees, own }
     }
 }
 
@@ -84,32 +122,63 @@ pub struct Vocabulary {
     pub(crate) moves: &'static [&'static str],
     pub(crate) aims: &'static [&'static str],
     pub(crate) cheats: &'static [&'static str],
+    pub(crate) keys: Option<ReadKeys>,
 }
 
+/// Gives each key of the game's own, with its value in a table of a script or else its default.
+type ReadKeys = fn(Value) -> Result<Value, SettingError>;
+
 impl Vocabulary {
-    /// The words for `move`, `aim` and `cheat`.
-    pub fn new(
+    /// The words for `move`, `aim` and `cheat`. The first `move` and the first `aim` are the orders of the bots that
+    /// fill a room.
+    pub const fn new(
         moves: &'static [&'static str],
         aims: &'static [&'static str],
         cheats: &'static [&'static str],
     ) -> Vocabulary {
-        Vocabulary { moves, aims, cheats }
+        Vocabulary { moves, aims, cheats, keys: None }
+    }
+
+    /// Lets a `[[bot]]` and its `[[bot.at]]` have the keys of `T`, which a bot reads with [`Orders::keys`]. Give `T`
+    /// `#[serde(default)]`, and skip no field when it is serialised.
+    pub fn with_keys<T: DeserializeOwned + Serialize>(self) -> Vocabulary {
+        let read = |table| Ok(serde_json::to_value(Table::new(table).read::<T>()?).unwrap_or_default());
+        Vocabulary { keys: Some(read), ..self }
+    }
+
+    /// The orders of a bot that fills a room.
+    pub(crate) fn filling(&self) -> Orders {
+        let (usual, first) = (Orders::default(), |words: &[&str]| words.first().map(|&word| word.to_owned()));
+        let (movement, aim) = (first(self.moves).unwrap_or(usual.movement), first(self.aims).unwrap_or(usual.aim));
+        Orders { movement, aim, fire_every: Duration::from_millis(100), ..usual }
     }
 }
 
 /// Named figures, gathered over a group of bots. Each becomes a field of the report.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tally(pub(crate) BTreeMap<&'static str, f64>);
+pub struct Tally {
+    pub(crate) figures: BTreeMap<&'static str, f64>,
+    /// The names of those that are not sums.
+    maxima: BTreeSet<&'static str>,
+}
 
 impl Tally {
     /// Adds to a sum.
     pub fn add(&mut self, field: &'static str, amount: u64) {
-        *self.0.entry(field).or_default() += amount as f64;
+        *self.figures.entry(field).or_default() += amount as f64;
     }
 
     /// Raises a maximum.
     pub fn max(&mut self, field: &'static str, value: f64) {
-        let most = self.0.entry(field).or_default();
+        let most = self.figures.entry(field).or_default();
         *most = most.max(value);
+        self.maxima.insert(field);
+    }
+
+    /// Takes in each of another's sums and maxima.
+    pub(crate) fn include(&mut self, other: &Tally) {
+        for (&field, &value) in &other.figures {
+            if other.maxima.contains(field) { self.max(field, value) } else { self.add(field, value as u64) }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::protocol::{MODE_DATAGRAM_BYTES, Malformed, Message, Notice, put_message};
+use crate::protocol::{MODE_DATAGRAM_BYTES, Malformed, Message, Notice, Welcome, put_message};
 use crate::time::Clock;
 
 /// Why a client cannot play in the room that welcomed it.
@@ -38,6 +38,12 @@ pub trait ClientHalf: Send {
 
     /// The connection dropped and has been made again, into the same slot. Whatever was in flight is lost.
     fn rejoined(&mut self) {}
+
+    /// The room has gone on to the next map of its `rotation`. Start afresh from `welcome`, as a new client would. An
+    /// error closes the client.
+    fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
+        Err(Incompatible::new(format!("this client of the mode {:?} cannot follow a change of map", welcome.mode)))
+    }
 }
 
 /// What a client sends in one frame. Tags start at [`FIRST_MODE_TAG`](crate::protocol::FIRST_MODE_TAG).

@@ -15,6 +15,7 @@ mod room;
 mod segment;
 mod settings;
 mod setup;
+mod summary;
 mod synctest;
 
 pub use blueprint::Blueprint;
@@ -33,6 +34,7 @@ pub(crate) use segment::{MAX_MEMBERS, Member};
 pub use settings::SettingError;
 pub(crate) use settings::Table;
 pub use setup::Setup;
+pub use summary::Summary;
 pub use synctest::{Divergence, SyncReport, SyncTest};
 
 use crate::protocol::Welcome;

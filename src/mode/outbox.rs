@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::half::put_within;
-use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
+use crate::protocol::{MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
 use crate::rewind::{Hitboxes, Verdict};
 use crate::time::Tick;
 
@@ -48,6 +48,8 @@ impl Counts {
 pub(crate) struct Mailbox {
     pub(crate) link: Link,
     pub(crate) takes: Takes,
+    /// While its client is between two maps, the mode cannot reach it.
+    pub(crate) is_loading: bool,
     pub(crate) datagram: Vec<u8>,
     pub(crate) events: Vec<u8>,
     /// What has been counted for it in this tick.
@@ -69,6 +71,8 @@ pub struct Outbox {
     /// This tick's records, if the match is being recorded.
     pub(crate) records: Option<Vec<u8>>,
     pub(crate) key_frame: bool,
+    /// At most one for each player.
+    pub(crate) team_changes: Vec<(PlayerId, u8)>,
     scratch: Vec<u8>,
 }
 
@@ -80,7 +84,7 @@ impl Outbox {
 
     /// The path to a client, if it is connected.
     pub fn link(&self, id: PlayerId) -> Option<Link> {
-        Some(self.mailboxes.get(id.slot())?.as_ref()?.link)
+        self.mailboxes.get(id.slot())?.as_ref().filter(|mailbox| !mailbox.is_loading).map(|mailbox| mailbox.link)
     }
 
     /// Adds a message to this tick's datagram for a client. It may be lost. Returns false if it does not fit.
@@ -99,6 +103,12 @@ impl Outbox {
         let mut written = Ok(());
         self.broadcast_with(|buffer| written = put_event(buffer, tag, body));
         self.was_within_limit(tag, written);
+    }
+
+    /// Puts a player on one of the blueprint's teams, in the roster and the result, at the end of this tick.
+    pub fn set_team(&mut self, id: PlayerId, team: u8) {
+        self.team_changes.retain(|&(other, _)| other != id);
+        self.team_changes.extend((id.slot() < MAX_PLAYERS).then_some((id, team)));
     }
 
     /// Hands a verdict to the shot log and the metrics.
@@ -143,7 +153,7 @@ impl Outbox {
 
     /// As [`event`](Self::event). Returns false if it was too large.
     pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-        let written = self.mailbox(to).map_or(Ok(()), |mailbox| put_event(&mut mailbox.events, tag, body));
+        let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(&mut mailbox.events, tag, body));
         self.was_within_limit(tag, written)
     }
 
@@ -154,12 +164,13 @@ impl Outbox {
 
     /// How many more bytes this tick's datagram for a client can take.
     pub(crate) fn datagram_room(&mut self, to: PlayerId) -> usize {
-        self.mailbox(to).map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
+        self.open_mailbox(to).map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
     }
 
     /// As [`datagram`](Self::datagram), for whole messages that `write` appends.
     pub(crate) fn datagram_with(&mut self, to: PlayerId, write: impl FnOnce(&mut Vec<u8>)) -> bool {
-        self.mailbox(to).is_some_and(|mailbox| put_within(&mut mailbox.datagram, mailbox.link.datagram_bytes, write))
+        self.open_mailbox(to)
+            .is_some_and(|mailbox| put_within(&mut mailbox.datagram, mailbox.link.datagram_bytes, write))
     }
 
     /// As [`broadcast`](Self::broadcast), for whole messages that `write` appends.
@@ -171,7 +182,7 @@ impl Outbox {
     pub(crate) fn broadcast_where(&mut self, wanted: impl Fn(Takes) -> bool, write: impl FnOnce(&mut Vec<u8>)) {
         self.scratch.clear();
         write(&mut self.scratch);
-        for mailbox in self.mailboxes.iter_mut().flatten().filter(|mailbox| wanted(mailbox.takes)) {
+        for mailbox in self.mailboxes.iter_mut().flatten().filter(|it| !it.is_loading && wanted(it.takes)) {
             mailbox.events.extend_from_slice(&self.scratch);
         }
     }
@@ -190,6 +201,10 @@ impl Outbox {
 
     pub(crate) fn disconnect(&mut self, id: PlayerId) -> Option<Mailbox> {
         self.mailboxes.get_mut(id.slot())?.take()
+    }
+
+    fn open_mailbox(&mut self, id: PlayerId) -> Option<&mut Mailbox> {
+        self.mailbox(id).filter(|mailbox| !mailbox.is_loading)
     }
 
     fn was_within_limit(&mut self, tag: u8, written: Result<(), usize>) -> bool {

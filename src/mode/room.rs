@@ -1,7 +1,7 @@
 //! The server half of a mode.
 
-use super::Outbox;
-use crate::protocol::{EndReason, Malformed, Message, Player, PlayerId};
+use super::{Outbox, Summary};
+use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId};
 
 /// What a room says of its match after a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,5 +69,22 @@ pub trait Room: Send {
     fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
         let _ = id;
         None
+    }
+
+    /// Figures such as kills, for a player's line in the result. Those of its several stays are added up.
+    fn stats(&self, id: PlayerId) -> Vec<(&'static str, i32)> {
+        let _ = id;
+        Vec::new()
+    }
+
+    /// Adds to the result of the match that is ending, just before [`stop`](Room::stop).
+    fn summarize(&self, summary: &mut Summary) {
+        let _ = summary;
+    }
+
+    /// Whether a line that is within the room's limits is passed on. Use it to mute or to filter.
+    fn allows_chat(&mut self, chat: &Chat) -> bool {
+        let _ = chat;
+        true
     }
 }

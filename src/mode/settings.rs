@@ -71,10 +71,32 @@ impl Table {
             });
             SettingError { path: path.collect(), problem: in_plain_words(&error.inner().to_string()) }
         })?;
-        if let (Value::Object(known), Ok(Value::Object(read))) = (&mut self.known, serde_json::to_value(&settings)) {
+        self.know(&settings);
+        Ok(settings)
+    }
+
+    /// Whether a reader has known `key`.
+    pub(crate) fn knows(&self, key: &str) -> bool {
+        self.known.get(key).is_some()
+    }
+
+    /// Reads keys that came after a mode could have taken their names. Any that it has taken stays its own.
+    pub(crate) fn read_the_rest<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
+        let taken = self.known.as_object().cloned().unwrap_or_default();
+        let rest = self.read_edited(|given| {
+            if let Some(given) = given.as_object_mut() {
+                given.retain(|key, _| !taken.contains_key(key));
+            }
+        });
+        self.know(&taken);
+        rest
+    }
+
+    /// Counts the keys of `settings` as known.
+    pub(crate) fn know(&mut self, settings: &impl Serialize) {
+        if let (Value::Object(known), Ok(Value::Object(read))) = (&mut self.known, serde_json::to_value(settings)) {
             known.extend(read);
         }
-        Ok(settings)
     }
 
     /// The path of the first key that no reader knew, and the keys that they knew in its place.

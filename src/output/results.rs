@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::{Line, Lines, Webhook};
 use crate::hosting::Standing;
 use crate::lock;
+use crate::protocol::Winner;
 
 /// The version of a result's fields. It changes only if one changes its meaning.
 pub(crate) const RESULT_VERSION: u32 = 1;
@@ -30,12 +32,20 @@ pub struct MatchResult {
     pub room: String,
     /// The room's mode.
     pub mode: String,
+    /// As [`Welcome::map`](crate::protocol::Welcome::map).
+    pub map: Option<String>,
     /// In RFC 3339, and UTC.
     pub started: String,
     /// The same.
     pub ended: String,
     /// As [`EndReason::name`](crate::protocol::EndReason::name).
     pub reason: &'static str,
+    /// A team, or without teams an account.
+    pub winner: Option<Winner<String>>,
+    /// From team 0.
+    pub team_scores: Vec<i32>,
+    /// The game's own fields.
+    pub game: Map<String, Value>,
     /// Those who held a slot at the end, and then those who had left.
     pub players: Vec<Standing>,
     /// Players who came and went in a match too long to list them all.
@@ -45,7 +55,7 @@ pub struct MatchResult {
 }
 
 impl Line for MatchResult {
-    fn to_json(&self) -> serde_json::Value {
+    fn to_json(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }
 }

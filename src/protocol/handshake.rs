@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::ids::PlayerFields;
 use super::{LevelForm, Malformed, Message, Player, Role, VERSION, put_message, tag, text};
 use crate::geometry::Level;
+use crate::time::Tick;
 
 /// The hello's last field: what a client can take beyond the first form of the protocol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +18,10 @@ impl Takes {
     pub(crate) const PACKED_LEVELS: Takes = Takes(1);
     /// Movers, classes, hitboxes that tilt, entities, and all that weapons do beyond the first form.
     pub(crate) const ARENA_2: Takes = Takes(1 << 1);
-    pub(crate) const ALL: Takes = Takes(0b11);
+    pub(crate) const MAP_CHANGES: Takes = Takes(1 << 2);
+    /// A rollback seat that is empty, and later is not.
+    pub(crate) const DROP_IN: Takes = Takes(1 << 3);
+    pub(crate) const ALL: Takes = Takes(0b1111);
 
     pub(crate) fn includes(self, other: Takes) -> bool {
         self.0 & other.0 == other.0
@@ -88,7 +92,11 @@ pub struct Welcome {
     pub revision: u32,
     /// The room's level, if its mode has one.
     pub level: Option<Arc<Level>>,
+    /// The name of the level's file, with no folder or extension, for a game to pick its scenery by.
+    pub map: Option<String>,
     pub(crate) rules_json: String,
+    /// The tick at which the room last changed its map, or 0. A datagram from before it is of another map.
+    pub(crate) since: Tick,
     /// The server's wall clock at the room's tick 0, in microseconds since 1970.
     pub(crate) tick_zero_us: i64,
 }
@@ -112,10 +120,14 @@ pub(crate) struct WelcomeMessage {
 
 impl WelcomeMessage {
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        let Welcome { player, room, mode, revision, rules_json, .. } = &self.welcome;
+        let Welcome { player, room, mode, revision, rules_json, map, since, .. } = &self.welcome;
         let session = (self.rejoin_key, self.grace_ms, self.welcome.tick_zero_us);
         let body = (VERSION, player.fields(), room, session, mode, revision, rules_json, self.level_hash);
-        put_message(buffer, tag::WELCOME, &body);
+        if map.is_some() || *since != Tick(0) {
+            put_message(buffer, tag::WELCOME, &(body, map, since));
+        } else {
+            put_message(buffer, tag::WELCOME, &body);
+        }
     }
 
     pub(crate) fn decode(message: Message<'_>) -> Result<WelcomeMessage, Malformed> {
@@ -127,7 +139,9 @@ impl WelcomeMessage {
         let (rejoin_key, grace_ms, tick_zero_us) = body.take()?;
         let (mode, revision, rules_json, level_hash) = body.take()?;
         let (player, room, mode) = (Player::from_fields(player), text::reason(room), text::name(mode));
-        let welcome = Welcome { player, room, mode, revision, level: None, rules_json, tick_zero_us };
+        let (map, since): (Option<&str>, Tick) = body.take().unwrap_or_default();
+        let map = map.map(text::name);
+        let welcome = Welcome { player, room, mode, revision, level: None, map, rules_json, since, tick_zero_us };
         Ok(WelcomeMessage { welcome, level_hash, rejoin_key, grace_ms })
     }
 }

@@ -57,6 +57,8 @@ pub struct Player {
     pub team: Option<u8>,
     /// Whether it plays or watches.
     pub role: Role,
+    /// Whether it is one of the server's own bots.
+    pub is_bot: bool,
 }
 
 /// Id, role, team and name.
@@ -68,6 +70,6 @@ impl Player {
     }
 
     pub(super) fn from_fields((id, role, team, name): PlayerFields) -> Player {
-        Player { id, name: super::text::name(&name), team, role: Role::from_code(role) }
+        Player { id, name: super::text::name(&name), team, role: Role::from_code(role), is_bot: false }
     }
 }

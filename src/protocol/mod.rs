@@ -2,6 +2,7 @@
 //!
 //! `docs/protocol.md` specifies the bytes.
 
+mod chat;
 mod close;
 mod framing;
 mod handshake;
@@ -13,14 +14,16 @@ mod sync;
 pub(crate) mod tests;
 pub(crate) mod text;
 
+pub(crate) use chat::Said;
+pub use chat::{Audience, Chat, ChatRefusal};
 pub use close::{CloseCode, Goodbye};
 pub use framing::{FIRST_MODE_TAG, Malformed, Message, Messages, Reader, put_message};
 pub(crate) use framing::{Reassembler, put, put_bytes_with, put_event, put_message_with};
 pub use handshake::Welcome;
 pub(crate) use handshake::{Hello, RejoinKey, Takes, WelcomeMessage};
 pub use ids::{Player, PlayerId, Role};
-pub(crate) use level::LevelForm;
-pub use notice::{EndReason, Notice};
+pub(crate) use level::{LevelForm, NextMap, ReadyForMap};
+pub use notice::{EndReason, Notice, Winner};
 pub(crate) use sync::{Ping, Pong};
 
 /// The one protocol version that this build speaks.
@@ -55,4 +58,7 @@ pub(crate) mod tag {
     pub(crate) const MATCH_ENDED: u8 = 9;
     pub(crate) const GOODBYE: u8 = 10;
     pub(crate) const PACKED_LEVEL: u8 = 11;
+    pub(crate) const NEXT_MAP: u8 = 12;
+    pub(crate) const CHAT: u8 = 13;
+    pub(crate) const WON: u8 = 14;
 }

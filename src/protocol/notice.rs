@@ -1,6 +1,8 @@
 //! What every room tells its clients, whatever its mode.
 
-use super::{CloseCode, Malformed, Message, Player, PlayerId, put_message, tag, text};
+use serde::Serialize;
+
+use super::{Chat, ChatRefusal, CloseCode, Malformed, Message, Player, PlayerId, put_message, tag, text};
 
 /// Why a match ended. It is a number, so that a client can be told a reason newer than itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,7 +32,17 @@ impl EndReason {
     }
 }
 
-/// A change in the room's members or its match. Notices arrive once, in order with the mode's own events.
+/// Who has won a match. A result names a player by its account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Winner<P = PlayerId> {
+    /// The team with this number.
+    Team(u8),
+    /// One player.
+    Player(P),
+}
+
+/// A change in the room's members or its match, or a line of chat. Notices arrive once, in order with the mode's own events.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {
@@ -46,17 +58,33 @@ pub enum Notice {
     MatchStarted(String),
     /// The match is over, with these scores.
     MatchEnded(EndReason, Vec<(PlayerId, i32)>),
+    /// The match that is about to end has this winner. A draw has no such notice, and nor has a winner who has left.
+    Won(Winner),
+    /// A player is now on another team.
+    TeamChanged(Player),
+    /// Someone has spoken.
+    Chat(Chat),
+    /// What this client last said has not been passed on.
+    ChatRefused(ChatRefusal),
 }
 
 impl Notice {
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
         match self {
-            Notice::Joined(player) => put_message(buffer, tag::JOINED, &player.fields()),
+            // A change of team is the same message again, so that every client's roster follows it.
+            Notice::Joined(player) | Notice::TeamChanged(player) => match player.is_bot {
+                true => put_message(buffer, tag::JOINED, &(player.fields(), true)),
+                false => put_message(buffer, tag::JOINED, &player.fields()),
+            },
             Notice::Left(id, code) => put_message(buffer, tag::LEFT, &(id, code.0)),
             Notice::Dropped(id) => put_message(buffer, tag::CONNECTED, &(id, false)),
             Notice::Returned(id) => put_message(buffer, tag::CONNECTED, &(id, true)),
             Notice::MatchStarted(id) => put_message(buffer, tag::MATCH_STARTED, id),
             Notice::MatchEnded(reason, scores) => put_message(buffer, tag::MATCH_ENDED, &(reason.0, scores)),
+            Notice::Won(Winner::Team(team)) => put_message(buffer, tag::WON, &(false, team)),
+            Notice::Won(Winner::Player(id)) => put_message(buffer, tag::WON, &(true, id)),
+            Notice::Chat(chat) => chat.put(buffer),
+            Notice::ChatRefused(refusal) => refusal.put(buffer),
         }
     }
 
@@ -64,7 +92,10 @@ impl Notice {
     pub(crate) fn decode(message: Message<'_>) -> Result<Option<Notice>, Malformed> {
         let mut body = message.reader();
         Ok(Some(match message.tag {
-            tag::JOINED => Notice::Joined(Player::from_fields(body.take()?)),
+            tag::JOINED => {
+                let player = Player::from_fields(body.take()?);
+                Notice::Joined(Player { is_bot: body.take().unwrap_or(false), ..player })
+            }
             tag::LEFT => Notice::Left(body.take()?, CloseCode(body.take()?)),
             tag::CONNECTED => match body.take()? {
                 (id, true) => Notice::Returned(id),
@@ -72,6 +103,9 @@ impl Notice {
             },
             tag::MATCH_STARTED => Notice::MatchStarted(text::name(body.take()?)),
             tag::MATCH_ENDED => Notice::MatchEnded(EndReason(body.take()?), body.take()?),
+            tag::WON if body.take()? => Notice::Won(Winner::Player(body.take()?)),
+            tag::WON => Notice::Won(Winner::Team(body.take()?)),
+            tag::CHAT => Chat::take(body)?,
             _ => return Ok(None),
         }))
     }

@@ -60,6 +60,12 @@ impl Recorder {
         self.roster.push((Member { id: player.id, since: now, name, account, team: player.team, spectator }, None));
     }
 
+    /// The open segment and those after it have the new team.
+    pub(crate) fn change_team(&mut self, player: &Player) {
+        let holders = self.roster.iter_mut().filter(|(member, left)| member.id == player.id && left.is_none());
+        holders.for_each(|(member, _)| member.team = player.team);
+    }
+
     pub(crate) fn leave(&mut self, id: PlayerId, now: Tick) {
         let holders = self.roster.iter_mut().filter(|(member, _)| member.id == id);
         holders.for_each(|(_, left)| *left = left.or(Some(now)));

@@ -8,7 +8,7 @@ use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Vocabulary};
 use crate::protocol::Welcome;
 use crate::time::{SUBTICKS, TICK_RATE, subticks_in};
 
-pub(super) const VOCABULARY: Vocabulary = Vocabulary { moves: &["fight"], aims: &[], cheats: &["desync"] };
+pub(super) const VOCABULARY: Vocabulary = Vocabulary::new(&["fight"], &[], &["desync"]);
 
 /// After a long frame, the bot decides for at most this many of the ticks that it missed.
 const MAX_DECISIONS: i64 = 4;

@@ -70,7 +70,7 @@ enum Claim {
 }
 
 impl<G: Game> Fight<G> {
-    pub(super) fn new(begin: &Begin<'_>, rules: &Rules<G::Settings>) -> Result<Self, Malformed> {
+    pub(super) fn new(begin: &Begin<'_>, seated_from: Frame, rules: &Rules<G::Settings>) -> Result<Self, Malformed> {
         let Begin { epoch, origin, seed, frame, replaced, .. } = *begin;
         let (players, seat) = (rules.players, begin.seat.map(|seat| PlayerId(seat.into())));
         if seat.is_some_and(|seat| seat.slot() >= players) {
@@ -83,8 +83,9 @@ impl<G: Game> Fight<G> {
         };
         // A spectator has no input to answer, so it is shown confirmed frames only.
         let timing = if seat.is_some() { rules.timing } else { rules.timing.with_window(0) };
+        let session = Session::resume(game, frame, players, seat, timing);
         Ok(Fight {
-            session: Session::resume(game, frame, players, seat, timing),
+            session: if rules.drop_in { session.with_drop_in(seated_from) } else { session },
             origin,
             seed,
             seat,

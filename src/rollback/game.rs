@@ -24,8 +24,15 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     /// Raise it whenever the same inputs would give another state. A client of another revision is refused.
     const REVISION: u32 = 1;
 
-    /// How many can play, up to 16. The fewest is the default.
+    /// How many can play, up to 16. The fewest is the default, or with [`DROP_IN`](Game::DROP_IN) the most.
     const PLAYERS: RangeInclusive<usize> = 2..=2;
+
+    /// Whether a match goes on when only one of its players is left, as a co-operative one does.
+    const PLAYS_ON_ALONE: bool = false;
+
+    /// Whether a player who comes during a match takes an empty seat. Its input is `None` until the frame that the
+    /// server chooses, and a seat that changes hands is `None` for a while between. A match then starts with one player.
+    const DROP_IN: bool = false;
 
     /// Refuses settings that [`new`](Game::new) cannot use.
     fn check(settings: &Self::Settings) -> Result<(), SettingError> {
@@ -36,7 +43,7 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     /// Frame 0 of a match. All randomness must come from `seed`.
     fn new(settings: &Self::Settings, players: usize, seed: u64) -> Self;
 
-    /// Advances one frame. There is an input for each player, which is `None` from the frame at which it left.
+    /// Advances one frame. There is an input for each player, which is `None` while its seat is empty.
     ///
     /// It must not panic, whatever the inputs and whatever state was deserialised.
     fn step(&mut self, inputs: &[Option<Self::Input>]);

@@ -80,7 +80,8 @@ impl<G: Game> RollbackHalf<G> {
         Some(&self.fight.as_ref()?.session)
     }
 
-    /// The player that this client controls. `None` for a spectator, and for one who came after the match began.
+    /// The player that this client controls. `None` for a spectator, and for one who came after the match began
+    /// and cannot drop in.
     pub fn seat(&self) -> Option<PlayerId> {
         self.fight.as_ref()?.seat
     }
@@ -102,8 +103,8 @@ impl<G: Game> RollbackHalf<G> {
         }
     }
 
-    fn begin(&mut self, begin: &Begin<'_>) -> Result<(), Malformed> {
-        let mut next = Fight::new(begin, &self.rules)?;
+    fn begin(&mut self, begin: &Begin<'_>, seated_from: Frame) -> Result<(), Malformed> {
+        let mut next = Fight::new(begin, seated_from, &self.rules)?;
         if let Some(fight) = &mut self.fight {
             // Frames that came in the same update as this message would otherwise never be announced.
             fight.advance_to(fight.session.known_frame(), self.input, &mut self.stats, &mut self.on_confirmed);
@@ -121,7 +122,7 @@ impl<G: Game> RollbackHalf<G> {
 impl<G: Game> ClientHalf for RollbackHalf<G> {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (Down::decode(message)?, self.fight.as_mut().filter(|_| self.current)) {
-            (Some(Down::Begin(begin)), _) => self.begin(&begin)?,
+            (Some(Down::Begin(begin, seated_from)), _) => self.begin(&begin, seated_from)?,
             (Some(Down::Frames(frames)), Some(fight)) => fight.take_frames(&frames)?,
             (Some(Down::End(last)), Some(fight)) => fight.last = Some(last),
             (Some(Down::Desync(desync)), _) => {
@@ -161,5 +162,11 @@ impl<G: Game> ClientHalf for RollbackHalf<G> {
 
     fn rejoined(&mut self) {
         self.current = false;
+    }
+
+    fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
+        let next = RollbackHalf { input: self.input, stats: self.stats(), ..RollbackHalf::new(welcome)? };
+        self.on_confirmed = std::mem::replace(self, next).on_confirmed;
+        Ok(())
     }
 }

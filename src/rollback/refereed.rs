@@ -9,7 +9,7 @@ use super::bot::{self, VOCABULARY};
 use super::log::Log;
 use super::room::Authority;
 use super::rules::{self, Rules};
-use super::seat::Seats;
+use super::seat::{Coop, Seats};
 use super::wire::{Finish, MAX_STATE_BYTES, Row, decode_input};
 use super::{Game, MAX_INPUT_BYTES, synctest};
 use crate::mode::{
@@ -45,10 +45,12 @@ impl<G: Game> Mode for Refereed<G> {
         let keyless = serde_json::to_value(G::Settings::default()).is_ok_and(|value| value == Value::Null);
         let settings = Arc::new(if keyless { G::Settings::default() } else { setup.settings()? });
         G::check(&settings)?;
-        let rules = Rules::read::<Referee<G>>(setup, *G::PLAYERS.start(), G::PLAYERS, Arc::clone(&settings))?;
+        let coop = Coop { plays_on_alone: G::PLAYS_ON_ALONE, drop_in: G::DROP_IN };
+        let usual = if G::DROP_IN { *rules::seats(G::PLAYERS).end() } else { *G::PLAYERS.start() };
+        let rules = Rules::read::<Referee<G>>(setup, usual, G::PLAYERS, coop, Arc::clone(&settings))?;
         let players = rules.players;
         check_encoding(&G::new(&settings, players, 0)).map_err(|problem| SettingError::new("mode", problem))?;
-        Ok(rules.blueprint(move || Referee::<G> { settings: Arc::clone(&settings), players, game: None }))
+        Ok(rules.blueprint(coop, move || Referee::<G> { settings: Arc::clone(&settings), players, game: None }))
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {

@@ -7,7 +7,7 @@ use super::bot::{self, VOCABULARY};
 use super::log::Log;
 use super::room::Authority;
 use super::rules::Rules;
-use super::seat::Seats;
+use super::seat::{Coop, Seats};
 use super::wire::Finish;
 use super::{Frame, Game, MAX_SEATS};
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
@@ -58,9 +58,10 @@ impl Mode for Relay {
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let Settings { time_limit_s, game } = setup.settings()?;
         SettingError::within("time_limit_s", time_limit_s, 1..=3 * 3600)?;
-        let rules = Rules::read::<ResultCollector>(setup, 2, 1..=MAX_SEATS, game)?;
+        let coop = setup.settings::<Coop>()?;
+        let rules = Rules::read::<ResultCollector>(setup, 2, 1..=MAX_SEATS, coop, game)?;
         let last = Frame(time_limit_s * TICK_RATE);
-        Ok(rules.blueprint(move || ResultCollector { last, ..ResultCollector::default() }))
+        Ok(rules.blueprint(coop, move || ResultCollector { last, ..ResultCollector::default() }))
     }
 
     fn review(&self, _: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
@@ -107,6 +108,10 @@ impl Authority for ResultCollector {
 
     fn finish(&mut self, player: PlayerId, finish: Finish) {
         self.claims[player.slot()].get_or_insert((finish.frame, finish.scores));
+    }
+
+    fn reseat(&mut self, player: PlayerId) {
+        self.claims[player.slot()] = None;
     }
 
     fn outcome(&mut self, seats: &Seats, log: &Log) -> Option<EndReason> {

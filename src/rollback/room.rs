@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::feed::Feed;
 use super::log::Log;
-use super::seat::{MAX_EARLY_FRAMES, Seat, Seats};
+use super::seat::{Coop, MAX_EARLY_FRAMES, Seat, Seats};
 use super::wire::{Ack, Begin, Bytes, Desync, Finish, Inputs, Up, short_hash, tag};
 use super::{Frame, record};
 use crate::Rng;
@@ -37,6 +37,11 @@ pub(super) trait Authority: Send + 'static {
     /// Takes a player's word on how the match ended.
     fn finish(&mut self, player: PlayerId, finish: Finish);
 
+    /// A seat has a new holder.
+    fn reseat(&mut self, player: PlayerId) {
+        let _ = player;
+    }
+
     /// Why the match is over, if it is.
     fn outcome(&mut self, seats: &Seats, log: &Log) -> Option<EndReason>;
 
@@ -67,6 +72,7 @@ struct Running {
 pub(super) struct RollbackRoom<A> {
     authority: A,
     players: usize,
+    coop: Coop,
     seeds: Rng,
     peers: BTreeMap<PlayerId, RoomClient>,
     current: Running,
@@ -74,9 +80,9 @@ pub(super) struct RollbackRoom<A> {
 }
 
 impl<A: Authority> RollbackRoom<A> {
-    pub(super) fn new(authority: A, players: usize, seed: u64) -> Self {
+    pub(super) fn new(authority: A, players: usize, coop: Coop, seed: u64) -> Self {
         let (seeds, peers) = (Rng::new(seed), BTreeMap::new());
-        RollbackRoom { authority, players, seeds, peers, current: Running::default(), row: Vec::new() }
+        RollbackRoom { authority, players, coop, seeds, peers, current: Running::default(), row: Vec::new() }
     }
 
     fn take_inputs(&mut self, from: PlayerId, inputs: &Inputs<'_>, out: &mut Outbox) -> Result<(), Malformed> {
@@ -86,7 +92,7 @@ impl<A: Authority> RollbackRoom<A> {
             let frame = Frame::at(tick, *origin);
             if frame > log.closed() + MAX_EARLY_FRAMES {
                 out.count("refused_inputs", 1);
-            } else if frame > log.closed() && !seat.has(frame) {
+            } else if frame > log.closed() && frame >= seat.from && !seat.has(frame) {
                 self.authority.check_input(input)?;
                 seat.put(frame, input);
             }
@@ -187,8 +193,13 @@ impl<A: Authority> RollbackRoom<A> {
                 let (epoch, seat) = (peer.epoch.wrapping_add(1), self.current.seats.taken(id));
                 let (frame, replaced) =
                     if A::SIMULATES { (log.closed(), seat.map_or(0, |seat| seat.replaced)) } else { (Frame(0), 0) };
-                let seat = seat.map(|_| id.0 as u8);
-                if out.try_event(id, tag::BEGIN, &Begin { epoch, origin, seed, seat, frame, replaced, state }) {
+                let (seated_from, seat) = (seat.map_or(Frame(0), |seat| seat.from), seat.map(|_| id.0 as u8));
+                let begin = Begin { epoch, origin, seed, seat, frame, replaced, state };
+                let is_sent = match seated_from {
+                    Frame(0) => out.try_event(id, tag::BEGIN, &begin),
+                    _ => out.try_event(id, tag::BEGIN, &(begin, seated_from)),
+                };
+                if is_sent {
                     (peer.epoch, peer.feed) = (epoch, Some(Feed::new(id, epoch, frame, out.now())));
                 } else {
                     // The state may shrink again.
@@ -205,6 +216,11 @@ impl<A: Authority> RollbackRoom<A> {
 impl<A: Authority> Room for RollbackRoom<A> {
     fn join(&mut self, player: &Player, _: &mut Outbox) {
         self.peers.insert(player.id, RoomClient { name: player.name.clone(), epoch: 0, feed: None });
+        let Running { playing, seats, log, .. } = &mut self.current;
+        if let Some(seat) = seats.all.get_mut(player.id.slot()).filter(|_| *playing && self.coop.drop_in) {
+            *seat = Seat::new(true, log.closed() + COUNTDOWN_TICKS as u32);
+            self.authority.reseat(player.id);
+        }
     }
 
     fn leave(&mut self, id: PlayerId, _: &mut Outbox) {
@@ -221,9 +237,11 @@ impl<A: Authority> Room for RollbackRoom<A> {
     }
 
     fn start(&mut self, out: &mut Outbox) {
-        let seats = (0..self.players as u16).map(|id| Seat::new(self.peers.contains_key(&PlayerId(id)))).collect();
+        let seats =
+            (0..self.players as u16).map(|id| Seat::new(self.peers.contains_key(&PlayerId(id)), Frame(0))).collect();
         let (origin, seed) = (out.now() + COUNTDOWN_TICKS, self.seeds.next_u64());
-        self.current = Running { playing: true, origin, seed, seats: Seats::new(seats), ..Running::default() };
+        self.current =
+            Running { playing: true, origin, seed, seats: Seats::new(seats, self.coop), ..Running::default() };
         self.peers.values_mut().for_each(|peer| peer.feed = None);
         self.authority.start(seed);
     }

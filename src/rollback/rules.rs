@@ -6,8 +6,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::room::{Authority, RollbackRoom};
+use super::seat::Coop;
 use super::{Game, MAX_SEATS};
 use crate::mode::{Blueprint, SettingError, Setup};
+use crate::protocol::Takes;
 
 const INPUT_DELAYS: RangeInclusive<u32> = 0..=15;
 /// A rollback of the whole window must fit in one advance, with as many frames again to spare.
@@ -57,6 +59,8 @@ pub(crate) struct Rules<S> {
     pub(crate) relay: bool,
     pub(crate) timing: Timing,
     pub(crate) game: S,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) drop_in: bool,
 }
 
 impl<S: Serialize> Rules<S> {
@@ -65,21 +69,27 @@ impl<S: Serialize> Rules<S> {
         setup: &mut Setup,
         default_players: usize,
         players: RangeInclusive<usize>,
+        coop: Coop,
         game: S,
     ) -> Result<Rules<S>, SettingError> {
         let players = setup.max_players(default_players, seats(players))?;
         let timing: Timing = setup.settings()?;
         SettingError::within("input_delay", timing.input_delay, INPUT_DELAYS)?;
         SettingError::within("window", timing.window, WINDOWS)?;
-        Ok(Rules { players, relay: !A::SIMULATES, timing, game })
+        Ok(Rules { players, relay: !A::SIMULATES, timing, game, drop_in: coop.drop_in })
     }
 
-    pub(super) fn blueprint<A: Authority>(&self, authority: impl Fn() -> A + Send + Sync + 'static) -> Blueprint {
+    pub(super) fn blueprint<A: Authority>(
+        &self,
+        coop: Coop,
+        authority: impl Fn() -> A + Send + Sync + 'static,
+    ) -> Blueprint {
         let players = self.players;
-        Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, seed))
+        let blueprint = Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, coop, seed))
             .rules(self)
-            .min_players(players)
-            .intermission(INTERMISSION)
+            .min_players(if coop.drop_in { 1 } else { players })
+            .intermission(INTERMISSION);
+        Blueprint { needs: coop.drop_in.then_some((Takes::DROP_IN, "players who join in mid-match")), ..blueprint }
     }
 }
 

@@ -1,5 +1,7 @@
 //! One player's inputs on their way to the deadline.
 
+use serde::{Deserialize, Serialize};
+
 use super::wire::Cell;
 use super::{Frame, MAX_INPUT_BYTES};
 use crate::protocol::PlayerId;
@@ -9,6 +11,14 @@ pub(super) const MAX_EARLY_FRAMES: u32 = 128;
 /// A missing input repeats the last for this long. After that the player is not lagging but gone, and should not walk
 /// on for ever.
 const MAX_REPEATS: u32 = 30;
+
+/// How a match takes the coming and going of players.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Coop {
+    pub(super) plays_on_alone: bool,
+    pub(super) drop_in: bool,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Input {
@@ -22,13 +32,16 @@ pub(super) struct Seat {
     missed: u32,
     /// How many inputs have been filled in.
     pub(super) replaced: u32,
-    /// Once false it stays so: a newcomer with the same id waits for the next match.
+    /// Once false it stays so. A newcomer with the same id waits for the next match, or drops in to a new seat.
     pub(super) taken: bool,
+    /// Before this frame it counts as empty.
+    pub(super) from: Frame,
 }
 
 impl Seat {
-    pub(super) fn new(taken: bool) -> Seat {
-        Seat { waiting: vec![None; MAX_EARLY_FRAMES as usize], last: Input::default(), missed: 0, replaced: 0, taken }
+    pub(super) fn new(taken: bool, from: Frame) -> Seat {
+        let waiting = vec![None; MAX_EARLY_FRAMES as usize];
+        Seat { waiting, last: Input::default(), missed: 0, replaced: 0, taken, from }
     }
 
     /// Whether an input has come for `frame`, which is open and at most [`MAX_EARLY_FRAMES`] ahead.
@@ -44,7 +57,7 @@ impl Seat {
 
     /// This seat's part of `frame`, whose deadline has come.
     pub(super) fn close(&mut self, frame: Frame) -> Cell<'_> {
-        if !self.taken {
+        if !self.taken || frame < self.from {
             return Cell::default();
         }
         match self.waiting[frame.ring_index(MAX_EARLY_FRAMES)].take() {
@@ -68,8 +81,9 @@ pub(super) struct Seats {
 }
 
 impl Seats {
-    pub(super) fn new(all: Vec<Seat>) -> Seats {
-        Seats { quorum: all.iter().filter(|seat| seat.taken).count().clamp(1, 2), all }
+    pub(super) fn new(all: Vec<Seat>, coop: Coop) -> Seats {
+        let most = if coop.plays_on_alone { 1 } else { 2 };
+        Seats { quorum: all.iter().filter(|seat| seat.taken).count().clamp(1, most), all }
     }
 
     pub(super) fn taken(&self, id: PlayerId) -> Option<&Seat> {

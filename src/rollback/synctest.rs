@@ -11,6 +11,8 @@ use crate::mode::{Divergence, SyncReport, SyncTest};
 use crate::protocol::{PlayerId, text};
 
 const MAX_DEPTH: u32 = 128;
+/// In a game that players drop in to, a seat is emptied or taken about this often.
+const STAY_FRAMES: u32 = 300;
 
 /// Plays `G` with its [`bot_input`](Game::bot_input). After each frame it rolls back and simulates again, once from a
 /// clone, as a client does, and once from serialised bytes, as a late joiner does. It stops at the first hash that
@@ -55,7 +57,8 @@ fn play<G: Game>(
     saved[0].compare(&G::new(settings, report.players, seed), false)?;
     for frame in 1..=test.frames - report.frames {
         for (player, held) in (0..).map(PlayerId).zip(&mut inputs) {
-            let input = Some(game.bot_input(player, held.unwrap_or_default(), &mut rng));
+            let is_seated = held.is_some() != (G::DROP_IN && rng.below(STAY_FRAMES) == 0);
+            let input = is_seated.then(|| game.bot_input(player, held.unwrap_or_default(), &mut rng));
             report.input_changes += u64::from(std::mem::replace(held, input) != input);
         }
         game.step(&inputs);

@@ -20,7 +20,7 @@ pub enum Refusal {
     NoSuchPlayer,
 }
 
-/// The newest confirmed input of one player. `None` is final: the player has left.
+/// The newest confirmed input of one player. `None` says that its seat is empty.
 #[derive(Clone, Copy)]
 struct Newest<I> {
     frame: Frame,
@@ -33,6 +33,9 @@ pub(super) struct Timeline<I> {
     newest: Vec<Newest<I>>,
     local: Option<usize>,
     recorded: Frame,
+    /// Whether an empty seat can be taken. If not, `None` is final.
+    drop_in: bool,
+    local_from: Frame,
 }
 
 impl<I: Copy + Eq + Default> Timeline<I> {
@@ -44,12 +47,19 @@ impl<I: Copy + Eq + Default> Timeline<I> {
             newest: vec![Newest { frame, input }; players],
             local: local.filter(|&slot| slot < players),
             recorded: frame + delay,
+            drop_in: false,
+            local_from: Frame(0),
         }
+    }
+
+    pub(super) fn allow_drop_in(&mut self, local_from: Frame) {
+        (self.drop_in, self.local_from) = (true, local_from);
     }
 
     /// The newest frame whose inputs are all confirmed.
     pub(super) fn known(&self) -> Frame {
-        let playing = self.newest.iter().filter(|newest| newest.input.is_some()).map(|newest| newest.frame).min();
+        let playing =
+            self.newest.iter().filter(|it| self.drop_in || it.input.is_some()).map(|newest| newest.frame).min();
         playing.or_else(|| self.newest.iter().map(|newest| newest.frame).max()).unwrap_or_default()
     }
 
@@ -63,7 +73,7 @@ impl<I: Copy + Eq + Default> Timeline<I> {
     ) -> Result<bool, Refusal> {
         let start = self.start(frame);
         let newest = self.newest.get_mut(slot).ok_or(Refusal::NoSuchPlayer)?;
-        if frame <= newest.frame || newest.input.is_none() {
+        if frame <= newest.frame || (newest.input.is_none() && !self.drop_in) {
             return Err(Refusal::Stale);
         }
         if frame > (newest.frame + 1).min(limit) {
@@ -76,7 +86,7 @@ impl<I: Copy + Eq + Default> Timeline<I> {
     /// Gives `input` to each frame up to `last` that has no local input yet.
     pub(super) fn record(&mut self, last: Frame, input: I) {
         let Some(slot) = self.playing_local() else { return };
-        for frame in self.recorded.max(self.newest[slot].frame).through(last) {
+        for frame in self.recorded.max(self.newest[slot].frame).max(self.local_from - 1).through(last) {
             let start = self.start(frame);
             self.rows[start + slot] = Some(input);
         }
@@ -86,7 +96,8 @@ impl<I: Copy + Eq + Default> Timeline<I> {
     /// The newest `most` of the local inputs that are recorded and not confirmed.
     pub(super) fn unconfirmed(&self, most: u32) -> impl Iterator<Item = (Frame, I)> {
         self.playing_local().into_iter().flat_map(move |slot| {
-            let frames = self.newest[slot].frame.max(self.recorded - most).through(self.recorded);
+            let frames =
+                self.newest[slot].frame.max(self.recorded - most).max(self.local_from - 1).through(self.recorded);
             frames.map(move |frame| (frame, self.row(frame)[slot].unwrap_or_default()))
         })
     }
@@ -98,6 +109,8 @@ impl<I: Copy + Eq + Default> Timeline<I> {
         for (slot, (input, newest)) in row.iter_mut().zip(&self.newest).enumerate() {
             if frame > newest.frame && Some(slot) != local {
                 *input = newest.input;
+            } else if frame > newest.frame && frame < self.local_from {
+                *input = None;
             }
         }
         row
@@ -112,6 +125,6 @@ impl<I: Copy + Eq + Default> Timeline<I> {
     }
 
     fn playing_local(&self) -> Option<usize> {
-        self.local.filter(|&slot| self.newest[slot].input.is_some())
+        self.local.filter(|&slot| self.drop_in || self.newest[slot].input.is_some())
     }
 }

@@ -102,7 +102,8 @@ pub(super) struct Finish {
 /// What a room sends.
 #[derive(Debug, PartialEq)]
 pub(super) enum Down<'a> {
-    Begin(Begin<'a>),
+    /// With the frame from which its seat is played.
+    Begin(Begin<'a>, Frame),
     Frames(Frames<'a>),
     Desync(Desync),
     /// The match's last frame.
@@ -113,7 +114,10 @@ impl<'a> Down<'a> {
     /// `None` for a tag that this build does not know.
     pub(super) fn decode(message: Message<'a>) -> Result<Option<Self>, Malformed> {
         Ok(Some(match message.tag {
-            tag::BEGIN => Down::Begin(message.decode()?),
+            tag::BEGIN => {
+                let mut body = message.reader();
+                Down::Begin(body.take()?, body.take().unwrap_or_default())
+            }
             tag::FRAMES => Down::Frames(message.decode()?),
             tag::DESYNC => Down::Desync(message.decode()?),
             tag::END => Down::End(message.decode()?),

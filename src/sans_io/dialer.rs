@@ -6,8 +6,10 @@ use std::time::Duration;
 use super::download::{Download, Pieces};
 use super::request::Request;
 use crate::protocol::{
-    CloseCode, Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages, Reassembler, Welcome, WelcomeMessage, tag,
+    CloseCode, Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Malformed, Message, Messages, NextMap, Reassembler, Welcome,
+    WelcomeMessage, tag,
 };
+use crate::time::Tick;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// QUIC's own retries back off, so a fresh attempt finds a returning network sooner.
@@ -40,6 +42,16 @@ pub enum Delivery {
     Downloading(Download),
     /// The client is in. From now on the driver writes to this connection, and takes its datagrams.
     Joined(Box<Welcome>),
+    /// The room has left its map for the next.
+    #[non_exhaustive]
+    Loading {
+        /// The tick of the change.
+        since: Tick,
+        /// Whether its level must be downloaded.
+        needs_level: bool,
+    },
+    /// The client is on that map, over the same connection.
+    Loaded(Box<Welcome>),
     /// Whole messages from the stream.
     Events(Vec<u8>),
     /// The connection has gone, and the dialer is trying for another.
@@ -52,7 +64,7 @@ enum State {
     Waiting { until: Duration },
     Dialing { deadline: Duration },
     Greeting { deadline: Duration, stream: Reassembler, level: Pieces },
-    Joined { stream: Reassembler },
+    Joined { stream: Reassembler, level: Pieces },
     Finished,
 }
 
@@ -92,7 +104,7 @@ impl Dialer {
 
     /// The stream's next bytes, cut anywhere.
     pub fn handle_stream(&mut self, bytes: &[u8], now: Duration) {
-        let (State::Greeting { stream, .. } | State::Joined { stream }) = &mut self.state else { return };
+        let (State::Greeting { stream, .. } | State::Joined { stream, .. }) = &mut self.state else { return };
         stream.push(bytes);
         if let Err(goodbye) = self.read_greeting(now).and_then(|()| self.read_events()) {
             self.handle_lost(goodbye, now);
@@ -177,43 +189,76 @@ impl Dialer {
     /// Takes the level if one is sent, and then the welcome.
     fn read_greeting(&mut self, now: Duration) -> Result<(), Goodbye> {
         let State::Greeting { deadline, stream, level } = &mut self.state else { return Ok(()) };
-        let WelcomeMessage { mut welcome, level_hash, rejoin_key, grace_ms } = loop {
+        let (welcome, WelcomeMessage { rejoin_key, grace_ms, .. }) = loop {
             let Some(whole) = stream.next()? else { return Ok(()) };
             let message = Messages::new(whole).next().ok_or(Malformed)??;
             match message.tag {
                 tag::LEVEL | tag::PACKED_LEVEL => {
-                    self.actions.pop_back_if(|last| matches!(last, Action::Deliver(Delivery::Downloading(_))));
-                    self.actions.push_back(Action::Deliver(Delivery::Downloading(level.add(message)?)));
+                    deliver(&mut self.actions, Delivery::Downloading(level.add(message)?));
                     *deadline = now.saturating_add(WELCOME_TIMEOUT);
                 }
-                tag::WELCOME => break WelcomeMessage::decode(message)?,
+                tag::WELCOME => break with_level(message, &self.request, level)?,
                 tag::GOODBYE => return Err(Goodbye::decode(message)?),
                 _ => {}
             }
         };
-        let unusable = |error| Goodbye::new(CloseCode::PROTOCOL, format!("the level is unusable: {error}"));
-        welcome.level =
-            level_hash.map(|hash| self.request.levels.resolve(hash, level)).transpose().map_err(unusable)?;
         let hello = &mut self.request.hello;
         (hello.room, hello.rejoin_key, hello.token) = (welcome.room.clone(), Some(rejoin_key), None);
         self.grace = Some(Duration::from_millis(grace_ms.into()));
-        self.actions.push_back(Action::Deliver(Delivery::Joined(Box::new(welcome))));
-        self.state = State::Joined { stream: std::mem::replace(stream, Reassembler::new(0)) };
+        self.actions.push_back(Action::Deliver(Delivery::Joined(welcome)));
+        self.state = State::Joined { stream: std::mem::replace(stream, Reassembler::new(0)), level: Pieces::default() };
         Ok(())
     }
 
     fn read_events(&mut self) -> Result<(), Goodbye> {
-        let State::Joined { stream } = &mut self.state else { return Ok(()) };
+        let State::Joined { stream, level } = &mut self.state else { return Ok(()) };
         let (mut events, mut goodbye) = (Vec::new(), None);
         while let Some(whole) = stream.next()? {
-            match Messages::new(whole).next().ok_or(Malformed)?? {
-                message if message.tag == tag::GOODBYE => goodbye = Some(Goodbye::decode(message)?),
-                _ => events.extend_from_slice(whole),
-            }
+            let message = Messages::new(whole).next().ok_or(Malformed)??;
+            let news = match message.tag {
+                tag::NEXT_MAP => {
+                    let NextMap { since, level_hash } = message.decode()?;
+                    *level = Pieces::default();
+                    Delivery::Loading { since, needs_level: level_hash.is_some_and(|it| !self.request.levels.has(it)) }
+                }
+                tag::LEVEL | tag::PACKED_LEVEL => Delivery::Downloading(level.add(message)?),
+                tag::WELCOME => Delivery::Loaded(with_level(message, &self.request, &std::mem::take(level))?.0),
+                tag::GOODBYE => {
+                    goodbye = Some(Goodbye::decode(message)?);
+                    continue;
+                }
+                _ => {
+                    events.extend_from_slice(whole);
+                    continue;
+                }
+            };
+            deliver(&mut self.actions, Delivery::Events(std::mem::take(&mut events)));
+            deliver(&mut self.actions, news);
         }
-        if !events.is_empty() {
-            self.actions.push_back(Action::Deliver(Delivery::Events(events)));
-        }
+        deliver(&mut self.actions, Delivery::Events(events));
         goodbye.map_or(Ok(()), Err)
     }
+}
+
+/// Queues a delivery, unless it is empty. One of progress replaces the last.
+fn deliver(actions: &mut VecDeque<Action>, delivery: Delivery) {
+    if let Delivery::Downloading(_) = delivery {
+        actions.pop_back_if(|last| matches!(last, Action::Deliver(Delivery::Downloading(_))));
+    }
+    if !matches!(&delivery, Delivery::Events(events) if events.is_empty()) {
+        actions.push_back(Action::Deliver(delivery));
+    }
+}
+
+/// A welcome with its level, which is a kept one or has been `downloaded`, and the rest of its message.
+fn with_level(
+    message: Message<'_>,
+    request: &Request,
+    downloaded: &Pieces,
+) -> Result<(Box<Welcome>, WelcomeMessage), Goodbye> {
+    let mut message = WelcomeMessage::decode(message)?;
+    let unusable = |error| Goodbye::new(CloseCode::PROTOCOL, format!("the level is unusable: {error}"));
+    let level =
+        message.level_hash.map(|hash| request.levels.resolve(hash, downloaded)).transpose().map_err(unusable)?;
+    Ok((Box::new(Welcome { level, ..std::mem::take(&mut message.welcome) }), message))
 }

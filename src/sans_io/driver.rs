@@ -7,8 +7,8 @@ use super::dialer::Delivery;
 use super::download::Download;
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{
-    CloseCode, FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages, Notice, Ping, Player, PlayerId,
-    Pong, Welcome, put_message, tag,
+    Audience, Chat, ChatRefusal, CloseCode, FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages,
+    Notice, Ping, Player, PlayerId, Pong, ReadyForMap, Said, Welcome, put_message, tag,
 };
 use crate::time::{Clock, SUBTICKS, Tick};
 
@@ -23,6 +23,8 @@ pub enum Status {
     Connecting,
     /// It is in its room.
     Joined,
+    /// It is in its room, which is changing its map.
+    Loading,
     /// The connection dropped, and it is trying to get back into its slot.
     Reconnecting,
     /// It has ended for good.
@@ -55,6 +57,7 @@ pub struct Driver<H> {
     clock: Clock,
     sequence: u8,
     pinged_at: i64,
+    pub(crate) matches_ended: u32,
 }
 
 impl<H: ClientHalf> Driver<H> {
@@ -72,6 +75,7 @@ impl<H: ClientHalf> Driver<H> {
             clock: Clock::default(),
             sequence: 0,
             pinged_at: 0,
+            matches_ended: 0,
         }
     }
 
@@ -83,7 +87,16 @@ impl<H: ClientHalf> Driver<H> {
                 self.download = Some(download);
                 Ok(())
             }
-            Delivery::Joined(welcome) => self.enter(*welcome),
+            Delivery::Joined(welcome) => {
+                (self.uplink, self.clock) = Default::default();
+                self.enter(*welcome)
+            }
+            Delivery::Loading { since, needs_level } => {
+                (self.status, self.download) = (Status::Loading, None);
+                self.uplink.event(tag::NEXT_MAP, &ReadyForMap { since, needs_level, last_ping: self.pinged_at as u64 });
+                Ok(())
+            }
+            Delivery::Loaded(welcome) => self.enter(*welcome),
             Delivery::Events(messages) => self.take_events(&messages).map_err(Goodbye::from),
             Delivery::Dropped => {
                 self.status = Status::Reconnecting;
@@ -106,7 +119,7 @@ impl<H: ClientHalf> Driver<H> {
     /// Advances the half to this frame. If the status is closed, call [`Dialer::leave`](super::Dialer::leave).
     pub fn update(&mut self, now: Duration) -> &Status {
         self.datagram = None;
-        if self.status == Status::Joined && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
+        if self.is_in() && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
             let reason = format!(
                 "this client has {} bytes of events to send, and {MAX_STREAM_MESSAGE_BYTES} may wait; send fewer, or \
                  smaller ones",
@@ -114,9 +127,11 @@ impl<H: ClientHalf> Driver<H> {
             );
             self.status = Status::Closed(Goodbye::new(CloseCode::TOO_SLOW, reason));
         }
-        if let Some(half) = self.half.as_mut().filter(|_| self.status == Status::Joined) {
+        if self.is_in() {
             self.clock.begin_frame(now);
-            half.update(&self.clock, &mut self.uplink);
+            if let Some(half) = self.half.as_mut().filter(|_| self.status == Status::Joined) {
+                half.update(&self.clock, &mut self.uplink);
+            }
             match self.uplink.problem.take() {
                 Some(problem) => self.status = Status::Closed(Goodbye::new(CloseCode::PROTOCOL, problem)),
                 None => self.pack_datagram(),
@@ -133,11 +148,21 @@ impl<H: ClientHalf> Driver<H> {
     /// Offers `write` what is waiting for the stream, if anything is. It returns how many bytes it took, and the rest
     /// are offered again.
     pub fn poll_stream(&mut self, write: impl FnOnce(&[u8]) -> usize) {
-        let waiting = &mut self.uplink.stream;
-        if self.status == Status::Joined && !waiting.is_empty() {
+        let (is_in, waiting) = (self.is_in(), &mut self.uplink.stream);
+        if is_in && !waiting.is_empty() {
             let written = write(waiting).min(waiting.len());
             waiting.drain(..written);
         }
+    }
+
+    /// Says a line, which comes back as [`Notice::Chat`], or as [`Notice::ChatRefused`] if the room does not pass it on.
+    pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
+        match text.len() {
+            _ if !self.is_in() => return Err(ChatRefusal::NotConnected),
+            ..=Chat::MAX_BYTES => Said { audience, text }.put(&mut self.uplink.stream),
+            _ => return Err(ChatRefusal::TooLong),
+        }
+        Ok(())
     }
 
     /// Where the connection stands.
@@ -148,7 +173,7 @@ impl<H: ClientHalf> Driver<H> {
     /// How much of the room's level has come, for a loading screen. It is `None` before the first piece, once the client
     /// is in, and for a level that it already has.
     pub fn download(&self) -> Option<Download> {
-        self.download.filter(|_| self.status == Status::Connecting)
+        self.download.filter(|_| matches!(self.status, Status::Connecting | Status::Loading))
     }
 
     /// The mode's half, from the welcome on. It stays after the connection has closed, with any events not yet taken.
@@ -168,32 +193,37 @@ impl<H: ClientHalf> Driver<H> {
 
     /// As [`handle_datagram`](Self::handle_datagram). Returns what it held, if it was taken whole.
     pub(crate) fn take_datagram(&mut self, datagram: &[u8], arrived: Duration) -> Option<Received> {
-        let half = self.half.as_mut().filter(|_| self.status == Status::Joined)?;
+        let (is_in, welcome) = (self.is_in(), self.welcome.as_ref()?);
+        let half = self.half.as_mut().filter(|_| is_in)?;
         let (mut tick, mut mode_bytes): (Option<Tick>, _) = (None, 0);
         for message in Messages::new(datagram) {
             let message = message.ok()?;
             if message.tag == tag::PONG {
-                let pong: Pong = message.decode().ok()?;
+                let pong = message.decode().ok().filter(|pong: &Pong| pong.tick >= welcome.since)?;
                 pong.teach(&mut self.clock, arrived);
                 tick = Some(pong.tick);
-            } else if message.tag >= FIRST_MODE_TAG {
+            } else if message.tag >= FIRST_MODE_TAG && self.status == Status::Joined {
                 half.receive(message).ok()?;
                 mode_bytes += message.body.len();
             }
         }
-        let sent_us = self.welcome.as_ref()?.tick_zero_us.saturating_add(tick?.elapsed().as_micros() as i64);
+        let sent_us = welcome.tick_zero_us.saturating_add(tick?.elapsed().as_micros() as i64);
         Some(Received { sent_us, mode_bytes })
     }
 
+    fn is_in(&self) -> bool {
+        matches!(self.status, Status::Joined | Status::Loading)
+    }
+
     fn enter(&mut self, welcome: Welcome) -> Result<(), Goodbye> {
-        if let Some(half) = &mut self.half {
-            half.rejoined();
-        }
-        if let Some(make_half) = self.make_half.take() {
-            self.half = Some(make_half(&welcome).map_err(|why| Goodbye::new(CloseCode::BUILD, why.to_string()))?);
+        let refuse = |why: Incompatible| Goodbye::new(CloseCode::BUILD, why.to_string());
+        let is_same_map = |last: &Welcome| last.since == welcome.since;
+        match &mut self.half {
+            Some(half) if self.welcome.as_ref().is_some_and(is_same_map) => half.rejoined(),
+            Some(half) => half.change_map(&welcome).map_err(refuse)?,
+            None => self.half = self.make_half.take().map(|make| make(&welcome)).transpose().map_err(refuse)?,
         }
         (self.status, self.welcome) = (Status::Joined, Some(welcome));
-        (self.uplink, self.clock) = Default::default();
         self.players.clear();
         Ok(())
     }
@@ -204,9 +234,13 @@ impl<H: ClientHalf> Driver<H> {
             let message = message?;
             if message.tag >= FIRST_MODE_TAG {
                 half.receive(message)?;
-            } else if let Some(notice) = Notice::decode(message)? {
+            } else if let Some(mut notice) = Notice::decode(message)? {
                 match &notice {
-                    Notice::Joined(player) => drop(self.players.insert(player.id, player.clone())),
+                    Notice::Joined(player) => {
+                        let before = self.players.insert(player.id, player.clone());
+                        notice = if before.is_some() { Notice::TeamChanged(player.clone()) } else { notice };
+                    }
+                    Notice::MatchEnded(..) => self.matches_ended = self.matches_ended.saturating_add(1),
                     Notice::Left(id, _) => drop(self.players.remove(id)),
                     _ => {}
                 }

@@ -69,6 +69,10 @@ impl LevelCache {
         lock(&self.0).iter().map(|level| level.hash()).collect()
     }
 
+    pub(super) fn has(&self, hash: [u8; 32]) -> bool {
+        lock(&self.0).iter().any(|level| level.hash() == hash)
+    }
+
     /// The level with `hash`: a kept one, or else the one in `downloaded`.
     pub(super) fn resolve(&self, hash: [u8; 32], downloaded: &Pieces) -> Result<Arc<Level>, LevelError> {
         if let Some(kept) = lock(&self.0).iter().find(|level| level.hash() == hash) {
@@ -83,7 +87,7 @@ impl LevelCache {
         Ok(level)
     }
 
-    fn keep(&self, level: Arc<Level>) {
+    pub(crate) fn keep(&self, level: Arc<Level>) {
         let mut levels = lock(&self.0);
         levels.retain(|kept| kept.hash() != level.hash());
         levels.insert(0, level);

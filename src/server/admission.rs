@@ -30,7 +30,10 @@ pub(super) async fn admit(
     };
     permit.end_handshake();
     let (dismiss, mut dismissal) = oneshot::channel();
-    if let Some(level) = room.kind.blueprint.level.as_ref().filter(|level| !hello.levels.contains(&level.hash())) {
+    let map_changes = room.map_changes();
+    if let Some(level) =
+        room.kind.after(map_changes).level.as_ref().filter(|level| !hello.levels.contains(&level.hash()))
+    {
         let download = Download::new(level, hello.takes.level_form());
         let arrival = Arrival::new(applicant.clone(), &outlet.connection, &download.progress, dismiss);
         if let Err(goodbye) = announce(&room, arrival, reservation.is_some()).await {
@@ -45,7 +48,7 @@ pub(super) async fn admit(
         sent.map_err(Parting::without_a_stream)?;
     }
     let (peer, inbound, mut parting) = Peer::new(outlet, &shared.config.settings.limits);
-    let joining = Box::new(Joining { applicant, reservation, peer, dismissal });
+    let joining = Box::new(Joining { applicant, reservation, peer, dismissal, map_changes });
     let is_in = in_time(room.ask(|reply| Command::Join(joining, reply))).await.map_err(Parting::without_a_stream)?;
     if is_in != Some(true) {
         return Err(parting.try_recv().unwrap_or_else(|_| Parting::of_a_lost_room()));
@@ -88,7 +91,7 @@ fn check<'a>(
     }
     let (pass, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
     let placement = shared.lobby.place(shared, &applicant, outlet.connection.remote_address().ip())?;
-    if let Some((_, what)) = placement.room.kind.blueprint.needs.filter(|&(needed, _)| !hello.takes.includes(needed)) {
+    if let Some(what) = placement.room.kind.beyond(hello.takes) {
         return Err(Goodbye::new(CloseCode::BUILD, format!("this room has {what}, which need a newer client")));
     }
     Ok((pass, applicant, placement))

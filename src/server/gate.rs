@@ -64,6 +64,7 @@ impl Gate {
             key,
             proven: false,
             takes: hello.takes,
+            is_bot: false,
         };
         // A rejoin key is its own proof.
         let needs_token = key.is_none() && !self.keys.is_empty();
@@ -149,6 +150,7 @@ impl Gate {
             key: None,
             proven: true,
             takes: hello.takes,
+            is_bot: false,
         };
         Ok(Pass(self, Some(id)))
     }

@@ -38,7 +38,7 @@ pub(crate) struct Metrics {
     pub(super) rewind_spread: Histogram,
     pub(super) sent_bytes: Counter,
     pub(super) received_bytes: Counter,
-    pub(super) level_bytes: Counter,
+    pub(crate) level_bytes: Counter,
     pub(super) retries: Counter,
     pub(super) evicted_rooms: Counter,
     pub(super) rooms: Gauge,

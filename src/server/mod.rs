@@ -204,7 +204,12 @@ impl Service {
         });
         let state = state.transpose()?;
         // This takes seconds for a large level, so it is done before there is a tick to hold up.
-        config.kinds.iter().flat_map(|kind| &kind.blueprint.level).for_each(|level| _ = level.packed());
+        config
+            .kinds
+            .iter()
+            .flat_map(|kind| kind.blueprints())
+            .flat_map(|it| &it.level)
+            .for_each(|level| _ = level.packed());
         let endpoint = net::endpoint(platform.socket, Some(accept::server_config(settings, &identity)?), platform.seed);
         let endpoint = endpoint.map_err(|error| error.to_string())?;
         let shared = Arc::new(Shared {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 use crate::lock;
+use crate::time::Tick;
 
 /// Downloads go on at this rate even on a host that is late without them. It costs about a hundredth of a core.
 const LEAST_BYTES_PER_S: f64 = 2e6;
@@ -51,6 +52,15 @@ impl Pacer {
         if turn > now + BURST {
             sleep_until(turn).await;
         }
+    }
+
+    /// Takes a turn for `bytes` if it would come within a tick, for a room that cannot wait.
+    pub(crate) fn try_turn(&self, bytes: usize, now: Instant) -> bool {
+        let is_free = lock(&self.pace).free_at <= now + Tick(1).elapsed();
+        if is_free {
+            self.book(bytes, now);
+        }
+        is_free
     }
 
     fn book(&self, bytes: usize, now: Instant) -> Instant {

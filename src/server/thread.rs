@@ -188,7 +188,10 @@ fn open(config: Config) -> Result<(Service, Option<Admin>, Started), StartError>
         std::thread::Builder::new().name("tickback-tls".into()).spawn(move || watch_certificate(&identity))?;
     }
     for kind in &shared.config.kinds {
-        kind.blueprint.warnings.iter().for_each(|warning| tracing::warn!(room = kind.name, "{warning}"));
+        for blueprint in kind.blueprints() {
+            let map = blueprint.map_name.as_deref().filter(|_| !kind.rotation.is_empty());
+            blueprint.warnings.iter().for_each(|warning| tracing::warn!(room = kind.name, map, "{warning}"));
+        }
     }
     if secrets.token_keys.is_empty() {
         tracing::warn!("no token key is configured, so this server is open to all");

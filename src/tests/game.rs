@@ -45,7 +45,7 @@ impl Game {
         tokio::spawn(link.run(socket, SimServer::ADDRESS, Some(port.into())));
         let mut game = Game { client, controls: Controls::default() };
         for _ in 0..300 {
-            if *game.client.status() == Status::Connecting {
+            if matches!(game.client.status(), Status::Connecting | Status::Loading) {
                 game.run(1).await;
             }
         }

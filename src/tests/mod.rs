@@ -5,6 +5,7 @@ mod agones;
 mod cheats;
 mod clocks;
 mod combat;
+mod ctf;
 mod fairness;
 mod files;
 mod frame_rates;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::arena::{Event, Fired, Reply, Target, Weapon};
 use crate::geometry::from_mm;
 use crate::mode::Tally;
-use crate::protocol::PlayerId;
+use crate::protocol::{Notice, PlayerId};
 use crate::rewind::{Cause, Outcome};
 
 /// Past this many, the oldest is given up as unanswered.
@@ -36,6 +36,7 @@ struct Awaited {
     reply: Option<Reply>,
     /// A projectile, of which the screen promises nothing.
     flies: bool,
+    is_between_matches: bool,
 }
 
 #[derive(Debug)]
@@ -47,13 +48,15 @@ pub(super) struct Agreement {
     max_rewind_ticks: f64,
     last_place: Option<([i32; 3], (u8, u8))>,
     walked_m: f64,
+    is_between_matches: bool,
 }
 
 impl Agreement {
     pub(super) fn new(me: PlayerId) -> Agreement {
         let mut counts = Tally::default();
         COUNTS.into_iter().for_each(|field| counts.add(field, 0));
-        Agreement { me, awaited: BTreeMap::new(), counts, max_rewind_ticks: 0.0, last_place: None, walked_m: 0.0 }
+        let (awaited, max_rewind_ticks, last_place, walked_m, is_between_matches) = Default::default();
+        Agreement { me, awaited, counts, max_rewind_ticks, last_place, walked_m, is_between_matches }
     }
 
     pub(super) fn fired(&mut self, fired: &Fired, weapon: &Weapon) {
@@ -62,7 +65,8 @@ impl Agreement {
             let seen: Vec<_> = met.map(|(_, struck)| (struck.target, struck.part)).collect();
             self.counts.add("fired", 1);
             self.counts.add("seen_hit", (!seen.is_empty()).into());
-            let awaited = Awaited { seen, flies: weapon.projectile.is_some(), ..Awaited::default() };
+            let (flies, is_between_matches) = (weapon.projectile.is_some(), self.is_between_matches);
+            let awaited = Awaited { seen, flies, is_between_matches, ..Awaited::default() };
             let displaced = self.awaited.insert((fired.shot, pellet), awaited);
             let lost = displaced.is_some() || (self.awaited.len() > MAX_AWAITED && self.awaited.pop_first().is_some());
             self.counts.add("unanswered", lost.into());
@@ -72,6 +76,8 @@ impl Agreement {
     pub(super) fn hear(&mut self, event: &Event) {
         match *event {
             Event::Verdict(reply) => self.answered(&reply),
+            Event::Notice(Notice::MatchStarted(_)) => self.is_between_matches = false,
+            Event::Notice(Notice::MatchEnded(..)) => self.is_between_matches = true,
             Event::Damage { .. } => self.counts.add("damage_events", 1),
             Event::Death { victim, killer, .. } => {
                 self.counts.add("kills", (killer == Some(self.me) && victim != self.me).into());
@@ -88,12 +94,18 @@ impl Agreement {
         }
     }
 
+    /// The room has left its map, and with it the shots of the intermission, none of which could have counted.
+    pub(super) fn leave_the_map(&mut self) {
+        let void = self.awaited.extract_if(.., |_, awaited| awaited.is_between_matches).count();
+        self.counts.add("voided", void as u64);
+    }
+
     pub(super) fn is_settled(&self) -> bool {
         self.awaited.is_empty()
     }
 
     pub(super) fn report(&self, tally: &mut Tally) {
-        self.counts.0.iter().for_each(|(&field, &count)| tally.add(field, count as u64));
+        tally.include(&self.counts);
         tally.add("unanswered", self.awaited.len() as u64);
         tally.add("walked_m", self.walked_m as u64);
         tally.max("max_rewind_ticks", self.max_rewind_ticks);
@@ -110,7 +122,7 @@ impl Agreement {
         awaited.judged.extend(reply.entity.map(|(id, part)| (Target::Entity(id), part)));
         awaited.reply = awaited.reply.or(Some(*reply));
         if !reply.has_more
-            && let Some(Awaited { seen, judged, reply: Some(reply), flies }) = self.awaited.remove(&key)
+            && let Some(Awaited { seen, judged, reply: Some(reply), flies, .. }) = self.awaited.remove(&key)
         {
             self.settle(
                 &reply,

@@ -2,28 +2,37 @@
 
 mod acrobat;
 mod agreement;
+mod arming;
 mod cheat;
 mod forger;
+mod playing;
 mod steering;
+mod tactics;
 mod targeting;
+mod walker;
 mod watching;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use glam::Vec3Swizzles;
+use glam::{Vec3, Vec3Swizzles};
 
 use self::acrobat::Acrobat;
 use self::agreement::Agreement;
+use self::arming::Arming;
 use self::cheat::Cheat;
 use self::forger::Forger;
+use self::playing::{Playing, Wants};
 use self::steering::Steering;
+pub use self::tactics::{Goal, Tactics};
 use self::targeting::Targeting;
 use self::watching::Watching;
-use super::{ArenaClient, Controls, Me};
+use super::navigation::Graph;
+use super::{ArenaClient, Controls, Me, Pawn};
 use crate::Rng;
 use crate::geometry::Aim;
 use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Uplink, Vocabulary};
-use crate::protocol::{Malformed, Message, Notice};
+use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
@@ -33,9 +42,18 @@ const CLOSE_ENOUGH: f32 = 0.8;
 /// It fires from this much further than its range, since that is to a target's skin, and some swings should miss.
 const SWING_EARLY_M: f32 = 0.6;
 
+/// Those of a playing bot whose script gives none.
+const USUAL_REACTION: Duration = Duration::from_millis(250);
+const USUAL_AIM_ERROR_DEGREES: f32 = 2.0;
+/// With no goal, a playing bot closes in on an enemy that is further than this.
+const HUNTING_M: f32 = 12.0;
+
+/// The pawn and the tactics that a room's objective has.
+pub(super) type Outfit = fn(&Welcome) -> (Option<Arc<dyn Pawn>>, Option<Box<dyn Tactics>>);
+
 pub(super) fn vocabulary() -> Vocabulary {
     Vocabulary::new(
-        &["strafe", "zigzag", "wander", "acrobat", "peek"],
+        &["play", "strafe", "zigzag", "wander", "acrobat", "peek"],
         &["center", "edge", "void", "watch"],
         &Cheat::NAMES,
     )
@@ -52,14 +70,24 @@ pub(super) struct ArenaBot {
     targeting: Targeting,
     agreement: Agreement,
     watching: Watching,
+    playing: Playing,
+    arming: Arming,
+    outfit: Outfit,
+    tactics: Option<Box<dyn Tactics>>,
+    /// What it plays as if its script does not say.
+    own_class: Option<u8>,
     fire_at: Option<Duration>,
     shots: u64,
+    /// What it counted on earlier maps.
+    earlier: Tally,
 }
 
 impl ArenaBot {
-    pub(super) fn new(mut client: ArenaClient, seed: u64) -> ArenaBot {
+    pub(super) fn new(welcome: &Welcome, outfit: Outfit, seed: u64) -> Result<ArenaBot, Incompatible> {
+        let (pawn, tactics) = outfit(welcome);
+        let mut client = ArenaClient::with_any_pawn(welcome, pawn)?;
         client.set_effects(false);
-        ArenaBot {
+        Ok(ArenaBot {
             agreement: Agreement::new(client.player().id),
             client,
             forger: None,
@@ -69,8 +97,44 @@ impl ArenaBot {
             acrobat: Acrobat::default(),
             targeting: Targeting::default(),
             watching: Watching::default(),
+            playing: Playing::default(),
+            arming: Arming::default(),
+            outfit,
+            tactics,
+            own_class: None,
             fire_at: None,
             shots: 0,
+            earlier: Tally::default(),
+        })
+    }
+
+    /// One frame of a life with `move = "play"`.
+    fn play(&mut self, orders: &Orders, me: &Me, now: Duration) {
+        let is_armed = !["none", "watch"].contains(&orders.aim.as_str());
+        let scene = self.client.scene().filter(|_| is_armed);
+        let enemy = scene.and_then(|scene| self.targeting.scan(&self.client, scene, me.eye, now));
+        let metres = enemy.map(|body| Vec3::from(body.position).distance(me.position.into()));
+        let can_hurt = metres.is_some_and(|metres| match self.weapon(orders) {
+            Some(weapon) => arming::suits(self.client.rules().weapon(weapon), metres),
+            None => self.arming.choose(&self.client, metres, now, &mut self.rng),
+        });
+        self.controls.weapon = self.weapon(orders).unwrap_or(self.arming.weapon);
+        let goal = self.tactics.as_mut().and_then(|tactics| tactics.goal(&self.client, orders));
+        let is_too_far = |metres: f32| metres > HUNTING_M || (!can_hurt && metres > self.client.weapon().range);
+        let prey = enemy.filter(|_| metres.is_some_and(is_too_far)).map(|body| body.position.into());
+        if !self.playing.walk((&self.client, me), &Wants { goal, prey }, now, &mut self.rng, &mut self.controls) {
+            self.steering.steer("wander", me, now, &mut self.rng, &mut self.controls);
+        }
+        let [x, z] = self.controls.walk;
+        if me.state.abilities.climbing || (enemy.is_none() && [x, z] != [0.0; 2]) {
+            // Looking down would take it down a ladder.
+            self.controls.aim = Aim::towards([0.0; 3], [x, 0.0, z]);
+        }
+        if can_hurt {
+            self.shoot(orders, me, now);
+        }
+        if let Some(tactics) = &mut self.tactics {
+            tactics.act(&mut self.client, &mut self.controls, orders);
         }
     }
 
@@ -81,7 +145,7 @@ impl ArenaBot {
         if now < due {
             return;
         }
-        let Some(aim) = self.line_up(orders, me) else {
+        let Some(aim) = self.line_up(orders, me, now) else {
             self.fire_at = Some(now + LOOK_AGAIN_AFTER);
             return;
         };
@@ -94,6 +158,7 @@ impl ArenaBot {
         };
         if let Some(fired) = fired {
             self.agreement.fired(&fired, self.client.rules().weapon(fired.weapon));
+            self.arming.has_fired(self.client.rules().weapon(fired.weapon));
             self.shots += 1;
             self.fire_at = Some((due + every).max(now + every / 2));
         }
@@ -109,15 +174,20 @@ impl ArenaBot {
     }
 
     /// The aim to take, if a target is in sight.
-    fn line_up(&mut self, orders: &Orders, me: &Me) -> Option<Aim> {
+    fn line_up(&mut self, orders: &Orders, me: &Me, now: Duration) -> Option<Aim> {
         let scene = self.client.scene()?;
         let (eye, view) = self.forger.as_ref().map_or(Some((me.eye, scene.view)), |it| it.vantage(&self.client))?;
-        let target = self.targeting.look(&self.client, scene, eye, &mut self.rng)?;
+        let (target, plays) = (self.targeting.look(&self.client, scene, eye, &mut self.rng), orders.movement == "play");
+        let reaction = orders.reaction.or(plays.then_some(USUAL_REACTION)).unwrap_or_default();
+        let has_reacted = self.targeting.has_reacted(reaction, now);
+        let target = target.filter(|_| has_reacted)?;
         let body = match self.client.weapon().projectile {
             Some(flight) => targeting::led(&self.client, view, target, eye, flight)?,
             None => targeting::body_in(&self.client, view, target)?,
         };
         let aim = targeting::aim(&orders.aim, &self.client, eye, &body, self.shots)?;
+        let error = orders.aim_error_degrees.or(plays.then_some(USUAL_AIM_ERROR_DEGREES)).unwrap_or_default();
+        let aim = targeting::shaken(aim, error, &mut self.rng);
         let against_recoil = Aim::from_radians(-me.recoil[0], -me.recoil[1]);
         Some(Aim {
             yaw: aim.yaw.wrapping_add(against_recoil.yaw),
@@ -163,6 +233,18 @@ impl ClientHalf for ArenaBot {
             forger.rejoined();
         }
     }
+
+    fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
+        let (mut next, mut earlier) = (ArenaBot::new(welcome, self.outfit, self.rng.next_u64())?, Tally::default());
+        while let Some(event) = self.client.next_event() {
+            self.agreement.hear(&event);
+        }
+        self.agreement.leave_the_map();
+        self.report(&mut earlier);
+        next.earlier = earlier;
+        *self = next;
+        Ok(())
+    }
 }
 
 impl Bot for ArenaBot {
@@ -171,6 +253,13 @@ impl Bot for ArenaBot {
     }
 
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
+        if orders.movement == "play" {
+            // Now, so that no frame has to wait for it.
+            let wanted = |&class: &u8| self.class(orders).is_none_or(|only| only == class);
+            (0..self.client.classes().len() as u8)
+                .filter(wanted)
+                .for_each(|class| drop(Graph::of(self.client.rules(), class)));
+        }
         if let Some(name) = &orders.weapon {
             self.client
                 .rules()
@@ -184,7 +273,10 @@ impl Bot for ArenaBot {
     }
 
     fn act(&mut self, orders: &Orders, now: Duration) {
-        (self.controls.class, self.controls.weapon) = (self.class(orders), self.weapon(orders).unwrap_or(0));
+        let (plays, classes) = (orders.movement == "play", self.client.classes().len() as u32);
+        self.own_class = self.own_class.or_else(|| plays.then(|| self.rng.below(classes) as u8));
+        (self.controls.class, self.controls.weapon) =
+            (self.class(orders).or(self.own_class), self.weapon(orders).unwrap_or(0));
         self.client.set_effects(orders.effects);
         let me = self.client.scene().and_then(|scene| scene.me);
         if let Some(me) = me.filter(|_| orders.aim == "watch") {
@@ -192,6 +284,9 @@ impl Bot for ArenaBot {
         }
         while let Some(event) = self.client.next_event() {
             self.agreement.hear(&event);
+            if let Some(tactics) = self.tactics.as_mut().filter(|_| self.own_class.is_some()) {
+                tactics.hear(&event);
+            }
             if orders.aim == "watch" {
                 self.watching.hear(&self.client, &event);
             }
@@ -209,6 +304,11 @@ impl Bot for ArenaBot {
         }
         let Controls { aim, class, weapon, .. } = self.controls;
         self.controls = Controls { aim, class, weapon, ..Controls::default() };
+        if plays && me.health > 0 {
+            self.play(orders, &me, now);
+            return self.client.set_controls(self.controls);
+        }
+        self.playing.rest();
         self.steering.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
         if orders.movement == "acrobat" {
             self.acrobat.perform(&self.client, &me, now, &mut self.rng, &mut self.controls);
@@ -227,5 +327,10 @@ impl Bot for ArenaBot {
         self.agreement.report(tally);
         self.watching.report(tally);
         tally.add("corrections", self.client.corrections());
+        if let Some(stay) = self.playing.longest_stay {
+            tally.max("longest_stuck_s", (stay.as_secs_f64() * 10.0).round() / 10.0);
+            self.tactics.iter().for_each(|tactics| tactics.report(tally));
+        }
+        tally.include(&self.earlier);
     }
 }

@@ -1,5 +1,8 @@
 //! Where a bot aims. It uses only what its client draws.
 
+use std::f32::consts::TAU;
+use std::time::Duration;
+
 use glam::{Vec3, Vec3Swizzles};
 
 use crate::Rng;
@@ -21,6 +24,8 @@ const PACE_TICKS: f32 = 3.0;
 #[derive(Debug, Default)]
 pub(super) struct Targeting {
     target: Option<Target>,
+    /// The last that it had in sight, and since when.
+    watched: Option<(Target, Duration)>,
 }
 
 impl Targeting {
@@ -38,6 +43,34 @@ impl Targeting {
         let others = candidates(client, scene).cycle().skip(rng.below(count as u32) as usize).take(GLANCES.min(count));
         self.target = self.target.into_iter().chain(others).find(in_sight);
         self.target
+    }
+
+    /// Makes the nearest enemy in sight its target, unless the one that it has is still in sight and not twice as far.
+    /// Returns where that is.
+    pub(super) fn scan(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3], now: Duration) -> Option<Body> {
+        let rated = |target| {
+            let body = drawn(client, scene, target).filter(|body| is_enemy(client, body))?;
+            let metres =
+                torso(client, &body).0.distance(eye.into()) / if Some(target) == self.target { 2.0 } else { 1.0 };
+            Some((metres, target, body))
+        };
+        let mut enemies: Vec<_> = candidates(client, scene).filter_map(rated).collect();
+        enemies.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let sight = client.sight(scene.view)?;
+        let seen = enemies
+            .into_iter()
+            .take(GLANCES)
+            .find(|(.., body)| !sight.solids.blocks(eye, torso(client, body).0.into()));
+        self.target = seen.map(|(_, target, _)| target);
+        self.has_reacted(Duration::ZERO, now);
+        seen.map(|(.., body)| body)
+    }
+
+    /// Whether it has had its target in sight for `reaction`.
+    pub(super) fn has_reacted(&mut self, reaction: Duration, now: Duration) -> bool {
+        let kept = self.watched.filter(|&(watched, _)| Some(watched) == self.target);
+        self.watched = kept.or(self.target.map(|target| (target, now)));
+        self.watched.is_some_and(|(_, since)| now >= since + reaction)
     }
 
     /// Makes the nearest enemy its target, in sight or not, and returns the way to its middle.
@@ -105,6 +138,16 @@ pub(super) fn aim(kind: &str, client: &ArenaClient, eye: [f32; 3], body: &Body, 
             .find(|&aim| client.under_crosshair(aim).is_none()),
         _ => None,
     }
+}
+
+/// `aim`, off by up to `degrees` in any direction.
+pub(super) fn shaken(aim: Aim, degrees: f32, rng: &mut Rng) -> Aim {
+    if degrees == 0.0 {
+        return aim;
+    }
+    let (off, (sin, cos), (yaw, pitch)) =
+        (degrees.to_radians() * rng.unit().sqrt(), libm::sincosf(rng.unit() * TAU), aim.radians());
+    Aim::from_radians(yaw + off * cos, pitch + off * sin)
 }
 
 /// The middle and the radius of a body's first part.

@@ -1,8 +1,9 @@
 //! What the room tells a client on its stream.
 
+use super::killcam::Killcam;
 use crate::arena::FIRST_OBJECTIVE_TAG;
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Blame, Damage, Death, Score, VerdictMessage, VerdictTail, tag};
+use crate::arena::wire::{Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, VerdictTail, tag};
 use crate::protocol::{Malformed, Message, Notice, PlayerId, Reader};
 use crate::rewind::{Cause, Clamp, EntityId, Outcome};
 use crate::time::SUBTICKS;
@@ -41,7 +42,7 @@ pub struct Reply {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// A join, a leave, or the start or end of a match.
+    /// A join, a leave, the start or end of a match, or a line of chat.
     Notice(Notice),
     /// For this client alone.
     Verdict(Reply),
@@ -81,6 +82,12 @@ pub enum Event {
     PickedUp(usize),
     /// A player's score is now this.
     Score(PlayerId, i32),
+    /// The answer to [`ask_for_killcam`](super::ArenaClient::ask_for_killcam); `None` if there is nothing to show.
+    Killcam(Option<Killcam>),
+    /// The local player stays on its team. A wish that is granted comes as [`Notice::TeamChanged`].
+    TeamRefused(TeamRefusal),
+    /// The room is on another map. Read its level, movers and settings again. Every player is then announced afresh.
+    MapChanged,
     /// A message of the objective's own: its tag and its body.
     Custom(u8, Vec<u8>),
 }
@@ -126,6 +133,7 @@ impl Event {
                 Some(body.take()?).filter(|&it| it < rules.terms.devices.pickups.len()).ok_or(Malformed)?,
             ),
             tag::SCORE => message.decode().map(|Score { player, score }| Event::Score(player, score))?,
+            tag::TEAM => Event::TeamRefused(TeamRefusal::from_code(body.take()?)),
             FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
             _ => return Ok(None),
         }))

@@ -6,9 +6,9 @@ use super::api::{Fired, NotSent};
 use crate::arena::FIRST_OBJECTIVE_TAG;
 use crate::arena::avatar::Avatar;
 use crate::arena::probe::Probe;
-use crate::arena::wire::{Aimed, Intent, Shot};
+use crate::arena::wire::{Aimed, Fire, Intent, Shot};
 use crate::geometry::{Aim, Ray};
-use crate::protocol::put;
+use crate::protocol::{PlayerId, put};
 use crate::time::Tick;
 
 /// A shot that waits for the next input. Its tick is its number, so it keeps it however late that input is made.
@@ -63,10 +63,15 @@ pub(crate) fn foresee(
     origin: [f32; 3],
     aim: Aim,
 ) -> Fired {
-    let (rules, number) = (probe.rules, avatar.weapon_for(probe.rules, intent));
-    let (weapon, mut fired) =
-        (rules.weapon(number), Fired { shot: tick.0, weapon: number, pellets: Vec::new(), struck: Vec::new() });
-    for (pellet, direction) in (0..).zip(avatar.scatter(rules, intent).pellets(weapon, aim, avatar.id, tick.0)) {
+    let (weapon, scatter) = (avatar.weapon_for(probe.rules, intent), avatar.scatter(probe.rules, intent));
+    foresee_fire(probe, avatar.id, Fire { shot: tick.0, weapon, scatter }, origin, aim)
+}
+
+pub(super) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: Fire, origin: [f32; 3], aim: Aim) -> Fired {
+    let (rules, weapon) = (probe.rules, probe.rules.weapon(fire.weapon));
+    let mut fired =
+        Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets: Vec::new(), struck: Vec::new() };
+    for (pellet, direction) in (0..).zip(fire.scatter.pellets(weapon, aim, shooter, fire.shot)) {
         let ray = Ray { origin, direction };
         let victims = weapon.melee.map(|melee| probe.swung(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();
         let mut player = victims.first().and_then(|reached| reached.victim.player());

@@ -7,15 +7,17 @@ mod events;
 mod firing;
 mod flight;
 mod interpolation;
+mod killcam;
 mod prediction;
+mod room;
 mod scene;
+mod scoreboard;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use glam::Vec2;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Projectile, Scene};
 use self::effects::Effects;
@@ -23,11 +25,10 @@ pub use self::events::{Event, Reply};
 pub(super) use self::firing::foresee;
 use self::firing::{AimedMessages, Click};
 use self::interpolation::Interpolation;
+pub use self::killcam::{Killcam, KillcamFrame};
 pub(super) use self::prediction::Prediction;
+pub use self::scoreboard::{Row, Scoreboard};
 use super::REVISION;
-use super::class::Class;
-use super::devices::{Mover, Pickup, Volume};
-use super::entity::EntityKind;
 use super::mask::Mask;
 use super::pawn::Pawn;
 use super::probe::Probe;
@@ -36,11 +37,11 @@ use super::settings::Weapon;
 use super::sight::Sight;
 use super::state::Buttons;
 use super::weapon::Ammunition;
-use super::wire::{Input, Inputs, Intent, Own, Receipt, Shot, Snapshot, tag};
-use crate::geometry::{Aim, Level, Ray};
+use super::wire::{Input, Inputs, Intent, MAX_CLIP_BYTES, Own, Receipt, Shot, Snapshot, tag};
+use crate::geometry::{Aim, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
-use crate::protocol::{Malformed, Message, Notice, Player, Welcome, put_message, put_message_with};
-use crate::rewind::{Hitboxes, Impact, Outcome, Picture, Run, VoidReason};
+use crate::protocol::{Malformed, Message, Notice, Player, Reader, Welcome, put_message_with};
+use crate::rewind::{Impact, Outcome, Picture, Run, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
@@ -63,6 +64,9 @@ const MAX_EVENTS: usize = 1 << 16;
 pub struct ArenaClient {
     rules: Arc<Rules>,
     player: Player,
+    scoreboard: Scoreboard,
+    /// The pieces of a killcam so far.
+    clip: Vec<u8>,
     predicts_movement: bool,
     interpolation: Interpolation,
     prediction: Option<Prediction>,
@@ -104,6 +108,8 @@ impl ArenaClient {
         let rules = Arc::new(Rules::from_welcome(welcome, pawn)?);
         Ok(ArenaClient {
             player: welcome.player.clone(),
+            scoreboard: Scoreboard::new(rules.settings().teams),
+            clip: Vec::new(),
             predicts_movement: welcome.revision == REVISION && rules.has_the_rooms_pawn(),
             interpolation: Interpolation::new(&rules),
             prediction: None,
@@ -195,12 +201,6 @@ impl ArenaClient {
         self.events.pop_front()
     }
 
-    /// Sends the room's objective a message, once and in order. `tag` starts at
-    /// [`FIRST_OBJECTIVE_TAG`](super::FIRST_OBJECTIVE_TAG).
-    pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        put_message(&mut self.outgoing, tag, body);
-    }
-
     /// How many events were dropped because 65,536 were waiting to be taken.
     pub fn dropped_events(&self) -> u64 {
         self.dropped_events
@@ -210,60 +210,6 @@ impl ArenaClient {
     /// or of the pawn.
     pub fn predicts_movement(&self) -> bool {
         self.predicts_movement
-    }
-
-    /// The level's collision mesh.
-    pub fn level(&self) -> &Level {
-        &self.rules.level
-    }
-
-    /// The parts of each stance.
-    pub fn hitboxes(&self) -> &Hitboxes {
-        &self.rules.hitboxes
-    }
-
-    /// The room's classes, by number, each with its movement settings.
-    pub fn classes(&self) -> &[Class] {
-        &self.rules.classes
-    }
-
-    /// The room's weapons, by number.
-    pub fn weapons(&self) -> &[Weapon] {
-        &self.rules.settings().weapon
-    }
-
-    /// The room's kinds of entity, by number.
-    pub fn entity_kinds(&self) -> &[EntityKind] {
-        &self.rules.terms.entity_kinds
-    }
-
-    /// The room's pickups, by number. Those that are there now are among the scene's entities.
-    pub fn pickups(&self) -> &[Pickup] {
-        &self.rules.terms.devices.pickups
-    }
-
-    /// The room's lifts and doors, by number. [`Scene::movers`] says where each is.
-    pub fn movers(&self) -> &[Mover] {
-        &self.rules.terms.devices.movers
-    }
-
-    /// The room's pads, teleporters, ladders and other volumes.
-    pub fn volumes(&self) -> &[Volume] {
-        &self.rules.terms.devices.volumes
-    }
-
-    /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
-    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
-        serde_json::to_value(self.rules.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
-    }
-
-    /// The settings of the room's [`Objective`](super::Objective).
-    pub fn objective<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
-        T::deserialize(&self.rules.terms.objective).map_err(|_| Malformed)
-    }
-
-    pub(super) fn player(&self) -> &Player {
-        &self.player
     }
 
     pub(super) fn rules(&self) -> &Rules {
@@ -345,6 +291,28 @@ impl ArenaClient {
         Ok(())
     }
 
+    fn take_clip(&mut self, message: Message<'_>) -> Result<(), Malformed> {
+        let (is_last, piece): (bool, &[u8]) = message.decode()?;
+        if self.clip.len() + piece.len() > MAX_CLIP_BYTES {
+            return Err(Malformed);
+        }
+        self.clip.extend_from_slice(piece);
+        if is_last {
+            let killcam = Killcam::read(&self.rules, Reader(&std::mem::take(&mut self.clip)))?;
+            self.queue(Event::Killcam(killcam));
+        }
+        Ok(())
+    }
+
+    /// As [`change_map`](ClientHalf::change_map), with the pawn for the new map.
+    pub(super) fn go_on(&mut self, welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<(), Incompatible> {
+        let last = std::mem::replace(self, ArenaClient::with_any_pawn(welcome, pawn)?);
+        (self.controls, self.events, self.dropped_events) = (last.controls, last.events, last.dropped_events);
+        self.set_effects(last.effects.is_some());
+        self.queue(Event::MapChanged);
+        Ok(())
+    }
+
     /// Makes the inputs that are due, and returns whether there were any.
     fn make_inputs(&mut self, clock: &Clock, view: View) -> bool {
         let Some((arrival, prediction)) = clock.arrival_time().zip(self.prediction.as_mut()) else { return false };
@@ -409,11 +377,19 @@ impl ClientHalf for ArenaClient {
             (tag::SNAPSHOT, _) => self.take_snapshot(message),
             (tag::ENTITIES, _) => self.interpolation.take_entities(message.reader()),
             (tag::CUES, Some((tick, effects))) => effects.take(tick, message.reader()),
-            _ => Event::decode(&self.rules, message).map(|event| event.into_iter().for_each(|event| self.queue(event))),
+            (tag::KILLCAM, _) => self.take_clip(message),
+            _ => {
+                self.scoreboard.receive(message)?;
+                Event::decode(&self.rules, message).map(|event| event.into_iter().for_each(|event| self.queue(event)))
+            }
         }
     }
 
     fn notice(&mut self, notice: &Notice) {
+        self.scoreboard.notice(notice);
+        if let Some(row) = self.scoreboard.row(self.player.id) {
+            self.player.team = row.player.team;
+        }
         self.queue(Event::Notice(notice.clone()));
     }
 
@@ -448,6 +424,12 @@ impl ClientHalf for ArenaClient {
         (self.aimed, self.effects) =
             (AimedMessages::default(), self.effects.as_ref().map(|_| Effects::new(self.player.id)));
         (self.prediction, self.click, self.scene) = (None, None, None);
+        (self.scoreboard, self.clip) = (Scoreboard::new(self.rules.settings().teams), Vec::new());
+    }
+
+    /// It keeps its controls, its events and its pawn.
+    fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
+        self.go_on(welcome, self.rules.own_pawn.clone())
     }
 }
 

@@ -97,6 +97,22 @@ impl Mover {
         self.data.trigger.as_ref()
     }
 
+    /// The same mover, which stays wherever its run puts it.
+    pub(crate) fn untimed(&self) -> Mover {
+        Mover { data: MoverData { trigger: Some(Trigger::Rules), ..self.data.clone() }, ..self.clone() }
+    }
+
+    /// The box around all the places where it can be.
+    pub(crate) fn sweep(&self) -> [Vec3; 2] {
+        self.reach
+    }
+
+    /// In seconds, its journey, and all that it can wait before setting out.
+    pub(crate) fn timing(&self) -> (f32, f32) {
+        let seconds = |ticks: u32| ticks as f32 / TICK_RATE as f32;
+        (seconds(self.data.travel_ticks), seconds(self.data.wait_ticks + self.data.delay_ticks))
+    }
+
     /// The lowest that any of it ever is.
     pub(crate) fn lowest(&self) -> f32 {
         self.reach[0].y

@@ -13,6 +13,7 @@ pub(super) struct Character {
     /// It moves on after death, unseen, so that a shot already under way starts where its client predicted.
     pub(super) avatar: Avatar,
     pub(super) team: Option<u8>,
+    pub(super) is_bot: bool,
     pub(super) life: u8,
     pub(super) health: u32,
     pub(super) armour: u32,
@@ -42,11 +43,12 @@ pub(super) struct Upshot {
 impl Character {
     /// The same player at the start of a new life.
     pub(super) fn reborn(&self, rules: &Rules, id: PlayerId, life: u8, feet_mm: [i32; 3]) -> Character {
-        let Character { team, score, chosen_class, given_class, .. } = *self;
+        let Character { team, is_bot, score, chosen_class, given_class, .. } = *self;
         let may_choose = given_class.is_none() && rules.classes.len() > 1;
         let feet_mm = PawnState::at(feet_mm).bounded().position_mm;
         let avatar = Avatar { id, facing: self.avatar.facing, may_choose, ..Avatar::at(feet_mm) };
-        let mut character = Character { avatar, team, life, score, chosen_class, given_class, ..Character::default() };
+        let mut character =
+            Character { avatar, team, is_bot, life, score, chosen_class, given_class, ..Character::default() };
         character.take_class(rules, given_class.or(chosen_class).unwrap_or(0));
         character
     }

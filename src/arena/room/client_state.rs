@@ -15,7 +15,7 @@ use crate::arena::judge::{ShotBatch, ShotOrder};
 use crate::arena::probe::Viewpoint;
 use crate::arena::record::{Move, Moves};
 use crate::arena::sight::Sight;
-use crate::arena::wire::{Aimed, Input, Inputs, Own, Receipt, Shot};
+use crate::arena::wire::{Aimed, Camera, Fire, Input, Inputs, Own, Receipt, Shot};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Leeway, Ruling, VoidReason};
@@ -36,6 +36,10 @@ pub(super) struct ClientState {
     pub(super) lag: Lag,
     /// Since the room last took it.
     pub(super) evidence: Evidence,
+    /// What it had on screen in this tick, if the room has a killcam and has played an input.
+    pub(super) camera: Option<Camera>,
+    /// How far through a step it is drawn, as its last shot said.
+    fraction: u8,
     catch_up: CatchUp,
     /// In subticks, the most that its newest input has lately been ahead of its newest snapshot.
     foresight: i64,
@@ -67,6 +71,8 @@ impl ClientState {
             aimed: VecDeque::new(),
             lag: Lag::default(),
             evidence: Evidence::default(),
+            camera: None,
+            fraction: 0,
             catch_up: CatchUp::default(),
             is_new: true,
         }
@@ -181,6 +187,8 @@ impl ClientState {
         self.evidence.starved += u32::from(ruled.starved);
         let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
         turn.moves.step(self.id, turn.now, input.tick, Move::of(input, &turn.character.avatar, rules));
+        self.fraction = input.shot.map_or(self.fraction, |shot| shot.fraction);
+        let eye = turn.character.avatar.eye(rules, self.fraction);
         let played = turn.character.avatar.play(turn.around, input);
         turn.character.chosen_class =
             input.intent.class.filter(|&it| rules.is_class(it)).or(turn.character.chosen_class);
@@ -190,7 +198,18 @@ impl ClientState {
             ..order
         };
         turn.batch.orders.extend(order.map(refused));
+        if rules.settings().killcam_ms > 0 && self.camera.is_none() {
+            self.camera = Some(self.camera_of(input, eye, order.map(refused)));
+        }
         played
+    }
+
+    fn camera_of(&self, input: &Input, eye: [f32; 3], order: Option<ShotOrder>) -> Camera {
+        let (view, aim) = order.map_or((input.view, input.intent.aim), |order| (order.ruling.used, order.aim));
+        let mut camera = Camera::new(view, Sight::moment(input.tick - 1, self.fraction).0, eye, aim);
+        let fired = order.filter(|order| order.refused.is_none());
+        camera.fire = fired.map(|it| Fire { shot: it.shot, weapon: it.weapon, scatter: it.launch.scatter });
+        camera
     }
 
     fn rule_on_aimed(&mut self, arrival: &Arrival, turn: &mut Turn<'_>) {

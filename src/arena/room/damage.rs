@@ -49,7 +49,11 @@ impl DamageDealer {
             if let Some(harm) = Harm::of(verdict) {
                 let volley = &mut self.volleys[self.volley_of[place]];
                 let whole = |has_died: bool| volley.whole.take_if(|_| has_died || place == volley.last);
-                if world.harm_in_volley(&harm, whole, out) && harm.victim != verdict.shooter {
+                let has_killed = world.harm_in_volley(&harm, whole, out);
+                if let Some((_, cause)) = world.deaths.last_mut().filter(|_| has_killed) {
+                    *cause = Some(*verdict);
+                }
+                if has_killed && harm.victim != verdict.shooter {
                     hooks.call(world, out, |objective, world, out| {
                         objective.killed(verdict.shooter, harm.victim, world, out)
                     });

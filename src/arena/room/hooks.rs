@@ -1,5 +1,6 @@
 //! Calls the objective as things happen, and then tells it of whatever that has set off.
 
+use super::teams::balance;
 use super::world::{Due, Happening, World};
 use crate::arena::Objective;
 use crate::arena::judge::ShotOrder;
@@ -10,7 +11,7 @@ use crate::protocol::{Player, PlayerId};
 use crate::rewind::{Cause, VoidReason};
 
 pub(super) struct Hooks<O> {
-    objective: O,
+    pub(super) objective: O,
     pickups: Pickups,
 }
 
@@ -41,12 +42,17 @@ impl<O: Objective> Hooks<O> {
         // A token may name a team in a room that has none.
         let team = player.team.filter(|_| world.rules.settings().teams > 0);
         self.spawn(player.id, team, world.first_spawn(player.id, team), world);
+        if let Some(character) = world.character_mut(player.id) {
+            character.is_bot = player.is_bot;
+        }
         self.call(world, out, |objective, world, out| objective.joined(player.id, world, out));
     }
 
     pub(super) fn start(&mut self, world: &mut World, out: &mut Outbox) {
         world.reset(out);
         self.pickups = Pickups::default();
+        // Those with the highest ids came last, as a rule.
+        world.slots().rev().for_each(|id| _ = balance(id, world, out));
         for (id, pose) in world.players().collect::<Vec<_>>() {
             self.spawn(id, pose.team, world.first_spawn(id, pose.team), world);
         }
@@ -57,7 +63,10 @@ impl<O: Objective> Hooks<O> {
     pub(super) fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         for id in world.slots() {
             match world.tend(id) {
-                Some(Due::Spawn(team)) => self.spawn(id, team, world.safest_spawn(team), world),
+                Some(Due::Spawn) => {
+                    let team = balance(id, world, out);
+                    self.spawn(id, team, world.safest_spawn(team), world);
+                }
                 Some(Due::Harm(mut harm)) => {
                     if harm.cause == Cause::Volume {
                         self.objective.harming(&mut harm, world);

@@ -9,9 +9,11 @@ mod downlink;
 mod entity_feed;
 mod excuses;
 mod hooks;
+mod killcam;
 mod lag;
 mod queue;
 mod snapshots;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod world;
@@ -24,17 +26,21 @@ use self::client_state::{ClientState, Turn};
 use self::damage::{DamageDealer, announce};
 use self::downlink::Downlink;
 use self::hooks::Hooks;
+use self::killcam::Killcams;
+use self::teams::TeamChanges;
 pub use self::world::World;
 use super::evidence::Evidence;
 use super::judge::{Judge, Judged, ShotBatch};
 use super::probe::Viewpoint;
 use super::record::{Moves, TickWriter, put_evidence};
 use super::rules::Rules;
-use super::wire::{Aimed, Inputs, Score, tag};
+use super::wire::{Aimed, Inputs, tag};
 use super::{FIRST_OBJECTIVE_TAG, Objective};
-use crate::mode::{Outbox, Phase, Room};
-use crate::protocol::{EndReason, Malformed, Message, Player, PlayerId, Role};
+use crate::mode::{Outbox, Phase, Room, Summary};
+use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId, Role};
 use crate::time::{TICK_RATE, Tick};
+
+const TICKS_BETWEEN_ROUND_TRIPS: u64 = 2 * TICK_RATE as u64;
 
 pub(super) struct ArenaRoom<O> {
     rules: Arc<Rules>,
@@ -51,13 +57,16 @@ pub(super) struct ArenaRoom<O> {
     moves: Moves,
     writer: TickWriter,
     downlink: Downlink,
+    killcams: Killcams,
+    team_changes: TeamChanges,
     started: Tick,
     /// Kept only so that a steady tick allocates nothing.
     inputs: Inputs,
 }
 
 impl<O: Objective> ArenaRoom<O> {
-    pub(super) fn new(world: World, objective: O) -> ArenaRoom<O> {
+    pub(super) fn new(mut world: World, objective: O) -> ArenaRoom<O> {
+        world.count_points_for_teams(objective.points_count_for_teams());
         let rules = Arc::clone(&world.rules);
         ArenaRoom {
             world,
@@ -68,6 +77,8 @@ impl<O: Objective> ArenaRoom<O> {
             moves: Moves::default(),
             writer: TickWriter::default(),
             downlink: Downlink::default(),
+            killcams: Killcams::default(),
+            team_changes: TeamChanges::default(),
             started: Tick(0),
             inputs: Inputs::default(),
             judged: Judged::default(),
@@ -81,9 +92,8 @@ impl<O: Objective> ArenaRoom<O> {
     fn welcome(&mut self, id: PlayerId, out: &mut Outbox) {
         let client = self.clients.get(&id).map_or_else(|| ClientState::new(id, out.now()), ClientState::reconnected);
         self.clients.insert(id, client);
-        for (player, _) in self.world.players().filter(|&(player, _)| self.world.score(player) != 0) {
-            out.event(id, tag::SCORE, &Score { player, score: self.world.score(player) });
-        }
+        self.killcams.stop_sending(id);
+        self.world.tell_scores(id, out);
     }
 
     fn take_inputs(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
@@ -94,6 +104,24 @@ impl<O: Objective> ArenaRoom<O> {
             client.take(&self.inputs, out);
         }
         Ok(())
+    }
+
+    fn change_team(&mut self, id: PlayerId, team: u8, out: &mut Outbox) {
+        let changes = &mut self.team_changes;
+        if let Err(refusal) = self.hooks.call(&mut self.world, out, |_, world, out| changes.grant(id, team, world, out))
+        {
+            out.event(id, tag::TEAM, &(refusal as u8));
+        }
+    }
+
+    /// Now and then, tells each client that draws the match every player's round trip.
+    fn send_round_trips(&self, out: &mut Outbox) {
+        let mut drawing = self.clients.values().filter(|client| client.cues.is_wanted()).peekable();
+        if out.now().0.is_multiple_of(TICKS_BETWEEN_ROUND_TRIPS) && drawing.peek().is_some() {
+            let round_trip = |(id, _)| Some((id, out.link(id)?.rtt.as_millis().min(u16::MAX.into()) as u16));
+            let all: Vec<_> = self.world.players().filter_map(round_trip).collect();
+            drawing.for_each(|client| out.event(client.id, tag::ROUND_TRIPS, &all));
+        }
     }
 
     fn move_players(&mut self, out: &mut Outbox) {
@@ -187,6 +215,8 @@ impl<O: Objective> Room for ArenaRoom<O> {
             self.batch.departed.push(id);
         }
         self.world.remove(id);
+        self.killcams.forget(id);
+        self.team_changes.forget(id);
     }
 
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
@@ -215,6 +245,11 @@ impl<O: Objective> Room for ArenaRoom<O> {
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         match message.tag {
             tag::INPUTS => self.take_inputs(from, message, out),
+            tag::TEAM => message.decode().map(|team| self.change_team(from, team, out)),
+            tag::KILLCAM => {
+                self.killcams.ask(from, &self.world);
+                Ok(())
+            }
             FIRST_OBJECTIVE_TAG.. => self
                 .hooks
                 .call(&mut self.world, out, |objective, world, out| objective.receive(from, message, world, out)),
@@ -234,12 +269,28 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.report_evidence(out);
         self.deal_damage(out);
         self.deliver_aimed(out);
+        self.killcams.keep(&mut self.world, self.clients.values_mut(), &self.judged.cues);
         self.send_snapshots(out);
+        self.send_round_trips(out);
+        self.killcams.send(out);
         if playing && self.has_reached_a_limit(now) { Phase::Over(EndReason::LIMIT) } else { phase }
     }
 
     fn score(&self, id: PlayerId) -> i32 {
         self.world.score(id)
+    }
+
+    fn stats(&self, id: PlayerId) -> Vec<(&'static str, i32)> {
+        self.world.stats(id).collect()
+    }
+
+    fn summarize(&self, summary: &mut Summary) {
+        summary.set_team_scores(self.world.team_scores());
+        self.hooks.objective.summarize(summary, &self.world);
+    }
+
+    fn allows_chat(&mut self, chat: &Chat) -> bool {
+        self.hooks.objective.allows_chat(chat, &self.world)
     }
 }
 

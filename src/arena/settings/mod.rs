@@ -24,7 +24,17 @@ use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 const MAX_SPAWNS: usize = 1024;
 const MAX_CLASSES: usize = 16;
 /// Keys that came after objectives could have taken them. An objective that has one keeps it.
-const LATER_KEYS: [&str; 6] = ["armour", "armour_share", "class", "max_entities", "max_knockback_delay_ms", "node"];
+const LATER_KEYS: [&str; 9] = [
+    "armour",
+    "armour_share",
+    "balance_teams",
+    "change_teams",
+    "class",
+    "killcam_ms",
+    "max_entities",
+    "max_knockback_delay_ms",
+    "node",
+];
 /// An honest lag varies by a whole tick, with where in a tick its frames fall.
 const LEAST_STRAY_MS: u32 = 20;
 
@@ -43,7 +53,11 @@ pub(super) struct Settings {
     pub(super) armour_share: f32,
     pub(super) respawn_ms: u32,
     pub(super) teams: u8,
+    pub(super) change_teams: bool,
+    pub(super) balance_teams: bool,
     pub(super) friendly_fire: bool,
+    /// With 0, there is no killcam.
+    pub(super) killcam_ms: u32,
     pub(super) score_limit: Option<i32>,
     pub(super) time_limit_s: Option<f64>,
     pub(super) spawns: Vec<[f32; 3]>,
@@ -71,7 +85,10 @@ impl Default for Settings {
             armour_share: 0.66,
             respawn_ms: 2000,
             teams: 0,
+            change_teams: false,
+            balance_teams: false,
             friendly_fire: false,
+            killcam_ms: 0,
             score_limit: None,
             time_limit_s: None,
             spawns: Vec::new(),
@@ -97,6 +114,16 @@ impl Settings {
         })
     }
 
+    /// The same, for an objective that may be played with only one number of teams.
+    pub(super) fn for_teams(self, teams: Option<u8>) -> Result<Settings, SettingError> {
+        match teams {
+            Some(teams) if ![0, teams].contains(&self.teams) => {
+                Err(SettingError::new("teams", format!("this mode is played with {teams}, not {}", self.teams)))
+            }
+            _ => Ok(Settings { teams: teams.unwrap_or(self.teams), ..self }),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), SettingError> {
         let within_history = [("max_rewind_ms", Some(self.max_rewind_ms)), ("cover_limit_ms", self.cover_limit_ms)];
         for (key, ms) in within_history {
@@ -113,6 +140,12 @@ impl Settings {
         SettingError::within("armour_share", self.armour_share, 0.0..=1.0)?;
         SettingError::within("respawn_ms", self.respawn_ms, 0..=3_600_000)?;
         SettingError::within("teams", self.teams, 0..=64)?;
+        SettingError::within("killcam_ms", self.killcam_ms, 0..=5000)?;
+        for (key, is_set) in [("change_teams", self.change_teams), ("balance_teams", self.balance_teams)] {
+            if is_set && self.teams < 2 {
+                return Err(SettingError::new(key, "needs `teams` of 2 or more"));
+            }
+        }
         SettingError::within("score_limit", self.score_limit.unwrap_or(1), 1..=i32::MAX)?;
         SettingError::within("time_limit_s", self.time_limit_s.unwrap_or(1.0), 0.1..=604_800.0)?;
         SettingError::within("max_knockback_delay_ms", self.max_knockback_delay_ms, 0..=1000)?;

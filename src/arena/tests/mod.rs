@@ -6,11 +6,13 @@ mod classes;
 mod effects;
 mod entities;
 mod hooks;
+mod killcam;
 mod movers;
 mod pawns;
 mod pickups;
 mod puppet;
 mod swings;
+mod teams;
 mod volumes;
 mod weapons;
 

@@ -78,3 +78,40 @@ pub(crate) struct Score {
     pub(crate) player: PlayerId,
     pub(crate) score: i32,
 }
+
+/// The most names that a room's stats can have.
+pub(crate) const MAX_STATS: usize = 16;
+
+/// One of a player's figures is now this.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stat<'a> {
+    pub(crate) player: PlayerId,
+    pub(crate) name: &'a str,
+    pub(crate) value: i32,
+}
+
+/// Why a player has not been put on the team that it asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TeamRefusal {
+    /// The room has no `change_teams`, the client is a spectator, or the reason is one that this build does not know.
+    #[error("teams cannot be changed here")]
+    NotAllowed,
+    /// There is no such team, or the player is on it.
+    #[error("that is not another team")]
+    NoSuchTeam,
+    /// That team is no smaller than the player's own, and has no bot to make way.
+    #[error("that team has enough players")]
+    Uneven,
+    /// The player has changed in the last 10 s.
+    #[error("it is too soon to change again")]
+    TooSoon,
+}
+
+impl TeamRefusal {
+    /// The order is part of the wire.
+    pub(crate) fn from_code(code: u8) -> TeamRefusal {
+        use TeamRefusal::*;
+        [NotAllowed, NoSuchTeam, Uneven, TooSoon].get(usize::from(code)).copied().unwrap_or(NotAllowed)
+    }
+}

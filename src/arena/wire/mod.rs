@@ -5,6 +5,7 @@ mod entities;
 mod events;
 mod frame;
 mod input;
+mod killcam;
 mod poses;
 mod snapshot;
 #[cfg(test)]
@@ -13,9 +14,11 @@ mod tests;
 pub use cues::ProjectileId;
 pub(super) use cues::{Cue, Spot};
 pub(super) use entities::{put_entity, take_entities};
-pub(super) use events::{Blame, Damage, Death, Score, VerdictMessage, VerdictTail};
+pub use events::TeamRefusal;
+pub(super) use events::{Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage, VerdictTail};
 pub(super) use frame::{Frame, OwnedFrame};
 pub(super) use input::{Aimed, Input, Inputs, Intent, MAX_INPUTS, Receipt, Shot};
+pub(super) use killcam::{Camera, ClipHead, ClipTick, Fire, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
 pub(super) use poses::{YAW_STEP, take_poses};
 pub(super) use snapshot::{Own, Snapshot};
 
@@ -29,4 +32,9 @@ pub(super) mod tag {
     pub(crate) const CUES: u8 = 22;
     pub(crate) const ENTITIES: u8 = 23;
     pub(crate) const PICKED_UP: u8 = 24;
+    pub(crate) const TEAM_SCORE: u8 = 25;
+    pub(crate) const STAT: u8 = 26;
+    pub(crate) const ROUND_TRIPS: u8 = 27;
+    pub(crate) const TEAM: u8 = 28;
+    pub(crate) const KILLCAM: u8 = 29;
 }

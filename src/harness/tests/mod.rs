@@ -95,7 +95,8 @@ fn a_message_takes_each_links_delay_and_the_mode_ends_its_own_match() {
         }
     });
     assert_eq!(heard_at, [(near, 5), (far, 8)].into());
-    assert_eq!(harness.ending(), Some(&Ending { reason: EndReason::LIMIT, scores: vec![(near, 100), (far, 0)] }));
+    let Ending { reason, scores, winner, .. } = harness.ending().unwrap().clone();
+    assert_eq!((reason, scores, winner), (EndReason::LIMIT, vec![(near, 100), (far, 0)], Some(Winner::Team(0))));
     assert_eq!([harness.counted("said"), harness.counted("sung")], [Some(1), None]);
 }
 

@@ -1,6 +1,9 @@
 use super::*;
 use crate::hosting::members::Attendance;
 use crate::hosting::standings::MAX_DEPARTED;
+use crate::hosting::standings::Stay;
+use crate::mode::Summary;
+use crate::protocol::{EndReason, Winner};
 
 #[test]
 fn a_newcomer_gets_the_lowest_free_id_of_its_role_and_the_smallest_team() {
@@ -15,7 +18,7 @@ fn a_newcomer_gets_the_lowest_free_id_of_its_role_and_the_smallest_team() {
     assert_eq!(add(&mut members, &applicant("d")), (1, Some(1)));
     assert_eq!(
         members.attendance(),
-        Attendance { connected_players: 4, players: 4, spectators: 1, arriving_players: 0 }
+        Attendance { connected_players: 4, players: 4, spectators: 1, ..Attendance::default() }
     );
 }
 
@@ -54,11 +57,13 @@ fn a_player_who_leaves_and_comes_back_has_one_line_with_its_team_and_both_scores
     let (mut members, mut current) = (Members::new(2, s(30)), Match::new("m".into(), 0));
     ["ada", "bob"].into_iter().for_each(|account| _ = add(&mut members, &applicant(account)));
     for (id, score) in [(PlayerId(0), 2), (PlayerId(1), 5)] {
-        current.note_departure(&members.remove(id).unwrap(), Some(score));
+        current.note_departure(&members.remove(id).unwrap(), stay(score));
     }
-    let team = current.note_return("bob", PlayerId(0));
+    let team = current.team_of("bob");
+    current.note_return("bob", PlayerId(0));
     add(&mut members, &Applicant { team, ..applicant("bob") });
-    let standings = current.standings(&members, &[(PlayerId(0), 1)], |_| None);
+    let standings = current.standings(&members, |_| stay(1), |_| None);
+    assert_eq!(standings[0].stats["kills"], 12);
     let lines: Vec<_> = standings.iter().map(|it| (it.account.as_str(), it.team, it.score, it.left)).collect();
     assert_eq!(lines, [("bob", Some(1), 6, false), ("ada", Some(0), 2, true)]);
 }
@@ -68,9 +73,44 @@ fn past_the_limit_of_leavers_those_who_scored_least_are_counted_and_not_listed()
     let (mut members, mut current) = (Members::new(0, s(30)), Match::new("m".into(), 0));
     for number in 0..MAX_DEPARTED + 5 {
         add(&mut members, &applicant(&number.to_string()));
-        current.note_departure(&members.remove(PlayerId(0)).unwrap(), Some(if number < 3 { -7 } else { 0 }));
+        current.note_departure(&members.remove(PlayerId(0)).unwrap(), stay(if number < 3 { -7 } else { 0 }));
     }
-    let standings = current.standings(&members, &[], |_| None);
+    let standings = current.standings(&members, |_| None, |_| None);
     assert_eq!((standings.len(), current.omitted), (MAX_DEPARTED, 5));
     assert!(standings[..3].iter().all(|it| it.score == -7));
+}
+
+fn stay(score: i32) -> Option<Stay> {
+    Some(Stay { score, stats: vec![("kills", 2 * score)] })
+}
+
+#[test]
+fn the_winner_is_alone_at_the_top_of_a_match_that_was_played_out_unless_the_mode_says_otherwise() {
+    let winner = |teams, scores: &[i32], reason, said: Option<Option<Winner>>| {
+        let (mut members, mut summary) = (Members::new(teams, s(30)), Summary::default());
+        ["a", "b", "c"].into_iter().take(scores.len()).for_each(|account| _ = add(&mut members, &applicant(account)));
+        said.into_iter().for_each(|winner| summary.set_winner(winner));
+        let standings = Match::new("m".into(), 0).standings(&members, |id| stay(scores[id.slot()]), |_| None);
+        serde_json::to_string(&Conclusion::new(standings, summary, teams, reason).winning_account).unwrap()
+    };
+    let (limit, admin) = (EndReason::LIMIT, EndReason::ADMIN);
+    let plain =
+        [(0, &[1, 3, 2][..]), (0, &[3, 3, 2]), (0, &[-1, -2]), (0, &[0]), (0, &[1]), (2, &[2, 3, 2]), (2, &[1, 2, 1])];
+    let found = plain.map(|(teams, scores)| winner(teams, scores, limit, None));
+    assert_eq!(found, ["\"b\"", "null", "\"a\"", "null", "\"a\"", "0", "null"]);
+    let said =
+        [None, Some(Some(Winner::Player(PlayerId(0)))), Some(Some(Winner::Team(1))), Some(Some(Winner::Team(2)))];
+    assert_eq!(said.map(|said| winner(2, &[1, 5], admin, said)), ["null", "\"a\"", "1", "null"]);
+    assert_eq!(winner(2, &[1, 5], limit, Some(None)), "null");
+}
+
+#[test]
+fn nobody_can_take_a_bots_slot_by_its_key_or_its_account() {
+    let mut members = Members::new(0, s(30));
+    add(&mut members, &Applicant { is_bot: true, ..applicant("Bot 1") });
+    for claim in [Applicant { key: Some([0; 16]), ..applicant("x") }, Applicant { proven: true, ..applicant("Bot 1") }]
+    {
+        assert_eq!(members.slot_of(&claim), None);
+    }
+    assert_eq!(members.attendance(), Attendance::default());
 }

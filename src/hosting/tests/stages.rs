@@ -52,7 +52,7 @@ fn a_rematch_follows_the_intermission_and_a_room_without_one_closes() {
     let mut stages = playing(OPEN);
     assert_eq!([100, 101].map(|now| stages.end(s(now)).is_some()), [true, false]);
     let due = [104, 105, 105].map(|now| (stages.due(s(now), None, players(2, 2), || true), stages.name()));
-    assert_eq!(due, [(None, "intermission"), (None, "waiting"), (Some(Change::Start), "waiting")]);
+    assert_eq!(due, [(None, "intermission"), (Some(Change::Resume), "waiting"), (Some(Change::Start), "waiting")]);
 
     let mut stages = playing(NAMED);
     stages.end(s(100));
@@ -68,4 +68,13 @@ fn a_drain_closes_a_waiting_room_at_once_and_a_playing_one_at_its_deadline() {
         [due(Stages::new(OPEN, s(0)), 1), due(playing(OPEN), 8), due(playing(OPEN), 9)],
         [shutdown, None, shutdown]
     );
+}
+
+#[test]
+fn a_match_waits_twenty_seconds_for_those_who_are_loading_its_map_and_is_never_cancelled_for_them() {
+    let due = |now, connected| {
+        let attendance = Attendance { loading_players: 1, ..players(connected, 3) };
+        Stages::new(NAMED, s(0)).due(s(now), None, attendance, || true)
+    };
+    assert_eq!([due(19, 2), due(20, 2), due(90, 1)], [None, Some(Change::Start), None]);
 }

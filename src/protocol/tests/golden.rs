@@ -12,7 +12,7 @@ fn pin(hex: &str, put: impl FnOnce(&mut Vec<u8>), check: impl Fn(Message<'_>)) {
 }
 
 fn ada() -> Player {
-    Player { id: PlayerId(2), name: "ada".into(), team: Some(1), role: Role::Player }
+    Player { id: PlayerId(2), name: "ada".into(), team: Some(1), role: Role::Player, is_bot: false }
 }
 
 #[test]
@@ -70,7 +70,15 @@ fn the_versions_of_a_hello_are_read_whatever_follows_them() {
 fn a_welcome_is_as_the_page_shows_and_may_grow() {
     let (room, mode, rules_json) = ("a/b".into(), "arena".into(), "{}".into());
     let sent = WelcomeMessage {
-        welcome: Welcome { player: ada(), room, mode, revision: 1, level: None, rules_json, tick_zero_us: 1_000_000 },
+        welcome: Welcome {
+            player: ada(),
+            room,
+            mode,
+            revision: 1,
+            rules_json,
+            tick_zero_us: 1_000_000,
+            ..Welcome::default()
+        },
         level_hash: Some([0xbb; 32]),
         rejoin_key: [0xaa; 16],
         grace_ms: 30_000,
@@ -111,6 +119,14 @@ fn every_notice_is_as_the_page_shows_and_may_grow() {
     for (notice, hex) in [
         (Notice::Joined(ada()), "05 08 02 00 01 01 03 61 64 61"),
         (Notice::Left(id, CloseCode::KICKED), "06 02 02 12"),
+        (Notice::Joined(Player { is_bot: true, ..ada() }), "05 09 02 00 01 01 03 61 64 61 01"),
+        (Notice::Won(Winner::Team(1)), "0e 02 00 01"),
+        (Notice::Won(Winner::Player(id)), "0e 02 01 02"),
+        (
+            Notice::Chat(Chat { from: id, name: "ada".into(), audience: Audience::Team, text: "go".into() }),
+            "0d 0a 00 02 03 61 64 61 01 02 67 6f",
+        ),
+        (Notice::ChatRefused(ChatRefusal::TooFast), "0d 01 02"),
         (Notice::Dropped(id), "07 02 02 00"),
         (Notice::Returned(id), "07 02 02 01"),
         (Notice::MatchStarted("m1".into()), "08 03 02 6d 31"),
@@ -118,6 +134,20 @@ fn every_notice_is_as_the_page_shows_and_may_grow() {
     ] {
         pin(hex, |out| notice.put(out), |message| assert_eq!(Notice::decode(message), Ok(Some(notice.clone()))));
     }
+}
+
+#[test]
+fn a_line_of_chat_and_a_change_of_map_are_as_the_page_shows_and_may_grow() {
+    let said = Said { audience: Audience::Team, text: "go" };
+    pin(
+        "0d 04 01 02 67 6f",
+        |out| said.put(out),
+        |message| assert_eq!(Said::take(message.reader()).unwrap().text, "go"),
+    );
+    let next = NextMap { since: Tick(1000), level_hash: Some([0xbb; 32]) };
+    pin("0c 23 e8 07 01 bb*32", |out| put_message(out, tag::NEXT_MAP, &next), |it| assert_eq!(it.decode(), Ok(next)));
+    let ready = ReadyForMap { since: Tick(1000), needs_level: true, last_ping: 300 };
+    pin("0c 05 e8 07 01 ac 02", |out| put_message(out, tag::NEXT_MAP, &ready), |it| assert_eq!(it.decode(), Ok(ready)));
 }
 
 #[test]
@@ -139,7 +169,8 @@ fn every_close_code_and_end_reason_has_the_number_that_the_page_gives() {
 #[test]
 fn tags_and_numbers_from_a_later_version_are_not_errors() {
     let notice = |tag, body| Notice::decode(Message { tag, body }).unwrap();
-    (11..FIRST_MODE_TAG).for_each(|tag| assert_eq!(notice(tag, &[0xff; 3]), None));
+    assert_eq!(notice(15, &[0xff; 3]), None);
+    assert_eq!(notice(13, &[0x63]), Some(Notice::ChatRefused(ChatRefusal::NotAllowed)));
     assert_eq!(notice(6, &[0x02, 0xac, 0x02]), Some(Notice::Left(PlayerId(2), CloseCode(300))));
     assert_eq!(notice(9, &[0x63, 0x00]), Some(Notice::MatchEnded(EndReason(99), Vec::new())));
     let watcher = Player { role: Role::Spectator, ..Player::default() };

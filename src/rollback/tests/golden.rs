@@ -28,9 +28,12 @@ fn up(bytes: &[u8]) -> Up<'_> {
 fn what_a_room_sends_is_pinned() {
     let (epoch, origin, seed) = (1, Tick(1000), 77);
     let begin = Begin { epoch, origin, seed, seat: Some(1), frame: Frame(0), replaced: 0, state: None };
-    assert_eq!(down(&pin(tag::BEGIN, &begin, "10 09 01 e8 07 4d 01 01 00 00 00")), Down::Begin(begin));
+    assert_eq!(down(&pin(tag::BEGIN, &begin, "10 09 01 e8 07 4d 01 01 00 00 00")), Down::Begin(begin, Frame(0)));
     let begin = Begin { epoch, origin, seed, seat: None, frame: Frame(300), replaced: 0, state: Some(Bytes(&[7, 8])) };
-    assert_eq!(down(&pin(tag::BEGIN, &begin, "10 0c 01 e8 07 4d 00 ac 02 00 01 02 07 08")), Down::Begin(begin));
+    assert_eq!(
+        down(&pin(tag::BEGIN, &begin, "10 0c 01 e8 07 4d 00 ac 02 00 01 02 07 08")),
+        Down::Begin(begin, Frame(0))
+    );
 
     let mut rows = Vec::new();
     let cells = [(Some(&[5][..]), false), (Some(&[6, 7][..]), true), (Some(&[][..]), true), (None, false)];

@@ -1,5 +1,6 @@
 //! The real room and the real client, joined by a seeded lossy link.
 
+mod coop;
 mod garbage;
 mod golden;
 mod limits;

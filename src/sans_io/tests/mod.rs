@@ -42,6 +42,8 @@ fn actions(dialer: &mut Dialer) -> (Vec<String>, Option<Hello>) {
         Action::Close(code) => format!("close {code}"),
         Action::Deliver(Delivery::Downloading(_)) => "downloading".into(),
         Action::Deliver(Delivery::Joined(_)) => "joined".into(),
+        Action::Deliver(Delivery::Loading { .. }) => "loading".into(),
+        Action::Deliver(Delivery::Loaded(_)) => "loaded".into(),
         Action::Deliver(Delivery::Events(_)) => "events".into(),
         Action::Deliver(Delivery::Dropped) => "dropped".into(),
         Action::Deliver(Delivery::Closed(goodbye)) => format!("closed {}", goodbye.code),

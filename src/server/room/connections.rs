@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
@@ -10,7 +11,7 @@ use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
 use crate::hosting::LiveRoom;
 use crate::mode::Link;
-use crate::protocol::{CloseCode, Goodbye, PlayerId};
+use crate::protocol::{CloseCode, Goodbye, LevelForm, PlayerId};
 use crate::server::Shared;
 use crate::time::{TICK_RATE, Tick};
 
@@ -131,6 +132,19 @@ impl Connections {
         }
         shared.metrics.received_bytes.inc_by(bytes as u64);
         gone
+    }
+
+    /// Sends the level to clients that are between two maps, and returns those who have taken too long over it.
+    pub(super) fn load(&self, live: &mut LiveRoom, now: Instant) -> Vec<(PlayerId, Gone)> {
+        let (shared, limits) = (&*self.shared, &self.shared.config.settings.limits);
+        let most_bytes = LevelForm::PIECE_BYTES.min(limits.backlog_bytes / 2);
+        let late = live.load((most_bytes, Duration::from_secs_f64(limits.download_s)), |bytes| {
+            let has_turn = shared.pacer.try_turn(bytes, now);
+            shared.metrics.level_bytes.inc_by(if has_turn { bytes as u64 } else { 0 });
+            has_turn
+        });
+        let reason = || format!("the level was not taken within {} s", limits.download_s);
+        late.into_iter().map(|id| (id, Gone::ForGood(Goodbye::new(CloseCode::TOO_SLOW, reason())))).collect()
     }
 
     /// Sends each client what the tick has for it, and returns those who have stopped reading or speaking.

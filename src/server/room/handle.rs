@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
@@ -11,6 +11,7 @@ use super::arrivals::Arrival;
 use super::peer::Peer;
 use crate::config::Kind;
 use crate::hosting::Applicant;
+use crate::mode::Blueprint;
 use crate::protocol::{Goodbye, Role};
 
 const COMMAND_CAPACITY: usize = 64;
@@ -27,6 +28,8 @@ pub(crate) struct Joining {
     pub(crate) peer: Peer,
     /// It holds a goodbye if the client was sent away just as its download ended.
     pub(crate) dismissal: oneshot::Receiver<Goodbye>,
+    /// The room's, when the client was given its level.
+    pub(crate) map_changes: usize,
 }
 
 /// Each is carried out at the room's next tick.
@@ -58,6 +61,7 @@ pub(crate) struct RoomHandle {
     /// The same for when any of its clients was last known to be alive, or 0 if it has no connection.
     pulse: AtomicU64,
     evicted: AtomicBool,
+    map_changes: AtomicUsize,
 }
 
 /// A place in a room, held until it is dropped.
@@ -80,9 +84,20 @@ impl RoomHandle {
     ) -> (Arc<RoomHandle>, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel(COMMAND_CAPACITY);
         // Its first client is on the way.
-        let ((reserved, playing, ticked, evicted), pulse) = (Default::default(), u64::MAX.into());
+        let ((reserved, playing, ticked, evicted, map_changes), pulse) = (Default::default(), u64::MAX.into());
         (
-            Arc::new(RoomHandle { name, kind, is_automatic, commands, reserved, playing, ticked, pulse, evicted }),
+            Arc::new(RoomHandle {
+                name,
+                kind,
+                is_automatic,
+                commands,
+                reserved,
+                playing,
+                ticked,
+                pulse,
+                evicted,
+                map_changes,
+            }),
             receiver,
         )
     }
@@ -150,6 +165,20 @@ impl RoomHandle {
 
     pub(crate) fn is_evicted(&self) -> bool {
         self.evicted.load(Relaxed)
+    }
+
+    /// How often it has changed its map.
+    pub(crate) fn map_changes(&self) -> usize {
+        self.map_changes.load(Relaxed)
+    }
+
+    /// That of the map that it is on.
+    pub(super) fn blueprint(&self) -> &Blueprint {
+        self.kind.after(self.map_changes())
+    }
+
+    pub(super) fn note_map_change(&self) {
+        self.map_changes.fetch_add(1, Relaxed);
     }
 
     pub(super) fn note_pulse(&self, since_start: Option<Duration>) {

@@ -6,6 +6,7 @@ mod arrivals;
 mod connections;
 mod handle;
 mod misses;
+mod opening;
 mod peer;
 mod pulse;
 mod reports;

@@ -12,10 +12,11 @@ use super::arrivals::{Arrival, Arrivals};
 use super::connections::Connections;
 use super::handle::RoomHandle;
 use super::peer::Peer;
-use crate::hosting::{LiveRoom, Member, Stages};
+use crate::hosting::{Conclusion, LiveRoom, Match, Member, Stages};
 use crate::mode::Outbox;
-use crate::output::{Line, MatchResult, ShotLine};
-use crate::protocol::{Player, PlayerId};
+use crate::net::rfc3339;
+use crate::output::{Line, MatchResult, RESULT_VERSION, ShotLine};
+use crate::protocol::{EndReason, Player, PlayerId};
 use crate::recording::Recorder;
 use crate::server::Shared;
 
@@ -54,15 +55,16 @@ pub(super) fn describe(
 ) -> Value {
     let tenths = |ms: f64| (ms * 10.0).round() / 10.0;
     let describe = |member: &Member| {
-        let (Player { id, name, team, role }, peer) = (&member.player, connections.peer(member.player.id));
+        let (Player { id, name, team, role, is_bot }, peer) = (&member.player, connections.peer(member.player.id));
         json!({
             "id": id,
             "account": member.account,
             "name": name,
             "role": role,
             "team": team,
-            "score": member.plays().then(|| live.room.score(*id)),
-            "connected": peer.is_some(),
+            "bot": is_bot,
+            "score": member.plays().then(|| live.score(*id).unwrap_or(0)),
+            "connected": member.is_connected(),
             "address": peer.map(Peer::address),
             "rtt_ms": peer.map(|peer| peer.rtt().as_micros() as f64 / 1000.0),
             "loss": member.echo().map(|echo| (f64::from(echo.uplink_loss()) * 1000.0).round() / 1000.0),
@@ -84,12 +86,40 @@ pub(super) fn describe(
     json!({
         "name": handle.name,
         "mode": handle.kind.mode.name(),
+        "map": handle.blueprint().map_name,
         "stage": stages.name(),
         "match_id": stages.current().map(|current| &current.id),
         "tick": live.out.now,
         "players": live.members.iter().map(describe).collect::<Vec<_>>(),
         "joining": arrivals.iter().map(describe_arrival).collect::<Vec<_>>(),
     })
+}
+
+/// The result of `ended`, with no recording yet.
+pub(super) fn result(
+    ended: &Match,
+    reason: EndReason,
+    how: &Conclusion,
+    room: &RoomHandle,
+    shared: &Shared,
+) -> MatchResult {
+    MatchResult {
+        version: RESULT_VERSION,
+        match_id: ended.id.to_string(),
+        server: shared.config.settings.server.id.clone(),
+        room: room.name.to_string(),
+        mode: room.kind.mode.name().into(),
+        map: room.blueprint().map_name.clone(),
+        started: rfc3339(ended.started_us),
+        ended: rfc3339(shared.wall.now_us()),
+        reason: reason.name(),
+        winner: how.winning_account.clone(),
+        team_scores: how.team_scores.clone(),
+        game: how.fields.clone(),
+        players: how.standings.clone(),
+        omitted_players: ended.omitted,
+        recording: None,
+    }
 }
 
 /// Completes the recording, if there is one, and publishes the result once the file has its name.

@@ -1,6 +1,6 @@
 //! The tick, and the commands that reach a room between ticks.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,14 +9,14 @@ use tokio::time::Instant;
 
 use super::arrivals::Arrivals;
 use super::connections::{Connections, Gone};
-use super::handle::{Command, Joining, Reservation, RoomHandle};
-use super::peer::Peer;
-use super::reports;
-use crate::hosting::{About, Applicant, Attendance, Change, LiveRoom, Match, Member, Schedule, Stages};
-use crate::mode::{Outbox, Phase, Room};
+use super::handle::{Command, Joining, RoomHandle};
+use super::{opening, reports};
+use crate::hosting::{
+    Applicant, Attendance, Change, Conditions, Entrance, Fill, LiveRoom, Match, Member, Schedule, Stages, Turnover,
+};
+use crate::mode::Phase;
 use crate::net::{Timer, rfc3339};
-use crate::output::{MatchResult, RESULT_VERSION};
-use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Player, PlayerId, RejoinKey, Role, text};
+use crate::protocol::{CloseCode, EndReason, Goodbye, Player, PlayerId, RejoinKey, Role, text};
 use crate::recording::Recorder;
 use crate::server::Shared;
 use crate::time::{SUBTICKS, Tick, subticks_in};
@@ -24,6 +24,8 @@ use crate::time::{SUBTICKS, Tick, subticks_in};
 /// A room this many ticks behind runs them back to back. Further behind, it skips to the present.
 const MAX_CATCH_UP: u64 = 6;
 const MAX_COMMANDS_PER_TICK: usize = 16;
+/// Making a bot can take a millisecond.
+const MAX_TURNOVERS_PER_TICK: usize = 2;
 
 struct Runner {
     shared: Arc<Shared>,
@@ -33,10 +35,12 @@ struct Runner {
     stages: Stages,
     connections: Connections,
     arrivals: Arrivals,
+    fill: Fill,
     recorder: Option<Recorder>,
     /// The time of its first tick.
     opened: Instant,
     opened_us: i64,
+    tick_zero_us: i64,
 }
 
 /// Runs the server's room number `number` until it closes.
@@ -69,9 +73,11 @@ impl Runner {
         let (kind, since_start) = (&handle.kind, shared.started.elapsed());
         let opened = shared.started + Tick(whole_ticks(since_start) + 1).elapsed() + phase;
         let (seed, opened_us) = (u64::from_le_bytes(shared.entropy.unique()), shared.wall.at_us(opened));
-        let room = catch_unwind(AssertUnwindSafe(|| (kind.blueprint.open)(seed)));
         let tick_zero_us = opened_us - shared.first_tick.elapsed().as_micros() as i64;
-        let about = About::new(&handle.name, &*kind.mode, &kind.blueprint, kind.grace, tick_zero_us);
+        let mut live = LiveRoom::new(opening::open(&handle, seed), opening::about(&handle, 0, tick_zero_us));
+        live.chat_per_minute = kind.chat_per_minute;
+        let fill = Fill::new(kind.filling.clone(), Arc::clone(&kind.mode), !seed);
+        fill.share(kind.blueprint.level.as_ref());
         let schedule = Schedule {
             min_players: kind.blueprint.min_players,
             wait: (!handle.is_automatic).then_some(kind.wait),
@@ -79,7 +85,9 @@ impl Runner {
         };
         handle.note_tick(since_start, false);
         Runner {
-            live: LiveRoom::new(room.unwrap_or_else(|_| Box::new(Unopened)), about),
+            live,
+            fill,
+            tick_zero_us,
             stages: Stages::new(schedule, shared.uptime_at(opened)),
             connections: Connections::new(Arc::clone(&shared)),
             arrivals: Arrivals::default(),
@@ -103,9 +111,14 @@ impl Runner {
         self.obey();
         let gone = self.connections.receive(&mut self.live, &self.arrivals, due);
         self.let_go(gone);
+        self.fill.deliver(&mut self.live);
+        self.turn_bots_over();
+        let late = self.connections.load(&mut self.live, due);
+        self.let_go(late);
         let ending = self.change_stage(due);
         let phase = self.live.tick();
         if let Some(recorder) = &mut self.recorder {
+            self.live.moved.iter().for_each(|player| recorder.change_team(player));
             recorder.after_tick(&mut self.live.out);
         }
         reports::pass_on(&mut self.live, &self.stages, &self.handle.name, &self.shared, due);
@@ -115,6 +128,7 @@ impl Runner {
         }
         let slow = self.connections.send(&mut self.live, due);
         self.let_go(slow);
+        self.fill.play(&mut self.live);
 
         let (ended, pulse) = (Instant::now(), self.connections.pulse(due).max(self.arrivals.sweep(due)));
         self.handle.note_pulse(pulse.map(|at| self.shared.uptime_at(at)));
@@ -168,7 +182,7 @@ impl Runner {
     }
 
     /// Lets a client in, or hands its connection back. Returns whether it got in.
-    fn admit(&mut self, Joining { applicant, reservation, peer, mut dismissal }: Joining) -> bool {
+    fn admit(&mut self, Joining { applicant, reservation, peer, mut dismissal, map_changes }: Joining) -> bool {
         // A moderator may have acted since the gate let it through.
         let objection =
             dismissal.try_recv().ok().or_else(|| self.shared.gate.objection(&applicant, self.shared.wall.now_s()));
@@ -177,13 +191,21 @@ impl Runner {
             Goodbye::new(CloseCode::SERVER_FULL, "the server cannot make a rejoin key")
         };
         let key = || applicant.key.or_else(|| self.shared.entropy.secret()).ok_or_else(no_key);
+        let is_outdated = !std::ptr::eq(self.handle.kind.after(map_changes), self.handle.blueprint());
+        let outdated = is_outdated.then(|| opening::about(&self.handle, map_changes, self.tick_zero_us));
         match (objection.map_or_else(key, Err), self.live.members.slot_of(&applicant), reservation) {
             (Ok(key), Some(id), _) => {
                 self.disconnect(id, Goodbye::new(CloseCode::REPLACED, "a newer connection has taken this slot"));
                 let link = self.connections.connect(id, peer, self.live.out.now);
-                self.live.rejoin(id, Some(key), link, applicant.takes);
+                self.live.rejoin(id, Some(key), Entrance { link, takes: applicant.takes, outdated });
             }
-            (Ok(key), None, Some(reservation)) => self.take_in(applicant, reservation, peer, key),
+            (Ok(key), None, Some(reservation)) => {
+                let player = self.place(&applicant);
+                tracing::debug!(id = %player.id, account = ?applicant.account, role = ?player.role, address = %peer.address(), "joined");
+                self.connections.reserve(player.id, reservation);
+                let link = self.connections.connect(player.id, peer, self.live.out.now);
+                self.take_in(&player, applicant.account, key, Entrance { link, takes: applicant.takes, outdated });
+            }
             (key, ..) => {
                 peer.part(Vec::new(), key.err().unwrap_or_else(|| applicant.refusal()));
                 return false;
@@ -194,7 +216,7 @@ impl Runner {
 
     /// Takes an account out on a moderator's word, and returns how many places it held.
     fn expel(&mut self, account: &str, goodbye: &Goodbye) -> usize {
-        let held = self.live.members.iter().filter(|member| *member.account == *account);
+        let held = self.live.members.iter().filter(|member| *member.account == *account && !member.player.is_bot);
         let held: Vec<_> = held.map(|member| (member.player.id, member.key)).collect();
         for &(id, key) in &held {
             self.shared.gate.revoke(key, goodbye.clone());
@@ -203,18 +225,45 @@ impl Runner {
         held.len() + self.arrivals.dismiss(goodbye, |applicant| *applicant.account == *account)
     }
 
-    fn take_in(&mut self, applicant: Applicant, reservation: Reservation, peer: Peer, key: RejoinKey) {
-        let (mut player, account, now) = (self.live.members.place(&applicant), applicant.account, self.live.out.now);
-        if let Some(current) = self.stages.current_mut().filter(|_| player.role == Role::Player) {
-            player.team = current.note_return(&account, player.id).or(player.team);
+    /// Who a new person is to be, once any bot has made way for it. One that left this match has its team again.
+    fn place(&mut self, applicant: &Applicant) -> Player {
+        let mut player = self.live.members.place(applicant);
+        if player.role == Role::Player {
+            let team = self.stages.current().and_then(|current| current.team_of(&applicant.account)).or(player.team);
+            if let Some(bot) = self.fill.making_way(&self.live, team) {
+                self.remove(bot, Goodbye::new(CloseCode::LEFT, ""));
+            }
+            player = Player { team, ..self.live.members.place(applicant) };
+            if let Some(current) = self.stages.current_mut() {
+                current.note_return(&applicant.account, player.id);
+            }
         }
-        tracing::debug!(id = %player.id, ?account, role = ?player.role, address = %peer.address(), "joined");
+        player
+    }
+
+    fn take_in(&mut self, player: &Player, account: Arc<str>, key: RejoinKey, entrance: Entrance) {
         if let Some(recorder) = &mut self.recorder {
-            recorder.join(&player, &account, now);
+            recorder.join(player, &account, self.live.out.now);
         }
-        self.connections.reserve(player.id, reservation);
-        let link = self.connections.connect(player.id, peer, now);
-        self.live.join(&player, account, key, link, applicant.takes);
+        self.live.join(player, account, key, entrance);
+    }
+
+    fn turn_bots_over(&mut self) {
+        for _ in 0..MAX_TURNOVERS_PER_TICK {
+            match self.fill.due(&self.live) {
+                Some(Turnover::Add(bot)) => {
+                    self.take_in(
+                        &bot,
+                        bot.name.as_str().into(),
+                        RejoinKey::default(),
+                        Conditions::default().link().into(),
+                    );
+                    self.fill.start(&mut self.live, bot.id);
+                }
+                Some(Turnover::Remove(bot)) => self.remove(bot, Goodbye::new(CloseCode::LEFT, "")),
+                None => break,
+            }
+        }
     }
 
     fn let_go(&mut self, gone: Vec<(PlayerId, Gone)>) {
@@ -235,10 +284,12 @@ impl Runner {
         let code = goodbye.code;
         self.connections.hang_up(&mut self.live, id, goodbye);
         self.connections.release(id);
+        self.fill.forget(id);
+        self.live.hang_up(id);
         let Some(member) = self.live.members.get(id) else { return };
         tracing::debug!(%id, account = ?member.account, %code, "left");
         if let Some(current) = self.stages.current_mut().filter(|_| member.plays()) {
-            current.note_departure(member, self.live.score(id));
+            current.note_departure(member, self.live.stay(id));
         }
         if let Some(recorder) = &mut self.recorder {
             recorder.leave(id, self.live.out.now);
@@ -257,17 +308,29 @@ impl Runner {
         }
         match self.stages.due(now, drain, attendance, || self.handle.close_if_empty())? {
             Change::Start => self.start_match(),
+            Change::Resume if self.handle.kind.rotation.is_empty() => {}
+            Change::Resume => self.change_map(),
             Change::End(reason) => return Some(reason),
             Change::Close(reason, goodbye) => _ = self.close(reason, goodbye),
         }
         None
     }
 
+    fn change_map(&mut self) {
+        self.handle.note_map_change();
+        let (handle, seed) = (&self.handle, u64::from_le_bytes(self.shared.entropy.unique()));
+        tracing::info!(map = handle.blueprint().map_name, "map changed");
+        self.fill.share(handle.blueprint().level.as_ref());
+        self.live
+            .change_map(opening::open(handle, seed), opening::about(handle, handle.map_changes(), self.tick_zero_us));
+    }
+
     fn start_match(&mut self) {
         let (id, started_us, kind) = (match_id(&self.shared), self.shared.wall.now_us(), &self.handle.kind);
         tracing::info!(match_id = %id, players = self.live.members.players().count(), "match started");
         if let Some(archive) = &self.shared.archive {
-            let (about, mode) = ((&*id, &*self.handle.name, &*rfc3339(started_us)), (&*kind.mode, &kind.blueprint));
+            let (about, mode) =
+                ((&*id, &*self.handle.name, &*rfc3339(started_us)), (&*kind.mode, self.handle.blueprint()));
             let recorder = self.recorder.insert(Recorder::start(archive, about, mode, &mut self.live.out));
             self.live.members.iter().for_each(|member| recorder.join(&member.player, &member.account, Tick(0)));
         }
@@ -289,28 +352,16 @@ impl Runner {
     }
 
     fn conclude(&mut self, ended: &Match, reason: EndReason) {
-        let scores = self.live.scores();
-        let result = MatchResult {
-            version: RESULT_VERSION,
-            match_id: ended.id.to_string(),
-            server: self.shared.config.settings.server.id.clone(),
-            room: self.handle.name.to_string(),
-            mode: self.handle.kind.mode.name().into(),
-            started: rfc3339(ended.started_us),
-            ended: rfc3339(self.shared.wall.now_us()),
-            reason: reason.name(),
-            players: ended.standings(&self.live.members, &scores, |id| self.live.score_after_leaving(id)),
-            omitted_players: ended.omitted,
-            recording: None,
-        };
+        let conclusion = self.live.conclude(ended, reason);
+        let result = reports::result(ended, reason, &conclusion, &self.handle, &self.shared);
         self.shared.metrics.match_ended(reason, reason != EndReason::CANCELLED || !result.players.is_empty());
         reports::publish(result, self.recorder.take(), &mut self.live.out, &self.shared);
-        self.live.stop(reason, scores);
+        self.live.stop(reason, &conclusion);
     }
 
     fn say_goodbye(mut self, goodbye: &Goodbye) {
         self.handle.close();
-        for id in self.live.members.iter().map(|member| member.player.id).collect::<Vec<_>>() {
+        for id in self.live.ids() {
             self.connections.hang_up(&mut self.live, id, goodbye.clone());
         }
         self.commands.close();
@@ -331,23 +382,4 @@ fn match_id(shared: &Shared) -> Arc<str> {
 
 fn whole_ticks(duration: Duration) -> u64 {
     (subticks_in(duration) / SUBTICKS) as u64
-}
-
-/// Stands in for a room whose mode panicked as it opened. It fails once a client is there to be told.
-struct Unopened;
-
-impl Room for Unopened {
-    fn join(&mut self, _: &Player, _: &mut Outbox) {
-        resume_unwind(Box::new(()));
-    }
-
-    fn leave(&mut self, _: PlayerId, _: &mut Outbox) {}
-
-    fn receive(&mut self, _: PlayerId, _: Message<'_>, _: &mut Outbox) -> Result<(), Malformed> {
-        Ok(())
-    }
-
-    fn tick(&mut self, _: &mut Outbox) -> Phase {
-        Phase::Playing
-    }
 }

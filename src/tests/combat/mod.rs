@@ -72,7 +72,7 @@ async fn join(server: &SimServer, port: u16) -> Game {
 }
 
 /// Runs a script, and checks that the stock binary replays all of its verdicts with no difference.
-fn play_and_replay(sim: Sim, bots: &str) -> (Report, Vec<Value>) {
+pub(super) fn play_and_replay(sim: Sim, bots: &str) -> (Report, Vec<Value>) {
     let folder = tempfile::tempdir().unwrap();
     let (report, shots) = play(sim.record(folder.path()), bots);
     let mut agreed = 0;

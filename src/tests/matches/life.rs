@@ -24,7 +24,11 @@ async fn a_match_waits_for_its_minimum_and_ends_at_its_limit() {
     assert!(result["ended"].as_str().unwrap().starts_with("2030-01-01T00:00:40."), "{result}");
     let started = Notice::MatchStarted(result["match_id"].as_str().unwrap().into());
     let ended = Notice::MatchEnded(EndReason::LIMIT, vec![(PlayerId(0), 0), (PlayerId(1), 3)]);
-    assert!(ada.notices().ends_with(&[started, ended]), "{:?}", ada.notices());
+    assert!(
+        ada.notices().ends_with(&[started, Notice::Won(crate::protocol::Winner::Team(1)), ended]),
+        "{:?}",
+        ada.notices()
+    );
 }
 
 #[tokio::test(start_paused = true)]

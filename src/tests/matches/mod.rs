@@ -1,9 +1,12 @@
 //! A match from the matchmaker's token to its result.
 
+mod chat;
+mod filling;
 mod five_a_side;
 mod life;
 mod rejoin;
 mod rollback;
+mod rotation;
 mod tokens;
 
 use std::collections::BTreeMap;
@@ -69,6 +72,10 @@ impl Room for Honour {
         if std::mem::take(&mut self.finished) { Phase::Over(EndReason::LIMIT) } else { Phase::Playing }
     }
 
+    fn allows_chat(&mut self, chat: &crate::protocol::Chat) -> bool {
+        !chat.text.contains("cheat")
+    }
+
     fn score(&self, id: PlayerId) -> i32 {
         self.scores.get(&id).copied().unwrap_or(0)
     }
@@ -89,6 +96,10 @@ impl ClientHalf for Voice {
 
     fn notice(&mut self, notice: &Notice) {
         self.notices.push(notice.clone());
+    }
+
+    fn change_map(&mut self, _: &crate::protocol::Welcome) -> Result<(), crate::mode::Incompatible> {
+        Ok(())
     }
 
     fn update(&mut self, _: &Clock, uplink: &mut Uplink) {

@@ -1,13 +1,16 @@
-//! The living state of an arena, which an objective is given. This file has its players' places and scores.
+//! The living state of an arena, which an objective is given. This file has its players' places.
 
 mod entities;
 mod level;
+mod scores;
+mod touching;
 mod vitals;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use self::entities::Entities;
+use self::scores::Scores;
 use super::character::Character;
 use crate::Rng;
 use crate::arena::avatar::{Avatar, Surroundings};
@@ -18,11 +21,11 @@ use crate::arena::rules::Rules;
 use crate::arena::sight::Histories;
 use crate::arena::spawns::Spawns;
 use crate::arena::state::PawnState;
-use crate::arena::wire::{Cue, Score, tag};
+use crate::arena::wire::Cue;
 use crate::geometry::{from_mm, to_mm};
 use crate::mode::{Node, Outbox};
 use crate::protocol::PlayerId;
-use crate::rewind::{Cause, Pose, Run};
+use crate::rewind::{Cause, Pose, Run, Verdict};
 use crate::time::{Tick, ticks_in_ms};
 
 /// A player this far under the level has nothing to land on.
@@ -37,7 +40,7 @@ pub(super) enum Happening {
 
 /// What the arena must do about a player after its steps.
 pub(super) enum Due {
-    Spawn(Option<u8>),
+    Spawn,
     Harm(Harm),
 }
 
@@ -57,12 +60,13 @@ pub struct World {
     /// The last life of each slot. It outlasts the slot's holder, so that a shot at one never hurts the next.
     lives: Vec<u8>,
     props: Vec<Option<Pose>>,
-    /// By team, the points of players who have left this match.
-    left_behind: [i32; 256],
+    scores: Scores,
     entities: Entities,
     pub(super) histories: Histories,
     /// Each player can add one spawn and one death before they are taken.
     pub(super) happenings: VecDeque<Happening>,
+    /// Each death since the last tick's were taken, with any verdict that it came of.
+    pub(super) deaths: Vec<(Harm, Option<Verdict>)>,
     /// The rules' own, since the last tick's were sent.
     pub(super) cues: Vec<Cue>,
     pub(super) is_playing: bool,
@@ -87,24 +91,6 @@ impl World {
         (0..)
             .zip(&self.characters)
             .filter_map(|(slot, character)| Some((PlayerId(slot), self.pose_of(character.as_ref()?))))
-    }
-
-    /// A player's team, if it has one.
-    pub fn team(&self, id: PlayerId) -> Option<u8> {
-        self.character(id)?.team
-    }
-
-    /// A player's score in this match.
-    pub fn score(&self, id: PlayerId) -> i32 {
-        self.character(id).map_or(0, |character| character.score)
-    }
-
-    /// Changes a player's score, and tells everyone. The config's `score_limit` applies to it.
-    pub fn add_score(&mut self, id: PlayerId, points: i32, out: &mut Outbox) {
-        if let Some(character) = self.character_mut(id).filter(|_| points != 0) {
-            character.score = character.score.saturating_add(points);
-            out.broadcast(tag::SCORE, &Score { player: id, score: character.score });
-        }
     }
 
     /// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
@@ -164,13 +150,14 @@ impl World {
             characters: vec![None; players],
             lives: vec![0; players],
             props: vec![None; props],
-            left_behind: [0; 256],
+            scores: Scores::new(players, rules.settings().teams),
             now: Tick(0),
             runs: vec![Run::default(); rules.terms.devices.movers.len()],
             triggered: 0,
             entities: Entities::new(rules.entity_slots()),
             histories: Histories::new(&rules),
             happenings: VecDeque::new(),
+            deaths: Vec::new(),
             cues: Vec::new(),
             is_playing: false,
             rng: Rng::new(seed),
@@ -209,22 +196,17 @@ impl World {
     }
 
     pub(super) fn remove(&mut self, id: PlayerId) {
-        let gone = self.characters.get_mut(id.slot()).and_then(Option::take);
-        if let Some(Character { team: Some(team), score, .. }) = gone {
-            self.left_behind[usize::from(team)] = self.left_behind[usize::from(team)].saturating_add(score);
-        }
+        self.characters.get_mut(id.slot()).and_then(Option::take);
+        self.forget_stats(id);
     }
 
     /// Takes away every score and entity.
     pub(super) fn reset(&mut self, out: &mut Outbox) {
-        self.left_behind.fill(0);
-        for id in self.slots() {
-            self.add_score(id, self.score(id).saturating_neg(), out);
-        }
+        self.reset_scores(out);
         self.entities.clear();
     }
 
-    pub(super) fn slots(&self) -> impl Iterator<Item = PlayerId> + use<> {
+    pub(super) fn slots(&self) -> impl DoubleEndedIterator<Item = PlayerId> + use<> {
         (0..self.characters.len() as u16).map(PlayerId)
     }
 
@@ -232,10 +214,10 @@ impl World {
     pub(super) fn tend(&mut self, id: PlayerId) -> Option<Due> {
         let character = self.characters.get_mut(id.slot())?.as_mut()?;
         let (upshot, state) = (std::mem::take(&mut character.upshot), character.avatar.state);
-        let (died, team, health) = (character.died, character.team, character.health);
+        let (died, health) = (character.died, character.health);
         self.triggered |= upshot.triggered;
         if died.is_some_and(|died| self.now >= died + ticks_in_ms(self.rules.settings().respawn_ms).max(1)) {
-            return Some(Due::Spawn(team));
+            return Some(Due::Spawn);
         }
         if died.is_none() && (upshot.is_crushed || self.has_fallen_out(&state)) {
             self.set_armour(id, 0);
@@ -255,19 +237,6 @@ impl World {
         self.histories.players.record_with_runs(self.now, &poses, &self.runs);
         self.poses = poses;
         self.histories.entities.record(self.now, self.entities.settle(&self.rules, self.now));
-    }
-
-    /// The highest score of any team, or without teams of any player.
-    pub(super) fn top_score(&self) -> i32 {
-        let mut teams = self.left_behind;
-        let mut top = 0;
-        for character in self.characters.iter().flatten() {
-            match character.team {
-                Some(team) => teams[usize::from(team)] = teams[usize::from(team)].saturating_add(character.score),
-                None => top = top.max(character.score),
-            }
-        }
-        teams.into_iter().fold(top, i32::max)
     }
 
     fn pose_of(&self, character: &Character) -> Pose {

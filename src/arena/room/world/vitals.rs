@@ -1,5 +1,6 @@
 //! The health, armour and weapons of the [`World`]'s players.
 
+use super::scores::{DEATHS, KILLS};
 use super::{Happening, World};
 use crate::arena::harm::Harm;
 use crate::arena::room::character::Character;
@@ -105,8 +106,20 @@ impl World {
             character.died = Some(now);
             out.broadcast(tag::DEATH, &(Death { victim, killer: by }, harm.blame()));
             self.happenings.push_back(Happening::Died(*harm));
+            self.deaths.push((*harm, None));
+            self.count_death(victim, by, out);
         }
         killed
+    }
+
+    fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
+        let is_enemy = |&by: &PlayerId| by != victim && (self.team(by).is_none() || self.team(by) != self.team(victim));
+        if self.is_playing {
+            if let Some(killer) = by.filter(is_enemy) {
+                self.add_stat(killer, KILLS, 1, out);
+            }
+            self.add_stat(victim, DEATHS, 1, out);
+        }
     }
 
     fn living(&mut self, id: PlayerId) -> Option<&mut Character> {

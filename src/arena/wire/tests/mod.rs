@@ -1,5 +1,6 @@
 mod golden;
 mod golden_combat;
+mod golden_match;
 
 use serde_json::json;
 

@@ -1,9 +1,10 @@
-//! One client of a harness: the real dialer and driver, at the far end of a link in memory.
+//! A client in the room's own process, for a harness or to fill a room: the real dialer and driver, at the far end of
+//! a link in memory.
 
 use std::collections::VecDeque;
 
+use super::live::LiveRoom;
 use crate::Rng;
-use crate::hosting::LiveRoom;
 use crate::mode::{ClientHalf, Incompatible, Link};
 use crate::protocol::{CloseCode, Goodbye, MODE_DATAGRAM_BYTES, PlayerId, Welcome, put_message, tag};
 use crate::sans_io::{Action, Dialer, Driver, Request, Status};
@@ -33,7 +34,7 @@ impl Default for Conditions {
 }
 
 impl Conditions {
-    pub(super) fn link(&self) -> Link {
+    pub(crate) fn link(&self) -> Link {
         let rtt = Tick(self.one_way_ticks.saturating_mul(2)).elapsed();
         Link { rtt, datagram_bytes: self.datagram_bytes.min(MODE_DATAGRAM_BYTES), ..Link::default() }
     }
@@ -60,10 +61,10 @@ fn arrived(queue: &mut VecDeque<(Tick, Vec<u8>)>, now: Tick) -> Option<(Tick, Ve
     queue.pop_front_if(|(arrives, _)| *arrives <= now)
 }
 
-pub(super) struct Remote<H> {
-    pub(super) driver: Driver<H>,
-    pub(super) conditions: Conditions,
-    pub(super) event_bytes: usize,
+pub(crate) struct Remote<H> {
+    pub(crate) driver: Driver<H>,
+    pub(crate) conditions: Conditions,
+    pub(crate) event_bytes: usize,
     dialer: Dialer,
     up: InFlight,
     down: InFlight,
@@ -72,7 +73,7 @@ pub(super) struct Remote<H> {
 
 impl<H: ClientHalf> Remote<H> {
     /// A client that has said hello.
-    pub(super) fn new(
+    pub(crate) fn new(
         request: Request,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static,
         now: Tick,
@@ -81,7 +82,7 @@ impl<H: ClientHalf> Remote<H> {
             driver: Driver::new(make_half),
             conditions: Conditions::default(),
             event_bytes: 0,
-            dialer: Dialer::new(request, "the harness", now.elapsed()),
+            dialer: Dialer::new(request, "the room", now.elapsed()),
             up: InFlight::default(),
             down: InFlight::default(),
             lost_downlink: 0,
@@ -90,26 +91,26 @@ impl<H: ClientHalf> Remote<H> {
         client
     }
 
-    pub(super) fn dial(&mut self, now: Tick) {
+    pub(crate) fn dial(&mut self, now: Tick) {
         self.dialer.handle_timeout(now.elapsed());
         self.dialer.handle_connected(now.elapsed());
         self.pass_deliveries();
     }
 
     /// Gives it the room's welcome with no delay.
-    pub(super) fn greet(&mut self, live: &mut LiveRoom, id: PlayerId) {
+    pub(crate) fn greet(&mut self, live: &mut LiveRoom, id: PlayerId) {
         let events = live.out.mailbox(id).map(|mailbox| std::mem::take(&mut mailbox.events)).unwrap_or_default();
         self.dialer.handle_stream(&events, live.out.now().elapsed());
         self.pass_deliveries();
     }
 
-    pub(super) fn sever(&mut self, now: Tick) {
+    pub(crate) fn sever(&mut self, now: Tick) {
         (self.up, self.down, self.lost_downlink) = Default::default();
         self.dialer.sever(now.elapsed());
         self.pass_deliveries();
     }
 
-    pub(super) fn deliver_uplink(&mut self, live: &mut LiveRoom, id: PlayerId) {
+    pub(crate) fn deliver_uplink(&mut self, live: &mut LiveRoom, id: PlayerId) {
         let Some(mailbox) = live.out.mailbox(id) else { return };
         mailbox.link = Link { missed: self.lost_downlink, ..self.conditions.link() };
         let now = live.out.now();
@@ -124,7 +125,7 @@ impl<H: ClientHalf> Remote<H> {
         }
     }
 
-    pub(super) fn take_downlink(&mut self, live: &mut LiveRoom, id: PlayerId, rng: &mut Rng) {
+    pub(crate) fn take_downlink(&mut self, live: &mut LiveRoom, id: PlayerId, rng: &mut Rng) {
         let (now, echo) = (live.out.now(), live.members.get_mut(id).and_then(|member| member.echo_mut()));
         let Some((mailbox, echo)) = live.out.mailbox(id).zip(echo) else { return };
         let mut datagram = Vec::new();
@@ -137,7 +138,7 @@ impl<H: ClientHalf> Remote<H> {
         self.down.send(now + self.conditions.one_way_ticks, (!is_lost).then_some(datagram), events);
     }
 
-    pub(super) fn frame(&mut self, now: Tick, rng: &mut Rng, play: impl FnOnce(&mut H)) {
+    pub(crate) fn frame(&mut self, now: Tick, rng: &mut Rng, play: impl FnOnce(&mut H)) {
         if self.conditions.frozen {
             return;
         }
@@ -161,7 +162,7 @@ impl<H: ClientHalf> Remote<H> {
         self.up.send(now + self.conditions.one_way_ticks, datagram, stream);
     }
 
-    /// The harness knows who each client is, so the hello and the closes go nowhere.
+    /// Its owner knows who each client is, so the hello and the closes go nowhere.
     fn pass_deliveries(&mut self) {
         while let Some(action) = self.dialer.poll_action() {
             if let Action::Deliver(delivery) = action {

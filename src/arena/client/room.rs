@@ -1,0 +1,94 @@
+//! What an [`ArenaClient`] knows of its room and of the match, and what it can ask of them.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{ArenaClient, Scoreboard};
+use crate::arena::class::Class;
+use crate::arena::devices::{Mover, Pickup, Volume};
+use crate::arena::entity::EntityKind;
+use crate::arena::settings::Weapon;
+use crate::arena::wire::tag;
+use crate::geometry::Level;
+use crate::protocol::{Malformed, Player, put_message};
+use crate::rewind::Hitboxes;
+
+impl ArenaClient {
+    /// The local player or spectator, with the team that it is now on.
+    pub fn player(&self) -> &Player {
+        &self.player
+    }
+
+    /// Every player and team, with its figures.
+    pub fn scoreboard(&self) -> &Scoreboard {
+        &self.scoreboard
+    }
+
+    /// Asks to be put on another team. The answer is a [`Notice::TeamChanged`](crate::protocol::Notice::TeamChanged),
+    /// or [`Event::TeamRefused`](super::Event::TeamRefused).
+    pub fn ask_for_team(&mut self, team: u8) {
+        self.send(tag::TEAM, &team);
+    }
+
+    /// Asks for the local player's last death as its killer saw it, within 10 s of it, and once. The answer is
+    /// [`Event::Killcam`](super::Event::Killcam). A call while one is still coming does nothing.
+    pub fn ask_for_killcam(&mut self) {
+        self.send(tag::KILLCAM, &());
+    }
+
+    /// Sends the room's objective a message, once and in order. `tag` starts at
+    /// [`FIRST_OBJECTIVE_TAG`](super::FIRST_OBJECTIVE_TAG).
+    pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+        put_message(&mut self.outgoing, tag, body);
+    }
+
+    /// The level's collision mesh.
+    pub fn level(&self) -> &Level {
+        &self.rules.level
+    }
+
+    /// The parts of each stance.
+    pub fn hitboxes(&self) -> &Hitboxes {
+        &self.rules.hitboxes
+    }
+
+    /// The room's classes, by number, each with its movement settings.
+    pub fn classes(&self) -> &[Class] {
+        &self.rules.classes
+    }
+
+    /// The room's weapons, by number.
+    pub fn weapons(&self) -> &[Weapon] {
+        &self.rules.settings().weapon
+    }
+
+    /// The room's kinds of entity, by number.
+    pub fn entity_kinds(&self) -> &[EntityKind] {
+        &self.rules.terms.entity_kinds
+    }
+
+    /// The room's pickups, by number. Those that are there now are among the scene's entities.
+    pub fn pickups(&self) -> &[Pickup] {
+        &self.rules.terms.devices.pickups
+    }
+
+    /// The room's lifts and doors, by number. [`Scene::movers`] says where each is.
+    pub fn movers(&self) -> &[Mover] {
+        &self.rules.terms.devices.movers
+    }
+
+    /// The room's pads, teleporters, ladders and other volumes.
+    pub fn volumes(&self) -> &[Volume] {
+        &self.rules.terms.devices.volumes
+    }
+
+    /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
+        serde_json::to_value(self.rules.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
+    }
+
+    /// The settings of the room's [`Objective`](super::Objective).
+    pub fn objective<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
+        T::deserialize(&self.rules.terms.objective).map_err(|_| Malformed)
+    }
+}

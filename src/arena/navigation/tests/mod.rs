@@ -1,0 +1,185 @@
+//! Playing bots on small levels, each of which has one way to its goal.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::arena::{Arena, ArenaClient, Goal, Objective, Tactics, World};
+use crate::geometry::{Level, cuboid};
+use crate::harness::Harness;
+use crate::mode::{Bot, Map, Mode, Orders, Outbox, Phase, Setup, Table};
+use crate::protocol::{EndReason, Role};
+
+/// A match that ends when its player is at `goal`, or as soon as that is hurt.
+#[derive(Clone, Serialize, Deserialize)]
+struct Errand {
+    goal: [f32; 3],
+}
+
+impl Objective for Errand {
+    const NAME: &'static str = "errand";
+
+    fn landmarks(&self) -> Vec<(String, [f32; 3])> {
+        vec![("the goal".into(), self.goal)]
+    }
+
+    fn tactics(&self) -> Option<Box<dyn Tactics>> {
+        Some(Box::new(self.clone()))
+    }
+
+    fn tick(&mut self, world: &mut World, _: &mut Outbox) -> Phase {
+        let (id, pose) = world.players().next().unwrap();
+        match Vec3::from(pose.position()).distance(self.goal.into()) {
+            _ if world.health(id) < 100 => Phase::Over(EndReason::ABANDONED),
+            ..0.6 => Phase::Over(EndReason::LIMIT),
+            _ => Phase::Playing,
+        }
+    }
+}
+
+impl Tactics for Errand {
+    fn goal(&mut self, _: &ArenaClient, _: &Orders) -> Option<Goal> {
+        Some(Goal::Reach(self.goal))
+    }
+}
+
+type Block = [[f64; 3]; 2];
+
+/// Where every course starts: it ends at X = 6.
+const NEAR: Block = [[-2.0, -1.0, -4.0], [6.0, 0.0, 4.0]];
+const FLOOR: Block = [[-2.0, -1.0, -4.0], [16.0, 0.0, 4.0]];
+const CLIFF: Block = [[6.0, -1.0, -4.0], [16.0, 5.0, 4.0]];
+
+fn map(blocks: &[Block]) -> Map {
+    let triangles = blocks.iter().flat_map(|&[min, max]| cuboid(DVec3::from(min), DVec3::from(max)));
+    let triangles: Vec<_> = triangles.map(|it| it.map(|corner| corner.as_vec3().to_array())).collect();
+    Map::new(Arc::new(Level::new(&triangles).unwrap()))
+}
+
+fn warnings(blocks: &[Block], settings: &Value) -> Vec<String> {
+    let mut setup = Setup { table: Table::new(settings.clone()), map: Some(map(blocks)) };
+    Arena::<Errand>::default().configure(&mut setup).unwrap().slow_warnings.unwrap()()
+}
+
+fn on_the_way_to(goal: [f32; 3], mut settings: Value) -> Value {
+    (settings["goal"], settings["spawns"]) = (json!(goal), json!([[0.3, 0, 0.2]]));
+    settings
+}
+
+/// Whether bots get to the goal unhurt within 20 s: with and without momentum, each from several phases of any mover.
+fn assert_crossed(name: &str, blocks: &[Block], goal: [f32; 3], settings: Value) {
+    let (settings, map) = (on_the_way_to(goal, settings), map(blocks));
+    assert_eq!(warnings(blocks, &settings), [""; 0], "{name}");
+    for seed in 0..8 {
+        let mut settings = settings.clone();
+        if seed % 2 == 1 {
+            (settings["movement"]["acceleration"], settings["movement"]["air_acceleration"]) = (json!(40), json!(10));
+        }
+        let mut harness: Harness<Box<dyn Bot>> =
+            Harness::on_map(&Arena::<Errand>::default(), &settings, map.clone()).unwrap();
+        harness.run(47 * seed);
+        let id =
+            harness.join(Role::Player, None, move |welcome| Arena::<Errand>::default().bot(welcome, seed)).unwrap();
+        (harness.conditions(id).one_way_ticks, harness.conditions(id).loss) = (4, 0.03);
+        harness.start();
+        let orders = Orders { movement: "play".into(), ..Orders::default() };
+        for _ in 0..20 {
+            if harness.ending().is_none() {
+                harness.run_with(60, |_, bot, now| bot.act(&orders, now.elapsed()));
+            }
+        }
+        assert_eq!(harness.ending().map(|it| it.reason), Some(EndReason::LIMIT), "{name}, seed {seed}");
+    }
+}
+
+fn assert_barred(name: &str, blocks: &[Block], goal @ [x, y, z]: [f32; 3], settings: Value) {
+    let expected = format!("the goal at [{x}, {y}, {z}] cannot be reached from the spawns");
+    assert_eq!(warnings(blocks, &on_the_way_to(goal, settings)), [expected], "{name}");
+}
+
+/// A wall across the floor at X = 6, with a gap between these two values of Z, up to `height`.
+fn doorway([left, right]: [f64; 2], height: f64) -> [Block; 4] {
+    let wall = |y: f64, [min, max]: [f64; 2]| [[6.0, y, min], [6.1, 9.0, max]];
+    [FLOOR, wall(0.0, [-9.0, left]), wall(0.0, [right, 9.0]), wall(height, [left, right])]
+}
+
+#[test]
+fn a_bot_finds_a_narrow_or_a_low_doorway_wherever_that_lies_on_its_grid() {
+    let goal = [12.0, 0.0, -3.0];
+    for left in [1.0, 1.25, 1.5, 1.75] {
+        assert_crossed(&format!("narrow at {left}"), &doorway([left, left + 0.9], 2.0), goal, json!({}));
+    }
+    assert_crossed("low", &doorway([1.0, 3.0], 1.4), goal, json!({}));
+    assert_crossed("from above", &doorway([1.0, 2.5], 3.0), goal, json!({"movement": {"gravity": 0}}));
+    assert_barred("too narrow", &doorway([1.0, 1.7], 2.0), goal, json!({}));
+    assert_barred("too low", &doorway([1.0, 3.0], 1.2), goal, json!({}));
+}
+
+/// At 7 m/s against 20 m/s², a jump rises 1.2 m and lasts 0.7 s, which at 6 m/s is 4.2 m.
+#[test]
+fn a_bot_jumps_as_high_and_as_far_as_its_class_can() {
+    let ledge = |height| [NEAR, [[6.0, -1.0, -4.0], [16.0, height, 4.0]]];
+    let gap = |metres: f64| [NEAR, [[6.0 + metres, -1.0, -4.0], [20.0, 0.0, 4.0]]];
+    let twice = || json!({"movement": {"air_jumps": 1}});
+    assert_crossed("ledge", &ledge(1.0), [12.0, 1.0, 0.0], json!({}));
+    assert_crossed("drop", &[NEAR, [[6.0, -9.0, -4.0], [16.0, -8.0, 4.0]]], [12.0, -8.0, 0.0], json!({}));
+    assert_crossed("gap", &gap(3.0), [18.0, 0.0, 0.0], json!({}));
+    assert_barred("high ledge", &ledge(2.0), [12.0, 2.0, 0.0], json!({}));
+    assert_barred("wide gap", &gap(5.5), [18.0, 0.0, 0.0], json!({}));
+    assert_crossed("high ledge", &ledge(2.0), [12.0, 2.0, 0.0], twice());
+    assert_crossed("wide gap", &gap(5.5), [18.0, 0.0, 0.0], twice());
+}
+
+#[test]
+fn a_bot_takes_a_ladder_a_pad_a_teleporter_or_a_lift_up_a_cliff() {
+    let (goal, [min, max]) = ([12.0, 5.0, 0.0], [[3.0, 0.0, 1.0], [6.0, 0.2, 4.0]]);
+    let lift = |trigger| json!({"kind": "lift", "min": min, "max": max, "travel": [0, 4.8, 0], "trigger": trigger});
+    assert_barred("nothing", &[NEAR, CLIFF], goal, json!({}));
+    for way in [
+        json!({"kind": "ladder", "min": [5.7, 0, 1.1], "max": [6, 5.1, 1.9]}),
+        json!({"kind": "pad", "min": [2, 0, 2], "max": [3, 0.2, 3], "to": [7, 7, 2]}),
+        json!({"kind": "pad", "min": [3, 0, 2], "max": [4, 0.2, 3], "velocity": [0, 18, 0]}),
+        json!({"kind": "teleporter", "min": [3, 0, 2], "max": [4, 2, 3], "to": [9, 5, 2]}),
+        lift("timer"),
+        lift("player"),
+    ] {
+        assert_crossed(&way.to_string(), &[NEAR, CLIFF], goal, json!({"node": {"way": way}}));
+    }
+}
+
+#[test]
+fn a_bot_waits_for_a_door_and_for_a_ferry_and_goes_round_lava() {
+    for trigger in ["timer", "player"] {
+        let door =
+            json!({"kind": "door", "min": [5.9, 0, 1], "max": [6.2, 3, 3], "travel": [0, 0, 2], "trigger": trigger});
+        assert_crossed(trigger, &doorway([1.0, 3.0], 3.0), [12.0, 0.0, -3.0], json!({"node": {"door": door}}));
+    }
+    let ferry = json!({"kind": "lift", "min": [6, -0.3, 0], "max": [9, 0, 3], "travel": [9, 0, 0], "speed": 4});
+    let banks = [NEAR, [[18.0, -1.0, -4.0], [24.0, 0.0, 4.0]]];
+    assert_crossed("ferry", &banks, [22.0, 0.0, 0.0], json!({"node": {"ferry": ferry}}));
+    let lava = json!({"kind": "hurt", "min": [5, 0, -4], "max": [10, 0.2, 1], "damage": 20});
+    assert_crossed("lava", &[FLOOR], [14.0, 0.0, -2.0], json!({"node": {"lava": lava}}));
+}
+
+#[test]
+fn check_names_each_spawn_that_is_cut_off_and_in_which_direction() {
+    let (pit, island) = ([[-12.0, -6.0, -4.0], [-2.0, -5.0, 4.0]], [[40.0, -1.0, -4.0], [44.0, 0.0, 4.0]]);
+    let spawns = [[12, 5, 0], [0, 0, 0], [-9, -5, 0], [3, 0, 2], [42, 0, 0], [90, 0, 0]];
+    assert_eq!(
+        warnings(&[NEAR, CLIFF, pit, island], &json!({"goal": [0, 0, 0], "spawns": spawns})),
+        [
+            "spawn 0 at [12, 5, 0] cannot be reached from the other spawns",
+            "spawn 2 at [-9, -5, 0] can be reached, but the other spawns cannot be reached from it",
+            "spawn 4 at [42, 0, 0] cannot be reached from the other spawns, nor they from it",
+        ]
+    );
+}
+
+#[test]
+fn what_one_class_can_reach_is_no_cause_for_a_warning() {
+    let ledge = [NEAR, [[6.0, -1.0, -4.0], [16.0, 2.0, 4.0]]];
+    let classes = json!({"class": {"plain": {}, "nimble": {"movement": {"air_jumps": 1}}}});
+    assert_eq!(warnings(&ledge, &on_the_way_to([12.0, 2.0, 0.0], classes)), [""; 0]);
+}

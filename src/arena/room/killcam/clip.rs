@@ -1,0 +1,110 @@
+//! Cuts one killing out of the ticks that have been kept, with only what was near its killer.
+
+use glam::Vec3;
+
+use super::{Killing, Still};
+use crate::arena::mask::Mask;
+use crate::arena::rules::Rules;
+use crate::arena::wire::{Camera, ClipHead, ClipTick, Cue, Frame, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
+use crate::geometry::Aim;
+use crate::protocol::{PlayerId, put, put_bytes_with};
+use crate::rewind::{HISTORY_TICKS, Pose, Verdict};
+use crate::time::{SUBTICKS, ViewTime, ticks_in_ms};
+
+/// Of each tick.
+pub(super) const MAX_CUES: usize = 24;
+/// Besides the killer and its victim.
+const MAX_PLAYERS: usize = 22;
+
+/// `None` if the killer had nothing on screen in that time.
+pub(super) fn cut(rules: &Rules, stills: &[Still], killing: &Killing) -> Option<Vec<u8>> {
+    let (killer, start) = (killing.killer, killing.tick - ticks_in_ms(rules.settings().killcam_ms));
+    let stills = &stills[..stills.partition_point(|still| still.tick <= killing.tick)];
+    let shown = &stills[stills.partition_point(|still| still.tick < start)..];
+    let (latest, state) = shown.iter().rev().find_map(|still| still.camera(killer))?;
+    let last = killing.verdict.map_or(latest, |verdict| through(&verdict, stills));
+    let views = shown.iter().filter_map(|still| still.camera(killer)).map(|(camera, _)| camera).chain([last]);
+    let first = views.filter_map(|camera| Some(camera.view().ok()?.from())).min()?.max(start - HISTORY_TICKS as u64);
+    let stills = &stills[stills.partition_point(|still| still.tick < first)..];
+
+    let (carried, slots) =
+        (players_near(rules, stills.last()?, killing, latest.eye), entities_near(stills, latest.eye));
+    let mut clip = Vec::new();
+    put(&mut clip, &ClipHead { killer, blame: killing.harm.blame(), entities: slots.clone() });
+    let (mut before, mut entities_before) = (Frame::EMPTY, Vec::new());
+    for still in stills {
+        let (tick, frame) = (still.tick, Frame { poses: &still.poses, runs: &still.runs, carried });
+        let find = |slot: &u16| Some(still.entities[still.entities.binary_search_by_key(slot, |it| it.0).ok()?].1);
+        let poses: Vec<_> = slots.iter().map(find).collect();
+        let [mut players, mut entities] = [Vec::new(), Vec::new()];
+        frame.put(&before, tick, &mut players);
+        Frame { poses: &poses, ..Frame::EMPTY }.put(
+            &Frame { poses: &entities_before, ..Frame::EMPTY },
+            tick,
+            &mut entities,
+        );
+        let camera = match tick == killing.tick {
+            true => Some((last, state)),
+            false => still.camera(killer).filter(|_| tick >= start),
+        };
+        put(&mut clip, &ClipTick { tick, players: &players, entities: &entities, cues: &cues(still, killer), camera });
+        (before, entities_before) = (frame, poses);
+    }
+    Some(clip).filter(|clip| clip.len() <= MAX_CLIP_BYTES)
+}
+
+/// The camera whose crosshair is the ray of `verdict`, in the picture that it was cast against.
+fn through(verdict: &Verdict, stills: &[Still]) -> Camera {
+    let is_its_shot = |camera: &Camera| camera.fire.is_some_and(|fire| fire.shot == verdict.shot);
+    let shot = stills.iter().rev().filter_map(|still| Some(still.camera(verdict.shooter)?.0)).find(is_its_shot);
+    // As the judge has it.
+    let launched = ViewTime::from(verdict.flight.map_or(verdict.tick, |flight| flight.launched));
+    let flown = verdict.view.from().since(verdict.ruling.used.from()) * SUBTICKS;
+    let moment = shot.map_or(launched.0, |shot| shot.moment.min(launched.0)) + flown;
+    let mut camera = match shot.filter(|_| verdict.flight.is_none()) {
+        Some(shot) => shot,
+        None => Camera::new(verdict.view, moment, verdict.ray.origin, Aim::default()),
+    };
+    (camera.moment, camera.crosshair) = (moment, Some([verdict.ray.origin, verdict.ray.direction]));
+    camera
+}
+
+fn players_near(rules: &Rules, still: &Still, killing: &Killing, eye: [f32; 3]) -> Mask {
+    let (mut carried, mut others) = (Mask::default(), Vec::new());
+    for (slot, pose) in still.poses.iter().enumerate() {
+        let id = PlayerId(slot as u16);
+        if rules.is_prop(id) || [killing.killer, killing.harm.victim].contains(&id) {
+            carried.insert(slot);
+        } else {
+            others.push((pose.as_ref().map_or(u32::MAX, |pose| remoteness(pose, eye)), slot));
+        }
+    }
+    others.sort_unstable();
+    others.into_iter().take(MAX_PLAYERS).for_each(|(_, slot)| carried.insert(slot));
+    carried
+}
+
+/// The slots of the nearest, of those that are there at the start, in the middle or at the end.
+fn entities_near(stills: &[Still], eye: [f32; 3]) -> Vec<u16> {
+    let sampled = [0, stills.len() / 2, stills.len() - 1].into_iter().flat_map(|index| &stills[index].entities);
+    let mut all: Vec<_> = sampled.map(|(slot, pose)| (*slot, remoteness(pose, eye))).collect();
+    all.sort_unstable();
+    all.dedup_by_key(|&mut (slot, _)| slot);
+    all.sort_by_key(|&(_, remoteness)| remoteness);
+    all.into_iter().take(MAX_CLIP_ENTITIES).map(|(slot, _)| slot).collect()
+}
+
+fn remoteness(pose: &Pose, eye: [f32; 3]) -> u32 {
+    Vec3::from(pose.position()).distance(eye.into()).to_bits()
+}
+
+/// A tick's cues as the killer was sent them: it has drawn its own rays.
+fn cues(still: &Still, killer: PlayerId) -> Vec<u8> {
+    let is_news = |cue: &&Cue| !matches!(cue, Cue::Ray { shooter, .. } if *shooter == killer);
+    let mut batch = Vec::new();
+    if still.cues.iter().any(|cue| is_news(&cue)) {
+        batch.push(0);
+        put_bytes_with(&mut batch, |batch| still.cues.iter().filter(is_news).for_each(|cue| put(batch, cue)));
+    }
+    batch
+}

@@ -1,0 +1,79 @@
+//! A room's `rotation`: for each of its maps, the keys that take the place of the room's own.
+
+use serde_json::{Map, Value};
+
+use crate::mode::{Blueprint, SettingError};
+
+pub(super) const ROTATION: &str = "rotation";
+const MAX_MAPS: usize = 32;
+/// These belong to the room, which outlasts its maps.
+const OF_THE_ROOM: [&str; 13] = [
+    "mode",
+    "min_players",
+    "max_spectators",
+    "wait_s",
+    "grace_s",
+    "rematch",
+    "intermission_s",
+    ROTATION,
+    "fill_with_bots",
+    "bot_reaction_ms",
+    "bot_aim_error_degrees",
+    "chat",
+    "chat_per_minute",
+];
+
+pub(super) struct Entry {
+    number: usize,
+    keys: Map<String, Value>,
+}
+
+impl Entry {
+    pub(super) fn all(entries: &[Value]) -> Result<Vec<Entry>, SettingError> {
+        if entries.len() > MAX_MAPS {
+            return Err(SettingError::new(ROTATION, format!("can have {MAX_MAPS} maps, not {}", entries.len())));
+        }
+        let entry = |(number, given): (usize, &Value)| {
+            let refuse = |key: &str, problem: &str| SettingError::new(&format!("{ROTATION}.{number}{key}"), problem);
+            let keys = match given {
+                Value::String(_) => Map::from_iter([("map".to_owned(), given.clone())]),
+                Value::Object(keys) => keys.clone(),
+                _ => return Err(refuse("", "expected a map's path in quotes, or a table of keys")),
+            };
+            match OF_THE_ROOM.into_iter().find(|&key| keys.contains_key(key)) {
+                Some(key) => Err(refuse(&format!(".{key}"), "is the same on every map; put it in the room's table")),
+                None => Ok(Entry { number, keys }),
+            }
+        };
+        entries.iter().enumerate().map(entry).collect()
+    }
+
+    /// The room's table as it is on this map.
+    pub(super) fn over(&self, room: &Value) -> Value {
+        let mut keys = room.as_object().cloned().unwrap_or_default();
+        keys.extend(self.keys.clone());
+        Value::Object(keys)
+    }
+
+    /// Points an error at this entry if the key is its own, and otherwise says on which map it came.
+    pub(super) fn blame(&self, mut error: SettingError) -> SettingError {
+        if error.path.first().is_some_and(|key| self.keys.contains_key(key)) {
+            return error.under(&[self.number]).under(&[ROTATION]);
+        }
+        if let Some(map) = self.keys.get("map").filter(|_| self.number > 0) {
+            error.problem += &format!(" (on the map {map})");
+        }
+        error
+    }
+
+    /// Refuses a blueprint that has no place for every member of a room of `first`.
+    pub(super) fn fitting(&self, blueprint: Blueprint, first: &Blueprint) -> Result<Blueprint, SettingError> {
+        if (blueprint.max_players, blueprint.teams) == (first.max_players, first.teams) {
+            return Ok(blueprint);
+        }
+        Err(SettingError::new(
+            &format!("{ROTATION}.{}", self.number),
+            "must have the first map's max_players and teams",
+        ))
+    }
+}
