@@ -249,15 +249,6 @@ fn playing_bots_come_within_a_metre_of_nine_tenths_of_the_ground_that_can_be_wal
         ground.len() as f32 * GRID_M * GRID_M,
         100.0 * share
     );
-    // DEBUG
-    std::fs::write(
-        "/tmp/ground.txt",
-        ground.iter().map(|it| format!("{} {} {} {}\n", it.x, it.y, it.z, is_visited(&it) as u8)).collect::<String>(),
-    )
-    .unwrap();
-    for spawn in SPAWNS.lock().unwrap().iter() {
-        println!("{spawn:?} {}", walkable(&level("zdm2.glb"), &[*spawn]).len());
-    }
     assert!(ground.len() > 10_000 && share >= 0.9);
     assert!(report.get("bot", "longest_stuck_s").unwrap() < 10.0);
 }

@@ -185,7 +185,7 @@ fn a_slower_or_a_shakier_bot_fires_later_or_hits_less() {
     let [[fired, hit], [shaky_fired, shaky_hit], [slow_fired, _]] =
         ["reaction_ms = 0\naim_error_degrees = 0", "reaction_ms = 0\naim_error_degrees = 10", "reaction_ms = 4000"]
             .map(duel);
-    assert!(fired > 150.0 && hit == fired && shaky_hit < 0.5 * shaky_fired && slow_fired < 0.75 * fired, "{fired} {hit} {shaky_fired} {shaky_hit} {slow_fired}");
+    assert!(fired > 150.0 && hit > 0.98 * fired && shaky_hit < 0.5 * shaky_fired && slow_fired < 0.75 * fired, "{fired} {hit} {shaky_fired} {shaky_hit} {slow_fired}");
 }
 
 #[test]

@@ -116,8 +116,10 @@ impl Playing {
         }
         self.errand = self.errand.filter(|(point, is_guarding)| *is_guarding == post.is_some() && is_on_post(point));
         if self.errand.is_none() {
-            let post = post.filter(|_| shunned.is_none());
-            let place = self.stalest(graph, me.position.into(), post, rng)?;
+            // It may be shut in, and then only a place that its own links lead to will do.
+            let feet = me.position.into();
+            let far = shunned.is_none().then(|| self.stalest(graph, feet, post, rng)).flatten();
+            let place = far.or_else(|| graph.stroll(feet, rng))?;
             self.errand = Some((graph.place(place).feet, wants.goal.is_some_and(|it| matches!(it, Goal::Guard(..)))));
         }
         self.errand.map(|(point, _)| point)

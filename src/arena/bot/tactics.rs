@@ -17,7 +17,8 @@ pub enum Goal {
 ///
 /// Only a bot with `move = "play"` has any of these called, as the bots that fill a room do.
 pub trait Tactics: Send {
-    /// Asked in each frame of a life. With `None`, or a goal that there is no way to, the bot roams and hunts.
+    /// Asked in each frame of a life. With `None` the bot roams and hunts. While there is no way to its goal, it
+    /// strolls about.
     fn goal(&mut self, client: &ArenaClient, orders: &Orders) -> Option<Goal>;
 
     /// Each of the client's events.

@@ -3,14 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use glam::Vec3;
+
 use super::{Graph, Link, PlaceId};
+use crate::Rng;
 
 /// One search looks at no more places, and then makes do with the one that came nearest.
-const MAX_SEARCHED: usize = 12_000;
+const MAX_SEARCHED: usize = 25_000;
+/// A search takes the way ahead to be this much longer than a straight walk. That keeps it narrow.
+const HASTE: f32 = 1.3;
 /// Routes keep a little away from walls and edges.
 const CRAMPED_SECONDS: f32 = 0.08;
 /// The most groups of spawns that are compared.
 const MAX_GROUPS: usize = 32;
+const STROLL_LINKS: usize = 30;
 
 impl Graph {
     /// The links from `from` to `to`, or part of the way if that is far. `cost` gives what a link is worth to this
@@ -21,7 +27,7 @@ impl Graph {
         to: PlaceId,
         cost: impl Fn(PlaceId, &Link, f32) -> Option<f32>,
     ) -> Option<Vec<Link>> {
-        let still_to_go = |id: PlaceId| self.place(id).feet.distance(self.place(to).feet) / self.speed.max(0.01);
+        let still_to_go = |id: PlaceId| HASTE * self.place(id).feet.distance(self.place(to).feet) / self.speed.max(0.01);
         let may_be_trapped = self.place(from).is_trap || self.place(to).is_trap;
         // By place: the least cost so far, and the place and the link that it was reached by.
         let mut best = vec![(f32::MAX, from, 0u16); self.places.len()];
@@ -51,7 +57,7 @@ impl Graph {
                 }
             }
         }
-        let mut links = Vec::new();
+        let mut links = Some(Vec::new()).filter(|_| nearest == to || nearest != from)?;
         while nearest != from {
             let (_, before, number) = best[nearest as usize];
             links.push(self.place(before).links[usize::from(number)]);
@@ -59,6 +65,16 @@ impl Graph {
         }
         links.reverse();
         Some(links)
+    }
+
+    /// Where some links that are taken at random lead from the place by `feet`.
+    pub(crate) fn stroll(&self, feet: Vec3, rng: &mut Rng) -> Option<PlaceId> {
+        let start = self.around(feet, 1).min_by_key(|&id| self.place(id).feet.distance(feet).to_bits())?;
+        let next = |id: PlaceId, _| {
+            let links = &self.place(id).links;
+            links.get(rng.below(links.len() as u32) as usize).filter(|it| !it.is_doubtful).map_or(id, |link| link.to)
+        };
+        Some((0..STROLL_LINKS).fold(start, next))
     }
 
     /// By place, whether `from` leads to it.
