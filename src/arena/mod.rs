@@ -95,10 +95,13 @@ impl<O: Objective> Mode for Arena<O> {
         let mut objective: O = setup.settings()?;
         objective.check()?;
         let as_json = |objective: &O| serde_json::to_value(objective).unwrap_or_default();
-        let settings = Settings::read(&mut setup.table, &as_json(&objective))?.for_teams(objective.teams())?;
+        let mut settings = Settings::read(&mut setup.table, &as_json(&objective))?.for_teams(objective.teams())?;
+        settings.max_entities = objective.max_entities().unwrap_or(settings.max_entities);
         let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
-        let map = map.without(&nodes.map(|(name, _)| name).collect::<Vec<_>>())?;
+        let markers = objective.markers();
+        let map =
+            map.without(&Vec::from_iter(nodes.map(|(name, _)| name).chain(markers.iter().map(String::as_str))))?;
         let (devices, device_warnings) = Devices::new(&settings, &map)?;
         objective.prepare(&map)?;
         let spawns = Arc::new(Spawns::new(&settings, &map)?);

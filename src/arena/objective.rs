@@ -28,6 +28,11 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         Ok(())
     }
 
+    /// The names of nodes that only mark places. Their meshes are left out of the level, as a spawn's are.
+    fn markers(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Reads the level once, after [`check`](Self::check), and refuses one that cannot be played. What it puts in its
     /// settings, such as the places of nodes, clients and bots get too.
     fn prepare(&mut self, map: &Map) -> Result<(), SettingError> {
@@ -71,6 +76,11 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     /// Up to 127 kinds of entity, numbered from 0 in this order. Make entities with [`World::spawn_entity`].
     fn entity_kinds(&self) -> Vec<EntityKind> {
         Vec::new()
+    }
+
+    /// The most entities that it has at once, if that is fixed. It takes the place of the config's `max_entities`.
+    fn max_entities(&self) -> Option<u16> {
+        None
     }
 
     /// Movement of the game's own, in place of the [`StockPawn`](super::StockPawn). It may depend on the objective's

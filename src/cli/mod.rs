@@ -42,7 +42,7 @@ pub fn built_in() -> Modes {
     Modes::default()
         .with(Arena::<Deathmatch>::default())
         .with(Refereed::<Duel>::new("duel"))
-        .with_unlisted(Arena::<Ctf>::default())
+        .with_explicit(Arena::<Ctf>::default())
         .with_unlisted(Relay::with_bots::<Duel>())
 }
 

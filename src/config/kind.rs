@@ -132,6 +132,9 @@ impl KindReader<'_> {
                     "needs `rematch`, since a room changes its map between matches",
                 ));
             }
+            if table.get("map").is_some() && entries.iter().all(Entry::has_a_map) {
+                first.blueprint.warnings.push("its `map` is never played; add it to `rotation`, or remove it".into());
+            }
             for (kind, entry) in kinds.zip(&entries[1..]) {
                 first.rotation.push(entry.fitting(kind?.blueprint, &first.blueprint)?);
             }
@@ -187,8 +190,7 @@ impl KindReader<'_> {
 
     /// The mode that is asked for; or else the one with the room's name; or else the first.
     fn mode(&self, room: &str, asked: Option<&str>) -> Result<&Arc<dyn Mode>, SettingError> {
-        let found =
-            asked.map_or_else(|| self.modes.get(room).or(self.modes.iter().next()), |asked| self.modes.get(asked));
+        let found = asked.map_or_else(|| self.modes.of_room(room), |asked| self.modes.get(asked));
         let asked = asked.unwrap_or(room);
         found.ok_or_else(|| {
             SettingError::new("mode", format!("unknown mode {asked:?}; {}", suggest(asked, self.modes.names())))

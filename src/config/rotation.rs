@@ -48,6 +48,10 @@ impl Entry {
         entries.iter().enumerate().map(entry).collect()
     }
 
+    pub(super) fn has_a_map(&self) -> bool {
+        self.keys.contains_key("map")
+    }
+
     /// The room's table as it is on this map.
     pub(super) fn over(&self, room: &Value) -> Value {
         let mut keys = room.as_object().cloned().unwrap_or_default();

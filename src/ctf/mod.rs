@@ -17,6 +17,7 @@ use crate::protocol::PlayerId;
 use crate::rewind::EntityId;
 use crate::time::{TICK_RATE, Tick, ticks_in_ms};
 
+const NODES: [&str; 2] = ["flag_team0", "flag_team1"];
 /// A flag is touched at this height up its pole, by a collider this near.
 const GRIP_M: f32 = 0.8;
 const REACH_M: f32 = 0.7;
@@ -145,15 +146,18 @@ impl Objective for Ctf {
         SettingError::within("return_ms", self.return_ms, 0..=3_600_000)
     }
 
+    fn markers(&self) -> Vec<String> {
+        NODES.map(String::from).into()
+    }
+
     fn prepare(&mut self, map: &Map) -> Result<(), SettingError> {
-        let stand = |team: u8| {
-            let name = format!("flag_team{team}");
+        let stand = |name: &str| {
             let problem = || format!("has no node \"{name}\"; add one, or set flags = [[x, y, z], [x, y, z]]");
-            let node = map.nodes.iter().find(|node| node.name.eq_ignore_ascii_case(&name));
+            let node = map.nodes.iter().find(|node| node.name == name);
             node.map(|node| node.position()).ok_or_else(|| SettingError::new("map", problem()))
         };
         if self.flags.is_none() {
-            self.flags = Some([stand(0)?, stand(1)?]);
+            self.flags = Some([stand(NODES[0])?, stand(NODES[1])?]);
         }
         self.check()
     }
@@ -180,6 +184,10 @@ impl Objective for Ctf {
 
     fn entity_kinds(&self) -> Vec<EntityKind> {
         vec![EntityKind::new(Flag::KIND, [])]
+    }
+
+    fn max_entities(&self) -> Option<u16> {
+        Some(2)
     }
 
     fn start(&mut self, world: &mut World, out: &mut Outbox) {

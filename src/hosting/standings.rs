@@ -95,6 +95,8 @@ struct Departed {
     /// The id and the score of the last stay.
     id: PlayerId,
     score: i32,
+    /// Whether nobody has since taken part under that id and left.
+    is_the_last: bool,
 }
 
 impl Departed {
@@ -125,8 +127,15 @@ impl Match {
         let line = stay.map(|stay| {
             let score = earlier.as_ref().map_or(0, |it| it.total(None));
             let standing = standing(member, score, &stay, earlier.as_ref());
-            Departed { standing: Standing { left: true, id: None, ..standing }, id, score: stay.score }
+            Departed {
+                standing: Standing { left: true, id: None, ..standing },
+                id,
+                score: stay.score,
+                is_the_last: true,
+            }
         });
+        let others = self.departed.iter_mut().chain(self.returned.values_mut());
+        others.filter(|other| other.id == id && line.is_some()).for_each(|other| other.is_the_last = false);
         self.departed.extend(line.or(earlier));
         if self.departed.len() > MAX_DEPARTED {
             let least = (0..self.departed.len()).min_by_key(|&index| self.departed[index].total(None).unsigned_abs());
@@ -159,7 +168,7 @@ impl Match {
         stay: impl Fn(PlayerId) -> Option<Stay>,
         settled: impl Fn(PlayerId) -> Option<i32>,
     ) -> Vec<Standing> {
-        let total = |departed: &Departed| departed.total(settled(departed.id));
+        let total = |departed: &Departed| departed.total(settled(departed.id).filter(|_| departed.is_the_last));
         let present = members.players().filter_map(|member| {
             let earlier = self.returned.get(&member.player.id);
             let now = stay(member.player.id).or(earlier.map(|_| Stay::default()))?;

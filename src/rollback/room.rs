@@ -285,6 +285,6 @@ impl<A: Authority> Room for RollbackRoom<A> {
     }
 
     fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
-        (!A::SIMULATES).then(|| self.authority.score(id))
+        (!A::SIMULATES && self.current.seats.taken(id).is_none()).then(|| self.authority.score(id))
     }
 }

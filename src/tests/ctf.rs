@@ -131,7 +131,9 @@ fn a_flag_that_is_dropped_in_the_air_falls_and_over_nothing_goes_home() {
 
 #[test]
 fn a_wrong_room_or_script_says_what_to_do() {
-    let error = |keys: &str| Config::parse(&format!("[room.ctf]\n{keys}"), &built_in()).err().map(|it| it.to_string());
+    let error = |keys: &str| {
+        Config::parse(&format!("[room.ctf]\n{keys}\nmode = 'ctf'"), &built_in()).err().map(|it| it.to_string())
+    };
     assert_eq!([error(""), error("teams = 2")], [None, None]);
     assert_eq!(error("teams = 3").unwrap(), "config:2: room.ctf.teams: this mode is played with 2, not 3");
     let level = std::fs::read_to_string(format!("{}/config/foundry.gltf", env!("CARGO_MANIFEST_DIR"))).unwrap();
@@ -156,6 +158,28 @@ fn a_wrong_room_or_script_says_what_to_do() {
 }
 
 #[test]
+fn a_room_that_is_only_named_ctf_is_an_arena() {
+    assert_eq!(Config::parse("[room.ctf]", &built_in()).unwrap().kinds[0].mode.name(), "arena");
+}
+
+#[test]
+fn a_flag_that_an_artist_has_modelled_is_not_solid() {
+    let (root, folder) = (format!("{}/config", env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
+    let level = std::fs::read_to_string(format!("{root}/foundry.gltf")).unwrap();
+    std::fs::write(
+        folder.path().join("foundry.gltf"),
+        level.replace("\"flag_team0\",", "\"flag_team0\", \"mesh\": 0,"),
+    )
+    .unwrap();
+    std::fs::copy(format!("{root}/ctf.toml"), folder.path().join("ctf.toml")).unwrap();
+    let [plain, modelled] = [std::path::Path::new(&root), folder.path()].map(|folder| {
+        let Config { kinds, .. } = Config::load(folder.join("ctf.toml"), &built_in()).unwrap();
+        (kinds[0].blueprint.level.as_ref().unwrap().hash(), kinds[0].blueprint.rules_json.clone())
+    });
+    assert!(plain == modelled && level.contains("\"flag_team0\","));
+}
+
+#[test]
 fn a_bot_plays_the_role_that_its_script_gives_it_from_when_it_does() {
     let bot = |name, keys| {
         format!("[[bot]]\nname = '{name}'\nmove = 'play'\naim = 'none'\nteam = 0\nrole = 'defend'\n{keys}\n")
@@ -163,7 +187,7 @@ fn a_bot_plays_the_role_that_its_script_gives_it_from_when_it_does() {
     let later = "[[bot.at]]\ntime_s = 30\nrole = 'attack'";
     let run = |seconds| {
         play(
-            sim("[room.ctf]"),
+            sim("[room.ctf]\nmode = 'ctf'\nmax_entities = 1"),
             &format!("room = 'ctf'\nduration_s = {seconds}\n{}{}", bot("keeper", ""), bot("runner", later)),
         )
         .0
@@ -174,18 +198,19 @@ fn a_bot_plays_the_role_that_its_script_gives_it_from_when_it_does() {
 }
 
 #[test]
-fn a_slower_or_a_shakier_bot_fires_later_or_hits_less() {
-    let duel = |keys| {
-        let bots = format!(
-            "room = 'range'\nduration_s = 60\n[[bot]]\nmove = 'play'\n{keys}\n[[bot]]\nname = 'prey'\nmove = 'wander'"
-        );
-        let report = play(sim(RANGE), &bots).0;
-        ["fired", "hit"].map(|field| report.get("bot", field).unwrap())
+fn a_bot_fires_once_it_has_reacted_and_within_its_aim_error() {
+    let shoot = |keys| {
+        play(sim(RANGE), &format!("room = 'range'\nduration_s = 30\n[[bot]]\naim = 'center'\n{keys}\n[[bot]]")).1
     };
-    let [[fired, hit], [shaky_fired, shaky_hit], [slow_fired, _]] =
-        ["reaction_ms = 0\naim_error_degrees = 0", "reaction_ms = 0\naim_error_degrees = 10", "reaction_ms = 4000"]
-            .map(duel);
-    assert!(fired > 150.0 && hit > 0.98 * fired && shaky_hit < 0.5 * shaky_fired && slow_fired < 0.75 * fired, "{fired} {hit} {shaky_fired} {shaky_hit} {slow_fired}");
+    let [exact, slow, shaky] = ["", "reaction_ms = 2000", "aim_error_degrees = 10"].map(shoot);
+    let delay = slow[0]["tick"].as_i64().unwrap() - exact[0]["tick"].as_i64().unwrap();
+    assert!((120..=124).contains(&delay), "{delay}");
+    let direction = |shot: &Value| glam::Vec3::from_array(serde_json::from_value(shot["direction"].clone()).unwrap());
+    let off: Vec<_> =
+        shaky.iter().map(|shot| direction(shot).angle_between(direction(&exact[0])).to_degrees()).collect();
+    // Half of a disc lies beyond 0.71 of its radius.
+    let outer = off.iter().filter(|&&degrees| degrees > 7.07).count() as f32 / off.len() as f32;
+    assert!(off.iter().all(|&degrees| degrees < 10.1) && (0.35..0.65).contains(&outer), "{outer}");
 }
 
 #[test]

@@ -36,7 +36,8 @@ struct Awaited {
     reply: Option<Reply>,
     /// A projectile, of which the screen promises nothing.
     flies: bool,
-    is_between_matches: bool,
+    /// Whether it was fired between matches, or was still in the air as one ended.
+    is_moot: bool,
 }
 
 #[derive(Debug)]
@@ -65,8 +66,8 @@ impl Agreement {
             let seen: Vec<_> = met.map(|(_, struck)| (struck.target, struck.part)).collect();
             self.counts.add("fired", 1);
             self.counts.add("seen_hit", (!seen.is_empty()).into());
-            let (flies, is_between_matches) = (weapon.projectile.is_some(), self.is_between_matches);
-            let awaited = Awaited { seen, flies, is_between_matches, ..Awaited::default() };
+            let (flies, is_moot) = (weapon.projectile.is_some(), self.is_between_matches);
+            let awaited = Awaited { seen, flies, is_moot, ..Awaited::default() };
             let displaced = self.awaited.insert((fired.shot, pellet), awaited);
             let lost = displaced.is_some() || (self.awaited.len() > MAX_AWAITED && self.awaited.pop_first().is_some());
             self.counts.add("unanswered", lost.into());
@@ -77,7 +78,10 @@ impl Agreement {
         match *event {
             Event::Verdict(reply) => self.answered(&reply),
             Event::Notice(Notice::MatchStarted(_)) => self.is_between_matches = false,
-            Event::Notice(Notice::MatchEnded(..)) => self.is_between_matches = true,
+            Event::Notice(Notice::MatchEnded(..)) => {
+                self.is_between_matches = true;
+                self.awaited.values_mut().for_each(|awaited| awaited.is_moot |= awaited.flies);
+            }
             Event::Damage { .. } => self.counts.add("damage_events", 1),
             Event::Death { victim, killer, .. } => {
                 self.counts.add("kills", (killer == Some(self.me) && victim != self.me).into());
@@ -96,17 +100,23 @@ impl Agreement {
 
     /// The room has left its map, and with it the shots of the intermission, none of which could have counted.
     pub(super) fn leave_the_map(&mut self) {
-        let void = self.awaited.extract_if(.., |_, awaited| awaited.is_between_matches).count();
+        let void = self.awaited.extract_if(.., |_, awaited| awaited.is_moot).count();
         self.counts.add("voided", void as u64);
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        self.awaited.is_empty()
+        self.awaited.len() == self.moot_projectiles()
+    }
+
+    /// Nobody waits for these to land, which could take until the next match.
+    fn moot_projectiles(&self) -> usize {
+        self.awaited.values().filter(|awaited| awaited.flies && awaited.is_moot).count()
     }
 
     pub(super) fn report(&self, tally: &mut Tally) {
         tally.include(&self.counts);
-        tally.add("unanswered", self.awaited.len() as u64);
+        tally.add("flown", self.moot_projectiles() as u64);
+        tally.add("unanswered", (self.awaited.len() - self.moot_projectiles()) as u64);
         tally.add("walked_m", self.walked_m as u64);
         tally.max("max_rewind_ticks", self.max_rewind_ticks);
     }

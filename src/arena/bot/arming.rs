@@ -17,7 +17,7 @@ pub(super) struct Arming {
 }
 
 impl Arming {
-    /// Picks among the weapons that suit an enemy `metres` away. Returns whether any does.
+    /// Picks among the weapons that suit an enemy `metres` away, melee first. Returns whether any does.
     pub(super) fn choose(&mut self, client: &ArenaClient, metres: f32, now: Duration, rng: &mut Rng) -> bool {
         let is_loaded = |&number: &u8| {
             client
@@ -25,7 +25,11 @@ impl Arming {
                 .is_some_and(|left| left.reserve != Some(0) || left.rounds.is_some_and(|it| it > 0))
         };
         let loaded = (0..client.weapons().len() as u8).filter(is_loaded);
-        let fit: Vec<_> = loaded.filter(|&number| suits(client.rules().weapon(number), metres)).collect();
+        let mut fit: Vec<_> = loaded.filter(|&number| suits(client.rules().weapon(number), metres)).collect();
+        let is_melee = |&number: &u8| client.rules().weapon(number).melee.is_some();
+        if fit.iter().any(is_melee) {
+            fit.retain(is_melee);
+        }
         if !fit.is_empty() && (now >= self.until || !fit.contains(&self.weapon)) {
             self.weapon = fit[rng.below(fit.len() as u32) as usize];
             self.until = now + LOYALTY.mul_f32(1.0 + rng.unit());

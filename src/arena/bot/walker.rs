@@ -80,7 +80,11 @@ impl Walker {
         let now = Now { client, state, movement, feet: state.position().into(), time };
         let has_footing = state.grounded || movement.gravity == 0.0;
         if self.plan.is_some() && time > self.deadline {
+            let is_out_of_reach = self.route.is_empty() && self.is_at_the_start;
             self.give_up();
+            if is_out_of_reach {
+                return Progress::Barred;
+            }
         }
         let is_outdated = |(end, since): (Vec3, Duration)| end.distance(goal) > MOVED_M && time > since + PLAN_EVERY;
         if has_footing && self.attempt.is_none() && self.plan.is_none_or(is_outdated) {
@@ -245,15 +249,19 @@ impl Walker {
 
     /// The last few steps, from a place to the goal itself.
     fn finish(&mut self, now: Now<'_>, goal: Vec3) -> Progress {
-        let way = (goal - now.feet).xz();
-        if way.length() < 2.0 * EXACT_M || way.length() > ASTRAY_M * self.graph.cell {
+        let (metres, start) = ((goal - now.feet).xz().length(), self.graph.place(self.from).feet);
+        let is_overhead = goal.y > start.y + now.movement.step_height;
+        let is_there = metres < 2.0 * EXACT_M && (!is_overhead || now.feet.y > goal.y - EXACT_M);
+        if is_there || metres > ASTRAY_M * self.graph.cell {
             self.plan = None;
         }
-        if way.length() < 2.0 * EXACT_M {
+        if is_there {
             return Progress::Arrived;
         }
-        let target = if self.is_at_the_start { goal } else { self.graph.place(self.from).feet };
-        going(steer(now.state, now.movement, target.xz(), now.movement.speed / 2.0))
+        let target = if self.is_at_the_start { goal } else { start };
+        let walk = steer(now.state, now.movement, target.xz(), now.movement.speed / 2.0);
+        let jump = is_overhead && self.is_at_the_start && now.state.grounded;
+        Progress::Going { keys: Keys { walk, jump, crouch: false }, may_sprint: false }
     }
 }
 

@@ -170,6 +170,10 @@ fn marked(config: &Named<Marking>, map: &Map, warnings: &mut Vec<String>) -> Res
     for node in map.nodes.iter() {
         let Some(triangles) = &node.triangles else { continue };
         let given = config.get(&node.name).filter(|given| given.corners().is_none());
+        if given.is_none() && node.extras.get(Node::MARK).is_none() {
+            // It is one of the objective's markers.
+            continue;
+        }
         let (marking, unknown) =
             Marking::of_node(&node.extras, given).map_err(|error| blame(&Named::default(), &node.name, error))?;
         let name = text::name(&node.name);

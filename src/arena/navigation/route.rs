@@ -27,7 +27,8 @@ impl Graph {
         to: PlaceId,
         cost: impl Fn(PlaceId, &Link, f32) -> Option<f32>,
     ) -> Option<Vec<Link>> {
-        let still_to_go = |id: PlaceId| HASTE * self.place(id).feet.distance(self.place(to).feet) / self.speed.max(0.01);
+        let still_to_go =
+            |id: PlaceId| HASTE * self.place(id).feet.distance(self.place(to).feet) / self.speed.max(0.01);
         let may_be_trapped = self.place(from).is_trap || self.place(to).is_trap;
         // By place: the least cost so far, and the place and the link that it was reached by.
         let mut best = vec![(f32::MAX, from, 0u16); self.places.len()];

@@ -36,9 +36,9 @@ fn killing(weapon: Value) -> (Yard, Vec<Scene>, Verdict) {
         }
         scenes.extend(yard.scenes(A, 1));
     }
-    let hits =
+    let mut hits =
         yard.0.take_verdicts().into_iter().filter(|it| it.outcome == Outcome::Hit && it.target.unwrap().body.id == B);
-    (yard, scenes, hits.last().unwrap())
+    (yard, scenes, hits.next_back().unwrap())
 }
 
 #[test]

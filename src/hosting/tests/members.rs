@@ -114,3 +114,13 @@ fn nobody_can_take_a_bots_slot_by_its_key_or_its_account() {
     }
     assert_eq!(members.attendance(), Attendance::default());
 }
+
+#[test]
+fn a_score_that_is_settled_at_the_end_goes_to_the_last_who_left_under_its_id() {
+    let (mut members, mut current) = (Members::new(0, s(30)), Match::new("m".into(), 0));
+    for (account, stay) in [("first", stay(1)), ("second", stay(2)), ("onlooker", None)] {
+        add(&mut members, &applicant(account));
+        current.note_departure(&members.remove(PlayerId(0)).unwrap(), stay);
+    }
+    assert!(current.standings(&members, |_| None, |_| Some(9)).iter().map(|it| it.score).eq([1, 9]));
+}

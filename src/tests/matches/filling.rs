@@ -20,7 +20,7 @@ async fn enter(venue: &Venue, account: &str, team: Option<u8>) -> Guest {
 
 #[tokio::test(start_paused = true)]
 async fn bots_make_way_for_people_come_back_after_them_and_keep_no_room_open() {
-    let venue = Venue::of("[room.ctf]\nmax_players = 6\nfill_with_bots = 6\nmin_players = 6");
+    let venue = Venue::of("[room.ctf]\nmode = 'ctf'\nmax_players = 6\nfill_with_bots = 6\nmin_players = 6");
     wait(5.0).await;
     assert_eq!(venue.rooms(), 0);
     let ada = enter(&venue, "ada", None).await;

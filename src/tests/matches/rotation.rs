@@ -163,6 +163,13 @@ fn a_wrong_rotation_names_the_line_of_its_map() {
     assert_eq!([Takes::ARENA_2, Takes::ALL].map(|it| config.kinds[0].beyond(it)), [Some("maps in rotation"), None]);
 }
 
+#[test]
+fn a_rooms_own_map_that_no_entry_plays_is_warned_of() {
+    let (config, _folder) = three_maps("map = 'forgotten.glb'");
+    let warnings = &Config::parse(&config, &crate::cli::built_in()).unwrap().kinds[0].blueprint.warnings;
+    assert_eq!(warnings, &["its `map` is never played; add it to `rotation`, or remove it"]);
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Spinner {
     rotation: [f32; 2],

@@ -124,6 +124,7 @@ fn a_bot_jumps_as_high_and_as_far_as_its_class_can() {
     let gap = |metres: f64| [NEAR, [[6.0 + metres, -1.0, -4.0], [20.0, 0.0, 4.0]]];
     let twice = || json!({"movement": {"air_jumps": 1}});
     assert_crossed("ledge", &ledge(1.0), [12.0, 1.0, 0.0], json!({}));
+    assert_crossed("in the air", &[FLOOR], [12.0, 1.5, 0.0], json!({}));
     assert_crossed("drop", &[NEAR, [[6.0, -9.0, -4.0], [16.0, -8.0, 4.0]]], [12.0, -8.0, 0.0], json!({}));
     assert_crossed("gap", &gap(3.0), [18.0, 0.0, 0.0], json!({}));
     assert_barred("high ledge", &ledge(2.0), [12.0, 2.0, 0.0], json!({}));
@@ -182,4 +183,17 @@ fn what_one_class_can_reach_is_no_cause_for_a_warning() {
     let ledge = [NEAR, [[6.0, -1.0, -4.0], [16.0, 2.0, 4.0]]];
     let classes = json!({"class": {"plain": {}, "nimble": {"movement": {"air_jumps": 1}}}});
     assert_eq!(warnings(&ledge, &on_the_way_to([12.0, 2.0, 0.0], classes)), [""; 0]);
+}
+
+#[test]
+fn a_bot_that_cannot_get_to_its_goal_keeps_moving() {
+    for goal in [[12.0, 2.4, 0.0], [12.0, 30.0, 0.0], [90.0, 0.0, 0.0]] {
+        let settings = on_the_way_to(goal, json!({}));
+        let mut harness = Harness::on_map(&Arena::<Errand>::default(), &settings, map(&[FLOOR])).unwrap();
+        let id = harness.join(Role::Player, None, |welcome| Arena::<Errand>::default().bot(welcome, 1)).unwrap();
+        let (orders, mut tally) = (Orders { movement: "play".into(), ..Orders::default() }, Default::default());
+        harness.run_with(3600, |_, bot, now| bot.act(&orders, now.elapsed()));
+        harness.half(id).report(&mut tally);
+        assert!(tally.figures["longest_stuck_s"] < 10.0, "{goal:?}: {tally:?}");
+    }
 }
