@@ -23,6 +23,7 @@
 
 mod destination;
 mod expect;
+mod own_keys;
 mod report;
 mod run;
 mod script;

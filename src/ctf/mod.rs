@@ -1,7 +1,7 @@
 //! Capture the flag, for two teams. It is an [`Objective`] like any of yours, and uses only the public API.
 //!
-//! Take the enemy's flag, and bring it to your own while that is at home. A carrier who dies drops the flag. Its own team
-//! then returns it by touching it, or it goes home by itself. `docs/ctf.md` has the keys.
+//! Take the enemy's flag, and bring it to your own while that is at home. A carrier who dies drops the flag. Its own
+//! team then returns it by touching it, or it goes home by itself. `docs/ctf.md` has the keys.
 
 mod flag;
 mod tactics;

@@ -87,8 +87,8 @@ impl FuzzedClient {
         self.accepted += usize::from(self.driver.take_datagram(datagram, self.now.elapsed()).is_some());
     }
 
-    /// A hostile server can give the hash of any bytes, and a fuzzer cannot. So where a piece has the hash of the room's
-    /// level, that of the level that was sent takes its place.
+    /// A hostile server can give the hash of any bytes, and a fuzzer cannot. So where a piece has the hash of the
+    /// room's level, that of the level that was sent takes its place.
     pub(super) fn stream(&mut self, piece: &[u8]) {
         let mut piece = piece.to_vec();
         if let Some((level, sent)) = self.kind.blueprint.level.as_ref().zip(self.sent_level)

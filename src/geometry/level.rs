@@ -110,7 +110,8 @@ impl Level {
         Mesh::unpack(packed).map(|mesh| mesh.to_bytes()).ok_or(LevelError::Damaged)
     }
 
-    /// Something that is slow to work out from this level and whatever `key` says, made once for all who share the level.
+    /// Something that is slow to work out from this level and whatever `key` says, made once for all who share the
+    /// level.
     pub(crate) fn derived<T: Any + Send + Sync>(&self, key: String, make: impl FnOnce() -> T) -> Arc<T> {
         let mut all = crate::lock(&self.derived);
         if let Some(kept) =

@@ -70,7 +70,8 @@ impl Shape {
         }
     }
 
-    /// The nearest point to `point` of all of it, and of each of its ends: a capsule's balls, or a box's bottom and top.
+    /// The nearest point to `point` of all of it, and of each of its ends: a capsule's balls, or a box's bottom and
+    /// top.
     pub(crate) fn facing(&self, point: Vec3) -> [Vec3; 3] {
         let nearest = self.nearest(point);
         let [low, high] = match *self {

@@ -90,7 +90,8 @@ pub struct Harness<H> {
 }
 
 impl<H: ClientHalf> Harness<H> {
-    /// A room of `mode`. `settings` serialises to the mode's own keys of a `[room.NAME]` table; `&()` gives the defaults.
+    /// A room of `mode`. `settings` serialises to the mode's own keys of a `[room.NAME]` table; `&()` gives the
+    /// defaults.
     pub fn new(mode: &dyn Mode, settings: &impl Serialize) -> Result<Harness<H>, SettingError> {
         Harness::open(mode, settings, None)
     }
@@ -205,7 +206,8 @@ impl<H: ClientHalf> Harness<H> {
         }
     }
 
-    /// Gives the room a message as if from `id`, at once, and returns its answer. It can be one that no half would send.
+    /// Gives the room a message as if from `id`, at once, and returns its answer. It can be one that no half would
+    /// send.
     pub fn inject<T: Serialize + ?Sized>(&mut self, id: PlayerId, tag: u8, body: &T) -> Result<(), Malformed> {
         let mut bytes = Vec::new();
         put(&mut bytes, body);
@@ -235,8 +237,8 @@ impl<H: ClientHalf> Harness<H> {
         self.client(id).driver.half().expect("a client that has joined has a half")
     }
 
-    /// A client's status. One is closed, and taken out of the room, as soon as either cannot decode what the other sent.
-    /// A server would first let a few faults pass.
+    /// A client's status. One is closed, and taken out of the room, as soon as either cannot decode what the other
+    /// sent. A server would first let a few faults pass.
     pub fn status(&mut self, id: PlayerId) -> &Status {
         self.client(id).driver.status()
     }

@@ -242,7 +242,8 @@ impl LiveRoom {
         self.members.iter().map(|member| member.player.id).collect()
     }
 
-    /// Opens a member's mailbox. One that has come with an outdated level is welcomed to that, and then follows the room.
+    /// Opens a member's mailbox. One that has come with an outdated level is welcomed to that, and then follows the
+    /// room.
     fn enter(&mut self, id: PlayerId, Entrance { link, takes, outdated }: Entrance) {
         let mailbox = self.out.connect(id);
         (mailbox.link, mailbox.takes) = (link, takes);

@@ -188,8 +188,8 @@ impl Members {
         self.get(id).is_some_and(|member| matches!(member.presence, Presence::Dropped { at } if now >= at + self.grace))
     }
 
-    /// Who an applicant would be as a new member: the lowest free id of its role, and its own team or the smallest. For a
-    /// person, that is the one with the fewest people.
+    /// Who an applicant would be as a new member: the lowest free id of its role, and its own team or the smallest. For
+    /// a person, that is the one with the fewest people.
     pub(crate) fn place(&self, applicant: &Applicant) -> Player {
         let Applicant { role, is_bot, .. } = *applicant;
         let first = if role == Role::Player { 0 } else { MAX_PLAYERS as u16 };

@@ -34,8 +34,8 @@ impl Modes {
         modes
     }
 
-    /// As [`with_unlisted`](Self::with_unlisted), for a built-in mode whose name a room may have had before it came. Only
-    /// the key `mode` picks it.
+    /// As [`with_unlisted`](Self::with_unlisted), for a built-in mode whose name a room may have had before it came.
+    /// Only the key `mode` picks it.
     pub(crate) fn with_explicit(self, mode: impl Mode) -> Modes {
         let name = mode.name().into();
         let mut modes = self.with_unlisted(mode);

@@ -42,7 +42,8 @@ pub enum Winner<P = PlayerId> {
     Player(P),
 }
 
-/// A change in the room's members or its match, or a line of chat. Notices arrive once, in order with the mode's own events.
+/// A change in the room's members or its match, or a line of chat. Notices arrive once, in order with the mode's own
+/// events.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {

@@ -31,7 +31,8 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     const PLAYS_ON_ALONE: bool = false;
 
     /// Whether a player who comes during a match takes an empty seat. Its input is `None` until the frame that the
-    /// server chooses, and a seat that changes hands is `None` for a while between. A match then starts with one player.
+    /// server chooses, and a seat that changes hands is `None` for a while between. A match then starts with one
+    /// player.
     const DROP_IN: bool = false;
 
     /// Refuses settings that [`new`](Game::new) cannot use.

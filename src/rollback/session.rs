@@ -66,8 +66,8 @@ impl<G: Game> Session<G> {
         Session { states, timeline, timing, frame, confirmed: frame, wrong: None }
     }
 
-    /// Lets an empty seat be taken. `None` then holds for its own frame alone, so confirm every seat in every frame. The
-    /// local player's seat is empty before `local_from`.
+    /// Lets an empty seat be taken. `None` then holds for its own frame alone, so confirm every seat in every frame.
+    /// The local player's seat is empty before `local_from`.
     pub fn with_drop_in(mut self, local_from: Frame) -> Self {
         self.timeline.allow_drop_in(local_from);
         self

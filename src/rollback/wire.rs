@@ -226,7 +226,8 @@ pub(crate) struct Row<I> {
 }
 
 impl<I: DeserializeOwned + Default + Copy> Row<I> {
-    /// Takes a row off the front of `rows`. A relay passes on any bytes, so those that are no input are the neutral one.
+    /// Takes a row off the front of `rows`. A relay passes on any bytes, so those that are no input are the neutral
+    /// one.
     pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed> {
         let mut row = Row { inputs: [None; MAX_SEATS], players, replaced: 0 };
         for (seat, input) in row.inputs.get_mut(..players).ok_or(Malformed)?.iter_mut().enumerate() {

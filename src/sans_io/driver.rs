@@ -155,7 +155,8 @@ impl<H: ClientHalf> Driver<H> {
         }
     }
 
-    /// Says a line, which comes back as [`Notice::Chat`], or as [`Notice::ChatRefused`] if the room does not pass it on.
+    /// Says a line, which comes back as [`Notice::Chat`], or as [`Notice::ChatRefused`] if the room does not pass it
+    /// on.
     pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         match text.len() {
             _ if !self.is_in() => return Err(ChatRefusal::NotConnected),
@@ -170,8 +171,8 @@ impl<H: ClientHalf> Driver<H> {
         &self.status
     }
 
-    /// How much of the room's level has come, for a loading screen. It is `None` before the first piece, once the client
-    /// is in, and for a level that it already has.
+    /// How much of the room's level has come, for a loading screen. It is `None` before the first piece, once the
+    /// client is in, and for a level that it already has.
     pub fn download(&self) -> Option<Download> {
         self.download.filter(|_| matches!(self.status, Status::Connecting | Status::Loading))
     }

@@ -29,7 +29,8 @@ pub(super) struct Targeting {
 }
 
 impl Targeting {
-    /// Keeps its target while that is in sight, and otherwise looks for another: a player, or an entity that can be hit.
+    /// Keeps its target while that is in sight, and otherwise looks for another: a player, or an entity that can be
+    /// hit.
     pub(super) fn look(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3], rng: &mut Rng) -> Option<Target> {
         let is_melee = client.weapon().melee.is_some();
         let in_sight = |&target: &Target| {

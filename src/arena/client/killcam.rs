@@ -31,9 +31,9 @@ pub struct Killcam {
     pub cause: Cause,
     /// The number of the weapon, if there was one.
     pub weapon: Option<u8>,
-    /// At least one, and about one a tick. The last has the crosshair on the ray that the fatal verdict was judged by, in
-    /// the picture that it was judged in. For a projectile, that is the last step of its flight, and for a blast it leads
-    /// from the centre to the victim.
+    /// At least one, and about one a tick. The last has the crosshair on the ray that the fatal verdict was judged by,
+    /// in the picture that it was judged in. For a projectile, that is the last step of its flight, and for a blast it
+    /// leads from the centre to the victim.
     pub frames: Vec<KillcamFrame>,
 }
 

@@ -27,8 +27,8 @@ pub struct Row {
     pub deaths: i32,
     /// The objective's own, from [`World::add_stat`](crate::arena::World::add_stat). One that is missing is 0.
     pub stats: BTreeMap<String, i32>,
-    /// As the server has measured it in the last two seconds. `None` while the player has no connection, and for a client
-    /// that takes no effects.
+    /// As the server has measured it in the last two seconds. `None` while the player has no connection, and for a
+    /// client that takes no effects.
     pub round_trip: Option<Duration>,
 }
 

@@ -1,8 +1,10 @@
 //! How to get about a level: places a metre or so apart, and the manoeuvres that lead from one to another.
 //!
-//! The graph is found by playing each manoeuvre with the room's own pawn, outwards from the spawns. So it has the jumps,
-//! drops, pads, ladders and lifts that a class can really take, where a navigation mesh would have only its floors.
+//! The graph is found by playing each manoeuvre with the room's own pawn, outwards from the spawns. So it has the
+//! jumps, drops, pads, ladders and lifts that a class can really take, where a navigation mesh would have only its
+//! floors.
 
+mod devices;
 mod doubts;
 mod manoeuvre;
 mod route;

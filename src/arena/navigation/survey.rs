@@ -1,14 +1,13 @@
 //! Finds a graph, by trying manoeuvres from each place in the order in which the places were found.
 
-use std::f32::consts::TAU;
-
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
+use super::devices::{through_volumes, with_its_wait};
 use super::manoeuvre::{Gait, Manoeuvre};
 use super::trial::{Landing, Trials};
 use super::{Graph, Link, Place, PlaceId, Stop};
 use crate::arena::Step;
-use crate::arena::devices::{Mover, Trigger, VolumeKind};
+use crate::arena::devices::Mover;
 use crate::arena::rules::Rules;
 use crate::geometry::Ray;
 
@@ -120,7 +119,8 @@ impl<'a> Survey<'a> {
                 at_home.chain(far.iter().filter(|link| !is_in(&home, link)).map(|link| only(link, true))).collect()
             }
         };
-        let links: Vec<_> = links.into_iter().map(|link| self.with_its_wait(id, link)).collect();
+        let links: Vec<_> =
+            links.into_iter().map(|link| with_its_wait(&self.trials, self.graph.place(id), link)).collect();
         let place = &mut self.graph.places[id as usize];
         place.is_open = links.iter().filter(|link| link.is_plain && link.toll == 0.0).count() >= DIRECTIONS.len();
         place.links = links;
@@ -136,7 +136,7 @@ impl<'a> Survey<'a> {
         for direction in DIRECTIONS.map(Vec2::from) {
             self.go_towards(id, (own + direction) * cell, &mut links);
         }
-        for manoeuvre in self.through_volumes(feet) {
+        for manoeuvre in through_volumes(&self.trials, feet, cell) {
             self.attempt(id, manoeuvre, &mut links);
         }
         links
@@ -195,36 +195,6 @@ impl<'a> Survey<'a> {
         ((here.feet.y - there.feet.y).abs() < 0.02).then_some(Link { to: other, manoeuvre, ..*link })
     }
 
-    /// Onto each pad, and up each ladder, that is beside `feet`.
-    fn through_volumes(&self, feet: Vec3) -> Vec<Manoeuvre> {
-        let (mut all, reach) = (Vec::new(), self.trials.movement().radius + self.graph.cell);
-        for volume in &self.trials.rules.terms.devices.volumes {
-            let [min, max] = volume.bounds().map(Vec3::from);
-            let (middle, nearest) = (min.midpoint(max).xz(), feet.clamp(min, max));
-            if nearest.xz().distance(feet.xz()) > reach || (nearest.y - feet.y).abs() > 1.0 {
-                continue;
-            }
-            match volume.kind {
-                VolumeKind::Ladder { towards, .. } => {
-                    let wall = Vec3::from(towards).xz();
-                    let via = feet.xz() + wall * 2.0 * reach;
-                    let is_before_it =
-                        (middle - feet.xz()).perp_dot(wall).abs() < (max - min).xz().dot(wall.perp().abs()) / 2.0 + 0.3;
-                    all.extend(is_before_it.then_some(Manoeuvre { gait: Gait::Climb, via }));
-                }
-                VolumeKind::Pad { .. } | VolumeKind::AimedPad { .. } => {
-                    let around = (0..8).map(|eighth| Vec2::from(libm::sincosf(eighth as f32 * TAU / 8.0)));
-                    let ledges = around.flat_map(|way| [3.0, 6.0].map(|metres| Some(middle + way * metres)));
-                    let is_straight_up = matches!(volume.kind, VolumeKind::Pad { velocity: [0.0, _, 0.0], .. });
-                    let then = ledges.filter(|_| is_straight_up).chain([None]);
-                    all.extend(then.map(|then| Manoeuvre { gait: Gait::Pad(then), via: middle }));
-                }
-                _ => {}
-            }
-        }
-        all
-    }
-
     /// Adds the link that a manoeuvre makes, if any, and returns where it ends.
     fn attempt(&mut self, id: PlaceId, manoeuvre: Manoeuvre, links: &mut Vec<Link>) -> Option<Vec3> {
         let Place { feet, crouched, aboard, .. } = *self.graph.place(id);
@@ -263,29 +233,6 @@ impl<'a> Survey<'a> {
         let to = [0.3, 1.0].into_iter().all(is_clear).then_some(()).and_then(|()| self.place_for(&mut landing))?;
         let (manoeuvre, (seconds, _)) = (Manoeuvre { gait: Gait::Ride, via: there.xz() }, mover.timing());
         Some(Link { to, manoeuvre, seconds, toll: 0.0, is_plain: false, needs, is_doubtful: false })
-    }
-
-    /// The same link, with what it takes to get its mover where it must be.
-    fn with_its_wait(&self, id: PlaceId, link: Link) -> Link {
-        let Some(Stop { mover, is_far }) = link.needs else { return link };
-        let (mover, place) = (&self.movers()[usize::from(mover)], self.graph.place(id));
-        let state = self.trials.standing(place.feet, place.crouched, link.manoeuvre);
-        let is_held_far = match mover.trigger() {
-            Some(Trigger::Region(region)) => Some(region.is_crossed(self.trials.movement(), &state, &state)),
-            Some(Trigger::Rider) => Some(place.aboard.is_some()),
-            Some(Trigger::Rules) => Some(!is_far),
-            None => None,
-        };
-        let (journey, wait) = mover.timing();
-        let toll = if place.aboard.is_some() {
-            0.0
-        } else if is_held_far.is_some() {
-            0.3
-        } else {
-            (journey + wait) / 2.0
-        };
-        let is_there = place.aboard == link.needs;
-        Link { toll: link.toll + toll, is_doubtful: !is_there && is_held_far == Some(!is_far), is_plain: false, ..link }
     }
 
     /// The place where a manoeuvre has ended: one that is there, or is a few more steps away in its cell, or a new one.

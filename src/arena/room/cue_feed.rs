@@ -93,8 +93,8 @@ impl CueFeed {
         });
     }
 
-    /// Takes this tick's cues for the client `id`, which has predicted its own rays. Returns how many it has had to drop:
-    /// rays before projectiles, and the farthest from `viewer` first.
+    /// Takes this tick's cues for the client `id`, which has predicted its own rays. Returns how many it has had to
+    /// drop: rays before projectiles, and the farthest from `viewer` first.
     pub(super) fn offer(&mut self, cues: &Cues, id: PlayerId, viewer: Vec3, now: Tick) -> u64 {
         let mut dropped = 0;
         while let Some(batch) = self.waiting.pop_front_if(|batch| now.since(batch.tick) > MAX_BASELINE_AGE) {

@@ -1,5 +1,5 @@
-//! Sends one client the entities that have changed since it last had them. When they do not all fit, the nearest come in
-//! every snapshot, and the rest take turns by accumulated priority.
+//! Sends one client the entities that have changed since it last had them. When they do not all fit, the nearest come
+//! in every snapshot, and the rest take turns by accumulated priority.
 
 use glam::Vec3;
 

@@ -201,7 +201,8 @@ impl Runner {
             }
             (Ok(key), None, Some(reservation)) => {
                 let player = self.place(&applicant);
-                tracing::debug!(id = %player.id, account = ?applicant.account, role = ?player.role, address = %peer.address(), "joined");
+                let (account, address) = (&applicant.account, peer.address());
+                tracing::debug!(id = %player.id, ?account, role = ?player.role, %address, "joined");
                 self.connections.reserve(player.id, reservation);
                 let link = self.connections.connect(player.id, peer, self.live.out.now);
                 self.take_in(&player, applicant.account, key, Entrance { link, takes: applicant.takes, outdated });

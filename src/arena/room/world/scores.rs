@@ -37,8 +37,8 @@ impl World {
         self.character(id).is_some_and(|character| character.is_bot)
     }
 
-    /// Puts a player on another of the room's teams. If it is alive it dies, which counts as no death, and it spawns with
-    /// its new team. Its points so far stay with the old one.
+    /// Puts a player on another of the room's teams. If it is alive it dies, which counts as no death, and it spawns
+    /// with its new team. Its points so far stay with the old one.
     pub fn set_team(&mut self, id: PlayerId, team: u8, out: &mut Outbox) {
         if self.enlist(id, team, out)
             && let Some(character) = self.character_mut(id).filter(|character| character.died.is_none())

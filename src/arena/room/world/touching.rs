@@ -12,7 +12,8 @@ const A_DRAW_M: f32 = 0.001;
 
 impl World {
     /// The living player whose collider has come nearest to `place` in this tick, of those who came within `reach` with
-    /// no wall between and who `may` take it. However fast it passed, it counts. A draw is settled by lot, and not by id.
+    /// no wall between and who `may` take it. However fast it passed, it counts. A draw is settled by lot, and not by
+    /// id.
     pub fn toucher(&mut self, place: [f32; 3], reach: f32, may: impl Fn(&World, PlayerId) -> bool) -> Option<PlayerId> {
         let touching = self.slots().filter_map(|id| Some((id, self.nearness(id, place, reach)?)));
         let mut rivals: Vec<_> = touching.filter(|&(id, _)| may(self, id)).collect();
