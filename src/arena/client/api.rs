@@ -227,7 +227,7 @@ pub struct Me {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fired {
-    /// Its number, which each [`Reply`] repeats.
+    /// Its number, which each [`Reply`](super::Reply) repeats.
     pub shot: u64,
     /// Each pellet's ray, and the player that it meets in the scene. For a swing that is the nearest, and for a
     /// projectile always `None`, since only its flight will tell.

@@ -12,7 +12,7 @@ use crate::time::SUBTICKS;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reply {
-    /// As [`Fired::shot`].
+    /// As [`Fired::shot`](super::Fired::shot).
     pub shot: u64,
     /// Which pellet, from 0.
     pub pellet: u8,

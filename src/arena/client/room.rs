@@ -37,7 +37,7 @@ impl ArenaClient {
     }
 
     /// Sends the room's objective a message, once and in order. `tag` starts at
-    /// [`FIRST_OBJECTIVE_TAG`](super::FIRST_OBJECTIVE_TAG).
+    /// [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG).
     pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         put_message(&mut self.outgoing, tag, body);
     }
@@ -72,7 +72,7 @@ impl ArenaClient {
         &self.rules.terms.devices.pickups
     }
 
-    /// The room's lifts and doors, by number. [`Scene::movers`] says where each is.
+    /// The room's lifts and doors, by number. [`Scene::movers`](super::Scene::movers) says where each is.
     pub fn movers(&self) -> &[Mover] {
         &self.rules.terms.devices.movers
     }
@@ -87,7 +87,7 @@ impl ArenaClient {
         serde_json::to_value(self.rules.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
     }
 
-    /// The settings of the room's [`Objective`](super::Objective).
+    /// The settings of the room's [`Objective`](crate::arena::Objective).
     pub fn objective<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         T::deserialize(&self.rules.terms.objective).map_err(|_| Malformed)
     }
