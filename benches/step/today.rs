@@ -5,7 +5,7 @@ pub fn walker(level: Arc<crate::geometry::Level>, feet_mm: [i32; 3]) -> impl FnM
     let mut avatar = avatar::Avatar::at(feet_mm);
     move |walk, jump| {
         let intent = wire::Intent { walk, buttons: Buttons::JUMP.when(jump), ..Default::default() };
-        avatar.step(avatar::Surroundings { rules: &rules, runs: &[] }, avatar.tick + 1, &intent, false);
+        avatar.step(avatar::Surroundings { rules: &rules, runs: &[] }, avatar.tick + 1, &intent, None);
         avatar.state.position_mm
     }
 }

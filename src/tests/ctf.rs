@@ -217,6 +217,7 @@ fn a_bot_fires_once_it_has_reacted_and_within_its_aim_error() {
 fn the_shipped_bots_play_the_shipped_game_until_a_team_has_won() {
     let (root, results) = (env!("CARGO_MANIFEST_DIR"), tempfile::NamedTempFile::new().unwrap());
     let config = Config::load(format!("{root}/config/ctf.toml"), &built_in()).unwrap();
+    assert_eq!(config.kinds[0].blueprint.notes[0], "spawns: 5 for team 0, 5 for team 1");
     assert_eq!(config.kinds[0].blueprint.slow_warnings.as_ref().unwrap()(), [""; 0]);
     let bots = std::fs::read_to_string(format!("{root}/scripts/bots/ctf.toml")).unwrap();
     let (report, shots) = combat::play_and_replay(Sim::new(config).results(results.path()), &bots);

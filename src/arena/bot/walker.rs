@@ -24,9 +24,9 @@ const SPARE_SECONDS: f32 = 0.5;
 /// A link that has failed costs this much more each time, while it is among the last few.
 const FAILURE_SECONDS: f32 = 6.0;
 const MAX_FAILURES: usize = 32;
-/// Each square of this size is dearer to each bot by up to this share, so that bots take different routes.
-const TASTE_M: f32 = 10.0;
-const TASTE_SHARE: f32 = 1.5;
+/// Each block of this size is dearer to each bot by up to this share, so that bots take different routes.
+const TASTE_M: Vec3 = Vec3::new(16.0, 4.0, 16.0);
+const TASTE_SHARE: f32 = 3.0;
 
 /// How a bot is getting on.
 pub(super) enum Progress {
@@ -129,8 +129,9 @@ impl Walker {
         let to = graph.nearest(level, goal, |_| true).or_else(|| self.place_under(goal)).ok_or(Progress::Barred)?;
         let cost = |id: PlaceId, link: &Link, usual: f32| {
             let is_usable = |stop| link.manoeuvre.gait != Gait::Ride && is_at(now.client, stop);
-            let [x, z] = (graph.place(id).feet.xz() / TASTE_M).floor().to_array().map(|it| it as i32 as u64);
-            let taste = 1.0 + TASTE_SHARE * Rng::new(self.taste ^ x << 32 ^ z & 0xffff_ffff).unit();
+            let block = (graph.place(id).feet / TASTE_M).round().as_ivec3().to_array();
+            let seed = block.into_iter().fold(self.taste, |seed, part| Rng::new(seed ^ part as u64).next_u64());
+            let taste = 1.0 + TASTE_SHARE * Rng::new(seed).unit();
             let failures = self.failures.iter().filter(|&&failed| failed == (id, link.to)).count();
             (!link.is_doubtful || link.needs.is_some_and(is_usable))
                 .then_some(usual * taste + failures as f32 * FAILURE_SECONDS)
