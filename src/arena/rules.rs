@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::class::Class;
 use super::controller::Controller;
-use super::devices::{Devices, Solids};
+use super::devices::{Devices, Mover, Solids};
 use super::entity::{EntityKind, MAX_KINDS};
 use super::judging::Judging;
 use super::pawn::{Pawn, StockPawn};
@@ -147,6 +147,11 @@ impl Rules {
 
     pub(super) fn solids<'a>(&'a self, runs: &'a [Run], time: impl Into<ViewTime>) -> Solids<'a> {
         Solids { level: &self.level, movers: &self.terms.devices.movers, runs, time: time.into(), view: None }
+    }
+
+    /// The lowest that any of the level or of a mover ever is.
+    pub(super) fn lowest(&self) -> f32 {
+        self.terms.devices.movers.iter().map(Mover::lowest).fold(self.level.bounds()[0][1], f32::min)
     }
 
     pub(super) fn controller<'a>(&'a self, class: u8, solids: Solids<'a>) -> Controller<'a> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::live::LiveRoom;
-use super::members::{Applicant, Member, Members};
+use super::members::{Applicant, Member};
 use super::remote::Remote;
 use crate::Rng;
 use crate::geometry::Level;
@@ -73,9 +73,15 @@ impl Fill {
             let applicant = Applicant { name: format!("Bot {}", self.count), is_bot: true, ..Applicant::default() };
             return Some(Turnover::Add(members.place(&applicant)));
         }
+        let (is_over, smallest) = (players > self.filling.players, members.team_sizes().min());
+        let is_too_large = |size: usize| smallest.is_some_and(|smallest| size > smallest + 1);
+        // As in nearly every tick, and then no bot need be ranked.
+        if !is_over && !members.team_sizes().any(is_too_large) {
+            return None;
+        }
         let spare = Fill::most_dispensable(live, None)?;
-        let is_uneven = |team| members.team_size(team) > members.smallest_team_size() + 1;
-        (players > self.filling.players || spare.team.is_some_and(is_uneven)).then_some(Turnover::Remove(spare.id))
+        let is_uneven = spare.team.is_some_and(|team| is_too_large(members.team_size(team)));
+        (is_over || is_uneven).then_some(Turnover::Remove(spare.id))
     }
 
     /// The bot that makes way for a person who is about to join `team`, if the room already has its number.
@@ -112,10 +118,10 @@ impl Fill {
 
     /// One of the largest team, were `joining` to have one more. Of those, it is the one with the lowest score.
     fn most_dispensable(live: &LiveRoom, joining: Option<u8>) -> Option<&Player> {
-        let size = |members: &Members, team| members.team_size(team) + usize::from(Some(team) == joining);
+        let size = |team| live.members.team_size(team) + usize::from(Some(team) == joining);
         let rank = |bot: &&Member| {
             let Player { id, team, .. } = bot.player;
-            (team.map(|team| size(&live.members, team)), team == joining, Reverse(live.score(id)), id)
+            (team.map(size), team == joining, Reverse(live.score(id)), id)
         };
         Some(&live.members.players().filter(|member| member.player.is_bot).max_by_key(rank)?.player)
     }

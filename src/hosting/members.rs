@@ -58,7 +58,7 @@ pub(crate) struct Member {
     pub(super) voice: Voice,
     /// Whether the mode has been told of it since the room last changed its map.
     pub(super) is_on_the_map: bool,
-    /// While it is connected and not on the map.
+    /// While it is connected and has yet to be welcomed to the map.
     pub(super) loading: Option<Loading>,
     /// A datagram whose ping is no later than this is of an earlier map.
     pub(super) stale_ping: Option<u64>,
@@ -173,9 +173,9 @@ impl Members {
         self.players().filter(|member| member.player.team == Some(team)).count()
     }
 
-    /// In a room with no teams, more than any has.
-    pub(super) fn smallest_team_size(&self) -> usize {
-        (0..self.teams).map(|team| self.team_size(team)).min().unwrap_or(MAX_PLAYERS)
+    /// From team 0.
+    pub(super) fn team_sizes(&self) -> impl Iterator<Item = usize> {
+        (0..self.teams).map(|team| self.team_size(team))
     }
 
     /// The slot that is already the applicant's own, if there is one.

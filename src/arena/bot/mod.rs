@@ -59,6 +59,10 @@ pub(super) fn vocabulary() -> Vocabulary {
     )
 }
 
+fn is_armed(orders: &Orders) -> bool {
+    !["none", "watch"].contains(&orders.aim.as_str())
+}
+
 pub(super) struct ArenaBot {
     client: ArenaClient,
     /// It speaks in the client's place while the bot cheats.
@@ -110,15 +114,14 @@ impl ArenaBot {
 
     /// One frame of a life with `move = "play"`.
     fn play(&mut self, orders: &Orders, me: &Me, now: Duration) {
-        let is_armed = !["none", "watch"].contains(&orders.aim.as_str());
-        let scene = self.client.scene().filter(|_| is_armed);
+        let (scene, named) = (self.client.scene().filter(|_| is_armed(orders)), self.weapon(orders));
         let enemy = scene.and_then(|scene| self.targeting.scan(&self.client, scene, me.eye, now));
         let metres = enemy.map(|body| Vec3::from(body.position).distance(me.position.into()));
-        let can_hurt = metres.is_some_and(|metres| match self.weapon(orders) {
+        let can_hurt = metres.is_some_and(|metres| match named {
             Some(weapon) => arming::suits(self.client.rules().weapon(weapon), metres),
             None => self.arming.choose(&self.client, metres, now, &mut self.rng),
         });
-        self.controls.weapon = self.weapon(orders).unwrap_or(self.arming.weapon);
+        self.controls.weapon = named.unwrap_or(self.arming.weapon);
         let goal = self.tactics.as_mut().and_then(|tactics| tactics.goal(&self.client, orders));
         let is_too_far = |metres: f32| metres > HUNTING_M || (!can_hurt && metres > self.client.weapon().range);
         let prey = enemy.filter(|_| metres.is_some_and(is_too_far)).map(|body| body.position.into());
@@ -313,7 +316,7 @@ impl Bot for ArenaBot {
         if orders.movement == "acrobat" {
             self.acrobat.perform(&self.client, &me, now, &mut self.rng, &mut self.controls);
         }
-        if !["none", "watch"].contains(&orders.aim.as_str()) && me.health > 0 && !self.close_in(orders, &me) {
+        if is_armed(orders) && me.health > 0 && !self.close_in(orders, &me) {
             self.shoot(orders, &me, now);
         }
         self.client.set_controls(self.controls);

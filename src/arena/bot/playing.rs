@@ -120,7 +120,7 @@ impl Playing {
             let feet = me.position.into();
             let far = shunned.is_none().then(|| self.stalest(graph, feet, post, rng)).flatten();
             let place = far.or_else(|| graph.stroll(feet, rng))?;
-            self.errand = Some((graph.place(place).feet, wants.goal.is_some_and(|it| matches!(it, Goal::Guard(..)))));
+            self.errand = Some((graph.place(place).feet, post.is_some()));
         }
         self.errand.map(|(point, _)| point)
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Rng;
-use crate::arena::navigation::{Attempt, Gait, Graph, Keys, Link, PlaceId, Stop, steer};
+use crate::arena::navigation::{Attempt, Gait, Graph, Keys, Link, PlaceId, Stop, has_footing, steer};
 use crate::arena::{ArenaClient, Movement, PawnState};
 use crate::time::TICK_RATE;
 
@@ -78,7 +78,6 @@ impl Walker {
     pub(super) fn walk(&mut self, client: &ArenaClient, state: &PawnState, goal: Vec3, time: Duration) -> Progress {
         let movement = &client.rules().class(state.class).movement;
         let now = Now { client, state, movement, feet: state.position().into(), time };
-        let has_footing = state.grounded || movement.gravity == 0.0;
         if self.plan.is_some() && time > self.deadline {
             let is_out_of_reach = self.route.is_empty() && self.is_at_the_start;
             self.give_up();
@@ -87,7 +86,7 @@ impl Walker {
             }
         }
         let is_outdated = |(end, since): (Vec3, Duration)| end.distance(goal) > MOVED_M && time > since + PLAN_EVERY;
-        if has_footing && self.attempt.is_none() && self.plan.is_none_or(is_outdated) {
+        if has_footing(state, movement) && self.attempt.is_none() && self.plan.is_none_or(is_outdated) {
             let is_under_way = |mover| ![false, true].into_iter().any(|is_far| is_at(client, Stop { mover, is_far }));
             if state.riding.is_some_and(is_under_way) {
                 return going(Vec2::ZERO);

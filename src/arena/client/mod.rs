@@ -304,15 +304,6 @@ impl ArenaClient {
         Ok(())
     }
 
-    /// As [`change_map`](ClientHalf::change_map), with the pawn for the new map.
-    pub(super) fn go_on(&mut self, welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<(), Incompatible> {
-        let last = std::mem::replace(self, ArenaClient::with_any_pawn(welcome, pawn)?);
-        (self.controls, self.events, self.dropped_events) = (last.controls, last.events, last.dropped_events);
-        self.set_effects(last.effects.is_some());
-        self.queue(Event::MapChanged);
-        Ok(())
-    }
-
     /// Makes the inputs that are due, and returns whether there were any.
     fn make_inputs(&mut self, clock: &Clock, view: View) -> bool {
         let Some((arrival, prediction)) = clock.arrival_time().zip(self.prediction.as_mut()) else { return false };
@@ -429,7 +420,11 @@ impl ClientHalf for ArenaClient {
 
     /// It keeps its controls, its events and its pawn.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
-        self.go_on(welcome, self.rules.own_pawn.clone())
+        let last = std::mem::replace(self, ArenaClient::with_any_pawn(welcome, self.rules.own_pawn.clone())?);
+        (self.controls, self.events, self.dropped_events) = (last.controls, last.events, last.dropped_events);
+        self.set_effects(last.effects.is_some());
+        self.queue(Event::MapChanged);
+        Ok(())
     }
 }
 

@@ -106,7 +106,7 @@ pub(crate) fn steer(state: &PawnState, movement: &Movement, target: Vec2, speed:
     (wanted / movement.speed.max(0.01)).clamp_length_max(1.0)
 }
 
-pub(super) fn has_footing(state: &PawnState, movement: &Movement) -> bool {
+pub(crate) fn has_footing(state: &PawnState, movement: &Movement) -> bool {
     state.grounded || movement.gravity == 0.0
 }
 

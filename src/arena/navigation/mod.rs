@@ -19,7 +19,7 @@ use glam::{Vec3, Vec3Swizzles};
 use hashbrown::HashMap;
 
 pub(super) use self::doubts::doubts;
-pub(super) use self::manoeuvre::{Attempt, Gait, Keys, Manoeuvre, steer};
+pub(super) use self::manoeuvre::{Attempt, Gait, Keys, Manoeuvre, has_footing, steer};
 use self::survey::Survey;
 use super::rules::Rules;
 use crate::geometry::Level;

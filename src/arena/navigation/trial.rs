@@ -108,7 +108,7 @@ impl<'a> Trials<'a> {
     /// `None` if it ends with no footing, or is thrown by a pad that it did not mean to take.
     pub(super) fn play(&mut self, mut state: PawnState, manoeuvre: Manoeuvre) -> Option<Landing> {
         let (rules, movement, volumes) = (self.rules, self.movement(), &self.rules.terms.devices.volumes);
-        let lowest = self.movers.iter().map(Mover::lowest).fold(rules.level.bounds()[0][1], f32::min);
+        let lowest = rules.lowest();
         let (mut attempt, mut held, mut damage, mut stalled) = (Attempt::new(manoeuvre, &state), Buttons::NONE, 0, 0);
         for ticks in 1..=MAX_TICKS {
             let (start, keys) = (state, attempt.keys(&state, movement, &rules.level));

@@ -99,14 +99,13 @@ impl ClientState {
         acknowledged.inspect(|&tick| self.lag.heard(tick, now));
         let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
         self.evidence.late += offered.late;
-        let ahead = acknowledged.map_or(0, |tick| self.queue.received().since(tick));
+        let received = self.queue.received();
+        let ahead = acknowledged.map_or(0, |tick| received.since(tick));
         self.foresight = (self.foresight - FORESIGHT_DECAY).max(ahead * SUBTICKS);
         if offered.early {
             out.count("early_inputs", 1);
         }
-        for message in
-            inputs.aimed.iter().filter(|it| it.tick > had && it.tick <= self.queue.received()).collect::<Vec<_>>()
-        {
+        for message in inputs.aimed.iter().filter(|it| it.tick > had && it.tick <= received) {
             if self.aimed.len() == MAX_AIMED {
                 out.count("dropped_aimed_messages", 1);
             } else {

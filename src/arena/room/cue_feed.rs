@@ -100,9 +100,8 @@ impl CueFeed {
         while let Some(batch) = self.waiting.pop_front_if(|batch| now.since(batch.tick) > MAX_BASELINE_AGE) {
             dropped += batch.count;
         }
-        let is_news = |&index: &usize| !matches!(cues.each[index].0, Cue::Ray { shooter, .. } if shooter == id);
         self.chosen.clear();
-        self.chosen.extend((0..cues.each.len()).filter(is_news));
+        self.chosen.extend((0..cues.each.len()).filter(|&index| cues.each[index].0.is_news_to(id)));
         let (wanted, limit) =
             (self.chosen.len(), self.room.unwrap_or(usize::MAX).clamp(BATCH_BYTES.start, BATCH_BYTES.end));
         if cues.bytes.len() > limit {

@@ -84,6 +84,11 @@ impl Spot {
 }
 
 impl Cue {
+    /// A client draws its own rays, so it is not sent them.
+    pub(crate) fn is_news_to(&self, id: PlayerId) -> bool {
+        !matches!(*self, Cue::Ray { shooter, .. } if shooter == id)
+    }
+
     /// Where it happens, if anywhere.
     pub(crate) fn place(&self) -> Option<Vec3> {
         match *self {

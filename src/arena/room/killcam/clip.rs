@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{Killing, Still};
 use crate::arena::mask::Mask;
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Camera, ClipHead, ClipTick, Cue, Frame, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
+use crate::arena::wire::{Camera, ClipHead, ClipTick, Frame, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
 use crate::geometry::Aim;
 use crate::protocol::{PlayerId, put, put_bytes_with};
 use crate::rewind::{HISTORY_TICKS, Pose, Verdict};
@@ -100,11 +100,11 @@ fn remoteness(pose: &Pose, eye: [f32; 3]) -> u32 {
 
 /// A tick's cues as the killer was sent them: it has drawn its own rays.
 fn cues(still: &Still, killer: PlayerId) -> Vec<u8> {
-    let is_news = |cue: &&Cue| !matches!(cue, Cue::Ray { shooter, .. } if *shooter == killer);
+    let news = still.cues.iter().filter(|cue| cue.is_news_to(killer));
     let mut batch = Vec::new();
-    if still.cues.iter().any(|cue| is_news(&cue)) {
+    if news.clone().next().is_some() {
         batch.push(0);
-        put_bytes_with(&mut batch, |batch| still.cues.iter().filter(is_news).for_each(|cue| put(batch, cue)));
+        put_bytes_with(&mut batch, |batch| news.for_each(|cue| put(batch, cue)));
     }
     batch
 }

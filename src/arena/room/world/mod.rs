@@ -15,7 +15,6 @@ use super::character::Character;
 use crate::Rng;
 use crate::arena::avatar::{Avatar, Surroundings};
 use crate::arena::class::Class;
-use crate::arena::devices::Mover;
 use crate::arena::harm::Harm;
 use crate::arena::rules::Rules;
 use crate::arena::sight::Histories;
@@ -244,8 +243,8 @@ impl World {
     }
 
     fn has_fallen_out(&self, state: &PawnState) -> bool {
-        let lowest = self.movers().iter().map(Mover::lowest).fold(self.level().bounds()[0][1], f32::min);
-        self.rules.class(state.class).movement.gravity > 0.0 && state.position()[1] < lowest - FATAL_DEPTH_M
+        self.rules.class(state.class).movement.gravity > 0.0
+            && state.position()[1] < self.rules.lowest() - FATAL_DEPTH_M
     }
 
     pub(super) fn spawn(&mut self, id: PlayerId, team: Option<u8>, feet: [f32; 3]) {
