@@ -78,6 +78,10 @@ impl Pawn for Hook {
         // Walking, jumping, gravity, collisions, pads and ladders are as the config says.
         StockPawn.step(state, command, world);
     }
+
+    fn extra_speed(&self, _: &PawnState) -> f32 {
+        self.hook_speed
+    }
 }
 
 impl Objective for Hook {

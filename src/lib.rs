@@ -51,6 +51,8 @@ mod net;
 #[cfg(feature = "server")]
 mod output;
 #[cfg(feature = "server")]
+mod play;
+#[cfg(feature = "server")]
 mod recording;
 #[cfg(feature = "server")]
 mod replay;
@@ -60,6 +62,13 @@ pub mod server;
 mod tests;
 
 pub use rng::Rng;
+
+/// Plays a fixed walk and a fixed duel, and gives their hashes. A build that predicts as the server does has the pinned ones.
+#[doc(hidden)]
+pub fn determinism_hashes() -> [Option<String>; 2] {
+    let duel = rollback::Game::state_hash(&duel::fixed_script::played());
+    [arena::fixed_walk::hash().ok().flatten(), Some(format!("{duel:016x}"))]
+}
 
 /// Locks a mutex even if a holder panicked. A room's panic must not spread, and no lock here guards a half-made change.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -22,12 +22,14 @@ pub struct Harm {
     pub part: Option<(u8, u8)>,
     /// What it adds to the victim's velocity, in metres a second, as soon as its client can predict that.
     pub push: [f32; 3],
+    /// The way from the victim to where it came from, if anywhere. Its client is told that roughly.
+    pub from: Option<[f32; 3]>,
 }
 
 impl Harm {
     /// Damage by the rules, from nobody and with no weapon.
     pub fn new(victim: PlayerId, amount: u32) -> Harm {
-        Harm { victim, amount, by: None, cause: Cause::Rules, weapon: None, part: None, push: [0.0; 3] }
+        Harm { victim, amount, by: None, cause: Cause::Rules, weapon: None, part: None, push: [0.0; 3], from: None }
     }
 
     /// That of a verdict, if it hurts a player.
@@ -35,7 +37,8 @@ impl Harm {
         let hit = verdict.target.filter(|_| verdict.outcome == Outcome::Hit)?;
         let Verdict { shooter, cause, weapon, push, damage, .. } = *verdict;
         let (by, weapon, part) = (Some(shooter), Some(weapon), Some((hit.body.stance, hit.part)));
-        Some(Harm { victim: hit.body.id, amount: damage, by, cause, weapon, part, push })
+        let from = Some(verdict.ray.direction.map(|it| -it));
+        Some(Harm { victim: hit.body.id, amount: damage, by, cause, weapon, part, push, from })
     }
 
     pub(super) fn blame(&self) -> Blame {

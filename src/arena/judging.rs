@@ -2,7 +2,7 @@
 
 use crate::rewind::Span;
 
-/// What differs between revisions. Revision 1 has each of these off.
+/// What differs between revisions. Revision 1 has each of these off, and revision 2 only the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Judging {
     pub(super) span: Span,
@@ -16,10 +16,12 @@ pub(super) struct Judging {
     pub(super) masks_first_step_only: bool,
     /// A verdict says which prop stopped it.
     pub(super) names_props: bool,
+    /// A miss is measured over its whole way and beyond its range, and never from an ally. No outcome depends on it.
+    pub(super) measures_whole_way: bool,
 }
 
 impl Judging {
-    pub(super) const REVISION: u32 = 2;
+    pub(super) const REVISION: u32 = 3;
 
     /// Rules that name no revision are of this one.
     pub(super) fn first_revision() -> u32 {
@@ -35,6 +37,7 @@ impl Judging {
             own_projectile_bound: second,
             masks_first_step_only: second,
             names_props: second,
+            measures_whole_way: revision >= 3,
         }
     }
 }

@@ -11,6 +11,7 @@ mod controller;
 mod devices;
 mod entity;
 mod evidence;
+pub(crate) mod fixed_walk;
 mod harm;
 mod judge;
 mod judging;

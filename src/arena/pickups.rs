@@ -1,4 +1,4 @@
-//! Hands out a room's pickups, and brings them back. It uses only the [`World`] that an objective gets.
+//! Hands out a room's pickups, and brings them back.
 
 use super::{Entity, Pickup, World};
 use crate::protocol::PlayerId;
@@ -31,7 +31,7 @@ impl Pickups {
                 Stock::BackAt(tick) if now >= tick => {
                     let kind = (world.entity_kinds().len() - 1) as u8;
                     let entity = Entity { state: [number as i32, 0, 0, 0], ..Entity::new(kind, pickup.position) };
-                    self.stock[number] = world.spawn_entity(entity).map_or(Stock::BackAt(tick), Stock::There);
+                    self.stock[number] = Stock::There(world.spawn_pickup(number, entity));
                 }
                 Stock::BackAt(_) => {}
                 Stock::There(id) if world.entity(id).is_none() => self.stock[number] = gone,

@@ -12,7 +12,7 @@ use crate::time::{TICK_RATE, ticks_in_ms};
 const CLOSE_ENOUGH: f64 = 0.02;
 const ROUNDING_M: f32 = 0.001;
 
-/// Each weapon's real rate of fire, and the classes, volumes, movers and pickups.
+/// Each weapon's real rate of fire, and the classes, volumes, movers, pickups and visibility.
 pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
     let note = |weapon: &Weapon| format!("weapon {}: {:.0} shots a minute", weapon.name, per_minute(weapon));
     let classes = rules.classes.iter().take(rules.settings().class.iter().len()).map(|class| {
@@ -20,7 +20,17 @@ pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
         let Class { name, health, armour, movement, .. } = class;
         format!("class {name}: {health} health, {armour} armour, {} m/s, {}", movement.speed, weapons.join(", "))
     });
-    rules.settings().weapon.iter().map(note).chain(classes).chain(rules.terms.devices.notes(rules.settings()))
+    let devices = rules.terms.devices.notes(rules.settings());
+    rules.settings().weapon.iter().map(note).chain(classes).chain(devices).chain(visibility(rules))
+}
+
+fn visibility(rules: &Rules) -> Option<String> {
+    let settings = Some(&rules.settings().visibility).filter(|it| it.enabled)?;
+    let spectators = match settings.spectator_team {
+        Some(team) => format!("see what team {team} does"),
+        None => format!("are {:.1} s behind", settings.spectator_delay() as f32 / TICK_RATE as f32),
+    };
+    Some(format!("visibility: hidden enemies are withheld beyond {} m, and spectators {spectators}", settings.earshot))
 }
 
 pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {

@@ -15,7 +15,7 @@ use super::pawn::{Pawn, StockPawn};
 use super::settings::{Settings, Weapon};
 use crate::geometry::{Level, Shape};
 use crate::mode::{Incompatible, SettingError};
-use crate::protocol::{MAX_PLAYERS, PlayerId, Welcome};
+use crate::protocol::{MAX_PLAYERS, PlayerId, Role, Welcome};
 use crate::rewind::{Hitbox, Hitboxes, Run, ViewPolicy};
 use crate::time::{ViewTime, subticks_in};
 
@@ -112,7 +112,11 @@ impl Rules {
     }
 
     pub(super) fn from_welcome(welcome: &Welcome, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
-        let terms = welcome.rules()?;
+        let mut terms: RulesData = welcome.rules()?;
+        if welcome.player.role == Role::Spectator {
+            let delay = terms.settings.visibility.spectator_delay();
+            terms.devices.movers.iter_mut().for_each(|mover| mover.delay(delay));
+        }
         let level = welcome.level.clone().ok_or_else(|| Incompatible::new("the room has no level"))?;
         Rules::new(terms, level, own_pawn)
             .map_err(|error| Incompatible::new(format!("the room's rules are not playable: {error}")))
@@ -233,9 +237,14 @@ impl Rules {
 
     #[cfg(test)]
     pub(super) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
+        Arc::new(Rules::plain(level, json).unwrap())
+    }
+
+    /// For eight players and no objective.
+    pub(super) fn plain(level: Arc<Level>, json: serde_json::Value) -> Result<Rules, SettingError> {
         let objective = serde_json::Value::Null;
-        let settings = Settings::read(&mut crate::mode::Table::new(json), &objective).unwrap();
-        let devices = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level))).unwrap().0;
+        let settings = Settings::read(&mut crate::mode::Table::new(json), &objective)?;
+        let devices = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level)))?.0;
         let (props, judging) = (Vec::new(), Judging::REVISION);
         let (entity_kinds, starts) = (devices.entity_kind().into_iter().collect(), settings.spawns.clone());
         let terms = RulesData {
@@ -249,6 +258,6 @@ impl Rules {
             entity_kinds,
             starts,
         };
-        Arc::new(Rules::new(terms, level, None).unwrap())
+        Rules::new(terms, level, None)
     }
 }

@@ -6,6 +6,7 @@ use super::script::{Group, Script};
 use crate::Rng;
 use crate::client::{Join, Trust};
 use crate::config::Secret;
+use crate::mode::Truths;
 use crate::net::{self, MemoryNet, Socket, WallClock};
 use crate::protocol::Role;
 use crate::sans_io::LevelCache;
@@ -30,6 +31,8 @@ pub(crate) struct Destination {
     /// Without one, each bot has a real socket.
     pub(crate) memory: Option<MemoryNet>,
     pub(crate) levels: LevelCache,
+    /// Those of a server in the same simulation.
+    pub(crate) truths: Option<Truths>,
 }
 
 impl Destination {

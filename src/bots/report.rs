@@ -78,9 +78,10 @@ impl Report {
         let mut tally: Vec<_> = totals.tally.figures.iter().collect();
         tally.sort_by_key(|(field, _)| LEADING.iter().position(|leading| leading == *field).unwrap_or(LEADING.len()));
         for (&field, &value) in tally {
+            let steps = if field.ends_with("_share") { 1e6 } else { 1e3 };
             entry.insert(
                 field.into(),
-                if value.fract() == 0.0 { json!(value as i64) } else { json!((value * 1e3).round() / 1e3) },
+                if value.fract() == 0.0 { json!(value as i64) } else { json!((value * steps).round() / steps) },
             );
         }
         entry.extend(totals.snapshots.fields());

@@ -120,6 +120,7 @@ impl SimServer {
             wall: shared.wall,
             memory: Some(self.net.clone()),
             levels: LevelCache::default(),
+            truths: shared.truths.clone(),
         }
     }
 }

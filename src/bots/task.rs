@@ -128,6 +128,13 @@ impl BotTask {
                 playing.orders.aim.clone_from(&resting.aim);
                 playing.orders.movement.clone_from(&resting.movement);
             }
+            match &destination.truths {
+                Some(truths) if !ended && playing.orders.truth.is_none() => {
+                    playing.orders.truth = playing.client.welcome().map(|welcome| truths.of(&welcome.room));
+                }
+                _ if ended => playing.orders.truth = None,
+                _ => {}
+            }
             let local = playing.client.local(now);
             let settled = playing.client.half().is_some_and(|bot| {
                 bot.act(if time.is_some() { &playing.orders } else { &resting }, local);

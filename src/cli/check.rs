@@ -48,7 +48,7 @@ fn to_json(kind: &Kind) -> serde_json::Value {
             "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(millimetres))),
             "spawns": blueprint.spawns,
             "notes": blueprint.notes,
-            "warnings": warnings(blueprint),
+            "warnings": blueprint.all_warnings(),
         })
     };
     let mut first = room(&kind.blueprint);
@@ -71,13 +71,9 @@ fn to_text(kind: &Kind) -> String {
             let _ = writeln!(text, "  {count} triangles from {min:?} to {max:?}, {} spawns", blueprint.spawns);
         }
         text.extend(blueprint.notes.iter().map(|note| format!("  {note}\n")));
-        text.extend(warnings(blueprint).iter().map(|warning| format!("  warning: {warning}\n")));
+        text.extend(blueprint.all_warnings().iter().map(|warning| format!("  warning: {warning}\n")));
     }
     text
-}
-
-fn warnings(blueprint: &Blueprint) -> Vec<String> {
-    blueprint.warnings.iter().cloned().chain(blueprint.slow_warnings.iter().flat_map(|find| find())).collect()
 }
 
 /// Metres, to the nearest millimetre.

@@ -75,13 +75,13 @@ fn link(rtt_ms: u32) -> String {
 }
 
 async fn play(config: Config, script: &Script) -> Result<Report, String> {
-    let socket =
-        net::bind((Ipv4Addr::LOCALHOST, 0).into()).map_err(|error| format!("cannot open a loopback port: {error}"))?;
+    let socket = net::bind_server((Ipv4Addr::LOCALHOST, 0).into())
+        .map_err(|error| format!("cannot open a loopback port: {error}"))?;
     let server = Service::start(config, &Secrets::default(), Platform::real(socket))?;
     let address = server.address().map_err(|error| error.to_string())?;
     let trust = Trust::fingerprint(&server.shared.identity.fingerprint()).map_err(|error| error.to_string())?;
     let (name, wall, levels) = (address.to_string(), WallClock::Real, LevelCache::default());
-    let report = Destination { name, server: address, trust, issuer: None, wall, memory: None, levels }
+    let report = Destination { name, server: address, trust, issuer: None, wall, memory: None, levels, truths: None }
         .run(script, 1, progress(script))
         .await;
     server.drain(Duration::ZERO).await;

@@ -13,6 +13,7 @@ mod demo;
 mod health;
 mod inspect;
 mod logging;
+mod play;
 mod replay;
 mod serve;
 mod signals;
@@ -50,10 +51,11 @@ pub fn built_in() -> Modes {
 pub fn run(modes: Modes) -> ExitCode {
     let Cli { command, log_format } = Cli::parse();
     let is_ours = logging::start(log_format, if matches!(command, Command::Serve(_)) { "info" } else { "warn" });
-    if is_ours && matches!(command, Command::Serve(_) | Command::Bots(_) | Command::Demo(_)) {
+    if is_ours && matches!(command, Command::Serve(_) | Command::Play(_) | Command::Bots(_) | Command::Demo(_)) {
         logging::never_wait();
     }
     let outcome = match command {
+        Command::Play(args) => play::run(&args, &modes),
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(args, &modes),
         Command::Bots(args) => bots::run_real(&args, &modes),
@@ -89,6 +91,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play against bots in a browser, on a link that you can make worse
+    Play(play::Args),
     /// Show what rewinding and rollback do, with a real server and bots on loopback
     Demo(demo::Args),
     /// Run the server

@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
 }
 
 /// Opens a recording for `read`, and names it in any error.
-pub(super) fn read<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, OpenError>) -> Result<T, Failure> {
+fn read<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, OpenError>) -> Result<T, Failure> {
     let open = || match std::fs::metadata(path)?.is_file() {
         true => read(BufReader::new(File::open(path)?)),
         false => Err(std::io::Error::other("it is not a file; give one of the .mcap files that --record wrote").into()),

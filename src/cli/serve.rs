@@ -104,7 +104,9 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
             never = reopen => never,
         }
     });
-    agones.into_iter().for_each(Agones::finish);
+    if let Some(agones) = agones {
+        agones.finish();
+    }
     if !has_stopped {
         // To drop it would be to wait for it.
         std::mem::forget(server);
@@ -135,8 +137,12 @@ fn announce(server: &Server) -> Result<(), Failure> {
     let (listen, admin) = (server.address(), server.admin_address().unwrap_or(DEFAULT_ADMIN));
     let rooms = Vec::from_iter(server.shared.config.kinds.iter().map(|kind| kind.name.as_str()));
     tracing::info!(%listen, %admin, rooms = rooms.join(","), "serving");
-    let (text, (tell, printed)) =
+    let (mut text, (tell, printed)) =
         (format!("listen {listen}\nadmin {admin}\ncert-sha256 {}\n", server.fingerprint()), mpsc::channel());
+    let for_browsers = server.web_fingerprints().join(",");
+    if !for_browsers.is_empty() {
+        text += &format!("web-cert-sha256 {for_browsers}\n");
+    }
     // On a thread, since standard output too may be a pipe that is already full.
     std::thread::Builder::new().name("tickback-announce".into()).spawn(move || {
         logging::flush(ANNOUNCE_PATIENCE / 2);

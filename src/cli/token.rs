@@ -44,7 +44,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     }
     if !args.room.splitn(2, '/').all(text::is_room_part) {
         return Err(Failure::Input(
-            "--room must be KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores".into(),
+            "--room must be KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores, with no dot first".into(),
         ));
     }
     let settings = load_config(args.config.as_deref(), modes)?.settings;

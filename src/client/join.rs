@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::link::SimulatedLink;
 use crate::geometry::Level;
 use crate::net::Trust;
 use crate::sans_io::Request;
@@ -12,13 +13,14 @@ pub struct Join {
     pub(super) server: String,
     pub(super) trust: Trust,
     pub(crate) request: Request,
+    pub(super) link: Option<SimulatedLink>,
 }
 
 impl Join {
     /// A player for `room` on `server`, which is `host:port`. The room `arena` is any of that kind with space, and
     /// `arena/abc` is the one named abc. With a token, it may be empty.
     pub fn new(server: impl Into<String>, trust: Trust, room: impl Into<String>) -> Join {
-        Join { server: server.into(), trust, request: Request::new(room) }
+        Join { server: server.into(), trust, request: Request::new(room), link: None }
     }
 
     /// The name that other players see.
@@ -44,5 +46,10 @@ impl Join {
     /// A level that the game already has. If it is the room's, it is not downloaded. The last 32 count.
     pub fn level(self, level: Arc<Level>) -> Join {
         Join { request: self.request.level(level), ..self }
+    }
+
+    /// Puts `link` between the client and its server. It can be changed while the client plays.
+    pub fn simulate(self, link: &SimulatedLink) -> Join {
+        Join { link: Some(link.clone()), ..self }
     }
 }

@@ -29,6 +29,7 @@
 //! ```
 
 mod join;
+mod link;
 mod network;
 mod routes;
 
@@ -40,6 +41,7 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 pub use self::join::Join;
+pub use self::link::{LinkStats, SimulatedLink};
 pub(crate) use self::network::NetworkTask;
 use self::network::{Control, FAREWELL, FromNetwork};
 pub(crate) use self::routes::reach;
@@ -138,6 +140,11 @@ impl<H: ClientHalf> Client<H> {
         self.outlet.as_ref().map(|outlet| outlet.connection.rtt())
     }
 
+    /// The link's figures, while it is connected.
+    pub fn link_stats(&self) -> Option<LinkStats> {
+        self.outlet.as_ref().map(|outlet| LinkStats::of(&outlet.connection))
+    }
+
     /// Leaves, and waits up to half a second for the server to be told. Use it in place of a drop when the process is
     /// about to exit. It is the one call that blocks.
     pub fn leave(mut self) {
@@ -179,7 +186,7 @@ impl<H: ClientHalf> Client<H> {
     /// All that its socket has received on this connection.
     #[cfg(test)]
     pub(crate) fn received_bytes(&self) -> u64 {
-        self.outlet.as_ref().map_or(0, |outlet| outlet.connection.stats().udp_rx.bytes)
+        self.link_stats().map_or(0, |link| link.received_bytes)
     }
 
     /// This client's own clock at `instant`.

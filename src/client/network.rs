@@ -1,8 +1,10 @@
 //! The task behind a client. It does what the [`Dialer`] asks over QUIC, and passes what comes to the frame loop.
 
 use std::future::pending;
+use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -12,7 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::join::Join;
 use super::routes::{Route, Routes, look_up};
-use crate::net::{self, Outlet, Socket, goodbye_of};
+use crate::net::{self, Impaired, Outlet, Socket, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 use crate::sans_io::{Action, Delivery, Dialer};
 
@@ -90,7 +92,13 @@ impl NetworkTask {
     }
 
     /// The same, for a server that has several addresses.
-    pub(crate) async fn run_on(mut self, routes: Vec<Route>, seed: Option<u64>) {
+    pub(crate) async fn run_on(mut self, mut routes: Vec<Route>, seed: Option<u64>) {
+        if let Some(link) = &self.join.link {
+            let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(0));
+            for (socket, _) in &mut routes {
+                *socket = Impaired::sharing(Arc::clone(socket), link.0.clone(), seed);
+            }
+        }
         let routes = match Routes::new(routes, &self.join.server, &self.join.trust, seed) {
             Ok(routes) => routes,
             Err(problem) => return self.fail(problem).await,

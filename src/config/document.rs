@@ -30,19 +30,34 @@ pub(crate) struct Document {
     text: String,
     /// Where its relative paths start.
     folder: PathBuf,
+    /// For one that is part of the binary, the one map that it names.
+    pub(super) built_in_map: Option<&'static [u8]>,
     pub(crate) value: Value,
 }
 
 impl Document {
     pub(crate) fn load(path: &Path) -> Result<Document, ConfigError> {
-        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Document { folder, ..Document::parse(&path.display().to_string(), &read_text(path)?)? })
+        let folder = path.parent().unwrap_or(Path::new(""));
+        Ok(Document::parse(&path.display().to_string(), &read_text(path)?)?.within(folder))
+    }
+
+    pub(super) fn within(self, folder: &Path) -> Document {
+        Document { folder: folder.to_owned(), ..self }
+    }
+
+    pub(crate) fn with_map(self, map: &'static [u8]) -> Document {
+        Document { built_in_map: Some(map), ..self }
     }
 
     pub(crate) fn parse(name: &str, text: &str) -> Result<Document, ConfigError> {
         let text = text.trim_start_matches('\u{feff}');
-        let mut document =
-            Document { name: name.into(), text: text.into(), folder: PathBuf::new(), value: Value::Null };
+        let mut document = Document {
+            name: name.into(),
+            text: text.into(),
+            folder: PathBuf::new(),
+            built_in_map: None,
+            value: Value::Null,
+        };
         let table = DeTable::parse(text)
             .map_err(|error| document.syntax_error(error.span().unwrap_or_default(), error.message()))?;
         document.value = document.plain(&Spanned::new(table.span(), DeValue::Table(table.into_inner())))?;

@@ -10,10 +10,10 @@ use serde_json::Value;
 
 use super::document::unknown_key;
 use super::rotation::{Entry, ROTATION};
-use super::{ConfigError, Document, load_map, load_map_shapes, suggest};
+use super::{ConfigError, Document, load_map, load_map_shapes, map, suggest};
 use crate::hosting::{About, Filling, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, Orders, SettingError, Setup, Table};
-use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Takes, text};
+use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Takes, Welcome, text};
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -93,10 +93,14 @@ impl Kind {
         needs.find(|&(needed, _)| !takes.includes(needed)).map(|(_, what)| what)
     }
 
+    /// What one of its rooms would tell a client, but for who that is.
+    pub(crate) fn welcome(&self) -> Welcome {
+        About::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
+    }
+
     /// Makes one of its bots, which also does now whatever would be too slow for a tick.
     fn try_a_bot(&self) -> Result<(), Incompatible> {
-        let about = About::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0);
-        self.mode.bot(&about.welcome, 0)?.check(&self.filling.orders)
+        self.mode.bot(&self.welcome(), 0)?.check(&self.filling.orders)
     }
 }
 
@@ -146,7 +150,9 @@ impl KindReader<'_> {
     fn for_one_map(&mut self, name: &str, setup: &mut Setup) -> Result<Kind, SettingError> {
         let whole = |problem: &str| SettingError { path: Vec::new(), problem: problem.into() };
         if !text::is_room_part(name) {
-            return Err(whole("a room's name is 1 to 64 letters, digits, dots, dashes and underscores"));
+            return Err(whole(
+                "a room's name is 1 to 64 letters, digits, dots, dashes and underscores, with no dot first",
+            ));
         }
         let common: Common = setup.settings()?;
         let mode = Arc::clone(self.mode(name, common.mode.as_deref())?);
@@ -202,7 +208,11 @@ impl KindReader<'_> {
         if let Some(map) = self.maps.get(&key) {
             return Ok(map.clone());
         }
-        let map = if common.map_shapes { load_map_shapes(&key.0) } else { load_map(&key.0) };
+        let map = match self.document.built_in_map {
+            Some(bytes) => map::load_built_in(bytes),
+            None if common.map_shapes => load_map_shapes(&key.0),
+            None => load_map(&key.0),
+        };
         let map = map.map_err(|error| SettingError::new("map", format!("{}: {error}", key.0.display())))?;
         Ok(self.maps.entry(key).or_insert(map).clone())
     }

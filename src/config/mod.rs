@@ -6,8 +6,10 @@ mod map;
 mod rotation;
 mod secret;
 mod settings;
+mod web;
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,7 +23,7 @@ use self::kind::KindReader;
 pub use self::map::{MapError, load as load_map, load_shapes as load_map_shapes};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, WebhookSettings};
-use crate::mode::{Modes, Table};
+use crate::mode::{Blueprint, Modes, Table};
 
 /// A server's config, checked, with its levels loaded.
 #[derive(Clone)]
@@ -44,11 +46,35 @@ impl Config {
         Config::read(&Document::parse("config", text)?, modes)
     }
 
+    /// As [`parse`](Self::parse), with relative paths that start at `folder`.
+    pub fn parse_in(folder: impl AsRef<Path>, text: &str, modes: &Modes) -> Result<Config, ConfigError> {
+        Config::read(&Document::parse("config", text)?.within(folder.as_ref()), modes)
+    }
+
+    /// Replaces its `server.listen`.
+    pub fn listen_at(mut self, address: SocketAddr) -> Config {
+        self.settings.server.listen = address;
+        self
+    }
+
+    /// What `tickback check` warns of in its rooms and their levels. This surveys each level, which can take seconds.
+    pub fn warnings(&self) -> Vec<String> {
+        let of_kind = |kind: &Arc<Kind>| {
+            let of_map = |blueprint: &Blueprint| {
+                let map = blueprint.map_name.as_deref().filter(|_| !kind.rotation.is_empty());
+                let place = format!("room {}{}", kind.name, map.map(|map| format!(", map {map}")).unwrap_or_default());
+                Vec::from_iter(blueprint.all_warnings().iter().map(|warning| format!("{place}: {warning}")))
+            };
+            Vec::from_iter(kind.blueprints().flat_map(of_map))
+        };
+        self.kinds.iter().flat_map(of_kind).collect()
+    }
+
     pub(crate) fn kind(&self, name: &str) -> Option<&Arc<Kind>> {
         self.kinds.iter().find(|kind| kind.name == name)
     }
 
-    fn read(document: &Document, modes: &Modes) -> Result<Config, ConfigError> {
+    pub(crate) fn read(document: &Document, modes: &Modes) -> Result<Config, ConfigError> {
         #[derive(Default, Serialize, Deserialize)]
         #[serde(default)]
         struct Rooms {

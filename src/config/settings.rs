@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::web::WebSettings;
 use crate::mode::SettingError;
 use crate::net::TlsSettings;
 use crate::protocol::MAX_DATAGRAM_BYTES;
@@ -17,6 +18,7 @@ pub(crate) struct Settings {
     pub(crate) server: ServerSettings,
     pub(crate) agones: AgonesSettings,
     pub(crate) tls: TlsSettings,
+    pub(crate) web: WebSettings,
     pub(crate) tokens: TokenSettings,
     pub(crate) webhook: WebhookSettings,
     pub(crate) record: RecordSettings,
@@ -168,7 +170,7 @@ impl Default for Limits {
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<(), SettingError> {
-        let Settings { server, agones, tls, tokens, webhook, record, limits } = self;
+        let Settings { server, agones, tls, web, tokens, webhook, record, limits } = self;
         SettingError::within("server.threads", server.threads, 1..=256)?;
         SettingError::within("server.drain_s", server.drain_s, 0.0..=86_400.0)?;
         SettingError::within("server.scrape_wait_s", server.scrape_wait_s, 0.0..=3600.0)?;
@@ -183,6 +185,7 @@ impl Settings {
             "tls.keep",
             "is for a generated certificate; remove it or tls.cert",
         )?;
+        web.check(tls).map_err(|error| error.under(&["web"]))?;
         refuse(tokens.key_files.len() > 4, "tokens.key_files", "can hold 4 keys at most")?;
         let is_http = |url: &str| {
             url.parse().is_ok_and(|uri: ureq::http::Uri| matches!(uri.scheme_str(), Some("http" | "https")))

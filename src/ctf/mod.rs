@@ -206,6 +206,9 @@ impl Objective for Ctf {
         let first = world.rng().below(2) as u8;
         for team in [first, 1 - first] {
             self.tend(team, world, out);
+            if let Some(carrier) = self.flag(team, world).and_then(|flag| flag.carrier()) {
+                world.reveal(carrier);
+            }
         }
         Phase::Playing
     }

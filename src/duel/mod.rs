@@ -6,6 +6,7 @@
 mod attack;
 mod bot;
 mod fighter;
+pub(crate) mod fixed_script;
 mod game;
 mod input;
 mod settings;

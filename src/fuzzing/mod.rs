@@ -4,6 +4,7 @@
 //! entry point returns how much it accepted, so that a test can tell that its inputs reached the decoders.
 
 mod client;
+mod file;
 mod recording;
 mod server;
 #[cfg(test)]
@@ -13,11 +14,13 @@ mod traffic;
 use std::sync::{Arc, LazyLock};
 
 pub use self::client::client;
+pub use self::file::{file, file_seeds};
 pub use self::recording::{recording, recording_seeds};
 pub use self::server::server;
 pub use self::traffic::{client_seeds, server_seeds};
 use crate::arena::{Arena, Deathmatch};
 use crate::config::{Config, Kind};
+use crate::ctf::Ctf;
 use crate::duel::Duel;
 use crate::mode::Modes;
 use crate::protocol::Messages;
@@ -55,6 +58,14 @@ movement = { acceleration = 40, air_jumps = 1, dash = {} }
 class = { light = {}, heavy = { armour = 50, movement.radius = 0.5 } }
 node.lift = { kind = 'lift', min = [-4, 0, -4], max = [4, 0.2, 4], travel = [1, 2, 0], trigger = 'player' }
 node.pad = { kind = 'pad', min = [1, 0, -4], max = [2, 1, 4], velocity = [0, 6, 0] }
+[room.flags]
+mode = 'ctf'
+max_players = 4
+health = 40
+chat = true
+team_spawns = [[[0, 0, 0]], [[0, 0, 4]]]
+flags = [[0, 0, 4.5], [0, 0, -0.5]]
+visibility = { enabled = true, spectator_delay_ms = 100 }
 [room.arsenal]
 max_players = 4
 spawns = [[0, 0, 0], [0, 0, 4]]
@@ -87,7 +98,7 @@ mod step {
 }
 
 static MODES: LazyLock<Modes> = LazyLock::new(|| {
-    let arena = Modes::default().with(Arena::<Deathmatch>::default());
+    let arena = Modes::default().with(Arena::<Deathmatch>::default()).with_explicit(Arena::<Ctf>::default());
     arena.with(Refereed::<Duel>::new("duel")).with(Relay::with_bots::<Duel>())
 });
 

@@ -24,23 +24,21 @@ pub fn recording(input: &[u8]) -> usize {
         if input.starts_with(&mcap::MAGIC[..1]) { input.to_vec() } else { pack(input).expect("it is in memory") };
     let Ok(report) = replay(Cursor::new(&file), &MODES, Some(Duration::from_millis(50))) else { return 0 };
     assert!(!report.to_string().chars().any(|c| c.is_control() && c != '\n'));
-    let mut inspection = Inspection::open(Cursor::new(&file), &MODES).expect("it has been opened once");
-    inspection.overview();
-    let _ = (inspection.events(&Default::default(), &Default::default()), inspection.second(0), inspection.second(1));
+    Inspection::open(Cursor::new(&file), &MODES).expect("it has been opened once").exercise();
     report.agreed as usize
 }
 
 /// Inputs for [`recording`]: the start of each real match in `tests/fixtures`, unpacked and packed.
 pub fn recording_seeds() -> Vec<Vec<u8>> {
     let seeds = |name| {
-        let path = format!("{}/tests/fixtures/{name}-v1.mcap", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("{}/tests/fixtures/{name}.mcap", env!("CARGO_MANIFEST_DIR"));
         let (file, mut unpacked) = (std::fs::read(path).expect("the fixture is there"), Vec::new());
         for message in mcap::MessageStream::new(&file).expect("the fixture is sound").flatten().take(MAX_MESSAGES) {
             put_message_with(&mut unpacked, message.channel.id as u8, |body| body.extend_from_slice(&message.data));
         }
         [pack(&unpacked).expect("it is in memory"), unpacked]
     };
-    ["arena", "duel", "projectiles"].into_iter().flat_map(seeds).collect()
+    ["arena-v1", "duel-v1", "projectiles-v1", "weapons-v2"].into_iter().flat_map(seeds).collect()
 }
 
 fn pack(messages: &[u8]) -> mcap::McapResult<Vec<u8>> {

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::mesh::{self, Mesh};
 use super::tree::{Tree, span};
-use super::{Ray, Triangle, recent, sieve};
+use super::{Ray, Triangle, Wheel, recent, sieve};
 
 /// Why a mesh cannot be a level.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -170,6 +170,23 @@ impl Level {
     pub fn blocks(&self, from: [f32; 3], to: [f32; 3]) -> bool {
         let (ray, distance) = Ray::between(from, to);
         self.cast(&ray, distance).is_some()
+    }
+
+    /// The number of a triangle that lies between the two points, as a rule one of the nearest to `from`.
+    pub(crate) fn blocker(&self, from: Vec3, to: Vec3) -> Option<u32> {
+        let (ray, distance) = Ray::between(from.into(), to.into());
+        self.tree.any(&self.solid, &ray, distance)
+    }
+
+    /// `wheel`, with each spoke ending where it meets the level.
+    pub(crate) fn clip(&self, mut wheel: Wheel) -> Wheel {
+        self.tree.clip(&self.solid, &mut wheel);
+        wheel
+    }
+
+    /// `number` must have come from this level's [`blocker`](Self::blocker).
+    pub(crate) fn triangle(&self, number: u32) -> &Triangle {
+        &self.solid[number as usize]
     }
 
     /// Gives each triangle that may touch a box, in an order that does not depend on the tree.

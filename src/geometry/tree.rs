@@ -2,9 +2,9 @@
 
 use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
-use parry3d::partitioning::{Bvh, BvhBuildStrategy};
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
 
-use super::{Ray, Triangle};
+use super::{Ray, Triangle, Wheel};
 
 /// A leaf costs 190 bytes while the tree is built. Past this many, neighbouring triangles share one.
 const MAX_LEAVES: usize = 250_000;
@@ -31,6 +31,28 @@ impl Tree {
         let (leaf, distance) = self.bvh.cast_ray(&query, range, |leaf, _| Some(first_in(leaf)?.1))?;
         let index = if self.per_leaf == 1 { leaf } else { first_in(leaf)?.0 };
         (distance < range).then_some((index, distance))
+    }
+
+    /// As [`cast`](Self::cast), but it stops at the first that it comes upon.
+    pub(super) fn any(&self, triangles: &[Triangle], ray: &Ray, range: f32) -> Option<u32> {
+        let is_met = |&index: &u32| triangles[index as usize].cast(ray).is_some_and(|distance| distance < range);
+        let query = parry3d::query::Ray::new(ray.origin.into(), ray.direction.into());
+        let (leaf, _) = self.bvh.cast_ray(&query, range, |leaf, _| self.leaf(leaf).find(is_met).map(|_| 0.0))?;
+        self.leaf(leaf).find(is_met)
+    }
+
+    /// Ends each spoke at the first triangle that it meets.
+    pub(super) fn clip(&self, triangles: &[Triangle], wheel: &mut Wheel) {
+        self.bvh.traverse(|node| {
+            if !wheel.may_touch([node.mins().into(), node.maxs().into()]) {
+                return TraversalAction::Prune;
+            }
+            node.leaf_data()
+                .into_iter()
+                .flat_map(|leaf| self.leaf(leaf))
+                .for_each(|it| wheel.cut(&triangles[it as usize]));
+            TraversalAction::Continue
+        });
     }
 
     /// The triangles whose boxes touch this one, in no order.

@@ -73,7 +73,12 @@ impl LiveRoom {
     /// Stops sending to a client, and returns the events that were still waiting for it. Follow it with
     /// [`disconnect`](Self::disconnect) or [`leave`](Self::leave).
     pub(crate) fn hang_up(&mut self, id: PlayerId) -> Vec<u8> {
-        self.out.disconnect(id).map(|mailbox| mailbox.events).unwrap_or_default()
+        let Some(mut mailbox) = self.out.disconnect(id) else { return Vec::new() };
+        // Or a spectator could hear the news early by leaving.
+        if self.started.is_none() {
+            mailbox.stop_holding();
+        }
+        mailbox.events
     }
 
     /// Keeps a member's slot for the grace period.
@@ -135,6 +140,7 @@ impl LiveRoom {
 
     pub(crate) fn tick(&mut self) -> Phase {
         let phase = self.room.tick(&mut self.out);
+        self.out.release_events();
         self.moved.clear();
         for (id, team) in std::mem::take(&mut self.out.team_changes) {
             let member = self.members.get_mut(id).filter(|it| team < self.about.teams && it.player.team != Some(team));
@@ -257,6 +263,7 @@ impl LiveRoom {
         let Some((member, mailbox)) = self.members.get_mut(id).zip(self.out.mailbox(id)) else { return };
         (member.loading, mailbox.is_loading) = (Some(Loading::new(now)), true);
         mailbox.datagram.clear();
+        mailbox.stop_holding();
         put_message(&mut mailbox.events, tag::NEXT_MAP, &self.about.next_map());
     }
 
@@ -295,9 +302,10 @@ impl LiveRoom {
 
     /// It reaches those who are between two maps too.
     fn tell(&mut self, notice: &Notice, is_told: impl Fn(&Player) -> bool) {
+        let (now, is_chat) = (self.out.now(), matches!(notice, Notice::Chat(_) | Notice::ChatRefused(_)));
         for member in self.members.iter().filter(|member| is_told(&member.player)) {
             if let Some(mailbox) = self.out.mailbox(member.player.id) {
-                notice.put(&mut mailbox.events);
+                notice.put(if is_chat { &mut mailbox.events } else { mailbox.news(now) });
             }
         }
     }

@@ -1,144 +1,135 @@
-//! Serves the page that shows a recording. The page is part of the binary, and asks no other server for anything.
+//! Serves the page that shows recordings. The page is part of the binary, and asks no other server for anything.
 
+mod catalog;
+mod filter;
 mod index;
 mod inspection;
+mod loader;
 mod shot;
+#[cfg(test)]
+mod tests;
 
-use std::convert::Infallible;
-use std::fs::File;
-use std::io::{self, BufReader};
-use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
-use axum::extract::{Path, Query, Request, State};
-use axum::http::header::{self, HeaderName};
-use axum::http::{HeaderValue, StatusCode};
-use axum::middleware::{self, Next};
+use axum::extract::{FromRequestParts, Path, Query, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use tokio::net::TcpListener;
+use serde::Deserialize;
+use serde_json::json;
 
-use self::index::Filter;
+pub(crate) use self::catalog::Catalog;
+use self::catalog::Opened;
+use self::filter::Filter;
+#[cfg(any(test, fuzzing))]
 pub(crate) use self::inspection::Inspection;
 use self::inspection::Page;
-use crate::net::http;
+use crate::lock;
+use crate::net::pages::{self, File, Policy, files};
 
-/// The page's files by path, with their types.
-macro_rules! files {
-    ($($name:literal: $kind:literal,)*) => {
-        [$((concat!("/", $name), concat!($kind, "; charset=utf-8"), include_str!(concat!("page/", $name))),)*]
-    };
+const FILES: &[File] = files!("inspector":
+    "index.html", "events.css", "stage.css", "style.css", "address.js", "api.js", "backdrop.js", "bodies.js",
+    "events.js", "evidence.js", "excerpt.js", "eyes.js", "fight.js", "filter.js", "keys.js", "main.js", "overlay.js",
+    "painter.js", "plan.js", "raster.js", "scene.js", "summary.js", "timeline.js", "verdict.js", "world.js",
+);
+
+struct Shared {
+    catalog: Mutex<Catalog>,
+    /// Tells this server from the last that had its port, so that a page never mixes the answers of two.
+    run: String,
 }
 
-const FILES: &[(&str, &str, &str)] = &files! {
-    "index.html": "text/html",
-    "events.css": "text/css",
-    "stage.css": "text/css",
-    "style.css": "text/css",
-    "icon.svg": "image/svg+xml",
-    "api.js": "text/javascript",
-    "bodies.js": "text/javascript",
-    "dom.js": "text/javascript",
-    "events.js": "text/javascript",
-    "eyes.js": "text/javascript",
-    "fight.js": "text/javascript",
-    "main.js": "text/javascript",
-    "plan.js": "text/javascript",
-    "raster.js": "text/javascript",
-    "summary.js": "text/javascript",
-    "timeline.js": "text/javascript",
-    "vector.js": "text/javascript",
-    "verdict.js": "text/javascript",
-    "world.js": "text/javascript",
-};
-
-const HEADERS: [(HeaderName, &str); 4] = [
-    (
-        header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-         base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
-    ),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
-    // The same port may serve another recording tomorrow.
-    (header::CACHE_CONTROL, "no-store"),
-];
-
-type Opened = Inspection<BufReader<File>>;
-
-#[derive(Clone)]
-struct Shared(Arc<Mutex<Opened>>);
-
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Opened> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// The match that a request is about.
+struct Wanted {
+    shared: Arc<Shared>,
+    key: Option<String>,
 }
 
-/// Listens on loopback only: a recording names accounts, and the page has no login.
-pub(crate) async fn listen(port: u16) -> io::Result<TcpListener> {
-    TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await
+#[derive(Deserialize)]
+struct Names {
+    #[serde(rename = "match")]
+    key: Option<String>,
+    run: Option<String>,
 }
 
-pub(crate) async fn serve(listener: TcpListener, inspection: Opened) -> Infallible {
-    let mut router = Router::new()
-        .route("/api/overview", get(async |State(it): State<Shared>| Json(it.lock().overview())))
-        .route("/api/level", get(async |State(it): State<Shared>| it.lock().level()))
+/// The page's addresses are all relative, so it can be nested under any path that ends in a slash.
+pub(crate) fn router(catalog: Catalog, is_loopback_only: bool) -> Router {
+    let run = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().to_string();
+    let api = Router::new()
+        .route("/api/run", get(async |State(shared): State<Arc<Shared>>| shared.run.clone()))
+        .route("/api/matches", get(matches))
+        .route("/api/overview", get(overview))
+        .route("/api/level", get(async |wanted: Wanted| wanted.ask(|it| Ok(it.level())).await))
         .route("/api/second/{second}", get(second))
         .route("/api/events", get(events))
         .route("/api/shot/{link}", get(shot));
-    for &(path, kind, content) in FILES {
-        let path = if path == "/index.html" { "/" } else { path };
-        router = router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], content)));
-    }
-    let router = router.layer(middleware::from_fn(guard)).with_state(Shared(Arc::new(Mutex::new(inspection))));
-    http::serve(listener, router, |why| tracing::debug!(why, "closed a connection")).await
+    let api = api.with_state(Arc::new(Shared { catalog: Mutex::new(catalog), run }));
+    pages::router(api, &[FILES], Policy { is_loopback_only, connects_to: String::new() })
 }
 
-/// Refuses a request made to any other name, so that a site whose name resolves to loopback cannot read the recording.
-async fn guard(request: Request, next: Next) -> Response {
-    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
-    let mut response = match host.is_some_and(is_loopback) {
-        true => next.run(request).await,
-        false => (StatusCode::FORBIDDEN, "open this page as 127.0.0.1 or localhost\n").into_response(),
-    };
-    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    response
+async fn matches(State(shared): State<Arc<Shared>>) -> Response {
+    off_thread(move || Json(json!({"run": shared.run, "matches": lock(&shared.catalog).list()})).into_response()).await
 }
 
-/// Any port will do, since a tunnel may have changed it.
-fn is_loopback(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    ["127.0.0.1", "localhost", "[::1]"].iter().any(|loopback| name.eq_ignore_ascii_case(loopback))
+async fn overview(wanted: Wanted) -> Response {
+    off_thread(move || {
+        lock(&wanted.shared.catalog).refresh(wanted.key.as_deref());
+        wanted.answer(|it| Ok(Json(it.overview())))
+    })
+    .await
 }
 
-async fn second(State(it): State<Shared>, Path(second): Path<u32>) -> Response {
-    answer(it.lock().second(second).map(|json| ([(header::CONTENT_TYPE, "application/json")], json)))
+async fn second(wanted: Wanted, Path(second): Path<u32>) -> Response {
+    wanted.ask(move |it| Ok(([(header::CONTENT_TYPE, "application/json")], it.second(second)?))).await
 }
 
-async fn events(State(it): State<Shared>, Query(filter): Query<Filter>, Query(page): Query<Page>) -> Response {
-    answer(it.lock().events(&filter, &page).map(Json))
+async fn events(wanted: Wanted, Query(filter): Query<Filter>, Query(page): Query<Page>) -> Response {
+    wanted.ask(move |it| it.events(&filter, &page).map(Json)).await
 }
 
-async fn shot(State(it): State<Shared>, Path(link): Path<String>) -> Response {
+async fn shot(wanted: Wanted, Path(link): Path<String>) -> Response {
     let missing = (StatusCode::NOT_FOUND, "this recording has no such shot");
-    answer(it.lock().shot(&link).map(|shot| shot.map(Json).ok_or(missing)))
+    wanted.ask(move |it| Ok(it.shot(&link)?.map(Json).ok_or(missing))).await
 }
 
-fn answer(result: io::Result<impl IntoResponse>) -> Response {
-    result.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string())).into_response()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_loopback;
-
-    #[test]
-    fn only_loopback_names_are_served() {
-        assert!(["127.0.0.1:7790", "LOCALHOST", "[::1]:1", "[::1]"].into_iter().all(is_loopback));
-        assert!(
-            !["", "localhost.example:7790", "127.0.0.1.example", "localhost:1@example"].into_iter().any(is_loopback)
-        );
+impl Wanted {
+    async fn ask<T: IntoResponse>(
+        self,
+        question: impl FnOnce(&mut Opened) -> io::Result<T> + Send + 'static,
+    ) -> Response {
+        off_thread(move || self.answer(question)).await
     }
+
+    fn answer<T: IntoResponse>(&self, question: impl FnOnce(&mut Opened) -> io::Result<T>) -> Response {
+        match lock(&self.shared.catalog).get(self.key.as_deref()) {
+            Ok(Some(opened)) => {
+                question(opened).map_err(|it| (StatusCode::INTERNAL_SERVER_ERROR, it.to_string())).into_response()
+            }
+            Ok(None) => (StatusCode::NOT_FOUND, "there is no such match here").into_response(),
+            Err(why) => (StatusCode::UNPROCESSABLE_ENTITY, why).into_response(),
+        }
+    }
+}
+
+impl FromRequestParts<Arc<Shared>> for Wanted {
+    type Rejection = (StatusCode, &'static str);
+
+    async fn from_request_parts(parts: &mut Parts, shared: &Arc<Shared>) -> Result<Wanted, Self::Rejection> {
+        match Query::<Names>::try_from_uri(&parts.uri) {
+            Ok(Query(Names { key, run })) if run.as_ref().is_none_or(|run| *run == shared.run) => {
+                Ok(Wanted { shared: Arc::clone(shared), key })
+            }
+            Ok(_) => Err((StatusCode::GONE, "the inspector has been started again")),
+            Err(_) => Err((StatusCode::BAD_REQUEST, "the query cannot be read")),
+        }
+    }
+}
+
+/// A replay can take seconds, in which the page's files must still be served.
+async fn off_thread(answer: impl FnOnce() -> Response + Send + 'static) -> Response {
+    tokio::task::spawn_blocking(answer).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }

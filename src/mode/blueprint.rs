@@ -96,4 +96,9 @@ impl Blueprint {
     pub fn slow_warnings(self, find: impl Fn() -> Vec<String> + Send + Sync + 'static) -> Blueprint {
         Blueprint { slow_warnings: Some(Box::new(find)), ..self }
     }
+
+    /// Its warnings, with those that take a while to find.
+    pub(crate) fn all_warnings(&self) -> Vec<String> {
+        self.warnings.iter().cloned().chain(self.slow_warnings.iter().flat_map(|find| find())).collect()
+    }
 }

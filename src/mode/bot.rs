@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{ClientHalf, Incompatible, SettingError, Table, Uplink};
+use super::{ClientHalf, Incompatible, SettingError, Table, Truth, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
@@ -81,17 +81,14 @@ pub struct Orders {
     /// The script's `aim_error_degrees`.
     pub aim_error_degrees: Option<f32>,
     pub(crate) own: Map<String, Value>,
+    /// In a simulation, while the script runs. It is for measuring, and no bot acts on it.
+    pub(crate) truth: Option<Truth>,
 }
 
 impl Orders {
     /// The script's keys of the game's own, as the type that was given to [`Vocabulary::with_keys`].
     pub fn keys<T: DeserializeOwned + Default>(&self) -> T {
         T::deserialize(&self.own).unwrap_or_default()
-    }
-
-    /// Sets those keys, for a bot that is driven with no script.
-    pub fn set_keys(&mut self, keys: &impl Serialize) {
-        self.own = serde_json::to_value(keys).and_then(serde_json::from_value).unwrap_or_default();
     }
 
     /// Takes whichever of the two is given.
@@ -111,8 +108,20 @@ impl Default for Orders {
     fn default() -> Orders {
         let (movement, aim, cheat) = ("still".into(), "none".into(), "none".into());
         let fire_every = Duration::from_millis(200);
-        let (class, weapon, reaction, aim_error_degrees, own) = Default::default();
-        Orders { movement, aim, cheat, fire_every, class, weapon, effects: false, reaction, aim_error_degrees, own }
+        let (class, weapon, reaction, aim_error_degrees, own, truth) = Default::default();
+        Orders {
+            movement,
+            aim,
+            cheat,
+            fire_every,
+            class,
+            weapon,
+            effects: false,
+            reaction,
+            aim_error_degrees,
+            own,
+            truth,
+        }
     }
 }
 
@@ -160,6 +169,8 @@ pub struct Tally {
     pub(crate) figures: BTreeMap<&'static str, f64>,
     /// The names of those that are not sums.
     maxima: BTreeSet<&'static str>,
+    /// For those that are shares, the part and the whole.
+    shares: BTreeMap<&'static str, [u64; 2]>,
 }
 
 impl Tally {
@@ -175,10 +186,21 @@ impl Tally {
         self.maxima.insert(field);
     }
 
-    /// Takes in each of another's sums and maxima.
+    /// Adds to both sides of a share. One of nothing is 0.
+    pub(crate) fn share(&mut self, field: &'static str, [part, whole]: [u64; 2]) {
+        let sums = self.shares.entry(field).or_default();
+        *sums = [sums[0] + part, sums[1] + whole];
+        self.figures.insert(field, sums[0] as f64 / sums[1].max(1) as f64);
+    }
+
+    /// Takes in each of another's figures.
     pub(crate) fn include(&mut self, other: &Tally) {
         for (&field, &value) in &other.figures {
-            if other.maxima.contains(field) { self.max(field, value) } else { self.add(field, value as u64) }
+            match other.shares.get(field) {
+                Some(&sums) => self.share(field, sums),
+                None if other.maxima.contains(field) => self.max(field, value),
+                None => self.add(field, value as u64),
+            }
         }
     }
 }

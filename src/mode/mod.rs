@@ -7,6 +7,7 @@
 mod blueprint;
 mod bot;
 mod half;
+mod held;
 mod map;
 mod outbox;
 mod registry;
@@ -17,6 +18,7 @@ mod settings;
 mod setup;
 mod summary;
 mod synctest;
+mod truth;
 
 pub use blueprint::Blueprint;
 pub use bot::{Bot, Orders, Tally, Vocabulary};
@@ -26,8 +28,8 @@ pub use map::{Map, Node, Spawn};
 pub(crate) use outbox::{Counts, Mailbox};
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
+pub(crate) use review::{Death, Note, Notes};
 pub use review::{Findings, Recorded, Review};
-pub(crate) use review::{Note, Notes};
 pub use room::{Phase, Room};
 pub use segment::Segment;
 pub(crate) use segment::{MAX_MEMBERS, Member};
@@ -36,6 +38,7 @@ pub(crate) use settings::Table;
 pub use setup::Setup;
 pub use summary::Summary;
 pub use synctest::{Divergence, SyncReport, SyncTest};
+pub(crate) use truth::{Truth, Truths};
 
 use crate::protocol::Welcome;
 

@@ -6,8 +6,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::half::put_within;
+use super::held::Held;
+use super::truth::Truth;
 use crate::protocol::{MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
-use crate::rewind::{Hitboxes, Verdict};
+use crate::rewind::{History, Hitboxes, Verdict};
 use crate::time::Tick;
 
 /// The most counters that one room can have, which bounds the labels of `/metrics`.
@@ -54,6 +56,19 @@ pub(crate) struct Mailbox {
     pub(crate) events: Vec<u8>,
     /// What has been counted for it in this tick.
     pub(crate) counts: Counts,
+    held: Held,
+}
+
+impl Mailbox {
+    /// Where to put news of the match in the tick `now`.
+    pub(crate) fn news(&mut self, now: Tick) -> &mut Vec<u8> {
+        self.held.lot(now).unwrap_or(&mut self.events)
+    }
+
+    /// Lets all news go at once from now on, and first what has been held.
+    pub(crate) fn stop_holding(&mut self) {
+        std::mem::take(&mut self.held).release(Tick(u64::MAX), &mut self.events);
+    }
 }
 
 /// A room's door to the outside. Tags start at [`FIRST_MODE_TAG`](crate::protocol::FIRST_MODE_TAG).
@@ -73,6 +88,7 @@ pub struct Outbox {
     pub(crate) key_frame: bool,
     /// At most one for each player.
     pub(crate) team_changes: Vec<(PlayerId, u8)>,
+    pub(crate) truth: Option<Truth>,
     scratch: Vec<u8>,
 }
 
@@ -153,8 +169,26 @@ impl Outbox {
 
     /// As [`event`](Self::event). Returns false if it was too large.
     pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-        let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(&mut mailbox.events, tag, body));
+        let now = self.now;
+        let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
         self.was_within_limit(tag, written)
+    }
+
+    /// Has each later event and notice for a client wait this long, chat aside.
+    pub(crate) fn hold_events(&mut self, id: PlayerId, ticks: u64) {
+        if let Some(mailbox) = self.mailbox(id) {
+            mailbox.held.ticks = ticks;
+        }
+    }
+
+    /// Lets those go that have waited long enough.
+    pub(crate) fn release_events(&mut self) {
+        self.mailboxes.iter_mut().flatten().for_each(|mailbox| mailbox.held.release(self.now, &mut mailbox.events));
+    }
+
+    /// Shares the newest tick of the room's history with a simulation's bots, if there are any.
+    pub(crate) fn tell_the_truth(&self, history: &History) {
+        self.truth.iter().for_each(|truth| truth.follow(history));
     }
 
     /// Every sum: the mode's own, and those of what was refused.
@@ -175,15 +209,21 @@ impl Outbox {
 
     /// As [`broadcast`](Self::broadcast), for whole messages that `write` appends.
     pub(crate) fn broadcast_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        self.broadcast_where(|_| true, write);
+        self.broadcast_where(|_, _| true, write);
     }
 
-    /// The same, to the clients that `wanted` picks by what they can take.
-    pub(crate) fn broadcast_where(&mut self, wanted: impl Fn(Takes) -> bool, write: impl FnOnce(&mut Vec<u8>)) {
+    /// The same, to the clients that `wanted` picks by their ids and by what they can take.
+    pub(crate) fn broadcast_where(
+        &mut self,
+        wanted: impl Fn(PlayerId, Takes) -> bool,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) {
         self.scratch.clear();
         write(&mut self.scratch);
-        for mailbox in self.mailboxes.iter_mut().flatten().filter(|it| !it.is_loading && wanted(it.takes)) {
-            mailbox.events.extend_from_slice(&self.scratch);
+        for (slot, mailbox) in (0..).zip(&mut self.mailboxes) {
+            if let Some(mailbox) = mailbox.as_mut().filter(|it| !it.is_loading && wanted(PlayerId(slot), it.takes)) {
+                mailbox.news(self.now).extend_from_slice(&self.scratch);
+            }
         }
     }
 

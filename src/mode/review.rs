@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::Segment;
 use crate::geometry::Level;
 use crate::protocol::{Malformed, PlayerId, text};
-use crate::rewind::{Hitboxes, Verdict};
+use crate::rewind::{Cause, Hitboxes, Verdict};
 use crate::time::Tick;
 
 /// The most marks, and the most notes of each kind, that are kept from one segment.
@@ -60,6 +60,13 @@ pub trait Review: Send {
         Ok(Vec::new())
     }
 
+    /// Tells the inspector more of some shots, each of which is all of its verdicts, as a JSON array in the same order.
+    /// It may fill in what the recording did not measure. `segments` run from a second before the shots to their ends.
+    fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
+        let _ = (segments, shots);
+        Ok("[]".into())
+    }
+
     /// The parts that those verdicts name.
     fn hitboxes(&self) -> Option<Arc<Hitboxes>> {
         None
@@ -90,6 +97,21 @@ impl Notes {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Death {
+    pub(crate) tick: Tick,
+    pub(crate) victim: PlayerId,
+    pub(crate) cause: Cause,
+    pub(crate) by: Option<PlayerId>,
+    pub(crate) shot: Option<u64>,
+}
+
+impl Death {
+    pub(crate) fn is_by(&self, verdict: &Verdict) -> bool {
+        (verdict.tick, Some(verdict.shooter), Some(verdict.shot)) == (self.tick, self.by, self.shot)
+    }
+}
+
 /// What a [`Review`] found in one segment.
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -98,6 +120,7 @@ pub struct Findings {
     pub(crate) unchecked: Notes,
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
     pub(crate) counts: Vec<(Tick, PlayerId, &'static str, u64)>,
+    pub(crate) deaths: Vec<Death>,
     /// Verdicts that the other window would change: as judged, and as they would be.
     pub(crate) changes: Vec<(Verdict, Verdict)>,
 }
@@ -131,6 +154,13 @@ impl Findings {
     pub fn count(&mut self, tick: Tick, player: PlayerId, name: &'static str, amount: u64) {
         if self.counts.len() < 16 * MAX_KEPT {
             self.counts.push((tick, player, name, amount));
+        }
+    }
+
+    /// A player died, perhaps `by` another and by its [`shot`](Verdict::shot) of that number. The inspector lists it.
+    pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, by: Option<PlayerId>, shot: Option<u64>) {
+        if self.deaths.len() < MAX_KEPT {
+            self.deaths.push(Death { tick, victim, cause, by, shot });
         }
     }
 

@@ -64,13 +64,7 @@ impl Table {
     {
         let mut given = self.given.clone();
         edit(&mut given);
-        let settings: T = serde_path_to_error::deserialize(&given).map_err(|error| {
-            let path = error.path().iter().map(|segment| match segment {
-                Segment::Seq { index } => index.to_string(),
-                other => other.to_string(),
-            });
-            SettingError { path: path.collect(), problem: in_plain_words(&error.inner().to_string()) }
-        })?;
+        let settings: T = deserialize(&given)?;
         self.know(&settings);
         Ok(settings)
     }
@@ -103,6 +97,20 @@ impl Table {
     pub(crate) fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
         first_unknown(&self.given, &self.known)
     }
+}
+
+fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
+    // A browser reads no config, and to track paths would be a tenth of its download.
+    if cfg!(target_family = "wasm") {
+        return T::deserialize(given).map_err(|error| SettingError { path: Vec::new(), problem: error.to_string() });
+    }
+    serde_path_to_error::deserialize(given).map_err(|error| {
+        let path = error.path().iter().map(|segment| match segment {
+            Segment::Seq { index } => index.to_string(),
+            other => other.to_string(),
+        });
+        SettingError { path: path.collect(), problem: in_plain_words(&error.inner().to_string()) }
+    })
 }
 
 fn first_unknown<'a>(given: &Value, known: &'a Value) -> Option<(Vec<String>, Vec<&'a str>)> {

@@ -9,9 +9,11 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, yield_now};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_rustls::TlsAcceptor;
 
 use crate::lock;
 
@@ -46,6 +48,7 @@ impl Drop for Open {
 /// Runs until it is dropped. `dropped` is told why each connection is cut: `http_limit` or `http_timeout`.
 pub(crate) async fn serve(
     listener: TcpListener,
+    tls: Option<TlsAcceptor>,
     router: Router,
     dropped: impl Fn(&'static str) + Clone + Send + 'static,
 ) -> Infallible {
@@ -65,7 +68,8 @@ pub(crate) async fn serve(
             continue;
         };
         let activity = Arc::new(Mutex::new(Activity { is_answering: false, since: Instant::now() }));
-        let (conversation, dropped) = (converse(stream, router.clone(), Arc::clone(&activity)), dropped.clone());
+        let (conversation, dropped) =
+            (greet(stream, tls.clone(), router.clone(), Arc::clone(&activity)), dropped.clone());
         let task = tokio::spawn(async move { conversation.await.into_iter().for_each(dropped) });
         open.push(Open { activity, task });
         // The newcomer is read, and whoever made way is closed, before the next is taken.
@@ -74,7 +78,24 @@ pub(crate) async fn serve(
 }
 
 /// Returns why it was cut, if it was.
-async fn converse(stream: TcpStream, router: Router, activity: Arc<Mutex<Activity>>) -> Option<&'static str> {
+async fn greet(
+    stream: TcpStream,
+    tls: Option<TlsAcceptor>,
+    router: Router,
+    activity: Arc<Mutex<Activity>>,
+) -> Option<&'static str> {
+    let Some(tls) = tls else { return converse(stream, router, activity).await };
+    match timeout(HEADERS_PATIENCE, tls.accept(stream)).await {
+        Ok(stream) => converse(stream.ok()?, router, activity).await,
+        Err(_) => Some("http_timeout"),
+    }
+}
+
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    router: Router,
+    activity: Arc<Mutex<Activity>>,
+) -> Option<&'static str> {
     let (router, activity) = (&TowerToHyperService::new(router), &activity);
     let note = |is_answering| *lock(activity) = Activity { is_answering, since: Instant::now() };
     let answer = service_fn(move |request| async move {

@@ -2,8 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
 
 use quinn::crypto::rustls::QuicServerConfig;
 use rustls::pki_types::pem::PemObject;
@@ -12,6 +14,7 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use serde::{Deserialize, Serialize};
 
+use super::dialect::WEB_ALPN;
 use super::trust::{fingerprint, provider};
 use crate::protocol::ALPN;
 
@@ -39,20 +42,20 @@ impl Identity {
         let files =
             settings.cert.clone().zip(settings.key.clone()).or(settings.keep.clone().map(|kept| (kept.clone(), kept)));
         if let Some(kept) = settings.keep.as_deref().filter(|kept| !kept.exists()) {
-            let pem = generate(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+            let pem = generate(&rcgen::PKCS_ECDSA_P256_SHA256, None)?;
             write_private(kept, &pem)
                 .map_err(|error| format!("cannot keep the certificate in {}: {error}", kept.display()))?;
         }
         let current = match &files {
             Some((cert, key)) => read(cert, key)?,
-            None => generated(&rcgen::PKCS_ECDSA_P256_SHA256)?,
+            None => generated(&rcgen::PKCS_ECDSA_P256_SHA256, None)?,
         };
         Ok(Arc::new(Identity { current: RwLock::new(current), files }))
     }
 
     /// One whose handshakes are always the same size, as a seeded run needs. ECDSA's signatures are not.
     pub(crate) fn of_fixed_size() -> Result<Arc<Identity>, String> {
-        Ok(Arc::new(Identity { current: RwLock::new(generated(&rcgen::PKCS_ED25519)?), files: None }))
+        Ok(Arc::new(Identity { current: RwLock::new(generated(&rcgen::PKCS_ED25519, None)?), files: None }))
     }
 
     pub(crate) fn fingerprint(&self) -> String {
@@ -73,16 +76,21 @@ impl Identity {
         Ok(changed)
     }
 
-    pub(crate) fn server_config(self: &Arc<Self>) -> Result<quinn::ServerConfig, String> {
-        let mut config = rustls::ServerConfig::builder_with_provider(provider().into())
-            .with_protocol_versions(&[&rustls::version::TLS13])
-            .map_err(|error| error.to_string())?
-            .with_no_client_auth()
-            .with_cert_resolver(Arc::clone(self) as _);
-        config.alpn_protocols = vec![ALPN.to_vec()];
-        config.send_tls13_tickets = 0;
+    /// With a certificate for `web`, it takes WebTransport too.
+    pub(crate) fn server_config(
+        self: &Arc<Self>,
+        web: Option<Arc<dyn ResolvesServerCert>>,
+    ) -> Result<quinn::ServerConfig, String> {
+        let protocols = [ALPN].into_iter().chain(web.is_some().then_some(WEB_ALPN)).map(Vec::from).collect();
+        let mut config = tls_config(Arc::new(ByProtocol { native: Arc::clone(self), web }))?;
+        config.alpn_protocols = protocols;
         let crypto = QuicServerConfig::try_from(config).map_err(|error| error.to_string())?;
         Ok(quinn::ServerConfig::with_crypto(Arc::new(crypto)))
+    }
+
+    /// For HTTPS.
+    pub(crate) fn acceptor(self: &Arc<Self>) -> Result<tokio_rustls::TlsAcceptor, String> {
+        Ok(Arc::new(tls_config(Arc::clone(self) as _)?).into())
     }
 
     fn key(&self) -> Arc<CertifiedKey> {
@@ -96,19 +104,59 @@ impl ResolvesServerCert for Identity {
     }
 }
 
+/// Gives a browser its own certificate.
+#[derive(Debug)]
+struct ByProtocol {
+    native: Arc<Identity>,
+    web: Option<Arc<dyn ResolvesServerCert>>,
+}
+
+impl ResolvesServerCert for ByProtocol {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        match &self.web {
+            Some(web) if !hello.alpn().into_iter().flatten().any(|offered| offered == ALPN) => web.resolve(hello),
+            _ => self.native.resolve(hello),
+        }
+    }
+}
+
+fn tls_config(resolver: Arc<dyn ResolvesServerCert>) -> Result<rustls::ServerConfig, String> {
+    let builder = rustls::ServerConfig::builder_with_provider(provider().into());
+    let builder = builder.with_protocol_versions(&[&rustls::version::TLS13]).map_err(|error| error.to_string())?;
+    let mut config = builder.with_no_client_auth().with_cert_resolver(resolver);
+    config.send_tls13_tickets = 0;
+    Ok(config)
+}
+
+/// One that a browser can pin, if `validity`, which counts from 1970, is short enough.
+pub(super) fn generated_for(validity: Range<Duration>) -> Result<Arc<CertifiedKey>, String> {
+    generated(&rcgen::PKCS_ECDSA_P256_SHA256, Some(validity))
+}
+
 /// A self-signed certificate and its key, in one PEM text.
-fn generate(algorithm: &'static rcgen::SignatureAlgorithm) -> Result<String, String> {
+fn generate(
+    algorithm: &'static rcgen::SignatureAlgorithm,
+    validity: Option<Range<Duration>>,
+) -> Result<String, String> {
     let attempt = || {
         let key = rcgen::KeyPair::generate_for(algorithm)?;
         let mut params = rcgen::CertificateParams::new(["localhost", "127.0.0.1", "::1"].map(String::from))?;
         params.serial_number = Some(1.into());
+        if let Some(Range { start, end }) = validity {
+            [params.not_before, params.not_after] = [start, end].map(|it| rcgen::date_time_ymd(1970, 1, 1) + it);
+            // A browser may refuse two certificates of one issuer that share a number. Without one, it comes from the key.
+            params.serial_number = None;
+        }
         Ok(params.self_signed(&key)?.pem() + &key.serialize_pem())
     };
     attempt().map_err(|error: rcgen::Error| format!("cannot generate a certificate: {error}"))
 }
 
-fn generated(algorithm: &'static rcgen::SignatureAlgorithm) -> Result<Arc<CertifiedKey>, String> {
-    let (pem, name) = (generate(algorithm)?, Path::new("the generated certificate"));
+fn generated(
+    algorithm: &'static rcgen::SignatureAlgorithm,
+    validity: Option<Range<Duration>>,
+) -> Result<Arc<CertifiedKey>, String> {
+    let (pem, name) = (generate(algorithm, validity)?, Path::new("the generated certificate"));
     parse((pem.as_bytes(), name), (pem.as_bytes(), name))
 }
 

@@ -13,7 +13,7 @@ use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::time::{Instant, Sleep};
 
 use super::Socket;
-use super::memory::deliver;
+use super::socket::deliver;
 use crate::{Rng, lock};
 
 const MAX_PACKETS_IN_FLIGHT: usize = 4096;
@@ -21,6 +21,7 @@ const MAX_PACKETS_IN_FLIGHT: usize = 4096;
 const MAX_QUEUEING: Duration = Duration::from_millis(250);
 /// The most reads of the socket beneath in one poll.
 const MAX_READS: usize = 64;
+const MAX_PEERS: usize = 256;
 
 /// The default is a perfect link.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,6 +36,41 @@ pub(crate) struct Impairment {
     pub(crate) kbit_per_s: f64,
     /// Added to what this end sends, its acknowledgements included.
     pub(crate) hold_ms: f64,
+}
+
+/// An impairment that several sockets may have, and that can be changed under them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SharedImpairment(Arc<Mutex<Links>>);
+
+#[derive(Debug, Default)]
+struct Links {
+    usual: Impairment,
+    /// Those that have one of their own, the last changed first.
+    peers: Vec<(SocketAddr, Impairment)>,
+}
+
+impl SharedImpairment {
+    pub(crate) fn set(&self, link: Impairment) {
+        lock(&self.0).usual = link;
+    }
+
+    /// For one peer alone. The last 256 are remembered.
+    pub(crate) fn set_for(&self, peer: SocketAddr, link: Impairment) {
+        let peers = &mut lock(&self.0).peers;
+        peers.retain(|&(other, _)| other != peer);
+        peers.insert(0, (peer, link));
+        peers.truncate(MAX_PEERS);
+    }
+
+    fn get(&self, peer: SocketAddr) -> Impairment {
+        let links = lock(&self.0);
+        links.peers.iter().find(|&&(other, _)| other == peer).map_or(links.usual, |&(_, link)| link)
+    }
+
+    fn is_perfect(&self) -> bool {
+        let links = lock(&self.0);
+        links.peers.iter().map(|(_, link)| link).chain([&links.usual]).all(|link| *link == Impairment::default())
+    }
 }
 
 /// One direction of the link.
@@ -94,7 +130,7 @@ impl Lane {
 
 #[derive(Debug)]
 struct State {
-    link: Impairment,
+    link: SharedImpairment,
     up: Lane,
     down: Lane,
     frozen_until: Option<Instant>,
@@ -104,7 +140,7 @@ struct State {
 
 impl State {
     fn is_transparent(&self) -> bool {
-        self.link == Impairment::default() && self.frozen_until.is_none() && self.up.due().or(self.down.due()).is_none()
+        self.link.is_perfect() && self.frozen_until.is_none() && self.up.due().or(self.down.due()).is_none()
     }
 }
 
@@ -117,6 +153,12 @@ pub(crate) struct Impaired {
 
 impl Impaired {
     pub(crate) fn new(inner: Socket, link: Impairment, seed: u64) -> Arc<Impaired> {
+        let shared = SharedImpairment::default();
+        shared.set(link);
+        Impaired::sharing(inner, shared, seed)
+    }
+
+    pub(crate) fn sharing(inner: Socket, link: SharedImpairment, seed: u64) -> Arc<Impaired> {
         let (mut rng, alarm) = (Rng::new(seed), Box::pin(tokio::time::sleep(Duration::ZERO)));
         let (up, down) = (Lane::new(rng.next_u64()), Lane::new(rng.next_u64()));
         Arc::new(Impaired {
@@ -126,7 +168,7 @@ impl Impaired {
     }
 
     pub(crate) fn set(&self, link: Impairment) {
-        lock(&self.state).link = link;
+        lock(&self.state).link.set(link);
     }
 
     /// Holds every packet, as a paused process would.
@@ -144,7 +186,7 @@ impl Impaired {
             let Poll::Ready(result) = self.inner.poll_recv(cx, buffers, metas) else { return };
             for (buffer, meta) in buffers.iter().zip(&*metas).take(result.unwrap_or(0)) {
                 for packet in buffer[..meta.len].chunks(meta.stride.max(1)) {
-                    state.down.push(&state.link, 0.0, meta.addr, packet);
+                    state.down.push(&state.link.get(meta.addr), 0.0, meta.addr, packet);
                 }
             }
         }
@@ -162,10 +204,12 @@ impl AsyncUdpSocket for Impaired {
         if state.is_transparent() {
             return self.inner.try_send(transmit);
         }
-        let before = state.up.due();
-        state.up.push(&state.link, state.link.hold_ms, transmit.destination, transmit.contents);
-        if state.up.due() != before {
-            state.reader.take().into_iter().for_each(Waker::wake);
+        let (before, link) = (state.up.due(), state.link.get(transmit.destination));
+        state.up.push(&link, link.hold_ms, transmit.destination, transmit.contents);
+        if state.up.due() != before
+            && let Some(reader) = state.reader.take()
+        {
+            reader.wake();
         }
         Ok(())
     }

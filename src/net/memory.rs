@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 
-use super::Socket;
+use super::socket::{Socket, deliver};
 use crate::lock;
 
 /// Like a full socket buffer, a port drops what comes past this.
@@ -71,7 +71,9 @@ impl AsyncUdpSocket for MemorySocket {
             }
             port.reader.take()
         });
-        reader.into_iter().for_each(Waker::wake);
+        if let Some(reader) = reader {
+            reader.wake();
+        }
         Ok(())
     }
 
@@ -93,22 +95,6 @@ impl AsyncUdpSocket for MemorySocket {
     fn local_addr(&self) -> io::Result<SocketAddr> {
         Ok(self.address)
     }
-}
-
-/// Fills a socket's receive buffers from `next`. It is pending if there was nothing.
-pub(super) fn deliver(
-    buffers: &mut [IoSliceMut<'_>],
-    metas: &mut [RecvMeta],
-    next: impl FnMut() -> Option<(SocketAddr, Vec<u8>)>,
-) -> Poll<io::Result<usize>> {
-    let mut count = 0;
-    for ((buffer, meta), (addr, packet)) in buffers.iter_mut().zip(metas).zip(std::iter::from_fn(next)) {
-        let len = packet.len().min(buffer.len());
-        buffer[..len].copy_from_slice(&packet[..len]);
-        *meta = RecvMeta { addr, len, stride: len, ecn: None, dst_ip: None };
-        count += 1;
-    }
-    if count == 0 { Poll::Pending } else { Poll::Ready(Ok(count)) }
 }
 
 #[derive(Debug)]

@@ -2,14 +2,21 @@
 //! the HTTP server.
 
 #[cfg(feature = "server")]
+mod dialect;
+#[cfg(all(feature = "server", target_os = "linux"))]
+mod gather;
+#[cfg(feature = "server")]
 pub(crate) mod http;
 #[cfg(feature = "server")]
 mod identity;
-#[cfg(feature = "server")]
 mod impair;
 #[cfg(feature = "server")]
 mod memory;
 mod outlet;
+#[cfg(feature = "server")]
+pub(crate) mod pages;
+#[cfg(feature = "server")]
+mod renewal;
 mod socket;
 #[cfg(feature = "server")]
 mod timer;
@@ -20,14 +27,18 @@ mod wall;
 
 #[cfg(feature = "server")]
 pub(crate) use self::{
+    dialect::Dialect,
     identity::{Identity, TlsSettings},
-    impair::{Impaired, Impairment},
     memory::MemoryNet,
+    outlet::from_a_client,
+    renewal::{LONGEST_RENEWAL_S, Renewing},
+    socket::bind_server,
     timer::Timer,
     trust::provider,
     wall::{WallClock, rfc3339},
 };
+pub(crate) use impair::{Impaired, Impairment, SharedImpairment};
 pub(crate) use outlet::{Outlet, departure, goodbye_of};
-pub(crate) use socket::{Socket, bind, bind_towards, endpoint};
+pub(crate) use socket::{Socket, bind_towards, endpoint};
 pub(crate) use transport::{PathState, close, transport};
 pub use trust::{Trust, TrustError};

@@ -63,9 +63,12 @@ pub(crate) fn goodbye_of(error: &ConnectionError) -> Goodbye {
     }
 }
 
-/// Why a client has gone. It can say only that it left: any other code would pass to its room and the metrics as the
-/// server's own word.
+/// Why a client has gone.
 pub(crate) fn departure(error: &ConnectionError) -> Goodbye {
-    let Goodbye { code, reason } = goodbye_of(error);
+    from_a_client(goodbye_of(error))
+}
+
+/// A client can say only that it left: any other code would pass to its room and the metrics as the server's own word.
+pub(crate) fn from_a_client(Goodbye { code, reason }: Goodbye) -> Goodbye {
     Goodbye { code: if code == CloseCode::DROPPED { code } else { CloseCode::LEFT }, reason }
 }

@@ -1,9 +1,11 @@
 //! Real UDP sockets, and an endpoint on any socket.
 
-use std::io;
+use std::io::{self, IoSliceMut};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
+use std::task::Poll;
 
+use quinn::udp::RecvMeta;
 use quinn::{AsyncUdpSocket, Endpoint, EndpointConfig, Runtime, ServerConfig, TokioRuntime};
 use socket2::{Domain, Type};
 
@@ -15,7 +17,15 @@ const BUFFER_BYTES: usize = 4 << 20;
 pub(crate) type Socket = Arc<dyn AsyncUdpSocket>;
 
 /// Binds `address`. `[::]` takes IPv4 as well, and on a host without IPv6 takes IPv4 alone.
-pub(crate) fn bind(address: SocketAddr) -> io::Result<Socket> {
+#[cfg(feature = "server")]
+pub(crate) fn bind_server(address: SocketAddr) -> io::Result<Socket> {
+    #[cfg(target_os = "linux")]
+    return Ok(Arc::new(super::gather::GatheringSocket::new(with_fallback(address, open)?)?));
+    #[cfg(not(target_os = "linux"))]
+    bind(address)
+}
+
+fn bind(address: SocketAddr) -> io::Result<Socket> {
     TokioRuntime.wrap_udp_socket(with_fallback(address, open)?)
 }
 
@@ -55,6 +65,22 @@ fn open(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
     let _ = (socket.set_recv_buffer_size(BUFFER_BYTES), socket.set_send_buffer_size(BUFFER_BYTES));
     socket.bind(&address.into())?;
     Ok(socket.into())
+}
+
+/// Fills a socket's receive buffers from `next`. It is pending if there was nothing.
+pub(super) fn deliver(
+    buffers: &mut [IoSliceMut<'_>],
+    metas: &mut [RecvMeta],
+    next: impl FnMut() -> Option<(SocketAddr, Vec<u8>)>,
+) -> Poll<io::Result<usize>> {
+    let mut count = 0;
+    for ((buffer, meta), (addr, packet)) in buffers.iter_mut().zip(metas).zip(std::iter::from_fn(next)) {
+        let len = packet.len().min(buffer.len());
+        buffer[..len].copy_from_slice(&packet[..len]);
+        *meta = RecvMeta { addr, len, stride: len, ecn: None, dst_ip: None };
+        count += 1;
+    }
+    if count == 0 { Poll::Pending } else { Poll::Ready(Ok(count)) }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
+use quinn::congestion::{Controller, ControllerFactory, Cubic};
 use quinn::{Connection, IdleTimeout, TransportConfig};
 use quinn_proto::RttEstimator;
 
@@ -66,7 +66,7 @@ impl PathState {
 /// Cubic, with a window that random loss cannot shrink below what a game sends. Real congestion shows as delay, and
 /// the room answers that by sending less.
 struct Floored {
-    cubic: Box<dyn Controller>,
+    cubic: Cubic,
     path: Arc<PathState>,
 }
 
@@ -74,7 +74,7 @@ struct FlooredFactory;
 
 impl ControllerFactory for FlooredFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored { cubic: Arc::new(CubicConfig::default()).build(now, mtu), path: Arc::default() })
+        Box::new(Floored { cubic: Cubic::new(Arc::default(), now, mtu), path: Arc::default() })
     }
 }
 
@@ -101,7 +101,7 @@ impl Controller for Floored {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Floored { cubic: self.cubic.clone_box(), path: Arc::clone(&self.path) })
+        Box::new(Floored { cubic: self.cubic.clone(), path: Arc::clone(&self.path) })
     }
 
     fn initial_window(&self) -> u64 {

@@ -124,12 +124,18 @@ impl Results {
     }
 
     pub(crate) fn reopen(&self) {
-        self.file.iter().for_each(Lines::reopen);
+        if let Some(file) = &self.file {
+            file.reopen();
+        }
     }
 
     /// The file has until `deadline`, and the webhook its own time. Both work meanwhile.
     pub(crate) fn close(&self, deadline: Instant) {
-        self.webhook.iter().for_each(Webhook::close);
-        self.file.iter().for_each(|file| file.close(deadline));
+        if let Some(webhook) = &self.webhook {
+            webhook.close();
+        }
+        if let Some(file) = &self.file {
+            file.close(deadline);
+        }
     }
 }

@@ -60,6 +60,10 @@ impl Line for ShotLine {
             "miss_by": verdict.near_miss.map(|near| short(near.miss_by)),
             "nearest": verdict.near_miss.map(|near| near.body.id),
             "nearest_part": verdict.near_miss.and_then(|near| part_name(near.body.stance, near.part)),
+            "short_by": verdict.short_by.map(short),
+            "passed": verdict.pass.map(|pass| {
+                json!({"point": vector(pass.point), "distance": short(pass.metres), "view": ticks(pass.view)})
+            }),
             "shapes": shapes.collect::<Vec<_>>(),
             "shapes_account": self.subject_account,
             "flight": verdict.flight.map(|flight| {

@@ -76,6 +76,8 @@ close_codes! {
     MATCH_OVER = 23, "match_over";
     /// The room's mode panicked.
     ROOM_FAILED = 24, "room_failed";
+    /// A browser's page is not of an origin that the server lists.
+    ORIGIN = 25, "origin";
 }
 
 impl fmt::Display for CloseCode {

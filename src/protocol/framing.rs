@@ -3,7 +3,8 @@
 //! A reader skips tags that it does not know and ignores the end of a body that is longer than it expects, which is
 //! what lets the protocol grow.
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeTuple;
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::MAX_STREAM_MESSAGE_BYTES;
 
@@ -55,6 +56,18 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn bytes(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
         self.0.split_off(..len).ok_or(Malformed)
+    }
+}
+
+/// A message's body that is bytes already, as one from another language is. It is sent as it is, with no length.
+#[derive(Clone, Copy, Debug)]
+pub struct RawBody<'a>(pub &'a [u8]);
+
+impl Serialize for RawBody<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut tuple = serializer.serialize_tuple(self.0.len())?;
+        self.0.iter().try_for_each(|byte| tuple.serialize_element(byte))?;
+        tuple.end()
     }
 }
 

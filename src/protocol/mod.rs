@@ -17,7 +17,7 @@ pub(crate) mod text;
 pub(crate) use chat::Said;
 pub use chat::{Audience, Chat, ChatRefusal};
 pub use close::{CloseCode, Goodbye};
-pub use framing::{FIRST_MODE_TAG, Malformed, Message, Messages, Reader, put_message};
+pub use framing::{FIRST_MODE_TAG, Malformed, Message, Messages, RawBody, Reader, put_message};
 pub(crate) use framing::{Reassembler, put, put_bytes_with, put_event, put_message_with};
 pub use handshake::Welcome;
 pub(crate) use handshake::{Hello, RejoinKey, Takes, WelcomeMessage};

@@ -66,6 +66,12 @@ pub(crate) struct Reader<R> {
 }
 
 impl<R: Read + Seek> Reader<R> {
+    /// Reads no more than the header.
+    pub(crate) fn peek(source: R) -> Result<Header, OpenError> {
+        let (place, header) = Chunks::open(source)?.expect(channel::HEADER, MAX_MESSAGE_BYTES)?;
+        parse_header(&header, place)
+    }
+
     pub(crate) fn open(source: R) -> Result<Reader<R>, OpenError> {
         let mut chunks = Chunks::open(source)?;
         let (place, header) = chunks.expect(channel::HEADER, MAX_MESSAGE_BYTES)?;

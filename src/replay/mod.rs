@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub(crate) use self::report::Report;
 use self::report::{OtherWindow, Remark};
-pub(crate) use self::sentence::ShotWording;
+pub(crate) use self::sentence::{Ending, ShotWording, Weight};
 use crate::mode::{Findings, Modes, Note, Notes, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId};
 use crate::recording::{Entry, OpenError, Place, Reader};
@@ -100,7 +100,7 @@ impl<R: Read + Seek> Replay<R> {
             list.extend(*count, kept.iter().map(|Note { tick, player, text }| remark(*tick, *player, text.clone())));
         }
         let Some(other) = &mut report.other_window else { return };
-        let wording = ShotWording { segment, hitboxes: &self.hitboxes };
+        let wording = ShotWording { segment, hitboxes: &self.hitboxes, ending: None };
         for (judged, would_be) in &findings.changes {
             let [was_hit, is_hit] = [judged, would_be].map(|verdict| verdict.outcome == Outcome::Hit);
             other.hits_lost += u64::from(was_hit && !is_hit);

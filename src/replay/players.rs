@@ -62,7 +62,7 @@ impl Players {
         }
         for verdict in verdicts {
             let (player, hit) = (self.shooter(segment, verdict), verdict.outcome == Outcome::Hit);
-            let hit = hit && verdict.target.is_none_or(|it| it.body.id != verdict.shooter);
+            let hit = hit && !verdict.is_own_blast();
             player.hits += u64::from(hit);
             player.hits_behind_cover += u64::from(hit && verdict.behind_cover);
             if verdict.further > 0 {

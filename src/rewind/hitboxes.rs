@@ -122,6 +122,14 @@ impl Hitboxes {
         (Vec3::from(body.position) + Vec3::Y * self.bound_height).distance(point) <= self.bound_radius + metres
     }
 
+    /// How high a stance's parts can reach, and how far from its axis.
+    pub(crate) fn extent(&self, stance: u8) -> (f32, f32) {
+        let balls = self.parts(stance).iter().flat_map(Hitbox::balls);
+        balls.fold((0.0, 0.0), |(height, width), (centre, radius)| {
+            (height.max(centre.y + radius), width.max(centre.with_y(0.0).length() + radius))
+        })
+    }
+
     pub(crate) fn parts_of(&self, body: Body) -> impl Iterator<Item = PlacedPart<'_>> {
         (0..=u8::MAX).zip(self.parts(body.stance)).map(move |(number, part)| PlacedPart { number, part, body })
     }

@@ -45,4 +45,4 @@ pub(crate) use policy::{Leeway, Span};
 pub use pose::{Body, Pose};
 pub(crate) use riding::{Ride, Run};
 pub(crate) use spread::Spread;
-pub use verdict::{Cause, Flight, Outcome, Verdict, VoidReason};
+pub use verdict::{Cause, Flight, Outcome, Pass, Verdict, VoidReason};

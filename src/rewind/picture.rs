@@ -143,16 +143,28 @@ impl<'a> Picture<'a> {
         range: f32,
         counts: impl Fn(&Body) -> bool,
     ) -> Option<NearMiss> {
-        let mut nearest: Option<NearMiss> = None;
-        self.scan(hitboxes, ray, f32::INFINITY, |body, along| {
-            if along > 0.0
-                && counts(&body)
+        self.nearer_than(f32::INFINITY, hitboxes, ray, range, |body, along| along > 0.0 && counts(body))
+    }
+
+    /// The same, if it is nearer than `least`. `counts` is also told how far along the ray each body is.
+    pub(crate) fn nearer_than(
+        &self,
+        mut least: f32,
+        hitboxes: &Hitboxes,
+        ray: &Ray,
+        range: f32,
+        counts: impl Fn(&Body, f32) -> bool,
+    ) -> Option<NearMiss> {
+        let mut nearest = None;
+        self.scan(hitboxes, ray, least, |body, along| {
+            if along - range - hitboxes.bound_radius < least
+                && counts(&body, along)
                 && let Some((part, miss_by)) = hitboxes.least(&body, ray, |shape, ray| Some(shape.gap(ray, range)))
-                && nearest.is_none_or(|nearest| miss_by < nearest.miss_by)
+                && miss_by < least
             {
-                nearest = Some(NearMiss { body, part, miss_by });
+                (nearest, least) = (Some(NearMiss { body, part, miss_by }), miss_by);
             }
-            nearest.map_or(f32::INFINITY, |nearest| nearest.miss_by)
+            least
         });
         nearest
     }

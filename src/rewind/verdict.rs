@@ -148,6 +148,18 @@ pub struct Flight {
     pub metres: f32,
 }
 
+/// Where on its flight a projectile came nearest to a player.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pass {
+    /// The picture of that step.
+    pub view: View,
+    /// Where the projectile was.
+    pub point: [f32; 3],
+    /// How far it had flown.
+    pub metres: f32,
+}
+
 /// The judgement of one shot, or of one pellet of it, or of what its blast or swing did to one more victim.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -178,8 +190,14 @@ pub struct Verdict {
     pub outcome: Outcome,
     /// The player that the ray met first.
     pub target: Option<Impact>,
-    /// If it met none, the player that it most nearly met.
+    /// If it met none, the player that it most nearly met, over all of any flight.
     pub near_miss: Option<NearMiss>,
+    /// If it was on that player, who was beyond its range, by how many metres it fell short.
+    pub short_by: Option<f32>,
+    /// Where a projectile passed that player.
+    pub pass: Option<Pass>,
+    /// Metres along the ray at which a miss was spent, if nothing stopped it.
+    pub(crate) ran_out: Option<f32>,
     /// Metres along the ray to the wall or prop that stopped it.
     pub obstacle: Option<f32>,
     /// The health that a hit takes.
@@ -217,6 +235,9 @@ impl Verdict {
             outcome: Outcome::Miss,
             target: None,
             near_miss: None,
+            short_by: None,
+            pass: None,
+            ran_out: None,
             obstacle: None,
             damage: 0,
             behind_cover: false,
@@ -243,6 +264,11 @@ impl Verdict {
         self.target.map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body, near.part)))
     }
 
+    /// The same, unless it met an entity.
+    pub(crate) fn subject_or_entity(&self) -> Option<(Body, u8)> {
+        self.entity.map(|hit| (hit.body, hit.part)).or(self.subject())
+    }
+
     /// Metres from the muzzle to whatever stopped the shot.
     pub fn distance(&self) -> Option<f32> {
         let flown = self.flight.map_or(0.0, |flight| flight.metres);
@@ -252,6 +278,16 @@ impl Verdict {
     /// Metres along [`ray`](Self::ray) to whatever stopped it.
     pub(crate) fn ray_length(&self) -> Option<f32> {
         self.impact().map(|hit| hit.distance).or(self.obstacle)
+    }
+
+    /// Whether it is what a blast did to its own shooter.
+    pub(crate) fn is_own_blast(&self) -> bool {
+        self.target.is_some_and(|hit| hit.body.id == self.shooter)
+    }
+
+    /// The picture that its [`subject`](Self::subject) is from.
+    pub(crate) fn subject_view(&self) -> View {
+        self.pass.map_or(self.view, |pass| pass.view)
     }
 
     /// Where it met a player or an entity.

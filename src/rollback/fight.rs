@@ -1,12 +1,19 @@
-//! A client's part in a match, from one `Begin` to the next.
+//! A client's exchange with its room, from one `Begin` to the next: when its frames are due, and what it reports.
 
+use serde::Serialize;
+
+use super::predictor::Predictor;
 use super::rules::Rules;
-use super::wire::{Ack, Begin, Bytes, Cell, Finish, Frames, Inputs, MAX_HASHES, MAX_INPUTS, Row, short_hash, tag};
-use super::{Advance, Confirmed, Frame, Game, Refusal, Session};
+use super::wire::{
+    Ack, Begin, Bytes, Cell, Decode, Finish, Frames, Inputs, MAX_HASHES, MAX_INPUTS, Row, short_hash, tag,
+};
+use super::{Advance, Frame, Refusal};
 use crate::mode::{Tally, Uplink};
 use crate::protocol::{Malformed, PlayerId};
-use crate::time::Tick;
+use crate::time::{Clock, Pace, Tick};
 
+/// The accepted chance that every copy of an input is lost before its deadline.
+const RISK: f32 = 0.001;
 /// Each hash is sent about this often, so that the referee sees the first wrong one even under heavy loss.
 const HASH_REPEATS: u32 = 8;
 
@@ -20,6 +27,8 @@ pub struct Stats {
     pub rollbacks: u64,
     /// The most frames that one rollback simulated again.
     pub max_rollback: u32,
+    /// How many the latest one did.
+    pub last_rollback: u32,
     /// Ticks in which the game could not advance.
     pub stalls: u64,
     /// This player's inputs that the server filled in.
@@ -41,25 +50,38 @@ impl Stats {
         tally.add("desyncs", self.desyncs);
         tally.add("hits_landed", self.hits_landed);
     }
+
+    pub(super) fn count(&mut self, advance: Advance) {
+        if let Some(rollback) = advance.rollback {
+            self.rollbacks += 1;
+            self.max_rollback = self.max_rollback.max(rollback.depth);
+            self.last_rollback = rollback.depth;
+        }
+    }
 }
 
-pub(super) struct Fight<G: Game> {
-    pub(super) session: Session<G>,
-    pub(super) origin: Tick,
-    pub(super) seed: u64,
+pub(super) struct Fight {
     pub(super) seat: Option<PlayerId>,
     /// The match's last frame, once it is known.
     pub(super) last: Option<Frame>,
-    /// The newest frame of this match that the game has been told of, under this `Begin` or an earlier one.
-    pub(super) announced: Frame,
     pub(super) replaced: u32,
+    origin: Tick,
+    seed: u64,
+    /// The newest frame of this match that the game has been told of, under this `Begin` or an earlier one.
+    announced: Frame,
     epoch: u8,
     players: usize,
+    input_delay: u32,
+    /// The paced tick of the last turn.
+    tick: Option<Tick>,
     hashes: [u32; MAX_HASHES as usize],
     /// The frame that `Begin` gave. Hashes start after it.
     first: Frame,
+    /// The newest frame that has a hash.
+    reported: Frame,
     acked: Frame,
     claim: Claim,
+    scratch: Vec<u8>,
 }
 
 /// This client's account of how a relayed match ended.
@@ -69,45 +91,76 @@ enum Claim {
     NotDue,
 }
 
-impl<G: Game> Fight<G> {
-    pub(super) fn new(begin: &Begin<'_>, seated_from: Frame, rules: &Rules<G::Settings>) -> Result<Self, Malformed> {
+/// What a new tick asks of a client.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub(super) target: Frame,
+    /// How many frames have fallen due since the last turn.
+    due: u32,
+}
+
+impl Turn {
+    /// The ticks that an advance, which has ended at `reached`, could not play.
+    pub(super) fn stalls(self, advance: Advance, reached: Frame) -> u64 {
+        if reached < self.target { self.due.saturating_sub(advance.frames).into() } else { 0 }
+    }
+}
+
+impl Fight {
+    pub(super) fn new<I: Copy + Eq + Default, S>(
+        begin: &Begin<'_>,
+        seated_from: Frame,
+        rules: &Rules<S>,
+    ) -> Result<(Fight, Predictor<I>), Malformed> {
         let Begin { epoch, origin, seed, frame, replaced, .. } = *begin;
         let (players, seat) = (rules.players, begin.seat.map(|seat| PlayerId(seat.into())));
-        if seat.is_some_and(|seat| seat.slot() >= players) {
+        if seat.is_some_and(|seat| seat.slot() >= players) || (begin.state.is_none() && frame != Frame(0)) {
             return Err(Malformed);
         }
-        let game = match begin.state {
-            Some(Bytes(state)) => postcard::from_bytes(state).map_err(|_| Malformed)?,
-            None if frame == Frame(0) => G::new(&rules.game, players, seed),
-            None => return Err(Malformed),
-        };
         // A spectator has no input to answer, so it is shown confirmed frames only.
         let timing = if seat.is_some() { rules.timing } else { rules.timing.with_window(0) };
-        let session = Session::resume(game, frame, players, seat, timing);
-        Ok(Fight {
-            session: if rules.drop_in { session.with_drop_in(seated_from) } else { session },
-            origin,
-            seed,
+        let mut predictor = Predictor::new(frame, players, seat, timing);
+        if rules.drop_in {
+            predictor.allow_drop_in(seated_from);
+        }
+        let fight = Fight {
             seat,
             last: None,
-            announced: frame,
             replaced,
+            origin,
+            seed,
+            announced: frame,
             epoch,
             players,
+            input_delay: timing.input_delay(),
+            tick: None,
             hashes: [0; _],
             first: frame,
+            reported: frame,
             acked: frame,
             claim: if rules.relay && seat.is_some() { Claim::Awaited } else { Claim::NotDue },
-        })
+            scratch: Vec::new(),
+        };
+        Ok((fight, predictor))
     }
 
-    pub(super) fn hits_landed(&self) -> u32 {
-        self.seat.map_or(0, |seat| self.session.confirmed_game().hits_landed(seat))
+    /// Whether it is the same match as `before`. If so, no frame is announced again.
+    pub(super) fn follow(&mut self, before: &Fight) -> bool {
+        let is_same = (before.origin, before.seed) == (self.origin, self.seed);
+        if is_same {
+            self.announced = self.announced.max(before.announced);
+        }
+        is_same
     }
 
     /// Confirms the rows that follow those already known.
-    pub(super) fn take_frames(&mut self, frames: &Frames<'_>) -> Result<(), Malformed> {
-        let known = self.session.known_frame();
+    pub(super) fn take_frames<I: Copy + Eq + Default>(
+        &mut self,
+        frames: &Frames<'_>,
+        predictor: &mut Predictor<I>,
+        decode: Decode<I>,
+    ) -> Result<(), Malformed> {
+        let known = predictor.known_frame();
         if frames.epoch != self.epoch || frames.first > known + 1 {
             return Ok(());
         }
@@ -117,16 +170,21 @@ impl<G: Game> Fight<G> {
                 break;
             } else if frame <= known {
                 (0..self.players).try_for_each(|_| Cell::take(&mut rows).map(drop))?;
-            } else if self.confirm(frame, &Row::take(&mut rows, self.players)?).is_err() {
+            } else if self.confirm(frame, &Row::take_with(&mut rows, self.players, decode)?, predictor).is_err() {
                 break;
             }
         }
         Ok(())
     }
 
-    fn confirm(&mut self, frame: Frame, row: &Row<G::Input>) -> Result<(), Refusal> {
+    fn confirm<I: Copy + Eq + Default>(
+        &mut self,
+        frame: Frame,
+        row: &Row<I>,
+        predictor: &mut Predictor<I>,
+    ) -> Result<(), Refusal> {
         for (player, &input) in (0..).map(PlayerId).zip(row.inputs()) {
-            match self.session.confirm(player, frame, input) {
+            match predictor.confirm(player, frame, input) {
                 // Every row says again that a player has left.
                 Ok(()) | Err(Refusal::Stale) => {}
                 Err(refusal) => return Err(refusal),
@@ -136,48 +194,54 @@ impl<G: Game> Fight<G> {
         Ok(())
     }
 
-    pub(super) fn advance_to(
-        &mut self,
-        target: Frame,
-        input: G::Input,
-        stats: &mut Stats,
-        mut on_confirmed: impl FnMut(Confirmed<'_, G>),
-    ) -> Advance {
-        let advance = self.session.advance_to(target, input, |confirmed| {
-            let Confirmed { frame, game, .. } = confirmed;
-            self.hashes[frame.ring_index(MAX_HASHES)] = short_hash(game.state_hash());
-            if matches!(self.claim, Claim::Awaited) && game.is_over() {
-                let scores = (0..self.players as u16).map(|id| game.score(PlayerId(id))).collect();
-                self.claim = Claim::Ready(Finish { epoch: self.epoch, frame, scores });
-            }
-            if frame > self.announced {
-                self.announced = frame;
-                stats.frames += 1;
-                on_confirmed(confirmed);
-            }
-        });
-        if let Some(rollback) = advance.rollback {
-            stats.rollbacks += 1;
-            stats.max_rollback = stats.max_rollback.max(rollback.depth);
-        }
-        advance
+    /// `None` unless a new tick has come.
+    pub(super) fn turn(&mut self, clock: &Clock, pace: &mut Pace) -> Option<Turn> {
+        // A player aims at the deadline, with a tick in hand for each repeat. A spectator trails what it has heard.
+        let (time, delay) = if self.seat.is_some() {
+            (clock.arrival_time()?.shifted(clock.uplink_resends(RISK).max(1) as f32), self.input_delay)
+        } else {
+            (clock.heard_time()?.shifted(-(clock.downlink_resends(RISK).max(1) as f32)), 0)
+        };
+        let tick = pace.follow(clock, time).tick();
+        let before = self.tick.replace(tick);
+        let frame_at = |tick: Tick| Frame::at(tick, self.origin) - delay;
+        let due = before.filter(|_| self.last.is_none()).map_or(0, |before| frame_at(tick).since(frame_at(before)));
+        (before != Some(tick)).then_some(Turn { target: self.last.unwrap_or(frame_at(tick)), due })
     }
 
-    pub(super) fn send(&mut self, scratch: &mut Vec<u8>, uplink: &mut Uplink) {
-        if self.last.is_none() {
-            self.send_inputs(scratch, uplink);
+    /// Takes the hash of the next confirmed frame. `scores` gives them if the match is over at that frame.
+    pub(super) fn report(&mut self, frame: Frame, hash: u64, scores: impl FnOnce() -> Option<Vec<i32>>) {
+        (self.hashes[frame.ring_index(MAX_HASHES)], self.reported) = (short_hash(hash), frame);
+        if matches!(self.claim, Claim::Awaited)
+            && let Some(mut scores) = scores()
+        {
+            scores.resize(self.players, 0);
+            self.claim = Claim::Ready(Finish { epoch: self.epoch, frame, scores });
         }
-        self.send_ack(scratch, uplink);
+    }
+
+    /// Whether the game has yet to be told of this confirmed frame. It is then taken to have been.
+    pub(super) fn announce(&mut self, frame: Frame) -> bool {
+        let is_new = frame > self.announced;
+        self.announced = self.announced.max(frame);
+        is_new
+    }
+
+    pub(super) fn send<I: Copy + Eq + Default + Serialize>(&mut self, predictor: &Predictor<I>, uplink: &mut Uplink) {
+        if self.last.is_none() {
+            self.send_inputs(predictor.local_inputs(MAX_INPUTS), uplink);
+        }
+        self.send_ack(uplink);
         if let Claim::Ready(finish) = &self.claim {
             uplink.event(tag::FINISH, finish);
             self.claim = Claim::NotDue;
         }
     }
 
-    fn send_inputs(&self, run: &mut Vec<u8>, uplink: &mut Uplink) {
+    fn send_inputs(&mut self, inputs: impl Iterator<Item = (Frame, impl Serialize)>, uplink: &mut Uplink) {
+        let (run, mut first) = (&mut self.scratch, None);
         run.clear();
-        let mut first = None;
-        self.session.newest_local_inputs(MAX_INPUTS).for_each(|(frame, input)| {
+        inputs.for_each(|(frame, input)| {
             first.get_or_insert(frame);
             if let Err(problem) = Inputs::put(run, &input) {
                 uplink.problem = Some(problem);
@@ -188,8 +252,8 @@ impl<G: Game> Fight<G> {
         }
     }
 
-    fn send_ack(&mut self, hashes: &mut Vec<u8>, uplink: &mut Uplink) {
-        let frame = self.session.confirmed_frame();
+    fn send_ack(&mut self, uplink: &mut Uplink) {
+        let (frame, hashes) = (self.reported, &mut self.scratch);
         let after = (self.acked - (HASH_REPEATS - 1)).max(frame - MAX_HASHES).max(self.first);
         hashes.clear();
         for frame in after.through(frame) {

@@ -83,6 +83,13 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     }
 }
 
+/// The hash of a state that is already bytes. For a game's postcard bytes it is the default `state_hash`.
+pub(super) fn hash_of(state: &[u8]) -> u64 {
+    let mut hash = Fnv::default();
+    let _ = postcard::ser_flavors::Flavor::try_extend(&mut hash, state);
+    hash.0
+}
+
 struct Fnv(u64);
 
 impl Default for Fnv {
@@ -112,5 +119,6 @@ mod tests {
     #[test]
     fn the_hash_is_fnv_1a() {
         assert_eq!(postcard::serialize_with_flavor(b"foobar", Fnv::default()), Ok(0x8594_4171_f739_67e8));
+        assert_eq!(hash_of(b"foobar"), 0x8594_4171_f739_67e8);
     }
 }

@@ -2,31 +2,25 @@
 
 use super::fight::Fight;
 use super::rules::{self, Rules};
-use super::wire::{Begin, Down};
-use super::{Confirmed, Frame, Game, Session, Stats};
+use super::wire::{Begin, Bytes, Down, decode_input};
+use super::{Advance, Confirmed, Frame, Game, Session, Stats};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, PlayerId, Welcome};
-use crate::time::{Clock, Pace, Tick};
-
-/// The accepted chance that every copy of an input is lost before its deadline.
-const RISK: f32 = 0.001;
+use crate::time::{Clock, Pace};
 
 type OnConfirmed<G> = Box<dyn FnMut(Confirmed<'_, G>) + Send>;
 
 /// Plays or watches `G` in a [`Refereed`](super::Refereed) or a [`Relay`](super::Relay) room.
 pub struct RollbackHalf<G: Game> {
     rules: Rules<G::Settings>,
-    fight: Option<Fight<G>>,
+    fight: Option<(Fight, Session<G>)>,
     /// False from a rejoin until the next `Begin`.
     current: bool,
     input: G::Input,
     pace: Pace,
-    /// The paced tick of the last update that ran.
-    tick: Option<Tick>,
     /// Its `replaced_inputs` and `hits_landed` leave out the current match, whose totals a `Begin` can set.
     stats: Stats,
     on_confirmed: OnConfirmed<G>,
-    scratch: Vec<u8>,
 }
 
 impl<G: Game> RollbackHalf<G> {
@@ -51,10 +45,8 @@ impl<G: Game> RollbackHalf<G> {
             current: false,
             input: G::Input::default(),
             pace: Pace::default(),
-            tick: None,
             stats: Stats::default(),
             on_confirmed: Box::new(|_| {}),
-            scratch: Vec::new(),
         })
     }
 
@@ -71,51 +63,68 @@ impl<G: Game> RollbackHalf<G> {
 
     /// The state to draw: predicted during a match, and confirmed after it. `None` before the first match.
     pub fn game(&self) -> Option<&G> {
-        let Fight { session, last, .. } = self.fight.as_ref()?;
+        let (Fight { last, .. }, session) = self.fight.as_ref()?;
         Some(if last.is_some() { session.confirmed_game() } else { session.game() })
     }
 
     /// The session of this match or the last.
     pub fn session(&self) -> Option<&Session<G>> {
-        Some(&self.fight.as_ref()?.session)
+        Some(&self.fight.as_ref()?.1)
     }
 
     /// The player that this client controls. `None` for a spectator, and for one who came after the match began
     /// and cannot drop in.
     pub fn seat(&self) -> Option<PlayerId> {
-        self.fight.as_ref()?.seat
+        self.fight.as_ref()?.0.seat
     }
 
     /// What it has counted so far.
     pub fn stats(&self) -> Stats {
         let mut stats = self.stats;
-        if let Some(fight) = &self.fight {
+        if let Some((fight, session)) = &self.fight {
             stats.replaced_inputs += u64::from(fight.replaced);
-            stats.hits_landed += u64::from(fight.hits_landed());
+            stats.hits_landed += fight.seat.map_or(0, |seat| session.confirmed_game().hits_landed(seat).into());
         }
         stats
     }
 
     /// Puts this client out of step, by a frame that nobody else simulates.
     pub(super) fn sneak_in_a_frame(&mut self, input: G::Input) {
-        if let Some(fight) = &mut self.fight {
-            fight.session.tamper(|game| game.step(&vec![Some(input); self.rules.players]));
+        if let Some((_, session)) = &mut self.fight {
+            session.tamper(|game| game.step(&vec![Some(input); self.rules.players]));
         }
     }
 
     fn begin(&mut self, begin: &Begin<'_>, seated_from: Frame) -> Result<(), Malformed> {
-        let mut next = Fight::new(begin, seated_from, &self.rules)?;
-        if let Some(fight) = &mut self.fight {
+        let (mut next, predictor) = Fight::new(begin, seated_from, &self.rules)?;
+        let game = match begin.state {
+            Some(Bytes(state)) => postcard::from_bytes(state).map_err(|_| Malformed)?,
+            None => G::new(&self.rules.game, self.rules.players, begin.seed),
+        };
+        if let Some(known) = self.session().map(|session| session.predictor.known_frame()) {
             // Frames that came in the same update as this message would otherwise never be announced.
-            fight.advance_to(fight.session.known_frame(), self.input, &mut self.stats, &mut self.on_confirmed);
-            if (fight.origin, fight.seed) == (next.origin, next.seed) {
-                next.announced = next.announced.max(fight.announced);
-            } else {
-                self.stats = self.stats();
-            }
+            self.advance_to(known);
         }
-        (self.fight, self.current, self.tick) = (Some(next), true, None);
+        if self.fight.as_ref().is_some_and(|(fight, _)| !next.follow(fight)) {
+            self.stats = self.stats();
+        }
+        (self.fight, self.current) = (Some((next, Session::of(game, predictor))), true);
         Ok(())
+    }
+
+    fn advance_to(&mut self, target: Frame) -> Option<Advance> {
+        let (fight, session) = self.fight.as_mut()?;
+        let advance = session.advance_to(target, self.input, |confirmed| {
+            let Confirmed { frame, game, .. } = confirmed;
+            let scores = || (0..self.rules.players as u16).map(|id| game.score(PlayerId(id))).collect();
+            fight.report(frame, game.state_hash(), || game.is_over().then(scores));
+            if fight.announce(frame) {
+                self.stats.frames += 1;
+                (self.on_confirmed)(confirmed);
+            }
+        });
+        self.stats.count(advance);
+        Some(advance)
     }
 }
 
@@ -123,8 +132,10 @@ impl<G: Game> ClientHalf for RollbackHalf<G> {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (Down::decode(message)?, self.fight.as_mut().filter(|_| self.current)) {
             (Some(Down::Begin(begin, seated_from)), _) => self.begin(&begin, seated_from)?,
-            (Some(Down::Frames(frames)), Some(fight)) => fight.take_frames(&frames)?,
-            (Some(Down::End(last)), Some(fight)) => fight.last = Some(last),
+            (Some(Down::Frames(frames)), Some((fight, session))) => {
+                fight.take_frames(&frames, &mut session.predictor, decode_input)?
+            }
+            (Some(Down::End(last)), Some((fight, _))) => fight.last = Some(last),
             (Some(Down::Desync(desync)), _) => {
                 self.stats.desyncs += 1;
                 tracing::debug!(player = desync.player.0, frame = desync.frame.0, "desync");
@@ -135,29 +146,13 @@ impl<G: Game> ClientHalf for RollbackHalf<G> {
     }
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
-        let Some(fight) = self.fight.as_mut().filter(|_| self.current) else { return };
-        // A player aims at the deadline, with a tick in hand for each repeat. A spectator trails what it has heard.
-        let (time, delay) = if fight.seat.is_some() {
-            let margin = clock.uplink_resends(RISK).max(1);
-            (clock.arrival_time().map(|time| time.shifted(margin as f32)), self.rules.timing.input_delay())
-        } else {
-            let margin = clock.downlink_resends(RISK).max(1);
-            (clock.heard_time().map(|time| time.shifted(-(margin as f32))), 0)
-        };
-        let Some(time) = time else { return };
-        let tick = self.pace.follow(clock, time).tick();
-        let before = self.tick.replace(tick);
-        if before == Some(tick) {
-            return;
+        let Some((fight, _)) = self.fight.as_mut().filter(|_| self.current) else { return };
+        let Some(turn) = fight.turn(clock, &mut self.pace) else { return };
+        let Some((advance, (fight, session))) = self.advance_to(turn.target).zip(self.fight.as_mut()) else { return };
+        if !session.confirmed_game().is_over() {
+            self.stats.stalls += turn.stalls(advance, session.frame());
         }
-        let frame_at = |tick: Tick| Frame::at(tick, fight.origin) - delay;
-        let (target, due) = (frame_at(tick), before.map_or(0, |before| frame_at(tick).since(frame_at(before))));
-        let advance =
-            fight.advance_to(fight.last.unwrap_or(target), self.input, &mut self.stats, &mut self.on_confirmed);
-        if fight.last.is_none() && fight.session.frame() < target && !fight.session.confirmed_game().is_over() {
-            self.stats.stalls += u64::from(due.saturating_sub(advance.frames));
-        }
-        fight.send(&mut self.scratch, uplink);
+        fight.send(&session.predictor, uplink);
     }
 
     fn rejoined(&mut self) {

@@ -2,7 +2,8 @@
 //!
 //! A [`Session`] predicts the inputs that have not come, and re-simulates when a guess was wrong. [`Refereed`] makes a
 //! game a mode of this server, [`Relay`] serves a game whose simulation is not in Rust, and [`RollbackHalf`] is the
-//! client of both. [`synctest`] finds non-determinism with no network. `docs/rollback.md` explains them.
+//! client of both. [`synctest`] finds non-determinism with no network. For a game that keeps its own state, [`RelayHalf`]
+//! and [`RelayTest`] do the same by [`Request`]. `docs/rollback.md` explains them.
 //!
 //! # With your own networking
 //!
@@ -64,9 +65,13 @@ mod frame;
 mod game;
 mod half;
 mod log;
+mod predictor;
 mod record;
 mod refereed;
 mod relay;
+mod relay_half;
+mod relay_test;
+mod request;
 mod review;
 mod room;
 mod rules;
@@ -82,10 +87,14 @@ pub use fight::Stats;
 pub use frame::Frame;
 pub use game::Game;
 pub use half::RollbackHalf;
+pub use predictor::{Advance, Rollback};
 pub use refereed::Refereed;
 pub use relay::Relay;
+pub use relay_half::RelayHalf;
+pub use relay_test::{Mismatch, RelayTest};
+pub use request::{RawInput, Request};
 pub use rules::Timing;
-pub use session::{Advance, Confirmed, Rollback, Session};
+pub use session::{Confirmed, Session};
 pub use synctest::synctest;
 pub use timeline::Refusal;
 

@@ -164,7 +164,9 @@ impl<G: Game> Review for RollbackReview<G> {
             }
             Ok(())
         })?;
-        moments.last_mut().into_iter().for_each(|last| last["desyncs"] = json!(desyncs));
+        if let Some(last) = moments.last_mut() {
+            last["desyncs"] = json!(desyncs);
+        }
         Ok(Value::Array(moments).to_string())
     }
 }

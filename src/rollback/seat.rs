@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::wire::Cell;
-use super::{Frame, MAX_INPUT_BYTES};
+use super::{Frame, RawInput};
 use crate::protocol::PlayerId;
 
 /// How far ahead of the deadline an input may come.
@@ -20,15 +20,9 @@ pub(super) struct Coop {
     pub(super) drop_in: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Input {
-    len: u8,
-    bytes: [u8; MAX_INPUT_BYTES],
-}
-
 pub(super) struct Seat {
-    waiting: Vec<Option<Input>>,
-    last: Input,
+    waiting: Vec<Option<RawInput>>,
+    last: RawInput,
     missed: u32,
     /// How many inputs have been filled in.
     pub(super) replaced: u32,
@@ -41,7 +35,7 @@ pub(super) struct Seat {
 impl Seat {
     pub(super) fn new(taken: bool, from: Frame) -> Seat {
         let waiting = vec![None; MAX_EARLY_FRAMES as usize];
-        Seat { waiting, last: Input::default(), missed: 0, replaced: 0, taken, from }
+        Seat { waiting, last: RawInput::default(), missed: 0, replaced: 0, taken, from }
     }
 
     /// Whether an input has come for `frame`, which is open and at most [`MAX_EARLY_FRAMES`] ahead.
@@ -50,9 +44,7 @@ impl Seat {
     }
 
     pub(super) fn put(&mut self, frame: Frame, bytes: &[u8]) {
-        let input = self.waiting[frame.ring_index(MAX_EARLY_FRAMES)].insert(Input::default());
-        input.len = bytes.len() as u8;
-        input.bytes[..bytes.len()].copy_from_slice(bytes);
+        self.waiting[frame.ring_index(MAX_EARLY_FRAMES)] = RawInput::new(bytes);
     }
 
     /// This seat's part of `frame`, whose deadline has come.
@@ -67,8 +59,8 @@ impl Seat {
                 self.replaced = self.replaced.saturating_add(1);
             }
         }
-        let len = if self.missed > MAX_REPEATS { 0 } else { self.last.len };
-        Cell { input: Some(&self.last.bytes[..len.into()]), replaced: self.missed > 0 }
+        let input = if self.missed > MAX_REPEATS { &[] } else { self.last.bytes() };
+        Cell { input: Some(input), replaced: self.missed > 0 }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Rng;
 use crate::mode::{Divergence, SyncReport, SyncTest};
 use crate::protocol::{PlayerId, text};
 
-const MAX_DEPTH: u32 = 128;
+pub(super) const MAX_DEPTH: u32 = 128;
 /// In a game that players drop in to, a seat is emptied or taken about this often.
 const STAY_FRAMES: u32 = 300;
 

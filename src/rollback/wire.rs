@@ -217,6 +217,8 @@ pub(crate) fn decode_input<I: DeserializeOwned + Default>(bytes: &[u8]) -> Resul
     if bytes.is_empty() { Ok(I::default()) } else { postcard::from_bytes(bytes).map_err(|_| Malformed) }
 }
 
+pub(super) type Decode<I> = fn(&[u8]) -> Result<I, Malformed>;
+
 /// A row in a game's own terms.
 pub(crate) struct Row<I> {
     inputs: [Option<I>; MAX_SEATS],
@@ -225,14 +227,21 @@ pub(crate) struct Row<I> {
     replaced: u16,
 }
 
-impl<I: DeserializeOwned + Default + Copy> Row<I> {
+impl<I: Default + Copy> Row<I> {
     /// Takes a row off the front of `rows`. A relay passes on any bytes, so those that are no input are the neutral
     /// one.
-    pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed> {
+    pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed>
+    where
+        I: DeserializeOwned,
+    {
+        Row::take_with(rows, players, decode_input)
+    }
+
+    pub(super) fn take_with(rows: &mut &[u8], players: usize, decode: Decode<I>) -> Result<Self, Malformed> {
         let mut row = Row { inputs: [None; MAX_SEATS], players, replaced: 0 };
         for (seat, input) in row.inputs.get_mut(..players).ok_or(Malformed)?.iter_mut().enumerate() {
             let cell = Cell::take(rows)?;
-            *input = cell.input.map(|bytes| decode_input(bytes).unwrap_or_default());
+            *input = cell.input.map(|bytes| decode(bytes).unwrap_or_default());
             row.replaced |= u16::from(cell.replaced) << seat;
         }
         Ok(row)

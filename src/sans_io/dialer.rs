@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::download::{Download, Pieces};
 use super::request::Request;
+use super::ticket::Ticket;
 use crate::protocol::{
     CloseCode, Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Malformed, Message, Messages, NextMap, Reassembler, Welcome,
     WelcomeMessage, tag,
@@ -94,9 +95,13 @@ impl Dialer {
     /// The connection and its stream are open.
     pub fn handle_connected(&mut self, now: Duration) {
         if let State::Dialing { .. } = self.state {
-            let mut hello = Vec::new();
-            Hello { levels: self.request.levels.hashes(), ..self.request.hello.clone() }.put(&mut hello);
-            self.actions.push_back(Action::Write(hello));
+            let mut hello = Hello { levels: self.request.levels.hashes(), ..self.request.hello.clone() };
+            if let Some(Ticket { room, key }) = self.request.ticket.clone() {
+                (hello.room, hello.rejoin_key, hello.token) = (room, Some(key), None);
+            }
+            let mut bytes = Vec::new();
+            hello.put(&mut bytes);
+            self.actions.push_back(Action::Write(bytes));
             let (deadline, stream) = (now.saturating_add(WELCOME_TIMEOUT), Reassembler::new(MAX_STREAM_MESSAGE_BYTES));
             self.state = State::Greeting { deadline, stream, level: Pieces::default() };
         }
@@ -123,7 +128,11 @@ impl Dialer {
             _ => {}
         }
         let holds_a_slot = self.grace.is_some_and(|grace| now.saturating_sub(self.dropped_at) < grace);
-        if holds_a_slot && PASSING.contains(&goodbye.code) {
+        let has_a_stale_ticket = self.grace.is_none()
+            && matches!(self.state, State::Greeting { .. })
+            && !PASSING.contains(&goodbye.code)
+            && self.request.ticket.take().is_some();
+        if has_a_stale_ticket || holds_a_slot && PASSING.contains(&goodbye.code) {
             self.actions.push_back(Action::Close(CloseCode::DROPPED));
             self.state = State::Waiting { until: now.saturating_add(RETRY_PAUSE) };
         } else {
@@ -152,6 +161,11 @@ impl Dialer {
         if !matches!(self.state, State::Finished) {
             self.finish(Goodbye::new(CloseCode::LEFT, "this client left"));
         }
+    }
+
+    /// What [`Request::resume`] needs to take this client's slot, while it has one.
+    pub fn ticket(&self) -> Option<&Ticket> {
+        self.request.ticket.as_ref().filter(|_| !matches!(self.state, State::Finished))
     }
 
     /// The next thing to do.
@@ -202,8 +216,7 @@ impl Dialer {
                 _ => {}
             }
         };
-        let hello = &mut self.request.hello;
-        (hello.room, hello.rejoin_key, hello.token) = (welcome.room.clone(), Some(rejoin_key), None);
+        self.request.ticket = Some(Ticket { room: welcome.room.clone(), key: rejoin_key });
         self.grace = Some(Duration::from_millis(grace_ms.into()));
         self.actions.push_back(Action::Deliver(Delivery::Joined(welcome)));
         self.state = State::Joined { stream: std::mem::replace(stream, Reassembler::new(0)), level: Pieces::default() };

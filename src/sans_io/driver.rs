@@ -187,6 +187,11 @@ impl<H: ClientHalf> Driver<H> {
         self.welcome.as_ref()
     }
 
+    /// What it has measured of the path.
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
     /// The room's players, in order of id.
     pub fn players(&self) -> impl Iterator<Item = &Player> {
         self.players.values()

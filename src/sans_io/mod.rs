@@ -16,6 +16,7 @@ mod driver;
 mod request;
 #[cfg(test)]
 mod tests;
+mod ticket;
 
 pub use dialer::{Action, Delivery, Dialer};
 pub use download::Download;
@@ -23,3 +24,4 @@ pub(crate) use driver::Received;
 pub use driver::{Driver, Status};
 pub(crate) use request::LevelCache;
 pub use request::Request;
+pub use ticket::Ticket;

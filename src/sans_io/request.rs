@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use sha2::{Digest, Sha256};
 
 use super::download::Pieces;
+use super::ticket::Ticket;
 use crate::geometry::{Level, LevelError};
 use crate::lock;
 use crate::protocol::{Hello, Role, Takes};
@@ -17,6 +18,7 @@ const MAX_OFFERED_LEVELS: usize = 32;
 pub struct Request {
     pub(super) hello: Hello,
     pub(crate) levels: LevelCache,
+    pub(super) ticket: Option<Ticket>,
 }
 
 impl Request {
@@ -26,6 +28,7 @@ impl Request {
         Request {
             hello: Hello { room: room.into(), takes: Takes::ALL, ..Hello::default() },
             levels: LevelCache::default(),
+            ticket: None,
         }
     }
 
@@ -51,6 +54,12 @@ impl Request {
     pub fn build(mut self, build: impl Into<String>) -> Request {
         self.hello.build = build.into();
         self
+    }
+
+    /// Tries first for the slot that [`Dialer::ticket`](super::Dialer::ticket) gave this for. If that has gone, it joins as
+    /// it would have.
+    pub fn resume(self, ticket: Ticket) -> Request {
+        Request { ticket: Some(ticket), ..self }
     }
 
     /// A level that the game already has. If it is the room's, it is not downloaded. The last 32 count.

@@ -6,11 +6,15 @@ use std::time::Duration;
 use quinn::Endpoint;
 
 use super::census::Permit;
-use super::{Shared, connection};
+use super::{Shared, connection, web};
 use crate::config::Settings;
-use crate::net::{self, Identity};
+use crate::net::{self, Identity, Renewing};
 
-pub(super) fn server_config(settings: &Settings, identity: &Arc<Identity>) -> Result<quinn::ServerConfig, String> {
+pub(super) fn server_config(
+    settings: &Settings,
+    identity: &Arc<Identity>,
+    renewing: Option<&Arc<Renewing>>,
+) -> Result<quinn::ServerConfig, String> {
     let limits = &settings.limits;
     let window = (2 * limits.message_bytes as u32).into();
     let mut transport = net::transport(Duration::from_secs_f64(limits.idle_s));
@@ -19,7 +23,10 @@ pub(super) fn server_config(settings: &Settings, identity: &Arc<Identity>) -> Re
         .stream_receive_window(window)
         .receive_window(window)
         .enable_segmentation_offload(settings.server.segmentation_offload);
-    let mut config = identity.server_config()?;
+    // A handshake gives its limits before it knows who is asking, so native clients get this too.
+    transport.max_concurrent_uni_streams(if settings.web.is_on() { web::ONE_WAY_STREAMS } else { 0 }.into());
+    let for_browsers = renewing.map_or_else(|| Arc::clone(identity) as _, |renewing| Arc::clone(renewing) as _);
+    let mut config = identity.server_config(settings.web.is_on().then_some(for_browsers))?;
     config.transport_config(Arc::new(transport)).max_incoming(limits.handshakes.max(64));
     config.incoming_buffer_size(16 * 1024).incoming_buffer_size_total(4 << 20);
     Ok(config)

@@ -61,7 +61,7 @@ impl Admin {
         let serve = async {
             let (listener, router) = (tokio::net::TcpListener::from_std(listener)?, router(Arc::clone(&shared), token));
             tokio::select! {
-                never = http::serve(listener, router, move |why| shared.metrics.dropped(why)) => match never {},
+                never = http::serve(listener, None, router, move |why| shared.metrics.dropped(why)) => match never {},
                 _ = stopped => Ok(()),
             }
         };
@@ -85,7 +85,7 @@ impl Drop for Admin {
 fn router(shared: Arc<Shared>, token: Option<Secret>) -> Router {
     Router::new()
         .route("/rooms", get(rooms))
-        .route("/certificate", get(async |State(shared): App| Json(json!({"sha256": shared.identity.fingerprint()}))))
+        .route("/certificate", get(certificate))
         .route("/kick", post(kick))
         .route("/end", post(end))
         .route("/bans", get(bans).post(ban))
@@ -114,6 +114,14 @@ async fn authorise(State(token): State<Option<Secret>>, request: Request, next: 
     }
     let problem = Problem(StatusCode::UNAUTHORIZED, "this route needs the header Authorization: Bearer TOKEN".into());
     ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response()
+}
+
+async fn certificate(State(shared): App) -> Json<Value> {
+    let mut answer = json!({"sha256": shared.identity.fingerprint()});
+    if shared.renewing.is_some() {
+        answer["web_sha256"] = shared.web_fingerprints().into();
+    }
+    Json(answer)
 }
 
 async fn healthz(State(shared): App) -> (StatusCode, String) {

@@ -12,7 +12,7 @@ use super::lobby::Placement;
 use super::room::{Arrival, Command, Inbound, Joining, Parting, Peer, RoomHandle};
 use super::{STUCK_AFTER, Shared};
 use crate::hosting::Applicant;
-use crate::net::Outlet;
+use crate::net::{Dialect, Outlet};
 use crate::protocol::{CloseCode, Goodbye, Hello, MAX_DATAGRAM_BYTES};
 
 /// The channel to the room, and the one on which the room will hand the connection back.
@@ -79,7 +79,8 @@ fn check<'a>(
     hello: &Hello,
     outlet: &Outlet,
 ) -> Result<(Pass<'a>, Applicant, Placement), Goodbye> {
-    if outlet.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES) {
+    let prefix = Dialect::of(&outlet.connection).prefix();
+    if outlet.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
         let reason = "this server needs QUIC datagrams; offer a max_datagram_frame_size of 1,200 or more";
         return Err(Goodbye::new(CloseCode::PROTOCOL, reason));
     }

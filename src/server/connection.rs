@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use quinn::{Connection, ConnectionError, Incoming, ReadError, RecvStream};
+use quinn::{Connection, ConnectionError, Incoming, ReadError, RecvStream, SendStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -14,8 +14,9 @@ use super::admission::admit;
 use super::bucket::Bucket;
 use super::census::Permit;
 use super::room::{Inbound, Parting};
+use super::web::Session;
 use super::{GOODBYE_PATIENCE, Shared, until};
-use crate::net::{self, Outlet, departure, goodbye_of};
+use crate::net::{self, Dialect, Outlet, departure, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler, VERSION};
 
 /// What a client over its rate waits before its stream is read again.
@@ -39,22 +40,21 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         }
     };
     let early = || shared.metrics.dropped("early");
+    let (dialect, mut session) = (Dialect::of(&connection), None);
     let opened = match permit.claim(address.ip()) {
-        true => {
-            let stream = async { connection.accept_bi().await.map_err(|error| departure(&error)) };
-            deaf(&connection, early, in_time(shared, deadline, stream)).await
-        }
+        true => deaf(&connection, early, in_time(shared, deadline, open(shared, &connection, &mut session))).await,
         false => Err(Goodbye::new(CloseCode::SERVER_FULL, "too many connections come from this address")),
     };
     let (stream, reading) = match opened {
         Ok(streams) => streams,
         Err(goodbye) => {
             refused(&goodbye);
-            return net::close(&connection, goodbye.code, &goodbye.reason);
+            return part(&connection, session, Parting::without_a_stream(goodbye)).await;
         }
     };
     let mut reader = StreamReader {
         connection: connection.clone(),
+        dialect,
         stream: reading,
         reassembler: Reassembler::new(limits.message_bytes),
     };
@@ -67,7 +67,7 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         Ok((inbound, mut parting)) => tokio::select! {
             biased;
             parting = &mut parting => parting,
-            () = pump(shared, &connection, &mut reader, inbound) => parting.await,
+            () = pump(shared, &mut reader, session.as_deref_mut(), inbound) => parting.await,
         }
         .unwrap_or_else(|_| Parting::of_a_lost_room()),
         Err(refusal) => {
@@ -75,9 +75,33 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
             refusal
         }
     };
-    match parting.outlet {
-        Some(outlet) => deaf(&connection, || {}, outlet.part(parting.last, &parting.goodbye, GOODBYE_PATIENCE)).await,
-        None => net::close(&connection, parting.goodbye.code, &parting.goodbye.reason),
+    part(&connection, session, parting).await;
+}
+
+/// The client's stream. A browser's comes inside a session, which is left in `session` even if no stream follows.
+async fn open(
+    shared: &Shared,
+    connection: &Connection,
+    session: &mut Option<Box<Session>>,
+) -> Result<(SendStream, RecvStream), Goodbye> {
+    if Dialect::of(connection) == Dialect::Web {
+        // In boxes, so that a native client's task is no larger for them.
+        *session = Some(Box::new(Box::pin(Session::open(connection, &shared.config.settings)).await?));
+    }
+    let (stream, mut reading) = connection.accept_bi().await.map_err(|error| departure(&error))?;
+    if session.is_some() {
+        Session::begin_stream(&mut reading).await?;
+    }
+    Ok((stream, reading))
+}
+
+async fn part(connection: &Connection, session: Option<Box<Session>>, parting: Parting) {
+    match (session, parting) {
+        (Some(session), parting) => deaf(connection, || {}, Box::pin(session.part(parting))).await,
+        (None, Parting { outlet: Some(outlet), last, goodbye }) => {
+            deaf(connection, || {}, outlet.part(last, &goodbye, GOODBYE_PATIENCE)).await
+        }
+        (None, Parting { goodbye, .. }) => net::close(connection, goodbye.code, &goodbye.reason),
     }
 }
 
@@ -118,7 +142,13 @@ async fn deaf<T>(connection: &Connection, count: impl Fn(), step: impl Future<Ou
 }
 
 /// Passes on what the client sends, and last of all why that ended.
-async fn pump(shared: &Arc<Shared>, connection: &Connection, reader: &mut StreamReader, room: mpsc::Sender<Inbound>) {
+async fn pump(
+    shared: &Arc<Shared>,
+    reader: &mut StreamReader,
+    session: Option<&mut Session>,
+    room: mpsc::Sender<Inbound>,
+) {
+    let connection = reader.connection.clone();
     // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. It ends with this future.
     let mut task = JoinSet::new();
     task.spawn(pass_datagrams(Arc::clone(shared), connection.clone(), room.clone()));
@@ -136,6 +166,10 @@ async fn pump(shared: &Arc<Shared>, connection: &Connection, reader: &mut Stream
     if connection.close_reason().is_some() {
         let _ = timeout(GOODBYE_PATIENCE, rest).await;
     }
+    let goodbye = match session {
+        Some(session) if [CloseCode::DROPPED, CloseCode::LEFT].contains(&goodbye.code) => session.departure().await,
+        _ => goodbye,
+    };
     let _ = room.send(Inbound::Closed(goodbye)).await;
 }
 
@@ -145,7 +179,7 @@ fn rate_limit(shared: &Shared) -> Bucket {
 }
 
 async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc::Sender<Inbound>) -> Goodbye {
-    let limits = &shared.config.settings.limits;
+    let (limits, dialect) = (&shared.config.settings.limits, Dialect::of(&connection));
     let (mut rate, mut faults) = (rate_limit(&shared), Bucket::of_faults(limits.faults_per_s, Instant::now()));
     loop {
         let datagram = match connection.read_datagram().await {
@@ -153,16 +187,16 @@ async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc:
             Err(error) => return departure(&error),
         };
         let now = Instant::now();
-        let fault = if datagram.len() > limits.datagram_bytes {
+        let fault = if datagram.len() > limits.datagram_bytes + dialect.prefix().len() {
             "oversized"
         } else if !rate.take(now) {
             "rate"
-        } else if !is_framed(&datagram) {
-            "malformed"
-        } else {
+        } else if let Some(datagram) = dialect.unwrap(datagram).filter(|datagram| is_framed(datagram)) {
             // A full queue is the room's lateness and not the client's fault.
             room.try_send(Inbound::Messages(datagram, now)).unwrap_or_else(|_| shared.metrics.dropped("queue_full"));
             continue;
+        } else {
+            "malformed"
         };
         shared.metrics.dropped(fault);
         if !faults.take(now) {
@@ -197,6 +231,7 @@ async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Se
 
 struct StreamReader {
     connection: Connection,
+    dialect: Dialect,
     stream: RecvStream,
     reassembler: Reassembler,
 }
@@ -228,6 +263,8 @@ impl StreamReader {
                 // A client with no more events to send may finish its side.
                 Ok(None) => return Err(departure(&self.connection.closed().await)),
                 Err(ReadError::ConnectionLost(error)) => return Err(departure(&error)),
+                // A browser resets a session's streams as it closes it.
+                Err(_) if self.dialect == Dialect::Web => return Err(departure(&self.connection.closed().await)),
                 Err(_) => return Err(Goodbye::new(CloseCode::PROTOCOL, "the stream was reset")),
             }
         }

@@ -42,7 +42,9 @@ impl Pass<'_> {
 
 impl Drop for Pass<'_> {
     fn drop(&mut self) {
-        self.1.inspect(|id| _ = lock(&self.0.ledger).spent.remove(id));
+        if let Some(id) = &self.1 {
+            lock(&self.0.ledger).spent.remove(id);
+        }
     }
 }
 
@@ -110,7 +112,9 @@ impl Gate {
     }
 
     pub(super) fn close(&self, deadline: Instant) {
-        self.state.iter().for_each(|state| state.close(deadline));
+        if let Some(state) = &self.state {
+            state.close(deadline);
+        }
     }
 
     fn enter(&self, ledger: &mut Ledger, entry: Entry) -> Saved {

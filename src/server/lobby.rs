@@ -148,7 +148,7 @@ impl Directory {
 fn parse<'a>(shared: &'a Shared, room: &'a str) -> Result<(&'a Arc<Kind>, Option<&'a str>), Goodbye> {
     let (kind, name) = room.split_once('/').map_or((room, None), |(kind, name)| (kind, Some(name)));
     if !text::is_room_part(kind) || !name.is_none_or(text::is_room_part) {
-        let reason = "a room is KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores";
+        let reason = "a room is KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";
         return Err(Goodbye::new(CloseCode::NO_SUCH_ROOM, reason));
     }
     let kinds = shared.config.kinds.iter().map(|kind| kind.name.as_str());

@@ -179,7 +179,9 @@ impl Metrics {
     pub(super) fn judged(&self, verdict: &Verdict) {
         self.verdicts.get(verdict.outcome.name()).inc();
         self.rewind.observe(verdict.rewind_ticks() / f64::from(TICK_RATE));
-        verdict.ruling.clamp.inspect(|clamp| _ = self.clamps.get(clamp.name()).inc());
+        if let Some(clamp) = verdict.ruling.clamp {
+            self.clamps.get(clamp.name()).inc();
+        }
     }
 }
 

@@ -36,6 +36,7 @@ mod room;
 mod state;
 mod thread;
 mod token;
+mod web;
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -59,15 +60,22 @@ use self::pacer::Pacer;
 pub(crate) use self::room::Command;
 use self::room::RoomHandle;
 use self::state::StateFile;
+#[cfg(any(fuzzing, test))]
+pub(crate) use self::state::entries_of_state_file;
 pub use self::thread::{Server, StartError};
 pub(crate) use self::token::{Claims, sign};
+#[cfg(test)]
+pub(crate) use self::web::closing;
 use crate::config::{Config, Secrets};
+use crate::hosting::Applicant;
 pub use crate::hosting::Standing;
-use crate::net::{self, Identity, Socket, WallClock};
+use crate::mode::Truths;
+use crate::net::{self, Identity, Renewing, Socket, WallClock};
 pub use crate::output::MatchResult;
 use crate::output::{Line, Lines, Results, ShotLine, Webhook, WhenFull};
 use crate::protocol::CloseCode;
 use crate::recording::{Archive, Limits};
+use crate::sans_io::Ticket;
 use crate::time::Tick;
 
 /// How long a goodbye may take to arrive before its connection is closed regardless.
@@ -97,11 +105,15 @@ impl Platform {
 pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) identity: Arc<Identity>,
+    /// The browsers' certificate, if they have one of their own.
+    renewing: Option<Arc<Renewing>>,
     pub(crate) metrics: Metrics,
     pub(crate) lobby: Lobby,
     pub(crate) results: Results,
     pub(crate) wall: WallClock,
     pub(crate) census: Census,
+    /// Only a simulation keeps them.
+    pub(crate) truths: Option<Truths>,
     gate: Gate,
     shots: Option<Lines<ShotLine>>,
     archive: Option<Archive>,
@@ -120,6 +132,17 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn web_fingerprints(&self) -> Vec<String> {
+        self.renewing.as_deref().map(Renewing::fingerprints).unwrap_or_default()
+    }
+
+    /// Where the client with this ticket is connected from, if it is.
+    pub(crate) async fn locate(&self, ticket: Ticket) -> Option<SocketAddr> {
+        let room = self.lobby.rooms().into_iter().find(|room| *room.name == ticket.room)?;
+        let applicant = Applicant { key: Some(ticket.key), ..Applicant::default() };
+        room.ask(|reply| room::Command::Locate(applicant, reply)).await?
+    }
+
     pub(crate) fn drain_deadline(&self) -> Option<Instant> {
         *self.drain.borrow()
     }
@@ -145,7 +168,9 @@ impl Shared {
 
     /// Has the shot log and the results file opened again by their names.
     pub(crate) fn reopen_files(&self) {
-        self.shots.iter().for_each(Lines::reopen);
+        if let Some(shots) = &self.shots {
+            shots.reopen();
+        }
         self.results.reopen();
     }
 
@@ -185,6 +210,8 @@ impl Service {
     pub(crate) fn start(config: Config, secrets: &Secrets, platform: Platform) -> Result<Service, String> {
         let (settings, metrics, now) = (&config.settings, Metrics::new(), Instant::now());
         let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
+        let has_own = settings.web.is_on() && !settings.web.use_tls_cert;
+        let renewing = has_own.then(|| Renewing::new(settings.web.renew_s, platform.wall)).transpose()?;
         let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
         let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
             Webhook::start(url, secret, settings.webhook.clone(), metrics.lost("webhook"))
@@ -210,13 +237,15 @@ impl Service {
             .flat_map(|kind| kind.blueprints())
             .flat_map(|it| &it.level)
             .for_each(|level| _ = level.packed());
-        let endpoint = net::endpoint(platform.socket, Some(accept::server_config(settings, &identity)?), platform.seed);
-        let endpoint = endpoint.map_err(|error| error.to_string())?;
+        let server_config = accept::server_config(settings, &identity, renewing.as_ref())?;
+        let endpoint =
+            net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
         let shared = Arc::new(Shared {
             gate: Gate::new(secrets.token_keys.clone(), settings.server.id.clone(), state),
             results: Results::new(file, webhook.transpose()?),
             lobby: Lobby::default(),
             census: Census::default(),
+            truths: platform.wall.is_virtual().then(Truths::default),
             wall: platform.wall,
             started: now,
             first_tick: platform.first_tick,
@@ -229,6 +258,7 @@ impl Service {
             stall_warnings: Mutex::new(Bucket::new(0.2, 1.0, now)),
             config,
             identity,
+            renewing,
             metrics,
             shots,
             archive,
@@ -254,7 +284,9 @@ impl Service {
         // These wait for their threads, which holds up nothing now that no room is left.
         let deadline = std::time::Instant::now() + FILES_PATIENCE;
         shared.results.close(deadline);
-        shared.shots.iter().for_each(|shots| shots.close(deadline));
+        if let Some(shots) = &shared.shots {
+            shots.close(deadline);
+        }
         shared.gate.close(deadline);
     }
 }

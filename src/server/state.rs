@@ -112,6 +112,11 @@ impl StateFile {
     }
 }
 
+#[cfg(any(fuzzing, test))]
+pub(crate) fn entries_of_state_file(bytes: &[u8]) -> usize {
+    read(bytes).map_or(0, |ledger| ledger.len())
+}
+
 fn read(mut file: impl BufRead) -> io::Result<Ledger> {
     let (mut ledger, mut has_header, mut bytes) = (Ledger::default(), false, Vec::new());
     for number in 1u64.. {

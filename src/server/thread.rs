@@ -1,5 +1,6 @@
 //! A server on a thread of its own, and the handle that its owner keeps.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Weak, mpsc};
@@ -13,7 +14,7 @@ use super::admin::Admin;
 use super::{Platform, Service, Shared, runtime, until};
 use crate::client::{Join, Trust, TrustError};
 use crate::config::{Config, Secrets};
-use crate::net::{self, Identity};
+use crate::net::{self, Identity, Impaired, SharedImpairment};
 use crate::output::{MAX_KEPT, MatchResult};
 
 const TLS_POLL: Duration = Duration::from_secs(1);
@@ -59,11 +60,16 @@ impl Server {
     /// It listens at the config's `server.listen`, where port 0 picks a free one. It opens the admin port only if the
     /// config names `server.admin`, and reads secrets only from the files that the config names.
     pub fn start(config: Config) -> Result<Server, StartError> {
+        Server::start_behind(config, None)
+    }
+
+    /// The same, with `links` between the server and its clients.
+    pub(crate) fn start_behind(config: Config, links: Option<SharedImpairment>) -> Result<Server, StartError> {
         let ((tell, started), (drain, grace)) = (mpsc::sync_channel(1), oneshot::channel());
         let threads = config.settings.server.threads;
         let run = move || {
             let serve = async {
-                let (service, admin, started) = open(config)?;
+                let (service, admin, started) = open(config, links)?;
                 let _ = tell.send(Ok(started));
                 let shared = Arc::clone(&service.shared);
                 service.drain(grace.await.unwrap_or_default()).await;
@@ -99,6 +105,12 @@ impl Server {
     /// The SHA-256 of its certificate, in hex. Give it to other players, for [`Trust::fingerprint`].
     pub fn fingerprint(&self) -> String {
         self.shared.identity.fingerprint()
+    }
+
+    /// What a browser needs as its `certificateHashes`: those of the certificate in use and of the next. They hold for at
+    /// least the config's `web.renew_s` from now. There are none unless browsers have a certificate of their own.
+    pub fn web_fingerprints(&self) -> Vec<String> {
+        self.shared.web_fingerprints()
     }
 
     /// What a client on this machine needs to join `room`.
@@ -170,11 +182,14 @@ impl Drop for Server {
 }
 
 /// Call it inside the server's runtime.
-fn open(config: Config) -> Result<(Service, Option<Admin>, Started), StartError> {
+fn open(config: Config, links: Option<SharedImpairment>) -> Result<(Service, Option<Admin>, Started), StartError> {
     let secrets = Secrets::load(&config.settings, config.environment);
     let secrets = secrets.map_err(|error| StartError::Config(error.to_string()))?;
     let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
-    let socket = net::bind(listen).map_err(|error| StartError::Listen(listen, error))?;
+    let mut socket = net::bind_server(listen).map_err(|error| StartError::Listen(listen, error))?;
+    if let Some(links) = links {
+        socket = Impaired::sharing(socket, links, RandomState::new().hash_one(0));
+    }
     let listener =
         admin.map(|admin| Admin::bind(admin).map_err(|error| StartError::Admin(admin, error))).transpose()?;
     let admin_address = listener.as_ref().map(std::net::TcpListener::local_addr).transpose()?;

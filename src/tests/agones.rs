@@ -41,6 +41,22 @@ async fn a_server_is_not_ready_until_its_fingerprint_is_known_but_needs_no_count
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_browsers_hashes_are_published_before_it_is_ready_and_again_at_each_renewal() {
+    let config = format!("web = {{ origins = ['*'], renew_s = 5 }}\n{RANGE}");
+    let (sim_server, sidecar) = (sim_server(&config), Sidecar::start());
+    let (shared, mut published) = (&sim_server.service.shared, Vec::new());
+    let mut reporter = Reporter::new(Arc::clone(shared), sidecar.port);
+    for _ in 0..3 {
+        reporter.beat();
+        assert_eq!(sidecar.record().web_fingerprints, Some(shared.web_fingerprints().join(",")));
+        published.extend(shared.web_fingerprints());
+        sleep(Duration::from_secs(5)).await;
+    }
+    published.dedup();
+    assert_eq!((published.len(), sidecar.record().state), (4, "Ready"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn health_stops_while_a_room_is_not_ticking() {
     let (sim_server, sidecar) = (sim_server(RANGE), Sidecar::start());
     let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);

@@ -108,3 +108,16 @@ fn the_shipped_shooter_scripts_pass_on_the_shipped_configs() {
         assert!(report.failures().is_empty(), "{script} on {config}: {report}");
     }
 }
+
+#[test]
+fn a_config_from_text_finds_its_level_in_a_folder_and_gives_the_warnings_of_check() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("config");
+    let warnings = |spawns: &str| {
+        let weapon = "weapon = [{ name = 'rocket', reserve = 8 }]";
+        let text = format!("[room.a]\nteams = 2\nmap = 'foundry.gltf'\nspawns = {spawns}\n{weapon}");
+        Config::parse_in(&folder, &text, &built_in()).unwrap().warnings()
+    };
+    assert_eq!(warnings("[[-20, 0, 0]]"), [""; 0]);
+    let warnings = warnings("[[-20, 0, 0], [100, 0, 0]]");
+    assert!(warnings[0].starts_with("room a: ") && warnings[0].contains("100"), "{warnings:?}");
+}

@@ -92,3 +92,21 @@ impl Game {
         self.replies().iter().map(|reply| reply.outcome).collect()
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_simulated_link_adds_its_delay_and_loss_and_can_be_changed_in_play() {
+    let sim_server = super::sim("").start(false).unwrap();
+    let link = crate::client::SimulatedLink::default();
+    let mut game = Game::join_as(&sim_server, 1, |join| join.simulate(&link)).await;
+    for (added_ms, loss) in [(0, 0.0), (150, 0.1), (40, 0.0)] {
+        link.set(Duration::from_millis(added_ms), Duration::ZERO, loss);
+        game.run(120).await;
+        let before = game.client.link_stats().unwrap();
+        game.run(1200).await;
+        let after = game.client.link_stats().unwrap();
+        let lost =
+            (after.lost_packets - before.lost_packets) as f32 / (after.sent_packets - before.sent_packets) as f32;
+        let added = after.round_trip.as_secs_f64() * 1000.0 - RTT_MS;
+        assert!((added - added_ms as f64).abs() < 15.0 && (lost - loss).abs() < 0.03, "{added} ms, {lost}");
+    }
+}

@@ -18,6 +18,7 @@ use tokio::sync::oneshot;
 pub(crate) struct Record {
     pub(crate) state: &'static str,
     pub(crate) fingerprint: Option<String>,
+    pub(crate) web_fingerprints: Option<String>,
     /// While this is true it takes annotations and applies none, as when its patches conflict.
     pub(crate) is_conflicted: bool,
     pub(crate) players: Option<u64>,
@@ -90,13 +91,18 @@ async fn answer(
         ("POST", "/ready") if is_empty => record.state = "Ready",
         ("POST", "/shutdown") if is_empty => record.state = "Shutdown",
         ("GET", "/gameserver") => {
-            let annotations = Value::from_iter(record.fingerprint.clone().map(|it| ("agones.dev/sdk-cert-sha256", it)));
+            let native = record.fingerprint.clone().map(|it| ("agones.dev/sdk-cert-sha256", it));
+            let web = record.web_fingerprints.clone().map(|it| ("agones.dev/sdk-web-cert-sha256", it));
+            let annotations = Value::from_iter(native.into_iter().chain(web));
             let meta = json!({"name": "local", "annotations": annotations});
             answer = json!({"object_meta": meta, "status": {"state": record.state}});
         }
         ("PUT", "/metadata/annotation") if record.is_conflicted => {}
         ("PUT", "/metadata/annotation") if text("key")? == "cert-sha256" => {
             record.fingerprint = Some(text("value")?.into());
+        }
+        ("PUT", "/metadata/annotation") if text("key")? == "web-cert-sha256" => {
+            record.web_fingerprints = Some(text("value")?.into());
         }
         ("PATCH", "/v1beta1/counters/players") => record.players = text("count")?.parse().ok(),
         ("POST", "/backend") => {}

@@ -56,6 +56,23 @@ impl Clock {
         resends(self.downlink_loss.share(), risk)
     }
 
+    /// The time that nine datagrams in ten take to the room, and nine in ten back, with any queue at either end.
+    pub fn round_trip(&self) -> Option<Duration> {
+        let subticks =
+            self.uplink.late(self.now, -self.drift.slope)? + self.downlink.late(self.now, self.drift.slope)?;
+        Some(Tick(subticks.max(0) as u64).elapsed() / SUBTICKS as u32)
+    }
+
+    /// The share of this client's datagrams that the room has lately missed.
+    pub fn uplink_loss(&self) -> f32 {
+        self.uplink_loss
+    }
+
+    /// The share of the room's datagrams that this client has lately missed.
+    pub fn downlink_loss(&self) -> f32 {
+        self.downlink_loss.share()
+    }
+
     /// Starts a frame at local time `now`.
     pub(crate) fn begin_frame(&mut self, now: Duration) {
         let now = subticks_in(now).max(self.now);

@@ -177,13 +177,14 @@ fn an_objective_with_props_replays_in_a_program_that_does_not_know_it() {
     // With no rewind the shutter is somewhere else, and stops shots that passed it.
     let (_, text) =
         folder.run(&format!("replay {} --max-rewind-ms 0 --json", folder.find(".mcap").file_name().unwrap().display()));
-    assert!(text.contains("was stopped by cover"), "{text}");
+    assert!(text.contains("was stopped by a prop"), "{text}");
 }
 
 #[test]
 fn the_fixtures_of_every_format_version_replay_clean() {
     let folder = Folder::new("", "");
-    for (name, version, agreed) in [("arena", 1, 70), ("projectiles", 1, 69), ("duel", 1, 548), ("arena", 2, 80)] {
+    let fixtures = [("arena", 1, 70), ("projectiles", 1, 69), ("duel", 1, 548), ("arena", 2, 80), ("weapons", 2, 129)];
+    for (name, version, agreed) in fixtures {
         let report = folder.replay(Path::new(FIXTURES).join(format!("{name}-v{version}.mcap")));
         assert_eq!((&report["version"], &report["agreed"]), (&version.into(), &agreed.into()));
         assert!(report["ending"]["state"] == "complete" && report["unchecked"]["count"] == 0);

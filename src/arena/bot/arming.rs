@@ -8,7 +8,7 @@ use crate::arena::{ArenaClient, Weapon};
 /// It keeps a weapon that suits for this long, and up to as long again.
 const LOYALTY: Duration = Duration::from_millis(1500);
 /// A projectile that takes longer than this is too easy to step away from.
-const LONGEST_FLIGHT_S: f32 = 1.2;
+const LONGEST_LEAD_S: f32 = 1.2;
 
 #[derive(Debug, Default)]
 pub(super) struct Arming {
@@ -48,6 +48,6 @@ impl Arming {
 pub(super) fn suits(weapon: &Weapon, metres: f32) -> bool {
     let nearest = weapon.splash.filter(|splash| splash.self_share > 0.0).map_or(0.0, |splash| splash.radius + 1.0);
     let flown =
-        weapon.projectile.map_or(f32::MAX, |it| it.speed * LONGEST_FLIGHT_S.min(it.speed / (2.0 * it.gravity.abs())));
+        weapon.projectile.map_or(f32::MAX, |it| it.speed * LONGEST_LEAD_S.min(it.speed / (2.0 * it.gravity.abs())));
     (nearest..(weapon.range + super::SWING_EARLY_M).min(flown)).contains(&metres)
 }

@@ -42,7 +42,9 @@ pub(super) struct Backdating {
 }
 
 impl Cheat {
-    pub(super) const NAMES: [&str; 14] = [
+    /// It tells no lie, so it is not one of these: it aims at whatever it is sent.
+    pub(super) const WALLHACK: &str = "wallhack";
+    pub(super) const NAMES: [&str; 15] = [
         "backtrack",
         "future",
         "speed",
@@ -57,6 +59,7 @@ impl Cheat {
         "burst",
         "hold_back",
         "abilities",
+        Cheat::WALLHACK,
     ];
 
     pub(super) fn named(name: &str) -> Option<Cheat> {

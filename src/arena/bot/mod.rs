@@ -3,6 +3,7 @@
 mod acrobat;
 mod agreement;
 mod arming;
+mod audit;
 mod cheat;
 mod forger;
 mod playing;
@@ -20,6 +21,7 @@ use glam::{Vec3, Vec3Swizzles};
 use self::acrobat::Acrobat;
 use self::agreement::Agreement;
 use self::arming::Arming;
+use self::audit::Audit;
 use self::cheat::Cheat;
 use self::forger::Forger;
 use self::playing::{Playing, Wants};
@@ -73,6 +75,7 @@ pub(super) struct ArenaBot {
     acrobat: Acrobat,
     targeting: Targeting,
     agreement: Agreement,
+    audit: Audit,
     watching: Watching,
     playing: Playing,
     arming: Arming,
@@ -82,6 +85,8 @@ pub(super) struct ArenaBot {
     own_class: Option<u8>,
     fire_at: Option<Duration>,
     shots: u64,
+    /// Those of them whose targets' middles the level hid.
+    shots_at_hidden: u64,
     /// What it counted on earlier maps.
     earlier: Tally,
 }
@@ -100,6 +105,7 @@ impl ArenaBot {
             steering: Steering::default(),
             acrobat: Acrobat::default(),
             targeting: Targeting::default(),
+            audit: Audit::default(),
             watching: Watching::default(),
             playing: Playing::default(),
             arming: Arming::default(),
@@ -108,6 +114,7 @@ impl ArenaBot {
             own_class: None,
             fire_at: None,
             shots: 0,
+            shots_at_hidden: 0,
             earlier: Tally::default(),
         })
     }
@@ -163,6 +170,7 @@ impl ArenaBot {
             self.agreement.fired(&fired, self.client.rules().weapon(fired.weapon));
             self.arming.has_fired(self.client.rules().weapon(fired.weapon));
             self.shots += 1;
+            self.shots_at_hidden += u64::from(self.targeting.sees_through_a_wall(&self.client, me.eye));
             self.fire_at = Some((due + every).max(now + every / 2));
         }
     }
@@ -295,6 +303,10 @@ impl Bot for ArenaBot {
             }
         }
         let Some((scene, me)) = self.client.scene().zip(me) else { return };
+        if let Some(truth) = orders.truth.as_ref().filter(|_| me.health > 0) {
+            self.audit.check(&self.client, scene, me.eye, truth);
+        }
+        self.targeting.ignores_walls = orders.cheat == Cheat::WALLHACK;
         if let Some(body) = self.targeting.body(&self.client, scene) {
             self.controls.aim = targeting::centre(&self.client, me.eye, &body);
         }
@@ -328,7 +340,11 @@ impl Bot for ArenaBot {
 
     fn report(&self, tally: &mut Tally) {
         self.agreement.report(tally);
+        self.audit.report(tally);
         self.watching.report(tally);
+        if self.targeting.ignores_walls || self.shots_at_hidden > 0 {
+            tally.add("fired_at_hidden", self.shots_at_hidden);
+        }
         tally.add("corrections", self.client.corrections());
         if let Some(stay) = self.playing.longest_stay {
             tally.max("longest_stuck_s", (stay.as_secs_f64() * 10.0).round() / 10.0);

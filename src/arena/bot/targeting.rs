@@ -23,6 +23,7 @@ const PACE_TICKS: f32 = 3.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Targeting {
+    pub(super) ignores_walls: bool,
     target: Option<Target>,
     /// The last that it had in sight, and since when.
     watched: Option<(Target, Duration)>,
@@ -37,7 +38,7 @@ impl Targeting {
             drawn(client, scene, target).is_some_and(|body| {
                 let (centre, radius) = torso(client, &body);
                 let apart = is_melee || centre.xz().distance(Vec3::from(eye).xz()) > 2.0 * radius + VOID_M;
-                apart && is_enemy(client, &body) && !client.level().blocks(eye, centre.into())
+                apart && is_enemy(client, &body) && (self.ignores_walls || !client.level().blocks(eye, centre.into()))
             })
         };
         let count = candidates(client, scene).count();
@@ -61,7 +62,7 @@ impl Targeting {
         let seen = enemies
             .into_iter()
             .take(GLANCES)
-            .find(|(.., body)| !sight.solids.blocks(eye, torso(client, body).0.into()));
+            .find(|(.., body)| self.ignores_walls || !sight.solids.blocks(eye, torso(client, body).0.into()));
         self.target = seen.map(|(_, target, _)| target);
         self.has_reacted(Duration::ZERO, now);
         seen.map(|(.., body)| body)
@@ -84,6 +85,12 @@ impl Targeting {
             candidates(client, scene).filter_map(way).min_by(|a, b| a.1.length().total_cmp(&b.1.length()))?;
         self.target = Some(target);
         Some(way)
+    }
+
+    /// Whether it has a target only because it ignores walls.
+    pub(super) fn sees_through_a_wall(&self, client: &ArenaClient, eye: [f32; 3]) -> bool {
+        let body = client.scene().filter(|_| self.ignores_walls).and_then(|scene| self.body(client, scene));
+        body.is_some_and(|body| client.level().blocks(eye, torso(client, &body).0.into()))
     }
 
     pub(super) fn body(&self, client: &ArenaClient, scene: &Scene) -> Option<Body> {

@@ -3,10 +3,10 @@
 use super::killcam::Killcam;
 use crate::arena::FIRST_OBJECTIVE_TAG;
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, VerdictTail, tag};
+use crate::arena::wire::{Bearing, Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, VerdictTail, tag};
 use crate::protocol::{Malformed, Message, Notice, PlayerId, Reader};
 use crate::rewind::{Cause, Clamp, EntityId, Outcome};
-use crate::time::SUBTICKS;
+use crate::time::{SUBTICKS, ViewTime};
 
 /// The server's verdict on one pellet of one of this client's shots, or on one more victim of its blast or swing.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +34,8 @@ pub struct Reply {
     pub entity: Option<(EntityId, u8)>,
     /// The number of the prop that stopped it.
     pub prop: Option<u8>,
+    /// With a clamp, the moment that the server used instead, for [`scene_at`](super::ArenaClient::scene_at).
+    pub judged_at: Option<ViewTime>,
     /// Whether another victim of the same swing is still to come.
     pub(crate) has_more: bool,
 }
@@ -46,7 +48,8 @@ pub enum Event {
     Notice(Notice),
     /// For this client alone.
     Verdict(Reply),
-    /// A player was hurt. All the pellets of one shot that land on it in one tick make one of these.
+    /// A player was hurt. All the pellets of one shot that land on it in one tick make one of these. In a room
+    /// that hides players, it goes to its shooter and to those who are sent its victim.
     #[non_exhaustive]
     Damage {
         /// Who was hurt.
@@ -63,6 +66,8 @@ pub enum Event {
         weapon: Option<u8>,
         /// The name of the hitbox, if one was hit. Of several, it is the one that a pellet hurt most.
         part: Option<String>,
+        /// For the local player's own, the level unit vector towards where it came from, to within 6 degrees.
+        from: Option<[f32; 3]>,
     },
     /// A player died.
     #[non_exhaustive]
@@ -101,6 +106,7 @@ impl Event {
                 let VerdictMessage { shot, pellet, outcome, target, damage, clamp, rewind_subticks } = body.take()?;
                 let tail = if body.is_empty() { VerdictTail::default() } else { body.take()? };
                 let VerdictTail { cause, further, has_more, entity, prop } = tail;
+                let judged_at = body.take::<u64>().ok().and_then(|subticks| subticks.try_into().ok()).map(ViewTime);
                 let (outcome, clamp, cause) =
                     (Outcome::from_code(outcome), Clamp::from_code(clamp), Cause::from_code(cause));
                 let rewind_ticks = f64::from(rewind_subticks) / SUBTICKS as f64;
@@ -116,17 +122,19 @@ impl Event {
                     further,
                     entity,
                     prop,
+                    judged_at,
                     has_more,
                 })
             }
             tag::DAMAGE => {
                 let Damage { victim, shooter, amount, health } = body.take()?;
-                let (cause, weapon, part) = blame(rules, body)?;
-                Event::Damage { victim, shooter, amount, health, cause, weapon, part }
+                let (cause, weapon, part) = blame(rules, &mut body)?;
+                let from = if body.is_empty() { None } else { Some(body.take::<Bearing>()?.direction()) };
+                Event::Damage { victim, shooter, amount, health, cause, weapon, part, from }
             }
             tag::DEATH => {
                 let Death { victim, killer } = body.take()?;
-                let (cause, weapon, part) = blame(rules, body)?;
+                let (cause, weapon, part) = blame(rules, &mut body)?;
                 Event::Death { victim, killer, cause, weapon, part }
             }
             tag::PICKED_UP => Event::PickedUp(
@@ -141,7 +149,7 @@ impl Event {
 }
 
 /// A server of the first form blames nothing.
-fn blame(rules: &Rules, mut body: Reader<'_>) -> Result<(Cause, Option<u8>, Option<String>), Malformed> {
+fn blame(rules: &Rules, body: &mut Reader<'_>) -> Result<(Cause, Option<u8>, Option<String>), Malformed> {
     if body.is_empty() {
         return Ok((Cause::Rules, None, None));
     }

@@ -190,6 +190,14 @@ impl ArenaClient {
         self.scene.as_ref()
     }
 
+    /// The others as they were at `time`, with no `me` and no effects. `None` unless the last second's snapshots span it.
+    pub fn scene_at(&self, time: ViewTime) -> Option<Scene> {
+        let view = self.view_at(time).filter(|view| view.time().since(time).abs() < 0.1)?;
+        let mut scene = Scene { view, ..Scene::default() };
+        scene.fill(&self.rules, &self.interpolation.histories.players, &self.sight_at(view, time)?, self.player.id);
+        Some(scene)
+    }
+
     /// The player under the crosshair in the scene, were it aimed along `aim`.
     pub fn under_crosshair(&self, aim: Aim) -> Option<Impact> {
         let ray = Ray { origin: self.scene.as_ref()?.me?.eye, direction: aim.direction() };

@@ -39,7 +39,7 @@ impl Scene {
             }));
         }
         self.movers.clear();
-        self.movers.extend((0..sight.solids.movers.len() as u8).map(|mover| sight.solids.offset(mover).to_array()));
+        self.movers.extend(sight.solids.offsets());
     }
 }
 

@@ -102,6 +102,12 @@ impl Mover {
         Mover { data: MoverData { trigger: Some(Trigger::Rules), ..self.data.clone() }, ..self.clone() }
     }
 
+    /// Has a timed one do everything `ticks` later.
+    pub(crate) fn delay(&mut self, ticks: u64) {
+        let cycle = 2 * (u64::from(self.data.travel_ticks) + u64::from(self.data.wait_ticks));
+        self.data.phase_ticks = ((u64::from(self.data.phase_ticks) + cycle - ticks % cycle) % cycle) as u32;
+    }
+
     /// The box around all the places where it can be.
     pub(crate) fn sweep(&self) -> [Vec3; 2] {
         self.reach
@@ -149,7 +155,7 @@ impl Mover {
     }
 
     /// The tick whose snapshot first told of this run.
-    pub(super) fn announced(&self, run: Run) -> Tick {
+    pub(crate) fn announced(&self, run: Run) -> Tick {
         run.opens - self.data.delay_ticks.into()
     }
 

@@ -54,6 +54,10 @@ impl<'a> Solids<'a> {
         }
     }
 
+    pub(crate) fn offsets(&self) -> impl Iterator<Item = [f32; 3]> {
+        (0..self.movers.len() as u8).map(|mover| self.offset(mover).to_array())
+    }
+
     pub(crate) fn cast(&self, ray: &Ray, range: f32) -> Option<Surface> {
         let surface = |(distance, normal): (f32, Vec3), mover| Surface {
             distance,

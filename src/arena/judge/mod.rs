@@ -1,15 +1,18 @@
 //! Turns shots into verdicts. It reads nothing but the rules, the histories and the tick's batch of shots, so a
 //! replay that has those reaches the same verdicts.
 
+mod misses;
 mod order;
 mod pellet;
 mod strike;
+mod trail;
 
 use std::sync::Arc;
 
 pub(super) use self::order::{Judged, ShotBatch, ShotOrder};
 use self::pellet::{OwnSplash, Pellet, Projectile};
 use self::strike::JudgedTick;
+pub(super) use self::trail::{Blast, Stride, Trail};
 use super::rules::Rules;
 use super::sight::Histories;
 use super::weapon::Course;
@@ -46,7 +49,8 @@ impl Judge {
 
     /// Adds what comes of tick `now`, which `histories` must already hold.
     pub(super) fn judge_tick(&mut self, histories: &Histories, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
-        let present = JudgedTick { rules: &self.rules, histories, now, playing: batch.playing };
+        let measures = self.rules.judging.measures_whole_way || judged.trail.is_some();
+        let present = JudgedTick { rules: &self.rules, histories, now, playing: batch.playing, measures };
         let is_orphan = |pellet: &Pellet| batch.departed.contains(&pellet.order.shooter);
         self.own_splashes.retain(|splash| !is_orphan(&splash.pellet));
         for orphan in self.flying.extract_if(.., |projectile| is_orphan(&projectile.pellet)) {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::trail::Trail;
 use crate::arena::avatar::Launch;
 use crate::arena::mask::Mask;
 use crate::arena::wire::Cue;
@@ -48,4 +49,6 @@ pub(crate) struct Judged {
     pub(crate) cues: Vec<Cue>,
     /// Each shooter and shot whose blast will not be where the shooter's step has foreseen it.
     pub(crate) diverted: Vec<(PlayerId, u64)>,
+    /// With one, misses are measured as the newest revision measures them.
+    pub(crate) trail: Option<Trail>,
 }

@@ -1,7 +1,9 @@
 //! One pellet's way from the muzzle to its verdicts: as a ray, a swing or a projectile, and then as a blast.
 
+use super::misses::Closest;
 use super::order::{Judged, ShotOrder};
 use super::strike::JudgedTick;
+use super::trail::{Blast, Stride};
 use crate::arena::own_blast::OwnBlast;
 use crate::arena::reach::{Cover, Reach, Reached, knockback};
 use crate::arena::rules::Rules;
@@ -11,6 +13,7 @@ use crate::arena::trace::{Struck, Target};
 use crate::arena::weapon::{Course, Leg, Progress};
 use crate::arena::wire::{Cue, ProjectileId, Spot};
 use crate::geometry::Ray;
+use crate::protocol::PlayerId;
 use crate::rewind::{Cause, Flight, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View, ViewTime};
 
@@ -32,6 +35,7 @@ pub(super) struct Pellet {
 pub(super) struct Projectile {
     pub(super) pellet: Pellet,
     course: Course,
+    closest: Option<Closest>,
 }
 
 /// A blast that has yet to reach its own shooter. On the shooter's screen it is in the present, and the projectile
@@ -67,6 +71,13 @@ impl Pellet {
         let (mut verdict, sight) = (self.verdict, self.sight(present, 0));
         let struck = sight.as_ref().and_then(|sight| present.cast(&self.order, sight, &mut verdict, leg.reach));
         let end = leg.ray.at(leg.clear_length(struck.map(|it| it.contact())));
+        if let Some(sight) = sight.as_ref().filter(|_| present.measures) {
+            self.leave_stride(sight, end, judged);
+            if struck.is_none() && verdict.outcome == Outcome::Miss {
+                verdict.ran_out = Some(leg.reach);
+                present.look_beyond(&self.order, sight, &mut verdict, leg.reach);
+            }
+        }
         if verdict.pellet < SHOWN_PELLETS {
             let has_blast = self.weapon(present).splash.is_some();
             judged.cues.push(self.ray_cue(Spot::new(struck.filter(|_| !has_blast).map_or(end, |it| it.point), struck)));
@@ -82,9 +93,15 @@ impl Pellet {
         let victims =
             reach.swing(&sight, ray.direction, arc_degrees, |id| present.counts(&order, order.ruling.used, id));
         if victims.is_empty() {
+            let own = judged.verdicts.len();
             self.shoot(present, judged);
+            let missed = judged.verdicts.get_mut(own).filter(|it| present.measures && it.outcome == Outcome::Miss);
+            if let Some(verdict) = missed {
+                present.look_beyond_swing(&order, &sight, verdict, arc_degrees);
+            }
             return;
         }
+        self.leave_stride(&sight, ray.at(weapon.range), judged);
         for Reached { victim, ray } in victims {
             let (mut verdict, struck) = (Verdict { ray, ..self.verdict }, victim.struck(rules, &ray));
             present.strike(&order, &mut verdict, victim);
@@ -117,7 +134,13 @@ impl Pellet {
         let flight = verdict.flight.map(|flight| Flight { metres: flight.metres + flown, ..flight });
         self.verdict = Verdict { tick: present.now, cause: Cause::Blast, flight, further: 1, ..self.verdict };
         let reach = Reach { rules, cover: Cover::Sight(&sight), centre, metres: splash.radius };
-        for reached in reach.blast(&sight, |id| present.counts(&order, verdict.view, id)) {
+        // A blast goes round corners, to players whom its shooter is not sent.
+        let is_masked = !rules.settings().visibility.enabled;
+        let counts = |id| if is_masked { present.counts(&order, verdict.view, id) } else { id != order.shooter };
+        if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
+            trail.blasts.push(self.blast(present, &sight, reach, counts));
+        }
+        for reached in reach.blast(&sight, counts) {
             let is_direct = direct.is_some_and(|it| it.target() == reached.victim.target());
             if !is_direct && !present.spares(&order, &reached.victim) {
                 judged.verdicts.push(self.splashed(present, &splash, reached));
@@ -125,6 +148,32 @@ impl Pellet {
             }
         }
         Some(OwnSplash { pellet: self, centre, due: self.launched + u64::from(OwnBlast::wait_after(steps) - 1) })
+    }
+
+    fn blast(
+        &self,
+        present: &JudgedTick<'_>,
+        sight: &Sight<'_>,
+        reach: Reach<'_>,
+        counts: impl Fn(PlayerId) -> bool,
+    ) -> Blast {
+        let (pellet, view, centre) = (self.id(), self.verdict.view, reach.centre);
+        let mut blast = Blast { pellet, view, centre, behind_cover: Vec::new(), allies: Vec::new() };
+        for Reached { victim, .. } in (Reach { cover: Cover::Nothing, ..reach }).blast(sight, counts) {
+            match victim.player() {
+                Some(it) if present.spares(&self.order, &victim) => blast.allies.push(it.body.id),
+                Some(it) if reach.of(None, it.body).is_none() => blast.behind_cover.push(it.body.id),
+                _ => {}
+            }
+        }
+        blast
+    }
+
+    fn leave_stride(&self, sight: &Sight<'_>, end: [f32; 3], judged: &mut Judged) {
+        if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
+            let movers = sight.solids.offsets().collect();
+            trail.strides.push(Stride { pellet: self.id(), view: self.verdict.view, end, movers });
+        }
     }
 
     fn splashed(&self, present: &JudgedTick<'_>, splash: &Splash, Reached { victim, ray }: Reached) -> Verdict {
@@ -171,7 +220,7 @@ impl Pellet {
 impl Projectile {
     pub(super) fn launch(mut pellet: Pellet, course: Course, judged: &mut Judged) -> Projectile {
         pellet.verdict.cause = Cause::Projectile;
-        let projectile = Projectile { pellet, course };
+        let projectile = Projectile { pellet, course, closest: None };
         judged.cues.push(projectile.cue());
         projectile
     }
@@ -201,9 +250,20 @@ impl Projectile {
             let leg = before.leg(weapon, &sight.as_ref().map_or(present.rules.solids(&[], time), |it| it.solids));
             self.pellet.verdict.ray = leg.ray;
             let mut verdict = self.so_far(present.now);
-            let struck = sight.and_then(|sight| present.cast(&self.pellet.order, &sight, &mut verdict, leg.reach));
+            let order = self.pellet.order;
+            let struck = sight.as_ref().and_then(|sight| present.cast(&order, sight, &mut verdict, leg.reach));
             self.pellet.note(struck, judged);
+            let measured = sight.as_ref().filter(|_| present.measures);
+            if let Some(sight) = measured {
+                let flown = Leg { reach: struck.map_or(leg.reach, |it| it.distance), ..leg };
+                self.closest = present.close_in(&order, sight, &verdict, flown, self.closest);
+                self.pellet.leave_stride(sight, leg.ray.at(flown.reach), judged);
+            }
             if let Progress::Landed(landing) = self.course.advance(weapon, &leg, struck.map(|it| it.contact())) {
+                if let Some(sight) = measured {
+                    verdict.ran_out = struck.is_none().then_some(leg.reach);
+                    present.sum_up_flight(&order, sight, &mut verdict, self.closest);
+                }
                 let (id, ViewTime(time)) = (self.pellet.id(), time.shifted(landing.share));
                 judged.cues.push(Cue::Landing {
                     id,

@@ -18,6 +18,8 @@ pub(super) struct JudgedTick<'a> {
     pub(super) histories: &'a Histories,
     pub(super) now: Tick,
     pub(super) playing: bool,
+    /// Whether misses are measured over their whole way.
+    pub(super) measures: bool,
 }
 
 impl JudgedTick<'_> {
@@ -44,8 +46,11 @@ impl JudgedTick<'_> {
             self.strike(order, verdict, victim);
         } else if verdict.flight.is_none() || verdict.obstacle.is_some() {
             let reach = verdict.obstacle.filter(|_| !trace.is_blocked).unwrap_or(range);
-            let is_player = |body: &Body| !rules.is_prop(body.id) && self.counts(order, view, body.id);
-            verdict.near_miss = sight.picture().near_miss(&rules.hitboxes, &ray, reach, is_player);
+            let counts = |body: &Body| match self.measures && !trace.is_blocked {
+                true => self.can_miss(order, view, body),
+                false => !rules.is_prop(body.id) && self.counts(order, view, body.id),
+            };
+            verdict.near_miss = sight.picture().near_miss(&rules.hitboxes, &ray, reach, counts);
             verdict.outcome = if trace.is_blocked { Outcome::Blocked } else { Outcome::Miss };
         }
         trace.struck(rules, &ray)
@@ -59,9 +64,11 @@ impl JudgedTick<'_> {
 
     /// Whether a victim is the shooter's ally, and safe from it.
     pub(super) fn spares(&self, order: &ShotOrder, victim: &Victim) -> bool {
-        let team = victim.impact.body.team;
-        let is_ally = team.is_some() && team == order.team && victim.target() != Target::Player(order.shooter);
-        is_ally && !self.rules.settings().friendly_fire
+        self.is_safe_team(order, &victim.impact.body) && victim.target() != Target::Player(order.shooter)
+    }
+
+    pub(super) fn is_safe_team(&self, order: &ShotOrder, body: &Body) -> bool {
+        body.team.is_some() && body.team == order.team && !self.rules.settings().friendly_fire
     }
 
     pub(super) fn victim(verdict: &Verdict) -> Option<Victim> {

@@ -45,6 +45,13 @@ pub trait Pawn: Send + Sync + 'static {
     /// It may be called several times for one tick, so it must depend on its arguments alone and change only `state`.
     /// Arithmetic and `sqrt` are the same on every system, and the standard library's `sin` and `powf` are not.
     fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>);
+
+    /// In metres a second, the most that its own abilities can add to the stock movement, in any direction, within a
+    /// second of `state`. A room that hides players looks that much further around corners.
+    fn extra_speed(&self, state: &PawnState) -> f32 {
+        let _ = state;
+        0.0
+    }
 }
 
 /// The level during one step, with each mover where it is at the command's tick. Movers have already carried or pushed
@@ -106,11 +113,6 @@ impl<'a> Step<'a> {
             .iter()
             .filter(move |volume| volume.region.is_crossed(movement, &start, &end))
             .map(move |volume| Touch { volume, is_new: !volume.region.is_crossed(movement, &start, &start) })
-    }
-
-    /// How far a mover is from its place in the level.
-    pub fn mover_offset(&self, mover: u8) -> [f32; 3] {
-        self.controller.solids.offset(mover).into()
     }
 
     /// How fast a mover has gone in this tick, in metres a second.

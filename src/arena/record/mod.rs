@@ -4,18 +4,27 @@
 //! under any revision of movement. It holds the inputs too, which replay under their own.
 
 mod compare;
+mod deaths;
 mod entities;
+mod explain;
+mod moments;
 mod moves;
 mod review;
+mod scenery;
+mod screens;
 mod shots;
 
 use std::collections::BTreeMap;
 
 pub(super) use moves::{Move, Moves};
 pub(super) use review::ArenaReview;
+pub(super) use screens::Screen;
 
 use self::compare::{Key, key};
+use self::deaths::DeathRecord;
+use self::screens::Screens;
 use super::evidence::Evidence;
+use super::harm::Harm;
 use super::judge::ShotBatch;
 use super::rules::Rules;
 use super::sight::Histories;
@@ -39,6 +48,8 @@ const PAST: u8 = 23;
 const ENTITIES: u8 = 24;
 const PAST_ENTITIES: u8 = 25;
 const AMENDMENT: u8 = 26;
+const SCREEN: u8 = 27;
+const DEATH: u8 = 28;
 
 /// All that the input queues of a full room can hold.
 const MAX_ORDERS: usize = 256 * MAX_PLAYERS;
@@ -49,6 +60,7 @@ pub(super) struct TickWriter {
     /// The frame that it wrote last; `None` until it has written in this match.
     previous: Option<OwnedFrame>,
     previous_entities: Vec<Option<Pose>>,
+    screens: Screens,
 }
 
 impl TickWriter {
@@ -88,6 +100,17 @@ impl TickWriter {
         }
         verdicts.iter().for_each(|it| put_message_with(records, VERDICT, |body| shots::put_verdict(body, it)));
     }
+
+    pub(super) fn write_screen(&mut self, id: PlayerId, screen: Screen, out: &mut Outbox) {
+        if out.is_key_frame() || self.screens.differs(id, screen) {
+            self.screens.set(id, screen);
+            out.record(SCREEN, &(id, screen));
+        }
+    }
+}
+
+pub(super) fn put_death(harm: &Harm, verdict: Option<&Verdict>, out: &mut Outbox) {
+    out.record(DEATH, &DeathRecord::of(harm, verdict));
 }
 
 pub(super) fn put_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
@@ -157,6 +180,8 @@ struct RecordedTick {
     /// Still encoded, since only their own revision can read them.
     moves: Option<Vec<u8>>,
     evidence: Vec<(PlayerId, Evidence)>,
+    screens: Screens,
+    deaths: Vec<DeathRecord>,
 }
 
 impl RecordedTick {
@@ -169,7 +194,8 @@ impl RecordedTick {
         let (frame, entities) = (OwnedFrame::new(rules.slots()), vec![None; rules.entity_slots()]);
         let mut entry = RecordedTick { frame, entities, ..RecordedTick::default() };
         for (now, records) in segment.ticks() {
-            entry = RecordedTick { now, frame: entry.frame, entities: entry.entities, ..RecordedTick::default() };
+            let RecordedTick { frame, entities, screens, .. } = entry;
+            entry = RecordedTick { now, frame, entities, screens, ..RecordedTick::default() };
             if entry.take(records)? {
                 visit(&mut entry)?;
             }
@@ -207,7 +233,12 @@ impl RecordedTick {
                 }
                 MOVES if self.moves.is_none() => self.moves = Some(record.body.to_vec()),
                 EVIDENCE if self.evidence.len() < MAX_PLAYERS => self.evidence.push(record.decode()?),
-                POSES | PAST | PAST_POSES | PAST_ENTITIES | DEPARTED | ORDER | MOVES | EVIDENCE => {
+                SCREEN => match record.decode::<(PlayerId, Screen)>()? {
+                    (id, screen) if id.slot() < MAX_PLAYERS => self.screens.set(id, screen),
+                    _ => return Err(Malformed),
+                },
+                DEATH if self.deaths.len() < MAX_ORDERS => self.deaths.push(record.decode()?),
+                DEATH | POSES | PAST | PAST_POSES | PAST_ENTITIES | DEPARTED | ORDER | MOVES | EVIDENCE => {
                     return Err(Malformed);
                 }
                 _ => {}
@@ -222,6 +253,22 @@ impl RecordedTick {
         entities::take_changes(body, &mut poses)?;
         self.past_entities.push((tick, poses));
         Ok(())
+    }
+
+    /// The histories as they were before it, as far as it tells.
+    fn histories_before(&self, rules: &Rules) -> Histories {
+        let mut histories = Histories::new(rules);
+        for (tick, frame) in self.past.iter().flatten() {
+            let entities = self.past_entities.iter().rfind(|(changed, _)| changed <= tick);
+            histories.players.insert(*tick, &frame.poses, &frame.runs);
+            histories.entities.insert(*tick, entities.map_or(&[], |(_, poses)| poses), &[]);
+        }
+        histories
+    }
+
+    fn add_to(&self, histories: &mut Histories) {
+        histories.players.record_with_runs(self.now, &self.frame.poses, &self.frame.runs);
+        histories.entities.record(self.now, &self.entities);
     }
 
     /// Takes its verdicts, as they landed.

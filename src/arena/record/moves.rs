@@ -125,6 +125,10 @@ impl MoveReplay {
         MoveReplay { avatars: vec![None; rules.terms.max_players], runs: before.map(|frame| frame.runs.clone()) }
     }
 
+    pub(super) fn avatar(&self, slot: usize) -> Option<&Avatar> {
+        self.avatars.get(slot)?.as_ref()
+    }
+
     pub(super) fn check(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
         for &Start { player, is_placed, avatar } in &tick.moves.starts {
             let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };

@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use super::RecordedTick;
 use super::compare::{Key, compare, key};
 use super::moves::{MoveReplay, Moves, RecordedMoves};
+use super::{RecordedTick, deaths, explain, moments, scenery};
 use crate::arena::REVISION;
 use crate::arena::evidence::Evidence;
 use crate::arena::judge::{Judge, Judged, ShotOrder};
@@ -18,7 +16,7 @@ use crate::arena::rules::{MAX_PROJECTILES, Rules};
 use crate::arena::sight::Histories;
 use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
 use crate::protocol::{Malformed, Reader};
-use crate::rewind::{Hitboxes, Pose, Ruling, Verdict, ViewPolicy};
+use crate::rewind::{Hitboxes, Ruling, Verdict, ViewPolicy};
 use crate::time::Tick;
 
 /// Twice what two judges can have in the air.
@@ -43,6 +41,8 @@ struct Run {
     began: Tick,
     /// From this tick on, the history holds all that the server's did.
     known: Tick,
+    /// The last tick's, if deaths must be inferred from them.
+    last_verdicts: Vec<Verdict>,
 }
 
 /// The same shots before a judge with another window.
@@ -69,9 +69,13 @@ impl ArenaReview {
         Ok(ArenaReview { rules, other_policy, revision, has_skipped_moves: false, run: None })
     }
 
+    fn can_play_moves(&self) -> bool {
+        self.revision == REVISION && self.rules.has_the_rooms_pawn()
+    }
+
     fn check_moves(&mut self, run: &mut Run, entry: &RecordedTick, findings: &mut Findings) -> Result<(), Malformed> {
         let Some(bytes) = &entry.moves else { return Ok(()) };
-        if self.revision != REVISION || !self.rules.has_the_rooms_pawn() {
+        if !self.can_play_moves() {
             if !std::mem::replace(&mut self.has_skipped_moves, true) {
                 let (revision, what) = match self.rules.terms.pawn.filter(|_| self.revision == REVISION) {
                     Some(revision) => (revision, "a game's own pawn, which this program lacks"),
@@ -89,20 +93,15 @@ impl ArenaReview {
     }
 
     fn begin(&self, entry: &RecordedTick) -> Run {
-        let mut histories = Histories::new(&self.rules);
-        for (tick, frame) in entry.past.iter().flatten() {
-            let entities = entry.past_entities.iter().rfind(|(changed, _)| changed <= tick);
-            histories.players.insert(*tick, &frame.poses, &frame.runs);
-            histories.entities.insert(*tick, entities.map_or(&[], |(_, poses)| poses), &[]);
-        }
         let judge = || Judge::new(Arc::clone(&self.rules));
         Run {
-            histories,
+            histories: entry.histories_before(&self.rules),
             judge: judge(),
             moves: MoveReplay::new(&self.rules, entry.past.as_ref().and_then(|past| Some(&past.last()?.1))),
             other: self.other_policy.map(|policy| OtherWindow { policy, judge: judge(), waiting: Default::default() }),
             began: entry.now,
             known: if entry.past.is_some() { Tick(0) } else { entry.now },
+            last_verdicts: Vec::new(),
         }
     }
 }
@@ -124,10 +123,18 @@ fn count_evidence(entry: &RecordedTick, segment: &Segment, findings: &mut Findin
 }
 
 impl Run {
+    fn report_deaths(&mut self, entry: &RecordedTick, findings: &mut Findings) {
+        entry.deaths.iter().for_each(|death| death.report(entry.now, findings));
+        // Screens and deaths came to be recorded together.
+        if entry.screens.is_empty() {
+            deaths::infer(&self.last_verdicts, &entry.frame.poses, findings);
+            self.last_verdicts.clone_from(&entry.verdicts);
+        }
+    }
+
     fn replay(&mut self, rules: &Rules, entry: &mut RecordedTick, findings: &mut Findings) {
-        let RecordedTick { now, ref frame, ref entities, ref mut batch, ref mut verdicts, .. } = *entry;
-        self.histories.players.record_with_runs(now, &frame.poses, &frame.runs);
-        self.histories.entities.record(now, entities);
+        entry.add_to(&mut self.histories);
+        let RecordedTick { now, ref mut batch, ref mut verdicts, .. } = *entry;
         batch.orders.retain(|order| order.ruling.used.from() >= self.known);
         batch.orders.iter_mut().for_each(|order| order.ruling = rule_again(&rules.policy, order, now));
         verdicts.retain(|verdict| {
@@ -181,6 +188,7 @@ impl Review for ArenaReview {
         RecordedTick::each(segment, &Arc::clone(&self.rules), |entry| {
             let run = run.get_or_insert_with(|| self.begin(entry));
             self.check_moves(run, entry, findings)?;
+            run.report_deaths(entry, findings);
             run.replay(&self.rules, entry, findings);
             count_evidence(entry, segment, findings);
             Ok(())
@@ -190,22 +198,15 @@ impl Review for ArenaReview {
     }
 
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
-        let mut moments = Vec::new();
-        RecordedTick::each(segment, &self.rules, |entry| {
-            let past = entry.past.iter().flatten().filter(|_| moments.is_empty());
-            let past: Vec<Value> = past.map(|(tick, frame)| moment(*tick, &frame.poses)).collect();
-            moments.extend(past.into_iter().chain([moment(entry.now, &entry.frame.poses)]));
-            Ok(())
-        })?;
-        Ok(Value::Array(moments).to_string())
+        Ok(moments::describe(&self.rules, segment, self.can_play_moves())?.to_string())
     }
 
     fn scenery(&self) -> String {
-        let stances = self.rules.hitboxes.stances().iter();
-        let stances: Vec<Vec<_>> = stances.map(|parts| parts.iter().map(|part| part.shape).collect()).collect();
-        let weapons: Vec<&str> = self.rules.settings().weapon.iter().map(|weapon| weapon.name.as_str()).collect();
-        json!({"view": "bodies", "stances": stances, "weapons": weapons, "first_prop": self.rules.terms.max_players})
-            .to_string()
+        scenery::describe(&self.rules).to_string()
+    }
+
+    fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
+        Ok(explain::explain(&self.rules, segments, shots)?.to_string())
     }
 
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
@@ -220,13 +221,4 @@ impl Review for ArenaReview {
     fn hitboxes(&self) -> Option<Arc<Hitboxes>> {
         Some(Arc::clone(&self.rules.hitboxes))
     }
-}
-
-fn moment(tick: Tick, poses: &[Option<Pose>]) -> Value {
-    let living = poses.iter().enumerate().filter_map(|(id, pose)| Some((id, pose.filter(|pose| pose.alive)?)));
-    let body = |(id, pose): (usize, Pose)| {
-        let Pose { position_mm, yaw, stance, life, mark, team, .. } = pose;
-        json!({"id": id, "mm": position_mm, "yaw": yaw, "stance": stance, "life": life, "mark": mark, "team": team})
-    };
-    json!({"tick": tick, "bodies": living.map(body).collect::<Vec<_>>()})
 }

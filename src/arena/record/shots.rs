@@ -10,7 +10,7 @@ use crate::arena::mask::Mask;
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, PlayerId, Reader, put};
 use crate::rewind::{
-    Body, Cause, Clamp, EntityHit, EntityId, Flight, Impact, Leeway, NearMiss, Outcome, Ruling, Verdict,
+    Body, Cause, Clamp, EntityHit, EntityId, Flight, Impact, Leeway, NearMiss, Outcome, Pass, Ruling, Verdict,
 };
 use crate::time::{Tick, View, ViewTime};
 
@@ -102,8 +102,10 @@ pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, M
 
 pub(super) fn put_verdict(body: &mut Vec<u8>, verdict: &Verdict) {
     put(body, &VerdictRecord::of(verdict));
-    let tail = VerdictTail::of(verdict);
-    if tail != VerdictTail::implied(verdict) {
+    let (tail, miss) = (VerdictTail::of(verdict), MissTail::of(verdict));
+    if miss.is_needed() {
+        put(body, &(tail, miss));
+    } else if tail != VerdictTail::implied(verdict) {
         put(body, &tail);
     }
 }
@@ -118,7 +120,36 @@ pub(super) fn take_verdict(mut body: Reader<'_>, now: Tick) -> Result<Verdict, M
     let VerdictTail { further, prop, mover, .. } = tail;
     let (cause, entity, push) =
         (Cause::from_code(tail.cause), tail.entity.map(entity).transpose()?, bounded(tail.push)?);
-    Ok(Verdict { cause, further, entity, prop, mover, push, ..verdict })
+    let verdict = Verdict { cause, further, entity, prop, mover, push, ..verdict };
+    if body.is_empty() { Ok(verdict) } else { body.take::<MissTail>()?.added_to(verdict) }
+}
+
+/// What the third revision of judging measures of a miss.
+#[derive(Serialize, Deserialize)]
+struct MissTail {
+    ran_out: Option<f32>,
+    short_by: Option<f32>,
+    pass: Option<(ViewRecord, [f32; 3], f32)>,
+}
+
+impl MissTail {
+    fn of(verdict: &Verdict) -> MissTail {
+        let pass = verdict.pass.map(|it| (ViewRecord::of(it.view, verdict.tick), it.point, it.metres));
+        MissTail { ran_out: verdict.ran_out, short_by: verdict.short_by, pass }
+    }
+
+    fn is_needed(&self) -> bool {
+        self.ran_out.is_some() || self.short_by.is_some() || self.pass.is_some()
+    }
+
+    fn added_to(self, verdict: Verdict) -> Result<Verdict, Malformed> {
+        let MissTail { ran_out, short_by, pass } = self;
+        bounded([ran_out, short_by].map(Option::unwrap_or_default))?;
+        let read = |(view, point, metres): (ViewRecord, _, _)| {
+            Ok(Pass { view: view.view(verdict.tick)?, point: bounded(point)?, metres: bounded([metres])?[0] })
+        };
+        Ok(Verdict { ran_out, short_by, pass: pass.map(read).transpose()?, ..verdict })
+    }
 }
 
 /// What the first version's verdicts did not have.

@@ -9,6 +9,7 @@ use super::entity_feed::EntityFeed;
 use super::lag::Lag;
 use super::queue::{Arrival, InputQueue, MAX_DEBT, Step};
 use super::snapshots::SentSnapshots;
+use super::visibility::CueSieve;
 use crate::arena::avatar::{Launch, Played, Surroundings};
 use crate::arena::evidence::Evidence;
 use crate::arena::judge::{ShotBatch, ShotOrder};
@@ -19,7 +20,7 @@ use crate::arena::wire::{Aimed, Camera, Fire, Input, Inputs, Own, Receipt, Shot}
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Leeway, Ruling, VoidReason};
-use crate::time::{SUBTICKS, Tick};
+use crate::time::{SUBTICKS, Tick, ViewTime};
 
 /// Subticks for each message by which a client's foresight is forgotten.
 const FORESIGHT_DECAY: i64 = SUBTICKS / 64;
@@ -32,12 +33,15 @@ pub(super) struct ClientState {
     pub(super) queue: InputQueue,
     pub(super) snapshots: SentSnapshots,
     pub(super) cues: CueFeed,
+    pub(super) sieve: CueSieve,
     pub(super) entities: EntityFeed,
     pub(super) lag: Lag,
     /// Since the room last took it.
     pub(super) evidence: Evidence,
     /// What it had on screen in this tick, if the room has a killcam and has played an input.
     pub(super) camera: Option<Camera>,
+    /// In subticks, from the view of its last input to the tick that played it.
+    pub(super) behind: u32,
     /// How far through a step it is drawn, as its last shot said.
     fraction: u8,
     catch_up: CatchUp,
@@ -55,23 +59,26 @@ pub(super) struct Turn<'a> {
     pub(super) now: Tick,
     pub(super) character: &'a mut Character,
     pub(super) batch: &'a mut ShotBatch,
-    pub(super) moves: &'a mut Moves,
+    /// `None` unless the match is being recorded.
+    pub(super) moves: Option<&'a mut Moves>,
     pub(super) aimed: &'a mut Vec<(Viewpoint, Aimed)>,
 }
 
 impl ClientState {
-    pub(super) fn new(id: PlayerId, played: Tick) -> ClientState {
+    pub(super) fn new(id: PlayerId, played: Tick, snapshots: SentSnapshots) -> ClientState {
         ClientState {
             id,
             queue: InputQueue::new(played),
-            snapshots: SentSnapshots::default(),
+            snapshots,
             cues: CueFeed::default(),
+            sieve: CueSieve::default(),
             entities: EntityFeed::default(),
             foresight: 0,
             aimed: VecDeque::new(),
             lag: Lag::default(),
             evidence: Evidence::default(),
             camera: None,
+            behind: 0,
             fraction: 0,
             catch_up: CatchUp::default(),
             is_new: true,
@@ -80,7 +87,10 @@ impl ClientState {
 
     /// The state for the same client, which remembers nothing.
     pub(super) fn reconnected(&self) -> ClientState {
-        ClientState { lag: self.lag.reconnected(), ..ClientState::new(self.id, self.queue.played()) }
+        ClientState {
+            lag: self.lag.reconnected(),
+            ..ClientState::new(self.id, self.queue.played(), self.snapshots.reconnected())
+        }
     }
 
     /// Notes which snapshots the client has.
@@ -96,7 +106,9 @@ impl ClientState {
     /// Queues a player's inputs, and the aimed messages that go with them.
     pub(super) fn take(&mut self, inputs: &Inputs, out: &mut Outbox) {
         let (acknowledged, had, now) = (self.snapshots.acknowledged(), self.queue.received(), out.now());
-        acknowledged.inspect(|&tick| self.lag.heard(tick, now));
+        if let Some(tick) = acknowledged {
+            self.lag.heard(tick, now);
+        }
         let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
         self.evidence.late += offered.late;
         let received = self.queue.received();
@@ -170,7 +182,9 @@ impl ClientState {
         let (rules, start) = (turn.around.rules, turn.character.avatar.state);
         let played = match step {
             Step::Idle(tick) => {
-                turn.moves.step(self.id, turn.now, tick, Move::Idle);
+                if let Some(moves) = &mut turn.moves {
+                    moves.step(self.id, turn.now, tick, Move::Idle);
+                }
                 turn.character.avatar.idle(turn.around, tick)
             }
             Step::Play(arrival) => self.play_input(&arrival, turn),
@@ -182,10 +196,13 @@ impl ClientState {
         let (rules, input) = (turn.around.rules, &arrival.input);
         self.rule_on_aimed(arrival, turn);
         let ruled = self.lag.rule(rules, &self.snapshots, arrival, turn.now);
+        self.behind = (ViewTime::from(turn.now).0 - ruled.own.time().0).clamp(0, u32::MAX.into()) as u32;
         self.evidence.clamped += u32::from(ruled.clamped);
         self.evidence.starved += u32::from(ruled.starved);
         let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
-        turn.moves.step(self.id, turn.now, input.tick, Move::of(input, &turn.character.avatar, rules));
+        if let Some(moves) = &mut turn.moves {
+            moves.step(self.id, turn.now, input.tick, Move::of(input, &turn.character.avatar, rules));
+        }
         self.fraction = input.shot.map_or(self.fraction, |shot| shot.fraction);
         let eye = turn.character.avatar.eye(rules, self.fraction);
         let played = turn.character.avatar.play(turn.around, input);

@@ -8,7 +8,7 @@ use crate::arena::record::put_amendment;
 use crate::arena::wire::{VerdictMessage, VerdictTail, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::{Cause, Verdict};
+use crate::rewind::{Cause, Outcome, Verdict};
 
 /// All that one shot does to one player in one tick.
 #[derive(Clone, Copy, Debug)]
@@ -94,8 +94,14 @@ fn amend<O: Objective>(verdict: &mut Verdict, hooks: &mut Hooks<O>, world: &mut 
 pub(super) fn announce(verdict: &Verdict, later: &[Verdict], departed: &[PlayerId], world: &World, out: &mut Outbox) {
     let is_of_its_shot = |other: &Verdict| (other.shooter, other.shot) == (verdict.shooter, verdict.shot);
     let tail = VerdictTail::new(verdict, verdict.cause == Cause::Swing && later.iter().any(is_of_its_shot));
-    match VerdictMessage::from(verdict) {
+    // A projectile's later steps are cast among hidden players too, and that would tell of one behind a wall.
+    let is_telling = verdict.outcome == Outcome::Blocked && verdict.flight.is_some() && verdict.impact().is_none();
+    let outcome = if is_telling && world.rules.settings().visibility.enabled { Outcome::Miss } else { verdict.outcome };
+    match VerdictMessage::from(&Verdict { outcome, ..*verdict }) {
         _ if departed.contains(&verdict.shooter) => {}
+        message if verdict.ruling.clamp.is_some() => {
+            out.event(verdict.shooter, tag::VERDICT, &(message, tail, verdict.ruling.used.time().0 as u64))
+        }
         message if tail == VerdictTail::default() => out.event(verdict.shooter, tag::VERDICT, &message),
         message => out.event(verdict.shooter, tag::VERDICT, &(message, tail)),
     }

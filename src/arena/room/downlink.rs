@@ -6,18 +6,44 @@ use super::client_state::ClientState;
 use super::cue_feed::Cues;
 use super::entity_feed::EntityView;
 use super::snapshots::{Encoder, FRAMING_BYTES};
-use super::world::World;
+use super::visibility::Senses;
 use crate::arena::avatar::Avatar;
 use crate::arena::judge::Judge;
-use crate::arena::wire::{Cue, tag};
+use crate::arena::mask::Shown;
+use crate::arena::rules::Rules;
+use crate::arena::sight::Histories;
+use crate::arena::wire::{Cue, Own, tag};
 use crate::mode::Outbox;
 use crate::protocol::{PlayerId, put_message_with};
+use crate::time::Tick;
+
+/// The room as it is sent: as it is, or for spectators as it was.
+#[derive(Clone, Copy)]
+pub(super) struct Feed<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) histories: &'a Histories,
+    /// By slot, when each entity last changed.
+    pub(super) changed: &'a [Tick],
+    /// It has the projectiles that are in the air, if they are known.
+    pub(super) judge: Option<&'a Judge>,
+}
+
+/// One client's part in a tick.
+pub(super) struct Seat<'a> {
+    pub(super) own: Option<Own>,
+    pub(super) shown: Shown,
+    /// With none, it is sent every effect and pickup.
+    pub(super) senses: Option<Senses<'a>>,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Downlink {
     encoder: Encoder,
     cues: Cues,
+    // The rest are kept only so that a steady tick allocates nothing.
     body: Vec<u8>,
+    passed: Vec<Cue>,
+    own_cues: Cues,
 }
 
 impl Downlink {
@@ -27,19 +53,22 @@ impl Downlink {
     }
 
     /// Players come first, but leave a quarter for any entities. Those get half of what is then left, at least.
-    pub(super) fn send(&mut self, client: &mut ClientState, world: &World, judge: &Judge, out: &mut Outbox) {
-        let (id, now, own) = (client.id, out.now(), world.character(client.id).map(|it| client.own(it)));
+    pub(super) fn send(&mut self, client: &mut ClientState, mut seat: Seat<'_>, feed: Feed<'_>, out: &mut Outbox) {
+        let (id, now, own) = (client.id, out.now(), seat.own);
         let viewer = own.map_or(Vec3::ZERO, |own| own.avatar.state.position().into());
-        self.offer_cues(client, viewer, judge, out);
+        self.offer_cues(client, (&mut seat, viewer), feed, out);
         let facing =
-            own.filter(|_| world.rules.entity_slots() > 0).map(|own| Avatar::aim_of(own.avatar.facing).direction());
-        let (history, changed) = (&world.histories.entities, world.entity_changes());
+            own.filter(|_| feed.rules.entity_slots() > 0).map(|own| Avatar::aim_of(own.avatar.facing).direction());
+        let (history, changed) = (&feed.histories.entities, feed.changed);
         let view = EntityView { history, changed, now, viewer, facing: facing.unwrap_or_default().into() };
-        let has_entities = client.entities.begin_tick(&view);
+        let has_entities = client
+            .entities
+            .begin_tick(&view, |slot, changed| seat.senses.as_ref().is_some_and(|it| it.has_missed(slot, changed)));
 
         let budget = out.datagram_room(id);
         let budget = if has_entities { budget - budget / 4 } else { budget };
-        if !self.encoder.send(&world.rules, &world.histories.players, (id, &mut client.snapshots, own), budget, out) {
+        let to = (id, &mut client.snapshots, own);
+        if !self.encoder.send(feed.rules, &feed.histories.players, to, (seat.shown, budget), out) {
             return;
         }
         if client.cues.is_wanted() {
@@ -52,16 +81,33 @@ impl Downlink {
         }
     }
 
-    fn offer_cues(&self, client: &mut ClientState, viewer: Vec3, judge: &Judge, out: &mut Outbox) {
-        let mut with_flights = Cues::default();
-        let mut cues = &self.cues;
-        if client.cues.needs_flights() {
-            with_flights.set(self.cues.iter().chain(judge.flights()));
-            cues = &with_flights;
-        }
-        if client.cues.is_wanted()
-            && let dropped @ 1.. = client.cues.offer(cues, client.id, viewer, out.now())
-        {
+    fn offer_cues(
+        &mut self,
+        client: &mut ClientState,
+        (seat, viewer): (&mut Seat<'_>, Vec3),
+        feed: Feed<'_>,
+        out: &mut Outbox,
+    ) {
+        let (needs_flights, flights) =
+            (client.cues.needs_flights(), || feed.judge.into_iter().flat_map(Judge::flights));
+        let cues = match &mut seat.senses {
+            _ if !client.cues.is_wanted() => return,
+            Some(senses) => {
+                let own = flights()
+                    .take_while(|_| needs_flights)
+                    .filter(|it| it.projectile().is_some_and(|it| it.shooter == client.id));
+                let all = (self.cues.iter().chain(own), flights());
+                client.sieve.sift((client.id, seat.shown.slots, senses), all, out.now(), &mut self.passed);
+                self.own_cues.set(self.passed.drain(..));
+                &self.own_cues
+            }
+            None if needs_flights => {
+                self.own_cues.set(self.cues.iter().chain(flights()));
+                &self.own_cues
+            }
+            None => &self.cues,
+        };
+        if let dropped @ 1.. = client.cues.offer(cues, client.id, viewer, out.now()) {
             out.count("dropped_effects", dropped);
         }
     }

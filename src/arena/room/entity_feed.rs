@@ -64,14 +64,16 @@ impl EntityFeed {
         }
     }
 
-    /// Finds what is out of date, and returns whether anything is.
-    pub(super) fn begin_tick(&mut self, view: &EntityView<'_>) -> bool {
+    /// Finds what is out of date, and returns whether anything is. A change that `is_unseen`, by its slot and tick, is
+    /// held back once the client has had that slot at all.
+    pub(super) fn begin_tick(&mut self, view: &EntityView<'_>, is_unseen: impl Fn(usize, Tick) -> bool) -> bool {
         let Some(poses) = view.history.poses(view.now).filter(|poses| !poses.is_empty()) else { return false };
         self.known.resize(poses.len(), Known::default());
         self.sent.resize(HISTORY_TICKS, Default::default());
         self.stale.clear();
         for (slot, ((known, &changed), pose)) in (0..).zip(self.known.iter_mut().zip(view.changed).zip(poses)) {
-            if changed > known.acknowledged && (pose.is_some() || known.last_sent.is_some()) {
+            let is_held = || known.acknowledged > Tick(0) && is_unseen(slot.into(), changed);
+            if changed > known.acknowledged && (pose.is_some() || known.last_sent.is_some()) && !is_held() {
                 let way = pose.map_or(Vec3::ZERO, |pose| from_mm(pose.position_mm) - view.viewer);
                 let is_aimed_at = way.dot(view.facing) > AIMED_AT.0 * way.length();
                 let metres = way.length() / if is_aimed_at { AIMED_AT.1 } else { 1.0 };

@@ -32,10 +32,15 @@ const SLOW_SETTLING_TICKS: i64 = 120;
 /// Subticks for each message by which the longest round trip of a snapshot is forgotten.
 const TRIP_DECAY: i64 = SUBTICKS / 8;
 
+/// On a clean path, a lag is this much more than the round trip.
+const USUAL_EXTRA_TICKS: i64 = 3;
+
 /// The rulings on one input.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Rulings {
     pub(super) shot: Option<(Ruling, Leeway)>,
+    /// The view that the input itself is held to.
+    pub(super) own: View,
     /// Whether the input's own view was clamped.
     pub(super) clamped: bool,
     /// Whether a view was older than the recent lag allows, and the link excused it.
@@ -92,6 +97,13 @@ impl Lag {
         ticks.map_or(self.transport_rtt, |trip| trip.min(self.transport_rtt))
     }
 
+    /// How many ticks the client's own player is ahead of what it draws, at most.
+    pub(super) fn ticks(&self) -> u64 {
+        let least = subticks_in(self.rtt()) + USUAL_EXTRA_TICKS * SUBTICKS;
+        (self.recent.map_or(least + SETTLING_TICKS * SUBTICKS, |it| it.subticks.max(least)) as u64)
+            .div_ceil(SUBTICKS as u64)
+    }
+
     /// Rules on an input that is being played: first on its shot's view, and then on its own.
     pub(super) fn rule(&mut self, rules: &Rules, snapshots: &SentSnapshots, arrival: &Arrival, now: Tick) -> Rulings {
         let (input, mut starved) = (&arrival.input, false);
@@ -113,7 +125,7 @@ impl Lag {
         if arrival.is_fresh && !starved {
             self.follow(rules, input.tick, input.view.time());
         }
-        Rulings { shot, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
+        Rulings { shot, own: own.used, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
     }
 
     /// Rules on the view of an aimed message as on a shot's, before its input is ruled on.

@@ -5,6 +5,7 @@ mod character;
 mod client_state;
 mod cue_feed;
 mod damage;
+mod delayed;
 mod downlink;
 mod entity_feed;
 mod excuses;
@@ -16,6 +17,7 @@ mod snapshots;
 mod teams;
 #[cfg(test)]
 mod tests;
+mod visibility;
 mod world;
 
 use std::collections::BTreeMap;
@@ -24,15 +26,19 @@ use std::sync::Arc;
 use self::character::Character;
 use self::client_state::{ClientState, Turn};
 use self::damage::{DamageDealer, announce};
-use self::downlink::Downlink;
+use self::delayed::Delayed;
+use self::downlink::{Downlink, Feed, Seat};
 use self::hooks::Hooks;
 use self::killcam::Killcams;
+use self::snapshots::SentSnapshots;
 use self::teams::TeamChanges;
+use self::visibility::Visibility;
 pub use self::world::World;
 use super::evidence::Evidence;
 use super::judge::{Judge, Judged, ShotBatch};
+use super::mask::Mask;
 use super::probe::Viewpoint;
-use super::record::{Moves, TickWriter, put_evidence};
+use super::record::{Moves, Screen, TickWriter, put_death, put_evidence};
 use super::rules::Rules;
 use super::wire::{Aimed, Inputs, tag};
 use super::{FIRST_OBJECTIVE_TAG, Objective};
@@ -56,7 +62,9 @@ pub(super) struct ArenaRoom<O> {
     dealer: DamageDealer,
     moves: Moves,
     writer: TickWriter,
+    visibility: Visibility,
     downlink: Downlink,
+    delayed: Option<Delayed>,
     killcams: Killcams,
     team_changes: TeamChanges,
     started: Tick,
@@ -76,7 +84,9 @@ impl<O: Objective> ArenaRoom<O> {
             batch: ShotBatch::default(),
             moves: Moves::default(),
             writer: TickWriter::default(),
+            visibility: Visibility::default(),
             downlink: Downlink::default(),
+            delayed: Delayed::new(&rules),
             killcams: Killcams::default(),
             team_changes: TeamChanges::default(),
             started: Tick(0),
@@ -90,10 +100,15 @@ impl<O: Objective> ArenaRoom<O> {
 
     /// Gives a client a fresh start, and the scores so far.
     fn welcome(&mut self, id: PlayerId, out: &mut Outbox) {
-        let client = self.clients.get(&id).map_or_else(|| ClientState::new(id, out.now()), ClientState::reconnected);
+        let allowed = if self.rules.settings().visibility.enabled { Mask::default() } else { Mask::ALL };
+        let new = || ClientState::new(id, out.now(), SentSnapshots::new(allowed));
+        let client = self.clients.get(&id).map_or_else(new, ClientState::reconnected);
         self.clients.insert(id, client);
         self.killcams.stop_sending(id);
         self.world.tell_scores(id, out);
+        if id.slot() >= self.rules.terms.max_players {
+            out.hold_events(id, self.rules.settings().visibility.spectator_delay());
+        }
     }
 
     fn take_inputs(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
@@ -130,17 +145,26 @@ impl<O: Objective> ArenaRoom<O> {
         moves.begin_tick();
         for client in self.clients.values_mut() {
             let Some((character, around)) = self.world.stage(client.id) else { continue };
-            out.link(client.id).inspect(|&link| client.lag.measure(link));
-            moves.begin_turn(client.id, character.avatar, out.is_key_frame());
-            client.play(&mut Turn { around, now, character, batch, moves, aimed });
-            moves.end_turn(client.id, character.avatar);
+            if let Some(link) = out.link(client.id) {
+                client.lag.measure(link);
+            }
+            let mut moves = out.is_recording().then_some(&mut *moves);
+            if let Some(moves) = &mut moves {
+                moves.begin_turn(client.id, character.avatar, out.is_key_frame());
+            }
+            client.play(&mut Turn { around, now, character, batch, moves: moves.as_deref_mut(), aimed });
+            if let Some(moves) = moves {
+                moves.end_turn(client.id, character.avatar);
+            }
         }
     }
 
     /// Tells the recording of whoever the rules have changed since their steps.
     fn note_meddling(&mut self, out: &Outbox) {
         for &id in self.clients.keys().filter(|_| out.is_recording()) {
-            self.world.character(id).inspect(|character| self.moves.end_tick(id, character.avatar));
+            if let Some(character) = self.world.character(id) {
+                self.moves.end_tick(id, character.avatar);
+            }
         }
     }
 
@@ -150,6 +174,18 @@ impl<O: Objective> ArenaRoom<O> {
             count(client.id, evidence, out);
             put_evidence(client.id, evidence, out);
         }
+    }
+
+    /// Records what each player is sent and how late it draws that, and who has died.
+    fn record_screens_and_deaths(&mut self, out: &mut Outbox) {
+        if !out.is_recording() {
+            return;
+        }
+        for client in self.clients.values().filter(|client| self.world.character(client.id).is_some()) {
+            let shown = Some(self.world.shown_to(client.id).slots).filter(|&slots| slots != Mask::ALL);
+            self.writer.write_screen(client.id, Screen { lag: client.behind, shown }, out);
+        }
+        self.world.deaths.iter().for_each(|(harm, verdict)| put_death(harm, verdict.as_ref(), out));
     }
 
     fn judge_shots(&mut self, now: Tick) {
@@ -185,9 +221,22 @@ impl<O: Objective> ArenaRoom<O> {
 
     fn send_snapshots(&mut self, out: &mut Outbox) {
         let is_watched = self.clients.values().any(|client| client.cues.is_wanted());
+        let is_spectator = |id: PlayerId| id.slot() >= self.rules.terms.max_players;
+        if let Some(delayed) = &mut self.delayed {
+            let cues = self.judged.cues.iter().chain(&self.world.cues).copied();
+            delayed.advance(&self.world, cues, self.clients.keys().any(|&id| is_spectator(id)));
+        }
         self.downlink.begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| is_watched));
-        for client in self.clients.values_mut() {
-            self.downlink.send(client, &self.world, &self.judge, out);
+        let (rules, world) = (&*self.rules, &self.world);
+        let feed =
+            Feed { rules, histories: &world.histories, changed: world.entities.changed(), judge: Some(&self.judge) };
+        for (&id, client) in &mut self.clients {
+            if let Some(delayed) = self.delayed.as_mut().filter(|_| is_spectator(id)) {
+                delayed.send(client, rules, out);
+            } else {
+                let (own, senses) = (world.character(id).map(|it| client.own(it)), self.visibility.senses(world, id));
+                self.downlink.send(client, Seat { own, shown: world.shown_to(id), senses }, feed, out);
+            }
         }
     }
 
@@ -215,6 +264,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
             self.batch.departed.push(id);
         }
         self.world.remove(id);
+        self.visibility.forget(id);
         self.killcams.forget(id);
         self.team_changes.forget(id);
     }
@@ -264,11 +314,14 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.hooks.vet(&mut self.batch.orders, &mut self.world);
         self.note_meddling(out);
         self.world.record();
+        out.tell_the_truth(&self.world.histories.players);
         self.judge_shots(now);
         self.writer.write(&self.world.histories, &self.moves, &self.batch, &self.judged.verdicts, out);
         self.report_evidence(out);
         self.deal_damage(out);
         self.deliver_aimed(out);
+        self.visibility.look(&mut self.world, &self.clients, out);
+        self.record_screens_and_deaths(out);
         self.killcams.keep(&mut self.world, self.clients.values_mut(), &self.judged.cues);
         self.send_snapshots(out);
         self.send_round_trips(out);

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use crate::arena::mask::Mask;
+use crate::arena::mask::{Mask, Shown};
 use crate::arena::rules::Rules;
 use crate::arena::wire::{Frame, Own, Snapshot, tag};
 use crate::geometry::from_mm;
 use crate::mode::Outbox;
 use crate::protocol::{PlayerId, put_message_with};
-use crate::rewind::{HISTORY_TICKS, History, Pose};
+use crate::rewind::{HISTORY_TICKS, History, Pose, Run};
 use crate::time::{Tick, View};
 
 /// A little less than the history, so that a client still has the baseline when snapshots are reordered.
@@ -23,23 +23,36 @@ const TAIL_BYTES: usize = 2;
 pub(super) struct SentSnapshots {
     sent: Vec<Option<Sent>>,
     acknowledged: Option<Tick>,
+    /// A ring of whom it could be shown in each recent tick. It stays empty in a room that hides nobody.
+    allowed: Vec<(Tick, Mask)>,
+    /// The same, for a tick that is not in that.
+    allowed_last: Mask,
 }
 
 /// One recent snapshot.
 #[derive(Clone, Copy, Debug)]
 struct Sent {
     tick: Tick,
-    carried: Mask,
+    carried: Shown,
     is_acknowledged: bool,
 }
 
-impl Default for SentSnapshots {
-    fn default() -> SentSnapshots {
-        SentSnapshots { sent: vec![None; HISTORY_TICKS], acknowledged: None }
-    }
-}
-
 impl SentSnapshots {
+    /// For a client that has so far been `allowed` those slots.
+    pub(super) fn new(allowed: Mask) -> SentSnapshots {
+        SentSnapshots {
+            sent: vec![None; HISTORY_TICKS],
+            acknowledged: None,
+            allowed: Vec::new(),
+            allowed_last: allowed,
+        }
+    }
+
+    /// For the same client on a new connection.
+    pub(super) fn reconnected(&self) -> SentSnapshots {
+        SentSnapshots { allowed: self.allowed.clone(), ..SentSnapshots::new(self.allowed_last) }
+    }
+
     pub(super) fn acknowledge(&mut self, tick: Option<Tick>) {
         if let Some(tick) = tick
             && let Some(sent) = self.sent[tick.ring_index(HISTORY_TICKS)].as_mut().filter(|sent| sent.tick == tick)
@@ -63,12 +76,26 @@ impl SentSnapshots {
         self.within_a_span(tick).find(|sent| sent.is_acknowledged).map_or(Tick(0), |sent| sent.tick)
     }
 
-    /// The slots that the client can have drawn in `view`. A tick that it was never sent, as after a clamp, hides none.
+    /// The slots that the client can have drawn in `view`. For a tick that it was never sent, as after a clamp, they
+    /// are those that it could have been sent.
     pub(super) fn visible(&self, view: View) -> Mask {
-        [view.from(), view.to()].into_iter().filter_map(|tick| self.carried(tick)).fold(Mask::ALL, Mask::and)
+        let allowed = |tick: Tick| {
+            let kept = self.allowed.get(tick.ring_index(HISTORY_TICKS)).filter(|&&(then, _)| then == tick);
+            kept.map_or(self.allowed_last, |&(_, slots)| slots)
+        };
+        let [from, to] = [view.from(), view.to()].map(|it| self.carried(it).map_or_else(|| allowed(it), |it| it.slots));
+        from.and(to)
     }
 
-    fn carried(&self, tick: Tick) -> Option<Mask> {
+    fn allow(&mut self, tick: Tick, slots: Mask) {
+        if slots != Mask::ALL {
+            self.allowed.resize(HISTORY_TICKS, (Tick(0), Mask::default()));
+            self.allowed[tick.ring_index(HISTORY_TICKS)] = (tick, slots);
+        }
+        self.allowed_last = slots;
+    }
+
+    fn carried(&self, tick: Tick) -> Option<Shown> {
         self.sent_at(tick).map(|sent| sent.carried)
     }
 
@@ -89,6 +116,8 @@ pub(super) struct Encoder {
     shared: Vec<(Option<Tick>, Range<usize>)>,
     head: Vec<u8>,
     by_importance: Vec<(f32, usize)>,
+    /// The runs that one client may know, now and at its baseline.
+    runs: [Vec<Run>; 2],
 }
 
 /// This tick, and one client's baseline.
@@ -104,45 +133,51 @@ impl Encoder {
         self.shared.clear();
     }
 
-    /// Returns whether it has sent one, which takes `budget` bytes at most.
+    /// Returns whether it has sent one, which has no more than is `shown`, and takes `budget` bytes at most.
     pub(super) fn send(
         &mut self,
         rules: &Rules,
         history: &History,
         (to, snapshots, own): (PlayerId, &mut SentSnapshots, Option<Own>),
-        budget: usize,
+        (shown, budget): (Shown, usize),
         out: &mut Outbox,
     ) -> bool {
         let tick = out.now();
+        snapshots.allow(tick, shown.slots);
         let Some(now) = Frame::of(history, tick).filter(|_| budget > 0) else { return false };
         let usable = |&baseline: &Tick| (1..=MAX_BASELINE_AGE).contains(&tick.since(baseline));
-        let as_sent = |then| Some((then, Frame { carried: snapshots.carried(then)?, ..Frame::of(history, then)? }));
+        let as_sent = |then| Some((then, (Frame::of(history, then)?, snapshots.carried(then)?)));
         let (baseline, then) = snapshots.acknowledged.filter(usable).and_then(as_sent).unzip();
-        let frames = Frames { tick, now, then: then.unwrap_or(Frame::EMPTY) };
+        let ((then, shown_then), [mut runs, mut runs_then]) =
+            (then.unwrap_or((Frame::EMPTY, Shown::ALL)), std::mem::take(&mut self.runs));
+        let frames = Frames { tick, now: part(now, shown, &mut runs), then: part(then, shown_then, &mut runs_then) };
 
         self.head.clear();
         Snapshot { tick, baseline, own }.put(&mut self.head);
         let room = budget.saturating_sub(FRAMING_BYTES + self.head.len());
-        let (mut carried, mut poses) = (Mask::ALL, self.whole(&frames, baseline));
+        let mut carried = shown.slots;
+        let mut poses = match [shown, shown_then] {
+            [Shown::ALL, Shown::ALL] => self.whole(&frames, baseline),
+            _ => self.encode(&frames, carried),
+        };
         if poses.len() > room {
             let viewer = own.map_or([0; 3], |own| own.avatar.state.position_mm);
             carried = self.choose(rules, &frames, viewer, room);
             poses = self.encode(&frames, carried);
         }
+        self.runs = [runs, runs_then];
         let body = |buffer: &mut Vec<u8>| {
             [&self.head[..], &self.bytes[poses]].into_iter().for_each(|part| buffer.extend_from_slice(part))
         };
         let is_sent = out.datagram_with(to, |buffer| put_message_with(buffer, tag::SNAPSHOT, body));
         if is_sent {
+            let carried = Shown { slots: carried, ..shown };
             snapshots.sent[tick.ring_index(HISTORY_TICKS)] = Some(Sent { tick, carried, is_acknowledged: false });
         }
         is_sent
     }
 
     fn whole(&mut self, frames: &Frames<'_>, baseline: Option<Tick>) -> Range<usize> {
-        if frames.then.carried != Mask::ALL {
-            return self.encode(frames, Mask::ALL);
-        }
         if let Some((_, range)) = self.shared.iter().find(|(other, _)| *other == baseline) {
             return range.clone();
         }
@@ -166,7 +201,7 @@ impl Encoder {
             (false, false) => f32::MAX,
         };
         self.by_importance.clear();
-        let present = frames.now.poses.iter().enumerate();
+        let present = frames.now.poses.iter().enumerate().filter(|&(slot, _)| frames.now.carried.contains(slot));
         self.by_importance.extend(present.filter_map(|(slot, pose)| Some((remoteness(slot, pose.as_ref()?), slot))));
         self.by_importance.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
 
@@ -182,4 +217,15 @@ impl Encoder {
         self.bytes.truncate(start);
         carried
     }
+}
+
+/// What is `shown` of a frame. A mover that is not has never run.
+fn part<'a>(frame: Frame<'a>, shown: Shown, runs: &'a mut Vec<Run>) -> Frame<'a> {
+    if shown.movers == u64::MAX {
+        return Frame { carried: shown.slots, ..frame };
+    }
+    let known = |(number, &run): (usize, &Run)| if shown.movers >> number & 1 == 1 { run } else { Run::default() };
+    runs.clear();
+    runs.extend(frame.runs.iter().enumerate().map(known));
+    Frame { poses: frame.poses, runs, carried: shown.slots }
 }

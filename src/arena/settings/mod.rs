@@ -5,6 +5,7 @@ mod class;
 mod marking;
 mod movement;
 mod named;
+mod visibility;
 mod weapon;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ pub(super) use self::class::ClassSettings;
 pub(super) use self::marking::{Kind, Marking, Place};
 pub use self::movement::{Dash, Movement};
 pub(super) use self::named::Named;
+pub(super) use self::visibility::VisibilitySettings;
 pub use self::weapon::{Ballistics, Bloom, Falloff, Melee, Recoil, Sights, Splash, Weapon};
 pub(super) use self::weapon::{MAX_WEAPONS, TICKS_PER_MINUTE, WIDEST_DEGREES};
 use crate::geometry::Level;
@@ -24,7 +26,7 @@ use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 const MAX_SPAWNS: usize = 1024;
 const MAX_CLASSES: usize = 16;
 /// Keys that came after objectives could have taken them. An objective that has one keeps it.
-const LATER_KEYS: [&str; 9] = [
+const LATER_KEYS: [&str; 10] = [
     "armour",
     "armour_share",
     "balance_teams",
@@ -34,6 +36,7 @@ const LATER_KEYS: [&str; 9] = [
     "max_entities",
     "max_knockback_delay_ms",
     "node",
+    "visibility",
 ];
 /// An honest lag varies by a whole tick, with where in a tick its frames fall.
 const LEAST_STRAY_MS: u32 = 20;
@@ -69,6 +72,8 @@ pub(super) struct Settings {
     pub(super) node: Named<Marking>,
     /// Of the objective's own. Pickups come on top.
     pub(super) max_entities: u16,
+    #[serde(skip_serializing_if = "VisibilitySettings::is_off")]
+    pub(super) visibility: VisibilitySettings,
 }
 
 impl Default for Settings {
@@ -99,6 +104,7 @@ impl Default for Settings {
             class: Named::default(),
             node: Named::default(),
             max_entities: 512,
+            visibility: VisibilitySettings::default(),
         }
     }
 }
@@ -106,12 +112,16 @@ impl Default for Settings {
 impl Settings {
     /// `objective` is the objective's own settings.
     pub(super) fn read(table: &mut Table, objective: &Value) -> Result<Settings, SettingError> {
-        table.read_edited(|room| {
+        let settings: Settings = table.read_edited(|room| {
             if let Some(room) = room.as_object_mut() {
                 room.retain(|key, _| !LATER_KEYS.contains(&key.as_str()) || objective.get(key).is_none());
             }
             class::inherit_movement(room);
-        })
+        })?;
+        if objective.get("visibility").is_none() {
+            table.know(&serde_json::json!({"visibility": settings.visibility}));
+        }
+        Ok(settings)
     }
 
     /// The same, for an objective that may be played with only one number of teams.
@@ -150,6 +160,7 @@ impl Settings {
         SettingError::within("time_limit_s", self.time_limit_s.unwrap_or(1.0), 0.1..=604_800.0)?;
         SettingError::within("max_knockback_delay_ms", self.max_knockback_delay_ms, 0..=1000)?;
         SettingError::within("max_entities", self.max_entities, 1..=4096)?;
+        self.visibility.check(self.teams).map_err(|error| error.under(&["visibility"]))?;
         self.check_spawns()?;
         check_count("class", self.class.iter().len().max(1), MAX_CLASSES)?;
         for (name, class) in self.class.iter() {

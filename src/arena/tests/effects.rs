@@ -168,9 +168,10 @@ fn a_shot_of_pellets_is_one_damage_event_for_each_victim_and_names_its_weapon_an
         cause,
         weapon,
         part: part.clone(),
+        from: None,
     };
     let events: Vec<_> =
-        yard.events(C).into_iter().filter(|it| matches!(it, Event::Damage { .. } | Event::Death { .. })).collect();
+        yard.events(A).into_iter().filter(|it| matches!(it, Event::Damage { .. } | Event::Death { .. })).collect();
     assert_eq!(
         events,
         [

@@ -13,6 +13,7 @@ mod pickups;
 mod puppet;
 mod swings;
 mod teams;
+mod visibility;
 mod volumes;
 mod weapons;
 

@@ -84,6 +84,7 @@ fn every_client_has_the_same_scoreboard_however_late_it_came_and_a_match_starts_
         world.hurt(B, 999, Some(A), out);
         world.hurt(C, 999, Some(A), out);
         world.add_stat(C, "assists", 2, out);
+        assert_eq!([world.stat(C, "assists"), world.stat(A, "assists")], [2, 0]);
         world.add_score(B, 2, out);
         world.add_team_score(1, 1, out);
     });

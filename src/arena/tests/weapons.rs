@@ -126,3 +126,22 @@ fn a_weapon_that_cannot_be_played_is_refused_by_its_key() {
     }
     assert!(refusal(json!({"weapon": [{"carried": false}]})).starts_with("weapon: a player must spawn with one"));
 }
+
+#[test]
+fn a_clamped_shots_reply_names_the_picture_that_the_server_used() {
+    for (window_ms, is_clamped) in [(0, true), (90, true), (500, false)] {
+        let mut yard = Yard::new(json!({"max_rewind_ms": window_ms}), &[[0.0, 0.0, 5.0], [0.0, 0.0, -5.0]]);
+        yard.0.half(B).set_controls(east());
+        yard.0.run(30);
+        let [x, _, z] = yard.scene(A).players[0].position;
+        yard.fire(A, 0, [x, 1.0, z]);
+        let [verdict] = yard.verdicts(6 * ONE_WAY_TICKS)[..] else { panic!("not one verdict") };
+        let replies =
+            yard.events(A).into_iter().filter_map(|it| if let Event::Verdict(it) = it { Some(it) } else { None });
+        let [reply] = Vec::from_iter(replies)[..] else { panic!("not one reply") };
+        assert_eq!(reply.judged_at, is_clamped.then(|| verdict.view.time()));
+        let judged = yard.0.half(A).scene_at(verdict.view.time()).unwrap().players[0].position;
+        assert!(apart(judged, verdict.subject().unwrap().0.position) < 0.002);
+        assert_eq!((judged[0] - x).abs() > 0.3, is_clamped);
+    }
+}

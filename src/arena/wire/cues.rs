@@ -89,6 +89,27 @@ impl Cue {
         !matches!(*self, Cue::Ray { shooter, .. } if shooter == id)
     }
 
+    /// The projectile that it is about, if any.
+    pub(crate) fn projectile(&self) -> Option<ProjectileId> {
+        match *self {
+            Cue::Course { id, .. } | Cue::Landing { id, .. } | Cue::Void { id } => Some(id),
+            Cue::Ray { .. } | Cue::Tracer { .. } | Cue::Blast { .. } => None,
+        }
+    }
+
+    /// Whose it is, which is nobody for the rules' own, and then any player that it meets.
+    pub(crate) fn players(&self) -> impl Iterator<Item = Option<PlayerId>> {
+        let (by, end) = match *self {
+            Cue::Ray { shooter, end, .. } => (Some(shooter), Some(end)),
+            Cue::Landing { id, end, .. } => (Some(id.shooter), Some(end)),
+            Cue::Course { id, .. } | Cue::Void { id } => (Some(id.shooter), None),
+            Cue::Tracer { end, .. } => (None, Some(end)),
+            Cue::Blast { .. } => (None, None),
+        };
+        let met = end.and_then(|end| if let (Target::Player(id), _) = end.met? { Some(Some(id)) } else { None });
+        [by].into_iter().chain(met)
+    }
+
     /// Where it happens, if anywhere.
     pub(crate) fn place(&self) -> Option<Vec3> {
         match *self {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::Aim;
 use crate::protocol::PlayerId;
 use crate::rewind::{Clamp, EntityId, Verdict};
 use crate::time::SUBTICKS;
@@ -57,6 +58,26 @@ pub(crate) struct Blame {
     pub(crate) weapon: Option<u8>,
     /// A stance, and an index into its hitboxes.
     pub(crate) part: Option<(u8, u8)>,
+}
+
+/// What follows that for the victim of a [`Damage`]: the yaw at which it came from, in [`Bearing::STEPS`] of a turn.
+/// That is enough to turn to, and not to aim by.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bearing(u8);
+
+impl Bearing {
+    const STEPS: u32 = 32;
+    const STEP: u32 = (1 << 16) / Bearing::STEPS;
+
+    /// `None` for a way that is upright, or no way.
+    pub(crate) fn of([x, _, z]: [f32; 3]) -> Option<Bearing> {
+        let yaw = (x.abs() + z.abs() > 0.0).then(|| u32::from(Aim::towards([0.0; 3], [x, 0.0, z]).yaw))?;
+        Some(Bearing(((yaw + Bearing::STEP / 2) / Bearing::STEP % Bearing::STEPS) as u8))
+    }
+
+    pub(crate) fn direction(self) -> [f32; 3] {
+        Aim { yaw: (u32::from(self.0) * Bearing::STEP) as u16, pitch: 0 }.direction()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ pub use cues::ProjectileId;
 pub(super) use cues::{Cue, Spot};
 pub(super) use entities::{put_entity, take_entities};
 pub use events::TeamRefusal;
-pub(super) use events::{Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage, VerdictTail};
+pub(super) use events::{Bearing, Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage, VerdictTail};
 pub(super) use frame::{Frame, OwnedFrame};
 pub(super) use input::{Aimed, Input, Inputs, Intent, MAX_INPUTS, Receipt, Shot};
 pub(super) use killcam::{Camera, ClipHead, ClipTick, Fire, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};

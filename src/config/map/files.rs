@@ -19,11 +19,23 @@ pub(super) struct Folder {
     bytes_left: u64,
 }
 
-/// The map file's bytes, and where its buffers may be.
-pub(super) fn open(path: &Path) -> Result<(Vec<u8>, Folder)> {
-    let file = path.canonicalize()?;
-    let mut folder = Folder { path: file.parent().ok_or(Cause::NotAFile)?.to_owned(), bytes_left: MAX_BYTES };
-    Ok((folder.read(&file)?, folder))
+/// Where a map is read from.
+#[derive(Clone)]
+pub(super) enum Origin {
+    File(PathBuf),
+    BuiltIn(&'static [u8]),
+}
+
+impl Origin {
+    /// The map's bytes, and where its buffers may be.
+    pub(super) fn open(&self) -> Result<(Vec<u8>, Folder)> {
+        let file = match self {
+            Origin::File(path) => path.canonicalize()?,
+            Origin::BuiltIn(bytes) => return Ok((bytes.to_vec(), Folder { path: PathBuf::new(), bytes_left: 0 })),
+        };
+        let mut folder = Folder { path: file.parent().ok_or(Cause::NotAFile)?.to_owned(), bytes_left: MAX_BYTES };
+        Ok((folder.read(&file)?, folder))
+    }
 }
 
 impl Folder {

@@ -25,6 +25,7 @@ use glam::{DMat4, DVec3};
 use self::accessor::Data;
 pub use self::error::MapError;
 use self::error::{Cause, Result, quote};
+use self::files::Origin;
 use self::scene::{Contents, Group, Placed, Reading, Source};
 use crate::geometry::{Level, LevelError};
 use crate::mode::{Map, MapFile, Node, Spawn};
@@ -45,18 +46,23 @@ const MAX_SPAWNS: usize = 4096;
 /// # Ok::<(), tickback::config::MapError>(())
 /// ```
 pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
-    read(path.as_ref(), Reading::default()).map_err(MapError)
+    read(Origin::File(path.as_ref().into()), Reading::default()).map_err(MapError)
 }
 
 /// As [`load_map`](super::load_map), for a room with `map_shapes = true`: the file's collision shapes are the level.
 pub fn load_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
-    read(path.as_ref(), Reading { shapes: true, marked: &[] }).map_err(MapError)
+    read(Origin::File(path.as_ref().into()), Reading { shapes: true, marked: &[] }).map_err(MapError)
 }
 
-fn read(path: &Path, reading: Reading<'_>) -> Result<Map> {
+/// A map that is part of the binary. Its buffers must be inside it.
+pub(super) fn load_built_in(bytes: &'static [u8]) -> std::result::Result<Map, MapError> {
+    read(Origin::BuiltIn(bytes), Reading::default()).map_err(MapError)
+}
+
+fn read(origin: Origin, reading: Reading<'_>) -> Result<Map> {
     // The file is freed before the level is built, since each can take much of a small server's memory.
     let (triangles, has_marks, spawns, nodes, warnings) = {
-        let (bytes, mut folder) = files::open(path)?;
+        let (bytes, mut folder) = origin.open()?;
         let (json, binary) = container::split(&bytes)?;
         let document = document::parse(json)?;
         let data = Data::new(&document, folder.buffers(&document.buffers, binary));
@@ -73,8 +79,9 @@ fn read(path: &Path, reading: Reading<'_>) -> Result<Map> {
         LevelError::Empty => Cause::NoTriangles,
         other => Cause::Level(other),
     })?;
-    let (path, shapes) = (path.to_owned(), reading.shapes);
-    let again = move |marked: &[&str]| read(&path, Reading { shapes, marked }).map_err(|cause| cause.to_string());
+    let shapes = reading.shapes;
+    let again =
+        move |marked: &[&str]| read(origin.clone(), Reading { shapes, marked }).map_err(|cause| cause.to_string());
     Ok(Map {
         level: Arc::new(level),
         spawns: spawns?,

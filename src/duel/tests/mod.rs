@@ -127,16 +127,3 @@ fn no_state_that_deserialises_makes_a_step_panic() {
     }
     assert!(loaded > 500, "{loaded}");
 }
-
-/// If this changes, so have the rules: raise `REVISION`.
-#[test]
-fn a_fixed_script_gives_the_pinned_hash_at_frame_10000() {
-    let mut duel = Duel::new(&Settings { rounds_to_win: 99, ..Settings::default() }, 4, 2026);
-    let (mut rng, mut inputs) = (Rng::new(1), [Some(NOTHING); 4]);
-    for _ in 0..10_000 {
-        inputs[rng.below(4) as usize] = Some(Input(rng.below(64) as u8 & rng.below(64) as u8));
-        duel.step(&inputs);
-    }
-    assert!(duel.round() > 2 && duel.fighters().all(|fighter| fighter.hits > 10), "{duel:?}");
-    assert_eq!((Duel::REVISION, format!("{:016x}", duel.state_hash())), (1, "6c4b2a061ff6a2ee".into()));
-}

@@ -91,3 +91,17 @@ fn no_change_to_a_recording_panics_its_readers() {
         assert!(agreed.iter().any(|&it| it < whole) && agreed.iter().any(|&it| it > 0), "{whole} {agreed:?}");
     }
 }
+
+#[test]
+fn no_change_to_a_state_file_a_ticket_or_a_level_panics_its_reader() {
+    for seed in file_seeds() {
+        let run = |copy| {
+            let (mut input, mut rng) = (seed.clone(), Rng::new(copy));
+            let at = 1 + rng.below(seed.len() as u32 - 1) as usize;
+            input[at] = b"0123456789-e,\"x"[rng.below(15) as usize];
+            file(&input)
+        };
+        let held: Vec<_> = (0..300).map(run).collect();
+        assert!(file(&seed) > 0 && held.contains(&0) && held.contains(&file(&seed)), "seed {}", seed[0]);
+    }
+}

@@ -4,10 +4,11 @@ use super::*;
 use crate::inspector::Inspection;
 use crate::recording::mcap_file::McapFile;
 
-const FIXTURES: [&[u8]; 3] = [
+const FIXTURES: [&[u8]; 4] = [
     include_bytes!("../../../tests/fixtures/arena-v1.mcap"),
     include_bytes!("../../../tests/fixtures/duel-v1.mcap"),
     include_bytes!("../../../tests/fixtures/projectiles-v1.mcap"),
+    include_bytes!("../../../tests/fixtures/weapons-v2.mcap"),
 ];
 
 /// The opening and the first few segments.
@@ -63,12 +64,7 @@ fn exercise(bytes: &[u8], inspect: bool) -> &'static str {
     };
     assert!(!report.to_string().chars().any(|c| c.is_control() && c != '\n'));
     if inspect {
-        let mut inspection = Inspection::open(Cursor::new(bytes), &modes).unwrap();
-        inspection.overview();
-        inspection.events(&Default::default(), &Default::default()).unwrap();
-        for json in (0..3).flat_map(|second| inspection.second(second)) {
-            serde_json::from_str::<serde::de::IgnoredAny>(&json).unwrap();
-        }
+        Inspection::open(Cursor::new(bytes), &modes).unwrap().exercise();
     }
     match report {
         _ if report.not_reviewed.is_some() => "not reviewed",

@@ -7,6 +7,7 @@ mod limits;
 mod recording;
 mod referee;
 mod relay;
+mod requests;
 mod rig;
 mod session;
 mod synctest;

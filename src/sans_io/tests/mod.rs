@@ -114,6 +114,23 @@ fn after_a_drop_it_asks_for_its_own_room_with_its_key_and_level_and_without_its_
 }
 
 #[test]
+fn a_ticket_takes_a_new_dialer_to_the_same_slot_and_a_stale_one_falls_back_to_the_token() {
+    let ticket = joined().ticket().unwrap().to_string();
+    let mut dialer = Dialer::new(Request::new("arena").token("secret").resume(ticket.parse().unwrap()), "here", ms(0));
+    dialer.handle_connected(ms(10));
+    let hello = actions(&mut dialer).1.unwrap();
+    assert_eq!((&*hello.room, hello.rejoin_key, hello.token), ("arena/auto-1", Some(KEY), None));
+
+    dialer.handle_lost(lost(CloseCode::REJOIN_REFUSED), ms(20));
+    dialer.handle_timeout(ms(300));
+    dialer.handle_connected(ms(310));
+    let hello = actions(&mut dialer).1.unwrap();
+    assert_eq!((&*hello.room, hello.rejoin_key, hello.token.as_deref()), ("arena", None, Some("secret")));
+    dialer.handle_lost(lost(CloseCode::TOKEN_USED), ms(320));
+    assert_eq!(actions(&mut dialer).0, ["closed token_used", "close left"]);
+}
+
+#[test]
 fn it_tries_again_through_passing_trouble_until_the_grace_period_is_over() {
     let mut dialer = joined();
     dialer.handle_lost(lost(CloseCode::DROPPED), ms(1000));

@@ -13,7 +13,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use self::sdk::Sdk;
+use self::sdk::{Annotations, Sdk};
 use super::Shared;
 
 /// How long an annotation may take to show before it is sent again.
@@ -62,9 +62,9 @@ impl Agones {
 pub(crate) struct Reporter {
     shared: Arc<Shared>,
     sdk: Sdk,
-    /// The fingerprint that the sidecar last took, and when.
-    annotated: Option<(String, Instant)>,
-    /// Whether the cluster has been seen to hold it.
+    /// The fingerprints that the sidecar last took, and when.
+    annotated: Option<(Annotations, Instant)>,
+    /// Whether the cluster has been seen to hold them.
     is_published: bool,
     players: Option<u64>,
     is_ready: bool,
@@ -121,13 +121,18 @@ impl Reporter {
         }
     }
 
+    fn fingerprints(&self) -> Annotations {
+        let (native, web) = (self.shared.identity.fingerprint(), self.shared.web_fingerprints().join(","));
+        [("cert-sha256", native), ("web-cert-sha256", web)].into_iter().filter(|(_, value)| !value.is_empty()).collect()
+    }
+
     fn describe(&mut self) {
-        let fingerprint = self.shared.identity.fingerprint();
+        let fingerprints = self.fingerprints();
         let is_overdue = |at: Instant| !self.is_ready && !self.is_published && at.elapsed() >= ANNOTATION_PATIENCE;
-        if self.annotated.as_ref().is_none_or(|(sent, at)| *sent != fingerprint || is_overdue(*at))
-            && self.sdk.annotate(&fingerprint)
+        if self.annotated.as_ref().is_none_or(|(sent, at)| *sent != fingerprints || is_overdue(*at))
+            && self.sdk.annotate(&fingerprints)
         {
-            self.annotated = Some((fingerprint, Instant::now()));
+            self.annotated = Some((fingerprints, Instant::now()));
         }
         let players = self.shared.lobby.rooms().iter().map(|room| room.players()).sum();
         if self.players != Some(players) && self.sdk.count_players(players) {
@@ -144,7 +149,7 @@ impl Reporter {
             Allocation::Unallocated { matches: matches_before } => {
                 let Some(server) = self.sdk.game_server() else { return };
                 // A container that has been restarted finds the fingerprint of its last life there.
-                self.is_published = server.fingerprint == Some(shared.identity.fingerprint());
+                self.is_published = server.has(&self.fingerprints());
                 if server.is_allocated {
                     tracing::info!("Agones has allocated this server");
                     Allocation::Allocated { matches_before, used_at: now }

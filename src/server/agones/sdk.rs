@@ -11,12 +11,20 @@ use crate::protocol::text;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 /// Kubernetes stores no object larger than this.
 const MAX_ANSWER_BYTES: u64 = 2 << 20;
-const FINGERPRINT_KEY: &str = "cert-sha256";
+
+/// A value for each key.
+pub(super) type Annotations = Vec<(&'static str, String)>;
 
 /// What the cluster holds of this server.
 pub(super) struct GameServer {
     pub(super) is_allocated: bool,
-    pub(super) fingerprint: Option<String>,
+    annotations: Value,
+}
+
+impl GameServer {
+    pub(super) fn has(&self, wanted: &Annotations) -> bool {
+        wanted.iter().all(|(key, value)| self.annotations[format!("agones.dev/sdk-{key}")] == **value)
+    }
 }
 
 /// Each call returns whether it worked, and logs the first failure of a run of them.
@@ -45,9 +53,10 @@ impl Sdk {
         self.send(Method::POST, "/shutdown", &json!({}))
     }
 
-    /// Success means only that the sidecar has queued it.
-    pub(super) fn annotate(&mut self, fingerprint: &str) -> bool {
-        self.send(Method::PUT, "/metadata/annotation", &json!({"key": FINGERPRINT_KEY, "value": fingerprint}))
+    /// Success means only that the sidecar has queued them.
+    pub(super) fn annotate(&mut self, annotations: &Annotations) -> bool {
+        let mut bodies = annotations.iter().map(|(key, value)| json!({"key": key, "value": value}));
+        bodies.all(|body| self.send(Method::PUT, "/metadata/annotation", &body))
     }
 
     pub(super) fn count_players(&mut self, count: u64) -> bool {
@@ -61,9 +70,8 @@ impl Sdk {
             let server: Value = serde_json::from_str(&answer).map_err(|error| error.to_string())?;
             let state = server["status"]["state"].as_str().ok_or("the answer has no status.state")?;
             // Protobuf's JSON has either spelling.
-            let annotations = &server.get("object_meta").unwrap_or(&server["objectMeta"])["annotations"];
-            let fingerprint = annotations[format!("agones.dev/sdk-{FINGERPRINT_KEY}")].as_str().map(String::from);
-            Ok(GameServer { is_allocated: state == "Allocated", fingerprint })
+            let annotations = server.get("object_meta").unwrap_or(&server["objectMeta"])["annotations"].clone();
+            Ok(GameServer { is_allocated: state == "Allocated", annotations })
         };
         let answer = self.agent.get(self.url(path)).call().and_then(read).map_err(|error| error.to_string());
         self.note(path, answer.and_then(parse))

@@ -94,8 +94,12 @@ impl Connections {
                 && let Some(member) = live.members.get(id)
             {
                 metrics.rtt.observe(mailbox.link.rtt.as_secs_f64());
-                member.echo().inspect(|echo| metrics.loss.observe(echo.uplink_loss().into()));
-                member.rewinds.deviation_ms().inspect(|ms| metrics.rewind_spread.observe(ms / 1000.0));
+                if let Some(echo) = member.echo() {
+                    metrics.loss.observe(echo.uplink_loss().into());
+                }
+                if let Some(ms) = member.rewinds.deviation_ms() {
+                    metrics.rewind_spread.observe(ms / 1000.0);
+                }
             }
         }
     }

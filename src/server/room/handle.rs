@@ -38,6 +38,8 @@ pub(crate) enum Command {
     Join(Box<Joining>, oneshot::Sender<bool>),
     /// Answers whether the applicant has a slot to return to.
     Vouch(Applicant, oneshot::Sender<bool>),
+    /// Answers where that slot's client is connected from.
+    Locate(Applicant, oneshot::Sender<Option<std::net::SocketAddr>>),
     /// A client is about to download the level.
     Expect(Box<Arrival>),
     /// Removes an account, and answers how many places it held.

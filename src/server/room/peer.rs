@@ -11,7 +11,7 @@ use super::pulse::Pulse;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::{Link, Mailbox};
-use crate::net::Outlet;
+use crate::net::{Dialect, Outlet};
 use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, Pong, put_message, tag};
 use crate::server::bucket::Bucket;
 use crate::server::metrics::Metrics;
@@ -55,6 +55,7 @@ impl Parting {
 
 pub(crate) struct Peer {
     outlet: Outlet,
+    dialect: Dialect,
     pub(super) inbound: mpsc::Receiver<Inbound>,
     parting: oneshot::Sender<Parting>,
     pub(super) faults: Bucket,
@@ -75,6 +76,7 @@ impl Peer {
         let peer = Peer {
             pulse: Pulse::new(&outlet.connection),
             misses: Misses::new(outlet.connection.rtt()),
+            dialect: Dialect::of(&outlet.connection),
             outlet,
             inbound,
             parting,
@@ -131,7 +133,7 @@ impl Peer {
             self.flowed_at = due;
         }
         if let Some(pong) = pong {
-            let datagram = packer.pack(&pong, &mailbox.datagram);
+            let datagram = packer.pack(self.dialect, &pong, &mailbox.datagram);
             let (connection, bytes) = (&self.outlet.connection, datagram.len());
             self.misses.sent(self.pulse.acknowledged(), packer.is_late);
             // In a full queue, it pushes out the oldest.
@@ -176,8 +178,9 @@ pub(super) struct DatagramPacker {
 }
 
 impl DatagramPacker {
-    fn pack(&mut self, pong: &Pong, messages: &[u8]) -> Bytes {
+    fn pack(&mut self, dialect: Dialect, pong: &Pong, messages: &[u8]) -> Bytes {
         self.pong.clear();
+        self.pong.extend_from_slice(dialect.prefix());
         put_message(&mut self.pong, tag::PONG, pong);
         if self.packed.capacity() < MAX_DATAGRAM_BYTES {
             self.packed.reserve(8 * MAX_DATAGRAM_BYTES);

@@ -75,6 +75,7 @@ impl Runner {
         let (seed, opened_us) = (u64::from_le_bytes(shared.entropy.unique()), shared.wall.at_us(opened));
         let tick_zero_us = opened_us - shared.first_tick.elapsed().as_micros() as i64;
         let mut live = LiveRoom::new(opening::open(&handle, seed), opening::about(&handle, 0, tick_zero_us));
+        live.out.truth = shared.truths.as_ref().map(|truths| truths.of(&handle.name));
         live.chat_per_minute = kind.chat_per_minute;
         let fill = Fill::new(kind.filling.clone(), Arc::clone(&kind.mode), !seed);
         fill.share(kind.blueprint.level.as_ref());
@@ -165,6 +166,10 @@ impl Runner {
                 Ok(Command::Join(joining, reply)) => _ = reply.send(self.admit(*joining)),
                 Ok(Command::Expect(arrival)) => self.arrivals.expect(*arrival, &self.live.members),
                 Ok(Command::Vouch(applicant, reply)) => _ = reply.send(self.live.members.slot_of(&applicant).is_some()),
+                Ok(Command::Locate(applicant, reply)) => {
+                    let peer = self.live.members.slot_of(&applicant).and_then(|id| self.connections.peer(id));
+                    _ = reply.send(peer.map(|peer| peer.address()));
+                }
                 Ok(Command::Remove(account, goodbye, reply)) => _ = reply.send(self.expel(&account, &goodbye)),
                 Ok(Command::End(goodbye, reply)) => _ = reply.send(self.close(EndReason::ADMIN, goodbye)),
                 Ok(Command::Describe(reply)) => {

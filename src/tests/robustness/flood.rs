@@ -4,11 +4,14 @@ use std::rc::Rc;
 
 use quinn::Connection;
 use tokio::task::LocalSet;
+use tokio::time::timeout;
 
+use super::browser::{Browser, OPEN_TO_PAGE, STREAM_HEADER};
 use super::limits::padding;
 use super::*;
 use crate::Rng;
-use crate::protocol::{Goodbye, Ping, put_message, put_message_with, tag};
+use crate::net::Dialect;
+use crate::protocol::{Goodbye, Hello, Ping, Takes, put_message, put_message_with, tag};
 
 const STRETCH_S: u32 = 6;
 const STRETCHES: u32 = 3;
@@ -42,24 +45,46 @@ fn noise(rng: &mut Rng, most: u32) -> Vec<u8> {
 
 impl Abuse {
     /// Goes on until the server closes the connection.
-    async fn commit(self, sim_server: &SimServer, ip: &str, rng: &mut Rng) -> Result<(), Goodbye> {
-        let connection = dial(sim_server, ip).await?;
+    async fn commit(
+        self,
+        sim_server: &SimServer,
+        door: Dialect,
+        room: &str,
+        ip: &str,
+        rng: &mut Rng,
+    ) -> Result<(), Goodbye> {
+        let mut browser = match (door, self) {
+            (Dialect::Native, _) => None,
+            (_, Abuse::NoiseForHello) if rng.below(2) == 0 => {
+                Some(Browser::ask(sim_server, ip, &noise(rng, 2000)).await?)
+            }
+            _ => Some(Browser::open(sim_server, ip).await?),
+        };
+        let (connection, header) = match &browser {
+            Some(browser) => (browser.connection.clone(), &STREAM_HEADER[..]),
+            None => (dial(sim_server, ip).await?, &[][..]),
+        };
         let mut raw = match self {
             Abuse::Silence | Abuse::Crumbs => None,
-            Abuse::NoiseForHello => Some(Raw::open(connection.clone(), &noise(rng, 2000)).await?),
-            _ => Some(Raw::greet(connection.clone(), &hello("arena")).await?),
+            Abuse::NoiseForHello => Some(Raw::open(connection.clone(), &[header, &noise(rng, 2000)].concat()).await?),
+            _ => {
+                let mut hello = header.to_vec();
+                Hello { room: room.into(), takes: Takes::ALL, ..Hello::default() }.put(&mut hello);
+                Some(Raw::greet(connection.clone(), &hello).await?)
+            }
         };
         tokio::select! {
             biased;
             _ = connection.closed() => {}
-            () = self.send_datagrams(&connection, rng) => {}
-            () = self.use_streams(raw.as_mut()) => {}
+            () = self.send_datagrams(&connection, door, rng) => {}
+            () = self.stuff_http(browser.as_mut()) => {}
+            () = self.use_streams(door, raw.as_mut()) => {}
         }
         Ok(())
     }
 
     /// 1,000 a second, which is twice the limit.
-    async fn send_datagrams(self, connection: &Connection, rng: &mut Rng) {
+    async fn send_datagrams(self, connection: &Connection, door: Dialect, rng: &mut Rng) {
         loop {
             for sequence in 0..10 {
                 let mut datagram = Vec::new();
@@ -71,20 +96,37 @@ impl Abuse {
                     Abuse::Crumbs => datagram = noise(rng, 2),
                     _ => return std::future::pending().await,
                 }
-                let _ = connection.send_datagram(datagram.into());
+                let _ = connection.send_datagram([door.prefix(), &datagram].concat().into());
             }
             pass_ms(10).await;
         }
     }
 
-    async fn use_streams(self, raw: Option<&mut Raw>) {
+    /// Fills the streams that HTTP/3 needs, which the server has no use for.
+    async fn stuff_http(self, browser: Option<&mut Browser>) {
+        if let (Abuse::Streams, Some(browser)) = (self, browser) {
+            let mut streams = Vec::new();
+            while let Ok(Ok(stream)) = timeout(Duration::from_millis(100), browser.connection.open_uni()).await {
+                streams.push(stream);
+            }
+            assert!(streams.len() <= 3, "{} one-way streams were allowed", streams.len());
+            for stream in streams.iter_mut().chain([&mut browser.asking]) {
+                // Frames of a kind that is to be skipped, each with no body.
+                let _ = timeout(Duration::from_millis(500), stream.write_all(&[0x21, 0].repeat(100_000))).await;
+            }
+            std::future::pending::<()>().await;
+        }
+        std::future::pending().await
+    }
+
+    async fn use_streams(self, door: Dialect, raw: Option<&mut Raw>) {
         match (self, raw) {
             (Abuse::Events, Some(raw)) => while raw.stream.write_all(&padding(1000)).await.is_ok() {},
             (Abuse::OversizedEvent, Some(raw)) => _ = raw.stream.write_all(&padding(100_000)).await,
             (Abuse::Streams, Some(raw)) => {
                 let opened = tokio::select! {
                     opened = raw.connection.open_bi() => opened.is_ok(),
-                    opened = raw.connection.open_uni() => opened.is_ok(),
+                    opened = raw.connection.open_uni(), if door == Dialect::Native => opened.is_ok(),
                 };
                 assert!(!opened, "a second stream was allowed");
             }
@@ -94,21 +136,42 @@ impl Abuse {
     }
 }
 
-async fn flood(sim_server: Rc<SimServer>, number: usize) {
+async fn flood(sim_server: Rc<SimServer>, door: Dialect, room: &str, number: usize) {
     let (abuse, ip, mut rng) = (ABUSES[number % ABUSES.len()], format!("192.0.2.{number}"), Rng::new(number as u64));
     loop {
         pass_ms(rng.below(500).into()).await;
-        let _ = abuse.commit(&sim_server, &ip, &mut rng).await;
+        let _ = abuse.commit(&sim_server, door, room, &ip, &mut rng).await;
     }
 }
 
 #[test]
 fn fifty_hostile_clients_neither_disturb_their_room_nor_grow_the_heap() {
+    withstand(Dialect::Native, "arena", "");
+}
+
+#[test]
+fn fifty_hostile_browsers_do_neither() {
+    withstand(Dialect::Web, "arena", OPEN_TO_PAGE);
+}
+
+#[test]
+fn fifty_hostile_clients_do_neither_in_capture_the_flag() {
+    let spawns = "team_spawns = [[[0, 0, -9], [3, 0, -9], [6, 0, -9]], [[0, 0, -15], [3, 0, -15], [6, 0, -15]]]";
+    let room = "mode = 'ctf'\nhealth = 1000000\nmax_players = 128\nvisibility.enabled = true\nchat = true";
+    withstand(Dialect::Native, "ctf", &format!("[room.ctf]\n{room}\n{spawns}"));
+}
+
+fn withstand(door: Dialect, room: &'static str, config: &str) {
     let (runtime, flooders, mut heap) = (paused_runtime(), LocalSet::new(), Heap::default());
     let _in_runtime = runtime.enter();
-    let sim_server = Rc::new(sim_server(""));
-    let bots = start_bots(&sim_server, STRETCHES * STRETCH_S, &HONEST.replace("count = 2", "count = 6"));
-    let flooding: Vec<_> = (0..50).map(|number| flooders.spawn_local(flood(Rc::clone(&sim_server), number))).collect();
+    let sim_server = Rc::new(sim_server(config));
+    let bots = start_bots(
+        &sim_server,
+        STRETCHES * STRETCH_S,
+        &HONEST.replace("count = 2", "count = 6").replace("arena", room),
+    );
+    let flooding: Vec<_> =
+        (0..50).map(|number| flooders.spawn_local(flood(Rc::clone(&sim_server), door, room, number))).collect();
     let stretch = |_| heap.peak_during(|| flooders.block_on(&runtime, pass_ms(u64::from(STRETCH_S) * 1000)));
     let peaks: Vec<_> = (0..STRETCHES).map(stretch).collect();
     let report = flooders.block_on(&runtime, bots).unwrap();

@@ -1,6 +1,7 @@
 //! A server under clients that are slow, broken or hostile, and under modes that fail.
 
 mod addresses;
+mod browser;
 mod flood;
 mod isolation;
 mod joining;
@@ -11,6 +12,7 @@ mod squatting;
 mod tap;
 mod toy;
 mod transport;
+mod web;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

@@ -20,12 +20,12 @@ const MOST_GROWTH_BYTES: i64 = 64 << 10;
 
 const CONFIG: &str = "
 limits.idle_s = 3
+[room.duel]
+grace_s = 2
 [room.town]
 grace_s = 2
 time_limit_s = 20
 intermission_s = 1
-[room.duel]
-grace_s = 2
 ";
 
 /// A real client, with a bot at its controls.
@@ -97,10 +97,21 @@ async fn send(sim_server: &Rc<SimServer>, visitors: std::ops::Range<u32>) {
 
 #[test]
 fn visitors_leave_no_room_task_connection_or_memory_behind() {
+    soak("");
+}
+
+#[test]
+fn nor_do_visitors_to_capture_the_flag() {
+    // Each tick that is kept for spectators or killcams grows to the most that it has held, which would pass for a leak.
+    soak("mode = 'ctf'\nchat = true\nbalance_teams = true\nvisibility = { enabled = true, spectator_delay_ms = 100 }");
+}
+
+/// `town` is more keys of that room.
+fn soak(town: &str) {
     let joins: u32 = std::env::var("TICKBACK_SOAK_JOINS").map_or(400, |joins| joins.parse().unwrap());
     let (runtime, local, mut heap) = (paused_runtime(), LocalSet::new(), Heap::default());
     let _in_runtime = runtime.enter();
-    let (sim_server, began) = (Rc::new(sim_server(CONFIG)), Instant::now());
+    let (sim_server, began) = (Rc::new(sim_server(&format!("{CONFIG}{town}"))), Instant::now());
     let held = || {
         let gauges = ["rooms", "players", "spectators", "connections"].map(|gauge| metric(&sim_server, gauge));
         (gauges, runtime.metrics().num_alive_tasks())

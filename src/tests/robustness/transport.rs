@@ -94,7 +94,7 @@ async fn clients_of_both_address_families_join_over_real_sockets() {
 }
 
 async fn join_on_udp(listen: IpAddr, call: IpAddr) {
-    let (server, trust) = serve(config(""), net::bind((listen, 0).into()).unwrap(), WallClock::Real);
+    let (server, trust) = serve(config(""), net::bind_server((listen, 0).into()).unwrap(), WallClock::Real);
     let address = SocketAddr::new(call, server.address().unwrap().port());
     let mut client = Client::connect(Join::new(address.to_string(), trust, "arena"), ArenaClient::new).unwrap();
     let began = Instant::now();

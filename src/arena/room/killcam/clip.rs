@@ -1,11 +1,12 @@
-//! Cuts one killing out of the ticks that have been kept, with only what was near its killer.
+//! Cuts one killing out of the ticks that have been kept, with only what was near its killer. Of the players who
+//! were hidden from its victim, it has only the killer.
 
 use glam::Vec3;
 
 use super::{Killing, Still};
 use crate::arena::mask::Mask;
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Camera, ClipHead, ClipTick, Frame, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
+use crate::arena::wire::{Camera, ClipHead, ClipTick, Cue, Frame, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
 use crate::geometry::Aim;
 use crate::protocol::{PlayerId, put, put_bytes_with};
 use crate::rewind::{HISTORY_TICKS, Pose, Verdict};
@@ -33,7 +34,9 @@ pub(super) fn cut(rules: &Rules, stills: &[Still], killing: &Killing) -> Option<
     put(&mut clip, &ClipHead { killer, blame: killing.harm.blame(), entities: slots.clone() });
     let (mut before, mut entities_before) = (Frame::EMPTY, Vec::new());
     for still in stills {
-        let (tick, frame) = (still.tick, Frame { poses: &still.poses, runs: &still.runs, carried });
+        let mut known = still.shown.get(killing.harm.victim.slot()).copied().unwrap_or(Mask::ALL);
+        known.insert(killer.slot());
+        let (tick, frame) = (still.tick, Frame { poses: &still.poses, runs: &still.runs, carried: carried.and(known) });
         let find = |slot: &u16| Some(still.entities[still.entities.binary_search_by_key(slot, |it| it.0).ok()?].1);
         let poses: Vec<_> = slots.iter().map(find).collect();
         let [mut players, mut entities] = [Vec::new(), Vec::new()];
@@ -47,7 +50,10 @@ pub(super) fn cut(rules: &Rules, stills: &[Still], killing: &Killing) -> Option<
             true => Some((last, state)),
             false => still.camera(killer).filter(|_| tick >= start),
         };
-        put(&mut clip, &ClipTick { tick, players: &players, entities: &entities, cues: &cues(still, killer), camera });
+        put(
+            &mut clip,
+            &ClipTick { tick, players: &players, entities: &entities, cues: &cues(still, killer, known), camera },
+        );
         (before, entities_before) = (frame, poses);
     }
     Some(clip).filter(|clip| clip.len() <= MAX_CLIP_BYTES)
@@ -98,9 +104,10 @@ fn remoteness(pose: &Pose, eye: [f32; 3]) -> u32 {
     Vec3::from(pose.position()).distance(eye.into()).to_bits()
 }
 
-/// A tick's cues as the killer was sent them: it has drawn its own rays.
-fn cues(still: &Still, killer: PlayerId) -> Vec<u8> {
-    let news = still.cues.iter().filter(|cue| cue.is_news_to(killer));
+/// A tick's cues as the killer was sent them: it has drawn its own rays. It has none of a player who is not `known`.
+fn cues(still: &Still, killer: PlayerId, known: Mask) -> Vec<u8> {
+    let is_known = |cue: &Cue| cue.players().all(|id| id.map_or(known == Mask::ALL, |id| known.contains(id.slot())));
+    let news = still.cues.iter().filter(|cue| cue.is_news_to(killer) && is_known(cue));
     let mut batch = Vec::new();
     if news.clone().next().is_some() {
         batch.push(0);

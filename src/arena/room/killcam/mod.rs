@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::client_state::ClientState;
 use super::world::World;
 use crate::arena::harm::Harm;
+use crate::arena::mask::Mask;
 use crate::arena::wire::{Camera, Cue, Snapshot, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
@@ -25,6 +26,8 @@ struct Still {
     tick: Tick,
     poses: Vec<Option<Pose>>,
     runs: Vec<Run>,
+    /// By viewer, whom it was sent. It is empty in a room that hides nobody.
+    shown: Vec<Mask>,
     /// Each with its slot, in order.
     entities: Vec<(u16, Pose)>,
     cues: Vec<Cue>,
@@ -125,7 +128,11 @@ impl Still {
         players.poses(world.now).unwrap_or_default().clone_into(&mut self.poses);
         players.runs(world.now).clone_into(&mut self.runs);
         self.entities.clear();
-        let present = (0..).zip(entities.poses(world.now).unwrap_or_default());
+        let hides = world.rules.settings().visibility.enabled;
+        self.shown.clear();
+        self.shown.extend(world.slots().take_while(|_| hides).map(|id| world.shown_to(id).slots));
+        let pickups = if hides { world.pickups().len() } else { 0 };
+        let present = (0..).zip(entities.poses(world.now).unwrap_or_default()).skip(pickups);
         self.entities.extend(present.filter_map(|(slot, pose)| Some((slot, (*pose)?))));
         self.cues.clear();
         self.cues.extend(cues.iter().chain(&world.cues).take(clip::MAX_CUES));

@@ -4,6 +4,7 @@ mod bodies;
 mod catching_up;
 mod forgeries;
 mod inputs;
+mod misses;
 mod recording;
 mod shots;
 mod views;

@@ -16,8 +16,10 @@ struct Slot {
 }
 
 #[derive(Debug)]
-pub(super) struct Entities {
+pub(in crate::arena::room) struct Entities {
     slots: Vec<Slot>,
+    /// How many of the first slots are the pickups'. Each has its own, or their order would tell who has been where.
+    reserved: u16,
     /// The one that has been free for longest comes first, so that an id is slow to come round again.
     free: VecDeque<u16>,
     /// By slot, as the last tick left it.
@@ -27,10 +29,11 @@ pub(super) struct Entities {
 }
 
 impl Entities {
-    pub(super) fn new(slots: usize) -> Entities {
+    pub(super) fn new(slots: usize, pickups: usize) -> Entities {
         Entities {
             slots: vec![Slot::default(); slots],
-            free: (0..slots as u16).collect(),
+            reserved: pickups as u16,
+            free: (pickups as u16..slots as u16).collect(),
             poses: vec![None; slots],
             changed: vec![Tick(0); slots],
         }
@@ -38,7 +41,7 @@ impl Entities {
 
     pub(super) fn clear(&mut self) {
         let taken = (0..).zip(&mut self.slots).filter_map(|(number, slot)| slot.entity.take().map(|_| number));
-        self.free.extend(taken);
+        self.free.extend(taken.filter(|&number| number >= self.reserved));
     }
 
     /// Every slot's pose at the end of tick `now`.
@@ -58,6 +61,17 @@ impl Entities {
         &self.poses
     }
 
+    /// By slot, the tick at which each last changed.
+    pub(in crate::arena::room) fn changed(&self) -> &[Tick] {
+        &self.changed
+    }
+
+    fn fill(&mut self, number: u16, entity: Entity) -> EntityId {
+        let slot = &mut self.slots[usize::from(number)];
+        *slot = Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), teleports: 0 };
+        EntityId { slot: number, generation: slot.generation }
+    }
+
     fn slot(&mut self, id: EntityId) -> Option<&mut Slot> {
         self.slots.get_mut(usize::from(id.slot)).filter(|it| it.generation == id.generation && it.entity.is_some())
     }
@@ -74,9 +88,7 @@ impl World {
     pub fn spawn_entity(&mut self, entity: Entity) -> Option<EntityId> {
         self.rules.stance_of_kind(entity.kind)?;
         let number = self.entities.free.pop_front()?;
-        let slot = &mut self.entities.slots[usize::from(number)];
-        *slot = Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), teleports: 0 };
-        Some(EntityId { slot: number, generation: slot.generation })
+        Some(self.entities.fill(number, entity))
     }
 
     /// An entity, unless it has been removed.
@@ -110,12 +122,12 @@ impl World {
     /// Takes an entity out of the world, and returns it.
     pub fn remove_entity(&mut self, id: EntityId) -> Option<Entity> {
         let entity = self.entities.slot(id)?.entity.take();
-        self.entities.free.push_back(id.slot);
+        self.entities.free.extend((id.slot >= self.entities.reserved).then_some(id.slot));
         entity
     }
 
-    /// By slot, the tick at which each last changed.
-    pub(in crate::arena::room) fn entity_changes(&self) -> &[Tick] {
-        &self.entities.changed
+    /// As [`spawn_entity`](Self::spawn_entity), in the slot that is kept for a pickup.
+    pub(in crate::arena) fn spawn_pickup(&mut self, number: usize, entity: Entity) -> EntityId {
+        self.entities.fill(number as u16, entity)
     }
 }

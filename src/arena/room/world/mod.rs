@@ -1,6 +1,7 @@
 //! The living state of an arena, which an objective is given. This file has its players' places.
 
 mod entities;
+mod exposure;
 mod level;
 mod scores;
 mod touching;
@@ -10,6 +11,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use self::entities::Entities;
+use self::exposure::Exposure;
 use self::scores::Scores;
 use super::character::Character;
 use crate::Rng;
@@ -60,7 +62,8 @@ pub struct World {
     lives: Vec<u8>,
     props: Vec<Option<Pose>>,
     scores: Scores,
-    entities: Entities,
+    pub(super) entities: Entities,
+    pub(super) exposure: Exposure,
     pub(super) histories: Histories,
     /// Each player can add one spawn and one death before they are taken.
     pub(super) happenings: VecDeque<Happening>,
@@ -153,7 +156,8 @@ impl World {
             now: Tick(0),
             runs: vec![Run::default(); rules.terms.devices.movers.len()],
             triggered: 0,
-            entities: Entities::new(rules.entity_slots()),
+            entities: Entities::new(rules.entity_slots(), rules.terms.devices.pickups.len()),
+            exposure: Exposure::new(if rules.settings().visibility.enabled { players } else { 0 }),
             histories: Histories::new(&rules),
             happenings: VecDeque::new(),
             deaths: Vec::new(),
@@ -197,6 +201,7 @@ impl World {
     pub(super) fn remove(&mut self, id: PlayerId) {
         self.characters.get_mut(id.slot()).and_then(Option::take);
         self.forget_stats(id);
+        self.forget_exposure(id);
     }
 
     /// Takes away every score and entity.

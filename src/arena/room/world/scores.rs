@@ -159,5 +159,5 @@ impl World {
 
 /// A client of the first form has no use for it.
 fn tell_all(tag: u8, body: &impl serde::Serialize, out: &mut Outbox) {
-    out.broadcast_where(|takes| takes.includes(Takes::ARENA_2), |buffer| put_message(buffer, tag, body));
+    out.broadcast_where(|_, takes| takes.includes(Takes::ARENA_2), |buffer| put_message(buffer, tag, body));
 }

@@ -6,7 +6,7 @@ use crate::arena::harm::Harm;
 use crate::arena::room::character::Character;
 use crate::arena::settings::Weapon;
 use crate::arena::weapon::Ammunition;
-use crate::arena::wire::{Damage, Death, tag};
+use crate::arena::wire::{Bearing, Damage, Death, tag};
 use crate::mode::Outbox;
 use crate::protocol::{PlayerId, Takes, put_message};
 
@@ -21,7 +21,7 @@ impl World {
         self.character(id).map_or(0, |character| character.armour)
     }
 
-    /// Takes armour and health from a living player, and tells everyone. Returns whether that killed it.
+    /// Takes armour and health from a living player, and tells all who are sent it. Returns whether that killed it.
     pub fn hurt(&mut self, victim: PlayerId, amount: u32, by: Option<PlayerId>, out: &mut Outbox) -> bool {
         self.harm(&Harm { by, ..Harm::new(victim, amount) }, out)
     }
@@ -95,21 +95,33 @@ impl World {
             character.knock(&self.rules, harm.push);
         }
         let (health, killed) = (character.health, character.health == 0 && character.died.is_none());
-        let damage = |harm: &Harm| Damage { victim, shooter: by, amount: harm.amount, health };
-        let is_first_form = |takes: Takes| !takes.includes(Takes::ARENA_2);
-        out.broadcast_where(is_first_form, |buffer| put_message(buffer, tag::DAMAGE, &damage(harm)));
-        if let Some(whole) = whole(killed) {
-            let body = (damage(&whole), whole.blame());
-            out.broadcast_where(|takes| !is_first_form(takes), |buffer| put_message(buffer, tag::DAMAGE, &body));
-        }
+        character.died = character.died.or(killed.then_some(now));
+        self.tell_of_damage(harm, whole(killed), health, out);
         if killed {
-            character.died = Some(now);
             out.broadcast(tag::DEATH, &(Death { victim, killer: by }, harm.blame()));
             self.happenings.push_back(Happening::Died(*harm));
             self.deaths.push((*harm, None));
             self.count_death(victim, by, out);
         }
         killed
+    }
+
+    fn tell_of_damage(&self, harm: &Harm, whole: Option<Harm>, health: u32, out: &mut Outbox) {
+        let Harm { victim, by, .. } = *harm;
+        let damage = |harm: &Harm| Damage { victim, shooter: by, amount: harm.amount, health };
+        let is_told = |id: PlayerId, takes: Takes, is_second_form: bool| {
+            takes.includes(Takes::ARENA_2) == is_second_form && (Some(id) == by || self.is_shown_to(id, victim))
+        };
+        out.broadcast_where(|id, takes| is_told(id, takes, false), |it| put_message(it, tag::DAMAGE, &damage(harm)));
+        let Some(whole) = whole else { return };
+        let (body, bearing) = ((damage(&whole), whole.blame()), whole.from.and_then(Bearing::of));
+        let has_bearing = |id: PlayerId| id == victim && bearing.is_some();
+        let wanted = |id, takes| is_told(id, takes, true) && !has_bearing(id);
+        out.broadcast_where(wanted, |buffer| put_message(buffer, tag::DAMAGE, &body));
+        if let Some(bearing) = bearing {
+            let wanted = |id, takes| is_told(id, takes, true) && has_bearing(id);
+            out.broadcast_where(wanted, |buffer| put_message(buffer, tag::DAMAGE, &(body, bearing)));
+        }
     }
 
     fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {

@@ -88,4 +88,7 @@ fn the_tails_of_events_are_as_the_page_shows() {
     let body = (damage, Blame { cause: 2, weapon: Some(3), part: Some((0, 1)) });
     let hex = "13 0b 02 01 00 14 50 02 01 03 01 00 01";
     pin_bytes(&shown_in(PAGE, hex), |out| put_message(out, tag::DAMAGE, &body), |it| assert_eq!(it.decode(), Ok(body)));
+    let body = (body, Bearing::of(Aim { yaw: 16_384 + 1000, pitch: 9000 }.direction()).unwrap());
+    let hex = "13 0c 02 01 00 14 50 02 01 03 01 00 01 08";
+    pin_bytes(&shown_in(PAGE, hex), |out| put_message(out, tag::DAMAGE, &body), |it| assert_eq!(it.decode(), Ok(body)));
 }

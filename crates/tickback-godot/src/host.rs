@@ -1,0 +1,106 @@
+//! The embedded server, behind `TickbackServer`.
+
+use std::error::Error;
+use std::time::Duration;
+
+use godot::prelude::*;
+use tickback::config::{Config, ConfigError};
+use tickback::server::Server;
+
+use crate::plain::{json, list, or_null, problem, record};
+use crate::{endings, logs, objectives};
+
+#[derive(GodotClass)]
+#[class(init, tool)]
+struct TickbackNativeHost {
+    config: Option<Config>,
+    server: Option<Server>,
+}
+
+#[godot_api]
+impl TickbackNativeHost {
+    #[func]
+    fn load_config(&mut self, path: String) -> GString {
+        self.keep(Config::load(path, &objectives::modes()))
+    }
+
+    #[func]
+    fn parse_config(&mut self, folder: String, text: String) -> GString {
+        self.keep(Config::parse_in(folder, &text, &objectives::modes()))
+    }
+
+    #[func]
+    fn warnings(&self) -> Variant {
+        list(self.config.iter().flat_map(Config::warnings))
+    }
+
+    /// An empty `listen` keeps the config's.
+    #[func]
+    fn start(&mut self, listen: String) -> GString {
+        problem(self.try_start(listen.trim()))
+    }
+
+    #[func]
+    fn describe(&self) -> Variant {
+        or_null(self.server.as_ref().map(|server| {
+            // A socket on `[::]` takes IPv4 too, and not every machine has IPv6's loopback.
+            let (address, port) = (server.address(), server.address().port());
+            let local = if address.ip().is_unspecified() { format!("127.0.0.1:{port}") } else { address.to_string() };
+            record! { address: local, port: port, fingerprint: server.fingerprint() }
+        }))
+    }
+
+    #[func]
+    fn web_fingerprints(&self) -> PackedStringArray {
+        self.server.iter().flat_map(Server::web_fingerprints).map(|hash| GString::from(&hash)).collect()
+    }
+
+    #[func]
+    fn next_result(&self) -> Variant {
+        or_null(self.server.as_ref().and_then(Server::next_result).as_ref().map(json))
+    }
+
+    #[func]
+    fn take_log(&self) -> Variant {
+        list(logs::take())
+    }
+
+    #[func]
+    fn drain(&mut self, grace_s: f64) {
+        if let Some(server) = &mut self.server {
+            server.drain(Duration::try_from_secs_f64(grace_s.max(0.0)).unwrap_or(Duration::MAX));
+        }
+    }
+
+    #[func]
+    fn has_stopped(&self) -> bool {
+        self.server.as_ref().is_none_or(Server::has_stopped)
+    }
+}
+
+impl TickbackNativeHost {
+    fn keep(&mut self, config: Result<Config, ConfigError>) -> GString {
+        problem(config.map(|config| self.config = Some(config)))
+    }
+
+    fn try_start(&mut self, listen: &str) -> Result<(), Box<dyn Error>> {
+        let mut config = self.config.take().ok_or("there is no config")?;
+        if !listen.is_empty() {
+            let refusal = |_| format!("`listen` is {listen:?}, and should be like \"127.0.0.1:0\" or \"[::]:7777\"");
+            config = config.listen_at(listen.parse().map_err(refusal)?);
+        }
+        logs::begin();
+        // One that is still ending may hold the port, or the files.
+        endings::SERVERS.wait();
+        self.server = Some(Server::start(config)?);
+        Ok(())
+    }
+}
+
+impl Drop for TickbackNativeHost {
+    fn drop(&mut self) {
+        if let Some(server) = self.server.take() {
+            endings::SERVERS.begin(|| drop(server));
+        }
+    }
+}

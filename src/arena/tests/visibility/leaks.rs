@@ -1,0 +1,216 @@
+//! What else could tell a client where a hidden player is.
+
+use super::*;
+use crate::mode::Uplink;
+use crate::protocol::{Malformed, Message, Notice};
+use crate::time::Clock;
+
+/// A client, and every byte that the arena has sent it.
+struct Tap(ArenaClient, Vec<(u8, Vec<u8>)>);
+
+impl ClientHalf for Tap {
+    fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
+        self.1.push((message.tag, message.body.to_vec()));
+        self.0.receive(message)
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        self.0.notice(notice);
+    }
+
+    fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
+        self.0.update(clock, uplink);
+    }
+}
+
+fn arsenal() -> Value {
+    json!([
+        {"pellets": 6, "spread_degrees": 4, "cooldown_ms": 100},
+        {"cooldown_ms": 100, "projectile": {"speed": 25}, "splash": {"radius": 2, "knockback": 3, "damage": 1}},
+        {"cooldown_ms": 100, "projectile": {"speed": 5, "gravity": 10, "bounce": 0.5, "fuse_ms": 900}},
+        {"cooldown_ms": 100, "range": 2, "melee": {}},
+    ])
+}
+
+/// All that A gets, while it walks and fires at the wall, and B starts at `place` and does what `act` says. Also the
+/// verdicts on B's shots.
+fn overheard(place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> (Vec<(u8, Vec<u8>)>, Vec<Verdict>) {
+    let nodes = json!({
+        "health": {"kind": "pickup", "at": [-27, 0.5, -12], "health": 5, "up_to": 9999, "respawn_ms": 500},
+        "door": {"kind": "door", "min": [-24, 0, -16], "max": [-22, 3, -15.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
+        "lava": {"kind": "hurt", "min": [-26, 0, -14], "max": [-25, 1, -10], "damage": 1},
+    });
+    let settings = json!({"weapon": arsenal(), "node": nodes, "health": 5000, "killcam_ms": 1000});
+    let mut room: Harness<Tap> = harness(settings, TALL, &[SOUTH, place]);
+    for _ in [A, B] {
+        let id = room.join(Role::Player, None, |welcome| Ok(Tap(ArenaClient::new(welcome)?, Vec::new()))).unwrap();
+        room.conditions(id).one_way_ticks = ONE_WAY_TICKS;
+    }
+    room.start();
+    room.run_with(600, |id, Tap(client, _), now| match (id, now.0) {
+        (_, ..60) => {}
+        (A, tick) => {
+            let (walk, aim) = ([if tick / 90 % 2 == 0 { -1.0 } else { 1.0 }, 0.0], Aim::towards(SOUTH, NORTH));
+            client.set_controls(Controls { walk, aim, weapon: (tick / 40 % 4) as u8, ..Controls::default() });
+            let _ = client.fire();
+        }
+        (_, tick) => act(client, tick),
+    });
+    let verdicts = room.take_verdicts().into_iter().filter(|it| it.shooter == B).collect();
+    (std::mem::take(&mut room.half(A).1), verdicts)
+}
+
+#[test]
+fn the_bytes_are_the_same_whether_a_hidden_enemy_walks_and_fires_or_stands_elsewhere() {
+    let (busy, verdicts) = overheard([-30.0, 0.0, -12.0], |client, tick| {
+        let walk = [if (tick - 60) / 80 % 2 == 0 { 1.0 } else { -1.0 }, 0.0];
+        let aim = Aim::towards([0.0; 3], [libm::sinf(tick as f32), -1.0, 0.5]);
+        client.set_controls(Controls { walk, aim, weapon: (tick / 30 % 4) as u8, jump: tick % 70 == 0, ..east() });
+        let _ = client.fire();
+    });
+    assert!(verdicts.len() > 100 && told().iter().any(|it| it == "1 took health"));
+    for place in [[-50.0, 0.0, -30.0], [-12.0, 0.0, -4.0]] {
+        let (quiet, _) = overheard(place, |_, _| {});
+        assert!(quiet.len() > 700);
+        assert_eq!(busy.iter().zip(&quiet).find(|(a, b)| a != b), None);
+        assert_eq!(busy.len(), quiet.len());
+    }
+    assert_ne!(overheard([-30.0, 0.0, 12.0], |_, _| {}).0, busy);
+}
+
+#[test]
+fn a_shot_at_the_wall_is_a_miss_whoever_is_behind_it_even_in_a_tick_that_was_never_sent() {
+    let weapons = json!([{"cooldown_ms": 0}, {"cooldown_ms": 0, "projectile": {"speed": 200}}]);
+    for (hides, outcome) in [(false, Outcome::Blocked), (true, Outcome::Miss)] {
+        let settings = json!({"weapon": weapons, "max_rewind_ms": 100, "visibility": {"enabled": hides}});
+        let mut yard = walled(settings, &[[-20.0, 0.0, 7.0], [-20.0, 0.0, -0.7]]);
+        // Its views are clamped, to ticks in which it was sent nothing.
+        yard.0.conditions(A).datagram_bytes = 0;
+        for weapon in [0, 1] {
+            yard.0.run(12);
+            yard.fire(A, weapon, [-20.0, 1.0, -0.7]);
+        }
+        assert!(yard.verdicts(40).iter().all(|it| it.ruling.clamp.is_some()));
+        let replies = yard
+            .events(A)
+            .into_iter()
+            .filter_map(|it| if let Event::Verdict(it) = it { Some(it.outcome) } else { None });
+        assert_eq!(replies.collect::<Vec<_>>(), [outcome; 2]);
+    }
+}
+
+#[test]
+fn a_dead_player_cannot_scout_and_is_not_followed_to_its_spawn() {
+    let mut yard = walled(json!({"respawn_ms": 5000}), &[[-9.0, 0.0, 3.0], NORTH]);
+    yard.rules(|world, out| world.hurt(A, 999, None, out));
+    // As a client that goes on walking would have it.
+    for _ in 0..120 {
+        yard.rules(|world, _| world.push(A, [1.0, 0.0, 0.0]));
+        assert_eq!(yard.drawn(A), []);
+    }
+    assert!(yard.rules(|world, _| world.health(A) == 0 && world.state(A).unwrap().position()[0] > 15.0));
+    yard.put(A, [-9.0, 0.0, -9.0]);
+    assert_eq!((yard.drawn(A), yard.me(A).health), (vec![], 0));
+
+    let mut yard = walled(json!({"respawn_ms": 50, "spawn_at": NORTH}), &[SOUTH, NORTH]);
+    [(A, SOUTH), (B, [-9.0, 0.0, 9.0])].into_iter().for_each(|(id, feet)| yard.put(id, feet));
+    assert_eq!(yard.drawn(A), [B]);
+    yard.rules(|world, out| world.hurt(B, 999, None, out));
+    assert!(yard.scenes(A, 60).iter().flat_map(|it| &it.players).all(|body| body.position[2] > 0.0));
+    assert!(yard.me(B).health > 0);
+}
+
+#[test]
+fn a_blast_reaches_round_the_corner_and_its_victim_alone_learns_roughly_where_from() {
+    for projectile in [json!(null), json!({"speed": 40})] {
+        let weapon = json!({"damage": 30, "projectile": projectile, "splash": {"radius": 12}});
+        let mut yard = walled(json!({"weapon": [weapon]}), &[[0.5, 0.0, 40.0], [-8.0, 0.0, -1.0], [-60.0, 0.0, 9.0]]);
+        assert_eq!([A, B].map(|id| yard.drawn(id)), [vec![C], vec![]]);
+        yard.fire(A, 0, [0.6, 0.0, -4.0]);
+        let scenes = yard.scenes(B, 100);
+        let [a, b, c] = [A, B, C].map(|id| {
+            let damage = |event| if let Event::Damage { victim: B, from, .. } = event { Some(from) } else { None };
+            yard.events(id).into_iter().filter_map(damage).collect::<Vec<_>>()
+        });
+        assert!(a == [None] && c.is_empty() && apart(b[0].unwrap(), [0.94, 0.0, -0.33]) < 0.11, "{a:?} {b:?} {c:?}");
+        assert!(
+            matches!(effects(&scenes)[..], [Effect::Impact { .. }, Effect::Blast { .. }]),
+            "{:?}",
+            effects(&scenes)
+        );
+    }
+}
+
+#[test]
+fn a_hidden_players_projectile_is_drawn_from_when_it_comes_into_sight_and_tells_nothing_of_its_launch() {
+    let flown = |hides: bool| {
+        let weapon = json!({"range": 70, "projectile": {"speed": 20}});
+        let mut yard =
+            walled(json!({"weapon": [weapon], "visibility": {"enabled": hides}}), &[SOUTH, [-30.0, 0.0, -6.0]]);
+        let shot = yard.fire(B, 0, [60.0, 1.62, -6.0]).shot;
+        let scenes = yard.scenes(A, 260);
+        let level = yard.0.half(A).level();
+        let in_sight =
+            |scene: &Scene| scene.projectiles.iter().copied().find(|it| !level.blocks([-20.0, 1.62, 6.0], it.position));
+        let all = scenes.iter().flat_map(|scene| scene.projectiles.clone()).collect::<Vec<_>>();
+        (shot, scenes.iter().map(in_sight).collect::<Vec<_>>(), all, effects(&scenes))
+    };
+    let [(_, truth, ..), (shot, seen, all, effects)] = [false, true].map(flown);
+    assert!(truth.iter().flatten().count() > 30 && effects.is_empty(), "{effects:?}");
+    for (truth, seen) in truth.iter().zip(&seen) {
+        assert!(
+            truth.zip(*seen).map_or(truth.is_none(), |(a, b)| apart(a.position, b.position) < 0.01),
+            "{truth:?} {seen:?}"
+        );
+    }
+    assert!(all[0].position[0] > 0.0 && all[0].age < 0.1 && all[0].id.shot != shot, "{:?}", all[0]);
+}
+
+#[test]
+fn an_allys_ray_is_drawn_through_a_hidden_enemy() {
+    let mut yard = walled(json!({"teams": 2}), &[SOUTH, NORTH, NORTH]);
+    [(A, SOUTH), (B, [-20.0, 0.0, -6.0]), (C, [-20.0, 0.0, -16.0])]
+        .into_iter()
+        .for_each(|(id, feet)| yard.put(id, feet));
+    yard.fire(C, 0, [-20.0, 1.4, -6.0]);
+    let effects = effects(&yard.scenes(A, 40));
+    assert!(
+        matches!(effects[..], [_, _, Effect::Impact { target: Target::Level, point: [_, _, -0.25], .. }]),
+        "{effects:?}"
+    );
+    assert!(yard.me(B).health < 100 && !yard.events(A).iter().any(|it| matches!(it, Event::Damage { .. })));
+}
+
+#[test]
+fn a_pickup_and_a_door_are_as_they_were_last_seen_and_right_by_the_time_that_they_come_into_sight() {
+    let nodes = json!({
+        "health": {"kind": "pickup", "at": [-6, 0.5, -12], "health": 5, "up_to": 999, "respawn_ms": 60_000},
+        "door": {"kind": "door", "min": [-7, 0, -15], "max": [-5, 3, -14.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
+    });
+    let mut yard = walled(json!({"node": nodes}), &[[-9.0, 0.0, 3.0], NORTH]);
+    yard.put(B, [-6.0, 0.0, -12.0]);
+    yard.0.run(100);
+    let state = |yard: &mut Yard, id| (yard.scene(id).entities.len(), yard.scene(id).movers[0][1]);
+    assert_eq!([A, B].map(|id| state(&mut yard, id)), [(1, 0.0), (0, 3.0)]);
+    while yard.hold(east(), 1).position[0] < 1.0 {}
+    assert_eq!(state(&mut yard, A), (0, 3.0));
+}
+
+#[test]
+fn a_killcam_has_the_killer_and_nobody_else_who_was_hidden_from_its_victim() {
+    for (hides, expected) in [(false, vec![B, C]), (true, vec![B])] {
+        let settings = json!({"killcam_ms": 1000, "weapon": [{"damage": 999}], "visibility": {"enabled": hides}});
+        let mut yard = walled(settings, &[[9.0, 0.0, 0.0], SOUTH, [-40.0, 0.0, -6.0]]);
+        yard.fire(C, 0, [-40.0, 0.0, -9.0]);
+        yard.0.run(20);
+        yard.fire(A, 0, [-20.0, 1.0, 6.0]);
+        yard.0.run(30);
+        yard.0.half(B).ask_for_killcam();
+        yard.0.run(60);
+        let killcam =
+            yard.events(B).into_iter().find_map(|it| if let Event::Killcam(it) = it { it } else { None }).unwrap();
+        let scenes: Vec<_> = killcam.frames.iter().map(|frame| frame.scene.clone()).collect();
+        assert!(scenes.iter().all(|scene| scene.players.iter().map(|body| body.id).eq(expected.clone())));
+        assert_eq!(effects(&scenes).iter().any(|it| matches!(it, Effect::Shot { shooter: C, .. })), !hides);
+    }
+}

@@ -1,0 +1,78 @@
+use super::*;
+use crate::protocol::{Audience, Notice};
+
+fn watch(yard: &mut Yard) -> PlayerId {
+    let id = yard.0.join(Role::Spectator, None, ArenaClient::new).unwrap();
+    yard.0.run(30);
+    id
+}
+
+#[test]
+fn a_spectator_who_is_held_to_a_team_is_sent_what_any_of_it_is() {
+    let mut yard = walled(json!({"teams": 2, "visibility": {"spectator_team": 0}}), &[SOUTH, NORTH, SOUTH]);
+    [(A, SOUTH), (B, NORTH), (C, [-30.0, 0.0, 6.0])].into_iter().for_each(|(id, feet)| yard.put(id, feet));
+    let spectator = watch(&mut yard);
+    for (place, drawn, effect_count) in [([-30.0, 0.0, 6.0], vec![A, C], 0), ([-30.0, 0.0, -6.0], vec![A, B, C], 3)] {
+        yard.put(C, place);
+        yard.fire(B, 0, [-20.0, 0.0, -9.0]);
+        assert_eq!((effects(&yard.scenes(spectator, 30)).len(), yard.drawn(spectator)), (effect_count, drawn));
+    }
+}
+
+/// Each of a spectator's frames and its events in that, while A walks, fires, opens a door and kills B.
+fn watched(visibility: Value) -> Vec<(Scene, Vec<Event>)> {
+    let nodes = json!({
+        "lift": {"kind": "lift", "min": [-22, 0, -8], "max": [-18, 0.2, -4], "travel": [0, 3, 0], "speed": 2, "wait_ms": 170},
+        "door": {"kind": "door", "min": [-15, 0, 8], "max": [-13, 3, 8.2], "travel": [0, 3, 0], "trigger": "player"},
+        "health": {"kind": "pickup", "at": [-16, 0.5, 6], "health": 5, "up_to": 999, "respawn_ms": 700},
+    });
+    let weapons = json!([{"range": 50, "projectile": {"speed": 10, "gravity": 5}, "splash": {"radius": 1}}]);
+    let mut yard =
+        walled(json!({"node": nodes, "weapon": weapons, "visibility": visibility}), &[SOUTH, [-20.0, 4.0, -6.0]]);
+    let spectator = watch(&mut yard);
+    yard.0.run(600);
+    yard.events(spectator);
+    let frame = |tick| {
+        match tick {
+            10 => yard.0.half(A).set_controls(east()),
+            80 => _ = yard.fire(A, 0, [0.0, 2.0, 20.0]),
+            90 => {
+                DEEDS.with_borrow_mut(|deeds| deeds.push(Box::new(|world, out| _ = world.hurt(B, 999, Some(A), out))))
+            }
+            100 => yard.0.say(A, Audience::Everyone, "now").unwrap(),
+            _ => {}
+        }
+        (yard.scenes(spectator, 1).remove(0), yard.events(spectator))
+    };
+    (0..400).map(frame).collect()
+}
+
+#[test]
+fn a_delayed_spectator_is_shown_the_same_match_that_much_later_and_chat_at_once() {
+    let (live, late) = (watched(json!({"spectator_delay_ms": 0})), watched(json!({"spectator_delay_ms": 2000})));
+    let is_chat = |event: &Event| matches!(event, Event::Notice(Notice::Chat(_)));
+    let about = |(scene, events): &(Scene, Vec<Event>)| {
+        let (projectiles, events): (Vec<_>, Vec<_>) = (
+            scene.projectiles.iter().map(|it| it.position).collect(),
+            events.iter().filter(|it| !is_chat(it)).collect(),
+        );
+        format!("{:?}", (&scene.players, &scene.movers, &scene.entities, &scene.effects, projectiles, events))
+    };
+    for (tick, (live, late)) in live.iter().zip(&late[120..]).enumerate() {
+        assert_eq!(about(live), about(late), "{tick}");
+    }
+    let chat = |frames: &[(Scene, Vec<Event>)]| frames.iter().position(|(_, events)| events.iter().any(is_chat));
+    assert!(chat(&live).is_some() && chat(&live) == chat(&late));
+    let all: String = live[..280].iter().map(about).collect();
+    assert!(["Death", "Blast", "3.0, 0.0]]"].iter().all(|it| all.contains(it)));
+}
+
+#[test]
+fn spectators_are_ten_seconds_behind_unless_the_config_says_otherwise() {
+    let mut yard = walled(json!({}), &[SOUTH, NORTH]);
+    let spectator = watch(&mut yard);
+    yard.0.run(480);
+    assert_eq!(yard.drawn(spectator), []);
+    yard.0.run(60);
+    assert_eq!(yard.drawn(spectator), [A, B]);
+}

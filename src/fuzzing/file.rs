@@ -1,0 +1,34 @@
+//! What is read from an operator's files or a game's storage: a state file, a ticket, and a level with its markers.
+
+use super::MODES;
+use crate::config::Config;
+use crate::sans_io::Ticket;
+use crate::server::entries_of_state_file;
+
+const STATE: &str = r#"{"tickback_state":1}
+{"ban":"ada","until_s":4000000000,"reason":"aimbot"}
+{"ban":"bob","until_s":null,"reason":""}
+{"pardon":"ada"}
+{"spent":"AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=","expires_s":4000000000}
+"#;
+const ROOM: &str = "[room.a]\nmode = 'ctf'\nmap = 'map'\nweapon = [{ name = 'rocket', reserve = 8 }]";
+
+/// Reads `input` as what its first byte picks, and returns how many things it held.
+pub fn file(input: &[u8]) -> usize {
+    match input.split_first() {
+        Some((0, bytes)) => entries_of_state_file(bytes),
+        Some((1, bytes)) => String::from_utf8_lossy(bytes).parse::<Ticket>().iter().count(),
+        Some((_, bytes)) => {
+            let folder = tempfile::tempdir().expect("a folder can be made");
+            std::fs::write(folder.path().join("map"), bytes).expect("the map can be written");
+            Config::parse_in(folder.path(), ROOM, &MODES).map_or(0, |config| 1 + config.warnings().len())
+        }
+        None => 0,
+    }
+}
+
+/// Inputs for [`file`](file()).
+pub fn file_seeds() -> Vec<Vec<u8>> {
+    let texts = [STATE, "arena/a#0123456789abcdef0123456789abcdef", include_str!("../../config/foundry.gltf")];
+    (0..).zip(texts).map(|(kind, text)| [&[kind], text.as_bytes()].concat()).collect()
+}

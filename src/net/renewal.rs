@@ -1,0 +1,123 @@
+//! The short-lived certificates that a browser can pin. It pins only ECDSA ones that last 14 days or less.
+//!
+//! There are always two: the one in use, and the next. A client that is given both hashes can connect for at least one
+//! whole period. A renewal touches no connection.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+
+use super::identity::generated_for;
+use super::trust::fingerprint;
+use super::wall::WallClock;
+use crate::lock;
+
+const DAY_S: u32 = 86_400;
+/// A certificate waits for one period and serves for another. With a day to spare at each end, for a player's wrong
+/// clock, that is 12 days.
+pub(crate) const LONGEST_RENEWAL_S: u32 = 5 * DAY_S;
+
+#[derive(Debug)]
+pub(crate) struct Renewing {
+    wall: WallClock,
+    period_s: i64,
+    pair: Mutex<Pair>,
+}
+
+#[derive(Debug)]
+struct Pair {
+    keys: [Arc<CertifiedKey>; 2],
+    /// When the first began to serve, in seconds since 1970.
+    since_s: i64,
+}
+
+impl Renewing {
+    pub(crate) fn new(period_s: u32, wall: WallClock) -> Result<Arc<Renewing>, String> {
+        Ok(Arc::new(Renewing { wall, period_s: period_s.into(), pair: Mutex::new(Pair::new(wall.now_s())?) }))
+    }
+
+    /// That of the one in use, and that of the next.
+    pub(crate) fn fingerprints(&self) -> Vec<String> {
+        self.current().fingerprints()
+    }
+
+    /// It renews when it is asked, by the wall clock. So a machine that has slept needs no timer to wake.
+    fn current(&self) -> MutexGuard<'_, Pair> {
+        let (mut pair, now_s) = (lock(&self.pair), self.wall.now_s());
+        let renewed = match now_s - pair.since_s {
+            age_s if (-i64::from(DAY_S / 2)..self.period_s).contains(&age_s) => return pair,
+            age_s if (self.period_s..2 * self.period_s).contains(&age_s) => {
+                let since_s = pair.since_s + self.period_s;
+                issue(since_s).map(|next| Pair { keys: [Arc::clone(&pair.keys[1]), next], since_s })
+            }
+            _ => Pair::new(now_s),
+        };
+        match renewed {
+            Ok(renewed) => {
+                tracing::info!(web_cert_sha256 = renewed.fingerprints().join(","), "renewed the browsers' certificate");
+                *pair = renewed;
+            }
+            Err(problem) => tracing::error!(problem, "cannot renew the browsers' certificate"),
+        }
+        pair
+    }
+}
+
+impl Pair {
+    fn new(since_s: i64) -> Result<Pair, String> {
+        Ok(Pair { keys: [issue(since_s)?, issue(since_s)?], since_s })
+    }
+
+    fn fingerprints(&self) -> Vec<String> {
+        self.keys.iter().filter_map(|key| key.cert.first()).map(fingerprint).collect()
+    }
+}
+
+impl ResolvesServerCert for Renewing {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(Arc::clone(&self.current().keys[0]))
+    }
+}
+
+fn issue(at_s: i64) -> Result<Arc<CertifiedKey>, String> {
+    let (at, day) = (Duration::from_secs(at_s.max(0) as u64), Duration::from_secs(DAY_S.into()));
+    generated_for(at.saturating_sub(day)..at + Duration::from_secs((2 * LONGEST_RENEWAL_S).into()) + day)
+}
+
+#[cfg(test)]
+mod tests {
+    use rustls::RootCertStore;
+    use rustls::client::WebPkiServerVerifier;
+    use rustls::client::danger::ServerCertVerifier;
+    use rustls::pki_types::UnixTime;
+    use tokio::time::{Instant, advance};
+
+    use super::*;
+    use crate::net::provider;
+
+    fn is_valid_at(key: &CertifiedKey, at_s: i64) -> bool {
+        let (mut roots, time) = (RootCertStore::empty(), UnixTime::since_unix_epoch(Duration::from_secs(at_s as u64)));
+        roots.add(key.cert[0].clone()).unwrap();
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider().into()).build().unwrap();
+        verifier.verify_server_cert(&key.cert[0], &[], &"localhost".try_into().unwrap(), &[], time).is_ok()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_one_in_use_is_always_valid_and_short_lived_and_was_announced_a_period_before() {
+        let (wall, day_s) = (WallClock::Virtual(Instant::now()), i64::from(DAY_S));
+        let (renewing, mut served) = (Renewing::new(LONGEST_RENEWAL_S, wall).unwrap(), Vec::new());
+        for hours in [1, 118, 2, 119, 120, 7, 239, 2000, 60, 120] {
+            let announced = renewing.fingerprints();
+            advance(Duration::from_secs(hours * 3600)).await;
+            let (key, now_s) = (Arc::clone(&renewing.current().keys[0]), wall.now_s());
+            let valid_days = (-20..20).filter(|days| is_valid_at(&key, now_s + days * day_s)).count();
+            assert!([now_s - day_s, now_s + day_s].iter().all(|&at_s| is_valid_at(&key, at_s)) && valid_days < 14);
+            served.push(fingerprint(&key.cert[0]));
+            assert!(hours > 120 || announced.contains(served.last().unwrap()), "after {hours} hours");
+        }
+        served.dedup();
+        assert_eq!(served.len(), 7);
+    }
+}
