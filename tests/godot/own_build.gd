@@ -1,0 +1,59 @@
+extends "check.gd"
+## The build with the grappling hook predicts it. The siege's beam and emotes are messages.
+
+const CONFIG: String = """
+room.emotes = {}
+room.grapple = { hook_range = 60 }
+room.siege = { monsters = 1, monster_speed = 0, health = 100000 }
+"""
+const BEAM: int = 64
+const EMOTE: int = 64
+
+
+func _run() -> void:
+	var server: TickbackServer = host(CONFIG)
+	var client: TickbackClient = await play(
+		server, {"room": "grapple", "simulated_latency_ms": 300}
+	)
+	expect(client.rules.predicts_movement, "prediction")
+	await wait(2)
+	var start: Vector3 = client.scene.me.position
+	var corrections: int = client.get_corrections()
+	var tick: float = client.scene.tick
+	aim(client, start * 0.4)
+	client.controls.buttons = 1
+	await until(func() -> bool: return client.scene.me.shown[0] == 1, "the rope")
+	figure("ticks until the rope is out", client.scene.tick - tick)
+	expect(client.scene.tick - tick < 15, "the rope before a round trip")
+	await until(func() -> bool: return client.scene.me.position.distance_to(start) > 2, "a pull")
+	await wait(1)
+	expect(client.get_corrections() == corrections, "the server to agree with every predicted tick")
+	await _stun_a_monster(await play(server, {"room": "siege"}))
+	await _emote(await play(server, {"room": "emotes"}), await play(server, {"room": "emotes"}))
+
+
+func _emote(watcher: TickbackClient, actor: TickbackClient) -> void:
+	var heard: Array[Array] = record(watcher.message_received)
+	expect(actor.send(EMOTE, [200]) == OK, "the emote to go")
+	var message: Array = await until_any(heard, "the emote")
+	expect(message[0] == EMOTE and message[1] == PackedByteArray([actor.my_id, 200]), "its bytes")
+
+
+func _stun_a_monster(client: TickbackClient) -> void:
+	var is_monster: Callable = func(it: TickbackEntity) -> bool:
+		return client.rules.entity_kinds[it.kind] == "monster"
+	await until(func() -> bool: return client.scene.entities.any(is_monster), "a monster")
+	var monster: TickbackEntity = client.scene.entities.filter(is_monster)[0]
+	var chest: Vector3 = monster.transform.origin + Vector3.UP * 0.7
+	while monster.state[1] == 0:
+		aim(client, chest)
+		var hit: TickbackHit = client.cast(client.scene.me.eye, chest)
+		var is_clear: bool = hit and hit.target == TickbackHit.Target.ENTITY and hit.distance < 25
+		var way: Vector3 = client.scene.me.eye.direction_to(chest)
+		client.controls.walk = (
+			Vector3.ZERO if is_clear else way.rotated(Vector3.UP, randf_range(-1, 2))
+		)
+		if is_clear:
+			expect(client.send_aimed(BEAM) == OK, "the message to go")
+		await wait(0.4)
+		monster = client.scene.entities.filter(is_monster)[0]
