@@ -1,13 +1,13 @@
-// Run from the repository's root, as scripts/check-inspector does.
+// Run from the repository's root, as scripts/lint-web does.
 
 import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/target/", "**/node_modules/"] },
+  { ignores: ["**/target/", "**/node_modules/", "**/dist/"] },
   js.configs.recommended,
   {
-    files: ["src/**/*.js"],
+    files: ["web/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       eqeqeq: "error",
@@ -20,5 +20,5 @@ export default [
       ],
     },
   },
-  { ignores: ["src/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { ignores: ["web/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

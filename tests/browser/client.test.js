@@ -1,0 +1,184 @@
+// The module for web games, against `tickback serve`.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { createHash, createHmac, X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ROOT, folder, open, serve, site, sleep, until } from "./harness.js";
+import { poorPath } from "./path.js";
+import { openPlainly } from "./plain.js";
+import { COMMITTED, firstDifference, recordedCalls } from "./staleness.js";
+
+const ARENA = "[room.arena]\n";
+
+/** Runs in the page. It walks to and fro, and gives its id, or else why it was refused. */
+async function walk(options) {
+  const { joinArena } = await import("/index.js");
+  try {
+    window.arena = await joinArena({ room: "arena", certificateHashes: window.currentHashes, ...options });
+  } catch (error) {
+    return `${error.name} ${error.code}: ${error.message}`;
+  }
+  const frame = () => {
+    window.framesRun = (window.framesRun ?? 0) + 1;
+    window.arena.setControls({ walk: [Math.sign(Math.sin(performance.now() / 300)), 0] });
+    window.arena.update();
+    requestAnimationFrame(frame);
+  };
+  frame();
+  return window.arena.welcome.id;
+}
+
+test("the pinned hashes are those of native code", async (context) => {
+  const pinned = ["src/arena/fixed_walk.rs", "src/duel/fixed_script.rs"].map(
+    (file) =>
+      readFileSync(join(ROOT, file), "utf8")
+        .replaceAll("_", "")
+        .match(/mod tests[^]*?(?:"|0x)([0-9a-f]{16})/)[1],
+  );
+  const page = await open(context, await site(context));
+  assert.deepEqual(await page.evaluate(async () => (await import("/index.js")).determinismHashes()), pinned);
+});
+
+test("a build that answers differently is found out", async (context) => {
+  const [{ join: where }, page] = [await serve(context, ARENA), await open(context, await site(context))];
+  await page.evaluate(walk, where);
+  await until(page, () => window.arena.scene()?.me);
+  const [calls] = await recordedCalls(page);
+  const changed = Buffer.from(COMMITTED.toString("latin1").replace("dashCooldown", "dashCoolDown"), "latin1");
+  assert.equal(firstDifference(calls, COMMITTED, Buffer.from(COMMITTED)), null);
+  assert.match(firstDifference(calls, COMMITTED, changed)[0], /scene/);
+});
+
+test("a wrong origin, hash, room or option is refused with its cause", async (context) => {
+  const address = await site(context);
+  const { join: where, metric, server } = await serve(context, ARENA, [address.slice(0, -1)]);
+  const [page, stranger] = [await open(context, address), await open(context, await site(context))];
+  assert.match(
+    await stranger.evaluate(walk, where),
+    /JoinError dropped: .*web\.origins lists http:\/\/127\.0\.0\.1:\d+/,
+  );
+  assert.match(await page.evaluate(walk, { ...where, certificateHashes: "ab".repeat(32) }), /certificateHashes/);
+  assert.match(await page.evaluate(walk, { ...where, room: "nowhere" }), /JoinError no_such_room/);
+  assert.match(await page.evaluate(walk, { ...where, certificateHashes: "abc" }), /TypeError.*64 hex digits/);
+  assert.match(await page.evaluate(walk, { ...where, server: "https://127.0.0.1:1" }), /TypeError.*a host and a port/);
+  assert.equal(await metric('tickback_closes_total{code="origin"}'), 1);
+  assert.equal(await metric("tickback_players"), 0);
+  assert.match(server.log, /web\.origins does not list http/);
+
+  assert.equal(await page.evaluate(walk, where), 0);
+  await assert.rejects(
+    page.evaluate(() => window.arena.setControls({ jumps: true })),
+    /unknown field `jumps`/,
+  );
+  await page.evaluate(() => window.arena.leave());
+  for (let tries = 0; (await metric('tickback_closes_total{code="left"}')) !== 1; await sleep(100))
+    assert.ok(tries++ < 100);
+});
+
+test("a token lets a browser in once, a reload needs no other, and a shutdown gives its code", async (context) => {
+  const key = "k".repeat(32);
+  const { join: where, server } = await serve(context, `[tokens]\nkey_files = ["${folder({ key })}/key"]\n${ARENA}`);
+  const claims = {
+    sub: "account",
+    aud: "tickback",
+    room: "arena/a",
+    jti: "1",
+    exp: Math.floor(Date.now() / 1000) + 120,
+  };
+  const signed = [{ alg: "HS256" }, claims]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+  const options = {
+    ...where,
+    room: "arena/a",
+    token: `${signed}.${createHmac("sha256", key).update(signed).digest("base64url")}`,
+  };
+  const address = await site(context);
+  const [page, thief] = [await open(context, address), await open(context, address)];
+  assert.match(await page.evaluate(walk, where), /token_missing/);
+  assert.equal(await page.evaluate(walk, options), 0);
+  assert.match(await thief.evaluate(walk, options), /token_used/);
+  await page.reload();
+  assert.equal(await page.evaluate(walk, options), 0);
+  server.child.kill("SIGTERM");
+  assert.equal((await page.evaluate(() => window.arena.closed)).code, "shutdown");
+});
+
+test("renewals drop nobody, and after a dropped link a client returns with the new hashes", async (context) => {
+  const { join: where, get, metric } = await serve(context, `renew_s = 2\n[limits]\nidle_s = 2\n${ARENA}`);
+  const [path, page] = [await poorPath(context, where.server), await open(context, await site(context))];
+  const hashes = async () => JSON.parse(await get("/certificate")).web_sha256;
+  await page.exposeFunction("currentHashes", hashes);
+  const [first, id] = [await hashes(), await page.evaluate(walk, { server: path.server })];
+  for (let tries = 0; (await hashes()).some((hash) => first.includes(hash)); await sleep(200)) assert.ok(tries++ < 100);
+  assert.deepEqual(
+    [await page.evaluate(() => window.arena.status), await metric("tickback_closes_total")],
+    ["joined", 0],
+  );
+
+  path.loss = 1;
+  await until(page, () => window.arena.status === "reconnecting");
+  path.loss = 0;
+  await until(page, () => window.arena.status === "joined" && window.arena.scene()?.me.velocity[0]);
+  assert.deepEqual([await page.evaluate(() => window.arena.welcome.id), await metric("tickback_players")], [id, 1]);
+  assert.match(await page.evaluate(walk, { ...where, certificateHashes: first }), /certificateHashes/);
+});
+
+test("browsers can be given the operator's own certificate", async (context) => {
+  const cwd = folder();
+  const make =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 10 -subj /CN=localhost -keyout key -out cert";
+  execFileSync("openssl", make.split(" "), { cwd, stdio: "ignore" });
+  const hash = createHash("sha256")
+    .update(new X509Certificate(readFileSync(join(cwd, "cert"))).raw)
+    .digest("hex");
+  const { join: where } = await serve(
+    context,
+    `use_tls_cert = true\n[tls]\ncert = "${cwd}/cert"\nkey = "${cwd}/key"\n${ARENA}`,
+  );
+  const page = await open(context, await site(context));
+  assert.equal(await page.evaluate(walk, { server: where.server, certificateHashes: hash }), 0);
+});
+
+test("a hidden tab gets no frames, lets go of its keys and keeps its slot", async (context) => {
+  const { join: where, metric } = await serve(context, `[limits]\nidle_s = 2\n${ARENA}grace_s = 1`);
+  const page = await openPlainly(context, await site(context));
+  await until(page, () => location.protocol === "http:");
+  await page.evaluate(walk, where);
+  await until(page, () => window.arena.scene()?.me.velocity[0]);
+
+  await page.hide();
+  await until(page, () => document.hidden);
+  await sleep(1000);
+  const look = () => page.evaluate(() => [window.framesRun, window.arena.status, window.arena.scene().me.position]);
+  const [hidden, tick] = [await look(), await page.evaluate(() => window.arena.scene().tick)];
+  await sleep(8000);
+  assert.deepEqual(await look(), hidden);
+  assert.ok((await page.evaluate(() => window.arena.scene().tick)) > tick + 400, "it fell behind");
+  await page.show();
+  await until(page, () => window.arena.scene().me.velocity[0]);
+  assert.deepEqual([await metric("tickback_players"), await metric("tickback_closes_total")], [1, 0]);
+});
+
+test("the sync test finds state that a game does not save", async (context) => {
+  const page = await open(context, await site(context));
+  const found = await page.evaluate(async () => {
+    const { syncTest } = await import("/index.js");
+    const game = (forgetsAt) => {
+      let [state, unsaved] = [new Int32Array(2), 0];
+      return {
+        start: () => state.fill(0),
+        advance: ([input]) => (state[1] += input + (++state[0] >= forgetsAt ? ++unsaved : 0)),
+        save: () => state,
+        load: (bytes) => (state = new Int32Array(bytes.buffer)),
+      };
+    };
+    return Promise.all(
+      [Infinity, 50].map(async (at) => (await syncTest(game(at), { input: (frame) => frame % 3 }))?.frame),
+    );
+  });
+  assert.deepEqual(found, [undefined, 50]);
+});
