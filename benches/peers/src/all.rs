@@ -7,14 +7,16 @@ use anyhow::{Context, Result};
 use clap::{Parser, value_parser};
 use serde::Serialize;
 
+use crate::measure::Cost;
 use crate::plot::{self, Panel};
 use crate::report::{Format, Row, median};
-use crate::server::{self, Load, Outcome};
-use crate::{rays, rollback, transport};
+use crate::server::{self, Clients, Load, Outcome, ROOT};
+use crate::{frames, mirrors, rays, rewind, rollback, transport};
 
 /// As many as the transports are given.
 const FULL_LOAD: u32 = 256;
-const CROWD_STEP: u32 = 64;
+const CTF_LOAD: u32 = 100;
+const CROWD_STEP: u32 = 128;
 const MAX_CROWD: u32 = 2048;
 const ROOM_SIZES: [u32; 4] = [16, 32, 64, 128];
 
@@ -23,6 +25,12 @@ pub struct Args {
     /// A release build of tickback
     #[arg(long)]
     tickback: PathBuf,
+    /// A release build of the last released commit
+    #[arg(long)]
+    released: PathBuf,
+    /// Leave out the browsers, which need Chromium and Node.js
+    #[arg(long)]
+    no_browsers: bool,
     /// A config whose room `range` has a real level, to set beside the built-in one
     #[arg(long)]
     level_config: Option<PathBuf>,
@@ -67,6 +75,12 @@ impl Row for Ratio {
 struct Round {
     transports: Vec<transport::Outcome>,
     full: Outcome,
+    released: Outcome,
+    ctf: Outcome,
+    /// With as many clients as `ctf`.
+    fewer_quinn: transport::Outcome,
+    /// Native clients, and then browsers.
+    doors: Vec<Outcome>,
     crowds: Vec<Outcome>,
     rooms: Vec<Outcome>,
     portable_timer: Outcome,
@@ -87,6 +101,7 @@ fn parse<A: clap::Args>(args: &[&str]) -> A {
 
 pub fn run(args: &Args, format: Format) -> Result<()> {
     let mut ratios = compare_libraries(format)?;
+    ratios.extend(compare_clients(args)?);
     let rounds = (1..=args.rounds).map(|number| {
         eprintln!("Measuring servers, round {number} of {}", args.rounds);
         play_round(args)
@@ -98,7 +113,9 @@ pub fn run(args: &Args, format: Format) -> Result<()> {
     let (crowds, rooms, levels) = (loads(|it| &it.crowds), loads(|it| &it.rooms), loads(|it| &it.levels));
     let (timers, others) = (loads(|it| std::slice::from_ref(&it.portable_timer)), loads(|it| &it.others));
     format.print(&medians(&rounds, |it| &it.transports, transport::Outcome::median))?;
-    format.print(&[&crowds[..], &rooms, &timers, &levels, &others].concat())?;
+    let load = |part: fn(&Round) -> &Outcome| Outcome::median(&Vec::from_iter(rounds.iter().map(part)));
+    let games = [load(|it| &it.full), load(|it| &it.released), load(|it| &it.ctf)];
+    format.print(&[&games[..], &loads(|it| &it.doors), &crowds, &rooms, &timers, &levels, &others].concat())?;
     format.print(&ratios)?;
     Ok(args.plot.iter().try_for_each(|path| std::fs::write(path, plot::svg(&panels(&crowds, &rooms, &levels))))?)
 }
@@ -121,19 +138,39 @@ fn compare_libraries(format: Format) -> Result<Vec<Ratio>> {
     Ok(ratios)
 }
 
+fn compare_clients(args: &Args) -> Result<[Ratio; 3]> {
+    let (ours, frame) = (frames::measure(&args.tickback)?, mirrors::FRAME.as_secs_f64() * 1e6);
+    let rewinds = (rewind::measure(&args.tickback)?, rewind::measure(&args.released)?);
+    Ok([
+        Ratio::of("µs of a client's frame, beside a whole one".into(), [(ours.plain, frame)]),
+        Ratio::of("the same, as it replays its prediction".into(), [(ours.replaying, frame)]),
+        Ratio::of("ticks of rewind beyond the round trip, beside the release".into(), [rewinds]),
+    ])
+}
+
 fn play_round(args: &Args) -> Result<Round> {
     let window = Duration::from_secs(args.seconds.into());
     let measure = |load: Load| {
         server::measure(&args.tickback, &load, window).with_context(|| format!("{}, {}", load.label, load.players))
     };
-    let transports = transport::compare(&parse(&["--seconds", &args.seconds.to_string()]))?;
+    let seconds = &args.seconds.to_string();
+    let transports = transport::compare(&parse(&["--seconds", seconds]))?;
     let full = measure(Load::new("rooms of 16", FULL_LOAD, 16))?;
+    let released = server::measure(&args.released, &Load::new("the release", FULL_LOAD, 16), window)?;
+    let config = Some(format!("{ROOT}/config/ctf.toml").into());
+    let ctf = measure(Load { clients: Clients::Players, config, ..Load::new("capture the flag", CTF_LOAD, 10) })?;
+    let fewer = parse(&["--seconds", seconds, "--only", "quinn", "--clients", &CTF_LOAD.to_string()]);
+    let fewer_quinn = transport::compare(&fewer)?.remove(0);
+    let doors = [("native, strafing", Clients::Strafers), ("browsers, strafing", Clients::Browsers)].into_iter();
+    let doors =
+        doors.filter(|_| !args.no_browsers).map(|(label, clients)| Load { clients, ..Load::new(label, 16, 16) });
+    let doors = doors.map(measure).collect::<Result<_>>()?;
     let mut crowds: Vec<Outcome> = Vec::new();
     for players in (CROWD_STEP..=MAX_CROWD).step_by(CROWD_STEP as usize) {
         if crowds.last().is_some_and(Outcome::is_saturated) {
             break;
         }
-        crowds.push(if players == FULL_LOAD { full.clone() } else { measure(Load::new(full.label, players, 16))? });
+        crowds.push(measure(Load { clients: Clients::Mirrors, ..Load::new("mirrors", players, 16) })?);
     }
     let portable_timer = measure(Load { server: "precise_timer = false", ..Load::new("tokio's timer", 16, 16) })?;
     let rooms = ROOM_SIZES.into_iter().map(|size| measure(Load::new("one room", size, size))).collect::<Result<_>>()?;
@@ -143,7 +180,7 @@ fn play_round(args: &Args) -> Result<Round> {
         measure(Load { link: "rtt_ms = 100, jitter_ms = 10, loss = 0.02", ..Load::new("one room, 100 ms", 64, 64) })?,
         measure(Load { server: "threads = 2", server_cores: "0,1", ..Load::new("two threads", FULL_LOAD, 16) })?,
     ];
-    Ok(Round { transports, full, crowds, rooms, portable_timer, levels, others })
+    Ok(Round { transports, full, released, ctf, fewer_quinn, doors, crowds, rooms, portable_timer, levels, others })
 }
 
 fn compare_servers(rounds: &[Round]) -> Vec<Ratio> {
@@ -156,6 +193,15 @@ fn compare_servers(rounds: &[Round]) -> Vec<Ratio> {
             let memory = costs().map(|(ours, peer)| (ours.memory_per_client_kb, peer.memory_per_client_kb));
             ratios.push(Ratio::of("kB per player, beside bare quinn".into(), memory));
         }
+    }
+    let mut cpu = |beside: &str, costs: fn(&Round) -> [&Cost; 2]| {
+        let rounds = rounds.iter().map(|round| costs(round).map(|cost| cost.cpu_per_client_per_tick_us).into());
+        ratios.push(Ratio::of(format!("µs per player per tick, {beside}"), rounds));
+    };
+    cpu("beside the release", |it| [&it.full.cost, &it.released.cost]);
+    cpu("capture the flag beside bare quinn", |it| [&it.ctf.cost, &it.fewer_quinn.cost]);
+    if !rounds[0].doors.is_empty() {
+        cpu("a browser beside a native client", |it| [&it.doors[1].cost, &it.doors[0].cost]);
     }
     let lateness = rounds.iter().map(|round| (round.rooms[0].lateness_p50_us, round.portable_timer.lateness_p50_us));
     ratios.push(Ratio::of("µs late, median, beside tokio's timer".into(), lateness));

@@ -1,10 +1,13 @@
 //! Benchmarks of the libraries that tickback is compared with.
 
 mod all;
+mod frames;
 mod measure;
+mod mirrors;
 mod plot;
 mod rays;
 mod report;
+mod rewind;
 mod rollback;
 mod server;
 mod transport;
@@ -34,6 +37,8 @@ enum Command {
     TransportServer(transport::ServerArgs),
     /// Send a server 40 bytes per client at 60 Hz, and report what arrived
     TransportClients(transport::ClientsArgs),
+    /// Fill a tickback server with clients that cost little
+    Mirrors(mirrors::Args),
     /// Time a rewound ray among moving capsules (lightyear needs `--features rays`)
     Rays(rays::Args),
     /// Time a rollback session per frame
@@ -48,6 +53,7 @@ fn main() -> Result<()> {
         Command::Transport(args) => format.print(&transport::compare(&args)?),
         Command::TransportServer(args) => transport::serve(&args),
         Command::TransportClients(args) => format.print(&[transport::play(&args)?]),
+        Command::Mirrors(args) => mirrors::run(&args),
         Command::Rays(args) => format.print(&rays::compare(&args)),
         Command::Rollback(args) => format.print(&rollback::compare(&args)?),
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use self::process::Pinned;
+pub use self::process::Pinned;
 use crate::report::median;
 
 const CLIENTS_CORE: &str = "1";

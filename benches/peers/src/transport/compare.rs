@@ -25,6 +25,9 @@ pub struct Args {
     /// How long to measure each transport, after its warm-up
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..=3600))]
     seconds: u32,
+    /// Measure this transport alone
+    #[arg(long)]
+    only: Option<Kind>,
 }
 
 #[derive(Serialize)]
@@ -79,7 +82,8 @@ pub fn compare(args: &Args) -> Result<Vec<Outcome>> {
         wind_down: WIND_DOWN,
         server_cores: "0",
     };
-    let kinds = Kind::value_variants().iter().filter_map(Kind::to_possible_value);
+    let kinds = Kind::value_variants().iter().filter(|&&kind| args.only.is_none_or(|only| only == kind));
+    let kinds = kinds.filter_map(Kind::to_possible_value);
     kinds
         .map(|kind| baseline(kind.get_name(), &plan).with_context(|| format!("measuring {}", kind.get_name())))
         .collect()

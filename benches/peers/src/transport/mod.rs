@@ -2,6 +2,7 @@
 
 mod clients;
 mod compare;
+pub mod identity;
 mod quinn;
 mod renet;
 mod socket;
@@ -16,12 +17,12 @@ use clap::{ValueEnum, value_parser};
 
 use self::clients::Delivery;
 pub use self::compare::{Args, Outcome, compare};
-pub use self::socket::free_address;
+pub use self::socket::{free_address, listen, parse_loopback};
 
 /// The most that netcode allows.
 const MAX_CLIENTS: u32 = 1024;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Kind {
     Udp,
     Quinn,

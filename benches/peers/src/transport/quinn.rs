@@ -7,17 +7,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bytes::Bytes;
-use quinn::rustls::RootCertStore;
-use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use quinn::{ClientConfig, Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, interval};
 
 use super::clients::Client;
+use super::identity::{self, SERVER_NAME};
 use super::socket;
 use super::workload::{INPUT, TICK, Tally, snapshot};
-
-const SERVER_NAME: &str = "localhost";
 
 struct Peer {
     connection: Connection,
@@ -25,7 +22,7 @@ struct Peer {
 }
 
 pub async fn serve(socket: UdpSocket, lifetime: Duration) -> Result<()> {
-    let (certificate, key) = identity()?;
+    let (certificate, key) = identity::der()?;
     let config = ServerConfig::with_single_cert(vec![certificate], key.into())?;
     let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))?;
     let (join, mut joined) = mpsc::unbounded_channel();
@@ -66,9 +63,7 @@ pub struct QuinnClient {
 
 impl Client for QuinnClient {
     async fn connect(server: SocketAddr, _id: u32) -> Result<Self> {
-        let mut roots = RootCertStore::empty();
-        roots.add(identity()?.0)?;
-        let config = ClientConfig::with_root_certificates(Arc::new(roots))?;
+        let config = ClientConfig::with_root_certificates(Arc::new(identity::roots()?))?;
         let socket = socket::for_client_of(server)?;
         let endpoint = Endpoint::new(EndpointConfig::default(), None, socket, Arc::new(TokioRuntime))?;
         let connection = endpoint.connect_with(config, server, SERVER_NAME)?.await?;
@@ -87,12 +82,4 @@ async fn read_snapshots(connection: Connection, tally: Arc<Mutex<Tally>>) {
     while let Ok(datagram) = connection.read_datagram().await {
         tally.lock().expect("counting does not panic").count(&datagram);
     }
-}
-
-/// Both processes derive one certificate from a fixed key that is no secret, so they need share no file.
-fn identity() -> Result<(CertificateDer<'static>, PrivatePkcs8KeyDer<'static>)> {
-    const ED25519_PKCS8_HEADER: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
-    let key = PrivatePkcs8KeyDer::from([ED25519_PKCS8_HEADER, &[1; 32]].concat());
-    let parameters = rcgen::CertificateParams::new([SERVER_NAME.to_owned()])?;
-    Ok((parameters.self_signed(&rcgen::KeyPair::try_from(&key)?)?.into(), key))
 }
