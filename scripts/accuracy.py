@@ -27,7 +27,7 @@ A shot **agrees** if the server's ray first meets the same thing as the shooter'
 or no player. In each row eight bots wander the built-in level at 6 m/s and fire at each other for 30 s. Half aim at the
 middle of their target, and half 2 cm inside or outside its edge. Loss is random, and applies each way, beneath QUIC.
 
-The target is 100% without loss and 99.9% with it, wherever the view is inside the 500 ms window. {summary}
+The script fails below 100% without loss or 99.9% with it, leaving out views older than the 500 ms window.
 
 - **Clamped** shots were not judged by the view that they claimed. A shot that is clamped can still agree.
 - **Without rewind** is the agreement of the same bots in a room with `max_rewind_ms = 0`.
@@ -41,9 +41,9 @@ The target is 100% without loss and 99.9% with it, wherever the view is inside t
 ## Loss in runs, and a real fight
 
 Eight bots aim 2 cm inside or outside each other's edges for two minutes. Loss that comes in runs costs more than random
-loss, since a shot that is held up for longer than `rewind_allowance_ms` is clamped. The target is 98.5% for runs of 6.
-In the fight players die, and a new match puts them back at their spawns every 11 s. Its target is that no shot
-disagrees. **Agreed** leaves out the shots that a game rule made void, such as those at someone who had just died.
+loss, since a shot that is held up for longer than `rewind_allowance_ms` is clamped.
+In the fight players die, and a new match puts them back at their spawns every 11 s.
+**Agreed** leaves out the shots that a game rule made void, such as those at someone who had just died.
 
 | Room | Path | Shots | Void | Agreed | Disagreed | Mean rewind |
 |---|---|--:|--:|--:|--:|--:|
@@ -52,8 +52,7 @@ disagrees. **Agreed** leaves out the shots that a game rule made void, such as t
 ## Smoothness
 
 One bot strafes for a minute, and another watches its snapshots. A **jump** is a tick in which the strafer moves more
-than one step, as it does while it [catches up](arena.md#late-inputs). The targets are ten jumps at 2% random loss, and
-two steps on any link.
+than one step, as it does while it [catches up](arena.md#late-inputs).
 
 | Strafer's path | Jumps | Longest move |
 |---|--:|--:|
@@ -64,8 +63,8 @@ two steps on any link.
 Each bot plays for a minute on a clean 30 ms path, and [the arena](arena.md#cheats) explains what it tries. Figures are
 in ticks. **Gain** is its mean rewind less the honest bot's, and **spread** the standard deviation of its rewinds.
 **Choice** is the widest gap between the rewinds of two shots one tick apart, in a second match with a weapon that has
-no cooldown. For `hold_back` it is how much older than an honest bot's a picture is when its shot comes. The target is
-3, and `hold_back` misses it: [the arena](arena.md#cheats) says why.
+no cooldown. For `hold_back` it is how much older than an honest bot's a picture is when its shot comes. Used sparingly,
+that cheat passes for a game's hitch, and so has the widest choice.
 
 | Bot | Mean rewind | Gain | Longest | Spread | Choice | Clamped | Shots that the weapon fired | Walked |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|
@@ -81,7 +80,7 @@ snapshots.
 |---|--:|--:|--:|
 {peeks}
 
-`scripts/check_fairness.py target/release/tickback --all` holds a real server to the same targets, over UDP.
+`scripts/check_fairness.py target/release/tickback --all` checks these cheats and links against a real server, over UDP.
 """
 
 
@@ -90,7 +89,7 @@ def share(part: float, whole: float) -> str:
 
 
 def cell(binary: str, rtt_ms: int, jitter_ms: int, loss: float) -> tuple[str, bool]:
-    """One row of the grid, and whether it met its target."""
+    """One row of the grid, and whether enough shots agreed."""
     script = "duration_s = 30\n"
     for room, aim in itertools.product(["range", "uncompensated"], ["center", "edge"]):
         script += f"[[bot]]\nname = '{room}-{aim}'\nroom = '{room}'\ncount = 4\naim = '{aim}'\nmove = 'wander'\n"
@@ -109,7 +108,7 @@ def cell(binary: str, rtt_ms: int, jitter_ms: int, loss: float) -> tuple[str, bo
     met = fired - agreed - past_window <= (0.001 * fired if loss else 0)
     columns = [
         f"{rtt_ms} ms | {jitter_ms} ms | {loss:.0%} | {fired}",
-        share(agreed, fired) + ("" if met else " (missed)"),
+        share(agreed, fired) + ("" if met else " (too low)"),
         str(total("range", "clamped")) + (f" ({past_window} past the window)" if past_window else ""),
         share(total("uncompensated", "agreed"), total("uncompensated", "fired")),
         share(sum(shot["behind_cover"] for shot in hits), len(hits)),
@@ -185,11 +184,11 @@ def main() -> None:
     links = itertools.product([0, 50, 100, 200, 300], [0, 30], [0, 0.02, 0.05, 0.1])
     rows = [cell(binary, *link) for link in links]
     missed = sum(not met for _, met in rows)
-    summary = f"It is missed in {missed} of {len(rows)} rows." if missed else "Every row meets it."
+    summary = f"Agreement is too low in {missed} of {len(rows)} rows."
     venue = Venue(binary)
     tables: dict[str, Iterator[str]] = {"grid": (row for row, _ in rows), "brawls": brawl_rows(venue)}
     tables |= {"stutters": stutter_rows(venue), "peeks": peek_rows(venue)}
-    page = PAGE.format(summary=summary, **{name: "\n".join(it) for name, it in tables.items()}, **cheat_figures(venue))
+    page = PAGE.format(**{name: "\n".join(it) for name, it in tables.items()}, **cheat_figures(venue))
     (ROOT / "docs" / "accuracy.md").write_text(page)
     print(summary)
     sys.exit(1 if missed else 0)

@@ -64,8 +64,11 @@ def pipe(binary: str, folder: Path) -> None:
     check("shots unanswered", shooters["unanswered"], 0, 0)
 
 
-def rotated_lines(folder: Path, name: str) -> list[Record]:
+def rotated_lines(folder: Path, name: str, *, copied: bool) -> list[Record]:
+    """A copy that is taken during a write can end in part of a line, which then counts as lost."""
     texts = [gzip.decompress(it.read_bytes()) if it.suffix == ".gz" else it.read_bytes() for it in folder.glob(name)]
+    if copied:
+        texts = [text[: text.rfind(b"\n") + 1] for text in texts]
     return [json.loads(line) for text in texts for line in text.splitlines()]
 
 
@@ -93,10 +96,11 @@ def logrotate(binary: str, root: Path) -> None:
             time.sleep(1)
             made = {"results": server.metric("matches_total"), "shots": server.metric("verdicts_total")}
         check(f"{name}: rotations", rotations, 5)
+        copied = name == "copytruncate"
         for output, count in made.items():
-            lines = {json.dumps(line) for line in rotated_lines(folder, f"{output}.jsonl*")}
+            lines = {json.dumps(line) for line in rotated_lines(folder, f"{output}.jsonl*", copied=copied)}
             # logrotate itself cuts off what is written between its copy and its truncation.
-            most = count / 2 if name == "copytruncate" else 0
+            most = count / 2 if copied else 0
             check(f"{name}: of {count:.0f} {output}, lines lost", count - len(lines), 0, most)
 
 
