@@ -81,12 +81,3 @@ pub(crate) fn hash() -> Result<Option<String>, SettingError> {
     }
     Ok((seen == [true; 6] && shots > 500).then(|| hex(&Sha256::digest(&trail)[..8])))
 }
-
-#[cfg(test)]
-mod tests {
-    /// If this changes, so have the rules that clients predict: raise `REVISION`.
-    #[test]
-    fn a_fixed_walk_gives_the_pinned_hash() {
-        assert_eq!((crate::arena::REVISION, super::hash().unwrap().as_deref()), (2, Some("d4a00b7af01cb222")));
-    }
-}

@@ -70,7 +70,7 @@ use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingE
 use crate::protocol::{MAX_PLAYERS, Malformed, Takes, Welcome};
 
 /// The revision of movement and weapons. A client of another revision plays on without predicting its movement.
-const REVISION: u32 = 2;
+pub(crate) const REVISION: u32 = 2;
 
 /// The shooter mode, played for the objective `O`.
 #[derive(Debug)]

@@ -10,6 +10,7 @@
 mod bots;
 mod check;
 mod demo;
+mod hashes;
 mod health;
 mod inspect;
 mod logging;
@@ -64,6 +65,7 @@ pub fn run(modes: Modes) -> ExitCode {
         Command::Replay(args) => replay::run(&args, &modes),
         Command::Inspect(args) => inspect::run(&args, &modes),
         Command::Synctest(args) => synctest::run(&args, &modes),
+        Command::Hashes => hashes::run(),
         Command::Token(args) => token::run(&args, &modes),
         Command::Health(args) => health::run(&args),
     };
@@ -109,6 +111,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Check that each rollback game is deterministic, with no network
     Synctest(synctest::Args),
+    /// Check that this build moves and fights exactly as those for other systems do
+    Hashes,
     /// Make a join token
     Token(token::Args),
     /// Ask a running server whether it is healthy, and exit 0 if so

@@ -32,12 +32,7 @@ async function walk(options) {
 }
 
 test("the pinned hashes are those of native code", async (context) => {
-  const pinned = ["src/arena/fixed_walk.rs", "src/duel/fixed_script.rs"].map(
-    (file) =>
-      readFileSync(join(ROOT, file), "utf8")
-        .replaceAll("_", "")
-        .match(/mod tests[^]*?(?:"|0x)([0-9a-f]{16})/)[1],
-  );
+  const pinned = readFileSync(join(ROOT, "src/cli/hashes.rs"), "utf8").match(/\b[0-9a-f]{16}\b/g);
   const page = await open(context, await site(context));
   assert.deepEqual(await page.evaluate(async () => (await import("/index.js")).determinismHashes()), pinned);
 });

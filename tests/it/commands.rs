@@ -18,6 +18,7 @@ fn a_failed_expectation_exits_1_and_bad_input_exits_2() {
     let folder = folder_with(&[("ok.toml", PAIR), ("strict.toml", &strict), ("bad.toml", "[room.a]\nhelth = 1")]);
     let cases = [
         ("sim ok.toml", 0, ""),
+        ("hashes", 0, ""),
         ("sim strict.toml", 1, "and should be at most 0"),
         ("sim ok.toml --loss 5", 2, "--loss must be from 0 to 1"),
         ("sim ok.toml --room arema", 2, "did you mean \"arena\"?"),

@@ -1,0 +1,38 @@
+//! `tickback hashes`: whether this build moves and fights as every other does.
+
+use super::{Failure, print};
+
+/// If one changes, so have the rules that clients predict: raise their revision.
+const PINNED: [(&str, &str); 2] = [("movement", "d4a00b7af01cb222"), ("duel", "6c4b2a061ff6a2ee")];
+
+pub(super) fn run() -> Result<(), Failure> {
+    print(compare(crate::determinism_hashes()).map_err(Failure::Run)?)
+}
+
+fn compare(hashes: [Option<String>; 2]) -> Result<String, String> {
+    let line = |((name, pinned), hash): ((&str, &str), Option<String>)| match hash.as_deref().unwrap_or("none") {
+        hash if hash == pinned => Ok(format!("{name} {hash}, as pinned\n")),
+        hash => Err(format!("the {name} hash is {hash}, and not {pinned}: this build would mispredict other builds")),
+    };
+    PINNED.into_iter().zip(hashes).map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arena;
+    use crate::duel::Duel;
+    use crate::rollback::Game;
+
+    #[test]
+    fn these_revisions_give_the_pinned_hashes() {
+        assert_eq!((arena::REVISION, Duel::REVISION), (2, 1));
+        assert_eq!(crate::determinism_hashes(), PINNED.map(|(_, hash)| Some(hash.into())));
+    }
+
+    #[test]
+    fn a_hash_that_differs_is_named() {
+        let error = compare([Some(PINNED[0].1.into()), Some("0".into())]).unwrap_err();
+        assert!(error.starts_with("the duel hash is 0, and not 6c4b"), "{error}");
+    }
+}
