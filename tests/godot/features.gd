@@ -2,6 +2,9 @@ extends "check.gd"
 ## Chat, effects, projectiles, the scoreboard, the killcam, teams, spectators and a change of map.
 
 const CONFIG: String = """
+[web]
+origins = ["http://localhost"]
+
 [room.arena]
 chat = true
 teams = 2
@@ -27,6 +30,7 @@ func _run() -> void:
 		add(TickbackSpawn.new(), level)
 		expect(await TickbackBaker.new().bake(level, "res://%s.level" % file) == OK, "a level")
 	var server: TickbackServer = host(CONFIG)
+	expect(server.get_web_fingerprints()[0].length() == 64, "a fingerprint for browsers")
 	var ada: TickbackClient = await play(server, {"player_name": "Ada [b]é"})
 	var bob: TickbackClient = await play(server, {"player_name": "Bob"})
 	var chat: Array[Array] = record(bob.chat_received)

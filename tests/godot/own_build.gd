@@ -44,6 +44,8 @@ func _stun_a_monster(client: TickbackClient) -> void:
 		return client.rules.entity_kinds[it.kind] == "monster"
 	await until(func() -> bool: return client.scene.entities.any(is_monster), "a monster")
 	var monster: TickbackEntity = client.scene.entities.filter(is_monster)[0]
+	var spawner: TickbackSpawner = add(TickbackSpawner.new(), root, {"client": client})
+	await until(func() -> bool: return spawner.get_entity_node(monster.id) != null, "its node")
 	var chest: Vector3 = monster.transform.origin + Vector3.UP * 0.7
 	while monster.state[1] == 0:
 		aim(client, chest)

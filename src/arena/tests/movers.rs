@@ -25,6 +25,7 @@ fn a_shut_door_stops_players_and_shots_until_the_rules_open_it_and_then_it_shuts
     assert_eq!(yard.rules(|world, _| ["door", "bell"].map(|name| world.trigger(name))), [true, false]);
     yard.0.run(40);
     assert_eq!((yard.scene(A).movers[0], yard.shoot(AT_B).1), ([0.0, 3.0, 0.0], Outcome::Hit));
+    assert_eq!(yard.rules(|world, _| world.mover_offset(0)), [0.0, 3.0, 0.0]);
     assert!(yard.hold(east(), 20).position[0] > 1.0);
     yard.hold(Controls::default(), 200);
     assert_eq!(yard.hold(Controls { walk: [-1.0, 0.0], ..east() }, 60).state.position_mm[0], 500);

@@ -34,6 +34,21 @@ fn advance(session: &mut Session<Mixer>, input: u8) -> Option<Rollback> {
 }
 
 #[test]
+fn with_drop_in_the_local_seat_is_empty_until_its_frame_and_another_can_be_taken_again() {
+    let (mut session, mut expected) = (session(32).with_drop_in(Frame(3)), start());
+    let rows = [[None, Some(1)], [None, None], [Some(7), Some(2)], [Some(7), Some(2)]];
+    rows.iter().for_each(|_| _ = advance(&mut session, 7));
+    assert_eq!(Vec::from_iter(session.local_inputs()), [(Frame(3), 7), (Frame(4), 7)]);
+    for (frame, row) in (1..).zip(rows) {
+        session.confirm(ME, Frame(frame), row[0]).unwrap();
+        session.confirm(THEM, Frame(frame), row[1]).unwrap();
+        expected.step(&row);
+    }
+    advance(&mut session, 7);
+    assert_eq!((session.confirmed_frame(), session.confirmed_game()), (Frame(4), &expected));
+}
+
+#[test]
 fn constant_inputs_cause_no_rollback_after_the_first_correction() {
     let mut session = session(32);
     let rollbacks = (1..=600).filter_map(|frame| {
