@@ -1,14 +1,11 @@
-//! Which events the page wants, and the table of evidence. Both count in one way, so each figure is its list's length.
-
-use std::collections::BTreeMap;
+//! Which events the page wants.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::index::{BEHIND_COVER, CLAMPED, Event, FIRST_COUNT, Index, NOBODY, UNUSUAL, What};
+use super::index::{BEHIND_COVER, CLAMPED, Event, FIRST_COUNT, Index, UNUSUAL, What};
 
 const DEATH: &str = "death";
-const OUTCOMES: [&str; 4] = ["hit", "miss", "blocked", "void"];
+pub(super) const OUTCOMES: [&str; 4] = ["hit", "miss", "blocked", "void"];
 const FLAGS: [(&str, u8); 3] = [("clamped", CLAMPED), ("behind_cover", BEHIND_COVER), ("unusual_rewind", UNUSUAL)];
 
 /// Times are in ticks since the match began.
@@ -26,7 +23,7 @@ pub(super) struct Filter {
 /// The part that an account has in an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Role {
+pub(super) enum Role {
     By,
     At,
 }
@@ -37,7 +34,7 @@ pub(super) fn kinds(index: &Index, has_shots: bool) -> Vec<&'static str> {
     of_shots.filter(|_| has_shots).chain(index.kinds.iter().copied()).collect()
 }
 
-fn flags(index: &Index) -> impl Iterator<Item = (&'static str, u8)> {
+pub(super) fn flags(index: &Index) -> impl Iterator<Item = (&'static str, u8)> {
     FLAGS.into_iter().chain(index.counts.iter().enumerate().map(|(place, &name)| (name, FIRST_COUNT << place)))
 }
 
@@ -57,7 +54,7 @@ pub(super) fn kind_of(index: &Index, group: &[Event]) -> &'static str {
 }
 
 /// What a group comes to for one account. A player who kills itself has a death, and no kill.
-fn sum_up_for(index: &Index, group: &[Event], account: u16, role: Role) -> Option<(&'static str, u8)> {
+pub(super) fn sum_up_for(index: &Index, group: &[Event], account: u16, role: Role) -> Option<(&'static str, u8)> {
     let is_party = |event: &&Event| match role {
         Role::By => event.account == account && event.subject != account,
         Role::At => event.subject == account,
@@ -84,25 +81,4 @@ impl Filter {
             }
         })
     }
-}
-
-/// By account: its usual rewind, and for each role and kind, how many events a filter would give.
-pub(super) fn evidence(index: &Index) -> Value {
-    let mut sums = BTreeMap::<u16, [BTreeMap<&str, u64>; 2]>::new();
-    for group in index.groups() {
-        let mut subjects = Vec::from_iter(group.iter().map(|event| (event.subject, Role::At)));
-        subjects.sort_unstable_by_key(|&(account, _)| account);
-        subjects.dedup();
-        for (account, role) in subjects.into_iter().chain([(group[0].account, Role::By)]) {
-            let Some((kind, set)) = sum_up_for(index, group, account, role).filter(|_| account != NOBODY) else {
-                continue;
-            };
-            let flagged = flags(index).filter(|&(_, flag)| set & flag != 0).map(|(name, _)| name);
-            for name in flagged.chain([kind]).chain(OUTCOMES.contains(&kind).then_some("shot")) {
-                *sums.entry(account).or_default()[role as usize].entry(name).or_default() += 1;
-            }
-        }
-    }
-    let row = |(number, [by, at]): (u16, [BTreeMap<&str, u64>; 2])| json!({"account": index.account(number), "by": by, "at": at, "usual_rewind_ms": index.usual_ms.get(&number)});
-    sums.into_iter().map(row).collect()
 }

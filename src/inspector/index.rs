@@ -6,7 +6,8 @@ use std::ops::Range;
 use crate::mode::{Death, Segment};
 use crate::protocol::PlayerId;
 use crate::recording::Place;
-use crate::replay::{Played, ShotWording, Weight};
+use crate::replay::facts::{self, Weight};
+use crate::replay::{Played, ShotWording};
 use crate::rewind::Verdict;
 use crate::time::{TICK_RATE, Tick};
 
@@ -133,7 +134,7 @@ impl Index {
     }
 
     fn of_verdict(&mut self, segment: &Segment, verdict: &Verdict) -> Event {
-        let (fired, weight) = (ShotWording::fired(verdict), Weight::of(verdict));
+        let (fired, weight) = (facts::fired(verdict), Weight::of(verdict));
         let subject = verdict.subject().map(|(body, _)| body.id).filter(|_| weight != Weight::OwnBlast);
         let is_covered = verdict.behind_cover && weight == Weight::Hit;
         Event {

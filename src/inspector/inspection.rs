@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::evidence;
 use super::filter::{self, Filter};
 use super::index::{Event, What};
 use super::loader::{Loader, unreadable};
@@ -61,7 +62,7 @@ impl<R: Read + Seek> Inspection<R> {
             "report": self.report(),
             "flaws": self.report().flaws(),
             "kinds": filter::kinds(&self.loader.index, review.is_some_and(|review| review.hitboxes().is_some())),
-            "evidence": filter::evidence(&self.loader.index),
+            "evidence": evidence::table(&self.loader.index),
             "scenery": scenery.filter(Value::is_object).unwrap_or(json!({})),
         })
     }

@@ -11,7 +11,7 @@ use super::shot::Shot;
 use crate::mode::{Modes, Segment};
 use crate::protocol::Malformed;
 use crate::recording::OpenError;
-use crate::replay::{Replay, ShotWording};
+use crate::replay::{Replay, facts};
 use crate::rewind::{HISTORY_TICKS, Verdict};
 use crate::time::{TICK_RATE, Tick};
 
@@ -48,7 +48,7 @@ impl<R: Read + Seek> Loader<R> {
     ) -> io::Result<Option<(Shots, ShotName)>> {
         let Some(segment) = self.segment_at(tick)? else { return Ok(None) };
         let Some(verdict) = self.verdicts(&segment)?.into_iter().find(is_wanted) else { return Ok(None) };
-        let after = self.index.after(ShotWording::fired(&verdict));
+        let after = self.index.after(facts::fired(&verdict));
         Ok(Some((self.shots(after / TICK_RATE)?, (after, Event::name_of(&verdict)))))
     }
 
@@ -80,7 +80,7 @@ impl<R: Read + Seek> Loader<R> {
         let mut found = BTreeMap::<_, (usize, Vec<Verdict>)>::new();
         for (place, segment) in segments.iter().enumerate().filter(|(_, segment)| segment.last() >= first) {
             for verdict in self.verdicts(segment)? {
-                let after = self.index.after(ShotWording::fired(&verdict));
+                let after = self.index.after(facts::fired(&verdict));
                 if afters.contains(&after) {
                     found.entry((after, Event::name_of(&verdict))).or_insert((place, Vec::new())).1.push(verdict);
                 }

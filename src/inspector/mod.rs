@@ -1,6 +1,7 @@
 //! Serves the page that shows recordings. The page is part of the binary, and asks no other server for anything.
 
 mod catalog;
+mod evidence;
 mod filter;
 mod index;
 mod inspection;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::mode::{Death, Segment};
-use crate::replay::{Ending, ShotWording, Weight};
+use crate::replay::facts::{self, Weight};
+use crate::replay::{Ending, ShotWording};
 use crate::rewind::{Body, Cause, Clamp, Hitboxes, Verdict, VoidReason};
-use crate::time::{View, ViewTime};
 
 pub(super) struct Shot {
     /// Never empty.
@@ -40,7 +40,7 @@ pub(super) fn cause_in_words(death: &Death) -> &'static str {
 
 impl Shot {
     pub(super) fn lead(&self) -> &Verdict {
-        ShotWording::lead(&self.verdicts).unwrap_or(&self.verdicts[0])
+        facts::lead(&self.verdicts).unwrap_or(&self.verdicts[0])
     }
 
     /// The verdict by which it did that.
@@ -58,8 +58,8 @@ impl Shot {
             "kind": Weight::of(lead).kind(),
             "shooter": lead.shooter,
             "weapon": lead.weapon,
-            "fired": ShotWording::fired(lead),
-            "start": ticks(lead.ruling.used),
+            "fired": facts::fired(lead),
+            "start": lead.ruling.used.in_ticks(),
             "rays": Value::from_iter(rays.map(ray)),
             "paths": self.more["paths"],
             "blasts": self.more["blasts"],
@@ -68,8 +68,7 @@ impl Shot {
 
     /// A row of the list, about `chosen`.
     pub(super) fn row(&self, chosen: &Verdict, hitboxes: &Hitboxes) -> Value {
-        let (lead, fired, (pellets, hits)) =
-            (self.lead(), ShotWording::fired(chosen), ShotWording::pellets(&self.verdicts));
+        let (lead, fired, (pellets, hits)) = (self.lead(), facts::fired(chosen), facts::pellets(&self.verdicts));
         let ending = self.ending(lead, hitboxes);
         let wording = ShotWording { segment: &self.segment, hitboxes, ending: ending.as_ref() };
         let killed = self.deaths.iter().filter(|death| self.killing(death).is_some());
@@ -87,9 +86,9 @@ impl Shot {
             "weapon": chosen.weapon,
             "rtt_ms": chosen.rtt.as_secs_f64() * 1000.0,
             "rewind_ms": chosen.rewind_ms(),
-            "claimed_ms": ShotWording::claimed_ms(chosen),
+            "claimed_ms": facts::claimed_ms(chosen),
             "clamp": chosen.ruling.clamp.map(Clamp::name),
-            "start": ticks(chosen.ruling.used),
+            "start": chosen.ruling.used.in_ticks(),
             "eye": lead.flight.map_or(self.verdicts[0].ray.origin, |flight| flight.muzzle),
         });
         for (key, value) in of_all.as_object().into_iter().flatten() {
@@ -134,7 +133,7 @@ impl Shot {
             "pellet": verdict.pellet,
             "deed": wording.deed(verdict),
             "view": {"from": view.from(), "to": view.to(), "fraction": f32::from(view.fraction()) / 256.0},
-            "view_tick": ticks(view),
+            "view_tick": view.in_ticks(),
             "origin": verdict.ray.origin,
             "direction": verdict.ray.direction,
             "length": length(verdict),
@@ -148,7 +147,7 @@ impl Shot {
             "push": verdict.push,
             "behind_cover": verdict.behind_cover,
             "is_met": verdict.impact().is_some(),
-            "is_near": ShotWording::is_near(verdict),
+            "is_near": facts::is_near(verdict),
             "subject": verdict.subject_or_entity().map(subject),
         })
     }
@@ -167,8 +166,4 @@ impl Shot {
 
 fn length(verdict: &Verdict) -> Option<f32> {
     verdict.ray_length().or(verdict.ran_out)
-}
-
-fn ticks(view: View) -> f64 {
-    view.time().since(ViewTime::default())
 }

@@ -1,7 +1,7 @@
 //! A server's socket on Linux. When many clients send, it is read once a millisecond, and not as each packet comes.
 //!
-//! Waking a thread costs about as much as all the work on one packet. A packet's time of arrival is blurred by a
-//! sixteenth of a tick, which a client's clock takes for jitter.
+//! That saves wake-ups. A packet's time of arrival is blurred by a sixteenth of a tick, which a client's clock takes
+//! for jitter.
 
 use std::io::{self, IoSliceMut};
 use std::net::{SocketAddr, UdpSocket};
@@ -13,10 +13,10 @@ use std::time::Duration;
 
 use quinn::udp::{RecvMeta, Transmit, UdpSocketState};
 use quinn::{AsyncUdpSocket, UdpPoller};
-use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::time::{Instant, Sleep, sleep};
 
+use super::watch;
 use crate::lock;
 
 /// tokio's timer rounds this up to its next millisecond.
@@ -50,9 +50,7 @@ enum Wait {
 
 impl Wait {
     fn for_packet(socket: &Arc<UdpSocket>) -> io::Result<Wait> {
-        // Its replacement is unsafe, for types that may change their descriptor. A socket cannot.
-        #[allow(deprecated)]
-        AsyncFd::with_interest(Arc::clone(socket), Interest::READABLE).map(Wait::ForPacket)
+        watch::for_reading(Arc::clone(socket)).map(Wait::ForPacket)
     }
 }
 

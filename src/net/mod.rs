@@ -24,6 +24,8 @@ mod transport;
 mod trust;
 #[cfg(feature = "server")]
 mod wall;
+#[cfg(all(feature = "server", target_os = "linux"))]
+mod watch;
 
 #[cfg(feature = "server")]
 pub(crate) use self::{

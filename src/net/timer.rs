@@ -41,16 +41,13 @@ mod timerfd {
     use std::os::fd::OwnedFd;
 
     use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
-    use tokio::io::Interest;
     use tokio::io::unix::AsyncFd;
     use tokio::time::Instant;
 
     pub(super) fn open() -> io::Result<AsyncFd<OwnedFd>> {
         let fd =
             rustix::time::timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC)?;
-        // Its replacement is unsafe, for types that may change their descriptor. An `OwnedFd` cannot.
-        #[allow(deprecated)]
-        AsyncFd::with_interest(fd, Interest::READABLE)
+        crate::net::watch::for_reading(fd)
     }
 
     pub(super) async fn sleep_until(fd: &AsyncFd<OwnedFd>, deadline: Instant) -> io::Result<()> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Line;
 use crate::net::rfc3339;
 use crate::rewind::{Clamp, Hitboxes, Verdict, VoidReason};
-use crate::time::{View, ViewTime};
+use crate::time::View;
 
 pub(crate) struct ShotLine {
     pub(crate) verdict: Verdict,
@@ -28,7 +28,6 @@ impl Line for ShotLine {
             |(part, a, b, radius)| json!({"part": part.name, "a": vector(a), "b": vector(b), "radius": short(radius)}),
         );
         let part_name = |stance: u8, part: u8| hitboxes.parts(stance).get(usize::from(part)).map(|part| &part.name);
-        let ticks = |view: View| view.time().since(ViewTime::default());
         let frames =
             |view: View| json!({"from": view.from(), "to": view.to(), "fraction": f64::from(view.fraction()) / 256.0});
         json!({
@@ -44,8 +43,8 @@ impl Line for ShotLine {
             "weapon": verdict.weapon,
             "origin": vector(verdict.ray.origin),
             "direction": vector(verdict.ray.direction),
-            "claimed_view": ticks(verdict.ruling.claimed),
-            "used_view": ticks(verdict.ruling.used),
+            "claimed_view": verdict.ruling.claimed.in_ticks(),
+            "used_view": verdict.ruling.used.in_ticks(),
             "claimed_frames": frames(verdict.ruling.claimed),
             "used_frames": frames(verdict.ruling.used),
             "clamp": verdict.ruling.clamp.map(Clamp::name),
@@ -62,12 +61,12 @@ impl Line for ShotLine {
             "nearest_part": verdict.near_miss.and_then(|near| part_name(near.body.stance, near.part)),
             "short_by": verdict.short_by.map(short),
             "passed": verdict.pass.map(|pass| {
-                json!({"point": vector(pass.point), "distance": short(pass.metres), "view": ticks(pass.view)})
+                json!({"point": vector(pass.point), "distance": short(pass.metres), "view": pass.view.in_ticks()})
             }),
             "shapes": shapes.collect::<Vec<_>>(),
             "shapes_account": self.subject_account,
             "flight": verdict.flight.map(|flight| {
-                json!({"launched": flight.launched, "muzzle": vector(flight.muzzle), "view": ticks(verdict.view)})
+                json!({"launched": flight.launched, "muzzle": vector(flight.muzzle), "view": verdict.view.in_ticks()})
             }),
             "cause": verdict.cause.name(),
             "further": verdict.further,

@@ -1,5 +1,6 @@
 //! Plays a recording again through its mode's [`Review`], and sums up what that finds.
 
+pub(crate) mod facts;
 mod players;
 mod print;
 mod report;
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 pub(crate) use self::report::Report;
 use self::report::{OtherWindow, Remark};
-pub(crate) use self::sentence::{Ending, ShotWording, Weight};
+pub(crate) use self::sentence::{Ending, ShotWording};
 use crate::mode::{Findings, Modes, Note, Notes, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId};
 use crate::recording::{Entry, OpenError, Place, Reader};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::ShotWording;
+use super::{ShotWording, facts};
 use crate::mode::{Findings, Segment};
 use crate::protocol::PlayerId;
 use crate::rewind::{Outcome, Spread, Verdict};
@@ -84,7 +84,7 @@ impl Players {
     }
 
     pub(super) fn shooter(&mut self, segment: &Segment, verdict: &Verdict) -> &mut Summary {
-        self.holder(segment, verdict.shooter, ShotWording::fired(verdict))
+        self.holder(segment, verdict.shooter, facts::fired(verdict))
     }
 
     fn holder(&mut self, segment: &Segment, id: PlayerId, tick: Tick) -> &mut Summary {

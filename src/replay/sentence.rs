@@ -1,13 +1,10 @@
 //! A verdict in plain words.
 
-use glam::Vec3;
-
+use super::facts::{self, MS_PER_TICK, Miss};
 use crate::mode::Segment;
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, Cause, Clamp, Hitboxes, Outcome, Verdict, VoidReason};
-use crate::time::{TICK_RATE, Tick, View, ViewTime};
-
-const MS_PER_TICK: f64 = 1000.0 / TICK_RATE as f64;
+use crate::time::{Tick, View};
 
 /// The names that one segment's verdicts are told with.
 #[derive(Clone, Copy)]
@@ -26,44 +23,7 @@ pub(crate) struct Ending {
     pub(crate) words: String,
 }
 
-/// How much a verdict says of its shot. A shot is known by its least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Weight {
-    Hit,
-    Void,
-    Blocked,
-    Miss,
-    OwnBlast,
-}
-
-impl Weight {
-    pub(crate) fn of(verdict: &Verdict) -> Weight {
-        match verdict.outcome {
-            _ if verdict.is_own_blast() => Weight::OwnBlast,
-            Outcome::Hit => Weight::Hit,
-            Outcome::Void(_) => Weight::Void,
-            Outcome::Blocked => Weight::Blocked,
-            Outcome::Miss => Weight::Miss,
-        }
-    }
-
-    /// The outcome of a shot that is known by it.
-    pub(crate) fn kind(self) -> &'static str {
-        ["hit", "void", "blocked", "miss", "miss"][self as usize]
-    }
-}
-
 impl ShotWording<'_> {
-    /// The tick at which the server took the shot.
-    pub(crate) fn fired(verdict: &Verdict) -> Tick {
-        verdict.flight.map_or(verdict.tick, |flight| flight.launched)
-    }
-
-    /// How far back the shooter's client said that its picture was.
-    pub(crate) fn claimed_ms(verdict: &Verdict) -> f64 {
-        ViewTime::from(ShotWording::fired(verdict)).since(verdict.ruling.claimed.time()) * MS_PER_TICK
-    }
-
     pub(crate) fn account(segment: &Segment, id: PlayerId, tick: Tick) -> String {
         segment.member(id, tick).map_or_else(|| format!("player {id}"), |member| member.account.clone())
     }
@@ -76,20 +36,6 @@ impl ShotWording<'_> {
         self.hitboxes.parts(body.stance).get(usize::from(part)).map_or("body", |part| &part.name)
     }
 
-    /// Whether its `miss_by` is how far its aim was off.
-    pub(crate) fn is_near(verdict: &Verdict) -> bool {
-        let is_plain_ray = verdict.flight.is_none() && verdict.cause != Cause::Swing;
-        let is_cut_short = ends_before(verdict, verdict.ran_out) || ends_before(verdict, verdict.obstacle);
-        let has_gap = verdict.short_by.is_none() && verdict.near_miss.is_some_and(|near| near.miss_by > 0.0);
-        has_gap && (verdict.pass.is_some() || (is_plain_ray && !is_cut_short))
-    }
-
-    /// The verdict that a shot is known by: its worst hit, or else its nearest miss.
-    pub(crate) fn lead(shot: &[Verdict]) -> Option<&Verdict> {
-        let gap = |it: &Verdict| it.near_miss.map_or(f32::INFINITY, |near| near.miss_by).to_bits();
-        shot.iter().min_by_key(|it| (Weight::of(it), u32::MAX - it.damage, it.impact().is_none(), gap(it)))
-    }
-
     /// Such as "Ana missed the head of Bo by 3 cm; rewound 142 ms."
     pub(crate) fn sentence(&self, verdict: &Verdict) -> String {
         self.framed(verdict, &self.deed(verdict))
@@ -97,7 +43,7 @@ impl ShotWording<'_> {
 
     /// The same for all the verdicts of one shot, which is known by `lead`.
     pub(crate) fn shot_sentence(&self, shot: &[Verdict], lead: &Verdict) -> String {
-        let (pellets, hits) = ShotWording::pellets(shot);
+        let (pellets, hits) = facts::pellets(shot);
         let is_told = |it: &Verdict| pellets == 1 && it == lead;
         let mut harms: Vec<(String, u32)> = Vec::new();
         for hit in shot.iter().filter(|it| it.outcome == Outcome::Hit && !is_told(it)) {
@@ -118,15 +64,6 @@ impl ShotWording<'_> {
         self.framed(lead, &deed)
     }
 
-    /// How many a shot had, and how many of those hurt anyone else.
-    pub(crate) fn pellets(shot: &[Verdict]) -> (usize, usize) {
-        let count = |counts: fn(&Verdict) -> bool| {
-            let mut seen = [false; 256];
-            shot.iter().filter(|it| counts(it) && !std::mem::replace(&mut seen[usize::from(it.pellet)], true)).count()
-        };
-        (count(|_| true), count(|it| Weight::of(it) == Weight::Hit))
-    }
-
     /// The player or entity that it met, or most nearly met.
     pub(crate) fn whom(&self, verdict: &Verdict) -> Option<String> {
         let entity =
@@ -135,8 +72,8 @@ impl ShotWording<'_> {
     }
 
     fn framed(&self, verdict: &Verdict, deed: &str) -> String {
-        let (shooter, rewind) = (self.name(verdict.shooter, ShotWording::fired(verdict)), verdict.rewind_ms());
-        let claimed = ShotWording::claimed_ms(verdict);
+        let (shooter, rewind) = (self.name(verdict.shooter, facts::fired(verdict)), verdict.rewind_ms());
+        let claimed = facts::claimed_ms(verdict);
         let clamp = match verdict.ruling.clamp {
             None => String::new(),
             Some(Clamp::Future) => ", as the claimed view was in the future".into(),
@@ -193,40 +130,24 @@ impl ShotWording<'_> {
     }
 }
 
-/// Whether the subject is well beyond the ray's `end`. Then the gap is mostly from there, and says little of the aim.
-fn ends_before(verdict: &Verdict, end: Option<f32>) -> bool {
-    let along =
-        |body: Body| (Vec3::from(body.position) - Vec3::from(verdict.ray.origin)).dot(verdict.ray.direction.into());
-    end.zip(verdict.subject()).is_some_and(|(end, (body, _))| along(body) > end + 0.5)
-}
-
 fn near_miss(verdict: &Verdict, subject: &str) -> String {
-    let miss_by = verdict.near_miss.map_or(0.0, |near| near.miss_by);
-    let (gap, is_swing) = (length(miss_by), verdict.cause == Cause::Swing);
-    match (verdict.short_by.map(length), verdict.pass) {
-        (Some(short), _) if is_swing => format!("swung at {subject}, and fell {short} short"),
-        (Some(short), _) if verdict.flight.is_some() => {
+    let gap = length(verdict.near_miss.map_or(0.0, |near| near.miss_by));
+    let short = length(verdict.short_by.unwrap_or_default());
+    match Miss::of(verdict) {
+        Miss::Short if verdict.cause == Cause::Swing => format!("swung at {subject}, and fell {short} short"),
+        Miss::Short if verdict.flight.is_some() => {
             format!("was on course for {subject}, but its flight ended {short} short")
         }
-        (Some(short), _) => format!("was on {subject}, but fell {short} short, at the end of the weapon's range"),
-        (None, Some(pass)) => {
-            format!(
-                "missed {subject} by {gap}{}, with a projectile that {}",
-                flown(verdict, pass.view),
-                landing(verdict)
-            )
+        Miss::Short => format!("was on {subject}, but fell {short} short, at the end of the weapon's range"),
+        Miss::FlewPast(view) => {
+            format!("missed {subject} by {gap}{}, with a projectile that {}", flown(verdict, view), landing(verdict))
         }
-        // An earlier revision of judging measured only a projectile's last step.
-        _ if verdict.flight.is_some() => format!("missed with a projectile that landed {gap} from {subject}"),
-        _ if is_swing => format!("swung and met nobody, with {subject} {gap} from the middle of the swing"),
-        _ if miss_by == 0.0 => format!("missed {subject}, which the ray only grazed or started inside"),
-        _ if ends_before(verdict, verdict.ran_out) => {
-            format!("ran out of range {gap} from {subject}, and was not on it")
-        }
-        _ if ends_before(verdict, verdict.obstacle) => {
-            format!("met {} {gap} from {subject}, and was not on it", obstacle(verdict))
-        }
-        _ => format!("missed {subject} by {gap}"),
+        Miss::Landed => format!("missed with a projectile that landed {gap} from {subject}"),
+        Miss::Swung => format!("swung and met nobody, with {subject} {gap} from the middle of the swing"),
+        Miss::Grazed => format!("missed {subject}, which the ray only grazed or started inside"),
+        Miss::RanOut => format!("ran out of range {gap} from {subject}, and was not on it"),
+        Miss::Stopped => format!("met {} {gap} from {subject}, and was not on it", obstacle(verdict)),
+        Miss::Wide => format!("missed {subject} by {gap}"),
     }
 }
 
@@ -283,6 +204,7 @@ mod tests {
     use crate::geometry::{Ray, Shape};
     use crate::mode::Member;
     use crate::rewind::{Flight, Hitbox, Impact, NearMiss, Pass, ViewPolicy};
+    use crate::time::ViewTime;
 
     /// A shot at tick 100, on a path of 100 ms, that claims a view `ticks` earlier.
     fn shot(ticks: f32) -> Verdict {
@@ -377,7 +299,7 @@ mod tests {
             (&[near, splash], "missed the head of Bo by 3 cm, and did 8 damage to itself; rewound 142 ms"),
         ];
         for (shot, words) in shots {
-            assert_eq!(wording.shot_sentence(shot, ShotWording::lead(shot).unwrap()), format!("Ana {words}."));
+            assert_eq!(wording.shot_sentence(shot, facts::lead(shot).unwrap()), format!("Ana {words}."));
         }
     }
 }

@@ -82,6 +82,11 @@ impl View {
         ViewTime(ViewTime::from(self.from).0.saturating_add(i64::from(self.span) * i64::from(self.fraction)))
     }
 
+    /// Its time, in ticks since tick 0.
+    pub(crate) fn in_ticks(self) -> f64 {
+        self.time().since(ViewTime::default())
+    }
+
     pub(crate) fn span(self) -> u8 {
         self.span
     }

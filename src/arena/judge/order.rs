@@ -5,10 +5,12 @@ use std::time::Duration;
 use super::trail::Trail;
 use crate::arena::avatar::Launch;
 use crate::arena::mask::Mask;
+use crate::arena::sight::Sight;
 use crate::arena::wire::Cue;
 use crate::geometry::Aim;
 use crate::protocol::PlayerId;
 use crate::rewind::{Leeway, Ruling, Verdict, VoidReason};
+use crate::time::{Tick, ViewTime};
 
 /// One shot, ready to be judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +32,13 @@ pub(crate) struct ShotOrder {
     pub(crate) visible: Mask,
     /// Why it was not fired, if it was not.
     pub(crate) refused: Option<VoidReason>,
+}
+
+impl ShotOrder {
+    /// The shooter's own moment, if the room took the shot at `launched`. A shot is fired before its input's move.
+    pub(super) fn moment(&self, launched: Tick) -> ViewTime {
+        Sight::moment(Tick(self.shot) - 1, self.fraction).min(launched.into())
+    }
 }
 
 /// What one tick puts before the judge.

@@ -187,8 +187,7 @@ impl Pellet {
 
     /// Its picture after this many steps. The movers go on from the shooter's own moment, as on its screen.
     fn sight<'a>(&self, present: &JudgedTick<'a>, steps: u16) -> Option<Sight<'a>> {
-        // A shot is fired before its input's move.
-        let moment = Sight::moment(Tick(self.order.shot) - 1, self.order.fraction).min(self.launched.into());
+        let moment = self.order.moment(self.launched);
         Sight::new(present.rules, present.histories, self.verdict.view, moment.shifted(steps.into()))
     }
 

@@ -126,7 +126,7 @@ impl JudgedTick<'_> {
             }
         };
         // One who shared the muzzle's place is left to the ray, which knows whether it points away.
-        let moment = Sight::moment(Tick(order.shot) - 1, order.fraction).min(launched.into());
+        let moment = order.moment(launched);
         let at_muzzle = Sight::new(rules, self.histories, order.ruling.used, moment).and_then(|launch| {
             let picture = if entity.is_some() { launch.entities? } else { launch.picture() };
             picture.containing(hitboxes, order.origin, |body| body.id == impact.body.id)

@@ -12,7 +12,6 @@ use crate::arena::rules::Rules;
 use crate::mode::Segment;
 use crate::protocol::{Malformed, PlayerId};
 use crate::rewind::{Outcome, Verdict};
-use crate::time::{View, ViewTime};
 
 /// What came of judging one shot again.
 #[derive(Default)]
@@ -79,14 +78,13 @@ impl Retrial {
             let Verdict { near_miss, short_by, pass, ran_out, .. } = *twin;
             *verdict = Verdict { near_miss, short_by, pass, ran_out, ..*verdict };
         }
-        let ticks = |view: View| view.time().since(ViewTime::default());
         let path = |verdict: &Verdict| {
             let ends = self.strides.iter().filter(|it| it.pellet.pellet == verdict.pellet).map(|it| it.end);
             Vec::from_iter([order.origin].into_iter().chain(ends))
         };
         let movers =
             |verdict: &Verdict| Some(&self.strides.iter().find(|stride| stride.view == verdict.subject_view())?.movers);
-        let blast = |it: &Blast| json!({"centre": it.centre, "view_tick": ticks(it.view), "behind_cover": it.behind_cover, "allies": it.allies});
+        let blast = |it: &Blast| json!({"centre": it.centre, "view_tick": it.view.in_ticks(), "behind_cover": it.behind_cover, "allies": it.allies});
         Some(json!({
             "aim": order.launch.scatter.kicked(order.aim).direction(),
             "team": order.team,

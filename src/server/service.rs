@@ -1,0 +1,166 @@
+//! Starts a server on a runtime, and drains it.
+
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use quinn::Endpoint;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout};
+
+use super::bucket::Bucket;
+use super::census::Census;
+use super::entropy::Entropy;
+use super::gate::Gate;
+use super::lobby::Lobby;
+use super::metrics::Metrics;
+use super::pacer::Pacer;
+use super::state::StateFile;
+use super::{GOODBYE_PATIENCE, Shared, accept, until};
+use crate::config::{Config, Secrets};
+use crate::mode::Truths;
+use crate::net::{self, Identity, Renewing, Socket, WallClock};
+use crate::output::{Line, Lines, Results, Webhook, WhenFull};
+use crate::protocol::CloseCode;
+use crate::recording::{Archive, Limits};
+use crate::time::Tick;
+
+/// How long a shutdown waits for a disk.
+const FILES_PATIENCE: Duration = Duration::from_secs(5);
+
+/// What a server runs on: real, or simulated.
+pub(crate) struct Platform {
+    pub(crate) socket: Socket,
+    pub(crate) wall: WallClock,
+    /// With one, every random choice repeats.
+    pub(crate) seed: Option<u64>,
+    /// Every room's first tick.
+    pub(crate) first_tick: Tick,
+}
+
+impl Platform {
+    pub(crate) fn real(socket: Socket) -> Platform {
+        Platform { socket, wall: WallClock::Real, seed: None, first_tick: Tick(0) }
+    }
+}
+
+/// The accept loop, and through it a task for each connection and each room, on the runtime that started it.
+pub(crate) struct Service {
+    pub(crate) shared: Arc<Shared>,
+    endpoint: Endpoint,
+    accepting: JoinHandle<()>,
+}
+
+impl Service {
+    /// Starts to accept clients. An error names what could not be opened, and why.
+    pub(crate) fn start(config: Config, secrets: &Secrets, platform: Platform) -> Result<Service, String> {
+        let (settings, metrics, now) = (&config.settings, Metrics::new(), Instant::now());
+        let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
+        let has_own = settings.web.is_on() && !settings.web.use_tls_cert;
+        let renewing = has_own.then(|| Renewing::new(settings.web.renew_s, platform.wall)).transpose()?;
+        let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
+        let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
+            Webhook::start(url, secret, settings.webhook.clone(), metrics.lost("webhook"))
+                .map_err(|error| error.to_string())
+        });
+        let shots = open_lines(settings.server.shot_log.as_deref(), "shot_log", when_full, &metrics)?;
+        let file = open_lines(settings.server.results.as_deref(), "results", when_full, &metrics)?;
+        let archive = settings.record.dir.as_deref().map(|dir| {
+            let limits = Limits { max_bytes: settings.record.max_mb * 1_000_000, evict: settings.record.evict };
+            let archive = Archive::open(dir, limits, when_full, metrics.recordings.clone());
+            archive.map_err(|error| format!("cannot record into {}: {error}", dir.display()))
+        });
+        let archive = archive.transpose()?;
+        let state = settings.server.state.as_deref().map(|path| {
+            let state = StateFile::open(path, metrics.lost("state"));
+            state.map_err(|error| format!("cannot keep bans and spent tokens in {}: {error}", path.display()))
+        });
+        let state = state.transpose()?;
+        // This takes seconds for a large level, so it is done before there is a tick to hold up.
+        config
+            .kinds
+            .iter()
+            .flat_map(|kind| kind.blueprints())
+            .flat_map(|it| &it.level)
+            .for_each(|level| _ = level.packed());
+        let server_config = accept::server_config(settings, &identity, renewing.as_ref())?;
+        let endpoint =
+            net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
+        let shared = Arc::new(Shared {
+            gate: Gate::new(secrets.token_keys.clone(), settings.server.id.clone(), state),
+            results: Results::new(file, webhook.transpose()?),
+            lobby: Lobby::default(),
+            census: Census::default(),
+            truths: platform.wall.is_virtual().then(Truths::default),
+            wall: platform.wall,
+            started: now,
+            first_tick: platform.first_tick,
+            entropy: Entropy::new(platform.seed),
+            pacer: Pacer::new(settings.limits.download_mb_per_s * 1e6, now),
+            scrapes: AtomicU64::new(0),
+            settled: OnceLock::new(),
+            drain: watch::Sender::new(None),
+            complaints: Mutex::new(Bucket::new(1.0, 20.0, now)),
+            stall_warnings: Mutex::new(Bucket::new(0.2, 1.0, now)),
+            config,
+            identity,
+            renewing,
+            metrics,
+            shots,
+            archive,
+        });
+        let accepting = tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
+        Ok(Service { shared, endpoint, accepting })
+    }
+
+    pub(crate) fn address(&self) -> std::io::Result<SocketAddr> {
+        self.endpoint.local_addr()
+    }
+
+    /// Stops joins, lets matches end for up to `grace`, says goodbye to every client, and flushes the files.
+    pub(crate) async fn drain(self, grace: Duration) {
+        let shared = &self.shared;
+        shared.begin_drain(grace);
+        let _ = timeout(grace + GOODBYE_PATIENCE, until(|| shared.lobby.rooms().is_empty())).await;
+        let _ = timeout(GOODBYE_PATIENCE, until(|| shared.census.connections() == 0)).await;
+        self.accepting.abort();
+        self.endpoint.close(CloseCode::SHUTDOWN.0.into(), b"the server is shutting down");
+        let _ = timeout(Duration::from_millis(200), self.endpoint.wait_idle()).await;
+        until(|| !shared.results.is_awaiting()).await;
+        // These wait for their threads, which holds up nothing now that no room is left.
+        let deadline = std::time::Instant::now() + FILES_PATIENCE;
+        shared.results.close(deadline);
+        if let Some(shots) = &shared.shots {
+            shots.close(deadline);
+        }
+        shared.gate.close(deadline);
+    }
+}
+
+/// A runtime on this thread alone, or on `threads` workers.
+pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime> {
+    if threads == 1 {
+        return tokio::runtime::Builder::new_current_thread().enable_all().build();
+    }
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_name("tickback-worker")
+        .enable_all()
+        .build()
+}
+
+fn open_lines<T: Line>(
+    path: Option<&Path>,
+    what: &'static str,
+    when_full: WhenFull,
+    metrics: &Metrics,
+) -> Result<Option<Lines<T>>, String> {
+    let open = |path: &Path| {
+        let lines = Lines::open(path, when_full, metrics.lost(what));
+        lines.map_err(|error| format!("cannot open {} for the {}: {error}", path.display(), what.replace('_', " ")))
+    };
+    path.map(open).transpose()
+}
