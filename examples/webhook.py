@@ -41,7 +41,7 @@ def serve(secret: bytes) -> None:
             self.send_response(204)
             self.end_headers()
 
-    HTTPServer(("127.0.0.1", 7790), Handler).serve_forever()
+    HTTPServer(("127.0.0.1", 7791), Handler).serve_forever()
 
 
 if __name__ == "__main__":
