@@ -10,7 +10,7 @@ from pathlib import Path
 from runs import Record, check, serve, sim
 
 ROOT = Path(__file__).resolve().parent.parent
-RELEASES = ["86d8d5a"]
+RELEASES = (ROOT / "scripts/releases").read_text().split()
 
 # Nobody dies or meets another, and a busy machine's stalls stay inside the rewind limits.
 CONFIG = """
