@@ -60,3 +60,19 @@ for (const loss of LOSSES) {
     if (loss <= 0.05) assert.ok(browser.lost < 0.25 && browser.late < 0.25, "the browser holds its datagrams back");
   });
 }
+
+test("a page whose frames run back to back, with no task between them, sends every datagram", async (context) => {
+  const [server, page] = [await serve(context, "[room.arena]"), await open(context, await site(context))];
+  const lost = await page.evaluate(async (options) => {
+    const arena = await (await import("/index.js")).joinArena({ room: "arena", ...options });
+    for (let burst = 0; burst < 80; burst++) {
+      for (let frame = 0; frame < 3; frame++) {
+        arena.update();
+        for (const until = performance.now() + 17; performance.now() < until;) await null;
+      }
+      await new Promise((done) => setTimeout(done, 15));
+    }
+    return arena.link().uplinkLoss;
+  }, server.join);
+  assert.ok(lost < 0.1, `the server missed ${lost} of them`);
+});

@@ -10,6 +10,8 @@
 
 /** A datagram repeats what has not been acknowledged, so one that has waited is worth less than the next. */
 const OUTGOING_AGE_MS = 50;
+/** A page whose frames run back to back hears that a datagram has gone only after its next frame, or the one after. */
+const MOST_UNSENT = 3;
 /** Two seconds of snapshots, for a page that is busy. */
 const MOST_UNREAD = 128;
 /** How long the stream's last bytes may delay a close. */
@@ -90,7 +92,8 @@ export class Transport {
     session.closed.catch(() => {});
     await session.ready;
     const [{ readable, writable }, { datagrams }] = [await session.createBidirectionalStream(), session];
-    Object.assign(datagrams, { outgoingMaxAge: OUTGOING_AGE_MS, incomingHighWaterMark: MOST_UNREAD });
+    const marks = { incomingHighWaterMark: MOST_UNREAD, outgoingHighWaterMark: MOST_UNSENT };
+    Object.assign(datagrams, { outgoingMaxAge: OUTGOING_AGE_MS, ...marks });
     // The standard has replaced `writable`, and browsers have one or the other.
     const newer = /** @type {{createWritable?(): WritableStream}} */ (datagrams);
     this.#datagrams = (newer.createWritable?.() ?? datagrams.writable).getWriter();
