@@ -79,15 +79,14 @@ impl<'a> Shadows<'a> {
 
     fn shows_line(&mut self, eye: Vec3, [a, b]: [Vec3; 2]) -> Result<bool, OutOfRays> {
         let ends = [a - eye, b - eye];
+        // Most lines are behind one triangle.
         for group in 0..self.groups() {
-            self.stretches[group] = self.cones[group].on(ends);
-            // Most lines are behind one triangle.
-            let Stretches { begin, end } = self.stretches[group];
-            if let lanes @ 1.. = (begin.cmple(Vec4::ZERO) & end.cmpge(Vec4::ONE)).bitmask() {
+            if let lanes @ 1.. = self.cones[group].hide(ends).bitmask() {
                 self.used |= 1 << (4 * group as u32 + lanes.trailing_zeros());
                 return Ok(false);
             }
         }
+        (0..self.groups()).for_each(|group| self.stretches[group] = self.cones[group].on(ends));
         let per_metre = 1.0 / a.distance(b).max(3.0 * CRACK_M);
         let (crack, widest) = (CRACK_M * per_metre, (WIDEST_STRIDE_M * per_metre).max(1.0 / MOST_RAYS));
         let (mut hidden, mut stride, mut last_ray) = (0.0, crack, f32::MIN);
@@ -163,6 +162,13 @@ impl Cones {
     fn depths(&self, point: Vec3) -> [Vec4; 4] {
         let [a, b, c] = self.0.map(|[x, y, z]| x * point.x + y * point.y + z * point.z);
         [a, b, c, a + b + c - 1.0]
+    }
+
+    /// Which of the four hide the whole of a line.
+    #[inline]
+    fn hide(&self, [from, to]: [Vec3; 2]) -> BVec4A {
+        let least = |[a, b, c, d]: [Vec4; 4]| a.min(b).min(c.min(d));
+        least(self.depths(from)).min(least(self.depths(to))).cmpge(Vec4::ZERO)
     }
 
     #[inline]

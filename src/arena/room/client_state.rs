@@ -8,7 +8,7 @@ use super::cue_feed::CueFeed;
 use super::entity_feed::EntityFeed;
 use super::lag::Lag;
 use super::queue::{Arrival, InputQueue, MAX_DEBT, Step};
-use super::snapshots::SentSnapshots;
+use super::sent::SentSnapshots;
 use super::visibility::CueSieve;
 use crate::arena::avatar::{Launch, Played, Surroundings};
 use crate::arena::evidence::Evidence;

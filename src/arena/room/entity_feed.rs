@@ -44,13 +44,17 @@ pub(super) struct EntityFeed {
     known: Vec<Known>,
     /// A ring of recent snapshots, each with the slots that it carried.
     sent: Vec<(Tick, Vec<u16>)>,
+    /// The newest snapshot in the last receipt.
+    settled: Option<Tick>,
     /// The slots that are out of date, each with its rank. Kept so that a steady tick allocates nothing.
     stale: Vec<(f32, u16)>,
 }
 
 impl EntityFeed {
     pub(super) fn take_receipt(&mut self, acknowledged: Tick, receipt: Receipt) {
-        for age in (0..=u16::BITS).take(self.sent.len()) {
+        // Those that the last receipt told of are settled.
+        let news = self.settled.replace(acknowledged).map_or(-1, |last| acknowledged.since(last));
+        for age in (0..=u16::BITS).take(self.sent.len().min(usize::try_from(news).unwrap_or(usize::MAX))) {
             let (tick, has_arrived) = (acknowledged - age.into(), receipt.had() >> age & 1 == 1);
             let (sent, slots) = &mut self.sent[tick.ring_index(HISTORY_TICKS)];
             for slot in slots.drain(..if *sent == tick { slots.len() } else { 0 }) {

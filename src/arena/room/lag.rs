@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::excuses::Excuses;
 use super::queue::Arrival;
-use super::snapshots::SentSnapshots;
+use super::sent::SentSnapshots;
 use crate::arena::rules::Rules;
 use crate::mode::Link;
 use crate::rewind::{Leeway, Ruling};

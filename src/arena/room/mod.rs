@@ -13,6 +13,7 @@ mod hooks;
 mod killcam;
 mod lag;
 mod queue;
+mod sent;
 mod snapshots;
 mod teams;
 #[cfg(test)]
@@ -30,7 +31,7 @@ use self::delayed::Delayed;
 use self::downlink::{Downlink, Feed, Seat};
 use self::hooks::Hooks;
 use self::killcam::Killcams;
-use self::snapshots::SentSnapshots;
+use self::sent::SentSnapshots;
 use self::teams::TeamChanges;
 use self::visibility::Visibility;
 pub use self::world::World;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::sent::SentSnapshots;
 use crate::arena::mask::{Mask, Shown};
 use crate::arena::rules::Rules;
 use crate::arena::wire::{Frame, Own, Snapshot, tag};
@@ -9,7 +10,7 @@ use crate::geometry::from_mm;
 use crate::mode::Outbox;
 use crate::protocol::{PlayerId, put_message_with};
 use crate::rewind::{HISTORY_TICKS, History, Pose, Run};
-use crate::time::{Tick, View};
+use crate::time::Tick;
 
 /// A little less than the history, so that a client still has the baseline when snapshots are reordered.
 pub(super) const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
@@ -17,97 +18,6 @@ pub(super) const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
 pub(super) const FRAMING_BYTES: usize = 3;
 /// A frame's tail with nothing in it.
 const TAIL_BYTES: usize = 2;
-
-/// What one client has been sent.
-#[derive(Debug)]
-pub(super) struct SentSnapshots {
-    sent: Vec<Option<Sent>>,
-    acknowledged: Option<Tick>,
-    /// A ring of whom it could be shown in each recent tick. It stays empty in a room that hides nobody.
-    allowed: Vec<(Tick, Mask)>,
-    /// The same, for a tick that is not in that.
-    allowed_last: Mask,
-}
-
-/// One recent snapshot.
-#[derive(Clone, Copy, Debug)]
-struct Sent {
-    tick: Tick,
-    carried: Shown,
-    is_acknowledged: bool,
-}
-
-impl SentSnapshots {
-    /// For a client that has so far been `allowed` those slots.
-    pub(super) fn new(allowed: Mask) -> SentSnapshots {
-        SentSnapshots {
-            sent: vec![None; HISTORY_TICKS],
-            acknowledged: None,
-            allowed: Vec::new(),
-            allowed_last: allowed,
-        }
-    }
-
-    /// For the same client on a new connection.
-    pub(super) fn reconnected(&self) -> SentSnapshots {
-        SentSnapshots { allowed: self.allowed.clone(), ..SentSnapshots::new(self.allowed_last) }
-    }
-
-    pub(super) fn acknowledge(&mut self, tick: Option<Tick>) {
-        if let Some(tick) = tick
-            && let Some(sent) = self.sent[tick.ring_index(HISTORY_TICKS)].as_mut().filter(|sent| sent.tick == tick)
-        {
-            (sent.is_acknowledged, self.acknowledged) = (true, self.acknowledged.max(Some(tick)));
-        }
-    }
-
-    /// The newest snapshot that the client admits to.
-    pub(super) fn acknowledged(&self) -> Option<Tick> {
-        self.acknowledged
-    }
-
-    /// The newest snapshot up to `tick` that a view of that time could start from; tick 0 if there is none.
-    pub(super) fn sent_by(&self, tick: Tick) -> Tick {
-        self.within_a_span(tick).next().map_or(Tick(0), |sent| sent.tick)
-    }
-
-    /// The same among those that the client has acknowledged.
-    pub(super) fn acknowledged_by(&self, tick: Tick) -> Tick {
-        self.within_a_span(tick).find(|sent| sent.is_acknowledged).map_or(Tick(0), |sent| sent.tick)
-    }
-
-    /// The slots that the client can have drawn in `view`. For a tick that it was never sent, as after a clamp, they
-    /// are those that it could have been sent.
-    pub(super) fn visible(&self, view: View) -> Mask {
-        let allowed = |tick: Tick| {
-            let kept = self.allowed.get(tick.ring_index(HISTORY_TICKS)).filter(|&&(then, _)| then == tick);
-            kept.map_or(self.allowed_last, |&(_, slots)| slots)
-        };
-        let [from, to] = [view.from(), view.to()].map(|it| self.carried(it).map_or_else(|| allowed(it), |it| it.slots));
-        from.and(to)
-    }
-
-    fn allow(&mut self, tick: Tick, slots: Mask) {
-        if slots != Mask::ALL {
-            self.allowed.resize(HISTORY_TICKS, (Tick(0), Mask::default()));
-            self.allowed[tick.ring_index(HISTORY_TICKS)] = (tick, slots);
-        }
-        self.allowed_last = slots;
-    }
-
-    fn carried(&self, tick: Tick) -> Option<Shown> {
-        self.sent_at(tick).map(|sent| sent.carried)
-    }
-
-    fn sent_at(&self, tick: Tick) -> Option<&Sent> {
-        self.sent[tick.ring_index(HISTORY_TICKS)].as_ref().filter(|sent| sent.tick == tick)
-    }
-
-    /// Newest first.
-    fn within_a_span(&self, tick: Tick) -> impl Iterator<Item = &Sent> {
-        (0..=View::MAX_SPAN).filter_map(move |age| self.sent_at(tick - age.into()))
-    }
-}
 
 /// Encodes one tick's poses once for all the clients that have the same baseline.
 #[derive(Debug, Default)]
@@ -147,7 +57,7 @@ impl Encoder {
         let Some(now) = Frame::of(history, tick).filter(|_| budget > 0) else { return false };
         let usable = |&baseline: &Tick| (1..=MAX_BASELINE_AGE).contains(&tick.since(baseline));
         let as_sent = |then| Some((then, (Frame::of(history, then)?, snapshots.carried(then)?)));
-        let (baseline, then) = snapshots.acknowledged.filter(usable).and_then(as_sent).unzip();
+        let (baseline, then) = snapshots.acknowledged().filter(usable).and_then(as_sent).unzip();
         let ((then, shown_then), [mut runs, mut runs_then]) =
             (then.unwrap_or((Frame::EMPTY, Shown::ALL)), std::mem::take(&mut self.runs));
         let frames = Frames { tick, now: part(now, shown, &mut runs), then: part(then, shown_then, &mut runs_then) };
@@ -171,8 +81,7 @@ impl Encoder {
         };
         let is_sent = out.datagram_with(to, |buffer| put_message_with(buffer, tag::SNAPSHOT, body));
         if is_sent {
-            let carried = Shown { slots: carried, ..shown };
-            snapshots.sent[tick.ring_index(HISTORY_TICKS)] = Some(Sent { tick, carried, is_acknowledged: false });
+            snapshots.send(tick, Shown { slots: carried, ..shown });
         }
         is_sent
     }
