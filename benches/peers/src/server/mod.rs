@@ -45,7 +45,7 @@ pub fn measure(tickback: &Path, load: &Load, window: Duration) -> Result<Outcome
         report["bots"][0].pointer(path).and_then(|value| value.as_f64()).with_context(|| format!("no {path}"))
     };
     ensure!(
-        scrapes.iter().all(|it| it.get("tickback_connections") >= load.players.into()),
+        scrapes.iter().all(|it| it.get("tickback_connections") >= f64::from(load.players)),
         "not every client was there"
     );
     let [agreed, disagreed] = ["/agreed", "/disagreed"].map(|path| figure(path).unwrap_or(f64::NAN));
