@@ -52,10 +52,13 @@ fn put_own(buffer: &mut Vec<u8>, own: &Own, tick: Tick) {
     put(buffer, &(arms.weapon, arms.cooldown, arms.reload, &arms.spent[..in_use]));
     let mut end = buffer.len();
     for numbers in [&more_numbers(own)[..], &weapon_numbers(arms), &blast_numbers(&own.avatar)] {
-        let present = numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0));
-        put(buffer, &present);
+        if numbers.iter().fold(0, |any, number| any | number) == 0 {
+            buffer.push(0);
+            continue;
+        }
+        put(buffer, &numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0)));
         numbers.iter().filter(|&&number| number != 0).for_each(|number| put(buffer, number));
-        end = if present == 0 { end } else { buffer.len() };
+        end = buffer.len();
     }
     buffer.truncate(end);
 }
@@ -94,6 +97,17 @@ const MORE_NUMBERS: usize = 26;
 const WEAPON_NUMBERS: usize = 6 + 2 * MAX_WEAPONS;
 const BLAST_NUMBERS: usize = 4 * (MAX_OWN_BLASTS + MAX_KNOCKS);
 
+/// Inlined, this is a few stores. A chain of iterators takes 1% of a server's time.
+#[inline(always)]
+fn joined<const PARTS: usize, const N: usize>(parts: [&[i32]; PARTS]) -> [i32; N] {
+    let (mut all, mut start) = ([0; N], 0);
+    for part in parts {
+        all[start..][..part.len()].copy_from_slice(part);
+        start += part.len();
+    }
+    all
+}
+
 fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &Own) -> [i32; MORE_NUMBERS] {
     let ([x, _, z], abilities) = (state.velocity_mm_per_s, &state.abilities);
     let flags = i32::from(state.flung) | i32::from(abilities.climbing) << 1 | i32::from(*may_choose) << 2;
@@ -101,8 +115,7 @@ fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, ..
     let first = [x, z, held.0 as i32, flags, state.class.into(), *armour as i32, state.teleports.into(), riding];
     let timers = [abilities.dash, abilities.dash_cooldown, abilities.early_jump, abilities.late_jump].map(i32::from);
     let counts = [abilities.air_jumps_used, abilities.ladder_cooldown].map(i32::from);
-    let mut all = first.into_iter().chain(timers).chain(counts).chain(state.shown).chain(state.own);
-    std::array::from_fn(|_| all.next().unwrap_or_default())
+    joined([&first, &timers, &counts, &state.shown, &state.own])
 }
 
 fn with_more_numbers(mut own: Own, numbers: [i32; MORE_NUMBERS]) -> Own {
@@ -129,9 +142,7 @@ fn with_more_numbers(mut own: Own, numbers: [i32; MORE_NUMBERS]) -> Own {
 
 fn weapon_numbers(arms: &WeaponState) -> [i32; WEAPON_NUMBERS] {
     let first = [arms.overtime, arms.switch, arms.found.into(), arms.sights.into(), arms.bloom, arms.recoil];
-    let mut all =
-        first.map(i32::from).into_iter().chain(arms.drawn.map(i32::from)).chain(arms.own_cooldowns.map(i32::from));
-    std::array::from_fn(|_| all.next().unwrap_or_default())
+    joined([&first.map(i32::from), &arms.drawn.map(i32::from), &arms.own_cooldowns.map(i32::from)])
 }
 
 fn with_weapon_numbers(arms: WeaponState, numbers: [i32; WEAPON_NUMBERS]) -> WeaponState {
@@ -152,10 +163,10 @@ fn with_weapon_numbers(arms: WeaponState, numbers: [i32; WEAPON_NUMBERS]) -> Wea
 }
 
 fn blast_numbers(avatar: &Avatar) -> [i32; BLAST_NUMBERS] {
-    let blasts = avatar.blasts.map(|it| (i32::from_le_bytes([it.wait, it.shot, it.weapon, 0]), it.centre_mm));
-    let knocks = avatar.knocks.map(|it| (it.wait.into(), it.mm_per_s));
-    let mut all = blasts.into_iter().chain(knocks).flat_map(|(head, [x, y, z])| [head, x, y, z]);
-    std::array::from_fn(|_| all.next().unwrap_or_default())
+    let four = |head: i32, [x, y, z]: [i32; 3]| [head, x, y, z];
+    let blasts = avatar.blasts.map(|it| four(i32::from_le_bytes([it.wait, it.shot, it.weapon, 0]), it.centre_mm));
+    let knocks = avatar.knocks.map(|it| four(it.wait.into(), it.mm_per_s));
+    joined([blasts.as_flattened(), knocks.as_flattened()])
 }
 
 fn with_blast_numbers(avatar: Avatar, numbers: [i32; BLAST_NUMBERS]) -> Avatar {
