@@ -75,7 +75,7 @@ struct TrustArgs {
 pub(super) struct VirtualArgs {
     #[command(flatten)]
     common: Common,
-    /// The server's config file [default: one room of each built-in mode]
+    /// The server's config file [default: the rooms `arena` and `duel`]
     #[arg(long, env = "TICKBACK_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
     /// Append every verdict to this file, as JSON lines
@@ -120,19 +120,25 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
 
 pub(super) fn run_virtual(args: VirtualArgs, modes: &Modes) -> Result<(), Failure> {
     let (script, config) = (args.common.script(modes)?, load_config(args.config.as_deref(), modes)?);
-    for group in script.plan.bot.iter().filter(|group| group.expect.is_empty()) {
-        let kind = script.room_of(group).split('/').next().unwrap_or_default();
-        if config.kind(kind).is_none() {
-            let hint = suggest(kind, config.kinds.iter().map(|kind| kind.name.as_str()));
-            return Err(Failure::Input(format!("the config has no room {kind:?}, so give --config or --room; {hint}")));
-        }
+    let lacks_room = |group| {
+        let kind = Some(script.room_of(group).split('/').next()?).filter(|kind| config.kind(kind).is_none())?;
+        let hint = suggest(kind, config.kinds.iter().map(|kind| kind.name.as_str()));
+        Some(format!("the config has no room {kind:?}, so give --config or --room; {hint}"))
+    };
+    if let Some(problem) = script.plan.bot.iter().filter(|group| group.expect.is_empty()).find_map(lacks_room) {
+        return Err(Failure::Input(problem));
     }
+    // A group may expect to be refused.
+    let likely_cause = script.plan.bot.iter().find_map(lacks_room);
     let mut sim = Sim::new(config).seed(args.common.seed);
     let server = &mut sim.config.settings.server;
     (server.shot_log, server.results) = (args.shot_log, args.results);
     sim.config.settings.record.dir = args.record;
     let report = sim.run_with_progress(&script, progress(&script));
-    args.common.finish(&report.map_err(|error| Failure::Input(error.to_string()))?)
+    match (args.common.finish(&report.map_err(|error| Failure::Input(error.to_string()))?), likely_cause) {
+        (Err(Failure::Run(failure)), Some(cause)) => Err(Failure::Run(format!("{failure}. Also, {cause}"))),
+        (outcome, _) => outcome,
+    }
 }
 
 impl Common {

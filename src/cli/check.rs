@@ -6,27 +6,30 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Failure, load_config, print, print_json, secret_env};
-use crate::config::{Kind, Secrets};
+use crate::config::{Kind, Secrets, Settings};
 use crate::mode::{Blueprint, Modes};
 use crate::net::Identity;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The config file [default: one room of each built-in mode]
+    /// The config file [default: the rooms `arena` and `duel`]
     #[arg(env = "TICKBACK_CONFIG")]
     config: Option<PathBuf>,
+    /// The same, as the other commands take it
+    #[arg(long = "config", value_name = "FILE")]
+    flagged_config: Option<PathBuf>,
     /// Print JSON in place of text
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
-    let config = load_config(args.config.as_deref(), modes)?;
-    // A config is often checked far from its secrets, so these only warn.
+    let config = load_config(args.flagged_config.as_deref().or(args.config.as_deref()), modes)?;
+    // A config is often checked far from its secrets and its folders, so these only warn.
     let secrets = Secrets::load(&config.settings, secret_env).err().map(|error| error.to_string());
     let tls = config.settings.tls.cert.as_ref().and_then(|_| Identity::new(&config.settings.tls).err());
-    let warnings: Vec<String> =
-        secrets.into_iter().chain(tls).map(|problem| format!("serve would not start here: {problem}")).collect();
+    let problems = secrets.into_iter().chain(tls).chain(missing_folders(&config.settings));
+    let warnings: Vec<String> = problems.map(|problem| format!("serve would not start here: {problem}")).collect();
     if args.json {
         return print_json(
             &json!({"rooms": Vec::from_iter(config.kinds.iter().map(|kind| to_json(kind))), "warnings": warnings}),
@@ -34,6 +37,20 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     }
     let warnings = warnings.iter().map(|warning| format!("warning: {warning}\n"));
     print(config.kinds.iter().map(|kind| to_text(kind)).chain(warnings).collect::<String>())
+}
+
+/// The server makes these files, but not their folders.
+fn missing_folders(Settings { server, tls, .. }: &Settings) -> impl Iterator<Item = String> {
+    let files = [
+        ("server.shot_log", &server.shot_log),
+        ("server.results", &server.results),
+        ("server.state", &server.state),
+        ("tls.keep", &tls.keep),
+    ];
+    files.into_iter().filter_map(|(key, file)| {
+        let folder = file.as_ref()?.parent().filter(|it| !it.as_os_str().is_empty() && !it.is_dir())?;
+        Some(format!("{key}: there is no folder {folder:?}"))
+    })
 }
 
 /// A room's own fields are those of its first map.

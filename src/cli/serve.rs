@@ -21,7 +21,7 @@ const ANNOUNCE_PATIENCE: Duration = Duration::from_secs(1);
 /// Flags beat environment variables, which beat the file.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The config file [default: one room of each built-in mode]
+    /// The config file [default: the rooms `arena` and `duel`]
     #[arg(long, env = "TICKBACK_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
     /// The UDP address for players [default: [::]:7777]

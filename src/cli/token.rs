@@ -1,10 +1,12 @@
 //! `tickback token`.
 
 use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
 use std::path::PathBuf;
 
 use super::{Failure, load_config, print, secret_env};
-use crate::config::{Secret, Secrets};
+use crate::config::{Config, Secret, Secrets, suggest};
+use crate::hosting::Applicant;
 use crate::mode::Modes;
 use crate::net::WallClock;
 use crate::protocol::{Role, text};
@@ -47,7 +49,11 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
             "--room must be KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores, with no dot first".into(),
         ));
     }
-    let settings = load_config(args.config.as_deref(), modes)?.settings;
+    let config = load_config(args.config.as_deref(), modes)?;
+    if let Some(objection) = args.config.as_ref().and_then(|_| objection(args, &config)) {
+        let _ = writeln!(std::io::stderr(), "warning: this token will be refused, since {objection}");
+    }
+    let settings = config.settings;
     let key = match &args.key_file {
         Some(path) => Some(Secret::key_in(path)?),
         None => Secrets::token_keys(&settings, secret_env)?.into_iter().next(),
@@ -62,4 +68,14 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let claims = Claims::new(&args.account, &args.room, server, expires_s, RandomState::new().hash_one(()));
     let role = if args.spectator { Role::Spectator } else { Role::Player };
     print(sign(&Claims { team: args.team, role, ..claims }, &key).map_err(Failure::Run)? + "\n")
+}
+
+fn objection(args: &Args, config: &Config) -> Option<String> {
+    let name = args.room.split('/').next()?;
+    let Some(kind) = config.kind(name) else {
+        let hint = suggest(name, config.kinds.iter().map(|kind| kind.name.as_str()));
+        return Some(format!("the config has no room {name:?}; {hint}"));
+    };
+    let applicant = Applicant { team: args.team, ..Applicant::default() };
+    applicant.check_team(kind.blueprint.teams).err().map(|goodbye| goodbye.reason)
 }

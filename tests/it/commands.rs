@@ -15,15 +15,26 @@ fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
 #[test]
 fn a_failed_expectation_exits_1_and_bad_input_exits_2() {
     let strict = format!("{PAIR}expect.hit = {{ max = 0 }}");
-    let folder = folder_with(&[("ok.toml", PAIR), ("strict.toml", &strict), ("bad.toml", "[room.a]\nhelth = 1")]);
+    let (bad, teams, key) = ("[room.a]\nhelth = 1", "[room.match]\nteams = 2", "ab".repeat(32));
+    let folder = folder_with(&[
+        ("ok.toml", PAIR),
+        ("strict.toml", &strict),
+        ("bad.toml", bad),
+        ("t.toml", teams),
+        ("key", &key),
+    ]);
     let cases = [
         ("sim ok.toml", 0, ""),
         ("hashes", 0, ""),
         ("sim strict.toml", 1, "and should be at most 0"),
         ("sim ok.toml --loss 5", 2, "--loss must be from 0 to 1"),
         ("sim ok.toml --room arema", 2, "did you mean \"arena\"?"),
+        ("sim strict.toml --room ctf", 1, "the config has no room \"ctf\", so give --config"),
         ("sim absent.toml", 2, "absent.toml: "),
         ("check bad.toml", 2, "bad.toml:2: unknown key \"helth\""),
+        ("check --config bad.toml", 2, "bad.toml:2: "),
+        ("token --config t.toml --key-file key --account a --room mach/1", 0, "did you mean \"match\"?"),
+        ("token --config t.toml --key-file key --account a --room match/1 --team 2", 0, "teams are 0 to 1"),
         ("serve --config bad.toml", 2, "bad.toml:2: "),
         ("bots ok.toml --server 127.0.0.1:1 --cert-sha256 abc", 2, "64 hex digits"),
     ];
@@ -42,6 +53,18 @@ fn check_counts_each_rooms_triangles_and_spawns() {
     // A floor, a ramp with one side, and 15 boxes with no bottom.
     assert_eq!(room["triangles"], 2 + 3 + 15 * 10);
     assert_eq!(room["warnings"][0], "spawn 1 at [90, 0, 0] is over nothing");
+}
+
+#[test]
+fn check_warns_of_a_missing_folder_just_when_serve_refuses_it() {
+    for key in ["server.shot_log", "server.results", "server.state", "tls.keep"] {
+        let folder =
+            folder_with(&[("near.toml", &format!("{key} = 'file'")), ("far.toml", &format!("{key} = 'no/file'"))]);
+        let run = |args| finish(&mut tickback(folder.path(), args));
+        assert!(!run("check near.toml").1.contains("warning"));
+        assert!(run("check far.toml").1.contains(&format!("serve would not start here: {key}")));
+        assert_eq!(run("serve --config far.toml --listen 127.0.0.1:0 --admin 127.0.0.1:0").0, 2);
+    }
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl Pickup {
         };
         let mut armed = (0..).zip(&settings.weapon).filter(|(it, _)| pickup.ammo_for.is_none_or(|only| only == *it));
         if pickup.ammo > 0 && !armed.any(|(_, weapon)| weapon.reserve.is_some()) {
-            return Err(SettingError::new("ammo", "is for no weapon that has a `reserve`"));
+            return Err(SettingError::new("ammo", "needs a weapon with a `reserve` to add to"));
         }
         if pickup.gifts(settings).is_empty() {
             return Err(SettingError::new("kind", "a pickup needs `health`, `armour`, `ammo` or `weapon`"));

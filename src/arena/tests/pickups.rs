@@ -80,7 +80,7 @@ fn a_pickup_is_not_taken_through_a_wall_nor_missed_at_speed_and_can_overcharge()
 fn a_pickup_that_gives_nothing_is_refused() {
     let cases = [
         (json!({}), "kind: a pickup needs `health`, `armour`, `ammo` or `weapon`"),
-        (json!({"ammo": 5}), "ammo: is for no weapon that has a `reserve`"),
+        (json!({"ammo": 5}), "ammo: needs a weapon with a `reserve` to add to"),
         (json!({"weapon": "rocket"}), "weapon: there is no weapon \"rocket\"; the room has rifle"),
         (json!({"health": 5, "speed": 1}), "speed: means nothing for a pickup"),
     ];
