@@ -32,7 +32,8 @@ async function use(context, program) {
   writeFileSync(join(project, "main.ts"), source);
   run(
     project,
-    "npx tsc main.ts --noEmit --strict --target es2022 --module es2022 --moduleResolution bundler --types vite/client >&2",
+    "npx tsc main.ts --noEmit --strict --noUncheckedIndexedAccess --target es2022 --module es2022 " +
+      "--moduleResolution bundler --types vite/client >&2",
   );
   return metric;
 }

@@ -1,7 +1,7 @@
 // The client of a shooter.
 
 /** @import { ArenaEvent, Carried, Controls, Hit, JoinOptions, Rules, Scene, Scoreboard, Shot } from "./types.js" */
-/** @import { Vector, VoidReason } from "./types.js" */
+/** @import { VoidReason } from "./types.js" */
 import { Client, Connection } from "./connection.js";
 
 /**
@@ -64,8 +64,8 @@ export class ArenaClient extends Client {
   }
 
   /**
-   * @param {Vector} from
-   * @param {Vector} to
+   * @param {readonly number[]} from
+   * @param {readonly number[]} to
    * @returns {?Hit} The first thing between them in the scene, as a shot would meet it.
    */
   cast(from, to) {

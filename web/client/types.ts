@@ -1,6 +1,6 @@
 // The plain data that the clients take and give. Lengths are in metres, with Y up, and angles in radians.
 
-export type Vector = readonly number[];
+export type Vector = readonly [number, number, number];
 export type Status = "connecting" | "joined" | "loading" | "reconnecting" | "closed";
 
 export interface JoinOptions {
@@ -123,7 +123,7 @@ export interface Me {
   sights: number;
   spreadDegrees: number;
   /** The yaw and pitch that recoil would add to a shot. Add them to the camera, not to the controls. */
-  recoil: Vector;
+  recoil: readonly [number, number];
   shown: number[];
 }
 

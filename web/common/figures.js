@@ -2,13 +2,13 @@
 
 /** @import { Body, Me, Weapon } from "../client/types.js" */
 /** @import { Layers, Solids } from "./solids.js" */
-/** @import { Vector } from "./vector.js" */
+/** @import { Loose, Vector } from "./vector.js" */
 import { Camera } from "./camera.js";
 import { add, size, sub } from "./vector.js";
 import { teamColour } from "./teams.js";
 
 /**
- * @typedef {Pick<Body, "position" | "yaw" | "pitch" | "team" | "velocity" | "grounded" | "class">
+ * @typedef {Loose<Pick<Body, "position" | "yaw" | "pitch" | "team" | "velocity" | "grounded" | "class">>
  *   & {hitboxes: {a: Vector, b: Vector, radius: number}[]}} Figure
  */
 

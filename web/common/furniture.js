@@ -1,6 +1,7 @@
 // Flags, pickups, props, projectiles and the level's volumes, as solids.
 
 /** @import { Entity, Rules, Scene } from "../client/types.js" */
+/** @import { Loose } from "./vector.js" */
 /** @import { Layers } from "./solids.js" */
 import { Camera } from "./camera.js";
 import { add, size, sub, turn, unit } from "./vector.js";
@@ -16,7 +17,7 @@ const VOLUMES = { pad: [0.3, 1, 0.75], aimed_pad: [0.3, 1, 0.75], teleporter: [0
 
 /**
  * @param {Layers} layers
- * @param {Pick<Scene, "entities" | "props" | "projectiles">} scene
+ * @param {Loose<Pick<Scene, "entities" | "props" | "projectiles">>} scene
  * @param {{rules: Furnishing, viewer: number, time: number}} context
  */
 export function drawFurniture(layers, scene, { rules, viewer, time }) {
@@ -74,7 +75,7 @@ export function drawFurniture(layers, scene, { rules, viewer, time }) {
 
 /**
  * @param {Layers} layers
- * @param {Entity} flag
+ * @param {Loose<Entity>} flag
  * @param {number} time
  */
 function drawFlag({ opaque, blended }, { position, team, flag }, time) {
@@ -90,7 +91,7 @@ function drawFlag({ opaque, blended }, { position, team, flag }, time) {
 
 /**
  * @param {Layers} layers
- * @param {Entity} entity
+ * @param {Loose<Entity>} entity
  * @param {Furnishing} rules
  * @param {number} time
  */

@@ -2,6 +2,12 @@
 
 /** @typedef {readonly number[]} Vector */
 
+/**
+ * One of the client's types, with vectors of this kind in place of its tuples.
+ * @template T
+ * @typedef {T extends readonly [number, number, number] ? Vector : {[K in keyof T]: Loose<T[K]>}} Loose
+ */
+
 /** @type {(a: Vector, b: Vector, scale?: number) => number[]} */
 export const add = (a, b, scale = 1) => [a[0] + b[0] * scale, a[1] + b[1] * scale, a[2] + b[2] * scale];
 
