@@ -21,7 +21,9 @@ pub fn file(input: &[u8]) -> usize {
         Some((_, bytes)) => {
             let folder = tempfile::tempdir().expect("a folder can be made");
             std::fs::write(folder.path().join("map"), bytes).expect("the map can be written");
-            Config::parse_in(folder.path(), ROOM, &MODES).map_or(0, |config| 1 + config.warnings().len())
+            // The survey behind the warnings would take a fuzzer many seconds for each input.
+            let warnings = |config: Config| if cfg!(test) { config.warnings().len() } else { 0 };
+            Config::parse_in(folder.path(), ROOM, &MODES).map_or(0, |config| 1 + warnings(config))
         }
         None => 0,
     }
