@@ -68,6 +68,12 @@ test("a wrong origin, hash, room or option is refused with its cause", async (co
     page.evaluate(() => window.arena.setControls({ jumps: true })),
     /unknown field `jumps`/,
   );
+  for (const [call, message] of [
+    [() => window.arena.setControls({ yaw: 1 / 0 }), /`yaw` needs finite numbers, not Infinity/],
+    [() => window.arena.setControls({ walk: [0, NaN] }), /`walk` needs finite numbers, not NaN/],
+    [() => window.arena.cast([0, 0, 0], [NaN, 0, 0]), /`cast` needs finite numbers, not NaN/],
+  ])
+    await assert.rejects(page.evaluate(call), message);
   await page.evaluate(() => window.arena.leave());
   for (let tries = 0; (await metric('tickback_closes_total{code="left"}')) !== 1; await sleep(100))
     assert.ok(tries++ < 100);

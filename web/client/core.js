@@ -60,9 +60,23 @@ export class Core {
     const [length, more] = [0, 4].map((offset) => new DataView(memory.buffer).getUint32(at + offset, true));
     const answer = JSON.parse(decoder.decode(new Uint8Array(memory.buffer, at + 8, length)));
     this.bytes = more ? new Uint8Array(memory.buffer, at + 8 + length, more).slice() : NO_BYTES;
-    if ("error" in answer) throw new TypeError(answer.error.replace(/ at line \d+ column \d+$/, ""));
-    return answer.ok;
+    if ("ok" in answer) return answer.ok;
+    throw new TypeError(nonFinite(request) ?? answer.error.replace(/ at line \d+ column \d+$/, ""));
   }
+}
+
+/**
+ * Names a NaN or an infinity in a request. JSON has neither, so the Rust side sees only a null.
+ * @param {unknown} value
+ * @param {string} name
+ * @returns {string | undefined}
+ */
+function nonFinite(value, name = "") {
+  if (typeof value === "number" && !Number.isFinite(value)) return `\`${name}\` needs finite numbers, not ${value}`;
+  if (typeof value !== "object" || !value) return undefined;
+  return Object.entries(value)
+    .map(([key, part]) => nonFinite(part, Array.isArray(value) ? name : key))
+    .find(Boolean);
 }
 
 /**
