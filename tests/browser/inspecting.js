@@ -8,7 +8,7 @@ import { ROOT, TICKBACK, folder, open, start } from "./harness.js";
 export const fixture = (name) => join(ROOT, `tests/fixtures/${name}.mcap`);
 export const source = (path) => readFileSync(join(ROOT, path), "utf8");
 
-export const jsonLines = (path) => readFileSync(path, "utf8").split("\n").filter(Boolean).map(JSON.parse);
+const jsonLines = (path) => readFileSync(path, "utf8").split("\n").filter(Boolean).map(JSON.parse);
 
 export const replay = (file) => JSON.parse(execFileSync(TICKBACK, ["replay", file, "--json"], { encoding: "utf8" }));
 

@@ -36,7 +36,8 @@ function aimInEveryFrame() {
       .sort((a, b) => Math.hypot(...a.to) - Math.hypot(...b.to));
     if (!targets.length) return;
     const [x, y, z] = targets[0].to;
-    controls.yaw = Math.atan2(-x, -z) + (Math.sin(performance.now() / 90) * 0.45) / Math.hypot(x, z);
+    // Players pass through each other, so the distance can be 0.
+    controls.yaw = Math.atan2(-x, -z) + Math.atan2(Math.sin(performance.now() / 90) * 0.45, Math.hypot(x, z));
     controls.pitch = Math.atan2(y, Math.hypot(x, z));
   };
   aim();
@@ -112,7 +113,7 @@ test("at 150 ms and 5% loss, among native bots, a moving player's shots agree, a
     await sleep(3000);
     await page.mouse.down();
     for (let step = 0; (await page.evaluate((it) => window.tickback.panel.tallies[it].pellets, room)) < 200; step++) {
-      assert.ok(step < 200, "200 shots were never judged");
+      if (step === 200) assert.fail(`200 shots were never judged. The page says: ${await page.innerText("body")}`);
       const key = step % 2 ? "KeyA" : "KeyD";
       await page.keyboard.down(key);
       if (step % 3 === 0) await page.keyboard.press("Space");
