@@ -74,7 +74,7 @@ impl<R: Read + Seek> Inspection<R> {
     }
 
     /// The segments that hold any of the match's `second`, and the shots that were under way in it.
-    pub(super) fn second(&mut self, second: u32) -> io::Result<String> {
+    pub(crate) fn second(&mut self, second: u32) -> io::Result<String> {
         let first = self.report().first_tick + u64::from(second) * u64::from(TICK_RATE);
         let (mut tracers, mut parts) = (self.tracers(second)?, Vec::new());
         for place in self.loader.index.places(first..first + TICK_RATE.into()) {
@@ -110,7 +110,7 @@ impl<R: Read + Seek> Inspection<R> {
     }
 
     /// The shot that has the verdict which [`shot::link`] names.
-    pub(super) fn shot(&mut self, link: &str) -> io::Result<Option<Value>> {
+    pub(crate) fn shot(&mut self, link: &str) -> io::Result<Option<Value>> {
         let Some(tick) = link.split('-').next().and_then(|tick| tick.parse().ok()) else { return Ok(None) };
         let Some((shots, name)) = self.loader.find(Tick(tick), |verdict| shot::link(verdict) == link)? else {
             return Ok(None);

@@ -99,6 +99,14 @@ impl Table {
     }
 }
 
+/// Copies into `table` each key that only `fallback` has. Nested tables are filled in the same way.
+pub(crate) fn fill_missing_keys(table: &mut Value, fallback: &Value) {
+    let (Some(table), Some(fallback)) = (table.as_object_mut(), fallback.as_object()) else { return };
+    for (key, value) in fallback {
+        fill_missing_keys(table.entry(key).or_insert_with(|| value.clone()), value);
+    }
+}
+
 fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
     // A browser reads no config, and to track paths would be a tenth of its download.
     if cfg!(target_family = "wasm") {

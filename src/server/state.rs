@@ -261,6 +261,18 @@ mod tests {
     }
 
     #[test]
+    fn a_file_that_the_release_wrote_has_its_bans_and_its_spent_token() {
+        let ledger = read(&include_bytes!("../../tests/fixtures/c5fa5b2/state.jsonl")[..]).unwrap();
+        let bans = [
+            ("ada".into(), Ban { until_s: None, reason: "aimbot".into() }),
+            ("bö b".into(), Ban { until_s: Some(4_102_444_800), reason: "spam \"quoted\"".into() }),
+        ];
+        assert_eq!(ledger.bans, bans.into());
+        let spent = Vec::from_iter(ledger.spent.iter().map(|(expires_s, hash)| (*expires_s, STANDARD.encode(hash))));
+        assert_eq!(spent, [(1_798_992_303, "9M8OuJ/H7+Xdc2fXStDSbBq6FbfaIwZxxtzoew5gVzU=".into())]);
+    }
+
+    #[test]
     fn the_file_stays_small_and_is_made_again_whole_after_it_has_been_deleted() {
         let root = tempfile::tempdir().unwrap();
         let (folder, path, lost) = (root.path().join("a"), root.path().join("a/state"), Counter::default());

@@ -14,6 +14,7 @@ mod matches;
 mod movement;
 mod robustness;
 mod sidecar;
+mod stored;
 mod visibility;
 
 use serde_json::Value;

@@ -13,6 +13,7 @@ mod review;
 mod scenery;
 mod screens;
 mod shots;
+mod stored_rules;
 
 use std::collections::BTreeMap;
 

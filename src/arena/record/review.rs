@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::compare::{Key, compare, key};
 use super::moves::{MoveReplay, Moves, RecordedMoves};
-use super::{RecordedTick, deaths, explain, moments, scenery};
+use super::{RecordedTick, deaths, explain, moments, scenery, stored_rules};
 use crate::arena::REVISION;
 use crate::arena::evidence::Evidence;
 use crate::arena::judge::{Judge, Judged, ShotOrder};
@@ -56,7 +56,7 @@ struct OtherWindow {
 impl ArenaReview {
     pub(crate) fn new(recorded: &Recorded, own_pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaReview, Incompatible> {
         let level = recorded.level.clone().ok_or_else(|| Incompatible::new("it has no level"))?;
-        let rules = Rules::new(recorded.rules()?, level, own_pawn)
+        let rules = Rules::new(stored_rules::read(recorded)?, level, own_pawn)
             .map_err(|error| Incompatible::new(format!("its rules are not playable: {error}")))?;
         if rules.terms.judging > Judging::REVISION {
             let revision = rules.terms.judging;

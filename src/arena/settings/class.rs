@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::body::Stances;
 use super::movement::Movement;
+use crate::mode::fill_missing_keys;
 
 /// A `[class.NAME]` table. What it leaves out is the room's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,12 +22,5 @@ pub(crate) struct ClassSettings {
 pub(super) fn inherit_movement(room: &mut Value) {
     let Some(shared) = room.get("movement").cloned() else { return };
     let classes = room.get_mut("class").and_then(Value::as_object_mut).into_iter().flatten();
-    classes.filter_map(|(_, class)| class.get_mut("movement")).for_each(|own| fill(own, &shared));
-}
-
-fn fill(own: &mut Value, shared: &Value) {
-    let (Some(own), Some(shared)) = (own.as_object_mut(), shared.as_object()) else { return };
-    for (key, value) in shared {
-        fill(own.entry(key).or_insert_with(|| value.clone()), value);
-    }
+    classes.filter_map(|(_, class)| class.get_mut("movement")).for_each(|own| fill_missing_keys(own, &shared));
 }

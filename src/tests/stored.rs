@@ -1,0 +1,119 @@
+//! Everything that users stored with the release c5fa5b2 opens whole. `tests/fixtures/README.md` says how the files and
+//! their expected figures were made.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::cli::built_in;
+use crate::config::Config;
+use crate::geometry::Level;
+use crate::inspector::Inspection;
+use crate::protocol::text::hex;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/c5fa5b2").join(name)
+}
+
+fn json_values(name: &str) -> Vec<Value> {
+    let text = fs::read_to_string(fixture(name)).unwrap();
+    serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
+}
+
+fn open(name: &str) -> Inspection<File> {
+    Inspection::open(File::open(fixture(&format!("{name}.mcap"))).unwrap(), &built_in()).unwrap()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Returns the number of poses that the inspector shows, and checksums of their positions and of the movers' offsets.
+fn shown_poses(inspection: &mut Inspection<File>, seconds: u32) -> [i64; 3] {
+    let (mut poses, mut position_sum, mut offset_sum) = (0, 0, 0);
+    for second in 0..seconds {
+        let segments: Value = serde_json::from_str(&inspection.second(second).unwrap()).unwrap();
+        for moment in items(&segments).flat_map(|segment| items(&segment["moments"])) {
+            for body in ["bodies", "dead", "entities"].into_iter().flat_map(|list| items(&moment[list])) {
+                poses += 1;
+                position_sum += items(&body["mm"]).map(|mm| mm.as_i64().unwrap().abs()).sum::<i64>();
+            }
+            let offsets = items(&moment["movers"]).flat_map(items);
+            offset_sum += offsets.map(|metres| (metres.as_f64().unwrap().abs() * 1000.0).round() as i64).sum::<i64>();
+        }
+    }
+    [poses, position_sum, offset_sum]
+}
+
+#[test]
+fn each_recording_shows_every_pose_and_gives_every_verdict_that_the_release_did() {
+    let expected = json_values("expected.json").remove(0);
+    assert_eq!(expected.as_object().unwrap().len(), 10);
+    for (name, expected) in expected.as_object().unwrap() {
+        let mut inspection = open(name);
+        let report = serde_json::to_value(inspection.report()).unwrap();
+        assert_eq!(report["differences"]["count"], 0, "{name}: {:#}", report["differences"]);
+        assert_eq!(report["ending"]["state"], "complete", "{name}");
+        let seconds = report["duration_s"].as_f64().unwrap() as u32 + 2;
+        let [poses, position_sum, offset_sum] = shown_poses(&mut inspection, seconds);
+        let found = json!({
+            "agreed": report["agreed"],
+            "unchecked": report["unchecked"]["count"],
+            "records": report["records"],
+            "poses": poses,
+            "position_sum_mm": position_sum,
+            "mover_offset_sum_mm": offset_sum,
+        });
+        assert_eq!(&found, expected, "{name}");
+    }
+}
+
+#[test]
+fn each_line_of_the_results_file_is_in_its_recording_and_todays_results_have_all_its_fields() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    super::sim("").results(file.path()).run(&super::script("duration_s = 1\n[[bot]]")).unwrap();
+    let today: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    let lacks = |new: &Value, old: &Value| old.as_object().unwrap().keys().any(|key| new.get(key).is_none());
+
+    let results = json_values("results.jsonl");
+    assert_eq!(results.len(), 10);
+    for mut stored in results {
+        assert_eq!(today["version"], stored["version"]);
+        assert!(!lacks(&today, &stored) && !lacks(&today["players"][0], &stored["players"][0]), "{today}");
+        let room = stored["room"].as_str().unwrap().split('/').next().unwrap().to_owned();
+        stored["recording"] = Value::Null;
+        assert_eq!(open(&room).report().result, Some(stored));
+    }
+}
+
+#[test]
+fn each_line_of_the_shot_log_leads_to_its_shot_in_the_recording() {
+    let (mut inspection, lines) = (open("ctf"), json_values("ctf-shots.jsonl"));
+    assert_eq!(lines.len(), 37);
+    for line in lines {
+        let link = ["tick", "shooter", "shot", "pellet"].map(|field| line[field].to_string()).join("-");
+        let shot = inspection.shot(&link).unwrap().unwrap_or_else(|| panic!("there is no shot {link}"));
+        assert_eq!(shot["verdicts"][0]["kind"], line["outcome"], "{link}");
+    }
+}
+
+#[test]
+fn a_cached_level_opens_and_is_still_the_level_that_the_server_offers() {
+    let cached = Level::from_bytes(&fs::read(fixture("foundry.cached-level")).unwrap()).unwrap();
+    assert_eq!(hex(&cached.hash()), "8258d346be9dcf0780d78199706772843cc93256e7262823f87c4612ce4253bc");
+    assert_eq!((cached.triangle_count(), cached.bounds()), (908, [[-37.0, -3.5, -21.0], [37.0, 14.0, 21.0]]));
+    let config = Config::load(Path::new(env!("CARGO_MANIFEST_DIR")).join("config/ctf.toml"), &built_in()).unwrap();
+    assert_eq!(config.kinds[0].blueprint.level.as_ref().unwrap().hash(), cached.hash());
+}
+
+#[test]
+fn a_baked_godot_level_has_every_triangle_spawn_and_marker_that_the_release_found() {
+    let expected = &json_values("baked-check.json")[0]["rooms"][0];
+    let config = Config::load(fixture("baked.toml"), &built_in()).unwrap();
+    let blueprint = &config.kinds[0].blueprint;
+    let level = blueprint.level.as_ref().unwrap();
+    assert_eq!(json!([level.triangle_count(), blueprint.spawns]), json!([expected["triangles"], expected["spawns"]]));
+    assert_eq!(json!(level.bounds()), expected["bounds"]);
+    assert_eq!(json!([blueprint.notes, blueprint.warnings]), json!([expected["notes"], []]));
+}
