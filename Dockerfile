@@ -15,6 +15,9 @@ COPY --from=build /out/bin/tickback /usr/local/bin/tickback
 # The one folder that the server may write to. A new volume mounted here takes its owner.
 COPY --from=build --chown=65532:65532 /out/data /data
 WORKDIR /data
+# Bans, spent tokens and undelivered results go in /data/tickback, even if the root file system is read-only.
+ENV XDG_STATE_HOME=/data
+VOLUME /data
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
 # A scraper cannot reach the default, which is loopback. The health check reads this variable too.

@@ -1,6 +1,7 @@
 """A backend for match results: checks each signature, and prints each match once.
 
-Usage: python3 webhook.py SECRET_FILE
+Usage: python3 webhook.py SECRET_FILE [ADDRESS]
+It listens on port 7791 of ADDRESS, which is 127.0.0.1 unless it is given.
 """
 
 import hmac
@@ -20,7 +21,7 @@ def is_genuine(secret: bytes, timestamp: str, signature: str, body: bytes) -> bo
     return hmac.compare_digest(expected.encode(), signature.encode()) and abs(time.time() - int(timestamp)) < MAX_AGE_S
 
 
-def serve(secret: bytes) -> None:
+def serve(secret: bytes, address: str = "127.0.0.1") -> None:
     # A real backend makes match_id a unique key in its database.
     seen: set[str] = set()
 
@@ -41,10 +42,10 @@ def serve(secret: bytes) -> None:
             self.send_response(204)
             self.end_headers()
 
-    HTTPServer(("127.0.0.1", 7791), Handler).serve_forever()
+    HTTPServer((address, 7791), Handler).serve_forever()
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    serve(Path(sys.argv[1]).read_text(encoding="utf-8-sig").strip().encode())
+    serve(Path(sys.argv[1]).read_text(encoding="utf-8-sig").strip().encode(), *sys.argv[2:])

@@ -53,7 +53,7 @@ def script() -> str:
 
 def present_tokens(tickback: str, folder: Path) -> None:
     (folder / "bots.toml").write_text(script())
-    serve = [tickback, "serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"]
+    serve = [tickback, "serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--state", ":memory:"]
     with subprocess.Popen(serve, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None

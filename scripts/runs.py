@@ -1,6 +1,7 @@
 """Runs tickback for the scripts beside this file, and reads what it reports."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -56,7 +57,12 @@ class Server:
 def serve(binary: str, *flags: Path | str, log: int | None = None) -> Iterator[Server]:
     """A real server on loopback. It has written its files by the time that the block is left."""
     command = [binary, "serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as process:
+    with (
+        tempfile.TemporaryDirectory() as state,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=log, text=True, env=os.environ | {"XDG_STATE_HOME": state}
+        ) as process,
+    ):
         try:
             assert process.stdout
             listen, admin, fingerprint = (process.stdout.readline().split()[1] for _ in range(3))

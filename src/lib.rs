@@ -41,6 +41,8 @@ pub mod cli;
 pub mod client;
 #[cfg(feature = "server")]
 pub mod config;
+#[cfg(feature = "server")]
+mod disk;
 #[cfg(all(any(fuzzing, test), feature = "server"))]
 #[doc(hidden)]
 pub mod fuzzing;

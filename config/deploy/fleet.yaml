@@ -11,6 +11,10 @@ data:
     # Longer than the scrape interval, so that the last match reaches the alerts.
     scrape_wait_s = 70
 
+    [webhook]
+    # The stand-in of results.yaml. Put your own backend here. A server stays until its result has been delivered.
+    url = "http://tickback-results:7791/results"
+
     [room.arena]
     # With 1, the first player to join and leave would have played the match. Set it to what your matchmaker sends.
     min_players = 2
@@ -75,6 +79,11 @@ spec:
                     secretKeyRef:
                       name: tickback
                       key: token-keys
+                - name: TICKBACK_WEBHOOK_SECRET
+                  valueFrom:
+                    secretKeyRef:
+                      name: tickback
+                      key: webhook-secret
               # No CPU limit: throttling would make ticks late.
               resources:
                 requests:
@@ -92,7 +101,12 @@ spec:
                 - name: config
                   mountPath: /etc/tickback
                   readOnly: true
+                # The image keeps its state here, so a container that crashes loses no ban, spent token or result.
+                - name: data
+                  mountPath: /data
           volumes:
+            - name: data
+              emptyDir: {}
             - name: config
               configMap:
                 name: tickback

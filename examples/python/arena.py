@@ -130,7 +130,8 @@ class Arena:
         if not self.scene or not self.scene.alive or self._click or shot < self._cooled_at:
             return None
         self._click = self.scene.view, self.aim
-        self._cooled_at = shot + (self._settings["weapon"][0]["cooldown_ms"] * TICK_RATE + 500) // 1000
+        # Rounded up to whole ticks, so that no shot is early.
+        self._cooled_at = shot + (self._settings["weapon"][0]["cooldown_ms"] * TICK_RATE + 999) // 1000
         return shot
 
     def update(self) -> list[Verdict | Damage]:

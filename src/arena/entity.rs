@@ -75,20 +75,18 @@ impl Entity {
     /// A pose holds an entity's kind in its stance, and its generation in its life and weapon. `grounded` says that it
     /// is where it was a tick ago.
     pub(super) fn pose(&self, stance: u8, generation: u16) -> Pose {
-        let [life, weapon] = generation.to_le_bytes();
         let position = self.position.map(|metres| metres.clamp(-Level::MAX_EXTENT, Level::MAX_EXTENT));
-        Pose {
+        let pose = Pose {
             position_mm: to_mm(position.into()),
             yaw: self.aim.yaw / YAW_STEP * YAW_STEP,
             pitch: (self.aim.pitch >> 8) as i8,
             stance,
-            life,
-            weapon,
             team: self.team,
             alive: true,
             shown: self.state,
             ..Pose::default()
-        }
+        };
+        with_generation(pose, generation)
     }
 
     /// As a picture shows it.
@@ -96,6 +94,11 @@ impl Entity {
         let aim = Aim { yaw: body.yaw, pitch: body.pitch };
         Entity { kind, position: body.position, aim, team: body.team, state: pose.shown }
     }
+}
+
+pub(super) fn with_generation(pose: Pose, generation: u16) -> Pose {
+    let [life, weapon] = generation.to_le_bytes();
+    Pose { life, weapon, ..pose }
 }
 
 pub(super) fn id_of(slot: u16, pose: &Pose) -> EntityId {

@@ -2,7 +2,7 @@
 
 use crate::rewind::Span;
 
-/// What differs between revisions. Revision 1 has each of these off, and revision 2 only the last.
+/// What differs between revisions. Revision 1 has each of these off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Judging {
     pub(super) span: Span,
@@ -18,10 +18,12 @@ pub(super) struct Judging {
     pub(super) names_props: bool,
     /// A miss is measured over its whole way and beyond its range, and never from an ally. No outcome depends on it.
     pub(super) measures_whole_way: bool,
+    /// A weapon's `cooldown_ms` is exact over a held trigger, and is not rounded to whole ticks.
+    pub(super) exact_cooldowns: bool,
 }
 
 impl Judging {
-    pub(super) const REVISION: u32 = 3;
+    pub(super) const REVISION: u32 = 4;
 
     /// Rules that name no revision are of this one.
     pub(super) fn first_revision() -> u32 {
@@ -38,6 +40,7 @@ impl Judging {
             masks_first_step_only: second,
             names_props: second,
             measures_whole_way: revision >= 3,
+            exact_cooldowns: revision >= 4,
         }
     }
 }

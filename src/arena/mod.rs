@@ -41,6 +41,8 @@ mod yard;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 pub use bot::{Goal, Tactics};
 pub use class::Class;
 pub use client::{
@@ -93,11 +95,15 @@ impl<O: Objective> Mode for Arena<O> {
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
+        let settings = Settings::read(&mut setup.table);
+        setup.table.reserve_keys_for("the arena");
+        // The objective's error comes first. If it has a key of the arena's, the arena's error would only mislead.
         let mut objective: O = setup.settings()?;
+        let mut settings = settings?;
         objective.check()?;
-        let as_json = |objective: &O| serde_json::to_value(objective).unwrap_or_default();
-        let mut settings = Settings::read(&mut setup.table, &as_json(&objective))?.for_teams(objective.teams())?;
-        settings.max_entities = objective.max_entities().unwrap_or(settings.max_entities);
+        apply_fixed_settings(&objective, &mut settings, setup.table.given())?;
+        settings.check()?;
+        settings.refuse_ignored_keys(setup.table.given())?;
         let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
         let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
         let markers = objective.markers();
@@ -113,7 +119,7 @@ impl<O: Objective> Mode for Arena<O> {
             max_players,
             settings,
             props,
-            objective: as_json(&objective),
+            objective: serde_json::to_value(&objective).unwrap_or_default(),
             judging,
             devices,
             pawn,
@@ -135,9 +141,12 @@ impl<O: Objective> Mode for Arena<O> {
         let blueprint = Blueprint::new(max_players, open)
             .rules(&rules.terms)
             .teams(rules.settings().teams)
+            .last_side_wins()
             .slow_warnings(move || navigation::doubts(&surveyed, &starts, &landmarks))
             .level(Arc::clone(&rules.level), spawn_count);
-        Ok(Blueprint { notes, warnings, needs, built_on: Some(Deathmatch::NAME), recording_version: 2, ..blueprint })
+        let lacks_a_limit = rules.settings().time_limit_s.is_none() && rules.settings().score_limit.is_none();
+        let built_on = Some(Deathmatch::NAME);
+        Ok(Blueprint { notes, warnings, needs, lacks_a_limit, built_on, recording_version: 2, ..blueprint })
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
@@ -154,6 +163,27 @@ impl<O: Objective> Mode for Arena<O> {
         };
         Ok(Box::new(bot::ArenaBot::new(welcome, outfit, seed)?))
     }
+}
+
+/// Applies the settings that an objective fixes, and refuses a config that asks for other values.
+fn apply_fixed_settings(
+    objective: &impl Objective,
+    settings: &mut Settings,
+    given: &Value,
+) -> Result<(), SettingError> {
+    if let Some(teams) = objective.teams().filter(|&teams| teams != settings.teams) {
+        let problem = format!("this mode is played with {teams}, not {}", settings.teams);
+        SettingError::if_given(given, &["teams"], &problem)?;
+        settings.teams = teams;
+    }
+    if let Some(most) = objective.max_entities().filter(|&most| most != settings.max_entities) {
+        SettingError::if_given(given, &["max_entities"], &format!("this mode always has {most}; remove the key"))?;
+        settings.max_entities = most;
+    }
+    if objective.entity_kinds().is_empty() {
+        SettingError::if_given(given, &["max_entities"], "has no effect, since this mode has no entities of its own")?;
+    }
+    Ok(())
 }
 
 /// The part of the rules that an objective is made from.

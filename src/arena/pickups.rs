@@ -1,6 +1,6 @@
 //! Hands out a room's pickups, and brings them back.
 
-use super::{Entity, Pickup, World};
+use super::{Pickup, World};
 use crate::protocol::PlayerId;
 use crate::rewind::EntityId;
 use crate::time::{Tick, ticks_in_ms};
@@ -29,8 +29,7 @@ impl Pickups {
             let gone = Stock::BackAt(now + ticks_in_ms(pickup.respawn_ms).max(1));
             match self.stock[number] {
                 Stock::BackAt(tick) if now >= tick => {
-                    let kind = (world.entity_kinds().len() - 1) as u8;
-                    let entity = Entity { state: [number as i32, 0, 0, 0], ..Entity::new(kind, pickup.position) };
+                    let entity = pickup.entity(number, world.entity_kinds());
                     self.stock[number] = Stock::There(world.spawn_pickup(number, entity));
                 }
                 Stock::BackAt(_) => {}

@@ -4,12 +4,10 @@ use glam::Vec3;
 
 use super::class::Class;
 use super::rules::Rules;
-use super::settings::Weapon;
+use super::settings::{TICKS_PER_MINUTE, Weapon};
 use crate::rewind::Hitbox;
-use crate::time::{TICK_RATE, ticks_in_ms};
+use crate::time::TICK_RATE;
 
-/// A rate within this share of the one that `cooldown_ms` suggests is as good as that.
-const CLOSE_ENOUGH: f64 = 0.02;
 const ROUNDING_M: f32 = 0.001;
 
 /// Each weapon's real rate of fire, and the classes, volumes, movers, pickups and visibility.
@@ -34,7 +32,7 @@ fn visibility(rules: &Rules) -> Option<String> {
 }
 
 pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
-    let weapons = rules.settings().weapon.iter().flat_map(|it| [rounded_rate(it), crowded_sky(rules, it)]);
+    let weapons = rules.settings().weapon.iter().flat_map(|it| [too_fast(it), crowded_sky(rules, it)]);
     let stances = (0..rules.classes.len() as u8).flat_map(|class| [false, true].map(|it| rules.stance(class, it)));
     let parts = stances.flat_map(move |stance| {
         rules.hitboxes.parts(stance).iter().map(move |part| outside_the_collider(rules, stance, part))
@@ -50,17 +48,17 @@ fn too_small(rules: &Rules) -> Option<String> {
 }
 
 fn per_minute(weapon: &Weapon) -> f64 {
-    let rounded = || f64::from(60 * TICK_RATE) / ticks_in_ms(weapon.cooldown_ms).max(1) as f64;
-    weapon.shots_per_minute.map_or_else(rounded, f64::from)
+    let by_cooldown = (60_000.0 / f64::from(weapon.cooldown_ms)).min(TICKS_PER_MINUTE.into());
+    weapon.shots_per_minute.map_or(by_cooldown, f64::from)
 }
 
-fn rounded_rate(weapon: &Weapon) -> Option<String> {
-    let (real, read) = (per_minute(weapon), 60_000.0 / f64::from(weapon.cooldown_ms));
-    (weapon.cooldown_ms > 0 && weapon.shots_per_minute.is_none() && (real / read - 1.0).abs() > CLOSE_ENOUGH).then(|| {
+/// A cooldown of 0 or of 16 ms is how a config says "in every tick", so neither is warned of.
+fn too_fast(weapon: &Weapon) -> Option<String> {
+    let Weapon { name, cooldown_ms, .. } = weapon;
+    (1..1000 / TICK_RATE).contains(cooldown_ms).then(|| {
         format!(
-            "weapon {} fires {real:.0} shots a minute, not {read:.0}: its cooldown_ms of {} is rounded to whole ticks; \
-             use shots_per_minute for an exact rate",
-            weapon.name, weapon.cooldown_ms
+            "weapon {name} fires {TICKS_PER_MINUTE} shots a minute, which is one in each tick, though its cooldown_ms is \
+             {cooldown_ms}; give it more pellets for more rounds"
         )
     })
 }
@@ -114,16 +112,13 @@ mod tests {
 
     #[test]
     fn a_rate_of_fire_is_given_as_it_is_played() {
-        // 40 ms is 2.4 ticks, 75 ms is 4.5, and 90 ms is 5.4.
-        let weapons = [0, 40, 75, 90, 100].map(|ms| json!({"cooldown_ms": ms}));
+        let weapons = [0, 10, 40, 75, 90, 100].map(|ms| json!({"name": format!("w{ms}"), "cooldown_ms": ms}));
         let settings = json!({"weapon": weapons});
-        let rates = [3600, 1800, 720, 720, 600].map(|rate| format!("weapon rifle: {rate} shots a minute"));
+        let rates = [(0, 3600), (10, 3600), (40, 1500), (75, 800), (90, 667), (100, 600)]
+            .map(|(ms, rate)| format!("weapon w{ms}: {rate} shots a minute"));
         assert_eq!(notes(&Rules::for_test(settings.clone())).collect::<Vec<_>>(), rates);
-        let said: Vec<_> = warned(settings).iter().map(|it| it[19..it.find(':').unwrap()].to_owned()).collect();
-        assert_eq!(
-            said,
-            ["1800 shots a minute, not 1500", "720 shots a minute, not 800", "720 shots a minute, not 667"]
-        );
+        let [warning] = &warned(settings)[..] else { panic!("there should be one warning") };
+        assert!(warning.starts_with("weapon w10 fires 3600 shots a minute"), "{warning}");
     }
 
     #[test]

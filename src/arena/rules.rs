@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::class::Class;
@@ -15,7 +16,7 @@ use super::pawn::{Pawn, StockPawn};
 use super::settings::{Settings, Weapon};
 use crate::geometry::{Level, Shape};
 use crate::mode::{Incompatible, SettingError};
-use crate::protocol::{MAX_PLAYERS, PlayerId, Role, Welcome};
+use crate::protocol::{MAX_PLAYERS, Malformed, PlayerId, Role, Welcome};
 use crate::rewind::{Hitbox, Hitboxes, Run, ViewPolicy};
 use crate::time::{ViewTime, subticks_in};
 
@@ -124,6 +125,11 @@ impl Rules {
 
     pub(super) fn settings(&self) -> &Settings {
         &self.terms.settings
+    }
+
+    /// The settings as a game's own type, which may have only some of their keys.
+    pub(super) fn settings_as<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
+        serde_json::to_value(self.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
     }
 
     pub(super) fn pawn(&self) -> &dyn Pawn {
@@ -243,7 +249,7 @@ impl Rules {
     /// For eight players and no objective.
     pub(super) fn plain(level: Arc<Level>, json: serde_json::Value) -> Result<Rules, SettingError> {
         let objective = serde_json::Value::Null;
-        let settings = Settings::read(&mut crate::mode::Table::new(json), &objective)?;
+        let settings = Settings::read(&mut crate::mode::Table::new(json))?;
         let devices = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level)))?.0;
         let (props, judging) = (Vec::new(), Judging::REVISION);
         let (entity_kinds, starts) = (devices.entity_kind().into_iter().collect(), settings.spawns.clone());

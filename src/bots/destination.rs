@@ -1,16 +1,16 @@
 //! The server that bots play on, and what each needs to join it.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
 use super::script::{Group, Script};
 use crate::Rng;
 use crate::client::{Join, Trust};
 use crate::config::Secret;
-use crate::mode::Truths;
 use crate::net::{self, MemoryNet, Socket, WallClock};
 use crate::protocol::Role;
 use crate::sans_io::LevelCache;
-use crate::server::{Claims, sign};
+use crate::server::{Claims, Shared, sign};
 
 const TOKEN_LIFE_S: i64 = 600;
 
@@ -31,8 +31,8 @@ pub(crate) struct Destination {
     /// Without one, each bot has a real socket.
     pub(crate) memory: Option<MemoryNet>,
     pub(crate) levels: LevelCache,
-    /// Those of a server in the same simulation.
-    pub(crate) truths: Option<Truths>,
+    /// The server, if it is in the same simulation and so stops when the script ends.
+    pub(crate) simulated_server: Option<Arc<Shared>>,
 }
 
 impl Destination {

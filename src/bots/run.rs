@@ -19,6 +19,7 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 impl Destination {
     /// Plays `script` to its end. `progress` is told the script's time now and then.
     pub(crate) async fn run(self, script: &Script, seed: u64, mut progress: impl FnMut(Duration)) -> Report {
+        let simulated_server = self.simulated_server.clone();
         let (destination, script, mut rng) = (Arc::new(self), Arc::new(script.clone()), Rng::new(seed));
         let ((start_tx, start), (over_tx, over)) = (watch::channel(None), watch::channel(false));
         let ((arriving, mut arrivals), (unsettled, mut settling)) = (mpsc::channel(1), mpsc::channel(1));
@@ -41,6 +42,8 @@ impl Destination {
         while tokio::time::timeout(PROGRESS_EVERY, settling.recv()).await.is_err() {
             progress(started.elapsed());
         }
+        // The bots now leave one after another, and the last of them has won nothing.
+        simulated_server.inspect(|server| server.announce_stop());
         over_tx.send_replace(true);
 
         let mut report = Report::default();

@@ -198,7 +198,7 @@ impl Script {
         let mut plan: Plan = table.read().map_err(|error| document.locate(&error))?;
         let vocabularies: Vec<_> = modes.iter().map(|mode| mode.vocabulary()).collect();
         plan.read_own_keys(&document.value, &vocabularies).map_err(|error| document.locate(&error))?;
-        table.know(&plan);
+        table.learn_keys(&plan).map_err(|error| document.locate(&error))?;
         document.refuse_unknown(&table)?;
         plan.check(&vocabularies).map_err(|error| document.locate(&error))?;
         plan.bot.iter_mut().for_each(|group| group.at.sort_by(|a, b| a.time_s.total_cmp(&b.time_s)));

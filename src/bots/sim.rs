@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -116,11 +117,11 @@ impl SimServer {
             name: SimServer::ADDRESS.to_string(),
             server: SimServer::ADDRESS,
             trust: self.trust.clone(),
-            issuer: self.key.clone().map(|key| Issuer { key, server_id: shared.config.settings.server.id.clone() }),
+            issuer: self.key.clone().map(|key| Issuer { key, server_id: shared.config.settings.server.id().into() }),
             wall: shared.wall,
             memory: Some(self.net.clone()),
             levels: LevelCache::default(),
-            truths: shared.truths.clone(),
+            simulated_server: Some(Arc::clone(shared)),
         }
     }
 }

@@ -128,7 +128,7 @@ impl BotTask {
                 playing.orders.aim.clone_from(&resting.aim);
                 playing.orders.movement.clone_from(&resting.movement);
             }
-            match &destination.truths {
+            match destination.simulated_server.as_ref().and_then(|server| server.truths.as_ref()) {
                 Some(truths) if !ended && playing.orders.truth.is_none() => {
                     playing.orders.truth = playing.client.welcome().map(|welcome| truths.of(&welcome.room));
                 }

@@ -111,7 +111,7 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
             wall: WallClock::Real,
             memory: None,
             levels: LevelCache::default(),
-            truths: None,
+            simulated_server: None,
         };
         Ok::<_, Failure>(destination.run(&script, args.common.seed, progress(&script)).await)
     })?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Failure, load_config, print, print_json, secret_env};
-use crate::config::{Kind, Secrets, Settings};
+use crate::config::{Kind, Secrets, Settings, StateLocation};
 use crate::mode::{Blueprint, Modes};
 use crate::net::Identity;
 
@@ -28,7 +28,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     // A config is often checked far from its secrets and its folders, so these only warn.
     let secrets = Secrets::load(&config.settings, secret_env).err().map(|error| error.to_string());
     let tls = config.settings.tls.cert.as_ref().and_then(|_| Identity::new(&config.settings.tls).err());
-    let problems = secrets.into_iter().chain(tls).chain(missing_folders(&config.settings));
+    let record = config.settings.refuse_ignored_record_keys(&config.given).err().map(|error| error.to_string());
+    let problems = secrets.into_iter().chain(tls).chain(record).chain(missing_folders(&config.settings));
     let warnings: Vec<String> = problems.map(|problem| format!("serve would not start here: {problem}")).collect();
     if args.json {
         return print_json(
@@ -42,13 +43,13 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
 /// The server makes these files, but not their folders.
 fn missing_folders(Settings { server, tls, .. }: &Settings) -> impl Iterator<Item = String> {
     let files = [
-        ("server.shot_log", &server.shot_log),
-        ("server.results", &server.results),
-        ("server.state", &server.state),
-        ("tls.keep", &tls.keep),
+        ("server.shot_log", server.shot_log.as_deref()),
+        ("server.results", server.results.as_deref()),
+        ("server.state", server.state.as_ref().and_then(StateLocation::file)),
+        ("tls.keep", tls.keep.as_deref()),
     ];
     files.into_iter().filter_map(|(key, file)| {
-        let folder = file.as_ref()?.parent().filter(|it| !it.as_os_str().is_empty() && !it.is_dir())?;
+        let folder = file?.parent().filter(|it| !it.as_os_str().is_empty() && !it.is_dir())?;
         Some(format!("{key}: there is no folder {folder:?}"))
     })
 }

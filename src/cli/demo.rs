@@ -81,9 +81,10 @@ async fn play(config: Config, script: &Script) -> Result<Report, String> {
     let address = server.address().map_err(|error| error.to_string())?;
     let trust = Trust::fingerprint(&server.shared.identity.fingerprint()).map_err(|error| error.to_string())?;
     let (name, wall, levels) = (address.to_string(), WallClock::Real, LevelCache::default());
-    let report = Destination { name, server: address, trust, issuer: None, wall, memory: None, levels, truths: None }
-        .run(script, 1, progress(script))
-        .await;
+    let report =
+        Destination { name, server: address, trust, issuer: None, wall, memory: None, levels, simulated_server: None }
+            .run(script, 1, progress(script))
+            .await;
     server.drain(Duration::ZERO).await;
     Ok(report)
 }

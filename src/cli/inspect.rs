@@ -22,7 +22,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let catalog = open(&args.files, modes)?;
-    let stop = signals::first_stop()?;
+    let (stop, _) = signals::listen(signals::stops)?;
     runtime(1)?.block_on(async {
         // On loopback only: a recording names accounts, and the page has no login.
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).await.map_err(|error| {

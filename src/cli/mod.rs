@@ -44,7 +44,7 @@ pub fn built_in() -> Modes {
     Modes::default()
         .with(Arena::<Deathmatch>::default())
         .with(Refereed::<Duel>::new("duel"))
-        .with_explicit(Arena::<Ctf>::default())
+        .with_unlisted(Arena::<Ctf>::default())
         .with_unlisted(Relay::with_bots::<Duel>())
 }
 

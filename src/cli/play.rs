@@ -3,13 +3,13 @@
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Failure, print, runtime, signals};
 use crate::arena::ArenaClient;
-use crate::config::{Config, Document, Settings, suggest};
+use crate::config::{Config, Document, Kind, Settings, suggest};
 use crate::inspector::Catalog;
-use crate::mode::Modes;
+use crate::mode::{Blueprint, Modes, fill_missing_keys};
 use crate::net::SharedImpairment;
 use crate::play::{Play, Rooms};
 use crate::server::Server;
@@ -35,7 +35,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
-    let stop = signals::first_stop()?;
+    let (stop, exit_hook) = signals::listen(signals::stops_and_hangups)?;
     let (mut config, rooms) = configure(args, modes)?;
     let listener = TcpListener::bind(args.listen).map_err(|error| {
         Failure::Run(format!("cannot listen on TCP {}: {error}; choose another with --listen", args.listen))
@@ -47,6 +47,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
         !page.ip().is_loopback() || config.settings.tls.cert.is_some() || config.settings.tls.keep.is_some();
     let scheme = if is_secure { "https" } else { "http" };
     config.settings = for_play(config.settings, args.listen, scheme, page);
+    config.given = Default::default();
     let passing = args.record.is_none().then(|| tempfile::Builder::new().prefix("tickback-play-").tempdir());
     let passing =
         passing.and_then(|made| made.inspect_err(|error| tracing::warn!("no match is recorded: {error}")).ok());
@@ -54,6 +55,9 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     record.dir.clone_from(&args.record);
     if let Some(folder) = &passing {
         (record.dir, record.max_mb, record.evict) = (Some(folder.path().into()), PASSING_MB, true);
+        // A terminal that closes may send two hangups.
+        let folder = folder.path().to_owned();
+        exit_hook.set(move || _ = std::fs::remove_dir_all(folder));
     }
     let recordings = Catalog::new(record.dir.iter().cloned().collect(), modes.clone());
 
@@ -78,6 +82,11 @@ fn configure(args: &Args, modes: &Modes) -> Result<(Config, Rooms), Failure> {
         None => Document::parse("ctf.toml", include_str!("../../config/ctf.toml"))?
             .with_map(include_bytes!("../../config/foundry.gltf")),
     };
+    let given_rooms = document.value["room"].clone();
+    // A room's bot skills need `fill_with_bots`, and a config that is written for `play` leaves that key to it.
+    for room in document.value.get_mut("room").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
+        fill_missing_keys(room, &json!({"fill_with_bots": 0}));
+    }
     let plain = Config::read(&document, modes)?;
     let shooters = Vec::from_iter(plain.kinds.iter().filter(|kind| ArenaClient::new(&kind.welcome()).is_ok()));
     let Some(kind) = shooters.iter().find(|kind| args.room.as_ref().is_none_or(|room| *room == kind.name)) else {
@@ -89,15 +98,7 @@ fn configure(args: &Args, modes: &Modes) -> Result<(Config, Rooms), Failure> {
         }));
     };
 
-    let mut table = json!({
-        "mode": kind.mode.name(),
-        "fill_with_bots": kind.blueprint.max_players.min(MOST_BOTS),
-        "bot_reaction_ms": 450,
-        "bot_aim_error_degrees": 4,
-    });
-    for (key, value) in document.value["room"][&kind.name].as_object().into_iter().flatten() {
-        table[key] = value.clone();
-    }
+    let table = with_bots(&given_rooms[&kind.name], kind);
     let unused =
         |name: &str| (1..).map(|count| format!("{name}{}", "-".repeat(count - 1))).find(|it| plain.kind(it).is_none());
     let rooms = Rooms {
@@ -107,12 +108,35 @@ fn configure(args: &Args, modes: &Modes) -> Result<(Config, Rooms), Failure> {
     };
     let tables: &mut Value = &mut document.value["room"];
     tables[&rooms.rewind] = table.clone();
-    table["max_rewind_ms"] = 0.into();
-    tables[&rooms.no_rewind] = table;
+    tables[&rooms.no_rewind] = without_rewind(table);
     if let Some(duel) = &rooms.duel {
         tables[duel] = json!({"mode": "duel", "fill_with_bots": 2, "intermission_s": 3});
     }
     Ok((Config::read(&document, modes)?, rooms))
+}
+
+/// The room's table with enough bots for one person to start its match.
+fn with_bots(given: &Value, kind: &Kind) -> Value {
+    let Blueprint { min_players, max_players, .. } = kind.blueprint;
+    let bots = max_players.min(MOST_BOTS).max(min_players);
+    let mut table = Value::Object(given.as_object().cloned().unwrap_or_default());
+    let defaults =
+        json!({"mode": kind.mode.name(), "fill_with_bots": bots, "bot_reaction_ms": 450, "bot_aim_error_degrees": 4});
+    fill_missing_keys(&mut table, &defaults);
+    if given.get("fill_with_bots").is_some() {
+        table["min_players"] = min_players.min(kind.filling.players.max(1)).into();
+    }
+    table
+}
+
+/// The room's table with lag compensation off on every map.
+fn without_rewind(mut table: Value) -> Value {
+    table["max_rewind_ms"] = 0.into();
+    let entries = table.get_mut("rotation").and_then(Value::as_array_mut).into_iter().flatten();
+    for entry in entries.filter_map(Value::as_object_mut) {
+        entry.shift_remove("max_rewind_ms");
+    }
+    table
 }
 
 /// A production config is safe to try: this keeps none of its secrets, files or webhook.
@@ -125,4 +149,45 @@ fn for_play(given: Settings, listen: SocketAddr, scheme: &str, page: SocketAddr)
         false => vec!["*".into()],
     });
     settings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the room that `play` makes of these keys, and its copy with no rewind.
+    fn rooms(keys: &str) -> [std::sync::Arc<Kind>; 2] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!("[room.arena]\n{keys}")).unwrap();
+        let args =
+            Args { config: Some(file.path().into()), room: None, listen: "127.0.0.1:0".parse().unwrap(), record: None };
+        let Ok((config, rooms)) = configure(&args, &crate::cli::built_in()) else { panic!("{keys} was refused") };
+        [rooms.rewind, rooms.no_rewind].map(|name| config.kind(&name).unwrap().clone())
+    }
+
+    #[test]
+    fn the_rewind_switch_works_on_a_map_that_has_a_window_of_its_own() {
+        let windows = rooms("rotation = [{ max_rewind_ms = 300 }, {}]").map(|kind| {
+            let rules = kind.blueprints().map(|it| serde_json::from_str::<Value>(&it.rules_json).unwrap());
+            Vec::from_iter(rules.map(|rules| rules["settings"]["max_rewind_ms"].clone()))
+        });
+        assert_eq!(windows, [[300, 500], [0, 0]]);
+    }
+
+    #[test]
+    fn one_person_and_the_bots_are_always_enough_to_start_the_match() {
+        for (keys, expected) in [
+            ("", (1, 10)),
+            ("bot_reaction_ms = 100", (1, 10)),
+            ("min_players = 12", (12, 12)),
+            ("min_players = 12\nfill_with_bots = 4", (4, 4)),
+            ("min_players = 12\nfill_with_bots = 0", (1, 0)),
+        ] {
+            assert_eq!(
+                rooms(keys).map(|kind| (kind.blueprint.min_players, kind.filling.players)),
+                [expected; 2],
+                "{keys}"
+            );
+        }
+    }
 }

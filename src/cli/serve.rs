@@ -8,14 +8,18 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use super::signals::Urgency;
 use super::{Failure, env, load_config, logging, print, runtime, secret_env, signals};
-use crate::config::{DEFAULT_ADMIN, Settings};
-use crate::mode::Modes;
+use crate::config::{Config, DEFAULT_ADMIN, StateLocation};
+use crate::mode::{Modes, given_value};
+use crate::protocol::text;
 use crate::server::agones::Agones;
 use crate::server::{Server, StartError, until};
 
 /// The most that a drain spends on goodbyes, recordings and files.
 const DRAIN_OVERHEAD: Duration = Duration::from_secs(15);
+/// How long a second signal waits for the results of the matches that it ends.
+const LAST_RESULTS_PATIENCE: Duration = Duration::from_secs(1);
 const ANNOUNCE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Flags beat environment variables, which beat the file.
@@ -36,7 +40,8 @@ pub(super) struct Args {
     /// Append every match's result to this file, as JSON lines
     #[arg(long, env = "TICKBACK_RESULTS", value_name = "FILE")]
     results: Option<PathBuf>,
-    /// Keep bans and spent tokens in this file, so that they survive a restart
+    /// Keep bans, spent tokens and undelivered results in and beside this file, or with `:memory:` lose them at a
+    /// restart [default: in the user's state folder, if there are tokens, an admin token or a webhook]
     #[arg(long, env = "TICKBACK_STATE", value_name = "FILE")]
     state: Option<PathBuf>,
     /// Record every match into this directory
@@ -54,14 +59,42 @@ pub(super) struct Args {
 }
 
 impl Args {
-    fn overrule(self, settings: &mut Settings) -> Result<(), Failure> {
+    /// Logs each key of the file that a flag or a variable replaces, which is otherwise easy to miss in a container.
+    fn log_overridden_keys(&self, config: &Config) {
+        let overrides = [
+            ("server.listen", self.listen.is_some(), "--listen or TICKBACK_LISTEN"),
+            ("server.admin", self.admin.is_some(), "--admin or TICKBACK_ADMIN"),
+            ("server.shot_log", self.shot_log.is_some(), "--shot-log or TICKBACK_SHOT_LOG"),
+            ("server.results", self.results.is_some(), "--results or TICKBACK_RESULTS"),
+            ("server.state", self.state.is_some(), "--state or TICKBACK_STATE"),
+            ("server.id", self.server_id.is_some(), "--server-id or TICKBACK_SERVER_ID"),
+            ("server.threads", self.threads.is_some(), "--threads or TICKBACK_THREADS"),
+            ("server.drain_s", self.drain_s.is_some(), "--drain-s or TICKBACK_DRAIN_S"),
+            ("record.dir", self.record.is_some(), "--record or TICKBACK_RECORD"),
+        ];
+        let secrets = [
+            ("server.admin_token_file", "TICKBACK_ADMIN_TOKEN"),
+            ("tokens.key_files", "TICKBACK_TOKEN_KEYS"),
+            ("webhook.secret_file", "TICKBACK_WEBHOOK_SECRET"),
+        ];
+        let secrets = secrets.map(|(key, variable)| (key, secret_env(variable).is_some(), variable));
+        for (key, is_set, source) in overrides.into_iter().chain(secrets) {
+            if is_set && given_value(&config.given, key).is_some() {
+                tracing::warn!("the config's {key} is not used, since {source} is set");
+            }
+        }
+    }
+
+    fn overrule(self, config: &mut Config) -> Result<(), Failure> {
+        self.log_overridden_keys(config);
+        let settings = &mut config.settings;
         let server = &mut settings.server;
         server.listen = self.listen.unwrap_or(server.listen);
         server.admin = self.admin.or(server.admin).or(Some(DEFAULT_ADMIN));
         server.shot_log = self.shot_log.or(server.shot_log.take());
         server.results = self.results.or(server.results.take());
-        server.state = self.state.or(server.state.take());
-        server.id = self.server_id.unwrap_or(std::mem::take(&mut server.id));
+        server.state = self.state.map(StateLocation::from).or(server.state.take()).or(Some(StateLocation::UserFolder));
+        server.id = self.server_id.or(server.id.take());
         server.threads = self.threads.unwrap_or(server.threads);
         server.drain_s = self.drain_s.unwrap_or(server.drain_s);
         settings.record.dir = self.record.or(settings.record.dir.take());
@@ -74,11 +107,18 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     let runtime = runtime(1)?;
     let mut hangups = runtime.block_on(async { signals::hangups() })?;
     let mut config = load_config(args.config.as_deref(), modes)?;
-    args.overrule(&mut config.settings)?;
+    args.overrule(&mut config)?;
     config.environment = secret_env;
-    let (agones_port, stop) = (agones_port()?, signals::first_stop()?);
+    let agones_port = agones_port()?;
+    // A pod's disk goes with the pod, so a result that was set aside there would be lost.
+    if agones_port.is_some() && given_value(&config.given, "webhook.attempts").is_none() {
+        config.settings.webhook.attempts = u32::MAX;
+    }
+    let (stop, exit_hook) = signals::listen(signals::stops)?;
     let mut server = Server::start(config)?;
     let shared = Arc::clone(&server.shared);
+    let exiting = Arc::clone(&shared);
+    exit_hook.set(move || exiting.end_matches(LAST_RESULTS_PATIENCE));
     logging::count_lost_lines(shared.metrics.lost("log"));
     announce(&server)?;
     let agones = agones_port.map(|port| Agones::start(Arc::clone(&shared), port.get())).transpose()?;
@@ -89,14 +129,17 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
         }
     };
     let serve = async {
-        match &agones {
+        let urgency = match &agones {
             Some(agones) => tokio::select! {
-                _ = stop => {}
-                () = agones.overdue() => tracing::warn!("Agones sent no SIGTERM in time, so the server stops itself"),
+                urgency = stop => urgency.ok(),
+                () = agones.overdue() => {
+                    tracing::warn!("Agones sent no SIGTERM in time, so the server stops itself");
+                    None
+                }
             },
-            None => _ = stop.await,
-        }
-        drain(&mut server).await
+            None => stop.await.ok(),
+        };
+        drain(&mut server, urgency.unwrap_or(Urgency::Drain)).await
     };
     let has_stopped = runtime.block_on(async {
         tokio::select! {
@@ -119,9 +162,10 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
 }
 
 /// Returns false if it has taken longer than it can, as when a mode never returns from a tick.
-async fn drain(server: &mut Server) -> bool {
+async fn drain(server: &mut Server, urgency: Urgency) -> bool {
     let settings = &server.shared.config.settings;
-    let (grace_s, waits_s) = (settings.server.drain_s, settings.webhook.drain_s + settings.server.scrape_wait_s);
+    let grace_s = if urgency == Urgency::Immediate { 0.0 } else { settings.server.drain_s };
+    let waits_s = settings.webhook.drain_s + settings.server.scrape_wait_s;
     tracing::info!(grace_s, "draining; signal again to exit at once");
     server.drain(Duration::from_secs_f64(grace_s));
     timeout(Duration::from_secs_f64(grace_s + waits_s) + DRAIN_OVERHEAD, until(|| server.has_stopped())).await.is_ok()
@@ -143,6 +187,11 @@ fn announce(server: &Server) -> Result<(), Failure> {
     if !for_browsers.is_empty() {
         text += &format!("web-cert-sha256 {for_browsers}\n");
     }
+    if let Some(path) = &server.shared.state_path {
+        let path = text::clean(&path.display().to_string(), 4096);
+        tracing::info!(file = path, "bans, spent tokens and undelivered results are kept on disk");
+        text += &format!("state {path}\n");
+    }
     // On a thread, since standard output too may be a pipe that is already full.
     std::thread::Builder::new().name("tickback-announce".into()).spawn(move || {
         logging::flush(ANNOUNCE_PATIENCE / 2);
@@ -159,5 +208,28 @@ impl From<StartError> for Failure {
             StartError::Config(problem) => Failure::Input(problem),
             StartError::System(error) => error.into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arena::ArenaClient;
+    use crate::client::{Client, Status};
+
+    /// This is what a closed console asks for on Windows, where the process is killed 5 s later.
+    #[test]
+    fn an_immediate_stop_does_not_wait_for_the_drains_time() {
+        let config = "[server]\nlisten = '127.0.0.1:0'\ndrain_s = 3600";
+        let mut server = Server::start(Config::parse(config, &crate::cli::built_in()).unwrap()).unwrap();
+        let mut player = Client::connect(server.join("arena/final").unwrap(), ArenaClient::new).unwrap();
+        let stopped = async {
+            while *player.update() == Status::Connecting {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+            timeout(Duration::from_secs(60), drain(&mut server, Urgency::Immediate)).await
+        };
+        assert_eq!(runtime(1).unwrap().block_on(stopped), Ok(true));
+        assert_eq!(server.next_result().unwrap().reason, "shutdown");
     }
 }

@@ -62,7 +62,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
         Failure::Input("there is no key to sign with; give --key-file, --config or TICKBACK_TOKEN_KEYS".into())
     })?;
     let (server, expires_s) = (
-        args.server_id.as_ref().unwrap_or(&settings.server.id),
+        args.server_id.as_deref().unwrap_or(settings.server.id()),
         WallClock::Real.now_s() + i64::from(args.expires_in_s),
     );
     let claims = Claims::new(&args.account, &args.room, server, expires_s, RandomState::new().hash_one(()));

@@ -69,10 +69,11 @@ pub struct Client<H> {
 }
 
 impl<H: ClientHalf> Client<H> {
-    /// Starts to connect, on a thread of its own, and returns at once. `make_half` is called when the room welcomes it.
+    /// Starts to connect, on a thread of its own, and returns at once. `make_half` is called when the room welcomes it,
+    /// and an arena calls it again for each later map.
     pub fn connect(
         join: Join,
-        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static,
+        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> io::Result<Client<H>> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let (mut client, network) = Client::unstarted(join, make_half);
@@ -160,7 +161,7 @@ impl<H: ClientHalf> Client<H> {
     /// A client, and the task that its owner must run.
     pub(crate) fn unstarted(
         join: Join,
-        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static,
+        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> (Client<H>, NetworkTask) {
         let (network, inbound, control) = NetworkTask::new(join);
         let (driver, started) = (Driver::new(make_half), Instant::now());

@@ -5,57 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::document::unknown_key;
+use super::map::{self, Shapes};
+use super::room_keys::RoomKeys;
 use super::rotation::{Entry, ROTATION};
-use super::{ConfigError, Document, load_map, load_map_shapes, map, suggest};
+use super::{ConfigError, Document, suggest};
 use crate::hosting::{About, Filling, USUAL_CHAT_PER_MINUTE};
-use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, Orders, SettingError, Setup, Table};
+use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, SettingError, Setup, Table};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Takes, Welcome, text};
-
-#[derive(Serialize, Deserialize)]
-#[serde(default)]
-struct Common {
-    mode: Option<String>,
-    map: Option<PathBuf>,
-    map_shapes: bool,
-    min_players: Option<usize>,
-    max_spectators: usize,
-    wait_s: f64,
-    grace_s: f64,
-    rematch: bool,
-    intermission_s: Option<f64>,
-}
-
-impl Default for Common {
-    fn default() -> Common {
-        Common {
-            mode: None,
-            map: None,
-            map_shapes: false,
-            min_players: None,
-            max_spectators: 16,
-            wait_s: 60.0,
-            grace_s: 30.0,
-            rematch: true,
-            intermission_s: None,
-        }
-    }
-}
-
-/// Keys of every room that came after a mode could have taken their names.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Later {
-    rotation: Option<Vec<Value>>,
-    fill_with_bots: usize,
-    bot_reaction_ms: Option<u32>,
-    bot_aim_error_degrees: Option<f32>,
-    chat: bool,
-    chat_per_minute: Option<u32>,
-}
 
 /// A kind of room.
 pub(crate) struct Kind {
@@ -108,90 +67,73 @@ impl Kind {
 pub(super) struct KindReader<'a> {
     pub(super) document: &'a Document,
     pub(super) modes: &'a Modes,
-    /// By path, and whether its shapes were read.
-    pub(super) maps: BTreeMap<(PathBuf, bool), Map>,
+    /// By path, and by how its collision shapes were read.
+    pub(super) maps: BTreeMap<(PathBuf, Shapes), Map>,
 }
 
 impl KindReader<'_> {
     pub(super) fn read(&mut self, name: &str, table: Value) -> Result<Kind, ConfigError> {
-        let mut setup = Setup { table: Table::new(table.clone()), map: None };
-        let plain = self.for_one_map(name, &mut setup);
-        let document = self.document;
-        let in_room = |error: SettingError| document.locate(&error.under(&["room", name]));
-        let Some(entries) = table.get(ROTATION).and_then(Value::as_array).filter(|_| !setup.table.knows(ROTATION))
-        else {
-            return plain.and_then(|kind| finish(kind, &mut setup.table)).map_err(in_room);
-        };
-        let entries = Entry::all(entries).map_err(in_room)?;
-        let mut kinds = entries.iter().map(|entry| {
-            let mut setup = Setup { table: Table::new(entry.over(&table)), map: None };
-            let kind = self.for_one_map(name, &mut setup).and_then(|kind| finish(kind, &mut setup.table));
-            kind.map_err(|error| entry.blame(error))
+        let kind = RoomKeys::read(&mut Table::new(table.clone())).and_then(|keys| match keys.rotation {
+            Some(entries) => self.for_a_rotation(name, &table, &entries),
+            None => self.for_one_map(name, table),
         });
-        let whole = || {
-            let mut first = kinds.next().ok_or_else(|| SettingError::new(ROTATION, "needs at least one map"))??;
-            if !first.rematch {
-                return Err(SettingError::new(
-                    ROTATION,
-                    "needs `rematch`, since a room changes its map between matches",
-                ));
-            }
-            if table.get("map").is_some() && entries.iter().all(Entry::has_a_map) {
-                first.blueprint.warnings.push("its `map` is never played; add it to `rotation`, or remove it".into());
-            }
-            for (kind, entry) in kinds.zip(&entries[1..]) {
-                first.rotation.push(entry.fitting(kind?.blueprint, &first.blueprint)?);
-            }
-            Ok(first)
-        };
-        whole().map_err(in_room)
+        kind.map_err(|error| self.document.locate(&error.under(&["room", name])))
     }
 
-    fn for_one_map(&mut self, name: &str, setup: &mut Setup) -> Result<Kind, SettingError> {
-        let whole = |problem: &str| SettingError { path: Vec::new(), problem: problem.into() };
-        if !text::is_room_part(name) {
-            return Err(whole(
-                "a room's name is 1 to 64 letters, digits, dots, dashes and underscores, with no dot first",
-            ));
+    fn for_a_rotation(&mut self, name: &str, table: &Value, entries: &[Value]) -> Result<Kind, SettingError> {
+        let entries = Entry::all(entries)?;
+        let (first, later) =
+            entries.split_first().ok_or_else(|| SettingError::new(ROTATION, "needs at least one map"))?;
+        if entries.iter().all(Entry::has_a_map) {
+            SettingError::if_given(table, &["map"], "is never played; add it to `rotation`, or remove it")?;
         }
-        let common: Common = setup.settings()?;
-        let mode = Arc::clone(self.mode(name, common.mode.as_deref())?);
-        setup.map = common.map.as_ref().map(|path| self.map(self.document.resolve(path), &common)).transpose()?;
-        if common.map_shapes && setup.map.is_none() {
-            return Err(SettingError::new("map_shapes", "needs a map"));
-        }
-        let mut blueprint = mode.configure(setup)?;
-        blueprint.warnings.splice(..0, setup.map.iter().flat_map(|map| map.warnings.clone()));
-        if setup.map.is_some() && blueprint.level.is_none() {
-            return Err(SettingError::new("map", format!("the mode {:?} uses no map", mode.name())));
-        }
-        if blueprint.rules_json.len() > MAX_STREAM_MESSAGE_BYTES / 2 {
-            return Err(whole("its rules are over 128 KiB, which is too much to send"));
-        }
-        let min_players = common.min_players.unwrap_or(blueprint.min_players);
-        SettingError::within("min_players", min_players, 1..=blueprint.max_players)?;
-        SettingError::within("max_spectators", common.max_spectators, 0..=4096)?;
-        let seconds = |key, seconds| {
-            SettingError::within(key, seconds, 0.0..=86_400.0).map(|()| Duration::from_secs_f64(seconds))
+        let mut read_entry = |entry: &Entry| {
+            let mut kind = self.for_one_map(name, entry.over(table)).map_err(|error| entry.blame(error))?;
+            if kind.blueprint.lacks_a_limit {
+                let warning = "the rotation stays on this map unless the game's own rules end the match; set \
+                               `time_limit_s` or `score_limit`";
+                kind.blueprint.warnings.push(warning.into());
+            }
+            Ok(kind)
         };
-        blueprint.min_players = min_players;
-        blueprint.map_name =
-            common.map.as_ref().and_then(|path| Some(text::name(&path.file_stem()?.to_string_lossy())));
-        blueprint.intermission =
-            common.intermission_s.map_or(Ok(blueprint.intermission), |s| seconds("intermission_s", s))?;
-        let (wait, grace) = (seconds("wait_s", common.wait_s)?, seconds("grace_s", common.grace_s)?);
-        Ok(Kind {
+        let mut kind = read_entry(first)?;
+        for entry in later {
+            let blueprint = entry.fitting(read_entry(entry)?.blueprint, &kind.blueprint)?;
+            kind.rotation.push(blueprint);
+        }
+        Ok(kind)
+    }
+
+    fn for_one_map(&mut self, name: &str, table: Value) -> Result<Kind, SettingError> {
+        if !text::is_room_part(name) {
+            let problem = "a room's name is 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";
+            return Err(SettingError { path: Vec::new(), problem: problem.into() });
+        }
+        let mut table = Table::new(table);
+        let keys = RoomKeys::read(&mut table)?;
+        let mode = Arc::clone(self.mode(name, keys.mode.as_deref())?);
+        let map = keys.map.as_ref().map(|path| self.map(self.document.resolve(path), keys.map_shapes)).transpose()?;
+        let blueprint = configure(&*mode, &keys, Setup { table, map })?;
+
+        let mut filling = Filling { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
+        SettingError::within("fill_with_bots", filling.players, 0..=blueprint.max_players)?;
+        filling.orders.set_skill(keys.bot_reaction_ms, keys.bot_aim_error_degrees);
+        let kind = Kind {
             name: name.into(),
             mode,
             blueprint,
-            max_spectators: common.max_spectators,
-            wait,
-            grace,
-            rematch: common.rematch,
             rotation: Vec::new(),
-            filling: Filling::default(),
-            chat_per_minute: None,
-        })
+            max_spectators: keys.max_spectators,
+            wait: Duration::from_secs_f64(keys.wait_s),
+            grace: Duration::from_secs_f64(keys.grace_s),
+            rematch: keys.rematch,
+            filling,
+            chat_per_minute: (keys.chat == Some(true)).then(|| keys.chat_per_minute.unwrap_or(USUAL_CHAT_PER_MINUTE)),
+        };
+        if kind.filling.players > 0 {
+            kind.try_a_bot().map_err(|why| SettingError::new("fill_with_bots", why.to_string()))?;
+        }
+        Ok(kind)
     }
 
     /// The mode that is asked for; or else the one with the room's name; or else the first.
@@ -203,36 +145,42 @@ impl KindReader<'_> {
         })
     }
 
-    fn map(&mut self, path: PathBuf, common: &Common) -> Result<Map, SettingError> {
-        let key = (path, common.map_shapes);
+    fn map(&mut self, path: PathBuf, map_shapes: Option<bool>) -> Result<Map, SettingError> {
+        let shapes = match map_shapes {
+            None => Shapes::IfPresent,
+            Some(true) => Shapes::Required,
+            Some(false) => Shapes::Ignored,
+        };
+        let key = (path, shapes);
         if let Some(map) = self.maps.get(&key) {
             return Ok(map.clone());
         }
         let map = match self.document.built_in_map {
             Some(bytes) => map::load_built_in(bytes),
-            None if common.map_shapes => load_map_shapes(&key.0),
-            None => load_map(&key.0),
+            None => map::load_with(&key.0, shapes),
         };
         let map = map.map_err(|error| SettingError::new("map", format!("{}: {error}", key.0.display())))?;
         Ok(self.maps.entry(key).or_insert(map).clone())
     }
 }
 
-/// Reads the keys that the mode has left, and refuses any that is then unknown.
-fn finish(mut kind: Kind, table: &mut Table) -> Result<Kind, SettingError> {
-    let later: Later = table.read_the_rest()?;
-    if let Some((path, known)) = table.unknown_key() {
+/// Has the mode read its own keys, refuses any that is then unknown, and applies the room's keys to the blueprint.
+fn configure(mode: &dyn Mode, keys: &RoomKeys, mut setup: Setup) -> Result<Blueprint, SettingError> {
+    let mut blueprint = mode.configure(&mut setup)?;
+    if let Some((path, known)) = setup.table.unknown_key() {
         return Err(unknown_key(path, known));
     }
-    let per_minute = later.chat_per_minute.unwrap_or(USUAL_CHAT_PER_MINUTE);
-    SettingError::within("chat_per_minute", per_minute, 1..=600)?;
-    SettingError::within("fill_with_bots", later.fill_with_bots, 0..=kind.blueprint.max_players)?;
-    Orders::check_skill("bot_", later.bot_reaction_ms, later.bot_aim_error_degrees)?;
-    kind.chat_per_minute = later.chat.then_some(per_minute);
-    kind.filling = Filling { players: later.fill_with_bots, orders: kind.mode.vocabulary().filling() };
-    kind.filling.orders.set_skill(later.bot_reaction_ms, later.bot_aim_error_degrees);
-    if later.fill_with_bots > 0 {
-        kind.try_a_bot().map_err(|why| SettingError::new("fill_with_bots", why.to_string()))?;
+    if setup.map.is_some() && blueprint.level.is_none() {
+        return Err(SettingError::new("map", format!("the mode {:?} uses no map", mode.name())));
     }
-    Ok(kind)
+    if blueprint.rules_json.len() > MAX_STREAM_MESSAGE_BYTES / 2 {
+        let problem = "its rules are over 128 KiB, which is too much to send".into();
+        return Err(SettingError { path: Vec::new(), problem });
+    }
+    blueprint.min_players = keys.min_players.unwrap_or(blueprint.min_players);
+    SettingError::within("min_players", blueprint.min_players, 1..=blueprint.max_players)?;
+    blueprint.warnings.splice(..0, setup.map.iter().flat_map(|map| map.warnings.clone()));
+    blueprint.map_name = keys.map.as_ref().and_then(|path| Some(text::name(&path.file_stem()?.to_string_lossy())));
+    blueprint.intermission = keys.intermission_s.map_or(blueprint.intermission, Duration::from_secs_f64);
+    Ok(blueprint)
 }

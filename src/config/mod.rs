@@ -3,14 +3,15 @@
 mod document;
 mod kind;
 mod map;
+mod room_keys;
 mod rotation;
 mod secret;
 mod settings;
 mod web;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
 pub use self::map::{MapError, load as load_map, load_shapes as load_map_shapes};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
-pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, WebhookSettings};
+pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, StateLocation, WebhookSettings};
 use crate::mode::{Blueprint, Modes, Table};
 
 /// A server's config, checked, with its levels loaded.
@@ -33,6 +34,9 @@ pub struct Config {
     pub(crate) kinds: Vec<Arc<Kind>>,
     /// Where secrets are looked for before their files. Only the command line has any.
     pub(crate) environment: Environment,
+    /// The file as the user wrote it, which tells a key that was given from one that has its default.
+    pub(crate) given: Arc<Value>,
+    map_files: Vec<PathBuf>,
 }
 
 impl Config {
@@ -70,6 +74,12 @@ impl Config {
         self.kinds.iter().flat_map(of_kind).collect()
     }
 
+    /// The files that its levels were read from: each map, and each buffer of a `.gltf`. A game that ships this config
+    /// must ship these with it.
+    pub fn map_files(&self) -> &[PathBuf] {
+        &self.map_files
+    }
+
     pub(crate) fn kind(&self, name: &str) -> Option<&Arc<Kind>> {
         self.kinds.iter().find(|kind| kind.name == name)
     }
@@ -85,6 +95,7 @@ impl Config {
         let Rooms { room: mut rooms } = table.read().map_err(|error| document.locate(&error))?;
         document.refuse_unknown(&table)?;
         settings.check().map_err(|error| document.locate(&error))?;
+        settings.refuse_ignored_keys(&document.value).map_err(|error| document.locate(&error))?;
         settings.resolve_paths(|path| document.resolve(path));
 
         if rooms.is_empty() {
@@ -92,6 +103,9 @@ impl Config {
         }
         let mut reader = KindReader { document, modes, maps: BTreeMap::new() };
         let kinds = rooms.into_iter().map(|(name, table)| reader.read(&name, table).map(Arc::new));
-        Ok(Config { settings, kinds: kinds.collect::<Result<_, _>>()?, environment: |_| None })
+        let kinds = kinds.collect::<Result<_, _>>()?;
+        let files = reader.maps.into_values().filter_map(|map| map.file).flat_map(|file| file.paths);
+        let map_files = Vec::from_iter(BTreeSet::from_iter(files));
+        Ok(Config { settings, kinds, environment: |_| None, given: Arc::new(document.value.clone()), map_files })
     }
 }

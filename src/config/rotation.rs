@@ -1,4 +1,4 @@
-//! A room's `rotation`: for each of its maps, the keys that take the place of the room's own.
+//! A room's `rotation`: for each of its maps, the keys that are laid over the room's own.
 
 use serde_json::{Map, Value};
 
@@ -55,19 +55,31 @@ impl Entry {
     /// The room's table as it is on this map.
     pub(super) fn over(&self, room: &Value) -> Value {
         let mut keys = room.as_object().cloned().unwrap_or_default();
-        keys.extend(self.keys.clone());
+        merge(&mut keys, &self.keys);
         Value::Object(keys)
     }
 
     /// Points an error at this entry if the key is its own, and otherwise says on which map it came.
     pub(super) fn blame(&self, mut error: SettingError) -> SettingError {
-        if error.path.first().is_some_and(|key| self.keys.contains_key(key)) {
+        if self.sets(&error.path) {
             return error.under(&[self.number]).under(&[ROTATION]);
         }
         if let Some(map) = self.keys.get("map").filter(|_| self.number > 0) {
             error.problem += &format!(" (on the map {map})");
         }
         error
+    }
+
+    /// Whether the value at `path` comes from this entry, and not from the room's table.
+    fn sets(&self, path: &[String]) -> bool {
+        let mut table = &self.keys;
+        for key in path {
+            match table.get(key) {
+                Some(Value::Object(inner)) => table = inner,
+                value => return value.is_some(),
+            }
+        }
+        !path.is_empty()
     }
 
     /// Refuses a blueprint that has no place for every member of a room of `first`.
@@ -79,5 +91,17 @@ impl Entry {
             &format!("{ROTATION}.{}", self.number),
             "must have the first map's max_players and teams",
         ))
+    }
+}
+
+/// Lays an entry's keys over the room's. Tables merge key by key, and any other value replaces the room's. TOML has no
+/// null, so `false` removes a value of another type, such as a limit or a whole table.
+fn merge(room: &mut Map<String, Value>, entry: &Map<String, Value>) {
+    for (key, value) in entry {
+        match (room.get_mut(key), value) {
+            (Some(Value::Object(inherited)), Value::Object(own)) => merge(inherited, own),
+            (Some(inherited), Value::Bool(false)) if !inherited.is_boolean() => _ = room.shift_remove(key),
+            _ => _ = room.insert(key.clone(), value.clone()),
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::web::WebSettings;
 use crate::mode::SettingError;
@@ -33,12 +34,12 @@ pub(crate) struct ServerSettings {
     pub(crate) admin: Option<SocketAddr>,
     pub(crate) admin_token_file: Option<PathBuf>,
     /// What a join token's `aud` must be.
-    pub(crate) id: String,
+    pub(crate) id: Option<String>,
     pub(crate) build: Option<String>,
     pub(crate) shot_log: Option<PathBuf>,
     pub(crate) results: Option<PathBuf>,
-    /// Where bans and spent tokens are kept across restarts.
-    pub(crate) state: Option<PathBuf>,
+    /// If unset, `serve` uses the user's state folder, and any other server uses memory.
+    pub(crate) state: Option<StateLocation>,
     pub(crate) threads: usize,
     pub(crate) drain_s: f64,
     /// How long a server that has finished waits for its last metrics to be scraped.
@@ -47,13 +48,51 @@ pub(crate) struct ServerSettings {
     pub(crate) precise_timer: bool,
 }
 
+/// Where bans, spent tokens and undelivered results are kept across restarts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "PathBuf", into = "PathBuf")]
+pub(crate) enum StateLocation {
+    /// Nowhere, so a restart forgets them.
+    Memory,
+    File(PathBuf),
+    /// In the user's state folder, if the server has any such thing to keep. No config can name this.
+    UserFolder,
+}
+
+impl StateLocation {
+    /// What a config or a flag gives in place of a path, to choose memory alone.
+    pub(crate) const MEMORY: &str = ":memory:";
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        if let StateLocation::File(path) = self { Some(path) } else { None }
+    }
+}
+
+impl From<PathBuf> for StateLocation {
+    fn from(path: PathBuf) -> StateLocation {
+        if path == Path::new(StateLocation::MEMORY) { StateLocation::Memory } else { StateLocation::File(path) }
+    }
+}
+
+impl From<StateLocation> for PathBuf {
+    fn from(location: StateLocation) -> PathBuf {
+        location.file().unwrap_or(Path::new(StateLocation::MEMORY)).to_owned()
+    }
+}
+
+impl ServerSettings {
+    pub(crate) fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or("tickback")
+    }
+}
+
 impl Default for ServerSettings {
     fn default() -> ServerSettings {
         ServerSettings {
             listen: (Ipv6Addr::UNSPECIFIED, 7777).into(),
             admin: None,
             admin_token_file: None,
-            id: "tickback".into(),
+            id: None,
             build: None,
             shot_log: None,
             results: None,
@@ -198,13 +237,43 @@ impl Settings {
         limits.check().map_err(|error| error.under(&["limits"]))
     }
 
+    /// Refuses each key of the file `given` that the other keys leave with no effect.
+    pub(super) fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
+        if self.webhook.url.is_none() {
+            let keys = ["webhook.secret_file", "webhook.attempts", "webhook.backoff_ms", "webhook.drain_s"];
+            SettingError::if_given(given, &keys, "has no effect without webhook.url")?;
+        }
+        if !self.web.is_on() {
+            SettingError::if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
+        }
+        if self.web.use_tls_cert {
+            let problem = "has no effect with web.use_tls_cert, since browsers then get tls.cert; remove one";
+            SettingError::if_given(given, &["web.renew_s"], problem)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses keys of `[record]` if nothing is recorded. A flag can name the folder, so this is checked at the start.
+    pub(crate) fn refuse_ignored_record_keys(&self, given: &Value) -> Result<(), SettingError> {
+        if self.record.dir.is_some() {
+            return Ok(());
+        }
+        SettingError::if_given(
+            given,
+            &["record.max_mb", "record.evict"],
+            "has no effect without record.dir or --record",
+        )
+    }
+
     pub(super) fn resolve_paths(&mut self, resolve: impl Fn(&Path) -> PathBuf) {
         let Settings { server, tls, tokens, webhook, record, .. } = self;
+        if let Some(StateLocation::File(path)) = &mut server.state {
+            *path = resolve(path);
+        }
         let paths = [
             &mut server.admin_token_file,
             &mut server.shot_log,
             &mut server.results,
-            &mut server.state,
             &mut tls.cert,
             &mut tls.key,
             &mut tls.keep,

@@ -169,11 +169,10 @@ impl Duel {
         if self.frames_left > 0 && !decided {
             return;
         }
-        let won = self.fighters().any(|fighter| fighter.wins >= self.settings.rounds_to_win);
         match self.period {
             Period::Ready => self.enter(Period::Fight, u32::from(self.settings.round_s) * TICK_RATE),
             Period::Fight => self.end_round(),
-            _ if won || self.fighters().all(|fighter| fighter.gone) => self.enter(Period::MatchOver, 0),
+            _ if self.is_decided() || self.fighters().all(|fighter| fighter.gone) => self.enter(Period::MatchOver, 0),
             _ => self.start_round(),
         }
     }
@@ -239,6 +238,10 @@ impl Game for Duel {
 
     fn is_over(&self) -> bool {
         self.period == Period::MatchOver
+    }
+
+    fn is_decided(&self) -> bool {
+        self.fighters().any(|fighter| fighter.wins >= self.settings.rounds_to_win)
     }
 
     fn score(&self, player: PlayerId) -> i32 {

@@ -98,7 +98,7 @@ mod step {
 }
 
 static MODES: LazyLock<Modes> = LazyLock::new(|| {
-    let arena = Modes::default().with(Arena::<Deathmatch>::default()).with_explicit(Arena::<Ctf>::default());
+    let arena = Modes::default().with(Arena::<Deathmatch>::default()).with_unlisted(Arena::<Ctf>::default());
     arena.with(Refereed::<Duel>::new("duel")).with(Relay::with_bots::<Duel>())
 });
 

@@ -65,7 +65,7 @@ impl FuzzedRoom {
             live.start("m".into());
         }
         if (live.tick() != Phase::Playing || attendance == 0) && live.is_playing() {
-            live.stop(EndReason::LIMIT, &live.conclude(&Match::new("m".into(), 0), EndReason::LIMIT));
+            live.stop(&live.conclude(&Match::new("m".into(), 0), EndReason::LIMIT));
         }
         live.credit_members();
         live.out.verdicts.clear();

@@ -106,7 +106,7 @@ impl<H: ClientHalf> Harness<H> {
         &mut self,
         role: Role,
         team: Option<u8>,
-        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static,
+        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> Result<PlayerId, Goodbye> {
         let attendance = self.live.members.attendance();
         let mut applicant = Applicant { role, team, ..Applicant::default() };
@@ -170,8 +170,8 @@ impl<H: ClientHalf> Harness<H> {
     pub fn stop(&mut self, reason: EndReason) {
         if self.live.is_playing() {
             let conclusion = self.live.conclude(&Match::new("".into(), 0), reason);
-            self.live.stop(reason, &conclusion);
-            let Conclusion { scores, team_scores, winner, fields: game, .. } = conclusion;
+            self.live.stop(&conclusion);
+            let Conclusion { reason, scores, team_scores, winner, fields: game, .. } = conclusion;
             self.ending = Some(Ending { reason, scores, team_scores, winner, game });
         }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::about::About;
 use super::chat::hears;
+use super::forfeit;
 use super::loading::{Loading, Need};
 use super::members::Members;
 use super::standings::{Conclusion, Match, Stay};
@@ -207,7 +208,7 @@ impl LiveRoom {
     }
 
     /// How `ended` has come out, which is the match that is being played or one that never began.
-    pub(crate) fn conclude(&self, ended: &Match, reason: EndReason) -> Conclusion {
+    pub(crate) fn conclude(&self, ended: &Match, mut reason: EndReason) -> Conclusion {
         // A room that has panicked may well do so again, and its players then have nothing.
         let stay = |id| catch_unwind(AssertUnwindSafe(|| self.stay(id))).unwrap_or(Some(Stay::default()));
         let settled = |id| catch_unwind(AssertUnwindSafe(|| self.room.score_after_leaving(id))).ok().flatten();
@@ -215,6 +216,14 @@ impl LiveRoom {
         let mut summary = Summary::default();
         if self.is_playing() && catch_unwind(AssertUnwindSafe(|| self.room.summarize(&mut summary))).is_err() {
             summary = Summary::default();
+        }
+        if reason == EndReason::FORFEIT {
+            let players = Vec::from_iter(self.members.players().filter(|member| stay(member.player.id).is_some()));
+            let winner = forfeit::winner(&players, self.about.teams, summary.winner.flatten());
+            summary.set_winner(winner);
+            if winner.is_none() {
+                reason = EndReason::ABANDONED;
+            }
         }
         let scores = self.members.players().filter_map(|it| Some((it.player.id, stay(it.player.id)?.score)));
         Conclusion { scores: scores.collect(), ..Conclusion::new(standings, summary, self.about.teams, reason) }
@@ -234,7 +243,8 @@ impl LiveRoom {
     }
 
     /// Tells the clients that the match is over, and the mode too if it has one to end.
-    pub(crate) fn stop(&mut self, reason: EndReason, conclusion: &Conclusion) {
+    pub(crate) fn stop(&mut self, conclusion: &Conclusion) {
+        let reason = conclusion.reason;
         if let Some(winner) = conclusion.winner {
             self.announce(&Notice::Won(winner));
         }

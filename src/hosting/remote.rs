@@ -75,7 +75,7 @@ impl<H: ClientHalf> Remote<H> {
     /// A client that has said hello.
     pub(crate) fn new(
         request: Request,
-        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static,
+        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
         now: Tick,
     ) -> Remote<H> {
         let mut client = Remote {

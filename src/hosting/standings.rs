@@ -44,8 +44,9 @@ pub(crate) struct Stay {
 }
 
 /// How a match came out.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Conclusion {
+    pub(crate) reason: EndReason,
     /// Of those who hold a slot, each for its present stay.
     pub(crate) scores: Vec<(PlayerId, i32)>,
     pub(crate) standings: Vec<Standing>,
@@ -77,7 +78,15 @@ impl Conclusion {
             Some(Winner::Player(it)) => (it.id.map(Winner::Player), Some(Winner::Player(it.account.clone()))),
             None => (None, None),
         };
-        Conclusion { scores: Vec::new(), standings, team_scores, winner, winning_account, fields: summary.fields }
+        Conclusion {
+            reason,
+            scores: Vec::new(),
+            standings,
+            team_scores,
+            winner,
+            winning_account,
+            fields: summary.fields,
+        }
     }
 }
 

@@ -17,6 +17,10 @@ pub struct Blueprint {
     pub(crate) min_players: usize,
     pub(crate) teams: u8,
     pub(crate) intermission: Duration,
+    /// Whether a match ends by forfeit when only one of its sides is left.
+    pub(crate) last_side_wins: bool,
+    /// Whether the config gives a match no time or score at which to end.
+    pub(crate) lacks_a_limit: bool,
     pub(crate) level: Option<Arc<Level>>,
     pub(crate) map_name: Option<String>,
     pub(crate) spawns: usize,
@@ -43,6 +47,8 @@ impl Blueprint {
             min_players: 1,
             teams: 0,
             intermission: Duration::from_secs(5),
+            last_side_wins: false,
+            lacks_a_limit: false,
             level: None,
             map_name: None,
             spawns: 0,
@@ -73,6 +79,13 @@ impl Blueprint {
     /// The pause between matches, unless the config's `intermission_s` says otherwise. The default is 5 s.
     pub fn intermission(self, intermission: Duration) -> Blueprint {
         Blueprint { intermission, ..self }
+    }
+
+    /// Has the server end a match by forfeit once all but one of its sides have left. The sides are the teams in a room
+    /// that waits for two players or more, or else the players in a room that waits until it is full. Any other room is
+    /// one that players drop in to and out of, so its match goes on.
+    pub fn last_side_wins(self) -> Blueprint {
+        Blueprint { last_side_wins: true, ..self }
     }
 
     /// The level that clients are sent and recordings keep, and how many spawn points it has.

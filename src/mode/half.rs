@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::protocol::{MODE_DATAGRAM_BYTES, Malformed, Message, Notice, Welcome, put_message};
+use crate::protocol::{FIRST_MODE_TAG, MODE_DATAGRAM_BYTES, Malformed, Message, Notice, Welcome, put_message};
 use crate::time::Clock;
 
 /// Why a client cannot play in the room that welcomed it.
@@ -44,9 +44,25 @@ pub trait ClientHalf: Send {
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
         Err(Incompatible::new(format!("this client of the mode {:?} cannot follow a change of map", welcome.mode)))
     }
+
+    /// What the connection calls at a change of map, with the function that the game gave it to make this half.
+    /// Implement it in place of [`change_map`](Self::change_map) if the game passes in something that may depend on the
+    /// map's settings, as it does an arena's pawn.
+    fn remake_for_map(
+        &mut self,
+        welcome: &Welcome,
+        make_half: impl FnOnce(&Welcome) -> Result<Self, Incompatible>,
+    ) -> Result<(), Incompatible>
+    where
+        Self: Sized,
+    {
+        let _ = make_half;
+        self.change_map(welcome)
+    }
 }
 
-/// What a client sends in one frame. Tags start at [`FIRST_MODE_TAG`](crate::protocol::FIRST_MODE_TAG).
+/// What a client sends in one frame. Tags start at [`FIRST_MODE_TAG`]. A lower one closes the client, with a
+/// reason that says so.
 #[derive(Debug, Default)]
 pub struct Uplink {
     pub(crate) datagram: Vec<u8>,
@@ -58,13 +74,25 @@ pub struct Uplink {
 impl Uplink {
     /// Adds a message to this frame's datagram, which may be lost. Returns false if it does not fit in 1,120 bytes.
     pub fn datagram<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) -> bool {
+        if tag < FIRST_MODE_TAG {
+            self.refuse_tag(tag, FIRST_MODE_TAG);
+            return false;
+        }
         put_within(&mut self.datagram, MODE_DATAGRAM_BYTES, |buffer| put_message(buffer, tag, body))
     }
 
     /// Sends a message that arrives once and in order, unless the connection drops. A server closes a client whose
     /// message is over its `limits.message_bytes`, 8 KiB by default, and tells it both sizes.
     pub fn event<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+        if tag < FIRST_MODE_TAG {
+            return self.refuse_tag(tag, FIRST_MODE_TAG);
+        }
         put_message(&mut self.stream, tag, body);
+    }
+
+    /// Closes the client, since the server would take a message with `tag` for one of tickback's own.
+    pub(crate) fn refuse_tag(&mut self, tag: u8, first_allowed: u8) {
+        self.problem = Some(format!("a message's tag must be from {first_allowed} to 255, and not {tag}"));
     }
 }
 

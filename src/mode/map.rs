@@ -1,6 +1,7 @@
 //! What a level file holds.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -47,9 +48,14 @@ pub struct Node {
     pub(crate) triangles: Option<Vec<[[f32; 3]; 3]>>,
 }
 
-/// Reads a map's file again, with the nodes of these names marked.
+/// Where a map came from.
 #[derive(Clone)]
-pub(crate) struct MapFile(pub(crate) Arc<ReadAgain>);
+pub(crate) struct MapFile {
+    /// The map's own file, and those of its buffers.
+    pub(crate) paths: Vec<PathBuf>,
+    /// Reads the file again, with the nodes of these names marked.
+    pub(crate) read_again: Arc<ReadAgain>,
+}
 
 type ReadAgain = dyn Fn(&[&str]) -> Result<Map, String> + Send + Sync;
 
@@ -70,7 +76,7 @@ impl Map {
         let is_in_the_level = |node: &Node| node.triangles.is_none() && names.contains(&node.name.as_str());
         match &self.file {
             Some(file) if self.nodes.iter().any(is_in_the_level) => {
-                file.0(names).map_err(|why| SettingError::new("map", why))
+                (file.read_again)(names).map_err(|why| SettingError::new("map", why))
             }
             _ => Ok(self),
         }

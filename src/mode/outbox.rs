@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::half::put_within;
 use super::held::Held;
 use super::truth::Truth;
-use crate::protocol::{MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
+use crate::protocol::{FIRST_MODE_TAG, MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
 use crate::rewind::{History, Hitboxes, Verdict};
 use crate::time::Tick;
 
@@ -71,7 +71,11 @@ impl Mailbox {
     }
 }
 
-/// A room's door to the outside. Tags start at [`FIRST_MODE_TAG`](crate::protocol::FIRST_MODE_TAG).
+/// A room's door to the outside.
+///
+/// Tags start at [`FIRST_MODE_TAG`], or for an arena's objective at
+/// [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG). A message with a lower tag would be taken for one of
+/// tickback's own, so it is not sent, but logged, and counted as `refused_tags`.
 ///
 /// No call blocks, and whatever is addressed to a client that is not connected is dropped.
 #[derive(Debug, Default)]
@@ -89,6 +93,8 @@ pub struct Outbox {
     /// At most one for each player.
     pub(crate) team_changes: Vec<(PlayerId, u8)>,
     pub(crate) truth: Option<Truth>,
+    /// The tags below this belong to the mode, and rules that are built on the mode may not use them.
+    reserved_tags: u8,
     scratch: Vec<u8>,
 }
 
@@ -105,20 +111,29 @@ impl Outbox {
 
     /// Adds a message to this tick's datagram for a client. It may be lost. Returns false if it does not fit.
     pub fn datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+        if !self.allows_tag(tag, FIRST_MODE_TAG) {
+            return false;
+        }
+        // A client that is shown the room late must not hear of the present, so this waits with its events.
+        if self.open_mailbox(to).is_some_and(|mailbox| mailbox.held.ticks > 0) {
+            return self.try_event(to, tag, body);
+        }
         self.datagram_with(to, |buffer| put_message(buffer, tag, body))
     }
 
     /// Sends a client a message that arrives once and in order. One of over 256 KiB is not sent, but logged, and
     /// counted as `oversized_events`.
     pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
-        self.try_event(to, tag, body);
+        if self.allows_tag(tag, FIRST_MODE_TAG) {
+            self.try_event(to, tag, body);
+        }
     }
 
     /// Sends an [`event`](Self::event) to every player and spectator.
     pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        let mut written = Ok(());
-        self.broadcast_with(|buffer| written = put_event(buffer, tag, body));
-        self.was_within_limit(tag, written);
+        if self.allows_tag(tag, FIRST_MODE_TAG) {
+            self.broadcast_reserved(tag, body);
+        }
     }
 
     /// Puts a player on one of the blueprint's teams, in the roster and the result, at the end of this tick.
@@ -162,12 +177,33 @@ impl Outbox {
 
     /// Adds a message to the match's recording, if there is one.
     pub fn record<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+        if self.allows_tag(tag, 0) {
+            self.record_reserved(tag, body);
+        }
+    }
+
+    /// From now on, refuses tags below `first` in every public call. The mode goes on using them through
+    /// [`try_event`](Self::try_event), [`broadcast_reserved`](Self::broadcast_reserved) and
+    /// [`record_reserved`](Self::record_reserved).
+    pub(crate) fn reserve_tags_below(&mut self, first: u8) {
+        self.reserved_tags = first;
+    }
+
+    /// As [`broadcast`](Self::broadcast), with any tag.
+    pub(crate) fn broadcast_reserved<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+        let mut written = Ok(());
+        self.broadcast_with(|buffer| written = put_event(buffer, tag, body));
+        self.was_within_limit(tag, written);
+    }
+
+    /// As [`record`](Self::record), with any tag.
+    pub(crate) fn record_reserved<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         if let Some(records) = &mut self.records {
             put_message(records, tag, body);
         }
     }
 
-    /// As [`event`](Self::event). Returns false if it was too large.
+    /// As [`event`](Self::event), with any tag. Returns false if it was too large.
     pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
         let now = self.now;
         let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
@@ -245,6 +281,15 @@ impl Outbox {
 
     fn open_mailbox(&mut self, id: PlayerId) -> Option<&mut Mailbox> {
         self.mailbox(id).filter(|mailbox| !mailbox.is_loading)
+    }
+
+    /// Whether `tag` is at least `lowest` and is not reserved. If it is not allowed, the refusal is counted.
+    fn allows_tag(&mut self, tag: u8, lowest: u8) -> bool {
+        let first = lowest.max(self.reserved_tags);
+        if tag < first && self.refuse("refused_tags") {
+            tracing::error!("a message's tag must be from {first} to 255, so one with the tag {tag} is left out");
+        }
+        tag >= first
     }
 
     fn was_within_limit(&mut self, tag: u8, written: Result<(), usize>) -> bool {

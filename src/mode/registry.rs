@@ -9,15 +9,12 @@ use super::Mode;
 pub struct Modes {
     all: Vec<Arc<dyn Mode>>,
     unlisted: Vec<String>,
-    /// Those that a room's name does not pick.
-    explicit: Vec<String>,
 }
 
 impl Modes {
     /// This set with `mode` added, in place of any that has its name. A config with no rooms gets one of this mode.
     pub fn with(mut self, mode: impl Mode) -> Modes {
         self.unlisted.retain(|name| name != mode.name());
-        self.explicit.retain(|name| name != mode.name());
         // It takes the other's place in the order too, since the first is the mode of a room that names none.
         match self.all.iter_mut().find(|other| other.name() == mode.name()) {
             Some(other) => *other = Arc::new(mode),
@@ -34,18 +31,9 @@ impl Modes {
         modes
     }
 
-    /// As [`with_unlisted`](Self::with_unlisted), for a built-in mode whose name a room may have had before it came.
-    /// Only the key `mode` picks it.
-    pub(crate) fn with_explicit(self, mode: impl Mode) -> Modes {
-        let name = mode.name().into();
-        let mut modes = self.with_unlisted(mode);
-        modes.explicit.push(name);
-        modes
-    }
-
     /// That of a room which names none: the one with the room's name, or else the first.
     pub(crate) fn of_room(&self, room: &str) -> Option<&Arc<dyn Mode>> {
-        self.get(room).filter(|_| !self.explicit.iter().any(|name| name == room)).or(self.all.first())
+        self.get(room).or(self.all.first())
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<dyn Mode>> {

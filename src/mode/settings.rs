@@ -1,5 +1,6 @@
 //! Reads typed settings from a table, and says which key is wrong.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
@@ -34,6 +35,15 @@ impl SettingError {
         Err(SettingError::new(key, format!("must be from {} to {}, not {value}", allowed.start(), allowed.end())))
     }
 
+    /// An error if the user's table `given` has any of `keys`, which are dotted paths. Call it for keys that would have
+    /// no effect, and say why in `problem`.
+    pub(crate) fn if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
+        match keys.iter().find(|key| given_value(given, key).is_some()) {
+            Some(key) => Err(SettingError::new(key, problem)),
+            None => Ok(()),
+        }
+    }
+
     /// The same error, for a key inside the table at `path`.
     pub(crate) fn under<S: ToString>(mut self, path: &[S]) -> SettingError {
         self.path.splice(..0, path.iter().map(S::to_string));
@@ -46,11 +56,13 @@ impl SettingError {
 pub(crate) struct Table {
     given: Value,
     known: Value,
+    /// The keys that later readers may not have, each with the name of its owner.
+    reserved: BTreeMap<String, &'static str>,
 }
 
 impl Table {
     pub(crate) fn new(given: Value) -> Table {
-        Table { given, known: Value::Object(Default::default()) }
+        Table { given, known: Value::Object(Default::default()), reserved: BTreeMap::new() }
     }
 
     pub(crate) fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
@@ -64,39 +76,53 @@ impl Table {
     {
         let mut given = self.given.clone();
         edit(&mut given);
-        let settings: T = deserialize(&given)?;
-        self.know(&settings);
+        let mut unreserved = given.clone();
+        if let Some(keys) = unreserved.as_object_mut() {
+            keys.retain(|key, _| !self.reserved.contains_key(key));
+        }
+        // A reader that requires a reserved key fails without it. Read it with that key, so that the clash is named.
+        let settings: T = deserialize(&unreserved).or_else(|error| deserialize(&given).map_err(|_| error))?;
+        self.learn_keys(&settings)?;
         Ok(settings)
     }
 
-    /// Whether a reader has known `key`.
-    pub(crate) fn knows(&self, key: &str) -> bool {
-        self.known.get(key).is_some()
-    }
-
-    /// Reads keys that came after a mode could have taken their names. Any that it has taken stays its own.
-    pub(crate) fn read_the_rest<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
-        let taken = self.known.as_object().cloned().unwrap_or_default();
-        let rest = self.read_edited(|given| {
-            if let Some(given) = given.as_object_mut() {
-                given.retain(|key, _| !taken.contains_key(key));
-            }
-        });
-        self.know(&taken);
-        rest
-    }
-
-    /// Counts the keys of `settings` as known.
-    pub(crate) fn know(&mut self, settings: &impl Serialize) {
-        if let (Value::Object(known), Ok(Value::Object(read))) = (&mut self.known, serde_json::to_value(settings)) {
-            known.extend(read);
+    /// Reserves for `owner` every key that has been read so far. One key that set two unrelated things would surprise
+    /// whoever writes the config, so it is an error for a later reader to have a field of the same name.
+    pub(crate) fn reserve_keys_for(&mut self, owner: &'static str) {
+        for key in self.known.as_object().into_iter().flat_map(|known| known.keys()) {
+            self.reserved.entry(key.clone()).or_insert(owner);
         }
+    }
+
+    /// The table as the user wrote it, with no defaults filled in.
+    pub(crate) fn given(&self) -> &Value {
+        &self.given
+    }
+
+    /// Counts the keys of `settings` as known, unless one of them is reserved.
+    pub(crate) fn learn_keys(&mut self, settings: &impl Serialize) -> Result<(), SettingError> {
+        let (Value::Object(known), Ok(Value::Object(read))) = (&mut self.known, serde_json::to_value(settings)) else {
+            return Ok(());
+        };
+        if let Some((key, owner)) = read.keys().find_map(|key| self.reserved.get_key_value(key)) {
+            let problem = format!(
+                "the game's settings have a field `{key}`, which is already a key of {owner}; rename the field"
+            );
+            return Err(SettingError::new("mode", problem));
+        }
+        known.extend(read);
+        Ok(())
     }
 
     /// The path of the first key that no reader knew, and the keys that they knew in its place.
     pub(crate) fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
         first_unknown(&self.given, &self.known)
     }
+}
+
+/// The value of `key`, which is a dotted path, if the user's table has one.
+pub(crate) fn given_value<'a>(given: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(given, |table, step| table.get(step)).filter(|value| !value.is_null())
 }
 
 /// Copies into `table` each key that only `fallback` has. Nested tables are filled in the same way.

@@ -16,7 +16,8 @@ pub struct Setup {
 
 impl Setup {
     /// Reads the keys that `T` has. Give `T` `#[serde(default)]`, and skip no field when it is serialised: that is how
-    /// the known keys are found. It can be called for several types.
+    /// the known keys are found. It can be called for several types. A field may not have the name of a key that
+    /// every room has, such as `map` or `chat`.
     pub fn settings<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
         self.table.read()
     }

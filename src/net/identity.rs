@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::WEB_ALPN;
 use super::trust::{fingerprint, provider};
+use crate::disk;
 use crate::protocol::ALPN;
 
 const MAX_PEM_BYTES: u64 = 1 << 20;
@@ -185,6 +186,7 @@ fn parse((cert_pem, cert): (&[u8], &Path), (key_pem, key): (&[u8], &Path)) -> Re
 
 /// Writes a file that only its owner can read, whole or not at all.
 fn write_private(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = disk::follow_links(path)?;
     let draft = path.with_added_extension(format!("{}.part", std::process::id()));
     // In a container every run has the same process id, so a crash may have left this very file.
     let _ = fs::remove_file(&draft);
@@ -194,5 +196,5 @@ fn write_private(path: &Path, text: &str) -> std::io::Result<()> {
     let mut file = options.write(true).create_new(true).open(&draft)?;
     file.write_all(text.as_bytes())?;
     file.sync_all()?;
-    fs::rename(draft, path)
+    disk::rename_durably(&draft, &path)
 }

@@ -6,6 +6,7 @@ mod log;
 mod post;
 mod results;
 mod shots;
+mod spool;
 mod webhook;
 
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ pub(crate) use log::{Log, Worth};
 pub use results::MatchResult;
 pub(crate) use results::{MAX_KEPT, RESULT_VERSION, Results};
 pub(crate) use shots::ShotLine;
+pub(crate) use spool::Spool;
 pub(crate) use webhook::Webhook;
 
 const POLL: Duration = Duration::from_millis(2);

@@ -87,7 +87,7 @@ impl Results {
         let json = result.to_json().to_string();
         tracing::info!(result = %json, "match ended");
         if let Some(webhook) = &self.webhook {
-            webhook.send(result.match_id.as_str().into(), json);
+            webhook.send(result.match_id.as_str().into(), json.into());
         }
         if let Some(file) = &self.file {
             file.write(result.clone());
@@ -99,6 +99,21 @@ impl Results {
             }
             kept.results.push_back(result);
         }
+    }
+
+    /// Puts a result that is waiting for its recording on disk, so that it is delivered even if the server is killed
+    /// before it is published.
+    pub(crate) fn save_until_published(&self, result: &MatchResult) {
+        if let Some(webhook) = &self.webhook {
+            webhook.save(&result.match_id.as_str().into(), &result.to_json().to_string().into());
+        }
+    }
+
+    /// Whether every result so far has been published, and written wherever it is to be kept on disk.
+    pub(crate) fn is_saved(&self) -> bool {
+        !self.is_awaiting()
+            && self.file.as_ref().is_none_or(Lines::is_idle)
+            && self.webhook.as_ref().is_none_or(Webhook::is_saved)
     }
 
     pub(crate) fn begin_to_keep(&self) {
@@ -132,7 +147,7 @@ impl Results {
     /// The file has until `deadline`, and the webhook its own time. Both work meanwhile.
     pub(crate) fn close(&self, deadline: Instant) {
         if let Some(webhook) = &self.webhook {
-            webhook.close();
+            webhook.close(deadline);
         }
         if let Some(file) = &self.file {
             file.close(deadline);

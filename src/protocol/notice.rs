@@ -19,14 +19,20 @@ impl EndReason {
     pub const SHUTDOWN: EndReason = EndReason(3);
     /// The room's mode panicked.
     pub const FAILED: EndReason = EndReason(4);
-    /// Too few players stayed.
+    /// Too few players stayed, and nobody won by forfeit.
     pub const ABANDONED: EndReason = EndReason(5);
-    /// The players of a relayed match did not agree on its result.
+    /// A player of a relayed match reported a result, and the others did not all report the same.
     pub const DISPUTED: EndReason = EndReason(6);
+    /// The winner's opponents left. If a mode ends a match with this, the winner is the one side that still has
+    /// players, or else the one that its summary names. Unless that winner is connected, the server makes it
+    /// [`ABANDONED`](Self::ABANDONED), as it also does during a shutdown.
+    pub const FORFEIT: EndReason = EndReason(7);
+    /// A relayed match ran out of time, and no player had reported a result.
+    pub const UNREPORTED: EndReason = EndReason(8);
 
     /// The reason as a match's result gives it.
     pub fn name(self) -> &'static str {
-        ["limit", "cancelled", "admin", "shutdown", "failed", "abandoned", "disputed"]
+        ["limit", "cancelled", "admin", "shutdown", "failed", "abandoned", "disputed", "forfeit", "unreported"]
             .get(usize::from(self.0))
             .unwrap_or(&"unknown")
     }

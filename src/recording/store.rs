@@ -105,7 +105,7 @@ impl Store {
 
     /// Gives a file its final name.
     pub(super) fn complete(&self, name: &str) -> io::Result<()> {
-        fs::rename(self.part(name), self.directory.join(name))
+        crate::disk::rename_durably(&self.part(name), &self.directory.join(name))
     }
 
     /// Nothing more will be written to a file, complete or not.

@@ -39,6 +39,19 @@ impl<G: Game> Bot for RollbackBot<G> {
         &mut self.half
     }
 
+    fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
+        let unusable = [
+            ("classes", orders.class.is_some()),
+            ("weapons", orders.weapon.is_some()),
+            ("reaction time for its bots", orders.reaction.is_some()),
+            ("aim error for its bots", orders.aim_error_degrees.is_some()),
+        ];
+        match unusable.into_iter().find(|&(_, is_ordered)| is_ordered) {
+            Some((what, _)) => Err(Incompatible::new(format!("this mode has no {what}"))),
+            None => Ok(()),
+        }
+    }
+
     fn act(&mut self, orders: &Orders, now: Duration) {
         let tick = subticks_in(now) / SUBTICKS;
         let passed = tick - std::mem::replace(&mut self.tick, tick);

@@ -59,6 +59,12 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
         false
     }
 
+    /// Whether the scores are final, as they are during a pause after the last knock-out. From then on, a player who
+    /// leaves does not forfeit. Implement it if that comes before [`is_over`](Self::is_over).
+    fn is_decided(&self) -> bool {
+        self.is_over()
+    }
+
     /// A player's score in the match's result.
     fn score(&self, player: PlayerId) -> i32 {
         let _ = player;

@@ -41,14 +41,10 @@ impl<G: Game> Mode for Refereed<G> {
     }
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
-        // `()` is not a table, and has no keys to read.
-        let keyless = serde_json::to_value(G::Settings::default()).is_ok_and(|value| value == Value::Null);
-        let settings = Arc::new(if keyless { G::Settings::default() } else { setup.settings()? });
-        G::check(&settings)?;
         let coop = Coop { plays_on_alone: G::PLAYS_ON_ALONE, drop_in: G::DROP_IN };
         let usual = if G::DROP_IN { *rules::seats(G::PLAYERS).end() } else { *G::PLAYERS.start() };
-        let rules = Rules::read::<Referee<G>>(setup, usual, G::PLAYERS, coop, Arc::clone(&settings))?;
-        let players = rules.players;
+        let rules = Rules::read::<Referee<G>>(setup, usual, G::PLAYERS, coop, read_settings::<G>)?;
+        let (players, settings) = (rules.players, Arc::clone(&rules.game));
         check_encoding(&G::new(&settings, players, 0)).map_err(|problem| SettingError::new("mode", problem))?;
         Ok(rules.blueprint(coop, move || Referee::<G> { settings: Arc::clone(&settings), players, game: None }))
     }
@@ -72,6 +68,14 @@ impl<G: Game> Mode for Refereed<G> {
         let rules: Rules<G::Settings> = serde_json::from_str(json).ok()?;
         Some(synctest::<G>(&rules.game, rules.players, test))
     }
+}
+
+fn read_settings<G: Game>(setup: &mut Setup) -> Result<Arc<G::Settings>, SettingError> {
+    // `()` is not a table, and has no keys to read.
+    let keyless = serde_json::to_value(G::Settings::default()).is_ok_and(|value| value == Value::Null);
+    let settings = if keyless { G::Settings::default() } else { setup.settings()? };
+    G::check(&settings)?;
+    Ok(Arc::new(settings))
 }
 
 /// Finds at start-up what would otherwise stop every client from joining.
@@ -123,10 +127,11 @@ impl<G: Game> Authority for Referee<G> {
     fn finish(&mut self, _: PlayerId, _: Finish) {}
 
     fn outcome(&mut self, seats: &Seats, _: &Log) -> Option<EndReason> {
+        let game = self.game.as_ref()?;
         if !seats.are_enough() {
-            return Some(EndReason::ABANDONED);
+            return Some(if game.is_decided() { EndReason::LIMIT } else { seats.reason_for_too_few() });
         }
-        self.game.as_ref()?.is_over().then_some(EndReason::LIMIT)
+        game.is_over().then_some(EndReason::LIMIT)
     }
 
     fn score(&self, player: PlayerId) -> i32 {

@@ -59,7 +59,7 @@ impl Mode for Relay {
         let Settings { time_limit_s, game } = setup.settings()?;
         SettingError::within("time_limit_s", time_limit_s, 1..=3 * 3600)?;
         let coop = setup.settings::<Coop>()?;
-        let rules = Rules::read::<ResultCollector>(setup, 2, 1..=MAX_SEATS, coop, game)?;
+        let rules = Rules::read::<ResultCollector>(setup, 2, 1..=MAX_SEATS, coop, |_| Ok(game))?;
         let last = Frame(time_limit_s * TICK_RATE);
         Ok(rules.blueprint(coop, move || ResultCollector { last, ..ResultCollector::default() }))
     }
@@ -127,20 +127,25 @@ impl Authority for ResultCollector {
             self.agreed = first.1.clone();
             return Some(EndReason::LIMIT);
         }
-        let failure = if seats.are_enough() { EndReason::DISPUTED } else { EndReason::ABANDONED };
-        if present.clone().count() + departed.count() < seats.quorum {
-            return Some(failure);
+        let is_out_of_time = log.closed() >= self.last || log.bytes() >= MAX_LOG_BYTES;
+        if first.is_none() {
+            self.deadline = None;
+            if !seats.are_enough() {
+                return Some(seats.reason_for_too_few());
+            }
+            return is_out_of_time.then_some(EndReason::UNREPORTED);
+        }
+        // Someone has reported, so from here on nobody wins by forfeit: the report is seconded, or it is disputed.
+        if is_out_of_time || present.clone().count() + departed.count() < seats.quorum {
+            return Some(EndReason::DISPUTED);
         }
         if seats.are_enough() && present.clone().all(|claim| claim.is_none()) {
+            // Only players who have left have reported, and the others play on.
             self.deadline = None;
-        } else {
-            let deadline = *self.deadline.get_or_insert(log.closed() + FINISH_WAIT_FRAMES);
-            if present.clone().all(|claim| claim.is_some()) || log.closed() >= deadline {
-                return Some(failure);
-            }
+            return None;
         }
-        let is_out_of_time = log.closed() >= self.last || log.bytes() >= MAX_LOG_BYTES;
-        is_out_of_time.then_some(if seats.are_enough() { EndReason::LIMIT } else { failure })
+        let deadline = *self.deadline.get_or_insert(log.closed() + FINISH_WAIT_FRAMES);
+        (present.clone().all(|claim| claim.is_some()) || log.closed() >= deadline).then_some(EndReason::DISPUTED)
     }
 
     fn score(&self, player: PlayerId) -> i32 {

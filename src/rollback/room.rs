@@ -150,6 +150,12 @@ impl<A: Authority> RollbackRoom<A> {
 
     /// Closes each frame whose deadline has come, until the match is over.
     fn close_frames(&mut self, out: &mut Outbox) -> Option<EndReason> {
+        // The match ends as it stood when the player left. One more frame could score the empty seat as a knock-out.
+        if !self.current.seats.are_enough()
+            && let Some(reason) = self.outcome()
+        {
+            return Some(reason);
+        }
         let (closed, due) = (self.current.log.closed(), Frame::at(out.now(), self.current.origin));
         for frame in closed.through(due.min(closed + MAX_CATCH_UP_FRAMES)) {
             self.close(frame, out);
@@ -239,7 +245,9 @@ impl<A: Authority> Room for RollbackRoom<A> {
     fn start(&mut self, out: &mut Outbox) {
         let seats =
             (0..self.players as u16).map(|id| Seat::new(self.peers.contains_key(&PlayerId(id)), Frame(0))).collect();
-        let (origin, seed) = (out.now() + COUNTDOWN_TICKS, self.seeds.next_u64());
+        // A relay's players may be in different languages, and JavaScript does arithmetic on only 32 bits.
+        let seed_mask = if A::SIMULATES { u64::MAX } else { u32::MAX.into() };
+        let (origin, seed) = (out.now() + COUNTDOWN_TICKS, self.seeds.next_u64() & seed_mask);
         self.current =
             Running { playing: true, origin, seed, seats: Seats::new(seats, self.coop), ..Running::default() };
         self.peers.values_mut().for_each(|peer| peer.feed = None);

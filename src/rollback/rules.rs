@@ -64,19 +64,20 @@ pub(crate) struct Rules<S> {
 }
 
 impl<S: Serialize> Rules<S> {
-    /// Reads `max_players`, `input_delay` and `window`.
+    /// Reads `max_players`, `input_delay` and `window`, and then the game's own keys by `read_game`.
     pub(super) fn read<A: Authority>(
         setup: &mut Setup,
         default_players: usize,
         players: RangeInclusive<usize>,
         coop: Coop,
-        game: S,
+        read_game: impl FnOnce(&mut Setup) -> Result<S, SettingError>,
     ) -> Result<Rules<S>, SettingError> {
         let players = setup.max_players(default_players, seats(players))?;
         let timing: Timing = setup.settings()?;
         SettingError::within("input_delay", timing.input_delay, INPUT_DELAYS)?;
         SettingError::within("window", timing.window, WINDOWS)?;
-        Ok(Rules { players, relay: !A::SIMULATES, timing, game, drop_in: coop.drop_in })
+        setup.table.reserve_keys_for("every rollback room");
+        Ok(Rules { players, relay: !A::SIMULATES, timing, game: read_game(setup)?, drop_in: coop.drop_in })
     }
 
     pub(super) fn blueprint<A: Authority>(

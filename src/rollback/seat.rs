@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::Cell;
 use super::{Frame, RawInput};
-use crate::protocol::PlayerId;
+use crate::protocol::{EndReason, PlayerId};
 
 /// How far ahead of the deadline an input may come.
 pub(super) const MAX_EARLY_FRAMES: u32 = 128;
@@ -70,16 +70,23 @@ pub(super) struct Seats {
     pub(super) all: Vec<Seat>,
     /// With fewer players than this, the match cannot go on.
     pub(super) quorum: usize,
+    /// Whether the players are opponents. Those of a drop-in game play together, so none wins when another leaves.
+    are_opponents: bool,
 }
 
 impl Seats {
     pub(super) fn new(all: Vec<Seat>, coop: Coop) -> Seats {
         let most = if coop.plays_on_alone { 1 } else { 2 };
-        Seats { quorum: all.iter().filter(|seat| seat.taken).count().clamp(1, most), all }
+        Seats { quorum: all.iter().filter(|seat| seat.taken).count().clamp(1, most), all, are_opponents: !coop.drop_in }
     }
 
     pub(super) fn taken(&self, id: PlayerId) -> Option<&Seat> {
         self.all.get(id.slot()).filter(|seat| seat.taken)
+    }
+
+    /// Why a match ends that has too few players left.
+    pub(super) fn reason_for_too_few(&self) -> EndReason {
+        if self.are_opponents { EndReason::FORFEIT } else { EndReason::ABANDONED }
     }
 
     pub(super) fn are_enough(&self) -> bool {

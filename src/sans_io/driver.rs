@@ -39,7 +39,7 @@ pub(crate) struct Received {
     pub(crate) mode_bytes: usize,
 }
 
-type MakeHalf<H> = Box<dyn FnOnce(&Welcome) -> Result<H, Incompatible> + Send>;
+type MakeHalf<H> = Box<dyn Fn(&Welcome) -> Result<H, Incompatible> + Send>;
 
 /// The game's side of a client.
 ///
@@ -47,7 +47,7 @@ type MakeHalf<H> = Box<dyn FnOnce(&Welcome) -> Result<H, Incompatible> + Send>;
 /// [`poll_datagram`](Self::poll_datagram) and [`poll_stream`](Self::poll_stream) give.
 pub struct Driver<H> {
     status: Status,
-    make_half: Option<MakeHalf<H>>,
+    make_half: MakeHalf<H>,
     half: Option<H>,
     download: Option<Download>,
     welcome: Option<Welcome>,
@@ -61,11 +61,12 @@ pub struct Driver<H> {
 }
 
 impl<H: ClientHalf> Driver<H> {
-    /// `make_half` is called when the room first welcomes the client.
-    pub fn new(make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Send + 'static) -> Driver<H> {
+    /// `make_half` is called when the room first welcomes the client. The half may call a clone of it for each later
+    /// map, as an arena does to make its pawn again.
+    pub fn new(make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static) -> Driver<H> {
         Driver {
             status: Status::Connecting,
-            make_half: Some(Box::new(make_half)),
+            make_half: Box::new(move |welcome| make_half.clone()(welcome)),
             half: None,
             download: None,
             welcome: None,
@@ -93,7 +94,8 @@ impl<H: ClientHalf> Driver<H> {
             }
             Delivery::Loading { since, needs_level } => {
                 (self.status, self.download) = (Status::Loading, None);
-                self.uplink.event(tag::NEXT_MAP, &ReadyForMap { since, needs_level, last_ping: self.pinged_at as u64 });
+                let answer = ReadyForMap { since, needs_level, last_ping: self.pinged_at as u64 };
+                put_message(&mut self.uplink.stream, tag::NEXT_MAP, &answer);
                 Ok(())
             }
             Delivery::Loaded(welcome) => self.enter(*welcome),
@@ -226,8 +228,8 @@ impl<H: ClientHalf> Driver<H> {
         let is_same_map = |last: &Welcome| last.since == welcome.since;
         match &mut self.half {
             Some(half) if self.welcome.as_ref().is_some_and(is_same_map) => half.rejoined(),
-            Some(half) => half.change_map(&welcome).map_err(refuse)?,
-            None => self.half = self.make_half.take().map(|make| make(&welcome)).transpose().map_err(refuse)?,
+            Some(half) => half.remake_for_map(&welcome, &self.make_half).map_err(refuse)?,
+            None => self.half = Some((self.make_half)(&welcome).map_err(refuse)?),
         }
         (self.status, self.welcome) = (Status::Joined, Some(welcome));
         self.players.clear();

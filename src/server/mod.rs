@@ -40,7 +40,8 @@ mod token;
 mod web;
 
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -70,7 +71,7 @@ pub use crate::hosting::Standing;
 use crate::mode::Truths;
 use crate::net::{Identity, Renewing, WallClock};
 pub use crate::output::MatchResult;
-use crate::output::{Lines, Results, ShotLine};
+use crate::output::{Lines, Results, ShotLine, wait_until};
 use crate::recording::Archive;
 use crate::sans_io::Ticket;
 use crate::time::Tick;
@@ -93,6 +94,8 @@ pub(crate) struct Shared {
     pub(crate) census: Census,
     /// Only a simulation keeps them.
     pub(crate) truths: Option<Truths>,
+    /// The state file, if the server has one.
+    pub(crate) state_path: Option<PathBuf>,
     gate: Gate,
     shots: Option<Lines<ShotLine>>,
     archive: Option<Archive>,
@@ -105,6 +108,8 @@ pub(crate) struct Shared {
     settled: OnceLock<(Instant, u64)>,
     /// Once a drain has begun, when the last matches must end.
     drain: watch::Sender<Option<Instant>>,
+    /// Whether the server is about to stop, though its drain has not begun.
+    is_stop_announced: AtomicBool,
     /// Rations the log lines that clients can cause.
     complaints: Mutex<Bucket>,
     stall_warnings: Mutex<Bucket>,
@@ -130,6 +135,23 @@ impl Shared {
     fn begin_drain(&self, grace: Duration) {
         let deadline = Instant::now() + grace;
         self.drain.send_modify(|earlier| *earlier = Some(earlier.map_or(deadline, |earlier| earlier.min(deadline))));
+    }
+
+    /// Says that the server is about to stop, so that no player who leaves from now on forfeits.
+    pub(crate) fn announce_stop(&self) {
+        self.is_stop_announced.store(true, SeqCst);
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.drain_deadline().is_some() || self.is_stop_announced.load(SeqCst)
+    }
+
+    /// Stops joins and ends every match at once. It blocks until their results are saved, or for `patience` at most.
+    pub(crate) fn end_matches(&self, patience: Duration) {
+        self.begin_drain(Duration::ZERO);
+        // A room has handed over its result by the time that it is gone, so the order of these reads matters.
+        let is_done = || self.lobby.rooms().is_empty() && self.results.is_saved();
+        wait_until(Some(std::time::Instant::now() + patience), is_done);
     }
 
     fn uptime_at(&self, instant: Instant) -> Duration {

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use super::gate::Gate;
 use super::lobby::Lobby;
 use super::metrics::Metrics;
 use super::pacer::Pacer;
-use super::state::StateFile;
+use super::state::State;
 use super::{GOODBYE_PATIENCE, Shared, accept, until};
 use crate::config::{Config, Secrets};
 use crate::mode::Truths;
@@ -62,10 +62,6 @@ impl Service {
         let has_own = settings.web.is_on() && !settings.web.use_tls_cert;
         let renewing = has_own.then(|| Renewing::new(settings.web.renew_s, platform.wall)).transpose()?;
         let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
-        let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
-            Webhook::start(url, secret, settings.webhook.clone(), metrics.lost("webhook"))
-                .map_err(|error| error.to_string())
-        });
         let shots = open_lines(settings.server.shot_log.as_deref(), "shot_log", when_full, &metrics)?;
         let file = open_lines(settings.server.results.as_deref(), "results", when_full, &metrics)?;
         let archive = settings.record.dir.as_deref().map(|dir| {
@@ -74,11 +70,10 @@ impl Service {
             archive.map_err(|error| format!("cannot record into {}: {error}", dir.display()))
         });
         let archive = archive.transpose()?;
-        let state = settings.server.state.as_deref().map(|path| {
-            let state = StateFile::open(path, metrics.lost("state"));
-            state.map_err(|error| format!("cannot keep bans and spent tokens in {}: {error}", path.display()))
-        });
-        let state = state.transpose()?;
+        let (state_path, state, spool) = match State::open(&config, secrets, &metrics)? {
+            Some(State { path, file, ledger, spool }) => (Some(path), Some((file, ledger)), spool),
+            None => (None, None, None),
+        };
         // This takes seconds for a large level, so it is done before there is a tick to hold up.
         config
             .kinds
@@ -89,8 +84,12 @@ impl Service {
         let server_config = accept::server_config(settings, &identity, renewing.as_ref())?;
         let endpoint =
             net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
+        let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
+            Webhook::start(url, secret, settings.webhook.clone(), spool, metrics.lost("webhook"))
+                .map_err(|error| error.to_string())
+        });
         let shared = Arc::new(Shared {
-            gate: Gate::new(secrets.token_keys.clone(), settings.server.id.clone(), state),
+            gate: Gate::new(secrets.token_keys.clone(), settings.server.id().into(), state),
             results: Results::new(file, webhook.transpose()?),
             lobby: Lobby::default(),
             census: Census::default(),
@@ -103,6 +102,8 @@ impl Service {
             scrapes: AtomicU64::new(0),
             settled: OnceLock::new(),
             drain: watch::Sender::new(None),
+            is_stop_announced: AtomicBool::new(false),
+            state_path,
             complaints: Mutex::new(Bucket::new(1.0, 20.0, now)),
             stall_warnings: Mutex::new(Bucket::new(0.2, 1.0, now)),
             config,

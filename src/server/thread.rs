@@ -19,6 +19,8 @@ use crate::output::{MAX_KEPT, MatchResult};
 
 const TLS_POLL: Duration = Duration::from_secs(1);
 const WORKER_PATIENCE: Duration = Duration::from_secs(2);
+/// Longer than a result waits for its recording.
+const RESULTS_PATIENCE: Duration = Duration::from_secs(6);
 /// A year, so that no deadline overflows.
 const LONGEST_GRACE: Duration = Duration::from_secs(365 * 86_400);
 
@@ -152,6 +154,14 @@ impl Server {
         }
     }
 
+    /// Ends every match at once, and returns as soon as [`next_result`](Self::next_result) has their results. That
+    /// takes a tick or two, or up to 6 s if a disk hangs. The server then goes on to stop, as after a
+    /// [`drain`](Self::drain).
+    pub fn end_matches(&mut self) {
+        self.drain(Duration::ZERO);
+        self.shared.end_matches(RESULTS_PATIENCE);
+    }
+
     /// Whether it has finished draining. Its ports are then free, and every result has been published.
     pub fn has_stopped(&self) -> bool {
         self.thread.as_ref().is_none_or(JoinHandle::is_finished)
@@ -185,6 +195,7 @@ impl Drop for Server {
 fn open(config: Config, links: Option<SharedImpairment>) -> Result<(Service, Option<Admin>, Started), StartError> {
     let secrets = Secrets::load(&config.settings, config.environment);
     let secrets = secrets.map_err(|error| StartError::Config(error.to_string()))?;
+    config.settings.refuse_ignored_record_keys(&config.given).map_err(|error| StartError::Config(error.to_string()))?;
     let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
     let mut socket = net::bind_server(listen).map_err(|error| StartError::Listen(listen, error))?;
     if let Some(links) = links {

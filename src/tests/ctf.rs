@@ -158,11 +158,6 @@ fn a_wrong_room_or_script_says_what_to_do() {
 }
 
 #[test]
-fn a_room_that_is_only_named_ctf_is_an_arena() {
-    assert_eq!(Config::parse("[room.ctf]", &built_in()).unwrap().kinds[0].mode.name(), "arena");
-}
-
-#[test]
 fn a_flag_that_an_artist_has_modelled_is_not_solid() {
     let (root, folder) = (format!("{}/config", env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     let level = std::fs::read_to_string(format!("{root}/foundry.gltf")).unwrap();
@@ -187,7 +182,7 @@ fn a_bot_plays_the_role_that_its_script_gives_it_from_when_it_does() {
     let later = "[[bot.at]]\ntime_s = 30\nrole = 'attack'";
     let run = |seconds| {
         play(
-            sim("[room.ctf]\nmode = 'ctf'\nmax_entities = 1"),
+            sim("[room.ctf]"),
             &format!("room = 'ctf'\nduration_s = {seconds}\n{}{}", bot("keeper", ""), bot("runner", later)),
         )
         .0

@@ -37,7 +37,7 @@ impl Game {
         sim_server: &SimServer,
         (port, path): (u16, Impairment),
         change: impl FnOnce(Join) -> Join,
-        make_half: impl FnOnce(&Welcome) -> Result<ArenaClient, Incompatible> + Send + 'static,
+        make_half: impl FnOnce(&Welcome) -> Result<ArenaClient, Incompatible> + Clone + Send + 'static,
     ) -> Game {
         let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
         let (client, link) = Client::unstarted(change(join), make_half);

@@ -5,6 +5,7 @@ mod agones;
 mod cheats;
 mod clocks;
 mod combat;
+mod config_keys;
 mod ctf;
 mod fairness;
 mod files;

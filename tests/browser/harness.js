@@ -37,7 +37,7 @@ export function folder(files = {}) {
 
 /** Runs the binary until the test ends. `line()` gives the next that it prints. */
 export function start(context, args, cwd = folder()) {
-  const env = { ...process.env, TICKBACK_ADMIN_TOKEN: ADMIN_TOKEN };
+  const env = { ...process.env, TICKBACK_ADMIN_TOKEN: ADMIN_TOKEN, XDG_STATE_HOME: cwd };
   const child = spawn(TICKBACK, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const running = { child, log: "", exited: once(child, "exit") };

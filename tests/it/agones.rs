@@ -113,3 +113,31 @@ fn the_fleets_config_loads_and_its_grace_period_covers_a_match() {
     assert!(seconds("drain_s = ") + seconds("scrape_wait_s = ") + 20 <= seconds("terminationGracePeriodSeconds: "));
     assert!(fleet.contains("\n      eviction:\n        safe: Always\n"), "it must be in the GameServer's spec");
 }
+
+/// The pod's disk goes with it, so the server must stay until its backend is back.
+#[test]
+fn the_shipped_fleet_delivers_its_result_however_long_the_backend_is_down() {
+    let manifest = include_str!("../../config/deploy/fleet.yaml");
+    for needed in ["name: TICKBACK_WEBHOOK_SECRET", "mountPath: /data"] {
+        assert!(manifest.contains(needed), "the manifest lacks {needed}");
+    }
+    let (folder, sidecar) = (tempfile::tempdir().unwrap(), Sidecar::start());
+    let config = manifest.split_once("server.toml: |").unwrap().1.split_once("\n---").unwrap().0;
+    let backend = format!("\"http://127.0.0.1:{}/backend\"\nbackoff_ms = 1", sidecar.port);
+    let url = "\"http://tickback-results:7791/results\"";
+    assert!(config.contains(url));
+    let config = config.replace(url, &backend).replace("scrape_wait_s = 70", "");
+    let server = serve(folder.path(), &sidecar, &config);
+    sidecar.record().broken = vec!["/backend"];
+    sidecar.record().state = "Allocated";
+
+    let players = [(); 2].map(|()| Player::join(&server, "arena/final"));
+    until("the match", || log(folder.path()).contains("match started"));
+    players.into_iter().for_each(Player::leave);
+    // A server outside a fleet gives up at the twelfth failure.
+    until("twelve failures", || log(folder.path()).matches("the webhook failed").count() >= 12);
+    assert_eq!(sidecar.record().state, "Allocated");
+    sidecar.record().broken.clear();
+    until("the shutdown", || sidecar.record().state == "Shutdown");
+    assert_eq!(sidecar.count("/backend"), 1);
+}

@@ -13,6 +13,8 @@ mod operations;
 #[cfg(unix)]
 mod outside;
 mod pawn;
+#[cfg(unix)]
+mod play;
 mod process;
 mod recordings;
 mod rollback;

@@ -6,12 +6,13 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-/// `tickback` with `args`, split at spaces, and none of the caller's settings.
+/// `tickback` with `args`, split at spaces, and none of the caller's settings or state.
 pub(crate) fn tickback(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tickback"));
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TICKBACK_") || name == "RUST_LOG") {
         command.env_remove(name);
     }
+    command.env("XDG_STATE_HOME", folder.join("user-state"));
     command.env_remove("AGONES_SDK_HTTP_PORT").current_dir(folder).args(args.split_whitespace());
     command
 }
@@ -62,10 +63,13 @@ impl Serve {
     /// Sends it a signal, such as `TERM`.
     #[cfg(unix)]
     pub(crate) fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
-        );
+        signal(&self.child, name);
     }
+}
+
+#[cfg(unix)]
+pub(crate) fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
 }
 
 impl Drop for Serve {

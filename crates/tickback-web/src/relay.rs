@@ -81,7 +81,7 @@ pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
     })
 }
 
-/// Seeds and inputs are cut to the 32 bits that JavaScript can do arithmetic on.
+/// Inputs are cut to the 32 bits that JavaScript can do arithmetic on. A relay's seed has no more than that.
 fn request(request: Request, bytes: &mut Bytes<'_>) -> Value {
     match request {
         Request::Start { seed, players, seat, .. } => {

@@ -28,7 +28,6 @@ use self::interpolation::Interpolation;
 pub use self::killcam::{Killcam, KillcamFrame};
 pub(super) use self::prediction::Prediction;
 pub use self::scoreboard::{Row, Scoreboard};
-use super::REVISION;
 use super::mask::Mask;
 use super::pawn::Pawn;
 use super::probe::Probe;
@@ -38,6 +37,7 @@ use super::sight::Sight;
 use super::state::Buttons;
 use super::weapon::Ammunition;
 use super::wire::{Input, Inputs, Intent, MAX_CLIP_BYTES, Own, Receipt, Shot, Snapshot, tag};
+use super::{FIRST_OBJECTIVE_TAG, REVISION};
 use crate::geometry::{Aim, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Player, Reader, Welcome, put_message_with};
@@ -90,6 +90,8 @@ pub struct ArenaClient {
     events: VecDeque<Event>,
     dropped_events: u64,
     outgoing: Vec<u8>,
+    /// A tag that the game has tried to send, and that belongs to the arena.
+    refused_tag: Option<u8>,
 }
 
 impl ArenaClient {
@@ -128,6 +130,7 @@ impl ArenaClient {
             events: VecDeque::new(),
             dropped_events: 0,
             outgoing: Vec::new(),
+            refused_tag: None,
             rules,
         })
     }
@@ -394,6 +397,9 @@ impl ClientHalf for ArenaClient {
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         uplink.stream.append(&mut self.outgoing);
+        if let Some(tag) = self.refused_tag.take() {
+            uplink.refuse_tag(tag, FIRST_OBJECTIVE_TAG);
+        }
         let passed = clock.now() - std::mem::replace(&mut self.updated_at, clock.now());
         if let Some(prediction) = &mut self.prediction {
             prediction.fade_offset(passed as f32 / SUBTICKS as f32);
@@ -426,9 +432,19 @@ impl ClientHalf for ArenaClient {
         (self.scoreboard, self.clip) = (Scoreboard::new(self.rules.settings().teams), Vec::new());
     }
 
-    /// It keeps its controls, its events and its pawn.
+    /// With no way to make the game's pawn again, it keeps the one that it has.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
-        let last = std::mem::replace(self, ArenaClient::with_any_pawn(welcome, self.rules.own_pawn.clone())?);
+        let pawn = self.rules.own_pawn.clone();
+        self.remake_for_map(welcome, |welcome| ArenaClient::with_any_pawn(welcome, pawn))
+    }
+
+    /// It keeps its controls and its events, and takes the pawn that `make_half` gives it for the new map.
+    fn remake_for_map(
+        &mut self,
+        welcome: &Welcome,
+        make_half: impl FnOnce(&Welcome) -> Result<ArenaClient, Incompatible>,
+    ) -> Result<(), Incompatible> {
+        let last = std::mem::replace(self, make_half(welcome)?);
         (self.controls, self.events, self.dropped_events) = (last.controls, last.events, last.dropped_events);
         self.set_effects(last.effects.is_some());
         self.queue(Event::MapChanged);

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{ArenaClient, Scoreboard};
+use crate::arena::FIRST_OBJECTIVE_TAG;
 use crate::arena::class::Class;
 use crate::arena::devices::{Mover, Pickup, Volume};
 use crate::arena::entity::EntityKind;
@@ -27,18 +28,22 @@ impl ArenaClient {
     /// Asks to be put on another team. The answer is a [`Notice::TeamChanged`](crate::protocol::Notice::TeamChanged),
     /// or [`Event::TeamRefused`](super::Event::TeamRefused).
     pub fn ask_for_team(&mut self, team: u8) {
-        self.send(tag::TEAM, &team);
+        put_message(&mut self.outgoing, tag::TEAM, &team);
     }
 
     /// Asks for the local player's last death as its killer saw it, within 10 s of it, and once. The answer is
     /// [`Event::Killcam`](super::Event::Killcam). A call while one is still coming does nothing.
     pub fn ask_for_killcam(&mut self) {
-        self.send(tag::KILLCAM, &());
+        put_message(&mut self.outgoing, tag::KILLCAM, &());
     }
 
     /// Sends the room's objective a message, once and in order. `tag` starts at
-    /// [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG).
+    /// [`FIRST_OBJECTIVE_TAG`]. A lower one closes the client, with a reason that says so.
     pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+        if tag < FIRST_OBJECTIVE_TAG {
+            self.refused_tag = Some(tag);
+            return;
+        }
         put_message(&mut self.outgoing, tag, body);
     }
 
@@ -84,7 +89,7 @@ impl ArenaClient {
 
     /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
-        serde_json::to_value(self.rules.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
+        self.rules.settings_as()
     }
 
     /// The settings of the room's [`Objective`](crate::arena::Objective).

@@ -36,6 +36,8 @@ pub(crate) struct Devices {
 struct Marked {
     name: String,
     marking: Marking,
+    /// The part of `marking` that comes from the config, and not from the node's `extras`.
+    config: Marking,
     /// Where it is, in the level.
     transform: Mat4,
     triangles: Vec<[Vec3; 3]>,
@@ -48,7 +50,10 @@ impl Devices {
         let (config, mut devices, mut warnings) = (&settings.node, Devices::default(), Vec::new());
         let all = marked(config, map, &mut warnings)?;
         for it in &all {
-            let built = it.marking.check().and_then(|kind| devices.add(kind, it, &all, map, settings));
+            let built = it.marking.check().and_then(|kind| {
+                it.marking.refuse_ignored_keys(kind, &it.config)?;
+                devices.add(kind, it, &all, map, settings)
+            });
             built.map_err(|error| blame(config, &it.name, error))?;
         }
         devices.check().map(|()| (devices, warnings))
@@ -182,13 +187,15 @@ fn marked(config: &Named<Marking>, map: &Map, warnings: &mut Vec<String>) -> Res
         );
         let (transform, triangles) =
             (Mat4::from_cols_array(&node.transform), triangles.iter().map(|it| it.map(Vec3::from)));
-        all.push(Marked { name, marking, transform, triangles: triangles.collect() });
+        let config = given.cloned().unwrap_or_default();
+        all.push(Marked { name, marking, config, transform, triangles: triangles.collect() });
     }
     for (name, marking) in config.iter() {
         if let Some([min, max]) = marking.corners().map(|corners| corners.map(Vec3::from)) {
             let (transform, triangles) =
                 (Mat4::from_translation(min.midpoint(max)), cuboid(min.min(max), min.max(max)));
-            all.push(Marked { name: text::name(name), marking: marking.clone(), transform, triangles });
+            let (marking, config) = (marking.clone(), marking.clone());
+            all.push(Marked { name: text::name(name), marking, config, transform, triangles });
         } else if !map.nodes.iter().any(|node| node.name == name) {
             let problem = "the level has no node of that name; correct it, or give `min` and `max` to make a box, or \
                            `at` to place a pickup";

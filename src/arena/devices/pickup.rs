@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::arena::entity::{Entity, EntityKind};
 use crate::arena::settings::{Marking, Settings};
 use crate::mode::SettingError;
 
@@ -64,6 +65,11 @@ impl Pickup {
             return Err(SettingError::new("kind", "a pickup needs `health`, `armour`, `ammo` or `weapon`"));
         }
         Ok(pickup)
+    }
+
+    /// The entity that stands for the pickup with this number. Its kind is the last of the room's `kinds`.
+    pub(crate) fn entity(&self, number: usize, kinds: &[EntityKind]) -> Entity {
+        Entity { state: [number as i32, 0, 0, 0], ..Entity::new((kinds.len() - 1) as u8, self.position) }
     }
 
     /// What it gives, in words.

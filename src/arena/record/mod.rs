@@ -105,22 +105,22 @@ impl TickWriter {
     pub(super) fn write_screen(&mut self, id: PlayerId, screen: Screen, out: &mut Outbox) {
         if out.is_key_frame() || self.screens.differs(id, screen) {
             self.screens.set(id, screen);
-            out.record(SCREEN, &(id, screen));
+            out.record_reserved(SCREEN, &(id, screen));
         }
     }
 }
 
 pub(super) fn put_death(harm: &Harm, verdict: Option<&Verdict>, out: &mut Outbox) {
-    out.record(DEATH, &DeathRecord::of(harm, verdict));
+    out.record_reserved(DEATH, &DeathRecord::of(harm, verdict));
 }
 
 pub(super) fn put_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
-    out.record(EVIDENCE, &(player, evidence));
+    out.record_reserved(EVIDENCE, &(player, evidence));
 }
 
 /// Records that the objective has changed a verdict's damage or push to this.
 pub(super) fn put_amendment(verdict: &Verdict, out: &mut Outbox) {
-    out.record(AMENDMENT, &(key(verdict), verdict.damage, verdict.push));
+    out.record_reserved(AMENDMENT, &(key(verdict), verdict.damage, verdict.push));
 }
 
 fn put_past_entities(records: &mut Vec<u8>, history: &History, now: Tick) {

@@ -53,7 +53,7 @@ fn keys_added_to_the_rules() -> Value {
                 "late_jump_ms": 0,
                 "dash": null,
             },
-            // Headers used to leave this table out whenever visibility was off.
+            // A header leaves this table out whenever visibility is off.
             "visibility": {
                 "enabled": false,
                 "earshot": 3.0,

@@ -97,13 +97,15 @@ pub(super) fn announce(verdict: &Verdict, later: &[Verdict], departed: &[PlayerI
     // A projectile's later steps are cast among hidden players too, and that would tell of one behind a wall.
     let is_telling = verdict.outcome == Outcome::Blocked && verdict.flight.is_some() && verdict.impact().is_none();
     let outcome = if is_telling && world.rules.settings().visibility.enabled { Outcome::Miss } else { verdict.outcome };
-    match VerdictMessage::from(&Verdict { outcome, ..*verdict }) {
-        _ if departed.contains(&verdict.shooter) => {}
-        message if verdict.ruling.clamp.is_some() => {
-            out.event(verdict.shooter, tag::VERDICT, &(message, tail, verdict.ruling.used.time().0 as u64))
-        }
-        message if tail == VerdictTail::default() => out.event(verdict.shooter, tag::VERDICT, &message),
-        message => out.event(verdict.shooter, tag::VERDICT, &(message, tail)),
+    let (message, shooter) = (VerdictMessage::from(&Verdict { outcome, ..*verdict }), verdict.shooter);
+    if departed.contains(&shooter) {
+        // Its id may already belong to another client.
+    } else if verdict.ruling.clamp.is_some() {
+        out.try_event(shooter, tag::VERDICT, &(message, tail, verdict.ruling.used.time().0 as u64));
+    } else if tail == VerdictTail::default() {
+        out.try_event(shooter, tag::VERDICT, &message);
+    } else {
+        out.try_event(shooter, tag::VERDICT, &(message, tail));
     }
     out.verdict(*verdict, &world.rules.hitboxes);
 }

@@ -60,10 +60,9 @@ impl Downlink {
         let facing =
             own.filter(|_| feed.rules.entity_slots() > 0).map(|own| Avatar::aim_of(own.avatar.facing).direction());
         let (history, changed) = (&feed.histories.entities, feed.changed);
-        let view = EntityView { history, changed, now, viewer, facing: facing.unwrap_or_default().into() };
-        let has_entities = client
-            .entities
-            .begin_tick(&view, |slot, changed| seat.senses.as_ref().is_some_and(|it| it.has_missed(slot, changed)));
+        let pickups = seat.senses.as_ref().map_or(&[][..], Senses::pickups);
+        let view = EntityView { history, changed, pickups, now, viewer, facing: facing.unwrap_or_default().into() };
+        let has_entities = client.entities.begin_tick(&view);
 
         let budget = out.datagram_room(id);
         let budget = if has_entities { budget - budget / 4 } else { budget };

@@ -4,9 +4,10 @@
 use glam::Vec3;
 
 use super::snapshots::MAX_BASELINE_AGE;
+use super::visibility::KnownPickup;
 use crate::arena::wire::{Receipt, put_entity};
 use crate::geometry::from_mm;
-use crate::rewind::{HISTORY_TICKS, History};
+use crate::rewind::{HISTORY_TICKS, History, Pose};
 use crate::time::Tick;
 
 /// No entity takes fewer.
@@ -23,9 +24,31 @@ pub(super) struct EntityView<'a> {
     pub(super) history: &'a History,
     /// By slot, when each last changed.
     pub(super) changed: &'a [Tick],
+    /// What this client is sent in place of the first slots, which are the pickups'. It is empty if nothing is hidden.
+    pub(super) pickups: &'a [KnownPickup],
     pub(super) now: Tick,
     pub(super) viewer: Vec3,
     pub(super) facing: Vec3,
+}
+
+impl EntityView<'_> {
+    /// A slot's pose as this client may know it, and the tick in which that last changed. `poses` are this tick's.
+    fn latest<'a>(&'a self, slot: usize, poses: &'a [Option<Pose>]) -> (Option<&'a Pose>, Tick) {
+        match self.pickups.get(slot) {
+            Some(pickup) => (pickup.pose.as_ref(), pickup.learned),
+            None => (poses[slot].as_ref(), self.changed[slot]),
+        }
+    }
+
+    /// The pose that the client acknowledged in `tick`, and its age, if it can serve as a baseline. The history has the
+    /// true pickups and not those that the client was sent, so a pickup that may be hidden has none.
+    fn baseline(&self, slot: usize, tick: Tick) -> Option<(u8, &Pose)> {
+        let age = self.now.since(tick);
+        if tick == Tick(0) || !(1..=MAX_BASELINE_AGE).contains(&age) || slot < self.pickups.len() {
+            return None;
+        }
+        Some((age as u8, self.history.poses(tick)?[slot].as_ref()?))
+    }
 }
 
 /// What the client has of one slot.
@@ -68,16 +91,15 @@ impl EntityFeed {
         }
     }
 
-    /// Finds what is out of date, and returns whether anything is. A change that `is_unseen`, by its slot and tick, is
-    /// held back once the client has had that slot at all.
-    pub(super) fn begin_tick(&mut self, view: &EntityView<'_>, is_unseen: impl Fn(usize, Tick) -> bool) -> bool {
+    /// Finds what is out of date, and returns whether anything is.
+    pub(super) fn begin_tick(&mut self, view: &EntityView<'_>) -> bool {
         let Some(poses) = view.history.poses(view.now).filter(|poses| !poses.is_empty()) else { return false };
         self.known.resize(poses.len(), Known::default());
         self.sent.resize(HISTORY_TICKS, Default::default());
         self.stale.clear();
-        for (slot, ((known, &changed), pose)) in (0..).zip(self.known.iter_mut().zip(view.changed).zip(poses)) {
-            let is_held = || known.acknowledged > Tick(0) && is_unseen(slot.into(), changed);
-            if changed > known.acknowledged && (pose.is_some() || known.last_sent.is_some()) && !is_held() {
+        for (slot, known) in (0u16..).zip(&mut self.known) {
+            let (pose, changed) = view.latest(slot.into(), poses);
+            if changed > known.acknowledged && (pose.is_some() || known.last_sent.is_some()) {
                 let way = pose.map_or(Vec3::ZERO, |pose| from_mm(pose.position_mm) - view.viewer);
                 let is_aimed_at = way.dot(view.facing) > AIMED_AT.0 * way.length();
                 let metres = way.length() / if is_aimed_at { AIMED_AT.1 } else { 1.0 };
@@ -107,14 +129,11 @@ impl EntityFeed {
             self.stale.select_nth_unstable_by(ranked, by_rank);
         }
         self.stale[..ranked].sort_unstable_by(by_rank);
-        let mut count = 0;
+        let (mut count, poses) = (0, view.history.poses(view.now).unwrap_or_default());
         for &(_, slot) in &self.stale[..ranked] {
             let (known, before) = (&mut self.known[usize::from(slot)], buffer.len());
-            let pose_at = |tick: Tick| view.history.poses(tick)?[usize::from(slot)].as_ref();
-            let age = Some(view.now.since(known.acknowledged)).filter(|age| (1..=MAX_BASELINE_AGE).contains(age));
-            let baseline =
-                age.filter(|_| known.acknowledged > Tick(0)).map(|age| age as u8).zip(pose_at(known.acknowledged));
-            put_entity(buffer, slot, pose_at(view.now), baseline);
+            let (pose, _) = view.latest(slot.into(), poses);
+            put_entity(buffer, slot, pose, view.baseline(slot.into(), known.acknowledged));
             if buffer.len() > end {
                 buffer.truncate(before);
                 break;

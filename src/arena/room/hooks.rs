@@ -2,10 +2,10 @@
 
 use super::teams::balance;
 use super::world::{Due, Happening, World};
-use crate::arena::Objective;
 use crate::arena::judge::ShotOrder;
 use crate::arena::pickups::Pickups;
 use crate::arena::wire::tag;
+use crate::arena::{FIRST_OBJECTIVE_TAG, Objective};
 use crate::mode::{Outbox, Phase};
 use crate::protocol::{Player, PlayerId};
 use crate::rewind::{Cause, VoidReason};
@@ -20,13 +20,14 @@ impl<O: Objective> Hooks<O> {
         Hooks { objective, pickups: Pickups::default() }
     }
 
-    /// Every call of the objective that can kill goes through here.
+    /// Every call of the objective that can kill or send goes through here.
     pub(super) fn call<T>(
         &mut self,
         world: &mut World,
         out: &mut Outbox,
         hook: impl FnOnce(&mut O, &mut World, &mut Outbox) -> T,
     ) -> T {
+        out.reserve_tags_below(FIRST_OBJECTIVE_TAG);
         let result = hook(&mut self.objective, world, out);
         // No hook can bring a player back, so this ends when all are dead at the latest.
         while let Some(happening) = world.happenings.pop_front() {
@@ -98,7 +99,7 @@ impl<O: Objective> Hooks<O> {
         let mut taken = Vec::new();
         self.pickups.tick(world, out.now(), &mut taken);
         for (player, pickup) in taken {
-            out.event(player, tag::PICKED_UP, &pickup);
+            out.try_event(player, tag::PICKED_UP, &pickup);
             self.call(world, out, |objective, world, out| objective.picked_up(player, pickup, world, out));
         }
     }

@@ -126,7 +126,7 @@ impl<O: Objective> ArenaRoom<O> {
         let changes = &mut self.team_changes;
         if let Err(refusal) = self.hooks.call(&mut self.world, out, |_, world, out| changes.grant(id, team, world, out))
         {
-            out.event(id, tag::TEAM, &(refusal as u8));
+            out.try_event(id, tag::TEAM, &(refusal as u8));
         }
     }
 
@@ -136,7 +136,9 @@ impl<O: Objective> ArenaRoom<O> {
         if out.now().0.is_multiple_of(TICKS_BETWEEN_ROUND_TRIPS) && drawing.peek().is_some() {
             let round_trip = |(id, _)| Some((id, out.link(id)?.rtt.as_millis().min(u16::MAX.into()) as u16));
             let all: Vec<_> = self.world.players().filter_map(round_trip).collect();
-            drawing.for_each(|client| out.event(client.id, tag::ROUND_TRIPS, &all));
+            for client in drawing {
+                out.try_event(client.id, tag::ROUND_TRIPS, &all);
+            }
         }
     }
 
@@ -285,6 +287,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         for verdict in self.judged.verdicts.drain(..) {
             announce(&verdict, &[], &self.batch.departed, &self.world, out);
         }
+        self.visibility.reset_pickups();
         self.hooks.start(&mut self.world, out);
     }
 

@@ -129,7 +129,7 @@ impl Encoder {
 }
 
 /// What is `shown` of a frame. A mover that is not has never run.
-fn part<'a>(frame: Frame<'a>, shown: Shown, runs: &'a mut Vec<Run>) -> Frame<'a> {
+pub(super) fn part<'a>(frame: Frame<'a>, shown: Shown, runs: &'a mut Vec<Run>) -> Frame<'a> {
     if shown.movers == u64::MAX {
         return Frame { carried: shown.slots, ..frame };
     }

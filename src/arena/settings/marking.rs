@@ -147,6 +147,24 @@ impl Marking {
         Ok(kind)
     }
 
+    /// Refuses each key of `config` that has no effect in this marking, which is `config` laid over a node's `extras`.
+    /// The `extras` themselves are not checked, since an editor or a baked level may write every key.
+    pub(crate) fn refuse_ignored_keys(&self, kind: Kind, config: &Marking) -> Result<(), SettingError> {
+        let trigger = self.trigger.as_deref().unwrap_or("timer");
+        let is_mover = matches!(kind, Kind::Lift | Kind::Door);
+        let conditions = [
+            ("phase_ms", trigger == "timer", "has no effect on a mover that has a `trigger`"),
+            ("delay_ms", trigger != "timer", "has no effect without a `trigger`"),
+            ("reach", !is_mover || trigger == "player", "has no effect without `trigger = \"player\"`"),
+            ("up_to", self.health.or(self.armour).is_some(), "has no effect without `health` or `armour`"),
+            ("ammo_for", self.ammo.is_some(), "has no effect without `ammo`"),
+            ("min", self.at.is_none(), "give either this and `max`, or `at`"),
+        ];
+        let given = Value::Object(config.given().collect());
+        let mut unmet = conditions.into_iter().filter(|&(_, takes_effect, _)| !takes_effect);
+        unmet.try_for_each(|(key, _, problem)| SettingError::if_given(&given, &[key], problem))
+    }
+
     pub(crate) fn check_point(key: &str, point: [f32; 3]) -> Result<(), SettingError> {
         point.into_iter().try_for_each(|it| SettingError::within(key, it, -Level::MAX_EXTENT..=Level::MAX_EXTENT))
     }

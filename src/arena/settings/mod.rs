@@ -2,6 +2,7 @@
 
 mod body;
 mod class;
+mod ignored;
 mod marking;
 mod movement;
 mod named;
@@ -9,7 +10,6 @@ mod visibility;
 mod weapon;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub(super) use self::body::Stances;
 pub(super) use self::class::ClassSettings;
@@ -25,19 +25,6 @@ use crate::rewind::{HISTORY_TICKS, ViewPolicy};
 
 const MAX_SPAWNS: usize = 1024;
 const MAX_CLASSES: usize = 16;
-/// Keys that came after objectives could have taken them. An objective that has one keeps it.
-const LATER_KEYS: [&str; 10] = [
-    "armour",
-    "armour_share",
-    "balance_teams",
-    "change_teams",
-    "class",
-    "killcam_ms",
-    "max_entities",
-    "max_knockback_delay_ms",
-    "node",
-    "visibility",
-];
 /// An honest lag varies by a whole tick, with where in a tick its frames fall.
 const LEAST_STRAY_MS: u32 = 20;
 
@@ -110,28 +97,16 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// `objective` is the objective's own settings.
-    pub(super) fn read(table: &mut Table, objective: &Value) -> Result<Settings, SettingError> {
-        let settings: Settings = table.read_edited(|room| {
-            if let Some(room) = room.as_object_mut() {
-                room.retain(|key, _| !LATER_KEYS.contains(&key.as_str()) || objective.get(key).is_none());
-            }
+    /// Reads the arena's keys from a config. Rules that come from a server or a recording do not pass through here.
+    pub(super) fn read(table: &mut Table) -> Result<Settings, SettingError> {
+        // The keys are the arena's even if the read fails, so that a clash with an objective's key can be named.
+        table.learn_keys(&Settings::default())?;
+        table.learn_keys(&serde_json::json!({"visibility": VisibilitySettings::default()}))?;
+        table.read_edited(|room| {
             class::inherit_movement(room);
-        })?;
-        if objective.get("visibility").is_none() {
-            table.know(&serde_json::json!({"visibility": settings.visibility}));
-        }
-        Ok(settings)
-    }
-
-    /// The same, for an objective that may be played with only one number of teams.
-    pub(super) fn for_teams(self, teams: Option<u8>) -> Result<Settings, SettingError> {
-        match teams {
-            Some(teams) if ![0, teams].contains(&self.teams) => {
-                Err(SettingError::new("teams", format!("this mode is played with {teams}, not {}", self.teams)))
-            }
-            _ => Ok(Settings { teams: teams.unwrap_or(self.teams), ..self }),
-        }
+            visibility::enable_by_default(room);
+            weapon::name_the_unnamed(room);
+        })
     }
 
     pub(super) fn check(&self) -> Result<(), SettingError> {

@@ -1,6 +1,7 @@
 //! Settings for which enemies a client is sent.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::mode::SettingError;
 use crate::time::ticks_in_ms;
@@ -40,7 +41,7 @@ impl VisibilitySettings {
         if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(usual)) } else { 0 }
     }
 
-    /// Clients and recordings are then told nothing of it.
+    /// The rules then leave this table out, since the protocol has a client take its presence to mean that it is on.
     pub(super) fn is_off(&self) -> bool {
         !self.enabled
     }
@@ -57,5 +58,12 @@ impl VisibilitySettings {
             _ => return Ok(()),
         };
         Err(SettingError::new("spectator_team", problem))
+    }
+}
+
+/// Turns visibility on in a room's table that has a `visibility` table with no `enabled`.
+pub(super) fn enable_by_default(room: &mut Value) {
+    if let Some(table) = room.get_mut("visibility").and_then(Value::as_object_mut) {
+        table.entry("enabled").or_insert(Value::Bool(true));
     }
 }

@@ -1,6 +1,7 @@
 //! Settings for one weapon.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{check_count, check_name};
 use crate::mode::SettingError;
@@ -26,7 +27,7 @@ pub struct Weapon {
     pub range: f32,
     /// With none, damage is the same at any distance.
     pub falloff: Option<Falloff>,
-    /// Rounded to whole ticks.
+    /// The time between shots. Over a held trigger it is exact, though each shot falls on a tick.
     pub cooldown_ms: u32,
     /// In place of `cooldown_ms`. It is exact on average.
     pub shots_per_minute: Option<u16>,
@@ -248,9 +249,6 @@ impl Weapon {
     fn check_rounds(&self) -> Result<(), SettingError> {
         SettingError::within("cooldown_ms", self.cooldown_ms, 0..=60_000)?;
         SettingError::within("shots_per_minute", self.shots_per_minute.unwrap_or(1), 1..=TICKS_PER_MINUTE)?;
-        if self.shots_per_minute.is_some() && self.cooldown_ms != Weapon::default().cooldown_ms {
-            return Err(SettingError::new("shots_per_minute", "give either this or `cooldown_ms`"));
-        }
         SettingError::within("switch_ms", self.switch_ms, 0..=60_000)?;
         SettingError::within("magazine", self.magazine.unwrap_or(1), 1..=MAX_ROUNDS)?;
         SettingError::within("reload_ms", self.reload_ms, 0..=60_000)?;
@@ -314,5 +312,17 @@ impl Weapon {
         ];
         let stray = others.into_iter().find(|&(_, is_given)| is_given);
         stray.map_or(Ok(()), |(key, _)| Err(SettingError::new(key, "means nothing for a melee weapon")))
+    }
+}
+
+/// Gives each weapon in a room's table that has no name one that no other has: `rifle`, `rifle-2` and so on.
+pub(super) fn name_the_unnamed(room: &mut Value) {
+    let Some(weapons) = room.get_mut("weapon").and_then(Value::as_array_mut) else { return };
+    let taken: Vec<Value> = weapons.iter().filter_map(|weapon| weapon.get("name").cloned()).collect();
+    let first = Weapon::default().name;
+    let names = (1..).map(|number| Value::from(if number == 1 { first.clone() } else { format!("{first}-{number}") }));
+    let unnamed = weapons.iter_mut().filter_map(Value::as_object_mut).filter(|weapon| !weapon.contains_key("name"));
+    for (weapon, name) in unnamed.take(MAX_WEAPONS).zip(names.filter(|name| !taken.contains(name))) {
+        weapon.insert("name".into(), name);
     }
 }

@@ -1,5 +1,4 @@
 use super::*;
-use crate::arena::Deathmatch;
 
 const HEAVY: Option<u8> = Some(1);
 
@@ -99,20 +98,4 @@ fn a_class_that_cannot_be_played_is_named() {
     assert_eq!(heavy(json!({"weapons": []})), "class.heavy.weapons: needs from 1 to 8 entries, not 0");
     assert!(heavy(json!({"movement": {"radius": 2}})).starts_with("class.heavy.movement.height: must be from 4 to"));
     assert!(heavy(json!({"helth": 5})).starts_with("class.heavy.helth: unknown key"));
-}
-
-#[test]
-fn an_objective_that_had_a_key_before_the_arena_did_keeps_it() {
-    #[derive(Clone, Serialize, Deserialize)]
-    struct School {
-        class: String,
-        armour: bool,
-    }
-    impl Objective for School {
-        const NAME: &'static str = "school";
-    }
-    let settings = json!({"class": "first", "armour": true});
-    let mut yard = Yard::of(Harness::new(&Arena::<School>::default(), &settings).unwrap(), 1);
-    assert_eq!(yard.0.half(A).objective::<School>().unwrap().class, "first");
-    assert!(Harness::<ArenaClient>::new(&Arena::<Deathmatch>::default(), &settings).is_err());
 }

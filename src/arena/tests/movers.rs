@@ -35,7 +35,11 @@ fn a_shut_door_stops_players_and_shots_until_the_rules_open_it_and_then_it_shuts
 #[test]
 fn a_door_opens_for_a_player_who_comes_near_or_enters_its_zone_and_is_drawn_with_no_jump() {
     for (trigger, way) in [("player", 1.0), ("bell", -1.0)] {
-        let mut yard = corridor(json!({"trigger": trigger, "reach": 4, "wait_ms": 500}));
+        let mut door = json!({"trigger": trigger, "wait_ms": 500});
+        if trigger == "player" {
+            door["reach"] = json!(4);
+        }
+        let mut yard = corridor(door);
         let mut heights = Vec::new();
         for tick in 0..200 {
             yard.hold(Controls { walk: [if tick < 25 { way } else { 0.0 }, 0.0], ..east() }, 1);

@@ -35,7 +35,8 @@ pub(crate) struct WeaponState {
     /// Rounds taken from each weapon's reserve, less those given.
     pub(crate) drawn: [i16; MAX_WEAPONS],
     pub(crate) own_cooldowns: [u16; MAX_WEAPONS],
-    /// How much longer than its rate asks the weapon last waited, in parts of a tick; `shots_per_minute` make one.
+    /// How much longer than its rate asks the weapon last waited, which is taken off the next wait. The unit is a part
+    /// of a tick: `shots_per_minute` of them make a tick, or 1,000 for a weapon with a `cooldown_ms`.
     pub(crate) overtime: u16,
     pub(crate) switch: u16,
     /// A bit for each weapon that it has been given.
@@ -90,7 +91,7 @@ impl WeaponState {
         if self.own_cooldown(rules) > 0 {
             return Err(VoidReason::Cooldown);
         }
-        let ticks = self.ticks_to_wait(weapon);
+        let ticks = self.ticks_to_wait(rules, weapon);
         *(if weapon.own_cooldown { &mut self.own_cooldowns[number] } else { &mut self.cooldown }) = ticks;
         self.spent[number] += u16::from(left.rounds.is_some());
         self.drawn[number] += i16::from(left.rounds.is_none() && left.reserve.is_some());
@@ -181,7 +182,12 @@ impl WeaponState {
         WeaponState { weapon, reload: 0, overtime: 0, sights: 0, bloom: 0, recoil: 0, ..self }
     }
 
+    /// Lets one tick pass in which the weapon was ready and was not fired.
     fn recover(&mut self, weapon: &Weapon) {
+        // A cooldown is a least time, so the first two shots after a pause must be a whole cooldown apart.
+        if weapon.shots_per_minute.is_none() {
+            self.overtime = 0;
+        }
         if let Some(bloom) = weapon.bloom {
             self.bloom = self.bloom.saturating_sub(thousandths(bloom.recovery_degrees / TICK_RATE as f32));
         }
@@ -198,11 +204,18 @@ impl WeaponState {
         self.drawn[number] = self.drawn[number].saturating_add(if reserve.is_some() { loaded as i16 } else { 0 });
     }
 
-    fn ticks_to_wait(&mut self, weapon: &Weapon) -> u16 {
-        let Some(rate) = weapon.shots_per_minute else { return ticks_in_ms(weapon.cooldown_ms) as u16 };
-        let owed = TICKS_PER_MINUTE - self.overtime.min(rate - 1);
-        self.overtime = owed.next_multiple_of(rate) - owed;
-        owed.div_ceil(rate)
+    /// Returns the ticks until the next shot, rounded up, and carries what the rounding added over to the shot after.
+    fn ticks_to_wait(&mut self, rules: &Rules, weapon: &Weapon) -> u16 {
+        let (parts_per_shot, parts_per_tick) = match weapon.shots_per_minute {
+            Some(rate) => (u32::from(TICKS_PER_MINUTE), u32::from(rate)),
+            None if weapon.cooldown_ms == 0 || !rules.judging.exact_cooldowns => {
+                return ticks_in_ms(weapon.cooldown_ms) as u16;
+            }
+            None => ((weapon.cooldown_ms * TICK_RATE).max(1000), 1000),
+        };
+        let owed = parts_per_shot - u32::from(self.overtime).min(parts_per_tick - 1);
+        self.overtime = (owed.next_multiple_of(parts_per_tick) - owed) as u16;
+        owed.div_ceil(parts_per_tick) as u16
     }
 }
 

@@ -6,7 +6,6 @@ use super::error::quote;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Doubt {
-    UnreadShape,
     MarkedParent,
     SolidUnderSpawn,
     Hidden,
@@ -27,9 +26,6 @@ impl Doubts {
     pub(super) fn warnings(self) -> impl Iterator<Item = String> {
         self.0.into_iter().map(|(doubt, (first, count))| {
             let problem = match doubt {
-                Doubt::UnreadShape => {
-                    "has a collision shape, which is not read; set map_shapes = true to make the shapes the level"
-                }
                 Doubt::MarkedParent => {
                     "is marked for collision and has no mesh, and a mark does not reach the meshes under it; mark those"
                 }

@@ -48,7 +48,9 @@ pub(super) enum Cause {
     Compressed(&'static str),
     #[error("it requires the extension {0}, which is not supported; export it without that")]
     Extension(String),
-    #[error("it has a collision shape of the type {0}, which is not supported; use a mesh shape in its place")]
+    #[error(
+        "it has a collision shape of the type {0}, which is not supported; use a mesh shape in its place, or set map_shapes = false"
+    )]
     Shape(String),
     #[error("it has no collision shapes, and no mesh marked -col; export it with its bodies, or drop map_shapes")]
     NoShapes,

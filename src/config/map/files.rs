@@ -17,6 +17,8 @@ use super::error::{Cause, Result, quote};
 pub(super) struct Folder {
     path: PathBuf,
     bytes_left: u64,
+    /// The buffer files that have been read, relative to `path`.
+    buffer_files: Vec<PathBuf>,
 }
 
 /// Where a map is read from.
@@ -31,14 +33,25 @@ impl Origin {
     pub(super) fn open(&self) -> Result<(Vec<u8>, Folder)> {
         let file = match self {
             Origin::File(path) => path.canonicalize()?,
-            Origin::BuiltIn(bytes) => return Ok((bytes.to_vec(), Folder { path: PathBuf::new(), bytes_left: 0 })),
+            Origin::BuiltIn(bytes) => return Ok((bytes.to_vec(), Folder::new(Path::new(""), 0))),
         };
-        let mut folder = Folder { path: file.parent().ok_or(Cause::NotAFile)?.to_owned(), bytes_left: MAX_BYTES };
+        let mut folder = Folder::new(file.parent().ok_or(Cause::NotAFile)?, MAX_BYTES);
         Ok((folder.read(&file)?, folder))
+    }
+
+    /// The map's own path, and the path beside it of each buffer file that `folder` has read.
+    pub(super) fn paths(&self, folder: &Folder) -> Vec<PathBuf> {
+        let Origin::File(map) = self else { return Vec::new() };
+        let buffers = folder.buffer_files.iter().map(|buffer| map.with_file_name(buffer));
+        std::iter::once(map.clone()).chain(buffers).collect()
     }
 }
 
 impl Folder {
+    fn new(path: &Path, bytes_left: u64) -> Folder {
+        Folder { path: path.to_owned(), bytes_left, buffer_files: Vec::new() }
+    }
+
     /// The bytes of each buffer, or why not. `binary` is a GLB's own chunk.
     pub(super) fn buffers<'a>(&mut self, buffers: &[Buffer], binary: Option<&'a [u8]>) -> Vec<Result<Cow<'a, [u8]>>> {
         let load = |(index, buffer): (usize, &Buffer)| {
@@ -54,7 +67,12 @@ impl Folder {
         let bytes: Cow<[u8]> = match &buffer.uri {
             None => binary.ok_or_else(|| Cause::Damaged("it has neither a uri nor a binary chunk".into()))?.into(),
             Some(uri) if uri.starts_with("data:") => embedded(uri)?.into(),
-            Some(uri) => self.read(&self.locate(uri)?)?.into(),
+            Some(uri) => {
+                let file = self.locate(uri)?;
+                let bytes = self.read(&file)?;
+                self.buffer_files.extend(file.strip_prefix(&self.path).map(Path::to_owned));
+                bytes.into()
+            }
         };
         if bytes.len() < buffer.byte_length.0 {
             return Err(Cause::Truncated { found: bytes.len(), expected: buffer.byte_length.0 });

@@ -26,6 +26,7 @@ use self::accessor::Data;
 pub use self::error::MapError;
 use self::error::{Cause, Result, quote};
 use self::files::Origin;
+pub(super) use self::scene::Shapes;
 use self::scene::{Contents, Group, Placed, Reading, Source};
 use crate::geometry::{Level, LevelError};
 use crate::mode::{Map, MapFile, Node, Spawn};
@@ -46,12 +47,17 @@ const MAX_SPAWNS: usize = 4096;
 /// # Ok::<(), tickback::config::MapError>(())
 /// ```
 pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
-    read(Origin::File(path.as_ref().into()), Reading::default()).map_err(MapError)
+    load_with(path.as_ref(), Shapes::IfPresent)
 }
 
-/// As [`load_map`](super::load_map), for a room with `map_shapes = true`: the file's collision shapes are the level.
+/// As [`load_map`](super::load_map), for a room with `map_shapes = true`: it is an error if nothing in the file is
+/// marked for collision.
 pub fn load_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
-    read(Origin::File(path.as_ref().into()), Reading { shapes: true, marked: &[] }).map_err(MapError)
+    load_with(path.as_ref(), Shapes::Required)
+}
+
+pub(super) fn load_with(path: &Path, shapes: Shapes) -> std::result::Result<Map, MapError> {
+    read(Origin::File(path.into()), Reading { shapes, marked: &[] }).map_err(MapError)
 }
 
 /// A map that is part of the binary. Its buffers must be inside it.
@@ -60,26 +66,27 @@ pub(super) fn load_built_in(bytes: &'static [u8]) -> std::result::Result<Map, Ma
 }
 
 fn read(origin: Origin, reading: Reading<'_>) -> Result<Map> {
-    // The file is freed before the level is built, since each can take much of a small server's memory.
+    let (bytes, mut folder) = origin.open()?;
     let (triangles, has_marks, spawns, nodes, warnings) = {
-        let (bytes, mut folder) = origin.open()?;
         let (json, binary) = container::split(&bytes)?;
         let document = document::parse(json)?;
         let data = Data::new(&document, folder.buffers(&document.buffers, binary));
         let Contents { level, spawns: markers, nodes: named, doubts } = scene::contents(&document, reading)?;
-        if reading.shapes && !level.has_colliders() {
+        if reading.shapes == Shapes::Required && !level.has_colliders() {
             return Err(Cause::NoShapes);
         }
         let triangles = triangles(&data, &level, Level::MAX_TRIANGLES)?;
         let nodes = nodes(&data, &named, Level::MAX_TRIANGLES - triangles.len())?;
         (triangles, level.has_colliders(), spawns(&data, &markers), nodes, doubts.warnings().collect())
     };
+    // The file is freed before the level is built, since each can take much of a small server's memory.
+    drop(bytes);
     let level = Level::of(triangles).map_err(|error| match error {
         LevelError::Empty if has_marks => Cause::NoMarkedTriangles,
         LevelError::Empty => Cause::NoTriangles,
         other => Cause::Level(other),
     })?;
-    let shapes = reading.shapes;
+    let (shapes, paths) = (reading.shapes, origin.paths(&folder));
     let again =
         move |marked: &[&str]| read(origin.clone(), Reading { shapes, marked }).map_err(|cause| cause.to_string());
     Ok(Map {
@@ -87,7 +94,7 @@ fn read(origin: Origin, reading: Reading<'_>) -> Result<Map> {
         spawns: spawns?,
         nodes: nodes.into(),
         warnings,
-        file: Some(MapFile(Arc::new(again))),
+        file: Some(MapFile { paths, read_again: Arc::new(again) }),
     })
 }
 

@@ -10,11 +10,20 @@ use super::error::{Cause, Result, item};
 use super::names::{self, Role};
 use crate::mode;
 
+/// Whether a file's collision shapes count, as meshes that are marked for collision do.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Shapes {
+    #[default]
+    IfPresent,
+    /// They count, and it is an error if the file has nothing that is marked for collision.
+    Required,
+    Ignored,
+}
+
 /// How a file is to be read.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Reading<'a> {
-    /// Whether collision shapes count, as meshes that are marked for collision do.
-    pub(super) shapes: bool,
+    pub(super) shapes: Shapes,
     /// Nodes that are marked as if by their `extras`.
     pub(super) marked: &'a [&'a str],
 }
@@ -104,7 +113,7 @@ pub(super) fn contents<'a>(document: &'a Document, reading: Reading<'_>) -> Resu
         contents.add_solids(placed, mesh, reading);
         pending.extend(node.children.iter().rev().map(|child| (child.0, placed.transform, placed.above)));
     }
-    contents.doubt_the_level(document, reading);
+    contents.doubt_the_level(document);
     Ok(contents)
 }
 
@@ -138,18 +147,17 @@ impl<'a> Contents<'a> {
         if let Some((mesh, is_collider)) = mesh {
             if is_collider { &mut group.colliders } else { &mut group.plain }.push((placed, Source::Mesh(mesh)));
         }
-        // A marked node is new to the file, so its shapes count with no key, and a trigger's gives a volume its box.
-        match shape("collider").or(owner.and(shape("trigger"))) {
-            Some(shape) if reading.shapes || owner.is_some() => group.colliders.push((placed, shape)),
-            Some(_) => self.doubts.add(Doubt::UnreadShape, &placed.node.name, placed.index),
-            None => {}
+        // A marked node's shapes always count, and a trigger's shape gives a volume its box.
+        if reading.shapes != Shapes::Ignored || owner.is_some() {
+            group.colliders.extend(shape("collider").or(owner.and(shape("trigger"))).map(|shape| (placed, shape)));
         }
     }
 
-    fn doubt_the_level(&mut self, document: &Document, reading: Reading<'_>) {
+    fn doubt_the_level(&mut self, document: &Document) {
+        let has_shapes = self.level.colliders.iter().any(|(_, source)| matches!(source, Source::Shape(_)));
         let mut found = std::collections::BTreeSet::new();
         let unreached = self.level.plain.iter().filter_map(|(placed, _)| placed.above.empty_collider);
-        found.extend(unreached.filter(|_| !reading.shapes).map(|index| (Doubt::MarkedParent, index)));
+        found.extend(unreached.filter(|_| !has_shapes).map(|index| (Doubt::MarkedParent, index)));
         for &(Placed { node, index, above, .. }, source) in self.level.solids() {
             let Source::Mesh(mesh) = source else { continue };
             let weights = json(if node.weights.is_some() { &node.weights } else { &document.meshes[mesh].weights });

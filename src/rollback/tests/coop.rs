@@ -57,7 +57,7 @@ fn a_match_goes_on_with_one_player_only_if_its_game_says_so() {
         EndReason::ABANDONED
     );
     assert_eq!(left_alone::<Mixer>(&relay, json!({"game": length(), "plays_on_alone": true})), EndReason::LIMIT);
-    assert_eq!(left_alone::<Mixer>(&relay, json!({"game": length()})), EndReason::ABANDONED);
+    assert_eq!(left_alone::<Mixer>(&relay, json!({"game": length()})), EndReason::FORFEIT);
 }
 
 /// A seat changes hands twice, the second time within one tick.

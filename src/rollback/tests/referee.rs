@@ -94,12 +94,12 @@ fn everyone_drops_a_leaver_at_the_frame_that_the_server_chose() {
 }
 
 #[test]
-fn a_match_with_one_player_left_is_abandoned() {
+fn a_match_with_one_player_left_ends_by_forfeit() {
     let mut rig = rig(&[NEAR, NEAR]);
     rig.run(100);
     rig.leave(1);
     rig.run(1);
-    assert_eq!(rig.ended().unwrap().0, EndReason::ABANDONED);
+    assert_eq!(rig.ended().unwrap().0, EndReason::FORFEIT);
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn results_that_differ_or_are_withheld_are_a_dispute() {
 fn the_time_limit_ends_a_match_that_nobody_finishes() {
     let mut rig = rig(json!({"time_limit_s": 2}));
     rig.run(200);
-    assert_eq!((rig.ended(), rig.client(1).stats().frames), (Some((EndReason::LIMIT, [0, 0])), 120));
+    assert_eq!((rig.ended(), rig.client(1).stats().frames), (Some((EndReason::UNREPORTED, [0, 0])), 120));
 }
 
 #[test]
@@ -106,12 +106,12 @@ fn bytes_that_are_no_input_of_the_game_count_as_the_neutral_input() {
 
 #[test]
 fn a_player_who_has_finished_and_left_can_second_a_result_and_never_dispute_one() {
-    let abandoned = Some((EndReason::ABANDONED, [0, 0]));
+    let disputed = Some((EndReason::DISPUTED, [0, 0]));
     // The leaver says that it won. Then: what the others say, and the ending with their scores.
     for (others, says, ending) in [
         (1, Some(1), Some((EndReason::LIMIT, [7, 0]))),
-        (1, Some(0), abandoned),
-        (1, None, abandoned),
+        (1, Some(0), disputed),
+        (1, None, disputed),
         (2, Some(0), Some((EndReason::LIMIT, [7, 7]))),
         (2, None, None),
     ] {
@@ -129,4 +129,25 @@ fn a_player_who_has_finished_and_left_can_second_a_result_and_never_dispute_one(
         rig.run(if says.is_some() { 1 } else { 1800 });
         assert_eq!(rig.ended(), ending, "{others} others, who say {says:?}");
     }
+}
+
+#[test]
+fn a_relays_seed_fits_the_32_bits_that_a_web_game_gets() {
+    use crate::rollback::{RelayHalf, Request};
+
+    let mut harness = crate::harness::Harness::new(&Relay::with_bots::<Mixer>(), &json!({"max_players": 1})).unwrap();
+    let player = harness.join(crate::protocol::Role::Player, None, RelayHalf::new).unwrap();
+    let mut seeds = std::collections::BTreeSet::new();
+    for _ in 0..20 {
+        harness.start();
+        harness.run(5);
+        while let Some(request) = harness.half(player).next_request() {
+            match request {
+                Request::Start { seed, .. } => _ = seeds.insert(u32::try_from(seed).unwrap()),
+                Request::Save => harness.half(player).save(&[], None),
+                _ => {}
+            }
+        }
+    }
+    assert_eq!(seeds.len(), 20);
 }

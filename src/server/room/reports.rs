@@ -16,7 +16,7 @@ use crate::hosting::{Conclusion, LiveRoom, Match, Member, Stages};
 use crate::mode::Outbox;
 use crate::net::rfc3339;
 use crate::output::{Line, MatchResult, RESULT_VERSION, ShotLine};
-use crate::protocol::{EndReason, Player, PlayerId};
+use crate::protocol::{Player, PlayerId};
 use crate::recording::Recorder;
 use crate::server::Shared;
 
@@ -96,23 +96,17 @@ pub(super) fn describe(
 }
 
 /// The result of `ended`, with no recording yet.
-pub(super) fn result(
-    ended: &Match,
-    reason: EndReason,
-    how: &Conclusion,
-    room: &RoomHandle,
-    shared: &Shared,
-) -> MatchResult {
+pub(super) fn result(ended: &Match, how: &Conclusion, room: &RoomHandle, shared: &Shared) -> MatchResult {
     MatchResult {
         version: RESULT_VERSION,
         match_id: ended.id.to_string(),
-        server: shared.config.settings.server.id.clone(),
+        server: shared.config.settings.server.id().into(),
         room: room.name.to_string(),
         mode: room.kind.mode.name().into(),
         map: room.blueprint().map_name.clone(),
         started: rfc3339(ended.started_us),
         ended: rfc3339(shared.wall.now_us()),
-        reason: reason.name(),
+        reason: how.reason.name(),
         winner: how.winning_account.clone(),
         team_scores: how.team_scores.clone(),
         game: how.fields.clone(),
@@ -135,6 +129,7 @@ pub(super) fn publish(result: MatchResult, recorder: Option<Recorder>, out: &mut
     let (tell, name) = oneshot::channel();
     recorder.finish(out, json, move |name| _ = tell.send(name));
     shared.results.awaited.fetch_add(1, Relaxed);
+    shared.results.save_until_published(&result);
     tokio::spawn(async move {
         let recording = tokio::time::timeout(RECORDING_PATIENCE, name).await.ok().and_then(Result::ok).flatten();
         shared.results.publish(MatchResult { recording, ..result });

@@ -12,7 +12,8 @@ use super::connections::{Connections, Gone};
 use super::handle::{Command, Joining, RoomHandle};
 use super::{opening, reports};
 use crate::hosting::{
-    Applicant, Attendance, Change, Conditions, Entrance, Fill, LiveRoom, Match, Member, Schedule, Stages, Turnover,
+    Applicant, Attendance, Change, Conditions, Departures, Entrance, Fill, LiveRoom, Match, Member, Schedule, Stages,
+    Turnover,
 };
 use crate::mode::Phase;
 use crate::net::{Timer, rfc3339};
@@ -35,6 +36,8 @@ struct Runner {
     stages: Stages,
     connections: Connections,
     arrivals: Arrivals,
+    /// Who has left the match since the last tick.
+    departures: Departures,
     fill: Fill,
     recorder: Option<Recorder>,
     /// The time of its first tick.
@@ -92,6 +95,7 @@ impl Runner {
             stages: Stages::new(schedule, shared.uptime_at(opened)),
             connections: Connections::new(Arc::clone(&shared)),
             arrivals: Arrivals::default(),
+            departures: Departures::new(&kind.blueprint),
             recorder: None,
             opened,
             opened_us,
@@ -125,8 +129,9 @@ impl Runner {
         reports::pass_on(&mut self.live, &self.stages, &self.handle.name, &self.shared, due);
         // The mode's word comes first, since its last players may have finished the match as they left.
         if let Some(reason) = if let Phase::Over(reason) = phase { Some(reason) } else { ending } {
-            self.end_match(reason);
+            self.end_match(self.departures.vet(reason, self.shared.is_stopping()));
         }
+        self.departures = Departures::new(self.handle.blueprint());
         let slow = self.connections.send(&mut self.live, due);
         self.let_go(slow);
         self.fill.play(&mut self.live);
@@ -296,6 +301,7 @@ impl Runner {
         tracing::debug!(%id, account = ?member.account, %code, "left");
         if let Some(current) = self.stages.current_mut().filter(|_| member.plays()) {
             current.note_departure(member, self.live.stay(id));
+            self.departures.note(member, self.live.members.players());
         }
         if let Some(recorder) = &mut self.recorder {
             recorder.leave(id, self.live.out.now);
@@ -312,7 +318,9 @@ impl Runner {
             let reason = if self.stages.current().is_some() { EndReason::ABANDONED } else { EndReason::CANCELLED };
             self.close(reason, Goodbye::new(CloseCode::MATCH_OVER, "the room was deserted, and the server is full"));
         }
-        match self.stages.due(now, drain, attendance, || self.handle.close_if_empty())? {
+        let is_forfeit = self.departures.end_the_match(self.live.members.players());
+        let change = self.stages.due(now, drain, attendance, || self.handle.close_if_empty());
+        match change.or(is_forfeit.then_some(Change::End(EndReason::FORFEIT)))? {
             Change::Start => self.start_match(),
             Change::Resume if self.handle.kind.rotation.is_empty() => {}
             Change::Resume => self.change_map(),
@@ -359,10 +367,12 @@ impl Runner {
 
     fn conclude(&mut self, ended: &Match, reason: EndReason) {
         let conclusion = self.live.conclude(ended, reason);
-        let result = reports::result(ended, reason, &conclusion, &self.handle, &self.shared);
-        self.shared.metrics.match_ended(reason, reason != EndReason::CANCELLED || !result.players.is_empty());
+        let result = reports::result(ended, &conclusion, &self.handle, &self.shared);
+        self.shared
+            .metrics
+            .match_ended(conclusion.reason, reason != EndReason::CANCELLED || !result.players.is_empty());
         reports::publish(result, self.recorder.take(), &mut self.live.out, &self.shared);
-        self.live.stop(reason, &conclusion);
+        self.live.stop(&conclusion);
     }
 
     fn say_goodbye(mut self, goodbye: &Goodbye) {

@@ -1,6 +1,7 @@
 //! A match from the matchmaker's token to its result.
 
 mod chat;
+mod endings;
 mod filling;
 mod five_a_side;
 mod life;
@@ -132,7 +133,7 @@ impl Venue {
     /// For a token that is good for a minute, and like no other.
     fn claims(&self, account: &str, room: &str) -> Claims {
         let shared = &self.sim_server.service.shared;
-        Claims::new(account, room, &shared.config.settings.server.id, shared.wall.now_s() + 60, next_number().into())
+        Claims::new(account, room, shared.config.settings.server.id(), shared.wall.now_s() + 60, next_number().into())
     }
 
     fn sign(&self, claims: &Claims) -> String {

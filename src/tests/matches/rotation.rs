@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::Rng;
-use crate::arena::{Arena, Event, Objective};
+use crate::arena::{Arena, ArenaClient, Event, Objective, Pawn, PawnState, Step, StockPawn};
 use crate::geometry::Level;
-use crate::protocol::Takes;
+use crate::protocol::{Takes, Welcome};
 use crate::tests::game::Game;
 use crate::tests::{combat, sim};
 
@@ -99,7 +99,7 @@ async fn a_game_keeps_its_client_on_each_map_and_downloads_each_level_once() {
     let (config, _folder) = three_maps("[limits]\nbacklog_bytes = 16384");
     let server = sim(&config).start(false).unwrap();
     let path = Impairment { rtt_ms: 150.0, jitter_ms: 140.0, duplicate: 0.2, ..Impairment::default() };
-    let mut game = Game::join_over(&server, (1, path), |join| join, crate::arena::ArenaClient::new).await;
+    let mut game = Game::join_over(&server, (1, path), |join| join, ArenaClient::new).await;
     let seen = maps_seen(&mut game, 60 * 40).await;
     let expected =
         [("low", 0, 100), ("middle", 10, 100), ("high", 20, 70)].map(|(name, y, health)| (name.to_owned(), y, health));
@@ -121,7 +121,7 @@ async fn a_client_on_a_narrow_link_follows_a_room_that_changes_its_map_during_it
     // The level takes it over 3 s, by when the room has gone on.
     let path = Impairment { rtt_ms: 50.0, kbit_per_s: 800.0, ..Impairment::default() };
     let late = async {
-        let mut late = Game::join_over(&server, (2, path), |join| join, crate::arena::ArenaClient::new).await;
+        let mut late = Game::join_over(&server, (2, path), |join| join, ArenaClient::new).await;
         (maps_seen(&mut late, 120).await, late.client.players().count())
     };
     assert_eq!(tokio::join!(late, first.run(60 * 7)).0, (vec![("high".into(), 20, 70)], 2));
@@ -163,28 +163,54 @@ fn a_wrong_rotation_names_the_line_of_its_map() {
     assert_eq!([Takes::ARENA_2, Takes::ALL].map(|it| config.kinds[0].beyond(it)), [Some("maps in rotation"), None]);
 }
 
-#[test]
-fn a_rooms_own_map_that_no_entry_plays_is_warned_of() {
-    let (config, _folder) = three_maps("map = 'forgotten.glb'");
-    let warnings = &Config::parse(&config, &crate::cli::built_in()).unwrap().kinds[0].blueprint.warnings;
-    assert_eq!(warnings, &["its `map` is never played; add it to `rotation`, or remove it"]);
-}
-
+/// An objective whose pawn is thrown upwards at a speed that the config gives.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Spinner {
-    rotation: [f32; 2],
-    chat: String,
-    fill_with_bots: u32,
+struct Trampoline {
+    bounce_speed: f32,
 }
 
-impl Objective for Spinner {
-    const NAME: &'static str = "spinner";
+impl Pawn for Trampoline {
+    fn revision(&self) -> u32 {
+        1
+    }
+
+    fn step(&self, state: &mut PawnState, command: &crate::arena::Command, world: &mut Step<'_>) {
+        if state.grounded {
+            state.push([0.0, self.bounce_speed, 0.0]);
+        }
+        StockPawn.step(state, command, world);
+    }
 }
 
-#[test]
-fn a_mode_that_has_a_key_of_a_later_name_keeps_it() {
-    let text = "[room.spinner]\nrotation = [1, 2]\nchat = 'hi'\nfill_with_bots = 3";
-    let kind = &Config::parse(text, &crate::cli::built_in().with(Arena::<Spinner>::default())).unwrap().kinds[0];
-    assert_eq!((kind.rotation.len(), kind.chat_per_minute, kind.filling.players), (0, None, 0));
-    assert!(kind.blueprint.rules_json.contains(r#"{"rotation":[1.0,2.0],"chat":"hi","fill_with_bots":3}"#));
+impl Objective for Trampoline {
+    const NAME: &'static str = "arena";
+
+    fn pawn(&self) -> Option<Arc<dyn Pawn>> {
+        Some(Arc::new(self.clone()))
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_games_pawn_is_made_again_from_each_maps_settings() {
+    let text =
+        "[room.arena]\ntime_limit_s = 5\nintermission_s = 1\nrotation = [{ bounce_speed = 4 }, { bounce_speed = 8 }]";
+    let config = Config::parse(text, &crate::cli::built_in().with(Arena::<Trampoline>::default())).unwrap();
+    let server = Sim::new(config).start(false).unwrap();
+    let make_half = |welcome: &Welcome| {
+        let trampoline: Trampoline = ArenaClient::new(welcome)?.objective()?;
+        ArenaClient::with_pawn(welcome, Arc::new(trampoline))
+    };
+    let path = Impairment { rtt_ms: 100.0, ..Impairment::default() };
+    let mut game = Game::join_over(&server, (1, path), |join| join, make_half).await;
+    game.run(60 * 8).await;
+    assert_eq!(game.arena().objective::<Trampoline>().unwrap().bounce_speed, 8.0);
+    let corrections = game.arena().corrections();
+    let mut highest = 0.0f32;
+    for _ in 0..120 {
+        game.run(1).await;
+        highest = highest.max(game.me().position[1]);
+    }
+    // At 8 m/s under a gravity of 20, it rises by 8 * 8 / 40 = 1.6 m, less half a tick's travel.
+    assert!((1.5..1.6).contains(&highest), "{highest}");
+    assert_eq!(game.arena().corrections(), corrections);
 }

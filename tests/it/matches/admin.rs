@@ -66,7 +66,7 @@ fn a_banned_account_is_removed_and_refused_with_a_fresh_token_until_it_is_pardon
     let studio = Studio::start("");
     let mut ada = studio.enter("steam/ada").unwrap();
     let ban = json!({"account": "steam/ada", "until": "2999-01-31T19:00:00+01:00", "reason": "aimbot"});
-    assert_eq!(studio.admin("POST /bans", ban), (200, json!({"removed": 1})));
+    assert_eq!(studio.admin("POST /bans", ban), (200, json!({"removed": 1, "saved": true})));
     let told = (CloseCode::BANNED, "banned until 2999-01-31T18:00:00.000Z: aimbot".to_owned());
     assert_eq!(goodbye(&mut ada), told);
     assert_eq!(studio.enter("steam/ada").err().map(|goodbye| (goodbye.code, goodbye.reason)), Some(told));

@@ -2,6 +2,7 @@
 
 mod admin;
 mod secrets;
+mod state;
 mod tls;
 mod webhook;
 

@@ -44,11 +44,11 @@ impl Backend {
     }
 }
 
-fn config(address: SocketAddr) -> String {
+pub(super) fn config(address: SocketAddr) -> String {
     format!("[webhook]\nurl = 'http://{address}/results'\nsecret_file = 'webhook.secret'\nbackoff_ms = 20\n")
 }
 
-fn read_call(stream: &TcpStream) -> Call {
+pub(super) fn read_call(stream: &TcpStream) -> Call {
     let mut reader = BufReader::new(stream);
     let lines = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
     let headers: BTreeMap<_, _> = lines

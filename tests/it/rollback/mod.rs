@@ -196,10 +196,11 @@ fn a_relayed_match_is_published_with_the_scores_that_its_players_agree_on() {
 }
 
 #[test]
-fn a_match_is_abandoned_when_the_opponent_leaves() {
+fn a_match_is_won_by_forfeit_when_the_opponent_leaves() {
     let (_, results) =
         play(ENDLESS, &script(6, &[fighter("stays", 40, 0.0, ""), fighter("goes", 40, 0.0, "leave_s = 3")]));
-    assert_eq!((results.len(), results[0]["reason"].as_str()), (1, Some("abandoned")));
+    assert_eq!((results.len(), results[0]["reason"].as_str()), (1, Some("forfeit")));
+    assert_eq!(results[0]["winner"], "stays");
 }
 
 /// The test runs itself again as the new process, and passes the state in a variable.

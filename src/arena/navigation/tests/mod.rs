@@ -75,7 +75,10 @@ fn assert_crossed(name: &str, blocks: &[Block], goal: [f32; 3], settings: Value)
     for seed in 0..8 {
         let mut settings = settings.clone();
         if seed % 2 == 1 {
-            (settings["movement"]["acceleration"], settings["movement"]["air_acceleration"]) = (json!(40), json!(10));
+            settings["movement"]["acceleration"] = json!(40);
+            if settings["movement"]["gravity"] != 0 {
+                settings["movement"]["air_acceleration"] = json!(10);
+            }
         }
         let mut harness: Harness<Box<dyn Bot>> =
             Harness::on_map(&Arena::<Errand>::default(), &settings, map.clone()).unwrap();

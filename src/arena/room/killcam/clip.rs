@@ -1,10 +1,12 @@
 //! Cuts one killing out of the ticks that have been kept, with only what was near its killer. Of the players who
-//! were hidden from its victim, it has only the killer.
+//! were hidden from its victim, it has only the killer, and a door that was hidden from the victim stays at rest.
 
 use glam::Vec3;
 
 use super::{Killing, Still};
-use crate::arena::mask::Mask;
+use crate::arena::mask::{Mask, Shown};
+use crate::arena::room::snapshots::part;
+use crate::arena::room::visibility::ray_past_hidden_player;
 use crate::arena::rules::Rules;
 use crate::arena::wire::{Camera, ClipHead, ClipTick, Cue, Frame, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
 use crate::geometry::Aim;
@@ -13,7 +15,7 @@ use crate::rewind::{HISTORY_TICKS, Pose, Verdict};
 use crate::time::{SUBTICKS, ViewTime, ticks_in_ms};
 
 /// Of each tick.
-pub(super) const MAX_CUES: usize = 24;
+const MAX_CUES: usize = 24;
 /// Besides the killer and its victim.
 const MAX_PLAYERS: usize = 22;
 
@@ -28,15 +30,15 @@ pub(super) fn cut(rules: &Rules, stills: &[Still], killing: &Killing) -> Option<
     let first = views.filter_map(|camera| Some(camera.view().ok()?.from())).min()?.max(start - HISTORY_TICKS as u64);
     let stills = &stills[stills.partition_point(|still| still.tick < first)..];
 
-    let (carried, slots) =
-        (players_near(rules, stills.last()?, killing, latest.eye), entities_near(stills, latest.eye));
+    let (carried, slots) = (players_near(rules, stills, killing, latest.eye), entities_near(stills, latest.eye));
     let mut clip = Vec::new();
     put(&mut clip, &ClipHead { killer, blame: killing.harm.blame(), entities: slots.clone() });
     let (mut before, mut entities_before) = (Frame::EMPTY, Vec::new());
-    for still in stills {
-        let mut known = still.shown.get(killing.harm.victim.slot()).copied().unwrap_or(Mask::ALL);
-        known.insert(killer.slot());
-        let (tick, frame) = (still.tick, Frame { poses: &still.poses, runs: &still.runs, carried: carried.and(known) });
+    let mut known_runs = vec![Vec::new(); stills.len()];
+    for (still, runs) in stills.iter().zip(&mut known_runs) {
+        let (tick, known) = (still.tick, still.known_to_the_victim(killing));
+        let whole = Frame { poses: &still.poses, runs: &still.runs, carried };
+        let frame = part(whole, Shown { slots: carried.and(known.slots), ..known }, runs);
         let find = |slot: &u16| Some(still.entities[still.entities.binary_search_by_key(slot, |it| it.0).ok()?].1);
         let poses: Vec<_> = slots.iter().map(find).collect();
         let [mut players, mut entities] = [Vec::new(), Vec::new()];
@@ -52,7 +54,13 @@ pub(super) fn cut(rules: &Rules, stills: &[Still], killing: &Killing) -> Option<
         };
         put(
             &mut clip,
-            &ClipTick { tick, players: &players, entities: &entities, cues: &cues(still, killer, known), camera },
+            &ClipTick {
+                tick,
+                players: &players,
+                entities: &entities,
+                cues: &cues(rules, still, killer, known.slots),
+                camera,
+            },
         );
         (before, entities_before) = (frame, poses);
     }
@@ -75,14 +83,17 @@ fn through(verdict: &Verdict, stills: &[Still]) -> Camera {
     camera
 }
 
-fn players_near(rules: &Rules, still: &Still, killing: &Killing, eye: [f32; 3]) -> Mask {
+/// The players are ranked by where the victim last knew them to be, so that hidden ones take nobody's place.
+fn players_near(rules: &Rules, stills: &[Still], killing: &Killing, eye: [f32; 3]) -> Mask {
     let (mut carried, mut others) = (Mask::default(), Vec::new());
-    for (slot, pose) in still.poses.iter().enumerate() {
+    for slot in 0..rules.slots() {
         let id = PlayerId(slot as u16);
         if rules.is_prop(id) || [killing.killer, killing.harm.victim].contains(&id) {
             carried.insert(slot);
         } else {
-            others.push((pose.as_ref().map_or(u32::MAX, |pose| remoteness(pose, eye)), slot));
+            let mut known = stills.iter().rev().filter(|still| still.known_to_the_victim(killing).slots.contains(slot));
+            let last_known = known.find_map(|still| still.poses.get(slot)?.as_ref());
+            others.extend(last_known.map(|pose| (remoteness(pose, eye), slot)));
         }
     }
     others.sort_unstable();
@@ -105,13 +116,25 @@ fn remoteness(pose: &Pose, eye: [f32; 3]) -> u32 {
 }
 
 /// A tick's cues as the killer was sent them: it has drawn its own rays. It has none of a player who is not `known`.
-fn cues(still: &Still, killer: PlayerId, known: Mask) -> Vec<u8> {
+fn cues(rules: &Rules, still: &Still, killer: PlayerId, known: Mask) -> Vec<u8> {
     let is_known = |cue: &Cue| cue.players().all(|id| id.map_or(known == Mask::ALL, |id| known.contains(id.slot())));
-    let news = still.cues.iter().filter(|cue| cue.is_news_to(killer) && is_known(cue));
+    let as_known = |&cue: &Cue| match cue {
+        _ if is_known(&cue) => Some(cue),
+        // To leave out a known player's ray would tell that it met a hidden one.
+        Cue::Ray { shooter, weapon, is_first, end } if known.contains(shooter.slot()) => {
+            let pose = still.poses.get(shooter.slot())?.as_ref()?;
+            let (class, crouched) = rules.bearer(pose.stance);
+            let eye = Vec3::from(pose.position()) + Vec3::Y * rules.class(class).movement.eye_height_in(crouched);
+            Some(Cue::Ray { shooter, weapon, is_first, end: ray_past_hidden_player(rules, eye, weapon, end) })
+        }
+        _ => None,
+    };
+    let news: Vec<Cue> =
+        still.cues.iter().filter(|cue| cue.is_news_to(killer)).filter_map(as_known).take(MAX_CUES).collect();
     let mut batch = Vec::new();
-    if news.clone().next().is_some() {
+    if !news.is_empty() {
         batch.push(0);
-        put_bytes_with(&mut batch, |batch| news.for_each(|cue| put(batch, cue)));
+        put_bytes_with(&mut batch, |batch| news.iter().for_each(|cue| put(batch, cue)));
     }
     batch
 }

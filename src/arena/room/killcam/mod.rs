@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::client_state::ClientState;
 use super::world::World;
 use crate::arena::harm::Harm;
-use crate::arena::mask::Mask;
+use crate::arena::mask::Shown;
 use crate::arena::wire::{Camera, Cue, Snapshot, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
@@ -19,6 +19,8 @@ use crate::time::{TICK_RATE, Tick, ticks_in_ms};
 const TICKS_TO_ASK: u64 = 10 * TICK_RATE as u64;
 /// A clip goes a piece a tick, and only while nothing else is waiting, so that it holds up no event for long.
 const PIECE_BYTES: usize = 900;
+/// Several times what a clip has of one tick, so that the shots of hidden players do not crowd out the rest.
+const MAX_KEPT_CUES: usize = 128;
 
 /// All that one tick adds to a clip.
 #[derive(Debug, Default)]
@@ -26,8 +28,8 @@ struct Still {
     tick: Tick,
     poses: Vec<Option<Pose>>,
     runs: Vec<Run>,
-    /// By viewer, whom it was sent. It is empty in a room that hides nobody.
-    shown: Vec<Mask>,
+    /// By viewer, the players and movers that it was sent. It is empty in a room that hides nobody.
+    shown: Vec<Shown>,
     /// Each with its slot, in order.
     entities: Vec<(u16, Pose)>,
     cues: Vec<Cue>,
@@ -102,7 +104,7 @@ impl Killcams {
                 return true;
             }
             let piece: Vec<u8> = unsent.drain(..unsent.len().min(PIECE_BYTES)).collect();
-            out.event(id, tag::KILLCAM, &(unsent.is_empty(), piece));
+            out.try_event(id, tag::KILLCAM, &(unsent.is_empty(), piece));
             !unsent.is_empty()
         });
     }
@@ -116,7 +118,12 @@ impl Killcams {
     pub(super) fn forget(&mut self, id: PlayerId) {
         self.stop_sending(id);
         self.killings.retain(|&victim, killing| victim != id && killing.killer != id);
-        self.stills.iter_mut().for_each(|still| still.cameras.retain(|&(other, ..)| other != id));
+        for still in &mut self.stills {
+            still.cameras.retain(|&(other, ..)| other != id);
+            if let Some(shown) = still.shown.get_mut(id.slot()) {
+                *shown = Shown::default();
+            }
+        }
     }
 }
 
@@ -130,14 +137,26 @@ impl Still {
         self.entities.clear();
         let hides = world.rules.settings().visibility.enabled;
         self.shown.clear();
-        self.shown.extend(world.slots().take_while(|_| hides).map(|id| world.shown_to(id).slots));
+        self.shown.extend(
+            world
+                .slots()
+                .take_while(|_| hides)
+                .map(|id| world.character(id).map_or(Shown::default(), |_| world.shown_to(id))),
+        );
         let pickups = if hides { world.pickups().len() } else { 0 };
         let present = (0..).zip(entities.poses(world.now).unwrap_or_default()).skip(pickups);
         self.entities.extend(present.filter_map(|(slot, pose)| Some((slot, (*pose)?))));
         self.cues.clear();
-        self.cues.extend(cues.iter().chain(&world.cues).take(clip::MAX_CUES));
+        self.cues.extend(cues.iter().chain(&world.cues).take(MAX_KEPT_CUES));
         self.cameras.clear();
         self.states.clear();
+    }
+
+    /// What a clip of `killing` may have of this tick: all that its victim was sent, and the killer.
+    fn known_to_the_victim(&self, killing: &Killing) -> Shown {
+        let mut known = self.shown.get(killing.harm.victim.slot()).copied().unwrap_or(Shown::ALL);
+        known.slots.insert(killing.killer.slot());
+        known
     }
 
     /// A player's camera, and its own state.

@@ -184,7 +184,7 @@ fn a_newcomer_owes_nothing_for_the_ticks_before_its_first_input() {
 
 #[test]
 fn a_player_who_holds_the_trigger_of_a_fast_weapon_still_catches_up() {
-    for (cooldown_ms, every) in [(40, 2), (50, 3), (100, 6)] {
+    for (cooldown_ms, every) in [(33, 2), (50, 3), (100, 6)] {
         let mut rig = facing(json!({"health": 1_000_000, "weapon": [{"cooldown_ms": cooldown_ms}]}));
         let inputs = rig.script((0..120).map(|tick| (if tick / 20 % 2 == 0 { EAST } else { WEST }, tick % every == 0)));
         let (verdicts, _) = rig.deliver(&inputs, 100, |now| if now < 125 { 40 } else { 0 });

@@ -7,6 +7,7 @@ use glam::Vec3;
 use super::Senses;
 use crate::arena::devices::{Solids, Surface};
 use crate::arena::mask::Mask;
+use crate::arena::rules::Rules;
 use crate::arena::trace::{Struck, Target};
 use crate::arena::weapon::Course;
 use crate::arena::wire::{Cue, ProjectileId, Spot};
@@ -98,7 +99,8 @@ impl CueSieve {
                 let sees_end = notices(&end, weapon);
                 match senses.perceives(from_mm(from), 0.0) {
                     true if is_hidden(&end) => {
-                        Some(Cue::Tracer { weapon, from_mm: from, end: senses.onwards(from_mm(from), weapon, end) })
+                        let end = ray_past_hidden_player(senses.rules, from_mm(from), weapon, end);
+                        Some(Cue::Tracer { weapon, from_mm: from, end })
                     }
                     true => Some(cue),
                     false => sees_end.then_some(Cue::Tracer { weapon, from_mm: end.point_mm, end: bare(end) }),
@@ -142,20 +144,21 @@ fn is_in_sight(course: &Course, senses: &mut Senses<'_>) -> bool {
 impl Senses<'_> {
     /// Where a player's ray that ended in a hidden player would have ended without it.
     fn past(&self, shooter: PlayerId, weapon: u8, end: Spot) -> Spot {
-        self.onwards(self.visibility.tracks.get(shooter.slot()).map_or(Vec3::ZERO, |it| it.eye), weapon, end)
+        let eye = self.visibility.tracks.get(shooter.slot()).map_or(Vec3::ZERO, |it| it.eye);
+        ray_past_hidden_player(self.rules, eye, weapon, end)
     }
+}
 
-    /// The same for a ray from `origin`.
-    fn onwards(&self, origin: Vec3, weapon: u8, end: Spot) -> Spot {
-        let (ray, range) = (Ray::between(origin.into(), end.point()).0, self.rules.weapon(weapon).range);
-        let level = Solids { movers: &[], ..self.rules.solids(&[], Tick(0)) };
-        let wall = level.cast(&ray, range).map(|Surface { distance, normal, .. }| Struck {
-            target: Target::Level,
-            part: 0,
-            distance,
-            point: ray.at(distance),
-            normal,
-        });
-        Spot::new(wall.map_or(ray.at(range), |it| it.point), wall)
-    }
+/// Returns where a ray from `origin`, which met a hidden player at `end`, would have ended without that player.
+pub(in crate::arena::room) fn ray_past_hidden_player(rules: &Rules, origin: Vec3, weapon: u8, end: Spot) -> Spot {
+    let (ray, range) = (Ray::between(origin.into(), end.point()).0, rules.weapon(weapon).range);
+    let level = Solids { movers: &[], ..rules.solids(&[], Tick(0)) };
+    let wall = level.cast(&ray, range).map(|Surface { distance, normal, .. }| Struck {
+        target: Target::Level,
+        part: 0,
+        distance,
+        point: ray.at(distance),
+        normal,
+    });
+    Spot::new(wall.map_or(ray.at(range), |it| it.point), wall)
 }

@@ -2,6 +2,7 @@
 
 mod cues;
 mod envelope;
+mod known_pickups;
 mod lookout;
 mod pace;
 mod watcher;
@@ -10,7 +11,9 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-pub(super) use self::cues::CueSieve;
+pub(super) use self::cues::{CueSieve, ray_past_hidden_player};
+pub(super) use self::known_pickups::KnownPickup;
+use self::known_pickups::KnownPickups;
 use self::lookout::{Horizons, Lookout};
 use self::watcher::{Post, Watcher};
 use super::client_state::ClientState;
@@ -67,6 +70,10 @@ struct Round<'a> {
     /// The players', by slot.
     poses: &'a [Option<Pose>],
     runs: &'a [Run],
+    /// By slot, of which the first are the pickups'.
+    entities: &'a [Option<Pose>],
+    /// By slot, the tick in which each entity last changed.
+    entities_changed: &'a [Tick],
     tracks: &'a [Track],
 }
 
@@ -75,6 +82,8 @@ pub(super) struct Visibility {
     /// By slot, as are the watchers.
     tracks: Vec<Track>,
     watchers: Vec<Watcher>,
+    /// What any player of the room's `spectator_team` has seen.
+    spectators_pickups: KnownPickups,
     budget: Budget,
 }
 
@@ -127,7 +136,17 @@ impl Visibility {
             self.follow(world, clients.get(&PlayerId(slot as u16)).zip(pose.as_ref()), slot, (period, is_turn(slot)));
         }
         let until = now + period + ticks_in_ms(settings.linger_ms).max(GAP_TICKS);
-        let round = Round { rules, now, until, period, poses, runs: &world.runs, tracks: &self.tracks };
+        let round = Round {
+            rules,
+            now,
+            until,
+            period,
+            poses,
+            runs: &world.runs,
+            entities: world.histories.entities.poses(now).unwrap_or_default(),
+            entities_changed: world.entities.changed(),
+            tracks: &self.tracks,
+        };
         let post = |slot: usize| {
             let Track { ref lookout, feet, team, surprised, continuity, .. } = self.tracks[slot];
             continuity.map(|_| Post { slot, team, feet, lookout, is_due: is_turn(slot) || surprised == now })
@@ -137,8 +156,11 @@ impl Visibility {
             let shown = post(slot).map(|post| self.watchers[slot].look(post, &round, &mut self.budget));
             world.exposure.set(slot, shown.unwrap_or_default());
         }
+        self.spectators_pickups.fill(rules, now);
         for post in (0..count).filter_map(post) {
-            self.watchers[post.slot].look_at_pickups(post, world.entities.changed(), &round, &mut self.budget);
+            let is_spectated = post.team.is_some() && post.team == settings.spectator_team;
+            let team = is_spectated.then_some(&mut self.spectators_pickups);
+            self.watchers[post.slot].look_at_pickups(post, team, &round, &mut self.budget);
         }
         world.settle_exposure();
     }
@@ -148,6 +170,14 @@ impl Visibility {
         let settings = Some(&world.rules.settings().visibility).filter(|it| it.enabled)?;
         let eyes = world.character(id).map(|_| Eyes::Own(id.slot())).or(settings.spectator_team.map(Eyes::Team))?;
         Some(Senses { rules: &world.rules, visibility: self, eyes })
+    }
+
+    /// Call it as a match starts, when everyone knows that every pickup is back.
+    pub(super) fn reset_pickups(&mut self) {
+        self.spectators_pickups = KnownPickups::default();
+        for watcher in &mut self.watchers {
+            watcher.pickups = KnownPickups::default();
+        }
     }
 
     /// Its id may go to another, who has seen nothing.
@@ -207,11 +237,12 @@ impl Senses<'_> {
         })
     }
 
-    /// Whether the entity in `slot` is a pickup that has changed, at the tick `changed`, since the client last saw it.
-    pub(super) fn has_missed(&self, slot: usize, changed: Tick) -> bool {
-        let Visibility { tracks, watchers, .. } = &*self.visibility;
-        slot < self.rules.terms.devices.pickups.len()
-            && self.eyes.slots(tracks).all(|viewer| watchers[viewer].saw_pickup(slot) < changed)
+    /// Each pickup as the client last saw it.
+    pub(super) fn pickups(&self) -> &[KnownPickup] {
+        match self.eyes {
+            Eyes::Own(slot) => self.visibility.watchers.get(slot).map_or(&[], |watcher| &watcher.pickups.0),
+            Eyes::Team(_) => &self.visibility.spectators_pickups.0,
+        }
     }
 }
 

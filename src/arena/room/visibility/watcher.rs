@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::known_pickups::KnownPickups;
 use super::lookout::Lookout;
 use super::pace::overlap;
 use super::{Budget, Round};
@@ -16,7 +17,7 @@ const PICKUP_M: f32 = 0.5;
 /// Things of one kind, by number, as one player sees them.
 #[derive(Debug, Default)]
 struct Sightings {
-    /// The first tick in which each is hidden again. For a pickup, the tick in which it was last seen.
+    /// The first tick in which each is hidden again.
     ticks: Vec<Tick>,
     blockers: Vec<Blockers>,
 }
@@ -25,7 +26,9 @@ struct Sightings {
 pub(super) struct Watcher {
     players: Sightings,
     movers: Sightings,
-    pickups: Sightings,
+    pub(super) pickups: KnownPickups,
+    /// By pickup, the triangles that hid it last time.
+    pickup_blockers: Vec<Blockers>,
 }
 
 /// One player's place in a tick.
@@ -64,27 +67,38 @@ impl Watcher {
         shown
     }
 
-    /// Looks at each pickup that has changed since it last saw it. `changed` has the ticks, by pickup.
-    pub(super) fn look_at_pickups(&mut self, post: Post<'_>, changed: &[Tick], round: &Round<'_>, budget: &mut Budget) {
+    /// Looks at each pickup that is not as this player last saw it. `team` is what the spectators of its team know, if
+    /// it has any, and learns whatever the player sees.
+    pub(super) fn look_at_pickups(
+        &mut self,
+        post: Post<'_>,
+        mut team: Option<&mut KnownPickups>,
+        round: &Round<'_>,
+        budget: &mut Budget,
+    ) {
         let pickups = &round.rules.terms.devices.pickups;
-        self.pickups.resize(pickups.len());
-        let Sightings { ticks, blockers } = &mut self.pickups;
-        for (((seen, blockers), &changed), pickup) in ticks.iter_mut().zip(blockers).zip(changed).zip(pickups) {
-            if changed > *seen && (post.is_due || changed == round.now) {
-                let (place, level) = (Vec3::from(pickup.position), &round.rules.level);
-                let bounds = [place - PICKUP_M, place + PICKUP_M];
-                if round.is_within_earshot(post.feet, place)
-                    || budget.spend(|rays| post.lookout.sees_box(level, bounds, blockers, rays))
-                {
-                    *seen = round.now;
+        self.pickups.fill(round.rules, round.now);
+        self.pickup_blockers.resize(pickups.len(), Blockers::default());
+        for (number, (pickup, blockers)) in pickups.iter().zip(&mut self.pickup_blockers).enumerate() {
+            if !post.is_due && round.entities_changed[number] != round.now {
+                continue;
+            }
+            let actual = round.entities[number];
+            let is_news = |known: &KnownPickups| known.is_out_of_date(number, actual);
+            if !is_news(&self.pickups) && !team.as_deref().is_some_and(is_news) {
+                continue;
+            }
+            let place = Vec3::from(pickup.position);
+            let bounds = [place - PICKUP_M, place + PICKUP_M];
+            if round.is_within_earshot(post.feet, place)
+                || budget.spend(|rays| post.lookout.sees_box(&round.rules.level, bounds, blockers, rays))
+            {
+                self.pickups.learn(number, actual, round.now);
+                if let Some(team) = &mut team {
+                    team.learn(number, actual, round.now);
                 }
             }
         }
-    }
-
-    /// The tick in which it last saw a pickup.
-    pub(super) fn saw_pickup(&self, number: usize) -> Tick {
-        self.pickups.ticks.get(number).copied().unwrap_or_default()
     }
 
     fn is_shown(

@@ -10,6 +10,8 @@ mod vitals;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use self::entities::Entities;
 use self::exposure::Exposure;
 use self::scores::Scores;
@@ -25,7 +27,7 @@ use crate::arena::state::PawnState;
 use crate::arena::wire::Cue;
 use crate::geometry::{from_mm, to_mm};
 use crate::mode::{Node, Outbox};
-use crate::protocol::PlayerId;
+use crate::protocol::{Malformed, PlayerId};
 use crate::rewind::{Cause, Pose, Run, Verdict};
 use crate::time::{Tick, ticks_in_ms};
 
@@ -81,6 +83,12 @@ impl World {
     /// Whether a match is being played.
     pub fn is_playing(&self) -> bool {
         self.is_playing
+    }
+
+    /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
+    /// `visibility` is among them only if it is on.
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
+        self.rules.settings_as()
     }
 
     /// A generator that is seeded with the room, so that a simulation repeats.

@@ -45,7 +45,7 @@ impl World {
         {
             let harm = Harm::new(id, std::mem::take(&mut character.health));
             character.died = Some(out.now());
-            out.broadcast(tag::DEATH, &(Death { victim: id, killer: None }, harm.blame()));
+            out.broadcast_reserved(tag::DEATH, &(Death { victim: id, killer: None }, harm.blame()));
             self.happenings.push_back(Happening::Died(harm));
         }
     }
@@ -60,7 +60,7 @@ impl World {
     pub fn add_score(&mut self, id: PlayerId, points: i32, out: &mut Outbox) {
         if let Some(character) = self.character_mut(id).filter(|_| points != 0) {
             character.score = character.score.saturating_add(points);
-            out.broadcast(tag::SCORE, &Score { player: id, score: character.score });
+            out.broadcast_reserved(tag::SCORE, &Score { player: id, score: character.score });
             if let Some(team) = character.team.filter(|_| self.scores.points_count_for_teams) {
                 self.add_team_score(team, points, out);
             }
@@ -122,14 +122,14 @@ impl World {
     pub(in crate::arena::room) fn tell_scores(&self, to: PlayerId, out: &mut Outbox) {
         for (player, _) in self.players() {
             if self.score(player) != 0 {
-                out.event(to, tag::SCORE, &Score { player, score: self.score(player) });
+                out.try_event(to, tag::SCORE, &Score { player, score: self.score(player) });
             }
             for (name, value) in self.stats(player).filter(|&(_, value)| value != 0) {
-                out.event(to, tag::STAT, &Stat { player, name, value });
+                out.try_event(to, tag::STAT, &Stat { player, name, value });
             }
         }
         for (team, score) in (0u8..).zip(self.team_scores()).filter(|&(_, &score)| score != 0) {
-            out.event(to, tag::TEAM_SCORE, &(team, score));
+            out.try_event(to, tag::TEAM_SCORE, &(team, score));
         }
     }
 
@@ -143,7 +143,7 @@ impl World {
     pub(super) fn reset_scores(&mut self, out: &mut Outbox) {
         for (player, character) in self.slots().zip(&mut self.characters) {
             if character.as_mut().is_some_and(|character| std::mem::take(&mut character.score) != 0) {
-                out.broadcast(tag::SCORE, &Score { player, score: 0 });
+                out.broadcast_reserved(tag::SCORE, &Score { player, score: 0 });
             }
         }
         self.scores.by_team.fill(0);

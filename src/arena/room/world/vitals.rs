@@ -98,7 +98,7 @@ impl World {
         character.died = character.died.or(killed.then_some(now));
         self.tell_of_damage(harm, whole(killed), health, out);
         if killed {
-            out.broadcast(tag::DEATH, &(Death { victim, killer: by }, harm.blame()));
+            out.broadcast_reserved(tag::DEATH, &(Death { victim, killer: by }, harm.blame()));
             self.happenings.push_back(Happening::Died(*harm));
             self.deaths.push((*harm, None));
             self.count_death(victim, by, out);

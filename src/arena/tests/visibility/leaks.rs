@@ -1,29 +1,64 @@
 //! What else could tell a client where a hidden player is.
 
+use super::dishonest::{Trick, tamper};
 use super::*;
-use crate::mode::Uplink;
-use crate::protocol::{Malformed, Message, Notice};
+use crate::mode::{Incompatible, Uplink};
+use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
 /// A client, and every byte that the arena has sent it.
-struct Tap(ArenaClient, Vec<(u8, Vec<u8>)>);
+pub(super) struct Tap {
+    pub(super) client: ArenaClient,
+    pub(super) heard: Vec<(u8, Vec<u8>)>,
+    trick: Trick,
+}
 
-impl ClientHalf for Tap {
-    fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        self.1.push((message.tag, message.body.to_vec()));
-        self.0.receive(message)
-    }
-
-    fn notice(&mut self, notice: &Notice) {
-        self.0.notice(notice);
-    }
-
-    fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
-        self.0.update(clock, uplink);
+impl Tap {
+    pub(super) fn new(welcome: &Welcome, trick: Trick) -> Result<Tap, Incompatible> {
+        Ok(Tap { client: ArenaClient::new(welcome)?, heard: Vec::new(), trick })
     }
 }
 
-fn arsenal() -> Value {
+impl ClientHalf for Tap {
+    fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
+        self.heard.push((message.tag, message.body.to_vec()));
+        let received = self.client.receive(message);
+        // A client that claims a snapshot which it never had cannot decode the changes from that one.
+        if self.trick == Trick::ForgesAcknowledgements { Ok(()) } else { received }
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        self.client.notice(notice);
+    }
+
+    fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
+        self.client.update(clock, uplink);
+        tamper(self.trick, &mut uplink.datagram);
+    }
+
+    fn rejoined(&mut self) {
+        self.client.rejoined();
+    }
+}
+
+/// A pickup, a door and a hurt volume, all north of the wall.
+pub(super) fn traps() -> Value {
+    json!({
+        "health": {"kind": "pickup", "at": [-27, 0.5, -12], "health": 5, "up_to": 9999, "respawn_ms": 500},
+        "door": {"kind": "door", "min": [-24, 0, -16], "max": [-22, 3, -15.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
+        "lava": {"kind": "hurt", "min": [-26, 0, -14], "max": [-25, 1, -10], "damage": 1},
+    })
+}
+
+/// Walks to and fro among the traps, jumping and firing each weapon in turn.
+pub(super) fn prowl(client: &mut ArenaClient, tick: u64) {
+    let walk = [if (tick - 60) / 80 % 2 == 0 { 1.0 } else { -1.0 }, 0.0];
+    let aim = Aim::towards([0.0; 3], [libm::sinf(tick as f32), -1.0, 0.5]);
+    client.set_controls(Controls { walk, aim, weapon: (tick / 30 % 4) as u8, jump: tick.is_multiple_of(70), ..east() });
+    let _ = client.fire();
+}
+
+pub(super) fn arsenal() -> Value {
     json!([
         {"pellets": 6, "spread_degrees": 4, "cooldown_ms": 100},
         {"cooldown_ms": 100, "projectile": {"speed": 25}, "splash": {"radius": 2, "knockback": 3, "damage": 1}},
@@ -35,19 +70,14 @@ fn arsenal() -> Value {
 /// All that A gets, while it walks and fires at the wall, and B starts at `place` and does what `act` says. Also the
 /// verdicts on B's shots.
 fn overheard(place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> (Vec<(u8, Vec<u8>)>, Vec<Verdict>) {
-    let nodes = json!({
-        "health": {"kind": "pickup", "at": [-27, 0.5, -12], "health": 5, "up_to": 9999, "respawn_ms": 500},
-        "door": {"kind": "door", "min": [-24, 0, -16], "max": [-22, 3, -15.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
-        "lava": {"kind": "hurt", "min": [-26, 0, -14], "max": [-25, 1, -10], "damage": 1},
-    });
-    let settings = json!({"weapon": arsenal(), "node": nodes, "health": 5000, "killcam_ms": 1000});
+    let settings = json!({"weapon": arsenal(), "node": traps(), "health": 5000, "killcam_ms": 1000});
     let mut room: Harness<Tap> = harness(settings, TALL, &[SOUTH, place]);
     for _ in [A, B] {
-        let id = room.join(Role::Player, None, |welcome| Ok(Tap(ArenaClient::new(welcome)?, Vec::new()))).unwrap();
+        let id = room.join(Role::Player, None, |welcome| Tap::new(welcome, Trick::None)).unwrap();
         room.conditions(id).one_way_ticks = ONE_WAY_TICKS;
     }
     room.start();
-    room.run_with(600, |id, Tap(client, _), now| match (id, now.0) {
+    room.run_with(600, |id, Tap { client, .. }, now| match (id, now.0) {
         (_, ..60) => {}
         (A, tick) => {
             let (walk, aim) = ([if tick / 90 % 2 == 0 { -1.0 } else { 1.0 }, 0.0], Aim::towards(SOUTH, NORTH));
@@ -57,17 +87,12 @@ fn overheard(place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> (Vec<(u8, 
         (_, tick) => act(client, tick),
     });
     let verdicts = room.take_verdicts().into_iter().filter(|it| it.shooter == B).collect();
-    (std::mem::take(&mut room.half(A).1), verdicts)
+    (std::mem::take(&mut room.half(A).heard), verdicts)
 }
 
 #[test]
 fn the_bytes_are_the_same_whether_a_hidden_enemy_walks_and_fires_or_stands_elsewhere() {
-    let (busy, verdicts) = overheard([-30.0, 0.0, -12.0], |client, tick| {
-        let walk = [if (tick - 60) / 80 % 2 == 0 { 1.0 } else { -1.0 }, 0.0];
-        let aim = Aim::towards([0.0; 3], [libm::sinf(tick as f32), -1.0, 0.5]);
-        client.set_controls(Controls { walk, aim, weapon: (tick / 30 % 4) as u8, jump: tick % 70 == 0, ..east() });
-        let _ = client.fire();
-    });
+    let (busy, verdicts) = overheard([-30.0, 0.0, -12.0], prowl);
     assert!(verdicts.len() > 100 && told().iter().any(|it| it == "1 took health"));
     for place in [[-50.0, 0.0, -30.0], [-12.0, 0.0, -4.0]] {
         let (quiet, _) = overheard(place, |_, _| {});
@@ -213,4 +238,37 @@ fn a_killcam_has_the_killer_and_nobody_else_who_was_hidden_from_its_victim() {
         assert!(scenes.iter().all(|scene| scene.players.iter().map(|body| body.id).eq(expected.clone())));
         assert_eq!(effects(&scenes).iter().any(|it| matches!(it, Effect::Shot { shooter: C, .. })), !hides);
     }
+}
+
+#[test]
+fn in_a_killcam_an_allys_ray_is_drawn_through_a_hidden_enemy() {
+    let mut yard = walled(json!({"teams": 2, "killcam_ms": 2000}), &[SOUTH, NORTH, NORTH, SOUTH]);
+    let killer = PlayerId(3);
+    for (id, feet) in [(A, SOUTH), (B, NORTH), (C, [-20.0, 0.0, -16.0]), (killer, [-9.0, 0.0, 9.0])] {
+        yard.put(id, feet);
+    }
+    yard.fire(C, 0, [-20.0, 1.4, -6.0]);
+    yard.0.run(30);
+    yard.rules(move |world, out| world.hurt(A, 999, Some(killer), out));
+    yard.0.half(A).ask_for_killcam();
+    yard.0.run(60);
+    let killcam = yard.events(A).into_iter().find_map(|it| if let Event::Killcam(it) = it { it } else { None });
+    let effects = effects(&Vec::from_iter(killcam.unwrap().frames.iter().map(|frame| frame.scene.clone())));
+    assert!(
+        matches!(effects[..], [_, _, Effect::Impact { target: Target::Level, point: [_, _, -0.25], .. }]),
+        "{effects:?}"
+    );
+}
+
+#[test]
+fn a_player_who_saw_a_pickup_taken_has_it_back_when_the_next_match_starts() {
+    let node = json!({"kind": "pickup", "at": [-6, 0.5, -12], "health": 5, "up_to": 999, "respawn_ms": 60_000});
+    let mut yard = walled(json!({"node": {"health": node}}), &[SOUTH]);
+    [[-6.0, 0.0, -12.0], SOUTH].into_iter().for_each(|feet| yard.put(A, feet));
+    yard.0.reconnect(A);
+    yard.0.run(40);
+    assert_eq!(yard.scene(A).entities.len(), 0);
+    yard.0.start();
+    yard.0.run(40);
+    assert_eq!(yard.scene(A).entities.len(), 1);
 }

@@ -1,6 +1,7 @@
 //! A wall runs west along z = 0 from its corner at x = 0. A is south of it, at a positive z, and B north.
 
 mod corners;
+mod dishonest;
 mod leaks;
 mod spectators;
 

@@ -76,3 +76,29 @@ fn spectators_are_ten_seconds_behind_unless_the_config_says_otherwise() {
     yard.0.run(60);
     assert_eq!(yard.drawn(spectator), [A, B]);
 }
+
+#[test]
+fn a_datagram_of_the_rules_reaches_a_delayed_spectator_as_late_as_the_picture() {
+    let mut yard = walled(json!({"visibility": {"spectator_delay_ms": 1000}}), &[SOUTH]);
+    let spectator = watch(&mut yard);
+    assert!(yard.rules(move |_, out| out.datagram(spectator, crate::arena::FIRST_OBJECTIVE_TAG, &SOUTH)));
+    let mut customs_in = |ticks| {
+        yard.0.run(ticks);
+        yard.events(spectator).iter().filter(|event| matches!(event, Event::Custom { .. })).count()
+    };
+    assert_eq!([customs_in(55), customs_in(10)], [0, 1]);
+}
+
+#[test]
+fn a_spectator_who_is_held_to_a_team_has_each_pickup_as_any_of_that_team_last_saw_it() {
+    let node = json!({"kind": "pickup", "at": [-6, 0.5, -12], "health": 5, "up_to": 105, "respawn_ms": 4000});
+    let settings = json!({"teams": 2, "node": {"health": node}, "visibility": {"spectator_team": 0}});
+    let mut yard = walled(settings, &[SOUTH, SOUTH, SOUTH]);
+    let spectator = watch(&mut yard);
+    // A takes it and goes. It comes back unseen, and then A's ally, who never knew that it had gone, sees it.
+    [[-6.0, 0.0, -12.0], SOUTH].into_iter().for_each(|feet| yard.put(A, feet));
+    yard.0.run(240);
+    assert_eq!(yard.scene(spectator).entities.len(), 0);
+    yard.put(C, NORTH);
+    assert_eq!([spectator, A].map(|id| yard.scene(id).entities.len()), [1, 0]);
+}

@@ -46,7 +46,7 @@ fn each_doubtful_node_is_named_once_and_the_level_keeps_its_triangles() {
 }
 
 #[test]
-fn a_collision_shape_is_warned_of_and_with_the_key_is_the_level() {
+fn collision_shapes_are_the_level_unless_the_config_says_otherwise() {
     let shapes = [
         ("box", json!({"size": [2, 4, 6]}), [1.0, 2.0, 3.0]),
         ("sphere", json!({"radius": 2}), [2.0; 3]),
@@ -58,10 +58,17 @@ fn a_collision_shape_is_warned_of_and_with_the_key_is_the_level() {
     ];
     for (kind, size, [x, y, z]) in shapes {
         let sample = with_shape(json!({"type": kind, kind: size}));
-        assert!(warned(&sample, "")[0].contains("\"Shape\" has a collision shape, which is not read; set map_shapes"));
-        assert_eq!(sample.triangles().len(), 12);
-        let level = sample.room("map_shapes = true").unwrap().blueprint.level.clone().unwrap();
-        assert_eq!(level.bounds(), [[10.0 - x, 1.0 - y, -z], [10.0 + x, 1.0 + y, z]], "{kind}");
+        // The sample's floor is a mesh with no shape, so it is not solid.
+        assert_eq!(warned(&sample, "")[0], "spawn 0 at [-9, 0, -9] is over nothing");
+        let level = |keys| sample.room(keys).unwrap().blueprint.level.clone().unwrap();
+        for keys in ["", "map_shapes = true"] {
+            assert_eq!(level(keys).bounds(), [[10.0 - x, 1.0 - y, -z], [10.0 + x, 1.0 + y, z]], "{kind}");
+        }
+        assert_eq!(sample.triangles().len(), level("").triangles().count());
+        assert_eq!(
+            level("map_shapes = false").bounds(),
+            Sample::furnished(json!([])).room("").unwrap().blueprint.level.as_ref().unwrap().bounds()
+        );
     }
     let refusal = |sample: Sample| sample.room("map_shapes = true").map(drop).unwrap_err();
     assert!(refusal(with_shape(json!({"type": "torus"}))).contains("of the type \"torus\", which is not supported"));

@@ -17,10 +17,11 @@ use prometheus_client::metrics::counter::Counter;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use super::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS};
+use crate::disk;
 use crate::net::WallClock;
 use crate::output::{is_at, wait_until};
 use crate::protocol::text;
+use crate::server::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS};
 
 const VERSION: u32 = 1;
 const QUEUE_ENTRIES: usize = 16_384;
@@ -65,37 +66,46 @@ impl Line {
 /// An entry, and who is to be told once it is on the disk. `None` ends the thread.
 type Job = Option<(Entry, oneshot::Sender<()>)>;
 
-pub(super) struct StateFile {
+pub(in crate::server) struct StateFile {
     jobs: SyncSender<Job>,
     lost: Counter,
     thread: JoinHandle<()>,
 }
 
 impl StateFile {
-    /// Reads the file or makes it, and proves that it can be written. An error says why it cannot be used.
+    /// Reads the file or makes it, and proves that it can be written. `path` must not be a symbolic link, since the file
+    /// is replaced by renaming. The error's kind is `ResourceBusy` if another server has the file.
     pub(super) fn open(path: &Path, lost: Counter) -> io::Result<(StateFile, Ledger)> {
-        // The file is replaced by renaming, which must neither break a link to it nor give up its lock.
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        if path.exists() && !path.is_file() {
+        let exists = path.exists();
+        if exists && !path.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let lock = File::options().append(true).create(true).open(path.with_added_extension("lock"))?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(io::Error::other("another server is using it; give each its own"));
-        }
-        let ledger = match File::open(&path) {
+        let mut writer = Writer {
+            path: path.to_owned(),
+            ledger: Ledger::default(),
+            file: None,
+            lines: 0,
+            lost: lost.clone(),
+            lock: None,
+        };
+        // A full disk must not keep a server from enforcing the bans that it has already saved.
+        let can_wait = |error: &io::Error| exists && is_disk_full(error);
+        writer.lock().or_else(|error| if can_wait(&error) { Ok(()) } else { Err(error) })?;
+        writer.ledger = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ledger::default(),
             file => read(BufReader::new(file?))?,
         };
-        let mut writer = Writer { path, ledger, file: None, lines: 0, lost: lost.clone(), _lock: lock };
-        writer.rewrite()?;
+        match writer.rewrite() {
+            Err(error) if can_wait(&error) => writer.report_failure(&error),
+            outcome => outcome?,
+        }
         let ((jobs, queue), ledger) = (sync_channel(QUEUE_ENTRIES), writer.ledger.clone());
         let thread = std::thread::Builder::new().name("tickback-state".into()).spawn(move || writer.run(&queue))?;
         Ok((StateFile { jobs, lost, thread }, ledger))
     }
 
     /// Never waits. The receiver hears once the entry is on the disk, and is closed if that failed.
-    pub(super) fn save(&self, entry: Entry) -> oneshot::Receiver<()> {
+    pub(in crate::server) fn save(&self, entry: Entry) -> oneshot::Receiver<()> {
         let (tell, saved) = oneshot::channel();
         if self.jobs.try_send(Some((entry, tell))).is_err() {
             self.lost.inc();
@@ -103,7 +113,7 @@ impl StateFile {
         saved
     }
 
-    pub(super) fn close(&self, deadline: Instant) {
+    pub(in crate::server) fn close(&self, deadline: Instant) {
         // It keeps asking, since the queue may be full.
         let is_done = || self.jobs.try_send(None).is_err() && self.thread.is_finished();
         if !wait_until(Some(deadline.max(Instant::now() + RETRY_EVERY)), is_done) {
@@ -158,7 +168,8 @@ struct Writer {
     file: Option<File>,
     lines: usize,
     lost: Counter,
-    _lock: File,
+    /// `None` only while the disk is too full for the lock's file. Nothing is written until the lock is held.
+    lock: Option<File>,
 }
 
 impl Writer {
@@ -178,11 +189,42 @@ impl Writer {
                 Err(error) => {
                     self.lost.inc_by(askers.len() as u64);
                     if was_whole {
-                        tracing::error!(file = %self.path.display(), %error, "cannot save; it is tried again each second");
+                        self.report_failure(&error);
                     }
                 }
             }
         }
+    }
+
+    fn report_failure(&self, error: &io::Error) {
+        tracing::error!(file = %self.path.display(), %error, "cannot save; it is tried again each second");
+    }
+
+    /// Locks a file beside the state file, since a lock on the state file itself would be lost when that is replaced.
+    fn lock(&mut self) -> io::Result<()> {
+        if self.lock.is_some() {
+            return Ok(());
+        }
+        // Windows cannot lock a file that is open only for appending.
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(self.path.with_added_extension("lock"))?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => {
+                let problem = "another server is using it; give each its own `server.id` or state file";
+                return Err(io::Error::new(io::ErrorKind::ResourceBusy, problem));
+            }
+            Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => {
+                tracing::warn!(file = %self.path.display(), "its file system has no locks, so let no other server use it");
+            }
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+        self.lock = Some(file);
+        Ok(())
     }
 
     fn write(&mut self, entries: Vec<Entry>) -> io::Result<()> {
@@ -207,18 +249,28 @@ impl Writer {
         let (draft, now_s) = (self.path.with_added_extension("part"), WallClock::Real.now_s());
         self.ledger.forget_expired_tokens(now_s);
         self.ledger.forget_expired_bans(now_s);
-        let file = File::create(&draft)?;
+        self.lock()?;
+        // Half of a draft would only take more of a full disk.
+        let file = self.write_draft(&draft).inspect_err(|_| _ = fs::remove_file(&draft))?;
+        disk::rename_durably(&draft, &self.path)?;
+        self.file = Some(file);
+        self.lines = self.ledger.len();
+        Ok(())
+    }
+
+    fn write_draft(&self, draft: &Path) -> io::Result<File> {
+        let file = File::create(draft)?;
         if let Ok(old) = fs::metadata(&self.path) {
             file.set_permissions(old.permissions())?;
         }
-        put(
-            &file,
-            std::iter::once(Line::Header { tickback_state: VERSION }).chain(self.ledger.entries().map(Line::from)),
-        )?;
-        fs::rename(draft, &self.path)?;
-        (self.file, self.lines) = (Some(file), self.ledger.len());
-        Ok(())
+        let header = Line::Header { tickback_state: VERSION };
+        put(&file, std::iter::once(header).chain(self.ledger.entries().map(Line::from)))?;
+        Ok(file)
     }
+}
+
+fn is_disk_full(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge)
 }
 
 fn put(file: &File, lines: impl Iterator<Item = Line>) -> io::Result<()> {
@@ -262,7 +314,7 @@ mod tests {
 
     #[test]
     fn a_file_that_the_release_wrote_has_its_bans_and_its_spent_token() {
-        let ledger = read(&include_bytes!("../../tests/fixtures/c5fa5b2/state.jsonl")[..]).unwrap();
+        let ledger = read(&include_bytes!("../../../tests/fixtures/c5fa5b2/state.jsonl")[..]).unwrap();
         let bans = [
             ("ada".into(), Ban { until_s: None, reason: "aimbot".into() }),
             ("bö b".into(), Ban { until_s: Some(4_102_444_800), reason: "spam \"quoted\"".into() }),
@@ -270,6 +322,16 @@ mod tests {
         assert_eq!(ledger.bans, bans.into());
         let spent = Vec::from_iter(ledger.spent.iter().map(|(expires_s, hash)| (*expires_s, STANDARD.encode(hash))));
         assert_eq!(spent, [(1_798_992_303, "9M8OuJ/H7+Xdc2fXStDSbBq6FbfaIwZxxtzoew5gVzU=".into())]);
+    }
+
+    /// Windows locks only a file that is open for reading or writing, and other systems lock any.
+    #[test]
+    fn the_lock_is_held_on_a_file_that_is_open_for_reading() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, ledger, lost) = (folder.path().join("state"), Ledger::default(), Counter::default());
+        let mut writer = Writer { path, ledger, file: None, lines: 0, lost, lock: None };
+        writer.lock().unwrap();
+        assert_eq!(writer.lock.unwrap().read(&mut [0]).unwrap(), 0);
     }
 
     #[test]

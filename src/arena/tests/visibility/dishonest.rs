@@ -1,0 +1,132 @@
+//! Nothing that a client does to the protocol makes its bytes depend on what a hidden enemy does.
+
+use super::leaks::{Tap, arsenal, prowl, traps};
+use super::*;
+use crate::Rng;
+use crate::arena::wire::{Inputs, Receipt, tag};
+use crate::protocol::{Messages, put_message_with};
+use crate::time::Tick;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Trick {
+    None,
+    WithholdsAcknowledgements,
+    RepeatsOneAcknowledgement,
+    /// It claims ticks at random, sent or not, and says at random which it has missed and whether it wants effects.
+    ForgesAcknowledgements,
+    Reconnects,
+    LeavesAndJoinsAgain,
+    ChangesTeam,
+    AsksForKillcams,
+}
+
+/// Rewrites the acknowledgement in each `INPUTS` message of a datagram.
+pub(super) fn tamper(trick: Trick, datagram: &mut Vec<u8>) {
+    for message in Messages::new(&std::mem::take(datagram)).map(Result::unwrap) {
+        let mut inputs = Inputs::default();
+        inputs.take(message.reader()).unwrap();
+        let (honest, receipt) = (inputs.acknowledged, inputs.receipt.unwrap());
+        let mut rng = Rng::new(honest.unwrap_or_default().0);
+        let claim = match trick {
+            Trick::WithholdsAcknowledgements => (None, receipt),
+            Trick::RepeatsOneAcknowledgement => (honest.min(Some(Tick(70))), Receipt { missed: u16::MAX, ..receipt }),
+            Trick::ForgesAcknowledgements => {
+                let tick = honest.map(|tick| tick + 20 - u64::from(rng.below(100)));
+                (tick, Receipt { missed: rng.next_u64() as u16, copies: rng.below(4) as u8 })
+            }
+            _ => (honest, receipt),
+        };
+        put_message_with(datagram, tag::INPUTS, |body| Inputs::put_whole(claim, inputs.inputs.iter(), &[], body));
+    }
+}
+
+fn join(room: &mut Harness<Tap>, team: u8, trick: Trick) {
+    let id = room.join(Role::Player, Some(team), move |welcome| Tap::new(welcome, trick)).unwrap();
+    room.conditions(id).one_way_ticks = ONE_WAY_TICKS;
+}
+
+fn have_the_rules(deed: impl FnOnce(&mut World, &mut Outbox) + Send + 'static) {
+    DEEDS.with_borrow_mut(|deeds| deeds.push(Box::new(deed)));
+}
+
+/// Returns all that A is sent while it plays its trick, and its enemy B is at `place` and does what `act` says. C
+/// stands beside A, and is its killer.
+fn overheard(trick: Trick, place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> Vec<(u8, Vec<u8>)> {
+    let settings = json!({
+        "weapon": arsenal(), "node": traps(), "health": 5000, "killcam_ms": 1000, "respawn_ms": 500,
+        "teams": 4, "change_teams": true, "spawn_at": SOUTH,
+    });
+    let (mut room, mut heard) = (harness::<Tap>(settings, TALL, &[SOUTH]), Vec::new());
+    [(0, trick), (1, Trick::None), (2, Trick::None)].into_iter().for_each(|(team, it)| join(&mut room, team, it));
+    room.start();
+    have_the_rules(move |world, _| world.teleport(B, place));
+    for round in 0..18 {
+        room.run_with(45, |id, tap, now| match id {
+            B if now.0 >= 60 => act(&mut tap.client, now.0),
+            _ => {}
+        });
+        heard.append(&mut room.half(A).heard);
+        match trick {
+            Trick::Reconnects => room.reconnect(A),
+            Trick::LeavesAndJoinsAgain => {
+                room.leave(A);
+                join(&mut room, 0, trick);
+            }
+            Trick::ChangesTeam => room.half(A).client.ask_for_team(if round < 9 { 3 } else { 0 }),
+            Trick::AsksForKillcams if round % 2 == 0 => {
+                have_the_rules(|world, out| _ = world.hurt(A, 9999, Some(C), out))
+            }
+            Trick::AsksForKillcams => room.half(A).client.ask_for_killcam(),
+            _ => {}
+        }
+    }
+    heard
+}
+
+fn assert_learns_nothing(trick: Trick) -> Vec<(u8, Vec<u8>)> {
+    told();
+    let busy = overheard(trick, [-30.0, 0.0, -12.0], prowl);
+    assert_eq!(told().iter().filter(|it| *it == "1 took health").count(), 2);
+    let quiet = overheard(trick, [-50.0, 0.0, -30.0], |_, _| {});
+    assert_eq!(busy.iter().zip(&quiet).find(|(a, b)| a != b), None);
+    assert!(busy.len() == quiet.len() && busy.len() > 600);
+    assert_ne!(overheard(trick, [-30.0, 0.0, 12.0], |_, _| {}), quiet, "an enemy in sight makes no difference");
+    busy
+}
+
+#[test]
+fn a_client_that_withholds_acknowledgements_learns_nothing() {
+    assert_learns_nothing(Trick::WithholdsAcknowledgements);
+}
+
+#[test]
+fn a_client_that_repeats_one_acknowledgement_learns_nothing() {
+    assert_learns_nothing(Trick::RepeatsOneAcknowledgement);
+}
+
+#[test]
+fn a_client_that_forges_acknowledgements_learns_nothing() {
+    assert_learns_nothing(Trick::ForgesAcknowledgements);
+}
+
+#[test]
+fn a_client_that_keeps_reconnecting_learns_nothing() {
+    assert_learns_nothing(Trick::Reconnects);
+}
+
+#[test]
+fn a_client_that_keeps_leaving_and_joining_again_learns_nothing() {
+    assert_learns_nothing(Trick::LeavesAndJoinsAgain);
+}
+
+#[test]
+fn a_client_that_changes_team_learns_nothing() {
+    let deaths = assert_learns_nothing(Trick::ChangesTeam).into_iter().filter(|&(it, _)| it == tag::DEATH);
+    assert_eq!(deaths.count(), 2, "each change of team is a death");
+}
+
+#[test]
+fn a_client_that_asks_for_killcams_learns_nothing() {
+    let pieces = assert_learns_nothing(Trick::AsksForKillcams).into_iter().filter(|&(it, _)| it == tag::KILLCAM);
+    assert!(pieces.map(|(_, piece)| piece.len()).sum::<usize>() > 10_000);
+}

@@ -1,0 +1,94 @@
+//! The keys that every `[room.NAME]` table has, whatever its mode.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::mode::{Orders, SettingError, Table};
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct RoomKeys {
+    pub(super) mode: Option<String>,
+    pub(super) map: Option<PathBuf>,
+    /// If unset, the map's collision shapes are used if it has any.
+    pub(super) map_shapes: Option<bool>,
+    pub(super) min_players: Option<usize>,
+    pub(super) max_spectators: usize,
+    pub(super) wait_s: f64,
+    pub(super) grace_s: f64,
+    pub(super) rematch: bool,
+    pub(super) intermission_s: Option<f64>,
+    pub(super) rotation: Option<Vec<Value>>,
+    pub(super) fill_with_bots: Option<usize>,
+    pub(super) bot_reaction_ms: Option<u32>,
+    pub(super) bot_aim_error_degrees: Option<f32>,
+    pub(super) chat: Option<bool>,
+    pub(super) chat_per_minute: Option<u32>,
+}
+
+impl Default for RoomKeys {
+    fn default() -> RoomKeys {
+        RoomKeys {
+            mode: None,
+            map: None,
+            map_shapes: None,
+            min_players: None,
+            max_spectators: 16,
+            wait_s: 60.0,
+            grace_s: 30.0,
+            rematch: true,
+            intermission_s: None,
+            rotation: None,
+            fill_with_bots: None,
+            bot_reaction_ms: None,
+            bot_aim_error_degrees: None,
+            chat: None,
+            chat_per_minute: None,
+        }
+    }
+}
+
+impl RoomKeys {
+    /// Reads these keys, and keeps the room's mode from reading them too.
+    pub(super) fn read(table: &mut Table) -> Result<RoomKeys, SettingError> {
+        let keys: RoomKeys = table.read()?;
+        table.reserve_keys_for("every room");
+        keys.check_ranges()?;
+        keys.refuse_ignored_keys(table.given())?;
+        Ok(keys)
+    }
+
+    fn check_ranges(&self) -> Result<(), SettingError> {
+        SettingError::within("max_spectators", self.max_spectators, 0..=4096)?;
+        let times =
+            [("intermission_s", self.intermission_s), ("wait_s", Some(self.wait_s)), ("grace_s", Some(self.grace_s))];
+        for (key, seconds) in times {
+            SettingError::within(key, seconds.unwrap_or(0.0), 0.0..=86_400.0)?;
+        }
+        SettingError::within("chat_per_minute", self.chat_per_minute.unwrap_or(1), 1..=600)?;
+        Orders::check_skill("bot_", self.bot_reaction_ms, self.bot_aim_error_degrees)
+    }
+
+    /// A feature that is switched off in so many words, as by `chat = false`, may keep its other keys.
+    fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
+        if self.map_shapes == Some(true) && self.map.is_none() && self.rotation.is_none() {
+            return Err(SettingError::new("map_shapes", "needs a map"));
+        }
+        if !self.rematch {
+            let problem = "needs `rematch`, since a room changes its map between matches";
+            SettingError::if_given(given, &["rotation"], problem)?;
+            let problem = "has no effect with `rematch = false`, since the room closes after its match; remove it";
+            SettingError::if_given(given, &["intermission_s"], problem)?;
+        }
+        if self.chat.is_none() {
+            SettingError::if_given(given, &["chat_per_minute"], "has no effect without `chat = true`")?;
+        }
+        if self.fill_with_bots.is_none() {
+            let skills = ["bot_reaction_ms", "bot_aim_error_degrees"];
+            SettingError::if_given(given, &skills, "has no effect without `fill_with_bots`")?;
+        }
+        Ok(())
+    }
+}

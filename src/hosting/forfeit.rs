@@ -1,0 +1,69 @@
+//! Decides when a match ends by forfeit, and who then wins. A *side* is a team, or a player in a room with no teams.
+
+use super::members::Member;
+use crate::mode::Blueprint;
+use crate::protocol::{EndReason, Winner};
+
+/// Watches who leaves a match during one tick.
+#[derive(Debug)]
+pub(crate) struct Departures {
+    teams: u8,
+    /// Whether the server ends the match when one side is left. Otherwise only the mode can end it by forfeit.
+    last_side_wins: bool,
+    has_a_person_left: bool,
+    has_a_bot_left: bool,
+    /// Whether a person who left was the last of its side.
+    has_a_side_left: bool,
+}
+
+impl Departures {
+    pub(crate) fn new(blueprint: &Blueprint) -> Departures {
+        let Blueprint { teams, min_players, max_players, .. } = *blueprint;
+        let needs_two_sides = min_players >= 2 && (teams > 0 || min_players == max_players);
+        let last_side_wins = blueprint.last_side_wins && needs_two_sides;
+        Departures { teams, last_side_wins, has_a_person_left: false, has_a_bot_left: false, has_a_side_left: false }
+    }
+
+    /// Notes that `leaver`, who is still one of `players`, is leaving the match.
+    pub(crate) fn note<'a>(&mut self, leaver: &Member, players: impl Iterator<Item = &'a Member>) {
+        if leaver.player.is_bot {
+            self.has_a_bot_left = true;
+            return;
+        }
+        let side = side_of(leaver, self.teams);
+        self.has_a_person_left = true;
+        self.has_a_side_left |= players.filter(|&player| side_of(player, self.teams) == side).count() == 1;
+    }
+
+    /// Whether these departures have left one side alone in a match that needs two.
+    pub(crate) fn end_the_match<'a>(&self, players: impl Iterator<Item = &'a Member>) -> bool {
+        self.last_side_wins && self.has_a_side_left && only_side(players, self.teams).is_some()
+    }
+
+    /// Returns the reason to publish. Nobody forfeits while the server is stopping, since players may leave because of
+    /// that. Nor does one of the server's own bots, which leaves only because the server removes it.
+    pub(crate) fn vet(&self, reason: EndReason, is_server_stopping: bool) -> EndReason {
+        let is_the_servers_doing = is_server_stopping || (self.has_a_bot_left && !self.has_a_person_left);
+        if reason == EndReason::FORFEIT && is_the_servers_doing { EndReason::ABANDONED } else { reason }
+    }
+}
+
+/// Returns who wins by forfeit among the `players` that are still in the match: their one side, or else the side that
+/// the mode has `named`. A side with no connected player wins nothing.
+pub(super) fn winner(players: &[&Member], teams: u8, named: Option<Winner>) -> Option<Winner> {
+    let winner = only_side(players.iter().copied(), teams).or(named)?;
+    let is_of_the_winner =
+        |member: &Member| winner == side_of(member, teams) || winner == Winner::Player(member.player.id);
+    players.iter().any(|member| is_of_the_winner(member) && member.is_connected()).then_some(winner)
+}
+
+fn only_side<'a>(players: impl Iterator<Item = &'a Member>, teams: u8) -> Option<Winner> {
+    let mut sides = players.map(|player| side_of(player, teams));
+    let first = sides.next()?;
+    sides.all(|side| side == first).then_some(first)
+}
+
+/// A token may name a team in a room that has none, and that makes no allies.
+fn side_of(member: &Member, teams: u8) -> Winner {
+    member.player.team.filter(|_| teams > 0).map_or(Winner::Player(member.player.id), Winner::Team)
+}

@@ -1,0 +1,85 @@
+//! What a server keeps on disk across restarts: a file of bans and spent tokens, and beside it a folder of the results
+//! that the webhook has not yet taken. `docs/matches.md` specifies both.
+
+mod file;
+mod location;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(super) use self::file::StateFile;
+#[cfg(any(fuzzing, test))]
+pub(crate) use self::file::entries_of_state_file;
+use super::ledger::Ledger;
+use super::metrics::Metrics;
+use crate::config::{Config, Secrets, StateLocation};
+use crate::output::Spool;
+
+/// How many servers that listen on port 0 of one address can run at once, each with a state folder of its own.
+const MAX_SERVERS_ON_PORT_ZERO: u32 = 256;
+
+/// A server's state, opened and locked.
+pub(super) struct State {
+    pub(super) path: PathBuf,
+    pub(super) file: StateFile,
+    pub(super) ledger: Ledger,
+    /// `None` if the server has no webhook.
+    pub(super) spool: Option<Spool>,
+}
+
+impl State {
+    /// Returns `None` if this server keeps nothing on disk. An error says how to choose another place.
+    pub(super) fn open(config: &Config, secrets: &Secrets, metrics: &Metrics) -> Result<Option<State>, String> {
+        let has_something_to_keep =
+            !secrets.token_keys.is_empty() || secrets.admin_token.is_some() || config.settings.webhook.url.is_some();
+        match &config.settings.server.state {
+            Some(StateLocation::File(path)) => {
+                State::open_at(path, config, metrics).map(Some).map_err(|error| refusal(path, &error))
+            }
+            Some(StateLocation::UserFolder) if has_something_to_keep => {
+                State::open_in_the_user_folder(config, metrics).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn open_in_the_user_folder(config: &Config, metrics: &Metrics) -> Result<State, String> {
+        let server = &config.settings.server;
+        let home = location::user_state_folder(config.environment)
+            .ok_or_else(|| refusal(Path::new("the user's state folder"), &io::Error::other("it has no home folder")))?;
+        // Port 0 is the one address that several servers can have at once. Each takes the first folder that is free.
+        let is_name_shared = server.id.is_none() && server.listen.port() == 0;
+        let mut number = 1;
+        loop {
+            let folder = home.join("tickback").join(location::folder_name(server.id.as_deref(), server.listen, number));
+            let path = folder.join("state.jsonl");
+            match location::create_private_folder(&folder).and_then(|()| State::open_at(&path, config, metrics)) {
+                Err(error)
+                    if error.kind() == io::ErrorKind::ResourceBusy
+                        && is_name_shared
+                        && number < MAX_SERVERS_ON_PORT_ZERO =>
+                {
+                    number += 1;
+                }
+                outcome => return outcome.map_err(|error| refusal(&path, &error)),
+            }
+        }
+    }
+
+    fn open_at(path: &Path, config: &Config, metrics: &Metrics) -> io::Result<State> {
+        let path = crate::disk::follow_links(path)?;
+        let (file, ledger) = StateFile::open(&path, metrics.lost("state"))?;
+        let open_spool = |_| Spool::open(path.with_added_extension("undelivered"), metrics.lost("state"));
+        let spool = config.settings.webhook.url.as_ref().map(open_spool).transpose()?;
+        Ok(State { path, file, ledger, spool })
+    }
+}
+
+fn refusal(path: &Path, error: &io::Error) -> String {
+    format!(
+        "cannot keep bans, spent tokens and undelivered results in {}: {error}. Name another file with `--state FILE` or \
+         `server.state`, or give `{}` there to keep them in memory alone and lose them at a restart",
+        path.display(),
+        StateLocation::MEMORY
+    )
+}
