@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from godot_export import EXPECTED_IN_PACK, SECRET, add_files_to_export
 from godot_projects import ROOT, Project, figures
 from runs import Server, check, serve
 
@@ -27,17 +28,6 @@ hitbox.standing = [{ name = "body", a = [0, 0.3, 0], b = [0, 1.5, 0], radius = 0
 weapon = [{ name = "rifle", damage = 1, cooldown_ms = 80 }]
 """
 DUEL = '[room.fighter]\nmode = "relay"\ngame = { health = 100, rounds_to_win = 99, round_s = 60 }\n'
-PRESET = """
-[preset.0]
-name="Linux"
-platform="Linux"
-runnable=true
-export_filter="all_resources"
-include_filter=""
-exclude_filter=""
-[preset.0.options]
-binary_format/architecture="x86_64"
-"""
 
 
 class Checks:
@@ -178,12 +168,18 @@ class Checks:
         self.project("ctf").check("ctf_match")
 
     def export(self) -> None:
-        """An exported pack hosts the sample's level, with none of the project's files beside it."""
-        sample, game = self.project("ctf"), Project(self.work / "exported")
+        """An exported pack has what its servers need and no secret, and hosts with none of the project beside it."""
+        sample = Project.unpack(self.zips / "tickback-ctf.zip", self.work / "exporting")
+        game = Project(self.work / "exported")
         shutil.copytree(sample.folder / "addons/tickback/bin", game.folder / "addons/tickback/bin")
-        (sample.folder / "export_presets.cfg").write_text(PRESET)
-        sample.run("--headless", "--export-pack", "Linux", game.folder / "game.pck")
-        figures(game.run("--headless", "--main-pack", game.folder / "game.pck", "-s", "res://checks/exported.gd"))
+        add_files_to_export(sample.folder)
+        output = sample.run("--headless", "--export-pack", "Linux", game.folder / "game.pck")
+        print(*re.findall(r"^tickback: .*", output, re.MULTILINE), sep="\n")
+        check("secrets in the pack", (game.folder / "game.pck").read_bytes().count(SECRET.encode()), 0, 0)
+        listed = re.findall(r"^tickback: packed res://(.*), for ", output, re.MULTILINE)
+        check("the export lists just the files that it needs", sorted(listed) == sorted(EXPECTED_IN_PACK), 1)
+        pack: list[str | Path] = ["--headless", "--main-pack", game.folder / "game.pck"]
+        figures(game.run(*pack, "-s", "res://checks/exported.gd", expected="is not in the exported game"))
 
     def own_build(self) -> None:
         """A studio's build predicts its own pawn, and carries its own messages."""

@@ -2,26 +2,12 @@
 extends EditorPlugin
 ## The editor's Bake button, and the server's files in an exported game.
 
-const ServerFiles := preload("server_files.gd")
+const Exporter := preload("export/exporter.gd")
 const BAKE: String = "Bake tickback Level"
 
 var _button: Button
 var _report: AcceptDialog
 var _exporter: Exporter
-
-
-## Godot exports resources alone, and a config or a baked level is not one.
-class Exporter:
-	extends EditorExportPlugin
-
-	func _get_name() -> String:
-		return "tickback"
-
-	func _export_begin(
-		_features: PackedStringArray, _debug: bool, _to: String, _flags: int
-	) -> void:
-		for path: String in ServerFiles.list():
-			add_file(path, FileAccess.get_file_as_bytes(path), false)
 
 
 func _enter_tree() -> void:

@@ -3,6 +3,9 @@ extends RefCounted
 ## The project's configs and levels. The server reads real files, and an exported game has a pack.
 
 const EXTENSIONS: PackedStringArray = ["toml", "level"]
+## In a pack, a file of any other kind that the server reads has an empty file beside it, with this
+## added to its name.
+const MARK: String = ".tickback"
 const UNPACKED: String = "user://tickback"
 const MAX_DEPTH: int = 16
 
@@ -13,27 +16,40 @@ static func list(folder: String = "res://", depth: int = 0) -> PackedStringArray
 	if depth > MAX_DEPTH or FileAccess.file_exists(folder.path_join(".gdignore")):
 		return found
 	for file: String in DirAccess.get_files_at(folder):
-		if file.get_extension() in EXTENSIONS:
-			found.append(folder.path_join(file))
+		if file.get_extension() in EXTENSIONS or file.ends_with(MARK):
+			found.append(folder.path_join(file.trim_suffix(MARK)))
 	for child: String in DirAccess.get_directories_at(folder):
 		if not child.begins_with("."):
 			found.append_array(list(folder.path_join(child), depth + 1))
 	return found
 
 
-## Where the system has a file or a folder. What is in a pack is copied out first.
-static func real_path(path: String) -> String:
+## Turns a uid:// path, or a relative one, into a res:// path. Any other path stays as it is.
+static func resolve(path: String) -> String:
 	if path.begins_with("uid://"):
 		var id: int = ResourceUID.text_to_id(path)
-		path = ResourceUID.get_id_path(id) if ResourceUID.has_id(id) else path
-	if path.is_relative_path():
-		path = "res://".path_join(path)
-	if path.begins_with("res://") and FileAccess.file_exists("res://project.binary"):
+		return ResourceUID.get_id_path(id) if ResourceUID.has_id(id) else path
+	return "res://".path_join(path) if path.is_relative_path() else path
+
+
+## Whether this is an exported game, and its pack lacks the file that the path names.
+static func is_missing_from_pack(path: String) -> bool:
+	return _is_in_pack(resolve(path)) and not FileAccess.file_exists(resolve(path))
+
+
+## Where the system has a file or a folder. What is in a pack is copied out first.
+static func real_path(path: String) -> String:
+	path = resolve(path)
+	if _is_in_pack(path):
 		for file: String in list():
 			_unpack(file)
 		DirAccess.make_dir_recursive_absolute(UNPACKED)
 		path = _unpacked(path)
 	return ProjectSettings.globalize_path(path)
+
+
+static func _is_in_pack(path: String) -> bool:
+	return path.begins_with("res://") and FileAccess.file_exists("res://project.binary")
 
 
 static func _unpacked(path: String) -> String:

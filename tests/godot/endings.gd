@@ -20,6 +20,7 @@ func _run() -> void:
 	process_frame.connect(_time_the_frame)
 	await _free_each_part()
 	await _end_in_handlers()
+	await _stop_in_mid_match()
 	await _change_scenes()
 	await _be_refused()
 	await _lose_the_server()
@@ -88,6 +89,23 @@ func _end_in_handlers() -> void:
 					"a close in " + event
 				)
 			game.free()
+
+
+func _stop_in_mid_match() -> void:
+	for ending: String in ["stop", "start", "free"]:
+		var server: TickbackServer = host(CONFIG)
+		var results: Array[Array] = record(server.match_finished)
+		var client: TickbackClient = await play(server, {"player_name": "Ada"})
+		record(client.closed)
+		await wait(0.2)
+		server.call(ending)
+		expect(results.size() == 1, "one result from %s, not %s" % [ending, results])
+		var result: Dictionary = results[0][0]
+		var names: Array = result["players"].map(func(it: Dictionary) -> String: return it["name"])
+		expect(result["reason"] == "shutdown" and "Ada" in names, "the match, not %s" % result)
+		client.free()
+		if ending != "free":
+			server.free()
 
 
 func _change_scenes() -> void:

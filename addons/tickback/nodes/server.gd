@@ -13,6 +13,10 @@ signal stopped
 
 const _NATIVE := preload("../native.gd")
 const _SERVER_FILES := preload("../server_files.gd")
+const _NOT_EXPORTED: String = (
+	"%s is not in the exported game. Turn the tickback plugin on, and check the export preset's "
+	+ "filters. A config whose path is put together at run time must be in the filter that includes."
+)
 
 ## A config, such as [code]tickback serve[/code] reads. Its paths start at its own folder.
 @export_file("*.toml") var config_file: String = ""
@@ -55,6 +59,8 @@ func _notification(what: int) -> void:
 ## Loads the config and its levels, and returns once clients can join. It stops any earlier run.
 func start() -> Error:
 	stop()
+	# A handler of match_finished may have started another run meanwhile.
+	stop()
 	var host: RefCounted = _NATIVE.create("Host")
 	last_error = _load_config(host) if host else _NATIVE.MISSING
 	if not last_error:
@@ -70,9 +76,15 @@ func start() -> Error:
 	return OK
 
 
-## Ends every match at once, and tells the clients. It does not block.
+## Ends every match at once, and tells the clients. It emits [signal match_finished] for each match
+## before it returns, which takes a tick or two.
 func stop() -> void:
+	if not _host:
+		return
+	var results: Array = _host.stop()
 	_host = null
+	for result: Dictionary in results:
+		match_finished.emit(result)
 
 
 ## Lets nobody else in, and gives the matches that are running this long to end.
@@ -94,6 +106,8 @@ func is_running() -> bool:
 
 func _load_config(host: RefCounted) -> String:
 	if config_file:
+		if _SERVER_FILES.is_missing_from_pack(config_file):
+			return _NOT_EXPORTED % config_file
 		return host.load_config(_SERVER_FILES.real_path(config_file))
 	return host.parse_config(_SERVER_FILES.real_path("res://"), config_text)
 

@@ -34,6 +34,13 @@ impl TickbackNativeHost {
         list(self.config.iter().flat_map(Config::warnings))
     }
 
+    /// The files that the config's levels were read from.
+    #[func]
+    fn map_files(&self) -> PackedStringArray {
+        let files = self.config.iter().flat_map(Config::map_files);
+        files.map(|file| GString::from(&*file.to_string_lossy())).collect()
+    }
+
     /// An empty `listen` keeps the config's.
     #[func]
     fn start(&mut self, listen: String) -> GString {
@@ -72,6 +79,19 @@ impl TickbackNativeHost {
         }
     }
 
+    /// Ends every match, and returns the results that `next_result` has not given. The clients are told on another
+    /// thread.
+    #[func]
+    fn stop(&mut self) -> Variant {
+        let mut results = Vec::new();
+        if let Some(server) = &mut self.server {
+            server.end_matches();
+            results.extend(std::iter::from_fn(|| server.next_result()));
+        }
+        self.release_server();
+        list(results.iter().map(json))
+    }
+
     #[func]
     fn has_stopped(&self) -> bool {
         self.server.as_ref().is_none_or(Server::has_stopped)
@@ -95,12 +115,16 @@ impl TickbackNativeHost {
         self.server = Some(Server::start(config)?);
         Ok(())
     }
+
+    fn release_server(&mut self) {
+        if let Some(server) = self.server.take() {
+            endings::SERVERS.begin(|| drop(server));
+        }
+    }
 }
 
 impl Drop for TickbackNativeHost {
     fn drop(&mut self) {
-        if let Some(server) = self.server.take() {
-            endings::SERVERS.begin(|| drop(server));
-        }
+        self.release_server();
     }
 }
