@@ -12,12 +12,13 @@ data:
     scrape_wait_s = 70
 
     [webhook]
-    # The stand-in of results.yaml. Put your own backend here. A server stays until its result has been delivered.
+    # The stand-in of results.yaml. Put your own backend here. A server tries to deliver until its pod ends.
     url = "http://tickback-results:7791/results"
 
     [room.arena]
-    # With 1, the first player to join and leave would have played the match. Set it to what your matchmaker sends.
+    # Set both to what your matchmaker sends. The match then waits for everyone, and the last one left wins by forfeit.
     min_players = 2
+    max_players = 2
     time_limit_s = 480
     score_limit = 30
     # The room closes after its match, which is what lets the server shut down.

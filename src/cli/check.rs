@@ -28,8 +28,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     // A config is often checked far from its secrets and its folders, so these only warn.
     let secrets = Secrets::load(&config.settings, secret_env).err().map(|error| error.to_string());
     let tls = config.settings.tls.cert.as_ref().and_then(|_| Identity::new(&config.settings.tls).err());
-    let record = config.settings.refuse_ignored_record_keys(&config.given).err().map(|error| error.to_string());
-    let problems = secrets.into_iter().chain(tls).chain(record).chain(missing_folders(&config.settings));
+    let ignored = config.settings.refuse_keys_ignored_at_start(&config.given).err().map(|error| error.to_string());
+    let problems = secrets.into_iter().chain(tls).chain(ignored).chain(missing_folders(&config.settings));
     let warnings: Vec<String> = problems.map(|problem| format!("serve would not start here: {problem}")).collect();
     if args.json {
         return print_json(

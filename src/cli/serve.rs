@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::signals::Urgency;
 use super::{Failure, env, load_config, logging, print, runtime, secret_env, signals};
-use crate::config::{Config, DEFAULT_ADMIN, StateLocation};
+use crate::config::{Config, DEFAULT_ADMIN, MAX_WEBHOOK_DRAIN_S, StateLocation};
 use crate::mode::{Modes, given_value};
 use crate::protocol::text;
 use crate::server::agones::Agones;
@@ -110,9 +110,8 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     args.overrule(&mut config)?;
     config.environment = secret_env;
     let agones_port = agones_port()?;
-    // A pod's disk goes with the pod, so a result that was set aside there would be lost.
-    if agones_port.is_some() && given_value(&config.given, "webhook.attempts").is_none() {
-        config.settings.webhook.attempts = u32::MAX;
+    if agones_port.is_some() {
+        never_give_up_on_a_result(&mut config);
     }
     let (stop, exit_hook) = signals::listen(signals::stops)?;
     let mut server = Server::start(config)?;
@@ -159,6 +158,18 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     server.wait();
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Lifts each limit on the webhook's retries that the config leaves out. A pod's disk goes with the pod, so under Agones a
+/// result that was set aside for the next start would be lost.
+fn never_give_up_on_a_result(config: &mut Config) {
+    let webhook = &mut config.settings.webhook;
+    if given_value(&config.given, "webhook.attempts").is_none() {
+        webhook.attempts = u32::MAX;
+    }
+    if given_value(&config.given, "webhook.drain_s").is_none() {
+        webhook.drain_s = MAX_WEBHOOK_DRAIN_S;
+    }
 }
 
 /// Returns false if it has taken longer than it can, as when a mode never returns from a tick.

@@ -87,8 +87,9 @@ impl KindReader<'_> {
         if entries.iter().all(Entry::has_a_map) {
             SettingError::if_given(table, &["map"], "is never played; add it to `rotation`, or remove it")?;
         }
+        let mut ineffective = Vec::new();
         let mut read_entry = |entry: &Entry| {
-            let mut kind = self.for_one_map(name, entry.over(table)).map_err(|error| entry.blame(error))?;
+            let mut kind = entry.read_over(table, &mut ineffective, |table| self.for_one_map(name, table))?;
             if kind.blueprint.lacks_a_limit {
                 let warning = "the rotation stays on this map unless the game's own rules end the match; set \
                                `time_limit_s` or `score_limit`";
@@ -101,6 +102,7 @@ impl KindReader<'_> {
             let blueprint = entry.fitting(read_entry(entry)?.blueprint, &kind.blueprint)?;
             kind.rotation.push(blueprint);
         }
+        Entry::refuse_keys_of_no_map(&entries, &ineffective)?;
         Ok(kind)
     }
 
@@ -111,6 +113,9 @@ impl KindReader<'_> {
         }
         let mut table = Table::new(table);
         let keys = RoomKeys::read(&mut table)?;
+        if keys.map_shapes == Some(true) && keys.map.is_none() {
+            return Err(SettingError::new("map_shapes", "has no effect without a `map`"));
+        }
         let mode = Arc::clone(self.mode(name, keys.mode.as_deref())?);
         let map = keys.map.as_ref().map(|path| self.map(self.document.resolve(path), keys.map_shapes)).transpose()?;
         let blueprint = configure(&*mode, &keys, Setup { table, map })?;

@@ -23,7 +23,7 @@ pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
 pub use self::map::{MapError, load as load_map, load_shapes as load_map_shapes};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
-pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, Settings, StateLocation, WebhookSettings};
+pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, MAX_WEBHOOK_DRAIN_S, Settings, StateLocation, WebhookSettings};
 use crate::mode::{Blueprint, Modes, Table};
 
 /// A server's config, checked, with its levels loaded.

@@ -73,9 +73,6 @@ impl RoomKeys {
 
     /// A feature that is switched off in so many words, as by `chat = false`, may keep its other keys.
     fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
-        if self.map_shapes == Some(true) && self.map.is_none() && self.rotation.is_none() {
-            return Err(SettingError::new("map_shapes", "needs a map"));
-        }
         if !self.rematch {
             let problem = "needs `rematch`, since a room changes its map between matches";
             SettingError::if_given(given, &["rotation"], problem)?;

@@ -52,15 +52,41 @@ impl Entry {
         self.keys.contains_key("map")
     }
 
-    /// The room's table as it is on this map.
-    pub(super) fn over(&self, room: &Value) -> Value {
+    /// Calls `read` with the room's table as it is on this map. A key of the room's that has no effect on this map may
+    /// have one on another, so it is left out, and its error is added to `ineffective`.
+    pub(super) fn read_over<T>(
+        &self,
+        room: &Value,
+        ineffective: &mut Vec<SettingError>,
+        mut read: impl FnMut(Value) -> Result<T, SettingError>,
+    ) -> Result<T, SettingError> {
         let mut keys = room.as_object().cloned().unwrap_or_default();
         merge(&mut keys, &self.keys);
-        Value::Object(keys)
+        // Each round removes a key, so this ends.
+        loop {
+            let error = match read(Value::Object(keys.clone())) {
+                Ok(outcome) => return Ok(outcome),
+                Err(error) => error,
+            };
+            if !(error.is_only_ineffective() && !self.sets(&error.path) && remove(&mut keys, &error.path)) {
+                return Err(self.blame(error));
+            }
+            ineffective.push(error);
+        }
+    }
+
+    /// Refuses a key of the room's that no map uses: on each map, it is one of `ineffective` or the entry replaces it.
+    pub(super) fn refuse_keys_of_no_map(entries: &[Entry], ineffective: &[SettingError]) -> Result<(), SettingError> {
+        let is_unused = |error: &&SettingError| {
+            let ineffective_on = ineffective.iter().filter(|other| other.path == error.path).count();
+            let replaced_on = entries.iter().filter(|entry| entry.sets(&error.path)).count();
+            ineffective_on + replaced_on == entries.len()
+        };
+        ineffective.iter().find(is_unused).map_or(Ok(()), |error| Err(error.clone()))
     }
 
     /// Points an error at this entry if the key is its own, and otherwise says on which map it came.
-    pub(super) fn blame(&self, mut error: SettingError) -> SettingError {
+    fn blame(&self, mut error: SettingError) -> SettingError {
         if self.sets(&error.path) {
             return error.under(&[self.number]).under(&[ROTATION]);
         }
@@ -103,5 +129,14 @@ fn merge(room: &mut Map<String, Value>, entry: &Map<String, Value>) {
             (Some(inherited), Value::Bool(false)) if !inherited.is_boolean() => _ = room.shift_remove(key),
             _ => _ = room.insert(key.clone(), value.clone()),
         }
+    }
+}
+
+/// Removes the value at `path`. Returns false if there is none, or if the path goes through a list.
+fn remove(table: &mut Map<String, Value>, path: &[String]) -> bool {
+    match path {
+        [] => false,
+        [key] => table.shift_remove(key).is_some(),
+        [key, rest @ ..] => table.get_mut(key).and_then(Value::as_object_mut).is_some_and(|inner| remove(inner, rest)),
     }
 }

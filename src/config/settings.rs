@@ -12,6 +12,7 @@ use crate::net::TlsSettings;
 use crate::protocol::MAX_DATAGRAM_BYTES;
 
 pub(crate) const DEFAULT_ADMIN: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7780);
+pub(crate) const MAX_WEBHOOK_DRAIN_S: f64 = 3600.0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -232,7 +233,7 @@ impl Settings {
         refuse(!webhook.url.as_deref().is_none_or(is_http), "webhook.url", "must be an http:// or https:// URL")?;
         SettingError::within("webhook.attempts", webhook.attempts, 1..=1000)?;
         SettingError::within("webhook.backoff_ms", webhook.backoff_ms, 1..=60_000)?;
-        SettingError::within("webhook.drain_s", webhook.drain_s, 0.0..=3600.0)?;
+        SettingError::within("webhook.drain_s", webhook.drain_s, 0.0..=MAX_WEBHOOK_DRAIN_S)?;
         SettingError::within("record.max_mb", record.max_mb, 1..=1_000_000_000)?;
         limits.check().map_err(|error| error.under(&["limits"]))
     }
@@ -243,9 +244,6 @@ impl Settings {
             let keys = ["webhook.secret_file", "webhook.attempts", "webhook.backoff_ms", "webhook.drain_s"];
             SettingError::if_given(given, &keys, "has no effect without webhook.url")?;
         }
-        if !self.web.is_on() {
-            SettingError::if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
-        }
         if self.web.use_tls_cert {
             let problem = "has no effect with web.use_tls_cert, since browsers then get tls.cert; remove one";
             SettingError::if_given(given, &["web.renew_s"], problem)?;
@@ -253,8 +251,11 @@ impl Settings {
         Ok(())
     }
 
-    /// Refuses keys of `[record]` if nothing is recorded. A flag can name the folder, so this is checked at the start.
-    pub(crate) fn refuse_ignored_record_keys(&self, given: &Value) -> Result<(), SettingError> {
+    /// The same, for the keys that a flag or `play` can still give an effect, so this is checked as the server starts.
+    pub(crate) fn refuse_keys_ignored_at_start(&self, given: &Value) -> Result<(), SettingError> {
+        if !self.web.is_on() {
+            SettingError::if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
+        }
         if self.record.dir.is_some() {
             return Ok(());
         }

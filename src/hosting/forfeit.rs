@@ -49,15 +49,17 @@ impl Departures {
 }
 
 /// Returns who wins by forfeit among the `players` that are still in the match: their one side, or else the side that
-/// the mode has `named`. A side with no connected player wins nothing.
+/// the mode has `named`. A side wins nothing unless one of its people is connected.
 pub(super) fn winner(players: &[&Member], teams: u8, named: Option<Winner>) -> Option<Winner> {
     let winner = only_side(players.iter().copied(), teams).or(named)?;
     let is_of_the_winner =
         |member: &Member| winner == side_of(member, teams) || winner == Winner::Player(member.player.id);
-    players.iter().any(|member| is_of_the_winner(member) && member.is_connected()).then_some(winner)
+    let is_present = |member: &Member| member.is_connected() && !member.player.is_bot;
+    players.iter().any(|member| is_of_the_winner(member) && is_present(member)).then_some(winner)
 }
 
-fn only_side<'a>(players: impl Iterator<Item = &'a Member>, teams: u8) -> Option<Winner> {
+/// The one side that all of `players` are on, if there is one.
+pub(super) fn only_side<'a>(players: impl Iterator<Item = &'a Member>, teams: u8) -> Option<Winner> {
     let mut sides = players.map(|player| side_of(player, teams));
     let first = sides.next()?;
     sides.all(|side| side == first).then_some(first)

@@ -43,12 +43,23 @@ pub(crate) struct LiveRoom {
     about: About,
     /// The match that the mode has been told of, and not yet told is over.
     started: Option<Arc<str>>,
+    /// Whether the side that won by forfeit has had no opponent since. Its members can play on, but win nothing.
+    is_unopposed: bool,
 }
 
 impl LiveRoom {
     pub(crate) fn new(room: Box<dyn Room>, about: About) -> LiveRoom {
         let (members, out) = (Members::new(about.teams, about.grace), Outbox::default());
-        LiveRoom { room, out, members, chat_per_minute: None, moved: Vec::new(), about, started: None }
+        LiveRoom {
+            room,
+            out,
+            members,
+            chat_per_minute: None,
+            moved: Vec::new(),
+            about,
+            started: None,
+            is_unopposed: false,
+        }
     }
 
     /// Lets in a new member, whom [`Members::place`] has placed.
@@ -151,6 +162,9 @@ impl LiveRoom {
             self.announce(&Notice::TeamChanged(player.clone()));
             self.moved.push(player);
         }
+        if self.is_unopposed {
+            self.is_unopposed = forfeit::only_side(self.members.players(), self.about.teams).is_some();
+        }
         phase
     }
 
@@ -224,6 +238,8 @@ impl LiveRoom {
             if winner.is_none() {
                 reason = EndReason::ABANDONED;
             }
+        } else if self.is_unopposed {
+            summary.winner.get_or_insert(None);
         }
         let scores = self.members.players().filter_map(|it| Some((it.player.id, stay(it.player.id)?.score)));
         Conclusion { scores: scores.collect(), ..Conclusion::new(standings, summary, self.about.teams, reason) }
@@ -245,6 +261,7 @@ impl LiveRoom {
     /// Tells the clients that the match is over, and the mode too if it has one to end.
     pub(crate) fn stop(&mut self, conclusion: &Conclusion) {
         let reason = conclusion.reason;
+        self.is_unopposed |= reason == EndReason::FORFEIT;
         if let Some(winner) = conclusion.winner {
             self.announce(&Notice::Won(winner));
         }

@@ -44,6 +44,12 @@ impl SettingError {
         }
     }
 
+    /// Whether all that is wrong with the key is that other keys leave it with nothing to do.
+    #[cfg(feature = "server")]
+    pub(crate) fn is_only_ineffective(&self) -> bool {
+        self.problem.starts_with("has no effect")
+    }
+
     /// The same error, for a key inside the table at `path`.
     pub(crate) fn under<S: ToString>(mut self, path: &[S]) -> SettingError {
         self.path.splice(..0, path.iter().map(S::to_string));

@@ -195,7 +195,10 @@ impl Drop for Server {
 fn open(config: Config, links: Option<SharedImpairment>) -> Result<(Service, Option<Admin>, Started), StartError> {
     let secrets = Secrets::load(&config.settings, config.environment);
     let secrets = secrets.map_err(|error| StartError::Config(error.to_string()))?;
-    config.settings.refuse_ignored_record_keys(&config.given).map_err(|error| StartError::Config(error.to_string()))?;
+    config
+        .settings
+        .refuse_keys_ignored_at_start(&config.given)
+        .map_err(|error| StartError::Config(error.to_string()))?;
     let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
     let mut socket = net::bind_server(listen).map_err(|error| StartError::Listen(listen, error))?;
     if let Some(links) = links {

@@ -109,7 +109,6 @@ fn a_key_that_would_have_no_effect_is_refused_by_name() {
     for (text, key) in [
         ("[webhook]\nsecret_file = 'a'", "webhook.secret_file"),
         ("[webhook]\nattempts = 5", "webhook.attempts"),
-        ("[web]\nrenew_s = 60", "web.renew_s"),
         (
             "tls = { cert = 'a', key = 'b' }\nweb = { origins = ['*'], use_tls_cert = true, renew_s = 60 }",
             "web.renew_s",
@@ -127,6 +126,12 @@ fn a_key_that_would_have_no_effect_is_refused_by_name() {
         ("[room.a]\nweapon = [{ cooldown_ms = 100, shots_per_minute = 60 }]", "weapon.0.shots_per_minute"),
         ("[room.a]\nweapon = [{ reload_ms = 100 }]", "weapon.0.reload_ms"),
         ("[room.a]\nweapon = [{ bloom.max_degrees = 2 }]", "weapon.0.bloom.max_degrees"),
+        ("[room.a]\nweapon = [{ sights.recoil_share = 0.5 }]", "weapon.0.sights.recoil_share"),
+        ("[room.a]\nmap_shapes = true\nrotation = [{ health = 5 }]", "a.map_shapes"),
+        (
+            "[room.a]\nmovement.air_jumps = 1\nrotation = [{ movement.gravity = 0 }, { movement.air_jumps = 2 }]",
+            "a.movement.air_jumps",
+        ),
         ("[room.a]\nmovement = { gravity = 0, air_jumps = 1 }", "movement.air_jumps"),
         ("[room.a]\nclass.b.movement = { gravity = 0, jump_speed = 9 }", "class.b.movement.jump_speed"),
         ("[room.a]\nrotation = [{}, { weapon = [{ reload_ms = 100 }] }]", "rotation.1.weapon.0.reload_ms"),
@@ -143,6 +148,21 @@ fn a_key_that_would_have_no_effect_is_refused_by_name() {
         }
     }
     assert_eq!(accepted, []);
+}
+
+#[test]
+fn a_rooms_key_needs_to_take_effect_on_only_one_map_of_its_rotation() {
+    let maps = settings("movement = { jump_speed = 8, air_jumps = 1 }\nrotation = [{ movement.gravity = 0 }, {}]");
+    assert_eq!(json!([maps[0]["movement"]["gravity"], maps[1]["movement"]["jump_speed"]]), json!([0.0, 8.0]));
+}
+
+#[test]
+fn a_key_that_a_flag_could_have_given_an_effect_is_refused_as_the_server_starts() {
+    for key in ["web.renew_s", "record.max_mb"] {
+        let config = config(&format!("server.listen = '127.0.0.1:0'\n{key} = 60"));
+        let error = crate::server::Server::start(config).err().unwrap().to_string();
+        assert!(error.contains(&format!("{key}: has no effect without")), "{error}");
+    }
 }
 
 #[test]

@@ -141,3 +141,20 @@ fn the_shipped_fleet_delivers_its_result_however_long_the_backend_is_down() {
     until("the shutdown", || sidecar.record().state == "Shutdown");
     assert_eq!(sidecar.count("/backend"), 1);
 }
+
+#[test]
+fn an_evicted_server_keeps_trying_to_deliver_its_result() {
+    let (folder, sidecar) = (tempfile::tempdir().unwrap(), Sidecar::start());
+    let webhook = format!("[webhook]\nurl = 'http://127.0.0.1:{}/backend'\nbackoff_ms = 1", sidecar.port);
+    let server = serve(folder.path(), &sidecar, &webhook);
+    sidecar.record().broken = vec!["/backend"];
+    let player = Player::join(&server, "arena/final");
+    until("the match", || log(folder.path()).contains("match started"));
+    player.leave();
+    until("a failure", || log(folder.path()).contains("the webhook failed"));
+    server.signal("TERM");
+    // A server outside a fleet gives up after 5 s.
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    sidecar.record().broken.clear();
+    until("the delivery", || sidecar.count("/backend") == 1);
+}

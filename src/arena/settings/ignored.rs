@@ -63,6 +63,9 @@ fn refuse_ignored_weapon_keys(weapon: &Weapon, given: &Value) -> Result<(), Sett
     if weapon.magazine.is_none() {
         SettingError::if_given(given, &["reload_ms"], "has no effect without `magazine`, since nothing is reloaded")?;
     }
+    if weapon.recoil.is_none() {
+        SettingError::if_given(given, &["sights.recoil_share"], "has no effect without `recoil`")?;
+    }
     if given_value(given, "bloom.shot_degrees").is_none() {
         let keys = ["bloom.max_degrees", "bloom.recovery_degrees"];
         SettingError::if_given(given, &keys, "has no effect without `bloom.shot_degrees`")?;

@@ -1,7 +1,7 @@
 //! Each way in which a match can end before its limit, and what its result then claims.
 
 use super::*;
-use crate::protocol::Winner;
+use crate::protocol::{Role, Winner};
 use crate::tests::{script, sim};
 
 const DUEL: &str = "mode = 'duel'";
@@ -112,6 +112,34 @@ async fn nobody_forfeits_during_a_shutdown() {
 async fn a_bot_that_makes_way_for_a_person_has_not_forfeited() {
     let (venue, _ada, _bob) = playing("mode = 'duel'\nfill_with_bots = 2").await;
     assert_eq!(ending(&venue.finish().await), json!(["abandoned", null]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bot_wins_nothing_by_forfeit_even_if_a_spectator_keeps_the_room_open() {
+    let venue = venue("mode = 'duel'\nfill_with_bots = 2");
+    let ada = enter(&venue, "ada").await;
+    let _spectator = venue.present(&Claims { role: Role::Spectator, ..venue.claims("cy", "game/final") }).await;
+    wait(2.0).await;
+    ada.leave().await;
+    assert_eq!(ending(&venue.finish().await), json!(["abandoned", null]));
+}
+
+#[test]
+fn a_team_that_has_won_by_forfeit_wins_no_more_until_it_has_an_opponent() {
+    let config = "[room.ctf]\nmin_players = 2\nscore_limit = 1\nintermission_s = 1";
+    let bots = "room = 'ctf'
+        duration_s = 90
+        bot = [
+            { name = 'red', count = 2, team = 0, move = 'play', role = 'attack', aim = 'none' },
+            { name = 'quitter', team = 1, leave_s = 3 },
+            { name = 'latecomer', team = 1, join_s = 50 },
+        ]";
+    let file = NamedTempFile::new().unwrap();
+    sim(config).results(file.path()).run(&script(bots)).unwrap();
+    let results = std::fs::read_to_string(file).unwrap();
+    let mut endings = Vec::from_iter(results.lines().map(|line| ending(&[serde_json::from_str(line).unwrap()])));
+    endings.dedup();
+    assert_eq!(endings[..3], [json!(["forfeit", 0]), json!(["limit", null]), json!(["limit", 0])]);
 }
 
 #[test]
