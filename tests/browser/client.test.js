@@ -79,6 +79,39 @@ test("a wrong origin, hash, room or option is refused with its cause", async (co
     assert.ok(tries++ < 100);
 });
 
+test("the datagram queues are bounded in a browser that has only the old names, or only the new", async (context) => {
+  const [{ join: where }, address] = [await serve(context, ARENA), await site(context)];
+  const names = ["HighWaterMark", "MaxBufferedDatagrams"];
+  for (const [known, unknown] of [names, names.toReversed()]) {
+    const page = await open(context, address);
+    await page.evaluate((name) => {
+      for (const way of ["incoming", "outgoing"]) delete WebTransportDatagramDuplexStream.prototype[way + name];
+      window.WebTransport = class extends WebTransport {
+        constructor(...args) {
+          super(...args);
+          window.session = this;
+        }
+      };
+    }, unknown);
+    await page.evaluate(walk, where);
+    const bounds = (name) => ["incoming", "outgoing"].map((way) => window.session.datagrams[way + name]);
+    assert.deepEqual(await page.evaluate(bounds, known), [128, 3], known);
+  }
+});
+
+test("a page that the Back button restores reconnects to its slot", async (context) => {
+  const [{ join: where, metric }, page] = [await serve(context, ARENA), await open(context, await site(context))];
+  const id = await page.evaluate(walk, where);
+  const announce = (type) => dispatchEvent(new PageTransitionEvent(type, { persisted: true }));
+  await page.evaluate(announce, "pagehide");
+  for (let tries = 0; (await metric('tickback_closes_total{code="dropped"}')) !== 1; await sleep(100))
+    assert.ok(tries++ < 50);
+  await page.evaluate(announce, "pageshow");
+  assert.equal(await page.evaluate(() => sessionStorage.length), 0);
+  await until(page, () => window.arena.status === "joined" && window.arena.scene()?.me.velocity[0]);
+  assert.deepEqual([await page.evaluate(() => window.arena.welcome.id), await metric("tickback_players")], [id, 1]);
+});
+
 test("a token lets a browser in once, a reload needs no other, and a shutdown gives its code", async (context) => {
   const key = "k".repeat(32);
   const { join: where, server } = await serve(context, `[tokens]\nkey_files = ["${folder({ key })}/key"]\n${ARENA}`);

@@ -2,7 +2,7 @@
 
 /** @import { Goodbye, JoinOptions, Link, Player, Status, Welcome } from "./types.js" */
 import { Core } from "./core.js";
-import { Transport } from "./transport.js";
+import { DROPPED, Transport } from "./transport.js";
 
 /** @typedef {{status: Status, goodbye: ?Goodbye, download: ?{received: number, total: number}, welcome: ?Welcome,
  *   ticket: ?string}} State */
@@ -86,12 +86,12 @@ export class Connection {
     const { server, room, name = "", build = "", token, spectator = false, level, signal } = this.#options;
     signal?.throwIfAborted();
     const ticket = stored((storage) => storage.getItem(this.#ticketKey));
-    // A duplicated tab has a copy of the storage, and must not take this one's slot.
-    stored((storage) => storage.removeItem(this.#ticketKey));
+    this.#unstoreTicket();
     const open = { kind, server, room, name: name.toWellFormed(), build, token, ticket, spectator };
     this.core.call({ open }, level);
     this.#timer = Number(setInterval(() => this.#keepGoing(), TIMER_MS));
-    globalThis.addEventListener?.("pagehide", this.#keepTicket);
+    globalThis.addEventListener?.("pagehide", this.#onPageHide);
+    globalThis.addEventListener?.("pageshow", this.#onPageShow);
     const abort = () => this.leave();
     signal?.addEventListener("abort", abort);
     this.#act();
@@ -108,7 +108,29 @@ export class Connection {
     this.#tell("leave");
   }
 
-  #keepTicket = () => stored((storage) => this.state.ticket && storage.setItem(this.#ticketKey, this.state.ticket));
+  /**
+   * The tab is closing, reloading or going to another page. Firefox would leave the session open until it timed out, so
+   * the client closes it. The stored ticket lets a reload take the slot again.
+   */
+  #onPageHide = () => {
+    stored((storage) => this.state.ticket && storage.setItem(this.#ticketKey, this.state.ticket));
+    this.#transport?.close(DROPPED);
+  };
+
+  /**
+   * The Back button can bring the page back just as it was, and the client then reconnects.
+   * @param {PageTransitionEvent} event
+   */
+  #onPageShow = ({ persisted }) => {
+    if (!persisted) return;
+    this.#unstoreTicket();
+    this.#tell({ lost: [DROPPED, "the player left the page", this.#now()] });
+  };
+
+  /** A duplicated tab has a copy of the storage, and must not take this one's slot. */
+  #unstoreTicket() {
+    stored((storage) => storage.removeItem(this.#ticketKey));
+  }
 
   #now() {
     return performance.now() - this.#epoch;
@@ -164,7 +186,8 @@ export class Connection {
     if (status === "joined") this.#joined.resolve();
     if (goodbye) {
       clearInterval(this.#timer);
-      globalThis.removeEventListener?.("pagehide", this.#keepTicket);
+      globalThis.removeEventListener?.("pagehide", this.#onPageHide);
+      globalThis.removeEventListener?.("pageshow", this.#onPageShow);
       this.#joined.reject(new JoinError(goodbye));
       this.#closed.resolve(goodbye);
     }

@@ -16,7 +16,8 @@ const MOST_UNSENT = 3;
 const MOST_UNREAD = 128;
 /** How long the stream's last bytes may delay a close. */
 const FLUSH_MS = 400;
-const DROPPED = 0;
+/** The close code after which the server keeps the slot for the room's grace period. */
+export const DROPPED = 0;
 
 export class Transport {
   /** @type {?Listener} */
@@ -92,8 +93,14 @@ export class Transport {
     session.closed.catch(() => {});
     await session.ready;
     const [{ readable, writable }, { datagrams }] = [await session.createBidirectionalStream(), session];
-    const marks = { incomingHighWaterMark: MOST_UNREAD, outgoingHighWaterMark: MOST_UNSENT };
-    Object.assign(datagrams, { outgoingMaxAge: OUTGOING_AGE_MS, ...marks });
+    // The standard has renamed the two high-water marks, and a browser ignores the names that it does not know.
+    Object.assign(datagrams, {
+      outgoingMaxAge: OUTGOING_AGE_MS,
+      incomingMaxBufferedDatagrams: MOST_UNREAD,
+      outgoingMaxBufferedDatagrams: MOST_UNSENT,
+      incomingHighWaterMark: MOST_UNREAD,
+      outgoingHighWaterMark: MOST_UNSENT,
+    });
     // The standard has replaced `writable`, and browsers have one or the other.
     const newer = /** @type {{createWritable?(): WritableStream}} */ (datagrams);
     this.#datagrams = (newer.createWritable?.() ?? datagrams.writable).getWriter();
