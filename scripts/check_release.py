@@ -11,6 +11,16 @@ from runs import Record, check, serve, sim
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASES = (ROOT / "scripts/releases").read_text().split()
+EXAMPLES_CRATES = ["tickback", "serde", "quinn", "rustls", "sha2", "tokio"]
+# The config that each bot script is written for, unless that is the default one.
+CONFIG_OF_SCRIPT = {
+    "acrobats.toml": "parkour.toml",
+    "arsenal.toml": "arsenal.toml",
+    "cheats.toml": "range.toml",
+    "ctf.toml": "ctf.toml",
+    "five-a-side.toml": "match.toml",
+    "lag-switch.toml": "range.toml",
+}
 
 # Nobody dies or meets another, and a busy machine's stalls stay inside the rewind limits.
 CONFIG = """
@@ -81,7 +91,7 @@ def build_examples(tree: Path, folder: Path) -> None:
     files = [(it["target"]["name"], Path(name)) for it in built for name in it.get("filenames", [])]
     libraries = {crate: file for crate, file in files if file.suffix == ".rlib"}
     flags = ["--edition", "2024", "-L", f"dependency={libraries['serde'].parent}", "--out-dir", str(folder)]
-    flags += [flag for crate in ["tickback", "serde"] for flag in ["--extern", f"{crate}={libraries[crate]}"]]
+    flags += [flag for crate in EXAMPLES_CRATES for flag in ["--extern", f"{crate}={libraries[crate]}"]]
     for example in sorted(tree.glob("examples/*.rs")):
         subprocess.run(["rustc", *flags, example], check=True)
         print(f"{example.name} compiles", flush=True)
@@ -91,12 +101,12 @@ def run_scripts(binary: str, tree: Path, examples: Path) -> None:
     """Loads a release's configs, and holds its bot scripts to their own expectations."""
     for config in [*sorted(tree.glob("config/*.toml")), tree / "tests/fixtures/server.toml"]:
         subprocess.run([binary, "check", config], check=True, stdout=subprocess.DEVNULL)
-    configs = {"cheats.toml": "range.toml", "five-a-side.toml": "match.toml"}
     for script in sorted(tree.glob("scripts/bots/*.toml")):
-        flags = ["--config", f"{tree}/config/{configs[script.name]}"] if script.name in configs else []
+        config_name = CONFIG_OF_SCRIPT.get(script.name)
+        flags = ["--config", f"{tree}/config/{config_name}"] if config_name else []
         sim(binary, script, *flags)
         print(f"{script.name} passes", flush=True)
-    for name in ["door", "tug"]:
+    for name in ["door", "grapple", "siege", "tug"]:
         sim(str(examples / name), tree / f"examples/{name}-bots.toml", "--config", tree / f"examples/{name}.toml")
         print(f"{name}-bots.toml passes", flush=True)
 
