@@ -324,6 +324,14 @@ mod tests {
         assert_eq!(spent, [(1_798_992_303, "9M8OuJ/H7+Xdc2fXStDSbBq6FbfaIwZxxtzoew5gVzU=".into())]);
     }
 
+    #[test]
+    fn a_second_server_on_the_same_file_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || StateFile::open(&folder.path().join("state"), Counter::default());
+        let _first = open().unwrap();
+        assert_eq!(open().err().map(|error| error.kind()), Some(io::ErrorKind::ResourceBusy));
+    }
+
     /// Windows locks only a file that is open for reading or writing, and other systems lock any.
     #[test]
     fn the_lock_is_held_on_a_file_that_is_open_for_reading() {
@@ -334,6 +342,8 @@ mod tests {
         assert_eq!(writer.lock.unwrap().read(&mut [0]).unwrap(), 0);
     }
 
+    /// Windows cannot delete a folder while the lock in it is open.
+    #[cfg(unix)]
     #[test]
     fn the_file_stays_small_and_is_made_again_whole_after_it_has_been_deleted() {
         let root = tempfile::tempdir().unwrap();
@@ -341,7 +351,6 @@ mod tests {
         fs::create_dir(&folder).unwrap();
         let (state, _) = StateFile::open(&path, lost.clone()).unwrap();
         let ban = |account: &str| state.save(Entry::Ban(account.into(), Ban { until_s: None, reason: String::new() }));
-        assert!(StateFile::open(&path, lost.clone()).is_err_and(|error| error.to_string().contains("another server")));
         (0..5000).for_each(|_| drop(ban("ada")));
         ban("ada").blocking_recv().unwrap();
         assert!(fs::read_to_string(&path).unwrap().lines().count() < 1100);
