@@ -20,10 +20,13 @@ pub(super) enum Urgency {
     Immediate,
 }
 
+/// Each system's signals have types of their own, which share only this method.
+type PollSignal = Box<dyn FnMut(&mut Context<'_>) -> Poll<Option<()>> + Send>;
+
 /// One kind of signal or console event.
 pub(super) struct Source {
     urgency: Urgency,
-    poll: Box<dyn FnMut(&mut Context<'_>) -> Poll<Option<()>> + Send>,
+    poll: PollSignal,
 }
 
 macro_rules! source {

@@ -52,7 +52,7 @@ pub(super) fn traps() -> Value {
 
 /// Walks to and fro among the traps, jumping and firing each weapon in turn.
 pub(super) fn prowl(client: &mut ArenaClient, tick: u64) {
-    let walk = [if (tick - 60) / 80 % 2 == 0 { 1.0 } else { -1.0 }, 0.0];
+    let walk = [if ((tick - 60) / 80).is_multiple_of(2) { 1.0 } else { -1.0 }, 0.0];
     let aim = Aim::towards([0.0; 3], [libm::sinf(tick as f32), -1.0, 0.5]);
     client.set_controls(Controls { walk, aim, weapon: (tick / 30 % 4) as u8, jump: tick.is_multiple_of(70), ..east() });
     let _ = client.fire();
