@@ -260,11 +260,13 @@ impl StreamReader {
             }
             match self.stream.read_chunk(usize::MAX, true).await {
                 Ok(Some(chunk)) => self.reassembler.push(&chunk.bytes),
+                Err(ReadError::ConnectionLost(error)) => return Err(departure(&error)),
+                // A browser finishes or resets a session's streams as its page goes.
+                _ if self.dialect == Dialect::Web => {
+                    return Err(Box::pin(Session::close_when_silent(&self.connection)).await);
+                }
                 // A client with no more events to send may finish its side.
                 Ok(None) => return Err(departure(&self.connection.closed().await)),
-                Err(ReadError::ConnectionLost(error)) => return Err(departure(&error)),
-                // A browser resets a session's streams as it closes it.
-                Err(_) if self.dialect == Dialect::Web => return Err(departure(&self.connection.closed().await)),
                 Err(_) => return Err(Goodbye::new(CloseCode::PROTOCOL, "the stream was reset")),
             }
         }

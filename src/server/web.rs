@@ -24,6 +24,8 @@ pub(super) const ONE_WAY_STREAMS: u8 = 3;
 const MAX_REQUEST_BYTES: u64 = 16 * 1024;
 /// Of the patience for a goodbye, what is kept for the capsule.
 const CAPSULE_PATIENCE: Duration = Duration::from_millis(500);
+/// How long a page that has ended its stream may send nothing. One that is leaving closes its session well within this.
+const ENDED_STREAM_PATIENCE: Duration = Duration::from_secs(1);
 const H3_NO_ERROR: CloseCode = CloseCode(0x100);
 
 pub(super) struct Session {
@@ -73,6 +75,21 @@ impl Session {
             return Ok(());
         }
         Err(Goodbye::new(CloseCode::PROTOCOL, "the second stream is not one of the WebTransport session"))
+    }
+
+    /// Waits for the connection of a page whose stream has ended to close, and closes it if the page falls silent. When a
+    /// tab closes, Firefox sometimes ends the page's process before the page can close its session. The end of the
+    /// stream is then the only sign, and the browser keeps the connection alive.
+    pub(super) async fn close_when_silent(connection: &Connection) -> Goodbye {
+        loop {
+            let datagrams_before = connection.stats().frame_rx.datagram;
+            if let Ok(error) = timeout(ENDED_STREAM_PATIENCE, connection.closed()).await {
+                return departure(&error);
+            }
+            if connection.stats().frame_rx.datagram == datagrams_before {
+                net::close(connection, H3_NO_ERROR, "");
+            }
+        }
     }
 
     /// Why the browser has gone. Call it once the connection has closed.

@@ -76,6 +76,22 @@ async fn only_a_page_that_says_that_it_has_left_gives_up_its_slot() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_page_that_ends_its_stream_and_falls_silent_has_dropped_and_keeps_its_slot() {
+    let sim_server = sim_server(OPEN_TO_PAGE);
+    let browser = Browser::open(&sim_server, IP).await.unwrap();
+    let mut raw = browser.join("toy").await.unwrap();
+    let drops = || closes(&sim_server, CloseCode::DROPPED);
+    raw.stream.finish().unwrap();
+    for _ in 0..30 {
+        browser.connection.send_datagram(vec![0].into()).unwrap();
+        pass_ms(100).await;
+    }
+    assert_eq!(drops(), 0);
+    pass_ms(2100).await;
+    assert_eq!((drops(), metric(&sim_server, "players")), (1, 1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn no_damaged_request_capsule_or_header_outlives_its_patience() {
     let (sim_server, mut rng) = (sim_server(OPEN_TO_PAGE), Rng::new(20));
     let whole = [request(Some(PAGE)), closing(&Goodbye::new(CloseCode::LEFT, "bye")), STREAM_HEADER.to_vec()];
