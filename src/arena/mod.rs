@@ -43,6 +43,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+#[cfg(all(test, feature = "server"))]
+pub(crate) use self::record::migrate_and_read_rules;
 pub use bot::{Goal, Tactics};
 pub use class::Class;
 pub use client::{

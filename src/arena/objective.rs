@@ -17,8 +17,8 @@ pub const FIRST_OBJECTIVE_TAG: u8 = 64;
 /// Rules on top of the arena's movement and shots. Register `Arena::<YourObjective>::default()` as a mode.
 ///
 /// The value is read from the room's table in the config, beside the arena's own keys, and each room gets a clone. No
-/// field may have the name of one of those keys; [`World::settings`] reads them. Give
-/// it `#[serde(default)]`, and mark its running state `#[serde(skip)]`.
+/// field may have the name of one of those keys; [`World::settings`] reads them. Give the struct `#[serde(default)]`,
+/// and mark its running state `#[serde(skip)]`.
 #[doc(alias("game rules"))]
 pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// What the config's `mode` key calls it.

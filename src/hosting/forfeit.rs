@@ -36,13 +36,13 @@ impl Departures {
     }
 
     /// Whether these departures have left one side alone in a match that needs two.
-    pub(crate) fn end_the_match<'a>(&self, players: impl Iterator<Item = &'a Member>) -> bool {
+    pub(crate) fn have_left_one_side<'a>(&self, players: impl Iterator<Item = &'a Member>) -> bool {
         self.last_side_wins && self.has_a_side_left && only_side(players, self.teams).is_some()
     }
 
     /// Returns the reason to publish. Nobody forfeits while the server is stopping, since players may leave because of
     /// that. Nor does one of the server's own bots, which leaves only because the server removes it.
-    pub(crate) fn vet(&self, reason: EndReason, is_server_stopping: bool) -> EndReason {
+    pub(crate) fn reason_to_publish(&self, reason: EndReason, is_server_stopping: bool) -> EndReason {
         let is_the_servers_doing = is_server_stopping || (self.has_a_bot_left && !self.has_a_person_left);
         if reason == EndReason::FORFEIT && is_the_servers_doing { EndReason::ABANDONED } else { reason }
     }

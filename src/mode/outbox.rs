@@ -116,7 +116,7 @@ impl Outbox {
         }
         // A client that is shown the room late must not hear of the present, so this waits with its events.
         if self.open_mailbox(to).is_some_and(|mailbox| mailbox.held.ticks > 0) {
-            return self.try_event(to, tag, body);
+            return self.event_reserved(to, tag, body);
         }
         self.datagram_with(to, |buffer| put_message(buffer, tag, body))
     }
@@ -125,7 +125,7 @@ impl Outbox {
     /// counted as `oversized_events`.
     pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
         if self.allows_tag(tag, FIRST_MODE_TAG) {
-            self.try_event(to, tag, body);
+            self.event_reserved(to, tag, body);
         }
     }
 
@@ -183,7 +183,7 @@ impl Outbox {
     }
 
     /// From now on, refuses tags below `first` in every public call. The mode goes on using them through
-    /// [`try_event`](Self::try_event), [`broadcast_reserved`](Self::broadcast_reserved) and
+    /// [`event_reserved`](Self::event_reserved), [`broadcast_reserved`](Self::broadcast_reserved) and
     /// [`record_reserved`](Self::record_reserved).
     pub(crate) fn reserve_tags_below(&mut self, first: u8) {
         self.reserved_tags = first;
@@ -204,7 +204,7 @@ impl Outbox {
     }
 
     /// As [`event`](Self::event), with any tag. Returns false if it was too large.
-    pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+    pub(crate) fn event_reserved<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
         let now = self.now;
         let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
         self.was_within_limit(tag, written)

@@ -31,7 +31,7 @@ pub(crate) struct Spool {
     /// Those that the thread has not yet carried out.
     changes: Arc<Mutex<Changes>>,
     /// Wakes the thread, which ends once every clone of this has been dropped.
-    doorbell: SyncSender<()>,
+    wake_writer: SyncSender<()>,
     /// The match ids of the results that were in the folder when it was opened.
     found: Arc<[Arc<str>]>,
     lost: Counter,
@@ -44,11 +44,11 @@ impl Spool {
             Err(error) if error.kind() == io::ErrorKind::NotFound => BTreeSet::new(),
             listed => listed?,
         };
-        let (doorbell, rings) = sync_channel(1);
+        let (wake_writer, wake_ups) = sync_channel(1);
         let found = stored.iter().cloned().collect();
-        let spool = Spool { folder: folder.into(), changes: Arc::default(), doorbell, found, lost: lost.clone() };
+        let spool = Spool { folder: folder.into(), changes: Arc::default(), wake_writer, found, lost: lost.clone() };
         let writer = Writer { folder: Arc::clone(&spool.folder), changes: Arc::clone(&spool.changes), stored, lost };
-        std::thread::Builder::new().name("tickback-spool".into()).spawn(move || writer.run(&rings))?;
+        std::thread::Builder::new().name("tickback-spool".into()).spawn(move || writer.run(&wake_ups))?;
         Ok(spool)
     }
 
@@ -90,8 +90,8 @@ impl Spool {
         } else if body.is_some() {
             self.lost.inc();
         }
-        // If the doorbell has been rung already, the thread will find this change too.
-        let _ = self.doorbell.try_send(());
+        // If a wake-up is already waiting, the thread will find this change too.
+        let _ = self.wake_writer.try_send(());
     }
 }
 
@@ -118,11 +118,11 @@ struct Writer {
 }
 
 impl Writer {
-    fn run(mut self, rings: &Receiver<()>) {
+    fn run(mut self, wake_ups: &Receiver<()>) {
         let mut is_failing = false;
         loop {
             let patience = if is_failing { RETRY_EVERY } else { Duration::MAX };
-            let is_last_round = rings.recv_timeout(patience) == Err(RecvTimeoutError::Disconnected);
+            let is_last_round = wake_ups.recv_timeout(patience) == Err(RecvTimeoutError::Disconnected);
             let outcome = self.carry_out_changes();
             if let Some(error) = outcome.as_ref().err().filter(|_| !is_failing) {
                 let folder = self.folder.display();

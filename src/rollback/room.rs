@@ -202,8 +202,8 @@ impl<A: Authority> RollbackRoom<A> {
                 let (seated_from, seat) = (seat.map_or(Frame(0), |seat| seat.from), seat.map(|_| id.0 as u8));
                 let begin = Begin { epoch, origin, seed, seat, frame, replaced, state };
                 let is_sent = match seated_from {
-                    Frame(0) => out.try_event(id, tag::BEGIN, &begin),
-                    _ => out.try_event(id, tag::BEGIN, &(begin, seated_from)),
+                    Frame(0) => out.event_reserved(id, tag::BEGIN, &begin),
+                    _ => out.event_reserved(id, tag::BEGIN, &(begin, seated_from)),
                 };
                 if is_sent {
                     (peer.epoch, peer.feed) = (epoch, Some(Feed::new(id, epoch, frame, out.now())));

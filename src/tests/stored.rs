@@ -117,3 +117,44 @@ fn a_baked_godot_level_has_every_triangle_spawn_and_marker_that_the_release_foun
     assert_eq!(json!(level.bounds()), expected["bounds"]);
     assert_eq!(json!([blueprint.notes, blueprint.warnings]), json!([expected["notes"], []]));
 }
+
+/// Returns the path of each value in `read` that is not null, and that `stored` does not have.
+fn defaulted_keys(stored: &Value, read: &Value, path: &str) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match read {
+        Value::Object(keys) => keys.iter().map(|(key, value)| (key.clone(), value)).collect(),
+        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
+        _ => Vec::new(),
+    };
+    let mut found = Vec::new();
+    for (key, value) in children {
+        match stored.pointer(&format!("/{key}")) {
+            Some(stored) => found.extend(defaulted_keys(stored, value, &format!("{path}.{key}"))),
+            None if value.is_null() => {}
+            None => found.push(format!("{path}.{key}")),
+        }
+    }
+    found
+}
+
+#[test]
+fn no_stored_header_depends_on_a_default_of_today() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let files = [fixtures.clone(), fixtures.join("c5fa5b2")].map(|folder| folder.read_dir().unwrap());
+    let mut arenas = 0;
+    for path in files.into_iter().flatten().map(|entry| entry.unwrap().path()) {
+        if path.extension().is_none_or(|extension| extension != "mcap") {
+            continue;
+        }
+        let header = crate::recording::Reader::open(File::open(&path).unwrap()).unwrap().header;
+        if header.level_bytes == 0 {
+            continue;
+        }
+        let (migrated, read) = crate::arena::migrate_and_read_rules(header.rules.clone());
+        assert_eq!(defaulted_keys(&migrated, &read, "rules"), [""; 0], "{path:?}");
+        if header.version == 1 {
+            assert!(defaulted_keys(&header.rules, &read, "rules").contains(&"rules.settings.armour_share".into()));
+        }
+        arenas += 1;
+    }
+    assert_eq!(arenas, 13);
+}

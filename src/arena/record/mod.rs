@@ -15,6 +15,9 @@ mod screens;
 mod shots;
 mod stored_rules;
 
+#[cfg(all(test, feature = "server"))]
+pub(crate) use self::stored_rules::migrate_and_read_rules;
+
 use std::collections::BTreeMap;
 
 pub(super) use moves::{Move, Moves};

@@ -82,52 +82,10 @@ fn keys_added_to_weapons() -> Value {
     })
 }
 
+/// Returns stored rules after their migration, and then as they are after serde has read them.
 #[cfg(all(test, feature = "server"))]
-mod tests {
-    use std::fs::File;
-    use std::path::Path;
-
-    use super::*;
-
-    /// Returns the path of each value in `read` that is not null, and that `stored` does not have.
-    fn defaulted_keys(stored: &Value, read: &Value, path: &str) -> Vec<String> {
-        let children: Vec<(String, &Value)> = match read {
-            Value::Object(keys) => keys.iter().map(|(key, value)| (key.clone(), value)).collect(),
-            Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-            _ => Vec::new(),
-        };
-        let mut found = Vec::new();
-        for (key, value) in children {
-            match stored.pointer(&format!("/{key}")) {
-                Some(stored) => found.extend(defaulted_keys(stored, value, &format!("{path}.{key}"))),
-                None if value.is_null() => {}
-                None => found.push(format!("{path}.{key}")),
-            }
-        }
-        found
-    }
-
-    #[test]
-    fn no_stored_header_depends_on_a_default_of_today() {
-        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-        let files = [fixtures.clone(), fixtures.join("c5fa5b2")].map(|folder| folder.read_dir().unwrap());
-        let mut arenas = 0;
-        for path in files.into_iter().flatten().map(|entry| entry.unwrap().path()) {
-            if path.extension().is_none_or(|extension| extension != "mcap") {
-                continue;
-            }
-            let header = crate::recording::Reader::open(File::open(&path).unwrap()).unwrap().header;
-            if header.level_bytes == 0 {
-                continue;
-            }
-            let migrated = migrate(header.rules.clone());
-            let read = serde_json::to_value(serde_json::from_value::<RulesData>(migrated.clone()).unwrap()).unwrap();
-            assert_eq!(defaulted_keys(&migrated, &read, "rules"), [""; 0], "{path:?}");
-            if header.version == 1 {
-                assert!(defaulted_keys(&header.rules, &read, "rules").contains(&"rules.settings.armour_share".into()));
-            }
-            arenas += 1;
-        }
-        assert_eq!(arenas, 13);
-    }
+pub(crate) fn migrate_and_read_rules(stored: Value) -> (Value, Value) {
+    let migrated = migrate(stored);
+    let read = serde_json::from_value::<RulesData>(migrated.clone()).unwrap();
+    (migrated, serde_json::to_value(read).unwrap())
 }

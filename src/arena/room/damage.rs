@@ -101,11 +101,11 @@ pub(super) fn announce(verdict: &Verdict, later: &[Verdict], departed: &[PlayerI
     if departed.contains(&shooter) {
         // Its id may already belong to another client.
     } else if verdict.ruling.clamp.is_some() {
-        out.try_event(shooter, tag::VERDICT, &(message, tail, verdict.ruling.used.time().0 as u64));
+        out.event_reserved(shooter, tag::VERDICT, &(message, tail, verdict.ruling.used.time().0 as u64));
     } else if tail == VerdictTail::default() {
-        out.try_event(shooter, tag::VERDICT, &message);
+        out.event_reserved(shooter, tag::VERDICT, &message);
     } else {
-        out.try_event(shooter, tag::VERDICT, &(message, tail));
+        out.event_reserved(shooter, tag::VERDICT, &(message, tail));
     }
     out.verdict(*verdict, &world.rules.hitboxes);
 }

@@ -99,7 +99,7 @@ impl<O: Objective> Hooks<O> {
         let mut taken = Vec::new();
         self.pickups.tick(world, out.now(), &mut taken);
         for (player, pickup) in taken {
-            out.try_event(player, tag::PICKED_UP, &pickup);
+            out.event_reserved(player, tag::PICKED_UP, &pickup);
             self.call(world, out, |objective, world, out| objective.picked_up(player, pickup, world, out));
         }
     }

@@ -126,7 +126,7 @@ impl<O: Objective> ArenaRoom<O> {
         let changes = &mut self.team_changes;
         if let Err(refusal) = self.hooks.call(&mut self.world, out, |_, world, out| changes.grant(id, team, world, out))
         {
-            out.try_event(id, tag::TEAM, &(refusal as u8));
+            out.event_reserved(id, tag::TEAM, &(refusal as u8));
         }
     }
 
@@ -137,7 +137,7 @@ impl<O: Objective> ArenaRoom<O> {
             let round_trip = |(id, _)| Some((id, out.link(id)?.rtt.as_millis().min(u16::MAX.into()) as u16));
             let all: Vec<_> = self.world.players().filter_map(round_trip).collect();
             for client in drawing {
-                out.try_event(client.id, tag::ROUND_TRIPS, &all);
+                out.event_reserved(client.id, tag::ROUND_TRIPS, &all);
             }
         }
     }

@@ -129,7 +129,7 @@ impl Runner {
         reports::pass_on(&mut self.live, &self.stages, &self.handle.name, &self.shared, due);
         // The mode's word comes first, since its last players may have finished the match as they left.
         if let Some(reason) = if let Phase::Over(reason) = phase { Some(reason) } else { ending } {
-            self.end_match(self.departures.vet(reason, self.shared.is_stopping()));
+            self.end_match(self.departures.reason_to_publish(reason, self.shared.is_stopping()));
         }
         self.departures = Departures::new(self.handle.blueprint());
         let slow = self.connections.send(&mut self.live, due);
@@ -318,7 +318,7 @@ impl Runner {
             let reason = if self.stages.current().is_some() { EndReason::ABANDONED } else { EndReason::CANCELLED };
             self.close(reason, Goodbye::new(CloseCode::MATCH_OVER, "the room was deserted, and the server is full"));
         }
-        let is_forfeit = self.departures.end_the_match(self.live.members.players());
+        let is_forfeit = self.departures.have_left_one_side(self.live.members.players());
         let change = self.stages.due(now, drain, attendance, || self.handle.close_if_empty());
         match change.or(is_forfeit.then_some(Change::End(EndReason::FORFEIT)))? {
             Change::Start => self.start_match(),

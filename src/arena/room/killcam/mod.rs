@@ -104,7 +104,7 @@ impl Killcams {
                 return true;
             }
             let piece: Vec<u8> = unsent.drain(..unsent.len().min(PIECE_BYTES)).collect();
-            out.try_event(id, tag::KILLCAM, &(unsent.is_empty(), piece));
+            out.event_reserved(id, tag::KILLCAM, &(unsent.is_empty(), piece));
             !unsent.is_empty()
         });
     }

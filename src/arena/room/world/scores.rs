@@ -122,14 +122,14 @@ impl World {
     pub(in crate::arena::room) fn tell_scores(&self, to: PlayerId, out: &mut Outbox) {
         for (player, _) in self.players() {
             if self.score(player) != 0 {
-                out.try_event(to, tag::SCORE, &Score { player, score: self.score(player) });
+                out.event_reserved(to, tag::SCORE, &Score { player, score: self.score(player) });
             }
             for (name, value) in self.stats(player).filter(|&(_, value)| value != 0) {
-                out.try_event(to, tag::STAT, &Stat { player, name, value });
+                out.event_reserved(to, tag::STAT, &Stat { player, name, value });
             }
         }
         for (team, score) in (0u8..).zip(self.team_scores()).filter(|&(_, &score)| score != 0) {
-            out.try_event(to, tag::TEAM_SCORE, &(team, score));
+            out.event_reserved(to, tag::TEAM_SCORE, &(team, score));
         }
     }
 
