@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Failure, load_config, print, print_json, secret_env};
-use crate::config::{Kind, Secrets, Settings, StateLocation};
+use crate::config::{DEFAULT_ADMIN, Kind, Secrets, Settings, StateLocation};
 use crate::mode::{Blueprint, Modes};
 use crate::net::Identity;
 
@@ -24,7 +24,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
-    let config = load_config(args.flagged_config.as_deref().or(args.config.as_deref()), modes)?;
+    let mut config = load_config(args.flagged_config.as_deref().or(args.config.as_deref()), modes)?;
+    // The warnings are about `serve`, which always has an admin port.
+    config.settings.server.admin.get_or_insert(DEFAULT_ADMIN);
     // A config is often checked far from its secrets and its folders, so these only warn.
     let secrets = Secrets::load(&config.settings, secret_env).err().map(|error| error.to_string());
     let tls = config.settings.tls.cert.as_ref().and_then(|_| Identity::new(&config.settings.tls).err());

@@ -79,8 +79,8 @@ impl Args {
         ];
         let secrets = secrets.map(|(key, variable)| (key, secret_env(variable).is_some(), variable));
         for (key, is_set, source) in overrides.into_iter().chain(secrets) {
-            if is_set && given_value(&config.given, key).is_some() {
-                tracing::warn!("the config's {key} is not used, since {source} is set");
+            if is_set {
+                config.warn_of_override(key, source);
             }
         }
     }

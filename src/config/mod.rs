@@ -24,7 +24,7 @@ use self::kind::KindReader;
 pub use self::map::{MapError, load as load_map, load_shapes as load_map_shapes};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, MAX_WEBHOOK_DRAIN_S, Settings, StateLocation, WebhookSettings};
-use crate::mode::{Blueprint, Modes, Table};
+use crate::mode::{Blueprint, Modes, Table, given_value};
 
 /// A server's config, checked, with its levels loaded.
 #[derive(Clone)]
@@ -55,10 +55,20 @@ impl Config {
         Config::read(&Document::parse("config", text)?.within(folder.as_ref()), modes)
     }
 
-    /// Replaces its `server.listen`.
+    /// Replaces its `server.listen`, and logs a warning if the file gave another address.
     pub fn listen_at(mut self, address: SocketAddr) -> Config {
+        if address != self.settings.server.listen {
+            self.warn_of_override("server.listen", &format!("the game's own `listen` address, {address},"));
+        }
         self.settings.server.listen = address;
         self
+    }
+
+    /// Logs that `source` replaces `key`, if the file has that key. An override is otherwise easy to miss.
+    pub(crate) fn warn_of_override(&self, key: &str, source: &str) {
+        if given_value(&self.given, key).is_some() {
+            tracing::warn!("the config's {key} is not used, since {source} is set");
+        }
     }
 
     /// What `tickback check` warns of in its rooms and their levels. This surveys each level, which can take seconds.

@@ -253,6 +253,10 @@ impl Settings {
 
     /// The same, for the keys that a flag or `play` can still give an effect, so this is checked as the server starts.
     pub(crate) fn refuse_keys_ignored_at_start(&self, given: &Value) -> Result<(), SettingError> {
+        if self.server.admin.is_none() {
+            let problem = "has no effect without server.admin, since a server inside a game has no default admin port";
+            SettingError::if_given(given, &["server.admin_token_file"], problem)?;
+        }
         if !self.web.is_on() {
             SettingError::if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
         }

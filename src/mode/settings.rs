@@ -44,7 +44,8 @@ impl SettingError {
         }
     }
 
-    /// Whether all that is wrong with the key is that other keys leave it with nothing to do.
+    /// Whether all that is wrong with the key is that other keys leave it with nothing to do. The problem of every such
+    /// error starts with the same words.
     #[cfg(feature = "server")]
     pub(crate) fn is_only_ineffective(&self) -> bool {
         self.problem.starts_with("has no effect")

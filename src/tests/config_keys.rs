@@ -125,6 +125,7 @@ fn a_key_that_would_have_no_effect_is_refused_by_name() {
         ("[room.a]\nweapon = [{ name = 'bow' }, { name = 'bow' }]", "weapon.1.name"),
         ("[room.a]\nweapon = [{ cooldown_ms = 100, shots_per_minute = 60 }]", "weapon.0.shots_per_minute"),
         ("[room.a]\nweapon = [{ reload_ms = 100 }]", "weapon.0.reload_ms"),
+        ("[room.a]\nweapon = [{ magazine = 5, reserve = 0, reload_ms = 100 }]", "weapon.0.reload_ms"),
         ("[room.a]\nweapon = [{ bloom.max_degrees = 2 }]", "weapon.0.bloom.max_degrees"),
         ("[room.a]\nweapon = [{ sights.recoil_share = 0.5 }]", "weapon.0.sights.recoil_share"),
         ("[room.a]\nmap_shapes = true\nrotation = [{ health = 5 }]", "a.map_shapes"),

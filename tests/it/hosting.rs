@@ -80,6 +80,29 @@ fn a_server_that_cannot_start_says_why() {
 }
 
 #[test]
+fn an_admin_token_is_refused_if_there_is_no_admin_port_to_use_it_on() {
+    let token = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&token, "0123456789abcdef").unwrap();
+    let error = start(&format!("{LOOPBACK}\nadmin_token_file = '{}'", token.path().display()), "").err().unwrap();
+    assert!(error.to_string().contains("server.admin_token_file: has no effect without server.admin"), "{error}");
+}
+
+#[test]
+fn a_game_that_replaces_the_address_in_its_config_is_warned() {
+    let log_of = |text: &str| {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let subscriber = tracing_subscriber::fmt().with_writer(log.reopen().unwrap()).finish();
+        let config = Config::parse(text, &Modes::default().with(Arena::<Deathmatch>::default())).unwrap();
+        tracing::subscriber::with_default(subscriber, || config.listen_at("127.0.0.1:0".parse().unwrap()));
+        std::fs::read_to_string(log).unwrap()
+    };
+    let warning = "the config's server.listen is not used, since the game's own `listen` address, 127.0.0.1:0, is set";
+    assert!(log_of("server.listen = '[::]:7777'\n[room.arena]").contains(warning));
+    assert_eq!(log_of("server.listen = '127.0.0.1:0'\n[room.arena]"), "");
+    assert_eq!(log_of("[room.arena]"), "");
+}
+
+#[test]
 fn a_stuck_room_is_listed_as_such_and_cannot_be_ended_or_kicked_from() {
     /// Every tick waits for this.
     static TURNSTILE: Mutex<()> = Mutex::new(());

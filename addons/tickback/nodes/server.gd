@@ -23,7 +23,8 @@ const _NOT_EXPORTED: String = (
 ## The config if there is no file. Its paths start at [code]res://[/code].
 @export_multiline var config_text: String = "[room.arena]\nfill_with_bots = 4\n"
 ## The UDP address. The default is a free port that only this machine can reach, and
-## [code][::]:7777[/code] lets others in. Empty leaves it to the config.
+## [code][::]:7777[/code] lets others in. It replaces the config's
+## [code]server.listen[/code], with a warning, unless it is empty.
 @export var listen: String = "127.0.0.1:0"
 ## Calls [method start] as soon as it is ready.
 @export var autostart: bool = false

@@ -105,11 +105,11 @@ impl TickbackNativeHost {
 
     fn try_start(&mut self, listen: &str) -> Result<(), Box<dyn Error>> {
         let mut config = self.config.take().ok_or("there is no config")?;
+        logs::begin();
         if !listen.is_empty() {
             let refusal = |_| format!("`listen` is {listen:?}, and should be like \"127.0.0.1:0\" or \"[::]:7777\"");
             config = config.listen_at(listen.parse().map_err(refusal)?);
         }
-        logs::begin();
         // One that is still ending may hold the port, or the files.
         endings::SERVERS.wait();
         self.server = Some(Server::start(config)?);

@@ -63,6 +63,10 @@ fn refuse_ignored_weapon_keys(weapon: &Weapon, given: &Value) -> Result<(), Sett
     if weapon.magazine.is_none() {
         SettingError::if_given(given, &["reload_ms"], "has no effect without `magazine`, since nothing is reloaded")?;
     }
+    if weapon.max_reserve.or(weapon.reserve) == Some(0) {
+        let problem = "has no effect with `reserve = 0` and no `max_reserve`, since there is never a round to load";
+        SettingError::if_given(given, &["reload_ms"], problem)?;
+    }
     if weapon.recoil.is_none() {
         SettingError::if_given(given, &["sights.recoil_share"], "has no effect without `recoil`")?;
     }

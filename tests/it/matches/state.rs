@@ -188,6 +188,15 @@ fn a_server_whose_disk_is_full_enforces_its_saved_bans_and_saves_again_when_ther
 }
 
 #[test]
+fn check_accepts_an_admin_token_for_the_default_admin_port() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("admin.token"), "0123456789abcdef").unwrap();
+    fs::write(folder.path().join("server.toml"), "server.admin_token_file = 'admin.token'").unwrap();
+    let (code, checked, _) = finish(&mut tickback(folder.path(), "check server.toml"));
+    assert!(code == 0 && !checked.contains("warning"), "{checked}");
+}
+
+#[test]
 fn a_server_that_would_record_nothing_refuses_keys_for_its_recordings() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("server.toml"), "server.threads = 2\nrecord.max_mb = 50").unwrap();
