@@ -42,7 +42,7 @@ impl Destination {
         while tokio::time::timeout(PROGRESS_EVERY, settling.recv()).await.is_err() {
             progress(started.elapsed());
         }
-        // The bots now leave one after another, and the last of them has won nothing.
+        // The bots now leave one after another, and the last of them must not win by forfeit.
         simulated_server.inspect(|server| server.announce_stop());
         over_tx.send_replace(true);
 

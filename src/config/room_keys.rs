@@ -71,7 +71,7 @@ impl RoomKeys {
         Orders::check_skill("bot_", self.bot_reaction_ms, self.bot_aim_error_degrees)
     }
 
-    /// A feature that is switched off in so many words, as by `chat = false`, may keep its other keys.
+    /// A feature that is explicitly switched off, as by `chat = false`, may keep its other keys.
     fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
         if !self.rematch {
             let problem = "needs `rematch`, since a room changes its map between matches";

@@ -251,7 +251,7 @@ impl Settings {
         Ok(())
     }
 
-    /// The same, for the keys that a flag or `play` can still give an effect, so this is checked as the server starts.
+    /// Refuses the keys that have no effect once flags and variables have been applied. Call it as the server starts.
     pub(crate) fn refuse_keys_ignored_at_start(&self, given: &Value) -> Result<(), SettingError> {
         if self.server.admin.is_none() {
             let problem = "has no effect without server.admin, since a server inside a game has no default admin port";
@@ -260,14 +260,11 @@ impl Settings {
         if !self.web.is_on() {
             SettingError::if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
         }
-        if self.record.dir.is_some() {
-            return Ok(());
+        if self.record.dir.is_none() {
+            let keys = ["record.max_mb", "record.evict"];
+            SettingError::if_given(given, &keys, "has no effect without record.dir or --record")?;
         }
-        SettingError::if_given(
-            given,
-            &["record.max_mb", "record.evict"],
-            "has no effect without record.dir or --record",
-        )
+        Ok(())
     }
 
     pub(super) fn resolve_paths(&mut self, resolve: impl Fn(&Path) -> PathBuf) {

@@ -167,7 +167,7 @@ fn a_key_that_a_flag_could_have_given_an_effect_is_refused_as_the_server_starts(
 }
 
 #[test]
-fn a_feature_that_is_switched_off_in_so_many_words_may_keep_its_keys() {
+fn a_feature_that_is_explicitly_switched_off_may_keep_its_keys() {
     let config = config(
         "[room.a]
         chat = false

@@ -15,7 +15,7 @@ const _NATIVE := preload("../native.gd")
 const _SERVER_FILES := preload("../server_files.gd")
 const _NOT_EXPORTED: String = (
 	"%s is not in the exported game. Turn the tickback plugin on, and check the export preset's "
-	+ "filters. A config whose path is put together at run time must be in the filter that includes."
+	+ "filters. A config whose path is put together at run time must be in the include filter."
 )
 
 ## A config, such as [code]tickback serve[/code] reads. Its paths start at its own folder.

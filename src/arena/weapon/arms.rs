@@ -184,7 +184,7 @@ impl WeaponState {
 
     /// Lets one tick pass in which the weapon was ready and was not fired.
     fn recover(&mut self, weapon: &Weapon) {
-        // A cooldown is a least time, so the first two shots after a pause must be a whole cooldown apart.
+        // A cooldown is a minimum time, so the first two shots after a pause must be a whole cooldown apart.
         if weapon.shots_per_minute.is_none() {
             self.overtime = 0;
         }
