@@ -69,7 +69,7 @@ pub use rng::Rng;
 #[doc(hidden)]
 pub fn determinism_hashes() -> [Option<String>; 2] {
     let duel = rollback::Game::state_hash(&duel::fixed_script::played());
-    [arena::fixed_walk::hash().ok().flatten(), Some(format!("{duel:016x}"))]
+    [arena::player::fixed_walk::hash().ok().flatten(), Some(format!("{duel:016x}"))]
 }
 
 /// Locks a mutex even if a holder panicked. A room's panic must not spread, and no lock here guards a half-made change.

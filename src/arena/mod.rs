@@ -3,73 +3,56 @@
 //! [`Arena`] is the mode, [`ArenaClient`] is what a game draws from, an [`Objective`] adds rules of your own, and a
 //! [`Pawn`] movement of your own.
 
-mod avatar;
-mod bot;
-mod class;
+mod ai;
 mod client;
-mod controller;
-mod devices;
-mod entity;
-mod evidence;
-pub(crate) mod fixed_walk;
-mod harm;
-mod judge;
+mod config;
+mod hitreg;
 mod judging;
-mod mask;
-mod navigation;
-mod objective;
-mod own_blast;
-mod pawn;
-mod pickups;
-mod probe;
-mod reach;
-mod record;
+mod level;
+mod movement;
+pub(crate) mod player;
 mod remarks;
-mod room;
+mod replay;
 mod rules;
-mod settings;
-mod sight;
-mod spawns;
-mod state;
+mod server;
 #[cfg(test)]
 mod tests;
-mod trace;
-mod weapon;
+mod weapons;
 mod wire;
-mod yard;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-#[cfg(all(test, feature = "server"))]
-pub(crate) use self::record::migrate_and_read_rules;
-pub use bot::{Goal, Tactics};
-pub use class::Class;
-pub use client::{
+pub use self::ai::bot::{Goal, Tactics};
+pub use self::client::{
     ArenaClient, Controls, Details, Effect, Event, Fired, Killcam, KillcamFrame, Me, NotSent, Projectile, Reply, Row,
     Scene, Scoreboard,
 };
-pub use devices::{Mover, Pickup, Surface, Volume, VolumeKind};
-pub use entity::{Entity, EntityKind};
-pub use harm::Harm;
-pub use objective::{Deathmatch, FIRST_OBJECTIVE_TAG, Objective};
-pub use pawn::{Pawn, Step, StockPawn, Touch};
-pub use probe::{Probe, Viewpoint};
-pub use room::World;
-pub use settings::{Ballistics, Bloom, Dash, Falloff, Melee, Movement, Recoil, Sights, Splash, Weapon};
-pub use state::{Abilities, Buttons, Command, PawnState};
-pub use trace::{Struck, Target};
-pub use weapon::Ammunition;
-pub use wire::{ProjectileId, TeamRefusal};
+pub use self::config::{Ballistics, Bloom, Dash, Falloff, Melee, Movement, Recoil, Sights, Splash, Weapon};
+pub use self::hitreg::probe::{Probe, Viewpoint};
+pub use self::hitreg::trace::{Struck, Target};
+pub use self::level::entity::{Entity, EntityKind};
+pub use self::level::{Mover, Pickup, Surface, Volume, VolumeKind};
+pub use self::movement::class::Class;
+pub use self::movement::pawn::{Pawn, Step, StockPawn, Touch};
+pub use self::movement::state::{Abilities, Buttons, Command, PawnState};
+#[cfg(all(test, feature = "server"))]
+pub(crate) use self::replay::migrate_and_read_rules;
+pub use self::server::World;
+pub use self::server::objective::{Deathmatch, FIRST_OBJECTIVE_TAG, Objective};
+pub use self::server::world::harm::Harm;
+pub use self::weapons::Ammunition;
+pub use self::wire::TeamRefusal;
+pub use crate::arena::hitreg::cues::ProjectileId;
 
-use self::devices::Devices;
+use self::config::Settings;
 use self::judging::Judging;
-use self::room::ArenaRoom;
+use self::level::Devices;
 use self::rules::{Rules, RulesData};
-use self::settings::Settings;
-use self::spawns::Spawns;
+use self::server::ArenaRoom;
+use self::server::world::spawns::Spawns;
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
 use crate::protocol::{MAX_PLAYERS, Malformed, Takes, Welcome};
 
@@ -106,7 +89,7 @@ impl<O: Objective> Mode for Arena<O> {
         apply_fixed_settings(&objective, &mut settings, setup.table.given())?;
         settings.check()?;
         settings.refuse_ignored_keys(setup.table.given())?;
-        let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
+        let map = setup.map().cloned().map_or_else(|| level::yard::map(settings.teams), Ok)?;
         let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
         let markers = objective.markers();
         let map =
@@ -117,7 +100,7 @@ impl<O: Objective> Mode for Arena<O> {
         let (props, judging, own_pawn) = (objective.props(), Judging::REVISION, objective.pawn());
         let pawn = own_pawn.as_ref().map(|pawn| pawn.revision());
         let entity_kinds = objective.entity_kinds().into_iter().chain(devices.entity_kind()).collect();
-        let terms = RulesData {
+        let data = RulesData {
             max_players,
             settings,
             props,
@@ -128,7 +111,7 @@ impl<O: Objective> Mode for Arena<O> {
             entity_kinds,
             starts: spawns.some(),
         };
-        let rules = Arc::new(Rules::new(terms, Arc::clone(&map.level), own_pawn)?);
+        let rules = Arc::new(Rules::new(data, Arc::clone(&map.level), own_pawn)?);
 
         let notes = spawns.note().into_iter().chain(remarks::notes(&rules)).collect();
         let warnings =
@@ -141,10 +124,10 @@ impl<O: Objective> Mode for Arena<O> {
             ArenaRoom::new(world, objective.clone())
         };
         let blueprint = Blueprint::new(max_players, open)
-            .rules(&rules.terms)
+            .rules(&rules.data)
             .teams(rules.settings().teams)
             .last_side_wins()
-            .slow_warnings(move || navigation::doubts(&surveyed, &starts, &landmarks))
+            .slow_warnings(move || ai::navigation::doubts(&surveyed, &starts, &landmarks))
             .level(Arc::clone(&rules.level), spawn_count);
         let lacks_a_limit = rules.settings().time_limit_s.is_none() && rules.settings().score_limit.is_none();
         let built_on = Some(Deathmatch::NAME);
@@ -152,18 +135,18 @@ impl<O: Objective> Mode for Arena<O> {
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        Ok(Box::new(record::ArenaReview::new(recorded, objective_in::<O>(recorded.rules()).and_then(|it| it.pawn()))?))
+        Ok(Box::new(replay::ArenaReview::new(recorded, objective_in::<O>(recorded.rules()).and_then(|it| it.pawn()))?))
     }
 
     fn vocabulary(&self) -> Vocabulary {
-        O::vocabulary(bot::vocabulary())
+        O::vocabulary(ai::bot::vocabulary())
     }
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let outfit = |welcome: &Welcome| {
             objective_in::<O>(welcome.rules()).map(|it| (it.pawn(), it.tactics())).unwrap_or_default()
         };
-        Ok(Box::new(bot::ArenaBot::new(welcome, outfit, seed)?))
+        Ok(Box::new(ai::bot::ArenaBot::new(welcome, outfit, seed)?))
     }
 }
 

@@ -2,23 +2,23 @@
 
 use glam::Vec3;
 
-use super::class::Class;
-use super::rules::Rules;
-use super::settings::{TICKS_PER_MINUTE, Weapon};
+use crate::arena::config::{TICKS_PER_MINUTE, Weapon};
+use crate::arena::movement::class::Class;
+use crate::arena::rules::Rules;
 use crate::rewind::Hitbox;
 use crate::time::TICK_RATE;
 
 const ROUNDING_M: f32 = 0.001;
 
 /// Each weapon's real rate of fire, and the classes, volumes, movers, pickups and visibility.
-pub(super) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
+pub(crate) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
     let note = |weapon: &Weapon| format!("weapon {}: {:.0} shots a minute", weapon.name, per_minute(weapon));
     let classes = rules.classes.iter().take(rules.settings().class.iter().len()).map(|class| {
         let weapons: Vec<&str> = class.weapons.iter().map(|&number| rules.weapon(number).name.as_str()).collect();
         let Class { name, health, armour, movement, .. } = class;
         format!("class {name}: {health} health, {armour} armour, {} m/s, {}", movement.speed, weapons.join(", "))
     });
-    let devices = rules.terms.devices.notes(rules.settings());
+    let devices = rules.data.devices.notes(rules.settings());
     rules.settings().weapon.iter().map(note).chain(classes).chain(devices).chain(visibility(rules))
 }
 
@@ -31,7 +31,7 @@ fn visibility(rules: &Rules) -> Option<String> {
     Some(format!("visibility: hidden enemies are withheld beyond {} m, and spectators {spectators}", settings.earshot))
 }
 
-pub(super) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
+pub(crate) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
     let weapons = rules.settings().weapon.iter().flat_map(|it| [too_fast(it), crowded_sky(rules, it)]);
     let stances = (0..rules.classes.len() as u8).flat_map(|class| [false, true].map(|it| rules.stance(class, it)));
     let parts = stances.flat_map(move |stance| {

@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::{Picture, Pose, Run};
+use super::{MoverRun, Picture, Pose};
 use crate::time::{Tick, View};
 
 /// How many ticks a [`History`] keeps.
@@ -26,7 +26,7 @@ pub(super) struct Frame {
     poses: Vec<Option<Pose>>,
     pub(super) lanes: Vec<Lanes>,
     /// By mover.
-    runs: Vec<Run>,
+    runs: Vec<MoverRun>,
 }
 
 impl Frame {
@@ -35,7 +35,7 @@ impl Frame {
         Frame { tick: None, poses: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)], runs: Vec::new() }
     }
 
-    fn fill(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[Run]) {
+    fn fill(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[MoverRun]) {
         self.tick = Some(tick);
         runs.clone_into(&mut self.runs);
         for (slot, kept) in self.poses.iter_mut().enumerate() {
@@ -70,7 +70,7 @@ impl History {
         self.record_with_runs(tick, poses, &[]);
     }
 
-    pub(crate) fn record_with_runs(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[Run]) {
+    pub(crate) fn record_with_runs(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[MoverRun]) {
         if let Some(newest) = self.newest.filter(|&newest| tick > newest + 1) {
             let still = self.frames[newest.ring_index(HISTORY_TICKS)].clone();
             for skipped in (newest + 1).max(tick - HISTORY_TICKS as u64).0..tick.0 {
@@ -81,7 +81,7 @@ impl History {
     }
 
     /// Keeps one tick and leaves the others as they are, as a client must for snapshots that are lost or reordered.
-    pub(crate) fn insert(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[Run]) {
+    pub(crate) fn insert(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[MoverRun]) {
         self.frames[tick.ring_index(HISTORY_TICKS)].fill(tick, poses, runs);
         self.newest = self.newest.max(Some(tick));
     }
@@ -97,7 +97,7 @@ impl History {
     }
 
     /// The movers' runs as `tick` left them; none if it is not kept.
-    pub(crate) fn runs(&self, tick: Tick) -> &[Run] {
+    pub(crate) fn runs(&self, tick: Tick) -> &[MoverRun] {
         self.frame(tick).map_or(&[], |frame| &frame.runs)
     }
 

@@ -45,7 +45,7 @@ impl Clamp {
 
 /// What is known of one input, beyond the view that it claims, and bounds that view further.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Leeway {
+pub(crate) struct ViewBounds {
     /// Its tick. Nothing later was on screen when it was made.
     pub(crate) input: Tick,
     /// Ticks for which the room kept it waiting. The path is not to blame for those.
@@ -57,10 +57,10 @@ pub(crate) struct Leeway {
     pub(crate) oldest_from: Tick,
 }
 
-impl Leeway {
+impl ViewBounds {
     /// No more than that the input is for the tick `input`.
-    pub(crate) fn open(input: Tick) -> Leeway {
-        Leeway { input, waited: 0, earliest: ViewTime(0), latest: input.into(), oldest_from: Tick(0) }
+    pub(crate) fn open(input: Tick) -> ViewBounds {
+        ViewBounds { input, waited: 0, earliest: ViewTime(0), latest: input.into(), oldest_from: Tick(0) }
     }
 }
 
@@ -102,7 +102,7 @@ impl ViewPolicy {
     /// Decides which view to use at tick `now`. Call it for every input, shot or not, and pass each ruling's
     /// [`floor`](Ruling::floor) to the next.
     pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
-        self.rule_within(Leeway::open(now), claimed, now, rtt, floor)
+        self.rule_within(ViewBounds::open(now), claimed, now, rtt, floor)
     }
 
     pub(crate) fn with_span(self, span: Span) -> ViewPolicy {
@@ -117,7 +117,7 @@ impl ViewPolicy {
     /// As [`rule`](Self::rule), for an input of which more is known.
     pub(crate) fn rule_within(
         &self,
-        leeway: Leeway,
+        leeway: ViewBounds,
         claimed: View,
         now: Tick,
         rtt: Duration,

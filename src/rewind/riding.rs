@@ -6,7 +6,7 @@ use crate::time::Tick;
 
 /// The timetable of a mover that has been triggered. One that never has been has the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Run {
+pub(crate) struct MoverRun {
     /// When it last started back, before this run; tick 0 if it was at home.
     pub(crate) closed: Tick,
     /// When it sets out.

@@ -1,6 +1,6 @@
 //! The stock pawn's own source, compiled outside the crate, where only the public API can be reached.
 
-#[path = "../../src/arena/pawn/stock.rs"]
+#[path = "../../src/arena/movement/pawn/stock.rs"]
 #[expect(unreachable_pub)]
 mod stock;
 

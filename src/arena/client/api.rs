@@ -1,9 +1,9 @@
-//! What a game gives to an [`ArenaClient`](super::ArenaClient), and what it gets back to draw.
+//! What a game gives to an [`ArenaClient`](crate::arena::ArenaClient), and what it gets back to draw.
 
-use crate::arena::entity::Entity;
-use crate::arena::state::{Buttons, PawnState};
-use crate::arena::trace::{Struck, Target};
-use crate::arena::wire::ProjectileId;
+use crate::arena::hitreg::cues::ProjectileId;
+use crate::arena::hitreg::trace::{Struck, Target};
+use crate::arena::level::entity::Entity;
+use crate::arena::movement::state::{Buttons, PawnState};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, EntityId, Impact};
@@ -40,7 +40,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub(super) fn held(&self) -> Buttons {
+    pub(crate) fn held(&self) -> Buttons {
         let stock = [
             (Buttons::JUMP, self.jump),
             (Buttons::CROUCH, self.crouch),
@@ -75,7 +75,7 @@ pub struct Scene {
     /// What has happened between the last frame's view and this one. Each is in one scene only.
     pub effects: Vec<Effect>,
     /// In the order of `players`.
-    pub(super) details: Vec<Details>,
+    pub(crate) details: Vec<Details>,
 }
 
 impl Scene {
@@ -227,7 +227,7 @@ pub struct Me {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fired {
-    /// Its number, which each [`Reply`](super::Reply) repeats.
+    /// Its number, which each [`Reply`](crate::arena::Reply) repeats.
     pub shot: u64,
     /// Each pellet's ray, and the player that it meets in the scene. For a swing that is the nearest, and for a
     /// projectile always `None`, since only its flight will tell.
@@ -238,7 +238,7 @@ pub struct Fired {
     pub struck: Vec<(u8, Struck)>,
 }
 
-/// Why [`send_aimed`](super::ArenaClient::send_aimed) has not taken a message.
+/// Why [`send_aimed`](crate::arena::ArenaClient::send_aimed) has not taken a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NotSent {

@@ -8,9 +8,9 @@ use glam::Vec3;
 use super::api::{Effect, Fired, Scene};
 use super::flight::{Flight, Passed};
 use super::interpolation::Interpolation;
+use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::rules::Rules;
-use crate::arena::weapon::Course;
-use crate::arena::wire::{Cue, ProjectileId, Spot};
+use crate::arena::weapons::Course;
 use crate::geometry::from_mm;
 use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::HISTORY_TICKS;
@@ -28,7 +28,7 @@ const OLDEST: f64 = 31.0 * TICK_RATE as f64;
 const SAME_LANDING_M: f32 = 1.0;
 
 #[derive(Debug)]
-pub(super) struct Effects {
+pub(crate) struct Effects {
     me: PlayerId,
     /// A ring of the ticks whose cues have come.
     had: [Option<Tick>; HISTORY_TICKS],
@@ -40,12 +40,12 @@ pub(super) struct Effects {
 }
 
 impl Effects {
-    pub(super) fn new(me: PlayerId) -> Effects {
+    pub(crate) fn new(me: PlayerId) -> Effects {
         Effects { me, had: [None; HISTORY_TICKS], waiting: Vec::new(), flights: BTreeMap::new(), fresh: Vec::new() }
     }
 
     /// Takes the cues that come with the snapshot of `now`.
-    pub(super) fn take(&mut self, now: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
+    pub(crate) fn take(&mut self, now: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
         while !body.is_empty() {
             let (tick, mut cues) = body.take::<(u8, &[u8])>().map(|(age, cues)| (now - age.into(), Reader(cues)))?;
             let had = &mut self.had[tick.ring_index(HISTORY_TICKS)];
@@ -72,7 +72,7 @@ impl Effects {
     }
 
     /// Shows the local player's own shot, which it has fired into the view of `time` at its own `moment`.
-    pub(super) fn fire(&mut self, rules: &Rules, fired: &Fired, time: ViewTime, moment: ViewTime) {
+    pub(crate) fn fire(&mut self, rules: &Rules, fired: &Fired, time: ViewTime, moment: ViewTime) {
         let (shooter, weapon, settings) = (self.me, fired.weapon, rules.weapon(fired.weapon));
         self.fresh.push(Effect::Shot { shooter, weapon });
         for (pellet, (ray, _)) in (0..).zip(&fired.pellets) {
@@ -82,20 +82,20 @@ impl Effects {
                 continue;
             }
             let met =
-                fired.struck.iter().filter(|(its, _)| *its == pellet).map(|&(_, it)| Spot::new(it.point, Some(it)));
-            for end in met.clone().chain((met.count() == 0).then(|| Spot::new(ray.at(settings.range), None))) {
+                fired.struck.iter().filter(|(its, _)| *its == pellet).map(|&(_, it)| ShotEnd::new(it.point, Some(it)));
+            for end in met.clone().chain((met.count() == 0).then(|| ShotEnd::new(ray.at(settings.range), None))) {
                 show_end(rules, (Some(shooter), weapon), Some(ray.origin), end, &mut self.fresh);
             }
         }
     }
 
     /// Takes away an own projectile that the room has not fired.
-    pub(super) fn refused(&mut self, shot: u64, pellet: u8) {
+    pub(crate) fn refused(&mut self, shot: u64, pellet: u8) {
         self.flights.remove(&ProjectileId { shooter: self.me, shot, pellet });
     }
 
     /// Gives `scene`, which has its view and its players, its effects and projectiles.
-    pub(super) fn show(&mut self, rules: &Rules, frames: &Interpolation, scene: &mut Scene) {
+    pub(crate) fn show(&mut self, rules: &Rules, frames: &Interpolation, scene: &mut Scene) {
         let (time, mut waiting) = (scene.view.time(), std::mem::take(&mut self.waiting));
         scene.effects.clear();
         scene.effects.append(&mut self.fresh);
@@ -189,7 +189,7 @@ fn show_end(
     rules: &Rules,
     (shooter, weapon): (Option<PlayerId>, u8),
     from: Option<[f32; 3]>,
-    end: Spot,
+    end: ShotEnd,
     effects: &mut Vec<Effect>,
 ) {
     let (settings, point) = (rules.weapon(weapon), end.point());

@@ -18,7 +18,7 @@ struct Sample {
 }
 
 #[derive(Debug)]
-pub(super) struct EntityFrames {
+pub(crate) struct EntityFrames {
     /// By slot. Snapshots that came out of order are left out, and the room is told that they were missed.
     latest: Vec<Option<Sample>>,
     frame: Vec<Option<Pose>>,
@@ -41,12 +41,12 @@ impl Sample {
 }
 
 impl EntityFrames {
-    pub(super) fn new(slots: usize) -> EntityFrames {
+    pub(crate) fn new(slots: usize) -> EntityFrames {
         EntityFrames { latest: vec![None; slots], frame: vec![None; slots] }
     }
 
     /// Keeps the frame of a new snapshot, as if that carried no entity.
-    pub(super) fn begin(&mut self, history: &mut History, tick: Tick) {
+    pub(crate) fn begin(&mut self, history: &mut History, tick: Tick) {
         if history.newest() < Some(tick) {
             self.frame.iter_mut().zip(&self.latest).for_each(|(pose, sample)| *pose = sample.map(|it| it.at(tick)));
         } else if let Some(before) = (1..HISTORY_TICKS as u64).find_map(|age| history.poses(tick - age)) {
@@ -58,7 +58,7 @@ impl EntityFrames {
     }
 
     /// Takes the entities that come with the snapshot that was last begun.
-    pub(super) fn take(&mut self, history: &mut History, tick: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
+    pub(crate) fn take(&mut self, history: &mut History, tick: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
         let is_newest = history.newest() == Some(tick);
         let baseline = |slot: usize, age: u8| history.poses(tick - age.into())?[slot];
         take_entities(&mut body, self.frame.len(), baseline, |slot, pose| {

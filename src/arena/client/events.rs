@@ -12,7 +12,7 @@ use crate::time::{SUBTICKS, ViewTime};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reply {
-    /// As [`Fired::shot`](super::Fired::shot).
+    /// As [`Fired::shot`](crate::arena::Fired::shot).
     pub shot: u64,
     /// Which pellet, from 0.
     pub pellet: u8,
@@ -34,7 +34,7 @@ pub struct Reply {
     pub entity: Option<(EntityId, u8)>,
     /// The number of the prop that stopped it.
     pub prop: Option<u8>,
-    /// With a clamp, the moment that the server used instead, for [`scene_at`](super::ArenaClient::scene_at).
+    /// With a clamp, the moment that the server used instead, for [`scene_at`](crate::arena::ArenaClient::scene_at).
     pub judged_at: Option<ViewTime>,
     /// Whether another victim of the same swing is still to come.
     pub(crate) has_more: bool,
@@ -83,11 +83,11 @@ pub enum Event {
         /// The name of the hitbox, if one was hit.
         part: Option<String>,
     },
-    /// The local player has taken the one of [`pickups`](super::ArenaClient::pickups) with this number.
+    /// The local player has taken the one of [`pickups`](crate::arena::ArenaClient::pickups) with this number.
     PickedUp(usize),
     /// A player's score is now this.
     Score(PlayerId, i32),
-    /// The answer to [`ask_for_killcam`](super::ArenaClient::ask_for_killcam); `None` if there is nothing to show.
+    /// The answer to [`ask_for_killcam`](crate::arena::ArenaClient::ask_for_killcam); `None` if there is nothing to show.
     Killcam(Option<Killcam>),
     /// The local player stays on its team. A wish that is granted comes as [`Notice::TeamChanged`].
     TeamRefused(TeamRefusal),
@@ -99,7 +99,7 @@ pub enum Event {
 
 impl Event {
     /// `None` if the message is not an event.
-    pub(super) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
+    pub(crate) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
         let mut body = message.reader();
         Ok(Some(match message.tag {
             tag::VERDICT => {
@@ -138,7 +138,7 @@ impl Event {
                 Event::Death { victim, killer, cause, weapon, part }
             }
             tag::PICKED_UP => Event::PickedUp(
-                Some(body.take()?).filter(|&it| it < rules.terms.devices.pickups.len()).ok_or(Malformed)?,
+                Some(body.take()?).filter(|&it| it < rules.data.devices.pickups.len()).ok_or(Malformed)?,
             ),
             tag::SCORE => message.decode().map(|Score { player, score }| Event::Score(player, score))?,
             tag::TEAM => Event::TeamRefused(TeamRefusal::from_code(body.take()?)),

@@ -4,45 +4,47 @@ use serde::Serialize;
 
 use super::api::{Fired, NotSent};
 use crate::arena::FIRST_OBJECTIVE_TAG;
-use crate::arena::avatar::Avatar;
-use crate::arena::probe::Probe;
-use crate::arena::wire::{Aimed, Fire, Intent, Shot};
+use crate::arena::hitreg::probe::Probe;
+use crate::arena::movement::input::{Intent, Shot};
+use crate::arena::player::avatar::Avatar;
+use crate::arena::wire::{AimedMessage, Fire};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{PlayerId, put};
 use crate::time::Tick;
 
 /// A shot that waits for the next input. Its tick is its number, so it keeps it however late that input is made.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Click {
-    pub(super) tick: Tick,
-    pub(super) weapon: u8,
+pub(crate) struct Click {
+    pub(crate) tick: Tick,
+    pub(crate) weapon: u8,
     /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed
     /// from.
-    pub(super) life: u8,
-    pub(super) shot: Shot,
+    pub(crate) life: u8,
+    pub(crate) shot: Shot,
 }
 
 /// Those that the room has not acknowledged, oldest first.
 #[derive(Debug, Default)]
-pub(super) struct AimedMessages(pub(super) Vec<Aimed>);
+pub(crate) struct AimedMessages(pub(crate) Vec<AimedMessage>);
 
 impl AimedMessages {
-    pub(super) fn add<T: Serialize + ?Sized>(
+    pub(crate) fn add<T: Serialize + ?Sized>(
         &mut self,
         tick: Tick,
         shot: Shot,
         tag: u8,
         body: &T,
     ) -> Result<(), NotSent> {
-        let mut message = Aimed { tick, shot, tag, body: Vec::new() };
+        let mut message = AimedMessage { tick, shot, tag, body: Vec::new() };
         put(&mut message.body, body);
         if tag < FIRST_OBJECTIVE_TAG {
             return Err(NotSent::Tag);
         }
-        if message.body.len() > Aimed::MAX_BODY_BYTES {
+        if message.body.len() > AimedMessage::MAX_BODY_BYTES {
             return Err(NotSent::TooLarge);
         }
-        if self.0.iter().chain([&message]).map(Aimed::most_bytes).sum::<usize>() > Aimed::MAX_TOTAL_BYTES {
+        if self.0.iter().chain([&message]).map(AimedMessage::most_bytes).sum::<usize>() > AimedMessage::MAX_TOTAL_BYTES
+        {
             return Err(NotSent::TooMany);
         }
         self.0.push(message);
@@ -50,7 +52,7 @@ impl AimedMessages {
     }
 
     /// The tick of one that waits for an input after `made`.
-    pub(super) fn waiting(&self, made: Tick) -> Option<Tick> {
+    pub(crate) fn waiting(&self, made: Tick) -> Option<Tick> {
         self.0.last().map(|message| message.tick).filter(|&tick| tick > made)
     }
 }
@@ -67,7 +69,7 @@ pub(crate) fn foresee(
     foresee_fire(probe, avatar.id, Fire { shot: tick.0, weapon, scatter }, origin, aim)
 }
 
-pub(super) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: Fire, origin: [f32; 3], aim: Aim) -> Fired {
+pub(crate) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: Fire, origin: [f32; 3], aim: Aim) -> Fired {
     let (rules, weapon) = (probe.rules, probe.rules.weapon(fire.weapon));
     let mut fired =
         Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets: Vec::new(), struck: Vec::new() };

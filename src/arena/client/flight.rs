@@ -4,21 +4,21 @@ use glam::Vec3;
 
 use super::api::Projectile;
 use super::interpolation::Interpolation;
-use crate::arena::devices::Solids;
+use crate::arena::hitreg::cues::{ProjectileId, ShotEnd};
+use crate::arena::hitreg::rewound_world::RewoundWorld;
+use crate::arena::hitreg::trace::Trace;
+use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
-use crate::arena::sight::Sight;
-use crate::arena::trace::Trace;
-use crate::arena::weapon::{Course, Progress};
-use crate::arena::wire::{ProjectileId, Spot};
+use crate::arena::weapons::{Course, Progress};
 use crate::time::{TICK_RATE, ViewTime};
 
 /// An offset falls to a third in this many ticks.
 const FADE_TICKS: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Flight {
-    pub(super) id: ProjectileId,
-    pub(super) weapon: u8,
+pub(crate) struct Flight {
+    pub(crate) id: ProjectileId,
+    pub(crate) weapon: u8,
     /// The time of step 0.
     start: ViewTime,
     course: Course,
@@ -27,7 +27,7 @@ pub(super) struct Flight {
     /// The local player's own, which is flown against all that is drawn, and not only the level.
     own: Option<OwnLaunch>,
     /// Where and when its own flight ended, if the room has yet to say.
-    pub(super) landed: Option<(Vec3, ViewTime)>,
+    pub(crate) landed: Option<(Vec3, ViewTime)>,
     /// Where it was last drawn, and when.
     drawn: Option<(Vec3, ViewTime)>,
     /// What a correction has moved it by, the other way round, less what has faded.
@@ -44,18 +44,18 @@ struct OwnLaunch {
 #[derive(Clone, Copy, Debug)]
 enum Step {
     To { course: Course, has_bounced: bool },
-    Landing { end: Spot, share: f32 },
+    Landing { end: ShotEnd, share: f32 },
 }
 
 /// What a flight has come to, on its way to a frame.
-pub(super) enum Passed {
+pub(crate) enum Passed {
     Bounce([f32; 3]),
     /// That of the local player's own, as predicted.
-    Landing(Spot),
+    Landing(ShotEnd),
 }
 
 impl Flight {
-    pub(super) fn new(id: ProjectileId, weapon: u8, start: ViewTime, course: Course) -> Flight {
+    pub(crate) fn new(id: ProjectileId, weapon: u8, start: ViewTime, course: Course) -> Flight {
         let offset = Vec3::ZERO;
         Flight {
             id,
@@ -72,20 +72,20 @@ impl Flight {
     }
 
     /// The same for the local player, who has fired it at its own `moment`.
-    pub(super) fn own(self, moment: ViewTime) -> Flight {
+    pub(crate) fn own(self, moment: ViewTime) -> Flight {
         Flight { own: Some(OwnLaunch { course: self.course, moment }), ..self }
     }
 
-    pub(super) fn is_own(&self) -> bool {
+    pub(crate) fn is_own(&self) -> bool {
         self.own.is_some()
     }
 
-    pub(super) fn age(&self, time: ViewTime) -> f64 {
+    pub(crate) fn age(&self, time: ViewTime) -> f64 {
         time.since(self.start)
     }
 
     /// Takes the room's word on its course, once it has been flown to the step before that.
-    pub(super) fn steer(&mut self, start: ViewTime, course: Course) {
+    pub(crate) fn steer(&mut self, start: ViewTime, course: Course) {
         if start == self.start && self.own.is_some_and(|own| own.course == course) {
             return;
         }
@@ -99,7 +99,7 @@ impl Flight {
     }
 
     /// Flies it up to `time`. Returns where its step leads and how far through that it is, if it is in the air then.
-    pub(super) fn fly(
+    pub(crate) fn fly(
         &mut self,
         rules: &Rules,
         frames: &Interpolation,
@@ -135,7 +135,12 @@ impl Flight {
     fn take_step(&self, rules: &Rules, frames: &Interpolation) -> Step {
         let (weapon, steps, mut course) = (rules.weapon(self.weapon), f32::from(self.course.steps), self.course);
         let own_sight = |own: OwnLaunch| {
-            Sight::new(rules, &frames.histories, frames.view_at(self.start.shifted(steps))?, own.moment.shifted(steps))
+            RewoundWorld::new(
+                rules,
+                &frames.histories,
+                frames.view_at(self.start.shifted(steps))?,
+                own.moment.shifted(steps),
+            )
         };
         let progress_and_struck = self.own.and_then(own_sight).map(|sight| {
             let leg = course.leg(weapon, &sight.solids);
@@ -146,14 +151,14 @@ impl Flight {
         let level = Solids { movers: &[], ..rules.solids(&[], self.start) };
         match progress_and_struck.unwrap_or_else(|| (course.step(weapon, &level), None)) {
             (Progress::Landed(landing), struck) => {
-                Step::Landing { end: Spot::new(landing.point, struck), share: landing.share }
+                Step::Landing { end: ShotEnd::new(landing.point, struck), share: landing.share }
             }
             (progress, _) => Step::To { course, has_bounced: progress == Progress::Bounced { is_audible: true } },
         }
     }
 
     /// What to draw of a flight that has been flown to `time`.
-    pub(super) fn draw(&mut self, (towards, share): (Vec3, f32), time: ViewTime) -> Projectile {
+    pub(crate) fn draw(&mut self, (towards, share): (Vec3, f32), time: ViewTime) -> Projectile {
         let (from, stride) = (Vec3::from(self.course.position), Vec3::from(self.course.velocity) / TICK_RATE as f32);
         let position = from.move_towards(towards, share * stride.length().max(from.distance(towards)));
         if let Some((before, then)) = self.drawn {

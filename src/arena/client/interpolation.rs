@@ -1,8 +1,8 @@
 //! Keeps the snapshots that have come, and picks the two to draw between.
 
 use super::entities::EntityFrames;
+use crate::arena::hitreg::rewound_world::Histories;
 use crate::arena::rules::Rules;
-use crate::arena::sight::Histories;
 use crate::arena::wire::{Frame, OwnedFrame, Snapshot};
 use crate::protocol::{Malformed, Reader};
 use crate::rewind::HISTORY_TICKS;
@@ -15,12 +15,12 @@ const MAX_DELAY_TICKS: f32 = 6.0;
 const MAX_REORDER: u64 = 8;
 
 #[derive(Debug)]
-pub(super) struct Interpolation {
-    pub(super) histories: Histories,
+pub(crate) struct Interpolation {
+    pub(crate) histories: Histories,
     /// The tick of the snapshot that the rest of a datagram goes with, if it was new and has been kept.
-    pub(super) current: Option<Tick>,
-    /// As [`Receipt::missed`](crate::arena::wire::Receipt::missed).
-    pub(super) missed: u16,
+    pub(crate) current: Option<Tick>,
+    /// As [`SnapshotReceipt::missed`](crate::arena::wire::SnapshotReceipt::missed).
+    pub(crate) missed: u16,
     entities: EntityFrames,
     frame: OwnedFrame,
     /// Ticks between the latest snapshots. The least of them is the room's sending interval, whatever was lost.
@@ -30,7 +30,7 @@ pub(super) struct Interpolation {
 }
 
 impl Interpolation {
-    pub(super) fn new(rules: &Rules) -> Interpolation {
+    pub(crate) fn new(rules: &Rules) -> Interpolation {
         Interpolation {
             histories: Histories::new(rules),
             current: None,
@@ -44,7 +44,7 @@ impl Interpolation {
     }
 
     /// Keeps the poses that follow `snapshot`'s head. Returns whether it is the newest so far.
-    pub(super) fn take(&mut self, snapshot: &Snapshot, body: &mut Reader<'_>) -> Result<bool, Malformed> {
+    pub(crate) fn take(&mut self, snapshot: &Snapshot, body: &mut Reader<'_>) -> Result<bool, Malformed> {
         let newest = self.histories.players.newest();
         self.current = None;
         if newest.is_some_and(|newest| snapshot.tick + MAX_REORDER < newest)
@@ -70,12 +70,12 @@ impl Interpolation {
         Ok(newest < Some(snapshot.tick))
     }
 
-    pub(super) fn take_entities(&mut self, body: Reader<'_>) -> Result<(), Malformed> {
+    pub(crate) fn take_entities(&mut self, body: Reader<'_>) -> Result<(), Malformed> {
         self.current.map_or(Ok(()), |tick| self.entities.take(&mut self.histories.entities, tick, body))
     }
 
     /// The view for this frame. It never moves backwards.
-    pub(super) fn advance(&mut self, clock: &Clock) -> Option<View> {
+    pub(crate) fn advance(&mut self, clock: &Clock) -> Option<View> {
         let interval = f32::from(self.gaps.into_iter().min()?);
         let wanted = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + 0.25;
         let delay = wanted.min(MAX_DELAY_TICKS.max(interval));
@@ -89,7 +89,7 @@ impl Interpolation {
     }
 
     /// The picture nearest to `time` that the kept snapshots can make.
-    pub(super) fn view_at(&self, time: ViewTime) -> Option<View> {
+    pub(crate) fn view_at(&self, time: ViewTime) -> Option<View> {
         let newest = self.histories.players.newest()?;
         let oldest = newest - (HISTORY_TICKS as u64 - 1);
         if time.tick() >= newest {

@@ -8,10 +8,10 @@ use super::api::{Me, Scene};
 use super::effects::Effects;
 use super::firing::foresee_fire;
 use super::interpolation::Interpolation;
-use crate::arena::mask::Mask;
-use crate::arena::probe::Probe;
+use crate::arena::hitreg::interest::PlayerSet;
+use crate::arena::hitreg::probe::Probe;
+use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::rules::Rules;
-use crate::arena::sight::Sight;
 use crate::arena::wire::{Camera, ClipHead, ClipTick, MAX_CLIP_ENTITIES, OwnedFrame, Snapshot};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, PlayerId, Reader};
@@ -58,7 +58,7 @@ impl Killcam {
     }
 
     /// `None` if the clip has no frame.
-    pub(super) fn read(rules: &Rules, mut clip: Reader<'_>) -> Result<Option<Killcam>, Malformed> {
+    pub(crate) fn read(rules: &Rules, mut clip: Reader<'_>) -> Result<Option<Killcam>, Malformed> {
         if clip.is_empty() {
             return Ok(None);
         }
@@ -110,7 +110,7 @@ impl Projector<'_> {
         if ![camera.eye, origin, direction].into_iter().all(|vector| Vec3::from(vector).is_finite()) {
             return Err(Malformed);
         }
-        let Some(sight) = Sight::new(rules, &self.past.histories, view, moment) else { return Ok(None) };
+        let Some(sight) = RewoundWorld::new(rules, &self.past.histories, view, moment) else { return Ok(None) };
         let mut scene = Scene { view, ..Scene::default() };
         scene.fill(rules, &self.past.histories.players, &sight, self.killer);
         let me = Me::new(rules, &own, &own.avatar, 0);
@@ -118,7 +118,7 @@ impl Projector<'_> {
         let position = if camera.crosshair.is_some() && camera.fire.is_none() { me.position } else { feet.into() };
         scene.me = Some(Me { position, eye: origin, ..me });
         if let Some(fire) = camera.fire {
-            let probe = Probe { rules, sight: Some(sight), viewer: Some(self.killer), visible: Mask::ALL };
+            let probe = Probe { rules, sight: Some(sight), viewer: Some(self.killer), visible: PlayerSet::ALL };
             self.effects.fire(
                 rules,
                 &foresee_fire(&probe, self.killer, fire, camera.eye, camera.aim()),

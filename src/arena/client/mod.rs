@@ -22,30 +22,31 @@ use serde::Serialize;
 pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Projectile, Scene};
 use self::effects::Effects;
 pub use self::events::{Event, Reply};
-pub(super) use self::firing::foresee;
+pub(crate) use self::firing::foresee;
 use self::firing::{AimedMessages, Click};
 use self::interpolation::Interpolation;
 pub use self::killcam::{Killcam, KillcamFrame};
-pub(super) use self::prediction::Prediction;
+pub(crate) use self::prediction::Prediction;
 pub use self::scoreboard::{Row, Scoreboard};
-use super::mask::Mask;
-use super::pawn::Pawn;
-use super::probe::Probe;
-use super::rules::Rules;
-use super::settings::Weapon;
-use super::sight::Sight;
-use super::state::Buttons;
-use super::weapon::Ammunition;
-use super::wire::{Input, Inputs, Intent, MAX_CLIP_BYTES, Own, Receipt, Shot, Snapshot, tag};
-use super::{FIRST_OBJECTIVE_TAG, REVISION};
+use crate::arena::config::Weapon;
+use crate::arena::hitreg::interest::PlayerSet;
+use crate::arena::hitreg::probe::Probe;
+use crate::arena::hitreg::rewound_world::RewoundWorld;
+use crate::arena::movement::input::{Input, Intent, Shot};
+use crate::arena::movement::pawn::Pawn;
+use crate::arena::movement::state::Buttons;
+use crate::arena::rules::Rules;
+use crate::arena::weapons::Ammunition;
+use crate::arena::wire::{Inputs, MAX_CLIP_BYTES, OwnState, Snapshot, SnapshotReceipt, tag};
+use crate::arena::{FIRST_OBJECTIVE_TAG, REVISION};
 use crate::geometry::{Aim, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Player, Reader, Welcome, put_message_with};
-use crate::rewind::{Impact, Outcome, Picture, Run, VoidReason};
+use crate::rewind::{Impact, MoverRun, Outcome, Picture, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
 /// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
-pub(super) const LATENESS_RISK: f32 = 0.005;
+pub(crate) const LATENESS_RISK: f32 = 0.005;
 /// The share of effects that may come after their frames.
 const LATE_EFFECT_RISK: f32 = 0.0005;
 /// After this long with no snapshot, inputs go out only now and then. At full rate they would fill QUIC's window, and
@@ -100,13 +101,13 @@ impl ArenaClient {
         ArenaClient::with_any_pawn(welcome, None)
     }
 
-    /// A client for a room whose [`Objective::pawn`](super::Objective::pawn) is `pawn`. In a room that has the stock
+    /// A client for a room whose [`Objective::pawn`](crate::arena::Objective::pawn) is `pawn`. In a room that has the stock
     /// movement it predicts that.
     pub fn with_pawn(welcome: &Welcome, pawn: Arc<dyn Pawn>) -> Result<ArenaClient, Incompatible> {
         ArenaClient::with_any_pawn(welcome, Some(pawn))
     }
 
-    pub(super) fn with_any_pawn(welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaClient, Incompatible> {
+    pub(crate) fn with_any_pawn(welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaClient, Incompatible> {
         let rules = Arc::new(Rules::from_welcome(welcome, pawn)?);
         Ok(ArenaClient {
             player: welcome.player.clone(),
@@ -165,7 +166,7 @@ impl ArenaClient {
     }
 
     /// Sends the room's objective a message of up to 128 bytes, with the scene as it is now and the controls' aim, for
-    /// [`Objective::receive_aimed`](super::Objective::receive_aimed). Call it where you would [`fire`](Self::fire). It
+    /// [`Objective::receive_aimed`](crate::arena::Objective::receive_aimed). Call it where you would [`fire`](Self::fire). It
     /// travels with the inputs, so it comes as promptly as a shot, and once.
     pub fn send_aimed<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) -> Result<(), NotSent> {
         let (scene, prediction) = self.scene.as_ref().zip(self.prediction.as_ref()).ok_or(NotSent::NoPlayer)?;
@@ -223,52 +224,52 @@ impl ArenaClient {
         self.predicts_movement
     }
 
-    pub(super) fn rules(&self) -> &Rules {
+    pub(crate) fn rules(&self) -> &Rules {
         &self.rules
     }
 
-    pub(super) fn newest_snapshot(&self) -> Option<Tick> {
+    pub(crate) fn newest_snapshot(&self) -> Option<Tick> {
         self.interpolation.histories.players.newest()
     }
 
-    pub(super) fn probe_of<'a>(&'a self, sight: Option<Sight<'a>>) -> Probe<'a> {
+    pub(crate) fn probe_of<'a>(&'a self, sight: Option<RewoundWorld<'a>>) -> Probe<'a> {
         Probe {
             rules: &self.rules,
             sight,
             viewer: self.prediction.as_ref().map(|_| self.player.id),
-            visible: Mask::ALL,
+            visible: PlayerSet::ALL,
         }
     }
 
-    pub(super) fn receipt(&self, clock: &Clock) -> Receipt {
+    pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
         let copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
-        Receipt { missed: self.interpolation.missed, copies }
+        SnapshotReceipt { missed: self.interpolation.missed, copies }
     }
 
     /// `view`, with the movers as they are drawn now.
-    pub(super) fn sight(&self, view: View) -> Option<Sight<'_>> {
+    pub(crate) fn sight(&self, view: View) -> Option<RewoundWorld<'_>> {
         self.sight_at(view, self.moment)
     }
 
-    pub(super) fn sight_at(&self, view: View, moment: ViewTime) -> Option<Sight<'_>> {
-        Sight::new(&self.rules, &self.interpolation.histories, view, moment)
+    pub(crate) fn sight_at(&self, view: View, moment: ViewTime) -> Option<RewoundWorld<'_>> {
+        RewoundWorld::new(&self.rules, &self.interpolation.histories, view, moment)
     }
 
     /// The movers' runs, as the server last told them.
-    pub(super) fn runs(&self) -> &[Run] {
+    pub(crate) fn runs(&self) -> &[MoverRun] {
         self.newest_snapshot().map_or(&[], |tick| self.interpolation.histories.players.runs(tick))
     }
 
-    pub(super) fn picture(&self, view: View) -> Option<Picture<'_>> {
+    pub(crate) fn picture(&self, view: View) -> Option<Picture<'_>> {
         self.interpolation.histories.players.picture(view)
     }
 
-    pub(super) fn view_at(&self, time: ViewTime) -> Option<View> {
+    pub(crate) fn view_at(&self, time: ViewTime) -> Option<View> {
         self.interpolation.view_at(time)
     }
 
     /// The server's latest word on the local player.
-    pub(super) fn own(&self) -> Option<Own> {
+    pub(crate) fn own(&self) -> Option<OwnState> {
         self.prediction.as_ref().map(|prediction| prediction.own)
     }
 
@@ -283,7 +284,7 @@ impl ArenaClient {
     }
 
     /// The one that the next input will hold.
-    pub(super) fn weapon(&self) -> &Weapon {
+    pub(crate) fn weapon(&self) -> &Weapon {
         let intent = intent(&self.rules, &self.controls, self.pressed);
         self.rules
             .weapon(self.prediction.as_ref().map_or(intent.weapon, |it| it.avatar.weapon_for(&self.rules, &intent)))
@@ -342,8 +343,8 @@ impl ArenaClient {
     fn compose(&mut self, view: View) {
         let (rules, history, prediction) =
             (&*self.rules, &self.interpolation.histories.players, self.prediction.as_ref());
-        let moment = prediction.map_or(view.time(), |prediction| Sight::moment(prediction.tick, self.fraction));
-        let Some(sight) = Sight::new(rules, &self.interpolation.histories, view, moment) else { return };
+        let moment = prediction.map_or(view.time(), |prediction| RewoundWorld::moment(prediction.tick, self.fraction));
+        let Some(sight) = RewoundWorld::new(rules, &self.interpolation.histories, view, moment) else { return };
         (self.moment, self.life) = (moment, prediction.map_or(0, |prediction| prediction.own.life));
         let scene = self.scene.get_or_insert_default();
         scene.view = view;
@@ -453,11 +454,11 @@ impl ClientHalf for ArenaClient {
 }
 
 /// It has only what the room can use, since a server of the first form refuses the rest.
-pub(super) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
+pub(crate) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
     let walk =
         (Vec2::from(controls.walk).clamp_length_max(1.0) * 127.0).to_array().map(|part| libm::roundf(part) as i8);
     let (stock, own) = (controls.held() | pressed).parts();
-    let buttons = Buttons::from_parts(stock, if rules.terms.pawn.is_some() { own } else { 0 });
+    let buttons = Buttons::from_parts(stock, if rules.data.pawn.is_some() { own } else { 0 });
     let class = controls.class.filter(|&class| rules.classes.len() > 1 && rules.is_class(class));
     Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }
 }

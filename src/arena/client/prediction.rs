@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 
-use crate::arena::avatar::{Avatar, Surroundings};
+use crate::arena::movement::input::Input;
+use crate::arena::player::avatar::{Avatar, Surroundings};
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Input, MAX_INPUTS, Own};
+use crate::arena::wire::{MAX_INPUTS, OwnState};
 use crate::geometry::from_mm;
-use crate::rewind::Run;
+use crate::rewind::MoverRun;
 use crate::time::Tick;
 
 /// More idle ticks than this in a row leave a player as it is, at rest.
@@ -23,7 +24,7 @@ const FADE_TICKS: f32 = 5.0;
 #[derive(Debug)]
 pub(crate) struct Prediction {
     /// The server's latest word.
-    pub(crate) own: Own,
+    pub(crate) own: OwnState,
     /// After the input for `tick`.
     pub(crate) avatar: Avatar,
     pub(crate) tick: Tick,
@@ -33,12 +34,12 @@ pub(crate) struct Prediction {
     /// What the corrections have moved the player by, the other way round, less what has faded.
     pub(crate) offset: Vec3,
     /// The movers' runs, as the server last told them.
-    runs: Vec<Run>,
+    runs: Vec<MoverRun>,
     has_played: bool,
 }
 
 impl Prediction {
-    pub(crate) fn new(own: Own) -> Prediction {
+    pub(crate) fn new(own: OwnState) -> Prediction {
         Prediction {
             own,
             avatar: own.avatar,
@@ -75,7 +76,7 @@ impl Prediction {
         self.pending.push_back((input, self.avatar));
     }
 
-    pub(crate) fn reconcile(&mut self, rules: &Rules, own: Own, runs: &[Run]) {
+    pub(crate) fn reconcile(&mut self, rules: &Rules, own: OwnState, runs: &[MoverRun]) {
         let foreseen = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
         let nothing_new = own.played == self.own.played && own.avatar.is_as(&self.own.avatar);
         let was_right = nothing_new || foreseen.is_some_and(|foreseen| foreseen.is_as(&own.avatar));

@@ -5,10 +5,10 @@ use serde::de::DeserializeOwned;
 
 use super::{ArenaClient, Scoreboard};
 use crate::arena::FIRST_OBJECTIVE_TAG;
-use crate::arena::class::Class;
-use crate::arena::devices::{Mover, Pickup, Volume};
-use crate::arena::entity::EntityKind;
-use crate::arena::settings::Weapon;
+use crate::arena::config::Weapon;
+use crate::arena::level::entity::EntityKind;
+use crate::arena::level::{Mover, Pickup, Volume};
+use crate::arena::movement::class::Class;
 use crate::arena::wire::tag;
 use crate::geometry::Level;
 use crate::protocol::{Malformed, Player, put_message};
@@ -26,13 +26,13 @@ impl ArenaClient {
     }
 
     /// Asks to be put on another team. The answer is a [`Notice::TeamChanged`](crate::protocol::Notice::TeamChanged),
-    /// or [`Event::TeamRefused`](super::Event::TeamRefused).
+    /// or [`Event::TeamRefused`](crate::arena::Event::TeamRefused).
     pub fn ask_for_team(&mut self, team: u8) {
         put_message(&mut self.outgoing, tag::TEAM, &team);
     }
 
     /// Asks for the local player's last death as its killer saw it, within 10 s of it, and once. The answer is
-    /// [`Event::Killcam`](super::Event::Killcam). A call while one is still coming does nothing.
+    /// [`Event::Killcam`](crate::arena::Event::Killcam). A call while one is still coming does nothing.
     pub fn ask_for_killcam(&mut self) {
         put_message(&mut self.outgoing, tag::KILLCAM, &());
     }
@@ -69,22 +69,22 @@ impl ArenaClient {
 
     /// The room's kinds of entity, by number.
     pub fn entity_kinds(&self) -> &[EntityKind] {
-        &self.rules.terms.entity_kinds
+        &self.rules.data.entity_kinds
     }
 
     /// The room's pickups, by number. Those that are there now are among the scene's entities.
     pub fn pickups(&self) -> &[Pickup] {
-        &self.rules.terms.devices.pickups
+        &self.rules.data.devices.pickups
     }
 
-    /// The room's lifts and doors, by number. [`Scene::movers`](super::Scene::movers) says where each is.
+    /// The room's lifts and doors, by number. [`Scene::movers`](crate::arena::Scene::movers) says where each is.
     pub fn movers(&self) -> &[Mover] {
-        &self.rules.terms.devices.movers
+        &self.rules.data.devices.movers
     }
 
     /// The room's pads, teleporters, ladders and other volumes.
     pub fn volumes(&self) -> &[Volume] {
-        &self.rules.terms.devices.volumes
+        &self.rules.data.devices.volumes
     }
 
     /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
@@ -94,6 +94,6 @@ impl ArenaClient {
 
     /// The settings of the room's [`Objective`](crate::arena::Objective).
     pub fn objective<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
-        T::deserialize(&self.rules.terms.objective).map_err(|_| Malformed)
+        T::deserialize(&self.rules.data.objective).map_err(|_| Malformed)
     }
 }

@@ -5,11 +5,11 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::api::{Details, Me, Scene};
-use crate::arena::avatar::Avatar;
-use crate::arena::entity::{Entity, id_of};
+use crate::arena::hitreg::rewound_world::RewoundWorld;
+use crate::arena::level::entity::{Entity, id_of};
+use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
-use crate::arena::sight::Sight;
-use crate::arena::wire::Own;
+use crate::arena::wire::OwnState;
 use crate::geometry::{Aim, from_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, History};
@@ -17,12 +17,12 @@ use crate::time::{TICK_RATE, Tick, View};
 
 impl Scene {
     /// Takes all that `sight` shows but the player `me`.
-    pub(super) fn fill(&mut self, rules: &Rules, history: &History, sight: &Sight<'_>, me: PlayerId) {
+    pub(crate) fn fill(&mut self, rules: &Rules, history: &History, sight: &RewoundWorld<'_>, me: PlayerId) {
         self.players.clear();
         self.props.clear();
         // A spectator's id is no slot, though it may have the number of a prop's.
         for body in sight.picture().bodies() {
-            match body.id.slot().checked_sub(rules.terms.max_players) {
+            match body.id.slot().checked_sub(rules.data.max_players) {
                 Some(prop) => self.props.push((prop, body)),
                 None if body.id == me => {}
                 None => self.players.push(body),
@@ -45,7 +45,7 @@ impl Scene {
 
 impl Me {
     /// `avatar`, drawn `fraction`/256 of the way through its last step.
-    pub(super) fn new(rules: &Rules, own: &Own, avatar: &Avatar, fraction: u8) -> Me {
+    pub(crate) fn new(rules: &Rules, own: &OwnState, avatar: &Avatar, fraction: u8) -> Me {
         let (state, arms, seconds) = (avatar.state, avatar.arms, |ticks: u16| f32::from(ticks) / TICK_RATE as f32);
         let (left, scatter) = (arms.in_hand(rules), arms.scatter(rules, arms.weapon, &state));
         let kick = scatter.kicked(Aim::default());

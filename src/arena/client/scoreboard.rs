@@ -48,11 +48,11 @@ impl Scoreboard {
         self.rows.get(&id)
     }
 
-    pub(super) fn new(teams: u8) -> Scoreboard {
+    pub(crate) fn new(teams: u8) -> Scoreboard {
         Scoreboard { team_scores: vec![0; teams.into()], rows: BTreeMap::new() }
     }
 
-    pub(super) fn notice(&mut self, notice: &Notice) {
+    pub(crate) fn notice(&mut self, notice: &Notice) {
         match notice {
             Notice::Joined(player) | Notice::TeamChanged(player) if player.id.slot() < MAX_PLAYERS => {
                 self.rows.entry(player.id).or_default().player = player.clone();
@@ -67,7 +67,7 @@ impl Scoreboard {
     }
 
     /// Takes any message that is about it.
-    pub(super) fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
+    pub(crate) fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match message.tag {
             tag::SCORE => {
                 let Score { player, score } = message.decode()?;

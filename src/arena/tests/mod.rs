@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::puppet::{CRATE, DEEDS, FLAG, MONSTER, Puppet, told};
-use super::{Arena, ArenaClient, Controls, Effect, Entity, Event, Fired, Me, Objective, Scene, Target, World};
+use crate::arena::{Arena, ArenaClient, Controls, Effect, Entity, Event, Fired, Me, Objective, Scene, Target, World};
 use crate::geometry::Aim;
 use crate::harness::Harness;
 use crate::mode::Outbox;

@@ -11,21 +11,21 @@ use crate::protocol::{Malformed, Message, PlayerId};
 use crate::rewind::Hitbox;
 
 /// A ball of radius 0.5, with an eye that takes double damage 1 m before it.
-pub(super) const MONSTER: u8 = 0;
+pub(crate) const MONSTER: u8 = 0;
 /// A box 2 m wide, 1 m high and 0.2 m deep.
-pub(super) const CRATE: u8 = 1;
+pub(crate) const CRATE: u8 = 1;
 /// It has no hitbox.
-pub(super) const FLAG: u8 = 2;
+pub(crate) const FLAG: u8 = 2;
 
 type Deed = Box<dyn FnOnce(&mut World, &mut Outbox) + Send>;
 
 thread_local! {
-    pub(super) static DEEDS: RefCell<Vec<Deed>> = const { RefCell::new(Vec::new()) };
+    pub(crate) static DEEDS: RefCell<Vec<Deed>> = const { RefCell::new(Vec::new()) };
     static TOLD: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
 /// What the rules have been told since the last call.
-pub(super) fn told() -> Vec<String> {
+pub(crate) fn told() -> Vec<String> {
     TOLD.take()
 }
 
@@ -35,7 +35,7 @@ fn tell(what: String) {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Puppet {
+pub(crate) struct Puppet {
     has_entities: bool,
     /// Two props, each 4 m wide and 3 m high.
     has_props: bool,

@@ -2,10 +2,10 @@
 //! first form ignore. Snapshots and recordings both use it.
 
 use super::poses::{put_pose, put_poses, take_poses};
-use crate::arena::devices::MAX_MOVERS;
-use crate::arena::mask::Mask;
+use crate::arena::hitreg::interest::PlayerSet;
+use crate::arena::level::MAX_MOVERS;
 use crate::protocol::{Malformed, Reader, put};
-use crate::rewind::{History, Pose, Run};
+use crate::rewind::{History, MoverRun, Pose};
 use crate::time::Tick;
 
 const GROUNDED: u8 = 1;
@@ -18,23 +18,23 @@ const SHOWN: u8 = 1 << 4;
 #[derive(Clone, Copy)]
 pub(crate) struct Frame<'a> {
     pub(crate) poses: &'a [Option<Pose>],
-    pub(crate) runs: &'a [Run],
-    pub(crate) carried: Mask,
+    pub(crate) runs: &'a [MoverRun],
+    pub(crate) carried: PlayerSet,
 }
 
 /// A frame that has been read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct OwnedFrame {
     pub(crate) poses: Vec<Option<Pose>>,
-    pub(crate) runs: Vec<Run>,
+    pub(crate) runs: Vec<MoverRun>,
 }
 
 impl<'a> Frame<'a> {
     /// The baseline of a frame that has none.
-    pub(crate) const EMPTY: Frame<'static> = Frame { poses: &[], runs: &[], carried: Mask::ALL };
+    pub(crate) const EMPTY: Frame<'static> = Frame { poses: &[], runs: &[], carried: PlayerSet::ALL };
 
     pub(crate) fn of(history: &'a History, tick: Tick) -> Option<Frame<'a>> {
-        Some(Frame { poses: history.poses(tick)?, runs: history.runs(tick), carried: Mask::ALL })
+        Some(Frame { poses: history.poses(tick)?, runs: history.runs(tick), carried: PlayerSet::ALL })
     }
 
     /// Its ticks are written as they lie from `now`.
@@ -78,7 +78,7 @@ impl OwnedFrame {
     }
 
     pub(crate) fn borrowed(&self) -> Frame<'_> {
-        Frame { poses: &self.poses, runs: &self.runs, carried: Mask::ALL }
+        Frame { poses: &self.poses, runs: &self.runs, carried: PlayerSet::ALL }
     }
 
     /// Becomes `frame`, keeping its number of slots and its allocations.
@@ -104,8 +104,8 @@ impl OwnedFrame {
             };
             let ticks = body.take::<[Option<i64>; 3]>()?.map(|it| it.map_or(Some(Tick(0)), |ticks| now.offset(ticks)));
             let [Some(closed), Some(opens), Some(closes)] = ticks else { break };
-            self.runs.resize(self.runs.len().max(mover + 1), Run::default());
-            self.runs[mover] = Run { closed, opens, closes };
+            self.runs.resize(self.runs.len().max(mover + 1), MoverRun::default());
+            self.runs[mover] = MoverRun { closed, opens, closes };
         }
         Err(Malformed)
     }
@@ -121,12 +121,12 @@ fn put_any_details(buffer: &mut Vec<u8>, slot: usize, pose: &Pose, before: &Pose
     has_any
 }
 
-pub(super) fn has_new_details(pose: &Pose, before: &Pose) -> bool {
+pub(crate) fn has_new_details(pose: &Pose, before: &Pose) -> bool {
     let details = |pose: &Pose| (pose.grounded, pose.weapon, pose.ride, pose.shown);
     details(pose) != details(before)
 }
 
-pub(super) fn put_details(buffer: &mut Vec<u8>, pose: &Pose, before: &Pose) {
+pub(crate) fn put_details(buffer: &mut Vec<u8>, pose: &Pose, before: &Pose) {
     let flags_at = buffer.len();
     buffer.push(GROUNDED * u8::from(pose.grounded));
     if pose.weapon != before.weapon {
@@ -145,7 +145,7 @@ pub(super) fn put_details(buffer: &mut Vec<u8>, pose: &Pose, before: &Pose) {
     }
 }
 
-pub(super) fn take_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
+pub(crate) fn take_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
     let flags: u8 = body.take()?;
     pose.grounded = flags & GROUNDED != 0;
     if flags & WEAPON != 0 {

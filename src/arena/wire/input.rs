@@ -1,7 +1,8 @@
 //! A client's inputs. All that are unacknowledged are repeated, each as its changes from the one before.
 
 use crate::arena::FIRST_OBJECTIVE_TAG;
-use crate::arena::state::Buttons;
+use crate::arena::movement::input::{Input, Shot};
+use crate::arena::movement::state::Buttons;
 use crate::geometry::Aim;
 use crate::protocol::{MODE_DATAGRAM_BYTES, Malformed, Reader, put};
 use crate::time::{Tick, View};
@@ -19,37 +20,6 @@ const VIEW: u8 = 1 << 4;
 const SHOT: u8 = 1 << 5;
 const OWN_BUTTONS: u8 = 1 << 6;
 const CLASS: u8 = 1 << 7;
-
-/// What a player does in one tick.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Intent {
-    /// Along the world's X and Z, in 127ths of full speed.
-    pub(crate) walk: [i8; 2],
-    pub(crate) aim: Aim,
-    pub(crate) buttons: Buttons,
-    pub(crate) weapon: u8,
-    /// The class that the player wants. It is under 255.
-    pub(crate) class: Option<u8>,
-}
-
-/// A click, as it was on screen. It is fired before its input's move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Shot {
-    pub(crate) view: View,
-    pub(crate) aim: Aim,
-    /// How far the shooter was drawn through the previous input's move, in 256ths.
-    pub(crate) fraction: u8,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Input {
-    pub(crate) tick: Tick,
-    pub(crate) intent: Intent,
-    /// The life that the client believed it was living.
-    pub(crate) life: u8,
-    pub(crate) view: View,
-    pub(crate) shot: Option<Shot>,
-}
 
 impl Input {
     /// Buttons, weapon and life.
@@ -124,14 +94,14 @@ impl Input {
 
 /// What a client of the second form says of its snapshots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Receipt {
+pub(crate) struct SnapshotReceipt {
     /// Bit n is set unless the snapshot n + 1 ticks before the acknowledged one came before any later one did.
     pub(crate) missed: u16,
     /// In how many snapshots running it wants each cue; 0 for no cues.
     pub(crate) copies: u8,
 }
 
-impl Receipt {
+impl SnapshotReceipt {
     /// Bit n is set if it has the snapshot n ticks before the acknowledged one.
     pub(crate) fn had(self) -> u64 {
         u64::from(!self.missed) << 1 | 1
@@ -140,14 +110,14 @@ impl Receipt {
 
 /// A message for the objective that goes with the input for `tick`, and with what was then on screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Aimed {
+pub(crate) struct AimedMessage {
     pub(crate) tick: Tick,
     pub(crate) shot: Shot,
     pub(crate) tag: u8,
     pub(crate) body: Vec<u8>,
 }
 
-impl Aimed {
+impl AimedMessage {
     pub(crate) const MAX_BODY_BYTES: usize = 128;
     /// For all that a client has unacknowledged. They leave room in a datagram for some inputs.
     pub(crate) const MAX_TOTAL_BYTES: usize = 768;
@@ -155,14 +125,14 @@ impl Aimed {
     const HEAD_BYTES: usize = 24;
 
     pub(crate) fn most_bytes(&self) -> usize {
-        Aimed::HEAD_BYTES + self.body.len()
+        AimedMessage::HEAD_BYTES + self.body.len()
     }
 
-    fn take(body: &mut Reader<'_>) -> Result<Aimed, Malformed> {
+    fn take(body: &mut Reader<'_>) -> Result<AimedMessage, Malformed> {
         let tick = body.take()?;
         let (shot, (tag, bytes)): (_, (u8, &[u8])) = (take_shot(body, tick)?, body.take()?);
-        let is_allowed = tag >= FIRST_OBJECTIVE_TAG && bytes.len() <= Aimed::MAX_BODY_BYTES;
-        is_allowed.then(|| Aimed { tick, shot, tag, body: bytes.to_vec() }).ok_or(Malformed)
+        let is_allowed = tag >= FIRST_OBJECTIVE_TAG && bytes.len() <= AimedMessage::MAX_BODY_BYTES;
+        is_allowed.then(|| AimedMessage { tick, shot, tag, body: bytes.to_vec() }).ok_or(Malformed)
     }
 }
 
@@ -174,8 +144,8 @@ pub(crate) struct Inputs {
     /// In order of tick.
     pub(crate) inputs: Vec<Input>,
     /// A client of the first form has none.
-    pub(crate) receipt: Option<Receipt>,
-    pub(crate) aimed: Vec<Aimed>,
+    pub(crate) receipt: Option<SnapshotReceipt>,
+    pub(crate) aimed: Vec<AimedMessage>,
 }
 
 impl Inputs {
@@ -187,12 +157,12 @@ impl Inputs {
 
     /// Writes the oldest of `inputs` that fit in a datagram beside all of `aimed`.
     pub(crate) fn put_whole<'a>(
-        (acknowledged, receipt): (Option<Tick>, Receipt),
+        (acknowledged, receipt): (Option<Tick>, SnapshotReceipt),
         inputs: impl Iterator<Item = &'a Input>,
-        aimed: &[Aimed],
+        aimed: &[AimedMessage],
         buffer: &mut Vec<u8>,
     ) {
-        let tail_bytes = size_of::<Receipt>() + 1 + aimed.iter().map(Aimed::most_bytes).sum::<usize>();
+        let tail_bytes = size_of::<SnapshotReceipt>() + 1 + aimed.iter().map(AimedMessage::most_bytes).sum::<usize>();
         Inputs::put_within(MODE_DATAGRAM_BYTES.saturating_sub(tail_bytes), acknowledged, inputs, buffer);
         put(buffer, &(receipt.missed, receipt.copies, aimed.len() as u8));
         for message in aimed {
@@ -232,10 +202,10 @@ impl Inputs {
             self.inputs.push(Input::take(expected, &mut body)?);
         }
         let tail = body.take::<(u16, u8, u8)>().ok();
-        self.receipt = tail.map(|(missed, copies, _)| Receipt { missed, copies });
+        self.receipt = tail.map(|(missed, copies, _)| SnapshotReceipt { missed, copies });
         self.aimed.clear();
         for _ in 0..tail.map_or(0, |(.., count)| count) {
-            self.aimed.push(Aimed::take(&mut body)?);
+            self.aimed.push(AimedMessage::take(&mut body)?);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Blame;
-use crate::arena::weapon::Scatter;
+use crate::arena::weapons::Scatter;
 use crate::geometry::Aim;
 use crate::protocol::{Malformed, PlayerId};
 use crate::time::{Tick, View};

@@ -1,6 +1,5 @@
 //! The arena's messages. `docs/protocol-arena.md` specifies the bytes.
 
-mod cues;
 mod entities;
 mod events;
 mod frame;
@@ -11,18 +10,16 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 
-pub use cues::ProjectileId;
-pub(super) use cues::{Cue, Spot};
-pub(super) use entities::{put_entity, take_entities};
-pub use events::TeamRefusal;
-pub(super) use events::{Bearing, Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage, VerdictTail};
-pub(super) use frame::{Frame, OwnedFrame};
-pub(super) use input::{Aimed, Input, Inputs, Intent, MAX_INPUTS, Receipt, Shot};
-pub(super) use killcam::{Camera, ClipHead, ClipTick, Fire, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
-pub(super) use poses::{YAW_STEP, take_poses};
-pub(super) use snapshot::{Own, Snapshot};
+pub(crate) use self::entities::{put_entity, take_entities};
+pub use self::events::TeamRefusal;
+pub(crate) use self::events::{Bearing, Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage, VerdictTail};
+pub(crate) use self::frame::{Frame, OwnedFrame};
+pub(crate) use self::input::{AimedMessage, Inputs, MAX_INPUTS, SnapshotReceipt};
+pub(crate) use self::killcam::{Camera, ClipHead, ClipTick, Fire, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
+pub(crate) use self::poses::{YAW_STEP, take_poses};
+pub(crate) use self::snapshot::{OwnState, Snapshot};
 
-pub(super) mod tag {
+pub(crate) mod tag {
     pub(crate) const INPUTS: u8 = 16;
     pub(crate) const SNAPSHOT: u8 = 17;
     pub(crate) const VERDICT: u8 = 18;

@@ -78,7 +78,7 @@ pub(crate) fn put_pose(buffer: &mut Vec<u8>, pose: &Pose, baseline: &Pose) {
     }
 }
 
-pub(super) fn take_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
+pub(crate) fn take_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
     let flags: u8 = body.take()?;
     if flags >= STATUS << 1 {
         return Err(Malformed);

@@ -1,16 +1,16 @@
 //! The head of a snapshot: its tick, its baseline, and the receiver's own state. The poses follow it.
 
-use crate::arena::avatar::{Avatar, Knock, MAX_KNOCKS};
-use crate::arena::own_blast::{MAX_OWN_BLASTS, OwnBlast};
-use crate::arena::settings::MAX_WEAPONS;
-use crate::arena::state::{Abilities, Buttons};
-use crate::arena::weapon::WeaponState;
+use crate::arena::config::MAX_WEAPONS;
+use crate::arena::hitreg::own_blast::{MAX_OWN_BLASTS, OwnBlast};
+use crate::arena::movement::state::{Abilities, Buttons};
+use crate::arena::player::avatar::{Avatar, MAX_KNOCKS, PendingKnockback};
+use crate::arena::weapons::WeaponState;
 use crate::protocol::{Malformed, Reader, put, put_bytes_with};
 use crate::time::Tick;
 
 /// What only a player's own client is told.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Own {
+pub(crate) struct OwnState {
     /// The newest input that has come. Later ones must be sent again.
     pub(crate) received: Tick,
     /// The input tick that `avatar` has played up to.
@@ -27,7 +27,7 @@ pub(crate) struct Snapshot {
     pub(crate) tick: Tick,
     pub(crate) baseline: Option<Tick>,
     /// A spectator has none.
-    pub(crate) own: Option<Own>,
+    pub(crate) own: Option<OwnState>,
 }
 
 impl Snapshot {
@@ -44,7 +44,7 @@ impl Snapshot {
     }
 }
 
-fn put_own(buffer: &mut Vec<u8>, own: &Own, tick: Tick) {
+fn put_own(buffer: &mut Vec<u8>, own: &OwnState, tick: Tick) {
     let (state, arms) = (&own.avatar.state, &own.avatar.arms);
     let in_use = arms.spent.iter().rposition(|&spent| spent > 0).map_or(0, |last| last + 1);
     put(buffer, &(own.received.since(tick), own.played.since(tick), own.life, own.health));
@@ -63,7 +63,7 @@ fn put_own(buffer: &mut Vec<u8>, own: &Own, tick: Tick) {
     buffer.truncate(end);
 }
 
-fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
+fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<OwnState, Malformed> {
     let mut relative = || tick.offset(body.take()?).ok_or(Malformed);
     let (received, played) = (relative()?, relative()?);
     let (life, health, position_mm): (u8, u32, [i32; 3]) = body.take()?;
@@ -81,7 +81,7 @@ fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<Own, Malformed> {
     let numbers = take_numbers(&mut body)?;
     avatar.arms = with_weapon_numbers(avatar.arms, take_numbers(&mut body)?);
     avatar = with_blast_numbers(avatar, take_numbers(&mut body)?);
-    Ok(with_more_numbers(Own { received, played, life, health, armour: 0, avatar }, numbers))
+    Ok(with_more_numbers(OwnState { received, played, life, health, armour: 0, avatar }, numbers))
 }
 
 fn take_numbers<const N: usize>(body: &mut Reader<'_>) -> Result<[i32; N], Malformed> {
@@ -108,7 +108,9 @@ fn joined<const PARTS: usize, const N: usize>(parts: [&[i32]; PARTS]) -> [i32; N
     all
 }
 
-fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &Own) -> [i32; MORE_NUMBERS] {
+fn more_numbers(
+    OwnState { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &OwnState,
+) -> [i32; MORE_NUMBERS] {
     let ([x, _, z], abilities) = (state.velocity_mm_per_s, &state.abilities);
     let flags = i32::from(state.flung) | i32::from(abilities.climbing) << 1 | i32::from(*may_choose) << 2;
     let riding = state.riding.map_or(0, |mover| i32::from(mover) + 1);
@@ -118,7 +120,7 @@ fn more_numbers(Own { armour, avatar: Avatar { state, held, may_choose, .. }, ..
     joined([&first, &timers, &counts, &state.shown, &state.own])
 }
 
-fn with_more_numbers(mut own: Own, numbers: [i32; MORE_NUMBERS]) -> Own {
+fn with_more_numbers(mut own: OwnState, numbers: [i32; MORE_NUMBERS]) -> OwnState {
     let [x, z, held, flags, class, armour, teleports, riding, rest @ ..] = numbers;
     let [dash, dash_cooldown, early_jump, late_jump, air_jumps_used, ladder_cooldown, rest @ ..] = rest;
     let [a, b, c, d, private @ ..] = rest;
@@ -181,6 +183,6 @@ fn with_blast_numbers(avatar: Avatar, numbers: [i32; BLAST_NUMBERS]) -> Avatar {
         centre_mm,
     });
     let knocks = std::array::from_fn(|index| four(MAX_OWN_BLASTS + index))
-        .map(|([wait, ..], mm_per_s)| Knock { wait, mm_per_s });
+        .map(|([wait, ..], mm_per_s)| PendingKnockback { wait, mm_per_s });
     Avatar { blasts, knocks, ..avatar }
 }

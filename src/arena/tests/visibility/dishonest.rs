@@ -3,12 +3,12 @@
 use super::leaks::{Tap, arsenal, prowl, traps};
 use super::*;
 use crate::Rng;
-use crate::arena::wire::{Inputs, Receipt, tag};
+use crate::arena::wire::{Inputs, SnapshotReceipt, tag};
 use crate::protocol::{Messages, put_message_with};
 use crate::time::Tick;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Trick {
+pub(crate) enum Trick {
     None,
     WithholdsAcknowledgements,
     RepeatsOneAcknowledgement,
@@ -21,7 +21,7 @@ pub(super) enum Trick {
 }
 
 /// Rewrites the acknowledgement in each `INPUTS` message of a datagram.
-pub(super) fn tamper(trick: Trick, datagram: &mut Vec<u8>) {
+pub(crate) fn tamper(trick: Trick, datagram: &mut Vec<u8>) {
     for message in Messages::new(&std::mem::take(datagram)).map(Result::unwrap) {
         let mut inputs = Inputs::default();
         inputs.take(message.reader()).unwrap();
@@ -29,10 +29,12 @@ pub(super) fn tamper(trick: Trick, datagram: &mut Vec<u8>) {
         let mut rng = Rng::new(honest.unwrap_or_default().0);
         let claim = match trick {
             Trick::WithholdsAcknowledgements => (None, receipt),
-            Trick::RepeatsOneAcknowledgement => (honest.min(Some(Tick(70))), Receipt { missed: u16::MAX, ..receipt }),
+            Trick::RepeatsOneAcknowledgement => {
+                (honest.min(Some(Tick(70))), SnapshotReceipt { missed: u16::MAX, ..receipt })
+            }
             Trick::ForgesAcknowledgements => {
                 let tick = honest.map(|tick| tick + 20 - u64::from(rng.below(100)));
-                (tick, Receipt { missed: rng.next_u64() as u16, copies: rng.below(4) as u8 })
+                (tick, SnapshotReceipt { missed: rng.next_u64() as u16, copies: rng.below(4) as u8 })
             }
             _ => (honest, receipt),
         };

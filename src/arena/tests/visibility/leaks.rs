@@ -7,14 +7,14 @@ use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
 /// A client, and every byte that the arena has sent it.
-pub(super) struct Tap {
-    pub(super) client: ArenaClient,
-    pub(super) heard: Vec<(u8, Vec<u8>)>,
+pub(crate) struct Tap {
+    pub(crate) client: ArenaClient,
+    pub(crate) heard: Vec<(u8, Vec<u8>)>,
     trick: Trick,
 }
 
 impl Tap {
-    pub(super) fn new(welcome: &Welcome, trick: Trick) -> Result<Tap, Incompatible> {
+    pub(crate) fn new(welcome: &Welcome, trick: Trick) -> Result<Tap, Incompatible> {
         Ok(Tap { client: ArenaClient::new(welcome)?, heard: Vec::new(), trick })
     }
 }
@@ -42,7 +42,7 @@ impl ClientHalf for Tap {
 }
 
 /// A pickup, a door and a hurt volume, all north of the wall.
-pub(super) fn traps() -> Value {
+pub(crate) fn traps() -> Value {
     json!({
         "health": {"kind": "pickup", "at": [-27, 0.5, -12], "health": 5, "up_to": 9999, "respawn_ms": 500},
         "door": {"kind": "door", "min": [-24, 0, -16], "max": [-22, 3, -15.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
@@ -51,14 +51,14 @@ pub(super) fn traps() -> Value {
 }
 
 /// Walks to and fro among the traps, jumping and firing each weapon in turn.
-pub(super) fn prowl(client: &mut ArenaClient, tick: u64) {
+pub(crate) fn prowl(client: &mut ArenaClient, tick: u64) {
     let walk = [if ((tick - 60) / 80).is_multiple_of(2) { 1.0 } else { -1.0 }, 0.0];
     let aim = Aim::towards([0.0; 3], [libm::sinf(tick as f32), -1.0, 0.5]);
     client.set_controls(Controls { walk, aim, weapon: (tick / 30 % 4) as u8, jump: tick.is_multiple_of(70), ..east() });
     let _ = client.fire();
 }
 
-pub(super) fn arsenal() -> Value {
+pub(crate) fn arsenal() -> Value {
     json!([
         {"pellets": 6, "spread_degrees": 4, "cooldown_ms": 100},
         {"cooldown_ms": 100, "projectile": {"speed": 25}, "splash": {"radius": 2, "knockback": 3, "damage": 1}},

@@ -6,7 +6,7 @@ mod leaks;
 mod spectators;
 
 use super::*;
-use crate::arena::yard::{block, quad};
+use crate::arena::level::yard::{block, quad};
 use crate::geometry::Level;
 use crate::mode::{ClientHalf, Map};
 

@@ -6,16 +6,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::arena::avatar::Avatar;
+use crate::arena::movement::input::{Input, Intent, Shot};
+use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::{Rules, RulesData};
-use crate::arena::weapon::Scatter;
+use crate::arena::weapons::Scatter;
 use crate::arena::wire::*;
 use crate::arena::{ArenaClient, Buttons, Event};
 use crate::geometry::Aim;
 use crate::mode::ClientHalf;
 use crate::protocol::tests::{pin_bytes, shown_in};
 use crate::protocol::{Message, Messages, PlayerId, Reader, Welcome, put_message, put_message_with};
-use crate::rewind::{Clamp, Outcome, Pose, Ride, Run};
+use crate::rewind::{Clamp, MoverRun, Outcome, Pose, Ride};
 use crate::time::{Tick, View};
 
 const PAGE: &str = include_str!("../../../../docs/protocol-arena.md");
@@ -118,7 +119,7 @@ fn the_buttons_are_the_bits_that_the_page_gives_and_others_are_ignored() {
 fn snapshots_are_as_the_page_shows_and_may_grow() {
     let mut avatar = Avatar { tick: Tick(999), ..Avatar::at([1000, 0, -2000]) };
     (avatar.state.grounded, avatar.arms.cooldown, avatar.arms.spent[0]) = (true, 5, 3);
-    let own = Own { received: Tick(1003), played: Tick(999), life: 1, health: 100, armour: 0, avatar };
+    let own = OwnState { received: Tick(1003), played: Tick(999), life: 1, health: 100, armour: 0, avatar };
     let first = Pose { position_mm: [1000, 0, -2000], alive: true, life: 1, ..Pose::default() };
     let third =
         Pose { position_mm: [5000, 1500, 0], yaw: 256 * 64, pitch: -2, stance: 1, life: 2, team: Some(1), ..first };
@@ -145,7 +146,7 @@ fn snapshots_are_as_the_page_shows_and_may_grow() {
     );
     (avatar.state.velocity_mm_per_s[0], avatar.state.riding) = (6000, Some(0));
     let rider = Pose { grounded: true, ride: Ride { mover: 0, weight: 1 }, shown: [0, -3, 0, 0], ..first };
-    let runs = vec![Run { closed: Tick(0), opens: Tick(1026), closes: Tick(1206) }];
+    let runs = vec![MoverRun { closed: Tick(0), opens: Tick(1026), closes: Tick(1206) }];
     pin_snapshot(
         "11 2a ea 07 02
          16 02 05 01 64 d0 0f 00 9f 1f 00 01 00 00 05 00 01 03
@@ -153,7 +154,7 @@ fn snapshots_are_as_the_page_shows_and_may_grow() {
          01 00
          01 00 25 00 01 05
          00 00 01 30 01 98 03 ff",
-        Snapshot { tick: Tick(1002), baseline: Some(Tick(1000)), own: Some(Own { avatar, ..own }) },
+        Snapshot { tick: Tick(1002), baseline: Some(Tick(1000)), own: Some(OwnState { avatar, ..own }) },
         frame([Some(first), None, None]),
         OwnedFrame { runs, ..frame([Some(rider), None, None]) },
     );
@@ -193,8 +194,8 @@ fn every_outcome_and_clamp_has_the_number_that_the_page_gives() {
 
 #[test]
 fn the_rules_have_every_key_that_the_page_shows() {
-    let terms: RulesData = serde_json::from_value(rules_on_the_page()).unwrap();
-    let sent = serde_json::from_str(&serde_json::to_string(&terms).unwrap()).unwrap();
+    let data: RulesData = serde_json::from_value(rules_on_the_page()).unwrap();
+    let sent = serde_json::from_str(&serde_json::to_string(&data).unwrap()).unwrap();
     assert!(covers(&sent, &rules_on_the_page()), "{sent}");
 }
 

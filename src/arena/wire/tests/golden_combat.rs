@@ -1,6 +1,8 @@
 //! The bytes that `docs/protocol-combat.md` shows, worked out from that page.
 
 use crate::arena::Target;
+use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
+use crate::arena::movement::input::Shot;
 use crate::arena::wire::*;
 use crate::geometry::Aim;
 use crate::protocol::tests::{pin_bytes, shown_in};
@@ -21,7 +23,7 @@ fn the_tail_of_inputs_is_as_the_page_shows_and_may_grow() {
     let view = View::new(Tick(999), Tick(1001), 64).unwrap();
     let shot = Shot { view, aim: Aim { yaw: 16_400, pitch: 0 }, fraction: 192 };
     let (receipt, aimed) =
-        (Receipt { missed: 2, copies: 3 }, [Aimed { tick: Tick(1008), shot, tag: 64, body: vec![7] }]);
+        (SnapshotReceipt { missed: 2, copies: 3 }, [AimedMessage { tick: Tick(1008), shot, tag: 64, body: vec![7] }]);
     let body = |body: &mut Vec<u8>| Inputs::put_whole((Some(Tick(1000)), receipt), [].iter(), &aimed, body);
     let check = |message: Message<'_>| {
         let mut taken = Inputs::default();
@@ -57,7 +59,7 @@ fn entities_are_as_the_page_shows() {
 
 #[test]
 fn cues_are_as_the_page_shows() {
-    let (shooter, end) = (PlayerId(2), Spot { point_mm: [1000, 0, -2000], met: Some((Target::Level, [0, 127, 0])) });
+    let (shooter, end) = (PlayerId(2), ShotEnd { point_mm: [1000, 0, -2000], met: Some((Target::Level, [0, 127, 0])) });
     let cues = (
         Cue::Ray { shooter, weapon: 0, is_first: true, end },
         Cue::Void { id: ProjectileId { shooter, shot: 1008, pellet: 0 } },

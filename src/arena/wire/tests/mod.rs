@@ -6,12 +6,13 @@ use serde_json::json;
 
 use super::*;
 use crate::Rng;
-use crate::arena::avatar::Avatar;
-use crate::arena::own_blast::OwnBlast;
-use crate::arena::state::Buttons;
+use crate::arena::hitreg::own_blast::OwnBlast;
+use crate::arena::movement::input::{Input, Intent, Shot};
+use crate::arena::movement::state::Buttons;
+use crate::arena::player::avatar::Avatar;
 use crate::geometry::Aim;
 use crate::protocol::{MODE_DATAGRAM_BYTES, Reader};
-use crate::rewind::{Pose, Ride, Run};
+use crate::rewind::{MoverRun, Pose, Ride};
 use crate::time::{Tick, View};
 
 fn random_input(rng: &mut Rng, tick: Tick) -> Input {
@@ -62,7 +63,10 @@ fn frames_come_back_unchanged_from_any_baseline() {
         };
         let poses = (0..160).map(&mut pose).collect();
         let mut tick = || Tick((rng.below(2) * rng.below(reach)).into());
-        OwnedFrame { poses, runs: (0..64).map(|_| Run { closed: tick(), opens: tick(), closes: tick() }).collect() }
+        OwnedFrame {
+            poses,
+            runs: (0..64).map(|_| MoverRun { closed: tick(), opens: tick(), closes: tick() }).collect(),
+        }
     };
     for reach in [1, 100, 260, 2000, 4100, 100_000, u32::MAX] {
         let (mut baseline, poses, mut bytes) = (frame(reach), frame(reach), Vec::new());
@@ -96,7 +100,7 @@ fn a_snapshot_head_comes_back_unchanged() {
         "own": vec![i32::MIN; 8], "shown": [i32::MAX, -1, 0, 11],
     }))
     .unwrap();
-    let own = Own { received: Tick(1003), played: Tick(998), life: 7, health: 1_000_000, armour: 12, avatar };
+    let own = OwnState { received: Tick(1003), played: Tick(998), life: 7, health: 1_000_000, armour: 12, avatar };
     for (baseline, own) in [(None, None), (Some(Tick(940)), Some(own))] {
         let (snapshot, mut bytes) = (Snapshot { tick: Tick(1000), baseline, own }, Vec::new());
         snapshot.put(&mut bytes);
@@ -108,11 +112,12 @@ fn a_snapshot_head_comes_back_unchanged() {
 fn the_most_aimed_messages_that_a_client_keeps_leave_room_for_the_longest_inputs() {
     let (mut rng, tick) = (Rng::new(3), Tick(1 << 39));
     let sent: Vec<Input> = (0..128).map(|later| random_input(&mut rng, tick + later * 100_000)).collect();
-    for length in [0, 40, Aimed::MAX_BODY_BYTES] {
+    for length in [0, 40, AimedMessage::MAX_BODY_BYTES] {
         let shot = Shot { view: View::at(Tick(0)), aim: Aim { yaw: 1, pitch: -1 }, fraction: 255 };
-        let message = Aimed { tick, shot, tag: 255, body: vec![255; length] };
-        let aimed = vec![message.clone(); Aimed::MAX_TOTAL_BYTES / message.most_bytes()];
-        let (receipt, mut bytes, mut taken) = (Receipt { missed: u16::MAX, copies: 3 }, Vec::new(), Inputs::default());
+        let message = AimedMessage { tick, shot, tag: 255, body: vec![255; length] };
+        let aimed = vec![message.clone(); AimedMessage::MAX_TOTAL_BYTES / message.most_bytes()];
+        let (receipt, mut bytes, mut taken) =
+            (SnapshotReceipt { missed: u16::MAX, copies: 3 }, Vec::new(), Inputs::default());
         Inputs::put_whole((Some(tick), receipt), sent.iter(), &aimed, &mut bytes);
         taken.take(Reader(&bytes)).unwrap();
         assert!(bytes.len() + 3 <= MODE_DATAGRAM_BYTES && taken.inputs.len() >= 5);

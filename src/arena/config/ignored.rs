@@ -1,0 +1,78 @@
+//! Refuses keys of an arena's config that would have no effect.
+//!
+//! These checks apply only to a config. The rules in a recording were accepted by the server that wrote them, and must
+//! open whatever has been added here since.
+
+use serde_json::Value;
+
+use super::{Movement, Settings, Weapon};
+use crate::mode::{SettingError, given_value};
+
+impl Settings {
+    /// `given` is the room's table as the user wrote it.
+    pub(crate) fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
+        if self.friendly_fire && self.teams == 0 {
+            return Err(SettingError::new("friendly_fire", "has no effect without `teams`, since nobody has an ally"));
+        }
+        self.refuse_ignored_movement_keys(given)?;
+        for (index, weapon) in self.weapon.iter().enumerate() {
+            let checked = refuse_a_repeated_name(weapon, &self.weapon[..index])
+                .and_then(|()| refuse_ignored_weapon_keys(weapon, &given["weapon"][index]));
+            checked.map_err(|error| error.under(&[index]).under(&["weapon"]))?;
+        }
+        Ok(())
+    }
+
+    /// The room's movement keys are inherited by its classes, so they count if any class has gravity.
+    fn refuse_ignored_movement_keys(&self, given: &Value) -> Result<(), SettingError> {
+        let mut has_gravity = self.class.iter().len() == 0 && self.movement.gravity > 0.0;
+        for (name, class) in self.class.iter() {
+            let Movement { gravity, .. } = *class.movement.as_ref().unwrap_or(&self.movement);
+            has_gravity |= gravity > 0.0;
+            if gravity == 0.0 {
+                refuse_jump_keys(&given["class"][name]).map_err(|error| error.under(&["class", name]))?;
+            }
+        }
+        if has_gravity { Ok(()) } else { refuse_jump_keys(given) }
+    }
+}
+
+/// A value of 0 says that there is no such jump, which is true, so it is allowed.
+fn refuse_jump_keys(given: &Value) -> Result<(), SettingError> {
+    for key in ["jump_speed", "air_jumps", "early_jump_ms", "late_jump_ms", "air_acceleration"] {
+        let key = format!("movement.{key}");
+        if given_value(given, &key).is_some_and(|value| value.as_f64() != Some(0.0)) {
+            return Err(SettingError::new(&key, "has no effect with `gravity = 0`, since players then cannot jump"));
+        }
+    }
+    Ok(())
+}
+
+fn refuse_a_repeated_name(weapon: &Weapon, earlier: &[Weapon]) -> Result<(), SettingError> {
+    if earlier.iter().any(|other| other.name == weapon.name) {
+        let problem = format!("another weapon is already named {:?}; give each its own name", weapon.name);
+        return Err(SettingError::new("name", problem));
+    }
+    Ok(())
+}
+
+fn refuse_ignored_weapon_keys(weapon: &Weapon, given: &Value) -> Result<(), SettingError> {
+    if given_value(given, "cooldown_ms").is_some() {
+        SettingError::if_given(given, &["shots_per_minute"], "give either this or `cooldown_ms`")?;
+    }
+    if weapon.magazine.is_none() {
+        SettingError::if_given(given, &["reload_ms"], "has no effect without `magazine`, since nothing is reloaded")?;
+    }
+    if weapon.max_reserve.or(weapon.reserve) == Some(0) {
+        let problem = "has no effect with `reserve = 0` and no `max_reserve`, since there is never a round to load";
+        SettingError::if_given(given, &["reload_ms"], problem)?;
+    }
+    if weapon.recoil.is_none() {
+        SettingError::if_given(given, &["sights.recoil_share"], "has no effect without `recoil`")?;
+    }
+    if given_value(given, "bloom.shot_degrees").is_none() {
+        let keys = ["bloom.max_degrees", "bloom.recovery_degrees"];
+        SettingError::if_given(given, &keys, "has no effect without `bloom.shot_degrees`")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! What a player does in one tick. A client makes one `Input` for each tick, predicts with it, and sends it to the server.
+
+use super::state::Buttons;
+use crate::geometry::Aim;
+use crate::time::{Tick, View};
+
+/// The controls that a player holds during one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Intent {
+    /// The direction to walk along the world's X and Z, in 127ths of full speed.
+    pub(crate) walk: [i8; 2],
+    pub(crate) aim: Aim,
+    pub(crate) buttons: Buttons,
+    /// The number of the weapon that the player wants to hold.
+    pub(crate) weapon: u8,
+    /// The number of the class that the player asks for, which is under 255.
+    pub(crate) class: Option<u8>,
+}
+
+/// A click of the trigger, with what the player saw at that moment. The shot is fired before its input's move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shot {
+    /// The past moment at which the client was drawing the other players.
+    pub(crate) view: View,
+    pub(crate) aim: Aim,
+    /// How far through the previous input's move the shooter was drawn, in 256ths.
+    pub(crate) fraction: u8,
+}
+
+/// Everything that a client tells the server about one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Input {
+    pub(crate) tick: Tick,
+    pub(crate) intent: Intent,
+    /// The player's life counter as the client knew it. A shot from an earlier life is void.
+    pub(crate) life: u8,
+    /// The past moment at which the client was drawing the other players.
+    pub(crate) view: View,
+    pub(crate) shot: Option<Shot>,
+}

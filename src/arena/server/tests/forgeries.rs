@@ -1,0 +1,85 @@
+//! What a client that writes its own inputs can get from blasts and aimed messages.
+
+use super::*;
+use crate::arena::wire::SnapshotReceipt;
+use crate::protocol::{Messages, Takes};
+
+fn rockets() -> Rig {
+    let weapon = json!({"projectile": {"speed": 30}, "splash": {"radius": 4, "knockback": 10}});
+    facing(json!({"health": 1000, "weapon": [weapon]}))
+}
+
+fn height_mm(rig: &Rig) -> i32 {
+    rig.room.world.state(A).unwrap().position_mm[1]
+}
+
+#[test]
+fn a_shot_that_is_made_void_on_purpose_gives_no_free_rocket_jump() {
+    for (lie, expected) in [(0, (true, 990)), (1, (false, 1000))] {
+        let mut rig = rockets();
+        let input = rig.shot(A, [0.0, 0.0, 5.0], 100);
+        rig.send(A, &[Input { life: input.life + lie, ..input }]);
+        rig.run(20, &[]);
+        assert_eq!((height_mm(&rig) > 0, rig.health(A)), expected);
+    }
+}
+
+#[test]
+fn holding_inputs_back_around_a_rocket_jump_does_not_dodge_its_damage() {
+    for held in 0..25 {
+        let mut rig = rockets();
+        let first = rig.shot(A, [0.0, 0.0, 5.0], 100);
+        let rest = (1..40).map(|later| rig.input(A, first.tick.0 + later, Intent::default()));
+        let inputs: Vec<_> = [first].into_iter().chain(rest).collect();
+        rig.run_without(A, held);
+        rig.send(A, &inputs);
+        rig.run_without(A, 15);
+        assert!(height_mm(&rig) > 1000 && (990..=991).contains(&rig.health(A)), "{held}: {}", rig.health(A));
+    }
+}
+
+#[test]
+fn an_aimed_messages_view_is_bounded_as_a_shots_is_and_a_repeat_is_not_taken_twice() {
+    let mut rig = facing(json!({"rewind_stray_ms": 20}));
+    rig.run_without(C, 200);
+    let tick = rig.now() + 1;
+    let claims = [tick - 5, tick - 30, tick + 9].map(|view| {
+        let shot = Shot { view: View::at(Tick(view)), aim: Aim::default(), fraction: 0 };
+        AimedMessage { tick: Tick(tick), shot, tag: 64, body: Vec::new() }
+    });
+    let mut body = Vec::new();
+    let had = (None, SnapshotReceipt { missed: 0, copies: 0 });
+    Inputs::put_whole(had, [rig.input(A, tick, Intent::default())].iter(), &claims, &mut body);
+    rig.out.now = Tick(tick);
+    for _ in 0..2 {
+        rig.room.receive(A, Message { tag: tag::INPUTS, body: &body }, &mut rig.out).unwrap();
+    }
+    rig.room.move_players(&mut rig.out);
+    let ruled: Vec<_> =
+        rig.room.aimed.iter().map(|(from, _)| (from.clamp, from.view.time().since(Tick(tick - 5).into()))).collect();
+    assert_eq!(ruled.iter().map(|(clamp, _)| clamp.is_some()).collect::<Vec<_>>(), [false, true, true]);
+    assert!(ruled.iter().all(|(_, ticks)| ticks.abs() < 1.3), "{ruled:?}");
+}
+
+#[test]
+fn a_client_of_the_first_form_is_told_of_each_pellet_and_sent_no_cues() {
+    let mut rig = facing(json!({"health": 1000, "weapon": [{"pellets": 8}]}));
+    rig.out.mailbox(A).unwrap().takes = Takes::ALL;
+    rig.out.mailbox(B).unwrap().link.datagram_bytes = 1000;
+    rig.send(A, &[rig.shot(A, AT_B, 100)]);
+    rig.run(3, &[]);
+    let count = |bytes: &[u8], tag| Messages::new(bytes).flatten().filter(|it| it.tag == tag).count();
+    assert_eq!([A, B].map(|id| count(&rig.out.mailbox(id).unwrap().events, tag::DAMAGE)), [1, 8]);
+    assert_eq!([tag::SNAPSHOT, tag::CUES].map(|tag| count(&rig.out.mailbox(B).unwrap().datagram, tag)), [3, 0]);
+}
+
+#[test]
+fn a_room_is_closed_to_the_first_form_only_by_what_that_cannot_show() {
+    let needs = |weapon: Value| Rules::for_test(json!({"weapon": [weapon]})).beyond_the_first_form().is_some();
+    assert!(!needs(json!({"name": "bow", "magazine": 3, "pellets": 2, "projectile": {"speed": 30, "gravity": 1}})));
+    let newer = json!({
+        "shots_per_minute": 700, "own_cooldown": true, "switch_ms": 1, "reserve": 9, "bloom": {}, "sights": {},
+        "recoil": {"pattern": [[0, 1]]}, "splash": {"radius": 1}, "melee": {}, "projectile": {"speed": 9, "bounce": 1},
+    });
+    assert!(newer.as_object().unwrap().iter().all(|(key, value)| needs(json!({"range": 2, key: value}))));
+}

@@ -1,0 +1,279 @@
+use super::*;
+use crate::Rng;
+use crate::arena::replay::ArenaReview;
+use crate::arena::wire::OwnedFrame;
+use crate::mode::{Findings, Recorded, Review, Segment};
+use crate::protocol::{Messages, Reader, put_message_with};
+
+/// Records `ticks` in which B runs east.
+fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (Vec<Segment>, Vec<Verdict>) {
+    let (mut bodies, mut verdicts) = (Vec::<Vec<u8>>::new(), Vec::new());
+    for index in 0..ticks {
+        (rig.out.records, rig.out.key_frame) = (Some(Vec::new()), index % 60 == 0);
+        bodies.extend(rig.out.key_frame.then(Vec::new));
+        before_tick(rig);
+        verdicts.extend(rig.run(1, &[(B, EAST)]));
+        let after = if rig.out.key_frame { rig.now() } else { 1 };
+        Segment::put_tick(bodies.last_mut().unwrap(), after, rig.out.records.as_ref().unwrap());
+    }
+    (bodies.into_iter().map(|body| Segment::decode(body).unwrap()).collect(), verdicts)
+}
+
+fn recorded(rig: &Rig) -> Recorded {
+    let (level, rules) = (Some(Arc::clone(&rig.room.rules.level)), serde_json::to_value(&rig.room.rules.data).unwrap());
+    Recorded { revision: crate::arena::REVISION, level, other_window: None, rules }
+}
+
+fn review(rig: &Rig, other_window_ms: Option<u64>) -> ArenaReview {
+    ArenaReview::new(&Recorded { other_window: other_window_ms.map(Duration::from_millis), ..recorded(rig) }, None)
+        .unwrap()
+}
+
+fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
+    let (mut findings, mut last) = (Findings::default(), None);
+    for segment in segments {
+        let mut segment = segment.clone();
+        segment.continues = last.replace(segment.last() + 1) == Some(segment.first());
+        review.check(&segment, &mut findings).unwrap();
+    }
+    findings
+}
+
+/// A fires at where B was six ticks ago, on every tenth tick from the first.
+fn track(rig: &mut Rig) {
+    if rig.now().is_multiple_of(10) {
+        let [x, _, z] = rig.room.world.histories.players.poses(Tick(rig.now() - 5)).unwrap()[1].unwrap().position();
+        rig.send(A, &[rig.shot(A, [x, 0.8, z], rig.now() - 5)]);
+    }
+}
+
+/// B runs east, along a line that A can see all of.
+fn range(settings: Value) -> Rig {
+    let mut rig = Rig::new(settings, &[[0.0, 0.0, -9.0], [-15.0, 0.0, -15.0]]);
+    rig.run(10, &[(B, EAST)]);
+    rig
+}
+
+#[test]
+fn every_kind_of_verdict_is_read_back_whole_and_reached_again() {
+    let weapons = json!([{}, {"pellets": 5, "spread_degrees": 4}, {"projectile": {"speed": 40, "gravity": 0.5}}]);
+    let settings = json!({"health": 200, "teams": 2, "cover_limit_ms": 50, "respawn_ms": 300, "weapon": weapons});
+    let mut rig = Rig::new(settings, &[[0.0, 0.0, 9.0], [-12.0, 0.0, 7.0], [-2.0, 0.0, 2.0]]);
+    let mut rng = Rng::new(1);
+    let (segments, mut verdicts) = record(&mut rig, 900, |rig| {
+        let [x, _, z] = rig.room.world.histories.players.poses(rig.out.now).unwrap()[1 + rng.below(2) as usize]
+            .map_or([0.0; 3], |pose| pose.position());
+        let input = rig.shot(A, [x + rng.unit() - 0.7, 0.8, z], rig.now() + 2 - u64::from(rng.below(25)));
+        if rng.below(4) == 0 {
+            rig.send(A, &[Input { intent: Intent { weapon: rng.below(3) as u8, ..input.intent }, ..input }]);
+        }
+    });
+    let kinds: std::collections::BTreeSet<_> = verdicts.iter().map(|it| it.outcome.name()).collect();
+    assert_eq!(kinds, ["blocked", "hit", "miss", "void"].into());
+    assert!(verdicts.iter().any(|it| it.flight.is_some() && it.outcome == Outcome::Hit));
+
+    let mut read: Vec<_> = segments.iter().flat_map(|it| review(&rig, None).verdicts(it).unwrap()).collect();
+    [&mut read, &mut verdicts].into_iter().for_each(|all| all.sort_by_key(|it| (it.shot, it.pellet)));
+    assert_eq!(read, verdicts);
+    let findings = check(review(&rig, Some(500)), &segments);
+    assert_eq!((findings.differences.kept, findings.unchecked.count), (vec![], 0));
+    assert_eq!((findings.agreed, findings.changes.len()), (verdicts.len() as u64, 0));
+}
+
+#[test]
+fn a_shot_that_rewinds_to_before_the_recording_is_checked_and_one_that_rewinds_into_a_gap_is_named() {
+    let mut rig = range(json!({"health": 1000}));
+    let (mut segments, verdicts) = record(&mut rig, 180, track);
+    assert!(verdicts.len() == 18 && verdicts.iter().all(|it| it.outcome == Outcome::Hit));
+    assert_eq!(check(review(&rig, None), &segments).agreed, 18);
+
+    segments.remove(1);
+    let findings = check(review(&rig, None), &segments);
+    let unchecked: Vec<_> = findings.unchecked.kept.iter().map(|note| note.text.as_str()).collect();
+    assert_eq!((findings.agreed, findings.differences.count), (11, 0));
+    assert_eq!(unchecked, ["shot 231 rewinds into a gap"]);
+}
+
+#[test]
+fn a_projectile_that_was_in_the_air_when_recording_began_is_named() {
+    let mut rig = facing(json!({"weapon": [{"projectile": {"speed": 30}}]}));
+    rig.send(A, &[rig.shot(A, AT_B, 100)]);
+    rig.run(2, &[]);
+    let segments = record(&mut rig, 120, |_| {}).0;
+    let findings = check(review(&rig, None), &segments);
+    assert_eq!(findings.differences.count, 0);
+    assert_eq!(findings.unchecked.kept[0].text, "shot 101 was fired in a tick that was not recorded");
+}
+
+#[test]
+fn a_shorter_window_changes_the_shots_that_it_would_have_changed() {
+    // B covers 0.1 m a tick and is 0.4 m in radius, so a view one tick late still hits, and one six late can miss.
+    let mut rig = range(json!({"health": 1000}));
+    let segments = record(&mut rig, 180, track).0;
+    assert_eq!(check(review(&rig, Some(84)), &segments).changes.len(), 0);
+
+    let mut uncompensated = range(json!({"health": 1000, "max_rewind_ms": 0}));
+    let (played, misses) = record(&mut uncompensated, 180, track);
+    let misses: Vec<u64> = misses.iter().filter(|it| it.outcome == Outcome::Miss).map(|it| it.shot).collect();
+    let shots = |findings: Findings| findings.changes.iter().map(|(judged, _)| judged.shot).collect::<Vec<_>>();
+    assert!(misses.len() >= 5);
+    assert_eq!(shots(check(review(&rig, Some(0)), &segments)), misses);
+    assert_eq!(shots(check(review(&uncompensated, Some(500)), &played)), misses);
+}
+
+#[test]
+fn a_change_to_any_byte_of_a_verdict_or_the_loss_of_a_record_is_found() {
+    let mut rig = range(json!({}));
+    let segment = record(&mut rig, 1, track).0.remove(0);
+    let records: Vec<_> = segment.ticks().flat_map(|(_, records): (_, Messages<'_>)| records.flatten()).collect();
+    let [_past, _poses, _moves, order, verdict, ..] = records[..] else { panic!("not the records of a first tick") };
+    let is_noticed = |last: &[(u8, &[u8])]| {
+        let (mut bytes, mut body) = (Vec::new(), Vec::new());
+        for (tag, content) in records[..3].iter().map(|it| (it.tag, it.body)).chain(last.iter().copied()) {
+            put_message_with(&mut bytes, tag, |bytes| bytes.extend(content));
+        }
+        Segment::put_tick(&mut body, segment.first().0, &bytes);
+        let mut findings = Findings::default();
+        review(&rig, None).check(&Segment::decode(body).unwrap(), &mut findings).is_err()
+            || findings.differences.count > 0
+    };
+    assert!(!is_noticed(&[(order.tag, order.body), (verdict.tag, verdict.body)]));
+    assert!(is_noticed(&[(order.tag, order.body)]) && is_noticed(&[(verdict.tag, verdict.body)]));
+    for at in 0..verdict.body.len() {
+        let mut changed = verdict.body.to_vec();
+        changed[at] ^= 1;
+        assert!(is_noticed(&[(order.tag, order.body), (verdict.tag, &changed)]), "byte {at}");
+    }
+}
+
+/// What a review says first of a match in which A walks and fires, and the room meddles with A before tick 140.
+fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
+    let mut rig = range(json!({"health": 1000, "weapon": [{"magazine": 3}]}));
+    let (segments, _) = record(&mut rig, 120, |rig| {
+        let input = rig.shot(A, AT_B, rig.now());
+        rig.send(A, &[Input { intent: EAST, shot: input.shot.filter(|_| rig.now() % 10 == 9), ..input }]);
+        if rig.now() == 139 {
+            meddle(rig);
+            // As a forged file would, it leaves no record of having done so.
+            rig.room.moves.end_turn(A, rig.room.world.character(A).unwrap().avatar);
+        }
+    });
+    check(review(&rig, None), &segments).differences.kept.first().map(|note| format!("{}: {}", note.tick, note.text))
+}
+
+#[test]
+fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_leave_is_found() {
+    assert_eq!(first_difference(|_| {}), None);
+    let cases: [(fn(&mut Rig), _); 4] = [
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.previous_mm[2] += 1, "140: shot 140: the origin was"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.cooldown = 5, "140: shot 140: the weapon and its"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.spent[0] = 0, "150: shot 150: the weapon and its"),
+        (|rig| rig.room.world.character_mut(A).unwrap().avatar.state.position_mm[2] += 1, "140: its place and stance"),
+    ];
+    for (meddle, words) in cases {
+        let found = first_difference(meddle).unwrap_or_default();
+        assert!(found.starts_with(words), "{found}");
+    }
+}
+
+#[test]
+fn a_recording_is_reviewed_under_its_own_revisions() {
+    // A stands inside B and fires at it, which the first revision of judging took for a miss.
+    let mut rig = Rig::new(json!({"health": 1000}), &[[0.0; 3], [0.1, 0.0, 0.0]]);
+    let (segments, verdicts) = record(&mut rig, 1, |rig| rig.send(A, &[rig.shot(A, [1.0, 1.6, 0.0], 100)]));
+    assert_eq!(verdicts[0].outcome, Outcome::Hit);
+    let findings = |change: fn(&mut Recorded)| {
+        let mut recorded = recorded(&rig);
+        change(&mut recorded);
+        ArenaReview::new(&recorded, None).map(|review| check(review, &segments))
+    };
+    let first = findings(|it| _ = it.rules.as_object_mut().unwrap().remove("judging")).unwrap();
+    assert_eq!(first.differences.kept[0].text, "shot 101: the outcome was recorded as Hit, and is now Miss");
+    let later = findings(|it| it.rules["judging"] = json!(99)).map(drop).unwrap_err();
+    assert_eq!(later.to_string(), "it was judged under revision 99; use a newer tickback");
+    let moved = findings(|it| it.revision = 99).unwrap();
+    assert_eq!((moved.agreed, moved.differences.count), (1, 0));
+    assert_eq!(moved.unchecked.kept[0].text, "origins and weapons: the match has revision 99 of movement");
+}
+
+#[test]
+fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
+    let forgeries: [fn(&mut Pose); 8] = [
+        |pose| pose.position_mm[1] += 1,
+        |pose| (pose.position_mm[0], pose.mark) = (pose.position_mm[0] + 900, pose.mark + 1),
+        |pose| pose.yaw += 64,
+        |pose| pose.pitch += 1,
+        |pose| pose.stance ^= 1,
+        |pose| pose.grounded ^= true,
+        |pose| pose.shown[2] = 5,
+        |pose| pose.ride.weight -= 1,
+    ];
+    let lift =
+        json!({"kind": "lift", "min": [-19, 0, -16], "max": [19, 0.1, -14], "travel": [0, 9, 0], "trigger": "player"});
+    let mut rig = range(json!({"node": {"lift": lift}}));
+    let segments = record(&mut rig, 50, |_| {}).0;
+    assert!(
+        rig.room.world.histories.players.poses(rig.out.now).unwrap()[1]
+            .is_some_and(|pose| pose.ride.weight == 16 && pose.position_mm[1] > 1000)
+    );
+    let differences = |forge: fn(&mut Pose)| {
+        let (mut body, mut read, mut written) = (Vec::new(), OwnedFrame::new(8), OwnedFrame::new(8));
+        for (index, (tick, records)) in segments[0].ticks().enumerate() {
+            let mut bytes = Vec::new();
+            for record in records.flatten() {
+                put_message_with(&mut bytes, record.tag, |bytes| {
+                    if record.tag != 16 {
+                        return bytes.extend(record.body);
+                    }
+                    read.take(&mut Reader(&record.body[1..]), tick).unwrap();
+                    let mut forged = read.clone();
+                    forged.poses[1].iter_mut().filter(|_| index == 40).for_each(forge);
+                    bytes.push(record.body[0]);
+                    forged.borrowed().put(&written.borrowed(), tick, bytes);
+                    written = forged;
+                });
+            }
+            Segment::put_tick(&mut body, if index == 0 { tick.0 } else { 1 }, &bytes);
+        }
+        let found = check(review(&rig, None), &[Segment::decode(body).unwrap()]).differences.kept;
+        found.iter().map(|note| note.tick.0).collect::<Vec<_>>()
+    };
+    assert_eq!(differences(|_| {}), [0; 0]);
+    assert_eq!(forgeries.map(differences), [[151]; 8]);
+}
+
+#[test]
+fn what_the_rules_do_to_a_player_is_no_difference() {
+    let mut rig = range(json!({"class": {"one": {}, "two": {"movement": {"speed": 2}}}}));
+    let (segments, _) = record(&mut rig, 120, |rig| match rig.now() % 30 {
+        0 => rig.room.world.push(B, [-3.0, 4.0, 0.0]),
+        10 => rig.room.world.teleport(B, [-15.0, 1.0, -15.0]),
+        20 => rig.room.world.set_class(B, Some((rig.now() / 30 % 2) as u8)),
+        _ => {}
+    });
+    assert_eq!(check(review(&rig, None), &segments).differences.kept, []);
+}
+
+#[test]
+fn a_forged_recoil_or_knockback_is_found() {
+    let splash = json!({"radius": 4, "knockback": 5});
+    let weapon = json!({"cooldown_ms": 150, "recoil": {"pattern": [[0, -0.2]]}, "splash": splash});
+    let found = |meddle: fn(&mut crate::arena::player::avatar::Avatar)| {
+        let mut rig = range(json!({"health": 1000, "weapon": [weapon]}));
+        let (segments, verdicts) = record(&mut rig, 50, |rig| {
+            track(rig);
+            if rig.now() == 130 {
+                meddle(&mut rig.room.world.character_mut(A).unwrap().avatar);
+                rig.room.moves.end_turn(A, rig.room.world.character(A).unwrap().avatar);
+            }
+        });
+        assert!(verdicts.iter().any(|it| it.push != [0.0; 3]));
+        check(review(&rig, None), &segments).differences.kept.first().map(|note| note.text[..22].to_owned())
+    };
+    assert_eq!(found(|_| {}), None);
+    assert_eq!(found(|avatar| avatar.arms.recoil = 0).unwrap(), "shot 131: its spread a");
+    let blast = |avatar: &mut crate::arena::player::avatar::Avatar| {
+        (avatar.blasts[3].wait, avatar.blasts[3].centre_mm) = (1, [0, 5, -9000])
+    };
+    assert_eq!(found(blast).unwrap(), "its place and stance w");
+}
