@@ -43,6 +43,8 @@ pub mod client;
 pub mod config;
 #[cfg(feature = "server")]
 mod disk;
+#[cfg(feature = "client")]
+mod encoding;
 #[cfg(all(any(fuzzing, test), feature = "server"))]
 #[doc(hidden)]
 pub mod fuzzing;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::encoding::decode_text;
 use crate::mode::{SettingError, Table};
 use crate::protocol::text;
 
@@ -50,7 +51,8 @@ impl Document {
     }
 
     pub(crate) fn parse(name: &str, text: &str) -> Result<Document, ConfigError> {
-        let text = text.trim_start_matches('\u{feff}');
+        // Text from `include_str!` still has its file's byte-order mark.
+        let text = &*decode_text(text.as_bytes()).text;
         let mut document = Document {
             name: name.into(),
             text: text.into(),
@@ -160,17 +162,11 @@ pub(crate) fn read_text(path: &Path) -> Result<String, ConfigError> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(refuse(&"it is over 1 MiB, so it is not the file that was meant"));
     }
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    let text =
-        text.filter(|text| !text.contains('\0')).ok_or_else(|| refuse(&"it is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    let decoded = decode_text(&bytes);
+    if decoded.is_malformed || decoded.text.contains('\0') {
+        return Err(refuse(&"it is not UTF-8 text; save it as UTF-8"));
+    }
+    Ok(decoded.text.into_owned())
 }
 
 /// The nearest of `known` to a word that is not among them, or else all of them.

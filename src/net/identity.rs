@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::dialect::WEB_ALPN;
 use super::trust::{fingerprint, provider};
 use crate::disk;
+use crate::encoding::decode_text;
 use crate::protocol::ALPN;
 
 const MAX_PEM_BYTES: u64 = 1 << 20;
@@ -163,9 +164,10 @@ fn generated(
 
 fn read(cert: &Path, key: &Path) -> Result<Arc<CertifiedKey>, String> {
     let slurp = |what: &str, path: &Path| {
-        let mut pem = String::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_string(&mut pem));
-        read.map(|_| pem.replace('\u{feff}', ""))
+        let mut pem = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_end(&mut pem));
+        // A chain that was joined from several files may have a byte-order mark before each certificate.
+        read.map(|_| decode_text(&pem).text.replace('\u{feff}', ""))
             .map_err(|error| format!("cannot read the TLS {what} {}: {error}", path.display()))
     };
     parse((slurp("certificate", cert)?.as_bytes(), cert), (slurp("key", key)?.as_bytes(), key))

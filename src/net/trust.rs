@@ -10,6 +10,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
 use sha2::{Digest, Sha256};
 
+use crate::encoding::decode_text;
 use crate::protocol::{ALPN, text};
 
 /// Which certificates a client accepts.
@@ -34,8 +35,8 @@ impl Trust {
     /// Any certificate for the server's name that is signed by an authority in this PEM text.
     pub fn authority(pem: &[u8]) -> Result<Trust, TrustError> {
         let mut roots = RootCertStore::empty();
-        let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
-        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten());
+        let pem = decode_text(pem).text;
+        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
         let verifier = rustls::client::WebPkiServerVerifier::builder_with_provider(roots.into(), provider().into());
         Trust::with(verifier.build().map_err(|_| TrustError("it holds no PEM certificate".into()))?)
     }

@@ -7,14 +7,7 @@ const CHUNK_HEADER_BYTES: usize = 8;
 
 /// A file's JSON, and its binary chunk if it has one.
 pub(super) fn split(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    let (json, binary) = if file.starts_with(b"glTF") { chunks(file)? } else { (file, None) };
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    match json.trim_ascii_start() {
-        [] => Err(Cause::Empty),
-        [b'{', 0, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(Cause::Utf16),
-        [b'{', ..] => Ok((json, binary)),
-        _ => Err(Cause::NotGltf),
-    }
+    if file.starts_with(b"glTF") { chunks(file) } else { Ok((file, None)) }
 }
 
 fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {

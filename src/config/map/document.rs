@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::MAX_JSON_VALUES;
 use super::error::{Cause, Result, quote};
+use crate::encoding::decode_text;
 use crate::protocol::text;
 
 /// An index, count or offset. glTF allows it to be written as `3.0`.
@@ -184,13 +185,22 @@ struct Asset {
 }
 
 pub(super) fn parse(json: &[u8]) -> Result<Document> {
+    // Some exporters write names in a legacy encoding, so malformed text is accepted. Some pad the JSON with zeros.
+    let decoded = decode_text(json);
+    let json = decoded.text.trim_end_matches('\0');
+    if decoded.text.trim_ascii().is_empty() {
+        return Err(Cause::Empty);
+    }
+    if !json.trim_ascii_start().starts_with('{') {
+        return Err(Cause::NotGltf);
+    }
+    if json.contains('\0') {
+        return Err(Cause::ZeroBytes);
+    }
     // Every value is the first in its list or object, or follows a comma.
-    if json.iter().filter(|byte| matches!(byte, b',' | b'{' | b'[')).count() > MAX_JSON_VALUES {
+    if json.bytes().filter(|byte| matches!(byte, b',' | b'{' | b'[')).count() > MAX_JSON_VALUES {
         return Err(Cause::TooMuchJson);
     }
-    // Some exporters write names in a legacy encoding, or pad with zeros.
-    let json = String::from_utf8_lossy(json);
-    let json = json.trim_end_matches('\0');
     let preamble: Preamble = deserialize(json)?;
     let asset = preamble.asset.ok_or(Cause::NotGltf)?;
     let version = asset.version.as_str().map_or_else(|| asset.version.as_f64().unwrap_or(1.0).to_string(), text::name);

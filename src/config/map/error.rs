@@ -28,8 +28,8 @@ pub(super) enum Cause {
     Empty,
     #[error("it is not glTF; export the level as glTF 2.0 (.glb or .gltf)")]
     NotGltf,
-    #[error("it is saved as UTF-16; save it as UTF-8")]
-    Utf16,
+    #[error("its JSON has zero bytes, as UTF-16 with no byte-order mark does; save it as UTF-8, or export it again")]
+    ZeroBytes,
     #[error("it is glTF {0}; export the level as glTF 2.0")]
     Version(String),
     #[error("it is truncated: it has {found} of {expected} bytes; export or copy it again")]

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use crate::disk;
+use crate::encoding::decode_text;
 use crate::net::WallClock;
 use crate::output::{is_at, wait_until};
 use crate::protocol::text;
@@ -134,16 +135,17 @@ fn read(mut file: impl BufRead) -> io::Result<Ledger> {
         if file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
             break;
         }
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-        let problem = match serde_json::from_slice(text) {
+        let decoded = decode_text(&bytes);
+        let text = decoded.text.trim_ascii();
+        let problem = match serde_json::from_str(text).ok().filter(|_| decoded.is_utf8 && !decoded.is_malformed) {
             _ if text.is_empty() => continue,
-            Ok(Line::Header { tickback_state: ..=VERSION }) => {
+            Some(Line::Header { tickback_state: ..=VERSION }) => {
                 has_header = true;
                 continue;
             }
-            Ok(Line::Header { .. }) => "is from a newer tickback",
+            Some(Line::Header { .. }) => "is from a newer tickback",
             _ if !has_header => "is not the start of a state file in UTF-8",
-            line => match line.ok().and_then(Line::into_entry) {
+            line => match line.and_then(Line::into_entry) {
                 Some(_) if ledger.len() > 2 * (MAX_BANS + MAX_SPENT_TOKENS) => "is more than a server can hold",
                 Some(entry) => {
                     ledger.apply(entry);

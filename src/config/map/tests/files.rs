@@ -51,8 +51,10 @@ fn every_way_of_saving_gives_the_same_hash() {
     let sample = Sample::new().with("/nodes/0/name", "caf~");
     let (hash, text) = (sample.load().unwrap().level.hash(), sample.embedded());
     let latin1 = text.bytes().map(|byte| if byte == b'~' { 0xe9 } else { byte }).collect();
+    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect();
+    let other_encodings = [latin1, utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
     let saved = [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), format!("\n {text}\0\0"), text];
-    for bytes in saved.map(String::into_bytes).into_iter().chain([latin1]) {
+    for bytes in saved.map(String::into_bytes).into_iter().chain(other_encodings) {
         assert_eq!(load_bytes(bytes).unwrap().level.hash(), hash);
     }
 }
@@ -121,7 +123,7 @@ fn a_file_that_is_not_gltf_2_is_told_apart() {
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"Kaydara FBX Binary", "it is not glTF"),
         (br#"{"name": "something else"}"#, "it is not glTF"),
-        (b"\xff\xfe{\0}\0", "UTF-16"),
+        (b"{\0}\0", "UTF-16 with no byte-order mark"),
         (br#"{"asset": {"version": "1.0"}, "nodes": {}}"#, "it is glTF 1.0;"),
         (br#"{"asset": {"version": 1}}"#, "it is glTF 1;"),
         (b"glTF\x01\0\0\0\x0c\0\0\0", "it is glTF 1;"),
