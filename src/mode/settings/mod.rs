@@ -1,5 +1,7 @@
 //! Reads typed settings from a table, and says which key is wrong.
 
+mod explain;
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -8,6 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
+
+use self::explain::explain;
 
 /// A setting that cannot be used. The server adds the file and the line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -150,7 +154,8 @@ fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
             Segment::Seq { index } => index.to_string(),
             other => other.to_string(),
         });
-        SettingError { path: path.collect(), problem: in_plain_words(&error.inner().to_string()) }
+        let problem = explain::<T>(given, error.path()).unwrap_or_else(|| error.inner().to_string());
+        SettingError { path: path.collect(), problem }
     })
 }
 
@@ -170,32 +175,4 @@ fn first_unknown<'a>(given: &Value, known: &'a Value) -> Option<(Vec<String>, Ve
             .find_map(|(index, (given, known))| below(index.to_string(), given, known)),
         _ => None,
     }
-}
-
-/// Serde's message with Rust's type names put into the words of a config file.
-fn in_plain_words(message: &str) -> String {
-    let Some((found, expected)) = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid ")) else {
-        return message.replace("unknown variant", "unknown value").replace("missing field", "missing key");
-    };
-    let expected = match expected {
-        "u8" => "a whole number from 0 to 255",
-        "u16" => "a whole number from 0 to 65535",
-        "u32" => "a whole number from 0 to 4294967295",
-        "u64" | "usize" => "a whole number, 0 or more",
-        "i8" | "i16" | "i32" | "i64" => "a whole number",
-        "f32" | "f64" => "a number",
-        "a boolean" => "true or false",
-        "a sequence" => "a list",
-        "a map" => "a table",
-        "path string" => "a path in quotes",
-        other if other.starts_with("struct ") => "a table",
-        other => other,
-    };
-    let found = found.split_once(": ").map_or(found, |(_, value)| value).replace("invalid length", "a list of");
-    let found = match found.as_str() {
-        "map" => "a table",
-        "sequence" => "a list",
-        other => other,
-    };
-    format!("expected {expected}, found {found}")
 }
