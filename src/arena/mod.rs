@@ -166,7 +166,11 @@ fn apply_fixed_settings(
         settings.max_entities = most;
     }
     if objective.entity_kinds().is_empty() {
-        SettingError::if_given(given, &["max_entities"], "has no effect, since this mode has no entities of its own")?;
+        SettingError::ineffective_if_given(
+            given,
+            &["max_entities"],
+            "has no effect, since this mode has no entities of its own",
+        )?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ pub(crate) struct Expectation {
 impl Expectation {
     pub(super) fn check(&self) -> Result<(), SettingError> {
         match (self.min, self.max) {
-            (None, None) => Err(SettingError { path: Vec::new(), problem: "needs a min, a max or both".into() }),
+            (None, None) => Err(SettingError::at(Vec::new(), "needs a min, a max or both")),
             (Some(min), Some(max)) if min > max => Err(SettingError::new("min", format!("is above the max of {max}"))),
             _ => Ok(()),
         }

@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::encoding::decode_text;
-use crate::mode::{SettingError, Table};
+use crate::mode::{SettingError, SettingErrorKind, Table};
 use crate::protocol::text;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -72,9 +72,12 @@ impl Document {
 
     /// `error` with the file and the line of its key, or of the nearest table around it.
     pub(crate) fn locate(&self, error: &SettingError) -> ConfigError {
-        // Such a message names its key already.
-        let is_whole = error.problem.starts_with(UNKNOWN_KEY);
-        self.at(&error.path, &if is_whole { error.problem.clone() } else { error.to_string() })
+        let message = match error.kind {
+            // The problem's text already names the key.
+            SettingErrorKind::UnknownKey => error.problem.clone(),
+            SettingErrorKind::Invalid | SettingErrorKind::Ineffective => error.to_string(),
+        };
+        self.at(&error.path, &message)
     }
 
     /// An error if `table`, which is the whole file, has a key that nothing has read.
@@ -145,11 +148,10 @@ impl Document {
     }
 }
 
-const UNKNOWN_KEY: &str = "unknown key ";
-
 pub(super) fn unknown_key(path: Vec<String>, known: Vec<&str>) -> SettingError {
     let key = path.last().map_or("", String::as_str);
-    SettingError { problem: format!("{UNKNOWN_KEY}{key:?}; {}", suggest(key, known)), path }
+    let problem = format!("unknown key {key:?}; {}", suggest(key, known));
+    SettingError { path, problem, kind: SettingErrorKind::UnknownKey }
 }
 
 /// A small text file, in UTF-8 or, as Windows shells write it, UTF-16 with a byte-order mark.

@@ -109,12 +109,12 @@ impl KindReader<'_> {
     fn for_one_map(&mut self, name: &str, table: Value) -> Result<Kind, SettingError> {
         if !text::is_room_part(name) {
             let problem = "a room's name is 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";
-            return Err(SettingError { path: Vec::new(), problem: problem.into() });
+            return Err(SettingError::at(Vec::new(), problem));
         }
         let mut table = Table::new(table);
         let keys = RoomKeys::read(&mut table)?;
         if keys.map_shapes == Some(true) && keys.map.is_none() {
-            return Err(SettingError::new("map_shapes", "has no effect without a `map`"));
+            return Err(SettingError::ineffective("map_shapes", "has no effect without a `map`"));
         }
         let mode = Arc::clone(self.mode(name, keys.mode.as_deref())?);
         let map = keys.map.as_ref().map(|path| self.map(self.document.resolve(path), keys.map_shapes)).transpose()?;
@@ -179,8 +179,8 @@ fn configure(mode: &dyn Mode, keys: &RoomKeys, mut setup: Setup) -> Result<Bluep
         return Err(SettingError::new("map", format!("the mode {:?} uses no map", mode.name())));
     }
     if blueprint.rules_json.len() > MAX_STREAM_MESSAGE_BYTES / 2 {
-        let problem = "its rules are over 128 KiB, which is too much to send".into();
-        return Err(SettingError { path: Vec::new(), problem });
+        let problem = "its rules are over 128 KiB, which is too much to send";
+        return Err(SettingError::at(Vec::new(), problem));
     }
     blueprint.min_players = keys.min_players.unwrap_or(blueprint.min_players);
     SettingError::within("min_players", blueprint.min_players, 1..=blueprint.max_players)?;

@@ -77,14 +77,14 @@ impl RoomKeys {
             let problem = "needs `rematch`, since a room changes its map between matches";
             SettingError::if_given(given, &["rotation"], problem)?;
             let problem = "has no effect with `rematch = false`, since the room closes after its match; remove it";
-            SettingError::if_given(given, &["intermission_s"], problem)?;
+            SettingError::ineffective_if_given(given, &["intermission_s"], problem)?;
         }
         if self.chat.is_none() {
-            SettingError::if_given(given, &["chat_per_minute"], "has no effect without `chat = true`")?;
+            SettingError::ineffective_if_given(given, &["chat_per_minute"], "has no effect without `chat = true`")?;
         }
         if self.fill_with_bots.is_none() {
             let skills = ["bot_reaction_ms", "bot_aim_error_degrees"];
-            SettingError::if_given(given, &skills, "has no effect without `fill_with_bots`")?;
+            SettingError::ineffective_if_given(given, &skills, "has no effect without `fill_with_bots`")?;
         }
         Ok(())
     }

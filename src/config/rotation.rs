@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::mode::{Blueprint, SettingError};
+use crate::mode::{Blueprint, SettingError, SettingErrorKind};
 
 pub(super) const ROTATION: &str = "rotation";
 const MAX_MAPS: usize = 32;
@@ -68,7 +68,9 @@ impl Entry {
                 Ok(outcome) => return Ok(outcome),
                 Err(error) => error,
             };
-            if !(error.is_only_ineffective() && !self.sets(&error.path) && remove(&mut keys, &error.path)) {
+            let can_leave_out = error.kind == SettingErrorKind::Ineffective && !self.sets(&error.path);
+            let is_left_out = can_leave_out && remove(&mut keys, &error.path);
+            if !is_left_out {
                 return Err(self.blame(error));
             }
             ineffective.push(error);

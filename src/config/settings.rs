@@ -242,11 +242,11 @@ impl Settings {
     pub(super) fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
         if self.webhook.url.is_none() {
             let keys = ["webhook.secret_file", "webhook.attempts", "webhook.backoff_ms", "webhook.drain_s"];
-            SettingError::if_given(given, &keys, "has no effect without webhook.url")?;
+            SettingError::ineffective_if_given(given, &keys, "has no effect without webhook.url")?;
         }
         if self.web.use_tls_cert {
             let problem = "has no effect with web.use_tls_cert, since browsers then get tls.cert; remove one";
-            SettingError::if_given(given, &["web.renew_s"], problem)?;
+            SettingError::ineffective_if_given(given, &["web.renew_s"], problem)?;
         }
         Ok(())
     }
@@ -255,14 +255,14 @@ impl Settings {
     pub(crate) fn refuse_keys_ignored_at_start(&self, given: &Value) -> Result<(), SettingError> {
         if self.server.admin.is_none() {
             let problem = "has no effect without server.admin, since a server inside a game has no default admin port";
-            SettingError::if_given(given, &["server.admin_token_file"], problem)?;
+            SettingError::ineffective_if_given(given, &["server.admin_token_file"], problem)?;
         }
         if !self.web.is_on() {
-            SettingError::if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
+            SettingError::ineffective_if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
         }
         if self.record.dir.is_none() {
             let keys = ["record.max_mb", "record.evict"];
-            SettingError::if_given(given, &keys, "has no effect without record.dir or --record")?;
+            SettingError::ineffective_if_given(given, &keys, "has no effect without record.dir or --record")?;
         }
         Ok(())
     }

@@ -281,7 +281,7 @@ impl<H: ClientHalf> Harness<H> {
         let mut setup = Setup { table: Table::new(table), map };
         let blueprint = mode.configure(&mut setup)?;
         if let Some((path, known)) = setup.table.unknown_key() {
-            return Err(SettingError { path, problem: format!("unknown key; the mode has {}", known.join(", ")) });
+            return Err(SettingError::at(path, format!("unknown key; the mode has {}", known.join(", "))));
         }
         let about = About::new(&format!("{}/harness", mode.name()), mode, &blueprint, GRACE, 0);
         let mut live = LiveRoom::new((blueprint.open)(SEED), about);

@@ -34,7 +34,7 @@ pub use room::{Phase, Room};
 pub use segment::Segment;
 pub(crate) use segment::{MAX_MEMBERS, Member};
 pub use settings::SettingError;
-pub(crate) use settings::{Table, fill_missing_keys, given_value};
+pub(crate) use settings::{SettingErrorKind, Table, fill_missing_keys, given_value};
 pub use setup::Setup;
 pub use summary::Summary;
 pub use synctest::{Divergence, SyncReport, SyncTest};

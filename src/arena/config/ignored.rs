@@ -12,7 +12,10 @@ impl Settings {
     /// `given` is the room's table as the user wrote it.
     pub(crate) fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
         if self.friendly_fire && self.teams == 0 {
-            return Err(SettingError::new("friendly_fire", "has no effect without `teams`, since nobody has an ally"));
+            return Err(SettingError::ineffective(
+                "friendly_fire",
+                "has no effect without `teams`, since nobody has an ally",
+            ));
         }
         self.refuse_ignored_movement_keys(given)?;
         for (index, weapon) in self.weapon.iter().enumerate() {
@@ -42,7 +45,10 @@ fn refuse_jump_keys(given: &Value) -> Result<(), SettingError> {
     for key in ["jump_speed", "air_jumps", "early_jump_ms", "late_jump_ms", "air_acceleration"] {
         let key = format!("movement.{key}");
         if given_value(given, &key).is_some_and(|value| value.as_f64() != Some(0.0)) {
-            return Err(SettingError::new(&key, "has no effect with `gravity = 0`, since players then cannot jump"));
+            return Err(SettingError::ineffective(
+                &key,
+                "has no effect with `gravity = 0`, since players then cannot jump",
+            ));
         }
     }
     Ok(())
@@ -61,18 +67,22 @@ fn refuse_ignored_weapon_keys(weapon: &Weapon, given: &Value) -> Result<(), Sett
         SettingError::if_given(given, &["shots_per_minute"], "give either this or `cooldown_ms`")?;
     }
     if weapon.magazine.is_none() {
-        SettingError::if_given(given, &["reload_ms"], "has no effect without `magazine`, since nothing is reloaded")?;
+        SettingError::ineffective_if_given(
+            given,
+            &["reload_ms"],
+            "has no effect without `magazine`, since nothing is reloaded",
+        )?;
     }
     if weapon.max_reserve.or(weapon.reserve) == Some(0) {
         let problem = "has no effect with `reserve = 0` and no `max_reserve`, since there is never a round to load";
-        SettingError::if_given(given, &["reload_ms"], problem)?;
+        SettingError::ineffective_if_given(given, &["reload_ms"], problem)?;
     }
     if weapon.recoil.is_none() {
-        SettingError::if_given(given, &["sights.recoil_share"], "has no effect without `recoil`")?;
+        SettingError::ineffective_if_given(given, &["sights.recoil_share"], "has no effect without `recoil`")?;
     }
     if given_value(given, "bloom.shot_degrees").is_none() {
         let keys = ["bloom.max_degrees", "bloom.recovery_degrees"];
-        SettingError::if_given(given, &keys, "has no effect without `bloom.shot_degrees`")?;
+        SettingError::ineffective_if_given(given, &keys, "has no effect without `bloom.shot_degrees`")?;
     }
     Ok(())
 }

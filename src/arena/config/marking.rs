@@ -159,11 +159,14 @@ impl Marking {
             ("reach", !is_mover || trigger == "player", "has no effect without `trigger = \"player\"`"),
             ("up_to", self.health.or(self.armour).is_some(), "has no effect without `health` or `armour`"),
             ("ammo_for", self.ammo.is_some(), "has no effect without `ammo`"),
-            ("min", self.at.is_none(), "give either this and `max`, or `at`"),
         ];
         let given = Value::Object(config.given().collect());
         let mut unmet = conditions.into_iter().filter(|&(_, takes_effect, _)| !takes_effect);
-        unmet.try_for_each(|(key, _, problem)| SettingError::if_given(&given, &[key], problem))
+        unmet.try_for_each(|(key, _, problem)| SettingError::ineffective_if_given(&given, &[key], problem))?;
+        if self.at.is_some() {
+            SettingError::if_given(&given, &["min"], "give either this and `max`, or `at`")?;
+        }
+        Ok(())
     }
 
     pub(crate) fn check_point(key: &str, point: [f32; 3]) -> Result<(), SettingError> {

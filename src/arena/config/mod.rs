@@ -162,8 +162,7 @@ impl Settings {
     }
 
     fn check_class(&self, name: &str, class: &ClassSettings) -> Result<(), SettingError> {
-        check_name(name)
-            .map_err(|error| SettingError { path: Vec::new(), problem: format!("its name {}", error.problem) })?;
+        check_name(name).map_err(|error| SettingError::at(Vec::new(), format!("its name {}", error.problem)))?;
         check_count("weapons", class.weapons.as_ref().map_or(1, Vec::len), MAX_WEAPONS)?;
         let (movement, hitbox) =
             (class.movement.as_ref().unwrap_or(&self.movement), class.hitbox.as_ref().unwrap_or(&self.hitbox));

@@ -199,7 +199,7 @@ fn marked(config: &Named<Marking>, map: &Map, warnings: &mut Vec<String>) -> Res
         } else if !map.nodes.iter().any(|node| node.name == name) {
             let problem = "the level has no node of that name; correct it, or give `min` and `max` to make a box, or \
                            `at` to place a pickup";
-            return Err(SettingError { path: vec!["node".into(), name.into()], problem: problem.into() });
+            return Err(SettingError::at(vec!["node".into(), name.into()], problem));
         }
     }
     Ok(all)

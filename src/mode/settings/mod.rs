@@ -19,12 +19,34 @@ use self::explain::explain;
 pub struct SettingError {
     pub(crate) path: Vec<String>,
     pub(crate) problem: String,
+    pub(crate) kind: SettingErrorKind,
+}
+
+/// The sorts of `SettingError` that the config's reader treats differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SettingErrorKind {
+    /// The value is wrong, or conflicts with another.
+    Invalid,
+    /// The value is valid, but other keys leave it with no effect. It may have an effect on another map of a rotation.
+    Ineffective,
+    /// No reader has a key of this name. The problem's text names the key.
+    UnknownKey,
 }
 
 impl SettingError {
     /// A problem with `key`, which is a dotted path such as `weapon.0.damage`.
     pub fn new(key: &str, problem: impl Into<String>) -> SettingError {
-        SettingError { path: key.split('.').map(String::from).collect(), problem: problem.into() }
+        SettingError::at(key.split('.').map(String::from).collect(), problem)
+    }
+
+    /// Returns an error about the value at `path`. An empty path means the table itself.
+    pub(crate) fn at(path: Vec<String>, problem: impl Into<String>) -> SettingError {
+        SettingError { path, problem: problem.into(), kind: SettingErrorKind::Invalid }
+    }
+
+    /// Returns an error for a `key` that other keys leave with no effect. `problem` says why.
+    pub(crate) fn ineffective(key: &str, problem: impl Into<String>) -> SettingError {
+        SettingError { kind: SettingErrorKind::Ineffective, ..SettingError::new(key, problem) }
     }
 
     /// An error unless `value` is in `allowed`.
@@ -39,8 +61,8 @@ impl SettingError {
         Err(SettingError::new(key, format!("must be from {} to {}, not {value}", allowed.start(), allowed.end())))
     }
 
-    /// An error if the user's table `given` has any of `keys`, which are dotted paths. Call it for keys that would have
-    /// no effect, and say why in `problem`.
+    /// Returns an error if the user's table `given` has any of `keys`, which are dotted paths. `problem` says why those
+    /// keys are not allowed.
     pub(crate) fn if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
         match keys.iter().find(|key| given_value(given, key).is_some()) {
             Some(key) => Err(SettingError::new(key, problem)),
@@ -48,11 +70,11 @@ impl SettingError {
         }
     }
 
-    /// Whether all that is wrong with the key is that other keys leave it with nothing to do. The problem of every such
-    /// error starts with the same words.
-    #[cfg(feature = "server")]
-    pub(crate) fn is_only_ineffective(&self) -> bool {
-        self.problem.starts_with("has no effect")
+    /// Returns an `Ineffective` error if the user's table `given` has any of `keys`, which are dotted paths. `problem`
+    /// says why those keys would have no effect.
+    pub(crate) fn ineffective_if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
+        SettingError::if_given(given, keys, problem)
+            .map_err(|error| SettingError { kind: SettingErrorKind::Ineffective, ..error })
     }
 
     /// The same error, for a key inside the table at `path`.
@@ -147,7 +169,7 @@ pub(crate) fn fill_missing_keys(table: &mut Value, fallback: &Value) {
 fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
     // A browser reads no config, and to track paths would be a tenth of its download.
     if cfg!(target_family = "wasm") {
-        return T::deserialize(given).map_err(|error| SettingError { path: Vec::new(), problem: error.to_string() });
+        return T::deserialize(given).map_err(|error| SettingError::at(Vec::new(), error.to_string()));
     }
     serde_path_to_error::deserialize(given).map_err(|error| {
         let path = error.path().iter().map(|segment| match segment {
@@ -155,7 +177,7 @@ fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
             other => other.to_string(),
         });
         let problem = explain::<T>(given, error.path()).unwrap_or_else(|| error.inner().to_string());
-        SettingError { path: path.collect(), problem }
+        SettingError::at(path.collect(), problem)
     })
 }
 
