@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -10,6 +11,11 @@ use super::script::Group;
 use super::snapshots::SnapshotStats;
 use crate::mode::Tally;
 use crate::protocol::{Goodbye, text};
+
+const GROUPS_PER_TABLE: usize = 6;
+/// The width in characters of a table's first column, which names the figures.
+const LABEL_WIDTH: usize = 22;
+const MIN_COLUMN_WIDTH: usize = 8;
 
 /// The fields that come first, in the order that a reader wants them. A mode's others follow by name.
 const LEADING: [&str; 18] = [
@@ -116,40 +122,50 @@ fn figure(entry: &Map<String, Value>, field: &str) -> Option<f64> {
     }
 }
 
-/// An entry's figures by their dotted names.
-fn flatten(entry: &Map<String, Value>) -> Vec<(String, String)> {
-    let figures = |(field, value): (&String, &Value)| match value {
-        Value::Object(inner) => inner.iter().map(|(key, value)| (format!("{field}.{key}"), value.clone())).collect(),
-        value => vec![(field.clone(), value.clone())],
-    };
-    entry
-        .iter()
-        .flat_map(figures)
-        .filter(|(_, value)| value.is_number())
-        .map(|(field, value)| (field, value.to_string()))
-        .collect()
+/// Returns each number in a group's `entry` as text, by its field's name. A nested field's name has a dot.
+fn flatten(entry: &Map<String, Value>) -> IndexMap<String, String> {
+    let mut figures = IndexMap::new();
+    for (field, value) in entry {
+        match value {
+            Value::Number(number) => _ = figures.insert(field.clone(), number.to_string()),
+            Value::Object(nested) => {
+                for (key, number) in nested.iter().filter(|(_, value)| value.is_number()) {
+                    figures.insert(format!("{field}.{key}"), number.to_string());
+                }
+            }
+            _ => {}
+        }
+    }
+    figures
 }
 
-/// A column for each group, a few at a time, and a row for each figure.
+/// Writes a table with a column for each group of `entries`, and a row for each figure that any of the groups has.
+fn write_table(f: &mut fmt::Formatter<'_>, entries: &[Map<String, Value>]) -> fmt::Result {
+    let columns =
+        Vec::from_iter(entries.iter().map(|entry| (entry["name"].as_str().unwrap_or_default(), flatten(entry))));
+    let width_of = |name: &str| name.chars().count().max(MIN_COLUMN_WIDTH);
+    write!(f, "{:LABEL_WIDTH$}", "")?;
+    for (name, _) in &columns {
+        write!(f, "  {name:>width$}", width = width_of(name))?;
+    }
+    writeln!(f)?;
+    let fields: IndexSet<&String> = columns.iter().flat_map(|(_, figures)| figures.keys()).collect();
+    for field in fields {
+        write!(f, "{field:LABEL_WIDTH$}")?;
+        for (name, figures) in &columns {
+            let figure = figures.get(field).map_or("-", String::as_str);
+            write!(f, "  {figure:>width$}", width = width_of(name))?;
+        }
+        writeln!(f)?;
+    }
+    writeln!(f)
+}
+
+/// Writes the groups' figures as tables, then the reasons for which bots were closed, and then the failures.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const COLUMNS: usize = 6;
-        for entries in self.bots.chunks(COLUMNS) {
-            let columns: Vec<_> =
-                entries.iter().map(|entry| (entry["name"].as_str().unwrap_or_default(), flatten(entry))).collect();
-            let mut fields = vec![""];
-            for (field, _) in columns.iter().flat_map(|(_, figures)| figures) {
-                fields.extend(Some(field.as_str()).filter(|field| !fields.contains(field)));
-            }
-            for field in fields {
-                write!(f, "{field:22}")?;
-                for (name, figures) in &columns {
-                    let figure = figures.iter().find(|(other, _)| other == field).map_or("-", |(_, figure)| figure);
-                    write!(f, "  {:>1$}", if field.is_empty() { name } else { figure }, name.chars().count().max(8))?;
-                }
-                writeln!(f)?;
-            }
-            writeln!(f)?;
+        for entries in self.bots.chunks(GROUPS_PER_TABLE) {
+            write_table(f, entries)?;
         }
         for entry in &self.bots {
             for (code, reason) in entry["close_reasons"].as_object().into_iter().flatten() {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -265,14 +266,14 @@ impl Group {
     /// An error if an order's word is in none of `vocabularies`.
     pub(super) fn check_words(&self, vocabularies: &[Vocabulary]) -> Result<(), SettingError> {
         let check = |key: &str, word: &Option<String>, default, words: fn(&Vocabulary) -> &'static [&'static str]| {
-            let mut known: Vec<&str> = vec![default];
-            for &word in vocabularies.iter().flat_map(words) {
-                known.extend(Some(word).filter(|word| !known.contains(word)));
+            let mut known: IndexSet<&str> = IndexSet::from([default]);
+            known.extend(vocabularies.iter().flat_map(words).copied());
+            match word.as_deref() {
+                Some(word) if !known.contains(word) => {
+                    Err(SettingError::new(key, format!("unknown value {word:?}; {}", suggest(word, known))))
+                }
+                _ => Ok(()),
             }
-            let unknown = word.as_deref().filter(|word| !known.contains(word));
-            unknown.map_or(Ok(()), |word| {
-                Err(SettingError::new(key, format!("unknown value {word:?}; {}", suggest(word, known))))
-            })
         };
         let check_all = |movement, aim, cheat| {
             check("move", movement, "still", |words| words.moves)?;

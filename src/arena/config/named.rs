@@ -1,18 +1,16 @@
 //! A table whose keys are names that the user chose.
 
-use std::fmt;
-use std::marker::PhantomData;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-/// Its entries keep the order of the file.
-#[derive(Clone, Debug)]
-pub(crate) struct Named<T>(Vec<(String, T)>);
+/// A table's entries by name, in the order of the file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Named<T>(IndexMap<String, T>);
 
 impl<T> Default for Named<T> {
     fn default() -> Named<T> {
-        Named(Vec::new())
+        Named(IndexMap::new())
     }
 }
 
@@ -22,32 +20,6 @@ impl<T> Named<T> {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&T> {
-        self.iter().find(|&(other, _)| other == name).map(|(_, entry)| entry)
-    }
-}
-
-impl<T: Serialize> Serialize for Named<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.iter())
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Named<T>, D::Error> {
-        deserializer.deserialize_map(Entries(PhantomData))
-    }
-}
-
-struct Entries<T>(PhantomData<T>);
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-    type Value = Named<T>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a table for each name")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Named<T>, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Named)
+        self.0.get(name)
     }
 }
