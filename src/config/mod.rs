@@ -21,7 +21,9 @@ pub use self::document::ConfigError;
 pub(crate) use self::document::{Document, read_text, suggest};
 pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
-pub use self::map::{MapError, load as load_map, load_shapes as load_map_shapes};
+#[allow(deprecated)]
+pub use self::map::load_map_shapes;
+pub use self::map::{MapError, load as load_map};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, MAX_WEBHOOK_DRAIN_S, Settings, StateLocation, WebhookSettings};
 use crate::mode::{Blueprint, Modes, Table, given_value};
@@ -39,20 +41,44 @@ pub struct Config {
     map_files: Vec<PathBuf>,
 }
 
+/// The TOML text of a config, and the folder at which its relative paths start. [`Config::parse`] takes this, or a plain
+/// string, whose paths start at the working directory.
+#[derive(Clone, Copy, Debug)]
+pub struct ConfigText<'a> {
+    text: &'a str,
+    folder: &'a Path,
+}
+
+impl<'a> ConfigText<'a> {
+    /// Pairs `text` with the `folder` at which its relative paths start.
+    pub fn in_folder(folder: &'a (impl AsRef<Path> + ?Sized), text: &'a str) -> ConfigText<'a> {
+        ConfigText { text, folder: folder.as_ref() }
+    }
+}
+
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for ConfigText<'a> {
+    fn from(text: &'a T) -> ConfigText<'a> {
+        ConfigText::in_folder("", text.as_ref())
+    }
+}
+
 impl Config {
     /// Reads a config file. Its relative paths start at its folder.
     pub fn load(path: impl AsRef<Path>, modes: &Modes) -> Result<Config, ConfigError> {
         Config::read(&Document::load(path.as_ref())?, modes)
     }
 
-    /// Reads a config's text. The empty text gives every default.
-    pub fn parse(text: &str, modes: &Modes) -> Result<Config, ConfigError> {
-        Config::read(&Document::parse("config", text)?, modes)
+    /// Reads a config from a string, or from a [`ConfigText`] that says where relative paths start. The empty string
+    /// gives every default.
+    pub fn parse<'a>(text: impl Into<ConfigText<'a>>, modes: &Modes) -> Result<Config, ConfigError> {
+        let ConfigText { text, folder } = text.into();
+        Config::read(&Document::parse("config", text)?.within(folder), modes)
     }
 
-    /// As [`parse`](Self::parse), with relative paths that start at `folder`.
+    #[doc(hidden)]
+    #[deprecated(note = "use `Config::parse(ConfigText::in_folder(folder, text), modes)`")]
     pub fn parse_in(folder: impl AsRef<Path>, text: &str, modes: &Modes) -> Result<Config, ConfigError> {
-        Config::read(&Document::parse("config", text)?.within(folder.as_ref()), modes)
+        Config::parse(ConfigText::in_folder(&folder, text), modes)
     }
 
     /// Replaces its `server.listen`, and logs a warning if the file gave another address.

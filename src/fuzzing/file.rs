@@ -1,7 +1,7 @@
 //! What is read from an operator's files or a game's storage: a state file, a ticket, and a level with its markers.
 
 use super::MODES;
-use crate::config::Config;
+use crate::config::{Config, ConfigText};
 use crate::sans_io::Ticket;
 use crate::server::entries_of_state_file;
 
@@ -23,7 +23,7 @@ pub fn file(input: &[u8]) -> usize {
             std::fs::write(folder.path().join("map"), bytes).expect("the map can be written");
             // The survey behind the warnings would take a fuzzer many seconds for each input.
             let warnings = |config: Config| if cfg!(test) { config.warnings().len() } else { 0 };
-            Config::parse_in(folder.path(), ROOM, &MODES).map_or(0, |config| 1 + warnings(config))
+            Config::parse(ConfigText::in_folder(&folder, ROOM), &MODES).map_or(0, |config| 1 + warnings(config))
         }
         None => 0,
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::*;
+use crate::config::ConfigText;
 
 fn config_error(text: &str) -> String {
     Config::parse(text, &built_in()).err().unwrap().to_string()
@@ -115,7 +116,7 @@ fn a_config_from_text_finds_its_level_in_a_folder_and_gives_the_warnings_of_chec
     let warnings = |spawns: &str| {
         let weapon = "weapon = [{ name = 'rocket', reserve = 8 }]";
         let text = format!("[room.a]\nteams = 2\nmap = 'foundry.gltf'\nspawns = {spawns}\n{weapon}");
-        Config::parse_in(&folder, &text, &built_in()).unwrap().warnings()
+        Config::parse(ConfigText::in_folder(&folder, &text), &built_in()).unwrap().warnings()
     };
     assert_eq!(warnings("[[-20, 0, 0]]"), [""; 0]);
     let warnings = warnings("[[-20, 0, 0], [100, 0, 0]]");

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use godot::prelude::*;
-use tickback::config::{Config, ConfigError};
+use tickback::config::{Config, ConfigError, ConfigText};
 use tickback::server::Server;
 
 use crate::plain::{json, list, or_null, problem, record};
@@ -26,7 +26,7 @@ impl TickbackNativeHost {
 
     #[func]
     fn parse_config(&mut self, folder: String, text: String) -> GString {
-        self.keep(Config::parse_in(folder, &text, &objectives::modes()))
+        self.keep(Config::parse(ConfigText::in_folder(&folder, &text), &objectives::modes()))
     }
 
     #[func]

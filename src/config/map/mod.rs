@@ -50,9 +50,9 @@ pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
     load_with(path.as_ref(), Shapes::IfPresent)
 }
 
-/// As [`load_map`](super::load_map), for a room with `map_shapes = true`: it is an error if nothing in the file is
-/// marked for collision.
-pub fn load_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
+#[doc(hidden)]
+#[deprecated(note = "use `load_map`, which reads a file's collision shapes if it has any")]
+pub fn load_map_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
     load_with(path.as_ref(), Shapes::Required)
 }
 
