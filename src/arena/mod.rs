@@ -111,7 +111,7 @@ impl<O: Objective> Mode for Arena<O> {
             entity_kinds,
             starts: spawns.some(),
         };
-        let rules = Arc::new(Rules::new(data, Arc::clone(&map.level), own_pawn)?);
+        let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), own_pawn)?);
 
         let notes = spawns.note().into_iter().chain(remarks::notes(&rules)).collect();
         let warnings =

@@ -79,8 +79,18 @@ impl Rules {
         level: Arc<Level>,
         own_pawn: Option<Arc<dyn Pawn>>,
     ) -> Result<Rules, SettingError> {
+        data.settings.check()?;
+        Rules::with_checked_settings(data, level, own_pawn)
+    }
+
+    /// Builds the rules from `data` whose settings have passed `Settings::check`, and checks the rest of `data`. A
+    /// config's settings are checked earlier, because its devices and spawns are built from them.
+    pub(crate) fn with_checked_settings(
+        data: RulesData,
+        level: Arc<Level>,
+        own_pawn: Option<Arc<dyn Pawn>>,
+    ) -> Result<Rules, SettingError> {
         let settings = &data.settings;
-        settings.check()?;
         data.devices.check()?;
         let classes = Class::all(settings)?;
         SettingError::within("max_players", data.max_players, 1..=MAX_PLAYERS)?;
