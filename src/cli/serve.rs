@@ -21,6 +21,12 @@ const DRAIN_OVERHEAD: Duration = Duration::from_secs(15);
 /// How long a second signal waits for the results of the matches that it ends.
 const LAST_RESULTS_PATIENCE: Duration = Duration::from_secs(1);
 const ANNOUNCE_PATIENCE: Duration = Duration::from_secs(1);
+/// Each config key that names a secret's file, with the environment variable that replaces the file.
+const SECRET_VARIABLES: [(&str, &str); 3] = [
+    ("server.admin_token_file", "TICKBACK_ADMIN_TOKEN"),
+    ("tokens.key_files", "TICKBACK_TOKEN_KEYS"),
+    ("webhook.secret_file", "TICKBACK_WEBHOOK_SECRET"),
+];
 
 /// Flags beat environment variables, which beat the file.
 #[derive(clap::Args)]
@@ -59,46 +65,49 @@ pub(super) struct Args {
 }
 
 impl Args {
-    /// Logs each key of the file that a flag or a variable replaces, which is otherwise easy to miss in a container.
-    fn log_overridden_keys(&self, config: &Config) {
-        let overrides = [
-            ("server.listen", self.listen.is_some(), "--listen or TICKBACK_LISTEN"),
-            ("server.admin", self.admin.is_some(), "--admin or TICKBACK_ADMIN"),
-            ("server.shot_log", self.shot_log.is_some(), "--shot-log or TICKBACK_SHOT_LOG"),
-            ("server.results", self.results.is_some(), "--results or TICKBACK_RESULTS"),
-            ("server.state", self.state.is_some(), "--state or TICKBACK_STATE"),
-            ("server.id", self.server_id.is_some(), "--server-id or TICKBACK_SERVER_ID"),
-            ("server.threads", self.threads.is_some(), "--threads or TICKBACK_THREADS"),
-            ("server.drain_s", self.drain_s.is_some(), "--drain-s or TICKBACK_DRAIN_S"),
-            ("record.dir", self.record.is_some(), "--record or TICKBACK_RECORD"),
-        ];
-        let secrets = [
-            ("server.admin_token_file", "TICKBACK_ADMIN_TOKEN"),
-            ("tokens.key_files", "TICKBACK_TOKEN_KEYS"),
-            ("webhook.secret_file", "TICKBACK_WEBHOOK_SECRET"),
-        ];
-        let secrets = secrets.map(|(key, variable)| (key, secret_env(variable).is_some(), variable));
-        for (key, is_set, source) in overrides.into_iter().chain(secrets) {
-            if is_set {
-                config.warn_of_override(key, source);
+    /// Replaces the settings of `config` with the flags and variables that are set, and fills in the defaults that only
+    /// `serve` has. Each replaced key of the file is logged, since an override is easy to miss in a container.
+    fn override_config(self, config: &mut Config) -> Result<(), Failure> {
+        let mut settings = config.settings.clone();
+        let server = &mut settings.server;
+        let overrides = Overrides { config };
+        overrides.apply("server.listen", "listen", self.listen, &mut server.listen);
+        overrides.apply("server.admin", "admin", self.admin, &mut server.admin);
+        overrides.apply("server.shot_log", "shot-log", self.shot_log, &mut server.shot_log);
+        overrides.apply("server.results", "results", self.results, &mut server.results);
+        overrides.apply("server.state", "state", self.state.map(StateLocation::from), &mut server.state);
+        overrides.apply("server.id", "server-id", self.server_id, &mut server.id);
+        overrides.apply("server.threads", "threads", self.threads, &mut server.threads);
+        overrides.apply("server.drain_s", "drain-s", self.drain_s, &mut server.drain_s);
+        overrides.apply("record.dir", "record", self.record, &mut settings.record.dir);
+        server.admin.get_or_insert(DEFAULT_ADMIN);
+        server.state.get_or_insert(StateLocation::UserFolder);
+        config.settings = settings;
+
+        // The server reads the secrets' variables itself, as it starts.
+        config.environment = secret_env;
+        for (key, variable) in SECRET_VARIABLES {
+            if secret_env(variable).is_some() {
+                config.warn_of_override(key, variable);
             }
         }
+        config.settings.check().map_err(|error| Failure::Input(format!("a flag or variable is out of range: {error}")))
     }
+}
 
-    fn overrule(self, config: &mut Config) -> Result<(), Failure> {
-        self.log_overridden_keys(config);
-        let settings = &mut config.settings;
-        let server = &mut settings.server;
-        server.listen = self.listen.unwrap_or(server.listen);
-        server.admin = self.admin.or(server.admin).or(Some(DEFAULT_ADMIN));
-        server.shot_log = self.shot_log.or(server.shot_log.take());
-        server.results = self.results.or(server.results.take());
-        server.state = self.state.map(StateLocation::from).or(server.state.take()).or(Some(StateLocation::UserFolder));
-        server.id = self.server_id.or(server.id.take());
-        server.threads = self.threads.unwrap_or(server.threads);
-        server.drain_s = self.drain_s.unwrap_or(server.drain_s);
-        settings.record.dir = self.record.or(settings.record.dir.take());
-        settings.check().map_err(|error| Failure::Input(format!("a flag or variable is out of range: {error}")))
+/// Applies flags to settings, and logs each flag that replaces a key of the config's file.
+struct Overrides<'a> {
+    config: &'a Config,
+}
+
+impl Overrides<'_> {
+    /// Stores `value` in `setting`, if there is a value. `key` is the setting's name in the config. `flag` is the flag's
+    /// name without its leading dashes, from which the name of its environment variable follows.
+    fn apply<T>(&self, key: &str, flag: &str, value: Option<impl Into<T>>, setting: &mut T) {
+        let Some(value) = value else { return };
+        let variable = format!("TICKBACK_{}", flag.to_uppercase().replace('-', "_"));
+        self.config.warn_of_override(key, &format!("--{flag} or {variable}"));
+        *setting = value.into();
     }
 }
 
@@ -107,8 +116,7 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     let runtime = runtime(1)?;
     let mut hangups = runtime.block_on(async { signals::hangups() })?;
     let mut config = load_config(args.config.as_deref(), modes)?;
-    args.overrule(&mut config)?;
-    config.environment = secret_env;
+    args.override_config(&mut config)?;
     let agones_port = agones_port()?;
     if agones_port.is_some() {
         never_give_up_on_a_result(&mut config);
