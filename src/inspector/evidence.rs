@@ -1,32 +1,38 @@
-//! The table of each player's evidence. It counts as a filter does, so each figure is the length of its list.
+//! Builds the inspector's evidence table, which counts each account's shots, deaths, clamped rewinds and other signs of
+//! a poor link or a cheat. The table classifies events with the same code as the event filter, so each figure equals
+//! the length of the list that the page shows when the figure is clicked.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::filter::{OUTCOMES, Role, flags, sum_up_for};
+use super::filter::{OUTCOMES, Role, classify_for_account, named_flags};
 use super::index::{Index, NOBODY};
 
-/// By account: its usual rewind, and for each role and kind, how many events a filter would give.
+/// Returns a JSON array with a row for each account. A row has the account's median rewind, and counts by kind of the
+/// events that the account caused (`by`) and of the events that targeted the account (`at`).
 pub(super) fn table(index: &Index) -> Value {
-    let mut sums = BTreeMap::<u16, [BTreeMap<&str, u64>; 2]>::new();
+    // Each account has one map of counts for each `Role`.
+    let mut counts_by_account = BTreeMap::<u16, [BTreeMap<&str, u64>; 2]>::new();
     for group in index.groups() {
         let mut subjects = Vec::from_iter(group.iter().map(|event| (event.subject, Role::At)));
         subjects.sort_unstable_by_key(|&(account, _)| account);
         subjects.dedup();
         for (account, role) in subjects.into_iter().chain([(group[0].account, Role::By)]) {
-            let Some((kind, set)) = sum_up_for(index, group, account, role).filter(|_| account != NOBODY) else {
+            let Some((kind, flags)) = classify_for_account(index, group, account, role).filter(|_| account != NOBODY)
+            else {
                 continue;
             };
-            let flagged = flags(index).filter(|&(_, flag)| set & flag != 0).map(|(name, _)| name);
+            let flagged = named_flags(index).filter(|&(_, flag)| flags & flag != 0).map(|(name, _)| name);
             for name in flagged.chain([kind]).chain(OUTCOMES.contains(&kind).then_some("shot")) {
-                *sums.entry(account).or_default()[role as usize].entry(name).or_default() += 1;
+                *counts_by_account.entry(account).or_default()[role as usize].entry(name).or_default() += 1;
             }
         }
     }
     let row = |(number, [by, at]): (u16, [BTreeMap<&str, u64>; 2])| {
-        let (account, usual_ms) = (index.account(number), index.usual_ms.get(&number));
-        json!({"account": account, "by": by, "at": at, "usual_rewind_ms": usual_ms})
+        let account = index.account(number);
+        let median_rewind_ms = index.median_rewind_ms.get(&number);
+        json!({"account": account, "by": by, "at": at, "usual_rewind_ms": median_rewind_ms})
     };
-    sums.into_iter().map(row).collect()
+    counts_by_account.into_iter().map(row).collect()
 }

@@ -1,4 +1,8 @@
-//! Serves the page that shows recordings. The page is part of the binary, and asks no other server for anything.
+//! Serves the inspector, a web page that plays recordings and shows why each shot hit or missed.
+//!
+//! This file has the HTTP routes, which the `inspect` and `play` commands mount through [`router`]. Each API request
+//! names a match, and the [`Catalog`] opens that match's recording to answer the request. The page's files are built
+//! into the binary, and the page makes no request to any other server.
 
 mod catalog;
 mod evidence;
@@ -24,11 +28,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 pub(crate) use self::catalog::Catalog;
-use self::catalog::Opened;
+use self::catalog::FileInspection;
 use self::filter::Filter;
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::inspection::Inspection;
-use self::inspection::Page;
+use self::inspection::PageRequest;
 use crate::lock;
 use crate::net::pages::{self, File, Policy, files};
 
@@ -38,91 +42,114 @@ const FILES: &[File] = files!("inspector":
     "painter.js", "plan.js", "raster.js", "scene.js", "summary.js", "timeline.js", "verdict.js", "world.js",
 );
 
-struct Shared {
+/// The state that all request handlers share.
+struct ServerState {
     catalog: Mutex<Catalog>,
-    /// Tells this server from the last that had its port, so that a page never mixes the answers of two.
-    run: String,
+    /// A value that differs each time the server starts. The page sends the value back with its requests, so that it
+    /// never mixes the answers of two servers that have used the same port.
+    run_id: String,
 }
 
-/// The match that a request is about.
-struct Wanted {
-    shared: Arc<Shared>,
+/// An axum extractor for the match that a request is about. It rejects a request from a page of an earlier run.
+struct MatchRequest {
+    state: Arc<ServerState>,
+    /// The match's key in the catalogue, or `None` for the newest match.
     key: Option<String>,
 }
 
+/// The query parameters that name the match and the server's run.
 #[derive(Deserialize)]
-struct Names {
+struct MatchQuery {
     #[serde(rename = "match")]
     key: Option<String>,
     run: Option<String>,
 }
 
-/// The page's addresses are all relative, so it can be nested under any path that ends in a slash.
+/// Returns the routes of the page and of its API. If `is_loopback_only` is set, only requests that are addressed to a
+/// loopback host are served. The page's URLs are all relative, so the router can be nested under any path that ends in
+/// a slash.
 pub(crate) fn router(catalog: Catalog, is_loopback_only: bool) -> Router {
-    let run = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().to_string();
+    let run_id = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().to_string();
     let api = Router::new()
-        .route("/api/run", get(async |State(shared): State<Arc<Shared>>| shared.run.clone()))
+        .route("/api/run", get(async |State(state): State<Arc<ServerState>>| state.run_id.clone()))
         .route("/api/matches", get(matches))
         .route("/api/overview", get(overview))
-        .route("/api/level", get(async |wanted: Wanted| wanted.ask(|it| Ok(it.level())).await))
+        .route("/api/level", get(level))
         .route("/api/second/{second}", get(second))
         .route("/api/events", get(events))
         .route("/api/shot/{link}", get(shot));
-    let api = api.with_state(Arc::new(Shared { catalog: Mutex::new(catalog), run }));
+    let api = api.with_state(Arc::new(ServerState { catalog: Mutex::new(catalog), run_id }));
     pages::router(api, &[FILES], Policy { is_loopback_only, connects_to: String::new() })
 }
 
-async fn matches(State(shared): State<Arc<Shared>>) -> Response {
-    off_thread(move || Json(json!({"run": shared.run, "matches": lock(&shared.catalog).list()})).into_response()).await
+/// Responds with the list of recordings and the id of this run.
+async fn matches(State(state): State<Arc<ServerState>>) -> Response {
+    run_blocking(move || Json(json!({"run": state.run_id, "matches": lock(&state.catalog).list()})).into_response())
+        .await
 }
 
-async fn overview(wanted: Wanted) -> Response {
-    off_thread(move || {
-        lock(&wanted.shared.catalog).refresh(wanted.key.as_deref());
-        wanted.answer(|it| Ok(Json(it.overview())))
+/// Responds with a match's report, evidence table and scenery, reading the file again if its length has changed.
+async fn overview(request: MatchRequest) -> Response {
+    run_blocking(move || {
+        lock(&request.state.catalog).reload_if_changed(request.key.as_deref());
+        request.respond(|inspection| Ok(Json(inspection.overview())))
     })
     .await
 }
 
-async fn second(wanted: Wanted, Path(second): Path<u32>) -> Response {
-    wanted.ask(move |it| Ok(([(header::CONTENT_TYPE, "application/json")], it.second(second)?))).await
+/// Responds with the level's triangles, in binary.
+async fn level(request: MatchRequest) -> Response {
+    request.respond_off_thread(|inspection| Ok(inspection.level_bytes())).await
 }
 
-async fn events(wanted: Wanted, Query(filter): Query<Filter>, Query(page): Query<Page>) -> Response {
-    wanted.ask(move |it| it.events(&filter, &page).map(Json)).await
+/// Responds with the data that the page needs to play one second of a match.
+async fn second(request: MatchRequest, Path(second): Path<u32>) -> Response {
+    request
+        .respond_off_thread(move |inspection| {
+            Ok(([(header::CONTENT_TYPE, "application/json")], inspection.second(second)?))
+        })
+        .await
 }
 
-async fn shot(wanted: Wanted, Path(link): Path<String>) -> Response {
+/// Responds with one page of the shots, deaths and other events that pass the filter.
+async fn events(request: MatchRequest, Query(filter): Query<Filter>, Query(page): Query<PageRequest>) -> Response {
+    request.respond_off_thread(move |inspection| inspection.events(&filter, &page).map(Json)).await
+}
+
+/// Responds with the details of the shot that `link` identifies.
+async fn shot(request: MatchRequest, Path(link): Path<String>) -> Response {
     let missing = (StatusCode::NOT_FOUND, "this recording has no such shot");
-    wanted.ask(move |it| Ok(it.shot(&link)?.map(Json).ok_or(missing))).await
+    request.respond_off_thread(move |inspection| Ok(inspection.shot(&link)?.map(Json).ok_or(missing))).await
 }
 
-impl Wanted {
-    async fn ask<T: IntoResponse>(
+impl MatchRequest {
+    /// Runs [`respond`](Self::respond) on a thread that may block.
+    async fn respond_off_thread<T: IntoResponse>(
         self,
-        question: impl FnOnce(&mut Opened) -> io::Result<T> + Send + 'static,
+        query: impl FnOnce(&mut FileInspection) -> io::Result<T> + Send + 'static,
     ) -> Response {
-        off_thread(move || self.answer(question)).await
+        run_blocking(move || self.respond(query)).await
     }
 
-    fn answer<T: IntoResponse>(&self, question: impl FnOnce(&mut Opened) -> io::Result<T>) -> Response {
-        match lock(&self.shared.catalog).get(self.key.as_deref()) {
-            Ok(Some(opened)) => {
-                question(opened).map_err(|it| (StatusCode::INTERNAL_SERVER_ERROR, it.to_string())).into_response()
-            }
+    /// Opens the match's recording and responds with the result of `query`, or with an HTTP error.
+    fn respond<T: IntoResponse>(&self, query: impl FnOnce(&mut FileInspection) -> io::Result<T>) -> Response {
+        match lock(&self.state.catalog).get(self.key.as_deref()) {
+            Ok(Some(inspection)) => query(inspection)
+                .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+                .into_response(),
             Ok(None) => (StatusCode::NOT_FOUND, "there is no such match here").into_response(),
             Err(why) => (StatusCode::UNPROCESSABLE_ENTITY, why).into_response(),
         }
     }
 }
 
-impl FromRequestParts<Arc<Shared>> for Wanted {
+impl FromRequestParts<Arc<ServerState>> for MatchRequest {
     type Rejection = (StatusCode, &'static str);
 
-    async fn from_request_parts(parts: &mut Parts, shared: &Arc<Shared>) -> Result<Wanted, Self::Rejection> {
-        match Query::<Names>::try_from_uri(&parts.uri) {
-            Ok(Query(Names { key, run })) if run.as_ref().is_none_or(|run| *run == shared.run) => {
-                Ok(Wanted { shared: Arc::clone(shared), key })
+    async fn from_request_parts(parts: &mut Parts, state: &Arc<ServerState>) -> Result<MatchRequest, Self::Rejection> {
+        match Query::<MatchQuery>::try_from_uri(&parts.uri) {
+            Ok(Query(MatchQuery { key, run })) if run.as_ref().is_none_or(|run| *run == state.run_id) => {
+                Ok(MatchRequest { state: Arc::clone(state), key })
             }
             Ok(_) => Err((StatusCode::GONE, "the inspector has been started again")),
             Err(_) => Err((StatusCode::BAD_REQUEST, "the query cannot be read")),
@@ -130,7 +157,8 @@ impl FromRequestParts<Arc<Shared>> for Wanted {
     }
 }
 
-/// A replay can take seconds, in which the page's files must still be served.
-async fn off_thread(answer: impl FnOnce() -> Response + Send + 'static) -> Response {
-    tokio::task::spawn_blocking(answer).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+/// Runs `respond` on a thread that may block. A replay can take seconds, and the page's files must still be served
+/// during that time.
+async fn run_blocking(respond: impl FnOnce() -> Response + Send + 'static) -> Response {
+    tokio::task::spawn_blocking(respond).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }

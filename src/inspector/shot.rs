@@ -1,33 +1,37 @@
-//! A shot, with all of its verdicts, as the page gets it.
+//! Converts a recorded shot to the JSON that the inspector's page draws and lists. A shot has one [`Verdict`] (the
+//! server's judgement) for each pellet, and one for each further victim of a blast or a swing. The page gets a shot in
+//! three sizes: a tracer for playback, a row for the event list, and a full description.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::mode::{Death, Segment};
-use crate::replay::facts::{self, Weight};
-use crate::replay::{Ending, ShotWording};
+use crate::replay::facts::{self, VerdictRank};
+use crate::replay::{DeathDescription, ShotWording};
 use crate::rewind::{Body, Cause, Clamp, Hitboxes, Verdict, VoidReason};
 
+/// One shot, with the context that is needed to describe it.
 pub(super) struct Shot {
-    /// Never empty.
+    /// The shot's verdicts, in order of pellet. The list is never empty.
     pub(super) verdicts: Vec<Verdict>,
-    /// What the mode has [explained](crate::mode::Review::explain).
-    pub(super) more: Value,
-    /// Its roster names all whom the shot concerns.
+    /// The extra JSON from the mode's [`explain`](crate::mode::Review::explain), such as projectiles' paths.
+    pub(super) explanation: Value,
+    /// A segment whose roster names every player that the shot concerns.
     pub(super) segment: Arc<Segment>,
-    /// All from the shot's view to its last verdict, at least.
+    /// The deaths around the shot. They cover at least the time from the shot's rewound view to its last verdict.
     pub(super) deaths: Arc<[Death]>,
 }
 
-/// Names a verdict by fields that its line in the shot log has too.
+/// Returns a verdict's id in URLs, `TICK-SHOOTER-SHOT-PELLET[-FURTHER]`. The verdict's line in the shot log has the
+/// same fields, so a link can be built from the log.
 pub(super) fn link(verdict: &Verdict) -> String {
     let further = if verdict.further > 0 { format!("-{}", verdict.further) } else { String::new() };
     format!("{}-{}-{}-{}{further}", verdict.tick, verdict.shooter, verdict.shot, verdict.pellet)
 }
 
-/// What killed a player, if no other did.
-pub(super) fn cause_in_words(death: &Death) -> &'static str {
+/// Returns a phrase for the cause of a death that no other player is credited with.
+pub(super) fn describe_cause(death: &Death) -> &'static str {
     match death.cause {
         Cause::Volume => "a hazard",
         Cause::Fall => "a fall",
@@ -39,83 +43,98 @@ pub(super) fn cause_in_words(death: &Death) -> &'static str {
 }
 
 impl Shot {
-    pub(super) fn lead(&self) -> &Verdict {
-        facts::lead(&self.verdicts).unwrap_or(&self.verdicts[0])
+    /// Returns the verdict that represents the shot: its most damaging hit, or else its nearest miss.
+    pub(super) fn primary_verdict(&self) -> &Verdict {
+        facts::primary_verdict(&self.verdicts).unwrap_or(&self.verdicts[0])
     }
 
-    /// The verdict by which it did that.
-    pub(super) fn killing(&self, death: &Death) -> Option<&Verdict> {
-        let is_fatal = |it: &&Verdict| death.is_by(it) && it.target.is_some_and(|hit| hit.body.id == death.victim);
-        self.verdicts.iter().filter(is_fatal).max_by_key(|it| it.damage)
+    /// Returns the verdict with which this shot caused `death`, or `None` if the death had another cause.
+    pub(super) fn killing_verdict(&self, death: &Death) -> Option<&Verdict> {
+        let is_fatal =
+            |verdict: &&Verdict| death.is_by(verdict) && verdict.target.is_some_and(|hit| hit.body.id == death.victim);
+        self.verdicts.iter().filter(is_fatal).max_by_key(|verdict| verdict.damage)
     }
 
-    /// Enough to draw it during playback.
+    /// Returns the rays, projectile paths and blasts that the page draws for this shot during playback.
     pub(super) fn tracer(&self) -> Value {
-        let (lead, rays) = (self.lead(), self.verdicts.iter().filter(|it| it.further == 0 && it.flight.is_none()));
-        let ray = |it: &Verdict| json!({"kind": it.outcome.name(), "origin": it.ray.origin, "direction": it.ray.direction, "length": length(it)});
+        let primary = self.primary_verdict();
+        let rays = self.verdicts.iter().filter(|verdict| verdict.further == 0 && verdict.flight.is_none());
+        let ray = |verdict: &Verdict| {
+            json!({
+                "kind": verdict.outcome.name(),
+                "origin": verdict.ray.origin,
+                "direction": verdict.ray.direction,
+                "length": drawn_length(verdict),
+            })
+        };
         json!({
-            "link": link(lead),
-            "kind": Weight::of(lead).kind(),
-            "shooter": lead.shooter,
-            "weapon": lead.weapon,
-            "fired": facts::fired(lead),
-            "start": lead.ruling.used.in_ticks(),
+            "link": link(primary),
+            "kind": VerdictRank::of(primary).outcome_name(),
+            "shooter": primary.shooter,
+            "weapon": primary.weapon,
+            "fired": facts::fired_tick(primary),
+            "start": primary.ruling.used.in_ticks(),
             "rays": Value::from_iter(rays.map(ray)),
-            "paths": self.more["paths"],
-            "blasts": self.more["blasts"],
+            "paths": self.explanation["paths"],
+            "blasts": self.explanation["blasts"],
         })
     }
 
-    /// A row of the list, about `chosen`.
+    /// Returns the shot's row in the event list: the fields of the `chosen` verdict, and a summary of the whole shot.
     pub(super) fn row(&self, chosen: &Verdict, hitboxes: &Hitboxes) -> Value {
-        let (lead, fired, (pellets, hits)) = (self.lead(), facts::fired(chosen), facts::pellets(&self.verdicts));
-        let ending = self.ending(lead, hitboxes);
-        let wording = ShotWording { segment: &self.segment, hitboxes, ending: ending.as_ref() };
-        let killed = self.deaths.iter().filter(|death| self.killing(death).is_some());
-        let mut row = self.verdict(chosen, hitboxes);
-        let of_all = json!({
+        let primary = self.primary_verdict();
+        let fired = facts::fired_tick(chosen);
+        let (pellets, hits) = facts::count_pellets(&self.verdicts);
+        let victim_death = self.victim_death(primary, hitboxes);
+        let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: victim_death.as_ref() };
+        let killed = self.deaths.iter().filter(|death| self.killing_verdict(death).is_some());
+        let mut row = self.verdict_json(chosen, hitboxes);
+        let shot_fields = json!({
             "fired": fired,
-            "outcome": Weight::of(lead).kind(),
-            "sentence": wording.shot_sentence(&self.verdicts, lead),
+            "outcome": VerdictRank::of(primary).outcome_name(),
+            "sentence": wording.shot_sentence(&self.verdicts, primary),
             "pellets": pellets,
             "hits": hits,
-            "killed": Value::from_iter(killed.map(|death| wording.name(death.victim, death.tick))),
+            "killed": Value::from_iter(killed.map(|death| wording.player_name(death.victim, death.tick))),
             "shooter": chosen.shooter,
-            "name": wording.name(chosen.shooter, fired),
+            "name": wording.player_name(chosen.shooter, fired),
             "account": ShotWording::account(&self.segment, chosen.shooter, fired),
             "weapon": chosen.weapon,
             "rtt_ms": chosen.rtt.as_secs_f64() * 1000.0,
             "rewind_ms": chosen.rewind_ms(),
-            "claimed_ms": facts::claimed_ms(chosen),
+            "claimed_ms": facts::claimed_rewind_ms(chosen),
             "clamp": chosen.ruling.clamp.map(Clamp::name),
             "start": chosen.ruling.used.in_ticks(),
-            "eye": lead.flight.map_or(self.verdicts[0].ray.origin, |flight| flight.muzzle),
+            "eye": primary.flight.map_or(self.verdicts[0].ray.origin, |flight| flight.muzzle),
         });
-        for (key, value) in of_all.as_object().into_iter().flatten() {
+        for (key, value) in shot_fields.as_object().into_iter().flatten() {
             row[key] = value.clone();
         }
         row
     }
 
-    /// The same, with all that is needed to draw it.
+    /// Returns the [`row`](Self::row) together with every verdict, the tracer and the mode's explanation.
     pub(super) fn describe(&self, chosen: &Verdict, hitboxes: &Hitboxes) -> Value {
-        let mut all = self.row(chosen, hitboxes);
-        all["verdicts"] = self.verdicts.iter().map(|verdict| self.verdict(verdict, hitboxes)).collect();
-        (all["tracer"], all["more"]) = (self.tracer(), self.more.clone());
-        all
+        let mut details = self.row(chosen, hitboxes);
+        details["verdicts"] = self.verdicts.iter().map(|verdict| self.verdict_json(verdict, hitboxes)).collect();
+        details["tracer"] = self.tracer();
+        details["more"] = self.explanation.clone();
+        details
     }
 
-    fn verdict(&self, verdict: &Verdict, hitboxes: &Hitboxes) -> Value {
-        let (ending, view) = (self.ending(verdict, hitboxes), verdict.subject_view());
-        let wording = ShotWording { segment: &self.segment, hitboxes, ending: ending.as_ref() };
+    /// Returns one verdict's fields. The `subject` is the body that the verdict hit or came closest to.
+    fn verdict_json(&self, verdict: &Verdict, hitboxes: &Hitboxes) -> Value {
+        let victim_death = self.victim_death(verdict, hitboxes);
+        let view = verdict.subject_view();
+        let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: victim_death.as_ref() };
         let subject = |(body, part): (Body, u8)| {
             json!({
                 "id": body.id,
                 "is_entity": verdict.entity.is_some(),
-                "name": wording.whom(verdict),
+                "name": wording.subject_name(verdict),
                 "account": verdict.entity.is_none().then(|| ShotWording::account(&self.segment, body.id, view.to())),
                 "part": part,
-                "part_name": wording.part(&body, part),
+                "part_name": wording.part_name(&body, part),
                 "position": body.position,
                 "yaw": body.yaw,
                 "pitch": body.pitch,
@@ -131,12 +150,12 @@ impl Shot {
             "void_reason": verdict.outcome.void_reason().map(VoidReason::name),
             "cause": verdict.cause.name(),
             "pellet": verdict.pellet,
-            "deed": wording.deed(verdict),
+            "deed": wording.action(verdict),
             "view": {"from": view.from(), "to": view.to(), "fraction": f32::from(view.fraction()) / 256.0},
             "view_tick": view.in_ticks(),
             "origin": verdict.ray.origin,
             "direction": verdict.ray.direction,
-            "length": length(verdict),
+            "length": drawn_length(verdict),
             "muzzle": verdict.flight.map(|flight| flight.muzzle),
             "distance": verdict.distance(),
             "miss_by": verdict.near_miss.map(|near| near.miss_by),
@@ -147,23 +166,24 @@ impl Shot {
             "push": verdict.push,
             "behind_cover": verdict.behind_cover,
             "is_met": verdict.impact().is_some(),
-            "is_near": facts::is_near(verdict),
+            "is_near": facts::is_aim_error(verdict),
             "subject": verdict.subject_or_entity().map(subject),
         })
     }
 
-    /// The end of the life that `verdict` met.
-    fn ending(&self, verdict: &Verdict, hitboxes: &Hitboxes) -> Option<Ending> {
-        let (victim, wording) =
-            (verdict.target?.body.id, ShotWording { segment: &self.segment, hitboxes, ending: None });
+    /// Describes the death of the verdict's target, if the target died between the rewound view and the verdict's tick.
+    fn victim_death(&self, verdict: &Verdict, hitboxes: &Hitboxes) -> Option<DeathDescription> {
+        let victim = verdict.target?.body.id;
+        let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: None };
         let ticks = verdict.view.from()..=verdict.tick;
         let death = self.deaths.iter().find(|death| death.victim == victim && ticks.contains(&death.tick))?;
-        let killer = death.by.filter(|&by| by != victim).map(|by| wording.name(by, death.tick));
-        let words = format!("{} had killed it", killer.as_deref().unwrap_or(cause_in_words(death)));
-        Some(Ending { victim, tick: death.tick, words })
+        let killer = death.by.filter(|&by| by != victim).map(|by| wording.player_name(by, death.tick));
+        let text = format!("{} had killed it", killer.as_deref().unwrap_or(describe_cause(death)));
+        Some(DeathDescription { victim, tick: death.tick, text })
     }
 }
 
-fn length(verdict: &Verdict) -> Option<f32> {
+/// Returns the distance in metres at which the verdict's ray met something or ran out of range, if that is known.
+fn drawn_length(verdict: &Verdict) -> Option<f32> {
     verdict.ray_length().or(verdict.ran_out)
 }

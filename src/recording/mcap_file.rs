@@ -1,7 +1,8 @@
-//! One recording as it is written.
+//! Encodes one recording as an MCAP file, for the archive's writer thread.
 //!
-//! MCAP is encoded into memory and only then written. What a failing disk refuses waits there, and nothing more is
-//! encoded until it has gone, so the file is always the start of a valid one and memory holds one segment at most.
+//! Messages are encoded into a buffer in memory, and the buffer is then written to the file. Bytes that a failing disk
+//! rejects stay in the buffer, and no further segment is encoded until they have been written. The file is therefore
+//! always a prefix of a valid recording, and the buffer holds at most one segment.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -11,19 +12,22 @@ use std::rc::Rc;
 use mcap::records::MessageHeader;
 use mcap::write::NoSeek;
 
-use super::{Batch, Gap, Opening, PROFILE, channel};
+use super::{Gap, PROFILE, PendingSegment, Preamble, channel};
 use crate::time::Tick;
 
-/// Set aside for the result and the summary, until they are written.
+/// The space that is reserved for the match's result and MCAP's summary, which are written last.
 pub(super) const CLOSING_BYTES: u64 = 4096;
-/// More than a chunk's entry in the summary's index.
-const INDEX_BYTES: u64 = 100;
+/// An upper bound on the size of one chunk's entry in the summary's index.
+const INDEX_ENTRY_BYTES: u64 = 100;
+/// The capacity that the buffer keeps after a flush.
+const RETAINED_BUFFER_BYTES: usize = 64 << 10;
 
-/// Encoded bytes that the file has not taken yet.
+/// Encoded bytes that have not been written to the file yet. The MCAP encoder fills the buffer through one clone, and
+/// [`McapFile::flush`] drains the buffer through another.
 #[derive(Clone, Default)]
-struct Unwritten(Rc<RefCell<Vec<u8>>>);
+struct SharedBuffer(Rc<RefCell<Vec<u8>>>);
 
-impl Write for Unwritten {
+impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.borrow_mut().write(bytes)
     }
@@ -33,21 +37,25 @@ impl Write for Unwritten {
     }
 }
 
+/// A recording that is being written to `W`, which is a file except in tests.
 pub(super) struct McapFile<W> {
-    mcap: mcap::Writer<NoSeek<Unwritten>>,
-    unwritten: Unwritten,
+    mcap: mcap::Writer<NoSeek<SharedBuffer>>,
+    unwritten: SharedBuffer,
     file: W,
-    written: u64,
-    chunks: u64,
-    /// A tick, and its time in nanoseconds since 1970.
-    epoch: (Tick, u64),
-    newest: Tick,
+    written_bytes: u64,
+    chunk_count: u64,
+    /// The tick at which the match started.
+    start_tick: Tick,
+    /// The wall-clock time of `start_tick`, in nanoseconds since 1970.
+    start_time_ns: u64,
+    /// The last tick of the latest segment or gap. The result is stamped with this tick's time.
+    last_tick: Tick,
 }
 
 impl<W: Write> McapFile<W> {
-    /// It writes nothing yet.
-    pub(super) fn new(file: W, opening: &Opening) -> io::Result<McapFile<W>> {
-        let unwritten = Unwritten::default();
+    /// Starts a recording by encoding the header and the level. Nothing is written to `file` until the first flush.
+    pub(super) fn new(file: W, preamble: &Preamble) -> io::Result<McapFile<W>> {
+        let unwritten = SharedBuffer::default();
         let options = mcap::WriteOptions::new()
             .profile(PROFILE)
             .library(concat!("tickback ", env!("CARGO_PKG_VERSION")))
@@ -59,67 +67,86 @@ impl<W: Write> McapFile<W> {
         for (id, topic, encoding) in channel::ALL {
             mcap.add_channel_with_id(id, 0, topic, encoding, &BTreeMap::new()).map_err(io::Error::other)?;
         }
-        let tick = opening.header.tick;
-        let started = opening.header.started.parse().unwrap_or(jiff::Timestamp::UNIX_EPOCH);
-        let epoch = (tick, started.as_nanosecond().try_into().unwrap_or(0));
-        let mut mcap_file = McapFile { mcap, unwritten, file, written: 0, chunks: 0, epoch, newest: tick };
-        mcap_file.encode(channel::HEADER, 0, tick, &serde_json::to_vec(&opening.header)?)?;
-        opening.level.iter().try_for_each(|level| mcap_file.encode(channel::LEVEL, 0, tick, level.bytes()))?;
+        let tick = preamble.header.tick;
+        let started = preamble.header.started.parse().unwrap_or(jiff::Timestamp::UNIX_EPOCH);
+        let start_time_ns = started.as_nanosecond().try_into().unwrap_or(0);
+        let mut mcap_file = McapFile {
+            mcap,
+            unwritten,
+            file,
+            written_bytes: 0,
+            chunk_count: 0,
+            start_tick: tick,
+            start_time_ns,
+            last_tick: tick,
+        };
+        mcap_file.encode(channel::HEADER, 0, tick, &serde_json::to_vec(&preamble.header)?)?;
+        if let Some(level) = &preamble.level {
+            mcap_file.encode(channel::LEVEL, 0, tick, level.bytes())?;
+        }
         Ok(mcap_file)
     }
 
-    /// The most that appending `batch` can add to [`final_bytes`](Self::final_bytes), with a gap before it.
-    pub(super) fn most_bytes(batch: &Batch) -> u64 {
-        (batch.body.len() + batch.body.len() / 128) as u64 + 1024
+    /// Returns the most that appending `segment`, with a gap before it, can add to
+    /// [`projected_bytes`](Self::projected_bytes).
+    pub(super) fn max_appended_bytes(segment: &PendingSegment) -> u64 {
+        (segment.body.len() + segment.body.len() / 128) as u64 + 1024
     }
 
-    /// How long the file would be if it were finished now.
-    pub(super) fn final_bytes(&self) -> u64 {
-        self.written + self.unwritten.0.borrow().len() as u64 + self.chunks * INDEX_BYTES + CLOSING_BYTES
+    /// Returns an estimate of the file's size if the recording were finished at this point.
+    pub(super) fn projected_bytes(&self) -> u64 {
+        self.written_bytes
+            + self.unwritten.0.borrow().len() as u64
+            + self.chunk_count * INDEX_ENTRY_BYTES
+            + CLOSING_BYTES
     }
 
-    /// Takes the `gap` that comes before `batch`, and then `batch`. On an error it has taken neither.
-    pub(super) fn append(&mut self, gap: &mut Option<Gap>, batch: &Batch) -> io::Result<()> {
+    /// Flushes the earlier bytes, and then encodes any `gap` followed by `segment`. Clears `gap` on success. If the
+    /// flush fails, neither is encoded and `gap` is left unchanged.
+    pub(super) fn append(&mut self, gap: &mut Option<Gap>, segment: &PendingSegment) -> io::Result<()> {
         self.flush()?;
-        self.mark(gap.take())?;
-        self.newest = batch.last;
-        self.encode(channel::SEGMENT, batch.sequence, batch.first, &batch.body)
+        self.encode_gap(gap.take())?;
+        self.last_tick = segment.last;
+        self.encode(channel::SEGMENT, segment.sequence, segment.first, &segment.body)
     }
 
+    /// Writes the buffered bytes to the file. After an error, the remaining bytes stay buffered for the next attempt.
     pub(super) fn flush(&mut self) -> io::Result<()> {
         let mut waiting = self.unwritten.0.borrow_mut();
         while !waiting.is_empty() {
             match self.file.write(&waiting) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(taken) => self.written += waiting.drain(..taken).len() as u64,
+                Ok(taken) => self.written_bytes += waiting.drain(..taken).len() as u64,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }
         }
-        // A level can be far longer than any segment.
-        waiting.shrink_to(64 << 10);
+        // The level can be far larger than any segment, so the buffer gives that memory back.
+        waiting.shrink_to(RETAINED_BUFFER_BYTES);
         Ok(())
     }
 
+    /// Writes any final `gap`, the match's `result` in JSON and MCAP's summary, and returns the file.
     pub(super) fn finish(mut self, gap: Option<Gap>, result: &str) -> io::Result<W> {
-        self.mark(gap)?;
-        self.encode(channel::RESULT, 0, self.newest, result.as_bytes())?;
+        self.encode_gap(gap)?;
+        self.encode(channel::RESULT, 0, self.last_tick, result.as_bytes())?;
         self.mcap.finish().map_err(io::Error::other)?;
         self.flush()?;
         Ok(self.file)
     }
 
-    fn mark(&mut self, gap: Option<Gap>) -> io::Result<()> {
+    fn encode_gap(&mut self, gap: Option<Gap>) -> io::Result<()> {
         let Some(gap) = gap else { return Ok(()) };
-        self.newest = gap.last;
+        self.last_tick = gap.last;
         self.encode(channel::GAP, 0, gap.first, &serde_json::to_vec(&gap)?)
     }
 
-    /// Each message gets a chunk of its own, and so its own checksum.
+    /// Encodes `message` into the buffer, stamped with the wall-clock time of `tick`. Each message gets its own chunk,
+    /// and therefore its own checksum.
     fn encode(&mut self, channel_id: u16, sequence: u32, tick: Tick, message: &[u8]) -> io::Result<()> {
-        let log_time = self.epoch.1.saturating_add((tick - self.epoch.0.0).elapsed().as_nanos() as u64);
+        let log_time = self.start_time_ns.saturating_add((tick - self.start_tick.0).elapsed().as_nanos() as u64);
         let header = MessageHeader { channel_id, sequence, log_time, publish_time: log_time };
-        self.chunks += 1;
+        self.chunk_count += 1;
         self.mcap.write_to_known_channel(&header, message).and_then(|()| self.mcap.flush()).map_err(io::Error::other)
     }
 }

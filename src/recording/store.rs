@@ -1,4 +1,6 @@
-//! The directory of recordings: their names, and the cap on their size.
+//! Manages the directory of recordings for the archive's writer thread. The [`Store`] chooses file names, tracks the
+//! directory's size against its cap, and evicts the oldest recordings if the config allows that. A file is named
+//! `MATCH_ID.mcap.part` while it is being written, and `MATCH_ID.mcap` once it is complete.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -10,15 +12,15 @@ use prometheus_client::metrics::counter::Counter;
 
 use super::PROFILE;
 
-const COMPLETE: &str = ".mcap";
-const PART: &str = ".part";
-/// While the cap is reached, the directory is read this often, to see whether files have been taken away.
+const COMPLETE_SUFFIX: &str = ".mcap";
+const PART_SUFFIX: &str = ".part";
+/// How often a full directory is scanned again, to see whether files have been removed.
 const RESCAN_INTERVAL: Duration = Duration::from_secs(1);
-/// An incomplete file that is younger than this may be another server's.
+/// How long an incomplete file must go unmodified before it may be evicted. A newer file may belong to another server.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
-const MAX_NAMESAKES: u32 = 1000;
+const MAX_FILES_PER_MATCH_ID: u32 = 1000;
 
-/// How much a directory may hold.
+/// The cap on the total size of the recordings in a directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Limits {
     pub(crate) max_bytes: u64,
@@ -26,27 +28,36 @@ pub(crate) struct Limits {
     pub(crate) evict: bool,
 }
 
+/// A directory of recordings, and a running count of its size.
 pub(super) struct Store {
     directory: PathBuf,
     limits: Limits,
-    /// What each file that is being written will come to, by its final name.
-    open: BTreeMap<String, u64>,
-    /// Those, and the other recordings in the directory.
+    /// The projected size in bytes of each file that is being written, keyed by the file's final name.
+    open_files: BTreeMap<String, u64>,
+    /// The total size of the open files and of the other recordings in the directory.
     used_bytes: u64,
-    /// When a scan last failed to find room.
-    found_full: Option<Instant>,
+    /// The time of the last scan, if that scan failed to find room.
+    found_full_at: Option<Instant>,
+    /// The metric that counts evicted files.
     evicted: Counter,
 }
 
 impl Store {
+    /// Creates `directory` if necessary, checks that it is writable, and measures the recordings in it.
     pub(super) fn open(directory: &Path, limits: Limits, evicted: Counter) -> io::Result<Store> {
         fs::create_dir_all(directory)?;
         let probe = directory.join(format!(".tickback-{}", std::process::id()));
         File::create(&probe)?;
-        // Another archive of this process may have removed it already.
+        // Another archive in this process may have removed the probe file already.
         let _ = fs::remove_file(probe);
-        let (directory, open) = (directory.into(), BTreeMap::new());
-        let mut store = Store { directory, limits, open, used_bytes: 0, found_full: None, evicted };
+        let mut store = Store {
+            directory: directory.into(),
+            limits,
+            open_files: BTreeMap::new(),
+            used_bytes: 0,
+            found_full_at: None,
+            evicted,
+        };
         store.scan()?;
         Ok(store)
     }
@@ -55,17 +66,18 @@ impl Store {
         &self.directory
     }
 
-    /// Whether `bytes` more fit under the cap, after any evictions that are allowed.
+    /// Returns whether `bytes` more fit under the cap, after evicting the oldest recordings if that is needed and
+    /// allowed.
     pub(super) fn make_room(&mut self, bytes: u64) -> bool {
         let fits = |store: &Store, bytes: u64| store.used_bytes.saturating_add(bytes) <= store.limits.max_bytes;
-        if fits(self, bytes) || self.found_full.is_some_and(|then| then.elapsed() < RESCAN_INTERVAL) {
+        if fits(self, bytes) || self.found_full_at.is_some_and(|time| time.elapsed() < RESCAN_INTERVAL) {
             return fits(self, bytes);
         }
         let mut closed = self.scan().unwrap_or_default();
-        // Nothing is deleted for a segment that would not fit even then.
-        if self.limits.evict && self.open.values().sum::<u64>() + bytes <= self.limits.max_bytes {
+        // Nothing is deleted for a segment that would not fit even after every closed file had gone.
+        if self.limits.evict && self.open_files.values().sum::<u64>() + bytes <= self.limits.max_bytes {
             closed.sort_unstable();
-            // The slack saves a scan for every segment that follows.
+            // Freeing an extra 1% of the cap avoids a scan for every segment that follows.
             let wanted = bytes + self.limits.max_bytes / 100;
             for (modified, path, len) in closed {
                 if !fits(self, wanted) && may_evict(&path, modified) && fs::remove_file(&path).is_ok() {
@@ -75,57 +87,62 @@ impl Store {
                 }
             }
         }
-        self.found_full = (!fits(self, bytes)).then(Instant::now);
-        self.found_full.is_none()
+        self.found_full_at = (!fits(self, bytes)).then(Instant::now);
+        self.found_full_at.is_none()
     }
 
-    /// A new incomplete file, and the name that it will have. It never replaces another.
+    /// Creates a `.part` file for the match, and returns the file's final name and the file. If the name is taken, a
+    /// number is added to the name, so no existing file is replaced.
     pub(super) fn create(&mut self, match_id: &str) -> io::Result<(String, File)> {
-        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let stem: String = match_id.chars().take(128).map(plain).collect();
-        for count in 1..=MAX_NAMESAKES {
-            let name = if count == 1 { format!("{stem}{COMPLETE}") } else { format!("{stem}.{count}{COMPLETE}") };
+        let sanitise = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+        let stem: String = match_id.chars().take(128).map(sanitise).collect();
+        for count in 1..=MAX_FILES_PER_MATCH_ID {
+            let name = if count == 1 {
+                format!("{stem}{COMPLETE_SUFFIX}")
+            } else {
+                format!("{stem}.{count}{COMPLETE_SUFFIX}")
+            };
             if self.directory.join(&name).exists() {
                 continue;
             }
-            match File::create_new(self.part(&name)) {
+            match File::create_new(self.part_path(&name)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 created => return Ok((name, created?)),
             }
         }
-        Err(io::Error::other(format!("{MAX_NAMESAKES} files are named after this match already")))
+        Err(io::Error::other(format!("{MAX_FILES_PER_MATCH_ID} files are named after this match already")))
     }
 
-    /// Notes what an open file will come to, and returns how much that has grown.
-    pub(super) fn resize(&mut self, name: &str, bytes: u64) -> u64 {
-        let before = self.open.insert(name.into(), bytes).unwrap_or(0);
+    /// Records that the open file `name` is projected to take `bytes`, and returns the growth in bytes.
+    pub(super) fn update_size(&mut self, name: &str, bytes: u64) -> u64 {
+        let before = self.open_files.insert(name.into(), bytes).unwrap_or(0);
         self.used_bytes = (self.used_bytes + bytes).saturating_sub(before);
         bytes.saturating_sub(before)
     }
 
-    /// Gives a file its final name.
+    /// Renames the `.part` file to its final `name`, in a way that survives a crash.
     pub(super) fn complete(&self, name: &str) -> io::Result<()> {
-        crate::disk::rename_durably(&self.part(name), &self.directory.join(name))
+        crate::disk::rename_durably(&self.part_path(name), &self.directory.join(name))
     }
 
-    /// Nothing more will be written to a file, complete or not.
+    /// Stops tracking the file `name` as open, whether or not it is complete, and counts its real size from here on.
     pub(super) fn close(&mut self, name: &str) {
-        let file = fs::metadata(self.directory.join(name)).or_else(|_| fs::metadata(self.part(name)));
-        self.resize(name, file.map_or(0, |file| file.len()));
-        self.open.remove(name);
-        self.found_full = None;
+        let file = fs::metadata(self.directory.join(name)).or_else(|_| fs::metadata(self.part_path(name)));
+        self.update_size(name, file.map_or(0, |file| file.len()));
+        self.open_files.remove(name);
+        self.found_full_at = None;
     }
 
-    fn part(&self, name: &str) -> PathBuf {
-        self.directory.join(format!("{name}{PART}"))
+    fn part_path(&self, name: &str) -> PathBuf {
+        self.directory.join(format!("{name}{PART_SUFFIX}"))
     }
 
-    /// Counts the directory again, and returns the age, path and length of each file that is not being written.
+    /// Measures the directory again. Returns the modification time, path and size of each recording that is not open.
     fn scan(&mut self) -> io::Result<Vec<(SystemTime, PathBuf, u64)>> {
         let is_closed_recording = |entry: &fs::DirEntry| {
             let name = entry.file_name();
-            let name = name.to_str().map_or("", |name| name.strip_suffix(PART).unwrap_or(name));
-            name.ends_with(COMPLETE) && !self.open.contains_key(name)
+            let name = name.to_str().map_or("", |name| name.strip_suffix(PART_SUFFIX).unwrap_or(name));
+            name.ends_with(COMPLETE_SUFFIX) && !self.open_files.contains_key(name)
         };
         let describe = |entry: fs::DirEntry| {
             let file = entry.metadata().ok().filter(fs::Metadata::is_file)?;
@@ -133,15 +150,15 @@ impl Store {
         };
         let entries = fs::read_dir(&self.directory)?.flatten();
         let closed: Vec<_> = entries.filter(is_closed_recording).filter_map(describe).collect();
-        self.used_bytes = closed.iter().map(|(.., len)| len).chain(self.open.values()).sum();
+        self.used_bytes = closed.iter().map(|(.., len)| len).chain(self.open_files.values()).sum();
         Ok(closed)
     }
 }
 
-/// Only a recording of ours is deleted, and only one that nobody is writing.
+/// Returns whether the file may be deleted: it must be a tickback recording, and either complete or abandoned.
 fn may_evict(path: &Path, modified: SystemTime) -> bool {
-    let complete = path.to_string_lossy().ends_with(COMPLETE);
-    // The magic, the header record's opcode and length, and its profile's length.
+    let complete = path.to_string_lossy().ends_with(COMPLETE_SUFFIX);
+    // The profile's name follows the magic bytes, the header record's opcode and length, and the name's length.
     const PROFILE_AT: usize = 8 + 9 + 4;
     let mut start = [0; PROFILE_AT + PROFILE.len()];
     (complete || modified.elapsed().is_ok_and(|age| age >= ABANDONED_AFTER))

@@ -1,4 +1,6 @@
-//! What follows from a shot's verdicts.
+//! Derives facts from verdicts, for the replay report and the inspector. A [`Verdict`] is the server's judgement of one
+//! pellet against one victim, so a single shot can have several verdicts. The functions here classify verdicts and
+//! choose the verdict that represents a whole shot.
 
 use glam::Vec3;
 
@@ -6,102 +8,122 @@ use crate::rewind::{Body, Cause, Outcome, Verdict};
 use crate::time::{TICK_RATE, Tick, View, ViewTime};
 
 pub(super) const MS_PER_TICK: f64 = 1000.0 / TICK_RATE as f64;
+/// How far past the end of a ray a body must be to count as beyond the ray's reach.
+const BEYOND_RAY_METRES: f32 = 0.5;
 
-/// How much a verdict says of its shot. A shot is known by its least.
+/// A verdict's outcome, ordered from the most significant to the least. A shot is labelled with the lowest rank among
+/// its verdicts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Weight {
+pub(crate) enum VerdictRank {
     Hit,
+    /// A game rule refused the shot.
     Void,
+    /// Cover or an ally stopped the shot.
     Blocked,
     Miss,
+    /// The shot's blast reached the shooter.
     OwnBlast,
 }
 
-impl Weight {
-    pub(crate) fn of(verdict: &Verdict) -> Weight {
+impl VerdictRank {
+    pub(crate) fn of(verdict: &Verdict) -> VerdictRank {
         match verdict.outcome {
-            _ if verdict.is_own_blast() => Weight::OwnBlast,
-            Outcome::Hit => Weight::Hit,
-            Outcome::Void(_) => Weight::Void,
-            Outcome::Blocked => Weight::Blocked,
-            Outcome::Miss => Weight::Miss,
+            _ if verdict.is_own_blast() => VerdictRank::OwnBlast,
+            Outcome::Hit => VerdictRank::Hit,
+            Outcome::Void(_) => VerdictRank::Void,
+            Outcome::Blocked => VerdictRank::Blocked,
+            Outcome::Miss => VerdictRank::Miss,
         }
     }
 
-    /// The outcome of a shot that is known by it.
-    pub(crate) fn kind(self) -> &'static str {
+    /// Returns the outcome to show for a shot of this rank. A shot that hurt only its shooter counts as a miss.
+    pub(crate) fn outcome_name(self) -> &'static str {
         ["hit", "void", "blocked", "miss", "miss"][self as usize]
     }
 }
 
-/// How a shot failed to meet the nearest body.
+/// The way in which a shot missed the nearest body.
 #[derive(Clone, Copy)]
-pub(super) enum Miss {
-    /// It was on the body, and did not reach it.
-    Short,
-    /// A projectile came nearest in this view.
+pub(super) enum MissKind {
+    /// The shot was aimed at the body, but the body was out of range.
+    FellShort,
+    /// A projectile flew past the body, and came closest in this view (a rewound moment).
     FlewPast(View),
-    /// An earlier revision of judging measured only a projectile's last step.
+    /// A projectile has no closest approach on record, because an earlier revision of judging measured only its last
+    /// step.
     Landed,
+    /// A melee swing met nobody.
     Swung,
+    /// The ray only touched the body's surface, or started inside the body.
     Grazed,
-    RanOut,
-    Stopped,
+    /// The ray was off target, and its range ended well before the body.
+    OutOfRange,
+    /// The ray was off target, and an obstacle stopped it well before the body.
+    Obstructed,
+    /// The ray passed beside the body.
     Wide,
 }
 
-impl Miss {
-    pub(super) fn of(verdict: &Verdict) -> Miss {
+impl MissKind {
+    pub(super) fn of(verdict: &Verdict) -> MissKind {
         match verdict.pass {
-            _ if verdict.short_by.is_some() => Miss::Short,
-            Some(pass) => Miss::FlewPast(pass.view),
-            _ if verdict.flight.is_some() => Miss::Landed,
-            _ if verdict.cause == Cause::Swing => Miss::Swung,
-            _ if !has_gap(verdict) => Miss::Grazed,
-            _ if ends_before(verdict, verdict.ran_out) => Miss::RanOut,
-            _ if ends_before(verdict, verdict.obstacle) => Miss::Stopped,
-            _ => Miss::Wide,
+            _ if verdict.short_by.is_some() => MissKind::FellShort,
+            Some(pass) => MissKind::FlewPast(pass.view),
+            _ if verdict.flight.is_some() => MissKind::Landed,
+            _ if verdict.cause == Cause::Swing => MissKind::Swung,
+            _ if !has_miss_distance(verdict) => MissKind::Grazed,
+            _ if ends_before_subject(verdict, verdict.ran_out) => MissKind::OutOfRange,
+            _ if ends_before_subject(verdict, verdict.obstacle) => MissKind::Obstructed,
+            _ => MissKind::Wide,
         }
     }
 }
 
-/// Whether its `miss_by` is how far its aim was off.
-pub(crate) fn is_near(verdict: &Verdict) -> bool {
-    has_gap(verdict) && matches!(Miss::of(verdict), Miss::FlewPast(_) | Miss::Wide)
+/// Returns whether the verdict is a near miss whose `miss_by` measures how far the aim was off.
+pub(crate) fn is_aim_error(verdict: &Verdict) -> bool {
+    has_miss_distance(verdict) && matches!(MissKind::of(verdict), MissKind::FlewPast(_) | MissKind::Wide)
 }
 
-/// The tick at which the server took the shot.
-pub(crate) fn fired(verdict: &Verdict) -> Tick {
+/// Returns the tick at which the server fired the shot. A projectile's verdict comes at a later tick.
+pub(crate) fn fired_tick(verdict: &Verdict) -> Tick {
     verdict.flight.map_or(verdict.tick, |flight| flight.launched)
 }
 
-/// How far back the shooter's client said that its picture was.
-pub(crate) fn claimed_ms(verdict: &Verdict) -> f64 {
-    ViewTime::from(fired(verdict)).since(verdict.ruling.claimed.time()) * MS_PER_TICK
+/// Returns the rewind that the shooter's client asked for, in milliseconds, before the server clamped it.
+pub(crate) fn claimed_rewind_ms(verdict: &Verdict) -> f64 {
+    ViewTime::from(fired_tick(verdict)).since(verdict.ruling.claimed.time()) * MS_PER_TICK
 }
 
-/// The verdict that a shot is known by: its worst hit, or else its nearest miss.
-pub(crate) fn lead(shot: &[Verdict]) -> Option<&Verdict> {
-    let gap = |it: &Verdict| it.near_miss.map_or(f32::INFINITY, |near| near.miss_by).to_bits();
-    shot.iter().min_by_key(|it| (Weight::of(it), u32::MAX - it.damage, it.impact().is_none(), gap(it)))
+/// Returns the verdict that represents `shot`: its most damaging hit, or else the nearest verdict of the best rank.
+/// Returns `None` if `shot` is empty.
+pub(crate) fn primary_verdict(shot: &[Verdict]) -> Option<&Verdict> {
+    // The bits of non-negative floats sort in the same order as the floats.
+    let miss_distance = |verdict: &Verdict| verdict.near_miss.map_or(f32::INFINITY, |near| near.miss_by).to_bits();
+    shot.iter().min_by_key(|verdict| {
+        (VerdictRank::of(verdict), u32::MAX - verdict.damage, verdict.impact().is_none(), miss_distance(verdict))
+    })
 }
 
-/// How many a shot had, and how many of those hurt anyone else.
-pub(crate) fn pellets(shot: &[Verdict]) -> (usize, usize) {
-    let count = |counts: fn(&Verdict) -> bool| {
+/// Returns the number of pellets in `shot`, and the number of pellets that hit something other than the shooter.
+pub(crate) fn count_pellets(shot: &[Verdict]) -> (usize, usize) {
+    let count = |is_counted: fn(&Verdict) -> bool| {
         let mut seen = [false; 256];
-        shot.iter().filter(|it| counts(it) && !std::mem::replace(&mut seen[usize::from(it.pellet)], true)).count()
+        for verdict in shot.iter().filter(|verdict| is_counted(verdict)) {
+            seen[usize::from(verdict.pellet)] = true;
+        }
+        seen.into_iter().filter(|&is_seen| is_seen).count()
     };
-    (count(|_| true), count(|it| Weight::of(it) == Weight::Hit))
+    (count(|_| true), count(|verdict| VerdictRank::of(verdict) == VerdictRank::Hit))
 }
 
-fn has_gap(verdict: &Verdict) -> bool {
+fn has_miss_distance(verdict: &Verdict) -> bool {
     verdict.near_miss.is_some_and(|near| near.miss_by > 0.0)
 }
 
-/// Whether the subject is well beyond the ray's `end`. Then the gap is mostly from there, and says little of the aim.
-fn ends_before(verdict: &Verdict, end: Option<f32>) -> bool {
+/// Returns whether the nearest body is well beyond `end`, which is in metres along the ray. The miss distance is then
+/// mostly the distance from the ray's end, and says little about the aim.
+fn ends_before_subject(verdict: &Verdict, end: Option<f32>) -> bool {
     let along =
         |body: Body| (Vec3::from(body.position) - Vec3::from(verdict.ray.origin)).dot(verdict.ray.direction.into());
-    end.zip(verdict.subject()).is_some_and(|(end, (body, _))| along(body) > end + 0.5)
+    end.zip(verdict.subject()).is_some_and(|(end, (body, _))| along(body) > end + BEYOND_RAY_METRES)
 }

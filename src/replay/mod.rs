@@ -1,4 +1,8 @@
-//! Plays a recording again through its mode's [`Review`], and sums up what that finds.
+//! Replays a recording and sums up the results in a [`Report`].
+//!
+//! Each segment (about a second of the match) goes to the mode's [`Review`], which simulates the segment again and
+//! compares the outcome with the recorded one. The `replay` command calls [`replay`] and prints the report. The
+//! inspector drives a [`Replay`] itself, so that it can index each segment on the way.
 
 pub(crate) mod facts;
 mod players;
@@ -12,30 +16,35 @@ use std::time::Duration;
 
 pub(crate) use self::report::Report;
 use self::report::{OtherWindow, Remark};
-pub(crate) use self::sentence::{Ending, ShotWording};
+pub(crate) use self::sentence::{DeathDescription, ShotWording};
 use crate::mode::{Findings, Modes, Note, Notes, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId};
-use crate::recording::{Entry, OpenError, Place, Reader};
+use crate::recording::{ChunkLocation, Entry, OpenError, Reader};
 use crate::rewind::{Hitboxes, Outcome, Verdict};
 use crate::time::Tick;
 
-/// A recording, and the review of its mode if this program has one.
+/// An open recording, and the state that is needed to replay it.
 pub(crate) struct Replay<R> {
     pub(crate) reader: Reader<R>,
+    /// The mode's checker, or `None` if this program lacks the mode or the mode cannot read this recording.
     pub(crate) review: Option<Box<dyn Review>>,
+    /// The hitboxes that verdicts refer to. The set is empty if the mode has no shots.
     pub(crate) hitboxes: Arc<Hitboxes>,
+    /// The results so far.
     pub(crate) report: Report,
 }
 
-/// One segment that has been played again.
-pub(crate) struct Played<'a> {
-    pub(crate) place: Place,
+/// One segment that has been replayed, with its recorded verdicts (the server's judgements of shots) and the review's
+/// findings.
+pub(crate) struct ReplayedSegment<'a> {
+    pub(crate) location: ChunkLocation,
     pub(crate) segment: &'a Segment,
     pub(crate) verdicts: &'a [Verdict],
     pub(crate) findings: &'a Findings,
 }
 
-/// Reads a whole recording: a file, or bytes in an [`io::Cursor`].
+/// Replays a whole recording, from a file or from bytes in an [`io::Cursor`]. If `window` is given, the report also
+/// lists the shots that would be judged differently with that limit on lag compensation.
 pub(crate) fn replay(source: impl Read + Seek, modes: &Modes, window: Option<Duration>) -> Result<Report, OpenError> {
     let mut replay = Replay::open(source, modes, window)?;
     replay.run(|_| {})?;
@@ -43,34 +52,42 @@ pub(crate) fn replay(source: impl Read + Seek, modes: &Modes, window: Option<Dur
 }
 
 impl<R: Read + Seek> Replay<R> {
+    /// Reads the recording's header and asks its mode for a review. `other_window` is as `window` in [`replay`].
     pub(crate) fn open(source: R, modes: &Modes, other_window: Option<Duration>) -> Result<Replay<R>, OpenError> {
         let reader = Reader::open(source)?;
-        let (header, level) = (&reader.header, reader.level.clone());
+        let header = &reader.header;
+        let level = reader.level.clone();
         let recorded = Recorded { revision: header.revision, level, other_window, rules: header.rules.clone() };
         let review = match modes.get(&header.mode).or_else(|| modes.get(header.built_on.as_deref()?)) {
             Some(mode) => mode.review(&recorded).map_err(|why| why.to_string()),
             None => Err(format!("this program has no mode \"{}\"", header.mode)),
         };
         let mut report = Report::new(header, review.as_ref().err());
-        let (hitboxes, review) = (review.as_ref().ok().and_then(|review| review.hitboxes()), review.ok());
+        let review = review.ok();
+        let hitboxes = review.as_ref().and_then(|review| review.hitboxes());
         report.other_window = other_window.filter(|_| hitboxes.is_some()).map(OtherWindow::new);
         Ok(Replay { reader, review, hitboxes: hitboxes.unwrap_or_else(|| Arc::new(Hitboxes::new(Vec::new()))), report })
     }
 
-    /// Reads to the end of the file, and shows `visit` each segment that is sound.
-    pub(crate) fn run(&mut self, mut visit: impl FnMut(Played<'_>)) -> io::Result<()> {
+    /// Replays to the end of the file, filling in the report, and calls `visit` with each intact segment.
+    pub(crate) fn run(&mut self, mut visit: impl FnMut(ReplayedSegment<'_>)) -> io::Result<()> {
         loop {
             match self.reader.next()? {
-                Entry::Segment(place, segment) => match self.check(&segment) {
+                Entry::Segment(location, segment) => match self.review_segment(&segment) {
                     Ok((verdicts, findings)) => {
-                        self.sum_up(&segment, &verdicts, &findings);
-                        visit(Played { place, segment: &segment, verdicts: &verdicts, findings: &findings });
+                        self.add_to_report(&segment, &verdicts, &findings);
+                        visit(ReplayedSegment {
+                            location,
+                            segment: &segment,
+                            verdicts: &verdicts,
+                            findings: &findings,
+                        });
                     }
-                    Err(Malformed) => self.report.damaged_at.push(place.offset),
+                    Err(Malformed) => self.report.damaged_at.push(location.offset),
                 },
                 Entry::Gap(gap) => self.report.add_gap(gap),
                 Entry::Result(result) => self.report.result = Some(result),
-                Entry::Damaged(place) => self.report.damaged_at.push(place.offset),
+                Entry::Damaged(location) => self.report.damaged_at.push(location.offset),
                 Entry::End(ending) => {
                     self.report.ending = ending;
                     return Ok(());
@@ -79,21 +96,25 @@ impl<R: Read + Seek> Replay<R> {
         }
     }
 
-    fn check(&mut self, segment: &Segment) -> Result<(Vec<Verdict>, Findings), Malformed> {
+    /// Has the mode check `segment`, and returns the recorded verdicts and the findings. Both are empty without a
+    /// review.
+    fn review_segment(&mut self, segment: &Segment) -> Result<(Vec<Verdict>, Findings), Malformed> {
         let mut findings = Findings::default();
         let Some(review) = &mut self.review else { return Ok((Vec::new(), findings)) };
         review.check(segment, &mut findings)?;
         Ok((review.verdicts(segment)?, findings))
     }
 
-    fn sum_up(&mut self, segment: &Segment, verdicts: &[Verdict], findings: &Findings) {
-        let (report, start) = (&mut self.report, self.reader.header.tick);
+    /// Adds one segment's totals, differences and changed verdicts to the report.
+    fn add_to_report(&mut self, segment: &Segment, verdicts: &[Verdict], findings: &Findings) {
+        let report = &mut self.report;
+        let start = self.reader.header.tick;
         report.add_segment(segment);
         report.players.add(segment, verdicts, findings);
         report.agreed += findings.agreed;
         let remark = |tick: Tick, player: Option<PlayerId>, text: String| {
             let account = player.map(|id| ShotWording::account(segment, id, tick));
-            Remark { tick, time_s: report::seconds(tick, start), account, text }
+            Remark { tick, time_s: report::seconds_since(tick, start), account, text }
         };
         for (Notes { count, kept }, list) in
             [(&findings.differences, &mut report.differences), (&findings.unchecked, &mut report.unchecked)]
@@ -101,7 +122,7 @@ impl<R: Read + Seek> Replay<R> {
             list.extend(*count, kept.iter().map(|Note { tick, player, text }| remark(*tick, *player, text.clone())));
         }
         let Some(other) = &mut report.other_window else { return };
-        let wording = ShotWording { segment, hitboxes: &self.hitboxes, ending: None };
+        let wording = ShotWording { segment, hitboxes: &self.hitboxes, victim_death: None };
         for (judged, would_be) in &findings.changes {
             let [was_hit, is_hit] = [judged, would_be].map(|verdict| verdict.outcome == Outcome::Hit);
             other.hits_lost += u64::from(was_hit && !is_hit);

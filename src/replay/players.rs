@@ -1,4 +1,5 @@
-//! What each account did in a recorded match.
+//! Adds up each account's statistics over a recorded match: shots, hits, rewind times, and the mode's own figures. The
+//! replay feeds every segment to [`Players`], and the totals become the table of players in the report.
 
 use std::collections::BTreeMap;
 
@@ -10,40 +11,47 @@ use crate::protocol::PlayerId;
 use crate::rewind::{Outcome, Spread, Verdict};
 use crate::time::Tick;
 
-/// Any more accounts than this are summed as one.
+/// The most accounts that get their own rows. Further accounts share one row, named "(others)".
 const MAX_ACCOUNTS: usize = 20_000;
+/// The most kinds of mark, and the most names of counts, that are kept for one account.
 const MAX_KINDS: usize = 32;
 
+/// One account's totals. A rewind is how far back in time lag compensation judged a shot.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Summary {
+pub(crate) struct PlayerSummary {
     pub(crate) account: String,
-    /// The last that it played under.
+    /// The last name that the account played under.
     pub(crate) name: String,
     pub(crate) team: Option<u8>,
     pub(crate) spectator: bool,
-    /// Each pellet counts.
+    /// The number of pellets fired.
     pub(crate) shots: u64,
+    /// The number of hits. Each victim counts, except the shooter.
     pub(crate) hits: u64,
+    /// The number of hits on targets who had reached cover by the time that the server judged the shot.
     pub(crate) hits_behind_cover: u64,
+    /// The number of pellets whose requested rewind the server limited.
     pub(crate) clamped: u64,
     pub(crate) mean_rewind_ms: f64,
     pub(crate) max_rewind_ms: f64,
-    /// The standard deviation.
+    /// The standard deviation of the rewinds.
     pub(crate) rewind_spread_ms: f64,
-    /// How many more hits it would have had with the other window.
+    /// How many more hits the account would have had with the rewind limit that `--max-rewind-ms` gives.
     pub(crate) hits_change: i64,
-    /// The mode's marks, by kind.
+    /// The number of marks (notable events that the mode reports, such as desyncs) of each kind.
     pub(crate) marks: BTreeMap<&'static str, u64>,
-    /// The mode's counts, by name.
+    /// The totals of the mode's counters, such as late inputs, by name.
     pub(crate) counts: BTreeMap<&'static str, u64>,
+    /// The running statistics from which the mean and the spread come.
     #[serde(skip)]
     rewinds: Spread,
 }
 
-/// In order of appearance.
+/// The summaries of all accounts, in order of first appearance. It is serialised as a plain list.
 #[derive(Debug, Default)]
 pub(crate) struct Players {
-    pub(crate) all: Vec<Summary>,
+    pub(crate) all: Vec<PlayerSummary>,
+    /// Each account's index in `all`.
     by_account: BTreeMap<String, usize>,
 }
 
@@ -54,17 +62,20 @@ impl Serialize for Players {
 }
 
 impl Players {
+    /// Adds one segment's roster, verdicts, marks and counts to the totals.
     pub(super) fn add(&mut self, segment: &Segment, verdicts: &[Verdict], findings: &Findings) {
         for member in &segment.roster {
-            let player = self.entry(&member.account);
+            let player = self.summary_for_account(&member.account);
             player.name.clone_from(&member.name);
-            (player.team, player.spectator) = (member.team, member.spectator && player.shots == 0);
+            player.team = member.team;
+            player.spectator = member.spectator && player.shots == 0;
         }
         for verdict in verdicts {
-            let (player, hit) = (self.shooter(segment, verdict), verdict.outcome == Outcome::Hit);
-            let hit = hit && !verdict.is_own_blast();
-            player.hits += u64::from(hit);
-            player.hits_behind_cover += u64::from(hit && verdict.behind_cover);
+            let player = self.shooter(segment, verdict);
+            let is_hit = verdict.outcome == Outcome::Hit && !verdict.is_own_blast();
+            player.hits += u64::from(is_hit);
+            player.hits_behind_cover += u64::from(is_hit && verdict.behind_cover);
+            // A further victim of a blast or a swing is not another shot.
             if verdict.further > 0 {
                 continue;
             }
@@ -76,34 +87,38 @@ impl Players {
             player.max_rewind_ms = player.max_rewind_ms.max(verdict.rewind_ms());
         }
         for &(tick, id, kind) in &findings.marks {
-            add_to(&mut self.holder(segment, id, tick).marks, kind, 1);
+            add_bounded(&mut self.summary_at(segment, id, tick).marks, kind, 1);
         }
         for &(tick, id, name, amount) in &findings.counts {
-            add_to(&mut self.holder(segment, id, tick).counts, name, amount);
+            add_bounded(&mut self.summary_at(segment, id, tick).counts, name, amount);
         }
     }
 
-    pub(super) fn shooter(&mut self, segment: &Segment, verdict: &Verdict) -> &mut Summary {
-        self.holder(segment, verdict.shooter, facts::fired(verdict))
+    /// Returns the summary of the account that fired the verdict's shot.
+    pub(super) fn shooter(&mut self, segment: &Segment, verdict: &Verdict) -> &mut PlayerSummary {
+        self.summary_at(segment, verdict.shooter, facts::fired_tick(verdict))
     }
 
-    fn holder(&mut self, segment: &Segment, id: PlayerId, tick: Tick) -> &mut Summary {
-        self.entry(&ShotWording::account(segment, id, tick))
+    /// Returns the summary of the account that had the player id `id` at `tick`. Ids are reused within a match.
+    fn summary_at(&mut self, segment: &Segment, id: PlayerId, tick: Tick) -> &mut PlayerSummary {
+        self.summary_for_account(&ShotWording::account(segment, id, tick))
     }
 
-    fn entry(&mut self, account: &str) -> &mut Summary {
-        let known = self.all.len() < MAX_ACCOUNTS || self.by_account.contains_key(account);
-        let account = if known { account } else { "(others)" };
+    /// Returns the summary of `account`, and creates the summary if the account is new.
+    fn summary_for_account(&mut self, account: &str) -> &mut PlayerSummary {
+        let has_own_row = self.all.len() < MAX_ACCOUNTS || self.by_account.contains_key(account);
+        let account = if has_own_row { account } else { "(others)" };
         let index = self.by_account.get(account).copied().unwrap_or_else(|| {
             self.by_account.insert(account.into(), self.all.len());
-            self.all.push(Summary { account: account.into(), name: account.into(), ..Summary::default() });
+            self.all.push(PlayerSummary { account: account.into(), name: account.into(), ..PlayerSummary::default() });
             self.all.len() - 1
         });
         &mut self.all[index]
     }
 }
 
-fn add_to(sums: &mut BTreeMap<&'static str, u64>, name: &'static str, amount: u64) {
+/// Adds `amount` to the sum called `name`. A new name is ignored once `sums` has `MAX_KINDS` names.
+fn add_bounded(sums: &mut BTreeMap<&'static str, u64>, name: &'static str, amount: u64) {
     if sums.len() < MAX_KINDS || sums.contains_key(name) {
         let sum = sums.entry(name).or_default();
         *sum = sum.saturating_add(amount);

@@ -1,4 +1,6 @@
-//! What `replay` prints. Every list in it has a bound, so its size does not follow the match's length.
+//! The results of replaying a recording. `tickback replay` prints the [`Report`] as text or JSON, and the inspector
+//! sends the report to its page. Every list in the report is capped, so the report's size does not grow with the
+//! match's length.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,47 +15,50 @@ use crate::time::{TICK_RATE, Tick};
 
 const MAX_LISTED: usize = 100;
 
-/// How many there were, and the first of them.
+/// A list that counts all of its items, but keeps only the first `MAX_LISTED`.
 #[derive(Debug, Serialize)]
-pub(crate) struct List<T> {
+pub(crate) struct CappedList<T> {
     pub(crate) count: u64,
     pub(crate) first: Vec<T>,
 }
 
-impl<T> Default for List<T> {
+impl<T> Default for CappedList<T> {
     fn default() -> Self {
-        List { count: 0, first: Vec::new() }
+        CappedList { count: 0, first: Vec::new() }
     }
 }
 
-impl<T> List<T> {
+impl<T> CappedList<T> {
     pub(super) fn push(&mut self, item: T) {
         self.extend(1, [item].into_iter());
     }
 
+    /// Counts `count` more items, and keeps as many items from `first` as fit.
     pub(super) fn extend(&mut self, count: u64, first: impl Iterator<Item = T>) {
         self.count += count;
         self.first.extend(first.take(MAX_LISTED - self.first.len()));
     }
 }
 
-/// Something to be said of one moment.
+/// A line of the report about one tick, such as a shot that was judged differently in the replay.
 #[derive(Debug, Serialize)]
 pub(crate) struct Remark {
     pub(crate) tick: Tick,
-    /// Since the match began.
+    /// The time since the match began, in seconds.
     pub(crate) time_s: f64,
+    /// The account that the remark concerns, if any.
     pub(crate) account: Option<String>,
     pub(crate) text: String,
 }
 
-/// What `--max-rewind-ms` found.
+/// How the shots would have been judged with another limit on lag compensation, which `--max-rewind-ms` gives.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct OtherWindow {
     pub(crate) max_rewind_ms: u64,
     pub(crate) hits_lost: u64,
     pub(crate) hits_gained: u64,
-    pub(crate) changes: List<Remark>,
+    /// The verdicts that would change.
+    pub(crate) changes: CappedList<Remark>,
 }
 
 impl OtherWindow {
@@ -62,6 +67,8 @@ impl OtherWindow {
     }
 }
 
+/// Everything that a replay found. The fields up to `started` come from the file's header, and the field names are the
+/// keys of `replay --json`.
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {
     pub(crate) version: u32,
@@ -71,23 +78,29 @@ pub(crate) struct Report {
     pub(crate) revision: u32,
     pub(crate) started: String,
     pub(crate) first_tick: Tick,
-    /// The last that the file knows of, be it in a gap.
+    /// The last tick that the file mentions, in a segment or in a gap.
     pub(crate) last_tick: Tick,
     pub(crate) duration_s: f64,
+    /// The number of intact segments. A segment holds about a second of play.
     pub(crate) segments: u64,
-    /// How many of the mode's records have each tag.
+    /// The number of the mode's records that have each tag.
     pub(crate) records: BTreeMap<u8, u64>,
     pub(crate) ending: FileEnd,
-    /// Where each chunk starts that had to be skipped.
-    pub(crate) damaged_at: List<u64>,
-    pub(crate) gaps: List<Gap>,
-    /// Why nothing was played again, if nothing was.
+    /// The byte offset of each chunk that was skipped as damaged.
+    pub(crate) damaged_at: CappedList<u64>,
+    /// The ranges of ticks that the file lacks.
+    pub(crate) gaps: CappedList<Gap>,
+    /// The reason why nothing was replayed, or `None` if the mode reviewed the recording.
     pub(crate) not_reviewed: Option<String>,
+    /// The number of verdicts or frames that came out the same as in the recording.
     pub(crate) agreed: u64,
-    pub(crate) differences: List<Remark>,
-    pub(crate) unchecked: List<Remark>,
+    /// The verdicts or frames that came out differently.
+    pub(crate) differences: CappedList<Remark>,
+    /// The parts of the match that could not be replayed.
+    pub(crate) unchecked: CappedList<Remark>,
     pub(crate) other_window: Option<OtherWindow>,
     pub(crate) players: Players,
+    /// The match's result, or `None` if the file stops before the result.
     pub(crate) result: Option<serde_json::Value>,
 }
 
@@ -106,25 +119,26 @@ impl Report {
             segments: 0,
             records: BTreeMap::new(),
             ending: FileEnd::Complete,
-            damaged_at: List::default(),
-            gaps: List::default(),
+            damaged_at: CappedList::default(),
+            gaps: CappedList::default(),
             not_reviewed: not_reviewed.map(|why| text::reason(why)),
             agreed: 0,
-            differences: List::default(),
-            unchecked: List::default(),
+            differences: CappedList::default(),
+            unchecked: CappedList::default(),
             other_window: None,
             players: Players::default(),
             result: None,
         }
     }
 
+    /// Returns whether any part of the file is corrupt. A file that is only truncated or has gaps is not damaged.
     pub(crate) fn is_damaged(&self) -> bool {
         self.damaged_at.count > 0 || matches!(self.ending, FileEnd::Damaged(_))
     }
 
-    /// What the file lacks, a sentence for each thing.
+    /// Returns a sentence for each gap, for each damaged chunk, and for a truncated or damaged ending.
     pub(crate) fn flaws(&self) -> Vec<String> {
-        let at = |tick| clock(seconds(tick, self.first_tick));
+        let at = |tick| format_clock(seconds_since(tick, self.first_tick));
         let gaps = self.gaps.first.iter();
         let gaps =
             gaps.map(|gap| format!("{} to {} was not recorded ({}).", at(gap.first), at(gap.last + 1), gap.cause));
@@ -132,46 +146,49 @@ impl Report {
             self.damaged_at.first.iter().map(|byte| format!("The chunk at byte {byte} is damaged, and was skipped."));
         let unlisted = (self.gaps.count + self.damaged_at.count).saturating_sub((gaps.len() + damage.len()) as u64);
         let more = (unlisted > 0).then(|| format!("There are {unlisted} more gaps or damaged chunks."));
-        let whole = clock(self.duration_s);
+        let duration = format_clock(self.duration_s);
         let ending = match self.ending {
             FileEnd::Complete => None,
-            FileEnd::Cut(byte) => Some(format!("The file is cut short at byte {byte}. It opens up to {whole}.")),
+            FileEnd::Cut(byte) => Some(format!("The file is cut short at byte {byte}. It opens up to {duration}.")),
             FileEnd::Damaged(byte) => {
-                Some(format!("The file is damaged at or before byte {byte}. It opens up to {whole}."))
+                Some(format!("The file is damaged at or before byte {byte}. It opens up to {duration}."))
             }
         };
         gaps.chain(damage).chain(more).chain(ending).collect()
     }
 
+    /// Counts `segment` and its records. If ticks are missing before the segment and no gap marks them, adds a gap.
     pub(super) fn add_segment(&mut self, segment: &Segment) {
         let first = self.last_tick + u64::from(self.segments + self.gaps.count > 0);
         if !segment.continues() && segment.first() > first {
             self.add_gap(Gap { first, last: segment.first() - 1, cause: "missing".into() });
         }
         self.segments += 1;
-        self.reach(segment.last());
+        self.extend_to(segment.last());
         for record in segment.ticks().flat_map(|(_, records)| records.flatten()) {
             *self.records.entry(record.tag).or_default() += 1;
         }
     }
 
     pub(super) fn add_gap(&mut self, gap: Gap) {
-        self.reach(gap.last);
+        self.extend_to(gap.last);
         self.gaps.push(gap);
     }
 
-    fn reach(&mut self, tick: Tick) {
+    /// Extends the match's known duration to include `tick`.
+    fn extend_to(&mut self, tick: Tick) {
         self.last_tick = self.last_tick.max(tick);
-        self.duration_s = seconds(self.last_tick, self.first_tick);
+        self.duration_s = seconds_since(self.last_tick, self.first_tick);
     }
 }
 
-pub(super) fn seconds(tick: Tick, start: Tick) -> f64 {
+/// Returns the time from `start` to `tick`, in seconds.
+pub(super) fn seconds_since(tick: Tick, start: Tick) -> f64 {
     tick.since(start) as f64 / f64::from(TICK_RATE)
 }
 
-/// Such as `1:02.5`.
-pub(super) fn clock(seconds: f64) -> String {
+/// Formats `seconds` as minutes, seconds and tenths, such as `1:02.5`.
+pub(super) fn format_clock(seconds: f64) -> String {
     let tenths = (seconds * 10.0) as u64;
     format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
 }

@@ -1,79 +1,91 @@
-//! A verdict in plain words.
+//! Describes shots in plain English, for the replay report and the inspector. The input is a [`Verdict`], which is the
+//! server's judgement of one pellet against one victim. The output is a sentence such as "Ana missed the head of Bo by
+//! 3 cm; rewound 142 ms."
 
-use super::facts::{self, MS_PER_TICK, Miss};
+use super::facts::{self, MS_PER_TICK, MissKind};
 use crate::mode::Segment;
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, Cause, Clamp, Hitboxes, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View};
 
-/// The names that one segment's verdicts are told with.
+/// Turns the verdicts of one segment (about a second of a recording) into sentences.
 #[derive(Clone, Copy)]
 pub(crate) struct ShotWording<'a> {
+    /// The segment whose roster gives the players' names.
     pub(crate) segment: &'a Segment,
+    /// The hitboxes that give the names of body parts and of kinds of entity.
     pub(crate) hitboxes: &'a Hitboxes,
-    /// How the life ended that a verdict came too late for, if that is known.
-    pub(crate) ending: Option<&'a Ending>,
+    /// The target's death, if it is known. The death explains a shot that was void because the target was already dead.
+    pub(crate) victim_death: Option<&'a DeathDescription>,
 }
 
-/// A death in words.
-pub(crate) struct Ending {
+/// A player's death, with a clause that describes it.
+pub(crate) struct DeathDescription {
     pub(crate) victim: PlayerId,
     pub(crate) tick: Tick,
-    /// Such as "Cy had killed it".
-    pub(crate) words: String,
+    /// The clause, such as "Cy had killed it".
+    pub(crate) text: String,
 }
 
 impl ShotWording<'_> {
+    /// Returns the account that had the player id `id` at `tick`, or "player N" if the roster lacks that id.
     pub(crate) fn account(segment: &Segment, id: PlayerId, tick: Tick) -> String {
         segment.member(id, tick).map_or_else(|| format!("player {id}"), |member| member.account.clone())
     }
 
-    pub(crate) fn name(&self, id: PlayerId, tick: Tick) -> String {
+    /// Returns the name of the player who had the id `id` at `tick`, or "player N" if the roster lacks that id.
+    pub(crate) fn player_name(&self, id: PlayerId, tick: Tick) -> String {
         self.segment.member(id, tick).map_or_else(|| format!("player {id}"), |member| member.name.clone())
     }
 
-    pub(crate) fn part(&self, body: &Body, part: u8) -> &str {
+    /// Returns the name of the hitbox with the index `part` in the body's stance, or "body" if the index is unknown.
+    pub(crate) fn part_name(&self, body: &Body, part: u8) -> &str {
         self.hitboxes.parts(body.stance).get(usize::from(part)).map_or("body", |part| &part.name)
     }
 
-    /// Such as "Ana missed the head of Bo by 3 cm; rewound 142 ms."
+    /// Describes one verdict, as in "Ana missed the head of Bo by 3 cm; rewound 142 ms."
     pub(crate) fn sentence(&self, verdict: &Verdict) -> String {
-        self.framed(verdict, &self.deed(verdict))
+        self.complete_sentence(verdict, &self.action(verdict))
     }
 
-    /// The same for all the verdicts of one shot, which is known by `lead`.
-    pub(crate) fn shot_sentence(&self, shot: &[Verdict], lead: &Verdict) -> String {
-        let (pellets, hits) = facts::pellets(shot);
-        let is_told = |it: &Verdict| pellets == 1 && it == lead;
-        let mut harms: Vec<(String, u32)> = Vec::new();
-        for hit in shot.iter().filter(|it| it.outcome == Outcome::Hit && !is_told(it)) {
-            let victim = if hit.is_own_blast() { "itself".into() } else { self.whom(hit).unwrap_or_default() };
-            match harms.iter_mut().find(|(other, _)| *other == victim) {
+    /// Describes all the verdicts of one `shot` in one sentence. `primary` is the verdict that represents the shot.
+    pub(crate) fn shot_sentence(&self, shot: &[Verdict], primary: &Verdict) -> String {
+        let (pellets, hits) = facts::count_pellets(shot);
+        // A single pellet's primary verdict is described in full, so the list of other damage leaves that verdict out.
+        let is_described = |verdict: &Verdict| pellets == 1 && verdict == primary;
+        let mut damage_by_victim: Vec<(String, u32)> = Vec::new();
+        for hit in shot.iter().filter(|verdict| verdict.outcome == Outcome::Hit && !is_described(verdict)) {
+            let victim = if hit.is_own_blast() { "itself".into() } else { self.subject_name(hit).unwrap_or_default() };
+            match damage_by_victim.iter_mut().find(|(other, _)| *other == victim) {
                 Some((_, sum)) => *sum = sum.saturating_add(hit.damage),
-                None => harms.push((victim, hit.damage)),
+                None => damage_by_victim.push((victim, hit.damage)),
             }
         }
-        let harms = Vec::from_iter(harms.iter().map(|(victim, sum)| format!("{sum} damage to {victim}"))).join(" and ");
-        let also = if harms.is_empty() { String::new() } else { format!(", and did {harms}") };
-        let deed = match lead.outcome {
-            _ if pellets == 1 => format!("{}{also}", self.deed(lead)),
-            Outcome::Void(_) if lead.impact().is_none() => self.deed(lead),
-            _ if hits > 0 => format!("hit with {hits} of {pellets} pellets, for {harms}"),
-            _ => format!("hit with 0 of {pellets} pellets, and with the nearest {}{also}", self.deed(lead)),
+        let clauses = damage_by_victim.iter().map(|(victim, sum)| format!("{sum} damage to {victim}"));
+        let damage = Vec::from_iter(clauses).join(" and ");
+        let also = if damage.is_empty() { String::new() } else { format!(", and did {damage}") };
+        let action = match primary.outcome {
+            _ if pellets == 1 => format!("{}{also}", self.action(primary)),
+            Outcome::Void(_) if primary.impact().is_none() => self.action(primary),
+            _ if hits > 0 => format!("hit with {hits} of {pellets} pellets, for {damage}"),
+            _ => format!("hit with 0 of {pellets} pellets, and with the nearest {}{also}", self.action(primary)),
         };
-        self.framed(lead, &deed)
+        self.complete_sentence(primary, &action)
     }
 
-    /// The player or entity that it met, or most nearly met.
-    pub(crate) fn whom(&self, verdict: &Verdict) -> Option<String> {
+    /// Returns the name of the player or entity that the shot hit or came closest to, if any.
+    pub(crate) fn subject_name(&self, verdict: &Verdict) -> Option<String> {
         let entity =
             verdict.entity.map(|hit| format!("{} {}", self.hitboxes.kind_name(hit.kind).unwrap_or("entity"), hit.id));
-        entity.or(verdict.subject().map(|(body, _)| self.name(body.id, verdict.subject_view().to())))
+        entity.or(verdict.subject().map(|(body, _)| self.player_name(body.id, verdict.subject_view().to())))
     }
 
-    fn framed(&self, verdict: &Verdict, deed: &str) -> String {
-        let (shooter, rewind) = (self.name(verdict.shooter, facts::fired(verdict)), verdict.rewind_ms());
-        let claimed = facts::claimed_ms(verdict);
+    /// Puts the shooter's name before `action`. After `action`, adds how far lag compensation rewound the shot, and the
+    /// reason if the server clamped the rewind that the client claimed.
+    fn complete_sentence(&self, verdict: &Verdict, action: &str) -> String {
+        let shooter = self.player_name(verdict.shooter, facts::fired_tick(verdict));
+        let rewind = verdict.rewind_ms();
+        let claimed = facts::claimed_rewind_ms(verdict);
         let clamp = match verdict.ruling.clamp {
             None => String::new(),
             Some(Clamp::Future) => ", as the claimed view was in the future".into(),
@@ -82,17 +94,18 @@ impl ShotWording<'_> {
             Some(Clamp::Backwards) => format!(", as the claimed {claimed:.0} ms is before a view already used"),
             Some(Clamp::Stray) => format!(", as the claimed {claimed:.0} ms is unlike the shooter's recent lag"),
         };
-        format!("{shooter} {deed}; rewound {rewind:.0} ms{clamp}.")
+        format!("{shooter} {action}; rewound {rewind:.0} ms{clamp}.")
     }
 
-    /// What follows the shooter's name.
-    pub(crate) fn deed(&self, verdict: &Verdict) -> String {
+    /// Returns the part of a sentence that follows the shooter's name, such as "missed the head of Bo by 3 cm".
+    pub(crate) fn action(&self, verdict: &Verdict) -> String {
         let subject = verdict
             .subject_or_entity()
-            .zip(self.whom(verdict))
-            .map(|((body, part), whom)| format!("the {} of {whom}", self.part(&body, part)));
-        let distance = verdict.distance().map(length).unwrap_or_default();
-        let (damage, away) = (verdict.damage, length(verdict.ray_length().unwrap_or_default()));
+            .zip(self.subject_name(verdict))
+            .map(|((body, part), name)| format!("the {} of {name}", self.part_name(&body, part)));
+        let distance = verdict.distance().map(format_distance).unwrap_or_default();
+        let damage = verdict.damage;
+        let away = format_distance(verdict.ray_length().unwrap_or_default());
         let cover = if verdict.behind_cover { ", who had reached cover by then," } else { "" };
         match (verdict.outcome, subject) {
             (Outcome::Hit, _) if verdict.is_own_blast() => {
@@ -101,71 +114,96 @@ impl ShotWording<'_> {
             (Outcome::Hit, Some(subject)) => match verdict.cause {
                 Cause::Blast => format!("caught {subject}{cover} in a blast {away} away, for {damage} damage"),
                 Cause::Swing => format!("struck {subject}{cover} with a swing, for {damage} damage at {distance}"),
-                _ => format!("hit {subject}{cover} for {damage} damage at {distance}{}", flown(verdict, verdict.view)),
+                _ => format!(
+                    "hit {subject}{cover} for {damage} damage at {distance}{}",
+                    describe_flight_time(verdict, verdict.view)
+                ),
             },
             (Outcome::Blocked, Some(subject)) if verdict.impact().is_some() => {
                 format!("met {subject}, an ally, and did no harm")
             }
             (Outcome::Blocked, Some(subject)) => {
-                format!("was stopped by {} after {distance}, short of {subject}", obstacle(verdict))
+                format!("was stopped by {} after {distance}, short of {subject}", obstacle_name(verdict))
             }
             (Outcome::Void(reason), Some(subject)) => {
                 let verb = if verdict.cause == Cause::Blast { "reached with a blast" } else { "met" };
-                format!("{verb} {subject}, but {}{}", excuse(reason), self.how_it_ended(verdict))
+                format!(
+                    "{verb} {subject}, but {}{}",
+                    describe_void_reason(reason),
+                    self.describe_earlier_death(verdict)
+                )
             }
-            (Outcome::Void(reason), None) if verdict.cause == Cause::Swing => format!("swung, but {}", excuse(reason)),
-            (Outcome::Void(reason), None) => format!("fired, but {}", excuse(reason)),
-            (_, Some(subject)) => near_miss(verdict, &subject),
+            (Outcome::Void(reason), None) if verdict.cause == Cause::Swing => {
+                format!("swung, but {}", describe_void_reason(reason))
+            }
+            (Outcome::Void(reason), None) => format!("fired, but {}", describe_void_reason(reason)),
+            (_, Some(subject)) => describe_near_miss(verdict, &subject),
             (_, None) if verdict.cause == Cause::Swing => "swung, with no enemy ahead".into(),
-            (_, None) if verdict.flight.is_some() => format!("missed with a projectile that {}", landing(verdict)),
+            (_, None) if verdict.flight.is_some() => {
+                format!("missed with a projectile that {}", describe_landing(verdict))
+            }
             (_, None) => "missed, with no enemy ahead".into(),
         }
     }
 
-    fn how_it_ended(&self, verdict: &Verdict) -> String {
+    /// Returns a clause such as ": Cy had killed it 50 ms earlier" for a shot at a target who was already dead. Returns
+    /// an empty string for any other shot, or if the death is unknown.
+    fn describe_earlier_death(&self, verdict: &Verdict) -> String {
+        let Some(death) = self.victim_death else { return String::new() };
         let is_too_late = verdict.outcome == Outcome::Void(VoidReason::OldLife);
-        let is_of = |ending: &&Ending| is_too_late && verdict.target.is_some_and(|hit| hit.body.id == ending.victim);
-        let ago = |ending: &Ending| verdict.tick.since(ending.tick) as f64 * MS_PER_TICK;
-        self.ending.filter(is_of).map(|it| format!(": {} {:.0} ms earlier", it.words, ago(it))).unwrap_or_default()
+        let is_same_victim = verdict.target.is_some_and(|hit| hit.body.id == death.victim);
+        if !is_too_late || !is_same_victim {
+            return String::new();
+        }
+        let earlier_ms = verdict.tick.since(death.tick) as f64 * MS_PER_TICK;
+        format!(": {} {earlier_ms:.0} ms earlier", death.text)
     }
 }
 
-fn near_miss(verdict: &Verdict, subject: &str) -> String {
-    let gap = length(verdict.near_miss.map_or(0.0, |near| near.miss_by));
-    let short = length(verdict.short_by.unwrap_or_default());
-    match Miss::of(verdict) {
-        Miss::Short if verdict.cause == Cause::Swing => format!("swung at {subject}, and fell {short} short"),
-        Miss::Short if verdict.flight.is_some() => {
+/// Describes how the shot missed `subject`, which is a phrase such as "the head of Bo".
+fn describe_near_miss(verdict: &Verdict, subject: &str) -> String {
+    let gap = format_distance(verdict.near_miss.map_or(0.0, |near| near.miss_by));
+    let short = format_distance(verdict.short_by.unwrap_or_default());
+    match MissKind::of(verdict) {
+        MissKind::FellShort if verdict.cause == Cause::Swing => format!("swung at {subject}, and fell {short} short"),
+        MissKind::FellShort if verdict.flight.is_some() => {
             format!("was on course for {subject}, but its flight ended {short} short")
         }
-        Miss::Short => format!("was on {subject}, but fell {short} short, at the end of the weapon's range"),
-        Miss::FlewPast(view) => {
-            format!("missed {subject} by {gap}{}, with a projectile that {}", flown(verdict, view), landing(verdict))
+        MissKind::FellShort => format!("was on {subject}, but fell {short} short, at the end of the weapon's range"),
+        MissKind::FlewPast(view) => {
+            format!(
+                "missed {subject} by {gap}{}, with a projectile that {}",
+                describe_flight_time(verdict, view),
+                describe_landing(verdict)
+            )
         }
-        Miss::Landed => format!("missed with a projectile that landed {gap} from {subject}"),
-        Miss::Swung => format!("swung and met nobody, with {subject} {gap} from the middle of the swing"),
-        Miss::Grazed => format!("missed {subject}, which the ray only grazed or started inside"),
-        Miss::RanOut => format!("ran out of range {gap} from {subject}, and was not on it"),
-        Miss::Stopped => format!("met {} {gap} from {subject}, and was not on it", obstacle(verdict)),
-        Miss::Wide => format!("missed {subject} by {gap}"),
+        MissKind::Landed => format!("missed with a projectile that landed {gap} from {subject}"),
+        MissKind::Swung => format!("swung and met nobody, with {subject} {gap} from the middle of the swing"),
+        MissKind::Grazed => format!("missed {subject}, which the ray only grazed or started inside"),
+        MissKind::OutOfRange => format!("ran out of range {gap} from {subject}, and was not on it"),
+        MissKind::Obstructed => format!("met {} {gap} from {subject}, and was not on it", obstacle_name(verdict)),
+        MissKind::Wide => format!("missed {subject} by {gap}"),
     }
 }
 
-/// How long a projectile had been in the air by the step of `view`.
-fn flown(verdict: &Verdict, view: View) -> String {
+/// Returns a clause such as " after 200 ms in the air" for the step of a projectile that was judged in `view`. Returns
+/// an empty string if the shot is not a projectile.
+fn describe_flight_time(verdict: &Verdict, view: View) -> String {
     let ms = (view.time().since(verdict.ruling.used.time()) + 1.0) * MS_PER_TICK;
     verdict.flight.map(|_| format!(" after {ms:.0} ms in the air")).unwrap_or_default()
 }
 
-fn landing(verdict: &Verdict) -> String {
+/// Describes how a projectile's flight ended, as in "landed after 20.5 m".
+fn describe_landing(verdict: &Verdict) -> String {
     let flown = verdict.flight.map_or(0.0, |flight| flight.metres);
     match verdict.obstacle {
-        Some(last) => format!("landed after {}", length(flown + last)),
-        None => format!("was spent after {}", length(flown + verdict.ran_out.unwrap_or_default())),
+        Some(last) => format!("landed after {}", format_distance(flown + last)),
+        None => format!("was spent after {}", format_distance(flown + verdict.ran_out.unwrap_or_default())),
     }
 }
 
-fn obstacle(verdict: &Verdict) -> &'static str {
+/// Returns a name for the kind of obstacle that stopped the shot.
+fn obstacle_name(verdict: &Verdict) -> &'static str {
     match (verdict.mover, verdict.prop) {
         (Some(_), _) => "a lift or a door",
         (_, Some(_)) => "a prop",
@@ -173,7 +211,8 @@ fn obstacle(verdict: &Verdict) -> &'static str {
     }
 }
 
-fn excuse(reason: VoidReason) -> &'static str {
+/// Returns the clause that follows "but" in the sentence about a shot that a game rule refused.
+fn describe_void_reason(reason: VoidReason) -> &'static str {
     match reason {
         VoidReason::Cooldown => "the weapon had not cooled down",
         VoidReason::Reloading => "the weapon was empty or reloading",
@@ -187,7 +226,8 @@ fn excuse(reason: VoidReason) -> &'static str {
     }
 }
 
-fn length(metres: f32) -> String {
+/// Formats a distance in millimetres, centimetres or metres, whichever suits its size.
+fn format_distance(metres: f32) -> String {
     match metres {
         ..0.0005 => "less than 1 mm".into(),
         ..0.0095 => format!("{:.0} mm", metres * 1000.0),
@@ -206,7 +246,7 @@ mod tests {
     use crate::rewind::{Flight, Hitbox, Impact, NearMiss, Pass, ViewPolicy};
     use crate::time::ViewTime;
 
-    /// A shot at tick 100, on a path of 100 ms, that claims a view `ticks` earlier.
+    /// Returns a miss that was fired at tick 100 with a round trip of 100 ms, and that claims a view `ticks` earlier.
     fn shot(ticks: f32) -> Verdict {
         let claimed = View::at(ViewTime::from(Tick(100)).shifted(-ticks));
         let ruling = ViewPolicy::default().rule(claimed, Tick(100), Duration::from_millis(100), ViewTime::default());
@@ -214,7 +254,7 @@ mod tests {
     }
 
     #[test]
-    fn each_kind_of_verdict_is_told_in_plain_words() {
+    fn each_kind_of_verdict_is_described_in_plain_words() {
         let mut bytes = Vec::new();
         for (id, name) in [(0, "Ana"), (1, "Bo")] {
             Member { id: PlayerId(id), name: name.into(), ..Member::default() }.put(&mut bytes);
@@ -222,8 +262,8 @@ mod tests {
         Segment::put_tick(&mut bytes, 100, &[]);
         let head = Hitbox::new("head", Shape::Capsule { a: [0.0; 3], b: [0.0; 3], radius: 0.2 });
         let (segment, hitboxes) = (&Segment::decode(bytes).unwrap(), &Hitboxes::new(vec![vec![head]]));
-        let ending = Ending { victim: PlayerId(1), tick: Tick(97), words: "Cy had killed it".into() };
-        let wording = ShotWording { segment, hitboxes, ending: Some(&ending) };
+        let victim_death = DeathDescription { victim: PlayerId(1), tick: Tick(97), text: "Cy had killed it".into() };
+        let wording = ShotWording { segment, hitboxes, victim_death: Some(&victim_death) };
 
         let body = Body { id: PlayerId(1), ..Body::default() };
         let near = Verdict { near_miss: Some(NearMiss { body, part: 0, miss_by: 0.03 }), ..shot(8.5) };
@@ -299,7 +339,7 @@ mod tests {
             (&[near, splash], "missed the head of Bo by 3 cm, and did 8 damage to itself; rewound 142 ms"),
         ];
         for (shot, words) in shots {
-            assert_eq!(wording.shot_sentence(shot, facts::lead(shot).unwrap()), format!("Ana {words}."));
+            assert_eq!(wording.shot_sentence(shot, facts::primary_verdict(shot).unwrap()), format!("Ana {words}."));
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Tests of the cap on the size of the recordings directory, with and without eviction.
+
 use std::time::{Duration, SystemTime};
 
 use super::*;
@@ -30,18 +32,18 @@ fn recording_resumes_when_files_are_taken_away() {
 #[test]
 fn eviction_takes_the_oldest_recordings_and_nothing_else() {
     let directory = tempfile::tempdir().unwrap();
-    let age = |name: &str, days: u64| {
+    let set_age = |name: &str, days: u64| {
         let file = fs::File::options().write(true).open(directory.path().join(name)).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
     };
-    for stranger in ["robot.mcap", "notes.txt"] {
-        fs::write(directory.path().join(stranger), [mcap::MAGIC, &[1; 100]].concat()).unwrap();
-        age(stranger, 30);
+    for foreign_file in ["robot.mcap", "notes.txt"] {
+        fs::write(directory.path().join(foreign_file), [mcap::MAGIC, &[1; 100]].concat()).unwrap();
+        set_age(foreign_file, 30);
     }
     fs::write(directory.path().join("another-server.mcap.part"), sample()).unwrap();
     let archive = open(directory.path(), Limits { max_bytes: 115_000, evict: true }, WhenFull::Wait);
     for (id, days) in [("a", 2), ("b", 3), ("c", 1), ("d", 0)] {
-        age(&Match::start(&archive, id, 30_000).play(60).finish().unwrap(), days);
+        set_age(&Match::start(&archive, id, 30_000).play(60).finish().unwrap(), days);
     }
     assert_eq!(
         names(directory.path()),

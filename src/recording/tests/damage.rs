@@ -1,8 +1,10 @@
+//! Tests that truncated, damaged, foreign and oversized files are reported, and that their intact parts still open.
+
 use super::*;
 use crate::recording::mcap_file::McapFile;
 
 #[test]
-fn a_file_cut_at_any_byte_opens_as_far_as_it_is_whole_and_says_so() {
+fn a_file_truncated_at_any_byte_opens_up_to_its_last_whole_segment_and_reports_the_cut() {
     let bytes = sample();
     // A segment is whole from the end of its chunk, which MCAP's own index gives.
     let chunks = mcap::Summary::read(&bytes).unwrap().unwrap().chunk_indexes;
@@ -36,15 +38,15 @@ fn damage_to_any_byte_is_reported_and_never_read_as_play() {
 }
 
 #[test]
-fn a_foreign_or_newer_file_is_told_apart() {
+fn foreign_and_newer_files_are_refused_with_different_errors() {
     let mut robot = mcap::WriteOptions::new().profile("ros2").create(Cursor::new(Vec::new())).unwrap();
     robot.finish().unwrap();
     for foreign in [&b"{\"shot\": 1}\n"[..], &[0; 4096], robot.into_inner().get_ref()] {
         assert!(matches!(read(foreign), Err(OpenError::Foreign)));
     }
     let header = Header { version: VERSION + 1, ..Reader::open(Cursor::new(sample())).unwrap().header };
-    let opening = Opening { header, level: None };
-    let newer = McapFile::new(Vec::new(), &opening).unwrap().finish(None, "{}").unwrap();
+    let preamble = Preamble { header, level: None };
+    let newer = McapFile::new(Vec::new(), &preamble).unwrap().finish(None, "{}").unwrap();
     let message = read(&newer).unwrap_err().to_string();
     assert_eq!(message, "it has format version 3, and this tickback reads up to version 2; use a newer tickback");
 }
@@ -53,12 +55,12 @@ fn a_foreign_or_newer_file_is_told_apart() {
 fn a_small_chunk_that_unpacks_to_more_than_the_limit_is_skipped() {
     let mut reader = Reader::open(Cursor::new(sample())).unwrap();
     let Entry::Segment(_, mut segment) = reader.next().unwrap() else { panic!("no segment") };
-    // A message with a tag that readers skip.
+    // Readers skip messages with this tag, so only the size makes the segment unreadable.
     crate::protocol::put_message(&mut segment.body, 9, &vec![0u8; 2 * MAX_MESSAGE_BYTES]);
-    let opening = Opening { header: reader.header, level: None };
-    let mut mcap_file = McapFile::new(Vec::new(), &opening).unwrap();
+    let preamble = Preamble { header: reader.header, level: None };
+    let mut mcap_file = McapFile::new(Vec::new(), &preamble).unwrap();
     mcap_file
-        .append(&mut None, &Batch { sequence: 0, first: FIRST_TICK, last: FIRST_TICK, body: segment.body })
+        .append(&mut None, &PendingSegment { sequence: 0, first: FIRST_TICK, last: FIRST_TICK, body: segment.body })
         .unwrap();
     let bytes = mcap_file.finish(None, "{}").unwrap();
     let report = read(&bytes).unwrap();

@@ -1,4 +1,5 @@
-//! Recordings of a mode that this crate does not know, on real files.
+//! Tests of recording on real files, and the fixtures that the other test files share. The recorded mode is
+//! [`Squares`], which is defined here, so the tests also show that a user's own mode can be recorded and reviewed.
 
 mod cap;
 mod damage;
@@ -21,10 +22,10 @@ use crate::replay::{Report, replay};
 const NO_CAP: Limits = Limits { max_bytes: u64::MAX, evict: false };
 const FIRST_TICK: Tick = Tick(1000);
 
-/// Records the square of each tick, and `noise` bytes that do not compress.
+/// A mode that records the square of each tick. Each key frame also has `noise_bytes` bytes that do not compress.
 #[derive(Clone, Copy)]
 struct Squares {
-    noise: usize,
+    noise_bytes: usize,
 }
 
 impl Room for Squares {
@@ -39,7 +40,7 @@ impl Room for Squares {
     fn tick(&mut self, out: &mut Outbox) -> Phase {
         let mut rng = Rng::new(out.now().0);
         if out.is_key_frame() {
-            out.record(17, &(0..self.noise).map(|_| rng.next_u64() as u8).collect::<Vec<u8>>());
+            out.record(17, &(0..self.noise_bytes).map(|_| rng.next_u64() as u8).collect::<Vec<u8>>());
         }
         out.record(16, &out.now().0.pow(2));
         Phase::Playing
@@ -80,8 +81,8 @@ struct Match {
 }
 
 impl Match {
-    fn start(archive: &Archive, match_id: &str, noise: usize) -> Match {
-        let (room, mut out) = (Squares { noise }, Outbox::default());
+    fn start(archive: &Archive, match_id: &str, noise_bytes: usize) -> Match {
+        let (room, mut out) = (Squares { noise_bytes }, Outbox::default());
         out.now = FIRST_TICK;
         let (blueprint, started) = (Blueprint::new(1, move |_| room), "1970-01-01T00:00:00Z");
         let mut recorder = Recorder::start(archive, (match_id, "room", started), (&room, &blueprint), &mut out);
@@ -99,7 +100,7 @@ impl Match {
         self
     }
 
-    /// The name that the result would be published with.
+    /// Ends the match, and returns the file name that the result would be published with.
     fn finish(mut self) -> Option<String> {
         let (send, name) = channel();
         self.recorder.finish(&mut self.out, r#"{"reason":"limit"}"#.into(), move |name| send.send(name).unwrap());
@@ -111,32 +112,35 @@ fn open(directory: &Path, limits: Limits, when_full: WhenFull) -> Archive {
     Archive::open(directory, limits, when_full, Counters::default()).unwrap()
 }
 
+/// Replays a recording of [`Squares`].
 fn read(bytes: &[u8]) -> Result<Report, OpenError> {
-    replay(Cursor::new(bytes), &Modes::default().with(Squares { noise: 0 }), None)
+    replay(Cursor::new(bytes), &Modes::default().with(Squares { noise_bytes: 0 }), None)
 }
 
 fn read_file(directory: &Path, name: &str) -> Report {
     read(&fs::read(directory.join(name)).unwrap()).unwrap()
 }
 
+/// Returns the sorted names of the files in `directory`.
 fn names(directory: &Path) -> Vec<String> {
     let names = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
+/// Returns each gap's first tick, last tick and cause. The ticks count from the start of the match.
 fn gaps(report: &Report) -> Vec<(u64, u64, &str)> {
     let since = |tick: Tick| tick.0 - FIRST_TICK.0;
     report.gaps.first.iter().map(|gap| (since(gap.first), since(gap.last), gap.cause.as_str())).collect()
 }
 
-/// Returns once the archive's thread has done all that it was given.
-fn settle(archive: &Archive) {
+/// Returns once the archive's thread has finished every submitted job.
+fn wait_until_idle(archive: &Archive) {
     while !archive.is_idle() {
         std::thread::yield_now();
     }
 }
 
-/// The bytes of a match of three seconds.
+/// Returns the recording of a match of three seconds.
 fn sample() -> Vec<u8> {
     let directory = tempfile::tempdir().unwrap();
     let archive = open(directory.path(), NO_CAP, WhenFull::Wait);
@@ -144,7 +148,7 @@ fn sample() -> Vec<u8> {
 }
 
 #[test]
-fn a_mode_of_ones_own_is_recorded_and_reviewed_and_opens_without_its_review_too() {
+fn a_custom_mode_is_recorded_and_reviewed_and_its_file_also_opens_without_the_mode() {
     let report = read(&sample()).unwrap();
     assert_eq!((report.agreed, report.differences.count, report.ending), (180, 0, FileEnd::Complete));
     assert_eq!(report.result, Some(serde_json::json!({"reason": "limit"})));
@@ -155,11 +159,11 @@ fn a_mode_of_ones_own_is_recorded_and_reviewed_and_opens_without_its_review_too(
 }
 
 #[test]
-fn a_file_is_a_part_until_it_is_complete_and_lacks_at_most_a_second_meanwhile() {
+fn an_unfinished_file_has_the_part_suffix_and_lacks_at_most_a_second() {
     let directory = tempfile::tempdir().unwrap();
     let archive = open(directory.path(), NO_CAP, WhenFull::Wait);
     let playing = Match::start(&archive, "m", 0).play(180);
-    settle(&archive);
+    wait_until_idle(&archive);
     assert_eq!(names(directory.path()), ["m.mcap.part"]);
     let report = read_file(directory.path(), "m.mcap.part");
     assert!(report.agreed == 120 && matches!(report.ending, FileEnd::Cut(_)));
