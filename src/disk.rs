@@ -1,9 +1,11 @@
 //! Replaces files so that the change survives a power cut, and so that a symbolic link stays a link.
+//!
+//! The server uses these functions for its state file, its undelivered results and the certificate that it keeps.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// As many as Linux follows.
+/// The most symbolic links to follow in one path. Linux has the same limit.
 const MAX_LINKS: usize = 40;
 
 /// Returns the absolute path of the file that `path` leads to, which need not exist yet. Rename a new file to that
@@ -24,7 +26,7 @@ pub(crate) fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
     sync_folder_of(to)
 }
 
-/// Waits until the folder that holds `file` has its list of names on the disk.
+/// Waits until the folder that holds `file` has its directory entries on the disk.
 #[cfg(unix)]
 pub(crate) fn sync_folder_of(file: &Path) -> io::Result<()> {
     match fs::File::open(file.with_file_name(".")).and_then(|folder| folder.sync_all()) {
@@ -34,12 +36,13 @@ pub(crate) fn sync_folder_of(file: &Path) -> io::Result<()> {
     }
 }
 
+/// Returns whether `error` means that this folder cannot be synced at all, as opposed to a failed write.
 #[cfg(unix)]
 fn is_unavailable(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported | io::ErrorKind::PermissionDenied)
 }
 
-/// Windows has no call that syncs a folder.
+/// Does nothing, since Windows has no call that syncs a folder.
 #[cfg(not(unix))]
 pub(crate) fn sync_folder_of(_: &Path) -> io::Result<()> {
     Ok(())

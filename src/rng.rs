@@ -1,21 +1,22 @@
-//! A seeded random generator whose output is the same everywhere.
+//! A seeded random number generator whose output is the same on every platform.
 //!
-//! Pellet spread and recorded fights depend on the exact sequence, so it is specified here (SplitMix64) and not left
-//! to a library that may change its algorithm.
+//! Pellet spread and recorded fights depend on the exact sequence. The algorithm, SplitMix64, is therefore written out
+//! here and not left to a library that may change its algorithm.
 
 use serde::{Deserialize, Serialize};
 
-/// SplitMix64. Keep one inside a rollback game's state, so that it is saved and restored with the rest.
+/// A SplitMix64 random number generator. Keep the generator inside a rollback game's state, so that a rollback saves
+/// and restores it with the rest of the state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rng(u64);
 
 impl Rng {
-    /// A generator whose sequence depends on `seed` alone.
+    /// Creates a generator whose sequence depends on `seed` alone.
     pub fn new(seed: u64) -> Self {
         Self(seed)
     }
 
-    /// The next 64 random bits.
+    /// Returns the next 64 random bits.
     pub fn next_u64(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mut bits = self.0;
@@ -24,12 +25,12 @@ impl Rng {
         bits ^ (bits >> 31)
     }
 
-    /// A whole number from 0 up to but not including `bound`; 0 if `bound` is 0.
+    /// Returns a whole number from 0 up to but not including `bound`. Returns 0 if `bound` is 0.
     pub fn below(&mut self, bound: u32) -> u32 {
         (((self.next_u64() >> 32) * u64::from(bound)) >> 32) as u32
     }
 
-    /// A number from 0 up to but not including 1.
+    /// Returns a number from 0 up to but not including 1.
     pub fn unit(&mut self) -> f32 {
         (self.next_u64() >> 40) as f32 / (1 << 24) as f32
     }

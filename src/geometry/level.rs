@@ -1,27 +1,32 @@
-//! The level: a triangle mesh that stops players and rays.
+//! The level: a static triangle mesh that stops players and rays.
+//!
+//! The server builds a [`Level`] from a map file and sends the level's bytes to each client, so both sides collide with
+//! the same triangles. Movement, shots, visibility tests and bot navigation all query the level. A bounding volume
+//! hierarchy (BVH) keeps those queries fast.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use glam::Vec3;
+use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
+use super::bvh::{TriangleBvh, bounding_box};
 use super::mesh::{self, Mesh};
-use super::tree::{Tree, span};
-use super::{Ray, Triangle, Wheel, recent, sieve};
+use super::{Ray, Triangle, Wheel, query_cache, sieve};
 
-/// Why a mesh cannot be a level.
+/// The reason why a mesh cannot be a level.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LevelError {
-    /// There is nothing to stand on.
+    /// The mesh has no triangle with an area.
     #[error("it has no triangles")]
     Empty,
-    /// It has more than [`Level::MAX_TRIANGLES`].
+    /// The mesh has more than [`Level::MAX_TRIANGLES`] triangles.
     #[error("it has more than {} triangles; export a simpler collision mesh", Level::MAX_TRIANGLES)]
     TooLarge,
-    /// A vertex is not a number, or is past [`Level::MAX_EXTENT`].
+    /// A coordinate of this vertex is not a number, or is beyond [`Level::MAX_EXTENT`].
     #[error("the vertex {0:?} is not within {max} m of the origin; check the export's scale", max = Level::MAX_EXTENT)]
     OutOfRange([f32; 3]),
     /// The bytes did not come from [`Level::bytes`].
@@ -31,55 +36,65 @@ pub enum LevelError {
 
 /// An immutable collision mesh.
 pub struct Level {
-    solid: Vec<Triangle>,
-    tree: Tree,
+    /// The triangles that have an area. A triangle's index is its position in this list.
+    triangles: Vec<Triangle>,
+    bvh: TriangleBvh,
+    /// The number of triangles in the source mesh, including those with no area.
     triangle_count: usize,
+    /// The minimum and maximum corners of the level's bounding box.
     bounds: [[f32; 3]; 2],
+    /// The serialised mesh.
     bytes: Vec<u8>,
+    /// The compressed form of `bytes`, which is made on first use.
     packed: OnceLock<Vec<u8>>,
+    /// The SHA-256 of `bytes`.
     hash: [u8; 32],
-    /// By key, newest last.
-    derived: Mutex<Vec<(String, Arc<dyn Any + Send + Sync>)>>,
+    /// Cached values that were computed from this level, such as navigation graphs. The oldest entry is first.
+    derived: Mutex<IndexMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
 }
 
-/// The most things that are kept for having been worked out from one level.
+/// The most values that one level's cache of derived data holds.
 const MAX_DERIVED: usize = 256;
 
 impl Level {
     /// The most triangles in a level.
     pub const MAX_TRIANGLES: usize = mesh::MAX_TRIANGLES;
-    /// No coordinate may be larger, in metres. Within it, an `f32` holds every millimetre exactly enough.
+    /// The largest magnitude of any coordinate, in metres. Within this range, an `f32` can tell every millimetre apart.
     pub const MAX_EXTENT: f32 = 4000.0;
-    /// No level's [`bytes`](Self::bytes) are longer.
+    /// An upper bound on the length of any level's [`bytes`](Self::bytes).
     pub(crate) const MAX_BYTES: usize = 48 * Level::MAX_TRIANGLES + 16;
 
-    /// A level of these triangles. Those without area are counted, and stop nothing.
+    /// Builds a level from `triangles`. A triangle with no area counts towards the total, but stops nothing.
     pub fn new(triangles: &[[[f32; 3]; 3]]) -> Result<Level, LevelError> {
         Level::of(triangles)
     }
 
-    /// As [`new`](Self::new). Triangles that it is given to keep are freed before the tree is built.
-    pub(crate) fn of(owner: impl AsRef<[[[f32; 3]; 3]]>) -> Result<Level, LevelError> {
-        let triangles = owner.as_ref();
-        if triangles.len() > Level::MAX_TRIANGLES {
+    /// Builds a level as [`new`](Self::new) does. If `source` owns its triangles, they are freed before the BVH is
+    /// built, which lowers the peak use of memory.
+    pub(crate) fn of(source: impl AsRef<[[[f32; 3]; 3]]>) -> Result<Level, LevelError> {
+        let source_triangles = source.as_ref();
+        let triangle_count = source_triangles.len();
+        if triangle_count > Level::MAX_TRIANGLES {
             return Err(LevelError::TooLarge);
         }
-        let vertices = triangles.as_flattened();
-        if let Some(far) = vertices.iter().find(|v| !v.iter().all(|c| c.abs() <= Level::MAX_EXTENT)) {
-            return Err(LevelError::OutOfRange(*far));
+        let vertices = source_triangles.as_flattened();
+        let is_in_range = |vertex: &[f32; 3]| vertex.iter().all(|coordinate| coordinate.abs() <= Level::MAX_EXTENT);
+        if let Some(vertex) = vertices.iter().find(|vertex| !is_in_range(vertex)) {
+            return Err(LevelError::OutOfRange(*vertex));
         }
-        let (triangle_count, bounds) = (triangles.len(), span(vertices.iter().map(|&v| v.into())).map(Into::into));
-        let bytes = Mesh::weld(triangles).to_bytes();
-        let mut solid = Vec::with_capacity(triangle_count);
-        solid.extend(triangles.iter().filter_map(|t| Triangle::new(t.map(Vec3::from))));
-        if solid.is_empty() {
+        let bounds = bounding_box(vertices.iter().map(|&vertex| vertex.into())).map(Into::into);
+        let bytes = Mesh::weld(source_triangles).to_bytes();
+        let mut triangles = Vec::with_capacity(triangle_count);
+        triangles.extend(source_triangles.iter().filter_map(|corners| Triangle::new(corners.map(Vec3::from))));
+        if triangles.is_empty() {
             return Err(LevelError::Empty);
         }
-        drop(owner);
-        let (tree, hash) = (Tree::new(&solid), Sha256::digest(&bytes).into());
+        drop(source);
+        let bvh = TriangleBvh::new(&triangles);
+        let hash = Sha256::digest(&bytes).into();
         Ok(Level {
-            solid,
-            tree,
+            triangles,
+            bvh,
             triangle_count,
             bounds,
             bytes,
@@ -89,7 +104,7 @@ impl Level {
         })
     }
 
-    /// The level that gave these [`bytes`](Self::bytes).
+    /// Rebuilds a level from the output of [`bytes`](Self::bytes).
     pub fn from_bytes(bytes: &[u8]) -> Result<Level, LevelError> {
         let mesh = Mesh::from_bytes(bytes).ok_or(LevelError::Damaged)?;
         if mesh.faces.len() > Level::MAX_TRIANGLES {
@@ -100,105 +115,113 @@ impl Level {
         Level::of(triangles)
     }
 
-    /// Its [`bytes`](Self::bytes), compressed. The first call takes up to a few seconds.
+    /// Returns the level's [`bytes`](Self::bytes), compressed for download. The first call takes up to a few seconds.
     pub(crate) fn packed(&self) -> &[u8] {
         self.packed.get_or_init(|| Mesh::pack(&self.bytes).unwrap_or_default())
     }
 
-    /// The [`bytes`](Self::bytes) of the level that gave these [`packed`](Self::packed) ones.
+    /// Decompresses the output of [`packed`](Self::packed), and returns the level's [`bytes`](Self::bytes).
     pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<u8>, LevelError> {
         Mesh::unpack(packed).map(|mesh| mesh.to_bytes()).ok_or(LevelError::Damaged)
     }
 
-    /// Something that is slow to work out from this level and whatever `key` says, made once for all who share the
-    /// level.
-    pub(crate) fn derived<T: Any + Send + Sync>(&self, key: String, make: impl FnOnce() -> T) -> Arc<T> {
-        let mut all = crate::lock(&self.derived);
-        if let Some(kept) =
-            all.iter().find(|(other, _)| *other == key).and_then(|(_, it)| Arc::clone(it).downcast().ok())
-        {
-            return kept;
+    /// Returns the cached value of type `T` for `key`, and calls `compute` to make the value if none is cached.
+    ///
+    /// Everyone who shares the level shares the cache, so a slow computation runs only once. `key` must describe every
+    /// input of `compute` other than the level. A full cache evicts its oldest value.
+    pub(crate) fn derived<T: Any + Send + Sync>(&self, key: String, compute: impl FnOnce() -> T) -> Arc<T> {
+        let key = (TypeId::of::<T>(), key);
+        let mut cache = crate::lock(&self.derived);
+        if let Some(cached) = cache.get(&key).and_then(|value| Arc::clone(value).downcast().ok()) {
+            return cached;
         }
-        let made = Arc::new(make());
-        if all.len() == MAX_DERIVED {
-            all.remove(0);
+        let value = Arc::new(compute());
+        if cache.len() == MAX_DERIVED {
+            cache.shift_remove_index(0);
         }
-        all.push((key, Arc::clone(&made) as _));
-        made
+        cache.insert(key, Arc::clone(&value) as _);
+        value
     }
 
-    /// The mesh as it is sent and recorded. A game can keep these bytes to skip the download next time.
+    /// Returns the serialised mesh, as the server sends and records it. A game can keep these bytes to skip the
+    /// download next time.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The SHA-256 of [`bytes`](Self::bytes).
+    /// Returns the SHA-256 of [`bytes`](Self::bytes).
     pub fn hash(&self) -> [u8; 32] {
         self.hash
     }
 
-    /// How many triangles it was made from.
+    /// Returns the number of triangles that the level was built from, including those with no area.
     pub fn triangle_count(&self) -> usize {
         self.triangle_count
     }
 
-    /// The triangles that have an area.
+    /// Returns the corners of each triangle that has an area.
     pub fn triangles(&self) -> impl Iterator<Item = [[f32; 3]; 3]> + '_ {
-        self.solid.iter().map(|triangle| triangle.corners.map(Into::into))
+        self.triangles.iter().map(|triangle| triangle.corners.map(Into::into))
     }
 
-    /// The lowest and highest corners of the box around it.
+    /// Returns the minimum and maximum corners of the level's bounding box.
     pub fn bounds(&self) -> [[f32; 3]; 2] {
         self.bounds
     }
 
-    /// The distance to the first triangle on `ray`, from either side, if that is under `range`.
+    /// Returns the distance in metres to the first triangle that `ray` hits, if that distance is less than `range`.
+    /// Both sides of a triangle stop a ray.
     pub fn cast(&self, ray: &Ray, range: f32) -> Option<f32> {
-        self.first_on(ray, range).map(|(_, distance)| distance)
+        self.first_hit(ray, range).map(|(_, distance)| distance)
     }
 
-    /// The same, with the normal of that triangle, by its winding.
+    /// Casts `ray` as [`cast`](Self::cast) does, and returns the distance and the normal of the triangle that was hit.
+    /// The normal follows the triangle's winding, so it may point away from the ray's origin.
     pub(crate) fn surface(&self, ray: &Ray, range: f32) -> Option<(f32, Vec3)> {
-        self.first_on(ray, range).map(|(index, distance)| (distance, self.solid[index as usize].normal))
+        self.first_hit(ray, range).map(|(index, distance)| (distance, self.triangles[index as usize].normal))
     }
 
-    fn first_on(&self, ray: &Ray, range: f32) -> Option<(u32, f32)> {
-        self.tree.cast(&self.solid, ray, range)
+    /// Returns the index of the first triangle that `ray` hits within `range`, and the distance to the hit.
+    fn first_hit(&self, ray: &Ray, range: f32) -> Option<(u32, f32)> {
+        self.bvh.cast(&self.triangles, ray, range)
     }
 
-    /// Whether a triangle lies between the two points.
+    /// Returns whether a triangle lies between the two points.
     pub fn blocks(&self, from: [f32; 3], to: [f32; 3]) -> bool {
         let (ray, distance) = Ray::between(from, to);
         self.cast(&ray, distance).is_some()
     }
 
-    /// The number of a triangle that lies between the two points, as a rule one of the nearest to `from`.
+    /// Returns the index of some triangle that lies between the two points. The triangle is usually among the nearest
+    /// to `from`.
     pub(crate) fn blocker(&self, from: Vec3, to: Vec3) -> Option<u32> {
         let (ray, distance) = Ray::between(from.into(), to.into());
-        self.tree.any(&self.solid, &ray, distance)
+        self.bvh.any(&self.triangles, &ray, distance)
     }
 
-    /// `wheel`, with each spoke ending where it meets the level.
+    /// Shortens each spoke of `wheel`, a horizontal ray, to end at the first triangle that the spoke hits.
     pub(crate) fn clip(&self, mut wheel: Wheel) -> Wheel {
-        self.tree.clip(&self.solid, &mut wheel);
+        self.bvh.clip(&self.triangles, &mut wheel);
         wheel
     }
 
-    /// `number` must have come from this level's [`blocker`](Self::blocker).
-    pub(crate) fn triangle(&self, number: u32) -> &Triangle {
-        &self.solid[number as usize]
+    /// Returns the triangle at `index`, which must have come from this level's [`blocker`](Self::blocker).
+    pub(crate) fn triangle(&self, index: u32) -> &Triangle {
+        &self.triangles[index as usize]
     }
 
-    /// Gives each triangle that may touch a box, in an order that does not depend on the tree.
-    pub(crate) fn gather(&self, bounds: [Vec3; 2], give: impl FnMut(&Triangle)) {
+    /// Calls `visit` with each triangle whose bounding box touches the box `bounds`. The triangles come in order of
+    /// index, so the order does not depend on how the BVH was built.
+    pub(crate) fn gather(&self, bounds: [Vec3; 2], visit: impl FnMut(&Triangle)) {
         let search = |bounds, found: &mut Vec<u32>| {
             let start = found.len();
-            self.tree.gather(&self.solid, bounds, found);
+            self.bvh.gather(&self.triangles, bounds, found);
             found[start..].sort_unstable();
         };
-        recent::gather(u64::from_le_bytes(self.hash.as_chunks().0[0]), bounds, search, |indices| {
-            let touching = sieve(indices, |&index| self.solid.get(index as usize).is_some_and(|it| it.touches(bounds)));
-            touching.map(|(_, &index)| &self.solid[index as usize]).for_each(give);
+        let level_id = u64::from_le_bytes(self.hash.as_chunks().0[0]);
+        query_cache::with_candidates(level_id, bounds, search, |candidates| {
+            let touches = |&index: &u32| self.triangles.get(index as usize).is_some_and(|it| it.touches(bounds));
+            sieve(candidates, touches).map(|(_, &index)| &self.triangles[index as usize]).for_each(visit);
         });
     }
 }
@@ -237,26 +260,38 @@ mod tests {
     fn a_box_gathers_the_same_triangles_whatever_was_gathered_before() {
         let mut rng = crate::Rng::new(6);
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * (rng.unit() - 0.5)));
-        let mut soup = |count| {
+        let mut random_triangles = |count| {
             (0..count)
                 .map(|_| (point(8.0), [(); 3].map(|()| point(1.0))))
                 .map(|(at, it)| it.map(|it| (at + it).into()))
                 .collect::<Vec<_>>()
         };
-        let levels = [100, 101, 3000].map(|count| Level::new(&soup(count)).unwrap());
+        let levels = [100, 101, 3000].map(|count| Level::new(&random_triangles(count)).unwrap());
         for level in levels.iter().cycle().take(9000) {
             let (middle, half, mut found) = (point(12.0), point(6.0).abs(), Vec::new());
             let bounds = [middle - half, middle + half];
             level.gather(bounds, |triangle| found.push(triangle.corners));
-            assert!(level.solid.iter().filter(|it| it.touches(bounds)).map(|it| it.corners).eq(found));
+            assert!(level.triangles.iter().filter(|it| it.touches(bounds)).map(|it| it.corners).eq(found));
         }
     }
 
     #[test]
-    fn its_bytes_give_the_same_level() {
+    fn a_level_survives_a_round_trip_through_its_bytes() {
         let level = Level::new(&FLOOR).unwrap();
         assert_eq!(Level::from_bytes(level.bytes()).unwrap().hash(), level.hash());
         assert_eq!(Level::from_bytes(&level.bytes()[..20]).unwrap_err(), LevelError::Damaged);
+    }
+
+    #[test]
+    fn derived_values_are_cached_by_key_and_type_and_the_oldest_is_evicted() {
+        let level = Level::new(&FLOOR).unwrap();
+        let get = |key: usize, fresh: u32| *level.derived(key.to_string(), || fresh);
+        assert_eq!(get(0, 1), 1);
+        assert_eq!(*level.derived("0".into(), || "another type"), "another type");
+        (2..MAX_DERIVED).for_each(|key| _ = get(key, 1));
+        assert_eq!(get(0, 2), 1);
+        get(MAX_DERIVED, 1);
+        assert_eq!([get(2, 2), get(0, 2)], [1, 2]);
     }
 
     #[test]

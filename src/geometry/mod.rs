@@ -1,14 +1,17 @@
-//! Rays, shapes and the level mesh. Metres, Y up, right-handed, as in glTF and Godot.
+//! Rays, hitbox shapes and the level's collision mesh.
+//!
+//! The server and the client share this code, so movement and shots give the same results on both. Distances are in
+//! metres, and the axes are right-handed with Y up, as in glTF and Godot.
 
 mod aim;
+mod bvh;
 mod level;
 mod mesh;
-mod recent;
+mod query_cache;
 mod shadow;
 mod shape;
 mod sieve;
 mod solid;
-mod tree;
 mod triangle;
 mod wheel;
 

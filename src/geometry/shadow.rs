@@ -1,205 +1,237 @@
-//! Whether the level hides the whole of a line from a point.
+//! An occlusion test: whether the level hides the whole of a line segment from an eye. The server's visibility check
+//! uses the test to decide whether one player can see another.
 //!
-//! A triangle's shadow on a line is one stretch of it, which is found with no ray. So the triangles that hid a line the
-//! last time are tried first, four at once, and a ray is cast only into a gap that they leave.
+//! Think of the eye as a light. A triangle then shadows one interval of the segment, and that interval can be computed
+//! without casting a ray. The test first tries the triangles that hid the segment last time, four at once with SIMD,
+//! and casts a ray only into a gap that their shadows leave.
 
 use glam::{BVec4A, Vec3, Vec4};
 
 use super::{Level, Triangle};
 
-/// The most triangles in use at once.
-const MOST: usize = 32;
-/// A gap between two shadows that is narrower than this is rounding.
+/// The most occluding triangles that are cached at once.
+const MAX_BLOCKERS: usize = 32;
+/// A gap between two shadows that is narrower than this is taken for a rounding error, and ignored.
 const CRACK_M: f32 = 0.01;
-/// Rays that go on meeting slivers are spread out, up to this far apart.
-const WIDEST_STRIDE_M: f32 = 0.16;
-/// Those of a longer line are spread further, so that it takes about this many at most.
-const MOST_RAYS: f32 = 64.0;
+/// While rays keep hitting thin slivers, the step between rays doubles, up to this distance.
+const MAX_STRIDE_M: f32 = 0.16;
+/// On a long segment the step may grow beyond `MAX_STRIDE_M`, so that the segment takes about this many rays at most.
+const MAX_RAYS_PER_LINE: f32 = 64.0;
 
-/// The triangles that have lately hidden something, by their numbers in one level.
+/// A cache of the triangles that recently blocked a line of sight in one level. The caller keeps the cache between
+/// tests.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Blockers {
-    numbers: [u32; MOST],
+    /// The triangles' indices in the level. Only the first `count` slots are in use.
+    indices: [u32; MAX_BLOCKERS],
     count: usize,
 }
 
-/// There are no rays left.
+/// The error that a test returns when its budget of rays runs out before it has an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct OutOfRays;
 
-/// Four vectors, as their Xs, their Ys and their Zs.
-type Wide = [Vec4; 3];
+/// Four vectors laid out for SIMD: their four Xs, their four Ys and their four Zs.
+type Vec3x4 = [Vec4; 3];
 
-/// One look at a level. When it is dropped, [`Blockers`] that are filling up keep only those that were of use.
+/// The working state of one occlusion test. When the test is dropped, a [`Blockers`] cache that is at least half full
+/// keeps only the triangles that the test used.
 pub(crate) struct Shadows<'a> {
     level: &'a Level,
     blockers: &'a mut Blockers,
-    rays: &'a mut u32,
-    corners: [[Wide; 3]; MOST / 4],
-    /// From the eye that is being tried, and on the line that is.
-    cones: [Cones; MOST / 4],
-    stretches: [Stretches; MOST / 4],
-    /// A bit for each blocker.
-    used: u32,
-    /// The place that a new blocker takes when all are of use.
-    turn: usize,
+    /// The number of rays that may still be cast.
+    ray_budget: &'a mut u32,
+    /// The corners of the cached triangles, in groups of four triangles.
+    corners: [[Vec3x4; 3]; MAX_BLOCKERS / 4],
+    /// Each group's shadows from the current eye.
+    cones: [ShadowCones; MAX_BLOCKERS / 4],
+    /// The intervals that each group shadows on the current segment.
+    intervals: [ShadowIntervals; MAX_BLOCKERS / 4],
+    /// One bit for each slot of `blockers`, which is set if this test has used the slot's triangle.
+    used_mask: u32,
+    /// The slot that a new blocker takes when every slot has been used.
+    next_eviction: usize,
 }
 
-/// Four triangles as seen from one point. Each plane gives the weight of one corner in a vector from there.
+/// The shadows that four triangles cast from one eye.
+///
+/// A vector from the eye can be written as a weighted sum of the vectors to a triangle's three corners. Each of the
+/// three planes gives one of those weights, as its dot product with the vector.
 #[derive(Clone, Copy, Default)]
-struct Cones([Wide; 3]);
+struct ShadowCones([Vec3x4; 3]);
 
-/// Where four shadows begin and end on a line, from 0 to 1.
+/// The start and end of four shadows on a segment, as fractions of its length. A shadow that misses ends at 0.
 #[derive(Clone, Copy, Default)]
-struct Stretches {
+struct ShadowIntervals {
     begin: Vec4,
     end: Vec4,
 }
 
 impl<'a> Shadows<'a> {
-    /// Each ray that it casts is taken from `rays`.
+    /// Starts a test that reads and updates the cache `blockers`. Each ray that is cast takes 1 from `ray_budget`.
     #[inline]
-    pub(crate) fn new(level: &'a Level, blockers: &'a mut Blockers, rays: &'a mut u32) -> Shadows<'a> {
-        let (corners, cones, stretches) = Default::default();
-        let mut shadows = Shadows { level, blockers, rays, corners, cones, stretches, used: 0, turn: 0 };
-        (0..shadows.blockers.count).for_each(|place| shadows.load(place));
+    pub(crate) fn new(level: &'a Level, blockers: &'a mut Blockers, ray_budget: &'a mut u32) -> Shadows<'a> {
+        let (corners, cones, intervals) = Default::default();
+        let mut shadows =
+            Shadows { level, blockers, ray_budget, corners, cones, intervals, used_mask: 0, next_eviction: 0 };
+        (0..shadows.blockers.count).for_each(|slot| shadows.load_corners(slot));
         shadows
     }
 
-    /// Whether any point of any of `lines` can be seen from `eye`.
+    /// Returns whether any point of any segment in `lines` is visible from `eye`.
     pub(crate) fn shows(&mut self, eye: Vec3, lines: &[[Vec3; 2]]) -> Result<bool, OutOfRays> {
-        (0..self.groups()).for_each(|group| self.cones[group] = Cones::new(&self.corners[group], eye));
+        (0..self.group_count()).for_each(|group| self.cones[group] = ShadowCones::new(&self.corners[group], eye));
         for &line in lines {
-            if self.shows_line(eye, line)? {
+            if self.is_line_visible(eye, line)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn shows_line(&mut self, eye: Vec3, [a, b]: [Vec3; 2]) -> Result<bool, OutOfRays> {
+    /// Returns whether any point of the segment from `a` to `b` is visible. `self.cones` must already be set for `eye`.
+    fn is_line_visible(&mut self, eye: Vec3, [a, b]: [Vec3; 2]) -> Result<bool, OutOfRays> {
         let ends = [a - eye, b - eye];
-        // Most lines are behind one triangle.
-        for group in 0..self.groups() {
-            if let lanes @ 1.. = self.cones[group].hide(ends).bitmask() {
-                self.used |= 1 << (4 * group as u32 + lanes.trailing_zeros());
+        // Most segments are wholly behind one triangle.
+        for group in 0..self.group_count() {
+            if let lanes @ 1.. = self.cones[group].covers_line(ends).bitmask() {
+                self.used_mask |= 1 << (4 * group as u32 + lanes.trailing_zeros());
                 return Ok(false);
             }
         }
-        (0..self.groups()).for_each(|group| self.stretches[group] = self.cones[group].on(ends));
+        (0..self.group_count()).for_each(|group| self.intervals[group] = self.cones[group].intervals_on(ends));
         let per_metre = 1.0 / a.distance(b).max(3.0 * CRACK_M);
-        let (crack, widest) = (CRACK_M * per_metre, (WIDEST_STRIDE_M * per_metre).max(1.0 / MOST_RAYS));
-        let (mut hidden, mut stride, mut last_ray) = (0.0, crack, f32::MIN);
-        while hidden < 1.0 - crack {
-            if let Some((place, end)) = furthest(&self.stretches[..self.groups()], hidden, crack) {
-                (self.used, hidden) = (self.used | 1 << place, end);
+        // These values are all fractions of the segment's length.
+        let crack = CRACK_M * per_metre;
+        let max_stride = (MAX_STRIDE_M * per_metre).max(1.0 / MAX_RAYS_PER_LINE);
+        let mut hidden_until = 0.0;
+        let mut stride = crack;
+        let mut last_ray = f32::MIN;
+        while hidden_until < 1.0 - crack {
+            if let Some((slot, end)) = furthest_shadow(&self.intervals[..self.group_count()], hidden_until, crack) {
+                self.used_mask |= 1 << slot;
+                hidden_until = end;
                 continue;
             }
-            stride = if hidden - last_ray < 2.0 * stride { widest.min(2.0 * stride) } else { crack };
-            (hidden, last_ray) = (1f32.min(hidden + stride), hidden + stride);
-            *self.rays = self.rays.checked_sub(1).ok_or(OutOfRays)?;
-            let Some(number) = self.level.blocker(eye, a.lerp(b, hidden)) else { return Ok(true) };
-            let group = self.keep(number) / 4;
-            self.cones[group] = Cones::new(&self.corners[group], eye);
-            self.stretches[group] = self.cones[group].on(ends);
+            // No cached shadow goes further, so cast a ray just past the hidden part.
+            stride = if hidden_until - last_ray < 2.0 * stride { max_stride.min(2.0 * stride) } else { crack };
+            last_ray = hidden_until + stride;
+            hidden_until = 1f32.min(last_ray);
+            *self.ray_budget = self.ray_budget.checked_sub(1).ok_or(OutOfRays)?;
+            let Some(index) = self.level.blocker(eye, a.lerp(b, hidden_until)) else { return Ok(true) };
+            let group = self.add_blocker(index) / 4;
+            self.cones[group] = ShadowCones::new(&self.corners[group], eye);
+            self.intervals[group] = self.cones[group].intervals_on(ends);
         }
         Ok(false)
     }
 
-    /// Returns its place.
-    fn keep(&mut self, number: u32) -> usize {
-        let Blockers { numbers, count } = self.blockers;
-        let place = numbers[..*count].iter().position(|&it| it == number).unwrap_or(match *count {
-            ..MOST => *count,
-            _ if self.used != u32::MAX => self.used.trailing_ones() as usize,
-            _ => self.turn % MOST,
+    /// Caches the level's triangle `index`, marks the triangle as used, and returns its slot. A full cache evicts an
+    /// unused triangle if there is one.
+    fn add_blocker(&mut self, index: u32) -> usize {
+        let Blockers { indices, count } = self.blockers;
+        let slot = indices[..*count].iter().position(|&it| it == index).unwrap_or(match *count {
+            ..MAX_BLOCKERS => *count,
+            _ if self.used_mask != u32::MAX => self.used_mask.trailing_ones() as usize,
+            _ => self.next_eviction % MAX_BLOCKERS,
         });
-        (numbers[place], *count) = (number, (*count).max(place + 1));
-        (self.used, self.turn) = (self.used | 1 << place, place + 1);
-        self.load(place);
-        place
+        indices[slot] = index;
+        *count = (*count).max(slot + 1);
+        self.used_mask |= 1 << slot;
+        self.next_eviction = slot + 1;
+        self.load_corners(slot);
+        slot
     }
 
-    fn load(&mut self, place: usize) {
-        let Triangle { corners, .. } = self.level.triangle(self.blockers.numbers[place]);
-        for (wide, corner) in self.corners[place / 4].iter_mut().zip(corners) {
-            (0..3).for_each(|axis| wide[axis][place % 4] = corner[axis]);
+    /// Copies the corners of the triangle in `slot` into that slot's SIMD lane.
+    fn load_corners(&mut self, slot: usize) {
+        let Triangle { corners, .. } = self.level.triangle(self.blockers.indices[slot]);
+        for (wide, corner) in self.corners[slot / 4].iter_mut().zip(corners) {
+            (0..3).for_each(|axis| wide[axis][slot % 4] = corner[axis]);
         }
     }
 
-    fn groups(&self) -> usize {
+    /// Returns how many groups of four the cached triangles take up.
+    fn group_count(&self) -> usize {
         self.blockers.count.div_ceil(4)
     }
 }
 
 impl Drop for Shadows<'_> {
     fn drop(&mut self) {
-        if self.blockers.count < MOST / 2 {
+        if self.blockers.count < MAX_BLOCKERS / 2 {
             return;
         }
-        let all = std::mem::take(&mut self.blockers.count);
-        for place in (0..all).filter(|place| self.used >> place & 1 == 1) {
-            self.blockers.numbers[self.blockers.count] = self.blockers.numbers[place];
+        let old_count = std::mem::take(&mut self.blockers.count);
+        for slot in (0..old_count).filter(|slot| self.used_mask >> slot & 1 == 1) {
+            self.blockers.indices[self.blockers.count] = self.blockers.indices[slot];
             self.blockers.count += 1;
         }
     }
 }
 
-impl Cones {
+impl ShadowCones {
+    /// Computes the shadows that the four triangles with these `corners` cast from `eye`.
     #[inline]
-    fn new(corners: &[Wide; 3], eye: Vec3) -> Cones {
+    fn new(corners: &[Vec3x4; 3], eye: Vec3) -> ShadowCones {
         let [a, b, c] = corners.map(|[x, y, z]| [x - eye.x, y - eye.y, z - eye.z]);
-        // An edge in place of a second corner keeps the precision of a small triangle that is far away.
-        let planes = [cross(b, less(c, b)), cross(c, less(a, c)), cross(a, less(b, a))];
+        // Using an edge in place of a second corner keeps the precision of a small triangle that is far away.
+        let planes = [cross(b, subtract(c, b)), cross(c, subtract(a, c)), cross(a, subtract(b, a))];
         let volume = a[0] * planes[0][0] + a[1] * planes[0][1] + a[2] * planes[0][2];
-        // An empty place, or a triangle that is seen edge on, gives every vector no weight, and so hides nothing.
+        // An empty slot, or a triangle that is seen edge on, gives every vector zero weights, and so hides nothing.
         let scale = Vec4::select(volume.abs().cmpgt(Vec4::splat(1e-7)), volume.recip(), Vec4::ZERO);
-        Cones(planes.map(|plane| plane.map(|part| part * scale)))
+        ShadowCones(planes.map(|plane| plane.map(|part| part * scale)))
     }
 
-    /// A point is in a shadow if none of these is negative: its three weights, and how far their sum is over 1.
+    /// Returns the three corner weights of `point`, which is relative to the eye, and the amount by which their sum
+    /// exceeds 1. The point is in a triangle's shadow if none of the four values is negative.
     #[inline]
-    fn depths(&self, point: Vec3) -> [Vec4; 4] {
+    fn half_space_values(&self, point: Vec3) -> [Vec4; 4] {
         let [a, b, c] = self.0.map(|[x, y, z]| x * point.x + y * point.y + z * point.z);
         [a, b, c, a + b + c - 1.0]
     }
 
-    /// Which of the four hide the whole of a line.
+    /// Returns which of the four triangles hide the whole of a segment, whose ends are relative to the eye.
     #[inline]
-    fn hide(&self, [from, to]: [Vec3; 2]) -> BVec4A {
+    fn covers_line(&self, [from, to]: [Vec3; 2]) -> BVec4A {
         let least = |[a, b, c, d]: [Vec4; 4]| a.min(b).min(c.min(d));
-        least(self.depths(from)).min(least(self.depths(to))).cmpge(Vec4::ZERO)
+        least(self.half_space_values(from)).min(least(self.half_space_values(to))).cmpge(Vec4::ZERO)
     }
 
+    /// Returns the interval that each triangle shadows on a segment, whose ends are relative to the eye.
     #[inline]
-    fn on(&self, [from, to]: [Vec3; 2]) -> Stretches {
+    fn intervals_on(&self, [from, to]: [Vec3; 2]) -> ShadowIntervals {
         let (mut begin, mut end, mut misses) = (Vec4::ZERO, Vec4::ONE, BVec4A::FALSE);
-        for (first, last) in self.depths(from).into_iter().zip(self.depths(to)) {
-            let (enters, leaves, crossing) = (first.cmplt(Vec4::ZERO), last.cmplt(Vec4::ZERO), first / (first - last));
+        for (first, last) in self.half_space_values(from).into_iter().zip(self.half_space_values(to)) {
+            let (enters, leaves) = (first.cmplt(Vec4::ZERO), last.cmplt(Vec4::ZERO));
+            let crossing = first / (first - last);
             begin = begin.max(Vec4::select(enters, crossing, Vec4::ZERO));
             end = end.min(Vec4::select(leaves, crossing, Vec4::ONE));
             misses |= enters & leaves;
         }
-        Stretches { begin, end: Vec4::select(misses | begin.cmpgt(end), Vec4::ZERO, end) }
+        ShadowIntervals { begin, end: Vec4::select(misses | begin.cmpgt(end), Vec4::ZERO, end) }
     }
 }
 
-/// Of the shadows that go on from the point `hidden`, the place of the one that goes furthest, and where it ends.
+/// Finds the shadow that extends the hidden part of a segment furthest, and returns the shadow's slot and end. The
+/// shadow must begin no more than `crack` after `hidden_until`. Returns `None` if no shadow extends the hidden part.
 #[inline]
-fn furthest(stretches: &[Stretches], hidden: f32, crack: f32) -> Option<(usize, f32)> {
-    let ends = |it: &Stretches| Vec4::select(it.begin.cmple(Vec4::splat(hidden + crack)), it.end, Vec4::ZERO);
-    let end = Some(stretches.iter().map(ends).fold(Vec4::ZERO, Vec4::max).max_element()).filter(|&end| end > hidden)?;
-    let lanes = stretches.iter().map(|it| ends(it).cmpeq(Vec4::splat(end)).bitmask());
+fn furthest_shadow(intervals: &[ShadowIntervals], hidden_until: f32, crack: f32) -> Option<(usize, f32)> {
+    let ends =
+        |it: &ShadowIntervals| Vec4::select(it.begin.cmple(Vec4::splat(hidden_until + crack)), it.end, Vec4::ZERO);
+    let end =
+        Some(intervals.iter().map(ends).fold(Vec4::ZERO, Vec4::max).max_element()).filter(|&end| end > hidden_until)?;
+    let lanes = intervals.iter().map(|it| ends(it).cmpeq(Vec4::splat(end)).bitmask());
     lanes.enumerate().find(|&(_, lanes)| lanes != 0).map(|(group, it)| (4 * group + it.trailing_zeros() as usize, end))
 }
 
 #[inline]
-fn cross([ax, ay, az]: Wide, [bx, by, bz]: Wide) -> Wide {
+fn cross([ax, ay, az]: Vec3x4, [bx, by, bz]: Vec3x4) -> Vec3x4 {
     [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]
 }
 
 #[inline]
-fn less([ax, ay, az]: Wide, [bx, by, bz]: Wide) -> Wide {
+fn subtract([ax, ay, az]: Vec3x4, [bx, by, bz]: Vec3x4) -> Vec3x4 {
     [ax - bx, ay - by, az - bz]
 }
 
@@ -210,7 +242,7 @@ mod tests {
     use crate::geometry::cuboid;
 
     #[test]
-    fn a_line_shows_just_when_a_thousand_rays_say_so_whatever_was_remembered() {
+    fn a_line_is_visible_exactly_when_a_thousand_rays_say_so_whatever_was_cached() {
         let mut rng = Rng::new(18);
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * (rng.unit() - 0.5)));
         let soup = (0..900).map(|_| (point(20.0), [(); 3].map(|()| point(5.0))));

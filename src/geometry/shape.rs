@@ -1,11 +1,13 @@
-//! The shapes that a ray can hit.
+//! The capsules and boxes that hitboxes are made of, with ray casts and distance queries against them.
+//!
+//! Hit registration calls these functions with rays and points that are already in the body's local space.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::Ray;
 
-/// A solid, in the space of the body that carries it.
+/// A solid shape, in the local space of the body that carries the shape.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -16,20 +18,21 @@ pub enum Shape {
         a: [f32; 3],
         /// The other end.
         b: [f32; 3],
-        /// In metres.
+        /// The radius, in metres.
         radius: f32,
     },
-    /// A box along the body's axes.
+    /// A box that is aligned with the body's axes.
     Cuboid {
-        /// The lowest corner.
+        /// The minimum corner.
         min: [f32; 3],
-        /// The highest corner.
+        /// The maximum corner.
         max: [f32; 3],
     },
 }
 
 impl Shape {
-    /// How far along `ray` it enters this shape. `None` if it misses, or starts inside.
+    /// Returns the distance in metres at which `ray` enters this shape. Returns `None` if the ray misses, or starts
+    /// inside the shape.
     pub fn cast(&self, ray: &Ray) -> Option<f32> {
         let (origin, direction) = (Vec3::from(ray.origin), Vec3::from(ray.direction));
         match *self {
@@ -38,17 +41,19 @@ impl Shape {
         }
     }
 
-    /// Whether `ray` starts inside [`as_capsule`](Self::as_capsule), and goes deeper into it before it leaves.
+    /// Returns whether `ray` starts inside [`as_capsule`](Self::as_capsule) and heads deeper, towards the capsule's
+    /// axis. Such a point-blank shot counts as a hit, although [`cast`](Self::cast) finds no entry point.
     pub(crate) fn swallows(&self, ray: &Ray) -> bool {
-        /// Two who stand in one place each have an eye at the middle of the other's head, and neither faces the other.
-        const DEEPER_M: f32 = 0.005;
+        /// How much nearer to the axis the ray must get. Two players who stand in the same place each have an eye at
+        /// the centre of the other's head, and neither player should count as facing the other.
+        const MIN_APPROACH_M: f32 = 0.005;
         let (a, b, radius) = self.as_capsule();
         let axis = Shape::Capsule { a: a.into(), b: b.into(), radius: 0.0 };
         let start = axis.gap(ray, 0.0);
-        start <= radius && axis.gap(ray, radius) < start - DEEPER_M
+        start <= radius && axis.gap(ray, radius) < start - MIN_APPROACH_M
     }
 
-    /// The capsule that stands for this shape where only capsules will do: itself, or the sphere around a box.
+    /// Returns the two ends and the radius of this shape as a capsule. A box gives its bounding sphere.
     pub(crate) fn as_capsule(&self) -> (Vec3, Vec3, f32) {
         match *self {
             Shape::Capsule { a, b, radius } => (a.into(), b.into(), radius),
@@ -59,19 +64,19 @@ impl Shape {
         }
     }
 
-    /// Its nearest point to `point`, which is `point` itself if that is inside.
+    /// Returns the point of this shape that is nearest to `point`. A point inside the shape is returned unchanged.
     pub(crate) fn nearest(&self, point: Vec3) -> Vec3 {
         match *self {
             Shape::Capsule { .. } => {
                 let (a, b, radius) = self.as_capsule();
-                (a + (b - a) * share_along(point - a, b - a)).move_towards(point, radius)
+                (a + (b - a) * nearest_fraction(point - a, b - a)).move_towards(point, radius)
             }
             Shape::Cuboid { min, max } => point.max(min.into()).min(max.into()),
         }
     }
 
-    /// The nearest point to `point` of all of it, and of each of its ends: a capsule's balls, or a box's bottom and
-    /// top.
+    /// Returns three points of this shape: the nearest to `point` overall, and the nearest on each of the shape's two
+    /// ends. The ends are a capsule's two spheres, or a box's bottom and top.
     pub(crate) fn facing(&self, point: Vec3) -> [Vec3; 3] {
         let nearest = self.nearest(point);
         let [low, high] = match *self {
@@ -81,56 +86,59 @@ impl Shape {
         [nearest, low, high]
     }
 
-    /// The outward unit normal at a point of its surface.
+    /// Returns the outward unit normal at `point`, which must be on the shape's surface.
     pub(crate) fn normal(&self, point: Vec3) -> Vec3 {
         let (a, b, _) = self.as_capsule();
-        let outward = point - (a + (b - a) * share_along(point - a, b - a));
+        let outward = point - (a + (b - a) * nearest_fraction(point - a, b - a));
         let Shape::Cuboid { max, .. } = *self else { return outward.normalize_or(Vec3::Y) };
         let axis = (outward.abs() - (Vec3::from(max) - a)).max_position();
         Vec3::AXES[axis] * outward[axis].signum()
     }
 
-    /// Whether turning about Y changes this shape.
+    /// Returns whether a rotation about the Y axis can change this shape. Only a capsule on that axis is unchanged.
     pub(crate) fn turns(&self) -> bool {
         !matches!(self, Shape::Capsule { a: [0.0, _, 0.0], b: [0.0, _, 0.0], .. })
     }
 
-    /// The gap between the first `range` metres of `ray` and [`as_capsule`](Self::as_capsule); 0 if they touch.
+    /// Returns the shortest distance in metres between the first `range` metres of `ray` and
+    /// [`as_capsule`](Self::as_capsule). Returns 0 if they touch.
     pub(crate) fn gap(&self, ray: &Ray, range: f32) -> f32 {
         let (a, b, radius) = self.as_capsule();
         let (origin, direction, axis) = (Vec3::from(ray.origin), Vec3::from(ray.direction), b - a);
-        // Seen along the ray, the axis is a segment and the ray a point.
+        // Seen along the ray, the capsule's axis is a segment and the ray is a point.
         let across = |v: Vec3| v - direction * v.dot(direction);
-        let on_axis = a + axis * share_along(across(origin - a), across(axis));
+        let on_axis = a + axis * nearest_fraction(across(origin - a), across(axis));
         let on_ray = origin + direction * (on_axis - origin).dot(direction).min(range).max(0.0);
-        let on_axis = a + axis * share_along(on_ray - a, axis);
+        let on_axis = a + axis * nearest_fraction(on_ray - a, axis);
         let on_ray = origin + direction * (on_axis - origin).dot(direction).min(range).max(0.0);
         (on_ray.distance(on_axis) - radius).max(0.0)
     }
 }
 
-/// How far along the segment from zero to `axis` its nearest point to `point` lies, from 0 to 1.
-fn share_along(point: Vec3, axis: Vec3) -> f32 {
+/// Returns how far along the segment from the origin to `axis` the nearest point to `point` lies, from 0 to 1.
+fn nearest_fraction(point: Vec3, axis: Vec3) -> f32 {
     let length_squared = axis.length_squared();
     if length_squared > 1e-12 { (point.dot(axis) / length_squared).clamp(0.0, 1.0) } else { 0.0 }
 }
 
+/// Returns the distance at which a ray enters the capsule from `a` to `b`. Returns `None` if the ray misses or starts
+/// inside.
 fn enter_capsule(origin: Vec3, direction: Vec3, a: Vec3, b: Vec3, radius: f32) -> Option<f32> {
     let (axis, start) = (b - a, origin - a);
-    if (start - axis * share_along(start, axis)).length_squared() <= radius * radius {
+    if (start - axis * nearest_fraction(start, axis)).length_squared() <= radius * radius {
         return None;
     }
-    // Solving from the ray's nearest point keeps the numbers small, and so the precision, at any distance.
+    // Solving from the ray's nearest point to `a` keeps the numbers small, which preserves precision at any distance.
     let skipped = -start.dot(direction);
     let start = start + direction * skipped;
     let mut entry = f32::INFINITY;
     for from_end in [start, start - axis] {
-        entry = entry.min(enter_ball(from_end, direction, radius));
+        entry = entry.min(enter_sphere(from_end, direction, radius));
     }
     let length = axis.length();
     if length > 1e-6 {
         let up = axis / length;
-        let side = enter_ball(start - up * start.dot(up), direction - up * direction.dot(up), radius);
+        let side = enter_sphere(start - up * start.dot(up), direction - up * direction.dot(up), radius);
         if (0.0..=length).contains(&(start.dot(up) + side * direction.dot(up))) {
             entry = entry.min(side);
         }
@@ -138,20 +146,28 @@ fn enter_capsule(origin: Vec3, direction: Vec3, a: Vec3, b: Vec3, radius: f32) -
     Some(skipped + entry).filter(|distance| (0.0..f32::INFINITY).contains(distance))
 }
 
-/// The lesser `t` at which `start + t * step` is `radius` from zero; infinite if it never is.
-fn enter_ball(start: Vec3, step: Vec3, radius: f32) -> f32 {
+/// Returns the smaller `t` at which `start + t * step` is `radius` from the origin, or infinity if there is none.
+fn enter_sphere(start: Vec3, step: Vec3, radius: f32) -> f32 {
     let speed_squared = step.length_squared();
     let nearest = -start.dot(step) / speed_squared;
-    let inside = radius * radius - (start + step * nearest).length_squared();
-    if speed_squared > 1e-12 && inside >= 0.0 { nearest - (inside / speed_squared).sqrt() } else { f32::INFINITY }
+    let half_chord_squared = radius * radius - (start + step * nearest).length_squared();
+    if speed_squared > 1e-12 && half_chord_squared >= 0.0 {
+        nearest - (half_chord_squared / speed_squared).sqrt()
+    } else {
+        f32::INFINITY
+    }
 }
 
+/// Returns the distance at which a ray enters a box, by the slab method. Returns `None` if the ray misses or starts
+/// inside.
 fn enter_cuboid(origin: Vec3, direction: Vec3, min: Vec3, max: Vec3) -> Option<f32> {
     let (mut entry, mut exit) = (f32::NEG_INFINITY, f32::INFINITY);
     for axis in 0..3 {
         if direction[axis] != 0.0 {
-            let (p, q) = ((min[axis] - origin[axis]) / direction[axis], (max[axis] - origin[axis]) / direction[axis]);
-            (entry, exit) = (entry.max(p.min(q)), exit.min(p.max(q)));
+            let to_min = (min[axis] - origin[axis]) / direction[axis];
+            let to_max = (max[axis] - origin[axis]) / direction[axis];
+            entry = entry.max(to_min.min(to_max));
+            exit = exit.min(to_min.max(to_max));
         } else if !(min[axis]..=max[axis]).contains(&origin[axis]) {
             return None;
         }

@@ -1,19 +1,24 @@
-//! A filter for tests that the processor cannot foresee, such as which of the nearby triangles are near enough.
+//! A filter for predicates whose results the processor's branch predictor cannot guess.
+//!
+//! Collision code uses the filter to pick out which of the nearby triangles are near enough to matter.
 
-/// The items that pass, with their indices. Each run of them is tested with no branch before any is given.
+/// Returns the items for which `passes` is true, in order and with their indices. Items are tested 64 at a time into a
+/// bit mask, with no branch, before any of those items is yielded.
 #[inline]
 pub(crate) fn sieve<T>(items: &[T], passes: impl Fn(&T) -> bool) -> impl Iterator<Item = (usize, &T)> {
-    let (mut start, mut end, mut bits) = (0, 0, 0u64);
+    let (mut start, mut end, mut passed_mask) = (0, 0, 0u64);
     std::iter::from_fn(move || {
-        while bits == 0 {
-            (start, end) = (end, items.len().min(end + u64::BITS as usize));
+        while passed_mask == 0 {
+            start = end;
+            end = items.len().min(start + u64::BITS as usize);
             if start == end {
                 return None;
             }
-            bits = items[start..end].iter().rev().fold(0, |bits, item| bits << 1 | u64::from(passes(item)));
+            passed_mask =
+                items[start..end].iter().rev().fold(0, |passed_mask, item| passed_mask << 1 | u64::from(passes(item)));
         }
-        let index = start + bits.trailing_zeros() as usize;
-        bits &= bits - 1;
+        let index = start + passed_mask.trailing_zeros() as usize;
+        passed_mask &= passed_mask - 1;
         Some((index, &items[index]))
     })
 }
@@ -23,7 +28,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_gives_what_a_filter_gives() {
+    fn a_sieve_yields_the_same_items_as_a_filter() {
         for (length, divisor) in (0..200).zip([1, 3, 70].into_iter().cycle()) {
             let items: Vec<u32> = (0..length).collect();
             assert!(

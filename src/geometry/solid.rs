@@ -1,24 +1,31 @@
-//! The triangles of simple solids. They face outwards.
+//! Builds the triangles of boxes, cylinders, cones and capsules, so that primitive shapes can be part of a level's
+//! mesh.
+//!
+//! Every triangle is wound to face outwards.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::DVec3;
 
-/// Around a round solid. A side then strays from the curve by under 1% of the radius.
+/// The number of sides around a round solid. A flat side then strays from the true curve by under 1% of the radius.
 const SIDES: u32 = 24;
 
+/// Returns the triangles of the axis-aligned box from `min` to `max`.
 pub(crate) fn cuboid(min: DVec3, max: DVec3) -> [[DVec3; 3]; 12] {
+    // Bits 0, 1 and 2 of a corner's number say whether its X, Y and Z come from `max`.
     const FACES: [[u8; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
     let corner = |bits: u8| DVec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), max, min);
     std::array::from_fn(|index| [0, 1 + index % 2, 2 + index % 2].map(|at| corner(FACES[index / 2][at])))
 }
 
-/// An upright cylinder or cone about the origin, by its radii at the bottom and the top.
+/// Returns the triangles of an upright cylinder or cone that is centred on the origin. `bottom` and `top` are the radii
+/// of its ends.
 pub(crate) fn cylinder([bottom, top]: [f64; 2], height: f64) -> Vec<[DVec3; 3]> {
     lathe(&[(0.0, -height / 2.0), (bottom, -height / 2.0), (top, height / 2.0), (0.0, height / 2.0)])
 }
 
-/// An upright capsule about the origin, whose ends have their centres `apart`.
+/// Returns the triangles of an upright capsule that is centred on the origin. `bottom` and `top` are the radii of its
+/// two hemispheres, and `apart` is the distance between their centres.
 pub(crate) fn capsule([bottom, top]: [f64; 2], apart: f64) -> Vec<[DVec3; 3]> {
     let quarter = (0..=SIDES / 4).map(|step| libm::sincos(FRAC_PI_2 * f64::from(step) / f64::from(SIDES / 4)));
     let lower = quarter.clone().map(|(sin, cos)| (bottom * sin, -apart / 2.0 - bottom * cos));
@@ -26,7 +33,8 @@ pub(crate) fn capsule([bottom, top]: [f64; 2], apart: f64) -> Vec<[DVec3; 3]> {
     lathe(&lower.chain(upper).collect::<Vec<_>>())
 }
 
-/// Turns an outline of radii and heights, from the bottom up, about Y.
+/// Revolves `outline` about the Y axis, and returns the triangles of the surface. The outline lists pairs of radius and
+/// height, from the bottom up.
 fn lathe(outline: &[(f64, f64)]) -> Vec<[DVec3; 3]> {
     let point = |(radius, y): (f64, f64), side: u32| {
         let (sin, cos) = libm::sincos(TAU * f64::from(side % SIDES) / f64::from(SIDES));
@@ -50,7 +58,7 @@ mod tests {
 
     #[test]
     fn each_solid_is_closed_and_faces_outwards_and_has_its_volume() {
-        // Off the origin, so that a hole would show.
+        // The solid is moved off the origin, so that a hole in its surface would change the sum.
         let volume = |faces: &[[DVec3; 3]]| {
             faces.iter().map(|it| it.map(|corner| corner + 7.0)).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum::<f64>()
         };

@@ -1,74 +1,87 @@
-//! Eight level rays from one point, which are cast together: they share the way down the tree, and a triangle is cut by
-//! their plane only once.
+//! A fan of eight horizontal rays from one point, 45 degrees apart like the spokes of a wheel.
+//!
+//! The server's visibility check uses the fan to estimate how far a player could move before meeting a wall. The rays
+//! are cast together with SIMD: they share one traversal of the BVH, and each triangle is intersected with their plane
+//! only once.
 
-use std::f32::consts::FRAC_1_SQRT_2 as HALF;
+use std::f32::consts::FRAC_1_SQRT_2 as DIAGONAL;
 
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::Triangle;
 
-/// The X and the Z of the first four spokes. The other four point the opposite ways.
-const XS: Vec4 = Vec4::new(1.0, HALF, 0.0, -HALF);
-const ZS: Vec4 = Vec4::new(0.0, HALF, 1.0, HALF);
+/// The X and Z components of the first four spokes' unit directions. The other four spokes point the opposite ways.
+const SPOKE_X: Vec4 = Vec4::new(1.0, DIAGONAL, 0.0, -DIAGONAL);
+const SPOKE_Z: Vec4 = Vec4::new(0.0, DIAGONAL, 1.0, DIAGONAL);
 
+/// Eight horizontal rays, called spokes, each with its own length.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Wheel {
+    /// The point at which every spoke starts.
     pub(crate) hub: Vec3,
-    /// Those of the first four spokes, and of their opposites.
+    /// The lengths in metres of the first four spokes, and then of their opposites.
     lengths: [Vec4; 2],
 }
 
 impl Wheel {
+    /// Creates a wheel whose spokes are all `length` metres long.
     pub(crate) fn new(hub: Vec3, length: f32) -> Wheel {
         Wheel { hub, lengths: [Vec4::splat(length); 2] }
     }
 
-    /// The same with each spoke `by` shorter, and no longer than `most`.
-    pub(crate) fn shortened(self, by: f32, most: f32) -> Wheel {
-        Wheel { lengths: self.lengths.map(|it| (it - by).clamp(Vec4::ZERO, Vec4::splat(most))), ..self }
+    /// Returns a copy in which each spoke is `margin` metres shorter, and then clamped to between 0 and `max_length`.
+    pub(crate) fn shortened(self, margin: f32, max_length: f32) -> Wheel {
+        Wheel { lengths: self.lengths.map(|it| (it - margin).clamp(Vec4::ZERO, Vec4::splat(max_length))), ..self }
     }
 
-    /// The same with no spoke going further in its direction than a circle of `radius` around `centre` does.
+    /// Returns a copy in which no spoke reaches further in its own direction than the horizontal circle of `radius`
+    /// around `centre` does.
     pub(crate) fn within(self, centre: Vec3, radius: f32) -> Wheel {
-        let (along, [ahead, behind]) = (XS * (centre.x - self.hub.x) + ZS * (centre.z - self.hub.z), self.lengths);
+        let along = SPOKE_X * (centre.x - self.hub.x) + SPOKE_Z * (centre.z - self.hub.z);
+        let [ahead, behind] = self.lengths;
         Wheel { lengths: [ahead.min(radius + along), behind.min(radius - along)].map(|it| it.max(Vec4::ZERO)), ..self }
     }
 
-    /// The end of the spoke that goes furthest in a direction over the ground.
+    /// Returns the end of the spoke that reaches furthest in `direction`, which is an X and a Z.
     pub(crate) fn furthest(&self, direction: Vec2) -> Vec3 {
-        let (shares, [ahead, behind]) = (XS * direction.x + ZS * direction.y, self.lengths);
-        let lengths = Vec4::select(shares.cmplt(Vec4::ZERO), -behind, ahead);
-        let spoke = (shares * lengths).max_position();
-        self.hub + Vec3::new(XS[spoke], 0.0, ZS[spoke]) * lengths[spoke]
+        let alignments = SPOKE_X * direction.x + SPOKE_Z * direction.y;
+        let [ahead, behind] = self.lengths;
+        let lengths = Vec4::select(alignments.cmplt(Vec4::ZERO), -behind, ahead);
+        let spoke = (alignments * lengths).max_position();
+        self.hub + Vec3::new(SPOKE_X[spoke], 0.0, SPOKE_Z[spoke]) * lengths[spoke]
     }
 
-    /// Whether a spoke may touch a box.
+    /// Returns whether any spoke may touch the box from `min` to `max`. The test can give a false positive.
     #[inline]
     pub(super) fn may_touch(&self, [min, max]: [Vec3A; 2]) -> bool {
         if min.y > self.hub.y || max.y < self.hub.y {
             return false;
         }
         let (centre, half) = ((min + max) * 0.5 - Vec3A::from(self.hub), (max - min) * 0.5);
-        let (along, reach) = (XS * centre.x + ZS * centre.z, XS.abs() * half.x + ZS.abs() * half.z);
-        let is_beside = (XS * centre.z - ZS * centre.x).abs().cmple(ZS.abs() * half.x + XS.abs() * half.z);
+        let along = SPOKE_X * centre.x + SPOKE_Z * centre.z;
+        let reach = SPOKE_X.abs() * half.x + SPOKE_Z.abs() * half.z;
+        let is_beside =
+            (SPOKE_X * centre.z - SPOKE_Z * centre.x).abs().cmple(SPOKE_Z.abs() * half.x + SPOKE_X.abs() * half.z);
         (is_beside & (along - reach).cmple(self.lengths[0]) & (along + reach).cmpge(-self.lengths[1])).any()
     }
 
-    /// Ends each spoke that meets `triangle` there.
+    /// Shortens each spoke that hits `triangle`, so that the spoke ends at the hit.
     #[inline]
-    pub(super) fn cut(&mut self, triangle: &Triangle) {
+    pub(super) fn clip_to(&mut self, triangle: &Triangle) {
         let [a, b, c] = triangle.corners.map(|corner| corner - self.hub);
+        // `lone` is the corner that is alone on its side of the spokes' plane.
         let [lone, b, c] = match [a, b, c].map(|corner| corner.y > 0.0) {
             [true, true, true] | [false, false, false] => return,
             [_, second, third] if second == third => [a, b, c],
             [first, _, third] if first == third => [b, c, a],
             _ => [c, a, b],
         };
-        // Each edge is cut from its upper end, so that two triangles that share it leave no gap.
-        let cut = |p: Vec3, q: Vec3| (p + (q - p) * (p.y / (p.y - q.y))).xz();
-        let ends = [b, c].map(|other| if lone.y > 0.0 { cut(lone, other) } else { cut(other, lone) });
-        let [first, second] = ends.map(|end| XS * end.y - ZS * end.x);
-        let [from, to] = ends.map(|end| XS * end.x + ZS * end.y);
+        // Each edge is intersected from its upper end, so that two triangles that share the edge leave no gap.
+        let cross_plane = |p: Vec3, q: Vec3| (p + (q - p) * (p.y / (p.y - q.y))).xz();
+        let ends = [b, c].map(|other| if lone.y > 0.0 { cross_plane(lone, other) } else { cross_plane(other, lone) });
+        // The triangle meets the plane in a segment. Find how far each end is to the side of each spoke, and along it.
+        let [first, second] = ends.map(|end| SPOKE_X * end.y - SPOKE_Z * end.x);
+        let [from, to] = ends.map(|end| SPOKE_X * end.x + SPOKE_Z * end.y);
         let crosses = (first * second).cmple(Vec4::ZERO) & first.cmpne(second);
         let along = from + (to - from) * (first / (first - second));
         for (lengths, along) in self.lengths.iter_mut().zip([along, -along]) {
@@ -89,16 +102,16 @@ mod tests {
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * (rng.unit() - 0.5)));
         let soup = (0..900).map(|_| (point(20.0), [(); 3].map(|()| point(5.0))));
         let level = Level::new(&Vec::from_iter(soup.map(|(at, it)| it.map(|it| (at + it).into())))).unwrap();
-        let mut cut = 0;
+        let mut clipped = 0;
         for _ in 0..500 {
             let wheel = level.clip(Wheel::new(point(16.0), 4.0));
             for (side, spoke) in (0..2).flat_map(|side| (0..4).map(move |spoke| (side, spoke))) {
-                let direction = (Vec3::new(XS[spoke], 0.0, ZS[spoke]) * [1.0, -1.0][side]).into();
+                let direction = (Vec3::new(SPOKE_X[spoke], 0.0, SPOKE_Z[spoke]) * [1.0, -1.0][side]).into();
                 let wall = level.cast(&Ray { origin: wheel.hub.into(), direction }, 4.0);
                 assert!((wheel.lengths[side][spoke] - wall.unwrap_or(4.0)).abs() < 0.001, "{wheel:?} {wall:?}");
-                cut += u32::from(wall.is_some());
+                clipped += u32::from(wall.is_some());
             }
         }
-        assert!((1000..3000).contains(&cut), "{cut}");
+        assert!((1000..3000).contains(&clipped), "{clipped}");
     }
 }

@@ -1,74 +1,88 @@
-//! A client's estimate of the room's clock, one for each direction of the path.
+//! Clock synchronisation: a client's estimate of the room's clock, made separately for each direction of the network
+//! path. The client's protocol code feeds in timestamps, and game modes read the estimates.
 //!
-//! A round trip is never split in half. What a game needs is when a datagram sent now will arrive, and which tick's
-//! datagram should be here by now, and each can be measured directly.
+//! The estimate never splits a round trip in half. A game needs to know when a datagram sent now will reach the room,
+//! and which tick's datagram should have reached the client by now. Each of those can be measured directly. Times in
+//! this file are in subticks, which are 1/256 of a tick, unless their type says otherwise.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::{LossMeter, SUBTICKS, Tick, ViewTime, subticks_in};
 
-/// Half a second of samples: enough to see jitter, and short enough to follow a change of route.
-const SAMPLES: usize = 32;
-/// Samples later than the median by more than this are a hiccup or an old route, not jitter to allow for.
-const MAX_JITTER: i64 = 3 * SUBTICKS;
-const DRIFT_INTERVAL: i64 = 30 * SUBTICKS;
+/// The number of samples kept for each direction. Half a second of samples is enough to show jitter, and short enough
+/// to follow a change of route.
+const WINDOW_SAMPLES: usize = 32;
+/// The most jitter to allow for. A sample that is later than the median by more than this comes from a brief stall or
+/// an old route.
+const MAX_JITTER_SUBTICKS: i64 = 3 * SUBTICKS;
+/// The shortest time between two measurements of clock drift.
+const DRIFT_INTERVAL_SUBTICKS: i64 = 30 * SUBTICKS;
+/// The number of drift measurements whose median is used.
 const DRIFT_SAMPLES: usize = 7;
+/// The largest drift that is believed, as a fraction of elapsed time.
 const MAX_DRIFT: f32 = 0.12;
-/// A longer pause between two frames is a hitch, and not the frame rate.
-const LONGEST_FRAME: i64 = 4 * SUBTICKS;
+/// The longest frame that counts towards the frame length. A longer pause between two frames is a hitch.
+const MAX_FRAME_SUBTICKS: i64 = 4 * SUBTICKS;
+/// The most repeats that are ever recommended, however high the loss.
 const MAX_RESENDS: u32 = 6;
 
-/// What a client knows of the room's clock and of the path to it.
+/// A client's estimates of the room's clock, and of the latency and packet loss on the path to the room.
 #[derive(Clone, Debug, Default)]
 #[doc(alias("clock sync"))]
 pub struct Clock {
+    /// The local time at the start of the current frame.
     now: i64,
-    frame: i64,
-    /// Local arrival time less the room's sending time.
-    downlink: Offsets,
-    /// The room's arrival time less the local sending time.
-    uplink: Offsets,
-    drift: Drift,
+    /// The smoothed length of the client's frames.
+    frame_length: i64,
+    /// Recent samples of a datagram's local arrival time minus the room's time when the datagram was sent.
+    downlink: OffsetWindow,
+    /// Recent samples of the room's time when a datagram arrived minus its local sending time.
+    uplink: OffsetWindow,
+    drift: DriftEstimator,
     downlink_loss: LossMeter,
+    /// The fraction of this client's datagrams that are lost, as the room last reported it.
     uplink_loss: f32,
 }
 
 impl Clock {
-    /// The room's time when a datagram sent in this frame or the next will have arrived, jitter allowed for.
-    /// `None` until the first round trip is complete.
+    /// Returns the room time by which a datagram sent in this frame or the next will have arrived, allowing for jitter.
+    /// Returns `None` until the first round trip is complete.
     pub fn arrival_time(&self) -> Option<ViewTime> {
-        Some(ViewTime(self.now + self.frame + self.uplink.late(self.now, -self.drift.slope)?))
+        Some(ViewTime(self.now + self.frame_length + self.uplink.high_offset_at(self.now, -self.drift.slope)?))
     }
 
-    /// The newest room time whose datagram should have come by now, jitter allowed for.
+    /// Returns the newest room time whose datagram should have arrived by now, allowing for jitter. Returns `None`
+    /// until the room's first datagram arrives.
     pub fn heard_time(&self) -> Option<ViewTime> {
-        Some(ViewTime(self.now - self.downlink.late(self.now, self.drift.slope)?))
+        Some(ViewTime(self.now - self.downlink.high_offset_at(self.now, self.drift.slope)?))
     }
 
-    /// How many repeats something sent to the room needs, for the chance that all copies are lost to be under `risk`.
+    /// Returns how many times to repeat a message to the room, so that the probability of losing every copy is at most
+    /// `risk`.
     pub fn uplink_resends(&self, risk: f32) -> u32 {
-        resends(self.uplink_loss, risk)
+        resends_needed(self.uplink_loss, risk)
     }
 
-    /// As [`uplink_resends`](Self::uplink_resends), for what the room sends.
+    /// Returns the same figure as [`uplink_resends`](Self::uplink_resends), for a message from the room.
     pub fn downlink_resends(&self, risk: f32) -> u32 {
-        resends(self.downlink_loss.share(), risk)
+        resends_needed(self.downlink_loss.share(), risk)
     }
 
-    /// The time that nine datagrams in ten take to the room, and nine in ten back, with any queue at either end.
+    /// Returns the round-trip time, as the sum of the 90th percentile delays to the room and back. The time includes
+    /// any queueing at either end. Returns `None` until the first round trip is complete.
     pub fn round_trip(&self) -> Option<Duration> {
-        let subticks =
-            self.uplink.late(self.now, -self.drift.slope)? + self.downlink.late(self.now, self.drift.slope)?;
+        let subticks = self.uplink.high_offset_at(self.now, -self.drift.slope)?
+            + self.downlink.high_offset_at(self.now, self.drift.slope)?;
         Some(Tick(subticks.max(0) as u64).elapsed() / SUBTICKS as u32)
     }
 
-    /// The share of this client's datagrams that the room has lately missed.
+    /// Returns the fraction of this client's recent datagrams that did not reach the room.
     pub fn uplink_loss(&self) -> f32 {
         self.uplink_loss
     }
 
-    /// The share of the room's datagrams that this client has lately missed.
+    /// Returns the fraction of the room's recent datagrams that did not reach this client.
     pub fn downlink_loss(&self) -> f32 {
         self.downlink_loss.share()
     }
@@ -76,13 +90,13 @@ impl Clock {
     /// Starts a frame at local time `now`.
     pub(crate) fn begin_frame(&mut self, now: Duration) {
         let now = subticks_in(now).max(self.now);
-        let frame = (now - self.now).min(LONGEST_FRAME);
-        // Rises fast and falls slowly, so that uneven frames are planned for as their longer kind.
-        self.frame += (frame - self.frame) / if frame > self.frame { 2 } else { 32 };
+        let frame = (now - self.now).min(MAX_FRAME_SUBTICKS);
+        // The estimate rises fast and falls slowly, so that the client plans for the longer of its uneven frames.
+        self.frame_length += (frame - self.frame_length) / if frame > self.frame_length { 2 } else { 32 };
         self.now = now;
     }
 
-    /// Notes that datagram `sequence`, sent at `tick`, came at local time `arrived`.
+    /// Records that the room's datagram number `sequence`, sent at `tick`, arrived at local time `arrived`.
     pub(crate) fn heard(&mut self, sequence: u8, tick: Tick, arrived: Duration) {
         let arrived = subticks_in(arrived);
         self.downlink_loss.observe(sequence);
@@ -90,7 +104,8 @@ impl Clock {
         self.drift.observe(&self.downlink);
     }
 
-    /// Notes that a datagram sent at local subtick `sent` reached the room at `arrived`.
+    /// Records the room's report that a datagram sent at local subtick `sent` arrived at room time `arrived`. `loss` is
+    /// the fraction of this client's datagrams that the room has missed.
     pub(crate) fn echoed(&mut self, sent: i64, arrived: ViewTime, loss: f32) {
         if (0..=self.now).contains(&sent) {
             self.uplink.push(sent, arrived.0 - sent, -self.drift.slope);
@@ -98,71 +113,86 @@ impl Clock {
         self.uplink_loss = loss;
     }
 
-    /// Local time in subticks.
+    /// Returns the local time at the start of this frame, in subticks.
     pub(crate) fn now(&self) -> i64 {
         self.now
     }
 
-    /// Room time per unit of local time.
+    /// Returns how much room time passes in one unit of local time.
     pub(super) fn rate(&self) -> f32 {
         1.0 - self.drift.slope
     }
 }
 
-fn resends(loss: f32, risk: f32) -> u32 {
-    (0..MAX_RESENDS).find(|&resends| libm::powf(loss, resends as f32 + 1.0) <= risk).unwrap_or(MAX_RESENDS)
+/// Returns the fewest repeats for which the probability of losing every copy is at most `risk`, when each copy is lost
+/// with probability `loss`.
+fn resends_needed(loss: f32, risk: f32) -> u32 {
+    (0..MAX_RESENDS).find(|&repeats| libm::powf(loss, repeats as f32 + 1.0) <= risk).unwrap_or(MAX_RESENDS)
 }
 
-/// Recent differences between the two clocks as seen through one direction of the path.
+/// A sliding window of offsets for one direction of the path. An offset is a datagram's arrival time on the receiver's
+/// clock minus its sending time on the sender's clock, so an offset includes the one-way delay.
 #[derive(Clone, Debug, Default)]
-struct Offsets {
-    /// Local time and offset.
+struct OffsetWindow {
+    /// Each sample's local time and offset, oldest first.
     samples: VecDeque<(i64, i64)>,
-    /// Local time, and the offset that nine samples in ten were within at that time.
-    late: Option<(i64, i64)>,
-    pushed: usize,
+    /// The local time of the last estimate, and the 90th percentile offset at that time.
+    high_offset: Option<(i64, i64)>,
+    /// The number of samples so far. Once the window is full, only every fourth sample updates the estimate.
+    push_count: usize,
 }
 
-impl Offsets {
+impl OffsetWindow {
+    /// Adds a sample taken at local time `at`. `slope` is the drift of the offsets per unit of local time, and is used
+    /// to bring older samples up to date.
     fn push(&mut self, at: i64, offset: i64, slope: f32) {
-        if self.samples.len() == SAMPLES {
+        if self.samples.len() == WINDOW_SAMPLES {
             self.samples.pop_front();
         }
         self.samples.push_back((at, offset));
-        self.pushed = self.pushed.wrapping_add(1);
-        if self.samples.len() < SAMPLES || self.pushed.is_multiple_of(4) {
+        self.push_count = self.push_count.wrapping_add(1);
+        if self.samples.len() < WINDOW_SAMPLES || self.push_count.is_multiple_of(4) {
             let (sorted, len) = self.sorted(|(then, offset)| offset + ((at - then) as f32 * slope) as i64);
-            self.late = Some((at, sorted[len * 9 / 10].min(sorted[(len - 1) / 2] + MAX_JITTER)));
+            self.high_offset = Some((at, sorted[len * 9 / 10].min(sorted[(len - 1) / 2] + MAX_JITTER_SUBTICKS)));
         }
     }
 
-    fn sorted(&self, value: impl Fn((i64, i64)) -> i64) -> ([i64; SAMPLES], usize) {
-        let mut values = [0; SAMPLES];
+    /// Returns an array that starts with the sorted `value`s of the samples, and the number of samples.
+    fn sorted(&self, value: impl Fn((i64, i64)) -> i64) -> ([i64; WINDOW_SAMPLES], usize) {
+        let mut values = [0; WINDOW_SAMPLES];
         values.iter_mut().zip(&self.samples).for_each(|(slot, &sample)| *slot = value(sample));
         values[..self.samples.len()].sort_unstable();
         (values, self.samples.len())
     }
 
-    fn late(&self, now: i64, slope: f32) -> Option<i64> {
-        self.late.map(|(at, offset)| offset + ((now - at) as f32 * slope) as i64)
+    /// Returns the 90th percentile offset, extrapolated to local time `now` with the drift `slope`.
+    fn high_offset_at(&self, now: i64, slope: f32) -> Option<i64> {
+        self.high_offset.map(|(at, offset)| offset + ((now - at) as f32 * slope) as i64)
     }
 }
 
-/// How fast the local clock gains on the room's. A median of slopes, so that a step in latency is not taken for drift.
+/// Estimates how fast the local clock gains on the room's clock. The estimate is a median of several slopes, so that a
+/// step in latency is not mistaken for drift.
 #[derive(Clone, Debug, Default)]
-struct Drift {
+struct DriftEstimator {
+    /// The local time and the median offset at the last measurement.
     last: Option<(i64, i64)>,
+    /// The slopes between recent measurements, oldest first.
     slopes: VecDeque<f32>,
+    /// The estimated drift, in subticks gained per subtick of local time.
     slope: f32,
 }
 
-impl Drift {
-    fn observe(&mut self, downlink: &Offsets) {
-        let Some(&(at, _)) = downlink.samples.get(SAMPLES / 2) else { return };
-        if downlink.samples.len() < SAMPLES || self.last.is_some_and(|(then, _)| at - then < DRIFT_INTERVAL) {
+impl DriftEstimator {
+    /// Measures the drift from the `downlink` offsets, if the window is full and a measurement is due.
+    fn observe(&mut self, downlink: &OffsetWindow) {
+        let Some(&(at, _)) = downlink.samples.get(WINDOW_SAMPLES / 2) else { return };
+        if downlink.samples.len() < WINDOW_SAMPLES
+            || self.last.is_some_and(|(then, _)| at - then < DRIFT_INTERVAL_SUBTICKS)
+        {
             return;
         }
-        let median = downlink.sorted(|(_, offset)| offset).0[SAMPLES / 2];
+        let median = downlink.sorted(|(_, offset)| offset).0[WINDOW_SAMPLES / 2];
         let Some((then, before)) = self.last.replace((at, median)) else { return };
         if self.slopes.len() == DRIFT_SAMPLES {
             self.slopes.pop_front();
@@ -180,7 +210,7 @@ impl Drift {
 mod tests {
     use super::*;
 
-    /// Ten seconds on a path of `one_way` ticks each way, with a local clock that runs at `rate`.
+    /// Returns a clock after ten seconds on a path of `one_way` ticks each way, with a local clock that runs at `rate`.
     fn synced(one_way: u64, rate: f64) -> Clock {
         let local = |tick: u64| Tick(tick).elapsed().mul_f64(rate);
         let mut clock = Clock::default();
@@ -204,6 +234,6 @@ mod tests {
 
     #[test]
     fn resends_grow_with_loss() {
-        assert_eq!([0.0, 0.01, 0.05, 0.25, 1.0].map(|loss| resends(loss, 0.001)), [0, 1, 2, 4, MAX_RESENDS]);
+        assert_eq!([0.0, 0.01, 0.05, 0.25, 1.0].map(|loss| resends_needed(loss, 0.001)), [0, 1, 2, 4, MAX_RESENDS]);
     }
 }

@@ -1,57 +1,71 @@
-//! The share of datagrams lost, from the gaps in their one-byte sequence numbers.
+//! Estimates packet loss from the gaps in datagrams' one-byte sequence numbers.
+//!
+//! The client and the room each measure the datagrams that they receive. The estimate decides how often a message is
+//! repeated.
 
 /// A datagram counts as lost once this many later ones have been sent, so that reordering is not taken for loss.
 const REORDER_DEPTH: u8 = 8;
-/// An outage says little about the loss that follows it, so a long gap counts as this many datagrams.
-const LONGEST_GAP: u8 = 12;
-const AVERAGED_OVER: f32 = 256.0;
-/// The first guess weighs as much as this many datagrams, so that a clean link is soon believed.
-const GUESS_WEIGHT: f32 = 32.0;
+/// The most datagrams that one gap counts as, since an outage says little about the loss that follows the outage.
+const MAX_GAP: u8 = 12;
+/// The number of datagrams that the moving average spans.
+const AVERAGE_WINDOW: f32 = 256.0;
+/// The prior, which is the loss assumed at the start, weighs as much as this many datagrams. The weight is small, so
+/// that the estimate soon falls on a clean link.
+const PRIOR_WEIGHT: f32 = 32.0;
+/// The fraction of datagrams that is assumed lost before any has arrived.
+const PRIOR_LOSS: f32 = 0.04;
+/// A sequence number up to this far behind the newest is late. Any other number is taken to be ahead of the newest.
+const MAX_LATENESS: u8 = 64;
 
+/// A moving average of the fraction of datagrams that are lost in one direction.
 #[derive(Clone, Debug)]
 pub(crate) struct LossMeter {
+    /// The newest sequence number received.
     newest: Option<u8>,
-    /// Bit n is set if the datagram n before the newest came.
-    arrived: u16,
+    /// Bit n is set if the datagram n places before the newest has arrived.
+    arrived_mask: u16,
+    /// The average loss, including the prior.
     share: f32,
+    /// The number of datagrams in the average, including the prior's weight.
     weight: f32,
-    /// The same average, without the first guess.
+    /// The average loss without the prior.
     measured: f32,
 }
 
 impl Default for LossMeter {
-    /// Starts from a poor link, since too much margin at first costs less than too little.
+    /// Starts by assuming a poor link, since too much margin at first costs less than too little.
     fn default() -> Self {
-        Self { newest: None, arrived: u16::MAX, share: 0.04, weight: GUESS_WEIGHT, measured: 0.0 }
+        Self { newest: None, arrived_mask: u16::MAX, share: PRIOR_LOSS, weight: PRIOR_WEIGHT, measured: 0.0 }
     }
 }
 
 impl LossMeter {
+    /// Records the arrival of the datagram numbered `sequence`.
     pub(crate) fn observe(&mut self, sequence: u8) {
         let newest = *self.newest.get_or_insert(sequence);
         let behind = newest.wrapping_sub(sequence);
         if behind < REORDER_DEPTH {
-            self.arrived |= 1 << behind;
-        } else if behind > 64 {
-            for _ in 0..sequence.wrapping_sub(newest).min(LONGEST_GAP) {
-                self.arrived <<= 1;
-                let lost = self.arrived & (1 << REORDER_DEPTH) == 0;
+            self.arrived_mask |= 1 << behind;
+        } else if behind > MAX_LATENESS {
+            for _ in 0..sequence.wrapping_sub(newest).min(MAX_GAP) {
+                self.arrived_mask <<= 1;
+                let lost = self.arrived_mask & (1 << REORDER_DEPTH) == 0;
                 let sample = f32::from(u8::from(lost));
-                self.weight = (self.weight + 1.0).min(AVERAGED_OVER + GUESS_WEIGHT);
-                self.share += (sample - self.share) / self.weight.min(AVERAGED_OVER);
-                self.measured += (sample - self.measured) / (self.weight - GUESS_WEIGHT);
+                self.weight = (self.weight + 1.0).min(AVERAGE_WINDOW + PRIOR_WEIGHT);
+                self.share += (sample - self.share) / self.weight.min(AVERAGE_WINDOW);
+                self.measured += (sample - self.measured) / (self.weight - PRIOR_WEIGHT);
             }
-            self.arrived |= 1;
+            self.arrived_mask |= 1;
             self.newest = Some(sequence);
         }
     }
 
-    /// What to plan for.
+    /// Returns the fraction of loss to plan for, from 0 to 1. This estimate starts pessimistic.
     pub(crate) fn share(&self) -> f32 {
         self.share
     }
 
-    /// What to report.
+    /// Returns the fraction of loss that was actually observed, from 0 to 1, for reports.
     pub(crate) fn measured(&self) -> f32 {
         self.measured
     }
@@ -73,7 +87,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_reported_owes_nothing_to_the_first_guess() {
+    fn the_measured_loss_leaves_out_the_prior() {
         let (mut clean, mut lossy) = (LossMeter::default(), LossMeter::default());
         (0..40).for_each(|n| clean.observe(n));
         (0..=200).filter(|n| n % 10 != 3).for_each(|n| lossy.observe(n));

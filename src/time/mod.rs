@@ -1,6 +1,7 @@
-//! Ticks, views, and a client's estimate of the room's clock.
+//! Ticks, the views that clients draw, and a client's estimate of the room's clock.
 //!
-//! Time is counted in whole ticks, or in subticks of 1/256 tick. No float holds an absolute time.
+//! A room is one running game on the server. Its time is counted in whole ticks, or in subticks of 1/256 tick. No float
+//! holds an absolute time, so precision does not fall as a room gets older.
 
 mod clock;
 mod loss;

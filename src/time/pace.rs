@@ -1,33 +1,40 @@
-//! Time sync by small changes of tick length.
+//! Time dilation: keeps a client's time in step with a target by making ticks slightly longer or shorter.
+//!
+//! The clock estimates of [`Clock`] are noisy. A game mode passes an estimate through a [`Pace`] each frame to get a
+//! time that moves smoothly.
 
 use super::{Clock, SUBTICKS, ViewTime};
 
-/// Past this error, creeping would take over half a second, so the time jumps.
-const JUMP_AT: i64 = 3 * SUBTICKS;
-/// An error is worked off over about this many ticks.
+/// The largest error that is corrected gradually. A larger error would take over half a second to correct, so the time
+/// jumps instead.
+const JUMP_THRESHOLD_SUBTICKS: i64 = 3 * SUBTICKS;
+/// An error is corrected over about this many ticks.
 const SETTLE_TICKS: f32 = 8.0;
+/// The largest fraction by which the time may run fast or slow.
 const MAX_SPEED_CHANGE: f32 = 0.1;
 
 /// A time that follows a noisy target smoothly, by running up to 10% fast or slow.
 #[derive(Clone, Debug, Default)]
 #[doc(alias("time dilation"))]
 pub struct Pace {
-    /// Local time and paced time at the last frame.
+    /// The local time and the paced time at the last frame, in subticks.
     last: Option<(i64, i64)>,
 }
 
 impl Pace {
-    /// The paced time for this frame. It jumps, either way, only when `target` is more than three ticks off.
+    /// Advances the paced time to `clock`'s current frame, steers it towards `target`, and returns it. The time jumps,
+    /// forwards or backwards, only when `target` is more than three ticks away.
     pub fn follow(&mut self, clock: &Clock, target: ViewTime) -> ViewTime {
-        let time = self.last.map_or(target.0, |(then, time)| {
-            let passed = (clock.now() - then) as f32 * clock.rate();
-            let coasted = time + libm::roundf(passed) as i64;
-            let error = target.0 - coasted;
-            if error.abs() > JUMP_AT {
+        let time = self.last.map_or(target.0, |(last_frame_at, time)| {
+            let elapsed = (clock.now() - last_frame_at) as f32 * clock.rate();
+            let extrapolated = time + libm::roundf(elapsed) as i64;
+            let error = target.0 - extrapolated;
+            if error.abs() > JUMP_THRESHOLD_SUBTICKS {
                 return target.0;
             }
-            let speed = (error as f32 / (SETTLE_TICKS * SUBTICKS as f32)).clamp(-MAX_SPEED_CHANGE, MAX_SPEED_CHANGE);
-            coasted + (libm::roundf(passed * speed) as i64).clamp(-error.abs(), error.abs())
+            let speed_change =
+                (error as f32 / (SETTLE_TICKS * SUBTICKS as f32)).clamp(-MAX_SPEED_CHANGE, MAX_SPEED_CHANGE);
+            extrapolated + (libm::roundf(elapsed * speed_change) as i64).clamp(-error.abs(), error.abs())
         });
         self.last = Some((clock.now(), time));
         ViewTime(time)

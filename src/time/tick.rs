@@ -1,4 +1,6 @@
-//! The tick, and conversions between ticks and seconds.
+//! The tick, which is the unit of a room's simulation time, and conversions between ticks and real time.
+//!
+//! Servers, clients and recordings all name moments by their tick.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -6,39 +8,41 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Ticks per second, in every room.
+/// The number of ticks per second, which is the same in every room.
 pub const TICK_RATE: u32 = 60;
 
-/// Subticks in one tick.
+/// The number of subticks in one tick.
 pub(crate) const SUBTICKS: i64 = 256;
 
 const SUBTICKS_PER_S: i64 = SUBTICKS * TICK_RATE as i64;
 
-/// One step of a room's clock. It never wraps.
+/// The number of one simulation step on a room's clock. The number never wraps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "u64")]
 pub struct Tick(pub u64);
 
 impl Tick {
-    /// The last tick that decodes, 580 years in. Refusing later ones keeps all tick arithmetic clear of overflow.
+    /// The last tick that can be deserialised, 580 years after tick 0. Refusing later ticks keeps all tick arithmetic
+    /// clear of overflow.
     const LAST: u64 = 1 << 40;
 
-    /// How many ticks this one is after `earlier`; negative if it is before.
+    /// Returns how many ticks this tick is after `earlier`. The result is negative if this tick comes first.
     pub fn since(self, earlier: Tick) -> i64 {
         self.0.wrapping_sub(earlier.0) as i64
     }
 
-    /// The tick `ticks` away, if there is one.
+    /// Returns this tick moved by `ticks`, or `None` if the result is out of range.
     pub(crate) fn offset(self, ticks: i64) -> Option<Tick> {
         Tick::try_from(self.0.checked_add_signed(ticks)?).ok()
     }
 
-    /// This tick's place in a ring of `len` entries.
+    /// Returns this tick's index in a ring buffer of `len` entries.
     pub(crate) fn ring_index(self, len: usize) -> usize {
         (self.0 % len as u64) as usize
     }
 
-    /// The time from tick 0 to this tick. It is computed whole each time, so rounding never accumulates.
+    /// Returns the time from tick 0 to this tick. The time is computed afresh from the tick's number, so rounding
+    /// errors never accumulate.
     pub fn elapsed(self) -> Duration {
         let rate = u64::from(TICK_RATE);
         Duration::new(self.0 / rate, (self.0 % rate * 1_000_000_000).div_ceil(rate) as u32)
@@ -61,7 +65,7 @@ impl Add<u64> for Tick {
     }
 }
 
-/// Stops at tick 0.
+/// Subtraction saturates at tick 0.
 impl Sub<u64> for Tick {
     type Output = Tick;
 
@@ -76,13 +80,13 @@ impl fmt::Display for Tick {
     }
 }
 
-/// Whole subticks in `duration`, which counts as 136 years at most.
+/// Returns the number of whole subticks in `duration`. A duration of over 136 years counts as 136 years.
 pub(crate) fn subticks_in(duration: Duration) -> i64 {
     let seconds = duration.as_secs().min(u32::MAX.into()) as i64;
     seconds * SUBTICKS_PER_S + i64::from(duration.subsec_nanos()) * SUBTICKS_PER_S / 1_000_000_000
 }
 
-/// The nearest whole number of ticks to `ms` milliseconds.
+/// Returns the whole number of ticks that is nearest to `ms` milliseconds.
 pub fn ticks_in_ms(ms: u32) -> u64 {
     (u64::from(ms) * u64::from(TICK_RATE) + 500) / 1000
 }
