@@ -1,4 +1,7 @@
-//! The server's certificate: generated, kept or read from PEM files, and replaceable while clients are connected.
+//! The server's TLS certificate and private key, and the TLS configurations that present them.
+//!
+//! The certificate is read from PEM files, or is generated and optionally kept in a file. The server can reload the
+//! files while clients are connected.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -26,75 +29,88 @@ const MAX_PEM_BYTES: u64 = 1 << 20;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct TlsSettings {
+    /// The PEM file of the certificate chain.
     pub(crate) cert: Option<PathBuf>,
+    /// The PEM file of the private key.
     pub(crate) key: Option<PathBuf>,
-    /// Where a generated certificate and its key are kept across restarts.
+    /// The file in which a generated certificate and its key are kept across restarts.
     pub(crate) keep: Option<PathBuf>,
 }
 
+/// The certificate and key that the server presents to native clients and over HTTPS.
 #[derive(Debug)]
 pub(crate) struct Identity {
     current: RwLock<Arc<CertifiedKey>>,
-    /// The certificate's file and the key's.
+    /// The paths of the certificate and of the key, or `None` if they exist only in memory.
     files: Option<(PathBuf, PathBuf)>,
 }
 
 impl Identity {
+    /// Reads the certificate that `settings` names, or else generates a self-signed certificate. If the `keep` file
+    /// does not exist yet, a new certificate is written there first.
     pub(crate) fn new(settings: &TlsSettings) -> Result<Arc<Identity>, String> {
-        let files =
-            settings.cert.clone().zip(settings.key.clone()).or(settings.keep.clone().map(|kept| (kept.clone(), kept)));
+        let given_files = settings.cert.clone().zip(settings.key.clone());
+        let files = given_files.or(settings.keep.clone().map(|kept| (kept.clone(), kept)));
         if let Some(kept) = settings.keep.as_deref().filter(|kept| !kept.exists()) {
-            let pem = generate(&rcgen::PKCS_ECDSA_P256_SHA256, None)?;
+            let pem = generate_pem(&rcgen::PKCS_ECDSA_P256_SHA256, None)?;
             write_private(kept, &pem)
                 .map_err(|error| format!("cannot keep the certificate in {}: {error}", kept.display()))?;
         }
         let current = match &files {
-            Some((cert, key)) => read(cert, key)?,
-            None => generated(&rcgen::PKCS_ECDSA_P256_SHA256, None)?,
+            Some((cert, key)) => read_certified_key(cert, key)?,
+            None => generate_certified_key(&rcgen::PKCS_ECDSA_P256_SHA256, None)?,
         };
         Ok(Arc::new(Identity { current: RwLock::new(current), files }))
     }
 
-    /// One whose handshakes are always the same size, as a seeded run needs. ECDSA's signatures are not.
+    /// Generates an Ed25519 identity, whose handshakes are always the same size, as a seeded simulation needs. ECDSA
+    /// signatures vary in length.
     pub(crate) fn of_fixed_size() -> Result<Arc<Identity>, String> {
-        Ok(Arc::new(Identity { current: RwLock::new(generated(&rcgen::PKCS_ED25519, None)?), files: None }))
+        Ok(Arc::new(Identity {
+            current: RwLock::new(generate_certified_key(&rcgen::PKCS_ED25519, None)?),
+            files: None,
+        }))
     }
 
+    /// Returns the SHA-256 of the certificate, in hex.
     pub(crate) fn fingerprint(&self) -> String {
         self.key().cert.first().map(fingerprint).unwrap_or_default()
     }
 
+    /// Returns whether the certificate came from files, and so can be reloaded.
     pub(crate) fn has_files(&self) -> bool {
         self.files.is_some()
     }
 
-    /// Reads the files again, for handshakes from now on. Returns whether the certificate changed. After an error the
-    /// old one stays in use.
+    /// Reads the files again, for use in later handshakes. Returns whether the certificate changed. After an error, the
+    /// old certificate stays in use.
     pub(crate) fn reload(&self) -> Result<bool, String> {
         let Some((cert, key)) = &self.files else { return Ok(false) };
-        let fresh = read(cert, key)?;
+        let fresh = read_certified_key(cert, key)?;
         let changed = fresh.cert != self.key().cert;
         *self.current.write().unwrap_or_else(PoisonError::into_inner) = fresh;
         Ok(changed)
     }
 
-    /// With a certificate for `web`, it takes WebTransport too.
+    /// Returns a QUIC server configuration that presents this identity. If `web` supplies a certificate for browsers,
+    /// the configuration accepts WebTransport too.
     pub(crate) fn server_config(
         self: &Arc<Self>,
         web: Option<Arc<dyn ResolvesServerCert>>,
     ) -> Result<quinn::ServerConfig, String> {
         let protocols = [ALPN].into_iter().chain(web.is_some().then_some(WEB_ALPN)).map(Vec::from).collect();
-        let mut config = tls_config(Arc::new(ByProtocol { native: Arc::clone(self), web }))?;
+        let mut config = tls_config(Arc::new(ResolverByProtocol { native: Arc::clone(self), web }))?;
         config.alpn_protocols = protocols;
         let crypto = QuicServerConfig::try_from(config).map_err(|error| error.to_string())?;
         Ok(quinn::ServerConfig::with_crypto(Arc::new(crypto)))
     }
 
-    /// For HTTPS.
+    /// Returns a TLS acceptor that presents this identity, for HTTPS.
     pub(crate) fn acceptor(self: &Arc<Self>) -> Result<tokio_rustls::TlsAcceptor, String> {
         Ok(Arc::new(tls_config(Arc::clone(self) as _)?).into())
     }
 
+    /// Returns the certificate and key that are in use.
     fn key(&self) -> Arc<CertifiedKey> {
         Arc::clone(&self.current.read().unwrap_or_else(PoisonError::into_inner))
     }
@@ -106,14 +122,15 @@ impl ResolvesServerCert for Identity {
     }
 }
 
-/// Gives a browser its own certificate.
+/// Chooses a certificate by the protocol that the client offers: `native` for the game's own protocol, and otherwise
+/// `web`, if there is one.
 #[derive(Debug)]
-struct ByProtocol {
+struct ResolverByProtocol {
     native: Arc<Identity>,
     web: Option<Arc<dyn ResolvesServerCert>>,
 }
 
-impl ResolvesServerCert for ByProtocol {
+impl ResolvesServerCert for ResolverByProtocol {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         match &self.web {
             Some(web) if !hello.alpn().into_iter().flatten().any(|offered| offered == ALPN) => web.resolve(hello),
@@ -122,6 +139,7 @@ impl ResolvesServerCert for ByProtocol {
     }
 }
 
+/// Returns a TLS 1.3 server configuration with no client certificates and no session tickets.
 fn tls_config(resolver: Arc<dyn ResolvesServerCert>) -> Result<rustls::ServerConfig, String> {
     let builder = rustls::ServerConfig::builder_with_provider(provider().into());
     let builder = builder.with_protocol_versions(&[&rustls::version::TLS13]).map_err(|error| error.to_string())?;
@@ -130,13 +148,15 @@ fn tls_config(resolver: Arc<dyn ResolvesServerCert>) -> Result<rustls::ServerCon
     Ok(config)
 }
 
-/// One that a browser can pin, if `validity`, which counts from 1970, is short enough.
-pub(super) fn generated_for(validity: Range<Duration>) -> Result<Arc<CertifiedKey>, String> {
-    generated(&rcgen::PKCS_ECDSA_P256_SHA256, Some(validity))
+/// Generates a certificate that a browser can pin, provided that `validity` is short enough. Both ends of `validity`
+/// count from 1970.
+pub(super) fn generate_for_browsers(validity: Range<Duration>) -> Result<Arc<CertifiedKey>, String> {
+    generate_certified_key(&rcgen::PKCS_ECDSA_P256_SHA256, Some(validity))
 }
 
-/// A self-signed certificate and its key, in one PEM text.
-fn generate(
+/// Generates a self-signed certificate and its key, as one PEM text. Without `validity`, the certificate in effect
+/// never expires.
+fn generate_pem(
     algorithm: &'static rcgen::SignatureAlgorithm,
     validity: Option<Range<Duration>>,
 ) -> Result<String, String> {
@@ -146,7 +166,8 @@ fn generate(
         params.serial_number = Some(1.into());
         if let Some(Range { start, end }) = validity {
             [params.not_before, params.not_after] = [start, end].map(|it| rcgen::date_time_ymd(1970, 1, 1) + it);
-            // A browser may refuse two certificates of one issuer that share a number. Without one, it comes from the key.
+            // A browser may refuse two certificates of one issuer that share a serial number. If the number is unset,
+            // rcgen derives it from the key.
             params.serial_number = None;
         }
         Ok(params.self_signed(&key)?.pem() + &key.serialize_pem())
@@ -154,27 +175,31 @@ fn generate(
     attempt().map_err(|error: rcgen::Error| format!("cannot generate a certificate: {error}"))
 }
 
-fn generated(
+/// Generates a self-signed certificate and its key, ready for rustls to use.
+fn generate_certified_key(
     algorithm: &'static rcgen::SignatureAlgorithm,
     validity: Option<Range<Duration>>,
 ) -> Result<Arc<CertifiedKey>, String> {
-    let (pem, name) = (generate(algorithm, validity)?, Path::new("the generated certificate"));
-    parse((pem.as_bytes(), name), (pem.as_bytes(), name))
+    let pem = generate_pem(algorithm, validity)?;
+    let name = Path::new("the generated certificate");
+    parse_pem(pem.as_bytes(), name, pem.as_bytes(), name)
 }
 
-fn read(cert: &Path, key: &Path) -> Result<Arc<CertifiedKey>, String> {
-    let slurp = |what: &str, path: &Path| {
+/// Reads a certificate chain and its key from PEM files.
+fn read_certified_key(cert: &Path, key: &Path) -> Result<Arc<CertifiedKey>, String> {
+    let read_pem = |what: &str, path: &Path| {
         let mut pem = Vec::new();
         let read = File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_end(&mut pem));
         // A chain that was joined from several files may have a byte-order mark before each certificate.
         read.map(|_| decode_text(&pem).text.replace('\u{feff}', ""))
             .map_err(|error| format!("cannot read the TLS {what} {}: {error}", path.display()))
     };
-    parse((slurp("certificate", cert)?.as_bytes(), cert), (slurp("key", key)?.as_bytes(), key))
+    parse_pem(read_pem("certificate", cert)?.as_bytes(), cert, read_pem("key", key)?.as_bytes(), key)
 }
 
-fn parse((cert_pem, cert): (&[u8], &Path), (key_pem, key): (&[u8], &Path)) -> Result<Arc<CertifiedKey>, String> {
-    let (cert, key) = (cert.display(), key.display());
+/// Parses a certificate chain and a key, and checks that they match. The paths are used only in error messages.
+fn parse_pem(cert_pem: &[u8], cert_path: &Path, key_pem: &[u8], key_path: &Path) -> Result<Arc<CertifiedKey>, String> {
+    let (cert, key) = (cert_path.display(), key_path.display());
     let chain: Option<Vec<_>> = CertificateDer::pem_slice_iter(cert_pem).map(Result::ok).collect();
     let chain =
         chain.filter(|chain| !chain.is_empty()).ok_or_else(|| format!("{cert} holds no whole PEM certificate"))?;
@@ -186,7 +211,7 @@ fn parse((cert_pem, cert): (&[u8], &Path), (key_pem, key): (&[u8], &Path)) -> Re
         .map_err(|error| format!("the key in {key} does not go with the certificate in {cert}: {error}"))
 }
 
-/// Writes a file that only its owner can read, whole or not at all.
+/// Writes a file atomically, with permissions that let only its owner read it.
 fn write_private(path: &Path, text: &str) -> std::io::Result<()> {
     let path = disk::follow_links(path)?;
     let draft = path.with_added_extension(format!("{}.part", std::process::id()));

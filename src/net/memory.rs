@@ -1,4 +1,6 @@
-//! A network in memory, so that real QUIC runs under tokio's paused clock.
+//! An in-memory UDP network, so that simulations and tests can run real QUIC under tokio's paused clock.
+//!
+//! A packet is delivered at once and in order. To add delay or loss, wrap a socket in `Impaired`.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, IoSliceMut};
@@ -13,25 +15,31 @@ use quinn::{AsyncUdpSocket, UdpPoller};
 use super::socket::{Socket, deliver};
 use crate::lock;
 
-/// Like a full socket buffer, a port drops what comes past this.
+/// The most packets that wait at one port. Further packets are dropped, as they are by a full socket buffer.
 const MAX_QUEUED_PACKETS: usize = 16_384;
 
+/// A network of sockets, by address. Clones of the value share the same network.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MemoryNet(Arc<Mutex<BTreeMap<SocketAddr, Port>>>);
 
+/// The receive queue of one bound address.
 #[derive(Debug, Default)]
 struct Port {
+    /// Each waiting packet, with its sender's address.
     packets: VecDeque<(SocketAddr, Vec<u8>)>,
+    /// The waker of the task that is waiting for a packet.
     reader: Option<Waker>,
 }
 
 impl MemoryNet {
+    /// Returns a socket at `address`. The address is freed when the socket is dropped.
     pub(crate) fn bind(&self, address: SocketAddr) -> Socket {
         lock(&self.0).insert(canonical(address), Port::default());
         Arc::new(MemorySocket { net: self.clone(), address })
     }
 }
 
+/// A socket on a [`MemoryNet`]. A packet sent to an unbound address is silently lost.
 #[derive(Debug)]
 struct MemorySocket {
     net: MemoryNet,
@@ -39,8 +47,9 @@ struct MemorySocket {
 }
 
 impl MemorySocket {
-    /// An IPv6 socket takes IPv4 too, and gives its senders in mapped form.
-    fn sees(&self, sender: SocketAddr) -> SocketAddr {
+    /// Returns `sender` as this socket would report it. Like a real dual-stack socket, an IPv6 socket reports an IPv4
+    /// sender in IPv4-mapped form.
+    fn sender_address(&self, sender: SocketAddr) -> SocketAddr {
         match sender {
             SocketAddr::V4(v4) if self.address.is_ipv6() => (v4.ip().to_ipv6_mapped(), v4.port()).into(),
             _ => sender,
@@ -48,6 +57,7 @@ impl MemorySocket {
     }
 }
 
+/// Converts an IPv4-mapped IPv6 address to plain IPv4, so that both forms name the same port.
 fn canonical(address: SocketAddr) -> SocketAddr {
     (address.ip().to_canonical(), address.port()).into()
 }
@@ -85,7 +95,8 @@ impl AsyncUdpSocket for MemorySocket {
     ) -> Poll<io::Result<usize>> {
         let mut ports = lock(&self.net.0);
         let port = ports.entry(canonical(self.address)).or_default();
-        let delivered = deliver(buffers, metas, || port.packets.pop_front().map(|(from, it)| (self.sees(from), it)));
+        let delivered =
+            deliver(buffers, metas, || port.packets.pop_front().map(|(from, it)| (self.sender_address(from), it)));
         if delivered.is_pending() {
             port.reader = Some(cx.waker().clone());
         }
@@ -97,6 +108,7 @@ impl AsyncUdpSocket for MemorySocket {
     }
 }
 
+/// A poller for a socket whose sends never block.
 #[derive(Debug)]
 struct AlwaysWritable;
 

@@ -1,10 +1,15 @@
-//! QUIC endpoints and what lies beneath them: TLS, real, impaired and in-memory sockets, and clocks. Also
-//! the HTTP server.
+//! QUIC endpoints and the layers beneath them, shared by the server, the client and the bots.
+//!
+//! This module holds QUIC's transport settings, TLS certificates and trust, and three kinds of socket: real, impaired
+//! and in-memory. It also holds the tick timer, the wall clock, and the HTTP server for the admin port and the built-in
+//! pages.
 
+#[cfg(all(feature = "server", target_os = "linux"))]
+mod async_fd;
+#[cfg(all(feature = "server", target_os = "linux"))]
+mod batching;
 #[cfg(feature = "server")]
 mod dialect;
-#[cfg(all(feature = "server", target_os = "linux"))]
-mod gather;
 #[cfg(feature = "server")]
 pub(crate) mod http;
 #[cfg(feature = "server")]
@@ -23,9 +28,7 @@ mod timer;
 mod transport;
 mod trust;
 #[cfg(feature = "server")]
-mod wall;
-#[cfg(all(feature = "server", target_os = "linux"))]
-mod watch;
+mod wall_clock;
 
 #[cfg(feature = "server")]
 pub(crate) use self::{
@@ -37,7 +40,7 @@ pub(crate) use self::{
     socket::bind_server,
     timer::Timer,
     trust::provider,
-    wall::{WallClock, rfc3339},
+    wall_clock::{WallClock, rfc3339},
 };
 pub(crate) use impair::{Impaired, Impairment, SharedImpairment};
 pub(crate) use outlet::{Outlet, departure, goodbye_of};

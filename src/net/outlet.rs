@@ -1,4 +1,7 @@
-//! The sending side of a connection, for a caller that must never wait: a room's tick, or a game's frame.
+//! The sending side of a connection, for callers that must never wait: a room's tick on the server, and a game's frame
+//! on the client.
+//!
+//! The file also turns QUIC's connection errors into a [`Goodbye`], which is the protocol's close code and reason.
 
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
@@ -9,6 +12,7 @@ use quinn::{Connection, ConnectionError, SendStream};
 use super::transport::close;
 use crate::protocol::{CloseCode, Goodbye};
 
+/// A connection and its reliable outgoing stream, with writes that never block.
 #[derive(Debug)]
 pub(crate) struct Outlet {
     pub(crate) connection: Connection,
@@ -16,37 +20,40 @@ pub(crate) struct Outlet {
 }
 
 impl Outlet {
-    /// Moves as much of `waiting` into the stream as it will take now. Returns how many bytes that was.
-    pub(crate) fn flush(&mut self, waiting: &mut Vec<u8>) -> usize {
-        let written = if waiting.is_empty() { 0 } else { self.write(waiting) };
-        waiting.drain(..written);
+    /// Moves as many bytes from the front of `pending` into the stream as the stream will take now. Returns the number
+    /// of bytes moved.
+    pub(crate) fn flush(&mut self, pending: &mut Vec<u8>) -> usize {
+        let written = if pending.is_empty() { 0 } else { self.write(pending) };
+        pending.drain(..written);
         written
     }
 
-    /// Writes as many of `bytes` as the stream will take now, and returns how many that was.
+    /// Writes as many of `bytes` as the stream will take now. Returns the number of bytes written.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> usize {
-        // The caller comes back on its own clock, so nothing needs waking. A failed stream shows up in the reader.
+        // The caller tries again on its next tick or frame, so no waker is needed. The task that reads the connection
+        // notices a failed stream.
         match Pin::new(&mut self.stream).poll_write(&mut Context::from_waker(Waker::noop()), bytes) {
             Poll::Ready(Ok(written)) => written,
             Poll::Ready(Err(_)) | Poll::Pending => 0,
         }
     }
 
-    /// Sends `last` and the goodbye on the stream, where loss is repaired, and closes once they have arrived or
-    /// `patience` is up.
-    pub(crate) async fn part(mut self, mut last: Vec<u8>, goodbye: &Goodbye, patience: Duration) {
-        goodbye.put(&mut last);
+    /// Closes the connection gracefully. Sends `final_bytes` and `goodbye` on the reliable stream, and closes once they
+    /// have arrived or `timeout` has passed.
+    pub(crate) async fn part(mut self, mut final_bytes: Vec<u8>, goodbye: &Goodbye, timeout: Duration) {
+        goodbye.put(&mut final_bytes);
         let deliver = async {
-            self.stream.write_all(&last).await.ok()?;
+            self.stream.write_all(&final_bytes).await.ok()?;
             self.stream.finish().ok()?;
             self.stream.stopped().await.ok()
         };
-        let _ = tokio::time::timeout(patience, deliver).await;
+        let _ = tokio::time::timeout(timeout, deliver).await;
         close(&self.connection, goodbye.code, &goodbye.reason);
     }
 }
 
-/// What the peer said as it closed, or [`CloseCode::DROPPED`] if it said nothing.
+/// Returns the code and reason with which the peer closed the connection. The code is [`CloseCode::DROPPED`] if the
+/// peer gave none.
 pub(crate) fn goodbye_of(error: &ConnectionError) -> Goodbye {
     match error {
         ConnectionError::ApplicationClosed(close) => {
@@ -63,12 +70,13 @@ pub(crate) fn goodbye_of(error: &ConnectionError) -> Goodbye {
     }
 }
 
-/// Why a client has gone.
+/// Returns the reason why a client's connection ended, for use on the server. See [`from_a_client`].
 pub(crate) fn departure(error: &ConnectionError) -> Goodbye {
     from_a_client(goodbye_of(error))
 }
 
-/// A client can say only that it left: any other code would pass to its room and the metrics as the server's own word.
+/// Sanitises a goodbye that came from a client, by turning every code but `DROPPED` into `LEFT`. Otherwise the room and
+/// the metrics would take a code that the client chose for the server's own decision.
 pub(crate) fn from_a_client(Goodbye { code, reason }: Goodbye) -> Goodbye {
     Goodbye { code: if code == CloseCode::DROPPED { code } else { CloseCode::LEFT }, reason }
 }

@@ -1,4 +1,6 @@
-//! Serves pages that are part of the binary, and that may ask no other server for anything.
+//! Serves the web pages that are built into the binary: the play page and the recording inspector.
+//!
+//! Every response has a content security policy that stops the page from loading anything from another server.
 
 use std::sync::Arc;
 
@@ -10,10 +12,10 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
-/// A path to serve, and its content.
+/// A file's URL path and its content.
 pub(crate) type File = (&'static str, &'static [u8]);
 
-/// Files of one folder of `web/`. Each is served under that folder's name.
+/// Embeds the named files of one folder of `web/`, as a slice of [`File`]. Each file is served at `/FOLDER/NAME`.
 macro_rules! files {
     ($folder:literal: $($name:literal),* $(,)?) => {
         &[$((
@@ -24,25 +26,27 @@ macro_rules! files {
 }
 pub(crate) use files;
 
-/// What every page has.
+/// The files that every page shares.
 const COMMON: &[File] = files!("common":
     "camera.js", "dom.js", "fighter.js", "figures.js", "furniture.js", "icon.svg", "meshes.js", "renderer.js",
     "shaders.js", "solids.js", "teams.js", "theme.css", "vector.js",
 );
 
-/// Who may open a page, and what it may do.
+/// The rules for who may open a page, and for what the page may connect to.
 pub(crate) struct Policy {
-    /// Refuses a request that is made to any other name than loopback's, so that a site whose name resolves to loopback
-    /// cannot read it.
+    /// Whether to refuse a request whose `Host` header is not a loopback name. This stops DNS rebinding, in which
+    /// another site's name resolves to loopback so that the site can read the page.
     pub(crate) is_loopback_only: bool,
-    /// What it may connect to besides this server, as a source of a content security policy.
+    /// The addresses that the page may connect to besides this server, as `connect-src` sources of a content security
+    /// policy.
     pub(crate) connects_to: String,
 }
 
-/// `api`, with the files. An `index.html` is served at `/`.
+/// Adds routes to `api` for the files in `folders` and for the common files, and applies `policy` to every route. An
+/// `index.html` is served at `/`.
 pub(crate) fn router(api: Router, folders: &[&[File]], policy: Policy) -> Router {
-    let with_file = |router: Router, &(path, content): &File| {
-        let kind = match path.rsplit('.').next() {
+    let add_file = |router: Router, &(path, content): &File| {
+        let content_type = match path.rsplit('.').next() {
             Some("html") => "text/html; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
             Some("svg") => "image/svg+xml",
@@ -50,13 +54,14 @@ pub(crate) fn router(api: Router, folders: &[&[File]], policy: Policy) -> Router
             _ => "text/javascript; charset=utf-8",
         };
         let path = if path.ends_with("/index.html") { "/" } else { path };
-        router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], content)))
+        router.route(path, get(async move || ([(header::CONTENT_TYPE, content_type)], content)))
     };
-    let router = folders.iter().copied().flatten().chain(COMMON).fold(api, with_file);
-    router.layer(middleware::from_fn_with_state(Arc::new(policy), guard))
+    let router = folders.iter().copied().flatten().chain(COMMON).fold(api, add_file);
+    router.layer(middleware::from_fn_with_state(Arc::new(policy), apply_policy))
 }
 
-async fn guard(State(policy): State<Arc<Policy>>, request: Request, next: Next) -> Response {
+/// Refuses a request that `policy` forbids, and adds the security headers to every response.
+async fn apply_policy(State(policy): State<Arc<Policy>>, request: Request, next: Next) -> Response {
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     let mut response = match !policy.is_loopback_only || host.is_some_and(is_loopback) {
         true => next.run(request).await,
@@ -81,7 +86,8 @@ async fn guard(State(policy): State<Arc<Policy>>, request: Request, next: Next) 
     response
 }
 
-/// Any port will do, since a tunnel may have changed it.
+/// Returns whether a `Host` header names this machine's loopback. Any port is accepted, since a tunnel may have changed
+/// the port.
 fn is_loopback(host: &str) -> bool {
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
     let address = name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or(name);

@@ -1,7 +1,8 @@
-//! The short-lived certificates that a browser can pin. It pins only ECDSA ones that last 14 days or less.
+//! Rotates the short-lived, self-signed certificates that the server presents to browsers. A browser pins a
+//! WebTransport certificate by its hash only if the certificate is ECDSA and lasts 14 days or less.
 //!
-//! There are always two: the one in use, and the next. A client that is given both hashes can connect for at least one
-//! whole period. A renewal touches no connection.
+//! There are always two certificates: the current and the next. A client that is given both hashes can therefore
+//! connect for at least one whole period. A renewal does not affect open connections.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -9,50 +10,60 @@ use std::time::Duration;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 
-use super::identity::generated_for;
+use super::identity::generate_for_browsers;
 use super::trust::fingerprint;
-use super::wall::WallClock;
+use super::wall_clock::WallClock;
 use crate::lock;
 
 const DAY_S: u32 = 86_400;
-/// A certificate waits for one period and serves for another. With a day to spare at each end, for a player's wrong
-/// clock, that is 12 days.
+/// The longest renewal period. A certificate is announced for one period and is in use for another. With a day to spare
+/// at each end for a player's wrong clock, a certificate is valid for 12 days.
 pub(crate) const LONGEST_RENEWAL_S: u32 = 5 * DAY_S;
 
+/// The browsers' certificates, which rotate once each period.
 #[derive(Debug)]
 pub(crate) struct Renewing {
     wall: WallClock,
+    /// The number of seconds for which each certificate is in use.
     period_s: i64,
-    pair: Mutex<Pair>,
+    pair: Mutex<CertificatePair>,
 }
 
+/// The current certificate and the next, each with its key.
 #[derive(Debug)]
-struct Pair {
+struct CertificatePair {
     keys: [Arc<CertifiedKey>; 2],
-    /// When the first began to serve, in seconds since 1970.
+    /// The time at which the current certificate came into use, in seconds since 1970.
     since_s: i64,
 }
 
 impl Renewing {
     pub(crate) fn new(period_s: u32, wall: WallClock) -> Result<Arc<Renewing>, String> {
-        Ok(Arc::new(Renewing { wall, period_s: period_s.into(), pair: Mutex::new(Pair::new(wall.now_s())?) }))
+        Ok(Arc::new(Renewing {
+            wall,
+            period_s: period_s.into(),
+            pair: Mutex::new(CertificatePair::new(wall.now_s())?),
+        }))
     }
 
-    /// That of the one in use, and that of the next.
+    /// Returns the SHA-256 fingerprints, in hex, of the current certificate and of the next.
     pub(crate) fn fingerprints(&self) -> Vec<String> {
         self.current().fingerprints()
     }
 
-    /// It renews when it is asked, by the wall clock. So a machine that has slept needs no timer to wake.
-    fn current(&self) -> MutexGuard<'_, Pair> {
-        let (mut pair, now_s) = (lock(&self.pair), self.wall.now_s());
+    /// Returns the certificates, after renewing them if the wall clock says that they are due. Renewing on demand means
+    /// that a machine that has slept needs no timer to catch up.
+    fn current(&self) -> MutexGuard<'_, CertificatePair> {
+        let mut pair = lock(&self.pair);
+        let now_s = self.wall.now_s();
         let renewed = match now_s - pair.since_s {
             age_s if (-i64::from(DAY_S / 2)..self.period_s).contains(&age_s) => return pair,
             age_s if (self.period_s..2 * self.period_s).contains(&age_s) => {
                 let since_s = pair.since_s + self.period_s;
-                issue(since_s).map(|next| Pair { keys: [Arc::clone(&pair.keys[1]), next], since_s })
+                issue(since_s).map(|next| CertificatePair { keys: [Arc::clone(&pair.keys[1]), next], since_s })
             }
-            _ => Pair::new(now_s),
+            // Both certificates are out of date, or the clock has been set back.
+            _ => CertificatePair::new(now_s),
         };
         match renewed {
             Ok(renewed) => {
@@ -65,9 +76,10 @@ impl Renewing {
     }
 }
 
-impl Pair {
-    fn new(since_s: i64) -> Result<Pair, String> {
-        Ok(Pair { keys: [issue(since_s)?, issue(since_s)?], since_s })
+impl CertificatePair {
+    /// Issues two new certificates, of which the first is in use from `since_s`.
+    fn new(since_s: i64) -> Result<CertificatePair, String> {
+        Ok(CertificatePair { keys: [issue(since_s)?, issue(since_s)?], since_s })
     }
 
     fn fingerprints(&self) -> Vec<String> {
@@ -81,9 +93,10 @@ impl ResolvesServerCert for Renewing {
     }
 }
 
+/// Generates a certificate that is valid for two of the longest periods from `at_s`, and for a day more at each end.
 fn issue(at_s: i64) -> Result<Arc<CertifiedKey>, String> {
     let (at, day) = (Duration::from_secs(at_s.max(0) as u64), Duration::from_secs(DAY_S.into()));
-    generated_for(at.saturating_sub(day)..at + Duration::from_secs((2 * LONGEST_RENEWAL_S).into()) + day)
+    generate_for_browsers(at.saturating_sub(day)..at + Duration::from_secs((2 * LONGEST_RENEWAL_S).into()) + day)
 }
 
 #[cfg(test)]
@@ -105,7 +118,7 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn the_one_in_use_is_always_valid_and_short_lived_and_was_announced_a_period_before() {
+    async fn the_certificate_in_use_is_always_valid_and_short_lived_and_was_announced_a_period_before() {
         let (wall, day_s) = (WallClock::Virtual(Instant::now()), i64::from(DAY_S));
         let (renewing, mut served) = (Renewing::new(LONGEST_RENEWAL_S, wall).unwrap(), Vec::new());
         for hours in [1, 118, 2, 119, 120, 7, 239, 2000, 60, 120] {

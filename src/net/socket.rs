@@ -1,4 +1,4 @@
-//! Real UDP sockets, and an endpoint on any socket.
+//! Binds real UDP sockets for the server and the client, and creates a QUIC endpoint on any kind of socket.
 
 use std::io::{self, IoSliceMut};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -11,25 +11,30 @@ use socket2::{Domain, Type};
 
 use crate::Rng;
 
-/// Enough for a tick's packets from thousands of clients. The system may grant less.
+/// The size requested for the send and receive buffers, which is enough for one tick's packets from thousands of
+/// clients. The system may grant less.
 const BUFFER_BYTES: usize = 4 << 20;
 
+/// A real, impaired or in-memory socket that QUIC can run on.
 pub(crate) type Socket = Arc<dyn AsyncUdpSocket>;
 
-/// Binds `address`. `[::]` takes IPv4 as well, and on a host without IPv6 takes IPv4 alone.
+/// Binds the server's socket to `address`. `[::]` accepts IPv4 as well as IPv6, and accepts IPv4 alone on a host
+/// without IPv6.
 #[cfg(feature = "server")]
 pub(crate) fn bind_server(address: SocketAddr) -> io::Result<Socket> {
     #[cfg(target_os = "linux")]
-    return Ok(Arc::new(super::gather::GatheringSocket::new(with_fallback(address, open)?)?));
+    return Ok(Arc::new(super::batching::BatchingSocket::new(with_ipv4_fallback(address, open)?)?));
     #[cfg(not(target_os = "linux"))]
     bind(address)
 }
 
+/// Binds `address` with quinn's standard socket for tokio.
 fn bind(address: SocketAddr) -> io::Result<Socket> {
-    TokioRuntime.wrap_udp_socket(with_fallback(address, open)?)
+    TokioRuntime.wrap_udp_socket(with_ipv4_fallback(address, open)?)
 }
 
-/// Binds a free port from which `server` can be reached. For a loopback server, it is reachable from nowhere else.
+/// Binds a client's socket to a free port from which `server` can be reached. If the server is on loopback, the socket
+/// binds to loopback too, so no other machine can reach the socket.
 pub(crate) fn bind_towards(server: SocketAddr) -> io::Result<Socket> {
     bind(match server {
         SocketAddr::V4(v4) if v4.ip().is_loopback() => (Ipv4Addr::LOCALHOST, 0).into(),
@@ -39,14 +44,16 @@ pub(crate) fn bind_towards(server: SocketAddr) -> io::Result<Socket> {
     })
 }
 
-/// An endpoint on `socket`. With a seed, QUIC's own random choices repeat.
+/// Creates a QUIC endpoint on `socket`, which accepts connections if `server` is given. With a `seed`, QUIC's own
+/// random choices are the same in every run.
 pub(crate) fn endpoint(socket: Socket, server: Option<ServerConfig>, seed: Option<u64>) -> io::Result<Endpoint> {
     let mut config = EndpointConfig::default();
     config.rng_seed(seed.map(Rng::new).map(|mut rng| std::array::from_fn(|_| rng.next_u64() as u8)));
     Endpoint::new_with_abstract_socket(config, server, socket, Arc::new(TokioRuntime))
 }
 
-fn with_fallback<S>(address: SocketAddr, open: impl Fn(SocketAddr) -> io::Result<S>) -> io::Result<S> {
+/// Calls `open` with `address`. If the address is `[::]` and the host appears to lack IPv6, tries again with `0.0.0.0`.
+fn with_ipv4_fallback<S>(address: SocketAddr, open: impl Fn(SocketAddr) -> io::Result<S>) -> io::Result<S> {
     open(address).or_else(|error| {
         let lacks_ipv6 = !matches!(error.kind(), io::ErrorKind::AddrInUse | io::ErrorKind::PermissionDenied);
         if address.ip() == Ipv6Addr::UNSPECIFIED && lacks_ipv6 {
@@ -57,17 +64,20 @@ fn with_fallback<S>(address: SocketAddr, open: impl Fn(SocketAddr) -> io::Result
     })
 }
 
+/// Opens a UDP socket at `address` with large buffers. An IPv6 socket is dual-stack.
 fn open(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
     let socket = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
     if address.is_ipv6() {
         socket.set_only_v6(false)?;
     }
-    let _ = (socket.set_recv_buffer_size(BUFFER_BYTES), socket.set_send_buffer_size(BUFFER_BYTES));
+    let _ = socket.set_recv_buffer_size(BUFFER_BYTES);
+    let _ = socket.set_send_buffer_size(BUFFER_BYTES);
     socket.bind(&address.into())?;
     Ok(socket.into())
 }
 
-/// Fills a socket's receive buffers from `next`. It is pending if there was nothing.
+/// Fills quinn's receive buffers with the packets that `next` returns, for a simulated socket. Returns the number of
+/// packets, or `Pending` if there were none. The caller must arrange its own wake-up.
 pub(super) fn deliver(
     buffers: &mut [IoSliceMut<'_>],
     metas: &mut [RecvMeta],
@@ -92,8 +102,8 @@ mod tests {
         let host =
             |kind| move |address: SocketAddr| if address.is_ipv4() { Ok(address) } else { Err(io::Error::from(kind)) };
         let any = "[::]:7777".parse().unwrap();
-        assert_eq!(with_fallback(any, host(io::ErrorKind::Unsupported)).unwrap().to_string(), "0.0.0.0:7777");
-        assert!(with_fallback(any, host(io::ErrorKind::AddrInUse)).is_err());
-        assert!(with_fallback("[::1]:7777".parse().unwrap(), host(io::ErrorKind::Unsupported)).is_err());
+        assert_eq!(with_ipv4_fallback(any, host(io::ErrorKind::Unsupported)).unwrap().to_string(), "0.0.0.0:7777");
+        assert!(with_ipv4_fallback(any, host(io::ErrorKind::AddrInUse)).is_err());
+        assert!(with_ipv4_fallback("[::1]:7777".parse().unwrap(), host(io::ErrorKind::Unsupported)).is_err());
     }
 }

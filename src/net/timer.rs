@@ -1,17 +1,21 @@
-//! Wakes a room for its tick. tokio's own timer rounds up to a millisecond, so Linux gets a timerfd.
+//! The timer that wakes a room's task for each tick.
+//!
+//! tokio's own timer rounds up to a whole millisecond, so on Linux the room uses a more precise timerfd.
 
 use tokio::time::Instant;
 
+/// A timer that one task can sleep on, again and again.
 #[derive(Debug)]
 pub(crate) enum Timer {
-    /// Works everywhere, and in virtual time.
+    /// tokio's timer, which works on every system and in virtual time.
     Portable,
+    /// A Linux timerfd, which follows real time only.
     #[cfg(target_os = "linux")]
     Precise(tokio::io::unix::AsyncFd<std::os::fd::OwnedFd>),
 }
 
 impl Timer {
-    /// The most precise timer that this system gives.
+    /// Returns the most precise timer that this system offers.
     pub(crate) fn precise() -> Timer {
         #[cfg(target_os = "linux")]
         if let Ok(fd) = timerfd::open() {
@@ -20,7 +24,8 @@ impl Timer {
         Timer::Portable
     }
 
-    /// Never returns early. If `deadline` has passed, it still lets other tasks run first.
+    /// Sleeps until `deadline`, and never returns early. If the deadline has already passed, the function still lets
+    /// other tasks run first.
     pub(crate) async fn sleep_until(&self, deadline: Instant) {
         if Instant::now() >= deadline {
             return tokio::task::yield_now().await;
@@ -44,16 +49,20 @@ mod timerfd {
     use tokio::io::unix::AsyncFd;
     use tokio::time::Instant;
 
+    /// Creates a timerfd on the monotonic clock, and registers it with the runtime.
     pub(super) fn open() -> io::Result<AsyncFd<OwnedFd>> {
         let fd =
             rustix::time::timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC)?;
-        crate::net::watch::for_reading(fd)
+        crate::net::async_fd::for_reading(fd)
     }
 
+    /// Arms the timer and waits, again and again until `deadline` has passed.
     pub(super) async fn sleep_until(fd: &AsyncFd<OwnedFd>, deadline: Instant) -> io::Result<()> {
-        while let Some(left) = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero()) {
-            let it_value = Timespec::try_from(left).map_err(io::Error::other)?;
-            // Setting the timer clears its count, so it never needs to be read.
+        while let Some(remaining) =
+            deadline.checked_duration_since(Instant::now()).filter(|remaining| !remaining.is_zero())
+        {
+            let it_value = Timespec::try_from(remaining).map_err(io::Error::other)?;
+            // Setting the timer clears its count of expirations, so the descriptor never needs to be read.
             rustix::time::timerfd_settime(
                 fd,
                 TimerfdTimerFlags::empty(),

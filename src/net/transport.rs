@@ -1,4 +1,6 @@
-//! QUIC's settings for a game. The defaults suit bulk transfer: under random loss they queue snapshots for seconds.
+//! QUIC's transport settings and congestion control, tuned for a game. The server and the client both use them.
+//!
+//! QUIC's defaults suit bulk transfer: under random packet loss, they queue snapshots for seconds.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -11,13 +13,16 @@ use quinn_proto::RttEstimator;
 
 use crate::protocol::CloseCode;
 
-/// Room for three full datagrams. A fourth pushes out the oldest, which is stale by then.
+/// The size of the send queue, which holds three full datagrams. A fourth datagram pushes out the oldest, which is
+/// stale by then.
 const DATAGRAM_QUEUE_BYTES: usize = 3600;
-/// Full datagrams at 60 Hz for a round trip of almost a second.
+/// The smallest congestion window. This is enough for full datagrams at 60 Hz over a round trip of almost a second.
 const WINDOW_FLOOR_BYTES: u64 = 64 * 1024;
+/// The size of the flow control windows and of the send buffer for streams.
 const STREAM_BUFFER_BYTES: u32 = 256 * 1024;
 
-/// What both sides use. The peer may open no stream until the caller allows it.
+/// Returns the transport settings that both sides start from. The peer may open no stream until the caller raises the
+/// limits.
 pub(crate) fn transport(idle_timeout: Duration) -> TransportConfig {
     let mut config = TransportConfig::default();
     config
@@ -28,57 +33,65 @@ pub(crate) fn transport(idle_timeout: Duration) -> TransportConfig {
         .receive_window(STREAM_BUFFER_BYTES.into())
         .send_window(STREAM_BUFFER_BYTES.into())
         .initial_rtt(Duration::from_millis(100))
-        // Every datagram fits the smallest packet, so probing for more would only add a way to fail.
+        // Every datagram fits QUIC's smallest packet, so probing for a larger MTU would only add a way to fail.
         .mtu_discovery_config(None)
         .datagram_send_buffer_size(DATAGRAM_QUEUE_BYTES)
         .datagram_receive_buffer_size(Some(64 * 1024))
-        .congestion_controller_factory(Arc::new(FlooredFactory));
+        .congestion_controller_factory(Arc::new(FlooredCubicFactory));
     config
 }
 
-/// Closes a connection. quinn holds a close back while stream data waits for the congestion window, and reads no more
-/// acknowledgements that would open it. So the window is lifted first: only the close can use it.
+/// Closes a connection with `code` and `reason`, even if its congestion window is full.
+///
+/// quinn holds a close back while stream data waits for the congestion window, and reads no more of the
+/// acknowledgements that would open the window. This function therefore lifts the window first. Only the close can use
+/// the extra room.
 pub(crate) fn close(connection: &Connection, code: CloseCode, reason: &str) {
     PathState::of(connection).is_closing.store(true, Ordering::Relaxed);
     connection.close(code.0.into(), reason.as_bytes());
 }
 
-/// What a connection shares with its congestion controller.
+/// The state that a connection's owner shares with the connection's congestion controller.
 #[derive(Debug, Default)]
 pub(crate) struct PathState {
+    /// The number of packets that the peer has acknowledged on this path.
     acknowledged: AtomicU64,
+    /// Whether the connection is closing, in which case the congestion window has no limit.
     is_closing: AtomicBool,
 }
 
 impl PathState {
-    /// That of the path that `connection` is on now. A new path has a new one.
+    /// Returns the state of the network path that `connection` is using. A connection that migrates to a new path gets
+    /// a new state.
     pub(crate) fn of(connection: &Connection) -> Arc<PathState> {
-        let controller = connection.congestion_state().into_any().downcast::<Floored>();
+        let controller = connection.congestion_state().into_any().downcast::<FlooredCubic>();
         controller.map(|floored| floored.path).unwrap_or_default()
     }
 
-    /// How many packets have been acknowledged. QUIC tells only the congestion controller.
+    /// Returns how many packets the peer has acknowledged. quinn reports acknowledgements only to the congestion
+    /// controller.
     pub(crate) fn acknowledged(&self) -> u64 {
         self.acknowledged.load(Ordering::Relaxed)
     }
 }
 
-/// Cubic, with a window that random loss cannot shrink below what a game sends. Real congestion shows as delay, and
-/// the room answers that by sending less.
-struct Floored {
+/// The CUBIC congestion controller, with a floor on its window so that random loss cannot shrink the window below what
+/// a game sends. Real congestion shows up as delay, and the room responds to delay by sending less.
+struct FlooredCubic {
     cubic: Cubic,
     path: Arc<PathState>,
 }
 
-struct FlooredFactory;
+/// Builds a [`FlooredCubic`] for each new path.
+struct FlooredCubicFactory;
 
-impl ControllerFactory for FlooredFactory {
+impl ControllerFactory for FlooredCubicFactory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Floored { cubic: Cubic::new(Arc::default(), now, mtu), path: Arc::default() })
+        Box::new(FlooredCubic { cubic: Cubic::new(Arc::default(), now, mtu), path: Arc::default() })
     }
 }
 
-impl Controller for Floored {
+impl Controller for FlooredCubic {
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
         self.path.acknowledged.fetch_add(1, Ordering::Relaxed);
         self.cubic.on_ack(now, sent, bytes, app_limited, rtt);
@@ -101,7 +114,7 @@ impl Controller for Floored {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Floored { cubic: self.cubic.clone(), path: Arc::clone(&self.path) })
+        Box::new(FlooredCubic { cubic: self.cubic.clone(), path: Arc::clone(&self.path) })
     }
 
     fn initial_window(&self) -> u64 {

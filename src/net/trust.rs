@@ -1,4 +1,7 @@
-//! How a client decides that it has reached the right server.
+//! Decides whether a client trusts the server's TLS certificate.
+//!
+//! A game chooses a [`Trust`] when it joins: a pinned fingerprint for a self-signed server, a certificate authority, or
+//! no check at all for tests.
 
 use std::sync::Arc;
 
@@ -13,40 +16,42 @@ use sha2::{Digest, Sha256};
 use crate::encoding::decode_text;
 use crate::protocol::{ALPN, text};
 
-/// Which certificates a client accepts.
+/// The rule for which server certificates a client accepts.
 #[derive(Clone, Debug)]
 pub struct Trust(Arc<rustls::ClientConfig>);
 
-/// A fingerprint or an authority that cannot be used.
+/// The error for a fingerprint or a certificate authority that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct TrustError(String);
 
 impl Trust {
-    /// Only the certificate with this SHA-256, in hex, as the server prints it. Colons and case do not matter.
+    /// Trusts only the certificate with this SHA-256, in hex, as the server prints it. Colons and case do not matter.
     pub fn fingerprint(hex: &str) -> Result<Trust, TrustError> {
         let digits = hex.trim().replace(':', "").to_ascii_lowercase();
         if digits.len() != 64 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return Err(TrustError("a fingerprint is 64 hex digits, as the server prints at start".into()));
         }
-        Trust::with(Arc::new(Pin { fingerprint: Some(digits), provider: provider() }))
+        Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: Some(digits), provider: provider() }))
     }
 
-    /// Any certificate for the server's name that is signed by an authority in this PEM text.
+    /// Trusts any certificate for the server's name that is signed by an authority in this PEM text.
     pub fn authority(pem: &[u8]) -> Result<Trust, TrustError> {
         let mut roots = RootCertStore::empty();
         let pem = decode_text(pem).text;
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
         let verifier = rustls::client::WebPkiServerVerifier::builder_with_provider(roots.into(), provider().into());
-        Trust::with(verifier.build().map_err(|_| TrustError("it holds no PEM certificate".into()))?)
+        Trust::with_verifier(verifier.build().map_err(|_| TrustError("it holds no PEM certificate".into()))?)
     }
 
-    /// Any certificate at all. Anyone on the path can then read the join token, so keep it for tests.
+    /// Trusts any certificate at all. Anyone on the network path can then read the join token, so use this only in
+    /// tests.
     pub fn insecure() -> Result<Trust, TrustError> {
-        Trust::with(Arc::new(Pin { fingerprint: None, provider: provider() }))
+        Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: None, provider: provider() }))
     }
 
-    fn with(verifier: Arc<dyn ServerCertVerifier>) -> Result<Trust, TrustError> {
+    /// Builds a TLS 1.3 client configuration around `verifier`, with session resumption off.
+    fn with_verifier(verifier: Arc<dyn ServerCertVerifier>) -> Result<Trust, TrustError> {
         let mut config = rustls::ClientConfig::builder_with_provider(provider().into())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .map_err(|error| TrustError(error.to_string()))?
@@ -58,12 +63,13 @@ impl Trust {
         Ok(Trust(Arc::new(config)))
     }
 
+    /// Returns a QUIC client configuration that applies this rule.
     pub(crate) fn client_config(&self) -> Result<quinn::ClientConfig, TrustError> {
         let crypto = QuicClientConfig::try_from(Arc::clone(&self.0)).map_err(|error| TrustError(error.to_string()))?;
         Ok(quinn::ClientConfig::new(Arc::new(crypto)))
     }
 
-    /// The same trust, offering another protocol.
+    /// Returns a copy that offers the application protocol `alpn` in place of the game's protocol.
     #[cfg(test)]
     pub(crate) fn with_alpn(&self, alpn: &[u8]) -> Trust {
         let mut config = (*self.0).clone();
@@ -72,24 +78,27 @@ impl Trust {
     }
 }
 
-/// ring builds with a C compiler alone, and keeps the hello to one packet. It has no post-quantum key exchange.
+/// Returns the cryptography that all of the crate's TLS uses: ring. ring needs only a C compiler to build, and keeps
+/// the client's hello to one packet. It has no post-quantum key exchange.
 #[allow(deprecated)]
 pub(crate) fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
+/// Returns the SHA-256 of `certificate`, in lower-case hex.
 pub(super) fn fingerprint(certificate: &CertificateDer<'_>) -> String {
     text::hex(&Sha256::digest(certificate))
 }
 
-/// Accepts one certificate, or any, and still makes the server prove that it holds the key.
+/// Accepts a certificate by its fingerprint. The server must still prove that it holds the certificate's key.
 #[derive(Debug)]
-struct Pin {
+struct FingerprintVerifier {
+    /// The required fingerprint in lower-case hex, or `None` to accept any certificate.
     fingerprint: Option<String>,
     provider: CryptoProvider,
 }
 
-impl ServerCertVerifier for Pin {
+impl ServerCertVerifier for FingerprintVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,

@@ -1,83 +1,96 @@
-//! A file that is appended to by its name, whatever a log rotator does to it.
+//! An append-only file that copes with log rotation.
+//!
+//! The writer of the shot log and the results file checks before each batch whether the file has been renamed, deleted
+//! or truncated. If so, the writer opens the path again.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-/// Where lines go.
+/// A destination for lines. Tests replace the real file with a fake disk.
 pub(super) trait Sink: Write + Send + 'static {
-    /// Opens it afresh if it has been replaced, or if `regardless`. If it now ends differently, returns whether that is
-    /// in the middle of a line.
-    fn follow(&mut self, regardless: bool) -> Option<bool> {
-        let _ = regardless;
+    /// Opens the destination again if it has been replaced or truncated, or if `force` is true. After reopening,
+    /// returns whether the destination ends in the middle of a line. Returns `None` if nothing was reopened.
+    fn reopen_if_rotated(&mut self, force: bool) -> Option<bool> {
+        let _ = force;
         None
     }
 
-    /// Whether what is written to it can no longer be read by anyone.
+    /// Returns whether the destination has been deleted, so that nobody can read what is written there.
     fn is_deleted(&self) -> bool {
         false
     }
 }
 
-pub(super) struct NamedFile {
+/// A file that is open for appending, and that follows its path when the file at that path changes.
+pub(super) struct RotatableFile {
     path: PathBuf,
     file: File,
-    /// Its length after the last write. Only a truncation makes it shorter.
+    /// The file's length after the last write. Only a truncation makes the file shorter than this.
     len: u64,
-    is_failing: bool,
+    /// Whether the last attempt to reopen failed. A run of failures is logged only once.
+    is_reopen_failing: bool,
 }
 
-impl NamedFile {
-    pub(super) fn open(path: &Path) -> io::Result<NamedFile> {
+impl RotatableFile {
+    /// Opens `path` for appending, and creates the file if necessary.
+    pub(super) fn open(path: &Path) -> io::Result<RotatableFile> {
         let file = File::options().append(true).create(true).open(path)?;
         // A game that hosts the server may change its working directory later.
-        Ok(NamedFile { path: std::path::absolute(path)?, len: file.metadata()?.len(), file, is_failing: false })
+        Ok(RotatableFile {
+            path: std::path::absolute(path)?,
+            len: file.metadata()?.len(),
+            file,
+            is_reopen_failing: false,
+        })
     }
 
+    /// Returns whether the file has content that does not end in a newline.
     pub(super) fn ends_mid_line(&self) -> bool {
         let last_byte = || {
             let (mut file, mut last) = (File::open(&self.path)?, [0]);
             file.seek(SeekFrom::End(-1))?;
             file.read_exact(&mut last).map(|()| last)
         };
-        // A pipe has no length, and to open it for reading would take what is meant for its reader.
+        // A pipe has no length. Opening a pipe for reading would take bytes that are meant for the pipe's reader.
         self.len > 0 && last_byte().is_ok_and(|last| last != *b"\n")
     }
 }
 
-impl Sink for NamedFile {
-    fn follow(&mut self, regardless: bool) -> Option<bool> {
-        let (held, file) = (self.file.metadata().ok().filter(Metadata::is_file)?, self.path.display().to_string());
+impl Sink for RotatableFile {
+    fn reopen_if_rotated(&mut self, force: bool) -> Option<bool> {
+        let held = self.file.metadata().ok().filter(Metadata::is_file)?;
+        let file = self.path.display().to_string();
         if held.len() < std::mem::replace(&mut self.len, held.len()) {
             tracing::warn!(
                 file,
                 "it was truncated, which loses any line written since it was copied; rotate by renaming"
             );
-        } else if !regardless && is_at(&self.path, &held) {
+        } else if !force && is_at(&self.path, &held) {
             return None;
         }
-        match NamedFile::open(&self.path) {
+        match RotatableFile::open(&self.path) {
             Ok(fresh) => *self = fresh,
             Err(error) => {
-                if !std::mem::replace(&mut self.is_failing, true) {
+                if !std::mem::replace(&mut self.is_reopen_failing, true) {
                     tracing::warn!(file, %error, "cannot reopen it, so lines go to the old file for as long as that exists");
                 }
                 return None;
             }
         }
-        if regardless || !is_at(&self.path, &held) {
+        if force || !is_at(&self.path, &held) {
             tracing::info!(file, "reopened");
         }
         Some(self.ends_mid_line())
     }
 
     fn is_deleted(&self) -> bool {
-        // A name such as /dev/stdout can lead to a file that has no other, and that whoever made it still reads.
-        self.file.metadata().is_ok_and(|held| held.is_file() && has_no_name(&held) && !is_at(&self.path, &held))
+        // A path such as /dev/stdout can lead to an unlinked file that its creator still reads.
+        self.file.metadata().is_ok_and(|held| held.is_file() && is_unlinked(&held) && !is_at(&self.path, &held))
     }
 }
 
-impl Write for NamedFile {
+impl Write for RotatableFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write(bytes).inspect(|&written| self.len += written as u64)
     }
@@ -87,38 +100,41 @@ impl Write for NamedFile {
     }
 }
 
-/// Whether `path` names the file that is `held` open.
+/// Returns whether `path` names the open file whose metadata is `held`.
 #[cfg(unix)]
 pub(crate) fn is_at(path: &Path, held: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
     fs::metadata(path).is_ok_and(|named| (named.dev(), named.ino()) == (held.dev(), held.ino()))
 }
 
+/// Returns whether the file has no directory entry left.
 #[cfg(unix)]
-fn has_no_name(file: &Metadata) -> bool {
+fn is_unlinked(file: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::nlink(file) == 0
 }
 
+/// Returns whether `path` appears to name the open file whose metadata is `held`, going by creation time and length.
 #[cfg(not(unix))]
 pub(crate) fn is_at(path: &Path, held: &Metadata) -> bool {
     fs::metadata(path).is_ok_and(|named| (named.created().ok(), named.len()) == (held.created().ok(), held.len()))
 }
 
-/// There is no telling, so any file that has lost its name is taken for deleted.
+/// Returns true, since the link count is not available. Any file that is not at its path then counts as deleted.
 #[cfg(not(unix))]
-fn has_no_name(_: &Metadata) -> bool {
+fn is_unlinked(_: &Metadata) -> bool {
     true
 }
 
-/// As `write_all`, but it also says how far it got. It waits for a descriptor that someone else has made non-blocking.
-pub(super) fn write_most(file: &mut impl Write, bytes: &[u8]) -> (usize, Option<io::Error>) {
+/// Writes `bytes` as `write_all` does, and returns the number of bytes written and the error, if any. The function
+/// waits and retries if someone else has made the descriptor non-blocking.
+pub(super) fn write_until_error(file: &mut impl Write, bytes: &[u8]) -> (usize, Option<io::Error>) {
     let mut written = 0;
     while written < bytes.len() {
         match file.write(&bytes[written..]) {
             Ok(0) => return (written, Some(io::ErrorKind::WriteZero.into())),
             Ok(more) => written += more,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => std::thread::sleep(super::POLL),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => std::thread::sleep(super::POLL_INTERVAL),
             Err(error) => return (written, Some(error)),
         }
     }

@@ -1,4 +1,6 @@
-//! A file of JSON lines, appended to by a thread of its own so that no tick waits for a disk.
+//! Appends JSON lines to a file from a background thread, so that no tick waits for a disk.
+//!
+//! The server writes the shot log and the results file this way.
 
 use std::io;
 use std::path::Path;
@@ -11,68 +13,78 @@ use std::time::{Duration, Instant};
 
 use prometheus_client::metrics::counter::Counter;
 
-use super::file::{NamedFile, Sink, write_most};
+use super::file::{RotatableFile, Sink, write_until_error};
 use super::wait_until;
 
 const QUEUE_LINES: usize = 8192;
-/// In real time the thread lets lines gather this long, so that a busy server does not wake it for each one.
-const GATHER: Duration = Duration::from_millis(50);
+/// In real time, the thread waits this long for more lines before it writes, so that a busy server does not wake the
+/// thread for each line.
+const BATCH_DELAY: Duration = Duration::from_millis(50);
 
-/// What a close allows for the last batch, even past its deadline.
-const LAST_WRITE: Duration = Duration::from_millis(250);
+/// The least time that a close allows for the last batch, even past its deadline.
+const FINAL_WRITE_GRACE: Duration = Duration::from_millis(250);
 
-/// What a writer does when its thread cannot keep up.
+/// What a caller does when the queue is full because the writer's thread cannot keep up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WhenFull {
-    /// In real time, play must go on.
+    /// The caller drops the item. This is for real time, where play must go on.
     Drop,
-    /// In virtual time, waiting costs the game nothing.
+    /// The caller blocks. This is for virtual time, where waiting costs the game nothing.
     Wait,
 }
 
-/// Something that is written as one line. It is turned into JSON on the writer's thread.
+/// A value that is written as one line of JSON. The conversion runs on the writer's thread.
 pub(crate) trait Line: Send + 'static {
     fn to_json(&self) -> serde_json::Value;
 }
 
-/// Lines that are lost are counted, and a line `{"gap": N}` stands where they would have been.
+/// The handle through which lines are queued for one file. Lost lines are counted, and a line `{"gap": N}` stands where
+/// N lines would have been.
 pub(crate) struct Lines<T> {
-    /// Each line, with how many were dropped just before it. `None` only wakes the thread.
+    /// The queue of lines, each with the number of lines dropped just before it. `None` only wakes the thread.
     queue: SyncSender<Option<(u64, T)>>,
     when_full: WhenFull,
     status: Arc<Status>,
     thread: JoinHandle<()>,
 }
 
-/// What the two ends of the queue share.
+/// The state that the handle and the writer's thread share.
 #[derive(Default)]
 struct Status {
+    /// The file's path, for log messages.
     name: String,
+    /// The metric that counts lost lines.
     lost: Counter,
-    /// Lines dropped since the last that was queued.
+    /// The number of lines dropped since the last line that was queued.
     dropped: AtomicU64,
+    /// The number of lines that are queued or are being written.
     unwritten: AtomicU64,
     must_reopen: AtomicBool,
     is_closing: AtomicBool,
 }
 
 impl<T: Line> Lines<T> {
+    /// Opens `path` for appending, and starts the writer's thread. Lost lines are added to `lost`.
     pub(crate) fn open(path: &Path, when_full: WhenFull, lost: Counter) -> io::Result<Lines<T>> {
-        let file = NamedFile::open(path)?;
+        let file = RotatableFile::open(path)?;
         let status = Arc::new(Status { name: path.display().to_string(), lost, ..Status::default() });
-        Lines::start(Writer { mid_line: file.ends_mid_line(), file, gap: 0, status }, when_full)
+        Lines::start(Writer { is_mid_line: file.ends_mid_line(), file, gap: 0, status }, when_full)
     }
 
+    /// Runs `writer` on a new thread, and returns the handle to its queue.
     fn start(writer: Writer<impl Sink>, when_full: WhenFull) -> io::Result<Lines<T>> {
-        let ((queue, lines), status) = (sync_channel(QUEUE_LINES), Arc::clone(&writer.status));
-        let gather = if when_full == WhenFull::Drop { GATHER } else { Duration::ZERO };
+        let (queue, lines) = sync_channel(QUEUE_LINES);
+        let status = Arc::clone(&writer.status);
+        let batch_delay = if when_full == WhenFull::Drop { BATCH_DELAY } else { Duration::ZERO };
         let thread =
-            std::thread::Builder::new().name("tickback-lines".into()).spawn(move || writer.run(&lines, gather))?;
+            std::thread::Builder::new().name("tickback-lines".into()).spawn(move || writer.run(&lines, batch_delay))?;
         Ok(Lines { queue, when_full, status, thread })
     }
 
+    /// Queues `line`. If the queue is full, the call drops the line or blocks, as [`WhenFull`] says.
     pub(crate) fn write(&self, line: T) {
-        let (status, dropped) = (&self.status, self.status.dropped.swap(0, SeqCst));
+        let status = &self.status;
+        let dropped = status.dropped.swap(0, SeqCst);
         status.unwritten.fetch_add(1, SeqCst);
         let queued = match self.when_full {
             WhenFull::Drop => self.queue.try_send(Some((dropped, line))).is_ok(),
@@ -85,20 +97,21 @@ impl<T: Line> Lines<T> {
         }
     }
 
-    /// Whether every line so far has been written or given up.
+    /// Returns whether every line so far has been written or counted as lost.
     pub(crate) fn is_idle(&self) -> bool {
         self.status.unwritten.load(SeqCst) == 0
     }
 
-    /// Has the file opened again by its name. It does not wait.
+    /// Asks the thread to open the file's path again, and returns without waiting.
     pub(crate) fn reopen(&self) {
-        self.raise(&self.status.must_reopen);
+        self.signal_writer(&self.status.must_reopen);
     }
 
-    /// Writes what is queued, and ends the thread. In real time, what a disk has not taken by `deadline` is lost.
+    /// Writes the queued lines and ends the thread. In real time, lines that the disk has not taken by `deadline` are
+    /// lost.
     pub(crate) fn close(&self, deadline: Instant) {
-        self.raise(&self.status.is_closing);
-        let deadline = deadline.max(Instant::now() + LAST_WRITE);
+        self.signal_writer(&self.status.is_closing);
+        let deadline = deadline.max(Instant::now() + FINAL_WRITE_GRACE);
         wait_until((self.when_full == WhenFull::Drop).then_some(deadline), || self.thread.is_finished());
         if let lines @ 1.. = self.status.unwritten.load(SeqCst) {
             self.status.lost.inc_by(lines);
@@ -106,35 +119,38 @@ impl<T: Line> Lines<T> {
         }
     }
 
-    fn raise(&self, flag: &AtomicBool) {
+    /// Sets `flag`, and wakes the writer's thread to act on it.
+    fn signal_writer(&self, flag: &AtomicBool) {
         flag.store(true, SeqCst);
-        // If the queue is full, the thread has more to do anyway.
+        // If the queue is full, the thread is about to wake anyway.
         let _ = self.queue.try_send(None);
     }
 }
 
+/// The writer thread's state.
 struct Writer<W> {
     file: W,
-    /// A crash or a full disk cut the last line short, so the next must not be joined to it.
-    mid_line: bool,
-    /// Lines lost since the last one that was written.
+    /// Whether a crash or a full disk cut the last line short. The next line must then start with a newline.
+    is_mid_line: bool,
+    /// The number of lines lost since the last line that was written.
     gap: u64,
     status: Arc<Status>,
 }
 
 impl<W: Sink> Writer<W> {
-    fn run<T: Line>(mut self, queue: &Receiver<Option<(u64, T)>>, gather: Duration) {
+    /// Writes the queue's lines in batches, until the handle is closed or dropped.
+    fn run<T: Line>(mut self, queue: &Receiver<Option<(u64, T)>>, batch_delay: Duration) {
         let status = Arc::clone(&self.status);
         while let Ok(first) = queue.recv() {
-            std::thread::sleep(if first.is_some() { gather } else { Duration::ZERO });
-            // Each line's text, and for a gap's marker how many lines it stands for.
-            let (mut batch, mut taken) = (Vec::from_iter(gap_line(self.gap)), 0);
+            std::thread::sleep(if first.is_some() { batch_delay } else { Duration::ZERO });
+            let mut batch = Vec::from_iter(gap_line(self.gap));
+            let mut taken = 0;
             for (dropped, line) in std::iter::once(first).chain(queue.try_iter().take(QUEUE_LINES)).flatten() {
                 if dropped > 0 {
                     tracing::warn!(file = status.name, lines = dropped, "the disk is too slow, so lines were dropped");
                 }
                 batch.extend(gap_line(dropped));
-                batch.push((format!("{}\n", line.to_json()), None));
+                batch.push(BatchLine { text: format!("{}\n", line.to_json()), gap: None });
                 taken += 1;
             }
             let is_last = status.is_closing.load(SeqCst) && status.unwritten.load(SeqCst) == taken;
@@ -149,17 +165,21 @@ impl<W: Sink> Writer<W> {
         }
     }
 
-    fn append(&mut self, batch: &[(String, Option<u64>)]) {
-        let text: String = batch.iter().map(|(text, _)| text.as_str()).collect();
-        // A file that is rotated and deleted between the look at its name and the write takes the lines with it.
-        let attempt = (0..2).find_map(|_| Some(self.put(text.as_bytes())).filter(|_| !self.file.is_deleted()));
+    /// Writes `batch`. Lines that were not written whole are counted as lost, and go into the next gap marker.
+    fn append(&mut self, batch: &[BatchLine]) {
+        let text: String = batch.iter().map(|line| line.text.as_str()).collect();
+        // A file that is rotated and deleted between the check of its path and the write takes the lines with it, so
+        // the write is then tried once more.
+        let attempt =
+            (0..2).find_map(|_| Some(self.write_from_line_start(text.as_bytes())).filter(|_| !self.file.is_deleted()));
         let (written, error) = attempt.unwrap_or_else(|| (0, Some(io::Error::other("it has been deleted"))));
-        let (was_failing, mut end) = (std::mem::take(&mut self.gap) > 0, 0);
-        for (line, gap) in batch {
-            end += line.len();
+        let was_failing = std::mem::take(&mut self.gap) > 0;
+        let mut end = 0;
+        for line in batch {
+            end += line.text.len();
             if end > written {
-                self.gap += gap.unwrap_or(1);
-                self.status.lost.inc_by(gap.is_none().into());
+                self.gap += line.gap.unwrap_or(1);
+                self.status.lost.inc_by(line.gap.is_none().into());
             }
         }
         if let Some(error) = error.filter(|_| !was_failing) {
@@ -167,20 +187,30 @@ impl<W: Sink> Writer<W> {
         }
     }
 
-    /// Writes from the start of a line, and returns how much of `text` went, and why no more did.
-    fn put(&mut self, text: &[u8]) -> (usize, Option<io::Error>) {
-        let regardless = self.status.must_reopen.swap(false, SeqCst);
-        self.mid_line = self.file.follow(regardless).unwrap_or(self.mid_line);
-        let lead = usize::from(self.mid_line && !text.is_empty());
-        let text = [&b"\n"[..lead], text].concat();
-        let (written, error) = write_most(&mut self.file, &text);
-        self.mid_line = text[..written].last().map_or(self.mid_line, |&last| last != b'\n');
-        (written.saturating_sub(lead), error)
+    /// Writes `text`, after a newline if the file ends in the middle of a line. Returns how many bytes of `text` were
+    /// written, and the error, if any.
+    fn write_from_line_start(&mut self, text: &[u8]) -> (usize, Option<io::Error>) {
+        let force = self.status.must_reopen.swap(false, SeqCst);
+        self.is_mid_line = self.file.reopen_if_rotated(force).unwrap_or(self.is_mid_line);
+        let newline_bytes = usize::from(self.is_mid_line && !text.is_empty());
+        let text = [&b"\n"[..newline_bytes], text].concat();
+        let (written, error) = write_until_error(&mut self.file, &text);
+        self.is_mid_line = text[..written].last().map_or(self.is_mid_line, |&last| last != b'\n');
+        (written.saturating_sub(newline_bytes), error)
     }
 }
 
-fn gap_line(lines: u64) -> Option<(String, Option<u64>)> {
-    (lines > 0).then(|| (format!("{{\"gap\":{lines}}}\n"), Some(lines)))
+/// One line that is about to be written.
+struct BatchLine {
+    /// The line's JSON, with its newline.
+    text: String,
+    /// The number of lost lines that this line stands for, if the line is a gap marker.
+    gap: Option<u64>,
+}
+
+/// Returns the gap marker for `lines` lost lines, or `None` if no line was lost.
+fn gap_line(lines: u64) -> Option<BatchLine> {
+    (lines > 0).then(|| BatchLine { text: format!("{{\"gap\":{lines}}}\n"), gap: Some(lines) })
 }
 
 #[cfg(test)]
@@ -202,7 +232,7 @@ mod tests {
         }
     }
 
-    /// What is on a disk, and how much more fits. A test stalls it by holding the lock.
+    /// A fake disk: its content, and how many more bytes fit. A test stalls the disk by holding the lock.
     #[derive(Clone, Default)]
     struct Disk(Arc<Mutex<(String, usize)>>);
 
@@ -222,8 +252,9 @@ mod tests {
 
     impl Sink for Disk {}
 
-    fn on(disk: &Disk, when_full: WhenFull) -> Lines<u32> {
-        Lines::start(Writer { file: disk.clone(), mid_line: false, gap: 0, status: Arc::default() }, when_full).unwrap()
+    fn lines_on(disk: &Disk, when_full: WhenFull) -> Lines<u32> {
+        Lines::start(Writer { file: disk.clone(), is_mid_line: false, gap: 0, status: Arc::default() }, when_full)
+            .unwrap()
     }
 
     fn write_now(lines: &Lines<u32>, line: u32) {
@@ -234,7 +265,7 @@ mod tests {
     #[test]
     fn a_disk_that_never_answers_holds_a_close_only_to_its_deadline_and_its_lines_are_counted() {
         let disk = Disk(Arc::new(Mutex::new((String::new(), usize::MAX))));
-        let (lines, _stalled) = (on(&disk, WhenFull::Drop), lock(&disk.0));
+        let (lines, _stalled) = (lines_on(&disk, WhenFull::Drop), lock(&disk.0));
         (0..40_000).for_each(|line| lines.write(line));
         lines.close(Instant::now());
         assert_eq!(lines.status.lost.get(), 40_000);
@@ -242,7 +273,7 @@ mod tests {
 
     #[cfg(unix)]
     #[test]
-    fn lines_follow_the_name_and_are_counted_while_nothing_can_have_it() {
+    fn lines_follow_the_path_and_are_counted_as_lost_while_it_cannot_be_opened() {
         let root = tempfile::tempdir().unwrap();
         let [folder, path, old] = ["logs", "logs/it", "old"].map(|name| root.path().join(name));
         let read = |path| fs::read_to_string(path).unwrap();
@@ -270,7 +301,7 @@ mod tests {
     #[test]
     fn a_full_disk_leaves_a_marked_gap_and_writing_resumes() {
         let disk = Disk(Arc::new(Mutex::new((String::new(), 6))));
-        let lines = on(&disk, WhenFull::Wait);
+        let lines = lines_on(&disk, WhenFull::Wait);
         [100, 200, 300].into_iter().for_each(|line| lines.write(line));
         while !lines.is_idle() {
             std::thread::yield_now();
@@ -284,7 +315,7 @@ mod tests {
     #[test]
     fn a_stalled_disk_never_blocks_and_every_line_is_written_or_counted() {
         let disk = Disk(Arc::new(Mutex::new((String::new(), usize::MAX))));
-        let (lines, stalled) = (on(&disk, WhenFull::Drop), lock(&disk.0));
+        let (lines, stalled) = (lines_on(&disk, WhenFull::Drop), lock(&disk.0));
         (0..40_000).for_each(|line| lines.write(line));
         drop(stalled);
         lines.close(in_a_minute());

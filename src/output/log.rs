@@ -1,4 +1,7 @@
-//! The log's way to standard error. A thread of its own writes it, so that a reader who stops holds nobody else up.
+//! A bounded queue between the process's log and standard error.
+//!
+//! A background thread does the writing, so that no tick stalls when the reader of standard error stops reading. The
+//! least important lines are dropped first.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -7,36 +10,41 @@ use std::time::{Duration, Instant};
 
 use prometheus_client::metrics::counter::Counter;
 
-use super::file::write_most;
+use super::file::write_until_error;
 use super::wait_until;
 use crate::lock;
 
-/// How hard the log tries to keep a line. Each is the number of waiting bytes past which such a line is dropped.
+/// The priority of a log line. Each value is the number of queued bytes past which a line of that priority is dropped.
 #[derive(Clone, Copy)]
 pub(crate) enum Worth {
     Ordinary = 2 << 20,
     Error = 4 << 20,
+    /// A match's result, for which the log is the last resort.
     Result = 16 << 20,
 }
 
+/// The queue of log lines, shared between the threads that log and the thread that writes.
 #[derive(Default)]
 pub(crate) struct Log {
     queue: Mutex<Queue>,
-    filled: Condvar,
+    /// Wakes the writer's thread when a line is queued.
+    has_lines: Condvar,
 }
 
+/// The lines that are waiting to be written, and the counts of lost lines.
 #[derive(Default)]
 struct Queue {
     lines: VecDeque<Vec<u8>>,
-    /// Of those lines, and of the one that is being written.
+    /// The total size of `lines` and of the line that is being written.
     bytes: usize,
-    /// Lines dropped that the log has not yet owned up to.
+    /// The number of dropped lines that the log has not yet warned about.
     unreported: u64,
+    /// The metric that counts lines that were dropped or failed to be written.
     lost: Counter,
 }
 
 impl Log {
-    /// Its thread lasts as long as the process.
+    /// Starts a thread that writes queued lines to `sink`. The thread lasts as long as the process.
     pub(crate) fn start(mut sink: impl Write + Send + 'static) -> io::Result<Arc<Log>> {
         let log = Arc::<Log>::default();
         let writer = Arc::clone(&log);
@@ -48,7 +56,8 @@ impl Log {
         std::thread::Builder::new().name("tickback-log".into()).spawn(run).map(|_| log)
     }
 
-    /// Never waits.
+    /// Queues `line`, or drops it if the queue is too full for a line of this `worth`. The call never waits for the
+    /// writer.
     pub(crate) fn push(&self, line: &[u8], worth: Worth) {
         let mut queue = lock(&self.queue);
         if queue.bytes + line.len() > worth as usize {
@@ -57,26 +66,27 @@ impl Log {
         } else {
             queue.bytes += line.len();
             queue.lines.push_back(line.into());
-            self.filled.notify_one();
+            self.has_lines.notify_one();
         }
     }
 
-    /// Has lost lines counted by `counter`, those lost so far included.
+    /// Makes `counter` the metric for lost lines, and adds the lines lost so far to it.
     pub(crate) fn count_in(&self, counter: Counter) {
         let mut queue = lock(&self.queue);
         counter.inc_by(queue.lost.get());
         queue.lost = counter;
     }
 
-    /// Waits until every line has been written, or `patience` is up.
-    pub(crate) fn flush(&self, patience: Duration) {
-        wait_until(Some(Instant::now() + patience), || lock(&self.queue).bytes == 0);
+    /// Waits until every line has been written, or `timeout` has passed.
+    pub(crate) fn flush(&self, timeout: Duration) {
+        wait_until(Some(Instant::now() + timeout), || lock(&self.queue).bytes == 0);
     }
 
+    /// Waits for a line and writes it. Once the queue is empty, logs a warning about any dropped lines.
     fn write_next(&self, sink: &mut impl Write) {
-        let filled = self.filled.wait_while(lock(&self.queue), |queue| queue.lines.is_empty());
-        let line = filled.unwrap_or_else(PoisonError::into_inner).lines.pop_front().unwrap_or_default();
-        let (_, error) = write_most(sink, &line);
+        let has_lines = self.has_lines.wait_while(lock(&self.queue), |queue| queue.lines.is_empty());
+        let line = has_lines.unwrap_or_else(PoisonError::into_inner).lines.pop_front().unwrap_or_default();
+        let (_, error) = write_until_error(sink, &line);
         let unreported = {
             let mut queue = lock(&self.queue);
             queue.lost.inc_by(error.is_some().into());

@@ -1,4 +1,7 @@
-//! What a server writes as it runs: its log, the shot log, and results to a file and a webhook.
+//! Everything that a server writes as it runs, apart from recordings: its log, the shot log, and match results to a
+//! file and a webhook.
+//!
+//! Each writer is a thread behind a bounded queue, so that a room's tick never waits for a disk or a backend.
 
 mod file;
 mod lines;
@@ -20,13 +23,17 @@ pub(crate) use shots::ShotLine;
 pub(crate) use spool::Spool;
 pub(crate) use webhook::Webhook;
 
-const POLL: Duration = Duration::from_millis(2);
+/// How long a blocking wait sleeps between checks.
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
-/// Blocks until `done` or any deadline, and returns whether it was done. A thread that is stuck in a write cannot be
-/// interrupted, so it is waited for with this, and never joined.
+/// Blocks until `done` returns true or `deadline` passes, and returns whether `done` is true. With no deadline, the
+/// wait has no limit.
+///
+/// A thread that is stuck in a write cannot be interrupted, so callers wait for a writer with this function and never
+/// join the writer's thread.
 pub(crate) fn wait_until(deadline: Option<Instant>, done: impl Fn() -> bool) -> bool {
     while !done() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-        std::thread::sleep(POLL);
+        std::thread::sleep(POLL_INTERVAL);
     }
     done()
 }

@@ -1,4 +1,7 @@
-//! A match's result, and the places that it goes.
+//! A match's result, and its delivery to every destination.
+//!
+//! A room publishes a result when its match ends. The result goes to the log, to the results file and the webhook if
+//! they are configured, and to a queue for a game that hosts the server in its own process.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -13,18 +16,18 @@ use crate::hosting::Standing;
 use crate::lock;
 use crate::protocol::Winner;
 
-/// The version of a result's fields. It changes only if one changes its meaning.
+/// The version of a result's format. The version changes only if a field changes its meaning.
 pub(crate) const RESULT_VERSION: u32 = 1;
 
-/// The most results that wait for a game that hosts the server.
+/// The most results that are queued for a game that hosts the server.
 pub(crate) const MAX_KEPT: usize = 256;
 
-/// How a match ended. It serialises as the results file and the webhook have it.
+/// The outcome of one match. It serialises to the JSON that the results file and the webhook carry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct MatchResult {
     pub(crate) version: u32,
-    /// Unique to this match.
+    /// An id that is unique to this match.
     pub match_id: String,
     /// The config's `server.id`.
     pub server: String,
@@ -32,25 +35,25 @@ pub struct MatchResult {
     pub room: String,
     /// The room's mode.
     pub mode: String,
-    /// As [`Welcome::map`](crate::protocol::Welcome::map).
+    /// The map's name, as in [`Welcome::map`](crate::protocol::Welcome::map).
     pub map: Option<String>,
-    /// In RFC 3339, and UTC.
+    /// The time at which the match started, in RFC 3339 and UTC.
     pub started: String,
-    /// The same.
+    /// The time at which the match ended, in RFC 3339 and UTC.
     pub ended: String,
-    /// As [`EndReason::name`](crate::protocol::EndReason::name).
+    /// Why the match ended, as given by [`EndReason::name`](crate::protocol::EndReason::name).
     pub reason: &'static str,
-    /// A team, or without teams an account.
+    /// The winning team or, in a match without teams, the winning account.
     pub winner: Option<Winner<String>>,
-    /// From team 0.
+    /// Each team's score, starting with team 0.
     pub team_scores: Vec<i32>,
     /// The game's own fields.
     pub game: Map<String, Value>,
-    /// Those who held a slot at the end, and then those who had left.
+    /// The players who held a slot at the end, followed by the players who had left.
     pub players: Vec<Standing>,
-    /// Players who came and went in a match too long to list them all.
+    /// The number of players who came and went but are not listed, in a match that had too many to list.
     pub omitted_players: u64,
-    /// The name of its recording, if that was completed.
+    /// The name of the match's recording, if the recording was completed.
     pub recording: Option<String>,
 }
 
@@ -60,29 +63,31 @@ impl Line for MatchResult {
     }
 }
 
-/// The results that wait for a game that hosts the server.
+/// The results that a game that hosts the server has not yet taken.
 #[derive(Default)]
-struct Kept {
+struct HostQueue {
     results: VecDeque<MatchResult>,
-    /// Those that made way, and that the game has not been told of.
+    /// The number of results dropped from a full queue since the game last took a result.
     dropped: u64,
 }
 
+/// The destinations of a server's results.
 pub(crate) struct Results {
     file: Option<Lines<MatchResult>>,
     webhook: Option<Webhook>,
-    /// `None` if there is no owner to take them.
-    kept: Mutex<Option<Kept>>,
-    /// How many are waiting for their recordings.
+    /// The queue for the hosting game, or `None` if the server has no owner to take results.
+    host_queue: Mutex<Option<HostQueue>>,
+    /// The number of results that are not yet published because their recordings are still being completed.
     pub(crate) awaited: AtomicUsize,
 }
 
 impl Results {
     pub(crate) fn new(file: Option<Lines<MatchResult>>, webhook: Option<Webhook>) -> Results {
-        Results { file, webhook, kept: Mutex::default(), awaited: AtomicUsize::new(0) }
+        Results { file, webhook, host_queue: Mutex::default(), awaited: AtomicUsize::new(0) }
     }
 
-    /// Never blocks in real time. The log gets the whole result too, so a failing disk and webhook cannot lose it.
+    /// Sends `result` to every destination. The call never blocks in real time. The log gets the whole result too, so
+    /// the result survives even if both the disk and the webhook fail.
     pub(crate) fn publish(&self, result: MatchResult) {
         let json = result.to_json().to_string();
         tracing::info!(result = %json, "match ended");
@@ -92,59 +97,64 @@ impl Results {
         if let Some(file) = &self.file {
             file.write(result.clone());
         }
-        if let Some(kept) = &mut *lock(&self.kept) {
-            if kept.results.len() == MAX_KEPT {
-                kept.results.pop_front();
-                kept.dropped += 1;
+        if let Some(host_queue) = &mut *lock(&self.host_queue) {
+            if host_queue.results.len() == MAX_KEPT {
+                host_queue.results.pop_front();
+                host_queue.dropped += 1;
             }
-            kept.results.push_back(result);
+            host_queue.results.push_back(result);
         }
     }
 
-    /// Puts a result that is waiting for its recording on disk, so that it is delivered even if the server is killed
-    /// before it is published.
+    /// Saves a result that is waiting for its recording to disk, so that the webhook gets the result even if the server
+    /// is killed before publishing it.
     pub(crate) fn save_until_published(&self, result: &MatchResult) {
         if let Some(webhook) = &self.webhook {
             webhook.save(&result.match_id.as_str().into(), &result.to_json().to_string().into());
         }
     }
 
-    /// Whether every result so far has been published, and written wherever it is to be kept on disk.
+    /// Returns whether every result so far has been published, and written to each place on disk that keeps results.
     pub(crate) fn is_saved(&self) -> bool {
         !self.is_awaiting()
             && self.file.as_ref().is_none_or(Lines::is_idle)
             && self.webhook.as_ref().is_none_or(Webhook::is_saved)
     }
 
+    /// Starts to queue results for [`take_kept`](Self::take_kept).
     pub(crate) fn begin_to_keep(&self) {
-        lock(&self.kept).get_or_insert_default();
+        lock(&self.host_queue).get_or_insert_default();
     }
 
-    /// The oldest, and how many have been dropped since the last call.
+    /// Removes the oldest result from the hosting game's queue. Returns that result, and the number of results dropped
+    /// since the last call.
     pub(crate) fn take_kept(&self) -> (Option<MatchResult>, u64) {
-        let take = |kept: &mut Kept| (kept.results.pop_front(), std::mem::take(&mut kept.dropped));
-        lock(&self.kept).as_mut().map(take).unwrap_or_default()
+        let take =
+            |host_queue: &mut HostQueue| (host_queue.results.pop_front(), std::mem::take(&mut host_queue.dropped));
+        lock(&self.host_queue).as_mut().map(take).unwrap_or_default()
     }
 
-    /// Whether any result is still waiting for its recording.
+    /// Returns whether any result is still waiting for its recording.
     pub(crate) fn is_awaiting(&self) -> bool {
         self.awaited.load(Relaxed) > 0
     }
 
-    /// Whether every result so far has been delivered or given up.
+    /// Returns whether every result so far has been delivered or abandoned.
     pub(crate) fn is_idle(&self) -> bool {
         !self.is_awaiting()
             && self.file.as_ref().is_none_or(Lines::is_idle)
             && self.webhook.as_ref().is_none_or(Webhook::is_idle)
     }
 
+    /// Reopens the results file, for log rotation.
     pub(crate) fn reopen(&self) {
         if let Some(file) = &self.file {
             file.reopen();
         }
     }
 
-    /// The file has until `deadline`, and the webhook its own time. Both work meanwhile.
+    /// Flushes and closes the webhook and the file, which work in parallel. The file has until `deadline`, and the
+    /// webhook has its own `drain_s`.
     pub(crate) fn close(&self, deadline: Instant) {
         if let Some(webhook) = &self.webhook {
             webhook.close(deadline);

@@ -1,4 +1,7 @@
-//! One line of the shot log.
+//! Formats one line of the shot log.
+//!
+//! The shot log is a file of JSON lines that explains the server's hit registration. A room writes one line for each
+//! verdict, which is the server's decision on one pellet.
 
 use std::sync::Arc;
 
@@ -9,13 +12,18 @@ use crate::net::rfc3339;
 use crate::rewind::{Clamp, Hitboxes, Verdict, VoidReason};
 use crate::time::View;
 
+/// A verdict, with the context that its line in the shot log needs.
 pub(crate) struct ShotLine {
     pub(crate) verdict: Verdict,
+    /// The room's hitboxes, which give the names and shapes of body parts.
     pub(crate) hitboxes: Arc<Hitboxes>,
+    /// The time of the verdict, in microseconds since 1970.
     pub(crate) time_us: i64,
     pub(crate) room: Arc<str>,
     pub(crate) match_id: Option<Arc<str>>,
+    /// The shooter's account.
     pub(crate) account: Option<Arc<str>>,
+    /// The account of the player who was hit or nearly hit, whose hitboxes the line lists.
     pub(crate) subject_account: Option<Arc<str>>,
 }
 
@@ -24,9 +32,9 @@ impl Line for ShotLine {
         let ShotLine { verdict, hitboxes, .. } = self;
         let subject = verdict.impact().map(|hit| hit.body).or(verdict.near_miss.map(|near| near.body));
         let shapes = subject.into_iter().flat_map(|body| hitboxes.placed(&body).collect::<Vec<_>>());
-        let shapes = shapes.map(
-            |(part, a, b, radius)| json!({"part": part.name, "a": vector(a), "b": vector(b), "radius": short(radius)}),
-        );
+        let shapes = shapes.map(|(part, a, b, radius)| {
+            json!({"part": part.name, "a": widen_vector(a), "b": widen_vector(b), "radius": widen(radius)})
+        });
         let part_name = |stance: u8, part: u8| hitboxes.parts(stance).get(usize::from(part)).map(|part| &part.name);
         let frames =
             |view: View| json!({"from": view.from(), "to": view.to(), "fraction": f64::from(view.fraction()) / 256.0});
@@ -41,8 +49,8 @@ impl Line for ShotLine {
             "shot": verdict.shot,
             "pellet": verdict.pellet,
             "weapon": verdict.weapon,
-            "origin": vector(verdict.ray.origin),
-            "direction": vector(verdict.ray.direction),
+            "origin": widen_vector(verdict.ray.origin),
+            "direction": widen_vector(verdict.ray.direction),
             "claimed_view": verdict.ruling.claimed.in_ticks(),
             "used_view": verdict.ruling.used.in_ticks(),
             "claimed_frames": frames(verdict.ruling.claimed),
@@ -53,36 +61,39 @@ impl Line for ShotLine {
             "void_reason": verdict.outcome.void_reason().map(VoidReason::name),
             "target": verdict.target.map(|hit| hit.body.id),
             "part": verdict.impact().and_then(|hit| part_name(hit.body.stance, hit.part)),
-            "distance": verdict.distance().map(short),
+            "distance": verdict.distance().map(widen),
             "damage": verdict.damage,
             "behind_cover": verdict.behind_cover,
-            "miss_by": verdict.near_miss.map(|near| short(near.miss_by)),
+            "miss_by": verdict.near_miss.map(|near| widen(near.miss_by)),
             "nearest": verdict.near_miss.map(|near| near.body.id),
             "nearest_part": verdict.near_miss.and_then(|near| part_name(near.body.stance, near.part)),
-            "short_by": verdict.short_by.map(short),
+            "short_by": verdict.short_by.map(widen),
             "passed": verdict.pass.map(|pass| {
-                json!({"point": vector(pass.point), "distance": short(pass.metres), "view": pass.view.in_ticks()})
+                json!({"point": widen_vector(pass.point), "distance": widen(pass.metres), "view": pass.view.in_ticks()})
             }),
             "shapes": shapes.collect::<Vec<_>>(),
             "shapes_account": self.subject_account,
             "flight": verdict.flight.map(|flight| {
-                json!({"launched": flight.launched, "muzzle": vector(flight.muzzle), "view": verdict.view.in_ticks()})
+                let muzzle = widen_vector(flight.muzzle);
+                json!({"launched": flight.launched, "muzzle": muzzle, "view": verdict.view.in_ticks()})
             }),
             "cause": verdict.cause.name(),
             "further": verdict.further,
             "entity": verdict.entity.map(|hit| json!({"id": hit.id.to_string(), "kind": hitboxes.kind_name(hit.kind)})),
             "prop": verdict.prop,
             "mover": verdict.mover,
-            "push": (verdict.push != [0.0; 3]).then(|| vector(verdict.push)),
+            "push": (verdict.push != [0.0; 3]).then(|| widen_vector(verdict.push)),
         })
     }
 }
 
-/// The shortest decimal that reads back as `value`. Widening it directly would print 0.4 as 0.4000000059604645.
-fn short(value: f32) -> f64 {
+/// Widens `value` by way of the shortest decimal that reads back as `value`. Widening directly would print 0.4 as
+/// 0.4000000059604645.
+fn widen(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(f64::NAN)
 }
 
-fn vector(vector: [f32; 3]) -> [f64; 3] {
-    vector.map(short)
+/// Applies [`widen`] to each component.
+fn widen_vector(vector: [f32; 3]) -> [f64; 3] {
+    vector.map(widen)
 }

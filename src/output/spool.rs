@@ -1,7 +1,8 @@
-//! Keeps each result on disk until the webhook has taken it, so that neither a crash nor an outage loses one.
+//! Keeps each match result on disk until the webhook has accepted it, so that neither a crash nor an outage loses a
+//! result.
 //!
-//! A result is the file `MATCH_ID.json` in one folder. A thread of its own writes and deletes those, so no tick and no
-//! delivery waits for the disk.
+//! Each result is a file `MATCH_ID.json` in one folder. A background thread writes and deletes the files, so no tick
+//! and no delivery waits for the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -15,32 +16,35 @@ use prometheus_client::metrics::counter::Counter;
 
 use crate::{disk, lock};
 
+/// The most results that the folder holds.
 const MAX_FILES: usize = 1_000_000;
-/// The most results that wait in memory while the disk fails.
+/// The most changes that wait in memory while the disk is failing.
 const MAX_UNSAVED: usize = 16_384;
-/// Several times the largest result, which lists 1,152 players.
+/// The most that is read of one file. This is several times the size of the largest result, which lists 1,152 players.
 const MAX_RESULT_BYTES: u64 = 16 << 20;
-const RETRY_EVERY: Duration = Duration::from_secs(1);
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// By match id, the text that each file is to have, or `None` if it is to be deleted.
+/// Pending changes by match id: the text that the match's file should have, or `None` to delete the file.
 type Changes = BTreeMap<Arc<str>, Option<Arc<str>>>;
 
+/// A handle to the folder of undelivered results. Clones share one writer thread.
 #[derive(Clone)]
 pub(crate) struct Spool {
     folder: Arc<Path>,
-    /// Those that the thread has not yet carried out.
+    /// The changes that the writer's thread has not yet applied.
     changes: Arc<Mutex<Changes>>,
-    /// Wakes the thread, which ends once every clone of this has been dropped.
+    /// Wakes the writer's thread, which ends once every clone of this sender has been dropped.
     wake_writer: SyncSender<()>,
     /// The match ids of the results that were in the folder when it was opened.
     found: Arc<[Arc<str>]>,
+    /// The metric that counts results that could not be saved.
     lost: Counter,
 }
 
 impl Spool {
-    /// Lists the folder, which is created when it is first needed.
+    /// Lists the results in `folder`, and starts the writer's thread. The folder is created when it is first needed.
     pub(crate) fn open(folder: PathBuf, lost: Counter) -> io::Result<Spool> {
-        let stored = match list(&folder) {
+        let stored = match list_match_ids(&folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => BTreeSet::new(),
             listed => listed?,
         };
@@ -52,16 +56,17 @@ impl Spool {
         Ok(spool)
     }
 
-    /// The match ids of the results that an earlier run left undelivered.
+    /// Returns the match ids of the results that an earlier run left undelivered.
     pub(super) fn found(&self) -> &[Arc<str>] {
         &self.found
     }
 
+    /// Returns the path of the file for a match's result.
     pub(super) fn path_of(&self, match_id: &str) -> PathBuf {
         path_in(&self.folder, match_id)
     }
 
-    /// Reads a result that an earlier run left.
+    /// Reads a result that an earlier run left, and checks that the result is valid JSON.
     pub(super) fn read(&self, match_id: &str) -> io::Result<Arc<str>> {
         let mut text = String::new();
         File::open(self.path_of(match_id))?.take(MAX_RESULT_BYTES).read_to_string(&mut text)?;
@@ -69,21 +74,23 @@ impl Spool {
         Ok(text.into())
     }
 
-    /// Has a result written, in place of any with its id. It never waits for the disk.
+    /// Queues `body` to be written, in place of any result with the same id. The call never waits for the disk.
     pub(super) fn save(&self, match_id: &Arc<str>, body: &Arc<str>) {
-        self.change(match_id, Some(Arc::clone(body)));
+        self.queue_change(match_id, Some(Arc::clone(body)));
     }
 
+    /// Queues the deletion of a result's file. The call never waits for the disk.
     pub(super) fn delete(&self, match_id: &Arc<str>) {
-        self.change(match_id, None);
+        self.queue_change(match_id, None);
     }
 
-    /// How many saves and deletions have not yet reached the disk.
+    /// Returns how many saves and deletions have not yet reached the disk.
     pub(super) fn unsaved(&self) -> usize {
         lock(&self.changes).len()
     }
 
-    fn change(&self, match_id: &Arc<str>, body: Option<Arc<str>>) {
+    /// Records a change and wakes the writer's thread. If too many changes are pending, the change is dropped.
+    fn queue_change(&self, match_id: &Arc<str>, body: Option<Arc<str>>) {
         let mut changes = lock(&self.changes);
         if changes.len() < MAX_UNSAVED || changes.contains_key(match_id) {
             changes.insert(Arc::clone(match_id), body);
@@ -99,7 +106,8 @@ fn path_in(folder: &Path, match_id: &str) -> PathBuf {
     folder.join(format!("{match_id}.json"))
 }
 
-fn list(folder: &Path) -> io::Result<BTreeSet<Arc<str>>> {
+/// Returns the match ids of the result files in `folder`. Files with other names are ignored.
+fn list_match_ids(folder: &Path) -> io::Result<BTreeSet<Arc<str>>> {
     let is_match_id = |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut match_ids = BTreeSet::new();
     for entry in fs::read_dir(folder)?.take(MAX_FILES) {
@@ -109,6 +117,7 @@ fn list(folder: &Path) -> io::Result<BTreeSet<Arc<str>>> {
     Ok(match_ids)
 }
 
+/// The writer thread's state.
 struct Writer {
     folder: Arc<Path>,
     changes: Arc<Mutex<Changes>>,
@@ -118,12 +127,13 @@ struct Writer {
 }
 
 impl Writer {
+    /// Applies the pending changes at each wake-up, and retries while the disk fails, until every [`Spool`] is dropped.
     fn run(mut self, wake_ups: &Receiver<()>) {
         let mut is_failing = false;
         loop {
-            let patience = if is_failing { RETRY_EVERY } else { Duration::MAX };
-            let is_last_round = wake_ups.recv_timeout(patience) == Err(RecvTimeoutError::Disconnected);
-            let outcome = self.carry_out_changes();
+            let timeout = if is_failing { RETRY_INTERVAL } else { Duration::MAX };
+            let is_last_round = wake_ups.recv_timeout(timeout) == Err(RecvTimeoutError::Disconnected);
+            let outcome = self.apply_changes();
             if let Some(error) = outcome.as_ref().err().filter(|_| !is_failing) {
                 let folder = self.folder.display();
                 tracing::error!(%folder, %error, "cannot save undelivered results; it is tried again each second");
@@ -135,9 +145,11 @@ impl Writer {
         }
     }
 
-    /// Writes every file before it syncs any, since a write alone is quick and already survives the process being
-    /// killed. A change that fails stays in the list, and holds up no other.
-    fn carry_out_changes(&mut self) -> io::Result<()> {
+    /// Applies the pending changes. A change that fails stays pending, and does not hold up the other changes.
+    ///
+    /// Every file is written before any file is synced, since a write alone is quick and already survives the process
+    /// being killed.
+    fn apply_changes(&mut self) -> io::Result<()> {
         let mut batch = lock(&self.changes).clone();
         let mut outcome = Ok(());
         let mut succeeds = |step: io::Result<()>| step.map_err(|error| outcome = Err(error)).is_ok();
@@ -146,11 +158,12 @@ impl Writer {
             None => succeeds(self.delete(match_id)),
         });
         batch.retain(|match_id, _| !self.stored.contains(match_id) || succeeds(self.sync(match_id)));
-        // A change that was made meanwhile to the same result is still to be carried out.
+        // If the same result was changed again meanwhile, the newer change stays pending.
         lock(&self.changes).retain(|match_id, body| batch.get(match_id) != Some(body));
         outcome
     }
 
+    /// Writes a result's file atomically, without syncing it. If the folder is full, the result is counted as lost.
     fn write(&mut self, match_id: &Arc<str>, body: &str) -> io::Result<()> {
         if self.stored.len() >= MAX_FILES && !self.stored.contains(match_id) {
             tracing::error!(%match_id, "{MAX_FILES} undelivered results are on disk, so this one is not saved");
@@ -169,13 +182,15 @@ impl Writer {
         Ok(())
     }
 
+    /// Waits until a result's file and its directory entry are on the disk.
     fn sync(&self, match_id: &str) -> io::Result<()> {
         let path = path_in(&self.folder, match_id);
         File::options().write(true).open(&path)?.sync_data()?;
         disk::sync_folder_of(&path)
     }
 
-    /// A deletion is not synced. If a power cut undoes it, the result is only delivered twice.
+    /// Deletes a result's file. The deletion is not synced: if a power cut undoes the deletion, the result is merely
+    /// delivered twice.
     fn delete(&mut self, match_id: &str) -> io::Result<()> {
         match fs::remove_file(path_in(&self.folder, match_id)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),

@@ -1,21 +1,26 @@
-//! The date and time, real or virtual.
+//! The calendar date and time, real or simulated.
+//!
+//! The server reads this clock for timestamps and for the expiry of tokens, bans and certificates, so that a simulation
+//! gives the same output in every run.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tokio::time::Instant;
 
-/// Every virtual run starts at 2030-01-01T00:00:00Z, so that its files repeat.
+/// The time at which every virtual run starts, 2030-01-01T00:00:00Z, so that the run writes the same files each time.
 const VIRTUAL_START_US: i64 = 1_893_456_000_000_000;
 
+/// A source of the date and time.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum WallClock {
+    /// The system's clock.
     Real,
-    /// It follows tokio's paused clock from this instant.
+    /// A clock that reads `VIRTUAL_START_US` at this instant, and then follows tokio's paused clock.
     Virtual(Instant),
 }
 
 impl WallClock {
-    /// Microseconds since 1970.
+    /// Returns the time in microseconds since 1970.
     pub(crate) fn now_us(self) -> i64 {
         match self {
             WallClock::Real => SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64),
@@ -23,11 +28,12 @@ impl WallClock {
         }
     }
 
+    /// Returns the time in whole seconds since 1970.
     pub(crate) fn now_s(self) -> i64 {
         self.now_us() / 1_000_000
     }
 
-    /// What it read, or will read, at `instant`.
+    /// Returns the time that this clock read, or will read, at `instant`, in microseconds since 1970.
     pub(crate) fn at_us(self, instant: Instant) -> i64 {
         let now = Instant::now();
         self.now_us() + instant.duration_since(now).as_micros() as i64 - now.duration_since(instant).as_micros() as i64
@@ -38,7 +44,7 @@ impl WallClock {
     }
 }
 
-/// A time in microseconds since 1970, as UTC to the millisecond.
+/// Formats a time in microseconds since 1970 as RFC 3339 text, in UTC and to the millisecond.
 pub(crate) fn rfc3339(time_us: i64) -> String {
     format!("{:.3}", jiff::Timestamp::from_microsecond(time_us).unwrap_or_default())
 }
