@@ -1,4 +1,6 @@
-//! Decides which handshakes to take.
+//! The server's accept loop, and its QUIC configuration.
+//!
+//! The loop applies the limits on connections and handshakes, and spawns a task for each connection that it accepts.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +12,15 @@ use super::{Shared, connection, web};
 use crate::config::Settings;
 use crate::net::{self, Identity, Renewing};
 
+/// The least limit on the connection attempts that wait for the accept loop.
+const MIN_PENDING_ATTEMPTS: usize = 64;
+/// The most bytes that are buffered for one waiting attempt.
+const ATTEMPT_BUFFER_BYTES: u64 = 16 * 1024;
+/// The most bytes that are buffered for all waiting attempts together.
+const TOTAL_ATTEMPT_BUFFER_BYTES: u64 = 4 << 20;
+
+/// Builds the server's QUIC configuration. Browsers are shown `renewing`'s short-lived certificate if there is one, and
+/// otherwise `identity`'s certificate, as native clients are.
 pub(super) fn server_config(
     settings: &Settings,
     identity: &Arc<Identity>,
@@ -23,29 +34,31 @@ pub(super) fn server_config(
         .stream_receive_window(window)
         .receive_window(window)
         .enable_segmentation_offload(settings.server.segmentation_offload);
-    // A handshake gives its limits before it knows who is asking, so native clients get this too.
+    // Only browsers need one-way streams, but the handshake states its limits before the kind of client is known.
     transport.max_concurrent_uni_streams(if settings.web.is_on() { web::ONE_WAY_STREAMS } else { 0 }.into());
-    let for_browsers = renewing.map_or_else(|| Arc::clone(identity) as _, |renewing| Arc::clone(renewing) as _);
-    let mut config = identity.server_config(settings.web.is_on().then_some(for_browsers))?;
-    config.transport_config(Arc::new(transport)).max_incoming(limits.handshakes.max(64));
-    config.incoming_buffer_size(16 * 1024).incoming_buffer_size_total(4 << 20);
+    let browser_certificate = renewing.map_or_else(|| Arc::clone(identity) as _, |renewing| Arc::clone(renewing) as _);
+    let mut config = identity.server_config(settings.web.is_on().then_some(browser_certificate))?;
+    config.transport_config(Arc::new(transport)).max_incoming(limits.handshakes.max(MIN_PENDING_ATTEMPTS));
+    config.incoming_buffer_size(ATTEMPT_BUFFER_BYTES).incoming_buffer_size_total(TOTAL_ATTEMPT_BUFFER_BYTES);
     Ok(config)
 }
 
+/// Accepts, refuses or retries each incoming connection, until `endpoint` is closed.
 pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
     let limits = &shared.config.settings.limits;
     while let Some(incoming) = endpoint.accept().await {
         let (connections, handshakes) = shared.census.totals();
-        let proven = incoming.remote_address_validated();
-        // A Retry costs the server no state, and a forged address cannot answer one.
-        if handshakes >= limits.retry_above_handshakes && !proven {
+        let is_address_validated = incoming.remote_address_validated();
+        // Under load, a client must first prove its address. A QUIC Retry costs the server no state, and a forged
+        // address cannot answer one.
+        if handshakes >= limits.retry_above_handshakes && !is_address_validated {
             shared.metrics.retries.inc();
             let _ = incoming.retry();
             continue;
         }
         let mut permit = Permit::new(&shared);
-        let crowded = connections >= limits.connections || handshakes >= limits.handshakes;
-        if crowded || (proven && !permit.claim(incoming.remote_address().ip())) {
+        let is_full = connections >= limits.connections || handshakes >= limits.handshakes;
+        if is_full || (is_address_validated && !permit.claim(incoming.remote_address().ip())) {
             shared.metrics.dropped("connection_limit");
             incoming.refuse();
         } else {

@@ -1,30 +1,42 @@
-//! A token bucket.
+//! A token bucket rate limiter.
+//!
+//! The server uses token buckets to limit each client's messages and protocol faults, and to limit its own log
+//! warnings.
 
 use tokio::time::Instant;
 
+/// A token bucket. Tokens build up at a steady rate, and each permitted event takes one token.
 #[derive(Debug)]
 pub(super) struct Bucket {
-    per_s: f64,
+    refill_per_s: f64,
+    /// The most tokens that the bucket holds, which is the largest burst of events.
     capacity: f64,
     tokens: f64,
-    filled_at: Instant,
+    refilled_at: Instant,
 }
 
 impl Bucket {
-    pub(super) fn new(per_s: f64, capacity: f64, now: Instant) -> Bucket {
-        Bucket { per_s, capacity, tokens: capacity, filled_at: now }
+    /// Creates a full bucket that gains `refill_per_s` tokens each second.
+    pub(super) fn new(refill_per_s: f64, capacity: f64, now: Instant) -> Bucket {
+        Bucket { refill_per_s, capacity, tokens: capacity, refilled_at: now }
     }
 
-    /// A client's allowance of faults: `per_s` of them for ever, or ten seconds' worth at once.
-    pub(super) fn of_faults(per_s: u32, now: Instant) -> Bucket {
-        Bucket::new(per_s.into(), 10.0 * f64::from(per_s), now)
+    /// Creates a client's allowance of faults, such as malformed messages. The client may cause `refill_per_s` faults
+    /// each second for ever, or ten seconds' worth at once.
+    pub(super) fn of_faults(refill_per_s: u32, now: Instant) -> Bucket {
+        Bucket::new(refill_per_s.into(), 10.0 * f64::from(refill_per_s), now)
     }
 
+    /// Refills the bucket up to the time `now`, and takes one token. Returns false, and takes nothing, if the bucket
+    /// has no whole token.
     pub(super) fn take(&mut self, now: Instant) -> bool {
-        let passed = now.duration_since(std::mem::replace(&mut self.filled_at, now));
-        self.tokens = (self.tokens + passed.as_secs_f64() * self.per_s).min(self.capacity);
-        let has_one = self.tokens >= 1.0;
-        self.tokens -= f64::from(u8::from(has_one));
-        has_one
+        let elapsed = now.duration_since(self.refilled_at);
+        self.refilled_at = now;
+        self.tokens = (self.tokens + elapsed.as_secs_f64() * self.refill_per_s).min(self.capacity);
+        let has_token = self.tokens >= 1.0;
+        if has_token {
+            self.tokens -= 1.0;
+        }
+        has_token
     }
 }

@@ -1,4 +1,7 @@
-//! Counts connections: all of them, the handshakes among them, and those from each address.
+//! Counts the server's connections: in total, those still in their handshake, and those from each address.
+//!
+//! The accept loop checks these counts against the configured limits. Each connection's task holds a [`Permit`], which
+//! keeps the connection counted.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -7,31 +10,34 @@ use std::sync::{Arc, Mutex};
 use super::Shared;
 use crate::lock;
 
-/// How many connections there are.
+/// The server's connection counts.
 #[derive(Debug, Default)]
 pub(crate) struct Census(Mutex<Totals>);
 
 #[derive(Debug, Default)]
 struct Totals {
     connections: usize,
-    /// Those that have not yet said a good hello.
+    /// The number of connections that have not yet sent a valid hello message.
     handshakes: usize,
+    /// The number of connections from each address, as grouped by [`subscriber`]. Loopback is not counted.
     by_address: BTreeMap<IpAddr, usize>,
 }
 
 impl Census {
+    /// Returns the number of connections, including handshakes.
     pub(crate) fn connections(&self) -> usize {
         self.totals().0
     }
 
-    /// Connections, and the handshakes among them.
+    /// Returns the number of connections, and how many of them are still in their handshake.
     pub(crate) fn totals(&self) -> (usize, usize) {
         let counts = lock(&self.0);
         (counts.connections, counts.handshakes)
     }
 }
 
-/// The one address that stands for all those of the same machine or household.
+/// Returns one address that stands for all addresses of the same machine or household. An IPv6 address gives its /64
+/// prefix, every loopback address gives 127.0.0.1, and any other IPv4 address gives itself.
 pub(super) fn subscriber(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         address if address.is_loopback() => Ipv4Addr::LOCALHOST.into(),
@@ -40,39 +46,44 @@ pub(super) fn subscriber(address: IpAddr) -> IpAddr {
     }
 }
 
-/// One connection's place in the census, until it is dropped.
+/// A guard that counts one connection until the guard is dropped.
 pub(super) struct Permit {
     pub(super) shared: Arc<Shared>,
-    handshaking: bool,
+    is_handshaking: bool,
+    /// The address group that the connection is counted against, once [`claim`](Self::claim) has succeeded.
     address: Option<IpAddr>,
 }
 
 impl Permit {
+    /// Counts a new connection, which starts in its handshake. The caller checks the limits.
     pub(super) fn new(shared: &Arc<Shared>) -> Permit {
         let mut counts = lock(&shared.census.0);
         counts.connections += 1;
         counts.handshakes += 1;
-        Permit { shared: Arc::clone(shared), handshaking: true, address: None }
+        Permit { shared: Arc::clone(shared), is_handshaking: true, address: None }
     }
 
-    /// Counts it against its address, and returns false if that is full. The address must be proven, or a forger could
-    /// use up someone else's share.
+    /// Counts the connection against `address`. Returns false if that address already has its limit of connections. A
+    /// second call, or a loopback address, counts nothing and returns true.
+    ///
+    /// QUIC must have validated the address, or someone who forges addresses could use up another player's share.
     pub(super) fn claim(&mut self, address: IpAddr) -> bool {
-        let owner = subscriber(address);
-        if owner.is_loopback() || self.address.is_some() {
+        let group = subscriber(address);
+        if group.is_loopback() || self.address.is_some() {
             return true;
         }
         let mut counts = lock(&self.shared.census.0);
-        let count = counts.by_address.entry(owner).or_default();
+        let count = counts.by_address.entry(group).or_default();
         if *count < self.shared.config.settings.limits.connections_per_address {
             *count += 1;
-            self.address = Some(owner);
+            self.address = Some(group);
         }
         self.address.is_some()
     }
 
+    /// Stops counting the connection as a handshake. A second call does nothing.
     pub(super) fn end_handshake(&mut self) {
-        lock(&self.shared.census.0).handshakes -= usize::from(std::mem::take(&mut self.handshaking));
+        lock(&self.shared.census.0).handshakes -= usize::from(std::mem::take(&mut self.is_handshaking));
     }
 }
 
@@ -81,10 +92,10 @@ impl Drop for Permit {
         self.end_handshake();
         let mut counts = lock(&self.shared.census.0);
         counts.connections -= 1;
-        if let Some(owner) = self.address
-            && let Some(count @ 2..) = counts.by_address.remove(&owner)
+        if let Some(group) = self.address
+            && let Some(count @ 2..) = counts.by_address.remove(&group)
         {
-            counts.by_address.insert(owner, count - 1);
+            counts.by_address.insert(group, count - 1);
         }
     }
 }

@@ -1,4 +1,7 @@
-//! Starts a server on a runtime, and drains it.
+//! Assembles a running server from its config, and shuts the server down gracefully, which is called draining.
+//!
+//! The public `Server` runs a [`Service`] on a real socket. Simulations and tests run the same service on an in-memory
+//! socket, in virtual time.
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -28,39 +31,48 @@ use crate::protocol::CloseCode;
 use crate::recording::{Archive, Limits};
 use crate::time::Tick;
 
-/// How long a shutdown waits for a disk.
-const FILES_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a shutdown waits for the disk to take the last writes.
+const FILE_FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a shutdown waits for the last connections to finish closing.
+const ENDPOINT_CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// What a server runs on: real, or simulated.
+/// The socket, clock and randomness that a server runs on, which are either real or simulated.
 pub(crate) struct Platform {
     pub(crate) socket: Socket,
     pub(crate) wall: WallClock,
-    /// With one, every random choice repeats.
+    /// If set, the seed that makes every random choice the same in each run.
     pub(crate) seed: Option<u64>,
-    /// Every room's first tick.
+    /// The tick at which every room starts.
     pub(crate) first_tick: Tick,
 }
 
 impl Platform {
+    /// Returns a platform with the system's clock and randomness.
     pub(crate) fn real(socket: Socket) -> Platform {
         Platform { socket, wall: WallClock::Real, seed: None, first_tick: Tick(0) }
     }
 }
 
-/// The accept loop, and through it a task for each connection and each room, on the runtime that started it.
+/// A running server: the accept loop, and the task that it spawns for each connection and room. All of those tasks run
+/// on the runtime that started the service.
 pub(crate) struct Service {
+    /// The state that all of the server's tasks share.
     pub(crate) shared: Arc<Shared>,
     endpoint: Endpoint,
-    accepting: JoinHandle<()>,
+    accept_task: JoinHandle<()>,
 }
 
 impl Service {
-    /// Starts to accept clients. An error names what could not be opened, and why.
+    /// Opens the certificate and the output files, and starts to accept clients. An error names what could not be
+    /// opened, and why.
     pub(crate) fn start(config: Config, secrets: &Secrets, platform: Platform) -> Result<Service, String> {
-        let (settings, metrics, now) = (&config.settings, Metrics::new(), Instant::now());
+        let settings = &config.settings;
+        let metrics = Metrics::new();
+        let now = Instant::now();
         let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
-        let has_own = settings.web.is_on() && !settings.web.use_tls_cert;
-        let renewing = has_own.then(|| Renewing::new(settings.web.renew_s, platform.wall)).transpose()?;
+        let browsers_have_own_certificate = settings.web.is_on() && !settings.web.use_tls_cert;
+        let renewing =
+            browsers_have_own_certificate.then(|| Renewing::new(settings.web.renew_s, platform.wall)).transpose()?;
         let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
         let shots = open_lines(settings.server.shot_log.as_deref(), "shot_log", when_full, &metrics)?;
         let file = open_lines(settings.server.results.as_deref(), "results", when_full, &metrics)?;
@@ -74,13 +86,12 @@ impl Service {
             Some(State { path, file, ledger, spool }) => (Some(path), Some((file, ledger)), spool),
             None => (None, None, None),
         };
-        // This takes seconds for a large level, so it is done before there is a tick to hold up.
-        config
-            .kinds
-            .iter()
-            .flat_map(|kind| kind.blueprints())
-            .flat_map(|it| &it.level)
-            .for_each(|level| _ = level.packed());
+        // Compressing a large level takes seconds, so it is done before there is a tick to hold up.
+        for blueprint in config.kinds.iter().flat_map(|kind| kind.blueprints()) {
+            if let Some(level) = &blueprint.level {
+                level.packed();
+            }
+        }
         let server_config = accept::server_config(settings, &identity, renewing.as_ref())?;
         let endpoint =
             net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
@@ -113,26 +124,28 @@ impl Service {
             shots,
             archive,
         });
-        let accepting = tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
-        Ok(Service { shared, endpoint, accepting })
+        let accept_task = tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
+        Ok(Service { shared, endpoint, accept_task })
     }
 
+    /// Returns the UDP address that the server listens on.
     pub(crate) fn address(&self) -> std::io::Result<SocketAddr> {
         self.endpoint.local_addr()
     }
 
-    /// Stops joins, lets matches end for up to `grace`, says goodbye to every client, and flushes the files.
+    /// Shuts the server down. The function refuses new joins, gives matches up to `grace` to end, closes every client's
+    /// connection, and flushes the files and the webhook.
     pub(crate) async fn drain(self, grace: Duration) {
         let shared = &self.shared;
         shared.begin_drain(grace);
         let _ = timeout(grace + GOODBYE_PATIENCE, until(|| shared.lobby.rooms().is_empty())).await;
         let _ = timeout(GOODBYE_PATIENCE, until(|| shared.census.connections() == 0)).await;
-        self.accepting.abort();
+        self.accept_task.abort();
         self.endpoint.close(CloseCode::SHUTDOWN.0.into(), b"the server is shutting down");
-        let _ = timeout(Duration::from_millis(200), self.endpoint.wait_idle()).await;
+        let _ = timeout(ENDPOINT_CLOSE_TIMEOUT, self.endpoint.wait_idle()).await;
         until(|| !shared.results.is_awaiting()).await;
-        // These wait for their threads, which holds up nothing now that no room is left.
-        let deadline = std::time::Instant::now() + FILES_PATIENCE;
+        // These calls block on their writer threads, which is harmless because no room is left.
+        let deadline = std::time::Instant::now() + FILE_FLUSH_TIMEOUT;
         shared.results.close(deadline);
         if let Some(shots) = &shared.shots {
             shots.close(deadline);
@@ -141,7 +154,7 @@ impl Service {
     }
 }
 
-/// A runtime on this thread alone, or on `threads` workers.
+/// Builds a tokio runtime with `threads` workers. If `threads` is 1, the runtime runs on the calling thread alone.
 pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime> {
     if threads == 1 {
         return tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -153,15 +166,16 @@ pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime
         .build()
 }
 
+/// Opens a file of JSON lines at `path`, if there is a path. `output` names the file in the metrics and in an error.
 fn open_lines<T: Line>(
     path: Option<&Path>,
-    what: &'static str,
+    output: &'static str,
     when_full: WhenFull,
     metrics: &Metrics,
 ) -> Result<Option<Lines<T>>, String> {
     let open = |path: &Path| {
-        let lines = Lines::open(path, when_full, metrics.lost(what));
-        lines.map_err(|error| format!("cannot open {} for the {}: {error}", path.display(), what.replace('_', " ")))
+        let lines = Lines::open(path, when_full, metrics.lost(output));
+        lines.map_err(|error| format!("cannot open {} for the {}: {error}", path.display(), output.replace('_', " ")))
     };
     path.map(open).transpose()
 }

@@ -1,4 +1,7 @@
-//! A server on a thread of its own, and the handle that its owner keeps.
+//! Runs a server on a thread of its own, behind the [`Server`] handle.
+//!
+//! `tickback serve` starts its server this way, and so does a game that hosts a match in its own process. The owner
+//! needs no async runtime.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -17,14 +20,15 @@ use crate::config::{Config, Secrets};
 use crate::net::{self, Identity, Impaired, SharedImpairment};
 use crate::output::{MAX_KEPT, MatchResult};
 
-const TLS_POLL: Duration = Duration::from_secs(1);
-const WORKER_PATIENCE: Duration = Duration::from_secs(2);
-/// Longer than a result waits for its recording.
-const RESULTS_PATIENCE: Duration = Duration::from_secs(6);
-/// A year, so that no deadline overflows.
-const LONGEST_GRACE: Duration = Duration::from_secs(365 * 86_400);
+const CERTIFICATE_POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a stopping server waits for its runtime's worker threads.
+const WORKER_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long [`Server::end_matches`] waits. This is longer than a result can wait for its recording.
+const RESULTS_TIMEOUT: Duration = Duration::from_secs(6);
+/// The longest grace period of a drain: a year, so that no deadline overflows.
+const MAX_GRACE: Duration = Duration::from_secs(365 * 86_400);
 
-/// Why a server did not start.
+/// The reason why a server did not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
@@ -42,37 +46,44 @@ pub enum StartError {
     System(#[from] io::Error),
 }
 
-/// A running server. Dropping it ends its matches at once, and waits until its clients are told and its files written.
+/// A running server. Dropping the server ends its matches at once, and waits until its clients have been told and its
+/// files have been written.
 #[doc(alias("listen server", "embedded server"))]
 pub struct Server {
     pub(crate) shared: Arc<Shared>,
     address: SocketAddr,
     admin_address: Option<SocketAddr>,
-    /// Tells the thread to drain, and for how long.
+    /// The sender that tells the thread to drain, with the grace period. It is `None` once a drain has begun.
     drain: Option<oneshot::Sender<Duration>>,
     thread: Option<JoinHandle<()>>,
 }
 
-/// What the thread reports once clients can join.
-type Started = (Arc<Shared>, SocketAddr, Option<SocketAddr>);
+/// The report that the server's thread sends once clients can join.
+struct Started {
+    shared: Arc<Shared>,
+    address: SocketAddr,
+    admin_address: Option<SocketAddr>,
+}
 
 impl Server {
     /// Starts a server on a thread of its own, and returns once clients can join.
     ///
-    /// It listens at the config's `server.listen`, where port 0 picks a free one. It opens the admin port only if the
-    /// config names `server.admin`, and reads secrets only from the files that the config names.
+    /// The server listens at the config's `server.listen`, where port 0 picks a free port. It opens the admin port only
+    /// if the config names `server.admin`, and reads secrets only from the files that the config names.
     pub fn start(config: Config) -> Result<Server, StartError> {
         Server::start_behind(config, None)
     }
 
-    /// The same, with `links` between the server and its clients.
+    /// Starts a server as [`start`](Self::start) does. If `links` is given, all traffic passes through that simulated
+    /// network.
     pub(crate) fn start_behind(config: Config, links: Option<SharedImpairment>) -> Result<Server, StartError> {
-        let ((tell, started), (drain, grace)) = (mpsc::sync_channel(1), oneshot::channel());
+        let (report_start, started) = mpsc::sync_channel(1);
+        let (drain, grace) = oneshot::channel();
         let threads = config.settings.server.threads;
         let run = move || {
             let serve = async {
-                let (service, admin, started) = open(config, links)?;
-                let _ = tell.send(Ok(started));
+                let (service, admin, started) = start_service(config, links)?;
+                let _ = report_start.send(Ok(started));
                 let shared = Arc::clone(&service.shared);
                 service.drain(grace.await.unwrap_or_default()).await;
                 until(|| admin.is_none() || shared.has_been_scraped()).await;
@@ -81,45 +92,46 @@ impl Server {
             };
             let run_on = |runtime: Runtime| {
                 let outcome = runtime.block_on(serve);
-                // A worker that is stuck inside a mode would never be joined.
-                runtime.shutdown_timeout(WORKER_PATIENCE);
+                // A worker that is stuck inside a game mode would never be joined, so the wait has a limit.
+                runtime.shutdown_timeout(WORKER_SHUTDOWN_TIMEOUT);
                 outcome
             };
             if let Err(error) = runtime(threads).map_err(StartError::from).and_then(run_on) {
-                let _ = tell.send(Err(error));
+                let _ = report_start.send(Err(error));
             }
         };
         let thread = std::thread::Builder::new().name("tickback-server".into()).spawn(run)?;
-        let (shared, address, admin_address) = started.recv().map_err(io::Error::other)??;
+        let Started { shared, address, admin_address } = started.recv().map_err(io::Error::other)??;
         Ok(Server { shared, address, admin_address, drain: Some(drain), thread: Some(thread) })
     }
 
-    /// The UDP address that it listens on.
+    /// Returns the UDP address that the server listens on.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// The admin port's address, if it has one.
+    /// Returns the admin port's address, if the server has an admin port.
     pub fn admin_address(&self) -> Option<SocketAddr> {
         self.admin_address
     }
 
-    /// The SHA-256 of its certificate, in hex. Give it to other players, for [`Trust::fingerprint`].
+    /// Returns the SHA-256 of the server's certificate, in hex. Give it to other players, for [`Trust::fingerprint`].
     pub fn fingerprint(&self) -> String {
         self.shared.identity.fingerprint()
     }
 
-    /// What a browser needs as its `certificateHashes`: those of the certificate in use and of the next. They hold for at
-    /// least the config's `web.renew_s` from now. There are none unless browsers have a certificate of their own.
+    /// Returns the hashes that a browser needs as its `certificateHashes`: those of the current certificate and of the
+    /// next. The hashes stay good for at least the config's `web.renew_s` from now. The list is empty unless browsers
+    /// have a certificate of their own.
     pub fn web_fingerprints(&self) -> Vec<String> {
         self.shared.web_fingerprints()
     }
 
-    /// What a client on this machine needs to join `room`.
+    /// Returns the settings with which a client on this machine can join `room`.
     pub fn join(&self, room: impl Into<String>) -> Result<Join, TrustError> {
         let ip = match self.address.ip() {
             IpAddr::V4(ip) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
-            // Such a socket takes IPv4 too, and not every machine has IPv6's loopback.
+            // A socket on `[::]` accepts IPv4 too, and not every machine has IPv6's loopback.
             IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
             ip => ip,
         };
@@ -130,8 +142,8 @@ impl Server {
         ))
     }
 
-    /// The oldest result that has not been taken. It does not block. Past 256 that wait, the oldest are dropped,
-    /// and the next call logs and counts them.
+    /// Takes the oldest match result that has not been taken, without blocking. If more than 256 results wait, the
+    /// oldest are dropped, and the next call logs and counts them.
     pub fn next_result(&self) -> Option<MatchResult> {
         let (result, dropped) = self.shared.results.take_kept();
         if dropped > 0 {
@@ -144,34 +156,34 @@ impl Server {
         result
     }
 
-    /// Begins to stop, and returns at once. Nobody new can join, and running matches have `grace` to end. A later call
-    /// can only shorten that.
+    /// Begins a graceful shutdown, and returns at once. Nobody new can join, and running matches have `grace` to end. A
+    /// later call can only shorten the grace period.
     pub fn drain(&mut self, grace: Duration) {
-        let grace = grace.min(LONGEST_GRACE);
+        let grace = grace.min(MAX_GRACE);
         self.shared.begin_drain(grace);
         if let Some(drain) = self.drain.take() {
             let _ = drain.send(grace);
         }
     }
 
-    /// Ends every match at once, and returns as soon as [`next_result`](Self::next_result) has their results. That
+    /// Ends every match at once, and returns as soon as [`next_result`](Self::next_result) has their results. The call
     /// takes a tick or two, or up to 6 s if a disk hangs. The server then goes on to stop, as after a
     /// [`drain`](Self::drain).
     pub fn end_matches(&mut self) {
         self.drain(Duration::ZERO);
-        self.shared.end_matches(RESULTS_PATIENCE);
+        self.shared.end_matches(RESULTS_TIMEOUT);
     }
 
-    /// Whether it has finished draining. Its ports are then free, and every result has been published.
+    /// Returns whether the server has finished draining. Its ports are then free, and every result has been published.
     pub fn has_stopped(&self) -> bool {
         self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// Blocks until it has stopped. If no drain has begun, it first ends every match at once.
+    /// Blocks until the server has stopped. If no drain has begun, the call first ends every match at once.
     ///
     /// # Panics
     ///
-    /// If the server's own thread did. A mode's panic only closes its room.
+    /// Panics if the server's own thread panicked. A panic in a game mode only closes that mode's room.
     pub fn wait(&mut self) {
         if self.drain.is_some() {
             self.drain(Duration::ZERO);
@@ -191,8 +203,12 @@ impl Drop for Server {
     }
 }
 
-/// Call it inside the server's runtime.
-fn open(config: Config, links: Option<SharedImpairment>) -> Result<(Service, Option<Admin>, Started), StartError> {
+/// Loads the secrets, opens the ports, starts the service and logs the config's warnings. Call this function inside the
+/// server's runtime.
+fn start_service(
+    config: Config,
+    links: Option<SharedImpairment>,
+) -> Result<(Service, Option<Admin>, Started), StartError> {
     let secrets = Secrets::load(&config.settings, config.environment);
     let secrets = secrets.map_err(|error| StartError::Config(error.to_string()))?;
     config
@@ -208,7 +224,8 @@ fn open(config: Config, links: Option<SharedImpairment>) -> Result<(Service, Opt
         admin.map(|admin| Admin::bind(admin).map_err(|error| StartError::Admin(admin, error))).transpose()?;
     let admin_address = listener.as_ref().map(std::net::TcpListener::local_addr).transpose()?;
     let service = Service::start(config, &secrets, Platform::real(socket)).map_err(StartError::Config)?;
-    let (shared, address) = (Arc::clone(&service.shared), service.address()?);
+    let shared = Arc::clone(&service.shared);
+    let address = service.address()?;
     let admin =
         listener.map(|listener| Admin::serve(listener, Arc::clone(&shared), secrets.admin_token)).transpose()?;
     shared.results.begin_to_keep();
@@ -225,10 +242,11 @@ fn open(config: Config, links: Option<SharedImpairment>) -> Result<(Service, Opt
     if secrets.token_keys.is_empty() {
         tracing::warn!("no token key is configured, so this server is open to all");
     }
-    Ok((service, admin, (shared, address, admin_address)))
+    Ok((service, admin, Started { shared, address, admin_address }))
 }
 
-/// Polling works on every system and volume, including the symbolic links that Kubernetes swaps.
+/// Reloads the certificate's files at intervals, until the server is dropped. Polling works on every system and volume,
+/// including the symbolic links that Kubernetes swaps.
 fn watch_certificate(identity: &Weak<Identity>) {
     let mut last_problem = None;
     while let Some(identity) = identity.upgrade() {
@@ -242,6 +260,6 @@ fn watch_certificate(identity: &Weak<Identity>) {
         }
         last_problem = reloaded.err();
         drop(identity);
-        std::thread::sleep(TLS_POLL);
+        std::thread::sleep(CERTIFICATE_POLL_INTERVAL);
     }
 }

@@ -1,7 +1,9 @@
-//! Join tokens: JWTs signed with HS256.
+//! Signs and verifies join tokens, which are JSON Web Tokens (JWTs) signed with HS256. A studio's backend gives a
+//! player a token, and the server checks the token when the player joins.
 //!
-//! The JWT libraries bring RSA and curves that this never uses, or take their cryptography from a provider for the
-//! whole process, which a server inside a game must not set. HS256 alone is one HMAC, from the library that TLS uses.
+//! No JWT library is used. Those libraries bring RSA and elliptic curves that are never needed here, or take their
+//! cryptography from a process-wide provider, which a server inside a game must not set. HS256 alone is one HMAC, from
+//! the library that TLS uses.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -11,37 +13,47 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::config::Secret;
 use crate::protocol::{CloseCode, Goodbye, Role, text};
 
-/// A used token is remembered until it expires, so its life must be bounded.
-const LONGEST_LIFE_S: f64 = 24.0 * 3600.0;
-/// For clocks that differ, on `nbf` alone. An expiry is exact.
+/// The furthest that a token's expiry may be in the future. A used token is remembered until it expires, so its
+/// lifetime must be bounded.
+const MAX_LIFETIME_S: f64 = 24.0 * 3600.0;
+/// The allowance for clock skew, on `nbf` and on the longest lifetime. A token's expiry is exact.
 const CLOCK_LEEWAY_S: f64 = 30.0;
 const HEADER: &str = r#"{"typ":"JWT","alg":"HS256"}"#;
 
+/// The payload of a join token. The short names are JWT's standard claims.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Claims {
-    /// The account.
+    /// The player's account.
     pub(crate) sub: String,
+    /// The room that the token admits the player to.
     pub(crate) room: String,
+    /// The team that the player must join, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) team: Option<u8>,
+    /// Whether the account joins as a player or as a spectator.
     #[serde(default, deserialize_with = "role_or_null")]
     pub(crate) role: Role,
-    /// The server's id, or a list that holds it.
+    /// The audience: the server's id, or a list that holds the id.
     pub(crate) aud: serde_json::Value,
+    /// The expiry time, in seconds since 1970.
     pub(crate) exp: serde_json::Number,
+    /// The time before which the token is not valid, in seconds since 1970.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) nbf: Option<f64>,
-    /// Makes a token differ from another with the same claims. Any claim does, since the signature is what is spent.
+    /// A value that makes this token differ from another token with the same claims. Any other claim would do as well,
+    /// since a spent token is remembered by the hash of all of its signed text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) jti: Option<serde_json::Value>,
 }
 
+/// Deserialises a role, and treats `null` as the default role.
 fn role_or_null<'a, D: Deserializer<'a>>(claim: D) -> Result<Role, D::Error> {
     Option::deserialize(claim).map(Option::unwrap_or_default)
 }
 
 impl Claims {
-    /// A player of no team.
+    /// Returns the claims for a player with no assigned team. `expires_s` is in seconds since 1970, and `unique`
+    /// becomes the `jti`.
     pub(crate) fn new(account: &str, room: &str, server: &str, expires_s: i64, unique: u64) -> Claims {
         let jti = Some(format!("{unique:016x}").into());
         Claims {
@@ -56,26 +68,29 @@ impl Claims {
         }
     }
 
+    /// Returns the expiry time, in seconds since 1970.
     pub(super) fn expires_s(&self) -> f64 {
         self.exp.as_f64().unwrap_or_default()
     }
 }
 
+/// Returns a token that holds `claims` and is signed with `key`.
 pub(crate) fn sign(claims: &Claims, key: &Secret) -> Result<String, String> {
     let claims = serde_json::to_vec(claims).map_err(|error| format!("cannot sign a token: {error}"))?;
     let signed = [HEADER.as_bytes(), &claims].map(|part| URL_SAFE_NO_PAD.encode(part)).join(".");
-    let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256(key), signed.as_bytes()));
+    let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256_key(key), signed.as_bytes()));
     Ok(format!("{signed}.{signature}"))
 }
 
-fn hs256(key: &Secret) -> hmac::Key {
+fn hs256_key(key: &Secret) -> hmac::Key {
     hmac::Key::new(hmac::HMAC_SHA256, key.bytes())
 }
 
-/// The claims of a token that one of `keys` signed for `server`, and that is valid at `now_s`. No error quotes it.
+/// Returns the claims of `token` if one of `keys` signed it, it is meant for `server`, and it is valid at `now_s`. An
+/// error is the refusal to send to the client, and never quotes the token.
 pub(super) fn verify(token: &str, keys: &[Secret], server: &str, now_s: f64) -> Result<Claims, Goodbye> {
     let invalid = |why: &str| Goodbye::new(CloseCode::TOKEN_INVALID, format!("the token {why}"));
-    let claims: Claims = serde_json::from_value(signed_claims(token, keys)?)
+    let claims: Claims = serde_json::from_value(verify_signature(token, keys)?)
         .map_err(|_| invalid("needs the claims sub, room, aud and exp, and a valid team and role if it has them"))?;
     if claims.sub.is_empty() || text::name(&claims.sub) != claims.sub {
         return Err(invalid("has a sub that is not 1 to 64 bytes of plain text"));
@@ -83,7 +98,7 @@ pub(super) fn verify(token: &str, keys: &[Secret], server: &str, now_s: f64) -> 
     if claims.expires_s() <= now_s {
         return Err(Goodbye::new(CloseCode::TOKEN_EXPIRED, "the token has expired"));
     }
-    if claims.expires_s() > now_s + LONGEST_LIFE_S + CLOCK_LEEWAY_S {
+    if claims.expires_s() > now_s + MAX_LIFETIME_S + CLOCK_LEEWAY_S {
         return Err(invalid("expires more than 24 hours from now; exp is in seconds"));
     }
     if claims.nbf.is_some_and(|nbf| nbf > now_s + CLOCK_LEEWAY_S) {
@@ -96,28 +111,30 @@ pub(super) fn verify(token: &str, keys: &[Secret], server: &str, now_s: f64) -> 
     Ok(claims)
 }
 
-fn signed_claims(token: &str, keys: &[Secret]) -> Result<serde_json::Value, Goodbye> {
+/// Checks the token's header and that one of `keys` signed the token, and returns its claims as unchecked JSON.
+fn verify_signature(token: &str, keys: &[Secret]) -> Result<serde_json::Value, Goodbye> {
     let refusal = |code, why: &str| Goodbye::new(code, format!("the token {why}"));
-    let foreign = || refusal(CloseCode::TOKEN_INVALID, "is not a JWT signed with HS256");
-    let decode = |part: &str| URL_SAFE_NO_PAD.decode(part).map_err(|_| foreign());
-    let json = |part: &str| serde_json::from_slice::<serde_json::Value>(&decode(part)?).map_err(|_| foreign());
+    let not_a_jwt = || refusal(CloseCode::TOKEN_INVALID, "is not a JWT signed with HS256");
+    let decode = |part: &str| URL_SAFE_NO_PAD.decode(part).map_err(|_| not_a_jwt());
+    let json = |part: &str| serde_json::from_slice::<serde_json::Value>(&decode(part)?).map_err(|_| not_a_jwt());
     if token.ends_with('.') {
         return Err(refusal(CloseCode::TOKEN_SIGNATURE, "is unsigned"));
     }
-    let (signed, signature) = token.rsplit_once('.').ok_or_else(foreign)?;
-    let (header, claims) = signed.rsplit_once('.').ok_or_else(foreign)?;
+    let (signed, signature) = token.rsplit_once('.').ok_or_else(not_a_jwt)?;
+    let (header, claims) = signed.rsplit_once('.').ok_or_else(not_a_jwt)?;
     if !is_plain_hs256(&json(header)?) {
-        return Err(foreign());
+        return Err(not_a_jwt());
     }
     let signature = decode(signature)?;
-    if !keys.iter().any(|key| hmac::verify(&hs256(key), signed.as_bytes(), &signature).is_ok()) {
+    if !keys.iter().any(|key| hmac::verify(&hs256_key(key), signed.as_bytes(), &signature).is_ok()) {
         return Err(refusal(CloseCode::TOKEN_SIGNATURE, "is signed by a key that this server does not have"));
     }
     json(claims)
 }
 
-/// RFC 7515 has a token refused if its `crit` names an extension that is not understood. The only one that is, `b64`,
-/// may only say what is so by default.
+/// Returns whether a token's header asks for HS256 and nothing unusual. RFC 7515 requires a token to be refused if its
+/// `crit` names an extension that is not understood. The only extension understood here is `b64`, with its default
+/// value of true.
 fn is_plain_hs256(header: &serde_json::Value) -> bool {
     let (critical, is_encoded) = (&header["crit"], header.get("b64"));
     header["alg"] == "HS256"
@@ -141,8 +158,8 @@ mod tests {
         let key = Secret::key(&"k".repeat(32), "test").unwrap();
         let refusal = |more: &str| {
             let signed = [&format!(r#"{{"alg":"HS256"{more}}}"#), "{}"].map(|it| URL_SAFE_NO_PAD.encode(it)).join(".");
-            let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256(&key), signed.as_bytes()));
-            signed_claims(&format!("{signed}.{signature}"), std::slice::from_ref(&key)).err().map(|it| it.code)
+            let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256_key(&key), signed.as_bytes()));
+            verify_signature(&format!("{signed}.{signature}"), std::slice::from_ref(&key)).err().map(|it| it.code)
         };
         assert_eq!(["", r#","kid":"1""#, r#","crit":["b64"],"b64":true"#].map(refusal), [None; 3]);
         let refused = [r#","crit":["x"],"x":1"#, r#","crit":[]"#, r#","crit":["b64"]"#, r#","b64":false"#];

@@ -1,7 +1,9 @@
-//! A browser's WebTransport session: the HTTP/3 that comes before its hello, and the capsule that closes it.
+//! The server's side of a browser's WebTransport session: the HTTP/3 exchange that comes before the game's hello
+//! message, and the capsule that closes the session. A capsule is a control message on the stream of the session's
+//! request.
 //!
-//! The browser's own one-way streams hold settings that change nothing here. They are never read, and flow control bounds
-//! them.
+//! The connection's task calls this code for browsers only. The browser's own one-way streams hold settings that change
+//! nothing here, so those streams are never read, and flow control bounds their size.
 
 use std::time::Duration;
 
@@ -18,72 +20,85 @@ use crate::config;
 use crate::net::{self, departure};
 use crate::protocol::{CloseCode, Goodbye};
 
-/// HTTP/3's control stream, and the two of its header compression. Chromium gives up unless the handshake allows them.
+/// The number of one-way streams that HTTP/3 needs: a control stream, and two streams for header compression. Chromium
+/// gives up unless the handshake allows all three.
 pub(super) const ONE_WAY_STREAMS: u8 = 3;
-/// The most that is read of the request, and again of all that follows it on its stream.
+/// The most that is read of the request, and again of everything that follows the request on its stream.
 const MAX_REQUEST_BYTES: u64 = 16 * 1024;
-/// Of the patience for a goodbye, what is kept for the capsule.
-const CAPSULE_PATIENCE: Duration = Duration::from_millis(500);
-/// How long a page that has ended its stream may send nothing. One that is leaving closes its session well within this.
-const ENDED_STREAM_PATIENCE: Duration = Duration::from_secs(1);
+/// The part of `GOODBYE_PATIENCE` that is reserved for delivering the closing capsule.
+const CAPSULE_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long a page that has ended its stream may stay silent. A page that is leaving closes its session well within
+/// this time.
+const ENDED_STREAM_TIMEOUT: Duration = Duration::from_secs(1);
+/// HTTP/3's code for a connection that closes without an error.
 const H3_NO_ERROR: CloseCode = CloseCode(0x100);
 
+/// An open WebTransport session with one browser.
 pub(super) struct Session {
     connection: Connection,
-    /// To close it would be an error of HTTP/3.
+    /// The server's HTTP/3 control stream. It is held open, since closing it would be an HTTP/3 error.
     _control: SendStream,
-    answer: SendStream,
-    /// Reads the request's stream, and gives the browser's goodbye.
+    /// The sending half of the request's stream, which carries the response and later the closing capsule.
+    response_stream: SendStream,
+    /// The one task that reads the request's stream, and returns the browser's reason for leaving. Dropping the set
+    /// aborts the task.
     watcher: JoinSet<Goodbye>,
 }
 
 impl Session {
-    /// Answers the browser's request. The caller bounds how long that takes.
+    /// Sends the server's HTTP/3 settings, and accepts the browser's CONNECT request if the config allows the page's
+    /// origin. The caller must apply a timeout.
     pub(super) async fn open(connection: &Connection, settings: &config::Settings) -> Result<Session, Goodbye> {
-        let broken = |what: &dyn std::fmt::Display| match connection.close_reason() {
+        let protocol_error = |what: &dyn std::fmt::Display| match connection.close_reason() {
             Some(error) => departure(&error),
             None => Goodbye::new(CloseCode::PROTOCOL, format!("this is no request for WebTransport: {what}")),
         };
-        // First, so that it leaves with the settings, without which no browser asks for anything.
+        // The request needs one more stream. The limit is raised first, so that it travels with the settings, which a
+        // browser waits for before it sends any request.
         connection.set_max_concurrent_bi_streams((u32::from(settings.limits.streams) + 1).into());
-        let (mut control, mut ours) = (connection.open_uni().await.map_err(|it| broken(&it))?, Settings::default());
-        ours.enable_webtransport(1);
-        ours.write(&mut control).await.map_err(|it| broken(&it))?;
+        let mut control = connection.open_uni().await.map_err(|it| protocol_error(&it))?;
+        let mut http_settings = Settings::default();
+        http_settings.enable_webtransport(1);
+        http_settings.write(&mut control).await.map_err(|it| protocol_error(&it))?;
 
-        let (mut answer, mut asking) = connection.accept_bi().await.map_err(|it| broken(&it))?;
-        let request = ConnectRequest::read(&mut (&mut asking).take(MAX_REQUEST_BYTES)).await;
-        let request = request.map_err(|it| broken(&it))?;
+        let (mut response_stream, mut request_stream) =
+            connection.accept_bi().await.map_err(|it| protocol_error(&it))?;
+        let request = ConnectRequest::read(&mut (&mut request_stream).take(MAX_REQUEST_BYTES)).await;
+        let request = request.map_err(|it| protocol_error(&it))?;
         let origin = request.headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
         let is_allowed = settings.web.allows(origin);
         let status = if is_allowed { StatusCode::OK } else { StatusCode::FORBIDDEN };
-        ConnectResponse::new(status).write(&mut answer).await.map_err(|it| broken(&it))?;
+        ConnectResponse::new(status).write(&mut response_stream).await.map_err(|it| protocol_error(&it))?;
         if !is_allowed {
-            let _ = answer.finish();
-            let _ = timeout(CAPSULE_PATIENCE, answer.stopped()).await;
+            let _ = response_stream.finish();
+            let _ = timeout(CAPSULE_TIMEOUT, response_stream.stopped()).await;
             let reason = format!("web.origins does not list {}", origin.unwrap_or("a request with no origin"));
             return Err(Goodbye::new(CloseCode::ORIGIN, reason));
         }
         let mut watcher = JoinSet::new();
-        watcher.spawn(watch(connection.clone(), asking));
-        Ok(Session { connection: connection.clone(), _control: control, answer, watcher })
+        watcher.spawn(watch_request_stream(connection.clone(), request_stream));
+        Ok(Session { connection: connection.clone(), _control: control, response_stream, watcher })
     }
 
-    /// Reads what a stream of the session starts with.
+    /// Reads the header that starts a WebTransport stream, and checks that the stream belongs to this session.
     pub(super) async fn begin_stream(stream: &mut RecvStream) -> Result<(), Goodbye> {
-        let (kind, session) = (VarInt::read(stream).await.ok(), VarInt::read(stream).await.ok());
+        let kind = VarInt::read(stream).await.ok();
+        let session = VarInt::read(stream).await.ok();
         if (kind, session) == (Some(Frame::WEBTRANSPORT.0), Some(VarInt::from_u32(0))) {
             return Ok(());
         }
         Err(Goodbye::new(CloseCode::PROTOCOL, "the second stream is not one of the WebTransport session"))
     }
 
-    /// Waits for the connection of a page whose stream has ended to close, and closes it if the page falls silent. When a
-    /// tab closes, Firefox sometimes ends the page's process before the page can close its session. The end of the
-    /// stream is then the only sign, and the browser keeps the connection alive.
+    /// Waits for the connection to close after the page has ended its stream, and returns the reason. If the page stops
+    /// sending datagrams, the function closes the connection itself.
+    ///
+    /// When a tab closes, Firefox sometimes ends the page's process before the page can close its session. The end of
+    /// the stream is then the only sign, and the browser keeps the connection alive.
     pub(super) async fn close_when_silent(connection: &Connection) -> Goodbye {
         loop {
             let datagrams_before = connection.stats().frame_rx.datagram;
-            if let Ok(error) = timeout(ENDED_STREAM_PATIENCE, connection.closed()).await {
+            if let Ok(error) = timeout(ENDED_STREAM_TIMEOUT, connection.closed()).await {
                 return departure(&error);
             }
             if connection.stats().frame_rx.datagram == datagrams_before {
@@ -92,34 +107,36 @@ impl Session {
         }
     }
 
-    /// Why the browser has gone. Call it once the connection has closed.
+    /// Returns the reason why the browser left. Call this function once the connection has closed.
     pub(super) async fn departure(&mut self) -> Goodbye {
-        let said = timeout(GOODBYE_PATIENCE, self.watcher.join_next()).await;
-        said.ok().flatten().and_then(Result::ok).unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
+        let joined = timeout(GOODBYE_PATIENCE, self.watcher.join_next()).await;
+        joined.ok().flatten().and_then(Result::ok).unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
     }
 
-    /// A browser throws away what its page has not read when a session closes. So the page is left to close it, once it
-    /// has read the goodbye, and the capsule is for one that does not.
+    /// Sends the last messages and the goodbye, and closes the session.
+    ///
+    /// When a session closes, the browser discards whatever the page has not read. The server therefore waits for the
+    /// page to read the goodbye and close the session itself, and sends the closing capsule in case the page does not.
     pub(super) async fn part(mut self, Parting { mut outlet, mut last, goodbye }: Parting) {
         if let Some(outlet) = &mut outlet {
             goodbye.put(&mut last);
-            let tell = async {
+            let send_goodbye = async {
                 outlet.stream.write_all(&last).await.ok()?;
                 Some(self.connection.closed().await)
             };
-            let _ = timeout(GOODBYE_PATIENCE - CAPSULE_PATIENCE, tell).await;
+            let _ = timeout(GOODBYE_PATIENCE - CAPSULE_TIMEOUT, send_goodbye).await;
         }
         let close = async {
-            self.answer.write_all(&closing(&goodbye)).await.ok()?;
-            self.answer.finish().ok()?;
-            self.answer.stopped().await.ok()
+            self.response_stream.write_all(&closing(&goodbye)).await.ok()?;
+            self.response_stream.finish().ok()?;
+            self.response_stream.stopped().await.ok()
         };
-        let _ = timeout(CAPSULE_PATIENCE, close).await;
+        let _ = timeout(CAPSULE_TIMEOUT, close).await;
         net::close(&self.connection, H3_NO_ERROR, &goodbye.reason);
     }
 }
 
-/// The frame that closes a session.
+/// Returns the HTTP/3 frame whose capsule closes a session with `goodbye`'s code and reason.
 pub(crate) fn closing(goodbye: &Goodbye) -> Vec<u8> {
     let (mut capsule, mut frame) = (Vec::new(), Vec::new());
     Capsule::CloseWebTransportSession { code: goodbye.code.0, reason: goodbye.reason.clone() }.encode(&mut capsule);
@@ -129,9 +146,11 @@ pub(crate) fn closing(goodbye: &Goodbye) -> Vec<u8> {
     frame
 }
 
-/// Closes the connection when the session ends. Only a page that says so has left: a browser closes a session of its own
-/// accord at a reload, after which the player will want its slot.
-async fn watch(connection: Connection, stream: RecvStream) -> Goodbye {
+/// Reads the request's stream until the session ends, closes the connection, and returns the reason.
+///
+/// A player has left only if the page sends a closing capsule that says so. Any other end counts as a dropped
+/// connection, because a browser also closes a session at a reload, after which the player will want the slot back.
+async fn watch_request_stream(connection: Connection, stream: RecvStream) -> Goodbye {
     let mut capsules = Http3CapsuleReader::new(stream.take(MAX_REQUEST_BYTES));
     let goodbye = loop {
         match capsules.read().await {

@@ -1,7 +1,9 @@
-//! Keeps Agones told of this server, and asks to be shut down when its match is done.
+//! Integration with Agones, which runs fleets of game servers on Kubernetes. The server reports its health, readiness,
+//! certificate fingerprints and player count, and asks to be shut down when its match is over.
 //!
-//! Each beat sends whatever Agones has not yet accepted, so a call that fails is made again with no queue. Beats run on
-//! a thread of their own: a slow sidecar delays no tick, and a stuck room is seen from outside.
+//! Each heartbeat sends whatever Agones has not yet accepted, so a failed call is repeated without any queue.
+//! Heartbeats run on a thread of their own, so a slow sidecar delays no tick, and a stuck room can be detected from
+//! outside.
 
 mod sdk;
 
@@ -16,22 +18,26 @@ use tokio::time::Instant;
 use self::sdk::{Annotations, Sdk};
 use super::Shared;
 
-/// How long an annotation may take to show before it is sent again.
-const ANNOTATION_PATIENCE: Duration = Duration::from_secs(10);
+/// How long an annotation may take to appear in the cluster before it is sent again.
+const ANNOTATION_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The running thread.
+/// The handle of the heartbeat thread.
 pub(crate) struct Agones {
-    /// Dropped to end the thread.
-    running: mpsc::Sender<()>,
+    /// A sender that is never used. Dropping it ends the thread.
+    stop_on_drop: mpsc::Sender<()>,
+    /// Notified when the wait for Agones' SIGTERM has timed out.
     overdue: Arc<Notify>,
     thread: JoinHandle<()>,
 }
 
 impl Agones {
+    /// Starts the heartbeat thread, which talks to the Agones sidecar at `port` on loopback.
     pub(crate) fn start(shared: Arc<Shared>, port: u16) -> std::io::Result<Agones> {
         let interval = Duration::from_secs_f64(shared.config.settings.agones.interval_s);
-        let ((running, stopped), overdue) = (mpsc::channel(), Arc::new(Notify::new()));
-        let (mut reporter, alarm) = (Reporter::new(shared, port), Arc::clone(&overdue));
+        let (stop_on_drop, stopped) = mpsc::channel();
+        let overdue = Arc::new(Notify::new());
+        let alarm = Arc::clone(&overdue);
+        let mut reporter = Reporter::new(shared, port);
         let run = move || {
             loop {
                 reporter.beat();
@@ -39,117 +45,129 @@ impl Agones {
                     alarm.notify_one();
                 }
                 if stopped.recv_timeout(interval) != Err(RecvTimeoutError::Timeout) {
-                    return reporter.ask_for_shutdown();
+                    return reporter.request_shutdown();
                 }
             }
         };
-        Ok(Agones { running, overdue, thread: std::thread::Builder::new().name("tickback-agones".into()).spawn(run)? })
+        Ok(Agones {
+            stop_on_drop,
+            overdue,
+            thread: std::thread::Builder::new().name("tickback-agones".into()).spawn(run)?,
+        })
     }
 
-    /// Returns once the server has asked to be shut down, and has waited long enough for SIGTERM.
+    /// Returns once the server has asked to be shut down, and has waited `agones.sigterm_wait_s` for SIGTERM.
     pub(crate) async fn overdue(&self) {
         self.overdue.notified().await;
     }
 
-    /// Call it after the drain. The sidecar holds its pod for the whole grace period unless it is told of the shutdown.
+    /// Tells Agones of the shutdown, and ends the thread. Call this after the drain. Unless the sidecar is told, it
+    /// holds its pod for the whole grace period.
     pub(crate) fn finish(self) {
-        drop(self.running);
+        drop(self.stop_on_drop);
         let _ = self.thread.join();
     }
 }
 
-/// What Agones has accepted so far, and how far the allocation has come.
+/// The heartbeat's state: what Agones has accepted so far, and the stage of the server's allocation.
 pub(crate) struct Reporter {
     shared: Arc<Shared>,
     sdk: Sdk,
-    /// The fingerprints that the sidecar last took, and when.
+    /// The certificate fingerprints that the sidecar last accepted, and when it accepted them.
     annotated: Option<(Annotations, Instant)>,
-    /// Whether the cluster has been seen to hold them.
+    /// Whether the fingerprints have been seen in the cluster's record of this server.
     is_published: bool,
-    players: Option<u64>,
+    /// The player count that the sidecar last accepted.
+    reported_players: Option<u64>,
+    /// Whether Agones has accepted that the server is ready to be allocated.
     is_ready: bool,
-    is_shut_down: bool,
+    is_shutdown_accepted: bool,
     allocation: Allocation,
 }
 
+/// The stages of a server's life in a fleet, in order. To allocate a server is to reserve it for a match.
 #[derive(Clone, Copy)]
 enum Allocation {
-    /// A match that ended before the allocation, such as a smoke test's, is not the one that it was made for.
-    Unallocated {
-        matches: u64,
-    },
-    Allocated {
-        matches_before: u64,
-        used_at: Instant,
-    },
-    /// It is over, but the pod must stay until its last metrics have been read.
-    Unscraped,
-    Done {
-        since: Instant,
-    },
+    /// The server is waiting to be allocated. `matches` counts the matches that have ended so far, such as a smoke
+    /// test's, so that none is mistaken for the match that the allocation is for.
+    Unallocated { matches: u64 },
+    /// The server has been allocated. `matches_before` matches had ended by then. `used_at` is the last time that a
+    /// room was open, or else the time of the allocation.
+    Allocated { matches_before: u64, used_at: Instant },
+    /// The server's work is over, but the pod must stay until its last metrics have been scraped.
+    AwaitingScrape,
+    /// The server has been asking to be shut down since `since`.
+    Done { since: Instant },
 }
 
 impl Reporter {
     pub(crate) fn new(shared: Arc<Shared>, port: u16) -> Reporter {
-        let (sdk, allocation) = (Sdk::new(port), Allocation::Unallocated { matches: 0 });
+        let sdk = Sdk::new(port);
+        let allocation = Allocation::Unallocated { matches: 0 };
         Reporter {
             shared,
             sdk,
             annotated: None,
             is_published: false,
-            players: None,
+            reported_players: None,
             is_ready: false,
-            is_shut_down: false,
+            is_shutdown_accepted: false,
             allocation,
         }
     }
 
+    /// Runs one heartbeat: reports the server's health and status, and advances the allocation's stage.
     pub(crate) fn beat(&mut self) {
-        // Agones hears of ill health by silence. A sidecar that is not answering is asked nothing more this time.
+        // Agones treats missing health pings as ill health. If the sidecar does not answer, this heartbeat ends here.
         if self.shared.stuck_room().is_some() || !self.sdk.health() {
             return;
         }
-        self.describe();
-        self.follow_allocation();
+        self.publish_status();
+        self.update_allocation();
         match self.allocation {
-            // Whoever allocates the server needs its fingerprint, so that goes first.
+            // Whoever allocates the server needs its fingerprint, so the fingerprint is published before readiness.
             Allocation::Unallocated { .. } if !self.is_ready && self.is_published => {
                 self.is_ready = self.shared.drain_deadline().is_none() && self.sdk.ready();
             }
-            Allocation::Done { .. } => self.ask_for_shutdown(),
+            Allocation::Done { .. } => self.request_shutdown(),
             _ => {}
         }
     }
 
+    /// Returns the annotations that give the server's certificate fingerprints, for native clients and for browsers.
     fn fingerprints(&self) -> Annotations {
         let (native, web) = (self.shared.identity.fingerprint(), self.shared.web_fingerprints().join(","));
         [("cert-sha256", native), ("web-cert-sha256", web)].into_iter().filter(|(_, value)| !value.is_empty()).collect()
     }
 
-    fn describe(&mut self) {
+    /// Sends the fingerprints and the player count, if Agones does not have their current values.
+    fn publish_status(&mut self) {
         let fingerprints = self.fingerprints();
-        let is_overdue = |at: Instant| !self.is_ready && !self.is_published && at.elapsed() >= ANNOTATION_PATIENCE;
-        if self.annotated.as_ref().is_none_or(|(sent, at)| *sent != fingerprints || is_overdue(*at))
+        let needs_resend = |at: Instant| !self.is_ready && !self.is_published && at.elapsed() >= ANNOTATION_TIMEOUT;
+        if self.annotated.as_ref().is_none_or(|(sent, at)| *sent != fingerprints || needs_resend(*at))
             && self.sdk.annotate(&fingerprints)
         {
             self.annotated = Some((fingerprints, Instant::now()));
         }
         let players = self.shared.lobby.rooms().iter().map(|room| room.players()).sum();
-        if self.players != Some(players) && self.sdk.count_players(players) {
-            self.players = Some(players);
+        if self.reported_players != Some(players) && self.sdk.set_player_count(players) {
+            self.reported_players = Some(players);
         }
     }
 
-    fn follow_allocation(&mut self) {
+    /// Advances the allocation's stage. An allocated server begins to drain once it has no rooms and no undelivered
+    /// results, and either its match has ended or it has been unused for too long.
+    fn update_allocation(&mut self) {
         let (shared, now) = (&self.shared, Instant::now());
-        // A room has handed over its result by the time it is gone, so the order of these reads matters.
+        // A room has handed over its result by the time that the room is gone, so the order of these reads matters.
         let is_empty = shared.lobby.rooms().is_empty();
         let matches = shared.metrics.matches_ended();
         self.allocation = match self.allocation {
             Allocation::Unallocated { matches: matches_before } => {
                 let Some(server) = self.sdk.game_server() else { return };
-                // A container that has been restarted finds the fingerprint of its last life there.
-                self.is_published = server.has(&self.fingerprints());
+                // A restarted container finds its previous run's fingerprint in the annotations, so values are
+                // compared.
+                self.is_published = server.has_annotations(&self.fingerprints());
                 if server.is_allocated {
                     tracing::info!("Agones has allocated this server");
                     Allocation::Allocated { matches_before, used_at: now }
@@ -169,20 +187,22 @@ impl Reporter {
                 tracing::info!(why, "asking Agones to shut this server down");
                 // Nobody may start a match on a server that is about to go.
                 shared.drain.send_replace(Some(now));
-                Allocation::Unscraped
+                Allocation::AwaitingScrape
             }
             allocation => allocation,
         };
-        if matches!(self.allocation, Allocation::Unscraped) && shared.has_been_scraped() {
+        if matches!(self.allocation, Allocation::AwaitingScrape) && shared.has_been_scraped() {
             self.allocation = Allocation::Done { since: now };
         }
     }
 
-    fn ask_for_shutdown(&mut self) {
-        self.is_shut_down = self.is_shut_down || self.sdk.shutdown();
+    /// Asks Agones to shut the server down, unless Agones has already accepted that request.
+    fn request_shutdown(&mut self) {
+        self.is_shutdown_accepted = self.is_shutdown_accepted || self.sdk.shutdown();
     }
 
-    /// To exit before Agones has acted on the shutdown would look like a crash.
+    /// Returns whether the server has waited long enough for Agones to act on the shutdown. Exiting earlier would look
+    /// like a crash.
     fn is_overdue(&self) -> bool {
         let wait_s = self.shared.config.settings.agones.sigterm_wait_s;
         matches!(self.allocation, Allocation::Done { since } if since.elapsed().as_secs_f64() >= wait_s)

@@ -1,7 +1,8 @@
-//! The file in which a ledger outlives its server. `docs/matches.md` specifies it.
+//! The state file, which keeps the ledger of bans and spent join tokens across restarts. The file is an append-only log
+//! of JSON lines, and `docs/matches.md` specifies its format.
 //!
-//! A thread of its own appends each change. It keeps its own copy of the ledger, so that it can write the file afresh,
-//! when that has grown stale or has failed, without holding a lock that a connection needs.
+//! A background thread appends each change. The thread keeps its own copy of the ledger, so that it can rewrite a
+//! bloated or failed file without holding a lock that a connection needs.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
@@ -24,14 +25,16 @@ use crate::output::{is_at, wait_until};
 use crate::protocol::text;
 use crate::server::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS};
 
+/// The newest version of the file's format, which is the version that is written.
 const VERSION: u32 = 1;
 const QUEUE_ENTRIES: usize = 16_384;
 const MAX_LINE_BYTES: u64 = 4096;
-/// The file is written afresh once it has this many lines more than twice what it needs.
-const SLACK_LINES: usize = 1024;
-/// How often an idle thread sees to a file that has failed, or has been taken away.
-const RETRY_EVERY: Duration = Duration::from_secs(1);
+/// The file is rewritten once its lines exceed twice the ledger's size by more than this number.
+const COMPACTION_SLACK_LINES: usize = 1024;
+/// How often an idle writer checks for a file that has failed or has been removed.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
+/// One line of the file, as JSON. The header comes first, and each other line is one [`Entry`].
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Line {
@@ -52,6 +55,7 @@ impl From<Entry> for Line {
 }
 
 impl Line {
+    /// Returns the change that this line records, or `None` for a header or a malformed token hash.
     fn into_entry(self) -> Option<Entry> {
         Some(match self {
             Line::Header { .. } => return None,
@@ -64,18 +68,23 @@ impl Line {
     }
 }
 
-/// An entry, and who is to be told once it is on the disk. `None` ends the thread.
-type Job = Option<(Entry, oneshot::Sender<()>)>;
+/// An entry to save, and the sender to notify once the entry is on the disk. `None` ends the thread.
+type SaveJob = Option<(Entry, oneshot::Sender<()>)>;
 
+/// The handle through which the server saves changes to the state file.
 pub(in crate::server) struct StateFile {
-    jobs: SyncSender<Job>,
+    jobs: SyncSender<SaveJob>,
+    /// The metric that counts entries that could not be saved.
     lost: Counter,
     thread: JoinHandle<()>,
 }
 
 impl StateFile {
-    /// Reads the file or makes it, and proves that it can be written. `path` must not be a symbolic link, since the file
-    /// is replaced by renaming. The error's kind is `ResourceBusy` if another server has the file.
+    /// Locks the file, reads or creates it, and rewrites it to prove that it is writable. Returns the handle and the
+    /// stored ledger.
+    ///
+    /// `path` must not be a symbolic link, since the file is replaced by renaming. The error's kind is `ResourceBusy`
+    /// if another server has the file.
     pub(super) fn open(path: &Path, lost: Counter) -> io::Result<(StateFile, Ledger)> {
         let exists = path.exists();
         if exists && !path.is_file() {
@@ -90,46 +99,55 @@ impl StateFile {
             lock: None,
         };
         // A full disk must not keep a server from enforcing the bans that it has already saved.
-        let can_wait = |error: &io::Error| exists && is_disk_full(error);
-        writer.lock().or_else(|error| if can_wait(&error) { Ok(()) } else { Err(error) })?;
+        let can_retry_later = |error: &io::Error| exists && is_disk_full(error);
+        writer.lock().or_else(|error| if can_retry_later(&error) { Ok(()) } else { Err(error) })?;
         writer.ledger = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ledger::default(),
-            file => read(BufReader::new(file?))?,
+            file => read_ledger(BufReader::new(file?))?,
         };
         match writer.rewrite() {
-            Err(error) if can_wait(&error) => writer.report_failure(&error),
+            Err(error) if can_retry_later(&error) => writer.report_failure(&error),
             outcome => outcome?,
         }
-        let ((jobs, queue), ledger) = (sync_channel(QUEUE_ENTRIES), writer.ledger.clone());
+        let (jobs, queue) = sync_channel(QUEUE_ENTRIES);
+        let ledger = writer.ledger.clone();
         let thread = std::thread::Builder::new().name("tickback-state".into()).spawn(move || writer.run(&queue))?;
         Ok((StateFile { jobs, lost, thread }, ledger))
     }
 
-    /// Never waits. The receiver hears once the entry is on the disk, and is closed if that failed.
+    /// Queues `entry` without waiting. The returned receiver gets a message once the entry is on the disk, and is
+    /// closed if the save failed.
     pub(in crate::server) fn save(&self, entry: Entry) -> oneshot::Receiver<()> {
-        let (tell, saved) = oneshot::channel();
-        if self.jobs.try_send(Some((entry, tell))).is_err() {
+        let (on_saved, saved) = oneshot::channel();
+        if self.jobs.try_send(Some((entry, on_saved))).is_err() {
             self.lost.inc();
         }
         saved
     }
 
+    /// Writes the queued entries and ends the thread. The call waits until `deadline`, or for a second if that is
+    /// longer.
     pub(in crate::server) fn close(&self, deadline: Instant) {
-        // It keeps asking, since the queue may be full.
+        // The request to stop is sent again at each check, since the queue may be full.
         let is_done = || self.jobs.try_send(None).is_err() && self.thread.is_finished();
-        if !wait_until(Some(deadline.max(Instant::now() + RETRY_EVERY)), is_done) {
+        if !wait_until(Some(deadline.max(Instant::now() + RETRY_INTERVAL)), is_done) {
             tracing::error!("the state file is not taking writes, so its last bans and spent tokens may be lost");
         }
     }
 }
 
+/// Parses `bytes` as a state file, for fuzzing. Returns the size of the ledger, or 0 if the file is refused.
 #[cfg(any(fuzzing, test))]
 pub(crate) fn entries_of_state_file(bytes: &[u8]) -> usize {
-    read(bytes).map_or(0, |ledger| ledger.len())
+    read_ledger(bytes).map_or(0, |ledger| ledger.len())
 }
 
-fn read(mut file: impl BufRead) -> io::Result<Ledger> {
-    let (mut ledger, mut has_header, mut bytes) = (Ledger::default(), false, Vec::new());
+/// Reads a state file into a ledger. A last line that was cut short is skipped with a warning. Any other bad line is an
+/// error that gives the line's number.
+fn read_ledger(mut file: impl BufRead) -> io::Result<Ledger> {
+    let mut ledger = Ledger::default();
+    let mut has_header = false;
+    let mut bytes = Vec::new();
     for number in 1u64.. {
         bytes.clear();
         if file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
@@ -163,34 +181,39 @@ fn read(mut file: impl BufRead) -> io::Result<Ledger> {
     Ok(ledger)
 }
 
+/// The writer thread's state.
 struct Writer {
     path: PathBuf,
     ledger: Ledger,
-    /// `None` after a failure, when the file may lack anything.
+    /// The open state file. It is `None` after a failure, when the file on disk may be incomplete and must be
+    /// rewritten.
     file: Option<File>,
+    /// The number of entries in the file, including entries that later entries have superseded.
     lines: usize,
     lost: Counter,
-    /// `None` only while the disk is too full for the lock's file. Nothing is written until the lock is held.
+    /// The locked file that keeps other servers out. It is `None` only while the disk is too full to create that file.
+    /// Nothing is written until the lock is held.
     lock: Option<File>,
 }
 
 impl Writer {
-    fn run(mut self, queue: &Receiver<Job>) {
+    /// Saves the queued entries in batches and notifies their waiters, until told to stop.
+    fn run(mut self, queue: &Receiver<SaveJob>) {
         let mut is_open = true;
         while is_open {
-            let first = match queue.recv_timeout(RETRY_EVERY) {
+            let first = match queue.recv_timeout(RETRY_INTERVAL) {
                 Err(RecvTimeoutError::Timeout) => None,
                 first => Some(first.unwrap_or(None)),
             };
-            let jobs: Vec<Job> = first.into_iter().chain(queue.try_iter().take(QUEUE_ENTRIES)).collect();
+            let jobs: Vec<SaveJob> = first.into_iter().chain(queue.try_iter().take(QUEUE_ENTRIES)).collect();
             is_open = jobs.iter().all(Option::is_some);
-            let (entries, askers): (Vec<_>, Vec<_>) = jobs.into_iter().flatten().unzip();
-            let was_whole = self.file.is_some();
+            let (entries, waiters): (Vec<_>, Vec<_>) = jobs.into_iter().flatten().unzip();
+            let was_healthy = self.file.is_some();
             match self.write(entries) {
-                Ok(()) => askers.into_iter().for_each(|asker| _ = asker.send(())),
+                Ok(()) => waiters.into_iter().for_each(|waiter| _ = waiter.send(())),
                 Err(error) => {
-                    self.lost.inc_by(askers.len() as u64);
-                    if was_whole {
+                    self.lost.inc_by(waiters.len() as u64);
+                    if was_healthy {
                         self.report_failure(&error);
                     }
                 }
@@ -202,7 +225,8 @@ impl Writer {
         tracing::error!(file = %self.path.display(), %error, "cannot save; it is tried again each second");
     }
 
-    /// Locks a file beside the state file, since a lock on the state file itself would be lost when that is replaced.
+    /// Takes the lock, unless it is already held. The lock is on a separate file beside the state file, since a lock on
+    /// the state file would be lost when the state file is replaced.
     fn lock(&mut self) -> io::Result<()> {
         if self.lock.is_some() {
             return Ok(());
@@ -229,15 +253,17 @@ impl Writer {
         Ok(())
     }
 
+    /// Applies `entries` to the ledger and appends them to the file. If the file has failed, has been moved or has
+    /// grown too long, the whole file is rewritten instead.
     fn write(&mut self, entries: Vec<Entry>) -> io::Result<()> {
         entries.iter().for_each(|entry| self.ledger.apply(entry.clone()));
         self.ledger.forget_expired_tokens(WallClock::Real.now_s());
         self.lines += entries.len();
         let is_in_place = |file: &File| file.metadata().is_ok_and(|held| is_at(&self.path, &held));
         match self.file.take().filter(is_in_place) {
-            Some(file) if self.lines <= 2 * self.ledger.len() + SLACK_LINES => {
+            Some(file) if self.lines <= 2 * self.ledger.len() + COMPACTION_SLACK_LINES => {
                 if !entries.is_empty() {
-                    put(&file, entries.into_iter().map(Line::from))?;
+                    write_and_sync(&file, entries.into_iter().map(Line::from))?;
                 }
                 self.file = Some(file);
                 Ok(())
@@ -246,13 +272,14 @@ impl Writer {
         }
     }
 
-    /// Replaces the file, whole or not at all.
+    /// Atomically replaces the file with the ledger's unexpired contents.
     fn rewrite(&mut self) -> io::Result<()> {
-        let (draft, now_s) = (self.path.with_added_extension("part"), WallClock::Real.now_s());
+        let draft = self.path.with_added_extension("part");
+        let now_s = WallClock::Real.now_s();
         self.ledger.forget_expired_tokens(now_s);
         self.ledger.forget_expired_bans(now_s);
         self.lock()?;
-        // Half of a draft would only take more of a full disk.
+        // A partly written draft is removed, since it would only take up more of a full disk.
         let file = self.write_draft(&draft).inspect_err(|_| _ = fs::remove_file(&draft))?;
         disk::rename_durably(&draft, &self.path)?;
         self.file = Some(file);
@@ -260,13 +287,15 @@ impl Writer {
         Ok(())
     }
 
+    /// Writes the whole ledger to the temporary file `draft`, with the state file's permissions, and returns the open
+    /// draft.
     fn write_draft(&self, draft: &Path) -> io::Result<File> {
         let file = File::create(draft)?;
         if let Ok(old) = fs::metadata(&self.path) {
             file.set_permissions(old.permissions())?;
         }
         let header = Line::Header { tickback_state: VERSION };
-        put(&file, std::iter::once(header).chain(self.ledger.entries().map(Line::from)))?;
+        write_and_sync(&file, std::iter::once(header).chain(self.ledger.entries().map(Line::from)))?;
         Ok(file)
     }
 }
@@ -275,7 +304,8 @@ fn is_disk_full(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge)
 }
 
-fn put(file: &File, lines: impl Iterator<Item = Line>) -> io::Result<()> {
+/// Writes `lines` to `file` as JSON, and waits until they are on the disk.
+fn write_and_sync(file: &File, lines: impl Iterator<Item = Line>) -> io::Result<()> {
     let mut buffer = BufWriter::new(file);
     for line in lines {
         serde_json::to_writer(&mut buffer, &line)?;
@@ -289,7 +319,7 @@ fn put(file: &File, lines: impl Iterator<Item = Line>) -> io::Result<()> {
 mod tests {
     use super::*;
 
-    /// Version 1, which every later one must open.
+    /// A file of version 1, which every later release must be able to open.
     const FILE: &str = r#"{"tickback_state":1}
 {"ban":"ada","until_s":null,"reason":"aimbot"}
 {"ban":"bob","until_s":4102444800,"reason":"spam"}
@@ -303,20 +333,20 @@ mod tests {
         let ledger = Ledger { bans, spent: [(4_102_444_800, [7; 32])].into() };
         let saved = [FILE.into(), format!("\u{feff}{}\r\n", FILE.replace('\n', "\r\n")), FILE.trim_end().into()];
         for text in saved.into_iter().chain([format!("{FILE}{{\"ban\":\"c")]) {
-            assert_eq!(read(text.as_bytes()).unwrap(), ledger, "{text}");
+            assert_eq!(read_ledger(text.as_bytes()).unwrap(), ledger, "{text}");
         }
         for (text, problem) in [
             (FILE.replace(":1}", ":2}"), "line 1 is from a newer"),
             (FILE.replace("Bwc=", ""), "line 4 is no ban"),
             ("{\"version\":1,\"match_id\":\"a\"}".into(), "line 1 is not the start"),
         ] {
-            assert!(read(text.as_bytes()).unwrap_err().to_string().starts_with(problem), "{problem}");
+            assert!(read_ledger(text.as_bytes()).unwrap_err().to_string().starts_with(problem), "{problem}");
         }
     }
 
     #[test]
     fn a_file_that_the_release_wrote_has_its_bans_and_its_spent_token() {
-        let ledger = read(&include_bytes!("../../../tests/fixtures/c5fa5b2/state.jsonl")[..]).unwrap();
+        let ledger = read_ledger(&include_bytes!("../../../tests/fixtures/c5fa5b2/state.jsonl")[..]).unwrap();
         let bans = [
             ("ada".into(), Ban { until_s: None, reason: "aimbot".into() }),
             ("bö b".into(), Ban { until_s: Some(4_102_444_800), reason: "spam \"quoted\"".into() }),
@@ -334,7 +364,7 @@ mod tests {
         assert_eq!(open().err().map(|error| error.kind()), Some(io::ErrorKind::ResourceBusy));
     }
 
-    /// Windows locks only a file that is open for reading or writing, and other systems lock any.
+    /// Windows can lock only a file that is open for reading or writing. Other systems can lock any open file.
     #[test]
     fn the_lock_is_held_on_a_file_that_is_open_for_reading() {
         let folder = tempfile::tempdir().unwrap();

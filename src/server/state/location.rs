@@ -1,4 +1,6 @@
-//! Where `serve` keeps its state if the config names no place.
+//! Chooses and creates the folder in which `tickback serve` keeps its state when the config names no state file.
+//!
+//! Each server gets a folder of its own inside the user's state folder.
 
 use std::io;
 use std::net::SocketAddr;
@@ -10,12 +12,14 @@ use sha2::{Digest, Sha256};
 use crate::config::Environment;
 use crate::protocol::text;
 
-/// A dot is escaped too, so that no id can name `..` or a hidden folder.
+/// The characters that are percent-encoded in a folder's name. A dot is encoded too, so that no id can name `..` or a
+/// hidden folder.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
-/// Well within what any file system allows for one name.
+/// The longest encoded id that is used as a name, which is well within any file system's limit. A longer id is hashed.
 const MAX_NAME_BYTES: usize = 128;
 
-/// The folder that this system has for the state of a user's programs.
+/// Returns the folder in which this operating system keeps the state of a user's programs, or `None` if the user has no
+/// such folder.
 pub(super) fn user_state_folder(environment: Environment) -> Option<PathBuf> {
     let variable = |name| environment(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let home = || std::env::home_dir().filter(|path| path.is_absolute());
@@ -30,7 +34,8 @@ pub(super) fn user_state_folder(environment: Environment) -> Option<PathBuf> {
     })
 }
 
-/// Names one server's folder by its id, or else by its address. `number` counts, from 1, the servers that share both.
+/// Returns the name of one server's folder, which is based on the server's `id`, or else on its `listen` address.
+/// `number` starts at 1, and tells apart servers that have no id and the same address.
 pub(super) fn folder_name(id: Option<&str>, listen: SocketAddr, number: u32) -> String {
     let Some(id) = id else {
         let name = format!("{}-{}", listen.ip(), listen.port()).replace(':', "_");
@@ -44,7 +49,8 @@ pub(super) fn folder_name(id: Option<&str>, listen: SocketAddr, number: u32) -> 
     }
 }
 
-/// Creates a folder and any above it. Only their owner can read them, since bans and results name players.
+/// Creates `folder` and any missing parents. Only their owner can read the new folders, since bans and results name
+/// players.
 pub(super) fn create_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
