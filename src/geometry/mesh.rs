@@ -3,7 +3,9 @@
 //! `Level` uses two forms. The plain form is hashed, recorded and cached. The packed form is a lossless compression of
 //! the plain form, which the server sends to clients that download the level.
 
-use indexmap::IndexSet;
+use std::hash::{BuildHasher, RandomState};
+
+use hashbrown::HashTable;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
@@ -30,12 +32,18 @@ type PackedMesh<'a> = (u32, u32, [[&'a [u8]; 4]; 4]);
 impl Mesh {
     /// Builds a mesh from `triangles`, merging all corners whose coordinates have the same bits into one vertex.
     pub(super) fn weld(triangles: &[[[f32; 3]; 3]]) -> Mesh {
-        // The default hasher is keyed, which matters because a mesh may come from an untrusted server. The order of the
-        // vertices does not depend on the hash.
-        let mut vertex_bits: IndexSet<[u32; 3]> = IndexSet::new();
-        let mut index_of = |corner: [f32; 3]| vertex_bits.insert_full(corner.map(f32::to_bits)).0 as u32;
+        // The hash is keyed, since a mesh may come from an untrusted server. The result does not depend on the hash.
+        let (hasher, mut known) = (RandomState::new(), HashTable::with_capacity(3 * triangles.len()));
+        let mut vertices: Vec<[f32; 3]> = Vec::new();
+        let mut index_of = |corner: [f32; 3]| {
+            let bits_at = |&index: &u32| vertices[index as usize].map(f32::to_bits);
+            let (bits, next) = (corner.map(f32::to_bits), vertices.len() as u32);
+            let entry = known.entry(hasher.hash_one(bits), |it| bits_at(it) == bits, |it| hasher.hash_one(bits_at(it)));
+            let index = *entry.or_insert(next).get();
+            vertices.extend((index == next).then_some(corner));
+            index
+        };
         let faces = triangles.iter().map(|triangle| triangle.map(&mut index_of)).collect();
-        let vertices = vertex_bits.into_iter().map(|bits| bits.map(f32::from_bits)).collect();
         Mesh { vertices, faces }
     }
 
