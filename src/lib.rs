@@ -24,12 +24,14 @@ pub mod duel;
 pub mod geometry;
 pub mod harness;
 mod hosting;
+mod json;
 pub mod mode;
 pub mod protocol;
 pub mod rewind;
 mod rng;
 pub mod rollback;
 pub mod sans_io;
+pub mod shots;
 pub mod time;
 
 // The shell: sockets, files, clocks and tasks.

@@ -1,38 +1,45 @@
-//! The shooter: server-authoritative movement on a mesh, and shots judged against what the shooter saw.
+//! The shooter: server-authoritative movement on a mesh, and shots that are judged against what the shooter saw.
 //!
-//! [`Arena`] is the mode, [`ArenaClient`] is what a game draws from, an [`Objective`] adds rules of your own, and a
-//! [`Pawn`] movement of your own.
+//! [`Arena`] is the mode, and [`ArenaClient`] is what a game draws from. An [`Objective`] adds rules of your own, and a
+//! [`Pawn`] adds movement of your own.
 
-mod ai;
-mod client;
+// These are the layers, lowest first. Each imports only from those before it, which `scripts/check-layers` checks.
 mod config;
-mod hitreg;
-mod judging;
+
 mod level;
+
 mod movement;
-pub(crate) mod player;
-mod remarks;
-mod replay;
+
 mod rules;
-mod server;
-#[cfg(test)]
-mod tests;
+
 mod weapons;
+
+mod hitreg;
+
+pub(crate) mod player;
+
 mod wire;
 
-use std::marker::PhantomData;
-use std::sync::Arc;
+mod replay;
 
-use serde_json::Value;
+mod client;
+
+mod ai;
+
+mod server;
+
+mod setup;
+
+#[cfg(test)]
+mod tests;
 
 pub use self::ai::bot::{Goal, Tactics};
-pub use self::client::{
-    ArenaClient, Controls, Details, Effect, Event, Fired, Killcam, KillcamFrame, Me, NotSent, Projectile, Reply, Row,
-    Scene, Scoreboard,
-};
+pub use self::client::{ArenaClient, Controls, Details, Effect, Event, Fired, Killcam, KillcamFrame, Me, NotSent, Pellet, Projectile, Reply, Row, Scene, Scoreboard};
+pub use self::hitreg::cues::ProjectileId;
 pub use self::config::{Ballistics, Bloom, Dash, Falloff, Melee, Movement, Recoil, Sights, Splash, Weapon};
 pub use self::hitreg::probe::{Probe, Viewpoint};
-pub use self::hitreg::trace::{Struck, Target};
+pub use crate::rewind::{Target};
+pub use self::hitreg::trace::{Struck};
 pub use self::level::entity::{Entity, EntityKind};
 pub use self::level::{Mover, Pickup, Surface, Volume, VolumeKind};
 pub use self::movement::class::Class;
@@ -41,146 +48,10 @@ pub use self::movement::state::{Abilities, Buttons, Command, PawnState};
 #[cfg(all(test, feature = "server"))]
 pub(crate) use self::replay::migrate_and_read_rules;
 pub use self::server::World;
-pub use self::server::objective::{Deathmatch, FIRST_OBJECTIVE_TAG, Objective};
+pub use self::wire::{FIRST_OBJECTIVE_TAG};
+pub use self::server::objective::{Deathmatch, Objective};
 pub use self::server::world::harm::Harm;
+pub use self::setup::Arena;
 pub use self::weapons::Ammunition;
 pub use self::wire::TeamRefusal;
-pub use crate::arena::hitreg::cues::ProjectileId;
 
-use self::config::Settings;
-use self::judging::Judging;
-use self::level::Devices;
-use self::rules::{Rules, RulesData};
-use self::server::ArenaRoom;
-use self::server::world::spawns::Spawns;
-use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
-use crate::protocol::{MAX_PLAYERS, Malformed, Takes, Welcome};
-
-/// The revision of movement and weapons. A client of another revision plays on without predicting its movement.
-pub(crate) const REVISION: u32 = 2;
-
-/// The shooter mode, played for the objective `O`.
-#[derive(Debug)]
-pub struct Arena<O = Deathmatch>(PhantomData<fn() -> O>);
-
-impl<O> Default for Arena<O> {
-    fn default() -> Self {
-        Arena(PhantomData)
-    }
-}
-
-impl<O: Objective> Mode for Arena<O> {
-    fn name(&self) -> &str {
-        O::NAME
-    }
-
-    fn revision(&self) -> u32 {
-        REVISION
-    }
-
-    fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
-        let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
-        let settings = Settings::read(&mut setup.table);
-        setup.table.reserve_keys_for("the arena");
-        // The objective's error comes first. If it has a key of the arena's, the arena's error would only mislead.
-        let mut objective: O = setup.settings()?;
-        let mut settings = settings?;
-        objective.check()?;
-        apply_fixed_settings(&objective, &mut settings, setup.table.given())?;
-        settings.check()?;
-        settings.refuse_ignored_keys(setup.table.given())?;
-        let map = setup.map().cloned().map_or_else(|| level::yard::map(settings.teams), Ok)?;
-        let nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none());
-        let markers = objective.markers();
-        let map =
-            map.without(&Vec::from_iter(nodes.map(|(name, _)| name).chain(markers.iter().map(String::as_str))))?;
-        let (devices, device_warnings) = Devices::new(&settings, &map)?;
-        objective.prepare(&map)?;
-        let spawns = Arc::new(Spawns::new(&settings, &map)?);
-        let (props, judging, own_pawn) = (objective.props(), Judging::REVISION, objective.pawn());
-        let pawn = own_pawn.as_ref().map(|pawn| pawn.revision());
-        let entity_kinds = objective.entity_kinds().into_iter().chain(devices.entity_kind()).collect();
-        let data = RulesData {
-            max_players,
-            settings,
-            props,
-            objective: serde_json::to_value(&objective).unwrap_or_default(),
-            judging,
-            devices,
-            pawn,
-            entity_kinds,
-            starts: spawns.some(),
-        };
-        let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), own_pawn)?);
-
-        let notes = spawns.note().into_iter().chain(remarks::notes(&rules)).collect();
-        let warnings =
-            device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules)).collect();
-        let needs = rules.beyond_the_first_form().map(|what| (Takes::ARENA_2, what));
-        let (room_rules, spawn_count) = (Arc::clone(&rules), spawns.len());
-        let (surveyed, starts, landmarks) = (Arc::clone(&rules), spawns.all().to_vec(), objective.landmarks());
-        let open = move |seed| {
-            let world = World::new(Arc::clone(&room_rules), Arc::clone(&spawns), Arc::clone(&map.nodes), seed);
-            ArenaRoom::new(world, objective.clone())
-        };
-        let blueprint = Blueprint::new(max_players, open)
-            .rules(&rules.data)
-            .teams(rules.settings().teams)
-            .last_side_wins()
-            .slow_warnings(move || ai::navigation::doubts(&surveyed, &starts, &landmarks))
-            .level(Arc::clone(&rules.level), spawn_count);
-        let lacks_a_limit = rules.settings().time_limit_s.is_none() && rules.settings().score_limit.is_none();
-        let built_on = Some(Deathmatch::NAME);
-        Ok(Blueprint { notes, warnings, needs, lacks_a_limit, built_on, recording_version: 2, ..blueprint })
-    }
-
-    fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        Ok(Box::new(replay::ArenaReview::new(recorded, objective_in::<O>(recorded.rules()).and_then(|it| it.pawn()))?))
-    }
-
-    fn vocabulary(&self) -> Vocabulary {
-        O::vocabulary(ai::bot::vocabulary())
-    }
-
-    fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
-        let outfit = |welcome: &Welcome| {
-            objective_in::<O>(welcome.rules()).map(|it| (it.pawn(), it.tactics())).unwrap_or_default()
-        };
-        Ok(Box::new(ai::bot::ArenaBot::new(welcome, outfit, seed)?))
-    }
-}
-
-/// Applies the settings that an objective fixes, and refuses a config that asks for other values.
-fn apply_fixed_settings(
-    objective: &impl Objective,
-    settings: &mut Settings,
-    given: &Value,
-) -> Result<(), SettingError> {
-    if let Some(teams) = objective.teams().filter(|&teams| teams != settings.teams) {
-        let problem = format!("this mode is played with {teams}, not {}", settings.teams);
-        SettingError::if_given(given, &["teams"], &problem)?;
-        settings.teams = teams;
-    }
-    if let Some(most) = objective.max_entities().filter(|&most| most != settings.max_entities) {
-        SettingError::if_given(given, &["max_entities"], &format!("this mode always has {most}; remove the key"))?;
-        settings.max_entities = most;
-    }
-    if objective.entity_kinds().is_empty() {
-        SettingError::ineffective_if_given(
-            given,
-            &["max_entities"],
-            "has no effect, since this mode has no entities of its own",
-        )?;
-    }
-    Ok(())
-}
-
-/// The part of the rules that an objective is made from.
-#[derive(serde::Deserialize)]
-struct ObjectiveIn<O> {
-    objective: O,
-}
-
-fn objective_in<O: Objective>(rules: Result<ObjectiveIn<O>, Malformed>) -> Option<O> {
-    Some(rules.ok()?.objective)
-}

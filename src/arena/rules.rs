@@ -1,4 +1,7 @@
-//! Everything about an arena that does not change while it is played. The server, clients and replays share it.
+//! Everything about an arena that does not change while it is played. The server, its clients and replays all share it.
+//!
+//! `RulesData` is the part that is sent to clients and stored in recordings. `Rules` is that data once it has been
+//! checked, with the level and the tables that follow from it.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,64 +10,110 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::arena::config::{Settings, Weapon};
-use crate::arena::judging::Judging;
-use crate::arena::level::entity::{EntityKind, MAX_KINDS};
-use crate::arena::level::{Devices, Mover, Solids};
-use crate::arena::movement::class::Class;
-use crate::arena::movement::controller::Controller;
-use crate::arena::movement::pawn::{Pawn, StockPawn};
-use crate::geometry::{Level, Shape};
+use super::config::{Settings, TICKS_PER_MINUTE, Weapon};
+use super::level::entity::EntityKind;
+use super::level::{Devices, Mover, Solids};
+use super::movement::class::Class;
+use super::movement::controller::Controller;
+use super::movement::pawn::{Pawn, StockPawn};
+use crate::geometry::Level;
 use crate::mode::{Incompatible, SettingError};
-use crate::protocol::{MAX_PLAYERS, Malformed, PlayerId, Role, Welcome};
-use crate::rewind::{Hitbox, Hitboxes, MoverRun, ViewPolicy};
-use crate::time::{ViewTime, subticks_in};
+use crate::protocol::{MAX_PLAYERS, Malformed, Role, Welcome};
+use crate::rewind::{History, Hitboxes, MoverRun, StartInside, ViewPolicy};
+use crate::time::{TICK_RATE, ViewTime, subticks_in};
 
-pub(crate) const MAX_PROPS: usize = 32;
-/// In a room. It bounds the work of a tick.
+/// The revision of movement and weapons, which is all that a client predicts. A client of another revision is refused.
+pub(crate) const REVISION: u32 = 2;
+/// The most projectiles in one room's air. It bounds the work of a tick.
 pub(crate) const MAX_PROJECTILES: usize = 16_384;
-/// The first class's standing and crouching come first. The other classes' follow the props, and then the kinds of
-/// entity.
-pub(crate) const FIRST_PROP_STANCE: u8 = 2;
+/// A hitbox set's number is one byte, and the classes can take 32 of those numbers.
+const MAX_ENTITY_KINDS: usize = 224;
+/// More than a config can ask for, with all of its pickups.
+const MAX_ENTITY_SLOTS: usize = 8192;
 
-/// The rules as they travel and are recorded.
+/// The rules as they are sent to clients and stored in recordings, in JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RulesData {
     pub(crate) max_players: usize,
+    /// How many entities can exist at once. The first slots are the pickups', one each.
+    pub(crate) entity_slots: usize,
     pub(crate) settings: Settings,
-    pub(crate) props: Vec<Shape>,
     /// The objective's own settings.
     pub(crate) objective: serde_json::Value,
-    /// The revision of [`Judging`].
-    #[serde(default = "Judging::first_revision")]
-    pub(crate) judging: u32,
-    #[serde(default)]
+    /// The level's volumes, movers and pickups.
     pub(crate) devices: Devices,
     /// The revision of the game's own pawn, if it has one.
-    #[serde(default)]
     pub(crate) pawn: Option<u32>,
-    #[serde(default)]
     pub(crate) entity_kinds: Vec<EntityKind>,
-    /// Some of the spawns, from which bots survey the level.
-    #[serde(default)]
+    /// Some of the spawn points, from which bots build their navigation graph.
     pub(crate) starts: Vec<[f32; 3]>,
 }
 
-/// The rules once they have been checked, with what follows from them.
+/// How many slots a room has for bodies. The players' slots come first, and then the entities'.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SlotCounts {
+    pub(crate) players: usize,
+    pub(crate) entities: usize,
+}
+
+impl SlotCounts {
+    pub(crate) fn total(self) -> usize {
+        self.players + self.entities
+    }
+}
+
+/// The time between two shots of a weapon.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum FireInterval {
+    WholeTicks(u16),
+    /// The interval is `parts_per_shot / parts_per_tick` ticks. A held trigger keeps that rate exactly.
+    Fraction { parts_per_shot: u32, parts_per_tick: u32 },
+}
+
+impl FireInterval {
+    fn of(weapon: &Weapon) -> FireInterval {
+        let (parts_per_shot, parts_per_tick) = match weapon.shots_per_minute {
+            Some(rate) => (u32::from(TICKS_PER_MINUTE), u32::from(rate)),
+            None if weapon.cooldown_ms == 0 => return FireInterval::WholeTicks(0),
+            None => ((weapon.cooldown_ms * TICK_RATE).max(1000), 1000),
+        };
+        FireInterval::Fraction { parts_per_shot, parts_per_tick }
+    }
+}
+
+/// The parameters of hit registration that no config sets. Only the reader of old recordings gives them other values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HitParameters {
+    /// What a ray does with a player's hitbox that it starts inside.
+    pub(crate) start_inside_player: StartInside,
+    /// Whether a hitbox is out of play where it pokes through the level.
+    pub(crate) walls_cut_hitboxes: bool,
+    /// Whether a projectile, after its first step, can hit a player that its shooter's client was not drawing.
+    pub(crate) projectiles_hit_undrawn_players: bool,
+    pub(crate) max_projectiles_per_player: usize,
+    pub(crate) max_projectiles_per_room: usize,
+}
+
+/// The checked rules of one room.
 pub(crate) struct Rules {
     pub(crate) data: RulesData,
     pub(crate) level: Arc<Level>,
-    /// At least one.
+    /// There is at least one class.
     pub(crate) classes: Vec<Class>,
-    /// Whether a step can depend on more of the aim than a pose has, as a dash or a game's own pawn does.
+    /// Whether a step can depend on more bits of the aim than a body's state keeps, as a dash or a game's own pawn does.
     pub(crate) moves_by_aim: bool,
-    /// The game's own, as this program has it.
+    /// The game's own pawn, if this program has it.
     pub(crate) own_pawn: Option<Arc<dyn Pawn>>,
+    /// Two hitbox sets for each class, standing and crouched, and then one for each kind of entity.
     pub(crate) hitboxes: Arc<Hitboxes>,
     pub(crate) policy: ViewPolicy,
-    pub(crate) judging: Judging,
-    /// In subticks, how far a view may be from the player's recent lag.
+    /// How far a view may be from the player's recent lag, in subticks.
     pub(crate) stray: i64,
+    pub(crate) hit_parameters: HitParameters,
+    /// By weapon.
+    pub(crate) fire_intervals: Vec<FireInterval>,
+    /// Whether any kind of entity is cover.
+    pub(crate) has_cover: bool,
 }
 
 impl fmt::Debug for Rules {
@@ -74,11 +123,8 @@ impl fmt::Debug for Rules {
 }
 
 impl Rules {
-    pub(crate) fn new(
-        data: RulesData,
-        level: Arc<Level>,
-        own_pawn: Option<Arc<dyn Pawn>>,
-    ) -> Result<Rules, SettingError> {
+    /// Checks `data`, which may come from a server or a file, and builds the rules.
+    pub(crate) fn new(data: RulesData, level: Arc<Level>, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, SettingError> {
         data.settings.check()?;
         Rules::with_checked_settings(data, level, own_pawn)
     }
@@ -90,40 +136,48 @@ impl Rules {
         level: Arc<Level>,
         own_pawn: Option<Arc<dyn Pawn>>,
     ) -> Result<Rules, SettingError> {
-        let settings = &data.settings;
+        let (settings, kinds) = (&data.settings, &data.entity_kinds);
         data.devices.check()?;
         let classes = Class::all(settings)?;
         SettingError::within("max_players", data.max_players, 1..=MAX_PLAYERS)?;
-        if data.props.len() > MAX_PROPS {
-            return Err(SettingError::new("mode", format!("its objective has more than {MAX_PROPS} props")));
-        }
-        if data.entity_kinds.len() > MAX_KINDS {
-            return Err(SettingError::new("mode", format!("its objective has more than {MAX_KINDS} kinds of entity")));
-        }
-        data.entity_kinds.iter().try_for_each(EntityKind::check)?;
-        let props = data.props.iter().map(|&shape| vec![Hitbox::new("prop", shape)]);
-        let mut stances: Vec<_> = classes.iter().flat_map(|class| class.hitbox.hitboxes()).collect();
-        stances.splice(usize::from(FIRST_PROP_STANCE)..usize::from(FIRST_PROP_STANCE), props);
-        stances.extend(data.entity_kinds.iter().map(|kind| kind.hitboxes.clone()));
-        let kinds = data.entity_kinds.iter().map(|kind| kind.name.clone()).collect();
-        let ms = |ms: u32| Duration::from_millis(ms.into());
-        let judging = Judging::at(data.judging);
+        SettingError::within("entity_slots", data.entity_slots, data.devices.pickups.len()..=MAX_ENTITY_SLOTS)?;
+        SettingError::within("entity_kinds", kinds.len(), 0..=MAX_ENTITY_KINDS)?;
+        kinds.iter().try_for_each(EntityKind::check_names)?;
+
+        let mut hitbox_sets: Vec<_> = classes.iter().flat_map(|class| class.hitbox.hitboxes()).collect();
+        hitbox_sets.extend(kinds.iter().map(|kind| kind.hitboxes.clone()));
+        let kind_names = kinds.iter().map(|kind| kind.name.clone()).collect();
+        let duration = |ms: u32| Duration::from_millis(ms.into());
         Ok(Rules {
             moves_by_aim: data.pawn.is_some() || classes.iter().any(|class| class.movement.dash.is_some()),
             classes,
             own_pawn,
-            hitboxes: Arc::new(Hitboxes::new(stances).with_kinds(kinds)),
-            policy: ViewPolicy::new(ms(settings.max_rewind_ms), ms(settings.rewind_allowance_ms))
-                .with_span(judging.span),
-            judging,
-            stray: subticks_in(ms(settings.stray_ms())),
+            hitboxes: Arc::new(Hitboxes::new(hitbox_sets).with_kinds(kind_names)),
+            policy: ViewPolicy::new(duration(settings.max_rewind_ms), duration(settings.rewind_allowance_ms)),
+            stray: subticks_in(duration(settings.stray_ms())),
+            hit_parameters: HitParameters {
+                start_inside_player: StartInside::Hits,
+                walls_cut_hitboxes: true,
+                projectiles_hit_undrawn_players: true,
+                max_projectiles_per_player: MAX_PROJECTILES / data.max_players.max(8),
+                max_projectiles_per_room: MAX_PROJECTILES,
+            },
+            fire_intervals: settings.weapon.iter().map(FireInterval::of).collect(),
+            has_cover: kinds.iter().any(|kind| kind.is_cover),
             level,
             data,
         })
     }
 
+    /// Returns the rules of the room that sent `welcome`, for its client.
     pub(crate) fn from_welcome(welcome: &Welcome, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
         let mut data: RulesData = welcome.rules()?;
+        if welcome.revision != REVISION {
+            let theirs = welcome.revision;
+            return Err(Incompatible::new(format!(
+                "the server has revision {theirs} of the arena's movement, and this client has {REVISION}; update the older one"
+            )));
+        }
         if welcome.player.role == Role::Spectator {
             let delay = data.settings.visibility.spectator_delay();
             data.devices.movers.iter_mut().for_each(|mover| mover.delay(delay));
@@ -137,48 +191,37 @@ impl Rules {
         &self.data.settings
     }
 
-    /// The settings as a game's own type, which may have only some of their keys.
+    /// Returns the settings as a game's own type, which may have only some of their keys.
     pub(crate) fn settings_as<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         serde_json::to_value(self.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
     }
 
+    /// Returns the movement to run: the game's own pawn if the room uses one and this program has it, or else the stock one.
     pub(crate) fn pawn(&self) -> &dyn Pawn {
         self.own_pawn.as_deref().filter(|_| self.data.pawn.is_some()).unwrap_or(&StockPawn)
     }
 
-    /// Whether [`pawn`](Self::pawn) is the one that the room runs.
+    /// Returns whether [`pawn`](Self::pawn) is the same movement that the room runs.
     pub(crate) fn has_the_rooms_pawn(&self) -> bool {
         self.data.pawn.is_none_or(|revision| self.own_pawn.as_ref().is_some_and(|pawn| pawn.revision() == revision))
     }
 
-    /// What a client that knows only the first form of the arena would draw wrongly.
-    pub(crate) fn beyond_the_first_form(&self) -> Option<&'static str> {
-        let tilts = || (0..=u8::MAX).flat_map(|stance| self.hitboxes.parts(stance)).any(|part| part.pivot.is_some());
-        let uses = [
-            (!self.data.devices.movers.is_empty(), "lifts and doors"),
-            (self.settings().class.iter().len() > 0, "classes"),
-            (!self.data.devices.pickups.is_empty(), "pickups"),
-            (!self.data.entity_kinds.is_empty(), "entities"),
-            (tilts(), "hitboxes that follow the aim"),
-            (!self.settings().weapon.iter().all(Weapon::is_of_the_first_form), "weapons with newer settings"),
-        ];
-        uses.into_iter().find_map(|(is_used, what)| is_used.then_some(what))
-    }
-
+    /// Returns the level with each mover where its run puts it at `time`.
     pub(crate) fn solids<'a>(&'a self, runs: &'a [MoverRun], time: impl Into<ViewTime>) -> Solids<'a> {
         Solids { level: &self.level, movers: &self.data.devices.movers, runs, time: time.into(), view: None }
     }
 
-    /// The lowest that any of the level or of a mover ever is.
+    /// Returns the lowest height that any part of the level or of a mover ever has.
     pub(crate) fn lowest(&self) -> f32 {
         self.data.devices.movers.iter().map(Mover::lowest).fold(self.level.bounds()[0][1], f32::min)
     }
 
+    /// Returns the character controller for a player of `class` among `solids`.
     pub(crate) fn controller<'a>(&'a self, class: u8, solids: Solids<'a>) -> Controller<'a> {
         Controller { limits: &self.class(class).limits, solids }
     }
 
-    /// The first class, if there is no such number.
+    /// Returns the class with this number, or the first class if there is no such number.
     pub(crate) fn class(&self, number: u8) -> &Class {
         self.classes.get(usize::from(number)).unwrap_or(&self.classes[0])
     }
@@ -187,65 +230,60 @@ impl Rules {
         usize::from(number) < self.classes.len()
     }
 
+    /// Returns the number of a player's hitbox set.
     pub(crate) fn stance(&self, class: u8, crouched: bool) -> u8 {
-        let before = if class > 0 && self.is_class(class) { 2 * class + self.data.props.len() as u8 } else { 0 };
-        before + u8::from(crouched)
+        let standing = if self.is_class(class) { 2 * class } else { 0 };
+        standing + u8::from(crouched)
     }
 
-    /// The class of a player in this stance, and whether it is crouched.
-    pub(crate) fn bearer(&self, stance: u8) -> (u8, bool) {
-        let own = if stance < FIRST_PROP_STANCE { stance } else { stance.saturating_sub(self.data.props.len() as u8) };
-        (own / 2, own % 2 == 1)
+    /// Returns the class of a player who has this hitbox set, and whether that player is crouched.
+    pub(crate) fn class_and_crouch(&self, stance: u8) -> (u8, bool) {
+        (stance / 2, stance % 2 == 1)
     }
 
-    /// Players, and then props.
-    pub(crate) fn slots(&self) -> usize {
-        self.data.max_players + self.data.props.len()
+    /// Returns the number of the hitbox set of a kind of entity, or `None` if there is no such kind.
+    pub(crate) fn hitbox_set_of_kind(&self, kind: u8) -> Option<u8> {
+        (usize::from(kind) < self.data.entity_kinds.len()).then(|| self.first_entity_hitbox_set() + kind)
     }
 
-    pub(crate) fn entity_slots(&self) -> usize {
-        let pickups = self.data.devices.pickups.len();
-        let has_own = self.data.entity_kinds.len() > usize::from(pickups > 0);
-        pickups + if has_own { self.settings().max_entities.into() } else { 0 }
+    /// Returns the kind of entity that has this hitbox set, or `None` if the set is a player's or does not exist.
+    pub(crate) fn kind_of_hitbox_set(&self, set: u8) -> Option<u8> {
+        set.checked_sub(self.first_entity_hitbox_set()).filter(|&kind| usize::from(kind) < self.data.entity_kinds.len())
     }
 
-    /// `None` if there is no such kind.
-    pub(crate) fn stance_of_kind(&self, kind: u8) -> Option<u8> {
-        (usize::from(kind) < self.data.entity_kinds.len()).then(|| self.first_kind_stance() + kind)
+    /// Returns whether a body with this hitbox set is an entity that is cover.
+    pub(crate) fn is_cover(&self, set: u8) -> bool {
+        self.kind_of_hitbox_set(set).is_some_and(|kind| self.data.entity_kinds[usize::from(kind)].is_cover)
     }
 
-    pub(crate) fn kind_of_stance(&self, stance: u8) -> Option<u8> {
-        stance.checked_sub(self.first_kind_stance()).filter(|&kind| usize::from(kind) < self.data.entity_kinds.len())
+    fn first_entity_hitbox_set(&self) -> u8 {
+        2 * self.classes.len() as u8
     }
 
-    fn first_kind_stance(&self) -> u8 {
-        (2 * self.classes.len() + self.data.props.len()) as u8
+    pub(crate) fn slots(&self) -> SlotCounts {
+        SlotCounts { players: self.data.max_players, entities: self.data.entity_slots }
     }
 
-    /// The number of the prop in this slot.
-    pub(crate) fn prop(&self, id: PlayerId) -> Option<u8> {
-        id.slot().checked_sub(self.data.max_players).map(|number| number as u8)
+    /// Returns an empty history with a slot for each of the room's bodies.
+    pub(crate) fn new_history(&self) -> History {
+        History::with_entities(self.data.max_players, self.data.entity_slots)
     }
 
-    pub(crate) fn is_prop(&self, id: PlayerId) -> bool {
-        id.slot() >= self.data.max_players
-    }
-
-    /// The last weapon, if there is no such number.
+    /// Returns the weapon with this number, or the last weapon if there is no such number.
     pub(crate) fn weapon(&self, number: u8) -> &Weapon {
         &self.settings().weapon[usize::from(self.weapon_number(number))]
     }
 
+    /// Clamps a weapon's number to the weapons that the room has.
     pub(crate) fn weapon_number(&self, number: u8) -> u8 {
         number.min(self.settings().weapon.len() as u8 - 1)
     }
 
-    /// How many projectiles one player can have in the air.
-    pub(crate) fn projectiles_each(&self) -> usize {
-        MAX_PROJECTILES / self.data.max_players.max(8)
+    pub(crate) fn fire_interval(&self, weapon: u8) -> FireInterval {
+        self.fire_intervals[usize::from(self.weapon_number(weapon))]
     }
 
-    /// The built-in level under the settings in `json`.
+    /// Returns the rules for the built-in level, with the settings in `json`.
     #[cfg(test)]
     pub(crate) fn for_test(json: serde_json::Value) -> Arc<Rules> {
         Rules::for_test_on(super::level::yard::map(0).unwrap().level, json)
@@ -256,23 +294,19 @@ impl Rules {
         Arc::new(Rules::plain(level, json).unwrap())
     }
 
-    /// For eight players and no objective.
+    /// Returns the rules for eight players and no objective, with the settings in `json`.
     pub(crate) fn plain(level: Arc<Level>, json: serde_json::Value) -> Result<Rules, SettingError> {
-        let objective = serde_json::Value::Null;
         let settings = Settings::read(&mut crate::mode::Table::new(json))?;
-        let devices = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level)))?.0;
-        let (props, judging) = (Vec::new(), Judging::REVISION);
-        let (entity_kinds, starts) = (devices.entity_kind().into_iter().collect(), settings.spawns.clone());
+        let (devices, _warnings) = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level)))?;
         let data = RulesData {
             max_players: 8,
-            settings,
-            props,
-            objective,
-            judging,
-            devices,
+            entity_slots: devices.pickups.len(),
+            objective: serde_json::Value::Null,
             pawn: None,
-            entity_kinds,
-            starts,
+            entity_kinds: devices.entity_kind().into_iter().collect(),
+            starts: settings.spawns.clone(),
+            settings,
+            devices,
         };
         Rules::new(data, level, None)
     }

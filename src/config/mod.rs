@@ -26,7 +26,8 @@ pub use self::map::load_map_shapes;
 pub use self::map::{MapError, load as load_map};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, MAX_WEBHOOK_DRAIN_S, Settings, StateLocation, WebhookSettings};
-use crate::mode::{Blueprint, Modes, Table, given_value};
+use crate::json::{given_value};
+use crate::mode::{Blueprint, Modes, Table};
 
 /// A server's config, checked, with its levels loaded.
 #[derive(Clone)]

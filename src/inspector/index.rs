@@ -7,7 +7,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::mode::{Death, Segment};
+use crate::shots::Death;
+use crate::mode::{Segment};
 use crate::protocol::PlayerId;
 use crate::recording::ChunkLocation;
 use crate::replay::facts::{self, VerdictRank};

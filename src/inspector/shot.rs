@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::mode::{Death, Segment};
+use crate::shots::Death;
+use crate::mode::{Segment};
 use crate::replay::facts::{self, VerdictRank};
 use crate::replay::{DeathDescription, ShotWording};
 use crate::rewind::{Body, Cause, Clamp, Hitboxes, Verdict, VoidReason};

@@ -29,8 +29,7 @@ pub struct Blueprint {
     pub(crate) slow_warnings: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
     /// What a client must be able to take, and what in the room calls for that.
     pub(crate) needs: Option<(Takes, &'static str)>,
-    /// The oldest version of the format whose readers can check its recordings.
-    pub(crate) recording_version: u32,
+    
     /// The mode that can review its recordings in a program that lacks its own.
     pub(crate) built_on: Option<&'static str>,
 }
@@ -56,7 +55,7 @@ impl Blueprint {
             warnings: Vec::from_iter(too_many),
             slow_warnings: None,
             needs: None,
-            recording_version: 1,
+            
             built_on: None,
         }
     }
@@ -88,7 +87,18 @@ impl Blueprint {
         Blueprint { last_side_wins: true, ..self }
     }
 
-    /// The level that clients are sent and recordings keep, and how many spawn points it has.
+    /// Says whether the settings give a match no time or score at which it ends. `check` warns of a map rotation that would
+/// then never go on to its next map.
+pub fn endless(self, is_endless: bool) -> Blueprint {
+Blueprint { lacks_a_limit: is_endless, ..self }
+}
+
+/// Names another mode whose [`Review`](super::Review) can check these rooms' recordings, in a program that lacks this one.
+pub fn reviewable_as(self, mode: &'static str) -> Blueprint {
+Blueprint { built_on: Some(mode), ..self }
+}
+
+/// The level that clients are sent and recordings keep, and how many spawn points it has.
     pub fn level(self, level: Arc<Level>, spawns: usize) -> Blueprint {
         Blueprint { level: Some(level), spawns, ..self }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{ClientHalf, Incompatible, SettingError, Table, Truth, Uplink};
+use super::{ClientHalf, Incompatible, SettingError, GroundTruth, Table, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
@@ -82,7 +82,7 @@ pub struct Orders {
     pub aim_error_degrees: Option<f32>,
     pub(crate) own: Map<String, Value>,
     /// In a simulation, while the script runs. It is for measuring, and no bot acts on it.
-    pub(crate) truth: Option<Truth>,
+    pub(crate) truth: Option<GroundTruth>,
 }
 
 impl Orders {
@@ -91,7 +91,12 @@ impl Orders {
         T::deserialize(&self.own).unwrap_or_default()
     }
 
-    /// Takes whichever of the two is given.
+    /// Returns what the room shares with its bots. There is such a thing only in a simulation, while the script runs.
+pub fn ground_truth(&self) -> Option<&GroundTruth> {
+self.truth.as_ref()
+}
+
+/// Takes whichever of the two is given.
     pub(crate) fn set_skill(&mut self, reaction_ms: Option<u32>, aim_error_degrees: Option<f32>) {
         self.reaction = reaction_ms.map(|ms| Duration::from_millis(ms.into())).or(self.reaction);
         self.aim_error_degrees = aim_error_degrees.or(self.aim_error_degrees);
@@ -187,14 +192,14 @@ impl Tally {
     }
 
     /// Adds to both sides of a share. One of nothing is 0.
-    pub(crate) fn share(&mut self, field: &'static str, [part, whole]: [u64; 2]) {
+    pub fn share(&mut self, field: &'static str, [part, whole]: [u64; 2]) {
         let sums = self.shares.entry(field).or_default();
         *sums = [sums[0] + part, sums[1] + whole];
         self.figures.insert(field, sums[0] as f64 / sums[1].max(1) as f64);
     }
 
     /// Takes in each of another's figures.
-    pub(crate) fn include(&mut self, other: &Tally) {
+    pub fn include(&mut self, other: &Tally) {
         for (&field, &value) in &other.figures {
             match other.shares.get(field) {
                 Some(&sums) => self.share(field, sums),

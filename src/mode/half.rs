@@ -91,7 +91,7 @@ impl Uplink {
     }
 
     /// Closes the client, since the server would take a message with `tag` for one of tickback's own.
-    pub(crate) fn refuse_tag(&mut self, tag: u8, first_allowed: u8) {
+    pub fn refuse_tag(&mut self, tag: u8, first_allowed: u8) {
         self.problem = Some(format!("a message's tag must be from {first_allowed} to 255, and not {tag}"));
     }
 }

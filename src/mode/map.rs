@@ -43,9 +43,10 @@ pub struct Node {
     pub name: String,
     /// From its own space to the world's, a column at a time.
     pub transform: [f32; 16],
-    pub(crate) extras: Value,
+    /// The node's custom properties, as JSON. [`extra`](Self::extra) reads one.
+pub extras: Value,
     /// For a marked node, its meshes and those under it, in the world. They are no part of the level.
-    pub(crate) triangles: Option<Vec<[[f32; 3]; 3]>>,
+    pub triangles: Option<Vec<[[f32; 3]; 3]>>,
 }
 
 /// Where a map came from.
@@ -72,7 +73,7 @@ impl Map {
     }
 
     /// The same, with the nodes of these names marked, and so with their meshes taken out of the level.
-    pub(crate) fn without(self, names: &[&str]) -> Result<Map, SettingError> {
+    pub fn without(self, names: &[&str]) -> Result<Map, SettingError> {
         let is_in_the_level = |node: &Node| node.triangles.is_none() && names.contains(&node.name.as_str());
         match &self.file {
             Some(file) if self.nodes.iter().any(is_in_the_level) => {
@@ -85,7 +86,7 @@ impl Map {
 
 impl Node {
     /// A node with this key in its `extras` is marked.
-    pub(crate) const MARK: &str = "tickback";
+    pub const MARK: &str = "tickback";
 
     /// Its origin in the world.
     pub fn position(&self) -> [f32; 3] {

@@ -6,6 +6,8 @@
 
 mod blueprint;
 mod bot;
+mod extensions;
+mod ground_truth;
 mod half;
 mod held;
 mod map;
@@ -18,7 +20,7 @@ mod settings;
 mod setup;
 mod summary;
 mod synctest;
-mod truth;
+
 
 pub use blueprint::Blueprint;
 pub use bot::{Bot, Orders, Tally, Vocabulary};
@@ -28,17 +30,19 @@ pub use map::{Map, Node, Spawn};
 pub(crate) use outbox::{Counts, Mailbox};
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
-pub(crate) use review::{Death, Note, Notes};
+pub(crate) use review::{Note, Notes};
 pub use review::{Findings, Recorded, Review};
 pub use room::{Phase, Room};
 pub use segment::Segment;
 pub(crate) use segment::{MAX_MEMBERS, Member};
-pub use settings::SettingError;
-pub(crate) use settings::{SettingErrorKind, Table, fill_missing_keys, given_value};
+pub use settings::{SettingError, Table};
+pub(crate) use settings::SettingErrorKind;
 pub use setup::Setup;
 pub use summary::Summary;
 pub use synctest::{Divergence, SyncReport, SyncTest};
-pub(crate) use truth::{Truth, Truths};
+pub use extensions::Extensions;
+pub use ground_truth::GroundTruth;
+pub(crate) use ground_truth::GroundTruths;
 
 use crate::protocol::Welcome;
 

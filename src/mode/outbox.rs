@@ -1,15 +1,15 @@
 //! Everything that a room knows of the outside, and everything that it sends there.
 
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::half::put_within;
 use super::held::Held;
-use super::truth::Truth;
+use super::{Extensions, GroundTruth};
 use crate::protocol::{FIRST_MODE_TAG, MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
-use crate::rewind::{History, Hitboxes, Verdict};
+
 use crate::time::Tick;
 
 /// The most counters that one room can have, which bounds the labels of `/metrics`.
@@ -73,8 +73,7 @@ impl Mailbox {
 
 /// A room's door to the outside.
 ///
-/// Tags start at [`FIRST_MODE_TAG`], or for an arena's objective at
-/// [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG). A message with a lower tag would be taken for one of
+/// Tags start at [`FIRST_MODE_TAG`], or higher inside [`with_first_tag`](Self::with_first_tag). A message with a lower tag would be taken for one of
 /// tickback's own, so it is not sent, but logged, and counted as `refused_tags`.
 ///
 /// No call blocks, and whatever is addressed to a client that is not connected is dropped.
@@ -83,7 +82,7 @@ pub struct Outbox {
     pub(crate) now: Tick,
     /// By id.
     mailboxes: Vec<Option<Mailbox>>,
-    pub(crate) verdicts: Vec<(Verdict, Arc<Hitboxes>)>,
+    extensions: Extensions,
     pub(crate) counters: Counts,
     /// What was past a limit. These are counted apart, so that they take none of the mode's own names.
     pub(crate) refusals: Counts,
@@ -92,9 +91,9 @@ pub struct Outbox {
     pub(crate) key_frame: bool,
     /// At most one for each player.
     pub(crate) team_changes: Vec<(PlayerId, u8)>,
-    pub(crate) truth: Option<Truth>,
-    /// The tags below this belong to the mode, and rules that are built on the mode may not use them.
-    reserved_tags: u8,
+    pub(crate) truth: Option<GroundTruth>,
+    /// The lowest tag that is allowed at present, if it is above the usual.
+first_tag: u8,
     scratch: Vec<u8>,
 }
 
@@ -110,41 +109,87 @@ impl Outbox {
     }
 
     /// Adds a message to this tick's datagram for a client. It may be lost. Returns false if it does not fit.
-    pub fn datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-        if !self.allows_tag(tag, FIRST_MODE_TAG) {
-            return false;
-        }
-        // A client that is shown the room late must not hear of the present, so this waits with its events.
-        if self.open_mailbox(to).is_some_and(|mailbox| mailbox.held.ticks > 0) {
-            return self.event_reserved(to, tag, body);
-        }
-        self.datagram_with(to, |buffer| put_message(buffer, tag, body))
-    }
+///
+/// For a client that is [delayed](Self::delay), the message waits with that client's events.
+pub fn datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+if self.open_mailbox(to).is_some_and(|mailbox| mailbox.held.ticks > 0) {
+return self.try_event(to, tag, body);
+}
+self.undelayed_datagram(to, tag, body)
+}
 
-    /// Sends a client a message that arrives once and in order. One of over 256 KiB is not sent, but logged, and
-    /// counted as `oversized_events`.
-    pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
-        if self.allows_tag(tag, FIRST_MODE_TAG) {
-            self.event_reserved(to, tag, body);
-        }
-    }
+/// Does what [`datagram`](Self::datagram) does, and in this tick even for a delayed client. It is for a mode that has
+/// itself delayed what the message says.
+pub fn undelayed_datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+self.allows_tag(tag, FIRST_MODE_TAG)
+&& self.open_mailbox(to).is_some_and(|mailbox| {
+put_within(&mut mailbox.datagram, mailbox.link.datagram_bytes, |buffer| put_message(buffer, tag, body))
+})
+}
 
-    /// Sends an [`event`](Self::event) to every player and spectator.
-    pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        if self.allows_tag(tag, FIRST_MODE_TAG) {
-            self.broadcast_reserved(tag, body);
-        }
-    }
+/// Returns how many more bytes this tick's datagram for a client can take. A message's tag and length take up to 3.
+pub fn datagram_space(&self, to: PlayerId) -> usize {
+let mailbox = self.mailboxes.get(to.slot()).and_then(Option::as_ref).filter(|mailbox| !mailbox.is_loading);
+mailbox.map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
+}
 
-    /// Puts a player on one of the blueprint's teams, in the roster and the result, at the end of this tick.
+/// Sends a client a message that arrives once and in order. A message of over 256 KiB is not sent, but is logged and
+/// counted as `oversized_events`.
+pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
+self.try_event(to, tag, body);
+}
+
+/// Sends an [`event`](Self::event) to every player and spectator.
+pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+self.broadcast_to(|_| true, tag, body);
+}
+
+/// Sends an [`event`](Self::event) to each player and spectator that `is_told` accepts. It is encoded only once.
+pub fn broadcast_to<T: Serialize + ?Sized>(&mut self, is_told: impl Fn(PlayerId) -> bool, tag: u8, body: &T) {
+if !self.allows_tag(tag, FIRST_MODE_TAG) {
+return;
+}
+self.scratch.clear();
+let written = put_event(&mut self.scratch, tag, body);
+self.was_within_limit(tag, written);
+for (id, mailbox) in (0..).map(PlayerId).zip(&mut self.mailboxes) {
+if let Some(mailbox) = mailbox.as_mut().filter(|mailbox| !mailbox.is_loading && is_told(id)) {
+mailbox.news(self.now).extend_from_slice(&self.scratch);
+}
+}
+}
+
+/// Makes each later event, datagram and notice for a client wait this many ticks, so that a spectator cannot tell a
+/// player what is happening. Chat does not wait.
+pub fn delay(&mut self, id: PlayerId, ticks: u64) {
+if let Some(mailbox) = self.mailbox(id) {
+mailbox.held.ticks = ticks;
+}
+}
+
+/// Runs `send` with `first` as the lowest tag that messages and records may have. A mode that lets other code use its
+/// outbox can keep its own tags to itself with this.
+pub fn with_first_tag<R>(&mut self, first: u8, send: impl FnOnce(&mut Outbox) -> R) -> R {
+let outer = std::mem::replace(&mut self.first_tag, first);
+let result = send(self);
+self.first_tag = outer;
+result
+}
+
+/// Returns the values that this room passes to the server's tools by their type, as a shooter does its verdicts.
+pub fn extensions(&mut self) -> &mut Extensions {
+&mut self.extensions
+}
+
+/// Returns what this room shares with its bots. There is such a thing only in a simulation.
+pub fn ground_truth(&self) -> Option<&GroundTruth> {
+self.truth.as_ref()
+}
+
+/// Puts a player on one of the blueprint's teams, in the roster and the result, at the end of this tick.
     pub fn set_team(&mut self, id: PlayerId, team: u8) {
         self.team_changes.retain(|&(other, _)| other != id);
         self.team_changes.extend((id.slot() < MAX_PLAYERS).then_some((id, team)));
-    }
-
-    /// Hands a verdict to the shot log and the metrics.
-    pub fn verdict(&mut self, verdict: Verdict, hitboxes: &Arc<Hitboxes>) {
-        self.verdicts.push((verdict, Arc::clone(hitboxes)));
     }
 
     /// Adds to the series of `tickback_mode_events_total` that has this name. A room can use 32 names, and each call
@@ -177,90 +222,29 @@ impl Outbox {
 
     /// Adds a message to the match's recording, if there is one.
     pub fn record<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        if self.allows_tag(tag, 0) {
-            self.record_reserved(tag, body);
-        }
-    }
+        if self.allows_tag(tag, 0) && let Some(records) = &mut self.records {
+put_message(records, tag, body);
+}
+}
 
-    /// From now on, refuses tags below `first` in every public call. The mode goes on using them through
-    /// [`event_reserved`](Self::event_reserved), [`broadcast_reserved`](Self::broadcast_reserved) and
-    /// [`record_reserved`](Self::record_reserved).
-    pub(crate) fn reserve_tags_below(&mut self, first: u8) {
-        self.reserved_tags = first;
-    }
+/// Does what [`event`](Self::event) does, and returns false if the event was refused.
+pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+if !self.allows_tag(tag, FIRST_MODE_TAG) {
+return false;
+}
+let now = self.now;
+let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
+self.was_within_limit(tag, written)
+}
 
-    /// As [`broadcast`](Self::broadcast), with any tag.
-    pub(crate) fn broadcast_reserved<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        let mut written = Ok(());
-        self.broadcast_with(|buffer| written = put_event(buffer, tag, body));
-        self.was_within_limit(tag, written);
-    }
-
-    /// As [`record`](Self::record), with any tag.
-    pub(crate) fn record_reserved<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        if let Some(records) = &mut self.records {
-            put_message(records, tag, body);
-        }
-    }
-
-    /// As [`event`](Self::event), with any tag. Returns false if it was too large.
-    pub(crate) fn event_reserved<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-        let now = self.now;
-        let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
-        self.was_within_limit(tag, written)
-    }
-
-    /// Has each later event and notice for a client wait this long, chat aside.
-    pub(crate) fn hold_events(&mut self, id: PlayerId, ticks: u64) {
-        if let Some(mailbox) = self.mailbox(id) {
-            mailbox.held.ticks = ticks;
-        }
-    }
-
-    /// Lets those go that have waited long enough.
+/// Lets those go that have waited long enough.
     pub(crate) fn release_events(&mut self) {
         self.mailboxes.iter_mut().flatten().for_each(|mailbox| mailbox.held.release(self.now, &mut mailbox.events));
-    }
-
-    /// Shares the newest tick of the room's history with a simulation's bots, if there are any.
-    pub(crate) fn tell_the_truth(&self, history: &History) {
-        self.truth.iter().for_each(|truth| truth.follow(history));
     }
 
     /// Every sum: the mode's own, and those of what was refused.
     pub(crate) fn sums(&mut self) -> impl Iterator<Item = &mut (&'static str, u64)> {
         self.counters.0.iter_mut().chain(&mut self.refusals.0)
-    }
-
-    /// How many more bytes this tick's datagram for a client can take.
-    pub(crate) fn datagram_room(&mut self, to: PlayerId) -> usize {
-        self.open_mailbox(to).map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
-    }
-
-    /// As [`datagram`](Self::datagram), for whole messages that `write` appends.
-    pub(crate) fn datagram_with(&mut self, to: PlayerId, write: impl FnOnce(&mut Vec<u8>)) -> bool {
-        self.open_mailbox(to)
-            .is_some_and(|mailbox| put_within(&mut mailbox.datagram, mailbox.link.datagram_bytes, write))
-    }
-
-    /// As [`broadcast`](Self::broadcast), for whole messages that `write` appends.
-    pub(crate) fn broadcast_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        self.broadcast_where(|_, _| true, write);
-    }
-
-    /// The same, to the clients that `wanted` picks by their ids and by what they can take.
-    pub(crate) fn broadcast_where(
-        &mut self,
-        wanted: impl Fn(PlayerId, Takes) -> bool,
-        write: impl FnOnce(&mut Vec<u8>),
-    ) {
-        self.scratch.clear();
-        write(&mut self.scratch);
-        for (slot, mailbox) in (0..).zip(&mut self.mailboxes) {
-            if let Some(mailbox) = mailbox.as_mut().filter(|it| !it.is_loading && wanted(PlayerId(slot), it.takes)) {
-                mailbox.news(self.now).extend_from_slice(&self.scratch);
-            }
-        }
     }
 
     pub(crate) fn mailbox(&mut self, id: PlayerId) -> Option<&mut Mailbox> {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::Segment;
+use super::{Extensions, Segment};
 use crate::geometry::Level;
 use crate::protocol::{Malformed, PlayerId, text};
-use crate::rewind::{Cause, Hitboxes, Verdict};
+
 use crate::time::Tick;
 
 /// The most marks, and the most notes of each kind, that are kept from one segment.
@@ -20,7 +20,9 @@ const MAX_NOTE_BYTES: usize = 512;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Recorded {
-    /// The mode's [`revision`](super::Mode::revision) when the match was played.
+    /// The version of the recording format that the file has.
+pub version: u32,
+/// The mode's [`revision`](super::Mode::revision) when the match was played.
     pub revision: u32,
     /// The blueprint's [`level`](super::Blueprint::level).
     pub level: Option<Arc<Level>>,
@@ -54,23 +56,11 @@ pub trait Review: Send {
         "{}".into()
     }
 
-    /// A segment's verdicts as they were recorded, if the mode has shots.
-    fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
-        let _ = segment;
-        Ok(Vec::new())
-    }
-
-    /// Tells the inspector more of some shots, each of which is all of its verdicts, as a JSON array in the same order.
-    /// It may fill in what the recording did not measure. `segments` run from a second before the shots to their ends.
-    fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
-        let _ = (segments, shots);
-        Ok("[]".into())
-    }
-
-    /// The parts that those verdicts name.
-    fn hitboxes(&self) -> Option<Arc<Hitboxes>> {
-        None
-    }
+    /// Adds whatever else the review offers to the tools that read a recording. A shooter's adds a
+/// [`ShotReviewer`](crate::shots::ShotReviewer).
+fn extend(&self, extensions: &mut Extensions) {
+let _ = extensions;
+}
 }
 
 /// Something to be said of one tick.
@@ -97,21 +87,6 @@ impl Notes {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Death {
-    pub(crate) tick: Tick,
-    pub(crate) victim: PlayerId,
-    pub(crate) cause: Cause,
-    pub(crate) by: Option<PlayerId>,
-    pub(crate) shot: Option<u64>,
-}
-
-impl Death {
-    pub(crate) fn is_by(&self, verdict: &Verdict) -> bool {
-        (verdict.tick, Some(verdict.shooter), Some(verdict.shot)) == (self.tick, self.by, self.shot)
-    }
-}
-
 /// What a [`Review`] found in one segment.
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -120,9 +95,8 @@ pub struct Findings {
     pub(crate) unchecked: Notes,
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
     pub(crate) counts: Vec<(Tick, PlayerId, &'static str, u64)>,
-    pub(crate) deaths: Vec<Death>,
-    /// Verdicts that the other window would change: as judged, and as they would be.
-    pub(crate) changes: Vec<(Verdict, Verdict)>,
+    /// Findings of other kinds, such as the deaths in a shooter.
+pub extensions: Extensions,
 }
 
 impl Findings {
@@ -157,17 +131,5 @@ impl Findings {
         }
     }
 
-    /// A player died, perhaps `by` another and by its [`shot`](Verdict::shot) of that number. The inspector lists it.
-    pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, by: Option<PlayerId>, shot: Option<u64>) {
-        if self.deaths.len() < MAX_KEPT {
-            self.deaths.push(Death { tick, victim, cause, by, shot });
-        }
-    }
-
-    /// With [`Recorded::other_window`], a shot that was `judged` one way `would_be` judged another.
-    pub fn changes(&mut self, judged: Verdict, would_be: Verdict) {
-        if self.changes.len() < 16 * MAX_KEPT {
-            self.changes.push((judged, would_be));
-        }
-    }
+    
 }

@@ -26,7 +26,7 @@ use crate::geometry::Level;
 use crate::time::Tick;
 
 /// The version of the format that this build writes, which is also the newest version that it reads.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 /// The profile name in MCAP's own header, which marks a file as a tickback recording.
 const PROFILE: &str = "tickback";

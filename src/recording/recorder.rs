@@ -41,7 +41,7 @@ impl Recorder {
     ) -> Recorder {
         let level = blueprint.level.clone();
         let header = Header {
-            version: blueprint.recording_version,
+            version: super::VERSION,
             match_id: match_id.into(),
             room: room.into(),
             started: started.into(),

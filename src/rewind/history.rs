@@ -1,29 +1,31 @@
-//! The ring of past ticks.
+//! The lag compensation buffer: a ring that holds every body's state for the last second.
 
 use glam::Vec4;
 
-use super::{MoverRun, Picture, Pose};
+use super::{BodyState, MoverRun, Picture, Pose};
 use crate::time::{Tick, View};
 
 /// How many ticks a [`History`] keeps.
 pub const HISTORY_TICKS: usize = 64;
-
-/// How many slots a ray's quick test takes at once.
+/// How many slots a ray's broad phase tests at once.
 pub(super) const LANES: usize = 4;
 
-/// Where [`LANES`] slots are as seen from above, laid out for vector instructions. Each is in metres, and is not a
-/// number where there is no living body, which fails every comparison.
+/// The X and Z of `LANES` slots in metres, laid out for vector instructions. A slot with no living body holds NaN, which
+/// fails every comparison.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lanes {
     pub(super) x: Vec4,
     pub(super) z: Vec4,
 }
 
-/// Every slot at one tick.
+/// The world at one tick.
 #[derive(Clone, Debug)]
 pub(super) struct Frame {
+    /// `None` until the frame is first filled.
     tick: Option<Tick>,
-    poses: Vec<Option<Pose>>,
+    /// By slot.
+    pub(super) bodies: Vec<Option<BodyState>>,
+    /// A copy of the bodies' positions, for the broad phase.
     pub(super) lanes: Vec<Lanes>,
     /// By mover.
     runs: Vec<MoverRun>,
@@ -32,86 +34,111 @@ pub(super) struct Frame {
 impl Frame {
     fn new(slots: usize) -> Frame {
         let empty = Lanes { x: Vec4::NAN, z: Vec4::NAN };
-        Frame { tick: None, poses: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)], runs: Vec::new() }
+        Frame { tick: None, bodies: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)], runs: Vec::new() }
     }
 
-    fn fill(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[MoverRun]) {
+    /// Overwrites the frame. Slots that `bodies` does not reach become empty.
+    fn fill(&mut self, tick: Tick, mut bodies: impl Iterator<Item = Option<BodyState>>, runs: &[MoverRun]) {
         self.tick = Some(tick);
         runs.clone_into(&mut self.runs);
-        for (slot, kept) in self.poses.iter_mut().enumerate() {
-            *kept = poses.get(slot).copied().flatten();
-            let (lanes, lane) = (&mut self.lanes[slot / LANES], slot % LANES);
-            [lanes.x[lane], _, lanes.z[lane]] =
-                kept.filter(|pose| pose.alive).map_or([f32::NAN; 3], |it| it.position());
+        for (slot, body) in self.bodies.iter_mut().enumerate() {
+            *body = bodies.next().flatten();
+            let [x, _, z] = body.as_ref().filter(|body| body.alive).map_or([f32::NAN; 3], BodyState::position);
+            let lanes = &mut self.lanes[slot / LANES];
+            lanes.x[slot % LANES] = x;
+            lanes.z[slot % LANES] = z;
         }
-    }
-
-    pub(super) fn poses(&self) -> &[Option<Pose>] {
-        &self.poses
     }
 }
 
-/// Every body's pose for the last [`HISTORY_TICKS`] ticks. It allocates only when made.
+/// Every body's state for the last [`HISTORY_TICKS`] ticks. It allocates only when it is made.
+///
+/// Each body has a slot. A player's slot is its id, and the slots of any entities follow the players'.
 #[derive(Clone, Debug)]
 #[doc(alias("lag compensation"))]
 pub struct History {
     frames: Vec<Frame>,
+    player_slots: usize,
     newest: Option<Tick>,
 }
 
 impl History {
-    /// An empty history of `slots` bodies, 65,536 at most.
+    /// Returns an empty history with room for `slots` players, 65,536 at most.
     pub fn new(slots: usize) -> History {
-        History { frames: vec![Frame::new(slots.min(1 << 16)); HISTORY_TICKS], newest: None }
+        History::with_entities(slots.min(1 << 16), 0)
     }
 
-    /// Keeps `poses`, by slot, as the world at `tick`. The world stood still during any ticks that were skipped.
+    pub(crate) fn with_entities(player_slots: usize, entity_slots: usize) -> History {
+        History { frames: vec![Frame::new(player_slots + entity_slots); HISTORY_TICKS], player_slots, newest: None }
+    }
+
+    /// Stores `poses`, by slot, as the world at `tick`. The world stood still during any ticks that were skipped.
     pub fn record(&mut self, tick: Tick, poses: &[Option<Pose>]) {
-        self.record_with_runs(tick, poses, &[]);
+        self.repeat_newest_until(tick);
+        self.frame_to_fill(tick).fill(tick, poses.iter().map(|pose| pose.map(BodyState::from)), &[]);
     }
 
-    pub(crate) fn record_with_runs(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[MoverRun]) {
-        if let Some(newest) = self.newest.filter(|&newest| tick > newest + 1) {
-            let still = self.frames[newest.ring_index(HISTORY_TICKS)].clone();
-            for skipped in (newest + 1).max(tick - HISTORY_TICKS as u64).0..tick.0 {
-                self.insert(Tick(skipped), &still.poses, &still.runs);
-            }
-        }
-        self.insert(tick, poses, runs);
+    /// Does what [`record`](Self::record) does, for a world that also has entities and movers.
+    pub(crate) fn record_bodies(&mut self, tick: Tick, bodies: &[Option<BodyState>], runs: &[MoverRun]) {
+        self.repeat_newest_until(tick);
+        self.insert(tick, bodies, runs);
     }
 
-    /// Keeps one tick and leaves the others as they are, as a client must for snapshots that are lost or reordered.
-    pub(crate) fn insert(&mut self, tick: Tick, poses: &[Option<Pose>], runs: &[MoverRun]) {
-        self.frames[tick.ring_index(HISTORY_TICKS)].fill(tick, poses, runs);
-        self.newest = self.newest.max(Some(tick));
+    /// Stores one tick and leaves the others as they are. A client needs this, since snapshots get lost or reordered.
+    pub(crate) fn insert(&mut self, tick: Tick, bodies: &[Option<BodyState>], runs: &[MoverRun]) {
+        self.frame_to_fill(tick).fill(tick, bodies.iter().copied(), runs);
     }
 
-    /// The newest tick kept.
+    pub(crate) fn player_slots(&self) -> usize {
+self.player_slots
+}
+
+/// Returns the newest tick that has been stored.
     pub fn newest(&self) -> Option<Tick> {
         self.newest
     }
 
-    /// The poses at `tick`, by slot, if it is kept.
-    pub fn poses(&self, tick: Tick) -> Option<&[Option<Pose>]> {
-        self.frame(tick).map(Frame::poses)
+    /// Returns the bodies at `tick`, by slot, if the history has that tick.
+    pub(crate) fn bodies(&self, tick: Tick) -> Option<&[Option<BodyState>]> {
+        self.frame(tick).map(|frame| &frame.bodies[..])
     }
 
-    /// The movers' runs as `tick` left them; none if it is not kept.
+    /// Returns the body in one slot at `tick`.
+    pub(crate) fn body(&self, tick: Tick, slot: usize) -> Option<&BodyState> {
+        self.bodies(tick)?.get(slot)?.as_ref()
+    }
+
+    /// Returns the movers' runs as `tick` left them, or an empty list if the history lacks that tick.
     pub(crate) fn runs(&self, tick: Tick) -> &[MoverRun] {
         self.frame(tick).map_or(&[], |frame| &frame.runs)
     }
 
-    /// The world as `view` shows it, if both of its ticks are kept.
+    /// Returns the world as `view` shows it, if the history has both of the view's ticks.
     pub fn picture(&self, view: View) -> Option<Picture<'_>> {
         Some(Picture {
             from: self.frame(view.from())?,
             to: self.frame(view.to())?,
             fraction: view.fraction(),
-            shifts: &[],
+            player_slots: self.player_slots,
+            rider_shifts: &[],
         })
     }
 
     fn frame(&self, tick: Tick) -> Option<&Frame> {
         Some(&self.frames[tick.ring_index(HISTORY_TICKS)]).filter(|frame| frame.tick == Some(tick))
+    }
+
+    fn frame_to_fill(&mut self, tick: Tick) -> &mut Frame {
+        self.newest = self.newest.max(Some(tick));
+        &mut self.frames[tick.ring_index(HISTORY_TICKS)]
+    }
+
+    /// Copies the newest frame into each tick between it and `tick`.
+    fn repeat_newest_until(&mut self, tick: Tick) {
+        let Some(newest) = self.newest.filter(|&newest| tick > newest + 1) else { return };
+        let repeated = self.frames[newest.ring_index(HISTORY_TICKS)].clone();
+        for skipped in (newest + 1).max(tick - HISTORY_TICKS as u64).0..tick.0 {
+            self.insert(Tick(skipped), &repeated.bodies, &repeated.runs);
+        }
     }
 }

@@ -56,7 +56,7 @@ pub struct Hitboxes {
 pub(crate) struct PlacedPart<'a> {
     pub(crate) number: u8,
     part: &'a Hitbox,
-    body: Body,
+    body: Body<()>,
 }
 
 impl PlacedPart<'_> {
@@ -118,7 +118,7 @@ impl Hitboxes {
     }
 
     /// Whether any part of `body` may be within `metres` of `point`.
-    pub(crate) fn may_reach(&self, body: &Body, point: Vec3, metres: f32) -> bool {
+    pub(crate) fn may_reach<Id>(&self, body: &Body<Id>, point: Vec3, metres: f32) -> bool {
         (Vec3::from(body.position) + Vec3::Y * self.bound_height).distance(point) <= self.bound_radius + metres
     }
 
@@ -130,7 +130,8 @@ impl Hitboxes {
         })
     }
 
-    pub(crate) fn parts_of(&self, body: Body) -> impl Iterator<Item = PlacedPart<'_>> {
+    pub(crate) fn parts_of<'a, Id>(&'a self, body: &Body<Id>) -> impl Iterator<Item = PlacedPart<'a>> + use<'a, Id> {
+let body = body.with_id(());
         (0..=u8::MAX).zip(self.parts(body.stance)).map(move |(number, part)| PlacedPart { number, part, body })
     }
 
@@ -141,7 +142,7 @@ impl Hitboxes {
 
     /// Each part of `body` as a capsule in the world: the part, its two ends and its radius. A box is given as the
     /// sphere around it.
-    pub fn placed(&self, body: &Body) -> impl Iterator<Item = (&Hitbox, [f32; 3], [f32; 3], f32)> {
+    pub fn placed<Id>(&self, body: &Body<Id>) -> impl Iterator<Item = (&Hitbox, [f32; 3], [f32; 3], f32)> {
         let (rotate, feet) = (turn(if self.turns { body.yaw } else { 0 }), Vec3::from(body.position));
         let pitch = body.pitch.into();
         self.parts(body.stance).iter().map(move |part| {
@@ -152,9 +153,7 @@ impl Hitboxes {
     }
 
     /// The part of `body` with the least `measure`, which is given `ray` in the body's own space.
-    pub(super) fn least(
-        &self,
-        body: &Body,
+    pub(super) fn nearest_part<Id>(&self, body: &Body<Id>,
         ray: &Ray,
         measure: impl Fn(&Shape, &Ray) -> Option<f32>,
     ) -> Option<(u8, f32)> {

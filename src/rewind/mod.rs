@@ -24,25 +24,32 @@
 //! assert!(picture.cast(&hitboxes, &ray, 100.0, |_| true).is_some());
 //! ```
 
-mod entity;
+mod body;
 mod history;
+mod hit;
 mod hitboxes;
+mod ids;
 mod picture;
 mod policy;
 mod pose;
 mod riding;
-mod spread;
+
 #[cfg(test)]
 mod tests;
 mod verdict;
 
-pub use entity::{EntityHit, EntityId};
+pub use body::Body;
+pub(crate) use body::{BodyRole, BodyState, YAW_STEP};
+pub use hit::{EntityHit, Hit};
+pub(crate) use ids::BodyId;
+pub use ids::{EntityId, Target};
+pub(crate) use picture::{Among, StartInside};
 pub use history::{HISTORY_TICKS, History};
 pub use hitboxes::{Hitbox, Hitboxes};
 pub use picture::{Impact, NearMiss, Picture};
-pub use policy::{Clamp, Ruling, ViewPolicy};
-pub(crate) use policy::{Span, ViewBounds};
-pub use pose::{Body, Pose};
+pub use policy::{Clamp, Ruling, ViewBounds, ViewPolicy};
+
+pub use pose::Pose;
 pub(crate) use riding::{MoverRun, Ride};
-pub(crate) use spread::Spread;
+
 pub use verdict::{Cause, Flight, Outcome, Pass, Verdict, VoidReason};

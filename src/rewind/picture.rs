@@ -1,111 +1,147 @@
-//! The rewound ray. Client and server both run this code on the same two frames, which is why they agree.
+//! The rewound world, and ray casts against its bodies.
+//!
+//! The client and the server both run this code on the same two frames, which is why they agree on every hit.
+
+use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec4};
 
 use super::history::{Frame, LANES, Lanes};
-use super::{Body, Hitboxes, Pose};
+use super::{Body, BodyId, BodyState, EntityId, Hitboxes};
 use crate::geometry::{Ray, Shape};
 use crate::protocol::PlayerId;
 
-/// Where a ray first meets a body.
+/// The place where a ray first meets a body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Impact {
+pub struct Impact<Id = PlayerId> {
     /// The body, as the view showed it.
-    pub body: Body,
-    /// An index into [`Hitboxes::parts`].
+    pub body: Body<Id>,
+    /// The hitbox that was met, as an index into [`Hitboxes::parts`].
     pub part: u8,
-    /// Metres along the ray.
+    /// The distance along the ray, in metres.
     pub distance: f32,
 }
 
-/// The body that a ray came closest to.
+impl Impact<BodyId> {
+    /// Returns the impact under its player's id, or `None` if the body is an entity.
+    pub(crate) fn on_player(&self) -> Option<Impact> {
+        Some(Impact { body: self.body.as_player()?, part: self.part, distance: self.distance })
+    }
+}
+
+/// The player that a ray came closest to without hitting it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NearMiss {
-    /// The body, as the view showed it.
+    /// The player's body, as the view showed it.
     pub body: Body,
-    /// An index into [`Hitboxes::parts`].
+    /// The nearest hitbox, as an index into [`Hitboxes::parts`].
     pub part: u8,
-    /// Metres between the ray and that part; 0 if the ray would have met it, had nothing been in the way.
+    /// The gap between the ray and that hitbox, in metres. It is 0 if only an obstacle kept the ray from meeting it.
     pub miss_by: f32,
 }
 
-/// The world as one view shows it. A body is in it only if both of the view's ticks have it.
+/// Which of a picture's bodies a query looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Among {
+    Players,
+    Entities,
+    All,
+}
+
+/// What a ray does with a hitbox that it starts inside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StartInside {
+    /// The ray hits it at a distance of 0, unless the ray points away. This makes point-blank shots hit.
+    Hits,
+    Passes,
+}
+
+/// The world as one view shows it, interpolated between two ticks. It has a body only if both ticks have that body.
 #[derive(Clone, Copy, Debug)]
 #[doc(alias("rewound world"))]
 pub struct Picture<'a> {
     pub(super) from: &'a Frame,
     pub(super) to: &'a Frame,
+    /// How far the view is from `from` to `to`, in 256ths.
     pub(super) fraction: u8,
-    /// By mover, how far its riders are shown from where the view has them.
-    pub(super) shifts: &'a [Vec3],
+    pub(super) player_slots: usize,
+    /// By mover, how far its riders are moved from their interpolated places. It is empty if nobody is moved.
+    pub(super) rider_shifts: &'a [Vec3],
 }
 
 impl<'a> Picture<'a> {
-    /// The living body in a slot.
+    /// Returns the body of a player, if that player is alive in this picture.
     pub fn body(&self, id: PlayerId) -> Option<Body> {
-        let (from, to) = (self.from.poses().get(id.slot())?, self.to.poses().get(id.slot())?);
-        let (from, to) = (from.as_ref()?, to.as_ref()?);
-        let body = from.blend(to, self.fraction, id)?;
-        if self.shifts.is_empty() {
-            return Some(body);
-        }
-        let shift = |pose: &Pose| {
-            self.shifts.get(usize::from(pose.ride.mover)).map_or(Vec3::ZERO, |&it| it * pose.ride.share())
-        };
-        let share = if from.continuity() == to.continuity() { f32::from(self.fraction) / 256.0 } else { 0.0 };
-        let position = Vec3::from(body.position) + shift(from) + (shift(to) - shift(from)) * share;
-        Some(Body { position: position.into(), ..body })
+        self.body_in_slot(id.slot())?.as_player()
     }
 
-    /// The pose that gives a body its stance and life.
-    pub(crate) fn pose(&self, id: PlayerId) -> Option<&'a Pose> {
-        self.from.poses().get(id.slot())?.as_ref()
-    }
-
-    pub(crate) fn shifted(self, shifts: &'a [Vec3]) -> Picture<'a> {
-        Picture { shifts, ..self }
-    }
-
-    /// Every living body.
+    /// Returns the body of every living player.
     pub fn bodies(&self) -> impl Iterator<Item = Body> + use<'a> {
-        let picture = *self;
-        (0..self.from.poses().len()).filter_map(move |slot| picture.body(PlayerId(slot as u16)))
+        self.bodies_among(Among::Players).filter_map(|body| body.as_player())
     }
 
-    /// The nearest hitbox on `ray` within `range`, among the bodies that `solid` accepts.
+    /// Returns the nearest hitbox on `ray` within `range`, among the players that `solid` accepts. A ray that starts
+    /// inside a hitbox meets it at once, unless the ray points away from it.
     pub fn cast(&self, hitboxes: &Hitboxes, ray: &Ray, range: f32, solid: impl Fn(&Body) -> bool) -> Option<Impact> {
-        self.cast_by(Shape::cast, hitboxes, ray, range, solid)
+        let accepts = |body: &Body<BodyId>| body.as_player().is_some_and(|player| solid(&player));
+        self.cast_among(Among::Players, StartInside::Hits, hitboxes, ray, range, accepts)?.on_player()
     }
 
-    /// As [`cast`](Self::cast), but a ray meets a hitbox that it starts in, at once, if it goes deeper into it.
-    pub(crate) fn cast_point_blank(
+    /// Returns the hitbox ahead of `ray` that comes closest to its first `range` metres, among the players that `counts`
+    /// accepts.
+    pub fn near_miss(
         &self,
         hitboxes: &Hitboxes,
         ray: &Ray,
         range: f32,
-        solid: impl Fn(&Body) -> bool,
-    ) -> Option<Impact> {
-        let meet = |shape: &Shape, ray: &Ray| shape.cast(ray).or_else(|| shape.swallows(ray).then_some(0.0));
-        self.cast_by(meet, hitboxes, ray, range, solid)
+        counts: impl Fn(&Body) -> bool,
+    ) -> Option<NearMiss> {
+        self.near_miss_within(f32::INFINITY, hitboxes, ray, range, |body, along| along > 0.0 && counts(body))
     }
 
+    /// Returns the same picture, with each mover's riders moved by that mover's entry of `rider_shifts`.
+    pub(crate) fn with_rider_shifts(self, rider_shifts: &'a [Vec3]) -> Picture<'a> {
+        Picture { rider_shifts, ..self }
+    }
+
+    /// Returns a player's or an entity's body, if it is alive in this picture.
+    pub(crate) fn find(&self, id: BodyId) -> Option<Body<BodyId>> {
+        self.body_in_slot(self.slot_of(id)).filter(|body| body.id == id)
+    }
+
+    /// Returns a body's state at the view's earlier tick, which gives it every value that is not interpolated.
+    pub(crate) fn state_of(&self, id: BodyId) -> Option<&'a BodyState> {
+        self.from.bodies.get(self.slot_of(id))?.as_ref()
+    }
+
+    /// Returns the living bodies, in order of slot.
+    pub(crate) fn bodies_among(&self, among: Among) -> impl Iterator<Item = Body<BodyId>> + use<'a> {
+        let picture = *self;
+        self.slots(among).filter_map(move |slot| picture.body_in_slot(slot))
+    }
+
+    /// Returns the nearest hitbox on `ray` within `range`, among the bodies that `accepts` returns true for.
     #[inline]
-    fn cast_by(
+    pub(crate) fn cast_among(
         &self,
-        meet: impl Fn(&Shape, &Ray) -> Option<f32>,
+        among: Among,
+        start_inside: StartInside,
         hitboxes: &Hitboxes,
         ray: &Ray,
         range: f32,
-        solid: impl Fn(&Body) -> bool,
-    ) -> Option<Impact> {
-        let mut nearest: Option<Impact> = None;
-        self.scan(hitboxes, ray, 0.0, |body, along| {
+        accepts: impl Fn(&Body<BodyId>) -> bool,
+    ) -> Option<Impact<BodyId>> {
+        let distance_to = |shape: &Shape, ray: &Ray| {
+            shape.cast(ray).or_else(|| (start_inside == StartInside::Hits && shape.swallows(ray)).then_some(0.0))
+        };
+        let mut nearest: Option<Impact<BodyId>> = None;
+        self.visit_bodies_near(among, hitboxes, ray, 0.0, |body, along| {
             let limit = nearest.map_or(range, |impact| impact.distance);
             if along - hitboxes.bound_radius < limit
-                && solid(&body)
-                && let Some((part, distance)) = hitboxes.least(&body, ray, &meet)
+                && accepts(&body)
+                && let Some((part, distance)) = hitboxes.nearest_part(&body, ray, distance_to)
                 && distance < limit
             {
                 nearest = Some(Impact { body, part, distance });
@@ -115,17 +151,19 @@ impl<'a> Picture<'a> {
         nearest
     }
 
-    /// A hitbox that holds `point`, among the bodies that `counts` accepts.
-    pub(crate) fn containing(
+    /// Returns the first hitbox that contains `point`, among the bodies that `accepts` returns true for.
+    pub(crate) fn hitbox_containing(
         &self,
+        among: Among,
         hitboxes: &Hitboxes,
         point: [f32; 3],
-        counts: impl Fn(&Body) -> bool,
-    ) -> Option<Impact> {
-        let (ray, mut found) = (Ray { origin: point, direction: [0.0, 1.0, 0.0] }, None);
-        self.scan(hitboxes, &ray, 0.0, |body, _| {
-            if counts(&body)
-                && let Some((part, 0.0)) = hitboxes.least(&body, &ray, |shape, ray| Some(shape.gap(ray, 0.0)))
+        accepts: impl Fn(&Body<BodyId>) -> bool,
+    ) -> Option<Impact<BodyId>> {
+        let ray = Ray { origin: point, direction: [0.0, 1.0, 0.0] };
+        let mut found = None;
+        self.visit_bodies_near(among, hitboxes, &ray, 0.0, |body, _| {
+            if accepts(&body)
+                && let Some((part, 0.0)) = hitboxes.nearest_part(&body, &ray, |shape, ray| Some(shape.gap(ray, 0.0)))
             {
                 found = found.or(Some(Impact { body, part, distance: 0.0 }));
             }
@@ -134,57 +172,98 @@ impl<'a> Picture<'a> {
         found
     }
 
-    /// The hitbox ahead that passes closest to the first `range` metres of `ray`, among the bodies that `counts`
-    /// accepts.
-    pub fn near_miss(
+    /// Returns the nearest miss whose gap is under `widest_gap`. `counts` is given each player's body, and how far along
+    /// the ray that body is.
+    pub(crate) fn near_miss_within(
         &self,
-        hitboxes: &Hitboxes,
-        ray: &Ray,
-        range: f32,
-        counts: impl Fn(&Body) -> bool,
-    ) -> Option<NearMiss> {
-        self.nearer_than(f32::INFINITY, hitboxes, ray, range, |body, along| along > 0.0 && counts(body))
-    }
-
-    /// The same, if it is nearer than `least`. `counts` is also told how far along the ray each body is.
-    pub(crate) fn nearer_than(
-        &self,
-        mut least: f32,
+        mut widest_gap: f32,
         hitboxes: &Hitboxes,
         ray: &Ray,
         range: f32,
         counts: impl Fn(&Body, f32) -> bool,
     ) -> Option<NearMiss> {
+        let gap_to = |shape: &Shape, ray: &Ray| Some(shape.gap(ray, range));
         let mut nearest = None;
-        self.scan(hitboxes, ray, least, |body, along| {
-            if along - range - hitboxes.bound_radius < least
-                && counts(&body, along)
-                && let Some((part, miss_by)) = hitboxes.least(&body, ray, |shape, ray| Some(shape.gap(ray, range)))
-                && miss_by < least
+        self.visit_bodies_near(Among::Players, hitboxes, ray, widest_gap, |body, along| {
+            if along - range - hitboxes.bound_radius < widest_gap
+                && let Some(body) = body.as_player().filter(|player| counts(player, along))
+                && let Some((part, miss_by)) = hitboxes.nearest_part(&body, ray, gap_to)
+                && miss_by < widest_gap
             {
-                (nearest, least) = (Some(NearMiss { body, part, miss_by }), miss_by);
+                nearest = Some(NearMiss { body, part, miss_by });
+                widest_gap = miss_by;
             }
-            least
+            widest_gap
         });
         nearest
     }
 
-    /// Calls `visit`, in order of slot, for each body whose bounds are within `slack` of the ray, with its distance
-    /// along the ray. `visit` returns the slack for the bodies that follow.
+    fn slots(&self, among: Among) -> Range<usize> {
+        match among {
+            Among::Players => 0..self.player_slots,
+            Among::Entities => self.player_slots..self.from.bodies.len(),
+            Among::All => 0..self.from.bodies.len(),
+        }
+    }
+
+    fn slot_of(&self, id: BodyId) -> usize {
+        match id {
+            BodyId::Player(id) => id.slot(),
+            BodyId::Entity(id) => self.player_slots + usize::from(id.slot),
+        }
+    }
+
     #[inline]
-    fn scan(&self, hitboxes: &Hitboxes, ray: &Ray, mut slack: f32, mut visit: impl FnMut(Body, f32) -> f32) {
-        const GROUPS: usize = u64::BITS as usize / LANES;
-        let (origin, direction) = (Vec3::from(ray.origin) - Vec3::Y * hitboxes.bound_height, Vec3::from(ray.direction));
-        let width = hitboxes.bound_width + self.shifts.iter().map(|it| it.x.abs() + it.z.abs()).fold(0.0, f32::max);
-        for (block, (from, to)) in self.from.lanes.chunks(GROUPS).zip(self.to.lanes.chunks(GROUPS)).enumerate() {
-            let strip = Strip::around(ray, width + slack);
-            let groups = from.iter().zip(to).rev();
-            let mut near = groups.fold(0, |near, (from, to)| near << LANES | u64::from(strip.touches(from, to)));
-            while near != 0 {
-                let id = PlayerId((block * GROUPS * LANES) as u16 + near.trailing_zeros() as u16);
-                near &= near - 1;
-                let Some(body) = self.body(id) else { continue };
-                let (offset, reach) = (Vec3::from(body.position) - origin, hitboxes.bound_radius + slack);
+    fn body_in_slot(&self, slot: usize) -> Option<Body<BodyId>> {
+        let from = self.from.bodies.get(slot)?.as_ref()?;
+        let to = self.to.bodies.get(slot)?.as_ref()?;
+        let id = match slot.checked_sub(self.player_slots) {
+            None => BodyId::Player(PlayerId(slot as u16)),
+            Some(entity_slot) => BodyId::Entity(EntityId { slot: entity_slot as u16, generation: from.generation }),
+        };
+        let body = from.interpolate(to, self.fraction, id)?;
+        if self.rider_shifts.is_empty() {
+            return Some(body);
+        }
+        let shift = |state: &BodyState| {
+            let whole_shift = self.rider_shifts.get(usize::from(state.ride.mover));
+            whole_shift.map_or(Vec3::ZERO, |&shift| shift * state.ride.share())
+        };
+        let share = if from.continuity() == to.continuity() { f32::from(self.fraction) / 256.0 } else { 0.0 };
+        let position = Vec3::from(body.position) + shift(from) + (shift(to) - shift(from)) * share;
+        Some(Body { position: position.into(), ..body })
+    }
+
+    /// The broad phase. Calls `visit`, in order of slot, for each body whose bounding sphere is within `slack` metres of
+    /// the ray, with the body's distance along the ray. `visit` returns the slack for the bodies that follow.
+    #[inline]
+    fn visit_bodies_near(
+        &self,
+        among: Among,
+        hitboxes: &Hitboxes,
+        ray: &Ray,
+        mut slack: f32,
+        mut visit: impl FnMut(Body<BodyId>, f32) -> f32,
+    ) {
+        // A block has one slot for each bit of a word.
+        const GROUPS_PER_BLOCK: usize = u64::BITS as usize / LANES;
+        let origin = Vec3::from(ray.origin) - Vec3::Y * hitboxes.bound_height;
+        let direction = Vec3::from(ray.direction);
+        let widest_shift = self.rider_shifts.iter().map(|shift| shift.x.abs() + shift.z.abs()).fold(0.0, f32::max);
+        let slots = self.slots(among);
+        let groups = slots.start / LANES..slots.end.div_ceil(LANES);
+        let from_blocks = self.from.lanes[groups.clone()].chunks(GROUPS_PER_BLOCK);
+        let to_blocks = self.to.lanes[groups.clone()].chunks(GROUPS_PER_BLOCK);
+        for (block, (from, to)) in from_blocks.zip(to_blocks).enumerate() {
+            let strip = Strip::around(ray, hitboxes.bound_width + widest_shift + slack);
+            let pairs = from.iter().zip(to).rev();
+            let mut candidates = pairs.fold(0, |bits, (from, to)| bits << LANES | u64::from(strip.touches(from, to)));
+            while candidates != 0 {
+                let slot = (groups.start + block * GROUPS_PER_BLOCK) * LANES + candidates.trailing_zeros() as usize;
+                candidates &= candidates - 1;
+                let Some(body) = self.body_in_slot(slot).filter(|_| slots.contains(&slot)) else { continue };
+                let offset = Vec3::from(body.position) - origin;
+                let reach = hitboxes.bound_radius + slack;
                 let along = offset.dot(direction);
                 if (along >= -reach) & ((offset - direction * along).length_squared() <= reach * reach) {
                     slack = visit(body, along);
@@ -194,11 +273,12 @@ impl<'a> Picture<'a> {
     }
 }
 
-/// The ground on both sides of a ray's line, as seen from above. Nearly every body is outside it at both ticks, and so
-/// is never blended.
+/// The band of ground on both sides of a ray, as seen from above. Nearly every body is outside it at both ticks, and so
+/// is never interpolated.
 struct Strip {
+    /// The unit vector across the band.
     across: Vec2,
-    /// Its edges, measured along `across`.
+    /// The band's two edges, measured along `across`.
     low: Vec4,
     high: Vec4,
 }
@@ -211,7 +291,7 @@ impl Strip {
         Strip { across, low: Vec4::splat(middle - half_width), high: Vec4::splat(middle + half_width) }
     }
 
-    /// A bit for each lane that is in the strip at either tick, or crosses it between them.
+    /// Returns a bit for each lane that is in the band at either tick, or crosses it between them.
     #[inline]
     fn touches(&self, from: &Lanes, to: &Lanes) -> u32 {
         let [from, to] = [from, to].map(|lanes| lanes.x * self.across.x + lanes.z * self.across.y);

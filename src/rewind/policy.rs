@@ -43,42 +43,37 @@ impl Clamp {
     }
 }
 
-/// What is known of one input, beyond the view that it claims, and bounds that view further.
+/// Further limits on the view of one input, for [`ViewPolicy::within`]. They let a server hold a player to its recent
+/// lag, so that a cheat cannot pick whichever past moment suits its shot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ViewBounds {
-    /// Its tick. Nothing later was on screen when it was made.
-    pub(crate) input: Tick,
-    /// Ticks for which the room kept it waiting. The path is not to blame for those.
-    pub(crate) waited: u8,
-    /// The view's time lies between these two.
-    pub(crate) earliest: ViewTime,
-    pub(crate) latest: ViewTime,
-    /// The view's earlier tick, which gives stances and lives, is not before this.
-    pub(crate) oldest_from: Tick,
+#[non_exhaustive]
+pub struct ViewBounds {
+    /// The input's tick. Nothing later was on screen when the input was made.
+    pub input: Tick,
+    /// For how many ticks the server kept the input waiting. That delay is not the network's.
+    pub waited: u8,
+    /// The earliest time that the view may have.
+    pub earliest: ViewTime,
+    /// The latest time that the view may have.
+    pub latest: ViewTime,
+    /// The oldest tick that the view may start from. That tick gives bodies their stances and lives.
+    pub oldest_from: Tick,
 }
 
 impl ViewBounds {
-    /// No more than that the input is for the tick `input`.
-    pub(crate) fn open(input: Tick) -> ViewBounds {
+    /// Returns bounds that say only that the input is for the tick `input`.
+    pub fn open(input: Tick) -> ViewBounds {
         ViewBounds { input, waited: 0, earliest: ViewTime(0), latest: input.into(), oldest_from: Tick(0) }
     }
 }
 
-/// Whether the bounds hold a view's earlier tick, or only its time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Span {
-    Bounded,
-    /// For recordings that were judged so.
-    Free,
-}
-
-/// The limits on a claimed view.
+/// The limits on how far into the past a shot is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias("max unlag", "backtracking"))]
 pub struct ViewPolicy {
     window: i64,
     allowance: i64,
-    span: Span,
+    bounds: Option<ViewBounds>,
 }
 
 impl Default for ViewPolicy {
@@ -96,40 +91,30 @@ impl ViewPolicy {
     /// interpolation, input lead and resends. A window of zero turns compensation off.
     pub fn new(window: Duration, allowance: Duration) -> ViewPolicy {
         let window = window.min(Duration::from_millis(ViewPolicy::MAX_WINDOW_MS.into()));
-        ViewPolicy { window: subticks_in(window), allowance: subticks_in(allowance), span: Span::Bounded }
+        ViewPolicy { window: subticks_in(window), allowance: subticks_in(allowance), bounds: None }
     }
 
-    /// Decides which view to use at tick `now`. Call it for every input, shot or not, and pass each ruling's
-    /// [`floor`](Ruling::floor) to the next.
-    pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
-        self.rule_within(ViewBounds::open(now), claimed, now, rtt, floor)
-    }
+    /// Returns the same policy with further limits for one input.
+pub fn within(self, bounds: ViewBounds) -> ViewPolicy {
+    ViewPolicy { bounds: Some(bounds), ..self }
+}
 
-    pub(crate) fn with_span(self, span: Span) -> ViewPolicy {
-        ViewPolicy { span, ..self }
-    }
-
-    /// In subticks, the longest lag that a path with this round trip explains.
+/// In subticks, the longest lag that a path with this round trip explains.
     pub(crate) fn longest_lag(&self, rtt: Duration) -> i64 {
         subticks_in(rtt) + self.allowance
     }
 
-    /// As [`rule`](Self::rule), for an input of which more is known.
-    pub(crate) fn rule_within(
-        &self,
-        leeway: ViewBounds,
-        claimed: View,
-        now: Tick,
-        rtt: Duration,
-        floor: ViewTime,
-    ) -> Ruling {
-        let (time, present, made) = (claimed.time(), ViewTime::from(now), leeway.input.min(now));
+    /// Decides which view to use at tick `now`. Call it for every input, with or without a shot, and pass each ruling's
+/// [`floor`](Ruling::floor) to the next call.
+pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
+let bounds = self.bounds.unwrap_or(ViewBounds::open(now));
+        let (time, present, made) = (claimed.time(), ViewTime::from(now), bounds.input.min(now));
         let window = ViewTime(present.0 - self.window);
-        let latency = ViewTime(present.0 - i64::from(leeway.waited) * SUBTICKS - self.longest_lag(rtt));
-        let capped = time.min(leeway.latest).min(made.into());
+        let latency = ViewTime(present.0 - i64::from(bounds.waited) * SUBTICKS - self.longest_lag(rtt));
+        let capped = time.min(bounds.latest).min(made.into());
 
         let (mut used, mut clamp, mut broken) = (capped, None, 0);
-        if time > leeway.latest && leeway.latest < made.into() {
+        if time > bounds.latest && bounds.latest < made.into() {
             (clamp, broken) = (Some(Clamp::Stray), Clamp::Stray.bit());
         }
         let is_future = claimed.to() > made;
@@ -140,7 +125,7 @@ impl ViewPolicy {
         let lower = [
             (Clamp::Window, window),
             (Clamp::Latency, latency),
-            (Clamp::Stray, leeway.earliest),
+            (Clamp::Stray, bounds.earliest),
             (Clamp::Backwards, floor),
         ];
         for (bound, earliest) in lower {
@@ -154,12 +139,12 @@ impl ViewPolicy {
             clamp = Some(Clamp::Future);
         }
         if clamp.is_none() {
-            clamp = self.stretched(claimed, [window.tick(), latency.tick(), leeway.oldest_from], now);
+            clamp = self.stretched(claimed, [window.tick(), latency.tick(), bounds.oldest_from], now);
             broken = clamp.map_or(broken, Clamp::bit);
         }
         // The window is left out of the floor. It only ever moves forwards, so this changes no ruling, and it lets a
         // recording be judged again with another window.
-        let floor = capped.max(latency).max(leeway.earliest).max(floor).min(present);
+        let floor = capped.max(latency).max(bounds.earliest).max(floor).min(present);
         Ruling { claimed, used: if clamp.is_some() { View::at(used) } else { claimed }, clamp, floor, broken }
     }
 
@@ -169,7 +154,7 @@ impl ViewPolicy {
             return Some(Clamp::Window);
         }
         let mut bounds = [Clamp::Window, Clamp::Latency, Clamp::Stray].into_iter().zip(oldest);
-        bounds.find(|&(_, oldest)| self.span == Span::Bounded && claimed.from() < oldest).map(|(bound, _)| bound)
+        bounds.find(|&(_, oldest)|  claimed.from() < oldest).map(|(bound, _)| bound)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Body, EntityHit, Impact, NearMiss, Ruling};
+use super::{Body, BodyId, EntityHit, Hit, Impact, NearMiss, Ruling};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::time::{TICK_RATE, Tick, View, ViewTime};
@@ -100,7 +100,7 @@ pub enum Outcome {
     Hit,
     /// No player was on its path.
     Miss,
-    /// A wall or a prop stopped it short of a player, or it met an ally.
+    /// A wall or other cover stopped it short of a player, or it met an ally.
     Blocked,
     /// A game rule refused it.
     Void(VoidReason),
@@ -188,9 +188,9 @@ pub struct Verdict {
     pub flight: Option<Flight>,
     /// How it ended.
     pub outcome: Outcome,
-    /// The player that the ray met first.
-    pub target: Option<Impact>,
-    /// If it met none, the player that it most nearly met, over all of any flight.
+    /// The first thing that the ray met, if it met anything.
+pub hit: Option<Hit>,
+/// If the ray met no body, the player that it most nearly met, over all of any flight.
     pub near_miss: Option<NearMiss>,
     /// If it was on that player, who was beyond its range, by how many metres it fell short.
     pub short_by: Option<f32>,
@@ -198,8 +198,7 @@ pub struct Verdict {
     pub pass: Option<Pass>,
     /// Metres along the ray at which a miss was spent, if nothing stopped it.
     pub(crate) ran_out: Option<f32>,
-    /// Metres along the ray to the wall or prop that stopped it.
-    pub obstacle: Option<f32>,
+    
     /// The health that a hit takes.
     pub damage: u32,
     /// Whether, by `tick`, the level hid all of the target from where the shot was fired.
@@ -208,12 +207,7 @@ pub struct Verdict {
     pub cause: Cause,
     /// 0 for the pellet's own verdict, and from 1 for each further victim of its blast or swing.
     pub further: u16,
-    /// The entity that the ray met first. There is then no `target`.
-    pub entity: Option<EntityHit>,
-    /// The number of the prop that is its `obstacle`.
-    pub prop: Option<u8>,
-    /// The number of the lift or door that is its `obstacle`.
-    pub mover: Option<u8>,
+    
     /// The knockback, in metres a second. A shooter's own is 0 here if its movement has predicted it.
     pub push: [f32; 3],
 }
@@ -233,19 +227,17 @@ impl Verdict {
             view: ruling.used,
             flight: None,
             outcome: Outcome::Miss,
-            target: None,
+            hit: None,
             near_miss: None,
             short_by: None,
             pass: None,
             ran_out: None,
-            obstacle: None,
+            
             damage: 0,
             behind_cover: false,
             cause: Cause::Ray,
             further: 0,
-            entity: None,
-            prop: None,
-            mover: None,
+            
             push: [0.0; 3],
         }
     }
@@ -259,17 +251,32 @@ impl Verdict {
         self.rewind_ticks() * (1000.0 / f64::from(TICK_RATE))
     }
 
-    /// The body that was hit or most nearly hit, and which part.
-    pub fn subject(&self) -> Option<(Body, u8)> {
-        self.target.map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body, near.part)))
-    }
+    /// Returns the impact on a player, if the shot met one. Check the `outcome` too, since an ally takes no damage.
+pub fn player_hit(&self) -> Option<Impact> {
+    if let Some(Hit::Player(impact)) = self.hit { Some(impact) } else { None }
+}
 
-    /// The same, unless it met an entity.
-    pub(crate) fn subject_or_entity(&self) -> Option<(Body, u8)> {
-        self.entity.map(|hit| (hit.body, hit.part)).or(self.subject())
-    }
+/// Returns the impact on an entity, if the shot met one that is not cover.
+pub fn entity_hit(&self) -> Option<EntityHit> {
+    if let Some(Hit::Entity(hit)) = self.hit { Some(hit) } else { None }
+}
 
-    /// Metres from the muzzle to whatever stopped the shot.
+/// Returns the player that was hit or most nearly hit, and the index of its hitbox.
+pub fn subject(&self) -> Option<(Body, u8)> {
+    self.player_hit().map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body, near.part)))
+}
+
+/// Returns the player or entity that was hit, or else the player most nearly hit, and the index of its hitbox.
+pub(crate) fn subject_or_entity(&self) -> Option<(Body<BodyId>, u8)> {
+    self.impact().map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body.into(), near.part)))
+}
+
+/// Returns the distance along [`ray`](Self::ray) to the wall, mover or cover that stopped the shot.
+pub(crate) fn obstacle_distance(&self) -> Option<f32> {
+    self.hit.filter(|hit| hit.impact().is_none()).map(|hit| hit.distance())
+}
+
+/// Metres from the muzzle to whatever stopped the shot.
     pub fn distance(&self) -> Option<f32> {
         let flown = self.flight.map_or(0.0, |flight| flight.metres);
         Some(flown + self.ray_length()?)
@@ -277,12 +284,12 @@ impl Verdict {
 
     /// Metres along [`ray`](Self::ray) to whatever stopped it.
     pub(crate) fn ray_length(&self) -> Option<f32> {
-        self.impact().map(|hit| hit.distance).or(self.obstacle)
+        self.hit.map(|hit| hit.distance())
     }
 
     /// Whether it is what a blast did to its own shooter.
     pub(crate) fn is_own_blast(&self) -> bool {
-        self.target.is_some_and(|hit| hit.body.id == self.shooter)
+        self.player_hit().is_some_and(|hit| hit.body.id == self.shooter)
     }
 
     /// The picture that its [`subject`](Self::subject) is from.
@@ -291,7 +298,7 @@ impl Verdict {
     }
 
     /// Where it met a player or an entity.
-    pub(crate) fn impact(&self) -> Option<Impact> {
-        self.target.or(self.entity.map(|hit| hit.impact()))
-    }
+    pub(crate) fn impact(&self) -> Option<Impact<BodyId>> {
+self.hit?.impact()
+}
 }

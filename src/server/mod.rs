@@ -68,7 +68,7 @@ pub(crate) use self::web::closing;
 use crate::config::Config;
 use crate::hosting::Applicant;
 pub use crate::hosting::Standing;
-use crate::mode::Truths;
+use crate::mode::GroundTruths;
 use crate::net::{Identity, Renewing, WallClock};
 pub use crate::output::MatchResult;
 use crate::output::{Lines, Results, ShotLine, wait_until};
@@ -93,7 +93,7 @@ pub(crate) struct Shared {
     pub(crate) wall: WallClock,
     pub(crate) census: Census,
     /// Only a simulation keeps them.
-    pub(crate) truths: Option<Truths>,
+    pub(crate) truths: Option<GroundTruths>,
     /// The state file, if the server has one.
     pub(crate) state_path: Option<PathBuf>,
     gate: Gate,

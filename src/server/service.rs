@@ -24,7 +24,7 @@ use super::pacer::Pacer;
 use super::state::State;
 use super::{GOODBYE_PATIENCE, Shared, accept, until};
 use crate::config::{Config, Secrets};
-use crate::mode::Truths;
+use crate::mode::GroundTruths;
 use crate::net::{self, Identity, Renewing, Socket, WallClock};
 use crate::output::{Line, Lines, Results, Webhook, WhenFull};
 use crate::protocol::CloseCode;
@@ -104,7 +104,7 @@ impl Service {
             results: Results::new(file, webhook.transpose()?),
             lobby: Lobby::default(),
             census: Census::default(),
-            truths: platform.wall.is_virtual().then(Truths::default),
+            truths: platform.wall.is_virtual().then(GroundTruths::default),
             wall: platform.wall,
             started: now,
             first_tick: platform.first_tick,

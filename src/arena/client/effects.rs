@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::api::{Effect, Fired, Scene};
+use super::api::{Effect, Fired, Pellet, Scene};
 use super::flight::{Flight, Passed};
 use super::interpolation::Interpolation;
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
@@ -55,8 +55,8 @@ impl Effects {
             *had = Some(tick);
             // No view is past the tick before without this snapshot or a later one.
             let earliest = ViewTime(ViewTime::from(tick - 1).0 + 1);
-            // A kind of cue that this build does not know ends the tick's.
-            while let Ok(cue) = cues.take::<Cue>() {
+            while !cues.is_empty() {
+let cue: Cue = cues.take()?;
                 let time = match cue {
                     Cue::Course { course, .. } if !course.is_sound() => return Err(Malformed),
                     Cue::Course { start, course, .. } => start.saturating_add((i64::from(course.steps) - 1) * SUBTICKS),
@@ -75,15 +75,14 @@ impl Effects {
     pub(crate) fn fire(&mut self, rules: &Rules, fired: &Fired, time: ViewTime, moment: ViewTime) {
         let (shooter, weapon, settings) = (self.me, fired.weapon, rules.weapon(fired.weapon));
         self.fresh.push(Effect::Shot { shooter, weapon });
-        for (pellet, (ray, _)) in (0..).zip(&fired.pellets) {
+        for (pellet, Pellet { ray, hits }) in (0..).zip(&fired.pellets) {
             if let Some(course) = Course::new(settings, ray) {
                 let id = ProjectileId { shooter, shot: fired.shot, pellet };
                 self.keep(Flight::new(id, weapon, time, course).own(moment));
                 continue;
             }
-            let met =
-                fired.struck.iter().filter(|(its, _)| *its == pellet).map(|&(_, it)| ShotEnd::new(it.point, Some(it)));
-            for end in met.clone().chain((met.count() == 0).then(|| ShotEnd::new(ray.at(settings.range), None))) {
+            let met = hits.iter().map(|&hit| ShotEnd::new(hit.point, Some(hit)));
+            for end in met.clone().chain(hits.is_empty().then(|| ShotEnd::new(ray.at(settings.range), None))) {
                 show_end(rules, (Some(shooter), weapon), Some(ray.origin), end, &mut self.fresh);
             }
         }
@@ -128,7 +127,7 @@ impl Effects {
             Cue::Ray { shooter, weapon, is_first, end } => {
                 scene.effects.extend(is_first.then_some(Effect::Shot { shooter, weapon: known(weapon) }));
                 let eye = scene.players.iter().find(|body| body.id == shooter).map(|body| {
-                    let (class, crouched) = rules.bearer(body.stance);
+                    let (class, crouched) = rules.class_and_crouch(body.stance);
                     (Vec3::from(body.position) + Vec3::Y * rules.class(class).movement.eye_height_in(crouched)).into()
                 });
                 show_end(rules, (Some(shooter), known(weapon)), eye, end, &mut scene.effects);

@@ -1,11 +1,11 @@
 //! What the room tells a client on its stream.
 
 use super::killcam::Killcam;
-use crate::arena::FIRST_OBJECTIVE_TAG;
+use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Bearing, Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, VerdictTail, tag};
-use crate::protocol::{Malformed, Message, Notice, PlayerId, Reader};
-use crate::rewind::{Cause, Clamp, EntityId, Outcome};
+use crate::arena::wire::{Bearing, Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, tag};
+use crate::protocol::{Malformed, Message, Notice, PlayerId};
+use crate::rewind::{Cause, Clamp, Outcome, Target};
 use crate::time::{SUBTICKS, ViewTime};
 
 /// The server's verdict on one pellet of one of this client's shots, or on one more victim of its blast or swing.
@@ -18,8 +18,10 @@ pub struct Reply {
     pub pellet: u8,
     /// How it ended.
     pub outcome: Outcome,
-    /// The player and the part that it met first.
-    pub target: Option<(PlayerId, u8)>,
+    /// The first thing that the shot met, if it met anything.
+pub hit: Option<Target>,
+/// The hitbox of the player or the entity that it met, as an index. It is 0 for the level, a mover and cover.
+pub part: u8,
     /// The health that it took.
     pub damage: u32,
     /// Why the server did not use the view that was on screen, if it did not.
@@ -30,10 +32,7 @@ pub struct Reply {
     pub cause: Cause,
     /// 0 for the pellet's own verdict, and from 1 for each further victim.
     pub further: u16,
-    /// The entity and the part that it met first.
-    pub entity: Option<(EntityId, u8)>,
-    /// The number of the prop that stopped it.
-    pub prop: Option<u8>,
+    
     /// With a clamp, the moment that the server used instead, for [`scene_at`](crate::arena::ArenaClient::scene_at).
     pub judged_at: Option<ViewTime>,
     /// Whether another victim of the same swing is still to come.
@@ -98,62 +97,61 @@ pub enum Event {
 }
 
 impl Event {
-    /// `None` if the message is not an event.
-    pub(crate) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
-        let mut body = message.reader();
-        Ok(Some(match message.tag {
-            tag::VERDICT => {
-                let VerdictMessage { shot, pellet, outcome, target, damage, clamp, rewind_subticks } = body.take()?;
-                let tail = if body.is_empty() { VerdictTail::default() } else { body.take()? };
-                let VerdictTail { cause, further, has_more, entity, prop } = tail;
-                let judged_at = body.take::<u64>().ok().and_then(|subticks| subticks.try_into().ok()).map(ViewTime);
-                let (outcome, clamp, cause) =
-                    (Outcome::from_code(outcome), Clamp::from_code(clamp), Cause::from_code(cause));
-                let rewind_ticks = f64::from(rewind_subticks) / SUBTICKS as f64;
-                Event::Verdict(Reply {
-                    shot,
-                    pellet,
-                    outcome,
-                    target,
-                    damage,
-                    clamp,
-                    rewind_ticks,
-                    cause,
-                    further,
-                    entity,
-                    prop,
-                    judged_at,
-                    has_more,
-                })
-            }
-            tag::DAMAGE => {
-                let Damage { victim, shooter, amount, health } = body.take()?;
-                let (cause, weapon, part) = blame(rules, &mut body)?;
-                let from = if body.is_empty() { None } else { Some(body.take::<Bearing>()?.direction()) };
-                Event::Damage { victim, shooter, amount, health, cause, weapon, part, from }
-            }
-            tag::DEATH => {
-                let Death { victim, killer } = body.take()?;
-                let (cause, weapon, part) = blame(rules, &mut body)?;
-                Event::Death { victim, killer, cause, weapon, part }
-            }
-            tag::PICKED_UP => Event::PickedUp(
-                Some(body.take()?).filter(|&it| it < rules.data.devices.pickups.len()).ok_or(Malformed)?,
-            ),
-            tag::SCORE => message.decode().map(|Score { player, score }| Event::Score(player, score))?,
-            tag::TEAM => Event::TeamRefused(TeamRefusal::from_code(body.take()?)),
-            FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
-            _ => return Ok(None),
-        }))
-    }
+/// Decodes one of the room's events. Returns `None` for a message that only changes the scoreboard.
+pub(crate) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
+Ok(Some(match message.tag {
+tag::VERDICT => Event::Verdict(Reply::from_message(message.decode_whole()?)),
+tag::DAMAGE => {
+let Damage { victim, shooter, amount, health, blame, bearing } = message.decode_whole()?;
+let (cause, weapon, part) = cause_weapon_and_part(rules, blame);
+Event::Damage { victim, shooter, amount, health, cause, weapon, part, from: bearing.map(Bearing::direction) }
+}
+tag::DEATH => {
+let Death { victim, killer, blame } = message.decode_whole()?;
+let (cause, weapon, part) = cause_weapon_and_part(rules, blame);
+Event::Death { victim, killer, cause, weapon, part }
+}
+tag::PICKED_UP => match message.decode_whole()? {
+pickup if pickup < rules.data.devices.pickups.len() => Event::PickedUp(pickup),
+_ => return Err(Malformed),
+},
+tag::SCORE => message.decode_whole().map(|Score { player, score }| Event::Score(player, score))?,
+tag::TEAM_REFUSED => Event::TeamRefused(message.decode_whole()?),
+tag::TEAM_SCORE | tag::STAT | tag::ROUND_TRIPS => return Ok(None),
+FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
+_ => return Err(Malformed),
+}))
+}
 }
 
-/// A server of the first form blames nothing.
-fn blame(rules: &Rules, body: &mut Reader<'_>) -> Result<(Cause, Option<u8>, Option<String>), Malformed> {
-    if body.is_empty() {
-        return Ok((Cause::Rules, None, None));
-    }
-    let Blame { cause, weapon, part } = body.take()?;
-    let part = part.and_then(|(stance, part)| rules.hitboxes.parts(stance).get(usize::from(part)));
-    Ok((Cause::from_code(cause), weapon.map(|it| rules.weapon_number(it)), part.map(|part| part.name.clone())))
+impl Reply {
+/// Returns the player that the shot met, if it met one. Check the `outcome` too, since an ally takes no damage.
+pub fn player(&self) -> Option<PlayerId> {
+if let Some(Target::Player(id)) = self.hit { Some(id) } else { None }
+}
+
+fn from_message(message: VerdictMessage) -> Reply {
+let (hit, part) = message.hit.unzip();
+Reply {
+shot: message.shot,
+pellet: message.pellet,
+outcome: Outcome::from_code(message.outcome),
+hit,
+part: part.unwrap_or(0),
+damage: message.damage,
+clamp: message.clamp.and_then(|(code, _)| Clamp::from_code(code)),
+rewind_ticks: f64::from(message.rewind_subticks) / SUBTICKS as f64,
+cause: Cause::from_code(message.cause),
+further: message.further,
+judged_at: message.clamp.and_then(|(_, subticks)| subticks.try_into().ok()).map(ViewTime),
+has_more: message.has_more,
+}
+}
+}
+
+/// Returns the cause, the weapon's number and the hitbox's name that `blame` stands for.
+fn cause_weapon_and_part(rules: &Rules, blame: Blame) -> (Cause, Option<u8>, Option<String>) {
+let hitbox = blame.part.and_then(|(set, index)| rules.hitboxes.parts(set).get(usize::from(index)));
+let weapon = blame.weapon.map(|number| rules.weapon_number(number));
+(Cause::from_code(blame.cause), weapon, hitbox.map(|hitbox| hitbox.name.clone()))
 }

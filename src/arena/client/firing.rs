@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::api::{Fired, NotSent};
-use crate::arena::FIRST_OBJECTIVE_TAG;
+use super::api::{Fired, NotSent, Pellet};
+use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 use crate::arena::hitreg::probe::Probe;
 use crate::arena::movement::input::{Intent, Shot};
 use crate::arena::player::avatar::Avatar;
-use crate::arena::wire::{AimedMessage, Fire};
+use crate::arena::wire::{AimedMessage, FiredShot};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{PlayerId, put};
 use crate::time::Tick;
@@ -43,7 +43,7 @@ impl AimedMessages {
         if message.body.len() > AimedMessage::MAX_BODY_BYTES {
             return Err(NotSent::TooLarge);
         }
-        if self.0.iter().chain([&message]).map(AimedMessage::most_bytes).sum::<usize>() > AimedMessage::MAX_TOTAL_BYTES
+        if self.0.iter().chain([&message]).map(AimedMessage::max_bytes).sum::<usize>() > AimedMessage::MAX_TOTAL_BYTES
         {
             return Err(NotSent::TooMany);
         }
@@ -66,24 +66,19 @@ pub(crate) fn foresee(
     aim: Aim,
 ) -> Fired {
     let (weapon, scatter) = (avatar.weapon_for(probe.rules, intent), avatar.scatter(probe.rules, intent));
-    foresee_fire(probe, avatar.id, Fire { shot: tick.0, weapon, scatter }, origin, aim)
+    foresee_fire(probe, avatar.id, FiredShot { shot: tick.0, weapon, scatter }, origin, aim)
 }
 
-pub(crate) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: Fire, origin: [f32; 3], aim: Aim) -> Fired {
+pub(crate) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: FiredShot, origin: [f32; 3], aim: Aim) -> Fired {
     let (rules, weapon) = (probe.rules, probe.rules.weapon(fire.weapon));
-    let mut fired =
-        Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets: Vec::new(), struck: Vec::new() };
-    for (pellet, direction) in (0..).zip(fire.scatter.pellets(weapon, aim, shooter, fire.shot)) {
-        let ray = Ray { origin, direction };
-        let victims = weapon.melee.map(|melee| probe.swung(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();
-        let mut player = victims.first().and_then(|reached| reached.victim.player());
-        fired.struck.extend(victims.iter().map(|reached| (pellet, reached.victim.struck(rules, &reached.ray))));
-        if victims.is_empty() && weapon.projectile.is_none() {
-            let trace = probe.trace(&ray, weapon.range);
-            player = trace.victim.and_then(|victim| victim.player());
-            fired.struck.extend(trace.struck(rules, &ray).map(|struck| (pellet, struck)));
-        }
-        fired.pellets.push((ray, player));
-    }
-    fired
+    let pellet = |direction| {
+let ray = Ray { origin, direction };
+let mut hits = weapon.melee.map(|melee| probe.swing(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();
+if hits.is_empty() && weapon.projectile.is_none() {
+hits.extend(probe.cast(&ray, weapon.range));
+}
+Pellet { ray, hits }
+};
+let pellets = fire.scatter.pellets(weapon, aim, shooter, fire.shot).map(pellet).collect();
+Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets }
 }

@@ -137,15 +137,16 @@ impl Flight {
         let own_sight = |own: OwnLaunch| {
             RewoundWorld::new(
                 rules,
-                &frames.histories,
+                frames.history(),
                 frames.view_at(self.start.shifted(steps))?,
                 own.moment.shifted(steps),
             )
         };
-        let progress_and_struck = self.own.and_then(own_sight).map(|sight| {
+        let can_hit = |id| id != self.id.shooter;
+let progress_and_struck = self.own.and_then(own_sight).map(|sight| {
             let leg = course.leg(weapon, &sight.solids);
             let struck =
-                Trace::of(rules, &sight, &leg.ray, leg.reach, |id| id != self.id.shooter).struck(rules, &leg.ray);
+                Trace::cast(rules, &sight, &leg.ray, leg.reach, can_hit).struck(rules, &leg.ray);
             (course.advance(weapon, &leg, struck.map(|it| it.contact())), struck)
         });
         let level = Solids { movers: &[], ..rules.solids(&[], self.start) };

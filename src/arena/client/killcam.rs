@@ -12,7 +12,7 @@ use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::probe::Probe;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::rules::Rules;
-use crate::arena::wire::{Camera, ClipHead, ClipTick, MAX_CLIP_ENTITIES, OwnedFrame, Snapshot};
+use crate::arena::wire::{Camera, ClipHead, ClipTick, OwnState, SnapshotReader};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::Cause;
@@ -62,29 +62,23 @@ impl Killcam {
         if clip.is_empty() {
             return Ok(None);
         }
-        let ClipHead { killer, blame, entities: slots } = clip.take()?;
-        if slots.len() > MAX_CLIP_ENTITIES {
-            return Err(Malformed);
-        }
+        let ClipHead { killer, blame } = clip.take()?;
         let mut projector = Projector { rules, killer, past: Interpolation::new(rules), effects: Effects::new(killer) };
-        let (mut players, mut entities) = (OwnedFrame::new(rules.slots()), OwnedFrame::new(slots.len()));
-        let (mut by_slot, mut frames, mut first) = (vec![None; rules.entity_slots()], Vec::new(), None);
+        let (mut frames, mut first) = (Vec::new(), None);
         for _ in 0..MAX_TICKS {
             if clip.is_empty() {
                 break;
             }
             let still: ClipTick<'_> = clip.take()?;
-            players.take(&mut Reader(still.players), still.tick)?;
-            entities.take(&mut Reader(still.entities), still.tick)?;
-            for (&slot, &pose) in slots.iter().zip(&entities.poses) {
-                *by_slot.get_mut(usize::from(slot)).ok_or(Malformed)? = pose;
-            }
-            projector.past.histories.players.record_with_runs(still.tick, &players.poses, &players.runs);
-            projector.past.histories.entities.record(still.tick, &by_slot);
-            projector.effects.take(still.tick, Reader(still.cues))?;
-            let Some((camera, state)) = still.camera else { continue };
-            if let Some(frame) = projector.frame(&camera, state)? {
-                let time = Tick(still.tick.since(*first.get_or_insert(still.tick)).max(0) as u64).elapsed();
+            let snapshot = SnapshotReader::new(still.snapshot)?;
+let head = snapshot.head;
+if !projector.past.take(snapshot)? {
+return Err(Malformed);
+}
+projector.effects.take(head.tick, Reader(still.cues))?;
+let Some(camera) = still.camera else { continue };
+if let Some(frame) = projector.frame(&camera, &head.own.ok_or(Malformed)?)? {
+                let time = Tick(head.tick.since(*first.get_or_insert(head.tick)).max(0) as u64).elapsed();
                 frames.push(KillcamFrame { time, ..frame });
             }
         }
@@ -103,17 +97,17 @@ struct Projector<'a> {
 
 impl Projector<'_> {
     /// `None` if the clip lacks the camera's view, which a killer that lies can bring about.
-    fn frame(&mut self, camera: &Camera, state: &[u8]) -> Result<Option<KillcamFrame>, Malformed> {
+    fn frame(&mut self, camera: &Camera, own: &OwnState) -> Result<Option<KillcamFrame>, Malformed> {
         let (rules, view, moment) = (self.rules, camera.view()?, ViewTime(camera.moment));
-        let own = Snapshot::take(&mut Reader(state))?.own.ok_or(Malformed)?;
+        
         let [origin, direction] = camera.crosshair.unwrap_or([camera.eye, camera.aim().direction()]);
         if ![camera.eye, origin, direction].into_iter().all(|vector| Vec3::from(vector).is_finite()) {
             return Err(Malformed);
         }
-        let Some(sight) = RewoundWorld::new(rules, &self.past.histories, view, moment) else { return Ok(None) };
+        let Some(sight) = RewoundWorld::new(rules, self.past.history(), view, moment) else { return Ok(None) };
         let mut scene = Scene { view, ..Scene::default() };
-        scene.fill(rules, &self.past.histories.players, &sight, self.killer);
-        let me = Me::new(rules, &own, &own.avatar, 0);
+        scene.fill(rules, &self.past.snapshots, &sight, self.killer);
+        let me = Me::new(rules, own, &own.avatar, 0);
         let feet = Vec3::from(me.position) + Vec3::from(camera.eye) - Vec3::from(me.eye);
         let position = if camera.crosshair.is_some() && camera.fire.is_none() { me.position } else { feet.into() };
         scene.me = Some(Me { position, eye: origin, ..me });

@@ -2,7 +2,7 @@
 
 mod api;
 mod effects;
-mod entities;
+
 mod events;
 mod firing;
 mod flight;
@@ -12,6 +12,7 @@ mod prediction;
 mod room;
 mod scene;
 mod scoreboard;
+mod snapshots;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::Serialize;
 
-pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Projectile, Scene};
+pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Pellet, Projectile, Scene};
 use self::effects::Effects;
 pub use self::events::{Event, Reply};
 pub(crate) use self::firing::foresee;
@@ -37,11 +38,12 @@ use crate::arena::movement::pawn::Pawn;
 use crate::arena::movement::state::Buttons;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Ammunition;
-use crate::arena::wire::{Inputs, MAX_CLIP_BYTES, OwnState, Snapshot, SnapshotReceipt, tag};
-use crate::arena::{FIRST_OBJECTIVE_TAG, REVISION};
+use crate::arena::wire::{Inputs, MAX_CLIP_BYTES, OwnState, SnapshotReader, SnapshotReceipt, tag};
+use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
+
 use crate::geometry::{Aim, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
-use crate::protocol::{Malformed, Message, Notice, Player, Reader, Welcome, put_message_with};
+use crate::protocol::{Malformed, Message, Notice, Player, Reader, Welcome, RawBody};
 use crate::rewind::{Impact, MoverRun, Outcome, Picture, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
@@ -90,7 +92,10 @@ pub struct ArenaClient {
     sent_at: i64,
     events: VecDeque<Event>,
     dropped_events: u64,
-    outgoing: Vec<u8>,
+    /// The messages for the stream that the next update sends, each as its tag and its body.
+outgoing: Vec<(u8, Vec<u8>)>,
+/// The body of the last inputs message. It is kept so that a steady frame allocates nothing.
+encoded_inputs: Vec<u8>,
     /// A tag that the game has tried to send, and that belongs to the arena.
     refused_tag: Option<u8>,
 }
@@ -113,7 +118,7 @@ impl ArenaClient {
             player: welcome.player.clone(),
             scoreboard: Scoreboard::new(rules.settings().teams),
             clip: Vec::new(),
-            predicts_movement: welcome.revision == REVISION && rules.has_the_rooms_pawn(),
+            predicts_movement:  rules.has_the_rooms_pawn(),
             interpolation: Interpolation::new(&rules),
             prediction: None,
             pace: Pace::default(),
@@ -131,6 +136,7 @@ impl ArenaClient {
             events: VecDeque::new(),
             dropped_events: 0,
             outgoing: Vec::new(),
+encoded_inputs: Vec::new(),
             refused_tag: None,
             rules,
         })
@@ -181,7 +187,7 @@ impl ArenaClient {
 
     /// The scene, to cast or overlap against.
     pub fn probe(&self) -> Probe<'_> {
-        self.probe_of(self.scene.as_ref().and_then(|scene| self.sight(scene.view)))
+        self.probe_of(self.scene.as_ref().map(|scene| scene.view), self.moment)
     }
 
     /// What the local player has left for a weapon, as predicted, if it has that weapon.
@@ -198,14 +204,14 @@ impl ArenaClient {
     pub fn scene_at(&self, time: ViewTime) -> Option<Scene> {
         let view = self.view_at(time).filter(|view| view.time().since(time).abs() < 0.1)?;
         let mut scene = Scene { view, ..Scene::default() };
-        scene.fill(&self.rules, &self.interpolation.histories.players, &self.sight_at(view, time)?, self.player.id);
+        scene.fill(&self.rules, &self.interpolation.snapshots, &self.sight_at(view, time)?, self.player.id);
         Some(scene)
     }
 
     /// The player under the crosshair in the scene, were it aimed along `aim`.
     pub fn under_crosshair(&self, aim: Aim) -> Option<Impact> {
         let ray = Ray { origin: self.scene.as_ref()?.me?.eye, direction: aim.direction() };
-        self.probe().trace(&ray, self.weapon().range).victim?.player()
+        self.probe().trace(&ray, self.weapon().range).victim?.on_player()
     }
 
     /// The oldest event that has not been taken.
@@ -218,8 +224,8 @@ impl ArenaClient {
         self.dropped_events
     }
 
-    /// Whether the local player's movement is predicted. It is not if the server runs another revision of the rules
-    /// or of the pawn.
+    /// Whether the local player's movement is predicted. It is not if this client lacks the room's pawn, or has
+/// another revision of it.
     pub fn predicts_movement(&self) -> bool {
         self.predicts_movement
     }
@@ -229,39 +235,41 @@ impl ArenaClient {
     }
 
     pub(crate) fn newest_snapshot(&self) -> Option<Tick> {
-        self.interpolation.histories.players.newest()
+        self.interpolation.history().newest()
     }
 
-    pub(crate) fn probe_of<'a>(&'a self, sight: Option<RewoundWorld<'a>>) -> Probe<'a> {
-        Probe {
-            rules: &self.rules,
-            sight,
-            viewer: self.prediction.as_ref().map(|_| self.player.id),
-            visible: PlayerSet::ALL,
-        }
-    }
+    /// Returns a probe of `view`, with the movers at `moment`. It meets only the players that the server would let a shot hit.
+pub(crate) fn probe_of(&self, view: Option<View>, moment: ViewTime) -> Probe<'_> {
+Probe {
+rules: &self.rules,
+sight: view.and_then(|view| self.sight_at(view, moment)),
+viewer: self.prediction.as_ref().map(|_| self.player.id),
+visible: view.map_or(PlayerSet::NONE, |view| self.interpolation.snapshots.exact_players(view)),
+}
+}
 
-    pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
-        let copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
-        SnapshotReceipt { missed: self.interpolation.missed, copies }
-    }
+/// Returns what the next inputs message says of the snapshots that have come.
+pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
+let cue_copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
+SnapshotReceipt { newest: self.newest_snapshot(), missed: self.interpolation.snapshots.missed, cue_copies }
+}
 
-    /// `view`, with the movers as they are drawn now.
+/// `view`, with the movers as they are drawn now.
     pub(crate) fn sight(&self, view: View) -> Option<RewoundWorld<'_>> {
         self.sight_at(view, self.moment)
     }
 
     pub(crate) fn sight_at(&self, view: View, moment: ViewTime) -> Option<RewoundWorld<'_>> {
-        RewoundWorld::new(&self.rules, &self.interpolation.histories, view, moment)
+        RewoundWorld::new(&self.rules, self.interpolation.history(), view, moment)
     }
 
     /// The movers' runs, as the server last told them.
     pub(crate) fn runs(&self) -> &[MoverRun] {
-        self.newest_snapshot().map_or(&[], |tick| self.interpolation.histories.players.runs(tick))
+        self.newest_snapshot().map_or(&[], |tick| self.interpolation.history().runs(tick))
     }
 
     pub(crate) fn picture(&self, view: View) -> Option<Picture<'_>> {
-        self.interpolation.histories.players.picture(view)
+        self.interpolation.history().picture(view)
     }
 
     pub(crate) fn view_at(&self, time: ViewTime) -> Option<View> {
@@ -291,20 +299,20 @@ impl ArenaClient {
     }
 
     fn take_snapshot(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        let mut body = message.reader();
-        let snapshot = Snapshot::take(&mut body)?;
-        let is_newest = self.interpolation.take(&snapshot, &mut body)?;
-        if let Some(mut own) = snapshot.own.filter(|_| is_newest) {
+        let snapshot = SnapshotReader::new(message.body)?;
+let head = snapshot.head;
+let is_newest = self.interpolation.take(snapshot)?;
+if let Some(mut own) = head.own.filter(|_| is_newest) {
             own.avatar.id = self.player.id;
             self.aimed.0.retain(|message| message.tick > own.received);
-            let runs = self.interpolation.histories.players.runs(snapshot.tick);
+            let runs = self.interpolation.history().runs(head.tick);
             self.prediction.get_or_insert_with(|| Prediction::new(own)).reconcile(&self.rules, own, runs);
         }
         Ok(())
     }
 
     fn take_clip(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        let (is_last, piece): (bool, &[u8]) = message.decode()?;
+        let (is_last, piece): (bool, &[u8]) = message.decode_whole()?;
         if self.clip.len() + piece.len() > MAX_CLIP_BYTES {
             return Err(Malformed);
         }
@@ -341,14 +349,13 @@ impl ArenaClient {
     }
 
     fn compose(&mut self, view: View) {
-        let (rules, history, prediction) =
-            (&*self.rules, &self.interpolation.histories.players, self.prediction.as_ref());
+        let (rules, prediction) = (&*self.rules, self.prediction.as_ref());
         let moment = prediction.map_or(view.time(), |prediction| RewoundWorld::moment(prediction.tick, self.fraction));
-        let Some(sight) = RewoundWorld::new(rules, &self.interpolation.histories, view, moment) else { return };
+        let Some(sight) = RewoundWorld::new(rules, self.interpolation.history(), view, moment) else { return };
         (self.moment, self.life) = (moment, prediction.map_or(0, |prediction| prediction.own.life));
         let scene = self.scene.get_or_insert_default();
         scene.view = view;
-        scene.fill(rules, history, &sight, self.player.id);
+        scene.fill(rules, &self.interpolation.snapshots, &sight, self.player.id);
         scene.me = prediction.map(|Prediction { own, avatar, offset, .. }| match self.predicts_movement {
             true => Me { offset: offset.to_array(), ..Me::new(rules, own, avatar, self.fraction) },
             false => Me::new(rules, own, &own.avatar, self.fraction),
@@ -362,7 +369,7 @@ impl ArenaClient {
     fn queue(&mut self, event: Event) {
         if let (Event::Verdict(reply), Some(effects)) = (&event, &mut self.effects)
             && matches!(reply.outcome, Outcome::Void(_))
-            && (reply.target, reply.entity, reply.further) == (None, None, 0)
+            && (reply.hit, reply.further) == (None, 0)
         {
             effects.refused(reply.shot, reply.pellet);
         }
@@ -378,9 +385,10 @@ impl ClientHalf for ArenaClient {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (message.tag, self.interpolation.current.zip(self.effects.as_mut())) {
             (tag::SNAPSHOT, _) => self.take_snapshot(message),
-            (tag::ENTITIES, _) => self.interpolation.take_entities(message.reader()),
+            
             (tag::CUES, Some((tick, effects))) => effects.take(tick, message.reader()),
-            (tag::KILLCAM, _) => self.take_clip(message),
+            (tag::CUES, None) => Ok(()),
+(tag::KILLCAM, _) => self.take_clip(message),
             _ => {
                 self.scoreboard.receive(message)?;
                 Event::decode(&self.rules, message).map(|event| event.into_iter().for_each(|event| self.queue(event)))
@@ -397,7 +405,9 @@ impl ClientHalf for ArenaClient {
     }
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
-        uplink.stream.append(&mut self.outgoing);
+        for (tag, body) in self.outgoing.drain(..) {
+uplink.event(tag, &RawBody(&body));
+}
         if let Some(tag) = self.refused_tag.take() {
             uplink.refuse_tag(tag, FIRST_OBJECTIVE_TAG);
         }
@@ -413,15 +423,13 @@ impl ClientHalf for ArenaClient {
         }
         let silent_for = |(heard, newest): (ViewTime, Tick)| heard.since(newest.into());
         let cut_off =
-            clock.heard_time().zip(self.interpolation.histories.players.newest()).map(silent_for) > Some(OUTAGE_TICKS);
+            clock.heard_time().zip(self.interpolation.history().newest()).map(silent_for) > Some(OUTAGE_TICKS);
         let interval = if cut_off { OUTAGE_INTERVAL_TICKS } else { i64::from(!made_inputs) };
         if clock.now() - self.sent_at >= interval * SUBTICKS {
             self.sent_at = clock.now();
             let inputs = self.prediction.iter().flat_map(Prediction::unacknowledged);
-            let had = (self.newest_snapshot(), self.receipt(clock));
-            put_message_with(&mut uplink.datagram, tag::INPUTS, |body| {
-                Inputs::put_whole(had, inputs, &self.aimed.0, body)
-            });
+            Inputs::encode(self.receipt(clock), &self.aimed.0, inputs, &mut self.encoded_inputs);
+uplink.datagram(tag::INPUTS, &RawBody(&self.encoded_inputs));
         }
     }
 
@@ -453,12 +461,11 @@ impl ClientHalf for ArenaClient {
     }
 }
 
-/// It has only what the room can use, since a server of the first form refuses the rest.
+/// Returns the intent of a player who holds `controls`, and who has also `pressed` some buttons since the last input.
 pub(crate) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
     let walk =
         (Vec2::from(controls.walk).clamp_length_max(1.0) * 127.0).to_array().map(|part| libm::roundf(part) as i8);
-    let (stock, own) = (controls.held() | pressed).parts();
-    let buttons = Buttons::from_parts(stock, if rules.data.pawn.is_some() { own } else { 0 });
-    let class = controls.class.filter(|&class| rules.classes.len() > 1 && rules.is_class(class));
-    Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }
+    let buttons = (controls.held() | pressed) & Buttons::all();
+let class = controls.class.filter(|&class| rules.is_class(class));
+Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }
 }

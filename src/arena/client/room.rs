@@ -4,14 +4,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{ArenaClient, Scoreboard};
-use crate::arena::FIRST_OBJECTIVE_TAG;
+use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 use crate::arena::config::Weapon;
 use crate::arena::level::entity::EntityKind;
 use crate::arena::level::{Mover, Pickup, Volume};
 use crate::arena::movement::class::Class;
 use crate::arena::wire::tag;
 use crate::geometry::Level;
-use crate::protocol::{Malformed, Player, put_message};
+use crate::protocol::{Malformed, Player, put};
 use crate::rewind::Hitboxes;
 
 impl ArenaClient {
@@ -28,13 +28,13 @@ impl ArenaClient {
     /// Asks to be put on another team. The answer is a [`Notice::TeamChanged`](crate::protocol::Notice::TeamChanged),
     /// or [`Event::TeamRefused`](crate::arena::Event::TeamRefused).
     pub fn ask_for_team(&mut self, team: u8) {
-        put_message(&mut self.outgoing, tag::TEAM, &team);
+        self.outgoing.push((tag::TEAM_REQUEST, vec![team]));
     }
 
     /// Asks for the local player's last death as its killer saw it, within 10 s of it, and once. The answer is
     /// [`Event::Killcam`](crate::arena::Event::Killcam). A call while one is still coming does nothing.
     pub fn ask_for_killcam(&mut self) {
-        put_message(&mut self.outgoing, tag::KILLCAM, &());
+        self.outgoing.push((tag::KILLCAM_REQUEST, Vec::new()));
     }
 
     /// Sends the room's objective a message, once and in order. `tag` starts at
@@ -44,7 +44,9 @@ impl ArenaClient {
             self.refused_tag = Some(tag);
             return;
         }
-        put_message(&mut self.outgoing, tag, body);
+        let mut bytes = Vec::new();
+put(&mut bytes, body);
+self.outgoing.push((tag, bytes));
     }
 
     /// The level's collision mesh.

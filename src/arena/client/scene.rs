@@ -6,39 +6,40 @@ use glam::Vec3;
 
 use super::api::{Details, Me, Scene};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
-use crate::arena::level::entity::{Entity, id_of};
+use super::snapshots::ReceivedSnapshots;
+use crate::arena::level::entity::Entity;
 use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
 use crate::arena::wire::OwnState;
 use crate::geometry::{Aim, from_mm};
 use crate::protocol::PlayerId;
-use crate::rewind::{Body, History};
+use crate::rewind::{Among, Body, BodyId, BodyRole, History};
 use crate::time::{TICK_RATE, Tick, View};
 
 impl Scene {
     /// Takes all that `sight` shows but the player `me`.
-    pub(crate) fn fill(&mut self, rules: &Rules, history: &History, sight: &RewoundWorld<'_>, me: PlayerId) {
-        self.players.clear();
-        self.props.clear();
-        // A spectator's id is no slot, though it may have the number of a prop's.
-        for body in sight.picture().bodies() {
-            match body.id.slot().checked_sub(rules.data.max_players) {
-                Some(prop) => self.props.push((prop, body)),
-                None if body.id == me => {}
-                None => self.players.push(body),
-            }
-        }
-        self.details.clear();
-        self.details
-            .extend(self.players.iter().map(|body| details(rules, history, self.view, body).unwrap_or_default()));
-        self.entities.clear();
-        if let Some(picture) = sight.entities {
-            self.entities.extend(picture.bodies().filter_map(|body| {
-                let (kind, pose) = (rules.kind_of_stance(body.stance)?, picture.pose(body.id)?);
-                Some((id_of(body.id.0, pose), Entity::drawn(kind, &body, pose)))
-            }));
-        }
-        self.movers.clear();
+    pub(crate) fn fill(&mut self, rules: &Rules, snapshots: &ReceivedSnapshots, sight: &RewoundWorld<'_>, me: PlayerId) {
+let (picture, exact_players) = (sight.picture(), snapshots.exact_players(self.view));
+self.players.clear();
+self.details.clear();
+self.entities.clear();
+for body in picture.bodies_among(Among::All) {
+match body.id {
+BodyId::Player(id) if id == me => {}
+BodyId::Player(id) => {
+let body = body.with_id(id);
+let details = details(rules, &snapshots.history, self.view, &body).unwrap_or_default();
+self.players.push(body);
+self.details.push(Details { is_extrapolated: !exact_players.contains(id.slot()), ..details });
+}
+BodyId::Entity(id) => {
+if let Some((kind, state)) = rules.kind_of_hitbox_set(body.stance).zip(picture.state_of(body.id)) {
+self.entities.push((id, Entity::drawn(kind, &body, state)));
+}
+}
+}
+}
+self.movers.clear();
         self.movers.extend(sight.solids.offsets());
     }
 }
@@ -73,15 +74,15 @@ impl Me {
     }
 }
 
-/// A velocity is not sent. It is that of the line on which the body is drawn.
+/// Returns what a game needs to animate `body`. Its velocity is that of the line on which it is drawn.
 fn details(rules: &Rules, history: &History, view: View, body: &Body) -> Option<Details> {
-    let at = |tick: Tick| Some((tick, (*history.poses(tick)?.get(body.id.slot())?)?));
+    let at = |tick: Tick| Some((tick, history.body(tick, body.id.slot())?));
     let ((_, pose), (end, last)) = (at(view.from())?, at(view.to())?);
     let start = (1..=View::MAX_SPAN).find_map(|ticks| at(end - ticks.into()).filter(|&(start, _)| start < end));
     let velocity =
         start.filter(|(_, first)| first.continuity() == last.continuity()).map_or(Vec3::ZERO, |(start, first)| {
             let mover = |tick: Tick| rules.solids(history.runs(end), tick).offset(last.ride.mover);
-            let carried = if last.grounded && last.ride.weight > 0 && last.ride.weight >= first.ride.weight {
+            let carried = if matches!(last.role, BodyRole::Player { grounded: true, .. }) && last.ride.weight > 0 && last.ride.weight >= first.ride.weight {
                 mover(end) - mover(start)
             } else {
                 Vec3::ZERO
@@ -89,13 +90,7 @@ fn details(rules: &Rules, history: &History, view: View, body: &Body) -> Option<
             (from_mm(last.position_mm) - from_mm(first.position_mm) - carried) * TICK_RATE as f32
                 / end.since(start) as f32
         });
-    let (class, crouched) = rules.bearer(body.stance);
-    Some(Details {
-        velocity: velocity.into(),
-        grounded: pose.grounded,
-        crouched,
-        class,
-        weapon: pose.weapon,
-        shown: pose.shown,
-    })
+    let (class, crouched) = rules.class_and_crouch(body.stance);
+    let BodyRole::Player { grounded, weapon } = pose.role else { return None };
+Some(Details { velocity: velocity.into(), grounded, crouched, class, weapon, shown: pose.shown, is_extrapolated: false })
 }

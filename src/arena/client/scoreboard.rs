@@ -70,19 +70,19 @@ impl Scoreboard {
     pub(crate) fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match message.tag {
             tag::SCORE => {
-                let Score { player, score } = message.decode()?;
+                let Score { player, score } = message.decode_whole()?;
                 self.rows.entry(player).and_modify(|row| row.score = score);
             }
             tag::TEAM_SCORE => {
-                let (team, score): (u8, i32) = message.decode()?;
+                let (team, score): (u8, i32) = message.decode_whole()?;
                 *self.team_scores.get_mut(usize::from(team)).ok_or(Malformed)? = score;
             }
             tag::STAT => {
-                let Stat { player, name, value } = message.decode()?;
+                let Stat { player, name, value } = message.decode_whole()?;
                 self.rows.entry(player).and_modify(|row| row.set(name, value));
             }
             tag::ROUND_TRIPS => {
-                let all: BTreeMap<PlayerId, u16> = message.decode()?;
+                let all: BTreeMap<PlayerId, u16> = message.decode_whole()?;
                 for (id, row) in &mut self.rows {
                     row.round_trip = all.get(id).map(|&ms| Duration::from_millis(ms.into()));
                 }

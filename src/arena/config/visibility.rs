@@ -41,10 +41,7 @@ impl VisibilitySettings {
         if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(usual)) } else { 0 }
     }
 
-    /// The rules then leave this table out, since the protocol has a client take its presence to mean that it is on.
-    pub(crate) fn is_off(&self) -> bool {
-        !self.enabled
-    }
+    
 
     pub(crate) fn check(&self, teams: u8) -> Result<(), SettingError> {
         SettingError::within("earshot", self.earshot, 0.0..=10_000.0)?;

@@ -3,7 +3,8 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::trace::{Struck, Target};
+use crate::rewind::{Target};
+use super::trace::{Struck};
 use crate::arena::weapons::Course;
 use crate::geometry::{from_mm, to_mm};
 use crate::protocol::PlayerId;

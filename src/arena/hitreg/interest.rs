@@ -1,45 +1,66 @@
-//! A set of slots.
+//! Sets of players and movers, for interest management: which of them a client may be sent, and which it has drawn.
 
 use serde::{Deserialize, Serialize};
 
-/// Room for every player and prop.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct PlayerSet([u64; 3]);
+use crate::protocol::MAX_PLAYERS;
+use crate::rewind::MoverRun;
 
-const _: () = assert!(crate::protocol::MAX_PLAYERS + crate::arena::rules::MAX_PROPS <= 3 * 64);
+const _: () = assert!(MAX_PLAYERS <= u128::BITS as usize);
+
+/// A set of players, with one bit for each player's slot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PlayerSet(pub(crate) u128);
 
 impl PlayerSet {
-    pub(crate) const ALL: PlayerSet = PlayerSet([u64::MAX; 3]);
+    pub(crate) const NONE: PlayerSet = PlayerSet(0);
+    pub(crate) const ALL: PlayerSet = PlayerSet(u128::MAX);
 
     pub(crate) fn contains(&self, slot: usize) -> bool {
-        self.0.get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1)
+        slot < MAX_PLAYERS && self.0 >> slot & 1 == 1
     }
 
+    /// Adds a player. `slot` must be below `MAX_PLAYERS`.
     pub(crate) fn insert(&mut self, slot: usize) {
-        self.0[slot / 64] |= 1 << (slot % 64);
+        self.0 |= 1 << slot;
     }
 
-    pub(crate) fn or(self, other: PlayerSet) -> PlayerSet {
-        PlayerSet(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    pub(crate) fn union(self, other: PlayerSet) -> PlayerSet {
+        PlayerSet(self.0 | other.0)
     }
 
-    pub(crate) fn and(self, other: PlayerSet) -> PlayerSet {
-        PlayerSet(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    pub(crate) fn intersection(self, other: PlayerSet) -> PlayerSet {
+        PlayerSet(self.0 & other.0)
+    }
+
+    pub(crate) fn without(self, other: PlayerSet) -> PlayerSet {
+        PlayerSet(self.0 & !other.0)
     }
 }
 
-/// The part of a room that one client may be sent.
+/// The part of a room that one client may be sent in one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct InterestSet {
-    pub(crate) slots: PlayerSet,
-    /// A bit for each mover whose run it may know.
+    pub(crate) players: PlayerSet,
+    /// A bit for each mover whose run the client may know.
     pub(crate) movers: u64,
 }
 
 impl InterestSet {
-    pub(crate) const ALL: InterestSet = InterestSet { slots: PlayerSet::ALL, movers: u64::MAX };
+    pub(crate) const ALL: InterestSet = InterestSet { players: PlayerSet::ALL, movers: u64::MAX };
 
-    pub(crate) fn or(self, other: InterestSet) -> InterestSet {
-        InterestSet { slots: self.slots.or(other.slots), movers: self.movers | other.movers }
+    pub(crate) fn union(self, other: InterestSet) -> InterestSet {
+        InterestSet { players: self.players.union(other.players), movers: self.movers | other.movers }
+    }
+
+    /// Returns `runs` as the client may know them: a mover that is outside the set seems never to have been triggered.
+    /// `buffer` holds the result if any run had to be replaced.
+    pub(crate) fn known_runs<'a>(&self, runs: &'a [MoverRun], buffer: &'a mut Vec<MoverRun>) -> &'a [MoverRun] {
+        if self.movers == u64::MAX {
+            return runs;
+        }
+        let known = |(mover, &run)| if self.movers >> mover & 1 == 1 { run } else { MoverRun::default() };
+        buffer.clear();
+        buffer.extend((0u32..).zip(runs).map(known));
+        buffer
     }
 }

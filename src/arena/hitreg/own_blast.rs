@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reach::{Cover, Reach, knockback};
+use super::reach::{Obstacles, Reach, knockback};
 use crate::arena::config::Weapon;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
@@ -52,8 +52,8 @@ impl OwnBlast {
     pub(crate) fn push(&self, rules: &Rules, solids: &Solids<'_>, body: Body) -> Option<[f32; 3]> {
         let (splash, centre) = (rules.weapon(self.weapon).splash?, from_mm(self.centre_mm).into());
         let victim =
-            Reach { rules, cover: Cover::Solids(solids), centre, metres: splash.radius }.of(None, body)?.victim;
-        Some(knockback(rules, &splash, centre, &victim, victim.impact.distance))
+            Reach { rules, obstacles: Obstacles::Solids(solids), centre, metres: splash.radius }.nearest_point(body.into())?.victim;
+        Some(knockback(rules, &splash, centre, &victim.body, victim.distance))
     }
 }
 

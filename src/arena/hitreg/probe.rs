@@ -1,7 +1,7 @@
 //! Casts and overlaps for a game's own abilities, through the same code that judges shots.
 
 use super::interest::PlayerSet;
-use super::reach::{Cover, Reach, Reached};
+use super::reach::{Obstacles, Reach, Reached};
 use super::rewound_world::RewoundWorld;
 use super::trace::{Struck, Trace};
 use crate::arena::rules::Rules;
@@ -36,7 +36,7 @@ impl Viewpoint {
     }
 }
 
-/// The level, movers, props, players and entities of one picture. A client's
+/// The level, movers, players and entities of one picture. A client's
 /// [`probe`](crate::arena::ArenaClient::probe) and the room's [`seen_from`](crate::arena::World::seen_from) give the same answers.
 #[doc(alias("raycast", "scene query"))]
 pub struct Probe<'a> {
@@ -45,7 +45,8 @@ pub struct Probe<'a> {
     pub(crate) sight: Option<RewoundWorld<'a>>,
     /// The player who looks is not in its own picture.
     pub(crate) viewer: Option<PlayerId>,
-    pub(crate) visible: PlayerSet,
+    /// The players that can be met: those whose true state the viewer's client has drawn.
+pub(crate) visible: PlayerSet,
 }
 
 impl Probe<'_> {
@@ -56,37 +57,33 @@ impl Probe<'_> {
 
     /// The players and entities with a hitbox within `radius` of `centre`, walls or no walls, nearest first.
     pub fn overlap(&self, centre: [f32; 3], radius: f32) -> Vec<Struck> {
-        let reach = Reach { rules: self.rules, cover: Cover::Nothing, centre, metres: radius };
+        let reach = Reach { rules: self.rules, obstacles: Obstacles::None, centre, metres: radius };
         self.struck(self.sight.iter().flat_map(|sight| reach.blast(sight, |id| self.counts(id))))
     }
 
     /// Those of them that a blast there would reach.
     pub fn blast(&self, centre: [f32; 3], radius: f32) -> Vec<Struck> {
-        let reach = |sight| Reach { rules: self.rules, cover: Cover::World(sight), centre, metres: radius };
+        let reach = |sight| Reach { rules: self.rules, obstacles: Obstacles::All(sight), centre, metres: radius };
         self.struck(self.sight.iter().flat_map(|sight| reach(sight).blast(sight, |id| self.counts(id))))
     }
 
     /// Those that a melee weapon would hit, if it were swung along `ray`.
     pub fn swing(&self, ray: &Ray, range: f32, arc_degrees: f32) -> Vec<Struck> {
-        self.struck(self.swung(ray, range, arc_degrees).into_iter())
+        let Some(sight) = &self.sight else { return Vec::new() };
+let reach = Reach { rules: self.rules, obstacles: Obstacles::All(sight), centre: ray.origin, metres: range };
+self.struck(reach.swing(sight, ray.direction, arc_degrees, |id| self.counts(id)).into_iter())
     }
 
     pub(crate) fn trace(&self, ray: &Ray, range: f32) -> Trace {
-        let trace = |sight| Trace::of(self.rules, sight, ray, range, |id| self.counts(id));
+        let trace = |sight| Trace::cast(self.rules, sight, ray, range, |id| self.counts(id));
         self.sight.as_ref().map(trace).unwrap_or_default()
     }
 
-    pub(crate) fn swung(&self, ray: &Ray, range: f32, arc_degrees: f32) -> Vec<Reached> {
-        let Some(sight) = &self.sight else { return Vec::new() };
-        let reach = Reach { rules: self.rules, cover: Cover::World(sight), centre: ray.origin, metres: range };
-        reach.swing(sight, ray.direction, arc_degrees, |id| self.counts(id))
-    }
-
-    pub(crate) fn counts(&self, id: PlayerId) -> bool {
+    fn counts(&self, id: PlayerId) -> bool {
         Some(id) != self.viewer && self.visible.contains(id.slot())
     }
 
     fn struck(&self, all: impl Iterator<Item = Reached>) -> Vec<Struck> {
-        all.map(|Reached { victim, ray }| victim.struck(self.rules, &ray)).collect()
+        all.map(|Reached { victim, ray }| Struck::on_body(self.rules, &ray, victim)).collect()
     }
 }

@@ -1,69 +1,45 @@
-//! The world as one client draws it, which is what its shots are judged against.
+//! The world as one client draws it, which is what that client's shots are judged against.
 //!
-//! Other players are in the past, at the view. Movers are at the client's own moment, since it stands on them and
-//! walks through them. So a rider is shifted by as much as its mover has gone between the two.
+//! Other bodies are in the past, at the client's view. Movers are at the client's own, later moment, since its predicted
+//! player stands on them. So a body that rides a mover is shifted by as much as the mover has gone between the two times.
 
 use glam::Vec3;
 
 use crate::arena::level::Solids;
-use crate::arena::level::entity::id_of;
 use crate::arena::rules::Rules;
-use crate::rewind::{Body, EntityId, History, Picture};
+use crate::rewind::{History, Picture};
 use crate::time::{SUBTICKS, Tick, View, ViewTime};
 
-/// The last ticks of an arena.
-#[derive(Clone, Debug)]
-pub(crate) struct Histories {
-    /// Props and the movers' runs too.
-    pub(crate) players: History,
-    pub(crate) entities: History,
-}
-
+/// The level, the movers and the bodies, each at the time at which one client draws it.
 pub(crate) struct RewoundWorld<'a> {
     pub(crate) solids: Solids<'a>,
-    /// `None` in a room that has none.
-    pub(crate) entities: Option<Picture<'a>>,
+    /// The bodies at the view, before any rider is shifted.
     unshifted: Picture<'a>,
-    /// By mover.
-    shifts: Vec<Vec3>,
-}
-
-impl Histories {
-    pub(crate) fn new(rules: &Rules) -> Histories {
-        Histories { players: History::new(rules.slots()), entities: History::new(rules.entity_slots()) }
-    }
+    /// By mover, how far that mover has gone from the view to the client's own moment.
+    rider_shifts: Vec<Vec3>,
 }
 
 impl<'a> RewoundWorld<'a> {
-    /// `None` if the history lacks the view. `moment` counts as the view's time if it is before that.
-    pub(crate) fn new(
-        rules: &'a Rules,
-        histories: &'a Histories,
-        view: View,
-        moment: ViewTime,
-    ) -> Option<RewoundWorld<'a>> {
-        let unshifted = histories.players.picture(view)?;
-        let entities = histories.entities.picture(view).filter(|_| rules.entity_slots() > 0);
-        let past = rules.solids(histories.players.runs(view.to()), view.from());
+    /// Returns `None` if `history` lacks the view. A `moment` before the view's time counts as the view's time.
+    pub(crate) fn new(rules: &'a Rules, history: &'a History, view: View, moment: ViewTime) -> Option<RewoundWorld<'a>> {
+        let unshifted = history.picture(view)?;
+        let past = rules.solids(history.runs(view.to()), view.from());
         let solids = Solids { view: Some(view.time()), ..past.at(moment.max(view.time())) };
         let shift = |mover: u8| {
             let (from, to) = (past.offset(mover), past.at(view.to()).offset(mover));
             solids.offset(mover) - (from + (to - from) * (f32::from(view.fraction()) / SUBTICKS as f32))
         };
-        Some(RewoundWorld { shifts: (0..solids.movers.len() as u8).map(shift).collect(), solids, entities, unshifted })
+        let rider_shifts = (0..solids.movers.len() as u8).map(shift).collect();
+        Some(RewoundWorld { solids, unshifted, rider_shifts })
     }
 
-    /// The moment of a player who is drawn `fraction`/256 of the way through its step of `tick`.
+    /// Returns the own moment of a player who is drawn `fraction`/256 of the way through its step of `tick`.
     pub(crate) fn moment(tick: Tick, fraction: u8) -> ViewTime {
         ViewTime(ViewTime::from(tick - 1).0.saturating_add(fraction.into()))
     }
 
+    /// Returns the bodies, with the riders shifted to match their movers.
     pub(crate) fn picture(&self) -> Picture<'_> {
-        self.unshifted.shifted(&self.shifts)
-    }
-
-    /// The id of a body of [`entities`](Self::entities).
-    pub(crate) fn entity_id(&self, body: &Body) -> Option<EntityId> {
-        Some(id_of(body.id.0, self.entities?.pose(body.id)?))
+        self.unshifted.with_rider_shifts(&self.rider_shifts)
     }
 }

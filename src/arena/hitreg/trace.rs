@@ -1,7 +1,8 @@
-//! What a ray meets in a picture. The judge and the client's crosshair both ask here, which is why they agree.
+//! Casts a ray through a rewound world, against the level, the movers and every body.
+//!
+//! The server's judge and the client's crosshair both call this, which is why they agree.
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::rewound_world::RewoundWorld;
 use crate::arena::level::Solids;
@@ -9,138 +10,125 @@ use crate::arena::rules::Rules;
 use crate::arena::weapons::Contact;
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
-use crate::rewind::{Body, EntityId, Impact};
+use crate::rewind::{Among, Body, BodyId, Hit, Impact, StartInside, Target};
 
-/// The most bodies that one ray passes where they poke through the level. It meets nobody after them.
-const MAX_POKING: usize = 4;
+/// The most players that one ray passes where they poke through the level. It meets no player after that many.
+const MAX_PASSED_PLAYERS: usize = 4;
 
-/// Something that stops a shot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Target {
-    /// The level's mesh.
-    Level,
-    /// A lift or a door, by number.
-    Mover(u8),
-    /// A prop, by number.
-    Prop(u8),
-    /// A player.
-    Player(PlayerId),
-    /// An entity.
-    Entity(EntityId),
-}
-
-/// Where something is met.
+/// The place where a cast or an overlap meets something.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Struck {
-    /// What it is.
+    /// What was met.
     pub target: Target,
-    /// For a player or an entity, an index into its hitboxes.
+    /// The hitbox of the player or the entity, as an index. It is 0 for the level, a mover and cover.
     pub part: u8,
-    /// Metres from the ray's origin, or from the centre.
+    /// The distance in metres from the ray's origin, or from the overlap's centre.
     pub distance: f32,
-    /// In the world.
+    /// The point that was met, in the world.
     pub point: [f32; 3],
-    /// The unit normal of its surface there.
+    /// The unit normal of the surface at that point.
     pub normal: [f32; 3],
+    /// The kind of the entity, if what was met is cover.
+    pub(crate) cover_kind: Option<u8>,
 }
 
-/// A player or an entity that is met.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Victim {
-    /// With one, the body's id is a slot of the entities'.
-    pub(crate) entity: Option<EntityId>,
-    pub(crate) impact: Impact,
-}
-
+/// What stops one ray. At most one of `victim` and `obstacle` is set.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Trace {
-    /// The player or entity that the ray reaches.
-    pub(crate) victim: Option<Victim>,
-    /// The wall, mover or prop that comes before any of those.
+    /// The player or the entity that the ray reaches.
+    pub(crate) victim: Option<Impact<BodyId>>,
+    /// The wall, the mover or the cover that the ray meets first.
     pub(crate) obstacle: Option<Struck>,
-    /// Whether it would have met a player but for the level or a prop.
+    /// Whether the ray would have met a player, had nothing been in the way.
     pub(crate) is_blocked: bool,
 }
 
 impl Struck {
+    /// Returns the place of an `impact` of `ray` on a body.
+    pub(crate) fn on_body(rules: &Rules, ray: &Ray, Impact { body, part, distance }: Impact<BodyId>) -> Struck {
+        let point = ray.at(distance);
+        let hitbox = rules.hitboxes.parts_of(&body).nth(part.into());
+        let normal = hitbox.map_or(Vec3::Y, |hitbox| hitbox.normal(point.into())).into();
+        Struck { target: body.id.into(), part, distance, point, normal, cover_kind: None }
+    }
+
+    /// Returns the first surface of `solids` on `ray` within `range`.
+    pub(crate) fn on_solids(solids: &Solids<'_>, ray: &Ray, range: f32) -> Option<Struck> {
+        let surface = solids.cast(ray, range)?;
+        Some(Struck {
+            target: surface.mover.map_or(Target::Level, Target::Mover),
+            part: 0,
+            distance: surface.distance,
+            point: ray.at(surface.distance),
+            normal: surface.normal,
+            cover_kind: None,
+        })
+    }
+
+    /// Returns what a projectile needs to know to bounce or to land here.
     pub(crate) fn contact(&self) -> Contact {
-        let is_body = matches!(self.target, Target::Player(_) | Target::Entity(_));
+        let is_body = matches!(self.target, Target::Player(_) | Target::Entity(_)) && self.cover_kind.is_none();
         Contact { distance: self.distance, normal: self.normal.into(), is_body }
     }
 
-    fn on_body(rules: &Rules, target: Target, ray: &Ray, Impact { body, part, distance }: Impact) -> Struck {
-        let (point, placed) = (ray.at(distance), rules.hitboxes.parts_of(body).nth(part.into()));
-        let normal = placed.map_or(Vec3::Y, |placed| placed.normal(point.into())).into();
-        Struck { target, part, distance, point, normal }
-    }
-}
-
-impl Victim {
-    pub(crate) fn target(&self) -> Target {
-        self.entity.map_or(Target::Player(self.impact.body.id), Target::Entity)
-    }
-
-    pub(crate) fn player(&self) -> Option<Impact> {
-        self.entity.is_none().then_some(self.impact)
-    }
-
-    pub(crate) fn struck(&self, rules: &Rules, ray: &Ray) -> Struck {
-        Struck::on_body(rules, self.target(), ray, self.impact)
+    /// Returns a verdict's account of this place, which must be on an obstacle.
+    pub(crate) fn obstacle_hit(&self) -> Hit {
+        match (self.target, self.cover_kind) {
+            (Target::Entity(id), Some(kind)) => Hit::Cover { id, kind, distance: self.distance },
+            (Target::Mover(number), _) => Hit::Mover { number, distance: self.distance },
+            _ => Hit::Level { distance: self.distance },
+        }
     }
 }
 
 impl Trace {
-    /// Casts `ray` among the props, the entities, and those players that `counts` accepts.
-    pub(crate) fn of(
+    /// Casts `ray` out to `range`. Of the players, it meets only those that `can_hit` accepts.
+    pub(crate) fn cast(
         rules: &Rules,
-        sight: &RewoundWorld<'_>,
+        world: &RewoundWorld<'_>,
         ray: &Ray,
         range: f32,
-        counts: impl Fn(PlayerId) -> bool,
+        can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
-        let trace = Trace::among_players(rules, sight, ray, range, counts);
-        let reach = trace.victim.map(|it| it.impact.distance).or(trace.obstacle.map(|it| it.distance)).unwrap_or(range);
-        let Some(impact) = sight.entities.and_then(|it| it.cast(&rules.hitboxes, ray, reach, |_| true)) else {
-            return trace;
-        };
-        Trace { victim: Some(Victim { entity: sight.entity_id(&impact.body), impact }), ..Trace::default() }
+        let trace = Trace::among_players_and_obstacles(rules, world, ray, range, can_hit);
+        let stopped_at = trace.victim.map(|victim| victim.distance).or(trace.obstacle.map(|obstacle| obstacle.distance));
+        let takes_damage = |body: &Body<BodyId>| !rules.is_cover(body.stance);
+        let reach = stopped_at.unwrap_or(range);
+        match world.picture().cast_among(Among::Entities, StartInside::Passes, &rules.hitboxes, ray, reach, takes_damage) {
+            Some(entity) => Trace { victim: Some(entity), ..Trace::default() },
+            None => trace,
+        }
     }
 
-    /// Whatever stops the ray.
+    /// Returns the place where `ray`, which this is the trace of, is stopped.
     pub(crate) fn struck(&self, rules: &Rules, ray: &Ray) -> Option<Struck> {
-        self.victim.map(|victim| victim.struck(rules, ray)).or(self.obstacle)
+        self.victim.map(|victim| Struck::on_body(rules, ray, victim)).or(self.obstacle)
     }
 
-    fn among_players(
+    /// Finds the nearest player, and then any obstacle before that player. A player who is met only where it pokes
+    /// through the level is passed, and the ray is cast again.
+    fn among_players_and_obstacles(
         rules: &Rules,
-        sight: &RewoundWorld<'_>,
+        world: &RewoundWorld<'_>,
         ray: &Ray,
         range: f32,
-        counts: impl Fn(PlayerId) -> bool,
+        can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
-        let (picture, mut poking) = (sight.picture(), [None; MAX_POKING]);
-        for passed in 0..=MAX_POKING {
-            let is_solid = |body: &Body| {
-                passed < MAX_POKING && !rules.is_prop(body.id) && counts(body.id) && !poking.contains(&Some(body.id))
+        let (picture, start_inside) = (world.picture(), rules.hit_parameters.start_inside_player);
+        let mut passed = [None; MAX_PASSED_PLAYERS];
+        for passed_count in 0..=MAX_PASSED_PLAYERS {
+            let is_solid = |body: &Body<BodyId>| {
+                passed_count < MAX_PASSED_PLAYERS && can_be_hit(body, &can_hit) && !passed.contains(&Some(body.id))
             };
-            let player = if rules.judging.point_blank {
-                picture.cast_point_blank(&rules.hitboxes, ray, range, is_solid)
-            } else {
-                picture.cast(&rules.hitboxes, ray, range, is_solid)
-            };
-            let obstacle = first_obstacle(rules, sight, ray, player.map_or(range, |impact| impact.distance));
-            let target = player.filter(|_| obstacle.is_none());
-            match target.filter(|impact| pokes_through(rules, &sight.solids, ray, impact)) {
-                Some(impact) => poking[passed] = Some(impact.body.id),
+            let player = picture.cast_among(Among::Players, start_inside, &rules.hitboxes, ray, range, is_solid);
+            let obstacle = first_obstacle(rules, world, ray, player.map_or(range, |impact| impact.distance));
+            let victim = player.filter(|_| obstacle.is_none());
+            match victim.filter(|impact| pokes_through(rules, &world.solids, ray, impact)) {
+                Some(impact) => passed[passed_count] = Some(impact.body.id),
                 None => {
-                    let is_blocked = target.is_none() && (player.is_some() || passed > 0);
-                    return Trace {
-                        victim: target.map(|impact| Victim { entity: None, impact }),
-                        obstacle,
-                        is_blocked,
-                    };
+                    let is_blocked = victim.is_none() && (player.is_some() || passed_count > 0);
+                    return Trace { victim, obstacle, is_blocked };
                 }
             }
         }
@@ -148,26 +136,40 @@ impl Trace {
     }
 }
 
-pub(crate) fn first_obstacle(rules: &Rules, sight: &RewoundWorld<'_>, ray: &Ray, reach: f32) -> Option<Struck> {
-    let mut prop = None;
-    if !rules.data.props.is_empty() {
-        prop = sight.picture().cast(&rules.hitboxes, ray, reach, |body| rules.is_prop(body.id));
+/// Returns true for any entity, and for a player that `can_hit` accepts.
+pub(crate) fn can_be_hit(body: &Body<BodyId>, can_hit: impl Fn(PlayerId) -> bool) -> bool {
+    match body.id {
+        BodyId::Player(id) => can_hit(id),
+        BodyId::Entity(_) => true,
     }
-    let Some(wall) = sight.solids.cast(ray, prop.map_or(reach, |prop| prop.distance)) else {
-        return prop.and_then(|it| Some(Struck::on_body(rules, Target::Prop(rules.prop(it.body.id)?), ray, it)));
-    };
-    let target = wall.mover.map_or(Target::Level, Target::Mover);
-    Some(Struck { target, part: 0, distance: wall.distance, point: ray.at(wall.distance), normal: wall.normal })
 }
 
-/// Whether the level lies between the place that was met and the player that it belongs to. The collider's axis is
-/// never in a wall. Two points of it are tried, so that the corner of a kerb does not cut off a leg.
-pub(crate) fn pokes_through(rules: &Rules, solids: &Solids<'_>, ray: &Ray, impact: &Impact) -> bool {
-    let (class, crouched) = rules.bearer(impact.body.stance);
-    let (movement, feet, met) =
-        (&rules.class(class).movement, Vec3::from(impact.body.position), ray.at(impact.distance));
+/// Returns the first wall, mover or cover on `ray` within `range`.
+pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray, range: f32) -> Option<Struck> {
+    let mut cover = None;
+    if rules.has_cover {
+        let is_cover = |body: &Body<BodyId>| rules.is_cover(body.stance);
+        cover = world.picture().cast_among(Among::Entities, StartInside::Passes, &rules.hitboxes, ray, range, is_cover);
+    }
+    let wall = Struck::on_solids(&world.solids, ray, cover.map_or(range, |cover| cover.distance));
+    wall.or_else(|| {
+        let cover_kind = rules.kind_of_hitbox_set(cover?.body.stance);
+        Some(Struck { part: 0, cover_kind, ..Struck::on_body(rules, ray, cover?) })
+    })
+}
+
+/// Returns whether `impact` is on a part of a player that pokes through the level, and so cannot be hit there.
+///
+/// The axis of a player's collider is never in a wall, so the test is whether the level lies between that axis and the
+/// point that was met. Two points of the axis are tried, so that the corner of a kerb does not cut off a leg.
+pub(crate) fn pokes_through(rules: &Rules, solids: &Solids<'_>, ray: &Ray, impact: &Impact<BodyId>) -> bool {
+    if !rules.hit_parameters.walls_cut_hitboxes || impact.body.as_player().is_none() {
+        return false;
+    }
+    let (class, crouched) = rules.class_and_crouch(impact.body.stance);
+    let movement = &rules.class(class).movement;
+    let (feet, met) = (Vec3::from(impact.body.position), ray.at(impact.distance));
     let height = movement.height_in(crouched);
-    let beside = (met[1] - feet.y).min(height - movement.radius).max(movement.radius);
-    rules.judging.walls_cut_hitboxes
-        && [beside, height / 2.0].into_iter().all(|up| solids.blocks(met, (feet + Vec3::Y * up).into()))
+    let level_with_impact = (met[1] - feet.y).min(height - movement.radius).max(movement.radius);
+    [level_with_impact, height / 2.0].into_iter().all(|up| solids.blocks(met, (feet + Vec3::Y * up).into()))
 }

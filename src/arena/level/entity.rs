@@ -1,106 +1,120 @@
-//! Things of the game's own, such as a flag or a monster. Each is kept as a pose in a history of their own, so that it
-//! is blended, rewound and hit just as a player is.
+//! Entities: things of the game's own, such as a flag, a door or a monster.
+//!
+//! An entity is a body like a player, so it is interpolated, rewound, sent and hit by the same code.
 
 use serde::{Deserialize, Serialize};
 
 use crate::arena::config::check_name;
-use crate::arena::wire::YAW_STEP;
 use crate::geometry::{Aim, Level, Shape, to_mm};
 use crate::mode::SettingError;
-use crate::rewind::{Body, EntityId, Hitbox, Pose};
+use crate::rewind::{Body, BodyId, BodyRole, BodyState, Hitbox, YAW_STEP};
 
-pub(crate) const MAX_KINDS: usize = 128;
-const MAX_PARTS: usize = 32;
+/// The most kinds of entity that an objective can have. The room adds one more for its pickups.
+pub(crate) const MAX_OBJECTIVE_KINDS: usize = 127;
+const MAX_HITBOXES: usize = 32;
+/// No coordinate or radius of a hitbox is larger than this, in metres.
+const MAX_HITBOX_METRES: f32 = 100.0;
 
-/// What entities of one kind have in common.
+/// What all entities of one kind have in common.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntityKind {
-    /// Its name in verdicts, and for a game to pick a model by.
+    /// The kind's name in verdicts. A game can pick a model by it.
     pub name: String,
-    /// Up to 32, which turn with the entity. With none, shots pass through it.
+    /// Up to 32 hitboxes, which turn with the entity. With none, shots pass through the entity.
     pub hitboxes: Vec<Hitbox>,
+    /// Whether the entity is cover, as a shield or a sliding panel is. Cover stops shots and shelters from blasts as a
+    /// wall does, takes no damage, and has the same priority in snapshots as a player.
+    pub is_cover: bool,
 }
 
-/// One entity. It does nothing by itself, and stops no movement.
+/// One entity. It does nothing by itself, and players walk through it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Entity {
-    /// Its place among the [`Objective::entity_kinds`](crate::arena::Objective::entity_kinds).
+    /// The index of its kind among the [`Objective::entity_kinds`](crate::arena::Objective::entity_kinds).
     pub kind: u8,
-    /// In metres. Clients get it to the millimetre.
+    /// The position in metres. Clients get it to the millimetre.
     pub position: [f32; 3],
-    /// Where it faces.
+    /// The direction that the entity faces.
     pub aim: Aim,
-    /// Its allies' shots do not hurt it, unless the room has `friendly_fire`.
+    /// The entity's team. Shots from that team do not hurt it, unless the room has `friendly_fire`.
     pub team: Option<u8>,
-    /// The game's own, which every client gets. It is not blended.
+    /// The game's own values, which every client gets. They are not interpolated.
     pub state: [i32; 4],
 }
 
 impl EntityKind {
-    /// A kind with these parts.
+    /// Returns a kind whose entities can be hit and damaged on these hitboxes.
     pub fn new(name: impl Into<String>, hitboxes: impl IntoIterator<Item = Hitbox>) -> EntityKind {
-        EntityKind { name: name.into(), hitboxes: hitboxes.into_iter().collect() }
+        EntityKind { name: name.into(), hitboxes: hitboxes.into_iter().collect(), is_cover: false }
     }
 
-    pub(crate) fn check(&self) -> Result<(), SettingError> {
-        let is_sound = |part: &Hitbox| {
-            let (a, b, radius) = match part.shape {
+    /// Returns a kind whose entities are [cover](Self::is_cover) of this shape.
+    pub fn cover(name: impl Into<String>, shape: Shape) -> EntityKind {
+        let name = name.into();
+        EntityKind { hitboxes: vec![Hitbox::new(name.clone(), shape)], name, is_cover: true }
+    }
+
+    /// Refuses a kind that is not safe to print or to index, wherever the kind came from.
+    pub(crate) fn check_names(&self) -> Result<(), SettingError> {
+        if check_name(&self.name).is_err() || self.hitboxes.iter().any(|hitbox| check_name(&hitbox.name).is_err()) {
+            return Err(self.error("needs a name of 1 to 64 bytes with no control characters, as does each hitbox"));
+        }
+        if self.hitboxes.len() > MAX_HITBOXES {
+            return Err(self.error("has over 32 hitboxes"));
+        }
+        Ok(())
+    }
+
+    /// Refuses an objective's kind whose hitboxes are probably a mistake.
+    pub(crate) fn check_shapes(&self) -> Result<(), SettingError> {
+        let is_sound = |hitbox: &Hitbox| {
+            let (a, b, thickness) = match hitbox.shape {
                 Shape::Capsule { a, b, radius } => (a, b, radius),
-                Shape::Cuboid { min, max } => (min, max, (0..3).map(|it| max[it] - min[it]).fold(1.0, f32::min)),
+                Shape::Cuboid { min, max } => (min, max, (0..3).map(|axis| max[axis] - min[axis]).fold(1.0, f32::min)),
             };
-            let is_near =
-                [a, b, part.pivot.unwrap_or(a), [radius; 3]].as_flattened().iter().all(|it| it.abs() <= 100.0);
-            is_near && radius > 0.0 && (0.0..=1000.0).contains(&part.multiplier) && check_name(&part.name).is_ok()
+            let lengths = [a, b, hitbox.pivot.unwrap_or(a), [thickness; 3]];
+            lengths.as_flattened().iter().all(|metres| metres.abs() <= MAX_HITBOX_METRES)
+                && thickness > 0.0
+                && (0.0..=1000.0).contains(&hitbox.multiplier)
         };
-        let problem = match () {
-            () if check_name(&self.name).is_err() => "needs a name of 1 to 64 bytes with no control characters",
-            () if self.hitboxes.len() > MAX_PARTS => "has over 32 hitboxes",
-            () if !self.hitboxes.iter().all(is_sound) => {
-                "needs hitboxes that have names, a size, multipliers up to 1000, and no number over 100 m"
-            }
-            () => return Ok(()),
-        };
-        Err(SettingError::new("mode", format!("its kind of entity {:?} {problem}", self.name)))
+        if self.hitboxes.iter().all(is_sound) {
+            return Ok(());
+        }
+        Err(self.error("needs hitboxes that have a size, multipliers up to 1000, and no number over 100 m"))
+    }
+
+    fn error(&self, problem: &str) -> SettingError {
+        SettingError::new("mode", format!("its kind of entity {:?} {problem}", self.name))
     }
 }
 
 impl Entity {
-    /// One of this kind, with no team and a state of zeros.
+    /// Returns an entity of this kind, with no team and a state of zeros.
     pub fn new(kind: u8, position: [f32; 3]) -> Entity {
         Entity { kind, position, ..Entity::default() }
     }
 
-    /// A pose holds an entity's kind in its stance, and its generation in its life and weapon. `grounded` says that it
-    /// is where it was a tick ago.
-    pub(crate) fn pose(&self, stance: u8, generation: u16) -> Pose {
+    /// Returns the entity as the history keeps it, rounded to what a snapshot can carry.
+    pub(crate) fn body_state(&self, hitbox_set: u8, generation: u16) -> BodyState {
         let position = self.position.map(|metres| metres.clamp(-Level::MAX_EXTENT, Level::MAX_EXTENT));
-        let pose = Pose {
+        BodyState {
             position_mm: to_mm(position.into()),
             yaw: self.aim.yaw / YAW_STEP * YAW_STEP,
             pitch: (self.aim.pitch >> 8) as i8,
-            stance,
+            hitbox_set,
+            generation,
             team: self.team,
             alive: true,
             shown: self.state,
-            ..Pose::default()
-        };
-        with_generation(pose, generation)
+            ..BodyState::blank(BodyRole::Entity { kind: self.kind })
+        }
     }
 
-    /// As a picture shows it.
-    pub(crate) fn drawn(kind: u8, body: &Body, pose: &Pose) -> Entity {
+    /// Returns the entity as a client draws it, from its interpolated `body` and its `state` at the view's earlier tick.
+    pub(crate) fn drawn(kind: u8, body: &Body<BodyId>, state: &BodyState) -> Entity {
         let aim = Aim { yaw: body.yaw, pitch: body.pitch };
-        Entity { kind, position: body.position, aim, team: body.team, state: pose.shown }
+        Entity { kind, position: body.position, aim, team: body.team, state: state.shown }
     }
-}
-
-pub(crate) fn with_generation(pose: Pose, generation: u16) -> Pose {
-    let [life, weapon] = generation.to_le_bytes();
-    Pose { life, weapon, ..pose }
-}
-
-pub(crate) fn id_of(slot: u16, pose: &Pose) -> EntityId {
-    EntityId { slot, generation: u16::from_le_bytes([pose.life, pose.weapon]) }
 }

@@ -1,7 +1,8 @@
 //! What a [`Pawn`](crate::arena::Pawn) is given and what it changes: integers, so that server and client hold the same.
 
-use std::ops::BitOr;
 
+
+use bitflags::bitflags;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -109,23 +110,30 @@ impl PawnState {
 
 /// A set of buttons: the arena's, and 16 of the game's own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Buttons(pub(crate) u32);
+pub struct Buttons(u32);
+
+bitflags! {
+    impl Buttons: u32 {
+        /// [`Controls::jump`](crate::arena::Controls::jump).
+        const JUMP = 1;
+        /// [`Controls::crouch`](crate::arena::Controls::crouch).
+        const CROUCH = 1 << 1;
+        /// [`Controls::reload`](crate::arena::Controls::reload).
+        const RELOAD = 1 << 2;
+        /// [`Controls::sprint`](crate::arena::Controls::sprint).
+        const SPRINT = 1 << 3;
+        /// [`Controls::dash`](crate::arena::Controls::dash).
+        const DASH = 1 << 4;
+        /// [`Controls::sights`](crate::arena::Controls::sights).
+        const SIGHTS = 1 << 5;
+        /// All 16 of the game's own buttons. [`own`](Self::own) gives one of them.
+        const ALL_OWN = 0xffff << 8;
+    }
+}
 
 impl Buttons {
     /// No button.
-    pub const NONE: Buttons = Buttons(0);
-    /// [`Controls::jump`](crate::arena::Controls::jump).
-    pub const JUMP: Buttons = Buttons(1);
-    /// [`Controls::crouch`](crate::arena::Controls::crouch).
-    pub const CROUCH: Buttons = Buttons(1 << 1);
-    /// [`Controls::reload`](crate::arena::Controls::reload).
-    pub const RELOAD: Buttons = Buttons(1 << 2);
-    /// [`Controls::sprint`](crate::arena::Controls::sprint).
-    pub const SPRINT: Buttons = Buttons(1 << 3);
-    /// [`Controls::dash`](crate::arena::Controls::dash).
-    pub const DASH: Buttons = Buttons(1 << 4);
-    /// [`Controls::sights`](crate::arena::Controls::sights).
-    pub const SIGHTS: Buttons = Buttons(1 << 5);
+    pub const NONE: Buttons = Buttons::empty();
 
     /// The game's own button `number`, from 0 to 15. Any other number is no button.
     pub const fn own(number: u8) -> Buttons {
@@ -134,7 +142,7 @@ impl Buttons {
 
     /// Whether any of `buttons` is in this set.
     pub fn has(self, buttons: Buttons) -> bool {
-        self.0 & buttons.0 != 0
+        self.intersects(buttons)
     }
 
     /// This set if `held`, and otherwise none.
@@ -144,26 +152,10 @@ impl Buttons {
 
     /// This set less `buttons`.
     pub fn without(self, buttons: Buttons) -> Buttons {
-        Buttons(self.0 & !buttons.0)
+        self - buttons
     }
 
-    /// The arena's bits that mean something, and the game's.
-    pub(crate) fn from_parts(stock: u8, own: u16) -> Buttons {
-        Buttons(u32::from(stock & 0x3f) | u32::from(own) << 8)
     }
-
-    pub(crate) fn parts(self) -> (u8, u16) {
-        (self.0 as u8, (self.0 >> 8) as u16)
-    }
-}
-
-impl BitOr for Buttons {
-    type Output = Buttons;
-
-    fn bitor(self, other: Buttons) -> Buttons {
-        Buttons(self.0 | other.0)
-    }
-}
 
 /// What a player asks of one step. It comes from a client, so trust no more of it than a person could press.
 ///

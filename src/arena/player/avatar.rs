@@ -9,8 +9,8 @@ use crate::arena::movement::input::{Input, Intent};
 use crate::arena::movement::pawn::Step;
 use crate::arena::movement::state::{Buttons, Command, PawnState};
 use crate::arena::rules::Rules;
-use crate::arena::weapons::{Ammunition, Scatter, WeaponState};
-use crate::arena::wire::YAW_STEP;
+use crate::arena::weapons::{Ammunition, Launch, Scatter, WeaponState};
+use crate::rewind::YAW_STEP;
 use crate::geometry::{Aim, Ray, from_mm, to_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, MoverRun, Pose, Ride, VoidReason};
@@ -55,14 +55,6 @@ pub(crate) struct Played {
     pub(crate) fired: Result<(), VoidReason>,
     pub(crate) launch: Launch,
     pub(crate) is_crushed: bool,
-}
-
-/// What a step adds to a shot that it fires.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Launch {
-    pub(crate) scatter: Scatter,
-    /// Whether the shooter's steps will take the knockback of its blast by themselves.
-    pub(crate) is_foreseen: bool,
 }
 
 /// The aim of a shot, and how far through the step before it was fired, in 256ths.
@@ -153,7 +145,7 @@ impl Avatar {
     /// Plays a tick for which there is no input. The next input's presses count from the last real one.
     pub(crate) fn idle(&mut self, around: Surroundings<'_>, tick: Tick) -> Played {
         let (held, facing) = (self.held, self.facing);
-        let buttons = Buttons::from_parts(0, held.parts().1) | Buttons::CROUCH.when(self.state.crouched);
+        let buttons = (held & Buttons::ALL_OWN) | Buttons::CROUCH.when(self.state.crouched);
         self.held = buttons;
         let played = self.step(around, tick, &Intent { buttons, weapon: self.arms.weapon, ..Intent::default() }, None);
         (self.held, self.facing) = (held, facing);

@@ -50,7 +50,7 @@ pub(crate) fn hash() -> Result<Option<String>, SettingError> {
         for tick in 1..3000 {
             if rng.below(12) == 0 {
                 let walk = [0; 2].map(|_| rng.next_u64() as i8);
-                let buttons = Buttons::from_parts((rng.next_u64() & rng.next_u64()) as u8, 0);
+                let buttons = Buttons::from_bits_truncate((rng.next_u64() & rng.next_u64()) as u32 & 0xff);
                 let aim = Aim { yaw: rng.next_u64() as u16, pitch: rng.next_u64() as i16 };
                 input.intent = Intent { walk, aim, buttons, weapon: rng.below(3) as u8, class: None };
             }

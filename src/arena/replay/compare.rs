@@ -50,11 +50,10 @@ fn first_difference(recorded: &Verdict, fresh: &Verdict) -> Option<String> {
         .or_else(|| field("the used view", both, |it| it.ruling.used))
         .or_else(|| field("the ruling", both, |it| it.ruling))
         .or_else(|| field("the ray", both, |it| it.ray))
-        .or_else(|| field("the target", both, |it| it.target))
-        .or_else(|| field("the entity", both, |it| it.entity))
+        .or_else(|| field("the hit", both, |it| it.hit))
         .or_else(|| field("the push", both, |it| it.push))
         .or_else(|| field("the near miss", both, |it| (it.near_miss, it.short_by, it.pass)))
-        .or_else(|| field("the obstacle", both, |it| (it.obstacle, it.prop, it.mover)))
+        
         .or_else(|| field("behind_cover", both, |it| it.behind_cover))
         .or_else(|| field("the flight", both, |it| (it.flight, it.view)))
         .or_else(|| field("the weapon and round trip", both, |it| (it.weapon, it.rtt)))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::RecordedTick;
+use super::reader::MatchReader;
 use super::compare::key;
 use crate::arena::hitreg::judge::{Blast, Judge, Judged, ShotOrder, Stride, Trail};
 use crate::arena::rules::Rules;
@@ -25,29 +25,27 @@ struct Retrial {
 type Retrials = BTreeMap<(PlayerId, u64), Retrial>;
 
 pub(crate) fn explain(
-    rules: &Arc<Rules>,
-    segments: &[Segment],
-    shots: &mut [Vec<Verdict>],
-) -> Result<Value, Malformed> {
+    reader: &MatchReader, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<Value, Malformed> {
     let name = |shot: &[Verdict]| shot.first().map(|it| (it.shooter, it.shot));
     let mut retrials = shots.iter().filter_map(|shot| Some((name(shot)?, Retrial::default()))).collect();
-    judge_again(rules, segments, &mut retrials)?;
-    let told = |shot: &mut Vec<Verdict>| retrials.get(&name(shot)?)?.tell(rules, shot);
+    judge_again(reader, segments, &mut retrials)?;
+    let told = |shot: &mut Vec<Verdict>| retrials.get(&name(shot)?)?.tell(&reader.rules, shot);
     Ok(shots.iter_mut().map(told).collect())
 }
 
-fn judge_again(rules: &Arc<Rules>, segments: &[Segment], retrials: &mut Retrials) -> Result<(), Malformed> {
-    let (mut judge, mut histories) = (Judge::new(Arc::clone(rules)), None);
+fn judge_again(reader: &MatchReader, segments: &[Segment], retrials: &mut Retrials) -> Result<(), Malformed> {
+let rules = &reader.rules;
+    let (mut judge, mut history) = (Judge::new(Arc::clone(rules)), None);
     let mut judged = Judged { trail: Some(Trail::default()), ..Judged::default() };
     for segment in segments {
-        RecordedTick::each(segment, rules, |entry| {
-            let histories = histories.get_or_insert_with(|| entry.histories_before(rules));
-            entry.add_to(histories);
+        reader.for_each_tick(segment, |entry| {
+            let history = history.get_or_insert_with(|| entry.history_before(rules));
+            entry.add_to(history);
             entry.batch.orders.retain(|order| {
                 let retrial = retrials.get_mut(&(order.shooter, order.shot));
                 retrial.is_some_and(|retrial| retrial.order.replace(*order).is_none())
             });
-            judge.judge_tick(histories, entry.now, &entry.batch, &mut judged);
+            judge.judge_tick(history, entry.now, &entry.batch, &mut judged);
             judged.cues.clear();
             Ok(())
         })?;
@@ -70,7 +68,7 @@ impl Retrial {
     fn tell(&self, rules: &Rules, shot: &mut [Verdict]) -> Option<Value> {
         let order = self.order?;
         let twin = |recorded: &Verdict| {
-            let essence = |it: &Verdict| (key(it), it.outcome, it.ray, it.impact(), it.obstacle);
+            let essence = |it: &Verdict| (key(it), it.outcome, it.ray, it.impact(), it.obstacle_distance());
             self.verdicts.iter().find(|fresh| essence(fresh) == essence(recorded))
         };
         let twins: Vec<_> = shot.iter().map(twin).collect::<Option<_>>()?;

@@ -1,103 +1,108 @@
-//! An arena's recorded ticks, as the inspector draws them.
+//! Describes an arena's recorded ticks as JSON, for the inspector to draw. Each tick becomes one *moment*.
 
 use serde_json::{Value, json};
 
-use super::RecordedTick;
+use super::format::bodies::Frame;
 use super::moves::{MoveReplay, Moves, RecordedMoves};
-use crate::arena::level::entity::id_of;
+use super::reader::{MatchReader, RecordedTick};
 use crate::arena::movement::state::Buttons;
 use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
-use crate::arena::wire::OwnedFrame;
 use crate::mode::{Findings, Segment};
 use crate::protocol::{Malformed, PlayerId, Reader};
-use crate::rewind::Pose;
+use crate::rewind::{BodyRole, BodyState, EntityId};
 use crate::time::{SUBTICKS, Tick};
 
-/// Abilities are in no pose, so they are told only if this build `can_play_moves`.
-pub(crate) fn describe(rules: &Rules, segment: &Segment, can_play_moves: bool) -> Result<Value, Malformed> {
+/// Returns an array of the segment's moments. A match's first segment begins with those from before the match.
+///
+/// A frame does not say that a player is dashing or reloading. That comes from playing the inputs again, so it is included
+/// only if this program `can_play_moves`.
+pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: bool) -> Result<Value, Malformed> {
+    let rules = &*reader.rules;
     let (mut moments, mut replay) = (Vec::new(), None);
-    RecordedTick::each(segment, rules, |entry| {
+    reader.for_each_tick(segment, |tick| {
         if moments.is_empty() {
-            let past = entry.past.iter().flatten();
-            moments.extend(past.map(|(tick, frame)| moment(rules, *tick, frame, |_, _| {})));
+            moments.extend(tick.past.iter().map(|(when, frame)| moment(rules, *when, frame, |_, _| {})));
         }
-        let replay = replay.get_or_insert_with(|| MoveReplay::new(rules, Some(&entry.frame)));
-        let bytes = entry.moves.as_deref().filter(|_| can_play_moves);
+        let replay = replay.get_or_insert_with(|| MoveReplay::new(rules, Some(&tick.frame)));
+        let bytes = tick.moves.as_deref().filter(|_| can_play_moves);
         if let Some(moves) = &bytes.and_then(|bytes| Reader(bytes).take().ok()).filter(Moves::is_sound) {
-            let tick = RecordedMoves { now: entry.now, moves, orders: &entry.batch.orders, frame: &entry.frame };
-            replay.check(rules, &tick, &mut Findings::default());
+            let recorded = RecordedMoves { now: tick.now, moves, orders: &tick.batch.orders, frame: &tick.frame };
+            replay.check(rules, &recorded, &mut Findings::default());
         }
-        let mut moment = moment(rules, entry.now, &entry.frame, |id, body| {
-            add_screen(entry, id, body);
-            if let Some(doing) = replay.avatar(id.slot()).map(doing).filter(|doing| !doing.is_empty()) {
-                body["doing"] = doing.into();
+        moments.push(moment(rules, tick.now, &tick.frame, |id, player| {
+            add_screen(rules, tick, id, player);
+            if let Some(activities) = replay.avatar(id.slot()).map(activities).filter(|activities| !activities.is_empty()) {
+                player["doing"] = activities.into();
             }
-        });
-        moment["entities"] = present(&entry.entities).map(|(slot, pose)| entity(rules, slot, pose)).collect();
-        moments.push(moment);
+        }));
         Ok(())
     })?;
     Ok(Value::Array(moments))
 }
 
-fn moment(rules: &Rules, tick: Tick, frame: &OwnedFrame, add: impl Fn(PlayerId, &mut Value)) -> Value {
-    let those = |are_alive: bool| -> Value {
-        let describe = |(slot, pose)| {
-            let mut body = body(slot, pose);
-            add(PlayerId(slot), &mut body);
-            body
-        };
-        present(&frame.poses).filter(|(_, pose)| pose.alive == are_alive).map(describe).collect()
-    };
+/// Describes one frame. `add_to_player` may add fields to each player's object.
+fn moment(rules: &Rules, tick: Tick, frame: &Frame, add_to_player: impl Fn(PlayerId, &mut Value)) -> Value {
+    let (players, entities) = frame.bodies.split_at(rules.data.max_players);
+    let (mut living, mut dead) = (Vec::new(), Vec::new());
+    for (slot, state) in occupied(players) {
+        let mut player = body(slot, state);
+        add_to_player(PlayerId(slot), &mut player);
+        if state.alive { &mut living } else { &mut dead }.push(player);
+    }
+    let entities = Vec::from_iter(occupied(entities).map(|(slot, state)| entity(rules, slot, state)));
     let movers = Vec::from_iter(rules.solids(&frame.runs, tick).offsets());
-    json!({"tick": tick, "bodies": those(true), "dead": those(false), "movers": movers})
+    json!({"tick": tick, "bodies": living, "dead": dead, "entities": entities, "movers": movers})
 }
 
-fn present(poses: &[Option<Pose>]) -> impl Iterator<Item = (u16, &Pose)> {
-    (0..).zip(poses).filter_map(|(slot, pose)| Some((slot, pose.as_ref()?)))
+/// Returns each slot that holds a body, with its index.
+fn occupied(slots: &[Option<BodyState>]) -> impl Iterator<Item = (u16, &BodyState)> {
+    (0..).zip(slots).filter_map(|(slot, state)| Some((slot, state.as_ref()?)))
 }
 
-fn body(slot: u16, pose: &Pose) -> Value {
-    let Pose { position_mm, yaw, pitch, stance, life, mark, team, grounded, weapon, ride, .. } = *pose;
+fn body(slot: u16, state: &BodyState) -> Value {
     let mut body = json!({
         "id": slot,
-        "mm": position_mm,
-        "yaw": yaw,
-        "pitch": i16::from(pitch) << 8,
-        "stance": stance,
-        "life": life,
-        "mark": mark,
-        "team": team,
-        "grounded": grounded,
-        "weapon": weapon,
+        "mm": state.position_mm,
+        "yaw": state.yaw,
+        "pitch": i16::from(state.pitch) << 8,
+        "stance": state.hitbox_set,
+        "life": state.generation,
+        "mark": state.teleports,
+        "team": state.team,
     });
-    if ride.weight > 0 {
-        body["ride"] = json!({"mover": ride.mover, "share": ride.share()});
+    if let BodyRole::Player { grounded, weapon } = state.role {
+        body["grounded"] = grounded.into();
+        body["weapon"] = weapon.into();
+    }
+    if state.ride.weight > 0 {
+        body["ride"] = json!({"mover": state.ride.mover, "share": state.ride.share()});
     }
     body
 }
 
-fn entity(rules: &Rules, slot: u16, pose: &Pose) -> Value {
-    let mut entity = body(slot, pose);
-    entity["kind"] = rules.kind_of_stance(pose.stance).into();
-    entity["number"] = id_of(slot, pose).to_string().into();
-    entity["state"] = json!(pose.shown);
+fn entity(rules: &Rules, slot: u16, state: &BodyState) -> Value {
+    let mut entity = body(slot, state);
+    entity["kind"] = rules.kind_of_hitbox_set(state.hitbox_set).into();
+    entity["number"] = EntityId { slot, generation: state.generation }.to_string().into();
+    entity["state"] = json!(state.shown);
     entity
 }
 
-fn add_screen(entry: &RecordedTick, id: PlayerId, body: &mut Value) {
-    let Some(screen) = entry.screens.get(id) else { return };
-    body["lag"] = (f64::from(screen.lag) / SUBTICKS as f64).into();
+/// Adds how far behind a player drew the others, in ticks, and which living players it was not sent.
+fn add_screen(rules: &Rules, tick: &RecordedTick, id: PlayerId, player: &mut Value) {
+    let Some(screen) = tick.screens.get(id) else { return };
+    player["lag"] = (f64::from(screen.lag) / SUBTICKS as f64).into();
     if let Some(shown) = screen.shown {
-        let others = present(&entry.frame.poses).filter(|&(slot, pose)| pose.alive && slot != id.0);
-        body["unsent"] = others.map(|(slot, _)| slot).filter(|&slot| !shown.contains(slot.into())).collect();
+        let others = occupied(&tick.frame.bodies[..rules.data.max_players]).filter(|&(slot, state)| state.alive && slot != id.0);
+        player["unsent"] = others.map(|(slot, _)| slot).filter(|&slot| !shown.contains(slot.into())).collect();
     }
 }
 
-fn doing(Avatar { state, arms, held, .. }: &Avatar) -> Vec<&'static str> {
+/// Returns what a player is doing, in the words that the inspector shows.
+fn activities(Avatar { state, arms, held, .. }: &Avatar) -> Vec<&'static str> {
     let [x, _, z] = state.velocity_mm_per_s;
-    let deeds = [
+    let candidates = [
         (state.abilities.dash > 0, "dashing"),
         (held.has(Buttons::SPRINT) && (x, z) != (0, 0), "holding sprint"),
         (state.abilities.air_jumps_used > 0, "after an air jump"),
@@ -107,5 +112,5 @@ fn doing(Avatar { state, arms, held, .. }: &Avatar) -> Vec<&'static str> {
         (arms.reload > 0, "reloading"),
         (arms.switch > 0, "changing weapon"),
     ];
-    deeds.into_iter().filter_map(|(is_so, deed)| is_so.then_some(deed)).collect()
+    candidates.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
 }

@@ -11,11 +11,11 @@ use crate::arena::movement::input::{Input, Intent};
 use crate::arena::movement::state::Buttons;
 use crate::arena::player::avatar::{Avatar, Played, Surroundings};
 use crate::arena::rules::Rules;
-use crate::arena::wire::OwnedFrame;
+use super::format::bodies::Frame;
 use crate::geometry::Aim;
 use crate::mode::Findings;
 use crate::protocol::PlayerId;
-use crate::rewind::{MoverRun, Pose, VoidReason};
+use crate::rewind::{BodyState, MoverRun, Pose, VoidReason};
 use crate::time::Tick;
 
 /// One step of one player. Its shot's aim is in the order.
@@ -118,11 +118,11 @@ pub(crate) struct RecordedMoves<'a> {
     pub(crate) now: Tick,
     pub(crate) moves: &'a Moves,
     pub(crate) orders: &'a [ShotOrder],
-    pub(crate) frame: &'a OwnedFrame,
+    pub(crate) frame: &'a Frame,
 }
 
 impl MoveReplay {
-    pub(crate) fn new(rules: &Rules, before: Option<&OwnedFrame>) -> MoveReplay {
+    pub(crate) fn new(rules: &Rules, before: Option<&Frame>) -> MoveReplay {
         MoveReplay { avatars: vec![None; rules.data.max_players], runs: before.map(|frame| frame.runs.clone()) }
     }
 
@@ -166,13 +166,14 @@ impl MoveReplay {
     }
 
     fn check_poses(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
-        for ((id, slot), pose) in (0..).zip(&mut self.avatars).zip(&tick.frame.poses) {
+        for ((id, slot), pose) in (0..).zip(&mut self.avatars).zip(&tick.frame.bodies) {
             slot.take_if(|_| pose.is_none());
             let (Some(avatar), Some(recorded)) = (&*slot, pose) else { continue };
             let replayed = avatar.pose(Surroundings { rules, runs: &tick.frame.runs }, tick.now);
-            let replayed = Pose { life: recorded.life, team: recorded.team, alive: recorded.alive, ..replayed };
-            let [was, is] = [recorded, &replayed].map(|pose| (pose.position_mm, pose.stance));
-            let how = match () {
+            let replayed = Pose { life: recorded.generation as u8, team: recorded.team, alive: recorded.alive, ..replayed };
+let replayed = BodyState { velocity_mm_per_tick: recorded.velocity_mm_per_tick, ..replayed.into() };
+let [was, is] = [recorded, &replayed].map(|state| (state.position_mm, state.hitbox_set));
+let how = match () {
                 () if was != is => format!("its place and stance were recorded as {was:?}, and are now {is:?}"),
                 () if *recorded != replayed => {
                     format!("its pose was recorded as {recorded:?}, and is now {replayed:?}")

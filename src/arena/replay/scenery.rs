@@ -8,7 +8,7 @@ use crate::arena::rules::Rules;
 pub(crate) fn describe(rules: &Rules) -> Value {
     let (stances, settings, devices) = (rules.hitboxes.stances(), rules.settings(), &rules.data.devices);
     let bearer = |stance: usize| {
-        let (number, crouched) = rules.bearer(stance as u8);
+        let (number, crouched) = rules.class_and_crouch(stance as u8);
         let class = rules.class(number);
         json!({"class": number, "name": class.name, "crouched": crouched, "eye": class.movement.eye_height_in(crouched)})
     };
@@ -24,7 +24,7 @@ pub(crate) fn describe(rules: &Rules) -> Value {
         "pivots": Value::from_iter(stances.iter().map(|parts| Value::from_iter(parts.iter().map(|it| json!(it.pivot))))),
         "bearers": Value::from_iter((0..stances.len()).map(bearer)),
         "weapons": Value::from_iter(settings.weapon.iter().map(|weapon| weapon.name.as_str())),
-        "first_prop": rules.data.max_players,
+        
         "hides": settings.visibility.enabled,
         "rules": {
             "weapons": settings.weapon,

@@ -5,19 +5,18 @@ use std::collections::VecDeque;
 use super::input::catch_up::{CatchUp, changes_nothing, needs_the_whole_tick};
 use super::input::lag::Lag;
 use super::input::queue::{Arrival, InputQueue, MAX_DEBT, Step};
-use super::replication::cue_feed::CueFeed;
-use super::replication::entity_feed::EntityFeed;
-use super::replication::sent::SentSnapshots;
+use super::replication::{BodyFeed, CueFeed, SentSnapshots};
 use super::visibility::CueSieve;
 use super::world::character::Character;
 use crate::arena::hitreg::judge::{ShotBatch, ShotOrder};
 use crate::arena::hitreg::probe::Viewpoint;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::movement::input::{Input, Shot};
-use crate::arena::player::avatar::{Launch, Played, Surroundings};
+use crate::arena::weapons::{Launch};
+use crate::arena::player::avatar::{Played, Surroundings};
 use crate::arena::replay::evidence::Evidence;
 use crate::arena::replay::{Move, Moves};
-use crate::arena::wire::{AimedMessage, Camera, Fire, Inputs, OwnState, SnapshotReceipt};
+use crate::arena::wire::{AimedMessage, Camera, FiredShot, Inputs, OwnState};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Ruling, ViewBounds, VoidReason};
@@ -35,7 +34,7 @@ pub(crate) struct ClientState {
     pub(crate) snapshots: SentSnapshots,
     pub(crate) cues: CueFeed,
     pub(crate) sieve: CueSieve,
-    pub(crate) entities: EntityFeed,
+    pub(crate) bodies: BodyFeed,
     pub(crate) lag: Lag,
     /// Since the room last took it.
     pub(crate) evidence: Evidence,
@@ -73,7 +72,7 @@ impl ClientState {
             snapshots,
             cues: CueFeed::default(),
             sieve: CueSieve::default(),
-            entities: EntityFeed::default(),
+            bodies: BodyFeed::default(),
             foresight: 0,
             aimed: VecDeque::new(),
             lag: Lag::default(),
@@ -96,13 +95,10 @@ impl ClientState {
 
     /// Notes which snapshots the client has.
     pub(crate) fn acknowledge(&mut self, inputs: &Inputs) {
-        self.snapshots.acknowledge(inputs.acknowledged);
-        if let Some(tick) = inputs.acknowledged {
-            let receipt = inputs.receipt.unwrap_or(SnapshotReceipt { missed: u16::MAX, copies: 0 });
-            self.cues.take_receipt(tick, receipt);
-            self.entities.take_receipt(tick, receipt);
-        }
-    }
+        self.snapshots.acknowledge(inputs.receipt.newest);
+self.cues.take_receipt(inputs.receipt);
+self.bodies.take_receipt(inputs.receipt);
+}
 
     /// Queues a player's inputs, and the aimed messages that go with them.
     pub(crate) fn take(&mut self, inputs: &Inputs, out: &mut Outbox) {
@@ -225,7 +221,7 @@ impl ClientState {
         let (view, aim) = order.map_or((input.view, input.intent.aim), |order| (order.ruling.used, order.aim));
         let mut camera = Camera::new(view, RewoundWorld::moment(input.tick - 1, self.fraction).0, eye, aim);
         let fired = order.filter(|order| order.refused.is_none());
-        camera.fire = fired.map(|it| Fire { shot: it.shot, weapon: it.weapon, scatter: it.launch.scatter });
+        camera.fire = fired.map(|it| FiredShot { shot: it.shot, weapon: it.weapon, scatter: it.launch.scatter });
         camera
     }
 

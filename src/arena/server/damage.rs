@@ -4,8 +4,8 @@ use super::hooks::Hooks;
 use super::world::World;
 use super::world::harm::Harm;
 use crate::arena::Objective;
-use crate::arena::replay::put_amendment;
-use crate::arena::wire::{VerdictMessage, VerdictTail, tag};
+use crate::arena::replay::record_amendment;
+use crate::arena::wire::{VerdictMessage,  tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Cause, Outcome, Verdict};
@@ -48,18 +48,17 @@ impl DamageDealer {
             announce(verdict, &verdicts[place + 1..], departed, world, out);
             if let Some(harm) = Harm::of(verdict) {
                 let volley = &mut self.volleys[self.volley_of[place]];
-                let whole = |has_died: bool| volley.whole.take_if(|_| has_died || place == volley.last);
-                let has_killed = world.harm_in_volley(&harm, whole, out);
-                if let Some((_, cause)) = world.deaths.last_mut().filter(|_| has_killed) {
-                    *cause = Some(*verdict);
-                }
-                if has_killed && harm.victim != verdict.shooter {
-                    hooks.call(world, out, |objective, world, out| {
-                        objective.killed(verdict.shooter, harm.victim, world, out)
-                    });
-                }
-            }
-            hooks.call(world, out, |objective, world, out| objective.judged(verdict, world, out));
+                if let Some(is_fatal) = world.apply_harm(&harm, out) {
+if let Some(whole) = volley.whole.take_if(|_| is_fatal || place == volley.last) {
+world.announce_damage(&whole, out);
+}
+if is_fatal {
+world.declare_death(&harm, Some(*verdict), out);
+hooks.report_happenings(world, out);
+}
+}
+}
+hooks.call(world, out, |objective, world, out| objective.judged(verdict, world, out));
         }
     }
 
@@ -86,26 +85,20 @@ fn amend<O: Objective>(verdict: &mut Verdict, hooks: &mut Hooks<O>, world: &mut 
     hooks.call(world, out, |objective, world, _| objective.harming(&mut harm, world));
     if (harm.amount, harm.push) != (verdict.damage, verdict.push) {
         (verdict.damage, verdict.push) = (harm.amount, harm.push);
-        put_amendment(verdict, out);
+        record_amendment(verdict, out);
     }
 }
 
 /// Tells a verdict's shooter, unless it has left, and the shot log.
 pub(crate) fn announce(verdict: &Verdict, later: &[Verdict], departed: &[PlayerId], world: &World, out: &mut Outbox) {
     let is_of_its_shot = |other: &Verdict| (other.shooter, other.shot) == (verdict.shooter, verdict.shot);
-    let tail = VerdictTail::new(verdict, verdict.cause == Cause::Swing && later.iter().any(is_of_its_shot));
+    let has_more = verdict.cause == Cause::Swing && later.iter().any(is_of_its_shot);
     // A projectile's later steps are cast among hidden players too, and that would tell of one behind a wall.
     let is_telling = verdict.outcome == Outcome::Blocked && verdict.flight.is_some() && verdict.impact().is_none();
     let outcome = if is_telling && world.rules.settings().visibility.enabled { Outcome::Miss } else { verdict.outcome };
-    let (message, shooter) = (VerdictMessage::from(&Verdict { outcome, ..*verdict }), verdict.shooter);
-    if departed.contains(&shooter) {
-        // Its id may already belong to another client.
-    } else if verdict.ruling.clamp.is_some() {
-        out.event_reserved(shooter, tag::VERDICT, &(message, tail, verdict.ruling.used.time().0 as u64));
-    } else if tail == VerdictTail::default() {
-        out.event_reserved(shooter, tag::VERDICT, &message);
-    } else {
-        out.event_reserved(shooter, tag::VERDICT, &(message, tail));
-    }
-    out.verdict(*verdict, &world.rules.hitboxes);
+    // The id of a shooter who has left may already belong to another client.
+if !departed.contains(&verdict.shooter) {
+out.event(verdict.shooter, tag::VERDICT, &VerdictMessage::new(&Verdict { outcome, ..*verdict }, has_more));
+}
+out.verdict(*verdict, &world.rules.hitboxes);
 }

@@ -20,9 +20,7 @@ use self::client_state::{ClientState, Turn};
 use self::damage::{DamageDealer, announce};
 use self::hooks::Hooks;
 use self::killcam::Killcams;
-use self::replication::delayed::Delayed;
-use self::replication::downlink::{Downlink, Feed, Seat};
-use self::replication::sent::SentSnapshots;
+use self::replication::{DelayedWorld, Downlink, Recipient, SentSnapshots, SentWorld};
 use self::teams::TeamChanges;
 use self::visibility::Visibility;
 pub use self::world::World;
@@ -31,12 +29,14 @@ use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::judge::{Judge, Judged, ShotBatch};
 use crate::arena::hitreg::probe::Viewpoint;
 use crate::arena::replay::evidence::Evidence;
-use crate::arena::replay::{Moves, Screen, TickWriter, put_death, put_evidence};
+use crate::arena::replay::{Moves, Screen, TickWriter, record_death, record_evidence};
 use crate::arena::rules::Rules;
 use crate::arena::wire::{AimedMessage, Inputs, tag};
-use crate::arena::{FIRST_OBJECTIVE_TAG, Objective};
+use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
+use crate::arena::{Objective};
 use crate::mode::{Outbox, Phase, Room, Summary};
 use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId, Role};
+use crate::rewind::History;
 use crate::time::{TICK_RATE, Tick};
 
 const TICKS_BETWEEN_ROUND_TRIPS: u64 = 2 * TICK_RATE as u64;
@@ -57,7 +57,7 @@ pub(crate) struct ArenaRoom<O> {
     writer: TickWriter,
     visibility: Visibility,
     downlink: Downlink,
-    delayed: Option<Delayed>,
+    delayed: Option<DelayedWorld>,
     killcams: Killcams,
     team_changes: TeamChanges,
     started: Tick,
@@ -79,7 +79,7 @@ impl<O: Objective> ArenaRoom<O> {
             writer: TickWriter::default(),
             visibility: Visibility::default(),
             downlink: Downlink::default(),
-            delayed: Delayed::new(&rules),
+            delayed: DelayedWorld::new(&rules),
             killcams: Killcams::default(),
             team_changes: TeamChanges::default(),
             started: Tick(0),
@@ -100,12 +100,12 @@ impl<O: Objective> ArenaRoom<O> {
         self.killcams.stop_sending(id);
         self.world.tell_scores(id, out);
         if id.slot() >= self.rules.data.max_players {
-            out.hold_events(id, self.rules.settings().visibility.spectator_delay());
+            out.delay(id, self.rules.settings().visibility.spectator_delay());
         }
     }
 
     fn take_inputs(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
-        self.inputs.take(message.reader())?;
+        self.inputs.decode(message.reader())?;
         let Some(client) = self.clients.get_mut(&from) else { return Ok(()) };
         client.acknowledge(&self.inputs);
         if self.world.character(from).is_some() {
@@ -118,7 +118,7 @@ impl<O: Objective> ArenaRoom<O> {
         let changes = &mut self.team_changes;
         if let Err(refusal) = self.hooks.call(&mut self.world, out, |_, world, out| changes.grant(id, team, world, out))
         {
-            out.event_reserved(id, tag::TEAM, &(refusal as u8));
+            out.event(id, tag::TEAM_REFUSED, &refusal);
         }
     }
 
@@ -129,7 +129,7 @@ impl<O: Objective> ArenaRoom<O> {
             let round_trip = |(id, _)| Some((id, out.link(id)?.rtt.as_millis().min(u16::MAX.into()) as u16));
             let all: Vec<_> = self.world.players().filter_map(round_trip).collect();
             for client in drawing {
-                out.event_reserved(client.id, tag::ROUND_TRIPS, &all);
+                out.event(client.id, tag::ROUND_TRIPS, &all);
             }
         }
     }
@@ -167,7 +167,7 @@ impl<O: Objective> ArenaRoom<O> {
         for client in self.clients.values_mut().filter(|client| client.evidence != Evidence::default()) {
             let evidence = std::mem::take(&mut client.evidence);
             count(client.id, evidence, out);
-            put_evidence(client.id, evidence, out);
+            record_evidence(client.id, evidence, out);
         }
     }
 
@@ -177,14 +177,26 @@ impl<O: Objective> ArenaRoom<O> {
             return;
         }
         for client in self.clients.values().filter(|client| self.world.character(client.id).is_some()) {
-            let shown = Some(self.world.shown_to(client.id).slots).filter(|&slots| slots != PlayerSet::ALL);
+            let shown = Some(self.world.shown_to(client.id).players).filter(|&slots| slots != PlayerSet::ALL);
             self.writer.write_screen(client.id, Screen { lag: client.behind, shown }, out);
         }
-        self.world.deaths.iter().for_each(|(harm, verdict)| put_death(harm, verdict.as_ref(), out));
+        self.world.deaths.iter().for_each(|(harm, verdict)| record_death(harm.victim, harm.by, harm.cause, verdict.as_ref(), out));
     }
 
-    fn judge_shots(&mut self, now: Tick) {
-        self.judge.judge_tick(&self.world.histories, now, &self.batch, &mut self.judged);
+    /// In a simulation, shares the tick that the world has just recorded with the bots, which measure their scenes by it.
+fn share_ground_truth(&self, out: &Outbox) {
+let Some(truth) = out.ground_truth() else { return };
+truth.update(|history: &mut Option<History>| {
+let bodies = self.world.bodies.states();
+// After a change of map, the room may have another number of slots.
+history.take_if(|history| history.player_slots() != self.rules.data.max_players);
+let history = history.get_or_insert_with(|| History::new(self.rules.data.max_players));
+history.record_bodies(self.world.now, bodies, &self.world.runs);
+});
+}
+
+fn judge_shots(&mut self, now: Tick) {
+        self.judge.judge_tick(&self.world.history, now, &self.batch, &mut self.judged);
         for (shooter, shot) in self.judged.diverted.drain(..) {
             if let Some(character) = self.world.character_mut(shooter) {
                 character.avatar.forget_blast(shot);
@@ -223,14 +235,13 @@ impl<O: Objective> ArenaRoom<O> {
         }
         self.downlink.begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| is_watched));
         let (rules, world) = (&*self.rules, &self.world);
-        let feed =
-            Feed { rules, histories: &world.histories, changed: world.entities.changed(), judge: Some(&self.judge) };
+        let sent_world = SentWorld { rules, history: &world.history, changed: world.bodies.changed(), judge: Some(&self.judge) };
         for (&id, client) in &mut self.clients {
             if let Some(delayed) = self.delayed.as_mut().filter(|_| is_spectator(id)) {
                 delayed.send(client, rules, out);
             } else {
                 let (own, senses) = (world.character(id).map(|it| client.own(it)), self.visibility.senses(world, id));
-                self.downlink.send(client, Seat { own, shown: world.shown_to(id), senses }, feed, out);
+                self.downlink.send(client, Recipient { own, shown: world.shown_to(id), senses }, sent_world, out);
             }
         }
     }
@@ -291,15 +302,16 @@ impl<O: Objective> Room for ArenaRoom<O> {
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         match message.tag {
             tag::INPUTS => self.take_inputs(from, message, out),
-            tag::TEAM => message.decode().map(|team| self.change_team(from, team, out)),
-            tag::KILLCAM => {
+            tag::TEAM_REQUEST => message.decode_whole().map(|team| self.change_team(from, team, out)),
+            tag::KILLCAM_REQUEST => {
+message.decode_whole::<()>()?;
                 self.killcams.ask(from, &self.world);
                 Ok(())
             }
             FIRST_OBJECTIVE_TAG.. => self
                 .hooks
                 .call(&mut self.world, out, |objective, world, out| objective.receive(from, message, world, out)),
-            _ => Ok(()),
+            _ => Err(Malformed),
         }
     }
 
@@ -310,9 +322,9 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.hooks.vet(&mut self.batch.orders, &mut self.world);
         self.note_meddling(out);
         self.world.record();
-        out.tell_the_truth(&self.world.histories.players);
+        self.share_ground_truth(out);
         self.judge_shots(now);
-        self.writer.write(&self.world.histories, &self.moves, &self.batch, &self.judged.verdicts, out);
+        self.writer.write(&self.rules, &self.world.history, &self.moves, &self.batch, &self.judged.verdicts, out);
         self.report_evidence(out);
         self.deal_damage(out);
         self.deliver_aimed(out);

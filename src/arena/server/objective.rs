@@ -6,13 +6,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::arena::{EntityKind, Harm, Pawn, Tactics, Viewpoint, World};
-use crate::geometry::Shape;
+
 use crate::mode::{Map, Outbox, Phase, SettingError, Summary, Vocabulary};
 use crate::protocol::{Chat, Malformed, Message, PlayerId};
 use crate::rewind::Verdict;
 
-/// Tags from here up belong to the objective. A client gets them as [`Event::Custom`](crate::arena::Event::Custom).
-pub const FIRST_OBJECTIVE_TAG: u8 = 64;
+
 
 /// Rules on top of the arena's movement and shots. Register `Arena::<YourObjective>::default()` as a mode.
 ///
@@ -66,12 +65,6 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     /// The arena's words for bot scripts. Add keys of your own by [`Vocabulary::with_keys`].
     fn vocabulary(stock: Vocabulary) -> Vocabulary {
         stock
-    }
-
-    /// The shapes of up to 32 props: things such as shields, which are rewound like players and stop shots. They do not
-    /// stop movement. Put them in the world with [`World::place_prop`].
-    fn props(&self) -> Vec<Shape> {
-        Vec::new()
     }
 
     /// Up to 127 kinds of entity, numbered from 0 in this order. Make entities with [`World::spawn_entity`].
@@ -160,13 +153,15 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         let _ = (verdict, world, out);
     }
 
-    /// One player's shot has killed another. By default it scores 1, or -1 for an ally.
-    fn killed(&mut self, killer: PlayerId, victim: PlayerId, world: &mut World, out: &mut Outbox) {
-        let allies = world.team(killer).is_some() && world.team(killer) == world.team(victim);
-        world.add_score(killer, if allies { -1 } else { 1 }, out);
-    }
+    /// Returns the points that `killer` gets for killing another player in a match, by a shot or by [`World::harm`]. By
+/// default that is 1, or -1 for an ally.
+fn kill_points(&self, killer: PlayerId, victim: PlayerId, world: &World) -> i32 {
+let are_allies = world.team(killer).is_some() && world.team(killer) == world.team(victim);
+if are_allies { -1 } else { 1 }
+}
 
-    /// A player has died of `harm`, whatever its cause: your own calls to [`World::hurt`] too.
+/// A player has died of `harm`, whatever its cause, and any killer has been given its points. Your own calls to
+/// [`World::harm`] lead here too.
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         let _ = (harm, world, out);
     }
@@ -188,7 +183,7 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         self.receive(from.player, message, world, out)
     }
 
-    /// A client's message with a tag from [`FIRST_OBJECTIVE_TAG`] up.
+    /// A client's message with a tag from [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG) up.
     fn receive(
         &mut self,
         from: PlayerId,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::scatter::Scatter;
 use crate::arena::config::{MAX_WEAPONS, TICKS_PER_MINUTE, Weapon};
 use crate::arena::movement::state::PawnState;
-use crate::arena::rules::Rules;
+use crate::arena::rules::{FireInterval, Rules};
 use crate::rewind::VoidReason;
 use crate::time::{TICK_RATE, ticks_in_ms};
 
@@ -91,7 +91,7 @@ impl WeaponState {
         if self.own_cooldown(rules) > 0 {
             return Err(VoidReason::Cooldown);
         }
-        let ticks = self.ticks_to_wait(rules, weapon);
+        let ticks = self.ticks_to_wait(rules);
         *(if weapon.own_cooldown { &mut self.own_cooldowns[number] } else { &mut self.cooldown }) = ticks;
         self.spent[number] += u16::from(left.rounds.is_some());
         self.drawn[number] += i16::from(left.rounds.is_none() && left.reserve.is_some());
@@ -205,14 +205,11 @@ impl WeaponState {
     }
 
     /// Returns the ticks until the next shot, rounded up, and carries what the rounding added over to the shot after.
-    fn ticks_to_wait(&mut self, rules: &Rules, weapon: &Weapon) -> u16 {
-        let (parts_per_shot, parts_per_tick) = match weapon.shots_per_minute {
-            Some(rate) => (u32::from(TICKS_PER_MINUTE), u32::from(rate)),
-            None if weapon.cooldown_ms == 0 || !rules.judging.exact_cooldowns => {
-                return ticks_in_ms(weapon.cooldown_ms) as u16;
-            }
-            None => ((weapon.cooldown_ms * TICK_RATE).max(1000), 1000),
-        };
+    fn ticks_to_wait(&mut self, rules: &Rules) -> u16 {
+let (parts_per_shot, parts_per_tick) = match rules.fire_interval(self.weapon) {
+FireInterval::WholeTicks(ticks) => return ticks,
+FireInterval::Fraction { parts_per_shot, parts_per_tick } => (parts_per_shot, parts_per_tick),
+};
         let owed = parts_per_shot - u32::from(self.overtime).min(parts_per_tick - 1);
         self.overtime = (owed.next_multiple_of(parts_per_tick) - owed) as u16;
         owed.div_ceil(parts_per_tick) as u16

@@ -10,6 +10,15 @@ pub(crate) use self::course::{Contact, Course, Leg, Progress};
 pub(crate) use self::scatter::Scatter;
 use crate::arena::config::Weapon;
 
+/// What a shooter's step works out for a shot that it fires, and passes on to the judge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Launch {
+    /// The shot's spread and recoil.
+    pub(crate) scatter: Scatter,
+    /// Whether the shooter's own steps predict the knockback of the shot's blast, so that the server must not add it.
+    pub(crate) is_foreseen: bool,
+}
+
 /// What one pellet takes at `metres`, from a part with this multiplier.
 pub(crate) fn damage(weapon: &Weapon, metres: f32, multiplier: f32) -> u32 {
     let share = weapon.falloff.map_or(1.0, |falloff| {

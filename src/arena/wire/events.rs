@@ -1,67 +1,63 @@
-//! What the room sends on the stream.
+//! The events that an arena room sends on the stream, where each arrives once and in order.
 
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Aim;
 use crate::protocol::PlayerId;
-use crate::rewind::{Clamp, EntityId, Verdict};
+use crate::rewind::{Clamp, Target, Verdict};
 use crate::time::SUBTICKS;
 
-/// To the shooter, for each pellet.
+/// The server's verdict on one pellet, or on one further victim of its blast or swing. It goes to the shooter.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct VerdictMessage {
     pub(crate) shot: u64,
     pub(crate) pellet: u8,
+    /// This is 0 for the pellet's own verdict, and counts from 1 for its further victims.
+    pub(crate) further: u16,
+    /// Whether a verdict for another victim of the same swing follows.
+    pub(crate) has_more: bool,
+    /// The code of the `Cause`.
+    pub(crate) cause: u8,
+    /// The code of the `Outcome`.
     pub(crate) outcome: u8,
-    pub(crate) target: Option<(PlayerId, u8)>,
+    /// What the shot met first, and the index of the hitbox. The index is 0 for an obstacle.
+    pub(crate) hit: Option<(Target, u8)>,
     pub(crate) damage: u32,
-    pub(crate) clamp: u8,
     pub(crate) rewind_subticks: u32,
+    /// If the shooter's view was clamped: the code of the `Clamp`, and the time of the view that was used, in subticks.
+    pub(crate) clamp: Option<(u8, u64)>,
 }
 
-impl From<&Verdict> for VerdictMessage {
-    fn from(verdict: &Verdict) -> VerdictMessage {
+impl VerdictMessage {
+    pub(crate) fn new(verdict: &Verdict, has_more: bool) -> VerdictMessage {
+        let used_time = verdict.ruling.used.time().0 as u64;
         VerdictMessage {
             shot: verdict.shot,
             pellet: verdict.pellet,
+            further: verdict.further,
+            has_more,
+            cause: verdict.cause as u8,
             outcome: verdict.outcome.code(),
-            target: verdict.target.map(|impact| (impact.body.id, impact.part)),
+            hit: verdict.hit.map(|hit| (hit.target(), hit.impact().map_or(0, |impact| impact.part))),
             damage: verdict.damage,
-            clamp: Clamp::code(verdict.ruling.clamp),
             rewind_subticks: (verdict.rewind_ticks() * SUBTICKS as f64) as u32,
+            clamp: verdict.ruling.clamp.map(|clamp| (Clamp::code(Some(clamp)), used_time)),
         }
     }
 }
 
-/// What follows a [`VerdictMessage`] in the second form, unless it is the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct VerdictTail {
-    pub(crate) cause: u8,
-    pub(crate) further: u16,
-    /// Whether another victim of the same swing is told of next.
-    pub(crate) has_more: bool,
-    pub(crate) entity: Option<(EntityId, u8)>,
-    pub(crate) prop: Option<u8>,
-}
-
-impl VerdictTail {
-    pub(crate) fn new(verdict: &Verdict, has_more: bool) -> VerdictTail {
-        let entity = verdict.entity.map(|hit| (hit.id, hit.part));
-        VerdictTail { cause: verdict.cause as u8, further: verdict.further, has_more, entity, prop: verdict.prop }
-    }
-}
-
-/// What follows a [`Damage`] or a [`Death`] in the second form.
+/// How a player was hurt or killed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Blame {
+    /// The code of the `Cause`.
     pub(crate) cause: u8,
     pub(crate) weapon: Option<u8>,
-    /// A stance, and an index into its hitboxes.
+    /// The hitbox that was hit, as the number of a hitbox set and an index into that set.
     pub(crate) part: Option<(u8, u8)>,
 }
 
-/// What follows that for the victim of a [`Damage`]: the yaw at which it came from, in [`Bearing::STEPS`] of a turn.
-/// That is enough to turn to, and not to aim by.
+/// The compass direction that damage came from, in 32nds of a turn. That is exact enough for a damage indicator, and too
+/// coarse to aim by.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Bearing(u8);
 
@@ -69,31 +65,40 @@ impl Bearing {
     const STEPS: u32 = 32;
     const STEP: u32 = (1 << 16) / Bearing::STEPS;
 
-    /// `None` for a way that is upright, or no way.
+    /// Returns the bearing of a vector, or `None` if the vector has no horizontal part.
     pub(crate) fn of([x, _, z]: [f32; 3]) -> Option<Bearing> {
         let yaw = (x.abs() + z.abs() > 0.0).then(|| u32::from(Aim::towards([0.0; 3], [x, 0.0, z]).yaw))?;
         Some(Bearing(((yaw + Bearing::STEP / 2) / Bearing::STEP % Bearing::STEPS) as u8))
     }
 
-    pub(crate) fn direction(self) -> [f32; 3] {
+    /// Returns the bearing as a level unit vector.
+pub(crate) fn direction(self) -> [f32; 3] {
         Aim { yaw: (u32::from(self.0) * Bearing::STEP) as u16, pitch: 0 }.direction()
     }
 }
 
+/// A player has been hurt. All the pellets of one shot that land on it in one tick make one of these.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Damage {
     pub(crate) victim: PlayerId,
     pub(crate) shooter: Option<PlayerId>,
     pub(crate) amount: u32,
+    /// The health that the victim has left.
     pub(crate) health: u32,
+    pub(crate) blame: Blame,
+    /// Only the victim is told this.
+    pub(crate) bearing: Option<Bearing>,
 }
 
+/// A player has died.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Death {
     pub(crate) victim: PlayerId,
     pub(crate) killer: Option<PlayerId>,
+    pub(crate) blame: Blame,
 }
 
+/// The new value of a player's score.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Score {
     pub(crate) player: PlayerId,
@@ -103,7 +108,7 @@ pub(crate) struct Score {
 /// The most names that a room's stats can have.
 pub(crate) const MAX_STATS: usize = 16;
 
-/// One of a player's figures is now this.
+/// The new value of one of a player's stats, such as its kills.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stat<'a> {
     pub(crate) player: PlayerId,
@@ -112,10 +117,10 @@ pub(crate) struct Stat<'a> {
 }
 
 /// Why a player has not been put on the team that it asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum TeamRefusal {
-    /// The room has no `change_teams`, the client is a spectator, or the reason is one that this build does not know.
+    /// The room has no `change_teams`, or the client is a spectator.
     #[error("teams cannot be changed here")]
     NotAllowed,
     /// There is no such team, or the player is on it.
@@ -129,10 +134,3 @@ pub enum TeamRefusal {
     TooSoon,
 }
 
-impl TeamRefusal {
-    /// The order is part of the wire.
-    pub(crate) fn from_code(code: u8) -> TeamRefusal {
-        use TeamRefusal::*;
-        [NotAllowed, NoSuchTeam, Uneven, TooSoon].get(usize::from(code)).copied().unwrap_or(NotAllowed)
-    }
-}

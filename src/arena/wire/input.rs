@@ -1,6 +1,11 @@
-//! A client's inputs. All that are unacknowledged are repeated, each as its changes from the one before.
+//! The inputs message, which a client sends in each datagram.
+//!
+//! It repeats every input that the server has not acknowledged, so a lost datagram loses nothing. Each input is written as
+//! its changes from the one before. The message also says which snapshots the client has.
 
-use crate::arena::FIRST_OBJECTIVE_TAG;
+use bitflags::bitflags;
+
+use super::FIRST_OBJECTIVE_TAG;
 use crate::arena::movement::input::{Input, Shot};
 use crate::arena::movement::state::Buttons;
 use crate::geometry::Aim;
@@ -9,106 +14,121 @@ use crate::time::{Tick, View};
 
 /// The most inputs in one message, and the most that a client keeps.
 pub(crate) const MAX_INPUTS: usize = 128;
-/// No input's encoding is longer.
+/// No input's encoding is longer than this, with the message's own framing.
 const MAX_INPUT_BYTES: usize = 56;
 
-const GAP: u8 = 1;
-const WALK: u8 = 1 << 1;
-const AIM: u8 = 1 << 2;
-const STATE: u8 = 1 << 3;
-const VIEW: u8 = 1 << 4;
-const SHOT: u8 = 1 << 5;
-const OWN_BUTTONS: u8 = 1 << 6;
-const CLASS: u8 = 1 << 7;
+bitflags! {
+    /// The parts of an input that are written, in the order that they follow this byte.
+    #[derive(Clone, Copy)]
+    struct Changed: u8 {
+        /// The input is not for the tick after the previous input's.
+        const GAP = 1;
+        const WALK = 1 << 1;
+        const AIM = 1 << 2;
+        const BUTTONS = 1 << 3;
+        /// The weapon, the class or the life.
+        const LOADOUT = 1 << 4;
+        const VIEW = 1 << 5;
+        const SHOT = 1 << 6;
+    }
+}
 
 impl Input {
-    /// Buttons, weapon and life.
-    fn state(&self) -> [u8; 3] {
-        [self.intent.buttons.parts().0, self.intent.weapon, self.life]
+    fn loadout(&self) -> (u8, Option<u8>, u8) {
+        (self.intent.weapon, self.intent.class, self.life)
     }
 
-    /// The input that follows this one if nothing changes.
+    /// Returns the input that follows this one if the player changes nothing.
     fn repeated(&self) -> Input {
         Input { tick: self.tick + 1, view: self.view.later(1), shot: None, ..*self }
     }
 
-    /// What the first input of a message is compared with.
+    /// Returns the input that a message's first input is written against.
     fn blank(tick: Tick) -> Input {
         Input { tick, view: View::at(tick), ..Input::default() }
     }
 
+    /// Writes the parts in which this input differs from `expected`.
     fn put(&self, expected: &Input, buffer: &mut Vec<u8>) {
-        let start = buffer.len();
-        buffer.push(0);
-        let mut field = |flag: u8, present: bool, write: &dyn Fn(&mut Vec<u8>)| {
-            if present {
-                buffer[start] |= flag;
-                write(buffer);
-            }
-        };
-        let (mine, theirs) = (&self.intent, &expected.intent);
-        field(GAP, self.tick != expected.tick, &|buffer| put(buffer, &(self.tick.0 - expected.tick.0)));
-        field(WALK, mine.walk != theirs.walk, &|buffer| put(buffer, &mine.walk));
-        field(AIM, mine.aim != theirs.aim, &|buffer| put_aim(buffer, mine.aim));
-        field(STATE, self.state() != expected.state(), &|buffer| put(buffer, &self.state()));
-        field(VIEW, self.view != expected.view, &|buffer| put_view(buffer, self.view, self.tick));
-        if let Some(shot) = self.shot {
-            field(SHOT, true, &|buffer| put_shot(buffer, shot, self.tick));
+        let mut changed = Changed::empty();
+        changed.set(Changed::GAP, self.tick != expected.tick);
+        changed.set(Changed::WALK, self.intent.walk != expected.intent.walk);
+        changed.set(Changed::AIM, self.intent.aim != expected.intent.aim);
+        changed.set(Changed::BUTTONS, self.intent.buttons != expected.intent.buttons);
+        changed.set(Changed::LOADOUT, self.loadout() != expected.loadout());
+        changed.set(Changed::VIEW, self.view != expected.view);
+        changed.set(Changed::SHOT, self.shot.is_some());
+        buffer.push(changed.bits());
+        if changed.contains(Changed::GAP) {
+            put(buffer, &(self.tick.0 - expected.tick.0));
         }
-        let own = mine.buttons.parts().1;
-        field(OWN_BUTTONS, own != theirs.buttons.parts().1, &|buffer| put(buffer, &own));
-        field(CLASS, mine.class != theirs.class, &|buffer| buffer.push(mine.class.map_or(0, |it| it.wrapping_add(1))));
+        if changed.contains(Changed::WALK) {
+            put(buffer, &self.intent.walk);
+        }
+        if changed.contains(Changed::AIM) {
+            put_aim(buffer, self.intent.aim);
+        }
+        if changed.contains(Changed::BUTTONS) {
+            put(buffer, &self.intent.buttons);
+        }
+        if changed.contains(Changed::LOADOUT) {
+            put(buffer, &self.loadout());
+        }
+        if changed.contains(Changed::VIEW) {
+            put_view(buffer, self.view, self.tick);
+        }
+        if let Some(shot) = self.shot {
+            put_shot(buffer, shot, self.tick);
+        }
     }
 
     fn take(expected: Input, body: &mut Reader<'_>) -> Result<Input, Malformed> {
-        let (mut input, flags) = (expected, body.take::<u8>()?);
-        if flags & GAP != 0 {
+        let changed = Changed::from_bits(body.take()?).ok_or(Malformed)?;
+        let mut input = expected;
+        if changed.contains(Changed::GAP) {
             input.tick = input.tick.offset(body.take::<u32>()?.into()).ok_or(Malformed)?;
         }
-        if flags & WALK != 0 {
+        if changed.contains(Changed::WALK) {
             input.intent.walk = body.take()?;
         }
-        if flags & AIM != 0 {
+        if changed.contains(Changed::AIM) {
             input.intent.aim = take_aim(body)?;
         }
-        if flags & STATE != 0 {
-            let [buttons, weapon, life]: [u8; 3] = body.take()?;
-            let buttons = Buttons::from_parts(buttons, input.intent.buttons.parts().1);
-            (input.intent.buttons, input.intent.weapon, input.life) = (buttons, weapon, life);
+        if changed.contains(Changed::BUTTONS) {
+            input.intent.buttons = Buttons::from_bits(body.take()?).ok_or(Malformed)?;
         }
-        if flags & VIEW != 0 {
+        if changed.contains(Changed::LOADOUT) {
+            (input.intent.weapon, input.intent.class, input.life) = body.take()?;
+        }
+        if changed.contains(Changed::VIEW) {
             input.view = take_view(body, input.tick)?;
         }
-        if flags & SHOT != 0 {
+        if changed.contains(Changed::SHOT) {
             input.shot = Some(take_shot(body, input.tick)?);
-        }
-        if flags & OWN_BUTTONS != 0 {
-            input.intent.buttons = Buttons::from_parts(input.intent.buttons.parts().0, body.take()?);
-        }
-        if flags & CLASS != 0 {
-            input.intent.class = body.take::<u8>()?.checked_sub(1);
         }
         Ok(input)
     }
 }
 
-/// What a client of the second form says of its snapshots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Says which snapshots a client has, so that the server can choose baselines and repeat what was lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct SnapshotReceipt {
-    /// Bit n is set unless the snapshot n + 1 ticks before the acknowledged one came before any later one did.
+    /// The newest snapshot that the client has.
+    pub(crate) newest: Option<Tick>,
+    /// Bit n is set if the client lacks the snapshot n + 1 ticks before `newest`, or got it only after a later one.
     pub(crate) missed: u16,
-    /// In how many snapshots running it wants each cue; 0 for no cues.
-    pub(crate) copies: u8,
+    /// In how many snapshots in a row the client wants each tick's cues. With 0, it wants no cues.
+    pub(crate) cue_copies: u8,
 }
 
 impl SnapshotReceipt {
-    /// Bit n is set if it has the snapshot n ticks before the acknowledged one.
-    pub(crate) fn had(self) -> u64 {
+    /// Returns a word whose bit n is set if the client has the snapshot n ticks before `newest`.
+    pub(crate) fn received_bits(self) -> u64 {
         u64::from(!self.missed) << 1 | 1
     }
 }
 
-/// A message for the objective that goes with the input for `tick`, and with what was then on screen.
+/// A game's own message that is lag compensated. It goes with the input for `tick`, and `shot` says what was on screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AimedMessage {
     pub(crate) tick: Tick,
@@ -119,106 +139,96 @@ pub(crate) struct AimedMessage {
 
 impl AimedMessage {
     pub(crate) const MAX_BODY_BYTES: usize = 128;
-    /// For all that a client has unacknowledged. They leave room in a datagram for some inputs.
+    /// The limit on all of a client's unacknowledged aimed messages together. It leaves room in a datagram for inputs.
     pub(crate) const MAX_TOTAL_BYTES: usize = 768;
-    /// The most that one takes beside its body.
-    const HEAD_BYTES: usize = 24;
+    /// The most that a message takes beside its body.
+    const MAX_HEAD_BYTES: usize = 24;
 
-    pub(crate) fn most_bytes(&self) -> usize {
-        AimedMessage::HEAD_BYTES + self.body.len()
+    /// Returns the most bytes that this message's encoding can have.
+    pub(crate) fn max_bytes(&self) -> usize {
+        AimedMessage::MAX_HEAD_BYTES + self.body.len()
+    }
+
+    fn put(&self, buffer: &mut Vec<u8>) {
+        put(buffer, &self.tick);
+        put_shot(buffer, self.shot, self.tick);
+        put(buffer, &(self.tag, &self.body));
     }
 
     fn take(body: &mut Reader<'_>) -> Result<AimedMessage, Malformed> {
         let tick = body.take()?;
-        let (shot, (tag, bytes)): (_, (u8, &[u8])) = (take_shot(body, tick)?, body.take()?);
-        let is_allowed = tag >= FIRST_OBJECTIVE_TAG && bytes.len() <= AimedMessage::MAX_BODY_BYTES;
-        is_allowed.then(|| AimedMessage { tick, shot, tag, body: bytes.to_vec() }).ok_or(Malformed)
+        let shot = take_shot(body, tick)?;
+        let (tag, bytes): (u8, &[u8]) = body.take()?;
+        if tag < FIRST_OBJECTIVE_TAG || bytes.len() > AimedMessage::MAX_BODY_BYTES {
+            return Err(Malformed);
+        }
+        Ok(AimedMessage { tick, shot, tag, body: bytes.to_vec() })
     }
 }
 
-/// The body of one `INPUTS` message.
+/// The body of one inputs message.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inputs {
-    /// The newest snapshot that the client has.
-    pub(crate) acknowledged: Option<Tick>,
+    pub(crate) receipt: SnapshotReceipt,
+    pub(crate) aimed: Vec<AimedMessage>,
     /// In order of tick.
     pub(crate) inputs: Vec<Input>,
-    /// A client of the first form has none.
-    pub(crate) receipt: Option<SnapshotReceipt>,
-    pub(crate) aimed: Vec<AimedMessage>,
 }
 
 impl Inputs {
-    /// Writes the oldest of `inputs` that fit in a datagram, in the first form.
-    #[cfg(test)]
-    pub(crate) fn put<'a>(acknowledged: Option<Tick>, inputs: impl Iterator<Item = &'a Input>, buffer: &mut Vec<u8>) {
-        Inputs::put_within(MODE_DATAGRAM_BYTES, acknowledged, inputs, buffer);
-    }
-
-    /// Writes the oldest of `inputs` that fit in a datagram beside all of `aimed`.
-    pub(crate) fn put_whole<'a>(
-        (acknowledged, receipt): (Option<Tick>, SnapshotReceipt),
-        inputs: impl Iterator<Item = &'a Input>,
+    /// Fills `buffer` with a message's body, which has all of `aimed` and as many of the oldest `inputs` as then fit in a datagram.
+    pub(crate) fn encode<'a>(
+        receipt: SnapshotReceipt,
         aimed: &[AimedMessage],
-        buffer: &mut Vec<u8>,
-    ) {
-        let tail_bytes = size_of::<SnapshotReceipt>() + 1 + aimed.iter().map(AimedMessage::most_bytes).sum::<usize>();
-        Inputs::put_within(MODE_DATAGRAM_BYTES.saturating_sub(tail_bytes), acknowledged, inputs, buffer);
-        put(buffer, &(receipt.missed, receipt.copies, aimed.len() as u8));
-        for message in aimed {
-            put(buffer, &message.tick);
-            put_shot(buffer, message.shot, message.tick);
-            put(buffer, &(message.tag, &message.body));
-        }
-    }
-
-    fn put_within<'a>(
-        limit: usize,
-        acknowledged: Option<Tick>,
         inputs: impl Iterator<Item = &'a Input>,
         buffer: &mut Vec<u8>,
     ) {
+        buffer.clear();
+        put(buffer, &(receipt.newest, receipt.missed, receipt.cue_copies, aimed.len() as u8));
+        aimed.iter().for_each(|message| message.put(buffer));
+
         let mut inputs = inputs.take(MAX_INPUTS).peekable();
         let mut expected = Input::blank(inputs.peek().map_or(Tick(0), |first| first.tick));
-        put(buffer, &(acknowledged, expected.tick, 0u8));
-        let count_at = buffer.len() - 1;
-        while let Some(input) = inputs.next_if(|_| buffer.len() + MAX_INPUT_BYTES < limit) {
+        put(buffer, &expected.tick);
+        let count_index = buffer.len();
+        buffer.push(0);
+        while let Some(input) = inputs.next_if(|_| buffer.len() + MAX_INPUT_BYTES < MODE_DATAGRAM_BYTES) {
             input.put(&expected, buffer);
-            buffer[count_at] += 1;
+            buffer[count_index] += 1;
             expected = input.repeated();
         }
     }
 
-    /// Replaces this with the message in `body`, keeping its allocation.
-    pub(crate) fn take(&mut self, mut body: Reader<'_>) -> Result<(), Malformed> {
-        let (acknowledged, first, count): (_, Tick, u8) = body.take()?;
-        if usize::from(count) > MAX_INPUTS {
-            return Err(Malformed);
-        }
-        self.acknowledged = acknowledged;
-        self.inputs.clear();
-        for _ in 0..count {
-            let expected = self.inputs.last().map_or(Input::blank(first), Input::repeated);
-            self.inputs.push(Input::take(expected, &mut body)?);
-        }
-        let tail = body.take::<(u16, u8, u8)>().ok();
-        self.receipt = tail.map(|(missed, copies, _)| SnapshotReceipt { missed, copies });
+    /// Replaces this message with the one in `body`, and keeps its allocations.
+    pub(crate) fn decode(&mut self, mut body: Reader<'_>) -> Result<(), Malformed> {
+        let (newest, missed, cue_copies, aimed_count): (_, _, _, u8) = body.take()?;
+        self.receipt = SnapshotReceipt { newest, missed, cue_copies };
         self.aimed.clear();
-        for _ in 0..tail.map_or(0, |(.., count)| count) {
+        for _ in 0..aimed_count {
             self.aimed.push(AimedMessage::take(&mut body)?);
         }
-        Ok(())
+
+        let (first_tick, input_count): (Tick, u8) = body.take()?;
+        if usize::from(input_count) > MAX_INPUTS {
+            return Err(Malformed);
+        }
+        self.inputs.clear();
+        for _ in 0..input_count {
+            let expected = self.inputs.last().map_or(Input::blank(first_tick), Input::repeated);
+            self.inputs.push(Input::take(expected, &mut body)?);
+        }
+        body.finish()
     }
 }
 
-fn put_shot(buffer: &mut Vec<u8>, shot: Shot, input: Tick) {
-    put_view(buffer, shot.view, input);
+fn put_shot(buffer: &mut Vec<u8>, shot: Shot, input_tick: Tick) {
+    put_view(buffer, shot.view, input_tick);
     put_aim(buffer, shot.aim);
     buffer.push(shot.fraction);
 }
 
-fn take_shot(body: &mut Reader<'_>, input: Tick) -> Result<Shot, Malformed> {
-    Ok(Shot { view: take_view(body, input)?, aim: take_aim(body)?, fraction: body.take()? })
+fn take_shot(body: &mut Reader<'_>, input_tick: Tick) -> Result<Shot, Malformed> {
+    Ok(Shot { view: take_view(body, input_tick)?, aim: take_aim(body)?, fraction: body.take()? })
 }
 
 fn put_aim(buffer: &mut Vec<u8>, aim: Aim) {
@@ -229,12 +239,12 @@ fn take_aim(body: &mut Reader<'_>) -> Result<Aim, Malformed> {
     Ok(Aim { yaw: u16::from_le_bytes(body.take()?), pitch: i16::from_le_bytes(body.take()?) })
 }
 
-fn put_view(buffer: &mut Vec<u8>, view: View, input: Tick) {
-    put(buffer, &(input.since(view.from()), view.span(), view.fraction()));
+fn put_view(buffer: &mut Vec<u8>, view: View, input_tick: Tick) {
+    put(buffer, &(input_tick.since(view.from()), view.span(), view.fraction()));
 }
 
-fn take_view(body: &mut Reader<'_>, input: Tick) -> Result<View, Malformed> {
-    let (behind, span, fraction): (i64, u8, u8) = body.take()?;
-    let from = behind.checked_neg().and_then(|ahead| input.offset(ahead)).ok_or(Malformed)?;
+fn take_view(body: &mut Reader<'_>, input_tick: Tick) -> Result<View, Malformed> {
+    let (ticks_behind, span, fraction): (i64, u8, u8) = body.take()?;
+    let from = ticks_behind.checked_neg().and_then(|offset| input_tick.offset(offset)).ok_or(Malformed)?;
     View::new(from, from + span.into(), fraction).ok_or(Malformed)
 }

@@ -1,37 +1,49 @@
-//! The arena's messages. `docs/protocol-arena.md` specifies the bytes.
+//! The arena's messages, and how each is written to bytes and read back. `docs/protocol-arena.md` specifies them.
+//!
+//! Recordings have a format of their own, in `replay`, so a change here cannot break a stored file.
 
-mod entities;
+mod bits;
+mod bodies;
 mod events;
-mod frame;
+mod fields;
 mod input;
 mod killcam;
-mod poses;
+mod own_state;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::entities::{put_entity, take_entities};
+pub(crate) use self::bodies::Baseline;
 pub use self::events::TeamRefusal;
-pub(crate) use self::events::{Bearing, Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage, VerdictTail};
-pub(crate) use self::frame::{Frame, OwnedFrame};
+pub(crate) use self::events::{Bearing, Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage};
 pub(crate) use self::input::{AimedMessage, Inputs, MAX_INPUTS, SnapshotReceipt};
-pub(crate) use self::killcam::{Camera, ClipHead, ClipTick, Fire, MAX_CLIP_BYTES, MAX_CLIP_ENTITIES};
-pub(crate) use self::poses::{YAW_STEP, take_poses};
-pub(crate) use self::snapshot::{OwnState, Snapshot};
+pub(crate) use self::killcam::{Camera, ClipHead, ClipTick, FiredShot, MAX_CLIP_BYTES};
+pub(crate) use self::own_state::OwnState;
+pub(crate) use self::snapshot::{MAX_BASELINE_AGE, SnapshotHead, SnapshotReader, SnapshotWriter};
 
+/// Tags from here up belong to the objective. A client gets them as [`Event::Custom`](crate::arena::Event::Custom).
+pub const FIRST_OBJECTIVE_TAG: u8 = 64;
+
+/// The tag of each of the arena's own messages.
 pub(crate) mod tag {
+    // From a client.
     pub(crate) const INPUTS: u8 = 16;
-    pub(crate) const SNAPSHOT: u8 = 17;
-    pub(crate) const VERDICT: u8 = 18;
-    pub(crate) const DAMAGE: u8 = 19;
-    pub(crate) const DEATH: u8 = 20;
-    pub(crate) const SCORE: u8 = 21;
-    pub(crate) const CUES: u8 = 22;
-    pub(crate) const ENTITIES: u8 = 23;
-    pub(crate) const PICKED_UP: u8 = 24;
-    pub(crate) const TEAM_SCORE: u8 = 25;
-    pub(crate) const STAT: u8 = 26;
-    pub(crate) const ROUND_TRIPS: u8 = 27;
-    pub(crate) const TEAM: u8 = 28;
-    pub(crate) const KILLCAM: u8 = 29;
+    pub(crate) const TEAM_REQUEST: u8 = 17;
+    pub(crate) const KILLCAM_REQUEST: u8 = 18;
+
+    // From the room, in datagrams.
+    pub(crate) const SNAPSHOT: u8 = 32;
+    pub(crate) const CUES: u8 = 33;
+
+    // From the room, on the stream.
+    pub(crate) const VERDICT: u8 = 34;
+    pub(crate) const DAMAGE: u8 = 35;
+    pub(crate) const DEATH: u8 = 36;
+    pub(crate) const PICKED_UP: u8 = 37;
+    pub(crate) const SCORE: u8 = 38;
+    pub(crate) const TEAM_SCORE: u8 = 39;
+    pub(crate) const STAT: u8 = 40;
+    pub(crate) const ROUND_TRIPS: u8 = 41;
+    pub(crate) const TEAM_REFUSED: u8 = 42;
+    pub(crate) const KILLCAM: u8 = 43;
 }

@@ -1,188 +1,233 @@
-//! The head of a snapshot: its tick, its baseline, and the receiver's own state. The poses follow it.
+//! The snapshot message: a head, the movers' runs, a list of the bodies that have changed, and last the players whose
+//! changes did not fit.
+//!
+//! The server chooses which bodies to list, and gives each to a `SnapshotWriter`. A client reads with a `SnapshotReader`.
 
-use crate::arena::config::MAX_WEAPONS;
-use crate::arena::hitreg::own_blast::{MAX_OWN_BLASTS, OwnBlast};
-use crate::arena::movement::state::{Abilities, Buttons};
-use crate::arena::player::avatar::{Avatar, MAX_KNOCKS, PendingKnockback};
-use crate::arena::weapons::WeaponState;
-use crate::protocol::{Malformed, Reader, put, put_bytes_with};
+use super::bits::{BitReader, BitWriter, Checkpoint};
+use super::bodies::{Baseline, blank_state, put_body, take_body};
+use super::own_state::OwnState;
+use crate::arena::hitreg::interest::PlayerSet;
+use crate::arena::level::MAX_MOVERS;
+use crate::arena::rules::SlotCounts;
+use crate::protocol::Malformed;
+use crate::rewind::{BodyState, HISTORY_TICKS, History, MoverRun};
 use crate::time::Tick;
 
-/// What only a player's own client is told.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct OwnState {
-    /// The newest input that has come. Later ones must be sent again.
-    pub(crate) received: Tick,
-    /// The input tick that `avatar` has played up to.
-    pub(crate) played: Tick,
-    pub(crate) life: u8,
-    /// 0 while dead.
-    pub(crate) health: u32,
-    pub(crate) armour: u32,
-    pub(crate) avatar: Avatar,
-}
+/// The oldest that a baseline may be, in ticks. It is a little less than the history, so that a client still has the
+/// baseline when snapshots are reordered.
+pub(crate) const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
 
+const AGE_BITS: u32 = 6;
+/// In place of a baseline's age, this says that there is no baseline.
+const NO_BASELINE: u64 = 0;
+/// In place of a baseline's age, this says that the slot is empty.
+const REMOVED: u64 = 63;
+const MOVER_BITS: u32 = MAX_MOVERS.ilog2();
+// The Exp-Golomb orders of the snapshot's tick, and of a run's ticks.
+const TICK_ORDER: u32 = 14;
+const RUN_TICK_ORDER: u32 = 6;
+
+/// The start of a snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Snapshot {
+pub(crate) struct SnapshotHead {
     pub(crate) tick: Tick,
+    /// The earlier snapshot that the runs, and by default each body, are written against.
     pub(crate) baseline: Option<Tick>,
-    /// A spectator has none.
+    /// A spectator gets none.
     pub(crate) own: Option<OwnState>,
 }
 
-impl Snapshot {
-    pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        put(buffer, &(self.tick, self.baseline.map_or(0, |baseline| self.tick.since(baseline) as u8)));
-        // The own state has a length of its own, so that it can grow.
-        put_bytes_with(buffer, |buffer| self.own.iter().for_each(|own| put_own(buffer, own, self.tick)));
-    }
-
-    pub(crate) fn take(body: &mut Reader<'_>) -> Result<Snapshot, Malformed> {
-        let (tick, age, own): (Tick, u8, &[u8]) = body.take()?;
-        let own = if own.is_empty() { None } else { Some(take_own(Reader(own), tick)?) };
-        Ok(Snapshot { tick, baseline: (age > 0).then(|| tick - age.into()), own })
-    }
+/// Returns how many bits a slot's number takes. The number just past the last slot ends the list, so it must fit too.
+fn slot_bits(slots: SlotCounts) -> u32 {
+    slots.total().ilog2() + 1
 }
 
-fn put_own(buffer: &mut Vec<u8>, own: &OwnState, tick: Tick) {
-    let (state, arms) = (&own.avatar.state, &own.avatar.arms);
-    let in_use = arms.spent.iter().rposition(|&spent| spent > 0).map_or(0, |last| last + 1);
-    put(buffer, &(own.received.since(tick), own.played.since(tick), own.life, own.health));
-    put(buffer, &(state.position_mm, state.velocity_mm_per_s[1], state.grounded, state.crouched));
-    put(buffer, &(arms.weapon, arms.cooldown, arms.reload, &arms.spent[..in_use]));
-    let mut end = buffer.len();
-    for numbers in [&more_numbers(own)[..], &weapon_numbers(arms), &blast_numbers(&own.avatar)] {
-        if numbers.iter().fold(0, |any, number| any | number) == 0 {
-            buffer.push(0);
-            continue;
+/// Writes one snapshot.
+#[derive(Debug)]
+pub(crate) struct SnapshotWriter<'a> {
+    bits: BitWriter<'a>,
+    slots: SlotCounts,
+    /// The age of the head's baseline, or `NO_BASELINE`.
+    default_age: u64,
+    /// The slot after the last one listed, which takes only one bit to name.
+    next_slot: usize,
+    /// The place where the list of bodies begins.
+    list_start: Checkpoint,
+}
+
+impl<'a> SnapshotWriter<'a> {
+    /// Empties `buffer`, and writes the head and each of `runs` that differs from the one in `baseline_runs`.
+    pub(crate) fn new(
+        buffer: &'a mut Vec<u8>,
+        slots: SlotCounts,
+        head: &SnapshotHead,
+        runs: &[MoverRun],
+        baseline_runs: &[MoverRun],
+    ) -> SnapshotWriter<'a> {
+        let mut bits = BitWriter::new(buffer);
+        let default_age = head.baseline.map_or(NO_BASELINE, |baseline| head.tick.since(baseline) as u64);
+        bits.put_unsigned(head.tick.0, TICK_ORDER);
+        bits.put(default_age, AGE_BITS);
+        bits.put_flag(head.own.is_some());
+        if let Some(own) = &head.own {
+            own.put(&mut bits, head.tick);
         }
-        put(buffer, &numbers.iter().rev().fold(0u32, |bits, &number| bits << 1 | u32::from(number != 0)));
-        numbers.iter().filter(|&&number| number != 0).for_each(|number| put(buffer, number));
-        end = buffer.len();
+        for (mover, run) in runs.iter().enumerate() {
+            if *run != baseline_runs.get(mover).copied().unwrap_or_default() {
+                bits.put_flag(true);
+                bits.put(mover as u64, MOVER_BITS);
+                for run_tick in [run.closed, run.opens, run.closes] {
+                    if bits.put_flag(run_tick != Tick(0)) {
+                        bits.put_signed(run_tick.since(head.tick), RUN_TICK_ORDER);
+                    }
+                }
+            }
+        }
+        bits.put_flag(false);
+        SnapshotWriter { list_start: bits.checkpoint(), bits, slots, default_age, next_slot: 0 }
     }
-    buffer.truncate(end);
-}
 
-fn take_own(mut body: Reader<'_>, tick: Tick) -> Result<OwnState, Malformed> {
-    let mut relative = || tick.offset(body.take()?).ok_or(Malformed);
-    let (received, played) = (relative()?, relative()?);
-    let (life, health, position_mm): (u8, u32, [i32; 3]) = body.take()?;
-    let mut avatar = Avatar { tick: played, ..Avatar::at(position_mm) };
-    let (state, arms) = (&mut avatar.state, &mut avatar.arms);
-    (state.velocity_mm_per_s[1], state.grounded, state.crouched) = body.take()?;
-    (arms.weapon, arms.cooldown, arms.reload) = body.take()?;
-    let in_use: usize = body.take()?;
-    if usize::from(arms.weapon) >= MAX_WEAPONS {
-        return Err(Malformed);
+    /// Lists one slot: its body's `state`, or with `None` that the slot is empty.
+    #[inline]
+    pub(crate) fn put(&mut self, slot: usize, state: Option<&BodyState>, baseline: Option<Baseline<'_>>) {
+        self.put_slot(slot);
+        let age = if state.is_none() { REMOVED } else { baseline.map_or(NO_BASELINE, |baseline| baseline.age.into()) };
+        if !self.bits.put_flag(age == self.default_age) {
+            self.bits.put(age, AGE_BITS);
+        }
+        if let Some(state) = state {
+            let blank = Baseline { age: 0, state: blank_state(slot < self.slots.players) };
+            put_body(&mut self.bits, state, baseline.unwrap_or(blank));
+        }
     }
-    for spent in arms.spent.get_mut(..in_use).ok_or(Malformed)? {
-        *spent = body.take()?;
+
+    /// Does what [`put`](Self::put) does, unless the finished snapshot could then be over `max_bytes`, with its set of
+    /// deferred players. Returns whether the slot was listed.
+    pub(crate) fn put_within(
+        &mut self,
+        max_bytes: usize,
+        slot: usize,
+        state: Option<&BodyState>,
+        baseline: Option<Baseline<'_>>,
+    ) -> bool {
+        let (checkpoint, next_slot) = (self.bits.checkpoint(), self.next_slot);
+        self.put(slot, state, baseline);
+        let fits = self.finished_bytes(true) <= max_bytes;
+        if !fits {
+            self.bits.restore(checkpoint);
+            self.next_slot = next_slot;
+        }
+        fits
     }
-    let numbers = take_numbers(&mut body)?;
-    avatar.arms = with_weapon_numbers(avatar.arms, take_numbers(&mut body)?);
-    avatar = with_blast_numbers(avatar, take_numbers(&mut body)?);
-    Ok(with_more_numbers(OwnState { received, played, life, health, armour: 0, avatar }, numbers))
-}
 
-fn take_numbers<const N: usize>(body: &mut Reader<'_>) -> Result<[i32; N], Malformed> {
-    let (present, mut numbers) = (if body.is_empty() { 0 } else { body.take::<u32>()? }, [0; N]);
-    for (_, number) in (0..).zip(&mut numbers).filter(|(bit, _)| present >> bit & 1 == 1) {
-        *number = body.take()?;
+    /// Takes back every slot that has been listed.
+    pub(crate) fn clear_list(&mut self) {
+        self.bits.restore(self.list_start);
+        self.next_slot = 0;
     }
-    Ok(numbers)
-}
 
-/// What the first form of the own state lacks. Most of these are 0 in most rooms, and are then left out.
-const MORE_NUMBERS: usize = 26;
-const WEAPON_NUMBERS: usize = 6 + 2 * MAX_WEAPONS;
-const BLAST_NUMBERS: usize = 4 * (MAX_OWN_BLASTS + MAX_KNOCKS);
-
-/// Inlined, this is a few stores. A chain of iterators takes 1% of a server's time.
-#[inline(always)]
-fn joined<const PARTS: usize, const N: usize>(parts: [&[i32]; PARTS]) -> [i32; N] {
-    let (mut all, mut start) = ([0; N], 0);
-    for part in parts {
-        all[start..][..part.len()].copy_from_slice(part);
-        start += part.len();
+    /// Returns the most bytes that the snapshot would have if it were finished now.
+    pub(crate) fn finished_bytes(&self, has_deferred_players: bool) -> usize {
+        let end_of_list = 1 + slot_bits(self.slots) as usize;
+        let deferred_set = 1 + if has_deferred_players { self.slots.players } else { 0 };
+        (self.bits.bit_count() + end_of_list + deferred_set).div_ceil(8)
     }
-    all
-}
 
-fn more_numbers(
-    OwnState { armour, avatar: Avatar { state, held, may_choose, .. }, .. }: &OwnState,
-) -> [i32; MORE_NUMBERS] {
-    let ([x, _, z], abilities) = (state.velocity_mm_per_s, &state.abilities);
-    let flags = i32::from(state.flung) | i32::from(abilities.climbing) << 1 | i32::from(*may_choose) << 2;
-    let riding = state.riding.map_or(0, |mover| i32::from(mover) + 1);
-    let first = [x, z, held.0 as i32, flags, state.class.into(), *armour as i32, state.teleports.into(), riding];
-    let timers = [abilities.dash, abilities.dash_cooldown, abilities.early_jump, abilities.late_jump].map(i32::from);
-    let counts = [abilities.air_jumps_used, abilities.ladder_cooldown].map(i32::from);
-    joined([&first, &timers, &counts, &state.shown, &state.own])
-}
+    /// Ends the snapshot. `deferred` holds the players who have changed and are not listed.
+    pub(crate) fn finish(mut self, deferred: PlayerSet) {
+        self.put_slot(self.slots.total());
+        if self.bits.put_flag(deferred != PlayerSet::NONE) {
+            for slot in 0..self.slots.players {
+                self.bits.put_flag(deferred.contains(slot));
+            }
+        }
+        self.bits.finish();
+    }
 
-fn with_more_numbers(mut own: OwnState, numbers: [i32; MORE_NUMBERS]) -> OwnState {
-    let [x, z, held, flags, class, armour, teleports, riding, rest @ ..] = numbers;
-    let [dash, dash_cooldown, early_jump, late_jump, air_jumps_used, ladder_cooldown, rest @ ..] = rest;
-    let [a, b, c, d, private @ ..] = rest;
-    (own.armour, own.avatar.held, own.avatar.may_choose) = (armour as u32, Buttons(held as u32), flags & 4 != 0);
-    let state = &mut own.avatar.state;
-    (state.velocity_mm_per_s[0], state.velocity_mm_per_s[2], state.flung) = (x, z, flags & 1 != 0);
-    (state.class, state.teleports, state.riding) =
-        (class as u8, teleports as u8, (riding != 0).then(|| riding.wrapping_sub(1) as u8));
-    (state.shown, state.own) = ([a, b, c, d], private);
-    state.abilities = Abilities {
-        dash: dash as u16,
-        dash_cooldown: dash_cooldown as u16,
-        air_jumps_used: air_jumps_used as u8,
-        early_jump: early_jump as u16,
-        late_jump: late_jump as u16,
-        climbing: flags & 2 != 0,
-        ladder_cooldown: ladder_cooldown as u8,
-    };
-    own
-}
-
-fn weapon_numbers(arms: &WeaponState) -> [i32; WEAPON_NUMBERS] {
-    let first = [arms.overtime, arms.switch, arms.found.into(), arms.sights.into(), arms.bloom, arms.recoil];
-    joined([&first.map(i32::from), &arms.drawn.map(i32::from), &arms.own_cooldowns.map(i32::from)])
-}
-
-fn with_weapon_numbers(arms: WeaponState, numbers: [i32; WEAPON_NUMBERS]) -> WeaponState {
-    let [overtime, switch, found, sights, bloom, recoil, each @ ..] = numbers.map(|number| number as u16);
-    let drawn = std::array::from_fn(|weapon| each[weapon] as i16);
-    let own_cooldowns = std::array::from_fn(|weapon| each[MAX_WEAPONS + weapon]);
-    WeaponState {
-        overtime,
-        switch,
-        found: found as u8,
-        sights: sights as u8,
-        bloom,
-        recoil,
-        drawn,
-        own_cooldowns,
-        ..arms
+    #[inline]
+    fn put_slot(&mut self, slot: usize) {
+        if !self.bits.put_flag(slot == self.next_slot) {
+            self.bits.put(slot as u64, slot_bits(self.slots));
+        }
+        self.next_slot = slot + 1;
     }
 }
 
-fn blast_numbers(avatar: &Avatar) -> [i32; BLAST_NUMBERS] {
-    let four = |head: i32, [x, y, z]: [i32; 3]| [head, x, y, z];
-    let blasts = avatar.blasts.map(|it| four(i32::from_le_bytes([it.wait, it.shot, it.weapon, 0]), it.centre_mm));
-    let knocks = avatar.knocks.map(|it| four(it.wait.into(), it.mm_per_s));
-    joined([blasts.as_flattened(), knocks.as_flattened()])
+/// Reads one snapshot in two steps, since the head says whether the rest is of any use.
+#[derive(Debug)]
+pub(crate) struct SnapshotReader<'a> {
+    pub(crate) head: SnapshotHead,
+    bits: BitReader<'a>,
 }
 
-fn with_blast_numbers(avatar: Avatar, numbers: [i32; BLAST_NUMBERS]) -> Avatar {
-    let four = |index: usize| {
-        let [head, vector @ ..]: [i32; 4] = numbers.as_chunks().0[index];
-        (head.to_le_bytes(), vector)
-    };
-    let blasts = std::array::from_fn(four).map(|([wait, shot, weapon, _], centre_mm)| OwnBlast {
-        wait,
-        weapon,
-        shot,
-        centre_mm,
-    });
-    let knocks = std::array::from_fn(|index| four(MAX_OWN_BLASTS + index))
-        .map(|([wait, ..], mm_per_s)| PendingKnockback { wait, mm_per_s });
-    Avatar { blasts, knocks, ..avatar }
+impl<'a> SnapshotReader<'a> {
+    /// Reads the head of the snapshot in `body`.
+    pub(crate) fn new(body: &'a [u8]) -> Result<SnapshotReader<'a>, Malformed> {
+        let mut bits = BitReader::new(body);
+        let tick = Tick::try_from(bits.take_unsigned(TICK_ORDER)?).map_err(|_| Malformed)?;
+        let baseline = match bits.take(AGE_BITS)? {
+            NO_BASELINE => None,
+            age => Some(tick.offset(-age.cast_signed()).ok_or(Malformed)?),
+        };
+        let own = if bits.take_flag()? { Some(OwnState::take(&mut bits, tick)?) } else { None };
+        Ok(SnapshotReader { head: SnapshotHead { tick, baseline, own }, bits })
+    }
+
+    /// Reads the rest, against the baselines in `history`. It sets `runs` to the snapshot's, calls `listed` with each
+    /// listed slot and its state, and returns the set of deferred players.
+    pub(crate) fn read_world(
+        mut self,
+        slots: SlotCounts,
+        history: &History,
+        runs: &mut Vec<MoverRun>,
+        mut listed: impl FnMut(usize, Option<BodyState>),
+    ) -> Result<PlayerSet, Malformed> {
+        self.head.baseline.map_or(&[][..], |baseline| history.runs(baseline)).clone_into(runs);
+        while self.bits.take_flag()? {
+            let mover = self.bits.take(MOVER_BITS)? as usize;
+            runs.resize(runs.len().max(mover + 1), MoverRun::default());
+            runs[mover] = MoverRun { closed: self.run_tick()?, opens: self.run_tick()?, closes: self.run_tick()? };
+        }
+
+        let mut next_slot = 0;
+        loop {
+            let slot = if self.bits.take_flag()? { next_slot } else { self.bits.take(slot_bits(slots))? as usize };
+            match slot.cmp(&slots.total()) {
+                std::cmp::Ordering::Less => listed(slot, self.listed_state(slot, slots, history)?),
+                std::cmp::Ordering::Equal => break,
+                std::cmp::Ordering::Greater => return Err(Malformed),
+            }
+            next_slot = slot + 1;
+        }
+
+        let mut deferred = PlayerSet::NONE;
+        if self.bits.take_flag()? {
+            for slot in 0..slots.players {
+                if self.bits.take_flag()? {
+                    deferred.insert(slot);
+                }
+            }
+        }
+        self.bits.finish()?;
+        Ok(deferred)
+    }
+
+    fn run_tick(&mut self) -> Result<Tick, Malformed> {
+        if !self.bits.take_flag()? {
+            return Ok(Tick(0));
+        }
+        self.head.tick.offset(self.bits.take_signed(RUN_TICK_ORDER)?).ok_or(Malformed)
+    }
+
+    fn listed_state(&mut self, slot: usize, slots: SlotCounts, history: &History) -> Result<Option<BodyState>, Malformed> {
+        let tick = self.head.tick;
+        let default_age = self.head.baseline.map_or(NO_BASELINE, |baseline| tick.since(baseline) as u64);
+        let age = if self.bits.take_flag()? { default_age } else { self.bits.take(AGE_BITS)? };
+        let state = match age {
+            REMOVED => return Ok(None),
+            NO_BASELINE => blank_state(slot < slots.players),
+            _ => history.body(tick - age, slot).ok_or(Malformed)?,
+        };
+        take_body(&mut self.bits, Baseline { age: age as u8, state }).map(Some)
+    }
 }

@@ -12,6 +12,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use self::explain::explain;
+use crate::json::given_value;
 
 /// A setting that cannot be used. The server adds the file and the line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,12 +41,12 @@ impl SettingError {
     }
 
     /// Returns an error about the value at `path`. An empty path means the table itself.
-    pub(crate) fn at(path: Vec<String>, problem: impl Into<String>) -> SettingError {
+    pub fn at(path: Vec<String>, problem: impl Into<String>) -> SettingError {
         SettingError { path, problem: problem.into(), kind: SettingErrorKind::Invalid }
     }
 
     /// Returns an error for a `key` that other keys leave with no effect. `problem` says why.
-    pub(crate) fn ineffective(key: &str, problem: impl Into<String>) -> SettingError {
+    pub fn ineffective(key: &str, problem: impl Into<String>) -> SettingError {
         SettingError { kind: SettingErrorKind::Ineffective, ..SettingError::new(key, problem) }
     }
 
@@ -63,22 +64,32 @@ impl SettingError {
 
     /// Returns an error if the user's table `given` has any of `keys`, which are dotted paths. `problem` says why those
     /// keys are not allowed.
-    pub(crate) fn if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
+    pub fn if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
         match keys.iter().find(|key| given_value(given, key).is_some()) {
             Some(key) => Err(SettingError::new(key, problem)),
             None => Ok(()),
         }
     }
 
-    /// Returns an `Ineffective` error if the user's table `given` has any of `keys`, which are dotted paths. `problem`
+    /// Returns an error that a map rotation may overlook, if the user's table `given` has any of `keys`, which are dotted paths. `problem`
     /// says why those keys would have no effect.
-    pub(crate) fn ineffective_if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
+    pub fn ineffective_if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
         SettingError::if_given(given, keys, problem)
             .map_err(|error| SettingError { kind: SettingErrorKind::Ineffective, ..error })
     }
 
-    /// The same error, for a key inside the table at `path`.
-    pub(crate) fn under<S: ToString>(mut self, path: &[S]) -> SettingError {
+    /// Returns what is wrong, without the key.
+pub fn problem(&self) -> &str {
+&self.problem
+}
+
+/// Returns the steps of the path to the key.
+pub fn path(&self) -> &[String] {
+&self.path
+}
+
+/// The same error, for a key inside the table at `path`.
+    pub fn under<S: ToString>(mut self, path: &[S]) -> SettingError {
         self.path.splice(..0, path.iter().map(S::to_string));
         self
     }
@@ -86,7 +97,7 @@ impl SettingError {
 
 /// A table of settings that remembers which keys its readers know.
 #[derive(Debug)]
-pub(crate) struct Table {
+pub struct Table {
     given: Value,
     known: Value,
     /// The keys that later readers may not have, each with the name of its owner.
@@ -94,16 +105,18 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(given: Value) -> Table {
+    /// Wraps the keys and values that a user wrote.
+pub fn new(given: Value) -> Table {
         Table { given, known: Value::Object(Default::default()), reserved: BTreeMap::new() }
     }
 
-    pub(crate) fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
+    /// Reads the keys that `T` has, and counts them as known. See [`Setup::settings`](super::Setup::settings).
+pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
         self.read_edited(|_| {})
     }
 
     /// Reads a copy of the table that `edit` has changed.
-    pub(crate) fn read_edited<T>(&mut self, edit: impl FnOnce(&mut Value)) -> Result<T, SettingError>
+    pub fn read_edited<T>(&mut self, edit: impl FnOnce(&mut Value)) -> Result<T, SettingError>
     where
         T: DeserializeOwned + Serialize,
     {
@@ -121,19 +134,19 @@ impl Table {
 
     /// Reserves for `owner` every key that has been read so far. One key that set two unrelated things would surprise
     /// whoever writes the config, so it is an error for a later reader to have a field of the same name.
-    pub(crate) fn reserve_keys_for(&mut self, owner: &'static str) {
+    pub fn reserve_keys_for(&mut self, owner: &'static str) {
         for key in self.known.as_object().into_iter().flat_map(|known| known.keys()) {
             self.reserved.entry(key.clone()).or_insert(owner);
         }
     }
 
     /// The table as the user wrote it, with no defaults filled in.
-    pub(crate) fn given(&self) -> &Value {
+    pub fn given(&self) -> &Value {
         &self.given
     }
 
     /// Counts the keys of `settings` as known, unless one of them is reserved.
-    pub(crate) fn learn_keys(&mut self, settings: &impl Serialize) -> Result<(), SettingError> {
+    pub fn learn_keys(&mut self, settings: &impl Serialize) -> Result<(), SettingError> {
         let (Value::Object(known), Ok(Value::Object(read))) = (&mut self.known, serde_json::to_value(settings)) else {
             return Ok(());
         };
@@ -150,19 +163,6 @@ impl Table {
     /// The path of the first key that no reader knew, and the keys that they knew in its place.
     pub(crate) fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
         first_unknown(&self.given, &self.known)
-    }
-}
-
-/// The value of `key`, which is a dotted path, if the user's table has one.
-pub(crate) fn given_value<'a>(given: &'a Value, key: &str) -> Option<&'a Value> {
-    key.split('.').try_fold(given, |table, step| table.get(step)).filter(|value| !value.is_null())
-}
-
-/// Copies into `table` each key that only `fallback` has. Nested tables are filled in the same way.
-pub(crate) fn fill_missing_keys(table: &mut Value, fallback: &Value) {
-    let (Some(table), Some(fallback)) = (table.as_object_mut(), fallback.as_object()) else { return };
-    for (key, value) in fallback {
-        fill_missing_keys(table.entry(key).or_insert_with(|| value.clone()), value);
     }
 }
 

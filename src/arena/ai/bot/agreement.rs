@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::arena::{Event, Fired, Reply, Target, Weapon};
+use crate::arena::{Event, Fired, Pellet, Reply, Target, Weapon};
 use crate::geometry::from_mm;
 use crate::mode::Tally;
 use crate::protocol::{Notice, PlayerId};
@@ -52,6 +52,11 @@ pub(crate) struct Agreement {
     is_between_matches: bool,
 }
 
+/// Returns whether `target` is a player or an entity, cover included.
+fn is_a_body(target: Target) -> bool {
+matches!(target, Target::Player(_) | Target::Entity(_))
+}
+
 impl Agreement {
     pub(crate) fn new(me: PlayerId) -> Agreement {
         let mut counts = Tally::default();
@@ -61,11 +66,10 @@ impl Agreement {
     }
 
     pub(crate) fn fired(&mut self, fired: &Fired, weapon: &Weapon) {
-        for pellet in 0..fired.pellets.len() as u8 {
-            let met = fired.struck.iter().filter(|(its, struck)| *its == pellet && struck.contact().is_body);
-            let seen: Vec<_> = met.map(|(_, struck)| (struck.target, struck.part)).collect();
-            self.counts.add("fired", 1);
-            self.counts.add("seen_hit", (!seen.is_empty()).into());
+        for (pellet, Pellet { hits, .. }) in (0..).zip(&fired.pellets) {
+let seen = hits.iter().filter(|hit| is_a_body(hit.target)).map(|hit| (hit.target, hit.part)).collect();
+self.counts.add("fired", 1);
+self.counts.add("seen_hit", hits.iter().any(|hit| hit.contact().is_body).into());
             let (flies, is_moot) = (weapon.projectile.is_some(), self.is_between_matches);
             let awaited = Awaited { seen, flies, is_moot, ..Awaited::default() };
             let displaced = self.awaited.insert((fired.shot, pellet), awaited);
@@ -128,9 +132,8 @@ impl Agreement {
         }
         let key = (reply.shot, reply.pellet);
         let Some(awaited) = self.awaited.get_mut(&key) else { return self.counts.add("doubled", 1) };
-        awaited.judged.extend(reply.target.map(|(id, part)| (Target::Player(id), part)));
-        awaited.judged.extend(reply.entity.map(|(id, part)| (Target::Entity(id), part)));
-        awaited.reply = awaited.reply.or(Some(*reply));
+        awaited.judged.extend(reply.hit.filter(|&target| is_a_body(target)).map(|target| (target, reply.part)));
+awaited.reply = awaited.reply.or(Some(*reply));
         if !reply.has_more
             && let Some(Awaited { seen, judged, reply: Some(reply), flies, .. }) = self.awaited.remove(&key)
         {

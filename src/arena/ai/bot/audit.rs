@@ -7,8 +7,8 @@ use glam::Vec3;
 use crate::arena::level::Solids;
 use crate::arena::{ArenaClient, Scene};
 use crate::geometry::Ray;
-use crate::mode::{Tally, Truth};
-use crate::rewind::{Body, Hitboxes};
+use crate::mode::{GroundTruth, Tally};
+use crate::rewind::{Body, History, Hitboxes};
 
 /// Between the points of a hitbox.
 const SPACING_M: f32 = 0.1;
@@ -32,7 +32,7 @@ pub(crate) struct Audit {
 }
 
 impl Audit {
-    pub(crate) fn check(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3], truth: &Truth) {
+    pub(crate) fn check(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3], truth: &GroundTruth) {
         let (rules, me) = (client.rules(), client.player());
         let hides = rules.settings().visibility.enabled;
         self.frames += 1;
@@ -40,10 +40,10 @@ impl Audit {
             return;
         };
         self.walls.resize(rules.data.max_players, Vec::new());
-        truth.read(|history| {
+        truth.read(|history: &History| {
             let Some(picture) = history.picture(scene.view) else { return };
             let is_enemy =
-                |it: &Body| it.id != me.id && !rules.is_prop(it.id) && (me.team.is_none() || it.team != me.team);
+                |it: &Body| it.id != me.id  && (me.team.is_none() || it.team != me.team);
             let enemies: Vec<Body> = picture.bodies().filter(is_enemy).collect();
             let count = enemies.len().min(if hides { MOST_ENEMIES } else { 1 });
             let turn = if hides { self.frames * count } else { self.frames / IDLE_FRAMES };

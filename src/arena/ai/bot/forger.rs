@@ -10,7 +10,7 @@ use crate::arena::movement::input::{Input, Shot};
 use crate::arena::wire::{Inputs, MAX_INPUTS, SnapshotReceipt, tag};
 use crate::arena::{ArenaClient, Buttons, Controls, Fired};
 use crate::mode::Uplink;
-use crate::protocol::put_message_with;
+use crate::protocol::RawBody;
 use crate::time::{Clock, Pace, Tick, View};
 
 /// A `speed` cheat gains half a tick in each, and stops before the lead at which the room would refuse its inputs.
@@ -68,7 +68,7 @@ impl Forger {
         }
         let (shot, ahead) = (Shot { view, aim, fraction: u8::MAX }, -self.cheat.backdating(prediction.tick).shot);
         self.click = Some(Shot { view: view.later(ahead as u64), ..shot });
-        let probe = client.probe_of(client.sight_at(view, RewoundWorld::moment(prediction.tick, shot.fraction)));
+        let probe = client.probe_of(Some(view), RewoundWorld::moment(prediction.tick, shot.fraction));
         Some(foresee(&probe, &prediction.avatar, (tick, &intent), eye, aim))
     }
 
@@ -129,12 +129,12 @@ impl Forger {
         }
         let inputs = self.unacknowledged.iter().filter(|input| held_from.is_none_or(|first| input.tick < first));
         let (delay, receipt) = (self.cheat.backdating(newest).acknowledgement, client.receipt(clock));
-        // It lies about when it had a snapshot. An entity's baseline must be one that it really has.
-        let has =
-            |tick: &Tick| delay == 0 || client.rules().entity_slots() == 0 || client.picture(View::at(*tick)).is_some();
-        let receipt = if delay == 0 { receipt } else { SnapshotReceipt { missed: u16::MAX, ..receipt } };
-        let had = (client.newest_snapshot().map(|tick| tick - delay).filter(has), receipt);
-        put_message_with(&mut uplink.datagram, tag::INPUTS, |body| Inputs::put_whole(had, inputs, &[], body));
+        // The cheat lies about which snapshot is its newest. It must still name one that it has, to decode the next ones.
+let claimed = receipt.newest.map(|newest| newest - delay).filter(|&tick| client.picture(View::at(tick)).is_some());
+let receipt = if delay == 0 { receipt } else { SnapshotReceipt { newest: claimed, missed: u16::MAX, ..receipt } };
+let mut body = Vec::new();
+Inputs::encode(receipt, &[], inputs, &mut body);
+uplink.datagram(tag::INPUTS, &RawBody(&body));
     }
 
     /// Whether the input for `tick` is one of those that go together.

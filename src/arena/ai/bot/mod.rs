@@ -303,7 +303,7 @@ impl Bot for ArenaBot {
             }
         }
         let Some((scene, me)) = self.client.scene().zip(me) else { return };
-        if let Some(truth) = orders.truth.as_ref().filter(|_| me.health > 0) {
+        if let Some(truth) = orders.ground_truth().filter(|_| me.health > 0) {
             self.audit.check(&self.client, scene, me.eye, truth);
         }
         self.targeting.ignores_walls = orders.cheat == Cheat::WALLHACK;

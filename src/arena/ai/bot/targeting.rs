@@ -6,11 +6,14 @@ use std::time::Duration;
 use glam::{Vec3, Vec3Swizzles};
 
 use crate::Rng;
-use crate::arena::{ArenaClient, Ballistics, Scene, Target};
+use crate::arena::{ArenaClient, Ballistics, EntityKind, Scene, Target};
 use crate::geometry::Aim;
-use crate::protocol::PlayerId;
-use crate::rewind::Body;
+
+use crate::rewind::BodyId;
 use crate::time::{TICK_RATE, View};
+
+/// A bot shoots at players and at entities alike.
+type Body = crate::rewind::Body<BodyId>;
 
 /// How far inside or outside the target's side an `edge` shot passes.
 const EDGE_M: f32 = 0.02;
@@ -100,12 +103,12 @@ impl Targeting {
 
 /// A target in the picture of `view`.
 pub(crate) fn body_in(client: &ArenaClient, view: View, target: Target) -> Option<Body> {
-    let sight = client.sight(view)?;
-    match target {
-        Target::Player(id) => sight.picture().body(id),
-        Target::Entity(id) => sight.entities?.body(PlayerId(id.slot)).filter(|body| sight.entity_id(body) == Some(id)),
-        _ => None,
-    }
+    let id = match target {
+Target::Player(id) => BodyId::Player(id),
+Target::Entity(id) => BodyId::Entity(id),
+_ => return None,
+};
+client.sight(view)?.picture().find(id)
 }
 
 /// The aim at the middle of `body`.
@@ -165,14 +168,14 @@ fn torso(client: &ArenaClient, body: &Body) -> (Vec3, f32) {
 }
 
 fn candidates<'a>(client: &'a ArenaClient, scene: &'a Scene) -> impl Iterator<Item = Target> + Clone {
-    let entities =
-        scene.entities.iter().filter(|(_, it)| !client.entity_kinds()[usize::from(it.kind)].hitboxes.is_empty());
+    let takes_damage = |kind: &EntityKind| !kind.hitboxes.is_empty() && !kind.is_cover;
+let entities = scene.entities.iter().filter(move |(_, entity)| takes_damage(&client.entity_kinds()[usize::from(entity.kind)]));
     scene.players.iter().map(|body| Target::Player(body.id)).chain(entities.map(|&(id, _)| Target::Entity(id)))
 }
 
 fn drawn(client: &ArenaClient, scene: &Scene, target: Target) -> Option<Body> {
     match target {
-        Target::Player(id) => scene.players.iter().find(|body| body.id == id).copied(),
+        Target::Player(id) => scene.player(id).map(|&body| body.into()),
         _ => body_in(client, scene.view, target),
     }
 }

@@ -34,7 +34,7 @@ impl Watching {
         for tick in (first.0..=newest.0).map(Tick) {
             let Some(picture) = client.picture(View::at(tick)) else { continue };
             for body in
-                picture.bodies().filter(|body| body.id != client.player().id && !client.rules().is_prop(body.id))
+                picture.bodies().filter(|body| body.id != client.player().id )
             {
                 if is_in_sight(client, eye, &body) {
                     self.seen_ticks += 1;
@@ -67,7 +67,7 @@ impl Watching {
         let Some((before, halfway)) = moving(0).zip(moving(128)) else { return };
         let metres = 2.0 * Vec3::from(before.position).xz().distance(Vec3::from(halfway.position).xz());
         let steps = metres
-            / (client.rules().class(client.rules().bearer(body.stance).0).movement.speed / TICK_RATE as f32).max(0.001);
+            / (client.rules().class(client.rules().class_and_crouch(body.stance).0).movement.speed / TICK_RATE as f32).max(0.001);
         self.jumps += u64::from(steps > JUMP_STEPS);
         self.longest_move_steps = self.longest_move_steps.max(steps);
     }

@@ -1,4 +1,4 @@
-//! Turns shots into verdicts. It reads nothing but the rules, the histories and the tick's batch of shots, so a
+//! Turns shots into verdicts. It reads nothing but the rules, the history and the tick's batch of shots, so a
 //! replay that has those reaches the same verdicts.
 
 mod misses;
@@ -14,15 +14,14 @@ use self::pellet::{OwnSplash, Pellet, Projectile};
 use self::strike::JudgedTick;
 pub(crate) use self::trail::{Blast, Stride, Trail};
 use crate::arena::hitreg::cues::Cue;
-use crate::arena::hitreg::rewound_world::Histories;
+use crate::rewind::{History};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Course;
 use crate::protocol::MAX_PLAYERS;
 use crate::rewind::VoidReason;
 use crate::time::Tick;
 
-/// The room's bound, where players have none of their own.
-const SHARED_PROJECTILES: usize = 4096;
+
 
 #[derive(Debug)]
 pub(crate) struct Judge {
@@ -47,10 +46,10 @@ impl Judge {
         self.flying.iter().map(Projectile::cue)
     }
 
-    /// Adds what comes of tick `now`, which `histories` must already hold.
-    pub(crate) fn judge_tick(&mut self, histories: &Histories, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
-        let measures = self.rules.judging.measures_whole_way || judged.trail.is_some();
-        let present = JudgedTick { rules: &self.rules, histories, now, playing: batch.playing, measures };
+    /// Adds what comes of tick `now`, which `history` must already hold.
+    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
+        
+        let present = JudgedTick { rules: &self.rules, history, now, playing: batch.playing };
         let is_orphan = |pellet: &Pellet| batch.departed.contains(&pellet.order.shooter);
         self.own_splashes.retain(|splash| !is_orphan(&splash.pellet));
         for orphan in self.flying.extract_if(.., |projectile| is_orphan(&projectile.pellet)) {
@@ -62,11 +61,8 @@ impl Judge {
         pellets.for_each(|pellet| in_the_air[pellet.order.shooter.slot() % MAX_PLAYERS] += 1);
         for pellet in batch.orders.iter().flat_map(|order| Pellet::all(&self.rules, order, now)) {
             let (order, own) = (pellet.order, &mut in_the_air[pellet.order.shooter.slot() % MAX_PLAYERS]);
-            let is_full = if self.rules.judging.own_projectile_bound {
-                *own >= self.rules.projectiles_each()
-            } else {
-                self.flying.len() >= SHARED_PROJECTILES
-            };
+            let limits = &self.rules.hit_parameters;
+let is_full = *own >= limits.max_projectiles_per_player || self.flying.len() >= limits.max_projectiles_per_room;
             let (weapon, course) =
                 (self.rules.weapon(order.weapon), Course::new(self.rules.weapon(order.weapon), &pellet.verdict.ray));
             match (order.refused.or((course.is_some() && is_full).then_some(VoidReason::Other)), course, weapon.melee) {

@@ -6,7 +6,7 @@ use super::trail::Trail;
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
-use crate::arena::player::avatar::Launch;
+use crate::arena::weapons::{Launch};
 use crate::geometry::Aim;
 use crate::protocol::PlayerId;
 use crate::rewind::{Ruling, Verdict, ViewBounds, VoidReason};
@@ -58,6 +58,6 @@ pub(crate) struct Judged {
     pub(crate) cues: Vec<Cue>,
     /// Each shooter and shot whose blast will not be where the shooter's step has foreseen it.
     pub(crate) diverted: Vec<(PlayerId, u64)>,
-    /// With one, misses are measured as the newest revision measures them.
+    /// If this is set, the judge adds the path of each shot to it, for the inspector.
     pub(crate) trail: Option<Trail>,
 }

@@ -7,14 +7,15 @@ use super::trail::{Blast, Stride};
 use crate::arena::config::{Splash, Weapon};
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::hitreg::own_blast::OwnBlast;
-use crate::arena::hitreg::reach::{Cover, Reach, Reached, knockback};
+use crate::arena::hitreg::reach::{Obstacles, Reach, Reached, knockback};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
-use crate::arena::hitreg::trace::{Struck, Target};
+use crate::rewind::{Target};
+use crate::arena::hitreg::trace::{Struck};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::{Course, Leg, Progress};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
-use crate::rewind::{Cause, Flight, Outcome, Verdict, VoidReason};
+use crate::rewind::{BodyId, Cause, Flight, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View, ViewTime};
 
 /// Others are shown where this many of a shot's rays end.
@@ -71,7 +72,7 @@ impl Pellet {
         let (mut verdict, sight) = (self.verdict, self.sight(present, 0));
         let struck = sight.as_ref().and_then(|sight| present.cast(&self.order, sight, &mut verdict, leg.reach));
         let end = leg.ray.at(leg.clear_length(struck.map(|it| it.contact())));
-        if let Some(sight) = sight.as_ref().filter(|_| present.measures) {
+        if let Some(sight) = &sight {
             self.leave_stride(sight, end, judged);
             if struck.is_none() && verdict.outcome == Outcome::Miss {
                 verdict.ran_out = Some(leg.reach);
@@ -91,13 +92,13 @@ impl Pellet {
     pub(crate) fn swing(mut self, present: &JudgedTick<'_>, arc_degrees: f32, judged: &mut Judged) {
         let (rules, order, ray, weapon) = (present.rules, self.order, self.verdict.ray, self.weapon(present));
         let Some(sight) = self.sight(present, 0) else { return judged.verdicts.push(self.verdict) };
-        let reach = Reach { rules, cover: Cover::World(&sight), centre: ray.origin, metres: weapon.range };
+        let reach = Reach { rules, obstacles: Obstacles::All(&sight), centre: ray.origin, metres: weapon.range };
         let victims =
             reach.swing(&sight, ray.direction, arc_degrees, |id| present.counts(&order, order.ruling.used, id));
         if victims.is_empty() {
             let own = judged.verdicts.len();
             self.shoot(present, judged);
-            let missed = judged.verdicts.get_mut(own).filter(|it| present.measures && it.outcome == Outcome::Miss);
+            let missed = judged.verdicts.get_mut(own).filter(|it|  it.outcome == Outcome::Miss);
             if let Some(verdict) = missed {
                 present.look_beyond_swing(&order, &sight, verdict, arc_degrees);
             }
@@ -105,7 +106,7 @@ impl Pellet {
         }
         self.leave_stride(&sight, ray.at(weapon.range), judged);
         for Reached { victim, ray } in victims {
-            let (mut verdict, struck) = (Verdict { ray, ..self.verdict }, victim.struck(rules, &ray));
+            let (mut verdict, struck) = (Verdict { ray, ..self.verdict }, Struck::on_body(rules, &ray, victim));
             present.strike(&order, &mut verdict, victim);
             judged.verdicts.push(verdict);
             judged.cues.push(self.ray_cue(ShotEnd::new(struck.point, Some(struck))));
@@ -127,15 +128,15 @@ impl Pellet {
             judged.verdicts.push(verdict);
             return None;
         };
-        let direct = JudgedTick::victim(&verdict);
+        let direct = verdict.impact();
         if let Some(victim) = direct.filter(|_| verdict.outcome == Outcome::Hit) {
-            verdict.push = knockback(rules, &splash, centre, &victim, 0.0);
+            verdict.push = knockback(rules, &splash, centre, &victim.body, 0.0);
         }
         judged.verdicts.push(verdict);
         let flown = Ray::between(verdict.ray.origin, centre).1;
         let flight = verdict.flight.map(|flight| Flight { metres: flight.metres + flown, ..flight });
         self.verdict = Verdict { tick: present.now, cause: Cause::Blast, flight, further: 1, ..self.verdict };
-        let reach = Reach { rules, cover: Cover::World(&sight), centre, metres: splash.radius };
+        let reach = Reach { rules, obstacles: Obstacles::All(&sight), centre, metres: splash.radius };
         // A blast goes round corners, to players whom its shooter is not sent.
         let is_masked = !rules.settings().visibility.enabled;
         let counts = |id| if is_masked { present.counts(&order, verdict.view, id) } else { id != order.shooter };
@@ -143,7 +144,7 @@ impl Pellet {
             trail.blasts.push(self.blast(present, &sight, reach, counts));
         }
         for reached in reach.blast(&sight, counts) {
-            let is_direct = direct.is_some_and(|it| it.target() == reached.victim.target());
+            let is_direct = direct.is_some_and(|it| it.body.id == reached.victim.body.id);
             if !is_direct && !present.spares(&order, &reached.victim) {
                 judged.verdicts.push(self.splashed(present, &splash, reached));
                 self.verdict.further += 1;
@@ -161,10 +162,10 @@ impl Pellet {
     ) -> Blast {
         let (pellet, view, centre) = (self.id(), self.verdict.view, reach.centre);
         let mut blast = Blast { pellet, view, centre, behind_cover: Vec::new(), allies: Vec::new() };
-        for Reached { victim, .. } in (Reach { cover: Cover::Nothing, ..reach }).blast(sight, counts) {
-            match victim.player() {
+        for Reached { victim, .. } in (Reach { obstacles: Obstacles::None, ..reach }).blast(sight, counts) {
+            match victim.on_player() {
                 Some(it) if present.spares(&self.order, &victim) => blast.allies.push(it.body.id),
-                Some(it) if reach.of(None, it.body).is_none() => blast.behind_cover.push(it.body.id),
+                Some(it) if reach.nearest_point(victim.body).is_none() => blast.behind_cover.push(it.body.id),
                 _ => {}
             }
         }
@@ -182,7 +183,7 @@ impl Pellet {
         let mut verdict = Verdict { tick: present.now, ray, ..self.verdict };
         present.strike(&self.order, &mut verdict, victim);
         if verdict.outcome == Outcome::Hit {
-            verdict.push = knockback(present.rules, splash, ray.origin, &victim, victim.impact.distance);
+            verdict.push = knockback(present.rules, splash, ray.origin, &victim.body, victim.distance);
         }
         verdict
     }
@@ -190,7 +191,7 @@ impl Pellet {
     /// Its picture after this many steps. The movers go on from the shooter's own moment, as on its screen.
     fn sight<'a>(&self, present: &JudgedTick<'a>, steps: u16) -> Option<RewoundWorld<'a>> {
         let moment = self.order.moment(self.launched);
-        RewoundWorld::new(present.rules, present.histories, self.verdict.view, moment.shifted(steps.into()))
+        RewoundWorld::new(present.rules, present.history, self.verdict.view, moment.shifted(steps.into()))
     }
 
     /// A step foresees only the level and the movers.
@@ -254,14 +255,13 @@ impl Projectile {
             let order = self.pellet.order;
             let struck = sight.as_ref().and_then(|sight| present.cast(&order, sight, &mut verdict, leg.reach));
             self.pellet.note(struck, judged);
-            let measured = sight.as_ref().filter(|_| present.measures);
-            if let Some(sight) = measured {
+            if let Some(sight) = &sight {
                 let flown = Leg { reach: struck.map_or(leg.reach, |it| it.distance), ..leg };
                 self.closest = present.close_in(&order, sight, &verdict, flown, self.closest);
                 self.pellet.leave_stride(sight, leg.ray.at(flown.reach), judged);
             }
             if let Progress::Landed(landing) = self.course.advance(weapon, &leg, struck.map(|it| it.contact())) {
-                if let Some(sight) = measured {
+                if let Some(sight) = &sight {
                     verdict.ran_out = struck.is_none().then_some(leg.reach);
                     present.sum_up_flight(&order, sight, &mut verdict, self.closest);
                 }
@@ -304,9 +304,9 @@ impl OwnSplash {
 
     fn verdict(&self, present: &JudgedTick<'_>) -> Option<Verdict> {
         let (rules, view, splash) = (present.rules, View::at(self.due), self.pellet.weapon(present).splash?);
-        let sight = RewoundWorld::new(rules, present.histories, view, view.time())?;
-        let reach = Reach { rules, cover: Cover::World(&sight), centre: self.centre, metres: splash.radius };
-        let reached = reach.of(None, sight.picture().body(self.pellet.order.shooter)?)?;
+        let sight = RewoundWorld::new(rules, present.history, view, view.time())?;
+        let reach = Reach { rules, obstacles: Obstacles::All(&sight), centre: self.centre, metres: splash.radius };
+        let reached = reach.nearest_point(sight.picture().find(BodyId::Player(self.pellet.order.shooter))?)?;
         let pellet = Pellet { verdict: Verdict { view, ..self.pellet.verdict }, ..self.pellet };
         let verdict = pellet.splashed(present, &splash, reached);
         Some(Verdict { push: if pellet.is_foreseen { [0.0; 3] } else { verdict.push }, ..verdict })

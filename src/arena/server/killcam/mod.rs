@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use crate::arena::hitreg::cues::Cue;
-use crate::arena::hitreg::interest::InterestSet;
+use crate::arena::hitreg::interest::{InterestSet, PlayerSet};
 use crate::arena::server::client_state::ClientState;
 use crate::arena::server::world::World;
 use crate::arena::server::world::harm::Harm;
-use crate::arena::wire::{Camera, Snapshot, tag};
+use crate::arena::wire::{Camera, OwnState, SnapshotHead, SnapshotReader, SnapshotWriter, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::{HISTORY_TICKS, MoverRun, Pose, Verdict};
+use crate::rewind::{BodyState, HISTORY_TICKS, MoverRun, Verdict};
 use crate::time::{TICK_RATE, Tick, ticks_in_ms};
 
 /// How long after its death a player can ask.
@@ -27,12 +27,12 @@ const MAX_KEPT_CUES: usize = 128;
 #[derive(Debug, Default)]
 struct Still {
     tick: Tick,
-    poses: Vec<Option<Pose>>,
-    runs: Vec<MoverRun>,
+    /// The bodies that exist, each with its slot, in order of slot.
+bodies: Vec<(u16, BodyState)>,
+runs: Vec<MoverRun>,
     /// By viewer, the players and movers that it was sent. It is empty in a room that hides nobody.
     shown: Vec<InterestSet>,
-    /// Each with its slot, in order.
-    entities: Vec<(u16, Pose)>,
+    
     cues: Vec<Cue>,
     /// Each player's, with where its own state is in `states`.
     cameras: Vec<(PlayerId, Camera, Range<usize>)>,
@@ -56,6 +56,8 @@ pub(crate) struct Killcams {
     killings: BTreeMap<PlayerId, Killing>,
     /// What each client has yet to be sent.
     unsent: BTreeMap<PlayerId, VecDeque<u8>>,
+/// This is kept so that a steady tick allocates nothing.
+encoded_state: Vec<u8>,
 }
 
 impl Killcams {
@@ -82,7 +84,10 @@ impl Killcams {
             let (mut own, start) = (client.own(character), still.states.len());
             // No other player is ever sent these.
             own.avatar.state.own.fill(0);
-            Snapshot { tick: now, baseline: None, own: Some(own) }.put(&mut still.states);
+            // An empty snapshot holds the state in a tenth of the memory.
+let head = SnapshotHead { tick: now, baseline: None, own: Some(own) };
+SnapshotWriter::new(&mut self.encoded_state, world.rules.slots(), &head, &[], &[]).finish(PlayerSet::NONE);
+still.states.extend_from_slice(&self.encoded_state);
             still.cameras.push((client.id, camera, start..still.states.len()));
         }
         self.stills.push_back(still);
@@ -105,7 +110,7 @@ impl Killcams {
                 return true;
             }
             let piece: Vec<u8> = unsent.drain(..unsent.len().min(PIECE_BYTES)).collect();
-            out.event_reserved(id, tag::KILLCAM, &(unsent.is_empty(), piece));
+            out.event(id, tag::KILLCAM, &(unsent.is_empty(), piece));
             !unsent.is_empty()
         });
     }
@@ -131,12 +136,9 @@ impl Killcams {
 impl Still {
     /// Becomes the world's last tick, with no camera yet.
     fn take(&mut self, world: &World, cues: &[Cue]) {
-        let (players, entities) = (&world.histories.players, &world.histories.entities);
         self.tick = world.now;
-        players.poses(world.now).unwrap_or_default().clone_into(&mut self.poses);
-        players.runs(world.now).clone_into(&mut self.runs);
-        self.entities.clear();
-        let hides = world.rules.settings().visibility.enabled;
+world.runs.clone_into(&mut self.runs);
+let hides = world.rules.settings().visibility.enabled;
         self.shown.clear();
         self.shown.extend(
             world
@@ -144,10 +146,13 @@ impl Still {
                 .take_while(|_| hides)
                 .map(|id| world.character(id).map_or(InterestSet::default(), |_| world.shown_to(id))),
         );
-        let pickups = if hides { world.pickups().len() } else { 0 };
-        let present = (0..).zip(entities.poses(world.now).unwrap_or_default()).skip(pickups);
-        self.entities.extend(present.filter_map(|(slot, pose)| Some((slot, (*pose)?))));
-        self.cues.clear();
+        // Whether a pickup is there can tell of a hidden player, so a room that hides players leaves them out.
+let first_pickup = world.rules.data.max_players;
+let left_out = first_pickup..first_pickup + if hides { world.pickups().len() } else { 0 };
+let kept = (0u16..).zip(world.bodies.states()).filter(|&(slot, _)| !left_out.contains(&slot.into()));
+self.bodies.clear();
+self.bodies.extend(kept.filter_map(|(slot, state)| Some((slot, (*state)?))));
+self.cues.clear();
         self.cues.extend(cues.iter().chain(&world.cues).take(MAX_KEPT_CUES));
         self.cameras.clear();
         self.states.clear();
@@ -156,13 +161,18 @@ impl Still {
     /// What a clip of `killing` may have of this tick: all that its victim was sent, and the killer.
     fn known_to_the_victim(&self, killing: &Killing) -> InterestSet {
         let mut known = self.shown.get(killing.harm.victim.slot()).copied().unwrap_or(InterestSet::ALL);
-        known.slots.insert(killing.killer.slot());
+        known.players.insert(killing.killer.slot());
         known
     }
 
-    /// A player's camera, and its own state.
-    fn camera(&self, id: PlayerId) -> Option<(Camera, &[u8])> {
-        let (_, camera, state) = self.cameras.iter().find(|&&(other, ..)| other == id)?;
-        Some((*camera, &self.states[state.clone()]))
-    }
+    fn body(&self, slot: u16) -> Option<&BodyState> {
+let index = self.bodies.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
+Some(&self.bodies[index].1)
+}
+
+/// Returns what a player had on screen in this tick, and its own state.
+fn camera(&self, id: PlayerId) -> Option<(Camera, OwnState)> {
+let (_, camera, state) = self.cameras.iter().find(|&&(other, ..)| other == id)?;
+Some((*camera, SnapshotReader::new(&self.states[state.clone()]).ok()?.head.own?))
+}
 }

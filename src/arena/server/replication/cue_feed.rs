@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use super::snapshots::MAX_BASELINE_AGE;
+use crate::arena::wire::MAX_BASELINE_AGE;
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::wire::SnapshotReceipt;
 use crate::protocol::{PlayerId, put};
@@ -20,7 +20,7 @@ const HEAD_BYTES: usize = 3;
 
 /// Cues, encoded once for every client.
 #[derive(Debug, Default)]
-pub(crate) struct Cues {
+pub(crate) struct EncodedCues {
     bytes: Vec<u8>,
     each: Vec<(Cue, Range<usize>)>,
 }
@@ -50,7 +50,7 @@ pub(crate) struct CueFeed {
     chosen: Vec<usize>,
 }
 
-impl Cues {
+impl EncodedCues {
     pub(crate) fn set(&mut self, cues: impl Iterator<Item = Cue>) {
         self.bytes.clear();
         self.each.clear();
@@ -76,15 +76,16 @@ impl CueFeed {
         !std::mem::replace(&mut self.has_flights, self.copies > 0) && self.copies > 0
     }
 
-    pub(crate) fn take_receipt(&mut self, acknowledged: Tick, receipt: SnapshotReceipt) {
-        self.copies = receipt.copies.min(MAX_COPIES);
+    pub(crate) fn take_receipt(&mut self, receipt: SnapshotReceipt) {
+let Some(acknowledged) = receipt.newest else { return };
+        self.copies = receipt.cue_copies.min(MAX_COPIES);
         let (spare, copies) = (&mut self.spare, self.copies);
         self.waiting.retain_mut(|batch| {
             let since = acknowledged.since(batch.last_sent);
             let ticks = since.unsigned_abs().min(64) as u32;
             let carried =
                 if since < 0 { batch.carried.unbounded_shr(ticks) } else { batch.carried.unbounded_shl(ticks) };
-            let is_done = carried & receipt.had() != 0 || copies == 0;
+            let is_done = carried & receipt.received_bits() != 0 || copies == 0;
             if is_done {
                 spare.push(std::mem::take(&mut batch.bytes));
             } else if batch.copies == 0 && since >= 0 {
@@ -127,17 +128,26 @@ impl CueFeed {
         dropped + (wanted - self.chosen.len()) as u64
     }
 
-    /// Appends the batches that are due and fit in `room` bytes: the newest first, and all that have never gone before
-    /// any that has.
-    pub(crate) fn put(&mut self, now: Tick, room: usize, buffer: &mut Vec<u8>) {
-        self.room = Some(room.saturating_sub(HEAD_BYTES));
-        let end = buffer.len() + room;
+    /// Returns how many bytes the batches that are due take, or `None` if none is due.
+pub(crate) fn due_bytes(&self) -> Option<usize> {
+self.waiting.iter().filter(|batch| batch.copies > 0).map(|batch| HEAD_BYTES + batch.bytes.len()).reduce(|a, b| a + b)
+}
+
+/// Notes how many bytes a datagram can spare for cues, which limits the size of later batches.
+pub(crate) fn expect_space(&mut self, bytes: usize) {
+self.room = Some(bytes.saturating_sub(HEAD_BYTES));
+}
+
+/// Fills `buffer` with the batches that are due and fit in `max_bytes`. Batches that have never been sent come before
+/// repeats, and among each of those the newest comes first.
+pub(crate) fn write(&mut self, now: Tick, max_bytes: usize, buffer: &mut Vec<u8>) {
+buffer.clear();
         for is_repeat in [false, true] {
             let is_due = |it: &&mut Batch| {
                 it.copies > 0 && (it.carried != 0) == is_repeat && !(is_repeat && it.last_sent == now)
             };
             for batch in self.waiting.iter_mut().rev().filter(is_due) {
-                if buffer.len() + HEAD_BYTES + batch.bytes.len() <= end {
+                if buffer.len() + HEAD_BYTES + batch.bytes.len() <= max_bytes {
                     put(buffer, &(now.since(batch.tick) as u8, batch.bytes.len()));
                     buffer.extend_from_slice(&batch.bytes);
                     batch.carried = batch.carried.unbounded_shl(now.since(batch.last_sent) as u32) | 1;

@@ -1,103 +1,114 @@
-//! Shows spectators the room as it was some seconds ago, so that none can tell a player where its enemies are.
+//! Shows spectators the room as it was some seconds ago, so that no spectator can tell a player where its enemies are.
 //!
-//! The old ticks are sent under the numbers of the present ones, so a spectator's clock and client are like any other.
+//! The old ticks are sent under the numbers of the present ones, so a spectator's clock and client work like any other's.
 
 use std::collections::VecDeque;
 
-use super::downlink::{Downlink, Feed, Seat};
+use super::downlink::{Downlink, Recipient, SentWorld};
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::hitreg::interest::InterestSet;
-use crate::arena::hitreg::rewound_world::Histories;
 use crate::arena::rules::Rules;
 use crate::arena::server::client_state::ClientState;
 use crate::arena::server::world::World;
 use crate::mode::Outbox;
-use crate::rewind::{MoverRun, Pose};
+use crate::rewind::{BodyState, History, MoverRun};
 use crate::time::{SUBTICKS, Tick};
 
-/// Of each tick. No client is sent more.
+/// The most cues that are kept of one tick. No client is sent more.
 const MAX_CUES: usize = 64;
 
-/// One tick, until it is due.
+/// One tick of the room, kept until it is due to be shown. Every time in it has been moved later by the delay.
 #[derive(Debug, Default)]
-struct Kept {
+struct DelayedTick {
     due: Tick,
-    poses: Vec<Option<Pose>>,
+    /// The bodies that changed in this tick, each with its slot.
+    changes: Vec<(usize, Option<BodyState>)>,
     runs: Vec<MoverRun>,
-    /// Those that it changed, each with its slot.
-    entities: Vec<(usize, Option<Pose>)>,
     cues: Vec<Cue>,
 }
 
+/// A copy of the world that runs a fixed number of ticks behind the real one.
 #[derive(Debug)]
-pub(crate) struct Delayed {
-    delay: u64,
-    waiting: VecDeque<Kept>,
-    /// The last that fell due.
-    shown: Kept,
-    /// The one before, whose memory is used again.
-    spare: Kept,
-    entities: Vec<Option<Pose>>,
+pub(crate) struct DelayedWorld {
+    delay_ticks: u64,
+    waiting: VecDeque<DelayedTick>,
+    /// The last tick that fell due.
+    shown: DelayedTick,
+    /// The tick before that, whose memory is reused.
+    spare: DelayedTick,
+    /// By slot, each body as it is now shown, and the tick in which it last changed.
+    bodies: Vec<Option<BodyState>>,
     changed: Vec<Tick>,
-    histories: Histories,
+    history: History,
     downlink: Downlink,
 }
 
-impl Delayed {
-    /// `None` if the room's spectators are not delayed.
-    pub(crate) fn new(rules: &Rules) -> Option<Delayed> {
-        let delay = Some(rules.settings().visibility.spectator_delay()).filter(|&delay| delay > 0)?;
-        let (waiting, shown, spare, downlink) = Default::default();
-        let (entities, changed) = (vec![None; rules.entity_slots()], vec![Tick(0); rules.entity_slots()]);
-        Some(Delayed { delay, waiting, shown, spare, entities, changed, histories: Histories::new(rules), downlink })
+impl DelayedWorld {
+    /// Returns `None` if the room's spectators are not delayed.
+    pub(crate) fn new(rules: &Rules) -> Option<DelayedWorld> {
+        let delay_ticks = rules.settings().visibility.spectator_delay();
+        (delay_ticks > 0).then(|| DelayedWorld {
+            delay_ticks,
+            waiting: VecDeque::new(),
+            shown: DelayedTick::default(),
+            spare: DelayedTick::default(),
+            bodies: vec![None; rules.slots().total()],
+            changed: vec![Tick(0); rules.slots().total()],
+            history: rules.new_history(),
+            downlink: Downlink::default(),
+        })
     }
 
-    /// Keeps the tick that the world has just recorded, and moves on to the one that is due.
-    pub(crate) fn advance(&mut self, world: &World, cues: impl Iterator<Item = Cue>, is_watched: bool) {
-        let (now, mut kept) = (world.now, std::mem::take(&mut self.spare));
-        kept.take(world, cues, self.delay);
-        self.waiting.push_back(kept);
+    /// Keeps the tick that `world` has just recorded, with its `cues`, and moves on to the tick that is now due.
+    pub(crate) fn advance(&mut self, world: &World, cues: impl Iterator<Item = Cue>, has_spectators: bool) {
+        let now = world.now;
+        let mut newest = std::mem::take(&mut self.spare);
+        newest.copy_from(world, cues, self.delay_ticks);
+        self.waiting.push_back(newest);
+
         self.shown.cues.clear();
-        while let Some(due) = self.waiting.pop_front_if(|it| it.due <= now) {
-            for &(slot, pose) in &due.entities {
-                (self.entities[slot], self.changed[slot]) = (pose, now);
+        while let Some(due) = self.waiting.pop_front_if(|tick| tick.due <= now) {
+            for &(slot, state) in &due.changes {
+                self.bodies[slot] = state;
+                self.changed[slot] = now;
             }
             self.spare = std::mem::replace(&mut self.shown, due);
         }
-        if is_watched {
-            self.histories.players.record_with_runs(now, &self.shown.poses, &self.shown.runs);
-            self.histories.entities.record(now, &self.entities);
+        if has_spectators {
+            self.history.record_bodies(now, &self.bodies, &self.shown.runs);
             self.downlink.begin_tick(self.shown.cues.iter().copied());
         }
     }
 
+    /// Sends a spectator this tick's datagram.
     pub(crate) fn send(&mut self, spectator: &mut ClientState, rules: &Rules, out: &mut Outbox) {
-        let feed = Feed { rules, histories: &self.histories, changed: &self.changed, judge: None };
-        self.downlink.send(spectator, Seat { own: None, shown: InterestSet::ALL, senses: None }, feed, out);
+        let world = SentWorld { rules, history: &self.history, changed: &self.changed, judge: None };
+        self.downlink.send(spectator, Recipient { own: None, shown: InterestSet::ALL, senses: None }, world, out);
     }
 }
 
-impl Kept {
-    /// Becomes the world's last tick, with every time in it `delay` later.
-    fn take(&mut self, world: &World, cues: impl Iterator<Item = Cue>, delay: u64) {
-        let (now, later) = (world.now, |tick: Tick| if tick == Tick(0) { tick } else { tick + delay });
-        self.due = now + delay;
-        world.histories.players.poses(now).unwrap_or_default().clone_into(&mut self.poses);
+impl DelayedTick {
+    /// Overwrites this with the world's last tick.
+    fn copy_from(&mut self, world: &World, cues: impl Iterator<Item = Cue>, delay_ticks: u64) {
+        self.due = world.now + delay_ticks;
+
+        self.changes.clear();
+        let bodies = world.bodies.states().iter().copied().enumerate();
+        self.changes.extend(bodies.filter(|&(slot, _)| world.bodies.changed()[slot] >= world.now));
+
+        // In a run, tick 0 stands for "never".
+        let later = |tick: Tick| if tick == Tick(0) { tick } else { tick + delay_ticks };
         self.runs.clear();
-        self.runs.extend(world.runs.iter().map(|it| MoverRun {
-            closed: later(it.closed),
-            opens: later(it.opens),
-            closes: later(it.closes),
-        }));
-        let entities = world.histories.entities.poses(now).unwrap_or_default().iter().copied().enumerate();
-        self.entities.clear();
-        self.entities.extend(entities.filter(|&(slot, _)| world.entities.changed()[slot] >= now));
+        for run in &world.runs {
+            self.runs.push(MoverRun { closed: later(run.closed), opens: later(run.opens), closes: later(run.closes) });
+        }
+
         self.cues.clear();
-        self.cues.extend(cues.take(MAX_CUES).map(|mut cue| {
+        for mut cue in cues.take(MAX_CUES) {
             if let Cue::Course { start: time, .. } | Cue::Landing { time, .. } = &mut cue {
-                *time += delay as i64 * SUBTICKS;
+                *time += delay_ticks as i64 * SUBTICKS;
             }
-            cue
-        }));
+            self.cues.push(cue);
+        }
     }
 }

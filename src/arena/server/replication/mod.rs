@@ -1,8 +1,13 @@
 //! What the server sends each client in a tick's datagram: a snapshot of the bodies, and the cues for shots' effects.
 
-pub(crate) mod cue_feed;
-pub(crate) mod delayed;
-pub(crate) mod downlink;
-pub(crate) mod entity_feed;
-pub(crate) mod sent;
-pub(crate) mod snapshots;
+mod body_feed;
+mod cue_feed;
+mod delayed;
+mod downlink;
+mod sent;
+
+pub(crate) use self::body_feed::BodyFeed;
+pub(crate) use self::cue_feed::CueFeed;
+pub(crate) use self::delayed::DelayedWorld;
+pub(crate) use self::downlink::{Downlink, Recipient, SentWorld};
+pub(crate) use self::sent::SentSnapshots;

@@ -9,7 +9,7 @@ const WEST: Intent = Intent { walk: [-127, 0], ..EAST };
 
 impl Rig {
     fn pose(&self, id: PlayerId, tick: u64) -> Pose {
-        self.room.world.histories.players.poses(Tick(tick)).unwrap()[id.slot()].unwrap()
+        self.room.world.history.poses(Tick(tick)).unwrap()[id.slot()].unwrap()
     }
 
     /// A's inputs from the next tick on, each with a shot at B or without.

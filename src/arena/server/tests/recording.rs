@@ -42,7 +42,7 @@ fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
 /// A fires at where B was six ticks ago, on every tenth tick from the first.
 fn track(rig: &mut Rig) {
     if rig.now().is_multiple_of(10) {
-        let [x, _, z] = rig.room.world.histories.players.poses(Tick(rig.now() - 5)).unwrap()[1].unwrap().position();
+        let [x, _, z] = rig.room.world.history.poses(Tick(rig.now() - 5)).unwrap()[1].unwrap().position();
         rig.send(A, &[rig.shot(A, [x, 0.8, z], rig.now() - 5)]);
     }
 }
@@ -61,7 +61,7 @@ fn every_kind_of_verdict_is_read_back_whole_and_reached_again() {
     let mut rig = Rig::new(settings, &[[0.0, 0.0, 9.0], [-12.0, 0.0, 7.0], [-2.0, 0.0, 2.0]]);
     let mut rng = Rng::new(1);
     let (segments, mut verdicts) = record(&mut rig, 900, |rig| {
-        let [x, _, z] = rig.room.world.histories.players.poses(rig.out.now).unwrap()[1 + rng.below(2) as usize]
+        let [x, _, z] = rig.room.world.history.poses(rig.out.now).unwrap()[1 + rng.below(2) as usize]
             .map_or([0.0; 3], |pose| pose.position());
         let input = rig.shot(A, [x + rng.unit() - 0.7, 0.8, z], rig.now() + 2 - u64::from(rng.below(25)));
         if rng.below(4) == 0 {
@@ -213,7 +213,7 @@ fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
     let mut rig = range(json!({"node": {"lift": lift}}));
     let segments = record(&mut rig, 50, |_| {}).0;
     assert!(
-        rig.room.world.histories.players.poses(rig.out.now).unwrap()[1]
+        rig.room.world.history.poses(rig.out.now).unwrap()[1]
             .is_some_and(|pose| pose.ride.weight == 16 && pose.position_mm[1] > 1000)
     );
     let differences = |forge: fn(&mut Pose)| {

@@ -7,8 +7,9 @@ use glam::Vec3;
 use super::Senses;
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::hitreg::interest::PlayerSet;
-use crate::arena::hitreg::trace::{Struck, Target};
-use crate::arena::level::{Solids, Surface};
+use crate::rewind::{Target};
+use crate::arena::hitreg::trace::{Struck};
+use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Course;
 use crate::geometry::{Ray, from_mm};
@@ -153,12 +154,6 @@ impl Senses<'_> {
 pub(crate) fn ray_past_hidden_player(rules: &Rules, origin: Vec3, weapon: u8, end: ShotEnd) -> ShotEnd {
     let (ray, range) = (Ray::between(origin.into(), end.point()).0, rules.weapon(weapon).range);
     let level = Solids { movers: &[], ..rules.solids(&[], Tick(0)) };
-    let wall = level.cast(&ray, range).map(|Surface { distance, normal, .. }| Struck {
-        target: Target::Level,
-        part: 0,
-        distance,
-        point: ray.at(distance),
-        normal,
-    });
+    let wall = Struck::on_solids(&level, &ray, range);
     ShotEnd::new(wall.map_or(ray.at(range), |it| it.point), wall)
 }

@@ -3,9 +3,9 @@
 //! The server holds this knowledge itself, and nothing that a client says can change it. So a client that withholds
 //! acknowledgements or reconnects is only sent again what it has already seen.
 
-use crate::arena::level::entity::with_generation;
+
 use crate::arena::rules::Rules;
-use crate::rewind::Pose;
+use crate::rewind::BodyState;
 use crate::time::Tick;
 
 /// Every pickup is sent with this generation, since the true one would tell how often it has been taken out of sight.
@@ -14,7 +14,7 @@ const GENERATION: u16 = 1;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KnownPickup {
     /// `None` if it was gone.
-    pub(crate) pose: Option<Pose>,
+    pub(crate) state: Option<BodyState>,
     /// The tick in which the viewer learned this.
     pub(crate) learned: Tick,
 }
@@ -28,23 +28,23 @@ impl KnownPickups {
     pub(crate) fn fill(&mut self, rules: &Rules, now: Tick) {
         for (number, pickup) in rules.data.devices.pickups.iter().enumerate().skip(self.0.len()) {
             let entity = pickup.entity(number, &rules.data.entity_kinds);
-            let pose = rules.stance_of_kind(entity.kind).map(|stance| entity.pose(stance, GENERATION));
-            let pose = pose.map(|pose| Pose { grounded: true, ..pose });
-            self.0.push(KnownPickup { pose, learned: now.max(Tick(1)) });
+            let state = rules.hitbox_set_of_kind(entity.kind).map(|set| entity.body_state(set, GENERATION));
+self.0.push(KnownPickup { state, learned: now.max(Tick(1)) });
         }
     }
 
-    pub(crate) fn is_out_of_date(&self, number: usize, actual: Option<Pose>) -> bool {
-        self.0[number].pose != as_sent(actual)
+    pub(crate) fn is_out_of_date(&self, number: usize, actual: Option<BodyState>) -> bool {
+        self.0[number].state != as_sent(actual)
     }
 
-    pub(crate) fn learn(&mut self, number: usize, actual: Option<Pose>, now: Tick) {
+    pub(crate) fn learn(&mut self, number: usize, actual: Option<BodyState>, now: Tick) {
         if self.is_out_of_date(number, actual) {
-            self.0[number] = KnownPickup { pose: as_sent(actual), learned: now };
+            self.0[number] = KnownPickup { state: as_sent(actual), learned: now };
         }
     }
 }
 
-fn as_sent(pose: Option<Pose>) -> Option<Pose> {
-    pose.map(|pose| with_generation(pose, GENERATION))
+/// Returns a pickup's state as clients get it.
+fn as_sent(state: Option<BodyState>) -> Option<BodyState> {
+state.map(|state| BodyState { generation: GENERATION, velocity_mm_per_tick: [0; 3], ..state })
 }

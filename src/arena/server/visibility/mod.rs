@@ -22,7 +22,7 @@ use crate::arena::server::world::World;
 use crate::geometry::{OutOfRays, from_mm};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::{HISTORY_TICKS, MoverRun, Pose};
+use crate::rewind::{HISTORY_TICKS, MoverRun, BodyState};
 use crate::time::{Tick, ticks_in_ms};
 
 /// A player is drawn between two snapshots only if both have it, so it is kept for this long after it could last be
@@ -68,10 +68,10 @@ struct Round<'a> {
     /// The ticks between a player's turns.
     period: u64,
     /// The players', by slot.
-    poses: &'a [Option<Pose>],
+    poses: &'a [Option<BodyState>],
     runs: &'a [MoverRun],
     /// By slot, of which the first are the pickups'.
-    entities: &'a [Option<Pose>],
+    entities: &'a [Option<BodyState>],
     /// By slot, the tick in which each entity last changed.
     entities_changed: &'a [Tick],
     tracks: &'a [Track],
@@ -124,13 +124,16 @@ impl Visibility {
     pub(crate) fn look(&mut self, world: &mut World, clients: &BTreeMap<PlayerId, ClientState>, out: &mut Outbox) {
         let (rules, now) = (&*world.rules, world.now);
         let (settings, count) = (&rules.settings().visibility, rules.data.max_players);
-        let Some(poses) = world.histories.players.poses(now).filter(|_| settings.enabled) else { return };
+        if !settings.enabled {
+return;
+}
+let (poses, entities) = world.bodies.states().split_at(count);
         out.count("shown_in_doubt", std::mem::take(&mut self.budget.doubts));
         self.budget.rays = settings.rays_per_tick;
         self.tracks.resize_with(count, Track::default);
         self.watchers.resize_with(count, Watcher::default);
 
-        let (poses, period) = (&poses[..count], period(poses[..count].iter().flatten().count()));
+        let period = period(poses.iter().flatten().count());
         let is_turn = |slot: usize| (now.0 + slot as u64).is_multiple_of(period);
         for (slot, pose) in poses.iter().enumerate() {
             self.follow(world, clients.get(&PlayerId(slot as u16)).zip(pose.as_ref()), slot, (period, is_turn(slot)));
@@ -143,8 +146,8 @@ impl Visibility {
             period,
             poses,
             runs: &world.runs,
-            entities: world.histories.entities.poses(now).unwrap_or_default(),
-            entities_changed: world.entities.changed(),
+            entities,
+entities_changed: &world.bodies.changed()[count..],
             tracks: &self.tracks,
         };
         let post = |slot: usize| {
@@ -192,7 +195,7 @@ impl Visibility {
     fn follow(
         &mut self,
         world: &World,
-        player: Option<(&ClientState, &Pose)>,
+        player: Option<(&ClientState, &BodyState)>,
         slot: usize,
         (period, is_turn): (u64, bool),
     ) {

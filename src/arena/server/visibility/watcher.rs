@@ -8,7 +8,7 @@ use super::pace::overlap;
 use super::{Budget, Round};
 use crate::arena::hitreg::interest::InterestSet;
 use crate::geometry::Blockers;
-use crate::rewind::{MoverRun, Pose};
+use crate::rewind::{MoverRun, BodyState};
 use crate::time::Tick;
 
 /// Half the size of what a game may draw for a pickup.
@@ -57,7 +57,7 @@ impl Watcher {
         self.players.resize(round.poses.len());
         for (slot, pose) in round.poses.iter().enumerate() {
             if pose.is_some_and(|pose| self.is_shown(post, (slot, &pose), round, budget)) {
-                shown.slots.insert(slot);
+                shown.players.insert(slot);
             }
         }
         self.movers.resize(round.runs.len());
@@ -104,7 +104,7 @@ impl Watcher {
     fn is_shown(
         &mut self,
         post: Post<'_>,
-        (slot, pose): (usize, &Pose),
+        (slot, pose): (usize, &BodyState),
         round: &Round<'_>,
         budget: &mut Budget,
     ) -> bool {

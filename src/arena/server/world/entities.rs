@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use super::World;
 use crate::arena::level::entity::{Entity, EntityKind};
 use crate::arena::rules::Rules;
-use crate::rewind::{EntityId, Pose};
-use crate::time::Tick;
+use crate::rewind::{BodyState, EntityId};
+
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
@@ -22,10 +22,7 @@ pub(crate) struct Entities {
     reserved: u16,
     /// The one that has been free for longest comes first, so that an id is slow to come round again.
     free: VecDeque<u16>,
-    /// By slot, as the last tick left it.
-    poses: Vec<Option<Pose>>,
-    /// By slot, the tick at which its pose last changed.
-    changed: Vec<Tick>,
+    
 }
 
 impl Entities {
@@ -34,8 +31,7 @@ impl Entities {
             slots: vec![Slot::default(); slots],
             reserved: pickups as u16,
             free: (pickups as u16..slots as u16).collect(),
-            poses: vec![None; slots],
-            changed: vec![Tick(0); slots],
+            
         }
     }
 
@@ -44,29 +40,16 @@ impl Entities {
         self.free.extend(taken.filter(|&number| number >= self.reserved));
     }
 
-    /// Every slot's pose at the end of tick `now`.
-    pub(crate) fn settle(&mut self, rules: &Rules, now: Tick) -> &[Option<Pose>] {
-        for ((slot, kept), changed) in self.slots.iter().zip(&mut self.poses).zip(&mut self.changed) {
-            let pose = slot.entity.and_then(|entity| {
-                let pose =
-                    Pose { mark: slot.teleports, ..entity.pose(rules.stance_of_kind(entity.kind)?, slot.generation) };
-                let has_moved =
-                    |then: Pose| then.continuity() == pose.continuity() && then.position_mm != pose.position_mm;
-                Some(Pose { grounded: !kept.is_some_and(has_moved), ..pose })
-            });
-            if std::mem::replace(kept, pose) != pose {
-                *changed = now.max(Tick(1));
-            }
-        }
-        &self.poses
-    }
+    /// Returns the state of each entity slot, as the history keeps it.
+pub(crate) fn body_states(&self, rules: &Rules) -> impl Iterator<Item = Option<BodyState>> {
+self.slots.iter().map(|slot| {
+let entity = slot.entity.as_ref()?;
+let state = entity.body_state(rules.hitbox_set_of_kind(entity.kind)?, slot.generation);
+Some(BodyState { teleports: slot.teleports, ..state })
+})
+}
 
-    /// By slot, the tick at which each last changed.
-    pub(crate) fn changed(&self) -> &[Tick] {
-        &self.changed
-    }
-
-    fn fill(&mut self, number: u16, entity: Entity) -> EntityId {
+fn fill(&mut self, number: u16, entity: Entity) -> EntityId {
         let slot = &mut self.slots[usize::from(number)];
         *slot = Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), teleports: 0 };
         EntityId { slot: number, generation: slot.generation }
@@ -86,7 +69,7 @@ impl World {
     /// Puts an entity in the world, until it is removed or the next match begins. `None` if there is no such kind, or
     /// the room has its `max_entities`.
     pub fn spawn_entity(&mut self, entity: Entity) -> Option<EntityId> {
-        self.rules.stance_of_kind(entity.kind)?;
+        self.rules.hitbox_set_of_kind(entity.kind)?;
         let number = self.entities.free.pop_front()?;
         Some(self.entities.fill(number, entity))
     }
@@ -108,7 +91,7 @@ impl World {
         let Some(entity) = self.entities.slot(id).and_then(|slot| slot.entity.as_mut()) else { return };
         let kind = entity.kind;
         change(entity);
-        entity.kind = self.rules.stance_of_kind(entity.kind).map_or(kind, |_| entity.kind);
+        entity.kind = self.rules.hitbox_set_of_kind(entity.kind).map_or(kind, |_| entity.kind);
     }
 
     /// Moves an entity at once. It is neither drawn nor hit on the way.

@@ -44,7 +44,7 @@ impl World {
 
     /// Whether the last tick sent a client that player. Ask before you send it anything that tells where that is.
     pub fn is_shown_to(&self, viewer: PlayerId, id: PlayerId) -> bool {
-        viewer == id || self.shown_to(viewer).slots.contains(id.slot())
+        viewer == id || self.shown_to(viewer).players.contains(id.slot())
     }
 
     pub(crate) fn shown_to(&self, viewer: PlayerId) -> InterestSet {
@@ -56,18 +56,17 @@ impl World {
         }
     }
 
-    /// Adds the props, and those whom the rules have revealed, to what each viewer can see.
+    /// Adds the players whom the rules have revealed to what each viewer can see.
     pub(crate) fn settle_exposure(&mut self) {
-        let (exposure, mut props) = (&mut self.exposure, InterestSet::default());
-        (self.rules.data.max_players..self.rules.slots()).for_each(|slot| props.slots.insert(slot));
-        exposure.to_the_team = props;
+        let exposure = &mut self.exposure;
+exposure.to_the_team = InterestSet::default();
         let team = self.rules.settings().visibility.spectator_team;
         for ((shown, revealed), character) in
             exposure.shown.iter_mut().zip(&mut exposure.revealed).zip(&self.characters)
         {
-            *shown = shown.or(props).or(InterestSet { slots: std::mem::take(revealed), movers: 0 });
+            *shown = shown.union(InterestSet { players: std::mem::take(revealed), movers: 0 });
             if character.as_ref().is_some_and(|it| it.team == team) {
-                exposure.to_the_team = exposure.to_the_team.or(*shown);
+                exposure.to_the_team = exposure.to_the_team.union(*shown);
             }
         }
     }

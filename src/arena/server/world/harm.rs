@@ -32,9 +32,14 @@ impl Harm {
         Harm { victim, amount, by: None, cause: Cause::Rules, weapon: None, part: None, push: [0.0; 3], from: None }
     }
 
-    /// That of a verdict, if it hurts a player.
+    /// Returns the same harm, done by `attacker`. A kill with it counts for that player.
+pub fn by(self, attacker: PlayerId) -> Harm {
+Harm { by: Some(attacker), ..self }
+}
+
+/// That of a verdict, if it hurts a player.
     pub(crate) fn of(verdict: &Verdict) -> Option<Harm> {
-        let hit = verdict.target.filter(|_| verdict.outcome == Outcome::Hit)?;
+        let hit = verdict.player_hit().filter(|_| verdict.outcome == Outcome::Hit)?;
         let Verdict { shooter, cause, weapon, push, damage, .. } = *verdict;
         let (by, weapon, part) = (Some(shooter), Some(weapon), Some((hit.body.stance, hit.part)));
         let from = Some(verdict.ray.direction.map(|it| -it));

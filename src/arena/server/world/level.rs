@@ -1,4 +1,4 @@
-//! The [`World`]'s level, movers and props, and ways to look at it all.
+//! The [`World`]'s level and movers, and ways to look at it all.
 
 use super::World;
 use crate::arena::hitreg::cues::{Cue, ShotEnd};
@@ -7,12 +7,12 @@ use crate::arena::hitreg::probe::{Probe, Viewpoint};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::Struck;
 use crate::arena::level::{Mover, Pickup, Surface, Volume};
-use crate::arena::rules::FIRST_PROP_STANCE;
-use crate::arena::wire::YAW_STEP;
-use crate::geometry::{Aim, Level, Ray, to_mm};
+
+
+use crate::geometry::{Level, Ray, to_mm};
 use crate::mode::{Node, Spawn};
 use crate::protocol::PlayerId;
-use crate::rewind::{HISTORY_TICKS, MoverRun, Pose};
+use crate::rewind::{HISTORY_TICKS, MoverRun};
 use crate::time::View;
 
 /// Far more than a client is sent in one tick.
@@ -77,30 +77,17 @@ impl World {
         self.rules.solids(&self.runs, self.now).cast(ray, range)
     }
 
-    /// Puts the objective's prop number `prop` at `position`, turned by `yaw` radians.
-    pub fn place_prop(&mut self, prop: usize, position: [f32; 3], yaw: f32) {
-        if let Some(slot) = self.props.get_mut(prop) {
-            let yaw = Aim::from_radians(yaw, 0.0).yaw / YAW_STEP * YAW_STEP;
-            *slot = Some(Pose { yaw, stance: FIRST_PROP_STANCE + prop as u8, ..Pose::at(position) });
-        }
-    }
-
-    /// Takes a prop out of the world.
-    pub fn remove_prop(&mut self, prop: usize) {
-        self.props.get_mut(prop).and_then(Option::take);
-    }
-
     /// Everything as the last tick left it, to cast or overlap against.
     pub fn probe(&self) -> Probe<'_> {
-        let newest = self.histories.players.newest().map(View::at);
-        let sight = newest.and_then(|view| RewoundWorld::new(&self.rules, &self.histories, view, view.time()));
+        let newest = self.history.newest().map(View::at);
+        let sight = newest.and_then(|view| RewoundWorld::new(&self.rules, &self.history, view, view.time()));
         Probe { rules: &self.rules, sight, viewer: None, visible: PlayerSet::ALL }
     }
 
     /// Everything as a player saw it, itself aside: lag compensation for an ability of your own. A second after it
     /// came, a viewpoint is out of the history, and nothing is met.
     pub fn seen_from(&self, viewpoint: &Viewpoint) -> Probe<'_> {
-        let sight = RewoundWorld::new(&self.rules, &self.histories, viewpoint.view, viewpoint.moment);
+        let sight = RewoundWorld::new(&self.rules, &self.history, viewpoint.view, viewpoint.moment);
         Probe { rules: &self.rules, sight, viewer: Some(viewpoint.player), visible: viewpoint.visible }
     }
 

@@ -1,5 +1,7 @@
 //! The living state of an arena, which an objective is given. This file has its players' places.
 
+mod announce;
+mod bodies;
 pub(crate) mod character;
 mod entities;
 mod exposure;
@@ -17,6 +19,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use self::character::Character;
+use self::bodies::BodyTable;
 use self::entities::Entities;
 use self::exposure::Exposure;
 use self::harm::Harm;
@@ -24,7 +27,7 @@ use self::scores::Scores;
 use self::spawns::Spawns;
 use crate::Rng;
 use crate::arena::hitreg::cues::Cue;
-use crate::arena::hitreg::rewound_world::Histories;
+use crate::rewind::{History};
 use crate::arena::movement::class::Class;
 use crate::arena::movement::state::PawnState;
 use crate::arena::player::avatar::{Avatar, Surroundings};
@@ -66,11 +69,13 @@ pub struct World {
     characters: Vec<Option<Character>>,
     /// The last life of each slot. It outlasts the slot's holder, so that a shot at one never hurts the next.
     lives: Vec<u8>,
-    props: Vec<Option<Pose>>,
+    
     scores: Scores,
     pub(crate) entities: Entities,
     pub(crate) exposure: Exposure,
-    pub(crate) histories: Histories,
+    /// Every player and entity as the last tick left it.
+pub(crate) bodies: BodyTable,
+pub(crate) history: History,
     /// Each player can add one spawn and one death before they are taken.
     pub(crate) happenings: VecDeque<Happening>,
     /// Each death since the last tick's were taken, with any verdict that it came of.
@@ -79,8 +84,7 @@ pub struct World {
     pub(crate) cues: Vec<Cue>,
     pub(crate) is_playing: bool,
     rng: Rng,
-    /// Kept so that a steady tick allocates nothing.
-    poses: Vec<Option<Pose>>,
+    
 }
 
 impl World {
@@ -90,7 +94,7 @@ impl World {
     }
 
     /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
-    /// `visibility` is among them only if it is on.
+    
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         self.rules.settings_as()
     }
@@ -107,7 +111,22 @@ impl World {
             .filter_map(|(slot, character)| Some((PlayerId(slot), self.pose_of(character.as_ref()?))))
     }
 
-    /// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
+    /// Returns one player's pose, whether the player is alive or dead.
+pub fn pose(&self, id: PlayerId) -> Option<Pose> {
+Some(self.pose_of(self.character(id)?))
+}
+
+/// Returns the position of a player's feet, in metres.
+pub fn position(&self, id: PlayerId) -> Option<[f32; 3]> {
+Some(self.pose(id)?.position())
+}
+
+/// Returns whether a player is in the room and alive.
+pub fn is_alive(&self, id: PlayerId) -> bool {
+self.character(id).is_some_and(|character| character.died.is_none())
+}
+
+/// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
     pub fn teleport(&mut self, id: PlayerId, feet: [f32; 3]) {
         self.change_state(id, |state| {
             state.teleport(feet);
@@ -159,24 +178,25 @@ impl World {
     }
 
     pub(crate) fn new(rules: Arc<Rules>, spawns: Arc<Spawns>, nodes: Arc<[Node]>, seed: u64) -> World {
-        let (players, props) = (rules.data.max_players, rules.data.props.len());
+        let players = rules.data.max_players;
         World {
             characters: vec![None; players],
             lives: vec![0; players],
-            props: vec![None; props],
+            
             scores: Scores::new(players, rules.settings().teams),
             now: Tick(0),
             runs: vec![MoverRun::default(); rules.data.devices.movers.len()],
             triggered: 0,
-            entities: Entities::new(rules.entity_slots(), rules.data.devices.pickups.len()),
+            entities: Entities::new(rules.data.entity_slots, rules.data.devices.pickups.len()),
             exposure: Exposure::new(if rules.settings().visibility.enabled { players } else { 0 }),
-            histories: Histories::new(&rules),
+            bodies: BodyTable::new(rules.slots().total()),
+history: rules.new_history(),
             happenings: VecDeque::new(),
             deaths: Vec::new(),
             cues: Vec::new(),
             is_playing: false,
             rng: Rng::new(seed),
-            poses: Vec::new(),
+            
             rules,
             spawns,
             nodes,
@@ -243,17 +263,16 @@ impl World {
         (upshot.damage > 0).then(|| Due::Harm(Harm { cause: Cause::Volume, ..Harm::new(id, upshot.damage) }))
     }
 
-    /// Adds this tick to the histories.
+    /// Adds this tick to the history.
     pub(crate) fn record(&mut self) {
         self.start_movers();
-        let mut poses = std::mem::take(&mut self.poses);
-        poses.clear();
-        poses.extend(self.characters.iter().map(|character| Some(self.pose_of(character.as_ref()?))));
-        poses.extend(&self.props);
-        self.histories.players.record_with_runs(self.now, &poses, &self.runs);
-        self.poses = poses;
-        self.histories.entities.record(self.now, self.entities.settle(&self.rules, self.now));
-    }
+        let around = Surroundings { rules: &self.rules, runs: &self.runs };
+let players = self.characters.iter().map(|character| Some(character.as_ref()?.pose(around, self.now).into()));
+for (slot, state) in players.chain(self.entities.body_states(&self.rules)).enumerate() {
+self.bodies.update(slot, state, self.now);
+}
+self.history.record_bodies(self.now, self.bodies.states(), &self.runs);
+}
 
     fn pose_of(&self, character: &Character) -> Pose {
         character.pose(Surroundings { rules: &self.rules, runs: &self.runs }, self.now)

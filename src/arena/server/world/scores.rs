@@ -1,10 +1,11 @@
 //! The [`World`]'s teams, scores and stats.
 
+use super::announce::announce;
 use super::harm::Harm;
 use super::{Happening, World};
 use crate::arena::wire::{Death, MAX_STATS, Score, Stat, tag};
 use crate::mode::Outbox;
-use crate::protocol::{PlayerId, Takes, put_message, text};
+use crate::protocol::{PlayerId, text};
 
 pub(crate) const KILLS: &str = "kills";
 pub(crate) const DEATHS: &str = "deaths";
@@ -45,7 +46,7 @@ impl World {
         {
             let harm = Harm::new(id, std::mem::take(&mut character.health));
             character.died = Some(out.now());
-            out.broadcast_reserved(tag::DEATH, &(Death { victim: id, killer: None }, harm.blame()));
+            announce(tag::DEATH, &Death { victim: id, killer: None, blame: harm.blame() }, out);
             self.happenings.push_back(Happening::Died(harm));
         }
     }
@@ -60,7 +61,7 @@ impl World {
     pub fn add_score(&mut self, id: PlayerId, points: i32, out: &mut Outbox) {
         if let Some(character) = self.character_mut(id).filter(|_| points != 0) {
             character.score = character.score.saturating_add(points);
-            out.broadcast_reserved(tag::SCORE, &Score { player: id, score: character.score });
+            announce(tag::SCORE, &Score { player: id, score: character.score }, out);
             if let Some(team) = character.team.filter(|_| self.scores.points_count_for_teams) {
                 self.add_team_score(team, points, out);
             }
@@ -76,7 +77,7 @@ impl World {
     pub fn add_team_score(&mut self, team: u8, points: i32, out: &mut Outbox) {
         if let Some(score) = self.scores.by_team.get_mut(usize::from(team)).filter(|_| points != 0) {
             *score = score.saturating_add(points);
-            tell_all(tag::TEAM_SCORE, &(team, *score), out);
+            announce(tag::TEAM_SCORE, &(team, *score), out);
         }
     }
 
@@ -98,7 +99,7 @@ impl World {
         let Some(index) = names.iter().position(|&other| other == name) else { return out.count("refused_stats", 1) };
         let value = &mut stats[id.slot()][index];
         *value = value.saturating_add(amount);
-        tell_all(tag::STAT, &Stat { player: id, name, value: *value }, out);
+        announce(tag::STAT, &Stat { player: id, name, value: *value }, out);
     }
 
     pub(crate) fn stats(&self, id: PlayerId) -> impl Iterator<Item = (&'static str, i32)> {
@@ -122,14 +123,14 @@ impl World {
     pub(crate) fn tell_scores(&self, to: PlayerId, out: &mut Outbox) {
         for (player, _) in self.players() {
             if self.score(player) != 0 {
-                out.event_reserved(to, tag::SCORE, &Score { player, score: self.score(player) });
+                out.event(to, tag::SCORE, &Score { player, score: self.score(player) });
             }
             for (name, value) in self.stats(player).filter(|&(_, value)| value != 0) {
-                out.event_reserved(to, tag::STAT, &Stat { player, name, value });
+                out.event(to, tag::STAT, &Stat { player, name, value });
             }
         }
         for (team, score) in (0u8..).zip(self.team_scores()).filter(|&(_, &score)| score != 0) {
-            out.event_reserved(to, tag::TEAM_SCORE, &(team, score));
+            out.event(to, tag::TEAM_SCORE, &(team, score));
         }
     }
 
@@ -143,7 +144,7 @@ impl World {
     pub(crate) fn reset_scores(&mut self, out: &mut Outbox) {
         for (player, character) in self.slots().zip(&mut self.characters) {
             if character.as_mut().is_some_and(|character| std::mem::take(&mut character.score) != 0) {
-                out.broadcast_reserved(tag::SCORE, &Score { player, score: 0 });
+                announce(tag::SCORE, &Score { player, score: 0 }, out);
             }
         }
         self.scores.by_team.fill(0);
@@ -157,7 +158,3 @@ impl World {
     }
 }
 
-/// A client of the first form has no use for it.
-fn tell_all(tag: u8, body: &impl serde::Serialize, out: &mut Outbox) {
-    out.broadcast_where(|_, takes| takes.includes(Takes::ARENA_2), |buffer| put_message(buffer, tag, body));
-}

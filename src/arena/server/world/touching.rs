@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::World;
 use crate::geometry::{Ray, Shape};
 use crate::protocol::PlayerId;
-use crate::rewind::Pose;
+use crate::rewind::BodyState;
 
 /// Two players whose distances differ by less than this are equally near.
 const A_DRAW_M: f32 = 0.001;
@@ -25,12 +25,10 @@ impl World {
     /// How near a player's axis has come on its way from its last recorded pose.
     fn nearness(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
         let character = self.character(id).filter(|character| character.died.is_none())?;
-        let (state, now, history) = (&character.avatar.state, self.pose_of(character), &self.histories.players);
-        let then = history.newest().and_then(|tick| *history.poses(tick)?.get(id.slot())?);
-        let [from, to] = [then.filter(|then| then.continuity() == now.continuity()).unwrap_or(now), now]
-            .each_ref()
-            .map(Pose::position);
-        let movement = &self.rules.class(state.class).movement;
+        let (state, now) = (&character.avatar.state, BodyState::from(self.pose_of(character)));
+let recorded = self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity() == now.continuity());
+let (from, to) = (recorded.unwrap_or(now).position(), now.position());
+let movement = &self.rules.class(state.class).movement;
         let up =
             Vec3::Y * (place[1] - to[1]).min(movement.height_in(state.crouched) - movement.radius).max(movement.radius);
         let way = Shape::Capsule { a: (Vec3::from(from) + up).into(), b: (Vec3::from(to) + up).into(), radius: 0.0 };

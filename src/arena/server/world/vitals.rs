@@ -1,5 +1,6 @@
 //! The health, armour and weapons of the [`World`]'s players.
 
+use super::announce::{announce, announce_to};
 use super::character::Character;
 use super::harm::Harm;
 use super::scores::{DEATHS, KILLS};
@@ -8,7 +9,8 @@ use crate::arena::config::Weapon;
 use crate::arena::weapons::Ammunition;
 use crate::arena::wire::{Bearing, Damage, Death, tag};
 use crate::mode::Outbox;
-use crate::protocol::{PlayerId, Takes, put_message};
+use crate::protocol::PlayerId;
+use crate::rewind::Verdict;
 
 impl World {
     /// A player's health; 0 while it is dead.
@@ -21,17 +23,18 @@ impl World {
         self.character(id).map_or(0, |character| character.armour)
     }
 
-    /// Takes armour and health from a living player, and tells all who are sent it. Returns whether that killed it.
-    pub fn hurt(&mut self, victim: PlayerId, amount: u32, by: Option<PlayerId>, out: &mut Outbox) -> bool {
-        self.harm(&Harm { by, ..Harm::new(victim, amount) }, out)
-    }
+    /// Takes armour and health from a living player, and tells every client that is sent that player. Returns whether the
+/// harm killed it.
+pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
+let Some(is_fatal) = self.apply_harm(harm, out) else { return false };
+self.announce_damage(harm, out);
+if is_fatal {
+self.declare_death(harm, None, out);
+}
+is_fatal
+}
 
-    /// As [`hurt`](Self::hurt), with a weapon to blame, a part or a push.
-    pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
-        self.harm_in_volley(harm, |_| Some(*harm), out)
-    }
-
-    /// Gives a living player health, up to its class's. Returns how much it gained.
+/// Gives a living player health, up to its class's. Returns how much it gained.
     pub fn heal(&mut self, id: PlayerId, amount: u32) -> u32 {
         let most = self.state(id).filter(|_| self.health(id) > 0).map_or(0, |it| self.rules.class(it.class).health);
         let gained = amount.min(most.saturating_sub(self.health(id)));
@@ -78,53 +81,42 @@ impl World {
         character.map_or(0, |character| character.avatar.arms.give_rounds(&self.rules, weapon, rounds))
     }
 
-    /// Lands one pellet's harm. Clients of the first form are told of it, and the rest of whatever `whole` gives, which
-    /// is asked whether the victim has died.
-    pub(crate) fn harm_in_volley(
-        &mut self,
-        harm: &Harm,
-        whole: impl FnOnce(bool) -> Option<Harm>,
-        out: &mut Outbox,
-    ) -> bool {
-        let (now, Harm { victim, by, .. }) = (out.now(), *harm);
-        // Every hit of the tick in which a player dies is announced, since all were judged before any landed.
-        let character = self.characters.get_mut(victim.slot()).and_then(Option::as_mut);
-        let Some(character) = character.filter(|it| it.died.is_none_or(|died| died == now)) else { return false };
-        character.suffer(&self.rules, harm.amount);
-        if harm.push != [0.0; 3] {
-            character.knock(&self.rules, harm.push);
-        }
-        let (health, killed) = (character.health, character.health == 0 && character.died.is_none());
-        character.died = character.died.or(killed.then_some(now));
-        self.tell_of_damage(harm, whole(killed), health, out);
-        if killed {
-            out.broadcast_reserved(tag::DEATH, &(Death { victim, killer: by }, harm.blame()));
-            self.happenings.push_back(Happening::Died(*harm));
-            self.deaths.push((*harm, None));
-            self.count_death(victim, by, out);
-        }
-        killed
-    }
+    /// Takes the health and applies the push, and tells nobody. Returns whether the harm killed its victim, or `None` if
+/// the victim was already dead or gone.
+pub(crate) fn apply_harm(&mut self, harm: &Harm, out: &Outbox) -> Option<bool> {
+let now = out.now();
+// Every hit of the tick in which a player dies still counts, since all were judged before any landed.
+let victim = self.characters.get_mut(harm.victim.slot())?.as_mut().filter(|victim| victim.died.is_none_or(|died| died == now))?;
+victim.suffer(&self.rules, harm.amount);
+if harm.push != [0.0; 3] {
+victim.knock(&self.rules, harm.push);
+}
+let is_fatal = victim.health == 0 && victim.died.is_none();
+if is_fatal {
+victim.died = Some(now);
+}
+Some(is_fatal)
+}
 
-    fn tell_of_damage(&self, harm: &Harm, whole: Option<Harm>, health: u32, out: &mut Outbox) {
-        let Harm { victim, by, .. } = *harm;
-        let damage = |harm: &Harm| Damage { victim, shooter: by, amount: harm.amount, health };
-        let is_told = |id: PlayerId, takes: Takes, is_second_form: bool| {
-            takes.includes(Takes::ARENA_2) == is_second_form && (Some(id) == by || self.is_shown_to(id, victim))
-        };
-        out.broadcast_where(|id, takes| is_told(id, takes, false), |it| put_message(it, tag::DAMAGE, &damage(harm)));
-        let Some(whole) = whole else { return };
-        let (body, bearing) = ((damage(&whole), whole.blame()), whole.from.and_then(Bearing::of));
-        let has_bearing = |id: PlayerId| id == victim && bearing.is_some();
-        let wanted = |id, takes| is_told(id, takes, true) && !has_bearing(id);
-        out.broadcast_where(wanted, |buffer| put_message(buffer, tag::DAMAGE, &body));
-        if let Some(bearing) = bearing {
-            let wanted = |id, takes| is_told(id, takes, true) && has_bearing(id);
-            out.broadcast_where(wanted, |buffer| put_message(buffer, tag::DAMAGE, &(body, bearing)));
-        }
-    }
+/// Tells the attacker, and every client that is sent the victim, of harm that has been applied. Only the victim learns
+/// the direction that it came from.
+pub(crate) fn announce_damage(&self, harm: &Harm, out: &mut Outbox) {
+let victim = harm.victim;
+let damage = Damage { victim, shooter: harm.by, amount: harm.amount, health: self.health(victim), blame: harm.blame(), bearing: None };
+let is_witness = |id| id != victim && (Some(id) == harm.by || self.is_shown_to(id, victim));
+announce_to(is_witness, tag::DAMAGE, &damage, out);
+announce_to(|id| id == victim, tag::DAMAGE, &Damage { bearing: harm.from.and_then(Bearing::of), ..damage }, out);
+}
 
-    fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
+/// Tells everyone of a death, counts it, and queues it for the objective. `verdict` is the shot that caused it, if any.
+pub(crate) fn declare_death(&mut self, harm: &Harm, verdict: Option<Verdict>, out: &mut Outbox) {
+announce(tag::DEATH, &Death { victim: harm.victim, killer: harm.by, blame: harm.blame() }, out);
+self.happenings.push_back(Happening::Died(*harm));
+self.deaths.push((*harm, verdict));
+self.count_death(harm.victim, harm.by, out);
+}
+
+fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
         let is_enemy = |&by: &PlayerId| by != victim && (self.team(by).is_none() || self.team(by) != self.team(victim));
         if self.is_playing {
             if let Some(killer) = by.filter(is_enemy) {

@@ -36,7 +36,7 @@ fn the_scoreboard_and_changes_of_team_are_as_the_page_shows_and_may_grow() {
 fn a_clip_is_as_the_page_shows() {
     let blame = Blame { cause: 0, weapon: Some(1), part: None };
     let mut camera = Camera::new(View::new(Tick(990), Tick(991), 64).unwrap(), 256, [0.0, 2.0, 0.0], Aim::default());
-    camera.fire = Some(Fire { shot: 1000, weapon: 1, scatter: Default::default() });
+    camera.fire = Some(FiredShot { shot: 1000, weapon: 1, scatter: Default::default() });
     let tick = ClipTick { tick: Tick(1000), players: &[7], entities: &[8], cues: &[], camera: Some((camera, &[9])) };
     let mut bytes = Vec::new();
     put(&mut bytes, &(ClipHead { killer: PlayerId(2), blame, entities: vec![300] }, tick));

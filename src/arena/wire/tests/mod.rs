@@ -115,7 +115,7 @@ fn the_most_aimed_messages_that_a_client_keeps_leave_room_for_the_longest_inputs
     for length in [0, 40, AimedMessage::MAX_BODY_BYTES] {
         let shot = Shot { view: View::at(Tick(0)), aim: Aim { yaw: 1, pitch: -1 }, fraction: 255 };
         let message = AimedMessage { tick, shot, tag: 255, body: vec![255; length] };
-        let aimed = vec![message.clone(); AimedMessage::MAX_TOTAL_BYTES / message.most_bytes()];
+        let aimed = vec![message.clone(); AimedMessage::MAX_TOTAL_BYTES / message.max_bytes()];
         let (receipt, mut bytes, mut taken) =
             (SnapshotReceipt { missed: u16::MAX, copies: 3 }, Vec::new(), Inputs::default());
         Inputs::put_whole((Some(tick), receipt), sent.iter(), &aimed, &mut bytes);

@@ -78,7 +78,7 @@ fn crowded_sky(rules: &Rules, weapon: &Weapon) -> Option<String> {
 
 /// The collider counts as reaching down to the feet at its full width.
 fn outside_the_collider(rules: &Rules, stance: u8, part: &Hitbox) -> Option<String> {
-    let ((class, crouched), (a, b, radius)) = (rules.bearer(stance), part.shape.as_capsule());
+    let ((class, crouched), (a, b, radius)) = (rules.class_and_crouch(stance), part.shape.as_capsule());
     let Class { name, movement, .. } = rules.class(class);
     let whose = if rules.classes.len() > 1 { format!(" of the class {name}") } else { String::new() };
     let top = movement.height_in(crouched) - movement.radius;
@@ -99,7 +99,7 @@ fn outside_the_collider(rules: &Rules, stance: u8, part: &Hitbox) -> Option<Stri
 mod tests {
     use serde_json::{Value, json};
 
-    use super::*;
+    use crate::arena::*;
 
     fn warned(settings: Value) -> Vec<String> {
         warnings(&Rules::for_test(settings)).collect()

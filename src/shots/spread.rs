@@ -1,6 +1,6 @@
 //! How far one player's rewinds vary. An honest player's are steady; one who picks its pictures cannot keep them so.
 
-use super::Verdict;
+use crate::rewind::Verdict;
 
 /// A running mean and standard deviation, by Welford's method.
 #[derive(Clone, Copy, Debug, Default)]

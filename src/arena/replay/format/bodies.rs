@@ -1,0 +1,161 @@
+//! The world at one tick as a recording stores it: its changes from the tick before.
+//!
+//! The records are whole bytes and mostly zeros, which suits the file's compression. A body that keeps its velocity and its
+//! facing is not written at all.
+
+use serde::{Deserialize, Serialize};
+
+use crate::arena::level::MAX_MOVERS;
+use crate::arena::rules::SlotCounts;
+use crate::protocol::Malformed;
+use crate::rewind::{BodyRole, BodyState, MoverRun, Ride, YAW_STEP};
+use crate::time::Tick;
+
+/// Every body and every mover's run at one tick.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Frame {
+    /// By slot.
+    pub(crate) bodies: Vec<Option<BodyState>>,
+    /// By mover. A mover past the end of the list has never been triggered.
+    pub(crate) runs: Vec<MoverRun>,
+}
+
+/// How one frame differs from the one before it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct FrameChanges {
+    /// Each change comes with the number of slots that lie between it and the change before.
+    bodies: Vec<(u16, BodyChange)>,
+    /// The number of each mover whose run has changed, and the run's three ticks.
+    runs: Vec<(u8, [Tick; 3])>,
+}
+
+/// How a body differs from what its previous state predicts.
+#[derive(Debug, Serialize, Deserialize)]
+enum BodyChange {
+    Removed,
+    /// It has turned by this many steps of yaw and of pitch.
+    Turned(i16, i8),
+    /// It has turned, and its velocity has changed by this many millimetres a tick.
+    Steered(i16, i8, [i32; 3]),
+    /// Anything else has happened, such as a spawn or a crouch.
+    Replaced(BodyRecord),
+}
+
+/// All of a `BodyState`, in a form that does not change when that type does.
+#[derive(Debug, Serialize, Deserialize)]
+struct BodyRecord {
+    position_mm: [i32; 3],
+    velocity_mm_per_tick: [i32; 3],
+    yaw: u16,
+    pitch: i8,
+    hitbox_set: u8,
+    generation: u16,
+    teleports: u8,
+    team: Option<u8>,
+    alive: bool,
+    ride: Ride,
+    shown: [i32; 4],
+    role: BodyRole,
+}
+
+impl From<BodyState> for BodyRecord {
+    fn from(state: BodyState) -> BodyRecord {
+        let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, .. } = state;
+        let BodyState { teleports, team, alive, ride, shown, role, .. } = state;
+        BodyRecord { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, teleports, team, alive, ride, shown, role }
+    }
+}
+
+impl From<&BodyRecord> for BodyState {
+    fn from(record: &BodyRecord) -> BodyState {
+        let BodyRecord { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, .. } = *record;
+        let BodyRecord { teleports, team, alive, ride, shown, role, .. } = *record;
+        BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, teleports, team, alive, ride, shown, role }
+    }
+}
+
+/// Returns `state` a tick later, after it has turned and changed its velocity by these amounts.
+fn advanced(state: &BodyState, yaw_steps: i16, pitch_steps: i8, acceleration: [i32; 3]) -> BodyState {
+    let steered = BodyState {
+        velocity_mm_per_tick: std::array::from_fn(|axis| state.velocity_mm_per_tick[axis].wrapping_add(acceleration[axis])),
+        yaw: state.yaw.wrapping_add(yaw_steps.cast_unsigned().wrapping_mul(YAW_STEP)),
+        pitch: state.pitch.wrapping_add(pitch_steps),
+        ..*state
+    };
+    BodyState { position_mm: steered.position_after(1), ..steered }
+}
+
+impl BodyChange {
+    /// Returns the shortest change that leads from `old` to `new`, or `None` if the prediction already does.
+    fn between(old: Option<&BodyState>, new: Option<&BodyState>) -> Option<BodyChange> {
+        let Some(new) = new else { return old.map(|_| BodyChange::Removed) };
+        let Some(old) = old else { return Some(BodyChange::Replaced((*new).into())) };
+        let yaw_steps = new.yaw.wrapping_sub(old.yaw).cast_signed() / YAW_STEP.cast_signed();
+        let pitch_steps = new.pitch.wrapping_sub(old.pitch);
+        let acceleration = std::array::from_fn(|axis| new.velocity_mm_per_tick[axis].wrapping_sub(old.velocity_mm_per_tick[axis]));
+        match (yaw_steps, pitch_steps, acceleration) {
+            _ if advanced(old, yaw_steps, pitch_steps, acceleration) != *new => Some(BodyChange::Replaced((*new).into())),
+            (0, 0, [0, 0, 0]) => None,
+            (_, _, [0, 0, 0]) => Some(BodyChange::Turned(yaw_steps, pitch_steps)),
+            _ => Some(BodyChange::Steered(yaw_steps, pitch_steps, acceleration)),
+        }
+    }
+}
+
+impl Frame {
+    /// Returns a frame with no bodies, which is what the first frame of a segment is written against.
+    pub(crate) fn empty(slots: SlotCounts) -> Frame {
+        Frame { bodies: vec![None; slots.total()], runs: Vec::new() }
+    }
+
+    /// Makes this frame a copy of `bodies` and `runs`, and sets `changes` to what that changed.
+    pub(crate) fn advance_to(&mut self, bodies: &[Option<BodyState>], runs: &[MoverRun], changes: &mut FrameChanges) {
+        changes.bodies.clear();
+        let mut skipped = 0;
+        for (old, new) in self.bodies.iter().zip(bodies) {
+            match BodyChange::between(old.as_ref(), new.as_ref()) {
+                Some(change) => changes.bodies.push((std::mem::take(&mut skipped), change)),
+                None => skipped += 1,
+            }
+        }
+        changes.runs.clear();
+        for (mover, run) in (0..).zip(runs) {
+            if *run != self.runs.get(usize::from(mover)).copied().unwrap_or_default() {
+                changes.runs.push((mover, [run.closed, run.opens, run.closes]));
+            }
+        }
+        bodies.clone_into(&mut self.bodies);
+        runs.clone_into(&mut self.runs);
+    }
+
+    /// Turns this frame into the next one.
+    pub(crate) fn apply(&mut self, changes: &FrameChanges) -> Result<(), Malformed> {
+        let coast = |body: &mut Option<BodyState>| *body = body.map(|state| advanced(&state, 0, 0, [0; 3]));
+        let mut bodies = self.bodies.iter_mut();
+        for (skipped, change) in &changes.bodies {
+            bodies.by_ref().take((*skipped).into()).for_each(coast);
+            let body = bodies.next().ok_or(Malformed)?;
+            *body = match *change {
+                BodyChange::Removed => None,
+                BodyChange::Turned(yaw, pitch) => Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, [0; 3])),
+                BodyChange::Steered(yaw, pitch, acceleration) => Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, acceleration)),
+                BodyChange::Replaced(ref record) => Some(record.into()),
+            };
+        }
+        bodies.for_each(coast);
+        for &(mover, [closed, opens, closes]) in &changes.runs {
+            self.set_run(mover, MoverRun { closed, opens, closes })?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_run(&mut self, mover: u8, run: MoverRun) -> Result<(), Malformed> {
+        let mover = usize::from(mover);
+        if mover >= MAX_MOVERS {
+            return Err(Malformed);
+        }
+        self.runs.resize(self.runs.len().max(mover + 1), MoverRun::default());
+        self.runs[mover] = run;
+        Ok(())
+    }
+}

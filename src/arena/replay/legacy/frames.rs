@@ -1,0 +1,177 @@
+//! Reads the poses of versions 1 and 2, each of which is stored as its changes from the same slot a tick earlier.
+
+use bitflags::bitflags;
+
+use super::{LegacyFormat, PROP_GENERATION};
+use crate::arena::replay::format::bodies::Frame;
+use crate::protocol::{Malformed, Reader};
+use crate::rewind::{BodyRole, BodyState, MoverRun, Pose, YAW_STEP};
+use crate::time::Tick;
+
+bitflags! {
+    /// The byte that opens a pose.
+    #[derive(Clone, Copy)]
+    struct PoseFlags: u8 {
+        /// These two bits say how X and Z are stored: not at all, in 8 bits each, in 12 bits each, or as varints.
+        const GROUND = 0b11;
+        const HEIGHT = 1 << 2;
+        const YAW = 1 << 3;
+        const PITCH = 1 << 4;
+        const STATUS = 1 << 5;
+    }
+
+    /// The byte that opens a pose's details, which version 2 added.
+    #[derive(Clone, Copy)]
+    struct DetailFlags: u8 {
+        const GROUNDED = 1;
+        const WEAPON = 1 << 1;
+        const RIDE = 1 << 2;
+        /// This is for the first shown value, and the three bits above it are for the others.
+        const FIRST_SHOWN = 1 << 4;
+    }
+
+    /// The byte that follows an entity's slot.
+    #[derive(Clone, Copy)]
+    struct EntityFlags: u8 {
+        /// Any of these bits says that the pose is stored against the previous one, and not against zeros.
+        const HAS_BASELINE = 0x3f;
+        const GONE = 0x40;
+        const DETAILS = 0x80;
+    }
+}
+
+/// In place of a mover's number, this ends a frame's runs.
+const END_OF_RUNS: u8 = u8::MAX;
+
+/// The world at one tick, laid out as the old versions stored it.
+#[derive(Clone, Debug)]
+pub(super) struct OldFrame {
+    /// The players by slot, and then the props.
+    poses: Vec<Option<Pose>>,
+    pub(super) entities: OldEntities,
+    /// Only its runs are used.
+    movers: Frame,
+}
+
+/// The entities by slot, each stored in a player's pose.
+#[derive(Clone, Debug)]
+pub(super) struct OldEntities(Vec<Option<Pose>>);
+
+impl OldFrame {
+    pub(super) fn empty(format: &LegacyFormat) -> OldFrame {
+        OldFrame {
+            poses: vec![None; format.player_slots + usize::from(format.prop_count)],
+            entities: OldEntities(vec![None; format.entity_slots]),
+            movers: Frame::default(),
+        }
+    }
+
+    /// Applies a bit mask of the slots that are present, and the changes of each of those.
+    pub(super) fn take_poses(&mut self, body: &mut Reader<'_>) -> Result<(), Malformed> {
+        let mask = body.bytes(self.poses.len().div_ceil(8))?;
+        for (slot, pose) in self.poses.iter_mut().enumerate() {
+            let is_present = mask[slot / 8] >> (slot % 8) & 1 == 1;
+            *pose = if is_present { Some(take_pose(body, pose.unwrap_or_default())?) } else { None };
+        }
+        Ok(())
+    }
+
+    /// Applies the poses, and then any details and runs that follow them. The runs' ticks count from `now`.
+    pub(super) fn take_poses_and_tail(&mut self, mut body: Reader<'_>, now: Tick) -> Result<(), Malformed> {
+        self.take_poses(&mut body)?;
+        if body.is_empty() {
+            return Ok(());
+        }
+        for _ in 0..body.take::<u8>()? {
+            let slot = self.poses.get_mut(usize::from(body.take::<u8>()?));
+            take_details(&mut body, slot.and_then(Option::as_mut).ok_or(Malformed)?)?;
+        }
+        while let mover @ ..END_OF_RUNS = body.take::<u8>()? {
+            let mut take_tick = || body.take::<Option<i64>>()?.map_or(Some(Tick(0)), |ticks| now.offset(ticks)).ok_or(Malformed);
+            self.movers.set_run(mover, MoverRun { closed: take_tick()?, opens: take_tick()?, closes: take_tick()? })?;
+        }
+        Ok(())
+    }
+
+    /// Returns the frame in today's layout: the players, then the entities, then the props as entities.
+    pub(super) fn convert(&self, format: &LegacyFormat) -> Frame {
+        let body = |pose: &Pose| BodyState { hitbox_set: format.hitbox_set(pose.stance), ..BodyState::from(*pose) };
+        let entity = |pose: &Pose, generation: u16| {
+            let kind = format.hitbox_set(pose.stance).wrapping_sub(2 * format.class_count);
+            BodyState { generation, role: BodyRole::Entity { kind }, ..body(pose) }
+        };
+        let stored_entity = |pose: &Pose| entity(pose, u16::from_le_bytes([pose.life, pose.weapon]));
+        let (players, props) = self.poses.split_at(format.player_slots);
+        let mut bodies = Vec::from_iter(players.iter().map(|pose| pose.as_ref().map(body)));
+        bodies.extend(self.entities.0.iter().map(|pose| pose.as_ref().map(stored_entity)));
+        bodies.extend(props.iter().map(|pose| pose.as_ref().map(|pose| entity(pose, PROP_GENERATION))));
+        Frame { bodies, runs: self.movers.runs.clone() }
+    }
+}
+
+impl OldEntities {
+    /// Applies a list of the entities that have changed, which runs to the end of `body`.
+    pub(super) fn take_changes(&mut self, mut body: Reader<'_>) -> Result<(), Malformed> {
+        while !body.is_empty() {
+            let entity = self.0.get_mut(usize::from(body.take::<u16>()?)).ok_or(Malformed)?;
+            let flags = EntityFlags::from_bits_retain(body.take()?);
+            if flags.contains(EntityFlags::GONE) {
+                *entity = None;
+                continue;
+            }
+            let previous = if flags.intersects(EntityFlags::HAS_BASELINE) { entity.ok_or(Malformed)? } else { Pose::default() };
+            let pose = entity.insert(take_pose(&mut body, previous)?);
+            if flags.contains(EntityFlags::DETAILS) {
+                take_details(&mut body, pose)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns `pose` with the changes that come next in `body`.
+fn take_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
+    let flags = PoseFlags::from_bits(body.take()?).ok_or(Malformed)?;
+    let [x, z] = match (flags & PoseFlags::GROUND).bits() {
+        0 => [0, 0],
+        1 => body.take::<[i8; 2]>()?.map(i32::from),
+        2 => {
+            let [low, middle, high] = body.take()?;
+            let packed = i32::from_le_bytes([low, middle, high, 0]);
+            // Each pair of shifts extends the sign of 12 bits.
+            [packed << 20 >> 20, packed << 8 >> 20]
+        }
+        _ => body.take()?,
+    };
+    let y = if flags.contains(PoseFlags::HEIGHT) { body.take()? } else { 0 };
+    for (mm, moved) in pose.position_mm.iter_mut().zip([x, y, z]) {
+        *mm = mm.wrapping_add(moved);
+    }
+    if flags.contains(PoseFlags::YAW) {
+        pose.yaw = pose.yaw.wrapping_add(body.take::<i16>()?.cast_unsigned().wrapping_mul(YAW_STEP));
+    }
+    if flags.contains(PoseFlags::PITCH) {
+        pose.pitch = body.take()?;
+    }
+    if flags.contains(PoseFlags::STATUS) {
+        (pose.alive, pose.stance, pose.life, pose.mark, pose.team) = body.take()?;
+    }
+    Ok(pose)
+}
+
+fn take_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
+    let flags = DetailFlags::from_bits_retain(body.take()?);
+    pose.grounded = flags.contains(DetailFlags::GROUNDED);
+    if flags.contains(DetailFlags::WEAPON) {
+        pose.weapon = body.take()?;
+    }
+    if flags.contains(DetailFlags::RIDE) {
+        pose.ride = body.take()?;
+    }
+    for (index, value) in pose.shown.iter_mut().enumerate() {
+        if flags.bits() & DetailFlags::FIRST_SHOWN.bits() << index != 0 {
+            *value = value.wrapping_add(body.take()?);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! Gives `tickback replay` and the inspector the shots of a recorded arena match.
+
+use std::sync::Arc;
+
+use super::explain::explain;
+use super::reader::MatchReader;
+use crate::mode::Segment;
+use crate::protocol::Malformed;
+use crate::rewind::{Hitboxes, Verdict};
+use crate::shots::ShotReview;
+
+impl ShotReview for MatchReader {
+    fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
+        let mut verdicts = Vec::new();
+        self.for_each_tick(segment, |tick| {
+            verdicts.extend(tick.take_amended_verdicts());
+            Ok(())
+        })?;
+        Ok(verdicts)
+    }
+
+    fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
+        Ok(explain(self, segments, shots)?.to_string())
+    }
+
+    fn hitboxes(&self) -> Arc<Hitboxes> {
+        Arc::clone(&self.rules.hitboxes)
+    }
+}

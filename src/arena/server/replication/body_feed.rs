@@ -1,0 +1,274 @@
+//! Chooses which bodies go in one client's snapshot, and which baseline each is written against.
+//!
+//! A snapshot lists the bodies, players and entities alike, that have changed since the client last confirmed having
+//! them. If they do not all fit, the rest are *deferred*. The most relevant bodies then get half of the space in every
+//! snapshot, and the others take turns by a priority that grows while they wait, so none is left out for good.
+
+use glam::Vec3;
+
+use crate::arena::hitreg::interest::PlayerSet;
+use crate::arena::rules::Rules;
+use crate::arena::server::visibility::KnownPickup;
+use crate::arena::wire::{Baseline, MAX_BASELINE_AGE, SnapshotReceipt, SnapshotWriter};
+use crate::rewind::{BodyState, HISTORY_TICKS, History};
+use crate::time::Tick;
+
+/// Bodies are sorted this many at a time, since few more than that can fit in a datagram.
+const SORTED_AT_ONCE: usize = 256;
+/// A body within this cosine of the viewer's aim, which is about 8 degrees, may soon be shot at.
+const AIMED_AT_COSINE: f32 = 0.99;
+/// A body that is aimed at counts as this many times nearer.
+const AIMED_AT_NEARNESS: f32 = 8.0;
+/// Priority grows as one over the distance, clamped to this range in metres. So the farthest bodies wait four times as long.
+const PRIORITY_METRES: [f32; 2] = [25.0, 100.0];
+/// The priority of a player or of cover grows this many times faster than that of another entity.
+const PLAYER_PRIORITY: f32 = 4.0;
+
+/// The room's bodies at one tick, and one client's place among them.
+pub(crate) struct BodyView<'a> {
+    pub(crate) rules: &'a Rules,
+    pub(crate) history: &'a History,
+    pub(crate) now: Tick,
+    /// By slot, the bodies at `now`.
+    pub(crate) bodies: &'a [Option<BodyState>],
+    /// By slot, the tick in which each body last changed.
+    pub(crate) changed: &'a [Tick],
+    /// The players that this client may know of.
+    pub(crate) shown: PlayerSet,
+    /// The pickups as this client last saw them, which it is sent in place of the true ones. This is empty in a room that
+    /// hides nothing.
+    pub(crate) pickups: &'a [KnownPickup],
+    /// The position of the client's player, and the direction that it faces.
+    pub(crate) viewer: Vec3,
+    pub(crate) facing: Vec3,
+}
+
+impl BodyView<'_> {
+    fn known_pickup(&self, slot: usize) -> Option<&KnownPickup> {
+        self.pickups.get(slot.checked_sub(self.rules.data.max_players)?)
+    }
+
+    /// Returns a slot's body as this client may know it, and the tick in which that knowledge last changed.
+    #[inline]
+    fn latest(&self, slot: usize, record: &SlotRecord) -> (Option<&BodyState>, Tick) {
+        match self.known_pickup(slot) {
+            Some(pickup) => (pickup.state.as_ref(), pickup.learned),
+            None if record.is_hidden => (None, record.visibility_changed),
+            None => (self.bodies[slot].as_ref(), self.changed[slot].max(record.visibility_changed)),
+        }
+    }
+
+    /// Returns the newest state of a slot that the client is known to have, if that state is recent enough. The history
+    /// holds the true states, so there is none where the client may have been told something else.
+    #[inline]
+    fn baseline(&self, slot: usize, record: &SlotRecord) -> Option<Baseline<'_>> {
+        let age = self.now.since(record.confirmed);
+        let is_usable = (1..=MAX_BASELINE_AGE).contains(&age)
+            && record.confirmed >= record.visibility_changed.max(Tick(1))
+            && self.known_pickup(slot).is_none();
+        let state = self.history.body(record.confirmed, slot).filter(|_| is_usable)?;
+        Some(Baseline { age: age as u8, state })
+    }
+
+    /// Returns how far a body is from the viewer, or less if the viewer aims at it. The news that a body has died or gone
+    /// counts as right beside the viewer.
+    fn relevant_distance(&self, state: Option<&BodyState>, baseline: Option<Baseline<'_>>) -> f32 {
+        let has_just_died = |state: &&BodyState| !state.alive && baseline.is_some_and(|baseline| baseline.state.alive);
+        let Some(state) = state.filter(|state| !has_just_died(state)) else { return 0.0 };
+        if !state.alive {
+            return f32::MAX;
+        }
+        let offset = Vec3::from(state.position()) - self.viewer;
+        let is_aimed_at = offset.dot(self.facing) > AIMED_AT_COSINE * offset.length();
+        offset.length() / if is_aimed_at { AIMED_AT_NEARNESS } else { 1.0 }
+    }
+}
+
+/// What one client has of one slot.
+#[derive(Clone, Copy, Debug, Default)]
+struct SlotRecord {
+    /// The newest snapshot that the client has confirmed, among those that did not defer this slot.
+    confirmed: Tick,
+    /// The last snapshot that listed the slot. Until there is one, the client takes the slot to be empty.
+    last_listed: Option<Tick>,
+    /// Whether the slot's player is withheld from the client, and the tick in which that last changed.
+    is_hidden: bool,
+    visibility_changed: Tick,
+    priority: f32,
+    /// The priority that the slot had when it was last listed. It gets that back if the snapshot is lost.
+    priority_when_listed: f32,
+}
+
+impl SlotRecord {
+    fn note_listed(&mut self, now: Tick) {
+        self.last_listed = Some(now);
+        self.priority_when_listed = std::mem::take(&mut self.priority);
+    }
+}
+
+/// One recent snapshot.
+#[derive(Clone, Debug, Default)]
+struct SentRecord {
+    tick: Option<Tick>,
+    /// A bit for each slot that the snapshot deferred. It is empty if the snapshot deferred none.
+    deferred: Vec<u64>,
+}
+
+/// A slot that the client lacks the newest state of.
+#[derive(Clone, Copy, Debug)]
+struct StaleSlot {
+    slot: u16,
+    /// The two keys that the slots are sorted by, lowest first, when they do not all fit.
+    tier: u8,
+    rank: f32,
+}
+
+/// The server's knowledge of which bodies one client has.
+#[derive(Debug, Default)]
+pub(crate) struct BodyFeed {
+    /// By slot.
+    records: Vec<SlotRecord>,
+    /// A ring of the recent snapshots.
+    sent: Vec<SentRecord>,
+    /// The newest snapshot that a receipt has told of.
+    last_receipt: Option<Tick>,
+    /// The slots that are still to be listed in this tick. It is kept so that a steady tick allocates nothing.
+    stale: Vec<StaleSlot>,
+}
+
+impl BodyFeed {
+    /// Notes which snapshots have reached the client, and which have not.
+    pub(crate) fn take_receipt(&mut self, receipt: SnapshotReceipt) {
+        let Some(newest) = receipt.newest.filter(|&newest| Some(newest) > self.last_receipt) else { return };
+        let unreported = self.last_receipt.replace(newest).map_or(i64::MAX, |last| newest.since(last));
+        for age in (0..=u16::BITS).take_while(|&age| i64::from(age) < unreported) {
+            let tick = newest - age.into();
+            let sent = self.sent.get(tick.ring_index(HISTORY_TICKS));
+            let Some(sent) = sent.filter(|sent| sent.tick == Some(tick)) else { continue };
+            let has_arrived = receipt.received_bits() >> age & 1 == 1;
+            for (slot, record) in self.records.iter_mut().enumerate() {
+                if !has_arrived && record.last_listed == Some(tick) {
+                    record.priority += record.priority_when_listed;
+                } else if has_arrived && sent.deferred.get(slot / 64).is_none_or(|word| word >> (slot % 64) & 1 == 0) {
+                    record.confirmed = record.confirmed.max(tick);
+                }
+            }
+        }
+    }
+
+    /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are deferred.
+    pub(crate) fn write(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) -> PlayerSet {
+        self.find_stale_slots(view);
+        if !self.list_all(view, snapshot, max_bytes) {
+            snapshot.clear_list();
+            self.list_by_priority(view, snapshot, max_bytes);
+        }
+        self.note_deferred(view)
+    }
+
+    fn find_stale_slots(&mut self, view: &BodyView<'_>) {
+        self.records.resize(view.bodies.len(), SlotRecord::default());
+        self.stale.clear();
+        for (slot, record) in self.records.iter_mut().enumerate() {
+            let is_hidden = slot < view.rules.data.max_players && !view.shown.contains(slot);
+            if is_hidden != record.is_hidden {
+                record.is_hidden = is_hidden;
+                record.visibility_changed = view.now;
+            }
+            let (state, changed) = view.latest(slot, record);
+            if changed > record.confirmed && (state.is_some() || record.last_listed.is_some()) {
+                self.stale.push(StaleSlot { slot: slot as u16, tier: 0, rank: 0.0 });
+            }
+        }
+    }
+
+    /// Lists every stale slot in order, which is the cheapest way to name them. Returns false if they do not all fit.
+    fn list_all(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) -> bool {
+        for stale in &self.stale {
+            let slot = usize::from(stale.slot);
+            let record = &self.records[slot];
+            snapshot.put(slot, view.latest(slot, record).0, view.baseline(slot, record));
+            if snapshot.finished_bytes(false) > max_bytes {
+                return false;
+            }
+        }
+        for stale in self.stale.drain(..) {
+            self.records[usize::from(stale.slot)].note_listed(view.now);
+        }
+        true
+    }
+
+    fn list_by_priority(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) {
+        let half_full = snapshot.finished_bytes(true).midpoint(max_bytes);
+        self.rank_by_relevance(view);
+        // The slot that has waited longest goes first, so that it gets its turn however small the datagram is.
+        let priority = |stale: &StaleSlot| self.records[usize::from(stale.slot)].priority;
+        let longest_waiting = (0..self.stale.len()).max_by(|&a, &b| priority(&self.stale[a]).total_cmp(&priority(&self.stale[b])));
+        if let Some(index) = longest_waiting {
+            self.stale[index].tier = 0;
+            self.list_best(view, snapshot, 1, max_bytes);
+        }
+        self.list_best(view, snapshot, SORTED_AT_ONCE, half_full);
+
+        for stale in &mut self.stale {
+            stale.tier = 0;
+            stale.rank = -self.records[usize::from(stale.slot)].priority;
+        }
+        while self.list_best(view, snapshot, SORTED_AT_ONCE, max_bytes) == SORTED_AT_ONCE {}
+    }
+
+    /// Ranks players and cover before other entities, and the nearest first. Each slot's priority grows too.
+    fn rank_by_relevance(&mut self, view: &BodyView<'_>) {
+        for stale in &mut self.stale {
+            let slot = usize::from(stale.slot);
+            let record = &mut self.records[slot];
+            let (state, _) = view.latest(slot, record);
+            let is_cover = state.is_some_and(|state| view.rules.is_cover(state.hitbox_set));
+            let comes_first = slot < view.rules.data.max_players || is_cover;
+            stale.tier = if comes_first { 1 } else { 2 };
+            stale.rank = view.relevant_distance(state, view.baseline(slot, record));
+            let weight = if comes_first { PLAYER_PRIORITY } else { 1.0 };
+            record.priority += weight / stale.rank.clamp(PRIORITY_METRES[0], PRIORITY_METRES[1]);
+        }
+    }
+
+    /// Lists up to `limit` of the best-ranked stale slots, and stops at the first that would take the snapshot past
+    /// `max_bytes`. Returns how many it listed.
+    fn list_best(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, limit: usize, max_bytes: usize) -> usize {
+        let by_rank = |a: &StaleSlot, b: &StaleSlot| a.tier.cmp(&b.tier).then(a.rank.total_cmp(&b.rank)).then(a.slot.cmp(&b.slot));
+        let sorted = self.stale.len().min(limit);
+        if sorted < self.stale.len() {
+            self.stale.select_nth_unstable_by(sorted, by_rank);
+        }
+        self.stale[..sorted].sort_unstable_by(by_rank);
+        let mut listed = 0;
+        for stale in &self.stale[..sorted] {
+            let slot = usize::from(stale.slot);
+            let record = &mut self.records[slot];
+            if !snapshot.put_within(max_bytes, slot, view.latest(slot, record).0, view.baseline(slot, record)) {
+                break;
+            }
+            record.note_listed(view.now);
+            listed += 1;
+        }
+        self.stale.drain(..listed);
+        listed
+    }
+
+    /// Remembers that this tick's snapshot defers the slots that are still stale, and returns the players among them.
+    fn note_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
+        self.sent.resize(HISTORY_TICKS, SentRecord::default());
+        let sent = &mut self.sent[view.now.ring_index(HISTORY_TICKS)];
+        sent.tick = Some(view.now);
+        sent.deferred.clear();
+        let mut players = PlayerSet::NONE;
+        for slot in self.stale.iter().map(|stale| usize::from(stale.slot)) {
+            sent.deferred.resize(self.records.len().div_ceil(64), 0);
+            sent.deferred[slot / 64] |= 1 << (slot % 64);
+            if slot < view.rules.data.max_players {
+                players.insert(slot);
+            }
+        }
+        players
+    }
+}

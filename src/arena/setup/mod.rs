@@ -1,0 +1,177 @@
+//! The arena as a [`Mode`]: it turns a room's table in the config into rules, and makes the room, its bots and its review.
+
+mod remarks;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::ai::{bot, navigation};
+use super::config::Settings;
+use super::level::entity::{EntityKind, MAX_OBJECTIVE_KINDS};
+use super::level::{Devices, yard};
+use super::replay::ArenaReview;
+use super::rules::{REVISION, Rules, RulesData};
+use super::server::objective::{Deathmatch, Objective};
+use super::server::world::spawns::Spawns;
+use super::server::{ArenaRoom, World};
+use crate::mode::{Blueprint, Bot, Incompatible, Map, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
+use crate::protocol::{MAX_PLAYERS, Malformed, Welcome};
+
+/// The shooter mode, played for the objective `O`.
+#[derive(Debug)]
+pub struct Arena<O = Deathmatch>(PhantomData<fn() -> O>);
+
+impl<O> Default for Arena<O> {
+    fn default() -> Self {
+        Arena(PhantomData)
+    }
+}
+
+impl<O: Objective> Mode for Arena<O> {
+    fn name(&self) -> &str {
+        O::NAME
+    }
+
+    fn revision(&self) -> u32 {
+        REVISION
+    }
+
+    fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
+        let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
+        let (settings, mut objective) = read_settings::<O>(setup)?;
+        let map = collision_map(setup, &settings, &objective)?;
+        let (devices, device_warnings) = Devices::new(&settings, &map)?;
+        objective.prepare(&map)?;
+        let spawns = Arc::new(Spawns::new(&settings, &map)?);
+
+        let own_pawn = objective.pawn();
+        let mut entity_kinds = checked_entity_kinds(&objective)?;
+        let objective_slots = if entity_kinds.is_empty() { 0 } else { settings.max_entities.into() };
+        entity_kinds.extend(devices.entity_kind());
+        let data = RulesData {
+            max_players,
+            entity_slots: devices.pickups.len() + objective_slots,
+            settings,
+            objective: serde_json::to_value(&objective).unwrap_or_default(),
+            devices,
+            pawn: own_pawn.as_ref().map(|pawn| pawn.revision()),
+            entity_kinds,
+            starts: spawns.some(),
+        };
+        let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), own_pawn)?);
+
+        let notes = spawns.note().into_iter().chain(remarks::notes(&rules));
+        let warnings = device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules));
+        let blueprint = blueprint(&rules, &spawns, map, objective);
+        Ok(warnings.fold(notes.fold(blueprint, Blueprint::note), Blueprint::warning))
+    }
+
+    fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
+        let own_pawn = objective_in::<O>(recorded.rules()).and_then(|objective| objective.pawn());
+        Ok(Box::new(ArenaReview::new(recorded, own_pawn)?))
+    }
+
+    fn vocabulary(&self) -> Vocabulary {
+        O::vocabulary(bot::vocabulary())
+    }
+
+    fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
+        let pawn_and_tactics = |welcome: &Welcome| {
+            objective_in::<O>(welcome.rules()).map(|objective| (objective.pawn(), objective.tactics())).unwrap_or_default()
+        };
+        Ok(Box::new(bot::ArenaBot::new(welcome, pawn_and_tactics, seed)?))
+    }
+}
+
+/// Reads and checks the arena's keys and the objective's, which share the room's table.
+fn read_settings<O: Objective>(setup: &mut Setup) -> Result<(Settings, O), SettingError> {
+    let settings = Settings::read(setup.table());
+    setup.table().reserve_keys_for("the arena");
+    // The objective's error comes first. If it has a key of the arena's, the arena's error would only mislead.
+    let objective: O = setup.settings()?;
+    let mut settings = settings?;
+    objective.check()?;
+    apply_fixed_settings(&objective, &mut settings, setup.table().given())?;
+    settings.check()?;
+    settings.refuse_ignored_keys(setup.table().given())?;
+    Ok((settings, objective))
+}
+
+/// Returns the room's map, or the built-in one. Meshes that only mark a place, or that move, are taken out of its level.
+fn collision_map(setup: &Setup, settings: &Settings, objective: &impl Objective) -> Result<Map, SettingError> {
+    let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
+    let marked_nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none()).map(|(name, _)| name);
+    let markers = objective.markers();
+    map.without(&Vec::from_iter(marked_nodes.chain(&markers).map(String::as_str)))
+}
+
+fn checked_entity_kinds(objective: &impl Objective) -> Result<Vec<EntityKind>, SettingError> {
+    let kinds = objective.entity_kinds();
+    if kinds.len() > MAX_OBJECTIVE_KINDS {
+        return Err(SettingError::new("mode", format!("its objective has more than {MAX_OBJECTIVE_KINDS} kinds of entity")));
+    }
+    kinds.iter().try_for_each(EntityKind::check_shapes)?;
+    Ok(kinds)
+}
+
+/// Returns the blueprint that opens rooms with these rules, each with its own clone of `objective`.
+fn blueprint(rules: &Arc<Rules>, spawns: &Arc<Spawns>, map: Map, objective: impl Objective) -> Blueprint {
+    let find_unreachable_places = {
+        let (rules, spawn_points, landmarks) = (Arc::clone(rules), spawns.all().to_vec(), objective.landmarks());
+        move || navigation::doubts(&rules, &spawn_points, &landmarks)
+    };
+    let open_room = {
+        let (rules, spawns) = (Arc::clone(rules), Arc::clone(spawns));
+        move |seed| {
+            let world = World::new(Arc::clone(&rules), Arc::clone(&spawns), Arc::clone(&map.nodes), seed);
+            ArenaRoom::new(world, objective.clone())
+        }
+    };
+    let settings = rules.settings();
+    Blueprint::new(rules.data.max_players, open_room)
+        .rules(&rules.data)
+        .teams(settings.teams)
+        .last_side_wins()
+        .endless(settings.time_limit_s.is_none() && settings.score_limit.is_none())
+        .reviewable_as(Deathmatch::NAME)
+        .slow_warnings(find_unreachable_places)
+        .level(Arc::clone(&rules.level), spawns.len())
+}
+
+/// Applies the settings that an objective fixes, and refuses a config that asks for other values.
+fn apply_fixed_settings(
+    objective: &impl Objective,
+    settings: &mut Settings,
+    given: &Value,
+) -> Result<(), SettingError> {
+    if let Some(teams) = objective.teams().filter(|&teams| teams != settings.teams) {
+        let problem = format!("this mode is played with {teams}, not {}", settings.teams);
+        SettingError::if_given(given, &["teams"], &problem)?;
+        settings.teams = teams;
+    }
+    if let Some(most) = objective.max_entities().filter(|&most| most != settings.max_entities) {
+        SettingError::if_given(given, &["max_entities"], &format!("this mode always has {most}; remove the key"))?;
+        settings.max_entities = most;
+    }
+    if objective.entity_kinds().is_empty() {
+        SettingError::ineffective_if_given(
+            given,
+            &["max_entities"],
+            "has no effect, since this mode has no entities of its own",
+        )?;
+    }
+    Ok(())
+}
+
+/// The part of the rules that an objective is made from.
+#[derive(serde::Deserialize)]
+struct ObjectiveIn<O> {
+    objective: O,
+}
+
+/// Rebuilds the objective from the rules that a server sent or a recording stored. It has its settings, and no running state.
+fn objective_in<O: Objective>(rules: Result<ObjectiveIn<O>, Malformed>) -> Option<O> {
+    Some(rules.ok()?.objective)
+}

@@ -1,0 +1,155 @@
+//! A field list: a struct's small values as a row of numbers, of which only those that have changed are sent.
+//!
+//! A type lists its fields once, in `FieldList::visit`, and that one list serves both writing and reading.
+
+use super::bits::{BitReader, BitWriter};
+use crate::arena::movement::state::Buttons;
+use crate::protocol::Malformed;
+
+/// A value that travels as one 32-bit number.
+pub(super) trait Field: Sized {
+    fn to_number(&self) -> i32;
+    /// Returns `None` if the type has no value for `number`.
+    fn from_number(number: i32) -> Option<Self>;
+}
+
+macro_rules! integer_fields {
+    ($($integer:ty),*) => {$(
+        impl Field for $integer {
+            fn to_number(&self) -> i32 {
+                (*self).into()
+            }
+
+            fn from_number(number: i32) -> Option<Self> {
+                number.try_into().ok()
+            }
+        }
+    )*};
+}
+
+integer_fields!(u8, u16, i16, i32, bool);
+
+impl Field for u32 {
+    fn to_number(&self) -> i32 {
+        self.cast_signed()
+    }
+
+    fn from_number(number: i32) -> Option<u32> {
+        Some(number.cast_unsigned())
+    }
+}
+
+/// `None` is 0, and any other value is one more than itself.
+impl Field for Option<u8> {
+    fn to_number(&self) -> i32 {
+        self.map_or(0, |value| i32::from(value) + 1)
+    }
+
+    fn from_number(number: i32) -> Option<Option<u8>> {
+        if number == 0 { Some(None) } else { u8::try_from(number.wrapping_sub(1)).ok().map(Some) }
+    }
+}
+
+impl Field for Buttons {
+    fn to_number(&self) -> i32 {
+        self.bits().cast_signed()
+    }
+
+    fn from_number(number: i32) -> Option<Buttons> {
+        Buttons::from_bits(number.cast_unsigned())
+    }
+}
+
+/// Is shown each field of a struct in turn, to read it or to set it.
+pub(super) trait Visitor {
+    fn field(&mut self, field: &mut impl Field);
+
+    #[inline]
+    fn fields(&mut self, fields: &mut [impl Field]) {
+        fields.iter_mut().for_each(|field| self.field(field));
+    }
+}
+
+/// A struct that travels as a field list of `COUNT` numbers.
+pub(super) trait FieldList<const COUNT: usize>: Copy {
+    /// Shows `visitor` each field. The order is part of the protocol.
+    fn visit(&mut self, visitor: &mut impl Visitor);
+
+    /// Returns each field's number.
+    #[inline]
+    fn to_numbers(mut self) -> [i32; COUNT] {
+        let mut numbers = [0; COUNT];
+        self.visit(&mut Collector(numbers.iter_mut()));
+        numbers
+    }
+
+    /// Sets each field from its number.
+    fn set_numbers(&mut self, numbers: [i32; COUNT]) -> Result<(), Malformed> {
+        let mut setter = Setter { numbers: numbers.iter(), result: Ok(()) };
+        self.visit(&mut setter);
+        setter.result
+    }
+}
+
+/// Stores each field's number in the next place of a row.
+struct Collector<'a>(std::slice::IterMut<'a, i32>);
+
+impl Visitor for Collector<'_> {
+    #[inline]
+    fn field(&mut self, field: &mut impl Field) {
+        *self.0.next().expect("a field list has no more fields than its count") = field.to_number();
+    }
+}
+
+/// Sets each field from the next number of a row.
+struct Setter<'a> {
+    numbers: std::slice::Iter<'a, i32>,
+    /// An error once any number has not fitted its field.
+    result: Result<(), Malformed>,
+}
+
+impl Visitor for Setter<'_> {
+    fn field(&mut self, field: &mut impl Field) {
+        match self.numbers.next().and_then(|&number| Field::from_number(number)) {
+            Some(value) => *field = value,
+            None => self.result = Err(Malformed),
+        }
+    }
+}
+
+/// Writes how `new` differs from `old`: for each changed number a 1, how many unchanged ones come before it, and the
+/// change; and then a 0.
+#[inline]
+pub(super) fn put_changes(bits: &mut BitWriter<'_>, new: &[i32], old: &[i32]) {
+    let mut skipped = 0;
+    for (new, old) in new.iter().zip(old) {
+        if new == old {
+            skipped += 1;
+        } else {
+            bits.put_flag(true);
+            bits.put_unsigned(std::mem::take(&mut skipped), 0);
+            bits.put_nonzero(new.wrapping_sub(*old));
+        }
+    }
+    bits.put_flag(false);
+}
+
+/// Applies the changes that `put_changes` wrote to the fields of `value`.
+pub(super) fn take_changes<const COUNT: usize>(
+    bits: &mut BitReader<'_>,
+    value: &mut impl FieldList<COUNT>,
+) -> Result<(), Malformed> {
+    if !bits.take_flag()? {
+        return Ok(());
+    }
+    let mut numbers = value.to_numbers();
+    let mut remaining = numbers.iter_mut();
+    loop {
+        let skipped = usize::try_from(bits.take_unsigned(0)?).map_err(|_| Malformed)?;
+        let number = remaining.nth(skipped).ok_or(Malformed)?;
+        *number = number.wrapping_add(bits.take_nonzero()?);
+        if !bits.take_flag()? {
+            return value.set_numbers(numbers);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The part of a snapshot that only a player's own client gets: everything that it needs to check its prediction, and to
+//! predict again from there.
+
+use super::bits::{BitReader, BitWriter};
+use super::fields::{FieldList, Visitor, put_changes, take_changes};
+use crate::arena::config::MAX_WEAPONS;
+use crate::arena::player::avatar::Avatar;
+use crate::protocol::Malformed;
+use crate::time::Tick;
+
+const FIELD_COUNT: usize = 102;
+/// The Exp-Golomb order of the two ticks, which are close to the snapshot's own.
+const TICK_ORDER: u32 = 2;
+
+/// The server's authoritative state of the player that a snapshot goes to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct OwnState {
+    /// The newest input that the server has received. The client must keep sending the later ones.
+    pub(crate) received: Tick,
+    /// The newest input that the server has played, which `avatar` is the result of.
+    pub(crate) played: Tick,
+    /// A counter that changes at each spawn.
+    pub(crate) life: u8,
+    /// This is 0 while the player is dead.
+    pub(crate) health: u32,
+    pub(crate) armour: u32,
+    pub(crate) avatar: Avatar,
+}
+
+impl FieldList<FIELD_COUNT> for OwnState {
+    /// The fields that are seldom 0 come first, since a run of changed fields is the cheapest to write.
+    #[inline]
+    fn visit(&mut self, visitor: &mut impl Visitor) {
+        let Avatar { state, arms, held, may_choose, blasts, knocks, .. } = &mut self.avatar;
+        visitor.field(&mut self.life);
+        visitor.field(&mut self.health);
+        visitor.field(&mut state.grounded);
+        visitor.fields(&mut state.position_mm);
+        visitor.fields(&mut state.velocity_mm_per_s);
+        visitor.field(&mut arms.cooldown);
+        visitor.field(&mut arms.weapon);
+        visitor.field(&mut arms.reload);
+        visitor.field(&mut self.armour);
+        visitor.field(held);
+        visitor.field(&mut state.crouched);
+        visitor.field(&mut state.class);
+        visitor.field(may_choose);
+        visitor.field(&mut state.teleports);
+        visitor.field(&mut state.riding);
+        visitor.field(&mut state.flung);
+
+        let abilities = &mut state.abilities;
+        visitor.field(&mut abilities.dash);
+        visitor.field(&mut abilities.dash_cooldown);
+        visitor.field(&mut abilities.air_jumps_used);
+        visitor.field(&mut abilities.early_jump);
+        visitor.field(&mut abilities.late_jump);
+        visitor.field(&mut abilities.climbing);
+        visitor.field(&mut abilities.ladder_cooldown);
+
+        visitor.field(&mut arms.overtime);
+        visitor.field(&mut arms.switch);
+        visitor.field(&mut arms.found);
+        visitor.field(&mut arms.sights);
+        visitor.field(&mut arms.bloom);
+        visitor.field(&mut arms.recoil);
+        visitor.fields(&mut arms.spent);
+        visitor.fields(&mut arms.drawn);
+        visitor.fields(&mut arms.own_cooldowns);
+
+        visitor.fields(&mut state.shown);
+        visitor.fields(&mut state.own);
+        for blast in blasts {
+            visitor.field(&mut blast.wait);
+            visitor.field(&mut blast.weapon);
+            visitor.field(&mut blast.shot);
+            visitor.fields(&mut blast.centre_mm);
+        }
+        for knock in knocks {
+            visitor.field(&mut knock.wait);
+            visitor.fields(&mut knock.mm_per_s);
+        }
+    }
+}
+
+impl OwnState {
+    /// Writes the state for the snapshot of `tick`. Each field is written as its change from 0.
+    pub(super) fn put(&self, bits: &mut BitWriter<'_>, tick: Tick) {
+        bits.put_signed(self.received.since(tick), TICK_ORDER);
+        bits.put_signed(self.played.since(tick), TICK_ORDER);
+        put_changes(bits, &self.to_numbers(), &[0; FIELD_COUNT]);
+    }
+
+    pub(super) fn take(bits: &mut BitReader<'_>, tick: Tick) -> Result<OwnState, Malformed> {
+        let received = tick.offset(bits.take_signed(TICK_ORDER)?).ok_or(Malformed)?;
+        let played = tick.offset(bits.take_signed(TICK_ORDER)?).ok_or(Malformed)?;
+        let mut own = OwnState { received, played, ..OwnState::default() };
+        take_changes(bits, &mut own)?;
+        own.avatar.tick = played;
+        own.avatar.previous_mm = own.avatar.state.position_mm;
+        if usize::from(own.avatar.arms.weapon) < MAX_WEAPONS { Ok(own) } else { Err(Malformed) }
+    }
+}

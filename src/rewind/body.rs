@@ -1,0 +1,148 @@
+//! A body is anything that is rewound and can be hit: a player or an entity.
+//!
+//! A `BodyState` is a body at one tick, in integers. A [`Body`] is the same body interpolated between two ticks.
+
+use super::{BodyId, Ride};
+use crate::geometry::from_mm;
+use crate::protocol::PlayerId;
+
+/// A stored yaw is a multiple of this, which is a 1,024th of a turn.
+pub(crate) const YAW_STEP: u16 = 64;
+
+/// One body at one tick, as the history, snapshots and recordings keep it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BodyState {
+    pub(crate) position_mm: [i32; 3],
+    /// How far the body has moved since the tick before. Snapshots predict its next positions from this.
+    pub(crate) velocity_mm_per_tick: [i32; 3],
+    pub(crate) yaw: u16,
+    /// The high byte of the aim's pitch.
+    pub(crate) pitch: i8,
+    /// An index into the room's `Hitboxes`.
+    pub(crate) hitbox_set: u8,
+    /// Changes whenever the slot gets a new occupant. For a player, each spawn counts as one.
+    pub(crate) generation: u16,
+    /// Changes at each teleport.
+    pub(crate) teleports: u8,
+    pub(crate) team: Option<u8>,
+    pub(crate) alive: bool,
+    pub(crate) ride: Ride,
+    /// The game's own values, which every client gets.
+    pub(crate) shown: [i32; 4],
+    pub(crate) role: BodyRole,
+}
+
+/// The values that only a player has, or only an entity. No hit test reads them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum BodyRole {
+    Player { grounded: bool, weapon: u8 },
+    Entity { kind: u8 },
+}
+
+
+}
+
+impl BodyState {
+/// Returns a state in which every number is 0.
+pub(crate) const fn blank(role: BodyRole) -> BodyState {
+BodyState { position_mm: [0; 3], velocity_mm_per_tick: [0; 3], yaw: 0, pitch: 0, hitbox_set: 0, generation: 0, teleports: 0, team: None, alive: false, ride: Ride { mover: 0, weight: 0 }, shown: [0; 4], role }
+}
+
+/// Returns whether `other` differs from this state in nothing but position, velocity and facing.
+#[inline]
+pub(crate) fn has_the_status_of(&self, other: &BodyState) -> bool {
+let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, .. } = *self;
+*self == BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, ..*other }
+}
+
+    /// Returns the position in metres.
+    pub(crate) fn position(&self) -> [f32; 3] {
+        from_mm(self.position_mm).into()
+    }
+
+    /// Returns a key that changes at a spawn, a death or a teleport. The body did not travel between two states whose
+    /// keys differ, so they must not be interpolated.
+    pub(crate) fn continuity(&self) -> u32 {
+        u32::from(self.generation) | u32::from(self.teleports) << 16 | u32::from(self.alive) << 24
+    }
+
+    /// Returns this state with the velocity that leads to it from `previous`, the same slot a tick earlier.
+    pub(crate) fn following(self, previous: Option<&BodyState>) -> BodyState {
+        let start = previous.filter(|previous| previous.continuity() == self.continuity()).unwrap_or(&self);
+        let moved = |axis: usize| self.position_mm[axis].wrapping_sub(start.position_mm[axis]);
+        BodyState { velocity_mm_per_tick: std::array::from_fn(moved), ..self }
+    }
+
+    /// Returns where the body will be after `ticks` more, if it keeps its velocity.
+    pub(crate) fn position_after(&self, ticks: i32) -> [i32; 3] {
+        let travelled = self.velocity_mm_per_tick.map(|mm| mm.wrapping_mul(ticks));
+        std::array::from_fn(|axis| self.position_mm[axis].wrapping_add(travelled[axis]))
+    }
+
+    /// Returns the body `fraction`/256 of the way to `next`, or `None` if it is dead. Across a death, a spawn or a
+    /// teleport, the body stays where it was.
+    pub(super) fn interpolate(&self, next: &BodyState, fraction: u8, id: BodyId) -> Option<Body<BodyId>> {
+        let fraction = if self.continuity() == next.continuity() { i64::from(fraction) } else { 0 };
+        let in_256ths = |start: i64, change: i64| start * 256 + change * fraction;
+        let position = std::array::from_fn(|axis| {
+            let (start, end) = (i64::from(self.position_mm[axis]), i64::from(next.position_mm[axis]));
+            (in_256ths(start, end - start) as f64 / 256_000.0) as f32
+        });
+        let shortest_turn = next.yaw.wrapping_sub(self.yaw) as i16;
+        self.alive.then(|| Body {
+            id,
+            position,
+            yaw: (in_256ths(self.yaw.into(), shortest_turn.into()) >> 8) as u16,
+            pitch: in_256ths(self.pitch.into(), i64::from(next.pitch) - i64::from(self.pitch)) as i16,
+            stance: self.hitbox_set,
+            life: self.generation as u8,
+            team: self.team,
+        })
+    }
+}
+
+/// A living body as a view shows it. Draw exactly this, since shots are judged against it.
+///
+/// `Id` is the type of its id. Wherever the public API gives a body, the body is a player's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Body<Id = PlayerId> {
+    /// Whose body this is.
+    pub id: Id,
+    /// The position of the feet, in metres.
+    pub position: [f32; 3],
+    /// The direction that the body faces, as [`Aim::yaw`](crate::geometry::Aim::yaw).
+    pub yaw: u16,
+    /// How far it looks up or down, as [`Aim::pitch`](crate::geometry::Aim::pitch).
+    pub pitch: i16,
+    /// The number of its set of [`Hitboxes`](super::Hitboxes).
+    pub stance: u8,
+    /// A counter that changes at each spawn.
+    pub life: u8,
+    /// Its team, if it has one.
+    pub team: Option<u8>,
+}
+
+impl<Id> Body<Id> {
+    /// Returns the same body under another type of id.
+    pub(crate) fn with_id<Other>(&self, id: Other) -> Body<Other> {
+        let Body { position, yaw, pitch, stance, life, team, .. } = *self;
+        Body { id, position, yaw, pitch, stance, life, team }
+    }
+}
+
+impl Body<BodyId> {
+    /// Returns the body under its player's id, or `None` if it is an entity.
+    pub(crate) fn as_player(&self) -> Option<Body> {
+        match self.id {
+            BodyId::Player(id) => Some(self.with_id(id)),
+            BodyId::Entity(_) => None,
+        }
+    }
+}
+
+impl From<Body> for Body<BodyId> {
+    fn from(player: Body) -> Body<BodyId> {
+        player.with_id(BodyId::Player(player.id))
+    }
+}

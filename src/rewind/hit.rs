@@ -1,0 +1,93 @@
+//! What a shot hit, as its verdict gives it.
+
+use super::{Body, BodyId, EntityId, Impact, Target};
+
+/// The first thing that a shot's ray met. Every distance is in metres along that ray.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Hit {
+    /// The level's mesh.
+    Level {
+        /// How far along the ray.
+        distance: f32,
+    },
+    /// A lift or a door.
+    Mover {
+        /// The mover's number.
+        number: u8,
+        /// How far along the ray.
+        distance: f32,
+    },
+    /// An entity that is cover, which stops a shot as a wall does and takes no damage.
+    Cover {
+        /// The entity.
+        id: EntityId,
+        /// The number of its kind.
+        kind: u8,
+        /// How far along the ray.
+        distance: f32,
+    },
+    /// A player.
+    Player(Impact),
+    /// An entity that can take damage.
+    Entity(EntityHit),
+}
+
+impl Hit {
+    /// Returns the id of what was hit.
+    pub fn target(&self) -> Target {
+        match *self {
+            Hit::Level { .. } => Target::Level,
+            Hit::Mover { number, .. } => Target::Mover(number),
+            Hit::Player(impact) => Target::Player(impact.body.id),
+            Hit::Cover { id, .. } | Hit::Entity(EntityHit { id, .. }) => Target::Entity(id),
+        }
+    }
+
+    /// Returns how far along the ray the hit is, in metres.
+    pub fn distance(&self) -> f32 {
+        match *self {
+            Hit::Level { distance } | Hit::Mover { distance, .. } | Hit::Cover { distance, .. } => distance,
+            Hit::Player(Impact { distance, .. }) | Hit::Entity(EntityHit { distance, .. }) => distance,
+        }
+    }
+
+    /// Returns the hit on a player or on an entity that can take damage. `entity_kind` is used only for an entity.
+    pub(crate) fn on_body(Impact { body, part, distance }: Impact<BodyId>, entity_kind: u8) -> Hit {
+        match body.id {
+            BodyId::Player(id) => Hit::Player(Impact { body: body.with_id(id), part, distance }),
+            BodyId::Entity(id) => Hit::Entity(EntityHit { id, kind: entity_kind, part, distance, body }),
+        }
+    }
+
+    /// Returns the body and the hitbox that were met, or `None` if the shot met an obstacle.
+    pub(crate) fn impact(&self) -> Option<Impact<BodyId>> {
+        match *self {
+            Hit::Player(Impact { body, part, distance }) => Some(Impact { body: body.into(), part, distance }),
+            Hit::Entity(EntityHit { body, part, distance, .. }) => Some(Impact { body, part, distance }),
+            Hit::Level { .. } | Hit::Mover { .. } | Hit::Cover { .. } => None,
+        }
+    }
+}
+
+/// The place where a shot meets an entity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EntityHit {
+    /// The entity.
+    pub id: EntityId,
+    /// The number of its kind.
+    pub kind: u8,
+    /// The hitbox that was met, as an index into its kind's hitboxes.
+    pub part: u8,
+    /// The distance along the ray, in metres.
+    pub distance: f32,
+    pub(crate) body: Body<BodyId>,
+}
+
+impl EntityHit {
+    /// Returns where the shooter's view showed the entity, in metres.
+    pub fn position(&self) -> [f32; 3] {
+        self.body.position
+    }
+}
