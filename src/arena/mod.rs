@@ -71,7 +71,7 @@ use self::rules::{Rules, RulesData};
 use self::settings::Settings;
 use self::spawns::Spawns;
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
-use crate::protocol::{MAX_PLAYERS, Malformed, Takes, Welcome};
+use crate::protocol::{MAX_PLAYERS, Malformed, Welcome};
 
 /// The revision of movement and weapons. A client of another revision plays on without predicting its movement.
 pub(crate) const REVISION: u32 = 2;
@@ -133,7 +133,6 @@ impl<O: Objective> Mode for Arena<O> {
         let notes = spawns.note().into_iter().chain(remarks::notes(&rules)).collect();
         let warnings =
             device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules)).collect();
-        let needs = rules.beyond_the_first_form().map(|what| (Takes::ARENA_2, what));
         let (room_rules, spawn_count) = (Arc::clone(&rules), spawns.len());
         let (surveyed, starts, landmarks) = (Arc::clone(&rules), spawns.all().to_vec(), objective.landmarks());
         let open = move |seed| {
@@ -148,7 +147,7 @@ impl<O: Objective> Mode for Arena<O> {
             .level(Arc::clone(&rules.level), spawn_count);
         let lacks_a_limit = rules.settings().time_limit_s.is_none() && rules.settings().score_limit.is_none();
         let built_on = Some(Deathmatch::NAME);
-        Ok(Blueprint { notes, warnings, needs, lacks_a_limit, built_on, recording_version: 2, ..blueprint })
+        Ok(Blueprint { notes, warnings, lacks_a_limit, built_on, recording_version: 2, ..blueprint })
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {

@@ -141,20 +141,6 @@ impl Rules {
         self.terms.pawn.is_none_or(|revision| self.own_pawn.as_ref().is_some_and(|pawn| pawn.revision() == revision))
     }
 
-    /// What a client that knows only the first form of the arena would draw wrongly.
-    pub(super) fn beyond_the_first_form(&self) -> Option<&'static str> {
-        let tilts = || (0..=u8::MAX).flat_map(|stance| self.hitboxes.parts(stance)).any(|part| part.pivot.is_some());
-        let uses = [
-            (!self.terms.devices.movers.is_empty(), "lifts and doors"),
-            (self.settings().class.iter().len() > 0, "classes"),
-            (!self.terms.devices.pickups.is_empty(), "pickups"),
-            (!self.terms.entity_kinds.is_empty(), "entities"),
-            (tilts(), "hitboxes that follow the aim"),
-            (!self.settings().weapon.iter().all(Weapon::is_of_the_first_form), "weapons with newer settings"),
-        ];
-        uses.into_iter().find_map(|(is_used, what)| is_used.then_some(what))
-    }
-
     pub(super) fn solids<'a>(&'a self, runs: &'a [Run], time: impl Into<ViewTime>) -> Solids<'a> {
         Solids { level: &self.level, movers: &self.terms.devices.movers, runs, time: time.into(), view: None }
     }

@@ -102,7 +102,7 @@ impl BotTask {
         let resting = resting(group);
         loop {
             sleep_until(due).await;
-            let (now, map) = (Instant::now(), playing.client.welcome().map(|welcome| welcome.since));
+            let (now, map) = (Instant::now(), playing.client.welcome().map(|welcome| welcome.map_start));
             let was_joined = matches!(playing.client.status(), Status::Joined | Status::Loading);
             let time = self.signals.start.borrow().map(|start| now.duration_since(start));
             match playing.client.update() {
@@ -112,7 +112,7 @@ impl BotTask {
                 }
                 _ => {}
             }
-            playing.map_changes += u64::from(map.is_some() && map != playing.client.welcome().map(|it| it.since));
+            playing.map_changes += u64::from(map.is_some() && map != playing.client.welcome().map(|it| it.map_start));
             let has_seen_enough = self.script.plan.matches.is_some_and(|it| playing.client.driver.matches_ended >= it);
             if let Some(time) = time.filter(|&time| has_seen_enough && time < end) {
                 (end, leaves_early) = (time, false);

@@ -136,11 +136,6 @@ impl<H: ClientHalf> Client<H> {
         self.driver.players()
     }
 
-    /// The round trip, while it is connected.
-    pub fn rtt(&self) -> Option<Duration> {
-        self.outlet.as_ref().map(|outlet| outlet.connection.rtt())
-    }
-
     /// The link's figures, while it is connected.
     pub fn link_stats(&self) -> Option<LinkStats> {
         self.outlet.as_ref().map(|outlet| LinkStats::of(&outlet.connection))

@@ -14,7 +14,7 @@ use super::rotation::{Entry, ROTATION};
 use super::{ConfigError, Document, suggest};
 use crate::hosting::{About, Filling, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, SettingError, Setup, Table};
-use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Takes, Welcome, text};
+use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Welcome, text};
 
 /// A kind of room.
 pub(crate) struct Kind {
@@ -43,13 +43,6 @@ impl Kind {
     /// The blueprint of a room that has changed its map this many times.
     pub(crate) fn after(&self, changes: usize) -> &Blueprint {
         self.blueprints().nth(changes % (1 + self.rotation.len())).unwrap_or(&self.blueprint)
-    }
-
-    /// What it has that a client cannot take.
-    pub(crate) fn beyond(&self, takes: Takes) -> Option<&'static str> {
-        let rotation = (!self.rotation.is_empty()).then_some((Takes::MAP_CHANGES, "maps in rotation"));
-        let mut needs = self.blueprints().filter_map(|blueprint| blueprint.needs).chain(rotation);
-        needs.find(|&(needed, _)| !takes.includes(needed)).map(|(_, what)| what)
     }
 
     /// What one of its rooms would tell a client, but for who that is.

@@ -8,7 +8,7 @@ use super::{MODES, parse, step, ticks_in};
 use crate::config::Kind;
 use crate::geometry::Level;
 use crate::mode::{Bot, Incompatible, Orders};
-use crate::protocol::{CloseCode, Goodbye, LevelForm, Messages, Welcome};
+use crate::protocol::{CloseCode, Goodbye, LevelPiece, Messages, Welcome};
 use crate::sans_io::{Action, Delivery, Dialer, Driver, Request, Status};
 use crate::time::Tick;
 
@@ -21,8 +21,7 @@ pub fn client(input: &[u8]) -> usize {
             step::TICK => drop(client.frame(ticks_in(bytes))),
             step::DATAGRAM => client.datagram(bytes),
             step::STREAM => client.stream(bytes),
-            step::LEVEL => client.level(LevelForm::Plain, bytes),
-            step::PACKED_LEVEL => client.level(LevelForm::Packed, bytes),
+            step::LEVEL => client.level(bytes),
             step::DROP => client.rejoin(),
             _ => {}
         }
@@ -100,10 +99,13 @@ impl FuzzedClient {
         self.act();
     }
 
-    pub(super) fn level(&mut self, form: LevelForm, bytes: &[u8]) {
-        form.pieces(bytes).for_each(|(message, _)| self.stream(&message));
-        let unpacked = Level::unpack(bytes).ok().filter(|_| form == LevelForm::Packed);
-        self.sent_level = Some(Sha256::digest(unpacked.as_deref().unwrap_or(bytes)).into());
+    pub(super) fn level(&mut self, packed: &[u8]) {
+        for offset in (0..packed.len()).step_by(LevelPiece::MAX_BYTES) {
+            let mut message = Vec::new();
+            LevelPiece::cut(packed, offset, LevelPiece::MAX_BYTES).put(&mut message);
+            self.stream(&message);
+        }
+        self.sent_level = Some(Sha256::digest(Level::unpack(packed).unwrap_or_default()).into());
     }
 
     /// The connection drops, and an honest room welcomes it back.

@@ -92,9 +92,8 @@ mod step {
     /// The connection drops, or comes back.
     pub(super) const DROP: u8 = 3;
     pub(super) const LEAVE: u8 = 4;
-    /// The bytes of a level, which the welcome then vouches for.
+    /// The bytes of a packed level, which the welcome then vouches for.
     pub(super) const LEVEL: u8 = 5;
-    pub(super) const PACKED_LEVEL: u8 = 6;
 }
 
 static MODES: LazyLock<Modes> = LazyLock::new(|| {

@@ -128,8 +128,7 @@ impl FuzzedRoom {
 
     fn admit(&mut self, who: usize, whole: &[u8]) -> Result<(), Malformed> {
         let message = Messages::new(whole).next().ok_or(Malformed)??;
-        Hello::versions(message)?;
-        let name = Hello::decode(message)?.name;
+        let name = Hello::decode(message).map_err(|_| Malformed)?.name;
         assert!(name.len() <= 64 && !name.chars().any(char::is_control));
         let player = self.live.members.place(&Applicant { name, role: ROLES[who], ..Applicant::default() });
         self.ids[who] = Some(player.id);

@@ -3,7 +3,7 @@
 use super::client::FuzzedClient;
 use super::server::{FuzzedRoom, ROLES};
 use super::{KINDS, step};
-use crate::protocol::{CloseCode, Goodbye, LevelForm, put_message_with};
+use crate::protocol::{CloseCode, Goodbye, put_message_with};
 
 /// A short exchange that is quick to run, and one that outlasts a duel's countdown.
 const LENGTHS: [u8; 2] = [30, 240];
@@ -37,10 +37,9 @@ fn exchange(number: u8, ticks: u8) -> Exchange {
     for (who, client) in clients.iter().enumerate() {
         room.stream(who, note(&mut up, step::STREAM, who, &client.hello));
     }
-    // The first two are sent the level, each in a form of its own, and the other has it already.
+    // The first client is sent the level, and the others have it already.
     if let Some(level) = &kind.blueprint.level {
-        clients[0].level(LevelForm::Packed, note(&mut down[0], step::PACKED_LEVEL, 0, level.packed()));
-        clients[1].level(LevelForm::Plain, note(&mut down[1], step::LEVEL, 0, level.bytes()));
+        clients[0].level(note(&mut down[0], step::LEVEL, 0, level.packed()));
     }
     for tick in 0..ticks {
         // So that the others hear every kind of notice, it drops, comes back and leaves at the end.

@@ -36,12 +36,11 @@ impl About {
     }
 
     pub(super) fn next_map(&self) -> NextMap {
-        NextMap { since: self.welcome.since, level_hash: self.level().map(Level::hash) }
+        NextMap { map_start: self.welcome.map_start, level_hash: self.level().map(Level::hash) }
     }
 
     pub(super) fn put_welcome(&self, player: &Player, rejoin_key: RejoinKey, buffer: &mut Vec<u8>) {
         let welcome = Welcome { player: player.clone(), ..self.welcome.clone() };
-        let (level_hash, grace_ms) = (self.level().map(Level::hash), self.grace.as_millis() as u32);
-        WelcomeMessage { welcome, level_hash, rejoin_key, grace_ms }.put(buffer);
+        WelcomeMessage::new(welcome, rejoin_key, self.grace.as_millis() as u32).put(buffer);
     }
 }

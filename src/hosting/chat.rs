@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::protocol::{Audience, Chat, ChatRefusal, Player, Role, Said, text};
+use crate::protocol::{Audience, Chat, ChatRefusal, Player, Role, Say, text};
 
 pub(crate) const USUAL_CHAT_PER_MINUTE: u32 = 20;
 /// How many lines can be said at once, after a silence.
@@ -20,7 +20,7 @@ impl Voice {
     pub(super) fn say(
         &mut self,
         speaker: &Player,
-        said: &Said<'_>,
+        said: &Say<'_>,
         per_minute: Option<u32>,
         now: Duration,
     ) -> Result<Chat, ChatRefusal> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::protocol::{Ping, Pong};
+use crate::protocol::{Ping, PingEcho, Pong};
 use crate::time::{LossMeter, Tick, subticks_in};
 
 #[derive(Debug, Default)]
@@ -22,9 +22,9 @@ impl Echo {
     /// The message that opens the datagram of `tick`, which was due at `due`.
     pub(crate) fn pong(&mut self, tick: Tick, due: Duration) -> Pong {
         let waited = |at: Duration| (subticks_in(due.saturating_sub(at)) - subticks_in(at.saturating_sub(due))) as i32;
-        let echo = self.ping.take().map(|(sent, at)| (sent, waited(at)));
+        let echo = self.ping.take().map(|(sent, at)| PingEcho { sent, waited_subticks: waited(at) });
         self.sequence = self.sequence.wrapping_add(1);
-        Pong { sequence: self.sequence, tick, loss: (self.uplink_loss.share() * 1000.0) as u8, echo }
+        Pong { sequence: self.sequence, tick, loss_per_mille: (self.uplink_loss.share() * 1000.0) as u8, echo }
     }
 
     /// The share of the client's recent datagrams that did not come.

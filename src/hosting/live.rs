@@ -13,22 +13,20 @@ use super::standings::{Conclusion, Match, Stay};
 use crate::mode::{Link, Outbox, Phase, Room, Summary};
 use crate::protocol::{
     ChatRefusal, CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Ping, Player, PlayerId,
-    ReadyForMap, RejoinKey, Role, Said, Takes, put_message, tag,
+    ReadyForMap, RejoinKey, Role, Say, tag,
 };
 use crate::time::Tick;
 
 /// A connection that is about to be welcomed.
 pub(crate) struct Entrance {
     pub(crate) link: Link,
-    pub(crate) takes: Takes,
     /// The map whose level it has, if the room has since left that.
     pub(crate) outdated: Option<About>,
 }
 
 impl From<Link> for Entrance {
-    /// For a client of this build.
     fn from(link: Link) -> Entrance {
-        Entrance { link, takes: Takes::ALL, outdated: None }
+        Entrance { link, outdated: None }
     }
 }
 
@@ -127,24 +125,26 @@ impl LiveRoom {
             let message = message?;
             match message.tag {
                 tag::PING => {
-                    let ping: Ping = message.decode()?;
+                    let ping: Ping = message.decode_whole()?;
                     is_stale = Some(ping.sent) <= member.stale_ping;
                     if let Some(echo) = member.echo_mut() {
                         echo.pinged(ping, at);
                     }
                 }
-                tag::NEXT_MAP => {
-                    let ReadyForMap { since, needs_level, last_ping } = message.decode()?;
-                    if let Some(loading) = member.loading.as_mut().filter(|_| since == self.about.welcome.since) {
+                tag::READY_FOR_MAP => {
+                    let ReadyForMap { map_start, needs_level, last_ping } = message.decode_whole()?;
+                    if let Some(loading) = member.loading.as_mut().filter(|_| map_start == self.about.welcome.map_start)
+                    {
                         loading.take_answer(needs_level);
                         member.stale_ping = Some(last_ping);
                     }
                 }
-                tag::CHAT => self.pass_on(from, &Said::take(message.reader())?, at),
+                tag::SAY => self.pass_on(from, &message.decode_whole()?, at),
                 FIRST_MODE_TAG.. if !is_stale && member.loading.is_none() => {
                     self.room.receive(from, message, &mut self.out)?;
                 }
-                _ => {}
+                FIRST_MODE_TAG.. => {}
+                _ => return Err(Malformed),
             }
         }
         Ok(())
@@ -170,7 +170,7 @@ impl LiveRoom {
 
     /// Puts `room` in the place of the last, between two matches. Each member joins it once its client has the level.
     pub(crate) fn change_map(&mut self, room: Box<dyn Room>, mut about: About) {
-        about.welcome.since = self.out.now();
+        about.welcome.map_start = self.out.now();
         (self.room, self.about) = (room, about);
         for id in self.ids() {
             self.begin_loading(id);
@@ -277,9 +277,9 @@ impl LiveRoom {
 
     /// Opens a member's mailbox. One that has come with an outdated level is welcomed to that, and then follows the
     /// room.
-    fn enter(&mut self, id: PlayerId, Entrance { link, takes, outdated }: Entrance) {
+    fn enter(&mut self, id: PlayerId, Entrance { link, outdated }: Entrance) {
         let mailbox = self.out.connect(id);
-        (mailbox.link, mailbox.takes) = (link, takes);
+        mailbox.link = link;
         let Some(about) = outdated else { return self.welcome(id) };
         greet(id, &about, &self.members, None, &mut self.out);
         self.begin_loading(id);
@@ -291,7 +291,7 @@ impl LiveRoom {
         (member.loading, mailbox.is_loading) = (Some(Loading::new(now)), true);
         mailbox.datagram.clear();
         mailbox.stop_holding();
-        put_message(&mut mailbox.events, tag::NEXT_MAP, &self.about.next_map());
+        self.about.next_map().put(&mut mailbox.events);
     }
 
     /// Tells a client that has the level how things stand, and the mode that it is there.
@@ -306,7 +306,7 @@ impl LiveRoom {
         }
     }
 
-    fn pass_on(&mut self, from: PlayerId, said: &Said<'_>, at: Duration) {
+    fn pass_on(&mut self, from: PlayerId, said: &Say<'_>, at: Duration) {
         let Some(member) = self.members.get_mut(from).filter(|_| !said.text.trim().is_empty()) else { return };
         let (speaker, account) = (member.player.clone(), Arc::clone(&member.account));
         let chat = member.voice.say(&speaker, said, self.chat_per_minute, at);

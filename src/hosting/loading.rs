@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::geometry::Level;
 use crate::mode::Mailbox;
+use crate::protocol::LevelPiece;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Loading {
@@ -33,16 +34,15 @@ impl Loading {
     /// A piece waits until the stream has taken all before it, so that a level is never a backlog.
     pub(super) fn need(&self, level: Option<&Level>, mailbox: &Mailbox, most_bytes: usize) -> Need {
         let Some(sent) = self.sent.filter(|_| mailbox.events.is_empty()) else { return Need::Nothing };
-        match level.filter(|_| sent != usize::MAX).map_or(0, |level| mailbox.takes.level_form().of(level).len() - sent)
-        {
+        match level.filter(|_| sent != usize::MAX).map_or(0, |level| level.packed().len() - sent) {
             0 => Need::Welcome,
             left => Need::Piece(left.min(most_bytes)),
         }
     }
 
     pub(super) fn send(&mut self, level: &Level, bytes: usize, mailbox: &mut Mailbox) {
-        let (form, sent) = (mailbox.takes.level_form(), self.sent.get_or_insert(0));
-        form.put_piece(&form.of(level)[*sent..][..bytes], form.of(level).len(), &mut mailbox.events);
+        let sent = self.sent.get_or_insert(0);
+        LevelPiece::cut(level.packed(), *sent, bytes).put(&mut mailbox.events);
         *sent += bytes;
     }
 }

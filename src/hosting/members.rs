@@ -8,7 +8,7 @@ use super::chat::Voice;
 use super::echo::Echo;
 use super::loading::Loading;
 use crate::mode::Counts;
-use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role, Takes};
+use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role};
 use crate::rewind::Spread;
 
 /// A client that has passed the server's checks, and asks a room for a slot.
@@ -22,7 +22,6 @@ pub(crate) struct Applicant {
     pub(crate) key: Option<RejoinKey>,
     /// Whether a token vouches for the account. If so, it may take over a slot that the account already has.
     pub(crate) proven: bool,
-    pub(crate) takes: Takes,
     pub(crate) is_bot: bool,
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Room;
 use crate::geometry::Level;
-use crate::protocol::{MAX_PLAYERS, Takes};
+use crate::protocol::MAX_PLAYERS;
 
 /// What a [`Mode`](super::Mode) made of its settings.
 pub struct Blueprint {
@@ -27,8 +27,6 @@ pub struct Blueprint {
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
     pub(crate) slow_warnings: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
-    /// What a client must be able to take, and what in the room calls for that.
-    pub(crate) needs: Option<(Takes, &'static str)>,
     /// The oldest version of the format whose readers can check its recordings.
     pub(crate) recording_version: u32,
     /// The mode that can review its recordings in a program that lacks its own.
@@ -55,7 +53,6 @@ impl Blueprint {
             notes: Vec::new(),
             warnings: Vec::from_iter(too_many),
             slow_warnings: None,
-            needs: None,
             recording_version: 1,
             built_on: None,
         }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::half::put_within;
 use super::held::Held;
 use super::truth::Truth;
-use crate::protocol::{FIRST_MODE_TAG, MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
+use crate::protocol::{FIRST_MODE_TAG, MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, put_event, put_message};
 use crate::rewind::{History, Hitboxes, Verdict};
 use crate::time::Tick;
 
@@ -49,7 +49,6 @@ impl Counts {
 #[derive(Debug, Default)]
 pub(crate) struct Mailbox {
     pub(crate) link: Link,
-    pub(crate) takes: Takes,
     /// While its client is between two maps, the mode cannot reach it.
     pub(crate) is_loading: bool,
     pub(crate) datagram: Vec<u8>,
@@ -245,19 +244,15 @@ impl Outbox {
 
     /// As [`broadcast`](Self::broadcast), for whole messages that `write` appends.
     pub(crate) fn broadcast_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        self.broadcast_where(|_, _| true, write);
+        self.broadcast_where(|_| true, write);
     }
 
-    /// The same, to the clients that `wanted` picks by their ids and by what they can take.
-    pub(crate) fn broadcast_where(
-        &mut self,
-        wanted: impl Fn(PlayerId, Takes) -> bool,
-        write: impl FnOnce(&mut Vec<u8>),
-    ) {
+    /// The same, to the clients that `wanted` picks by their ids.
+    pub(crate) fn broadcast_where(&mut self, wanted: impl Fn(PlayerId) -> bool, write: impl FnOnce(&mut Vec<u8>)) {
         self.scratch.clear();
         write(&mut self.scratch);
         for (slot, mailbox) in (0..).zip(&mut self.mailboxes) {
-            if let Some(mailbox) = mailbox.as_mut().filter(|it| !it.is_loading && wanted(PlayerId(slot), it.takes)) {
+            if let Some(mailbox) = mailbox.as_mut().filter(|it| !it.is_loading && wanted(PlayerId(slot))) {
                 mailbox.news(self.now).extend_from_slice(&self.scratch);
             }
         }

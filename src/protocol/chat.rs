@@ -1,99 +1,82 @@
-//! Lines of text between the members of a room.
+//! Text chat between the members of a room.
+//!
+//! A client sends a [`Say`]. The room passes the line on as a [`Chat`] notice, or answers the speaker with a
+//! [`ChatRefusal`] notice. The order of fields and variants in this file is the wire format.
 
-use super::{Malformed, Notice, PlayerId, Reader, put_message, tag, text};
+use serde::{Deserialize, Deserializer, Serialize};
 
-/// Who a line is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::{PlayerId, put_message, tag, text};
+
+/// The members who receive a line of chat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Audience {
     /// Every player and spectator.
     Everyone,
     /// The speaker's team. A player with no team is heard by nobody else.
     Team,
-    /// The spectators. All that a spectator says goes to them, so that it cannot tell a player what it sees.
+    /// The spectators. A spectator's lines always have this audience, so that a spectator cannot help a player.
     Spectators,
 }
 
-/// A line that someone has said. Its speaker gets it too.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A line of chat that the room has passed on. The speaker receives the line too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Chat {
-    /// Who said it.
+    /// The speaker's id.
     pub from: PlayerId,
-    /// The speaker's name, since a spectator is in no roster.
+    /// The speaker's name. It travels with the line because clients are not told the names of spectators.
+    #[serde(deserialize_with = "text::deserialize_name")]
     pub name: String,
-    /// Who has been told.
+    /// The members who received the line.
     pub audience: Audience,
-    /// At most [`MAX_BYTES`](Self::MAX_BYTES), with no control characters.
+    /// The line, of at most [`MAX_BYTES`](Self::MAX_BYTES) and with no control characters.
+    #[serde(deserialize_with = "deserialize_line")]
     pub text: String,
 }
 
-/// Why a line has not been passed on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+impl Chat {
+    /// The length of the longest line, in bytes of UTF-8.
+    pub const MAX_BYTES: usize = 256;
+}
+
+/// Decodes a line of chat, and makes the line safe to show.
+fn deserialize_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(text::clean(&String::deserialize(deserializer)?, Chat::MAX_BYTES))
+}
+
+/// The reason that a line of chat was not passed on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ChatRefusal {
-    /// The room has no `chat`.
+    /// The room's config does not turn `chat` on.
     #[error("this room has no chat")]
     Off,
     /// The speaker is over the room's `chat_per_minute`.
     #[error("too many lines; wait a moment")]
     TooFast,
-    /// It is over [`Chat::MAX_BYTES`].
+    /// The line is longer than [`Chat::MAX_BYTES`].
     #[error("a line can hold {} bytes", Chat::MAX_BYTES)]
     TooLong,
-    /// The game's own rules have refused it, or the server has for a reason that this build does not know.
+    /// The game's own rules refused the line.
     #[error("the game does not allow that line")]
     NotAllowed,
-    /// The client is not in a room.
+    /// The client is not in a room. The client finds this for itself, so a server never sends it.
     #[error("there is no connection")]
     NotConnected,
 }
 
-/// A line on its way to the room.
-pub(crate) struct Said<'a> {
+/// A client's request to say a line of chat.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Say<'a> {
     pub(crate) audience: Audience,
+    /// The line as the client wrote it. The room checks its length and cleans it.
     pub(crate) text: &'a str,
 }
 
-impl Audience {
-    /// One that this build does not know must not be taken for everyone.
-    fn from_code(code: u8) -> Audience {
-        [Audience::Everyone, Audience::Team, Audience::Spectators].get(usize::from(code)).copied().unwrap_or(Self::Team)
-    }
-}
-
-impl<'a> Said<'a> {
+impl Say<'_> {
+    /// Appends the whole message to `buffer`.
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        put_message(buffer, tag::CHAT, &(self.audience as u8, self.text));
-    }
-
-    pub(crate) fn take(mut body: Reader<'a>) -> Result<Said<'a>, Malformed> {
-        Ok(Said { audience: Audience::from_code(body.take()?), text: body.take()? })
-    }
-}
-
-impl Chat {
-    /// The longest line, in UTF-8.
-    pub const MAX_BYTES: usize = 256;
-
-    pub(super) fn put(&self, buffer: &mut Vec<u8>) {
-        put_message(buffer, tag::CHAT, &(0u8, self.from, &self.name, self.audience as u8, &self.text));
-    }
-
-    /// A line, or the refusal of one.
-    pub(super) fn take(mut body: Reader<'_>) -> Result<Notice, Malformed> {
-        if let Some(code) = body.take::<u8>()?.checked_sub(1) {
-            let known = [ChatRefusal::Off, ChatRefusal::TooFast, ChatRefusal::TooLong];
-            return Ok(Notice::ChatRefused(known.get(usize::from(code)).copied().unwrap_or(ChatRefusal::NotAllowed)));
-        }
-        let (from, name, audience, line) = body.take()?;
-        let (name, audience) = (text::name(name), Audience::from_code(audience));
-        Ok(Notice::Chat(Chat { from, name, audience, text: text::clean(line, Chat::MAX_BYTES) }))
-    }
-}
-
-impl ChatRefusal {
-    pub(super) fn put(self, buffer: &mut Vec<u8>) {
-        put_message(buffer, tag::CHAT, &(self as u8 + 1));
+        put_message(buffer, tag::SAY, self);
     }
 }

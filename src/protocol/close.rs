@@ -1,20 +1,25 @@
-//! Why a connection was closed.
+//! The reasons for which a connection ends: the numbered [`CloseCode`]s, and the [`Goodbye`] that adds text to a code.
+//!
+//! The server sends a goodbye as its last message. The client reports the goodbye to the game.
 
 use std::fmt;
 
-use super::framing::Unframed;
-use super::{Malformed, Message, put_message, tag, text};
+use serde::{Deserialize, Serialize};
 
-/// QUIC's application close code. It is a number, so that a client can be told a reason newer than itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use super::framing::FramingError;
+use super::{Malformed, put_message, tag, text};
+
+/// QUIC's application close code. It is a number, so that a client can be told a reason that it does not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CloseCode(pub u32);
 
+/// Defines a constant for each close code, and `CloseCode::name`.
 macro_rules! close_codes {
     ($($(#[$doc:meta])* $constant:ident = $code:literal, $name:literal;)*) => {
         impl CloseCode {
             $($(#[$doc])* pub const $constant: CloseCode = CloseCode($code);)*
 
-            /// The code's name in logs, metrics and reports.
+            /// Returns the code's name in logs, metrics and reports.
             pub fn name(self) -> &'static str {
                 match self.0 {
                     $($code => $name,)*
@@ -34,11 +39,11 @@ close_codes! {
     SHUTDOWN = 2, "shutdown";
     /// The hello or the stream did not decode.
     PROTOCOL = 3, "protocol";
-    /// The two sides share no protocol version.
+    /// The client speaks another protocol version than the server.
     VERSION = 4, "version";
-    /// The game's build is not the one that the server requires, or its rules differ.
+    /// The game's build is not the one that the server requires, or the client cannot play by the room's rules.
     BUILD = 5, "build";
-    /// No hello came in time.
+    /// The hello, the level download or the room took too long.
     TIMEOUT = 6, "timeout";
     /// There is no such kind of room, or the name is not allowed.
     NO_SUCH_ROOM = 7, "no_such_room";
@@ -68,9 +73,9 @@ close_codes! {
     REJOIN_REFUSED = 19, "rejoin_refused";
     /// A newer connection took over this player's slot.
     REPLACED = 20, "replaced";
-    /// The client did not read what it was sent.
+    /// The client stopped reading its stream, or stopped sending.
     TOO_SLOW = 21, "too_slow";
-    /// The client kept sending what had to be dropped.
+    /// The client kept sending messages that had to be dropped.
     FLOOD = 22, "flood";
     /// The match is over or cancelled, and the room has closed.
     MATCH_OVER = 23, "match_over";
@@ -86,29 +91,29 @@ impl fmt::Display for CloseCode {
     }
 }
 
-/// Why a connection ended, for a program and for a person.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// The reason that a connection ended, as a code for a program and as text for a person.
+///
+/// Its wire form is the same in every version of the protocol.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{reason} ({code})")]
 #[non_exhaustive]
 pub struct Goodbye {
     /// The kind of reason.
     pub code: CloseCode,
     /// Text to show the player: at most 256 bytes, with no control characters.
+    #[serde(deserialize_with = "text::deserialize_reason")]
     pub reason: String,
 }
 
 impl Goodbye {
-    /// A goodbye whose reason is made fit to show.
+    /// Returns a goodbye, with `reason` cut to 256 bytes and its control characters replaced.
     pub fn new(code: CloseCode, reason: impl AsRef<str>) -> Goodbye {
         Goodbye { code, reason: text::reason(reason.as_ref()) }
     }
 
+    /// Appends the whole message to `buffer`.
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        put_message(buffer, tag::GOODBYE, &(self.code.0, &self.reason));
-    }
-
-    pub(crate) fn decode(message: Message<'_>) -> Result<Goodbye, Malformed> {
-        message.decode().map(|(code, reason): (u32, &str)| Goodbye::new(CloseCode(code), reason))
+        put_message(buffer, tag::GOODBYE, self);
     }
 }
 
@@ -118,8 +123,8 @@ impl From<Malformed> for Goodbye {
     }
 }
 
-impl From<Unframed> for Goodbye {
-    fn from(problem: Unframed) -> Goodbye {
+impl From<FramingError> for Goodbye {
+    fn from(problem: FramingError) -> Goodbye {
         Goodbye::new(CloseCode::PROTOCOL, problem.to_string())
     }
 }

@@ -1,17 +1,17 @@
-//! Messages: a tag, a length and a body, in datagrams, streams and recordings alike.
+//! Message framing. A message is a one-byte tag, a length and a body, in datagrams, streams and recordings alike.
 //!
-//! A reader skips tags that it does not know and ignores the end of a body that is longer than it expects, which is
-//! what lets the protocol grow.
+//! [`put_message`] writes a message, and [`Messages`] splits a buffer back into messages. A [`Reassembler`] finds whole
+//! messages in a stream that arrives in pieces. Bodies are in the encoding of the `postcard` crate.
 
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::MAX_STREAM_MESSAGE_BYTES;
 
-/// Tags from here up belong to the room's mode.
+/// The lowest tag that a mode may use. Lower tags belong to tickback's own messages.
 pub const FIRST_MODE_TAG: u8 = 16;
 
-/// Bytes that do not decode, or a value that is not allowed.
+/// The error for bytes that do not decode, or for a value that is not allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("malformed message")]
 pub struct Malformed;
@@ -19,47 +19,61 @@ pub struct Malformed;
 /// One message, borrowed from the bytes that it came in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Message<'a> {
-    /// What kind of message it is.
+    /// The kind of message.
     pub tag: u8,
-    /// Its content.
+    /// The message's content.
     pub body: &'a [u8],
 }
 
 impl<'a> Message<'a> {
-    /// The value at the start of the body, in postcard's encoding. Bytes after it are ignored.
+    /// Decodes the postcard value at the start of the body. Any bytes after that value are ignored.
     pub fn decode<T: Deserialize<'a>>(&self) -> Result<T, Malformed> {
         self.reader().take()
     }
 
-    /// Reads the body value by value, for one with an optional tail.
+    /// Decodes the body as exactly one postcard value. A body with bytes left over is malformed.
+    pub(crate) fn decode_whole<T: Deserialize<'a>>(&self) -> Result<T, Malformed> {
+        let mut reader = self.reader();
+        let value = reader.take()?;
+        reader.finish()?;
+        Ok(value)
+    }
+
+    /// Returns a reader that decodes the body one value at a time.
     pub fn reader(&self) -> Reader<'a> {
         Reader(self.body)
     }
 }
 
-/// Takes postcard values off the front of a body.
+/// A cursor that decodes postcard values from the front of a message's body.
 #[derive(Clone, Debug)]
 pub struct Reader<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Reader<'a> {
-    /// The next value.
+    /// Decodes the next value, and moves past it.
     pub fn take<T: Deserialize<'a>>(&mut self) -> Result<T, Malformed> {
         let (value, rest) = postcard::take_from_bytes(self.0).map_err(|_| Malformed)?;
         self.0 = rest;
         Ok(value)
     }
 
-    /// Whether the body is used up.
+    /// Returns whether the whole body has been read.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Ends the reading of a body. A body with bytes left over is malformed.
+    pub(crate) fn finish(self) -> Result<(), Malformed> {
+        if self.is_empty() { Ok(()) } else { Err(Malformed) }
+    }
+
+    /// Returns the next `len` bytes as they are, and moves past them.
     pub(crate) fn bytes(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
         self.0.split_off(..len).ok_or(Malformed)
     }
 }
 
-/// A message's body that is bytes already, as one from another language is. It is sent as it is, with no length.
+/// A body that is already encoded, for example by a script. It serialises as its own bytes, with no length before them.
 #[derive(Clone, Copy, Debug)]
 pub struct RawBody<'a>(pub &'a [u8]);
 
@@ -71,12 +85,12 @@ impl Serialize for RawBody<'_> {
     }
 }
 
-/// The messages in a run of bytes. It ends after the first that is cut short.
+/// An iterator over the messages in a buffer. If a message is cut short, the iterator yields one error and ends.
 #[derive(Clone, Debug)]
 pub struct Messages<'a>(Reader<'a>);
 
 impl<'a> Messages<'a> {
-    /// Splits `bytes`, as written by [`put_message`].
+    /// Iterates over `bytes`, which hold messages written by [`put_message`].
     pub fn new(bytes: &'a [u8]) -> Self {
         Messages(Reader(bytes))
     }
@@ -102,29 +116,32 @@ pub fn put_message<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &
     put_message_with(buffer, tag, |buffer| put(buffer, body));
 }
 
-/// As [`put_message`], for a stream. If no client would take so long a body, it appends nothing and returns the length.
+/// Appends a message for the stream, as [`put_message`] does. If the body is longer than a client accepts, this function
+/// appends nothing, and its error is the body's length.
 pub(crate) fn put_event<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &T) -> Result<(), usize> {
-    let (start, mut len) = (buffer.len(), 0);
+    let message_start = buffer.len();
+    let mut body_len = 0;
     put_message_with(buffer, tag, |buffer| {
-        let start = buffer.len();
+        let body_start = buffer.len();
         put(buffer, body);
-        len = buffer.len() - start;
+        body_len = buffer.len() - body_start;
     });
-    if len > MAX_STREAM_MESSAGE_BYTES {
-        buffer.truncate(start);
-        return Err(len);
+    if body_len > MAX_STREAM_MESSAGE_BYTES {
+        buffer.truncate(message_start);
+        return Err(body_len);
     }
     Ok(())
 }
 
-/// Appends a message whose body `write` appends.
+/// Appends a message. The function `write` appends its body.
 pub(crate) fn put_message_with(buffer: &mut Vec<u8>, tag: u8, write: impl FnOnce(&mut Vec<u8>)) {
     buffer.push(tag);
     put_bytes_with(buffer, write);
 }
 
-/// Appends a length, and then the bytes that `write` appends.
+/// Appends the bytes that `write` appends, with their length before them as a varint.
 pub(crate) fn put_bytes_with(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    // One byte is enough for a length below 128, which is the usual case.
     buffer.push(0);
     let start = buffer.len();
     write(buffer);
@@ -132,7 +149,7 @@ pub(crate) fn put_bytes_with(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u
     if len < 0x80 {
         buffer[start - 1] = len as u8;
     } else {
-        // Appended and then moved into place, since the length's own size is known only now.
+        // A longer length is appended after the bytes, and then rotated to their front.
         buffer.remove(start - 1);
         put(buffer, &len);
         let len_bytes = buffer.len() - (start - 1) - len;
@@ -140,7 +157,8 @@ pub(crate) fn put_bytes_with(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u
     }
 }
 
-/// Appends `value` in postcard's encoding. One that postcard cannot encode is left out, and its reader refuses it.
+/// Appends `value` in postcard's encoding. If postcard cannot encode the value, nothing is appended, and
+/// the receiver finds the message malformed.
 pub(crate) fn put<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, value: &T) {
     let start = buffer.len();
     if postcard::serialize_with_flavor(value, Append(buffer)).is_err() {
@@ -148,6 +166,7 @@ pub(crate) fn put<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, value: &T) {
     }
 }
 
+/// The postcard output that appends to an existing buffer.
 struct Append<'a>(&'a mut Vec<u8>);
 
 impl postcard::ser_flavors::Flavor for Append<'_> {
@@ -175,44 +194,48 @@ impl postcard::ser_flavors::Flavor for Append<'_> {
     }
 }
 
-/// Why a stream cannot be read any further.
+/// The reason that a stream cannot be read any further.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Unframed {
+pub(crate) enum FramingError {
     #[error("a message on the stream has {bytes} bytes, and the limit is {limit}")]
     TooLarge { bytes: u32, limit: usize },
     #[error("the length of a message on the stream did not decode")]
     BadLength,
 }
 
-/// Finds the whole messages in a stream that arrives in arbitrary pieces.
+/// A buffer that finds the whole messages in a stream that arrives in arbitrary pieces.
 #[derive(Debug)]
 pub(crate) struct Reassembler {
     buffer: Vec<u8>,
-    taken: usize,
+    /// How many bytes at the front of `buffer` have been returned as messages.
+    consumed_bytes: usize,
     max_body_bytes: usize,
 }
 
 impl Reassembler {
+    /// Returns a reassembler that refuses any message whose body is longer than `max_body_bytes`.
     pub(crate) fn new(max_body_bytes: usize) -> Self {
-        Self { buffer: Vec::new(), taken: 0, max_body_bytes }
+        Self { buffer: Vec::new(), consumed_bytes: 0, max_body_bytes }
     }
 
+    /// Adds the stream's next bytes.
     pub(crate) fn push(&mut self, piece: &[u8]) {
-        self.buffer.drain(..std::mem::take(&mut self.taken));
+        self.buffer.drain(..std::mem::take(&mut self.consumed_bytes));
         self.buffer.extend_from_slice(piece);
     }
 
-    /// The next whole message with its tag and length, if it has come. An error if it is over the limit.
-    pub(crate) fn next(&mut self) -> Result<Option<&[u8]>, Unframed> {
-        let rest = &self.buffer[self.taken..];
+    /// Returns the next whole message, with its tag and length, or `None` if more bytes are needed. A message that is
+    /// over the limit is an error as soon as its length has arrived.
+    pub(crate) fn next(&mut self) -> Result<Option<&[u8]>, FramingError> {
+        let rest = &self.buffer[self.consumed_bytes..];
         let (len, body) = match postcard::take_from_bytes::<(u8, u32)>(rest) {
             Ok(((_, len), body)) if len as usize <= self.max_body_bytes => (len as usize, body),
-            Ok(((_, bytes), _)) => return Err(Unframed::TooLarge { bytes, limit: self.max_body_bytes }),
+            Ok(((_, bytes), _)) => return Err(FramingError::TooLarge { bytes, limit: self.max_body_bytes }),
             Err(postcard::Error::DeserializeUnexpectedEnd) => return Ok(None),
-            Err(_) => return Err(Unframed::BadLength),
+            Err(_) => return Err(FramingError::BadLength),
         };
         let whole = rest.get(..rest.len() - body.len() + len);
-        self.taken += whole.map_or(0, <[u8]>::len);
+        self.consumed_bytes += whole.map_or(0, <[u8]>::len);
         Ok(whole)
     }
 }
@@ -256,11 +279,14 @@ mod tests {
     fn an_oversized_message_is_refused_before_its_body_comes() {
         let mut reassembler = Reassembler::new(100);
         reassembler.push(&[20, 101]);
-        assert_eq!(reassembler.next(), Err(Unframed::TooLarge { bytes: 101, limit: 100 }));
+        assert_eq!(reassembler.next(), Err(FramingError::TooLarge { bytes: 101, limit: 100 }));
     }
 
     #[test]
-    fn a_longer_body_still_decodes() {
-        assert_eq!(Message { tag: 20, body: &[7, 1, 2, 3] }.decode::<u8>(), Ok(7));
+    fn only_the_strict_decoder_refuses_bytes_that_are_left_over() {
+        let longer = Message { tag: 20, body: &[7, 1, 2, 3] };
+        assert_eq!(longer.decode::<u8>(), Ok(7));
+        assert_eq!(longer.decode_whole::<u8>(), Err(Malformed));
+        assert_eq!(longer.decode_whole::<[u8; 4]>(), Ok([7, 1, 2, 3]));
     }
 }

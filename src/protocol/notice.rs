@@ -1,19 +1,23 @@
-//! What every room tells its clients, whatever its mode.
+//! The notices that every room sends its clients, whatever its mode: who has joined or left, when a match starts and
+//! ends, and chat.
+//!
+//! The room writes a [`Notice`] on each client's stream, and the client hands it to the mode's half. The order of the
+//! variants of [`Notice`] is the wire format.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Chat, ChatRefusal, CloseCode, Malformed, Message, Player, PlayerId, put_message, tag, text};
+use super::{Chat, ChatRefusal, CloseCode, Player, PlayerId, put_message, tag, text};
 
-/// Why a match ended. It is a number, so that a client can be told a reason newer than itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The reason that a match ended. It is a number, so that a client can be told a reason that it does not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct EndReason(pub u8);
 
 impl EndReason {
-    /// It was played to its score, time or round limit.
+    /// The match was played to its score, time or round limit.
     pub const LIMIT: EndReason = EndReason(0);
     /// Too few players came in time.
     pub const CANCELLED: EndReason = EndReason(1);
-    /// A moderator ended it.
+    /// A moderator ended the match.
     pub const ADMIN: EndReason = EndReason(2);
     /// The server shut down.
     pub const SHUTDOWN: EndReason = EndReason(3);
@@ -23,14 +27,14 @@ impl EndReason {
     pub const ABANDONED: EndReason = EndReason(5);
     /// A player of a relayed match reported a result, and the others did not all report the same.
     pub const DISPUTED: EndReason = EndReason(6);
-    /// The winner's opponents left. If a mode ends a match with this, the winner is the one side that still has
-    /// players, or else the one that its summary names. Unless that winner is connected, the server makes it
-    /// [`ABANDONED`](Self::ABANDONED), as it also does during a shutdown.
+    /// The winner's opponents left. If a mode ends a match with this reason, the winner is the only side that still
+    /// has players, or else the side that the mode's summary names. The server changes the reason to
+    /// [`ABANDONED`](Self::ABANDONED) if that winner is not connected, or if the server is shutting down.
     pub const FORFEIT: EndReason = EndReason(7);
     /// A relayed match ran out of time, and no player had reported a result.
     pub const UNREPORTED: EndReason = EndReason(8);
 
-    /// The reason as a match's result gives it.
+    /// Returns the reason's name in a match's result.
     pub fn name(self) -> &'static str {
         ["limit", "cancelled", "admin", "shutdown", "failed", "abandoned", "disputed", "forfeit", "unreported"]
             .get(usize::from(self.0))
@@ -38,7 +42,7 @@ impl EndReason {
     }
 }
 
-/// Who has won a match. A result names a player by its account.
+/// The winner of a match. `P` identifies a player: by id for clients, and by account in a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
 pub enum Winner<P = PlayerId> {
@@ -48,12 +52,20 @@ pub enum Winner<P = PlayerId> {
     Player(P),
 }
 
+/// The wire form of a [`Winner`]. The JSON form in a result has no tag, which postcard could not decode.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Winner")]
+enum TaggedWinner {
+    Team(u8),
+    Player(PlayerId),
+}
+
 /// A change in the room's members or its match, or a line of chat. Notices arrive once, in order with the mode's own
 /// events.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Notice {
-    /// A player is in the room. A client that joins or rejoins gets one for each player, itself included.
+    /// A player is in the room. A client that joins or rejoins gets this notice for each player, itself included.
     Joined(Player),
     /// A player has gone for good, for this reason.
     Left(PlayerId, CloseCode),
@@ -62,58 +74,22 @@ pub enum Notice {
     /// A player who dropped is back.
     Returned(PlayerId),
     /// The match with this id is being played.
-    MatchStarted(String),
-    /// The match is over, with these scores.
+    MatchStarted(#[serde(deserialize_with = "text::deserialize_name")] String),
+    /// The match is over, for this reason and with these scores.
     MatchEnded(EndReason, Vec<(PlayerId, i32)>),
-    /// The match that is about to end has this winner. A draw has no such notice, and nor has a winner who has left.
-    Won(Winner),
-    /// A player is now on another team.
+    /// The match that is about to end has this winner. No such notice is sent for a draw, or if the winner has left.
+    Won(#[serde(with = "TaggedWinner")] Winner),
+    /// A player has moved to another team.
     TeamChanged(Player),
-    /// Someone has spoken.
+    /// A member has said a line of chat.
     Chat(Chat),
-    /// What this client last said has not been passed on.
+    /// The room did not pass on this client's last line of chat.
     ChatRefused(ChatRefusal),
 }
 
 impl Notice {
+    /// Appends the whole message to `buffer`.
     pub(crate) fn put(&self, buffer: &mut Vec<u8>) {
-        match self {
-            // A change of team is the same message again, so that every client's roster follows it.
-            Notice::Joined(player) | Notice::TeamChanged(player) => match player.is_bot {
-                true => put_message(buffer, tag::JOINED, &(player.fields(), true)),
-                false => put_message(buffer, tag::JOINED, &player.fields()),
-            },
-            Notice::Left(id, code) => put_message(buffer, tag::LEFT, &(id, code.0)),
-            Notice::Dropped(id) => put_message(buffer, tag::CONNECTED, &(id, false)),
-            Notice::Returned(id) => put_message(buffer, tag::CONNECTED, &(id, true)),
-            Notice::MatchStarted(id) => put_message(buffer, tag::MATCH_STARTED, id),
-            Notice::MatchEnded(reason, scores) => put_message(buffer, tag::MATCH_ENDED, &(reason.0, scores)),
-            Notice::Won(Winner::Team(team)) => put_message(buffer, tag::WON, &(false, team)),
-            Notice::Won(Winner::Player(id)) => put_message(buffer, tag::WON, &(true, id)),
-            Notice::Chat(chat) => chat.put(buffer),
-            Notice::ChatRefused(refusal) => refusal.put(buffer),
-        }
-    }
-
-    /// `None` if the message is not a notice.
-    pub(crate) fn decode(message: Message<'_>) -> Result<Option<Notice>, Malformed> {
-        let mut body = message.reader();
-        Ok(Some(match message.tag {
-            tag::JOINED => {
-                let player = Player::from_fields(body.take()?);
-                Notice::Joined(Player { is_bot: body.take().unwrap_or(false), ..player })
-            }
-            tag::LEFT => Notice::Left(body.take()?, CloseCode(body.take()?)),
-            tag::CONNECTED => match body.take()? {
-                (id, true) => Notice::Returned(id),
-                (id, false) => Notice::Dropped(id),
-            },
-            tag::MATCH_STARTED => Notice::MatchStarted(text::name(body.take()?)),
-            tag::MATCH_ENDED => Notice::MatchEnded(EndReason(body.take()?), body.take()?),
-            tag::WON if body.take()? => Notice::Won(Winner::Player(body.take()?)),
-            tag::WON => Notice::Won(Winner::Team(body.take()?)),
-            tag::CHAT => Chat::take(body)?,
-            _ => return Ok(None),
-        }))
+        put_message(buffer, tag::NOTICE, self);
     }
 }

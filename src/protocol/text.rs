@@ -1,20 +1,24 @@
-//! Makes text from outside safe to log and print. It is applied once, where the text comes in.
+//! Makes text from clients, files and other programs safe to log and show.
+//!
+//! Text is cleaned once, where it enters the program. Cleaning replaces control characters and limits the length.
 
 use std::fmt::Write;
+
+use serde::{Deserialize, Deserializer};
 
 pub(crate) const MAX_NAME_BYTES: usize = 64;
 pub(crate) const MAX_REASON_BYTES: usize = 256;
 
-/// Whether a character could move a cursor, break a line or reorder the text around it.
-fn steers(c: char) -> bool {
+/// Returns whether a character could move a cursor, break a line or reorder the text around it.
+fn is_unsafe_to_show(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` with every steering character replaced, cut to `max_bytes`.
+/// Returns `text` with every unsafe character replaced by U+FFFD, and cut to at most `max_bytes`.
 pub(crate) fn clean(text: &str, max_bytes: usize) -> String {
     let mut cleaned = String::new();
-    for c in text.chars().map(|c| if steers(c) { char::REPLACEMENT_CHARACTER } else { c }) {
+    for c in text.chars().map(|c| if is_unsafe_to_show(c) { char::REPLACEMENT_CHARACTER } else { c }) {
         if cleaned.len() + c.len_utf8() > max_bytes {
             break;
         }
@@ -23,20 +27,33 @@ pub(crate) fn clean(text: &str, max_bytes: usize) -> String {
     cleaned
 }
 
+/// Cleans a name, such as that of a player, a mode or a map.
 pub(crate) fn name(text: &str) -> String {
     clean(text, MAX_NAME_BYTES)
 }
 
+/// Cleans a sentence, such as the reason for a close or an error.
 pub(crate) fn reason(text: &str) -> String {
     clean(text, MAX_REASON_BYTES)
 }
 
-/// Whether `part` may be a kind of room, or the name of one room.
+/// Decodes a string and cleans it as a [`name`], for serde's `deserialize_with`.
+pub(super) fn deserialize_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(name(&String::deserialize(deserializer)?))
+}
+
+/// Decodes a string and cleans it as a [`reason`], for serde's `deserialize_with`.
+pub(super) fn deserialize_reason<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(reason(&String::deserialize(deserializer)?))
+}
+
+/// Returns whether `part` is allowed on either side of the slash in a room's name, `KIND/NAME`.
 pub(crate) fn is_room_part(part: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
     (1..=MAX_NAME_BYTES).contains(&part.len()) && part.bytes().all(allowed) && !part.starts_with('.')
 }
 
+/// Returns `bytes` in lower-case hexadecimal.
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut text, byte| {
         let _ = write!(text, "{byte:02x}");

@@ -9,7 +9,6 @@ use super::room::{Authority, RollbackRoom};
 use super::seat::Coop;
 use super::{Game, MAX_SEATS};
 use crate::mode::{Blueprint, SettingError, Setup};
-use crate::protocol::Takes;
 
 const INPUT_DELAYS: RangeInclusive<u32> = 0..=15;
 /// A rollback of the whole window must fit in one advance, with as many frames again to spare.
@@ -86,11 +85,10 @@ impl<S: Serialize> Rules<S> {
         authority: impl Fn() -> A + Send + Sync + 'static,
     ) -> Blueprint {
         let players = self.players;
-        let blueprint = Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, coop, seed))
+        Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, coop, seed))
             .rules(self)
             .min_players(if coop.drop_in { 1 } else { players })
-            .intermission(INTERMISSION);
-        Blueprint { needs: coop.drop_in.then_some((Takes::DROP_IN, "players who join in mid-match")), ..blueprint }
+            .intermission(INTERMISSION)
     }
 }
 

@@ -1,113 +1,140 @@
-//! Gets a client into its room, and after a drop back into its slot.
+//! The [`Dialer`], which is the connection's side of a client. It gets the client into its room, and back into its slot
+//! after the connection drops.
+//!
+//! The transport feeds the dialer with the stream's bytes and carries out its [`Action`]s. The dialer handles the
+//! handshake and level downloads itself, and passes everything else to the driver as a [`Delivery`].
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::download::{Download, Pieces};
+use super::download::{Download, LevelBuffer};
 use super::request::Request;
 use super::ticket::Ticket;
 use crate::protocol::{
-    CloseCode, Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Malformed, Message, Messages, NextMap, Reassembler, Welcome,
-    WelcomeMessage, tag,
+    CloseCode, FIRST_MODE_TAG, Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages, NextMap, Reassembler,
+    Welcome, WelcomeMessage, tag,
 };
 use crate::time::Tick;
 
+/// How long the first attempt to connect may take.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
-/// QUIC's own retries back off, so a fresh attempt finds a returning network sooner.
+/// How long each attempt to reconnect may take. QUIC's own retries back off, so a fresh attempt finds
+/// a returning network sooner.
 const REJOIN_HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
-/// For the welcome, or for the next piece of the level.
+/// How long to wait for the welcome, or for the next piece of the level.
 const WELCOME_TIMEOUT: Duration = Duration::from_secs(180);
+/// The pause between two attempts to connect.
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
-/// What a client that holds a slot tries again after.
-const PASSING: [CloseCode; 3] = [CloseCode::DROPPED, CloseCode::SERVER_FULL, CloseCode::TIMEOUT];
+/// The close codes after which a client that holds a slot tries again.
+const TRANSIENT_CODES: [CloseCode; 3] = [CloseCode::DROPPED, CloseCode::SERVER_FULL, CloseCode::TIMEOUT];
 
-/// What a [`Dialer`] asks of its transport, in order.
+/// A step that a [`Dialer`] asks its transport to take. The transport must take the steps in order.
 #[derive(Clone, Debug)]
 pub enum Action {
     /// Connect to the server, check its certificate, and open one two-way stream. Then call
     /// [`handle_connected`](Dialer::handle_connected), or [`handle_lost`](Dialer::handle_lost).
     Dial,
-    /// Write this on the stream.
+    /// Write these bytes on the stream.
     Write(Vec<u8>),
-    /// Close the connection with this application error code, or give up the attempt at one. Report no more of it.
+    /// Close the connection with this application error code, or give up the attempt to connect. Report nothing
+    /// more about that connection.
     Close(CloseCode),
-    /// Give this to the [`Driver`](super::Driver).
+    /// Give this delivery to the [`Driver`](super::Driver).
     Deliver(Delivery),
 }
 
-/// From a [`Dialer`] to its [`Driver`](super::Driver).
+/// A message from a [`Dialer`] to its [`Driver`](super::Driver).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Delivery {
-    /// More of the level has come. Each replaces the last, so these may be dropped.
+    /// More of the level has arrived. Each report replaces the last, so a transport may drop these deliveries.
     Downloading(Download),
-    /// The client is in. From now on the driver writes to this connection, and takes its datagrams.
+    /// The room has let the client in. From here on, the driver writes to this connection and takes its datagrams.
     Joined(Box<Welcome>),
-    /// The room has left its map for the next.
+    /// The room has changed its map, and the client must load the new one.
     #[non_exhaustive]
     Loading {
         /// The tick of the change.
         since: Tick,
-        /// Whether its level must be downloaded.
+        /// Whether the new map's level must be downloaded.
         needs_level: bool,
     },
-    /// The client is on that map, over the same connection.
+    /// The client is on the new map, over the same connection.
     Loaded(Box<Welcome>),
-    /// Whole messages from the stream.
+    /// Whole messages from the stream: notices, and the mode's events.
     Events(Vec<u8>),
-    /// The connection has gone, and the dialer is trying for another.
+    /// The connection has gone, and the dialer is trying to reconnect.
     Dropped,
-    /// It has ended for good.
+    /// The client has been closed for good.
     Closed(Goodbye),
 }
 
+/// The stage that the connection has reached.
 enum State {
+    /// There is no connection, and the next attempt starts at `until`.
     Waiting { until: Duration },
+    /// The transport is connecting.
     Dialing { deadline: Duration },
-    Greeting { deadline: Duration, stream: Reassembler, level: Pieces },
-    Joined { stream: Reassembler, level: Pieces },
+    /// The hello has been sent, and the level and the welcome are awaited.
+    Greeting { deadline: Duration, stream: Reassembler, level: LevelBuffer },
+    /// The client is in its room. `level` collects the level of the next map.
+    Joined { stream: Reassembler, level: LevelBuffer },
+    /// The client has been closed for good.
     Finished,
 }
 
 /// The connection's side of a client: the hello, the level, the welcome, timeouts and rejoining.
 ///
-/// After each call, take every [`poll_action`](Self::poll_action). A call that does not fit its state does nothing.
+/// After each call, take every [`poll_action`](Self::poll_action). A call that does not fit the current state does nothing.
 #[doc(alias("handshake", "reconnect"))]
 pub struct Dialer {
     request: Request,
+    /// The server's name, for error messages.
     server: String,
     state: State,
     actions: VecDeque<Action>,
-    /// How long the server keeps the slot after a drop. `None` until it has given one.
+    /// How long the server keeps the slot after a drop. It is `None` until the first welcome.
     grace: Option<Duration>,
+    /// When the grace period began.
     dropped_at: Duration,
 }
 
 impl Dialer {
-    /// A dialer whose first action is to dial. `server` only names the server in messages.
+    /// Returns a dialer whose first action is to dial. `server` is used only to name the server in error messages.
     pub fn new(request: Request, server: impl Into<String>, now: Duration) -> Dialer {
-        let (state, actions) = (State::Waiting { until: now }, VecDeque::new());
-        let mut dialer = Dialer { request, server: server.into(), state, actions, grace: None, dropped_at: now };
+        let mut dialer = Dialer {
+            request,
+            server: server.into(),
+            state: State::Waiting { until: now },
+            actions: VecDeque::new(),
+            grace: None,
+            dropped_at: now,
+        };
         dialer.handle_timeout(now);
         dialer
     }
 
-    /// The connection and its stream are open.
+    /// Reports that the connection and its stream are open. The dialer answers with the hello.
     pub fn handle_connected(&mut self, now: Duration) {
         if let State::Dialing { .. } = self.state {
             let mut hello = Hello { levels: self.request.levels.hashes(), ..self.request.hello.clone() };
             if let Some(Ticket { room, key }) = self.request.ticket.clone() {
-                (hello.room, hello.rejoin_key, hello.token) = (room, Some(key), None);
+                hello.room = room;
+                hello.rejoin_key = Some(key);
+                hello.token = None;
             }
             let mut bytes = Vec::new();
             hello.put(&mut bytes);
             self.actions.push_back(Action::Write(bytes));
-            let (deadline, stream) = (now.saturating_add(WELCOME_TIMEOUT), Reassembler::new(MAX_STREAM_MESSAGE_BYTES));
-            self.state = State::Greeting { deadline, stream, level: Pieces::default() };
+            self.state = State::Greeting {
+                deadline: now.saturating_add(WELCOME_TIMEOUT),
+                stream: Reassembler::new(MAX_STREAM_MESSAGE_BYTES),
+                level: LevelBuffer::default(),
+            };
         }
     }
 
-    /// The stream's next bytes, cut anywhere.
+    /// Takes the stream's next bytes, which may be cut anywhere.
     pub fn handle_stream(&mut self, bytes: &[u8], now: Duration) {
         let (State::Greeting { stream, .. } | State::Joined { stream, .. }) = &mut self.state else { return };
         stream.push(bytes);
@@ -116,8 +143,9 @@ impl Dialer {
         }
     }
 
-    /// The connection has ended, or could not be made. Give the code and reason that the server closed it with, or
-    /// else [`CloseCode::DROPPED`]. Pass on the rest of the stream first, since it may hold a fuller goodbye.
+    /// Reports that the connection has ended, or could not be made. `goodbye` holds the code and reason that the server
+    /// closed with, or else [`CloseCode::DROPPED`]. Pass on the rest of the stream first, because the stream may hold
+    /// a fuller goodbye.
     pub fn handle_lost(&mut self, goodbye: Goodbye, now: Duration) {
         match self.state {
             State::Waiting { .. } | State::Finished => return,
@@ -128,11 +156,12 @@ impl Dialer {
             _ => {}
         }
         let holds_a_slot = self.grace.is_some_and(|grace| now.saturating_sub(self.dropped_at) < grace);
+        // If the room refuses a ticket from an earlier run, the ticket is dropped and the client joins as a newcomer.
         let has_a_stale_ticket = self.grace.is_none()
             && matches!(self.state, State::Greeting { .. })
-            && !PASSING.contains(&goodbye.code)
+            && !TRANSIENT_CODES.contains(&goodbye.code)
             && self.request.ticket.take().is_some();
-        if has_a_stale_ticket || holds_a_slot && PASSING.contains(&goodbye.code) {
+        if has_a_stale_ticket || (holds_a_slot && TRANSIENT_CODES.contains(&goodbye.code)) {
             self.actions.push_back(Action::Close(CloseCode::DROPPED));
             self.state = State::Waiting { until: now.saturating_add(RETRY_PAUSE) };
         } else {
@@ -140,14 +169,15 @@ impl Dialer {
         }
     }
 
-    /// Call it at or after the time that [`poll_timeout`](Self::poll_timeout) gave, or simply in every frame.
+    /// Starts an attempt to connect, or gives one up, if its time has come. Call this method at or after the time that
+    /// [`poll_timeout`](Self::poll_timeout) returned, or in every frame.
     pub fn handle_timeout(&mut self, now: Duration) {
         match self.state {
             _ if self.poll_timeout().is_none_or(|due| now < due) => {}
             State::Waiting { .. } => {
-                let patience = if self.grace.is_some() { REJOIN_HANDSHAKE_TIMEOUT } else { HANDSHAKE_TIMEOUT };
+                let timeout = if self.grace.is_some() { REJOIN_HANDSHAKE_TIMEOUT } else { HANDSHAKE_TIMEOUT };
                 self.actions.push_back(Action::Dial);
-                self.state = State::Dialing { deadline: now.saturating_add(patience) };
+                self.state = State::Dialing { deadline: now.saturating_add(timeout) };
             }
             _ => {
                 let reason = format!("no answer from {}; is the server running, and its UDP port open?", self.server);
@@ -156,24 +186,24 @@ impl Dialer {
         }
     }
 
-    /// Gives up the slot. Call it when the player quits, and when the driver's status is closed.
+    /// Gives up the slot. Call this method when the player quits, and when the driver's status is closed.
     pub fn leave(&mut self) {
         if !matches!(self.state, State::Finished) {
             self.finish(Goodbye::new(CloseCode::LEFT, "this client left"));
         }
     }
 
-    /// What [`Request::resume`] needs to take this client's slot, while it has one.
+    /// Returns the ticket with which [`Request::resume`] can take this client's slot, while the client has a slot.
     pub fn ticket(&self) -> Option<&Ticket> {
         self.request.ticket.as_ref().filter(|_| !matches!(self.state, State::Finished))
     }
 
-    /// The next thing to do.
+    /// Returns the transport's next step, if there is one.
     pub fn poll_action(&mut self) -> Option<Action> {
         self.actions.pop_front()
     }
 
-    /// When it next needs [`handle_timeout`](Self::handle_timeout).
+    /// Returns the time at which the dialer next needs [`handle_timeout`](Self::handle_timeout).
     pub fn poll_timeout(&self) -> Option<Duration> {
         match self.state {
             State::Waiting { until } => Some(until),
@@ -182,78 +212,88 @@ impl Dialer {
         }
     }
 
-    /// Whether it has ended for good, and has no action left.
+    /// Returns whether the client has been closed for good, and no action is left.
     pub fn is_finished(&self) -> bool {
         matches!(self.state, State::Finished) && self.actions.is_empty()
     }
 
-    /// Drops the connection with no goodbye, and dials again at `back`.
-    pub(crate) fn sever(&mut self, back: Duration) {
+    /// Drops the connection with no goodbye, and dials again at `redial_at`. Bots use this to test rejoining.
+    pub(crate) fn sever(&mut self, redial_at: Duration) {
         if !matches!(self.state, State::Finished) {
             self.actions.extend([Action::Close(CloseCode::DROPPED), Action::Deliver(Delivery::Dropped)]);
-            (self.state, self.dropped_at) = (State::Waiting { until: back }, back);
+            self.state = State::Waiting { until: redial_at };
+            self.dropped_at = redial_at;
         }
     }
 
+    /// Closes the client for good, and tells the driver why.
     fn finish(&mut self, goodbye: Goodbye) {
         self.actions.extend([Action::Deliver(Delivery::Closed(goodbye)), Action::Close(CloseCode::LEFT)]);
         self.state = State::Finished;
     }
 
-    /// Takes the level if one is sent, and then the welcome.
+    /// Reads the messages that come before the client is in: any pieces of the level, and then the welcome.
     fn read_greeting(&mut self, now: Duration) -> Result<(), Goodbye> {
         let State::Greeting { deadline, stream, level } = &mut self.state else { return Ok(()) };
-        let (welcome, WelcomeMessage { rejoin_key, grace_ms, .. }) = loop {
+        let message: WelcomeMessage = loop {
             let Some(whole) = stream.next()? else { return Ok(()) };
             let message = Messages::new(whole).next().ok_or(Malformed)??;
             match message.tag {
-                tag::LEVEL | tag::PACKED_LEVEL => {
-                    deliver(&mut self.actions, Delivery::Downloading(level.add(message)?));
+                tag::LEVEL_PIECE => {
+                    deliver(&mut self.actions, Delivery::Downloading(level.add(message.decode_whole()?)?));
                     *deadline = now.saturating_add(WELCOME_TIMEOUT);
                 }
-                tag::WELCOME => break with_level(message, &self.request, level)?,
-                tag::GOODBYE => return Err(Goodbye::decode(message)?),
-                _ => {}
+                tag::WELCOME => break message.decode_whole()?,
+                tag::GOODBYE => return Err(message.decode_whole()?),
+                _ => return Err(Malformed.into()),
             }
         };
-        self.request.ticket = Some(Ticket { room: welcome.room.clone(), key: rejoin_key });
-        self.grace = Some(Duration::from_millis(grace_ms.into()));
+        let ticket = Ticket { room: message.room.clone(), key: message.rejoin_key };
+        let grace = Duration::from_millis(message.grace_ms.into());
+        let welcome = attach_level(message, &self.request, level)?;
+        self.request.ticket = Some(ticket);
+        self.grace = Some(grace);
         self.actions.push_back(Action::Deliver(Delivery::Joined(welcome)));
-        self.state = State::Joined { stream: std::mem::replace(stream, Reassembler::new(0)), level: Pieces::default() };
+        let stream = std::mem::replace(stream, Reassembler::new(0));
+        self.state = State::Joined { stream, level: LevelBuffer::default() };
         Ok(())
     }
 
+    /// Reads the messages that come once the client is in. Notices and the mode's events are delivered in batches, in
+    /// order with the messages of a change of map.
     fn read_events(&mut self) -> Result<(), Goodbye> {
         let State::Joined { stream, level } = &mut self.state else { return Ok(()) };
-        let (mut events, mut goodbye) = (Vec::new(), None);
+        let mut events = Vec::new();
+        let mut goodbye = None;
         while let Some(whole) = stream.next()? {
             let message = Messages::new(whole).next().ok_or(Malformed)??;
-            let news = match message.tag {
-                tag::NEXT_MAP => {
-                    let NextMap { since, level_hash } = message.decode()?;
-                    *level = Pieces::default();
-                    Delivery::Loading { since, needs_level: level_hash.is_some_and(|it| !self.request.levels.has(it)) }
-                }
-                tag::LEVEL | tag::PACKED_LEVEL => Delivery::Downloading(level.add(message)?),
-                tag::WELCOME => Delivery::Loaded(with_level(message, &self.request, &std::mem::take(level))?.0),
-                tag::GOODBYE => {
-                    goodbye = Some(Goodbye::decode(message)?);
-                    continue;
-                }
-                _ => {
+            let delivery = match message.tag {
+                tag::NOTICE | FIRST_MODE_TAG.. => {
                     events.extend_from_slice(whole);
                     continue;
                 }
+                tag::NEXT_MAP => {
+                    let NextMap { map_start, level_hash } = message.decode_whole()?;
+                    let needs_level = level_hash.is_some_and(|hash| !self.request.levels.contains(hash));
+                    Delivery::Loading { since: map_start, needs_level }
+                }
+                tag::LEVEL_PIECE => Delivery::Downloading(level.add(message.decode_whole()?)?),
+                tag::WELCOME => Delivery::Loaded(attach_level(message.decode_whole()?, &self.request, level)?),
+                tag::GOODBYE => {
+                    goodbye = Some(message.decode_whole()?);
+                    break;
+                }
+                _ => return Err(Malformed.into()),
             };
             deliver(&mut self.actions, Delivery::Events(std::mem::take(&mut events)));
-            deliver(&mut self.actions, news);
+            deliver(&mut self.actions, delivery);
         }
         deliver(&mut self.actions, Delivery::Events(events));
         goodbye.map_or(Ok(()), Err)
     }
 }
 
-/// Queues a delivery, unless it is empty. One of progress replaces the last.
+/// Queues `delivery`, unless it is an empty batch of events. A progress report replaces one that is last in the queue.
 fn deliver(actions: &mut VecDeque<Action>, delivery: Delivery) {
     if let Delivery::Downloading(_) = delivery {
         actions.pop_back_if(|last| matches!(last, Action::Deliver(Delivery::Downloading(_))));
@@ -263,15 +303,14 @@ fn deliver(actions: &mut VecDeque<Action>, delivery: Delivery) {
     }
 }
 
-/// A welcome with its level, which is a kept one or has been `downloaded`, and the rest of its message.
-fn with_level(
-    message: Message<'_>,
+/// Returns the game's form of a welcome, with its level taken from the request's cache or built from `download`.
+fn attach_level(
+    message: WelcomeMessage,
     request: &Request,
-    downloaded: &Pieces,
-) -> Result<(Box<Welcome>, WelcomeMessage), Goodbye> {
-    let mut message = WelcomeMessage::decode(message)?;
+    download: &mut LevelBuffer,
+) -> Result<Box<Welcome>, Goodbye> {
+    let packed = download.take();
     let unusable = |error| Goodbye::new(CloseCode::PROTOCOL, format!("the level is unusable: {error}"));
-    let level =
-        message.level_hash.map(|hash| request.levels.resolve(hash, downloaded)).transpose().map_err(unusable)?;
-    Ok((Box::new(Welcome { level, ..std::mem::take(&mut message.welcome) }), message))
+    let level = message.level_hash.map(|hash| request.levels.resolve(hash, &packed)).transpose().map_err(unusable)?;
+    Ok(Box::new(message.into_welcome(level)))
 }

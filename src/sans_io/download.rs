@@ -1,50 +1,51 @@
-//! A level on its way to a client.
+//! The client's side of a level download. The dialer collects the level's pieces here, and reports its progress to the
+//! game as a [`Download`].
 
-use std::borrow::Cow;
+use crate::geometry::Level;
+use crate::protocol::{LevelPiece, Malformed};
 
-use crate::geometry::{Level, LevelError};
-use crate::protocol::{LevelForm, Malformed, Message, tag};
-
-/// How far the download of a room's level has come.
+/// The progress of the download of a room's level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[doc(alias("progress", "loading screen"))]
 pub struct Download {
-    /// The bytes that have come.
+    /// How many bytes have arrived.
     pub received: usize,
-    /// How many there will be. A server that cannot compress levels does not say.
-    pub total: Option<usize>,
+    /// How many bytes the whole download has.
+    pub total: usize,
 }
 
 impl Download {
-    /// From 0 to 1, if the total is known.
+    /// Returns the share of the level that has arrived, from 0 to 1. It is `None` only if `total` is 0.
     pub fn share(&self) -> Option<f32> {
-        self.total.map(|total| (self.received as f32 / total.max(1) as f32).min(1.0))
+        (self.total > 0).then(|| (self.received as f32 / self.total as f32).min(1.0))
     }
 }
 
+/// The bytes of a packed level that have arrived so far.
 #[derive(Default)]
-pub(super) struct Pieces {
-    bytes: Vec<u8>,
-    form: LevelForm,
+pub(super) struct LevelBuffer {
+    packed: Vec<u8>,
 }
 
-impl Pieces {
-    /// Takes a piece in either form.
-    pub(super) fn add(&mut self, message: Message<'_>) -> Result<Download, Malformed> {
-        let mut body = message.reader();
-        self.form = if message.tag == tag::PACKED_LEVEL { LevelForm::Packed } else { LevelForm::Plain };
-        let total = if self.form == LevelForm::Packed { Some(body.take::<u32>()? as usize) } else { None };
-        self.bytes.extend_from_slice(body.take()?);
-        let received = self.bytes.len();
-        if received <= Level::MAX_BYTES { Ok(Download { received, total }) } else { Err(Malformed) }
+impl LevelBuffer {
+    /// Adds the next piece, and returns the progress. A piece at offset 0 starts the download again. A piece that is
+    /// out of order, or that passes the level's size, is malformed.
+    pub(super) fn add(&mut self, piece: LevelPiece<'_>) -> Result<Download, Malformed> {
+        if piece.offset == 0 {
+            self.packed.clear();
+        }
+        let progress = Download { received: self.packed.len() + piece.bytes.len(), total: piece.total_bytes as usize };
+        let is_in_order = piece.offset as usize == self.packed.len();
+        if !is_in_order || progress.received > progress.total || progress.total > Level::MAX_BYTES {
+            return Err(Malformed);
+        }
+        self.packed.extend_from_slice(piece.bytes);
+        Ok(progress)
     }
 
-    /// What has come, as [`Level::bytes`].
-    pub(super) fn level_bytes(&self) -> Result<Cow<'_, [u8]>, LevelError> {
-        match self.form {
-            LevelForm::Plain => Ok(Cow::Borrowed(&self.bytes)),
-            LevelForm::Packed => Level::unpack(&self.bytes).map(Cow::Owned),
-        }
+    /// Returns the bytes that have arrived, and leaves the buffer empty.
+    pub(super) fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.packed)
     }
 }

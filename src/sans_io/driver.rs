@@ -1,4 +1,7 @@
-//! Drives a mode's client half from a frame loop: gives it what has come, keeps its clock, and frames what it sends.
+//! The [`Driver`], which is the game's side of a client. It runs in the game's frame loop.
+//!
+//! The driver hands the room's messages to the mode's [`ClientHalf`], keeps the estimate of the room's clock and the
+//! list of players, and packs the half's messages into a datagram and stream bytes for the transport.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,43 +11,45 @@ use super::download::Download;
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{
     Audience, Chat, ChatRefusal, CloseCode, FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages,
-    Notice, Ping, Player, PlayerId, Pong, ReadyForMap, Said, Welcome, put_message, tag,
+    Notice, Ping, Player, PlayerId, Pong, ReadyForMap, Say, Welcome, put_message, tag,
 };
 use crate::time::{Clock, SUBTICKS, Tick};
 
-/// A half with nothing to say still pings this often, so that the clock stays measured.
-const PING_EVERY: i64 = 3 * SUBTICKS / 2;
+/// The longest time between two pings. A half with nothing to send still pings, so that clock sync goes on.
+const PING_INTERVAL_SUBTICKS: i64 = 3 * SUBTICKS / 2;
 
-/// Where a connection stands.
+/// The state of a client's connection.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// It has not been let in yet.
+    /// The client has not been let in yet.
     Connecting,
-    /// It is in its room.
+    /// The client is in its room.
     Joined,
-    /// It is in its room, which is changing its map.
+    /// The client is in its room, which is changing its map.
     Loading,
-    /// The connection dropped, and it is trying to get back into its slot.
+    /// The connection dropped, and the client is trying to get back into its slot.
     Reconnecting,
-    /// It has ended for good.
+    /// The client has been closed for good, for this reason.
     Closed(Goodbye),
 }
 
-/// One datagram from the room, for a bot's report.
+/// The measurements of one datagram from the room, for a bot's report.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Received {
-    /// The server's wall clock at the datagram's tick.
+    /// The server's wall clock at the datagram's tick, in microseconds since 1970.
     pub(crate) sent_us: i64,
+    /// The total length of the bodies of the mode's messages.
     pub(crate) mode_bytes: usize,
 }
 
+/// The game's function that makes the mode's half from a welcome.
 type MakeHalf<H> = Box<dyn Fn(&Welcome) -> Result<H, Incompatible> + Send>;
 
 /// The game's side of a client.
 ///
-/// In each frame, hand it the deliveries and datagrams that have come, call [`update`](Self::update), and send what
-/// [`poll_datagram`](Self::poll_datagram) and [`poll_stream`](Self::poll_stream) give.
+/// In each frame, hand the driver the deliveries and datagrams that have arrived, call [`update`](Self::update), and send the
+/// output of [`poll_datagram`](Self::poll_datagram) and [`poll_stream`](Self::poll_stream).
 pub struct Driver<H> {
     status: Status,
     make_half: MakeHalf<H>,
@@ -52,17 +57,21 @@ pub struct Driver<H> {
     download: Option<Download>,
     welcome: Option<Welcome>,
     players: BTreeMap<PlayerId, Player>,
+    /// The messages that are waiting to be sent.
     uplink: Uplink,
+    /// This frame's datagram, until the transport takes it.
     datagram: Option<Vec<u8>>,
     clock: Clock,
-    sequence: u8,
-    pinged_at: i64,
+    ping_sequence: u8,
+    /// The local time of the last ping, in subticks.
+    last_ping_at: i64,
+    /// How many matches this client has seen end.
     pub(crate) matches_ended: u32,
 }
 
 impl<H: ClientHalf> Driver<H> {
-    /// `make_half` is called when the room first welcomes the client. The half may call a clone of it for each later
-    /// map, as an arena does to make its pawn again.
+    /// Returns a driver that calls `make_half` when the room first welcomes the client. The half may call a clone of
+    /// `make_half` for each later map, as an arena does to make its pawn again.
     pub fn new(make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static) -> Driver<H> {
         Driver {
             status: Status::Connecting,
@@ -74,28 +83,30 @@ impl<H: ClientHalf> Driver<H> {
             uplink: Uplink::default(),
             datagram: None,
             clock: Clock::default(),
-            sequence: 0,
-            pinged_at: 0,
+            ping_sequence: 0,
+            last_ping_at: 0,
             matches_ended: 0,
         }
     }
 
     /// Takes the [`Dialer`](super::Dialer)'s next delivery.
     pub fn handle_delivery(&mut self, delivery: Delivery) {
-        let taken = match delivery {
+        let outcome = match delivery {
             _ if matches!(self.status, Status::Closed(_)) => Ok(()),
             Delivery::Downloading(download) => {
                 self.download = Some(download);
                 Ok(())
             }
             Delivery::Joined(welcome) => {
-                (self.uplink, self.clock) = Default::default();
+                self.uplink = Uplink::default();
+                self.clock = Clock::default();
                 self.enter(*welcome)
             }
             Delivery::Loading { since, needs_level } => {
-                (self.status, self.download) = (Status::Loading, None);
-                let answer = ReadyForMap { since, needs_level, last_ping: self.pinged_at as u64 };
-                put_message(&mut self.uplink.stream, tag::NEXT_MAP, &answer);
+                self.status = Status::Loading;
+                self.download = None;
+                let answer = ReadyForMap { map_start: since, needs_level, last_ping: self.last_ping_at as u64 };
+                answer.put(&mut self.uplink.stream);
                 Ok(())
             }
             Delivery::Loaded(welcome) => self.enter(*welcome),
@@ -106,14 +117,14 @@ impl<H: ClientHalf> Driver<H> {
             }
             Delivery::Closed(goodbye) => Err(goodbye),
         };
-        if let Err(goodbye) = taken {
+        if let Err(goodbye) = outcome {
             self.status = Status::Closed(goodbye);
         }
     }
 
-    /// Takes a datagram that came at `arrived`, on the clock that [`update`](Self::update) is given. The nearer that is
-    /// to its true arrival, the less lag the player has. One that overtook the welcome, or does not decode, is as good
-    /// as lost.
+    /// Takes a datagram that arrived at the time `arrived`, on the clock that [`update`](Self::update) is given. The
+    /// more exact that time is, the less lag the player has. A datagram that overtook the welcome, or that does not
+    /// decode, is treated as lost.
     pub fn handle_datagram(&mut self, datagram: &[u8], arrived: Duration) {
         self.take_datagram(datagram, arrived);
     }
@@ -121,7 +132,7 @@ impl<H: ClientHalf> Driver<H> {
     /// Advances the half to this frame. If the status is closed, call [`Dialer::leave`](super::Dialer::leave).
     pub fn update(&mut self, now: Duration) -> &Status {
         self.datagram = None;
-        if self.is_in() && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
+        if self.is_in_room() && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
             let reason = format!(
                 "this client has {} bytes of events to send, and {MAX_STREAM_MESSAGE_BYTES} may wait; send fewer, or \
                  smaller ones",
@@ -129,7 +140,7 @@ impl<H: ClientHalf> Driver<H> {
             );
             self.status = Status::Closed(Goodbye::new(CloseCode::TOO_SLOW, reason));
         }
-        if self.is_in() {
+        if self.is_in_room() {
             self.clock.begin_frame(now);
             if let Some(half) = self.half.as_mut().filter(|_| self.status == Status::Joined) {
                 half.update(&self.clock, &mut self.uplink);
@@ -142,127 +153,147 @@ impl<H: ClientHalf> Driver<H> {
         &self.status
     }
 
-    /// This frame's datagram, if there is one.
+    /// Returns this frame's datagram, if there is one.
     pub fn poll_datagram(&mut self) -> Option<Vec<u8>> {
         self.datagram.take()
     }
 
-    /// Offers `write` what is waiting for the stream, if anything is. It returns how many bytes it took, and the rest
-    /// are offered again.
+    /// Calls `write` with the bytes that are waiting for the stream, if there are any. `write` returns how many bytes
+    /// it took, and the rest are offered again in the next call.
     pub fn poll_stream(&mut self, write: impl FnOnce(&[u8]) -> usize) {
-        let (is_in, waiting) = (self.is_in(), &mut self.uplink.stream);
-        if is_in && !waiting.is_empty() {
+        if self.is_in_room() && !self.uplink.stream.is_empty() {
+            let waiting = &mut self.uplink.stream;
             let written = write(waiting).min(waiting.len());
             waiting.drain(..written);
         }
     }
 
-    /// Says a line, which comes back as [`Notice::Chat`], or as [`Notice::ChatRefused`] if the room does not pass it
-    /// on.
+    /// Says a line of chat. The line comes back as [`Notice::Chat`], or as [`Notice::ChatRefused`] if the room does not
+    /// pass the line on.
     pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         match text.len() {
-            _ if !self.is_in() => return Err(ChatRefusal::NotConnected),
-            ..=Chat::MAX_BYTES => Said { audience, text }.put(&mut self.uplink.stream),
+            _ if !self.is_in_room() => return Err(ChatRefusal::NotConnected),
+            ..=Chat::MAX_BYTES => Say { audience, text }.put(&mut self.uplink.stream),
             _ => return Err(ChatRefusal::TooLong),
         }
         Ok(())
     }
 
-    /// Where the connection stands.
+    /// Returns the state of the connection.
     pub fn status(&self) -> &Status {
         &self.status
     }
 
-    /// How much of the room's level has come, for a loading screen. It is `None` before the first piece, once the
-    /// client is in, and for a level that it already has.
+    /// Returns the progress of the level's download, for a loading screen. It is `None` before the first piece, once
+    /// the client is in, and for a level that the client already has.
     pub fn download(&self) -> Option<Download> {
         self.download.filter(|_| matches!(self.status, Status::Connecting | Status::Loading))
     }
 
-    /// The mode's half, from the welcome on. It stays after the connection has closed, with any events not yet taken.
+    /// Returns the mode's half, which exists from the first welcome on. The half stays after the connection has closed,
+    /// with any events that the game has not taken.
     pub fn half(&mut self) -> Option<&mut H> {
         self.half.as_mut()
     }
 
-    /// What the room said when it last let this client in.
+    /// Returns the room's latest welcome.
     pub fn welcome(&self) -> Option<&Welcome> {
         self.welcome.as_ref()
     }
 
-    /// What it has measured of the path.
+    /// Returns the estimate of the room's clock, with the delay and loss that have been measured.
     pub fn clock(&self) -> &Clock {
         &self.clock
     }
 
-    /// The room's players, in order of id.
+    /// Returns the room's players, in order of id.
     pub fn players(&self) -> impl Iterator<Item = &Player> {
         self.players.values()
     }
 
-    /// As [`handle_datagram`](Self::handle_datagram). Returns what it held, if it was taken whole.
+    /// Does the work of [`handle_datagram`](Self::handle_datagram). Returns the datagram's measurements if all of its
+    /// messages were accepted.
     pub(crate) fn take_datagram(&mut self, datagram: &[u8], arrived: Duration) -> Option<Received> {
-        let (is_in, welcome) = (self.is_in(), self.welcome.as_ref()?);
-        let half = self.half.as_mut().filter(|_| is_in)?;
-        let (mut tick, mut mode_bytes): (Option<Tick>, _) = (None, 0);
+        if !self.is_in_room() {
+            return None;
+        }
+        let welcome = self.welcome.as_ref()?;
+        let half = self.half.as_mut()?;
+        let mut tick: Option<Tick> = None;
+        let mut mode_bytes = 0;
         for message in Messages::new(datagram) {
             let message = message.ok()?;
-            if message.tag == tag::PONG {
-                let pong = message.decode().ok().filter(|pong: &Pong| pong.tick >= welcome.since)?;
-                pong.teach(&mut self.clock, arrived);
-                tick = Some(pong.tick);
-            } else if message.tag >= FIRST_MODE_TAG && self.status == Status::Joined {
-                half.receive(message).ok()?;
-                mode_bytes += message.body.len();
+            match message.tag {
+                tag::PONG => {
+                    // A datagram from before the last change of map describes the old map.
+                    let pong = message.decode_whole().ok().filter(|pong: &Pong| pong.tick >= welcome.map_start)?;
+                    pong.update_clock(&mut self.clock, arrived);
+                    tick = Some(pong.tick);
+                }
+                FIRST_MODE_TAG.. if self.status == Status::Loading => {}
+                FIRST_MODE_TAG.. => {
+                    half.receive(message).ok()?;
+                    mode_bytes += message.body.len();
+                }
+                _ => return None,
             }
         }
         let sent_us = welcome.tick_zero_us.saturating_add(tick?.elapsed().as_micros() as i64);
         Some(Received { sent_us, mode_bytes })
     }
 
-    fn is_in(&self) -> bool {
+    /// Returns whether the client has been welcomed on its current connection.
+    fn is_in_room(&self) -> bool {
         matches!(self.status, Status::Joined | Status::Loading)
     }
 
+    /// Acts on a welcome: makes the half, tells it of a rejoin, or remakes it for a new map.
     fn enter(&mut self, welcome: Welcome) -> Result<(), Goodbye> {
         let refuse = |why: Incompatible| Goodbye::new(CloseCode::BUILD, why.to_string());
-        let is_same_map = |last: &Welcome| last.since == welcome.since;
+        let is_same_map = |last: &Welcome| last.map_start == welcome.map_start;
         match &mut self.half {
             Some(half) if self.welcome.as_ref().is_some_and(is_same_map) => half.rejoined(),
             Some(half) => half.remake_for_map(&welcome, &self.make_half).map_err(refuse)?,
             None => self.half = Some((self.make_half)(&welcome).map_err(refuse)?),
         }
-        (self.status, self.welcome) = (Status::Joined, Some(welcome));
+        self.status = Status::Joined;
+        self.welcome = Some(welcome);
         self.players.clear();
         Ok(())
     }
 
+    /// Hands the stream's notices and events to the half, and keeps the list of players up to date.
     fn take_events(&mut self, messages: &[u8]) -> Result<(), Malformed> {
         let Some(half) = &mut self.half else { return Ok(()) };
         for message in Messages::new(messages) {
             let message = message?;
-            if message.tag >= FIRST_MODE_TAG {
-                half.receive(message)?;
-            } else if let Some(mut notice) = Notice::decode(message)? {
-                match &notice {
-                    Notice::Joined(player) => {
-                        let before = self.players.insert(player.id, player.clone());
-                        notice = if before.is_some() { Notice::TeamChanged(player.clone()) } else { notice };
+            match message.tag {
+                FIRST_MODE_TAG.. => half.receive(message)?,
+                tag::NOTICE => {
+                    let notice = message.decode_whole()?;
+                    match &notice {
+                        Notice::Joined(player) | Notice::TeamChanged(player) => {
+                            self.players.insert(player.id, player.clone());
+                        }
+                        Notice::Left(id, _) => drop(self.players.remove(id)),
+                        Notice::MatchEnded(..) => self.matches_ended = self.matches_ended.saturating_add(1),
+                        _ => {}
                     }
-                    Notice::MatchEnded(..) => self.matches_ended = self.matches_ended.saturating_add(1),
-                    Notice::Left(id, _) => drop(self.players.remove(id)),
-                    _ => {}
+                    half.notice(&notice);
                 }
-                half.notice(&notice);
+                _ => return Err(Malformed),
             }
         }
         Ok(())
     }
 
+    /// Makes this frame's datagram, if the half has messages for one or a ping is due.
     fn pack_datagram(&mut self) {
-        if !self.uplink.datagram.is_empty() || self.clock.now() - self.pinged_at >= PING_EVERY {
-            (self.sequence, self.pinged_at) = (self.sequence.wrapping_add(1), self.clock.now());
+        if !self.uplink.datagram.is_empty() || self.clock.now() - self.last_ping_at >= PING_INTERVAL_SUBTICKS {
+            self.ping_sequence = self.ping_sequence.wrapping_add(1);
+            self.last_ping_at = self.clock.now();
             let datagram = self.datagram.insert(Vec::with_capacity(16 + self.uplink.datagram.len()));
-            put_message(datagram, tag::PING, &Ping { sequence: self.sequence, sent: self.pinged_at as u64 });
+            put_message(datagram, tag::PING, &Ping { sequence: self.ping_sequence, sent: self.last_ping_at as u64 });
             datagram.append(&mut self.uplink.datagram);
         }
     }

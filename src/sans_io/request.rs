@@ -1,101 +1,102 @@
-//! What a client asks for, and the levels that it already has.
+//! The [`Request`] that says which room a client wants to join, and the cache of levels that the client already has.
+//!
+//! A game builds a request and gives it to a dialer, which turns the request into a hello.
 
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
 
-use super::download::Pieces;
 use super::ticket::Ticket;
 use crate::geometry::{Level, LevelError};
 use crate::lock;
-use crate::protocol::{Hello, Role, Takes};
+use crate::protocol::{Hello, LevelHash, Role};
 
 /// The most levels whose hashes go into a hello.
 const MAX_OFFERED_LEVELS: usize = 32;
 
-/// Which room to join, and as whom. Its clones share the levels that any of them has downloaded.
+/// The room to join, and the identity to join it with. Clones of a request share one cache of downloaded levels.
 #[derive(Clone)]
 pub struct Request {
     pub(super) hello: Hello,
     pub(crate) levels: LevelCache,
+    /// The slot to try first, if the client holds one.
     pub(super) ticket: Option<Ticket>,
 }
 
 impl Request {
-    /// A player for `room`. The room `arena` is any of that kind with space, and `arena/abc` is the one named abc. With
-    /// a token, it may be empty.
+    /// Returns a request to play in `room`. `arena` means any room of that kind with space, and `arena/abc` means the
+    /// room named abc. With a token, `room` may be empty.
     pub fn new(room: impl Into<String>) -> Request {
-        Request {
-            hello: Hello { room: room.into(), takes: Takes::ALL, ..Hello::default() },
-            levels: LevelCache::default(),
-            ticket: None,
-        }
+        Request { hello: Hello { room: room.into(), ..Hello::default() }, levels: LevelCache::default(), ticket: None }
     }
 
-    /// The name that other players see.
+    /// Sets the name that other players see.
     pub fn name(mut self, name: impl Into<String>) -> Request {
         self.hello.name = name.into();
         self
     }
 
-    /// The join token from the matchmaker. Its room, team and role are the ones that count.
+    /// Sets the join token from the matchmaker. The token's room, team and role override the request's.
     pub fn token(mut self, token: impl Into<String>) -> Request {
         self.hello.token = Some(token.into());
         self
     }
 
-    /// Watches, and takes no slot.
+    /// Asks to watch, which takes no player slot.
     pub fn spectator(mut self) -> Request {
         self.hello.role = Role::Spectator;
         self
     }
 
-    /// The game's own build id, for a server that requires one.
+    /// Sets the game's own build id, for a server that requires one.
     pub fn build(mut self, build: impl Into<String>) -> Request {
         self.hello.build = build.into();
         self
     }
 
-    /// Tries first for the slot that [`Dialer::ticket`](super::Dialer::ticket) gave this for. If that has gone, it joins as
-    /// it would have.
+    /// Asks first for the slot of `ticket`, which came from [`Dialer::ticket`](super::Dialer::ticket). If that slot has
+    /// gone, the client joins as a newcomer.
     pub fn resume(self, ticket: Ticket) -> Request {
         Request { ticket: Some(ticket), ..self }
     }
 
-    /// A level that the game already has. If it is the room's, it is not downloaded. The last 32 count.
+    /// Adds a level that the game already has, so that the level is not downloaded. The last 32 levels are kept.
     pub fn level(self, level: Arc<Level>) -> Request {
         self.levels.keep(level);
         self
     }
 }
 
-/// The levels that a client has. Bots share one, so that each level is built once.
+/// The levels that a client has, newest first. Bots share one cache, so that each level is built once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LevelCache(Arc<Mutex<Vec<Arc<Level>>>>);
 
 impl LevelCache {
-    pub(super) fn hashes(&self) -> Vec<[u8; 32]> {
+    /// Returns the hash of each cached level.
+    pub(super) fn hashes(&self) -> Vec<LevelHash> {
         lock(&self.0).iter().map(|level| level.hash()).collect()
     }
 
-    pub(super) fn has(&self, hash: [u8; 32]) -> bool {
+    pub(super) fn contains(&self, hash: LevelHash) -> bool {
         lock(&self.0).iter().any(|level| level.hash() == hash)
     }
 
-    /// The level with `hash`: a kept one, or else the one in `downloaded`.
-    pub(super) fn resolve(&self, hash: [u8; 32], downloaded: &Pieces) -> Result<Arc<Level>, LevelError> {
+    /// Returns the level with `hash`. If the level is not cached, it is built from the download `packed`, checked against
+    /// the hash, and cached.
+    pub(super) fn resolve(&self, hash: LevelHash, packed: &[u8]) -> Result<Arc<Level>, LevelError> {
         if let Some(kept) = lock(&self.0).iter().find(|level| level.hash() == hash) {
             return Ok(Arc::clone(kept));
         }
-        let downloaded = downloaded.level_bytes()?;
-        if Sha256::digest(&downloaded)[..] != hash {
+        let plain = Level::unpack(packed)?;
+        if Sha256::digest(&plain)[..] != hash {
             return Err(LevelError::Damaged);
         }
-        let level = Arc::new(Level::from_bytes(&downloaded)?);
+        let level = Arc::new(Level::from_bytes(&plain)?);
         self.keep(Arc::clone(&level));
         Ok(level)
     }
 
+    /// Caches `level` as the newest, and drops the oldest level if the cache is full.
     pub(crate) fn keep(&self, level: Arc<Level>) {
         let mut levels = lock(&self.0);
         levels.retain(|kept| kept.hash() != level.hash());

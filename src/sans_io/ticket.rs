@@ -1,12 +1,15 @@
-//! What takes a new client back into a slot that an earlier one held.
+//! The [`Ticket`] with which a game returns to its slot after it has restarted, or after its page has been reloaded.
+//!
+//! The dialer issues a ticket when the client is welcomed, and a later request presents it.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::protocol::{Malformed, RejoinKey, text};
 
-/// A room and its rejoin key, as text that a game can keep across a reload. Whoever has it can take the slot, so it has no
-/// `Debug`.
+/// A room's name and a rejoin key. A game stores a ticket as the text `ROOM#KEY`, through `Display` and `FromStr`.
+///
+/// Anyone who has the ticket can take the slot, so the type has no `Debug`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ticket {
     pub(crate) room: String,

@@ -34,7 +34,7 @@ pub(super) async fn admit(
     if let Some(level) =
         room.kind.after(map_changes).level.as_ref().filter(|level| !hello.levels.contains(&level.hash()))
     {
-        let download = Download::new(level, hello.takes.level_form());
+        let download = Download::new(level);
         let arrival = Arrival::new(applicant.clone(), &outlet.connection, &download.progress, dismiss);
         if let Err(goodbye) = announce(&room, arrival, reservation.is_some()).await {
             return Err(Parting::refusal(outlet, goodbye));
@@ -92,8 +92,5 @@ fn check<'a>(
     }
     let (pass, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
     let placement = shared.lobby.place(shared, &applicant, outlet.connection.remote_address().ip())?;
-    if let Some(what) = placement.room.kind.beyond(hello.takes) {
-        return Err(Goodbye::new(CloseCode::BUILD, format!("this room has {what}, which need a newer client")));
-    }
     Ok((pass, applicant, placement))
 }

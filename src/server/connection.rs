@@ -17,7 +17,7 @@ use super::room::{Inbound, Parting};
 use super::web::Session;
 use super::{GOODBYE_PATIENCE, Shared, until};
 use crate::net::{self, Dialect, Outlet, departure, goodbye_of};
-use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler, VERSION};
+use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler};
 
 /// What a client over its rate waits before its stream is read again.
 const RATE_PAUSE: Duration = Duration::from_millis(10);
@@ -240,16 +240,7 @@ impl StreamReader {
     async fn hello(&mut self) -> Result<Hello, Goodbye> {
         let whole = self.next().await?;
         let message = Messages::new(&whole).next().ok_or(Malformed)??;
-        let versions = Hello::versions(message)?;
-        if !versions.contains(&VERSION) {
-            let reason = format!(
-                "this server speaks protocol {VERSION}, and the client {} to {}",
-                versions.start(),
-                versions.end()
-            );
-            return Err(Goodbye::new(CloseCode::VERSION, reason));
-        }
-        Ok(Hello::decode(message)?)
+        Hello::decode(message)
     }
 
     /// The next message, with its tag and length.

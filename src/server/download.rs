@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout};
 use super::Shared;
 use crate::geometry::Level;
 use crate::net::departure;
-use crate::protocol::{CloseCode, Goodbye, LevelForm};
+use crate::protocol::{CloseCode, Goodbye, LevelPiece};
 
 /// How far a download has come, for the room to see.
 #[derive(Debug)]
@@ -21,14 +21,13 @@ pub(crate) struct Progress {
 
 pub(super) struct Download<'a> {
     bytes: &'a [u8],
-    form: LevelForm,
     pub(super) progress: Arc<Progress>,
 }
 
 impl<'a> Download<'a> {
-    pub(super) fn new(level: &'a Level, form: LevelForm) -> Download<'a> {
-        let bytes = form.of(level);
-        Download { bytes, form, progress: Arc::new(Progress { sent: 0.into(), total: bytes.len() }) }
+    pub(super) fn new(level: &'a Level) -> Download<'a> {
+        let bytes = level.packed();
+        Download { bytes, progress: Arc::new(Progress { sent: 0.into(), total: bytes.len() }) }
     }
 
     /// Only the time spent waiting for the client counts against it, and not that spent waiting for a turn.
@@ -36,7 +35,11 @@ impl<'a> Download<'a> {
         let limits = &shared.config.settings.limits;
         let (mut left, silence) =
             (Duration::from_secs_f64(limits.download_s), Duration::from_secs_f64(limits.silence_s));
-        for (message, bytes) in self.form.pieces(self.bytes) {
+        for offset in (0..self.bytes.len()).step_by(LevelPiece::MAX_BYTES) {
+            let piece = LevelPiece::cut(self.bytes, offset, LevelPiece::MAX_BYTES);
+            let bytes = piece.bytes.len();
+            let mut message = Vec::new();
+            piece.put(&mut message);
             shared.pacer.turn(bytes).await;
             let mut rest = &message[..];
             while !rest.is_empty() {

@@ -65,7 +65,6 @@ impl Gate {
             role,
             key,
             proven: false,
-            takes: hello.takes,
             is_bot: false,
         };
         // A rejoin key is its own proof.
@@ -153,7 +152,6 @@ impl Gate {
             role: claims.role,
             key: None,
             proven: true,
-            takes: hello.takes,
             is_bot: false,
         };
         Ok(Pass(self, Some(id)))

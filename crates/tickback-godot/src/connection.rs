@@ -92,7 +92,7 @@ impl TickbackNativeConnection {
     #[func]
     fn download(&self) -> Variant {
         let download = with_client!(&self.client, |client| client.download()).flatten();
-        or_null(download.map(|it| record! { received: it.received, total: it.total.unwrap_or(0) }))
+        or_null(download.map(|it| record! { received: it.received, total: it.total }))
     }
 
     #[func]

@@ -223,14 +223,6 @@ impl Splash {
 }
 
 impl Weapon {
-    /// Whether a client of the arena's first form knows all that it does.
-    pub(crate) fn is_of_the_first_form(&self) -> bool {
-        let Weapon { damage, range, falloff, cooldown_ms, magazine, reload_ms, pellets, spread_degrees, .. } = *self;
-        let projectile = self.projectile.map(|it| Ballistics { bounce: None, fuse_ms: None, ..it });
-        let shot = Weapon { damage, range, falloff, pellets, spread_degrees, projectile, ..Weapon::default() };
-        *self == Weapon { name: self.name.clone(), cooldown_ms, magazine, reload_ms, ..shot }
-    }
-
     pub(super) fn check(&self) -> Result<(), SettingError> {
         check_name(&self.name)?;
         SettingError::within("damage", self.damage, 0..=1_000_000)?;

@@ -1,10 +1,10 @@
-//! The protocol against its page, and what every mode's page is checked with.
+//! Tests that tie the protocol's bytes to the examples in its specification, and helpers that each mode's tests share.
 
 mod golden;
 
-use super::{Message, Messages, text};
+use super::{Message, text};
 
-/// The bytes of `hex`, in which `aa*16` is sixteen of `aa`. One of the examples on `page` must be just these.
+/// Returns the bytes of `hex`, in which `aa*16` is sixteen of `aa`. Panics unless `page` has `hex` as a whole example.
 pub(crate) fn shown_in(page: &str, hex: &str) -> Vec<u8> {
     let words: Vec<&str> = hex.split_whitespace().collect();
     assert!(examples(page).any(|example| example == words), "no example in the page is {hex}");
@@ -15,8 +15,8 @@ pub(crate) fn shown_in(page: &str, hex: &str) -> Vec<u8> {
     words.into_iter().flat_map(run).collect()
 }
 
-/// The words of each span of code, of each line of a plain block, and of each `text` block without its remarks, which
-/// follow two spaces.
+/// Returns the words of each example on `page`. An example is a span of code, a line of a plain block, or a whole `text`
+/// block without its remarks. A remark follows two spaces.
 fn examples(page: &str) -> impl Iterator<Item = Vec<&str>> {
     let (prose, blocks) = (page.split("```").step_by(2), page.split("```").skip(1).step_by(2));
     let spans = prose.flat_map(|text| text.split('`').skip(1).step_by(2));
@@ -27,19 +27,12 @@ fn examples(page: &str) -> impl Iterator<Item = Vec<&str>> {
     spans.chain(lines).map(|example| example.split_whitespace().collect()).chain(annotated)
 }
 
-/// Asserts that `put` writes `bytes`, and gives `check` that message as it is and as a later version may send it:
-/// with a longer body, between two messages of an unknown tag.
+/// Asserts that `put` writes `bytes`, and gives `check` that message to decode. Its body must be under 128 bytes.
 pub(crate) fn pin_bytes(bytes: &[u8], put: impl FnOnce(&mut Vec<u8>), check: impl Fn(Message<'_>)) {
     let mut written = Vec::new();
     put(&mut written);
     assert_eq!(text::hex(&written), text::hex(bytes));
     check(Message { tag: bytes[0], body: &bytes[2..] });
-
-    let unknown = [15, 2, 0xff, 0xff];
-    let grown = [&unknown, &[bytes[0], bytes[1] + 3][..], &bytes[2..], &[0xff; 3], &unknown].concat();
-    let messages: Vec<_> = Messages::new(&grown).map(Result::unwrap).collect();
-    assert_eq!(messages.iter().map(|message| message.tag).collect::<Vec<_>>(), [15, bytes[0], 15]);
-    check(messages[1]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::rig::Rig;
 use super::*;
 use crate::harness::Harness;
 use crate::mode::{Mode, Setup, SyncTest, Table};
-use crate::protocol::{EndReason, Takes};
+use crate::protocol::EndReason;
 use crate::rollback::{Frame, Refereed, Relay, RollbackHalf};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -112,9 +112,9 @@ fn a_newcomer_misses_no_input_and_predicts_its_own_arrival() {
 }
 
 #[test]
-fn such_a_room_starts_with_one_player_and_refuses_a_client_that_would_take_an_empty_seat_as_final() {
+fn such_a_room_starts_with_one_player() {
     let mode = Refereed::<Party<true, true>>::new("a");
     let blueprint = mode.configure(&mut Setup { table: Table::new(json!({})), map: None }).unwrap();
-    assert_eq!((blueprint.min_players, blueprint.max_players, blueprint.needs.unwrap().0), (1, 4, Takes::DROP_IN));
+    assert_eq!((blueprint.min_players, blueprint.max_players), (1, 4));
     assert_eq!(mode.synctest(&SyncTest::default()).unwrap().divergence, None);
 }

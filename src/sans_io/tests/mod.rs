@@ -1,4 +1,4 @@
-//! The two machines, fed by hand.
+//! Tests of the dialer and the driver, with no transport: each test feeds them bytes and times directly.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use super::*;
 use crate::geometry::Level;
 use crate::mode::{ClientHalf, Uplink};
 use crate::protocol::{
-    CloseCode, Goodbye, Hello, Malformed, Message, Messages, Notice, Player, Welcome, WelcomeMessage, put_message, tag,
+    CloseCode, Goodbye, Hello, LevelPiece, Malformed, Message, Messages, Notice, Player, WelcomeMessage, put_message,
 };
 use crate::time::Clock;
 
@@ -21,16 +21,23 @@ fn level() -> Arc<Level> {
     Arc::new(Level::new(&[[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]]).unwrap())
 }
 
-/// The level, a welcome with five seconds of grace, and a notice.
+/// Returns the bytes of the level, a welcome with five seconds of grace, and a notice.
 fn greeting() -> Vec<u8> {
-    let (mut bytes, welcome) = (Vec::new(), Welcome { room: "arena/auto-1".into(), ..Welcome::default() });
-    put_message(&mut bytes, tag::LEVEL, level().bytes());
-    WelcomeMessage { welcome, level_hash: Some(level().hash()), rejoin_key: KEY, grace_ms: 5000 }.put(&mut bytes);
+    let mut bytes = Vec::new();
+    LevelPiece::cut(level().packed(), 0, LevelPiece::MAX_BYTES).put(&mut bytes);
+    let welcome = WelcomeMessage {
+        room: "arena/auto-1".into(),
+        level_hash: Some(level().hash()),
+        rejoin_key: KEY,
+        grace_ms: 5000,
+        ..WelcomeMessage::default()
+    };
+    welcome.put(&mut bytes);
     Notice::Joined(Player::default()).put(&mut bytes);
     bytes
 }
 
-/// Each action in a word or two, and the last hello that was written.
+/// Returns each action in a word or two, and the last hello that was written.
 fn actions(dialer: &mut Dialer) -> (Vec<String>, Option<Hello>) {
     let mut hello = None;
     let word = |action| match action {
@@ -74,18 +81,41 @@ fn a_greeting_that_is_cut_at_every_byte_gives_the_same_welcome() {
     let mut dialer = connected();
     greeting().chunks(1).for_each(|byte| dialer.handle_stream(byte, ms(20)));
     let Some(Action::Deliver(Delivery::Downloading(download))) = dialer.poll_action() else { panic!("no progress") };
-    assert_eq!((download.received, download.share()), (41, None));
+    assert_eq!((download.received, download.share()), (level().packed().len(), Some(1.0)));
     let Some(Action::Deliver(Delivery::Joined(welcome))) = dialer.poll_action() else { panic!("no welcome") };
     assert_eq!((welcome.level.unwrap().hash(), actions(&mut dialer).0), (level().hash(), vec!["events".into()]));
     assert_eq!(dialer.poll_timeout(), None);
 }
 
 #[test]
-fn a_level_that_does_not_match_its_hash_ends_it() {
+fn a_level_that_does_not_match_its_hash_closes_the_client() {
     let (mut dialer, mut bytes) = (connected(), greeting());
-    bytes[10] ^= 1;
+    let hash_at = bytes.windows(32).position(|window| window == level().hash()).unwrap();
+    bytes[hash_at] ^= 1;
     dialer.handle_stream(&bytes, ms(20));
     assert_eq!(actions(&mut dialer).0, ["downloading", "closed protocol", "close left"]);
+}
+
+#[test]
+fn a_piece_at_offset_zero_restarts_the_download_and_a_piece_out_of_order_closes_the_client() {
+    let mut first_piece = Vec::new();
+    LevelPiece::cut(&[7; 100], 0, 10).put(&mut first_piece);
+    let mut dialer = connected();
+    dialer.handle_stream(&[first_piece.clone(), greeting()].concat(), ms(20));
+    assert_eq!(actions(&mut dialer).0, ["downloading", "joined", "events"]);
+
+    let (mut dialer, mut with_a_gap) = (connected(), first_piece);
+    LevelPiece::cut(&[7; 100], 20, 10).put(&mut with_a_gap);
+    dialer.handle_stream(&with_a_gap, ms(20));
+    assert_eq!(actions(&mut dialer).0, ["downloading", "closed protocol", "close left"]);
+}
+
+#[test]
+fn an_unknown_tag_below_those_of_the_mode_closes_the_client() {
+    for mut dialer in [connected(), joined()] {
+        dialer.handle_stream(&[15, 0], ms(30));
+        assert_eq!(actions(&mut dialer).0, ["closed protocol", "close left"]);
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
 use crate::hosting::LiveRoom;
 use crate::mode::Link;
-use crate::protocol::{CloseCode, Goodbye, LevelForm, PlayerId};
+use crate::protocol::{CloseCode, Goodbye, LevelPiece, PlayerId};
 use crate::server::Shared;
 use crate::time::{TICK_RATE, Tick};
 
@@ -141,7 +141,7 @@ impl Connections {
     /// Sends the level to clients that are between two maps, and returns those who have taken too long over it.
     pub(super) fn load(&self, live: &mut LiveRoom, now: Instant) -> Vec<(PlayerId, Gone)> {
         let (shared, limits) = (&*self.shared, &self.shared.config.settings.limits);
-        let most_bytes = LevelForm::PIECE_BYTES.min(limits.backlog_bytes / 2);
+        let most_bytes = LevelPiece::MAX_BYTES.min(limits.backlog_bytes / 2);
         let late = live.load((most_bytes, Duration::from_secs_f64(limits.download_s)), |bytes| {
             let has_turn = shared.pacer.try_turn(bytes, now);
             shared.metrics.level_bytes.inc_by(if has_turn { bytes as u64 } else { 0 });

@@ -207,7 +207,7 @@ impl Runner {
             (Ok(key), Some(id), _) => {
                 self.disconnect(id, Goodbye::new(CloseCode::REPLACED, "a newer connection has taken this slot"));
                 let link = self.connections.connect(id, peer, self.live.out.now);
-                self.live.rejoin(id, Some(key), Entrance { link, takes: applicant.takes, outdated });
+                self.live.rejoin(id, Some(key), Entrance { link, outdated });
             }
             (Ok(key), None, Some(reservation)) => {
                 let player = self.place(&applicant);
@@ -215,7 +215,7 @@ impl Runner {
                 tracing::debug!(id = %player.id, ?account, role = ?player.role, %address, "joined");
                 self.connections.reserve(player.id, reservation);
                 let link = self.connections.connect(player.id, peer, self.live.out.now);
-                self.take_in(&player, applicant.account, key, Entrance { link, takes: applicant.takes, outdated });
+                self.take_in(&player, applicant.account, key, Entrance { link, outdated });
             }
             (key, ..) => {
                 peer.part(Vec::new(), key.err().unwrap_or_else(|| applicant.refusal()));

@@ -1,7 +1,7 @@
 //! Who hears a line, and how many get through.
 
 use super::*;
-use crate::protocol::{Audience, ChatRefusal, Role, Said};
+use crate::protocol::{Audience, ChatRefusal, Role, Say};
 
 impl Guest {
     async fn chat(&self, audience: Audience, text: &str) {
@@ -47,7 +47,7 @@ async fn a_flood_gets_four_lines_and_then_the_rate_through_even_if_it_reconnects
     let venue = Venue::new("chat = true\nchat_per_minute = 6");
     let (ada, bob) = (venue.enter("ada", 0).await, venue.enter("bob", 1).await);
     let (mut said, long) = (Vec::new(), "x".repeat(4000));
-    Said { audience: Audience::Everyone, text: &long }.put(&mut said);
+    Say { audience: Audience::Everyone, text: &long }.put(&mut said);
     ada.client.lock().unwrap().half().unwrap().unsent.push((said[0], said[3..].to_vec()));
     wait(0.25).await;
     assert_eq!(ada.heard(), [Err(ChatRefusal::TooLong)]);

@@ -6,7 +6,7 @@ use super::*;
 use crate::Rng;
 use crate::arena::{Arena, ArenaClient, Event, Objective, Pawn, PawnState, Step, StockPawn};
 use crate::geometry::Level;
-use crate::protocol::{Takes, Welcome};
+use crate::protocol::Welcome;
 use crate::tests::game::Game;
 use crate::tests::{combat, sim};
 
@@ -159,8 +159,6 @@ fn a_wrong_rotation_names_the_line_of_its_map() {
     assert_eq!(error("rotation = 'a.glb'"), "config:2: room.a.rotation: expected a list, found string \"a.glb\"");
     assert!(error("rotation = [{}, 'absent.glb']").starts_with("config:2: room.a.rotation.1.map: absent.glb: "));
     assert!(error("rotation = [{}, {}]\nrematch = false").contains("needs `rematch`"));
-    let config = Config::parse("[room.a]\nrotation = [{}, {}]", &crate::cli::built_in()).unwrap();
-    assert_eq!([Takes::ARENA_2, Takes::ALL].map(|it| config.kinds[0].beyond(it)), [Some("maps in rotation"), None]);
 }
 
 /// An objective whose pawn is thrown upwards at a speed that the config gives.

@@ -11,7 +11,7 @@ use super::limits::padding;
 use super::*;
 use crate::Rng;
 use crate::net::Dialect;
-use crate::protocol::{Goodbye, Hello, Ping, Takes, put_message, put_message_with, tag};
+use crate::protocol::{Goodbye, Hello, Ping, put_message, put_message_with, tag};
 
 const STRETCH_S: u32 = 6;
 const STRETCHES: u32 = 3;
@@ -69,7 +69,7 @@ impl Abuse {
             Abuse::NoiseForHello => Some(Raw::open(connection.clone(), &[header, &noise(rng, 2000)].concat()).await?),
             _ => {
                 let mut hello = header.to_vec();
-                Hello { room: room.into(), takes: Takes::ALL, ..Hello::default() }.put(&mut hello);
+                Hello { room: room.into(), ..Hello::default() }.put(&mut hello);
                 Some(Raw::greet(connection.clone(), &hello).await?)
             }
         };

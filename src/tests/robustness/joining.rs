@@ -4,7 +4,7 @@ use super::raw::{closed, dial_tuned};
 use super::*;
 use crate::protocol::{Goodbye, tag};
 
-/// A level of 180,000 triangles, which is 2.7 MB when it is not packed.
+/// A level of 180,000 triangles, which is 2.7 MB before it is packed.
 const HILLS: &str = "\n[room.hills]\nmode = 'toy'\nhills = 300\n";
 
 const POOR: Impairment =
@@ -27,22 +27,6 @@ async fn a_client_that_cannot_take_a_whole_datagram_is_told_so_and_takes_no_slot
                 assert_eq!([metric(&sim_server, "rooms"), metric(&sim_server, "sent_bytes_total")], [0, 0]);
             }
         }
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_client_of_the_first_form_is_refused_only_by_a_room_that_it_would_draw_wrongly() {
-    let sim_server = sim_server(
-        "[room]
-        nimble = { movement.dash = {}, node.a = { kind = 'zone', min = [0, 0, 0], max = [1, 1, 1] } }
-        lifts.node.a = { kind = 'lift', min = [0, 0, 0], max = [1, 1, 1], travel = [0, 1, 0] }
-        classes.class.a = {}
-        hitboxes.hitbox.standing = [{ name = 'a', a = [0, 1, 0], radius = 0.1, pivot = [0, 0, 0] }]",
-    );
-    for room in ["nimble", "lifts", "classes", "hitboxes"] {
-        let refusal = Raw::greet(dial(&sim_server, "192.0.2.1").await.unwrap(), &hello(room)).await.err();
-        let names_it = |goodbye: Goodbye| goodbye.code == CloseCode::BUILD && goodbye.reason.contains(room);
-        assert_eq!(refusal.map(names_it), (room != "nimble").then_some(true), "{room}");
     }
 }
 
@@ -74,7 +58,7 @@ async fn a_match_is_not_cancelled_while_one_of_its_players_downloads() {
     let mut quick = Raw::join(&sim_server, "hills/a").await.unwrap();
     assert_eq!(outcome(&mut slow).await, Ok(()));
     assert!(began.elapsed().as_secs() > 3);
-    quick.read(tag::MATCH_STARTED).await.unwrap();
+    quick.read_match_id().await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -98,7 +82,7 @@ async fn a_client_that_has_just_joined_on_a_clean_link_is_shown_with_no_loss() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_level_goes_packed_only_to_those_who_ask_and_its_progress_is_shown() {
+async fn a_level_is_sent_packed_and_its_progress_is_shown() {
     let sim_server = sim_server(HILLS);
     let level = sim_server.service.shared.config.kind("hills").unwrap().blueprint.level.clone().unwrap();
     let (mut client, mut shares) = (toy_client(&sim_server, "hills", POOR, 1), Vec::new());
@@ -110,12 +94,6 @@ async fn a_level_goes_packed_only_to_those_who_ask_and_its_progress_is_shown() {
     assert!(shares.len() >= 4 && shares.is_sorted() && client.download().is_none(), "{shares:?}");
     assert_eq!(client.welcome().unwrap().level.as_ref().unwrap().hash(), level.hash());
     assert!(metric(&sim_server, "level_bytes_total") < level.bytes().len() as u64 / 5);
-
-    let (mut plain, mut bytes) = (knock(&sim_server, "hills").await, Vec::<u8>::new());
-    while bytes.len() < level.bytes().len() {
-        bytes.extend(postcard::from_bytes::<&[u8]>(&plain.read(tag::LEVEL).await.unwrap()).unwrap());
-    }
-    assert!(bytes == level.bytes());
 }
 
 #[tokio::test(start_paused = true)]
@@ -124,7 +102,7 @@ async fn downloads_share_one_rate_which_falls_while_a_room_is_late_and_waiting_f
         let sim_server = sim_server(&format!("[limits]\ndownload_s = 0.5\ndownload_mb_per_s = 20{HILLS}"));
         let _player = Raw::join(&sim_server, "toy").await.unwrap();
         let mut downloads = Vec::new();
-        for _ in 0..16 {
+        for _ in 0..128 {
             let mut raw = knock(&sim_server, "hills").await;
             downloads.push(tokio::spawn(async move { raw.read(tag::WELCOME).await.map(drop) }));
         }
@@ -155,7 +133,7 @@ async fn with_no_randomness_no_key_is_issued_and_matches_still_differ_in_their_i
     assert_eq!(refusal, Goodbye::new(CloseCode::SERVER_FULL, "the server cannot make a rejoin key"));
     let mut ids = std::collections::BTreeSet::new();
     for _ in 0..3 {
-        ids.insert(player.read(tag::MATCH_STARTED).await.unwrap());
+        ids.insert(player.read_match_id().await);
         player.datagram(&[toy::NUMBER, 1, 0]);
     }
     assert_eq!(ids.len(), 3);

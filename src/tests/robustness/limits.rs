@@ -5,7 +5,7 @@ use tokio::time::timeout;
 use super::raw::{closed, dial_on};
 use super::toy::NUMBER;
 use super::*;
-use crate::protocol::{Message, Notice, PlayerId, put_message, put_message_with, tag};
+use crate::protocol::{Notice, PlayerId, put_message, put_message_with, tag};
 
 /// A whole message that no mode knows, with a body of `bytes`.
 pub(super) fn padding(bytes: usize) -> Vec<u8> {
@@ -220,15 +220,36 @@ async fn no_room_is_opened_past_the_limit_until_another_has_closed() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_hello_of_another_version_is_told_both_versions_whatever_follows_them() {
+async fn a_client_of_protocol_1_is_refused_with_a_goodbye_that_it_can_decode() {
     let sim_server = sim_server("");
-    let greet = async |first: &[u8]| Raw::greet(dial(&sim_server, "192.0.2.1").await.unwrap(), first).await;
-    let refusal = greet(&[tag::HELLO, 3, 7, 9, 255]).await.unwrap_err();
-    assert_eq!(refusal.to_string(), "this server speaks protocol 1, and the client 7 to 9 (version)");
-    assert_eq!(greet(b"GET / HTTP/1.1\r\n".repeat(9).as_slice()).await.unwrap_err().code, CloseCode::PROTOCOL);
-    let mut newer = hello("toy");
-    newer[3] = 9;
-    greet(&newer).await.unwrap();
+    let connection = dial(&sim_server, "192.0.2.1").await.unwrap();
+    let (mut sending, mut reading) = connection.open_bi().await.unwrap();
+    // These are the golden bytes of protocol 1's hello, for the player `ada` in any `arena`.
+    sending.write_all(b"\x00\x12\x01\x01\x05arena\x00\x03ada\x00\x00\x00\x00\x00").await.unwrap();
+    // Protocol 1's goodbye is the tag 10, a length, a close code and a string. The code of `version` is 4.
+    let reason = b"this server speaks protocol 2, and the client speaks protocol 1; update the client";
+    let header = [10, reason.len() as u8 + 2, 4, reason.len() as u8];
+    assert_eq!(reading.read_to_end(1000).await.unwrap(), [&header[..], reason].concat());
+    assert_eq!(closed(&connection).await.code, CloseCode::VERSION);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_message_that_is_not_a_hello_is_a_protocol_error() {
+    let sim_server = sim_server("");
+    let connection = dial(&sim_server, "192.0.2.1").await.unwrap();
+    let refusal = Raw::greet(connection, &b"GET / HTTP/1.1\r\n".repeat(9)).await.unwrap_err();
+    assert_eq!(refusal.code, CloseCode::PROTOCOL);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unknown_tag_below_those_of_the_mode_and_a_ping_with_bytes_left_over_are_faults() {
+    let sim_server = sim_server("");
+    let raw = Raw::join(&sim_server, "toy").await.unwrap();
+    for datagram in [&[tag::PING, 2, 0, 0][..], &[tag::PING, 3, 1, 0, 0], &[15, 0]] {
+        raw.datagram(datagram);
+    }
+    pass_ms(100).await;
+    assert_eq!(drops(&sim_server, "malformed"), 2);
 }
 
 #[tokio::test(start_paused = true)]
@@ -240,9 +261,8 @@ async fn a_client_cannot_choose_the_reason_that_others_are_given_for_its_leaving
         pass_ms(50).await;
         connection.close(CloseCode::BANNED.0.into(), b"for cheating");
     }
-    let body = witness.read(tag::LEFT).await.unwrap();
-    let notice = Notice::decode(Message { tag: tag::LEFT, body: &body });
-    assert_eq!(notice, Ok(Some(Notice::Left(PlayerId(1), CloseCode::LEFT))));
+    let notice = witness.read_notice(|notice| matches!(notice, Notice::Left(..))).await;
+    assert_eq!(notice, Notice::Left(PlayerId(1), CloseCode::LEFT));
     pass_ms(50).await;
     assert_eq!(closes(&sim_server, CloseCode::BANNED), 0);
 }

@@ -10,7 +10,7 @@ use quinn::{Connection, ReadError, RecvStream, SendStream};
 use crate::bots::SimServer;
 use crate::client::Trust;
 use crate::net::{self, Socket, goodbye_of};
-use crate::protocol::{Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Message, Messages, Reassembler, tag};
+use crate::protocol::{Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Message, Messages, Notice, Reassembler, tag};
 
 /// A socket on a fresh port of `ip`.
 pub(super) fn socket(sim_server: &SimServer, ip: &str) -> Socket {
@@ -91,7 +91,7 @@ impl Raw {
         loop {
             while let Some(whole) = self.reassembler.next().unwrap() {
                 match Messages::new(whole).next().unwrap().unwrap() {
-                    message @ Message { tag: tag::GOODBYE, .. } => return Err(Goodbye::decode(message).unwrap()),
+                    message @ Message { tag: tag::GOODBYE, .. } => return Err(message.decode_whole().unwrap()),
                     message if message.tag == wanted => return Ok(message.body.to_vec()),
                     _ => {}
                 }
@@ -101,6 +101,25 @@ impl Raw {
                 Err(ReadError::ConnectionLost(error)) => return Err(goodbye_of(&error)),
                 _ => return Err(goodbye_of(&self.connection.closed().await)),
             }
+        }
+    }
+
+    /// Reads until a notice for which `is_wanted` is true, and returns that notice.
+    pub(super) async fn read_notice(&mut self, is_wanted: impl Fn(&Notice) -> bool) -> Notice {
+        loop {
+            let body = self.read(tag::NOTICE).await.unwrap();
+            let notice = Message { tag: tag::NOTICE, body: &body }.decode_whole().unwrap();
+            if is_wanted(&notice) {
+                return notice;
+            }
+        }
+    }
+
+    /// Reads until a match starts, and returns the match's id.
+    pub(super) async fn read_match_id(&mut self) -> String {
+        match self.read_notice(|notice| matches!(notice, Notice::MatchStarted(_))).await {
+            Notice::MatchStarted(id) => id,
+            _ => unreachable!(),
         }
     }
 

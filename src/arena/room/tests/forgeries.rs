@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::arena::wire::Receipt;
-use crate::protocol::{Messages, Takes};
 
 fn rockets() -> Rig {
     let weapon = json!({"projectile": {"speed": 30}, "splash": {"radius": 4, "knockback": 10}});
@@ -59,27 +58,4 @@ fn an_aimed_messages_view_is_bounded_as_a_shots_is_and_a_repeat_is_not_taken_twi
         rig.room.aimed.iter().map(|(from, _)| (from.clamp, from.view.time().since(Tick(tick - 5).into()))).collect();
     assert_eq!(ruled.iter().map(|(clamp, _)| clamp.is_some()).collect::<Vec<_>>(), [false, true, true]);
     assert!(ruled.iter().all(|(_, ticks)| ticks.abs() < 1.3), "{ruled:?}");
-}
-
-#[test]
-fn a_client_of_the_first_form_is_told_of_each_pellet_and_sent_no_cues() {
-    let mut rig = facing(json!({"health": 1000, "weapon": [{"pellets": 8}]}));
-    rig.out.mailbox(A).unwrap().takes = Takes::ALL;
-    rig.out.mailbox(B).unwrap().link.datagram_bytes = 1000;
-    rig.send(A, &[rig.shot(A, AT_B, 100)]);
-    rig.run(3, &[]);
-    let count = |bytes: &[u8], tag| Messages::new(bytes).flatten().filter(|it| it.tag == tag).count();
-    assert_eq!([A, B].map(|id| count(&rig.out.mailbox(id).unwrap().events, tag::DAMAGE)), [1, 8]);
-    assert_eq!([tag::SNAPSHOT, tag::CUES].map(|tag| count(&rig.out.mailbox(B).unwrap().datagram, tag)), [3, 0]);
-}
-
-#[test]
-fn a_room_is_closed_to_the_first_form_only_by_what_that_cannot_show() {
-    let needs = |weapon: Value| Rules::for_test(json!({"weapon": [weapon]})).beyond_the_first_form().is_some();
-    assert!(!needs(json!({"name": "bow", "magazine": 3, "pellets": 2, "projectile": {"speed": 30, "gravity": 1}})));
-    let newer = json!({
-        "shots_per_minute": 700, "own_cooldown": true, "switch_ms": 1, "reserve": 9, "bloom": {}, "sights": {},
-        "recoil": {"pattern": [[0, 1]]}, "splash": {"radius": 1}, "melee": {}, "projectile": {"speed": 9, "bounce": 1},
-    });
-    assert!(newer.as_object().unwrap().iter().all(|(key, value)| needs(json!({"range": 2, key: value}))));
 }

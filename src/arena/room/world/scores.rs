@@ -4,7 +4,7 @@ use super::{Happening, World};
 use crate::arena::harm::Harm;
 use crate::arena::wire::{Death, MAX_STATS, Score, Stat, tag};
 use crate::mode::Outbox;
-use crate::protocol::{PlayerId, Takes, put_message, text};
+use crate::protocol::{PlayerId, text};
 
 pub(super) const KILLS: &str = "kills";
 pub(super) const DEATHS: &str = "deaths";
@@ -76,7 +76,7 @@ impl World {
     pub fn add_team_score(&mut self, team: u8, points: i32, out: &mut Outbox) {
         if let Some(score) = self.scores.by_team.get_mut(usize::from(team)).filter(|_| points != 0) {
             *score = score.saturating_add(points);
-            tell_all(tag::TEAM_SCORE, &(team, *score), out);
+            out.broadcast_reserved(tag::TEAM_SCORE, &(team, *score));
         }
     }
 
@@ -98,7 +98,7 @@ impl World {
         let Some(index) = names.iter().position(|&other| other == name) else { return out.count("refused_stats", 1) };
         let value = &mut stats[id.slot()][index];
         *value = value.saturating_add(amount);
-        tell_all(tag::STAT, &Stat { player: id, name, value: *value }, out);
+        out.broadcast_reserved(tag::STAT, &Stat { player: id, name, value: *value });
     }
 
     pub(in crate::arena::room) fn stats(&self, id: PlayerId) -> impl Iterator<Item = (&'static str, i32)> {
@@ -155,9 +155,4 @@ impl World {
             stats.fill(0);
         }
     }
-}
-
-/// A client of the first form has no use for it.
-fn tell_all(tag: u8, body: &impl serde::Serialize, out: &mut Outbox) {
-    out.broadcast_where(|_, takes| takes.includes(Takes::ARENA_2), |buffer| put_message(buffer, tag, body));
 }

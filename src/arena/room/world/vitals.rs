@@ -8,7 +8,7 @@ use crate::arena::settings::Weapon;
 use crate::arena::weapon::Ammunition;
 use crate::arena::wire::{Bearing, Damage, Death, tag};
 use crate::mode::Outbox;
-use crate::protocol::{PlayerId, Takes, put_message};
+use crate::protocol::{PlayerId, put_message};
 
 impl World {
     /// A player's health; 0 while it is dead.
@@ -78,7 +78,7 @@ impl World {
         character.map_or(0, |character| character.avatar.arms.give_rounds(&self.rules, weapon, rounds))
     }
 
-    /// Lands one pellet's harm. Clients of the first form are told of it, and the rest of whatever `whole` gives, which
+    /// Lands one pellet's harm. Clients are told of whatever `whole` gives, which
     /// is asked whether the victim has died.
     pub(in crate::arena::room) fn harm_in_volley(
         &mut self,
@@ -109,17 +109,14 @@ impl World {
     fn tell_of_damage(&self, harm: &Harm, whole: Option<Harm>, health: u32, out: &mut Outbox) {
         let Harm { victim, by, .. } = *harm;
         let damage = |harm: &Harm| Damage { victim, shooter: by, amount: harm.amount, health };
-        let is_told = |id: PlayerId, takes: Takes, is_second_form: bool| {
-            takes.includes(Takes::ARENA_2) == is_second_form && (Some(id) == by || self.is_shown_to(id, victim))
-        };
-        out.broadcast_where(|id, takes| is_told(id, takes, false), |it| put_message(it, tag::DAMAGE, &damage(harm)));
+        let is_told = |id: PlayerId| Some(id) == by || self.is_shown_to(id, victim);
         let Some(whole) = whole else { return };
         let (body, bearing) = ((damage(&whole), whole.blame()), whole.from.and_then(Bearing::of));
         let has_bearing = |id: PlayerId| id == victim && bearing.is_some();
-        let wanted = |id, takes| is_told(id, takes, true) && !has_bearing(id);
+        let wanted = |id| is_told(id) && !has_bearing(id);
         out.broadcast_where(wanted, |buffer| put_message(buffer, tag::DAMAGE, &body));
         if let Some(bearing) = bearing {
-            let wanted = |id, takes| is_told(id, takes, true) && has_bearing(id);
+            let wanted = |id| is_told(id) && has_bearing(id);
             out.broadcast_where(wanted, |buffer| put_message(buffer, tag::DAMAGE, &(body, bearing)));
         }
     }
