@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::half::put_within;
 use super::held::Held;
 use super::{Extensions, GroundTruth};
-use crate::protocol::{FIRST_MODE_TAG, MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, Takes, put_event, put_message};
+use crate::protocol::{FIRST_MODE_TAG, MAX_PLAYERS, MAX_STREAM_MESSAGE_BYTES, PlayerId, put_event, put_message};
 
 use crate::time::Tick;
 
@@ -49,7 +49,6 @@ impl Counts {
 #[derive(Debug, Default)]
 pub(crate) struct Mailbox {
     pub(crate) link: Link,
-    pub(crate) takes: Takes,
     /// While its client is between two maps, the mode cannot reach it.
     pub(crate) is_loading: bool,
     pub(crate) datagram: Vec<u8>,
