@@ -1,17 +1,19 @@
-// What the inspector says and draws of each kind of shot, checked against the shot log.
+// Tests the inspector's sentences and pictures for each kind of shot. The tests record matches between bots, and take
+// their expected values from each match's shot log.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT, screenshot } from "./harness.js";
-import { bodyShare, caption, filter, go, inspect, length, linkTo, pickFirst } from "./inspecting.js";
-import { record, replay, settled, tickOf, total } from "./inspecting.js";
+import { canvasLabel, eventTotal, goToHash, inspect, length, linkTo, pickFirst } from "./inspecting.js";
+import { playerPixelShare, record, replay, setFilter, shownTick, waitUntilDrawn } from "./inspecting.js";
 
 const WEAPONS = ["rifle", "rocket", "grenade", "knife"];
 const ZDM2 = join(process.env.SHARED ?? join(ROOT, "../shared"), "scenarios/zdm2.toml");
 
-const squad = (weapon) => `[[bot]]
+/** Returns the bot script for a squad that uses `weapon`, and that fires too fast for a while to cause void shots. */
+const squadScript = (weapon) => `[[bot]]
 name = "${weapon}"
 count = ${weapon === "knife" ? 4 : 2}
 class = "${weapon === "rocket" ? "heavy" : "scout"}"
@@ -22,41 +24,46 @@ aim_error_degrees = ${weapon === "knife" ? 30 : 3}
 link = { rtt_ms = 200, jitter_ms = 10, loss = 0.03 }
 at = [{ time_s = 50, cheat = "rapid_fire" }, { time_s = 70, cheat = "none" }]
 `;
-const ctf = record(`room = "ctf"\nmatches = 1\nduration_s = 900\n${WEAPONS.map(squad).join("")}`, {
+const ctf = record(`room = "ctf"\nmatches = 1\nduration_s = 900\n${WEAPONS.map(squadScript).join("")}`, {
   path: join(ROOT, "config/ctf.toml"),
 });
 
-const pair = (room, keys) =>
-  record(`duration_s = 10\n[[bot]]\nname = "gun"\naim = "center"\n${keys}\n[[bot]]\nname = "mark"`, {
+/** Records a bot named "gun" that shoots at a bot named "mark". `room` and `shooterKeys` are extra lines of TOML. */
+const recordPair = (room, shooterKeys) =>
+  record(`duration_s = 10\n[[bot]]\nname = "gun"\naim = "center"\n${shooterKeys}\n[[bot]]\nname = "mark"`, {
     config: `[room.arena]\nhealth = 100000\nspawns = [[0, 0, -3], [0, 0, 3]]\n${room}`,
   });
 
+/** Returns the lines of the shot log `shots` that belong to the same shot as the given line. */
 const linesOf = (shots, { shooter, shot }) => shots.filter((it) => it.shooter === shooter && it.shot === shot);
-const said = (page) => page.innerText("#sentence");
-const first = (lines, isSo) => lines.find(isSo) ?? assert.fail(`the match has no such shot: ${isSo}`);
+const shownSentence = (page) => page.innerText("#sentence");
+/** Returns the first of `lines` that `matches` accepts, and fails the test if there is none. */
+const findLine = (lines, matches) => lines.find(matches) ?? assert.fail(`the match has no such shot: ${matches}`);
 
-/** The first line that is alone in its shot, but for lines that hit nothing. */
-function plain(weapon, outcome) {
+/**
+ * Returns the first line of the shot log with this `weapon` and `outcome` that is simple to check: its target is
+ * another player in the open, and the shot's other lines are all misses. For a void, falls back to a shot that was
+ * fired during the cooldown.
+ */
+function findSimpleShot(weapon, outcome) {
   const isAlone = (line) => linesOf(ctf.shots, line).every((it) => it === line || it.outcome === "miss");
-  const isTold = (it) => it.shapes_account && it.shapes_account !== it.account && !it.behind_cover;
+  const hasPlainTarget = (it) => it.shapes_account && it.shapes_account !== it.account && !it.behind_cover;
   const isNear = (it) => outcome !== "miss" || it.miss_by < 2;
   const lines = ctf.shots.filter((it) => WEAPONS[it.weapon] === weapon && it.outcome === outcome);
-  if (outcome === "void" && !lines.some(isTold)) return first(lines, (it) => it.void_reason === "cooldown");
-  return first(lines, (it) => isTold(it) && isNear(it) && isAlone(it));
+  if (outcome === "void" && !lines.some(hasPlainTarget)) return findLine(lines, (it) => it.void_reason === "cooldown");
+  return findLine(lines, (it) => hasPlainTarget(it) && isNear(it) && isAlone(it));
 }
 
 for (const weapon of WEAPONS) {
-  test(`the ${weapon}'s hit, miss and void read truly, from both sides`, async (context) => {
+  test(`the ${weapon}'s hit, miss and void are described correctly, with both players' views`, async (context) => {
     const { page } = await inspect(context, ctf.file);
     for (const outcome of ["hit", "miss", "void"]) {
-      const line = plain(weapon, outcome);
-      await go(page, linkTo(line));
+      const line = findSimpleShot(weapon, outcome);
+      await goToHash(page, linkTo(line));
       await screenshot(page, `${weapon}-${outcome}`);
-      const [sentence, eyes, { account, shapes_account: other }] = [
-        await said(page),
-        await caption(page, "eyes"),
-        line,
-      ];
+      const sentence = await shownSentence(page);
+      const eyes = await canvasLabel(page, "eyes");
+      const { account, shapes_account: other } = line;
       context.diagnostic(sentence);
       assert.match(await page.innerText("#facts"), new RegExp(`Weapon\\s+${weapon}`, "i"));
       if (!other) {
@@ -72,8 +79,8 @@ for (const weapon of WEAPONS) {
       }[outcome];
       assert.ok(sentence.includes(words), `${sentence} lacks ${words}`);
       assert.ok(eyes.includes(written) && eyes.includes(other), eyes);
-      assert.ok((await bodyShare(page, "eyes")) > 0.002);
-      assert.match(await caption(page, "plan"), new RegExp(`${account}, .*${other}`));
+      assert.ok((await playerPixelShare(page, "eyes")) > 0.002);
+      assert.match(await canvasLabel(page, "plan"), new RegExp(`${account}, .*${other}`));
       assert.equal(await page.textContent("#beside-title"), `What ${other} saw`);
     }
   });
@@ -81,17 +88,20 @@ for (const weapon of WEAPONS) {
 
 test("a void names the killer and the time, and an ally is not a wall", async (context) => {
   const { page } = await inspect(context, ctf.file);
-  await go(page, linkTo(plain("rifle", "void")));
-  assert.match(await said(page), /already over: .* had killed it \d+ ms earlier/);
-  await go(page, linkTo(first(ctf.shots, (it) => it.outcome === "blocked" && it.target !== null && !it.flight)));
-  assert.match(await said(page), /, an ally, and did no harm/);
+  await goToHash(page, linkTo(findSimpleShot("rifle", "void")));
+  assert.match(await shownSentence(page), /already over: .* had killed it \d+ ms earlier/);
+  await goToHash(
+    page,
+    linkTo(findLine(ctf.shots, (it) => it.outcome === "blocked" && it.target !== null && !it.flight)),
+  );
+  assert.match(await shownSentence(page), /, an ally, and did no harm/);
   assert.match(await page.innerText("#facts"), /Shooter\s+(\w+) team[^]*Target\s+\1 team/i);
 });
 
 test("a victim finds the hits that it took behind cover, and each figure leads to its shots", async (context) => {
   const { page } = await inspect(context, ctf.file);
   const covered = ctf.shots.filter((it) => it.outcome === "hit" && it.behind_cover);
-  const victim = first(covered, Boolean).shapes_account;
+  const victim = findLine(covered, Boolean).shapes_account;
   const taken = covered.filter((it) => it.shapes_account === victim).length;
   const titles = await page.locator("#players th").allTextContents();
   const cells = page.locator("#players tr", { hasText: victim }).locator("td");
@@ -99,10 +109,10 @@ test("a victim finds the hits that it took behind cover, and each figure leads t
   assert.equal(await figure.innerText(), String(taken));
   await figure.locator("a").click();
   await page.locator("[name=kind] option:checked", { hasText: "Behind cover" }).waitFor({ state: "attached" });
-  await settled(page);
-  assert.equal(await total(page), taken);
+  await waitUntilDrawn(page);
+  assert.equal(await eventTotal(page), taken);
   await pickFirst(page, "behind_cover");
-  assert.ok((await said(page)).includes(`${victim}, who had reached cover by then,`));
+  assert.ok((await shownSentence(page)).includes(`${victim}, who had reached cover by then,`));
 
   const { counts } = replay(ctf.file).players.find((it) => it.account === victim);
   assert.equal(
@@ -113,19 +123,19 @@ test("a victim finds the hits that it took behind cover, and each figure leads t
 
 test("a death plays through the killer's eyes beside the victim's", async (context) => {
   const { page } = await inspect(context, ctf.file);
-  await filter(page, { account: "rifle-1", role: "by" });
+  await setFilter(page, { account: "rifle-1", role: "by" });
   await pickFirst(page, "death");
   const [, victim] = (await page.innerText("#notes")).match(/It killed (\S+)\./);
-  const death = await tickOf(page);
+  const death = await shownTick(page);
   await page.click("#again");
   await page.keyboard.press("Space");
-  await settled(page);
-  assert.ok(death - (await tickOf(page)) > 30);
+  await waitUntilDrawn(page);
+  assert.ok(death - (await shownTick(page)) > 30);
   const titles = await page.locator("#eyes-title, #beside-title").allTextContents();
   assert.deepEqual(titles, ["What rifle-1 saw", `What ${victim} saw`]);
   assert.match(await page.innerText("#eyes-note"), /Others [23]\d\d ms behind/);
   await screenshot(page, "inspector-death");
-  await go(
+  await goToHash(
     page,
     page
       .url()
@@ -135,7 +145,7 @@ test("a death plays through the killer's eyes beside the victim's", async (conte
   assert.match(await page.innerText("#beside-note"), /^Dead/);
 });
 
-test("flags, lifts and who was hidden are told", async (context) => {
+test("flags, lifts and hidden players are described", async (context) => {
   const { page, url } = await inspect(context, ctf.file);
   const wanted = new Map([
     [/carrying the \w+ flag/, ({ entities }) => entities?.find((it) => it.kind === 0 && it.state[0] === 1)?.state[1]],
@@ -146,40 +156,44 @@ test("flags, lifts and who was hidden are told", async (context) => {
     ],
   ]);
   for (let second = 0; wanted.size; second++) {
-    const stretches = await (await fetch(`${url}api/second/${second}`)).json();
-    assert.ok(stretches.length, `never ${[...wanted.keys()]}`);
-    for (const [words, whoIn] of wanted) {
-      const moment = stretches.flatMap((it) => it.moments).findLast((it) => whoIn(it) !== undefined);
+    const segments = await (await fetch(`${url}api/second/${second}`)).json();
+    assert.ok(segments.length, `never ${[...wanted.keys()]}`);
+    for (const [words, findPlayer] of wanted) {
+      const moment = segments
+        .flatMap((segment) => segment.moments)
+        .findLast((candidate) => findPlayer(candidate) !== undefined);
       if (!moment) continue;
-      await go(page, `#tick=${moment.tick}&follow=${whoIn(moment)}`);
-      assert.match((await page.innerText("#eyes-note")) + (await caption(page, "plan")), words);
+      await goToHash(page, `#tick=${moment.tick}&follow=${findPlayer(moment)}`);
+      assert.match((await page.innerText("#eyes-note")) + (await canvasLabel(page, "plan")), words);
       wanted.delete(words);
     }
   }
 });
 
 test("a pellet that is dead on, and out of range, fell short", async (context) => {
-  const { file, shots } = pair("weapon = [{ range = 2 }]", "");
+  const { file, shots } = recordPair("weapon = [{ range = 2 }]", "");
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
   const short = length(shots[0].short_by);
   assert.ok(Math.abs(shots[0].short_by - 3.6) < 0.3);
-  assert.ok((await said(page)).startsWith(`gun was on the body of mark, but fell ${short} short`));
-  assert.ok((await caption(page, "eyes")).includes(`${short} short`));
+  assert.ok((await shownSentence(page)).startsWith(`gun was on the body of mark, but fell ${short} short`));
+  assert.ok((await canvasLabel(page, "eyes")).includes(`${short} short`));
   await screenshot(page, "inspector-short");
 });
 
 test("nine pellets are one shot, with its pattern", async (context) => {
-  const { file, shots } = pair("weapon = [{ pellets = 9, damage = 8, spread_degrees = 7 }]", "");
+  const { file, shots } = recordPair("weapon = [{ pellets = 9, damage = 8, spread_degrees = 7 }]", "");
   const hits = linesOf(shots, shots[0]).filter((it) => it.outcome === "hit");
   assert.ok(hits.length > 0 && hits.length < 9);
   const { page } = await inspect(context, file, { hash: linkTo(hits[0]) });
   const damage = hits.reduce((sum, it) => sum + it.damage, 0);
-  assert.ok((await said(page)).startsWith(`gun hit with ${hits.length} of 9 pellets, for ${damage} damage to mark`));
-  assert.deepEqual([await total(page), await page.locator("#parts a").count()], [shots.length / 9, 9]);
+  assert.ok(
+    (await shownSentence(page)).startsWith(`gun hit with ${hits.length} of 9 pellets, for ${damage} damage to mark`),
+  );
+  assert.deepEqual([await eventTotal(page), await page.locator("#parts a").count()], [shots.length / 9, 9]);
   await screenshot(page, "inspector-pellets");
 });
 
-test("a bolt is told by the player that it grazed, and not by the one near its landing", async (context) => {
+test("a projectile's miss names the player that it grazed, and not the player near its landing", async (context) => {
   const bots =
     "[[bot]]\nname = 'gun'\naim = 'edge'\n[[bot]]\nname = 'near'\njoin_s = 0.2\n[[bot]]\nname = 'far'\njoin_s = 0.4";
   const room = "health = 100000\nmin_players = 3\nweapon = [{ range = 30, projectile = { speed = 40 } }]";
@@ -188,10 +202,10 @@ test("a bolt is told by the player that it grazed, and not by the one near its l
   });
   const { page } = await inspect(context, file);
   await pickFirst(page, "miss");
-  const miss = first(shots, (it) => it.outcome === "miss");
+  const miss = findLine(shots, (it) => it.outcome === "miss");
   assert.ok(miss.miss_by < 0.05 && miss.distance > miss.passed.distance + 3);
   assert.match(
-    await said(page),
+    await shownSentence(page),
     new RegExp(`^gun missed the body of ${miss.shapes_account} by \\d cm after \\d+ ms in the air`),
   );
   assert.match(await page.innerText("#facts"), /Flight\s+\d+ ms/i);
@@ -202,8 +216,8 @@ test("a game's prop is drawn, and stops a shot", async (context) => {
   const script = "duration_s = 5\n[[bot]]\ncount = 2\nroom = 'shut'\naim = 'center'";
   const { file, shots } = record(script, { path: join(ROOT, "examples/door.toml"), binary: process.env.DOOR_EXAMPLE });
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
-  assert.ok((await said(page)).includes(`was stopped by a prop after ${length(shots[0].distance)}`));
-  assert.ok((await bodyShare(page, "eyes")) < 0.03, "the target shows through the door");
+  assert.ok((await shownSentence(page)).includes(`was stopped by a prop after ${length(shots[0].distance)}`));
+  assert.ok((await playerPixelShare(page, "eyes")) < 0.03, "the target shows through the door");
   await screenshot(page, "inspector-prop");
 });
 
@@ -228,9 +242,9 @@ test("on a real level, the plan follows a player down two floors", { skip: !exis
     [floors[0], "▼"],
     [floors.at(-1), "▲"],
   ]) {
-    await go(page, `#tick=${moment.tick}&follow=${id}`);
+    await goToHash(page, `#tick=${moment.tick}&follow=${id}`);
     assert.ok(Math.abs(parseFloat(await page.textContent("#cut-value")) - feet(moment) - 1.9) < 0.1);
-    const names = (await caption(page, "plan")).split("with ")[1].split(", ");
+    const names = (await canvasLabel(page, "plan")).split("with ")[1].split(", ");
     assert.ok(
       names.includes((await page.textContent("#eyes-title")).split(" ")[1]),
       "it is marked as on another floor",
@@ -242,7 +256,7 @@ test("on a real level, the plan follows a player down two floors", { skip: !exis
   await page.goto("about:blank");
   const began = performance.now();
   await page.goto(url);
-  await settled(page);
+  await waitUntilDrawn(page);
   const opened = performance.now() - began;
   const frames = await page.evaluateHandle(() => {
     const times = [];

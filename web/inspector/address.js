@@ -1,13 +1,22 @@
-// The address says all that is shown, so that a reload, a link and Back each keep the place.
+// Reads and writes the inspector's state in the fragment of the page's URL (the "address"). The fragment holds the
+// match, the position in the match and the filter, so a reload, a shared link and the Back button all restore the same
+// view.
 
-/** @typedef {Record<string, string | number | null | undefined>} Changes A key with no value is taken out. */
+/**
+ * New values for keys of the address. A key whose value is null, undefined or empty is removed.
+ * @typedef {Record<string, string | number | null | undefined>} Changes
+ */
 
-/** Takes out every key that names a place in the match. */
-export const NOWHERE = { shot: null, tick: null, follow: null, beside: null };
+/** The changes that remove the open shot, the tick and the followed players from the address. */
+export const NO_POSITION = { shot: null, tick: null, follow: null, beside: null };
 
+/** Returns the keys and values in the current address. */
 export const readAddress = () => new URLSearchParams(location.hash.slice(1));
 
-/** @param {Changes} changes */
+/**
+ * Returns the current fragment, starting with "#", with `changes` applied. The page's URL is not changed.
+ * @param {Changes} changes
+ */
 export function addressWith(changes) {
   const address = readAddress();
   for (const [key, value] of Object.entries(changes)) {
@@ -18,10 +27,11 @@ export function addressWith(changes) {
 }
 
 /**
- * Records a change that the page has made by itself.
+ * Applies `changes` to the page's URL without firing `hashchange`. If `addsHistoryEntry` is set, the Back button undoes
+ * the change.
  * @param {Changes} changes
- * @param {{isStep?: boolean}} options Whether Back undoes it.
+ * @param {{addsHistoryEntry?: boolean}} options
  */
-export function noteInAddress(changes, { isStep = false } = {}) {
-  history[isStep ? "pushState" : "replaceState"](null, "", addressWith(changes));
+export function writeAddress(changes, { addsHistoryEntry = false } = {}) {
+  history[addsHistoryEntry ? "pushState" : "replaceState"](null, "", addressWith(changes));
 }

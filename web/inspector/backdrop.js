@@ -1,5 +1,6 @@
-// A picture of the level from above, with everything over a chosen height cut away. It is made larger than the plan, so
-// that a drag only moves it.
+// Renders the level from above as the background of the top-down view in plan.js. Everything above a chosen height (the
+// "cut") is removed, so that rooms under a ceiling can be seen. The image is larger than the visible area, so a drag
+// can move the image without rendering it again.
 
 /** @import { Mesh } from "../common/meshes.js" */
 /** @import { Vector } from "../common/vector.js" */
@@ -7,62 +8,82 @@ import { colour } from "../common/dom.js";
 import { clamp } from "../common/vector.js";
 import { Raster } from "./raster.js";
 
-/** @typedef {{x: number, z: number, scale: number, width: number, height: number}} Port In metres, and CSS pixels. */
+/**
+ * A rectangle of the level as seen from above. `x` and `z` are its centre in metres, `scale` is in CSS pixels per
+ * metre, and `width` and `height` are in CSS pixels.
+ * @typedef {{x: number, z: number, scale: number, width: number, height: number}} Viewport
+ */
 
-const DOWNWARDS = [
+/** The right, down and forward axes of a camera that looks straight down. */
+const TOP_DOWN_AXES = [
   [1, 0, 0],
   [0, 0, 1],
   [0, -1, 0],
 ];
-const MARGIN = 1.5;
-const MOST_PIXELS = 1.3e6;
+/** How many times wider and taller the image is than the visible area. */
+const OVERSCAN = 1.5;
+const MAX_PIXELS = 1.3e6;
+const MAX_GRID_PIXELS = 90;
 
-/** @param {number} scale The longest round length that is under 90 pixels. */
+/**
+ * Returns the grid's spacing in metres: the longest round length (1, 2 or 5 times a power of ten) that takes at most
+ * `MAX_GRID_PIXELS` at `scale` pixels per metre.
+ * @param {number} scale
+ */
 export function gridMetres(scale) {
-  const decade = 10 ** Math.floor(Math.log10(90 / scale));
-  return decade * ([5, 2].find((factor) => factor * decade * scale <= 90) ?? 1);
+  const decade = 10 ** Math.floor(Math.log10(MAX_GRID_PIXELS / scale));
+  return decade * ([5, 2].find((factor) => factor * decade * scale <= MAX_GRID_PIXELS) ?? 1);
 }
 
+/** One rendered image of the level from above, with its depth buffer. */
 export class Backdrop {
   #raster;
   #canvas;
+  /** The height of the camera in metres: the cut, or just above the level if that is lower. */
   #top;
+  /** The image's pixels per CSS pixel. */
   #density;
 
   /**
+   * Renders the part of `mesh` that is in and around `viewport` and below the height `cut`, in metres.
    * @param {Mesh} mesh
-   * @param {Port} port
+   * @param {Viewport} viewport
    * @param {number} cut
    */
-  constructor(mesh, port, cut) {
-    this.port = { ...port, width: port.width * MARGIN, height: port.height * MARGIN };
+  constructor(mesh, viewport, cut) {
+    this.viewport = { ...viewport, width: viewport.width * OVERSCAN, height: viewport.height * OVERSCAN };
     this.cut = cut;
-    const top = (this.#top = Math.min(cut, mesh.max[1] + 0.1));
-    const density = (this.#density = clamp(Math.sqrt(MOST_PIXELS / (this.port.width * this.port.height)), 0.5, 2));
-    const raster = (this.#raster = new Raster(this.port.width * density, this.port.height * density));
-    const [{ faces, nearness, width, height, cuts }, scale] = [raster, port.scale * density];
-    raster.add(mesh, { eye: [port.x, top, port.z], axes: DOWNWARDS, scale, perspective: false });
-    const [columns, rows] = [
-      [width, port.x],
-      [height, port.z],
+    const top = Math.min(cut, mesh.max[1] + 0.1);
+    const density = clamp(Math.sqrt(MAX_PIXELS / (this.viewport.width * this.viewport.height)), 0.5, 2);
+    const raster = new Raster(this.viewport.width * density, this.viewport.height * density);
+    this.#top = top;
+    this.#density = density;
+    this.#raster = raster;
+    const { faces, nearness, width, height, cuts } = raster;
+    const scale = viewport.scale * density;
+    raster.add(mesh, { eye: [viewport.x, top, viewport.z], axes: TOP_DOWN_AXES, scale, perspective: false });
+    const [isGridColumn, isGridRow] = [
+      [width, viewport.x],
+      [height, viewport.z],
     ].map(([pixels, middle]) => {
       /** @param {number} index */
-      const cell = (index) => Math.floor(((index - pixels / 2) / scale + middle) / gridMetres(port.scale));
+      const cell = (index) => Math.floor(((index - pixels / 2) / scale + middle) / gridMetres(viewport.scale));
       return new Uint8Array(pixels).map((_, index) => Number(cell(index) !== cell(index + 1)));
     });
     for (let row = 0, pixel = 0; row < height; row++) {
       for (let column = 0; column < width; column++, pixel++) {
         if (faces[pixel] < 0) continue;
-        // The floor under the cut is the lightest, and each lower one darker.
-        const rise = 1 / (1 + Math.max(-nearness[pixel] - 2, 0) / 4);
-        const light = 0.08 + 0.4 * rise * Math.abs(mesh.planes[faces[pixel] * 4 + 1]);
-        raster.paintSlate(
+        // The floor just under the cut is the lightest, and lower floors are darker.
+        const brightness = 1 / (1 + Math.max(-nearness[pixel] - 2, 0) / 4);
+        const light = 0.08 + 0.4 * brightness * Math.abs(mesh.planes[faces[pixel] * 4 + 1]);
+        raster.paintGrey(
           pixel,
-          raster.isEdge(mesh, pixel) ? light + 0.3 : light + 0.07 * (rows[row] | columns[column]),
+          raster.isEdge(mesh, pixel) ? light + 0.3 : light + 0.07 * (isGridRow[row] | isGridColumn[column]),
         );
       }
     }
     this.#canvas = raster.toCanvas();
+    // Outline the walls where the cut passes through them.
     const pen = this.#canvas.getContext("2d");
     for (let at = 0; at < cuts.length; at += 4) {
       pen?.moveTo(cuts[at], cuts[at + 1]);
@@ -72,37 +93,41 @@ export class Backdrop {
     pen?.stroke();
   }
 
-  /** @param {Port} port Whether all of it is in the picture. */
-  holds(port) {
-    const own = this.port;
+  /**
+   * Returns whether the image covers all of `viewport`.
+   * @param {Viewport} viewport
+   */
+  contains(viewport) {
+    const rendered = this.viewport;
     return (
-      Math.abs(port.x - own.x) + port.width / 2 / port.scale <= own.width / 2 / own.scale &&
-      Math.abs(port.z - own.z) + port.height / 2 / port.scale <= own.height / 2 / own.scale
+      Math.abs(viewport.x - rendered.x) + viewport.width / 2 / viewport.scale <= rendered.width / 2 / rendered.scale &&
+      Math.abs(viewport.z - rendered.z) + viewport.height / 2 / viewport.scale <= rendered.height / 2 / rendered.scale
     );
   }
 
   /**
+   * Draws the image, moved and scaled to fit the given viewport.
    * @param {CanvasRenderingContext2D} pen
-   * @param {Port} port
+   * @param {Viewport} viewport
    */
   draw(pen, { x, z, scale, width, height }) {
-    const [across, down] = [this.#canvas.width, this.#canvas.height].map(
-      (it) => (it / this.#density / this.port.scale) * scale,
+    const [drawnWidth, drawnHeight] = [this.#canvas.width, this.#canvas.height].map(
+      (pixels) => (pixels / this.#density / this.viewport.scale) * scale,
     );
-    const [left, top] = [
-      (width - across) / 2 + (this.port.x - x) * scale,
-      (height - down) / 2 + (this.port.z - z) * scale,
-    ];
-    pen.drawImage(this.#canvas, left, top, across, down);
+    const left = (width - drawnWidth) / 2 + (this.viewport.x - x) * scale;
+    const top = (height - drawnHeight) / 2 + (this.viewport.z - z) * scale;
+    pen.drawImage(this.#canvas, left, top, drawnWidth, drawnHeight);
   }
 
   /**
-   * 1 for a point that is over the cut, -1 for one that is under what the picture shows, and otherwise 0.
+   * Returns 1 if the point is above the cut, -1 if the point is hidden under a surface in the image, and 0 if the point
+   * is visible.
    * @param {Vector} point
    */
-  storey([x, y, z]) {
-    const [{ width, height, nearness }, scale] = [this.#raster, this.port.scale * this.#density];
-    const [column, row] = [width / 2 + (x - this.port.x) * scale, height / 2 + (z - this.port.z) * scale].map(
+  floorOffset([x, y, z]) {
+    const { width, height, nearness } = this.#raster;
+    const scale = this.viewport.scale * this.#density;
+    const [column, row] = [width / 2 + (x - this.viewport.x) * scale, height / 2 + (z - this.viewport.z) * scale].map(
       Math.floor,
     );
     if (y > this.cut && this.cut === this.#top) return 1;

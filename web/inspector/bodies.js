@@ -1,62 +1,79 @@
-// Players, props and entities: where they are between two ticks, and the shapes that they are made of.
+// Geometry for the bodies (players, props and entities) in a recording. These functions interpolate poses between two
+// ticks and place hitboxes in the world, for the inspector's scenes and views.
 
-/** @import { Body, Placed, Pose, Scenery } from "./api.js" */
+/** @import { Body, PlacedBody, Pose, Scenery } from "./api.js" */
 /** @import { Vector } from "../common/vector.js" */
 import { stroke } from "../common/dom.js";
 import { add, mix, radians, sub, turn } from "../common/vector.js";
 
-/** @typedef {{at: number[], radius: number}[]} Part Balls in the world, whose hull it is. A capsule has two. */
+/**
+ * A hitbox in world space, as the convex hull of some spheres. A capsule has two spheres, and a box has eight spheres
+ * of radius 0.
+ * @typedef {{at: number[], radius: number}[]} Hitbox
+ */
 
 /**
- * Blends as the judge does.
+ * Returns the bodies at `fraction` of the way from `poses` to `nextPoses`, in the same way as the server's lag
+ * compensation. Yaw takes the shorter way round. A body that respawns, teleports or vanishes keeps its first pose.
  * @param {Pose[] | undefined} poses
- * @param {Pose[] | undefined} later
+ * @param {Pose[] | undefined} nextPoses
  * @param {number} fraction
  * @returns {Body[]}
  */
-export function blend(poses = [], later = [], fraction) {
+export function interpolatePoses(poses = [], nextPoses = [], fraction) {
   return poses.map((pose) => {
-    const next = later.find((it) => it.id === pose.id && it.life === pose.life && it.mark === pose.mark) ?? pose;
-    const [turned, tilted] = [((next.yaw - pose.yaw) << 16) >> 16, next.pitch - pose.pitch];
+    const next =
+      nextPoses.find((other) => other.id === pose.id && other.life === pose.life && other.mark === pose.mark) ?? pose;
+    const yawChange = ((next.yaw - pose.yaw) << 16) >> 16;
+    const pitchChange = next.pitch - pose.pitch;
     const position = mix(pose.mm, next.mm, fraction).map((mm) => mm / 1000);
-    return { ...pose, position, yaw: pose.yaw + turned * fraction, pitch: pose.pitch + tilted * fraction };
+    return { ...pose, position, yaw: pose.yaw + yawChange * fraction, pitch: pose.pitch + pitchChange * fraction };
   });
 }
-
-/** @type {(body: Placed, local: Vector) => number[]} */
-export const place = (body, local) => add(body.position, turn(local, body.yaw));
 
 /**
- * @param {Scenery} scenery
- * @param {Placed} body
- * @returns {Part[]}
+ * Converts a point that is relative to the body's feet and yaw to world space.
+ * @type {(body: PlacedBody, local: Vector) => number[]}
  */
-export function partsOf({ stances, pivots }, body) {
-  const [sin, cos] = [Math.sin(radians(body.pitch)), Math.cos(radians(body.pitch))];
+export const localToWorld = (body, local) => add(body.position, turn(local, body.yaw));
+
+/**
+ * Returns the hitboxes of the body's stance in world space. A hitbox that has a pivot tilts with the body's pitch.
+ * @param {Scenery} scenery
+ * @param {PlacedBody} body
+ * @returns {Hitbox[]}
+ */
+export function hitboxesOf({ stances, pivots }, body) {
+  const sin = Math.sin(radians(body.pitch));
+  const cos = Math.cos(radians(body.pitch));
   return (stances[body.stance] ?? []).map((shape, part) => {
     const pivot = pivots[body.stance][part];
-    /** @type {(local: Vector, radius: number) => Part[number]} */
-    const ball = (local, radius) => {
+    /** @type {(local: Vector, radius: number) => Hitbox[number]} */
+    const sphere = (local, radius) => {
       const [x, y, z] = pivot ? sub(local, pivot) : local;
-      return { at: place(body, pivot ? add(pivot, [x, y * cos - z * sin, y * sin + z * cos]) : local), radius };
+      return { at: localToWorld(body, pivot ? add(pivot, [x, y * cos - z * sin, y * sin + z * cos]) : local), radius };
     };
-    if ("capsule" in shape) return [shape.capsule.a, shape.capsule.b].map((end) => ball(end, shape.capsule.radius));
-    return cornersOf(shape.cuboid).map((corner) => ball(corner, 0));
+    if ("capsule" in shape) return [shape.capsule.a, shape.capsule.b].map((end) => sphere(end, shape.capsule.radius));
+    return cornersOf(shape.cuboid).map((corner) => sphere(corner, 0));
   });
 }
 
-/** @param {{min: Vector, max: Vector}} box Z changes fastest, and then Y. */
+/**
+ * Returns the eight corners of an axis-aligned box. Z changes fastest, then Y, then X.
+ * @param {{min: Vector, max: Vector}} box
+ */
 export function cornersOf({ min, max }) {
   const ends = [min, max];
   return ends.flatMap(([x]) => ends.flatMap(([, y]) => ends.map(([, , z]) => [x, y, z])));
 }
 
 /**
- * Draws the current path as a body that is not in the picture.
+ * Paints the current path with a faint fill and a dashed outline in the colour `ink`. That style marks things that are
+ * not solid objects in the view, such as a hidden player or a blast's radius.
  * @param {CanvasRenderingContext2D} pen
  * @param {string} ink
  */
-export function ghost(pen, ink) {
+export function paintGhost(pen, ink) {
   pen.fillStyle = `${ink}1c`;
   pen.fill();
   stroke(pen, ink, 1.5, [4, 4]);

@@ -1,24 +1,29 @@
-// The table of players. Each figure is a link to the filter that lists what it counts.
+// The inspector's table of players, which shows each player's shots, deaths and signs of a poor link or a cheat. Each
+// figure links to a filter that lists the events behind the figure. main.js fills the table once for each match.
 
 /** @import { Evidence, Overview, Player } from "./api.js" */
 import { byId, count, find, make, words } from "../common/dom.js";
 import { teamName } from "../common/teams.js";
-import { NOWHERE, addressWith } from "./address.js";
-import { UNFILTERED } from "./filter.js";
+import { NO_POSITION, addressWith } from "./address.js";
+import { NO_FILTER } from "./filter.js";
 
 /**
- * With no `text`, a figure is the length of its list.
+ * A column counts the events of one `kind` that the player caused ("by") or was the target of ("at"). `help` is the
+ * tooltip. `text` formats a cell from the number of those events, and by default the cell shows only that number.
  * @typedef {{title: string, help?: string, role: "by" | "at", kind: string,
- *   text?: (listed: number, player: Player, evidence?: Evidence) => string}} Column
+ *   text?: (eventCount: number, player: Player, evidence?: Evidence) => string}} Column
  */
 
 /** @param {number} value */
-const ms = (value) => `${Math.round(value)} ms`;
-/** @param {number} listed */
-const shots = (listed) => `${count(listed)} shot${listed === 1 ? "" : "s"}`;
+const formatMs = (value) => `${Math.round(value)} ms`;
+/** @param {number} eventCount */
+const formatShots = (eventCount) => `${count(eventCount)} shot${eventCount === 1 ? "" : "s"}`;
 
-/** @type {Column[]} */
-const SHOOTER = [
+/**
+ * The columns for a mode that has shots.
+ * @type {Column[]}
+ */
+const SHOT_COLUMNS = [
   { title: "Shots", role: "by", kind: "shot" },
   { title: "Hits", role: "by", kind: "hit" },
   { title: "Hits taken", role: "at", kind: "hit" },
@@ -36,51 +41,62 @@ const SHOOTER = [
     help: "The median of its shots",
     role: "by",
     kind: "shot",
-    text: (listed, _, evidence) => (listed ? ms(evidence?.usual_rewind_ms ?? 0) : "–"),
+    text: (eventCount, _, evidence) => (eventCount ? formatMs(evidence?.usual_rewind_ms ?? 0) : "–"),
   },
   {
     title: "Rewind varies",
     help: "The standard deviation, and the shots that are over two ticks from its usual rewind",
     role: "by",
     kind: "unusual_rewind",
-    text: (listed, player) => `±${ms(player.rewind_spread_ms)}${listed ? ` · ${shots(listed)}` : ""}`,
+    text: (eventCount, player) =>
+      `±${formatMs(player.rewind_spread_ms)}${eventCount ? ` · ${formatShots(eventCount)}` : ""}`,
   },
   { title: "Clamped shots", help: "The server did not use the view that they claimed", role: "by", kind: "clamped" },
 ];
 
-/** @type {(kind: string) => Column} */
-const ofCount = (kind) => ({
+/**
+ * Returns the column for one of the mode's counters, such as late inputs.
+ * @type {(kind: string) => Column}
+ */
+const counterColumn = (kind) => ({
   title: words(kind),
   help: "And the shots that it fired in the same second as one of those, or the next",
   role: "by",
   kind,
-  text: (listed, { counts }) => (counts[kind] ? `${count(counts[kind])} · ${shots(listed)}` : "0"),
+  text: (eventCount, { counts }) => (counts[kind] ? `${count(counts[kind])} · ${formatShots(eventCount)}` : "0"),
 });
 
-/** @param {Overview} overview */
+/**
+ * Fills the table with a row for each player.
+ * @param {Overview} overview
+ */
 export function showEvidence({ report: { players }, kinds, evidence }) {
   const hasShots = kinds.includes("hit");
-  /** @param {"marks" | "counts"} key */
-  const names = (key) => [...new Set(players.flatMap((player) => Object.keys(player[key])))];
+  /**
+   * Returns every kind of mark (an event that the mode reports), or every counter's name, that any player has.
+   * @param {"marks" | "counts"} key
+   */
+  const namesIn = (key) => [...new Set(players.flatMap((player) => Object.keys(player[key])))];
   /** @type {Column[]} */
-  const marks = names("marks").map((kind) => ({ title: words(kind), role: "by", kind }));
-  const columns = [...(hasShots ? [...SHOOTER, ...names("counts").map(ofCount)] : []), ...marks];
-  const byAccount = new Map(evidence.map((it) => [it.account, it]));
+  const marks = namesIn("marks").map((kind) => ({ title: words(kind), role: "by", kind }));
+  const columns = [...(hasShots ? [...SHOT_COLUMNS, ...namesIn("counts").map(counterColumn)] : []), ...marks];
+  const byAccount = new Map(evidence.map((row) => [row.account, row]));
 
   /** @type {(player: Player, column: Column) => HTMLElement} */
-  const cell = (player, { role, kind, text = count }) => {
-    const [{ account }, own] = [player, byAccount.get(player.account)];
-    const listed = own?.[role][kind] ?? 0;
-    const figure = make(listed ? "a" : "span", text(listed, player, own));
-    if (listed)
+  const makeCell = (player, { role, kind, text = count }) => {
+    const { account } = player;
+    const playerEvidence = byAccount.get(player.account);
+    const eventCount = playerEvidence?.[role][kind] ?? 0;
+    const figure = make(eventCount ? "a" : "span", text(eventCount, player, playerEvidence));
+    if (eventCount)
       figure.setAttribute(
         "href",
-        addressWith({ ...NOWHERE, ...UNFILTERED, account, role, kind: kind === "shot" ? null : kind }),
+        addressWith({ ...NO_POSITION, ...NO_FILTER, account, role, kind: kind === "shot" ? null : kind }),
       );
     return make("td", figure);
   };
   /** @param {Player} player */
-  const heading = ({ name, account, team, spectator }) => {
+  const makeNameCell = ({ name, account, team, spectator }) => {
     const notes = [account !== name && account, team !== null && teamName(team), spectator && "spectator"];
     const heading = make("td", make("bdi", name), " ", make("small", notes.filter(Boolean).join(" · ")));
     heading.dataset.team = String(team);
@@ -92,7 +108,7 @@ export function showEvidence({ report: { players }, kinds, evidence }) {
       make("th", "Player"),
       ...columns.map(({ title, help = "" }) => Object.assign(make("th", title), { title: help })),
     ),
-    ...players.map((player) => make("tr", heading(player), ...columns.map((column) => cell(player, column)))),
+    ...players.map((player) => make("tr", makeNameCell(player), ...columns.map((column) => makeCell(player, column)))),
   );
   byId("caveat").hidden = !hasShots;
 }

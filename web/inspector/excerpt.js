@@ -1,54 +1,73 @@
-// The few seconds of the recording that one picture needs, and a small cache of them.
+// Loads the few seconds of a recording that the inspector needs to draw one frame. The seconds come from the server on
+// demand, and the most recently used are cached.
 
-/** @import { Report, Stretch } from "./api.js" */
+/** @import { Report, Segment } from "./api.js" */
 import { TICK_RATE } from "../common/dom.js";
 import { getSecond } from "./api.js";
 
 const CACHED_SECONDS = 16;
+/** The ticks to load around a given tick. They reach further back than any shot can rewind, and one second ahead. */
+const TICK_OFFSETS = [-66, -33, 0, TICK_RATE];
 
-/** @type {Map<number, Promise<Stretch[]>>} */
-const seconds = new Map();
+/**
+ * The requests for each second of the match, least recently used first.
+ * @type {Map<number, Promise<Segment[]>>}
+ */
+const cache = new Map();
 
-/** @param {number} second */
-function cached(second) {
-  const stretches = seconds.get(second) ?? getSecond(second);
-  seconds.delete(second);
-  seconds.set(second, stretches);
-  stretches.catch(() => seconds.delete(second));
-  if (seconds.size > CACHED_SECONDS) seconds.delete([...seconds.keys()][0]);
-  return stretches;
+/**
+ * Returns the segments that overlap `second`, from the cache if possible. A failed request is not kept.
+ * @param {number} second
+ */
+function loadSecond(second) {
+  const segments = cache.get(second) ?? getSecond(second);
+  cache.delete(second);
+  cache.set(second, segments);
+  segments.catch(() => cache.delete(second));
+  if (cache.size > CACHED_SECONDS) cache.delete([...cache.keys()][0]);
+  return segments;
 }
 
+/** A few seconds of a recording: the players' names, the shots' tracers, and the state at each tick (a "moment"). */
 export class Excerpt {
   /**
-   * From more than any shot rewinds before each tick, to a second after it.
+   * Loads an excerpt that covers the time around each of `ticks`.
    * @param {Report} report
    * @param {number[]} ticks
    */
   static async around(report, ticks) {
-    const near = ticks.flatMap((tick) => [-66, -33, 0, TICK_RATE].map((offset) => tick + offset - report.first_tick));
-    const wanted = new Set(near.map((after) => Math.max(0, Math.floor(after / TICK_RATE))));
-    return new Excerpt(report, (await Promise.all([...wanted].map(cached))).flat());
+    const matchTicks = ticks.flatMap((tick) => TICK_OFFSETS.map((offset) => tick + offset - report.first_tick));
+    const seconds = new Set(matchTicks.map((matchTick) => Math.max(0, Math.floor(matchTick / TICK_RATE))));
+    return new Excerpt(report, (await Promise.all([...seconds].map(loadSecond))).flat());
   }
 
   /**
    * @param {Report} report
-   * @param {Stretch[]} stretches
+   * @param {Segment[]} segments
    */
-  constructor(report, stretches) {
+  constructor(report, segments) {
     this.gaps = report.gaps.first;
-    this.roster = stretches.flatMap((stretch) => stretch.roster).sort((a, b) => a.since - b.since);
-    this.tracers = [...new Map(stretches.flatMap((stretch) => stretch.tracers).map((it) => [it.link, it])).values()];
-    this.moments = stretches.flatMap((stretch) => stretch.moments).sort((a, b) => a.tick - b.tick);
-  }
-
-  /** @param {number} tick The world stands still between moments, and is unknown in a gap. */
-  at(tick) {
-    if (this.gaps.some((gap) => gap.first <= tick && tick < gap.last + 1)) return undefined;
-    return this.moments.findLast((moment) => moment.tick <= tick) ?? this.moments.find((it) => it.tick <= tick + 1);
+    this.roster = segments.flatMap((segment) => segment.roster).sort((a, b) => a.since - b.since);
+    this.tracers = [
+      ...new Map(segments.flatMap((segment) => segment.tracers).map((tracer) => [tracer.link, tracer])).values(),
+    ];
+    this.moments = segments.flatMap((segment) => segment.moments).sort((a, b) => a.tick - b.tick);
   }
 
   /**
+   * Returns the latest moment at or before `tick`, or failing that a moment at most one tick later. Returns undefined
+   * if `tick` is in a gap of the recording.
+   * @param {number} tick
+   */
+  at(tick) {
+    if (this.gaps.some((gap) => gap.first <= tick && tick < gap.last + 1)) return undefined;
+    return (
+      this.moments.findLast((moment) => moment.tick <= tick) ?? this.moments.find((moment) => moment.tick <= tick + 1)
+    );
+  }
+
+  /**
+   * Returns the name of the player who had the id `id` at `tick`.
    * @param {number} id
    * @param {number} tick
    */

@@ -1,4 +1,6 @@
-// Shows a rollback match: the stage from the side, and under it each player's inputs around the playhead.
+// Draws one frame of a recorded duel (the rollback fighting game) for the inspector. The stage is shown from the side,
+// with health bars above it. Under the stage, each player has a strip that shows the buttons held in the frames around
+// the playhead.
 
 /** @import { Moment } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
@@ -7,47 +9,61 @@
 import { TICK_RATE, byId, colour, find, label, sheet, stroke, trace, words } from "../common/dom.js";
 import { drawFighter } from "../common/fighter.js";
 
-const INKS = ["#5cc3f5", "#b59cf7", "#56d6a0", "#f5d98a"];
-const LANE = 11;
-/** Frames shown on each side of the playhead. */
-const REACH = 55;
+const SEAT_COLOURS = ["#5cc3f5", "#b59cf7", "#56d6a0", "#f5d98a"];
+/** The height of one button's row in an input strip, in CSS pixels. */
+const LANE_HEIGHT = 11;
+/** The number of frames that an input strip shows on each side of the playhead. */
+const FRAMES_EACH_SIDE = 55;
 const MARGIN = 24;
-/** Over the head of a fighter at the top of a jump, with its label, in millimetres. */
-const HEADROOM = 4200;
+/** The height that is kept clear for a fighter at the top of a jump, including the fighter's label. */
+const HEADROOM_MM = 4200;
+const WALL_HEIGHT_MM = 2600;
 
-/** @type {(state: unknown) => state is Fight} */
+/**
+ * Returns whether a recorded game state belongs to the built-in duel, which is the only game that this file can draw.
+ * @type {(state: unknown) => state is Fight}
+ */
 export const isFight = (state) => typeof state === "object" && !!state && "fighters" in state && "half_width" in state;
 
 /**
+ * Draws the state `fight` of `moment`, and writes the frame's caption. `excerpt` supplies the neighbouring frames.
  * @param {Excerpt} excerpt
  * @param {Moment} moment
  * @param {Fight} fight
  */
 export function drawFight(excerpt, moment, fight) {
-  const paper = sheet(find("#fight", HTMLCanvasElement));
-  const { pen, width, height } = paper;
+  const surface = sheet(find("#fight", HTMLCanvasElement));
+  const { pen, width, height } = surface;
   const names = fight.fighters.map((_, seat) => excerpt.name(seat, moment.tick));
   const replaced = names.filter((_, seat) => moment.replaced?.[seat]).map((name) => ` · input of ${name} replaced`);
-  const desyncs = excerpt.moments.flatMap((it) => it.desyncs ?? []).filter((it) => it.frame === moment.frame);
-  const differing = desyncs.map(({ player }) => ` · ${excerpt.name(player, moment.tick)} desynced`);
+  const desyncs = excerpt.moments
+    .flatMap((entry) => entry.desyncs ?? [])
+    .filter((entry) => entry.frame === moment.frame);
+  const desyncNotes = desyncs.map(({ player }) => ` · ${excerpt.name(player, moment.tick)} desynced`);
   const period = fight.period === "fight" ? `${Math.ceil(fight.frames_left / TICK_RATE)} s left` : words(fight.period);
   byId("frame").textContent = [
     `Frame ${moment.frame} · Round ${fight.round} · ${period}`,
     ...replaced,
-    ...new Set(differing),
+    ...new Set(desyncNotes),
   ].join("");
 
-  const strip = fight.buttons.length * LANE + 24;
-  const floor = height - names.length * strip - 58;
-  const scale = Math.max(0.001, Math.min((width - 2 * MARGIN) / (2 * fight.half_width), (floor - 90) / HEADROOM));
+  const stripPitch = fight.buttons.length * LANE_HEIGHT + 24;
+  const floor = height - names.length * stripPitch - 58;
+  const scale = Math.max(0.001, Math.min((width - 2 * MARGIN) / (2 * fight.half_width), (floor - 90) / HEADROOM_MM));
   /** @type {(x: number, y: number) => number[]} */
-  const at = (x, y) => [width / 2 + x * scale, floor - y * scale];
-  drawStage(pen, at, fight.half_width);
+  const toScreen = (x, y) => [width / 2 + x * scale, floor - y * scale];
+  drawStage(pen, toScreen, fight.half_width);
   fight.fighters.forEach((fighter, seat) => {
-    drawHealth(paper, fight, seat, names[seat]);
-    drawFighter(pen, at, fighter, INKS[seat % INKS.length]);
-    drawInputs(paper, excerpt, moment, { seat, buttons: fight.buttons, top: floor + 30 + seat * strip });
-    label(pen, names[seat], [MARGIN + 44, floor + 21 + seat * strip], INKS[seat % INKS.length], "left");
+    drawHealth(surface, fight, seat, names[seat]);
+    drawFighter(pen, toScreen, fighter, SEAT_COLOURS[seat % SEAT_COLOURS.length]);
+    drawInputs(surface, excerpt, moment, { seat, buttons: fight.buttons, top: floor + 30 + seat * stripPitch });
+    label(
+      pen,
+      names[seat],
+      [MARGIN + 44, floor + 21 + seat * stripPitch],
+      SEAT_COLOURS[seat % SEAT_COLOURS.length],
+      "left",
+    );
   });
   trace(pen, [
     [width / 2, floor + 18],
@@ -59,69 +75,85 @@ export function drawFight(excerpt, moment, fight) {
 }
 
 /**
+ * Draws the floor, the walls and faint grid lines. `toScreen` converts the stage's millimetres to CSS pixels.
  * @param {CanvasRenderingContext2D} pen
- * @param {(x: number, y: number) => number[]} at
- * @param {number} half
+ * @param {(x: number, y: number) => number[]} toScreen
+ * @param {number} halfWidth
  */
-function drawStage(pen, at, half) {
-  for (let step = -5; step <= 5; step++) {
-    trace(pen, [at((step * half) / 5, 0), at((step * half) / 5, 2600)]);
+function drawStage(pen, toScreen, halfWidth) {
+  for (let line = -5; line <= 5; line++) {
+    trace(pen, [toScreen((line * halfWidth) / 5, 0), toScreen((line * halfWidth) / 5, WALL_HEIGHT_MM)]);
     stroke(pen, "#ffffff09", 1);
   }
-  trace(pen, [at(-half, 2600), at(-half, 0), at(half, 0), at(half, 2600)]);
+  trace(pen, [
+    toScreen(-halfWidth, WALL_HEIGHT_MM),
+    toScreen(-halfWidth, 0),
+    toScreen(halfWidth, 0),
+    toScreen(halfWidth, WALL_HEIGHT_MM),
+  ]);
   stroke(pen, `${colour("other")}80`, 1.5);
 }
 
 /**
- * @param {Sheet} paper
+ * Draws the name, health bar and rounds won of the fighter in `seat`.
+ * @param {Sheet} surface
  * @param {Fight} fight
  * @param {number} seat
  * @param {string} name
  */
 function drawHealth({ pen, width }, fight, seat, name) {
-  const [share, { health, wins }] = [(width - MARGIN) / fight.fighters.length, fight.fighters[seat]];
-  const [left, span, ink] = [MARGIN + seat * share, share - MARGIN, INKS[seat % INKS.length]];
+  const slotWidth = (width - MARGIN) / fight.fighters.length;
+  const { health, wins } = fight.fighters[seat];
+  const left = MARGIN + seat * slotWidth;
+  const barWidth = slotWidth - MARGIN;
+  const ink = SEAT_COLOURS[seat % SEAT_COLOURS.length];
   label(pen, name, [left, 58], ink, "left");
-  label(pen, `${health} health · ${wins} won`, [left + span, 58], colour("muted"), "right");
-  for (const [part, tone] of /** @type {const} */ ([
+  label(pen, `${health} health · ${wins} won`, [left + barWidth, 58], colour("muted"), "right");
+  for (const [fraction, barColour] of /** @type {const} */ ([
     [1, colour("line")],
     [health / fight.health, ink],
   ])) {
     trace(pen, [
       [left + 3, 74],
-      [left + 3 + (span - 6) * part, 74],
+      [left + 3 + (barWidth - 6) * fraction, 74],
     ]);
-    if (part > 0) stroke(pen, tone, 6);
+    if (fraction > 0) stroke(pen, barColour, 6);
   }
 }
 
 /**
- * @param {Sheet} paper
+ * Draws one seat's input strip, centred on the `current` moment, with a row for each button. Frames whose input the
+ * server replaced are shaded, and desyncs are marked with ▼.
+ * @param {Sheet} surface
  * @param {Excerpt} excerpt
- * @param {Moment} now
+ * @param {Moment} current
  * @param {{seat: number, buttons: string[], top: number}} strip
  */
-function drawInputs({ pen, width }, excerpt, now, { seat, buttons, top }) {
-  const [step, tall] = [(width - 2 * MARGIN - 88) / (2 * REACH + 1), buttons.length * LANE];
+function drawInputs({ pen, width }, excerpt, current, { seat, buttons, top }) {
+  const frameWidth = (width - 2 * MARGIN - 88) / (2 * FRAMES_EACH_SIDE + 1);
+  const stripHeight = buttons.length * LANE_HEIGHT;
   /** @param {number} frame */
-  const leftOf = (frame) => width / 2 + (frame - (now.frame ?? 0) - 0.5) * step;
-  /** @param {{frame?: number}} it */
-  const inReach = (it) => Math.abs((it.frame ?? Infinity) - (now.frame ?? 0)) <= REACH;
+  const leftOf = (frame) => width / 2 + (frame - (current.frame ?? 0) - 0.5) * frameWidth;
+  /** @param {{frame?: number}} entry */
+  const isVisible = (entry) => Math.abs((entry.frame ?? Infinity) - (current.frame ?? 0)) <= FRAMES_EACH_SIDE;
   pen.fillStyle = colour("page");
-  pen.fillRect(MARGIN + 44, top, width - 2 * MARGIN - 88, tall);
-  for (const { frame = 0, inputs, replaced } of excerpt.moments.filter(inReach)) {
+  pen.fillRect(MARGIN + 44, top, width - 2 * MARGIN - 88, stripHeight);
+  for (const { frame = 0, inputs, replaced } of excerpt.moments.filter(isVisible)) {
     pen.fillStyle = `${colour("mark")}70`;
-    if (replaced?.[seat]) pen.fillRect(leftOf(frame), top, step, tall);
-    pen.fillStyle = INKS[seat % INKS.length];
+    if (replaced?.[seat]) pen.fillRect(leftOf(frame), top, frameWidth, stripHeight);
+    pen.fillStyle = SEAT_COLOURS[seat % SEAT_COLOURS.length];
     buttons.forEach((_, bit) => {
-      if ((Number(inputs?.[seat]) >> bit) & 1) pen.fillRect(leftOf(frame), top + bit * LANE + 3, step + 0.3, LANE - 6);
+      if ((Number(inputs?.[seat]) >> bit) & 1)
+        pen.fillRect(leftOf(frame), top + bit * LANE_HEIGHT + 3, frameWidth + 0.3, LANE_HEIGHT - 6);
     });
   }
-  for (const { frame, player } of excerpt.moments.flatMap((moment) => moment.desyncs ?? []).filter(inReach)) {
-    if (player === seat) label(pen, "▼", [leftOf(frame) + step / 2, top - 5], colour("desync"));
+  for (const { frame, player } of excerpt.moments.flatMap((moment) => moment.desyncs ?? []).filter(isVisible)) {
+    if (player === seat) label(pen, "▼", [leftOf(frame) + frameWidth / 2, top - 5], colour("desync"));
   }
   pen.save();
   pen.font = pen.font.replace("12px", "10px");
-  buttons.forEach((name, bit) => label(pen, name, [MARGIN + 36, top + (bit + 0.5) * LANE], colour("muted"), "right"));
+  buttons.forEach((name, bit) =>
+    label(pen, name, [MARGIN + 36, top + (bit + 0.5) * LANE_HEIGHT], colour("muted"), "right"),
+  );
   pen.restore();
 }

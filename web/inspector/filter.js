@@ -1,42 +1,45 @@
-// The form above the list. The address holds its values as they were typed.
+// The form that filters the inspector's list of events by account, role, kind and time. The page's address (the URL's
+// fragment) holds the form's values as they were typed, and `Filter.query` converts the values for the server.
 
 /** @import { Overview } from "./api.js" */
 import { TICK_RATE, byId, clock, find, words } from "../common/dom.js";
-import { noteInAddress, readAddress } from "./address.js";
+import { writeAddress, readAddress } from "./address.js";
 
-/** Takes out every key of the filter. */
-export const UNFILTERED = { account: null, role: null, kind: null, from: null, to: null };
+/** The changes that remove every key of the filter from the address. */
+export const NO_FILTER = { account: null, role: null, kind: null, from: null, to: null };
 
 const form = find("#filter", HTMLFormElement);
 const fields = [...form.querySelectorAll("select"), ...form.querySelectorAll("input")];
 
 /**
- * The first and the last tick of a time such as `20`, `20s`, `1:30.5` or `1m 30s`.
+ * Parses a time such as `20`, `20s`, `1:30.5` or `1m 30s`. Returns the first and last tick, from the start of the
+ * match, that the time covers at its precision: `20` covers a whole second. Returns null if `text` is not a time.
  * @param {string} text
  */
-function ticksOf(text) {
-  const plain = text.toLowerCase().replaceAll(/\s/g, "").replace(",", ".");
-  const spelt = /^(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:(\d+)(?:\.(\d*))?(?:s|sec)?)?$/;
-  const parts = plain.match(/^(?:(\d+):)??(?:(\d+):)?(\d+)(?:\.(\d*))?s?$/) ?? plain.match(spelt);
+function parseTimeRange(text) {
+  const normalised = text.toLowerCase().replaceAll(/\s/g, "").replace(",", ".");
+  const unitsPattern = /^(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:(\d+)(?:\.(\d*))?(?:s|sec)?)?$/;
+  const parts = normalised.match(/^(?:(\d+):)??(?:(\d+):)?(\d+)(?:\.(\d*))?s?$/) ?? normalised.match(unitsPattern);
   if (!parts) return null;
   const [, hours = 0, minutes = 0, seconds = 0, decimals = ""] = parts;
   const time = (Number(hours) * 60 + Number(minutes)) * 60 + Number(`${seconds}.${decimals}`);
-  const [first, end] = [time, time + 10 ** -decimals.length].map((it) =>
-    Math.min(Math.ceil(it * TICK_RATE - 1e-6), 2 ** 31),
+  const [first, end] = [time, time + 10 ** -decimals.length].map((bound) =>
+    Math.min(Math.ceil(bound * TICK_RATE - 1e-6), 2 ** 31),
   );
   return { from: first, to: Math.max(first, end - 1) };
 }
 
 export class Filter {
   /**
+   * Fills the form's menus for this match. `onChange` is called whenever the user edits the form.
    * @param {Overview} overview
-   * @param {() => void} changed
+   * @param {() => void} onChange
    */
-  constructor({ report, kinds }, changed) {
+  constructor({ report, kinds }, onChange) {
     const hasShots = kinds.includes("hit");
-    const counted = new Set(report.players.flatMap(({ counts }) => Object.keys(counts)));
+    const counterNames = new Set(report.players.flatMap(({ counts }) => Object.keys(counts)));
     /** @param {string} kind */
-    const title = (kind) => (counted.has(kind) ? `Near ${words(kind).toLowerCase()}` : words(kind));
+    const title = (kind) => (counterNames.has(kind) ? `Near ${words(kind).toLowerCase()}` : words(kind));
     find("[name=kind]", HTMLSelectElement).append(...kinds.map((kind) => new Option(title(kind), kind)));
     const accounts = report.players.map(
       ({ account, name }) => new Option(name === account ? name : `${name} (${account})`, account),
@@ -46,26 +49,31 @@ export class Filter {
     byId("role").hidden = !hasShots;
     form.addEventListener("submit", (event) => event.preventDefault());
     form.addEventListener("input", () => {
-      noteInAddress(Object.fromEntries(fields.map(({ name, value }) => [name, value])));
-      changed();
+      writeAddress(Object.fromEntries(fields.map(({ name, value }) => [name, value])));
+      onChange();
     });
   }
 
-  /** @returns {boolean} Whether that has changed it. */
-  followAddress() {
-    const [address, before] = [readAddress(), String(this.query())];
+  /**
+   * Sets the form's fields from the address, and returns whether that changed the filter.
+   * @returns {boolean}
+   */
+  applyAddress() {
+    const address = readAddress();
+    const before = String(this.query());
     for (const field of fields) field.value = address.get(field.name) ?? "";
     for (const select of form.querySelectorAll("select")) select.selectedIndex = Math.max(select.selectedIndex, 0);
     return String(this.query()) !== before;
   }
 
-  /** A time that cannot be read is named, and left out. */
+  /** Returns the filter as query parameters for the server. An invalid time is left out, and a message says so. */
   query() {
     const query = new URLSearchParams();
     const problems = [];
     for (const field of fields) {
-      const [{ name }, isGiven] = [field, field.value.trim() !== ""];
-      const value = name === "from" || name === "to" ? ticksOf(field.value)?.[name] : field.value;
+      const { name } = field;
+      const isGiven = field.value.trim() !== "";
+      const value = name === "from" || name === "to" ? parseTimeRange(field.value)?.[name] : field.value;
       field.ariaInvalid = String(isGiven && value === undefined);
       if (isGiven && value !== undefined) query.set(name, String(value));
       else if (isGiven)

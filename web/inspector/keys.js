@@ -1,27 +1,32 @@
-// The keys that drive the playhead. A control takes them only if it needs them, and was reached by the keyboard.
+// The inspector's keyboard shortcuts: Space plays or pauses, the left and right arrows step one tick, and Escape closes
+// the open shot. A focused control keeps the keys that it needs. A control that was used with the pointer gives up its
+// focus, so that the shortcuts still work after a click.
 
-/** @param {{toggle: () => void, step: (ticks: number) => void, close: () => void}} actions */
+/**
+ * Installs the shortcuts, which call the given actions.
+ * @param {{toggle: () => void, step: (ticks: number) => void, close: () => void}} actions
+ */
 export function listenToKeys({ toggle, step, close }) {
-  let isByPointer = false;
-  addEventListener("pointerdown", () => (isByPointer = true));
+  let isUsingPointer = false;
+  addEventListener("pointerdown", () => (isUsingPointer = true));
   for (const [type, controls] of [
     ["click", "button, summary"],
     ["change", "select, [type=range]"],
   ]) {
     addEventListener(
       type,
-      ({ target }) => isByPointer && target instanceof HTMLElement && target.matches(controls) && target.blur(),
+      ({ target }) => isUsingPointer && target instanceof HTMLElement && target.matches(controls) && target.blur(),
     );
   }
   addEventListener("keydown", (event) => {
-    isByPointer = false;
+    isUsingPointer = false;
     /** @param {string} controls */
-    const isIn = (controls) => event.target instanceof Element && event.target.matches(controls);
+    const isFocusIn = (controls) => event.target instanceof Element && event.target.matches(controls);
     const ticks = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key === "Escape") close();
-    else if (event.key === " " && !isIn("input:not([type=range]), select, button, summary")) toggle();
-    else if (ticks && !isIn("input:not(#scrub), select")) step(ticks);
+    else if (event.key === " " && !isFocusIn("input:not([type=range]), select, button, summary")) toggle();
+    else if (ticks && !isFocusIn("input:not(#scrub), select")) step(ticks);
     else return;
     event.preventDefault();
   });

@@ -1,39 +1,55 @@
-// Joins the parts of the page, and keeps them and the address in step.
+// The entry point of the inspector's page, which plays a recorded match and explains its shots. This file loads the
+// match, connects the timeline, the event list and the views, and keeps them in step with the page's address (the URL's
+// fragment).
 
 /** @import { Overview, Shot } from "./api.js" */
 import { TICK_RATE, byId, find } from "../common/dom.js";
-import { NOWHERE, noteInAddress, readAddress } from "./address.js";
-import { OUTAGE, choose, getLevel, getMatches, getOverview, getRun, getShot } from "./api.js";
+import { NO_POSITION, writeAddress, readAddress } from "./address.js";
+import { OUTAGE_MESSAGE, selectMatch, getLevel, getMatches, getOverview, getRun, getShot } from "./api.js";
 import { EventList } from "./events.js";
 import { showEvidence } from "./evidence.js";
 import { Excerpt } from "./excerpt.js";
 import { drawFight, isFight } from "./fight.js";
 import { listenToKeys } from "./keys.js";
-import { offerMatches, showSummary } from "./summary.js";
+import { showMatchMenu, showSummary } from "./summary.js";
 import { Timeline } from "./timeline.js";
-import { World, targetOf } from "./world.js";
+import { ArenaView, targetOf } from "./world.js";
 
+/** How often the page checks that the same server is still running. */
 const HEARTBEAT_MS = 1500;
-const RUN_UP_TICKS = 2 * TICK_RATE;
+/** How long before a shot the Watch button starts playback. */
+const LEAD_IN_TICKS = 2 * TICK_RATE;
 
 /** @param {unknown} error */
-function failed(error) {
+function showError(error) {
   byId("error").textContent = `Cannot show that: ${error instanceof Error ? error.message : error}`;
   byId("error").hidden = false;
 }
 
-/** @param {?string} text */
-const numberIn = (text) => (text && Number.isFinite(Number(text)) ? Number(text) : undefined);
+/**
+ * Returns `text` as a finite number, or undefined if `text` is empty or not a number.
+ * @param {?string} text
+ */
+const parseNumber = (text) => (text && Number.isFinite(Number(text)) ? Number(text) : undefined);
 
+/** The controller of the page for one match. The page shows either one open shot or the match at the playhead. */
 class Inspector {
-  /** @type {Shot | undefined} */
+  /**
+   * The open shot, if any.
+   * @type {Shot | undefined}
+   */
   #shot;
-  /** The players through whose eyes it looks, while no shot is open. @type {{follow?: number, beside?: number}} */
-  #viewers = {};
+  /**
+   * The ids of the players in the two first-person panels, while no shot is open.
+   * @type {{follow?: number, beside?: number}}
+   */
+  #viewerIds = {};
+  /** Whether the state has changed since the last draw began. */
   #isStale = false;
   #isDrawing = false;
 
   /**
+   * Builds the page's parts. `match` is the match's key, and `level` has nine coordinates for each triangle.
    * @param {string} match
    * @param {Overview} overview
    * @param {Float32Array} level
@@ -41,59 +57,66 @@ class Inspector {
   constructor(match, overview, level) {
     this.match = match;
     this.report = overview.report;
-    this.world = overview.scenery.view === "bodies" ? new World(level, overview, () => this.redraw()) : undefined;
-    this.timeline = new Timeline(overview.report, (isSettled) => this.#move(isSettled));
+    this.arenaView =
+      overview.scenery.view === "bodies" ? new ArenaView(level, overview, () => this.redraw()) : undefined;
+    this.timeline = new Timeline(overview.report, (isSettled) => this.#onPlayheadMoved(isSettled));
     this.list = new EventList(overview, {
       loaded: ({ bins }) => {
         this.timeline.bins = bins;
         this.timeline.draw();
       },
-      failed,
+      failed: showError,
     });
     listenToKeys({
       toggle: () => this.timeline.toggle(),
       step: (ticks) => this.#step(ticks),
-      close: () => this.#close(),
+      close: () => this.#closeShot(),
     });
-    byId("close").addEventListener("click", () => this.#close());
+    byId("close").addEventListener("click", () => this.#closeShot());
     byId("copy").addEventListener("click", copyLink);
     byId("again").addEventListener("click", () => {
-      this.timeline.seek((this.#shot?.fired ?? 0) - RUN_UP_TICKS);
+      this.timeline.seek((this.#shot?.fired ?? 0) - LEAD_IN_TICKS);
       this.timeline.toggle();
     });
     byId("viewers").addEventListener("input", () => {
-      const [follow, beside] = ["#follow", "#follow-beside"].map((it) => numberIn(find(it, HTMLSelectElement).value));
-      this.#move(true, follow === undefined && this.#viewers.follow !== undefined ? {} : { follow, beside });
+      const [follow, beside] = ["#follow", "#follow-beside"].map((selector) =>
+        parseNumber(find(selector, HTMLSelectElement).value),
+      );
+      this.#onPlayheadMoved(
+        true,
+        follow === undefined && this.#viewerIds.follow !== undefined ? {} : { follow, beside },
+      );
     });
-    addEventListener("hashchange", () => this.followAddress());
+    addEventListener("hashchange", () => this.applyAddress());
     addEventListener("resize", () => this.redraw());
     byId("flaws").addEventListener("toggle", () => this.redraw());
   }
 
-  async followAddress() {
-    noteInAddress({ match: this.match });
-    const [{ hash }, wanted] = [location, readAddress()];
+  /** Shows the shot, tick, followed players and filter that the address names. */
+  async applyAddress() {
+    writeAddress({ match: this.match });
+    const { hash } = location;
+    const wanted = readAddress();
     const link = wanted.get("shot");
     byId("error").hidden = true;
     byId("stage").ariaBusy = "true";
-    const shot = link ? await getShot(link).catch((error) => void failed(error)) : undefined;
+    const shot = link ? await getShot(link).catch((error) => void showError(error)) : undefined;
+    // If the address moved on to another shot during the request, a later call shows that shot.
     if (hash !== location.hash && readAddress().get("shot") !== link) return this.redraw();
     this.#shot = shot;
-    this.#viewers = { follow: numberIn(wanted.get("follow")), beside: numberIn(wanted.get("beside")) };
-    const tick = shot?.tick ?? numberIn(wanted.get("tick"));
+    this.#viewerIds = { follow: parseNumber(wanted.get("follow")), beside: parseNumber(wanted.get("beside")) };
+    const tick = shot?.tick ?? parseNumber(wanted.get("tick"));
     this.timeline.seek(tick ?? this.timeline.tick);
     this.list.reveal(shot?.fired ?? (tick === undefined ? this.report.first_tick : this.timeline.tick));
     await this.redraw();
-    // In a narrow window, the list is under everything else.
-    (shot
-      ? byId("verdict")
-      : tick === undefined && wanted.has("account")
-        ? byId("filter")
-        : byId("stage")
-    ).scrollIntoView({ block: "nearest" });
+    // In a narrow window the list is below everything else, so scroll to the part that the address is about.
+    let sectionId = "stage";
+    if (shot) sectionId = "verdict";
+    else if (tick === undefined && wanted.has("account")) sectionId = "filter";
+    byId(sectionId).scrollIntoView({ block: "nearest" });
   }
 
-  /** Draws the newest state, skipping any that came and went while the last picture was being made. */
+  /** Draws the latest state, at most once per animation frame. Calls that arrive during a draw are merged into one. */
   async redraw() {
     this.#isStale = true;
     if (this.#isDrawing) return;
@@ -101,55 +124,68 @@ class Inspector {
     byId("stage").ariaBusy = "true";
     while (this.#isStale) {
       this.#isStale = false;
-      await this.#draw().catch(failed);
+      await this.#draw().catch(showError);
       await new Promise(requestAnimationFrame);
     }
     this.#isDrawing = false;
     byId("stage").ariaBusy = "false";
   }
 
-  /** @param {number} ticks */
+  /**
+   * Pauses, and moves the playhead by `ticks`.
+   * @param {number} ticks
+   */
   #step(ticks) {
     this.timeline.seek(Math.round(this.timeline.tick) + ticks);
-    this.#move(true);
+    this.#onPlayheadMoved(true);
   }
 
-  #close() {
+  /** Pauses, closes any open shot, and stops following players. */
+  #closeShot() {
     this.timeline.seek(Math.round(this.timeline.tick));
-    this.#move(true, {});
+    this.#onPlayheadMoved(true, {});
   }
 
   /**
-   * The playhead has moved. From an open shot, the page stays with its two players.
-   * @param {boolean} isSettled Whether it has come to rest.
+   * Closes any open shot and redraws after the playhead has moved. `isSettled` says that the playhead has come to rest,
+   * so the address and the list are updated too. `viewers` are the players to follow, which default to the open shot's
+   * shooter and target.
+   * @param {boolean} isSettled
    * @param {{follow?: number, beside?: number}} viewers
    */
-  #move(
+  #onPlayheadMoved(
     isSettled,
-    viewers = this.#shot ? { follow: this.#shot.shooter, beside: targetOf(this.#shot) } : this.#viewers,
+    viewers = this.#shot ? { follow: this.#shot.shooter, beside: targetOf(this.#shot) } : this.#viewerIds,
   ) {
-    const isStep = !!this.#shot;
-    [this.#shot, this.#viewers] = [undefined, viewers];
-    if (isSettled || isStep)
-      noteInAddress({ ...NOWHERE, tick: Math.round(this.timeline.tick), ...viewers }, { isStep });
+    const addsHistoryEntry = !!this.#shot;
+    this.#shot = undefined;
+    this.#viewerIds = viewers;
+    if (isSettled || addsHistoryEntry)
+      writeAddress({ ...NO_POSITION, tick: Math.round(this.timeline.tick), ...viewers }, { addsHistoryEntry });
     if (isSettled) this.list.reveal(this.timeline.tick);
     this.redraw();
   }
 
+  /**
+   * Draws the timeline and the match. An arena and a duel have their own views, and any other mode is shown as JSON.
+   */
   async #draw() {
-    const [shot, { tick }] = [this.#shot, this.timeline];
-    const place = { tick, shot, ...this.#viewers };
+    const shot = this.#shot;
+    const { tick } = this.timeline;
+    const position = { tick, shot, ...this.#viewerIds };
     this.timeline.draw();
     const excerpt = await Excerpt.around(this.report, shot ? [tick, shot.fired, shot.view.to] : [tick]);
-    if (this.world) return this.world.draw(excerpt, place);
+    if (this.arenaView) return this.arenaView.draw(excerpt, position);
     const moment = excerpt.at(tick);
     const fight = isFight(moment?.state) ? moment.state : undefined;
-    [byId("fight-panel").hidden, byId("data-panel").hidden] = [!fight, !!fight];
+    byId("fight-panel").hidden = !fight;
+    byId("data-panel").hidden = !!fight;
     if (moment && fight) drawFight(excerpt, moment, fight);
     else byId("data").textContent = moment ? JSON.stringify(moment, null, 2) : "There is nothing to show at this tick.";
   }
 }
 
+/** Copies the page's URL to the clipboard, and briefly shows on the button whether that worked. */
 async function copyLink() {
   try {
     await navigator.clipboard.writeText(location.href);
@@ -161,49 +197,52 @@ async function copyLink() {
 }
 
 /**
- * Says when the server is gone, and starts afresh when another has taken its place.
+ * Polls the server for as long as the page is open. Shows an error while the server is unreachable, and calls
+ * `onRecovered` when it answers again. Reloads the page if the id of the server's run differs from `run`.
  * @param {string} run
- * @param {() => void} recovered
+ * @param {() => void} onRecovered
  */
-async function watchServer(run, recovered) {
-  const now = await getRun().catch(failed);
-  if (now && now !== run) {
+async function watchServer(run, onRecovered) {
+  const currentRun = await getRun().catch(showError);
+  if (currentRun && currentRun !== run) {
     const { matches } = await getMatches().catch(() => ({ matches: [] }));
     if (!matches.some(({ key }) => key === readAddress().get("match")))
       history.replaceState(null, "", location.pathname);
     return location.reload();
   }
-  if (now && !byId("error").hidden && byId("error").textContent?.endsWith(OUTAGE)) recovered();
-  setTimeout(() => watchServer(run, recovered), HEARTBEAT_MS);
+  if (currentRun && !byId("error").hidden && byId("error").textContent?.endsWith(OUTAGE_MESSAGE)) onRecovered();
+  setTimeout(() => watchServer(run, onRecovered), HEARTBEAT_MS);
 }
 
+/** Opens the match that the address names by key or by room, or else the newest match. */
 async function start() {
   const { run, matches } = await getMatches();
-  const [wanted, inRoom] = [readAddress().get("match"), readAddress().get("room")];
-  const listed = matches.find(({ key, room }) => key === (wanted ?? key) && room === (inRoom ?? room));
+  const wanted = readAddress().get("match");
+  const wantedRoom = readAddress().get("room");
+  const listing = matches.find(({ key, room }) => key === (wanted ?? key) && room === (wantedRoom ?? room));
   /** @type {Inspector | undefined} */
   let inspector = undefined;
-  watchServer(run, () => (inspector ? inspector.followAddress() : location.reload()));
+  watchServer(run, () => (inspector ? inspector.applyAddress() : location.reload()));
   addEventListener("hashchange", (event) => {
-    if ((readAddress().get("match") ?? listed?.key) === listed?.key) return;
+    if ((readAddress().get("match") ?? listing?.key) === listing?.key) return;
     event.stopImmediatePropagation();
     location.reload();
   });
-  offerMatches(matches, listed?.key);
-  if (!listed)
+  showMatchMenu(matches, listing?.key);
+  if (!listing)
     throw new Error(
       wanted ? `the link is to match ${wanted}, which is not among these recordings` : "no match has been recorded yet",
     );
-  choose(listed.key, run);
+  selectMatch(listing.key, run);
   const [overview, level] = await Promise.all([getOverview(), getLevel()]);
-  noteInAddress({ match: listed.key, room: null });
-  showSummary(overview, listed);
+  writeAddress({ match: listing.key, room: null });
+  showSummary(overview, listing);
   showEvidence(overview);
-  inspector = new Inspector(listed.key, overview, level);
-  await inspector.followAddress();
+  inspector = new Inspector(listing.key, overview, level);
+  await inspector.applyAddress();
 }
 
 await start().catch((error) => {
   byId("status").textContent = "Not opened";
-  failed(error);
+  showError(error);
 });

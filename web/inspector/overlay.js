@@ -1,150 +1,181 @@
-// What is drawn over a player's view: names, outlines, the crosshair, and the way of a shot.
+// Draws the 2D annotations over one of the inspector's first-person views: names, outlines, the crosshair, and a shot's
+// path and impacts. eyes.js creates an `Overlay` after it has rendered the 3D scene.
 
-/** @import { Placed, Shot } from "./api.js" */
+/** @import { PlacedBody, Shot } from "./api.js" */
 /** @import { Camera } from "../common/camera.js" */
 /** @import { Sheet } from "../common/dom.js" */
 /** @import { Vector } from "../common/vector.js" */
 /** @import { Scene } from "./scene.js" */
 import { colour, label, length, stroke, trace, traceHull } from "../common/dom.js";
-import { add, dot as product, size, sub } from "../common/vector.js";
-import { ghost } from "./bodies.js";
-import { endOf } from "./scene.js";
+import { add, dot, size, sub } from "../common/vector.js";
+import { paintGhost } from "./bodies.js";
+import { verdictPoint } from "./scene.js";
 
-/** @type {(body: Placed, otherwise: string) => string} */
-export const inkOf = ({ team }, otherwise) => colour(team === null ? otherwise : `team${team % 4}`);
+/**
+ * Returns the CSS colour of the body's team, or the theme colour named `fallback` if the body has no team.
+ * @type {(body: PlacedBody, fallback: string) => string}
+ */
+export const bodyColour = ({ team }, fallback) => colour(team === null ? fallback : `team${team % 4}`);
 
-/** @type {(pen: CanvasRenderingContext2D, at: number[], ink: string, radius: number) => void} */
-export function dot(pen, at, ink, radius) {
+/**
+ * Draws a filled circle in the colour `ink`, with a dark rim. `at` and `radius` are in CSS pixels.
+ * @type {(pen: CanvasRenderingContext2D, at: number[], ink: string, radius: number) => void}
+ */
+export function drawDot(pen, at, ink, radius) {
   traceHull(pen, [[...at, radius]]);
   stroke(pen, colour("page"), 2);
   pen.fillStyle = ink;
   pen.fill();
 }
 
+/** The annotations for one scene, as `camera` sees it, on one canvas. */
 export class Overlay {
-  #paper;
+  #surface;
   #camera;
   #scene;
 
   /**
-   * @param {Sheet} paper
+   * @param {Sheet} surface
    * @param {Camera} camera
    * @param {Scene} scene
    */
-  constructor(paper, camera, scene) {
-    this.#paper = paper;
+  constructor(surface, camera, scene) {
+    this.#surface = surface;
     this.#camera = camera;
     this.#scene = scene;
   }
 
   /**
-   * @param {number | undefined} other A player who is shown through walls, or else pointed to.
-   * @returns {string[]} All that it has written.
+   * Draws all annotations, and returns the text of every label. `other` is the id of a player who is outlined through
+   * walls, or pointed to if off screen. Players whom the server withheld from the viewer are drawn dashed.
+   * @param {number | undefined} other
+   * @returns {string[]}
    */
   draw(other) {
-    const [scene, { pen }] = [this.#scene, this.#paper];
-    const written = [];
-    for (const body of scene.players.filter(({ id }) => id === other || scene.unsent.includes(id))) {
-      const isUnsent = scene.unsent.includes(body.id);
-      const name = `${scene.name(body.id)}${isUnsent ? ", hidden" : ""}`;
+    const scene = this.#scene;
+    const { pen } = this.#surface;
+    const labels = [];
+    for (const body of scene.players.filter(({ id }) => id === other || scene.hiddenIds.includes(id))) {
+      const isHidden = scene.hiddenIds.includes(body.id);
+      const name = `${scene.name(body.id)}${isHidden ? ", hidden" : ""}`;
       pen.globalAlpha = body.id === other ? 1 : 0.55;
-      this.#outline(body, () => (isUnsent ? ghost(pen, colour("text")) : stroke(pen, colour("text"), 1)));
-      written.push(this.#name(body, name) || (body.id === other ? this.#pointTo(body, name) : ""));
+      this.#drawOutline(body, () => (isHidden ? paintGhost(pen, colour("text")) : stroke(pen, colour("text"), 1)));
+      labels.push(this.#drawName(body, name) || (body.id === other ? this.#drawOffscreenArrow(body, name) : ""));
     }
     pen.globalAlpha = 1;
-    for (const { centre, radius, faded } of scene.blasts()) {
-      const [at] = this.#circles([{ at: centre, radius }]);
-      pen.globalAlpha = 1 - faded;
+    for (const { centre, radius, fade } of scene.blasts()) {
+      const [at] = this.#projectSpheres([{ at: centre, radius }]);
+      pen.globalAlpha = 1 - fade;
       if (at) traceHull(pen, [at]);
       if (at) stroke(pen, colour("blast"), 1.5, [4, 4]);
     }
     pen.globalAlpha = 1;
-    if (scene.shot) written.push(...this.#drawShot(scene.shot));
-    else if (!scene.isDead) this.#crosshair(this.#camera.ahead);
-    return written.filter(Boolean);
+    if (scene.shot) labels.push(...this.#drawShot(scene.shot));
+    else if (!scene.isDead) this.#drawCrosshair(this.#camera.ahead);
+    return labels.filter(Boolean);
   }
 
-  /** @param {Shot} shot */
+  /**
+   * Draws the target's rewound and actual outlines, any projectile paths, a dot for each verdict, and a caption.
+   * Returns the text of the labels.
+   * @param {Shot} shot
+   */
   #drawShot(shot) {
-    const [scene, { pen }, { subject, eye, tracer }] = [this.#scene, this.#paper, shot];
-    if (scene.real) this.#outline(scene.real, () => ghost(pen, colour("real")));
-    if (subject) this.#outline(subject, () => stroke(pen, colour("seen"), 1.5));
+    const scene = this.#scene;
+    const { pen } = this.#surface;
+    const { subject, eye, tracer } = shot;
+    if (scene.actualSubject) this.#drawOutline(scene.actualSubject, () => paintGhost(pen, colour("real")));
+    if (subject) this.#drawOutline(subject, () => stroke(pen, colour("seen"), 1.5));
     for (const path of tracer.paths ?? []) {
-      trace(pen, this.#circles(path.slice(1).map((at) => ({ at, radius: 0 }))));
+      trace(pen, this.#projectSpheres(path.slice(1).map((at) => ({ at, radius: 0 }))));
       stroke(pen, colour("page"), 4);
       stroke(pen, colour(shot.outcome), 2);
     }
-    if (shot.more || !shot.muzzle) this.#crosshair(shot.more?.aim ?? shot.direction);
+    if (shot.more || !shot.muzzle) this.#drawCrosshair(shot.more?.aim ?? shot.direction);
     /** @param {import("./api.js").Verdict} verdict */
-    const seen = (verdict) =>
-      this.#circles([{ at: endOf(verdict, verdict.length || (verdict.muzzle ? 0 : 1)), radius: 0 }])[0];
+    const projectVerdict = (verdict) =>
+      this.#projectSpheres([{ at: verdictPoint(verdict, verdict.length || (verdict.muzzle ? 0 : 1)), radius: 0 }])[0];
     for (const verdict of shot.verdicts) {
-      const at = seen(verdict);
-      if (at) dot(pen, at.slice(0, 2), colour(verdict.kind), verdict.link === shot.link ? 3.5 : 2.5);
+      const at = projectVerdict(verdict);
+      if (at) drawDot(pen, at.slice(0, 2), colour(verdict.kind), verdict.link === shot.link ? 3.5 : 2.5);
     }
-    const [at, [target]] = [seen(shot), this.#circles([{ at: subject?.position ?? eye, radius: 0 }])];
+    const at = projectVerdict(shot);
+    const [target] = this.#projectSpheres([{ at: subject?.position ?? eye, radius: 0 }]);
     const caption = captionOf(shot);
     if (at && caption) {
       const side = target && target[0] > at[0] ? -1 : 1;
       pen.font = `600 ${pen.font}`;
       label(pen, caption, [at[0] + side * 12, at[1] - 16], colour("text"), side < 0 ? "right" : "left");
     }
-    return [caption, subject ? this.#name(subject, subject.name) : ""];
+    return [caption, subject ? this.#drawName(subject, subject.name) : ""];
   }
 
-  /** @param {{at: Vector, radius: number}[]} balls Those that are ahead, as x, y and a radius. */
-  #circles(balls) {
-    return balls.flatMap(({ at, radius }) => {
-      const seen = size(sub(at, this.#camera.eye)) > radius && this.#camera.project(at, this.#paper);
-      if (!seen) return [];
-      const swell = 1 / Math.sqrt(1 - (radius / size(sub(at, this.#camera.eye))) ** 2);
-      return [[seen.x, seen.y, radius * seen.scale * swell]];
+  /**
+   * Projects `spheres` to circles of x, y and radius in CSS pixels. A sphere that is behind the camera or around the
+   * camera is left out.
+   * @param {{at: Vector, radius: number}[]} spheres
+   */
+  #projectSpheres(spheres) {
+    return spheres.flatMap(({ at, radius }) => {
+      const projected = size(sub(at, this.#camera.eye)) > radius && this.#camera.project(at, this.#surface);
+      if (!projected) return [];
+      // In perspective, a near sphere's silhouette is wider than its radius at the depth of its centre.
+      const silhouetteScale = 1 / Math.sqrt(1 - (radius / size(sub(at, this.#camera.eye))) ** 2);
+      return [[projected.x, projected.y, radius * projected.scale * silhouetteScale]];
     });
   }
 
   /**
-   * @param {Placed} body
+   * Traces each hitbox of `body` as a path, and calls `paint` for each hitbox that is wholly in front of the camera.
+   * @param {PlacedBody} body
    * @param {() => void} paint
    */
-  #outline(body, paint) {
-    for (const part of this.#scene.parts(body)) {
-      const circles = this.#circles(part);
-      traceHull(this.#paper.pen, circles);
+  #drawOutline(body, paint) {
+    for (const part of this.#scene.hitboxes(body)) {
+      const circles = this.#projectSpheres(part);
+      traceHull(this.#surface.pen, circles);
       if (circles.length === part.length) paint();
     }
   }
 
   /**
-   * @param {Placed} body
+   * Draws `name` above `body` and returns `name`. Returns an empty string if the body is off screen.
+   * @param {PlacedBody} body
    * @param {string} name
-   * @returns {string} The name, if it is in the picture.
+   * @returns {string}
    */
-  #name(body, name) {
-    const { pen, width, height } = this.#paper;
-    const circles = this.#circles(this.#scene.parts(body).flat());
+  #drawName(body, name) {
+    const { pen, width, height } = this.#surface;
+    const circles = this.#projectSpheres(this.#scene.hitboxes(body).flat());
     const [x, y, radius] = circles.sort((a, b) => a[1] - a[2] - (b[1] - b[2]))[0] ?? [];
-    if (!circles.some((it) => it[0] > 0 && it[0] < width && it[1] > 0 && it[1] < height)) return "";
+    if (!circles.some(([cx, cy]) => cx > 0 && cx < width && cy > 0 && cy < height)) return "";
     label(pen, name, [x, Math.max(y - radius - 10, 60)], colour("text"));
     return name;
   }
 
   /**
-   * @param {Placed} body
+   * Draws a label at the left or right edge that points towards an off-screen `body`, and returns the label's text.
+   * @param {PlacedBody} body
    * @param {string} name
    */
-  #pointTo(body, name) {
-    const [{ pen, width, height }, { eye, right, ahead }] = [this.#paper, this.#camera];
+  #drawOffscreenArrow(body, name) {
+    const { pen, width, height } = this.#surface;
+    const { eye, right, ahead } = this.#camera;
     const to = sub(add(body.position, [0, 1, 0]), eye);
-    const degrees = Math.round((Math.acos(product(to, ahead) / size(to)) * 180) / Math.PI);
-    const isRight = product(to, right) > 0;
+    const degrees = Math.round((Math.acos(dot(to, ahead) / size(to)) * 180) / Math.PI);
+    const isRight = dot(to, right) > 0;
     const text = `${isRight ? "" : "◀ "}${name}, ${degrees}° away${isRight ? " ▶" : ""}`;
     label(pen, text, [isRight ? width - 10 : 10, height / 2 + 30], colour("text"), isRight ? "right" : "left");
     return text;
   }
 
-  /** @param {Vector} aim */
-  #crosshair(aim) {
-    const [{ pen }, [at]] = [this.#paper, this.#circles([{ at: add(this.#camera.eye, aim), radius: 0 }])];
+  /**
+   * Draws a crosshair in the world direction `aim`.
+   * @param {Vector} aim
+   */
+  #drawCrosshair(aim) {
+    const { pen } = this.#surface;
+    const [at] = this.#projectSpheres([{ at: add(this.#camera.eye, aim), radius: 0 }]);
     if (!at) return;
     pen.beginPath();
     for (const [x, y] of [
@@ -161,7 +192,10 @@ export class Overlay {
   }
 }
 
-/** @param {Shot} shot */
+/**
+ * Returns the short label for a shot's impact, such as "40 damage" or "3 cm off". The label may be empty.
+ * @param {Shot} shot
+ */
 function captionOf({ kind, short_by, miss_by, damage, is_near }) {
   if (short_by !== null) return `${length(short_by)} short`;
   if (kind === "miss") return miss_by && is_near ? `${length(miss_by)} off` : "";

@@ -1,110 +1,160 @@
-// What one picture holds: the match as the server had it, as a player saw it, or as a shot was judged.
+// Builds the state of an arena match that one of the inspector's views draws. The same tick can be shown in three ways:
+// as the server had it, as one player saw it (with the other players in the past), or as lag compensation rewound it to
+// judge a shot.
 
-/** @import { Blast, Body, Placed, Ray, Scenery, Shot, Tracer, View } from "./api.js" */
+/** @import { Blast, Body, PlacedBody, Ray, Scenery, Shot, Tracer, View } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
+import { TICK_RATE } from "../common/dom.js";
 import { teamName } from "../common/teams.js";
 import { add, mix, sub } from "../common/vector.js";
-import { blend, partsOf } from "./bodies.js";
+import { interpolatePoses, hitboxesOf } from "./bodies.js";
 
-/** How many ticks a ray or a blast stays in a picture. */
-const LINGER = 15;
+/** How many ticks a ray or a blast takes to fade out. */
+const FADE_TICKS = 15;
 
-/** @typedef {{excerpt: Excerpt, scenery: Scenery, hasFlags: boolean}} Source */
+/**
+ * The recorded data from which scenes are built. `hasFlags` is true for a match of capture the flag.
+ * @typedef {{excerpt: Excerpt, scenery: Scenery, hasFlags: boolean}} Source
+ */
 
-/** @type {(tick: number) => View} */
+/**
+ * Returns the view (two ticks and the fraction between them) that shows the fractional `tick`.
+ * @type {(tick: number) => View}
+ */
 const viewAt = (tick) => ({ from: Math.floor(tick), to: Math.ceil(tick), fraction: tick - Math.floor(tick) });
 
+/** The players, props, entities, movers (lifts and doors) and shots to draw in one view. */
 export class Scene {
-  /** Those whom the viewer was not sent. @type {number[]} */
-  unsent = [];
-  /** @type {Tracer[]} */
+  /**
+   * The ids of the players whom the server withheld from the viewer as out of sight.
+   * @type {number[]}
+   */
+  hiddenIds = [];
+  /**
+   * The shots that may be under way in this scene.
+   * @type {Tracer[]}
+   */
   tracers = [];
-  /** The player whose screen it is. @type {Body | undefined} */
+  /**
+   * The player through whose eyes the scene is seen, if any.
+   * @type {Body | undefined}
+   */
   viewer;
-  /** @type {Shot | undefined} */
+  /**
+   * The shot that the scene explains, if any.
+   * @type {Shot | undefined}
+   */
   shot;
-  /** Where the shot's subject really was, when the shot was judged. @type {Body | undefined} */
-  real;
+  /**
+   * The shot's target at its actual position when the shot was judged, as opposed to its rewound position.
+   * @type {Body | undefined}
+   */
+  actualSubject;
 
   /**
+   * Returns the match as the server had it at `tick`, which may be fractional.
    * @param {Source} source
    * @param {number} tick
    */
-  static ofServer(source, tick) {
+  static onServer(source, tick) {
     return Object.assign(new Scene(source, tick, viewAt(tick)), { tracers: source.excerpt.tracers });
   }
 
   /**
-   * A player is in the present, with the lifts and doors. All else is as far behind as its lag.
+   * Returns the match as the player `id` saw it at `tick`. That player and the movers are in the present, as the client
+   * predicted them. Everything else is behind by the player's recorded lag.
    * @param {Source} source
    * @param {number} tick
    * @param {number} id
    */
-  static ofPlayer(source, tick, id) {
-    const present = Scene.ofServer(source, tick);
+  static seenByPlayer(source, tick, id) {
+    const present = Scene.onServer(source, tick);
     const viewer = present.find(id);
     const view = viewAt(tick - (viewer?.lag ?? 0));
     const scene = new Scene(source, tick, view, present.movers);
-    const unsent = [view.from, view.to].flatMap((it) => new Scene(source, it, viewAt(it)).find(id)?.unsent ?? []);
+    const hiddenIds = [view.from, view.to].flatMap(
+      (snapshotTick) => new Scene(source, snapshotTick, viewAt(snapshotTick)).find(id)?.unsent ?? [],
+    );
     scene.players = scene.players.filter((body) => body.id !== id);
     return Object.assign(scene, {
       viewer,
-      unsent,
+      hiddenIds,
       tracers: present.tracers,
-      isDead: present.dead.some((it) => it.id === id),
+      isDead: present.dead.some((body) => body.id === id),
     });
   }
 
   /**
+   * Returns the rewound world against which `shot` was judged. The shooter and the target are left out of `players` and
+   * `entities`, because the views draw them separately.
    * @param {Source} source
    * @param {Shot} shot
    */
-  static ofShot(source, shot) {
+  static forShot(source, shot) {
     const { subject, more } = shot;
-    const movers = more?.movers[shot.verdicts.findIndex((it) => it.link === shot.link)];
-    const [scene, present] = [new Scene(source, shot.tick, shot.view, movers), Scene.ofServer(source, shot.tick)];
+    const movers = more?.movers[shot.verdicts.findIndex((verdict) => verdict.link === shot.link)];
+    const scene = new Scene(source, shot.tick, shot.view, movers);
+    const present = Scene.onServer(source, shot.tick);
     /** @type {(body: Body, isEntity: boolean) => boolean} */
     const isSubject = (body, isEntity) => body.id === subject?.id && isEntity === subject.is_entity;
     scene.players = scene.players.filter((body) => body.id !== shot.shooter && !isSubject(body, false));
     scene.entities = scene.entities.filter((body) => !isSubject(body, true));
-    const real = (subject?.is_entity ? present.entities : present.players).find((body) => body.id === subject?.id);
-    // A projectile passed its subject long before it was judged.
-    const isComparable = real?.life === subject?.life && !shot.passed;
-    const viewer = Scene.ofServer(source, shot.fired).find(shot.shooter);
-    return Object.assign(scene, { shot, viewer, real: isComparable ? real : undefined, unsent: more?.unsent ?? [] });
+    const actual = (subject?.is_entity ? present.entities : present.players).find((body) => body.id === subject?.id);
+    // A projectile passes its target long before its verdict, so the target's position at the verdict is irrelevant.
+    const isComparable = actual?.life === subject?.life && !shot.passed;
+    const viewer = Scene.onServer(source, shot.fired).find(shot.shooter);
+    return Object.assign(scene, {
+      shot,
+      viewer,
+      actualSubject: isComparable ? actual : undefined,
+      hiddenIds: more?.unsent ?? [],
+    });
   }
 
   /**
+   * Interpolates the recorded bodies at `view`. `tick` is the server's present. `movers` overrides the movers' offsets
+   * in that view, and a body that rides a mover is shifted along with the mover.
    * @param {Source} source
    * @param {number} tick
    * @param {View} view
-   * @param {?number[][]} [movers] Where they are drawn, if not as the view has them. Their riders go with them.
+   * @param {?number[][]} [movers]
    */
   constructor(source, tick, view, movers) {
-    const [from, to] = [source.excerpt.at(view.from), source.excerpt.at(view.to)];
-    const viewed = (from?.movers ?? []).map((it, number) => mix(it, to?.movers?.[number] ?? it, view.fraction));
+    const from = source.excerpt.at(view.from);
+    const to = source.excerpt.at(view.to);
+    const moversInView = (from?.movers ?? []).map((offset, number) =>
+      mix(offset, to?.movers?.[number] ?? offset, view.fraction),
+    );
     this.source = source;
     this.tick = tick;
+    /** The fractional tick that the bodies are shown at. */
     this.time = view.from + (view.to - view.from) * view.fraction;
+    /** Whether the recording has this moment. */
     this.isRecorded = !!from;
+    /** Whether the viewer is dead. */
     this.isDead = false;
-    this.movers = movers ?? viewed;
-    const bodies = blend(from?.bodies, to?.bodies, view.fraction).map((body) => {
+    /** Each mover's offset from its place in the level. */
+    this.movers = movers ?? moversInView;
+    const bodies = interpolatePoses(from?.bodies, to?.bodies, view.fraction).map((body) => {
       const { mover = -1, share = 0 } = body.ride ?? {};
-      const shift = this.movers[mover] && viewed[mover] ? sub(this.movers[mover], viewed[mover]) : [0, 0, 0];
+      const shift =
+        this.movers[mover] && moversInView[mover] ? sub(this.movers[mover], moversInView[mover]) : [0, 0, 0];
       return { ...body, position: add(body.position, shift, share) };
     });
     this.players = bodies.filter((body) => body.id < source.scenery.first_prop);
     this.props = bodies.filter((body) => body.id >= source.scenery.first_prop);
-    this.dead = blend(from?.dead, [], 0);
-    this.entities = blend(from?.entities, to?.entities, view.fraction);
+    this.dead = interpolatePoses(from?.dead, [], 0);
+    this.entities = interpolatePoses(from?.entities, to?.entities, view.fraction);
   }
 
   get rules() {
     return this.source.scenery.rules;
   }
 
-  /** @param {number} id A player, living or dead. */
+  /**
+   * Returns the player `id`, living or dead, or undefined if the scene lacks that player.
+   * @param {number} id
+   */
   find(id) {
     return [...this.players, ...this.dead].find((body) => body.id === id);
   }
@@ -114,66 +164,88 @@ export class Scene {
     return this.source.excerpt.name(id, this.tick);
   }
 
-  /** @param {Placed} body */
-  parts(body) {
-    return partsOf(this.source.scenery, body);
+  /**
+   * Returns the hitboxes of `body` in world space.
+   * @param {PlacedBody} body
+   */
+  hitboxes(body) {
+    return hitboxesOf(this.source.scenery, body);
   }
 
-  /** @param {Placed} body */
+  /**
+   * Returns the position of a player's eyes.
+   * @param {PlacedBody} body
+   */
   eye(body) {
     return add(body.position, [0, this.source.scenery.bearers[body.stance]?.eye ?? 0, 0]);
   }
 
-  /** @param {Body} entity */
+  /**
+   * Returns whether a flag is at its base and which player carries it, or null if the entity is not a flag.
+   * @param {Body} entity
+   */
   flag({ kind = -1, state = [] }) {
     if (!this.source.hasFlags || this.rules.entityKinds[kind]?.name !== "flag") return null;
     return { isHome: state[0] === 0, carrier: state[0] === 1 ? state[1] : null };
   }
 
-  /** @param {Body} body What a player is and does, in a few words each. */
+  /**
+   * Returns a player's team, class and activity as text, such as "crouched, carrying the red flag".
+   * @param {Body} body
+   */
   describe(body) {
     const { name, crouched } = this.source.scenery.bearers[body.stance] ?? {};
-    const hasClasses = this.source.scenery.bearers.slice(0, -1).some((it) => it.name !== name);
+    const hasClasses = this.source.scenery.bearers.slice(0, -1).some((bearer) => bearer.name !== name);
     const carried = this.entities.filter((entity) => this.flag(entity)?.carrier === body.id);
-    const deeds = [
+    const phrases = [
       body.team !== null && `${teamName(body.team)} team`,
       hasClasses && name,
       crouched && "crouched",
       body.ride && body.grounded && `riding ${this.rules.movers[body.ride.mover]?.name}`,
-      // The first format does not say who stood on the ground.
+      // Version 1 recordings, which have no `lag`, do not say who is on the ground.
       !body.grounded && body.lag !== undefined && !body.doing?.includes("on a ladder") && "in the air",
       ...(body.doing ?? []),
       ...carried.map((flag) => `carrying the ${teamName(flag.team ?? 0)} flag`),
     ];
-    return deeds.filter(Boolean).join(", ");
+    return phrases.filter(Boolean).join(", ");
   }
 
-  /** @returns {(Ray & {faded: number, shooter: number})[]} Those of the last moments. */
+  /**
+   * Returns the rays that were fired in the last `FADE_TICKS`. `fade` runs from 0 (just fired) to 1 (gone).
+   * @returns {(Ray & {fade: number, shooter: number})[]}
+   */
   rays() {
-    const recent = this.tracers.filter(({ fired }) => fired <= this.tick && this.tick < fired + LINGER);
+    const recent = this.tracers.filter(({ fired }) => fired <= this.tick && this.tick < fired + FADE_TICKS);
     return recent.flatMap(({ rays, fired, shooter, weapon }) =>
-      rays.map((ray) => ({ ...ray, shooter, length: this.reach(ray, weapon), faded: (this.tick - fired) / LINGER })),
+      rays.map((ray) => ({
+        ...ray,
+        shooter,
+        length: this.rayLength(ray, weapon),
+        fade: (this.tick - fired) / FADE_TICKS,
+      })),
     );
   }
 
   /**
-   * How far a ray went. One that was never fired went nowhere.
+   * Returns how far `ray` went, in metres. A ray with no recorded length went the weapon's whole range, unless a rule
+   * refused the shot.
    * @param {Ray} ray
    * @param {number} weapon
    */
-  reach({ length, kind }, weapon) {
+  rayLength({ length, kind }, weapon) {
     return length ?? (kind === "void" ? 0 : (this.rules.weapons[weapon]?.range ?? 0));
   }
 
-  /** Those in the air, each with its way so far. */
+  /** Returns the projectiles in flight at the time that this scene shows, each with the `trail` of its path so far. */
   projectiles() {
-    return this.#fired().flatMap(({ paths, start, weapon, shooter, kind }) => {
-      const [steps, step] = [this.time - start, Math.floor(this.time - start)];
+    return this.#firedTracers().flatMap(({ paths, start, weapon, shooter, kind }) => {
+      const ageTicks = this.time - start;
+      const step = Math.floor(this.time - start);
       return (paths ?? [])
         .filter((path) => step >= 0 && step + 1 < path.length)
         .map((path) => {
-          const position = mix(path[step], path[step + 1], steps - step);
-          const velocity = add([0, 0, 0], sub(path[step + 1], path[step]), 60);
+          const position = mix(path[step], path[step + 1], ageTicks - step);
+          const velocity = add([0, 0, 0], sub(path[step + 1], path[step]), TICK_RATE);
           return {
             id: "",
             shooter,
@@ -181,33 +253,38 @@ export class Scene {
             kind,
             position,
             velocity,
-            age: steps / 60,
-            way: [...path.slice(0, step + 1), position],
+            age: ageTicks / TICK_RATE,
+            trail: [...path.slice(0, step + 1), position],
           };
         });
     });
   }
 
-  /** @returns {(Blast & {radius: number, faded: number})[]} */
+  /**
+   * Returns the open shot's blasts, or else the recent blasts. `fade` runs from 0 (new) to 1 (gone).
+   * @returns {(Blast & {radius: number, fade: number})[]}
+   */
   blasts() {
-    const all = (this.shot ? [this.shot.tracer] : this.#fired()).flatMap(({ blasts, weapon }) =>
+    const all = (this.shot ? [this.shot.tracer] : this.#firedTracers()).flatMap(({ blasts, weapon }) =>
       (blasts ?? []).map((blast) => ({
         ...blast,
         radius: this.rules.weapons[weapon]?.splash?.radius ?? 0,
-        faded: this.shot ? 0 : (this.time - blast.view_tick) / LINGER,
+        fade: this.shot ? 0 : (this.time - blast.view_tick) / FADE_TICKS,
       })),
     );
-    return all.filter(({ faded }) => faded >= 0 && faded < 1);
+    return all.filter(({ fade }) => fade >= 0 && fade < 1);
   }
 
-  #fired() {
+  /** Returns the tracers of the shots that had been fired by this scene's tick. */
+  #firedTracers() {
     return this.tracers.filter(({ fired }) => fired <= this.tick);
   }
 }
 
 /**
- * Where a verdict was decided: at what it met, or where it passed its subject or ended.
+ * Returns the point at which a verdict was decided: where a projectile passed closest to its target, or else the point
+ * `distance` metres along the verdict's ray.
  * @param {import("./api.js").Verdict} verdict
- * @param {number} reach
+ * @param {number} distance
  */
-export const endOf = (verdict, reach) => verdict.passed ?? add(verdict.origin, verdict.direction, reach);
+export const verdictPoint = (verdict, distance) => verdict.passed ?? add(verdict.origin, verdict.direction, distance);

@@ -1,30 +1,39 @@
-// What holds for the whole match: its name, whether it replays the same, and what the file lacks.
+// Fills in the inspector's header for a match. The header shows the match's name, whether the replay agrees with the
+// recording, any faults in the file, and the menu of other matches.
 
-/** @import { Listed, Overview } from "./api.js" */
+/** @import { MatchListing, Overview } from "./api.js" */
 import { byId, clock, count, find, make } from "../common/dom.js";
 
-const UNFINISHED = "This match is still being played, or its server was killed. Reload for whatever has been added.";
+const UNFINISHED_NOTICE =
+  "This match is still being played, or its server was killed. Reload for whatever has been added.";
 
 /**
+ * Shows the match's title, the status of its replay, and the list of faults.
  * @param {Overview} overview
- * @param {Listed} listed
+ * @param {MatchListing} listing
  */
-export function showSummary(overview, listed) {
+export function showSummary(overview, listing) {
   const { room, match_id, started, first_tick, last_tick, agreed, differences, unchecked, not_reviewed } =
     overview.report;
   document.title = `${room} ${match_id} · tickback`;
-  byId("match").textContent = [room, when(started), clock(last_tick - first_tick, 0), `match ${match_id}`].join(
-    "  ·  ",
-  );
+  byId("match").textContent = [
+    room,
+    formatStartTime(started),
+    clock(last_tick - first_tick, 0),
+    `match ${match_id}`,
+  ].join("  ·  ");
   const status = byId("status");
   status.dataset.kind = differences.count ? "bad" : agreed ? "good" : "void";
   if (differences.count) status.textContent = `Replay differs in ${count(differences.count)}`;
   else if (not_reviewed || (!agreed && unchecked.count)) status.textContent = "Not replayed";
   else status.textContent = `Replayed: ${count(agreed)} agree`;
-  showFlaws(listed.is_unfinished ? { ...overview, flaws: [UNFINISHED, ...overview.flaws] } : overview);
+  showFlaws(listing.is_unfinished ? { ...overview, flaws: [UNFINISHED_NOTICE, ...overview.flaws] } : overview);
 }
 
-/** @param {Overview} overview */
+/**
+ * Lists the replay's differences and the file's faults. The first line is always visible, and the others unfold.
+ * @param {Overview} overview
+ */
 function showFlaws({ report, flaws }) {
   const { differences, unchecked, not_reviewed, first_tick } = report;
   const remarks = [...differences.first, ...unchecked.first];
@@ -41,16 +50,22 @@ function showFlaws({ report, flaws }) {
 }
 
 /**
- * @param {Listed[]} matches
- * @param {string} [chosen]
+ * Fills the menu of matches and selects `chosenKey`. The menu is hidden if there is nothing else to choose.
+ * @param {MatchListing[]} matches
+ * @param {string} [chosenKey]
  */
-export function offerMatches(matches, chosen) {
+export function showMatchMenu(matches, chosenKey) {
   const select = find("#matches", HTMLSelectElement);
-  const options = matches.map(({ key, room, started }) => new Option(`${when(started)} · ${room} · ${key}`, key));
-  select.replaceChildren(...(chosen ? [] : [new Option("Choose a match", "")]), ...options);
-  Object.assign(select, { value: chosen ?? "", hidden: select.length < 2 });
+  const options = matches.map(
+    ({ key, room, started }) => new Option(`${formatStartTime(started)} · ${room} · ${key}`, key),
+  );
+  select.replaceChildren(...(chosenKey ? [] : [new Option("Choose a match", "")]), ...options);
+  Object.assign(select, { value: chosenKey ?? "", hidden: select.length < 2 });
   select.onchange = () => (location.hash = String(new URLSearchParams({ match: select.value })));
 }
 
-/** @param {string} started */
-const when = (started) => started.replace(/T(\d+:\d+).*/, " $1 UTC");
+/**
+ * Shortens an RFC 3339 time to a form such as "2030-01-01 12:00 UTC".
+ * @param {string} started
+ */
+const formatStartTime = (started) => started.replace(/T(\d+:\d+).*/, " $1 UTC");

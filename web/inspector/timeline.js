@@ -1,107 +1,140 @@
-// The playhead, and the bar under it that shows when the listed events happened.
+// The inspector's playback controls. The timeline owns the playhead (the tick that the page shows) and advances it
+// during playback. Its bar shows a histogram of the filtered events and any gaps in the recording.
 
 /** @import { Report } from "./api.js" */
 import { TICK_RATE, byId, clock, colour, find, label, sheet, stroke, trace } from "../common/dom.js";
 
 const scrub = find("#scrub", HTMLInputElement);
 const speed = find("#speed", HTMLSelectElement);
-const AXIS = 15;
-const STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+/** The height of the row of time labels, in CSS pixels. */
+const AXIS_HEIGHT = 15;
+const LABEL_INTERVALS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+/** The least distance between two time labels, in CSS pixels. */
+const MIN_LABEL_SPACING = 70;
+/** The most time that one animation frame may count as, so that playback does not jump after a stall. */
+const MAX_FRAME_MS = 250;
 
+/** The playhead, the play button, the scrubber and the bar. */
 export class Timeline {
   /**
+   * Connects the controls. `onMoved` is called when the user or playback moves the playhead, and its argument says
+   * whether the playhead has come to rest.
    * @param {Report} report
-   * @param {(settled: boolean) => void} moved Called when the user moves the playhead, or it plays.
+   * @param {(settled: boolean) => void} onMoved
    */
-  constructor(report, moved) {
+  constructor(report, onMoved) {
     this.report = report;
-    this.moved = moved;
+    this.onMoved = onMoved;
+    /** The playhead, as a tick of the room. It is fractional during playback. */
     this.tick = report.first_tick;
-    /** The pending animation frame; 0 while paused. */
-    this.playing = 0;
-    /** @type {Record<string, number[]>} */
+    /** The id of the pending animation frame, or 0 while playback is paused. */
+    this.animationFrame = 0;
+    /**
+     * For each kind of event, the number of filtered events in each equal interval of the match.
+     * @type {Record<string, number[]>}
+     */
     this.bins = {};
     scrub.max = String(report.last_tick - report.first_tick);
     scrub.addEventListener("input", () => {
       this.seek(report.first_tick + scrub.valueAsNumber);
-      moved(false);
+      onMoved(false);
     });
-    scrub.addEventListener("change", () => moved(true));
+    scrub.addEventListener("change", () => onMoved(true));
     byId("play").addEventListener("click", () => this.toggle());
   }
 
-  /** @param {number} tick */
+  /**
+   * Pauses playback and moves the playhead to `tick`, within the match. Does not call `onMoved`.
+   * @param {number} tick
+   */
   seek(tick) {
-    cancelAnimationFrame(this.playing);
-    this.playing = 0;
+    cancelAnimationFrame(this.animationFrame);
+    this.animationFrame = 0;
     this.tick = Math.min(Math.max(tick, this.report.first_tick), this.report.last_tick);
   }
 
+  /** Pauses or starts playback. At the end of the match, playback starts again from the beginning. */
   toggle() {
-    if (this.playing) {
+    if (this.animationFrame) {
       this.seek(Math.round(this.tick));
-      return this.moved(true);
+      return this.onMoved(true);
     }
     if (this.tick >= this.report.last_tick) this.tick = this.report.first_tick;
-    let before = performance.now();
+    let previousMs = performance.now();
     const advance = () => {
-      const now = performance.now();
-      this.seek(this.tick + (Math.min(now - before, 250) / 1000) * TICK_RATE * Number(speed.value));
-      before = now;
-      if (this.tick < this.report.last_tick) this.playing = requestAnimationFrame(advance);
-      this.moved(!this.playing);
+      const nowMs = performance.now();
+      this.seek(this.tick + (Math.min(nowMs - previousMs, MAX_FRAME_MS) / 1000) * TICK_RATE * Number(speed.value));
+      previousMs = nowMs;
+      if (this.tick < this.report.last_tick) this.animationFrame = requestAnimationFrame(advance);
+      this.onMoved(!this.animationFrame);
     };
     advance();
   }
 
+  /** Updates the controls, and draws the bar with its histogram, gaps, time labels and playhead. */
   draw() {
     const { first_tick: first, last_tick: last, gaps } = this.report;
     scrub.valueAsNumber = this.tick - first;
-    byId("play").textContent = this.playing ? "Pause" : "Play";
-    byId("clock").textContent = scrub.ariaValueText = clock(this.tick - first, 2);
+    byId("play").textContent = this.animationFrame ? "Pause" : "Play";
+    const time = clock(this.tick - first, 2);
+    scrub.ariaValueText = time;
+    byId("clock").textContent = time;
     byId("tick").textContent = `tick ${Math.floor(this.tick)}`;
 
     const { pen, width, height } = sheet(find("#timeline", HTMLCanvasElement));
-    const [floor, perTick] = [height - AXIS, (width - 2) / Math.max(1, last - first)];
+    const baseline = height - AXIS_HEIGHT;
+    const pixelsPerTick = (width - 2) / Math.max(1, last - first);
     /** @param {number} tick */
-    const x = (tick) => 1 + (tick - first) * perTick;
-    this.drawBins(pen, width, floor);
+    const tickToX = (tick) => 1 + (tick - first) * pixelsPerTick;
+    this.drawBins(pen, width, baseline);
     pen.fillStyle = `${colour("real")}30`;
-    for (const gap of gaps.first) pen.fillRect(x(gap.first), 0, x(gap.last + 1) - x(gap.first), floor);
+    for (const gap of gaps.first)
+      pen.fillRect(tickToX(gap.first), 0, tickToX(gap.last + 1) - tickToX(gap.first), baseline);
     trace(pen, [
-      [0, floor + 0.5],
-      [width, floor + 0.5],
+      [0, baseline + 0.5],
+      [width, baseline + 0.5],
     ]);
     stroke(pen, colour("line"), 1);
-    const seconds = STEPS_S.find((it) => it * TICK_RATE * perTick >= 70) ?? Math.ceil(70 / perTick / TICK_RATE);
+    const seconds =
+      LABEL_INTERVALS_S.find((interval) => interval * TICK_RATE * pixelsPerTick >= MIN_LABEL_SPACING) ??
+      Math.ceil(MIN_LABEL_SPACING / pixelsPerTick / TICK_RATE);
     pen.font = pen.font.replace("12px", "10px");
-    for (let after = 0; x(first + after) < width - 16; after += seconds * TICK_RATE) {
-      label(pen, clock(after, 0), [x(first + after), height - 5], colour("muted"), after ? "center" : "left");
+    for (let matchTick = 0; tickToX(first + matchTick) < width - 16; matchTick += seconds * TICK_RATE) {
+      label(
+        pen,
+        clock(matchTick, 0),
+        [tickToX(first + matchTick), height - 5],
+        colour("muted"),
+        matchTick ? "center" : "left",
+      );
     }
     trace(pen, [
-      [x(this.tick), 1],
-      [x(this.tick), floor + 2],
+      [tickToX(this.tick), 1],
+      [tickToX(this.tick), baseline + 2],
     ]);
     stroke(pen, colour("text"), 2);
   }
 
   /**
+   * Draws the histogram as stacked bars that rise from the y coordinate `baseline`, with hits at the bottom.
    * @param {CanvasRenderingContext2D} pen
    * @param {number} width
-   * @param {number} floor
+   * @param {number} baseline
    */
-  drawBins(pen, width, floor) {
+  drawBins(pen, width, baseline) {
     const kinds = Object.entries(this.bins).sort(([a], [b]) => Number(b === "hit") - Number(a === "hit"));
     const totals = (kinds[0]?.[1] ?? []).map((_, bin) => kinds.reduce((sum, [, counts]) => sum + counts[bin], 0));
-    const [step, perEvent] = [width / totals.length, (floor - 6) / Math.max(...totals)];
+    const binWidth = width / totals.length;
+    const pixelsPerEvent = (baseline - 6) / Math.max(...totals);
     pen.globalAlpha = 0.75;
     totals.forEach((_, bin) => {
-      let top = floor;
-      for (const [kind, counts] of kinds.filter(([, it]) => it[bin])) {
-        // However rare a kind is, it stays visible.
-        const tall = Math.max(counts[bin] * perEvent, 2);
+      let top = baseline;
+      for (const [kind, counts] of kinds.filter(([, histogram]) => histogram[bin])) {
+        // A minimum height keeps rare kinds of event visible.
+        const barHeight = Math.max(counts[bin] * pixelsPerEvent, 2);
         pen.fillStyle = colour(kind);
-        pen.fillRect(bin * step, (top -= tall), Math.max(step - 1, 1), tall);
+        top -= barHeight;
+        pen.fillRect(bin * binWidth, top, Math.max(binWidth - 1, 1), barHeight);
       }
     });
     pen.globalAlpha = 1;

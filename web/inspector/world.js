@@ -1,4 +1,6 @@
-// Shows a match of bodies in a level: the plan, and beside it the views of up to two players.
+// Shows an arena (shooter) match in the inspector: a top-down view, and first-person views of up to two players.
+// main.js calls `ArenaView.draw` for each frame. This file builds the scenes, and chooses the framing and the "cut",
+// which is the height above which the top-down view removes the level.
 
 /** @import { Body, Overview, Scenery, Shot } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
@@ -6,38 +8,53 @@
 import { TICK_RATE, byId, find } from "../common/dom.js";
 import { Mesh } from "../common/meshes.js";
 import { add } from "../common/vector.js";
-import { Eyes, WIDE, fittingView } from "./eyes.js";
-import { Plan } from "./plan.js";
-import { covers } from "./raster.js";
-import { Scene, endOf } from "./scene.js";
+import { DEFAULT_FOV_DEGREES, FirstPersonView, fitFieldOfView } from "./eyes.js";
+import { TopDownView } from "./plan.js";
+import { hasCeilingAbove } from "./raster.js";
+import { Scene, verdictPoint } from "./scene.js";
 import { showVerdict } from "./verdict.js";
 
-/** @typedef {{tick: number, shot?: Shot, follow?: number, beside?: number}} Place */
+/**
+ * What to show: the playhead's tick, and either an open shot or the ids of the players in the first-person panels.
+ * @typedef {{tick: number, shot?: Shot, follow?: number, beside?: number}} Position
+ */
 
-/** Where there are ceilings, the plan is cut this far above the highest feet that matter, in metres. */
-const HEADROOM = 1.9;
-/** How far the plan reaches around a player that it follows. */
-const AROUND = 12;
+/** Where there is a ceiling, the level is cut this far above the highest feet that matter. */
+const CUT_HEADROOM_METRES = 1.9;
+/** How far the top-down view reaches around a followed player. */
+const FOLLOW_RADIUS_METRES = 12;
+/** The most points of a shot's projectile paths that the top-down view is fitted to. */
+const MAX_FITTED_POINTS = 2000;
 
-const cut = find("#cut", HTMLInputElement);
-const fov = find("#fov", HTMLInputElement);
+const cutSlider = find("#cut", HTMLInputElement);
+const fovSlider = find("#fov", HTMLInputElement);
 
-/** @param {Shot} shot The other player whom it concerns. */
+/**
+ * Returns the id of the player whom the shot hit or came closest to. Returns undefined if there is no such player, or
+ * if that player is the shooter.
+ * @param {Shot} shot
+ */
 export const targetOf = ({ subject, shooter }) =>
   subject?.is_entity || subject?.id === shooter ? undefined : subject?.id;
 
-export class World {
+/** The top-down view, the two first-person views and their sliders. */
+export class ArenaView {
   #level;
   #scenery;
   #hasFlags;
-  #plan;
-  #eyes;
-  /** @type {?Place} */
-  #last = null;
-  /** The height of the followed player's feet, when the plan was last cut for them. */
-  #cutFor = NaN;
+  #topDown;
+  #firstPerson;
+  /**
+   * The position that was drawn last.
+   * @type {?Position}
+   */
+  #previous = null;
+  /** The height of the followed player's feet when the cut was last set for that player. */
+  #cutFeetHeight = NaN;
 
   /**
+   * Sets up the views. `level` has nine coordinates for each triangle. `redraw` is called when the user moves a view or
+   * a slider.
    * @param {Float32Array} level
    * @param {Overview} overview
    * @param {() => void} redraw
@@ -46,102 +63,148 @@ export class World {
     this.#scenery = /** @type {Scenery} */ (scenery);
     this.#hasFlags = report.mode === "ctf";
     this.#level = new Mesh(level);
-    const meshes = { level: this.#level, movers: this.#scenery.rules.movers.map((it) => new Mesh(it.triangles)) };
-    this.#plan = new Plan(find("#plan", HTMLCanvasElement), meshes, redraw);
-    this.#eyes = new Eyes(meshes);
-    Object.assign(cut, { min: this.#level.min[1] + 0.1, max: this.#level.max[1] + 0.2 });
-    for (const dial of [cut, fov]) dial.addEventListener("input", redraw);
-    byId("plan-panel").hidden = byId("viewers").hidden = false;
+    const meshes = { level: this.#level, movers: this.#scenery.rules.movers.map((mover) => new Mesh(mover.triangles)) };
+    this.#topDown = new TopDownView(find("#plan", HTMLCanvasElement), meshes, redraw);
+    this.#firstPerson = new FirstPersonView(meshes);
+    Object.assign(cutSlider, { min: this.#level.min[1] + 0.1, max: this.#level.max[1] + 0.2 });
+    for (const slider of [cutSlider, fovSlider]) slider.addEventListener("input", redraw);
+    byId("plan-panel").hidden = false;
+    byId("viewers").hidden = false;
   }
 
   /**
+   * Draws every view for `position`. `excerpt` holds the seconds of the recording around that position.
    * @param {Excerpt} excerpt
-   * @param {Place} place
+   * @param {Position} position
    */
-  draw(excerpt, place) {
-    const [{ tick, shot }, source] = [place, { excerpt, scenery: this.#scenery, hasFlags: this.#hasFlags }];
-    const [first, second] = shot ? [shot.shooter, targetOf(shot)] : [place.follow, place.beside];
-    const scene = shot ? Scene.ofShot(source, shot) : Scene.ofServer(source, tick);
+  draw(excerpt, position) {
+    const { tick, shot } = position;
+    const source = { excerpt, scenery: this.#scenery, hasFlags: this.#hasFlags };
+    const [first, second] = shot ? [shot.shooter, targetOf(shot)] : [position.follow, position.beside];
+    const scene = shot ? Scene.forShot(source, shot) : Scene.onServer(source, tick);
     const followed = shot ? undefined : scene.find(first ?? -1);
     showVerdict(scene);
-    offerViewers(Scene.ofServer(source, tick), [first, second]);
-    [byId("eyes-panel").hidden, byId("beside-panel").hidden] = [first === undefined, second === undefined];
-    this.#aim(scene, place, followed);
-    byId("cut-value").textContent = `${cut.valueAsNumber.toFixed(1)} m`;
-    byId("fov-value").textContent = `${fov.value}°`;
-    this.#plan.draw(scene, { cut: cut.valueAsNumber, followed });
+    updateViewerMenus(Scene.onServer(source, tick), [first, second]);
+    byId("eyes-panel").hidden = first === undefined;
+    byId("beside-panel").hidden = second === undefined;
+    this.#updateFraming(scene, position, followed);
+    byId("cut-value").textContent = `${cutSlider.valueAsNumber.toFixed(1)} m`;
+    byId("fov-value").textContent = `${fovSlider.value}°`;
+    this.#topDown.draw(scene, { cut: cutSlider.valueAsNumber, followed });
     if (first !== undefined) {
-      const seen = shot ? scene : Scene.ofPlayer(source, tick, first);
-      this.#drawEyes("eyes", seen, first, { degrees: fov.valueAsNumber, other: second });
+      const firstScene = shot ? scene : Scene.seenByPlayer(source, tick, first);
+      this.#drawFirstPerson("eyes", firstScene, first, { degrees: fovSlider.valueAsNumber, other: second });
     }
     if (second !== undefined) {
-      this.#drawEyes("beside", Scene.ofPlayer(source, tick, second), second, { degrees: WIDE, other: first });
+      this.#drawFirstPerson("beside", Scene.seenByPlayer(source, tick, second), second, {
+        degrees: DEFAULT_FOV_DEGREES,
+        other: first,
+      });
     }
   }
 
   /**
+   * Draws `scene`, as `player` saw it, on the canvas whose element id is `id`, and sets the panel's title and note.
    * @param {string} id
    * @param {Scene} scene
    * @param {number} player
    * @param {{degrees: number, other?: number}} options
    */
-  #drawEyes(id, scene, player, options) {
-    const [canvas, { shot }] = [find(`#${id}`, HTMLCanvasElement), scene];
+  #drawFirstPerson(id, scene, player, options) {
+    const canvas = find(`#${id}`, HTMLCanvasElement);
+    const { shot } = scene;
     const name = shot?.name ?? scene.name(player);
     byId(`${id}-title`).textContent = shot?.muzzle ? `From ${name}'s muzzle` : `What ${name} saw`;
-    byId(`${id}-note`).textContent = shot ? "" : noteOn(scene);
-    // A drag of the plan must not wait for pictures that it does not change.
+    byId(`${id}-note`).textContent = shot ? "" : describeViewer(scene);
+    // Skip a view that has not changed, so that dragging the top-down view stays fast.
     const key = JSON.stringify([shot?.link, scene.tick, player, options, canvas.clientWidth, canvas.clientHeight]);
-    if (canvas.dataset.drawn !== key) this.#eyes.draw(canvas, scene, options);
+    if (canvas.dataset.drawn !== key) this.#firstPerson.draw(canvas, scene, options);
     canvas.dataset.drawn = key;
   }
 
   /**
+   * Adjusts the views' framing when the shot, the followed player or the tick changes. The user's own panning and
+   * sliders are otherwise left alone.
    * @param {Scene} scene
-   * @param {Place} place
+   * @param {Position} position
    * @param {Body} [followed]
    */
-  #aim(scene, place, followed) {
-    const [{ shot }, last] = [place, this.#last];
-    this.#last = place;
-    if (shot && shot.link !== last?.shot?.link) {
-      const feet = [shot.subject, scene.real].flatMap((body) => (body ? [body.position] : []));
-      const way = [
-        ...(shot.tracer.paths ?? []).flat(),
-        ...(feet.length ? [] : [endOf(shot, Math.min(scene.reach(shot, shot.weapon), 30))]),
-      ];
-      feet.push(scene.viewer?.position ?? add(shot.eye, [0, -1.5, 0]));
-      this.#plan.fit(
-        [...feet, ...way.filter((_, index) => index < 2000)],
-        Math.max(shot.subject ? 3 : AROUND, ...scene.blasts().map((it) => it.radius)),
-      );
-      this.#cutOver(feet);
-      fov.valueAsNumber = fittingView(scene, shot);
+  #updateFraming(scene, position, followed) {
+    const { shot } = position;
+    const previous = this.#previous;
+    this.#previous = position;
+    if (!shot) this.#framePlayback(scene, position, previous, followed);
+    else if (shot.link !== previous?.shot?.link) this.#frameShot(scene, shot);
+  }
+
+  /**
+   * Fits the top-down view, the cut and the field of view to a shot that has just been opened.
+   * @param {Scene} scene
+   * @param {Shot} shot
+   */
+  #frameShot(scene, shot) {
+    const feet = [shot.subject, scene.actualSubject].flatMap((body) => (body ? [body.position] : []));
+    const path = [
+      ...(shot.tracer.paths ?? []).flat(),
+      ...(feet.length ? [] : [verdictPoint(shot, Math.min(scene.rayLength(shot, shot.weapon), 30))]),
+    ];
+    feet.push(scene.viewer?.position ?? add(shot.eye, [0, -1.5, 0]));
+    this.#topDown.fit(
+      [...feet, ...path.slice(0, MAX_FITTED_POINTS)],
+      Math.max(shot.subject ? 3 : FOLLOW_RADIUS_METRES, ...scene.blasts().map((blast) => blast.radius)),
+    );
+    this.#cutAbove(feet);
+    fovSlider.valueAsNumber = fitFieldOfView(scene, shot);
+  }
+
+  /**
+   * Frames the whole level if nobody is followed, or else keeps the `followed` player in view and on the visible floor.
+   * `previous` is the position that was drawn before this frame.
+   * @param {Scene} scene
+   * @param {Position} position
+   * @param {?Position} previous
+   * @param {Body} [followed]
+   */
+  #framePlayback(scene, position, previous, followed) {
+    if (!previous || previous.shot) fovSlider.valueAsNumber = DEFAULT_FOV_DEGREES;
+    if (position.follow === undefined && (!previous || previous.shot || previous.follow !== undefined)) {
+      this.#topDown.fit([this.#level.min, this.#level.max], 1);
+      this.#cutAbove(scene.players.map((body) => body.position));
     }
-    if (shot) return;
-    if (!last || last.shot) fov.valueAsNumber = WIDE;
-    if (place.follow === undefined && (!last || last.shot || last.follow !== undefined)) {
-      this.#plan.fit([this.#level.min, this.#level.max], 1);
-      this.#cutOver(scene.players.map((body) => body.position));
+    if (!followed) {
+      if (!previous) this.#topDown.fit([this.#level.min, this.#level.max], 1);
+      return;
     }
-    if (!followed) return void (last || this.#plan.fit([this.#level.min, this.#level.max], 1));
-    const isNew = place.follow !== (last?.shot?.shooter ?? last?.follow);
-    if (isNew) this.#plan.fit([followed.position], AROUND);
-    if (place.tick !== last?.tick) this.#plan.keepInSight(followed.position);
-    if (isNew || last?.shot || Math.abs(followed.position[1] - this.#cutFor) > (followed.grounded ? 0.4 : 1.4)) {
-      cut.valueAsNumber = (this.#cutFor = followed.position[1]) + HEADROOM;
+    const isNewPlayer = position.follow !== (previous?.shot?.shooter ?? previous?.follow);
+    if (isNewPlayer) this.#topDown.fit([followed.position], FOLLOW_RADIUS_METRES);
+    if (position.tick !== previous?.tick) this.#topDown.keepInSight(followed.position);
+    if (
+      isNewPlayer ||
+      previous?.shot ||
+      Math.abs(followed.position[1] - this.#cutFeetHeight) > (followed.grounded ? 0.4 : 1.4)
+    ) {
+      this.#cutFeetHeight = followed.position[1];
+      cutSlider.valueAsNumber = this.#cutFeetHeight + CUT_HEADROOM_METRES;
     }
   }
 
-  /** @param {Vector[]} feet */
-  #cutOver(feet) {
-    const isRoofed = feet.slice(0, 8).some((point) => covers(this.#level, add(point, [0, 1, 0])));
-    cut.valueAsNumber = isRoofed ? Math.max(...feet.map((point) => point[1])) + HEADROOM : Number(cut.max);
+  /**
+   * Cuts the level just above the highest of `feet` if a ceiling would hide them, and otherwise shows the whole level.
+   * @param {Vector[]} feet
+   */
+  #cutAbove(feet) {
+    const isRoofed = feet.slice(0, 8).some((point) => hasCeilingAbove(this.#level, add(point, [0, 1, 0])));
+    cutSlider.valueAsNumber = isRoofed
+      ? Math.max(...feet.map((point) => point[1])) + CUT_HEADROOM_METRES
+      : Number(cutSlider.max);
   }
 }
 
-/** @param {Scene} scene */
-function noteOn(scene) {
+/**
+ * Returns the note under a first-person view: the viewer's state, and how far in the past the viewer saw the others.
+ * @param {Scene} scene
+ */
+function describeViewer(scene) {
   const { viewer, isDead } = scene;
   if (!viewer) return "Not in the match at this tick";
   const lag =
@@ -152,20 +215,21 @@ function noteOn(scene) {
 }
 
 /**
+ * Lists the scene's players in the Follow and Beside menus, and selects the two `chosen` ids.
  * @param {Scene} scene
  * @param {(number | undefined)[]} chosen
  */
-function offerViewers(scene, chosen) {
+function updateViewerMenus(scene, chosen) {
   const ids = new Set([...scene.players, ...scene.dead].map(({ id }) => id));
   const offered = [...ids, ...chosen.filter((id) => id !== undefined).filter((id) => !ids.has(id))].sort(
     (a, b) => a - b,
   );
   const options = [["Nobody", ""], ...offered.map((id) => [scene.name(id), String(id)])];
-  ["#follow", "#follow-beside"].forEach((selector, place) => {
+  ["#follow", "#follow-beside"].forEach((selector, panel) => {
     const select = find(selector, HTMLSelectElement);
     if (select.dataset.offered !== String(options))
       select.replaceChildren(...options.map(([name, id]) => new Option(name, id)));
     select.dataset.offered = String(options);
-    select.value = String(chosen[place] ?? "");
+    select.value = String(chosen[panel] ?? "");
   });
 }
