@@ -1,4 +1,5 @@
-// Starts dist/ afresh, with the files that tsc does not write.
+// Prepares the npm package's dist/ folder: empties the folder, and copies in the WebAssembly and the licences.
+// The `prepack` script of package.json runs this file from its own folder, and then runs tsc to write the rest.
 
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { basename } from "node:path";

@@ -1,83 +1,91 @@
-// The client of a shooter.
+// The browser's client for a shooter, which tickback calls an arena. A game calls `joinArena`, and then drives the
+// `ArenaClient` once per frame. Client-side prediction and interpolation run in WebAssembly, behind these methods.
 
 /** @import { ArenaEvent, Carried, Controls, Hit, JoinOptions, Rules, Scene, Scoreboard, Shot } from "./types.js" */
 /** @import { VoidReason } from "./types.js" */
 import { Client, Connection } from "./connection.js";
 
 /**
- * Joins a shooter's room, or rejects with a `JoinError`.
+ * Joins a shooter's room and resolves to its client, or rejects with a `JoinError`.
  * @param {JoinOptions} options
  */
 export async function joinArena(options) {
   return new ArenaClient(await Connection.open("arena", options));
 }
 
-/** In each frame: `setControls`, `fire` if the trigger is down, `update`, and then draw the `scene`. */
+/**
+ * A client in a shooter's room. In each frame, call `setControls`, then `fire` if the trigger is down, then `update`,
+ * and then draw the `scene`.
+ */
 export class ArenaClient extends Client {
   #core;
   /** @type {Controls} */
-  #held = {};
+  #heldControls = {};
 
   /** @param {Connection} connection */
   constructor(connection) {
     super(connection);
     this.#core = connection.core;
-    connection.release = () =>
-      this.setControls({ yaw: this.#held.yaw, pitch: this.#held.pitch, weapon: this.#held.weapon });
+    connection.releaseControls = () => {
+      const { yaw, pitch, weapon } = this.#heldControls;
+      this.setControls({ yaw, pitch, weapon });
+    };
   }
 
   /**
-   * What the player holds from now on. What is left out is let go.
+   * Sets the controls that the player holds until the next call. A control that is left out is released.
    * @param {Controls} controls
-   * @returns {{yaw: number, pitch: number}} The aim as it is sent. Point the camera along this.
+   * @returns {{yaw: number, pitch: number}} The aim as rounded for the wire. Point the camera along this aim.
    */
   setControls(controls) {
     const aim = this.#call({ setControls: controls });
-    this.#held = { ...controls };
+    this.#heldControls = { ...controls };
     return aim;
   }
 
   /**
-   * Fires along the controls' aim, into the scene that is on screen. So call it before this frame's `update`.
+   * Fires along the controls' aim, into the scene that is on screen. Call `fire` before this frame's `update`.
    * @returns {Shot | VoidReason} The shot, or why the weapon cannot fire.
    */
   fire() {
     return this.#call("fire");
   }
 
-  /** @returns {?Scene} What to draw. There is none until the first snapshots have come. */
+  /** @returns {?Scene} The scene to draw in this frame, or `null` until the first snapshots have arrived. */
   scene() {
     return this.#call("scene");
   }
 
   /**
-   * @param {number} tick
-   * @returns {?Scene} The others as they were then, if the last second's snapshots span it.
+   * Returns the scene at a past tick, without the local player or any effects.
+   * @param {number} tick The tick, which may have a fraction.
+   * @returns {?Scene} `null` unless the last second's snapshots span the tick.
    */
   sceneAt(tick) {
     return this.#call({ sceneAt: tick });
   }
 
-  /** @returns {ArenaEvent[]} What has happened since the last call, in order. */
+  /** @returns {ArenaEvent[]} The events that have arrived since the last call, in order. */
   events() {
     return this.#call("events");
   }
 
   /**
+   * Casts a ray between two points in the current scene, as a shot would.
    * @param {readonly number[]} from
    * @param {readonly number[]} to
-   * @returns {?Hit} The first thing between them in the scene, as a shot would meet it.
+   * @returns {?Hit} The ray's first hit, or `null` if the line is clear.
    */
   cast(from, to) {
     return this.#call({ cast: [from, to] });
   }
 
-  /** @returns {Carried[]} The player's weapons, as predicted. */
+  /** @returns {Carried[]} The local player's weapons, with their predicted ammunition. */
   carried() {
     return this.#call("carried");
   }
 
-  /** @returns {Rules} What stays the same until a `mapChanged` event. */
+  /** @returns {Rules} The room's rules, which stay the same until a `mapChanged` event. */
   rules() {
     return this.#call("rules");
   }
@@ -87,47 +95,49 @@ export class ArenaClient extends Client {
     return this.#call("scoreboard");
   }
 
-  /** The solid level, without its movers: nine numbers for each triangle. */
+  /** Returns the level's collision mesh, without lifts and doors, as nine coordinates for each triangle. */
   levelTriangles() {
     this.#call("levelTriangles");
-    return new Float32Array(this.#core.bytes.buffer);
+    return new Float32Array(this.#core.replyBytes.buffer);
   }
 
-  /** Keep these, and give them to a later join as `level`, to save the download. */
+  /** Returns the encoded level. Pass the bytes to a later join as `level` to skip the download. */
   levelBytes() {
     this.#call("levelBytes");
-    return this.#core.bytes;
+    return this.#core.replyBytes;
   }
 
   /**
-   * The answer is a `teamChanged` or a `teamRefused` event.
+   * Asks the server to move the player to `team`. The answer is a `teamChanged` or a `teamRefused` event.
    * @param {number} team
    */
   askForTeam(team) {
     this.#call({ askForTeam: team });
   }
 
-  /** Asks for the player's last death as its killer saw it. The answer is a `killcam` event. */
+  /** Asks for a replay of the player's last death from the killer's view. The answer is a `killcam` event. */
   askForKillcam() {
     this.#call("askForKillcam");
   }
 
   /**
-   * Sends the room's objective a message. One that is `aimed` carries the scene and the aim, as a shot does.
-   * @param {number} tag From 64 to 255.
+   * Sends a message to the room's objective, which is the game's rules on the server. An `aimed` message also carries
+   * the player's view and aim, as a shot does, for lag compensation.
+   * @param {number} tag The kind of message, from 64 to 255.
    * @param {Uint8Array} body
    * @param {{aimed?: boolean}} options
-   * @returns {?string} Why it was not sent.
+   * @returns {?string} The reason that the message was not sent, or `null` on success.
    */
   send(tag, body, { aimed = false } = {}) {
     return this.#call({ send: [tag, aimed] }, body);
   }
 
   /**
-   * @param {unknown} arena
+   * Makes one of the WebAssembly's arena calls, and returns the result.
+   * @param {unknown} request
    * @param {Uint8Array} [bytes]
    */
-  #call(arena, bytes) {
-    return this.#core.call({ arena }, bytes);
+  #call(request, bytes) {
+    return this.#core.call({ arena: request }, bytes);
   }
 }

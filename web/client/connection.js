@@ -1,37 +1,47 @@
-// Drives the Rust dialer and driver over WebTransport, and goes on doing so when the page gets no frames.
+// Connects the Rust client to the browser. The Rust side holds the protocol (handshake, reconnection, clock sync) but
+// does no I/O, so `Connection` feeds it network events and the time, and carries out the actions that it asks for.
+// `Client` is the public base class of the shooter's, the duel's and the rollback client.
 
 /** @import { Goodbye, JoinOptions, Link, Player, Status, Welcome } from "./types.js" */
 import { Core } from "./core.js";
 import { DROPPED, Transport } from "./transport.js";
 
-/** @typedef {{status: Status, goodbye: ?Goodbye, download: ?{received: number, total: number}, welcome: ?Welcome,
- *   ticket: ?string}} State */
+/**
+ * A copy of the Rust side's connection state.
+ * @typedef {object} State
+ * @property {Status} status
+ * @property {?Goodbye} goodbye The reason that the client has closed for good.
+ * @property {?{received: number, total: number}} download The progress of the level's download, in bytes.
+ * @property {?Welcome} welcome
+ * @property {?string} ticket The secret that reclaims the player's slot after a disconnection.
+ */
 
-/** With no `update` for this long, the client updates itself. */
-const IDLE_MS = 1000;
-const FRAME_MS = 15;
-const TIMER_MS = 100;
+/** If the game does not call `update` for this long, the connection counts as idle and updates itself. */
+const IDLE_AFTER_MS = 1000;
+const MIN_IDLE_UPDATE_GAP_MS = 15;
+const IDLE_CHECK_INTERVAL_MS = 100;
 
-/** Why a join failed. */
+/** The error with which a failed join rejects. */
 export class JoinError extends Error {
   /** @param {Goodbye} goodbye */
   constructor({ code, reason }) {
     super(reason || code);
     this.name = "JoinError";
-    /** A close code's name, such as `room_full`; or `unsupported`, in a browser with no WebTransport. */
+    /** A close code's name, such as `room_full`, or `unsupported` in a browser with no WebTransport. */
     this.code = code;
   }
 }
 
-/** The part of a client that games do not see. */
+/** A client's private link to one room. A connection outlives its `Transport`, which each reconnection replaces. */
 export class Connection {
   #options;
   #url;
+  /** The key in `sessionStorage` under which the ticket survives a reload. */
   #ticketKey;
-  #epoch = performance.now();
-  #updatedAt = 0;
-  #playedAt = 0;
-  #timer = 0;
+  #createdAtMs = performance.now();
+  #lastUpdateMs = 0;
+  #lastGameUpdateMs = 0;
+  #idleTimer = 0;
   /** @type {?Transport} */
   #transport = null;
   /** @type {PromiseWithResolvers<void>} */
@@ -40,12 +50,13 @@ export class Connection {
   #closed = Promise.withResolvers();
   /** @type {State} */
   state = { status: "connecting", goodbye: null, download: null, welcome: null, ticket: null };
-  /** Lets go of the player's controls, before an update that the game did not ask for. */
-  release = () => {};
-  /** Runs after every update. */
-  updated = () => {};
+  /** A hook that releases the player's controls before an idle update. */
+  releaseControls = () => {};
+  /** A hook that runs after every update while the client is in the room. */
+  afterUpdate = () => {};
 
   /**
+   * Joins a room and resolves to the connection, or rejects with a `JoinError`.
    * @param {"arena" | "relay" | "duel"} kind
    * @param {JoinOptions} options
    */
@@ -61,6 +72,7 @@ export class Connection {
   }
 
   /**
+   * Validates the options, without connecting.
    * @param {Core} core
    * @param {JoinOptions} options
    */
@@ -70,7 +82,7 @@ export class Connection {
       throw new TypeError(`\`server\` is a host and a port, such as "127.0.0.1:7777", not ${JSON.stringify(server)}`);
     }
     if (typeof room !== "string") throw new TypeError("`room` is missing");
-    if (typeof certificateHashes !== "function") pins(certificateHashes);
+    if (typeof certificateHashes !== "function") parseCertificateHashes(certificateHashes);
     this.core = core;
     this.#options = options;
     this.#url = `https://${server}/`;
@@ -81,111 +93,128 @@ export class Connection {
     return this.#closed.promise;
   }
 
-  /** @param {string} kind */
+  /**
+   * Starts the handshake, with the stored ticket if there is one, and waits until the room admits the client.
+   * @param {string} kind
+   */
   async #join(kind) {
     const { server, room, name = "", build = "", token, spectator = false, level, signal } = this.#options;
     signal?.throwIfAborted();
-    const ticket = stored((storage) => storage.getItem(this.#ticketKey));
-    this.#unstoreTicket();
+    const ticket = withSessionStorage((storage) => storage.getItem(this.#ticketKey));
+    this.#removeStoredTicket();
     const open = { kind, server, room, name: name.toWellFormed(), build, token, ticket, spectator };
     this.core.call({ open }, level);
-    this.#timer = Number(setInterval(() => this.#keepGoing(), TIMER_MS));
+    this.#idleTimer = Number(setInterval(() => this.#updateIfIdle(), IDLE_CHECK_INTERVAL_MS));
     globalThis.addEventListener?.("pagehide", this.#onPageHide);
     globalThis.addEventListener?.("pageshow", this.#onPageShow);
     const abort = () => this.leave();
     signal?.addEventListener("abort", abort);
-    this.#act();
+    this.#runActions();
     await this.#joined.promise.finally(() => signal?.removeEventListener("abort", abort));
-    this.#playedAt = this.#now();
+    this.#lastGameUpdateMs = this.#nowMs();
   }
 
+  /** Runs the update that the game asks for in each frame. */
   update() {
-    this.#playedAt = this.#now();
+    this.#lastGameUpdateMs = this.#nowMs();
     this.#update();
   }
 
   leave() {
-    this.#tell("leave");
+    this.#dispatch("leave");
   }
 
   /**
-   * The tab is closing, reloading or going to another page. Firefox would leave the session open until it timed out, so
-   * the client closes it. The stored ticket lets a reload take the slot again.
+   * Closes the session when the tab closes, reloads or navigates, since Firefox would leave the session open until a
+   * timeout. Stores the ticket first, so that a reloaded page can reclaim the slot.
    */
   #onPageHide = () => {
-    stored((storage) => this.state.ticket && storage.setItem(this.#ticketKey, this.state.ticket));
+    withSessionStorage((storage) => this.state.ticket && storage.setItem(this.#ticketKey, this.state.ticket));
     this.#transport?.close(DROPPED);
   };
 
   /**
-   * The Back button can bring the page back just as it was, and the client then reconnects.
+   * Starts a reconnection when the Back button restores the page from the browser's cache.
    * @param {PageTransitionEvent} event
    */
   #onPageShow = ({ persisted }) => {
     if (!persisted) return;
-    this.#unstoreTicket();
-    this.#tell({ lost: [DROPPED, "the player left the page", this.#now()] });
+    this.#removeStoredTicket();
+    this.#dispatch({ lost: [DROPPED, "the player left the page", this.#nowMs()] });
   };
 
-  /** A duplicated tab has a copy of the storage, and must not take this one's slot. */
-  #unstoreTicket() {
-    stored((storage) => storage.removeItem(this.#ticketKey));
+  /** Removes the ticket from storage. A duplicated tab gets a copy of the storage, and must not steal the slot. */
+  #removeStoredTicket() {
+    withSessionStorage((storage) => storage.removeItem(this.#ticketKey));
   }
 
-  #now() {
-    return performance.now() - this.#epoch;
+  #nowMs() {
+    return performance.now() - this.#createdAtMs;
   }
 
+  /** Checks the timeouts, advances the Rust client to the present, and sends its datagram and stream bytes. */
   #update() {
-    this.#updatedAt = this.#now();
-    this.#tell({ timeout: this.#updatedAt }, undefined, () => {
-      this.core.call({ connection: { update: this.#updatedAt } });
-      if (this.core.bytes.length) this.#transport?.send(this.core.bytes);
-      this.#flush();
+    this.#lastUpdateMs = this.#nowMs();
+    this.#dispatch({ timeout: this.#lastUpdateMs }, undefined, () => {
+      this.core.call({ connection: { update: this.#lastUpdateMs } });
+      if (this.core.replyBytes.length) this.#transport?.sendDatagram(this.core.replyBytes);
+      this.#flushStream();
     });
-    if (this.state.status === "joined") this.updated();
+    if (this.state.status === "joined") this.afterUpdate();
   }
 
-  #flush() {
-    if (!this.#transport?.hasRoom) return;
+  /** Writes the queued reliable messages to the stream, unless the stream has backpressure. */
+  #flushStream() {
+    if (!this.#transport?.canWrite) return;
     this.core.call({ connection: "outgoing" });
-    if (this.core.bytes.length) this.#transport.write(this.core.bytes);
+    if (this.core.replyBytes.length) this.#transport.writeStream(this.core.replyBytes);
   }
 
-  /** A hidden tab gets no frames, and few timers, but it still gets the server's datagrams. */
-  #keepGoing() {
-    const now = this.#now();
-    const isIdle = globalThis.document?.hidden || now - this.#playedAt > IDLE_MS || !this.state.welcome;
-    if (!isIdle || now - this.#updatedAt < FRAME_MS) return;
-    if (this.state.status === "joined") this.release();
+  /**
+   * Updates the client when the game does not: during the join, in a hidden tab, or in a stalled page. Both a timer and
+   * each incoming datagram call this method, because a hidden tab gets no frames and few timers.
+   */
+  #updateIfIdle() {
+    const now = this.#nowMs();
+    const isIdle = globalThis.document?.hidden || now - this.#lastGameUpdateMs > IDLE_AFTER_MS || !this.state.welcome;
+    if (!isIdle || now - this.#lastUpdateMs < MIN_IDLE_UPDATE_GAP_MS) return;
+    if (this.state.status === "joined") this.releaseControls();
     this.#update();
   }
 
   /**
-   * @param {unknown} connection
+   * Passes a request to the Rust connection, unless the client has closed, and then runs the resulting actions.
+   * @param {unknown} request
    * @param {Uint8Array} [bytes]
-   * @param {() => void} [then] Runs before the dialer's actions are taken.
+   * @param {() => void} [beforeActions] Runs between the request and the actions.
    */
-  #tell(connection, bytes, then) {
+  #dispatch(request, bytes, beforeActions) {
     if (this.state.status === "closed") return;
-    if (connection === "leave") this.#flush();
-    this.core.call({ connection }, bytes);
-    then?.();
-    this.#act();
+    if (request === "leave") this.#flushStream();
+    this.core.call({ connection: request }, bytes);
+    beforeActions?.();
+    this.#runActions();
   }
 
-  #act() {
+  /** Carries out each action that the Rust side has queued (dial, write or close), and then refreshes `state`. */
+  #runActions() {
     for (let action; (action = this.core.call({ connection: "nextAction" }));) {
       if (action.type === "dial") this.#dial();
-      else if (action.type === "write") this.#transport?.write(this.core.bytes);
+      else if (action.type === "write") this.#transport?.writeStream(this.core.replyBytes);
       else this.#transport?.close(action.code);
     }
-    const before = this.state.download?.received;
-    const { status, goodbye, download } = (this.state = this.core.call({ connection: "state" }));
-    if (download && download.received !== before) this.#options.onDownload?.(download);
+    this.#refreshState();
+  }
+
+  /** Copies the state from Rust, and tells the game of download progress, a finished join or a close. */
+  #refreshState() {
+    const receivedBefore = this.state.download?.received;
+    this.state = this.core.call({ connection: "state" });
+    const { status, goodbye, download } = this.state;
+    if (download && download.received !== receivedBefore) this.#options.onDownload?.(download);
     if (status === "joined") this.#joined.resolve();
     if (goodbye) {
-      clearInterval(this.#timer);
+      clearInterval(this.#idleTimer);
       globalThis.removeEventListener?.("pagehide", this.#onPageHide);
       globalThis.removeEventListener?.("pageshow", this.#onPageShow);
       this.#joined.reject(new JoinError(goodbye));
@@ -193,25 +222,28 @@ export class Connection {
     }
   }
 
+  /** Opens a new WebTransport session, and forwards its events to Rust. */
   #dial() {
-    const given = this.#options.certificateHashes;
-    this.#transport = new Transport(this.#url, async () => pins(typeof given === "function" ? await given() : given), {
-      connected: () => this.#tell({ connected: this.#now() }),
-      stream: (bytes) => this.#tell({ stream: this.#now() }, bytes),
-      lost: (code, reason) => this.#tell({ lost: [code, reason.toWellFormed(), this.#now()] }),
+    const source = this.#options.certificateHashes;
+    const getHashes = async () => parseCertificateHashes(typeof source === "function" ? await source() : source);
+    this.#transport = new Transport(this.#url, getHashes, {
+      connected: () => this.#dispatch({ connected: this.#nowMs() }),
+      stream: (bytes) => this.#dispatch({ stream: this.#nowMs() }, bytes),
+      lost: (code, reason) => this.#dispatch({ lost: [code, reason.toWellFormed(), this.#nowMs()] }),
       datagram: (bytes) => {
-        this.core.call({ connection: { datagram: this.#now() } }, bytes);
-        // Apart from the reader, which a game that throws must not stop.
-        queueMicrotask(() => this.#keepGoing());
+        this.core.call({ connection: { datagram: this.#nowMs() } }, bytes);
+        // The update runs in a microtask, so that an exception from the game cannot stop the datagram reader.
+        queueMicrotask(() => this.#updateIfIdle());
       },
     });
   }
 }
 
 /**
- * @param {string | string[]} hashes In hex, as the server publishes them.
+ * Returns the bytes of each SHA-256 hash, or throws a `TypeError` for a malformed hash.
+ * @param {string | string[]} hashes Comma-separated lists in hex, as the server publishes them.
  */
-function pins(hashes = []) {
+function parseCertificateHashes(hashes = []) {
   return [hashes].flat().flatMap((list) =>
     String(list)
       .split(",")
@@ -224,19 +256,20 @@ function pins(hashes = []) {
 }
 
 /**
+ * Returns the result of calling `use` with `sessionStorage`, or `null` if the storage is unavailable.
  * @template T
  * @param {(storage: Storage) => T} use
  */
-function stored(use) {
+function withSessionStorage(use) {
   try {
     return use(sessionStorage);
   } catch {
-    // A worker has none, and a user may forbid it. A reload then joins afresh.
+    // A worker has no session storage, and a user may forbid storage. A reload then joins afresh.
     return null;
   }
 }
 
-/** What the clients of every kind of room have. */
+/** The base class of every client, with the members that do not depend on the kind of room. */
 export class Client {
   #connection;
 
@@ -245,12 +278,12 @@ export class Client {
     this.#connection = connection;
   }
 
-  /** Advances to this frame, and sends what is due. Call it once in each frame. */
+  /** Advances the client to the present, and sends pending inputs and messages. Call `update` once in each frame. */
   update() {
     this.#connection.update();
   }
 
-  /** Gives up the slot. */
+  /** Leaves the room for good, and gives up the player's slot. */
   leave() {
     this.#connection.leave();
   }
@@ -259,17 +292,17 @@ export class Client {
     return this.#connection.state.status;
   }
 
-  /** Resolves when the client has ended for good, with the reason. */
+  /** A promise of the close code and reason, which resolves when the client has ended for good. */
   get closed() {
     return this.#connection.closed;
   }
 
-  /** What the room said when it last let this client in. */
+  /** The details that the room sent when it last admitted this client. */
   get welcome() {
     return /** @type {Welcome} */ (this.#connection.state.welcome);
   }
 
-  /** The secret with which this client takes its slot again. */
+  /** The secret with which this client reclaims its slot after a disconnection. */
   get ticket() {
     return this.#connection.state.ticket;
   }
@@ -279,16 +312,16 @@ export class Client {
     return this.#connection.core.call({ connection: "players" });
   }
 
-  /** @returns {Link} */
+  /** @returns {Link} The measured round trip and packet loss. */
   link() {
     return this.#connection.core.call({ connection: "link" });
   }
 
   /**
-   * Says a line, which comes back as a `chat` or a `chatRefused` event.
+   * Sends a line of chat, which comes back as a `chat` or a `chatRefused` event.
    * @param {string} text
    * @param {{toTeam?: boolean}} options
-   * @returns {?string} Why it was not sent.
+   * @returns {?string} The reason that the line was not sent, or `null` on success.
    */
   say(text, { toTeam = false } = {}) {
     return this.#connection.core.call({ connection: { say: [text.toWellFormed(), toTeam] } });

@@ -1,27 +1,32 @@
-// Calls into the Rust client. crates/tickback-web/src/lib.rs is the other side.
+// Loads the Rust client, which is compiled to WebAssembly, and makes calls into it. Each call and each reply is JSON
+// followed by optional raw bytes. The other files of this folder reach Rust only through `Core`.
+// crates/tickback-web/src/lib.rs is the other side of the interface.
 
 /** @typedef {{memory: WebAssembly.Memory, reserve(length: number): number, call(length: number): number}} Exports */
 
 const NO_BYTES = new Uint8Array();
-const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
+/** A reply starts with two little-endian 32-bit lengths: the length of its JSON, and the length of its raw bytes. */
+const REPLY_HEADER_BYTES = 8;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
 /** @type {Promise<WebAssembly.Module> | undefined} */
-let compiled;
+let compiledModule;
 
 /**
- * Compiles the WebAssembly. The first join does so by itself: call this to begin sooner, or where there is no `fetch`
- * of the package's own files, as in Node.
- * @param {BufferSource} [bytes] Those of `tickback.wasm`.
+ * Compiles the WebAssembly, once. The first join calls `load` automatically. Call `load` yourself to start sooner, or
+ * where the package's own files cannot be fetched, as in Node.
+ * @param {BufferSource} [bytes] The contents of `tickback.wasm`. If omitted, the file is downloaded.
  * @returns {Promise<WebAssembly.Module>}
  */
 export function load(bytes) {
-  compiled ??= (bytes ? WebAssembly.compile(bytes) : download()).catch((error) => {
-    compiled = undefined;
+  compiledModule ??= (bytes ? WebAssembly.compile(bytes) : downloadAndCompile()).catch((error) => {
+    compiledModule = undefined;
     throw error;
   });
-  return compiled;
+  return compiledModule;
 }
 
-async function download() {
+async function downloadAndCompile() {
   const response = await fetch(new URL("./tickback.wasm", import.meta.url));
   const bytes = await response.arrayBuffer();
   // A development server may answer for a missing file with its index page.
@@ -29,11 +34,11 @@ async function download() {
   return WebAssembly.compile(bytes);
 }
 
-/** One instance. */
+/** One instance of the WebAssembly. Each client and each sync test has its own instance. */
 export class Core {
   #exports;
-  /** What came with the last answer. */
-  bytes = NO_BYTES;
+  /** A copy of the raw bytes that came with the latest reply. */
+  replyBytes = NO_BYTES;
 
   static async create() {
     return new Core(await WebAssembly.instantiate(await load()));
@@ -45,42 +50,49 @@ export class Core {
   }
 
   /**
-   * @param {unknown} request
-   * @param {Uint8Array} given
-   * @returns {any} The caller knows its shape.
+   * Sends a request to Rust, and stores the reply's raw bytes in `replyBytes`. Throws a `TypeError` if Rust refuses.
+   * @param {unknown} request A value whose JSON matches the Rust enum `Call`.
+   * @param {Uint8Array} requestBytes
+   * @returns {any} The reply's value, whose shape depends on the request.
    */
-  call(request, given = NO_BYTES) {
+  call(request, requestBytes = NO_BYTES) {
     const { memory, reserve, call } = this.#exports;
-    const text = encoder.encode(JSON.stringify(request));
-    // Each call may grow the memory, which replaces its buffer.
-    const start = reserve(text.length + given.length) >>> 0;
-    new Uint8Array(memory.buffer, start).set(text);
-    new Uint8Array(memory.buffer, start + text.length).set(given);
-    const at = call(text.length) >>> 0;
-    const [length, more] = [0, 4].map((offset) => new DataView(memory.buffer).getUint32(at + offset, true));
-    const answer = JSON.parse(decoder.decode(new Uint8Array(memory.buffer, at + 8, length)));
-    this.bytes = more ? new Uint8Array(memory.buffer, at + 8 + length, more).slice() : NO_BYTES;
-    if ("ok" in answer) return answer.ok;
-    throw new TypeError(nonFinite(request) ?? answer.error.replace(/ at line \d+ column \d+$/, ""));
+    const json = encoder.encode(JSON.stringify(request));
+    // Each call may grow the memory, which replaces `memory.buffer`, so no view is kept across a call.
+    const requestStart = reserve(json.length + requestBytes.length) >>> 0;
+    new Uint8Array(memory.buffer, requestStart).set(json);
+    new Uint8Array(memory.buffer, requestStart + json.length).set(requestBytes);
+
+    const replyStart = call(json.length) >>> 0;
+    const header = new DataView(memory.buffer, replyStart);
+    const jsonLength = header.getUint32(0, true);
+    const rawLength = header.getUint32(4, true);
+    const jsonStart = replyStart + REPLY_HEADER_BYTES;
+    const reply = JSON.parse(decoder.decode(new Uint8Array(memory.buffer, jsonStart, jsonLength)));
+    this.replyBytes = rawLength ? new Uint8Array(memory.buffer, jsonStart + jsonLength, rawLength).slice() : NO_BYTES;
+    if ("ok" in reply) return reply.ok;
+    throw new TypeError(describeNonFinite(request) ?? reply.error.replace(/ at line \d+ column \d+$/, ""));
   }
 }
 
 /**
- * Names a NaN or an infinity in a request. JSON has neither, so the Rust side sees only a null.
+ * Returns an error message for the first NaN or infinity inside `value`, if there is one. JSON turns both into null,
+ * so Rust's own message would mislead.
  * @param {unknown} value
- * @param {string} name
+ * @param {string} name The key under which `value` was found.
  * @returns {string | undefined}
  */
-function nonFinite(value, name = "") {
+function describeNonFinite(value, name = "") {
   if (typeof value === "number" && !Number.isFinite(value)) return `\`${name}\` needs finite numbers, not ${value}`;
   if (typeof value !== "object" || !value) return undefined;
   return Object.entries(value)
-    .map(([key, part]) => nonFinite(part, Array.isArray(value) ? name : key))
+    .map(([key, part]) => describeNonFinite(part, Array.isArray(value) ? name : key))
     .find(Boolean);
 }
 
 /**
- * The hashes of a fixed walk and a fixed duel. They equal `tickback::determinism_hashes()` on every machine.
+ * Simulates a fixed walk and a fixed duel, and returns their hashes as a check of determinism. The hashes equal those
+ * of `tickback::determinism_hashes()` on every machine.
  * @returns {Promise<string[]>}
  */
 export async function determinismHashes() {

@@ -1,17 +1,18 @@
-// The client of the built-in fighter, which the server referees.
+// The browser's client for the duel, which is tickback's built-in fighting game. The game and its rollback run in
+// WebAssembly, and the server referees the match. A page calls `joinDuel`, and only supplies buttons and draws.
 
 /** @import { Fight, JoinOptions } from "./types.js" */
 import { Client, Connection } from "./connection.js";
 
 /**
- * Joins a duel's room, or rejects with a `JoinError`.
+ * Joins a duel's room and resolves to its client, or rejects with a `JoinError`.
  * @param {JoinOptions} options
  */
 export async function joinDuel(options) {
   return new DuelClient(await Connection.open("duel", options));
 }
 
-/** In each frame: `setInput`, `update`, and then draw the `fight`. */
+/** A client in a duel's room. In each frame, call `setInput`, then `update`, and then draw the `fight`. */
 export class DuelClient extends Client {
   #core;
 
@@ -19,15 +20,18 @@ export class DuelClient extends Client {
   constructor(connection) {
     super(connection);
     this.#core = connection.core;
-    connection.release = () => this.setInput(0);
+    connection.releaseControls = () => this.setInput(0);
   }
 
-  /** @param {number} buttons From the lowest bit: left, right, jump, block, punch and kick. */
+  /**
+   * Sets the buttons that the player holds until the next call.
+   * @param {number} buttons A bit mask. From the lowest bit, the buttons are left, right, jump, block, punch and kick.
+   */
   setInput(buttons) {
     this.#core.call({ duel: { setInput: buttons } });
   }
 
-  /** @returns {?Fight} There is none until the match starts. */
+  /** @returns {?Fight} The predicted and confirmed states of the duel, or `null` until the match starts. */
   fight() {
     return this.#core.call({ duel: "fight" });
   }

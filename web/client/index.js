@@ -1,4 +1,5 @@
-// tickback's client for web games. docs/web.md is its guide.
+// The entry point of the npm package, which is tickback's client for web games. A game calls `joinArena` for a shooter,
+// `joinDuel` for the built-in fighter, or `joinRollback` for a rollback game of its own. docs/web.md is the guide.
 
 export { ArenaClient, joinArena } from "./arena.js";
 export { Client, JoinError } from "./connection.js";

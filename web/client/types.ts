@@ -1,51 +1,60 @@
-// The plain data that the clients take and give. Lengths are in metres, with Y up, and angles in radians.
+// The types of the plain data that the npm package's clients accept and return. Most are the JSON that the Rust client
+// writes, in crates/tickback-web. Unless a comment says otherwise, lengths are in metres, Y is up, angles are in
+// radians, and `weapon` and `class` are indices into `Rules`. A tick is one of the server's 60 steps a second.
 
 export type Vector = readonly [number, number, number];
+/** The state of a client's connection. A client is `loading` while it downloads the next map. */
 export type Status = "connecting" | "joined" | "loading" | "reconnecting" | "closed";
 
+/** The server and room to join, and the player's identity. */
 export interface JoinOptions {
   /** A host and a port, such as `127.0.0.1:7777`. */
   server: string;
   /** A kind of room, such as `ctf`, or one room of it, such as `ctf/finals`. */
   room: string;
   /**
-   * The server's `web-cert-sha256`, in hex. Leave it out if browsers trust its certificate. A function is called for
-   * each attempt, so that a client can come back after a renewal.
+   * The server's `web-cert-sha256`, in hex. Omit the hashes if browsers trust the server's certificate. A function is
+   * called for each attempt to connect, so that a client can reconnect after the certificate is renewed.
    */
   certificateHashes?: string | string[] | (() => Promise<string | string[]>);
   name?: string;
+  /** A signed join token, for a server that requires one. */
   token?: string;
+  /** The game's own build id, for a server that requires one. */
   build?: string;
   spectator?: boolean;
-  /** From an earlier `levelBytes`. */
+  /** The result of an earlier `levelBytes` call, which saves downloading the same level again. */
   level?: Uint8Array;
-  /** Tells how much of the level has come, in bytes. */
+  /** Receives the progress of the level's download, in bytes. */
   onDownload?: (progress: { received: number; total: number }) => void;
-  /** Gives up the join. */
+  /** Cancels the join. */
   signal?: AbortSignal;
 }
 
+/** The reason that a client was closed. */
 export interface Goodbye {
   /** A close code's name, such as `shutdown`. */
   code: string;
   reason: string;
 }
 
+/** The details that a room sends when it admits a client. */
 export interface Welcome {
-  /** This client's own player. */
+  /** The id of this client's own player. */
   id: number;
   room: string;
   mode: string;
   map: string | null;
 }
 
-/** What the client has measured. Losses are shares, from 0 to 1. */
+/** The connection's quality, as the client measures it. Packet losses are fractions, from 0 to 1. */
 export interface Link {
   roundTripMs: number | null;
   uplinkLoss: number;
   downlinkLoss: number;
 }
 
+/** A member of the room. */
 export interface Player {
   id: number;
   name: string;
@@ -53,6 +62,7 @@ export interface Player {
   isBot: boolean;
 }
 
+/** An event that every kind of room has. A `dropped` player has lost the connection, but still has a slot. */
 export type Notice =
   | { type: "joined" | "teamChanged"; player: Player }
   | { type: "left"; id: number; code: string }
@@ -63,10 +73,11 @@ export type Notice =
   | { type: "chat"; from: number; name: string; text: string; audience: "everyone" | "team" | "spectators" }
   | { type: "chatRefused"; reason: string };
 
+/** The controls that a shooter's player holds. */
 export interface Controls {
-  /** Along the world's X and Z. A length of 1 is full speed. */
+  /** The direction to walk in, along the world's X and Z. A length of 1 is full speed. */
   walk?: readonly number[];
-  /** 0 looks along -Z, and more turns left. */
+  /** A yaw of 0 looks along -Z, and a greater yaw turns left. */
   yaw?: number;
   pitch?: number;
   jump?: boolean;
@@ -74,91 +85,102 @@ export interface Controls {
   reload?: boolean;
   sprint?: boolean;
   dash?: boolean;
+  /** Whether the player aims down the sights. */
   sights?: boolean;
-  /** An index of the rules' weapons. */
+  /** The weapon to hold. */
   weapon?: number;
-  /** An index of the rules' classes, for the next life. */
+  /** The class to play in the next life. */
   class?: number | null;
-  /** The game's own, as bits. */
+  /** A bit mask of buttons whose meaning the game defines. */
   buttons?: number;
 }
 
+/** Everything to draw in one frame of a shooter: the predicted local player, and the interpolated world. */
 export interface Scene {
-  /** The moment that the others are drawn at, with its fraction. */
+  /** The fractional tick at which the other players are drawn. */
   tick: number;
-  /** The local player, as predicted. A spectator has none. */
+  /** The local player, as predicted. A spectator has `null`. */
   me: Me | null;
-  /** Every other living player that this client is sent. */
+  /** Every other living player that the server sends to this client. */
   players: Body[];
+  /** Objects that the server's game moves and that block shots. Their shapes are relative to `position` and `yaw`. */
   props: { id: number; position: Vector; yaw: number; shapes: Shape[] }[];
   entities: Entity[];
   projectiles: Projectile[];
-  /** Each is in one scene only. */
+  /** The effects that start in this frame. Each effect appears in one scene only. */
   effects: Effect[];
-  /** How far each of the rules' movers is from its place in the level. */
+  /** The offset of each of `Rules.movers` from its place in the level. */
   movers: Vector[];
 }
 
+/** The local player, after client-side prediction. */
 export interface Me {
   position: Vector;
   eye: Vector;
-  /** Add it to `position` and `eye` when you draw, to hide a correction. */
+  /** An offset that smooths a reconciliation. Add the offset to `position` and `eye` when you draw. */
   offset: Vector;
   velocity: Vector;
-  /** 0 while dead. */
+  /** Health is 0 while the player is dead. */
   health: number;
   armour: number;
   grounded: boolean;
   crouched: boolean;
   class: number;
   weapon: number;
-  /** `null` for a weapon with no limit. */
+  /** The rounds in the magazine, or `null` if the weapon has no magazine. */
   rounds: number | null;
+  /** The rounds outside the magazine, or `null` if they are unlimited. */
   reserve: number | null;
   reloading: boolean;
-  /** In seconds. */
+  /** The seconds until the weapon can fire. */
   weaponCooldown: number;
+  /** The seconds until the player can dash. */
   dashCooldown: number;
   /** How far the sights are raised, from 0 to 1. */
   sights: number;
+  /** Half the angle of the cone in which the next shot will land. */
   spreadDegrees: number;
   /** The yaw and pitch that recoil would add to a shot. Add them to the camera, not to the controls. */
   recoil: readonly [number, number];
+  /** Values that the game defines, which every player receives. */
   shown: number[];
 }
 
+/** Another player, interpolated between two snapshots. */
 export interface Body {
   id: number;
-  /** Of its feet. */
+  /** The position of the player's feet. */
   position: Vector;
   yaw: number;
   pitch: number;
   team: number | null;
-  /** It changes at each respawn. */
+  /** A number that changes at each respawn. */
   life: number;
   velocity: Vector;
   grounded: boolean;
   crouched: boolean;
   class: number;
   weapon: number;
+  /** Values that the game defines, which every player receives. */
   shown: number[];
-  /** What shots meet, as capsules in the world. */
+  /** The capsules that shots can hit, in world space. */
   hitboxes: { name: string; a: Vector; b: Vector; radius: number }[];
 }
 
 export type Shape = { capsule: { a: Vector; b: Vector; radius: number } } | { cuboid: { min: Vector; max: Vector } };
 
+/** An object that the game's rules create, such as a flag or a pickup. */
 export interface Entity {
   id: number;
-  /** An index of the rules' `entityKinds`. */
+  /** An index into `Rules.entityKinds`. */
   kind: number;
   position: Vector;
   yaw: number;
   pitch: number;
   team: number | null;
-  /** The game's own. For a pickup, the first is an index of the rules' pickups. */
+  /** Values that the game defines. For a pickup, the first value is an index into `Rules.pickups`. */
   state: number[];
-  /** In capture the flag. */
+  /** The flag's state, if the entity is a flag in capture the flag. */
   flag: { isHome: boolean; carrier: number | null } | null;
 }
 
@@ -168,12 +190,14 @@ export interface Projectile {
   weapon: number;
   position: Vector;
   velocity: Vector;
-  /** In seconds. */
+  /** The seconds since the projectile left the muzzle. */
   age: number;
 }
 
+/** The kind of thing that a ray hit. */
 export type Target = "level" | "mover" | "prop" | "player" | "entity";
 
+/** A cue to play a visual or a sound, which has no effect on the game. */
 export type Effect = { weapon: number } & (
   | { type: "shot"; shooter: number }
   | { type: "tracer"; shooter: number | null; from: Vector; to: Vector }
@@ -182,58 +206,66 @@ export type Effect = { weapon: number } & (
   | { type: "blast"; shooter: number | null; point: Vector }
 );
 
+/** The first thing that a ray hit. */
 export interface Hit {
   target: Target;
   id: number | null;
-  /** An index of the target's hitboxes. */
+  /** An index into the target's hitboxes. */
   part: number;
   distance: number;
   point: Vector;
   normal: Vector;
 }
 
-/** A shot as the screen had it. Each pellet gets a `verdict` event. */
+/** A shot as the client traced it on screen. The server answers each pellet with a `verdict` event. */
 export interface Shot {
   id: number;
   weapon: number;
   origin: Vector;
-  /** One for each pellet. */
+  /** The direction of each pellet. */
   directions: Vector[];
   hits: (Hit & { pellet: number })[];
 }
 
-/** docs/arena.md explains each. */
+/** The reason that a shot does not count. docs/arena.md explains each reason. */
 export type VoidReason = "cooldown" | "reloading" | "switching" | "dead_shooter" | "old_life" | (string & {});
 
+/** The server's hit registration for one pellet of the local player's shot. */
 export interface Verdict {
   type: "verdict";
+  /** The `id` of the `Shot`. */
   shot: number;
   pellet: number;
-  /** 0 for the pellet's own verdict, and from 1 for each further victim of a blast or a swing. */
+  /** The pellet's own verdict has 0. Further victims of its blast or melee swing are numbered from 1. */
   further: number;
   outcome: "hit" | "miss" | "blocked" | "void";
   voidReason: VoidReason | null;
+  /** The kind of attack. */
   cause: string;
-  /** Who or what it met first. */
+  /** The player that the pellet hit first. `entity` is set instead if the pellet hit an entity. */
   player: number | null;
   entity: number | null;
   damage: number;
-  /** Why the server did not use the moment that was on screen, if it did not. */
+  /** The limit on lag compensation that the shot broke, or `null` if the server judged the view that was on screen. */
   clamp: string | null;
-  /** With a clamp, the tick that it used instead, for `sceneAt`. */
+  /** With a clamp, the tick that the server judged instead, which `sceneAt` accepts. */
   judgedAt: number | null;
+  /** How far lag compensation rewound the world for the shot. */
   rewindMs: number;
 }
 
+/** The victim and the source of some damage or of a death. */
 export interface Blame {
   victim: number;
+  /** The attacking player, if there was one. */
   by: number | null;
   cause: string;
   weapon: number | null;
-  /** A hitbox's name. */
+  /** The name of the hitbox that was hit. */
   part: string | null;
 }
 
+/** A replay of the local player's death from the killer's view. */
 export interface Killcam {
   killer: number;
   cause: string;
@@ -242,6 +274,7 @@ export interface Killcam {
   frames: { time: number; eye: Vector; yaw: number; pitch: number; scene: Scene }[];
 }
 
+/** An event in a shooter's room. In a `damage` event, `from` is the direction from the victim to the source. */
 export type ArenaEvent =
   | Notice
   | Verdict
@@ -255,15 +288,17 @@ export type ArenaEvent =
   | { type: "mapChanged" }
   | { type: "message"; tag: number; body: number[] };
 
+/** A weapon that the local player carries. `rounds` and `reserve` are as in `Me`. */
 export interface Carried {
   weapon: number;
   rounds: number | null;
   reserve: number | null;
 }
 
-/** What comes from the config has the config's own keys. */
+/** A table of the server's config, with the config's own keys. `Known` gives the types of some of the keys. */
 export type Table<Known> = Known & Record<string, unknown>;
 
+/** A weapon's settings. A weapon with neither `projectile` nor `melee` is hitscan. */
 export type Weapon = Table<{
   name: string;
   damage: number;
@@ -274,18 +309,20 @@ export type Weapon = Table<{
   melee: Table<{ arc_degrees: number }> | null;
 }>;
 
+/** The parts of a shooter's room that stay the same until the map changes. */
 export interface Rules {
   weapons: Weapon[];
   classes: { name: string; health: number; armour: number; weapons: number[]; movement: Table<{ speed: number }> }[];
   entityKinds: Table<{ name: string }>[];
   pickups: Table<{ name: string; position: Vector; health: number; armour: number; weapon: number | null }>[];
-  /** Nine numbers for each triangle. */
+  /** Lifts and doors. `travel` is the offset at the far end, and `triangles` has nine coordinates per triangle. */
   movers: { name: string; travel: Vector; triangles: number[] }[];
+  /** Boxes that act on players, such as ladders, jump pads and teleporters. */
   volumes: { name: string; kind: string; min: Vector; max: Vector }[];
   settings: Table<{ friendly_fire: boolean; killcam_ms: number; respawn_ms: number }>;
-  /** The settings of the room's objective. */
+  /** The settings of the room's objective, such as capture the flag. */
   objective: unknown;
-  /** False if the server moves players by rules that this package lacks. */
+  /** Whether movement is predicted. It is not if the server moves players by rules that this package lacks. */
   predictsMovement: boolean;
 }
 
@@ -301,42 +338,51 @@ export interface Scoreboard {
   }[];
 }
 
-/** A deterministic game. Keep to integers: `Math.sin` and the like differ between browsers. */
+/**
+ * A deterministic game that a rollback client drives. Keep to integers: `Math.sin` and the like differ between
+ * browsers.
+ */
 export interface Game {
-  /** Makes frame 0. All randomness must come from `seed`. It is called again after a reconnection. */
+  /** Sets up frame 0. All randomness must come from `seed`. `start` is called again after a reconnection. */
   start(match: { seed: number; players: number; seat: number | null }): void;
-  /** Simulates one frame. An input may be a guess, and is `null` while its seat is empty. */
+  /** Simulates one frame, with an input for each seat. An input may be predicted, and is `null` for an empty seat. */
   advance(inputs: (number | null)[]): void;
-  /** The whole state. Equal states must give equal bytes. */
+  /** Returns the whole state. Equal states must give equal bytes. */
   save(): ArrayBufferView;
+  /** Restores a state that `save` returned. */
   load(state: Uint8Array<ArrayBuffer>): void;
-  /** Each seat's score once the match is over, and `null` until then. */
+  /** Returns each seat's score once the match is over, and `null` until then. */
   scores?(): number[] | null;
-  /** No rollback can change this frame: play its sounds. */
+  /** Reports a frame that no rollback can change, so that the game can play the frame's sounds. */
   confirmed?(frame: number, state: Uint8Array<ArrayBuffer>): void;
-  /** Another client's state differs from this one's. */
+  /** Reports that another client's state differs from this client's state at `frame`. */
   desync?(frame: number, other: number | null): void;
 }
 
+/** A frame that `syncTest` simulated twice with different results, and the two saved states. */
 export interface Mismatch {
   frame: number;
   first: Uint8Array;
   second: Uint8Array;
 }
 
+/** A rollback client's current frame, and its counters over all its matches. */
 export interface RollbackStats {
   frame: number;
   confirmedFrames: number;
   rollbacks: number;
-  /** In frames. */
+  /** The most frames that one rollback simulated again. */
   maxRollback: number;
+  /** The frames that the latest rollback simulated again. */
   lastRollback: number;
+  /** The ticks in which the game could not advance. */
   stalls: number;
+  /** The number of this player's inputs that the server had to fill in. */
   replacedInputs: number;
   desyncs: number;
 }
 
-/** In millimetres. */
+/** A rectangle in a duel, in millimetres. */
 export interface Box {
   left: number;
   right: number;
@@ -344,6 +390,7 @@ export interface Box {
   top: number;
 }
 
+/** One fighter of a duel. The `hurtbox` takes hits, and the `hitbox` of an active attack deals them. */
 export interface Fighter {
   hurtbox: Box;
   hitbox: Box | null;
@@ -353,23 +400,28 @@ export interface Fighter {
   wins: number;
 }
 
+/** One frame of the built-in fighting game. */
 export interface Duel {
+  /** Half the stage's width, in millimetres. */
   half_width: number;
-  /** A fighter's at the start. */
+  /** A fighter's full health. */
   health: number;
   round: number;
   period: "ready" | "fight" | "round_over" | "match_over";
   frames_left: number;
-  /** In the order of their bits. */
+  /** The buttons' names, in the order of their bits. */
   buttons: string[];
   fighters: Fighter[];
 }
 
+/** A duel as one client sees it. `seat` is the index of the local player's fighter. */
 export interface Fight {
   seat: number | null;
+  /** The newest frame, which uses predicted inputs for the opponent. */
   predicted: Duel;
+  /** The newest frame for which every input is known. */
   confirmed: Duel;
-  /** How many frames the one is ahead of the other. */
+  /** How many frames `predicted` is ahead of `confirmed`. */
   ahead: number;
   stats: RollbackStats;
 }
