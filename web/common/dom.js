@@ -1,8 +1,14 @@
-// Small helpers for elements, canvases and numbers. Text only ever enters the page as text nodes.
+// Small helpers that the play page and the inspector share, for making and finding elements, drawing on 2D canvases,
+// and formatting numbers. Text only ever enters the page as text nodes, so a player's name cannot inject markup.
 
+/** The server's simulation steps per second. */
 export const TICK_RATE = 60;
+const MAX_LABEL_LENGTH = 48;
+/** The number of points with which `traceHull` approximates an outline. */
+const HULL_POINTS = 72;
 
 /**
+ * Creates an element with the given children.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {...(Node | string)} children
@@ -14,6 +20,7 @@ export function make(tag, ...children) {
 }
 
 /**
+ * Returns the first element that matches `selector`. Throws unless the element exists and is an instance of `kind`.
  * @template {Element} Kind
  * @param {string} selector
  * @param {new () => Kind} kind
@@ -29,21 +36,31 @@ export const byId = (id) => find(`#${id}`, HTMLElement);
 
 const theme = getComputedStyle(document.documentElement);
 
-/** @param {string} name One of the style sheet's colours, or a kind of event. */
+/**
+ * Returns the colour of the custom property `--name` in theme.css, or the `--mark` colour if there is no such property.
+ * @param {string} name The name of a theme colour, or of a kind of event in a recording.
+ */
 export function colour(name) {
   return theme.getPropertyValue(`--${name === "desyncs" ? "desync" : name}`) || theme.getPropertyValue("--mark");
 }
 
 /**
- * A cleared canvas, drawn on in CSS pixels. It has `density` pixels to each of them.
+ * A canvas's 2D context, `pen`, and its size. The size and all drawing are in CSS pixels, and `density` is the number
+ * of canvas pixels per CSS pixel.
  * @typedef {{pen: CanvasRenderingContext2D, width: number, height: number, density: number}} Sheet
+ */
+
+/**
+ * Clears a canvas, matches its resolution to its size on the page, and sets the default font and line style.
  * @param {HTMLCanvasElement} canvas
  * @returns {Sheet}
  */
 export function sheet(canvas) {
-  const [width, height] = [Math.max(1, canvas.clientWidth), Math.max(1, canvas.clientHeight)];
+  const width = Math.max(1, canvas.clientWidth);
+  const height = Math.max(1, canvas.clientHeight);
   const density = Math.min(Math.ceil(devicePixelRatio), 2);
-  [canvas.width, canvas.height] = [width * density, height * density];
+  canvas.width = width * density;
+  canvas.height = height * density;
   const pen = canvas.getContext("2d");
   if (!pen) throw new Error("this browser cannot draw on a canvas");
   pen.scale(density, density);
@@ -54,22 +71,22 @@ export function sheet(canvas) {
 }
 
 /**
- * Text with a dark rim, which can be read on anything.
+ * Draws text in the colour `ink`, with a dark outline that keeps it readable on any background. Long text is cut short.
  * @param {CanvasRenderingContext2D} pen
  * @param {string} text
- * @param {number[]} at
+ * @param {number[]} position
  * @param {string} ink
  * @param {CanvasTextAlign} align
  */
 export function label(pen, text, [x, y], ink, align = "center") {
-  const short = text.length > 48 ? `${text.slice(0, 47)}…` : text;
+  const short = text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH - 1)}…` : text;
   Object.assign(pen, { textAlign: align, lineWidth: 3, strokeStyle: `${colour("page")}c0`, fillStyle: ink });
   pen.strokeText(short, x, y);
   pen.fillText(short, x, y);
 }
 
 /**
- * Strokes the current path.
+ * Strokes the current path in the colour `ink`.
  * @param {CanvasRenderingContext2D} pen
  * @param {string} ink
  * @param {number} width
@@ -93,14 +110,17 @@ export function trace(pen, points) {
 }
 
 /**
- * Begins a path around the hull of some circles.
+ * Begins a path around the convex hull of some circles. The hull of two circles is a capsule's outline.
  * @param {CanvasRenderingContext2D} pen
- * @param {number[][]} circles Each is x, y and a radius.
+ * @param {number[][]} circles Each circle is `[x, y, radius]`.
  */
 export function traceHull(pen, circles) {
   pen.beginPath();
-  for (let step = 0; step < 72; step++) {
-    const [dx, dy] = [Math.cos((step * Math.PI) / 36), Math.sin((step * Math.PI) / 36)];
+  for (let step = 0; step < HULL_POINTS; step++) {
+    const angle = (step * Math.PI) / (HULL_POINTS / 2);
+    const dx = Math.cos(angle);
+    const dy = Math.sin(angle);
+    // The hull's point in this direction is on the circle that reaches furthest in this direction.
     const reach = circles.map(([x, y, radius]) => x * dx + y * dy + radius);
     const [x, y, radius] = circles[reach.indexOf(Math.max(...reach))] ?? [];
     pen.lineTo(x + dx * radius, y + dy * radius);
@@ -108,21 +128,33 @@ export function traceHull(pen, circles) {
   pen.closePath();
 }
 
-/** @param {number} ticks Since the match began. */
+/**
+ * Formats a time as minutes and seconds, such as `1:05.3`, rounding down to `decimals` places.
+ * @param {number} ticks The ticks since the match began.
+ */
 export function clock(ticks, decimals = 1) {
   const steps = Math.floor((Math.max(0, ticks) * 10 ** decimals) / TICK_RATE);
   const seconds = ((steps % (60 * 10 ** decimals)) / 10 ** decimals).toFixed(decimals);
   return `${Math.floor(steps / 10 ** decimals / 60)}:${seconds.padStart(decimals ? 3 + decimals : 2, "0")}`;
 }
 
-/** @param {number} metres */
+/**
+ * Formats a distance in millimetres, centimetres or metres, whichever suits its size.
+ * @param {number} metres
+ */
 export function length(metres) {
   if (metres < 0.0095) return `${Math.round(metres * 1000)} mm`;
   return metres < 0.995 ? `${Math.round(metres * 100)} cm` : `${metres.toFixed(1)} m`;
 }
 
-/** @param {number} value */
+/**
+ * Formats a number with commas between its thousands.
+ * @param {number} value
+ */
 export const count = (value) => value.toLocaleString("en");
 
-/** @param {string} name Such as `replaced_inputs`. */
+/**
+ * Turns an identifier such as `replaced_inputs` into words for display, such as "Replaced inputs".
+ * @param {string} name
+ */
 export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");

@@ -1,133 +1,187 @@
-// The vertices that the renderer draws.
+// Builds the vertex data that the renderer uploads. `Mesh` prepares the triangles of a level, a lift or a door, and
+// finds the creases that the shader outlines. The capsule and the box are the two shapes from which the renderer
+// instances everything else.
 
-/** Far enough from any edge to be drawn with none. */
+/** A distance to an edge, in metres, that is too great for the shader to draw the edge. */
 const NO_EDGE = 1000;
+/** Two faces count as coplanar if the cosine of the angle between their normals exceeds this value. */
+const COPLANAR_COSINE = 0.98;
+/** The most entries of one hash bucket that are searched for a shared edge. */
+const MAX_BUCKET_PROBES = 12;
+/** The corners of a quad's two triangles. Bit 0 and bit 1 of a corner are its two coordinates. */
+const QUAD_CORNERS = [0, 1, 3, 0, 3, 2];
 
-/** A level or a mover. A level has a hundred thousand faces, so nothing here makes an object for each. */
+/**
+ * The triangles of a level, a lift or a door, with their planes, areas and bounding box. A level can have a hundred
+ * thousand faces, so the data is in flat arrays, with no object for each face.
+ */
 export class Mesh {
   min = [Infinity, Infinity, Infinity];
   max = [-Infinity, -Infinity, -Infinity];
 
-  /** @param {ArrayLike<number>} triangles Nine numbers for each. */
+  /** @param {ArrayLike<number>} triangles Nine coordinates for each triangle. */
   constructor(triangles) {
-    const at = (this.corners = new Float32Array(triangles));
-    this.count = Math.floor(at.length / 9);
-    /** Each face's normal, and its plane's distance from the origin. */
+    const corners = new Float32Array(triangles);
+    /** Nine coordinates for each face. */
+    this.corners = corners;
+    /** The number of faces. */
+    this.count = Math.floor(corners.length / 9);
+    /** Four numbers for each face: its unit normal, and its plane's distance from the origin. */
     this.planes = new Float32Array(this.count * 4);
     this.areas = new Float32Array(this.count);
-    for (let face = 0, a = 0; face < this.count; face++, a += 9) {
-      const ux = at[a + 3] - at[a],
-        uy = at[a + 4] - at[a + 1],
-        uz = at[a + 5] - at[a + 2];
-      const vx = at[a + 6] - at[a],
-        vy = at[a + 7] - at[a + 1],
-        vz = at[a + 8] - at[a + 2];
-      const x = uy * vz - uz * vy,
-        y = uz * vx - ux * vz,
-        z = ux * vy - uy * vx;
-      const size = Math.sqrt(x * x + y * y + z * z) || 1e-12;
-      this.areas[face] = size / 2;
-      this.planes[face * 4] = x / size;
-      this.planes[face * 4 + 1] = y / size;
-      this.planes[face * 4 + 2] = z / size;
-      this.planes[face * 4 + 3] = (x * at[a] + y * at[a + 1] + z * at[a + 2]) / size;
+    for (let face = 0; face < this.count; face++) {
+      // The normal is the cross product of u and v, the two edges that leave the face's first corner.
+      const first = face * 9;
+      const ux = corners[first + 3] - corners[first];
+      const uy = corners[first + 4] - corners[first + 1];
+      const uz = corners[first + 5] - corners[first + 2];
+      const vx = corners[first + 6] - corners[first];
+      const vy = corners[first + 7] - corners[first + 1];
+      const vz = corners[first + 8] - corners[first + 2];
+      const x = uy * vz - uz * vy;
+      const y = uz * vx - ux * vz;
+      const z = ux * vy - uy * vx;
+      const length = Math.sqrt(x * x + y * y + z * z) || 1e-12;
+      this.areas[face] = length / 2;
+      this.planes[face * 4] = x / length;
+      this.planes[face * 4 + 1] = y / length;
+      this.planes[face * 4 + 2] = z / length;
+      this.planes[face * 4 + 3] = (x * corners[first] + y * corners[first + 1] + z * corners[first + 2]) / length;
     }
     for (let index = 0; index < this.count * 9; index++) {
-      this.min[index % 3] = Math.min(this.min[index % 3], at[index]);
-      this.max[index % 3] = Math.max(this.max[index % 3], at[index]);
+      this.min[index % 3] = Math.min(this.min[index % 3], corners[index]);
+      this.max[index % 3] = Math.max(this.max[index % 3], corners[index]);
     }
-    if (!this.count) [this.min, this.max] = [Array(3).fill(-1), Array(3).fill(1)];
+    if (!this.count) {
+      this.min = [-1, -1, -1];
+      this.max = [1, 1, 1];
+    }
   }
 
   /**
-   * The cosine of the angle between two faces.
+   * Returns the cosine of the angle between the normals of faces `a` and `b`.
    * @param {number} a
    * @param {number} b
    */
   facing(a, b) {
-    const p = this.planes;
-    return p[a * 4] * p[b * 4] + p[a * 4 + 1] * p[b * 4 + 1] + p[a * 4 + 2] * p[b * 4 + 2];
+    const { planes } = this;
+    return (
+      planes[a * 4] * planes[b * 4] + planes[a * 4 + 1] * planes[b * 4 + 1] + planes[a * 4 + 2] * planes[b * 4 + 2]
+    );
   }
 
-  /** Each vertex has its place, its face's normal, and how far it is from each crease of that face. */
+  /**
+   * Returns nine floats for each vertex: its position, its face's normal, and its distance from each of the face's
+   * three edges. An edge that is not a crease gets the distance `NO_EDGE`.
+   */
   vertices() {
-    const [at, isFlat, vertices] = [this.corners, flatEdges(this), new Float32Array(this.count * 27)];
+    const { corners } = this;
+    const isFlat = findFlatEdges(this);
+    const vertices = new Float32Array(this.count * 27);
     for (let vertex = 0; vertex < this.count * 3; vertex++) {
-      const face = Math.floor(vertex / 3),
-        b = next(vertex, 1) * 3,
-        c = next(vertex, 2) * 3;
-      const opposite = Math.sqrt((at[b] - at[c]) ** 2 + (at[b + 1] - at[c + 1]) ** 2 + (at[b + 2] - at[c + 2]) ** 2);
-      const height = (2 * this.areas[face]) / (opposite || 1);
+      const face = Math.floor(vertex / 3);
+      const b = cornerAfter(vertex, 1) * 3;
+      const c = cornerAfter(vertex, 2) * 3;
+      const oppositeLength = Math.sqrt(
+        (corners[b] - corners[c]) ** 2 +
+          (corners[b + 1] - corners[c + 1]) ** 2 +
+          (corners[b + 2] - corners[c + 2]) ** 2,
+      );
+      const altitude = (2 * this.areas[face]) / (oppositeLength || 1);
       for (let axis = 0; axis < 3; axis++) {
-        vertices[vertex * 9 + axis] = at[vertex * 3 + axis];
+        vertices[vertex * 9 + axis] = corners[vertex * 3 + axis];
         vertices[vertex * 9 + 3 + axis] = this.planes[face * 4 + axis];
-        vertices[vertex * 9 + 6 + axis] = isFlat[face * 3 + axis] ? NO_EDGE : axis === vertex % 3 ? height : 0;
+      }
+      for (let edge = 0; edge < 3; edge++) {
+        // A vertex lies on two of its face's edges. Edge n is opposite corner n.
+        const distance = edge === vertex % 3 ? altitude : 0;
+        vertices[vertex * 9 + 6 + edge] = isFlat[face * 3 + edge] ? NO_EDGE : distance;
       }
     }
     return vertices;
   }
 }
 
-/** @type {(vertex: number, steps: number) => number} Another corner of the same face. */
-const next = (vertex, steps) => vertex - (vertex % 3) + ((vertex + steps) % 3);
+/**
+ * Returns the index of the vertex that is `steps` corners further round the same face.
+ * @type {(vertex: number, steps: number) => number}
+ */
+const cornerAfter = (vertex, steps) => vertex - (vertex % 3) + ((vertex + steps) % 3);
 
 /**
- * For the edge opposite each corner, whether a face in the same plane shares it. Points are known by a hash of their
- * millimetres; a collision only hides a line.
+ * Returns a flag for each vertex, which is 1 if a coplanar face shares the edge opposite the vertex. Points are
+ * compared by a hash of their coordinates in millimetres. A hash collision only hides an outline.
  * @param {Mesh} mesh
  */
-function flatEdges(mesh) {
-  const [count, at] = [mesh.count * 3, mesh.corners];
+function findFlatEdges(mesh) {
+  const vertexCount = mesh.count * 3;
+  const { corners } = mesh;
   /** @type {(hash: number, metres: number) => number} */
   const mix = (hash, metres) => Math.imul(hash ^ (hash >>> 15) ^ Math.round(metres * 1000), 0x9e3779b1);
-  const points = new Int32Array(count).map((_, it) =>
-    mix(mix(mix(mix(1, at[it * 3]), at[it * 3 + 1]), at[it * 3 + 2]), 0),
+  const pointHashes = new Int32Array(vertexCount).map((_, vertex) =>
+    mix(mix(mix(mix(1, corners[vertex * 3]), corners[vertex * 3 + 1]), corners[vertex * 3 + 2]), 0),
   );
-  const edges = points.map((_, vertex) => points[next(vertex, 1)] + points[next(vertex, 2)]);
-  const [newest, older, isFlat] = [new Int32Array(count).fill(-1), new Int32Array(count), new Uint8Array(count)];
-  for (let vertex = 0; vertex < count; vertex++) {
-    const bucket = (edges[vertex] >>> 0) % count;
-    older[vertex] = newest[bucket];
-    newest[bucket] = vertex;
-    for (let other = older[vertex], tries = 0; other >= 0 && tries < 12; other = older[other], tries++) {
-      if (edges[other] === edges[vertex] && mesh.facing(Math.floor(vertex / 3), Math.floor(other / 3)) > 0.98) {
+  // A sum gives an edge the same hash in both directions.
+  const edgeHashes = pointHashes.map(
+    (_, vertex) => pointHashes[cornerAfter(vertex, 1)] + pointHashes[cornerAfter(vertex, 2)],
+  );
+  // These two arrays are a hash table of edges, in which each bucket is a linked list that ends with -1.
+  const bucketHeads = new Int32Array(vertexCount).fill(-1);
+  const nextInBucket = new Int32Array(vertexCount);
+  const isFlat = new Uint8Array(vertexCount);
+  for (let vertex = 0; vertex < vertexCount; vertex++) {
+    const bucket = (edgeHashes[vertex] >>> 0) % vertexCount;
+    nextInBucket[vertex] = bucketHeads[bucket];
+    bucketHeads[bucket] = vertex;
+    let other = nextInBucket[vertex];
+    for (let probes = 0; other >= 0 && probes < MAX_BUCKET_PROBES; probes++) {
+      const isSameEdge = edgeHashes[other] === edgeHashes[vertex];
+      if (isSameEdge && mesh.facing(Math.floor(vertex / 3), Math.floor(other / 3)) > COPLANAR_COSINE) {
         isFlat[vertex] = isFlat[other] = 1;
       }
+      other = nextInBucket[other];
     }
   }
   return isFlat;
 }
 
-/** A capsule along Z. Each vertex has its offset from one end, which end that is, and its normal. */
+/**
+ * Returns the triangles of a unit capsule along Z. Each vertex has seven floats: its offset from one of the capsule's
+ * two end points, the number of that end (0 or 1), and its normal.
+ */
 export function capsuleVertices() {
-  const [around, up] = [16, 4];
-  /** @type {(ring: number, step: number) => number[]} */
-  const vertex = (ring, step) => {
-    const end = ring > up ? 1 : 0;
-    const [pitch, yaw] = [((ring - end - up) * Math.PI) / (2 * up), (2 * Math.PI * step) / around];
+  const segments = 16;
+  const ringsPerCap = 4;
+  /** @type {(ring: number, segment: number) => number[]} */
+  const vertex = (ring, segment) => {
+    const end = ring > ringsPerCap ? 1 : 0;
+    const pitch = ((ring - end - ringsPerCap) * Math.PI) / (2 * ringsPerCap);
+    const yaw = (2 * Math.PI * segment) / segments;
     const normal = [Math.cos(pitch) * Math.cos(yaw), Math.cos(pitch) * Math.sin(yaw), Math.sin(pitch)];
     return [...normal, end, ...normal];
   };
   const vertices = [];
-  for (let ring = 0; ring <= 2 * up; ring++) {
-    for (let step = 0; step < around; step++) {
-      for (const corner of [0, 1, 3, 0, 3, 2]) vertices.push(...vertex(ring + (corner >> 1), step + (corner & 1)));
+  for (let ring = 0; ring <= 2 * ringsPerCap; ring++) {
+    for (let segment = 0; segment < segments; segment++) {
+      for (const corner of QUAD_CORNERS) vertices.push(...vertex(ring + (corner >> 1), segment + (corner & 1)));
     }
   }
   return new Float32Array(vertices);
 }
 
-/** A box, in the same form. */
+/** Returns the triangles of a unit box along Z, in the same vertex format as `capsuleVertices`. */
 export function boxVertices() {
   const vertices = [];
   for (const axis of [0, 1, 2]) {
     for (const side of [-1, 1]) {
-      for (const corner of [0, 1, 3, 0, 3, 2]) {
-        const [point, normal] = [Array(3).fill(side), Array(3).fill(0)];
+      for (const corner of QUAD_CORNERS) {
+        const point = [side, side, side];
         point[(axis + 1) % 3] = (corner & 1 ? 1 : -1) * side;
         point[(axis + 2) % 3] = corner & 2 ? 1 : -1;
+        const normal = [0, 0, 0];
         normal[axis] = side;
-        vertices.push(point[0], point[1], 0, (point[2] + 1) / 2, ...normal);
+        const end = (point[2] + 1) / 2;
+        vertices.push(point[0], point[1], 0, end, ...normal);
       }
     }
   }

@@ -1,4 +1,6 @@
-// Draws a level and some solids with WebGL 2, under one sun whose shadows are cast once.
+// The WebGL 2 renderer of the play page and the inspector. Each frame has the level, its lifts and doors, a sky, and
+// instanced capsules and boxes ("solids") for everything else. One sun lights the scene. Only the level casts shadows,
+// so the shadow map is drawn once for each level.
 
 /** @import { Mesh } from "./meshes.js" */
 /** @import { Layers, Solids } from "./solids.js" */
@@ -10,33 +12,37 @@ import { FLOATS_PER_SOLID } from "./solids.js";
 import { add, size, sub, unit } from "./vector.js";
 
 /**
+ * Everything that one picture shows.
  * @typedef {object} Frame
  * @property {Camera} camera
  * @property {Mesh} level
- * @property {{mesh: Mesh, offset: Vector}[]} movers
- * @property {Layers} layers
- * @property {{position: Vector, colour: Vector}[]} [homes] The level is painted in the colours of two.
+ * @property {{mesh: Mesh, offset: Vector}[]} movers Lifts and doors, each with its offset from its place in the level.
+ * @property {Layers} layers The solids.
+ * @property {{position: Vector, colour: Vector}[]} [homes] The teams' bases. If there are exactly two bases, each
+ *   half of the level is tinted with its base's colour.
  */
-/** @typedef {{array: WebGLVertexArrayObject, count: number}} Shape */
+/** @typedef {{array: WebGLVertexArrayObject, count: number}} Geometry Uploaded vertices, and their number. */
 
-const SUN = unit([-0.36, 0.8, 0.48]);
-const SHADOW_PIXELS = 2048;
-const CONCRETE = [0.86, 0.85, 0.84];
-const MACHINERY = [0.95, 0.72, 0.25];
+const TOWARDS_SUN = unit([-0.36, 0.8, 0.48]);
+const SHADOW_MAP_SIZE = 2048;
+const LEVEL_COLOUR = [0.86, 0.85, 0.84];
+const MOVER_COLOUR = [0.95, 0.72, 0.25];
 
+/** Draws frames on one canvas, and recovers if the WebGL context is lost. */
 export class Renderer {
   #gl;
-  /** @type {?Resources} */
+  /** @type {?GpuResources} */
   #resources = null;
-  /** The share of the screen's pixels that are drawn, along each side. */
+  /** The resolution scale: the fraction of the screen's pixels that are drawn along each side. */
   scale = 1;
 
   /**
+   * Returns a renderer for `canvas`, or `null` in a browser with no WebGL 2.
    * @param {HTMLCanvasElement} canvas
-   * @returns {?Renderer} None in a browser with no WebGL 2.
+   * @returns {?Renderer}
    */
   static create(canvas) {
-    // Smooth edges are too slow with no GPU.
+    // The first request fails without a GPU. Antialiasing is too slow then, so the second request turns it off.
     const gl =
       canvas.getContext("webgl2", { alpha: false, failIfMajorPerformanceCaveat: true }) ??
       canvas.getContext("webgl2", { alpha: false, antialias: false });
@@ -51,35 +57,40 @@ export class Renderer {
     this.canvas = canvas;
     this.#gl = gl;
     canvas.addEventListener("webglcontextlost", (event) => {
-      // This asks for another.
+      // Preventing the default asks the browser to restore the context.
       event.preventDefault();
       this.#resources = null;
     });
   }
 
   /**
+   * Resizes the canvas if necessary, and draws one frame.
    * @param {Frame} frame
-   * @param {number[]} sides In CSS pixels.
+   * @param {number[]} cssSize The picture's width and height, in CSS pixels.
    */
-  draw({ camera, level, movers, layers, homes = [] }, sides = [this.canvas.clientWidth, this.canvas.clientHeight]) {
-    const [gl, canvas] = [this.#gl, this.canvas];
+  draw({ camera, level, movers, layers, homes = [] }, cssSize = [this.canvas.clientWidth, this.canvas.clientHeight]) {
+    const gl = this.#gl;
+    const { canvas } = this;
     if (gl.isContextLost()) return;
-    const resources = (this.#resources ??= new Resources(gl));
-    const shadows = resources.shadowsOf(level);
+    const resources = (this.#resources ??= new GpuResources(gl));
+    const shadows = resources.prepareShadows(level);
     const density = Math.min(devicePixelRatio, 2) * this.scale;
-    const [width, height] = sides.map((side) => Math.ceil(side * density) || 1);
+    const [width, height] = cssSize.map((side) => Math.ceil(side * density) || 1);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     gl.viewport(0, 0, width, height);
     gl.clear(gl.DEPTH_BUFFER_BIT);
-    const view = { ...shadows, toClip: camera.toClip(width / height), eye: camera.eye, sun: SUN };
+    const view = { ...shadows, toClip: camera.perspectiveMatrix(width / height), eye: camera.eye, sun: TOWARDS_SUN };
 
-    const painted = homes.length === 2 ? homes : Array(2).fill({ position: [0, 0, 0], colour: CONCRETE });
-    const paint = { homes: painted.flatMap((it) => it.position), homeColours: painted.flatMap((it) => it.colour) };
+    const bases = homes.length === 2 ? homes : Array(2).fill({ position: [0, 0, 0], colour: LEVEL_COLOUR });
+    const teamTint = {
+      homes: bases.flatMap((base) => base.position),
+      homeColours: bases.flatMap((base) => base.colour),
+    };
     gl.disable(gl.CULL_FACE);
-    resources.use("mesh", { ...view, ...paint, offset: [0, 0, 0], colour: CONCRETE });
+    resources.use("mesh", { ...view, ...teamTint, offset: [0, 0, 0], colour: LEVEL_COLOUR });
     resources.drawMesh(level);
     for (const { mesh, offset } of movers) {
-      resources.use("mesh", { offset, colour: MACHINERY });
+      resources.use("mesh", { offset, colour: MOVER_COLOUR });
       resources.drawMesh(mesh);
     }
     resources.use("sky", view);
@@ -92,7 +103,8 @@ export class Renderer {
     gl.depthMask(false);
     resources.drawSolids(layers.blended);
     gl.depthMask(true);
-    for (const solids of [layers.overlay, layers.near]) {
+    // Clearing the depth buffer puts each of these layers in front of everything drawn before.
+    for (const solids of [layers.overlay, layers.viewModel]) {
       if (solids.capsules.length || solids.boxes.length) gl.clear(gl.DEPTH_BUFFER_BIT);
       resources.drawSolids(solids);
     }
@@ -100,39 +112,40 @@ export class Renderer {
   }
 }
 
-/** All that is lost with a context. */
-class Resources {
+/** The programs, buffers and shadow map on the GPU. A lost context destroys them all, so they are rebuilt together. */
+class GpuResources {
   #gl;
   #programs;
-  #instances;
-  /** @type {Shape} */
+  #instanceBuffer;
+  /** @type {Geometry} */
   #capsule;
-  /** @type {Shape} */
+  /** @type {Geometry} */
   #box;
-  #shadowTarget;
-  /** @type {WeakMap<Mesh, Shape>} */
+  #shadowFramebuffer;
+  /** @type {WeakMap<Mesh, Geometry>} */
   #meshes = new WeakMap();
-  /** @type {?{level: Mesh, uniforms: Record<string, Vector>}} */
+  /** The level that the shadow map shows, and the uniforms that go with the map. @type {?{level: Mesh, uniforms: Record<string, Vector>}} */
   #shadows = null;
 
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
     this.#gl = gl;
-    this.#programs = { mesh: link(gl, MESH), shadow: link(gl, SHADOW), sky: link(gl, SKY), solid: link(gl, SOLID) };
-    this.#instances = gl.createBuffer();
-    [this.#capsule, this.#box] = [capsuleVertices(), boxVertices()].map((vertices) => {
-      const shape = this.#upload(vertices, [4, 3]);
-      gl.bindBuffer(gl.ARRAY_BUFFER, this.#instances);
-      this.#describe([4, 4, 4, 4], 2, 1);
-      return shape;
-    });
+    this.#programs = {
+      mesh: linkProgram(gl, MESH),
+      shadow: linkProgram(gl, SHADOW),
+      sky: linkProgram(gl, SKY),
+      solid: linkProgram(gl, SOLID),
+    };
+    this.#instanceBuffer = gl.createBuffer();
+    this.#capsule = this.#uploadInstanced(capsuleVertices());
+    this.#box = this.#uploadInstanced(boxVertices());
     const texture = gl.createTexture();
     gl.bindTexture(gl.TEXTURE_2D, texture);
-    gl.texStorage2D(gl.TEXTURE_2D, 1, gl.DEPTH_COMPONENT16, SHADOW_PIXELS, SHADOW_PIXELS);
+    gl.texStorage2D(gl.TEXTURE_2D, 1, gl.DEPTH_COMPONENT16, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_COMPARE_MODE, gl.COMPARE_REF_TO_TEXTURE);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
-    this.#shadowTarget = gl.createFramebuffer();
-    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#shadowTarget);
+    this.#shadowFramebuffer = gl.createFramebuffer();
+    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#shadowFramebuffer);
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, gl.TEXTURE_2D, texture, 0);
     gl.enable(gl.DEPTH_TEST);
     gl.depthFunc(gl.LEQUAL);
@@ -140,99 +153,131 @@ class Resources {
   }
 
   /**
+   * Selects a shader program and sets uniforms. The length of a value tells a matrix, a float and vectors apart.
    * @param {"mesh" | "shadow" | "sky" | "solid"} name
-   * @param {Record<string, Vector>} values Any that the program lacks are ignored.
+   * @param {Record<string, Vector>} values The uniforms by name. A name that the program lacks is ignored.
    */
   use(name, values) {
-    const [gl, { program, uniforms }] = [this.#gl, this.#programs[name]];
+    const gl = this.#gl;
+    const { program, uniforms } = this.#programs[name];
     gl.useProgram(program);
     for (const [key, value] of Object.entries(values)) {
-      const place = uniforms.get(key);
-      if (!place) continue;
-      if (value.length === 16) gl.uniformMatrix4fv(place, true, value);
-      else if (value.length === 1) gl.uniform1f(place, value[0]);
-      else gl.uniform3fv(place, value);
+      const location = uniforms.get(key);
+      if (!location) continue;
+      if (value.length === 16) gl.uniformMatrix4fv(location, true, value);
+      else if (value.length === 1) gl.uniform1f(location, value[0]);
+      else gl.uniform3fv(location, value);
     }
   }
 
-  /** @param {Mesh} level */
-  shadowsOf(level) {
+  /**
+   * Draws the shadow map if `level` has changed, and returns the level's uniforms for shadows and haze.
+   * @param {Mesh} level
+   */
+  prepareShadows(level) {
     if (this.#shadows?.level !== level) {
-      const [gl, span] = [this.#gl, sub(level.max, level.min)];
-      const reach = size(span) / 2 + 1;
-      const toSun = Camera.along(add(level.min, span, 0.5), sub([0, 0, 0], SUN)).toFlatClip(reach);
-      gl.bindFramebuffer(gl.FRAMEBUFFER, this.#shadowTarget);
-      gl.viewport(0, 0, SHADOW_PIXELS, SHADOW_PIXELS);
+      const gl = this.#gl;
+      const span = sub(level.max, level.min);
+      const halfExtent = size(span) / 2 + 1;
+      const toSun = Camera.along(add(level.min, span, 0.5), sub([0, 0, 0], TOWARDS_SUN)).orthographicMatrix(halfExtent);
+      gl.bindFramebuffer(gl.FRAMEBUFFER, this.#shadowFramebuffer);
+      gl.viewport(0, 0, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE);
       gl.clear(gl.DEPTH_BUFFER_BIT);
       gl.disable(gl.CULL_FACE);
       this.use("shadow", { toClip: toSun, offset: [0, 0, 0] });
       this.drawMesh(level);
       gl.bindFramebuffer(gl.FRAMEBUFFER, null);
-      this.#shadows = { level, uniforms: { toSun, shadowTexel: [(2 * reach) / SHADOW_PIXELS], haze: [0.3 / reach] } };
+      this.#shadows = {
+        level,
+        uniforms: { toSun, shadowTexel: [(2 * halfExtent) / SHADOW_MAP_SIZE], haze: [0.3 / halfExtent] },
+      };
     }
     return this.#shadows.uniforms;
   }
 
-  /** @param {Mesh} mesh */
+  /**
+   * Draws a mesh with the selected program. A mesh is uploaded when it is first drawn.
+   * @param {Mesh} mesh
+   */
   drawMesh(mesh) {
-    const shape = this.#meshes.get(mesh) ?? this.#upload(mesh.vertices(), [3, 3, 3]);
-    this.#meshes.set(mesh, shape);
-    this.#gl.bindVertexArray(shape.array);
-    this.#gl.drawArrays(this.#gl.TRIANGLES, 0, shape.count);
+    const geometry = this.#meshes.get(mesh) ?? this.#upload(mesh.vertices(), [3, 3, 3]);
+    this.#meshes.set(mesh, geometry);
+    this.#gl.bindVertexArray(geometry.array);
+    this.#gl.drawArrays(this.#gl.TRIANGLES, 0, geometry.count);
   }
 
   /** @param {Solids} solids */
   drawSolids({ capsules, boxes }) {
-    const gl = this.#gl;
-    for (const [{ array, count }, list] of /** @type {const} */ ([
-      [this.#box, boxes],
-      [this.#capsule, capsules],
-    ])) {
-      if (!list.length) continue;
-      gl.bindVertexArray(array);
-      gl.bindBuffer(gl.ARRAY_BUFFER, this.#instances);
-      gl.bufferData(gl.ARRAY_BUFFER, new Float32Array(list), gl.STREAM_DRAW);
-      gl.drawArraysInstanced(gl.TRIANGLES, 0, count, list.length / FLOATS_PER_SOLID);
-    }
+    this.#drawInstances(this.#box, boxes);
+    this.#drawInstances(this.#capsule, capsules);
   }
 
   /**
+   * Draws `geometry` once for each solid in `list`, in one draw call.
+   * @param {Geometry} geometry
+   * @param {number[]} list
+   */
+  #drawInstances({ array, count }, list) {
+    if (!list.length) return;
+    const gl = this.#gl;
+    gl.bindVertexArray(array);
+    gl.bindBuffer(gl.ARRAY_BUFFER, this.#instanceBuffer);
+    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array(list), gl.STREAM_DRAW);
+    gl.drawArraysInstanced(gl.TRIANGLES, 0, count, list.length / FLOATS_PER_SOLID);
+  }
+
+  /**
+   * Uploads the vertices of the capsule or the box, and attaches the per-instance attributes of a solid.
    * @param {Float32Array} vertices
-   * @param {number[]} sizes Of each attribute.
-   * @returns {Shape}
+   */
+  #uploadInstanced(vertices) {
+    const geometry = this.#upload(vertices, [4, 3]);
+    this.#gl.bindBuffer(this.#gl.ARRAY_BUFFER, this.#instanceBuffer);
+    this.#defineAttributes([4, 4, 4, 4], 2, 1);
+    return geometry;
+  }
+
+  /**
+   * Uploads interleaved vertices into a new vertex array, which stays bound.
+   * @param {Float32Array} vertices
+   * @param {number[]} sizes The number of floats in each attribute.
+   * @returns {Geometry}
    */
   #upload(vertices, sizes) {
-    const [gl, array] = [this.#gl, this.#gl.createVertexArray()];
+    const gl = this.#gl;
+    const array = gl.createVertexArray();
     gl.bindVertexArray(array);
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.bufferData(gl.ARRAY_BUFFER, vertices, gl.STATIC_DRAW);
-    return { array, count: vertices.length / this.#describe(sizes, 0, 0) };
+    return { array, count: vertices.length / this.#defineAttributes(sizes, 0, 0) };
   }
 
   /**
-   * Lays attributes over the bound buffer, and returns the floats in one of its rows.
-   * @param {number[]} sizes
-   * @param {number} first
-   * @param {number} divisor
+   * Defines interleaved float attributes over the bound buffer, and returns their stride in floats.
+   * @param {number[]} sizes The number of floats in each attribute.
+   * @param {number} first The location of the first attribute.
+   * @param {number} divisor 0 for attributes of a vertex, or 1 for attributes of an instance.
    */
-  #describe(sizes, first, divisor) {
-    const [gl, row] = [this.#gl, sizes.reduce((sum, floats) => sum + floats)];
+  #defineAttributes(sizes, first, divisor) {
+    const gl = this.#gl;
+    const stride = sizes.reduce((sum, floats) => sum + floats);
     let offset = 0;
     sizes.forEach((floats, index) => {
       gl.enableVertexAttribArray(first + index);
-      gl.vertexAttribPointer(first + index, floats, gl.FLOAT, false, row * 4, offset * 4);
+      gl.vertexAttribPointer(first + index, floats, gl.FLOAT, false, stride * 4, offset * 4);
       gl.vertexAttribDivisor(first + index, divisor);
       offset += floats;
     });
-    return row;
+    return stride;
   }
 }
 
 /**
+ * Compiles and links a program, and returns the program with its uniforms' locations by name. Throws on a shader error.
  * @param {WebGL2RenderingContext} gl
- * @param {string[]} sources
+ * @param {string[]} sources The vertex shader and the fragment shader.
  */
-function link(gl, sources) {
+function linkProgram(gl, sources) {
   const program = gl.createProgram();
   const logs = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((kind, index) => {
     const shader = gl.createShader(kind);

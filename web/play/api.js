@@ -1,25 +1,31 @@
-// What the page asks of `tickback play` over HTTP.
+// The play page's HTTP requests to the `tickback play` server that serves it: where the game is, and how much latency
+// and loss to simulate. The file also saves the player's choices across a reload.
 
 /**
+ * The server's description of how to join its game.
  * @typedef {object} Offer
- * @property {?string} server None if it is the page's own host.
- * @property {number} port
+ * @property {?string} server The game's host and port, or `null` if the game is on the page's own host.
+ * @property {number} port The game's UDP port.
  * @property {string[]} certificateHashes
- * @property {{rewind: string, noRewind: string, duel: ?string}} rooms
+ * @property {{rewind: string, noRewind: string, duel: ?string}} rooms The names of the shooter's room, of its copy
+ *   without lag compensation, and of the duel's room.
  */
-/** @typedef {{latencyMs: number, jitterMs: number, loss: number}} WantedLink */
+/** @typedef {{latencyMs: number, jitterMs: number, loss: number}} LinkConditions `loss` is a fraction from 0 to 1. */
 
-const PATIENCE_MS = 5000;
+const REQUEST_TIMEOUT_MS = 5000;
 
 /** @returns {Promise<Offer>} */
 export async function fetchOffer() {
-  const response = await fetch("/api/game", { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await fetch("/api/game", { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
 
-/** @param {Offer} offer */
-export function whereToJoin({ server, port }) {
+/**
+ * Returns the join options that locate the server. The hashes are fetched for each attempt, since certificates renew.
+ * @param {Offer} offer
+ */
+export function joinOptionsFor({ server, port }) {
   return {
     server: server ?? `${location.hostname}:${port}`,
     certificateHashes: async () => (await fetchOffer()).certificateHashes,
@@ -27,24 +33,37 @@ export function whereToJoin({ server, port }) {
 }
 
 /**
- * @param {string} ticket
- * @param {WantedLink} link
- * @returns {Promise<boolean>} Whether it has been set.
+ * Asks the server to simulate latency, jitter and packet loss on one player's connection.
+ * @param {string} ticket The player's secret ticket, which identifies the connection.
+ * @param {LinkConditions} conditions
+ * @returns {Promise<boolean>} Whether the server accepted the conditions.
  */
-export async function setLink(ticket, link) {
-  const [headers, body] = [{ "content-type": "application/json" }, JSON.stringify({ ticket, ...link })];
-  const sent = fetch("/api/link", { method: "POST", headers, body, signal: AbortSignal.timeout(PATIENCE_MS) });
+export async function setLinkConditions(ticket, conditions) {
+  const headers = { "content-type": "application/json" };
+  const body = JSON.stringify({ ticket, ...conditions });
+  const sent = fetch("/api/link", { method: "POST", headers, body, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   return sent.then((response) => response.ok).catch(() => false);
 }
 
 /**
- * Keeps a choice for as long as the tab is open, if the browser lets it.
+ * Saves one of the player's choices for as long as the tab is open, if the browser allows storage.
  * @param {string} key
- * @param {string} [value]
+ * @param {string} value
  */
-export function kept(key, value) {
+export function saveChoice(key, value) {
   try {
-    if (value !== undefined) sessionStorage.setItem(key, value);
+    sessionStorage.setItem(key, value);
+  } catch {
+    // The choice then lasts only until a reload.
+  }
+}
+
+/**
+ * Returns the choice that was saved under `key`, or `null` if there is none or the browser forbids storage.
+ * @param {string} key
+ */
+export function loadChoice(key) {
+  try {
     return sessionStorage.getItem(key);
   } catch {
     return null;

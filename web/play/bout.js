@@ -1,12 +1,13 @@
-// A duel's frame: buttons in, and a picture out.
+// Runs the duel, which is the built-in fighting game, on the play page. main.js calls `DuelGame.frame` once for each
+// animation frame, to send the player's buttons, advance the rollback client and draw the result.
 
 /** @import { DuelClient } from "../client/index.js" */
 /** @import { Fight } from "../client/types.js" */
 /** @import { Controls } from "./controls.js" */
-import { drawRing } from "./ring.js";
+import { drawDuel } from "./ring.js";
 
-/** In the order of the buttons' bits. */
-const KEYS = [
+/** The keys for each button, in the order of the buttons' bits: left, right, jump, block, punch and kick. */
+const KEYS_BY_BUTTON = [
   ["KeyA", "ArrowLeft"],
   ["KeyD", "ArrowRight"],
   ["KeyW", "ArrowUp", "Space"],
@@ -14,13 +15,15 @@ const KEYS = [
   ["KeyJ"],
   ["KeyK"],
 ];
-const REMEMBERED_FRAMES = 360;
+/** The number of past frames that the chart of rollbacks covers. */
+const ROLLBACK_HISTORY_FRAMES = 360;
 
-export class Bout {
+/** The page's side of one duel: the client, and a short history of its rollbacks for the chart. */
+export class DuelGame {
   #controls;
-  /** @type {{frame: number, depth: number}[]} */
+  /** The frame at which each recent rollback happened, and how many frames it went back. @type {{frame: number, depth: number}[]} */
   #rollbacks = [];
-  /** @type {?Fight} */
+  /** The state on screen, or `null` until the match starts. @type {?Fight} */
   fight = null;
 
   /**
@@ -33,15 +36,23 @@ export class Bout {
   }
 
   frame() {
-    this.client.setInput(
-      KEYS.reduce((buttons, keys, bit) => buttons | (Number(this.#controls.has(...keys)) << bit), 0),
-    );
+    let buttons = 0;
+    for (const [bit, keys] of KEYS_BY_BUTTON.entries()) {
+      if (this.#controls.isPressed(...keys)) buttons |= 1 << bit;
+    }
+    this.client.setInput(buttons);
     this.client.update();
-    const before = this.fight?.stats.rollbacks ?? Infinity;
+    const rollbacksBefore = this.fight?.stats.rollbacks ?? Infinity;
     this.fight = this.client.fight();
     const { frame = 0, rollbacks = 0, lastRollback = 0 } = this.fight?.stats ?? {};
-    if (rollbacks > before) this.#rollbacks.push({ frame, depth: lastRollback });
-    this.#rollbacks = this.#rollbacks.filter((it) => it.frame <= frame && it.frame > frame - REMEMBERED_FRAMES);
-    drawRing(this.fight, { players: this.client.players(), rollbacks: this.#rollbacks, frames: REMEMBERED_FRAMES });
+    if (rollbacks > rollbacksBefore) this.#rollbacks.push({ frame, depth: lastRollback });
+    this.#rollbacks = this.#rollbacks.filter(
+      (rollback) => rollback.frame <= frame && rollback.frame > frame - ROLLBACK_HISTORY_FRAMES,
+    );
+    drawDuel(this.fight, {
+      players: this.client.players(),
+      rollbacks: this.#rollbacks,
+      historyFrames: ROLLBACK_HISTORY_FRAMES,
+    });
   }
 }

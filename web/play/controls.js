@@ -1,22 +1,25 @@
-// The keyboard and the mouse.
+// Collects keyboard and mouse input for the play page. The shooter and the duel poll `Controls` in each frame, and
+// main.js receives single presses through `onPress`. Keys are named by `KeyboardEvent.code`, and mouse buttons are
+// `Mouse0`, `Mouse1` and so on. The mouse counts only while the page holds the pointer lock.
 
 import { clamp } from "../common/vector.js";
 
 const RADIANS_PER_PIXEL = 0.0022;
-const STEEPEST = 1.55;
+const MAX_PITCH_RADIANS = 1.55;
 
+/** The keys and buttons that the player holds, and the aim in radians that mouse movement has added up to. */
 export class Controls {
   yaw = 0;
   pitch = 0;
-  /** It is lower through sights. */
+  /** A factor on the mouse's speed, which the shooter lowers while the player aims down the sights. */
   sensitivity = 1;
-  /** Whether the game has the keys, and not the menu. */
+  /** Whether key presses go to the game. They do not while the menu is open. */
   isActive = false;
-  /** @type {(code: string) => void} */
+  /** Runs once for each press, and for each `WheelUp` or `WheelDown`. @type {(code: string) => void} */
   onPress = () => {};
   /** @type {Set<string>} */
   #down = new Set();
-  /** Pressed since the last frame, so that a tap shorter than one still counts. @type {Set<string>} */
+  /** The keys pressed since the last frame, so that a tap shorter than a frame still counts. @type {Set<string>} */
   #tapped = new Set();
 
   constructor() {
@@ -35,31 +38,36 @@ export class Controls {
     });
     addEventListener("mousemove", ({ movementX, movementY }) => {
       if (!document.pointerLockElement) return;
-      const turn = RADIANS_PER_PIXEL * this.sensitivity;
-      this.yaw = (this.yaw - movementX * turn) % (2 * Math.PI);
-      this.pitch = clamp(this.pitch - movementY * turn, -STEEPEST, STEEPEST);
+      const radiansPerPixel = RADIANS_PER_PIXEL * this.sensitivity;
+      this.yaw = (this.yaw - movementX * radiansPerPixel) % (2 * Math.PI);
+      this.pitch = clamp(this.pitch - movementY * radiansPerPixel, -MAX_PITCH_RADIANS, MAX_PITCH_RADIANS);
     });
-    addEventListener("blur", () => this.letGo());
+    addEventListener("blur", () => this.releaseAll());
   }
 
-  /** @param {string[]} codes */
-  has(...codes) {
+  /**
+   * Returns whether any of the keys is held, or was tapped since the last frame.
+   * @param {string[]} codes
+   */
+  isPressed(...codes) {
     return codes.some((code) => this.#down.has(code) || this.#tapped.has(code));
   }
 
-  /** Along the world's X and Z. */
-  walk() {
-    const ahead = Number(this.has("KeyW", "ArrowUp")) - Number(this.has("KeyS", "ArrowDown"));
-    const right = Number(this.has("KeyD", "ArrowRight")) - Number(this.has("KeyA", "ArrowLeft"));
-    const [sin, cos] = [Math.sin(this.yaw), Math.cos(this.yaw)];
+  /** Returns the direction of the movement keys along the world's X and Z, given the yaw. Diagonals are not normalised. */
+  walkDirection() {
+    const ahead = Number(this.isPressed("KeyW", "ArrowUp")) - Number(this.isPressed("KeyS", "ArrowDown"));
+    const right = Number(this.isPressed("KeyD", "ArrowRight")) - Number(this.isPressed("KeyA", "ArrowLeft"));
+    const sin = Math.sin(this.yaw);
+    const cos = Math.cos(this.yaw);
     return [right * cos - ahead * sin, -right * sin - ahead * cos];
   }
 
+  /** Forgets this frame's taps. Call `endFrame` after the game has polled the controls. */
   endFrame() {
     this.#tapped.clear();
   }
 
-  letGo() {
+  releaseAll() {
     this.#down.clear();
   }
 

@@ -1,44 +1,52 @@
-// The kill feed, the chat and the banner: what the room's events say.
+// The shooter's text messages on the play page: the kill feed, the chat log with its input box, and the banner in the
+// middle of the screen. match.js passes each of the room's events to `showRoomEvent`. Every line removes itself after a
+// few seconds.
 
 /** @import { ArenaEvent, Player, Rules } from "../client/types.js" */
 import { byId, find, make, words } from "../common/dom.js";
-import { inTeamColour, nameOf, teamName } from "../common/teams.js";
+import { inTeamColour, playerNameElement, teamName } from "../common/teams.js";
 
-const MOST_LINES = 6;
-const [FEED_MS, CHAT_MS, BANNER_MS] = [7000, 15_000, 3500];
-const DEEDS = { taken: "took", dropped: "dropped", returned: "returned", captured: "captured" };
+const MAX_LINES = 6;
+/** How long each kind of line stays on screen. */
+const FEED_MS = 7000;
+const CHAT_MS = 15_000;
+const BANNER_MS = 3500;
+/** The active verb for each flag event. The event's own name is the passive verb. */
+const FLAG_VERBS = { taken: "took", dropped: "dropped", returned: "returned", captured: "captured" };
 
 /**
+ * Shows a death, a flag event, a win, a line of chat or a refused request. Other events are ignored.
  * @param {ArenaEvent} event
- * @param {{me: number, rules: Rules, players: Map<number, Player>}} room
+ * @param {{localId: number, rules: Rules, players: Map<number, Player>}} room `localId` is the local player's id.
  */
-export function report(event, { me, rules, players }) {
+export function showRoomEvent(event, { localId, rules, players }) {
   /** @param {?number} id */
-  const name = (id) => nameOf(players.get(id ?? -1));
+  const name = (id) => playerNameElement(players.get(id ?? -1));
   if (event.type === "death") {
-    const how = event.weapon === null ? event.cause : rules.weapons[event.weapon].name;
+    const weaponOrCause = event.weapon === null ? event.cause : rules.weapons[event.weapon].name;
     const killer = event.by === null || event.by === event.victim ? [] : [name(event.by)];
-    const line = post(
+    const line = appendLine(
       "feed",
       FEED_MS,
       ...killer,
-      ` ${how}${event.part === "head" ? ", head" : ""} ▸ `,
+      ` ${weaponOrCause}${event.part === "head" ? ", head" : ""} ▸ `,
       name(event.victim),
     );
-    line.classList.toggle("mine", event.by === me || event.victim === me);
+    line.classList.toggle("mine", event.by === localId || event.victim === localId);
   } else if (event.type === "flag") {
     const flag = inTeamColour(`${teamName(event.team)}'s flag`, event.team);
+    // A node can be in only one place, so the feed and the banner each get their own nodes.
     const parts = () =>
       event.player === null
         ? [flag.cloneNode(true), ` was ${event.deed}`]
-        : [name(event.player), ` ${DEEDS[event.deed]} `, flag.cloneNode(true)];
-    post("feed", FEED_MS, ...parts());
-    if (event.deed === "captured" || event.player === me) announce(...parts());
+        : [name(event.player), ` ${FLAG_VERBS[event.deed]} `, flag.cloneNode(true)];
+    appendLine("feed", FEED_MS, ...parts());
+    if (event.deed === "captured" || event.player === localId) showBanner(...parts());
   } else if (event.type === "won") {
-    announce(event.team === null ? name(event.player) : inTeamColour(teamName(event.team), event.team), " won");
+    showBanner(event.team === null ? name(event.player) : inTeamColour(teamName(event.team), event.team), " won");
   } else if (event.type === "chat") {
     const from = inTeamColour(event.name, players.get(event.from)?.team ?? null);
-    post(
+    appendLine(
       "lines",
       CHAT_MS,
       event.audience === "everyone" ? "" : `(${event.audience}) `,
@@ -46,25 +54,31 @@ export function report(event, { me, rules, players }) {
       ": ",
       make("bdi", event.text),
     );
-  } else if (event.type === "chatRefused" || event.type === "teamRefused") note(words(event.reason));
+  } else if (event.type === "chatRefused" || event.type === "teamRefused") showChatNotice(words(event.reason));
 }
 
-/** @param {string} text */
-export const note = (text) => void post("lines", CHAT_MS / 3, text);
+/**
+ * Shows a brief line in the chat log that only the local player sees.
+ * @param {string} text
+ */
+export const showChatNotice = (text) => void appendLine("lines", CHAT_MS / 3, text);
 
-/** @param {...(Node | string)} parts */
-export function announce(...parts) {
+/**
+ * Shows one line of large text, in place of any earlier banner.
+ * @param {...(Node | string)} parts
+ */
+export function showBanner(...parts) {
   const line = make("span", ...parts);
   byId("banner").replaceChildren(line);
   setTimeout(() => line.remove(), BANNER_MS);
 }
 
 /**
- * Opens the box for one line of chat.
+ * Opens the chat's input box. Enter passes the text to `send`, and Escape cancels.
  * @param {string} prompt
  * @param {(text: string) => void} send
  */
-export function askForLine(prompt, send) {
+export function promptForChat(prompt, send) {
   const box = find("#say", HTMLInputElement);
   Object.assign(box, { hidden: false, value: "", placeholder: prompt });
   box.focus();
@@ -77,14 +91,16 @@ export function askForLine(prompt, send) {
 }
 
 /**
+ * Adds a line to the list with the element id `id`, drops the oldest line if the list is full, and returns the new line.
  * @param {string} id
- * @param {number} lifeMs
+ * @param {number} lifetimeMs
  * @param {...(Node | string)} parts
  */
-function post(id, lifeMs, ...parts) {
-  const [list, line] = [byId(id), make("li", ...parts)];
+function appendLine(id, lifetimeMs, ...parts) {
+  const list = byId(id);
+  const line = make("li", ...parts);
   list.append(line);
-  if (list.children.length > MOST_LINES) list.firstChild?.remove();
-  setTimeout(() => line.remove(), lifeMs);
+  if (list.children.length > MAX_LINES) list.firstChild?.remove();
+  setTimeout(() => line.remove(), lifetimeMs);
   return line;
 }

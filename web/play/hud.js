@@ -1,4 +1,5 @@
-// The player's own health, weapons and crosshair.
+// Updates the parts of the shooter's heads-up display that concern the local player: health, ammunition, the crosshair,
+// the hit marker and the damage indicator. match.js calls these functions. The elements are in index.html.
 
 /** @import { Carried, Me, Rules } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
@@ -6,13 +7,19 @@ import { byId, colour, find, make, words } from "../common/dom.js";
 import { dot } from "../common/vector.js";
 
 /**
+ * Shows the local player's health, armour, ammunition and list of weapons.
  * @param {Me} me
  * @param {Carried[]} carried
  * @param {Rules} rules
  */
 export function showVitals(me, carried, { weapons, classes }) {
-  const full = Math.max(me.health, classes[me.class].health);
-  Object.assign(find("#health-bar", HTMLMeterElement), { max: full, value: me.health, low: full * 0.3, optimum: full });
+  const fullHealth = Math.max(me.health, classes[me.class].health);
+  Object.assign(find("#health-bar", HTMLMeterElement), {
+    max: fullHealth,
+    value: me.health,
+    low: fullHealth * 0.3,
+    optimum: fullHealth,
+  });
   byId("health").textContent = String(me.health);
   byId("armour").textContent = me.armour ? `+${me.armour} armour` : "";
   byId("rounds").textContent = me.reloading ? "…" : String(me.rounds ?? me.reserve ?? "∞");
@@ -26,37 +33,43 @@ export function showVitals(me, carried, { weapons, classes }) {
 }
 
 /**
- * It is as wide as the shots' cone.
+ * Opens the crosshair to the size of the weapon's spread cone on screen.
  * @param {Me} me
  * @param {Camera} camera
  */
 export function showCrosshair(me, camera) {
-  const gap = (Math.tan((me.spreadDegrees * Math.PI) / 180) * camera.zoom * innerHeight) / 2;
-  byId("crosshair").style.setProperty("--gap", `${Math.round(Math.min(Math.max(gap, 3), 200))}px`);
-}
-
-/** @param {"hit" | "kill"} what */
-export function markHit(what) {
-  byId("hit-marker").style.color = what === "kill" ? colour("desync") : "#fff";
-  fade("hit-marker", what === "kill" ? 700 : 300);
+  const gapPx = (Math.tan((me.spreadDegrees * Math.PI) / 180) * camera.zoom * innerHeight) / 2;
+  byId("crosshair").style.setProperty("--gap", `${Math.round(Math.min(Math.max(gapPx, 3), 200))}px`);
 }
 
 /**
- * @param {?readonly number[]} from
+ * Flashes the marker that confirms that the local player damaged or killed another player.
+ * @param {"hit" | "kill"} kind
+ */
+export function showHitMarker(kind) {
+  byId("hit-marker").style.color = kind === "kill" ? colour("desync") : "#fff";
+  flashElement("hit-marker", kind === "kill" ? 700 : 300);
+}
+
+/**
+ * Flashes the screen's edges red, and points an arc towards the source of the damage.
+ * @param {?readonly number[]} from The direction from the player to the source, or `null` if there is no source.
  * @param {Camera} camera
  */
-export function markHurt(from, camera) {
-  fade("hurt", 500);
+export function showDamageIndicator(from, camera) {
+  flashElement("hurt", 500);
   if (!from) return;
-  byId("bearing").style.rotate =
-    `${Math.atan2(dot(from, camera.right), dot(from, [camera.right[2], 0, -camera.right[0]]))}rad`;
-  fade("bearing", 1200);
+  const horizontalAhead = [camera.right[2], 0, -camera.right[0]];
+  const bearing = Math.atan2(dot(from, camera.right), dot(from, horizontalAhead));
+  byId("bearing").style.rotate = `${bearing}rad`;
+  flashElement("bearing", 1200);
 }
 
 /**
+ * Shows a transparent element for half of the duration, and then fades the element out.
  * @param {string} id
- * @param {number} duration
+ * @param {number} durationMs
  */
-function fade(id, duration) {
-  byId(id).animate({ opacity: [1, 1, 0] }, { duration });
+function flashElement(id, durationMs) {
+  byId(id).animate({ opacity: [1, 1, 0] }, { duration: durationMs });
 }

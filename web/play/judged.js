@@ -1,4 +1,6 @@
-// Shows where the server judged a shot: through the shooter's eye, and in words.
+// Fills the "Your last shot" part of the play page's panel, which demonstrates lag compensation. A picture from the
+// shooter's eye shows the target in three places: where the player saw it, where the server judged it, and where it was
+// when the shot reached the server. A sentence explains the verdict. match.js calls `showJudgement`.
 
 /** @import { Body } from "../client/types.js" */
 /** @import { Judgement } from "./shots.js" */
@@ -6,86 +8,109 @@ import { Camera } from "../common/camera.js";
 import { byId, colour, find, label, length, make, sheet, stroke, trace, traceHull, words } from "../common/dom.js";
 import { add, size, sub } from "../common/vector.js";
 
-/** @type {Record<string, string>} */
-const VOIDS = {
+/** Explanations of the common reasons for which the server voids a shot. @type {Record<string, string>} */
+const VOID_EXPLANATIONS = {
   old_life: "The target had already died.",
   dead_shooter: "You were already dead.",
   cover: "The target had been behind cover for too long.",
   match_over: "The match was over.",
 };
 
-/** @param {Judgement} judgement */
+/**
+ * Shows a pellet's outcome, its explanation and its picture.
+ * @param {Judgement} judgement
+ */
 export function showJudgement(judgement) {
   const outcome = make("b", `${words(judgement.verdict.outcome)}. `);
   outcome.dataset.outcome = judgement.verdict.outcome;
-  byId("ruling").replaceChildren(outcome, explain(judgement));
-  draw(judgement);
+  byId("ruling").replaceChildren(outcome, describeJudgement(judgement));
+  drawJudgement(judgement);
 }
 
-/** @param {Judgement} judgement */
-function explain({ verdict, seemedAHit, seen, judged, present }) {
-  if (verdict.voidReason) return VOIDS[verdict.voidReason] ?? `The server's reason is "${verdict.voidReason}".`;
-  const back = `${Math.round(verdict.rewindMs)} ms`;
+/**
+ * Returns sentences on how far the server rewound, and how far the target was from where the player saw it. A verdict
+ * with a `clamp` was not judged at the moment that the player saw.
+ * @param {Judgement} judgement
+ */
+function describeJudgement({ verdict, wasHitOnScreen, seen, judged, present }) {
+  if (verdict.voidReason)
+    return VOID_EXPLANATIONS[verdict.voidReason] ?? `The server's reason is "${verdict.voidReason}".`;
+  const rewind = `${Math.round(verdict.rewindMs)} ms`;
   /** @param {Body} body */
-  const away = (body) => length(size(sub(body.position, seen.position)));
+  const distanceFromSeen = (body) => length(size(sub(body.position, seen.position)));
   if (!verdict.clamp) {
-    return `The server went back ${back}, to just what you saw.${present ? ` The target had since moved ${away(present)}.` : ""}`;
+    const movement = present ? ` The target had since moved ${distanceFromSeen(present)}.` : "";
+    return `The server went back ${rewind}, to just what you saw.${movement}`;
   }
-  const how = verdict.rewindMs < 1 ? "With no rewind" : `With rewind cut to ${back}`;
-  return `You saw a ${seemedAHit ? "hit" : "miss"}. ${how}, the target was ${judged ? `${away(judged)} from there` : "out of sight"}.`;
+  const limit = verdict.rewindMs < 1 ? "With no rewind" : `With rewind cut to ${rewind}`;
+  const whereJudged = judged ? `${distanceFromSeen(judged)} from there` : "out of sight";
+  return `You saw a ${wasHitOnScreen ? "hit" : "miss"}. ${limit}, the target was ${whereJudged}.`;
 }
 
-/** @param {Judgement} judgement */
-function draw({ origin, direction, seen, judged, present, verdict }) {
-  const paper = sheet(find("#judged", HTMLCanvasElement));
-  const { pen, width, height } = paper;
+/**
+ * Draws the target's hitboxes in their three places, with the crosshair and a legend.
+ * @param {Judgement} judgement
+ */
+function drawJudgement({ origin, direction, seen, judged, present, verdict }) {
+  const surface = sheet(find("#judged", HTMLCanvasElement));
+  const { pen, width, height } = surface;
   const camera = Camera.along(origin, direction);
+  // Each hitbox is a capsule, which projects to the hull of two circles. A circle is `[x, y, radius]` in pixels.
   const circles = [seen, judged, present].map((body) =>
     (body?.hitboxes ?? []).map(({ a, b, radius }) =>
       [a, b].flatMap((end) => {
-        const at = camera.project(end, paper);
+        const at = camera.project(end, surface);
         return at ? [[at.x, at.y, at.scale * radius]] : [];
       }),
     ),
   );
-  // It zooms until the bodies and the crosshair fill the picture, above its legend.
-  const all = [...circles.flat(2), [width / 2, height / 2, 0]];
+  // Zoom until the bodies and the crosshair fill the space above the legend.
+  const allCircles = [...circles.flat(2), [width / 2, height / 2, 0]];
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => [
-    Math.min(...all.map((circle) => circle[axis] - circle[2])),
-    Math.max(...all.map((circle) => circle[axis] + circle[2])),
+    Math.min(...allCircles.map((circle) => circle[axis] - circle[2])),
+    Math.max(...allCircles.map((circle) => circle[axis] + circle[2])),
   ]);
   const zoom = Math.min((width - 30) / (right - left || 1), (height - 40) / (bottom - top || 1));
   /** @param {number[]} circle */
-  const fitted = ([x, y, radius]) => [
+  const fitToCanvas = ([x, y, radius]) => [
     width / 2 + (x - (left + right) / 2) * zoom,
     height / 2 - 9 + (y - (top + bottom) / 2) * zoom,
     radius * zoom,
   ];
   const [seenParts, judgedParts, presentParts] = circles;
   for (const part of presentParts) {
-    traceHull(pen, part.map(fitted));
+    traceHull(pen, part.map(fitToCanvas));
     stroke(pen, colour("muted"), 1, [3, 4]);
   }
   for (const part of seenParts) {
-    traceHull(pen, part.map(fitted));
+    traceHull(pen, part.map(fitToCanvas));
     pen.fillStyle = `${colour("seen")}b0`;
     pen.fill();
   }
   for (const part of judgedParts) {
-    traceHull(pen, part.map(fitted));
+    traceHull(pen, part.map(fitToCanvas));
     stroke(pen, colour("real"), 2);
   }
-  const centre = fitted([width / 2, height / 2, 0]);
+  drawCrosshair(pen, fitToCanvas([width / 2, height / 2, 0]), verdict.outcome === "hit" ? "#fff" : colour("miss"));
+  pen.font = pen.font.replace("12px", "10px");
+  label(pen, "You saw", [10, height - 10], colour("seen"), "left");
+  label(pen, "Judged", [width * 0.41, height - 10], colour("real"));
+  label(pen, "Server's present", [width - 10, height - 10], colour("muted"), "right");
+}
+
+/**
+ * Draws a small cross with a dark outline.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number[]} centre
+ * @param {string} ink
+ */
+function drawCrosshair(pen, centre, ink) {
   for (const arm of [
     [7, 0, 0],
     [0, 7, 0],
   ]) {
     trace(pen, [sub(centre, arm), add(centre, arm)]);
     stroke(pen, colour("page"), 4);
-    stroke(pen, verdict.outcome === "hit" ? "#fff" : colour("miss"), 2);
+    stroke(pen, ink, 2);
   }
-  pen.font = pen.font.replace("12px", "10px");
-  label(pen, "You saw", [10, height - 10], colour("seen"), "left");
-  label(pen, "Judged", [width * 0.41, height - 10], colour("real"));
-  label(pen, "Server's present", [width - 10, height - 10], colour("muted"), "right");
 }

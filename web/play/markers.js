@@ -1,37 +1,44 @@
-// Names over allies, and signs over flags.
+// The shooter's world-space labels: a name tag over each nearby ally, and a marker with a distance over each flag.
+// The labels are HTML elements over the canvas, so they show through walls. match.js calls `showMarkers` in each frame.
 
 /** @import { Player, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
 import { byId, make } from "../common/dom.js";
 import { add, size, sub } from "../common/vector.js";
 
-const NAMED_WITHIN_M = 30;
+const NAME_TAG_RANGE_M = 30;
 
 /**
+ * Projects the labels onto the screen, and reuses the last frame's elements to show them.
  * @param {Scene} scene
  * @param {Camera} camera
- * @param {{viewer: number, players: Map<number, Player>}} room
+ * @param {{viewer: number, players: Map<number, Player>}} room `viewer` is the id of the player whose view is drawn.
  */
 export function showMarkers(scene, camera, { viewer, players }) {
   const team = players.get(viewer)?.team ?? null;
   /** @param {readonly number[]} point */
-  const far = (point) => size(sub(point, camera.eye));
+  const distanceTo = (point) => size(sub(point, camera.eye));
   const allies = scene.players
-    .filter((body) => team !== null && body.team === team && far(body.position) < NAMED_WITHIN_M)
+    .filter((body) => team !== null && body.team === team && distanceTo(body.position) < NAME_TAG_RANGE_M)
     .map(({ id, position }) => ({ text: players.get(id)?.name ?? "", at: add(position, [0, 2, 0]), team }));
   const flags = scene.entities
     .filter(({ flag }) => flag && flag.carrier !== viewer)
-    .map(({ position, team }) => ({ text: `⚑ ${Math.round(far(position))} m`, at: add(position, [0, 2.9, 0]), team }));
+    .map(({ position, team }) => ({
+      text: `⚑ ${Math.round(distanceTo(position))} m`,
+      at: add(position, [0, 2.9, 0]),
+      team,
+    }));
 
-  const [layer, picture] = [byId("markers"), { width: innerWidth, height: innerHeight }];
-  const shown = [...allies, ...flags].flatMap((marker) => {
-    const place = camera.project(marker.at, picture);
-    return place && Math.abs(place.x) < picture.width && Math.abs(place.y) < picture.height
-      ? [{ ...marker, ...place }]
+  const layer = byId("markers");
+  const picture = { width: innerWidth, height: innerHeight };
+  const visible = [...allies, ...flags].flatMap((marker) => {
+    const pixel = camera.project(marker.at, picture);
+    return pixel && Math.abs(pixel.x) < picture.width && Math.abs(pixel.y) < picture.height
+      ? [{ ...marker, ...pixel }]
       : [];
   });
-  while (layer.children.length > shown.length) layer.lastChild?.remove();
-  shown.forEach(({ text, team, x, y }, index) => {
+  while (layer.children.length > visible.length) layer.lastChild?.remove();
+  visible.forEach(({ text, team, x, y }, index) => {
     const element = /** @type {HTMLElement} */ (layer.children[index] ?? layer.appendChild(make("bdi")));
     if (element.textContent !== text) element.textContent = text;
     element.dataset.team = String(team);

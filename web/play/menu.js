@@ -1,66 +1,78 @@
-// The menu, and the notice that takes the page's place when there can be no game.
+// The play page's menu, where the player chooses a game, a class and a name, and finds links to the match inspector.
+// The choices survive a reload. This file also has the error screen that replaces the page when no game can be played.
 
 /** @import { Rules } from "../client/types.js" */
 import { byId, find, make, words } from "../common/dom.js";
-import { kept } from "./api.js";
+import { loadChoice, saveChoice } from "./api.js";
 
+/** The menu's elements, and the choices that the player has made in the menu. */
 export class Menu {
-  /** @type {"arena" | "duel"} */
-  game = kept("game") === "duel" ? "duel" : "arena";
-  chosenClass = Number(kept("class")) || 0;
-  #name = find("#name", HTMLInputElement);
-  #play = find("#play", HTMLButtonElement);
+  /** The chosen game. The arena is the shooter. @type {"arena" | "duel"} */
+  game = loadChoice("game") === "duel" ? "duel" : "arena";
+  /** The index of the class that the player wants for the next life. */
+  chosenClass = Number(loadChoice("class")) || 0;
+  #nameInput = find("#name", HTMLInputElement);
+  #playButton = find("#play", HTMLButtonElement);
 
-  /** @param {{onPlay: () => void, onChange: () => void, hasDuel: boolean}} options */
+  /**
+   * @param {object} options
+   * @param {() => void} options.onPlay Runs when the Play button is clicked.
+   * @param {() => void} options.onChange Runs when the game or the name changes, either of which needs a new join.
+   * @param {boolean} options.hasDuel Whether the server has a room for the duel.
+   */
   constructor({ onPlay, onChange, hasDuel }) {
     if (!hasDuel) this.game = "arena";
     find("#menu nav", HTMLElement).hidden = !hasDuel;
     for (const game of /** @type {const} */ (["arena", "duel"])) {
       byId(`choose-${game}`).addEventListener("click", () => {
         if (game === this.game) return;
-        kept("game", (this.game = game));
+        this.game = game;
+        saveChoice("game", game);
         this.#showGame();
         onChange();
       });
     }
-    this.#name.value = kept("name") ?? "You";
-    this.#name.addEventListener("change", () => {
-      kept("name", this.#name.value);
+    this.#nameInput.value = loadChoice("name") ?? "You";
+    this.#nameInput.addEventListener("change", () => {
+      saveChoice("name", this.#nameInput.value);
       onChange();
     });
-    this.#play.addEventListener("click", onPlay);
+    this.#playButton.addEventListener("click", onPlay);
     this.#showGame();
   }
 
   get name() {
-    return this.#name.value.trim() || "You";
+    return this.#nameInput.value.trim() || "You";
   }
 
   /**
-   * Links to the inspector, for this match and the one before it.
-   * @param {Record<string, string>} place
+   * Adds a link that opens the current match in the inspector, and keeps the link to the previous match.
+   * @param {Record<string, string>} params The inspector's URL parameters, which select the match.
    */
-  offerRecording(place) {
+  linkToRecording(params) {
     const [newest] = byId("recordings").querySelectorAll("a");
     const link = Object.assign(make("a", "Inspect this match"), { target: "_blank", id: "inspect" });
-    link.href = `/inspect/#${new URLSearchParams(place)}`;
+    link.href = `/inspect/#${new URLSearchParams(params)}`;
     if (newest?.href === link.href) return;
     if (newest) Object.assign(newest, { textContent: "Inspect the match before", id: "" });
     byId("recordings").replaceChildren(link, newest ?? "");
     byId("recordings").hidden = false;
   }
 
-  enable() {
-    Object.assign(this.#play, { disabled: false, textContent: "Play" });
+  enablePlay() {
+    Object.assign(this.#playButton, { disabled: false, textContent: "Play" });
   }
 
-  /** @param {Rules} rules */
-  offerClasses({ classes, weapons }) {
-    const buttons = classes.map(({ name, health, armour, weapons: carried }, number) => {
-      const body = `${health} health${armour ? `, ${armour} armour` : ""}`;
-      const arms = carried.map((weapon) => weapons[weapon].name).join(", ");
-      const button = make("button", make("b", words(name)), make("span", body), make("span", words(arms)));
-      button.addEventListener("click", () => this.chooseClass(number));
+  /**
+   * Shows a button for each of the room's classes, with its health, armour and weapons.
+   * @param {Rules} rules
+   */
+  showClasses({ classes, weapons }) {
+    const buttons = classes.map(({ name, health, armour, weapons: carried }, index) => {
+      const toughness = `${health} health${armour ? `, ${armour} armour` : ""}`;
+      const weaponNames = carried.map((weapon) => weapons[weapon].name).join(", ");
+      const button = make("button", make("b", words(name)), make("span", toughness), make("span", words(weaponNames)));
+      button.addEventListener("click", () => this.chooseClass(index));
       return button;
     });
     byId("classes").replaceChildren(...buttons);
@@ -68,14 +80,18 @@ export class Menu {
     this.chooseClass(this.chosenClass);
   }
 
-  /** @param {number} number It wraps around. */
-  chooseClass(number) {
+  /**
+   * Selects a class, and saves the choice.
+   * @param {number} classIndex An index past the last class wraps around.
+   */
+  chooseClass(classIndex) {
     const buttons = Array.from(byId("classes").children);
-    this.chosenClass = number % (buttons.length || 1);
-    kept("class", String(this.chosenClass));
+    this.chosenClass = classIndex % (buttons.length || 1);
+    saveChoice("class", String(this.chosenClass));
     buttons.forEach((button, index) => (button.ariaPressed = String(index === this.chosenClass)));
   }
 
+  /** Marks the chosen game's button. The style sheet hides the other game's elements by `data-game`. */
   #showGame() {
     document.body.dataset.game = this.game;
     for (const game of ["arena", "duel"]) byId(`choose-${game}`).ariaPressed = String(game === this.game);
@@ -83,18 +99,21 @@ export class Menu {
 }
 
 /**
+ * Replaces the whole page with an error message and a button that reloads the page.
  * @param {string} title
  * @param {string} text
- * @param {{offersDuel?: boolean}} options
+ * @param {{offersDuel?: boolean}} options `offersDuel` adds a button that switches to the duel, which needs no WebGL.
  */
-export function showTrouble(title, text, { offersDuel = false } = {}) {
+export function showErrorScreen(title, text, { offersDuel = false } = {}) {
   document.exitPointerLock?.();
   document.body.classList.add("troubled");
-  [byId("trouble-title").textContent, byId("trouble-text").textContent] = [title, text];
-  [byId("trouble").hidden, byId("instead").hidden] = [false, !offersDuel];
+  byId("trouble-title").textContent = title;
+  byId("trouble-text").textContent = text;
+  byId("trouble").hidden = false;
+  byId("instead").hidden = !offersDuel;
   byId("again").onclick = () => location.reload();
   byId("instead").onclick = () => {
-    kept("game", "duel");
+    saveChoice("game", "duel");
     location.reload();
   };
 }

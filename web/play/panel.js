@@ -1,62 +1,73 @@
-// The sliders that worsen the player's link, the rewind switch, and the tally.
+// The play page's side panel. Its sliders ask the server to add latency, jitter and packet loss to the player's own
+// connection. Its rewind switch chooses between a room with lag compensation and a room without. Its table shows, for
+// each of the two rooms, how often the server's hit registration agreed with the player's screen.
 
 /** @import { Client } from "../client/index.js" */
 import { byId, find, make } from "../common/dom.js";
-import { kept, setLink } from "./api.js";
+import { loadChoice, saveChoice, setLinkConditions } from "./api.js";
 import { newTally } from "./shots.js";
 
-const STEP_MS = 50;
+/** The change in latency for each press of a bracket key. */
+const LATENCY_STEP_MS = 50;
 
+/** The panel's elements and state. main.js makes one panel, which lasts across joins. */
 export class Panel {
+  /** The counts of shots in each room, which the shooter updates. */
   tallies = { rewind: newTally(), noRewind: newTally() };
-  #rewind = find("#rewind", HTMLInputElement);
-  #latency = slider("latency", " ms");
-  #jitter = slider("jitter", " ms");
-  #loss = slider("loss", "%");
-  /** What the server has been told for this connection. */
-  #told = "";
-  #isTelling = false;
+  #rewindSwitch = find("#rewind", HTMLInputElement);
+  #latency = bindSlider("latency", " ms");
+  #jitter = bindSlider("jitter", " ms");
+  #loss = bindSlider("loss", "%");
+  /** The ticket and slider values that the server last accepted, joined into one string for comparison. */
+  #sentConditions = "";
+  #isSending = false;
 
-  /** @param {() => void} onSwitch */
-  constructor(onSwitch) {
-    this.#rewind.checked = kept("rewind") !== "false";
-    this.#rewind.addEventListener("change", () => {
-      kept("rewind", String(this.#rewind.checked));
-      onSwitch();
+  /** @param {() => void} onRewindSwitch */
+  constructor(onRewindSwitch) {
+    this.#rewindSwitch.checked = loadChoice("rewind") !== "false";
+    this.#rewindSwitch.addEventListener("change", () => {
+      saveChoice("rewind", String(this.#rewindSwitch.checked));
+      onRewindSwitch();
     });
     byId("reset").addEventListener("click", () => {
       for (const tally of Object.values(this.tallies)) Object.assign(tally, newTally());
     });
   }
 
-  /** @returns {"rewind" | "noRewind"} */
+  /** @returns {"rewind" | "noRewind"} The shooter's room that the rewind switch selects. */
   get room() {
-    return this.#rewind.checked ? "rewind" : "noRewind";
+    return this.#rewindSwitch.checked ? "rewind" : "noRewind";
   }
 
-  /** @param {string} code */
-  press(code) {
-    if (code === "KeyX" && this.#rewind.checkVisibility()) this.#rewind.click();
+  /**
+   * Handles the panel's shortcuts: X flips the rewind switch, and the bracket keys change the latency.
+   * @param {string} code
+   */
+  handleKey(code) {
+    if (code === "KeyX" && this.#rewindSwitch.checkVisibility()) this.#rewindSwitch.click();
     if (code !== "BracketLeft" && code !== "BracketRight") return;
-    this.#latency.valueAsNumber += code === "BracketLeft" ? -STEP_MS : STEP_MS;
+    this.#latency.valueAsNumber += code === "BracketLeft" ? -LATENCY_STEP_MS : LATENCY_STEP_MS;
     this.#latency.dispatchEvent(new Event("input"));
   }
 
-  /** A new connection starts with a perfect link. */
-  forgetLink() {
-    this.#told = "";
+  /** Makes the next refresh send the sliders' values again. A new connection starts with no simulated latency or loss. */
+  resendConditions() {
+    this.#sentConditions = "";
   }
 
-  /** @param {Client} client */
+  /**
+   * Sends any changed slider values to the server, and redraws the measured link and the table.
+   * @param {Client} client
+   */
   refresh(client) {
-    this.#tell(client);
+    this.#sendConditions(client);
     const { roundTripMs, downlinkLoss } = client.link();
     const measured = `measured ${Math.round(roundTripMs ?? 0)} ms, ${Math.round(downlinkLoss * 100)}% lost`;
     byId("measured").textContent = roundTripMs === null ? "" : measured;
     const rows = /** @type {const} */ (["rewind", "noRewind"]).map((room) => {
-      const { seen, given, agreed, pellets } = this.tallies[room];
-      const share = pellets ? `${Math.floor((agreed * 100) / pellets)}%` : "–";
-      const cells = [room === "rewind" ? "Rewind" : "None", String(seen), String(given), share];
+      const { hitsSeen, hitsGiven, agreed, pellets } = this.tallies[room];
+      const agreement = pellets ? `${Math.floor((agreed * 100) / pellets)}%` : "–";
+      const cells = [room === "rewind" ? "Rewind" : "None", String(hitsSeen), String(hitsGiven), agreement];
       const row = make("tr", ...cells.map((text) => make("td", text)));
       row.classList.toggle("current", room === this.room);
       return row;
@@ -64,27 +75,37 @@ export class Panel {
     find("#tally tbody", HTMLElement).replaceChildren(...rows);
   }
 
-  /** @param {Client} client */
-  async #tell({ ticket, status }) {
-    const [latencyMs, jitterMs, percent] = [this.#latency, this.#jitter, this.#loss].map((it) => it.valueAsNumber);
-    const wanted = [ticket, latencyMs, jitterMs, percent].join();
-    if (status === "reconnecting") this.forgetLink();
-    if (status !== "joined" || !ticket || this.#isTelling || wanted === this.#told) return;
-    this.#isTelling = true;
-    if (await setLink(ticket, { latencyMs, jitterMs, loss: percent / 100 })) this.#told = wanted;
-    this.#isTelling = false;
+  /**
+   * Sends the sliders' values, unless the server already has them or a request is in flight.
+   * @param {Client} client
+   */
+  async #sendConditions({ ticket, status }) {
+    const [latencyMs, jitterMs, lossPercent] = [this.#latency, this.#jitter, this.#loss].map(
+      (input) => input.valueAsNumber,
+    );
+    const wanted = [ticket, latencyMs, jitterMs, lossPercent].join();
+    if (status === "reconnecting") this.resendConditions();
+    if (status !== "joined" || !ticket || this.#isSending || wanted === this.#sentConditions) return;
+    this.#isSending = true;
+    if (await setLinkConditions(ticket, { latencyMs, jitterMs, loss: lossPercent / 100 }))
+      this.#sentConditions = wanted;
+    this.#isSending = false;
   }
 }
 
 /**
+ * Restores a slider's saved value, and saves and displays each change. Returns the slider's element.
  * @param {string} id
  * @param {string} unit
  */
-function slider(id, unit) {
+function bindSlider(id, unit) {
   const input = find(`#${id}`, HTMLInputElement);
-  const show = () => void (byId(`${id}-value`).textContent = `${kept(id, input.value) ?? input.value}${unit}`);
-  input.value = kept(id) ?? input.defaultValue;
-  input.addEventListener("input", show);
-  show();
+  const saveAndShow = () => {
+    saveChoice(id, input.value);
+    byId(`${id}-value`).textContent = `${input.value}${unit}`;
+  };
+  input.value = loadChoice(id) ?? input.defaultValue;
+  input.addEventListener("input", saveAndShow);
+  saveAndShow();
   return input;
 }

@@ -1,119 +1,158 @@
-// Draws a duel, and under it the last seconds' rollbacks.
+// Draws the play page's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid, and
+// the confirmed fighters are faint, so the player can see rollback netcode at work. A chart below the stage shows the
+// last few seconds' rollbacks. bout.js calls `drawDuel` in each frame.
 
 /** @import { Duel, Fight, Player } from "../client/types.js" */
 /** @import { Sheet } from "../common/dom.js" */
 import { TICK_RATE, colour, find, label, sheet, stroke, trace } from "../common/dom.js";
 import { drawFighter } from "../common/fighter.js";
 
-/** @typedef {{players: Player[], rollbacks: {frame: number, depth: number}[], frames: number}} Context */
+/**
+ * The data that the picture needs besides the fight itself.
+ * @typedef {object} DuelContext
+ * @property {Player[]} players
+ * @property {{frame: number, depth: number}[]} rollbacks The frame of each rollback, and how many frames it went back.
+ * @property {number} historyFrames The number of frames that the chart covers.
+ */
 
-/** The panel is to the left of it. */
-const LEFT = 310;
-const MARGIN = 30;
-const STRIP = 110;
+/** The health bars start here, to the right of the side panel. */
+const HEALTH_BARS_LEFT_PX = 310;
+const MARGIN_PX = 30;
+const CHART_HEIGHT_PX = 110;
 
 /**
- * @param {?Fight} fight
- * @param {Context} context
+ * Draws the backdrop, the fighters, their health bars, the chart and the headline.
+ * @param {?Fight} fight The fight, or `null` until the match starts.
+ * @param {DuelContext} context
  */
-export function drawRing(fight, context) {
-  const paper = sheet(find("#ring", HTMLCanvasElement));
-  const { pen, width, height } = paper;
-  const floor = height - STRIP - 90;
-  drawBackdrop(paper, floor);
+export function drawDuel(fight, context) {
+  const surface = sheet(find("#ring", HTMLCanvasElement));
+  const { pen, width, height } = surface;
+  const floorY = height - CHART_HEIGHT_PX - 90;
+  drawBackdrop(surface, floorY);
   if (!fight) return label(pen, "Waiting for the match…", [width / 2, height / 3], colour("text"));
   const { predicted, confirmed, seat } = fight;
-  const scale = Math.max(0.001, Math.min((width - 2 * MARGIN) / (2 * predicted.half_width), (floor - 110) / 3000));
+  const pixelsPerMm = Math.max(
+    0.001,
+    Math.min((width - 2 * MARGIN_PX) / (2 * predicted.half_width), (floorY - 110) / 3000),
+  );
   /** @type {(x: number, y: number) => number[]} */
-  const at = (x, y) => [width / 2 + x * scale, floor - y * scale];
-  /** @param {number} index */
-  const ink = (index) => colour(index === seat ? "seen" : "blocked");
+  const toCanvas = (x, y) => [width / 2 + x * pixelsPerMm, floorY - y * pixelsPerMm];
   for (const [duel, alpha] of /** @type {const} */ ([
     [confirmed, 0.2],
     [predicted, 1],
   ])) {
     pen.globalAlpha = alpha;
-    duel.fighters.forEach((fighter, index) => drawFighter(pen, at, fighter, ink(index)));
+    duel.fighters.forEach((fighter, index) => drawFighter(pen, toCanvas, fighter, fighterColour(index, seat)));
   }
-  const share = (width - LEFT) / predicted.fighters.length;
+  drawHealthBars(surface, fight, context.players);
+  drawRollbackChart(surface, fight, context);
+  pen.font = `bold ${pen.font.replace("12px", "24px")}`;
+  label(pen, headlineText(confirmed, seat), [(HEALTH_BARS_LEFT_PX + width - MARGIN_PX) / 2, 92], colour("text"));
+}
+
+/**
+ * Returns one theme colour for the local player's fighter, whose index is `seat`, and another for the opponent.
+ * @param {number} index
+ * @param {?number} seat
+ */
+const fighterColour = (index, seat) => colour(index === seat ? "seen" : "blocked");
+
+/**
+ * Draws each fighter's name, rounds won and predicted health along the top.
+ * @param {Sheet} surface
+ * @param {Fight} fight
+ * @param {Player[]} players
+ */
+function drawHealthBars({ pen, width }, { predicted, seat }, players) {
+  const columnWidth = (width - HEALTH_BARS_LEFT_PX) / predicted.fighters.length;
   predicted.fighters.forEach(({ health, wins }, index) => {
-    const [left, span] = [LEFT + index * share, share - MARGIN];
-    const name = context.players.find(({ id }) => id === index)?.name ?? "";
-    label(pen, name, [left, 28], ink(index), "left");
+    const left = HEALTH_BARS_LEFT_PX + index * columnWidth;
+    const span = columnWidth - MARGIN_PX;
+    const ink = fighterColour(index, seat);
+    const name = players.find(({ id }) => id === index)?.name ?? "";
+    label(pen, name, [left, 28], ink, "left");
     label(pen, `${wins} won`, [left + span, 28], colour("muted"), "right");
     pen.fillStyle = "#00000070";
     pen.fillRect(left, 42, span, 14);
-    pen.fillStyle = ink(index);
+    pen.fillStyle = ink;
     pen.fillRect(left, 42, (span * health) / predicted.health, 14);
   });
-  drawRollbacks(paper, fight, context);
-  pen.font = `bold ${pen.font.replace("12px", "24px")}`;
-  label(pen, headline(confirmed, seat), [(LEFT + width - MARGIN) / 2, 92], colour("text"));
 }
 
 /**
+ * Returns the seconds left during a fight, the round's status between fights, or the result for the player in `seat`.
  * @param {Duel} duel
  * @param {?number} seat
  */
-function headline({ period, round, frames_left, fighters }, seat) {
+function headlineText({ period, round, frames_left, fighters }, seat) {
   if (period === "fight") return String(Math.ceil(frames_left / TICK_RATE));
   if (period !== "match_over") return period === "ready" ? `Round ${round}` : "Round over";
-  const best = fighters.filter(({ wins }) => fighters.every((other) => other.wins <= wins));
-  return best.length > 1 ? "A draw" : best[0] === fighters[seat ?? -1] ? "You won" : "You lost";
+  const leaders = fighters.filter(({ wins }) => fighters.every((other) => other.wins <= wins));
+  if (leaders.length > 1) return "A draw";
+  return leaders[0] === fighters[seat ?? -1] ? "You won" : "You lost";
 }
 
 /**
- * @param {Sheet} paper
- * @param {number} floor
+ * Draws the sky, a skyline and the floor.
+ * @param {Sheet} surface
+ * @param {number} floorY
  */
-function drawBackdrop({ pen, width, height }, floor) {
-  const sky = pen.createLinearGradient(0, 0, 0, floor);
+function drawBackdrop({ pen, width, height }, floorY) {
+  const sky = pen.createLinearGradient(0, 0, 0, floorY);
   ["#0e1426", "#1d2547", "#583a5e"].forEach((tone, step) => sky.addColorStop(step / 2, tone));
   pen.fillStyle = sky;
-  pen.fillRect(0, 0, width, floor);
+  pen.fillRect(0, 0, width, floorY);
   pen.fillStyle = "#12152a90";
   for (let tower = 0; tower * 70 < width; tower++) {
-    const tall = floor * (0.16 + 0.3 * ((tower * 0.618) % 1));
-    pen.fillRect(tower * 70, floor - tall, 62, tall);
+    const towerHeight = floorY * (0.16 + 0.3 * ((tower * 0.618) % 1));
+    pen.fillRect(tower * 70, floorY - towerHeight, 62, towerHeight);
   }
   pen.fillStyle = colour("panel");
-  pen.fillRect(0, floor, width, height - floor);
+  pen.fillRect(0, floorY, width, height - floorY);
   pen.fillStyle = colour("other");
-  pen.fillRect(0, floor, width, 2);
+  pen.fillRect(0, floorY, width, 2);
 }
 
 /**
- * Each is a wedge from the frame that was gone back to, as tall as it was deep.
- * @param {Sheet} paper
+ * Draws a timeline that ends at the current frame. Each rollback is a wedge that starts at the restored frame, and whose
+ * height shows the rollback's depth. A shaded band covers the frames that are predicted but not yet confirmed.
+ * @param {Sheet} surface
  * @param {Fight} fight
- * @param {Context} context
+ * @param {DuelContext} context
  */
-function drawRollbacks({ pen, width, height }, { stats, ahead }, { rollbacks, frames }) {
-  const [span, bottom] = [width - 2 * MARGIN, height - 20];
-  const rise = (STRIP - 10) / Math.max(16, ...rollbacks.map(({ depth }) => depth));
+function drawRollbackChart({ pen, width, height }, { stats, ahead }, { rollbacks, historyFrames }) {
+  const span = width - 2 * MARGIN_PX;
+  const bottom = height - 20;
+  const pixelsPerDepth = (CHART_HEIGHT_PX - 10) / Math.max(16, ...rollbacks.map(({ depth }) => depth));
   /** @param {number} frame */
-  const x = (frame) => MARGIN + span * Math.max(0, 1 - (stats.frame - frame) / frames);
+  const x = (frame) => MARGIN_PX + span * Math.max(0, 1 - (stats.frame - frame) / historyFrames);
   pen.fillStyle = colour("page");
-  pen.fillRect(MARGIN, bottom - STRIP, span, STRIP);
+  pen.fillRect(MARGIN_PX, bottom - CHART_HEIGHT_PX, span, CHART_HEIGHT_PX);
   pen.fillStyle = `${colour("seen")}28`;
-  pen.fillRect(x(stats.frame - ahead), bottom - STRIP, x(stats.frame) - x(stats.frame - ahead), STRIP);
+  pen.fillRect(
+    x(stats.frame - ahead),
+    bottom - CHART_HEIGHT_PX,
+    x(stats.frame) - x(stats.frame - ahead),
+    CHART_HEIGHT_PX,
+  );
   for (const { frame, depth } of rollbacks) {
     trace(pen, [
       [x(frame - depth), bottom],
-      [x(frame), bottom - depth * rise],
+      [x(frame), bottom - depth * pixelsPerDepth],
       [x(frame), bottom],
     ]);
     pen.fillStyle = `${colour("real")}50`;
     pen.fill();
     stroke(pen, colour("real"), 1);
   }
-  const top = bottom - STRIP - 16;
+  const top = bottom - CHART_HEIGHT_PX - 16;
   Object.assign(pen, { textAlign: "left", fillStyle: colour("real") });
   pen.fillText(
     `${stats.rollbacks} rollbacks: the last of ${stats.lastRollback} frames, the deepest of ${stats.maxRollback}`,
-    MARGIN,
+    MARGIN_PX,
     top,
   );
   Object.assign(pen, { textAlign: "right", fillStyle: colour("seen") });
-  pen.fillText(`${ahead} frames are guessed. The faint figures are confirmed.`, width - MARGIN, top);
+  pen.fillText(`${ahead} frames are guessed. The faint figures are confirmed.`, width - MARGIN_PX, top);
 }

@@ -1,14 +1,17 @@
-// The scores at the top of the screen, and the whole table.
+// Shows the shooter's scores on the play page, in two forms: the cards that are always at the top of the screen, and the
+// full table that appears while Tab is held or after a match. match.js refreshes both several times a second.
 
 /** @import { Entity, Scoreboard } from "../client/types.js" */
 import { byId, make, words } from "../common/dom.js";
-import { nameOf, teamName } from "../common/teams.js";
+import { playerNameElement, teamName } from "../common/teams.js";
 
 /**
+ * Shows a card for each team, with the team's score and the state of its flag. A game without teams gets a card for the
+ * local player's score, and a card for the best score.
  * @param {Scoreboard} scoreboard
- * @param {{me: number, entities: Entity[]}} room
+ * @param {{localId: number, entities: Entity[]}} room
  */
-export function showScores({ teamScores, rows }, { me, entities }) {
+export function showScoreCards({ teamScores, rows }, { localId, entities }) {
   /** @type {(score: number, text: string, team: ?number) => HTMLElement} */
   const card = (score, text, team) => {
     const element = make("div", make("b", String(score)), text);
@@ -17,38 +20,37 @@ export function showScores({ teamScores, rows }, { me, entities }) {
   };
   const teams = teamScores.map((score, team) => {
     const flag = entities.find((entity) => entity.flag && entity.team === team)?.flag;
-    return card(
-      score,
-      !flag || flag.isHome ? teamName(team) : flag.carrier === null ? "Flag dropped" : "Flag taken",
-      team,
-    );
+    if (!flag || flag.isHome) return card(score, teamName(team), team);
+    return card(score, flag.carrier === null ? "Flag dropped" : "Flag taken", team);
   });
-  const [mine, best] = [
-    rows.find((row) => row.player.id === me)?.score ?? 0,
-    Math.max(...rows.map((row) => row.score), 0),
-  ];
-  byId("scores").replaceChildren(...(teams.length ? teams : [card(mine, "Yours", null), card(best, "Best", null)]));
+  const ownScore = rows.find((row) => row.player.id === localId)?.score ?? 0;
+  const bestScore = Math.max(...rows.map((row) => row.score), 0);
+  byId("scores").replaceChildren(
+    ...(teams.length ? teams : [card(ownScore, "Yours", null), card(bestScore, "Best", null)]),
+  );
 }
 
 /**
+ * Fills the table with a row for each player, ordered by team and then by score. Each of the game's own statistics gets
+ * a column.
  * @param {Scoreboard} scoreboard
- * @param {number} me
+ * @param {number} localId The local player's id, whose row is highlighted.
  */
-export function showTable({ rows }, me) {
+export function showScoreboardTable({ rows }, localId) {
   const stats = [...new Set(rows.flatMap((row) => Object.keys(row.stats)))].sort();
-  const heads = ["player", "score", "kills", "deaths", ...stats, "ping"].map((name) => make("th", words(name)));
+  const headings = ["player", "score", "kills", "deaths", ...stats, "ping"].map((name) => make("th", words(name)));
   const sorted = rows.toSorted((a, b) => (a.player.team ?? 0) - (b.player.team ?? 0) || b.score - a.score);
-  const lines = sorted.map(({ player, score, kills, deaths, stats: own, roundTripMs }) => {
-    const figures = [
+  const lines = sorted.map(({ player, score, kills, deaths, stats: playerStats, roundTripMs }) => {
+    const values = [
       score,
       kills,
       deaths,
-      ...stats.map((stat) => own[stat] ?? 0),
+      ...stats.map((stat) => playerStats[stat] ?? 0),
       player.isBot ? "bot" : (roundTripMs ?? "–"),
     ];
-    const line = make("tr", make("td", nameOf(player)), ...figures.map((figure) => make("td", String(figure))));
-    line.classList.toggle("mine", player.id === me);
+    const line = make("tr", make("td", playerNameElement(player)), ...values.map((value) => make("td", String(value))));
+    line.classList.toggle("mine", player.id === localId);
     return line;
   });
-  byId("scoreboard").replaceChildren(make("tr", ...heads), ...lines);
+  byId("scoreboard").replaceChildren(make("tr", ...headings), ...lines);
 }

@@ -1,4 +1,5 @@
-// Turns a scene into a picture.
+// Draws the shooter's 3D view on the play page. The client reports the state of the world as a `Scene`, and `Stage` turns
+// each scene into draw lists for the renderer. match.js makes a new `Stage` for each map.
 
 /** @import { Rules, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
@@ -7,30 +8,33 @@
 import { Mesh } from "../common/meshes.js";
 import { Layers } from "../common/solids.js";
 import { Effects } from "./effects.js";
-import { drawHand, drawPlayer } from "../common/figures.js";
+import { drawViewModel, drawPlayer } from "../common/figures.js";
 import { drawFurniture } from "../common/furniture.js";
 import { teamColour } from "../common/teams.js";
 
-const FLASH_S = 0.08;
+const HIT_FLASH_SECONDS = 0.08;
 
-/** One map's. */
+/** The meshes of one map, and the purely visual state that lasts between frames. */
 export class Stage {
   effects = new Effects();
   #renderer;
   #rules;
   #level;
+  /** The meshes of the lifts and doors. */
   #movers;
+  /** The animation clock, in seconds. */
   #time = 0;
-  #shotAt = -10;
-  /** @type {Map<number, number>} */
-  #hurtAt = new Map();
-  /** @type {Map<?number, Vector>} */
+  /** The time of the viewer's latest shot, which drives the recoil animation. */
+  #lastShotTime = -10;
+  /** The time at which the local player last hit each player, by id. @type {Map<number, number>} */
+  #lastHitTimes = new Map();
+  /** Each team's base, which is where the team's flag was last seen at home. @type {Map<?number, Vector>} */
   #homes = new Map();
 
   /**
    * @param {Renderer} renderer
    * @param {Rules} rules
-   * @param {Float32Array} triangles
+   * @param {Float32Array} triangles The level's mesh, as nine coordinates for each triangle.
    */
   constructor(renderer, rules, triangles) {
     this.#renderer = renderer;
@@ -39,41 +43,50 @@ export class Stage {
     this.#movers = rules.movers.map((mover) => new Mesh(mover.triangles));
   }
 
-  /** Where a new player may look first. */
-  get middle() {
+  /** The centre of the level's bounding box. */
+  get levelCentre() {
     return this.#level.min.map((least, axis) => (least + this.#level.max[axis]) / 2);
   }
 
-  /** @param {number} player */
-  flash(player) {
-    this.#hurtAt.set(player, this.#time);
+  /**
+   * Makes a player flash white for a moment, to confirm a hit.
+   * @param {number} player The player's id.
+   */
+  flashPlayer(player) {
+    this.#lastHitTimes.set(player, this.#time);
   }
 
   /**
+   * Advances the animations by `deltaSeconds`, starts the scene's new effects, and draws the scene.
    * @param {Scene} scene
    * @param {Camera} camera
-   * @param {{viewer: number, team: ?number, seconds: number}} frame The viewer is the scene's `me`.
+   * @param {{viewer: number, team: ?number, deltaSeconds: number}} frame `viewer` and `team` are the id and the team of
+   *   the scene's `me`, who is the local player or, in a killcam, the killer.
    */
-  draw(scene, camera, { viewer, team, seconds }) {
-    const [layers, rules, time] = [new Layers(), this.#rules, (this.#time += seconds)];
+  draw(scene, camera, { viewer, team, deltaSeconds }) {
+    this.#time += deltaSeconds;
+    const time = this.#time;
+    const rules = this.#rules;
+    const layers = new Layers();
     for (const body of scene.players) {
-      const isFlashing = time - (this.#hurtAt.get(body.id) ?? -1) < FLASH_S;
+      const isFlashing = time - (this.#lastHitTimes.get(body.id) ?? -1) < HIT_FLASH_SECONDS;
       drawPlayer(layers, body, { weapon: rules.weapons[body.weapon], isFlashing });
     }
     drawFurniture(layers, scene, { rules, viewer, time });
-    if (scene.effects.some((effect) => effect.type === "shot" && effect.shooter === viewer)) this.#shotAt = time;
-    const [me, sinceShot] = [scene.me, time - this.#shotAt];
+    if (scene.effects.some((effect) => effect.type === "shot" && effect.shooter === viewer)) this.#lastShotTime = time;
+    const { me } = scene;
+    const secondsSinceShot = time - this.#lastShotTime;
     const muzzle = me?.health
-      ? drawHand(layers, camera, me, { weapon: rules.weapons[me.weapon], team, sinceShot, time })
+      ? drawViewModel(layers, camera, me, { weapon: rules.weapons[me.weapon], team, secondsSinceShot, time })
       : null;
     for (const effect of scene.effects) {
       this.effects.add(effect, rules, "shooter" in effect && effect.shooter === viewer ? muzzle : null);
     }
-    this.effects.draw(layers, seconds);
+    this.effects.draw(layers, deltaSeconds);
 
     for (const entity of scene.entities) if (entity.flag?.isHome) this.#homes.set(entity.team, entity.position);
     const homes = Array.from(this.#homes, ([team, position]) => ({ position, colour: teamColour(team) }));
-    const movers = this.#movers.map((mesh, number) => ({ mesh, offset: scene.movers[number] ?? [0, 0, 0] }));
+    const movers = this.#movers.map((mesh, index) => ({ mesh, offset: scene.movers[index] ?? [0, 0, 0] }));
     this.#renderer.draw({ camera, level: this.#level, movers, layers, homes });
   }
 }
