@@ -1,30 +1,38 @@
 extends SceneTree
-## Bakes levels with no editor. It exits with 1 if one fails, and with 2 if it is misused.
+## Bakes scenes into level files from the command line, without the editor.
+##
+## The script runs a [TickbackBaker] on each scene that the arguments name. Godot exits with status
+## 1 if a bake fails, and with status 2 if the arguments are wrong.
 
 const USAGE: String = "usage: godot --headless -s addons/tickback/bake.gd -- SCENE.tscn..."
+const _EXIT_OK: int = 0
+const _EXIT_FAILED: int = 1
+const _EXIT_MISUSED: int = 2
 
 
 func _initialize() -> void:
-	_run.call_deferred()
+	_bake_arguments.call_deferred()
 
 
-func _run() -> void:
-	var status: int = 0
+# Bakes every scene on the command line, and quits with the worst exit status.
+func _bake_arguments() -> void:
+	var status: int = _EXIT_OK
 	if OS.get_cmdline_user_args().is_empty():
 		printerr(USAGE)
-		status = 2
+		status = _EXIT_MISUSED
 	for path: String in OS.get_cmdline_user_args():
 		var packed: PackedScene = load(path) as PackedScene if ResourceLoader.exists(path) else null
 		if packed:
-			status = maxi(status, await _bake(packed.instantiate()))
+			status = maxi(status, await _bake_scene(packed.instantiate()))
 		else:
 			printerr("%s is not a scene in this project\n%s" % [path, USAGE])
-			status = 2
+			status = _EXIT_MISUSED
 	quit(status)
 
 
-func _bake(scene: Node) -> int:
-	# Only tool scripts run, as in the editor. A game's own might start a match.
+# Bakes `scene`, prints the report, frees `scene`, and returns an exit status.
+func _bake_scene(scene: Node) -> int:
+	# Only tool scripts may run, as in the editor. A game's own script might start a match.
 	for node: Node in [scene] + scene.find_children("*", "", true, false):
 		var script: Script = node.get_script()
 		if script and not script.is_tool():
@@ -36,6 +44,6 @@ func _bake(scene: Node) -> int:
 	scene.free()
 	if error:
 		printerr(baker.describe())
-		return 1
+		return _EXIT_FAILED
 	print(baker.describe())
-	return 0
+	return _EXIT_OK

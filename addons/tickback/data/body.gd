@@ -1,26 +1,30 @@
 class_name TickbackBody
 extends TickbackData
-## Another player, or a prop, as it is to be drawn.
+## The state of a remote player or a prop in one frame, interpolated for drawing.
+##
+## Bodies are listed in [member TickbackScene.players] and [member TickbackScene.props]. A prop is
+## an object that the room's rules move and that shots can hit. A prop sets only [member id] and
+## [member transform].
 
 ## The player's id, or the prop's number.
 var id: int
-## At its feet, with -Z the way that it faces.
+## The body's position and yaw. The origin is at the feet, and the body faces -Z.
 var transform: Transform3D
-## How far up it looks.
+## The angle above the horizon at which the player looks, in radians.
 var pitch: float
-## From 0, or -1 with no teams.
+## The player's team, counting from 0, or -1 in a room without teams.
 var team: int = -1
-## It changes when the player respawns.
+## A counter that changes each time the player respawns.
 var life: int
-## On a lift, it is relative to that.
+## The player's velocity in metres per second. On a lift, the velocity is relative to the lift.
 var velocity: Vector3
-## Whether it stands on something.
+## Whether the player is standing on a surface.
 var grounded: bool
-## Whether it is crouching.
+## Whether the player is crouching.
 var crouched: bool
-## Its place in [member TickbackRules.classes].
+## The player's class, as an index into [member TickbackRules.classes].
 var player_class: int
-## The one in hand, by its place in [member TickbackRules.weapons].
+## The weapon in the player's hands, as an index into [member TickbackRules.weapons].
 var weapon: int
-## The values that a custom pawn shows to everyone.
+## The values that a custom pawn (movement code written in Rust) shares with every client.
 var shown: PackedInt32Array

@@ -1,14 +1,21 @@
 class_name TickbackChat
 extends TickbackData
-## A line that someone has said. Its speaker gets it too.
+## One chat message, as delivered by [signal TickbackConnection.chat_received].
+##
+## The sender receives a copy of the message too.
 
-enum Audience { EVERYONE, TEAM, SPECTATORS }
+## The groups that a message can be sent to.
+enum Audience {
+	EVERYONE,  ## Everyone in the room.
+	TEAM,  ## The sender's team.
+	SPECTATORS,  ## The spectators only.
+}
 
-## The speaker's id.
+## The sender's id.
 var from: int
-## The speaker's name.
+## The sender's name.
 var name: String
-## Another user's text: never show it as BBCode.
+## The message. Another user wrote this text, so never display it as BBCode.
 var text: String
-## Who was sent it.
+## The group that received the message.
 var audience: Audience

@@ -1,35 +1,40 @@
 class_name TickbackControls
 extends TickbackData
-## What the player holds. A [TickbackRig] sets it, or your own code can. A press of [member jump],
-## [member reload], [member dash] or one of the [member buttons] counts if it lasts a frame.
+## The local player's input: movement, aim and the buttons that are held.
+##
+## A [TickbackClient] reads its [member TickbackClient.controls] in every frame. A [TickbackRig]
+## fills in the controls, or your own code can. A press of [member jump], [member reload],
+## [member dash] or one of the [member buttons] counts even if the press lasts for only one frame.
 
-## Along the world's X and Z. A length of 1 is full speed.
+## The direction to walk in, along the world's X and Z axes. A length of 1 means full speed.
 var walk: Vector3
-## As a [Camera3D]'s rotation about Y.
+## The horizontal aim in radians, equal to a [Camera3D]'s rotation about Y.
 var yaw: float
-## As a [Camera3D]'s rotation about X.
+## The vertical aim in radians, equal to a [Camera3D]'s rotation about X.
 var pitch: float
-## Held, it jumps again on landing.
+## Whether jump is held. A player who keeps holding jump jumps again on landing.
 var jump: bool
-## The player stays down while there is no room to stand.
+## Whether crouch is held. After a release, the player stays crouched until there is room to stand.
 var crouch: bool
-## It needs [code]sprint_speed[/code] in the room's config.
+## Whether sprint is held. Sprinting needs [code]sprint_speed[/code] in the room's config.
 var sprint: bool
-## It needs [code]dash[/code] in the room's config, and a new press each time.
+## Whether dash is held. Dashing needs [code]dash[/code] in the room's config, and each dash needs a
+## new press.
 var dash: bool
-## An empty magazine reloads without it.
+## Whether reload is held. An empty magazine reloads automatically.
 var reload: bool
-## Aims down the weapon's sights, if it has any.
+## Whether the player aims down the weapon's sights, if the weapon has sights.
 var sights: bool
-## Bits 0 to 15 are for a custom pawn.
+## Extra buttons for a custom pawn (movement code written in Rust), in bits 0 to 15.
 var buttons: int
-## The one to have in hand, by its place in [member TickbackRules.weapons].
+## The weapon to hold, as an index into [member TickbackRules.weapons].
 var weapon: int
-## The class for the next life. A player who has not yet moved changes at once.
+## The class for the next life, as an index into [member TickbackRules.classes], or -1 for no
+## choice. A player who has not yet moved changes class at once.
 var next_class: int = -1
 
 
-## Lets go of everything, and keeps the aim, the weapon and the class.
+## Stops walking and releases every button. The aim, the weapon and the class stay as they are.
 func release() -> void:
 	walk = Vector3.ZERO
 	buttons = 0

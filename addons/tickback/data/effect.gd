@@ -1,28 +1,38 @@
 class_name TickbackEffect
 extends TickbackData
-## Something to show or to sound once. The local player's own come from its prediction.
+## A one-off visual or sound effect, such as a tracer or an explosion.
+##
+## [signal TickbackClient.effect_played] delivers each effect. The local player's own effects come
+## from client-side prediction, so they do not wait for the server. [member kind] decides which of
+## the other properties are set.
 
+## The events that cause an effect.
 enum Kind {
-	SHOT,  ## A player has fired, thrown or swung.
-	TRACER,  ## The line of a ray.
-	IMPACT,  ## A ray, a projectile or a swing has met something.
-	BOUNCE,  ## A projectile has bounced hard enough to be heard.
-	BLAST,  ## A weapon's splash.
+	## A player has fired, thrown or swung a weapon.
+	SHOT,
+	## A hitscan ray has travelled from [member from] to [member point].
+	TRACER,
+	## A ray, a projectile or a melee swing has hit something.
+	IMPACT,
+	## A projectile has bounced hard enough to be heard.
+	BOUNCE,
+	## A weapon with splash damage has caused an explosion.
+	BLAST,
 }
 
-## What has happened.
+## The event that caused this effect.
 var kind: Kind
-## The id of the player who caused it.
+## The id of the player who caused the effect, or -1 for a bounce.
 var shooter: int = -1
-## Its place in [member TickbackRules.weapons].
+## The weapon that caused the effect, as an index into [member TickbackRules.weapons].
 var weapon: int
-## Where a tracer starts: the shooter's eye.
+## The start of a tracer, which is the shooter's eye.
 var from: Vector3
-## Where a tracer ends, or an impact, a bounce or a blast is.
+## The end of a tracer, or the position of an impact, a bounce or a blast.
 var point: Vector3
-## Of the surface that an impact is on.
+## For an impact, the normal of the surface that was hit.
 var normal: Vector3
-## What an impact is on.
+## For an impact, the type of object that was hit.
 var target: TickbackHit.Target
-## Which one of those.
+## For an impact, the id of the object that was hit, as in [member TickbackHit.target_id].
 var target_id: int = -1

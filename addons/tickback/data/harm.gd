@@ -1,21 +1,26 @@
 class_name TickbackHarm
 extends TickbackData
-## Damage to a player, or its death.
+## A report from the server that a player has taken damage or has died.
+##
+## [signal TickbackClient.player_damaged] and [signal TickbackClient.player_died] deliver these
+## reports.
 
-## Its id.
+## The id of the player who was damaged or killed.
 var victim: int
-## The id of the player who did it.
+## The id of the attacker, or -1 if no player caused the damage.
 var by: int = -1
-## The damage. A death has none.
+## The amount of damage. The amount is 0 in the report of a death.
 var amount: int
-## What the victim has left.
+## The victim's remaining health.
 var health: int
-## [code]ray[/code], [code]projectile[/code], [code]blast[/code], [code]swing[/code],
-## [code]volume[/code], [code]fall[/code], [code]crush[/code] or [code]rules[/code].
+## The source of the damage: [code]ray[/code], [code]projectile[/code], [code]blast[/code],
+## [code]swing[/code], [code]volume[/code], [code]fall[/code], [code]crush[/code] or
+## [code]rules[/code].
 var cause: String
-## Its place in [member TickbackRules.weapons].
+## The attacker's weapon, as an index into [member TickbackRules.weapons], or -1 for no weapon.
 var weapon: int = -1
-## The name of the hitbox.
+## The name of the hitbox that was hit, or an empty string.
 var part: String
-## For damage to the local player, the direction that it came from.
+## The rough direction from the victim to the source of the damage. The direction is set only for
+## damage to the local player.
 var from: Vector3

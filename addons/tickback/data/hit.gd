@@ -1,18 +1,29 @@
 class_name TickbackHit
 extends TickbackData
-## What a ray or a sphere meets in the scene on screen.
+## One object that a ray or a sphere touches in the scene on screen.
+##
+## [method TickbackClient.cast] and [method TickbackClient.overlap] return hits, and
+## [member TickbackShot.hits] lists the hits that the client predicts for a shot.
 
-enum Target { LEVEL, MOVER, PROP, PLAYER, ENTITY }
+## The types of object that can be hit.
+enum Target {
+	LEVEL,  ## The level's static geometry.
+	MOVER,  ## A lift or a door.
+	PROP,  ## One of [member TickbackScene.props].
+	PLAYER,  ## One of [member TickbackScene.players].
+	ENTITY,  ## One of [member TickbackScene.entities].
+}
 
-## What it is.
+## The type of object that was hit.
 var target: Target
-## A player's or an entity's id, or a mover's or a prop's number.
+## The id of the player or entity, the number of the mover or prop, or -1 for the level.
 var target_id: int = -1
-## The name of the hitbox, such as [code]head[/code].
+## The name of the hitbox that was hit, such as [code]head[/code]. Only players and entities report
+## a name.
 var part: String
-## From the ray's start.
+## The distance from the start of the ray to [member point], in metres.
 var distance: float
-## Where.
+## The point of contact, in world coordinates.
 var point: Vector3
-## Of the surface there.
+## The normal of the surface at [member point].
 var normal: Vector3

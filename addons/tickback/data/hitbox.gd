@@ -1,16 +1,18 @@
 class_name TickbackHitbox
 extends TickbackData
-## A capsule or a box that a shot can meet.
+## A capsule or a box that a shot can hit, placed in the world for one frame.
+##
+## [method TickbackClient.get_hitboxes] returns the hitboxes, and [TickbackDebugOverlay] draws them.
 
-## What it is part of.
+## The type of object that owns the hitbox.
 var target: TickbackHit.Target
-## Which one of those.
+## The owner's id, as in [member TickbackHit.target_id].
 var target_id: int
-## Its name, such as [code]head[/code].
+## The hitbox's name, such as [code]head[/code].
 var part: String
-## At its middle. A capsule lies along Y.
+## The hitbox's world transform. The origin is at the centre, and a capsule lies along the Y axis.
 var transform: Transform3D
-## A box's size. A capsule's Y is the distance between the centres of its ends.
+## The size of a box. For a capsule, Y is the distance between the centres of the two rounded ends.
 var size: Vector3
-## A capsule's, and 0 for a box.
+## The radius of a capsule, or 0 for a box.
 var radius: float

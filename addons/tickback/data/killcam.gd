@@ -1,19 +1,24 @@
 class_name TickbackKillcam
 extends TickbackData
-## A death as the killer saw it. [method TickbackClient.play_killcam] shows it.
+## A replay of the local player's death from the killer's point of view.
+##
+## Request a killcam with [method TickbackClient.ask_for_killcam], and show the killcam with
+## [method TickbackClient.play_killcam].
 
-## Its id.
+## The killer's id.
 var killer: int
-## As in [member TickbackHarm.cause].
+## The source of the fatal damage, as in [member TickbackHarm.cause].
 var cause: String
-## Its place in [member TickbackRules.weapons].
+## The killer's weapon, as an index into [member TickbackRules.weapons].
 var weapon: int
-## About one for each tick. The last is the picture that the shot was judged in.
+## The frames of the replay, about one for each server tick. The last frame shows the scene in which
+## the server judged the fatal shot.
 var frames: Array[TickbackKillcamFrame] = []
 
 
-func _convert(key: String, value: Variant) -> Variant:
+# Turns the native library's nested dictionaries into typed data objects.
+func _convert_field(key: String, value: Variant) -> Variant:
 	match key:
 		"frames":
-			return _fill(frames, TickbackKillcamFrame, value)
+			return _append_records(frames, TickbackKillcamFrame, value)
 	return value

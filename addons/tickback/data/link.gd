@@ -1,14 +1,16 @@
 class_name TickbackLink
 extends TickbackData
-## What has been measured of the path to the server. A reconnection starts it afresh.
+## Network statistics for the connection to the server.
+##
+## [method TickbackConnection.get_link] returns the statistics. A reconnection resets them.
 
-## Smoothed.
+## The smoothed round-trip time (ping), in milliseconds.
 var round_trip_ms: float
-## All that this client has sent.
+## The number of packets that this client has sent.
 var sent_packets: int
-## Those of them that were lost.
+## The number of packets that this client has sent and that were lost.
 var lost_packets: int
-## Of UDP payload.
+## The number of bytes of UDP payload that this client has sent.
 var sent_bytes: int
-## Of UDP payload.
+## The number of bytes of UDP payload that this client has received.
 var received_bytes: int

@@ -1,47 +1,51 @@
 class_name TickbackMe
 extends TickbackData
-## The local player, predicted and blended between ticks.
+## The state of the local player in one frame, as found in [member TickbackScene.me].
+##
+## The state comes from client-side prediction, and is interpolated between ticks. Use the state to
+## place the camera and to fill in the HUD.
 
-## The feet.
+## The position of the player's feet.
 var position: Vector3
-## Where a shot starts.
+## The position of the player's eye, where shots start.
 var eye: Vector3
-## Add it to what you draw, to turn a correction into a glide. It is zero while the prediction
-## holds.
+## A visual offset that smooths out corrections from the server. Add the offset to [member position]
+## and [member eye] when you draw. The offset is zero while the prediction is right.
 var offset: Vector3
-## On a lift, it is relative to that.
+## The player's velocity in metres per second. On a lift, the velocity is relative to the lift.
 var velocity: Vector3
-## 0 while dead.
+## The player's health, which is 0 while the player is dead.
 var health: int
-## What is left of it.
+## The player's remaining armour.
 var armour: int
-## Whether it stands on something.
+## Whether the player is standing on a surface.
 var grounded: bool
-## Whether it is crouching.
+## Whether the player is crouching.
 var crouched: bool
-## Whether it is on a ladder.
+## Whether the player is on a ladder.
 var climbing: bool
-## Its place in [member TickbackRules.classes].
+## The player's class, as an index into [member TickbackRules.classes].
 var player_class: int
-## The one in hand, by its place in [member TickbackRules.weapons].
+## The weapon in the player's hands, as an index into [member TickbackRules.weapons].
 var weapon: int
-## In the magazine, or -1 if the weapon has none.
+## The number of rounds in the magazine, or -1 if the weapon has no magazine.
 var rounds: int
-## Beside the magazine, or -1 if there is no limit.
+## The number of spare rounds outside the magazine, or -1 if spare rounds are unlimited.
 var reserve: int
 ## Whether the weapon is being reloaded.
 var reloading: bool
-## The time until the weapon has cooled down, and has been drawn.
+## The seconds left until the weapon has been drawn and has cooled down from its last shot.
 var weapon_cooldown: float
-## The time until it can dash.
+## The seconds left until the player can dash again.
 var dash_cooldown: float
-## How far the sights are raised, from 0 to 1.
+## How far the sights are raised, from 0 (at the hip) to 1 (fully aimed).
 var sights: float
-## Half the angle of the cone that a shot would now have.
+## The spread of a shot fired in this frame, as half the angle of the cone.
 var spread_degrees: float
-## The yaw and pitch that recoil would now add to a shot.
+## The yaw (X) and pitch (Y), in radians, that recoil adds to a shot fired in this frame.
 var recoil: Vector2
-## The values that a custom pawn keeps for itself.
+## The private values of a custom pawn (movement code written in Rust). Other clients do not get
+## these values.
 var own: PackedInt32Array
-## The values that a custom pawn shows to everyone.
+## The values that a custom pawn shares with every client.
 var shown: PackedInt32Array

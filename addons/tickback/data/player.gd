@@ -1,12 +1,16 @@
 class_name TickbackPlayer
 extends TickbackData
-## A player in the room, alive or not.
+## The identity of a player in the room, whether alive or dead.
+##
+## [method TickbackConnection.get_players] lists the players. For a player's position, see
+## [TickbackBody].
 
-## Its slot, which another player can have once it has left.
+## The player's id, which is a slot in the room. After the player leaves, a new player can get the
+## same id.
 var id: int
-## Another user's text: never show it as BBCode.
+## The player's name. Another user wrote this text, so never display it as BBCode.
 var name: String
-## From 0, or -1 with no teams.
+## The player's team, counting from 0, or -1 in a room without teams.
 var team: int = -1
-## Whether it is one of the server's own bots.
+## Whether the player is a bot that the server runs.
 var is_bot: bool

@@ -1,16 +1,19 @@
 class_name TickbackProjectile
 extends TickbackData
-## A rocket, a grenade or the like, in the air.
+## The state of a projectile in flight, such as a rocket or a grenade, in one frame.
+##
+## The client lists projectiles in [member TickbackScene.projectiles], and a [TickbackSpawner] can
+## show a scene for each projectile.
 
-## The same in every frame, and on every client.
+## The projectile's id, which is the same in every frame and on every client.
 var id: int
-## The id of the player who fired it.
+## The id of the player who fired the projectile.
 var shooter: int
-## Its place in [member TickbackRules.weapons].
+## The weapon that fired the projectile, as an index into [member TickbackRules.weapons].
 var weapon: int
-## Where it is.
+## The projectile's position, in world coordinates.
 var position: Vector3
-## In metres a second.
+## The projectile's velocity, in metres per second.
 var velocity: Vector3
-## The time since it left the muzzle.
+## The time since the projectile left the muzzle, in seconds.
 var age: float

@@ -1,16 +1,18 @@
 class_name TickbackRollbackStats
 extends TickbackData
-## What a [TickbackRollback] has counted since it joined.
+## Counters that show how well a rollback session is running.
+##
+## [method TickbackRollback.get_stats] returns the counters, which start when the client joins.
 
-## Confirmed.
+## The number of confirmed frames, which no rollback can change.
 var frames: int
-## How often a guess was wrong.
+## The number of rollbacks. A rollback happens when a remote player's input was predicted wrongly.
 var rollbacks: int
-## The most frames that one simulated again.
+## The largest number of frames that a single rollback has simulated again.
 var max_rollback: int
-## Ticks in which the game could not advance.
+## The number of ticks in which the game could not advance.
 var stalls: int
-## The local player's inputs that came late, and that the server filled in.
+## The number of the local player's inputs that arrived late, so that the server filled them in.
 var replaced_inputs: int
-## How often it was told that two clients' states differ.
+## The number of times that the server has reported that two clients' states differ.
 var desyncs: int

@@ -1,28 +1,39 @@
 class_name TickbackRules
 extends TickbackData
-## What does not change while a room is on one map.
+## The room's weapons, classes and other settings, which are fixed while the room is on one map.
+##
+## The server sends the rules, and the client keeps them in [member TickbackClient.rules]. Other
+## classes refer to a weapon, a class, a pickup or a mover by its index in these arrays.
 
-## Each has the keys of its table in the config.
+## The room's weapons. Each dictionary has the keys of the weapon's table in the config.
 var weapons: Array[Dictionary] = []
-## Each has a name, health, armour, weapons and movement.
+## The player classes. Each dictionary has the keys [code]name[/code], [code]health[/code],
+## [code]armour[/code], [code]weapons[/code] and [code]movement[/code].
 var classes: Array[Dictionary] = []
-## Their names, such as [code]flag[/code] and [code]pickup[/code].
+## The names of the kinds of entity, such as [code]flag[/code] and [code]pickup[/code].
 var entity_kinds: PackedStringArray
-## Each has a name, a position, health, armour, weapon, ammo, ammo_for and respawn_ms.
+## The level's pickups. Each dictionary has the keys [code]name[/code], [code]position[/code],
+## [code]health[/code], [code]armour[/code], [code]weapon[/code], [code]ammo[/code],
+## [code]ammo_for[/code] and [code]respawn_ms[/code].
 var pickups: Array[Dictionary] = []
-## Lifts and doors. Each has a name, a travel and its faces.
+## The level's lifts and doors. Each dictionary has the keys [code]name[/code], [code]travel[/code]
+## and [code]faces[/code].
 var movers: Array[Dictionary] = []
-## Pads, ladders and the like. Each has a name, a kind and its bounds.
+## The level's trigger volumes, such as jump pads and ladders. Each dictionary has the keys
+## [code]name[/code], [code]kind[/code] and [code]bounds[/code].
 var volumes: Array[Dictionary] = []
-## The arena's keys of the room's config, with their defaults.
+## The general shooter settings of the room's config, such as [code]score_limit[/code], with
+## defaults filled in.
 var settings: Dictionary
-## The keys of the room's own rules, such as those of capture the flag.
+## The settings of the room's objective, which is a set of extra rules such as capture the flag.
 var objective: Variant
-## It is false if the room has a pawn that this build of the add-on lacks.
+## Whether this client predicts the local player's movement. The value is false if the room uses a
+## custom pawn (movement code written in Rust) that this build of the add-on lacks.
 var predicts_movement: bool
 
 
-func _convert(key: String, value: Variant) -> Variant:
+# Copies an array's elements with assign(), because a typed array property rejects an untyped array.
+func _convert_field(key: String, value: Variant) -> Variant:
 	var list: Variant = get(key)
 	if list is Array:
 		list.assign(value)

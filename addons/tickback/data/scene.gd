@@ -1,26 +1,34 @@
 class_name TickbackScene
 extends TickbackData
-## What to draw in one frame. A shot is judged against exactly these values, so do not smooth them.
+## Everything that the client should draw in one frame.
+##
+## A [TickbackClient] makes a new [member TickbackClient.scene] in every frame. The local player is
+## predicted, and the other players are interpolated between the server's snapshots. The server's
+## lag compensation judges a shot against exactly these positions, so do not smooth them. This class
+## is plain data, and is unrelated to [PackedScene].
 
-## The server's tick that all but [member me] and [member movers] are from.
+## The server tick, with a fraction, that the scene shows. [member me] and [member movers] are
+## predicted, and so are ahead of this tick.
 var tick: float
-## The local player, as predicted. A spectator has none.
+## The predicted local player, or null for a spectator.
 var me: TickbackMe
-## Every other living player that the server has sent.
+## The other living players that the server has sent to this client.
 var players: Array[TickbackBody] = []
-## The objective's props. Each has only an id and a transform.
+## The props, which are objects that the room's rules move and that shots can hit. A prop has only
+## an id and a transform.
 var props: Array[TickbackBody] = []
-## Pickups, flags and the objective's own entities.
+## The pickups, the flags and any custom entities of the room's rules.
 var entities: Array[TickbackEntity] = []
-## All that are in the air. Your own are here from the click.
+## The projectiles in flight. The local player's projectiles appear as soon as they are fired.
 var projectiles: Array[TickbackProjectile] = []
-## What has happened since the last frame.
+## The effects that have happened since the previous frame.
 var effects: Array[TickbackEffect] = []
-## How far each of [member TickbackRules.movers] is from its place in the level.
+## The offset of each of [member TickbackRules.movers] from its starting position in the level.
 var movers: PackedVector3Array
 
 
-## The player with this id, if it is in the scene and is not the local one.
+## Returns the body of the player with this [param id]. Returns null for the local player, and for a
+## player who is not in the scene.
 func get_player(id: int) -> TickbackBody:
 	for body: TickbackBody in players:
 		if body.id == id:
@@ -28,16 +36,17 @@ func get_player(id: int) -> TickbackBody:
 	return null
 
 
-func _convert(key: String, value: Variant) -> Variant:
+# Turns the native library's nested dictionaries into typed data objects.
+func _convert_field(key: String, value: Variant) -> Variant:
 	match key:
 		"me":
 			return TickbackMe.new(value) if value else null
 		"players", "props":
-			return _fill(get(key), TickbackBody, value)
+			return _append_records(get(key), TickbackBody, value)
 		"entities":
-			return _fill(entities, TickbackEntity, value)
+			return _append_records(entities, TickbackEntity, value)
 		"projectiles":
-			return _fill(projectiles, TickbackProjectile, value)
+			return _append_records(projectiles, TickbackProjectile, value)
 		"effects":
-			return _fill(effects, TickbackEffect, value)
+			return _append_records(effects, TickbackEffect, value)
 	return value

@@ -1,15 +1,18 @@
 class_name TickbackScoreboard
 extends TickbackData
-## Every player and team, with its figures.
+## The scores of every team and player in the current match.
+##
+## [method TickbackClient.get_scoreboard] returns the scoreboard.
 
-## By team. It is empty with no teams.
+## Each team's score, indexed by team. The array is empty in a room without teams.
 var team_scores: PackedInt32Array
-## One for each player.
+## One row for each player.
 var rows: Array[TickbackRow] = []
 
 
-func _convert(key: String, value: Variant) -> Variant:
+# Turns the native library's nested dictionaries into typed data objects.
+func _convert_field(key: String, value: Variant) -> Variant:
 	match key:
 		"rows":
-			return _fill(rows, TickbackRow, value)
+			return _append_records(rows, TickbackRow, value)
 	return value

@@ -1,30 +1,37 @@
 class_name TickbackVerdict
 extends TickbackData
-## The server's ruling on one pellet of your shot, or on a further victim of its blast or swing.
+## The server's hit registration result for one pellet of the local player's shot.
+##
+## [signal TickbackClient.verdict_received] delivers each verdict. A blast or a melee swing that has
+## several victims causes an extra verdict for each additional victim.
 
-## The [member TickbackShot.id].
+## The [member TickbackShot.id] of the shot.
 var shot: int
-## From 0.
+## The pellet's index within the shot, counting from 0.
 var pellet: int
-## Whether this is a further victim.
+## Whether this verdict is for an additional victim of the pellet's blast or swing.
 var further: bool
-## [code]hit[/code], [code]miss[/code], [code]blocked[/code] or [code]void[/code].
+## The result. [code]hit[/code] means that the pellet dealt damage, and [code]miss[/code] that no
+## player was in its path. [code]blocked[/code] means that a wall, a prop or an ally stopped the
+## pellet short of a target. [code]void[/code] means that a game rule cancelled the shot.
 var outcome: String
-## The rule that made it void, such as [code]old_life[/code].
+## For a void outcome, the rule that cancelled the shot, such as [code]old_life[/code].
 var void_reason: String
-## [code]ray[/code], [code]projectile[/code], [code]blast[/code] or [code]swing[/code].
+## The kind of attack: [code]ray[/code], [code]projectile[/code], [code]blast[/code] or
+## [code]swing[/code].
 var cause: String
-## The id of the player that it met.
+## The id of the player that was hit, or -1.
 var player: int
-## The id of the entity that it met.
+## The id of the entity that was hit, or -1.
 var entity: int
-## The number of the prop that it met.
+## The number of the prop that was hit, or -1.
 var prop: int
-## The number of the hitbox that it met.
+## The index of the hitbox that was hit, among the hitboxes of the player or entity, or -1.
 var part: int
-## What it dealt.
+## The damage that the pellet dealt.
 var damage: int
-## Why the server did not use the view on screen, such as [code]window[/code].
+## The limit that stopped the server from rewinding to the scene on screen, such as
+## [code]window[/code]. The string is empty if the server used the scene on screen.
 var clamp: String
-## How far back the server looked.
+## How far back in time the server's lag compensation rewound, in milliseconds.
 var rewind_ms: float

@@ -1,43 +1,50 @@
 @tool
 class_name TickbackBaker
 extends RefCounted
-## Writes a scene as a level for the server, and checks it as [code]tickback check[/code] does.
+## Bakes a Godot scene into a level file for the server, and validates the file as
+## [code]tickback check[/code] does.
 ##
-## It takes every [StaticBody3D], [GridMap] and CSG shape with collision, and each [TickbackMarker].
-## A node in the group [code]tickback_ignore[/code] is left out, with all under it. The editor's
-## Bake Level button and [code]addons/tickback/bake.gd[/code] both run this.
+## The baker collects every [StaticBody3D], [GridMap] and CSG shape that has collision, and every
+## [TickbackMarker]. A node in the group [code]tickback_ignore[/code] is left out, together with its
+## descendants. The editor's Bake Level button and [code]addons/tickback/bake.gd[/code] both use
+## this class.
 
-## The group of nodes that are not baked.
+## The group for nodes that the baker should leave out.
 const IGNORED: StringName = &"tickback_ignore"
 
 const _GLB := preload("glb.gd")
-const _INSPECTION := preload("inspection.gd")
+const _VALIDATION := preload("validation.gd")
 const _NATIVE := preload("../native.gd")
 const _SERVER_FILES := preload("../server_files.gd")
 const _SOLIDS := preload("solids.gd")
-const _TOLERANCE: float = 0.003
-# All of a room's movers have 1,500 triangles between them.
-const _MOVER_TOLERANCE: float = 0.02
-const _NAME_BYTES: int = 64
+# How far the triangles of a round shape may be from the true surface.
+const _LEVEL_TOLERANCE_M: float = 0.003
+# Movers get a coarser tolerance, because all of a room's movers share a limit of 1,500 triangles.
+const _MOVER_TOLERANCE_M: float = 0.02
+# A node's name in the level must be shorter than this.
+const _NAME_LIMIT_BYTES: int = 64
 
-## The physics layers that are solid for players and shots.
+## The physics layers to bake. Shapes on these layers become solid for players and shots.
 var collision_mask: int = 0xffffffff
-## The file that was written. Read only.
+## The path of the level file of the last bake. Read only.
 var path: String = ""
-## How many the level has, beside its movers'. Read only.
+## The number of triangles in the baked level, not counting movers. Read only.
 var triangles: int = 0
-## Why the bake failed, or why the server would refuse the level. Read only.
+## The reasons why the last bake failed, or why the server would refuse the level. Read only.
 var errors: PackedStringArray = []
-## What is probably a mistake, such as a spawn inside a wall. Read only.
+## The likely mistakes that the last bake found, such as a spawn inside a wall. Read only.
 var warnings: PackedStringArray = []
 
-var _root: Node
+var _scene_root: Node
 var _markers: Array[TickbackMarker] = []
-var _mover_solids: Dictionary = {}
+# Maps each TickbackMover to the collector of the shapes under that mover.
+var _solids_by_mover: Dictionary = {}
 
 
-## Bakes a scene that is in the tree: await it. The file is beside the scene's own, with the
-## extension [code].level[/code], unless [param to] names another. It is binary glTF.
+## Bakes [param scene], which must be in the tree, into a binary glTF file. Call this coroutine with
+## [code]await[/code]. The file is written to the path [param to], or by default beside the scene's
+## file with the extension [code].level[/code]. Returns [constant OK], or [constant FAILED] with the
+## reasons in [member errors].
 func bake(scene: Node, to: String = "") -> Error:
 	path = to if to else scene.scene_file_path.get_basename() + ".level"
 	triangles = 0
@@ -48,15 +55,15 @@ func bake(scene: Node, to: String = "") -> Error:
 	elif not scene.is_inside_tree() or not (to or scene.scene_file_path):
 		errors.append("The scene must be in the tree, and be saved or be given a file to bake to.")
 	else:
-		# CSG is built at the end of a frame.
+		# Godot builds CSG meshes at the end of a frame, so wait until a whole frame has passed.
 		var tree: SceneTree = scene.get_tree()
 		await tree.process_frame
 		await tree.process_frame
-		_write(scene)
+		_write_level(scene)
 	return FAILED if errors else OK
 
 
-## The outcome, with each error and warning on a line.
+## Returns a report of the last bake, with one line for each error and warning.
 func describe() -> String:
 	var lines: PackedStringArray = ["Baked %s: %d triangles." % [path, triangles]]
 	if errors:
@@ -68,71 +75,87 @@ func describe() -> String:
 	return "\n".join(lines)
 
 
-func _write(scene: Node) -> void:
-	_root = scene
+# Collects the shapes and markers of `scene`, writes the level file, and validates the file.
+func _write_level(scene: Node) -> void:
+	_scene_root = scene
 	_markers = []
-	_mover_solids = {}
+	_solids_by_mover = {}
 	var glb: _GLB = _GLB.new()
-	var level: _SOLIDS = _SOLIDS.new(_TOLERANCE)
-	_gather(scene, level)
-	var faces: PackedVector3Array = level.get_faces()
+	var level_solids: _SOLIDS = _SOLIDS.new(_LEVEL_TOLERANCE_M)
+	_collect(scene, level_solids)
+	var faces: PackedVector3Array = level_solids.get_faces()
 	triangles = floori(faces.size() / 3.0)
 	if faces.is_empty():
 		errors.append(
 			"Nothing collides. Add a StaticBody3D, or turn on a CSG node's Use Collision."
 		)
 	glb.add({"name": "level"}, faces)
-	var names: Dictionary = {}
+	var paths_by_name: Dictionary = {}
 	for marker: TickbackMarker in _markers:
-		_add_marker(marker, glb, names)
+		_add_marker(marker, glb, paths_by_name)
 	var problem: String = "" if errors else _SERVER_FILES.write(path, glb.to_bytes())
 	if problem:
 		errors.append(problem)
 	if not errors:
-		_INSPECTION.run(path, _markers, errors, warnings)
+		_VALIDATION.run(path, _markers, errors, warnings)
 
 
-func _gather(node: Node, solids: _SOLIDS) -> void:
+# Adds the shapes of `node` and its descendants to `solids`, and remembers each marker. The shapes
+# under a mover go to a separate collector.
+func _collect(node: Node, solids: _SOLIDS) -> void:
 	if node.is_in_group(IGNORED):
 		return
 	if node is TickbackMarker:
 		_markers.append(node)
 	if node is TickbackMover:
-		solids = _SOLIDS.new(_MOVER_TOLERANCE)
-		_mover_solids[node] = solids
+		solids = _SOLIDS.new(_MOVER_TOLERANCE_M)
+		_solids_by_mover[node] = solids
 	elif node is RigidBody3D:
-		warnings.append("%s is left out: the server has no rigid bodies." % _root.get_path_to(node))
-	elif node is AnimatableBody3D and not solids in _mover_solids.values():
+		warnings.append(
+			"%s is left out: the server has no rigid bodies." % _scene_root.get_path_to(node)
+		)
+	elif node is AnimatableBody3D and not solids in _solids_by_mover.values():
 		var advice: String = "%s is baked where it stands. To move it, put it under a TickbackMover."
-		warnings.append(advice % _root.get_path_to(node))
+		warnings.append(advice % _scene_root.get_path_to(node))
 	solids.add(node, collision_mask)
 	for child: Node in node.get_children():
-		_gather(child, solids)
+		_collect(child, solids)
 
 
-func _add_marker(marker: TickbackMarker, glb: _GLB, names: Dictionary) -> void:
+# Adds `marker` to `glb`, or records an error. `paths_by_name` maps each baked name to the path of
+# the node that took the name, to detect duplicates. Only spawns may share a name.
+func _add_marker(marker: TickbackMarker, glb: _GLB, paths_by_name: Dictionary) -> void:
 	var faces: PackedVector3Array = []
-	var problem: String = marker._problem()
+	var problem: String = marker._get_bake_error()
 	if marker is TickbackMover:
-		faces = _mover_solids[marker].get_faces()
+		faces = _solids_by_mover[marker].get_faces()
 		if faces.is_empty():
 			problem = "Nothing under it collides. Give it a StaticBody3D or a CSG node."
-	var node: Dictionary = {} if problem else marker._bake(_name_of)
-	if node and not marker is TickbackSpawn:
-		if node["name"] in names:
-			problem = "It and %s would both be %s." % [names[node["name"]], node["name"]]
-		names[node["name"]] = _root.get_path_to(marker)
+	var gltf_node: Dictionary = {} if problem else marker._to_gltf_node(_get_baked_name)
+	if gltf_node and not marker is TickbackSpawn:
+		if gltf_node["name"] in paths_by_name:
+			problem = (
+				"It and %s would both be %s."
+				% [paths_by_name[gltf_node["name"]], gltf_node["name"]]
+			)
+		paths_by_name[gltf_node["name"]] = _scene_root.get_path_to(marker)
 	if problem:
-		errors.append("%s: %s" % [_root.get_path_to(marker), problem])
+		errors.append("%s: %s" % [_scene_root.get_path_to(marker), problem])
 	else:
-		glb.add(node, faces)
+		glb.add(gltf_node, faces)
 
 
-# The end of its path. It starts with a slash if the server would take it for a spawn's.
-func _name_of(node: Node) -> String:
-	var text: String = str(_root.get_path_to(node))
-	while text.to_utf8_buffer().size() >= _NAME_BYTES:
-		text = text.substr(1).strip_edges()
-	if text.to_lower().begins_with("spawn"):
-		return "/" + text if str(node.get_path()).ends_with("/" + text) else text.substr(1)
-	return text
+# Returns the name of `node` in the level file, which is as much of the end of the node's path as
+# fits. The server treats a name that starts with "spawn" as a spawn point, so such a name gains the
+# slash that precedes it in the path, or else loses its first letter.
+func _get_baked_name(node: Node) -> String:
+	var baked_name: String = str(_scene_root.get_path_to(node))
+	while baked_name.to_utf8_buffer().size() >= _NAME_LIMIT_BYTES:
+		baked_name = baked_name.substr(1).strip_edges()
+	if baked_name.to_lower().begins_with("spawn"):
+		return (
+			"/" + baked_name
+			if str(node.get_path()).ends_with("/" + baked_name)
+			else baked_name.substr(1)
+		)
+	return baked_name

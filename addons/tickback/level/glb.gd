@@ -1,38 +1,54 @@
 @tool
 extends RefCounted
-## Writes binary glTF: nodes side by side, some with bare triangles.
+## Builds a binary glTF (GLB) file, which is the format of a baked level.
+##
+## [TickbackBaker] adds a flat list of nodes, and then asks for the bytes. A node's mesh holds only
+## triangle positions, with no indices, normals or materials.
 
+## The first four bytes of a GLB file, "glTF", as a little-endian integer.
 const MAGIC: int = 0x46546c67
+## The type code of the chunk that holds the JSON document.
 const JSON_CHUNK: int = 0x4e4f534a
+## The type code of the chunk that holds the vertex data.
 const BINARY_CHUNK: int = 0x004e4942
+## The glTF component type for a 32-bit float.
 const FLOAT: int = 5126
+const _VERSION: int = 2
+const _HEADER_BYTES: int = 12
+const _FLOAT_BYTES: int = 4
+const _VERTEX_BYTES: int = 3 * _FLOAT_BYTES
+const _CHUNK_ALIGNMENT_BYTES: int = 4
 
 var _nodes: Array[Dictionary] = []
 var _meshes: Array[Dictionary] = []
 var _accessors: Array[Dictionary] = []
-var _numbers: PackedFloat32Array = []
+# The X, Y and Z of every vertex of every mesh.
+var _coordinates: PackedFloat32Array = []
 
 
+## Adds [param node], a glTF node, to the file. If [param faces] is not empty, the node gets a mesh
+## of those triangles, with three vertices for each triangle.
 func add(node: Dictionary, faces: PackedVector3Array = []) -> void:
 	_nodes.append(node)
 	if faces.is_empty():
 		return
 	var accessor: Dictionary = {"bufferView": 0, "componentType": FLOAT, "type": "VEC3"}
-	accessor.merge({"byteOffset": _numbers.size() * 4, "count": faces.size()})
-	var box: AABB = AABB(faces[0], Vector3.ZERO)
-	# Number by number, since a Vector3 has doubles in some builds of Godot.
-	for corner: Vector3 in faces:
-		_numbers.append_array([corner.x, corner.y, corner.z])
-		box = box.expand(corner)
-	accessor["min"] = [box.position.x, box.position.y, box.position.z]
-	accessor["max"] = [box.end.x, box.end.y, box.end.z]
+	accessor.merge({"byteOffset": _coordinates.size() * _FLOAT_BYTES, "count": faces.size()})
+	var bounds: AABB = AABB(faces[0], Vector3.ZERO)
+	# Copy each coordinate separately, because a Vector3 holds doubles in some builds of Godot.
+	for vertex: Vector3 in faces:
+		_coordinates.append_array([vertex.x, vertex.y, vertex.z])
+		bounds = bounds.expand(vertex)
+	accessor["min"] = [bounds.position.x, bounds.position.y, bounds.position.z]
+	accessor["max"] = [bounds.end.x, bounds.end.y, bounds.end.z]
 	node["mesh"] = _meshes.size()
 	_meshes.append({"primitives": [{"attributes": {"POSITION": _accessors.size()}}]})
 	_accessors.append(accessor)
 
 
+## Returns the whole file: the header, the JSON chunk and the binary chunk.
 func to_bytes() -> PackedByteArray:
-	var data: PackedByteArray = _numbers.to_byte_array()
+	var vertex_data: PackedByteArray = _coordinates.to_byte_array()
 	var document: Dictionary = {
 		"asset": {"version": "2.0", "generator": "tickback's Godot add-on"},
 		"scene": 0,
@@ -40,15 +56,18 @@ func to_bytes() -> PackedByteArray:
 		"nodes": _nodes,
 		"meshes": _meshes,
 		"accessors": _accessors,
-		"bufferViews": [{"buffer": 0, "byteLength": data.size(), "byteStride": 12}],
-		"buffers": [{"byteLength": data.size()}],
+		"bufferViews":
+		[{"buffer": 0, "byteLength": vertex_data.size(), "byteStride": _VERTEX_BYTES}],
+		"buffers": [{"byteLength": vertex_data.size()}],
 	}
-	var text: PackedByteArray = JSON.stringify(document).to_utf8_buffer()
-	text.append_array(" ".repeat(posmod(-text.size(), 4)).to_utf8_buffer())
-	var chunks: PackedByteArray = _words([text.size(), JSON_CHUNK]) + text
-	chunks += _words([data.size(), BINARY_CHUNK]) + data
-	return _words([MAGIC, 2, 12 + chunks.size()]) + chunks
+	var json: PackedByteArray = JSON.stringify(document).to_utf8_buffer()
+	var padding: String = " ".repeat(posmod(-json.size(), _CHUNK_ALIGNMENT_BYTES))
+	json.append_array(padding.to_utf8_buffer())
+	var chunks: PackedByteArray = _encode_words([json.size(), JSON_CHUNK]) + json
+	chunks += _encode_words([vertex_data.size(), BINARY_CHUNK]) + vertex_data
+	return _encode_words([MAGIC, _VERSION, _HEADER_BYTES + chunks.size()]) + chunks
 
 
-func _words(words: PackedInt32Array) -> PackedByteArray:
+# Returns `words` as bytes, four for each integer.
+func _encode_words(words: PackedInt32Array) -> PackedByteArray:
 	return words.to_byte_array()

@@ -2,19 +2,23 @@
 @icon("../icon.svg")
 class_name TickbackMarker
 extends Marker3D
-## The base of the nodes that [TickbackBaker] writes into a level. None is seen in the game.
+## The base class of the nodes that place spawns, pickups, flags, volumes and movers in a level.
+##
+## [TickbackBaker] writes each marker into the level file. A marker shows a preview shape in the
+## editor, and draws nothing in the game.
 
-const _DRAWN := preload("../nodes/drawn.gd")
+const _DRAWING := preload("../nodes/drawing.gd")
 
 var _preview: Node3D
 
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
-		_refresh()
+		_update_preview()
 
 
-func _refresh() -> void:
+# Rebuilds the preview shape and the configuration warnings. Does nothing outside the editor.
+func _update_preview() -> void:
 	if not Engine.is_editor_hint() or not is_inside_tree():
 		return
 	if _preview:
@@ -25,24 +29,27 @@ func _refresh() -> void:
 	update_configuration_warnings()
 
 
+# Returns a new node to show in the editor, or null for no preview. Subclasses override this method.
 func _make_preview() -> Node3D:
 	return null
 
 
 func _get_configuration_warnings() -> PackedStringArray:
-	var problem: String = _problem()
+	var problem: String = _get_bake_error()
 	return [problem] if problem else []
 
 
-## What would stop the bake.
-func _problem() -> String:
+# Returns the reason why this marker cannot be baked, or an empty string if the marker is valid.
+func _get_bake_error() -> String:
 	return ""
 
 
-## Its glTF node. [param name_of] gives any node's name in the level.
-func _bake(name_of: Callable) -> Dictionary:
-	return {"name": name_of.call(self), "translation": _numbers(global_position)}
+# Returns the glTF node that represents this marker in the level file. `get_baked_name` takes any
+# Node and returns that node's name in the level file.
+func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
+	return {"name": get_baked_name.call(self), "translation": _to_array(global_position)}
 
 
-static func _numbers(vector: Vector3) -> Array:
+# Returns `vector` as an array of three numbers, which is the form that glTF uses.
+static func _to_array(vector: Vector3) -> Array:
 	return [vector.x, vector.y, vector.z]

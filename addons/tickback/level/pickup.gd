@@ -1,36 +1,43 @@
 @tool
 class_name TickbackPickup
 extends TickbackMarker
-## Health, armour, ammunition or a weapon. In the game a [TickbackSpawner] shows it, as an entity.
+## Marks a pickup that gives health, armour, ammunition or a weapon.
+##
+## [TickbackBaker] writes the marker into the level file. In the game, the pickup is a
+## [TickbackEntity], which a [TickbackSpawner] shows.
 
-## What it gives.
+## The health that the pickup gives.
 @export_range(0, 200, 1, "or_greater") var health: int = 0
-## What it gives.
+## The armour that the pickup gives.
 @export_range(0, 200, 1, "or_greater") var armour: int = 0
-## The most that it raises either to. 0 is the class's own.
+## The limit to which the pickup raises health or armour. With 0, the limit is the starting value of
+## the player's class, and at least 100 for armour.
 @export_range(0, 200, 1, "or_greater") var up_to: int = 0
-## The name of a weapon in the room's config.
+## The weapon that the pickup gives, by its name in the room's config. Leave this empty for no
+## weapon.
 @export var weapon: String = ""
-## Rounds for the reserve of [member ammo_for], or else of [member weapon], or else of every weapon.
+## The number of spare rounds that the pickup gives. The rounds are for [member ammo_for] if that is
+## set, otherwise for [member weapon], and otherwise for each of the player's weapons.
 @export_range(0, 200, 1, "or_greater") var ammo: int = 0
-## The name of a weapon in the room's config.
+## The weapon that gets [member ammo], by its name in the room's config.
 @export var ammo_for: String = ""
-## How near a player must come.
+## The distance within which a player collects the pickup.
 @export_range(0, 5, 0.1, "or_greater", "suffix:m") var reach: float = 0.5
-## From being taken until it is back.
+## The time that the pickup takes to reappear after a player collects it.
 @export_range(0, 120, 0.1, "or_greater", "suffix:s") var respawn_time: float = 20.0
 
 
 func _make_preview() -> Node3D:
-	return _DRAWN.ghost(_DRAWN.box(Vector3.ONE * 0.5), Color.LIME_GREEN)
+	return _DRAWING.ghost(_DRAWING.box(Vector3.ONE * 0.5), Color.LIME_GREEN)
 
 
-func _bake(name_of: Callable) -> Dictionary:
-	var node: Dictionary = super(name_of)
-	node["extras"] = {
+# Returns a glTF node whose extras hold the pickup's settings. Zero and empty gifts are left out.
+func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
+	var gltf_node: Dictionary = super(get_baked_name)
+	gltf_node["extras"] = {
 		"tickback": "pickup", "reach": reach, "respawn_ms": roundi(respawn_time * 1000)
 	}
 	for key: String in ["health", "armour", "up_to", "weapon", "ammo", "ammo_for"]:
 		if get(key):
-			node["extras"][key] = get(key)
-	return node
+			gltf_node["extras"][key] = get(key)
+	return gltf_node

@@ -1,22 +1,26 @@
 @tool
 class_name TickbackSpawn
 extends TickbackMarker
-## Where a player's feet go as it spawns. Its rotation is not used.
+## Marks a spawn point in a level.
+##
+## A player spawns with the feet at this node's position. The node's rotation is ignored.
+## [TickbackBaker] writes the marker into the level file.
 
-## From 0, or -1 for any player.
+## The team that spawns here, counting from 0, or -1 for any player.
 @export_range(-1, 255) var team: int = -1:
 	set(value):
 		team = value
-		_refresh()
+		_update_preview()
 
 
 func _make_preview() -> Node3D:
-	var body: Node3D = _DRAWN.ghost(_DRAWN.capsule(0.4, 1.8), _DRAWN.team_colour(team))
+	var body: Node3D = _DRAWING.ghost(_DRAWING.capsule(0.4, 1.8), _DRAWING.team_colour(team))
 	body.position.y = 0.9
 	return body
 
 
-func _bake(name_of: Callable) -> Dictionary:
-	var node: Dictionary = super(name_of)
-	node["name"] = "spawn" if team < 0 else "spawn_team%d" % team
-	return node
+# Returns a glTF node with the name by which the server recognises a spawn point and its team.
+func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
+	var gltf_node: Dictionary = super(get_baked_name)
+	gltf_node["name"] = "spawn" if team < 0 else "spawn_team%d" % team
+	return gltf_node

@@ -1,17 +1,27 @@
 @tool
 class_name TickbackVolume
 extends TickbackMarker
-## A box that acts on the players in it: a jump pad, a teleporter, a ladder or a hazard.
+## Marks a trigger volume: a box that acts on the players inside it.
+##
+## A volume is a jump pad, a teleporter, a ladder, a hazard or a plain zone. [TickbackBaker] writes
+## the marker into the level file.
 
+## The effects that a volume can have on a player.
 enum Kind {
-	PAD,  ## Throws a player.
-	TELEPORTER,  ## Moves a player, who keeps its velocity and aim.
-	LADDER,  ## It needs a wall within a metre.
-	HURT,  ## Deals damage at a touch, and then at each interval.
-	ZONE,  ## Does nothing. It can start a [TickbackMover].
+	## A jump pad, which launches the player.
+	PAD,
+	## Moves the player to [member target]. The player's velocity and aim do not change.
+	TELEPORTER,
+	## Lets the player climb. A ladder needs a wall within one metre.
+	LADDER,
+	## Deals [member damage] on first contact, and again after each [member interval].
+	HURT,
+	## Has no effect on the player. A zone can trigger a [TickbackMover].
+	ZONE,
 }
 
-const _KINDS_THAT_USE: Dictionary = {
+# The kinds of volume that use each property. Every kind uses the properties that are not listed.
+const _KINDS_BY_PROPERTY: Dictionary = {
 	"target": [Kind.PAD, Kind.TELEPORTER],
 	"velocity": [Kind.PAD],
 	"speed": [Kind.LADDER],
@@ -19,61 +29,64 @@ const _KINDS_THAT_USE: Dictionary = {
 	"interval": [Kind.HURT],
 }
 
-## What it does.
+## The effect that the volume has on a player.
 @export var kind: Kind = Kind.PAD:
 	set(value):
 		kind = value
 		notify_property_list_changed()
-		_refresh()
-## Of the box, which has the node at its middle.
+		_update_preview()
+## The size of the box, which is centred on this node.
 @export var size: Vector3 = Vector3(2, 0.4, 2):
 	set(value):
 		size = value.abs()
-		_refresh()
-## Where a teleporter puts the feet, or the top of a pad's arc.
+		_update_preview()
+## For a teleporter, the destination of the player's feet. For a jump pad, the top of the player's
+## arc.
 @export var target: Node3D:
 	set(value):
 		target = value
-		_refresh()
-## What a pad with no target throws at, along the node's own axes. Straight up, it lets a player
-## keep its own way.
+		_update_preview()
+## For a jump pad with no [member target], the launch velocity along the node's own axes. If the
+## velocity points straight up, the player's horizontal motion is kept.
 @export var velocity: Vector3 = Vector3(0, 14, 0)
-## Of climbing.
+## For a ladder, the climbing speed.
 @export_range(0.1, 20, 0.1, "suffix:m/s") var speed: float = 3.0
-## Each time.
+## For a hazard, the damage that is dealt each time.
 @export_range(1, 200, 1, "or_greater") var damage: int = 10
-## Between one hurt and the next.
+## For a hazard, the time between one dose of damage and the next.
 @export_range(0.05, 60, 0.05, "suffix:s") var interval: float = 0.5
 
 
+# Hides from the inspector each property that this kind of volume does not use.
 func _validate_property(property: Dictionary) -> void:
-	if not kind in _KINDS_THAT_USE.get(property["name"], [kind]):
+	if not kind in _KINDS_BY_PROPERTY.get(property["name"], [kind]):
 		property["usage"] &= ~PROPERTY_USAGE_EDITOR
 
 
 func _make_preview() -> Node3D:
-	return _DRAWN.ghost(_DRAWN.box(size), Color.RED if kind == Kind.HURT else Color.AQUAMARINE)
+	return _DRAWING.ghost(_DRAWING.box(size), Color.RED if kind == Kind.HURT else Color.AQUAMARINE)
 
 
-func _problem() -> String:
+func _get_bake_error() -> String:
 	return "A teleporter needs a target." if kind == Kind.TELEPORTER and not target else ""
 
 
-func _bake(name_of: Callable) -> Dictionary:
+# Returns a glTF node whose matrix describes the box, and whose extras hold the volume's settings.
+func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
 	var extras: Dictionary = {"tickback": String(Kind.keys()[kind]).to_lower()}
-	if target and kind in _KINDS_THAT_USE["target"]:
-		extras["to"] = _numbers(target.global_position)
+	if target and kind in _KINDS_BY_PROPERTY["target"]:
+		extras["to"] = _to_array(target.global_position)
 	elif kind == Kind.PAD:
-		var thrown: Vector3 = global_basis.orthonormalized() * velocity
-		extras["velocity"] = _numbers(thrown.snapped(Vector3.ONE * 0.001))
+		var world_velocity: Vector3 = global_basis.orthonormalized() * velocity
+		extras["velocity"] = _to_array(world_velocity.snapped(Vector3.ONE * 0.001))
 	elif kind == Kind.LADDER:
 		extras["speed"] = speed
 	elif kind == Kind.HURT:
 		extras.merge({"damage": damage, "interval_ms": roundi(interval * 1000)})
-	# With no mesh, a volume is its node's cube from -1 to 1.
+	# The server reads a volume without a mesh as the cube from -1 to 1, transformed by the node.
 	var cube: Transform3D = global_transform.scaled_local(size / 2)
 	var matrix: Array = []
 	for axis: int in 3:
-		matrix += _numbers(cube.basis[axis]) + [0]
-	matrix += _numbers(cube.origin) + [1]
-	return {"name": name_of.call(self), "matrix": matrix, "extras": extras}
+		matrix += _to_array(cube.basis[axis]) + [0]
+	matrix += _to_array(cube.origin) + [1]
+	return {"name": get_baked_name.call(self), "matrix": matrix, "extras": extras}

@@ -3,56 +3,71 @@ class_name TickbackLevelView
 extends Node3D
 ## Draws the level that the server has sent, with its lifts, doors and volumes, in plain colours.
 ##
-## Use it until you have a level of your own, or to see what the server takes to be solid.
+## Use this node until your game has level art of its own, or to see which surfaces the server
+## treats as solid.
 
-const _DRAWN := preload("drawn.gd")
-const _GRID: float = 0.35
+const _DRAWING := preload("drawing.gd")
+# The darkness of the grid lines on the level's surfaces, from 0 to 1.
+const _GRID_STRENGTH: float = 0.35
 
-## Leave it empty if the tree has one client.
+## The client whose level is drawn. Leave this empty if the tree has only one client.
 @export var client: TickbackClient
-## Of the level itself. It is read as a map loads.
+## The colour of the level's static geometry. A change takes effect when the next map loads.
 @export var colour: Color = Color("aab4c0")
 
+# The rules for which the meshes were built. The client's rules change with each map.
 var _rules: TickbackRules
-var _parts: Node3D
-var _movers: Array[Node3D] = []
+var _level_root: Node3D
+# The mesh of each lift and door, in the order of the rules' movers.
+var _mover_nodes: Array[Node3D] = []
 
 
+# Joins the group of nodes that a client drives.
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
-		_DRAWN.follow(self)
+		_DRAWING.follow(self)
 
 
+# Rebuilds the meshes if the map has changed, and positions the movers. The client calls this method
+# after each update.
 func _tickback_draw() -> void:
 	if _rules != client.rules:
 		_rules = client.rules
-		_movers.clear()
-		if _parts:
-			_parts.queue_free()
-		_parts = _build() if _rules else null
+		_mover_nodes.clear()
+		if _level_root:
+			_level_root.queue_free()
+		_level_root = _build_level() if _rules else null
 	var scene: TickbackScene = client.get_shown_scene()
-	for number: int in mini(_movers.size(), scene.movers.size()) if scene else 0:
-		_movers[number].position = scene.movers[number]
+	if not scene:
+		return
+	for index: int in mini(_mover_nodes.size(), scene.movers.size()):
+		_mover_nodes[index].position = scene.movers[index]
 
 
-func _build() -> Node3D:
-	var parts: Node3D = Node3D.new()
-	parts.top_level = true
-	parts.add_child(_DRAWN.solid(_mesh_of(client.get_level_faces()), colour, _GRID))
+# Adds and returns a child node that holds meshes for the level, the movers and the volumes.
+func _build_level() -> Node3D:
+	var level_root: Node3D = Node3D.new()
+	level_root.top_level = true
+	level_root.add_child(
+		_DRAWING.solid(_make_mesh(client.get_level_faces()), colour, _GRID_STRENGTH)
+	)
 	for mover: Dictionary in _rules.movers:
-		_movers.append(_DRAWN.solid(_mesh_of(mover["faces"]), Color.GOLDENROD, _GRID))
-		parts.add_child(_movers[-1])
+		_mover_nodes.append(
+			_DRAWING.solid(_make_mesh(mover["faces"]), Color.GOLDENROD, _GRID_STRENGTH)
+		)
+		level_root.add_child(_mover_nodes[-1])
 	for volume: Dictionary in _rules.volumes:
 		var bounds: AABB = volume["bounds"]
 		var tint: Color = Color.RED if volume["kind"] == "hurt" else Color.AQUAMARINE
-		var box: MeshInstance3D = _DRAWN.ghost(_DRAWN.box(bounds.size), tint)
+		var box: MeshInstance3D = _DRAWING.ghost(_DRAWING.box(bounds.size), tint)
 		box.position = bounds.get_center()
-		parts.add_child(box)
-	add_child(parts)
-	return parts
+		level_root.add_child(box)
+	add_child(level_root)
+	return level_root
 
 
-func _mesh_of(faces: PackedVector3Array) -> ArrayMesh:
+# Returns a mesh of the triangles in `faces`, which holds three vertices for each triangle.
+func _make_mesh(faces: PackedVector3Array) -> ArrayMesh:
 	var mesh: ArrayMesh = ArrayMesh.new()
 	var arrays: Array = []
 	arrays.resize(Mesh.ARRAY_MAX)

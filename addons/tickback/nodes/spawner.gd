@@ -1,129 +1,141 @@
 @icon("../icon.svg")
 class_name TickbackSpawner
 extends Node3D
-## Keeps one of your scenes for each other player, entity, projectile and prop, where it is judged.
+## Instantiates and moves one of your scenes for each remote player, entity, projectile and prop.
 ##
-## A scene's root must be a [Node3D], with its feet at the origin, facing -Z. If it has a method
-## [code]_tickback_update(data)[/code], that is called in each frame with its [TickbackBody],
-## [TickbackEntity] or [TickbackProjectile]: animate it there. With no scene, a plain shape stands
-## in. A player's node is kept while it is in the room, and is hidden and paused while the player is
-## dead or out of sight.
+## Each node is placed exactly where the server judges shots against the object. A scene's root must
+## be a [Node3D] that faces -Z and has its feet at the origin. If the root has a method
+## [code]_tickback_update(data)[/code], the spawner calls the method in each frame with the object's
+## [TickbackBody], [TickbackEntity] or [TickbackProjectile], so put animation there. An object with
+## no scene gets a plain placeholder shape. A player's node lasts while the player is in the room,
+## and is hidden and paused while the player is dead or out of sight.
 
-## A node has been added, and placed.
+## Emitted after [param node] has been added and positioned. [param data] describes the object that
+## the node shows.
 signal spawned(node: Node3D, data: TickbackData)
-## A node is about to be freed.
+## Emitted just before [param node] is freed.
 signal despawned(node: Node3D)
 
-const _DRAWN := preload("drawn.gd")
-const _STAND_IN := preload("stand_in.gd")
+const _DRAWING := preload("drawing.gd")
+const _PLACEHOLDER := preload("placeholder.gd")
 
-## Leave it empty if the tree has one client.
+## The client whose scene is shown. Leave this empty if the tree has only one client.
 @export var client: TickbackClient
-## For each other player.
+## The scene for each remote player.
 @export var player_scene: PackedScene
-## For an entity whose kind is not in [member scenes_by_name].
+## The scene for an entity whose kind is not in [member scenes_by_name].
 @export var entity_scene: PackedScene
-## For a projectile whose weapon is not in [member scenes_by_name].
+## The scene for a projectile whose weapon is not in [member scenes_by_name].
 @export var projectile_scene: PackedScene
-## For each of the objective's props.
+## The scene for each of [member TickbackScene.props].
 @export var prop_scene: PackedScene
-## A [PackedScene] for the name of a kind of entity, such as [code]flag[/code] or
-## [code]pickup[/code], or for the name of a weapon.
+## Maps a name to the [PackedScene] to use. A name is either a kind of entity, such as
+## [code]flag[/code] or [code]pickup[/code], or a weapon whose projectiles use the scene.
 @export var scenes_by_name: Dictionary = {}
 
-# Each has nodes by id.
+# Each of these four dictionaries maps an object's id to the node that shows the object.
 var _players: Dictionary = {}
 var _entities: Dictionary = {}
 var _projectiles: Dictionary = {}
 var _props: Dictionary = {}
+# The rules under which the nodes were spawned. The client's rules change with each map.
 var _rules: TickbackRules
 
 
+# Joins the group of nodes that a client drives.
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
-		_DRAWN.follow(self)
+		_DRAWING.follow(self)
 
 
-## The node of a player who is in the scene, or null.
+## Returns the node of the player with this [param id], or null if the player is not in the scene.
 func get_player_node(id: int) -> Node3D:
-	var node: Node3D = _find(_players, id)
+	var node: Node3D = _find_node(_players, id)
 	return node if node and node.visible else null
 
 
-## The node of an entity that is in the scene, or null.
+## Returns the node of the entity with this [param id], or null if the entity is not in the scene.
 func get_entity_node(id: int) -> Node3D:
-	return _find(_entities, id)
+	return _find_node(_entities, id)
 
 
+# Makes the nodes match the client's scene, and frees every node after a change of map or a close.
+# The client calls this method after each update.
 func _tickback_draw() -> void:
 	if _rules != client.rules:
 		_rules = client.rules
-		for nodes: Dictionary in [_players, _entities, _projectiles, _props]:
-			_keep(nodes, [])
+		for nodes_by_id: Dictionary in [_players, _entities, _projectiles, _props]:
+			_sync_nodes(nodes_by_id, [])
 		if not client.player_left.is_connected(_on_player_left):
 			client.player_left.connect(_on_player_left)
 	var scene: TickbackScene = client.get_shown_scene()
 	if not scene:
 		return
 	for id: int in _players:
-		_show(_find(_players, id), scene.get_player(id) != null)
+		_set_shown(_find_node(_players, id), scene.get_player(id) != null)
 	for body: TickbackBody in scene.players:
-		_place(_players, body)
-	_keep(_entities, scene.entities)
-	_keep(_projectiles, scene.projectiles)
-	_keep(_props, scene.props)
+		_spawn_or_update(_players, body)
+	_sync_nodes(_entities, scene.entities)
+	_sync_nodes(_projectiles, scene.projectiles)
+	_sync_nodes(_props, scene.props)
 
 
 func _on_player_left(id: int, _code: String) -> void:
 	_despawn(_players, id)
 
 
-func _show(node: Node3D, is_shown: bool) -> void:
+# Shows and resumes `node`, or hides and pauses `node`.
+func _set_shown(node: Node3D, is_shown: bool) -> void:
 	if node and node.visible != is_shown:
 		node.visible = is_shown
 		node.process_mode = PROCESS_MODE_INHERIT if is_shown else PROCESS_MODE_DISABLED
 
 
-func _keep(nodes: Dictionary, things: Array) -> void:
-	var gone: Dictionary = nodes.duplicate()
-	for thing: TickbackData in things:
-		gone.erase(thing.id)
-		_place(nodes, thing)
-	for id: int in gone:
-		_despawn(nodes, id)
+# Spawns or updates a node for each of `objects`, and despawns every other node in `nodes_by_id`.
+func _sync_nodes(nodes_by_id: Dictionary, objects: Array) -> void:
+	var stale_nodes: Dictionary = nodes_by_id.duplicate()
+	for data: TickbackData in objects:
+		stale_nodes.erase(data.id)
+		_spawn_or_update(nodes_by_id, data)
+	for id: int in stale_nodes:
+		_despawn(nodes_by_id, id)
 
 
-func _place(nodes: Dictionary, data: TickbackData) -> void:
-	# A handler may have left the room.
+# Moves the node for the object `data`, after spawning the node if `nodes_by_id` lacks it.
+func _spawn_or_update(nodes_by_id: Dictionary, data: TickbackData) -> void:
+	# A handler of `spawned` or `despawned` may have left the room.
 	if not client.rules:
 		return
-	var node: Node3D = _find(nodes, data.id)
+	var node: Node3D = _find_node(nodes_by_id, data.id)
 	var is_new: bool = not node
 	if is_new:
-		node = _instantiate(nodes, data)
-		nodes[data.id] = node
+		node = _instantiate(nodes_by_id, data)
+		nodes_by_id[data.id] = node
 		add_child(node, true)
-	node.global_transform = _transform_of(data).scaled_local(node.scale)
+	node.global_transform = _get_transform_of(data).scaled_local(node.scale)
 	if node.has_method(&"_tickback_update"):
 		node.call(&"_tickback_update", data)
 	if is_new:
 		spawned.emit(node, data)
 
 
-func _despawn(nodes: Dictionary, id: int) -> void:
-	var node: Node3D = _find(nodes, id)
-	nodes.erase(id)
+func _despawn(nodes_by_id: Dictionary, id: int) -> void:
+	var node: Node3D = _find_node(nodes_by_id, id)
+	nodes_by_id.erase(id)
 	if node:
 		despawned.emit(node)
 		node.queue_free()
 
 
-func _find(nodes: Dictionary, id: int) -> Node3D:
-	return nodes[id] if is_instance_valid(nodes.get(id)) else null
+# Returns the node for `id`, or null if there is no such node or the game has freed the node.
+func _find_node(nodes_by_id: Dictionary, id: int) -> Node3D:
+	return nodes_by_id[id] if is_instance_valid(nodes_by_id.get(id)) else null
 
 
-func _instantiate(nodes: Dictionary, data: TickbackData) -> Node3D:
-	var packed: PackedScene = prop_scene if is_same(nodes, _props) else player_scene
+# Returns a new instance of the scene for the object `data`, or a placeholder if no usable scene is
+# set. Players and props are both TickbackBody objects, so `nodes_by_id` tells the two apart.
+func _instantiate(nodes_by_id: Dictionary, data: TickbackData) -> Node3D:
+	var packed: PackedScene = prop_scene if is_same(nodes_by_id, _props) else player_scene
 	if data is TickbackEntity:
 		packed = scenes_by_name.get(_rules.entity_kinds[data.kind], entity_scene)
 	elif data is TickbackProjectile:
@@ -133,12 +145,13 @@ func _instantiate(nodes: Dictionary, data: TickbackData) -> Node3D:
 		push_error("%s: the root of %s must be a Node3D" % [name, packed.resource_path])
 		node.free()
 		node = null
-	return node if node else _STAND_IN.new(data, _rules)
+	return node if node else _PLACEHOLDER.new(data, _rules)
 
 
-func _transform_of(data: TickbackData) -> Transform3D:
+# Returns the world transform of the object `data`. A projectile points along its velocity.
+func _get_transform_of(data: TickbackData) -> Transform3D:
 	if not data is TickbackProjectile:
 		return data.transform
-	var way: Vector3 = data.velocity.normalized() if data.velocity else Vector3.FORWARD
-	var up: Vector3 = Vector3.UP if absf(way.y) < 0.99 else Vector3.BACK
-	return Transform3D(Basis.looking_at(way, up), data.position)
+	var direction: Vector3 = data.velocity.normalized() if data.velocity else Vector3.FORWARD
+	var up: Vector3 = Vector3.UP if absf(direction.y) < 0.99 else Vector3.BACK
+	return Transform3D(Basis.looking_at(direction, up), data.position)

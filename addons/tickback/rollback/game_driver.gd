@@ -1,12 +1,17 @@
 extends RefCounted
-## Carries out the library's requests on a game.
+## Calls a game's rollback methods on behalf of the native library.
+##
+## The library runs the rollback algorithm, and issues requests to start, advance, save or load the
+## game. [TickbackRollback] and [TickbackSyncTest] pass each request to [method carry_out].
 
+## The methods that every rollback game must have.
 const METHODS: PackedStringArray = [
 	"_rollback_start", "_rollback_advance", "_rollback_save", "_rollback_load"
 ]
 
 
-## What is wrong with a game, if anything is.
+## Returns an error message if [param game] is not a live object with all the [constant METHODS].
+## Returns an empty string if [param game] is usable.
 static func check(game: Variant) -> String:
 	if not is_instance_valid(game):
 		return "set `game` to the node that has the methods " + ", ".join(METHODS)
@@ -16,7 +21,9 @@ static func check(game: Variant) -> String:
 	return ""
 
 
-## [param source] is where the request came from, and takes a save.
+## Calls the method of [param game] that [param request] asks for, and ignores other types of
+## request. [param source] is the native object that issued the request, and receives the serialised
+## state and the scores after a save.
 static func carry_out(request: Dictionary, game: Object, source: RefCounted) -> void:
 	match request["type"]:
 		"start":

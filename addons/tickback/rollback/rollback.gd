@@ -1,72 +1,90 @@
 class_name TickbackRollback
 extends TickbackConnection
-## Rollback for a game of your own, in a room with [code]mode = "relay"[/code].
+## Runs your own game with rollback netcode, in a room with [code]mode = "relay"[/code].
 ##
-## It shows the local input at once, guesses the others', and simulates again when a guess was
-## wrong. The [member game] has these methods, and changes its state nowhere else:
+## The node applies the local player's input at once and predicts the other players' inputs. When a
+## prediction turns out to be wrong, the node loads an earlier state and simulates the frames again.
+## Each player has a seat, which is an index into the inputs and the scores. The [member game] must
+## have these methods, and must not change its state anywhere else:
 ## [codeblock]
-## func _rollback_start(match_seed: int, players: int) -> void:  # Makes frame 0.
-## func _rollback_advance(inputs: PackedInt64Array) -> void:  # By seat. An empty one's is -1.
-## func _rollback_save() -> Variant:  # The whole state, with no Object in it.
-## func _rollback_load(state: Variant) -> void:  # Takes back what was saved.
-## func _rollback_scores() -> PackedInt32Array:  # Optional. By seat, and empty until the end.
+## # Sets up the state of frame 0.
+## func _rollback_start(match_seed: int, players: int) -> void:
+## # Simulates one frame, with one input for each seat. An empty seat's input is -1.
+## func _rollback_advance(inputs: PackedInt64Array) -> void:
+## # Returns the whole state, which must not contain an Object.
+## func _rollback_save() -> Variant:
+## # Restores a state that _rollback_save() returned.
+## func _rollback_load(state: Variant) -> void:
+## # Optional. Returns each seat's score once the match is over, and until then an empty array.
+## func _rollback_scores() -> PackedInt32Array:
 ## [/codeblock]
-## Set [member input] in each frame, and draw the game at [signal updated]. The game must give the
-## same state from the same inputs on every machine: try it with a [TickbackSyncTest].
+## Set [member input] in each frame, and draw the game on [signal updated]. The game must be
+## deterministic, so that the same inputs give the same state on every machine. Test the game's
+## determinism with a [TickbackSyncTest].
 
-## The game is at frame 0. After a reconnection it starts again, and catches up.
+## Emitted when the game has been set to frame 0. After a reconnection, the game starts again and
+## catches up.
 signal started
-## No rollback can change this frame. It comes once for each, in order: play sounds here.
-## [param state] is what the game saved after it.
+## Emitted once for each frame, in order, when no rollback can change that [param frame] any more.
+## Play sounds in response to this signal. [param state] is the state that the game saved after the
+## frame.
 signal confirmed(frame: int, state: Variant)
-## This client's state is not that of the player [param other], from [param frame] on. The server
-## cannot tell which is wrong, or mend either.
+## Emitted when this client's state differs from the state of the player [param other], starting at
+## [param frame]. The server cannot tell which client is wrong, and cannot repair either state.
 signal desynced(frame: int, other: int)
 
 const _GAME_DRIVER := preload("game_driver.gd")
 
-## What is simulated.
+## The node that holds the game's state and has the rollback methods.
 @export var game: Node
 
-## What the local player holds, as a number from 0, such as a bit for each button. It is read once
-## a tick. 0 must mean that nothing is held.
+## The local player's input, as a non-negative integer, such as one bit for each button. The input
+## is read once per tick. 0 must mean that nothing is held.
 var input: int = 0:
 	set(value):
 		if value < 0:
 			push_error("%s: an input must be 0 or more, and not %d" % [name, value])
 		input = maxi(value, 0)
-## The local player's place among the inputs, or -1 while it only watches. Read only.
+## The index of the local player's input in the inputs that the game receives, or -1 while this
+## client is only watching. Read only.
 var seat: int = -1
-## The [code]game[/code] table of the room's config, from [signal joined] on. Read only.
+## The [code]game[/code] table of the room's config, available from [signal joined] onwards. Read
+## only.
 var settings: Dictionary = {}
 
+# The native library's rollback session, or null if the library is not loaded.
 var _relay: RefCounted = _NATIVE.create("Relay")
-var _tapped: int = 0
-var _tapped_frame: int = 0
+# The bits from tap(), which are cleared when the game moves on from `_last_seen_frame`.
+var _tapped_bits: int = 0
+var _last_seen_frame: int = 0
 
 
-## Adds bits to [member input] for the next tick alone, so that a short press is never missed.
+## Adds [param bits] to [member input] for the next tick only, so that a very short press is not
+## missed.
 func tap(bits: int) -> void:
-	_tapped |= maxi(bits, 0)
+	_tapped_bits |= maxi(bits, 0)
 
 
-## The newest frame that has been simulated.
+## Returns the number of the newest simulated frame, which may not be confirmed yet.
 func get_frame() -> int:
 	return _relay.frame() if _relay else 0
 
 
-## Rollbacks, stalls and the like so far.
+## Returns the counts of rollbacks, stalls and desyncs since the client joined.
 func get_stats() -> TickbackRollbackStats:
 	return TickbackRollbackStats.new(_relay.stats() if _relay else {})
 
 
-func _open_half(join_settings: Dictionary) -> String:
+# Checks the game and opens the native rollback client. Returns an error message, or an empty string
+# on success.
+func _open_native_client(join_settings: Dictionary) -> String:
 	var problem: String = _GAME_DRIVER.check(game)
 	_relay.connection = _connection
 	seat = -1
 	return problem if problem else _connection.open_relay(join_settings)
 
 
+# Reads the game's settings as well as the room's details.
 func _read_room() -> void:
 	super()
 	var table: Variant = _relay.settings()
@@ -74,9 +92,11 @@ func _read_room() -> void:
 
 
 func _before_update() -> void:
-	_relay.set_input(input | _tapped)
+	_relay.set_input(input | _tapped_bits)
 
 
+# Carries out the library's requests to start, advance, save and load the game, and then emits the
+# room's events.
 func _after_update() -> void:
 	var request: Variant = _relay.next_request()
 	while request:
@@ -85,15 +105,16 @@ func _after_update() -> void:
 			_report_closed("settings", "the game was freed during the match")
 			return
 		_GAME_DRIVER.carry_out(request, game, _relay)
-		_announce(request)
+		_emit_request_signal(request)
 		request = _relay.next_request()
-	if get_frame() != _tapped_frame:
-		_tapped_frame = get_frame()
-		_tapped = 0
-	_emit_events(_relay)
+	if get_frame() != _last_seen_frame:
+		_last_seen_frame = get_frame()
+		_tapped_bits = 0
+	_emit_pending_events(_relay)
 
 
-func _announce(request: Dictionary) -> void:
+# Emits the signal that matches `request`, if that type of request has a signal.
+func _emit_request_signal(request: Dictionary) -> void:
 	match request["type"]:
 		"start":
 			seat = request["seat"]

@@ -1,10 +1,10 @@
 class_name TickbackSyncTest
 extends RefCounted
-## Finds what would desync a [TickbackRollback]'s game, on one machine and with no network.
+## Tests a [TickbackRollback] game for causes of desyncs, on one machine and with no network.
 ##
-## After each frame it rolls back, simulates again, and compares what is saved. That finds clocks,
-## unseeded randomness and state that is not saved. It cannot find a difference between platforms,
-## as floats can have.
+## After each frame, the test rolls back, simulates the frames again, and compares the saved states.
+## The comparison finds uses of a clock, unseeded randomness and state that is not saved. The test
+## cannot find differences between platforms, such as floating-point differences.
 ## [codeblock]
 ## var problem: String = TickbackSyncTest.new().run(game)
 ## assert(problem.is_empty(), problem)
@@ -13,23 +13,29 @@ extends RefCounted
 const _GAME_DRIVER := preload("game_driver.gd")
 const _NATIVE := preload("../native.gd")
 const _ADVICE: String = "look for a clock, an unseeded generator, or a value that is not saved"
-const _MAX_DEPTH: int = 64
+# How many levels of nested arrays and dictionaries are searched for an Object.
+const _MAX_NESTING: int = 64
+const _MAX_PLAYERS: int = 16
+# A random input changes once in this many frames, on average.
+const _MEAN_INPUT_HOLD_FRAMES: int = 6
 
-## How many to play.
+## The number of frames to simulate.
 var frames: int = 2000
-## From 1 to 16.
+## The number of players, from 1 to 16.
 var players: int = 2
-## How many frames it rolls back, from 1 to 128.
+## The number of frames in each rollback, from 1 to 128.
 var depth: int = 8
-## Of the match, and of the inputs.
+## The seed that is passed to the game, and that also seeds the random inputs.
 var match_seed: int = 0
-## The bits that random inputs can have.
+## The bits that can be set in a random input.
 var input_mask: int = 0xff
-## If set, it is called with a seat for that seat's next input, in place of a random one.
+## An optional function that replaces the random inputs. The function takes a seat's index and
+## returns that seat's next input.
 var input_source: Callable
 
 
-## Plays a match, and returns the first frame and value that differ, or nothing if none does.
+## Plays a match of [param game]. Returns a message that names the first frame and value that differ
+## after a rollback, or an empty string if the game passes.
 func run(game: Object) -> String:
 	var test: RefCounted = _NATIVE.create("SyncTest")
 	var problem: String = _GAME_DRIVER.check(game) if test else _NATIVE.MISSING
@@ -38,23 +44,25 @@ func run(game: Object) -> String:
 	var random: RandomNumberGenerator = RandomNumberGenerator.new()
 	random.seed = match_seed
 	var inputs: PackedInt64Array = []
-	inputs.resize(clampi(players, 1, 16))
+	inputs.resize(clampi(players, 1, _MAX_PLAYERS))
 	test.begin(inputs.size(), match_seed, depth)
-	problem = _settle(test, game)
+	problem = _run_requests(test, game)
 	for frame: int in frames:
 		if problem:
 			break
 		for seat: int in inputs.size():
 			if input_source.is_valid():
 				inputs[seat] = input_source.call(seat)
-			elif random.randi() % 6 == 0:
+			elif random.randi() % _MEAN_INPUT_HOLD_FRAMES == 0:
 				inputs[seat] = (random.randi() << 31 | random.randi()) & input_mask
 		test.step(inputs)
-		problem = _settle(test, game)
+		problem = _run_requests(test, game)
 	return problem
 
 
-func _settle(test: RefCounted, game: Object) -> String:
+# Carries out on `game` every request that the native `test` has queued. Returns a description of
+# any fault that was found, or an empty string.
+func _run_requests(test: RefCounted, game: Object) -> String:
 	var request: Variant = test.next_request()
 	while request:
 		_GAME_DRIVER.carry_out(request, game, test)
@@ -63,38 +71,50 @@ func _settle(test: RefCounted, game: Object) -> String:
 	if not mismatch:
 		return _find_object(game.call(&"_rollback_save"), "state", 0)
 	var first: Variant = bytes_to_var(mismatch["first"])
-	var what: String = _difference(first, bytes_to_var(mismatch["second"]), "state")
-	return "frame %d: %s; %s" % [mismatch["frame"], what if what else "the scores differ", _ADVICE]
+	var difference: String = _describe_difference(first, bytes_to_var(mismatch["second"]), "state")
+	if not difference:
+		difference = "the scores differ"
+	return "frame %d: %s; %s" % [mismatch["frame"], difference, _ADVICE]
 
 
-# An object is saved as its id, which is the same in every run here and differs between players.
-func _find_object(value: Variant, path: String, level: int) -> String:
+# Returns an error message for the first Object inside `value`, or an empty string. `path` names
+# `value` in the message. An Object is saved as its instance id, which is constant during this test
+# but differs between players, so the comparison of states would miss the fault.
+func _find_object(value: Variant, path: String, nesting: int) -> String:
 	if value is Object:
 		return "%s is an Object, which cannot be saved; save its values instead" % path
-	for key: Variant in _keys(value) if level < _MAX_DEPTH else []:
+	if nesting >= _MAX_NESTING:
+		return ""
+	for key: Variant in _get_keys(value):
 		if value[key] is Object or value[key] is Array or value[key] is Dictionary:
-			var found: String = _find_object(value[key], _inside(path, key), level + 1)
+			var found: String = _find_object(value[key], _get_child_path(path, key), nesting + 1)
 			if found:
 				return found
 	return ""
 
 
-func _difference(first: Variant, second: Variant, path: String) -> String:
+# Returns a description of the first nested value that differs between `first` and `second`, or an
+# empty string if the two are equal. `path` names the values in the description.
+func _describe_difference(first: Variant, second: Variant, path: String) -> String:
 	if var_to_bytes(first) == var_to_bytes(second):
 		return ""
-	if typeof(first) == typeof(second) and _keys(first) == _keys(second):
-		for key: Variant in _keys(first):
-			var found: String = _difference(first[key], second[key], _inside(path, key))
+	if typeof(first) == typeof(second) and _get_keys(first) == _get_keys(second):
+		for key: Variant in _get_keys(first):
+			var found: String = _describe_difference(
+				first[key], second[key], _get_child_path(path, key)
+			)
 			if found:
 				return found
 	return "%s was %s, and %s when run again" % [path, var_to_str(first), var_to_str(second)]
 
 
-func _keys(value: Variant) -> Array:
+# Returns the keys of a dictionary, the indices of any kind of array, or nothing for another value.
+func _get_keys(value: Variant) -> Array:
 	if value is Dictionary:
 		return value.keys()
 	return range(value.size()) if typeof(value) >= TYPE_ARRAY else []
 
 
-func _inside(path: String, key: Variant) -> String:
+# Returns `path` with the subscript `key` added, such as state["fighters"].
+func _get_child_path(path: String, key: Variant) -> String:
 	return "%s[%s]" % [path, var_to_str(key)]
