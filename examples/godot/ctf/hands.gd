@@ -1,14 +1,22 @@
 extends Node3D
-## The weapon in the local player's hands. It bobs, kicks, and dips to reload.
+## Animates the first-person weapon model, which is a child of the camera.
+##
+## The weapon bobs while the player walks, kicks back on each shot, and dips during a reload. During
+## a killcam, the node shows the killer's weapon.
 
-const AT_HIP: Vector3 = Vector3(0.17, -0.17, -0.32)
-const AT_EYE: Vector3 = Vector3(0, -0.1, -0.28)
+## The weapon's position relative to the camera when the sights are lowered.
+const HIP_POSITION: Vector3 = Vector3(0.17, -0.17, -0.32)
+## The weapon's position relative to the camera when the sights are raised.
+const SIGHTS_POSITION: Vector3 = Vector3(0, -0.1, -0.28)
 
 @export var client: TickbackClient
 
+# The strength of the kick, which jumps to 1 on a shot and decays to 0.
 var _kick: float = 0.0
-var _dip: float = 0.0
-var _stride: float = 0.0
+# How far the weapon is lowered for a reload, from 0 to 1.
+var _reload_dip: float = 0.0
+# The phase of the bob in radians, which advances with the distance walked.
+var _walk_phase: float = 0.0
 
 
 func _ready() -> void:
@@ -21,10 +29,16 @@ func _process(delta: float) -> void:
 	visible = me != null and me.health > 0
 	if not visible:
 		return
-	$Weapons.hold(client.rules.weapons[me.weapon]["name"])
+	$Weapons.show_weapon(client.rules.weapons[me.weapon]["name"])
 	_kick = move_toward(_kick, 0, delta * 8)
-	_dip = move_toward(_dip, float(me.reloading), delta * 6)
-	_stride += me.velocity.length() * delta if me.grounded else 0.0
-	var bob: Vector3 = Vector3(sin(_stride), -absf(cos(_stride)), 0) * 0.01 * (1 - me.sights)
-	position = AT_HIP.lerp(AT_EYE, me.sights) + bob + Vector3(0, -0.08 * _dip, 0.04 * _kick)
-	rotation.x = 0.05 * _kick - 0.6 * _dip
+	_reload_dip = move_toward(_reload_dip, float(me.reloading), delta * 6)
+	_walk_phase += me.velocity.length() * delta if me.grounded else 0.0
+	var bob: Vector3 = (
+		Vector3(sin(_walk_phase), -absf(cos(_walk_phase)), 0) * 0.01 * (1 - me.sights)
+	)
+	position = (
+		HIP_POSITION.lerp(SIGHTS_POSITION, me.sights)
+		+ bob
+		+ Vector3(0, -0.08 * _reload_dip, 0.04 * _kick)
+	)
+	rotation.x = 0.05 * _kick - 0.6 * _reload_dip

@@ -1,8 +1,14 @@
 extends Node2D
-## A duel. The game is fight.gd, and the computer is a second client with a copy of its own.
+## The root script of the fighter sample, which connects the keyboard, the sounds and the status
+## text to a [TickbackRollback].
+##
+## The simulation is in fight.gd, and stage.gd draws the simulation. The computer opponent is a
+## second client in this process, with its own copy of the simulation. Signals in main.tscn are
+## connected to the methods below.
 
 const Fight := preload("fight.gd")
 const Synth := preload("res://common/synth.gd")
+## The physical keys for each bit of the input.
 const KEYS: Dictionary = {
 	Fight.Key.LEFT: [KEY_A, KEY_LEFT],
 	Fight.Key.RIGHT: [KEY_D, KEY_RIGHT],
@@ -12,8 +18,9 @@ const KEYS: Dictionary = {
 	Fight.Key.KICK: [KEY_K, KEY_X],
 }
 
-var _heard: Dictionary = {}
-## By the value of the state whose change they announce.
+# The state of the previous confirmed frame, or an empty dictionary at the start of a match.
+var _last_confirmed_state: Dictionary = {}
+# Maps a key of the game's state to the sound that plays when that key's value changes.
 var _sounds: Dictionary = {
 	"hits": Synth.sweep(0.16, 240, 50, 0.5),
 	"blocks": Synth.sweep(0.07, 900, 600, 0.4),
@@ -23,20 +30,24 @@ var _sounds: Dictionary = {
 @onready var _rollback: TickbackRollback = $Rollback
 
 
+# Sets the rollback input from the held keys. Each press is also sent as a tap, so that a press
+# shorter than a tick still counts.
 func _unhandled_key_input(event: InputEvent) -> void:
-	var held: int = 0
+	var held_bits: int = 0
 	for bit: int in KEYS:
 		if KEYS[bit].any(Input.is_physical_key_pressed) and not %Lobby.visible:
-			held |= bit
+			held_bits |= bit
 		if event.is_pressed() and event.physical_keycode in KEYS[bit] and not %Lobby.visible:
 			_rollback.tap(bit)
-	_rollback.input = held
+	_rollback.input = held_bits
 
 
+# Has the computer opponent join the practice server.
 func _on_practice_started() -> void:
 	$Computer/Rollback.join_hosted($Server)
 
 
+# Applies the room's settings, and sets up a first frame to show until an opponent arrives.
 func _on_joined() -> void:
 	$Fight.settings = _rollback.settings
 	$Fight._rollback_start(0, 2)
@@ -47,8 +58,9 @@ func _on_computer_joined() -> void:
 	$Computer/Fight.settings = $Computer/Rollback.settings
 
 
+# Clears the waiting notice, and puts each player's name over that player's health bar.
 func _on_started() -> void:
-	_heard = {}
+	_last_confirmed_state = {}
 	$Stage.notice = ""
 	for player: TickbackPlayer in _rollback.get_players():
 		if _rollback.seat >= 0:
@@ -56,19 +68,21 @@ func _on_started() -> void:
 			$Stage.names[_rollback.seat if is_me else 1 - _rollback.seat] = player.name
 
 
-# A rollback can undo a blow that was drawn, so sounds wait until their frame is final.
+# Plays a sound for each change in the confirmed `state`. A rollback can undo a hit that has been
+# drawn, so sounds wait until their frame is final.
 func _on_confirmed(_frame: int, state: Variant) -> void:
 	for key: String in _sounds:
-		if _heard and state[key] != _heard[key]:
+		if _last_confirmed_state and state[key] != _last_confirmed_state[key]:
 			Synth.play(_sounds[key], self)
-	_heard = state
+	_last_confirmed_state = state
 
 
+# Shows the ping and the rollback statistics.
 func _on_updated() -> void:
 	var link: TickbackLink = _rollback.get_link()
 	var stats: TickbackRollbackStats = _rollback.get_stats()
-	var figures: Array = [link.round_trip_ms if link else 0.0, stats.rollbacks, stats.max_rollback]
-	%Figures.text = "%d ms round trip    %d rollbacks, the deepest of %d frames" % figures
+	var values: Array = [link.round_trip_ms if link else 0.0, stats.rollbacks, stats.max_rollback]
+	%Figures.text = "%d ms round trip    %d rollbacks, the deepest of %d frames" % values
 
 
 func _on_desynced(frame: int, _other: int) -> void:
@@ -79,6 +93,7 @@ func _on_player_left(_id: int, _code: String) -> void:
 	$Stage.notice = "Your opponent has left"
 
 
+# Disconnects the computer opponent, and clears the stage.
 func _on_closed(_code: String, _reason: String) -> void:
 	$Computer/Rollback.leave()
 	$Fight.state = {}
