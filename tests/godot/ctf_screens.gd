@@ -1,5 +1,8 @@
 extends "window.gd"
-## Plays the capture the flag sample from its menu.
+## Checks that the capture the flag sample can be played with real key and mouse events.
+##
+## The check starts at the menu, plays, opens the scoreboard and leaves, and takes screenshots on
+## the way.
 
 var _client: TickbackClient
 var _rig: TickbackRig
@@ -16,8 +19,8 @@ func _run() -> void:
 	await screenshot("ctf-menu")
 	await click(lobby.get_node("%Play"))
 	await until_playing(_client)
-	await _try_the_controls()
-	await _meet_the_enemy()
+	await _check_controls()
+	await _walk_out_and_fire()
 	await send("keydown Tab")
 	await until(_hud.get_node("%Scoreboard").is_visible, "the scoreboard")
 	await screenshot("ctf-scoreboard")
@@ -28,7 +31,8 @@ func _run() -> void:
 	expect(not main.get_node("Server").is_running(), "the server to stop")
 
 
-func _try_the_controls() -> void:
+# Checks that turning, jumping, switching weapon, throwing a grenade and chatting all work.
+func _check_controls() -> void:
 	var yaw: float = _rig.yaw
 	await until(func() -> bool: return _client.get_players().size() == 10, "nine bots")
 	await send("mousemove_relative 30 0 mousemove_relative 30 0")
@@ -52,13 +56,16 @@ func _try_the_controls() -> void:
 	expect((await until_any(chat, "chat"))[0].text == "onwards", "what was typed")
 
 
-# The keys and the trigger are real. The script steers.
-func _meet_the_enemy() -> void:
-	var side: float = signf(_rig.position.x)
-	var flank: float = signf(_rig.position.z)
+# Walks out of the base, waits for a kill in the feed, and checks automatic fire. The keys and the
+# trigger are real events, but the script does the steering.
+func _walk_out_and_fire() -> void:
+	var x_sign: float = signf(_rig.position.x)
+	var z_sign: float = signf(_rig.position.z)
 	await send("keydown w")
-	for stop: Vector2 in [Vector2(29, 13.2), Vector2(23, 13.2), Vector2(22.5, 8), Vector2(19, 7.5)]:
-		var point: Vector3 = Vector3(stop.x * side, 0, stop.y * flank)
+	for waypoint: Vector2 in [
+		Vector2(29, 13.2), Vector2(23, 13.2), Vector2(22.5, 8), Vector2(19, 7.5)
+	]:
+		var point: Vector3 = Vector3(waypoint.x * x_sign, 0, waypoint.y * z_sign)
 		var deadline: float = now() + 4
 		while (_rig.position - point).slide(Vector3.UP).length() > 1 and now() < deadline:
 			_rig.aim_at(point + Vector3.UP * _rig.position.y)

@@ -1,13 +1,17 @@
 extends "check.gd"
-## One side of the fighter sample, at 120 ms and 3% loss, with the computer at its controls.
+## Plays one side of the fighter sample at 120 ms of latency and 3% loss, with the computer at the
+## controls.
 ##
-## The arguments are an invitation, the frames to play, and the frame of a fault, or 0 for none.
+## The check's runner starts two of these processes, and compares the digests of their confirmed
+## states. The arguments are an invitation, the number of frames to play, and the frame at which to
+## plant a desync (0 for no desync).
 
-const FAULTY: String = """
+## The source of a game that corrupts its own state at the frame that replaces [code]%s[/code].
+const FAULTY_GAME: String = """
 extends "res://fight.gd"
 func _rollback_advance(inputs: PackedInt64Array) -> void:
 	super(inputs)
-	if state["round"] == 1 and state["phase"] == Phase.FIGHT and state["time"] + PAUSE == %s:
+	if state["round"] == 1 and state["phase"] == Phase.FIGHT and state["time"] + PAUSE_FRAMES == %s:
 		state["fighters"][0]["health"] -= 1
 """
 
@@ -17,7 +21,7 @@ func _run() -> void:
 	var rollback: TickbackRollback = main.get_node("Rollback")
 	if int(arguments[2]):
 		var script: GDScript = GDScript.new()
-		script.source_code = FAULTY % arguments[2]
+		script.source_code = FAULTY_GAME % arguments[2]
 		script.reload()
 		rollback.game.set_script(script)
 	main.get_node("Computer").rollback = rollback
@@ -37,6 +41,6 @@ func _run() -> void:
 	figure("hits", states[frames - 1][1]["hits"])
 	figure("rollbacks", rollback.get_stats().rollbacks)
 	figure("stats", rollback.get_stats())
-	# The last frames' hashes are still to be compared.
+	# Give the server time to compare the hashes of the last frames.
 	await wait(1)
 	figure("desync", desyncs[0][0] if desyncs else -1)

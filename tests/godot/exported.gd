@@ -1,5 +1,7 @@
 extends "check.gd"
-## The capture the flag sample from its exported pack, with the files of scripts/godot_export.py.
+## Checks that the capture the flag sample can host games from its exported pack.
+##
+## Before the export, the check's runner adds the configs and maps that this script names.
 ## This comment names "res://staging.toml", which must not put that file in the pack.
 
 
@@ -21,6 +23,7 @@ func _run() -> void:
 	expect("is not in the exported game" in excluded.last_error, "the cause")
 
 
+# Starts a server with these `properties`, and checks that a client receives the one-triangle map.
 func _play_on_one_triangle(properties: Dictionary) -> void:
 	var server: TickbackServer = add(TickbackServer.new(), root, properties)
 	expect(server.start() == OK, "a start with %s" % properties)

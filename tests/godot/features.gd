@@ -1,5 +1,8 @@
 extends "check.gd"
-## Chat, effects, projectiles, the scoreboard, the killcam, teams, spectators and a change of map.
+## Checks that the client's features work from GDScript.
+##
+## Two clients, Ada and Bob, play on an embedded server. The check covers chat, effects,
+## projectiles, the killcam, the scoreboard, spectators, teams and a change of map.
 
 const CONFIG: String = """
 [web]
@@ -40,17 +43,18 @@ func _run() -> void:
 		[line.from, line.name, line.text] == [ada.my_id, "Ada [b]é", "hello"],
 		"the line, not %s" % line
 	)
-	await _fly_a_rocket(ada, bob)
-	await _kill(ada, bob)
-	var watcher: TickbackClient = await play(server, {"spectator": true})
-	expect(watcher.scene.me == null and watcher.fire() == null, "a spectator with no body")
+	await _check_rocket(ada, bob)
+	await _check_kill_and_killcam(ada, bob)
+	var spectator: TickbackClient = await play(server, {"spectator": true})
+	expect(spectator.scene.me == null and spectator.fire() == null, "a spectator with no body")
 	var refusals: Array[Array] = record(ada.team_refused)
 	ada.ask_for_team(1)
 	await until_any(refusals, "a refusal of a team that is no smaller")
-	await _change_map(server, ada.get_level_bytes())
+	await _check_map_change(server, ada.get_level_bytes())
 
 
-func _fly_a_rocket(ada: TickbackClient, bob: TickbackClient) -> void:
+# Checks that Bob's spawner shows Ada's rocket, and that the rocket lands where Ada aimed.
+func _check_rocket(ada: TickbackClient, bob: TickbackClient) -> void:
 	var spawner: TickbackSpawner = add(TickbackSpawner.new(), root, {"client": bob})
 	var spawned: Array[Array] = record(spawner.spawned)
 	var despawned: Array[Array] = record(spawner.despawned)
@@ -71,7 +75,8 @@ func _fly_a_rocket(ada: TickbackClient, bob: TickbackClient) -> void:
 	ada.controls.weapon = 0
 
 
-func _kill(ada: TickbackClient, bob: TickbackClient) -> void:
+# Has Ada kill Bob, and checks the death report, Bob's killcam and the scoreboard.
+func _check_kill_and_killcam(ada: TickbackClient, bob: TickbackClient) -> void:
 	var rig: TickbackRig = add(TickbackRig.new(), root, {"client": bob})
 	var deaths: Array[Array] = record(bob.player_died)
 	var killcams: Array[Array] = record(bob.killcam_received)
@@ -94,7 +99,8 @@ func _kill(ada: TickbackClient, bob: TickbackClient) -> void:
 	rig.free()
 
 
-func _change_map(server: TickbackServer, saved_level: PackedByteArray) -> void:
+# Joins a room with a map rotation, offering `saved_level`, and checks that the second map loads.
+func _check_map_change(server: TickbackServer, saved_level: PackedByteArray) -> void:
 	var client: TickbackClient = add(TickbackClient.new(), root, {"room": "tour"})
 	var maps: Array[Array] = record(client.map_loaded)
 	var ends: Array[Array] = record(client.match_ended)

@@ -1,5 +1,8 @@
 extends "window.gd"
-## Plays the fighter sample from its menu, and then hosts it for a second copy to join.
+## Checks that the fighter sample can be played with real key and mouse events.
+##
+## The check fights the computer from the menu. The check then hosts a game, and a second copy of
+## the sample joins by invitation.
 
 
 func _run() -> void:
@@ -13,15 +16,16 @@ func _run() -> void:
 	await click(lobby.get_node("%Play"))
 	await until(func() -> bool: return fight.state.get("phase") == fight.Phase.FIGHT, "the fight")
 	expect(rollback.get_link().round_trip_ms > 100, "the slider's latency")
-	var me: Callable = func() -> Dictionary: return fight.state["fighters"][rollback.seat]
+	var get_my_fighter: Callable = func() -> Dictionary:
+		return fight.state["fighters"][rollback.seat]
 	await send("keydown w")
-	await until(func() -> bool: return me.call()["y"] > 0, "a jump")
-	var key: String = "a" if rollback.seat else "d"
-	await send("keyup w keydown " + key)
+	await until(func() -> bool: return get_my_fighter.call()["y"] > 0, "a jump")
+	var forward_key: String = "a" if rollback.seat else "d"
+	await send("keyup w keydown " + forward_key)
 	while fight.state["fighters"][1 - rollback.seat]["health"] == 100:
 		await send("key k")
 	await screenshot("fighter-playing")
-	await send("keyup %s key Escape" % key)
+	await send("keyup %s key Escape" % forward_key)
 	await click(lobby.get_node("%Leave"))
 	lobby.public_address = "127.0.0.1:0"
 	await click(lobby.get_node("%Host"))

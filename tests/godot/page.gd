@@ -1,5 +1,8 @@
 extends "check.gd"
-## The page's first script hosts a match in which a bot can be killed, and its rollback game plays.
+## Checks that the example scripts of the Godot guide work as printed.
+##
+## The first example must host a match in which the player can kill a bot. The rollback example must
+## be deterministic, and must receive both players' inputs.
 
 
 func _run() -> void:
@@ -15,9 +18,10 @@ func _run() -> void:
 	expect(client.get_link().round_trip_ms > 140, "the simulated latency")
 	expect("the server says" in find(TickbackDebugOverlay).get_text(), "a verdict in the overlay")
 	client.get_parent().free()
-	await _play_rollback()
+	await _check_rollback_example()
 
 
+# Aims at each player's head in turn, and fires at the first player who is in clear view.
 func _shoot_at_anyone(client: TickbackClient, rig: TickbackRig) -> void:
 	for body: TickbackBody in client.scene.players:
 		rig.aim_at(body.transform.origin + Vector3.UP * 1.6)
@@ -27,16 +31,25 @@ func _shoot_at_anyone(client: TickbackClient, rig: TickbackRig) -> void:
 			return
 
 
-func _play_rollback() -> void:
+# Plays the guide's rollback game with two clients. The game adds each seat's input to a total, so
+# the change in a total over one frame shows which input arrived.
+func _check_rollback_example() -> void:
 	var game: GDScript = load("res://game.gd")
 	expect(TickbackSyncTest.new().run(add(game.new())) == "", "the page's game to be deterministic")
 	var server: TickbackServer = host("[room.relay]")
-	var sides: Array[TickbackRollback] = []
+	var clients: Array[TickbackRollback] = []
 	for input: int in [1, 1 << 40]:
 		var properties: Dictionary = {"room": "relay", "game": add(game.new()), "input": input}
-		sides.append(add(TickbackRollback.new(), root, properties))
-		sides[-1].join_hosted(server)
-	var frames: Array[Array] = record(sides[0].confirmed)
+		clients.append(add(TickbackRollback.new(), root, properties))
+		clients[-1].join_hosted(server)
+	var frames: Array[Array] = record(clients[0].confirmed)
 	await until(func() -> bool: return frames.size() >= 60, "60 confirmed frames")
-	var step: Callable = func(seat: int) -> int: return frames[59][1][seat] - frames[58][1][seat]
-	expect(step.call(sides[0].seat) == 1 and step.call(sides[1].seat) == 1 << 40, "both inputs")
+	var get_last_change: Callable = func(seat: int) -> int:
+		return frames[59][1][seat] - frames[58][1][seat]
+	expect(
+		(
+			get_last_change.call(clients[0].seat) == 1
+			and get_last_change.call(clients[1].seat) == 1 << 40
+		),
+		"both inputs"
+	)

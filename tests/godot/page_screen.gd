@@ -1,5 +1,8 @@
 extends "window.gd"
-## The page's first script, played as the page says.
+## Checks the first example script of the Godot guide with real mouse and key events.
+##
+## A click must capture the mouse without firing, a second click must fire, and Escape must release
+## the mouse.
 
 
 func _run() -> void:

@@ -1,18 +1,21 @@
 extends "check.gd"
-## Compiles every script. The project's settings make an untyped declaration an error.
+## Checks that every script in the project compiles, and reports the number of scripts.
+##
+## The check's runner has set the project to treat an untyped declaration as an error.
 
-var _count: int = 0
+var _compiled_count: int = 0
 
 
 func _run() -> void:
-	_compile("res://")
-	figure("scripts", _count)
+	_compile_folder("res://")
+	figure("scripts", _compiled_count)
 
 
-func _compile(folder: String) -> void:
+# Loads every script in `folder` and its subfolders, except for hidden folders.
+func _compile_folder(folder: String) -> void:
 	for file: String in DirAccess.get_files_at(folder):
 		if file.get_extension() == "gd":
-			_count += int(load(folder.path_join(file)) != null)
+			_compiled_count += int(load(folder.path_join(file)) != null)
 	for child: String in DirAccess.get_directories_at(folder):
 		if not child.begins_with("."):
-			_compile(folder.path_join(child))
+			_compile_folder(folder.path_join(child))
