@@ -1,6 +1,6 @@
 // Connects the Rust client to the browser. The Rust side holds the protocol (handshake, reconnection, clock sync) but
 // does no I/O, so `Connection` feeds it network events and the time, and carries out the actions that it asks for.
-// `Client` is the public base class of the shooter's, the duel's and the rollback client.
+// `Client` is the public base class of `ArenaClient`, `DuelClient` and `RollbackClient`.
 
 /** @import { Goodbye, JoinOptions, Link, Player, Status, Welcome } from "./types.js" */
 import { Core } from "./core.js";

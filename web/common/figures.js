@@ -30,7 +30,8 @@ const HAND_OFFSET_IN_SIGHTS = [0, -0.125, 0.36];
  * Draws a player in third person. The body is the player's actual hitboxes, so a shot that looks like a hit is a hit.
  * @param {Layers} layers
  * @param {Figure} body
- * @param {{weapon?: Weapon, isFlashing?: boolean, colour?: Vector}} style A flashing player is drawn white, to show a hit.
+ * @param {{weapon?: Weapon, isFlashing?: boolean, colour?: Vector}} style A flashing player is drawn white, to show a
+ *   hit.
  */
 export function drawPlayer({ opaque, blended }, body, { weapon, isFlashing, colour = teamColour(body.team) }) {
   const bodyMaterial = isFlashing ? { colour: [1, 1, 1], glow: 0.8 } : { colour, glow: 0.12 };
@@ -105,7 +106,8 @@ function drawBoots(solids, body, torsoRadius) {
  * @param {Layers} layers
  * @param {Camera} camera
  * @param {Me} me
- * @param {{weapon: Weapon, team: ?number, secondsSinceShot: number, time: number}} state `time` is the animation clock, in seconds.
+ * @param {{weapon: Weapon, team: ?number, secondsSinceShot: number, time: number}} state `time` is the animation clock,
+ *   in seconds.
  * @returns {Vector} The muzzle's position in the world.
  */
 export function drawViewModel({ viewModel }, camera, me, { weapon, team, secondsSinceShot, time }) {

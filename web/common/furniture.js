@@ -10,7 +10,9 @@ import { add, size, sub, turn, unit } from "./vector.js";
 import { drawWeapon } from "./figures.js";
 import { teamColour } from "./teams.js";
 
-/** @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} Furnishing The rules that drawing needs. */
+/**
+ * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} Furnishing The rules that drawing needs.
+ */
 
 const PALE_METAL = { colour: [0.85, 0.87, 0.9] };
 const YELLOW = { colour: [0.95, 0.72, 0.25] };

@@ -124,7 +124,10 @@ class GpuResources {
   #shadowFramebuffer;
   /** @type {WeakMap<Mesh, Geometry>} */
   #meshes = new WeakMap();
-  /** The level that the shadow map shows, and the uniforms that go with the map. @type {?{level: Mesh, uniforms: Record<string, Vector>}} */
+  /**
+   * The level that the shadow map shows, and the uniforms that go with the map.
+   * @type {?{level: Mesh, uniforms: Record<string, Vector>}}
+   */
   #shadows = null;
 
   /** @param {WebGL2RenderingContext} gl */

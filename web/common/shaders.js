@@ -15,8 +15,8 @@ uniform vec3 sun;
 `;
 
 /**
- * The lighting that the fragment shaders share. `shadowTexel` is the size of a shadow map texel in metres, and `haze` is
- * the density of the distance fog.
+ * The lighting that the fragment shaders share. `shadowTexel` is the size of a shadow map texel in metres, and `haze`
+ * is the density of the distance fog.
  */
 const LIGHTING = `
 uniform sampler2DShadow shadows;
@@ -104,8 +104,9 @@ void main() {
 ];
 
 /**
- * Draws instanced capsules and boxes. An instance runs from `a.xyz` to `b.xyz`. The two `w` values are a capsule's radii,
- * or half a box's width and height. `form` holds the glow, the rim fade, the roundness (0 for a box) and the yaw.
+ * Draws instanced capsules and boxes. An instance runs from `a.xyz` to `b.xyz`. The two `w` values are a capsule's
+ * radii, or half a box's width and height. `form` holds the glow, the rim fade, the roundness (0 for a box) and the
+ * yaw.
  */
 export const SOLID = [
   `${PRELUDE}

@@ -21,7 +21,10 @@ const ROLLBACK_HISTORY_FRAMES = 360;
 /** The page's side of one duel: the client, and a short history of its rollbacks for the chart. */
 export class DuelGame {
   #controls;
-  /** The frame at which each recent rollback happened, and how many frames it went back. @type {{frame: number, depth: number}[]} */
+  /**
+   * The frame at which each recent rollback happened, and how many frames it went back.
+   * @type {{frame: number, depth: number}[]}
+   */
   #rollbacks = [];
   /** The state on screen, or `null` until the match starts. @type {?Fight} */
   fight = null;

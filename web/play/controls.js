@@ -53,7 +53,9 @@ export class Controls {
     return codes.some((code) => this.#down.has(code) || this.#tapped.has(code));
   }
 
-  /** Returns the direction of the movement keys along the world's X and Z, given the yaw. Diagonals are not normalised. */
+  /**
+   * Returns the direction of the movement keys along the world's X and Z, given the yaw. Diagonals are not normalised.
+   */
   walkDirection() {
     const ahead = Number(this.isPressed("KeyW", "ArrowUp")) - Number(this.isPressed("KeyS", "ArrowDown"));
     const right = Number(this.isPressed("KeyD", "ArrowRight")) - Number(this.isPressed("KeyA", "ArrowLeft"));

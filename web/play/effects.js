@@ -1,5 +1,6 @@
-// The shooter's short-lived visual effects: tracers, sparks, bullet holes and explosions. The client reports each effect
-// once, in the scene where it starts. `Stage` passes the effect here, and `Effects` animates it until it expires.
+// The shooter's short-lived visual effects: tracers, sparks, bullet holes and explosions. The client reports each
+// effect once, in the scene where it starts. `Stage` passes the effect here, and `Effects` animates it until it
+// expires.
 
 /** @import { Effect, Rules } from "../client/types.js" */
 /** @import { Layers } from "../common/solids.js" */

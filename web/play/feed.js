@@ -91,7 +91,8 @@ export function promptForChat(prompt, send) {
 }
 
 /**
- * Adds a line to the list with the element id `id`, drops the oldest line if the list is full, and returns the new line.
+ * Adds a line to the list with the element id `id`, drops the oldest line if the list is full, and returns the new
+ * line.
  * @param {string} id
  * @param {number} lifetimeMs
  * @param {...(Node | string)} parts

@@ -183,7 +183,8 @@ class Page {
 }
 
 /**
- * Shows why the connection ended. An HTTP request tells a server that has stopped from a server that closed this client.
+ * Shows why the connection ended. An HTTP request tells a server that has stopped from a server that closed this
+ * client.
  * @param {Goodbye} goodbye
  */
 async function showDisconnection({ code, reason }) {

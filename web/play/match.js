@@ -150,7 +150,9 @@ export class ShooterGame {
     return new Stage(this.#renderer, this.#rules, this.client.levelTriangles());
   }
 
-  /** Passes the held keys and the aim to the client, and fires if the trigger is down. Returns the aim as it is sent. */
+  /**
+   * Passes the held keys and the aim to the client, and fires if the trigger is down. Returns the aim as it is sent.
+   */
   #applyControls() {
     const controls = this.#controls;
     const { scene } = this;

@@ -50,7 +50,9 @@ export class Panel {
     this.#latency.dispatchEvent(new Event("input"));
   }
 
-  /** Makes the next refresh send the sliders' values again. A new connection starts with no simulated latency or loss. */
+  /**
+   * Makes the next refresh send the sliders' values again. A new connection starts with no simulated latency or loss.
+   */
   resendConditions() {
     this.#sentConditions = "";
   }

@@ -1,6 +1,6 @@
-// Draws the play page's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid, and
-// the confirmed fighters are faint, so the player can see rollback netcode at work. A chart below the stage shows the
-// last few seconds' rollbacks. bout.js calls `drawDuel` in each frame.
+// Draws the play page's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid,
+// and the confirmed fighters are faint, so the player can see rollback netcode at work. A chart below the stage shows
+// the last few seconds' rollbacks. bout.js calls `drawDuel` in each frame.
 
 /** @import { Duel, Fight, Player } from "../client/types.js" */
 /** @import { Sheet } from "../common/dom.js" */
@@ -115,8 +115,8 @@ function drawBackdrop({ pen, width, height }, floorY) {
 }
 
 /**
- * Draws a timeline that ends at the current frame. Each rollback is a wedge that starts at the restored frame, and whose
- * height shows the rollback's depth. A shaded band covers the frames that are predicted but not yet confirmed.
+ * Draws a timeline that ends at the current frame. Each rollback is a wedge that starts at the restored frame, and
+ * whose height shows the rollback's depth. A shaded band covers the frames that are predicted but not yet confirmed.
  * @param {Sheet} surface
  * @param {Fight} fight
  * @param {DuelContext} context

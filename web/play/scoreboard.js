@@ -1,5 +1,5 @@
-// Shows the shooter's scores on the play page, in two forms: the cards that are always at the top of the screen, and the
-// full table that appears while Tab is held or after a match. match.js refreshes both several times a second.
+// Shows the shooter's scores on the play page, in two forms: the cards that are always at the top of the screen, and
+// the full table that appears while Tab is held or after a match. match.js refreshes both several times a second.
 
 /** @import { Entity, Scoreboard } from "../client/types.js" */
 import { byId, make, words } from "../common/dom.js";

@@ -1,5 +1,5 @@
-// Draws the shooter's 3D view on the play page. The client reports the state of the world as a `Scene`, and `Stage` turns
-// each scene into draw lists for the renderer. match.js makes a new `Stage` for each map.
+// Draws the shooter's 3D view on the play page. The client reports the state of the world as a `Scene`, and `Stage`
+// turns each scene into draw lists for the renderer. match.js makes a new `Stage` for each map.
 
 /** @import { Rules, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
