@@ -1,4 +1,5 @@
-// Run from the repository's root, as scripts/lint-web does.
+// ESLint's rules for all of the repository's JavaScript. Code in web/ may not set HTML from strings, because the pages
+// show text that players wrote. The paths are relative to the repository's root, where scripts/lint-web runs ESLint.
 
 import js from "@eslint/js";
 import globals from "globals";

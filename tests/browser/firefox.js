@@ -1,4 +1,5 @@
-// Drives the Firefox that is on PATH, over its Marionette protocol. Playwright can drive only its own build of Firefox.
+// Drives the Firefox on PATH for firefox.test.js, through Firefox's Marionette remote-control protocol. The tests
+// cannot use Playwright here, because Playwright drives only its own build of Firefox.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -8,14 +9,18 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { PATIENCE_MS, folder, sleep } from "./harness.js";
 
-/** Firefox picks a free port for Marionette, and finds every host name on loopback, so that it calls nobody else. */
+/**
+ * Firefox picks a free port for Marionette, and resolves every host name to loopback, so as to contact no other host.
+ */
 const PREFERENCES = { "marionette.port": 0, "network.proxy.type": 0, "network.dns.forceResolve": "127.0.0.1" };
 
-/** Starts Firefox until the test ends, and opens a tab that has `evaluate` and `innerText` as a Playwright page does. */
+/**
+ * Runs Firefox until the test ends, and opens `url` in a tab. Returns a few of a Playwright page's methods for the tab.
+ */
 export async function openInFirefox(context, url) {
   const send = await startFirefox(context);
   await send("WebDriver:NewSession");
-  // Firefox would quit if its only tab closed, so the page gets a second one.
+  // Firefox would quit if its only tab closed, so the page gets a second tab.
   const { handle } = await send("WebDriver:NewWindow", { type: "tab", focus: true });
   await send("WebDriver:SwitchToWindow", { handle });
   await send("WebDriver:Navigate", { url });
@@ -33,7 +38,7 @@ export async function openInFirefox(context, url) {
   };
 }
 
-/** Gives a function that sends Firefox one command, and resolves to its result. */
+/** Starts Firefox with a fresh profile, and returns a function that sends one command and resolves to the result. */
 async function startFirefox(context) {
   const lines = Object.entries(PREFERENCES).map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});\n`);
   const profile = folder({ "user.js": lines.join("") });
@@ -52,6 +57,7 @@ async function startFirefox(context) {
   return send;
 }
 
+/** Waits for Firefox to write Marionette's port into the profile, and returns the port. Kills Firefox on a timeout. */
 async function marionettePort(profile, child) {
   const file = join(profile, "MarionetteActivePort");
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
@@ -62,11 +68,16 @@ async function marionettePort(profile, child) {
   assert.fail("Firefox did not start Marionette");
 }
 
-/** Each message is its length in bytes, a colon, and JSON. A reply is `[1, id, error, result]`. */
+/**
+ * Returns a function that sends a Marionette command over `socket` and resolves to the result. Each message is its
+ * length in bytes, a colon, and JSON. A command is `[0, id, name, parameters]`, and a reply is
+ * `[1, id, error, result]`.
+ */
 function commandSender(socket) {
-  const waiting = [];
+  // A command's id is its index in this list.
+  const replyHandlers = [];
   let unread = Buffer.alloc(0);
-  socket.on("error", (error) => waiting.forEach((answer) => answer({ error })));
+  socket.on("error", (error) => replyHandlers.forEach((answer) => answer({ error })));
   socket.on("data", (bytes) => {
     unread = Buffer.concat([unread, bytes]);
     for (let colon; (colon = unread.indexOf(":")) > 0;) {
@@ -75,13 +86,13 @@ function commandSender(socket) {
       const message = JSON.parse(unread.subarray(colon + 1, end));
       unread = unread.subarray(end);
       // The first message is a greeting, which is not an array.
-      if (Array.isArray(message)) waiting[message[1]]({ error: message[2], result: message[3] });
+      if (Array.isArray(message)) replyHandlers[message[1]]({ error: message[2], result: message[3] });
     }
   });
   return async (command, parameters = {}) => {
-    const text = JSON.stringify([0, waiting.length, command, parameters]);
+    const text = JSON.stringify([0, replyHandlers.length, command, parameters]);
     socket.write(`${Buffer.byteLength(text)}:${text}`);
-    const { error, result } = await new Promise((answer) => waiting.push(answer));
+    const { error, result } = await new Promise((answer) => replyHandlers.push(answer));
     return error ? assert.fail(`${command}: ${error.message}`) : result;
   };
 }

@@ -1,4 +1,6 @@
-// Starts the real binary and a real Chromium, and ends them with each test.
+// The shared fixtures of the browser tests. These functions start the real `tickback` binary, whose path is in the
+// TICKBACK environment variable, and open pages in a real Chromium. `context` is always the `node:test` context of the
+// calling test, and every server and page ends with that test.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -9,17 +11,20 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
-import { CHROMIUM, QUIET, serveFolder } from "./chromium.js";
+import { CHROMIUM, OFFLINE_FLAGS, serveFolder } from "./chromium.js";
 import { checkCallsAgainstFreshBuild, recordCalls } from "./staleness.js";
 
+/** A player's name that would run a script if a page treated the name as HTML. */
 export const MARKUP = "<img src=x onerror=alert(1)>";
 export const ROOT = join(import.meta.dirname, "../..");
 export const TICKBACK = process.env.TICKBACK ?? assert.fail("set TICKBACK to the binary's path");
+/** The default timeout of every wait. */
 export const PATIENCE_MS = Number(process.env.PATIENCE_S ?? 60) * 1000;
 const ADMIN_TOKEN = "a".repeat(32);
 const SCREENSHOTS = join(ROOT, "target/screenshots");
 
 const scratch = mkdtempSync(join(tmpdir(), "tickback-browser-"));
+/** The promise of a running Chromium for each set of extra flags. The tests of one file share these browsers. */
 const browsers = new Map();
 after(async () => {
   for (const browser of browsers.values()) await (await browser).close();
@@ -28,14 +33,17 @@ after(async () => {
 
 export const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
 
-/** A new folder that has these files. */
+/** Creates a temporary folder with `files`, which maps names to contents, and returns the folder's path. */
 export function folder(files = {}) {
   const path = mkdtempSync(join(scratch, "test-"));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(path, name), text);
   return path;
 }
 
-/** Runs the binary until the test ends. `line()` gives the next that it prints. */
+/**
+ * Runs the binary with `args` until the test ends. The result has the `child` process, its standard error as `log`, the
+ * promise `exited`, and `line()`, which resolves to the next line of standard output.
+ */
 export function start(context, args, cwd = folder()) {
   const env = { ...process.env, TICKBACK_ADMIN_TOKEN: ADMIN_TOKEN, XDG_STATE_HOME: cwd };
   const child = spawn(TICKBACK, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
@@ -47,7 +55,10 @@ export function start(context, args, cwd = folder()) {
   return running;
 }
 
-/** `tickback play`, with a config's text if one is given. */
+/**
+ * Starts `tickback play`, with `config` as its config's text if given. Returns the result of `start`, with the page's
+ * `url` and the server's `offer`, which says how to join.
+ */
 export async function play(context, config) {
   const args = ["play", "--listen", "127.0.0.1:0", ...(config ? ["--config", "game.toml"] : [])];
   const server = start(context, args, folder(config ? { "game.toml": config } : {}));
@@ -55,39 +66,49 @@ export async function play(context, config) {
   return { ...server, url, offer: await (await fetch(`${url}api/game`)).json() };
 }
 
-/** `tickback serve`, for pages of loopback. `config` may begin with more keys of `[web]`. */
+/**
+ * Starts `tickback serve`, open to pages from `origins`. The text `config` follows the `[web]` table, so it may begin
+ * with more keys of that table. Returns the `server` process, `get` and `metric` for the admin API, the addresses and
+ * hashes that the server `announced`, and the `joinOptions` that a browser needs.
+ */
 export async function serve(context, config, origins = ["http://127.0.0.1:*", "http://localhost:*"]) {
   const files = { "server.toml": `[web]\norigins = ${JSON.stringify(origins)}\n${config}` };
   const args = ["serve", "--config", "server.toml", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"];
   const server = start(context, args, folder(files));
-  const said = {};
-  while (!said[config.includes("use_tls_cert") ? "cert-sha256" : "web-cert-sha256"]) {
+  const announced = {};
+  while (!announced[config.includes("use_tls_cert") ? "cert-sha256" : "web-cert-sha256"]) {
     const words = (await server.line()).split(" ");
-    said[words[0]] = words.at(-1);
+    announced[words[0]] = words.at(-1);
   }
   const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
-  const get = async (path) => (await fetch(`http://${said.admin}${path}`, { headers })).text();
-  /** The sum of the series that begin so. */
+  const get = async (path) => (await fetch(`http://${announced.admin}${path}`, { headers })).text();
+  /** Returns the sum of the Prometheus series whose lines begin with `name`. */
   const metric = async (name) =>
     (await get("/metrics"))
       .split("\n")
       .filter((line) => line.startsWith(name))
       .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
-  return { server, get, metric, said, join: { server: said.listen, certificateHashes: said["web-cert-sha256"] } };
+  const joinOptions = { server: announced.listen, certificateHashes: announced["web-cert-sha256"] };
+  return { server, get, metric, announced, joinOptions };
 }
 
-/** Serves a folder, with an empty page at `/` if it has none, and gives the address. */
-export async function site(context, root = join(ROOT, "web/client")) {
+/** Serves the folder `root` until the test ends, and returns the URL. A folder with no index gets an empty page. */
+export async function serveSite(context, root = join(ROOT, "web/client")) {
   const { url, close } = await serveFolder(root);
   context.after(close);
   return url;
 }
 
-/** Opens a page. The test fails if it throws, opens a dialog, breaks its policy or asks another server. */
+/**
+ * Opens `url` in Chromium, and returns the Playwright page. `args` are extra flags for Chromium, `before` prepares the
+ * page before it loads, and other options go to Playwright. The test fails if the page throws, opens a dialog, breaks
+ * its Content Security Policy, misuses WebGL, requests another origin, or shows that the committed WebAssembly is
+ * stale.
+ */
 export async function open(context, url, { args = [], before, ...options } = {}) {
   const key = args.join();
-  const all = [...QUIET, "--enable-unsafe-swiftshader", ...args];
-  if (!browsers.has(key)) browsers.set(key, chromium.launch({ executablePath: CHROMIUM, args: all }));
+  const flags = [...OFFLINE_FLAGS, "--enable-unsafe-swiftshader", ...args];
+  if (!browsers.has(key)) browsers.set(key, chromium.launch({ executablePath: CHROMIUM, args: flags }));
   const page = await (await browsers.get(key)).newPage({ viewport: { width: 1120, height: 630 }, ...options });
   page.setDefaultTimeout(PATIENCE_MS);
   const faults = [];
@@ -107,16 +128,19 @@ export async function open(context, url, { args = [], before, ...options } = {})
   return page;
 }
 
-/** Waits for a function of the page to be true. The page's policy forbids the way that Playwright does so. */
-export async function until(page, isSo, argument, patience = PATIENCE_MS) {
-  for (const deadline = Date.now() + patience; Date.now() < deadline; await sleep(50)) {
-    const value = await page.evaluate(isSo, argument);
+/**
+ * Polls `condition(argument)` in the page until the result is truthy, and returns the result. The pages' Content
+ * Security Policy forbids Playwright's own `waitForFunction`.
+ */
+export async function until(page, condition, argument, timeoutMs = PATIENCE_MS) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(50)) {
+    const value = await page.evaluate(condition, argument);
     if (value) return value;
   }
-  assert.fail(`never so: ${isSo}\nThe page says: ${await page.innerText("body")}`);
+  assert.fail(`this condition never held: ${condition}\nThe page says: ${await page.innerText("body")}`);
 }
 
-/** Keeps a picture in target/screenshots, for a person to look at. */
+/** Saves a screenshot in target/screenshots for a person to look at, and returns the PNG's bytes. */
 export async function screenshot(page, name) {
   mkdirSync(SCREENSHOTS, { recursive: true });
   return page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });

@@ -1,4 +1,5 @@
-// Follows docs/web.md: packs the module, installs it in a new Vite project, and plays the guide's own code.
+// Tests the npm package by following the guide in docs/web.md. This file packs the package, installs it in a new Vite
+// project, and plays the guide's own code blocks against a real server. scripts/check-web runs this file.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -6,29 +7,37 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { ROOT, folder, open, serve, site, until } from "./harness.js";
+import { ROOT, folder, open, serve, serveSite, until } from "./harness.js";
 
-const MOST_BYTES = 400_000;
+const MAX_PACKAGE_BYTES = 400_000;
 const guide = readFileSync(join(ROOT, "docs/web.md"), "utf8");
-/** The guide's block whose first line names this file. */
-const block = (name) => guide.match(new RegExp(`\`\`\`\\w+\\n(?:\\/\\/|#|<!--) ${name}.*\\n([^]*?)\`\`\``))[1];
+/** Returns the body of the guide's code block whose first line is a comment that starts with `name`. */
+const guideBlock = (name) => guide.match(new RegExp(`\`\`\`\\w+\\n(?:\\/\\/|#|<!--) ${name}.*\\n([^]*?)\`\`\``))[1];
 const run = (cwd, command) =>
   execFileSync("sh", ["-c", command], { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
 
+/** Runs in the page. Each of the guide's programs sets its key handler just after it joins. */
 const hasJoined = () => !!window.onkeydown;
 
-const project = folder({ "package.json": '{"private": true, "type": "module"}', "index.html": block("index.html") });
+const project = folder({
+  "package.json": '{"private": true, "type": "module"}',
+  "index.html": guideBlock("index.html"),
+});
 const packed = join(
   project,
   run(join(ROOT, "crates/tickback-web"), `npm pack --silent --pack-destination ${project}`).trim().split("\n").at(-1),
 );
 run(project, `npm install --no-audit --no-fund --silent vite@6.4.1 typescript@5.9.3 ${packed}`);
 
-/** Starts the guide's server, and makes one of its programs the project's. */
-async function use(context, program) {
-  const origins = JSON.parse(block("server.toml").match(/origins = (.*)/)[1]);
-  const { join: where, metric } = await serve(context, block("server.toml").split(/origins = .*/)[1], origins);
-  const source = block(program).replace("127.0.0.1:7777", where.server).replace("HASHES", where.certificateHashes);
+/**
+ * Starts the guide's server, and writes and type-checks `program` as main.ts. Returns the server's `metric` function.
+ */
+async function setUpProgram(context, program) {
+  const origins = JSON.parse(guideBlock("server.toml").match(/origins = (.*)/)[1]);
+  const { joinOptions, metric } = await serve(context, guideBlock("server.toml").split(/origins = .*/)[1], origins);
+  const source = guideBlock(program)
+    .replace("127.0.0.1:7777", joinOptions.server)
+    .replace("HASHES", joinOptions.certificateHashes);
   writeFileSync(join(project, "main.ts"), source);
   run(
     project,
@@ -40,12 +49,12 @@ async function use(context, program) {
 
 test("the package is small", (context) => {
   context.diagnostic(`${statSync(packed).size} bytes gzipped`);
-  assert.ok(statSync(packed).size < MOST_BYTES);
+  assert.ok(statSync(packed).size < MAX_PACKAGE_BYTES);
 });
 
 test("the guide's shooter plays from Vite's own server", async (context) => {
-  const metric = await use(context, "main.ts, a shooter");
-  writeFileSync(join(project, "vite.config.js"), block("vite.config.js"));
+  const metric = await setUpProgram(context, "main.ts, a shooter");
+  writeFileSync(join(project, "vite.config.js"), guideBlock("vite.config.js"));
   const args = ["node_modules/vite/bin/vite.js", "--host", "127.0.0.1", "--port", "0"];
   const vite = spawn("node", args, { cwd: project, env: { ...process.env, NO_COLOR: "1" } });
   context.after(() => vite.kill());
@@ -61,10 +70,10 @@ test("the guide's shooter plays from Vite's own server", async (context) => {
 });
 
 test("the guide's race is built, and played by two pages to the same end", async (context) => {
-  const metric = await use(context, "main.ts, a race");
-  writeFileSync(join(project, "vite.config.js"), block("vite.config.js"));
+  const metric = await setUpProgram(context, "main.ts, a race");
+  writeFileSync(join(project, "vite.config.js"), guideBlock("vite.config.js"));
   run(project, "npx vite build --logLevel error");
-  const url = (await site(context, join(project, "dist"))).replace("127.0.0.1", "localhost");
+  const url = (await serveSite(context, join(project, "dist"))).replace("127.0.0.1", "localhost");
   const pages = [await open(context, url), await open(context, url)];
   await until(pages[1], hasJoined);
   await pages[1].keyboard.down("Space");
