@@ -183,7 +183,7 @@ function assertViewsAreFresh(context, verdicts) {
 
 test("at 150 ms and 5% loss, among native bots, a moving player's shots agree, and with no rewind they do not", async (context) => {
   // On a busy machine with no GPU, frames are so slow that the default limits on lag compensation clamp many shots.
-  // The widest limits keep the machine's speed out of the agreement. The shots' age is checked separately below.
+  // The widest limits keep the machine's speed out of the agreement. `assertViewsAreFresh` checks the shots' age.
   const widestRewind = "max_rewind_ms = 1050\nrewind_allowance_ms = 1000\nrewind_stray_ms = 1000";
   const spawns = "spawns = [[0, 0, 9], [-4, 0, 0], [0, 0, 0], [4, 0, 0]]";
   const config = `${EMPTY_ROOM}health = 1000000\n${widestRewind}\n${spawns}\n[[room.arena.weapon]]\ncooldown_ms = 100`;
@@ -198,8 +198,8 @@ test("at 150 ms and 5% loss, among native bots, a moving player's shots agree, a
   await page.evaluate(aimInEveryFrame);
 
   const { verdicts, agreement } = await shootWhileMoving(context, page, "rewind");
-  assert.ok(agreement >= 0.99, `only ${agreement} of the shots agreed`);
   assertViewsAreFresh(context, verdicts);
+  assert.ok(agreement >= 0.99, `only ${agreement} of the shots agreed`);
   assert.match(
     await page.innerText("#ruling"),
     verdicts.at(-1).clamp ? /With rewind cut/ : /went back \d+ ms, to just what you saw/,
