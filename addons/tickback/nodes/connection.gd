@@ -14,8 +14,9 @@ extends Node
 signal joined
 ## Emitted when the connection has ended or could not be made. [param code] is [code]left[/code]
 ## after [method leave], [code]settings[/code] if a property is invalid, [code]dropped[/code] if the
-## server cannot be reached, or another of the protocol's close codes, such as
-## [code]room_full[/code]. [param reason] is text to show to the player.
+## server cannot be found, does not answer or has the wrong certificate, or another of the
+## protocol's close codes, such as [code]room_full[/code]. [param reason] is text to show to the
+## player.
 signal closed(code: String, reason: String)
 ## Emitted when [member status] changes.
 signal status_changed(status: Status)
