@@ -92,7 +92,7 @@ pub(super) struct VirtualArgs {
 pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
     let (script, trust) = (args.common.script(modes)?, args.trust.trust()?);
     let key = match &args.key_file {
-        Some(path) => Some(Secret::key_in(path)?),
+        Some(path) => Some(Secret::key_from_file(path)?),
         None => Secrets::token_keys(&Settings::default(), secret_env)?.into_iter().next(),
     };
     if key.is_none() && script.plan.bot.iter().any(|group| group.team.is_some()) {

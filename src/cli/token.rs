@@ -55,7 +55,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     }
     let settings = config.settings;
     let key = match &args.key_file {
-        Some(path) => Some(Secret::key_in(path)?),
+        Some(path) => Some(Secret::key_from_file(path)?),
         None => Secrets::token_keys(&settings, secret_env)?.into_iter().next(),
     };
     let key = key.ok_or_else(|| {

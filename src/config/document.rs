@@ -1,4 +1,7 @@
-//! A TOML file as plain values, with the line of every key kept for errors. Configs and bot scripts both use it.
+//! Parses a TOML file into JSON values, and gives each error the file's name and the line of its key.
+//!
+//! Configs and bot scripts are both read as a `Document`. This module also reads small text files, such as secrets, and
+//! suggests a correction for a misspelt name.
 
 use std::fs::File;
 use std::io::Read;
@@ -14,42 +17,53 @@ use crate::mode::{SettingError, SettingErrorKind, Table};
 use crate::protocol::text;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// The Jaro-Winkler similarity, from 0 to 1, above which a known word is suggested for a misspelt word.
+const MIN_SUGGESTION_SIMILARITY: f64 = 0.85;
 
-/// A config or a bot script that cannot be used. It names the file, the line and the key.
+/// The reason that a config or a bot script cannot be used. The message names the file, the line and the key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ConfigError(String);
 
 impl ConfigError {
+    /// Makes an error from `message`. A message can quote the file, so it is cut short and cleared of control
+    /// characters.
     pub(crate) fn new(message: impl AsRef<str>) -> ConfigError {
         ConfigError(text::clean(message.as_ref(), 1024))
     }
 }
 
+/// A parsed TOML file. The source text is kept, so that an error can be traced to its line.
 pub(crate) struct Document {
+    /// The file's name, as errors show it.
     name: String,
     text: String,
-    /// Where its relative paths start.
+    /// The folder at which the document's relative paths start.
     folder: PathBuf,
-    /// For one that is part of the binary, the one map that it names.
+    /// The bytes of the document's only map, if the document and its map are built into the program.
     pub(super) built_in_map: Option<&'static [u8]>,
+    /// The document's top-level table.
     pub(crate) value: Value,
 }
 
 impl Document {
+    /// Reads and parses the file at `path`.
     pub(crate) fn load(path: &Path) -> Result<Document, ConfigError> {
         let folder = path.parent().unwrap_or(Path::new(""));
         Ok(Document::parse(&path.display().to_string(), &read_text(path)?)?.within(folder))
     }
 
+    /// Sets the folder at which relative paths start.
     pub(super) fn within(self, folder: &Path) -> Document {
         Document { folder: folder.to_owned(), ..self }
     }
 
+    /// Makes every `map` key of the document load the glTF bytes `map`, in place of a file.
     pub(crate) fn with_map(self, map: &'static [u8]) -> Document {
         Document { built_in_map: Some(map), ..self }
     }
 
+    /// Parses TOML `text`. Errors use `name` as the file's name.
     pub(crate) fn parse(name: &str, text: &str) -> Result<Document, ConfigError> {
         // Text from `include_str!` still has its file's byte-order mark.
         let text = &*decode_text(text.as_bytes()).text;
@@ -62,55 +76,63 @@ impl Document {
         };
         let table = DeTable::parse(text)
             .map_err(|error| document.syntax_error(error.span().unwrap_or_default(), error.message()))?;
-        document.value = document.plain(&Spanned::new(table.span(), DeValue::Table(table.into_inner())))?;
+        document.value = document.to_json(&Spanned::new(table.span(), DeValue::Table(table.into_inner())))?;
         Ok(document)
     }
 
+    /// Joins a `path` from the document to the document's folder. An absolute path is unchanged.
     pub(crate) fn resolve(&self, path: &Path) -> PathBuf {
         self.folder.join(path)
     }
 
-    /// `error` with the file and the line of its key, or of the nearest table around it.
+    /// Adds the file's name and a line number to `error`. The line is that of the error's key or, if the file lacks
+    /// that key, of the nearest table around it.
     pub(crate) fn locate(&self, error: &SettingError) -> ConfigError {
         let message = match error.kind {
             // The problem's text already names the key.
             SettingErrorKind::UnknownKey => error.problem.clone(),
             SettingErrorKind::Invalid | SettingErrorKind::Ineffective => error.to_string(),
         };
-        self.at(&error.path, &message)
+        self.error_at_path(&error.path, &message)
     }
 
-    /// An error if `table`, which is the whole file, has a key that nothing has read.
+    /// Returns an error if `table`, which must hold the whole document, has a key that no reader knows.
     pub(crate) fn refuse_unknown(&self, table: &Table) -> Result<(), ConfigError> {
         table.unknown_key().map_or(Ok(()), |(path, known)| Err(self.locate(&unknown_key(path, known))))
     }
 
-    fn at(&self, path: &[String], problem: &str) -> ConfigError {
-        let (Ok(root), mut offset) = (DeTable::parse(&self.text), None) else { return ConfigError::new(problem) };
+    /// Returns `problem` as an error at the line of the key at `path`. The text is parsed again to find that line.
+    fn error_at_path(&self, path: &[String], problem: &str) -> ConfigError {
+        let Ok(root) = DeTable::parse(&self.text) else { return ConfigError::new(problem) };
+        let mut offset = None;
         let mut value = &DeValue::Table(root.into_inner());
         for step in path {
             let found = match value {
                 DeValue::Table(table) => {
-                    table.iter().find(|(key, _)| key.get_ref() == step).map(|(key, it)| (key.span(), it))
+                    table.iter().find(|(key, _)| key.get_ref() == step).map(|(key, item)| (key.span(), item))
                 }
                 DeValue::Array(array) => {
-                    step.parse().ok().and_then(|index: usize| array.get(index)).map(|it| (it.span(), it))
+                    step.parse().ok().and_then(|index: usize| array.get(index)).map(|item| (item.span(), item))
                 }
                 _ => None,
             };
-            let Some((span, below)) = found else { break };
-            (offset, value) = (Some(span.start), below.get_ref());
+            let Some((span, child)) = found else { break };
+            offset = Some(span.start);
+            value = child.get_ref();
         }
-        let line = offset.map(|offset| format!(":{}", self.line_of(offset))).unwrap_or_default();
+        let line = offset.map(|offset| format!(":{}", self.line_number_at(offset))).unwrap_or_default();
         ConfigError::new(format!("{}{line}: {problem}", self.name))
     }
 
-    fn line_of(&self, offset: usize) -> usize {
+    /// Returns the number, counted from 1, of the line that holds the byte at `offset`.
+    fn line_number_at(&self, offset: usize) -> usize {
         1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
     }
 
+    /// Returns `problem` as an error that quotes the line on which the bytes `span` start. A hint is added if the line
+    /// has a character that is easy to miss, such as a curly quote.
     fn syntax_error(&self, span: Range<usize>, problem: &str) -> ConfigError {
-        let line = self.line_of(span.start);
+        let line = self.line_number_at(span.start);
         let source = self.text.lines().nth(line - 1).unwrap_or_default().trim_matches([' ', '\t']);
         let hint = if source.contains(['“', '”', '‘', '’']) {
             "; use straight quotes"
@@ -124,8 +146,8 @@ impl Document {
         ConfigError::new(format!("{}:{line}: {problem}, in `{}`{hint}", self.name, text::clean(source, 80)))
     }
 
-    /// A whole number written as `500.0` becomes 500.
-    fn plain(&self, value: &Spanned<DeValue<'_>>) -> Result<Value, ConfigError> {
+    /// Converts a TOML `value` to JSON. A whole number that is written as `500.0` becomes the integer 500.
+    fn to_json(&self, value: &Spanned<DeValue<'_>>) -> Result<Value, ConfigError> {
         let refuse = |problem| self.syntax_error(value.span(), problem);
         Ok(match value.get_ref() {
             DeValue::String(text) => text.as_ref().into(),
@@ -139,22 +161,23 @@ impl Document {
                 Ok(number) if number.is_finite() => number.into(),
                 _ => return Err(refuse("the number must be finite")),
             },
-            DeValue::Array(array) => array.iter().map(|item| self.plain(item)).collect::<Result<_, _>>()?,
+            DeValue::Array(array) => array.iter().map(|item| self.to_json(item)).collect::<Result<_, _>>()?,
             DeValue::Table(table) => {
-                let entries = table.iter().map(|(key, item)| Ok((key.get_ref().to_string(), self.plain(item)?)));
+                let entries = table.iter().map(|(key, item)| Ok((key.get_ref().to_string(), self.to_json(item)?)));
                 Value::Object(entries.collect::<Result<_, _>>()?)
             }
         })
     }
 }
 
+/// Returns the error for the unknown key at `path`, with a suggestion from the `known` keys of the same table.
 pub(super) fn unknown_key(path: Vec<String>, known: Vec<&str>) -> SettingError {
     let key = path.last().map_or("", String::as_str);
     let problem = format!("unknown key {key:?}; {}", suggest(key, known));
     SettingError { path, problem, kind: SettingErrorKind::UnknownKey }
 }
 
-/// A small text file, in UTF-8 or, as Windows shells write it, UTF-16 with a byte-order mark.
+/// Reads a text file of up to 1 MiB, in any encoding that `decode_text` accepts.
 pub(crate) fn read_text(path: &Path) -> Result<String, ConfigError> {
     let refuse = |problem: &dyn std::fmt::Display| ConfigError::new(format!("{}: {problem}", path.display()));
     let mut bytes = Vec::new();
@@ -171,12 +194,13 @@ pub(crate) fn read_text(path: &Path) -> Result<String, ConfigError> {
     Ok(decoded.text.into_owned())
 }
 
-/// The nearest of `known` to a word that is not among them, or else all of them.
+/// Returns a hint for a `word` that is not among the `known` words. The hint names the most similar word or, if no word
+/// is close, lists them all.
 pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), other);
-    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) > 0.85 => format!("did you mean {nearest:?}?"),
+    let similarity = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), other);
+    match known.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))) {
+        Some(nearest) if similarity(nearest) > MIN_SUGGESTION_SIMILARITY => format!("did you mean {nearest:?}?"),
         Some(_) => format!("expected one of {}", known.join(", ")),
         None => "none is expected here".into(),
     }

@@ -1,4 +1,7 @@
-//! One `[room.NAME]` table: the keys that every mode has, and then the mode's own.
+//! Turns each `[room.NAME]` table of the config into a `Kind`, from which the server opens rooms.
+//!
+//! The keys that every room has are read here. The room's game mode then reads its own keys and returns a `Blueprint`,
+//! which holds the checked rules and the level. A room with a map rotation has one blueprint for each map.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,79 +13,86 @@ use serde_json::Value;
 use super::document::unknown_key;
 use super::map::{self, Shapes};
 use super::room_keys::RoomKeys;
-use super::rotation::{Entry, ROTATION};
+use super::rotation::{ROTATION, RotationEntry};
 use super::{ConfigError, Document, suggest};
 use crate::hosting::{About, Filling, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, SettingError, Setup, Table};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Welcome, text};
 
-/// A kind of room.
+/// A kind of room: one checked `[room.NAME]` table. The server can run many rooms of one kind at once.
 pub(crate) struct Kind {
     pub(crate) name: String,
     pub(crate) mode: Arc<dyn Mode>,
-    /// On its first map.
+    /// The rules and the level of the first map.
     pub(crate) blueprint: Blueprint,
-    /// On each of the others, in turn. All have the first's numbers of players and teams.
+    /// The blueprints of the later maps, in order of play. All have the same numbers of players and teams as the first
+    /// map.
     pub(crate) rotation: Vec<Blueprint>,
     pub(crate) max_spectators: usize,
     /// How long a named room waits for its minimum of players.
     pub(crate) wait: Duration,
     /// How long a dropped player keeps its slot.
     pub(crate) grace: Duration,
+    /// Whether a room starts another match after each match, instead of closing.
     pub(crate) rematch: bool,
+    /// The number of players up to which the server adds bots, and the orders of those bots.
     pub(crate) filling: Filling,
-    /// `None` if it has no chat.
+    /// The number of chat messages that a member may send in a minute, or `None` if the room has no chat.
     pub(crate) chat_per_minute: Option<u32>,
 }
 
 impl Kind {
+    /// Returns the blueprint of every map, in order of play.
     pub(crate) fn blueprints(&self) -> impl Iterator<Item = &Blueprint> {
         std::iter::once(&self.blueprint).chain(&self.rotation)
     }
 
-    /// The blueprint of a room that has changed its map this many times.
-    pub(crate) fn after(&self, changes: usize) -> &Blueprint {
-        self.blueprints().nth(changes % (1 + self.rotation.len())).unwrap_or(&self.blueprint)
+    /// Returns the blueprint of a room that has changed its map `map_changes` times. The rotation wraps around.
+    pub(crate) fn after(&self, map_changes: usize) -> &Blueprint {
+        self.blueprints().nth(map_changes % (1 + self.rotation.len())).unwrap_or(&self.blueprint)
     }
 
-    /// What one of its rooms would tell a client, but for who that is.
+    /// Returns the `Welcome` that a room of this kind sends to a joining client, without the client's own details.
     pub(crate) fn welcome(&self) -> Welcome {
         About::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
     }
 
-    /// Makes one of its bots, which also does now whatever would be too slow for a tick.
-    fn try_a_bot(&self) -> Result<(), Incompatible> {
+    /// Makes a bot, and checks that the bot can follow the room's orders. Making the first bot also does any
+    /// preparation that would be too slow during a tick.
+    fn check_bots_can_play(&self) -> Result<(), Incompatible> {
         self.mode.bot(&self.welcome(), 0)?.check(&self.filling.orders)
     }
 }
 
-/// Reads the kinds of one config, loading each map once.
+/// Reads the room tables of one config, and loads each map only once.
 pub(super) struct KindReader<'a> {
     pub(super) document: &'a Document,
     pub(super) modes: &'a Modes,
-    /// By path, and by how its collision shapes were read.
+    /// The maps that have been loaded, by path and by how their collision shapes were treated.
     pub(super) maps: BTreeMap<(PathBuf, Shapes), Map>,
 }
 
 impl KindReader<'_> {
+    /// Reads the `table` of `[room.NAME]` with this `name`. An error names the file and the line.
     pub(super) fn read(&mut self, name: &str, table: Value) -> Result<Kind, ConfigError> {
         let kind = RoomKeys::read(&mut Table::new(table.clone())).and_then(|keys| match keys.rotation {
-            Some(entries) => self.for_a_rotation(name, &table, &entries),
-            None => self.for_one_map(name, table),
+            Some(entries) => self.read_rotation(name, &table, &entries),
+            None => self.read_single_map(name, table),
         });
         kind.map_err(|error| self.document.locate(&error.under(&["room", name])))
     }
 
-    fn for_a_rotation(&mut self, name: &str, table: &Value, entries: &[Value]) -> Result<Kind, SettingError> {
-        let entries = Entry::all(entries)?;
+    /// Reads a room's `table` once for each of the `entries` in its `rotation` list.
+    fn read_rotation(&mut self, name: &str, table: &Value, entries: &[Value]) -> Result<Kind, SettingError> {
+        let entries = RotationEntry::parse_all(entries)?;
         let (first, later) =
             entries.split_first().ok_or_else(|| SettingError::new(ROTATION, "needs at least one map"))?;
-        if entries.iter().all(Entry::has_a_map) {
+        if entries.iter().all(RotationEntry::has_a_map) {
             SettingError::if_given(table, &["map"], "is never played; add it to `rotation`, or remove it")?;
         }
         let mut ineffective = Vec::new();
-        let mut read_entry = |entry: &Entry| {
-            let mut kind = entry.read_over(table, &mut ineffective, |table| self.for_one_map(name, table))?;
+        let mut read_entry = |entry: &RotationEntry| {
+            let mut kind = entry.read_merged(table, &mut ineffective, |table| self.read_single_map(name, table))?;
             if kind.blueprint.lacks_a_limit {
                 let warning = "the rotation stays on this map unless the game's own rules end the match; set \
                                `time_limit_s` or `score_limit`";
@@ -92,14 +102,15 @@ impl KindReader<'_> {
         };
         let mut kind = read_entry(first)?;
         for entry in later {
-            let blueprint = entry.fitting(read_entry(entry)?.blueprint, &kind.blueprint)?;
+            let blueprint = entry.check_same_size(read_entry(entry)?.blueprint, &kind.blueprint)?;
             kind.rotation.push(blueprint);
         }
-        Entry::refuse_keys_of_no_map(&entries, &ineffective)?;
+        RotationEntry::refuse_unused_room_keys(&entries, &ineffective)?;
         Ok(kind)
     }
 
-    fn for_one_map(&mut self, name: &str, table: Value) -> Result<Kind, SettingError> {
+    /// Reads a room's `table` for one map, and ignores any `rotation` key.
+    fn read_single_map(&mut self, name: &str, table: Value) -> Result<Kind, SettingError> {
         if !text::is_room_part(name) {
             let problem = "a room's name is 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";
             return Err(SettingError::at(Vec::new(), problem));
@@ -109,8 +120,9 @@ impl KindReader<'_> {
         if keys.map_shapes == Some(true) && keys.map.is_none() {
             return Err(SettingError::ineffective("map_shapes", "has no effect without a `map`"));
         }
-        let mode = Arc::clone(self.mode(name, keys.mode.as_deref())?);
-        let map = keys.map.as_ref().map(|path| self.map(self.document.resolve(path), keys.map_shapes)).transpose()?;
+        let mode = Arc::clone(self.find_mode(name, keys.mode.as_deref())?);
+        let map =
+            keys.map.as_ref().map(|path| self.load_map(self.document.resolve(path), keys.map_shapes)).transpose()?;
         let blueprint = configure(&*mode, &keys, Setup { table, map })?;
 
         let mut filling = Filling { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
@@ -129,21 +141,24 @@ impl KindReader<'_> {
             chat_per_minute: (keys.chat == Some(true)).then(|| keys.chat_per_minute.unwrap_or(USUAL_CHAT_PER_MINUTE)),
         };
         if kind.filling.players > 0 {
-            kind.try_a_bot().map_err(|why| SettingError::new("fill_with_bots", why.to_string()))?;
+            kind.check_bots_can_play().map_err(|why| SettingError::new("fill_with_bots", why.to_string()))?;
         }
         Ok(kind)
     }
 
-    /// The mode that is asked for; or else the one with the room's name; or else the first.
-    fn mode(&self, room: &str, asked: Option<&str>) -> Result<&Arc<dyn Mode>, SettingError> {
-        let found = asked.map_or_else(|| self.modes.of_room(room), |asked| self.modes.get(asked));
-        let asked = asked.unwrap_or(room);
+    /// Returns the `requested` mode. If the table requests no mode, returns the mode with the name `room`, or else the
+    /// first mode.
+    fn find_mode(&self, room: &str, requested: Option<&str>) -> Result<&Arc<dyn Mode>, SettingError> {
+        let found = requested.map_or_else(|| self.modes.of_room(room), |requested| self.modes.get(requested));
+        let requested = requested.unwrap_or(room);
         found.ok_or_else(|| {
-            SettingError::new("mode", format!("unknown mode {asked:?}; {}", suggest(asked, self.modes.names())))
+            SettingError::new("mode", format!("unknown mode {requested:?}; {}", suggest(requested, self.modes.names())))
         })
     }
 
-    fn map(&mut self, path: PathBuf, map_shapes: Option<bool>) -> Result<Map, SettingError> {
+    /// Loads the map at `path`, or returns the copy that is already loaded. `map_shapes` is the room's key of that
+    /// name.
+    fn load_map(&mut self, path: PathBuf, map_shapes: Option<bool>) -> Result<Map, SettingError> {
         let shapes = match map_shapes {
             None => Shapes::IfPresent,
             Some(true) => Shapes::Required,
@@ -162,7 +177,8 @@ impl KindReader<'_> {
     }
 }
 
-/// Has the mode read its own keys, refuses any that is then unknown, and applies the room's keys to the blueprint.
+/// Has `mode` read its own keys from `setup`, and refuses any key that is still unknown. Returns the mode's blueprint,
+/// with the room's common `keys` applied to it.
 fn configure(mode: &dyn Mode, keys: &RoomKeys, mut setup: Setup) -> Result<Blueprint, SettingError> {
     let mut blueprint = mode.configure(&mut setup)?;
     if let Some((path, known)) = setup.table.unknown_key() {

@@ -1,4 +1,8 @@
-//! Reads what an operator writes and exports: the TOML config and glTF levels.
+//! Reads the files that an operator writes and exports: the TOML config and its glTF levels.
+//!
+//! [`Config`] is a whole server's configuration, checked and ready for `Server::start` or a simulation. Each
+//! `[room.NAME]` table is handed to its game mode, together with its loaded level. [`load_map`] loads a level by
+//! itself.
 
 mod document;
 mod kind;
@@ -32,12 +36,14 @@ use crate::mode::{Blueprint, Modes, Table};
 /// A server's config, checked, with its levels loaded.
 #[derive(Clone)]
 pub struct Config {
+    /// The tables that apply to the server as a whole.
     pub(crate) settings: Settings,
-    /// In the file's order.
+    /// The kinds of room, one for each `[room.NAME]` table, in the file's order.
     pub(crate) kinds: Vec<Arc<Kind>>,
-    /// Where secrets are looked for before their files. Only the command line has any.
+    /// Looks up the environment variables that take the place of secrets' files. Only the command line sets this, so a
+    /// server inside a game reads no variables.
     pub(crate) environment: Environment,
-    /// The file as the user wrote it, which tells a key that was given from one that has its default.
+    /// The file as the user wrote it, which shows whether a key was given or has its default.
     pub(crate) given: Arc<Value>,
     map_files: Vec<PathBuf>,
 }
@@ -64,7 +70,8 @@ impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for ConfigText<'a> {
 }
 
 impl Config {
-    /// Reads a config file. Its relative paths start at its folder.
+    /// Reads the config file at `path`, for a server with these `modes`. Relative paths in the file start at its
+    /// folder.
     pub fn load(path: impl AsRef<Path>, modes: &Modes) -> Result<Config, ConfigError> {
         Config::read(&Document::load(path.as_ref())?, modes)
     }
@@ -82,7 +89,7 @@ impl Config {
         Config::parse(ConfigText::in_folder(&folder, text), modes)
     }
 
-    /// Replaces its `server.listen`, and logs a warning if the file gave another address.
+    /// Replaces the config's `server.listen` with `address`, and logs a warning if the file gave another address.
     pub fn listen_at(mut self, address: SocketAddr) -> Config {
         if address != self.settings.server.listen {
             self.warn_of_override("server.listen", &format!("the game's own `listen` address, {address},"));
@@ -98,29 +105,35 @@ impl Config {
         }
     }
 
-    /// What `tickback check` warns of in its rooms and their levels. This surveys each level, which can take seconds.
+    /// Returns the warnings that `tickback check` prints about the rooms and their levels. This builds each level's
+    /// navigation graph, which can take seconds.
     pub fn warnings(&self) -> Vec<String> {
-        let of_kind = |kind: &Arc<Kind>| {
-            let of_map = |blueprint: &Blueprint| {
-                let map = blueprint.map_name.as_deref().filter(|_| !kind.rotation.is_empty());
-                let place = format!("room {}{}", kind.name, map.map(|map| format!(", map {map}")).unwrap_or_default());
-                Vec::from_iter(blueprint.all_warnings().iter().map(|warning| format!("{place}: {warning}")))
-            };
-            Vec::from_iter(kind.blueprints().flat_map(of_map))
-        };
-        self.kinds.iter().flat_map(of_kind).collect()
+        let mut warnings = Vec::new();
+        for kind in &self.kinds {
+            for blueprint in kind.blueprints() {
+                let place = match &blueprint.map_name {
+                    Some(map) if !kind.rotation.is_empty() => format!("room {}, map {map}", kind.name),
+                    _ => format!("room {}", kind.name),
+                };
+                warnings.extend(blueprint.all_warnings().iter().map(|warning| format!("{place}: {warning}")));
+            }
+        }
+        warnings
     }
 
-    /// The files that its levels were read from: each map, and each buffer of a `.gltf`. A game that ships this config
-    /// must ship these with it.
+    /// Returns the files that the config's levels were read from: each map, and each buffer of a `.gltf`. A game that
+    /// ships this config must ship these files too.
     pub fn map_files(&self) -> &[PathBuf] {
         &self.map_files
     }
 
+    /// Returns the kind of room that the table `[room.NAME]` with this `name` describes.
     pub(crate) fn kind(&self, name: &str) -> Option<&Arc<Kind>> {
         self.kinds.iter().find(|kind| kind.name == name)
     }
 
+    /// Checks a parsed TOML `document` and loads its levels. A document with no rooms gets one room for each listed
+    /// mode.
     pub(crate) fn read(document: &Document, modes: &Modes) -> Result<Config, ConfigError> {
         #[derive(Default, Serialize, Deserialize)]
         #[serde(default)]

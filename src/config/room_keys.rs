@@ -1,4 +1,6 @@
-//! The keys that every `[room.NAME]` table has, whatever its mode.
+//! Reads and checks the keys that every `[room.NAME]` table has, whatever its game mode.
+//!
+//! `KindReader` reads these keys before the room's mode reads its own. `docs/config.md` describes each key for users.
 
 use std::path::PathBuf;
 
@@ -7,24 +9,35 @@ use serde_json::Value;
 
 use crate::mode::{Orders, SettingError, Table};
 
+/// The common keys of one room's table. Each field has the name of its key.
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct RoomKeys {
+    /// The game mode. If unset, the room plays the mode that has the room's name, or else the first mode.
     pub(super) mode: Option<String>,
+    /// The path of the level's glTF file.
     pub(super) map: Option<PathBuf>,
-    /// If unset, the map's collision shapes are used if it has any.
+    /// Whether the map's collision shapes are required or ignored. If unset, they are used if the map has any.
     pub(super) map_shapes: Option<bool>,
+    /// The number of players that a match waits for. If unset, the mode decides.
     pub(super) min_players: Option<usize>,
     pub(super) max_spectators: usize,
+    /// How long a named room waits for its minimum of players.
     pub(super) wait_s: f64,
+    /// How long a disconnected player keeps its slot.
     pub(super) grace_s: f64,
+    /// Whether the room starts another match after each match, instead of closing.
     pub(super) rematch: bool,
+    /// The pause between matches. If unset, the mode decides.
     pub(super) intermission_s: Option<f64>,
+    /// The maps to play in turn. Each entry is a map's path, or a table of keys that override the room's keys.
     pub(super) rotation: Option<Vec<Value>>,
+    /// The number of players up to which the server adds bots.
     pub(super) fill_with_bots: Option<usize>,
     pub(super) bot_reaction_ms: Option<u32>,
     pub(super) bot_aim_error_degrees: Option<f32>,
     pub(super) chat: Option<bool>,
+    /// The number of chat messages that a member may send in a minute.
     pub(super) chat_per_minute: Option<u32>,
 }
 
@@ -51,7 +64,8 @@ impl Default for RoomKeys {
 }
 
 impl RoomKeys {
-    /// Reads these keys, and keeps the room's mode from reading them too.
+    /// Reads and checks the common keys of `table`, and reserves their names so that the room's mode cannot use them
+    /// too.
     pub(super) fn read(table: &mut Table) -> Result<RoomKeys, SettingError> {
         let keys: RoomKeys = table.read()?;
         table.reserve_keys_for("every room");
@@ -71,7 +85,8 @@ impl RoomKeys {
         Orders::check_skill("bot_", self.bot_reaction_ms, self.bot_aim_error_degrees)
     }
 
-    /// A feature that is explicitly switched off, as by `chat = false`, may keep its other keys.
+    /// Refuses each key of the user's table `given` that the other keys leave with no effect. A feature that is
+    /// explicitly switched off, as by `chat = false`, may keep its other keys.
     fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
         if !self.rematch {
             let problem = "needs `rematch`, since a room changes its map between matches";

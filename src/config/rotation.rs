@@ -1,13 +1,17 @@
-//! A room's `rotation`: for each of its maps, the keys that are laid over the room's own.
+//! Reads a room's `rotation`, which is the list of maps that the room plays in turn.
+//!
+//! Each entry of the list can override keys of the room's table for its own map. `KindReader` uses a `RotationEntry` to
+//! merge those keys with the room's keys, and to point each error at the table that holds the faulty key.
 
 use serde_json::{Map, Value};
 
 use crate::mode::{Blueprint, SettingError, SettingErrorKind};
 
+/// The name of the config key.
 pub(super) const ROTATION: &str = "rotation";
 const MAX_MAPS: usize = 32;
-/// These belong to the room, which outlasts its maps.
-const OF_THE_ROOM: [&str; 13] = [
+/// The keys that an entry cannot override, because they apply to the room for its whole life and not to one map.
+const ROOM_WIDE_KEYS: [&str; 13] = [
     "mode",
     "min_players",
     "max_spectators",
@@ -23,26 +27,30 @@ const OF_THE_ROOM: [&str; 13] = [
     "chat_per_minute",
 ];
 
-pub(super) struct Entry {
-    number: usize,
+/// One map of a rotation.
+pub(super) struct RotationEntry {
+    /// The entry's position in the `rotation` list, counted from 0.
+    index: usize,
+    /// The keys that override the room's keys on this map.
     keys: Map<String, Value>,
 }
 
-impl Entry {
-    pub(super) fn all(entries: &[Value]) -> Result<Vec<Entry>, SettingError> {
+impl RotationEntry {
+    /// Parses the `entries` of a `rotation` list. An entry that is a string is short for `{ map = "..." }`.
+    pub(super) fn parse_all(entries: &[Value]) -> Result<Vec<RotationEntry>, SettingError> {
         if entries.len() > MAX_MAPS {
             return Err(SettingError::new(ROTATION, format!("can have {MAX_MAPS} maps, not {}", entries.len())));
         }
-        let entry = |(number, given): (usize, &Value)| {
-            let refuse = |key: &str, problem: &str| SettingError::new(&format!("{ROTATION}.{number}{key}"), problem);
+        let entry = |(index, given): (usize, &Value)| {
+            let refuse = |key: &str, problem: &str| SettingError::new(&format!("{ROTATION}.{index}{key}"), problem);
             let keys = match given {
                 Value::String(_) => Map::from_iter([("map".to_owned(), given.clone())]),
                 Value::Object(keys) => keys.clone(),
                 _ => return Err(refuse("", "expected a map's path in quotes, or a table of keys")),
             };
-            match OF_THE_ROOM.into_iter().find(|&key| keys.contains_key(key)) {
+            match ROOM_WIDE_KEYS.into_iter().find(|&key| keys.contains_key(key)) {
                 Some(key) => Err(refuse(&format!(".{key}"), "is the same on every map; put it in the room's table")),
-                None => Ok(Entry { number, keys }),
+                None => Ok(RotationEntry { index, keys }),
             }
         };
         entries.iter().enumerate().map(entry).collect()
@@ -52,9 +60,11 @@ impl Entry {
         self.keys.contains_key("map")
     }
 
-    /// Calls `read` with the room's table as it is on this map. A key of the room's that has no effect on this map may
-    /// have one on another, so it is left out, and its error is added to `ineffective`.
-    pub(super) fn read_over<T>(
+    /// Merges this entry's keys into the `room` table, and returns the result of calling `read` on the merged table.
+    ///
+    /// A key of the room that has no effect on this map may have an effect on another map. So such a key is left out,
+    /// its error is added to `ineffective`, and `read` is called again.
+    pub(super) fn read_merged<T>(
         &self,
         room: &Value,
         ineffective: &mut Vec<SettingError>,
@@ -62,44 +72,49 @@ impl Entry {
     ) -> Result<T, SettingError> {
         let mut keys = room.as_object().cloned().unwrap_or_default();
         merge(&mut keys, &self.keys);
-        // Each round removes a key, so this ends.
+        // Each round removes a key, so the loop ends.
         loop {
             let error = match read(Value::Object(keys.clone())) {
                 Ok(outcome) => return Ok(outcome),
                 Err(error) => error,
             };
-            let can_leave_out = error.kind == SettingErrorKind::Ineffective && !self.sets(&error.path);
+            let can_leave_out = error.kind == SettingErrorKind::Ineffective && !self.overrides(&error.path);
             let is_left_out = can_leave_out && remove(&mut keys, &error.path);
             if !is_left_out {
-                return Err(self.blame(error));
+                return Err(self.attribute_error(error));
             }
             ineffective.push(error);
         }
     }
 
-    /// Refuses a key of the room's that no map uses: on each map, it is one of `ineffective` or the entry replaces it.
-    pub(super) fn refuse_keys_of_no_map(entries: &[Entry], ineffective: &[SettingError]) -> Result<(), SettingError> {
+    /// Refuses a key of the room that no map uses, because on every map the key is either ineffective or overridden.
+    /// `ineffective` holds the errors that `read_merged` collected from all the `entries`.
+    pub(super) fn refuse_unused_room_keys(
+        entries: &[RotationEntry],
+        ineffective: &[SettingError],
+    ) -> Result<(), SettingError> {
         let is_unused = |error: &&SettingError| {
             let ineffective_on = ineffective.iter().filter(|other| other.path == error.path).count();
-            let replaced_on = entries.iter().filter(|entry| entry.sets(&error.path)).count();
+            let replaced_on = entries.iter().filter(|entry| entry.overrides(&error.path)).count();
             ineffective_on + replaced_on == entries.len()
         };
         ineffective.iter().find(is_unused).map_or(Ok(()), |error| Err(error.clone()))
     }
 
-    /// Points an error at this entry if the key is its own, and otherwise says on which map it came.
-    fn blame(&self, mut error: SettingError) -> SettingError {
-        if self.sets(&error.path) {
-            return error.under(&[self.number]).under(&[ROTATION]);
+    /// Points `error` at this entry if the faulty key comes from the entry. Otherwise the error stays at the room's
+    /// table and, for any map but the first, says which map was being read.
+    fn attribute_error(&self, mut error: SettingError) -> SettingError {
+        if self.overrides(&error.path) {
+            return error.under(&[self.index]).under(&[ROTATION]);
         }
-        if let Some(map) = self.keys.get("map").filter(|_| self.number > 0) {
+        if let Some(map) = self.keys.get("map").filter(|_| self.index > 0) {
             error.problem += &format!(" (on the map {map})");
         }
         error
     }
 
-    /// Whether the value at `path` comes from this entry, and not from the room's table.
-    fn sets(&self, path: &[String]) -> bool {
+    /// Returns whether the value at `path` comes from this entry, and not from the room's table.
+    fn overrides(&self, path: &[String]) -> bool {
         let mut table = &self.keys;
         for key in path {
             match table.get(key) {
@@ -110,20 +125,18 @@ impl Entry {
         !path.is_empty()
     }
 
-    /// Refuses a blueprint that has no place for every member of a room of `first`.
-    pub(super) fn fitting(&self, blueprint: Blueprint, first: &Blueprint) -> Result<Blueprint, SettingError> {
+    /// Returns this entry's `blueprint` if it has the same numbers of players and teams as the `first` map's blueprint.
+    /// A room's members keep their slots when the map changes, so any other size is an error.
+    pub(super) fn check_same_size(&self, blueprint: Blueprint, first: &Blueprint) -> Result<Blueprint, SettingError> {
         if (blueprint.max_players, blueprint.teams) == (first.max_players, first.teams) {
             return Ok(blueprint);
         }
-        Err(SettingError::new(
-            &format!("{ROTATION}.{}", self.number),
-            "must have the first map's max_players and teams",
-        ))
+        Err(SettingError::new(&format!("{ROTATION}.{}", self.index), "must have the first map's max_players and teams"))
     }
 }
 
-/// Lays an entry's keys over the room's. Tables merge key by key, and any other value replaces the room's. TOML has no
-/// null, so `false` removes a value of another type, such as a limit or a whole table.
+/// Merges the keys of an `entry` into the `room` table. Tables merge key by key, and any other value replaces the
+/// room's value. TOML has no null, so `false` removes a value of another type, such as a limit or a whole table.
 fn merge(room: &mut Map<String, Value>, entry: &Map<String, Value>) {
     for (key, value) in entry {
         match (room.get_mut(key), value) {

@@ -1,4 +1,7 @@
-//! The config's tables for the server as a whole. `docs/config.md` describes each key.
+//! Defines the config's tables that apply to the server as a whole, with their defaults and their allowed ranges.
+//!
+//! `Config` reads and checks these tables, and the server takes its settings from them. Each field has the name of its
+//! key, and `docs/config.md` describes each key for users.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -11,9 +14,12 @@ use crate::mode::SettingError;
 use crate::net::TlsSettings;
 use crate::protocol::MAX_DATAGRAM_BYTES;
 
+/// The address of the admin HTTP API under `tickback serve`, unless the config or a flag gives another.
 pub(crate) const DEFAULT_ADMIN: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7780);
+/// The largest allowed `webhook.drain_s`.
 pub(crate) const MAX_WEBHOOK_DRAIN_S: f64 = 3600.0;
 
+/// Every table of the config except the `[room.NAME]` tables.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Settings {
@@ -27,43 +33,55 @@ pub(crate) struct Settings {
     pub(crate) limits: Limits,
 }
 
+/// The config's `[server]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ServerSettings {
+    /// The UDP address that clients connect to.
     pub(crate) listen: SocketAddr,
-    /// `serve` has a default, and a server inside a game has none.
+    /// The HTTP address for health, metrics and moderation. `serve` has a default, and a server inside a game has none.
     pub(crate) admin: Option<SocketAddr>,
     pub(crate) admin_token_file: Option<PathBuf>,
-    /// What a join token's `aud` must be.
+    /// The server's name, which a join token must have as its `aud` claim.
     pub(crate) id: Option<String>,
+    /// The build id that clients must give, if any.
     pub(crate) build: Option<String>,
+    /// The file to which the verdict on every shot is appended.
     pub(crate) shot_log: Option<PathBuf>,
+    /// The file to which every match's result is appended.
     pub(crate) results: Option<PathBuf>,
-    /// If unset, `serve` uses the user's state folder, and any other server uses memory.
+    /// The place where state is kept across restarts. If unset, `serve` uses the user's state folder, and any other
+    /// server uses memory.
     pub(crate) state: Option<StateLocation>,
+    /// The number of threads that run rooms and connections.
     pub(crate) threads: usize,
+    /// How long running matches may go on after the server is asked to stop.
     pub(crate) drain_s: f64,
     /// How long a server that has finished waits for its last metrics to be scraped.
     pub(crate) scrape_wait_s: f64,
+    /// Whether the socket may send several UDP packets in one system call.
     pub(crate) segmentation_offload: bool,
+    /// Whether ticks are timed by a timerfd, on a system that has one.
     pub(crate) precise_timer: bool,
 }
 
-/// Where bans, spent tokens and undelivered results are kept across restarts.
+/// The place where bans, spent tokens and undelivered results are kept across restarts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "PathBuf", into = "PathBuf")]
 pub(crate) enum StateLocation {
-    /// Nowhere, so a restart forgets them.
+    /// The state is kept only in memory, so a restart forgets it.
     Memory,
+    /// The state is kept in and beside this file.
     File(PathBuf),
-    /// In the user's state folder, if the server has any such thing to keep. No config can name this.
+    /// The state is kept in the user's state folder, if the server has any state to keep. A config cannot choose this.
     UserFolder,
 }
 
 impl StateLocation {
-    /// What a config or a flag gives in place of a path, to choose memory alone.
+    /// The word that a config or a flag gives in place of a path to choose `Memory`.
     pub(crate) const MEMORY: &str = ":memory:";
 
+    /// Returns the state file's path, if the user named a file.
     pub(crate) fn file(&self) -> Option<&Path> {
         if let StateLocation::File(path) = self { Some(path) } else { None }
     }
@@ -82,6 +100,7 @@ impl From<StateLocation> for PathBuf {
 }
 
 impl ServerSettings {
+    /// Returns the server's name for join tokens, which is `tickback` unless the config gives another.
     pub(crate) fn id(&self) -> &str {
         self.id.as_deref().unwrap_or("tickback")
     }
@@ -107,13 +126,15 @@ impl Default for ServerSettings {
     }
 }
 
+/// The config's `[agones]` table, for a server that Agones runs on Kubernetes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct AgonesSettings {
+    /// The pause between the server's rounds of calls to the Agones sidecar.
     pub(crate) interval_s: f64,
-    /// How long an allocated server stays empty, with no match played, before it gives up.
+    /// How long an allocated server stays empty, with no match played, before it asks to be shut down.
     pub(crate) unused_s: f64,
-    /// How long it waits for SIGTERM once it has asked to be shut down.
+    /// How long the server waits for SIGTERM after it has asked to be shut down.
     pub(crate) sigterm_wait_s: f64,
 }
 
@@ -123,20 +144,24 @@ impl Default for AgonesSettings {
     }
 }
 
+/// The config's `[tokens]` table.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct TokenSettings {
-    /// Tokens signed by any are accepted, and `tickback token` signs with the first.
+    /// The files that hold the keys for join tokens. A token that is signed with any of the keys is accepted, and
+    /// `tickback token` signs with the first key.
     pub(crate) key_files: Vec<PathBuf>,
 }
 
+/// The config's `[webhook]` table, which says where match results are posted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct WebhookSettings {
     pub(crate) url: Option<String>,
     pub(crate) secret_file: Option<PathBuf>,
+    /// The number of times that the server tries to post one result.
     pub(crate) attempts: u32,
-    /// The first pause between attempts. Each later one is twice the last, up to a minute.
+    /// The first pause between attempts. Each later pause is twice as long as the last, up to a minute.
     pub(crate) backoff_ms: u32,
     /// How long a shutdown waits for deliveries.
     pub(crate) drain_s: f64,
@@ -148,13 +173,15 @@ impl Default for WebhookSettings {
     }
 }
 
+/// The config's `[record]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct RecordSettings {
+    /// The folder for match recordings. If unset, nothing is recorded.
     pub(crate) dir: Option<PathBuf>,
-    /// The cap on all recordings in `dir`.
+    /// The cap on the total size of the recordings in `dir`.
     pub(crate) max_mb: u64,
-    /// Whether the oldest make way at the cap.
+    /// Whether the oldest recordings are deleted to stay under the cap.
     pub(crate) evict: bool,
 }
 
@@ -164,24 +191,39 @@ impl Default for RecordSettings {
     }
 }
 
+/// The config's `[limits]` table, which bounds the resources that clients can use.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Limits {
     pub(crate) connections: usize,
     pub(crate) connections_per_address: usize,
+    /// The most connections that have not yet sent a valid hello.
     pub(crate) handshakes: usize,
+    /// The number of handshakes in progress above which a new client must prove its address with a QUIC Retry.
     pub(crate) retry_above_handshakes: usize,
+    /// The time that a new client has from its first packet to its hello.
     pub(crate) hello_s: f64,
+    /// The time that a client has to download the level, apart from waiting for its turn.
     pub(crate) download_s: f64,
+    /// The rate that all level downloads share.
     pub(crate) download_mb_per_s: f64,
+    /// The time without any packet after which a connection is closed.
     pub(crate) idle_s: f64,
+    /// How long a live connection may send no message, or read none of its stream, before it is closed.
     pub(crate) silence_s: f64,
+    /// The size of the largest datagram that a client may send.
     pub(crate) datagram_bytes: usize,
+    /// The size of the largest reliable message that a client may send.
     pub(crate) message_bytes: usize,
     pub(crate) messages_per_s: u32,
+    /// The rate of dropped datagrams, and separately of malformed messages, above which a client is closed for
+    /// flooding.
     pub(crate) faults_per_s: u32,
+    /// The most reliable data that may wait to be sent to one client.
     pub(crate) backlog_bytes: usize,
+    /// The most two-way QUIC streams that a client may open.
     pub(crate) streams: u8,
+    /// The most rooms that can be open at once.
     pub(crate) rooms: usize,
 }
 
@@ -209,6 +251,7 @@ impl Default for Limits {
 }
 
 impl Settings {
+    /// Returns an error for the first setting that is out of range, or that conflicts with another setting.
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         let Settings { server, agones, tls, web, tokens, webhook, record, limits } = self;
         SettingError::within("server.threads", server.threads, 1..=256)?;
@@ -217,20 +260,21 @@ impl Settings {
         SettingError::within("agones.interval_s", agones.interval_s, 0.01..=60.0)?;
         SettingError::within("agones.unused_s", agones.unused_s, 0.1..=604_800.0)?;
         SettingError::within("agones.sigterm_wait_s", agones.sigterm_wait_s, 0.0..=3600.0)?;
-        let refuse = |wrong: bool, key, problem| if wrong { Err(SettingError::new(key, problem)) } else { Ok(()) };
-        refuse(tls.cert.is_some() && tls.key.is_none(), "tls.cert", "needs tls.key beside it")?;
-        refuse(tls.key.is_some() && tls.cert.is_none(), "tls.key", "needs tls.cert beside it")?;
-        refuse(
+        let refuse_if =
+            |is_wrong: bool, key, problem| if is_wrong { Err(SettingError::new(key, problem)) } else { Ok(()) };
+        refuse_if(tls.cert.is_some() && tls.key.is_none(), "tls.cert", "needs tls.key beside it")?;
+        refuse_if(tls.key.is_some() && tls.cert.is_none(), "tls.key", "needs tls.cert beside it")?;
+        refuse_if(
             tls.keep.is_some() && tls.cert.is_some(),
             "tls.keep",
             "is for a generated certificate; remove it or tls.cert",
         )?;
         web.check(tls).map_err(|error| error.under(&["web"]))?;
-        refuse(tokens.key_files.len() > 4, "tokens.key_files", "can hold 4 keys at most")?;
+        refuse_if(tokens.key_files.len() > 4, "tokens.key_files", "can hold 4 keys at most")?;
         let is_http = |url: &str| {
             url.parse().is_ok_and(|uri: ureq::http::Uri| matches!(uri.scheme_str(), Some("http" | "https")))
         };
-        refuse(!webhook.url.as_deref().is_none_or(is_http), "webhook.url", "must be an http:// or https:// URL")?;
+        refuse_if(!webhook.url.as_deref().is_none_or(is_http), "webhook.url", "must be an http:// or https:// URL")?;
         SettingError::within("webhook.attempts", webhook.attempts, 1..=1000)?;
         SettingError::within("webhook.backoff_ms", webhook.backoff_ms, 1..=60_000)?;
         SettingError::within("webhook.drain_s", webhook.drain_s, 0.0..=MAX_WEBHOOK_DRAIN_S)?;
@@ -251,7 +295,8 @@ impl Settings {
         Ok(())
     }
 
-    /// Refuses the keys that have no effect once flags and variables have been applied. Call it as the server starts.
+    /// Refuses each key of the file `given` that still has no effect after flags and variables have been applied. Call
+    /// this as the server starts.
     pub(crate) fn refuse_keys_ignored_at_start(&self, given: &Value) -> Result<(), SettingError> {
         if self.server.admin.is_none() {
             let problem = "has no effect without server.admin, since a server inside a game has no default admin port";
@@ -267,6 +312,7 @@ impl Settings {
         Ok(())
     }
 
+    /// Replaces every path in the settings with the result of `resolve`, which joins it to the config's folder.
     pub(super) fn resolve_paths(&mut self, resolve: impl Fn(&Path) -> PathBuf) {
         let Settings { server, tls, tokens, webhook, record, .. } = self;
         if let Some(StateLocation::File(path)) = &mut server.state {

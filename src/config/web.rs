@@ -1,17 +1,21 @@
-//! The config's `[web]` table, which lets browsers in.
+//! Defines the config's `[web]` table, which lets browsers connect over WebTransport.
+//!
+//! The server asks `WebSettings::allows` whether a browser's page comes from an origin that the config lists.
 
 use serde::{Deserialize, Serialize};
 
 use crate::mode::SettingError;
 use crate::net::{LONGEST_RENEWAL_S, TlsSettings};
 
+/// The config's `[web]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct WebSettings {
-    /// The pages that may connect. With none, there is no WebTransport.
+    /// The origins of the pages that may connect, or `*` for any page. If the list is empty, WebTransport is off.
     pub(crate) origins: Vec<String>,
-    /// Whether browsers get the `[tls]` certificate, in place of a short-lived one of their own.
+    /// Whether browsers get the `[tls]` certificate, in place of a short-lived certificate that the server generates.
     pub(crate) use_tls_cert: bool,
+    /// The time after which the server replaces the short-lived certificate.
     pub(crate) renew_s: u32,
 }
 
@@ -22,20 +26,22 @@ impl Default for WebSettings {
 }
 
 impl WebSettings {
+    /// Returns whether the server accepts WebTransport.
     pub(crate) fn is_on(&self) -> bool {
         !self.origins.is_empty()
     }
 
-    /// `origin` is the request's header of that name, which a browser always sends.
+    /// Returns whether a request may connect. `origin` is the request's `Origin` header, which a browser always sends.
     pub(crate) fn allows(&self, origin: Option<&str>) -> bool {
         let origin = origin.and_then(Origin::parse);
-        let is_it = |listed: Origin| origin.as_ref().is_some_and(|origin| listed.covers(origin));
-        self.origins.iter().any(|listed| listed.trim() == "*" || Origin::parse(listed).is_some_and(is_it))
+        let matches_request = |listed: Origin| origin.as_ref().is_some_and(|origin| listed.covers(origin));
+        self.origins.iter().any(|listed| listed.trim() == "*" || Origin::parse(listed).is_some_and(matches_request))
     }
 
+    /// Returns an error if a key is invalid, or needs a key that is missing here or in `tls`.
     pub(super) fn check(&self, tls: &TlsSettings) -> Result<(), SettingError> {
         SettingError::within("renew_s", self.renew_s, 1..=LONGEST_RENEWAL_S)?;
-        if let Some(wrong) = self.origins.iter().find(|it| it.trim() != "*" && Origin::parse(it).is_none()) {
+        if let Some(wrong) = self.origins.iter().find(|entry| entry.trim() != "*" && Origin::parse(entry).is_none()) {
             let problem = format!(
                 "{wrong:?} is not an origin; write one as \"https://game.example\" or \"http://localhost:*\", with no path"
             );
@@ -49,14 +55,16 @@ impl WebSettings {
     }
 }
 
+/// A web origin, from a request's header or from the config.
 struct Origin {
     /// The scheme and the host, in lower case.
     site: String,
-    /// `None` for any.
+    /// The port, or `None` for the wildcard `*`.
     port: Option<u16>,
 }
 
 impl Origin {
+    /// Parses `scheme://host[:port]`, ignoring case and a trailing slash. A missing port is the scheme's default port.
     fn parse(text: &str) -> Option<Origin> {
         let text = text.trim().trim_end_matches('/').to_ascii_lowercase();
         let (scheme, rest) = text.split_once("://")?;
@@ -71,6 +79,8 @@ impl Origin {
         (is_plain(scheme) && is_plain(host)).then(|| Origin { site: format!("{scheme}://{host}"), port })
     }
 
+    /// Returns whether this origin from the config admits a request from `other`. A request cannot have a wildcard
+    /// port.
     fn covers(&self, other: &Origin) -> bool {
         self.site == other.site && other.port.is_some() && self.port.is_none_or(|port| Some(port) == other.port)
     }
@@ -81,7 +91,7 @@ mod tests {
     use super::*;
 
     fn listing(origins: &[&str]) -> WebSettings {
-        WebSettings { origins: origins.iter().map(|&it| it.into()).collect(), ..WebSettings::default() }
+        WebSettings { origins: origins.iter().map(|&entry| entry.into()).collect(), ..WebSettings::default() }
     }
 
     #[test]
@@ -106,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_an_origin_is_refused_at_the_start() {
+    fn text_that_is_not_an_origin_is_refused_when_the_config_loads() {
         for wrong in ["game.example", "https://game.example/play", "https://*.example", "https://", "http://a:b"] {
             let error = listing(&[wrong]).check(&TlsSettings::default()).unwrap_err();
             assert!(error.problem.contains("is not an origin"), "{wrong}");

@@ -1,6 +1,7 @@
-//! The part of glTF's JSON that describes geometry.
+//! Parses the part of glTF's JSON that describes geometry, for the map loader.
 //!
-//! A full glTF parser refuses a file for a material or animation that it does not know. These types skip all of that.
+//! A full glTF parser refuses a file for a material or an animation that it does not know. These types skip everything
+//! but geometry. Their fields have the names and the meanings that the glTF 2.0 specification gives them.
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -12,163 +13,189 @@ use super::error::{Cause, Result, quote};
 use crate::encoding::decode_text;
 use crate::protocol::text;
 
-/// An index, count or offset. glTF allows it to be written as `3.0`.
+/// An index, a count or an offset. glTF allows such a number to be written as `3.0`.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(try_from = "f64")]
-pub(super) struct Whole(pub(super) usize);
+pub(super) struct WholeNumber(pub(super) usize);
 
-impl TryFrom<f64> for Whole {
+impl TryFrom<f64> for WholeNumber {
     type Error = &'static str;
 
-    fn try_from(number: f64) -> std::result::Result<Whole, Self::Error> {
+    fn try_from(number: f64) -> std::result::Result<WholeNumber, Self::Error> {
         let whole = number as u32;
-        if f64::from(whole) == number { Ok(Whole(whole as usize)) } else { Err("expected a whole number under 2^32") }
+        if f64::from(whole) == number {
+            Ok(WholeNumber(whole as usize))
+        } else {
+            Err("expected a whole number under 2^32")
+        }
     }
 }
 
-/// JSON that can never stop a load. If it is too deep or too large for a [`Value`], it is null.
+/// Free-form JSON that can never stop a load. JSON that is too deep or too large for a [`Value`] becomes null.
 #[derive(Default, Deserialize)]
 #[serde(from = "Box<RawValue>")]
-pub(super) struct Loose(pub(super) Box<Value>);
+pub(super) struct LenientJson(pub(super) Box<Value>);
 
-impl From<Box<RawValue>> for Loose {
-    fn from(raw: Box<RawValue>) -> Loose {
-        Loose(serde_json::from_str(raw.get()).unwrap_or_default())
+impl From<Box<RawValue>> for LenientJson {
+    fn from(raw: Box<RawValue>) -> LenientJson {
+        LenientJson(serde_json::from_str(raw.get()).unwrap_or_default())
     }
 }
 
+/// The top-level object of a glTF file. Its parts refer to each other by their indices in these lists.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Document {
-    pub(super) extensions: Loose,
-    pub(super) scene: Option<Whole>,
+    pub(super) extensions: LenientJson,
+    /// The index of the default scene.
+    pub(super) scene: Option<WholeNumber>,
     pub(super) scenes: Vec<Scene>,
     pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<Mesh>,
     pub(super) accessors: Vec<Accessor>,
-    pub(super) buffer_views: Vec<View>,
+    pub(super) buffer_views: Vec<BufferView>,
     pub(super) buffers: Vec<Buffer>,
 }
 
+/// A scene, which lists its root nodes.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scene {
-    pub(super) nodes: Vec<Whole>,
+    pub(super) nodes: Vec<WholeNumber>,
 }
 
+/// A node of the scene tree. Its transform is either `matrix`, or `translation`, `rotation` and `scale`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Node {
     pub(super) name: String,
-    pub(super) children: Vec<Whole>,
-    pub(super) mesh: Option<Whole>,
+    pub(super) children: Vec<WholeNumber>,
+    pub(super) mesh: Option<WholeNumber>,
     pub(super) matrix: Option<Box<[f64; 16]>>,
     pub(super) translation: [f64; 3],
     pub(super) rotation: Option<[f64; 4]>,
     pub(super) scale: Option<[f64; 3]>,
     pub(super) extensions: NodeExtensions,
-    pub(super) extras: Option<Loose>,
+    /// The custom properties that the level's author gave the node.
+    pub(super) extras: Option<LenientJson>,
+    /// Present if the mesh is skinned. Skins and morph `weights` are read only to warn that they are not applied.
     pub(super) skin: Option<IgnoredAny>,
-    pub(super) weights: Option<Loose>,
+    pub(super) weights: Option<LenientJson>,
 }
 
+/// The extensions of a node that the loader understands.
 #[derive(Default, Deserialize)]
 pub(super) struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub(super) instancing: Option<Box<Instancing>>,
     #[serde(rename = "OMI_physics_body")]
-    pub(super) body: Option<Loose>,
+    pub(super) body: Option<LenientJson>,
     #[serde(rename = "KHR_node_visibility")]
-    pub(super) visibility: Option<Loose>,
+    pub(super) visibility: Option<LenientJson>,
 }
 
+/// GPU instancing, by which one node places many copies of its mesh.
 #[derive(Deserialize)]
 pub(super) struct Instancing {
     pub(super) attributes: InstanceAttributes,
 }
 
+/// The indices of the accessors that hold each instance's transform.
 #[derive(Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub(super) struct InstanceAttributes {
-    pub(super) translation: Option<Whole>,
-    pub(super) rotation: Option<Whole>,
-    pub(super) scale: Option<Whole>,
+    pub(super) translation: Option<WholeNumber>,
+    pub(super) rotation: Option<WholeNumber>,
+    pub(super) scale: Option<WholeNumber>,
 }
 
+/// A mesh, which any number of nodes can place in the scene.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Mesh {
     pub(super) name: String,
     pub(super) primitives: Vec<Primitive>,
-    pub(super) weights: Option<Loose>,
+    pub(super) weights: Option<LenientJson>,
 }
 
+/// One part of a mesh, with its own vertices.
 #[derive(Deserialize)]
 pub(super) struct Primitive {
     pub(super) attributes: Attributes,
-    pub(super) indices: Option<Whole>,
-    pub(super) mode: Option<Whole>,
+    /// The accessor that holds the vertex indices. If unset, the vertices are used in order.
+    pub(super) indices: Option<WholeNumber>,
+    /// The topology, as an OpenGL constant. If unset, the primitive is a list of triangles.
+    pub(super) mode: Option<WholeNumber>,
 }
 
+/// The accessors of a primitive's vertex attributes. Only positions matter for collision.
 #[derive(Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub(super) struct Attributes {
-    pub(super) position: Option<Whole>,
+    pub(super) position: Option<WholeNumber>,
 }
 
+/// A typed array of elements in a buffer view.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Accessor {
-    pub(super) buffer_view: Option<Whole>,
+    pub(super) buffer_view: Option<WholeNumber>,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    pub(super) component_type: Whole,
+    pub(super) byte_offset: WholeNumber,
+    pub(super) component_type: WholeNumber,
     #[serde(default)]
     pub(super) normalized: bool,
-    pub(super) count: Whole,
+    pub(super) count: WholeNumber,
+    /// The form of one element, such as `SCALAR` or `VEC3`.
     #[serde(rename = "type")]
     pub(super) shape: String,
     pub(super) sparse: Option<Sparse>,
 }
 
+/// The elements that replace some of an accessor's elements, and the indices of the replaced elements.
 #[derive(Deserialize)]
 pub(super) struct Sparse {
-    pub(super) count: Whole,
+    pub(super) count: WholeNumber,
     pub(super) indices: SparsePart,
     pub(super) values: SparsePart,
 }
 
+/// The location of a sparse accessor's indices or values.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SparsePart {
-    pub(super) buffer_view: Whole,
+    pub(super) buffer_view: WholeNumber,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    /// Only the indices have one.
+    pub(super) byte_offset: WholeNumber,
+    /// The integer type of the indices. The values do not have this key.
     #[serde(default)]
-    pub(super) component_type: Whole,
+    pub(super) component_type: WholeNumber,
 }
 
+/// A range of bytes in a buffer.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct View {
-    pub(super) buffer: Whole,
+pub(super) struct BufferView {
+    pub(super) buffer: WholeNumber,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    pub(super) byte_length: Whole,
-    /// 0 if the elements are packed.
+    pub(super) byte_offset: WholeNumber,
+    pub(super) byte_length: WholeNumber,
+    /// The distance in bytes from one element to the next, or 0 if the elements are tightly packed.
     #[serde(default)]
-    pub(super) byte_stride: Whole,
+    pub(super) byte_stride: WholeNumber,
 }
 
+/// A block of binary data.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Buffer {
+    /// A relative path or a `data:` URI. If unset, the buffer is the binary chunk of a `.glb`.
     pub(super) uri: Option<String>,
-    pub(super) byte_length: Whole,
+    pub(super) byte_length: WholeNumber,
 }
 
-/// Read first, since it explains why the rest may not parse.
+/// The file's version and required extensions. These are read first, since they can explain why the rest of the file
+/// does not parse.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Preamble {
@@ -177,13 +204,16 @@ struct Preamble {
     extensions_required: Vec<String>,
 }
 
+/// The file's metadata.
 #[derive(Deserialize)]
 struct Asset {
-    /// Early glTF 1 wrote a number, or nothing.
+    /// A string such as `"2.0"`. Early glTF 1 files have a number here, or nothing.
     #[serde(default)]
     version: Value,
 }
 
+/// Parses the bytes of a glTF file's `json`. Refuses any version but 2, and any required extension that is not
+/// supported.
 pub(super) fn parse(json: &[u8]) -> Result<Document> {
     // Some exporters write names in a legacy encoding, so malformed text is accepted. Some pad the JSON with zeros.
     let decoded = decode_text(json);
@@ -207,26 +237,28 @@ pub(super) fn parse(json: &[u8]) -> Result<Document> {
     if version.split('.').next() != Some("2") {
         return Err(Cause::Version(version));
     }
-    preamble.extensions_required.iter().try_for_each(|name| allow_extension(name))?;
+    preamble.extensions_required.iter().try_for_each(|name| check_extension(name))?;
     deserialize(json)
 }
 
+/// Deserialises `json`. An error says that the JSON is cut short, or names the path of the damaged value.
 fn deserialize<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
         if error.inner().is_eof() { Cause::TruncatedJson } else { Cause::Damaged(text::reason(&error.to_string())) }
     })
 }
 
-fn allow_extension(name: &str) -> Result<()> {
+/// Returns an error unless the required extension `name` is supported or cannot affect geometry.
+fn check_extension(name: &str) -> Result<()> {
     /// Words in the names of extensions that cannot move a triangle.
-    const COSMETIC: [&str; 9] =
+    const COSMETIC_WORDS: [&str; 9] =
         ["material", "texture", "image", "technique", "light", "audio", "animation", "visibility", "xmp"];
     match name {
         "KHR_mesh_quantization" | "EXT_mesh_gpu_instancing" | "GODOT_single_root" => Ok(()),
         "OMI_physics_body" | "OMI_physics_shape" => Ok(()),
         "KHR_draco_mesh_compression" => Err(Cause::Compressed("Draco")),
         "EXT_meshopt_compression" | "KHR_meshopt_compression" => Err(Cause::Compressed("meshopt")),
-        _ if COSMETIC.iter().any(|word| name.contains(word)) => Ok(()),
+        _ if COSMETIC_WORDS.iter().any(|word| name.contains(word)) => Ok(()),
         _ => Err(Cause::Extension(quote(name))),
     }
 }

@@ -1,4 +1,7 @@
-//! Why a map file cannot be used, in words for whoever exported it.
+//! Defines the errors of the map loader.
+//!
+//! Each message is written for the person who exported the map, and gives both the cause and the cure. `docs/levels.md`
+//! lists the messages.
 
 use std::io;
 
@@ -8,12 +11,13 @@ use crate::protocol::text;
 
 pub(super) type Result<T> = std::result::Result<T, Cause>;
 
-/// Why a map file cannot be used. Its text gives the cause and what to do; the caller adds the path.
+/// The reason that a map file cannot be used. The message gives the cause and what to do, and the caller adds the path.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct MapError(pub(super) Cause);
 
-/// Text from the file enters only through [`quote`] or `text::reason`.
+/// Every reason that a load can fail. Text from the file must pass through [`quote`] or `text::reason` before it enters
+/// a message, so that the file cannot send control characters to a terminal.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Cause {
     #[error("it cannot be read: {0}; check the path and its permissions")]
@@ -74,11 +78,13 @@ pub(super) enum Cause {
     TooManySpawns,
 }
 
+/// Returns a `name` from the file in quotes, shortened and without control characters.
 pub(super) fn quote(name: &str) -> String {
     format!("\"{}\"", text::reason(name))
 }
 
-/// The entry of `list` that the file refers to.
-pub(super) fn item<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
+/// Returns the entry of `list` at an `index` that came from the file. If there is no such entry, the error calls the
+/// entry a `kind`, such as "mesh".
+pub(super) fn look_up<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
     list.get(index).ok_or_else(|| Cause::Damaged(format!("{kind} {index} does not exist")))
 }

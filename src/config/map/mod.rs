@@ -1,12 +1,12 @@
-//! Loads a level, its spawns and its nodes from a `.glb` or `.gltf` file.
+//! Loads a level's collision mesh, its spawn points and its named nodes from a `.glb` or `.gltf` file.
 //!
-//! Only geometry is read, so nothing about a material, texture or animation can stop a load. Every count in the file
-//! is checked against a limit or against the bytes present before it sizes an allocation or a loop.
+//! The config's reader calls this module for each room's `map`, and games call it as `load_map`. Only geometry is read,
+//! so no material, texture or animation can stop a load. Every count in the file is checked against a limit, or against
+//! the bytes that are present, before the count sizes an allocation or a loop.
 
 mod accessor;
 mod container;
 mod document;
-mod doubts;
 mod error;
 mod files;
 mod mesh;
@@ -15,6 +15,7 @@ mod scene;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -22,20 +23,20 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
 
-use self::accessor::Data;
+use self::accessor::AccessorData;
 pub use self::error::MapError;
 use self::error::{Cause, Result, quote};
-use self::files::Origin;
+use self::files::MapSource;
 pub(super) use self::scene::Shapes;
-use self::scene::{Contents, Group, Placed, Reading, Source};
+use self::scene::{PlacedNode, ReadOptions, SceneContents, SolidGroup, TriangleSource};
 use crate::geometry::{Level, LevelError};
 use crate::mode::{Map, MapFile, Node, Spawn};
 
-/// The most bytes in a file and its buffers together.
+/// The most bytes that a map file and its buffers may have together.
 const MAX_BYTES: u64 = 512 << 20;
-/// The most values in a file's JSON, which bounds the memory that parsing takes.
+/// The most values that a file's JSON may have, which bounds the memory that parsing takes.
 const MAX_JSON_VALUES: usize = 4_000_000;
-/// The most sparse entries read in one load.
+/// The most entries of sparse accessors that one load may read.
 const MAX_SPARSE_ENTRIES: usize = 16_000_000;
 const MAX_SPAWNS: usize = 4096;
 
@@ -56,96 +57,116 @@ pub fn load_map_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapEr
     load_with(path.as_ref(), Shapes::Required)
 }
 
+/// Loads the map at `path`. `shapes` says whether the file's collision shapes are required, optional or ignored.
 pub(super) fn load_with(path: &Path, shapes: Shapes) -> std::result::Result<Map, MapError> {
-    read(Origin::File(path.into()), Reading { shapes, marked: &[] }).map_err(MapError)
+    read_map(MapSource::File(path.into()), ReadOptions { shapes, marked: &[] }).map_err(MapError)
 }
 
-/// A map that is part of the binary. Its buffers must be inside it.
+/// Loads a map whose `bytes` are built into the program. The map's buffers must be embedded in those bytes.
 pub(super) fn load_built_in(bytes: &'static [u8]) -> std::result::Result<Map, MapError> {
-    read(Origin::BuiltIn(bytes), Reading::default()).map_err(MapError)
+    read_map(MapSource::BuiltIn(bytes), ReadOptions::default()).map_err(MapError)
 }
 
-fn read(origin: Origin, reading: Reading<'_>) -> Result<Map> {
-    let (bytes, mut folder) = origin.open()?;
-    let (triangles, has_marks, spawns, nodes, warnings) = {
-        let (json, binary) = container::split(&bytes)?;
-        let document = document::parse(json)?;
-        let data = Data::new(&document, folder.buffers(&document.buffers, binary));
-        let Contents { level, spawns: markers, nodes: named, doubts } = scene::contents(&document, reading)?;
-        if reading.shapes == Shapes::Required && !level.has_colliders() {
-            return Err(Cause::NoShapes);
-        }
-        let triangles = triangles(&data, &level, Level::MAX_TRIANGLES)?;
-        let nodes = nodes(&data, &named, Level::MAX_TRIANGLES - triangles.len())?;
-        (triangles, level.has_colliders(), spawns(&data, &markers), nodes, doubts.warnings().collect())
-    };
+/// Reads the file, walks its scene and builds the level. The result can read the file again with more nodes marked,
+/// which is how a config turns named nodes into doors, lifts and volumes.
+fn read_map(source: MapSource, options: ReadOptions<'_>) -> Result<Map> {
+    let (bytes, mut folder) = source.open()?;
+    let (json, binary) = container::split(&bytes)?;
+    let document = document::parse(json)?;
+    let data = AccessorData::new(&document, folder.load_buffers(&document.buffers, binary));
+    let contents = scene::find_contents(&document, options)?;
+    let has_colliders = contents.level.has_colliders();
+    if options.shapes == Shapes::Required && !has_colliders {
+        return Err(Cause::NoShapes);
+    }
+    let triangles = world_triangles(&data, &contents.level, Level::MAX_TRIANGLES)?;
+    let nodes = build_nodes(&data, &contents.nodes, Level::MAX_TRIANGLES - triangles.len())?;
+    // An error in the level is reported before an error in the spawns.
+    let spawns = build_spawns(&data, &contents.spawns);
+    let warnings = contents.warnings.messages().collect();
     // The file is freed before the level is built, since each can take much of a small server's memory.
-    drop(bytes);
+    drop((contents, data));
+    drop((document, bytes));
     let level = Level::of(triangles).map_err(|error| match error {
-        LevelError::Empty if has_marks => Cause::NoMarkedTriangles,
+        LevelError::Empty if has_colliders => Cause::NoMarkedTriangles,
         LevelError::Empty => Cause::NoTriangles,
         other => Cause::Level(other),
     })?;
-    let (shapes, paths) = (reading.shapes, origin.paths(&folder));
-    let again =
-        move |marked: &[&str]| read(origin.clone(), Reading { shapes, marked }).map_err(|cause| cause.to_string());
+    let shapes = options.shapes;
+    let paths = source.paths(&folder);
+    let read_again = move |marked: &[&str]| {
+        read_map(source.clone(), ReadOptions { shapes, marked }).map_err(|cause| cause.to_string())
+    };
     Ok(Map {
         level: Arc::new(level),
         spawns: spawns?,
         nodes: nodes.into(),
         warnings,
-        file: Some(MapFile { paths, read_again: Arc::new(again) }),
+        file: Some(MapFile { paths, read_again: Arc::new(read_again) }),
     })
 }
 
-/// A group's triangles in the world, of which there may be up to `most`.
-fn triangles(data: &Data, group: &Group, most: usize) -> Result<Vec<[[f32; 3]; 3]>> {
+/// Returns the triangles of every solid in `group`, in world space. It is an error if there are more than
+/// `max_triangles`.
+fn world_triangles(data: &AccessorData, group: &SolidGroup, max_triangles: usize) -> Result<Vec<[[f32; 3]; 3]>> {
     let solids = group.solids();
-    let last_use: BTreeMap<Source, usize> = solids.iter().enumerate().map(|(at, &(_, source))| (source, at)).collect();
-    let (mut world, mut kept) = (Vec::new(), BTreeMap::new());
-    for (at, &(placed, source)) in solids.iter().enumerate() {
-        let room = most - world.len();
-        let local = match (kept.remove(&source), source) {
+    let last_use: BTreeMap<TriangleSource, usize> =
+        solids.iter().enumerate().map(|(index, &(_, source))| (source, index)).collect();
+    let mut world = Vec::new();
+    // A mesh that several nodes share is decoded once, and is kept only until its last use.
+    let mut cache = BTreeMap::new();
+    for (index, &(placed, source)) in solids.iter().enumerate() {
+        let triangles_left = max_triangles - world.len();
+        let local = match (cache.remove(&source), source) {
             (Some(local), _) => local,
-            (None, Source::Mesh(index)) => mesh::triangles(data, index, room)?,
-            (None, Source::Shape(index)) => shape::triangles(data, index, room)?,
+            (None, TriangleSource::Mesh(mesh_index)) => mesh::triangles(data, mesh_index, triangles_left)?,
+            (None, TriangleSource::Shape(shape_index)) => shape::triangles(data, shape_index, triangles_left)?,
         };
-        if let Some(most) = room.checked_div(local.len()) {
-            for transform in placed.copies(data, most)?.ok_or(LevelError::TooLarge)? {
-                world.extend(local.iter().map(|triangle| place(triangle, &transform)));
+        if let Some(max_copies) = triangles_left.checked_div(local.len()) {
+            for transform in placed.instance_transforms(data, max_copies)?.ok_or(LevelError::TooLarge)? {
+                world.extend(local.iter().map(|triangle| transform_triangle(triangle, &transform)));
             }
         }
-        kept.extend((at < last_use[&source]).then_some((source, local)));
+        if index < last_use[&source] {
+            cache.insert(source, local);
+        }
     }
     Ok(world)
 }
 
-/// The marked ones may have `room` triangles between them.
-fn nodes(data: &Data, named: &[(Placed, Option<Group>)], mut room: usize) -> Result<Vec<Node>> {
-    let node = |(placed, group): &(Placed, Option<Group>)| {
-        let triangles = group.as_ref().map(|group| triangles(data, group, room)).transpose()?;
-        room -= triangles.as_ref().map_or(0, Vec::len);
-        let (name, extras) = (placed.node.name.clone(), scene::json(&placed.node.extras).clone());
+/// Converts the scene's `named` nodes to the form that a game mode sees. A marked node gets triangles of its own, and
+/// all marked nodes together may have `triangles_left` triangles.
+fn build_nodes(
+    data: &AccessorData,
+    named: &[(PlacedNode, Option<SolidGroup>)],
+    mut triangles_left: usize,
+) -> Result<Vec<Node>> {
+    let node = |(placed, group): &(PlacedNode, Option<SolidGroup>)| {
+        let triangles = group.as_ref().map(|group| world_triangles(data, group, triangles_left)).transpose()?;
+        triangles_left -= triangles.as_ref().map_or(0, Vec::len);
+        let (name, extras) = (placed.node.name.clone(), scene::json_or_null(&placed.node.extras).clone());
         Ok(Node { name, transform: placed.transform.as_mat4().to_cols_array(), extras, triangles })
     };
     named.iter().map(node).collect()
 }
 
-/// A mirror reverses a triangle's winding. Undoing that keeps its front facing out.
-fn place(triangle: &[DVec3; 3], transform: &DMat4) -> [[f32; 3]; 3] {
-    let [a, b, c] = triangle.map(|corner| point(transform, corner));
+/// Moves `triangle` into world space. A mirroring `transform` reverses the winding, so two corners are then swapped to
+/// keep the front facing out.
+fn transform_triangle(triangle: &[DVec3; 3], transform: &DMat4) -> [[f32; 3]; 3] {
+    let [a, b, c] = triangle.map(|corner| transform_point(transform, corner));
     if transform.determinant() < 0.0 { [a, c, b] } else { [a, b, c] }
 }
 
-fn point(transform: &DMat4, local: DVec3) -> [f32; 3] {
+fn transform_point(transform: &DMat4, local: DVec3) -> [f32; 3] {
     (*transform * local.extend(1.0)).truncate().as_vec3().into()
 }
 
-fn spawns(data: &Data, markers: &[(Placed, Option<u8>)]) -> Result<Vec<Spawn>> {
+/// Returns a spawn point for each instance of each node in `markers`, which pairs each node with its team.
+fn build_spawns(data: &AccessorData, markers: &[(PlacedNode, Option<u8>)]) -> Result<Vec<Spawn>> {
     let mut spawns = Vec::new();
     for (placed, team) in markers {
-        for transform in placed.copies(data, MAX_SPAWNS - spawns.len())?.ok_or(Cause::TooManySpawns)? {
-            let position = point(&transform, DVec3::ZERO);
+        for transform in placed.instance_transforms(data, MAX_SPAWNS - spawns.len())?.ok_or(Cause::TooManySpawns)? {
+            let position = transform_point(&transform, DVec3::ZERO);
             if !position.iter().all(|c| c.abs() <= Level::MAX_EXTENT) {
                 return Err(Cause::FarSpawn(quote(&placed.node.name)));
             }

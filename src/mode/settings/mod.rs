@@ -1,4 +1,8 @@
-//! Reads typed settings from a table, and says which key is wrong.
+//! Reads typed settings from a table of JSON values, and says which key is wrong.
+//!
+//! The config's reader, each mode and the bot scripts all read their keys through a `Table`. Several readers can share
+//! one table, and a key that none of them knows is an error. A `SettingError` holds the path of the faulty key, which
+//! the config's reader turns into a file name and a line number.
 
 mod explain;
 
@@ -18,7 +22,9 @@ use crate::json::given_value;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {problem}", .path.join("."))]
 pub struct SettingError {
+    /// The keys and list indices that lead to the setting, from the outermost table inwards.
     pub(crate) path: Vec<String>,
+    /// What is wrong with the setting, and if possible what to do.
     pub(crate) problem: String,
     pub(crate) kind: SettingErrorKind,
 }
@@ -35,7 +41,7 @@ pub(crate) enum SettingErrorKind {
 }
 
 impl SettingError {
-    /// A problem with `key`, which is a dotted path such as `weapon.0.damage`.
+    /// Returns an error about `key`, which is a dotted path such as `weapon.0.damage`.
     pub fn new(key: &str, problem: impl Into<String>) -> SettingError {
         SettingError::at(key.split('.').map(String::from).collect(), problem)
     }
@@ -50,7 +56,7 @@ impl SettingError {
         SettingError { kind: SettingErrorKind::Ineffective, ..SettingError::new(key, problem) }
     }
 
-    /// An error unless `value` is in `allowed`.
+    /// Returns an error about `key` unless its `value` is in the range `allowed`.
     pub fn within<T: PartialOrd + Display>(
         key: &str,
         value: T,
@@ -88,17 +94,19 @@ pub fn path(&self) -> &[String] {
 &self.path
 }
 
-/// The same error, for a key inside the table at `path`.
+/// Puts `path` in front of the error's path. A caller uses this when it has checked a nested table.
     pub fn under<S: ToString>(mut self, path: &[S]) -> SettingError {
         self.path.splice(..0, path.iter().map(S::to_string));
         self
     }
 }
 
-/// A table of settings that remembers which keys its readers know.
+/// A table of settings that remembers which keys its readers know, so that it can report a key that no reader knows.
 #[derive(Debug)]
 pub struct Table {
+    /// The table as the user wrote it.
     given: Value,
+    /// The settings that have been read so far, serialised again. This value has every key that the readers accept.
     known: Value,
     /// The keys that later readers may not have, each with the name of its owner.
     reserved: BTreeMap<String, &'static str>,
@@ -110,12 +118,12 @@ pub fn new(given: Value) -> Table {
         Table { given, known: Value::Object(Default::default()), reserved: BTreeMap::new() }
     }
 
-    /// Reads the keys that `T` has, and counts them as known. See [`Setup::settings`](super::Setup::settings).
-pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
+    /// Deserialises the table as a `T`, and counts the fields of `T` as known keys.
+    pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
         self.read_edited(|_| {})
     }
 
-    /// Reads a copy of the table that `edit` has changed.
+    /// Does the same as `read`, on a copy of the table that `edit` has changed.
     pub fn read_edited<T>(&mut self, edit: impl FnOnce(&mut Value)) -> Result<T, SettingError>
     where
         T: DeserializeOwned + Serialize,
@@ -126,7 +134,7 @@ pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingErro
         if let Some(keys) = unreserved.as_object_mut() {
             keys.retain(|key, _| !self.reserved.contains_key(key));
         }
-        // A reader that requires a reserved key fails without it. Read it with that key, so that the clash is named.
+        // A reader that requires a reserved key fails without it. Try again with that key, so that the clash is named.
         let settings: T = deserialize(&unreserved).or_else(|error| deserialize(&given).map_err(|_| error))?;
         self.learn_keys(&settings)?;
         Ok(settings)
@@ -140,12 +148,12 @@ pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingErro
         }
     }
 
-    /// The table as the user wrote it, with no defaults filled in.
+    /// Returns the table as the user wrote it, with no defaults filled in.
     pub fn given(&self) -> &Value {
         &self.given
     }
 
-    /// Counts the keys of `settings` as known, unless one of them is reserved.
+    /// Counts the fields of `settings` as known keys. Returns an error if any field has the name of a reserved key.
     pub fn learn_keys(&mut self, settings: &impl Serialize) -> Result<(), SettingError> {
         let (Value::Object(known), Ok(Value::Object(read))) = (&mut self.known, serde_json::to_value(settings)) else {
             return Ok(());
@@ -160,14 +168,15 @@ pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingErro
         Ok(())
     }
 
-    /// The path of the first key that no reader knew, and the keys that they knew in its place.
+    /// Returns the path of the first key that no reader knows, and the keys that are allowed in the same table.
     pub(crate) fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
-        first_unknown(&self.given, &self.known)
+        find_unknown_key(&self.given, &self.known)
     }
 }
 
+/// Deserialises `given` as a `T`. The error has the path of the key that does not fit.
 fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
-    // A browser reads no config, and to track paths would be a tenth of its download.
+    // A browser reads no config, and the code that tracks paths would be a tenth of the WebAssembly module.
     if cfg!(target_family = "wasm") {
         return T::deserialize(given).map_err(|error| SettingError::at(Vec::new(), error.to_string()));
     }
@@ -181,20 +190,22 @@ fn deserialize<T: DeserializeOwned>(given: &Value) -> Result<T, SettingError> {
     })
 }
 
-fn first_unknown<'a>(given: &Value, known: &'a Value) -> Option<(Vec<String>, Vec<&'a str>)> {
-    let below = |step: String, given: &Value, known: &'a Value| {
-        first_unknown(given, known).map(|(path, keys)| ([vec![step], path].concat(), keys))
+/// Finds the first key, at any depth, that `given` has and `known` lacks. Returns the key's path, and the keys that
+/// `known` has in the same table.
+fn find_unknown_key<'a>(given: &Value, known: &'a Value) -> Option<(Vec<String>, Vec<&'a str>)> {
+    let search_under = |step: String, given: &Value, known: &'a Value| {
+        find_unknown_key(given, known).map(|(path, keys)| ([vec![step], path].concat(), keys))
     };
     match (given, known) {
         (Value::Object(given), Value::Object(known)) => given.iter().find_map(|(key, value)| match known.get(key) {
-            Some(known) => below(key.clone(), value, known),
+            Some(known) => search_under(key.clone(), value, known),
             None => Some((vec![key.clone()], known.keys().map(String::as_str).collect())),
         }),
         (Value::Array(given), Value::Array(known)) => given
             .iter()
             .zip(known)
             .enumerate()
-            .find_map(|(index, (given, known))| below(index.to_string(), given, known)),
+            .find_map(|(index, (given, known))| search_under(index.to_string(), given, known)),
         _ => None,
     }
 }

@@ -1,11 +1,11 @@
-//! Every way that glTF can store and place a triangle.
+//! Tests every way in which glTF can store a triangle and place it in the world.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use super::*;
 
 const SQUARE: [[f32; 3]; 4] = [[0., 0., 0.], [1., 0., 0.], [0., 1., 0.], [1., 1., 0.]];
-/// About Z: X becomes Y.
+/// A quaternion that turns about the Z axis, so that X becomes Y.
 const QUARTER_TURN: [f32; 4] = [0., 0., FRAC_1_SQRT_2, FRAC_1_SQRT_2];
 
 #[test]

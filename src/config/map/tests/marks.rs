@@ -1,4 +1,4 @@
-//! Nodes that their extras or the config make volumes and movers of.
+//! Tests marked nodes, which their `extras` or the config turn into volumes and movers.
 
 use super::*;
 use crate::arena::{Arena, ArenaClient, Objective, World};
@@ -6,6 +6,7 @@ use crate::harness::Harness;
 use crate::mode::Outbox;
 use crate::protocol::Role;
 
+/// Returns a level with a node named `gate` that has these `extras`.
 fn hall(extras: Value) -> Sample {
     Sample::furnished(json!([
         {"name": "gate", "translation": [4, 1, 0], "children": [3, 4], "extras": extras},
@@ -15,7 +16,7 @@ fn hall(extras: Value) -> Sample {
     ]))
 }
 
-/// The level's triangles, and what `check` says of the gate.
+/// Returns the static level's number of triangles, and the note that `tickback check` prints about the gate.
 fn gate(sample: &Sample, keys: &str) -> (usize, String) {
     let room = sample.room(keys).unwrap();
     assert_eq!(room.blueprint.warnings, [""; 0]);

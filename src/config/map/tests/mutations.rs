@@ -1,11 +1,12 @@
-//! Damages a file that uses every feature, thousands of ways: each gives a level or one clean line, never a panic.
+//! Damages a glTF file that uses every feature in thousands of ways. Each damaged file must give a level or a one-line
+//! error, and never a panic.
 
 use super::*;
 use crate::Rng;
 
 const ROUNDS: u64 = 3000;
 
-fn rich() -> Sample {
+fn sample_with_every_feature() -> Sample {
     let mut sample = Sample::new();
     let (sparse, indices) = (sample.sparse(&[1, 2], &[[3., 0., 0.], [0., 0., 3.]]), sample.indices(&[0, 1, 2, 0]));
     let copies = json!({"TRANSLATION": sample.vectors(&[[1.; 3]; 2]), "ROTATION": sample.vectors(&[[0.5; 4]; 2])});
@@ -29,49 +30,52 @@ fn rich() -> Sample {
         .with("/bufferViews/0/byteStride", 12)
 }
 
-fn pick(rng: &mut Rng, length: usize) -> usize {
+fn random_index(rng: &mut Rng, length: usize) -> usize {
     rng.below(length as u32) as usize
 }
 
-fn leaves<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
+/// Adds to `found` every value inside `value` that is neither a list nor an object.
+fn collect_leaves<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
     match value {
-        Value::Array(list) => list.iter_mut().for_each(|value| leaves(value, found)),
-        Value::Object(keys) => keys.values_mut().for_each(|value| leaves(value, found)),
+        Value::Array(list) => list.iter_mut().for_each(|value| collect_leaves(value, found)),
+        Value::Object(keys) => keys.values_mut().for_each(|value| collect_leaves(value, found)),
         leaf => found.push(leaf),
     }
 }
 
-fn damage_values(whole: &Sample, rng: &mut Rng) -> Vec<u8> {
-    let odd =
+/// Returns a `.glb` of `intact` in which one to three JSON values are replaced by awkward values.
+fn damage_values(intact: &Sample, rng: &mut Rng) -> Vec<u8> {
+    let odd_values =
         json!([0, 1, 2, 3, 4, 13, 5120, U16, U32, u32::MAX, u64::MAX, -1, 0.5, 1e308, null, "\x1b\n", "a-col", []]);
-    let (odd, mut sample) = (odd.as_array().unwrap(), whole.clone());
+    let (odd_values, mut sample) = (odd_values.as_array().unwrap(), intact.clone());
     for _ in 0..=rng.below(3) {
         let mut found = Vec::new();
-        leaves(&mut sample.json, &mut found);
-        *found.swap_remove(pick(rng, found.len())) = odd[pick(rng, odd.len())].clone();
+        collect_leaves(&mut sample.json, &mut found);
+        *found.swap_remove(random_index(rng, found.len())) = odd_values[random_index(rng, odd_values.len())].clone();
     }
     sample.glb()
 }
 
-fn damage_bytes(whole: &Sample, rng: &mut Rng) -> Vec<u8> {
-    let mut bytes = if rng.below(4) == 0 { whole.embedded().into_bytes() } else { whole.glb() };
+/// Returns a file of `intact` in which one to three bytes are replaced at random.
+fn damage_bytes(intact: &Sample, rng: &mut Rng) -> Vec<u8> {
+    let mut bytes = if rng.below(4) == 0 { intact.embedded().into_bytes() } else { intact.glb() };
     // The headers and the binary chunk are short, and need more than their share of the damage.
-    let zones = [0..20, 0..bytes.len(), bytes.len() - whole.binary.len() - 8..bytes.len()];
+    let zones = [0..20, 0..bytes.len(), bytes.len() - intact.binary.len() - 8..bytes.len()];
     for _ in 0..=rng.below(3) {
-        let zone = &zones[pick(rng, zones.len())];
-        bytes[zone.start + pick(rng, zone.len())] = rng.below(256) as u8;
+        let zone = &zones[random_index(rng, zones.len())];
+        bytes[zone.start + random_index(rng, zone.len())] = rng.below(256) as u8;
     }
     bytes
 }
 
 #[test]
 fn a_damaged_file_never_panics() {
-    let whole = rich();
-    assert_eq!(whole.load().unwrap().level.triangle_count(), 3 * (1 + 2 + 2));
+    let intact = sample_with_every_feature();
+    assert_eq!(intact.load().unwrap().level.triangle_count(), 3 * (1 + 2 + 2));
     for damage in [damage_values, damage_bytes] {
         let mut loaded = 0;
         for seed in 0..ROUNDS {
-            let bytes = damage(&whole, &mut Rng::new(seed));
+            let bytes = damage(&intact, &mut Rng::new(seed));
             match std::panic::catch_unwind(|| load_bytes(bytes)).unwrap_or_else(|_| panic!("seed {seed} panicked")) {
                 Ok(_) => loaded += 1,
                 Err(error) => assert!(!error.to_string().contains(char::is_control), "seed {seed}: {error:?}"),

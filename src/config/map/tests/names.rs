@@ -1,17 +1,19 @@
-//! What collides and what is a spawn, by name.
+//! Tests how a node's name decides whether the node collides and whether it is a spawn point.
 
 use super::*;
 
-/// A node for each name, the nth at z = n.
+/// Returns a file with a node for each of `names`. Node number n is at z = n.
 fn named(names: &[&str]) -> Sample {
     let node = |(z, name)| json!({"name": name, "mesh": 0, "translation": [0, 0, z]});
     Sample::of_nodes(names.iter().enumerate().map(node).collect())
 }
 
+/// Returns the numbers of the nodes whose meshes are solid.
 fn solid(sample: &Sample) -> Vec<usize> {
     sample.triangles().iter().map(|triangle| triangle[0][2] as usize).collect()
 }
 
+/// Returns the position and the team of each spawn point.
 fn spawns(sample: &Sample) -> Vec<([f32; 3], Option<u8>)> {
     sample.load().unwrap().spawns.iter().map(|spawn| (spawn.position, spawn.team)).collect()
 }

@@ -1,4 +1,4 @@
-//! Well-formed files whose content cannot be used.
+//! Tests the errors for well-formed glTF files whose content cannot be used.
 
 use super::*;
 

@@ -1,8 +1,10 @@
-//! What a file's author probably meant otherwise is named, and changes nothing that is read.
+//! Tests the warnings about a level's likely mistakes. A warning names the node, and never changes which triangles are
+//! read.
 
 use super::*;
 
-fn warned(sample: &Sample, keys: &str) -> Vec<String> {
+/// Returns the warnings for a room that has `sample` as its map and the TOML `keys`.
+fn warnings_of(sample: &Sample, keys: &str) -> Vec<String> {
     sample.room(keys).unwrap().blueprint.warnings.clone()
 }
 
@@ -36,13 +38,13 @@ fn each_doubtful_node_is_named_once_and_the_level_keeps_its_triangles() {
     ];
     for (nodes, triangles, words) in cases {
         let sample = Sample::furnished(nodes);
-        let [warning] = &warned(&sample, "")[..] else { panic!("not one warning: {words}") };
+        let [warning] = &warnings_of(&sample, "")[..] else { panic!("not one warning: {words}") };
         assert!(warning.contains(words) && !warning.contains('\n'), "{warning}");
         assert_eq!(sample.triangles().len(), triangles);
     }
     let meant =
         json!([{"name": "clip-colonly", "mesh": 1, "scale": [20, 0.001, 20], "weights": [0], "extensions": hidden}]);
-    assert_eq!(warned(&Sample::furnished(meant), ""), [""; 0]);
+    assert_eq!(warnings_of(&Sample::furnished(meant), ""), [""; 0]);
 }
 
 #[test]
@@ -59,7 +61,7 @@ fn collision_shapes_are_the_level_unless_the_config_says_otherwise() {
     for (kind, size, [x, y, z]) in shapes {
         let sample = with_shape(json!({"type": kind, kind: size}));
         // The sample's floor is a mesh with no shape, so it is not solid.
-        assert_eq!(warned(&sample, "")[0], "spawn 0 at [-9, 0, -9] is over nothing");
+        assert_eq!(warnings_of(&sample, "")[0], "spawn 0 at [-9, 0, -9] is over nothing");
         let level = |keys| sample.room(keys).unwrap().blueprint.level.clone().unwrap();
         for keys in ["", "map_shapes = true"] {
             assert_eq!(level(keys).bounds(), [[10.0 - x, 1.0 - y, -z], [10.0 + x, 1.0 + y, z]], "{kind}");
@@ -87,7 +89,7 @@ fn spawns_are_counted_by_team_and_one_for_a_team_that_the_room_lacks_is_named() 
 #[test]
 fn a_level_that_is_smaller_than_a_player_is_warned_of() {
     let tiny = Sample::furnished(json!([])).with("/nodes/0/scale", json!([0.05, 1, 0.05]));
-    assert!(warned(&tiny, "").iter().any(|it| it.starts_with("the level is 0.10 m across")));
+    assert!(warnings_of(&tiny, "").iter().any(|it| it.starts_with("the level is 0.10 m across")));
 }
 
 #[test]
