@@ -31,7 +31,7 @@ pub use self::map::{MapError, load as load_map};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, MAX_WEBHOOK_DRAIN_S, Settings, StateLocation, WebhookSettings};
 use crate::json::{given_value};
-use crate::mode::{Blueprint, Modes, Table};
+use crate::mode::{Modes, Table};
 
 /// A server's config, checked, with its levels loaded.
 #[derive(Clone)]

@@ -28,7 +28,7 @@ pub use self::error::MapError;
 use self::error::{Cause, Result, quote};
 use self::files::MapSource;
 pub(super) use self::scene::Shapes;
-use self::scene::{PlacedNode, ReadOptions, SceneContents, SolidGroup, TriangleSource};
+use self::scene::{PlacedNode, ReadOptions, SolidGroup, TriangleSource};
 use crate::geometry::{Level, LevelError};
 use crate::mode::{Map, MapFile, Node, Spawn};
 
