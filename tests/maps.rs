@@ -1,4 +1,5 @@
-//! Checks the loader and the ray caster against real exports, whose figures were computed with other tools.
+//! Tests the map loader, the ray caster, the character controller and the bots on real exported levels. The expected
+//! figures were computed with other tools.
 //!
 //! Run with `TICKBACK_MAPS=FOLDER cargo test --test maps`. The folder holds `zdm2.glb` (from Blender), `wall-high.glb`
 //! (from Unity) and `zdm2-rays.csv`, whose distances come from testing every triangle in double precision.
@@ -12,8 +13,7 @@ use glam::Vec3;
 use serde_json::json;
 use tickback::arena::{Arena, ArenaClient, Controls, Deathmatch, Objective, World};
 use tickback::bots::{Script, Sim};
-use tickback::config::Config;
-use tickback::config::load_map;
+use tickback::config::{Config, load_map};
 use tickback::geometry::{Level, Ray};
 use tickback::harness::Harness;
 use tickback::mode::{Modes, Outbox, Phase};
@@ -24,11 +24,13 @@ const RAY_TOLERANCE_M: f64 = 0.005;
 /// The expected bounds are rounded to millimetres.
 const BOUNDS_TOLERANCE_M: f32 = 0.001;
 
+/// Returns the path of the file `name` in the folder `TICKBACK_MAPS`.
 fn file(name: &str) -> PathBuf {
     let folder = std::env::var_os("TICKBACK_MAPS").expect("set TICKBACK_MAPS to the folder that holds zdm2.glb");
     PathBuf::from(folder).join(name)
 }
 
+/// Loads the level in the file `name`.
 fn level(name: &str) -> Arc<Level> {
     load_map(file(name)).unwrap_or_else(|error| panic!("{}: {error}", file(name).display())).level
 }
@@ -57,7 +59,8 @@ fn a_wall_from_unity_loads_without_its_texture() {
 fn every_ray_stops_where_brute_force_says() {
     let level = level("zdm2.glb");
     let table = std::fs::read_to_string(file("zdm2-rays.csv")).expect("zdm2-rays.csv should be in TICKBACK_MAPS");
-    let (mut hits, mut misses, mut worst_m) = (0, 0, 0.0_f64);
+    let (mut hits, mut misses) = (0, 0);
+    let mut worst_m = 0.0_f64;
     for row in table.lines().skip(1) {
         let numbers: Vec<f64> = row.split_terminator(',').map(|cell| cell.parse().unwrap()).collect();
         let (origin, direction) = (glam::DVec3::from_slice(&numbers), glam::DVec3::from_slice(&numbers[3..]));
@@ -67,7 +70,8 @@ fn every_ray_stops_where_brute_force_says() {
             (Some(found), Some(expected)) => {
                 let error_m = (f64::from(found) - expected).abs();
                 assert!(error_m <= RAY_TOLERANCE_M, "{row}: found {found}");
-                (hits, worst_m) = (hits + 1, worst_m.max(error_m));
+                hits += 1;
+                worst_m = worst_m.max(error_m);
             }
             (found, _) => panic!("{row}: found {found:?}"),
         }
@@ -76,21 +80,26 @@ fn every_ray_stops_where_brute_force_says() {
     println!("{hits} hits, {misses} misses, worst error {:.3} mm", worst_m * 1000.0);
 }
 
-static STEPS: AtomicU64 = AtomicU64::new(0);
+/// The number of times that a player moved between two ticks. `MoveAuditor` writes this counter and the next two.
+static MOVES: AtomicU64 = AtomicU64::new(0);
+/// The number of moves that passed through a triangle of the level.
 static CROSSINGS: AtomicU64 = AtomicU64::new(0);
+/// The longest time that any player stayed within a metre of one place.
 static LONGEST_STAY_TICKS: AtomicU64 = AtomicU64::new(0);
 
-/// Follows each player from tick to tick. It counts the moves that pass through the level, and times how long anyone
-/// stays within a metre of one place.
+/// An objective that follows each player from tick to tick. It counts the moves that pass through the level, and
+/// measures how long a player stays within a metre of one place.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
-struct Watchman {
+struct MoveAuditor {
+    /// Each player's pose at the previous tick.
     #[serde(skip)]
     last: BTreeMap<PlayerId, Pose>,
+    /// The place where each player's current stay began, and the stay's length in ticks.
     #[serde(skip)]
     stays: BTreeMap<PlayerId, (Vec3, u64)>,
 }
 
-impl Objective for Watchman {
+impl Objective for MoveAuditor {
     const NAME: &'static str = "arena";
 
     fn tick(&mut self, world: &mut World, _: &mut Outbox) -> Phase {
@@ -98,12 +107,13 @@ impl Objective for Watchman {
         for (id, pose) in world.players() {
             let moved = |before: &Pose| before.life == pose.life && before.position_mm != pose.position_mm;
             if let Some(before) = self.last.insert(id, pose).filter(moved) {
-                // The two ends of a crouched collider's axis.
+                // These heights are the two ends of a crouched collider's axis.
                 let crossed = [0.4, 0.9].into_iter().any(|up| world.level().blocks(above(before, up), above(pose, up)));
-                STEPS.fetch_add(1, Relaxed);
+                MOVES.fetch_add(1, Relaxed);
                 CROSSINGS.fetch_add(crossed.into(), Relaxed);
             }
-            let (ground, stay) = (Vec3::from(pose.position()).with_y(0.0), self.stays.entry(id).or_default());
+            let ground = Vec3::from(pose.position()).with_y(0.0);
+            let stay = self.stays.entry(id).or_default();
             *stay = if stay.0.distance(ground) < 1.0 { (stay.0, stay.1 + 1) } else { (ground, 0) };
             LONGEST_STAY_TICKS.fetch_max(stay.1, Relaxed);
         }
@@ -113,7 +123,7 @@ impl Objective for Watchman {
 
 #[test]
 fn sixteen_acrobats_in_ten_minutes_never_pass_through_a_triangle_or_stick() {
-    let modes = Modes::default().with(Arena::<Watchman>::default());
+    let modes = Modes::default().with(Arena::<MoveAuditor>::default());
     let scenario = std::fs::read_to_string(file("../scenarios/zdm2.toml")).unwrap();
     let classes = "
         [room.range.class]
@@ -125,18 +135,19 @@ fn sixteen_acrobats_in_ten_minutes_never_pass_through_a_triangle_or_stick() {
     let script = format!("duration_s = 600\nroom = 'range'\n{}{}", group("plain"), group("nimble"));
     let sim = Sim::new(Config::parse(&config, &modes).unwrap());
     let report = sim.run(&Script::parse(&script, &modes).unwrap()).unwrap();
-    let [steps, crossings, stay] = [&STEPS, &CROSSINGS, &LONGEST_STAY_TICKS].map(|count| count.load(Relaxed));
-    println!("{report}{steps} moves, {crossings} through a triangle; the longest stay was {stay} ticks");
-    assert!(steps > 400_000 && crossings == 0 && stay < 600);
+    let [moves, crossings, stay] = [&MOVES, &CROSSINGS, &LONGEST_STAY_TICKS].map(|count| count.load(Relaxed));
+    println!("{report}{moves} moves, {crossings} through a triangle; the longest stay was {stay} ticks");
+    assert!(moves > 400_000 && crossings == 0 && stay < 600);
     for class in ["plain", "nimble"] {
-        // Whoever gets over the outer wall falls, and cannot foresee its next spawn.
+        // A bot that gets over the outer wall falls to its death, and cannot predict its next spawn.
         let get = |field| report.get(class, field).unwrap();
         assert!(get("walked_m") > 15_000.0 && get("corrections") <= get("deaths"));
     }
 }
 
-/// Where a player who holds `walk` for six seconds is, in each tick of the last.
-fn last_second(level: &str, settings: serde_json::Value, walk: [f32; 2]) -> Vec<[f32; 3]> {
+/// Has a player hold the input `walk` for six seconds on `level`, and returns the player's position at each tick of the
+/// last second. Panics if the player is off the ground in that second.
+fn positions_in_last_second(level: &str, settings: serde_json::Value, walk: [f32; 2]) -> Vec<[f32; 3]> {
     let map = load_map(file(&format!("../faults/levels/{level}.gltf"))).unwrap();
     let mut harness = Harness::on_map(&Arena::<Deathmatch>::default(), &settings, map).unwrap();
     let id = harness.join(Role::Player, None, ArenaClient::new).unwrap();
@@ -154,31 +165,36 @@ fn last_second(level: &str, settings: serde_json::Value, walk: [f32; 2]) -> Vec<
 #[test]
 fn levels_that_have_tripped_a_controller_are_walked_or_stood_on() {
     let east = [0.5, 0.0];
-    assert_eq!(last_second("bevelled-kerb", json!({}), east)[0][1], 0.2);
-    assert_eq!(last_second("stairs-45", json!({}), east)[0][1], 3.0);
-    assert!(last_second("low-step-slope", json!({"movement": {"step_height": 0}}), east)[0][1] > 2.0);
-    assert_eq!(last_second("floor-crack", json!({"spawns": [[2, 3, 0]]}), [0.0; 2]), [[2.0, 3.0, 0.0]; 60]);
+    assert_eq!(positions_in_last_second("bevelled-kerb", json!({}), east)[0][1], 0.2);
+    assert_eq!(positions_in_last_second("stairs-45", json!({}), east)[0][1], 3.0);
+    assert!(positions_in_last_second("low-step-slope", json!({"movement": {"step_height": 0}}), east)[0][1] > 2.0);
+    assert_eq!(
+        positions_in_last_second("floor-crack", json!({"spawns": [[2, 3, 0]]}), [0.0; 2]),
+        [[2.0, 3.0, 0.0]; 60]
+    );
     for (level, walk) in [("v-ditch", [0.0; 2]), ("v-ditch", east), ("corner-jitter", east)] {
-        let places = last_second(level, json!({}), walk);
+        let places = positions_in_last_second(level, json!({}), walk);
         assert_eq!(places, [places[0]; 60], "{level}");
     }
 }
 
+/// The grid cells in which any player has stood. `FootstepTracker` writes this set and `SPAWNS`.
 static FOOTSTEPS: Mutex<BTreeSet<[i32; 3]>> = Mutex::new(BTreeSet::new());
 static SPAWNS: Mutex<Vec<[f32; 3]>> = Mutex::new(Vec::new());
 
-/// The side of the cells in which walkable ground is found, and footsteps are kept.
+/// The side of the grid cells in which walkable ground is found and footsteps are recorded.
 const GRID_M: f32 = 0.25;
 
+/// Returns the grid cell that holds `point`.
 fn cell_of(point: Vec3) -> [i32; 3] {
     (point / GRID_M).round().as_ivec3().into()
 }
 
-/// Keeps every place where a player has stood.
+/// An objective that records the spawn points and every place where a player has stood.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
-struct Tracker {}
+struct FootstepTracker {}
 
-impl Objective for Tracker {
+impl Objective for FootstepTracker {
     const NAME: &'static str = "arena";
 
     fn start(&mut self, world: &mut World, _: &mut Outbox) {
@@ -192,9 +208,9 @@ impl Objective for Tracker {
     }
 }
 
-/// All the ground that a player of the default size can walk or drop to from `starts`. It is found with rays alone, and
-/// owes nothing to the character controller or to the bots' survey.
-fn walkable(level: &Level, starts: &[[f32; 3]]) -> Vec<Vec3> {
+/// Returns a point in each grid cell that a player of the default size can walk or drop to from `starts`. The flood
+/// fill uses only rays, so it is independent of the character controller and of the bots' navigation graph.
+fn walkable_ground(level: &Level, starts: &[[f32; 3]]) -> Vec<Vec3> {
     let (step, radius, height) = (0.45, 0.4, 1.8);
     let ground = |above: Vec3| {
         let drop = level.cast(&Ray { origin: above.into(), direction: [0.0, -1.0, 0.0] }, 30.0)?;
@@ -204,21 +220,23 @@ fn walkable(level: &Level, starts: &[[f32; 3]]) -> Vec<Vec3> {
     let fits = |feet: Vec3| {
         let around =
             (0..16).map(|part| glam::Quat::from_rotation_y(part as f32 * std::f32::consts::TAU / 16.0) * Vec3::X);
-        let mut spokes = around.flat_map(|way| [0.6, 1.0, 1.4].map(|up| (feet + Vec3::Y * up, way * radius)));
+        let mut spokes =
+            around.flat_map(|direction| [0.6, 1.0, 1.4].map(|up| (feet + Vec3::Y * up, direction * radius)));
         is_clear(feet + Vec3::Y * 0.05, feet + Vec3::Y * height) && spokes.all(|(hub, out)| is_clear(hub, hub + out))
     };
     let mut found: Vec<Vec3> = starts.iter().filter_map(|&start| ground(Vec3::from(start) + Vec3::Y * step)).collect();
-    let (mut tried, mut next) = (BTreeSet::new(), 0);
+    let mut tried = BTreeSet::new();
+    let mut next = 0;
     while let Some(&feet) = found.get(next) {
         next += 1;
-        for way in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
+        for direction in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
             let knee = feet + Vec3::Y * (step + 0.01);
-            let beyond = ((knee + way * GRID_M) / GRID_M).round().with_y(0.0) * GRID_M + Vec3::Y * knee.y;
+            let beyond = ((knee + direction * GRID_M) / GRID_M).round().with_y(0.0) * GRID_M + Vec3::Y * knee.y;
             let Some(there) = ground(beyond).filter(|_| is_clear(knee, beyond)) else { continue };
             // Off an edge, a body comes down its own radius further out.
             let is_a_drop = there.y < feet.y - step;
             let there = if is_a_drop {
-                ground(beyond + way * 2.0 * GRID_M).filter(|it| it.y < feet.y - step)
+                ground(beyond + direction * 2.0 * GRID_M).filter(|it| it.y < feet.y - step)
             } else {
                 Some(there)
             };
@@ -231,13 +249,13 @@ fn walkable(level: &Level, starts: &[[f32; 3]]) -> Vec<Vec3> {
 
 #[test]
 fn playing_bots_come_within_a_metre_of_nine_tenths_of_the_ground_that_can_be_walked_to() {
-    let modes = Modes::default().with(Arena::<Tracker>::default());
+    let modes = Modes::default().with(Arena::<FootstepTracker>::default());
     let scenario = std::fs::read_to_string(file("../scenarios/zdm2.toml")).unwrap();
     let config = scenario.replace("../maps/zdm2.glb", file("zdm2.glb").to_str().unwrap());
     let bots = "[[bot]]\ncount = 10\nmove = 'play'\naim = 'none'\nlink = { rtt_ms = 120, loss = 0.03 }";
     let script = Script::parse(&format!("duration_s = 300\nroom = 'range'\n{bots}"), &modes).unwrap();
     let report = Sim::new(Config::parse(&config, &modes).unwrap()).run(&script).unwrap();
-    let (ground, footsteps) = (walkable(&level("zdm2.glb"), &SPAWNS.lock().unwrap()), FOOTSTEPS.lock().unwrap());
+    let (ground, footsteps) = (walkable_ground(&level("zdm2.glb"), &SPAWNS.lock().unwrap()), FOOTSTEPS.lock().unwrap());
     let is_visited = |&&feet: &&Vec3| {
         let near = (-4..=4).flat_map(|x| (-4..=4).flat_map(move |z| (-3..=3).map(move |y| glam::ivec3(x, y, z))));
         let mut near = near.filter(|it| it.x * it.x + it.z * it.z <= 16);

@@ -1,4 +1,8 @@
-//! Scripted players: against a real server in real time, or with the server in one process in virtual time.
+//! Runs scripted bots, to test a game mode or to load a server.
+//!
+//! A [`Script`] says what each group of bots does and which results are expected. [`Sim`] plays a script against a
+//! server in the same process, in virtual time, and returns a [`Report`]. `tickback bots` plays the same script against
+//! a real server in real time.
 //!
 //! ```
 //! use tickback::arena::{Arena, Deathmatch};
@@ -23,7 +27,7 @@
 
 mod destination;
 mod expect;
-mod own_keys;
+mod game_keys;
 mod report;
 mod run;
 mod script;
@@ -31,7 +35,7 @@ mod sim;
 mod snapshots;
 mod task;
 
-pub(crate) use destination::{Destination, Issuer};
+pub(crate) use destination::{Destination, TokenIssuer};
 pub use report::Report;
 pub(crate) use script::LinkChange;
 pub use script::Script;

@@ -1,4 +1,7 @@
-//! What a run found, for each `[[bot]]` of its script.
+//! Builds the report of a bot script's run, with one entry for each `[[bot]]` group.
+//!
+//! Each bot adds its figures to its group's `GroupTotals`. At the end of the run, `Report::add` turns the totals into
+//! named figures and checks the script's expectations against them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,8 +20,9 @@ const GROUPS_PER_TABLE: usize = 6;
 const LABEL_WIDTH: usize = 22;
 const MIN_COLUMN_WIDTH: usize = 8;
 
-/// The fields that come first, in the order that a reader wants them. A mode's others follow by name.
-const LEADING: [&str; 18] = [
+/// The figures that come first in an entry, in the order in which a reader wants them. A mode's other figures follow in
+/// alphabetical order.
+const LEADING_FIELDS: [&str; 18] = [
     "fired",
     "seen_hit",
     "hit",
@@ -39,82 +43,100 @@ const LEADING: [&str; 18] = [
     "deaths",
 ];
 
-/// What one group's bots add up to.
+/// The combined figures of all the bots in one group.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Totals {
+pub(super) struct GroupTotals {
+    /// The number of bots that got into their room.
     pub(super) joined: usize,
+    /// The number of times that a bot joined again after losing its connection.
     pub(super) rejoined: usize,
+    /// The figures that the mode's bots counted, such as shots fired.
     pub(super) tally: Tally,
     pub(super) snapshots: SnapshotStats,
-    /// By code: how many were refused or closed, and the last reason.
+    /// For each close code, the number of bots that were refused or closed with that code, and the last reason given.
     closed: BTreeMap<&'static str, (usize, String)>,
 }
 
-impl Totals {
-    pub(super) fn closed(&mut self, goodbye: &Goodbye) {
+impl GroupTotals {
+    /// Counts a bot that was refused or closed with `goodbye`.
+    pub(super) fn record_close(&mut self, goodbye: &Goodbye) {
         let (count, reason) = self.closed.entry(goodbye.code.name()).or_default();
-        (*count, *reason) = (*count + 1, goodbye.reason.clone());
+        *count += 1;
+        reason.clone_from(&goodbye.reason);
     }
 }
 
-/// The result of a script. It serialises as `bots --json` prints it, and displays as a table.
+/// The result of running a script. It serialises to the JSON that `bots --json` prints, and displays as a table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Report {
+    /// One entry for each group, which holds the group's name and figures.
     bots: Vec<Map<String, Value>>,
     failures: Vec<String>,
 }
 
 impl Report {
-    /// A figure of the group named `bot`. A nested field is named with a dot, as in `snapshot_age_ms.p99`.
+    /// Returns the figure `field` of the group named `bot`. A nested field is named with a dot, as in
+    /// `snapshot_age_ms.p99`.
     pub fn get(&self, bot: &str, field: &str) -> Option<f64> {
-        figure(self.bots.iter().find(|entry| entry["name"] == bot)?, field)
+        find_figure(self.bots.iter().find(|entry| entry["name"] == bot)?, field)
     }
 
-    /// Each expectation that failed, and each group that did not get in. With none, the run has passed.
+    /// Returns a message for each expectation that failed, and for each group that was refused or closed unexpectedly.
+    /// The run has passed if the list is empty.
     pub fn failures(&self) -> &[String] {
         &self.failures
     }
 
+    /// Adds a failure. The message can quote a server, so it is cut short and cleared of control characters.
     pub(super) fn fail(&mut self, failure: impl AsRef<str>) {
         self.failures.push(text::clean(failure.as_ref(), 512));
     }
 
-    pub(super) fn add(&mut self, group: &Group, totals: &Totals) {
-        let mut entry = Map::from_iter([("name".into(), json!(group.name)), ("joined".into(), json!(totals.joined))]);
-        let mut tally: Vec<_> = totals.tally.figures.iter().collect();
-        tally.sort_by_key(|(field, _)| LEADING.iter().position(|leading| leading == *field).unwrap_or(LEADING.len()));
-        for (&field, &value) in tally {
-            let steps = if field.ends_with("_share") { 1e6 } else { 1e3 };
-            entry.insert(
-                field.into(),
-                if value.fract() == 0.0 { json!(value as i64) } else { json!((value * steps).round() / steps) },
-            );
+    /// Adds the entry of `group`. Also adds a failure for each unexpected close, and for each expectation that fails.
+    pub(super) fn add(&mut self, group: &Group, totals: &GroupTotals) {
+        let entry = build_entry(group, totals);
+        for (code, (count, reason)) in &totals.closed {
+            // A close is no failure if the script expects it, or if the match ended or the server was stopped.
+            let is_expected =
+                group.expect.contains_key("joined") || group.expect.contains_key(&format!("closed.{code}"));
+            let is_orderly = totals.joined == group.count && ["match_over", "shutdown"].contains(code);
+            if !is_expected && !is_orderly {
+                self.fail(format!("{}: {count} of {} closed: {reason} ({code})", group.name, group.count));
+            }
         }
-        entry.extend(totals.snapshots.fields());
-        entry.insert("rejoined".into(), json!(totals.rejoined));
-        entry.insert("closed".into(), totals.closed.iter().map(|(&code, (count, _))| (code, json!(count))).collect());
-        entry.insert(
-            "close_reasons".into(),
-            totals.closed.iter().map(|(&code, (_, reason))| (code, json!(reason))).collect(),
-        );
-
-        let mut failures: Vec<String> =
-            group.expect.iter().filter_map(|(field, it)| it.failure(field, |field| figure(&entry, field))).collect();
-        // A script that expects a refusal says so. A match that ends, or a server that is asked to stop, is no fault.
-        let is_foreseen =
-            |code: &str| group.expect.contains_key("joined") || group.expect.contains_key(&format!("closed.{code}"));
-        let is_orderly = |code: &str| totals.joined == group.count && ["match_over", "shutdown"].contains(&code);
-        let unforeseen = totals.closed.iter().filter(|(code, _)| !is_foreseen(code) && !is_orderly(code));
-        failures.splice(
-            ..0,
-            unforeseen.map(|(code, (count, reason))| format!("{count} of {} closed: {reason} ({code})", group.count)),
-        );
-        failures.into_iter().for_each(|failure| self.fail(format!("{}: {failure}", group.name)));
+        for (field, expectation) in &group.expect {
+            if let Some(failure) = expectation.failure(field, |field| find_figure(&entry, field)) {
+                self.fail(format!("{}: {failure}", group.name));
+            }
+        }
         self.bots.push(entry);
     }
 }
 
-fn figure(entry: &Map<String, Value>, field: &str) -> Option<f64> {
+/// Returns the report's entry for `group`, with its fields in the order in which they are printed.
+fn build_entry(group: &Group, totals: &GroupTotals) -> Map<String, Value> {
+    let mut entry = Map::from_iter([("name".into(), json!(group.name)), ("joined".into(), json!(totals.joined))]);
+    let mut tally: Vec<_> = totals.tally.figures.iter().collect();
+    tally.sort_by_key(|(field, _)| {
+        LEADING_FIELDS.iter().position(|leading| leading == *field).unwrap_or(LEADING_FIELDS.len())
+    });
+    for (&field, &value) in tally {
+        // A share keeps six decimal places, and any other figure keeps three.
+        let scale = if field.ends_with("_share") { 1e6 } else { 1e3 };
+        let rounded = if value.fract() == 0.0 { json!(value as i64) } else { json!((value * scale).round() / scale) };
+        entry.insert(field.into(), rounded);
+    }
+    entry.extend(totals.snapshots.fields());
+    entry.insert("rejoined".into(), json!(totals.rejoined));
+    let counts = totals.closed.iter().map(|(&code, (count, _))| (code, json!(count)));
+    entry.insert("closed".into(), counts.collect());
+    let reasons = totals.closed.iter().map(|(&code, (_, reason))| (code, json!(reason)));
+    entry.insert("close_reasons".into(), reasons.collect());
+    entry
+}
+
+/// Returns the figure with the dotted name `field` in a group's `entry`. A close code that never occurred counts as 0.
+fn find_figure(entry: &Map<String, Value>, field: &str) -> Option<f64> {
     match field.split_once('.') {
         Some(("closed", code)) => Some(entry.get("closed")?[code].as_f64().unwrap_or(0.0)),
         Some((outer, inner)) => entry.get(outer)?[inner].as_f64(),

@@ -1,4 +1,7 @@
-//! The real server and real bots over real QUIC, in memory and in virtual time.
+//! Runs the real server and a script's bots in one process, over real QUIC on a network in memory.
+//!
+//! Time is virtual: tokio's clock is paused and jumps to the next timer, so a run takes only as long as its
+//! computation. `tickback sim`, games' tests and most of this crate's tests use [`Sim`].
 
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::path::PathBuf;
@@ -7,7 +10,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Destination, Issuer, Report, Script};
+use super::{Destination, Report, Script, TokenIssuer};
 use crate::client::Trust;
 use crate::config::{Config, Secret, Secrets};
 use crate::net::{MemoryNet, WallClock};
@@ -15,36 +18,40 @@ use crate::sans_io::LevelCache;
 use crate::server::{Platform, Service};
 use crate::time::Tick;
 
-/// A simulation that could not start.
+/// The reason that a simulation could not start.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct SimError(String);
 
-/// A server and its bots in one process. The same seed gives the same report.
+/// A simulation of a server and its bots in one process. The same seed gives the same report.
 ///
-/// It is safe to give it a production config: it binds no port, calls no webhook, reads no secret, and writes only the
-/// files that are named here.
+/// A production config is safe to use. The simulation binds no port, calls no webhook and reads no secret, and it
+/// writes only the files that are named through these methods.
 pub struct Sim {
     pub(crate) config: Config,
     seed: u64,
+    /// The tick at which the server's rooms start. Tests set this to make the tick counter wrap.
     pub(crate) first_tick: Tick,
 }
 
 impl Sim {
-    /// A simulation of a server with this config.
+    /// Makes a simulation of a server with this `config`.
     pub fn new(mut config: Config) -> Sim {
         let settings = &mut config.settings;
-        (settings.server.shot_log, settings.server.results, settings.webhook.url) = (None, None, None);
-        (settings.record.dir, settings.server.state) = (None, None);
+        settings.server.shot_log = None;
+        settings.server.results = None;
+        settings.server.state = None;
+        settings.webhook.url = None;
+        settings.record.dir = None;
         Sim { config, seed: 1, first_tick: Tick(0) }
     }
 
-    /// The seed of every random choice. The default is 1.
+    /// Sets the seed of every random choice. The default is 1.
     pub fn seed(self, seed: u64) -> Sim {
         Sim { seed, ..self }
     }
 
-    /// Appends every verdict to this file.
+    /// Appends the verdict on every shot to the file at `path`.
     pub fn shot_log(mut self, path: impl Into<PathBuf>) -> Sim {
         self.config.settings.server.shot_log = Some(path.into());
         self
@@ -62,11 +69,13 @@ impl Sim {
         self
     }
 
-    /// Plays `script` as fast as the machine can. It runs a runtime of its own, so call it from outside any.
+    /// Plays `script` as fast as the machine can, and returns the bots' report. This starts its own tokio runtime, so
+    /// do not call it from inside a runtime.
     pub fn run(self, script: &Script) -> Result<Report, SimError> {
         self.run_with_progress(script, |_| {})
     }
 
+    /// Does the same as `run`, and calls `progress` regularly with the script's time.
     pub(crate) fn run_with_progress(self, script: &Script, progress: impl FnMut(Duration)) -> Result<Report, SimError> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
         runtime.map_err(|error| SimError(error.to_string()))?.block_on(async {
@@ -81,13 +90,15 @@ impl Sim {
         })
     }
 
-    /// Starts the server. tokio's clock must be paused.
+    /// Starts the server, without any bots. If `with_tokens` is set, the server requires join tokens that are signed
+    /// with a fixed key. tokio's clock must be paused.
     pub(crate) fn start(self, with_tokens: bool) -> Result<SimServer, String> {
         let key = with_tokens
             .then(|| Secret::key(&"sim".repeat(11), "sim"))
             .transpose()
             .map_err(|error| error.to_string())?;
-        let (net, wall) = (MemoryNet::default(), WallClock::Virtual(Instant::now()));
+        let net = MemoryNet::default();
+        let wall = WallClock::Virtual(Instant::now());
         let platform =
             Platform { socket: net.bind(SimServer::ADDRESS), wall, seed: Some(self.seed), first_tick: self.first_tick };
         let service = Service::start(
@@ -100,24 +111,31 @@ impl Sim {
     }
 }
 
-/// A running server on a network in memory.
+/// A server that is running on a network in memory.
 pub(crate) struct SimServer {
     pub(crate) service: Service,
     pub(crate) net: MemoryNet,
+    /// The trust setting that accepts this server's certificate.
     pub(crate) trust: Trust,
+    /// The key that signs join tokens, if the server requires them.
     pub(crate) key: Option<Secret>,
 }
 
 impl SimServer {
+    /// The server's address on the network in memory.
     pub(crate) const ADDRESS: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 7777));
 
+    /// Returns the `Destination` with which bots can play on this server.
     pub(crate) fn destination(&self) -> Destination {
         let shared = &self.service.shared;
         Destination {
             name: SimServer::ADDRESS.to_string(),
             server: SimServer::ADDRESS,
             trust: self.trust.clone(),
-            issuer: self.key.clone().map(|key| Issuer { key, server_id: shared.config.settings.server.id().into() }),
+            issuer: self
+                .key
+                .clone()
+                .map(|key| TokenIssuer { key, server_id: shared.config.settings.server.id().into() }),
             wall: shared.wall,
             memory: Some(self.net.clone()),
             levels: LevelCache::default(),

@@ -1,4 +1,7 @@
-//! `tickback bots` and `tickback sim`.
+//! Implements `tickback bots` and `tickback sim`, which both play a bot script and print its report.
+//!
+//! `bots` plays against a running server in real time. `sim` starts a server in this process and plays in virtual time.
+//! Both fail if an expectation of the script fails.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,27 +9,28 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Failure, load_config, print, print_json, runtime, secret_env};
-use crate::bots::{Destination, Issuer, LinkChange, Report, Script, Sim};
+use crate::bots::{Destination, LinkChange, Report, Script, Sim, TokenIssuer};
 use crate::client::{Trust, reach};
 use crate::config::{Secret, Secrets, Settings, read_text, suggest};
 use crate::mode::Modes;
 use crate::net::WallClock;
 use crate::sans_io::LevelCache;
 
+// The arguments that both commands take. clap would show a doc comment on a flattened struct as help text.
 #[derive(clap::Args)]
-struct Common {
-    /// The bot script
+struct CommonArgs {
+    /// The bot script's TOML file
     script: PathBuf,
     /// Send every bot to this room
     #[arg(long)]
     room: Option<String>,
-    /// Give every bot this round trip
+    /// Give every bot this round-trip time
     #[arg(long, value_name = "MS")]
     rtt_ms: Option<f64>,
     /// Give every bot this jitter
     #[arg(long, value_name = "MS")]
     jitter_ms: Option<f64>,
-    /// Give every bot this share of packets lost each way, from 0 to 1
+    /// Make every bot lose this share of its packets in each direction, from 0 to 1
     #[arg(long, value_name = "SHARE")]
     loss: Option<f64>,
     /// The seed of every random choice
@@ -38,9 +42,9 @@ struct Common {
 }
 
 #[derive(clap::Args)]
-pub(super) struct RealArgs {
+pub(super) struct BotsArgs {
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
     /// The server, as HOST:PORT
     #[arg(long, value_name = "ADDR")]
     server: String,
@@ -49,7 +53,7 @@ pub(super) struct RealArgs {
     /// Give each bot a join token signed with the key in this file [default: the first of TICKBACK_TOKEN_KEYS]
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
-    /// The server that those tokens are for
+    /// The server id to put in the bots' join tokens
     #[arg(long, env = "TICKBACK_SERVER_ID", default_value = "tickback", value_name = "ID")]
     server_id: String,
     /// How many threads run the bots
@@ -72,13 +76,13 @@ struct TrustArgs {
 }
 
 #[derive(clap::Args)]
-pub(super) struct VirtualArgs {
+pub(super) struct SimArgs {
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
     /// The server's config file [default: the rooms `arena` and `duel`]
     #[arg(long, env = "TICKBACK_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Append every verdict to this file, as JSON lines
+    /// Append the verdict on every shot to this file, as JSON lines
     #[arg(long, value_name = "FILE")]
     shot_log: Option<PathBuf>,
     /// Append every match's result to this file, as JSON lines
@@ -89,8 +93,10 @@ pub(super) struct VirtualArgs {
     record: Option<PathBuf>,
 }
 
-pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
-    let (script, trust) = (args.common.script(modes)?, args.trust.trust()?);
+/// Runs `tickback bots`, which plays the script against the server at `--server` in real time.
+pub(super) fn run_bots(args: &BotsArgs, modes: &Modes) -> Result<(), Failure> {
+    let script = args.common.load_script(modes)?;
+    let trust = args.trust.trust()?;
     let key = match &args.key_file {
         Some(path) => Some(Secret::key_from_file(path)?),
         None => Secrets::token_keys(&Settings::default(), secret_env)?.into_iter().next(),
@@ -100,11 +106,11 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
             "the script puts bots on teams, which only a join token can do; give --key-file".into(),
         ));
     }
-    let issuer = key.map(|key| Issuer { key, server_id: args.server_id.clone() });
+    let issuer = key.map(|key| TokenIssuer { key, server_id: args.server_id.clone() });
     let report = runtime(args.threads.into())?.block_on(async {
-        let (name, server) = (args.server.clone(), reach(&args.server, &trust).await.map_err(Failure::Input)?);
+        let server = reach(&args.server, &trust).await.map_err(Failure::Input)?;
         let destination = Destination {
-            name,
+            name: args.server.clone(),
             server,
             trust,
             issuer,
@@ -113,47 +119,53 @@ pub(super) fn run_real(args: &RealArgs, modes: &Modes) -> Result<(), Failure> {
             levels: LevelCache::default(),
             simulated_server: None,
         };
-        Ok::<_, Failure>(destination.run(&script, args.common.seed, progress(&script)).await)
+        Ok::<_, Failure>(destination.run(&script, args.common.seed, progress_bar(&script)).await)
     })?;
-    args.common.finish(&report)
+    args.common.print_report(&report)
 }
 
-pub(super) fn run_virtual(args: VirtualArgs, modes: &Modes) -> Result<(), Failure> {
-    let (script, config) = (args.common.script(modes)?, load_config(args.config.as_deref(), modes)?);
-    let lacks_room = |group| {
+/// Runs `tickback sim`, which plays the script against a simulated server in virtual time.
+pub(super) fn run_sim(args: SimArgs, modes: &Modes) -> Result<(), Failure> {
+    let script = args.common.load_script(modes)?;
+    let config = load_config(args.config.as_deref(), modes)?;
+    let missing_room_problem = |group| {
         let kind = Some(script.room_of(group).split('/').next()?).filter(|kind| config.kind(kind).is_none())?;
         let hint = suggest(kind, config.kinds.iter().map(|kind| kind.name.as_str()));
         Some(format!("the config has no room {kind:?}, so give --config or --room; {hint}"))
     };
-    if let Some(problem) = script.plan.bot.iter().filter(|group| group.expect.is_empty()).find_map(lacks_room) {
+    if let Some(problem) = script.plan.bot.iter().filter(|group| group.expect.is_empty()).find_map(missing_room_problem)
+    {
         return Err(Failure::Input(problem));
     }
-    // A group may expect to be refused.
-    let likely_cause = script.plan.bot.iter().find_map(lacks_room);
+    // A group with expectations may expect to be refused, so its missing room is mentioned only if the run fails.
+    let likely_cause = script.plan.bot.iter().find_map(missing_room_problem);
     let mut sim = Sim::new(config).seed(args.common.seed);
     let server = &mut sim.config.settings.server;
-    (server.shot_log, server.results) = (args.shot_log, args.results);
+    server.shot_log = args.shot_log;
+    server.results = args.results;
     sim.config.settings.record.dir = args.record;
-    let report = sim.run_with_progress(&script, progress(&script));
-    match (args.common.finish(&report.map_err(|error| Failure::Input(error.to_string()))?), likely_cause) {
+    let report = sim.run_with_progress(&script, progress_bar(&script));
+    match (args.common.print_report(&report.map_err(|error| Failure::Input(error.to_string()))?), likely_cause) {
         (Err(Failure::Run(failure)), Some(cause)) => Err(Failure::Run(format!("{failure}. Also, {cause}"))),
         (outcome, _) => outcome,
     }
 }
 
-impl Common {
-    fn script(&self, modes: &Modes) -> Result<Script, Failure> {
+impl CommonArgs {
+    /// Loads the script, and applies the flags that override its rooms and network conditions.
+    fn load_script(&self, modes: &Modes) -> Result<Script, Failure> {
         let link =
             LinkChange { rtt_ms: self.rtt_ms, jitter_ms: self.jitter_ms, loss: self.loss, ..LinkChange::default() };
         link.check().map_err(|error| {
             Failure::Input(format!("--{} {}", error.path.concat().replace('_', "-"), error.problem))
         })?;
         let mut script = Script::load(&self.script, modes)?;
-        script.overrule(self.room.as_deref(), link);
+        script.apply_overrides(self.room.as_deref(), link);
         Ok(script)
     }
 
-    fn finish(&self, report: &Report) -> Result<(), Failure> {
+    /// Prints `report`. Returns an error that quotes the report's first failure, if it has any.
+    fn print_report(&self, report: &Report) -> Result<(), Failure> {
         if self.json { print_json(report) } else { print(report) }?;
         match report.failures() {
             [] => Ok(()),
@@ -164,6 +176,8 @@ impl Common {
 }
 
 impl TrustArgs {
+    /// Returns the rule by which the bots accept the server's certificate. clap ensures that exactly one of the flags
+    /// is set.
     fn trust(&self) -> Result<Trust, Failure> {
         let trust = match (&self.cert_sha256, &self.ca) {
             (Some(hex), _) => Trust::fingerprint(hex).map_err(|error| format!("--cert-sha256: {error}")),
@@ -176,8 +190,9 @@ impl TrustArgs {
     }
 }
 
-/// A bar on standard error, if that is a terminal, which is cleared when the closure is dropped.
-pub(super) fn progress(script: &Script) -> impl FnMut(Duration) + use<> {
+/// Returns a function that shows the time played of `script` in a progress bar. The bar is on standard error, if that
+/// is a terminal, and is cleared when the function is dropped.
+pub(super) fn progress_bar(script: &Script) -> impl FnMut(Duration) + use<> {
     let total_s = script.plan.duration_s;
     let style = ProgressStyle::with_template("{bar:40} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new((total_s * 10.0) as u64).with_style(style).with_finish(ProgressFinish::AndClear);

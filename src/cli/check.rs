@@ -1,4 +1,7 @@
-//! `tickback check`.
+//! Implements `tickback check`, which loads a config and its levels without starting a server.
+//!
+//! The command prints each room's mode, players, level and warnings. A wrong config is an error. A problem that depends
+//! on the machine, such as a missing secret, is only a warning.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -15,7 +18,7 @@ pub(super) struct Args {
     /// The config file [default: the rooms `arena` and `duel`]
     #[arg(env = "TICKBACK_CONFIG")]
     config: Option<PathBuf>,
-    /// The same, as the other commands take it
+    /// The config file, given as a flag as for the other commands
     #[arg(long = "config", value_name = "FILE")]
     flagged_config: Option<PathBuf>,
     /// Print JSON in place of text
@@ -23,11 +26,12 @@ pub(super) struct Args {
     json: bool,
 }
 
+/// Checks the config, and prints a summary of each room followed by the warnings about the server as a whole.
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let mut config = load_config(args.flagged_config.as_deref().or(args.config.as_deref()), modes)?;
     // The warnings are about `serve`, which always has an admin port.
     config.settings.server.admin.get_or_insert(DEFAULT_ADMIN);
-    // A config is often checked far from its secrets and its folders, so these only warn.
+    // A config is often checked far from its secrets and its folders, so these problems are only warnings.
     let secrets = Secrets::load(&config.settings, secret_env).err().map(|error| error.to_string());
     let tls = config.settings.tls.cert.as_ref().and_then(|_| Identity::new(&config.settings.tls).err());
     let ignored = config.settings.refuse_keys_ignored_at_start(&config.given).err().map(|error| error.to_string());
@@ -35,14 +39,15 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let warnings: Vec<String> = problems.map(|problem| format!("serve would not start here: {problem}")).collect();
     if args.json {
         return print_json(
-            &json!({"rooms": Vec::from_iter(config.kinds.iter().map(|kind| to_json(kind))), "warnings": warnings}),
+            &json!({"rooms": Vec::from_iter(config.kinds.iter().map(|kind| room_to_json(kind))), "warnings": warnings}),
         );
     }
     let warnings = warnings.iter().map(|warning| format!("warning: {warning}\n"));
-    print(config.kinds.iter().map(|kind| to_text(kind)).chain(warnings).collect::<String>())
+    print(config.kinds.iter().map(|kind| room_to_text(kind)).chain(warnings).collect::<String>())
 }
 
-/// The server makes these files, but not their folders.
+/// Returns a message for each of the server's output files whose folder does not exist. The server creates these files,
+/// but not their folders.
 fn missing_folders(Settings { server, tls, .. }: &Settings) -> impl Iterator<Item = String> {
     let files = [
         ("server.shot_log", server.shot_log.as_deref()),
@@ -51,13 +56,14 @@ fn missing_folders(Settings { server, tls, .. }: &Settings) -> impl Iterator<Ite
         ("tls.keep", tls.keep.as_deref()),
     ];
     files.into_iter().filter_map(|(key, file)| {
-        let folder = file?.parent().filter(|it| !it.as_os_str().is_empty() && !it.is_dir())?;
+        let folder = file?.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())?;
         Some(format!("{key}: there is no folder {folder:?}"))
     })
 }
 
-/// A room's own fields are those of its first map.
-fn to_json(kind: &Kind) -> serde_json::Value {
+/// Describes a `kind` of room for `--json`. The top-level fields are about the first map, and `later_maps` has the rest
+/// of the rotation.
+fn room_to_json(kind: &Kind) -> serde_json::Value {
     let room = |blueprint: &Blueprint| {
         json!({
             "name": kind.name,
@@ -65,7 +71,7 @@ fn to_json(kind: &Kind) -> serde_json::Value {
             "map": blueprint.map_name,
             "max_players": blueprint.max_players,
             "triangles": blueprint.level.as_ref().map_or(0, |level| level.triangle_count()),
-            "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(millimetres))),
+            "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(round_to_mm))),
             "spawns": blueprint.spawns,
             "notes": blueprint.notes,
             "warnings": blueprint.all_warnings(),
@@ -76,10 +82,11 @@ fn to_json(kind: &Kind) -> serde_json::Value {
     first
 }
 
-fn to_text(kind: &Kind) -> String {
+/// Describes a `kind` of room in lines of text, with a section for each map.
+fn room_to_text(kind: &Kind) -> String {
     let (fewest, most) = (kind.blueprint.min_players, kind.blueprint.max_players);
     let players = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
-    let bots = Some(kind.filling.players).filter(|&it| it > 0).map(|it| format!(", filled to {it} with bots"));
+    let bots = (kind.filling.players > 0).then(|| format!(", filled to {} with bots", kind.filling.players));
     let mut text =
         format!("room {}: mode {}, {players} players{}\n", kind.name, kind.mode.name(), bots.unwrap_or_default());
     for (number, blueprint) in (1..).zip(kind.blueprints()) {
@@ -87,7 +94,8 @@ fn to_text(kind: &Kind) -> String {
             let _ = writeln!(text, " map {number}: {}", blueprint.map_name.as_deref().unwrap_or("no file"));
         }
         if let Some(level) = &blueprint.level {
-            let ([min, max], count) = (level.bounds().map(|corner| corner.map(millimetres)), level.triangle_count());
+            let [min, max] = level.bounds().map(|corner| corner.map(round_to_mm));
+            let count = level.triangle_count();
             let _ = writeln!(text, "  {count} triangles from {min:?} to {max:?}, {} spawns", blueprint.spawns);
         }
         text.extend(blueprint.notes.iter().map(|note| format!("  {note}\n")));
@@ -96,7 +104,7 @@ fn to_text(kind: &Kind) -> String {
     text
 }
 
-/// Metres, to the nearest millimetre.
-fn millimetres(metres: f32) -> f64 {
+/// Returns a length in `metres`, rounded to three decimal places.
+fn round_to_mm(metres: f32) -> f64 {
     (f64::from(metres) * 1000.0).round() / 1000.0
 }

@@ -1,4 +1,7 @@
-//! `tickback demo`: a real server and real bots on loopback, and what they measured.
+//! Implements `tickback demo`, which shows what lag compensation and rollback do.
+//!
+//! The command runs a real server and real bots on loopback for a few seconds, at several round-trip times. It then
+//! prints the shooters' hit rates with and without lag compensation, and the duellists' rollback figures.
 
 use std::fmt::Write;
 use std::net::Ipv4Addr;
@@ -6,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::bots::progress;
+use super::bots::progress_bar;
 use super::{Failure, built_in, print, print_json, runtime};
 use crate::bots::{Destination, Report, Script};
 use crate::client::Trust;
@@ -18,6 +21,8 @@ use crate::time::Tick;
 
 const DURATION_S: u32 = 10;
 const ROUND_TRIPS_MS: [u32; 4] = [20, 80, 150, 250];
+/// The demo's rooms. The shooter `on` has lag compensation and `off` does not. Players have so much health that nobody
+/// dies.
 const CONFIG: &str = "
 [room.duel]
 mode = 'duel'
@@ -35,9 +40,11 @@ pub(super) struct Args {
     json: bool,
 }
 
+/// Plays the demo and prints its results.
 pub(super) fn run(args: &Args) -> Result<(), Failure> {
     let modes = built_in();
-    let (config, script) = (Config::parse(CONFIG, &modes)?, Script::parse(&script(), &modes)?);
+    let config = Config::parse(CONFIG, &modes)?;
+    let script = Script::parse(&script_text(), &modes)?;
     if !args.json {
         print(format!("Bots aim at the middle of zigzagging targets for {DURATION_S} s, over QUIC on loopback.\n"))?;
     }
@@ -53,42 +60,54 @@ pub(super) fn run(args: &Args) -> Result<(), Failure> {
     print(shooter_table(&shooter) + &duel_table(&duel))
 }
 
-fn script() -> String {
+/// Returns the bot script. For each round-trip time, it has two shooters in each shooter room and two fighters in a
+/// duel. Each shooter room also has three targets.
+fn script_text() -> String {
     let mut script = format!("duration_s = {DURATION_S}\n");
     for room in ["on", "off"] {
         let _ = writeln!(script, "[[bot]]\nname = 'target'\nroom = '{room}'\ncount = 3\nmove = 'zigzag'");
         for rtt_ms in ROUND_TRIPS_MS {
-            let link = link(rtt_ms);
+            let link = link_key(rtt_ms);
             let orders = "move = 'zigzag'\naim = 'center'\nfire_every_ms = 100";
             let _ = writeln!(script, "[[bot]]\nname = '{room}-{rtt_ms}'\nroom = '{room}'\ncount = 2\n{link}\n{orders}");
         }
     }
     for rtt_ms in ROUND_TRIPS_MS {
-        let (room, link) = (format!("duel/{rtt_ms}"), link(rtt_ms));
+        let room = format!("duel/{rtt_ms}");
+        let link = link_key(rtt_ms);
         let _ = writeln!(script, "[[bot]]\nname = '{room}'\nroom = '{room}'\ncount = 2\n{link}\nmove = 'fight'");
     }
     script
 }
 
-fn link(rtt_ms: u32) -> String {
+/// Returns the script's `link` line for a round trip of `rtt_ms`.
+fn link_key(rtt_ms: u32) -> String {
     format!("link = {{ rtt_ms = {rtt_ms}, jitter_ms = 10, loss = 0.02 }}")
 }
 
+/// Starts a server with `config` on a free loopback port, and plays `script` against it.
 async fn play(config: Config, script: &Script) -> Result<Report, String> {
     let socket = net::bind_server((Ipv4Addr::LOCALHOST, 0).into())
         .map_err(|error| format!("cannot open a loopback port: {error}"))?;
     let server = Service::start(config, &Secrets::default(), Platform::real(socket))?;
     let address = server.address().map_err(|error| error.to_string())?;
     let trust = Trust::fingerprint(&server.shared.identity.fingerprint()).map_err(|error| error.to_string())?;
-    let (name, wall, levels) = (address.to_string(), WallClock::Real, LevelCache::default());
-    let report =
-        Destination { name, server: address, trust, issuer: None, wall, memory: None, levels, simulated_server: None }
-            .run(script, 1, progress(script))
-            .await;
+    let destination = Destination {
+        name: address.to_string(),
+        server: address,
+        trust,
+        issuer: None,
+        wall: WallClock::Real,
+        memory: None,
+        levels: LevelCache::default(),
+        simulated_server: None,
+    };
+    let report = destination.run(script, 1, progress_bar(script)).await;
     server.drain(Duration::ZERO).await;
     Ok(report)
 }
 
+/// Returns the figures of the shooters with a round trip of `rtt_ms`, with and without lag compensation.
 fn shooter_row(report: &Report, rtt_ms: u32) -> Value {
     let measure = |room: &str| {
         let get = |field| report.get(&format!("{room}-{rtt_ms}"), field).unwrap_or_default();
@@ -98,6 +117,7 @@ fn shooter_row(report: &Report, rtt_ms: u32) -> Value {
     json!({"rtt_ms": rtt_ms, "compensated": measure("on"), "uncompensated": measure("off")})
 }
 
+/// Formats the `rows` from `shooter_row` as a table.
 fn shooter_table(rows: &[Value]) -> String {
     let mut table = String::from(
         "Every link has 10 ms of jitter and 2% loss.\n\nround trip     hits with rewind        hits without   longest rewind\n",
@@ -119,7 +139,7 @@ fn shooter_table(rows: &[Value]) -> String {
     table
 }
 
-/// Both fighters of one room, summed.
+/// Returns the combined figures of both fighters in the duel with a round trip of `rtt_ms`.
 fn duel_row(report: &Report, rtt_ms: u32) -> Value {
     let get = |field| report.get(&format!("duel/{rtt_ms}"), field).unwrap_or_default() as u64;
     let mut row = json!({"rtt_ms": rtt_ms});
@@ -130,6 +150,7 @@ fn duel_row(report: &Report, rtt_ms: u32) -> Value {
     row
 }
 
+/// Formats the `rows` from `duel_row` as a table.
 fn duel_table(rows: &[Value]) -> String {
     let mut table = String::from(
         "\nMeanwhile two bots fought on each of those links, and the server checked their hashes against its own.\n\

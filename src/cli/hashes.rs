@@ -1,20 +1,27 @@
-//! `tickback hashes`: whether this build moves and fights as every other does.
+//! Implements `tickback hashes`, which checks that this build is deterministic across systems.
+//!
+//! The command plays a fixed walk and a fixed duel, and compares the hashes of their states with pinned values. A build
+//! with other hashes would mispredict when it plays with other builds.
 
 use super::{Failure, print};
 
-/// If one changes, so have the rules that clients predict: raise their revision.
-const PINNED: [(&str, &str); 2] = [("movement", "d4a00b7af01cb222"), ("duel", "6c4b2a061ff6a2ee")];
+/// The expected hash of each simulation. If a hash changes, the rules that clients predict have changed, so raise the
+/// revision of those rules.
+const PINNED_HASHES: [(&str, &str); 2] = [("movement", "d4a00b7af01cb222"), ("duel", "6c4b2a061ff6a2ee")];
 
+/// Prints each hash, or fails at the first hash that differs.
 pub(super) fn run() -> Result<(), Failure> {
     print(compare(crate::determinism_hashes()).map_err(Failure::Run)?)
 }
 
+/// Compares this build's `hashes` with the pinned hashes. Returns the text to print, or an error about the first
+/// difference.
 fn compare(hashes: [Option<String>; 2]) -> Result<String, String> {
     let line = |((name, pinned), hash): ((&str, &str), Option<String>)| match hash.as_deref().unwrap_or("none") {
         hash if hash == pinned => Ok(format!("{name} {hash}, as pinned\n")),
         hash => Err(format!("the {name} hash is {hash}, and not {pinned}: this build would mispredict other builds")),
     };
-    PINNED.into_iter().zip(hashes).map(line).collect()
+    PINNED_HASHES.into_iter().zip(hashes).map(line).collect()
 }
 
 #[cfg(test)]
@@ -27,12 +34,12 @@ mod tests {
     #[test]
     fn these_revisions_give_the_pinned_hashes() {
         assert_eq!((arena::REVISION, Duel::REVISION), (2, 1));
-        assert_eq!(crate::determinism_hashes(), PINNED.map(|(_, hash)| Some(hash.into())));
+        assert_eq!(crate::determinism_hashes(), PINNED_HASHES.map(|(_, hash)| Some(hash.into())));
     }
 
     #[test]
     fn a_hash_that_differs_is_named() {
-        let error = compare([Some(PINNED[0].1.into()), Some("0".into())]).unwrap_err();
+        let error = compare([Some(PINNED_HASHES[0].1.into()), Some("0".into())]).unwrap_err();
         assert!(error.starts_with("the duel hash is 0, and not 6c4b"), "{error}");
     }
 }

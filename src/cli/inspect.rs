@@ -1,4 +1,6 @@
-//! `tickback inspect`.
+//! Implements `tickback inspect`, which serves a web page that shows recorded matches shot by shot.
+//!
+//! This file opens the recordings and listens on loopback. The page and its routes are in the `inspector` module.
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
@@ -12,19 +14,20 @@ use crate::net::http;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Files that --record wrote, or folders of them
+    /// Recordings that --record wrote, or folders of recordings
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The port on 127.0.0.1 to serve the page at; 0 takes any that is free
+    /// The port on 127.0.0.1 for the page; 0 picks any free port
     #[arg(long, default_value_t = 7790)]
     port: u16,
 }
 
+/// Prints the page's URL, and serves the page until a signal stops the process.
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
-    let catalog = open(&args.files, modes)?;
-    let (stop, _) = signals::listen(signals::stops)?;
+    let catalog = open_catalog(&args.files, modes)?;
+    let (stop, _) = signals::listen(signals::stop_signals)?;
     runtime(1)?.block_on(async {
-        // On loopback only: a recording names accounts, and the page has no login.
+        // Listen on loopback only, because a recording names accounts and the page has no login.
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).await.map_err(|error| {
             Failure::Run(format!("cannot listen on TCP 127.0.0.1:{}: {error}; choose another with --port", args.port))
         })?;
@@ -37,8 +40,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     })
 }
 
-/// It fails only if there is nothing to show.
-fn open(files: &[PathBuf], modes: &Modes) -> Result<Catalog, Failure> {
+/// Lists the recordings in `files`, and logs each file that is left out. Fails only if there is no recording to show.
+fn open_catalog(files: &[PathBuf], modes: &Modes) -> Result<Catalog, Failure> {
     let mut catalog = Catalog::new(files.into(), modes.clone());
     let count = catalog.list().len();
     if count == 0 {

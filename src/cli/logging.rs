@@ -1,4 +1,7 @@
-//! Logs, on standard error.
+//! Sets up the command line's logs, which go to standard error as text or as JSON.
+//!
+//! A command that runs in real time must never block on a slow reader of standard error. So such a command calls
+//! `stop_blocking`, after which lines go through a bounded queue that drops the least important lines when it is full.
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::io::{self, IsTerminal, Write};
@@ -12,10 +15,11 @@ use tracing_subscriber::fmt::MakeWriter;
 
 use crate::output::{Log, Worth};
 
-/// How long an exit waits for standard error to be read.
-pub(super) const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+/// How long the process waits at its exit for the queued lines to be written.
+pub(super) const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Set for a command that runs in real time. The others write directly, and so lose no line to a slow reader.
+/// The queue of lines, which only a command that runs in real time has. Other commands write directly, and so lose no
+/// line to a slow reader.
 static QUEUE: OnceLock<Arc<Log>> = OnceLock::new();
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -24,49 +28,55 @@ pub(super) enum LogFormat {
     Json,
 }
 
-/// Starts logging at `level`, unless `TICKBACK_LOG` or `RUST_LOG` says otherwise, or the program already has a logger.
-/// Returns whether it did.
+/// Installs the global logger at `level`, which `TICKBACK_LOG` or `RUST_LOG` can override. Returns false if the program
+/// already has a logger of its own.
 pub(super) fn start(format: LogFormat, level: &str) -> bool {
-    let asked = super::env("TICKBACK_LOG").or_else(|| super::env("RUST_LOG"));
-    // quinn warns of things that any client can cause at will, so it is silent unless it is asked for by name.
-    let filter = EnvFilter::new(format!("{level},quinn=off,rustls=off,{}", asked.unwrap_or_else(|| level.into())));
+    let requested = super::non_empty_env("TICKBACK_LOG").or_else(|| super::non_empty_env("RUST_LOG"));
+    // quinn warns of things that any client can cause at will, so its logs are off unless the filter names quinn.
+    let filter = EnvFilter::new(format!("{level},quinn=off,rustls=off,{}", requested.unwrap_or_else(|| level.into())));
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(StandardError(Worth::Ordinary));
     let logger = logger.with_target(false).log_internal_errors(false);
     let started = match format {
-        LogFormat::Text => logger.with_ansi(io::stderr().is_terminal() && super::env("NO_COLOR").is_none()).try_init(),
+        LogFormat::Text => {
+            logger.with_ansi(io::stderr().is_terminal() && super::non_empty_env("NO_COLOR").is_none()).try_init()
+        }
         LogFormat::Json => logger.json().flatten_event(true).with_span_list(false).try_init(),
     };
     started.is_ok()
 }
 
-/// From now on nothing waits for standard error, not even a panic.
-pub(super) fn never_wait() {
+/// Sends all later lines through the queue, so that no caller waits for standard error. Panic messages go through the
+/// queue too.
+pub(super) fn stop_blocking() {
     let Ok(log) = Log::start(io::stderr()) else { return };
     let _ = QUEUE.set(log);
     std::panic::set_hook(Box::new(|panic| {
         let (at, problem) = (panic.location().map(ToString::to_string), panic.payload_as_str());
-        let backtrace = Some(Backtrace::capture()).filter(|it| it.status() == BacktraceStatus::Captured);
-        tracing::error!(at, problem, backtrace = backtrace.map(|it| it.to_string()), "panicked");
+        let backtrace = Some(Backtrace::capture()).filter(|backtrace| backtrace.status() == BacktraceStatus::Captured);
+        tracing::error!(at, problem, backtrace = backtrace.map(|backtrace| backtrace.to_string()), "panicked");
         if cfg!(panic = "abort") || std::thread::current().name() == Some("main") {
-            flush(FLUSH_PATIENCE);
+            flush(FLUSH_TIMEOUT);
         }
     }));
 }
 
+/// Makes the queue count its dropped lines in the metric `counter`.
 pub(super) fn count_lost_lines(counter: Counter) {
     QUEUE.get().inspect(|log| log.count_in(counter));
 }
 
-/// Writes a line of plain text, whatever the format.
-pub(super) fn complain(line: &str) {
+/// Writes `line` as plain text, whatever the log's format, with the highest priority in the queue.
+pub(super) fn print_error(line: &str) {
     let _ = StandardError(Worth::Result).write_all(format!("{line}\n").as_bytes());
 }
 
-pub(super) fn flush(patience: Duration) {
-    QUEUE.get().inspect(|log| log.flush(patience));
+/// Waits up to `timeout` for the queued lines to be written.
+pub(super) fn flush(timeout: Duration) {
+    QUEUE.get().inspect(|log| log.flush(timeout));
 }
 
-/// Each write is one whole line.
+/// A writer to standard error, through the queue if there is one. Each write must be one whole line. The `Worth` is the
+/// line's priority when the queue is full, and a match's result has the highest priority.
 #[derive(Clone, Copy)]
 struct StandardError(Worth);
 

@@ -1,4 +1,7 @@
-//! The command line. A program with modes of its own gets all of it from [`run`].
+//! The `tickback` command line.
+//!
+//! This file parses the arguments, starts logging, runs one command and turns its outcome into an exit code. Each
+//! command has its own submodule. A program with game modes of its own gets every command by calling [`run`].
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {
@@ -39,7 +42,7 @@ use crate::protocol::text;
 use crate::rollback::{Refereed, Relay};
 use crate::server::runtime;
 
-/// The modes that come with tickback.
+/// Returns the game modes that come with tickback.
 pub fn built_in() -> Modes {
     Modes::default()
         .with(Arena::<Deathmatch>::default())
@@ -48,19 +51,22 @@ pub fn built_in() -> Modes {
         .with_unlisted(Relay::with_bots::<Duel>())
 }
 
-/// Reads the process's arguments and carries out its command, with `modes` as the kinds of game that it knows.
+/// Runs the command that the process's arguments give, with `modes` as the available game modes. Returns exit code 0
+/// for success, 1 if a run or an expectation failed, and 2 if a flag or a file is wrong.
 pub fn run(modes: Modes) -> ExitCode {
     let Cli { command, log_format } = Cli::parse();
-    let is_ours = logging::start(log_format, if matches!(command, Command::Serve(_)) { "info" } else { "warn" });
-    if is_ours && matches!(command, Command::Serve(_) | Command::Play(_) | Command::Bots(_) | Command::Demo(_)) {
-        logging::never_wait();
+    let owns_the_logger =
+        logging::start(log_format, if matches!(command, Command::Serve(_)) { "info" } else { "warn" });
+    if owns_the_logger && matches!(command, Command::Serve(_) | Command::Play(_) | Command::Bots(_) | Command::Demo(_))
+    {
+        logging::stop_blocking();
     }
     let outcome = match command {
         Command::Play(args) => play::run(&args, &modes),
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(args, &modes),
-        Command::Bots(args) => bots::run_real(&args, &modes),
-        Command::Sim(args) => bots::run_virtual(args, &modes),
+        Command::Bots(args) => bots::run_bots(&args, &modes),
+        Command::Sim(args) => bots::run_sim(args, &modes),
         Command::Check(args) => check::run(&args, &modes),
         Command::Replay(args) => replay::run(&args, &modes),
         Command::Inspect(args) => inspect::run(&args, &modes),
@@ -70,9 +76,9 @@ pub fn run(modes: Modes) -> ExitCode {
         Command::Health(args) => health::run(&args),
     };
     if let Err(Failure::Run(message) | Failure::Input(message)) = &outcome {
-        logging::complain(&format!("error: {}", text::clean(message, 2048)));
+        logging::print_error(&format!("error: {}", text::clean(message, 2048)));
     }
-    logging::flush(logging::FLUSH_PATIENCE);
+    logging::flush(logging::FLUSH_TIMEOUT);
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Run(_)) => ExitCode::from(1),
@@ -86,32 +92,32 @@ pub fn run(modes: Modes) -> ExitCode {
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How to write logs, which go to standard error. TICKBACK_LOG sets their level
+    /// The format of the logs, which go to standard error. TICKBACK_LOG sets their level
     #[arg(long, global = true, env = "TICKBACK_LOG_FORMAT", default_value = "text", display_order = 100)]
     log_format: LogFormat,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Play against bots in a browser, on a link that you can make worse
+    /// Play against bots in a browser, with latency and packet loss that you choose
     Play(play::Args),
-    /// Show what rewinding and rollback do, with a real server and bots on loopback
+    /// Show what lag compensation and rollback do, with a real server and bots on loopback
     Demo(demo::Args),
     /// Run the server
     Serve(serve::Args),
     /// Play a bot script against a running server, in real time
-    Bots(bots::RealArgs),
+    Bots(bots::BotsArgs),
     /// Play a bot script against a server in this process, in virtual time
-    Sim(bots::VirtualArgs),
+    Sim(bots::SimArgs),
     /// Check a config and its levels
     Check(check::Args),
-    /// Judge a recorded match again, and report any difference
+    /// Play a recorded match again, and report any difference from the recording
     Replay(replay::Args),
     /// Serve a page that shows a recorded match, shot by shot
     Inspect(inspect::Args),
     /// Check that each rollback game is deterministic, with no network
     Synctest(synctest::Args),
-    /// Check that this build moves and fights exactly as those for other systems do
+    /// Check that this build simulates movement and duels exactly as builds for other systems do
     Hashes,
     /// Make a join token
     Token(token::Args),
@@ -119,11 +125,11 @@ enum Command {
     Health(health::Args),
 }
 
-/// Why a command did not succeed.
+/// The reason that a command did not succeed, with the message for the user.
 enum Failure {
-    /// A run or an expectation failed: exit 1.
+    /// A run or an expectation failed. The exit code is 1.
     Run(String),
-    /// A flag or a file is wrong: exit 2.
+    /// A flag or a file is wrong. The exit code is 2.
     Input(String),
 }
 
@@ -139,21 +145,23 @@ impl From<std::io::Error> for Failure {
     }
 }
 
+/// Loads the config at `path`, or returns the default config if there is no path.
 fn load_config(path: Option<&Path>, modes: &Modes) -> Result<Config, Failure> {
     Ok(path.map_or_else(|| Config::parse("", modes), |path| Config::load(path, modes))?)
 }
 
-/// An environment variable. An empty one counts as unset, which is what a manifest's blank value means.
-fn env(name: &str) -> Option<String> {
+/// Returns the environment variable `name`. An empty value counts as unset, which is what a blank value means in a
+/// deployment's manifest.
+fn non_empty_env(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// A variable that holds a secret, as it is.
+/// Returns the environment variable `name` even if it is empty, so that an empty secret is reported and not ignored.
 fn secret_env(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name)
 }
 
-/// Writes a result to standard output. A reader that has gone, as `head` does, is no error.
+/// Writes `text` to standard output. It is not an error if the reader has closed the pipe, as `head` does.
 fn print(text: impl Display) -> Result<(), Failure> {
     let mut out = std::io::stdout().lock();
     match write!(out, "{text}").and_then(|()| out.flush()) {
@@ -162,6 +170,7 @@ fn print(text: impl Display) -> Result<(), Failure> {
     }
 }
 
+/// Writes `value` to standard output as indented JSON.
 fn print_json(value: &impl Serialize) -> Result<(), Failure> {
     print(serde_json::to_string_pretty(value).map_err(|error| Failure::Run(error.to_string()))? + "\n")
 }

@@ -1,4 +1,6 @@
-//! `tickback replay`.
+//! Implements `tickback replay`, which plays a recorded match again and compares the outcome with the recording.
+//!
+//! The `replay` module does the work. This file opens the recording, prints the report and chooses the exit code.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -15,9 +17,9 @@ const MAX_WINDOW_MS: i64 = ViewPolicy::MAX_WINDOW_MS as i64;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A file that --record wrote
+    /// A recording that --record wrote
     file: PathBuf,
-    /// Also report what would have changed with this rewind window
+    /// Also report which shots would have had another outcome with this limit on lag compensation
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=MAX_WINDOW_MS))]
     max_rewind_ms: Option<u32>,
     /// Print JSON in place of a table
@@ -25,9 +27,11 @@ pub(super) struct Args {
     json: bool,
 }
 
+/// Replays the recording and prints the report. Fails if the replay differs from the recording, or if the file is
+/// damaged.
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let window = args.max_rewind_ms.map(|ms| Duration::from_millis(ms.into()));
-    let report = read(&args.file, |file| replay(file, modes, window))?;
+    let report = read_recording(&args.file, |file| replay(file, modes, window))?;
     if window.is_some() && report.other_window.is_none() {
         return Err(Failure::Input(format!(
             "--max-rewind-ms needs shots, and the mode {:?} replays none",
@@ -42,8 +46,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     }
 }
 
-/// Opens a recording for `read`, and names it in any error.
-fn read<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, OpenError>) -> Result<T, Failure> {
+/// Opens the recording at `path` and passes it to `read`. Any error names the path.
+fn read_recording<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T, OpenError>) -> Result<T, Failure> {
     let open = || match std::fs::metadata(path)?.is_file() {
         true => read(BufReader::new(File::open(path)?)),
         false => Err(std::io::Error::other("it is not a file; give one of the .mcap files that --record wrote").into()),

@@ -1,4 +1,8 @@
-//! `tickback serve`.
+//! Implements `tickback serve`, which runs the server until it is asked to stop.
+//!
+//! The command loads the config, applies flags and environment variables, starts the server and prints its addresses.
+//! SIGHUP makes the server reopen its files. SIGTERM or SIGINT starts a drain, in which running matches get a short
+//! time to finish. Under Agones, the command also reports to the sidecar.
 
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
@@ -9,7 +13,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::signals::Urgency;
-use super::{Failure, env, load_config, logging, print, runtime, secret_env, signals};
+use super::{Failure, load_config, logging, non_empty_env, print, runtime, secret_env, signals};
 use crate::config::{Config, DEFAULT_ADMIN, MAX_WEBHOOK_DRAIN_S, StateLocation};
 use crate::json::{given_value};
 use crate::mode::{Modes};
@@ -17,11 +21,12 @@ use crate::protocol::text;
 use crate::server::agones::Agones;
 use crate::server::{Server, StartError, until};
 
-/// The most that a drain spends on goodbyes, recordings and files.
+/// The longest time that a drain may spend on closing connections and finishing recordings and files.
 const DRAIN_OVERHEAD: Duration = Duration::from_secs(15);
-/// How long a second signal waits for the results of the matches that it ends.
-const LAST_RESULTS_PATIENCE: Duration = Duration::from_secs(1);
-const ANNOUNCE_PATIENCE: Duration = Duration::from_secs(1);
+/// How long the process waits after a second signal for the results of the matches that the signal ends.
+const LAST_RESULTS_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long the start waits for the server's addresses to be printed.
+const ANNOUNCE_TIMEOUT: Duration = Duration::from_secs(1);
 /// Each config key that names a secret's file, with the environment variable that replaces the file.
 const SECRET_VARIABLES: [(&str, &str); 3] = [
     ("server.admin_token_file", "TICKBACK_ADMIN_TOKEN"),
@@ -29,7 +34,7 @@ const SECRET_VARIABLES: [(&str, &str); 3] = [
     ("webhook.secret_file", "TICKBACK_WEBHOOK_SECRET"),
 ];
 
-/// Flags beat environment variables, which beat the file.
+/// A flag overrides its environment variable, and both override the config file.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The config file [default: the rooms `arena` and `duel`]
@@ -41,13 +46,13 @@ pub(super) struct Args {
     /// The HTTP address for health, metrics and moderation [default: 127.0.0.1:7780]
     #[arg(long, env = "TICKBACK_ADMIN", value_name = "ADDR")]
     admin: Option<SocketAddr>,
-    /// Append every verdict to this file, as JSON lines
+    /// Append the verdict on every shot to this file, as JSON lines
     #[arg(long, env = "TICKBACK_SHOT_LOG", value_name = "FILE")]
     shot_log: Option<PathBuf>,
     /// Append every match's result to this file, as JSON lines
     #[arg(long, env = "TICKBACK_RESULTS", value_name = "FILE")]
     results: Option<PathBuf>,
-    /// Keep bans, spent tokens and undelivered results in and beside this file, or with `:memory:` lose them at a
+    /// The file for bans and spent tokens, with undelivered results beside it. `:memory:` keeps nothing across a
     /// restart [default: in the user's state folder, if there are tokens, an admin token or a webhook]
     #[arg(long, env = "TICKBACK_STATE", value_name = "FILE")]
     state: Option<PathBuf>,
@@ -102,8 +107,8 @@ struct Overrides<'a> {
 }
 
 impl Overrides<'_> {
-    /// Stores `value` in `setting`, if there is a value. `key` is the setting's name in the config. `flag` is the flag's
-    /// name without its leading dashes, from which the name of its environment variable follows.
+    /// Stores `value` in `setting`, if there is a value. `key` is the setting's name in the config. `flag` is the
+    /// flag's name without its leading dashes, from which the name of its environment variable follows.
     fn apply<T>(&self, key: &str, flag: &str, value: Option<impl Into<T>>, setting: &mut T) {
         let Some(value) = value else { return };
         let variable = format!("TICKBACK_{}", flag.to_uppercase().replace('-', "_"));
@@ -112,27 +117,29 @@ impl Overrides<'_> {
     }
 }
 
+/// Runs the server until a signal or Agones stops it. Fails if the server cannot start, or if the drain does not finish
+/// in time.
 pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
-    // First of all, since a large level takes seconds to load and an unheard SIGHUP is fatal.
+    // Listen for SIGHUP first. A large level takes seconds to load, and an unhandled SIGHUP kills the process.
     let runtime = runtime(1)?;
-    let mut hangups = runtime.block_on(async { signals::hangups() })?;
+    let mut hangups = runtime.block_on(async { signals::hangup_signals() })?;
     let mut config = load_config(args.config.as_deref(), modes)?;
     args.override_config(&mut config)?;
     let agones_port = agones_port()?;
     if agones_port.is_some() {
-        never_give_up_on_a_result(&mut config);
+        lift_webhook_retry_limits(&mut config);
     }
-    let (stop, exit_hook) = signals::listen(signals::stops)?;
+    let (stop, exit_hook) = signals::listen(signals::stop_signals)?;
     let mut server = Server::start(config)?;
     let shared = Arc::clone(&server.shared);
     let exiting = Arc::clone(&shared);
-    exit_hook.set(move || exiting.end_matches(LAST_RESULTS_PATIENCE));
+    exit_hook.set(move || exiting.end_matches(LAST_RESULTS_TIMEOUT));
     logging::count_lost_lines(shared.metrics.lost("log"));
     announce(&server)?;
     let agones = agones_port.map(|port| Agones::start(Arc::clone(&shared), port.get())).transpose()?;
     let reopen = async {
         loop {
-            signals::any(&mut hangups).await;
+            signals::wait_for_any(&mut hangups).await;
             shared.reopen_files();
         }
     };
@@ -159,7 +166,7 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
         agones.finish();
     }
     if !has_stopped {
-        // To drop it would be to wait for it.
+        // Dropping the server would wait for its stuck thread.
         std::mem::forget(server);
         let room = shared.stuck_room().map(|room| format!(": the room {room} has stopped ticking"));
         return Err(Failure::Run(format!("the drain did not finish in time{}", room.unwrap_or_default())));
@@ -169,9 +176,9 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Lifts each limit on the webhook's retries that the config leaves out. A pod's disk goes with the pod, so under Agones a
-/// result that was set aside for the next start would be lost.
-fn never_give_up_on_a_result(config: &mut Config) {
+/// Lifts each limit on the webhook's retries that the config does not set. Under Agones a pod's disk is deleted with
+/// the pod, so a result that was saved for the next start would be lost.
+fn lift_webhook_retry_limits(config: &mut Config) {
     let webhook = &mut config.settings.webhook;
     if given_value(&config.given, "webhook.attempts").is_none() {
         webhook.attempts = u32::MAX;
@@ -181,7 +188,8 @@ fn never_give_up_on_a_result(config: &mut Config) {
     }
 }
 
-/// Returns false if it has taken longer than it can, as when a mode never returns from a tick.
+/// Drains `server` and waits for it to stop. Returns false if the server takes longer than a drain can take, as when a
+/// mode never returns from a tick.
 async fn drain(server: &mut Server, urgency: Urgency) -> bool {
     let settings = &server.shared.config.settings;
     let grace_s = if urgency == Urgency::Immediate { 0.0 } else { settings.server.drain_s };
@@ -191,33 +199,36 @@ async fn drain(server: &mut Server, urgency: Urgency) -> bool {
     timeout(Duration::from_secs_f64(grace_s + waits_s) + DRAIN_OVERHEAD, until(|| server.has_stopped())).await.is_ok()
 }
 
-/// Agones sets this in every game server's container, and nothing else does.
+/// Returns the port of the Agones sidecar, or `None` outside Agones. Agones sets this variable in every game server's
+/// container, and nothing else sets it.
 fn agones_port() -> Result<Option<NonZeroU16>, Failure> {
-    let wrong = |port: &str| Failure::Input(format!("AGONES_SDK_HTTP_PORT is {port:?}, and must be from 1 to 65535"));
-    env("AGONES_SDK_HTTP_PORT").map(|port| port.trim().parse().map_err(|_| wrong(&port))).transpose()
+    let invalid = |port: &str| Failure::Input(format!("AGONES_SDK_HTTP_PORT is {port:?}, and must be from 1 to 65535"));
+    non_empty_env("AGONES_SDK_HTTP_PORT").map(|port| port.trim().parse().map_err(|_| invalid(&port))).transpose()
 }
 
+/// Prints the server's addresses, its certificates' fingerprints and its state file, one to a line, for scripts to
+/// read.
 fn announce(server: &Server) -> Result<(), Failure> {
     let (listen, admin) = (server.address(), server.admin_address().unwrap_or(DEFAULT_ADMIN));
     let rooms = Vec::from_iter(server.shared.config.kinds.iter().map(|kind| kind.name.as_str()));
     tracing::info!(%listen, %admin, rooms = rooms.join(","), "serving");
-    let (mut text, (tell, printed)) =
-        (format!("listen {listen}\nadmin {admin}\ncert-sha256 {}\n", server.fingerprint()), mpsc::channel());
-    let for_browsers = server.web_fingerprints().join(",");
-    if !for_browsers.is_empty() {
-        text += &format!("web-cert-sha256 {for_browsers}\n");
+    let mut text = format!("listen {listen}\nadmin {admin}\ncert-sha256 {}\n", server.fingerprint());
+    let web_fingerprints = server.web_fingerprints().join(",");
+    if !web_fingerprints.is_empty() {
+        text += &format!("web-cert-sha256 {web_fingerprints}\n");
     }
     if let Some(path) = &server.shared.state_path {
         let path = text::clean(&path.display().to_string(), 4096);
         tracing::info!(file = path, "bans, spent tokens and undelivered results are kept on disk");
         text += &format!("state {path}\n");
     }
-    // On a thread, since standard output too may be a pipe that is already full.
+    let (printed_tx, printed) = mpsc::channel();
+    // Print from another thread, since standard output may be a full pipe that would block.
     std::thread::Builder::new().name("tickback-announce".into()).spawn(move || {
-        logging::flush(ANNOUNCE_PATIENCE / 2);
-        tell.send(print(text)).is_ok()
+        logging::flush(ANNOUNCE_TIMEOUT / 2);
+        printed_tx.send(print(text)).is_ok()
     })?;
-    printed.recv_timeout(ANNOUNCE_PATIENCE).unwrap_or(Ok(()))
+    printed.recv_timeout(ANNOUNCE_TIMEOUT).unwrap_or(Ok(()))
 }
 
 impl From<StartError> for Failure {
@@ -237,7 +248,7 @@ mod tests {
     use crate::arena::ArenaClient;
     use crate::client::{Client, Status};
 
-    /// This is what a closed console asks for on Windows, where the process is killed 5 s later.
+    /// Closing a console on Windows asks for an immediate stop, and the process is killed 5 s later.
     #[test]
     fn an_immediate_stop_does_not_wait_for_the_drains_time() {
         let config = "[server]\nlisten = '127.0.0.1:0'\ndrain_s = 3600";

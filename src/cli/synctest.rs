@@ -1,4 +1,7 @@
-//! `tickback synctest`.
+//! Implements `tickback synctest`, which checks that each rollback game is deterministic.
+//!
+//! A sync test plays a game with no network. After every frame it rolls back, simulates the same frames again and
+//! compares the states. Each mode runs its own test, and this file chooses the modes and prints the results.
 
 use std::path::PathBuf;
 
@@ -17,7 +20,7 @@ pub(super) struct Args {
     #[arg(long, default_value_t = SyncTest::default().frames, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
-    /// How many frames to roll back after each one
+    /// How many frames to roll back after each frame
     #[arg(long, default_value_t = SyncTest::default().depth, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=128))]
     depth: u32,
@@ -29,25 +32,28 @@ pub(super) struct Args {
     json: bool,
 }
 
-/// The test of one mode or room.
+/// The result of testing the mode or the room with this `name`.
 #[derive(Serialize)]
-struct Tested {
+struct TestResult {
     name: String,
     #[serde(flatten)]
     report: SyncReport,
 }
 
+/// Runs the tests and prints their results. Fails if any game diverged.
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
-    let tests = test(args, modes)?;
+    let tests = run_tests(args, modes)?;
     if args.json {
         print_json(&json!({"tests": tests}))?;
     } else {
         print(tests.iter().map(to_text).collect::<String>())?;
     }
-    verdict(&tests)
+    fail_on_divergence(&tests)
 }
 
-fn test(args: &Args, modes: &Modes) -> Result<Vec<Tested>, Failure> {
+/// Tests each room of `--config`, or else each of `modes`. A mode that has no sync test is skipped, and it is an error
+/// if every mode is skipped.
+fn run_tests(args: &Args, modes: &Modes) -> Result<Vec<TestResult>, Failure> {
     let rooms: Vec<_> = match &args.config {
         None => modes.iter().map(|mode| (mode.name().to_owned(), mode.clone(), None)).collect(),
         Some(path) => {
@@ -60,7 +66,7 @@ fn test(args: &Args, modes: &Modes) -> Result<Vec<Tested>, Failure> {
     };
     let Args { frames, depth, seed, .. } = *args;
     let tests = rooms.into_iter().filter_map(|(name, mode, rules_json)| {
-        Some(Tested { name, report: mode.synctest(&SyncTest { frames, depth, seed, rules_json })? })
+        Some(TestResult { name, report: mode.synctest(&SyncTest { frames, depth, seed, rules_json })? })
     });
     let tests: Vec<_> = tests.collect();
     if tests.is_empty() {
@@ -71,7 +77,8 @@ fn test(args: &Args, modes: &Modes) -> Result<Vec<Tested>, Failure> {
     Ok(tests)
 }
 
-fn verdict(tests: &[Tested]) -> Result<(), Failure> {
+/// Returns an error that describes the first divergence in `tests`, if there is one.
+fn fail_on_divergence(tests: &[TestResult]) -> Result<(), Failure> {
     let first = tests.iter().find_map(|test| Some((&test.name, test.report.divergence.as_ref()?)));
     let Some((name, divergence)) = first else { return Ok(()) };
     let fault =
@@ -79,7 +86,8 @@ fn verdict(tests: &[Tested]) -> Result<(), Failure> {
     Err(Failure::Run(format!("{name} {fault}: {divergence}")))
 }
 
-fn to_text(Tested { name, report }: &Tested) -> String {
+/// Returns one line that summarises a test.
+fn to_text(TestResult { name, report }: &TestResult) -> String {
     let SyncReport { players, frames, resimulated, input_changes, divergence } = report;
     let outcome = match divergence {
         Some(divergence) if divergence.unsendable.is_some() => format!("cannot send frame {}", divergence.frame),
@@ -97,6 +105,7 @@ mod tests {
     use super::*;
     use crate::rollback::{Game, Refereed};
 
+    /// A game that is not deterministic, because its step reads a global counter.
     #[derive(Clone, Serialize, serde::Deserialize)]
     struct Global {
         count: u32,
@@ -120,7 +129,9 @@ mod tests {
     fn a_users_game_that_diverges_fails_the_run_with_its_frame_and_field() {
         let modes = crate::cli::built_in().with(Refereed::<Global>::new("mine"));
         let args = Args { config: None, frames: 50, depth: 8, seed: 0, json: false };
-        let Err(Failure::Run(message)) = test(&args, &modes).and_then(|tests| verdict(&tests)) else { panic!() };
+        let Err(Failure::Run(message)) = run_tests(&args, &modes).and_then(|tests| fail_on_divergence(&tests)) else {
+            panic!()
+        };
         assert!(message.starts_with("mine is not deterministic: frame 1 of seed 0: count was 1, and 2 when run again"));
     }
 }

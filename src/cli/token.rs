@@ -1,4 +1,7 @@
-//! `tickback token`.
+//! Implements `tickback token`, which signs a join token and prints it.
+//!
+//! A join token admits one account to one room for a limited time. In production a game's backend signs the tokens, and
+//! this command is for trying a server by hand or from a script.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
@@ -14,7 +17,7 @@ use crate::server::{Claims, sign};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Who the token is for
+    /// The account that the token admits
     #[arg(long)]
     account: String,
     /// The room, as KIND or KIND/NAME
@@ -26,20 +29,22 @@ pub(super) struct Args {
     /// Admit a spectator, and not a player
     #[arg(long)]
     spectator: bool,
-    /// How long it is good for, up to a day
+    /// How long the token is valid, up to a day
     #[arg(long, default_value_t = 300, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..=86_400))]
     expires_in_s: u32,
-    /// The server's config, for its id and its first key
+    /// The server's config file, which gives the server's id and its first key
     #[arg(long, env = "TICKBACK_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
     /// Sign with the key in this file [default: the first of TICKBACK_TOKEN_KEYS, or of the config]
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
-    /// The server that it is for [default: the config's server.id]
+    /// The id of the server that the token is for [default: the config's server.id]
     #[arg(long, env = "TICKBACK_SERVER_ID", value_name = "ID")]
     server_id: Option<String>,
 }
 
+/// Checks the arguments, signs the token and prints it. Warns if the server that `--config` describes would refuse the
+/// token.
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     if args.account.is_empty() || text::name(&args.account) != args.account {
         return Err(Failure::Input("--account must be 1 to 64 bytes with no control characters".into()));
@@ -50,8 +55,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
         ));
     }
     let config = load_config(args.config.as_deref(), modes)?;
-    if let Some(objection) = args.config.as_ref().and_then(|_| objection(args, &config)) {
-        let _ = writeln!(std::io::stderr(), "warning: this token will be refused, since {objection}");
+    if let Some(reason) = args.config.as_ref().and_then(|_| reason_for_refusal(args, &config)) {
+        let _ = writeln!(std::io::stderr(), "warning: this token will be refused, since {reason}");
     }
     let settings = config.settings;
     let key = match &args.key_file {
@@ -61,16 +66,16 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     let key = key.ok_or_else(|| {
         Failure::Input("there is no key to sign with; give --key-file, --config or TICKBACK_TOKEN_KEYS".into())
     })?;
-    let (server, expires_s) = (
-        args.server_id.as_deref().unwrap_or(settings.server.id()),
-        WallClock::Real.now_s() + i64::from(args.expires_in_s),
-    );
+    let server = args.server_id.as_deref().unwrap_or(settings.server.id());
+    let expires_s = WallClock::Real.now_s() + i64::from(args.expires_in_s);
     let claims = Claims::new(&args.account, &args.room, server, expires_s, RandomState::new().hash_one(()));
     let role = if args.spectator { Role::Spectator } else { Role::Player };
     print(sign(&Claims { team: args.team, role, ..claims }, &key).map_err(Failure::Run)? + "\n")
 }
 
-fn objection(args: &Args, config: &Config) -> Option<String> {
+/// Returns the reason that a server with `config` would refuse the token, if the token's room or team does not exist
+/// there.
+fn reason_for_refusal(args: &Args, config: &Config) -> Option<String> {
     let name = args.room.split('/').next()?;
     let Some(kind) = config.kind(name) else {
         let hint = suggest(name, config.kinds.iter().map(|kind| kind.name.as_str()));

@@ -48,8 +48,8 @@ pub struct Config {
     map_files: Vec<PathBuf>,
 }
 
-/// The TOML text of a config, and the folder at which its relative paths start. [`Config::parse`] takes this, or a plain
-/// string, whose paths start at the working directory.
+/// The TOML text of a config, and the folder at which its relative paths start. [`Config::parse`] also takes a plain
+/// string, and relative paths then start at the working directory.
 #[derive(Clone, Copy, Debug)]
 pub struct ConfigText<'a> {
     text: &'a str,

@@ -1,7 +1,8 @@
-//! Serves the page that plays a server's rooms in a browser, and worsens each player's link as its panel asks.
+//! Serves the web page of `tickback play`, on which a person plays a server's rooms in a browser.
 //!
-//! The link is worsened beneath QUIC, at the server's socket. A delay in the page would be one that the server could not
-//! measure, and so would refuse to rewind for.
+//! The page has a panel that adds latency, jitter and loss to the player's own link. The server applies those
+//! conditions at its socket, beneath QUIC. If the page added the delay itself, the server could not measure that delay,
+//! and lag compensation would refuse to rewind for it.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -21,50 +22,64 @@ use crate::net::pages::{self, File, Policy, files};
 use crate::net::{Impairment, SharedImpairment, http};
 use crate::server::{Server, Shared};
 
-const CLIENT: &[File] = files!("client":
+/// The web client's files, which are built into the program.
+const CLIENT_FILES: &[File] = files!("client":
     "index.js", "arena.js", "connection.js", "core.js", "duel.js", "rollback.js", "transport.js", "tickback.wasm",
 );
-const PAGE: &[File] = files!("play":
+/// The page's own files, which are built into the program.
+const PAGE_FILES: &[File] = files!("play":
     "index.html", "hud.css", "style.css", "api.js", "bout.js", "controls.js", "effects.js", "feed.js", "hud.js",
     "judged.js", "main.js", "markers.js", "match.js", "menu.js", "panel.js", "ring.js", "scoreboard.js", "sharpness.js",
     "shots.js", "stage.js",
 );
-const LONGEST_DELAY_MS: f64 = 2000.0;
+/// The largest latency or jitter that a player can ask for.
+const MAX_DELAY_MS: f64 = 2000.0;
+const MAX_REQUEST_BYTES: usize = 1024;
 
-/// The kinds of room that the page offers.
+/// The names of the kinds of room that the page offers.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Rooms {
+    /// The shooter, with lag compensation.
     pub(crate) rewind: String,
+    /// The same shooter without lag compensation.
     pub(crate) no_rewind: String,
+    /// A duel against a bot, if the program has that mode.
     pub(crate) duel: Option<String>,
 }
 
+/// The HTTP server of the page, and the state that its routes share.
 pub(crate) struct Play {
+    /// The state of the running game server.
     shared: Arc<Shared>,
-    /// The server's, on UDP.
+    /// The game server's UDP address.
     address: SocketAddr,
     rooms: Rooms,
+    /// The network conditions of each player, which the game server's socket applies.
     links: SharedImpairment,
 }
 
+/// The body of `POST /api/link`, which gives the network conditions that a player wants.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct WantedLink {
-    /// It shows that the link is the asker's own.
+struct LinkRequest {
+    /// The player's rejoin ticket, which proves that the link belongs to the sender.
     ticket: String,
+    /// The round-trip time to add.
     latency_ms: f64,
     jitter_ms: f64,
+    /// The share of packets to drop, from 0 to 1.
     loss: f64,
 }
 
 impl Play {
-    /// `links` are those that `server` was started behind.
+    /// Makes the page's server for the game `server`, which must have been started behind `links`.
     pub(crate) fn new(server: &Server, rooms: Rooms, links: SharedImpairment) -> Play {
         Play { shared: Arc::clone(&server.shared), address: server.address(), rooms, links }
     }
 
-    /// The inspector of `recordings` is at `/inspect/`.
+    /// Serves the page and its API on `listener` for ever, over HTTPS if `tls` is set. The inspector of `recordings` is
+    /// at `/inspect/`.
     pub(crate) async fn serve(
         self,
         listener: TcpListener,
@@ -74,14 +89,15 @@ impl Play {
         let connects_to = format!("https://*:{}", self.address.port());
         let policy = Policy { is_loopback_only: self.address.ip().is_loopback(), connects_to };
         let inspector = inspector::router(recordings, policy.is_loopback_only);
-        let api = Router::new().route("/api/game", get(game)).route("/api/link", post(link));
-        let api = api.layer(DefaultBodyLimit::max(1024)).with_state(Arc::new(self));
-        let router = pages::router(api, &[CLIENT, PAGE], policy).nest("/inspect/", inspector);
+        let api = Router::new().route("/api/game", get(describe_game)).route("/api/link", post(set_link));
+        let api = api.layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES)).with_state(Arc::new(self));
+        let router = pages::router(api, &[CLIENT_FILES, PAGE_FILES], policy).nest("/inspect/", inspector);
         http::serve(listener, tls, router, |why| tracing::debug!(why, "closed a connection")).await
     }
 }
 
-async fn game(State(play): State<Arc<Play>>) -> Json<Value> {
+/// Handles `GET /api/game`, which tells the page how to connect and which rooms to offer.
+async fn describe_game(State(play): State<Arc<Play>>) -> Json<Value> {
     Json(json!({
         // A browser tries only the first address of `localhost`, which may be of the other family.
         "server": play.address.ip().is_loopback().then(|| play.address.to_string()),
@@ -92,9 +108,10 @@ async fn game(State(play): State<Arc<Play>>) -> Json<Value> {
     }))
 }
 
-async fn link(State(play): State<Arc<Play>>, Json(wanted): Json<WantedLink>) -> (StatusCode, &'static str) {
-    let WantedLink { ticket, latency_ms, jitter_ms, loss } = wanted;
-    if ![latency_ms / LONGEST_DELAY_MS, jitter_ms / LONGEST_DELAY_MS, loss].iter().all(|it| (0.0..=1.0).contains(it)) {
+/// Handles `POST /api/link`, which sets the network conditions of the player who holds the request's ticket.
+async fn set_link(State(play): State<Arc<Play>>, Json(request): Json<LinkRequest>) -> (StatusCode, &'static str) {
+    let LinkRequest { ticket, latency_ms, jitter_ms, loss } = request;
+    if ![latency_ms / MAX_DELAY_MS, jitter_ms / MAX_DELAY_MS, loss].iter().all(|share| (0.0..=1.0).contains(share)) {
         return (StatusCode::BAD_REQUEST, "latencyMs and jitterMs are from 0 to 2000, and loss from 0 to 1\n");
     }
     let Ok(ticket) = ticket.parse() else { return (StatusCode::BAD_REQUEST, "that is not a ticket\n") };

@@ -1,4 +1,7 @@
-//! Each key of a config takes effect, or is refused.
+//! Tests that each key of a config either takes effect or is refused.
+//!
+//! The tests cover how a rotation's entries merge with their room, keys that other keys make ineffective, and a game's
+//! settings that clash with built-in keys.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,11 +12,12 @@ use crate::cli::built_in;
 use crate::config::Config;
 use crate::rollback::{Game, Refereed};
 
+/// Parses `text` as a config for the built-in modes, and panics if it is refused.
 fn config(text: &str) -> Config {
     Config::parse(text, &built_in()).unwrap_or_else(|error| panic!("{error}, in:\n{text}"))
 }
 
-/// The arena's settings on each map of a room with these keys, as its clients are sent them.
+/// Returns the arena's settings, as clients receive them, for each map of a room that has the TOML `keys`.
 fn settings(keys: &str) -> Vec<Value> {
     let config = config(&format!("[room.arena]\n{keys}"));
     let rules = config.kinds[0].blueprints().map(|it| serde_json::from_str::<Value>(&it.rules_json).unwrap());
@@ -181,7 +185,7 @@ fn a_feature_that_is_explicitly_switched_off_may_keep_its_keys() {
     assert_eq!((config.kinds[0].chat_per_minute, config.kinds[0].filling.players), (None, 0));
 }
 
-/// Rules whose settings are `T`.
+/// An objective with no rules, whose settings are `T`.
 #[derive(Clone, Serialize, Deserialize)]
 struct Rules<T>(T);
 

@@ -1,10 +1,14 @@
-//! Configs and bot scripts: what they say when they are wrong, and that the shipped ones work.
+//! Tests configs and bot scripts as files.
+//!
+//! A wrong file must give an error that names the line and the key. A file must read the same however it was saved. The
+//! configs and scripts that the repository ships must work.
 
 use std::path::Path;
 
 use super::*;
 use crate::config::ConfigText;
 
+/// Returns the error message for the config `text`, which must be wrong.
 fn config_error(text: &str) -> String {
     Config::parse(text, &built_in()).err().unwrap().to_string()
 }
@@ -69,6 +73,7 @@ fn a_file_as_people_save_it_gives_the_same_rules() {
     }
 }
 
+/// Returns the absolute path of a file in the repository.
 fn shipped(path: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -103,7 +108,7 @@ fn the_shipped_shooter_scripts_pass_on_the_shipped_configs() {
     ];
     for (script, config, room) in runs {
         let mut bots = Script::load(shipped(&format!("scripts/bots/{script}.toml")), &built_in()).unwrap();
-        bots.overrule(Some(room), Default::default());
+        bots.apply_overrides(Some(room), Default::default());
         let report =
             Sim::new(Config::load(shipped(&format!("config/{config}.toml")), &built_in()).unwrap()).run(&bots).unwrap();
         assert!(report.failures().is_empty(), "{script} on {config}: {report}");

@@ -144,7 +144,8 @@ fn build_nodes(
     let node = |(placed, group): &(PlacedNode, Option<SolidGroup>)| {
         let triangles = group.as_ref().map(|group| world_triangles(data, group, triangles_left)).transpose()?;
         triangles_left -= triangles.as_ref().map_or(0, Vec::len);
-        let (name, extras) = (placed.node.name.clone(), scene::json_or_null(&placed.node.extras).clone());
+        let name = placed.node.name.clone();
+        let extras = scene::json_or_null(&placed.node.extras).clone();
         Ok(Node { name, transform: placed.transform.as_mat4().to_cols_array(), extras, triangles })
     };
     named.iter().map(node).collect()

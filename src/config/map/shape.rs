@@ -55,7 +55,7 @@ pub(super) fn triangles(data: &AccessorData, index: usize, max_triangles: usize)
         }
         "sphere" => capsule(radii, 0.0),
         "cylinder" => cylinder(radii, dimensions.height.unwrap_or(2.0)),
-        // With one radius, `height` is the capsule's full height. With two, it is the distance between the ends' centres.
+        // With one radius, `height` is the full height. With two, it is the distance between the ends' centres.
         "capsule" if dimensions.radius.is_some() => {
             capsule(radii, (dimensions.height.unwrap_or(2.0) - 2.0 * radii[0]).max(0.0))
         }
