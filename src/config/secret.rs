@@ -30,7 +30,7 @@ impl Secret {
 
     /// Reads a key that signs join tokens from the file at `path`.
     pub(crate) fn key_from_file(path: &Path) -> Result<Secret, ConfigError> {
-        Secret::key(&read_text(path)?, &path.display().to_string())
+        Secret::key(&read_secret_file(path)?, &path.display().to_string())
     }
 
     /// Makes an admin token or a webhook secret from `text`, which may be shorter than a key. An error names `source`.
@@ -75,7 +75,7 @@ impl Secrets {
     pub(crate) fn load(settings: &Settings, env: Environment) -> Result<Secrets, ConfigError> {
         let password = |name: &str, file: Option<&Path>| match (read_variable(env, name)?, file) {
             (Some(text), _) => Secret::password(&text, name).map(Some),
-            (None, Some(path)) => Secret::password(&read_text(path)?, &path.display().to_string()).map(Some),
+            (None, Some(path)) => Secret::password(&read_secret_file(path)?, &path.display().to_string()).map(Some),
             (None, None) => Ok(None),
         };
         let webhook = password("TICKBACK_WEBHOOK_SECRET", settings.webhook.secret_file.as_deref())?;
@@ -95,6 +95,12 @@ impl Secrets {
             None => settings.tokens.key_files.iter().map(|path| Secret::key_from_file(path)).collect(),
         }
     }
+}
+
+/// Returns the text of the secret's file at `path`. A file that was converted twice has a second byte-order mark, which
+/// is invisible and must not become part of the secret.
+fn read_secret_file(path: &Path) -> Result<String, ConfigError> {
+    Ok(read_text(path)?.trim_start_matches('\u{feff}').into())
 }
 
 /// Returns the value of the variable `name`, or `None` if it is unset. An empty or non-UTF-8 value is an error and does
