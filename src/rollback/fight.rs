@@ -109,10 +109,9 @@ impl Turn {
 impl Fight {
     pub(super) fn new<I: Copy + Eq + Default, S>(
         begin: &Begin<'_>,
-        seated_from: Frame,
         rules: &Rules<S>,
     ) -> Result<(Fight, Predictor<I>), Malformed> {
-        let Begin { epoch, origin, seed, frame, replaced, .. } = *begin;
+        let Begin { epoch, origin, seed, frame, replaced, seated_from, .. } = *begin;
         let (players, seat) = (rules.players, begin.seat.map(|seat| PlayerId(seat.into())));
         if seat.is_some_and(|seat| seat.slot() >= players) || (begin.state.is_none() && frame != Frame(0)) {
             return Err(Malformed);

@@ -2,7 +2,7 @@
 
 use super::fight::Fight;
 use super::rules::{self, Rules};
-use super::wire::{Begin, Bytes, Down, decode_input};
+use super::wire::{Begin, Bytes, Down, decode_exact, decode_input};
 use super::{Advance, Confirmed, Frame, Game, Session, Stats};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, PlayerId, Welcome};
@@ -95,10 +95,10 @@ impl<G: Game> RollbackHalf<G> {
         }
     }
 
-    fn begin(&mut self, begin: &Begin<'_>, seated_from: Frame) -> Result<(), Malformed> {
-        let (mut next, predictor) = Fight::new(begin, seated_from, &self.rules)?;
+    fn begin(&mut self, begin: &Begin<'_>) -> Result<(), Malformed> {
+        let (mut next, predictor) = Fight::new(begin, &self.rules)?;
         let game = match begin.state {
-            Some(Bytes(state)) => postcard::from_bytes(state).map_err(|_| Malformed)?,
+            Some(Bytes(state)) => decode_exact(state)?,
             None => G::new(&self.rules.game, self.rules.players, begin.seed),
         };
         if let Some(known) = self.session().map(|session| session.predictor.known_frame()) {
@@ -131,12 +131,12 @@ impl<G: Game> RollbackHalf<G> {
 impl<G: Game> ClientHalf for RollbackHalf<G> {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (Down::decode(message)?, self.fight.as_mut().filter(|_| self.current)) {
-            (Some(Down::Begin(begin, seated_from)), _) => self.begin(&begin, seated_from)?,
-            (Some(Down::Frames(frames)), Some((fight, session))) => {
+            (Down::Begin(begin), _) => self.begin(&begin)?,
+            (Down::Frames(frames), Some((fight, session))) => {
                 fight.take_frames(&frames, &mut session.predictor, decode_input)?
             }
-            (Some(Down::End(last)), Some((fight, _))) => fight.last = Some(last),
-            (Some(Down::Desync(desync)), _) => {
+            (Down::End(last), Some((fight, _))) => fight.last = Some(last),
+            (Down::Desync(desync), _) => {
                 self.stats.desyncs += 1;
                 tracing::debug!(player = desync.player.0, frame = desync.frame.0, "desync");
             }

@@ -10,7 +10,7 @@ use super::log::Log;
 use super::room::Authority;
 use super::rules::{self, Rules};
 use super::seat::{Coop, Seats};
-use super::wire::{Finish, MAX_STATE_BYTES, Row, decode_input};
+use super::wire::{Finish, MAX_STATE_BYTES, Row, decode_exact};
 use super::{Game, MAX_INPUT_BYTES, synctest};
 use crate::mode::{
     Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, SyncReport, SyncTest, Vocabulary,
@@ -109,7 +109,7 @@ impl<G: Game> Authority for Referee<G> {
     }
 
     fn check_input(&self, input: &[u8]) -> Result<(), Malformed> {
-        decode_input::<G::Input>(input).map(drop)
+        if input.is_empty() { Ok(()) } else { decode_exact::<G::Input>(input).map(drop) }
     }
 
     fn step(&mut self, mut row: &[u8]) -> Option<u64> {

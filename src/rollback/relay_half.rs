@@ -124,8 +124,8 @@ impl RelayHalf {
         Stats { replaced_inputs: self.stats.replaced_inputs + replaced, ..self.stats }
     }
 
-    fn begin(&mut self, begin: &Begin<'_>, seated_from: Frame) -> Result<(), Malformed> {
-        let (mut next, predictor) = Fight::new(begin, seated_from, &self.rules)?;
+    fn begin(&mut self, begin: &Begin<'_>) -> Result<(), Malformed> {
+        let (mut next, predictor) = Fight::new(begin, &self.rules)?;
         if begin.state.is_some() {
             return Err(Malformed);
         }
@@ -163,12 +163,12 @@ impl RelayHalf {
 impl ClientHalf for RelayHalf {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (Down::decode(message)?, self.fight.as_mut().filter(|_| self.current)) {
-            (Some(Down::Begin(begin, seated_from)), _) => self.begin(&begin, seated_from)?,
-            (Some(Down::Frames(frames)), Some((fight, predictor))) => {
+            (Down::Begin(begin), _) => self.begin(&begin)?,
+            (Down::Frames(frames), Some((fight, predictor))) => {
                 fight.take_frames(&frames, predictor, |bytes| RawInput::new(bytes).ok_or(Malformed))?;
             }
-            (Some(Down::End(last)), Some((fight, _))) => fight.last = Some(last),
-            (Some(Down::Desync(Desync { frame, player, other })), _) => {
+            (Down::End(last), Some((fight, _))) => fight.last = Some(last),
+            (Down::Desync(Desync { frame, player, other }), _) => {
                 self.stats.desyncs += 1;
                 if self.requests.len() < 2 * MAX_WAITING {
                     let other = if player == self.me { other } else { Some(player) };

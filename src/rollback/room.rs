@@ -200,12 +200,8 @@ impl<A: Authority> RollbackRoom<A> {
                 let (frame, replaced) =
                     if A::SIMULATES { (log.closed(), seat.map_or(0, |seat| seat.replaced)) } else { (Frame(0), 0) };
                 let (seated_from, seat) = (seat.map_or(Frame(0), |seat| seat.from), seat.map(|_| id.0 as u8));
-                let begin = Begin { epoch, origin, seed, seat, frame, replaced, state };
-                let is_sent = match seated_from {
-                    Frame(0) => out.event_reserved(id, tag::BEGIN, &begin),
-                    _ => out.event_reserved(id, tag::BEGIN, &(begin, seated_from)),
-                };
-                if is_sent {
+                let begin = Begin { epoch, origin, seed, seat, frame, replaced, state, seated_from };
+                if out.event_reserved(id, tag::BEGIN, &begin) {
                     (peer.epoch, peer.feed) = (epoch, Some(Feed::new(id, epoch, frame, out.now())));
                 } else {
                     // The state may shrink again.
@@ -267,10 +263,9 @@ impl<A: Authority> Room for RollbackRoom<A> {
 
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         match Up::decode(message)? {
-            Some(Up::Inputs(inputs)) => self.take_inputs(from, &inputs, out),
-            Some(Up::Ack(ack)) => self.take_ack(from, &ack, out),
-            Some(Up::Finish(finish)) => self.take_finish(from, finish),
-            None => Ok(()),
+            Up::Inputs(inputs) => self.take_inputs(from, &inputs, out),
+            Up::Ack(ack) => self.take_ack(from, &ack, out),
+            Up::Finish(finish) => self.take_finish(from, finish),
         }
     }
 

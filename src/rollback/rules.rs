@@ -58,7 +58,8 @@ pub(crate) struct Rules<S> {
     pub(crate) relay: bool,
     pub(crate) timing: Timing,
     pub(crate) game: S,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    /// Whether a player can take an empty seat during a match. The default serves stored recordings that lack the key.
+    #[serde(default)]
     pub(crate) drop_in: bool,
 }
 

@@ -54,6 +54,8 @@ pub(super) struct Begin<'a> {
     /// `None` in a relay room, where `frame` is 0.
     #[serde(borrow)]
     pub(super) state: Option<Bytes<'a>>,
+    /// The first frame that a player who dropped in plays, and 0 for any other client.
+    pub(super) seated_from: Frame,
 }
 
 /// Confirmed inputs: a row of [`Cell`]s for each frame from `first`.
@@ -102,8 +104,7 @@ pub(super) struct Finish {
 /// What a room sends.
 #[derive(Debug, PartialEq)]
 pub(super) enum Down<'a> {
-    /// With the frame from which its seat is played.
-    Begin(Begin<'a>, Frame),
+    Begin(Begin<'a>),
     Frames(Frames<'a>),
     Desync(Desync),
     /// The match's last frame.
@@ -111,18 +112,15 @@ pub(super) enum Down<'a> {
 }
 
 impl<'a> Down<'a> {
-    /// `None` for a tag that this build does not know.
-    pub(super) fn decode(message: Message<'a>) -> Result<Option<Self>, Malformed> {
-        Ok(Some(match message.tag {
-            tag::BEGIN => {
-                let mut body = message.reader();
-                Down::Begin(body.take()?, body.take().unwrap_or_default())
-            }
-            tag::FRAMES => Down::Frames(message.decode()?),
-            tag::DESYNC => Down::Desync(message.decode()?),
-            tag::END => Down::End(message.decode()?),
-            _ => return Ok(None),
-        }))
+    /// Decodes `message`. An unknown tag, or a body with bytes left over, is malformed.
+    pub(super) fn decode(message: Message<'a>) -> Result<Self, Malformed> {
+        Ok(match message.tag {
+            tag::BEGIN => Down::Begin(decode_exact(message.body)?),
+            tag::FRAMES => Down::Frames(decode_exact(message.body)?),
+            tag::DESYNC => Down::Desync(decode_exact(message.body)?),
+            tag::END => Down::End(decode_exact(message.body)?),
+            _ => return Err(Malformed),
+        })
     }
 }
 
@@ -135,14 +133,14 @@ pub(super) enum Up<'a> {
 }
 
 impl<'a> Up<'a> {
-    /// `None` for a tag that this build does not know.
-    pub(super) fn decode(message: Message<'a>) -> Result<Option<Self>, Malformed> {
-        Ok(Some(match message.tag {
-            tag::INPUTS => Up::Inputs(message.decode()?),
-            tag::ACK => Up::Ack(message.decode()?),
-            tag::FINISH => Up::Finish(message.decode()?),
-            _ => return Ok(None),
-        }))
+    /// Decodes `message`. An unknown tag, or a body with bytes left over, is malformed.
+    pub(super) fn decode(message: Message<'a>) -> Result<Self, Malformed> {
+        Ok(match message.tag {
+            tag::INPUTS => Up::Inputs(decode_exact(message.body)?),
+            tag::ACK => Up::Ack(decode_exact(message.body)?),
+            tag::FINISH => Up::Finish(decode_exact(message.body)?),
+            _ => return Err(Malformed),
+        })
     }
 }
 
@@ -212,7 +210,18 @@ fn take_input<'a>(rest: &mut &'a [u8], len: u8) -> Result<&'a [u8], Malformed> {
     rest.split_off(..usize::from(len)).filter(|input| input.len() <= MAX_INPUT_BYTES).ok_or(Malformed)
 }
 
-/// A game's input from its bytes. No bytes at all are the neutral input.
+/// Decodes a postcard value that must use all of `bytes`.
+pub(super) fn decode_exact<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Malformed> {
+    match postcard::take_from_bytes(bytes) {
+        Ok((value, [])) => Ok(value),
+        _ => Err(Malformed),
+    }
+}
+
+/// Decodes a game's input from a confirmed frame. Empty `bytes` are the neutral input.
+///
+/// Bytes after the input are ignored, because a stored recording may hold such an input and must replay as it was
+/// played.
 pub(crate) fn decode_input<I: DeserializeOwned + Default>(bytes: &[u8]) -> Result<I, Malformed> {
     if bytes.is_empty() { Ok(I::default()) } else { postcard::from_bytes(bytes).map_err(|_| Malformed) }
 }

@@ -5,6 +5,7 @@ use super::rig::Rig;
 use crate::Rng;
 use crate::mode::{ClientHalf, Mode, Uplink};
 use crate::protocol::{Message, PlayerId, put};
+use crate::rollback::wire::{Down, Up};
 use crate::rollback::{Refereed, Relay, RollbackHalf};
 use crate::time::{Clock, Tick};
 
@@ -19,7 +20,18 @@ fn garbage(rng: &mut Rng, near: u64) -> (u8, Vec<u8>) {
             _ => body.push(rng.below(3) as u8),
         }
     }
-    (16 + rng.below(8) as u8, body)
+    let tag = 16 + rng.below(8) as u8;
+    // A body with bytes left over is refused at once, so most bodies are cut to the length that decodes.
+    let decodes = |&len: &usize| {
+        let message = Message { tag, body: &body[..len] };
+        Up::decode(message).is_ok() || Down::decode(message).is_ok()
+    };
+    if let Some(len) = (0..body.len()).find(decodes)
+        && rng.below(8) != 0
+    {
+        body.truncate(len);
+    }
+    (tag, body)
 }
 
 fn a_room_survives(mode: &impl Mode) {

@@ -1,39 +1,58 @@
 //! The bytes of every message. `docs/protocol-rollback.md` shows the same ones.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::protocol::tests::shown_in;
-use crate::protocol::{Malformed, Messages, PlayerId, put_message, text};
+use crate::protocol::{Malformed, Message, Messages, PlayerId, put_message, text};
+use crate::rollback::rules::Rules;
 use crate::rollback::wire::*;
-use crate::rollback::{Frame, record};
+use crate::rollback::{Frame, Timing, record};
 use crate::time::Tick;
+
+const PAGE: &str = include_str!("../../../docs/protocol-rollback.md");
 
 /// Asserts that `body` is written as `hex`, which the page shows too.
 fn pin(tag: u8, body: &impl Serialize, hex: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
     put_message(&mut bytes, tag, body);
-    assert_eq!(text::hex(&bytes), text::hex(&shown_in(include_str!("../../../docs/protocol-rollback.md"), hex)));
+    assert_eq!(text::hex(&bytes), text::hex(&shown_in(PAGE, hex)));
     bytes
 }
 
+/// Returns the message in `bytes`, after asserting that `decodes` refuses a longer body and every shorter one.
+fn exact_message(bytes: &[u8], decodes: fn(Message<'_>) -> bool) -> Message<'_> {
+    let message = Messages::new(bytes).next().unwrap().unwrap();
+    let Message { tag, body } = message;
+    assert!(!decodes(Message { tag, body: &[body, &[0]].concat() }), "tag {tag} takes a byte too many");
+    for len in 0..body.len() {
+        assert!(!decodes(Message { tag, body: &body[..len] }), "tag {tag} takes a body cut to {len} bytes");
+    }
+    message
+}
+
 fn down(bytes: &[u8]) -> Down<'_> {
-    Down::decode(Messages::new(bytes).next().unwrap().unwrap()).unwrap().unwrap()
+    Down::decode(exact_message(bytes, |message| Down::decode(message).is_ok())).unwrap()
 }
 
 fn up(bytes: &[u8]) -> Up<'_> {
-    Up::decode(Messages::new(bytes).next().unwrap().unwrap()).unwrap().unwrap()
+    Up::decode(exact_message(bytes, |message| Up::decode(message).is_ok())).unwrap()
 }
 
 #[test]
 fn what_a_room_sends_is_pinned() {
     let (epoch, origin, seed) = (1, Tick(1000), 77);
-    let begin = Begin { epoch, origin, seed, seat: Some(1), frame: Frame(0), replaced: 0, state: None };
-    assert_eq!(down(&pin(tag::BEGIN, &begin, "10 09 01 e8 07 4d 01 01 00 00 00")), Down::Begin(begin, Frame(0)));
-    let begin = Begin { epoch, origin, seed, seat: None, frame: Frame(300), replaced: 0, state: Some(Bytes(&[7, 8])) };
-    assert_eq!(
-        down(&pin(tag::BEGIN, &begin, "10 0c 01 e8 07 4d 00 ac 02 00 01 02 07 08")),
-        Down::Begin(begin, Frame(0))
-    );
+    let (frame, seated_from) = (Frame(0), Frame(0));
+    let relayed = Begin { epoch, origin, seed, seat: Some(1), frame, replaced: 0, state: None, seated_from };
+    let spectating = Begin { seat: None, frame: Frame(300), state: Some(Bytes(&[7, 8])), ..relayed };
+    let dropping_in = Begin { seat: Some(2), seated_from: Frame(345), ..spectating };
+    for (begin, hex) in [
+        (relayed, "10 0a 01 e8 07 4d 01 01 00 00 00 00"),
+        (spectating, "10 0d 01 e8 07 4d 00 ac 02 00 01 02 07 08 00"),
+        (dropping_in, "10 0f 01 e8 07 4d 01 02 ac 02 00 01 02 07 08 d9 02"),
+    ] {
+        assert_eq!(down(&pin(tag::BEGIN, &begin, hex)), Down::Begin(begin));
+    }
 
     let mut rows = Vec::new();
     let cells = [(Some(&[5][..]), false), (Some(&[6, 7][..]), true), (Some(&[][..]), true), (None, false)];
@@ -71,6 +90,27 @@ fn what_a_room_records_is_pinned() {
     pin(record::KEY, &key, "10 0a e8 07 4d 02 ac 02 01 02 07 08");
     let step = record::Step { frame: Frame(301), row: Bytes(&[2, 5, 0x81]), hash: Some(9u64.to_le_bytes()) };
     pin(record::STEP, &step, "11 0f ad 02 03 02 05 81 01 09 00 00 00 00 00 00 00");
+}
+
+#[test]
+fn the_rules_are_written_with_every_key_that_the_page_shows() {
+    let shown = PAGE.split("```json").nth(1).unwrap().split("```").next().unwrap();
+    let rules = Rules { players: 2, relay: true, timing: Timing::default(), game: json!({}), drop_in: false };
+    assert_eq!(json!(rules), shown.parse::<Value>().unwrap());
+}
+
+#[test]
+fn stored_rules_without_drop_in_are_read_as_false() {
+    let stored = json!({"players": 2, "relay": true, "timing": {"input_delay": 2, "window": 32}, "game": {}});
+    assert!(!serde_json::from_value::<Rules<Value>>(stored).unwrap().drop_in);
+}
+
+#[test]
+fn an_unknown_tag_or_a_tag_of_the_other_direction_is_malformed() {
+    assert_eq!(Down::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
+    assert_eq!(Up::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
+    assert_eq!(Down::decode(Message { tag: tag::ACK, body: &[1, 0, 0] }), Err(Malformed));
+    assert_eq!(Up::decode(Message { tag: tag::END, body: &[0] }), Err(Malformed));
 }
 
 #[test]

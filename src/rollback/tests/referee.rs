@@ -144,6 +144,16 @@ fn inputs_for_frames_1_and_a_million_change_nothing_at_frame_10000() {
 }
 
 #[test]
+fn an_input_with_bytes_left_over_is_malformed() {
+    let mut rig = rig(&[NEAR, NEAR]);
+    rig.run(100);
+    let first = rig.now() + 50;
+    let mut send = |inputs| rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first, inputs: Bytes(inputs) });
+    assert!(send(&[2, 9, 0]).is_err());
+    assert!(send(&[1, 9, 0]).is_ok(), "a one-byte input and then the neutral input");
+}
+
+#[test]
 fn a_spectator_that_stops_reading_stalls_nobody_and_is_sent_a_bounded_amount() {
     let mut rig = rig(&[NEAR, NEAR]);
     (0..4).for_each(|index| rig.join(WATCHER + index, (3, 0.0)));
