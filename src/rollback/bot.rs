@@ -1,4 +1,5 @@
-//! The bot of every rollback mode. The game chooses its inputs, from the predicted state.
+//! The bot of every rollback mode, which bot scripts and rooms that fill with bots both use. The bot is an ordinary
+//! client. It asks the game to choose each input from the predicted state, and it can be ordered to desync on purpose.
 
 use std::time::Duration;
 
@@ -8,29 +9,35 @@ use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Vocabulary};
 use crate::protocol::Welcome;
 use crate::time::{SUBTICKS, TICK_RATE, subticks_in};
 
+/// The orders that a bot script may give: the movement `fight`, no way of aiming, and the cheat `desync`.
 pub(super) const VOCABULARY: Vocabulary = Vocabulary::new(&["fight"], &[], &["desync"]);
 
-/// After a long frame, the bot decides for at most this many of the ticks that it missed.
-const MAX_DECISIONS: i64 = 4;
+/// The most inputs that the bot chooses in one call, when several ticks have passed since the previous call.
+const MAX_CATCH_UP_DECISIONS: i64 = 4;
+/// The time between two deliberate desyncs.
 const CHEAT_INTERVAL_TICKS: i64 = 2 * TICK_RATE as i64;
 
+/// A client that plays `G` with the inputs that [`Game::bot_input`] chooses.
 pub(super) struct RollbackBot<G: Game> {
     pub(super) half: RollbackHalf<G>,
     rng: Rng,
+    /// The input that the bot is holding.
     held: G::Input,
-    /// Its own clock, in ticks, when it last acted and when it may next cheat.
-    tick: i64,
-    next_cheat: i64,
+    /// The time at which the bot last acted, in ticks of the bot's own clock.
+    last_tick: i64,
+    /// The earliest time at which the bot may desync again, in ticks of the bot's own clock.
+    next_cheat_tick: i64,
 }
 
-pub(super) fn new<G: Game>(welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
+/// Creates a boxed bot for the room that sent `welcome`. `seed` determines the bot's choices.
+pub(super) fn new_bot<G: Game>(welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
     Ok(Box::new(RollbackBot::<G>::new(welcome, seed)?))
 }
 
 impl<G: Game> RollbackBot<G> {
     pub(super) fn new(welcome: &Welcome, seed: u64) -> Result<Self, Incompatible> {
         let half = RollbackHalf::new(welcome)?;
-        Ok(RollbackBot { half, rng: Rng::new(seed), held: G::Input::default(), tick: 0, next_cheat: 0 })
+        Ok(RollbackBot { half, rng: Rng::new(seed), held: G::Input::default(), last_tick: 0, next_cheat_tick: 0 })
     }
 }
 
@@ -40,34 +47,35 @@ impl<G: Game> Bot for RollbackBot<G> {
     }
 
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
-        let unusable = [
+        let unsupported_orders = [
             ("classes", orders.class.is_some()),
             ("weapons", orders.weapon.is_some()),
             ("reaction time for its bots", orders.reaction.is_some()),
             ("aim error for its bots", orders.aim_error_degrees.is_some()),
         ];
-        match unusable.into_iter().find(|&(_, is_ordered)| is_ordered) {
-            Some((what, _)) => Err(Incompatible::new(format!("this mode has no {what}"))),
+        match unsupported_orders.into_iter().find(|&(_, is_ordered)| is_ordered) {
+            Some((feature, _)) => Err(Incompatible::new(format!("this mode has no {feature}"))),
             None => Ok(()),
         }
     }
 
     fn act(&mut self, orders: &Orders, now: Duration) {
         let tick = subticks_in(now) / SUBTICKS;
-        let passed = tick - std::mem::replace(&mut self.tick, tick);
+        let elapsed_ticks = tick - self.last_tick;
+        self.last_tick = tick;
         match (self.half.game(), self.half.seat()) {
-            // Once per tick and not per frame, so that it fights alike at any frame rate.
+            // Decide once for each tick and not for each call, so that the bot plays the same at any frame rate.
             (Some(game), Some(seat)) if orders.movement == "fight" => {
-                for _ in 0..passed.min(MAX_DECISIONS) {
+                for _ in 0..elapsed_ticks.min(MAX_CATCH_UP_DECISIONS) {
                     self.held = game.bot_input(seat, self.held, &mut self.rng);
                 }
             }
             _ => self.held = G::Input::default(),
         }
         self.half.set_input(self.held);
-        if orders.cheat == "desync" && tick >= self.next_cheat && self.half.game().is_some() {
-            self.next_cheat = tick + CHEAT_INTERVAL_TICKS;
-            self.half.sneak_in_a_frame(self.held);
+        if orders.cheat == "desync" && tick >= self.next_cheat_tick && self.half.game().is_some() {
+            self.next_cheat_tick = tick + CHEAT_INTERVAL_TICKS;
+            self.half.force_desync(self.held);
         }
     }
 

@@ -1,118 +1,155 @@
-//! Gets a match's confirmed inputs to one client, and checks the hashes that come back.
+//! Sends a match's confirmed inputs to one client, and checks the checksums that the client sends back. The room keeps
+//! one [`FrameFeed`] for each client.
 //!
-//! Every datagram repeats all that is unacknowledged, so a loss costs one tick. What outgrows a datagram goes by
-//! stream, and nothing is sent far beyond the client's ack, so one that stops reading costs a bounded amount.
+//! Every datagram repeats all unacknowledged frames, so a lost datagram costs only one tick. Frames that do not fit a
+//! datagram go on the reliable stream. No frame is sent far beyond the client's acknowledgement, so a client that stops
+//! reading costs a bounded amount.
 
 use super::Frame;
-use super::log::{Log, Reference};
-use super::timeline::HELD_FRAMES;
+use super::input_log::{ExpectedChecksum, InputLog};
+use super::input_queue::INPUT_QUEUE_FRAMES;
 use super::wire::{Ack, Bytes, Desync, Frames, MAX_UNACKED_FRAMES, tag};
 use crate::mode::Outbox;
 use crate::protocol::{Malformed, PlayerId};
 use crate::time::Tick;
 
+/// The most frames that are repeated in datagrams. A client that lacks more is sent its frames on the stream.
 const MAX_DATAGRAM_FRAMES: u32 = 64;
-/// A message's tag and length, and the fields before its rows.
-const HEADER_BYTES: usize = 11;
-/// The most that one message on the stream holds, and the backlog at which no more is added.
-const STREAM_BYTES: usize = 8 * 1024;
-/// A client this far behind is better served by a state than by the frames that it missed.
+/// The space that a `Frames` message needs for its tag, its length and the fields before its rows.
+const FRAMES_HEADER_BYTES: usize = 11;
+/// The most bytes of rows in one message on the stream. Nothing is added to a stream whose backlog has reached this
+/// size.
+const MAX_STREAM_BYTES: usize = 8 * 1024;
+/// A client that is more than this many frames behind is sent a fresh state instead of the frames that it missed.
 const FAR_BEHIND_FRAMES: u32 = 180;
-/// The least time between two states for one client, which bounds what wrong hashes can cost.
+/// The shortest time between two states for one client. It bounds the cost of a client that keeps reporting wrong
+/// checksums.
 const STATE_INTERVAL_TICKS: i64 = 60;
 
-const _: () = assert!(MAX_UNACKED_FRAMES <= HELD_FRAMES, "a client must have room for all that it is sent");
+const _: () = assert!(MAX_UNACKED_FRAMES <= INPUT_QUEUE_FRAMES, "a client must have room for all that it is sent");
 
-/// One client's progress since its last `Begin`.
+/// Tracks which confirmed frames one client has received since its latest `Begin` message.
 #[derive(Debug)]
-pub(super) struct Feed {
-    to: PlayerId,
+pub(super) struct FrameFeed {
+    client: PlayerId,
+    /// The epoch of the `Begin` that started this feed.
     epoch: u8,
-    began: Tick,
+    /// The tick at which that `Begin` was sent.
+    began_at: Tick,
+    /// The newest frame that the client has acknowledged.
     acked: Frame,
-    /// The client has, or is sure to get, every frame up to this one.
-    assured: Frame,
-    answered: bool,
-    desynced: bool,
+    /// The newest frame that never needs to be sent again, because it was acknowledged or was sent on the reliable
+    /// stream.
+    guaranteed: Frame,
+    /// Whether the client has sent any `Ack` in this epoch.
+    has_acked: bool,
+    /// Whether a wrong checksum has been found in this epoch. Later checksums are not checked.
+    is_desynced: bool,
 }
 
-impl Feed {
-    pub(super) fn new(to: PlayerId, epoch: u8, frame: Frame, now: Tick) -> Feed {
-        Feed { to, epoch, began: now, acked: frame, assured: frame, answered: false, desynced: false }
+impl FrameFeed {
+    /// Creates the feed for a client that was sent a `Begin` for `frame` at the tick `now`.
+    pub(super) fn new(client: PlayerId, epoch: u8, frame: Frame, now: Tick) -> FrameFeed {
+        FrameFeed {
+            client,
+            epoch,
+            began_at: now,
+            acked: frame,
+            guaranteed: frame,
+            has_acked: false,
+            is_desynced: false,
+        }
     }
 
-    /// Whether to send a fresh state. None follows one that is still unanswered.
-    pub(super) fn needs_state(&self, log: &Log, out: &Outbox) -> bool {
-        (self.desynced || log.closed().since(self.acked) > FAR_BEHIND_FRAMES)
-            && self.answered
-            && out.now().since(self.began) >= STATE_INTERVAL_TICKS
+    /// Returns whether to send the client a fresh state now, because the client has desynced or is far behind. No state
+    /// is sent until the client has acknowledged the previous state.
+    pub(super) fn needs_state(&self, log: &InputLog, out: &Outbox) -> bool {
+        (self.is_desynced || log.confirmed_frame().since(self.acked) > FAR_BEHIND_FRAMES)
+            && self.has_acked
+            && out.now().since(self.began_at) >= STATE_INTERVAL_TICKS
             && self.stream_has_room(out)
     }
 
-    /// Takes an ack of this epoch, and returns the first frame found different. Only a `witness` can set the hash
-    /// that others are compared with.
-    pub(super) fn ack(&mut self, ack: &Ack<'_>, witness: bool, log: &mut Log) -> Result<Option<Desync>, Malformed> {
-        let hashes = ack.hashes()?;
-        if ack.frame > log.closed() {
+    /// Applies an `Ack` of this feed's epoch, and returns a `Desync` for the first new frame whose checksum is wrong.
+    ///
+    /// If a frame has no expected checksum yet, as in a relay room, the client's checksum becomes the expected
+    /// checksum, but only if the client `is_seated`. A spectator's checksum is never trusted.
+    pub(super) fn receive_ack(
+        &mut self,
+        ack: &Ack<'_>,
+        is_seated: bool,
+        log: &mut InputLog,
+    ) -> Result<Option<Desync>, Malformed> {
+        let checksums = ack.checksums()?;
+        if ack.frame > log.confirmed_frame() {
             return Err(Malformed);
         }
-        let checked = self.acked;
-        self.answered = true;
+        let previously_acked = self.acked;
+        self.has_acked = true;
         self.acked = self.acked.max(ack.frame);
-        self.assured = self.assured.max(ack.frame);
-        if self.desynced {
+        self.guaranteed = self.guaranteed.max(ack.frame);
+        if self.is_desynced {
             return Ok(None);
         }
-        for (frame, hash) in hashes.filter(|&(frame, _)| frame > checked) {
-            match log.reference(frame) {
-                Some(Some(reference)) if reference.hash != hash => {
-                    self.desynced = true;
-                    return Ok(Some(Desync { frame, player: self.to, other: reference.by }));
+        for (frame, checksum) in checksums.filter(|&(frame, _)| frame > previously_acked) {
+            match log.expected_checksum_mut(frame) {
+                Some(Some(expected)) if expected.checksum != checksum => {
+                    self.is_desynced = true;
+                    return Ok(Some(Desync { frame, player: self.client, other: expected.reported_by }));
                 }
-                Some(reference @ None) if witness => *reference = Some(Reference { hash, by: Some(self.to) }),
+                Some(slot @ None) if is_seated => {
+                    *slot = Some(ExpectedChecksum { checksum, reported_by: Some(self.client) })
+                }
                 _ => {}
             }
         }
         Ok(None)
     }
 
-    /// Sends what the client may lack.
-    pub(super) fn send(&mut self, log: &Log, out: &mut Outbox) {
-        let Some(link) = out.link(self.to) else { return };
-        if log.closed().since(self.assured) > MAX_DATAGRAM_FRAMES {
-            return self.stream(log, out);
+    /// Sends the confirmed frames that the client may lack: in a datagram as far as they fit, and otherwise on the
+    /// stream.
+    pub(super) fn send(&mut self, log: &InputLog, out: &mut Outbox) {
+        let Some(link) = out.link(self.client) else { return };
+        if log.confirmed_frame().since(self.guaranteed) > MAX_DATAGRAM_FRAMES {
+            return self.send_by_stream(log, out);
         }
         if link.datagram_bytes == 0 {
             return;
         }
-        let rows = log.rows(self.assured, self.limit(), link.datagram_bytes.saturating_sub(HEADER_BYTES));
+        let rows = log.rows(
+            self.guaranteed,
+            self.last_sendable_frame(),
+            link.datagram_bytes.saturating_sub(FRAMES_HEADER_BYTES),
+        );
         if let Some((rows, _)) = rows {
-            out.datagram(self.to, tag::FRAMES, &self.frames(rows));
+            out.datagram(self.client, tag::FRAMES, &self.frames_message(rows));
         }
-        if rows.map_or(self.assured, |(_, last)| last) < log.closed() {
-            self.stream(log, out);
+        if rows.map_or(self.guaranteed, |(_, last)| last) < log.confirmed_frame() {
+            self.send_by_stream(log, out);
         }
     }
 
-    /// Sends reliably as much of what the client may lack as the limits allow.
-    pub(super) fn stream(&mut self, log: &Log, out: &mut Outbox) {
+    /// Sends the confirmed frames that the client may lack on the reliable stream, as far as the limits allow.
+    pub(super) fn send_by_stream(&mut self, log: &InputLog, out: &mut Outbox) {
         if self.stream_has_room(out)
-            && let Some((rows, last)) = log.rows(self.assured, self.limit(), STREAM_BYTES)
+            && let Some((rows, last)) = log.rows(self.guaranteed, self.last_sendable_frame(), MAX_STREAM_BYTES)
         {
-            out.event(self.to, tag::FRAMES, &self.frames(rows));
-            self.assured = last;
+            out.event(self.client, tag::FRAMES, &self.frames_message(rows));
+            self.guaranteed = last;
         }
     }
 
-    fn limit(&self) -> Frame {
+    /// Returns the newest frame that may be sent before the client acknowledges more.
+    fn last_sendable_frame(&self) -> Frame {
         self.acked + MAX_UNACKED_FRAMES
     }
 
     fn stream_has_room(&self, out: &Outbox) -> bool {
-        out.link(self.to).is_some_and(|link| link.backlog_bytes < STREAM_BYTES)
+        out.link(self.client).is_some_and(|link| link.backlog_bytes < MAX_STREAM_BYTES)
     }
 
-    fn frames<'a>(&self, rows: &'a [u8]) -> Frames<'a> {
-        Frames { epoch: self.epoch, first: self.assured + 1, rows: Bytes(rows) }
+    /// Wraps `rows`, which must start at the frame after `guaranteed`, in a message.
+    fn frames_message<'a>(&self, rows: &'a [u8]) -> Frames<'a> {
+        Frames { epoch: self.epoch, first: self.guaranteed + 1, rows: Bytes(rows) }
     }
 }

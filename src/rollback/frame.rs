@@ -1,4 +1,6 @@
-//! The frame: one step of a match.
+//! The frame number, which counts the steps of a rollback match. A frame belongs to one match and starts from 0,
+//! whereas a `Tick` counts the steps of the room. Arithmetic on frames saturates, so no number from the network can
+//! overflow.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -7,33 +9,34 @@ use serde::{Deserialize, Serialize};
 
 use crate::time::Tick;
 
-/// A step of a match, and the state after it. Frame 0 is the state that the match starts in, and has no inputs.
+/// The number of one step of a match, and of the state after that step. Frame 0 is the starting state, and has no
+/// inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Frame(pub u32);
 
 impl Frame {
-    /// How many frames this one is after `earlier`; 0 if it is not after it.
+    /// Returns how many frames this frame is after `earlier`, or 0 if this frame is not later.
     pub fn since(self, earlier: Frame) -> u32 {
         self.0.saturating_sub(earlier.0)
     }
 
-    /// The frame that closes at `tick`, in a match whose frame 0 is at `origin`.
+    /// Returns the frame that the room confirms at `tick`, in a match whose frame 0 is at the tick `origin`.
     pub(super) fn at(tick: Tick, origin: Tick) -> Frame {
         Frame(tick.since(origin).clamp(0, u32::MAX.into()) as u32)
     }
 
-    /// The frames after this one, up to and including `last`.
+    /// Iterates over the frames after this frame, up to and including `last`.
     pub(super) fn through(self, last: Frame) -> impl Iterator<Item = Frame> {
         (self.0..last.0).map(|before| Frame(before + 1))
     }
 
-    /// This frame's place in a ring of `len` entries.
+    /// Returns this frame's index in a ring buffer of `len` entries.
     pub(super) fn ring_index(self, len: u32) -> usize {
         (self.0 % len) as usize
     }
 }
 
-/// Stops at the last frame, two years in.
+/// Saturates at the largest frame, which is over two years into a match.
 impl Add<u32> for Frame {
     type Output = Frame;
 
@@ -42,7 +45,7 @@ impl Add<u32> for Frame {
     }
 }
 
-/// Stops at frame 0.
+/// Saturates at frame 0.
 impl Sub<u32> for Frame {
     type Output = Frame;
 

@@ -1,4 +1,6 @@
-//! What a rollback game implements.
+//! The trait that a deterministic game implements to get rollback. A client's `Session`, the server's referee, the sync
+//! test and the review of a recording all run the game through this trait. The file also holds the default state hash,
+//! which is used to detect desyncs.
 
 use std::ops::RangeInclusive;
 
@@ -11,105 +13,116 @@ use crate::protocol::PlayerId;
 
 /// The whole state of a deterministic game.
 ///
-/// It is saved with `clone_from` and sent with postcard, so every field must be both cloned and serialised. A derived
-/// `Clone` allocates for each `Vec` that it holds; arrays, or a `clone_from` of your own, avoid that.
+/// The state is saved with `clone_from` and sent with postcard, so every field must be both cloned and serialised. A
+/// derived `Clone` allocates for each `Vec` in the state. To avoid that, use arrays or write your own `clone_from`.
 pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
-    /// What one player does in one frame. The default is no button held. In postcard it must fit 32 bytes: a longer
-    /// one fails the sync test, and closes the client that makes it.
+    /// One player's input for one frame. The default value must mean that no button is held. An input must fit 32 bytes
+    /// in postcard's encoding: a longer input fails the sync test, and closes the client that makes it.
     type Input: Copy + Eq + Default + Serialize + DeserializeOwned + Send + 'static;
 
-    /// The game's own keys in the room's table. Give it `#[serde(default)]`, or use `()` for none.
+    /// The game's own keys in the room's config table. Give the type `#[serde(default)]`, or use `()` if there are no
+    /// keys.
     type Settings: Default + Serialize + DeserializeOwned + Send + Sync + 'static;
 
-    /// Raise it whenever the same inputs would give another state. A client of another revision is refused.
+    /// The version of the simulation. Raise it whenever the same inputs would give a different state. A client that has
+    /// another revision is refused.
     const REVISION: u32 = 1;
 
-    /// How many can play, up to 16. The fewest is the default, or with [`DROP_IN`](Game::DROP_IN) the most.
+    /// The allowed numbers of players, up to 16. A room defaults to the smallest number, or to the largest if
+    /// [`DROP_IN`](Game::DROP_IN) is set.
     const PLAYERS: RangeInclusive<usize> = 2..=2;
 
-    /// Whether a match goes on when only one of its players is left, as a co-operative one does.
+    /// Whether a match continues when only one player is left, as a co-operative match does.
     const PLAYS_ON_ALONE: bool = false;
 
-    /// Whether a player who comes during a match takes an empty seat. Its input is `None` until the frame that the
-    /// server chooses, and a seat that changes hands is `None` for a while between. A match then starts with one
-    /// player.
+    /// Whether a player who joins during a match takes an empty seat. If so, a match starts with one player. A
+    /// newcomer's input is `None` until a frame that the server chooses, so a seat's input is always `None` for a while
+    /// between two holders.
     const DROP_IN: bool = false;
 
-    /// Refuses settings that [`new`](Game::new) cannot use.
+    /// Returns an error if [`new`](Game::new) cannot use `settings`.
     fn check(settings: &Self::Settings) -> Result<(), SettingError> {
         let _ = settings;
         Ok(())
     }
 
-    /// Frame 0 of a match. All randomness must come from `seed`.
+    /// Creates frame 0 of a match with `players` seats. All randomness must come from `seed`.
     fn new(settings: &Self::Settings, players: usize, seed: u64) -> Self;
 
-    /// Advances one frame. There is an input for each player, which is `None` while its seat is empty.
+    /// Advances the game by one frame. `inputs` has an entry for each seat, which is `None` while the seat is empty.
     ///
-    /// It must not panic, whatever the inputs and whatever state was deserialised.
+    /// This method must not panic, whatever the inputs are and whatever state was deserialised.
     fn step(&mut self, inputs: &[Option<Self::Input>]);
 
-    /// A hash that is the same on every machine: unless replaced, 64-bit FNV-1a over the state's postcard bytes.
+    /// Returns a hash of the state, which is compared between machines to detect a desync. Equal states must have equal
+    /// hashes on every machine. The default is 64-bit FNV-1a over the state's postcard bytes.
     fn state_hash(&self) -> u64 {
-        postcard::serialize_with_flavor(self, Fnv::default()).unwrap_or_default()
+        postcard::serialize_with_flavor(self, Fnv1a::default()).unwrap_or_default()
     }
 
-    /// Whether the match has been played to its end.
+    /// Returns whether the match has been played to its end.
     fn is_over(&self) -> bool {
         false
     }
 
-    /// Whether the scores are final, as they are during a pause after the last knock-out. From then on, a player who
-    /// leaves does not forfeit. Implement it if that comes before [`is_over`](Self::is_over).
+    /// Returns whether the scores are final, as they are during a pause after the last knock-out. From then on, a
+    /// player who leaves does not forfeit. Implement this method if the scores are final before
+    /// [`is_over`](Self::is_over) is true.
     fn is_decided(&self) -> bool {
         self.is_over()
     }
 
-    /// A player's score in the match's result.
+    /// Returns the score of `player` for the match's result.
     fn score(&self, player: PlayerId) -> i32 {
         let _ = player;
         0
     }
 
-    /// What a `fight` bot, or the sync test, does in the next frame, having last done `held`.
+    /// Chooses the next input of `player` for a `fight` bot or for the sync test. `held` is that player's previous
+    /// input.
     fn bot_input(&self, player: PlayerId, held: Self::Input, rng: &mut Rng) -> Self::Input {
         let _ = (player, rng);
         held
     }
 
-    /// What `tickback inspect` shows of this frame, as JSON. The default is the whole state.
+    /// Returns the view of this frame that `tickback inspect` shows as JSON. The default is the whole state.
     fn sketch(&self) -> impl Serialize {
         self
     }
 
-    /// How many hits a player has landed in this match, for the bots' report.
+    /// Returns how many hits `player` has landed in this match, for the bots' report.
     fn hits_landed(&self, player: PlayerId) -> u32 {
         let _ = player;
         0
     }
 }
 
-/// The hash of a state that is already bytes. For a game's postcard bytes it is the default `state_hash`.
-pub(super) fn hash_of(state: &[u8]) -> u64 {
-    let mut hash = Fnv::default();
+/// Hashes a state that is already serialised. For a game's postcard bytes, the result equals the default
+/// [`Game::state_hash`].
+pub(super) fn hash_state_bytes(state: &[u8]) -> u64 {
+    let mut hash = Fnv1a::default();
     let _ = postcard::ser_flavors::Flavor::try_extend(&mut hash, state);
     hash.0
 }
 
-struct Fnv(u64);
+const FNV_OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+const FNV_PRIME: u64 = 0x100_0000_01b3;
 
-impl Default for Fnv {
-    fn default() -> Fnv {
-        Fnv(0xcbf2_9ce4_8422_2325)
+/// A 64-bit FNV-1a hasher. Postcard can serialise straight into it, so hashing a state allocates nothing.
+struct Fnv1a(u64);
+
+impl Default for Fnv1a {
+    fn default() -> Fnv1a {
+        Fnv1a(FNV_OFFSET_BASIS)
     }
 }
 
-impl postcard::ser_flavors::Flavor for Fnv {
+impl postcard::ser_flavors::Flavor for Fnv1a {
     type Output = u64;
 
     #[inline]
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(FNV_PRIME);
         Ok(())
     }
 
@@ -124,7 +137,7 @@ mod tests {
 
     #[test]
     fn the_hash_is_fnv_1a() {
-        assert_eq!(postcard::serialize_with_flavor(b"foobar", Fnv::default()), Ok(0x8594_4171_f739_67e8));
-        assert_eq!(hash_of(b"foobar"), 0x8594_4171_f739_67e8);
+        assert_eq!(postcard::serialize_with_flavor(b"foobar", Fnv1a::default()), Ok(0x8594_4171_f739_67e8));
+        assert_eq!(hash_state_bytes(b"foobar"), 0x8594_4171_f739_67e8);
     }
 }

@@ -1,13 +1,16 @@
-//! Rollback for any deterministic [`Game`], with the server as referee.
+//! Rollback netcode for any deterministic [`Game`], with the server as referee.
 //!
-//! A [`Session`] predicts the inputs that have not come, and re-simulates when a guess was wrong. [`Refereed`] makes a
-//! game a mode of this server, [`Relay`] serves a game whose simulation is not in Rust, and [`RollbackHalf`] is the
-//! client of both. [`synctest`] finds non-determinism with no network. For a game that keeps its own state, [`RelayHalf`]
-//! and [`RelayTest`] do the same by [`Request`]. `docs/rollback.md` explains them.
+//! A [`Session`] predicts the inputs that have not arrived. When a prediction turns out to be wrong, the session rolls
+//! back and resimulates. A frame is *confirmed* once all of its inputs are final, and *predicted* until then.
+//!
+//! On the server, [`Refereed`] turns a game into a mode that the server simulates, and [`Relay`] serves a game whose
+//! simulation is not in Rust. [`RollbackHalf`] is the client for both kinds of room, and [`synctest`] finds
+//! non-determinism with no network. For a game that keeps its own state, [`RelayHalf`] is the client and [`RelayTest`]
+//! is the sync test, and both drive the game through [`Request`]s. `docs/rollback.md` explains the design.
 //!
 //! # With your own networking
 //!
-//! A session needs no server. Here two peers confirm their own inputs and pass them over a wire five ticks long.
+//! A session needs no server. Here two peers confirm their own inputs, and exchange them with five ticks of latency.
 //!
 //! ```
 //! use std::collections::VecDeque;
@@ -59,12 +62,13 @@
 //! ```
 
 mod bot;
+mod client_match;
 mod feed;
-mod fight;
 mod frame;
 mod game;
 mod half;
-mod log;
+mod input_log;
+mod input_queue;
 mod predictor;
 mod record;
 mod refereed;
@@ -80,13 +84,13 @@ mod session;
 mod synctest;
 #[cfg(test)]
 mod tests;
-mod timeline;
 mod wire;
 
-pub use fight::Stats;
+pub use client_match::Stats;
 pub use frame::Frame;
 pub use game::Game;
 pub use half::RollbackHalf;
+pub use input_queue::Refusal;
 pub use predictor::{Advance, Rollback};
 pub use refereed::Refereed;
 pub use relay::Relay;
@@ -96,10 +100,9 @@ pub use request::{RawInput, Request};
 pub use rules::Timing;
 pub use session::{Confirmed, Session};
 pub use synctest::synctest;
-pub use timeline::Refusal;
 
 /// The most players in one match.
 const MAX_SEATS: usize = 16;
 
-/// The longest input, once encoded.
+/// The largest size of one encoded input.
 const MAX_INPUT_BYTES: usize = 32;

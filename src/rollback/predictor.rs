@@ -1,125 +1,151 @@
-//! Decides which frames to simulate, to simulate again and to make final. It holds inputs, and no state.
+//! The rollback algorithm, without the game's state. The [`Predictor`] holds the inputs, and decides which frames to
+//! simulate, which to resimulate after a misprediction, and which have become confirmed. Its caller keeps the states
+//! and does the simulating: `Session` for a Rust game, and `RelayHalf` for a game that is driven by requests.
 
-use super::timeline::{HELD_FRAMES, Timeline};
+use super::input_queue::{INPUT_QUEUE_FRAMES, InputQueue};
 use super::{Frame, MAX_SEATS, Refusal, Timing};
 use crate::protocol::PlayerId;
 
-/// The most frames that one advance simulates.
-const MAX_STEPS: u32 = 256;
+/// The most frames that one advance simulates, including resimulated frames.
+const MAX_FRAMES_PER_ADVANCE: u32 = 256;
 
-/// A correction of frames that had been predicted.
+/// A rollback: the resimulation of predicted frames after one of their inputs turned out to be wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rollback {
-    /// The earliest frame that was wrong.
+    /// The earliest frame that was mispredicted.
     pub frame: Frame,
-    /// How many frames were simulated again.
+    /// How many frames were resimulated.
     pub depth: u32,
 }
 
-/// What one advance did.
+/// The outcome of one call that advances a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Advance {
-    /// The rollback that came first, if a guess was wrong.
+    /// The rollback that was made before any new frame, if a prediction was wrong.
     pub rollback: Option<Rollback>,
-    /// How many new frames were simulated; none if the session is stalled.
+    /// How many new frames were simulated. This is 0 if the session is stalled.
     pub frames: u32,
 }
 
-/// What to do with a frame, given its inputs.
+/// An action that the predictor asks its caller to perform on a frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Work {
-    /// Make it from the state of the frame before.
+pub(super) enum FrameAction {
+    /// Simulate or resimulate the frame, starting from the saved state of the previous frame.
     Simulate,
-    /// Its state is final.
+    /// Treat the frame's saved state as confirmed. No rollback will change it.
     Confirm,
 }
 
+/// Tracks the predicted and confirmed frames of one match, for inputs of type `I`.
 pub(super) struct Predictor<I> {
-    timeline: Timeline<I>,
+    inputs: InputQueue<I>,
     timing: Timing,
+    /// The newest simulated frame, which may be a predicted frame.
     frame: Frame,
+    /// The newest frame that was simulated from confirmed inputs alone.
     confirmed: Frame,
-    wrong: Option<Frame>,
+    /// The earliest simulated frame whose inputs were wrong. The next advance rolls back and resimulates from this
+    /// frame.
+    first_mispredicted: Option<Frame>,
 }
 
 impl<I: Copy + Eq + Default> Predictor<I> {
+    /// Creates a predictor that starts at the confirmed `frame`. `local` is the player on this machine, if there is
+    /// one.
     pub(super) fn new(frame: Frame, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
-        let timeline =
-            Timeline::new(frame, players.clamp(1, MAX_SEATS), local.map(PlayerId::slot), timing.input_delay());
-        Predictor { timeline, timing, frame, confirmed: frame, wrong: None }
+        let inputs =
+            InputQueue::new(frame, players.clamp(1, MAX_SEATS), local.map(PlayerId::slot), timing.input_delay());
+        Predictor { inputs, timing, frame, confirmed: frame, first_mispredicted: None }
     }
 
-    pub(super) fn allow_drop_in(&mut self, local_from: Frame) {
-        self.timeline.allow_drop_in(local_from);
+    /// Lets empty seats be taken again, and keeps the local seat empty before the frame `local_seated_from`.
+    pub(super) fn allow_drop_in(&mut self, local_seated_from: Frame) {
+        self.inputs.allow_drop_in(local_seated_from);
     }
 
-    /// How many states are needed at once: those from the confirmed frame to the newest.
-    pub(super) fn states(&self) -> usize {
+    /// Returns how many states the caller must keep: one for the confirmed frame, and one for each frame of the
+    /// prediction window.
+    pub(super) fn saved_state_count(&self) -> usize {
         self.timing.window() as usize + 1
     }
 
-    /// The newest frame simulated.
+    /// Returns the newest simulated frame.
     pub(super) fn frame(&self) -> Frame {
         self.frame
     }
 
+    /// Returns the newest frame that was simulated from confirmed inputs alone.
     pub(super) fn confirmed_frame(&self) -> Frame {
         self.confirmed
     }
 
-    /// The newest frame whose inputs are all confirmed, simulated or not.
-    pub(super) fn known_frame(&self) -> Frame {
-        self.timeline.known()
+    /// Returns the newest frame whose inputs are all confirmed, whether or not that frame has been simulated.
+    pub(super) fn confirmed_input_frame(&self) -> Frame {
+        self.inputs.confirmed_input_frame()
     }
 
-    /// The newest `most` of the local inputs that are not yet confirmed.
-    pub(super) fn local_inputs(&self, most: u32) -> impl Iterator<Item = (Frame, I)> {
-        self.timeline.unconfirmed(most)
+    /// Returns the newest `max_count` local inputs that are not yet confirmed, with their frames, oldest first.
+    pub(super) fn local_inputs(&self, max_count: u32) -> impl Iterator<Item = (Frame, I)> {
+        self.inputs.unconfirmed_local_inputs(max_count)
     }
 
+    /// Confirms the `input` of `player` for `frame`. If that frame was simulated with another input, schedules a
+    /// rollback.
     pub(super) fn confirm(&mut self, player: PlayerId, frame: Frame, input: Option<I>) -> Result<(), Refusal> {
-        if self.timeline.confirm(player.slot(), frame, input, self.confirmed + HELD_FRAMES)? {
-            self.doubt(frame);
+        let has_changed = self.inputs.confirm(player.slot(), frame, input, self.confirmed + INPUT_QUEUE_FRAMES)?;
+        if has_changed {
+            self.mark_mispredicted(frame);
         }
         Ok(())
     }
 
-    /// As [`Session::advance_to`](super::Session::advance_to), with `work` to carry out each part.
+    /// Stores the local `input` for the frames up to `target` plus the input delay, rolls back if a prediction was
+    /// wrong, and simulates towards `target`. Stops early if the prediction window is full, or after
+    /// [`MAX_FRAMES_PER_ADVANCE`] frames.
+    ///
+    /// `perform` is called with each action in order, with the action's frame and that frame's inputs.
     pub(super) fn advance_to(
         &mut self,
         target: Frame,
         input: I,
-        mut work: impl FnMut(Work, Frame, &[Option<I>]),
+        mut perform: impl FnMut(FrameAction, Frame, &[Option<I>]),
     ) -> Advance {
-        self.timeline.record((target + self.timing.input_delay()).min(self.confirmed + HELD_FRAMES), input);
-        let (before, known) = (self.frame, self.timeline.known());
+        let last_local_frame = (target + self.timing.input_delay()).min(self.confirmed + INPUT_QUEUE_FRAMES);
+        self.inputs.add_local_input(last_local_frame, input);
+        let previous_frame = self.frame;
+        let confirmed_input_frame = self.inputs.confirmed_input_frame();
         let rollback = self.roll_back();
-        let goal = target.min(known + self.timing.window()).min(self.frame + MAX_STEPS).max(before);
+        let goal = target
+            .min(confirmed_input_frame + self.timing.window())
+            .min(self.frame + MAX_FRAMES_PER_ADVANCE)
+            .max(previous_frame);
         loop {
-            // Before each step, since that step may overwrite the oldest state.
-            while self.confirmed < self.frame.min(known) {
+            // Confirm frames before each simulation step, because the step may overwrite the oldest saved state.
+            while self.confirmed < self.frame.min(confirmed_input_frame) {
                 self.confirmed = self.confirmed + 1;
-                work(Work::Confirm, self.confirmed, self.timeline.row(self.confirmed));
+                perform(FrameAction::Confirm, self.confirmed, self.inputs.row(self.confirmed));
             }
             if self.frame == goal {
-                return Advance { rollback, frames: goal.since(before) };
+                return Advance { rollback, frames: goal.since(previous_frame) };
             }
             self.frame = self.frame + 1;
-            work(Work::Simulate, self.frame, self.timeline.guess(self.frame));
+            perform(FrameAction::Simulate, self.frame, self.inputs.predict(self.frame));
         }
     }
 
-    /// Has `frame` simulated again, if it has been predicted.
-    pub(super) fn doubt(&mut self, frame: Frame) {
+    /// Schedules a rollback that resimulates from `frame`, if `frame` is a predicted frame.
+    pub(super) fn mark_mispredicted(&mut self, frame: Frame) {
         if self.confirmed < frame && frame <= self.frame {
-            self.wrong = Some(self.wrong.map_or(frame, |wrong| wrong.min(frame)));
+            self.first_mispredicted = Some(self.first_mispredicted.map_or(frame, |first| first.min(frame)));
         }
     }
 
+    /// Rewinds to the frame before the first mispredicted frame, and returns the rollback. Returns `None` if no frame
+    /// was mispredicted.
     fn roll_back(&mut self) -> Option<Rollback> {
-        let frame = self.wrong.take()?;
+        let frame = self.first_mispredicted.take()?;
         let depth = self.frame.since(frame - 1);
         tracing::debug!(frame = frame.0, ticks = depth, "rollback");
         self.frame = frame - 1;

@@ -1,4 +1,6 @@
-//! The mode in which the server simulates a [`Game`] itself.
+//! The rollback mode in which the server simulates a [`Game`] itself. A game's program registers [`Refereed`] as a
+//! mode. Each room of that mode has a [`Referee`], which runs the confirmed frames and so knows the true state,
+//! checksums and result.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -6,10 +8,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::bot::{self, VOCABULARY};
-use super::log::Log;
+use super::input_log::InputLog;
 use super::room::Authority;
 use super::rules::{self, Rules};
-use super::seat::{Coop, Seats};
+use super::seat::{CoopSettings, Seats};
 use super::wire::{Finish, MAX_STATE_BYTES, Row, decode_exact};
 use super::{Game, MAX_INPUT_BYTES, synctest};
 use crate::mode::{
@@ -17,15 +19,15 @@ use crate::mode::{
 };
 use crate::protocol::{EndReason, Malformed, PlayerId, Welcome};
 
-/// Makes `G` a mode. The server confirms every input, simulates the confirmed frames, checks each client's hashes
-/// against its own, and decides the result.
+/// Turns the game `G` into a mode. The server confirms every input, simulates the confirmed frames, checks each
+/// client's checksums against its own, and decides the result.
 pub struct Refereed<G> {
     name: String,
     game: PhantomData<fn() -> G>,
 }
 
 impl<G: Game> Refereed<G> {
-    /// The mode that a config calls `name`.
+    /// Creates the mode, which a config selects with `mode = "<name>"`.
     pub fn new(name: impl Into<String>) -> Self {
         Refereed { name: name.into(), game: PhantomData }
     }
@@ -41,16 +43,18 @@ impl<G: Game> Mode for Refereed<G> {
     }
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
-        let coop = Coop { plays_on_alone: G::PLAYS_ON_ALONE, drop_in: G::DROP_IN };
-        let usual = if G::DROP_IN { *rules::seats(G::PLAYERS).end() } else { *G::PLAYERS.start() };
-        let rules = Rules::read::<Referee<G>>(setup, usual, G::PLAYERS, coop, read_settings::<G>)?;
-        let (players, settings) = (rules.players, Arc::clone(&rules.game));
+        let coop = CoopSettings { plays_on_alone: G::PLAYS_ON_ALONE, drop_in: G::DROP_IN };
+        let default_players =
+            if G::DROP_IN { *rules::supported_players(G::PLAYERS).end() } else { *G::PLAYERS.start() };
+        let rules = Rules::read::<Referee<G>>(setup, default_players, G::PLAYERS, coop, read_settings::<G>)?;
+        let players = rules.players;
+        let settings = Arc::clone(&rules.game);
         check_encoding(&G::new(&settings, players, 0)).map_err(|problem| SettingError::new("mode", problem))?;
         Ok(rules.blueprint(coop, move || Referee::<G> { settings: Arc::clone(&settings), players, game: None }))
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        super::review::refereed::<G>(recorded)
+        super::review::for_refereed_match::<G>(recorded)
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -58,31 +62,34 @@ impl<G: Game> Mode for Refereed<G> {
     }
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
-        bot::new::<G>(welcome, seed)
+        bot::new_bot::<G>(welcome, seed)
     }
 
     fn synctest(&self, test: &SyncTest) -> Option<SyncReport> {
         let Some(json) = &test.rules_json else {
-            return Some(synctest::<G>(&G::Settings::default(), *rules::seats(G::PLAYERS).end(), test));
+            return Some(synctest::<G>(&G::Settings::default(), *rules::supported_players(G::PLAYERS).end(), test));
         };
         let rules: Rules<G::Settings> = serde_json::from_str(json).ok()?;
         Some(synctest::<G>(&rules.game, rules.players, test))
     }
 }
 
+/// Reads the game's own keys from the room's table, and has the game check them.
 fn read_settings<G: Game>(setup: &mut Setup) -> Result<Arc<G::Settings>, SettingError> {
     // `()` is not a table, and has no keys to read.
-    let keyless = serde_json::to_value(G::Settings::default()).is_ok_and(|value| value == Value::Null);
-    let settings = if keyless { G::Settings::default() } else { setup.settings()? };
+    let has_no_keys = serde_json::to_value(G::Settings::default()).is_ok_and(|value| value == Value::Null);
+    let settings = if has_no_keys { G::Settings::default() } else { setup.settings()? };
     G::check(&settings)?;
     Ok(Arc::new(settings))
 }
 
-/// Finds at start-up what would otherwise stop every client from joining.
+/// Checks that the state `game` survives postcard, and that the state and the default input fit their size limits. This
+/// finds at start-up a fault that would otherwise stop every client from joining.
 fn check_encoding<G: Game>(game: &G) -> Result<(), String> {
-    let state = postcard::to_stdvec(game).and_then(|state| postcard::from_bytes::<G>(&state).map(|_| state.len()));
-    let input = postcard::to_stdvec(&G::Input::default()).map(|input| input.len());
-    match (state, input) {
+    let state_bytes =
+        postcard::to_stdvec(game).and_then(|state| postcard::from_bytes::<G>(&state).map(|_| state.len()));
+    let input_bytes = postcard::to_stdvec(&G::Input::default()).map(|input| input.len());
+    match (state_bytes, input_bytes) {
         (Ok(..=MAX_STATE_BYTES), Ok(..=MAX_INPUT_BYTES)) => Ok(()),
         (Ok(state), Ok(input)) => Err(format!(
             "this game's state is {state} bytes and its input {input}; make them fit {MAX_STATE_BYTES} and \
@@ -95,9 +102,11 @@ fn check_encoding<G: Game>(game: &G) -> Result<(), String> {
     }
 }
 
+/// The authority of a refereed room, which holds the server's copy of the game.
 struct Referee<G: Game> {
     settings: Arc<G::Settings>,
     players: usize,
+    /// The state of the newest confirmed frame, or `None` before the first match.
     game: Option<G>,
 }
 
@@ -119,17 +128,18 @@ impl<G: Game> Authority for Referee<G> {
     }
 
     fn state(&self) -> Option<Vec<u8>> {
-        // A state that does not encode goes as no bytes, which clients refuse; `None` would start them from frame 0.
+        // A state that does not encode is sent as no bytes, which clients refuse. Returning `None` would wrongly start
+        // the clients from frame 0.
         Some(postcard::to_stdvec(self.game.as_ref()?).unwrap_or_default())
     }
 
-    /// The referee takes nobody's word.
-    fn finish(&mut self, _: PlayerId, _: Finish) {}
+    /// Ignores the report, because the referee knows the result from its own simulation.
+    fn receive_result(&mut self, _: PlayerId, _: Finish) {}
 
-    fn outcome(&mut self, seats: &Seats, _: &Log) -> Option<EndReason> {
+    fn outcome(&mut self, seats: &Seats, _: &InputLog) -> Option<EndReason> {
         let game = self.game.as_ref()?;
-        if !seats.are_enough() {
-            return Some(if game.is_decided() { EndReason::LIMIT } else { seats.reason_for_too_few() });
+        if !seats.has_quorum() {
+            return Some(if game.is_decided() { EndReason::LIMIT } else { seats.reason_for_too_few_players() });
         }
         game.is_over().then_some(EndReason::LIMIT)
     }

@@ -1,46 +1,52 @@
-//! The mode in which the server confirms inputs and simulates nothing.
+//! The rollback mode in which the server confirms inputs but does not simulate the game. The server therefore has no
+//! result of its own. Each room's [`ResultCollector`] gathers the results that the players report, and ends the match
+//! as agreed, disputed or unreported.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::bot::{self, VOCABULARY};
-use super::log::Log;
+use super::input_log::InputLog;
 use super::room::Authority;
 use super::rules::Rules;
-use super::seat::{Coop, Seats};
+use super::seat::{CoopSettings, Seats};
 use super::wire::Finish;
 use super::{Frame, Game, MAX_SEATS};
 use crate::mode::{Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
 use crate::protocol::{EndReason, Malformed, PlayerId, Welcome};
 use crate::time::TICK_RATE;
 
-/// Late joiners need the whole log, so a match ends when it has grown to this.
+/// The size of input log at which a match ends. The log cannot be trimmed, because a late joiner needs all of it.
 const MAX_LOG_BYTES: usize = 16 << 20;
-/// How long a player who says that the match is over waits for the others to say so.
+/// How long the room waits for the other players' results after the first player has reported a result.
 const FINISH_WAIT_FRAMES: u32 = 30 * TICK_RATE;
+const MAX_TIME_LIMIT_S: u32 = 3 * 3600;
+const DEFAULT_PLAYERS: usize = 2;
 
+/// A function that creates a bot from a welcome and a seed.
 type NewBot = fn(&Welcome, u64) -> Result<Box<dyn Bot>, Incompatible>;
 
 /// The mode `relay`, for a game whose simulation is not in Rust.
 ///
-/// Inputs are opaque bytes with the same deadlines as in a refereed room. Clients' hashes are compared with each
-/// other, a late joiner replays the match from frame 0, and the result is the one that all players report.
+/// Inputs are opaque bytes, with the same deadlines as in a refereed room. The clients' checksums are compared with
+/// each other, a late joiner replays the match from frame 0, and the players must all report the same result.
 pub struct Relay {
     new_bot: NewBot,
 }
 
 impl Relay {
-    /// The mode, with bots that play `G`. The server never runs `G`, and its clients may play anything.
+    /// Creates the mode, with bots that play `G`. The room never simulates `G`, and its clients may play any game.
     pub fn with_bots<G: Game>() -> Relay {
-        Relay { new_bot: bot::new::<G> }
+        Relay { new_bot: bot::new_bot::<G> }
     }
 }
 
+/// The keys that only a relay room has in its config table.
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 struct Settings {
     time_limit_s: u32,
-    /// Passed to clients unread.
+    /// The game's own settings, which the server passes to clients without reading them.
     game: Map<String, Value>,
 }
 
@@ -57,11 +63,11 @@ impl Mode for Relay {
 
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let Settings { time_limit_s, game } = setup.settings()?;
-        SettingError::within("time_limit_s", time_limit_s, 1..=3 * 3600)?;
-        let coop = setup.settings::<Coop>()?;
-        let rules = Rules::read::<ResultCollector>(setup, 2, 1..=MAX_SEATS, coop, |_| Ok(game))?;
-        let last = Frame(time_limit_s * TICK_RATE);
-        Ok(rules.blueprint(coop, move || ResultCollector { last, ..ResultCollector::default() }))
+        SettingError::within("time_limit_s", time_limit_s, 1..=MAX_TIME_LIMIT_S)?;
+        let coop = setup.settings::<CoopSettings>()?;
+        let rules = Rules::read::<ResultCollector>(setup, DEFAULT_PLAYERS, 1..=MAX_SEATS, coop, |_| Ok(game))?;
+        let last_frame = Frame(time_limit_s * TICK_RATE);
+        Ok(rules.blueprint(coop, move || ResultCollector { last_frame, ..ResultCollector::default() }))
     }
 
     fn review(&self, _: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
@@ -77,21 +83,33 @@ impl Mode for Relay {
     }
 }
 
-/// Collects the players' accounts of how the match ended.
+/// One player's report of how the match ended. Two players agree only if both fields are equal.
+#[derive(PartialEq)]
+struct Claim {
+    /// The first frame in which the game was over.
+    frame: Frame,
+    /// The final score of each seat.
+    scores: Vec<i32>,
+}
+
+/// The authority of a relay room. It decides how the match ends from the results that the players report.
 #[derive(Default)]
 struct ResultCollector {
-    last: Frame,
-    claims: [Option<(Frame, Vec<i32>)>; MAX_SEATS],
-    /// When the claims that are waiting become a dispute.
-    deadline: Option<Frame>,
-    agreed: Vec<i32>,
+    /// The frame at which the time limit is reached.
+    last_frame: Frame,
+    /// The first result that each seat's player reported.
+    claims: [Option<Claim>; MAX_SEATS],
+    /// The frame at which the match ends as disputed, if some players have still not reported a result.
+    dispute_deadline: Option<Frame>,
+    /// The score of each seat. It is empty unless the players have agreed on a result.
+    agreed_scores: Vec<i32>,
 }
 
 impl Authority for ResultCollector {
     const SIMULATES: bool = false;
 
     fn start(&mut self, _: u64) {
-        *self = ResultCollector { last: self.last, ..ResultCollector::default() };
+        *self = ResultCollector { last_frame: self.last_frame, ..ResultCollector::default() };
     }
 
     fn check_input(&self, _: &[u8]) -> Result<(), Malformed> {
@@ -106,49 +124,59 @@ impl Authority for ResultCollector {
         None
     }
 
-    fn finish(&mut self, player: PlayerId, finish: Finish) {
-        self.claims[player.slot()].get_or_insert((finish.frame, finish.scores));
+    fn receive_result(&mut self, player: PlayerId, finish: Finish) {
+        self.claims[player.slot()].get_or_insert(Claim { frame: finish.frame, scores: finish.scores });
     }
 
     fn reseat(&mut self, player: PlayerId) {
         self.claims[player.slot()] = None;
     }
 
-    fn outcome(&mut self, seats: &Seats, log: &Log) -> Option<EndReason> {
-        let claims = |taken: bool| {
-            seats.all.iter().zip(&self.claims).filter(move |(seat, _)| seat.taken == taken).map(|(_, it)| it.as_ref())
+    fn outcome(&mut self, seats: &Seats, log: &InputLog) -> Option<EndReason> {
+        // Each seat's claim, for the seats whose players are present, or for the seats that are empty.
+        let claims_where = |is_taken: bool| {
+            let seats_and_claims = seats.all.iter().zip(&self.claims);
+            seats_and_claims.filter(move |(seat, _)| seat.is_taken == is_taken).map(|(_, claim)| claim.as_ref())
         };
-        let (present, departed) = (claims(true), claims(false).flatten());
-        // A player who has left can second a result but not dispute one, or anyone could spoil a match on the way out.
-        let first = present.clone().flatten().next().or(departed.clone().next());
-        if let Some(first) = first.filter(|&first| present.clone().all(|claim| claim == Some(first)))
-            && present.clone().count() + departed.clone().filter(|&claim| claim == first).count() >= seats.quorum
-        {
-            self.agreed = first.1.clone();
-            return Some(EndReason::LIMIT);
-        }
-        let is_out_of_time = log.closed() >= self.last || log.bytes() >= MAX_LOG_BYTES;
-        if first.is_none() {
-            self.deadline = None;
-            if !seats.are_enough() {
-                return Some(seats.reason_for_too_few());
+        let present = claims_where(true);
+        let departed = claims_where(false).flatten();
+        let present_count = present.clone().count();
+        let is_out_of_time = log.confirmed_frame() >= self.last_frame || log.size_bytes() >= MAX_LOG_BYTES;
+
+        let Some(first_claim) = present.clone().flatten().next().or(departed.clone().next()) else {
+            // Nobody has reported a result.
+            self.dispute_deadline = None;
+            if !seats.has_quorum() {
+                return Some(seats.reason_for_too_few_players());
             }
             return is_out_of_time.then_some(EndReason::UNREPORTED);
+        };
+
+        // A player who has left can support a result but cannot dispute it. Otherwise anyone could spoil a match by
+        // reporting a false result and leaving.
+        let departed_supporters = departed.clone().filter(|&claim| claim == first_claim).count();
+        if present.clone().all(|claim| claim == Some(first_claim))
+            && present_count + departed_supporters >= seats.quorum
+        {
+            self.agreed_scores = first_claim.scores.clone();
+            return Some(EndReason::LIMIT);
         }
-        // Someone has reported, so from here on nobody wins by forfeit: the report is seconded, or it is disputed.
-        if is_out_of_time || present.clone().count() + departed.count() < seats.quorum {
+
+        // Once someone has reported a result, nobody wins by forfeit. The result is either agreed or disputed.
+        if is_out_of_time || present_count + departed.count() < seats.quorum {
             return Some(EndReason::DISPUTED);
         }
-        if seats.are_enough() && present.clone().all(|claim| claim.is_none()) {
-            // Only players who have left have reported, and the others play on.
-            self.deadline = None;
+        if seats.has_quorum() && present.clone().all(|claim| claim.is_none()) {
+            // Only players who have left have reported, and the other players play on.
+            self.dispute_deadline = None;
             return None;
         }
-        let deadline = *self.deadline.get_or_insert(log.closed() + FINISH_WAIT_FRAMES);
-        (present.clone().all(|claim| claim.is_some()) || log.closed() >= deadline).then_some(EndReason::DISPUTED)
+        let deadline = *self.dispute_deadline.get_or_insert(log.confirmed_frame() + FINISH_WAIT_FRAMES);
+        let have_all_reported = present.clone().all(|claim| claim.is_some());
+        (have_all_reported || log.confirmed_frame() >= deadline).then_some(EndReason::DISPUTED)
     }
 
     fn score(&self, player: PlayerId) -> i32 {
-        self.agreed.get(player.slot()).copied().unwrap_or(0)
+        self.agreed_scores.get(player.slot()).copied().unwrap_or(0)
     }
 }

@@ -1,56 +1,66 @@
-//! The sync test of a game that keeps its own state.
+//! The sync test for a game that keeps its own state and is driven by [`Request`]s. The Godot and web bindings offer it
+//! to games in GDScript and JavaScript. `synctest.rs` has the equivalent test for a Rust game.
 
 use std::collections::VecDeque;
 
-use super::request::{Next, Requests, Saved};
-use super::synctest::MAX_DEPTH;
+use super::request::{QueueOutput, RequestQueue, SavedState};
+use super::synctest::MAX_ROLLBACK_DEPTH;
 use super::{Frame, MAX_SEATS, RawInput, Request};
 
-/// Finds non-determinism in one match with no network, by the requests that a [`RelayHalf`](super::RelayHalf) makes.
-/// After each frame it rolls back, simulates again, and compares what is saved.
+/// Finds non-determinism in one match with no network, by making the same requests as a
+/// [`RelayHalf`](super::RelayHalf). After each frame, the test rolls back, resimulates, and compares each saved state
+/// with the state from the first simulation.
 pub struct RelayTest {
-    requests: Requests<Run>,
+    requests: RequestQueue<Pass>,
+    /// How many frames each rollback resimulates.
     depth: u32,
     players: usize,
+    /// The newest frame that has been played.
     frame: Frame,
     /// The inputs of the last `depth` frames.
     inputs: VecDeque<Vec<Option<RawInput>>>,
-    /// What the same frames saved when they first ran.
-    first: Vec<Saved>,
+    /// A ring buffer of the states that the newest frames saved when they were first simulated.
+    first_states: Vec<SavedState>,
     mismatch: Option<Mismatch>,
 }
 
-enum Run {
+/// Which simulation of a frame produced a saved state.
+enum Pass {
     First,
-    Again,
+    Resimulation,
 }
 
-/// Two runs of one frame that saved different states.
+/// Two simulations of one frame that saved different states.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// The frame. 0 means that two starts from one seed differ.
+    /// The frame that differed. Frame 0 means that two starts from the same seed differ.
     pub frame: Frame,
-    /// What the first run saved.
+    /// The state that the first simulation saved.
     pub first: Vec<u8>,
-    /// What the second saved. If it is the same, the scores differ.
+    /// The state that the resimulation saved. If the two states are equal, the difference is in the scores.
     pub second: Vec<u8>,
 }
 
 impl RelayTest {
-    /// A match of 1 to 16 `players`, which rolls back `depth` frames, from 1 to 128.
+    /// Creates a test of a match with 1 to 16 `players`. After each frame, the test rolls back `depth` frames, from 1
+    /// to 128.
     pub fn new(players: usize, seed: u64, depth: u32) -> RelayTest {
-        let (players, depth) = (players.clamp(1, MAX_SEATS), depth.clamp(1, MAX_DEPTH));
-        let (mut requests, states) = (Requests::new(), depth as usize + 1);
-        for run in [Run::First, Run::Again] {
-            requests.start(seed, players, None, states);
-            requests.look_at(Frame(0), run);
+        let players = players.clamp(1, MAX_SEATS);
+        let depth = depth.clamp(1, MAX_ROLLBACK_DEPTH);
+        let state_count = depth as usize + 1;
+        let mut requests = RequestQueue::new();
+        // Start twice, to check that one seed always gives the same frame 0.
+        for pass in [Pass::First, Pass::Resimulation] {
+            requests.start(seed, players, None, state_count);
+            requests.inspect(Frame(0), pass);
         }
-        let first = vec![Saved::default(); states];
-        RelayTest { requests, depth, players, frame: Frame(0), inputs: VecDeque::new(), first, mismatch: None }
+        let first_states = vec![SavedState::default(); state_count];
+        RelayTest { requests, depth, players, frame: Frame(0), inputs: VecDeque::new(), first_states, mismatch: None }
     }
 
-    /// Plays one more frame, in which a seat with no input given is empty. It does nothing while requests wait.
+    /// Queues one more frame with `inputs`, followed by a rollback. A seat that has no entry in `inputs` is empty. Does
+    /// nothing while requests are waiting, or after a mismatch.
     pub fn step(&mut self, inputs: &[Option<RawInput>]) {
         if self.requests.len() > 0 || self.mismatch.is_some() {
             return;
@@ -58,31 +68,31 @@ impl RelayTest {
         let inputs: Vec<_> = (0..self.players).map(|seat| inputs.get(seat).copied().flatten()).collect();
         self.frame = self.frame + 1;
         self.requests.simulate(self.frame, &inputs);
-        self.requests.look_at(self.frame, Run::First);
+        self.requests.inspect(self.frame, Pass::First);
         if self.inputs.len() == self.depth as usize {
             self.inputs.pop_front();
         }
         self.inputs.push_back(inputs);
         for (frame, inputs) in (self.frame - self.depth).through(self.frame).zip(&self.inputs) {
             self.requests.simulate(frame, inputs);
-            self.requests.look_at(frame, Run::Again);
+            self.requests.inspect(frame, Pass::Resimulation);
         }
     }
 
-    /// As [`RelayHalf::next_request`](super::RelayHalf::next_request). There is none after a mismatch, or while a
-    /// `Save` is unanswered.
+    /// Returns the next request for the game, as [`RelayHalf::next_request`](super::RelayHalf::next_request) does.
+    /// Returns `None` after a mismatch, and while a `Save` is unanswered.
     pub fn next_request(&mut self) -> Option<Request> {
         while self.mismatch.is_none() {
-            let (frame, saved, run) = match self.requests.next()? {
-                Next::Request(request) => return Some(request),
-                Next::Unanswered => break,
-                Next::Look(frame, saved, run) => (frame, saved, run),
+            let (frame, saved, pass) = match self.requests.next()? {
+                QueueOutput::Request(request) => return Some(request),
+                QueueOutput::SaveUnanswered => break,
+                QueueOutput::Inspect(frame, saved, pass) => (frame, saved, pass),
             };
-            let first = &mut self.first[frame.ring_index(self.depth + 1)];
-            match run {
-                Run::First => first.clone_from(saved),
-                Run::Again if first == saved => {}
-                Run::Again => {
+            let first = &mut self.first_states[frame.ring_index(self.depth + 1)];
+            match pass {
+                Pass::First => first.clone_from(saved),
+                Pass::Resimulation if first == saved => {}
+                Pass::Resimulation => {
                     self.mismatch = Some(Mismatch { frame, first: first.state.clone(), second: saved.state.clone() });
                 }
             }
@@ -90,12 +100,12 @@ impl RelayTest {
         None
     }
 
-    /// As [`RelayHalf::save`](super::RelayHalf::save).
+    /// Answers a [`Request::Save`], as [`RelayHalf::save`](super::RelayHalf::save) does.
     pub fn save(&mut self, state: &[u8], scores: Option<&[i32]>) {
         self.requests.save(state, scores);
     }
 
-    /// The first difference, if there has been one.
+    /// Returns the first mismatch, if the test has found any.
     pub fn mismatch(&self) -> Option<&Mismatch> {
         self.mismatch.as_ref()
     }

@@ -1,4 +1,7 @@
-//! What is asked of a game that keeps its own state, as one in an engine or another language does.
+//! The requests that drive a game which keeps its own state, such as a game in an engine or in another language. They
+//! do the job of GGPO's save, load and advance callbacks. `RelayHalf` and `RelayTest` add requests to a
+//! [`RequestQueue`], and the game takes the requests one at a time. The queue also keeps the states that the game
+//! saves.
 
 use std::collections::VecDeque;
 
@@ -7,7 +10,7 @@ use serde::{Serialize, Serializer};
 use super::{Frame, MAX_INPUT_BYTES};
 use crate::protocol::{PlayerId, RawBody};
 
-/// One player's input for a frame, as up to 32 bytes that only the game reads. The neutral input has none.
+/// One player's input for one frame, as up to 32 bytes that only the game interprets. The neutral input has no bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RawInput {
     len: u8,
@@ -15,73 +18,78 @@ pub struct RawInput {
 }
 
 impl RawInput {
-    /// `None` if there are more than 32 bytes.
+    /// Copies `bytes` into an input. Returns `None` if there are more than 32 bytes.
     pub fn new(bytes: &[u8]) -> Option<RawInput> {
         let mut input = RawInput { len: bytes.len() as u8, ..RawInput::default() };
         input.bytes.get_mut(..bytes.len())?.copy_from_slice(bytes);
         Some(input)
     }
 
-    /// What it was made from.
+    /// Returns the input's bytes.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes[..self.len.into()]
     }
 
-    /// The number that it was made from. Of other bytes, the first eight are read so.
+    /// Returns the first eight bytes as a little-endian number. This reverses `RawInput::from(u64)`.
     pub fn number(&self) -> u64 {
-        self.bytes().iter().rfold(0, |whole, &byte| whole << 8 | u64::from(byte))
+        self.bytes().iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 }
 
-/// Little-endian, less the zeros at its end. So 0 is the neutral input, and eight buttons take one byte.
+/// Encodes the number in little-endian order, without trailing zero bytes. So 0 is the neutral input, and eight buttons
+/// take one byte.
 impl From<u64> for RawInput {
     fn from(number: u64) -> RawInput {
-        RawInput::new(&number.to_le_bytes()[..8 - number.leading_zeros() as usize / 8]).unwrap_or_default()
+        let len = size_of::<u64>() - number.leading_zeros() as usize / 8;
+        RawInput::new(&number.to_le_bytes()[..len]).unwrap_or_default()
     }
 }
 
-/// The bytes themselves, with no length before them.
+/// Serialises the bytes alone, with no length before them.
 impl Serialize for RawInput {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         RawBody(self.bytes()).serialize(serializer)
     }
 }
 
-/// Something for the game to do, or to know. Carry each out before taking the next.
+/// An instruction or a notification for the game. Carry out each request before taking the next.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Request {
-    /// Make frame 0 of a match. A client that has reconnected starts again, and catches up.
+    /// Create frame 0 of a match. A client that has reconnected is asked to start again, and then catches up.
     #[non_exhaustive]
     Start {
-        /// All randomness must come from it.
+        /// The seed from which all of the game's randomness must come.
         seed: u64,
         /// How many seats there are.
         players: usize,
-        /// The one that this client plays, if any.
+        /// The seat that this client plays, or `None` if the client watches.
         seat: Option<PlayerId>,
     },
     /// Simulate one frame.
     #[non_exhaustive]
     Advance {
-        /// The frame that this makes.
+        /// The frame that this step produces.
         frame: Frame,
-        /// For each seat, and `None` while it is empty. They may be guesses.
+        /// Each seat's input, which is `None` while the seat is empty. The inputs may be predicted.
         inputs: Vec<Option<RawInput>>,
     },
-    /// Give the whole state to `save`. Equal states must give equal bytes on every machine, since those are hashed.
+    /// Pass the whole state to `save`. Equal states must give equal bytes on every machine, because the checksum is
+    /// computed from the bytes.
     Save,
-    /// Go back to a state that was saved.
+    /// Roll back to this state, which the game saved earlier.
     Load(Vec<u8>),
-    /// No rollback can change this frame. It comes once for each frame, in order: play sounds here.
+    /// A frame has become confirmed, so no rollback can change it. This request comes once for each frame, in order, so
+    /// play sounds here.
     #[non_exhaustive]
     Confirmed {
-        /// Its number.
+        /// The frame's number.
         frame: Frame,
-        /// What was saved after it. Read it, and do not load it.
+        /// The state that the game saved after the frame. Read this state, but do not load it.
         state: Vec<u8>,
     },
-    /// This client's hash of a frame is not another's. A relay cannot tell which is wrong, or mend either.
+    /// This client's checksum of a frame differs from another client's checksum. A relay room cannot tell which client
+    /// is wrong, and cannot repair either.
     #[non_exhaustive]
     Desync {
         /// The first frame that was found to differ.
@@ -91,112 +99,141 @@ pub enum Request {
     },
 }
 
-/// What a game has saved.
+/// The game's answer to one [`Request::Save`].
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Saved {
+pub(super) struct SavedState {
     pub(super) state: Vec<u8>,
-    /// Given once the match is over.
+    /// Each seat's final score, if the game was over in this state.
     pub(super) scores: Option<Vec<i32>>,
 }
 
-/// A request that waits its turn. States are looked up only then, since they may not have been saved before.
-enum Waiting<T> {
-    /// With how many states to keep.
+/// An entry in the queue. An entry names a state by its frame, because the game may not save that state until it has
+/// carried out the earlier entries.
+enum QueueEntry<T> {
+    /// A `Request::Start`, with the number of states to keep during that match.
     Start(Request, usize),
+    /// A request that is handed to the game unchanged.
     Plain(Request),
+    /// Asks the game to save, and keeps the answer as the state of this frame.
     Save(Frame),
+    /// Asks the game to load the saved state of this frame.
     Load(Frame),
-    Look(Frame, T),
+    /// Hands the saved state of this frame, with a context, to the queue's owner. The game does not see this entry.
+    Inspect(Frame, T),
 }
 
-/// What [`Requests::next`] has come to.
-pub(super) enum Next<'a, T> {
+/// The result of [`RequestQueue::next`].
+pub(super) enum QueueOutput<'a, T> {
+    /// A request to pass on to the game.
     Request(Request),
-    /// As asked for by [`Requests::look_at`].
-    Look(Frame, &'a Saved, T),
-    /// The game has passed over a `Save`.
-    Unanswered,
+    /// The frame, the saved state and the context of a call to [`RequestQueue::inspect`].
+    Inspect(Frame, &'a SavedState, T),
+    /// The game has not answered the last `Save`, so the queue cannot continue.
+    SaveUnanswered,
 }
 
-/// Turns frames to simulate into requests, and keeps the states that come back.
-pub(super) struct Requests<T> {
-    waiting: VecDeque<Waiting<T>>,
-    states: Vec<Saved>,
-    /// The frame that the game is at once it has done all that waits.
-    at: Frame,
-    saving: Option<Frame>,
+/// Turns frames to simulate into requests for the game, and keeps the states that the game saves. `T` is the context
+/// that the queue's owner attaches to an [`inspect`](Self::inspect) call.
+pub(super) struct RequestQueue<T> {
+    entries: VecDeque<QueueEntry<T>>,
+    /// A ring buffer of saved states, indexed by frame.
+    states: Vec<SavedState>,
+    /// The frame that the game will be at once it has carried out every queued request.
+    game_frame: Frame,
+    /// The frame whose `Save` the game has taken and not yet answered.
+    awaited_save: Option<Frame>,
 }
 
-impl<T> Requests<T> {
+impl<T> RequestQueue<T> {
     pub(super) fn new() -> Self {
-        Requests { waiting: VecDeque::new(), states: vec![Saved::default()], at: Frame(0), saving: None }
+        RequestQueue {
+            entries: VecDeque::new(),
+            states: vec![SavedState::default()],
+            game_frame: Frame(0),
+            awaited_save: None,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.waiting.len()
+        self.entries.len()
     }
 
     pub(super) fn clear(&mut self) {
-        self.waiting.clear();
+        self.entries.clear();
     }
 
-    /// Starts a match, of which the newest `states` frames can be loaded.
-    pub(super) fn start(&mut self, seed: u64, players: usize, seat: Option<PlayerId>, states: usize) {
-        self.at = Frame(0);
-        self.waiting.extend([Waiting::Start(Request::Start { seed, players, seat }, states), Waiting::Save(self.at)]);
+    /// Queues the start of a match and a save of frame 0. During the match, the newest `state_count` frames can be
+    /// loaded.
+    pub(super) fn start(&mut self, seed: u64, players: usize, seat: Option<PlayerId>, state_count: usize) {
+        self.game_frame = Frame(0);
+        self.entries.extend([
+            QueueEntry::Start(Request::Start { seed, players, seat }, state_count),
+            QueueEntry::Save(self.game_frame),
+        ]);
     }
 
+    /// Queues the simulation of `frame` with `inputs`, and a save of the result. For a rollback, first queues a load of
+    /// the previous frame.
     pub(super) fn simulate(&mut self, frame: Frame, inputs: &[Option<RawInput>]) {
-        self.go_to(frame - 1);
-        self.at = frame;
-        self.waiting.extend([Waiting::Plain(Request::Advance { frame, inputs: inputs.into() }), Waiting::Save(frame)]);
+        self.load_if_needed(frame - 1);
+        self.game_frame = frame;
+        self.entries
+            .extend([QueueEntry::Plain(Request::Advance { frame, inputs: inputs.into() }), QueueEntry::Save(frame)]);
     }
 
-    pub(super) fn go_to(&mut self, frame: Frame) {
-        if std::mem::replace(&mut self.at, frame) != frame {
-            self.waiting.push_back(Waiting::Load(frame));
+    /// Queues a load of `frame`, unless the game will already be at that frame.
+    pub(super) fn load_if_needed(&mut self, frame: Frame) {
+        if self.game_frame != frame {
+            self.game_frame = frame;
+            self.entries.push_back(QueueEntry::Load(frame));
         }
     }
 
-    /// Has [`next`](Self::next) give what was saved for `frame`, once the game has done all that now waits.
-    pub(super) fn look_at(&mut self, frame: Frame, purpose: T) {
-        self.waiting.push_back(Waiting::Look(frame, purpose));
+    /// Makes [`next`](Self::next) return the saved state of `frame` with `context`, once the game has carried out every
+    /// request that is now queued.
+    pub(super) fn inspect(&mut self, frame: Frame, context: T) {
+        self.entries.push_back(QueueEntry::Inspect(frame, context));
     }
 
-    pub(super) fn tell(&mut self, request: Request) {
-        self.waiting.push_back(Waiting::Plain(request));
+    /// Queues a request that does not change the game's frame.
+    pub(super) fn push(&mut self, request: Request) {
+        self.entries.push_back(QueueEntry::Plain(request));
     }
 
-    pub(super) fn next(&mut self) -> Option<Next<'_, T>> {
-        if self.saving.is_some() {
-            return Some(Next::Unanswered);
+    /// Removes the oldest entry, and returns its output. Returns `None` if the queue is empty and no save is awaited.
+    pub(super) fn next(&mut self) -> Option<QueueOutput<'_, T>> {
+        if self.awaited_save.is_some() {
+            return Some(QueueOutput::SaveUnanswered);
         }
-        Some(Next::Request(match self.waiting.pop_front()? {
-            Waiting::Start(request, states) => {
-                self.states.resize(states, Saved::default());
+        Some(QueueOutput::Request(match self.entries.pop_front()? {
+            QueueEntry::Start(request, state_count) => {
+                self.states.resize(state_count, SavedState::default());
                 request
             }
-            Waiting::Plain(request) => request,
-            Waiting::Save(frame) => {
-                self.saving = Some(frame);
+            QueueEntry::Plain(request) => request,
+            QueueEntry::Save(frame) => {
+                self.awaited_save = Some(frame);
                 Request::Save
             }
-            Waiting::Load(frame) => Request::Load(self.saved(frame).state.clone()),
-            Waiting::Look(frame, purpose) => return Some(Next::Look(frame, self.saved(frame), purpose)),
+            QueueEntry::Load(frame) => Request::Load(self.saved_state(frame).state.clone()),
+            QueueEntry::Inspect(frame, context) => {
+                return Some(QueueOutput::Inspect(frame, self.saved_state(frame), context));
+            }
         }))
     }
 
-    /// It does nothing unless the last request was a `Save`.
+    /// Stores the game's answer to a `Save`. Does nothing unless a save is awaited.
     pub(super) fn save(&mut self, state: &[u8], scores: Option<&[i32]>) {
-        if let Some(frame) = self.saving.take() {
-            let saved = self.saved(frame);
+        if let Some(frame) = self.awaited_save.take() {
+            let saved = self.saved_state(frame);
             state.clone_into(&mut saved.state);
             saved.scores = scores.map(Vec::from);
         }
     }
 
-    fn saved(&mut self, frame: Frame) -> &mut Saved {
-        let place = frame.ring_index(self.states.len() as u32);
-        &mut self.states[place]
+    /// Returns the entry of the ring buffer that holds the state of `frame`.
+    fn saved_state(&mut self, frame: Frame) -> &mut SavedState {
+        let index = frame.ring_index(self.states.len() as u32);
+        &mut self.states[index]
     }
 }

@@ -1,4 +1,6 @@
-//! Simulates a recorded match again, and describes its frames for the inspector.
+//! Reads the recording of a rollback match. For `tickback replay`, it resimulates the match and checks every frame
+//! against the recorded hash. For `tickback inspect`, it describes each frame as JSON. If this program cannot run the
+//! recorded game, the review shows the inputs and checks nothing.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,68 +13,88 @@ use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId, text};
 use crate::time::Tick;
 
-/// More than a room closes in a second, even while it catches up after a stall.
-const MAX_FRAMES: usize = 8192;
+/// The most frames in a valid segment, which covers one second. A room confirms fewer even while it catches up after a
+/// stall.
+const MAX_FRAMES_PER_SEGMENT: usize = 8192;
 
-/// The review of a refereed match. One of another revision of `G` shows its inputs, and is not simulated.
-pub(super) fn refereed<G: Game>(recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
+/// Returns the review of a refereed match of `G`. A match that was played under another revision of `G` is not
+/// simulated, and shows only its inputs.
+pub(super) fn for_refereed_match<G: Game>(recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
     if recorded.revision != G::REVISION {
-        let (then, now) = (recorded.revision, G::REVISION);
-        return Ok(inputs_only(format!("it was played under revision {then} of the game, and this is revision {now}")));
+        return Ok(inputs_only(format!(
+            "it was played under revision {} of the game, and this is revision {}",
+            recorded.revision,
+            G::REVISION
+        )));
     }
     let rules: Rules<G::Settings> = recorded.rules()?;
     rules::check::<G>(&rules).map_err(|error| Incompatible::new(format!("its rules are not playable: {error}")))?;
-    Ok(Box::new(RollbackReview::<G> { rules: Some(rules), not_simulated: None, run: None }))
+    Ok(Box::new(RollbackReview::<G> { rules: Some(rules), unsimulated_reason: None, replay: None }))
 }
 
-pub(super) fn inputs_only(why: String) -> Box<dyn Review> {
-    Box::new(RollbackReview::<Unknown> { rules: None, not_simulated: Some(why), run: None })
+/// Returns a review that shows a match's inputs without simulating the match. `reason` tells the user why.
+pub(super) fn inputs_only(reason: String) -> Box<dyn Review> {
+    Box::new(RollbackReview::<UnknownGame> { rules: None, unsimulated_reason: Some(reason), replay: None })
 }
 
-/// Stands for a game that this program cannot run.
+/// A placeholder for a game that this program cannot run. It is never simulated.
 #[derive(Clone, Serialize, Deserialize)]
-struct Unknown;
+struct UnknownGame;
 
-impl Game for Unknown {
+impl Game for UnknownGame {
     type Input = ();
     type Settings = ();
 
-    fn new(_: &(), _: usize, _: u64) -> Unknown {
-        Unknown
+    fn new(_: &(), _: usize, _: u64) -> UnknownGame {
+        UnknownGame
     }
 
     fn step(&mut self, _: &[Option<()>]) {}
 }
 
+/// The reader of one recorded match of `G`.
 struct RollbackReview<G: Game> {
-    /// `None` if the match is not simulated.
+    /// The room's rules, or `None` if the match is not simulated.
     rules: Option<Rules<G::Settings>>,
-    /// Why not, until that has been said.
-    not_simulated: Option<String>,
-    run: Option<Run<G>>,
+    /// The reason that the match is not simulated. It is removed when it has been reported, so that it is reported
+    /// once.
+    unsimulated_reason: Option<String>,
+    /// The replay that the previous segment left off, or `None` at the start or after a gap or an error.
+    replay: Option<Replay<G>>,
 }
 
-/// The match from a key frame on.
-struct Run<G> {
+/// A match that is being replayed from a key frame.
+struct Replay<G> {
+    /// The tick of frame 0.
     origin: Tick,
     players: usize,
+    /// The newest frame that has been replayed.
     frame: Frame,
+    /// The state of `frame`, or `None` if the match is not simulated.
     game: Option<G>,
-    /// Once a frame differs, so do all that follow it, up to the next key frame.
-    diverged: bool,
+    /// Whether a frame's hash has differed from the recording. Every later frame would differ too, so none is checked
+    /// until the next key frame.
+    has_diverged: bool,
 }
 
-impl<G: Game> Run<G> {
-    fn from_key(key: &Key<'_>, rules: Option<&Rules<G::Settings>>) -> Result<Run<G>, Malformed> {
+impl<G: Game> Replay<G> {
+    /// Starts a replay at `key`. The state is loaded only if there are `rules` to simulate by.
+    fn from_key(key: &Key<'_>, rules: Option<&Rules<G::Settings>>) -> Result<Replay<G>, Malformed> {
         let players = usize::from(key.players);
         if players > MAX_SEATS || rules.is_some_and(|rules| rules.players != players) {
             return Err(Malformed);
         }
         let load = |_| postcard::from_bytes(key.state.ok_or(Malformed)?.0).map_err(|_| Malformed);
-        Ok(Run { origin: key.origin, players, frame: key.frame, game: rules.map(load).transpose()?, diverged: false })
+        Ok(Replay {
+            origin: key.origin,
+            players,
+            frame: key.frame,
+            game: rules.map(load).transpose()?,
+            has_diverged: false,
+        })
     }
 
-    /// Returns each seat's part of the frame.
+    /// Applies `step`, which must be the next frame, and returns each seat's recorded input.
     fn step<'a>(&mut self, step: &Step<'a>) -> Result<Vec<Cell<'a>>, Malformed> {
         if step.frame != self.frame + 1 {
             return Err(Malformed);
@@ -89,17 +111,24 @@ impl<G: Game> Run<G> {
         self.origin + frame.0.into()
     }
 
+    /// Applies `step`, and adds to `findings` its replaced inputs and whether the state's hash matches the recorded
+    /// hash.
     fn check_step(&mut self, step: &Step<'_>, findings: &mut Findings) -> Result<(), Malformed> {
-        let (cells, tick) = (self.step(step)?, self.tick_of(step.frame));
-        let replaced = (0..).zip(cells).filter(|(_, cell)| cell.replaced);
-        replaced.for_each(|(seat, _)| findings.mark(tick, PlayerId(seat), "replaced_inputs"));
-        let Some(game) = self.game.as_ref().filter(|_| !self.diverged) else { return Ok(()) };
-        let (recorded, fresh) = (u64::from_le_bytes(step.hash.ok_or(Malformed)?), game.state_hash());
-        self.diverged = recorded != fresh;
-        if self.diverged {
-            let how =
-                format!("frame {}: the hash was recorded as {recorded:016x}, and is now {fresh:016x}", step.frame);
-            findings.differs(tick, None, how);
+        let cells = self.step(step)?;
+        let tick = self.tick_of(step.frame);
+        for (seat, cell) in (0..).zip(cells) {
+            if cell.replaced {
+                findings.mark(tick, PlayerId(seat), "replaced_inputs");
+            }
+        }
+        let Some(game) = self.game.as_ref().filter(|_| !self.has_diverged) else { return Ok(()) };
+        let recorded = u64::from_le_bytes(step.hash.ok_or(Malformed)?);
+        let replayed = game.state_hash();
+        self.has_diverged = recorded != replayed;
+        if self.has_diverged {
+            let description =
+                format!("frame {}: the hash was recorded as {recorded:016x}, and is now {replayed:016x}", step.frame);
+            findings.differs(tick, None, description);
         } else {
             findings.agrees();
         }
@@ -108,99 +137,116 @@ impl<G: Game> Run<G> {
 }
 
 impl<G: Game> RollbackReview<G> {
-    /// Starts from a key frame, which must be where the frames before it, or else the seed, lead.
+    /// Restarts the replay from `key`. Reports a difference if the key's state is not the state that the earlier frames
+    /// led to, or at frame 0 the state that the seed gives.
     fn check_key(&mut self, key: &Key<'_>, tick: Tick, findings: &mut Findings) -> Result<(), Malformed> {
-        let run = Run::<G>::from_key(key, self.rules.as_ref())?;
-        let start = self.rules.as_ref().filter(|_| key.frame == Frame(0));
-        let start = start.map(|rules| (key.frame, G::new(&rules.game, rules.players, key.seed)));
-        let reached = self.run.take().filter(|run| !run.diverged).and_then(|run| Some((run.frame, run.game?)));
-        let expected = reached.or(start).map(|(frame, game)| (frame, game.state_hash()));
-        if expected.is_some() && expected != run.game.as_ref().map(|game| (key.frame, game.state_hash())) {
+        let replay = Replay::<G>::from_key(key, self.rules.as_ref())?;
+        let rules_at_start = self.rules.as_ref().filter(|_| key.frame == Frame(0));
+        let from_seed = rules_at_start.map(|rules| (key.frame, G::new(&rules.game, rules.players, key.seed)));
+        let reached = self
+            .replay
+            .take()
+            .filter(|replay| !replay.has_diverged)
+            .and_then(|replay| Some((replay.frame, replay.game?)));
+        let expected = reached.or(from_seed).map(|(frame, game)| (frame, game.state_hash()));
+        if expected.is_some() && expected != replay.game.as_ref().map(|game| (key.frame, game.state_hash())) {
             findings.differs(
                 tick,
                 None,
                 format_args!("frame {}: the recorded state is not the one reached", key.frame),
             );
         }
-        self.not_simulated
-            .take()
-            .into_iter()
-            .for_each(|why| findings.unchecked(tick, None, format!("the match: {why}")));
-        self.run = Some(run);
+        if let Some(reason) = self.unsimulated_reason.take() {
+            findings.unchecked(tick, None, format!("the match: {reason}"));
+        }
+        self.replay = Some(replay);
         Ok(())
     }
 }
 
 impl<G: Game> Review for RollbackReview<G> {
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
-        self.run.take_if(|_| !segment.continues());
-        let checked = each_record(segment, |tick, record| match record {
+        if !segment.continues() {
+            self.replay = None;
+        }
+        let result = for_each_record(segment, |tick, record| match record {
             Record::Key(key) => self.check_key(&key, tick, findings),
-            Record::Step(step) => self.run.as_mut().ok_or(Malformed)?.check_step(&step, findings),
+            Record::Step(step) => self.replay.as_mut().ok_or(Malformed)?.check_step(&step, findings),
             Record::Desync(Desync { frame, player, .. }) => {
-                findings.mark(self.run.as_ref().map_or(tick, |run| run.tick_of(frame)), player, "desyncs");
+                findings.mark(self.replay.as_ref().map_or(tick, |replay| replay.tick_of(frame)), player, "desyncs");
                 Ok(())
             }
         });
-        self.run.take_if(|_| checked.is_err());
-        checked
+        if result.is_err() {
+            self.replay = None;
+        }
+        result
     }
 
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
-        let (mut run, mut moments, mut desyncs) = (None::<Run<G>>, Vec::new(), Vec::new());
-        each_record(segment, |tick, record| {
+        let mut replay: Option<Replay<G>> = None;
+        let mut frames = Vec::new();
+        let mut desyncs = Vec::new();
+        for_each_record(segment, |tick, record| {
             match record {
                 Record::Key(key) => {
-                    let run = run.insert(Run::from_key(&key, self.rules.as_ref())?);
-                    // Later key frames repeat a frame that has been described with its inputs.
-                    moments.extend((key.frame == Frame(0)).then(|| moment(run, tick, &[])));
+                    let replay = replay.insert(Replay::from_key(&key, self.rules.as_ref())?);
+                    // A later key frame repeats a frame that its own `Step` record describes.
+                    if key.frame == Frame(0) {
+                        frames.push(describe_frame(replay, tick, &[]));
+                    }
                 }
                 Record::Step(step) => {
-                    let run = run.as_mut().ok_or(Malformed)?;
-                    let cells = run.step(&step)?;
-                    moments.push(moment(run, run.tick_of(step.frame), &cells));
+                    let replay = replay.as_mut().ok_or(Malformed)?;
+                    let cells = replay.step(&step)?;
+                    frames.push(describe_frame(replay, replay.tick_of(step.frame), &cells));
                 }
                 Record::Desync(desync) => desyncs.push(desync),
             }
             Ok(())
         })?;
-        if let Some(last) = moments.last_mut() {
+        if let Some(last) = frames.last_mut() {
             last["desyncs"] = json!(desyncs);
         }
-        Ok(Value::Array(moments).to_string())
+        Ok(Value::Array(frames).to_string())
     }
 }
 
-fn moment<G: Game>(run: &Run<G>, tick: Tick, cells: &[Cell<'_>]) -> Value {
-    let input = |bytes: &[u8]| match run.game {
-        Some(_) => super::wire::decode_input::<G::Input>(bytes).ok().and_then(|it| serde_json::to_value(it).ok()),
+/// Returns the inspector's JSON for the current frame of `replay`, whose inputs are `cells`. If the match is not
+/// simulated, each input is shown in hexadecimal.
+fn describe_frame<G: Game>(replay: &Replay<G>, tick: Tick, cells: &[Cell<'_>]) -> Value {
+    let describe_input = |bytes: &[u8]| match replay.game {
+        Some(_) => super::wire::decode_input::<G::Input>(bytes).ok().and_then(|input| serde_json::to_value(input).ok()),
         None => Some(text::hex(bytes).into()),
     };
     json!({
         "tick": tick,
-        "frame": run.frame,
-        "inputs": cells.iter().map(|cell| input(cell.input?)).collect::<Vec<_>>(),
+        "frame": replay.frame,
+        "inputs": cells.iter().map(|cell| describe_input(cell.input?)).collect::<Vec<_>>(),
         "replaced": cells.iter().map(|cell| cell.replaced).collect::<Vec<_>>(),
-        "state": run.game.as_ref().and_then(|game| serde_json::to_value(game.sketch()).ok()),
+        "state": replay.game.as_ref().and_then(|game| serde_json::to_value(game.sketch()).ok()),
     })
 }
 
+/// One decoded record of a rollback recording.
 enum Record<'a> {
     Key(Key<'a>),
     Step(Step<'a>),
     Desync(Desync),
 }
 
-fn each_record<'a>(
+/// Calls `visit` with each rollback record in `segment` and the record's tick, and stops at the first error. Records
+/// with other tags are skipped.
+fn for_each_record<'a>(
     segment: &'a Segment,
     mut visit: impl FnMut(Tick, Record<'a>) -> Result<(), Malformed>,
 ) -> Result<(), Malformed> {
-    let mut frames = 0;
+    let mut frame_count = 0;
     for (tick, message) in segment.ticks().flat_map(|(tick, records)| records.map(move |record| (tick, record))) {
         let message = message?;
-        frames += usize::from(matches!(message.tag, record::KEY | record::STEP));
+        frame_count += usize::from(matches!(message.tag, record::KEY | record::STEP));
         match message.tag {
-            _ if frames > MAX_FRAMES => return Err(Malformed),
+            _ if frame_count > MAX_FRAMES_PER_SEGMENT => return Err(Malformed),
             record::KEY => visit(tick, Record::Key(message.decode()?))?,
             record::STEP => visit(tick, Record::Step(message.decode()?))?,
             record::DESYNC => visit(tick, Record::Desync(message.decode()?))?,

@@ -1,4 +1,6 @@
-//! The settings that every rollback room has, and that its clients are told.
+//! The settings that every rollback room has. The modes `Refereed` and `Relay` read them from the room's config table,
+//! and build the room's blueprint from them. The same settings go as JSON to each client in its welcome, and into the
+//! header of each recording.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -6,17 +8,20 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::room::{Authority, RollbackRoom};
-use super::seat::Coop;
+use super::seat::CoopSettings;
 use super::{Game, MAX_SEATS};
 use crate::mode::{Blueprint, SettingError, Setup};
 
+/// The allowed input delays, in frames.
 const INPUT_DELAYS: RangeInclusive<u32> = 0..=15;
-/// A rollback of the whole window must fit in one advance, with as many frames again to spare.
+/// The allowed prediction windows, in frames. One advance simulates at most 256 frames, which must cover a rollback of
+/// the whole window and as many new frames again.
 const WINDOWS: RangeInclusive<u32> = 1..=128;
-/// The countdown follows it, so a short one is enough.
+/// The default pause between matches. The next match's countdown follows the pause, so a short pause is enough.
 const INTERMISSION: Duration = Duration::from_millis(500);
 
-/// How a [`Session`](super::Session) trades delay against rollback.
+/// The input delay and the prediction window of a [`Session`](super::Session). Together they trade delay against
+/// rollback.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Timing {
@@ -31,32 +36,38 @@ impl Default for Timing {
 }
 
 impl Timing {
-    /// Frames between a press and its effect, up to 15. Each makes every rollback a frame shorter. The default is 2.
+    /// Sets the number of frames between a press and its effect, up to 15. Each frame of input delay makes every
+    /// rollback one frame shorter. The default is 2.
     pub fn with_input_delay(self, input_delay: u32) -> Timing {
         Timing { input_delay, ..self }
     }
 
-    /// The most frames that are predicted before the session stalls, up to 128. The default is 32.
+    /// Sets the most frames that the session predicts before it stalls, up to 128. The default is 32.
     pub fn with_window(self, window: u32) -> Timing {
         Timing { window, ..self }
     }
 
+    /// Returns the input delay in frames, capped at the largest allowed delay.
     pub(super) fn input_delay(self) -> u32 {
         self.input_delay.min(*INPUT_DELAYS.end())
     }
 
+    /// Returns the prediction window in frames, capped at the largest allowed window.
     pub(super) fn window(self) -> u32 {
         self.window.min(*WINDOWS.end())
     }
 }
 
-/// What the welcome and each recording say of a room.
+/// A room's settings, as the welcome and each recording's header carry them. `S` is the type of the game's own
+/// settings.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Rules<S> {
+    /// The number of seats.
     pub(crate) players: usize,
     /// Whether the server leaves the simulation to the clients.
     pub(crate) relay: bool,
     pub(crate) timing: Timing,
+    /// The game's own settings.
     pub(crate) game: S,
     /// Whether a player can take an empty seat during a match. The default serves stored recordings that lack the key.
     #[serde(default)]
@@ -64,15 +75,16 @@ pub(crate) struct Rules<S> {
 }
 
 impl<S: Serialize> Rules<S> {
-    /// Reads `max_players`, `input_delay` and `window`, and then the game's own keys by `read_game`.
+    /// Reads `max_players`, `input_delay` and `window` from the room's table, and then calls `read_game` to read the
+    /// game's own keys. `max_players` defaults to `default_players`, and must be within `allowed_players`.
     pub(super) fn read<A: Authority>(
         setup: &mut Setup,
         default_players: usize,
-        players: RangeInclusive<usize>,
-        coop: Coop,
+        allowed_players: RangeInclusive<usize>,
+        coop: CoopSettings,
         read_game: impl FnOnce(&mut Setup) -> Result<S, SettingError>,
     ) -> Result<Rules<S>, SettingError> {
-        let players = setup.max_players(default_players, seats(players))?;
+        let players = setup.max_players(default_players, supported_players(allowed_players))?;
         let timing: Timing = setup.settings()?;
         SettingError::within("input_delay", timing.input_delay, INPUT_DELAYS)?;
         SettingError::within("window", timing.window, WINDOWS)?;
@@ -80,26 +92,27 @@ impl<S: Serialize> Rules<S> {
         Ok(Rules { players, relay: !A::SIMULATES, timing, game: read_game(setup)?, drop_in: coop.drop_in })
     }
 
+    /// Returns the blueprint for rooms with these rules. Each new room gets its authority from `new_authority`.
     pub(super) fn blueprint<A: Authority>(
         &self,
-        coop: Coop,
-        authority: impl Fn() -> A + Send + Sync + 'static,
+        coop: CoopSettings,
+        new_authority: impl Fn() -> A + Send + Sync + 'static,
     ) -> Blueprint {
         let players = self.players;
-        Blueprint::new(players, move |seed| RollbackRoom::new(authority(), players, coop, seed))
+        let blueprint = Blueprint::new(players, move |seed| RollbackRoom::new(new_authority(), players, coop, seed))
             .rules(self)
             .min_players(if coop.drop_in { 1 } else { players })
             .intermission(INTERMISSION)
     }
 }
 
-/// Refuses rules from outside that `G` cannot be played by.
+/// Returns an error if `G` cannot be played by `rules`, which came from a server or a recording and are not trusted.
 pub(crate) fn check<G: Game>(rules: &Rules<G::Settings>) -> Result<(), SettingError> {
-    SettingError::within("max_players", rules.players, seats(G::PLAYERS))?;
+    SettingError::within("max_players", rules.players, supported_players(G::PLAYERS))?;
     G::check(&rules.game)
 }
 
-/// The part of `players` that the wire can carry.
-pub(super) fn seats(players: RangeInclusive<usize>) -> RangeInclusive<usize> {
+/// Clamps a range of player counts to the counts that the protocol can carry, which are 1 to [`MAX_SEATS`].
+pub(super) fn supported_players(players: RangeInclusive<usize>) -> RangeInclusive<usize> {
     (*players.start()).clamp(1, MAX_SEATS)..=(*players.end()).clamp(1, MAX_SEATS)
 }

@@ -1,89 +1,98 @@
-//! Prediction and rollback, with no network.
+//! Prediction and rollback for a Rust [`Game`], with no network. `RollbackHalf` runs a [`Session`] for a server's
+//! client, and a game with its own networking can use a session directly.
 //!
-//! Each frame is simulated in its own place in a ring, so saving is one `clone_from` and restoring is no copy at all.
+//! The session keeps a ring buffer of states, and simulates each frame in that frame's own entry. So saving a state
+//! costs one `clone_from`, and loading a state for a rollback costs no copy at all.
 
-use super::predictor::{Predictor, Work};
-use super::timeline::HELD_FRAMES;
+use super::input_queue::INPUT_QUEUE_FRAMES;
+use super::predictor::{FrameAction, Predictor};
 use super::{Advance, Frame, Game, Refusal, Timing};
 use crate::protocol::PlayerId;
 
-/// A frame that no rollback can change.
+/// A confirmed frame, which no rollback can change.
 #[non_exhaustive]
 pub struct Confirmed<'a, G: Game> {
-    /// Its number.
+    /// The frame's number.
     pub frame: Frame,
-    /// The state after it.
+    /// The state after the frame.
     pub game: &'a G,
-    /// What each player did in it.
+    /// Each seat's input in the frame, which is `None` for an empty seat.
     pub inputs: &'a [Option<G::Input>],
 }
 
-/// One machine's copy of a match, run ahead of the inputs that are known.
+/// One machine's copy of a match. The session predicts frames ahead of the confirmed inputs, and rolls back when a
+/// prediction was wrong.
 #[doc(alias("GGPO", "rollback netcode"))]
 pub struct Session<G: Game> {
-    /// The states from the confirmed frame to the newest, which are never more than the window apart.
+    /// A ring buffer of the states from the confirmed frame to the newest predicted frame. Those two frames are never
+    /// more than the prediction window apart.
     states: Vec<G>,
     pub(super) predictor: Predictor<G::Input>,
 }
 
 impl<G: Game> Session<G> {
-    /// A session at frame 0, for 1 to 16 `players`. `local` is the one on this machine, or `None` to watch.
+    /// Creates a session whose frame 0 is `game`, for 1 to 16 `players`. `local` is the player on this machine, or
+    /// `None` for a spectator.
     pub fn new(game: G, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
         Self::resume(game, Frame(0), players, local, timing)
     }
 
-    /// As [`new`](Self::new), from the confirmed state of `frame`.
+    /// Creates a session as [`new`](Self::new) does, except that `game` is the confirmed state of `frame`.
     pub fn resume(game: G, frame: Frame, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
-        Session::of(game, Predictor::new(frame, players, local, timing))
+        Session::from_predictor(game, Predictor::new(frame, players, local, timing))
     }
 
-    /// Lets an empty seat be taken. `None` then holds for its own frame alone, so confirm every seat in every frame.
-    /// The local player's seat is empty before `local_from`.
+    /// Lets an empty seat be taken during the match. A confirmed `None` then applies only to its own frame, so you must
+    /// confirm every seat in every frame. The local player's seat is empty before the frame `local_from`.
     pub fn with_drop_in(mut self, local_from: Frame) -> Self {
         self.predictor.allow_drop_in(local_from);
         self
     }
 
-    /// The newest frame simulated, which is the one to draw.
+    /// Returns the newest simulated frame, which is the frame to draw.
     pub fn frame(&self) -> Frame {
         self.predictor.frame()
     }
 
-    /// The state at [`frame`](Self::frame). It may rest on guesses.
+    /// Returns the state at [`frame`](Self::frame). The state may be predicted, so a rollback can change it.
     pub fn game(&self) -> &G {
-        &self.states[self.place(self.frame())]
+        &self.states[self.state_index(self.frame())]
     }
 
-    /// The newest frame that was simulated from confirmed inputs alone.
+    /// Returns the newest frame that was simulated from confirmed inputs alone.
     pub fn confirmed_frame(&self) -> Frame {
         self.predictor.confirmed_frame()
     }
 
-    /// The state at [`confirmed_frame`](Self::confirmed_frame).
+    /// Returns the state at [`confirmed_frame`](Self::confirmed_frame).
     pub fn confirmed_game(&self) -> &G {
-        &self.states[self.place(self.confirmed_frame())]
+        &self.states[self.state_index(self.confirmed_frame())]
     }
 
-    /// The local inputs that have been given a frame and are not yet confirmed, oldest first. These are what to send.
+    /// Returns the local inputs that are not yet confirmed, with their frames, oldest first. Send these inputs to the
+    /// other machines.
     pub fn local_inputs(&self) -> impl Iterator<Item = (Frame, G::Input)> {
-        self.predictor.local_inputs(HELD_FRAMES)
+        self.predictor.local_inputs(INPUT_QUEUE_FRAMES)
     }
 
-    /// Makes a player's input for `frame` final. Give each player's inputs in order, the local player's too: it may
-    /// differ from the one recorded. `None` says that the player has left, and holds for every later frame.
+    /// Makes the `input` of `player` for `frame` final. Confirm each player's inputs in frame order. The local player's
+    /// inputs must be confirmed too, and a confirmed input may differ from the input that was given to
+    /// [`advance`](Self::advance). An input of `None` means that the player has left, and applies to every later frame.
     pub fn confirm(&mut self, player: PlayerId, frame: Frame, input: Option<G::Input>) -> Result<(), Refusal> {
         self.predictor.confirm(player, frame, input)
     }
 
-    /// Runs one tick: [`advance_to`](Self::advance_to) the next frame.
+    /// Runs one tick, by calling [`advance_to`](Self::advance_to) with the next frame as the target.
     pub fn advance(&mut self, input: G::Input, on_confirmed: impl FnMut(Confirmed<'_, G>)) -> Advance {
         self.advance_to(self.frame() + 1, input, on_confirmed)
     }
 
-    /// Records `input` for each frame that has none up to `target` plus the input delay, rolls back once if a guess
-    /// was wrong, and simulates towards `target`. It stops short when the window is full, or after 256 frames.
+    /// Simulates towards the frame `target`, after rolling back once if a prediction was wrong. Stops early if the
+    /// prediction window is full, or after 256 frames. `input` becomes the local input of each frame that has none yet,
+    /// up to `target` plus the input delay.
     ///
-    /// `on_confirmed` is called exactly once for each frame, in order, when it becomes final. Play sounds there.
+    /// `on_confirmed` is called exactly once for each frame, in order, when that frame becomes confirmed. Play sounds
+    /// from this callback.
     pub fn advance_to(
         &mut self,
         target: Frame,
@@ -91,12 +100,12 @@ impl<G: Game> Session<G> {
         mut on_confirmed: impl FnMut(Confirmed<'_, G>),
     ) -> Advance {
         let states = &mut self.states;
-        self.predictor.advance_to(target, input, |work, frame, inputs| {
+        self.predictor.advance_to(target, input, |action, frame, inputs| {
             let [from, to] = [frame - 1, frame].map(|frame| frame.ring_index(states.len() as u32));
-            if work == Work::Confirm {
+            if action == FrameAction::Confirm {
                 return on_confirmed(Confirmed { frame, game: &states[to], inputs });
             }
-            // With a window of 0 the two are one, and the state is stepped where it is.
+            // With a window of 0 the ring has one entry, so `from` equals `to` and the state is stepped in place.
             if let Ok([from, to]) = states.get_disjoint_mut([from, to]) {
                 to.clone_from(from);
             }
@@ -104,19 +113,21 @@ impl<G: Game> Session<G> {
         })
     }
 
-    /// `game` is the state at the frame where `predictor` starts.
-    pub(super) fn of(game: G, predictor: Predictor<G::Input>) -> Self {
-        Session { states: vec![game; predictor.states()], predictor }
+    /// Creates a session around `predictor`. `game` is the state of the frame at which the predictor starts.
+    pub(super) fn from_predictor(game: G, predictor: Predictor<G::Input>) -> Self {
+        Session { states: vec![game; predictor.saved_state_count()], predictor }
     }
 
-    /// Changes the confirmed state, as a cheat or a fault would.
-    pub(super) fn tamper(&mut self, change: impl FnOnce(&mut G)) {
-        let place = self.place(self.confirmed_frame());
-        change(&mut self.states[place]);
-        self.predictor.doubt(self.confirmed_frame() + 1);
+    /// Applies `change` to the confirmed state, as a cheat or a bug would, and schedules a resimulation of the
+    /// predicted frames.
+    pub(super) fn corrupt_confirmed_state(&mut self, change: impl FnOnce(&mut G)) {
+        let index = self.state_index(self.confirmed_frame());
+        change(&mut self.states[index]);
+        self.predictor.mark_mispredicted(self.confirmed_frame() + 1);
     }
 
-    fn place(&self, frame: Frame) -> usize {
+    /// Returns the index in `states` of the state of `frame`.
+    fn state_index(&self, frame: Frame) -> usize {
         frame.ring_index(self.states.len() as u32)
     }
 }

@@ -1,4 +1,6 @@
-//! Finds non-determinism with no network, by running every frame several times.
+//! The sync test for a Rust [`Game`], which `tickback synctest` runs. Like GGPO's sync test, it finds non-determinism
+//! with no network by simulating every frame several times and comparing the hashes. When two hashes differ, it
+//! compares the two states as JSON to name the field that differs.
 
 use std::collections::VecDeque;
 
@@ -10,13 +12,16 @@ use crate::Rng;
 use crate::mode::{Divergence, SyncReport, SyncTest};
 use crate::protocol::{PlayerId, text};
 
-pub(super) const MAX_DEPTH: u32 = 128;
-/// In a game that players drop in to, a seat is emptied or taken about this often.
-const STAY_FRAMES: u32 = 300;
+/// The most frames that a sync test rolls back.
+pub(super) const MAX_ROLLBACK_DEPTH: u32 = 128;
+/// In a drop-in game, the test empties or fills each seat once in this many frames, on average.
+const MEAN_FRAMES_PER_SEAT_CHANGE: u32 = 300;
 
-/// Plays `G` with its [`bot_input`](Game::bot_input). After each frame it rolls back and simulates again, once from a
-/// clone, as a client does, and once from serialised bytes, as a late joiner does. It stops at the first hash that
-/// differs, and at an input or a state that could not be sent.
+/// Tests whether `G` is deterministic, by playing matches with the inputs of [`bot_input`](Game::bot_input).
+///
+/// After each frame, the test rolls back and resimulates twice: once from a clone, as a client does, and once from
+/// serialised bytes, as a late joiner does. The test stops after the number of frames in `test`, at the first hash that
+/// differs, or at an input or a state that could not be sent.
 ///
 /// ```
 /// use tickback::duel::{Duel, Settings};
@@ -29,14 +34,14 @@ pub fn synctest<G: Game>(settings: &G::Settings, players: usize, test: &SyncTest
     let mut report = SyncReport { players: players.clamp(1, MAX_SEATS), ..SyncReport::default() };
     let mut seed = test.seed;
     while report.frames < test.frames && report.divergence.is_none() {
-        report.divergence = play::<G>(settings, seed, test, &mut report).err();
+        report.divergence = test_match::<G>(settings, seed, test, &mut report).err();
         seed = seed.wrapping_add(1);
     }
     report
 }
 
-/// A frame as it first ran.
-struct Saved<G: Game> {
+/// The inputs, state and hash of a frame when it was first simulated.
+struct SavedFrame<G: Game> {
     seed: u64,
     frame: u32,
     inputs: Vec<Option<G::Input>>,
@@ -44,32 +49,36 @@ struct Saved<G: Game> {
     hash: u64,
 }
 
-/// Plays one match, of at least one frame.
-fn play<G: Game>(
+/// Plays and tests one match of at least one frame, until the game is over or the test has played all of its frames.
+/// Adds its counts to `report`, and returns the first divergence as the error.
+fn test_match<G: Game>(
     settings: &G::Settings,
     seed: u64,
     test: &SyncTest,
     report: &mut SyncReport,
 ) -> Result<(), Divergence> {
-    let (mut game, mut rng) = (G::new(settings, report.players, seed), Rng::new(!seed));
+    let mut game = G::new(settings, report.players, seed);
+    let mut rng = Rng::new(!seed);
     let mut inputs = vec![Some(G::Input::default()); report.players];
-    let mut saved = VecDeque::from([Saved::new(seed, 0, &inputs, &game)]);
+    let mut saved = VecDeque::from([SavedFrame::new(seed, 0, &inputs, &game)]);
     saved[0].compare(&G::new(settings, report.players, seed), false)?;
     for frame in 1..=test.frames - report.frames {
         for (player, held) in (0..).map(PlayerId).zip(&mut inputs) {
-            let is_seated = held.is_some() != (G::DROP_IN && rng.below(STAY_FRAMES) == 0);
+            let joins_or_leaves = G::DROP_IN && rng.below(MEAN_FRAMES_PER_SEAT_CHANGE) == 0;
+            let is_seated = held.is_some() != joins_or_leaves;
             let input = is_seated.then(|| game.bot_input(player, held.unwrap_or_default(), &mut rng));
-            report.input_changes += u64::from(std::mem::replace(held, input) != input);
+            report.input_changes += u64::from(*held != input);
+            *held = input;
         }
         game.step(&inputs);
         report.frames += 1;
-        if saved.len() > test.depth.clamp(1, MAX_DEPTH) as usize {
+        if saved.len() > test.depth.clamp(1, MAX_ROLLBACK_DEPTH) as usize {
             saved.pop_front();
         }
-        saved.push_back(Saved::new(seed, frame, &inputs, &game));
+        saved.push_back(SavedFrame::new(seed, frame, &inputs, &game));
         saved[saved.len() - 1].check_sendable()?;
-        run_again(saved[0].game.clone(), &saved, false, report)?;
-        run_again(saved[0].reloaded()?, &saved, true, report)?;
+        resimulate(saved[0].game.clone(), &saved, false, report)?;
+        resimulate(saved[0].deserialised_copy()?, &saved, true, report)?;
         if game.is_over() {
             break;
         }
@@ -77,73 +86,107 @@ fn play<G: Game>(
     Ok(())
 }
 
-fn run_again<G: Game>(
+/// Resimulates the `saved` frames from `game`, which is a copy of the oldest saved state, and compares each frame with
+/// its first simulation. `after_loading` says whether `game` was deserialised instead of cloned.
+fn resimulate<G: Game>(
     mut game: G,
-    saved: &VecDeque<Saved<G>>,
-    loaded: bool,
+    saved: &VecDeque<SavedFrame<G>>,
+    after_loading: bool,
     report: &mut SyncReport,
 ) -> Result<(), Divergence> {
-    saved[0].compare(&game, loaded)?;
+    saved[0].compare(&game, after_loading)?;
     saved.iter().skip(1).try_for_each(|next| {
         game.step(&next.inputs);
         report.resimulated += 1;
-        next.compare(&game, loaded)
+        next.compare(&game, after_loading)
     })
 }
 
-impl<G: Game> Saved<G> {
+impl<G: Game> SavedFrame<G> {
     fn new(seed: u64, frame: u32, inputs: &[Option<G::Input>], game: &G) -> Self {
-        Saved { seed, frame, inputs: inputs.to_vec(), game: game.clone(), hash: game.state_hash() }
+        SavedFrame { seed, frame, inputs: inputs.to_vec(), game: game.clone(), hash: game.state_hash() }
     }
 
+    /// Checks that each input fits its size limit and survives encoding, and that the state fits its size limit.
     fn check_sendable(&self) -> Result<(), Divergence> {
         let check_input = |input: &G::Input| {
-            let mut run = Vec::new();
-            Inputs::put(&mut run, input)?;
-            let survives = decode_input(&run[1..]) == Ok(*input);
+            let mut encoded = Vec::new();
+            Inputs::put(&mut encoded, input)?;
+            // The first byte is the input's length.
+            let survives = decode_input(&encoded[1..]) == Ok(*input);
             survives.then_some(()).ok_or("an input is not the same once it has been encoded and decoded".to_owned())
         };
-        let state = match postcard::serialize_with_flavor(&self.game, postcard::ser_flavors::Size::default()) {
+        let state_check = match postcard::serialize_with_flavor(&self.game, postcard::ser_flavors::Size::default()) {
             Ok(bytes) if bytes > MAX_STATE_BYTES => {
                 Err(format!("the state encodes to {bytes} bytes, and the limit is {MAX_STATE_BYTES}"))
             }
             _ => Ok(()),
         };
-        let checked = self.inputs.iter().flatten().try_for_each(check_input).and(state);
-        checked
-            .map_err(|problem| Divergence { unsendable: Some(problem), ..self.divergence(Default::default(), false) })
+        let checked = self.inputs.iter().flatten().try_for_each(check_input).and(state_check);
+        checked.map_err(|problem| Divergence {
+            unsendable: Some(problem),
+            ..self.divergence(Difference::default(), false)
+        })
     }
 
-    fn reloaded(&self) -> Result<G, Divergence> {
+    /// Returns a copy of the state that was made by serialising and deserialising it.
+    fn deserialised_copy(&self) -> Result<G, Divergence> {
         let game = postcard::to_stdvec(&self.game).and_then(|bytes| postcard::from_bytes(&bytes));
-        game.map_err(|error| self.divergence((String::new(), "whole".into(), format!("unreadable ({error})")), true))
+        game.map_err(|error| {
+            let difference =
+                Difference { path: String::new(), first: "whole".into(), second: format!("unreadable ({error})") };
+            self.divergence(difference, true)
+        })
     }
 
-    fn compare(&self, again: &G, loaded: bool) -> Result<(), Divergence> {
-        let hash = again.state_hash();
+    /// Returns a divergence if `resimulated` does not have this frame's hash.
+    fn compare(&self, resimulated: &G, after_loading: bool) -> Result<(), Divergence> {
+        let hash = resimulated.state_hash();
         if hash == self.hash {
             return Ok(());
         }
         let json = |game: &G| serde_json::to_value(game).unwrap_or_default();
-        let hashes = || (String::new(), format!("hashed {:016x}", self.hash), format!("{hash:016x}"));
-        Err(self.divergence(difference("", &json(&self.game), &json(again)).unwrap_or_else(hashes), loaded))
+        let hashes = || Difference {
+            path: String::new(),
+            first: format!("hashed {:016x}", self.hash),
+            second: format!("{hash:016x}"),
+        };
+        let difference = find_difference("", &json(&self.game), &json(resimulated)).unwrap_or_else(hashes);
+        Err(self.divergence(difference, after_loading))
     }
 
-    fn divergence(&self, (field, first, second): (String, String, String), after_loading: bool) -> Divergence {
-        let [field, first, second] = [field.trim_start_matches('.'), &first, &second].map(text::reason);
+    /// Builds the report of a `difference` in this frame, with its texts made safe to print.
+    fn divergence(&self, difference: Difference, after_loading: bool) -> Divergence {
+        let Difference { path, first, second } = difference;
+        let [field, first, second] = [path.trim_start_matches('.'), &first, &second].map(text::reason);
         Divergence { seed: self.seed, frame: self.frame, field, first, second, after_loading, unsendable: None }
     }
 }
 
-/// The path of the first value that differs, and both values. Order counts in a map, as it does in the hash.
-fn difference(path: &str, first: &Value, second: &Value) -> Option<(String, String, String)> {
+/// A value that differs between two simulations of one frame.
+#[derive(Default)]
+struct Difference {
+    /// The value's place in the state, such as `.rolls[1]`. It is empty if no single value can be named.
+    path: String,
+    /// The value in the first simulation, as text.
+    first: String,
+    /// The value in the resimulation, as text.
+    second: String,
+}
+
+/// Returns the first value that differs between `first` and `second`, which are both at `path` in their states. The
+/// order of a map's keys counts as a difference, because the order changes the hash.
+fn find_difference(path: &str, first: &Value, second: &Value) -> Option<Difference> {
     match (first, second) {
         (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
-            a.iter().zip(b.values()).find_map(|((key, a), b)| difference(&format!("{path}.{key}"), a, b))
+            a.iter().zip(b.values()).find_map(|((key, a), b)| find_difference(&format!("{path}.{key}"), a, b))
         }
         (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-            a.iter().zip(b).enumerate().find_map(|(index, (a, b))| difference(&format!("{path}[{index}]"), a, b))
+            a.iter().zip(b).enumerate().find_map(|(index, (a, b))| find_difference(&format!("{path}[{index}]"), a, b))
         }
-        _ => Some((path.into(), first.to_string(), second.to_string())).filter(|(_, a, b)| a != b),
+        _ => {
+            let difference = Difference { path: path.into(), first: first.to_string(), second: second.to_string() };
+            (difference.first != difference.second).then_some(difference)
+        }
     }
 }

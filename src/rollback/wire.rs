@@ -1,4 +1,8 @@
-//! The messages of a rollback room. `docs/protocol-rollback.md` specifies their bytes.
+//! The messages of a rollback room, with their encoders and decoders. The room and both kinds of client use them, and
+//! `docs/protocol-rollback.md` specifies their bytes.
+//!
+//! Confirmed inputs travel as rows: one row for each frame, with one [`Cell`] for each seat. Recordings also store
+//! rows, [`Bytes`] and [`Desync`], so a change to any of those three encodings would break stored files.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
@@ -7,6 +11,7 @@ use super::{Frame, MAX_INPUT_BYTES, MAX_SEATS};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Malformed, Message, PlayerId};
 use crate::time::Tick;
 
+/// The byte that identifies each kind of message.
 pub(super) mod tag {
     pub(crate) const BEGIN: u8 = 16;
     pub(crate) const FRAMES: u8 = 17;
@@ -17,19 +22,21 @@ pub(super) mod tag {
     pub(crate) const FINISH: u8 = 22;
 }
 
-/// The most inputs in one message.
+/// The most inputs in one [`Inputs`] message.
 pub(super) const MAX_INPUTS: u32 = 16;
-/// The most hashes in one message.
-pub(super) const MAX_HASHES: u32 = 64;
-/// The most frames that a client is sent beyond the one that it acknowledged.
+/// The most checksums in one [`Ack`] message.
+pub(super) const MAX_CHECKSUMS: u32 = 64;
+/// The most frames that the room sends beyond the newest frame that the client has acknowledged.
 pub(super) const MAX_UNACKED_FRAMES: u32 = 1000;
 
-/// What a [`Begin`] has room for.
+/// The largest serialised state that fits in a [`Begin`] beside the other fields.
 pub(super) const MAX_STATE_BYTES: usize = MAX_STREAM_MESSAGE_BYTES - 64;
 
-const REPLACED: u8 = 0x80;
+/// The bit of a cell's header byte that marks a replaced input. The other seven bits are 0 for an empty seat, and
+/// otherwise the input's length plus one.
+const REPLACED_BIT: u8 = 0x80;
 
-/// A length and that many bytes, copied whole.
+/// A byte string that is encoded as its length and its bytes, and is copied in one piece instead of byte by byte.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 pub(crate) struct Bytes<'a>(pub(crate) &'a [u8]);
 
@@ -39,26 +46,29 @@ impl Serialize for Bytes<'_> {
     }
 }
 
-/// Starts a client from a frame. Whatever carries another epoch is from before it.
+/// Starts or restarts a client from a confirmed frame.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Begin<'a> {
+    /// The number of this `Begin` for its client. A message that carries another epoch is stale, and is ignored.
     pub(super) epoch: u8,
     /// The tick of frame 0.
     pub(super) origin: Tick,
+    /// The match's random seed.
     pub(super) seed: u64,
-    /// `None` for a client that watches this match.
+    /// The seat that the client plays, or `None` if the client watches this match.
     pub(super) seat: Option<u8>,
+    /// The confirmed frame that the client starts from.
     pub(super) frame: Frame,
-    /// How many of that seat's inputs were replaced up to `frame`.
+    /// How many of the seat's inputs the server replaced, up to and including `frame`.
     pub(super) replaced: u32,
-    /// `None` in a relay room, where `frame` is 0.
+    /// The serialised state of `frame`. A relay room has no state, so it sends `None` and `frame` is 0.
     #[serde(borrow)]
     pub(super) state: Option<Bytes<'a>>,
     /// The first frame that a player who dropped in plays, and 0 for any other client.
     pub(super) seated_from: Frame,
 }
 
-/// Confirmed inputs: a row of [`Cell`]s for each frame from `first`.
+/// The confirmed inputs of consecutive frames, as one row of [`Cell`]s for each frame from `first`.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Frames<'a> {
     pub(super) epoch: u8,
@@ -67,16 +77,18 @@ pub(super) struct Frames<'a> {
     pub(super) rows: Bytes<'a>,
 }
 
-/// A client's hash was not the one expected.
+/// Reports that a client's checksum of a confirmed frame was not the expected checksum.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Desync {
+    /// The first frame that was found to differ.
     pub(crate) frame: Frame,
+    /// The client whose checksum differed.
     pub(crate) player: PlayerId,
-    /// The player whose hash it was compared with; `None` for the referee.
+    /// The player who reported the expected checksum, or `None` if the referee computed it.
     pub(crate) other: Option<PlayerId>,
 }
 
-/// A player's inputs for consecutive ticks, each a length and its bytes.
+/// A player's inputs for consecutive ticks from `first`. Each input is a length byte and then that many bytes.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Inputs<'a> {
     pub(super) first: Tick,
@@ -84,69 +96,73 @@ pub(super) struct Inputs<'a> {
     pub(super) inputs: Bytes<'a>,
 }
 
-/// The newest frame that a client has confirmed, and the short hashes of the frames that end with it.
+/// Acknowledges a client's confirmed frames, and reports their checksums.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Ack<'a> {
     pub(super) epoch: u8,
+    /// The newest frame that the client has simulated from confirmed inputs alone.
     pub(super) frame: Frame,
+    /// Four little-endian bytes for each of the consecutive frames that end at `frame`.
     #[serde(borrow)]
-    pub(super) hashes: Bytes<'a>,
+    pub(super) checksums: Bytes<'a>,
 }
 
-/// How a relayed match ended, by one player's simulation.
+/// One player's report of the result of a relayed match.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Finish {
     pub(super) epoch: u8,
+    /// The first frame in which the game was over.
     pub(super) frame: Frame,
+    /// The final score of each seat.
     pub(super) scores: Vec<i32>,
 }
 
-/// What a room sends.
+/// A message from a room to a client.
 #[derive(Debug, PartialEq)]
-pub(super) enum Down<'a> {
+pub(super) enum ServerMessage<'a> {
     Begin(Begin<'a>),
     Frames(Frames<'a>),
     Desync(Desync),
-    /// The match's last frame.
+    /// The match is over, and this is its last frame.
     End(Frame),
 }
 
-impl<'a> Down<'a> {
+impl<'a> ServerMessage<'a> {
     /// Decodes `message`. An unknown tag, or a body with bytes left over, is malformed.
     pub(super) fn decode(message: Message<'a>) -> Result<Self, Malformed> {
         Ok(match message.tag {
-            tag::BEGIN => Down::Begin(decode_exact(message.body)?),
-            tag::FRAMES => Down::Frames(decode_exact(message.body)?),
-            tag::DESYNC => Down::Desync(decode_exact(message.body)?),
-            tag::END => Down::End(decode_exact(message.body)?),
+            tag::BEGIN => ServerMessage::Begin(decode_exact(message.body)?),
+            tag::FRAMES => ServerMessage::Frames(decode_exact(message.body)?),
+            tag::DESYNC => ServerMessage::Desync(decode_exact(message.body)?),
+            tag::END => ServerMessage::End(decode_exact(message.body)?),
             _ => return Err(Malformed),
         })
     }
 }
 
-/// What a client sends.
+/// A message from a client to its room.
 #[derive(Debug, PartialEq)]
-pub(super) enum Up<'a> {
+pub(super) enum ClientMessage<'a> {
     Inputs(Inputs<'a>),
     Ack(Ack<'a>),
     Finish(Finish),
 }
 
-impl<'a> Up<'a> {
+impl<'a> ClientMessage<'a> {
     /// Decodes `message`. An unknown tag, or a body with bytes left over, is malformed.
     pub(super) fn decode(message: Message<'a>) -> Result<Self, Malformed> {
         Ok(match message.tag {
-            tag::INPUTS => Up::Inputs(decode_exact(message.body)?),
-            tag::ACK => Up::Ack(decode_exact(message.body)?),
-            tag::FINISH => Up::Finish(decode_exact(message.body)?),
+            tag::INPUTS => ClientMessage::Inputs(decode_exact(message.body)?),
+            tag::ACK => ClientMessage::Ack(decode_exact(message.body)?),
+            tag::FINISH => ClientMessage::Finish(decode_exact(message.body)?),
             _ => return Err(Malformed),
         })
     }
 }
 
 impl<'a> Inputs<'a> {
-    /// Appends one input to the run, or says why it cannot be sent.
-    pub(super) fn put(run: &mut Vec<u8>, input: &impl Serialize) -> Result<(), String> {
+    /// Appends the length and the postcard bytes of `input` to `encoded`. The error says why the input cannot be sent.
+    pub(super) fn put(encoded: &mut Vec<u8>, input: &impl Serialize) -> Result<(), String> {
         let mut buffer = [0; MAX_INPUT_BYTES];
         let Ok(bytes) = postcard::to_slice(input, &mut buffer) else {
             return Err(match postcard::to_stdvec(input) {
@@ -154,58 +170,65 @@ impl<'a> Inputs<'a> {
                 Err(error) => format!("an input cannot be encoded by postcard: {error}"),
             });
         };
-        run.push(bytes.len() as u8);
-        run.extend_from_slice(bytes);
+        encoded.push(bytes.len() as u8);
+        encoded.extend_from_slice(bytes);
         Ok(())
     }
 
-    /// Calls `take` with each input and its tick, and stops at the first error.
-    pub(super) fn each(&self, mut take: impl FnMut(Tick, &'a [u8]) -> Result<(), Malformed>) -> Result<(), Malformed> {
+    /// Calls `visit` with the tick and the bytes of each input, and stops at the first error. The message is malformed
+    /// if an input is cut short or too long, or if there are more than [`MAX_INPUTS`] inputs.
+    pub(super) fn try_for_each(
+        &self,
+        mut visit: impl FnMut(Tick, &'a [u8]) -> Result<(), Malformed>,
+    ) -> Result<(), Malformed> {
         let mut rest = self.inputs.0;
         for index in 0..MAX_INPUTS {
             let Some(&len) = rest.split_off_first() else { break };
-            take(self.first + index.into(), take_input(&mut rest, len)?)?;
+            visit(self.first + index.into(), take_input(&mut rest, len)?)?;
         }
         if rest.is_empty() { Ok(()) } else { Err(Malformed) }
     }
 }
 
 impl Ack<'_> {
-    /// Each hash with its frame, oldest first.
-    pub(super) fn hashes(&self) -> Result<impl Iterator<Item = (Frame, u32)>, Malformed> {
-        let (hashes, rest) = self.hashes.0.as_chunks();
-        if !rest.is_empty() || hashes.len() > MAX_HASHES.min(self.frame.0) as usize {
+    /// Returns each checksum with its frame, oldest first. The message is malformed if a checksum is cut short, or if
+    /// there are more checksums than [`MAX_CHECKSUMS`] or than there have been frames.
+    pub(super) fn checksums(&self) -> Result<impl Iterator<Item = (Frame, u32)>, Malformed> {
+        let (checksums, rest) = self.checksums.0.as_chunks();
+        if !rest.is_empty() || checksums.len() > MAX_CHECKSUMS.min(self.frame.0) as usize {
             return Err(Malformed);
         }
-        let frames = (self.frame - hashes.len() as u32).through(self.frame);
-        Ok(frames.zip(hashes.iter().copied().map(u32::from_le_bytes)))
+        let frames = (self.frame - checksums.len() as u32).through(self.frame);
+        Ok(frames.zip(checksums.iter().copied().map(u32::from_le_bytes)))
     }
 }
 
-/// One player's part of a confirmed frame.
+/// One seat's input in a confirmed frame, as bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Cell<'a> {
-    /// `None` once the player has left; empty for the neutral input.
+    /// The input's bytes, which are empty for the neutral input. `None` means that the seat is empty.
     pub(crate) input: Option<&'a [u8]>,
-    /// Whether the server filled it in.
+    /// Whether the player's input missed its deadline, so that the server supplied this input instead.
     pub(crate) replaced: bool,
 }
 
 impl<'a> Cell<'a> {
+    /// Appends this cell's header byte and input to `row`.
     pub(super) fn put(self, row: &mut Vec<u8>) {
-        let size = self.input.map_or(0, |input| input.len() as u8 + 1);
-        row.push(if self.replaced { size | REPLACED } else { size });
+        let size_code = self.input.map_or(0, |input| input.len() as u8 + 1);
+        row.push(if self.replaced { size_code | REPLACED_BIT } else { size_code });
         row.extend_from_slice(self.input.unwrap_or_default());
     }
 
-    /// Takes a cell off the front of `rows`.
+    /// Decodes one cell from the front of `rows`, and advances `rows` past the cell.
     pub(crate) fn take(rows: &mut &'a [u8]) -> Result<Cell<'a>, Malformed> {
-        let head = *rows.split_off_first().ok_or(Malformed)?;
-        let input = (head & !REPLACED).checked_sub(1).map(|len| take_input(rows, len)).transpose()?;
-        Ok(Cell { input, replaced: head & REPLACED != 0 })
+        let header = *rows.split_off_first().ok_or(Malformed)?;
+        let input = (header & !REPLACED_BIT).checked_sub(1).map(|len| take_input(rows, len)).transpose()?;
+        Ok(Cell { input, replaced: header & REPLACED_BIT != 0 })
     }
 }
 
+/// Splits an input of `len` bytes off the front of `rest`.
 fn take_input<'a>(rest: &mut &'a [u8], len: u8) -> Result<&'a [u8], Malformed> {
     rest.split_off(..usize::from(len)).filter(|input| input.len() <= MAX_INPUT_BYTES).ok_or(Malformed)
 }
@@ -226,19 +249,20 @@ pub(crate) fn decode_input<I: DeserializeOwned + Default>(bytes: &[u8]) -> Resul
     if bytes.is_empty() { Ok(I::default()) } else { postcard::from_bytes(bytes).map_err(|_| Malformed) }
 }
 
-pub(super) type Decode<I> = fn(&[u8]) -> Result<I, Malformed>;
+/// A function that turns a cell's bytes into an input of type `I`.
+pub(super) type InputDecoder<I> = fn(&[u8]) -> Result<I, Malformed>;
 
-/// A row in a game's own terms.
+/// Every seat's input for one confirmed frame, decoded into the game's input type `I`.
 pub(crate) struct Row<I> {
     inputs: [Option<I>; MAX_SEATS],
     players: usize,
-    /// Bit n is set if the server filled in seat n.
-    replaced: u16,
+    /// Bit `n` is set if the server replaced the input of seat `n`.
+    replaced_mask: u16,
 }
 
 impl<I: Default + Copy> Row<I> {
-    /// Takes a row off the front of `rows`. A relay passes on any bytes, so those that are no input are the neutral
-    /// one.
+    /// Decodes a row of `players` cells from the front of `rows`, and advances `rows` past the row. A relay room passes
+    /// on any bytes, so an input that does not decode becomes the neutral input.
     pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed>
     where
         I: DeserializeOwned,
@@ -246,26 +270,29 @@ impl<I: Default + Copy> Row<I> {
         Row::take_with(rows, players, decode_input)
     }
 
-    pub(super) fn take_with(rows: &mut &[u8], players: usize, decode: Decode<I>) -> Result<Self, Malformed> {
-        let mut row = Row { inputs: [None; MAX_SEATS], players, replaced: 0 };
+    /// Does the same as [`take`](Self::take), but decodes each input with `decode`.
+    pub(super) fn take_with(rows: &mut &[u8], players: usize, decode: InputDecoder<I>) -> Result<Self, Malformed> {
+        let mut row = Row { inputs: [None; MAX_SEATS], players, replaced_mask: 0 };
         for (seat, input) in row.inputs.get_mut(..players).ok_or(Malformed)?.iter_mut().enumerate() {
             let cell = Cell::take(rows)?;
             *input = cell.input.map(|bytes| decode(bytes).unwrap_or_default());
-            row.replaced |= u16::from(cell.replaced) << seat;
+            row.replaced_mask |= u16::from(cell.replaced) << seat;
         }
         Ok(row)
     }
 
+    /// Returns the input of each seat, which is `None` for an empty seat.
     pub(crate) fn inputs(&self) -> &[Option<I>] {
         &self.inputs[..self.players]
     }
 
+    /// Returns whether the server replaced the input of `seat`.
     pub(crate) fn was_replaced(&self, seat: PlayerId) -> bool {
-        seat.slot() < self.players && self.replaced >> seat.0 & 1 != 0
+        seat.slot() < self.players && (self.replaced_mask >> seat.0) & 1 != 0
     }
 }
 
-/// The 32 bits of a hash that travel.
-pub(super) fn short_hash(hash: u64) -> u32 {
+/// Folds a game's 64-bit state hash into the 32-bit checksum that is sent in an [`Ack`].
+pub(super) fn checksum_of(hash: u64) -> u32 {
     (hash ^ (hash >> 32)) as u32
 }

@@ -1,4 +1,5 @@
-//! The bytes of every message. `docs/protocol-rollback.md` shows the same ones.
+//! Pins the bytes of every rollback message and record, and checks that `docs/protocol-rollback.md` shows the same
+//! bytes.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,7 +13,8 @@ use crate::time::Tick;
 
 const PAGE: &str = include_str!("../../../docs/protocol-rollback.md");
 
-/// Asserts that `body` is written as `hex`, which the page shows too.
+/// Asserts that the message with `tag` and `body` is encoded as `hex`, and that the page has `hex` as an example.
+/// Returns the encoded message.
 fn pin(tag: u8, body: &impl Serialize, hex: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
     put_message(&mut bytes, tag, body);
@@ -31,16 +33,16 @@ fn exact_message(bytes: &[u8], decodes: fn(Message<'_>) -> bool) -> Message<'_> 
     message
 }
 
-fn down(bytes: &[u8]) -> Down<'_> {
-    Down::decode(exact_message(bytes, |message| Down::decode(message).is_ok())).unwrap()
+fn decode_from_server(bytes: &[u8]) -> ServerMessage<'_> {
+    ServerMessage::decode(exact_message(bytes, |message| ServerMessage::decode(message).is_ok())).unwrap()
 }
 
-fn up(bytes: &[u8]) -> Up<'_> {
-    Up::decode(exact_message(bytes, |message| Up::decode(message).is_ok())).unwrap()
+fn decode_from_client(bytes: &[u8]) -> ClientMessage<'_> {
+    ClientMessage::decode(exact_message(bytes, |message| ClientMessage::decode(message).is_ok())).unwrap()
 }
 
 #[test]
-fn what_a_room_sends_is_pinned() {
+fn a_rooms_messages_have_the_documented_bytes() {
     let (epoch, origin, seed) = (1, Tick(1000), 77);
     let (frame, seated_from) = (Frame(0), Frame(0));
     let relayed = Begin { epoch, origin, seed, seat: Some(1), frame, replaced: 0, state: None, seated_from };
@@ -51,41 +53,53 @@ fn what_a_room_sends_is_pinned() {
         (spectating, "10 0d 01 e8 07 4d 00 ac 02 00 01 02 07 08 00"),
         (dropping_in, "10 0f 01 e8 07 4d 01 02 ac 02 00 01 02 07 08 d9 02"),
     ] {
-        assert_eq!(down(&pin(tag::BEGIN, &begin, hex)), Down::Begin(begin));
+        assert_eq!(decode_from_server(&pin(tag::BEGIN, &begin, hex)), ServerMessage::Begin(begin));
     }
 
     let mut rows = Vec::new();
     let cells = [(Some(&[5][..]), false), (Some(&[6, 7][..]), true), (Some(&[][..]), true), (None, false)];
     cells.into_iter().for_each(|(input, replaced)| Cell { input, replaced }.put(&mut rows));
     let frames = Frames { epoch, first: Frame(300), rows: Bytes(&rows) };
-    assert_eq!(down(&pin(tag::FRAMES, &frames, "11 0b 01 ac 02 07 02 05 83 06 07 81 00")), Down::Frames(frames));
+    assert_eq!(
+        decode_from_server(&pin(tag::FRAMES, &frames, "11 0b 01 ac 02 07 02 05 83 06 07 81 00")),
+        ServerMessage::Frames(frames)
+    );
     let mut rest = &rows[..];
     assert_eq!(cells.map(|_| Cell::take(&mut rest).unwrap()).map(|cell| (cell.input, cell.replaced)), cells);
 
     let desync = Desync { frame: Frame(300), player: PlayerId(1), other: Some(PlayerId(0)) };
-    assert_eq!(down(&pin(tag::DESYNC, &desync, "12 05 ac 02 01 01 00")), Down::Desync(desync));
-    assert_eq!(down(&pin(tag::END, &Frame(300), "13 02 ac 02")), Down::End(Frame(300)));
+    assert_eq!(decode_from_server(&pin(tag::DESYNC, &desync, "12 05 ac 02 01 01 00")), ServerMessage::Desync(desync));
+    assert_eq!(decode_from_server(&pin(tag::END, &Frame(300), "13 02 ac 02")), ServerMessage::End(Frame(300)));
 }
 
 #[test]
-fn what_a_client_sends_is_pinned() {
-    let mut run = Vec::new();
-    Inputs::put(&mut run, &5u8).unwrap();
-    Inputs::put(&mut run, &[6u8, 7]).unwrap();
-    let inputs = Inputs { first: Tick(1300), inputs: Bytes(&run) };
-    assert_eq!(up(&pin(tag::INPUTS, &inputs, "14 08 94 0a 05 01 05 02 06 07")), Up::Inputs(inputs));
+fn a_clients_messages_have_the_documented_bytes() {
+    let mut encoded = Vec::new();
+    Inputs::put(&mut encoded, &5u8).unwrap();
+    Inputs::put(&mut encoded, &[6u8, 7]).unwrap();
+    let inputs = Inputs { first: Tick(1300), inputs: Bytes(&encoded) };
+    assert_eq!(
+        decode_from_client(&pin(tag::INPUTS, &inputs, "14 08 94 0a 05 01 05 02 06 07")),
+        ClientMessage::Inputs(inputs)
+    );
 
-    let ack = Ack { epoch: 1, frame: Frame(300), hashes: Bytes(&[1, 0, 0, 0, 0x78, 0x56, 0x34, 0x12]) };
-    assert_eq!(ack.hashes().unwrap().collect::<Vec<_>>(), [(Frame(299), 1), (Frame(300), 0x1234_5678)]);
-    assert_eq!(up(&pin(tag::ACK, &ack, "15 0c 01 ac 02 08 01 00 00 00 78 56 34 12")), Up::Ack(ack));
-    assert_eq!(short_hash(0x0000_00ff_1234_5600), 0x1234_56ff);
+    let ack = Ack { epoch: 1, frame: Frame(300), checksums: Bytes(&[1, 0, 0, 0, 0x78, 0x56, 0x34, 0x12]) };
+    assert_eq!(ack.checksums().unwrap().collect::<Vec<_>>(), [(Frame(299), 1), (Frame(300), 0x1234_5678)]);
+    assert_eq!(
+        decode_from_client(&pin(tag::ACK, &ack, "15 0c 01 ac 02 08 01 00 00 00 78 56 34 12")),
+        ClientMessage::Ack(ack)
+    );
+    assert_eq!(checksum_of(0x0000_00ff_1234_5600), 0x1234_56ff);
 
     let finish = Finish { epoch: 1, frame: Frame(300), scores: vec![2, -1] };
-    assert_eq!(up(&pin(tag::FINISH, &finish, "16 06 01 ac 02 02 04 01")), Up::Finish(finish));
+    assert_eq!(
+        decode_from_client(&pin(tag::FINISH, &finish, "16 06 01 ac 02 02 04 01")),
+        ClientMessage::Finish(finish)
+    );
 }
 
 #[test]
-fn what_a_room_records_is_pinned() {
+fn a_rooms_records_have_the_documented_bytes() {
     let key = record::Key { origin: Tick(1000), seed: 77, players: 2, frame: Frame(300), state: Some(Bytes(&[7, 8])) };
     pin(record::KEY, &key, "10 0a e8 07 4d 02 ac 02 01 02 07 08");
     let step = record::Step { frame: Frame(301), row: Bytes(&[2, 5, 0x81]), hash: Some(9u64.to_le_bytes()) };
@@ -107,19 +121,23 @@ fn stored_rules_without_drop_in_are_read_as_false() {
 
 #[test]
 fn an_unknown_tag_or_a_tag_of_the_other_direction_is_malformed() {
-    assert_eq!(Down::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
-    assert_eq!(Up::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
-    assert_eq!(Down::decode(Message { tag: tag::ACK, body: &[1, 0, 0] }), Err(Malformed));
-    assert_eq!(Up::decode(Message { tag: tag::END, body: &[0] }), Err(Malformed));
+    assert_eq!(ServerMessage::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
+    assert_eq!(ClientMessage::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
+    assert_eq!(ServerMessage::decode(Message { tag: tag::ACK, body: &[1, 0, 0] }), Err(Malformed));
+    assert_eq!(ClientMessage::decode(Message { tag: tag::END, body: &[0] }), Err(Malformed));
 }
 
 #[test]
-fn runs_that_break_the_limits_are_malformed() {
-    let each = |run: &[u8]| Inputs { first: Tick(0), inputs: Bytes(run) }.each(|_, _| Ok(()));
-    assert_eq!([each(&[0; 16]), each(&[32; 33])], [Ok(()); 2]);
-    assert_eq!([each(&[0; 17]), each(&[33; 34]), each(&[2, 0])], [Err(Malformed); 3]);
-    let hashes = |frame, bytes| Ack { epoch: 0, frame: Frame(frame), hashes: Bytes(&vec![0; bytes]) }.hashes().is_ok();
-    assert_eq!([hashes(99, 256), hashes(99, 260), hashes(99, 5), hashes(1, 8)], [true, false, false, false]);
+fn inputs_and_checksums_that_break_the_limits_are_malformed() {
+    let read_inputs = |encoded: &[u8]| Inputs { first: Tick(0), inputs: Bytes(encoded) }.try_for_each(|_, _| Ok(()));
+    assert_eq!([read_inputs(&[0; 16]), read_inputs(&[32; 33])], [Ok(()); 2]);
+    assert_eq!([read_inputs(&[0; 17]), read_inputs(&[33; 34]), read_inputs(&[2, 0])], [Err(Malformed); 3]);
+    let checksums =
+        |frame, bytes| Ack { epoch: 0, frame: Frame(frame), checksums: Bytes(&vec![0; bytes]) }.checksums().is_ok();
+    assert_eq!(
+        [checksums(99, 256), checksums(99, 260), checksums(99, 5), checksums(1, 8)],
+        [true, false, false, false]
+    );
 }
 
 #[test]

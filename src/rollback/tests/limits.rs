@@ -1,4 +1,4 @@
-//! Inputs and states that cannot be sent.
+//! Tests of inputs and states that are too large to send.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -10,32 +10,34 @@ use crate::protocol::PlayerId;
 use crate::rollback::{Game, Refereed, synctest};
 use crate::sans_io::Status;
 
-/// Its state is 700 kB from frame 100 to 299, and its bots make an input of 43 bytes from the frame that it is given.
+/// A game that breaks the size limits that its settings choose.
 #[derive(Clone, Serialize, Deserialize)]
-struct Swollen {
+struct Oversized {
     frame: u32,
-    settings: Swelling,
-    ballast: String,
+    settings: OversizedSettings,
+    padding: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Swelling {
+struct OversizedSettings {
+    /// Whether the state is 700 kB from frame 100 to frame 299.
     state: bool,
+    /// The frame from which the bots make an input of 43 bytes.
     input_from: Option<u32>,
 }
 
-impl Game for Swollen {
+impl Game for Oversized {
     type Input = Option<([u8; 32], [u8; 10])>;
-    type Settings = Swelling;
+    type Settings = OversizedSettings;
 
-    fn new(settings: &Swelling, _: usize, _: u64) -> Swollen {
-        Swollen { frame: 0, settings: settings.clone(), ballast: String::new() }
+    fn new(settings: &OversizedSettings, _: usize, _: u64) -> Oversized {
+        Oversized { frame: 0, settings: settings.clone(), padding: String::new() }
     }
 
     fn step(&mut self, _: &[Option<Self::Input>]) {
         self.frame += 1;
-        self.ballast = "x".repeat(if self.settings.state && (100..300).contains(&self.frame) { 700_000 } else { 0 });
+        self.padding = "x".repeat(if self.settings.state && (100..300).contains(&self.frame) { 700_000 } else { 0 });
     }
 
     fn state_hash(&self) -> u64 {
@@ -47,25 +49,30 @@ impl Game for Swollen {
     }
 }
 
-fn complaint(settings: Swelling) -> String {
-    synctest::<Swollen>(&settings, 2, &SyncTest { frames: 110, ..SyncTest::default() }).divergence.unwrap().to_string()
+/// Runs the sync test with `settings`, and returns the text of its divergence.
+fn sync_test_error(settings: OversizedSettings) -> String {
+    synctest::<Oversized>(&settings, 2, &SyncTest { frames: 110, ..SyncTest::default() })
+        .divergence
+        .unwrap()
+        .to_string()
 }
 
 #[test]
 fn the_sync_test_names_the_limit_that_an_input_or_a_state_outgrows() {
     assert_eq!(
-        complaint(Swelling { state: false, input_from: Some(50) }),
+        sync_test_error(OversizedSettings { state: false, input_from: Some(50) }),
         "frame 50 of seed 0: an input encodes to 43 bytes, and the limit is 32"
     );
     assert_eq!(
-        complaint(Swelling { state: true, input_from: None }),
+        sync_test_error(OversizedSettings { state: true, input_from: None }),
         "frame 100 of seed 0: the state encodes to 700006 bytes, and the limit is 262080"
     );
 }
 
 #[test]
 fn a_client_that_makes_too_long_an_input_is_closed_with_the_limit() {
-    let mut rig = Rig::<Swollen>::new(&Refereed::<Swollen>::new("swollen"), json!({"input_from": 50}), &[(1, 0.0); 2]);
+    let mut rig =
+        Rig::<Oversized>::new(&Refereed::<Oversized>::new("swollen"), json!({"input_from": 50}), &[(1, 0.0); 2]);
     rig.run(120);
     let Status::Closed(goodbye) = rig.status(PlayerId(0)) else { panic!("it plays on") };
     assert_eq!(goodbye.reason, "an input encodes to 43 bytes, and the limit is 32");
@@ -73,7 +80,7 @@ fn a_client_that_makes_too_long_an_input_is_closed_with_the_limit() {
 
 #[test]
 fn a_state_too_large_to_send_is_counted_and_the_joiner_waits_until_it_has_shrunk() {
-    let mut rig = Rig::<Swollen>::new(&Refereed::<Swollen>::new("swollen"), json!({"state": true}), &[(1, 0.0); 2]);
+    let mut rig = Rig::<Oversized>::new(&Refereed::<Oversized>::new("swollen"), json!({"state": true}), &[(1, 0.0); 2]);
     rig.run(200);
     rig.join(128, (1, 0.0));
     rig.run(100);

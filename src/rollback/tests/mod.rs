@@ -1,4 +1,5 @@
-//! The real room and the real client, joined by a seeded lossy link.
+//! Tests of the rollback module. Most join the real room to the real client over a seeded, lossy link. This file holds
+//! the two small games that the tests share.
 
 mod coop;
 mod garbage;
@@ -18,35 +19,36 @@ use super::Game;
 use crate::Rng;
 use crate::protocol::PlayerId;
 
-/// A game that never forgets an input, so that any wrong one shows in every later hash.
+/// A game that mixes every input into its state, so that one wrong input changes every later hash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Mixer {
     mixed: u64,
     frames_left: u32,
-    /// How many frames each player was there for.
+    /// How many frames each seat was occupied for.
     present: [u32; 4],
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
-struct Length {
+struct MixerSettings {
+    /// The length of a match. By default a match never ends.
     frames: u32,
 }
 
-impl Default for Length {
-    fn default() -> Length {
-        Length { frames: u32::MAX }
+impl Default for MixerSettings {
+    fn default() -> MixerSettings {
+        MixerSettings { frames: u32::MAX }
     }
 }
 
 impl Game for Mixer {
     type Input = u8;
-    type Settings = Length;
+    type Settings = MixerSettings;
 
     const PLAYERS: std::ops::RangeInclusive<usize> = 2..=4;
 
-    fn new(length: &Length, _: usize, seed: u64) -> Mixer {
-        Mixer { mixed: seed, frames_left: length.frames, present: [0; 4] }
+    fn new(settings: &MixerSettings, _: usize, seed: u64) -> Mixer {
+        Mixer { mixed: seed, frames_left: settings.frames, present: [0; 4] }
     }
 
     fn step(&mut self, inputs: &[Option<u8>]) {
@@ -70,19 +72,19 @@ impl Game for Mixer {
     }
 }
 
-/// A game that reads a generator that is not in its state, from its 100th frame.
+/// A non-deterministic game. From frame 100 on, it reads a random generator that is not part of its state.
 #[derive(Clone, Serialize, Deserialize)]
-struct Dice {
+struct UnseededDice {
     frame: u32,
     rolls: [u64; 2],
 }
 
-impl Game for Dice {
+impl Game for UnseededDice {
     type Input = u8;
     type Settings = ();
 
-    fn new(_: &(), _: usize, _: u64) -> Dice {
-        Dice { frame: 0, rolls: [0; 2] }
+    fn new(_: &(), _: usize, _: u64) -> UnseededDice {
+        UnseededDice { frame: 0, rolls: [0; 2] }
     }
 
     fn step(&mut self, _: &[Option<u8>]) {

@@ -1,3 +1,5 @@
+//! Tests that the records which a refereed room writes are enough to replay its match.
+
 use serde_json::json;
 
 use super::Mixer;
@@ -26,7 +28,8 @@ fn each_segment_replays_alone_to_the_recorded_hashes() {
             let row = Row::take(&mut row.0, key.players.into()).unwrap();
             game.step(row.inputs());
             assert_eq!((frame, hash), (key.frame + index, Some(game.state_hash().to_le_bytes())));
-            (frames, replaced) = (frames + 1, replaced + u64::from(row.was_replaced(PlayerId(1))));
+            frames += 1;
+            replaced += u64::from(row.was_replaced(PlayerId(1)));
         }
     }
     assert_eq!((frames, replaced), (300 - 45, rig.counted("replaced_inputs")));

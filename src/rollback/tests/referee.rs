@@ -1,7 +1,9 @@
+//! Tests of a refereed room with its clients: input deadlines, joining and leaving, desyncs, and the end of a match.
+
 use serde_json::json;
 
 use super::rig::{Client, Rig};
-use super::{Dice, Mixer};
+use super::{Mixer, UnseededDice};
 use crate::harness::Harness;
 use crate::mode::ClientHalf;
 use crate::protocol::{EndReason, Messages, PlayerId, Welcome};
@@ -9,9 +11,11 @@ use crate::rollback::wire::{Bytes, Desync, Inputs, tag};
 use crate::rollback::{Frame, Game, Refereed, RollbackHalf, record};
 use crate::time::Tick;
 
-const COUNTDOWN: u64 = 45;
+const COUNTDOWN_TICKS: u64 = 45;
+/// A link with one tick of latency each way, and no loss.
 const NEAR: (u64, f32) = (1, 0.0);
-const WATCHER: u16 = 128;
+/// The id of the first spectator.
+const SPECTATOR: u16 = 128;
 
 fn mode() -> Refereed<Mixer> {
     Refereed::new("mixer")
@@ -27,7 +31,7 @@ fn recorded_desyncs<G: Game>(rig: &Rig<G>) -> Vec<Desync> {
 }
 
 #[test]
-fn wrong_guesses_at_300_ms_raise_no_alarm() {
+fn mispredictions_at_300_ms_cause_rollbacks_but_no_desync() {
     let mut rig = rig(&[(9, 0.0), (9, 0.0)]);
     rig.run(1000);
     rig.assert_in_step();
@@ -36,14 +40,14 @@ fn wrong_guesses_at_300_ms_raise_no_alarm() {
 }
 
 #[test]
-fn the_inputs_of_a_slow_and_lossy_player_count() {
+fn the_inputs_of_a_slow_and_lossy_player_meet_their_deadlines() {
     let mut rig = rig(&[NEAR, (9, 0.25), (4, 0.05)]);
     rig.run(5000);
     rig.assert_in_step();
     let replaced = [0, 1, 2].map(|id| rig.client(id).stats().replaced_inputs);
     assert!(replaced[0] == 0 && replaced[1] < 25 && replaced[2] < 25, "{replaced:?}");
     assert_eq!(rig.counted("replaced_inputs"), replaced.iter().sum::<u64>());
-    // Only its own lead grows: the near player still corrects no more than its round trip.
+    // Only the slow player's frame advantage grows. The near player's rollbacks are no deeper than its round trip.
     assert!(rig.client(0).stats().max_rollback <= 3);
 }
 
@@ -53,7 +57,7 @@ fn a_missing_input_repeats_the_last_for_30_frames_and_is_then_neutral() {
     rig.run(200);
     rig.link(1).frozen = true;
     rig.run(100);
-    let theirs: Vec<_> = rig.client(0).seen().into_values().map(|(inputs, _)| inputs[1].unwrap()).collect();
+    let theirs: Vec<_> = rig.client(0).confirmed_frames().into_values().map(|(inputs, _)| inputs[1].unwrap()).collect();
     let replaced = rig.counted("replaced_inputs") as usize - 1;
     let (last, filled) = (theirs[theirs.len() - replaced - 1], &theirs[theirs.len() - replaced..]);
     assert_ne!(last, 0);
@@ -81,8 +85,8 @@ fn a_frozen_player_stalls_nobody_and_is_back_in_step_within_a_second() {
 fn everyone_drops_a_leaver_at_the_frame_that_the_server_chose() {
     for frames in [0, 300] {
         let mut rig = rig(&[NEAR, (9, 0.1), (5, 0.0)]);
-        rig.join(WATCHER, (3, 0.1));
-        rig.run(COUNTDOWN + frames);
+        rig.join(SPECTATOR, (3, 0.1));
+        rig.run(COUNTDOWN_TICKS + frames);
         rig.leave(2);
         rig.run(200);
         rig.assert_in_step();
@@ -133,13 +137,13 @@ fn a_player_who_reconnects_takes_its_seat_from_a_fresh_state() {
 fn inputs_for_frames_1_and_a_million_change_nothing_at_frame_10000() {
     let mut rig = rig(&[NEAR, NEAR]);
     (0..2).for_each(|id| rig.client(id).orders.movement = "still".into());
-    rig.run(COUNTDOWN + 10_000);
+    rig.run(COUNTDOWN_TICKS + 10_000);
     for frame in [1, 1_000_000] {
-        rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first: Tick(COUNTDOWN + frame), inputs: Bytes(&[1, 9]) })
+        rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first: Tick(COUNTDOWN_TICKS + frame), inputs: Bytes(&[1, 9]) })
             .unwrap();
     }
     rig.run(300);
-    assert!(rig.client(0).seen().values().all(|(inputs, _)| *inputs == [Some(0); 2]));
+    assert!(rig.client(0).confirmed_frames().values().all(|(inputs, _)| *inputs == [Some(0); 2]));
     assert_eq!((rig.counted("refused_inputs"), rig.client(0).stats().rollbacks), (1, 0));
 }
 
@@ -156,15 +160,15 @@ fn an_input_with_bytes_left_over_is_malformed() {
 #[test]
 fn a_spectator_that_stops_reading_stalls_nobody_and_is_sent_a_bounded_amount() {
     let mut rig = rig(&[NEAR, NEAR]);
-    (0..4).for_each(|index| rig.join(WATCHER + index, (3, 0.0)));
+    (0..4).for_each(|index| rig.join(SPECTATOR + index, (3, 0.0)));
     rig.run(200);
-    rig.link(WATCHER).frozen = true;
+    rig.link(SPECTATOR).frozen = true;
     rig.run(2000);
-    let sent = rig.stream_bytes(WATCHER);
+    let sent = rig.stream_bytes(SPECTATOR);
     rig.run(5000);
-    assert!(sent < 6000 && rig.stream_bytes(WATCHER) == sent, "{sent}");
-    assert_eq!([0, 1, WATCHER + 1].map(|id| rig.client(id).stats().stalls), [0; 3]);
-    rig.link(WATCHER).frozen = false;
+    assert!(sent < 6000 && rig.stream_bytes(SPECTATOR) == sent, "{sent}");
+    assert_eq!([0, 1, SPECTATOR + 1].map(|id| rig.client(id).stats().stalls), [0; 3]);
+    rig.link(SPECTATOR).frozen = false;
     rig.run(60);
     rig.assert_in_step();
 }
@@ -173,12 +177,12 @@ fn a_spectator_that_stops_reading_stalls_nobody_and_is_sent_a_bounded_amount() {
 fn joining_at_frame_36000_costs_what_joining_at_frame_600_does() {
     let cost = [600, 36_000].map(|frame| {
         let mut rig = rig(&[NEAR, NEAR]);
-        rig.run(COUNTDOWN + frame);
-        rig.join(WATCHER, (3, 0.0));
+        rig.run(COUNTDOWN_TICKS + frame);
+        rig.join(SPECTATOR, (3, 0.0));
         rig.run(60);
         rig.assert_in_step();
-        assert!(rig.stream_bytes(WATCHER) < 64);
-        rig.client(WATCHER).stats().frames
+        assert!(rig.stream_bytes(SPECTATOR) < 64);
+        rig.client(SPECTATOR).stats().frames
     });
     assert!(cost[0] == cost[1] && cost[0] < 60, "{cost:?}");
 }
@@ -188,32 +192,32 @@ fn frames_that_do_not_fit_a_datagram_come_by_stream() {
     for datagram_bytes in [0, 5, 20] {
         let mut rig = Rig::<Mixer>::new(&mode(), json!({"window": 128}), &[NEAR, (5, 0.0)]);
         rig.link(1).datagram_bytes = datagram_bytes;
-        rig.run(COUNTDOWN + 65 * 15 + 10);
+        rig.run(COUNTDOWN_TICKS + 65 * 15 + 10);
         rig.assert_in_step();
         assert!(rig.stream_bytes(1) > 1000);
     }
 }
 
 #[test]
-fn a_desync_is_named_at_its_first_frame_and_mended_while_the_opponent_plays_on() {
+fn a_desync_is_named_at_its_first_frame_and_repaired_while_the_opponent_plays_on() {
     let mut rig = rig(&[NEAR, (6, 0.25)]);
     rig.live.out.records = Some(Vec::new());
     rig.run(400);
     let frame = rig.client(1).bot.half.session().unwrap().confirmed_frame() + 1;
-    rig.client(1).bot.half.sneak_in_a_frame(0);
+    rig.client(1).bot.half.force_desync(0);
     rig.run(400);
     assert_eq!(recorded_desyncs(&rig), [Desync { frame, player: PlayerId(1), other: None }]);
-    let (honest, mended) = (rig.client(0).seen(), rig.client(1).seen());
-    assert!(honest[&frame] != mended[&frame] && honest[&(frame + 40)] == mended[&(frame + 40)]);
+    let (honest, repaired) = (rig.client(0).confirmed_frames(), rig.client(1).confirmed_frames());
+    assert!(honest[&frame] != repaired[&frame] && honest[&(frame + 40)] == repaired[&(frame + 40)]);
     let honest = rig.client(0).stats();
     assert_eq!((honest.desyncs, honest.stalls, rig.client(1).stats().desyncs), (0, 0, 1));
 }
 
 #[test]
 fn a_game_with_an_unseeded_generator_is_caught_and_sent_one_state_a_second() {
-    let mut rig = Rig::<Dice>::new(&Refereed::<Dice>::new("dice"), json!({}), &[NEAR, NEAR]);
+    let mut rig = Rig::<UnseededDice>::new(&Refereed::<UnseededDice>::new("dice"), json!({}), &[NEAR, NEAR]);
     rig.live.out.records = Some(Vec::new());
-    rig.run(COUNTDOWN + 100 + 600);
+    rig.run(COUNTDOWN_TICKS + 100 + 600);
     assert_eq!(recorded_desyncs(&rig)[0].frame, Frame(100));
     assert!((20..=22).contains(&rig.counted("desyncs")), "{}", rig.counted("desyncs"));
 }
@@ -221,16 +225,16 @@ fn a_game_with_an_unseeded_generator_is_caught_and_sent_one_state_a_second() {
 #[test]
 fn every_client_ends_on_the_last_frame_and_then_plays_the_next_match() {
     let mut rig = Rig::<Mixer>::new(&mode(), json!({"frames": 300}), &[NEAR, (9, 0.25)]);
-    rig.join(WATCHER, (5, 0.25));
+    rig.join(SPECTATOR, (5, 0.25));
     for matches in 1..=3 {
-        rig.run(COUNTDOWN + 300);
+        rig.run(COUNTDOWN_TICKS + 300);
         assert_eq!(rig.ended(), Some((EndReason::LIMIT, [100, 101])));
         rig.start();
         assert!(rig.client(1).stats().frames < matches * 300);
     }
     rig.start();
     rig.run(20);
-    assert_eq!([0, 1, WATCHER].map(|id| rig.client(id).stats().frames), [900; 3]);
+    assert_eq!([0, 1, SPECTATOR].map(|id| rig.client(id).stats().frames), [900; 3]);
     assert_eq!(rig.counted("desyncs"), 0);
 }
 
@@ -243,7 +247,7 @@ fn after_the_server_stalls_it_catches_up_and_the_clients_follow() {
     assert!(rig.counted("replaced_inputs") <= 2 * 64);
     rig.run(100);
     rig.assert_in_step();
-    assert!(rig.client(0).seen().contains_key(&Frame(850)));
+    assert!(rig.client(0).confirmed_frames().contains_key(&Frame(850)));
 }
 
 #[test]

@@ -1,3 +1,6 @@
+//! Tests of a relay room: catching up from the input log, comparing checksums between clients, and agreeing on a
+//! result.
+
 use serde_json::json;
 
 use super::Mixer;
@@ -11,7 +14,8 @@ fn rig(table: serde_json::Value) -> Rig<Mixer> {
     Rig::new(&Relay::with_bots::<Mixer>(), table, &[(1, 0.0), (6, 0.1)])
 }
 
-fn claim(rig: &mut Rig<Mixer>, id: u16, scores: [i32; 2]) {
+/// Sends a `Finish` from player `id`, which says that the match ended at frame 10 with `scores`.
+fn report_result(rig: &mut Rig<Mixer>, id: u16, scores: [i32; 2]) {
     rig.inject(PlayerId(id), tag::FINISH, &Finish { epoch: 1, frame: Frame(10), scores: scores.into() }).unwrap();
 }
 
@@ -31,17 +35,17 @@ fn a_late_spectator_and_a_returning_player_catch_up_from_the_input_log() {
 fn players_whose_hashes_differ_are_both_told_once() {
     let mut rig = rig(json!({}));
     rig.run(300);
-    rig.client(1).bot.half.sneak_in_a_frame(0);
+    rig.client(1).bot.half.force_desync(0);
     rig.run(300);
     assert_eq!([rig.counted("desyncs"), rig.client(0).stats().desyncs, rig.client(1).stats().desyncs], [1; 3]);
 }
 
 #[test]
-fn a_spectator_with_wrong_hashes_troubles_no_player() {
+fn a_spectator_with_wrong_hashes_causes_no_desync_for_a_player() {
     let mut rig = rig(json!({}));
     rig.join(128, (3, 0.0));
     rig.run(300);
-    rig.client(128).bot.half.sneak_in_a_frame(0);
+    rig.client(128).bot.half.force_desync(0);
     rig.run(300);
     assert_eq!([0, 1, 128].map(|id| rig.client(id).stats().desyncs), [0, 0, 1]);
 }
@@ -58,11 +62,11 @@ fn results_that_differ_or_are_withheld_are_a_dispute() {
     for withheld in [false, true] {
         let mut rig = rig(json!({}));
         rig.run(100);
-        claim(&mut rig, 0, [1, 0]);
+        report_result(&mut rig, 0, [1, 0]);
         rig.run(1790);
         assert_eq!(rig.ended(), None);
         if !withheld {
-            claim(&mut rig, 1, [0, 1]);
+            report_result(&mut rig, 1, [0, 1]);
         }
         rig.run(if withheld { 20 } else { 1 });
         assert_eq!(rig.ended(), Some((EndReason::DISPUTED, [0, 0])));
@@ -105,10 +109,11 @@ fn bytes_that_are_no_input_of_the_game_count_as_the_neutral_input() {
 }
 
 #[test]
-fn a_player_who_has_finished_and_left_can_second_a_result_and_never_dispute_one() {
+fn a_player_who_has_finished_and_left_can_support_a_result_and_never_dispute_one() {
     let disputed = Some((EndReason::DISPUTED, [0, 0]));
-    // The leaver says that it won. Then: what the others say, and the ending with their scores.
-    for (others, says, ending) in [
+    // The leaver reports a score of 1 for itself. Each case gives the number of other players, the score that they
+    // report for the leaver, and the expected ending with the other players' scores.
+    for (others, reported_score, ending) in [
         (1, Some(1), Some((EndReason::LIMIT, [7, 0]))),
         (1, Some(0), disputed),
         (1, None, disputed),
@@ -125,9 +130,9 @@ fn a_player_who_has_finished_and_left_can_second_a_result_and_never_dispute_one(
         rig.leave(0);
         rig.run(30);
         assert_eq!(rig.ended(), None);
-        (1..=others as u16).zip(says.into_iter().cycle()).for_each(|(id, score)| claim(&mut rig, id, score));
-        rig.run(if says.is_some() { 1 } else { 1800 });
-        assert_eq!(rig.ended(), ending, "{others} others, who say {says:?}");
+        (1..=others as u16).zip(reported_score.into_iter().cycle()).for_each(|(id, score)| claim(&mut rig, id, score));
+        rig.run(if reported_score.is_some() { 1 } else { 1800 });
+        assert_eq!(rig.ended(), ending, "{others} others, who report {reported_score:?}");
     }
 }
 

@@ -1,8 +1,8 @@
-//! A game that keeps its own state, against one that is a `Game`.
+//! Tests of `RelayHalf` and `RelayTest`. A game that is driven by requests plays against the same game run as a `Game`.
 
 use serde_json::{Value, json};
 
-use super::{Length, Mixer};
+use super::{Mixer, MixerSettings};
 use crate::Rng;
 use crate::duel::Duel;
 use crate::harness::Harness;
@@ -12,24 +12,25 @@ use crate::rollback::{Frame, Game, RawInput, Refereed, Relay, RelayHalf, RelayTe
 use crate::sans_io::Status;
 use crate::time::Clock;
 
-/// A `Mixer` as a script would keep it: in one place, changed by each request.
+/// A `Mixer` that is kept as a script would keep it: as one state, which each request changes.
 #[derive(Default)]
-struct Script {
+struct ScriptedGame {
     game: Option<Mixer>,
+    /// The length of a match, if it has an end.
     frames: Option<u32>,
-    /// Counts its steps, and is not saved. From this many on, it shows in the state.
+    /// A deliberate bug: a count of steps that is not saved, and the count after which it starts to affect the state.
     leak: Option<(u64, u64)>,
     confirmed: Vec<(Frame, Vec<u8>)>,
     desyncs: Vec<(Frame, Option<PlayerId>)>,
     loads: u32,
 }
 
-impl Script {
-    /// Returns what to save, if that is asked.
-    fn obey(&mut self, request: Request) -> Option<(Vec<u8>, Option<[i32; 2]>)> {
+impl ScriptedGame {
+    /// Carries out `request`. For a `Save`, returns the state and the scores to answer with.
+    fn carry_out(&mut self, request: Request) -> Option<(Vec<u8>, Option<[i32; 2]>)> {
         match (request, &mut self.game) {
             (Request::Start { seed, players, .. }, game) => {
-                *game = Some(Mixer::new(&Length { frames: self.frames.unwrap_or(u32::MAX) }, players, seed));
+                *game = Some(Mixer::new(&MixerSettings { frames: self.frames.unwrap_or(u32::MAX) }, players, seed));
             }
             (Request::Advance { inputs, .. }, Some(game)) => {
                 let byte = |input: &RawInput| input.bytes().first().copied().unwrap_or(0);
@@ -42,7 +43,10 @@ impl Script {
             (Request::Save, Some(game)) => {
                 return Some((postcard::to_stdvec(game).unwrap(), game.is_over().then_some([100, 101])));
             }
-            (Request::Load(state), game) => (*game, self.loads) = (postcard::from_bytes(&state).ok(), self.loads + 1),
+            (Request::Load(state), game) => {
+                *game = postcard::from_bytes(&state).ok();
+                self.loads += 1;
+            }
             (Request::Confirmed { frame, state }, _) => self.confirmed.push((frame, state)),
             (Request::Desync { frame, other }, _) => self.desyncs.push((frame, other)),
             (request, None) => panic!("{request:?} came before a start"),
@@ -51,26 +55,28 @@ impl Script {
     }
 }
 
-enum Either {
-    Asked(Box<RelayHalf>, Script),
+/// Either kind of client, so that one harness can hold both.
+enum TestClient {
+    ByRequest(Box<RelayHalf>, ScriptedGame),
     Typed(Box<RollbackHalf<Mixer>>),
 }
 
-impl Either {
+impl TestClient {
     fn half(&mut self) -> &mut dyn ClientHalf {
         match self {
-            Either::Asked(half, _) => &mut **half,
-            Either::Typed(half) => &mut **half,
+            TestClient::ByRequest(half, _) => &mut **half,
+            TestClient::Typed(half) => &mut **half,
         }
     }
 
+    /// Holds `input`, and carries out any waiting requests.
     fn play(&mut self, input: u8) {
         match self {
-            Either::Typed(half) => half.set_input(input),
-            Either::Asked(half, script) => {
+            TestClient::Typed(half) => half.set_input(input),
+            TestClient::ByRequest(half, script) => {
                 half.set_input(RawInput::new(&[input]).unwrap());
                 while let Some(request) = half.next_request() {
-                    if let Some((state, scores)) = script.obey(request) {
+                    if let Some((state, scores)) = script.carry_out(request) {
                         half.save(&state, scores.as_ref().map(|scores| &scores[..]));
                     }
                 }
@@ -79,7 +85,7 @@ impl Either {
     }
 }
 
-impl ClientHalf for Either {
+impl ClientHalf for TestClient {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         self.half().receive(message)
     }
@@ -94,93 +100,96 @@ impl ClientHalf for Either {
 }
 
 const TYPED: PlayerId = PlayerId(0);
-const ASKED: PlayerId = PlayerId(1);
+const BY_REQUEST: PlayerId = PlayerId(1);
 
-fn join_asked(room: &mut Harness<Either>, role: Role) -> PlayerId {
+/// Adds a request-driven client on a slow and lossy link, and returns its id.
+fn join_by_request(room: &mut Harness<TestClient>, role: Role) -> PlayerId {
     let id = room.join(role, None, |welcome| {
         let half = RelayHalf::new(welcome)?;
         let frames = half.settings::<Value>()?["frames"].as_u64().map(|frames| frames as u32);
-        Ok(Either::Asked(Box::new(half), Script { frames, ..Script::default() }))
+        Ok(TestClient::ByRequest(Box::new(half), ScriptedGame { frames, ..ScriptedGame::default() }))
     });
     let link = room.conditions(id.clone().unwrap());
     (link.one_way_ticks, link.loss) = (5, 0.1);
     id.unwrap()
 }
 
-fn started(table: Value) -> Harness<Either> {
+/// Starts a relay match between one client of each kind.
+fn started_room(table: Value) -> Harness<TestClient> {
     let mut room = Harness::new(&Relay::with_bots::<Mixer>(), &table).unwrap();
-    room.join(Role::Player, None, |welcome| Ok(Either::Typed(Box::new(RollbackHalf::new(welcome)?)))).unwrap();
-    join_asked(&mut room, Role::Player);
+    room.join(Role::Player, None, |welcome| Ok(TestClient::Typed(Box::new(RollbackHalf::new(welcome)?)))).unwrap();
+    join_by_request(&mut room, Role::Player);
     room.start();
     room
 }
 
-fn run(room: &mut Harness<Either>, ticks: u64) {
+/// Runs `ticks` ticks, in which each client changes its input every seven ticks.
+fn run(room: &mut Harness<TestClient>, ticks: u64) {
     room.run_with(ticks, |id, client, now| client.play(Rng::new(now.0 / 7 + 1000 * u64::from(id.0)).below(256) as u8));
 }
 
-fn asked(room: &mut Harness<Either>, id: PlayerId) -> (&mut RelayHalf, &mut Script) {
-    let Either::Asked(half, script) = room.half(id) else { panic!("{id} is typed") };
+fn request_client(room: &mut Harness<TestClient>, id: PlayerId) -> (&mut RelayHalf, &mut ScriptedGame) {
+    let TestClient::ByRequest(half, script) = room.half(id) else { panic!("{id} is typed") };
     (half, script)
 }
 
 #[test]
-fn a_game_driven_by_requests_agrees_with_a_typed_one_through_rollbacks_a_return_and_a_late_look() {
-    let mut room = started(json!({}));
+fn a_game_driven_by_requests_agrees_with_a_typed_one_through_rollbacks_a_reconnection_and_a_late_spectator() {
+    let mut room = started_room(json!({}));
     run(&mut room, 2000);
-    let watcher = join_asked(&mut room, Role::Spectator);
-    room.reconnect(ASKED);
+    let spectator = join_by_request(&mut room, Role::Spectator);
+    room.reconnect(BY_REQUEST);
     run(&mut room, 1000);
     assert_eq!(room.counted("desyncs"), None);
-    let (half, script) = asked(&mut room, ASKED);
+    let (half, script) = request_client(&mut room, BY_REQUEST);
     assert!(half.stats().rollbacks > 200 && u64::from(script.loads) == half.stats().rollbacks, "{:?}", half.stats());
     let played = script.confirmed.clone();
     assert!(played.len() > 2900 && (1..).zip(&played).all(|(number, (frame, _))| frame.0 == number));
-    let (_, watched) = asked(&mut room, watcher);
+    let (_, watched) = request_client(&mut room, spectator);
     assert_eq!((&watched.confirmed[..2900], watched.loads), (&played[..2900], 0));
 }
 
 #[test]
 fn a_state_that_leaks_is_reported_with_its_frame_and_the_other_player() {
-    let mut room = started(json!({}));
+    let mut room = started_room(json!({}));
     run(&mut room, 300);
-    let (half, script) = asked(&mut room, ASKED);
+    let (half, script) = request_client(&mut room, BY_REQUEST);
     let (confirmed, predicted) = (Frame(script.confirmed.len() as u32), half.frame());
     script.leak = Some((0, 0));
     run(&mut room, 100);
-    let [(frame, other)] = asked(&mut room, ASKED).1.desyncs[..] else { panic!("it is told once") };
+    let [(frame, other)] = request_client(&mut room, BY_REQUEST).1.desyncs[..] else { panic!("it is told once") };
     assert!(confirmed < frame && frame <= predicted + 1 && other == Some(TYPED), "{frame} {other:?}");
     assert!(room.counted("desyncs") > Some(0));
 }
 
 #[test]
 fn saved_scores_end_the_match_and_the_game_is_left_at_its_last_confirmed_frame() {
-    let mut room = started(json!({"game": {"frames": 200}}));
+    let mut room = started_room(json!({"game": {"frames": 200}}));
     run(&mut room, 400);
     let ending = room.ending().unwrap();
-    assert_eq!((ending.reason, &ending.scores[..]), (EndReason::LIMIT, &[(TYPED, 100), (ASKED, 101)][..]));
-    let (_, script) = asked(&mut room, ASKED);
+    assert_eq!((ending.reason, &ending.scores[..]), (EndReason::LIMIT, &[(TYPED, 100), (BY_REQUEST, 101)][..]));
+    let (_, script) = request_client(&mut room, BY_REQUEST);
     assert_eq!(postcard::to_stdvec(script.game.as_ref().unwrap()).unwrap(), script.confirmed.last().unwrap().1);
 }
 
 #[test]
-fn a_game_that_takes_no_requests_is_owed_a_bounded_number_and_then_catches_up() {
-    let mut room = started(json!({}));
+fn a_game_that_takes_no_requests_is_queued_a_bounded_number_and_then_catches_up() {
+    let mut room = started_room(json!({}));
     room.run(3000);
-    assert!(asked(&mut room, ASKED).0.frame() < Frame(1100));
+    assert!(request_client(&mut room, BY_REQUEST).0.frame() < Frame(1100));
     run(&mut room, 200);
-    assert!(asked(&mut room, ASKED).1.confirmed.len() > 3100);
+    assert!(request_client(&mut room, BY_REQUEST).1.confirmed.len() > 3100);
     assert_eq!(room.counted("desyncs"), None);
 }
 
 #[test]
-fn a_save_that_is_passed_over_closes_the_client_with_the_reason() {
-    let mut room = started(json!({}));
+fn a_save_that_is_not_answered_closes_the_client_with_the_reason() {
+    let mut room = started_room(json!({}));
     room.run(100);
-    let (half, _) = asked(&mut room, ASKED);
+    let (half, _) = request_client(&mut room, BY_REQUEST);
     assert_eq!(std::iter::from_fn(|| half.next_request()).last(), Some(Request::Save));
     room.run(2);
-    assert!(matches!(room.status(ASKED), Status::Closed(goodbye) if goodbye.reason.contains("asked to save")));
+    assert!(matches!(room.status(BY_REQUEST), Status::Closed(goodbye) if goodbye.reason.contains("asked to save")));
 }
 
 #[test]
@@ -193,17 +202,18 @@ fn a_refereed_room_is_refused_with_the_key_to_set() {
 #[test]
 fn an_input_holds_32_bytes_and_no_more() {
     assert_eq!(
-        [32, 33, 256].map(|len| RawInput::new(&vec![7; len]).map(|it| it.bytes().len())),
+        [32, 33, 256].map(|len| RawInput::new(&vec![7; len]).map(|input| input.bytes().len())),
         [Some(32), None, None]
     );
 }
 
-/// The frame of the mismatch in 100 frames at a depth of 4, and how often the game was loaded.
+/// Runs a sync test of 100 frames at a depth of 4. Returns the frame of any mismatch, and how many times the game was
+/// loaded.
 fn sync_test(leak: Option<(u64, u64)>) -> (Option<Frame>, u32) {
-    let (mut test, mut script) = (RelayTest::new(2, 9, 4), Script { leak, ..Script::default() });
+    let (mut test, mut script) = (RelayTest::new(2, 9, 4), ScriptedGame { leak, ..ScriptedGame::default() });
     for input in 0..=100 {
         while let Some(request) = test.next_request() {
-            if let Some((state, _)) = script.obey(request) {
+            if let Some((state, _)) = script.carry_out(request) {
                 test.save(&state, None);
             }
         }
@@ -215,7 +225,7 @@ fn sync_test(leak: Option<(u64, u64)>) -> (Option<Frame>, u32) {
 #[test]
 fn the_sync_test_rolls_back_after_every_frame_and_finds_a_value_that_is_not_saved() {
     assert_eq!(sync_test(None), (None, 100));
-    // Frames 1 to 4 take 2 + 3 + 4 + 5 steps, and each later one 5. So the 45th is the first run of frame 11, and the
-    // 46th is frame 8 again.
+    // Frames 1 to 4 take 2 + 3 + 4 + 5 steps, and each later frame takes 5. So step 45 is the first simulation of
+    // frame 11, and step 46 resimulates frame 8.
     assert_eq!(sync_test(Some((0, 45))).0, Some(Frame(8)));
 }

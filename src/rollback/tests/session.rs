@@ -1,32 +1,37 @@
+//! Tests of `Session` with no network. Expected states come from a plain loop that steps the game with no rollback.
+
 use std::cell::Cell;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Length, Mixer};
+use super::{Mixer, MixerSettings};
 use crate::Rng;
 use crate::protocol::PlayerId;
 use crate::rollback::{Frame, Game, Refusal, Rollback, Session, Timing};
 
-const ME: PlayerId = PlayerId(0);
-const THEM: PlayerId = PlayerId(1);
+const LOCAL: PlayerId = PlayerId(0);
+const REMOTE: PlayerId = PlayerId(1);
 
-fn start() -> Mixer {
-    Mixer::new(&Length::default(), 2, 5)
+fn initial_state() -> Mixer {
+    Mixer::new(&MixerSettings::default(), 2, 5)
 }
 
+/// Returns a two-player session with no input delay and a prediction window of `window` frames.
 fn session(window: u32) -> Session<Mixer> {
-    Session::new(start(), 2, Some(ME), Timing::default().with_input_delay(0).with_window(window))
+    Session::new(initial_state(), 2, Some(LOCAL), Timing::default().with_input_delay(0).with_window(window))
 }
 
+/// Returns the state after stepping the game once with each of `rows`.
 fn plain_loop(rows: impl IntoIterator<Item = [u8; 2]>) -> Mixer {
-    let mut game = start();
+    let mut game = initial_state();
     rows.into_iter().for_each(|row| game.step(&row.map(Some)));
     game
 }
 
+/// Confirms both players' inputs for `frame`.
 fn confirm(session: &mut Session<Mixer>, frame: u32, [mine, theirs]: [u8; 2]) {
-    session.confirm(ME, Frame(frame), Some(mine)).unwrap();
-    session.confirm(THEM, Frame(frame), Some(theirs)).unwrap();
+    session.confirm(LOCAL, Frame(frame), Some(mine)).unwrap();
+    session.confirm(REMOTE, Frame(frame), Some(theirs)).unwrap();
 }
 
 fn advance(session: &mut Session<Mixer>, input: u8) -> Option<Rollback> {
@@ -35,13 +40,13 @@ fn advance(session: &mut Session<Mixer>, input: u8) -> Option<Rollback> {
 
 #[test]
 fn with_drop_in_the_local_seat_is_empty_until_its_frame_and_another_can_be_taken_again() {
-    let (mut session, mut expected) = (session(32).with_drop_in(Frame(3)), start());
+    let (mut session, mut expected) = (session(32).with_drop_in(Frame(3)), initial_state());
     let rows = [[None, Some(1)], [None, None], [Some(7), Some(2)], [Some(7), Some(2)]];
     rows.iter().for_each(|_| _ = advance(&mut session, 7));
     assert_eq!(Vec::from_iter(session.local_inputs()), [(Frame(3), 7), (Frame(4), 7)]);
     for (frame, row) in (1..).zip(rows) {
-        session.confirm(ME, Frame(frame), row[0]).unwrap();
-        session.confirm(THEM, Frame(frame), row[1]).unwrap();
+        session.confirm(LOCAL, Frame(frame), row[0]).unwrap();
+        session.confirm(REMOTE, Frame(frame), row[1]).unwrap();
         expected.step(&row);
     }
     advance(&mut session, 7);
@@ -91,26 +96,26 @@ fn a_replaced_local_input_is_rolled_back_and_later_ones_are_kept() {
 
 #[test]
 fn an_input_takes_effect_after_the_input_delay() {
-    let mut session = Session::new(start(), 2, Some(ME), Timing::default());
+    let mut session = Session::new(initial_state(), 2, Some(LOCAL), Timing::default());
     (1..=4).for_each(|input| assert_eq!(advance(&mut session, input), None));
     assert_eq!(*session.game(), plain_loop([[0, 0], [0, 0], [1, 0], [2, 0]]));
     assert_eq!(session.local_inputs().last(), Some((Frame(6), 4)));
 }
 
 #[test]
-fn a_wrong_guess_is_corrected_while_the_window_is_full() {
+fn a_misprediction_is_corrected_while_the_window_is_full() {
     let mut session = session(4);
     let frames: Vec<_> = (0..6).map(|_| session.advance(0, |_| {}).frames).collect();
     assert_eq!(frames, [1, 1, 1, 1, 0, 0]);
     // The local input stays unconfirmed, so the window stays full.
-    session.confirm(THEM, Frame(1), Some(9)).unwrap();
+    session.confirm(REMOTE, Frame(1), Some(9)).unwrap();
     let advance = session.advance(0, |_| {});
     assert_eq!((advance.rollback, advance.frames), (Some(Rollback { frame: Frame(1), depth: 4 }), 0));
     assert_eq!(*session.game(), plain_loop([[0, 9]; 4]));
 }
 
 #[test]
-fn the_oldest_guess_is_restored_in_windows_of_1_2_and_8() {
+fn the_oldest_predicted_frame_is_restored_in_windows_of_1_2_and_8() {
     for window in [1, 2, 8] {
         let mut session = session(window);
         (0..window).for_each(|_| assert_eq!(advance(&mut session, 0), None));
@@ -129,18 +134,18 @@ fn inputs_for_frames_1_and_a_million_are_refused_at_10000_with_no_rollback() {
         confirm(&mut session, frame, [0, 0]);
         advance(&mut session, 0);
     }
-    assert_eq!(session.confirm(THEM, Frame(1), Some(9)), Err(Refusal::Stale));
-    assert_eq!(session.confirm(THEM, Frame(1_000_000), Some(9)), Err(Refusal::Early));
+    assert_eq!(session.confirm(REMOTE, Frame(1), Some(9)), Err(Refusal::Stale));
+    assert_eq!(session.confirm(REMOTE, Frame(1_000_000), Some(9)), Err(Refusal::Early));
     assert_eq!(session.confirm(PlayerId(2), Frame(10_001), Some(9)), Err(Refusal::NoSuchPlayer));
     assert_eq!(advance(&mut session, 0), None);
     assert_eq!(*session.game(), plain_loop([[0, 0]; 10_001]));
 }
 
 #[test]
-fn a_backlog_is_held_to_1024_frames_and_worked_off_256_at_a_time() {
+fn a_backlog_is_held_to_1024_frames_and_simulated_256_at_a_time() {
     let mut session = session(32);
     (1..=1024).for_each(|frame| confirm(&mut session, frame, [0, frame as u8]));
-    assert_eq!(session.confirm(THEM, Frame(1025), Some(0)), Err(Refusal::Early));
+    assert_eq!(session.confirm(REMOTE, Frame(1025), Some(0)), Err(Refusal::Early));
     (0..4).for_each(|_| assert_eq!(session.advance_to(Frame(5000), 7, |_| {}).frames, 256));
     assert_eq!(*session.confirmed_game(), plain_loop((1..=1024).map(|frame| [0, frame as u8])));
 }
@@ -148,9 +153,9 @@ fn a_backlog_is_held_to_1024_frames_and_worked_off_256_at_a_time() {
 #[test]
 fn a_peer_who_has_left_is_not_waited_for() {
     let mut session = session(2);
-    session.confirm(THEM, Frame(1), None).unwrap();
+    session.confirm(REMOTE, Frame(1), None).unwrap();
     for frame in 1..=50 {
-        session.confirm(ME, Frame(frame), Some(0)).unwrap();
+        session.confirm(LOCAL, Frame(frame), Some(0)).unwrap();
         advance(&mut session, 0);
     }
     assert_eq!(session.confirmed_game().present, [50, 0, 0, 0]);
@@ -161,7 +166,7 @@ fn each_frame_is_announced_once_with_its_true_state_however_the_inputs_come() {
     for seed in 0..50 {
         let mut rng = Rng::new(seed);
         let timing = Timing::default().with_window(rng.below(10)).with_input_delay(rng.below(4));
-        let (mut session, mut truth) = (Session::new(start(), 2, Some(ME), timing), start());
+        let (mut session, mut truth) = (Session::new(initial_state(), 2, Some(LOCAL), timing), initial_state());
         let rows: Vec<[u8; 2]> = (0..2000).map(|_| [0, 0].map(|_| rng.below(2) as u8)).collect();
         let (mut given, mut announced) = ([0, 0], 0);
         for _ in 0..500 {
@@ -212,7 +217,7 @@ fn a_running_session_reuses_its_states_and_never_clones_a_new_one() {
     let mut session = Session::new(Counted, 1, None, Timing::default());
     session.advance_to(Frame(5), 0, |_| {});
     for frame in 1..100 {
-        session.confirm(ME, Frame(frame), Some(frame)).unwrap();
+        session.confirm(LOCAL, Frame(frame), Some(frame)).unwrap();
         assert!(session.advance(0, |_| {}).rollback.is_some());
     }
     assert_eq!(CLONES.get(), 32);

@@ -1,20 +1,23 @@
+//! Tests that the sync test passes a deterministic game, and names the frame and field at which another game diverges.
+
 use serde::{Deserialize, Serialize};
 
-use super::{Dice, Length, Mixer};
+use super::{Mixer, MixerSettings, UnseededDice};
 use crate::mode::SyncTest;
 use crate::rollback::{Game, synctest};
 
 #[test]
 fn a_deterministic_game_passes_over_several_matches() {
-    let report = synctest::<Mixer>(&Length { frames: 100 }, 3, &SyncTest { frames: 300, ..SyncTest::default() });
-    // In each match, 1 to 7 frames are run again at first and then 8, from a clone and from bytes.
+    let report = synctest::<Mixer>(&MixerSettings { frames: 100 }, 3, &SyncTest { frames: 300, ..SyncTest::default() });
+    // In each match, the first seven rollbacks resimulate 1 to 7 frames, and the other 93 resimulate 8. Each rollback is
+    // made twice: from a clone and from bytes.
     assert_eq!((report.divergence, report.frames, report.resimulated), (None, 300, 3 * 2 * (28 + 93 * 8)));
     assert!(report.input_changes > 50);
 }
 
 #[test]
 fn an_unseeded_generator_is_caught_with_its_frame_and_field() {
-    let divergence = synctest::<Dice>(&(), 2, &SyncTest::default()).divergence.unwrap();
+    let divergence = synctest::<UnseededDice>(&(), 2, &SyncTest::default()).divergence.unwrap();
     assert_eq!((divergence.frame, divergence.field.as_str(), divergence.after_loading), (100, "rolls[1]", false));
 }
 
