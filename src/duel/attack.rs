@@ -1,21 +1,23 @@
-//! Frame data.
+//! The duel's attacks and their frame data: the timing, hitbox and effect of a punch and of a kick. Fighters, the
+//! game's hit detection and the bot all read this data. Lengths are in millimetres and times are in frames.
 
 use serde::{Deserialize, Serialize};
 
-/// A box on the stage.
+/// An axis-aligned rectangle on the stage, such as a hitbox or a hurtbox. Its edges are in millimetres.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Rect {
-    /// Its least `x`.
+    /// The smallest `x`.
     pub left: i32,
-    /// Its greatest `x`.
+    /// The largest `x`.
     pub right: i32,
-    /// Its least `y`.
+    /// The smallest `y`.
     pub bottom: i32,
-    /// Its greatest `y`.
+    /// The largest `y`.
     pub top: i32,
 }
 
 impl Rect {
+    /// Returns whether the two rectangles overlap. Rectangles that only touch do not overlap.
     pub(super) fn overlaps(self, other: Rect) -> bool {
         self.left < other.right && other.left < self.right && self.bottom < other.top && other.bottom < self.top
     }
@@ -26,24 +28,33 @@ impl Rect {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Attack {
-    /// Quick, short and high.
+    /// A quick, high attack with a short reach.
     Punch,
-    /// Slow, long and low.
+    /// A slow, low attack with a long reach.
     Kick,
 }
 
+/// The timing, hitbox and effect of one kind of attack.
 pub(super) struct FrameData {
+    /// The number of frames before the hitbox appears.
     pub(super) startup: u8,
+    /// The number of frames in which the hitbox can hit.
     pub(super) active: u8,
+    /// The number of frames after the active frames in which the attacker still cannot act.
     pub(super) recovery: u8,
-    /// From the attacker's middle.
+    /// How far the hitbox extends forwards from the attacker's middle.
     pub(super) reach: i32,
+    /// The height of the hitbox's lower edge above the attacker's feet.
     pub(super) bottom: i32,
+    /// The height of the hitbox's upper edge above the attacker's feet.
     pub(super) top: i32,
+    /// The health that an unblocked hit takes, before the random bonus.
     pub(super) damage: u16,
+    /// The number of frames for which a target that is hit cannot act.
     pub(super) hitstun: u8,
+    /// The number of frames for which a target that blocks cannot act.
     pub(super) blockstun: u8,
-    /// The speed that the target starts to slide at.
+    /// The speed at which the target starts to slide away, in millimetres per frame.
     pub(super) pushback: i16,
 }
 
@@ -74,7 +85,7 @@ const KICK: FrameData = FrameData {
 };
 
 impl Attack {
-    pub(super) fn data(self) -> &'static FrameData {
+    pub(super) fn frame_data(self) -> &'static FrameData {
         match self {
             Attack::Punch => &PUNCH,
             Attack::Kick => &KICK,

@@ -1,21 +1,25 @@
-//! How a `fight` bot chooses its buttons.
+//! Chooses the buttons of a duel's `fight` bot, for `Duel::bot_input`. The bot walks towards its opponent, attacks when
+//! in reach and often blocks, with enough randomness to cause mispredictions as a person would.
 
 use super::fighter::HALF_WIDTH;
 use super::{Action, Attack, Fighter, Input};
 use crate::Rng;
 
-/// It thinks again once in this many frames, on average, which is about as often as a person does.
+/// The average number of frames between the bot's choices, which is about as often as a person changes buttons.
 const FRAMES_PER_CHOICE: u32 = 7;
 
-pub(super) fn choose(me: &Fighter, foe: &Fighter, held: Input, rng: &mut Rng) -> Input {
+/// Returns the next input of the fighter `me` against `opponent`. In most frames, the result is the input that is
+/// already `held`.
+pub(super) fn choose_input(me: &Fighter, opponent: &Fighter, held: Input, rng: &mut Rng) -> Input {
     if rng.below(FRAMES_PER_CHOICE) != 0 {
         return held;
     }
-    let (towards, away) = if foe.x > me.x { (Input::RIGHT, Input::LEFT) } else { (Input::LEFT, Input::RIGHT) };
-    let reaches = |attack: Attack| i32::from(me.x.abs_diff(foe.x)) < attack.data().reach + HALF_WIDTH;
-    let threatened = matches!(foe.action, Action::Attack { kind, spent: false, .. } if reaches(kind));
+    let (towards, away) = if opponent.x > me.x { (Input::RIGHT, Input::LEFT) } else { (Input::LEFT, Input::RIGHT) };
+    let reaches = |attack: Attack| i32::from(me.x.abs_diff(opponent.x)) < attack.frame_data().reach + HALF_WIDTH;
+    let is_threatened = matches!(opponent.action, Action::Attack { kind, spent: false, .. } if reaches(kind));
+    // The ranges overlap, so a roll whose action does not apply falls through to the next action.
     match rng.below(10) {
-        0..6 if threatened => Input::BLOCK,
+        0..6 if is_threatened => Input::BLOCK,
         0..4 if reaches(Attack::Punch) && held != Input::PUNCH => Input::PUNCH,
         0..6 if reaches(Attack::Kick) && held != Input::KICK => Input::KICK,
         0..7 => towards,

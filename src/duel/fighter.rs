@@ -1,119 +1,128 @@
-//! One fighter: what the buttons make it do, and how it moves.
+//! One fighter in a duel: its state, how it responds to buttons, and how it moves. `game.rs` steps each fighter, and
+//! handles everything that involves two fighters. Lengths are in millimetres, and speeds are in millimetres per frame.
 //!
-//! Fields are 16 bits and arithmetic is 32 bits or saturates, so no state can overflow a step.
+//! Fields have at most 16 bits, and arithmetic either has 32 bits or saturates, so no state can make a step overflow.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Attack, Input, Rect, STAGE_HALF_WIDTH};
 
+/// Half the width of a fighter's body.
 pub(super) const HALF_WIDTH: i32 = 300;
 const HEIGHT: i32 = 1700;
 const WALK_SPEED: i16 = 45;
 const JUMP_SPEED: i16 = 180;
+/// The vertical speed that an airborne fighter loses in each frame.
 const GRAVITY: i16 = 8;
+/// The horizontal speed that a grounded fighter loses in each frame.
 const FRICTION: i16 = 4;
 
-/// What a fighter is doing.
+/// A fighter's current action, which decides whether it responds to buttons.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
-    /// Standing, walking or jumping.
+    /// The fighter is standing, walking or jumping, and can start another action.
     #[default]
     Free,
-    /// Guarding its front.
+    /// The fighter blocks attacks from the front.
     Block,
-    /// In an attack's start-up, active or recovery frames.
+    /// The fighter is in the start-up, active or recovery frames of an attack.
     Attack {
-        /// Which one.
+        /// The kind of attack.
         kind: Attack,
-        /// Frames since it began.
+        /// The number of frames since the attack began.
         age: u8,
-        /// Whether it has met someone, which it can do once.
+        /// Whether the attack has already hit or been blocked. An attack connects in only one frame.
         spent: bool,
     },
-    /// Hit, and unable to act for this many frames.
+    /// The fighter was hit, and cannot act for this many more frames.
     Hitstun(u8),
-    /// Held in its guard for this many frames.
+    /// The fighter blocked an attack, and must keep blocking for this many more frames.
     Blockstun(u8),
-    /// Out of this round.
+    /// The fighter is out of this round, because it was knocked out or its player left.
     Down,
 }
 
-/// A player's body and record.
+/// One player's character, with that player's score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fighter {
-    /// Its middle.
+    /// The position of the fighter's middle along the stage, in millimetres.
     pub x: i16,
-    /// Its feet.
+    /// The height of the fighter's feet above the floor, in millimetres.
     pub y: i16,
-    /// Its speed along `x`, per frame.
+    /// The speed along `x`, in millimetres per frame.
     pub vx: i16,
-    /// Its speed along `y`, per frame.
+    /// The speed along `y`, in millimetres per frame.
     pub vy: i16,
-    /// Whether it faces positive `x`.
+    /// Whether the fighter faces towards positive `x`.
     pub faces_right: bool,
-    /// What it is doing.
+    /// The fighter's current action.
     pub action: Action,
-    /// What it has left in this round.
+    /// The health that remains in this round.
     pub health: u16,
-    /// Rounds won.
+    /// The number of rounds won.
     pub wins: u8,
-    /// Unblocked hits landed in this match.
+    /// The number of unblocked hits that the fighter has landed in this match.
     pub hits: u16,
-    /// The buttons of the last frame.
+    /// The buttons that were held in the previous frame, which are needed to detect new presses.
     pub held: Input,
-    /// Whether its player has left.
+    /// Whether the fighter's player has left the match.
     pub gone: bool,
 }
 
 impl Fighter {
-    /// Where it can be hit.
+    /// Returns the area in which the fighter can be hit.
     pub fn hurtbox(&self) -> Rect {
         let (x, y) = (i32::from(self.x), i32::from(self.y));
         Rect { left: x - HALF_WIDTH, right: x + HALF_WIDTH, bottom: y, top: y + HEIGHT }
     }
 
-    /// Where its attack reaches, during the active frames.
+    /// Returns the area that the fighter's attack hits, or `None` outside an attack's active frames.
     pub fn hitbox(&self) -> Option<Rect> {
         let Action::Attack { kind, age, .. } = self.action else { return None };
-        let (data, x, y) = (kind.data(), i32::from(self.x), i32::from(self.y));
+        let data = kind.frame_data();
+        let (x, y) = (i32::from(self.x), i32::from(self.y));
         let (left, right) = if self.faces_right { (x, x + data.reach) } else { (x - data.reach, x) };
-        let active = (data.startup..data.startup + data.active).contains(&age);
-        active.then_some(Rect { left, right, bottom: y + data.bottom, top: y + data.top })
+        let is_active = (data.startup..data.startup + data.active).contains(&age);
+        is_active.then_some(Rect { left, right, bottom: y + data.bottom, top: y + data.top })
     }
 
-    pub(super) fn is_up(&self) -> bool {
+    /// Returns whether the fighter is still fighting in this round.
+    pub(super) fn is_in_round(&self) -> bool {
         self.action != Action::Down
     }
 
-    /// Runs down what it was doing and, if it is then free, does what `input` says. `foe_x` is where to face.
-    pub(super) fn act(&mut self, input: Input, foe_x: Option<i16>) {
-        let pressed = input.pressed_since(std::mem::replace(&mut self.held, input));
-        self.action = self.action.next();
+    /// Advances the current action by one frame. If the fighter is then free, it turns towards `opponent_x`, and
+    /// attacks, blocks, walks or jumps as `input` says. An airborne fighter can only attack.
+    pub(super) fn apply_input(&mut self, input: Input, opponent_x: Option<i16>) {
+        let pressed = input.pressed_since(self.held);
+        self.held = input;
+        self.action = self.action.after_one_frame();
         if self.action != Action::Free {
             return;
         }
-        let standing = self.y == 0;
-        if let Some(foe_x) = foe_x.filter(|&foe_x| standing && foe_x != self.x) {
-            self.faces_right = foe_x > self.x;
+        let is_grounded = self.y == 0;
+        if let Some(opponent_x) = opponent_x.filter(|&opponent_x| is_grounded && opponent_x != self.x) {
+            self.faces_right = opponent_x > self.x;
         }
         let attacks = [(Input::KICK, Attack::Kick), (Input::PUNCH, Attack::Punch)];
         if let Some((_, kind)) = attacks.into_iter().find(|&(button, _)| pressed.has(button)) {
             self.action = Action::Attack { kind, age: 0, spent: false };
-        } else if standing && input.has(Input::BLOCK) {
+        } else if is_grounded && input.has(Input::BLOCK) {
             self.action = Action::Block;
         }
-        if standing {
-            let free = self.action == Action::Free;
-            self.vx = if free { input.direction() * WALK_SPEED } else { 0 };
-            self.vy = if free && input.has(Input::JUMP) { JUMP_SPEED } else { 0 };
+        if is_grounded {
+            let is_free = self.action == Action::Free;
+            self.vx = if is_free { input.direction() * WALK_SPEED } else { 0 };
+            self.vy = if is_free && input.has(Input::JUMP) { JUMP_SPEED } else { 0 };
         }
     }
 
-    pub(super) fn travel(&mut self) {
-        self.shift(self.vx.into());
+    /// Moves the fighter by one frame of its velocity, and then applies gravity in the air or friction on the floor.
+    pub(super) fn apply_velocity(&mut self) {
+        self.move_horizontally(self.vx.into());
         self.y = self.y.saturating_add(self.vy).max(0);
         if self.y > 0 {
             self.vy = self.vy.saturating_sub(GRAVITY);
@@ -123,29 +132,31 @@ impl Fighter {
         }
     }
 
-    /// Moves along the stage, as far as the walls allow.
-    pub(super) fn shift(&mut self, by: i32) {
+    /// Moves the fighter by `distance` along `x`, as far as the walls allow.
+    pub(super) fn move_horizontally(&mut self, distance: i32) {
         let limit = STAGE_HALF_WIDTH - HALF_WIDTH;
-        self.x = (i32::from(self.x) + by).clamp(-limit, limit) as i16;
+        self.x = (i32::from(self.x) + distance).clamp(-limit, limit) as i16;
     }
 
-    /// Whether it guards against someone who faces as `attacker` does.
+    /// Returns whether this fighter blocks an attack from `attacker`. The two must face in opposite directions.
     pub(super) fn blocks(&self, attacker: &Fighter) -> bool {
         matches!(self.action, Action::Block | Action::Blockstun(_)) && self.faces_right != attacker.faces_right
     }
 }
 
 impl Action {
-    /// What it has become a frame later, before any button is read.
-    fn next(self) -> Action {
+    /// Returns the action one frame later, before any button is read. A block ends in every frame, and starts again if
+    /// its button is still held.
+    fn after_one_frame(self) -> Action {
         match self {
             Action::Attack { kind, age, spent } => {
-                let (data, age) = (kind.data(), age.saturating_add(1));
-                let lasts = age < data.startup + data.active + data.recovery;
-                if lasts { Action::Attack { kind, age, spent } } else { Action::Free }
+                let data = kind.frame_data();
+                let age = age.saturating_add(1);
+                let continues = age < data.startup + data.active + data.recovery;
+                if continues { Action::Attack { kind, age, spent } } else { Action::Free }
             }
-            Action::Hitstun(left @ 1..) => Action::Hitstun(left - 1),
-            Action::Blockstun(left @ 1..) => Action::Blockstun(left - 1),
+            Action::Hitstun(frames_left @ 1..) => Action::Hitstun(frames_left - 1),
+            Action::Blockstun(frames_left @ 1..) => Action::Blockstun(frames_left - 1),
             Action::Down => Action::Down,
             _ => Action::Free,
         }

@@ -1,14 +1,17 @@
-//! A duel of fixed inputs. Its hash must be the same on every platform.
+//! A duel that is played from a fixed sequence of inputs. `tickback hashes` and the tests compare its final hash with a
+//! pinned value, to check that the simulation is the same on every platform.
 
 use super::{Duel, Input, Settings};
 use crate::Rng;
 use crate::rollback::Game;
 
-/// At frame 10,000.
+/// Plays a four-player duel with seeded random buttons, and returns its state at frame 10,000.
 pub(crate) fn played() -> Duel {
     let mut duel = Duel::new(&Settings { rounds_to_win: 99, ..Settings::default() }, 4, 2026);
-    let (mut rng, mut inputs) = (Rng::new(1), [Some(Input::default()); 4]);
+    let mut rng = Rng::new(1);
+    let mut inputs = [Some(Input::default()); 4];
     for _ in 0..10_000 {
+        // One player changes buttons in each frame. ANDing two random masks holds each button a quarter of the time.
         inputs[rng.below(4) as usize] = Some(Input(rng.below(64) as u8 & rng.below(64) as u8));
         duel.step(&inputs);
     }

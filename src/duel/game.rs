@@ -1,6 +1,8 @@
-//! A match: rounds, and what fighters do to each other.
+//! The duel as a rollback [`Game`]: its rounds, and the collisions and attacks between fighters. The server's referee
+//! and every client step the same code.
 //!
-//! Each part of a step reads the fighters as they were before it, so slot order decides nothing.
+//! Each phase of a step reads the fighters as they were before that phase, so no player gains from the order of the
+//! slots. A fighter's slot is its player's id.
 
 use std::ops::RangeInclusive;
 
@@ -14,24 +16,27 @@ use crate::protocol::PlayerId;
 use crate::rollback::Game;
 use crate::time::TICK_RATE;
 
+/// The length of the pause before a round.
 const READY_FRAMES: u32 = 30;
+/// The length of the pause after a round.
 const ROUND_OVER_FRAMES: u32 = 60;
+/// The distance between neighbouring fighters at the start of a round, in millimetres.
 const START_GAP: i16 = 2400;
-/// A hit deals up to this much more than its base damage.
-const MAX_DAMAGE_ROLL: u32 = 2;
+/// The most random damage that a hit adds to its attack's base damage.
+const MAX_DAMAGE_BONUS: u32 = 2;
 
 /// The part of a round that is being played.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Period {
-    /// The fighters wait at their marks.
+    /// The fighters wait at their starting positions.
     Ready,
-    /// The buttons count.
+    /// The fighters respond to buttons, and attacks can hit.
     Fight,
-    /// The round has been decided.
+    /// The round has been is_knockout.
     RoundOver,
-    /// The match has been decided, and nothing changes any more.
+    /// The match has been is_knockout, and nothing changes any more.
     MatchOver,
 }
 
@@ -43,26 +48,27 @@ pub struct Duel {
     period: Period,
     frames_left: u32,
     rng: Rng,
+    /// The fighter in each slot, or `None` for a slot beyond the match's number of players.
     pub(super) fighters: [Option<Fighter>; MAX_FIGHTERS],
 }
 
 impl Duel {
-    /// The fighters, in the order of their players' ids.
+    /// Returns the fighters, in the order of their players' ids.
     pub fn fighters(&self) -> impl Iterator<Item = &Fighter> {
         self.fighters.iter().flatten()
     }
 
-    /// The round, counted from 1.
+    /// Returns the number of the current round, counted from 1.
     pub fn round(&self) -> u16 {
         self.round
     }
 
-    /// The part of the round that is being played.
+    /// Returns the part of the round that is being played.
     pub fn period(&self) -> Period {
         self.period
     }
 
-    /// Frames until that part ends by the clock.
+    /// Returns the number of frames until the current [`Period`] runs out of time.
     pub fn frames_left(&self) -> u32 {
         self.frames_left
     }
@@ -71,30 +77,38 @@ impl Duel {
         self.fighters.get(slot)?.as_ref()
     }
 
-    /// The nearest fighter that is up. Between two as near, the one that it already faces.
-    pub(super) fn nearest_foe(&self, slot: usize) -> Option<&Fighter> {
+    /// Returns the opponent that is nearest to the fighter in `slot`. Of two equally near opponents, returns the
+    /// opponent that the fighter already faces.
+    pub(super) fn nearest_opponent(&self, slot: usize) -> Option<&Fighter> {
         let me = self.fighter(slot)?;
-        self.foes(slot).min_by_key(|foe| (foe.x.abs_diff(me.x), (foe.x > me.x) != me.faces_right))
+        self.opponents(slot).min_by_key(|opponent| (opponent.x.abs_diff(me.x), (opponent.x > me.x) != me.faces_right))
     }
 
-    fn foes(&self, slot: usize) -> impl Iterator<Item = &Fighter> {
+    /// Returns the fighters that are still in the round, other than the fighter in `slot`.
+    fn opponents(&self, slot: usize) -> impl Iterator<Item = &Fighter> {
         let others = self.fighters.iter().enumerate().filter(move |&(other, _)| other != slot);
-        others.filter_map(|(_, fighter)| fighter.as_ref().filter(|fighter| fighter.is_up()))
+        others.filter_map(|(_, fighter)| fighter.as_ref().filter(|fighter| fighter.is_in_round()))
     }
 
-    fn each(&mut self) -> impl Iterator<Item = (usize, &mut Fighter)> {
+    /// Returns every fighter with its slot.
+    fn fighters_mut(&mut self) -> impl Iterator<Item = (usize, &mut Fighter)> {
         self.fighters.iter_mut().enumerate().filter_map(|(slot, fighter)| Some((slot, fighter.as_mut()?)))
     }
 
-    fn enter(&mut self, period: Period, frames: u32) {
-        (self.period, self.frames_left) = (period, frames);
+    /// Starts `period`, which lasts for at most `frames` frames.
+    fn enter_period(&mut self, period: Period, frames: u32) {
+        self.period = period;
+        self.frames_left = frames;
     }
 
+    /// Starts the next round, with the fighters at full health and spaced evenly about the middle of the stage. A
+    /// fighter whose player has left stays down.
     fn start_round(&mut self) {
         self.round = self.round.saturating_add(1);
-        self.enter(Period::Ready, READY_FRAMES);
-        let (count, health) = (self.fighters().count() as i16, self.settings.health);
-        for (slot, fighter) in self.each() {
+        self.enter_period(Period::Ready, READY_FRAMES);
+        let count = self.fighters().count() as i16;
+        let health = self.settings.health;
+        for (slot, fighter) in self.fighters_mut() {
             let x = (2 * slot as i16 + 1 - count) * (START_GAP / 2);
             let Fighter { wins, hits, held, gone, .. } = *fighter;
             let (action, health) = if gone { (Action::Down, 0) } else { (Action::Free, health) };
@@ -102,106 +116,132 @@ impl Duel {
         }
     }
 
-    fn take_inputs(&mut self, inputs: &[Option<Input>]) {
-        let fighting = self.period == Period::Fight;
-        for (slot, fighter) in self.each() {
+    /// Takes out the fighters whose players have left, and then applies each fighter's input and moves that fighter.
+    /// Buttons are ignored outside [`Period::Fight`].
+    fn apply_inputs(&mut self, inputs: &[Option<Input>]) {
+        let is_fighting = self.period == Period::Fight;
+        for (slot, fighter) in self.fighters_mut() {
             if inputs.get(slot).copied().flatten().is_none() {
-                (fighter.gone, fighter.action, fighter.health) = (true, Action::Down, 0);
+                fighter.gone = true;
+                fighter.action = Action::Down;
+                fighter.health = 0;
             }
         }
-        let foes: [_; MAX_FIGHTERS] = std::array::from_fn(|slot| self.nearest_foe(slot).map(|foe| foe.x));
-        for (slot, fighter) in self.each() {
-            let input = inputs.get(slot).copied().flatten().filter(|_| fighting);
-            fighter.act(input.unwrap_or_default(), foes[slot]);
-            fighter.travel();
+        let opponent_xs: [_; MAX_FIGHTERS] =
+            std::array::from_fn(|slot| self.nearest_opponent(slot).map(|opponent| opponent.x));
+        for (slot, fighter) in self.fighters_mut() {
+            let input = inputs.get(slot).copied().flatten().filter(|_| is_fighting);
+            fighter.apply_input(input.unwrap_or_default(), opponent_xs[slot]);
+            fighter.apply_velocity();
         }
     }
 
-    /// Moves each of two bodies that overlap back by half of the overlap.
-    fn separate(&mut self) {
+    /// Separates overlapping fighters, by moving each of a pair back by half of the overlap.
+    fn push_apart(&mut self) {
         let shifts: [i32; MAX_FIGHTERS] = std::array::from_fn(|slot| {
-            let Some(me) = self.fighter(slot).filter(|me| me.is_up()) else { return 0 };
-            let touching = self.foes(slot).filter(|foe| foe.hurtbox().overlaps(me.hurtbox()));
-            let apart = touching.map(|foe| i32::from(me.x) - i32::from(foe.x));
-            apart.map(|apart| apart.signum() * (2 * HALF_WIDTH - apart.abs()) / 2).sum()
+            let Some(me) = self.fighter(slot).filter(|me| me.is_in_round()) else { return 0 };
+            let touching = self.opponents(slot).filter(|opponent| opponent.hurtbox().overlaps(me.hurtbox()));
+            let offsets = touching.map(|opponent| i32::from(me.x) - i32::from(opponent.x));
+            offsets.map(|offset| offset.signum() * (2 * HALF_WIDTH - offset.abs()) / 2).sum()
         });
-        self.each().for_each(|(slot, fighter)| fighter.shift(shifts[slot]));
+        self.fighters_mut().for_each(|(slot, fighter)| fighter.move_horizontally(shifts[slot]));
     }
 
-    fn strike(&mut self) {
-        // One roll for the frame, so that a trade is even.
-        let roll = self.rng.below(MAX_DAMAGE_ROLL + 1) as u16;
+    /// Tests every active hitbox against the other fighters' hurtboxes, and then applies all hits and blocks at once.
+    fn resolve_attacks(&mut self) {
+        // All of a frame's hits share one random bonus, so that two fighters who hit each other trade evenly.
+        let damage_bonus = self.rng.below(MAX_DAMAGE_BONUS + 1) as u16;
         let before = self.fighters;
-        let up = || before.iter().enumerate().filter_map(|(slot, f)| Some((slot, f.as_ref().filter(|f| f.is_up())?)));
+        let in_round = || {
+            let fighters = before.iter().enumerate().filter_map(|(slot, fighter)| Some((slot, fighter.as_ref()?)));
+            fighters.filter(|(_, fighter)| fighter.is_in_round())
+        };
         let mut contacts = [Contact::default(); MAX_FIGHTERS];
-        for (slot, attacker) in up() {
+        for (slot, attacker) in in_round() {
             let (Action::Attack { kind, spent: false, .. }, Some(hitbox)) = (attacker.action, attacker.hitbox()) else {
                 continue;
             };
-            let data = kind.data();
-            for (other, target) in up().filter(|&(other, target)| other != slot && hitbox.overlaps(target.hurtbox())) {
-                contacts[slot].met = true;
-                contacts[other].push += if attacker.faces_right { data.pushback } else { -data.pushback };
+            let data = kind.frame_data();
+            for (other, target) in
+                in_round().filter(|&(other, target)| other != slot && hitbox.overlaps(target.hurtbox()))
+            {
+                contacts[slot].has_connected = true;
+                contacts[other].pushback += if attacker.faces_right { data.pushback } else { -data.pushback };
                 if target.blocks(attacker) {
                     contacts[other].blockstun = contacts[other].blockstun.max(data.blockstun);
                 } else {
-                    contacts[slot].landed += 1;
-                    contacts[other].damage += data.damage + roll;
+                    contacts[slot].hits_landed += 1;
+                    contacts[other].damage += data.damage + damage_bonus;
                     contacts[other].hitstun = contacts[other].hitstun.max(data.hitstun);
                 }
             }
         }
-        self.each().for_each(|(slot, fighter)| contacts[slot].apply(fighter));
+        self.fighters_mut().for_each(|(slot, fighter)| contacts[slot].apply(fighter));
     }
 
-    /// The round goes to the healthiest, and to all of them in a draw, so that every match ends.
+    /// Awards the round to the fighter with the most health. In a draw, every tied fighter wins the round, so that
+    /// every match ends.
     fn end_round(&mut self) {
-        let best = self.fighters().map(|fighter| fighter.health).max();
-        for (_, fighter) in self.each().filter(|(_, fighter)| Some(fighter.health) == best && !fighter.gone) {
+        let best_health = self.fighters().map(|fighter| fighter.health).max();
+        for (_, fighter) in
+            self.fighters_mut().filter(|(_, fighter)| Some(fighter.health) == best_health && !fighter.gone)
+        {
             fighter.wins = fighter.wins.saturating_add(1);
         }
-        self.enter(Period::RoundOver, ROUND_OVER_FRAMES);
+        self.enter_period(Period::RoundOver, ROUND_OVER_FRAMES);
     }
 
-    fn run_clock(&mut self) {
+    /// Counts down one frame. Moves to the next period when time runs out, or when fewer than two fighters are left in
+    /// a fight.
+    fn advance_round_clock(&mut self) {
         self.frames_left = self.frames_left.saturating_sub(1);
-        let decided = self.period == Period::Fight && self.fighters().filter(|fighter| fighter.is_up()).count() < 2;
-        if self.frames_left > 0 && !decided {
+        let is_knockout =
+            self.period == Period::Fight && self.fighters().filter(|fighter| fighter.is_in_round()).count() < 2;
+        if self.frames_left > 0 && !is_knockout {
             return;
         }
         match self.period {
-            Period::Ready => self.enter(Period::Fight, u32::from(self.settings.round_s) * TICK_RATE),
+            Period::Ready => self.enter_period(Period::Fight, u32::from(self.settings.round_s) * TICK_RATE),
             Period::Fight => self.end_round(),
-            _ if self.is_decided() || self.fighters().all(|fighter| fighter.gone) => self.enter(Period::MatchOver, 0),
+            _ if self.is_decided() || self.fighters().all(|fighter| fighter.gone) => {
+                self.enter_period(Period::MatchOver, 0)
+            }
             _ => self.start_round(),
         }
     }
 }
 
-/// What one fighter gave and took in a frame.
+/// The combined effect of one frame's attacks on one fighter, both as attacker and as target.
 #[derive(Clone, Copy, Default)]
 struct Contact {
-    met: bool,
-    landed: u16,
+    /// Whether this fighter's attack hit or was blocked.
+    has_connected: bool,
+    /// The number of unblocked hits that this fighter landed.
+    hits_landed: u16,
+    /// The total damage that this fighter takes.
     damage: u16,
+    /// The longest hitstun of the attacks that hit this fighter, in frames.
     hitstun: u8,
+    /// The longest blockstun of the attacks that this fighter blocked, in frames.
     blockstun: u8,
-    push: i16,
+    /// The speed along `x` at which this fighter is knocked back, in millimetres per frame.
+    pushback: i16,
 }
 
 impl Contact {
+    /// Applies the effects to `fighter`. A hit overrides a block in the same frame.
     fn apply(self, fighter: &mut Fighter) {
-        fighter.hits = fighter.hits.saturating_add(self.landed);
+        fighter.hits = fighter.hits.saturating_add(self.hits_landed);
         if let Action::Attack { spent, .. } = &mut fighter.action {
-            *spent |= self.met;
+            *spent |= self.has_connected;
         }
         if self.damage > 0 {
             fighter.health = fighter.health.saturating_sub(self.damage);
             fighter.action = if fighter.health == 0 { Action::Down } else { Action::Hitstun(self.hitstun) };
-            fighter.vx = self.push;
+            fighter.vx = self.pushback;
         } else if self.blockstun > 0 {
             fighter.action = Action::Blockstun(self.blockstun);
-            fighter.vx = self.push;
+            fighter.vx = self.pushback;
         }
     }
 }
@@ -218,8 +258,14 @@ impl Game for Duel {
 
     fn new(settings: &Settings, players: usize, seed: u64) -> Duel {
         let fighters = std::array::from_fn(|slot| (slot < players).then(Fighter::default));
-        let (settings, rng) = (*settings, Rng::new(seed));
-        let mut duel = Duel { settings, round: 0, period: Period::Ready, frames_left: 0, rng, fighters };
+        let mut duel = Duel {
+            settings: *settings,
+            round: 0,
+            period: Period::Ready,
+            frames_left: 0,
+            rng: Rng::new(seed),
+            fighters,
+        };
         duel.start_round();
         duel
     }
@@ -228,12 +274,12 @@ impl Game for Duel {
         if self.is_over() {
             return;
         }
-        self.take_inputs(inputs);
-        self.separate();
+        self.apply_inputs(inputs);
+        self.push_apart();
         if self.period == Period::Fight {
-            self.strike();
+            self.resolve_attacks();
         }
-        self.run_clock();
+        self.advance_round_clock();
     }
 
     fn is_over(&self) -> bool {
@@ -249,8 +295,8 @@ impl Game for Duel {
     }
 
     fn bot_input(&self, player: PlayerId, held: Input, rng: &mut Rng) -> Input {
-        match (self.fighter(player.slot()), self.nearest_foe(player.slot())) {
-            (Some(me), Some(foe)) => bot::choose(me, foe, held, rng),
+        match (self.fighter(player.slot()), self.nearest_opponent(player.slot())) {
+            (Some(me), Some(opponent)) => bot::choose_input(me, opponent, held, rng),
             _ => Input::default(),
         }
     }

@@ -1,7 +1,9 @@
-//! A small fighter for two to four players, in integers.
+//! The built-in rollback game: a small fighting game for two to four players. It uses only integers, so that it gives
+//! the same result on every platform.
 //!
-//! Lengths are millimetres and times are frames. `x` runs along the stage from its middle, and `y` up from the floor.
-//! The server runs it as `Refereed::<Duel>::new("duel")`, and a client as `RollbackHalf<Duel>`.
+//! Lengths are in millimetres and times are in frames. `x` runs along the stage from its middle, and `y` runs up from
+//! the floor. The server runs the game as `Refereed::<Duel>::new("duel")`, and a client runs it as
+//! `RollbackHalf<Duel>`.
 
 mod attack;
 mod bot;
@@ -20,7 +22,7 @@ pub use game::{Duel, Period};
 pub use input::Input;
 pub use settings::Settings;
 
-/// The walls stand this far either side of the middle.
+/// The distance from the middle of the stage to each wall, in millimetres.
 pub const STAGE_HALF_WIDTH: i32 = 5000;
 
 const MAX_FIGHTERS: usize = 4;

@@ -1,19 +1,20 @@
-//! The duel's keys in a room's table.
+//! The duel's own keys in a room's config table. The server checks them at start-up and sends them to each client, so
+//! that every machine starts the same match.
 
 use serde::{Deserialize, Serialize};
 
 use crate::mode::SettingError;
 
-/// How long a match lasts.
+/// The settings that decide how long a duel lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
-    /// What each fighter starts a round with. The default is 100.
+    /// The health that each fighter starts a round with. The default is 100.
     pub health: u16,
-    /// How many rounds win the match. The default is 2.
+    /// The number of rounds that a player must win to win the match. The default is 2.
     pub rounds_to_win: u8,
-    /// After this long, a round goes to the healthiest. The default is 60.
+    /// A round's time limit in seconds, after which the fighter with the most health wins the round. The default is 60.
     pub round_s: u16,
 }
 
@@ -24,6 +25,7 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Returns an error that names the first setting that is out of range.
     pub(super) fn check(&self) -> Result<(), SettingError> {
         SettingError::within("health", self.health, 1..=10_000)?;
         SettingError::within("rounds_to_win", self.rounds_to_win, 1..=99)?;

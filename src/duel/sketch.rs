@@ -1,9 +1,11 @@
-//! A duel as the inspector draws it: with the boxes worked out, so that the page holds no frame data.
+//! Describes one frame of a duel as JSON, for the inspector and the web client to draw. The JSON includes each
+//! fighter's hitbox and hurtbox, so the pages need no copy of the frame data.
 
 use serde_json::{Value, json};
 
 use super::{Action, Duel, Fighter, STAGE_HALF_WIDTH};
 
+/// Returns the JSON for the current frame of `duel`. `full_health` is the health that a full health bar stands for.
 pub(super) fn sketch(duel: &Duel, full_health: u16) -> Value {
     json!({
         "half_width": STAGE_HALF_WIDTH,
@@ -11,13 +13,14 @@ pub(super) fn sketch(duel: &Duel, full_health: u16) -> Value {
         "round": duel.round(),
         "period": duel.period(),
         "frames_left": duel.frames_left(),
-        // In the order of their bits.
+        // The buttons' names, in the order of their bits in an input.
         "buttons": ["left", "right", "jump", "block", "punch", "kick"],
-        "fighters": duel.fighters().map(fighter).collect::<Vec<_>>(),
+        "fighters": duel.fighters().map(sketch_fighter).collect::<Vec<_>>(),
     })
 }
 
-fn fighter(fighter: &Fighter) -> Value {
+/// Returns the JSON for one fighter, whose action is reduced to a single name.
+fn sketch_fighter(fighter: &Fighter) -> Value {
     let action = match fighter.action {
         Action::Attack { kind, .. } => json!(kind),
         Action::Hitstun(_) => json!("hitstun"),
