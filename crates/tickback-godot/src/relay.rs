@@ -1,4 +1,6 @@
-//! Rollback by request, behind `TickbackRollback`. An input is a whole number from 0, and an empty seat's is -1.
+//! The native classes behind the GDScript node `TickbackRollback` and its sync test. They wrap [`RelayHalf`] and
+//! [`RelayTest`], which drive a game by requests to save, load and advance. Each request reaches GDScript as a
+//! dictionary. In GDScript, an input is an integer from 0 up, and an empty seat's input is -1.
 
 use godot::prelude::*;
 use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request};
@@ -6,49 +8,58 @@ use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request};
 use crate::connection::TickbackNativeConnection;
 use crate::plain::{Plain, list, or_null, record};
 
+/// Gives GDScript the rollback client of a connection to a relay room. Until the connection has such a client, each
+/// method does nothing, or returns null or zeros.
 #[derive(GodotClass)]
 #[class(init)]
 struct TickbackNativeRelay {
+    /// The connection that owns the rollback client.
     #[var]
     connection: Option<Gd<TickbackNativeConnection>>,
 }
 
 #[godot_api]
 impl TickbackNativeRelay {
+    /// Returns the `game` table of the room's config.
     #[func]
     fn settings(&mut self) -> Variant {
-        or_null(self.with(|relay| relay.settings::<serde_json::Value>().ok()).flatten())
+        or_null(self.with_relay(|relay| relay.settings::<serde_json::Value>().ok()).flatten())
     }
 
+    /// Sets the input that the player is holding. A negative `input` counts as the neutral input.
     #[func]
     fn set_input(&mut self, input: i64) {
-        self.with(|relay| relay.set_input(encode(input).unwrap_or_default()));
+        self.with_relay(|relay| relay.set_input(encode_input(input).unwrap_or_default()));
     }
 
+    /// Returns the next request for the game to carry out, or null if there is none.
     #[func]
     fn next_request(&mut self) -> Variant {
-        or_null(self.with(RelayHalf::next_request).flatten())
+        or_null(self.with_relay(RelayHalf::next_request).flatten())
     }
 
-    /// There are no `scores` until the match is over.
+    /// Answers a `save` request with the game's `state`. `scores` must be empty until the match is over.
     #[func]
     fn save(&mut self, state: PackedByteArray, scores: PackedInt32Array) {
-        self.with(|relay| relay.save(state.as_slice(), given(&scores)));
+        self.with_relay(|relay| relay.save(state.as_slice(), final_scores(&scores)));
     }
 
+    /// Returns the oldest waiting notice from the room, or null if there is none.
     #[func]
     fn next_event(&mut self) -> Variant {
-        or_null(self.with(RelayHalf::next_notice).flatten())
+        or_null(self.with_relay(RelayHalf::next_notice).flatten())
     }
 
+    /// Returns the newest frame that the game has been asked to simulate.
     #[func]
     fn frame(&mut self) -> u32 {
-        self.with(|relay| relay.frame().0).unwrap_or(0)
+        self.with_relay(|relay| relay.frame().0).unwrap_or(0)
     }
 
+    /// Returns the client's counters as a dictionary.
     #[func]
     fn stats(&mut self) -> Variant {
-        let stats = self.with(|relay| relay.stats()).unwrap_or_default();
+        let stats = self.with_relay(|relay| relay.stats()).unwrap_or_default();
         record! {
             frames: stats.frames,
             rollbacks: stats.rollbacks,
@@ -61,60 +72,74 @@ impl TickbackNativeRelay {
 }
 
 impl TickbackNativeRelay {
-    fn with<T>(&mut self, then: impl FnOnce(&mut RelayHalf) -> T) -> Option<T> {
-        self.connection.as_mut()?.bind_mut().relay().map(then)
+    /// Calls `action` with the connection's rollback client. Returns `None` if there is no such client.
+    fn with_relay<T>(&mut self, action: impl FnOnce(&mut RelayHalf) -> T) -> Option<T> {
+        self.connection.as_mut()?.bind_mut().relay().map(action)
     }
 }
 
+/// Gives GDScript a sync test, which finds non-determinism with no network by resimulating every frame.
 #[derive(GodotClass)]
 #[class(init)]
 struct TickbackNativeSyncTest {
+    /// The running test, or `None` before `begin` is called.
     test: Option<RelayTest>,
 }
 
 #[godot_api]
 impl TickbackNativeSyncTest {
+    /// Starts a test of a match with `players` seats and the random `seed`. The test rolls back `depth` frames after
+    /// each frame.
     #[func]
     fn begin(&mut self, players: i64, seed: i64, depth: i64) {
         self.test = Some(RelayTest::new(players.max(0) as usize, seed as u64, depth.clamp(0, u32::MAX.into()) as u32));
     }
 
+    /// Queues one more frame, with one entry of `inputs` for each seat.
     #[func]
     fn step(&mut self, inputs: PackedInt64Array) {
         if let Some(test) = &mut self.test {
-            test.step(&Vec::from_iter(inputs.as_slice().iter().copied().map(encode)));
+            test.step(&Vec::from_iter(inputs.as_slice().iter().copied().map(encode_input)));
         }
     }
 
+    /// Returns the next request for the game to carry out, or null if there is none.
     #[func]
     fn next_request(&mut self) -> Variant {
         or_null(self.test.as_mut().and_then(RelayTest::next_request))
     }
 
+    /// Answers a `save` request with the game's `state`. `scores` must be empty until the match is over.
     #[func]
     fn save(&mut self, state: PackedByteArray, scores: PackedInt32Array) {
         if let Some(test) = &mut self.test {
-            test.save(state.as_slice(), given(&scores));
+            test.save(state.as_slice(), final_scores(&scores));
         }
     }
 
+    /// Returns the first frame whose resimulation differed, with both saved states, or null if no frame has differed.
     #[func]
     fn mismatch(&self) -> Variant {
         let mismatch = self.test.as_ref().and_then(RelayTest::mismatch);
-        or_null(mismatch.map(|it| record! { frame: it.frame.0, first: &it.first[..], second: &it.second[..] }))
+        or_null(
+            mismatch.map(|found| record! { frame: found.frame.0, first: &found.first[..], second: &found.second[..] }),
+        )
     }
 }
 
-fn given(scores: &PackedInt32Array) -> Option<&[i32]> {
+/// Returns the scores, or `None` for the empty array that GDScript passes while the match is not over.
+fn final_scores(scores: &PackedInt32Array) -> Option<&[i32]> {
     Some(scores.as_slice()).filter(|scores| !scores.is_empty())
 }
 
-fn encode(input: i64) -> Option<RawInput> {
+/// Converts an input from GDScript. A negative number means an empty seat, and gives `None`.
+fn encode_input(input: i64) -> Option<RawInput> {
     u64::try_from(input).ok().map(RawInput::from)
 }
 
-/// Another client can send any bytes. Those that no `encode` makes must not pass for an empty seat.
-fn decode(input: Option<RawInput>) -> i64 {
+/// Converts an input for GDScript, with -1 for an empty seat. Another client can send any bytes, so the sign bit is
+/// cleared to stop an input from looking like an empty seat.
+fn decode_input(input: Option<RawInput>) -> i64 {
     input.map_or(-1, |input| input.number() as i64 & i64::MAX)
 }
 
@@ -125,7 +150,7 @@ impl Plain for Request {
                 record! { type: "start", seed: seed, players: players, seat: seat }
             }
             Request::Advance { inputs, .. } => {
-                record! { type: "advance", inputs: list(inputs.iter().copied().map(decode)) }
+                record! { type: "advance", inputs: list(inputs.iter().copied().map(decode_input)) }
             }
             Request::Save => record! { type: "save" },
             Request::Load(state) => record! { type: "load", state: &state[..] },

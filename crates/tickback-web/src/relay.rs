@@ -1,4 +1,6 @@
-//! Rollback by request, behind `rollback.js`.
+//! The WebAssembly side of `rollback.js`, which gives rollback to a game written in JavaScript. JavaScript sends each
+//! call as JSON, and gets a JSON answer. The calls go to a [`RelayHalf`] or a [`RelayTest`], which drive the game by
+//! requests to save, load and advance. A game's state travels beside the JSON, in [`Bytes`].
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -6,39 +8,53 @@ use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request, Stats};
 
 use crate::{Bytes, notices};
 
+/// A call from JavaScript to the client of a relay room.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Call {
+    /// Returns the `game` table of the room's config.
     Settings,
+    /// Sets the input that the player is holding.
     SetInput(u32),
+    /// Returns the next request for the game to carry out, or null if there is none.
     NextRequest,
-    /// With the scores, once the match is over.
+    /// Answers a `save` request. The call's bytes are the state, and the scores are given once the match is over.
     Save(Option<Vec<i32>>),
+    /// Removes and returns all waiting notices from the room.
     Notices,
+    /// Returns the current frame and the client's counters.
     Stats,
 }
 
+/// A call from JavaScript to the sync test, which finds non-determinism with no network.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum TestCall {
-    /// Players, the seed and the depth.
+    /// Starts a test, given the number of players, the seed, and the number of frames to roll back.
     Begin(usize, u32, u32),
+    /// Queues one more frame, given each seat's input. An empty seat's input is null.
     Step(Vec<Option<u32>>),
+    /// Returns the next request for the game to carry out, or null if there is none.
     NextRequest,
+    /// Answers a `save` request, as [`Call::Save`] does.
     Save(Option<Vec<i32>>),
-    /// Its bytes are the two states, and its value says where the second starts.
+    /// Returns the first frame whose resimulation differed, or null. The answer's bytes are the two saved states end to
+    /// end, and `secondAt` is the offset of the second state.
     Mismatch,
 }
 
 impl Call {
+    /// Carries out the call on `relay`, and returns the JSON answer. A call with no result answers null.
     pub(crate) fn answer(self, relay: &mut RelayHalf, bytes: &mut Bytes<'_>) -> Value {
         match self {
             Call::Settings => return relay.settings().unwrap_or_default(),
             Call::SetInput(input) => relay.set_input(u64::from(input).into()),
-            Call::NextRequest => return relay.next_request().map(|it| request(it, bytes)).into(),
+            Call::NextRequest => return relay.next_request().map(|request| request_to_json(request, bytes)).into(),
             Call::Save(scores) => relay.save(bytes.given, scores.as_deref()),
             Call::Notices => {
-                return std::iter::from_fn(|| relay.next_notice()).filter_map(|it| notices::notice(&it)).collect();
+                return std::iter::from_fn(|| relay.next_notice())
+                    .filter_map(|notice| notices::notice(&notice))
+                    .collect();
             }
             Call::Stats => return stats(relay.frame().0, relay.stats()),
         }
@@ -47,15 +63,19 @@ impl Call {
 }
 
 impl TestCall {
+    /// Carries out the call on `test`, and returns the JSON answer. Before `Begin`, every other call does nothing and
+    /// answers null.
     pub(crate) fn answer(self, test: &mut Option<RelayTest>, bytes: &mut Bytes<'_>) -> Value {
         match (self, test) {
             (TestCall::Begin(players, seed, depth), test) => *test = Some(RelayTest::new(players, seed.into(), depth)),
             (TestCall::Step(inputs), Some(test)) => {
                 test.step(&Vec::from_iter(
-                    inputs.into_iter().map(|input| input.map(|it| RawInput::from(u64::from(it)))),
+                    inputs.into_iter().map(|input| input.map(|number| RawInput::from(u64::from(number)))),
                 ));
             }
-            (TestCall::NextRequest, Some(test)) => return test.next_request().map(|it| request(it, bytes)).into(),
+            (TestCall::NextRequest, Some(test)) => {
+                return test.next_request().map(|request| request_to_json(request, bytes)).into();
+            }
             (TestCall::Save(scores), Some(test)) => test.save(bytes.given, scores.as_deref()),
             (TestCall::Mismatch, Some(test)) => {
                 let Some(mismatch) = test.mismatch() else { return Value::Null };
@@ -68,6 +88,7 @@ impl TestCall {
     }
 }
 
+/// Returns the current `frame` and a rollback client's counters as JSON.
 pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
     json!({
         "frame": frame,
@@ -81,14 +102,15 @@ pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
     })
 }
 
-/// Inputs are cut to the 32 bits that JavaScript can do arithmetic on. A relay's seed has no more than that.
-fn request(request: Request, bytes: &mut Bytes<'_>) -> Value {
+/// Converts `request` to JSON, and puts any state that it carries in `bytes`. Inputs are cut to the 32 bits that
+/// JavaScript's integer operators use. A relay room's seed already fits 32 bits.
+fn request_to_json(request: Request, bytes: &mut Bytes<'_>) -> Value {
     match request {
         Request::Start { seed, players, seat, .. } => {
             json!({"type": "start", "seed": seed as u32, "players": players, "seat": seat})
         }
         Request::Advance { inputs, .. } => {
-            let inputs = Value::from_iter(inputs.into_iter().map(|input| input.map(|it| it.number() as u32)));
+            let inputs = Value::from_iter(inputs.into_iter().map(|input| input.map(|raw| raw.number() as u32)));
             json!({"type": "advance", "inputs": inputs})
         }
         Request::Save => json!({"type": "save"}),

@@ -1,4 +1,5 @@
-//! Two `ggrs` peers, as an independent rollback implementation to compare with.
+//! Plays a duel between two `ggrs` peers. `ggrs` is an independent implementation of rollback, so the tests use its
+//! hashes as an oracle for tickback's hashes.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -9,49 +10,57 @@ use ggrs::{GgrsRequest, Message, NonBlockingSocket, P2PSession, PlayerType, Sess
 use tickback::duel::{Duel, Input};
 use tickback::rollback::Game;
 
-/// Long enough that the peers must predict and roll back, and short enough for their window.
+/// The one-way latency. It is long enough that the peers must predict and roll back, and short enough for their
+/// prediction window.
 const DELAY_TICKS: usize = 4;
 
-struct Types;
+struct DuelConfig;
 
-impl ggrs::Config for Types {
+impl ggrs::Config for DuelConfig {
     type Input = Option<Input>;
     type InputPredictor = ggrs::PredictRepeatLast;
     type State = Duel;
     type Address = usize;
 }
 
+/// An in-memory network between the two peers, with a fixed latency and no loss.
 #[derive(Default)]
-struct Wire {
+struct Network {
     tick: usize,
-    /// For each peer, what is on its way there and when it is due.
+    /// The messages on their way to each peer, with the ticks at which they arrive.
     queues: [VecDeque<(usize, Message)>; 2],
 }
 
-struct Socket(usize, Rc<RefCell<Wire>>);
+/// One peer's end of the network.
+struct Socket {
+    peer: usize,
+    network: Rc<RefCell<Network>>,
+}
 
 impl NonBlockingSocket<usize> for Socket {
     fn send_to(&mut self, message: &Message, to: &usize) {
-        let Wire { tick, queues } = &mut *self.1.borrow_mut();
+        let Network { tick, queues } = &mut *self.network.borrow_mut();
         queues[*to].push_back((*tick + DELAY_TICKS, message.clone()));
     }
 
     fn receive_all_messages(&mut self) -> Vec<(usize, Message)> {
-        let Wire { tick, queues } = &mut *self.1.borrow_mut();
-        let due = std::iter::from_fn(|| queues[self.0].pop_front_if(|(due, _)| due <= tick));
-        due.map(|(_, message)| (1 - self.0, message)).collect()
+        let Network { tick, queues } = &mut *self.network.borrow_mut();
+        let due = std::iter::from_fn(|| queues[self.peer].pop_front_if(|(due, _)| due <= tick));
+        due.map(|(_, message)| (1 - self.peer, message)).collect()
     }
 }
 
 struct Peer {
-    session: P2PSession<Types>,
+    session: P2PSession<DuelConfig>,
     game: Duel,
-    /// One for each frame simulated, from frame 1.
+    /// The state hash of each simulated frame, from frame 1.
     hashes: Vec<u64>,
     rollbacks: usize,
 }
 
 impl Peer {
+    /// Gives ggrs this peer's inputs for the next frame, and carries out the requests that ggrs makes. `inputs` has a
+    /// row for each frame, and the last row repeats.
     fn tick(&mut self, inputs: &[Vec<Option<Input>>]) {
         let row = &inputs[self.hashes.len().min(inputs.len() - 1)];
         for player in self.session.local_player_handles() {
@@ -61,7 +70,8 @@ impl Peer {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => cell.save(frame, Some(self.game.clone()), None),
                 GgrsRequest::LoadGameState { cell, frame } => {
-                    (self.game, self.rollbacks) = (cell.load().unwrap(), self.rollbacks + 1);
+                    self.game = cell.load().unwrap();
+                    self.rollbacks += 1;
                     self.hashes.truncate(frame as usize);
                 }
                 GgrsRequest::AdvanceFrame { inputs } => {
@@ -73,32 +83,34 @@ impl Peer {
     }
 }
 
-/// Two peers that have shaken hands. They take the players in turn.
-fn connect(start: &Duel) -> ([Peer; 2], Rc<RefCell<Wire>>) {
-    let (players, wire) = (start.fighters().count(), Rc::new(RefCell::new(Wire::default())));
+/// Returns two synchronised peers that start from the state `start`. Peer 0 controls the even players, and peer 1
+/// controls the odd players.
+fn connect(start: &Duel) -> ([Peer; 2], Rc<RefCell<Network>>) {
+    let players = start.fighters().count();
+    let network = Rc::new(RefCell::new(Network::default()));
     let mut peers = [0, 1].map(|me| {
         // ggrs reads the wall clock, and a busy machine must not look like a lost peer.
-        let builder = SessionBuilder::<Types>::new().with_disconnect_timeout(Duration::from_secs(3600));
+        let builder = SessionBuilder::<DuelConfig>::new().with_disconnect_timeout(Duration::from_secs(3600));
         let builder = (0..players).fold(builder.with_num_players(players).unwrap(), |builder, player| {
             let kind = if player % 2 == me { PlayerType::Local } else { PlayerType::Remote(1 - me) };
             builder.add_player(kind, player).unwrap()
         });
-        let session = builder.start_p2p_session(Socket(me, Rc::clone(&wire))).unwrap();
+        let session = builder.start_p2p_session(Socket { peer: me, network: Rc::clone(&network) }).unwrap();
         Peer { session, game: start.clone(), hashes: Vec::new(), rollbacks: 0 }
     });
     for _ in 0..200 {
-        wire.borrow_mut().tick += 1;
+        network.borrow_mut().tick += 1;
         peers.iter_mut().for_each(|peer| peer.session.poll_remote_clients());
     }
     assert!(peers.iter().all(|peer| peer.session.current_state() == SessionState::Running));
-    (peers, wire)
+    (peers, network)
 }
 
-/// Each peer's final hash for each frame of `inputs`.
+/// Plays `inputs` from the state `start`, and returns each peer's confirmed hash for every frame.
 pub(super) fn hashes(start: &Duel, inputs: &[Vec<Option<Input>>]) -> [Vec<u64>; 2] {
-    let (mut peers, wire) = connect(start);
+    let (mut peers, network) = connect(start);
     for _ in 0..inputs.len() + 50 {
-        wire.borrow_mut().tick += 1;
+        network.borrow_mut().tick += 1;
         peers.iter_mut().for_each(|peer| peer.tick(inputs));
     }
     peers.map(|peer| {
@@ -107,7 +119,7 @@ pub(super) fn hashes(start: &Duel, inputs: &[Vec<Option<Input>>]) -> [Vec<u64>; 
     })
 }
 
-/// How far a peer gets in `ticks` while the other is frozen.
+/// Returns how many frames one peer simulates in `ticks` ticks while the other peer is frozen.
 pub(super) fn frames_without_the_other_peer(start: &Duel, ticks: usize) -> usize {
     let ([mut peer, _frozen], _) = connect(start);
     (0..ticks).for_each(|_| peer.tick(&[vec![Some(Input::default()); 2]]));

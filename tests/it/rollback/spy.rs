@@ -1,4 +1,5 @@
-//! Modes that log what the referee and each client confirmed. A simulation runs on its caller's thread.
+//! Rollback modes that log every frame that the referee and each client confirm, so that a test can compare the
+//! machines. The logs are thread-local, which works because a simulation runs on its caller's thread.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,44 +15,51 @@ use tickback::mode::{
 use tickback::protocol::{Role, Welcome};
 use tickback::rollback::{Frame, Game, Refereed, Relay, RollbackHalf};
 
+/// The inputs and the state hash of one confirmed frame.
 #[derive(Debug, PartialEq)]
-pub(super) struct Seen {
+pub(super) struct ConfirmedFrame {
     pub(super) inputs: Vec<Option<Input>>,
     pub(super) hash: u64,
 }
 
+/// The frames that one machine confirmed.
 #[derive(Default)]
 pub(super) struct Log {
-    pub(super) plays: bool,
-    /// Frame 0.
+    /// False for a spectator. The referee's log counts as a player's log, because it starts at frame 1.
+    pub(super) is_player: bool,
+    /// The state of frame 0, if this machine had it.
     pub(super) start: Option<Duel>,
-    pub(super) frames: BTreeMap<u32, Seen>,
+    pub(super) frames: BTreeMap<u32, ConfirmedFrame>,
 }
 
 #[derive(Default)]
 pub(super) struct Logs {
+    /// The referee's log, or `None` in a relay room.
     pub(super) referee: Option<Log>,
-    /// Players come first.
+    /// Each client's log. `take_logs` sorts the players before the spectators.
     pub(super) clients: Vec<Log>,
 }
 
 thread_local!(static LOGS: RefCell<Logs> = RefCell::default());
 
+/// Removes and returns this thread's logs.
 pub(super) fn take_logs() -> Logs {
     let mut logs = LOGS.take();
-    logs.clients.sort_by_key(|log| !log.plays);
+    logs.clients.sort_by_key(|log| !log.is_player);
     logs
 }
 
+/// Returns the modes `duel` and `relay`, with logging.
 pub(super) fn modes() -> Modes {
-    Modes::default().with(Spied(Refereed::<RefereesDuel>::new("duel"))).with(Spied(Relay::with_bots::<Duel>()))
+    Modes::default().with(WithSpyBot(Refereed::<LoggedDuel>::new("duel"))).with(WithSpyBot(Relay::with_bots::<Duel>()))
 }
 
-/// A duel that only the server runs. It has a duel's bytes, and so its hash.
+/// A duel that logs its frames, which only the server runs. It serialises to the same bytes as a `Duel`, so it has the
+/// same hashes.
 #[derive(Clone, Serialize, Deserialize)]
-struct RefereesDuel(Duel);
+struct LoggedDuel(Duel);
 
-impl Game for RefereesDuel {
+impl Game for LoggedDuel {
     type Input = Input;
     type Settings = Settings;
 
@@ -61,24 +69,24 @@ impl Game for RefereesDuel {
     fn new(settings: &Settings, players: usize, seed: u64) -> Self {
         let duel = Duel::new(settings, players, seed);
         LOGS.with_borrow_mut(|logs| {
-            logs.referee = Some(Log { plays: true, start: Some(duel.clone()), ..Log::default() })
+            logs.referee = Some(Log { is_player: true, start: Some(duel.clone()), ..Log::default() })
         });
-        RefereesDuel(duel)
+        LoggedDuel(duel)
     }
 
     fn step(&mut self, inputs: &[Option<Input>]) {
         self.0.step(inputs);
         LOGS.with_borrow_mut(|logs| {
             let frames = &mut logs.referee.as_mut().unwrap().frames;
-            frames.insert(frames.len() as u32 + 1, Seen { inputs: inputs.to_vec(), hash: self.state_hash() });
+            frames.insert(frames.len() as u32 + 1, ConfirmedFrame { inputs: inputs.to_vec(), hash: self.state_hash() });
         });
     }
 }
 
-/// A mode with [`Spy`] for its bot.
-struct Spied<M>(M);
+/// Wraps a mode, and replaces the mode's bot with a [`Spy`].
+struct WithSpyBot<M>(M);
 
-impl<M: Mode> Mode for Spied<M> {
+impl<M: Mode> Mode for WithSpyBot<M> {
     fn name(&self) -> &str {
         self.0.name()
     }
@@ -97,22 +105,23 @@ impl<M: Mode> Mode for Spied<M> {
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let index = LOGS.with_borrow_mut(|logs| {
-            logs.clients.push(Log { plays: welcome.player.role == Role::Player, ..Log::default() });
+            logs.clients.push(Log { is_player: welcome.player.role == Role::Player, ..Log::default() });
             logs.clients.len() - 1
         });
         let mut half = RollbackHalf::<Duel>::new(welcome)?;
         half.on_confirmed(move |confirmed| {
-            let seen = Seen { inputs: confirmed.inputs.to_vec(), hash: confirmed.game.state_hash() };
-            let again = LOGS.with_borrow_mut(|logs| logs.clients[index].frames.insert(confirmed.frame.0, seen));
-            assert_eq!(again, None, "frame {} was confirmed twice", confirmed.frame);
+            let frame = ConfirmedFrame { inputs: confirmed.inputs.to_vec(), hash: confirmed.game.state_hash() };
+            let previous = LOGS.with_borrow_mut(|logs| logs.clients[index].frames.insert(confirmed.frame.0, frame));
+            assert_eq!(previous, None, "frame {} was confirmed twice", confirmed.frame);
         });
         Ok(Box::new(Spy { half, index, rng: Rng::new(seed), held: Input::default() }))
     }
 }
 
-/// A fighter written on the public client, as a game's would be.
+/// A fighting bot that logs its confirmed frames. It uses only the public client, as a real game would.
 struct Spy {
     half: RollbackHalf<Duel>,
+    /// The index of this bot's log in `Logs::clients`.
     index: usize,
     rng: Rng,
     held: Input,
@@ -138,7 +147,7 @@ impl Bot for Spy {
     }
 }
 
-/// A game with the commonest of faults.
+/// A game with the most common determinism bug: it reads an unseeded random generator.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Unseeded(u64);
 
