@@ -9,8 +9,8 @@ use crate::rollback::{Game, synctest};
 #[test]
 fn a_deterministic_game_passes_over_several_matches() {
     let report = synctest::<Mixer>(&MixerSettings { frames: 100 }, 3, &SyncTest { frames: 300, ..SyncTest::default() });
-    // In each match, the first seven rollbacks resimulate 1 to 7 frames, and the other 93 resimulate 8. Each rollback is
-    // made twice: from a clone and from bytes.
+    // In each match, the first seven rollbacks resimulate 1 to 7 frames, and the other 93 resimulate 8.
+    // Each rollback is made twice: from a clone and from bytes.
     assert_eq!((report.divergence, report.frames, report.resimulated), (None, 300, 3 * 2 * (28 + 93 * 8)));
     assert!(report.input_changes > 50);
 }
