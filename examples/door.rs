@@ -12,15 +12,15 @@ use std::f32::consts::TAU;
 use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
-use tickback::arena::{Arena, Objective, World};
+use tickback::arena::{Arena, Entity, EntityKind, Objective, World};
 use tickback::geometry::Shape;
 use tickback::mode::{Outbox, Phase, SettingError};
 use tickback::protocol::PlayerId;
-use tickback::rewind::{Outcome, Verdict};
+use tickback::rewind::{EntityId, Outcome, Verdict};
 use tickback::time::TICK_RATE;
 
-/// The door's place in the list that `props` returns.
-const DOOR: usize = 0;
+/// The door's place in the list that `entity_kinds` returns.
+const DOOR_KIND: u8 = 0;
 
 /// Each field that serde reads is a key of the room's table in the config.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,11 +35,14 @@ struct Door {
     /// The tick at which the match began.
     #[serde(skip)]
     started: u64,
+    /// The door, once a match has begun.
+    #[serde(skip)]
+    door: Option<EntityId>,
 }
 
 impl Default for Door {
     fn default() -> Door {
-        Door { door_width: 3.0, door_travel: 3.0, door_period_s: 4.0, started: 0 }
+        Door { door_width: 3.0, door_travel: 3.0, door_period_s: 4.0, started: 0, door: None }
     }
 }
 
@@ -52,26 +55,33 @@ impl Objective for Door {
         SettingError::within("door_period_s", self.door_period_s, 1.0..=600.0)
     }
 
-    fn props(&self) -> Vec<Shape> {
+    fn entity_kinds(&self) -> Vec<EntityKind> {
         let half = self.door_width / 2.0;
-        vec![Shape::Cuboid { min: [-half, 0.0, -0.1], max: [half, 3.0, 0.1] }]
+        vec![EntityKind::cover("door", Shape::Cuboid { min: [-half, 0.0, -0.1], max: [half, 3.0, 0.1] })]
     }
 
-    fn start(&mut self, _: &mut World, out: &mut Outbox) {
+    fn max_entities(&self) -> Option<u16> {
+        Some(1)
+    }
+
+    fn start(&mut self, world: &mut World, out: &mut Outbox) {
         self.started = out.now().0;
+        self.door = world.spawn_entity(Entity::new(DOOR_KIND, [0.0; 3]));
     }
 
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         let period_ticks = (self.door_period_s * TICK_RATE as f32) as u64;
         let turn = ((out.now().0 - self.started) % period_ticks) as f32 / period_ticks as f32;
-        world.place_prop(DOOR, [self.door_travel * (turn * TAU).sin(), 0.0, 0.0], 0.0);
+        if let Some(door) = self.door {
+            world.change_entity(door, |door| door.position[0] = self.door_travel * (turn * TAU).sin());
+        }
         // The config's `score_limit` and `time_limit_s` end the match.
         Phase::Playing
     }
 
     fn judged(&mut self, verdict: &Verdict, world: &mut World, out: &mut Outbox) {
         // The target is where the shooter saw it, which may not be where it is now.
-        let Some(target) = verdict.target.filter(|_| verdict.outcome == Outcome::Hit) else { return };
+        let Some(target) = verdict.player_hit().filter(|_| verdict.outcome == Outcome::Hit) else { return };
         let muzzle = verdict.flight.map_or(verdict.ray.origin, |flight| flight.muzzle);
         if muzzle[2] * target.body.position[2] < 0.0 {
             world.add_score(verdict.shooter, 1, out);
@@ -80,7 +90,9 @@ impl Objective for Door {
     }
 
     /// A kill is worth no more than its hits.
-    fn killed(&mut self, _: PlayerId, _: PlayerId, _: &mut World, _: &mut Outbox) {}
+    fn kill_points(&self, _: PlayerId, _: PlayerId, _: &World) -> i32 {
+        0
+    }
 }
 
 fn main() -> ExitCode {

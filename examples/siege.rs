@@ -90,7 +90,7 @@ impl Objective for Siege {
     }
 
     fn judged(&mut self, verdict: &Verdict, world: &mut World, out: &mut Outbox) {
-        let Some(hit) = verdict.entity.filter(|_| verdict.outcome == Outcome::Hit) else { return };
+        let Some(hit) = verdict.entity_hit().filter(|_| verdict.outcome == Outcome::Hit) else { return };
         world.change_entity(hit.id, |it| it.state[HEALTH] = it.state[HEALTH].saturating_sub_unsigned(verdict.damage));
         if world.entity(hit.id).is_some_and(|monster| monster.state[HEALTH] <= 0) {
             world.remove_entity(hit.id);
@@ -106,7 +106,7 @@ impl Objective for Siege {
         out: &mut Outbox,
     ) -> Result<(), Malformed> {
         let ready = self.beam_ready.entry(from.player).or_default();
-        if message.tag != BEAM || world.health(from.player) == 0 || out.now() < *ready {
+        if message.tag != BEAM || !world.is_alive(from.player) || out.now() < *ready {
             return Ok(());
         }
         *ready = out.now() + SECOND;

@@ -34,12 +34,14 @@ mod setup;
 mod tests;
 
 pub use self::ai::bot::{Goal, Tactics};
-pub use self::client::{ArenaClient, Controls, Details, Effect, Event, Fired, Killcam, KillcamFrame, Me, NotSent, Pellet, Projectile, Reply, Row, Scene, Scoreboard};
-pub use self::hitreg::cues::ProjectileId;
+pub use self::client::{
+    ArenaClient, Controls, Details, Effect, Event, Fired, Killcam, KillcamFrame, Me, NotSent, Pellet, Projectile,
+    Reply, Row, Scene, Scoreboard,
+};
 pub use self::config::{Ballistics, Bloom, Dash, Falloff, Melee, Movement, Recoil, Sights, Splash, Weapon};
+pub use self::hitreg::cues::ProjectileId;
 pub use self::hitreg::probe::{Probe, Viewpoint};
-pub use crate::rewind::{Target};
-pub use self::hitreg::trace::{Struck};
+pub use self::hitreg::trace::Struck;
 pub use self::level::entity::{Entity, EntityKind};
 pub use self::level::{Mover, Pickup, Surface, Volume, VolumeKind};
 pub use self::movement::class::Class;
@@ -48,10 +50,10 @@ pub use self::movement::state::{Abilities, Buttons, Command, PawnState};
 #[cfg(all(test, feature = "server"))]
 pub(crate) use self::replay::migrate_and_read_rules;
 pub use self::server::World;
-pub use self::wire::{FIRST_OBJECTIVE_TAG};
 pub use self::server::objective::{Deathmatch, Objective};
 pub use self::server::world::harm::Harm;
 pub use self::setup::Arena;
 pub use self::weapons::Ammunition;
+pub use self::wire::FIRST_OBJECTIVE_TAG;
 pub use self::wire::TeamRefusal;
-
+pub use crate::rewind::Target;

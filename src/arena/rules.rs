@@ -67,7 +67,10 @@ impl SlotCounts {
 pub(crate) enum FireInterval {
     WholeTicks(u16),
     /// The interval is `parts_per_shot / parts_per_tick` ticks. A held trigger keeps that rate exactly.
-    Fraction { parts_per_shot: u32, parts_per_tick: u32 },
+    Fraction {
+        parts_per_shot: u32,
+        parts_per_tick: u32,
+    },
 }
 
 impl FireInterval {
@@ -124,7 +127,11 @@ impl fmt::Debug for Rules {
 
 impl Rules {
     /// Checks `data`, which may come from a server or a file, and builds the rules.
-    pub(crate) fn new(data: RulesData, level: Arc<Level>, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, SettingError> {
+    pub(crate) fn new(
+        data: RulesData,
+        level: Arc<Level>,
+        own_pawn: Option<Arc<dyn Pawn>>,
+    ) -> Result<Rules, SettingError> {
         data.settings.check()?;
         Rules::with_checked_settings(data, level, own_pawn)
     }

@@ -12,7 +12,7 @@ use super::{Failure, print, runtime, signals};
 use crate::arena::ArenaClient;
 use crate::config::{Config, Document, Kind, Settings, suggest};
 use crate::inspector::Catalog;
-use crate::json::{fill_missing_keys};
+use crate::json::fill_missing_keys;
 use crate::mode::{Blueprint, Modes};
 use crate::net::SharedImpairment;
 use crate::play::{Play, Rooms};

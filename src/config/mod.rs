@@ -25,12 +25,11 @@ pub use self::document::ConfigError;
 pub(crate) use self::document::{Document, read_text, suggest};
 pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
-#[allow(deprecated)]
-pub use self::map::load_map_shapes;
+
 pub use self::map::{MapError, load as load_map};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
 pub(crate) use self::settings::{DEFAULT_ADMIN, Limits, MAX_WEBHOOK_DRAIN_S, Settings, StateLocation, WebhookSettings};
-use crate::json::{given_value};
+use crate::json::given_value;
 use crate::mode::{Modes, Table};
 
 /// A server's config, checked, with its levels loaded.
@@ -81,12 +80,6 @@ impl Config {
     pub fn parse<'a>(text: impl Into<ConfigText<'a>>, modes: &Modes) -> Result<Config, ConfigError> {
         let ConfigText { text, folder } = text.into();
         Config::read(&Document::parse("config", text)?.within(folder), modes)
-    }
-
-    #[doc(hidden)]
-    #[deprecated(note = "use `Config::parse(ConfigText::in_folder(folder, text), modes)`")]
-    pub fn parse_in(folder: impl AsRef<Path>, text: &str, modes: &Modes) -> Result<Config, ConfigError> {
-        Config::parse(ConfigText::in_folder(&folder, text), modes)
     }
 
     /// Replaces the config's `server.listen` with `address`, and logs a warning if the file gave another address.

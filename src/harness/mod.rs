@@ -47,6 +47,7 @@ use crate::protocol::{
 };
 use crate::rewind::Verdict;
 use crate::sans_io::{Request, Status};
+use crate::shots::TickVerdicts;
 use crate::time::Tick;
 
 const SEED: u64 = 7;
@@ -194,7 +195,8 @@ impl<H: ClientHalf> Harness<H> {
                 self.stop(reason);
             }
             let space = MAX_VERDICTS - self.verdicts.len();
-            self.verdicts.extend(self.live.out.verdicts.drain(..).take(space).map(|(verdict, _)| verdict));
+            self.verdicts
+                .extend(TickVerdicts::of(&mut self.live.out).drain(..).take(space).map(|(verdict, _)| verdict));
             for (&id, client) in &mut self.clients {
                 client.take_downlink(&mut self.live, id, &mut self.rng);
                 client.frame(now, &mut self.rng, |half| play(id, half, now));

@@ -15,6 +15,7 @@ use crate::protocol::{
     ChatRefusal, CloseCode, EndReason, FIRST_MODE_TAG, Malformed, Messages, Notice, Ping, Player, PlayerId,
     ReadyForMap, RejoinKey, Role, Say, tag,
 };
+use crate::shots::TickVerdicts;
 use crate::time::Tick;
 
 /// A connection that is about to be welcomed.
@@ -247,7 +248,7 @@ impl LiveRoom {
 
     /// Adds the tick's verdicts and counts to the figures of the members whose they are.
     pub(crate) fn credit_members(&mut self) {
-        for (verdict, _) in self.out.verdicts.iter().filter(|(verdict, _)| verdict.further == 0) {
+        for (verdict, _) in TickVerdicts::of(&mut self.out).iter().filter(|(verdict, _)| verdict.further == 0) {
             if let Some(shooter) = self.members.get_mut(verdict.shooter) {
                 shooter.rewinds.add(verdict);
             }

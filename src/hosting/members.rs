@@ -9,7 +9,7 @@ use super::echo::Echo;
 use super::loading::Loading;
 use crate::mode::Counts;
 use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role};
-use crate::rewind::Spread;
+use crate::shots::Spread;
 
 /// A client that has passed the server's checks, and asks a room for a slot.
 #[derive(Clone, Default)]

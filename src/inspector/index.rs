@@ -7,13 +7,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::shots::Death;
-use crate::mode::{Segment};
+use crate::mode::Segment;
 use crate::protocol::PlayerId;
 use crate::recording::ChunkLocation;
 use crate::replay::facts::{self, VerdictRank};
 use crate::replay::{ReplayedSegment, ShotWording};
 use crate::rewind::Verdict;
+use crate::shots::{Death, ShotFindings};
 use crate::time::{TICK_RATE, Tick};
 
 const MAX_MARK_KINDS: usize = 32;
@@ -111,7 +111,7 @@ impl Index {
             let event = self.verdict_event(segment, verdict);
             self.events.push(event);
         }
-        for death in &findings.deaths {
+        for death in &ShotFindings::of(findings).deaths {
             let event = self.new_event(segment, death.tick, death.by, EventKind::Death);
             let subject = self.intern_account(segment, death.tick, Some(death.victim));
             self.events.push(Event { subject, key: [death.victim.0 as u8, 0], ..event });

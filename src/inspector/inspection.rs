@@ -12,10 +12,10 @@ use super::filter::{self, Filter};
 use super::index::{Event, EventKind};
 use super::loader::{Loader, unreadable_error};
 use super::shot::{self, Shot};
-use crate::shots::Death;
 use crate::mode::{Member, Modes};
 use crate::recording::OpenError;
 use crate::replay::{Report, ShotWording};
+use crate::shots::Death;
 use crate::time::{TICK_RATE, Tick};
 
 const PAGE_ROWS: usize = 50;
@@ -66,7 +66,7 @@ impl<R: Read + Seek> Inspection<R> {
     pub(super) fn overview(&self) -> Value {
         let review = self.loader.replay.review.as_ref();
         let scenery: Option<Value> = review.and_then(|review| serde_json::from_str(&review.scenery()).ok());
-        let has_shots = review.is_some_and(|review| review.hitboxes().is_some());
+        let has_shots = self.loader.replay.shot_review.is_some();
         json!({
             "report": self.report(),
             "flaws": self.report().flaws(),

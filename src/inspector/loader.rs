@@ -130,7 +130,7 @@ impl<R: Read + Seek> Loader<R> {
     /// Returns the mode's extra JSON for each of `shots`. The mode may also fill in measurements that the verdicts
     /// lack.
     fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> io::Result<Vec<Value>> {
-        let Some(review) = &self.replay.review else { return Ok(Vec::new()) };
+        let Some(review) = &self.replay.shot_review else { return Ok(Vec::new()) };
         let json = review.explain(segments, shots).map_err(unreadable_error)?;
         Ok(serde_json::from_str(&json).unwrap_or_default())
     }
@@ -147,7 +147,11 @@ impl<R: Read + Seek> Loader<R> {
 
     /// Returns the verdicts that are recorded in `segment`. Without the mode's review, there are none.
     fn verdicts(&self, segment: &Segment) -> io::Result<Vec<Verdict>> {
-        self.replay.review.as_ref().map_or(Ok(Vec::new()), |review| review.verdicts(segment)).map_err(unreadable_error)
+        self.replay
+            .shot_review
+            .as_ref()
+            .map_or(Ok(Vec::new()), |review| review.verdicts(segment))
+            .map_err(unreadable_error)
     }
 }
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::shots::Death;
-use crate::mode::{Segment};
+use crate::mode::Segment;
 use crate::replay::facts::{self, VerdictRank};
 use crate::replay::{DeathDescription, ShotWording};
-use crate::rewind::{Body, Cause, Clamp, Hitboxes, Verdict, VoidReason};
+use crate::rewind::{Body, BodyId, Cause, Clamp, Hitboxes, Verdict, VoidReason};
+use crate::shots::Death;
 
 /// One shot, with the context that is needed to describe it.
 pub(super) struct Shot {
@@ -51,8 +51,9 @@ impl Shot {
 
     /// Returns the verdict with which this shot caused `death`, or `None` if the death had another cause.
     pub(super) fn killing_verdict(&self, death: &Death) -> Option<&Verdict> {
-        let is_fatal =
-            |verdict: &&Verdict| death.is_by(verdict) && verdict.target.is_some_and(|hit| hit.body.id == death.victim);
+        let is_fatal = |verdict: &&Verdict| {
+            death.is_by(verdict) && verdict.player_hit().is_some_and(|hit| hit.body.id == death.victim)
+        };
         self.verdicts.iter().filter(is_fatal).max_by_key(|verdict| verdict.damage)
     }
 
@@ -128,12 +129,16 @@ impl Shot {
         let victim_death = self.victim_death(verdict, hitboxes);
         let view = verdict.subject_view();
         let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: victim_death.as_ref() };
-        let subject = |(body, part): (Body, u8)| {
+        let subject = |(body, part): (Body<BodyId>, u8)| {
+            let (slot, player) = match body.id {
+                BodyId::Player(id) => (id.0, Some(id)),
+                BodyId::Entity(id) => (id.slot, None),
+            };
             json!({
-                "id": body.id,
-                "is_entity": verdict.entity.is_some(),
+                "id": slot,
+                "is_entity": player.is_none(),
                 "name": wording.subject_name(verdict),
-                "account": verdict.entity.is_none().then(|| ShotWording::account(&self.segment, body.id, view.to())),
+                "account": player.map(|id| ShotWording::account(&self.segment, id, view.to())),
                 "part": part,
                 "part_name": wording.part_name(&body, part),
                 "position": body.position,
@@ -162,7 +167,7 @@ impl Shot {
             "miss_by": verdict.near_miss.map(|near| near.miss_by),
             "short_by": verdict.short_by,
             "passed": verdict.pass.map(|pass| pass.point),
-            "mover": verdict.mover,
+            "mover": verdict.mover(),
             "damage": verdict.damage,
             "push": verdict.push,
             "behind_cover": verdict.behind_cover,
@@ -174,7 +179,7 @@ impl Shot {
 
     /// Describes the death of the verdict's target, if the target died between the rewound view and the verdict's tick.
     fn victim_death(&self, verdict: &Verdict, hitboxes: &Hitboxes) -> Option<DeathDescription> {
-        let victim = verdict.target?.body.id;
+        let victim = verdict.player_hit()?.body.id;
         let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: None };
         let ticks = verdict.view.from()..=verdict.tick;
         let death = self.deaths.iter().find(|death| death.victim == victim && ticks.contains(&death.tick))?;

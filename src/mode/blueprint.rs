@@ -27,7 +27,7 @@ pub struct Blueprint {
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
     pub(crate) slow_warnings: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
-    
+
     /// The mode that can review its recordings in a program that lacks its own.
     pub(crate) built_on: Option<&'static str>,
 }
@@ -52,7 +52,7 @@ impl Blueprint {
             notes: Vec::new(),
             warnings: Vec::from_iter(too_many),
             slow_warnings: None,
-            
+
             built_on: None,
         }
     }
@@ -85,17 +85,17 @@ impl Blueprint {
     }
 
     /// Says whether the settings give a match no time or score at which it ends. `check` warns of a map rotation that would
-/// then never go on to its next map.
-pub fn endless(self, is_endless: bool) -> Blueprint {
-Blueprint { lacks_a_limit: is_endless, ..self }
-}
+    /// then never go on to its next map.
+    pub fn endless(self, is_endless: bool) -> Blueprint {
+        Blueprint { lacks_a_limit: is_endless, ..self }
+    }
 
-/// Names another mode whose [`Review`](super::Review) can check these rooms' recordings, in a program that lacks this one.
-pub fn reviewable_as(self, mode: &'static str) -> Blueprint {
-Blueprint { built_on: Some(mode), ..self }
-}
+    /// Names another mode whose [`Review`](super::Review) can check these rooms' recordings, in a program that lacks this one.
+    pub fn reviewable_as(self, mode: &'static str) -> Blueprint {
+        Blueprint { built_on: Some(mode), ..self }
+    }
 
-/// The level that clients are sent and recordings keep, and how many spawn points it has.
+    /// The level that clients are sent and recordings keep, and how many spawn points it has.
     pub fn level(self, level: Arc<Level>, spawns: usize) -> Blueprint {
         Blueprint { level: Some(level), spawns, ..self }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{ClientHalf, Incompatible, SettingError, GroundTruth, Table, Uplink};
+use super::{ClientHalf, GroundTruth, Incompatible, SettingError, Table, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
@@ -92,11 +92,11 @@ impl Orders {
     }
 
     /// Returns what the room shares with its bots. There is such a thing only in a simulation, while the script runs.
-pub fn ground_truth(&self) -> Option<&GroundTruth> {
-self.truth.as_ref()
-}
+    pub fn ground_truth(&self) -> Option<&GroundTruth> {
+        self.truth.as_ref()
+    }
 
-/// Takes whichever of the two is given.
+    /// Takes whichever of the two is given.
     pub(crate) fn set_skill(&mut self, reaction_ms: Option<u32>, aim_error_degrees: Option<f32>) {
         self.reaction = reaction_ms.map(|ms| Duration::from_millis(ms.into())).or(self.reaction);
         self.aim_error_degrees = aim_error_degrees.or(self.aim_error_degrees);

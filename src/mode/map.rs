@@ -44,7 +44,7 @@ pub struct Node {
     /// From its own space to the world's, a column at a time.
     pub transform: [f32; 16],
     /// The node's custom properties, as JSON. [`extra`](Self::extra) reads one.
-pub extras: Value,
+    pub extras: Value,
     /// For a marked node, its meshes and those under it, in the world. They are no part of the level.
     pub triangles: Option<Vec<[[f32; 3]; 3]>>,
 }

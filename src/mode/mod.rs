@@ -21,28 +21,27 @@ mod setup;
 mod summary;
 mod synctest;
 
-
 pub use blueprint::Blueprint;
 pub use bot::{Bot, Orders, Tally, Vocabulary};
+pub use extensions::Extensions;
+pub use ground_truth::GroundTruth;
+pub(crate) use ground_truth::GroundTruths;
 pub use half::{ClientHalf, Incompatible, Uplink};
 pub(crate) use map::MapFile;
 pub use map::{Map, Node, Spawn};
 pub(crate) use outbox::{Counts, Mailbox};
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
-pub(crate) use review::{Note, Notes};
 pub use review::{Findings, Recorded, Review};
+pub(crate) use review::{Note, Notes};
 pub use room::{Phase, Room};
 pub use segment::Segment;
 pub(crate) use segment::{MAX_MEMBERS, Member};
-pub use settings::{SettingError, Table};
 pub(crate) use settings::SettingErrorKind;
+pub use settings::{SettingError, Table};
 pub use setup::Setup;
 pub use summary::Summary;
 pub use synctest::{Divergence, SyncReport, SyncTest};
-pub use extensions::Extensions;
-pub use ground_truth::GroundTruth;
-pub(crate) use ground_truth::GroundTruths;
 
 use crate::protocol::Welcome;
 

@@ -1,6 +1,5 @@
 //! Everything that a room knows of the outside, and everything that it sends there.
 
-
 use std::time::Duration;
 
 use serde::Serialize;
@@ -92,7 +91,7 @@ pub struct Outbox {
     pub(crate) team_changes: Vec<(PlayerId, u8)>,
     pub(crate) truth: Option<GroundTruth>,
     /// The lowest tag that is allowed at present, if it is above the usual.
-first_tag: u8,
+    first_tag: u8,
     scratch: Vec<u8>,
 }
 
@@ -108,84 +107,84 @@ impl Outbox {
     }
 
     /// Adds a message to this tick's datagram for a client. It may be lost. Returns false if it does not fit.
-///
-/// For a client that is [delayed](Self::delay), the message waits with that client's events.
-pub fn datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-if self.open_mailbox(to).is_some_and(|mailbox| mailbox.held.ticks > 0) {
-return self.try_event(to, tag, body);
-}
-self.undelayed_datagram(to, tag, body)
-}
+    ///
+    /// For a client that is [delayed](Self::delay), the message waits with that client's events.
+    pub fn datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+        if self.open_mailbox(to).is_some_and(|mailbox| mailbox.held.ticks > 0) {
+            return self.try_event(to, tag, body);
+        }
+        self.undelayed_datagram(to, tag, body)
+    }
 
-/// Does what [`datagram`](Self::datagram) does, and in this tick even for a delayed client. It is for a mode that has
-/// itself delayed what the message says.
-pub fn undelayed_datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-self.allows_tag(tag, FIRST_MODE_TAG)
-&& self.open_mailbox(to).is_some_and(|mailbox| {
-put_within(&mut mailbox.datagram, mailbox.link.datagram_bytes, |buffer| put_message(buffer, tag, body))
-})
-}
+    /// Does what [`datagram`](Self::datagram) does, and in this tick even for a delayed client. It is for a mode that has
+    /// itself delayed what the message says.
+    pub fn undelayed_datagram<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+        self.allows_tag(tag, FIRST_MODE_TAG)
+            && self.open_mailbox(to).is_some_and(|mailbox| {
+                put_within(&mut mailbox.datagram, mailbox.link.datagram_bytes, |buffer| put_message(buffer, tag, body))
+            })
+    }
 
-/// Returns how many more bytes this tick's datagram for a client can take. A message's tag and length take up to 3.
-pub fn datagram_space(&self, to: PlayerId) -> usize {
-let mailbox = self.mailboxes.get(to.slot()).and_then(Option::as_ref).filter(|mailbox| !mailbox.is_loading);
-mailbox.map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
-}
+    /// Returns how many more bytes this tick's datagram for a client can take. A message's tag and length take up to 3.
+    pub fn datagram_space(&self, to: PlayerId) -> usize {
+        let mailbox = self.mailboxes.get(to.slot()).and_then(Option::as_ref).filter(|mailbox| !mailbox.is_loading);
+        mailbox.map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
+    }
 
-/// Sends a client a message that arrives once and in order. A message of over 256 KiB is not sent, but is logged and
-/// counted as `oversized_events`.
-pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
-self.try_event(to, tag, body);
-}
+    /// Sends a client a message that arrives once and in order. A message of over 256 KiB is not sent, but is logged and
+    /// counted as `oversized_events`.
+    pub fn event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) {
+        self.try_event(to, tag, body);
+    }
 
-/// Sends an [`event`](Self::event) to every player and spectator.
-pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-self.broadcast_to(|_| true, tag, body);
-}
+    /// Sends an [`event`](Self::event) to every player and spectator.
+    pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
+        self.broadcast_to(|_| true, tag, body);
+    }
 
-/// Sends an [`event`](Self::event) to each player and spectator that `is_told` accepts. It is encoded only once.
-pub fn broadcast_to<T: Serialize + ?Sized>(&mut self, is_told: impl Fn(PlayerId) -> bool, tag: u8, body: &T) {
-if !self.allows_tag(tag, FIRST_MODE_TAG) {
-return;
-}
-self.scratch.clear();
-let written = put_event(&mut self.scratch, tag, body);
-self.was_within_limit(tag, written);
-for (id, mailbox) in (0..).map(PlayerId).zip(&mut self.mailboxes) {
-if let Some(mailbox) = mailbox.as_mut().filter(|mailbox| !mailbox.is_loading && is_told(id)) {
-mailbox.news(self.now).extend_from_slice(&self.scratch);
-}
-}
-}
+    /// Sends an [`event`](Self::event) to each player and spectator that `is_told` accepts. It is encoded only once.
+    pub fn broadcast_to<T: Serialize + ?Sized>(&mut self, is_told: impl Fn(PlayerId) -> bool, tag: u8, body: &T) {
+        if !self.allows_tag(tag, FIRST_MODE_TAG) {
+            return;
+        }
+        self.scratch.clear();
+        let written = put_event(&mut self.scratch, tag, body);
+        self.was_within_limit(tag, written);
+        for (id, mailbox) in (0..).map(PlayerId).zip(&mut self.mailboxes) {
+            if let Some(mailbox) = mailbox.as_mut().filter(|mailbox| !mailbox.is_loading && is_told(id)) {
+                mailbox.news(self.now).extend_from_slice(&self.scratch);
+            }
+        }
+    }
 
-/// Makes each later event, datagram and notice for a client wait this many ticks, so that a spectator cannot tell a
-/// player what is happening. Chat does not wait.
-pub fn delay(&mut self, id: PlayerId, ticks: u64) {
-if let Some(mailbox) = self.mailbox(id) {
-mailbox.held.ticks = ticks;
-}
-}
+    /// Makes each later event, datagram and notice for a client wait this many ticks, so that a spectator cannot tell a
+    /// player what is happening. Chat does not wait.
+    pub fn delay(&mut self, id: PlayerId, ticks: u64) {
+        if let Some(mailbox) = self.mailbox(id) {
+            mailbox.held.ticks = ticks;
+        }
+    }
 
-/// Runs `send` with `first` as the lowest tag that messages and records may have. A mode that lets other code use its
-/// outbox can keep its own tags to itself with this.
-pub fn with_first_tag<R>(&mut self, first: u8, send: impl FnOnce(&mut Outbox) -> R) -> R {
-let outer = std::mem::replace(&mut self.first_tag, first);
-let result = send(self);
-self.first_tag = outer;
-result
-}
+    /// Runs `send` with `first` as the lowest tag that messages and records may have. A mode that lets other code use its
+    /// outbox can keep its own tags to itself with this.
+    pub fn with_first_tag<R>(&mut self, first: u8, send: impl FnOnce(&mut Outbox) -> R) -> R {
+        let outer = std::mem::replace(&mut self.first_tag, first);
+        let result = send(self);
+        self.first_tag = outer;
+        result
+    }
 
-/// Returns the values that this room passes to the server's tools by their type, as a shooter does its verdicts.
-pub fn extensions(&mut self) -> &mut Extensions {
-&mut self.extensions
-}
+    /// Returns the values that this room passes to the server's tools by their type, as a shooter does its verdicts.
+    pub fn extensions(&mut self) -> &mut Extensions {
+        &mut self.extensions
+    }
 
-/// Returns what this room shares with its bots. There is such a thing only in a simulation.
-pub fn ground_truth(&self) -> Option<&GroundTruth> {
-self.truth.as_ref()
-}
+    /// Returns what this room shares with its bots. There is such a thing only in a simulation.
+    pub fn ground_truth(&self) -> Option<&GroundTruth> {
+        self.truth.as_ref()
+    }
 
-/// Puts a player on one of the blueprint's teams, in the roster and the result, at the end of this tick.
+    /// Puts a player on one of the blueprint's teams, in the roster and the result, at the end of this tick.
     pub fn set_team(&mut self, id: PlayerId, team: u8) {
         self.team_changes.retain(|&(other, _)| other != id);
         self.team_changes.extend((id.slot() < MAX_PLAYERS).then_some((id, team)));
@@ -221,22 +220,24 @@ self.truth.as_ref()
 
     /// Adds a message to the match's recording, if there is one.
     pub fn record<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
-        if self.allows_tag(tag, 0) && let Some(records) = &mut self.records {
-put_message(records, tag, body);
-}
-}
+        if self.allows_tag(tag, 0)
+            && let Some(records) = &mut self.records
+        {
+            put_message(records, tag, body);
+        }
+    }
 
-/// Does what [`event`](Self::event) does, and returns false if the event was refused.
-pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-if !self.allows_tag(tag, FIRST_MODE_TAG) {
-return false;
-}
-let now = self.now;
-let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
-self.was_within_limit(tag, written)
-}
+    /// Does what [`event`](Self::event) does, and returns false if the event was refused.
+    pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+        if !self.allows_tag(tag, FIRST_MODE_TAG) {
+            return false;
+        }
+        let now = self.now;
+        let written = self.open_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
+        self.was_within_limit(tag, written)
+    }
 
-/// Lets those go that have waited long enough.
+    /// Lets those go that have waited long enough.
     pub(crate) fn release_events(&mut self) {
         self.mailboxes.iter_mut().flatten().for_each(|mailbox| mailbox.held.release(self.now, &mut mailbox.events));
     }
@@ -268,7 +269,7 @@ self.was_within_limit(tag, written)
 
     /// Whether `tag` is at least `lowest` and is not reserved. If it is not allowed, the refusal is counted.
     fn allows_tag(&mut self, tag: u8, lowest: u8) -> bool {
-        let first = lowest.max(self.reserved_tags);
+        let first = lowest.max(self.first_tag);
         if tag < first && self.refuse("refused_tags") {
             tracing::error!("a message's tag must be from {first} to 255, so one with the tag {tag} is left out");
         }

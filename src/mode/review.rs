@@ -21,8 +21,8 @@ const MAX_NOTE_BYTES: usize = 512;
 #[non_exhaustive]
 pub struct Recorded {
     /// The version of the recording format that the file has.
-pub version: u32,
-/// The mode's [`revision`](super::Mode::revision) when the match was played.
+    pub version: u32,
+    /// The mode's [`revision`](super::Mode::revision) when the match was played.
     pub revision: u32,
     /// The blueprint's [`level`](super::Blueprint::level).
     pub level: Option<Arc<Level>>,
@@ -57,10 +57,10 @@ pub trait Review: Send {
     }
 
     /// Adds whatever else the review offers to the tools that read a recording. A shooter's adds a
-/// [`ShotReviewer`](crate::shots::ShotReviewer).
-fn extend(&self, extensions: &mut Extensions) {
-let _ = extensions;
-}
+    /// [`ShotReviewer`](crate::shots::ShotReviewer).
+    fn extend(&self, extensions: &mut Extensions) {
+        let _ = extensions;
+    }
 }
 
 /// Something to be said of one tick.
@@ -96,7 +96,7 @@ pub struct Findings {
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
     pub(crate) counts: Vec<(Tick, PlayerId, &'static str, u64)>,
     /// Findings of other kinds, such as the deaths in a shooter.
-pub extensions: Extensions,
+    pub extensions: Extensions,
 }
 
 impl Findings {
@@ -130,6 +130,4 @@ impl Findings {
             self.counts.push((tick, player, name, amount));
         }
     }
-
-    
 }

@@ -53,12 +53,12 @@ impl Segment {
     }
 
     /// Returns the players, without the spectators, who had joined by `tick`.
-pub fn players_at(&self, tick: Tick) -> impl Iterator<Item = PlayerId> {
-self.roster.iter().filter(move |member| !member.spectator && member.since <= tick).map(|member| member.id)
-}
+    pub fn players_at(&self, tick: Tick) -> impl Iterator<Item = PlayerId> {
+        self.roster.iter().filter(move |member| !member.spectator && member.since <= tick).map(|member| member.id)
+    }
 
-/// Returns the first tick of the segment.
-pub fn first(&self) -> Tick {
+    /// Returns the first tick of the segment.
+    pub fn first(&self) -> Tick {
         self.ticks[0].0
     }
 

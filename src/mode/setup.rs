@@ -34,11 +34,11 @@ impl Setup {
     }
 
     /// Returns the table itself, for a mode that needs more than [`settings`](Self::settings) does.
-pub fn table(&mut self) -> &mut Table {
-&mut self.table
-}
+    pub fn table(&mut self) -> &mut Table {
+        &mut self.table
+    }
 
-/// The loaded `map` file, if the table names one.
+    /// The loaded `map` file, if the table names one.
     pub fn map(&self) -> Option<&Map> {
         self.map.as_ref()
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Line;
 use crate::net::rfc3339;
-use crate::rewind::{Clamp, Hitboxes, Verdict, VoidReason};
+use crate::rewind::{Clamp, Hit, Hitboxes, Verdict, VoidReason};
 use crate::time::View;
 
 /// A verdict, with the context that its line in the shot log needs.
@@ -30,7 +30,12 @@ pub(crate) struct ShotLine {
 impl Line for ShotLine {
     fn to_json(&self) -> Value {
         let ShotLine { verdict, hitboxes, .. } = self;
-        let subject = verdict.impact().map(|hit| hit.body).or(verdict.near_miss.map(|near| near.body));
+        let subject = verdict.subject_or_entity().map(|(body, _)| body);
+        let (entity, cover_slot) = match verdict.hit {
+            Some(Hit::Entity(hit)) => (Some((hit.id, hit.kind)), None),
+            Some(Hit::Cover { id, kind, .. }) => (Some((id, kind)), Some(id.slot)),
+            _ => (None, None),
+        };
         let shapes = subject.into_iter().flat_map(|body| hitboxes.placed(&body).collect::<Vec<_>>());
         let shapes = shapes.map(|(part, a, b, radius)| {
             json!({"part": part.name, "a": widen_vector(a), "b": widen_vector(b), "radius": widen(radius)})
@@ -59,7 +64,7 @@ impl Line for ShotLine {
             "bounds_broken": verdict.ruling.broken().map(Clamp::name).collect::<Vec<_>>(),
             "outcome": verdict.outcome.name(),
             "void_reason": verdict.outcome.void_reason().map(VoidReason::name),
-            "target": verdict.target.map(|hit| hit.body.id),
+            "target": verdict.player_hit().map(|hit| hit.body.id),
             "part": verdict.impact().and_then(|hit| part_name(hit.body.stance, hit.part)),
             "distance": verdict.distance().map(widen),
             "damage": verdict.damage,
@@ -79,9 +84,9 @@ impl Line for ShotLine {
             }),
             "cause": verdict.cause.name(),
             "further": verdict.further,
-            "entity": verdict.entity.map(|hit| json!({"id": hit.id.to_string(), "kind": hitboxes.kind_name(hit.kind)})),
-            "prop": verdict.prop,
-            "mover": verdict.mover,
+            "entity": entity.map(|(id, kind)| json!({"id": id.to_string(), "kind": hitboxes.kind_name(kind)})),
+            "prop": cover_slot,
+            "mover": verdict.mover(),
             "push": (verdict.push != [0.0; 3]).then(|| widen_vector(verdict.push)),
         })
     }

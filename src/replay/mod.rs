@@ -21,6 +21,7 @@ use crate::mode::{Findings, Modes, Note, Notes, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId};
 use crate::recording::{ChunkLocation, Entry, OpenError, Reader};
 use crate::rewind::{Hitboxes, Outcome, Verdict};
+use crate::shots::{ShotFindings, ShotReview, ShotReviewer};
 use crate::time::Tick;
 
 /// An open recording, and the state that is needed to replay it.
@@ -28,6 +29,8 @@ pub(crate) struct Replay<R> {
     pub(crate) reader: Reader<R>,
     /// The mode's checker, or `None` if this program lacks the mode or the mode cannot read this recording.
     pub(crate) review: Option<Box<dyn Review>>,
+    /// The mode's reader of shots, if it has a review and has shots.
+    pub(crate) shot_review: Option<Box<dyn ShotReview>>,
     /// The hitboxes that verdicts refer to. The set is empty if the mode has no shots.
     pub(crate) hitboxes: Arc<Hitboxes>,
     /// The results so far.
@@ -57,16 +60,24 @@ impl<R: Read + Seek> Replay<R> {
         let reader = Reader::open(source)?;
         let header = &reader.header;
         let level = reader.level.clone();
-        let recorded = Recorded { revision: header.revision, level, other_window, rules: header.rules.clone() };
+        let recorded = Recorded {
+            version: header.version,
+            revision: header.revision,
+            level,
+            other_window,
+            rules: header.rules.clone(),
+        };
         let review = match modes.get(&header.mode).or_else(|| modes.get(header.built_on.as_deref()?)) {
             Some(mode) => mode.review(&recorded).map_err(|why| why.to_string()),
             None => Err(format!("this program has no mode \"{}\"", header.mode)),
         };
         let mut report = Report::new(header, review.as_ref().err());
         let review = review.ok();
-        let hitboxes = review.as_ref().and_then(|review| review.hitboxes());
-        report.other_window = other_window.filter(|_| hitboxes.is_some()).map(OtherWindow::new);
-        Ok(Replay { reader, review, hitboxes: hitboxes.unwrap_or_else(|| Arc::new(Hitboxes::new(Vec::new()))), report })
+        let shot_review = review.as_deref().and_then(ShotReviewer::of);
+        report.other_window = other_window.filter(|_| shot_review.is_some()).map(OtherWindow::new);
+        let hitboxes =
+            shot_review.as_ref().map_or_else(|| Arc::new(Hitboxes::new(Vec::new())), |review| review.hitboxes());
+        Ok(Replay { reader, review, shot_review, hitboxes, report })
     }
 
     /// Replays to the end of the file, filling in the report, and calls `visit` with each intact segment.
@@ -102,7 +113,8 @@ impl<R: Read + Seek> Replay<R> {
         let mut findings = Findings::default();
         let Some(review) = &mut self.review else { return Ok((Vec::new(), findings)) };
         review.check(segment, &mut findings)?;
-        Ok((review.verdicts(segment)?, findings))
+        let verdicts = self.shot_review.as_ref().map(|review| review.verdicts(segment)).transpose()?;
+        Ok((verdicts.unwrap_or_default(), findings))
     }
 
     /// Adds one segment's totals, differences and changed verdicts to the report.
@@ -123,16 +135,17 @@ impl<R: Read + Seek> Replay<R> {
         }
         let Some(other) = &mut report.other_window else { return };
         let wording = ShotWording { segment, hitboxes: &self.hitboxes, victim_death: None };
-        for (judged, would_be) in &findings.changes {
+        let changed = &ShotFindings::of(findings).changes;
+        for (judged, would_be) in changed {
             let [was_hit, is_hit] = [judged, would_be].map(|verdict| verdict.outcome == Outcome::Hit);
             other.hits_lost += u64::from(was_hit && !is_hit);
             other.hits_gained += u64::from(is_hit && !was_hit);
             report.players.shooter(segment, judged).hits_change += i64::from(is_hit) - i64::from(was_hit);
         }
-        let changes = findings.changes.iter().map(|(judged, would_be)| {
+        let changes = changed.iter().map(|(judged, would_be)| {
             let text = format!("{} Instead: {}", wording.sentence(judged), wording.sentence(would_be));
             remark(judged.tick, Some(judged.shooter), text)
         });
-        other.changes.extend(findings.changes.len() as u64, changes);
+        other.changes.extend(changed.len() as u64, changes);
     }
 }

@@ -8,7 +8,8 @@ use serde::{Serialize, Serializer};
 use super::{ShotWording, facts};
 use crate::mode::{Findings, Segment};
 use crate::protocol::PlayerId;
-use crate::rewind::{Outcome, Spread, Verdict};
+use crate::rewind::{Outcome, Verdict};
+use crate::shots::Spread;
 use crate::time::Tick;
 
 /// The most accounts that get their own rows. Further accounts share one row, named "(others)".

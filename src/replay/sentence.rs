@@ -5,7 +5,7 @@
 use super::facts::{self, MS_PER_TICK, MissKind};
 use crate::mode::Segment;
 use crate::protocol::PlayerId;
-use crate::rewind::{Body, Cause, Clamp, Hitboxes, Outcome, Verdict, VoidReason};
+use crate::rewind::{Body, Cause, Clamp, Hit, Hitboxes, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View};
 
 /// Turns the verdicts of one segment (about a second of a recording) into sentences.
@@ -39,7 +39,7 @@ impl ShotWording<'_> {
     }
 
     /// Returns the name of the hitbox with the index `part` in the body's stance, or "body" if the index is unknown.
-    pub(crate) fn part_name(&self, body: &Body, part: u8) -> &str {
+    pub(crate) fn part_name<Id>(&self, body: &Body<Id>, part: u8) -> &str {
         self.hitboxes.parts(body.stance).get(usize::from(part)).map_or("body", |part| &part.name)
     }
 
@@ -75,8 +75,9 @@ impl ShotWording<'_> {
 
     /// Returns the name of the player or entity that the shot hit or came closest to, if any.
     pub(crate) fn subject_name(&self, verdict: &Verdict) -> Option<String> {
-        let entity =
-            verdict.entity.map(|hit| format!("{} {}", self.hitboxes.kind_name(hit.kind).unwrap_or("entity"), hit.id));
+        let entity = verdict
+            .entity_hit()
+            .map(|hit| format!("{} {}", self.hitboxes.kind_name(hit.kind).unwrap_or("entity"), hit.id));
         entity.or(verdict.subject().map(|(body, _)| self.player_name(body.id, verdict.subject_view().to())))
     }
 
@@ -123,7 +124,7 @@ impl ShotWording<'_> {
                 format!("met {subject}, an ally, and did no harm")
             }
             (Outcome::Blocked, Some(subject)) => {
-                format!("was stopped by {} after {distance}, short of {subject}", obstacle_name(verdict))
+                format!("was stopped by {} after {distance}, short of {subject}", obstacle_name(verdict, self.hitboxes))
             }
             (Outcome::Void(reason), Some(subject)) => {
                 let verb = if verdict.cause == Cause::Blast { "reached with a blast" } else { "met" };
@@ -137,7 +138,7 @@ impl ShotWording<'_> {
                 format!("swung, but {}", describe_void_reason(reason))
             }
             (Outcome::Void(reason), None) => format!("fired, but {}", describe_void_reason(reason)),
-            (_, Some(subject)) => describe_near_miss(verdict, &subject),
+            (_, Some(subject)) => describe_near_miss(verdict, &subject, self.hitboxes),
             (_, None) if verdict.cause == Cause::Swing => "swung, with no enemy ahead".into(),
             (_, None) if verdict.flight.is_some() => {
                 format!("missed with a projectile that {}", describe_landing(verdict))
@@ -151,7 +152,7 @@ impl ShotWording<'_> {
     fn describe_earlier_death(&self, verdict: &Verdict) -> String {
         let Some(death) = self.victim_death else { return String::new() };
         let is_too_late = verdict.outcome == Outcome::Void(VoidReason::OldLife);
-        let is_same_victim = verdict.target.is_some_and(|hit| hit.body.id == death.victim);
+        let is_same_victim = verdict.player_hit().is_some_and(|hit| hit.body.id == death.victim);
         if !is_too_late || !is_same_victim {
             return String::new();
         }
@@ -161,7 +162,7 @@ impl ShotWording<'_> {
 }
 
 /// Describes how the shot missed `subject`, which is a phrase such as "the head of Bo".
-fn describe_near_miss(verdict: &Verdict, subject: &str) -> String {
+fn describe_near_miss(verdict: &Verdict, subject: &str, hitboxes: &Hitboxes) -> String {
     let gap = format_distance(verdict.near_miss.map_or(0.0, |near| near.miss_by));
     let short = format_distance(verdict.short_by.unwrap_or_default());
     match MissKind::of(verdict) {
@@ -181,7 +182,9 @@ fn describe_near_miss(verdict: &Verdict, subject: &str) -> String {
         MissKind::Swung => format!("swung and met nobody, with {subject} {gap} from the middle of the swing"),
         MissKind::Grazed => format!("missed {subject}, which the ray only grazed or started inside"),
         MissKind::OutOfRange => format!("ran out of range {gap} from {subject}, and was not on it"),
-        MissKind::Obstructed => format!("met {} {gap} from {subject}, and was not on it", obstacle_name(verdict)),
+        MissKind::Obstructed => {
+            format!("met {} {gap} from {subject}, and was not on it", obstacle_name(verdict, hitboxes))
+        }
         MissKind::Wide => format!("missed {subject} by {gap}"),
     }
 }
@@ -196,18 +199,18 @@ fn describe_flight_time(verdict: &Verdict, view: View) -> String {
 /// Describes how a projectile's flight ended, as in "landed after 20.5 m".
 fn describe_landing(verdict: &Verdict) -> String {
     let flown = verdict.flight.map_or(0.0, |flight| flight.metres);
-    match verdict.obstacle {
+    match verdict.obstacle_distance() {
         Some(last) => format!("landed after {}", format_distance(flown + last)),
         None => format!("was spent after {}", format_distance(flown + verdict.ran_out.unwrap_or_default())),
     }
 }
 
 /// Returns a name for the kind of obstacle that stopped the shot.
-fn obstacle_name(verdict: &Verdict) -> &'static str {
-    match (verdict.mover, verdict.prop) {
-        (Some(_), _) => "a lift or a door",
-        (_, Some(_)) => "a prop",
-        _ => "cover",
+fn obstacle_name(verdict: &Verdict, hitboxes: &Hitboxes) -> String {
+    match verdict.hit {
+        Some(Hit::Mover { .. }) => "a lift or a door".into(),
+        Some(Hit::Cover { kind, .. }) => format!("the {}", hitboxes.kind_name(kind).unwrap_or("entity")),
+        _ => "cover".into(),
     }
 }
 

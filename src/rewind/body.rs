@@ -39,21 +39,31 @@ pub(crate) enum BodyRole {
     Entity { kind: u8 },
 }
 
-
-}
-
 impl BodyState {
-/// Returns a state in which every number is 0.
-pub(crate) const fn blank(role: BodyRole) -> BodyState {
-BodyState { position_mm: [0; 3], velocity_mm_per_tick: [0; 3], yaw: 0, pitch: 0, hitbox_set: 0, generation: 0, teleports: 0, team: None, alive: false, ride: Ride { mover: 0, weight: 0 }, shown: [0; 4], role }
-}
+    /// Returns a state in which every number is 0.
+    pub(crate) const fn blank(role: BodyRole) -> BodyState {
+        BodyState {
+            position_mm: [0; 3],
+            velocity_mm_per_tick: [0; 3],
+            yaw: 0,
+            pitch: 0,
+            hitbox_set: 0,
+            generation: 0,
+            teleports: 0,
+            team: None,
+            alive: false,
+            ride: Ride { mover: 0, weight: 0 },
+            shown: [0; 4],
+            role,
+        }
+    }
 
-/// Returns whether `other` differs from this state in nothing but position, velocity and facing.
-#[inline]
-pub(crate) fn has_the_status_of(&self, other: &BodyState) -> bool {
-let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, .. } = *self;
-*self == BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, ..*other }
-}
+    /// Returns whether `other` differs from this state in nothing but position, velocity and facing.
+    #[inline]
+    pub(crate) fn has_the_status_of(&self, other: &BodyState) -> bool {
+        let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, .. } = *self;
+        *self == BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, ..*other }
+    }
 
     /// Returns the position in metres.
     pub(crate) fn position(&self) -> [f32; 3] {

@@ -90,10 +90,10 @@ impl History {
     }
 
     pub(crate) fn player_slots(&self) -> usize {
-self.player_slots
-}
+        self.player_slots
+    }
 
-/// Returns the newest tick that has been stored.
+    /// Returns the newest tick that has been stored.
     pub fn newest(&self) -> Option<Tick> {
         self.newest
     }

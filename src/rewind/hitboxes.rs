@@ -131,7 +131,7 @@ impl Hitboxes {
     }
 
     pub(crate) fn parts_of<'a, Id>(&'a self, body: &Body<Id>) -> impl Iterator<Item = PlacedPart<'a>> + use<'a, Id> {
-let body = body.with_id(());
+        let body = body.with_id(());
         (0..=u8::MAX).zip(self.parts(body.stance)).map(move |(number, part)| PlacedPart { number, part, body })
     }
 
@@ -153,7 +153,9 @@ let body = body.with_id(());
     }
 
     /// The part of `body` with the least `measure`, which is given `ray` in the body's own space.
-    pub(super) fn nearest_part<Id>(&self, body: &Body<Id>,
+    pub(super) fn nearest_part<Id>(
+        &self,
+        body: &Body<Id>,
         ray: &Ray,
         measure: impl Fn(&Shape, &Ray) -> Option<f32>,
     ) -> Option<(u8, f32)> {

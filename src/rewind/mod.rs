@@ -40,12 +40,12 @@ mod verdict;
 
 pub use body::Body;
 pub(crate) use body::{BodyRole, BodyState, YAW_STEP};
+pub use history::{HISTORY_TICKS, History};
 pub use hit::{EntityHit, Hit};
+pub use hitboxes::{Hitbox, Hitboxes};
 pub(crate) use ids::BodyId;
 pub use ids::{EntityId, Target};
 pub(crate) use picture::{Among, StartInside};
-pub use history::{HISTORY_TICKS, History};
-pub use hitboxes::{Hitbox, Hitboxes};
 pub use picture::{Impact, NearMiss, Picture};
 pub use policy::{Clamp, Ruling, ViewBounds, ViewPolicy};
 

@@ -95,19 +95,19 @@ impl ViewPolicy {
     }
 
     /// Returns the same policy with further limits for one input.
-pub fn within(self, bounds: ViewBounds) -> ViewPolicy {
-    ViewPolicy { bounds: Some(bounds), ..self }
-}
+    pub fn within(self, bounds: ViewBounds) -> ViewPolicy {
+        ViewPolicy { bounds: Some(bounds), ..self }
+    }
 
-/// In subticks, the longest lag that a path with this round trip explains.
+    /// In subticks, the longest lag that a path with this round trip explains.
     pub(crate) fn longest_lag(&self, rtt: Duration) -> i64 {
         subticks_in(rtt) + self.allowance
     }
 
     /// Decides which view to use at tick `now`. Call it for every input, with or without a shot, and pass each ruling's
-/// [`floor`](Ruling::floor) to the next call.
-pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
-let bounds = self.bounds.unwrap_or(ViewBounds::open(now));
+    /// [`floor`](Ruling::floor) to the next call.
+    pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
+        let bounds = self.bounds.unwrap_or(ViewBounds::open(now));
         let (time, present, made) = (claimed.time(), ViewTime::from(now), bounds.input.min(now));
         let window = ViewTime(present.0 - self.window);
         let latency = ViewTime(present.0 - i64::from(bounds.waited) * SUBTICKS - self.longest_lag(rtt));
@@ -154,7 +154,7 @@ let bounds = self.bounds.unwrap_or(ViewBounds::open(now));
             return Some(Clamp::Window);
         }
         let mut bounds = [Clamp::Window, Clamp::Latency, Clamp::Stray].into_iter().zip(oldest);
-        bounds.find(|&(_, oldest)|  claimed.from() < oldest).map(|(bound, _)| bound)
+        bounds.find(|&(_, oldest)| claimed.from() < oldest).map(|(bound, _)| bound)
     }
 }
 

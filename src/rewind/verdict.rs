@@ -189,8 +189,8 @@ pub struct Verdict {
     /// How it ended.
     pub outcome: Outcome,
     /// The first thing that the ray met, if it met anything.
-pub hit: Option<Hit>,
-/// If the ray met no body, the player that it most nearly met, over all of any flight.
+    pub hit: Option<Hit>,
+    /// If the ray met no body, the player that it most nearly met, over all of any flight.
     pub near_miss: Option<NearMiss>,
     /// If it was on that player, who was beyond its range, by how many metres it fell short.
     pub short_by: Option<f32>,
@@ -198,7 +198,7 @@ pub hit: Option<Hit>,
     pub pass: Option<Pass>,
     /// Metres along the ray at which a miss was spent, if nothing stopped it.
     pub(crate) ran_out: Option<f32>,
-    
+
     /// The health that a hit takes.
     pub damage: u32,
     /// Whether, by `tick`, the level hid all of the target from where the shot was fired.
@@ -207,7 +207,7 @@ pub hit: Option<Hit>,
     pub cause: Cause,
     /// 0 for the pellet's own verdict, and from 1 for each further victim of its blast or swing.
     pub further: u16,
-    
+
     /// The knockback, in metres a second. A shooter's own is 0 here if its movement has predicted it.
     pub push: [f32; 3],
 }
@@ -232,12 +232,12 @@ impl Verdict {
             short_by: None,
             pass: None,
             ran_out: None,
-            
+
             damage: 0,
             behind_cover: false,
             cause: Cause::Ray,
             further: 0,
-            
+
             push: [0.0; 3],
         }
     }
@@ -252,31 +252,36 @@ impl Verdict {
     }
 
     /// Returns the impact on a player, if the shot met one. Check the `outcome` too, since an ally takes no damage.
-pub fn player_hit(&self) -> Option<Impact> {
-    if let Some(Hit::Player(impact)) = self.hit { Some(impact) } else { None }
-}
+    pub fn player_hit(&self) -> Option<Impact> {
+        if let Some(Hit::Player(impact)) = self.hit { Some(impact) } else { None }
+    }
 
-/// Returns the impact on an entity, if the shot met one that is not cover.
-pub fn entity_hit(&self) -> Option<EntityHit> {
-    if let Some(Hit::Entity(hit)) = self.hit { Some(hit) } else { None }
-}
+    /// Returns the impact on an entity, if the shot met one that is not cover.
+    pub fn entity_hit(&self) -> Option<EntityHit> {
+        if let Some(Hit::Entity(hit)) = self.hit { Some(hit) } else { None }
+    }
 
-/// Returns the player that was hit or most nearly hit, and the index of its hitbox.
-pub fn subject(&self) -> Option<(Body, u8)> {
-    self.player_hit().map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body, near.part)))
-}
+    /// Returns the player that was hit or most nearly hit, and the index of its hitbox.
+    pub fn subject(&self) -> Option<(Body, u8)> {
+        self.player_hit().map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body, near.part)))
+    }
 
-/// Returns the player or entity that was hit, or else the player most nearly hit, and the index of its hitbox.
-pub(crate) fn subject_or_entity(&self) -> Option<(Body<BodyId>, u8)> {
-    self.impact().map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body.into(), near.part)))
-}
+    /// Returns the player or entity that was hit, or else the player most nearly hit, and the index of its hitbox.
+    pub(crate) fn subject_or_entity(&self) -> Option<(Body<BodyId>, u8)> {
+        self.impact().map(|hit| (hit.body, hit.part)).or(self.near_miss.map(|near| (near.body.into(), near.part)))
+    }
 
-/// Returns the distance along [`ray`](Self::ray) to the wall, mover or cover that stopped the shot.
-pub(crate) fn obstacle_distance(&self) -> Option<f32> {
-    self.hit.filter(|hit| hit.impact().is_none()).map(|hit| hit.distance())
-}
+    /// Returns the number of the lift or door that stopped the shot, if one did.
+    pub(crate) fn mover(&self) -> Option<u8> {
+        if let Some(Hit::Mover { number, .. }) = self.hit { Some(number) } else { None }
+    }
 
-/// Metres from the muzzle to whatever stopped the shot.
+    /// Returns the distance along [`ray`](Self::ray) to the wall, mover or cover that stopped the shot.
+    pub(crate) fn obstacle_distance(&self) -> Option<f32> {
+        self.hit.filter(|hit| hit.impact().is_none()).map(|hit| hit.distance())
+    }
+
+    /// Metres from the muzzle to whatever stopped the shot.
     pub fn distance(&self) -> Option<f32> {
         let flown = self.flight.map_or(0.0, |flight| flight.metres);
         Some(flown + self.ray_length()?)
@@ -299,6 +304,6 @@ pub(crate) fn obstacle_distance(&self) -> Option<f32> {
 
     /// Where it met a player or an entity.
     pub(crate) fn impact(&self) -> Option<Impact<BodyId>> {
-self.hit?.impact()
-}
+        self.hit?.impact()
+    }
 }

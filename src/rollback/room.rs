@@ -260,7 +260,7 @@ impl<A: Authority> RollbackRoom<A> {
                     state: state.as_deref().map(Bytes),
                     seated_from: seat.map_or(Frame(0), |seat| seat.seated_from),
                 };
-                if out.event_reserved(id, tag::BEGIN, &begin) {
+                if out.try_event(id, tag::BEGIN, &begin) {
                     client.epoch = begin.epoch;
                     client.feed = Some(FrameFeed::new(id, begin.epoch, begin.frame, out.now()));
                 } else {

@@ -99,7 +99,7 @@ impl<S: Serialize> Rules<S> {
         new_authority: impl Fn() -> A + Send + Sync + 'static,
     ) -> Blueprint {
         let players = self.players;
-        let blueprint = Blueprint::new(players, move |seed| RollbackRoom::new(new_authority(), players, coop, seed))
+        Blueprint::new(players, move |seed| RollbackRoom::new(new_authority(), players, coop, seed))
             .rules(self)
             .min_players(if coop.drop_in { 1 } else { players })
             .intermission(INTERMISSION)

@@ -1,12 +1,12 @@
 //! What a game gives to an [`ArenaClient`](crate::arena::ArenaClient), and what it gets back to draw.
 
 use crate::arena::hitreg::cues::ProjectileId;
-use crate::rewind::{Target};
-use crate::arena::hitreg::trace::{Struck};
+use crate::arena::hitreg::trace::Struck;
 use crate::arena::level::entity::Entity;
 use crate::arena::movement::state::{Buttons, PawnState};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::PlayerId;
+use crate::rewind::Target;
 use crate::rewind::{Body, EntityId};
 use crate::time::View;
 
@@ -64,7 +64,7 @@ pub struct Scene {
     pub me: Option<Me>,
     /// Every other living player in the view.
     pub players: Vec<Body>,
-    
+
     /// By number, how far each [`Mover`](crate::arena::Mover) is from its place in the level. They are at the local
     /// player's moment, and those who ride them are moved to match.
     pub movers: Vec<[f32; 3]>,
@@ -79,15 +79,15 @@ pub struct Scene {
 }
 
 impl Scene {
-/// Returns the body of another player, if that player is alive and in this scene.
-pub fn player(&self, id: PlayerId) -> Option<&Body> {
-self.players.iter().find(|body| body.id == id)
-}
+    /// Returns the body of another player, if that player is alive and in this scene.
+    pub fn player(&self, id: PlayerId) -> Option<&Body> {
+        self.players.iter().find(|body| body.id == id)
+    }
 
-/// Returns an entity, if it is in this scene.
-pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-self.entities.iter().find(|(other, _)| *other == id).map(|(_, entity)| entity)
-}
+    /// Returns an entity, if it is in this scene.
+    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
+        self.entities.iter().find(|(other, _)| *other == id).map(|(_, entity)| entity)
+    }
 
     /// What more there is to draw of one of the `players`.
     pub fn details(&self, id: PlayerId) -> Option<&Details> {
@@ -185,9 +185,9 @@ pub struct Details {
     pub weapon: u8,
     /// Its [`PawnState::shown`].
     pub shown: [i32; 4],
-/// Whether the player is drawn at an extrapolated position, because a full snapshot had no room for it. No shot can hit
-/// it in this scene. The nearest players and those near the crosshair are sent first, so this is true only for far ones.
-pub is_extrapolated: bool,
+    /// Whether the player is drawn at an extrapolated position, because a full snapshot had no room for it. No shot can hit
+    /// it in this scene. The nearest players and those near the crosshair are sent first, so this is true only for far ones.
+    pub is_extrapolated: bool,
 }
 
 /// The local player.
@@ -243,27 +243,27 @@ pub struct Fired {
     /// Its number, which each [`Reply`](crate::arena::Reply) repeats.
     pub shot: u64,
     /// The number of the weapon.
-pub weapon: u8,
-/// The shot's pellets, in the order of their numbers. Most weapons have one.
-pub pellets: Vec<Pellet>,
+    pub weapon: u8,
+    /// The shot's pellets, in the order of their numbers. Most weapons have one.
+    pub pellets: Vec<Pellet>,
 }
 
 /// One pellet of a shot, as the shooter's own client predicts it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pellet {
-/// The line that the pellet leaves along.
-pub ray: Ray,
-/// What the pellet meets in the scene. A ray meets one thing at most, and a swing all of its victims, nearest first. For
-/// a projectile this is empty, since only its flight will tell.
-pub hits: Vec<Struck>,
+    /// The line that the pellet leaves along.
+    pub ray: Ray,
+    /// What the pellet meets in the scene. A ray meets one thing at most, and a swing all of its victims, nearest first. For
+    /// a projectile this is empty, since only its flight will tell.
+    pub hits: Vec<Struck>,
 }
 
 impl Pellet {
-/// Returns the first player that the pellet meets, for a hit marker.
-pub fn player(&self) -> Option<PlayerId> {
-self.hits.iter().find_map(|hit| if let Target::Player(id) = hit.target { Some(id) } else { None })
-}
+    /// Returns the first player that the pellet meets, for a hit marker.
+    pub fn player(&self) -> Option<PlayerId> {
+        self.hits.iter().find_map(|hit| if let Target::Player(id) = hit.target { Some(id) } else { None })
+    }
 }
 
 /// Why [`send_aimed`](crate::arena::ArenaClient::send_aimed) has not taken a message.

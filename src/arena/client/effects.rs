@@ -56,7 +56,7 @@ impl Effects {
             // No view is past the tick before without this snapshot or a later one.
             let earliest = ViewTime(ViewTime::from(tick - 1).0 + 1);
             while !cues.is_empty() {
-let cue: Cue = cues.take()?;
+                let cue: Cue = cues.take()?;
                 let time = match cue {
                     Cue::Course { course, .. } if !course.is_sound() => return Err(Malformed),
                     Cue::Course { start, course, .. } => start.saturating_add((i64::from(course.steps) - 1) * SUBTICKS),

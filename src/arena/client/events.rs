@@ -1,8 +1,8 @@
 //! What the room tells a client on its stream.
 
 use super::killcam::Killcam;
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 use crate::arena::rules::Rules;
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::{Bearing, Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, tag};
 use crate::protocol::{Malformed, Message, Notice, PlayerId};
 use crate::rewind::{Cause, Clamp, Outcome, Target};
@@ -19,9 +19,9 @@ pub struct Reply {
     /// How it ended.
     pub outcome: Outcome,
     /// The first thing that the shot met, if it met anything.
-pub hit: Option<Target>,
-/// The hitbox of the player or the entity that it met, as an index. It is 0 for the level, a mover and cover.
-pub part: u8,
+    pub hit: Option<Target>,
+    /// The hitbox of the player or the entity that it met, as an index. It is 0 for the level, a mover and cover.
+    pub part: u8,
     /// The health that it took.
     pub damage: u32,
     /// Why the server did not use the view that was on screen, if it did not.
@@ -32,7 +32,7 @@ pub part: u8,
     pub cause: Cause,
     /// 0 for the pellet's own verdict, and from 1 for each further victim.
     pub further: u16,
-    
+
     /// With a clamp, the moment that the server used instead, for [`scene_at`](crate::arena::ArenaClient::scene_at).
     pub judged_at: Option<ViewTime>,
     /// Whether another victim of the same swing is still to come.
@@ -97,61 +97,70 @@ pub enum Event {
 }
 
 impl Event {
-/// Decodes one of the room's events. Returns `None` for a message that only changes the scoreboard.
-pub(crate) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
-Ok(Some(match message.tag {
-tag::VERDICT => Event::Verdict(Reply::from_message(message.decode_whole()?)),
-tag::DAMAGE => {
-let Damage { victim, shooter, amount, health, blame, bearing } = message.decode_whole()?;
-let (cause, weapon, part) = cause_weapon_and_part(rules, blame);
-Event::Damage { victim, shooter, amount, health, cause, weapon, part, from: bearing.map(Bearing::direction) }
-}
-tag::DEATH => {
-let Death { victim, killer, blame } = message.decode_whole()?;
-let (cause, weapon, part) = cause_weapon_and_part(rules, blame);
-Event::Death { victim, killer, cause, weapon, part }
-}
-tag::PICKED_UP => match message.decode_whole()? {
-pickup if pickup < rules.data.devices.pickups.len() => Event::PickedUp(pickup),
-_ => return Err(Malformed),
-},
-tag::SCORE => message.decode_whole().map(|Score { player, score }| Event::Score(player, score))?,
-tag::TEAM_REFUSED => Event::TeamRefused(message.decode_whole()?),
-tag::TEAM_SCORE | tag::STAT | tag::ROUND_TRIPS => return Ok(None),
-FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
-_ => return Err(Malformed),
-}))
-}
+    /// Decodes one of the room's events. Returns `None` for a message that only changes the scoreboard.
+    pub(crate) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
+        Ok(Some(match message.tag {
+            tag::VERDICT => Event::Verdict(Reply::from_message(message.decode_whole()?)),
+            tag::DAMAGE => {
+                let Damage { victim, shooter, amount, health, blame, bearing } = message.decode_whole()?;
+                let (cause, weapon, part) = cause_weapon_and_part(rules, blame);
+                Event::Damage {
+                    victim,
+                    shooter,
+                    amount,
+                    health,
+                    cause,
+                    weapon,
+                    part,
+                    from: bearing.map(Bearing::direction),
+                }
+            }
+            tag::DEATH => {
+                let Death { victim, killer, blame } = message.decode_whole()?;
+                let (cause, weapon, part) = cause_weapon_and_part(rules, blame);
+                Event::Death { victim, killer, cause, weapon, part }
+            }
+            tag::PICKED_UP => match message.decode_whole()? {
+                pickup if pickup < rules.data.devices.pickups.len() => Event::PickedUp(pickup),
+                _ => return Err(Malformed),
+            },
+            tag::SCORE => message.decode_whole().map(|Score { player, score }| Event::Score(player, score))?,
+            tag::TEAM_REFUSED => Event::TeamRefused(message.decode_whole()?),
+            tag::TEAM_SCORE | tag::STAT | tag::ROUND_TRIPS => return Ok(None),
+            FIRST_OBJECTIVE_TAG.. => Event::Custom(message.tag, message.body.to_vec()),
+            _ => return Err(Malformed),
+        }))
+    }
 }
 
 impl Reply {
-/// Returns the player that the shot met, if it met one. Check the `outcome` too, since an ally takes no damage.
-pub fn player(&self) -> Option<PlayerId> {
-if let Some(Target::Player(id)) = self.hit { Some(id) } else { None }
-}
+    /// Returns the player that the shot met, if it met one. Check the `outcome` too, since an ally takes no damage.
+    pub fn player(&self) -> Option<PlayerId> {
+        if let Some(Target::Player(id)) = self.hit { Some(id) } else { None }
+    }
 
-fn from_message(message: VerdictMessage) -> Reply {
-let (hit, part) = message.hit.unzip();
-Reply {
-shot: message.shot,
-pellet: message.pellet,
-outcome: Outcome::from_code(message.outcome),
-hit,
-part: part.unwrap_or(0),
-damage: message.damage,
-clamp: message.clamp.and_then(|(code, _)| Clamp::from_code(code)),
-rewind_ticks: f64::from(message.rewind_subticks) / SUBTICKS as f64,
-cause: Cause::from_code(message.cause),
-further: message.further,
-judged_at: message.clamp.and_then(|(_, subticks)| subticks.try_into().ok()).map(ViewTime),
-has_more: message.has_more,
-}
-}
+    fn from_message(message: VerdictMessage) -> Reply {
+        let (hit, part) = message.hit.unzip();
+        Reply {
+            shot: message.shot,
+            pellet: message.pellet,
+            outcome: Outcome::from_code(message.outcome),
+            hit,
+            part: part.unwrap_or(0),
+            damage: message.damage,
+            clamp: message.clamp.and_then(|(code, _)| Clamp::from_code(code)),
+            rewind_ticks: f64::from(message.rewind_subticks) / SUBTICKS as f64,
+            cause: Cause::from_code(message.cause),
+            further: message.further,
+            judged_at: message.clamp.and_then(|(_, subticks)| subticks.try_into().ok()).map(ViewTime),
+            has_more: message.has_more,
+        }
+    }
 }
 
 /// Returns the cause, the weapon's number and the hitbox's name that `blame` stands for.
 fn cause_weapon_and_part(rules: &Rules, blame: Blame) -> (Cause, Option<u8>, Option<String>) {
-let hitbox = blame.part.and_then(|(set, index)| rules.hitboxes.parts(set).get(usize::from(index)));
-let weapon = blame.weapon.map(|number| rules.weapon_number(number));
-(Cause::from_code(blame.cause), weapon, hitbox.map(|hitbox| hitbox.name.clone()))
+    let hitbox = blame.part.and_then(|(set, index)| rules.hitboxes.parts(set).get(usize::from(index)));
+    let weapon = blame.weapon.map(|number| rules.weapon_number(number));
+    (Cause::from_code(blame.cause), weapon, hitbox.map(|hitbox| hitbox.name.clone()))
 }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::api::{Fired, NotSent, Pellet};
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 use crate::arena::hitreg::probe::Probe;
 use crate::arena::movement::input::{Intent, Shot};
 use crate::arena::player::avatar::Avatar;
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::{AimedMessage, FiredShot};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{PlayerId, put};
@@ -43,8 +43,7 @@ impl AimedMessages {
         if message.body.len() > AimedMessage::MAX_BODY_BYTES {
             return Err(NotSent::TooLarge);
         }
-        if self.0.iter().chain([&message]).map(AimedMessage::max_bytes).sum::<usize>() > AimedMessage::MAX_TOTAL_BYTES
-        {
+        if self.0.iter().chain([&message]).map(AimedMessage::max_bytes).sum::<usize>() > AimedMessage::MAX_TOTAL_BYTES {
             return Err(NotSent::TooMany);
         }
         self.0.push(message);
@@ -72,13 +71,13 @@ pub(crate) fn foresee(
 pub(crate) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: FiredShot, origin: [f32; 3], aim: Aim) -> Fired {
     let (rules, weapon) = (probe.rules, probe.rules.weapon(fire.weapon));
     let pellet = |direction| {
-let ray = Ray { origin, direction };
-let mut hits = weapon.melee.map(|melee| probe.swing(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();
-if hits.is_empty() && weapon.projectile.is_none() {
-hits.extend(probe.cast(&ray, weapon.range));
-}
-Pellet { ray, hits }
-};
-let pellets = fire.scatter.pellets(weapon, aim, shooter, fire.shot).map(pellet).collect();
-Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets }
+        let ray = Ray { origin, direction };
+        let mut hits = weapon.melee.map(|melee| probe.swing(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();
+        if hits.is_empty() && weapon.projectile.is_none() {
+            hits.extend(probe.cast(&ray, weapon.range));
+        }
+        Pellet { ray, hits }
+    };
+    let pellets = fire.scatter.pellets(weapon, aim, shooter, fire.shot).map(pellet).collect();
+    Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets }
 }

@@ -143,10 +143,9 @@ impl Flight {
             )
         };
         let can_hit = |id| id != self.id.shooter;
-let progress_and_struck = self.own.and_then(own_sight).map(|sight| {
+        let progress_and_struck = self.own.and_then(own_sight).map(|sight| {
             let leg = course.leg(weapon, &sight.solids);
-            let struck =
-                Trace::cast(rules, &sight, &leg.ray, leg.reach, can_hit).struck(rules, &leg.ray);
+            let struck = Trace::cast(rules, &sight, &leg.ray, leg.reach, can_hit).struck(rules, &leg.ray);
             (course.advance(weapon, &leg, struck.map(|it| it.contact())), struck)
         });
         let level = Solids { movers: &[], ..rules.solids(&[], self.start) };

@@ -28,7 +28,13 @@ pub(crate) struct Interpolation {
 
 impl Interpolation {
     pub(crate) fn new(rules: &Rules) -> Interpolation {
-        Interpolation { snapshots: ReceivedSnapshots::new(rules), current: None, gaps: [1; 8], pace: Pace::default(), view: None }
+        Interpolation {
+            snapshots: ReceivedSnapshots::new(rules),
+            current: None,
+            gaps: [1; 8],
+            pace: Pace::default(),
+            view: None,
+        }
     }
 
     pub(crate) fn history(&self) -> &History {

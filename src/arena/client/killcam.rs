@@ -71,13 +71,13 @@ impl Killcam {
             }
             let still: ClipTick<'_> = clip.take()?;
             let snapshot = SnapshotReader::new(still.snapshot)?;
-let head = snapshot.head;
-if !projector.past.take(snapshot)? {
-return Err(Malformed);
-}
-projector.effects.take(head.tick, Reader(still.cues))?;
-let Some(camera) = still.camera else { continue };
-if let Some(frame) = projector.frame(&camera, &head.own.ok_or(Malformed)?)? {
+            let head = snapshot.head;
+            if !projector.past.take(snapshot)? {
+                return Err(Malformed);
+            }
+            projector.effects.take(head.tick, Reader(still.cues))?;
+            let Some(camera) = still.camera else { continue };
+            if let Some(frame) = projector.frame(&camera, &head.own.ok_or(Malformed)?)? {
                 let time = Tick(head.tick.since(*first.get_or_insert(head.tick)).max(0) as u64).elapsed();
                 frames.push(KillcamFrame { time, ..frame });
             }
@@ -99,7 +99,7 @@ impl Projector<'_> {
     /// `None` if the clip lacks the camera's view, which a killer that lies can bring about.
     fn frame(&mut self, camera: &Camera, own: &OwnState) -> Result<Option<KillcamFrame>, Malformed> {
         let (rules, view, moment) = (self.rules, camera.view()?, ViewTime(camera.moment));
-        
+
         let [origin, direction] = camera.crosshair.unwrap_or([camera.eye, camera.aim().direction()]);
         if ![camera.eye, origin, direction].into_iter().all(|vector| Vec3::from(vector).is_finite()) {
             return Err(Malformed);

@@ -38,12 +38,12 @@ use crate::arena::movement::pawn::Pawn;
 use crate::arena::movement::state::Buttons;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Ammunition;
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::{Inputs, MAX_CLIP_BYTES, OwnState, SnapshotReader, SnapshotReceipt, tag};
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 
 use crate::geometry::{Aim, Ray};
 use crate::mode::{ClientHalf, Incompatible, Uplink};
-use crate::protocol::{Malformed, Message, Notice, Player, Reader, Welcome, RawBody};
+use crate::protocol::{Malformed, Message, Notice, Player, RawBody, Reader, Welcome};
 use crate::rewind::{Impact, MoverRun, Outcome, Picture, VoidReason};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
@@ -93,9 +93,9 @@ pub struct ArenaClient {
     events: VecDeque<Event>,
     dropped_events: u64,
     /// The messages for the stream that the next update sends, each as its tag and its body.
-outgoing: Vec<(u8, Vec<u8>)>,
-/// The body of the last inputs message. It is kept so that a steady frame allocates nothing.
-encoded_inputs: Vec<u8>,
+    outgoing: Vec<(u8, Vec<u8>)>,
+    /// The body of the last inputs message. It is kept so that a steady frame allocates nothing.
+    encoded_inputs: Vec<u8>,
     /// A tag that the game has tried to send, and that belongs to the arena.
     refused_tag: Option<u8>,
 }
@@ -118,7 +118,7 @@ impl ArenaClient {
             player: welcome.player.clone(),
             scoreboard: Scoreboard::new(rules.settings().teams),
             clip: Vec::new(),
-            predicts_movement:  rules.has_the_rooms_pawn(),
+            predicts_movement: rules.has_the_rooms_pawn(),
             interpolation: Interpolation::new(&rules),
             prediction: None,
             pace: Pace::default(),
@@ -136,7 +136,7 @@ impl ArenaClient {
             events: VecDeque::new(),
             dropped_events: 0,
             outgoing: Vec::new(),
-encoded_inputs: Vec::new(),
+            encoded_inputs: Vec::new(),
             refused_tag: None,
             rules,
         })
@@ -225,7 +225,7 @@ encoded_inputs: Vec::new(),
     }
 
     /// Whether the local player's movement is predicted. It is not if this client lacks the room's pawn, or has
-/// another revision of it.
+    /// another revision of it.
     pub fn predicts_movement(&self) -> bool {
         self.predicts_movement
     }
@@ -239,22 +239,22 @@ encoded_inputs: Vec::new(),
     }
 
     /// Returns a probe of `view`, with the movers at `moment`. It meets only the players that the server would let a shot hit.
-pub(crate) fn probe_of(&self, view: Option<View>, moment: ViewTime) -> Probe<'_> {
-Probe {
-rules: &self.rules,
-sight: view.and_then(|view| self.sight_at(view, moment)),
-viewer: self.prediction.as_ref().map(|_| self.player.id),
-visible: view.map_or(PlayerSet::NONE, |view| self.interpolation.snapshots.exact_players(view)),
-}
-}
+    pub(crate) fn probe_of(&self, view: Option<View>, moment: ViewTime) -> Probe<'_> {
+        Probe {
+            rules: &self.rules,
+            sight: view.and_then(|view| self.sight_at(view, moment)),
+            viewer: self.prediction.as_ref().map(|_| self.player.id),
+            visible: view.map_or(PlayerSet::NONE, |view| self.interpolation.snapshots.exact_players(view)),
+        }
+    }
 
-/// Returns what the next inputs message says of the snapshots that have come.
-pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
-let cue_copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
-SnapshotReceipt { newest: self.newest_snapshot(), missed: self.interpolation.snapshots.missed, cue_copies }
-}
+    /// Returns what the next inputs message says of the snapshots that have come.
+    pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
+        let cue_copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
+        SnapshotReceipt { newest: self.newest_snapshot(), missed: self.interpolation.snapshots.missed, cue_copies }
+    }
 
-/// `view`, with the movers as they are drawn now.
+    /// `view`, with the movers as they are drawn now.
     pub(crate) fn sight(&self, view: View) -> Option<RewoundWorld<'_>> {
         self.sight_at(view, self.moment)
     }
@@ -300,9 +300,9 @@ SnapshotReceipt { newest: self.newest_snapshot(), missed: self.interpolation.sna
 
     fn take_snapshot(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         let snapshot = SnapshotReader::new(message.body)?;
-let head = snapshot.head;
-let is_newest = self.interpolation.take(snapshot)?;
-if let Some(mut own) = head.own.filter(|_| is_newest) {
+        let head = snapshot.head;
+        let is_newest = self.interpolation.take(snapshot)?;
+        if let Some(mut own) = head.own.filter(|_| is_newest) {
             own.avatar.id = self.player.id;
             self.aimed.0.retain(|message| message.tick > own.received);
             let runs = self.interpolation.history().runs(head.tick);
@@ -385,10 +385,10 @@ impl ClientHalf for ArenaClient {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (message.tag, self.interpolation.current.zip(self.effects.as_mut())) {
             (tag::SNAPSHOT, _) => self.take_snapshot(message),
-            
+
             (tag::CUES, Some((tick, effects))) => effects.take(tick, message.reader()),
             (tag::CUES, None) => Ok(()),
-(tag::KILLCAM, _) => self.take_clip(message),
+            (tag::KILLCAM, _) => self.take_clip(message),
             _ => {
                 self.scoreboard.receive(message)?;
                 Event::decode(&self.rules, message).map(|event| event.into_iter().for_each(|event| self.queue(event)))
@@ -406,8 +406,8 @@ impl ClientHalf for ArenaClient {
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         for (tag, body) in self.outgoing.drain(..) {
-uplink.event(tag, &RawBody(&body));
-}
+            uplink.event(tag, &RawBody(&body));
+        }
         if let Some(tag) = self.refused_tag.take() {
             uplink.refuse_tag(tag, FIRST_OBJECTIVE_TAG);
         }
@@ -429,7 +429,7 @@ uplink.event(tag, &RawBody(&body));
             self.sent_at = clock.now();
             let inputs = self.prediction.iter().flat_map(Prediction::unacknowledged);
             Inputs::encode(self.receipt(clock), &self.aimed.0, inputs, &mut self.encoded_inputs);
-uplink.datagram(tag::INPUTS, &RawBody(&self.encoded_inputs));
+            uplink.datagram(tag::INPUTS, &RawBody(&self.encoded_inputs));
         }
     }
 
@@ -466,6 +466,6 @@ pub(crate) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> In
     let walk =
         (Vec2::from(controls.walk).clamp_length_max(1.0) * 127.0).to_array().map(|part| libm::roundf(part) as i8);
     let buttons = (controls.held() | pressed) & Buttons::all();
-let class = controls.class.filter(|&class| rules.is_class(class));
-Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }
+    let class = controls.class.filter(|&class| rules.is_class(class));
+    Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }
 }

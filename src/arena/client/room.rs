@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{ArenaClient, Scoreboard};
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
 use crate::arena::config::Weapon;
 use crate::arena::level::entity::EntityKind;
 use crate::arena::level::{Mover, Pickup, Volume};
 use crate::arena::movement::class::Class;
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::tag;
 use crate::geometry::Level;
 use crate::protocol::{Malformed, Player, put};
@@ -45,8 +45,8 @@ impl ArenaClient {
             return;
         }
         let mut bytes = Vec::new();
-put(&mut bytes, body);
-self.outgoing.push((tag, bytes));
+        put(&mut bytes, body);
+        self.outgoing.push((tag, bytes));
     }
 
     /// The level's collision mesh.

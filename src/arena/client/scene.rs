@@ -5,8 +5,8 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::api::{Details, Me, Scene};
-use crate::arena::hitreg::rewound_world::RewoundWorld;
 use super::snapshots::ReceivedSnapshots;
+use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::level::entity::Entity;
 use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
@@ -18,28 +18,34 @@ use crate::time::{TICK_RATE, Tick, View};
 
 impl Scene {
     /// Takes all that `sight` shows but the player `me`.
-    pub(crate) fn fill(&mut self, rules: &Rules, snapshots: &ReceivedSnapshots, sight: &RewoundWorld<'_>, me: PlayerId) {
-let (picture, exact_players) = (sight.picture(), snapshots.exact_players(self.view));
-self.players.clear();
-self.details.clear();
-self.entities.clear();
-for body in picture.bodies_among(Among::All) {
-match body.id {
-BodyId::Player(id) if id == me => {}
-BodyId::Player(id) => {
-let body = body.with_id(id);
-let details = details(rules, &snapshots.history, self.view, &body).unwrap_or_default();
-self.players.push(body);
-self.details.push(Details { is_extrapolated: !exact_players.contains(id.slot()), ..details });
-}
-BodyId::Entity(id) => {
-if let Some((kind, state)) = rules.kind_of_hitbox_set(body.stance).zip(picture.state_of(body.id)) {
-self.entities.push((id, Entity::drawn(kind, &body, state)));
-}
-}
-}
-}
-self.movers.clear();
+    pub(crate) fn fill(
+        &mut self,
+        rules: &Rules,
+        snapshots: &ReceivedSnapshots,
+        sight: &RewoundWorld<'_>,
+        me: PlayerId,
+    ) {
+        let (picture, exact_players) = (sight.picture(), snapshots.exact_players(self.view));
+        self.players.clear();
+        self.details.clear();
+        self.entities.clear();
+        for body in picture.bodies_among(Among::All) {
+            match body.id {
+                BodyId::Player(id) if id == me => {}
+                BodyId::Player(id) => {
+                    let body = body.with_id(id);
+                    let details = details(rules, &snapshots.history, self.view, &body).unwrap_or_default();
+                    self.players.push(body);
+                    self.details.push(Details { is_extrapolated: !exact_players.contains(id.slot()), ..details });
+                }
+                BodyId::Entity(id) => {
+                    if let Some((kind, state)) = rules.kind_of_hitbox_set(body.stance).zip(picture.state_of(body.id)) {
+                        self.entities.push((id, Entity::drawn(kind, &body, state)));
+                    }
+                }
+            }
+        }
+        self.movers.clear();
         self.movers.extend(sight.solids.offsets());
     }
 }
@@ -82,7 +88,10 @@ fn details(rules: &Rules, history: &History, view: View, body: &Body) -> Option<
     let velocity =
         start.filter(|(_, first)| first.continuity() == last.continuity()).map_or(Vec3::ZERO, |(start, first)| {
             let mover = |tick: Tick| rules.solids(history.runs(end), tick).offset(last.ride.mover);
-            let carried = if matches!(last.role, BodyRole::Player { grounded: true, .. }) && last.ride.weight > 0 && last.ride.weight >= first.ride.weight {
+            let carried = if matches!(last.role, BodyRole::Player { grounded: true, .. })
+                && last.ride.weight > 0
+                && last.ride.weight >= first.ride.weight
+            {
                 mover(end) - mover(start)
             } else {
                 Vec3::ZERO
@@ -92,5 +101,13 @@ fn details(rules: &Rules, history: &History, view: View, body: &Body) -> Option<
         });
     let (class, crouched) = rules.class_and_crouch(body.stance);
     let BodyRole::Player { grounded, weapon } = pose.role else { return None };
-Some(Details { velocity: velocity.into(), grounded, crouched, class, weapon, shown: pose.shown, is_extrapolated: false })
+    Some(Details {
+        velocity: velocity.into(),
+        grounded,
+        crouched,
+        class,
+        weapon,
+        shown: pose.shown,
+        is_extrapolated: false,
+    })
 }

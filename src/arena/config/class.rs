@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::body::Stances;
 use super::movement::Movement;
-use crate::mode::fill_missing_keys;
+use crate::json::fill_missing_keys;
 
 /// A `[class.NAME]` table. What it leaves out is the room's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

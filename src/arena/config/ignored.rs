@@ -6,8 +6,8 @@
 use serde_json::Value;
 
 use super::{Movement, Settings, Weapon};
-use crate::json::{given_value};
-use crate::mode::{SettingError};
+use crate::json::given_value;
+use crate::mode::SettingError;
 
 impl Settings {
     /// `given` is the room's table as the user wrote it.

@@ -61,7 +61,7 @@ pub(crate) struct Settings {
     pub(crate) node: Named<Marking>,
     /// Of the objective's own. Pickups come on top.
     pub(crate) max_entities: u16,
-    
+
     pub(crate) visibility: VisibilitySettings,
 }
 
@@ -103,7 +103,7 @@ impl Settings {
     pub(crate) fn read(table: &mut Table) -> Result<Settings, SettingError> {
         // The keys are the arena's even if the read fails, so that a clash with an objective's key can be named.
         table.learn_keys(&Settings::default())?;
-        
+
         table.read_edited(|room| {
             class::inherit_movement(room);
             visibility::enable_by_default(room);

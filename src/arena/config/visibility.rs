@@ -41,8 +41,6 @@ impl VisibilitySettings {
         if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(usual)) } else { 0 }
     }
 
-    
-
     pub(crate) fn check(&self, teams: u8) -> Result<(), SettingError> {
         SettingError::within("earshot", self.earshot, 0.0..=10_000.0)?;
         SettingError::within("linger_ms", self.linger_ms, 0..=10_000)?;

@@ -3,11 +3,11 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::rewind::{Target};
-use super::trace::{Struck};
+use super::trace::Struck;
 use crate::arena::weapons::Course;
 use crate::geometry::{from_mm, to_mm};
 use crate::protocol::PlayerId;
+use crate::rewind::Target;
 
 /// One projectile. A [`Fired`](crate::arena::Fired) and a [`Reply`](crate::arena::Reply) have the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

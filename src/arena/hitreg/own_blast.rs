@@ -51,8 +51,9 @@ impl OwnBlast {
     /// The velocity that it adds to `body`.
     pub(crate) fn push(&self, rules: &Rules, solids: &Solids<'_>, body: Body) -> Option<[f32; 3]> {
         let (splash, centre) = (rules.weapon(self.weapon).splash?, from_mm(self.centre_mm).into());
-        let victim =
-            Reach { rules, obstacles: Obstacles::Solids(solids), centre, metres: splash.radius }.nearest_point(body.into())?.victim;
+        let victim = Reach { rules, obstacles: Obstacles::Solids(solids), centre, metres: splash.radius }
+            .nearest_point(body.into())?
+            .victim;
         Some(knockback(rules, &splash, centre, &victim.body, victim.distance))
     }
 }

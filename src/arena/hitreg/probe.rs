@@ -46,7 +46,7 @@ pub struct Probe<'a> {
     /// The player who looks is not in its own picture.
     pub(crate) viewer: Option<PlayerId>,
     /// The players that can be met: those whose true state the viewer's client has drawn.
-pub(crate) visible: PlayerSet,
+    pub(crate) visible: PlayerSet,
 }
 
 impl Probe<'_> {
@@ -70,8 +70,8 @@ impl Probe<'_> {
     /// Those that a melee weapon would hit, if it were swung along `ray`.
     pub fn swing(&self, ray: &Ray, range: f32, arc_degrees: f32) -> Vec<Struck> {
         let Some(sight) = &self.sight else { return Vec::new() };
-let reach = Reach { rules: self.rules, obstacles: Obstacles::All(sight), centre: ray.origin, metres: range };
-self.struck(reach.swing(sight, ray.direction, arc_degrees, |id| self.counts(id)).into_iter())
+        let reach = Reach { rules: self.rules, obstacles: Obstacles::All(sight), centre: ray.origin, metres: range };
+        self.struck(reach.swing(sight, ray.direction, arc_degrees, |id| self.counts(id)).into_iter())
     }
 
     pub(crate) fn trace(&self, ray: &Ray, range: f32) -> Trace {

@@ -98,7 +98,8 @@ impl Reach<'_> {
                 && can_be_hit(body, &can_hit)
                 && !self.rules.is_cover(body.stance)
         };
-        let mut reached: Vec<_> = world.picture().bodies_among(Among::All).filter(is_candidate).filter_map(reach).collect();
+        let mut reached: Vec<_> =
+            world.picture().bodies_among(Among::All).filter(is_candidate).filter_map(reach).collect();
         reached.sort_by(|a, b| a.victim.distance.total_cmp(&b.victim.distance));
         reached
     }
@@ -138,7 +139,13 @@ impl Reach<'_> {
 
 /// Returns the velocity that a blast at `centre` adds to a body that is `metres` from it. The push points from the centre
 /// through the middle of a player's collider, or through an entity's origin.
-pub(crate) fn knockback(rules: &Rules, splash: &Splash, centre: [f32; 3], body: &Body<BodyId>, metres: f32) -> [f32; 3] {
+pub(crate) fn knockback(
+    rules: &Rules,
+    splash: &Splash,
+    centre: [f32; 3],
+    body: &Body<BodyId>,
+    metres: f32,
+) -> [f32; 3] {
     let (class, crouched) = rules.class_and_crouch(body.stance);
     let height = if body.as_player().is_some() { rules.class(class).movement.height_in(crouched) } else { 0.0 };
     let away = Vec3::from(body.position) + Vec3::Y * (height / 2.0) - Vec3::from(centre);

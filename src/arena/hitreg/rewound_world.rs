@@ -21,7 +21,12 @@ pub(crate) struct RewoundWorld<'a> {
 
 impl<'a> RewoundWorld<'a> {
     /// Returns `None` if `history` lacks the view. A `moment` before the view's time counts as the view's time.
-    pub(crate) fn new(rules: &'a Rules, history: &'a History, view: View, moment: ViewTime) -> Option<RewoundWorld<'a>> {
+    pub(crate) fn new(
+        rules: &'a Rules,
+        history: &'a History,
+        view: View,
+        moment: ViewTime,
+    ) -> Option<RewoundWorld<'a>> {
         let unshifted = history.picture(view)?;
         let past = rules.solids(history.runs(view.to()), view.from());
         let solids = Solids { view: Some(view.time()), ..past.at(moment.max(view.time())) };

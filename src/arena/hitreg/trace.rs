@@ -92,10 +92,18 @@ impl Trace {
         can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
         let trace = Trace::among_players_and_obstacles(rules, world, ray, range, can_hit);
-        let stopped_at = trace.victim.map(|victim| victim.distance).or(trace.obstacle.map(|obstacle| obstacle.distance));
+        let stopped_at =
+            trace.victim.map(|victim| victim.distance).or(trace.obstacle.map(|obstacle| obstacle.distance));
         let takes_damage = |body: &Body<BodyId>| !rules.is_cover(body.stance);
         let reach = stopped_at.unwrap_or(range);
-        match world.picture().cast_among(Among::Entities, StartInside::Passes, &rules.hitboxes, ray, reach, takes_damage) {
+        match world.picture().cast_among(
+            Among::Entities,
+            StartInside::Passes,
+            &rules.hitboxes,
+            ray,
+            reach,
+            takes_damage,
+        ) {
             Some(entity) => Trace { victim: Some(entity), ..Trace::default() },
             None => trace,
         }

@@ -1,7 +1,5 @@
 //! What a [`Pawn`](crate::arena::Pawn) is given and what it changes: integers, so that server and client hold the same.
 
-
-
 use bitflags::bitflags;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -154,8 +152,7 @@ impl Buttons {
     pub fn without(self, buttons: Buttons) -> Buttons {
         self - buttons
     }
-
-    }
+}
 
 /// What a player asks of one step. It comes from a client, so trust no more of it than a person could press.
 ///

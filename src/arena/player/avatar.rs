@@ -10,9 +10,9 @@ use crate::arena::movement::pawn::Step;
 use crate::arena::movement::state::{Buttons, Command, PawnState};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::{Ammunition, Launch, Scatter, WeaponState};
-use crate::rewind::YAW_STEP;
 use crate::geometry::{Aim, Ray, from_mm, to_mm};
 use crate::protocol::PlayerId;
+use crate::rewind::YAW_STEP;
 use crate::rewind::{Body, MoverRun, Pose, Ride, VoidReason};
 use crate::time::Tick;
 

@@ -53,7 +53,6 @@ fn first_difference(recorded: &Verdict, fresh: &Verdict) -> Option<String> {
         .or_else(|| field("the hit", both, |it| it.hit))
         .or_else(|| field("the push", both, |it| it.push))
         .or_else(|| field("the near miss", both, |it| (it.near_miss, it.short_by, it.pass)))
-        
         .or_else(|| field("behind_cover", both, |it| it.behind_cover))
         .or_else(|| field("the flight", both, |it| (it.flight, it.view)))
         .or_else(|| field("the weapon and round trip", both, |it| (it.weapon, it.rtt)))

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::reader::MatchReader;
 use super::compare::key;
+use super::reader::MatchReader;
 use crate::arena::hitreg::judge::{Blast, Judge, Judged, ShotOrder, Stride, Trail};
 use crate::arena::rules::Rules;
 use crate::mode::Segment;
@@ -25,7 +25,10 @@ struct Retrial {
 type Retrials = BTreeMap<(PlayerId, u64), Retrial>;
 
 pub(crate) fn explain(
-    reader: &MatchReader, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<Value, Malformed> {
+    reader: &MatchReader,
+    segments: &[Segment],
+    shots: &mut [Vec<Verdict>],
+) -> Result<Value, Malformed> {
     let name = |shot: &[Verdict]| shot.first().map(|it| (it.shooter, it.shot));
     let mut retrials = shots.iter().filter_map(|shot| Some((name(shot)?, Retrial::default()))).collect();
     judge_again(reader, segments, &mut retrials)?;
@@ -34,7 +37,7 @@ pub(crate) fn explain(
 }
 
 fn judge_again(reader: &MatchReader, segments: &[Segment], retrials: &mut Retrials) -> Result<(), Malformed> {
-let rules = &reader.rules;
+    let rules = &reader.rules;
     let (mut judge, mut history) = (Judge::new(Arc::clone(rules)), None);
     let mut judged = Judged { trail: Some(Trail::default()), ..Judged::default() };
     for segment in segments {

@@ -32,7 +32,9 @@ pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: 
         }
         moments.push(moment(rules, tick.now, &tick.frame, |id, player| {
             add_screen(rules, tick, id, player);
-            if let Some(activities) = replay.avatar(id.slot()).map(activities).filter(|activities| !activities.is_empty()) {
+            if let Some(activities) =
+                replay.avatar(id.slot()).map(activities).filter(|activities| !activities.is_empty())
+            {
                 player["doing"] = activities.into();
             }
         }));
@@ -94,7 +96,8 @@ fn add_screen(rules: &Rules, tick: &RecordedTick, id: PlayerId, player: &mut Val
     let Some(screen) = tick.screens.get(id) else { return };
     player["lag"] = (f64::from(screen.lag) / SUBTICKS as f64).into();
     if let Some(shown) = screen.shown {
-        let others = occupied(&tick.frame.bodies[..rules.data.max_players]).filter(|&(slot, state)| state.alive && slot != id.0);
+        let others =
+            occupied(&tick.frame.bodies[..rules.data.max_players]).filter(|&(slot, state)| state.alive && slot != id.0);
         player["unsent"] = others.map(|(slot, _)| slot).filter(|&slot| !shown.contains(slot.into())).collect();
     }
 }

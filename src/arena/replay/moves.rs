@@ -5,13 +5,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::format::bodies::Frame;
 use crate::arena::config::MAX_WEAPONS;
 use crate::arena::hitreg::judge::ShotOrder;
 use crate::arena::movement::input::{Input, Intent};
 use crate::arena::movement::state::Buttons;
 use crate::arena::player::avatar::{Avatar, Played, Surroundings};
 use crate::arena::rules::Rules;
-use super::format::bodies::Frame;
 use crate::geometry::Aim;
 use crate::mode::Findings;
 use crate::protocol::PlayerId;
@@ -170,10 +170,11 @@ impl MoveReplay {
             slot.take_if(|_| pose.is_none());
             let (Some(avatar), Some(recorded)) = (&*slot, pose) else { continue };
             let replayed = avatar.pose(Surroundings { rules, runs: &tick.frame.runs }, tick.now);
-            let replayed = Pose { life: recorded.generation as u8, team: recorded.team, alive: recorded.alive, ..replayed };
-let replayed = BodyState { velocity_mm_per_tick: recorded.velocity_mm_per_tick, ..replayed.into() };
-let [was, is] = [recorded, &replayed].map(|state| (state.position_mm, state.hitbox_set));
-let how = match () {
+            let replayed =
+                Pose { life: recorded.generation as u8, team: recorded.team, alive: recorded.alive, ..replayed };
+            let replayed = BodyState { velocity_mm_per_tick: recorded.velocity_mm_per_tick, ..replayed.into() };
+            let [was, is] = [recorded, &replayed].map(|state| (state.position_mm, state.hitbox_set));
+            let how = match () {
                 () if was != is => format!("its place and stance were recorded as {was:?}, and are now {is:?}"),
                 () if *recorded != replayed => {
                     format!("its pose was recorded as {recorded:?}, and is now {replayed:?}")

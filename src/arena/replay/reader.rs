@@ -77,8 +77,8 @@ pub(crate) struct RecordedTick {
     pub(crate) now: Tick,
     /// In a match's first tick, all that the history held before it, oldest first. Otherwise this is empty.
     pub(crate) past: Vec<(Tick, Frame)>,
-/// Whether this is the match's first tick, so that `past` is all the history that the server had.
-pub(crate) starts_match: bool,
+    /// Whether this is the match's first tick, so that `past` is all the history that the server had.
+    pub(crate) starts_match: bool,
     pub(crate) frame: Frame,
     /// Whether `frame` is this tick's own. A tick in which the room failed may have records and no frame.
     pub(crate) has_frame: bool,
@@ -105,16 +105,18 @@ impl RecordedTick {
                 self.frame.apply(&changes)
             }
             tag::PAST if !self.starts_match => {
-self.starts_match = true;
-let mut frame = Frame { bodies: vec![None; self.frame.bodies.len()], runs: Vec::new() };
-for (age, changes) in record.decode_whole::<Vec<(u8, FrameChanges)>>()? {
-frame.apply(&changes)?;
-self.add_past_frame(age, frame.clone())?;
-}
-Ok(())
-}
+                self.starts_match = true;
+                let mut frame = Frame { bodies: vec![None; self.frame.bodies.len()], runs: Vec::new() };
+                for (age, changes) in record.decode_whole::<Vec<(u8, FrameChanges)>>()? {
+                    frame.apply(&changes)?;
+                    self.add_past_frame(age, frame.clone())?;
+                }
+                Ok(())
+            }
             tag::DEPARTED => push_bounded(&mut self.batch.departed, record.decode_whole()?),
-            tag::ORDER => push_bounded(&mut self.batch.orders, record.decode_whole::<OrderRecord>()?.to_order(self.now)?),
+            tag::ORDER => {
+                push_bounded(&mut self.batch.orders, record.decode_whole::<OrderRecord>()?.to_order(self.now)?)
+            }
             tag::VERDICT => {
                 self.verdicts.push(record.decode_whole::<VerdictRecord>()?.to_verdict(self.now)?);
                 Ok(())

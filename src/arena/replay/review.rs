@@ -75,7 +75,12 @@ impl ArenaReview {
         self.revision == REVISION && self.reader.rules.has_the_rooms_pawn()
     }
 
-    fn check_moves(&mut self, replay: &mut Replay, tick: &RecordedTick, findings: &mut Findings) -> Result<(), Malformed> {
+    fn check_moves(
+        &mut self,
+        replay: &mut Replay,
+        tick: &RecordedTick,
+        findings: &mut Findings,
+    ) -> Result<(), Malformed> {
         let Some(bytes) = &tick.moves else { return Ok(()) };
         if self.can_play_moves() {
             let moves = &Reader(bytes).take().ok().filter(Moves::is_sound).ok_or(Malformed)?;
@@ -86,7 +91,11 @@ impl ArenaReview {
                 Some(revision) => (revision, "a game's own pawn, which this program lacks"),
                 None => (self.revision, "movement"),
             };
-            findings.unchecked(tick.now, None, format_args!("origins and weapons: the match has revision {revision} of {what}"));
+            findings.unchecked(
+                tick.now,
+                None,
+                format_args!("origins and weapons: the match has revision {revision} of {what}"),
+            );
         }
         Ok(())
     }

@@ -24,7 +24,7 @@ pub(crate) fn describe(rules: &Rules) -> Value {
         "pivots": Value::from_iter(stances.iter().map(|parts| Value::from_iter(parts.iter().map(|it| json!(it.pivot))))),
         "bearers": Value::from_iter((0..stances.len()).map(bearer)),
         "weapons": Value::from_iter(settings.weapon.iter().map(|weapon| weapon.name.as_str())),
-        
+
         "hides": settings.visibility.enabled,
         "rules": {
             "weapons": settings.weapon,

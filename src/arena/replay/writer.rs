@@ -64,26 +64,34 @@ impl TickWriter {
             out.record(tag::SCREEN, &(id, screen));
         }
     }
-
-    }
+}
 
 /// Writes the history from before the match, oldest first, since the match's first shots rewind into it.
 fn write_past(rules: &Rules, history: &History, out: &mut Outbox) {
-let (now, mut frame, mut past) = (out.now(), Frame::empty(rules.slots()), Vec::new());
-for age in (1..HISTORY_TICKS as u8).rev().filter(|&age| u64::from(age) <= now.0) {
-let tick = now - age.into();
-if let Some(bodies) = history.bodies(tick) {
-let mut changes = FrameChanges::default();
-frame.advance_to(bodies, history.runs(tick), &mut changes);
-past.push((age, changes));
-}
-}
-out.record(tag::PAST, &past);
+    let (now, mut frame, mut past) = (out.now(), Frame::empty(rules.slots()), Vec::new());
+    for age in (1..HISTORY_TICKS as u8).rev().filter(|&age| u64::from(age) <= now.0) {
+        let tick = now - age.into();
+        if let Some(bodies) = history.bodies(tick) {
+            let mut changes = FrameChanges::default();
+            frame.advance_to(bodies, history.runs(tick), &mut changes);
+            past.push((age, changes));
+        }
+    }
+    out.record(tag::PAST, &past);
 }
 
 /// Records a death. `verdict` is that of the fatal shot, if there was one.
-pub(crate) fn record_death(victim: PlayerId, killer: Option<PlayerId>, cause: Cause, verdict: Option<&Verdict>, out: &mut Outbox) {
-    out.record(tag::DEATH, &DeathRecord { victim, killer, cause: cause as u8, shot: verdict.map(|verdict| verdict.shot) });
+pub(crate) fn record_death(
+    victim: PlayerId,
+    killer: Option<PlayerId>,
+    cause: Cause,
+    verdict: Option<&Verdict>,
+    out: &mut Outbox,
+) {
+    out.record(
+        tag::DEATH,
+        &DeathRecord { victim, killer, cause: cause as u8, shot: verdict.map(|verdict| verdict.shot) },
+    );
 }
 
 /// Records a player's late, clamped and starved inputs of this tick.

@@ -12,10 +12,10 @@ use crate::arena::hitreg::judge::{ShotBatch, ShotOrder};
 use crate::arena::hitreg::probe::Viewpoint;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::movement::input::{Input, Shot};
-use crate::arena::weapons::{Launch};
 use crate::arena::player::avatar::{Played, Surroundings};
 use crate::arena::replay::evidence::Evidence;
 use crate::arena::replay::{Move, Moves};
+use crate::arena::weapons::Launch;
 use crate::arena::wire::{AimedMessage, Camera, FiredShot, Inputs, OwnState};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
@@ -96,9 +96,9 @@ impl ClientState {
     /// Notes which snapshots the client has.
     pub(crate) fn acknowledge(&mut self, inputs: &Inputs) {
         self.snapshots.acknowledge(inputs.receipt.newest);
-self.cues.take_receipt(inputs.receipt);
-self.bodies.take_receipt(inputs.receipt);
-}
+        self.cues.take_receipt(inputs.receipt);
+        self.bodies.take_receipt(inputs.receipt);
+    }
 
     /// Queues a player's inputs, and the aimed messages that go with them.
     pub(crate) fn take(&mut self, inputs: &Inputs, out: &mut Outbox) {

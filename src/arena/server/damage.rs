@@ -5,7 +5,7 @@ use super::world::World;
 use super::world::harm::Harm;
 use crate::arena::Objective;
 use crate::arena::replay::record_amendment;
-use crate::arena::wire::{VerdictMessage,  tag};
+use crate::arena::wire::{VerdictMessage, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Cause, Outcome, Verdict};
@@ -49,16 +49,16 @@ impl DamageDealer {
             if let Some(harm) = Harm::of(verdict) {
                 let volley = &mut self.volleys[self.volley_of[place]];
                 if let Some(is_fatal) = world.apply_harm(&harm, out) {
-if let Some(whole) = volley.whole.take_if(|_| is_fatal || place == volley.last) {
-world.announce_damage(&whole, out);
-}
-if is_fatal {
-world.declare_death(&harm, Some(*verdict), out);
-hooks.report_happenings(world, out);
-}
-}
-}
-hooks.call(world, out, |objective, world, out| objective.judged(verdict, world, out));
+                    if let Some(whole) = volley.whole.take_if(|_| is_fatal || place == volley.last) {
+                        world.announce_damage(&whole, out);
+                    }
+                    if is_fatal {
+                        world.declare_death(&harm, Some(*verdict), out);
+                        hooks.report_happenings(world, out);
+                    }
+                }
+            }
+            hooks.call(world, out, |objective, world, out| objective.judged(verdict, world, out));
         }
     }
 
@@ -97,8 +97,8 @@ pub(crate) fn announce(verdict: &Verdict, later: &[Verdict], departed: &[PlayerI
     let is_telling = verdict.outcome == Outcome::Blocked && verdict.flight.is_some() && verdict.impact().is_none();
     let outcome = if is_telling && world.rules.settings().visibility.enabled { Outcome::Miss } else { verdict.outcome };
     // The id of a shooter who has left may already belong to another client.
-if !departed.contains(&verdict.shooter) {
-out.event(verdict.shooter, tag::VERDICT, &VerdictMessage::new(&Verdict { outcome, ..*verdict }, has_more));
-}
-out.verdict(*verdict, &world.rules.hitboxes);
+    if !departed.contains(&verdict.shooter) {
+        out.event(verdict.shooter, tag::VERDICT, &VerdictMessage::new(&Verdict { outcome, ..*verdict }, has_more));
+    }
+    out.verdict(*verdict, &world.rules.hitboxes);
 }

@@ -1,13 +1,13 @@
 //! Calls the objective as things happen, and then tells it of whatever that has set off.
 
-use super::world::harm::Harm;
 use super::teams::balance;
+use super::world::harm::Harm;
 use super::world::pickups::Pickups;
 use super::world::{Due, Happening, World};
+use crate::arena::Objective;
 use crate::arena::hitreg::judge::ShotOrder;
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::tag;
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
-use crate::arena::{Objective};
 use crate::mode::{Outbox, Phase};
 use crate::protocol::{Player, PlayerId};
 use crate::rewind::{Cause, VoidReason};
@@ -30,29 +30,29 @@ impl<O: Objective> Hooks<O> {
         hook: impl FnOnce(&mut O, &mut World, &mut Outbox) -> T,
     ) -> T {
         out.with_first_tag(FIRST_OBJECTIVE_TAG, |out| {
-let result = hook(&mut self.objective, world, out);
-// No hook can bring a player back, so this loop ends when all are dead at the latest.
-while let Some(happening) = world.happenings.pop_front() {
-match happening {
-Happening::Spawned(id) => self.objective.spawned(id, world, out),
-Happening::Died(harm) => self.report_death(&harm, world, out),
-}
-}
-result
-})
-}
+            let result = hook(&mut self.objective, world, out);
+            // No hook can bring a player back, so this loop ends when all are dead at the latest.
+            while let Some(happening) = world.happenings.pop_front() {
+                match happening {
+                    Happening::Spawned(id) => self.objective.spawned(id, world, out),
+                    Happening::Died(harm) => self.report_death(&harm, world, out),
+                }
+            }
+            result
+        })
+    }
 
-/// Tells the objective of the spawns and deaths that the arena itself has just caused.
-pub(crate) fn report_happenings(&mut self, world: &mut World, out: &mut Outbox) {
-self.call(world, out, |_, _, _| {});
-}
+    /// Tells the objective of the spawns and deaths that the arena itself has just caused.
+    pub(crate) fn report_happenings(&mut self, world: &mut World, out: &mut Outbox) {
+        self.call(world, out, |_, _, _| {});
+    }
 
-fn report_death(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
-if let Some(killer) = harm.by.filter(|&killer| killer != harm.victim && world.is_playing) {
-world.add_score(killer, self.objective.kill_points(killer, harm.victim, world), out);
-}
-self.objective.died(harm, world, out);
-}
+    fn report_death(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
+        if let Some(killer) = harm.by.filter(|&killer| killer != harm.victim && world.is_playing) {
+            world.add_score(killer, self.objective.kill_points(killer, harm.victim, world), out);
+        }
+        self.objective.died(harm, world, out);
+    }
 
     pub(crate) fn join(&mut self, player: &Player, world: &mut World, out: &mut Outbox) {
         // A token may name a team in a room that has none.
@@ -93,7 +93,7 @@ self.objective.died(harm, world, out);
             }
         }
         self.report_happenings(world, out);
-self.hand_out_pickups(world, out);
+        self.hand_out_pickups(world, out);
         if world.is_playing {
             return self.call(world, out, O::tick);
         }

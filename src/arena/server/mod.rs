@@ -25,15 +25,15 @@ use self::teams::TeamChanges;
 use self::visibility::Visibility;
 pub use self::world::World;
 use self::world::character::Character;
+use crate::arena::Objective;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::judge::{Judge, Judged, ShotBatch};
 use crate::arena::hitreg::probe::Viewpoint;
 use crate::arena::replay::evidence::Evidence;
 use crate::arena::replay::{Moves, Screen, TickWriter, record_death, record_evidence};
 use crate::arena::rules::Rules;
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::{AimedMessage, Inputs, tag};
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
-use crate::arena::{Objective};
 use crate::mode::{Outbox, Phase, Room, Summary};
 use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId, Role};
 use crate::rewind::History;
@@ -180,22 +180,25 @@ impl<O: Objective> ArenaRoom<O> {
             let shown = Some(self.world.shown_to(client.id).players).filter(|&slots| slots != PlayerSet::ALL);
             self.writer.write_screen(client.id, Screen { lag: client.behind, shown }, out);
         }
-        self.world.deaths.iter().for_each(|(harm, verdict)| record_death(harm.victim, harm.by, harm.cause, verdict.as_ref(), out));
+        self.world
+            .deaths
+            .iter()
+            .for_each(|(harm, verdict)| record_death(harm.victim, harm.by, harm.cause, verdict.as_ref(), out));
     }
 
     /// In a simulation, shares the tick that the world has just recorded with the bots, which measure their scenes by it.
-fn share_ground_truth(&self, out: &Outbox) {
-let Some(truth) = out.ground_truth() else { return };
-truth.update(|history: &mut Option<History>| {
-let bodies = self.world.bodies.states();
-// After a change of map, the room may have another number of slots.
-history.take_if(|history| history.player_slots() != self.rules.data.max_players);
-let history = history.get_or_insert_with(|| History::new(self.rules.data.max_players));
-history.record_bodies(self.world.now, bodies, &self.world.runs);
-});
-}
+    fn share_ground_truth(&self, out: &Outbox) {
+        let Some(truth) = out.ground_truth() else { return };
+        truth.update(|history: &mut Option<History>| {
+            let bodies = self.world.bodies.states();
+            // After a change of map, the room may have another number of slots.
+            history.take_if(|history| history.player_slots() != self.rules.data.max_players);
+            let history = history.get_or_insert_with(|| History::new(self.rules.data.max_players));
+            history.record_bodies(self.world.now, bodies, &self.world.runs);
+        });
+    }
 
-fn judge_shots(&mut self, now: Tick) {
+    fn judge_shots(&mut self, now: Tick) {
         self.judge.judge_tick(&self.world.history, now, &self.batch, &mut self.judged);
         for (shooter, shot) in self.judged.diverted.drain(..) {
             if let Some(character) = self.world.character_mut(shooter) {
@@ -235,7 +238,8 @@ fn judge_shots(&mut self, now: Tick) {
         }
         self.downlink.begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| is_watched));
         let (rules, world) = (&*self.rules, &self.world);
-        let sent_world = SentWorld { rules, history: &world.history, changed: world.bodies.changed(), judge: Some(&self.judge) };
+        let sent_world =
+            SentWorld { rules, history: &world.history, changed: world.bodies.changed(), judge: Some(&self.judge) };
         for (&id, client) in &mut self.clients {
             if let Some(delayed) = self.delayed.as_mut().filter(|_| is_spectator(id)) {
                 delayed.send(client, rules, out);
@@ -304,7 +308,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
             tag::INPUTS => self.take_inputs(from, message, out),
             tag::TEAM_REQUEST => message.decode_whole().map(|team| self.change_team(from, team, out)),
             tag::KILLCAM_REQUEST => {
-message.decode_whole::<()>()?;
+                message.decode_whole::<()>()?;
                 self.killcams.ask(from, &self.world);
                 Ok(())
             }

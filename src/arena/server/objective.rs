@@ -11,8 +11,6 @@ use crate::mode::{Map, Outbox, Phase, SettingError, Summary, Vocabulary};
 use crate::protocol::{Chat, Malformed, Message, PlayerId};
 use crate::rewind::Verdict;
 
-
-
 /// Rules on top of the arena's movement and shots. Register `Arena::<YourObjective>::default()` as a mode.
 ///
 /// The value is read from the room's table in the config, beside the arena's own keys, and each room gets a clone. No
@@ -154,14 +152,14 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     }
 
     /// Returns the points that `killer` gets for killing another player in a match, by a shot or by [`World::harm`]. By
-/// default that is 1, or -1 for an ally.
-fn kill_points(&self, killer: PlayerId, victim: PlayerId, world: &World) -> i32 {
-let are_allies = world.team(killer).is_some() && world.team(killer) == world.team(victim);
-if are_allies { -1 } else { 1 }
-}
+    /// default that is 1, or -1 for an ally.
+    fn kill_points(&self, killer: PlayerId, victim: PlayerId, world: &World) -> i32 {
+        let are_allies = world.team(killer).is_some() && world.team(killer) == world.team(victim);
+        if are_allies { -1 } else { 1 }
+    }
 
-/// A player has died of `harm`, whatever its cause, and any killer has been given its points. Your own calls to
-/// [`World::harm`] lead here too.
+    /// A player has died of `harm`, whatever its cause, and any killer has been given its points. Your own calls to
+    /// [`World::harm`] lead here too.
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         let _ = (harm, world, out);
     }

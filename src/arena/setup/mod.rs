@@ -79,7 +79,9 @@ impl<O: Objective> Mode for Arena<O> {
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let pawn_and_tactics = |welcome: &Welcome| {
-            objective_in::<O>(welcome.rules()).map(|objective| (objective.pawn(), objective.tactics())).unwrap_or_default()
+            objective_in::<O>(welcome.rules())
+                .map(|objective| (objective.pawn(), objective.tactics()))
+                .unwrap_or_default()
         };
         Ok(Box::new(bot::ArenaBot::new(welcome, pawn_and_tactics, seed)?))
     }
@@ -104,13 +106,16 @@ fn collision_map(setup: &Setup, settings: &Settings, objective: &impl Objective)
     let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
     let marked_nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none()).map(|(name, _)| name);
     let markers = objective.markers();
-    map.without(&Vec::from_iter(marked_nodes.chain(&markers).map(String::as_str)))
+    map.without(&Vec::from_iter(marked_nodes.chain(markers.iter().map(String::as_str))))
 }
 
 fn checked_entity_kinds(objective: &impl Objective) -> Result<Vec<EntityKind>, SettingError> {
     let kinds = objective.entity_kinds();
     if kinds.len() > MAX_OBJECTIVE_KINDS {
-        return Err(SettingError::new("mode", format!("its objective has more than {MAX_OBJECTIVE_KINDS} kinds of entity")));
+        return Err(SettingError::new(
+            "mode",
+            format!("its objective has more than {MAX_OBJECTIVE_KINDS} kinds of entity"),
+        ));
     }
     kinds.iter().try_for_each(EntityKind::check_shapes)?;
     Ok(kinds)

@@ -66,7 +66,7 @@ fn too_fast(weapon: &Weapon) -> Option<String> {
 fn crowded_sky(rules: &Rules, weapon: &Weapon) -> Option<String> {
     let flight_s = weapon.projectile?.fuse_ms.map_or(weapon.range / weapon.projectile?.speed, |ms| ms as f32 / 1000.0);
     let in_the_air = (f64::from(flight_s) * per_minute(weapon) / 60.0).ceil() as usize * usize::from(weapon.pellets);
-    let most = rules.projectiles_each();
+    let most = rules.hit_parameters.max_projectiles_per_player;
     (in_the_air > most).then(|| {
         format!(
             "weapon {} can have {in_the_air} projectiles in the air, and a player's shots past {most} are void; \

@@ -8,7 +8,7 @@ fn rockets() -> Value {
 fn summary(verdicts: &[Verdict]) -> Vec<(Cause, Option<u16>, u32)> {
     let mut all = verdicts.to_vec();
     all.sort_by_key(|it| it.further);
-    all.iter().map(|it| (it.cause, it.target.map(|hit| hit.body.id.0), it.damage)).collect()
+    all.iter().map(|it| (it.cause, it.player_hit().map(|hit| hit.body.id.0), it.damage)).collect()
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_wall_a_door_or_a_prop_shields_from_a_blast() {
         yard.rules(|world, _| world.place_prop(1, [0.0, 0.0, -10.0], 0.0));
         yard.0.run(20);
         yard.fire(A, 0, point);
-        yard.verdicts(60).iter().filter_map(|it| it.target).map(|hit| hit.part).collect::<Vec<_>>()
+        yard.verdicts(60).iter().filter_map(|it| it.player_hit()).map(|hit| hit.part).collect::<Vec<_>>()
     };
     let door =
         json!({"kind": "door", "min": [-2, 0, -10.1], "max": [2, 3, -9.9], "travel": [0, 3, 0], "trigger": "rules"});
@@ -48,7 +48,7 @@ fn a_low_wall_shields_a_body_and_not_the_head_above_it() {
     // The wall is 1.3 m high, from z = -5.3 to -4.7, and the blast is on C's back.
     let mut yard = Yard::new(rockets(), &[[5.0, 0.0, -4.2], [5.0, 0.0, -5.71], [5.0, 0.0, -2.2]]);
     yard.fire(A, 0, [5.0, 1.0, -2.6]);
-    let hits = yard.verdicts(30).into_iter().filter_map(|it| it.target);
+    let hits = yard.verdicts(30).into_iter().filter_map(|it| it.player_hit());
     assert_eq!(hits.filter(|hit| hit.body.id == B).map(|hit| hit.part).collect::<Vec<_>>(), [1]);
 }
 

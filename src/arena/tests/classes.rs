@@ -55,14 +55,14 @@ fn a_player_who_has_moved_or_fired_or_been_hurt_changes_only_in_its_next_life() 
     let acts: [fn(&mut Yard); 3] = [
         |yard| _ = yard.hold(east(), 1),
         |yard| _ = yard.shoot([9.0; 3]),
-        |yard| _ = yard.rules(|world, out| world.hurt(A, 1, None, out)),
+        |yard| _ = yard.rules(|world, out| world.harm(&Harm::new(A, 1), out)),
     ];
     for act in acts {
         let mut yard = facing();
         act(&mut yard);
         let me = yard.hold(Controls { weapon: 1, ..choose(HEAVY) }, 40);
         assert!((me.class, me.weapon, me.armour) == (0, 0, 0) && me.health <= 100, "{me:?}");
-        yard.rules(|world, out| world.hurt(A, 100, None, out));
+        yard.rules(|world, out| world.harm(&Harm::new(A, 100), out));
         let me = yard.hold(choose(None), 40);
         assert_eq!((me.class, me.weapon, me.health), (1, 1, 200));
     }
@@ -83,7 +83,7 @@ fn the_rules_can_hold_a_player_to_a_class_and_let_it_go() {
     yard.rules(|world, _| [HEAVY, Some(9)].map(|class| world.set_class(A, class)));
     for (given, class) in [(HEAVY, 1), (None, 0)] {
         assert_eq!((yard.hold(choose(Some(0)), 30).class, yard.me(A).health), (1, 200));
-        yard.rules(move |world, out| (world.set_class(A, given), world.hurt(A, 999, None, out)));
+        yard.rules(move |world, out| (world.set_class(A, given), world.harm(&Harm::new(A, 999), out)));
         assert_eq!(yard.hold(choose(Some(0)), 30).class, class);
     }
 }

@@ -42,8 +42,8 @@ fn a_moving_entity_is_hit_where_it_was_drawn_and_the_verdict_and_the_reply_name_
         yard.rules(move |world, _| world.change_entity(id, |it| it.position[0] += 0.3));
     }
     let [verdict] = yard.verdicts(0)[..] else { panic!("not one verdict") };
-    let hit = verdict.entity.unwrap();
-    assert_eq!((verdict.outcome, verdict.target, verdict.damage), (Outcome::Hit, None, 40));
+    let hit = verdict.entity_hit().unwrap();
+    assert_eq!((verdict.outcome, verdict.player_hit(), verdict.damage), (Outcome::Hit, None, 40));
     assert_eq!((hit.id, hit.kind, hit.part), (id, MONSTER, 1));
     assert!(yard.events(A).iter().any(|it| matches!(it, Event::Verdict(reply) if reply.entity == Some((id, 1)))));
 }
@@ -77,7 +77,7 @@ fn an_entity_shields_a_player_and_one_of_no_hitbox_does_not_and_an_allys_is_unhu
         spawn(&mut yard, Entity { team, ..Entity::new(kind, [0.0, 0.0, -7.0]) });
         yard.fire(A, 0, [0.0, 0.6, -8.0]);
         let verdict = yard.verdicts(20)[0];
-        assert_eq!((verdict.outcome, verdict.entity.is_some(), verdict.target.is_none()), (outcome, is_met, is_met));
+        assert_eq!((verdict.outcome, verdict.entity_hit().is_some(), verdict.player_hit().is_none()), (outcome, is_met, is_met));
     }
 }
 
@@ -88,7 +88,7 @@ fn blasts_and_swings_reach_entities_and_a_projectile_meets_one_that_runs_onto_it
     let mut yard = zoo(json!({"weapon": weapons}));
     let id = spawn(&mut yard, Entity::new(CRATE, [2.0, 0.5, -2.5]));
     let met = |verdicts: Vec<Verdict>| {
-        verdicts.iter().filter_map(|it| Some((it.entity?.id, it.cause, it.damage))).collect::<Vec<_>>()
+        verdicts.iter().filter_map(|it| Some((it.entity_hit()?.id, it.cause, it.damage))).collect::<Vec<_>>()
     };
     yard.fire(A, 0, [2.0, 0.0, -3.6]);
     // The ray passes under the crate, and the blast is 1 m behind it and 0.5 m below.

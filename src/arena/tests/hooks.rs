@@ -63,7 +63,7 @@ fn the_rules_can_refuse_a_shot_and_change_damage_and_heal() {
     yard.assert_predicted();
     assert_eq!(yard.rules(|world, _| [25, 99, 1].map(|amount| world.heal(B, amount))), [25, 35, 0]);
     assert_eq!(
-        yard.rules(|world, out| (world.hurt(B, 100, None, out), world.heal(B, 50), world.health(B))),
+        yard.rules(|world, out| (world.harm(&Harm::new(B, 100), out), world.heal(B, 50), world.health(B))),
         (true, 0, 0)
     );
 }
@@ -74,7 +74,7 @@ fn the_rules_can_choose_every_spawn_and_their_generator_repeats() {
         let mut yard = Yard::new(json!({"spawn_at": [7, 0, 9], "respawn_ms": 0}), &FACING);
         yard.hold(east(), 30);
         yard.hold(Controls::default(), 20);
-        yard.rules(|world, out| world.hurt(A, 100, None, out));
+        yard.rules(|world, out| world.harm(&Harm::new(A, 100), out));
         yard.0.run(30);
         assert_eq!([A, B].map(|id| yard.me(id).position), [[7.0, 0.0, 9.0], [8.0, 0.0, 9.0]]);
         yard.rules(|world, _| [0; 2].map(|_| world.rng().next_u64()))

@@ -99,7 +99,7 @@ impl Yard {
         let seen = self.0.half(A).fire().unwrap().pellets[0].1.map(|impact| impact.part);
         self.0.run(3 * ONE_WAY_TICKS);
         let [verdict] = self.0.take_verdicts()[..] else { panic!("not one verdict") };
-        assert_eq!(verdict.target.map(|impact| impact.part), seen);
+        assert_eq!(verdict.player_hit().map(|impact| impact.part), seen);
         (seen, verdict.outcome)
     }
 

@@ -10,7 +10,7 @@ fn with_pickup(mut pickup: Value, mut settings: Value, places: &[[f32; 3]]) -> Y
 }
 
 fn hurt(yard: &mut Yard, amount: u32) {
-    yard.rules(move |world, out| [A, B].map(|id| world.hurt(id, amount, None, out)));
+    yard.rules(move |world, out| [A, B].map(|id| world.harm(&Harm::new(id, amount), out)));
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl Objective for Puppet {
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         tell(format!("died {} by {:?} of {}", harm.victim, harm.by.map(|id| id.0), harm.cause.name()));
         if let Some(killer) = harm.by.filter(|_| self.is_vengeful) {
-            world.hurt(killer, u32::MAX, Some(harm.victim), out);
+            world.harm(&Harm::new(killer, u32::MAX).by(harm.victim), out);
         }
     }
 

@@ -6,7 +6,7 @@ fn victims(arc_degrees: f32, others: &[[f32; 3]]) -> Vec<u16> {
     let mut yard = Yard::new(settings, &[&[[0.0; 3]], others].concat());
     let fired = yard.fire(A, 0, [0.0, 1.62, -9.0]);
     let verdicts = yard.verdicts(20);
-    let hits: Vec<_> = verdicts.iter().filter_map(|it| it.target).map(|hit| (hit.body.id, hit.part)).collect();
+    let hits: Vec<_> = verdicts.iter().filter_map(|it| it.player_hit()).map(|hit| (hit.body.id, hit.part)).collect();
     let seen: Vec<_> = fired.struck.iter().map(|(_, it)| (it.target, it.part)).collect();
     assert_eq!(seen, hits.iter().map(|&(id, part)| (Target::Player(id), part)).collect::<Vec<_>>());
     assert!((0..).zip(&verdicts).all(|(further, it)| (it.further, it.cause) == (further, Cause::Swing)));

@@ -1,7 +1,7 @@
 //! Messages whose tags belong to tickback.
 
 use super::*;
-use crate::arena::wire::{FIRST_OBJECTIVE_TAG};
+use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::sans_io::Status;
 
 #[test]

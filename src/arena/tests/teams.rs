@@ -60,7 +60,7 @@ fn a_player_may_change_to_a_smaller_team_now_and_then_and_its_points_stay_behind
 
 #[test]
 fn uneven_teams_are_balanced_as_a_player_spawns_or_a_match_starts_and_only_if_the_room_says_so() {
-    let kill = |yard: &mut Yard, id| _ = yard.rules(move |world, out| world.hurt(id, 999, None, out));
+    let kill = |yard: &mut Yard, id| _ = yard.rules(move |world, out| world.harm(&Harm::new(id, 999), out));
     let mut yard = sides(json!({}), &[0, 0, 0, 0, 0]);
     kill(&mut yard, B);
     assert_eq!(teams(&mut yard), [0; 5]);
@@ -81,8 +81,8 @@ fn every_client_has_the_same_scoreboard_however_late_it_came_and_a_match_starts_
     yard.0.conditions(B).one_way_ticks = 3;
     yard.rules(|world, out| {
         // An enemy, and then an ally.
-        world.hurt(B, 999, Some(A), out);
-        world.hurt(C, 999, Some(A), out);
+        world.harm(&Harm::new(B, 999).by(A), out);
+        world.harm(&Harm::new(C, 999).by(A), out);
         world.add_stat(C, "assists", 2, out);
         assert_eq!([world.stat(C, "assists"), world.stat(A, "assists")], [2, 0]);
         world.add_score(B, 2, out);

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::scatter::Scatter;
-use crate::arena::config::{MAX_WEAPONS, TICKS_PER_MINUTE, Weapon};
+use crate::arena::config::{MAX_WEAPONS, Weapon};
 use crate::arena::movement::state::PawnState;
 use crate::arena::rules::{FireInterval, Rules};
 use crate::rewind::VoidReason;
@@ -206,10 +206,10 @@ impl WeaponState {
 
     /// Returns the ticks until the next shot, rounded up, and carries what the rounding added over to the shot after.
     fn ticks_to_wait(&mut self, rules: &Rules) -> u16 {
-let (parts_per_shot, parts_per_tick) = match rules.fire_interval(self.weapon) {
-FireInterval::WholeTicks(ticks) => return ticks,
-FireInterval::Fraction { parts_per_shot, parts_per_tick } => (parts_per_shot, parts_per_tick),
-};
+        let (parts_per_shot, parts_per_tick) = match rules.fire_interval(self.weapon) {
+            FireInterval::WholeTicks(ticks) => return ticks,
+            FireInterval::Fraction { parts_per_shot, parts_per_tick } => (parts_per_shot, parts_per_tick),
+        };
         let owed = parts_per_shot - u32::from(self.overtime).min(parts_per_tick - 1);
         self.overtime = (owed.next_multiple_of(parts_per_tick) - owed) as u16;
         owed.div_ceil(parts_per_tick) as u16

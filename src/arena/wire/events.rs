@@ -72,7 +72,7 @@ impl Bearing {
     }
 
     /// Returns the bearing as a level unit vector.
-pub(crate) fn direction(self) -> [f32; 3] {
+    pub(crate) fn direction(self) -> [f32; 3] {
         Aim { yaw: (u32::from(self.0) * Bearing::STEP) as u16, pitch: 0 }.direction()
     }
 }
@@ -133,4 +133,3 @@ pub enum TeamRefusal {
     #[error("it is too soon to change again")]
     TooSoon,
 }
-

@@ -219,7 +219,12 @@ impl<'a> SnapshotReader<'a> {
         self.head.tick.offset(self.bits.take_signed(RUN_TICK_ORDER)?).ok_or(Malformed)
     }
 
-    fn listed_state(&mut self, slot: usize, slots: SlotCounts, history: &History) -> Result<Option<BodyState>, Malformed> {
+    fn listed_state(
+        &mut self,
+        slot: usize,
+        slots: SlotCounts,
+        history: &History,
+    ) -> Result<Option<BodyState>, Malformed> {
         let tick = self.head.tick;
         let default_age = self.head.baseline.map_or(NO_BASELINE, |baseline| tick.since(baseline) as u64);
         let age = if self.bits.take_flag()? { default_age } else { self.bits.take(AGE_BITS)? };

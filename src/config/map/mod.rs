@@ -51,12 +51,6 @@ pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
     load_with(path.as_ref(), Shapes::IfPresent)
 }
 
-#[doc(hidden)]
-#[deprecated(note = "use `load_map`, which reads a file's collision shapes if it has any")]
-pub fn load_map_shapes(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
-    load_with(path.as_ref(), Shapes::Required)
-}
-
 /// Loads the map at `path`. `shapes` says whether the file's collision shapes are required, optional or ignored.
 pub(super) fn load_with(path: &Path, shapes: Shapes) -> std::result::Result<Map, MapError> {
     read_map(MapSource::File(path.into()), ReadOptions { shapes, marked: &[] }).map_err(MapError)

@@ -85,16 +85,16 @@ impl SettingError {
     }
 
     /// Returns what is wrong, without the key.
-pub fn problem(&self) -> &str {
-&self.problem
-}
+    pub fn problem(&self) -> &str {
+        &self.problem
+    }
 
-/// Returns the steps of the path to the key.
-pub fn path(&self) -> &[String] {
-&self.path
-}
+    /// Returns the steps of the path to the key.
+    pub fn path(&self) -> &[String] {
+        &self.path
+    }
 
-/// Puts `path` in front of the error's path. A caller uses this when it has checked a nested table.
+    /// Puts `path` in front of the error's path. A caller uses this when it has checked a nested table.
     pub fn under<S: ToString>(mut self, path: &[S]) -> SettingError {
         self.path.splice(..0, path.iter().map(S::to_string));
         self
@@ -114,7 +114,7 @@ pub struct Table {
 
 impl Table {
     /// Wraps the keys and values that a user wrote.
-pub fn new(given: Value) -> Table {
+    pub fn new(given: Value) -> Table {
         Table { given, known: Value::Object(Default::default()), reserved: BTreeMap::new() }
     }
 

@@ -19,6 +19,7 @@ use crate::output::{Line, MatchResult, RESULT_VERSION, ShotLine};
 use crate::protocol::{Player, PlayerId};
 use crate::recording::Recorder;
 use crate::server::Shared;
+use crate::shots::TickVerdicts;
 
 /// A disk that hangs holds up a result for this long, and the result then names no recording.
 const RECORDING_PATIENCE: Duration = Duration::from_secs(5);
@@ -27,7 +28,7 @@ const RECORDING_PATIENCE: Duration = Duration::from_secs(5);
 pub(super) fn pass_on(live: &mut LiveRoom, stages: &Stages, room: &Arc<str>, shared: &Shared, due: Instant) {
     live.credit_members();
     let account = |id: PlayerId| live.members.get(id).map(|member| Arc::clone(&member.account));
-    for (verdict, hitboxes) in live.out.verdicts.drain(..) {
+    for (verdict, hitboxes) in TickVerdicts::of(&mut live.out).drain(..) {
         shared.metrics.judged(&verdict);
         let Some(shots) = &shared.shots else { continue };
         shots.write(ShotLine {

@@ -37,7 +37,7 @@ impl Truth {
     fn centre(&self, flight: &Verdict) -> Option<DVec3> {
         let (origin, direction) = (point(flight.ray.origin), point(flight.ray.direction));
         let length = f64::from(flight.ray_length()?);
-        let normal = match flight.target {
+        let normal = match flight.player_hit() {
             Some(hit) => {
                 let (offset, [low, high, _]) =
                     (origin + direction * length - point(hit.body.position), PARTS[usize::from(hit.part)]);
@@ -87,10 +87,10 @@ fn blasts_equal_a_brute_force_oracle_and_none_hurts_through_a_wall() {
         for id in (0..12).map(PlayerId) {
             let (view, share) = if id == flight.shooter { (own_view, 0.5) } else { (flight.view, 1.0) };
             let Some(feet) = truth.feet(view, id) else { continue };
-            let is_direct = flight.target.is_some_and(|hit| hit.body.id == id);
+            let is_direct = flight.player_hit().is_some_and(|hit| hit.body.id == id);
             let expected =
                 truth.exposure(centre, feet).filter(|_| !is_direct).map(|it| 1000.0 * share * (1.0 - it / RADIUS));
-            let dealt: Vec<_> = splashes.iter().filter(|it| it.target.unwrap().body.id == id).collect();
+            let dealt: Vec<_> = splashes.iter().filter(|it| it.player_hit().unwrap().body.id == id).collect();
             let damage = dealt.iter().map(|it| f64::from(it.damage)).sum::<f64>();
             assert!(
                 dealt.len() <= 1 && (damage - expected.unwrap_or(0.0)).abs() <= 1.0,

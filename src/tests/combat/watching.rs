@@ -74,8 +74,8 @@ async fn a_rocket_is_drawn_on_the_servers_path_by_both_and_its_blast_comes_in_th
     };
     let ((own_count, own_worst), (count, worst)) = (off_path(&own), off_path(&observed));
     let (mut blasts, mut on_time) = (0, 0);
-    for verdict in flights.iter().filter(|it| it.obstacle.is_some()) {
-        let (length, launched) = (verdict.obstacle.unwrap(), verdict.flight.unwrap().launched);
+    for verdict in flights.iter().filter(|it| it.obstacle_distance().is_some()) {
+        let (length, launched) = (verdict.obstacle_distance().unwrap(), verdict.flight.unwrap().launched);
         let is_its = |effect: &Effect| matches!(effect, &Effect::Blast { centre, .. } if Vec3::from(centre).distance(verdict.ray.at(length).into()) < 0.15);
         let landed = verdict.view.time().shifted(length * 60.0 / 24.0);
         // The blast is up to 15 cm short of a floor that it grazes.

@@ -54,7 +54,7 @@ pub(crate) struct Agreement {
 
 /// Returns whether `target` is a player or an entity, cover included.
 fn is_a_body(target: Target) -> bool {
-matches!(target, Target::Player(_) | Target::Entity(_))
+    matches!(target, Target::Player(_) | Target::Entity(_))
 }
 
 impl Agreement {
@@ -67,9 +67,9 @@ impl Agreement {
 
     pub(crate) fn fired(&mut self, fired: &Fired, weapon: &Weapon) {
         for (pellet, Pellet { hits, .. }) in (0..).zip(&fired.pellets) {
-let seen = hits.iter().filter(|hit| is_a_body(hit.target)).map(|hit| (hit.target, hit.part)).collect();
-self.counts.add("fired", 1);
-self.counts.add("seen_hit", hits.iter().any(|hit| hit.contact().is_body).into());
+            let seen = hits.iter().filter(|hit| is_a_body(hit.target)).map(|hit| (hit.target, hit.part)).collect();
+            self.counts.add("fired", 1);
+            self.counts.add("seen_hit", hits.iter().any(|hit| hit.contact().is_body).into());
             let (flies, is_moot) = (weapon.projectile.is_some(), self.is_between_matches);
             let awaited = Awaited { seen, flies, is_moot, ..Awaited::default() };
             let displaced = self.awaited.insert((fired.shot, pellet), awaited);
@@ -133,7 +133,7 @@ self.counts.add("seen_hit", hits.iter().any(|hit| hit.contact().is_body).into())
         let key = (reply.shot, reply.pellet);
         let Some(awaited) = self.awaited.get_mut(&key) else { return self.counts.add("doubled", 1) };
         awaited.judged.extend(reply.hit.filter(|&target| is_a_body(target)).map(|target| (target, reply.part)));
-awaited.reply = awaited.reply.or(Some(*reply));
+        awaited.reply = awaited.reply.or(Some(*reply));
         if !reply.has_more
             && let Some(Awaited { seen, judged, reply: Some(reply), flies, .. }) = self.awaited.remove(&key)
         {

@@ -42,8 +42,7 @@ impl Audit {
         self.walls.resize(rules.data.max_players, Vec::new());
         truth.read(|history: &History| {
             let Some(picture) = history.picture(scene.view) else { return };
-            let is_enemy =
-                |it: &Body| it.id != me.id  && (me.team.is_none() || it.team != me.team);
+            let is_enemy = |it: &Body| it.id != me.id && (me.team.is_none() || it.team != me.team);
             let enemies: Vec<Body> = picture.bodies().filter(is_enemy).collect();
             let count = enemies.len().min(if hides { MOST_ENEMIES } else { 1 });
             let turn = if hides { self.frames * count } else { self.frames / IDLE_FRAMES };

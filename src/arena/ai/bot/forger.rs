@@ -130,11 +130,13 @@ impl Forger {
         let inputs = self.unacknowledged.iter().filter(|input| held_from.is_none_or(|first| input.tick < first));
         let (delay, receipt) = (self.cheat.backdating(newest).acknowledgement, client.receipt(clock));
         // The cheat lies about which snapshot is its newest. It must still name one that it has, to decode the next ones.
-let claimed = receipt.newest.map(|newest| newest - delay).filter(|&tick| client.picture(View::at(tick)).is_some());
-let receipt = if delay == 0 { receipt } else { SnapshotReceipt { newest: claimed, missed: u16::MAX, ..receipt } };
-let mut body = Vec::new();
-Inputs::encode(receipt, &[], inputs, &mut body);
-uplink.datagram(tag::INPUTS, &RawBody(&body));
+        let claimed =
+            receipt.newest.map(|newest| newest - delay).filter(|&tick| client.picture(View::at(tick)).is_some());
+        let receipt =
+            if delay == 0 { receipt } else { SnapshotReceipt { newest: claimed, missed: u16::MAX, ..receipt } };
+        let mut body = Vec::new();
+        Inputs::encode(receipt, &[], inputs, &mut body);
+        uplink.datagram(tag::INPUTS, &RawBody(&body));
     }
 
     /// Whether the input for `tick` is one of those that go together.

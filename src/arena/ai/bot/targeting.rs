@@ -104,11 +104,11 @@ impl Targeting {
 /// A target in the picture of `view`.
 pub(crate) fn body_in(client: &ArenaClient, view: View, target: Target) -> Option<Body> {
     let id = match target {
-Target::Player(id) => BodyId::Player(id),
-Target::Entity(id) => BodyId::Entity(id),
-_ => return None,
-};
-client.sight(view)?.picture().find(id)
+        Target::Player(id) => BodyId::Player(id),
+        Target::Entity(id) => BodyId::Entity(id),
+        _ => return None,
+    };
+    client.sight(view)?.picture().find(id)
 }
 
 /// The aim at the middle of `body`.
@@ -169,7 +169,8 @@ fn torso(client: &ArenaClient, body: &Body) -> (Vec3, f32) {
 
 fn candidates<'a>(client: &'a ArenaClient, scene: &'a Scene) -> impl Iterator<Item = Target> + Clone {
     let takes_damage = |kind: &EntityKind| !kind.hitboxes.is_empty() && !kind.is_cover;
-let entities = scene.entities.iter().filter(move |(_, entity)| takes_damage(&client.entity_kinds()[usize::from(entity.kind)]));
+    let entities =
+        scene.entities.iter().filter(move |(_, entity)| takes_damage(&client.entity_kinds()[usize::from(entity.kind)]));
     scene.players.iter().map(|body| Target::Player(body.id)).chain(entities.map(|&(id, _)| Target::Entity(id)))
 }
 

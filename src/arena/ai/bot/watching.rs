@@ -33,9 +33,7 @@ impl Watching {
         let first = self.read.replace(newest).map_or(newest, |read| (read + 1).max(newest - HISTORY_TICKS as u64));
         for tick in (first.0..=newest.0).map(Tick) {
             let Some(picture) = client.picture(View::at(tick)) else { continue };
-            for body in
-                picture.bodies().filter(|body| body.id != client.player().id )
-            {
+            for body in picture.bodies().filter(|body| body.id != client.player().id) {
                 if is_in_sight(client, eye, &body) {
                     self.seen_ticks += 1;
                     self.last_in_sight.insert(body.id, tick);
@@ -67,7 +65,8 @@ impl Watching {
         let Some((before, halfway)) = moving(0).zip(moving(128)) else { return };
         let metres = 2.0 * Vec3::from(before.position).xz().distance(Vec3::from(halfway.position).xz());
         let steps = metres
-            / (client.rules().class(client.rules().class_and_crouch(body.stance).0).movement.speed / TICK_RATE as f32).max(0.001);
+            / (client.rules().class(client.rules().class_and_crouch(body.stance).0).movement.speed / TICK_RATE as f32)
+                .max(0.001);
         self.jumps += u64::from(steps > JUMP_STEPS);
         self.longest_move_steps = self.longest_move_steps.max(steps);
     }

@@ -9,7 +9,7 @@ use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::first_obstacle;
 use crate::arena::weapons::Leg;
 use crate::geometry::Level;
-use crate::rewind::{Among, Body, BodyId, StartInside, NearMiss, Outcome, Pass, Verdict};
+use crate::rewind::{Among, Body, BodyId, NearMiss, Outcome, Pass, StartInside, Verdict};
 use crate::time::View;
 
 /// A swing falls short of those who are within this many times its range.
@@ -25,14 +25,18 @@ pub(crate) struct Closest {
 impl JudgedTick<'_> {
     /// Whether a shot can be said to have missed `body`.
     pub(crate) fn can_miss(&self, order: &ShotOrder, view: View, body: &Body) -> bool {
-         self.counts(order, view, body.id) && !self.is_safe_team(order, body)
+        self.counts(order, view, body.id) && !self.is_safe_team(order, body)
     }
 
     /// Finds whom a ray that was spent after `range` would have met with more.
     pub(crate) fn look_beyond(&self, order: &ShotOrder, sight: &RewoundWorld<'_>, verdict: &mut Verdict, range: f32) {
         let (rules, ray) = (self.rules, verdict.ray);
-        let can_miss = |body: &Body<BodyId>| body.as_player().is_some_and(|body| self.can_miss(order, verdict.view, &body));
-        let beyond = sight.picture().cast_among(Among::Players, StartInside::Passes, &rules.hitboxes, &ray, Level::MAX_EXTENT, can_miss).and_then(|impact| impact.on_player());
+        let can_miss =
+            |body: &Body<BodyId>| body.as_player().is_some_and(|body| self.can_miss(order, verdict.view, &body));
+        let beyond = sight
+            .picture()
+            .cast_among(Among::Players, StartInside::Passes, &rules.hitboxes, &ray, Level::MAX_EXTENT, can_miss)
+            .and_then(|impact| impact.on_player());
         if let Some(hit) =
             beyond.filter(|it| it.distance >= range && first_obstacle(rules, sight, &ray, it.distance).is_none())
         {
@@ -57,7 +61,10 @@ impl JudgedTick<'_> {
         else {
             return;
         };
-        let nearest = reach.nearest_point(in_arc.body.into()).and_then(|it| it.victim.on_player()).filter(|it| it.distance >= range);
+        let nearest = reach
+            .nearest_point(in_arc.body.into())
+            .and_then(|it| it.victim.on_player())
+            .filter(|it| it.distance >= range);
         let hit = nearest.unwrap_or(in_arc);
         verdict.near_miss = Some(NearMiss { body: hit.body, part: hit.part, miss_by: 0.0 });
         verdict.short_by = Some(hit.distance - range);
@@ -78,7 +85,9 @@ impl JudgedTick<'_> {
         let is_ahead = |body: &Body| (Vec3::from(body.position) + Vec3::Y - Vec3::from(order.origin)).dot(aim) > 0.0;
         let counts = |body: &Body, along: f32| (along > 0.0 || is_ahead(body)) && self.can_miss(order, view, body);
         let least = closest.map_or(f32::INFINITY, |it| it.near_miss.miss_by);
-        let Some(near_miss) = sight.picture().near_miss_within(least, hitboxes, &ray, reach, counts) else { return closest };
+        let Some(near_miss) = sight.picture().near_miss_within(least, hitboxes, &ray, reach, counts) else {
+            return closest;
+        };
         let part = hitboxes.parts_of(&near_miss.body).nth(near_miss.part.into())?;
         let towards = |point: Vec3| (part.nearest(point) - Vec3::from(ray.origin)).dot(ray.direction.into());
         let along = (0..3).fold(0.0, |along, _| towards(ray.at(along).into()).min(reach).max(0.0));

@@ -14,14 +14,12 @@ use self::pellet::{OwnSplash, Pellet, Projectile};
 use self::strike::JudgedTick;
 pub(crate) use self::trail::{Blast, Stride, Trail};
 use crate::arena::hitreg::cues::Cue;
-use crate::rewind::{History};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Course;
 use crate::protocol::MAX_PLAYERS;
+use crate::rewind::History;
 use crate::rewind::VoidReason;
 use crate::time::Tick;
-
-
 
 #[derive(Debug)]
 pub(crate) struct Judge {
@@ -48,7 +46,6 @@ impl Judge {
 
     /// Adds what comes of tick `now`, which `history` must already hold.
     pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
-        
         let present = JudgedTick { rules: &self.rules, history, now, playing: batch.playing };
         let is_orphan = |pellet: &Pellet| batch.departed.contains(&pellet.order.shooter);
         self.own_splashes.retain(|splash| !is_orphan(&splash.pellet));
@@ -62,7 +59,8 @@ impl Judge {
         for pellet in batch.orders.iter().flat_map(|order| Pellet::all(&self.rules, order, now)) {
             let (order, own) = (pellet.order, &mut in_the_air[pellet.order.shooter.slot() % MAX_PLAYERS]);
             let limits = &self.rules.hit_parameters;
-let is_full = *own >= limits.max_projectiles_per_player || self.flying.len() >= limits.max_projectiles_per_room;
+            let is_full =
+                *own >= limits.max_projectiles_per_player || self.flying.len() >= limits.max_projectiles_per_room;
             let (weapon, course) =
                 (self.rules.weapon(order.weapon), Course::new(self.rules.weapon(order.weapon), &pellet.verdict.ray));
             match (order.refused.or((course.is_some() && is_full).then_some(VoidReason::Other)), course, weapon.melee) {

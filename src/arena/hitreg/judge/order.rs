@@ -6,7 +6,7 @@ use super::trail::Trail;
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
-use crate::arena::weapons::{Launch};
+use crate::arena::weapons::Launch;
 use crate::geometry::Aim;
 use crate::protocol::PlayerId;
 use crate::rewind::{Ruling, Verdict, ViewBounds, VoidReason};

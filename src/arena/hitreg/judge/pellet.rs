@@ -9,12 +9,12 @@ use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::hitreg::own_blast::OwnBlast;
 use crate::arena::hitreg::reach::{Obstacles, Reach, Reached, knockback};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
-use crate::rewind::{Target};
-use crate::arena::hitreg::trace::{Struck};
+use crate::arena::hitreg::trace::Struck;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::{Course, Leg, Progress};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
+use crate::rewind::Target;
 use crate::rewind::{BodyId, Cause, Flight, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View, ViewTime};
 
@@ -98,7 +98,7 @@ impl Pellet {
         if victims.is_empty() {
             let own = judged.verdicts.len();
             self.shoot(present, judged);
-            let missed = judged.verdicts.get_mut(own).filter(|it|  it.outcome == Outcome::Miss);
+            let missed = judged.verdicts.get_mut(own).filter(|it| it.outcome == Outcome::Miss);
             if let Some(verdict) = missed {
                 present.look_beyond_swing(&order, &sight, verdict, arc_degrees);
             }

@@ -3,9 +3,9 @@
 use glam::Vec3;
 
 use super::order::ShotOrder;
-use crate::rewind::{History};
-use crate::arena::hitreg::rewound_world::{RewoundWorld};
-use crate::rewind::{Target};
+use crate::arena::hitreg::rewound_world::RewoundWorld;
+use crate::rewind::History;
+
 use crate::arena::hitreg::trace::{Struck, Trace, can_be_hit, pokes_through};
 use crate::arena::rules::Rules;
 use crate::arena::weapons;
@@ -20,7 +20,6 @@ pub(crate) struct JudgedTick<'a> {
     pub(crate) history: &'a History,
     pub(crate) now: Tick,
     pub(crate) playing: bool,
-    
 }
 
 impl JudgedTick<'_> {
@@ -38,14 +37,14 @@ impl JudgedTick<'_> {
             None => Trace::cast(rules, sight, &ray, range, |id| self.counts(order, view, id)),
         };
         verdict.hit = trace.obstacle.map(|obstacle| obstacle.obstacle_hit());
-if let Some(victim) = trace.victim {
+        if let Some(victim) = trace.victim {
             self.strike(order, verdict, victim);
         } else if verdict.flight.is_none() || trace.obstacle.is_some() {
-let reach = trace.obstacle.filter(|_| !trace.is_blocked).map_or(range, |obstacle| obstacle.distance);
-let counts = |body: &Body| match trace.is_blocked {
-true => self.counts(order, view, body.id),
-false => self.can_miss(order, view, body),
-};
+            let reach = trace.obstacle.filter(|_| !trace.is_blocked).map_or(range, |obstacle| obstacle.distance);
+            let counts = |body: &Body| match trace.is_blocked {
+                true => self.counts(order, view, body.id),
+                false => self.can_miss(order, view, body),
+            };
             verdict.near_miss = sight.picture().near_miss(&rules.hitboxes, &ray, reach, counts);
             verdict.outcome = if trace.is_blocked { Outcome::Blocked } else { Outcome::Miss };
         }
@@ -70,8 +69,8 @@ false => self.can_miss(order, view, body),
     /// Decides what becomes of a shot that has met a player or an entity.
     pub(crate) fn strike(&self, order: &ShotOrder, verdict: &mut Verdict, victim: Impact<BodyId>) {
         let entity_kind = self.rules.kind_of_hitbox_set(victim.body.stance).unwrap_or_default();
-verdict.hit = Some(Hit::on_body(victim, entity_kind));
-let eye = if verdict.cause == Cause::Blast { verdict.ray.origin } else { order.origin };
+        verdict.hit = Some(Hit::on_body(victim, entity_kind));
+        let eye = if verdict.cause == Cause::Blast { verdict.ray.origin } else { order.origin };
         let hidden_at = |tick: Tick| self.body_at(tick, &victim).is_some_and(|then| self.is_hidden(&then, eye, tick));
         verdict.behind_cover = hidden_at(self.now);
         // A projectile that curves over a wall has reached its target all the same.
@@ -108,25 +107,30 @@ let eye = if verdict.cause == Cause::Blast { verdict.ray.origin } else { order.o
     fn engulfed(&self, order: &ShotOrder, sight: &RewoundWorld<'_>, verdict: &Verdict) -> Option<Impact<BodyId>> {
         let (rules, hitboxes, ray) = (self.rules, &*self.rules.hitboxes, &verdict.ray);
         let launched = verdict.flight.filter(|flight| flight.metres > 0.0)?.launched;
-        let is_solid = |body: &Body<BodyId>| can_be_hit(body, |id| self.counts(order, verdict.view, id)) && !rules.is_cover(body.stance);
-let impact = sight.picture().hitbox_containing(Among::All, hitboxes, ray.origin, is_solid)?;
-if pokes_through(rules, &sight.solids, ray, &impact) {
-return None;
-}
-// A body that already held the muzzle at the launch is left to the ray, which knows whether it points away.
-let at_launch = RewoundWorld::new(rules, self.history, order.ruling.used, order.moment(launched));
-let held_the_muzzle = at_launch.is_some_and(|world| {
-world.picture().hitbox_containing(Among::All, hitboxes, order.origin, |body| body.id == impact.body.id).is_some()
-});
-(!held_the_muzzle).then_some(impact)
-}
+        let is_solid = |body: &Body<BodyId>| {
+            can_be_hit(body, |id| self.counts(order, verdict.view, id)) && !rules.is_cover(body.stance)
+        };
+        let impact = sight.picture().hitbox_containing(Among::All, hitboxes, ray.origin, is_solid)?;
+        if pokes_through(rules, &sight.solids, ray, &impact) {
+            return None;
+        }
+        // A body that already held the muzzle at the launch is left to the ray, which knows whether it points away.
+        let at_launch = RewoundWorld::new(rules, self.history, order.ruling.used, order.moment(launched));
+        let held_the_muzzle = at_launch.is_some_and(|world| {
+            world
+                .picture()
+                .hitbox_containing(Among::All, hitboxes, order.origin, |body| body.id == impact.body.id)
+                .is_some()
+        });
+        (!held_the_muzzle).then_some(impact)
+    }
 
-/// Returns the victim's body at `tick`, if the victim was then living the same life.
-fn body_at(&self, tick: Tick, victim: &Impact<BodyId>) -> Option<Body<BodyId>> {
-self.history.picture(View::at(tick))?.find(victim.body.id).filter(|body| body.life == victim.body.life)
-}
+    /// Returns the victim's body at `tick`, if the victim was then living the same life.
+    fn body_at(&self, tick: Tick, victim: &Impact<BodyId>) -> Option<Body<BodyId>> {
+        self.history.picture(View::at(tick))?.find(victim.body.id).filter(|body| body.life == victim.body.life)
+    }
 
-/// Whether the level hides the middle, top and sides of each end of every part of `body` from `eye`.
+    /// Whether the level hides the middle, top and sides of each end of every part of `body` from `eye`.
     fn is_hidden(&self, body: &Body<BodyId>, eye: [f32; 3], tick: Tick) -> bool {
         let solids = self.rules.solids(self.history.runs(tick), tick);
         let across = (Vec3::from(body.position) - Vec3::from(eye)).cross(Vec3::Y).normalize_or_zero();

@@ -62,7 +62,20 @@ impl From<BodyState> for BodyRecord {
     fn from(state: BodyState) -> BodyRecord {
         let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, .. } = state;
         let BodyState { teleports, team, alive, ride, shown, role, .. } = state;
-        BodyRecord { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, teleports, team, alive, ride, shown, role }
+        BodyRecord {
+            position_mm,
+            velocity_mm_per_tick,
+            yaw,
+            pitch,
+            hitbox_set,
+            generation,
+            teleports,
+            team,
+            alive,
+            ride,
+            shown,
+            role,
+        }
     }
 }
 
@@ -70,14 +83,29 @@ impl From<&BodyRecord> for BodyState {
     fn from(record: &BodyRecord) -> BodyState {
         let BodyRecord { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, .. } = *record;
         let BodyRecord { teleports, team, alive, ride, shown, role, .. } = *record;
-        BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, hitbox_set, generation, teleports, team, alive, ride, shown, role }
+        BodyState {
+            position_mm,
+            velocity_mm_per_tick,
+            yaw,
+            pitch,
+            hitbox_set,
+            generation,
+            teleports,
+            team,
+            alive,
+            ride,
+            shown,
+            role,
+        }
     }
 }
 
 /// Returns `state` a tick later, after it has turned and changed its velocity by these amounts.
 fn advanced(state: &BodyState, yaw_steps: i16, pitch_steps: i8, acceleration: [i32; 3]) -> BodyState {
     let steered = BodyState {
-        velocity_mm_per_tick: std::array::from_fn(|axis| state.velocity_mm_per_tick[axis].wrapping_add(acceleration[axis])),
+        velocity_mm_per_tick: std::array::from_fn(|axis| {
+            state.velocity_mm_per_tick[axis].wrapping_add(acceleration[axis])
+        }),
         yaw: state.yaw.wrapping_add(yaw_steps.cast_unsigned().wrapping_mul(YAW_STEP)),
         pitch: state.pitch.wrapping_add(pitch_steps),
         ..*state
@@ -92,9 +120,12 @@ impl BodyChange {
         let Some(old) = old else { return Some(BodyChange::Replaced((*new).into())) };
         let yaw_steps = new.yaw.wrapping_sub(old.yaw).cast_signed() / YAW_STEP.cast_signed();
         let pitch_steps = new.pitch.wrapping_sub(old.pitch);
-        let acceleration = std::array::from_fn(|axis| new.velocity_mm_per_tick[axis].wrapping_sub(old.velocity_mm_per_tick[axis]));
+        let acceleration =
+            std::array::from_fn(|axis| new.velocity_mm_per_tick[axis].wrapping_sub(old.velocity_mm_per_tick[axis]));
         match (yaw_steps, pitch_steps, acceleration) {
-            _ if advanced(old, yaw_steps, pitch_steps, acceleration) != *new => Some(BodyChange::Replaced((*new).into())),
+            _ if advanced(old, yaw_steps, pitch_steps, acceleration) != *new => {
+                Some(BodyChange::Replaced((*new).into()))
+            }
             (0, 0, [0, 0, 0]) => None,
             (_, _, [0, 0, 0]) => Some(BodyChange::Turned(yaw_steps, pitch_steps)),
             _ => Some(BodyChange::Steered(yaw_steps, pitch_steps, acceleration)),
@@ -138,7 +169,9 @@ impl Frame {
             *body = match *change {
                 BodyChange::Removed => None,
                 BodyChange::Turned(yaw, pitch) => Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, [0; 3])),
-                BodyChange::Steered(yaw, pitch, acceleration) => Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, acceleration)),
+                BodyChange::Steered(yaw, pitch, acceleration) => {
+                    Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, acceleration))
+                }
                 BodyChange::Replaced(ref record) => Some(record.into()),
             };
         }

@@ -12,7 +12,9 @@ use crate::arena::hitreg::judge::ShotOrder;
 use crate::arena::weapons::Launch;
 use crate::geometry::{Aim, Ray};
 use crate::protocol::{Malformed, PlayerId};
-use crate::rewind::{Body, BodyId, Cause, Clamp, EntityId, Flight, Hit, Impact, NearMiss, Outcome, Pass, Ruling, Verdict, ViewBounds};
+use crate::rewind::{
+    Body, BodyId, Cause, Clamp, EntityId, Flight, Hit, Impact, NearMiss, Outcome, Pass, Ruling, Verdict, ViewBounds,
+};
 use crate::time::{Tick, View, ViewTime};
 
 /// No position in 32-bit millimetres is farther out than this many metres.
@@ -233,7 +235,9 @@ impl HitRecord {
             Hit::Level { distance } => HitRecord::Level { distance },
             Hit::Mover { number, distance } => HitRecord::Mover { number, distance },
             Hit::Cover { id, kind, distance } => HitRecord::Cover { id, kind, distance },
-            Hit::Player(Impact { body, part, distance }) => HitRecord::Player(HitboxRecord::new(body.id.0, &body, part, distance)),
+            Hit::Player(Impact { body, part, distance }) => {
+                HitRecord::Player(HitboxRecord::new(body.id.0, &body, part, distance))
+            }
             Hit::Entity(hit) => HitRecord::Entity {
                 generation: hit.id.generation,
                 kind: hit.kind,
@@ -305,7 +309,9 @@ impl VerdictRecord {
             push: verdict.push,
             direction: verdict.ray.direction,
             hit: verdict.hit.map(HitRecord::new),
-            near_miss: verdict.near_miss.map(|near| HitboxRecord::new(near.body.id.0, &near.body, near.part, near.miss_by)),
+            near_miss: verdict
+                .near_miss
+                .map(|near| HitboxRecord::new(near.body.id.0, &near.body, near.part, near.miss_by)),
             miss: MissRecord { ran_out: verdict.ran_out, short_by: verdict.short_by, pass },
         }
     }

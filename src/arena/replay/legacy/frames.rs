@@ -86,8 +86,11 @@ impl OldFrame {
             let slot = self.poses.get_mut(usize::from(body.take::<u8>()?));
             take_details(&mut body, slot.and_then(Option::as_mut).ok_or(Malformed)?)?;
         }
-        while let mover @ ..END_OF_RUNS = body.take::<u8>()? {
-            let mut take_tick = || body.take::<Option<i64>>()?.map_or(Some(Tick(0)), |ticks| now.offset(ticks)).ok_or(Malformed);
+        while let mover = body.take::<u8>()?
+            && mover != END_OF_RUNS
+        {
+            let mut take_tick =
+                || body.take::<Option<i64>>()?.map_or(Some(Tick(0)), |ticks| now.offset(ticks)).ok_or(Malformed);
             self.movers.set_run(mover, MoverRun { closed: take_tick()?, opens: take_tick()?, closes: take_tick()? })?;
         }
         Ok(())
@@ -119,7 +122,8 @@ impl OldEntities {
                 *entity = None;
                 continue;
             }
-            let previous = if flags.intersects(EntityFlags::HAS_BASELINE) { entity.ok_or(Malformed)? } else { Pose::default() };
+            let previous =
+                if flags.intersects(EntityFlags::HAS_BASELINE) { entity.ok_or(Malformed)? } else { Pose::default() };
             let pose = entity.insert(take_pose(&mut body, previous)?);
             if flags.contains(EntityFlags::DETAILS) {
                 take_details(&mut body, pose)?;

@@ -42,7 +42,7 @@ impl LegacyFormat {
         if judging > LAST_REVISION {
             return Err(Incompatible::new(format!("it was judged under revision {judging}, which does not exist")));
         }
-        let class_count = data.settings.class.len().max(1);
+        let class_count = data.settings.class.iter().len().max(1);
         if props.len() > MAX_PROPS || data.entity_kinds.len() > MAX_KINDS || class_count > MAX_CLASSES {
             return Err(Malformed.into());
         }
@@ -65,7 +65,9 @@ impl LegacyFormat {
 
 fn with_missing_keys(mut rules: Value) -> Value {
     fill_missing_keys(&mut rules, &keys_added_to_the_rules());
-    for (list, added_keys) in [("/settings/weapon", keys_added_to_weapons()), ("/entity_kinds", json!({"is_cover": false}))] {
+    for (list, added_keys) in
+        [("/settings/weapon", keys_added_to_weapons()), ("/entity_kinds", json!({"is_cover": false}))]
+    {
         for item in rules.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             fill_missing_keys(item, &added_keys);
         }
@@ -75,45 +77,45 @@ fn with_missing_keys(mut rules: Value) -> Value {
 
 fn keys_added_to_the_rules() -> Value {
     json!({
-        "judging": 1,
-// `read_header` works the true number out.
-"entity_slots": 0,
-        "devices": {"volumes": [], "movers": [], "pickups": []},
-        "entity_kinds": [],
-        "starts": [],
-        "pawn": null,
-        "settings": {
-            "rewind_stray_ms": null,
-            "max_knockback_delay_ms": 300,
-            "armour": 0,
-            "armour_share": 0.66,
-            "change_teams": false,
-            "balance_teams": false,
-            "killcam_ms": 0,
-            "class": {},
-            "node": {},
-            "max_entities": 512,
-            "movement": {
-                "acceleration": null,
-                "friction": null,
-                "air_acceleration": null,
-                "sprint_speed": null,
-                "air_jumps": 0,
-                "early_jump_ms": 0,
-                "late_jump_ms": 0,
-                "dash": null,
+            "judging": 1,
+    // `read_header` works the true number out.
+    "entity_slots": 0,
+            "devices": {"volumes": [], "movers": [], "pickups": []},
+            "entity_kinds": [],
+            "starts": [],
+            "pawn": null,
+            "settings": {
+                "rewind_stray_ms": null,
+                "max_knockback_delay_ms": 300,
+                "armour": 0,
+                "armour_share": 0.66,
+                "change_teams": false,
+                "balance_teams": false,
+                "killcam_ms": 0,
+                "class": {},
+                "node": {},
+                "max_entities": 512,
+                "movement": {
+                    "acceleration": null,
+                    "friction": null,
+                    "air_acceleration": null,
+                    "sprint_speed": null,
+                    "air_jumps": 0,
+                    "early_jump_ms": 0,
+                    "late_jump_ms": 0,
+                    "dash": null,
+                },
+                // Headers left this table out whenever visibility is off.
+                "visibility": {
+                    "enabled": false,
+                    "earshot": 3.0,
+                    "linger_ms": 250,
+                    "rays_per_tick": 2500,
+                    "spectator_team": null,
+                    "spectator_delay_ms": null,
+                },
             },
-            // Headers left this table out whenever visibility is off.
-            "visibility": {
-                "enabled": false,
-                "earshot": 3.0,
-                "linger_ms": 250,
-                "rays_per_tick": 2500,
-                "spectator_team": null,
-                "spectator_delay_ms": null,
-            },
-        },
-    })
+        })
 }
 
 fn keys_added_to_weapons() -> Value {

@@ -59,7 +59,8 @@ impl LegacyFormat {
         if self.judging_revision >= 3 {
             return;
         }
-        let recorded: std::collections::BTreeMap<_, _> = recorded.iter().map(|verdict| (key(verdict), verdict)).collect();
+        let recorded: std::collections::BTreeMap<_, _> =
+            recorded.iter().map(|verdict| (key(verdict), verdict)).collect();
         for verdict in fresh {
             if let Some(Hit::Cover { distance, .. }) = verdict.hit.filter(|_| self.judging_revision < 2) {
                 verdict.hit = Some(Hit::Level { distance });
@@ -81,7 +82,7 @@ impl LegacyFormat {
         }
         let mut deaths = Vec::new();
         for (victim, state) in (0..).map(PlayerId).zip(tick.frame.bodies.iter().take(self.player_slots)) {
-            let has_ended = |life: u8| state.is_some_and(|state| !state.alive || state.generation != life.into());
+            let has_ended = |life: u8| state.is_some_and(|state| !state.alive || state.generation != u16::from(life));
             let mut hits = previous_verdicts.iter().filter(|verdict| {
                 let hit = verdict.player_hit().filter(|_| verdict.outcome == Outcome::Hit);
                 hit.is_some_and(|hit| hit.body.id == victim && has_ended(hit.body.life))

@@ -61,7 +61,7 @@ impl LegacyTickReader {
                 self.frame.take_poses_and_tail(body, tick.now)
             }
             PAST | PAST_POSES if !tick.starts_match => {
-tick.starts_match = true;
+                tick.starts_match = true;
                 let mut frame = OldFrame::empty(&self.format);
                 for _ in 0..body.take::<u8>()? {
                     let age = body.take()?;

@@ -8,7 +8,9 @@ use serde::Deserialize;
 use super::LegacyFormat;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::judge::ShotOrder;
-use crate::arena::replay::format::shots::{BoundsRecord, FlightRecord, HitRecord, HitboxRecord, OrderRecord, ShotHead, VerdictRecord, ViewRecord};
+use crate::arena::replay::format::shots::{
+    BoundsRecord, FlightRecord, HitRecord, HitboxRecord, OrderRecord, ShotHead, VerdictRecord, ViewRecord,
+};
 use crate::protocol::{Malformed, Reader};
 use crate::rewind::{Cause, Verdict, ViewBounds};
 use crate::time::Tick;
@@ -91,18 +93,22 @@ pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, M
 pub(super) fn take_verdict(format: &LegacyFormat, mut body: Reader<'_>, now: Tick) -> Result<Verdict, Malformed> {
     let old: OldVerdict = body.take()?;
     let implied_cause = if old.flight.is_some() { Cause::Projectile } else { Cause::Ray };
-    let tail = take_tail(&mut body)?.unwrap_or(OldVerdictTail { cause: implied_cause as u8, ..OldVerdictTail::default() });
+    let tail =
+        take_tail(&mut body)?.unwrap_or(OldVerdictTail { cause: implied_cause as u8, ..OldVerdictTail::default() });
     let convert = |mut hitbox: HitboxRecord| {
         hitbox.hitbox_set = format.hitbox_set(hitbox.hitbox_set);
         hitbox
     };
     let obstacle = old.obstacle.map(|distance| match (tail.prop, tail.mover) {
-        (Some(prop), _) => HitRecord::Cover { id: format.entity_of_prop(prop), kind: format.kind_of_prop(prop), distance },
+        (Some(prop), _) => {
+            HitRecord::Cover { id: format.entity_of_prop(prop), kind: format.kind_of_prop(prop), distance }
+        }
         (_, Some(number)) => HitRecord::Mover { number, distance },
         _ => HitRecord::Level { distance },
     });
     let player = old.target.map(|hitbox| HitRecord::Player(convert(hitbox)));
-    let entity = tail.entity.map(|(generation, kind, hitbox)| HitRecord::Entity { generation, kind, hitbox: convert(hitbox) });
+    let entity =
+        tail.entity.map(|(generation, kind, hitbox)| HitRecord::Entity { generation, kind, hitbox: convert(hitbox) });
     let record = VerdictRecord {
         head: old.head,
         pellet: old.pellet,

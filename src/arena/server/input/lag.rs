@@ -147,7 +147,7 @@ impl Lag {
     /// Rules on the shot of an input that came too late to be played.
     pub(crate) fn rule_expired(&self, rules: &Rules, input: Tick, claimed: View, now: Tick) -> (Ruling, ViewBounds) {
         let leeway = ViewBounds::open(input);
-        (rules.policy.within(leeway).rule( claimed, now, self.rtt(), self.floor), leeway)
+        (rules.policy.within(leeway).rule(claimed, now, self.rtt(), self.floor), leeway)
     }
 
     /// Rules on a view that was on screen at the tick `shown`. Also returns whether that took an excuse.
@@ -163,7 +163,7 @@ impl Lag {
         let admits = |it: ViewBounds| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
         let is_excused = arrival.withheld == 0 && !admits(strict) && admits(lenient) && self.excuses.may_starve();
         let leeway = if is_excused { lenient } else { strict };
-        (rules.policy.within(leeway).rule( claimed, now, self.rtt(), self.floor), leeway, is_excused)
+        (rules.policy.within(leeway).rule(claimed, now, self.rtt(), self.floor), leeway, is_excused)
     }
 
     /// The bounds on a view that was on screen at the tick `shown`: for a client that had every snapshot that it was

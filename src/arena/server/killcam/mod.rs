@@ -28,11 +28,11 @@ const MAX_KEPT_CUES: usize = 128;
 struct Still {
     tick: Tick,
     /// The bodies that exist, each with its slot, in order of slot.
-bodies: Vec<(u16, BodyState)>,
-runs: Vec<MoverRun>,
+    bodies: Vec<(u16, BodyState)>,
+    runs: Vec<MoverRun>,
     /// By viewer, the players and movers that it was sent. It is empty in a room that hides nobody.
     shown: Vec<InterestSet>,
-    
+
     cues: Vec<Cue>,
     /// Each player's, with where its own state is in `states`.
     cameras: Vec<(PlayerId, Camera, Range<usize>)>,
@@ -56,8 +56,8 @@ pub(crate) struct Killcams {
     killings: BTreeMap<PlayerId, Killing>,
     /// What each client has yet to be sent.
     unsent: BTreeMap<PlayerId, VecDeque<u8>>,
-/// This is kept so that a steady tick allocates nothing.
-encoded_state: Vec<u8>,
+    /// This is kept so that a steady tick allocates nothing.
+    encoded_state: Vec<u8>,
 }
 
 impl Killcams {
@@ -85,9 +85,9 @@ impl Killcams {
             // No other player is ever sent these.
             own.avatar.state.own.fill(0);
             // An empty snapshot holds the state in a tenth of the memory.
-let head = SnapshotHead { tick: now, baseline: None, own: Some(own) };
-SnapshotWriter::new(&mut self.encoded_state, world.rules.slots(), &head, &[], &[]).finish(PlayerSet::NONE);
-still.states.extend_from_slice(&self.encoded_state);
+            let head = SnapshotHead { tick: now, baseline: None, own: Some(own) };
+            SnapshotWriter::new(&mut self.encoded_state, world.rules.slots(), &head, &[], &[]).finish(PlayerSet::NONE);
+            still.states.extend_from_slice(&self.encoded_state);
             still.cameras.push((client.id, camera, start..still.states.len()));
         }
         self.stills.push_back(still);
@@ -137,8 +137,8 @@ impl Still {
     /// Becomes the world's last tick, with no camera yet.
     fn take(&mut self, world: &World, cues: &[Cue]) {
         self.tick = world.now;
-world.runs.clone_into(&mut self.runs);
-let hides = world.rules.settings().visibility.enabled;
+        world.runs.clone_into(&mut self.runs);
+        let hides = world.rules.settings().visibility.enabled;
         self.shown.clear();
         self.shown.extend(
             world
@@ -147,12 +147,12 @@ let hides = world.rules.settings().visibility.enabled;
                 .map(|id| world.character(id).map_or(InterestSet::default(), |_| world.shown_to(id))),
         );
         // Whether a pickup is there can tell of a hidden player, so a room that hides players leaves them out.
-let first_pickup = world.rules.data.max_players;
-let left_out = first_pickup..first_pickup + if hides { world.pickups().len() } else { 0 };
-let kept = (0u16..).zip(world.bodies.states()).filter(|&(slot, _)| !left_out.contains(&slot.into()));
-self.bodies.clear();
-self.bodies.extend(kept.filter_map(|(slot, state)| Some((slot, (*state)?))));
-self.cues.clear();
+        let first_pickup = world.rules.data.max_players;
+        let left_out = first_pickup..first_pickup + if hides { world.pickups().len() } else { 0 };
+        let kept = (0u16..).zip(world.bodies.states()).filter(|&(slot, _)| !left_out.contains(&slot.into()));
+        self.bodies.clear();
+        self.bodies.extend(kept.filter_map(|(slot, state)| Some((slot, (*state)?))));
+        self.cues.clear();
         self.cues.extend(cues.iter().chain(&world.cues).take(MAX_KEPT_CUES));
         self.cameras.clear();
         self.states.clear();
@@ -166,13 +166,13 @@ self.cues.clear();
     }
 
     fn body(&self, slot: u16) -> Option<&BodyState> {
-let index = self.bodies.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
-Some(&self.bodies[index].1)
-}
+        let index = self.bodies.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
+        Some(&self.bodies[index].1)
+    }
 
-/// Returns what a player had on screen in this tick, and its own state.
-fn camera(&self, id: PlayerId) -> Option<(Camera, OwnState)> {
-let (_, camera, state) = self.cameras.iter().find(|&&(other, ..)| other == id)?;
-Some((*camera, SnapshotReader::new(&self.states[state.clone()]).ok()?.head.own?))
-}
+    /// Returns what a player had on screen in this tick, and its own state.
+    fn camera(&self, id: PlayerId) -> Option<(Camera, OwnState)> {
+        let (_, camera, state) = self.cameras.iter().find(|&&(other, ..)| other == id)?;
+        Some((*camera, SnapshotReader::new(&self.states[state.clone()]).ok()?.head.own?))
+    }
 }

@@ -157,7 +157,12 @@ impl BodyFeed {
     }
 
     /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are deferred.
-    pub(crate) fn write(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) -> PlayerSet {
+    pub(crate) fn write(
+        &mut self,
+        view: &BodyView<'_>,
+        snapshot: &mut SnapshotWriter<'_>,
+        max_bytes: usize,
+    ) -> PlayerSet {
         self.find_stale_slots(view);
         if !self.list_all(view, snapshot, max_bytes) {
             snapshot.clear_list();
@@ -203,7 +208,8 @@ impl BodyFeed {
         self.rank_by_relevance(view);
         // The slot that has waited longest goes first, so that it gets its turn however small the datagram is.
         let priority = |stale: &StaleSlot| self.records[usize::from(stale.slot)].priority;
-        let longest_waiting = (0..self.stale.len()).max_by(|&a, &b| priority(&self.stale[a]).total_cmp(&priority(&self.stale[b])));
+        let longest_waiting =
+            (0..self.stale.len()).max_by(|&a, &b| priority(&self.stale[a]).total_cmp(&priority(&self.stale[b])));
         if let Some(index) = longest_waiting {
             self.stale[index].tier = 0;
             self.list_best(view, snapshot, 1, max_bytes);
@@ -234,8 +240,16 @@ impl BodyFeed {
 
     /// Lists up to `limit` of the best-ranked stale slots, and stops at the first that would take the snapshot past
     /// `max_bytes`. Returns how many it listed.
-    fn list_best(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, limit: usize, max_bytes: usize) -> usize {
-        let by_rank = |a: &StaleSlot, b: &StaleSlot| a.tier.cmp(&b.tier).then(a.rank.total_cmp(&b.rank)).then(a.slot.cmp(&b.slot));
+    fn list_best(
+        &mut self,
+        view: &BodyView<'_>,
+        snapshot: &mut SnapshotWriter<'_>,
+        limit: usize,
+        max_bytes: usize,
+    ) -> usize {
+        let by_rank = |a: &StaleSlot, b: &StaleSlot| {
+            a.tier.cmp(&b.tier).then(a.rank.total_cmp(&b.rank)).then(a.slot.cmp(&b.slot))
+        };
         let sorted = self.stale.len().min(limit);
         if sorted < self.stale.len() {
             self.stale.select_nth_unstable_by(sorted, by_rank);

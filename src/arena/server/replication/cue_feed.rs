@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use crate::arena::wire::MAX_BASELINE_AGE;
 use crate::arena::hitreg::cues::Cue;
+use crate::arena::wire::MAX_BASELINE_AGE;
 use crate::arena::wire::SnapshotReceipt;
 use crate::protocol::{PlayerId, put};
 use crate::time::Tick;
@@ -77,7 +77,7 @@ impl CueFeed {
     }
 
     pub(crate) fn take_receipt(&mut self, receipt: SnapshotReceipt) {
-let Some(acknowledged) = receipt.newest else { return };
+        let Some(acknowledged) = receipt.newest else { return };
         self.copies = receipt.cue_copies.min(MAX_COPIES);
         let (spare, copies) = (&mut self.spare, self.copies);
         self.waiting.retain_mut(|batch| {
@@ -97,7 +97,7 @@ let Some(acknowledged) = receipt.newest else { return };
 
     /// Takes this tick's cues for the client `id`, which has predicted its own rays. Returns how many it has had to
     /// drop: rays before projectiles, and the farthest from `viewer` first.
-    pub(crate) fn offer(&mut self, cues: &Cues, id: PlayerId, viewer: Vec3, now: Tick) -> u64 {
+    pub(crate) fn offer(&mut self, cues: &EncodedCues, id: PlayerId, viewer: Vec3, now: Tick) -> u64 {
         let mut dropped = 0;
         while let Some(batch) = self.waiting.pop_front_if(|batch| now.since(batch.tick) > MAX_BASELINE_AGE) {
             dropped += batch.count;
@@ -129,19 +129,23 @@ let Some(acknowledged) = receipt.newest else { return };
     }
 
     /// Returns how many bytes the batches that are due take, or `None` if none is due.
-pub(crate) fn due_bytes(&self) -> Option<usize> {
-self.waiting.iter().filter(|batch| batch.copies > 0).map(|batch| HEAD_BYTES + batch.bytes.len()).reduce(|a, b| a + b)
-}
+    pub(crate) fn due_bytes(&self) -> Option<usize> {
+        self.waiting
+            .iter()
+            .filter(|batch| batch.copies > 0)
+            .map(|batch| HEAD_BYTES + batch.bytes.len())
+            .reduce(|a, b| a + b)
+    }
 
-/// Notes how many bytes a datagram can spare for cues, which limits the size of later batches.
-pub(crate) fn expect_space(&mut self, bytes: usize) {
-self.room = Some(bytes.saturating_sub(HEAD_BYTES));
-}
+    /// Notes how many bytes a datagram can spare for cues, which limits the size of later batches.
+    pub(crate) fn expect_space(&mut self, bytes: usize) {
+        self.room = Some(bytes.saturating_sub(HEAD_BYTES));
+    }
 
-/// Fills `buffer` with the batches that are due and fit in `max_bytes`. Batches that have never been sent come before
-/// repeats, and among each of those the newest comes first.
-pub(crate) fn write(&mut self, now: Tick, max_bytes: usize, buffer: &mut Vec<u8>) {
-buffer.clear();
+    /// Fills `buffer` with the batches that are due and fit in `max_bytes`. Batches that have never been sent come before
+    /// repeats, and among each of those the newest comes first.
+    pub(crate) fn write(&mut self, now: Tick, max_bytes: usize, buffer: &mut Vec<u8>) {
+        buffer.clear();
         for is_repeat in [false, true] {
             let is_due = |it: &&mut Batch| {
                 it.copies > 0 && (it.carried != 0) == is_repeat && !(is_repeat && it.last_sent == now)

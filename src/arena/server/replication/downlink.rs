@@ -73,7 +73,13 @@ impl Downlink {
         self.cues.set(cues);
     }
 
-    pub(crate) fn send(&mut self, client: &mut ClientState, mut recipient: Recipient<'_>, world: SentWorld<'_>, out: &mut Outbox) {
+    pub(crate) fn send(
+        &mut self,
+        client: &mut ClientState,
+        mut recipient: Recipient<'_>,
+        world: SentWorld<'_>,
+        out: &mut Outbox,
+    ) {
         self.queue_cues(client, &mut recipient, world, out);
         client.snapshots.allow(out.now(), recipient.shown.players);
 
@@ -103,7 +109,8 @@ impl Downlink {
     ) -> bool {
         let (now, history, shown) = (out.now(), world.history, recipient.shown);
         let Some(bodies) = history.bodies(now) else { return false };
-        let acknowledged = client.snapshots.acknowledged().filter(|&tick| (1..=MAX_BASELINE_AGE).contains(&now.since(tick)));
+        let acknowledged =
+            client.snapshots.acknowledged().filter(|&tick| (1..=MAX_BASELINE_AGE).contains(&now.since(tick)));
         let baseline = acknowledged.and_then(|tick| Some((tick, client.snapshots.carried(tick)?)));
         let runs = shown.known_runs(history.runs(now), &mut self.known_runs);
         let baseline_runs = match baseline {
@@ -136,7 +143,13 @@ impl Downlink {
 
     /// Gives the client's cue feed those of this tick's cues that the client may perceive. A client that has just asked for
     /// cues also gets the projectiles that are already in the air.
-    fn queue_cues(&mut self, client: &mut ClientState, recipient: &mut Recipient<'_>, world: SentWorld<'_>, out: &mut Outbox) {
+    fn queue_cues(
+        &mut self,
+        client: &mut ClientState,
+        recipient: &mut Recipient<'_>,
+        world: SentWorld<'_>,
+        out: &mut Outbox,
+    ) {
         let needs_flights = client.cues.needs_flights();
         let flights = || world.judge.into_iter().flat_map(Judge::flights);
         let cues = match &mut recipient.senses {
@@ -145,7 +158,12 @@ impl Downlink {
                 let is_own = |cue: &Cue| cue.projectile().is_some_and(|projectile| projectile.shooter == client.id);
                 let own_flights = flights().take_while(|_| needs_flights).filter(is_own);
                 let all = (self.cues.iter().chain(own_flights), flights());
-                client.sieve.sift((client.id, recipient.shown.players, senses), all, out.now(), &mut self.perceived_cues);
+                client.sieve.sift(
+                    (client.id, recipient.shown.players, senses),
+                    all,
+                    out.now(),
+                    &mut self.perceived_cues,
+                );
                 self.own_cues.set(self.perceived_cues.drain(..));
                 &self.own_cues
             }

@@ -76,7 +76,8 @@ impl SentSnapshots {
     /// are those that it could have been sent.
     pub(crate) fn visible(&self, view: View) -> PlayerSet {
         let allowed = |tick: Tick| kept(&self.allowed, tick).unwrap_or(self.allowed_last);
-        let [from, to] = [view.from(), view.to()].map(|it| self.carried(it).map_or_else(|| allowed(it), |it| it.players));
+        let [from, to] =
+            [view.from(), view.to()].map(|it| self.carried(it).map_or_else(|| allowed(it), |it| it.players));
         from.intersection(to)
     }
 

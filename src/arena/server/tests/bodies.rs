@@ -35,7 +35,7 @@ fn a_shot_from_inside_a_body_hits_it_unless_it_faces_away() {
 #[test]
 fn two_who_share_a_spawn_shoot_past_each_other() {
     let mut rig = Rig::new(json!({}), &[[0.0, 0.0, 5.0], [0.0, 0.0, 5.0], [0.0, 0.0, -5.0]]);
-    assert_eq!(rig.fire(A, AT_B, 99).target.map(|hit| hit.body.id), Some(C));
+    assert_eq!(rig.fire(A, AT_B, 99).player_hit().map(|hit| hit.body.id), Some(C));
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_head_that_pokes_through_a_ceiling_cannot_be_hit_from_upstairs() {
             verdicts.extend(rig.run(1, &[(B, jump)]));
         }
         assert!(verdicts.iter().any(|verdict| verdict.outcome == Outcome::Blocked), "{hitbox:?} {weapon}");
-        assert!(verdicts.len() > 130 && verdicts.iter().all(|verdict| verdict.target.is_none()), "{hitbox:?} {weapon}");
+        assert!(verdicts.len() > 130 && verdicts.iter().all(|verdict| verdict.player_hit().is_none()), "{hitbox:?} {weapon}");
     }
 }
 
@@ -68,7 +68,7 @@ fn an_arm_through_a_wall_is_passed_by_and_one_in_the_open_is_hit() {
         // The ray runs along the wall, through B's arm and then C's.
         let places = [[x, 0.0, 5.0], [0.0; 3], [x * 2.0, 0.0, -1.0]];
         let mut rig = Rig::on(Arc::clone(&wall), json!({"hitbox": parts}), &places);
-        assert_eq!(rig.fire(A, [x, 1.3, -0.5], 99).target.map(|hit| hit.body.id), Some(target));
+        assert_eq!(rig.fire(A, [x, 1.3, -0.5], 99).player_hit().map(|hit| hit.body.id), Some(target));
     }
 }
 

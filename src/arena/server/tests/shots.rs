@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn a_shot_at_an_old_life_spares_the_new_one() {
     let mut rig = facing(json!({"respawn_ms": 0}));
-    rig.room.world.hurt(B, 100, None, &mut rig.out);
+    rig.room.world.harm(&Harm::new(B, 100), &mut rig.out);
     rig.run(3, &[]);
     let verdict = rig.fire(A, AT_B, 95);
     assert_eq!((verdict.tick, verdict.outcome, rig.health(B)), (Tick(104), Outcome::Void(VoidReason::OldLife), 100));
@@ -67,7 +67,7 @@ fn a_shot_under_way_outlives_its_shooter_only_if_the_room_says_so() {
     let dead = Outcome::Void(VoidReason::DeadShooter);
     for (outlives, view, outcome) in [(false, 98, dead), (true, 98, Outcome::Hit), (true, 102, dead)] {
         let mut rig = facing(json!({"shots_outlive_shooter": outlives}));
-        rig.room.world.hurt(A, 100, None, &mut rig.out);
+        rig.room.world.harm(&Harm::new(A, 100), &mut rig.out);
         rig.run(3, &[]);
         assert_eq!(rig.fire(A, AT_B, view).outcome, outcome, "{outlives} {view}");
     }
@@ -93,8 +93,8 @@ fn a_wall_blocks_and_an_empty_sky_is_a_miss_by_a_distance() {
     let mut rig =
         Rig::new(json!({"weapon": [{"cooldown_ms": 0}]}), &[[5.0, 0.0, 12.0], [5.0, 0.0, 2.0], [12.0, 0.0, 12.0]]);
     let walled = rig.fire(A, [5.0, 1.62, 2.0], 99);
-    assert_eq!((walled.outcome, walled.target), (Outcome::Blocked, None));
-    assert!((walled.obstacle.unwrap() - 6.2).abs() < 0.01);
+    assert_eq!((walled.outcome, walled.player_hit()), (Outcome::Blocked, None));
+    assert!((walled.obstacle_distance().unwrap() - 6.2).abs() < 0.01);
     let high = rig.fire(A, [12.0, 1.83, 12.0], 99).near_miss.unwrap();
     assert!(high.body.id == C && high.part == 1 && (high.miss_by - 0.03).abs() < 0.002, "{high:?}");
 }

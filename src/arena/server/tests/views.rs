@@ -113,14 +113,14 @@ fn a_stretched_span_brings_back_no_stance_and_no_life() {
         assert_eq!(rig.claim(claim, Some(rig.view(2.0))).unwrap().outcome, Outcome::Hit);
         let before = Tick(rig.now());
         if dies {
-            rig.room.world.hurt(B, 100, None, &mut rig.out);
+            rig.room.world.harm(&Harm::new(B, 100), &mut rig.out);
         }
         for _ in 0..12 {
             rig.send(B, &[rig.input(B, rig.now() + 1, if dies { Intent::default() } else { crouch })]);
             rig.claim(claim, None);
         }
         let verdict = rig.claim(Claim { lag: 0.5, ..claim }, View::new(before, before + 12, 255)).unwrap();
-        assert_eq!((verdict.target, verdict.ruling.clamp), (None, Some(clamp)), "{dies}");
+        assert_eq!((verdict.player_hit(), verdict.ruling.clamp), (None, Some(clamp)), "{dies}");
     }
 }
 

@@ -7,13 +7,13 @@ use glam::Vec3;
 use super::Senses;
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::hitreg::interest::PlayerSet;
-use crate::rewind::{Target};
-use crate::arena::hitreg::trace::{Struck};
+use crate::arena::hitreg::trace::Struck;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Course;
 use crate::geometry::{Ray, from_mm};
 use crate::protocol::PlayerId;
+use crate::rewind::Target;
 use crate::time::{SUBTICKS, TICK_RATE, Tick};
 
 /// A projectile is told of until this long after it was last in sight, since its client draws it that much later.

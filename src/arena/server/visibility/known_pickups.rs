@@ -3,7 +3,6 @@
 //! The server holds this knowledge itself, and nothing that a client says can change it. So a client that withholds
 //! acknowledgements or reconnects is only sent again what it has already seen.
 
-
 use crate::arena::rules::Rules;
 use crate::rewind::BodyState;
 use crate::time::Tick;
@@ -29,7 +28,7 @@ impl KnownPickups {
         for (number, pickup) in rules.data.devices.pickups.iter().enumerate().skip(self.0.len()) {
             let entity = pickup.entity(number, &rules.data.entity_kinds);
             let state = rules.hitbox_set_of_kind(entity.kind).map(|set| entity.body_state(set, GENERATION));
-self.0.push(KnownPickup { state, learned: now.max(Tick(1)) });
+            self.0.push(KnownPickup { state, learned: now.max(Tick(1)) });
         }
     }
 
@@ -46,5 +45,5 @@ self.0.push(KnownPickup { state, learned: now.max(Tick(1)) });
 
 /// Returns a pickup's state as clients get it.
 fn as_sent(state: Option<BodyState>) -> Option<BodyState> {
-state.map(|state| BodyState { generation: GENERATION, velocity_mm_per_tick: [0; 3], ..state })
+    state.map(|state| BodyState { generation: GENERATION, velocity_mm_per_tick: [0; 3], ..state })
 }

@@ -22,7 +22,7 @@ use crate::arena::server::world::World;
 use crate::geometry::{OutOfRays, from_mm};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::{HISTORY_TICKS, MoverRun, BodyState};
+use crate::rewind::{BodyState, HISTORY_TICKS, MoverRun};
 use crate::time::{Tick, ticks_in_ms};
 
 /// A player is drawn between two snapshots only if both have it, so it is kept for this long after it could last be
@@ -125,9 +125,9 @@ impl Visibility {
         let (rules, now) = (&*world.rules, world.now);
         let (settings, count) = (&rules.settings().visibility, rules.data.max_players);
         if !settings.enabled {
-return;
-}
-let (poses, entities) = world.bodies.states().split_at(count);
+            return;
+        }
+        let (poses, entities) = world.bodies.states().split_at(count);
         out.count("shown_in_doubt", std::mem::take(&mut self.budget.doubts));
         self.budget.rays = settings.rays_per_tick;
         self.tracks.resize_with(count, Track::default);
@@ -147,7 +147,7 @@ let (poses, entities) = world.bodies.states().split_at(count);
             poses,
             runs: &world.runs,
             entities,
-entities_changed: &world.bodies.changed()[count..],
+            entities_changed: &world.bodies.changed()[count..],
             tracks: &self.tracks,
         };
         let post = |slot: usize| {

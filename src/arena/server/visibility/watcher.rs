@@ -8,7 +8,7 @@ use super::pace::overlap;
 use super::{Budget, Round};
 use crate::arena::hitreg::interest::InterestSet;
 use crate::geometry::Blockers;
-use crate::rewind::{MoverRun, BodyState};
+use crate::rewind::{BodyState, MoverRun};
 use crate::time::Tick;
 
 /// Half the size of what a game may draw for a pickup.

@@ -7,7 +7,6 @@ use crate::arena::level::entity::{Entity, EntityKind};
 use crate::arena::rules::Rules;
 use crate::rewind::{BodyState, EntityId};
 
-
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
     entity: Option<Entity>,
@@ -22,7 +21,6 @@ pub(crate) struct Entities {
     reserved: u16,
     /// The one that has been free for longest comes first, so that an id is slow to come round again.
     free: VecDeque<u16>,
-    
 }
 
 impl Entities {
@@ -31,7 +29,6 @@ impl Entities {
             slots: vec![Slot::default(); slots],
             reserved: pickups as u16,
             free: (pickups as u16..slots as u16).collect(),
-            
         }
     }
 
@@ -41,15 +38,15 @@ impl Entities {
     }
 
     /// Returns the state of each entity slot, as the history keeps it.
-pub(crate) fn body_states(&self, rules: &Rules) -> impl Iterator<Item = Option<BodyState>> {
-self.slots.iter().map(|slot| {
-let entity = slot.entity.as_ref()?;
-let state = entity.body_state(rules.hitbox_set_of_kind(entity.kind)?, slot.generation);
-Some(BodyState { teleports: slot.teleports, ..state })
-})
-}
+    pub(crate) fn body_states(&self, rules: &Rules) -> impl Iterator<Item = Option<BodyState>> {
+        self.slots.iter().map(|slot| {
+            let entity = slot.entity.as_ref()?;
+            let state = entity.body_state(rules.hitbox_set_of_kind(entity.kind)?, slot.generation);
+            Some(BodyState { teleports: slot.teleports, ..state })
+        })
+    }
 
-fn fill(&mut self, number: u16, entity: Entity) -> EntityId {
+    fn fill(&mut self, number: u16, entity: Entity) -> EntityId {
         let slot = &mut self.slots[usize::from(number)];
         *slot = Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), teleports: 0 };
         EntityId { slot: number, generation: slot.generation }

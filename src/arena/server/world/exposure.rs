@@ -59,7 +59,7 @@ impl World {
     /// Adds the players whom the rules have revealed to what each viewer can see.
     pub(crate) fn settle_exposure(&mut self) {
         let exposure = &mut self.exposure;
-exposure.to_the_team = InterestSet::default();
+        exposure.to_the_team = InterestSet::default();
         let team = self.rules.settings().visibility.spectator_team;
         for ((shown, revealed), character) in
             exposure.shown.iter_mut().zip(&mut exposure.revealed).zip(&self.characters)

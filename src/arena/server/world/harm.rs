@@ -33,11 +33,11 @@ impl Harm {
     }
 
     /// Returns the same harm, done by `attacker`. A kill with it counts for that player.
-pub fn by(self, attacker: PlayerId) -> Harm {
-Harm { by: Some(attacker), ..self }
-}
+    pub fn by(self, attacker: PlayerId) -> Harm {
+        Harm { by: Some(attacker), ..self }
+    }
 
-/// That of a verdict, if it hurts a player.
+    /// That of a verdict, if it hurts a player.
     pub(crate) fn of(verdict: &Verdict) -> Option<Harm> {
         let hit = verdict.player_hit().filter(|_| verdict.outcome == Outcome::Hit)?;
         let Verdict { shooter, cause, weapon, push, damage, .. } = *verdict;

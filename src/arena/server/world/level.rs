@@ -8,7 +8,6 @@ use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::Struck;
 use crate::arena::level::{Mover, Pickup, Surface, Volume};
 
-
 use crate::geometry::{Level, Ray, to_mm};
 use crate::mode::{Node, Spawn};
 use crate::protocol::PlayerId;

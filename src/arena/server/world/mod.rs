@@ -18,8 +18,8 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use self::character::Character;
 use self::bodies::BodyTable;
+use self::character::Character;
 use self::entities::Entities;
 use self::exposure::Exposure;
 use self::harm::Harm;
@@ -27,7 +27,6 @@ use self::scores::Scores;
 use self::spawns::Spawns;
 use crate::Rng;
 use crate::arena::hitreg::cues::Cue;
-use crate::rewind::{History};
 use crate::arena::movement::class::Class;
 use crate::arena::movement::state::PawnState;
 use crate::arena::player::avatar::{Avatar, Surroundings};
@@ -35,6 +34,7 @@ use crate::arena::rules::Rules;
 use crate::geometry::{from_mm, to_mm};
 use crate::mode::{Node, Outbox};
 use crate::protocol::{Malformed, PlayerId};
+use crate::rewind::History;
 use crate::rewind::{Cause, MoverRun, Pose, Verdict};
 use crate::time::{Tick, ticks_in_ms};
 
@@ -69,13 +69,13 @@ pub struct World {
     characters: Vec<Option<Character>>,
     /// The last life of each slot. It outlasts the slot's holder, so that a shot at one never hurts the next.
     lives: Vec<u8>,
-    
+
     scores: Scores,
     pub(crate) entities: Entities,
     pub(crate) exposure: Exposure,
     /// Every player and entity as the last tick left it.
-pub(crate) bodies: BodyTable,
-pub(crate) history: History,
+    pub(crate) bodies: BodyTable,
+    pub(crate) history: History,
     /// Each player can add one spawn and one death before they are taken.
     pub(crate) happenings: VecDeque<Happening>,
     /// Each death since the last tick's were taken, with any verdict that it came of.
@@ -84,7 +84,6 @@ pub(crate) history: History,
     pub(crate) cues: Vec<Cue>,
     pub(crate) is_playing: bool,
     rng: Rng,
-    
 }
 
 impl World {
@@ -94,7 +93,7 @@ impl World {
     }
 
     /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
-    
+
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         self.rules.settings_as()
     }
@@ -112,21 +111,21 @@ impl World {
     }
 
     /// Returns one player's pose, whether the player is alive or dead.
-pub fn pose(&self, id: PlayerId) -> Option<Pose> {
-Some(self.pose_of(self.character(id)?))
-}
+    pub fn pose(&self, id: PlayerId) -> Option<Pose> {
+        Some(self.pose_of(self.character(id)?))
+    }
 
-/// Returns the position of a player's feet, in metres.
-pub fn position(&self, id: PlayerId) -> Option<[f32; 3]> {
-Some(self.pose(id)?.position())
-}
+    /// Returns the position of a player's feet, in metres.
+    pub fn position(&self, id: PlayerId) -> Option<[f32; 3]> {
+        Some(self.pose(id)?.position())
+    }
 
-/// Returns whether a player is in the room and alive.
-pub fn is_alive(&self, id: PlayerId) -> bool {
-self.character(id).is_some_and(|character| character.died.is_none())
-}
+    /// Returns whether a player is in the room and alive.
+    pub fn is_alive(&self, id: PlayerId) -> bool {
+        self.character(id).is_some_and(|character| character.died.is_none())
+    }
 
-/// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
+    /// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
     pub fn teleport(&mut self, id: PlayerId, feet: [f32; 3]) {
         self.change_state(id, |state| {
             state.teleport(feet);
@@ -182,7 +181,7 @@ self.character(id).is_some_and(|character| character.died.is_none())
         World {
             characters: vec![None; players],
             lives: vec![0; players],
-            
+
             scores: Scores::new(players, rules.settings().teams),
             now: Tick(0),
             runs: vec![MoverRun::default(); rules.data.devices.movers.len()],
@@ -190,13 +189,13 @@ self.character(id).is_some_and(|character| character.died.is_none())
             entities: Entities::new(rules.data.entity_slots, rules.data.devices.pickups.len()),
             exposure: Exposure::new(if rules.settings().visibility.enabled { players } else { 0 }),
             bodies: BodyTable::new(rules.slots().total()),
-history: rules.new_history(),
+            history: rules.new_history(),
             happenings: VecDeque::new(),
             deaths: Vec::new(),
             cues: Vec::new(),
             is_playing: false,
             rng: Rng::new(seed),
-            
+
             rules,
             spawns,
             nodes,
@@ -267,12 +266,12 @@ history: rules.new_history(),
     pub(crate) fn record(&mut self) {
         self.start_movers();
         let around = Surroundings { rules: &self.rules, runs: &self.runs };
-let players = self.characters.iter().map(|character| Some(character.as_ref()?.pose(around, self.now).into()));
-for (slot, state) in players.chain(self.entities.body_states(&self.rules)).enumerate() {
-self.bodies.update(slot, state, self.now);
-}
-self.history.record_bodies(self.now, self.bodies.states(), &self.runs);
-}
+        let players = self.characters.iter().map(|character| Some(character.as_ref()?.pose(around, self.now).into()));
+        for (slot, state) in players.chain(self.entities.body_states(&self.rules)).enumerate() {
+            self.bodies.update(slot, state, self.now);
+        }
+        self.history.record_bodies(self.now, self.bodies.states(), &self.runs);
+    }
 
     fn pose_of(&self, character: &Character) -> Pose {
         character.pose(Surroundings { rules: &self.rules, runs: &self.runs }, self.now)

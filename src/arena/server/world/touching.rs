@@ -26,9 +26,9 @@ impl World {
     fn nearness(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
         let character = self.character(id).filter(|character| character.died.is_none())?;
         let (state, now) = (&character.avatar.state, BodyState::from(self.pose_of(character)));
-let recorded = self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity() == now.continuity());
-let (from, to) = (recorded.unwrap_or(now).position(), now.position());
-let movement = &self.rules.class(state.class).movement;
+        let recorded = self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity() == now.continuity());
+        let (from, to) = (recorded.unwrap_or(now).position(), now.position());
+        let movement = &self.rules.class(state.class).movement;
         let up =
             Vec3::Y * (place[1] - to[1]).min(movement.height_in(state.crouched) - movement.radius).max(movement.radius);
         let way = Shape::Capsule { a: (Vec3::from(from) + up).into(), b: (Vec3::from(to) + up).into(), radius: 0.0 };

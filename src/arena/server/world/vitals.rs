@@ -24,17 +24,17 @@ impl World {
     }
 
     /// Takes armour and health from a living player, and tells every client that is sent that player. Returns whether the
-/// harm killed it.
-pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
-let Some(is_fatal) = self.apply_harm(harm, out) else { return false };
-self.announce_damage(harm, out);
-if is_fatal {
-self.declare_death(harm, None, out);
-}
-is_fatal
-}
+    /// harm killed it.
+    pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
+        let Some(is_fatal) = self.apply_harm(harm, out) else { return false };
+        self.announce_damage(harm, out);
+        if is_fatal {
+            self.declare_death(harm, None, out);
+        }
+        is_fatal
+    }
 
-/// Gives a living player health, up to its class's. Returns how much it gained.
+    /// Gives a living player health, up to its class's. Returns how much it gained.
     pub fn heal(&mut self, id: PlayerId, amount: u32) -> u32 {
         let most = self.state(id).filter(|_| self.health(id) > 0).map_or(0, |it| self.rules.class(it.class).health);
         let gained = amount.min(most.saturating_sub(self.health(id)));
@@ -82,41 +82,57 @@ is_fatal
     }
 
     /// Takes the health and applies the push, and tells nobody. Returns whether the harm killed its victim, or `None` if
-/// the victim was already dead or gone.
-pub(crate) fn apply_harm(&mut self, harm: &Harm, out: &Outbox) -> Option<bool> {
-let now = out.now();
-// Every hit of the tick in which a player dies still counts, since all were judged before any landed.
-let victim = self.characters.get_mut(harm.victim.slot())?.as_mut().filter(|victim| victim.died.is_none_or(|died| died == now))?;
-victim.suffer(&self.rules, harm.amount);
-if harm.push != [0.0; 3] {
-victim.knock(&self.rules, harm.push);
-}
-let is_fatal = victim.health == 0 && victim.died.is_none();
-if is_fatal {
-victim.died = Some(now);
-}
-Some(is_fatal)
-}
+    /// the victim was already dead or gone.
+    pub(crate) fn apply_harm(&mut self, harm: &Harm, out: &Outbox) -> Option<bool> {
+        let now = out.now();
+        // Every hit of the tick in which a player dies still counts, since all were judged before any landed.
+        let victim = self
+            .characters
+            .get_mut(harm.victim.slot())?
+            .as_mut()
+            .filter(|victim| victim.died.is_none_or(|died| died == now))?;
+        victim.suffer(&self.rules, harm.amount);
+        if harm.push != [0.0; 3] {
+            victim.knock(&self.rules, harm.push);
+        }
+        let is_fatal = victim.health == 0 && victim.died.is_none();
+        if is_fatal {
+            victim.died = Some(now);
+        }
+        Some(is_fatal)
+    }
 
-/// Tells the attacker, and every client that is sent the victim, of harm that has been applied. Only the victim learns
-/// the direction that it came from.
-pub(crate) fn announce_damage(&self, harm: &Harm, out: &mut Outbox) {
-let victim = harm.victim;
-let damage = Damage { victim, shooter: harm.by, amount: harm.amount, health: self.health(victim), blame: harm.blame(), bearing: None };
-let is_witness = |id| id != victim && (Some(id) == harm.by || self.is_shown_to(id, victim));
-announce_to(is_witness, tag::DAMAGE, &damage, out);
-announce_to(|id| id == victim, tag::DAMAGE, &Damage { bearing: harm.from.and_then(Bearing::of), ..damage }, out);
-}
+    /// Tells the attacker, and every client that is sent the victim, of harm that has been applied. Only the victim learns
+    /// the direction that it came from.
+    pub(crate) fn announce_damage(&self, harm: &Harm, out: &mut Outbox) {
+        let victim = harm.victim;
+        let damage = Damage {
+            victim,
+            shooter: harm.by,
+            amount: harm.amount,
+            health: self.health(victim),
+            blame: harm.blame(),
+            bearing: None,
+        };
+        let is_witness = |id| id != victim && (Some(id) == harm.by || self.is_shown_to(id, victim));
+        announce_to(is_witness, tag::DAMAGE, &damage, out);
+        announce_to(
+            |id| id == victim,
+            tag::DAMAGE,
+            &Damage { bearing: harm.from.and_then(Bearing::of), ..damage },
+            out,
+        );
+    }
 
-/// Tells everyone of a death, counts it, and queues it for the objective. `verdict` is the shot that caused it, if any.
-pub(crate) fn declare_death(&mut self, harm: &Harm, verdict: Option<Verdict>, out: &mut Outbox) {
-announce(tag::DEATH, &Death { victim: harm.victim, killer: harm.by, blame: harm.blame() }, out);
-self.happenings.push_back(Happening::Died(*harm));
-self.deaths.push((*harm, verdict));
-self.count_death(harm.victim, harm.by, out);
-}
+    /// Tells everyone of a death, counts it, and queues it for the objective. `verdict` is the shot that caused it, if any.
+    pub(crate) fn declare_death(&mut self, harm: &Harm, verdict: Option<Verdict>, out: &mut Outbox) {
+        announce(tag::DEATH, &Death { victim: harm.victim, killer: harm.by, blame: harm.blame() }, out);
+        self.happenings.push_back(Happening::Died(*harm));
+        self.deaths.push((*harm, verdict));
+        self.count_death(harm.victim, harm.by, out);
+    }
 
-fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
+    fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
         let is_enemy = |&by: &PlayerId| by != victim && (self.team(by).is_none() || self.team(by) != self.team(victim));
         if self.is_playing {
             if let Some(killer) = by.filter(is_enemy) {

@@ -76,7 +76,7 @@ fn overheard(trick: Trick, place: [f32; 3], act: impl Fn(&mut ArenaClient, u64))
             }
             Trick::ChangesTeam => room.half(A).client.ask_for_team(if round < 9 { 3 } else { 0 }),
             Trick::AsksForKillcams if round % 2 == 0 => {
-                have_the_rules(|world, out| _ = world.hurt(A, 9999, Some(C), out))
+                have_the_rules(|world, out| _ = world.harm(&Harm::new(A, 9999).by(C), out))
             }
             Trick::AsksForKillcams => room.half(A).client.ask_for_killcam(),
             _ => {}

@@ -127,7 +127,7 @@ fn a_shot_at_the_wall_is_a_miss_whoever_is_behind_it_even_in_a_tick_that_was_nev
 #[test]
 fn a_dead_player_cannot_scout_and_is_not_followed_to_its_spawn() {
     let mut yard = walled(json!({"respawn_ms": 5000}), &[[-9.0, 0.0, 3.0], NORTH]);
-    yard.rules(|world, out| world.hurt(A, 999, None, out));
+    yard.rules(|world, out| world.harm(&Harm::new(A, 999), out));
     // As a client that goes on walking would have it.
     for _ in 0..120 {
         yard.rules(|world, _| world.push(A, [1.0, 0.0, 0.0]));
@@ -140,7 +140,7 @@ fn a_dead_player_cannot_scout_and_is_not_followed_to_its_spawn() {
     let mut yard = walled(json!({"respawn_ms": 50, "spawn_at": NORTH}), &[SOUTH, NORTH]);
     [(A, SOUTH), (B, [-9.0, 0.0, 9.0])].into_iter().for_each(|(id, feet)| yard.put(id, feet));
     assert_eq!(yard.drawn(A), [B]);
-    yard.rules(|world, out| world.hurt(B, 999, None, out));
+    yard.rules(|world, out| world.harm(&Harm::new(B, 999), out));
     assert!(yard.scenes(A, 60).iter().flat_map(|it| &it.players).all(|body| body.position[2] > 0.0));
     assert!(yard.me(B).health > 0);
 }
@@ -249,7 +249,7 @@ fn in_a_killcam_an_allys_ray_is_drawn_through_a_hidden_enemy() {
     }
     yard.fire(C, 0, [-20.0, 1.4, -6.0]);
     yard.0.run(30);
-    yard.rules(move |world, out| world.hurt(A, 999, Some(killer), out));
+    yard.rules(move |world, out| world.harm(&Harm::new(A, 999).by(killer), out));
     yard.0.half(A).ask_for_killcam();
     yard.0.run(60);
     let killcam = yard.events(A).into_iter().find_map(|it| if let Event::Killcam(it) = it { it } else { None });
