@@ -25,9 +25,9 @@ pub struct Args {
     /// A release build of tickback
     #[arg(long)]
     tickback: PathBuf,
-    /// A release build of the last released commit
+    /// Another release build of tickback to compare with. Its own bots play on its server, so its protocol may differ
     #[arg(long)]
-    released: PathBuf,
+    baseline: Option<PathBuf>,
     /// Leave out the browsers, which need Chromium and Node.js
     #[arg(long)]
     no_browsers: bool,
@@ -75,7 +75,7 @@ impl Row for Ratio {
 struct Round {
     transports: Vec<transport::Outcome>,
     full: Outcome,
-    released: Outcome,
+    baseline: Option<Outcome>,
     ctf: Outcome,
     /// With as many clients as `ctf`.
     fewer_quinn: transport::Outcome,
@@ -114,7 +114,7 @@ pub fn run(args: &Args, format: Format) -> Result<()> {
     let (timers, others) = (loads(|it| std::slice::from_ref(&it.portable_timer)), loads(|it| &it.others));
     format.print(&medians(&rounds, |it| &it.transports, transport::Outcome::median))?;
     let load = |part: fn(&Round) -> &Outcome| Outcome::median(&Vec::from_iter(rounds.iter().map(part)));
-    let games = [load(|it| &it.full), load(|it| &it.released), load(|it| &it.ctf)];
+    let games = [vec![load(|it| &it.full)], loads(|it| it.baseline.as_slice()), vec![load(|it| &it.ctf)]].concat();
     format.print(&[&games[..], &loads(|it| &it.doors), &crowds, &rooms, &timers, &levels, &others].concat())?;
     format.print(&ratios)?;
     Ok(args.plot.iter().try_for_each(|path| std::fs::write(path, plot::svg(&panels(&crowds, &rooms, &levels))))?)
@@ -138,14 +138,19 @@ fn compare_libraries(format: Format) -> Result<Vec<Ratio>> {
     Ok(ratios)
 }
 
-fn compare_clients(args: &Args) -> Result<[Ratio; 3]> {
+fn compare_clients(args: &Args) -> Result<Vec<Ratio>> {
     let (ours, frame) = (frames::measure(&args.tickback)?, mirrors::FRAME.as_secs_f64() * 1e6);
-    let rewinds = (rewind::measure(&args.tickback)?, rewind::measure(&args.released)?);
-    Ok([
+    let rewind_ticks = rewind::measure(&args.tickback)?;
+    let mut ratios = vec![
         Ratio::of("µs of a client's frame, beside a whole one".into(), [(ours.plain, frame)]),
         Ratio::of("the same, as it replays its prediction".into(), [(ours.replaying, frame)]),
-        Ratio::of("ticks of rewind beyond the round trip, beside the release".into(), [rewinds]),
-    ])
+        Ratio::of("ticks of rewind beyond the round trip, beside one tick".into(), [(rewind_ticks, 1.0)]),
+    ];
+    if let Some(baseline) = &args.baseline {
+        let what = "ticks of rewind beyond the round trip, beside the baseline";
+        ratios.push(Ratio::of(what.into(), [(rewind_ticks, rewind::measure(baseline)?)]));
+    }
+    Ok(ratios)
 }
 
 fn play_round(args: &Args) -> Result<Round> {
@@ -156,7 +161,8 @@ fn play_round(args: &Args) -> Result<Round> {
     let seconds = &args.seconds.to_string();
     let transports = transport::compare(&parse(&["--seconds", seconds]))?;
     let full = measure(Load::new("rooms of 16", FULL_LOAD, 16))?;
-    let released = server::measure(&args.released, &Load::new("the release", FULL_LOAD, 16), window)?;
+    let measure_baseline = |binary| server::measure(binary, &Load::new("the baseline", FULL_LOAD, 16), window);
+    let baseline = args.baseline.as_deref().map(measure_baseline).transpose()?;
     let config = Some(format!("{ROOT}/config/ctf.toml").into());
     let ctf = measure(Load { clients: Clients::Players, config, ..Load::new("capture the flag", CTF_LOAD, 10) })?;
     let fewer = parse(&["--seconds", seconds, "--only", "quinn", "--clients", &CTF_LOAD.to_string()]);
@@ -180,7 +186,7 @@ fn play_round(args: &Args) -> Result<Round> {
         measure(Load { link: "rtt_ms = 100, jitter_ms = 10, loss = 0.02", ..Load::new("one room, 100 ms", 64, 64) })?,
         measure(Load { server: "threads = 2", server_cores: "0,1", ..Load::new("two threads", FULL_LOAD, 16) })?,
     ];
-    Ok(Round { transports, full, released, ctf, fewer_quinn, doors, crowds, rooms, portable_timer, levels, others })
+    Ok(Round { transports, full, baseline, ctf, fewer_quinn, doors, crowds, rooms, portable_timer, levels, others })
 }
 
 fn compare_servers(rounds: &[Round]) -> Vec<Ratio> {
@@ -198,7 +204,9 @@ fn compare_servers(rounds: &[Round]) -> Vec<Ratio> {
         let rounds = rounds.iter().map(|round| costs(round).map(|cost| cost.cpu_per_client_per_tick_us).into());
         ratios.push(Ratio::of(format!("µs per player per tick, {beside}"), rounds));
     };
-    cpu("beside the release", |it| [&it.full.cost, &it.released.cost]);
+    if rounds[0].baseline.is_some() {
+        cpu("beside the baseline", |it| [&it.full.cost, &it.baseline.as_ref().expect("all rounds have one").cost]);
+    }
     cpu("capture the flag beside bare quinn", |it| [&it.ctf.cost, &it.fewer_quinn.cost]);
     if !rounds[0].doors.is_empty() {
         cpu("a browser beside a native client", |it| [&it.doors[1].cost, &it.doors[0].cost]);
