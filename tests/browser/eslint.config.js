@@ -1,4 +1,4 @@
-// Run from the repository's root, as scripts/lint-web does.
+// Run from the repository's root, as scripts/lint does.
 
 import js from "@eslint/js";
 import globals from "globals";

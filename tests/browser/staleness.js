@@ -51,7 +51,7 @@ export function firstDifference(calls, ...builds) {
   return null;
 }
 
-/** scripts/check-web names the fresh build in FRESH_WASM. */
+/** tests/system/test_web.py names the fresh build in FRESH_WASM. */
 export async function checkCallsAgainstFreshBuild(page) {
   const fresh = process.env.FRESH_WASM && readFileSync(process.env.FRESH_WASM);
   if (!fresh || fresh.equals(COMMITTED)) return;

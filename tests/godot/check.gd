@@ -1,5 +1,5 @@
 extends SceneTree
-## The base of the scripts that scripts/check_godot.py runs. Each has its own _run.
+## The base of the scripts that tests/system/test_godot.py runs. Each has its own _run.
 
 const LONGEST_S: float = 300.0
 

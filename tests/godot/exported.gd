@@ -1,5 +1,6 @@
 extends "check.gd"
-## The capture the flag sample from its exported pack, with the files of scripts/godot_export.py.
+## The capture the flag sample from its exported pack, with the files that
+## tests/system/test_godot_export.py adds.
 ## This comment names "res://staging.toml", which must not put that file in the pack.
 
 
