@@ -1,6 +1,11 @@
-//! Every benchmark in one run, and the ratios between tickback and its peers.
+//! The `all` command, which `scripts/bench` runs. It plays every benchmark, prints each one's table and the ratios
+//! between tickback and its peers, and draws the plots of `docs/performance.md`.
+//!
+//! A shared machine's speed drifts within minutes. So the server loads take turns for several rounds, and each printed
+//! figure is the median over the rounds.
 
 use std::path::PathBuf;
+use std::slice;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -13,13 +18,15 @@ use crate::report::{Format, Row, median};
 use crate::server::{self, Clients, Load, Outcome, ROOT};
 use crate::{frames, mirrors, rays, rewind, rollback, transport};
 
-/// As many as the transports are given.
-const FULL_LOAD: u32 = 256;
-const CTF_LOAD: u32 = 100;
-const CROWD_STEP: u32 = 128;
-const MAX_CROWD: u32 = 2048;
+/// The number of players in the main load, which is also the transports' default number of clients.
+const FULL_LOAD_PLAYERS: u32 = 256;
+const CTF_PLAYERS: u32 = 100;
+/// The scaling test adds this many players at a time, until the server is saturated or has `MAX_SCALING_PLAYERS`.
+const SCALING_STEP_PLAYERS: u32 = 128;
+const MAX_SCALING_PLAYERS: u32 = 2048;
 const ROOM_SIZES: [u32; 4] = [16, 32, 64, 128];
 
+/// The arguments of the `all` command.
 #[derive(clap::Args)]
 pub struct Args {
     /// A release build of tickback
@@ -31,7 +38,7 @@ pub struct Args {
     /// Leave out the browsers, which need Chromium and Node.js
     #[arg(long)]
     no_browsers: bool,
-    /// A config whose room `range` has a real level, to set beside the built-in one
+    /// A config whose room `range` has a real level, to compare with the built-in level
     #[arg(long)]
     level_config: Option<PathBuf>,
     /// Write the plots to this SVG file
@@ -40,11 +47,12 @@ pub struct Args {
     /// How long to measure each load, after its warm-up
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..=3600))]
     seconds: u32,
-    /// How often to measure each load. They take turns, and each figure is the median
+    /// How often to measure each load. The loads take turns, and each figure is the median
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..=99))]
     rounds: u32,
 }
 
+/// One row of the final table: a figure of tickback's, the figure that it is compared with, and their ratio.
 #[derive(Serialize)]
 struct Ratio {
     what: String,
@@ -54,11 +62,13 @@ struct Ratio {
 }
 
 impl Ratio {
-    /// From tickback's figure and the peer's in each round. The machine's pace drifts, so each round has its own ratio.
-    fn of(what: String, rounds: impl IntoIterator<Item = (f64, f64)>) -> Ratio {
+    /// Returns the medians over `rounds`, each of which is tickback's figure and then the peer's.
+    ///
+    /// The ratio is the median of the rounds' own ratios, since the machine's speed drifts between rounds.
+    fn new(what: impl Into<String>, rounds: impl IntoIterator<Item = (f64, f64)>) -> Ratio {
         let (ours, theirs): (Vec<_>, Vec<_>) = rounds.into_iter().unzip();
         let ratio = median(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect());
-        Ratio { what, tickback: median(ours), peer: median(theirs), ratio }
+        Ratio { what: what.into(), tickback: median(ours), peer: median(theirs), ratio }
     }
 }
 
@@ -71,171 +81,240 @@ impl Row for Ratio {
     }
 }
 
-/// One turn of every load that has a server.
+/// One measurement of every load that has a server.
 struct Round {
+    /// Each bare transport, with as many clients as `full_load` has players.
     transports: Vec<transport::Outcome>,
-    full: Outcome,
+    /// Shooters in rooms of 16.
+    full_load: Outcome,
+    /// The same load on the `--baseline` binary, if there is one.
     baseline: Option<Outcome>,
     ctf: Outcome,
-    /// With as many clients as `ctf`.
-    fewer_quinn: transport::Outcome,
-    /// Native clients, and then browsers.
-    doors: Vec<Outcome>,
-    crowds: Vec<Outcome>,
-    rooms: Vec<Outcome>,
-    portable_timer: Outcome,
-    /// The built-in level, and the real one if there is one.
+    /// Bare quinn, with as many clients as `ctf` has players.
+    quinn_beside_ctf: transport::Outcome,
+    /// Native clients and then browsers, or nothing with `--no-browsers`.
+    native_and_browsers: Vec<Outcome>,
+    /// More and more players in rooms of 16, up to the first load that saturates the server.
+    scaling: Vec<Outcome>,
+    /// One room of each of `ROOM_SIZES`.
+    room_sizes: Vec<Outcome>,
+    /// One room of 16 that ticks by tokio's timer, in place of the precise timer.
+    tokio_timer: Outcome,
+    /// The built-in level, and then the level of `--level-config` if there is one.
     levels: Vec<Outcome>,
+    /// The loads that appear in no ratio and no plot.
     others: Vec<Outcome>,
 }
 
-/// A benchmark's own arguments, as its subcommand would parse them.
-fn parse<A: clap::Args>(args: &[&str]) -> A {
+/// Runs every benchmark, and prints the results in `format`.
+pub fn run(args: &Args, format: Format) -> Result<()> {
+    let mut ratios = compare_rays(format)?;
+    ratios.extend(compare_rollback(format)?);
+    ratios.extend(compare_clients(args)?);
+    let mut rounds = Vec::new();
+    for number in 1..=args.rounds {
+        eprintln!("Measuring servers, round {number} of {}", args.rounds);
+        rounds.push(play_round(args)?);
+    }
+    ratios.extend(compare_servers(&rounds));
+
+    let median_loads = |part: fn(&Round) -> &[Outcome]| median_rows(&rounds, part, Outcome::median);
+    let scaling = median_loads(|round| &round.scaling);
+    let room_sizes = median_loads(|round| &round.room_sizes);
+    let levels = median_loads(|round| &round.levels);
+    let loads = [
+        median_loads(|round| slice::from_ref(&round.full_load)),
+        median_loads(|round| round.baseline.as_slice()),
+        median_loads(|round| slice::from_ref(&round.ctf)),
+        median_loads(|round| &round.native_and_browsers),
+        scaling.clone(),
+        room_sizes.clone(),
+        median_loads(|round| slice::from_ref(&round.tokio_timer)),
+        levels.clone(),
+        median_loads(|round| &round.others),
+    ];
+    format.print(&median_rows(&rounds, |round| &round.transports, transport::Outcome::median))?;
+    format.print(&loads.concat())?;
+    format.print(&ratios)?;
+    if let Some(path) = &args.plot {
+        std::fs::write(path, plot::svg(&panels(&scaling, &room_sizes, &levels)))?;
+    }
+    Ok(())
+}
+
+/// Parses `args` as a benchmark's own subcommand would, so that the arguments left out get their defaults.
+fn parse_args<A: clap::Args>(args: &[&str]) -> A {
     #[derive(Parser)]
-    struct Only<A: clap::Args> {
+    struct Wrapper<A: clap::Args> {
         #[command(flatten)]
         args: A,
     }
-    Only::parse_from(["peers"].iter().chain(args)).args
+    Wrapper::parse_from(["peers"].iter().chain(args)).args
 }
 
-pub fn run(args: &Args, format: Format) -> Result<()> {
-    let mut ratios = compare_libraries(format)?;
-    ratios.extend(compare_clients(args)?);
-    let rounds = (1..=args.rounds).map(|number| {
-        eprintln!("Measuring servers, round {number} of {}", args.rounds);
-        play_round(args)
-    });
-    let rounds = rounds.collect::<Result<Vec<_>>>()?;
-    ratios.extend(compare_servers(&rounds));
-
-    let loads = |part: fn(&Round) -> &[Outcome]| medians(&rounds, part, Outcome::median);
-    let (crowds, rooms, levels) = (loads(|it| &it.crowds), loads(|it| &it.rooms), loads(|it| &it.levels));
-    let (timers, others) = (loads(|it| std::slice::from_ref(&it.portable_timer)), loads(|it| &it.others));
-    format.print(&medians(&rounds, |it| &it.transports, transport::Outcome::median))?;
-    let load = |part: fn(&Round) -> &Outcome| Outcome::median(&Vec::from_iter(rounds.iter().map(part)));
-    let games = [vec![load(|it| &it.full)], loads(|it| it.baseline.as_slice()), vec![load(|it| &it.ctf)]].concat();
-    format.print(&[&games[..], &loads(|it| &it.doors), &crowds, &rooms, &timers, &levels, &others].concat())?;
-    format.print(&ratios)?;
-    Ok(args.plot.iter().try_for_each(|path| std::fs::write(path, plot::svg(&panels(&crowds, &rooms, &levels))))?)
-}
-
-fn compare_libraries(format: Format) -> Result<Vec<Ratio>> {
-    let (mut ratios, rays) = (Vec::new(), rays::compare(&parse(&[])));
-    format.print(&rays)?;
-    for peer in rays.iter().filter(|outcome| outcome.contender == "lightyear") {
-        let ours =
-            rays.iter().find(|it| it.contender == "tickback" && it.targets == peer.targets).context("no rays")?;
+/// Runs the ray benchmark, prints its table, and returns the ratio to lightyear for each number of targets.
+fn compare_rays(format: Format) -> Result<Vec<Ratio>> {
+    let outcomes = rays::compare(&parse_args(&[]));
+    format.print(&outcomes)?;
+    let mut ratios = Vec::new();
+    for peer in outcomes.iter().filter(|outcome| outcome.contender == "lightyear") {
+        let ours = outcomes.iter().find(|outcome| outcome.contender == "tickback" && outcome.targets == peer.targets);
         let what = format!("ns per ray, {} targets, beside lightyear", peer.targets);
-        ratios.push(Ratio::of(what, [(ours.per_ray_ns, peer.per_ray_ns)]));
-    }
-    let sessions = rollback::compare(&parse(&[]))?;
-    format.print(&sessions)?;
-    for [peer, ours] in sessions.as_chunks().0 {
-        let what = format!("ns per frame, depth {}, beside ggrs", peer.depth);
-        ratios.push(Ratio::of(what, [(ours.per_session_per_frame_ns, peer.per_session_per_frame_ns)]));
+        ratios.push(Ratio::new(what, [(ours.context("no rays")?.per_ray_ns, peer.per_ray_ns)]));
     }
     Ok(ratios)
 }
 
+/// Runs the rollback benchmark, prints its table, and returns the ratio to ggrs for each rollback depth.
+fn compare_rollback(format: Format) -> Result<Vec<Ratio>> {
+    let outcomes = rollback::compare(&parse_args(&[]))?;
+    format.print(&outcomes)?;
+    let mut ratios = Vec::new();
+    for [peer, ours] in outcomes.as_chunks().0 {
+        let what = format!("ns per frame, depth {}, beside ggrs", peer.depth);
+        ratios.push(Ratio::new(what, [(ours.per_session_per_frame_ns, peer.per_session_per_frame_ns)]));
+    }
+    Ok(ratios)
+}
+
+/// Measures what the client costs a game's frame, and how far the server rewinds a client's shots.
 fn compare_clients(args: &Args) -> Result<Vec<Ratio>> {
-    let (ours, frame) = (frames::measure(&args.tickback)?, mirrors::FRAME.as_secs_f64() * 1e6);
+    let frame_cost = frames::measure(&args.tickback)?;
+    let whole_frame_us = mirrors::FRAME.as_secs_f64() * 1e6;
     let rewind_ticks = rewind::measure(&args.tickback)?;
     let mut ratios = vec![
-        Ratio::of("µs of a client's frame, beside a whole one".into(), [(ours.plain, frame)]),
-        Ratio::of("the same, as it replays its prediction".into(), [(ours.replaying, frame)]),
-        Ratio::of("ticks of rewind beyond the round trip, beside one tick".into(), [(rewind_ticks, 1.0)]),
+        Ratio::new("µs of a client's frame, beside a whole one", [(frame_cost.plain_us, whole_frame_us)]),
+        Ratio::new("the same, as it replays its prediction", [(frame_cost.reconciling_us, whole_frame_us)]),
+        Ratio::new("ticks of rewind beyond the round trip, beside one tick", [(rewind_ticks, 1.0)]),
     ];
     if let Some(baseline) = &args.baseline {
         let what = "ticks of rewind beyond the round trip, beside the baseline";
-        ratios.push(Ratio::of(what.into(), [(rewind_ticks, rewind::measure(baseline)?)]));
+        ratios.push(Ratio::new(what, [(rewind_ticks, rewind::measure(baseline)?)]));
     }
     Ok(ratios)
 }
 
+/// Measures every server load once. Loads that are compared with each other run next to each other.
 fn play_round(args: &Args) -> Result<Round> {
     let window = Duration::from_secs(args.seconds.into());
     let measure = |load: Load| {
         server::measure(&args.tickback, &load, window).with_context(|| format!("{}, {}", load.label, load.players))
     };
     let seconds = &args.seconds.to_string();
-    let transports = transport::compare(&parse(&["--seconds", seconds]))?;
-    let full = measure(Load::new("rooms of 16", FULL_LOAD, 16))?;
-    let measure_baseline = |binary| server::measure(binary, &Load::new("the baseline", FULL_LOAD, 16), window);
-    let baseline = args.baseline.as_deref().map(measure_baseline).transpose()?;
+
+    let transports = transport::compare(&parse_args(&["--seconds", seconds]))?;
+    let full_load = measure(Load::new("rooms of 16", FULL_LOAD_PLAYERS, 16))?;
+    let baseline = match &args.baseline {
+        Some(binary) => Some(server::measure(binary, &Load::new("the baseline", FULL_LOAD_PLAYERS, 16), window)?),
+        None => None,
+    };
+
     let config = Some(format!("{ROOT}/config/ctf.toml").into());
-    let ctf = measure(Load { clients: Clients::Players, config, ..Load::new("capture the flag", CTF_LOAD, 10) })?;
-    let fewer = parse(&["--seconds", seconds, "--only", "quinn", "--clients", &CTF_LOAD.to_string()]);
-    let fewer_quinn = transport::compare(&fewer)?.remove(0);
-    let doors = [("native, strafing", Clients::Strafers), ("browsers, strafing", Clients::Browsers)].into_iter();
-    let doors =
-        doors.filter(|_| !args.no_browsers).map(|(label, clients)| Load { clients, ..Load::new(label, 16, 16) });
-    let doors = doors.map(measure).collect::<Result<_>>()?;
-    let mut crowds: Vec<Outcome> = Vec::new();
-    for players in (CROWD_STEP..=MAX_CROWD).step_by(CROWD_STEP as usize) {
-        if crowds.last().is_some_and(Outcome::is_saturated) {
+    let ctf = measure(Load { clients: Clients::CtfPlayers, config, ..Load::new("capture the flag", CTF_PLAYERS, 10) })?;
+    let quinn_args = parse_args(&["--seconds", seconds, "--only", "quinn", "--clients", &CTF_PLAYERS.to_string()]);
+    let quinn_beside_ctf = transport::compare(&quinn_args)?.remove(0);
+
+    let mut native_and_browsers = Vec::new();
+    if !args.no_browsers {
+        for (label, clients) in [("native, strafing", Clients::Strafers), ("browsers, strafing", Clients::Browsers)] {
+            native_and_browsers.push(measure(Load { clients, ..Load::new(label, 16, 16) })?);
+        }
+    }
+
+    let mut scaling: Vec<Outcome> = Vec::new();
+    for players in (SCALING_STEP_PLAYERS..=MAX_SCALING_PLAYERS).step_by(SCALING_STEP_PLAYERS as usize) {
+        if scaling.last().is_some_and(Outcome::is_saturated) {
             break;
         }
-        crowds.push(measure(Load { clients: Clients::Mirrors, ..Load::new("mirrors", players, 16) })?);
+        scaling.push(measure(Load { clients: Clients::Mirrors, ..Load::new("mirrors", players, 16) })?);
     }
-    let portable_timer = measure(Load { server: "precise_timer = false", ..Load::new("tokio's timer", 16, 16) })?;
-    let rooms = ROOM_SIZES.into_iter().map(|size| measure(Load::new("one room", size, size))).collect::<Result<_>>()?;
-    let real = args.level_config.clone().map(|path| Load { config: Some(path), ..Load::new("a real level", 128, 16) });
-    let levels = [Load::new("built-in level", 128, 16)].into_iter().chain(real).map(measure).collect::<Result<_>>()?;
-    let others = vec![
-        measure(Load { link: "rtt_ms = 100, jitter_ms = 10, loss = 0.02", ..Load::new("one room, 100 ms", 64, 64) })?,
-        measure(Load { server: "threads = 2", server_cores: "0,1", ..Load::new("two threads", FULL_LOAD, 16) })?,
-    ];
-    Ok(Round { transports, full, baseline, ctf, fewer_quinn, doors, crowds, rooms, portable_timer, levels, others })
+
+    let tokio_timer = measure(Load { server_keys: "precise_timer = false", ..Load::new("tokio's timer", 16, 16) })?;
+    let mut room_sizes = Vec::new();
+    for size in ROOM_SIZES {
+        room_sizes.push(measure(Load::new("one room", size, size))?);
+    }
+
+    let mut levels = vec![measure(Load::new("built-in level", 128, 16))?];
+    if let Some(path) = &args.level_config {
+        levels.push(measure(Load { config: Some(path.clone()), ..Load::new("a real level", 128, 16) })?);
+    }
+
+    let link_keys = "rtt_ms = 100, jitter_ms = 10, loss = 0.02";
+    let poor_link = Load { link_keys, ..Load::new("one room, 100 ms", 64, 64) };
+    let two_threads =
+        Load { server_keys: "threads = 2", server_cores: "0,1", ..Load::new("two threads", FULL_LOAD_PLAYERS, 16) };
+    let others = vec![measure(poor_link)?, measure(two_threads)?];
+
+    Ok(Round {
+        transports,
+        full_load,
+        baseline,
+        ctf,
+        quinn_beside_ctf,
+        native_and_browsers,
+        scaling,
+        room_sizes,
+        tokio_timer,
+        levels,
+        others,
+    })
 }
 
+/// Returns the ratios between the loads of `rounds`, which must not be empty.
 fn compare_servers(rounds: &[Round]) -> Vec<Ratio> {
     let mut ratios = Vec::new();
     for (index, transport::Outcome { transport, .. }) in rounds[0].transports.iter().enumerate() {
-        let costs = || rounds.iter().map(|round| (&round.full.cost, &round.transports[index].cost));
-        let cpu = costs().map(|(ours, peer)| (ours.cpu_per_client_per_tick_us, peer.cpu_per_client_per_tick_us));
-        ratios.push(Ratio::of(format!("µs per player per tick, beside bare {transport}"), cpu));
+        let costs = || rounds.iter().map(|round| (&round.full_load.cost, &round.transports[index].cost));
+        ratios.push(cpu_ratio(&format!("beside bare {transport}"), costs()));
         if transport == "quinn" {
             let memory = costs().map(|(ours, peer)| (ours.memory_per_client_kb, peer.memory_per_client_kb));
-            ratios.push(Ratio::of("kB per player, beside bare quinn".into(), memory));
+            ratios.push(Ratio::new("kB per player, beside bare quinn", memory));
         }
     }
-    let mut cpu = |beside: &str, costs: fn(&Round) -> [&Cost; 2]| {
-        let rounds = rounds.iter().map(|round| costs(round).map(|cost| cost.cpu_per_client_per_tick_us).into());
-        ratios.push(Ratio::of(format!("µs per player per tick, {beside}"), rounds));
-    };
     if rounds[0].baseline.is_some() {
-        cpu("beside the baseline", |it| [&it.full.cost, &it.baseline.as_ref().expect("all rounds have one").cost]);
+        let costs = rounds.iter().filter_map(|round| Some((&round.full_load.cost, &round.baseline.as_ref()?.cost)));
+        ratios.push(cpu_ratio("beside the baseline", costs));
     }
-    cpu("capture the flag beside bare quinn", |it| [&it.ctf.cost, &it.fewer_quinn.cost]);
-    if !rounds[0].doors.is_empty() {
-        cpu("a browser beside a native client", |it| [&it.doors[1].cost, &it.doors[0].cost]);
+    let ctf_costs = rounds.iter().map(|round| (&round.ctf.cost, &round.quinn_beside_ctf.cost));
+    ratios.push(cpu_ratio("capture the flag beside bare quinn", ctf_costs));
+    if !rounds[0].native_and_browsers.is_empty() {
+        let costs = rounds.iter().map(|round| (&round.native_and_browsers[1].cost, &round.native_and_browsers[0].cost));
+        ratios.push(cpu_ratio("a browser beside a native client", costs));
     }
-    let lateness = rounds.iter().map(|round| (round.rooms[0].lateness_p50_us, round.portable_timer.lateness_p50_us));
-    ratios.push(Ratio::of("µs late, median, beside tokio's timer".into(), lateness));
+    let lateness = rounds.iter().map(|round| (round.room_sizes[0].lateness_p50_us, round.tokio_timer.lateness_p50_us));
+    ratios.push(Ratio::new("µs late, median, beside tokio's timer", lateness));
     ratios
 }
 
-/// The median of each row of `part` that every round has. Rounds may saturate at different loads.
-fn medians<T>(rounds: &[Round], part: fn(&Round) -> &[T], median: fn(&[&T]) -> T) -> Vec<T> {
-    let row = |index| rounds.iter().map(|round| part(round).get(index)).collect::<Option<Vec<_>>>();
-    (0..).map_while(row).map(|runs| median(&runs)).collect()
+/// Returns the ratio of CPU per player. `costs` has tickback's cost and then the peer's, for each round.
+fn cpu_ratio<'a>(comparison: &str, costs: impl Iterator<Item = (&'a Cost, &'a Cost)>) -> Ratio {
+    let cpu = costs.map(|(ours, peer)| (ours.cpu_per_client_per_tick_us, peer.cpu_per_client_per_tick_us));
+    Ratio::new(format!("µs per player per tick, {comparison}"), cpu)
 }
 
-fn panels(crowds: &[Outcome], rooms: &[Outcome], levels: &[Outcome]) -> [Panel; 4] {
+/// Returns the `median` over the rounds of each row in `part` of a round.
+///
+/// A row that some round lacks is left out, since rounds may saturate the server at different loads.
+fn median_rows<T>(rounds: &[Round], part: fn(&Round) -> &[T], median: fn(&[&T]) -> T) -> Vec<T> {
+    let row_of_each_round = |index| rounds.iter().map(|round| part(round).get(index)).collect::<Option<Vec<_>>>();
+    (0..).map_while(row_of_each_round).map(|runs| median(&runs)).collect()
+}
+
+/// Returns the four bar charts of `docs/performance.svg`.
+fn panels(scaling: &[Outcome], room_sizes: &[Outcome], levels: &[Outcome]) -> [Panel; 4] {
     let by_players = |title, outcomes: &[Outcome], value: fn(&Outcome) -> f64| Panel {
         title,
-        bars: outcomes.iter().map(|it| (it.players.to_string(), value(it))).collect(),
+        bars: outcomes.iter().map(|outcome| (outcome.players.to_string(), value(outcome))).collect(),
     };
+    let cpu_us = |outcome: &Outcome| outcome.cost.cpu_per_client_per_tick_us;
     [
-        by_players("Ticks on time (%), by players on one core", crowds, |it| it.on_time_share * 100.0),
-        by_players("µs per player per tick, by players in rooms of 16", crowds, |it| {
-            it.cost.cpu_per_client_per_tick_us
-        }),
-        by_players("µs per player per tick, by size of one room", rooms, |it| it.cost.cpu_per_client_per_tick_us),
+        by_players("Ticks on time (%), by players on one core", scaling, |outcome| outcome.on_time_share * 100.0),
+        by_players("µs per player per tick, by players in rooms of 16", scaling, cpu_us),
+        by_players("µs per player per tick, by size of one room", room_sizes, cpu_us),
         Panel {
             title: "µs per player inside the tick, by level",
-            bars: levels.iter().map(|it| (it.label.to_owned(), it.tick_per_player_us)).collect(),
+            bars: levels.iter().map(|outcome| (outcome.label.to_owned(), outcome.tick_per_player_us)).collect(),
         },
     ]
 }

@@ -1,4 +1,7 @@
-//! Benchmarks of the libraries that tickback is compared with.
+//! Benchmarks tickback beside the libraries that it is compared with: quinn, renet, lightyear and ggrs.
+//!
+//! `scripts/bench` runs the `all` command. The commands that measure a server also start this program again, as the
+//! server or as its clients, so that each side has a process and a core of its own.
 
 mod all;
 mod frames;

@@ -1,18 +1,20 @@
-//! Summarises results and prints them as a table or as JSON.
+//! Prints the results of any benchmark, as a text table or as JSON. Each benchmark implements `Row` for its outcome.
 
 use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
 
-/// One line of results.
+/// One line of a table of results.
 pub trait Row: Serialize {
+    /// The title of each column.
     const HEADINGS: &[&str];
 
-    /// One cell for each heading.
+    /// Returns one cell for each heading.
     fn cells(&self) -> Vec<String>;
 }
 
+/// How results are printed.
 #[derive(Clone, Copy)]
 pub enum Format {
     Table,
@@ -20,6 +22,7 @@ pub enum Format {
 }
 
 impl Format {
+    /// Prints `rows` to standard output.
     pub fn print<R: Row>(self, rows: &[R]) -> Result<()> {
         let text = match self {
             Self::Table => table(rows),
@@ -29,6 +32,7 @@ impl Format {
     }
 }
 
+/// Returns `rows` under their headings, with the first column aligned left and the others aligned right.
 fn table<R: Row>(rows: &[R]) -> String {
     let mut lines: Vec<Vec<String>> = vec![R::HEADINGS.iter().map(ToString::to_string).collect()];
     lines.extend(rows.iter().map(Row::cells));
@@ -40,11 +44,12 @@ fn table<R: Row>(rows: &[R]) -> String {
     lines.iter().map(|line| line.iter().enumerate().map(pad).collect()).collect::<Vec<String>>().join("\n")
 }
 
+/// Formats a `share` from 0 to 1 as a percentage.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-/// The middle sample, or the upper of the middle two. `samples` must not be empty.
+/// Returns the middle sample, or the upper of the middle two. `samples` must not be empty.
 pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() / 2]

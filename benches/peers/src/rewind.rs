@@ -1,4 +1,5 @@
-//! How far a shot is rewound beyond its round trip, on a clean path. It is played in virtual time.
+//! Measures how far the server rewinds a shot beyond the shooter's round trip, on links with no loss or jitter.
+//! The match is played by `tickback sim` in virtual time, so the figure does not depend on the machine.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -8,15 +9,19 @@ use serde::Deserialize;
 
 const CONFIG: &str = "[room.range]\nhealth = 1000000";
 const ROUND_TRIPS_MS: [u32; 6] = [10, 30, 55, 80, 100, 145];
+const TICKS_PER_MS: f64 = 0.06;
 
+/// The fields that this benchmark needs from a line of the shot log.
 #[derive(Deserialize)]
 struct Shot {
+    /// The tick at which the server judged the shot.
     tick: f64,
+    /// The time to which the server rewound, in ticks.
     used_view: f64,
     rtt_ms: f64,
 }
 
-/// The mean, in ticks.
+/// Returns the mean rewind beyond the round trip, in ticks, of the binary `tickback`.
 pub fn measure(tickback: &Path) -> Result<f64> {
     let folder = tempfile::tempdir()?;
     let group =
@@ -29,5 +34,6 @@ pub fn measure(tickback: &Path) -> Result<f64> {
     ensure!(sim.stdout(Stdio::null()).status()?.success(), "sim failed");
     let log = std::fs::read_to_string(folder.path().join("shots"))?;
     let shots = log.lines().map(serde_json::from_str).collect::<Result<Vec<Shot>, _>>()?;
-    Ok(shots.iter().map(|shot| shot.tick - shot.used_view - shot.rtt_ms * 0.06).sum::<f64>() / shots.len() as f64)
+    let extra_rewind_ticks = |shot: &Shot| shot.tick - shot.used_view - shot.rtt_ms * TICKS_PER_MS;
+    Ok(shots.iter().map(extra_rewind_ticks).sum::<f64>() / shots.len() as f64)
 }

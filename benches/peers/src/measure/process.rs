@@ -1,4 +1,5 @@
-//! A child process pinned to its cores, and the kernel's account of it.
+//! Runs a child process on chosen cores, and reads its CPU time and memory from `/proc`.
+//! The benchmarks start every server and every set of clients in this way.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -9,23 +10,27 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 
-/// Totals over a process's live threads.
+/// The resources that a process has used so far, summed over its live threads.
 #[derive(Default)]
 pub struct Usage {
+    /// The CPU time of each thread, by the thread's id.
     pub threads: BTreeMap<OsString, Duration>,
+    /// The time spent running on a core.
     pub running: Duration,
+    /// The time spent ready to run, but waiting for a core.
     pub waiting: Duration,
     pub resident_kb: u64,
 }
 
-/// Killed when dropped.
-pub struct Pinned {
+/// A child process that is pinned to its cores. Dropping this value kills the process.
+pub struct PinnedProcess {
     child: Child,
+    /// The thread that collects the child's standard output.
     stdout: Option<JoinHandle<io::Result<String>>>,
 }
 
-impl Pinned {
-    /// Starts `command` with its arguments, directory and environment changes.
+impl PinnedProcess {
+    /// Starts `command`, with its arguments, directory and environment, on `cores` as `taskset` lists them.
     pub fn spawn(command: &Command, cores: &str) -> Result<Self> {
         // taskset replaces itself with the program, so the child's id is the program's.
         let mut pinned = Command::new("taskset");
@@ -40,7 +45,7 @@ impl Pinned {
             };
         }
         let mut child = pinned.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot run taskset")?;
-        // Read all along, since a full pipe would stall the child.
+        // A thread reads the output as it comes, since a full pipe would stall the child.
         let stdout = child.stdout.take().map(|pipe| thread::spawn(|| io::read_to_string(pipe)));
         Ok(Self { child, stdout })
     }
@@ -52,6 +57,7 @@ impl Pinned {
         }
     }
 
+    /// Returns the process's usage so far, or an error if the process has ended.
     pub fn usage(&mut self) -> Result<Usage> {
         self.ensure_running()?;
         let id = self.child.id();
@@ -70,7 +76,7 @@ impl Pinned {
         Ok(usage)
     }
 
-    /// Waits for a successful exit, and returns what the process printed.
+    /// Waits up to `limit` for a successful exit, and returns the process's standard output.
     pub fn finish(mut self, limit: Duration) -> Result<String> {
         let deadline = Instant::now() + limit;
         while self.child.try_wait()?.is_none() {
@@ -83,7 +89,7 @@ impl Pinned {
     }
 }
 
-impl Drop for Pinned {
+impl Drop for PinnedProcess {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -1,4 +1,5 @@
-//! lightyear's lag compensation over Avian, with its own systems recording the history in a headless Bevy app.
+//! The ray benchmark's contender for lightyear's lag compensation, which is built on the Avian physics engine.
+//! lightyear's own systems record the history, in a headless Bevy app.
 
 use std::time::Duration;
 
@@ -18,9 +19,11 @@ use lightyear_link::prelude::Server;
 use super::scene::{HEIGHT_M, RADIUS_M, RANGE_M, Ray, Scene, TICK_HZ, WINDOW_TICKS};
 use super::{Contender, Hit};
 
+/// A Bevy app that holds the recorded history.
 pub struct Lightyear {
     app: App,
     query: SystemState<LagCompensationSpatialQuery<'static, 'static>>,
+    /// Each target's index in the scene, by its entity.
     targets: EntityHashMap<usize>,
     newest_tick: u32,
 }
@@ -55,13 +58,14 @@ impl Contender for Lightyear {
     }
 }
 
+/// Returns a headless server app that runs one fixed step for each update.
 fn server() -> App {
     let tick = Duration::from_secs_f64(1.0 / TICK_HZ);
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, TransformPlugin, PhysicsPlugins::default(), LagCompensationPlugin))
         .insert_resource(Time::<Fixed>::from_duration(tick))
         .insert_resource(TimeUpdateStrategy::ManualDuration(tick))
-        // No more history than the rays need, since a longer one widens every target's envelope.
+        // The history is no longer than the rays need, since more of it widens every target's bounding box.
         .insert_resource(LagCompensationConfig { max_collider_history_ticks: WINDOW_TICKS as u8 })
         .init_resource::<LocalTimeline>();
     app.world_mut().spawn(Server::default());
@@ -70,6 +74,7 @@ fn server() -> App {
     app
 }
 
+/// Returns the components of a lag-compensated capsule whose lowest point is at `feet_mm`.
 fn target(feet_mm: [i32; 3]) -> impl Bundle {
     (
         RigidBody::Kinematic,
@@ -80,11 +85,13 @@ fn target(feet_mm: [i32; 3]) -> impl Bundle {
     )
 }
 
+/// Returns the centre, in metres, of a capsule whose lowest point is at `feet_mm`.
 fn centre(feet_mm: [i32; 3]) -> Vec3 {
     IVec3::from(feet_mm).as_vec3() / 1000.0 + Vec3::Y * (HEIGHT_M / 2.0) as f32
 }
 
-/// lightyear counts back from the present.
+/// Returns a ray's time as lightyear takes it, which is a delay before the present.
+/// The time is `fraction` 256ths of a tick after the tick that was `ticks_ago`.
 fn delay(ticks_ago: u32, fraction: u8) -> InterpolationDelay {
     let fraction = Overstep::from_u8(fraction);
     let delay = TickInstant::from(Tick(ticks_ago)) - TickInstant::from_tick_and_overstep(Tick(0), fraction);

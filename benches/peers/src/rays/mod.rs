@@ -1,4 +1,5 @@
-//! The rewound ray: every contender casts the same rays into the same history.
+//! Benchmarks a lag-compensated ray cast. Every contender casts the same rays into the same history of moving
+//! capsules, and each answer is compared with that of a brute-force oracle.
 
 mod differences;
 #[cfg(feature = "rays")]
@@ -20,24 +21,29 @@ use crate::report::{Row, median, percent};
 
 const TARGET_COUNTS: [usize; 3] = [16, 64, 256];
 
+/// The nearest target that a ray meets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
-    /// An index into each tick of the scene.
+    /// The target's index in the scene.
     pub target: usize,
     pub distance_m: f32,
 }
 
+/// A library whose lag compensation is measured.
 pub trait Contender {
-    /// Records every tick of the scene, oldest first. Not timed.
+    /// Records every tick of `scene`, oldest first. This step is not timed.
     fn record(scene: &Scene) -> Self
     where
         Self: Sized;
 
-    /// Writes each ray's nearest hit to its place in `hits`. Rays are cast one by one; they come as a batch only so
-    /// that what a server does once per tick, such as borrowing an ECS query, is not charged to each.
+    /// Writes each ray's nearest hit to the same index of `hits`.
+    ///
+    /// The rays are cast one by one. They come as a batch only so that work that a server does once per tick, such as
+    /// borrowing an ECS query, is not charged to each ray.
     fn cast(&mut self, rays: &[Ray], hits: &mut [Option<Hit>]);
 }
 
+/// Returns each contender with its name, after the contender has recorded `scene`.
 fn contenders(scene: &Scene) -> Vec<(&'static str, Box<dyn Contender>)> {
     vec![
         ("oracle", Box::new(Oracle::record(scene))),
@@ -47,6 +53,7 @@ fn contenders(scene: &Scene) -> Vec<(&'static str, Box<dyn Contender>)> {
     ]
 }
 
+/// The arguments of the `rays` command.
 #[derive(clap::Args)]
 pub struct Args {
     /// Rays per round
@@ -60,12 +67,14 @@ pub struct Args {
     seed: u64,
 }
 
+/// The result of one contender among one number of targets.
 #[derive(Serialize)]
 pub struct Outcome {
     pub contender: &'static str,
     pub targets: usize,
     rays: usize,
     pub per_ray_ns: f64,
+    /// The share of the rays that hit a target.
     hit_share: f64,
     differences: Differences,
 }
@@ -89,6 +98,7 @@ impl Row for Outcome {
     }
 }
 
+/// Measures every contender with each number of targets.
 pub fn compare(args: &Args) -> Vec<Outcome> {
     if cfg!(not(feature = "rays")) {
         eprintln!("lightyear is left out; build with `--features rays` to include it");
@@ -96,6 +106,7 @@ pub fn compare(args: &Args) -> Vec<Outcome> {
     TARGET_COUNTS.into_iter().flat_map(|targets| compare_among(targets, args)).collect()
 }
 
+/// Measures every contender in one scene that has `targets` capsules.
 fn compare_among(targets: usize, args: &Args) -> Vec<Outcome> {
     let mut random = fastrand::Rng::with_seed(args.seed);
     let scene = Scene::generate(targets, &mut random);
@@ -103,7 +114,7 @@ fn compare_among(targets: usize, args: &Args) -> Vec<Outcome> {
     let mut expected = vec![None; rays.len()];
     Oracle::record(&scene).cast(&rays, &mut expected);
 
-    // Taking turns spreads the machine's changes of pace over all contenders.
+    // The contenders take turns, so that changes in the machine's speed affect them all alike.
     let mut contenders = contenders(&scene);
     let mut results = vec![(Vec::new(), vec![None; rays.len()]); contenders.len()];
     for _ in 0..args.rounds {

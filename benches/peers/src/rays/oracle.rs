@@ -1,10 +1,13 @@
-//! The right answers: every capsule is tested, in double precision, as two spheres and a cylinder.
+//! Gives the right answers for the ray benchmark, by brute force.
+//! It tests every capsule, in double precision, as two spheres and a cylinder.
 
 use super::scene::{HEIGHT_M, RADIUS_M, RANGE_M, Ray, Scene};
 use super::{Contender, Hit};
 
+/// The heights of the centres of a capsule's two end spheres, above its feet.
 const AXIS_ENDS_M: [f64; 2] = [RADIUS_M, HEIGHT_M - RADIUS_M];
 
+/// The contender whose answers the others are compared with.
 pub struct Oracle(Scene);
 
 impl Contender for Oracle {
@@ -19,6 +22,7 @@ impl Contender for Oracle {
     }
 }
 
+/// Returns the nearest target within range that `ray` meets, with the targets where they stood at the ray's time.
 fn nearest(scene: &Scene, ray: &Ray) -> Option<Hit> {
     let entry = |target| {
         let feet = scene.feet_m(target, ray.tick, ray.fraction);
@@ -29,7 +33,7 @@ fn nearest(scene: &Scene, ray: &Ray) -> Option<Hit> {
     (distance <= RANGE_M).then_some(Hit { target, distance_m: distance as f32 })
 }
 
-/// The origin is relative to the capsule's feet.
+/// Returns the distance at which a ray enters an upright capsule. The ray's origin is relative to the capsule's feet.
 fn enter_capsule([x, y, z]: [f64; 3], direction: [f64; 3]) -> Option<f64> {
     let [low, high] = AXIS_ENDS_M;
     let side = enter_sphere([x, 0.0, z], [direction[0], 0.0, direction[2]])
@@ -38,7 +42,8 @@ fn enter_capsule([x, y, z]: [f64; 3], direction: [f64; 3]) -> Option<f64> {
     caps.into_iter().flatten().chain(side).min_by(f64::total_cmp)
 }
 
-/// The lesser root of |origin + t × direction| = radius, if it lies ahead.
+/// Returns the distance at which a ray enters a sphere of `RADIUS_M` at the origin, unless that is behind the ray.
+/// The distance is the lesser root t of |origin + t × direction| = radius.
 fn enter_sphere(origin: [f64; 3], direction: [f64; 3]) -> Option<f64> {
     let dot = |u: [f64; 3], v: [f64; 3]| u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
     let (a, b, c) = (dot(direction, direction), dot(origin, direction), dot(origin, origin) - RADIUS_M * RADIUS_M);

@@ -1,4 +1,5 @@
-//! tickback's `rewind` module, through its public API.
+//! The ray benchmark's contender for tickback. It uses the public API of the `rewind` module, with one capsule as each
+//! target's only hitbox.
 
 use tickback::geometry::{self, Shape};
 use tickback::rewind::{History, Hitbox, Hitboxes, Pose};
@@ -7,6 +8,7 @@ use tickback::time::{Tick, View};
 use super::scene::{HEIGHT_M, RADIUS_M, RANGE_M, Ray, Scene};
 use super::{Contender, Hit};
 
+/// The recorded poses, and the hitbox that every target has.
 pub struct Tickback {
     history: History,
     hitboxes: Hitboxes,

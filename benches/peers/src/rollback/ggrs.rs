@@ -1,4 +1,5 @@
-//! Two ggrs peer-to-peer sessions with default settings, joined by a link.
+//! The rollback benchmark's contender for ggrs: two peer-to-peer sessions with default settings, joined by an
+//! in-memory link.
 
 use std::rc::Rc;
 
@@ -15,6 +16,7 @@ use super::script::{SPARE_FRAMES, Script};
 
 const MAX_HANDSHAKE_FRAMES: usize = 1000;
 
+/// Tells ggrs the types of the game. A player's address is the player's index.
 struct Types;
 
 impl Config for Types {
@@ -24,7 +26,7 @@ impl Config for Types {
     type Address = usize;
 }
 
-/// Encodes as ggrs's UDP socket does: bincode, into a new buffer for each message.
+/// One player's end of the link. It encodes as ggrs's UDP socket does: with bincode, into a new buffer each time.
 struct Socket {
     link: Rc<Link>,
     player: usize,
@@ -42,11 +44,12 @@ impl NonBlockingSocket<usize> for Socket {
     }
 }
 
+/// One player's session and game.
 struct Peer {
     player: usize,
     session: P2PSession<Types>,
     state: State,
-    /// The latest version of the state after the script's timed frames.
+    /// The state after the script's timed frames, as last simulated.
     final_state: Option<State>,
     resimulated_frames: u64,
 }
@@ -61,6 +64,7 @@ impl Peer {
         Ok(Self { player, session, state: State::default(), final_state: None, resimulated_frames: 0 })
     }
 
+    /// Gives the session this player's next input, and carries out the saves, loads and steps that it requests.
     fn advance(&mut self, script: &Script, input_delay: usize) -> Result<()> {
         let present = self.session.current_frame();
         self.session.add_local_input(self.player, script.inputs[present as usize + input_delay][self.player])?;
@@ -86,6 +90,7 @@ impl Peer {
     }
 }
 
+/// Both players' sessions, and the link between them.
 pub struct Ggrs {
     link: Rc<Link>,
     peers: [Peer; 2],

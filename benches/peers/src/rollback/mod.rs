@@ -1,4 +1,5 @@
-//! The rollback session: every contender plays the same inputs at the same depths, encoding included.
+//! Benchmarks a rollback session's cost for each frame, with the encoding of its messages included.
+//! Every contender plays the same inputs at the same rollback depths, and must end in the state that a plain loop gives.
 
 mod game;
 mod ggrs;
@@ -16,30 +17,34 @@ use self::game::State;
 use self::script::Script;
 use crate::report::{Row, median};
 
+/// The numbers of frames by which every frame rolls back.
 const DEPTHS: [usize; 4] = [0, 1, 4, 7];
 const SESSIONS: usize = 2;
 
-/// Both players' sessions and whatever lies between them.
+/// A rollback library under test: both players' sessions, and the link between them.
 pub trait Contender: Sized {
     const NAME: &str;
 
-    /// Joins two sessions by a path that makes each frame roll back by `depth`. Not timed.
+    /// Joins two sessions by a link whose delay makes each frame roll back by `depth` frames. This step is not timed.
     fn connect(depth: usize) -> Result<Self>;
 
     /// Plays the next frame of the script in both sessions.
     fn advance(&mut self, script: &Script) -> Result<()>;
 
-    /// The frames simulated again so far, by both sessions together.
+    /// Returns the number of frames simulated again so far, by both sessions together.
     fn resimulated_frames(&self) -> u64;
 
-    /// Plays on until the timed frames are confirmed, and returns each session's state after them. Not timed.
+    /// Plays on until the timed frames are confirmed, and returns each session's state after those frames.
+    /// This step is not timed.
     fn confirm(&mut self, script: &Script) -> Result<[State; 2]>;
 }
 
+/// Plays a script at a rollback depth, with one contender.
 type Play = fn(usize, &Script) -> Result<Outcome>;
 
 const CONTENDERS: &[Play] = &[play::<ggrs::Ggrs>, play::<tickback::Tickback>];
 
+/// The arguments of the `rollback` command.
 #[derive(clap::Args)]
 pub struct Args {
     /// Frames per round
@@ -53,13 +58,15 @@ pub struct Args {
     seed: u64,
 }
 
+/// The result of one contender at one rollback depth.
 #[derive(Clone, Serialize)]
 pub struct Outcome {
     contender: &'static str,
     pub depth: usize,
     pub per_session_per_frame_ns: f64,
+    /// The measured number of frames simulated again for each frame, which should be close to `depth`.
     mean_depth: f64,
-    /// In hexadecimal, since a JSON number does not hold 64 bits.
+    /// The hash of the final state. It is in hexadecimal, since a JSON number does not hold 64 bits.
     hash: String,
     /// Whether both sessions ended in the state that a plain loop gives.
     matches_plain_loop: bool,
@@ -81,11 +88,12 @@ impl Row for Outcome {
     }
 }
 
+/// Measures every contender at each depth. The outcomes are ordered by depth, and then as in `CONTENDERS`.
 pub fn compare(args: &Args) -> Result<Vec<Outcome>> {
     let script = Script::generate(args.frames as usize, args.seed);
     let mut outcomes = Vec::new();
     for depth in DEPTHS {
-        // Taking turns spreads the machine's changes of pace over all contenders.
+        // The contenders take turns, so that changes in the machine's speed affect them all alike.
         let mut rounds = vec![Vec::new(); CONTENDERS.len()];
         for _ in 0..args.rounds {
             for (play, rounds) in CONTENDERS.iter().zip(&mut rounds) {
@@ -101,6 +109,7 @@ pub fn compare(args: &Args) -> Result<Vec<Outcome>> {
     Ok(outcomes)
 }
 
+/// Times one run of `script` with the contender `C`, in which each frame rolls back by `depth` frames.
 fn play<C: Contender>(depth: usize, script: &Script) -> Result<Outcome> {
     let mut contender = C::connect(depth)?;
     let start = Instant::now();

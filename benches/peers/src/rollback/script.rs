@@ -1,25 +1,28 @@
-//! Seeded inputs that change on every frame, so that repeating the last one is always a wrong guess.
+//! Generates the inputs that every rollback contender plays. Each input differs from the one before it, so a session
+//! that predicts a repeat of the last input is wrong in every frame, and must roll back.
 
 use super::game::{Input, State};
 
-/// Inputs go on for this long after the timed frames, while those are confirmed.
+/// The inputs go on for this many frames after the timed frames, while the timed frames are confirmed.
 pub const SPARE_FRAMES: usize = 64;
 
+/// Both players' inputs for a whole run.
 pub struct Script {
     /// How many frames are timed.
     pub frames: usize,
-    /// `inputs[frame][player]`. Frame 0 is blank, which is what one frame of input delay makes it.
+    /// The inputs, as `inputs[frame][player]`. Frame 0 is blank, as it is in a session with one frame of input delay.
     pub inputs: Vec<[Input; 2]>,
 }
 
 impl Script {
+    /// Returns random inputs for `frames` timed frames and the spare frames after them.
     pub fn generate(frames: usize, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let next = |inputs: &[Input; 2]| Some(inputs.map(|input| input ^ random.u8(1..)));
         Self { frames, inputs: std::iter::successors(Some([0; 2]), next).take(frames + SPARE_FRAMES).collect() }
     }
 
-    /// The state after the timed frames, by a plain loop.
+    /// Returns the state after the timed frames, as a plain loop with no rollback computes it.
     pub fn final_state(&self) -> State {
         let mut state = State::default();
         for &inputs in &self.inputs[..self.frames] {

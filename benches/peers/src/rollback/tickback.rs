@@ -1,5 +1,7 @@
-//! Two of tickback's sessions, joined by a link. As ggrs does, each sends an acknowledgement and every input that the
-//! other has not acknowledged, in a new buffer for each message.
+//! The rollback benchmark's contender for tickback: two sessions, joined by an in-memory link.
+//!
+//! The messages match those of ggrs, so that the comparison is fair. Each message has an acknowledgement and every input
+//! that the other player has not acknowledged, and is written into a new buffer.
 
 use std::rc::Rc;
 
@@ -25,13 +27,17 @@ impl Game for State {
     }
 }
 
+/// One player's session, and the state of its exchange of inputs.
 struct Peer {
     player: usize,
     session: Session<State>,
-    /// Its own inputs from frame 1, and how many of them the other has.
+    /// This player's inputs, from frame 1.
     sent: Vec<Input>,
+    /// How many inputs of `sent` the other player has acknowledged.
     acknowledged: usize,
+    /// How many of the other player's inputs have arrived.
     received: usize,
+    /// The state after the script's timed frames, once those frames are confirmed.
     final_state: Option<State>,
     resimulated_frames: u64,
 }
@@ -51,8 +57,10 @@ impl Peer {
         }
     }
 
+    /// Takes in the other player's inputs, plays one frame, and sends this player's unacknowledged inputs.
     fn advance(&mut self, script: &Script, input_delay: usize, link: &Link) -> Result<()> {
-        let (me, other) = (PlayerId(self.player as u16), PlayerId(1 - self.player as u16));
+        let me = PlayerId(self.player as u16);
+        let other = PlayerId(1 - self.player as u16);
         while let Some(packet) = link.receive(self.player) {
             let message = Messages::new(&packet).next().context("an empty packet")??;
             let (acknowledged, first, inputs): (usize, usize, &[Input]) = message.decode()?;
@@ -80,6 +88,7 @@ impl Peer {
     }
 }
 
+/// Both players' sessions, and the link between them.
 pub struct Tickback {
     link: Rc<Link>,
     peers: [Peer; 2],
@@ -90,6 +99,7 @@ impl Contender for Tickback {
     const NAME: &str = "tickback";
 
     fn connect(depth: usize) -> Result<Self> {
+        // An input arrives on the next frame at the earliest, so depth 0 needs a frame of input delay.
         let input_delay = usize::from(depth == 0);
         Ok(Self {
             link: Link::new(depth + input_delay),

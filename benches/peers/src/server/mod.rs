@@ -1,4 +1,6 @@
-//! The whole game: `tickback serve` and its clients, on a core each.
+//! Measures a whole game: `tickback serve` on one core, and its clients on another.
+//! The `all` command calls `measure` for each load. The figures come from the kernel, the server's metrics and the
+//! clients' report.
 
 mod load;
 mod outcome;
@@ -10,45 +12,46 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use self::load::Setting;
+use self::load::RunSetup;
 pub use self::load::{Clients, Load, ROOT};
 pub use self::outcome::Outcome;
 use self::scrape::Scrape;
 use crate::measure::{self, Plan};
 use crate::transport::free_address;
 
-/// A tick that starts within this is on time: a quarter of a tick.
+/// A tick is on time if it starts at most this late, which is a quarter of a tick.
 const ON_TIME_S: f64 = 1.0 / 240.0;
 
+/// Runs `load` on the binary `tickback`, which is also the bots, and measures the server for the time `window`.
 pub fn measure(tickback: &Path, load: &Load, window: Duration) -> Result<Outcome> {
-    let (folder, admin) = (tempfile::tempdir()?, TcpListener::bind("127.0.0.1:0")?.local_addr()?);
-    let setting =
-        Setting { tickback: &tickback.canonicalize()?, folder: folder.path(), listen: free_address()?, admin };
+    let folder = tempfile::tempdir()?;
+    let admin = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+    let setup = RunSetup { tickback: &tickback.canonicalize()?, folder: folder.path(), listen: free_address()?, admin };
     let warm_up = load.warm_up();
-    let (serve, clients) = (load.server(&setting)?, load.clients(&setting, (warm_up + window).as_secs() + 1)?);
+    let serve = load.server_command(&setup)?;
+    let clients = load.clients_command(&setup, (warm_up + window).as_secs() + 1)?;
 
-    let (start_up, wind_down) = (Duration::from_millis(500), Duration::from_secs(30));
     let plan = Plan {
         clients: load.players,
         tick_hz: 60,
-        start_up,
+        start_up: Duration::from_millis(500),
         warm_up,
         window,
-        wind_down,
+        wind_down: Duration::from_secs(30),
         server_cores: load.server_cores,
     };
     let mut scrapes = Vec::new();
-    let measured = measure::run(&serve, &clients, &plan, || Scrape::of(admin).map(|scrape| scrapes.push(scrape)))?;
+    let measured = measure::run(&serve, &clients, &plan, || Scrape::fetch(admin).map(|scrape| scrapes.push(scrape)))?;
     let metrics = scrapes[1].since(&scrapes[0]);
     let report: serde_json::Value = serde_json::from_str(&measured.clients_stdout)?;
-    let figure = |path: &str| {
+    let reported = |path: &str| {
         report["bots"][0].pointer(path).and_then(|value| value.as_f64()).with_context(|| format!("no {path}"))
     };
     ensure!(
-        scrapes.iter().all(|it| it.get("tickback_connections") >= f64::from(load.players)),
+        scrapes.iter().all(|scrape| scrape.get("tickback_connections") >= f64::from(load.players)),
         "not every client was there"
     );
-    let [agreed, disagreed] = ["/agreed", "/disagreed"].map(|path| figure(path).unwrap_or(f64::NAN));
+    let [agreed, disagreed] = ["/agreed", "/disagreed"].map(|path| reported(path).unwrap_or(f64::NAN));
     let lateness = metrics.histogram("tickback_tick_lateness_seconds");
     let ticks = metrics.get("tickback_tick_lateness_seconds_count");
     Ok(Outcome {
@@ -60,8 +63,8 @@ pub fn measure(tickback: &Path, load: &Load, window: Duration) -> Result<Outcome
         lateness_p50_us: lateness.quantile(0.5) * 1e6,
         lateness_p99_us: lateness.quantile(0.99) * 1e6,
         on_time_share: lateness.count_within(ON_TIME_S) / (ticks + metrics.get("tickback_skipped_ticks_total")),
-        snapshot_bytes_p50: figure("/snapshot_bytes/p50").unwrap_or(f64::NAN),
-        snapshot_share: figure("/snapshot_share")?,
+        snapshot_bytes_p50: reported("/snapshot_bytes/p50").unwrap_or(f64::NAN),
+        snapshot_share: reported("/snapshot_share")?,
         agreed_share: agreed / (agreed + disagreed),
     })
 }

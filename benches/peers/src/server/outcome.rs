@@ -1,46 +1,52 @@
-//! What one load cost the server, and whether it was really carried.
+//! The result of one load on a tickback server: what the load cost, and figures that show whether the server kept up.
+//! `server::measure` makes an `Outcome`, and the `all` command prints it as one row of a table.
 
 use serde::Serialize;
 
 use crate::measure::Cost;
 use crate::report::{Row, median, percent};
 
+/// The measurements of one load.
 #[derive(Clone, Serialize)]
 pub struct Outcome {
     pub label: &'static str,
     pub players: u32,
     #[serde(flatten)]
     pub cost: Cost,
-    /// The part of the cost that is inside the room's tick.
+    /// The part of the CPU time for each player that is spent inside the room's tick.
     pub tick_per_player_us: f64,
+    /// How late a tick started: the median, and below it the 99th percentile.
     pub lateness_p50_us: f64,
     pub lateness_p99_us: f64,
+    /// The share of ticks that started within a quarter of a tick of their time.
     pub on_time_share: f64,
-    /// Only bots report this and `agreed_share`. With other clients they are NaN.
+    /// The median size of a snapshot. Only bots report it, so it is NaN with other clients.
     pub snapshot_bytes_p50: f64,
+    /// The share of the snapshots due that reached the clients.
     pub snapshot_share: f64,
+    /// The share of shots whose verdict matched the shooter's screen. It is NaN unless bots fired.
     pub agreed_share: f64,
 }
 
 impl Outcome {
-    /// Each figure's median over `runs` of one load, of which there is at least one.
+    /// Returns each figure's median over `runs`, which are of one load and must not be empty.
     pub fn median(runs: &[&Outcome]) -> Outcome {
-        let of = |figure: fn(&Outcome) -> f64| median(runs.iter().map(|run| figure(run)).collect());
+        let median_of = |figure: fn(&Outcome) -> f64| median(runs.iter().map(|run| figure(run)).collect());
         Outcome {
             label: runs[0].label,
             players: runs[0].players,
             cost: Cost::median(&Vec::from_iter(runs.iter().map(|run| &run.cost))),
-            tick_per_player_us: of(|it| it.tick_per_player_us),
-            lateness_p50_us: of(|it| it.lateness_p50_us),
-            lateness_p99_us: of(|it| it.lateness_p99_us),
-            on_time_share: of(|it| it.on_time_share),
-            snapshot_bytes_p50: of(|it| it.snapshot_bytes_p50),
-            snapshot_share: of(|it| it.snapshot_share),
-            agreed_share: of(|it| it.agreed_share),
+            tick_per_player_us: median_of(|run| run.tick_per_player_us),
+            lateness_p50_us: median_of(|run| run.lateness_p50_us),
+            lateness_p99_us: median_of(|run| run.lateness_p99_us),
+            on_time_share: median_of(|run| run.on_time_share),
+            snapshot_bytes_p50: median_of(|run| run.snapshot_bytes_p50),
+            snapshot_share: median_of(|run| run.snapshot_share),
+            agreed_share: median_of(|run| run.agreed_share),
         }
     }
 
-    /// Whether the server or its clients could not keep up.
+    /// Returns whether the server or its clients could not keep up.
     pub fn is_saturated(&self) -> bool {
         self.on_time_share < 0.9 || self.snapshot_share < 0.9
     }

@@ -1,4 +1,5 @@
-//! Drives many clients of any transport, and counts what arrives.
+//! Drives many clients of any transport at 60 Hz, and counts the messages that arrive in each direction.
+//! The `transport-clients` command runs it, as the load for a transport's server.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -13,18 +14,20 @@ use super::workload::{TICK, TICK_HZ, Tally};
 use crate::report::{Row, percent};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
-/// Time for handshakes to end and backlogs to drain before counting starts.
+/// The time for handshakes to end and backlogs to drain, before counting starts.
 const SETTLE: Duration = Duration::from_secs(1);
 
+/// One client of a transport.
 pub trait Client: Sized + Send + 'static {
+    /// Connects to `server`. The `id` is unique among this process's clients.
     async fn connect(server: SocketAddr, id: u32) -> Result<Self>;
 
-    /// Sends one input, and returns the totals so far.
+    /// Sends one input, and returns the counts of messages so far.
     fn tick(&mut self) -> Result<Tally>;
 }
 
-/// Messages received as a share of those due at the full rate, so a slow sender shows as well as a lost packet.
-/// The edges of the count can move it by a tick's worth either way.
+/// The messages received, as a share of those due at the full rate. A slow sender lowers a share, as packet loss does.
+/// The start and the end of the count can move a share by one tick's messages either way.
 #[derive(Serialize, Deserialize)]
 pub struct Delivery {
     pub clients: u32,
@@ -40,6 +43,7 @@ impl Row for Delivery {
     }
 }
 
+/// Connects the clients, spreads their ticks evenly over the tick's length, and counts their messages.
 pub async fn run<C: Client>(args: &ClientsArgs) -> Result<Delivery> {
     let mut clients = Vec::new();
     for id in 0..args.clients {
@@ -55,9 +59,14 @@ pub async fn run<C: Client>(args: &ClientsArgs) -> Result<Delivery> {
 
     let due = f64::from(args.clients) * f64::from(args.seconds) * f64::from(TICK_HZ);
     let share = |count: fn(&Tally) -> u32| tallies.iter().map(count).map(f64::from).sum::<f64>() / due;
-    Ok(Delivery { clients: args.clients, inputs_share: share(|t| t.inputs), snapshots_share: share(|t| t.snapshots) })
+    Ok(Delivery {
+        clients: args.clients,
+        inputs_share: share(|tally| tally.inputs),
+        snapshots_share: share(|tally| tally.snapshots),
+    })
 }
 
+/// Ticks `client` from `start`, and returns the messages that arrived in the time `counted`, after settling.
 async fn drive(mut client: impl Client, start: Instant, counted: Duration) -> Result<Tally> {
     let mut interval = interval_at(start, TICK);
     let mut tick_until = async |end: Instant| loop {

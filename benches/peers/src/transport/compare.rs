@@ -1,4 +1,5 @@
-//! Measures each transport in turn, with this program as both the server and the clients.
+//! Measures each bare transport in turn, for the `transport` and `all` commands.
+//! It starts this program twice for each transport: once as the server, and once as all the clients.
 
 use std::process::Command;
 use std::time::Duration;
@@ -17,6 +18,7 @@ const START_UP: Duration = Duration::from_secs(1);
 const WARM_UP: Duration = Duration::from_secs(4);
 const WIND_DOWN: Duration = Duration::from_secs(30);
 
+/// The arguments of the `transport` command.
 #[derive(clap::Args)]
 pub struct Args {
     /// How many clients
@@ -30,6 +32,7 @@ pub struct Args {
     only: Option<Kind>,
 }
 
+/// What one transport cost its server, and how many of its messages arrived.
 #[derive(Serialize)]
 pub struct Outcome {
     pub transport: String,
@@ -40,16 +43,16 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The median cost over `runs` of one transport, of which there is at least one, and the worst delivery.
+    /// Returns the median cost and the worst delivery over `runs`, which are of one transport and must not be empty.
     pub fn median(runs: &[&Outcome]) -> Outcome {
-        let least = |share: fn(&Delivery) -> f64| runs.iter().map(|run| share(&run.delivery)).fold(f64::MAX, f64::min);
+        let worst = |share: fn(&Delivery) -> f64| runs.iter().map(|run| share(&run.delivery)).fold(f64::MAX, f64::min);
         Outcome {
             transport: runs[0].transport.clone(),
             cost: Cost::median(&Vec::from_iter(runs.iter().map(|run| &run.cost))),
             delivery: Delivery {
                 clients: runs[0].delivery.clients,
-                inputs_share: least(|it| it.inputs_share),
-                snapshots_share: least(|it| it.snapshots_share),
+                inputs_share: worst(|delivery| delivery.inputs_share),
+                snapshots_share: worst(|delivery| delivery.snapshots_share),
             },
         }
     }
@@ -72,6 +75,7 @@ impl Row for Outcome {
     }
 }
 
+/// Measures every transport, or only the transport that `args` names.
 pub fn compare(args: &Args) -> Result<Vec<Outcome>> {
     let plan = Plan {
         clients: args.clients,
@@ -85,11 +89,12 @@ pub fn compare(args: &Args) -> Result<Vec<Outcome>> {
     let kinds = Kind::value_variants().iter().filter(|&&kind| args.only.is_none_or(|only| only == kind));
     let kinds = kinds.filter_map(Kind::to_possible_value);
     kinds
-        .map(|kind| baseline(kind.get_name(), &plan).with_context(|| format!("measuring {}", kind.get_name())))
+        .map(|kind| measure_transport(kind.get_name(), &plan).with_context(|| format!("measuring {}", kind.get_name())))
         .collect()
 }
 
-fn baseline(kind: &str, plan: &Plan) -> Result<Outcome> {
+/// Runs the server and the clients of the transport named `kind`, and measures the server as `plan` says.
+fn measure_transport(kind: &str, plan: &Plan) -> Result<Outcome> {
     let program = std::env::current_exe()?;
     let address = socket::free_address()?.to_string();
     let load = plan.warm_up + plan.window;

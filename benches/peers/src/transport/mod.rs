@@ -1,4 +1,5 @@
-//! Transport baselines: what it costs a server to move a game's bytes, with no game.
+//! Benchmarks bare transports: what it costs a server to move a game's bytes, with no game.
+//! Plain UDP, quinn and renet each have a server and a client here, and all of them carry the messages of `workload`.
 
 mod clients;
 mod compare;
@@ -19,9 +20,10 @@ use self::clients::Delivery;
 pub use self::compare::{Args, Outcome, compare};
 pub use self::socket::{free_address, listen, parse_loopback};
 
-/// The most that netcode allows.
+/// The most clients that renet's netcode layer allows.
 const MAX_CLIENTS: u32 = 1024;
 
+/// A transport to measure.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Kind {
     Udp,
@@ -29,6 +31,7 @@ enum Kind {
     Renet,
 }
 
+/// The arguments of the `transport-server` command.
 #[derive(clap::Args)]
 pub struct ServerArgs {
     kind: Kind,
@@ -40,6 +43,7 @@ pub struct ServerArgs {
     seconds: u32,
 }
 
+/// The arguments of the `transport-clients` command.
 #[derive(clap::Args)]
 pub struct ClientsArgs {
     kind: Kind,
@@ -54,6 +58,7 @@ pub struct ClientsArgs {
     seconds: u32,
 }
 
+/// Runs one transport's server until its time is up.
 pub fn serve(args: &ServerArgs) -> Result<()> {
     let socket = socket::listen(args.listen)?;
     let lifetime = Duration::from_secs(args.seconds.into());
@@ -64,6 +69,7 @@ pub fn serve(args: &ServerArgs) -> Result<()> {
     }
 }
 
+/// Runs one transport's clients, and returns the share of messages that arrived.
 pub fn play(args: &ClientsArgs) -> Result<Delivery> {
     let runtime = runtime()?;
     match args.kind {
@@ -73,6 +79,7 @@ pub fn play(args: &ClientsArgs) -> Result<Delivery> {
     }
 }
 
+/// Returns a tokio runtime with a single thread.
 fn runtime() -> Result<tokio::runtime::Runtime> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
 }

@@ -1,4 +1,5 @@
-//! QUIC datagrams with quinn's default settings: one reader task per connection, and one task that ticks.
+//! The transport benchmark's server and client for QUIC datagrams, with quinn's default settings.
+//! The server has one task that reads each connection, and one task that ticks and sends the snapshots.
 
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -16,11 +17,14 @@ use super::identity::{self, SERVER_NAME};
 use super::socket;
 use super::workload::{INPUT, TICK, Tally, snapshot};
 
+/// A connected client, as the server sees it.
 struct Peer {
     connection: Connection,
+    /// The number of inputs received, which the connection's reader task counts.
     inputs: Arc<AtomicU32>,
 }
 
+/// Accepts clients on `socket`, and sends each a snapshot in every tick, for the time `lifetime`.
 pub async fn serve(socket: UdpSocket, lifetime: Duration) -> Result<()> {
     let (certificate, key) = identity::der()?;
     let config = ServerConfig::with_single_cert(vec![certificate], key.into())?;
@@ -46,6 +50,7 @@ pub async fn serve(socket: UdpSocket, lifetime: Duration) -> Result<()> {
     Ok(())
 }
 
+/// Finishes a client's handshake, hands the client to the ticking task through `join`, and counts its inputs.
 async fn read_inputs(incoming: Incoming, join: mpsc::UnboundedSender<Peer>) {
     let Ok(connection) = incoming.await else { return };
     let inputs = Arc::new(AtomicU32::new(0));
@@ -56,6 +61,7 @@ async fn read_inputs(incoming: Incoming, join: mpsc::UnboundedSender<Peer>) {
     }
 }
 
+/// A client with its own endpoint, and a task that counts its snapshots.
 pub struct QuinnClient {
     connection: Connection,
     tally: Arc<Mutex<Tally>>,
@@ -78,6 +84,7 @@ impl Client for QuinnClient {
     }
 }
 
+/// Counts each snapshot in `tally`, until the connection closes.
 async fn read_snapshots(connection: Connection, tally: Arc<Mutex<Tally>>) {
     while let Ok(datagram) = connection.read_datagram().await {
         tally.lock().expect("counting does not panic").count(&datagram);

@@ -1,4 +1,5 @@
-//! renet over netcode, with one unreliable channel, polled once per tick as a game loop does.
+//! The transport benchmark's server and client for renet, over its netcode layer, with one unreliable channel.
+//! Both sides poll once per tick, as a game loop does.
 
 use std::collections::HashMap;
 use std::net::{SocketAddr, UdpSocket};
@@ -18,7 +19,8 @@ use super::{MAX_CLIENTS, socket};
 const PROTOCOL_ID: u64 = 1;
 const CHANNEL: u8 = 0;
 
-/// The default configuration also has two reliable channels, which would cost time and carry nothing.
+/// Returns a config with only an unreliable channel.
+/// The default config also has two reliable channels, which would cost time and carry nothing.
 fn connection_config() -> ConnectionConfig {
     let channel =
         ChannelConfig { channel_id: CHANNEL, max_memory_usage_bytes: 1 << 20, send_type: SendType::Unreliable };
@@ -29,6 +31,7 @@ fn connection_config() -> ConnectionConfig {
     }
 }
 
+/// Accepts clients on `socket`, and sends each a snapshot in every tick, for the time `lifetime`.
 pub fn serve(socket: UdpSocket, lifetime: Duration) -> Result<()> {
     let config = ServerConfig {
         current_time: SystemTime::UNIX_EPOCH.elapsed()?,
@@ -63,15 +66,17 @@ pub fn serve(socket: UdpSocket, lifetime: Duration) -> Result<()> {
     Ok(())
 }
 
+/// A renet client with its own socket.
 pub struct NetcodeClient {
     client: RenetClient,
     transport: NetcodeClientTransport,
+    /// The time up to which the client and its transport have been updated.
     updated: Instant,
     tally: Tally,
 }
 
 impl Client for NetcodeClient {
-    /// The handshake goes on in the first ticks.
+    /// Returns at once. The handshake goes on during the first ticks.
     async fn connect(server: SocketAddr, id: u32) -> Result<Self> {
         let authentication = ClientAuthentication::Unsecure {
             protocol_id: PROTOCOL_ID,

@@ -1,4 +1,5 @@
-//! Plain UDP, the floor: no encryption, no acknowledgements, and one wake-up per tick.
+//! The transport benchmark's server and client for plain UDP, which is the least that any transport can cost.
+//! There is no encryption and no acknowledgement, and each side wakes once per tick.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
@@ -12,14 +13,18 @@ use super::socket;
 use super::workload::{INPUT, TICK_HZ, Tally, snapshot, ticks};
 
 const BUFFER_BYTES: usize = 1500;
+/// The server forgets a client that has been silent for this many ticks.
 const TIMEOUT_TICKS: u32 = 5 * TICK_HZ;
 
+/// A client, as the server sees it.
 #[derive(Default)]
 struct Peer {
+    /// The number of inputs received.
     inputs: u32,
     silent_ticks: u32,
 }
 
+/// Sends a snapshot in every tick to each address that sends inputs to `socket`, for the time `lifetime`.
 pub fn serve(socket: &UdpSocket, lifetime: Duration) -> Result<()> {
     let mut peers = HashMap::<SocketAddr, Peer>::new();
     let mut buffer = [0; BUFFER_BYTES];
@@ -38,6 +43,7 @@ pub fn serve(socket: &UdpSocket, lifetime: Duration) -> Result<()> {
     Ok(())
 }
 
+/// A client with its own socket.
 pub struct UdpClient {
     socket: UdpSocket,
     tally: Tally,
@@ -60,6 +66,7 @@ impl Client for UdpClient {
     }
 }
 
+/// Turns the error of a non-blocking call that would have blocked into `None`.
 fn unless_blocked<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
