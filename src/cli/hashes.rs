@@ -27,13 +27,14 @@ fn compare(hashes: [Option<String>; 2]) -> Result<String, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::arena;
+    use crate::arena::{Arena, Deathmatch};
     use crate::duel::Duel;
+    use crate::mode::Mode;
     use crate::rollback::Game;
 
     #[test]
     fn these_revisions_give_the_pinned_hashes() {
-        assert_eq!((arena::REVISION, Duel::REVISION), (2, 1));
+        assert_eq!((Arena::<Deathmatch>::default().revision(), Duel::REVISION), (2, 1));
         assert_eq!(crate::determinism_hashes(), PINNED_HASHES.map(|(_, hash)| Some(hash.into())));
     }
 

@@ -68,7 +68,7 @@ impl FuzzedRoom {
             live.stop(&live.conclude(&Match::new("m".into(), 0), EndReason::LIMIT));
         }
         live.credit_members();
-        live.out.verdicts.clear();
+        crate::shots::TickVerdicts::of(&mut live.out).clear();
         live.out.records = Some(Vec::new());
     }
 

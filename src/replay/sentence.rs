@@ -270,7 +270,7 @@ mod tests {
 
         let body = Body { id: PlayerId(1), ..Body::default() };
         let near = Verdict { near_miss: Some(NearMiss { body, part: 0, miss_by: 0.03 }), ..shot(8.5) };
-        let met = Verdict { target: Some(Impact { body, part: 0, distance: 12.0 }), ..shot(6.0) };
+        let met = Verdict { hit: Some(Hit::Player(Impact { body, part: 0, distance: 12.0 })), ..shot(6.0) };
         let flight = Some(Flight { launched: Tick(100), muzzle: [0.0; 3], metres: 20.0 });
         let behind = Body { position: [12.0, 0.0, 0.5], ..body };
         let far = Verdict { near_miss: Some(NearMiss { body: behind, part: 0, miss_by: 4.0 }), ..near };
@@ -278,7 +278,7 @@ mod tests {
         let cases = [
             (near, "missed the head of Bo by 3 cm; rewound 142 ms"),
             (
-                Verdict { outcome: Outcome::Blocked, obstacle: Some(4.0), ..near },
+                Verdict { outcome: Outcome::Blocked, hit: Some(Hit::Level { distance: 4.0 }), ..near },
                 "was stopped by cover after 4.0 m, short of the head of Bo; rewound 142 ms",
             ),
             (
@@ -310,15 +310,15 @@ mod tests {
                 "ran out of range 4.0 m from the head of Bo, and was not on it; rewound 142 ms",
             ),
             (
-                Verdict { obstacle: Some(8.0), mover: Some(0), ..far },
+                Verdict { hit: Some(Hit::Mover { number: 0, distance: 8.0 }), ..far },
                 "met a lift or a door 4.0 m from the head of Bo, and was not on it; rewound 142 ms",
             ),
             (
-                Verdict { flight, pass, obstacle: Some(0.5), ..near },
+                Verdict { flight, pass, hit: Some(Hit::Level { distance: 0.5 }), ..near },
                 "missed the head of Bo by 3 cm after 200 ms in the air, with a projectile that landed after 20.5 m; rewound 142 ms",
             ),
             (
-                Verdict { flight, obstacle: Some(0.5), ..shot(6.0) },
+                Verdict { flight, hit: Some(Hit::Level { distance: 0.5 }), ..shot(6.0) },
                 "missed with a projectile that landed after 20.5 m; rewound 100 ms",
             ),
             (
@@ -332,7 +332,7 @@ mod tests {
 
         let hit = |pellet| Verdict { outcome: Outcome::Hit, damage: 8, pellet, ..met };
         let own = Impact { body: Body::default(), part: 0, distance: 1.0 };
-        let splash = Verdict { cause: Cause::Blast, further: 1, target: Some(own), ..hit(0) };
+        let splash = Verdict { cause: Cause::Blast, further: 1, hit: Some(Hit::Player(own)), ..hit(0) };
         let shots: [(&[Verdict], &str); 3] = [
             (&[near, hit(1), hit(2)], "hit with 2 of 3 pellets, for 16 damage to Bo; rewound 100 ms"),
             (

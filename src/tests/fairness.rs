@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::game::Game;
 use super::*;
-use crate::arena::{Arena, Objective, World};
+use crate::arena::{Arena, Entity, EntityKind, Objective, World};
 use crate::client::Join;
 use crate::geometry::Shape;
-use crate::mode::{Modes, Outbox, Phase};
+use crate::mode::{Modes, Outbox};
 use crate::rewind::{Outcome, VoidReason};
 use crate::server::Command;
 
@@ -104,25 +104,24 @@ struct Statue {}
 impl Objective for Statue {
     const NAME: &'static str = "arena";
 
-    fn props(&self) -> Vec<Shape> {
-        vec![Shape::Cuboid { min: [-1.0; 3], max: [1.0; 3] }]
+    fn entity_kinds(&self) -> Vec<EntityKind> {
+        vec![EntityKind::cover("statue", Shape::Cuboid { min: [-1.0; 3], max: [1.0; 3] })]
     }
 
-    fn tick(&mut self, world: &mut World, _: &mut Outbox) -> Phase {
-        world.place_prop(0, [0.0; 3], 0.0);
-        Phase::Playing
+    fn start(&mut self, world: &mut World, _: &mut Outbox) {
+        world.spawn_entity(Entity::new(0, [0.0; 3]));
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_first_spectator_of_the_largest_room_sees_its_props() {
+async fn the_first_spectator_of_the_largest_room_sees_its_cover() {
     let config = Config::parse("[room.arena]\nmax_players = 128", &Modes::default().with(Arena::<Statue>::default()));
     let sim_server = Sim::new(config.unwrap()).start(false).unwrap();
     let _player = Game::join(&sim_server, 1, None).await;
     let mut spectator = Game::join_as(&sim_server, 2, Join::spectator).await;
     spectator.run(60).await;
     let scene = spectator.arena().scene().unwrap();
-    assert_eq!((scene.players.len(), scene.props.len()), (1, 1));
+    assert_eq!((scene.players.len(), scene.entities.len()), (1, 1));
 }
 
 #[tokio::test(start_paused = true)]

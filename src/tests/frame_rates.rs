@@ -1,11 +1,13 @@
 //! The client in a game's frame loop: any frame rate, another revision of the rules, and a level that it already has.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::game::Game;
 use super::*;
-use crate::arena::{Arena, Deathmatch};
+use crate::arena::{Arena, ArenaClient, Deathmatch};
+use crate::client::{Client, Join, Status};
 use crate::geometry::Level;
 use crate::mode::{Blueprint, Mode, SettingError, Setup};
 use crate::rewind::Outcome;
@@ -84,30 +86,17 @@ async fn a_click_between_ticks_hits_a_centimetre_inside_the_edge_and_misses_a_ce
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_client_of_another_revision_plays_on_without_prediction() {
-    for (modes, predicts) in [(built_in(), true), (built_in().with(NextRevision), false)] {
-        let sim_server = Sim::new(Config::parse(LANE, &modes).unwrap()).start(false).unwrap();
-        let target = tokio::spawn(strafe(Game::join(&sim_server, 1, None).await));
-        let mut game = Game::join(&sim_server, 2, None).await;
-        game.run(60).await;
-        let start = game.me().position[0];
-
-        game.controls.walk = [1.0, 0.0];
-        game.run(6).await;
-        assert_eq!(game.me().position[0] > start, predicts, "100 ms is less than a round trip");
-        game.run(24).await;
-        game.controls.walk = [0.0; 2];
-        game.run(30).await;
-        let walked = game.me().position[0] - start;
-        assert!((2.8..3.4).contains(&walked), "half a second at 6 m/s took it {walked} m");
-
-        for metres in [0.39, 0.41] {
-            game.fire_beside(metres);
-            game.run(30).await;
-        }
-        assert_eq!(game.outcomes(), [Outcome::Hit, Outcome::Miss]);
-        target.abort();
+async fn a_client_of_another_movement_revision_is_refused_and_told_both_revisions() {
+    let sim_server = Sim::new(Config::parse(LANE, &built_in().with(NextRevision)).unwrap()).start(false).unwrap();
+    let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
+    let (mut client, link) = Client::unstarted(join, ArenaClient::new);
+    tokio::spawn(link.run(sim_server.net.bind((Ipv4Addr::LOCALHOST, 1).into()), SimServer::ADDRESS, Some(1)));
+    for _ in 0..60 {
+        tokio::time::sleep(Duration::from_millis(16)).await;
+        client.update();
     }
+    let Status::Closed(goodbye) = client.status() else { panic!("the client is {:?}", client.status()) };
+    assert!(goodbye.reason.contains("revision 3 of the arena's movement, and this client has 2"), "{goodbye}");
 }
 
 #[tokio::test(start_paused = true)]

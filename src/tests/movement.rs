@@ -214,13 +214,16 @@ impl Shooter {
             let beside =
                 [0.38, -0.42, 0.42, -0.38, 0.0][number as usize % 5] / Vec3::from(eye).distance(other.position.into());
             arena.set_controls(Controls { aim: Aim::from_radians(yaw + beside, pitch), ..controls });
-            self.seen.extend(arena.fire().map(|fired| (fired.shot, fired.pellets[0].1.map(|impact| impact.part))));
+            if let Ok(fired) = arena.fire() {
+                let pellet = &fired.pellets[0];
+                self.seen.insert(fired.shot, pellet.player().map(|_| pellet.hits[0].part));
+            }
         }
         arena.set_controls(controls);
         self.game.client.update();
         while let Some(event) = self.game.arena().next_event() {
             let Event::Verdict(reply) = event else { continue };
-            let agrees = self.seen.remove(&reply.shot) == Some(reply.target.map(|(_, part)| part));
+            let agrees = self.seen.remove(&reply.shot) == Some(reply.player().map(|_| reply.part));
             self.verdicts[if agrees { usize::from(reply.outcome == Outcome::Hit) } else { 2 }] += 1;
         }
         self.game.me()

@@ -56,16 +56,15 @@ fn a_game_joins_shoots_and_leaves_from_an_ordinary_thread() {
     assert_eq!(*games[0].status(), Status::Connecting);
     let target = play_until(&mut games, |game| Some(game.players().find(|player| player.name == "target")?.id));
 
-    // A machine that stalls for half a second makes a shot expire, so it gets a few tries.
-    let hit = (0..10).find_map(|_| {
-        let shot = play_until(&mut games, fire);
-        let reply = next_event(&mut games, |event| if let Event::Verdict(reply) = event { Some(reply) } else { None });
-        assert_eq!(reply.shot, shot);
-        (reply.outcome == Outcome::Hit).then_some(reply)
-    });
-    assert_eq!(hit.unwrap().target, Some((target, 0)));
+    // The target stands still, so every shot must hit its body, which takes 20 of its 100 health.
+    let verdict = |event| if let Event::Verdict(reply) = event { Some(reply) } else { None };
     let damage = |event| if let Event::Damage { victim, health, .. } = event { Some((victim, health)) } else { None };
-    assert_eq!(next_event(&mut games, damage), (target, 80));
+    for health_left in [80, 60, 40] {
+        let shot = play_until(&mut games, fire);
+        let reply = next_event(&mut games, verdict);
+        assert_eq!((reply.shot, reply.outcome, reply.player(), reply.part), (shot, Outcome::Hit, Some(target), 0));
+        assert_eq!(next_event(&mut games, damage), (target, health_left));
+    }
 
     games.pop().unwrap().leave();
     let left = |event| if let Event::Notice(Notice::Left(id, code)) = event { Some((id, code)) } else { None };

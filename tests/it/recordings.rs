@@ -9,11 +9,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
-use tickback::arena::{Arena, Objective, World};
+use tickback::arena::{Arena, Entity, EntityKind, Objective, World};
 use tickback::bots::{Script, Sim};
 use tickback::config::Config;
+use tickback::geometry::Aim;
 use tickback::geometry::Shape;
 use tickback::mode::{Modes, Outbox, Phase};
+use tickback::rewind::EntityId;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
@@ -147,24 +149,34 @@ fn every_duel_replays_and_a_relay_opens_without_being_simulated() {
 
 /// A wall that slides to and fro across the middle of the yard.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Shutter {}
+struct Shutter {
+    #[serde(skip)]
+    entity: Option<EntityId>,
+}
 
 impl Objective for Shutter {
     const NAME: &'static str = "shutter";
 
-    fn props(&self) -> Vec<Shape> {
-        vec![Shape::Cuboid { min: [-1.0, 0.0, -0.1], max: [1.0, 3.0, 0.1] }]
+    fn entity_kinds(&self) -> Vec<EntityKind> {
+        vec![EntityKind::cover("shutter", Shape::Cuboid { min: [-1.0, 0.0, -0.1], max: [1.0, 3.0, 0.1] })]
+    }
+
+    fn start(&mut self, world: &mut World, _: &mut Outbox) {
+        let mut shutter = Entity::new(0, [0.0; 3]);
+        shutter.aim = Aim::from_radians(0.3, 0.0);
+        self.entity = world.spawn_entity(shutter);
     }
 
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
-        world.place_prop(0, [(out.now().0 % 120).abs_diff(60) as f32 / 10.0 - 3.0, 0.0, 0.0], 0.3);
+        let x = (out.now().0 % 120).abs_diff(60) as f32 / 10.0 - 3.0;
+        world.change_entity(self.entity.unwrap(), |shutter| shutter.position[0] = x);
         out.record(tickback::arena::FIRST_OBJECTIVE_TAG, "the objective's own");
         Phase::Playing
     }
 }
 
 #[test]
-fn an_objective_with_props_replays_in_a_program_that_does_not_know_it() {
+fn an_objective_with_cover_replays_in_a_program_that_does_not_know_it() {
     let folder = Folder::new(
         "[room.a]\nmode = 'shutter'\nhealth = 1000000\nspawns = [[0, 0, 4], [0, 0, -4]]",
         &shooters(2, 20).replace("wander", "strafe"),
@@ -177,7 +189,7 @@ fn an_objective_with_props_replays_in_a_program_that_does_not_know_it() {
     // With no rewind the shutter is somewhere else, and stops shots that passed it.
     let (_, text) =
         folder.run(&format!("replay {} --max-rewind-ms 0 --json", folder.find(".mcap").file_name().unwrap().display()));
-    assert!(text.contains("was stopped by a prop"), "{text}");
+    assert!(text.contains("was stopped by the shutter"), "{text}");
 }
 
 #[test]

@@ -7,7 +7,7 @@
 mod compare;
 pub(crate) mod evidence;
 mod explain;
-mod format;
+pub(crate) mod format;
 mod legacy;
 mod moments;
 mod moves;

@@ -99,7 +99,7 @@ fn outside_the_collider(rules: &Rules, stance: u8, part: &Hitbox) -> Option<Stri
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::arena::*;
+    use super::*;
 
     fn warned(settings: Value) -> Vec<String> {
         warnings(&Rules::for_test(settings)).collect()

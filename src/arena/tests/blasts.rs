@@ -15,7 +15,7 @@ fn summary(verdicts: &[Verdict]) -> Vec<(Cause, Option<u16>, u32)> {
 fn a_direct_hit_is_not_also_splashed_and_the_rest_take_less_the_further_they_are() {
     // It meets B's body at a height of 0.8 and a z of -9.6. C's skin is 2 m from there, and the next is out of reach.
     let mut yard = Yard::new(rockets(), &[[0.0; 3], [0.0, 0.0, -10.0], [2.4, 0.0, -9.6], [-4.5, 0.0, -9.6]]);
-    assert_eq!(yard.fire(A, 0, [0.0, 0.8, -9.6]).pellets[0].1, None);
+    assert_eq!(yard.fire(A, 0, [0.0, 0.8, -9.6]).pellets[0].hits, []);
     let verdicts = yard.verdicts(60);
     assert_eq!(summary(&verdicts), [(Cause::Projectile, Some(1), 100), (Cause::Blast, Some(2), 40)]);
     let speeds: Vec<_> = verdicts.iter().map(|it| Vec3::from(it.push).length().round()).collect();
@@ -24,12 +24,12 @@ fn a_direct_hit_is_not_also_splashed_and_the_rest_take_less_the_further_they_are
 }
 
 #[test]
-fn a_wall_a_door_or_a_prop_shields_from_a_blast() {
+fn a_wall_a_door_or_cover_shields_from_a_blast() {
     let hurt = |settings: Value, places: [[f32; 3]; 2], point: [f32; 3]| {
         let mut all = rockets();
         all.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
         let mut yard = Yard::new(all, &places);
-        yard.rules(|world, _| world.place_prop(1, [0.0, 0.0, -10.0], 0.0));
+        yard.rules(|world, _| world.spawn_entity(Entity::new(COVER, [0.0, 0.0, -10.0])));
         yard.0.run(20);
         yard.fire(A, 0, point);
         yard.verdicts(60).iter().filter_map(|it| it.player_hit()).map(|hit| hit.part).collect::<Vec<_>>()
@@ -38,7 +38,7 @@ fn a_wall_a_door_or_a_prop_shields_from_a_blast() {
         json!({"kind": "door", "min": [-2, 0, -10.1], "max": [2, 3, -9.9], "travel": [0, 3, 0], "trigger": "rules"});
     let (behind, before) = ([[0.0; 3], [0.0, 0.0, -10.6]], [0.0, 0.0, -9.0]);
     assert_eq!(hurt(json!({}), behind, before), [0]);
-    assert_eq!(hurt(json!({"has_props": true}), behind, before), [0u8; 0]);
+    assert_eq!(hurt(json!({"has_cover": true}), behind, before), [0u8; 0]);
     assert_eq!(hurt(json!({"node": {"door": door}}), behind, before), [0u8; 0]);
     assert_eq!(hurt(json!({}), [[5.0, 0.0, 0.0], [16.21, 0.0, 0.0]], [15.2, 1.0, 0.0]), [0u8; 0]);
 }

@@ -37,7 +37,7 @@ fn a_moving_entity_is_hit_where_it_was_drawn_and_the_verdict_and_the_reply_name_
         if tick == 30 {
             let [x, y, z] = yard.scene(A).entities[0].1.position;
             let fired = yard.fire(A, 0, [x, y, z + 1.0]);
-            assert_eq!((fired.pellets[0].1, fired.struck[0].1.target), (None, Target::Entity(id)));
+            assert_eq!((fired.pellets[0].player(), fired.pellets[0].hits[0].target), (None, Target::Entity(id)));
         }
         yard.rules(move |world, _| world.change_entity(id, |it| it.position[0] += 0.3));
     }
@@ -45,7 +45,11 @@ fn a_moving_entity_is_hit_where_it_was_drawn_and_the_verdict_and_the_reply_name_
     let hit = verdict.entity_hit().unwrap();
     assert_eq!((verdict.outcome, verdict.player_hit(), verdict.damage), (Outcome::Hit, None, 40));
     assert_eq!((hit.id, hit.kind, hit.part), (id, MONSTER, 1));
-    assert!(yard.events(A).iter().any(|it| matches!(it, Event::Verdict(reply) if reply.entity == Some((id, 1)))));
+    assert!(
+        yard.events(A)
+            .iter()
+            .any(|it| matches!(it, Event::Verdict(reply) if (reply.hit, reply.part) == (Some(Target::Entity(id)), 1)))
+    );
 }
 
 #[test]
@@ -77,7 +81,10 @@ fn an_entity_shields_a_player_and_one_of_no_hitbox_does_not_and_an_allys_is_unhu
         spawn(&mut yard, Entity { team, ..Entity::new(kind, [0.0, 0.0, -7.0]) });
         yard.fire(A, 0, [0.0, 0.6, -8.0]);
         let verdict = yard.verdicts(20)[0];
-        assert_eq!((verdict.outcome, verdict.entity_hit().is_some(), verdict.player_hit().is_none()), (outcome, is_met, is_met));
+        assert_eq!(
+            (verdict.outcome, verdict.entity_hit().is_some(), verdict.player_hit().is_none()),
+            (outcome, is_met, is_met)
+        );
     }
 }
 
@@ -148,19 +155,21 @@ fn meddle(world: &mut World, rng: &mut crate::Rng) {
 }
 
 #[test]
-fn a_verdict_says_which_prop_or_mover_stopped_it() {
+fn a_verdict_says_which_cover_or_mover_stopped_it() {
     let door = json!({"kind": "door", "min": [3, 0, -1], "max": [3.2, 3, 1], "travel": [0, 3, 0], "trigger": "rules"});
-    let mut yard = Yard::new(json!({"has_props": true, "node": {"door": door}}), &[[0.0; 3]]);
-    yard.rules(|world, _| world.place_prop(1, [0.0, 0.0, -4.0], 0.0));
+    let mut yard = Yard::new(json!({"has_cover": true, "node": {"door": door}}), &[[0.0; 3]]);
+    let cover = yard.rules(|world, _| world.spawn_entity(Entity::new(COVER, [0.0, 0.0, -4.0]))).unwrap();
     yard.0.run(20);
     let stopped = [[0.0, 1.0, -4.0], [3.0, 1.0, 0.0], [0.0, 1.0, 20.0]].map(|point| {
-        let (struck, verdict) = (yard.fire(A, 0, point).struck[0].1, yard.verdicts(20)[0]);
-        (struck.target, struck.normal, verdict.prop, verdict.mover)
+        let predicted = yard.fire(A, 0, point).pellets[0].hits[0];
+        let verdict = yard.verdicts(20)[0];
+        assert_eq!(verdict.damage, 0);
+        (predicted.target, predicted.normal, verdict.hit.unwrap().target())
     });
     let expected = [
-        (Target::Prop(1), [0.0, 0.0, 1.0], Some(1), None),
-        (Target::Mover(0), [-1.0, 0.0, 0.0], None, Some(0)),
-        (Target::Level, [0.0, 0.0, -1.0], None, None),
+        (Target::Entity(cover), [0.0, 0.0, 1.0]),
+        (Target::Mover(0), [-1.0, 0.0, 0.0]),
+        (Target::Level, [0.0, 0.0, -1.0]),
     ];
-    assert_eq!(stopped, expected);
+    assert_eq!(stopped, expected.map(|(target, normal)| (target, normal, target)));
 }

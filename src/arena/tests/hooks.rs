@@ -143,3 +143,26 @@ fn the_rules_can_cast_with_normals_and_overlap_with_or_without_walls_and_show_wh
     };
     assert_eq!([from, point, centre], [ray.origin, [13.6, 0.8, 0.0], ray.origin]);
 }
+
+#[test]
+fn a_kill_is_worth_the_same_points_by_a_shot_and_by_the_rules_and_a_suicide_none() {
+    let mut yard = Yard::new(json!({"health": 20, "respawn_ms": 100, "kill_points": 7}), &FACING);
+    yard.fire(A, 0, AT_B);
+    yard.0.run(60);
+    assert_eq!(yard.rules(|world, _| world.score(A)), 7);
+    for victim in [B, A] {
+        yard.rules(move |world, out| world.harm(&Harm::new(victim, 20).by(A), out));
+        assert_eq!(yard.rules(|world, _| world.score(A)), 14);
+    }
+}
+
+#[test]
+fn the_rules_and_a_scene_find_a_player_by_its_id() {
+    let mut yard = Yard::new(json!({}), &FACING);
+    let feet = yard.me(B).position;
+    assert_eq!(yard.rules(|world, _| [B, C].map(|id| world.position(id))), [Some(feet), None]);
+    assert_eq!([B, C].map(|id| yard.scene(A).player(id).map(|body| body.position)), [Some(feet), None]);
+    assert_eq!(yard.rules(|world, _| [B, C].map(|id| world.is_alive(id))), [true, false]);
+    yard.rules(|world, out| world.harm(&Harm::new(B, 100), out));
+    assert!(!yard.rules(|world, _| world.is_alive(B)));
+}

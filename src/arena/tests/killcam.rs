@@ -36,8 +36,11 @@ fn killing(weapon: Value) -> (Yard, Vec<Scene>, Verdict) {
         }
         scenes.extend(yard.scenes(A, 1));
     }
-    let mut hits =
-        yard.0.take_verdicts().into_iter().filter(|it| it.outcome == Outcome::Hit && it.player_hit().unwrap().body.id == B);
+    let mut hits = yard
+        .0
+        .take_verdicts()
+        .into_iter()
+        .filter(|it| it.outcome == Outcome::Hit && it.player_hit().unwrap().body.id == B);
     (yard, scenes, hits.next_back().unwrap())
 }
 
@@ -59,7 +62,11 @@ fn the_last_frame_has_the_crosshair_on_the_verdicts_ray_and_the_victim_where_it_
         assert_eq!((killcam.killer, killcam.cause, killcam.weapon, verdict.cause), (A, cause, Some(0), cause));
         assert_eq!((*crosshair, scene.me.unwrap().eye, scene.view), (verdict.ray, verdict.ray.origin, verdict.view));
         assert!(apart(aim.direction(), verdict.ray.direction) < 1e-4);
-        assert_eq!(scene.players.iter().find(|body| body.id == B), Some(&verdict.player_hit().unwrap().body), "{cause:?}");
+        assert_eq!(
+            scene.players.iter().find(|body| body.id == B),
+            Some(&verdict.player_hit().unwrap().body),
+            "{cause:?}"
+        );
         assert!(
             time.as_millis().abs_diff(2000) < 60 && killcam.frames.len() > 105,
             "{time:?} {}",
@@ -98,7 +105,7 @@ fn only_a_victim_is_shown_its_death_once_and_soon_in_a_room_that_has_a_killcam()
     assert_eq!(ask(&mut yard, B), None);
     for (killcam_ms, by, is_shown) in [(500, Some(A), true), (500, None, false), (0, Some(A), false)] {
         let mut yard = Yard::new(json!({"killcam_ms": killcam_ms}), &[[0.0; 3], [0.0, 0.0, -3.0]]);
-        yard.rules(move |world, out| world.hurt(B, 999, by, out));
+        yard.rules(move |world, out| world.harm(&Harm { by, ..Harm::new(B, 999) }, out));
         assert_eq!(ask(&mut yard, B).is_some(), is_shown);
     }
 }

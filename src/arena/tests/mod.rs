@@ -3,6 +3,7 @@
 mod abilities;
 mod blasts;
 mod classes;
+mod crowds;
 mod effects;
 mod entities;
 mod fire_rate;
@@ -25,8 +26,10 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::puppet::{CRATE, DEEDS, FLAG, MONSTER, Puppet, told};
-use crate::arena::{Arena, ArenaClient, Controls, Effect, Entity, Event, Fired, Me, Objective, Scene, Target, World};
+use self::puppet::{COVER, CRATE, DEEDS, FLAG, MONSTER, Puppet, told};
+use crate::arena::{
+    Arena, ArenaClient, Controls, Effect, Entity, Event, Fired, Harm, Me, Objective, Scene, Target, World,
+};
 use crate::geometry::Aim;
 use crate::harness::Harness;
 use crate::mode::Outbox;
@@ -96,7 +99,8 @@ impl Yard {
     fn shoot(&mut self, point: [f32; 3]) -> (Option<u8>, Outcome) {
         let aim = Aim::towards(self.me(A).eye, point);
         self.0.half(A).set_controls(Controls { aim, ..Controls::default() });
-        let seen = self.0.half(A).fire().unwrap().pellets[0].1.map(|impact| impact.part);
+        let pellet = self.0.half(A).fire().unwrap().pellets.remove(0);
+        let seen = pellet.player().map(|_| pellet.hits[0].part);
         self.0.run(3 * ONE_WAY_TICKS);
         let [verdict] = self.0.take_verdicts()[..] else { panic!("not one verdict") };
         assert_eq!(verdict.player_hit().map(|impact| impact.part), seen);

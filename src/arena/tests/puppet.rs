@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
 
-use crate::arena::{EntityKind, Harm, Objective, Viewpoint, World};
+use crate::arena::{Deathmatch, EntityKind, Harm, Objective, Viewpoint, World};
 use crate::geometry::Shape;
 use crate::mode::{Outbox, Phase};
 use crate::protocol::{Malformed, Message, PlayerId};
@@ -16,6 +16,9 @@ pub(crate) const MONSTER: u8 = 0;
 pub(crate) const CRATE: u8 = 1;
 /// It has no hitbox.
 pub(crate) const FLAG: u8 = 2;
+
+/// A wall that is 4 m wide and 3 m high.
+pub(crate) const COVER: u8 = 3;
 
 type Deed = Box<dyn FnOnce(&mut World, &mut Outbox) + Send>;
 
@@ -37,22 +40,20 @@ fn tell(what: String) {
 #[serde(default)]
 pub(crate) struct Puppet {
     has_entities: bool,
-    /// Two props, each 4 m wide and 3 m high.
-    has_props: bool,
+    /// Whether the room has the kind `COVER`, as well as the other three.
+    has_cover: bool,
     refused_weapon: Option<u8>,
     harm_times: Option<u32>,
     /// Player n spawns n metres east of here.
     spawn_at: Option<[f32; 3]>,
     /// Whoever kills dies too.
     is_vengeful: bool,
+    /// The points for a kill, in place of 1.
+    kill_points: Option<i32>,
 }
 
 impl Objective for Puppet {
     const NAME: &'static str = "puppet";
-
-    fn props(&self) -> Vec<Shape> {
-        vec![Shape::Cuboid { min: [-2.0, 0.0, -0.1], max: [2.0, 3.0, 0.1] }; 2 * usize::from(self.has_props)]
-    }
 
     fn entity_kinds(&self) -> Vec<EntityKind> {
         let ball = |centre, radius| Shape::Capsule { a: centre, b: centre, radius };
@@ -64,8 +65,16 @@ impl Objective for Puppet {
                 [Hitbox::new("box", Shape::Cuboid { min: [-1.0, 0.0, -0.1], max: [1.0, 1.0, 0.1] })],
             ),
             EntityKind::new("flag", []),
+            EntityKind::cover("wall", Shape::Cuboid { min: [-2.0, 0.0, -0.1], max: [2.0, 3.0, 0.1] }),
         ];
-        kinds.into_iter().filter(|_| self.has_entities).collect()
+        let count = if self.has_cover {
+            4
+        } else if self.has_entities {
+            3
+        } else {
+            0
+        };
+        kinds[..count].to_vec()
     }
 
     fn joined(&mut self, player: PlayerId, world: &mut World, _: &mut Outbox) {
@@ -109,6 +118,10 @@ impl Objective for Puppet {
 
     fn harming(&mut self, harm: &mut Harm, _: &mut World) {
         harm.amount *= self.harm_times.unwrap_or(1);
+    }
+
+    fn kill_points(&self, killer: PlayerId, victim: PlayerId, world: &World) -> i32 {
+        self.kill_points.unwrap_or_else(|| Deathmatch {}.kill_points(killer, victim, world))
     }
 
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {

@@ -7,7 +7,7 @@ fn victims(arc_degrees: f32, others: &[[f32; 3]]) -> Vec<u16> {
     let fired = yard.fire(A, 0, [0.0, 1.62, -9.0]);
     let verdicts = yard.verdicts(20);
     let hits: Vec<_> = verdicts.iter().filter_map(|it| it.player_hit()).map(|hit| (hit.body.id, hit.part)).collect();
-    let seen: Vec<_> = fired.struck.iter().map(|(_, it)| (it.target, it.part)).collect();
+    let seen: Vec<_> = fired.pellets[0].hits.iter().map(|it| (it.target, it.part)).collect();
     assert_eq!(seen, hits.iter().map(|&(id, part)| (Target::Player(id), part)).collect::<Vec<_>>());
     assert!((0..).zip(&verdicts).all(|(further, it)| (it.further, it.cause) == (further, Cause::Swing)));
     assert_eq!(verdicts.len(), hits.len().max(1));
@@ -37,6 +37,6 @@ fn a_swing_does_not_pass_a_wall() {
     // The wall is from 15.2 to 15.8, and 2.4 m high.
     let settings = json!({"weapon": [{"range": 3, "melee": {"arc_degrees": 360}}]});
     let mut yard = Yard::new(settings, &[[14.79, 0.0, 0.0], [16.21, 0.0, 0.0]]);
-    assert!(yard.fire(A, 0, [16.21, 1.0, 0.0]).struck.iter().all(|(_, it)| it.target == Target::Level));
+    assert!(yard.fire(A, 0, [16.21, 1.0, 0.0]).pellets[0].hits.iter().all(|it| it.target == Target::Level));
     assert_eq!(yard.verdicts(20).iter().map(|it| it.outcome).collect::<Vec<_>>(), [Outcome::Blocked]);
 }

@@ -17,7 +17,7 @@ fn hold_fire(yard: &mut Yard, controls: Controls, ticks: u64) -> Vec<(u64, Fired
     let mut judged = yard.verdicts(3 * ONE_WAY_TICKS);
     judged.sort_by_key(|it| (it.shot, it.pellet));
     let judged: Vec<_> = judged.iter().map(|it| (it.ray, it.outcome)).collect();
-    let rays = shots.iter().flat_map(|(_, fired)| &fired.pellets).map(|&(ray, _)| (ray, Outcome::Miss));
+    let rays = shots.iter().flat_map(|(_, fired)| &fired.pellets).map(|pellet| (pellet.ray, Outcome::Miss));
     assert_eq!(judged, rays.collect::<Vec<_>>());
     assert_eq!(yard.0.half(A).corrections(), 0);
     shots
@@ -33,7 +33,7 @@ fn with(weapon: u8) -> Controls {
 
 /// In degrees, to the right of -Z and up.
 fn angles(fired: &Fired) -> [f32; 2] {
-    let [x, y, z] = fired.pellets[0].0.direction;
+    let [x, y, z] = fired.pellets[0].ray.direction;
     [x.atan2(-z), y.asin()].map(|radians| (radians.to_degrees() * 50.0).round() / 50.0)
 }
 
@@ -92,7 +92,7 @@ fn spread_grows_with_fire_and_movement_and_narrows_down_the_sights_which_slow_th
     let sights = json!({"time_ms": 100, "spread_share": 0.5, "speed_share": 0.25});
     let mut yard = armed(json!([{"spread_degrees": 2, "pellets": 32, "bloom": bloom, "sights": sights}]));
     let widest = |(_, fired): &(u64, Fired)| {
-        fired.pellets.iter().map(|(ray, _)| (-ray.direction[2]).acos().to_degrees()).fold(0.0, f32::max)
+        fired.pellets.iter().map(|pellet| (-pellet.ray.direction[2]).acos().to_degrees()).fold(0.0, f32::max)
     };
     // Of 32 pellets, one is in the outer fifth of the cone's radius but for a chance of 0.64 ^ 32.
     let burst: Vec<_> = hold_fire(&mut yard, with(0), 30).iter().map(widest).collect();

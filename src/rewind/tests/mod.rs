@@ -145,7 +145,7 @@ fn hitboxes_turn_with_the_player() {
 fn skipped_ticks_show_the_world_standing_still() {
     let mut history = history(|tick| [at(0.1 * tick as f32, -10.0)]);
     history.record(Tick(230), &[at(11.1, -10.0)]);
-    assert_eq!(history.poses(Tick(200)).unwrap(), [at(11.0, -10.0)]);
+    assert_eq!(history.body(Tick(200), 0).unwrap().position(), [11.0, 0.0, -10.0]);
 }
 
 fn rule(claimed: View, rtt_ms: u64, floor: u64) -> (f64, Option<Clamp>) {

@@ -8,10 +8,6 @@ use crate::Rng;
 const WEST: Intent = Intent { walk: [-127, 0], ..EAST };
 
 impl Rig {
-    fn pose(&self, id: PlayerId, tick: u64) -> Pose {
-        self.room.world.history.poses(Tick(tick)).unwrap()[id.slot()].unwrap()
-    }
-
     /// A's inputs from the next tick on, each with a shot at B or without.
     fn script(&self, steps: impl IntoIterator<Item = (Intent, bool)>) -> Vec<Input> {
         let input = |(tick, (intent, fires)): (u64, (Intent, bool))| {
@@ -84,10 +80,10 @@ fn however_inputs_are_timed_a_shot_starts_on_the_path_that_snapshots_showed_and_
             assert!(steps <= 2 && verdicts.iter().filter(was_fired).count() <= 1, "seed {seed}, tick {now}");
             doubles += u32::from(steps == 2);
             let Some(verdict) = verdicts.iter().find(was_fired) else { continue };
-            let last = rig.pose(A, now - 1);
-            let feet = Vec3::from(verdict.ray.origin) - Vec3::Y * [1.62, 1.1][usize::from(last.stance)];
+            let last = rig.body(A, now - 1);
+            let feet = Vec3::from(verdict.ray.origin) - Vec3::Y * [1.62, 1.1][usize::from(last.hitbox_set)];
             let earlier =
-                (now - 40..now - 1).rev().map(|tick| rig.pose(A, tick)).find(|it| it.position_mm != last.position_mm);
+                (now - 40..now - 1).rev().map(|tick| rig.body(A, tick)).find(|it| it.position_mm != last.position_mm);
             let (a, b) = (Vec3::from(earlier.unwrap_or(last).position()), Vec3::from(last.position()));
             let along = ((feet - a).dot(b - a) / a.distance_squared(b).max(1e-12)).clamp(0.0, 1.0);
             assert!(feet.distance(a.lerp(b, along)) < 0.002, "seed {seed}, tick {now}: {feet} is not from {a} to {b}");

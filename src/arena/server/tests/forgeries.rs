@@ -1,7 +1,6 @@
 //! What a client that writes its own inputs can get from blasts and aimed messages.
 
 use super::*;
-use crate::arena::wire::Receipt;
 
 fn rockets() -> Rig {
     let weapon = json!({"projectile": {"speed": 30}, "splash": {"radius": 4, "knockback": 10}});
@@ -47,8 +46,7 @@ fn an_aimed_messages_view_is_bounded_as_a_shots_is_and_a_repeat_is_not_taken_twi
         AimedMessage { tick: Tick(tick), shot, tag: 64, body: Vec::new() }
     });
     let mut body = Vec::new();
-    let had = (None, SnapshotReceipt { missed: 0, copies: 0 });
-    Inputs::put_whole(had, [rig.input(A, tick, Intent::default())].iter(), &claims, &mut body);
+    Inputs::encode(SnapshotReceipt::default(), &claims, [rig.input(A, tick, Intent::default())].iter(), &mut body);
     rig.out.now = Tick(tick);
     for _ in 0..2 {
         rig.room.receive(A, Message { tag: tag::INPUTS, body: &body }, &mut rig.out).unwrap();

@@ -74,7 +74,8 @@ fn garbage_from_one_player_never_panics_or_moves_another() {
     for _ in 0..30 {
         for _ in 0..600 {
             let mut body = Vec::new();
-            Inputs::put(Some(Tick(rig.now())), [rig.shot(B, AT_A, rig.now())].iter(), &mut body);
+            let receipt = SnapshotReceipt { newest: Some(Tick(rig.now())), ..SnapshotReceipt::default() };
+            Inputs::encode(receipt, &[], [rig.shot(B, AT_A, rig.now())].iter(), &mut body);
             let at = rng.below(body.len() as u32) as usize;
             body.splice(at..=at, (0..rng.below(12)).map(|_| rng.next_u64() as u8 | (0x80 * rng.below(2) as u8)));
             refused += u32::from(rig.room.receive(B, Message { tag: tag::INPUTS, body: &body }, &mut rig.out).is_err());

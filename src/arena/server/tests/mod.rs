@@ -18,10 +18,12 @@ use super::world::spawns::Spawns;
 use super::*;
 use crate::arena::level::yard;
 use crate::arena::movement::input::{Input, Intent, Shot};
-use crate::arena::{Buttons, Deathmatch};
+use crate::arena::wire::SnapshotReceipt;
+use crate::arena::{Buttons, Deathmatch, Harm};
 use crate::geometry::{Aim, Level};
 use crate::mode::Link;
-use crate::rewind::{Clamp, Outcome, Pose, Verdict, VoidReason};
+use crate::rewind::{BodyState, Clamp, Outcome, Verdict, VoidReason};
+use crate::shots::TickVerdicts;
 use crate::time::{View, ViewTime};
 
 const A: PlayerId = PlayerId(0);
@@ -86,7 +88,12 @@ impl Rig {
     /// As the server does, it gives them to the room as the next tick begins.
     fn acknowledge_and_send(&mut self, from: PlayerId, snapshot: Option<Tick>, inputs: &[Input]) {
         let mut body = Vec::new();
-        Inputs::put(snapshot, inputs.iter(), &mut body);
+        Inputs::encode(
+            SnapshotReceipt { newest: snapshot, ..SnapshotReceipt::default() },
+            &[],
+            inputs.iter(),
+            &mut body,
+        );
         self.out.now = self.out.now + 1;
         self.room.receive(from, Message { tag: tag::INPUTS, body: &body }, &mut self.out).unwrap();
         self.out.now = self.out.now - 1;
@@ -95,7 +102,7 @@ impl Rig {
     fn tick(&mut self) -> Vec<Verdict> {
         self.out.now = self.out.now + 1;
         self.room.tick(&mut self.out);
-        self.out.verdicts.drain(..).map(|(verdict, _)| verdict).collect()
+        TickVerdicts::of(&mut self.out).drain(..).map(|(verdict, _)| verdict).collect()
     }
 
     /// Runs `ticks` in which those in `moving` follow their intents, and the rest stand with a view long stalled.
@@ -133,6 +140,11 @@ impl Rig {
         self.send(id, &[self.shot(id, point, view)]);
         let [verdict] = self.run(1, &[])[..] else { panic!("not one verdict") };
         verdict
+    }
+
+    /// Returns a player's body as the history has it at `tick`.
+    fn body(&self, id: PlayerId, tick: u64) -> BodyState {
+        *self.room.world.history.body(Tick(tick), id.slot()).unwrap()
     }
 
     fn x_mm(&self, id: PlayerId) -> i32 {

@@ -1,9 +1,13 @@
 use super::*;
 use crate::Rng;
 use crate::arena::replay::ArenaReview;
-use crate::arena::wire::OwnedFrame;
+use crate::arena::replay::format::bodies::{Frame, FrameChanges};
+use crate::arena::replay::format::tag::FRAME;
+use crate::arena::rules::REVISION;
 use crate::mode::{Findings, Recorded, Review, Segment};
-use crate::protocol::{Messages, Reader, put_message_with};
+use crate::protocol::{Messages, put, put_message_with};
+use crate::rewind::BodyRole;
+use crate::shots::{ShotFindings, ShotReviewer};
 
 /// Records `ticks` in which B runs east.
 fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (Vec<Segment>, Vec<Verdict>) {
@@ -21,7 +25,7 @@ fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (
 
 fn recorded(rig: &Rig) -> Recorded {
     let (level, rules) = (Some(Arc::clone(&rig.room.rules.level)), serde_json::to_value(&rig.room.rules.data).unwrap());
-    Recorded { revision: crate::arena::REVISION, level, other_window: None, rules }
+    Recorded { version: 3, revision: REVISION, level, other_window: None, rules }
 }
 
 fn review(rig: &Rig, other_window_ms: Option<u64>) -> ArenaReview {
@@ -42,7 +46,7 @@ fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
 /// A fires at where B was six ticks ago, on every tenth tick from the first.
 fn track(rig: &mut Rig) {
     if rig.now().is_multiple_of(10) {
-        let [x, _, z] = rig.room.world.history.poses(Tick(rig.now() - 5)).unwrap()[1].unwrap().position();
+        let [x, _, z] = rig.body(B, rig.now() - 5).position();
         rig.send(A, &[rig.shot(A, [x, 0.8, z], rig.now() - 5)]);
     }
 }
@@ -61,8 +65,7 @@ fn every_kind_of_verdict_is_read_back_whole_and_reached_again() {
     let mut rig = Rig::new(settings, &[[0.0, 0.0, 9.0], [-12.0, 0.0, 7.0], [-2.0, 0.0, 2.0]]);
     let mut rng = Rng::new(1);
     let (segments, mut verdicts) = record(&mut rig, 900, |rig| {
-        let [x, _, z] = rig.room.world.history.poses(rig.out.now).unwrap()[1 + rng.below(2) as usize]
-            .map_or([0.0; 3], |pose| pose.position());
+        let [x, _, z] = rig.body(PlayerId(1 + rng.below(2) as u16), rig.now()).position();
         let input = rig.shot(A, [x + rng.unit() - 0.7, 0.8, z], rig.now() + 2 - u64::from(rng.below(25)));
         if rng.below(4) == 0 {
             rig.send(A, &[Input { intent: Intent { weapon: rng.below(3) as u8, ..input.intent }, ..input }]);
@@ -72,12 +75,13 @@ fn every_kind_of_verdict_is_read_back_whole_and_reached_again() {
     assert_eq!(kinds, ["blocked", "hit", "miss", "void"].into());
     assert!(verdicts.iter().any(|it| it.flight.is_some() && it.outcome == Outcome::Hit));
 
-    let mut read: Vec<_> = segments.iter().flat_map(|it| review(&rig, None).verdicts(it).unwrap()).collect();
+    let shots = ShotReviewer::of(&review(&rig, None)).unwrap();
+    let mut read: Vec<_> = segments.iter().flat_map(|segment| shots.verdicts(segment).unwrap()).collect();
     [&mut read, &mut verdicts].into_iter().for_each(|all| all.sort_by_key(|it| (it.shot, it.pellet)));
     assert_eq!(read, verdicts);
     let findings = check(review(&rig, Some(500)), &segments);
-    assert_eq!((findings.differences.kept, findings.unchecked.count), (vec![], 0));
-    assert_eq!((findings.agreed, findings.changes.len()), (verdicts.len() as u64, 0));
+    assert_eq!((&findings.differences.kept[..], findings.unchecked.count), (&[][..], 0));
+    assert_eq!((findings.agreed, ShotFindings::of(&findings).changes.len()), (verdicts.len() as u64, 0));
 }
 
 #[test]
@@ -110,12 +114,14 @@ fn a_shorter_window_changes_the_shots_that_it_would_have_changed() {
     // B covers 0.1 m a tick and is 0.4 m in radius, so a view one tick late still hits, and one six late can miss.
     let mut rig = range(json!({"health": 1000}));
     let segments = record(&mut rig, 180, track).0;
-    assert_eq!(check(review(&rig, Some(84)), &segments).changes.len(), 0);
+    assert_eq!(ShotFindings::of(&check(review(&rig, Some(84)), &segments)).changes.len(), 0);
 
     let mut uncompensated = range(json!({"health": 1000, "max_rewind_ms": 0}));
     let (played, misses) = record(&mut uncompensated, 180, track);
     let misses: Vec<u64> = misses.iter().filter(|it| it.outcome == Outcome::Miss).map(|it| it.shot).collect();
-    let shots = |findings: Findings| findings.changes.iter().map(|(judged, _)| judged.shot).collect::<Vec<_>>();
+    let shots = |findings: Findings| {
+        ShotFindings::of(&findings).changes.iter().map(|(judged, _)| judged.shot).collect::<Vec<_>>()
+    };
     assert!(misses.len() >= 5);
     assert_eq!(shots(check(review(&rig, Some(0)), &segments)), misses);
     assert_eq!(shots(check(review(&uncompensated, Some(500)), &played)), misses);
@@ -177,34 +183,24 @@ fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_lea
 }
 
 #[test]
-fn a_recording_is_reviewed_under_its_own_revisions() {
-    // A stands inside B and fires at it, which the first revision of judging took for a miss.
-    let mut rig = Rig::new(json!({"health": 1000}), &[[0.0; 3], [0.1, 0.0, 0.0]]);
-    let (segments, verdicts) = record(&mut rig, 1, |rig| rig.send(A, &[rig.shot(A, [1.0, 1.6, 0.0], 100)]));
+fn a_recording_of_another_movement_revision_has_its_shots_judged_and_its_movement_unchecked() {
+    let mut rig = facing(json!({"health": 1000}));
+    let (segments, verdicts) = record(&mut rig, 1, |rig| rig.send(A, &[rig.shot(A, AT_B, 100)]));
     assert_eq!(verdicts[0].outcome, Outcome::Hit);
-    let findings = |change: fn(&mut Recorded)| {
-        let mut recorded = recorded(&rig);
-        change(&mut recorded);
-        ArenaReview::new(&recorded, None).map(|review| check(review, &segments))
-    };
-    let first = findings(|it| _ = it.rules.as_object_mut().unwrap().remove("judging")).unwrap();
-    assert_eq!(first.differences.kept[0].text, "shot 101: the outcome was recorded as Hit, and is now Miss");
-    let later = findings(|it| it.rules["judging"] = json!(99)).map(drop).unwrap_err();
-    assert_eq!(later.to_string(), "it was judged under revision 99; use a newer tickback");
-    let moved = findings(|it| it.revision = 99).unwrap();
+    let moved = check(ArenaReview::new(&Recorded { revision: 99, ..recorded(&rig) }, None).unwrap(), &segments);
     assert_eq!((moved.agreed, moved.differences.count), (1, 0));
     assert_eq!(moved.unchecked.kept[0].text, "origins and weapons: the match has revision 99 of movement");
 }
 
 #[test]
 fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
-    let forgeries: [fn(&mut Pose); 8] = [
+    let forgeries: [fn(&mut BodyState); 8] = [
         |pose| pose.position_mm[1] += 1,
-        |pose| (pose.position_mm[0], pose.mark) = (pose.position_mm[0] + 900, pose.mark + 1),
+        |pose| (pose.position_mm[0], pose.teleports) = (pose.position_mm[0] + 900, pose.teleports + 1),
         |pose| pose.yaw += 64,
         |pose| pose.pitch += 1,
-        |pose| pose.stance ^= 1,
-        |pose| pose.grounded ^= true,
+        |pose| pose.hitbox_set ^= 1,
+        |pose| pose.role = BodyRole::Player { grounded: false, weapon: 0 },
         |pose| pose.shown[2] = 5,
         |pose| pose.ride.weight -= 1,
     ];
@@ -212,25 +208,25 @@ fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
         json!({"kind": "lift", "min": [-19, 0, -16], "max": [19, 0.1, -14], "travel": [0, 9, 0], "trigger": "player"});
     let mut rig = range(json!({"node": {"lift": lift}}));
     let segments = record(&mut rig, 50, |_| {}).0;
-    assert!(
-        rig.room.world.history.poses(rig.out.now).unwrap()[1]
-            .is_some_and(|pose| pose.ride.weight == 16 && pose.position_mm[1] > 1000)
-    );
-    let differences = |forge: fn(&mut Pose)| {
-        let (mut body, mut read, mut written) = (Vec::new(), OwnedFrame::new(8), OwnedFrame::new(8));
+    let rider = rig.body(B, rig.now());
+    assert!(rider.ride.weight == 16 && rider.position_mm[1] > 1000);
+    let differences = |forge: fn(&mut BodyState)| {
+        let mut body = Vec::new();
+        let mut read = Frame::empty(rig.room.rules.slots());
+        let mut written = read.clone();
         for (index, (tick, records)) in segments[0].ticks().enumerate() {
             let mut bytes = Vec::new();
             for record in records.flatten() {
                 put_message_with(&mut bytes, record.tag, |bytes| {
-                    if record.tag != 16 {
+                    if record.tag != FRAME {
                         return bytes.extend(record.body);
                     }
-                    read.take(&mut Reader(&record.body[1..]), tick).unwrap();
+                    let (is_playing, mut changes): (bool, FrameChanges) = record.decode().unwrap();
+                    read.apply(&changes).unwrap();
                     let mut forged = read.clone();
-                    forged.poses[1].iter_mut().filter(|_| index == 40).for_each(forge);
-                    bytes.push(record.body[0]);
-                    forged.borrowed().put(&written.borrowed(), tick, bytes);
-                    written = forged;
+                    forged.bodies[1].iter_mut().filter(|_| index == 40).for_each(forge);
+                    written.advance_to(&forged.bodies, &forged.runs, &mut changes);
+                    put(bytes, &(is_playing, changes));
                 });
             }
             Segment::put_tick(&mut body, if index == 0 { tick.0 } else { 1 }, &bytes);

@@ -24,21 +24,24 @@ pub(crate) enum Trick {
 pub(crate) fn tamper(trick: Trick, datagram: &mut Vec<u8>) {
     for message in Messages::new(&std::mem::take(datagram)).map(Result::unwrap) {
         let mut inputs = Inputs::default();
-        inputs.take(message.reader()).unwrap();
-        let (honest, receipt) = (inputs.acknowledged, inputs.receipt.unwrap());
-        let mut rng = Rng::new(honest.unwrap_or_default().0);
+        inputs.decode(message.reader()).unwrap();
+        let honest = inputs.receipt;
+        let mut rng = Rng::new(honest.newest.unwrap_or_default().0);
         let claim = match trick {
-            Trick::WithholdsAcknowledgements => (None, receipt),
+            Trick::WithholdsAcknowledgements => SnapshotReceipt { newest: None, ..honest },
             Trick::RepeatsOneAcknowledgement => {
-                (honest.min(Some(Tick(70))), SnapshotReceipt { missed: u16::MAX, ..receipt })
+                SnapshotReceipt { newest: honest.newest.min(Some(Tick(70))), missed: u16::MAX, ..honest }
             }
-            Trick::ForgesAcknowledgements => {
-                let tick = honest.map(|tick| tick + 20 - u64::from(rng.below(100)));
-                (tick, SnapshotReceipt { missed: rng.next_u64() as u16, copies: rng.below(4) as u8 })
-            }
-            _ => (honest, receipt),
+            Trick::ForgesAcknowledgements => SnapshotReceipt {
+                newest: honest.newest.map(|tick| tick + 20 - u64::from(rng.below(100))),
+                missed: rng.next_u64() as u16,
+                cue_copies: rng.below(4) as u8,
+            },
+            _ => honest,
         };
-        put_message_with(datagram, tag::INPUTS, |body| Inputs::put_whole(claim, inputs.inputs.iter(), &[], body));
+        let mut body = Vec::new();
+        Inputs::encode(claim, &[], inputs.inputs.iter(), &mut body);
+        put_message_with(datagram, tag::INPUTS, |bytes| bytes.extend(body));
     }
 }
 

@@ -47,12 +47,12 @@ fn effects(scenes: &[Scene]) -> Vec<Effect> {
 
 #[test]
 fn an_enemy_behind_a_wall_is_sent_only_if_it_is_heard_or_revealed_and_an_ally_always() {
-    let mut yard = walled(json!({"teams": 2, "has_props": true}), &[SOUTH, NORTH, NORTH]);
+    let mut yard = walled(json!({"teams": 2, "has_cover": true}), &[SOUTH, NORTH, NORTH]);
     [(A, SOUTH), (B, NORTH), (C, [-30.0, 0.0, -6.0])].into_iter().for_each(|(id, feet)| yard.put(id, feet));
-    yard.rules(|world, _| world.place_prop(0, [-50.0, 0.0, -9.0], 0.0));
+    yard.rules(|world, _| world.spawn_entity(Entity::new(COVER, [-50.0, 0.0, -9.0])));
     yard.0.run(20);
     assert_eq!([A, B, C].map(|id| yard.drawn(id)), [vec![C], vec![C], vec![A, B]]);
-    assert_eq!(yard.scene(A).props.len(), 1);
+    assert_eq!(yard.scene(A).entities.len(), 1);
     assert_eq!(yard.rules(|world, _| [A, B, C].map(|id| world.is_shown_to(A, id))), [true, false, true]);
 
     (0..20).for_each(|_| yard.rules(|world, _| world.reveal_to(A, B)));

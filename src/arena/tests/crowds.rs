@@ -1,0 +1,81 @@
+//! A snapshot that has no room for every body defers some. These tests give one client very small datagrams.
+
+use super::*;
+
+const PLAYERS: usize = 40;
+
+/// Returns a room whose players stand in a row along the X axis, 0.9 m apart, while A watches them from the south.
+fn row_of_players(datagram_bytes: usize) -> Yard {
+    let row = (1..PLAYERS).map(|number| [0.9 * number as f32 - 18.0, 0.0, -12.0]);
+    let places: Vec<_> = [[0.0, 0.0, -8.0]].into_iter().chain(row).collect();
+    let mut yard =
+        Yard::new(json!({"max_players": PLAYERS, "health": 100_000, "weapon": [{"cooldown_ms": 0}]}), &places);
+    yard.0.conditions(A).datagram_bytes = datagram_bytes;
+    yard
+}
+
+/// Has every player but A walk and look in a new random direction, so that no snapshot can predict it.
+fn fidget(yard: &mut Yard, rng: &mut crate::Rng) {
+    for id in (1..PLAYERS as u16).map(PlayerId) {
+        let aim = Aim { yaw: rng.next_u64() as u16, pitch: 0 };
+        let walk = [rng.unit() - 0.5, rng.unit() - 0.5];
+        yard.0.half(id).set_controls(Controls { aim, walk, ..Controls::default() });
+    }
+    yard.0.run(1);
+}
+
+#[test]
+fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() {
+    let mut yard = row_of_players(140);
+    let mut rng = crate::Rng::new(1);
+    let mut ticks_extrapolated = [0; PLAYERS];
+    let mut longest_wait = 0;
+    for _ in 0..600 {
+        fidget(&mut yard, &mut rng);
+        let scene = yard.scene(A);
+        assert_eq!(scene.players.len(), PLAYERS - 1);
+        for body in &scene.players {
+            let waited = &mut ticks_extrapolated[body.id.slot()];
+            *waited = if scene.details(body.id).unwrap().is_extrapolated { *waited + 1 } else { 0 };
+            longest_wait = longest_wait.max(*waited);
+        }
+        for id in (1..PLAYERS as u16).map(PlayerId) {
+            let drawn = yard.scene(A).player(id).unwrap().position;
+            let error = apart(drawn, yard.me(id).position);
+            assert!(error < 2.5, "player {id} is drawn {error} m from where it is");
+        }
+    }
+    assert!(longest_wait > 2, "the snapshots were never full");
+}
+
+#[test]
+fn in_a_full_snapshot_a_player_is_hit_only_where_the_shooter_drew_it() {
+    let mut yard = row_of_players(140);
+    yard.0.conditions(A).loss = 0.1;
+    let mut rng = crate::Rng::new(2);
+    let mut predicted = Vec::new();
+    for _ in 0..600 {
+        fidget(&mut yard, &mut rng);
+        let [x, _, z] = yard.scene(A).players[rng.below(PLAYERS as u32 - 1) as usize].position;
+        let fired = yard.fire(A, 0, [x + rng.unit() - 0.5, 0.8, z]);
+        predicted.push((fired.shot, fired.pellets[0].player()));
+    }
+    let judged: Vec<_> =
+        yard.verdicts(60).iter().map(|verdict| (verdict.shot, verdict.player_hit().map(|hit| hit.body.id))).collect();
+    assert_eq!(judged, predicted);
+    assert!(judged.iter().filter(|(_, victim)| victim.is_some()).count() > 100);
+}
+
+#[test]
+fn a_player_that_the_shooter_keeps_aiming_at_can_be_hit_however_full_the_snapshots_are() {
+    let mut yard = row_of_players(140);
+    let mut rng = crate::Rng::new(3);
+    let farthest = PlayerId(1);
+    for tick in 0..150 {
+        fidget(&mut yard, &mut rng);
+        let [x, _, z] = yard.scene(A).player(farthest).unwrap().position;
+        let aim = Aim::towards(yard.me(A).eye, [x, 0.8, z]);
+        yard.0.half(A).set_controls(Controls { aim, ..Controls::default() });
+        assert!(tick < 30 || !yard.scene(A).details(farthest).unwrap().is_extrapolated, "tick {tick}");
+    }
+}
