@@ -47,6 +47,9 @@ BOT_SCRIPTS = {
 }
 # These Rust examples are servers, each with a config NAME.toml and a bot script NAME-bots.toml.
 GAME_EXAMPLES = ["door", "grapple", "siege", "tug"]
+# The release's source of these two uses props and a verdict's old fields, whose upgrade steps are in CHANGELOG.md. So
+# today's source of them plays the release's configs and bot scripts.
+UPGRADED_EXAMPLES = ["door", "siege"]
 OTHER_EXAMPLES = ["frame_loop", "host", "own_transport"]
 CRATES_THAT_EXAMPLES_USE = ["tickback", "serde", "quinn", "rustls", "sha2", "tokio"]
 
@@ -103,7 +106,8 @@ def compile_example(release, tmp_path_factory):
 
     @functools.cache
     def compile_one(name):
-        run(*rustc, release / f"examples/{name}.rs", cwd=ROOT)
+        checkout = ROOT if name in UPGRADED_EXAMPLES else release
+        run(*rustc, checkout / f"examples/{name}.rs", cwd=ROOT)
         return folder / name
 
     return compile_one
