@@ -63,8 +63,8 @@ fn a_rotation_entrys_tables_merge_key_by_key_and_false_removes_a_value() {
     assert_eq!(at(0, &["/class/scout/health", "/class/heavy/health", "/class/heavy/armour"]), json!([80, 200, 50]));
     assert!(maps[0]["class"].as_object().unwrap().keys().eq(["scout", "heavy"]));
     assert_eq!(
-        at(1, &["/visibility", "/score_limit", "/node", "/weapon/0/name", "/weapon/1"]),
-        json!([null, null, {}, "bow", null])
+        at(1, &["/visibility/enabled", "/score_limit", "/node", "/weapon/0/name", "/weapon/1"]),
+        json!([false, null, {}, "bow", null])
     );
 }
 

@@ -24,6 +24,10 @@ fn fidget(yard: &mut Yard, rng: &mut crate::Rng) {
     yard.0.run(1);
 }
 
+fn count_extrapolated(scene: &Scene) -> usize {
+    scene.players.iter().filter(|body| scene.details(body.id).unwrap().is_extrapolated).count()
+}
+
 #[test]
 fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() {
     let mut yard = row_of_players(140);
@@ -50,12 +54,13 @@ fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() 
 
 #[test]
 fn in_a_full_snapshot_a_player_is_hit_only_where_the_shooter_drew_it() {
-    let mut yard = row_of_players(140);
+    let mut yard = row_of_players(200);
     yard.0.conditions(A).loss = 0.1;
     let mut rng = crate::Rng::new(2);
-    let mut predicted = Vec::new();
+    let (mut predicted, mut extrapolated) = (Vec::new(), 0);
     for _ in 0..600 {
         fidget(&mut yard, &mut rng);
+        extrapolated += count_extrapolated(yard.scene(A));
         let [x, _, z] = yard.scene(A).players[rng.below(PLAYERS as u32 - 1) as usize].position;
         let fired = yard.fire(A, 0, [x + rng.unit() - 0.5, 0.8, z]);
         predicted.push((fired.shot, fired.pellets[0].player()));
@@ -63,12 +68,13 @@ fn in_a_full_snapshot_a_player_is_hit_only_where_the_shooter_drew_it() {
     let judged: Vec<_> =
         yard.verdicts(60).iter().map(|verdict| (verdict.shot, verdict.player_hit().map(|hit| hit.body.id))).collect();
     assert_eq!(judged, predicted);
+    assert!(extrapolated > 1000, "the snapshots were seldom full");
     assert!(judged.iter().filter(|(_, victim)| victim.is_some()).count() > 100);
 }
 
 #[test]
 fn a_player_that_the_shooter_keeps_aiming_at_can_be_hit_however_full_the_snapshots_are() {
-    let mut yard = row_of_players(140);
+    let mut yard = row_of_players(200);
     let mut rng = crate::Rng::new(3);
     let farthest = PlayerId(1);
     for tick in 0..150 {
@@ -78,4 +84,5 @@ fn a_player_that_the_shooter_keeps_aiming_at_can_be_hit_however_full_the_snapsho
         yard.0.half(A).set_controls(Controls { aim, ..Controls::default() });
         assert!(tick < 30 || !yard.scene(A).details(farthest).unwrap().is_extrapolated, "tick {tick}");
     }
+    assert!(count_extrapolated(yard.scene(A)) > 0, "the snapshots were not full");
 }

@@ -114,7 +114,7 @@ fn only_a_victim_is_shown_its_death_once_and_soon_in_a_room_that_has_a_killcam()
 fn no_damage_to_a_clip_makes_a_client_panic() {
     let (mut yard, ..) = killing(json!({"damage": 40, "pellets": 2, "projectile": {"speed": 20}}));
     yard.0.conditions(B).frozen = true;
-    yard.0.inject(B, tag::KILLCAM, &()).unwrap();
+    yard.0.inject(B, tag::KILLCAM_REQUEST, &()).unwrap();
     let mut clip = Vec::new();
     for _ in 0..60 {
         yard.0.live.out.now = yard.0.now() + 1;

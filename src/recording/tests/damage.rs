@@ -48,7 +48,7 @@ fn foreign_and_newer_files_are_refused_with_different_errors() {
     let preamble = Preamble { header, level: None };
     let newer = McapFile::new(Vec::new(), &preamble).unwrap().finish(None, "{}").unwrap();
     let message = read(&newer).unwrap_err().to_string();
-    assert_eq!(message, "it has format version 3, and this tickback reads up to version 2; use a newer tickback");
+    assert_eq!(message, "it has format version 4, and this tickback reads up to version 3; use a newer tickback");
 }
 
 #[test]

@@ -183,7 +183,8 @@ fn oracle(origin: DVec3, direction: DVec3, a: DVec3, b: DVec3, radius: f64) -> (
         let third = (high - low) / 3.0;
         if clearance(low + third) < clearance(high - third) { high -= third } else { low += third }
     }
-    let margin = clearance(low).abs().min(clearance(0.0).abs());
+    // A ray that starts inside a hitbox has no margin, since the point-blank rule decides it.
+    let margin = clearance(low).abs().min(clearance(0.0).max(0.0));
     if clearance(low) > 0.0 || clearance(0.0) <= 0.0 {
         return (None, margin);
     }

@@ -1,7 +1,7 @@
 //! Chooses which bodies go in one client's snapshot, and which baseline each is written against.
 //!
 //! A snapshot lists the bodies, players and entities alike, that have changed since the client last confirmed having
-//! them. If they do not all fit, the rest are *deferred*. The most relevant bodies then get half of the space in every
+//! them. If they do not all fit, the rest are *deferred*. The most relevant bodies then get most of the space in every
 //! snapshot, and the others take turns by a priority that grows while they wait, so none is left out for good.
 
 use glam::Vec3;
@@ -23,6 +23,10 @@ const AIMED_AT_NEARNESS: f32 = 8.0;
 const PRIORITY_METRES: [f32; 2] = [25.0, 100.0];
 /// The priority of a player or of cover grows this many times faster than that of another entity.
 const PLAYER_PRIORITY: f32 = 4.0;
+
+// Among the most relevant bodies, players and cover are listed before other entities.
+const PLAYER_TIER: u8 = 1;
+const ENTITY_TIER: u8 = 2;
 
 /// The room's bodies at one tick, and one client's place among them.
 pub(crate) struct BodyView<'a> {
@@ -204,7 +208,6 @@ impl BodyFeed {
     }
 
     fn list_by_priority(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) {
-        let half_full = snapshot.finished_bytes(true).midpoint(max_bytes);
         self.rank_by_relevance(view);
         // The slot that has waited longest goes first, so that it gets its turn however small the datagram is.
         let priority = |stale: &StaleSlot| self.records[usize::from(stale.slot)].priority;
@@ -214,7 +217,14 @@ impl BodyFeed {
             self.stale[index].tier = 0;
             self.list_best(view, snapshot, 1, max_bytes);
         }
-        self.list_best(view, snapshot, SORTED_AT_ONCE, half_full);
+        // Players and cover may take three quarters of the space, and the other entities half of what is then left.
+        let free_bytes = |snapshot: &SnapshotWriter<'_>| max_bytes.saturating_sub(snapshot.finished_bytes(true));
+        let players_and_cover = self.stale.iter().filter(|stale| stale.tier == PLAYER_TIER).count();
+        let limit_bytes = max_bytes - free_bytes(snapshot) / 4;
+        if self.list_best(view, snapshot, players_and_cover, limit_bytes) == players_and_cover {
+            let limit_bytes = max_bytes - free_bytes(snapshot) / 2;
+            self.list_best(view, snapshot, SORTED_AT_ONCE, limit_bytes);
+        }
 
         for stale in &mut self.stale {
             stale.tier = 0;
@@ -231,7 +241,7 @@ impl BodyFeed {
             let (state, _) = view.latest(slot, record);
             let is_cover = state.is_some_and(|state| view.rules.is_cover(state.hitbox_set));
             let comes_first = slot < view.rules.data.max_players || is_cover;
-            stale.tier = if comes_first { 1 } else { 2 };
+            stale.tier = if comes_first { PLAYER_TIER } else { ENTITY_TIER };
             stale.rank = view.relevant_distance(state, view.baseline(slot, record));
             let weight = if comes_first { PLAYER_PRIORITY } else { 1.0 };
             record.priority += weight / stale.rank.clamp(PRIORITY_METRES[0], PRIORITY_METRES[1]);

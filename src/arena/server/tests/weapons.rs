@@ -93,14 +93,13 @@ fn two_who_fill_the_sky_with_pellets_void_only_their_own_shots() {
 }
 
 #[test]
-fn a_player_whom_a_snapshot_left_out_is_safe_from_a_ray_and_not_from_a_rocket() {
+fn a_player_whom_a_snapshot_deferred_is_safe_from_a_ray_and_not_from_a_rocket() {
     for (weapon, outcome) in [(json!({}), Outcome::Miss), (json!({"projectile": {"speed": 30}}), Outcome::Hit)] {
         let mut rig = facing(json!({"weapon": [weapon]}));
-        // There is room for A's own state and pose, and no more.
+        // There is room for A's own state, and not for B's step as well.
         rig.out.mailbox(A).unwrap().link.datagram_bytes = 38;
-        rig.run(1, &[]);
-        let carried = rig.room.clients[&A].snapshots.visible(View::at(Tick(101)));
-        assert!(carried.contains(A.slot()) && !carried.contains(B.slot()));
+        rig.run(1, &[(B, EAST)]);
+        assert!(!rig.room.clients[&A].snapshots.visible(View::at(Tick(101))).contains(B.slot()));
         rig.send(A, &[rig.shot(A, AT_B, 101)]);
         assert_eq!(rig.run(40, &[])[0].outcome, outcome);
     }
