@@ -23,12 +23,12 @@ pub mod ctf;
 pub mod duel;
 pub mod geometry;
 pub mod harness;
-mod hosting;
 pub mod mode;
 pub mod protocol;
 pub mod rewind;
 mod rng;
 pub mod rollback;
+mod room;
 pub mod sans_io;
 pub mod time;
 

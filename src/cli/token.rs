@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use super::{Failure, load_config, print, secret_env};
 use crate::config::{Config, Secret, Secrets, suggest};
-use crate::hosting::Applicant;
 use crate::mode::Modes;
 use crate::net::WallClock;
 use crate::protocol::{Role, text};
+use crate::room::Applicant;
 use crate::server::{Claims, sign};
 
 #[derive(clap::Args)]

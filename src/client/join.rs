@@ -1,4 +1,5 @@
-//! Where a client connects, and what it asks for there.
+//! The [`Join`] builder, which holds everything that a game gives to `Client::connect`: the server, how to trust it, the
+//! room, and the player's identity.
 
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use crate::geometry::Level;
 use crate::net::Trust;
 use crate::sans_io::Request;
 
-/// Where to connect, and as whom.
+/// The server and the room to connect to, and the identity to connect with.
 #[derive(Clone)]
 pub struct Join {
     pub(super) server: String,
@@ -17,38 +18,39 @@ pub struct Join {
 }
 
 impl Join {
-    /// A player for `room` on `server`, which is `host:port`. The room `arena` is any of that kind with space, and
-    /// `arena/abc` is the one named abc. With a token, it may be empty.
+    /// Returns a request to play in `room` on `server`, which is `host:port`. `trust` says how to check the server's
+    /// certificate. The room `arena` is any room of that kind with space, and `arena/abc` is the room named abc. With a
+    /// token, `room` may be empty.
     pub fn new(server: impl Into<String>, trust: Trust, room: impl Into<String>) -> Join {
         Join { server: server.into(), trust, request: Request::new(room), link: None }
     }
 
-    /// The name that other players see.
+    /// Sets the name that other players see.
     pub fn name(self, name: impl Into<String>) -> Join {
         Join { request: self.request.name(name), ..self }
     }
 
-    /// The join token from the matchmaker. Its room, team and role are the ones that count.
+    /// Sets the join token from the matchmaker. The token's room, team and role override the request's.
     pub fn token(self, token: impl Into<String>) -> Join {
         Join { request: self.request.token(token), ..self }
     }
 
-    /// Watches, and takes no slot.
+    /// Asks to watch, which takes no player slot.
     pub fn spectator(self) -> Join {
         Join { request: self.request.spectator(), ..self }
     }
 
-    /// The game's own build id, for a server that requires one.
+    /// Sets the game's own build id, for a server that requires one.
     pub fn build(self, build: impl Into<String>) -> Join {
         Join { request: self.request.build(build), ..self }
     }
 
-    /// A level that the game already has. If it is the room's, it is not downloaded. The last 32 count.
+    /// Adds a level that the game already has, so that the level is not downloaded. The last 32 levels are kept.
     pub fn level(self, level: Arc<Level>) -> Join {
         Join { request: self.request.level(level), ..self }
     }
 
-    /// Puts `link` between the client and its server. It can be changed while the client plays.
+    /// Puts `link` between the client and its server. The link can be changed while the client plays.
     pub fn simulate(self, link: &SimulatedLink) -> Join {
         Join { link: Some(link.clone()), ..self }
     }

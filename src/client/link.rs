@@ -1,42 +1,44 @@
-//! The path to the server: its figures, and a way to make it worse.
+//! The network path to the server. [`LinkStats`] gives a game the path's measurements, and a [`SimulatedLink`] adds delay
+//! and loss to the path for testing.
 
 use std::time::Duration;
 
 use crate::net::{Impairment, SharedImpairment};
 
-/// Delay and loss beneath QUIC, on top of the real path's, to try a game on a bad link. Give it to
-/// [`Join::simulate`](super::Join::simulate). It starts perfect, and its clones are the same link.
+/// Extra delay and loss beneath QUIC, for trying a game on a bad link. Give the link to
+/// [`Join::simulate`](super::Join::simulate). It starts with no delay or loss, and its clones all control the same link.
 #[derive(Clone, Debug, Default)]
 pub struct SimulatedLink(pub(super) SharedImpairment);
 
 impl SimulatedLink {
     const LONGEST_DELAY: Duration = Duration::from_secs(10);
 
-    /// From now on, each way takes half of `round_trip`, give or take half of `jitter`, and loses the share `loss` of its
-    /// packets. Each time is held to 10 s.
+    /// Sets the link. Each direction adds half of `round_trip`, give or take half of `jitter`, and loses the share `loss`
+    /// of its packets. Both times are limited to 10 s.
     pub fn set(&self, round_trip: Duration, jitter: Duration, loss: f32) {
         let [rtt_ms, jitter_ms] = [round_trip, jitter].map(|it| it.min(Self::LONGEST_DELAY).as_secs_f64() * 1000.0);
         self.0.set(Impairment { rtt_ms, jitter_ms, loss: loss.into(), ..Impairment::default() });
     }
 }
 
-/// What QUIC has measured of one connection. A reconnection starts it afresh.
+/// QUIC's measurements of one connection. They start afresh when the client reconnects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LinkStats {
-    /// Smoothed.
+    /// The smoothed round-trip time.
     pub round_trip: Duration,
-    /// All that this client has sent.
+    /// How many packets this client has sent.
     pub sent_packets: u64,
-    /// Those of them that were lost.
+    /// How many of the sent packets were lost.
     pub lost_packets: u64,
-    /// Of UDP payload.
+    /// How many bytes of UDP payload this client has sent.
     pub sent_bytes: u64,
-    /// Of UDP payload.
+    /// How many bytes of UDP payload this client has received.
     pub received_bytes: u64,
 }
 
 impl LinkStats {
+    /// Reads the current measurements of `connection`.
     pub(super) fn of(connection: &quinn::Connection) -> LinkStats {
         let stats = connection.stats();
         LinkStats {

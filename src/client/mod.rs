@@ -1,4 +1,5 @@
-//! A connection for a game's frame loop. It drives a mode's [`ClientHalf`], and no call on it blocks.
+//! The [`Client`] with which a game connects to a server over QUIC. The game calls it once a frame, and it drives the mode's
+//! [`ClientHalf`]. The network runs on a thread of its own, so no call but [`Client::leave`] blocks.
 //!
 //! ```no_run
 //! use tickback::arena::{ArenaClient, Controls};
@@ -43,7 +44,7 @@ use tokio::time::Instant;
 pub use self::join::Join;
 pub use self::link::{LinkStats, SimulatedLink};
 pub(crate) use self::network::NetworkTask;
-use self::network::{Control, FAREWELL, FromNetwork};
+use self::network::{CLOSE_TIMEOUT, Control, FromNetwork};
 pub(crate) use self::routes::reach;
 use crate::mode::{ClientHalf, Incompatible};
 use crate::net::Outlet;
@@ -52,25 +53,30 @@ use crate::protocol::{Audience, ChatRefusal, Player, Welcome};
 use crate::sans_io::{Delivery, Driver, Received};
 pub use crate::sans_io::{Download, Status};
 
-/// One player's or spectator's connection. Dropping it leaves the room.
+/// One player's or spectator's connection. Dropping the client leaves the room.
 pub struct Client<H> {
     pub(crate) driver: Driver<H>,
+    /// The channel from the network task.
     inbound: mpsc::Receiver<FromNetwork>,
+    /// The channel to the network task.
     control: mpsc::Sender<Control>,
+    /// The thread of the network task, unless the client's owner runs that task itself.
     thread: Option<JoinHandle<()>>,
+    /// The sending side of the connection, while the client is in its room.
     outlet: Option<Outlet>,
     /// Whether the network task knows that this outlet has been written to.
     has_written: bool,
+    /// The start of this client's own clock.
     started: Instant,
-    /// How fast a bot's clock runs.
+    /// The speed of this client's clock, which is 1 except for a bot that tests clock drift.
     pub(crate) clock_rate: f64,
-    /// Each datagram and when it came. Kept only for a bot, which empties it each frame.
+    /// The measurements and arrival time of each datagram. Only a bot keeps this list, and empties it in each frame.
     pub(crate) received: Option<Vec<(Received, Instant)>>,
 }
 
 impl<H: ClientHalf> Client<H> {
-    /// Starts to connect, on a thread of its own, and returns at once. `make_half` is called when the room welcomes it,
-    /// and an arena calls it again for each later map.
+    /// Starts to connect, on a thread of its own, and returns at once. `make_half` makes the mode's half when the
+    /// room welcomes the client, and an arena calls `make_half` again for each later map.
     pub fn connect(
         join: Join,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
@@ -82,12 +88,14 @@ impl<H: ClientHalf> Client<H> {
         Ok(client)
     }
 
-    /// Takes in what has arrived, advances the half to this moment, and sends what it has to say. Call it once a frame.
+    /// Takes the messages that have arrived, advances the half to this moment, and sends the half's messages. Call this
+    /// method once a frame.
     pub fn update(&mut self) -> &Status {
-        let (now, was_closed) = (self.local(Instant::now()), matches!(self.status(), Status::Closed(_)));
+        let now = self.local(Instant::now());
+        let was_closed = matches!(self.status(), Status::Closed(_));
         for _ in 0..self.inbound.max_capacity() {
             let Ok(inbound) = self.inbound.try_recv() else { break };
-            self.take(inbound);
+            self.handle_inbound(inbound);
         }
         if matches!(self.driver.update(now), Status::Closed(_)) && !was_closed {
             let _ = self.control.try_send(Control::Leave);
@@ -98,62 +106,63 @@ impl<H: ClientHalf> Client<H> {
                 let _ = outlet.connection.send_datagram(datagram.into());
             }
             self.driver.poll_stream(|bytes| {
-                self.has_written = self.has_written || self.control.try_send(Control::Wrote).is_ok();
+                self.has_written = self.has_written || self.control.try_send(Control::WroteEvent).is_ok();
                 outlet.write(bytes)
             });
         }
         self.driver.status()
     }
 
-    /// Says a line. It comes back to the half as [`Notice::Chat`](crate::protocol::Notice::Chat), or as a refusal.
+    /// Says a line of chat. The line comes back to the half as [`Notice::Chat`](crate::protocol::Notice::Chat), or as a refusal.
     pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         self.driver.say(audience, text)
     }
 
-    /// Where it stood at the last update.
+    /// Returns the state of the connection at the last update.
     pub fn status(&self) -> &Status {
         self.driver.status()
     }
 
-    /// How much of the room's level had come at the last update, for a loading screen. It is `None` before the first
-    /// piece, once the client is in, and for a level that it already has.
+    /// Returns the progress of the level's download at the last update, for a loading screen. It is `None` before the first
+    /// piece, once the client is in, and for a level that the client already has.
     pub fn download(&self) -> Option<Download> {
         self.driver.download()
     }
 
-    /// The mode's half, from the welcome on. It stays after the connection has closed, with any events not yet taken.
+    /// Returns the mode's half, which exists from the first welcome on. The half stays after the connection has closed,
+    /// with any events that the game has not taken.
     pub fn half(&mut self) -> Option<&mut H> {
         self.driver.half()
     }
 
-    /// What the room said when it last let this client in.
+    /// Returns the room's latest welcome.
     pub fn welcome(&self) -> Option<&Welcome> {
         self.driver.welcome()
     }
 
-    /// The room's players, in order of id.
+    /// Returns the room's players, in order of id.
     pub fn players(&self) -> impl Iterator<Item = &Player> {
         self.driver.players()
     }
 
-    /// The link's figures, while it is connected.
+    /// Returns the round trip and the other measurements of the link, while the client is connected.
     pub fn link_stats(&self) -> Option<LinkStats> {
         self.outlet.as_ref().map(|outlet| LinkStats::of(&outlet.connection))
     }
 
-    /// Leaves, and waits up to half a second for the server to be told. Use it in place of a drop when the process is
-    /// about to exit. It is the one call that blocks.
+    /// Leaves, and waits up to half a second for the server to be told. Call this method instead of dropping the client
+    /// when the process is about to exit. It is the only call that blocks.
     pub fn leave(mut self) {
         let thread = self.thread.take();
         drop(self);
-        // Not a join, since the thread may be inside a name lookup, which nothing can interrupt.
-        let deadline = std::time::Instant::now() + FAREWELL;
+        // The thread is polled and not joined, since it may be inside a name lookup, which nothing can interrupt.
+        let deadline = std::time::Instant::now() + CLOSE_TIMEOUT;
         while thread.as_ref().is_some_and(|thread| !thread.is_finished()) && std::time::Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
     }
 
-    /// A client, and the task that its owner must run.
+    /// Returns a client with no thread, and the network task that the caller must run for it.
     pub(crate) fn unstarted(
         join: Join,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
@@ -179,20 +188,24 @@ impl<H: ClientHalf> Client<H> {
         let _ = self.control.try_send(Control::Sever(pause));
     }
 
-    /// All that its socket has received on this connection.
+    /// Returns how many bytes the client's socket has received on this connection.
     #[cfg(test)]
     pub(crate) fn received_bytes(&self) -> u64 {
         self.link_stats().map_or(0, |link| link.received_bytes)
     }
 
-    /// This client's own clock at `instant`.
+    /// Returns the time on this client's own clock at `instant`.
     pub(crate) fn local(&self, instant: Instant) -> Duration {
         instant.duration_since(self.started).mul_f64(self.clock_rate)
     }
 
-    fn take(&mut self, inbound: FromNetwork) {
+    /// Acts on one message from the network task.
+    fn handle_inbound(&mut self, inbound: FromNetwork) {
         match inbound {
-            FromNetwork::Outlet(outlet) => (self.outlet, self.has_written) = (Some(*outlet), false),
+            FromNetwork::Outlet(outlet) => {
+                self.outlet = Some(*outlet);
+                self.has_written = false;
+            }
             FromNetwork::Delivery(delivery) => {
                 self.outlet.take_if(|_| matches!(delivery, Delivery::Dropped));
                 self.driver.handle_delivery(delivery);

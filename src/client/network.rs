@@ -1,4 +1,7 @@
-//! The task behind a client. It does what the [`Dialer`] asks over QUIC, and passes what comes to the frame loop.
+//! The network task behind a `Client`. It carries out the [`Dialer`]'s actions over QUIC, and passes everything that
+//! arrives to the game's frame loop through a channel.
+//!
+//! Once the client is in its room, the frame loop sends on the connection directly, and this task only receives.
 
 use std::future::pending;
 use std::hash::{BuildHasher, RandomState};
@@ -18,67 +21,80 @@ use crate::net::{self, Impaired, Outlet, Socket, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 use crate::sans_io::{Action, Delivery, Dialer};
 
-/// About eight seconds of datagrams and as much again of events.
+/// The length of the channel to the frame loop: about eight seconds of datagrams, and as much again for events.
 const INBOUND_CAPACITY: usize = 1024;
-pub(super) const FAREWELL: Duration = Duration::from_millis(500);
-/// How much of that may go on waiting for the client's last events to arrive.
-const LAST_EVENTS_PATIENCE: Duration = Duration::from_millis(400);
+/// How long a client that leaves waits for its close to be sent.
+pub(super) const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long a client that leaves first waits for its last events to be acknowledged.
+const LAST_EVENTS_TIMEOUT: Duration = Duration::from_millis(400);
 
-/// To the frame loop, in order.
+/// A message from the network task to the frame loop.
 pub(super) enum FromNetwork {
-    /// It comes just before the welcome. The frame loop sends on it, with no hop between threads.
+    /// The connection's sending side, which comes just before the welcome. The frame loop then sends with no hop
+    /// between threads.
     Outlet(Box<Outlet>),
+    /// A delivery from the dialer to the driver.
     Delivery(Delivery),
+    /// A datagram from the room, and the time at which it arrived.
     Datagram(Bytes, Instant),
 }
 
-/// From the frame loop. Closing the channel means [`Leave`](Control::Leave).
+/// A message from the frame loop to the network task. Closing the channel means [`Leave`](Control::Leave).
 pub(super) enum Control {
+    /// Give up the slot, and close the connection.
     Leave,
+    /// Drop the connection with no goodbye, and reconnect after this pause.
     Sever(Duration),
-    /// It has written its first event on this connection.
-    Wrote,
+    /// The frame loop has written its first event on this connection.
+    WroteEvent,
 }
 
+/// A network task that has not started, with its ends of the two channels.
 pub(crate) struct NetworkTask {
     join: Join,
     inbound: mpsc::Sender<FromNetwork>,
     control: mpsc::Receiver<Control>,
 }
 
-type Dialing = Pin<Box<dyn Future<Output = Result<Open, Goodbye>> + Send>>;
+/// An attempt to connect and to open the stream.
+type Dialing = Pin<Box<dyn Future<Output = Result<OpenConnection, Goodbye>> + Send>>;
 
+/// The state of the QUIC connection.
 enum Transport {
     Idle,
     Dialing(Dialing),
-    Open(Open),
+    Open(OpenConnection),
 }
 
-struct Open {
+/// An open connection, with its one stream.
+struct OpenConnection {
     connection: Connection,
     stream: RecvStream,
-    /// Until the welcome, when the frame loop takes it.
+    /// The sending side, until the frame loop takes it at the welcome.
     outlet: Option<Outlet>,
+    /// The bytes of the hello that the stream has not taken yet.
     unwritten: Vec<u8>,
-    /// Ready once the outlet has been dropped, and all that it wrote has arrived.
+    /// A future that completes once the outlet has been dropped, and all that it wrote has arrived.
     delivered: Pin<Box<dyn Future<Output = Result<Option<VarInt>, StoppedError>> + Send>>,
     has_sent_events: bool,
 }
 
-/// What the dialer is told next.
-enum News {
+/// Something that has happened to the connection, which the dialer must be told.
+enum TransportEvent {
     Connected,
     Stream(Bytes),
     Lost(Goodbye),
 }
 
 impl NetworkTask {
+    /// Returns the task for `join`, and the frame loop's ends of the two channels.
     pub(super) fn new(join: Join) -> (NetworkTask, mpsc::Receiver<FromNetwork>, mpsc::Sender<Control>) {
-        let ((inbound, inbound_rx), (control_tx, control)) = (mpsc::channel(INBOUND_CAPACITY), mpsc::channel(4));
+        let (inbound, inbound_rx) = mpsc::channel(INBOUND_CAPACITY);
+        let (control_tx, control) = mpsc::channel(4);
         (NetworkTask { join, inbound, control }, inbound_rx, control_tx)
     }
 
-    /// Looks the server up, and runs on sockets of its own.
+    /// Looks up the server's addresses, and runs the task on real UDP sockets.
     pub(super) async fn run_on_udp(self) {
         match look_up(&self.join.server).await {
             Ok(routes) => self.run_on(routes, None).await,
@@ -86,12 +102,12 @@ impl NetworkTask {
         }
     }
 
-    /// Runs until the client leaves or is closed.
+    /// Runs the task on `socket` until the client leaves or is closed. A `seed` makes QUIC's random choices repeat.
     pub(crate) async fn run(self, socket: Socket, server: SocketAddr, seed: Option<u64>) {
         self.run_on(vec![(socket, server)], seed).await;
     }
 
-    /// The same, for a server that has several addresses.
+    /// Runs the task as [`run`](Self::run) does, for a server that may have several addresses.
     pub(crate) async fn run_on(mut self, mut routes: Vec<Route>, seed: Option<u64>) {
         if let Some(link) = &self.join.link {
             let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(0));
@@ -107,7 +123,7 @@ impl NetworkTask {
         let mut dialer = Dialer::new(self.join.request.clone(), routes.describe(), Duration::ZERO);
         loop {
             while let Some(action) = dialer.poll_action() {
-                self.act(action, &mut transport, &routes).await;
+                self.carry_out(action, &mut transport, &routes).await;
             }
             if dialer.is_finished() {
                 break;
@@ -117,27 +133,28 @@ impl NetworkTask {
                 biased;
                 control = self.control.recv() => match control {
                     Some(Control::Sever(pause)) => dialer.sever(started.elapsed() + pause),
-                    Some(Control::Wrote) => transport.note_events(),
+                    Some(Control::WroteEvent) => transport.note_events(),
                     Some(Control::Leave) => dialer.leave(),
                     None => {
                         transport.deliver_events().await;
                         dialer.leave();
                     }
                 },
-                news = transport.news(&self.inbound) => match news {
-                    News::Connected => dialer.handle_connected(started.elapsed()),
-                    News::Stream(bytes) => dialer.handle_stream(&bytes, started.elapsed()),
-                    News::Lost(goodbye) => dialer.handle_lost(goodbye, started.elapsed()),
+                event = transport.next_event(&self.inbound) => match event {
+                    TransportEvent::Connected => dialer.handle_connected(started.elapsed()),
+                    TransportEvent::Stream(bytes) => dialer.handle_stream(&bytes, started.elapsed()),
+                    TransportEvent::Lost(goodbye) => dialer.handle_lost(goodbye, started.elapsed()),
                 },
                 () = async { sleep_until(started + due.unwrap_or_default()).await }, if due.is_some() => {
                     dialer.handle_timeout(started.elapsed());
                 }
             }
         }
-        let _ = timeout(FAREWELL, routes.wait_idle()).await;
+        let _ = timeout(CLOSE_TIMEOUT, routes.wait_idle()).await;
     }
 
-    async fn act(&self, action: Action, transport: &mut Transport, routes: &Routes) {
+    /// Carries out one of the dialer's actions.
+    async fn carry_out(&self, action: Action, transport: &mut Transport, routes: &Routes) {
         match (action, &mut *transport) {
             (Action::Dial, _) => *transport = Transport::Dialing(Box::pin(dial(routes.clone()))),
             (Action::Write(mut bytes), Transport::Open(open)) => open.unwritten.append(&mut bytes),
@@ -148,56 +165,61 @@ impl NetworkTask {
                 }
             }
             (Action::Deliver(progress @ Delivery::Downloading(_)), _) => {
-                offer(&self.inbound, FromNetwork::Delivery(progress));
+                send_if_space(&self.inbound, FromNetwork::Delivery(progress));
             }
             (Action::Deliver(delivery), transport) => {
                 if let (Delivery::Joined(_), Transport::Open(open)) = (&delivery, transport)
                     && let Some(outlet) = open.outlet.take()
                 {
-                    self.tell(FromNetwork::Outlet(Box::new(outlet))).await;
+                    self.send_to_game(FromNetwork::Outlet(Box::new(outlet))).await;
                 }
-                self.tell(FromNetwork::Delivery(delivery)).await;
+                self.send_to_game(FromNetwork::Delivery(delivery)).await;
             }
         }
     }
 
+    /// Closes the client before any attempt to connect, with `problem` as the reason.
     async fn fail(&self, problem: String) {
-        self.tell(FromNetwork::Delivery(Delivery::Closed(Goodbye::new(CloseCode::DROPPED, problem)))).await;
+        self.send_to_game(FromNetwork::Delivery(Delivery::Closed(Goodbye::new(CloseCode::DROPPED, problem)))).await;
     }
 
-    async fn tell(&self, inbound: FromNetwork) {
+    /// Sends the frame loop a message that must not be lost, and waits for space in the channel.
+    async fn send_to_game(&self, inbound: FromNetwork) {
         // With no client left to hear, the control channel ends this task.
         let _ = self.inbound.send(inbound).await;
     }
 }
 
 impl Transport {
+    /// Notes that the frame loop has written to the stream.
     fn note_events(&mut self) {
         if let Transport::Open(open) = self {
             open.has_sent_events = true;
         }
     }
 
-    /// A close throws away what the stream still holds, and a player's last word may decide its match.
+    /// Waits briefly for the client's last events to arrive. A close discards the bytes that the stream still holds, and a
+    /// player's last event may decide its match.
     async fn deliver_events(&mut self) {
-        if let Transport::Open(Open { delivered, has_sent_events: true, .. }) = self {
-            let _ = timeout(LAST_EVENTS_PATIENCE, delivered).await;
+        if let Transport::Open(OpenConnection { delivered, has_sent_events: true, .. }) = self {
+            let _ = timeout(LAST_EVENTS_TIMEOUT, delivered).await;
         }
     }
 
-    /// Waits for something that the dialer must hear. It loses nothing if it is cancelled.
-    async fn news(&mut self, inbound: &mpsc::Sender<FromNetwork>) -> News {
+    /// Waits for the next event. Meanwhile it writes the hello, or passes datagrams to `inbound` once the client is in. This
+    /// future loses nothing if it is cancelled.
+    async fn next_event(&mut self, inbound: &mpsc::Sender<FromNetwork>) -> TransportEvent {
         match self {
             Transport::Idle => pending().await,
             Transport::Dialing(dialing) => {
-                let (next, news) = match dialing.await {
-                    Ok(open) => (Transport::Open(open), News::Connected),
-                    Err(goodbye) => (Transport::Idle, News::Lost(goodbye)),
+                let (next, event) = match dialing.await {
+                    Ok(open) => (Transport::Open(open), TransportEvent::Connected),
+                    Err(goodbye) => (Transport::Idle, TransportEvent::Lost(goodbye)),
                 };
                 *self = next;
-                news
+                event
             }
-            Transport::Open(Open { connection, stream, outlet, unwritten, .. }) => {
+            Transport::Open(OpenConnection { connection, stream, outlet, unwritten, .. }) => {
                 let meanwhile = async {
                     match outlet {
                         Some(outlet) => write_all(outlet, unwritten).await,
@@ -209,20 +231,29 @@ impl Transport {
                 tokio::select! {
                     biased;
                     never = meanwhile => never,
-                    news = read(stream, connection) => news,
+                    event = read(stream, connection) => event,
                 }
             }
         }
     }
 }
 
-async fn dial(routes: Routes) -> Result<Open, Goodbye> {
+/// Connects by any of `routes`, and opens the stream.
+async fn dial(routes: Routes) -> Result<OpenConnection, Goodbye> {
     let connection = routes.connect().await?;
     let (send, stream) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
     let (delivered, outlet) = (Box::pin(send.stopped()), Outlet { connection: connection.clone(), stream: send });
-    Ok(Open { connection, stream, outlet: Some(outlet), unwritten: Vec::new(), delivered, has_sent_events: false })
+    Ok(OpenConnection {
+        connection,
+        stream,
+        outlet: Some(outlet),
+        unwritten: Vec::new(),
+        delivered,
+        has_sent_events: false,
+    })
 }
 
+/// Writes `unwritten` to the stream, and removes each byte as it is taken, so that cancelling loses nothing.
 async fn write_all(outlet: &mut Outlet, unwritten: &mut Vec<u8>) {
     while !unwritten.is_empty()
         && let Ok(written) = outlet.stream.write(unwritten).await
@@ -231,23 +262,26 @@ async fn write_all(outlet: &mut Outlet, unwritten: &mut Vec<u8>) {
     }
 }
 
+/// Passes each datagram to the frame loop, until the connection ends.
 async fn pass_datagrams(connection: &Connection, inbound: &mpsc::Sender<FromNetwork>) {
     while let Ok(datagram) = connection.read_datagram().await {
-        offer(inbound, FromNetwork::Datagram(datagram, Instant::now()));
+        send_if_space(inbound, FromNetwork::Datagram(datagram, Instant::now()));
     }
 }
 
-/// Passes on what a game can do without. One that has stopped reading loses it, and keeps room for events.
-fn offer(inbound: &mpsc::Sender<FromNetwork>, news: FromNetwork) {
+/// Sends the frame loop a message that may be lost. The message is dropped if the channel is half full, which keeps space
+/// for the messages that must not be lost.
+fn send_if_space(inbound: &mpsc::Sender<FromNetwork>, message: FromNetwork) {
     if inbound.capacity() > inbound.max_capacity() / 2 {
-        let _ = inbound.try_send(news);
+        let _ = inbound.try_send(message);
     }
 }
 
-async fn read(stream: &mut RecvStream, connection: &Connection) -> News {
+/// Waits for the stream's next bytes, or for the end of the connection.
+async fn read(stream: &mut RecvStream, connection: &Connection) -> TransportEvent {
     match stream.read_chunk(usize::MAX, true).await {
-        Ok(Some(chunk)) => News::Stream(chunk.bytes),
-        Err(ReadError::ConnectionLost(error)) => News::Lost(goodbye_of(&error)),
-        Ok(None) | Err(_) => News::Lost(goodbye_of(&connection.closed().await)),
+        Ok(Some(chunk)) => TransportEvent::Stream(chunk.bytes),
+        Err(ReadError::ConnectionLost(error)) => TransportEvent::Lost(goodbye_of(&error)),
+        Ok(None) | Err(_) => TransportEvent::Lost(goodbye_of(&connection.closed().await)),
     }
 }

@@ -1,4 +1,6 @@
-//! The ways to a server whose name has several addresses, and the race between them.
+//! Connects to a server whose name may have several addresses, by racing them as Happy Eyeballs (RFC 8305) does.
+//!
+//! The client's network task looks the name up once, and then uses the same [`Routes`] for every attempt to connect.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -11,25 +13,29 @@ use tokio::time::{sleep, timeout};
 use crate::net::{self, Socket, Trust, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 
+/// The most IPv4 addresses that are tried, and the most IPv6 addresses.
 const MAX_PER_FAMILY: usize = 2;
 /// How long each address is tried alone before the next joins in, as RFC 8305 advises.
 const HEAD_START: Duration = Duration::from_millis(250);
 /// Once one address has refused, how long the others still have.
-const AFTER_A_REFUSAL: Duration = Duration::from_millis(1500);
-const PROBE_PATIENCE: Duration = Duration::from_secs(5);
-/// The shorter of this and the server's applies.
+const WAIT_AFTER_REFUSAL: Duration = Duration::from_millis(1500);
+/// How long [`reach`] waits for any address to answer.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The client's QUIC idle timeout. The shorter of this timeout and the server's applies.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One of the server's addresses, and a socket from which it can be reached.
 pub(crate) type Route = (Socket, SocketAddr);
 
+/// A QUIC endpoint for each of a server's addresses.
 #[derive(Clone)]
 pub(super) struct Routes {
     endpoints: Vec<(Endpoint, SocketAddr)>,
+    /// The server's host name, which its certificate may be checked against.
     host: Arc<str>,
 }
 
-/// A route to each address of `host:port` that this machine has a socket for.
+/// Returns a route to each address of `host:port` that this machine has a socket for.
 pub(super) async fn look_up(server: &str) -> Result<Vec<Route>, String> {
     let problem =
         |why: &dyn std::fmt::Display| format!("cannot find the server {server:?}, which should be HOST:PORT: {why}");
@@ -44,17 +50,17 @@ pub(super) async fn look_up(server: &str) -> Result<Vec<Route>, String> {
     if routes.is_empty() { Err(why_none) } else { Ok(routes) }
 }
 
-/// IPv4 first, since every server has it, and then each family in turn.
+/// Returns the addresses in the order to try them: IPv4 first, since every server has it, and then each family in turn.
 fn in_order(found: impl Iterator<Item = SocketAddr>) -> Vec<SocketAddr> {
     let (v4, v6): (Vec<_>, Vec<_>) = found.partition(SocketAddr::is_ipv4);
     (0..MAX_PER_FAMILY).flat_map(|turn| [v4.get(turn), v6.get(turn)]).flatten().copied().collect()
 }
 
-/// The address of `host:port` that answers, for a crowd of clients to share. If none does, it is the first.
+/// Returns the address of `host:port` that answers, for many bots to share. If none answers, returns the first address.
 pub(crate) async fn reach(server: &str, trust: &Trust) -> Result<SocketAddr, String> {
     let routes = Routes::new(look_up(server).await?, server, trust, None)?;
     if routes.endpoints.len() > 1
-        && let Ok(Ok(connection)) = timeout(PROBE_PATIENCE, routes.clone().connect()).await
+        && let Ok(Ok(connection)) = timeout(PROBE_TIMEOUT, routes.clone().connect()).await
     {
         net::close(&connection, CloseCode::LEFT, "");
         return Ok(connection.remote_address());
@@ -63,7 +69,7 @@ pub(crate) async fn reach(server: &str, trust: &Trust) -> Result<SocketAddr, Str
 }
 
 impl Routes {
-    /// `server` is the `host:port` that `routes` lead to. There must be at least one.
+    /// Opens an endpoint for each of `routes`, which must not be empty. `server` is the `host:port` that they lead to.
     pub(super) fn new(routes: Vec<Route>, server: &str, trust: &Trust, seed: Option<u64>) -> Result<Routes, String> {
         let mut transport = net::transport(IDLE_TIMEOUT);
         transport.keep_alive_interval(Some(Duration::from_secs(1)));
@@ -78,12 +84,12 @@ impl Routes {
         Ok(Routes { endpoints: routes.into_iter().map(open).collect::<Result<_, String>>()?, host })
     }
 
-    /// The addresses, for a message.
+    /// Returns the addresses as text, for an error message.
     pub(super) fn describe(&self) -> String {
         self.endpoints.iter().map(|(_, address)| address.to_string()).collect::<Vec<_>>().join(" or ")
     }
 
-    /// The first handshake to succeed, or else the first refusal.
+    /// Tries each address after its head start. Returns the first connection that succeeds, or else the first refusal.
     pub(super) async fn connect(self) -> Result<Connection, Goodbye> {
         let mut attempts = JoinSet::new();
         for (turn, (endpoint, address)) in (0..).zip(self.endpoints) {
@@ -109,9 +115,10 @@ impl Routes {
                 }
             }
         };
-        timeout(AFTER_A_REFUSAL, any_other).await.ok().flatten().ok_or(refusal)
+        timeout(WAIT_AFTER_REFUSAL, any_other).await.ok().flatten().ok_or(refusal)
     }
 
+    /// Waits until every connection has been closed cleanly.
     pub(super) async fn wait_idle(&self) {
         for (endpoint, _) in &self.endpoints {
             endpoint.wait_idle().await;

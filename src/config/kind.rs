@@ -12,9 +12,9 @@ use super::map::{self, Shapes};
 use super::room_keys::RoomKeys;
 use super::rotation::{Entry, ROTATION};
 use super::{ConfigError, Document, suggest};
-use crate::hosting::{About, Filling, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, SettingError, Setup, Table};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Welcome, text};
+use crate::room::{Filling, USUAL_CHAT_PER_MINUTE, WelcomeTemplate};
 
 /// A kind of room.
 pub(crate) struct Kind {
@@ -47,7 +47,7 @@ impl Kind {
 
     /// What one of its rooms would tell a client, but for who that is.
     pub(crate) fn welcome(&self) -> Welcome {
-        About::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
+        WelcomeTemplate::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
     }
 
     /// Makes one of its bots, which also does now whatever would be too slow for a tick.

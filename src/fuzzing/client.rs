@@ -1,5 +1,8 @@
-//! All that a client decodes: the level, the welcome, notices, pongs and each mode's messages, with the frames in which
-//! a bot acts on them. The bytes go through the real dialer and driver.
+//! The fuzz target for everything that a client decodes: the level, the welcome, notices, pongs and each mode's messages.
+//!
+//! An input is a list of steps by a room. Its bytes go through the real dialer and driver, and a bot then acts on them.
+
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
@@ -19,9 +22,9 @@ pub fn client(input: &[u8]) -> usize {
     for (what, _, bytes) in steps {
         match what {
             step::TICK => drop(client.frame(ticks_in(bytes))),
-            step::DATAGRAM => client.datagram(bytes),
-            step::STREAM => client.stream(bytes),
-            step::LEVEL => client.level(bytes),
+            step::DATAGRAM => client.receive_datagram(bytes),
+            step::STREAM => client.receive_stream(bytes),
+            step::LEVEL => client.receive_level(bytes),
             step::DROP => client.rejoin(),
             _ => {}
         }
@@ -29,22 +32,24 @@ pub fn client(input: &[u8]) -> usize {
     client.accepted
 }
 
+/// A bot's dialer and driver, with the fuzzer as their transport.
 pub(super) struct FuzzedClient {
-    kind: &'static Kind,
+    kind: &'static Arc<Kind>,
     dialer: Dialer,
     driver: Driver<Box<dyn Bot>>,
     orders: Orders,
-    /// The hash of the level that it has been sent.
+    /// The hash of the level that the client has been sent.
     sent_level: Option<[u8; 32]>,
     now: Tick,
-    /// What the dialer has written, and nobody has taken.
+    /// The last hello that the dialer has written.
     pub(super) hello: Vec<u8>,
+    /// How many datagrams and events the client has accepted.
     pub(super) accepted: usize,
 }
 
 impl FuzzedClient {
-    /// A client that has said hello, and has the room's level.
-    pub(super) fn new(kind: &'static Kind) -> FuzzedClient {
+    /// Returns a client that has sent its hello, and has the room's level.
+    pub(super) fn new(kind: &'static Arc<Kind>) -> FuzzedClient {
         let request = Request::new(&kind.name).name("ada").token("a.b.c");
         let request = kind.blueprint.level.iter().cloned().fold(request, Request::level);
         let on_a_level = if kind.name == "course" { "acrobat" } else { "zigzag" };
@@ -61,7 +66,7 @@ impl FuzzedClient {
             accepted: 0,
         };
         client.dialer.handle_connected(client.now.elapsed());
-        client.act();
+        client.run_dialer_actions();
         client
     }
 
@@ -82,13 +87,16 @@ impl FuzzedClient {
         [self.driver.poll_datagram().unwrap_or_default(), stream]
     }
 
-    pub(super) fn datagram(&mut self, datagram: &[u8]) {
+    /// Gives the client a datagram from the room.
+    pub(super) fn receive_datagram(&mut self, datagram: &[u8]) {
         self.accepted += usize::from(self.driver.take_datagram(datagram, self.now.elapsed()).is_some());
     }
 
-    /// A hostile server can give the hash of any bytes, and a fuzzer cannot. So where a piece has the hash of the
-    /// room's level, that of the level that was sent takes its place.
-    pub(super) fn stream(&mut self, piece: &[u8]) {
+    /// Gives the client the next `piece` of the stream.
+    ///
+    /// A hostile server can give the hash of any bytes, and a fuzzer cannot. So if the piece has the hash of the room's
+    /// level, the hash of the level that was sent replaces it.
+    pub(super) fn receive_stream(&mut self, piece: &[u8]) {
         let mut piece = piece.to_vec();
         if let Some((level, sent)) = self.kind.blueprint.level.as_ref().zip(self.sent_level)
             && let Some(at) = piece.windows(sent.len()).position(|bytes| bytes == level.hash())
@@ -96,31 +104,33 @@ impl FuzzedClient {
             piece[at..at + sent.len()].copy_from_slice(&sent);
         }
         self.dialer.handle_stream(&piece, self.now.elapsed());
-        self.act();
+        self.run_dialer_actions();
     }
 
-    pub(super) fn level(&mut self, packed: &[u8]) {
+    /// Sends the client `packed` as the pieces of a level.
+    pub(super) fn receive_level(&mut self, packed: &[u8]) {
         for offset in (0..packed.len()).step_by(LevelPiece::MAX_BYTES) {
             let mut message = Vec::new();
             LevelPiece::cut(packed, offset, LevelPiece::MAX_BYTES).put(&mut message);
-            self.stream(&message);
+            self.receive_stream(&message);
         }
         self.sent_level = Some(Sha256::digest(Level::unpack(packed).unwrap_or_default()).into());
     }
 
-    /// The connection drops, and an honest room welcomes it back.
+    /// Drops the connection, and has an honest room welcome the client back.
     fn rejoin(&mut self) {
         self.dialer.handle_lost(Goodbye::new(CloseCode::DROPPED, ""), self.now.elapsed());
         self.now = self.now + 30;
         self.dialer.handle_timeout(self.now.elapsed());
         self.dialer.handle_connected(self.now.elapsed());
-        self.act();
+        self.run_dialer_actions();
         let mut room = FuzzedRoom::new(self.kind);
-        room.stream(0, &self.hello);
-        self.stream(&room.collect(0)[1]);
+        room.receive_stream(0, &self.hello);
+        self.receive_stream(&room.take_output(0)[1]);
     }
 
-    fn act(&mut self) {
+    /// Carries out the dialer's actions: keeps its hello, and passes its deliveries to the driver.
+    fn run_dialer_actions(&mut self) {
         while let Some(action) = self.dialer.poll_action() {
             match action {
                 Action::Write(hello) => self.hello = hello,

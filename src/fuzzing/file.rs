@@ -1,4 +1,4 @@
-//! What is read from an operator's files or a game's storage: a state file, a ticket, and a level with its markers.
+//! The fuzz target for an operator's files and a game's storage: a state file, a ticket, and a level with its markers.
 
 use super::MODES;
 use crate::config::Config;
@@ -13,7 +13,7 @@ const STATE: &str = r#"{"tickback_state":1}
 "#;
 const ROOM: &str = "[room.a]\nmode = 'ctf'\nmap = 'map'\nweapon = [{ name = 'rocket', reserve = 8 }]";
 
-/// Reads `input` as what its first byte picks, and returns how many things it held.
+/// Reads `input` as a state file, a ticket or a map, as its first byte picks. Returns how many items were read.
 pub fn file(input: &[u8]) -> usize {
     match input.split_first() {
         Some((0, bytes)) => entries_of_state_file(bytes),
@@ -29,7 +29,7 @@ pub fn file(input: &[u8]) -> usize {
     }
 }
 
-/// Inputs for [`file`](file()).
+/// Returns inputs for [`file`](file()).
 pub fn file_seeds() -> Vec<Vec<u8>> {
     let texts = [STATE, "arena/a#0123456789abcdef0123456789abcdef", include_str!("../../config/foundry.gltf")];
     (0..).zip(texts).map(|(kind, text)| [&[kind], text.as_bytes()].concat()).collect()

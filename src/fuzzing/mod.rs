@@ -1,6 +1,7 @@
 //! Entry points for the fuzzers in `fuzz/`, and for the seeded tests that run in their place in `cargo test`.
 //!
-//! An input for [`server`] or [`client`] is one byte that picks a room, and then steps, framed as messages are. Each
+//! An input for [`server`] or [`client`] is one byte that picks a room, and then a list of steps, framed as messages are.
+//! Each
 //! entry point returns how much it accepted, so that a test can tell that its inputs reached the decoders.
 
 mod client;
@@ -26,9 +27,10 @@ use crate::mode::Modes;
 use crate::protocol::Messages;
 use crate::rollback::{Refereed, Relay};
 
-/// So that no input is slow merely by being long.
+/// The most steps that are played from one input, so that no input is slow merely by being long.
 const MAX_STEPS: usize = 1024;
 
+/// The rooms that an input can pick, which between them use every built-in mode and most features.
 const ROOMS: &str = "
 [room.rifles]
 max_players = 4
@@ -82,15 +84,17 @@ melee = {}
 sights = {}
 ";
 
-/// The low three bits of a step's tag. The rest say which client it concerns.
+/// The kinds of step. The kind is in the low three bits of a step's tag, and the other bits say which client acts.
 mod step {
     /// One tick or frame, after skipping as many as the body's number says.
     pub(super) const TICK: u8 = 0;
+    /// One datagram.
     pub(super) const DATAGRAM: u8 = 1;
     /// A piece of the stream.
     pub(super) const STREAM: u8 = 2;
     /// The connection drops, or comes back.
     pub(super) const DROP: u8 = 3;
+    /// The client leaves for good.
     pub(super) const LEAVE: u8 = 4;
     /// The bytes of a packed level, which the welcome then vouches for.
     pub(super) const LEVEL: u8 = 5;
@@ -104,14 +108,14 @@ static MODES: LazyLock<Modes> = LazyLock::new(|| {
 static KINDS: LazyLock<Vec<Arc<Kind>>> =
     LazyLock::new(|| Config::parse(ROOMS, &MODES).expect("the rooms are valid").kinds);
 
-/// An input's room, and each step's kind, client and bytes.
-fn parse(input: &[u8]) -> (&'static Kind, impl Iterator<Item = (u8, usize, &[u8])>) {
+/// Returns an input's room, and each step's kind, client and bytes.
+fn parse(input: &[u8]) -> (&'static Arc<Kind>, impl Iterator<Item = (u8, usize, &[u8])>) {
     let (&room, steps) = input.split_first().unwrap_or((&0, &[]));
     let steps = Messages::new(steps).flatten().take(MAX_STEPS);
     (&KINDS[usize::from(room) % KINDS.len()], steps.map(|it| (it.tag & 7, usize::from(it.tag >> 3), it.body)))
 }
 
-/// How many ticks a [`step::TICK`] moves on.
+/// Returns how many ticks a [`step::TICK`] with this `body` moves on.
 fn ticks_in(body: &[u8]) -> u64 {
     1 + u64::from(postcard::from_bytes::<u16>(body).unwrap_or(0))
 }

@@ -1,4 +1,5 @@
-//! All that `replay` and `inspect` decode: the container, the header, the level, segments and each mode's records.
+//! The fuzz target for everything that `replay` and `inspect` decode:
+//! the container, the header, the level, segments and each mode's records.
 //!
 //! Checksums and compression would stop nearly every change at the container. So an input that does not begin as a
 //! file does is a list of messages, each tagged with its channel, and is packed into a sound file first.
@@ -15,10 +16,10 @@ use crate::protocol::{Messages, put_message_with};
 use crate::replay::replay;
 
 const CHANNELS: std::ops::RangeInclusive<u8> = 1..=5;
-/// A header, a level and a few segments.
+/// The most messages in a packed file, which is enough for a header, a level and a few segments.
 const MAX_MESSAGES: usize = 5;
 
-/// Replays and inspects `input`, and returns how many recorded things came out the same again.
+/// Replays and inspects `input`, and returns how many recorded items the replay agreed with.
 pub fn recording(input: &[u8]) -> usize {
     let file =
         if input.starts_with(&mcap::MAGIC[..1]) { input.to_vec() } else { pack(input).expect("it is in memory") };
@@ -28,7 +29,7 @@ pub fn recording(input: &[u8]) -> usize {
     report.agreed as usize
 }
 
-/// Inputs for [`recording`]: the start of each real match in `tests/fixtures`, unpacked and packed.
+/// Returns inputs for [`recording`]: the start of each real match in `tests/fixtures`, unpacked and packed.
 pub fn recording_seeds() -> Vec<Vec<u8>> {
     let seeds = |name| {
         let path = format!("{}/tests/fixtures/{name}.mcap", env!("CARGO_MANIFEST_DIR"));
@@ -41,6 +42,7 @@ pub fn recording_seeds() -> Vec<Vec<u8>> {
     ["arena-v1", "duel-v1", "projectiles-v1", "weapons-v2"].into_iter().flat_map(seeds).collect()
 }
 
+/// Returns a valid MCAP file that holds `messages`, each on the channel that its tag names.
 fn pack(messages: &[u8]) -> mcap::McapResult<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
     let options = mcap::WriteOptions::new().profile("tickback").compression_level(1).compression_threads(0);

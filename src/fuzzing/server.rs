@@ -1,20 +1,26 @@
-//! All that a server decodes: hellos, framing, pings and each mode's messages, with the ticks that act on them. The
-//! bytes go through the real room and its members.
+//! The fuzz target for everything that a server decodes: hellos, framing, pings and each mode's messages.
+//!
+//! An input is a list of steps by three clients. Its bytes go through a real room machine, whose ticks then act on them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{parse, step, ticks_in};
 use crate::config::Kind;
-use crate::hosting::{About, Applicant, LiveRoom, Match, USUAL_CHAT_PER_MINUTE};
-use crate::mode::{Link, Phase};
+use crate::mode::Link;
 use crate::protocol::{
-    CloseCode, EndReason, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, Role, put_message,
-    tag,
+    CloseCode, Goodbye, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, RejoinKey, Role,
+    put_message, tag,
+};
+use crate::room::{
+    Applicant, Arrival, DownloadLimits, Member, RoomConfig, RoomEvent, RoomMachine, Schedule, ServerStatus, TickTime,
+    USUAL_CHAT_PER_MINUTE, WelcomeTemplate,
 };
 use crate::time::Tick;
 
-/// Two players and a spectator.
+/// The role of each of the three clients. A client is named by its index here.
 pub(super) const ROLES: [Role; 3] = [Role::Player, Role::Player, Role::Spectator];
+/// The limit on the body of a client's stream message.
 const MESSAGE_BYTES: usize = 8192;
 const LINK: Link =
     Link { rtt: Duration::from_millis(30), datagram_bytes: MODE_DATAGRAM_BYTES, backlog_bytes: 0, missed: 0 };
@@ -23,116 +29,146 @@ const LINK: Link =
 pub fn server(input: &[u8]) -> usize {
     let (kind, steps) = parse(input);
     let mut room = FuzzedRoom::new(kind);
-    for (what, who, bytes) in steps {
-        let who = who % ROLES.len();
+    for (what, client, bytes) in steps {
+        let client = client % ROLES.len();
         match what {
             step::TICK => {
                 room.tick(ticks_in(bytes));
-                (0..ROLES.len()).for_each(|who| drop(room.collect(who)));
+                (0..ROLES.len()).for_each(|client| drop(room.take_output(client)));
             }
-            step::DATAGRAM => room.deliver(who, bytes),
-            step::STREAM => room.stream(who, bytes),
-            step::DROP => room.toggle(who),
-            step::LEAVE => room.leave(who),
+            step::DATAGRAM => room.receive_messages(client, bytes),
+            step::STREAM => room.receive_stream(client, bytes),
+            step::DROP => room.toggle_connection(client),
+            step::LEAVE => room.leave(client),
             _ => {}
         }
     }
     room.accepted
 }
 
+/// A room machine, with the fuzzer as its host.
 pub(super) struct FuzzedRoom {
-    kind: &'static Kind,
-    live: LiveRoom,
+    room: RoomMachine,
+    /// The id of each client that is a member.
     ids: [Option<PlayerId>; ROLES.len()],
     streams: [Reassembler; ROLES.len()],
+    /// How many messages the room has accepted.
     pub(super) accepted: usize,
 }
 
 impl FuzzedRoom {
-    pub(super) fn new(kind: &'static Kind) -> FuzzedRoom {
-        let about = About::new(&kind.name, &*kind.mode, &kind.blueprint, kind.grace, 0);
-        let mut live = LiveRoom::new((kind.blueprint.open)(1), about);
-        (live.out.now, live.out.records) = (Tick(1000), Some(Vec::new()));
-        live.chat_per_minute = Some(USUAL_CHAT_PER_MINUTE);
-        let streams = ROLES.map(|_| Reassembler::new(MESSAGE_BYTES));
-        FuzzedRoom { kind, live, ids: Default::default(), streams, accepted: 0 }
+    /// Opens a room of `kind` that records its matches, and starts each match as soon as it can.
+    pub(super) fn new(kind: &Arc<Kind>) -> FuzzedRoom {
+        let min_players = kind.blueprint.min_players;
+        let config = RoomConfig {
+            welcome: WelcomeTemplate::new(&kind.name, &*kind.mode, &kind.blueprint, kind.grace, 0),
+            maps: Arc::clone(kind) as _,
+            schedule: Some(Schedule { min_players, wait: None, intermission: Some(Duration::ZERO) }),
+            bots: None,
+            chat_per_minute: Some(USUAL_CHAT_PER_MINUTE),
+            downloads: DownloadLimits::default(),
+            is_recorded: true,
+        };
+        FuzzedRoom {
+            room: RoomMachine::new(config, TickTime::simulated(Tick(1000)), 1, Box::new(|bytes| bytes.fill(1))),
+            ids: Default::default(),
+            streams: ROLES.map(|_| Reassembler::new(MESSAGE_BYTES)),
+            accepted: 0,
+        }
     }
 
+    /// Runs the tick that comes `ticks` after the last.
     pub(super) fn tick(&mut self, ticks: u64) {
-        let (live, attendance) = (&mut self.live, self.ids[..2].iter().flatten().count());
-        live.out.now = live.out.now + ticks;
-        if !live.is_playing() && live.members.attendance().connected_players >= self.kind.blueprint.min_players {
-            live.start("m".into());
-        }
-        if (live.tick() != Phase::Playing || attendance == 0) && live.is_playing() {
-            live.stop(&live.conclude(&Match::new("m".into(), 0), EndReason::LIMIT));
-        }
-        live.credit_members();
-        live.out.verdicts.clear();
-        live.out.records = Some(Vec::new());
-    }
-
-    /// Takes a client's datagram and events, which must be whole messages whatever the room was sent.
-    pub(super) fn collect(&mut self, who: usize) -> [Vec<u8>; 2] {
-        let (now, LiveRoom { members, out, .. }) = (self.live.out.now, &mut self.live);
-        let connected = self.ids[who].and_then(|id| members.get_mut(id)?.echo_mut().zip(out.mailbox(id)));
-        let Some((echo, mailbox)) = connected else { return Default::default() };
-        assert!(mailbox.datagram.len() <= MODE_DATAGRAM_BYTES);
-        let mut datagram = Vec::new();
-        put_message(&mut datagram, tag::PONG, &echo.pong(now, now.elapsed()));
-        datagram.append(&mut mailbox.datagram);
-        let sent = [datagram, std::mem::take(&mut mailbox.events)];
-        assert!(sent.iter().flat_map(|bytes| Messages::new(bytes)).all(|message| message.is_ok()));
-        sent
-    }
-
-    pub(super) fn stream(&mut self, who: usize, piece: &[u8]) {
-        self.streams[who].push(piece);
-        loop {
-            match self.streams[who].next().map(|whole| whole.map(<[u8]>::to_vec)) {
-                Ok(Some(whole)) if self.ids[who].is_some() => self.deliver(who, &whole),
-                Ok(Some(whole)) if self.admit(who, &whole).is_ok() => self.accepted += 1,
-                Ok(None) => return,
-                _ => return self.leave(who),
+        self.room.begin_tick(TickTime::simulated(self.room.now() + ticks));
+        self.room.run_tick(ServerStatus::default(), || false);
+        while self.room.poll_shot().is_some() {}
+        while let Some(event) = self.room.poll_event() {
+            if let RoomEvent::Left { id } = event {
+                self.ids = self.ids.map(|held| held.filter(|&held| held != id));
             }
         }
     }
 
-    pub(super) fn deliver(&mut self, who: usize, messages: &[u8]) {
-        if let Some(id) = self.ids[who].filter(|&id| self.live.out.link(id).is_some())
-            && self.live.receive(id, messages, self.live.out.now.elapsed()).is_ok()
+    /// Returns the room's datagram and stream bytes for `client`. Panics unless they are whole messages that fit.
+    pub(super) fn take_output(&mut self, client: usize) -> [Vec<u8>; 2] {
+        let Some(transmit) = self.ids[client].and_then(|id| self.room.poll_transmit(id)) else {
+            return Default::default();
+        };
+        assert!(transmit.datagram.len() <= MODE_DATAGRAM_BYTES);
+        let mut datagram = Vec::new();
+        put_message(&mut datagram, tag::PONG, &transmit.pong.expect("the link allows a datagram in every tick"));
+        datagram.append(transmit.datagram);
+        let sent = [datagram, std::mem::take(transmit.stream)];
+        assert!(sent.iter().flat_map(|bytes| Messages::new(bytes)).all(|message| message.is_ok()));
+        sent
+    }
+
+    /// Takes the next `piece` of the stream from `client`. Its first message must be a hello, or else the client leaves.
+    pub(super) fn receive_stream(&mut self, client: usize, piece: &[u8]) {
+        self.streams[client].push(piece);
+        loop {
+            match self.streams[client].next().map(|whole| whole.map(<[u8]>::to_vec)) {
+                Ok(Some(whole)) if self.ids[client].is_some() => self.receive_messages(client, &whole),
+                Ok(Some(whole)) if self.admit(client, &whole).is_ok() => self.accepted += 1,
+                Ok(None) => return,
+                _ => return self.leave(client),
+            }
+        }
+    }
+
+    /// Gives the room a datagram or whole stream messages from `client`, if that client is connected.
+    pub(super) fn receive_messages(&mut self, client: usize, messages: &[u8]) {
+        if let Some(id) = self.ids[client].filter(|&id| self.is_connected(id))
+            && self.room.handle_messages(id, messages, self.room.now().elapsed()).is_ok()
         {
             self.accepted += Messages::new(messages).count();
         }
     }
 
-    /// Drops a client, or brings it back.
-    pub(super) fn toggle(&mut self, who: usize) {
-        let Some(id) = self.ids[who] else { return };
-        if self.live.out.link(id).is_some() {
-            self.live.hang_up(id);
-            self.live.disconnect(id, self.live.out.now.elapsed());
+    /// Drops the connection of `client`, or brings the client back if it has dropped.
+    pub(super) fn toggle_connection(&mut self, client: usize) {
+        let Some(id) = self.ids[client] else { return };
+        if self.is_connected(id) {
+            self.room.handle_disconnect(id, Goodbye::new(CloseCode::DROPPED, ""));
         } else {
-            self.live.rejoin(id, None, LINK.into());
+            self.bring_in(client, Applicant { rejoin_key: Some(rejoin_key_of(client)), ..Applicant::default() });
         }
     }
 
-    pub(super) fn leave(&mut self, who: usize) {
-        self.streams[who] = Reassembler::new(MESSAGE_BYTES);
-        if let Some(id) = self.ids[who].take() {
-            self.live.room.score(id);
-            self.live.hang_up(id);
-            self.live.leave(id, CloseCode::LEFT);
+    /// Takes `client` out of the room for good. Its stream starts afresh, so it can send another hello.
+    pub(super) fn leave(&mut self, client: usize) {
+        self.streams[client] = Reassembler::new(MESSAGE_BYTES);
+        if let Some(id) = self.ids[client].take() {
+            self.room.handle_leave(id, Goodbye::new(CloseCode::LEFT, ""));
         }
     }
 
-    fn admit(&mut self, who: usize, whole: &[u8]) -> Result<(), Malformed> {
-        let message = Messages::new(whole).next().ok_or(Malformed)??;
-        let name = Hello::decode(message).map_err(|_| Malformed)?.name;
+    fn is_connected(&self, id: PlayerId) -> bool {
+        self.room.members().get(id).is_some_and(Member::is_connected)
+    }
+
+    /// Lets `client` in, if the message `whole` is a valid hello.
+    fn admit(&mut self, client: usize, whole: &[u8]) -> Result<(), Goodbye> {
+        let name = Hello::decode(Messages::new(whole).next().ok_or(Malformed)??)?.name;
         assert!(name.len() <= 64 && !name.chars().any(char::is_control));
-        let player = self.live.members.place(&Applicant { name, role: ROLES[who], ..Applicant::default() });
-        self.ids[who] = Some(player.id);
-        self.live.join(&player, player.name.as_str().into(), [1; 16], LINK.into());
+        let account = name.as_str().into();
+        self.bring_in(client, Applicant { name, account, role: ROLES[client], ..Applicant::default() });
         Ok(())
     }
+
+    /// Brings `client` to the room with a place and with the level, and notes the id that it gets.
+    fn bring_in(&mut self, client: usize, applicant: Applicant) {
+        let known_levels = self.room.blueprint().level.iter().map(|level| level.hash()).collect();
+        let rejoin_key = rejoin_key_of(client);
+        self.room.handle_arrival(Arrival { applicant, has_reservation: true, rejoin_key, known_levels, link: LINK });
+        while let Some(event) = self.room.poll_event() {
+            if let RoomEvent::Admitted { id, .. } = event {
+                self.ids[client] = Some(id);
+            }
+        }
+    }
+}
+
+fn rejoin_key_of(client: usize) -> RejoinKey {
+    [client as u8; 16]
 }

@@ -1,7 +1,8 @@
-//! A mode's room joined to its clients in memory, for unit tests. It needs no Cargo feature, runtime or config file.
+//! A mode's room joined to its clients in memory, for unit tests. The [`Harness`] needs no Cargo feature, runtime or config file.
 //!
-//! Both ends run the real protocol: the same hello, welcome, notices, clock and rejoining as over QUIC. Time moves only
-//! when a test says so, a tick at a time, and matches start when it says so.
+//! The room is the same state machine that a server runs, and the clients run the real protocol: the same welcome,
+//! notices, clock and rejoining as over QUIC. Time moves only when the test runs ticks, and a match starts only when the
+//! test starts it.
 //!
 //! ```
 //! use tickback::arena::{Arena, ArenaClient, Controls, Deathmatch};
@@ -37,38 +38,40 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Rng;
-use crate::geometry::Level;
-pub use crate::hosting::Conditions;
-use crate::hosting::{About, Applicant, Conclusion, LiveRoom, Match, Remote, USUAL_CHAT_PER_MINUTE};
-use crate::mode::{ClientHalf, Incompatible, Map, Mode, Outbox, Phase, SettingError, Setup, Table};
+use crate::mode::{ClientHalf, Incompatible, Link, Map, Mode, Outbox, SettingError, Setup, Table};
 use crate::protocol::{
-    Audience, ChatRefusal, CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, Role, Welcome, Winner, put,
-    put_message_with,
+    Audience, ChatRefusal, CloseCode, EndReason, Goodbye, Malformed, Message, PlayerId, RejoinKey, Role, Welcome,
+    Winner, put, put_message_with,
 };
 use crate::rewind::Verdict;
+pub use crate::room::Conditions;
+use crate::room::{
+    Applicant, Arrival, DownloadLimits, LocalClient, MatchOutcome, RoomConfig, RoomEvent, RoomMachine, ServerStatus,
+    TickTime, USUAL_CHAT_PER_MINUTE, WelcomeTemplate,
+};
 use crate::sans_io::{Request, Status};
 use crate::time::Tick;
 
 const SEED: u64 = 7;
-/// Longer than any test, so that only [`Harness::leave`] gives a slot up.
+/// The grace period is longer than any test, so that only [`Harness::leave`] gives a slot up.
 const GRACE: Duration = Duration::from_secs(86_400);
 const MAX_SPECTATORS: usize = 4096;
-/// Past this many that have not been taken, later ones are dropped.
+/// The most verdicts that wait for the test to take them. Later verdicts are dropped.
 const MAX_VERDICTS: usize = 1 << 16;
 
 /// How a match ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ending {
-    /// Why.
+    /// The reason that the match ended.
     pub reason: EndReason,
-    /// Each player's, in order of id.
+    /// Each player's score, in order of id.
     pub scores: Vec<(PlayerId, i32)>,
-    /// Each team's, from team 0.
+    /// Each team's score, from team 0.
     pub team_scores: Vec<i32>,
-    /// Who has won, if anyone has.
+    /// The winner, if there is one.
     pub winner: Option<Winner>,
-    /// The result's fields of the game's own.
+    /// The fields that the game has added to the result.
     pub game: serde_json::Map<String, Value>,
 }
 
@@ -78,203 +81,195 @@ pub struct Ending {
 ///
 /// A method that takes an id panics if no client has joined with it, as indexing does. A mode's panic is not caught.
 pub struct Harness<H> {
-    pub(crate) live: LiveRoom,
-    clients: BTreeMap<PlayerId, Remote<H>>,
-    level: Option<Arc<Level>>,
-    max_players: usize,
-    teams: u8,
+    pub(crate) room: RoomMachine,
+    clients: BTreeMap<PlayerId, LocalClient<H>>,
+    /// The source of rejoin keys and of packet loss.
     rng: Rng,
+    /// How many matches have been started.
     matches: u64,
     ending: Option<Ending>,
     verdicts: Vec<Verdict>,
 }
 
 impl<H: ClientHalf> Harness<H> {
-    /// A room of `mode`. `settings` serialises to the mode's own keys of a `[room.NAME]` table; `&()` gives the
+    /// Opens a room of `mode`. `settings` serialises to the mode's own keys of a `[room.NAME]` table; `&()` gives the
     /// defaults.
     pub fn new(mode: &dyn Mode, settings: &impl Serialize) -> Result<Harness<H>, SettingError> {
         Harness::open(mode, settings, None)
     }
 
-    /// The same, as if the table named this `map`.
+    /// Opens a room as [`new`](Self::new) does, as if its table named this `map`.
     pub fn on_map(mode: &dyn Mode, settings: &impl Serialize, map: Map) -> Result<Harness<H>, SettingError> {
         Harness::open(mode, settings, Some(map))
     }
 
-    /// Lets a client in at once, on a perfect link. A player with no `team` joins the smallest.
+    /// Lets a client in at once, on a perfect link, and returns its id. A player with no `team` joins the smallest team.
+    /// `make_half` makes the client's half from its welcome.
     pub fn join(
         &mut self,
         role: Role,
         team: Option<u8>,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> Result<PlayerId, Goodbye> {
-        let attendance = self.live.members.attendance();
         let mut applicant = Applicant { role, team, ..Applicant::default() };
-        let (held, most) = if role == Role::Player {
-            (attendance.players, self.max_players)
-        } else {
-            (attendance.spectators, MAX_SPECTATORS)
-        };
-        if held >= most {
+        if !self.has_a_place_for(role) {
             return Err(applicant.refusal());
         }
-        applicant.check_team(self.teams)?;
-        applicant.name = format!("client-{}", self.live.members.place(&applicant).id);
-        let (player, key) = (self.live.members.place(&applicant), std::array::from_fn(|_| self.rng.next_u64() as u8));
-        let request = self.level.iter().cloned().fold(Request::new(""), Request::level);
-        let mut client = Remote::new(request, make_half, self.now());
-        self.live.join(&player, applicant.name.into(), key, client.conditions.link().into());
-        client.greet(&mut self.live, player.id);
+        applicant.check_team(self.room.blueprint().teams)?;
+        let id = self.room.members().place(&applicant).id;
+        applicant.name = format!("client-{id}");
+        applicant.account = applicant.name.as_str().into();
+        let rejoin_key = std::array::from_fn(|_| self.rng.next_u64() as u8);
+        let request = self.room.blueprint().level.iter().cloned().fold(Request::new(""), Request::level);
+        let mut client = LocalClient::new(request, make_half, self.now());
+        self.bring_in(applicant, rejoin_key, client.conditions.link());
+        client.take_welcome(&mut self.room.live, id);
         if let Status::Closed(goodbye) = client.driver.status() {
-            self.live.hang_up(player.id);
-            self.live.leave(player.id, CloseCode::LEFT);
+            self.room.handle_leave(id, Goodbye::new(CloseCode::LEFT, ""));
             return Err(goodbye.clone());
         }
-        self.clients.insert(player.id, client);
-        Ok(player.id)
+        self.clients.insert(id, client);
+        Ok(id)
     }
 
-    /// Drops a client's connection, with all that is in flight. It keeps its slot.
+    /// Drops a client's connection, with everything that is in flight. The client keeps its slot.
     pub fn disconnect(&mut self, id: PlayerId) {
         let now = self.now();
         self.client(id).sever(now);
-        self.live.hang_up(id);
-        self.live.disconnect(id, now.elapsed());
+        self.room.handle_disconnect(id, Goodbye::new(CloseCode::DROPPED, ""));
     }
 
     /// Brings a client back on a new connection, after dropping any that it has.
     pub fn reconnect(&mut self, id: PlayerId) {
         self.disconnect(id);
-        let (now, client) = (self.now(), self.clients.get_mut(&id).expect("it has just been dropped"));
-        client.dial(now);
-        self.live.rejoin(id, None, client.conditions.link().into());
-        client.greet(&mut self.live, id);
+        let now = self.now();
+        self.client(id).dial(now);
+        let Some(rejoin_key) = self.room.members().get(id).map(|member| member.rejoin_key) else { return };
+        let link = self.client(id).conditions.link();
+        self.bring_in(Applicant { rejoin_key: Some(rejoin_key), ..Applicant::default() }, rejoin_key, link);
+        if let Some(client) = self.clients.get_mut(&id) {
+            client.take_welcome(&mut self.room.live, id);
+        }
     }
 
-    /// Takes a client out for good. Its id is free for the next.
+    /// Takes a client out for good. Its id is then free for the next client.
     pub fn leave(&mut self, id: PlayerId) {
         self.client(id);
         self.clients.remove(&id);
-        self.live.hang_up(id);
-        self.live.leave(id, CloseCode::LEFT);
+        self.room.handle_leave(id, Goodbye::new(CloseCode::LEFT, ""));
     }
 
     /// Starts a match, after ending any that is being played.
     pub fn start(&mut self) {
         self.stop(EndReason::ADMIN);
-        (self.matches, self.ending) = (self.matches + 1, None);
-        self.live.start(format!("match-{}", self.matches).into());
+        self.matches += 1;
+        self.ending = None;
+        self.room.start_match(format!("match-{}", self.matches).into());
     }
 
-    /// Ends the match from outside, as a moderator or a shutdown does. A mode that ends its own needs no call.
+    /// Ends the match from outside, as a moderator or a shutdown does. A mode that ends its own match needs no call.
     pub fn stop(&mut self, reason: EndReason) {
-        if self.live.is_playing() {
-            let conclusion = self.live.conclude(&Match::new("".into(), 0), reason);
-            self.live.stop(&conclusion);
-            let Conclusion { reason, scores, team_scores, winner, fields: game, .. } = conclusion;
-            self.ending = Some(Ending { reason, scores, team_scores, winner, game });
-        }
+        self.room.end_match(reason);
+        self.take_room_output();
     }
 
-    /// Runs `ticks`. In each, the room ticks and then every client has a frame.
+    /// Runs this many `ticks`. In each tick, the room ticks and then every client runs one frame.
     pub fn run(&mut self, ticks: u64) {
         self.run_with(ticks, |_, _, _| {});
     }
 
-    /// As [`run`](Self::run), and calls `play` in each client's frame: after it has taken what has come, and before its
-    /// half is updated.
+    /// Runs ticks as [`run`](Self::run) does, and calls `play` in each client's frame. The call comes after the client has
+    /// taken the room's messages, and before its half is updated.
     pub fn run_with(&mut self, ticks: u64, mut play: impl FnMut(PlayerId, &mut H, Tick)) {
         for _ in 0..ticks {
-            self.live.out.now = self.now() + 1;
-            let now = self.now();
+            let now = self.now() + 1;
+            self.room.begin_tick(TickTime::simulated(now));
             for (&id, client) in &mut self.clients {
-                client.deliver_uplink(&mut self.live, id);
+                client.deliver_uplink(&mut self.room.live, id);
             }
-            if let Phase::Over(reason) = self.live.tick() {
-                self.stop(reason);
-            }
-            let space = MAX_VERDICTS - self.verdicts.len();
-            self.verdicts.extend(self.live.out.verdicts.drain(..).take(space).map(|(verdict, _)| verdict));
+            self.room.run_tick(ServerStatus::default(), || false);
+            self.take_room_output();
             for (&id, client) in &mut self.clients {
-                client.take_downlink(&mut self.live, id, &mut self.rng);
-                client.frame(now, &mut self.rng, |half| play(id, half, now));
+                client.take_downlink(&mut self.room.live, id, &mut self.rng);
+                client.run_frame(now, &mut self.rng, |half| play(id, half, now));
                 if let Status::Closed(goodbye) = client.driver.status() {
-                    self.live.hang_up(id);
-                    self.live.leave(id, goodbye.code);
+                    self.room.handle_leave(id, goodbye.clone());
                 }
             }
+            self.room.end_tick();
         }
     }
 
-    /// Gives the room a message as if from `id`, at once, and returns its answer. It can be one that no half would
-    /// send.
+    /// Gives the room a message at once, as if from the client `id`, and returns whether the room could decode it. The
+    /// message can be one that no half would send.
     pub fn inject<T: Serialize + ?Sized>(&mut self, id: PlayerId, tag: u8, body: &T) -> Result<(), Malformed> {
         let mut bytes = Vec::new();
         put(&mut bytes, body);
         self.inject_bytes(id, Message { tag, body: &bytes })
     }
 
-    /// As [`inject`](Self::inject), for a body that is already bytes, or that is meant not to decode.
+    /// Does as [`inject`](Self::inject) does, for a body that is already encoded, or that is meant not to decode.
     pub fn inject_bytes(&mut self, id: PlayerId, message: Message<'_>) -> Result<(), Malformed> {
         let mut framed = Vec::new();
         put_message_with(&mut framed, message.tag, |body| body.extend_from_slice(message.body));
         self.client(id);
-        self.live.receive(id, &framed, self.now().elapsed())
+        self.room.handle_messages(id, &framed, self.now().elapsed())
     }
 
-    /// Has a client say a line. The room has `chat`, at its usual rate.
+    /// Has a client say a line of chat. The room has `chat` on, at the default rate.
     pub fn say(&mut self, id: PlayerId, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         self.client(id).driver.say(audience, text)
     }
 
-    /// The room's last tick.
+    /// Returns the room's last tick.
     pub fn now(&self) -> Tick {
-        self.live.out.now()
+        self.room.now()
     }
 
-    /// A client's half.
+    /// Returns a client's half.
     pub fn half(&mut self, id: PlayerId) -> &mut H {
         self.client(id).driver.half().expect("a client that has joined has a half")
     }
 
-    /// A client's status. One is closed, and taken out of the room, as soon as either cannot decode what the other
-    /// sent. A server would first let a few faults pass.
+    /// Returns a client's status. A client is closed, and taken out of the room, as soon as either side cannot decode the
+    /// other's message. A server would first let a few faults pass.
     pub fn status(&mut self, id: PlayerId) -> &Status {
         self.client(id).driver.status()
     }
 
-    /// A client's link, to read or to change.
+    /// Returns the conditions of a client's link, to read or to change.
     pub fn conditions(&mut self, id: PlayerId) -> &mut Conditions {
         &mut self.client(id).conditions
     }
 
-    /// How many bytes of events the room has sent a client, its welcome aside.
+    /// Returns how many bytes of events the room has sent a client, not counting its welcome.
     pub fn event_bytes(&mut self, id: PlayerId) -> usize {
         self.client(id).event_bytes
     }
 
-    /// A player's score, as the room has it.
+    /// Returns a player's score, as the room has it.
     pub fn score(&self, id: PlayerId) -> i32 {
         assert!(self.clients.contains_key(&id), "no client of this harness has the id {id}");
-        self.live.room.score(id)
+        self.room.live.room.score(id)
     }
 
-    /// How the last match ended, until another starts.
+    /// Returns how the last match ended, until another match starts.
     pub fn ending(&self) -> Option<&Ending> {
         self.ending.as_ref()
     }
 
-    /// The sum of all that the room has [counted](crate::mode::Outbox::count) under `name`, if it has used that name.
+    /// Returns the sum of all that the room has [counted](crate::mode::Outbox::count) under `name`, if it has used that name.
     pub fn counted(&self, name: &str) -> Option<u64> {
-        let Outbox { counters, refusals, .. } = &self.live.out;
+        let Outbox { counters, refusals, .. } = &self.room.live.out;
         counters.0.iter().chain(&refusals.0).find(|(other, _)| *other == name).map(|&(_, sum)| sum)
     }
 
-    /// The verdicts that the room has given since the last call.
+    /// Returns the verdicts that the room has given since the last call.
     pub fn take_verdicts(&mut self) -> Vec<Verdict> {
         std::mem::take(&mut self.verdicts)
     }
 
+    /// Configures `mode` from `settings` and any `map`, and opens its room.
     fn open(mode: &dyn Mode, settings: &impl Serialize, map: Option<Map>) -> Result<Harness<H>, SettingError> {
         let table = serde_json::to_value(settings).map_err(|error| SettingError::new("settings", error.to_string()))?;
         let table = if table.is_null() { Value::Object(Default::default()) } else { table };
@@ -283,15 +278,20 @@ impl<H: ClientHalf> Harness<H> {
         if let Some((path, known)) = setup.table.unknown_key() {
             return Err(SettingError { path, problem: format!("unknown key; the mode has {}", known.join(", ")) });
         }
-        let about = About::new(&format!("{}/harness", mode.name()), mode, &blueprint, GRACE, 0);
-        let mut live = LiveRoom::new((blueprint.open)(SEED), about);
-        live.chat_per_minute = Some(USUAL_CHAT_PER_MINUTE);
+        let config = RoomConfig {
+            welcome: WelcomeTemplate::new(&format!("{}/harness", mode.name()), mode, &blueprint, GRACE, 0),
+            maps: Arc::new(blueprint),
+            schedule: None,
+            bots: None,
+            chat_per_minute: Some(USUAL_CHAT_PER_MINUTE),
+            downloads: DownloadLimits::default(),
+            is_recorded: false,
+        };
+        // A room with one map and no schedule never asks for random bytes.
+        let room = RoomMachine::new(config, TickTime::simulated(Tick(0)), SEED, Box::new(|_| {}));
         Ok(Harness {
-            live,
+            room,
             clients: BTreeMap::new(),
-            level: blueprint.level,
-            max_players: blueprint.max_players,
-            teams: blueprint.teams,
             rng: Rng::new(SEED),
             matches: 0,
             ending: None,
@@ -299,7 +299,41 @@ impl<H: ClientHalf> Harness<H> {
         })
     }
 
-    fn client(&mut self, id: PlayerId) -> &mut Remote<H> {
+    /// Returns whether another client with `role` fits in the room. On a server, the lobby decides this.
+    fn has_a_place_for(&self, role: Role) -> bool {
+        let attendance = self.room.members().attendance();
+        if role == Role::Player {
+            attendance.players < self.room.blueprint().max_players
+        } else {
+            attendance.spectators < MAX_SPECTATORS
+        }
+    }
+
+    /// Brings a client to the room. The client has a place and has the level, so the room admits it at once.
+    fn bring_in(&mut self, applicant: Applicant, rejoin_key: RejoinKey, link: Link) {
+        let known_levels = self.room.blueprint().level.iter().map(|level| level.hash()).collect();
+        self.room.handle_arrival(Arrival { applicant, has_reservation: true, rejoin_key, known_levels, link });
+        self.take_room_output();
+    }
+
+    /// Keeps the room's verdicts, and the ending of any match. The other events concern sockets and files, so they are
+    /// dropped.
+    fn take_room_output(&mut self) {
+        while let Some(shot) = self.room.poll_shot() {
+            if self.verdicts.len() < MAX_VERDICTS {
+                self.verdicts.push(shot.verdict);
+            }
+        }
+        while let Some(event) = self.room.poll_event() {
+            if let RoomEvent::MatchEnded(ended) = event {
+                let MatchOutcome { reason, scores, team_scores, winner, fields: game, .. } = ended.outcome;
+                self.ending = Some(Ending { reason, scores, team_scores, winner, game });
+            }
+        }
+    }
+
+    /// Returns the client `id`, and panics if there is none.
+    fn client(&mut self, id: PlayerId) -> &mut LocalClient<H> {
         self.clients.get_mut(&id).unwrap_or_else(|| panic!("no client of this harness has the id {id}"))
     }
 }

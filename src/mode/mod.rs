@@ -25,7 +25,7 @@ pub use bot::{Bot, Orders, Tally, Vocabulary};
 pub use half::{ClientHalf, Incompatible, Uplink};
 pub(crate) use map::MapFile;
 pub use map::{Map, Node, Spawn};
-pub(crate) use outbox::{Counts, Mailbox};
+pub(crate) use outbox::Counts;
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
 pub(crate) use review::{Death, Note, Notes};

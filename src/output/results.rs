@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Line, Lines, Webhook};
-use crate::hosting::Standing;
 use crate::lock;
 use crate::protocol::Winner;
+use crate::room::Standing;
 
 /// The version of a result's fields. It changes only if one changes its meaning.
 pub(crate) const RESULT_VERSION: u32 = 1;

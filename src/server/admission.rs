@@ -1,84 +1,92 @@
-//! From a hello to a place in a room. The order of the checks here is the order of rejections in `docs/protocol.md`.
+//! Takes a client from its hello to a place in a room. The client's connection task calls [`admit`].
+//!
+//! The server's own checks come first, in the order of rejections that `docs/protocol.md` gives. The connection then
+//! goes to the room's task, which sends the level and lets the client in.
 
+use std::future::pending;
 use std::sync::Arc;
 
+use quinn::{StoppedError, VarInt};
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::time::sleep;
 
 use super::census::Permit;
-use super::download::Download;
-use super::gate::Pass;
+use super::gate::TokenHold;
 use super::lobby::Placement;
-use super::room::{Arrival, Command, Inbound, Joining, Parting, Peer, RoomHandle};
+use super::room::{Command, Inbound, JoinRequest, Parting, Peer, RoomHandle};
 use super::{STUCK_AFTER, Shared};
-use crate::hosting::Applicant;
-use crate::net::{Dialect, Outlet};
+use crate::net::{Dialect, Outlet, departure};
 use crate::protocol::{CloseCode, Goodbye, Hello, MAX_DATAGRAM_BYTES};
+use crate::room::Applicant;
 
-/// The channel to the room, and the one on which the room will hand the connection back.
-type Admitted = (mpsc::Sender<Inbound>, oneshot::Receiver<Parting>);
+/// The channels between the connection task of an admitted client and its room.
+pub(super) struct RoomChannels {
+    /// The channel on which the task passes the client's messages to the room.
+    pub(super) inbound: mpsc::Sender<Inbound>,
+    /// The channel on which the room hands the connection back, to be closed.
+    pub(super) parting: oneshot::Receiver<Parting>,
+}
 
+/// Checks `hello`, hands the connection's sending side to the client's room, and waits until the room has let the
+/// client in. The error says how to close a client that is refused.
 pub(super) async fn admit(
     shared: &Arc<Shared>,
     hello: Hello,
-    mut outlet: Outlet,
+    outlet: Outlet,
     permit: &mut Permit,
-) -> Result<Admitted, Parting> {
-    let (pass, applicant, Placement { room, reservation }) = match check(shared, &hello, &outlet) {
+) -> Result<RoomChannels, Parting> {
+    let (token, applicant, Placement { room, reservation }) = match check(shared, &hello, &outlet) {
         Ok(checked) => checked,
         Err(goodbye) => return Err(Parting::refusal(outlet, goodbye)),
     };
     permit.end_handshake();
-    let (dismiss, mut dismissal) = oneshot::channel();
-    let map_changes = room.map_changes();
-    if let Some(level) =
-        room.kind.after(map_changes).level.as_ref().filter(|level| !hello.levels.contains(&level.hash()))
-    {
-        let download = Download::new(level);
-        let arrival = Arrival::new(applicant.clone(), &outlet.connection, &download.progress, dismiss);
-        if let Err(goodbye) = announce(&room, arrival, reservation.is_some()).await {
-            return Err(Parting::refusal(outlet, goodbye));
-        }
-        let sent = tokio::select! {
-            biased;
-            goodbye = &mut dismissal => Err(goodbye.unwrap_or_else(|_| Parting::of_a_lost_room().goodbye)),
-            sent = download.send(&mut outlet.stream, shared) => sent,
-        };
-        // It may have stopped inside a message, so no goodbye can follow on the stream.
-        sent.map_err(Parting::without_a_stream)?;
-    }
+    let stream_stopped = outlet.stream.stopped();
     let (peer, inbound, mut parting) = Peer::new(outlet, &shared.config.settings.limits);
-    let joining = Box::new(Joining { applicant, reservation, peer, dismissal, map_changes });
-    let is_in = in_time(room.ask(|reply| Command::Join(joining, reply))).await.map_err(Parting::without_a_stream)?;
-    if is_in != Some(true) {
+    let request = Box::new(JoinRequest { applicant, reservation, known_levels: hello.levels, peer });
+    // The room never waits on a stream, so this task tells the room if the client goes during its download.
+    let report_departure = async {
+        let _ = inbound.send(Inbound::Closed(why_stopped(stream_stopped.await))).await;
+        pending().await
+    };
+    let is_admitted = tokio::select! {
+        biased;
+        answer = room.ask(|reply| Command::Join(request, reply)) => answer == Some(true),
+        never = report_departure => never,
+        () = until_stuck(shared, &room) => {
+            return Err(Parting::without_a_stream(Goodbye::new(CloseCode::TIMEOUT, "the room is not answering")));
+        }
+    };
+    if !is_admitted {
         return Err(parting.try_recv().unwrap_or_else(|_| Parting::of_a_lost_room()));
     }
-    pass.spend();
-    Ok((inbound, parting))
+    token.spend();
+    Ok(RoomChannels { inbound, parting })
 }
 
-/// Tells the room who is about to download its level.
-async fn announce(room: &RoomHandle, arrival: Arrival, has_a_place: bool) -> Result<(), Goodbye> {
-    // A stranger with a made-up rejoin key is not sent the level.
-    if !has_a_place {
-        let applicant = arrival.applicant.clone();
-        if in_time(room.ask(|reply| Command::Vouch(applicant, reply))).await? != Some(true) {
-            return Err(arrival.applicant.refusal());
+/// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::stopped`.
+fn why_stopped(stopped: Result<Option<VarInt>, StoppedError>) -> Goodbye {
+    match stopped {
+        Err(StoppedError::ConnectionLost(error)) => departure(&error),
+        _ => Goodbye::new(CloseCode::PROTOCOL, "the stream was stopped"),
+    }
+}
+
+/// Returns once `room` has stopped ticking, so that such a room does not hold a connection for ever.
+async fn until_stuck(shared: &Shared, room: &RoomHandle) {
+    loop {
+        sleep(STUCK_AFTER).await;
+        if shared.is_stuck(room) {
+            return;
         }
     }
-    in_time(room.tell(Command::Expect(Box::new(arrival)))).await
 }
 
-/// A room that has stopped ticking holds no connection for ever.
-async fn in_time<T>(asking: impl Future<Output = T>) -> Result<T, Goodbye> {
-    timeout(STUCK_AFTER, asking).await.map_err(|_| Goodbye::new(CloseCode::TIMEOUT, "the room is not answering"))
-}
-
+/// Runs the checks that need no room task. Returns the hold on the client's token, its identity, and its room.
 fn check<'a>(
     shared: &'a Arc<Shared>,
     hello: &Hello,
     outlet: &Outlet,
-) -> Result<(Pass<'a>, Applicant, Placement), Goodbye> {
+) -> Result<(TokenHold<'a>, Applicant, Placement), Goodbye> {
     let prefix = Dialect::of(&outlet.connection).prefix();
     if outlet.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
         let reason = "this server needs QUIC datagrams; offer a max_datagram_frame_size of 1,200 or more";
@@ -90,7 +98,7 @@ fn check<'a>(
     if shared.drain_deadline().is_some() && hello.rejoin_key.is_none() {
         return Err(Goodbye::new(CloseCode::SHUTDOWN, "the server is shutting down"));
     }
-    let (pass, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
+    let (token, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
     let placement = shared.lobby.place(shared, &applicant, outlet.connection.remote_address().ip())?;
-    Ok((pass, applicant, placement))
+    Ok((token, applicant, placement))
 }

@@ -1,4 +1,7 @@
-//! One client's task: the handshake, then checking and passing on what it sends, and last the goodbye.
+//! The task that serves one client's connection. The accept loop starts one with [`run`] for each incoming connection.
+//!
+//! The task completes the handshake, reads the hello and has the client admitted. It then checks the size, rate and
+//! framing of everything that the client sends, and passes it to the room. Last, it sends the goodbye and closes.
 
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -10,7 +13,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::admission::admit;
+use super::admission::{RoomChannels, admit};
 use super::bucket::Bucket;
 use super::census::Permit;
 use super::room::{Inbound, Parting};
@@ -19,9 +22,10 @@ use super::{GOODBYE_PATIENCE, Shared, until};
 use crate::net::{self, Dialect, Outlet, departure, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler};
 
-/// What a client over its rate waits before its stream is read again.
+/// How long to wait before reading the stream again, when a client is over its rate of messages.
 const RATE_PAUSE: Duration = Duration::from_millis(10);
 
+/// Serves one connection from its handshake to its close. `permit` is its share of the server's limits on connections.
 pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
     let shared = &Arc::clone(&permit.shared);
     let (limits, address) = (&shared.config.settings.limits, incoming.remote_address());
@@ -33,23 +37,26 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
             return tracing::debug!(%address, error = ?goodbye_of(&error).reason, "a handshake failed");
         }
     };
-    let refused = |goodbye: &Goodbye| {
+    let report_refusal = |goodbye: &Goodbye| {
         shared.metrics.closed(goodbye.code);
         if shared.may_complain() {
             tracing::info!(%address, code = %goodbye.code, reason = ?goodbye.reason, "refused a client");
         }
     };
-    let early = || shared.metrics.dropped("early");
-    let (dialect, mut session) = (Dialect::of(&connection), None);
-    let opened = match permit.claim(address.ip()) {
-        true => deaf(&connection, early, in_time(shared, deadline, open(shared, &connection, &mut session))).await,
-        false => Err(Goodbye::new(CloseCode::SERVER_FULL, "too many connections come from this address")),
+    let count_early_datagram = || shared.metrics.dropped("early");
+    let dialect = Dialect::of(&connection);
+    let mut session = None;
+    let opened = if permit.claim(address.ip()) {
+        let accepting = before_hello_deadline(shared, deadline, accept_stream(shared, &connection, &mut session));
+        discarding_datagrams(&connection, count_early_datagram, accepting).await
+    } else {
+        Err(Goodbye::new(CloseCode::SERVER_FULL, "too many connections come from this address"))
     };
     let (stream, reading) = match opened {
         Ok(streams) => streams,
         Err(goodbye) => {
-            refused(&goodbye);
-            return part(&connection, session, Parting::without_a_stream(goodbye)).await;
+            report_refusal(&goodbye);
+            return close(&connection, session, Parting::without_a_stream(goodbye)).await;
         }
     };
     let mut reader = StreamReader {
@@ -59,33 +66,42 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         reassembler: Reassembler::new(limits.message_bytes),
     };
     let outlet = Outlet { connection: connection.clone(), stream };
-    let admitted = match deaf(&connection, early, in_time(shared, deadline, reader.hello())).await {
-        Ok(hello) => deaf(&connection, early, admit(shared, hello, outlet, &mut permit)).await,
+    let admitted = match discarding_datagrams(
+        &connection,
+        count_early_datagram,
+        before_hello_deadline(shared, deadline, reader.read_hello()),
+    )
+    .await
+    {
+        Ok(hello) => {
+            discarding_datagrams(&connection, count_early_datagram, admit(shared, hello, outlet, &mut permit)).await
+        }
         Err(goodbye) => Err(Parting::refusal(outlet, goodbye)),
     };
     let parting = match admitted {
-        Ok((inbound, mut parting)) => tokio::select! {
+        Ok(RoomChannels { inbound, mut parting }) => tokio::select! {
             biased;
             parting = &mut parting => parting,
-            () = pump(shared, &mut reader, session.as_deref_mut(), inbound) => parting.await,
+            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound) => parting.await,
         }
         .unwrap_or_else(|_| Parting::of_a_lost_room()),
         Err(refusal) => {
-            refused(&refusal.goodbye);
+            report_refusal(&refusal.goodbye);
             refusal
         }
     };
-    part(&connection, session, parting).await;
+    close(&connection, session, parting).await;
 }
 
-/// The client's stream. A browser's comes inside a session, which is left in `session` even if no stream follows.
-async fn open(
+/// Waits for the client to open its stream. A browser first opens a WebTransport session, which is stored in `session`
+/// even if no stream follows.
+async fn accept_stream(
     shared: &Shared,
     connection: &Connection,
     session: &mut Option<Box<Session>>,
 ) -> Result<(SendStream, RecvStream), Goodbye> {
     if Dialect::of(connection) == Dialect::Web {
-        // In boxes, so that a native client's task is no larger for them.
+        // The session and its future are boxed, so that they do not enlarge the task of a native client.
         *session = Some(Box::new(Box::pin(Session::open(connection, &shared.config.settings)).await?));
     }
     let (stream, mut reading) = connection.accept_bi().await.map_err(|error| departure(&error))?;
@@ -95,23 +111,24 @@ async fn open(
     Ok((stream, reading))
 }
 
-async fn part(connection: &Connection, session: Option<Box<Session>>, parting: Parting) {
+/// Sends the client its goodbye in the way that `parting` and the client's transport allow, and closes the connection.
+async fn close(connection: &Connection, session: Option<Box<Session>>, parting: Parting) {
     match (session, parting) {
-        (Some(session), parting) => deaf(connection, || {}, Box::pin(session.part(parting))).await,
+        (Some(session), parting) => discarding_datagrams(connection, || {}, Box::pin(session.part(parting))).await,
         (None, Parting { outlet: Some(outlet), last, goodbye }) => {
-            deaf(connection, || {}, outlet.part(last, &goodbye, GOODBYE_PATIENCE)).await
+            discarding_datagrams(connection, || {}, outlet.part(last, &goodbye, GOODBYE_PATIENCE)).await
         }
         (None, Parting { goodbye, .. }) => net::close(connection, goodbye.code, &goodbye.reason),
     }
 }
 
-/// Runs `step` until `deadline`, or until the server has stopped waiting for anyone.
-async fn in_time<T>(
+/// Runs `step`, and gives up with a goodbye at `deadline`, or when a draining server has closed its last room.
+async fn before_hello_deadline<T>(
     shared: &Shared,
     deadline: Instant,
     step: impl Future<Output = Result<T, Goodbye>>,
 ) -> Result<T, Goodbye> {
-    // While a room still runs, this may be one of its players on the way back.
+    // While a room still runs, this client may be one of its players on the way back.
     let drained = async {
         let _ = shared.drain.subscribe().wait_for(Option::is_some).await;
         until(|| shared.lobby.rooms().is_empty()).await;
@@ -125,9 +142,9 @@ async fn in_time<T>(
     }
 }
 
-/// Runs `step`, and throws away the datagrams that come meanwhile. Left in QUIC's buffer, each would keep its whole
-/// packet alive while counting as only its own bytes.
-async fn deaf<T>(connection: &Connection, count: impl Fn(), step: impl Future<Output = T>) -> T {
+/// Runs `step`, and discards the datagrams that arrive meanwhile, calling `count` for each. A datagram that stayed in
+/// QUIC's buffer would keep its whole packet in memory, while counting as only its own bytes.
+async fn discarding_datagrams<T>(connection: &Connection, count: impl Fn(), step: impl Future<Output = T>) -> T {
     let discard = async {
         while connection.read_datagram().await.is_ok() {
             count();
@@ -141,15 +158,16 @@ async fn deaf<T>(connection: &Connection, count: impl Fn(), step: impl Future<Ou
     }
 }
 
-/// Passes on what the client sends, and last of all why that ended.
-async fn pump(
+/// Passes the client's datagrams and stream messages to the `room`, and finally the reason that they ended.
+async fn forward_to_room(
     shared: &Arc<Shared>,
     reader: &mut StreamReader,
     session: Option<&mut Session>,
     room: mpsc::Sender<Inbound>,
 ) {
     let connection = reader.connection.clone();
-    // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. It ends with this future.
+    // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. That task ends
+    // with this future.
     let mut task = JoinSet::new();
     task.spawn(pass_datagrams(Arc::clone(shared), connection.clone(), room.clone()));
     let datagrams = async {
@@ -173,14 +191,19 @@ async fn pump(
     let _ = room.send(Inbound::Closed(goodbye)).await;
 }
 
+/// Returns a token bucket for one client's `messages_per_s`.
 fn rate_limit(shared: &Shared) -> Bucket {
     let per_s = shared.config.settings.limits.messages_per_s.into();
     Bucket::new(per_s, per_s, Instant::now())
 }
 
+/// Passes the client's datagrams to the `room`, and drops each one that is too large, too soon or badly framed. Returns
+/// the goodbye when the connection ends, or when too many have been dropped.
 async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc::Sender<Inbound>) -> Goodbye {
-    let (limits, dialect) = (&shared.config.settings.limits, Dialect::of(&connection));
-    let (mut rate, mut faults) = (rate_limit(&shared), Bucket::of_faults(limits.faults_per_s, Instant::now()));
+    let limits = &shared.config.settings.limits;
+    let dialect = Dialect::of(&connection);
+    let mut rate = rate_limit(&shared);
+    let mut faults = Bucket::of_faults(limits.faults_per_s, Instant::now());
     loop {
         let datagram = match connection.read_datagram().await {
             Ok(datagram) => datagram,
@@ -208,13 +231,14 @@ async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc:
     }
 }
 
-/// Whether a datagram is whole messages, and few enough that the rate of datagrams bounds the room's work.
+/// Returns whether a datagram holds only whole messages, and few enough that the rate of datagrams bounds the room's work.
 fn is_framed(datagram: &[u8]) -> bool {
     const MAX_MESSAGES: usize = 16;
     Messages::new(datagram).enumerate().all(|(index, message)| index < MAX_MESSAGES && message.is_ok())
 }
 
-/// Events are never dropped. One that comes too fast waits, and QUIC's flow control holds back the rest.
+/// Passes the messages on the client's stream to the `room`, and returns the goodbye when the stream fails. No message
+/// is dropped. One that comes too soon waits, and QUIC's flow control holds back the rest.
 async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Sender<Inbound>) -> Goodbye {
     let mut rate = rate_limit(shared);
     loop {
@@ -229,6 +253,7 @@ async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Se
     }
 }
 
+/// The receiving side of a client's stream, which yields whole messages.
 struct StreamReader {
     connection: Connection,
     dialect: Dialect,
@@ -237,13 +262,14 @@ struct StreamReader {
 }
 
 impl StreamReader {
-    async fn hello(&mut self) -> Result<Hello, Goodbye> {
+    /// Reads the stream's first message, which must be a hello of this protocol version.
+    async fn read_hello(&mut self) -> Result<Hello, Goodbye> {
         let whole = self.next().await?;
         let message = Messages::new(&whole).next().ok_or(Malformed)??;
         Hello::decode(message)
     }
 
-    /// The next message, with its tag and length.
+    /// Returns the next message with its tag and length, or the goodbye if the stream has failed or ended.
     async fn next(&mut self) -> Result<Bytes, Goodbye> {
         loop {
             if let Some(whole) = self.reassembler.next()? {

@@ -1,4 +1,7 @@
-//! Who may come in: tokens, each good for one use, bans, and the rejoin keys of those who were removed.
+//! The server's access control: join tokens, bans, and the rejoin keys of members whom a moderator removed.
+//!
+//! Each connection task asks the [`Gate`] about its client's hello, and the admin API adds and lifts bans. A token is
+//! good for one use. Bans and spent tokens are kept in the state file, if the server has one.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -11,128 +14,150 @@ use super::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS, TokenId};
 use super::state::StateFile;
 use super::token;
 use crate::config::Secret;
-use crate::hosting::Applicant;
 use crate::lock;
 use crate::protocol::{CloseCode, Goodbye, Hello, RejoinKey};
+use crate::room::Applicant;
 
-/// Past this many, the oldest is told only that its slot is no longer held.
+/// The most revoked keys that are remembered. The holder of an older key is told only that its slot has gone.
 const MAX_REVOKED_KEYS: usize = 4096;
 
-/// Hears once a change is in the state file. It is `None` if there is no such file.
+/// A channel that completes once a change is in the state file. It is `None` if the server has no state file.
 pub(super) type Saved = Option<oneshot::Receiver<()>>;
 
+/// The server's record of who may join.
 pub(super) struct Gate {
+    /// The keys that may sign tokens. With no keys, clients need no token.
     keys: Vec<Secret>,
+    /// The name that a token's `aud` must have.
     server_id: String,
-    /// Its spent tokens include those that are in use.
+    /// The bans and the spent tokens. A token counts as spent here while its client is still joining.
     ledger: Mutex<Ledger>,
     state: Option<StateFile>,
-    /// The hash of each key, so that comparing tells nothing of it, and why it was revoked.
+    /// Each revoked rejoin key, newest first, with its goodbye. Keys are hashed, so that a comparison's duration reveals
+    /// nothing about them.
     revoked: Mutex<VecDeque<([u8; 32], Goodbye)>>,
 }
 
-/// A token that is in use. Unless it is spent on a place in a room, it can be tried again.
-pub(super) struct Pass<'a>(&'a Gate, Option<TokenId>);
+/// A joining client's claim on its token, which stops any other client from using that token. If the hold is dropped
+/// before it is [spent](Self::spend), the token can be used again.
+pub(super) struct TokenHold<'a> {
+    gate: &'a Gate,
+    /// `None` if the client needed no token.
+    token: Option<TokenId>,
+}
 
-impl Pass<'_> {
+impl TokenHold<'_> {
+    /// Uses the token up for good, because its client has got into its room.
     pub(super) fn spend(mut self) {
-        self.1.take().and_then(|id| self.0.save(Entry::Spent(id)));
+        if let Some(id) = self.token.take() {
+            self.gate.save(Entry::Spent(id));
+        }
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for TokenHold<'_> {
     fn drop(&mut self) {
-        if let Some(id) = &self.1 {
-            lock(&self.0.ledger).spent.remove(id);
+        if let Some(id) = &self.token {
+            lock(&self.gate.ledger).spent.remove(id);
         }
     }
 }
 
 impl Gate {
+    /// Returns a gate. `state` is the state file, with the ledger that was read from it.
     pub(super) fn new(keys: Vec<Secret>, server_id: String, state: Option<(StateFile, Ledger)>) -> Gate {
         let (state, ledger) = state.unzip();
         Gate { keys, server_id, ledger: Mutex::new(ledger.unwrap_or_default()), state, revoked: Mutex::default() }
     }
 
-    pub(super) fn check(&self, hello: &Hello, now_s: i64) -> Result<(Pass<'_>, Applicant), Goodbye> {
-        let name = if hello.name.is_empty() { "player" } else { &hello.name };
-        let (room, role, key) = (hello.room.clone(), hello.role, hello.rejoin_key);
-        let mut applicant = Applicant {
-            room,
-            account: name.into(),
-            name: name.into(),
-            team: None,
-            role,
-            key,
-            proven: false,
-            is_bot: false,
-        };
+    /// Checks the token in `hello`, and the bans, at the Unix time `now_s`. Returns the hold on the token and the
+    /// client's identity, or the goodbye that refuses the client.
+    pub(super) fn check(&self, hello: &Hello, now_s: i64) -> Result<(TokenHold<'_>, Applicant), Goodbye> {
         // A rejoin key is its own proof.
-        let needs_token = key.is_none() && !self.keys.is_empty();
-        let pass = if needs_token { self.take_token(hello, &mut applicant, now_s)? } else { Pass(self, None) };
-        self.objection(&applicant, now_s).map_or(Ok((pass, applicant)), Err)
+        let needs_token = hello.rejoin_key.is_none() && !self.keys.is_empty();
+        let (hold, applicant) = if needs_token {
+            self.check_token(hello, now_s)?
+        } else {
+            let name = if hello.name.is_empty() { "player" } else { &hello.name };
+            let applicant = Applicant {
+                room: hello.room.clone(),
+                account: name.into(),
+                name: name.into(),
+                role: hello.role,
+                rejoin_key: hello.rejoin_key,
+                ..Applicant::default()
+            };
+            (TokenHold { gate: self, token: None }, applicant)
+        };
+        self.moderation_refusal(&applicant, now_s).map_or(Ok((hold, applicant)), Err)
     }
 
-    /// What a moderator has against an applicant. A ban removes the player, and so revokes its key.
-    pub(super) fn objection(&self, applicant: &Applicant, now_s: i64) -> Option<Goodbye> {
-        let Some(hash) = applicant.key.map(Sha256::digest) else {
+    /// Returns the goodbye for an applicant whose account is banned or whose rejoin key is revoked. A ban removes the
+    /// member and revokes its key, so only the key is checked for an applicant that has one.
+    pub(super) fn moderation_refusal(&self, applicant: &Applicant, now_s: i64) -> Option<Goodbye> {
+        let Some(hash) = applicant.rejoin_key.map(Sha256::digest) else {
             return lock(&self.ledger).bans.get(&applicant.account).filter(|ban| ban.holds_at(now_s)).map(Ban::goodbye);
         };
         lock(&self.revoked).iter().find(|(revoked, _)| hash == *revoked).map(|(_, goodbye)| goodbye.clone())
     }
 
-    /// Remembers why a key's holder was removed, since it may not have been there to hear.
+    /// Remembers why the holder of `key` was removed, since that member may have had no connection at the time.
     pub(super) fn revoke(&self, key: RejoinKey, goodbye: Goodbye) {
         let mut revoked = lock(&self.revoked);
         revoked.truncate(MAX_REVOKED_KEYS - 1);
         revoked.push_front((Sha256::digest(key).into(), goodbye));
     }
 
-    /// `None` if there are too many bans to keep another.
+    /// Bans `account`. Returns `None` if there are too many bans to keep another.
     pub(super) fn ban(&self, account: Arc<str>, ban: Ban, now_s: i64) -> Option<Saved> {
         let mut ledger = lock(&self.ledger);
         if ledger.bans.len() >= MAX_BANS {
             ledger.forget_expired_bans(now_s);
         }
         let fits = ledger.bans.len() < MAX_BANS || ledger.bans.contains_key(&account);
-        fits.then(|| self.enter(&mut ledger, Entry::Ban(account, ban)))
+        fits.then(|| self.apply_and_save(&mut ledger, Entry::Ban(account, ban)))
     }
 
-    /// `None` if there was no ban.
+    /// Lifts the ban on `account`. Returns `None` if there was no ban.
     pub(super) fn pardon(&self, account: Arc<str>) -> Option<Saved> {
         let mut ledger = lock(&self.ledger);
-        ledger.bans.contains_key(&account).then(|| self.enter(&mut ledger, Entry::Pardon(account)))
+        ledger.bans.contains_key(&account).then(|| self.apply_and_save(&mut ledger, Entry::Pardon(account)))
     }
 
+    /// Returns the bans that are in force at the Unix time `now_s`, each with its account.
     pub(super) fn bans(&self, now_s: i64) -> Vec<(Arc<str>, Ban)> {
         let ledger = lock(&self.ledger);
         let bans = ledger.bans.iter().filter(|(_, ban)| ban.holds_at(now_s));
         bans.map(|(account, ban)| (Arc::clone(account), ban.clone())).collect()
     }
 
+    /// Closes the state file, and waits until `deadline` at most for its last writes.
     pub(super) fn close(&self, deadline: Instant) {
         if let Some(state) = &self.state {
             state.close(deadline);
         }
     }
 
-    fn enter(&self, ledger: &mut Ledger, entry: Entry) -> Saved {
+    /// Applies `entry` to the ledger, and saves it.
+    fn apply_and_save(&self, ledger: &mut Ledger, entry: Entry) -> Saved {
         ledger.apply(entry.clone());
         self.save(entry)
     }
 
+    /// Queues `entry` for the state file, if there is one.
     fn save(&self, entry: Entry) -> Saved {
         self.state.as_ref().map(|state| state.save(entry))
     }
 
-    fn take_token(&self, hello: &Hello, applicant: &mut Applicant, now_s: i64) -> Result<Pass<'_>, Goodbye> {
+    /// Verifies the token in `hello` and puts a hold on it. Returns the hold, and the identity that the token gives.
+    fn check_token(&self, hello: &Hello, now_s: i64) -> Result<(TokenHold<'_>, Applicant), Goodbye> {
         let missing = || Goodbye::new(CloseCode::TOKEN_MISSING, "this server needs a join token");
         let token = hello.token.as_deref().ok_or_else(missing)?.trim();
         let claims = token::verify(token, &self.keys, &self.server_id, now_s as f64)?;
         if !hello.room.is_empty() && hello.room != claims.room {
             return Err(Goodbye::new(CloseCode::TOKEN_ROOM, "the token is for another room"));
         }
-        // The signature is left out, since it may have more than one spelling.
+        // The token's id leaves the signature out, since a signature may have more than one spelling.
         let signed = token.rsplit_once('.').map_or(token, |(signed, _)| signed);
         let id = (claims.expires_s().ceil() as i64, Sha256::digest(signed).into());
         let mut ledger = lock(&self.ledger);
@@ -144,17 +169,17 @@ impl Gate {
             return Err(Goodbye::new(CloseCode::TOKEN_USED, "the token has been used"));
         }
         let name = if hello.name.is_empty() { claims.sub.clone() } else { hello.name.clone() };
-        *applicant = Applicant {
+        let applicant = Applicant {
             room: claims.room,
             account: claims.sub.into(),
             name,
             team: claims.team,
             role: claims.role,
-            key: None,
-            proven: true,
+            rejoin_key: None,
+            is_authenticated: true,
             is_bot: false,
         };
-        Ok(Pass(self, Some(id)))
+        Ok((TokenHold { gate: self, token: Some(id) }, applicant))
     }
 }
 

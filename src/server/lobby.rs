@@ -1,4 +1,7 @@
-//! Finds or opens the room for each client.
+//! The server's list of rooms. The [`Lobby`] finds or opens the room that each client asks for, and reserves a place.
+//!
+//! A client names one room as `KIND/NAME`, or asks for any room of a `KIND` and gets an *automatic* room. When the server
+//! has no space for another room, the lobby evicts a deserted one.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,64 +13,71 @@ use super::Shared;
 use super::census::subscriber;
 use super::room::{self, Reservation, RoomHandle};
 use crate::config::{Kind, suggest};
-use crate::hosting::Applicant;
 use crate::lock;
 use crate::protocol::{CloseCode, Goodbye, Role, text};
+use crate::room::Applicant;
 
-/// The names of the rooms that the server opens for clients who ask for any of a kind.
+/// The start of the name of every automatic room.
 const AUTO_PREFIX: &str = "auto-";
 
 /// A client that has acknowledged nothing for this long may have vanished without a goodbye.
 const SILENT_AFTER: Duration = Duration::from_millis(500);
 
+/// All the rooms of one server.
 #[derive(Default)]
 pub(crate) struct Lobby(Mutex<Directory>);
 
+/// The lobby's state, which one lock guards.
 #[derive(Default)]
 struct Directory {
-    /// By full name. A room takes no lock to close, so closed ones are swept out here.
+    /// The rooms by full name. A room takes no lock to close, so a closed room stays here until the next sweep.
     rooms: BTreeMap<Arc<str>, Listing>,
+    /// How many rooms have ever been opened.
     opened: u64,
 }
 
+/// One room's entry in the lobby.
 struct Listing {
     room: Arc<RoomHandle>,
+    /// The room's place in the order of opening.
     number: u64,
-    /// Who opened it, unless a token vouched for that.
-    stranger: Option<IpAddr>,
+    /// The address group of the client that opened the room, or `None` if that client had a token.
+    anonymous_opener: Option<IpAddr>,
 }
 
+/// The room that the lobby has chosen for a client.
 pub(super) struct Placement {
     pub(super) room: Arc<RoomHandle>,
-    /// Without one, the room lets the applicant in only to a slot that is already its own.
+    /// The client's place. Without a reservation, the room lets the applicant in only to a slot that is already its own.
     pub(super) reservation: Option<Reservation>,
 }
 
 impl Lobby {
-    /// The rooms whose tasks are running.
+    /// Returns the rooms whose tasks are running.
     pub(crate) fn rooms(&self) -> Vec<Arc<RoomHandle>> {
         let mut directory = lock(&self.0);
         directory.sweep();
         directory.rooms.values().map(|listing| Arc::clone(&listing.room)).collect()
     }
 
+    /// Finds or opens the room for `applicant`, who connects from the address `from`, and reserves a place if it can.
     pub(super) fn place(
         &self,
         shared: &Arc<Shared>,
         applicant: &Applicant,
         from: IpAddr,
     ) -> Result<Placement, Goodbye> {
-        let (kind, name) = parse(shared, &applicant.room)?;
+        let (kind, name) = parse_room_name(shared, &applicant.room)?;
         let mut directory = lock(&self.0);
         directory.sweep();
         let named = directory.rooms.get(applicant.room.as_str()).map(|it| &it.room).filter(|it| it.is_open()).cloned();
-        if applicant.key.is_some() {
+        if applicant.rejoin_key.is_some() {
             return named.map(|room| Placement { room, reservation: None }).ok_or_else(|| applicant.refusal());
         }
         applicant.check_team(kind.blueprint.teams)?;
         let reservation = match (&named, name) {
             (Some(room), _) => room.reserve(applicant.role),
-            (None, None) => directory.any_place(shared, kind, applicant.role),
+            (None, None) => directory.reserve_in_any_room(shared, kind, applicant.role),
             (None, Some(name)) if name.starts_with(AUTO_PREFIX) => {
                 return Err(Goodbye::new(
                     CloseCode::NO_SUCH_ROOM,
@@ -78,7 +88,8 @@ impl Lobby {
         };
         match (reservation, named.filter(|room| room.is_open())) {
             (Some(reservation), _) => Ok(reservation.into()),
-            (None, Some(room)) if applicant.proven => Ok(Placement { room, reservation: None }),
+            // The room is full, but the token's account may already hold one of its slots.
+            (None, Some(room)) if applicant.is_authenticated => Ok(Placement { room, reservation: None }),
             (None, Some(_)) => Err(applicant.refusal()),
             (None, None) => directory.open(shared, kind, name, applicant, from),
         }
@@ -92,12 +103,14 @@ impl From<Reservation> for Placement {
 }
 
 impl Directory {
+    /// Forgets the rooms whose tasks have ended.
     fn sweep(&mut self) {
         self.rooms.retain(|_, listing| !listing.room.has_ended());
     }
 
-    /// A place in an automatic room: the fullest, and for a spectator one with a match running. A named room is private.
-    fn any_place(&self, shared: &Shared, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
+    /// Reserves a place in the fullest automatic room of `kind` that has one. A spectator prefers a room in which a match
+    /// is being played. Named rooms are private, and are never chosen.
+    fn reserve_in_any_room(&self, shared: &Shared, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
         let fits =
             |room: &&Arc<RoomHandle>| room.is_automatic && Arc::ptr_eq(&room.kind, kind) && !shared.is_stuck(room);
         let mut rooms: Vec<_> = self.rooms.values().map(|listing| &listing.room).filter(fits).collect();
@@ -105,6 +118,8 @@ impl Directory {
         rooms.into_iter().find_map(|room| room.reserve(role))
     }
 
+    /// Opens a room of `kind`, starts its task, and reserves a place for its `first` client, whose address is `from`.
+    /// With no `name`, the room is automatic.
     fn open(
         &mut self,
         shared: &Arc<Shared>,
@@ -124,28 +139,33 @@ impl Directory {
         let full_name =
             format!("{}/{}", kind.name, name.map_or_else(|| format!("{AUTO_PREFIX}{}", self.opened), String::from));
         let (room, commands) = RoomHandle::new(full_name.into(), Arc::clone(kind), name.is_none());
-        // The reservation comes first, since a room with none taken closes.
+        // The reservation comes first, since a room with no reservations closes itself.
         let reservation = room.reserve(first.role).ok_or_else(|| first.refusal())?;
-        let stranger = (!first.proven).then(|| subscriber(from));
-        self.rooms.insert(Arc::clone(&room.name), Listing { room: Arc::clone(&room), number: self.opened, stranger });
+        let anonymous_opener = (!first.is_authenticated).then(|| subscriber(from));
+        self.rooms
+            .insert(Arc::clone(&room.name), Listing { room: Arc::clone(&room), number: self.opened, anonymous_opener });
         tokio::spawn(room::run(Arc::clone(shared), room, commands, self.opened));
         Ok(reservation.into())
     }
 
-    /// The room to give up for a newcomer: the oldest of those with nobody there, of whoever has left the most so.
-    /// A room that a token opened keeps its grace. So does one that is only silent, if it is its opener's only one.
+    /// Returns the room to evict for a newcomer, at the uptime `now`. A room is deserted if it has no connection, or if all
+    /// of its clients are silent. The choice is the oldest deserted room of the address that has opened the most such rooms.
+    ///
+    /// A room that was opened with a token is never evicted. Nor is a room that still has a connection, if it is its
+    /// opener's only deserted room.
     fn most_deserted(&self, now: Duration) -> Option<&RoomHandle> {
-        let is_deserted = |it: &&Listing| it.room.is_open() && it.room.pulse().is_none_or(|at| at + SILENT_AFTER < now);
-        let deserted = || self.rooms.values().filter(is_deserted).filter_map(|it| Some((it.stranger?, it)));
+        let is_deserted =
+            |it: &&Listing| it.room.is_open() && it.room.last_alive().is_none_or(|at| at + SILENT_AFTER < now);
+        let deserted = || self.rooms.values().filter(is_deserted).filter_map(|it| Some((it.anonymous_opener?, it)));
         let mut counts = BTreeMap::<IpAddr, usize>::new();
-        deserted().for_each(|(stranger, _)| *counts.entry(stranger).or_default() += 1);
-        let candidates = deserted().filter(|(stranger, it)| counts[stranger] > 1 || it.room.pulse().is_none());
-        candidates.max_by_key(|(stranger, it)| (counts[stranger], Reverse(it.number))).map(|(_, it)| &*it.room)
+        deserted().for_each(|(opener, _)| *counts.entry(opener).or_default() += 1);
+        let candidates = deserted().filter(|(opener, it)| counts[opener] > 1 || it.room.last_alive().is_none());
+        candidates.max_by_key(|(opener, it)| (counts[opener], Reverse(it.number))).map(|(_, it)| &*it.room)
     }
 }
 
-/// Splits `kind` or `kind/name`.
-fn parse<'a>(shared: &'a Shared, room: &'a str) -> Result<(&'a Arc<Kind>, Option<&'a str>), Goodbye> {
+/// Checks a room name of the form `KIND` or `KIND/NAME`, and returns the configured kind and any name.
+fn parse_room_name<'a>(shared: &'a Shared, room: &'a str) -> Result<(&'a Arc<Kind>, Option<&'a str>), Goodbye> {
     let (kind, name) = room.split_once('/').map_or((room, None), |(kind, name)| (kind, Some(name)));
     if !text::is_room_part(kind) || !name.is_none_or(text::is_room_part) {
         let reason = "a room is KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";

@@ -15,7 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! It takes no signals, reads no arguments or variables, and installs no logger. It logs through `tracing`, which is
+//! The server handles no signals, reads no arguments or environment variables, and installs no logger.
+//! It logs through `tracing`, which is
 //! silent unless the game has a subscriber. `examples/host.rs` hosts and joins in one process.
 
 mod accept;
@@ -25,7 +26,6 @@ pub(crate) mod agones;
 mod bucket;
 mod census;
 mod connection;
-mod download;
 mod entropy;
 mod gate;
 mod ledger;
@@ -66,22 +66,24 @@ pub(crate) use self::token::{Claims, sign};
 #[cfg(test)]
 pub(crate) use self::web::closing;
 use crate::config::Config;
-use crate::hosting::Applicant;
-pub use crate::hosting::Standing;
 use crate::mode::Truths;
 use crate::net::{Identity, Renewing, WallClock};
 pub use crate::output::MatchResult;
 use crate::output::{Lines, Results, ShotLine, wait_until};
 use crate::recording::Archive;
+use crate::room::Applicant;
+pub use crate::room::Standing;
 use crate::sans_io::Ticket;
 use crate::time::Tick;
 
 /// How long a goodbye may take to arrive before its connection is closed regardless.
 const GOODBYE_PATIENCE: Duration = Duration::from_millis(1500);
+/// A room that has not ticked for this long counts as stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(5);
+/// How often [`until`] checks its condition.
 const DRAIN_POLL: Duration = Duration::from_millis(10);
 
-/// What every task of one server shares.
+/// The state that every task of one server shares.
 pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) identity: Arc<Identity>,
@@ -92,41 +94,49 @@ pub(crate) struct Shared {
     pub(crate) results: Results,
     pub(crate) wall: WallClock,
     pub(crate) census: Census,
-    /// Only a simulation keeps them.
+    /// Each room's true history, against which a simulation's bots check their shots. A real server has none.
     pub(crate) truths: Option<Truths>,
     /// The state file, if the server has one.
     pub(crate) state_path: Option<PathBuf>,
     gate: Gate,
+    /// The shot log, if the server writes one.
     shots: Option<Lines<ShotLine>>,
+    /// The store of recordings, if the server records matches.
     archive: Option<Archive>,
+    /// When the server started. An *uptime* is a time since this instant.
     started: Instant,
+    /// The number of each room's first tick.
     first_tick: Tick,
     pub(crate) entropy: Entropy,
     pacer: Pacer,
+    /// How many scrapes of the metrics have begun.
     scrapes: AtomicU64,
-    /// Once the metrics will change no more: since when, and how many scrapes had begun by then.
+    /// The time at which the metrics became final during a shutdown, and how many scrapes had begun by then.
     settled: OnceLock<(Instant, u64)>,
-    /// Once a drain has begun, when the last matches must end.
+    /// The time by which the last matches must end, once a drain has begun. A *drain* is a graceful shutdown.
     drain: watch::Sender<Option<Instant>>,
     /// Whether the server is about to stop, though its drain has not begun.
     is_stop_announced: AtomicBool,
-    /// Rations the log lines that clients can cause.
+    /// The rate limit on the log lines that clients can cause.
     complaints: Mutex<Bucket>,
+    /// The rate limit on warnings that a room has skipped ticks.
     stall_warnings: Mutex<Bucket>,
 }
 
 impl Shared {
+    /// Returns the fingerprints of the browsers' certificates, if browsers have certificates of their own.
     pub(crate) fn web_fingerprints(&self) -> Vec<String> {
         self.renewing.as_deref().map(Renewing::fingerprints).unwrap_or_default()
     }
 
-    /// Where the client with this ticket is connected from, if it is.
+    /// Returns the address of the client that holds `ticket`, if that client is connected.
     pub(crate) async fn locate(&self, ticket: Ticket) -> Option<SocketAddr> {
         let room = self.lobby.rooms().into_iter().find(|room| *room.name == ticket.room)?;
-        let applicant = Applicant { key: Some(ticket.key), ..Applicant::default() };
+        let applicant = Applicant { rejoin_key: Some(ticket.key), ..Applicant::default() };
         room.ask(|reply| room::Command::Locate(applicant, reply)).await?
     }
 
+    /// Returns the time by which every match must end, if a drain has begun.
     pub(crate) fn drain_deadline(&self) -> Option<Instant> {
         *self.drain.borrow()
     }
@@ -142,6 +152,7 @@ impl Shared {
         self.is_stop_announced.store(true, SeqCst);
     }
 
+    /// Returns whether the server is draining, or has announced that it will stop.
     fn is_stopping(&self) -> bool {
         self.drain_deadline().is_some() || self.is_stop_announced.load(SeqCst)
     }
@@ -154,20 +165,22 @@ impl Shared {
         wait_until(Some(std::time::Instant::now() + patience), is_done);
     }
 
+    /// Returns how long after the server's start `instant` is.
     fn uptime_at(&self, instant: Instant) -> Duration {
         instant.duration_since(self.started)
     }
 
-    /// A room that has not ticked for five seconds, if there is one.
+    /// Returns the name of a room that has not ticked for five seconds, if there is one.
     pub(crate) fn stuck_room(&self) -> Option<Arc<str>> {
         self.lobby.rooms().iter().find(|room| self.is_stuck(room)).map(|room| Arc::clone(&room.name))
     }
 
+    /// Returns whether `room` has not ticked for [`STUCK_AFTER`].
     fn is_stuck(&self, room: &RoomHandle) -> bool {
         room.ticked_at().is_some_and(|at| self.started.elapsed() > at + STUCK_AFTER)
     }
 
-    /// Has the shot log and the results file opened again by their names.
+    /// Opens the shot log and the results file again by their names, as log rotation needs.
     pub(crate) fn reopen_files(&self) {
         if let Some(shots) = &self.shots {
             shots.reopen();
@@ -175,14 +188,15 @@ impl Shared {
         self.results.reopen();
     }
 
-    /// Whether the last metrics have been scraped, or waited for long enough. Ask only once they will change no more.
+    /// Returns whether the final metrics have been scraped, or have waited long enough for a scrape. The first call marks
+    /// the metrics as final.
     fn has_been_scraped(&self) -> bool {
         let &(since, scrapes) = self.settled.get_or_init(|| (Instant::now(), self.scrapes.load(SeqCst)));
         self.scrapes.load(SeqCst) > scrapes
             || since.elapsed().as_secs_f64() >= self.config.settings.server.scrape_wait_s
     }
 
-    /// The metrics, with their gauges brought up to date.
+    /// Returns the text of the metrics, with their gauges brought up to date.
     pub(crate) fn scrape(&self) -> String {
         self.scrapes.fetch_add(1, SeqCst);
         let (metrics, rooms) = (&self.metrics, self.lobby.rooms());
@@ -193,12 +207,13 @@ impl Shared {
         metrics.encode()
     }
 
-    /// Whether a line about a client may be logged now. The rest are counted in the metrics.
+    /// Returns whether a line about a client may be logged now, and uses up one line of the allowance if so.
     fn may_complain(&self) -> bool {
         self.complaints.try_lock().is_ok_and(|mut bucket| bucket.take(Instant::now()))
     }
 }
 
+/// Waits until `done` returns true.
 pub(crate) async fn until(done: impl Fn() -> bool) {
     while !done() {
         sleep(DRAIN_POLL).await;

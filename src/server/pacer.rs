@@ -1,77 +1,70 @@
-//! Shares out the bytes of level downloads, so that they get only the time that play leaves over.
+//! Limits the total rate of level downloads, so that downloads use only the processor time that play leaves over.
 //!
-//! The rate for all of them together halves when a room's tick is late, and otherwise grows.
+//! Each download asks the [`Pacer`] before it sends a piece of a level. The shared rate halves when a room's tick is
+//! late, and otherwise grows.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use crate::lock;
-use crate::time::Tick;
 
-/// Downloads go on at this rate even on a host that is late without them. It costs about a hundredth of a core.
-const LEAST_BYTES_PER_S: f64 = 2e6;
-const LATE: Duration = Duration::from_millis(4);
-const REVIEW_EVERY: Duration = Duration::from_millis(50);
-const GROWTH: f64 = 1.1;
-/// How far ahead of the rate a piece may go, since no timer is finer.
-const BURST: Duration = Duration::from_millis(2);
+/// The lowest rate, which downloads get even on a host whose ticks are late for other reasons. This rate costs about a
+/// hundredth of a core.
+const MIN_BYTES_PER_S: f64 = 2e6;
+/// A tick that starts later than this lowers the rate.
+const LATE_TICK_THRESHOLD: Duration = Duration::from_millis(4);
+/// The shortest time between two changes of the rate.
+const REVIEW_INTERVAL: Duration = Duration::from_millis(50);
+/// What the rate is multiplied by at a review, if every tick since the last review was on time.
+const GROWTH_FACTOR: f64 = 1.1;
+/// What the rate is multiplied by at a review, if any tick since the last review was late.
+const BACKOFF_FACTOR: f64 = 0.5;
 
+/// An adaptive rate limiter that all of a server's downloads share.
 pub(crate) struct Pacer {
-    most_bytes_per_s: f64,
+    max_bytes_per_s: f64,
+    /// Whether any tick has been late since the last review of the rate.
     was_late: AtomicBool,
-    pace: Mutex<Pace>,
+    schedule: Mutex<Schedule>,
 }
 
-struct Pace {
+/// The current rate, and the time that has been reserved at that rate.
+struct Schedule {
     bytes_per_s: f64,
     reviewed_at: Instant,
-    /// When every piece that has been given a turn will have had it.
+    /// The time at which all reserved turns will be over, and the next turn can start.
     free_at: Instant,
 }
 
 impl Pacer {
-    pub(super) fn new(most_bytes_per_s: f64, now: Instant) -> Pacer {
-        let pace = Pace { bytes_per_s: most_bytes_per_s / 8.0, reviewed_at: now, free_at: now };
-        Pacer { most_bytes_per_s, was_late: AtomicBool::new(false), pace: Mutex::new(pace) }
+    /// Creates a pacer that starts at an eighth of `max_bytes_per_s`.
+    pub(super) fn new(max_bytes_per_s: f64, now: Instant) -> Pacer {
+        let schedule = Schedule { bytes_per_s: max_bytes_per_s / 8.0, reviewed_at: now, free_at: now };
+        Pacer { max_bytes_per_s, was_late: AtomicBool::new(false), schedule: Mutex::new(schedule) }
     }
 
-    /// Takes how long after its time a tick began, in a room that has clients.
+    /// Records how late a tick began, in a room that has clients.
     pub(crate) fn note_tick(&self, lateness: Duration) {
-        if lateness > LATE {
+        if lateness > LATE_TICK_THRESHOLD {
             self.was_late.store(true, Relaxed);
         }
     }
 
-    /// Waits until `bytes` may be sent. Turns are given in the order that they are asked for.
-    pub(super) async fn turn(&self, bytes: usize) {
-        let now = Instant::now();
-        let turn = self.book(bytes, now);
-        if turn > now + BURST {
-            sleep_until(turn).await;
+    /// Adjusts the rate if a review is due, reserves the next turn for `bytes` bytes, and returns the turn's start.
+    /// Callers get their turns in the order in which they ask.
+    pub(super) fn reserve(&self, bytes: usize, now: Instant) -> Instant {
+        let mut schedule = lock(&self.schedule);
+        if now >= schedule.reviewed_at + REVIEW_INTERVAL {
+            let factor = if self.was_late.swap(false, Relaxed) { BACKOFF_FACTOR } else { GROWTH_FACTOR };
+            schedule.bytes_per_s *= factor;
+            schedule.reviewed_at = now;
         }
-    }
-
-    /// Takes a turn for `bytes` if it would come within a tick, for a room that cannot wait.
-    pub(crate) fn try_turn(&self, bytes: usize, now: Instant) -> bool {
-        let is_free = lock(&self.pace).free_at <= now + Tick(1).elapsed();
-        if is_free {
-            self.book(bytes, now);
-        }
-        is_free
-    }
-
-    fn book(&self, bytes: usize, now: Instant) -> Instant {
-        let mut pace = lock(&self.pace);
-        if now >= pace.reviewed_at + REVIEW_EVERY {
-            let factor = if self.was_late.swap(false, Relaxed) { 0.5 } else { GROWTH };
-            (pace.bytes_per_s, pace.reviewed_at) = (pace.bytes_per_s * factor, now);
-        }
-        pace.bytes_per_s = pace.bytes_per_s.max(LEAST_BYTES_PER_S).min(self.most_bytes_per_s);
-        let turn = pace.free_at.max(now);
-        pace.free_at = turn + Duration::from_secs_f64(bytes as f64 / pace.bytes_per_s);
+        schedule.bytes_per_s = schedule.bytes_per_s.max(MIN_BYTES_PER_S).min(self.max_bytes_per_s);
+        let turn = schedule.free_at.max(now);
+        schedule.free_at = turn + Duration::from_secs_f64(bytes as f64 / schedule.bytes_per_s);
         turn
     }
 }
@@ -88,7 +81,8 @@ mod tests {
             let (end, mut pieces) = (now + Duration::from_secs(1), 0.0);
             while now < end {
                 pacer.note_tick(Duration::from_millis(lateness_ms));
-                (now, pieces) = (pacer.book(10_000, now), pieces + 1.0);
+                now = pacer.reserve(10_000, now);
+                pieces += 1.0;
             }
             f64::round(pieces / 100.0)
         };

@@ -110,9 +110,9 @@ fn no_damage_to_a_clip_makes_a_client_panic() {
     yard.0.inject(B, tag::KILLCAM, &()).unwrap();
     let mut clip = Vec::new();
     for _ in 0..60 {
-        yard.0.live.out.now = yard.0.now() + 1;
-        yard.0.live.tick();
-        let events = std::mem::take(&mut yard.0.live.out.mailbox(B).unwrap().events);
+        yard.0.room.live.out.now = yard.0.now() + 1;
+        yard.0.room.live.tick();
+        let events = std::mem::take(&mut yard.0.room.live.out.mailbox(B).unwrap().events);
         for message in crate::protocol::Messages::new(&events).flatten().filter(|it| it.tag == tag::KILLCAM) {
             clip.extend_from_slice(message.decode::<(bool, &[u8])>().unwrap().1);
         }

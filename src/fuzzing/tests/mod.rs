@@ -1,3 +1,5 @@
+//! Seeded runs of each fuzz target on mutated seeds, so that `cargo test` covers the decoders without a fuzzer.
+
 use super::traffic::exchanges;
 use super::*;
 use crate::Rng;
@@ -33,6 +35,7 @@ fn mutate_within(bytes: &[u8], one_in: u32, rng: &mut Rng, change: fn(&mut Vec<u
     changed
 }
 
+/// Changes one step: usually inside the messages that it holds, and sometimes anywhere.
 fn mutate_step(step: &mut Vec<u8>, rng: &mut Rng) {
     if step.is_empty() || rng.below(8) == 0 {
         mutate(step, rng);
@@ -41,7 +44,7 @@ fn mutate_step(step: &mut Vec<u8>, rng: &mut Rng) {
     }
 }
 
-/// Runs `target` on changed copies of each seed. The changes must be felt, and must not all be refused at the door.
+/// Runs `target` on changed copies of each seed. Some copy must lose accepted messages, and some copy must keep over half.
 fn survives(target: fn(&[u8]) -> usize, seeds: Vec<Vec<u8>>, copies: u64) {
     for (number, seed) in seeds.iter().enumerate() {
         let run = |copy| {

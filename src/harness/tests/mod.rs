@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::mode::{Blueprint, Outbox, Room, Uplink};
+use crate::mode::{Blueprint, Outbox, Phase, Room, Uplink};
 use crate::protocol::{Notice, Player};
 use crate::time::Clock;
 
@@ -45,6 +45,7 @@ impl Room for Chorus {
     }
 }
 
+/// A client of the chorus. It sends the number `say` once, and while `mumbles` is set it sends empty, malformed events.
 #[derive(Default)]
 struct Singer {
     say: Option<i32>,

@@ -64,8 +64,8 @@ fn a_stalled_disk_blocks_no_tick_and_what_is_dropped_is_one_marked_gap() {
     let directory = tempfile::tempdir().unwrap();
     let archive = open(directory.path(), NO_CAP, WhenFull::Drop);
     let (resume, stall) = channel::<()>();
-    let mut stalling = Match::start(&archive, "stall", 0);
-    stalling.recorder.finish(&mut stalling.out, "{}".into(), move |_| stall.recv().unwrap());
+    let stalling = Match::start(&archive, "stall", 0);
+    stalling.recorder.finish("{}".into(), move |_| stall.recv().unwrap());
 
     // The queue takes 4,096 small segments.
     let playing = Match::start(&archive, "m", 0).play(4100 * 60 + 1);

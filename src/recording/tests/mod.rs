@@ -76,6 +76,7 @@ impl Review for Squares {
 struct Match {
     room: Squares,
     recorder: Recorder,
+    segments: crate::room::SegmentBuilder,
     out: Outbox,
 }
 
@@ -84,16 +85,19 @@ impl Match {
         let (room, mut out) = (Squares { noise }, Outbox::default());
         out.now = FIRST_TICK;
         let (blueprint, started) = (Blueprint::new(1, move |_| room), "1970-01-01T00:00:00Z");
-        let mut recorder = Recorder::start(archive, (match_id, "room", started), (&room, &blueprint), &mut out);
-        recorder.join(&Player { name: "Ana".into(), ..Player::default() }, "account-1", FIRST_TICK);
-        Match { room, recorder, out }
+        let recorder = Recorder::start(archive, match_id, "room", started, FIRST_TICK, &room, &blueprint);
+        let mut segments = crate::room::SegmentBuilder::start(&mut out);
+        segments.join(&Player { name: "Ana".into(), ..Player::default() }, "account-1", FIRST_TICK);
+        Match { room, recorder, segments, out }
     }
 
     fn play(mut self, ticks: u32) -> Match {
         for _ in 0..ticks {
-            self.recorder.before_tick(&mut self.out);
+            if let Some(segment) = self.segments.before_tick(&mut self.out) {
+                self.recorder.store(segment);
+            }
             self.room.tick(&mut self.out);
-            self.recorder.after_tick(&mut self.out);
+            self.segments.after_tick(&mut self.out);
             self.out.now = self.out.now + 1;
         }
         self
@@ -102,7 +106,10 @@ impl Match {
     /// The name that the result would be published with.
     fn finish(mut self) -> Option<String> {
         let (send, name) = channel();
-        self.recorder.finish(&mut self.out, r#"{"reason":"limit"}"#.into(), move |name| send.send(name).unwrap());
+        if let Some(segment) = self.segments.finish(&mut self.out) {
+            self.recorder.store(segment);
+        }
+        self.recorder.finish(r#"{"reason":"limit"}"#.into(), move |name| send.send(name).unwrap());
         name.recv().unwrap()
     }
 }

@@ -29,7 +29,7 @@ fn a_room_survives(mode: &impl Mode) {
     for _ in 0..600 {
         for from in [2, 128, 999].repeat(30) {
             let (tag, body) = garbage(&mut rng, rig.now().0 + 3);
-            let live = &mut rig.live;
+            let live = &mut rig.room.live;
             taken += u32::from(live.room.receive(PlayerId(from), Message { tag, body: &body }, &mut live.out).is_ok());
         }
         rig.run(1);

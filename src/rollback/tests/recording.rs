@@ -13,12 +13,12 @@ fn each_segment_replays_alone_to_the_recorded_hashes() {
     let (mut frames, mut replaced) = (0, 0);
     for second in 0..5 {
         rig.link(1).frozen = second == 3;
-        let out = &mut rig.live.out;
+        let out = &mut rig.room.live.out;
         (out.records, out.key_frame) = (Some(Vec::new()), true);
         rig.run(1);
-        rig.live.out.key_frame = false;
+        rig.room.live.out.key_frame = false;
         rig.run(59);
-        let mut records = Messages::new(rig.live.out.records.as_ref().unwrap()).map(Result::unwrap);
+        let mut records = Messages::new(rig.room.live.out.records.as_ref().unwrap()).map(Result::unwrap);
         let key: Key<'_> = records.next().filter(|first| first.tag == record::KEY).unwrap().decode().unwrap();
         let mut game: Mixer = postcard::from_bytes(key.state.unwrap().0).unwrap();
         for (index, step) in (1..).zip(records) {

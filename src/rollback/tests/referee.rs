@@ -22,7 +22,7 @@ fn rig(links: &[(u64, f32)]) -> Rig<Mixer> {
 }
 
 fn recorded_desyncs<G: Game>(rig: &Rig<G>) -> Vec<Desync> {
-    let records = Messages::new(rig.live.out.records.as_ref().unwrap()).map(Result::unwrap);
+    let records = Messages::new(rig.room.live.out.records.as_ref().unwrap()).map(Result::unwrap);
     records.filter(|record| record.tag == record::DESYNC).map(|record| record.decode().unwrap()).collect()
 }
 
@@ -187,7 +187,7 @@ fn frames_that_do_not_fit_a_datagram_come_by_stream() {
 #[test]
 fn a_desync_is_named_at_its_first_frame_and_mended_while_the_opponent_plays_on() {
     let mut rig = rig(&[NEAR, (6, 0.25)]);
-    rig.live.out.records = Some(Vec::new());
+    rig.room.live.out.records = Some(Vec::new());
     rig.run(400);
     let frame = rig.client(1).bot.half.session().unwrap().confirmed_frame() + 1;
     rig.client(1).bot.half.sneak_in_a_frame(0);
@@ -202,7 +202,7 @@ fn a_desync_is_named_at_its_first_frame_and_mended_while_the_opponent_plays_on()
 #[test]
 fn a_game_with_an_unseeded_generator_is_caught_and_sent_one_state_a_second() {
     let mut rig = Rig::<Dice>::new(&Refereed::<Dice>::new("dice"), json!({}), &[NEAR, NEAR]);
-    rig.live.out.records = Some(Vec::new());
+    rig.room.live.out.records = Some(Vec::new());
     rig.run(COUNTDOWN + 100 + 600);
     assert_eq!(recorded_desyncs(&rig)[0].frame, Frame(100));
     assert!((20..=22).contains(&rig.counted("desyncs")), "{}", rig.counted("desyncs"));
@@ -228,7 +228,7 @@ fn every_client_ends_on_the_last_frame_and_then_plays_the_next_match() {
 fn after_the_server_stalls_it_catches_up_and_the_clients_follow() {
     let mut rig = rig(&[NEAR, (4, 0.0)]);
     rig.run(200);
-    rig.live.out.now = rig.now() + 600;
+    rig.room.live.out.now = rig.now() + 600;
     rig.run(1);
     assert!(rig.counted("replaced_inputs") <= 2 * 64);
     rig.run(100);

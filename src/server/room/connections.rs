@@ -1,101 +1,142 @@
-//! A room's connections: what a tick takes in from them, and what it sends out.
+//! All the QUIC connections of one room, both of its members and of the clients that are still arriving.
+//!
+//! In each tick, the room's task has [`Connections`] pass the clients' messages to the room machine, and the machine's
+//! output to the clients. It also enforces the limits on a client that floods, stops reading or falls silent.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
+use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::arrivals::Arrivals;
 use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
-use crate::hosting::LiveRoom;
-use crate::mode::Link;
-use crate::protocol::{CloseCode, Goodbye, LevelPiece, PlayerId};
+use crate::protocol::{CloseCode, Goodbye, PlayerId};
+use crate::room::{ArrivalId, DownloadLink, RoomMachine};
 use crate::server::Shared;
 use crate::time::{TICK_RATE, Tick};
 
-/// So that no client's burst can make a tick late.
+/// The most datagrams and stream messages that one tick takes from one client, so that no burst can make a tick late.
 const MAX_INBOUND_PER_TICK: usize = 32;
 
-/// Why a member has no connection, or must lose it.
-pub(super) enum Gone {
-    /// It keeps its slot.
-    Dropped(Goodbye),
-    ForGood(Goodbye),
-}
-
-/// What the server holds for one member.
-struct Held {
+/// The server's resources for one member.
+struct MemberSlot {
+    /// The member's connection, unless the member has dropped.
     peer: Option<Peer>,
-    _reservation: Reservation,
+    /// The member's place in the room, which is given up when the slot is dropped.
+    _reservation: Option<Reservation>,
 }
 
+/// The server's resources for one client that the room has not let in yet.
+struct ArrivalSlot {
+    peer: Peer,
+    reservation: Option<Reservation>,
+    /// The channel on which the client's connection task waits to hear whether the client got in.
+    reply: oneshot::Sender<bool>,
+}
+
+/// The connections of one room. The room's own bots have none.
 pub(super) struct Connections {
     shared: Arc<Shared>,
-    by_id: BTreeMap<PlayerId, Held>,
+    members: BTreeMap<PlayerId, MemberSlot>,
+    arrivals: BTreeMap<ArrivalId, ArrivalSlot>,
     packer: DatagramPacker,
 }
 
 impl Connections {
     pub(super) fn new(shared: Arc<Shared>) -> Connections {
-        Connections { shared, by_id: BTreeMap::new(), packer: DatagramPacker::default() }
+        Connections { shared, members: BTreeMap::new(), arrivals: BTreeMap::new(), packer: DatagramPacker::default() }
     }
 
-    pub(super) fn reserve(&mut self, id: PlayerId, reservation: Reservation) {
-        self.by_id.insert(id, Held { peer: None, _reservation: reservation });
+    /// Keeps the connection of an arrival until the room admits or refuses that arrival.
+    pub(super) fn add_arrival(
+        &mut self,
+        arrival: ArrivalId,
+        peer: Peer,
+        reservation: Option<Reservation>,
+        reply: oneshot::Sender<bool>,
+    ) {
+        self.arrivals.insert(arrival, ArrivalSlot { peer, reservation, reply });
     }
 
-    pub(super) fn release(&mut self, id: PlayerId) {
-        self.by_id.remove(&id);
-    }
-
-    /// Gives a member its connection, and returns the path as it is.
-    pub(super) fn connect(&mut self, id: PlayerId, mut peer: Peer, now: Tick) -> Link {
-        let link = peer.link(now, 0);
-        self.by_id.entry(id).and_modify(|held| held.peer = Some(peer));
-        link
-    }
-
-    /// Hands a member's connection back to its task, if it has one, with the events that are still to go.
-    pub(super) fn hang_up(&mut self, live: &mut LiveRoom, id: PlayerId, goodbye: Goodbye) {
-        let Some(peer) = self.by_id.get_mut(&id).and_then(|held| held.peer.take()) else { return };
-        self.shared.metrics.closed(goodbye.code);
-        if [CloseCode::FLOOD, CloseCode::TOO_SLOW, CloseCode::PROTOCOL].contains(&goodbye.code)
-            && self.shared.may_complain()
-            && let Some(member) = live.members.get(id)
-        {
-            tracing::warn!(account = ?member.account, code = %goodbye.code, reason = ?goodbye.reason, "closed a client");
+    /// Makes an arrival's connection the connection of the member `id`. A returning member keeps its old reservation.
+    pub(super) fn admit(&mut self, arrival: ArrivalId, id: PlayerId, room: &RoomMachine) {
+        let Some(ArrivalSlot { mut peer, reservation, reply }) = self.arrivals.remove(&arrival) else { return };
+        if let Some(member) = room.members().get(id).filter(|_| !self.members.contains_key(&id)) {
+            tracing::debug!(%id, account = ?member.account, role = ?member.player.role, address = %peer.address(), "joined");
         }
-        peer.part(live.hang_up(id), goodbye);
+        peer.start_playing();
+        self.members.entry(id).or_insert(MemberSlot { peer: None, _reservation: reservation }).peer = Some(peer);
+        _ = reply.send(true);
     }
 
+    /// Hands an arrival's connection back to its task, which sends `goodbye` and closes the connection.
+    pub(super) fn refuse(&mut self, arrival: ArrivalId, goodbye: Goodbye) {
+        if let Some(slot) = self.arrivals.remove(&arrival) {
+            slot.peer.close(Vec::new(), goodbye);
+            _ = slot.reply.send(false);
+        }
+    }
+
+    /// Has an arrival's task close the connection with `goodbye`, without writing to its stream.
+    pub(super) fn cancel_download(&mut self, arrival: ArrivalId, goodbye: Goodbye) {
+        if let Some(slot) = self.arrivals.remove(&arrival) {
+            slot.peer.close_without_stream(goodbye);
+            _ = slot.reply.send(false);
+        }
+    }
+
+    /// Hands a member's connection back to its task, which sends `unsent` and `goodbye` and closes the connection.
+    pub(super) fn hang_up(&mut self, id: PlayerId, account: &str, unsent: Vec<u8>, goodbye: Goodbye) {
+        let Some(peer) = self.members.get_mut(&id).and_then(|slot| slot.peer.take()) else { return };
+        self.shared.metrics.closed(goodbye.code);
+        let is_clients_fault = [CloseCode::FLOOD, CloseCode::TOO_SLOW, CloseCode::PROTOCOL].contains(&goodbye.code);
+        if is_clients_fault && self.shared.may_complain() {
+            tracing::warn!(?account, code = %goodbye.code, reason = ?goodbye.reason, "closed a client");
+        }
+        peer.close(unsent, goodbye);
+    }
+
+    /// Gives up the reservation of a member who has left.
+    pub(super) fn release(&mut self, id: PlayerId) {
+        self.members.remove(&id);
+    }
+
+    /// Returns the connection of the member `id`, if that member has one.
     pub(super) fn peer(&self, id: PlayerId) -> Option<&Peer> {
-        self.by_id.get(&id)?.peer.as_ref()
+        self.members.get(&id)?.peer.as_ref()
     }
 
-    /// When any client was last known to be alive. `None` if there is no connection.
-    pub(super) fn pulse(&mut self, now: Instant) -> Option<Instant> {
-        let peers = self.by_id.values_mut().filter_map(|held| held.peer.as_mut());
-        peers.map(|peer| peer.pulse.take(now).max(peer.heard_at)).max()
+    /// Returns the connection of an arrival.
+    pub(super) fn arrival_peer(&self, arrival: ArrivalId) -> Option<&Peer> {
+        self.arrivals.get(&arrival).map(|slot| &slot.peer)
     }
 
-    /// After the server has stalled, no client is to blame for not having been heard.
+    /// Returns when any client was last known to be alive, or `None` if the room has no connection.
+    pub(super) fn last_alive(&mut self, now: Instant) -> Option<Instant> {
+        let members = connected(&mut self.members).map(|(_, peer)| peer);
+        let arrivals = self.arrivals.values_mut().map(|slot| &mut slot.peer);
+        members.chain(arrivals).map(|peer| peer.liveness.last_alive(now).max(peer.heard_at)).max()
+    }
+
+    /// Counts every member as heard at `now`. After the server has stalled, no client is to blame for its silence.
     pub(super) fn forgive_silence(&mut self, now: Instant) {
-        self.by_id.values_mut().filter_map(|held| held.peer.as_mut()).for_each(|peer| peer.heard_at = now);
+        for (_, peer) in connected(&mut self.members) {
+            peer.heard_at = now;
+        }
     }
 
-    pub(super) fn measure(&mut self, live: &mut LiveRoom) {
-        let (tick, metrics) = (live.out.now, &self.shared.metrics);
-        for (&id, held) in &mut self.by_id {
-            let Some((peer, mailbox)) = held.peer.as_mut().zip(live.out.mailbox(id)) else { continue };
-            mailbox.link = peer.link(tick, mailbox.events.len());
-            if tick.0.is_multiple_of(TICK_RATE.into())
-                && let Some(member) = live.members.get(id)
-            {
-                metrics.rtt.observe(mailbox.link.rtt.as_secs_f64());
-                if let Some(echo) = member.echo() {
-                    metrics.loss.observe(echo.uplink_loss().into());
+    /// Tells `room` the state of each member's path. Once a second, adds each member's figures to the metrics too.
+    pub(super) fn measure_links(&mut self, room: &mut RoomMachine) {
+        let metrics = &self.shared.metrics;
+        let is_sampled = room.now().0.is_multiple_of(TICK_RATE.into());
+        for (id, peer) in connected(&mut self.members) {
+            let link = peer.measure_link(room.now());
+            room.handle_link(id, link);
+            if is_sampled && let Some(member) = room.members().get(id) {
+                metrics.rtt.observe(link.rtt.as_secs_f64());
+                if let Some(pings) = member.pings() {
+                    metrics.loss.observe(pings.uplink_loss().into());
                 }
                 if let Some(ms) = member.rewinds.deviation_ms() {
                     metrics.rewind_spread.observe(ms / 1000.0);
@@ -104,69 +145,117 @@ impl Connections {
         }
     }
 
-    /// Gives the room its clients' messages, and returns those who have gone.
-    pub(super) fn receive(&mut self, live: &mut LiveRoom, arrivals: &Arrivals, now: Instant) -> Vec<(PlayerId, Gone)> {
-        let (mut gone, mut bytes, shared) = (Vec::new(), 0, &*self.shared);
-        for (&id, held) in &mut self.by_id {
-            let Some(peer) = &mut held.peer else {
-                let expired = live.members.has_expired(id, shared.uptime_at(now)) && !arrivals.is_returning_to(id);
-                gone.extend(expired.then(|| (id, Gone::ForGood(Goodbye::new(CloseCode::DROPPED, "")))));
-                continue;
-            };
+    /// Gives `room` its members' messages, and then tells it of the members whose connections have ended.
+    pub(super) fn receive(&mut self, room: &mut RoomMachine, now: Instant) {
+        let mut ended = Vec::new();
+        let mut received_bytes = 0;
+        for (id, peer) in connected(&mut self.members) {
             for _ in 0..MAX_INBOUND_PER_TICK {
-                let why = match peer.inbound.try_recv() {
-                    Err(_) => break,
-                    Ok(Inbound::Closed(goodbye)) if goodbye.code == CloseCode::DROPPED => Gone::Dropped(goodbye),
-                    Ok(Inbound::Closed(goodbye)) => Gone::ForGood(goodbye),
-                    Ok(Inbound::Messages(messages, at)) => {
-                        (bytes, peer.heard_at) = (bytes + messages.len(), at);
-                        if live.receive(id, &messages, shared.uptime_at(at)).is_ok() {
-                            continue;
-                        }
-                        shared.metrics.dropped("malformed");
-                        if peer.faults.take(now) {
-                            continue;
-                        }
-                        Gone::ForGood(Goodbye::new(CloseCode::FLOOD, "too many messages did not decode"))
+                let (messages, arrived) = match peer.inbound.try_recv() {
+                    Ok(Inbound::Messages(messages, arrived)) => (messages, arrived),
+                    Ok(Inbound::Closed(goodbye)) => {
+                        ended.push((id, goodbye));
+                        break;
                     }
+                    Err(_) => break,
                 };
-                gone.push((id, why));
-                break;
+                received_bytes += messages.len();
+                peer.heard_at = arrived;
+                if room.handle_messages(id, &messages, self.shared.uptime_at(arrived)).is_err() {
+                    self.shared.metrics.dropped("malformed");
+                    if !peer.faults.take(now) {
+                        ended.push((id, Goodbye::new(CloseCode::FLOOD, "too many messages did not decode")));
+                        break;
+                    }
+                }
             }
         }
-        shared.metrics.received_bytes.inc_by(bytes as u64);
-        gone
-    }
-
-    /// Sends the level to clients that are between two maps, and returns those who have taken too long over it.
-    pub(super) fn load(&self, live: &mut LiveRoom, now: Instant) -> Vec<(PlayerId, Gone)> {
-        let (shared, limits) = (&*self.shared, &self.shared.config.settings.limits);
-        let most_bytes = LevelPiece::MAX_BYTES.min(limits.backlog_bytes / 2);
-        let late = live.load((most_bytes, Duration::from_secs_f64(limits.download_s)), |bytes| {
-            let has_turn = shared.pacer.try_turn(bytes, now);
-            shared.metrics.level_bytes.inc_by(if has_turn { bytes as u64 } else { 0 });
-            has_turn
-        });
-        let reason = || format!("the level was not taken within {} s", limits.download_s);
-        late.into_iter().map(|id| (id, Gone::ForGood(Goodbye::new(CloseCode::TOO_SLOW, reason())))).collect()
-    }
-
-    /// Sends each client what the tick has for it, and returns those who have stopped reading or speaking.
-    pub(super) fn send(&mut self, live: &mut LiveRoom, due: Instant) -> Vec<(PlayerId, Gone)> {
-        let (tick, shared) = (live.out.now, &*self.shared);
-        let (mut slow, mut bytes, mut clients) = (Vec::new(), 0, 0);
-        self.packer.begin_tick(due);
-        for (&id, held) in &mut self.by_id {
-            let Some((peer, mailbox)) = held.peer.as_mut().zip(live.out.mailbox(id)) else { continue };
-            let echo = live.members.get_mut(id).and_then(|member| member.echo_mut());
-            let pong = echo.filter(|_| mailbox.link.datagram_bytes > 0).map(|it| it.pong(tick, shared.uptime_at(due)));
-            bytes += peer.send(mailbox, pong, due, &mut self.packer, &shared.metrics);
-            clients += 1;
-            let goodbye = peer.why_too_slow(mailbox.events.len(), due, &shared.config.settings.limits);
-            slow.extend(goodbye.map(|goodbye| (id, Gone::ForGood(goodbye))));
+        self.shared.metrics.received_bytes.inc_by(received_bytes as u64);
+        for (id, goodbye) in ended {
+            if goodbye.code == CloseCode::DROPPED {
+                room.handle_disconnect(id, goodbye);
+            } else {
+                room.handle_leave(id, goodbye);
+            }
         }
-        shared.metrics.sent_bytes.inc_by(bytes as u64);
+    }
+
+    /// Sends the level to each client that is downloading it, and tells `room` of arrivals that have gone or stalled.
+    pub(super) fn send_levels(&mut self, room: &mut RoomMachine, due: Instant) {
+        let shared = &*self.shared;
+        for (&arrival, ArrivalSlot { peer, reply, .. }) in &mut self.arrivals {
+            let link = peer.first_link();
+            room.poll_arrival_download(arrival, link, &mut PacedStream { peer, shared, due, written_bytes: 0 });
+            if let Ok(Inbound::Closed(goodbye)) = peer.inbound.try_recv() {
+                room.handle_arrival_lost(arrival, goodbye);
+            } else if reply.is_closed() {
+                room.handle_arrival_lost(arrival, Goodbye::new(CloseCode::DROPPED, ""));
+            } else if peer.has_stopped_reading(due, &shared.config.settings.limits) {
+                room.handle_arrival_lost(
+                    arrival,
+                    Goodbye::new(CloseCode::TOO_SLOW, "the client stopped reading the level"),
+                );
+            }
+        }
+        let mut sent_bytes = 0;
+        for (id, peer) in connected(&mut self.members) {
+            let mut stream = PacedStream { peer, shared, due, written_bytes: 0 };
+            room.poll_member_download(id, &mut stream);
+            sent_bytes += stream.written_bytes;
+        }
+        shared.metrics.sent_bytes.inc_by(sent_bytes as u64);
+    }
+
+    /// Sends each member this tick's output, and then has `room` remove the members who have stopped reading or sending.
+    pub(super) fn send(&mut self, room: &mut RoomMachine, due: Instant) {
+        let shared = &*self.shared;
+        let mut too_slow = Vec::new();
+        let mut sent_bytes = 0;
+        let mut clients = 0;
+        self.packer.begin_tick(due);
+        for (id, peer) in connected(&mut self.members) {
+            let Some(mut transmit) = room.poll_transmit(id) else { continue };
+            sent_bytes += peer.send(&mut transmit, due, &mut self.packer, &shared.metrics);
+            clients += 1;
+            let goodbye = peer.why_too_slow(transmit.stream.len(), due, &shared.config.settings.limits);
+            too_slow.extend(goodbye.map(|goodbye| (id, goodbye)));
+        }
+        shared.metrics.sent_bytes.inc_by(sent_bytes as u64);
         shared.metrics.client_ticks.inc_by(clients);
-        slow
+        for (id, goodbye) in too_slow {
+            room.handle_leave(id, goodbye);
+        }
+    }
+}
+
+/// Iterates over the members who have a connection, in order of id.
+fn connected(members: &mut BTreeMap<PlayerId, MemberSlot>) -> impl Iterator<Item = (PlayerId, &mut Peer)> {
+    members.iter_mut().filter_map(|(&id, slot)| Some((id, slot.peer.as_mut()?)))
+}
+
+/// One client's stream during the tick that was due at `due`, behind the rate limit that all downloads share.
+struct PacedStream<'a> {
+    peer: &'a mut Peer,
+    shared: &'a Shared,
+    due: Instant,
+    /// How many bytes the stream has taken.
+    written_bytes: usize,
+}
+
+impl DownloadLink for PacedStream<'_> {
+    fn flush(&mut self, stream: &mut Vec<u8>) {
+        self.written_bytes += self.peer.flush(stream, self.due);
+    }
+
+    /// A download holds at most one turn, and keeps that turn until its tick comes. So every download of the server is
+    /// served in the order in which it asked, whichever room it is in.
+    fn take_turn(&mut self, bytes: usize) -> bool {
+        let turn = *self.peer.download_turn.get_or_insert_with(|| self.shared.pacer.reserve(bytes, self.due));
+        let is_in_this_tick = turn <= self.due + Tick(1).elapsed();
+        if is_in_this_tick {
+            self.peer.download_turn = None;
+            self.shared.metrics.level_bytes.inc_by(bytes as u64);
+        }
+        is_in_this_tick
     }
 }

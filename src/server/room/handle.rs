@@ -1,74 +1,87 @@
-//! A room as the rest of the server sees it: a few counters, and a channel for commands.
+//! A room as the rest of the server sees it: a few atomic counters, and a channel for commands to the room's task.
+//!
+//! The lobby reserves places through a [`RoomHandle`], and the admin API and the connection tasks send it [`Command`]s.
+//! Nothing here takes a lock, so no other task can hold up a tick.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::arrivals::Arrival;
 use super::peer::Peer;
 use crate::config::Kind;
-use crate::hosting::Applicant;
-use crate::mode::Blueprint;
-use crate::protocol::{Goodbye, Role};
+use crate::protocol::{Goodbye, LevelHash, Role};
+use crate::room::Applicant;
 
 const COMMAND_CAPACITY: usize = 64;
 
-/// The places taken are one word, so that a room can close, with no lock, exactly when it has none: players in the low
-/// bits, spectators above them, and this on top.
+// A room's reserved places are one atomic word, so that the room can close exactly when no place is reserved. The count
+// of players is in the low bits, the count of spectators is above that, and the top bit says that the room has closed.
+const ONE_PLAYER: u64 = 1;
+const ONE_SPECTATOR: u64 = 1 << 24;
 const CLOSED: u64 = 1 << 63;
-const SPECTATOR: u64 = 1 << 24;
 
-/// A client that has the level, and asks to be let in.
-pub(crate) struct Joining {
+/// A client that has passed the server's checks, and asks a room to let it in.
+pub(crate) struct JoinRequest {
     pub(crate) applicant: Applicant,
+    /// The client's place. Without one, the client can only return to a slot that is already its own.
     pub(crate) reservation: Option<Reservation>,
+    /// The levels that the client already has.
+    pub(crate) known_levels: Vec<LevelHash>,
     pub(crate) peer: Peer,
-    /// It holds a goodbye if the client was sent away just as its download ended.
-    pub(crate) dismissal: oneshot::Receiver<Goodbye>,
-    /// The room's, when the client was given its level.
-    pub(crate) map_changes: usize,
 }
 
-/// Each is carried out at the room's next tick.
+/// A request to a room's task, with the channel for the answer. The task takes commands at the start of each tick.
 pub(crate) enum Command {
-    /// Answers whether the client got in. If not, its connection has been handed back.
-    Join(Box<Joining>, oneshot::Sender<bool>),
-    /// Answers whether the applicant has a slot to return to.
-    Vouch(Applicant, oneshot::Sender<bool>),
-    /// Answers where that slot's client is connected from.
-    Locate(Applicant, oneshot::Sender<Option<std::net::SocketAddr>>),
-    /// A client is about to download the level.
-    Expect(Box<Arrival>),
-    /// Removes an account, and answers how many places it held.
+    /// Sends a client the level and lets it in. The answer, which comes after the download, is whether the client got
+    /// in. If it did not, the room has handed its connection back.
+    Join(Box<JoinRequest>, oneshot::Sender<bool>),
+    /// Answers with the address of the client that is connected to the applicant's slot.
+    Locate(Applicant, oneshot::Sender<Option<SocketAddr>>),
+    /// Removes an account, and answers with the number of places that it held.
     Remove(Arc<str>, Goodbye, oneshot::Sender<usize>),
-    /// Ends the match and closes the room. Answers with the match's id.
+    /// Ends the match and closes the room. The answer is the match's id.
     End(Goodbye, oneshot::Sender<Option<Arc<str>>>),
+    /// Answers with the room's entry in `/rooms`.
     Describe(oneshot::Sender<serde_json::Value>),
 }
 
+/// The state of a room that other tasks share with the room's own task.
 pub(crate) struct RoomHandle {
-    /// `kind/name`.
+    /// The room's full name, `KIND/NAME`.
     pub(crate) name: Arc<str>,
     pub(crate) kind: Arc<Kind>,
-    /// Whether the server named it, for clients who asked for any room of its kind.
+    /// Whether the server opened and named the room, for clients that asked for any room of its kind.
     pub(crate) is_automatic: bool,
     commands: mpsc::Sender<Command>,
+    /// The reserved places, as a sum of [`ONE_PLAYER`], [`ONE_SPECTATOR`] and [`CLOSED`].
     reserved: AtomicU64,
-    playing: AtomicBool,
-    /// Milliseconds from the server's start to the last tick, plus one.
-    ticked: AtomicU64,
-    /// The same for when any of its clients was last known to be alive, or 0 if it has no connection.
-    pulse: AtomicU64,
-    evicted: AtomicBool,
-    map_changes: AtomicUsize,
+    is_playing: AtomicBool,
+    ticked_at: AtomicUptime,
+    last_alive: AtomicUptime,
+    is_evicted: AtomicBool,
 }
 
-/// A place in a room, held until it is dropped.
+/// An optional time since the server's start, to the millisecond. It is stored plus one, so that 0 can mean `None`.
+struct AtomicUptime(AtomicU64);
+
+impl AtomicUptime {
+    fn load(&self) -> Option<Duration> {
+        self.0.load(Relaxed).checked_sub(1).map(Duration::from_millis)
+    }
+
+    fn store(&self, uptime: Option<Duration>) {
+        self.0.store(uptime.map_or(0, |uptime| uptime.as_millis() as u64 + 1), Relaxed);
+    }
+}
+
+/// One place in a room, which is held until this value is dropped.
 pub(crate) struct Reservation {
     pub(crate) room: Arc<RoomHandle>,
+    /// [`ONE_PLAYER`] or [`ONE_SPECTATOR`].
     unit: u64,
 }
 
@@ -79,125 +92,117 @@ impl Drop for Reservation {
 }
 
 impl RoomHandle {
+    /// Returns the handle of a new room, and the receiver of its commands for the room's task.
     pub(crate) fn new(
         name: Arc<str>,
         kind: Arc<Kind>,
         is_automatic: bool,
     ) -> (Arc<RoomHandle>, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel(COMMAND_CAPACITY);
-        // Its first client is on the way.
-        let ((reserved, playing, ticked, evicted, map_changes), pulse) = (Default::default(), u64::MAX.into());
-        (
-            Arc::new(RoomHandle {
-                name,
-                kind,
-                is_automatic,
-                commands,
-                reserved,
-                playing,
-                ticked,
-                pulse,
-                evicted,
-                map_changes,
-            }),
-            receiver,
-        )
+        let handle = RoomHandle {
+            name,
+            kind,
+            is_automatic,
+            commands,
+            reserved: AtomicU64::new(0),
+            is_playing: AtomicBool::new(false),
+            ticked_at: AtomicUptime(0.into()),
+            // The room's first client is on its way, so the room must not look deserted before its first tick.
+            last_alive: AtomicUptime(u64::MAX.into()),
+            is_evicted: AtomicBool::new(false),
+        };
+        (Arc::new(handle), receiver)
     }
 
+    /// Reserves a place for a client with `role`. Returns `None` if the room has no such place free, or has closed.
     pub(crate) fn reserve(self: &Arc<Self>, role: Role) -> Option<Reservation> {
-        let (unit, most) = if role == Role::Player {
-            (1, self.kind.blueprint.max_players)
+        let (unit, capacity) = if role == Role::Player {
+            (ONE_PLAYER, self.kind.blueprint.max_players)
         } else {
-            (SPECTATOR, self.kind.max_spectators)
+            (ONE_SPECTATOR, self.kind.max_spectators)
         };
-        let take = |reserved: u64| {
-            (reserved & CLOSED == 0 && reserved / unit % SPECTATOR < most as u64).then_some(reserved + unit)
+        let add_one = |reserved: u64| {
+            (reserved & CLOSED == 0 && count_of(unit, reserved) < capacity as u64).then_some(reserved + unit)
         };
-        self.reserved.fetch_update(SeqCst, SeqCst, take).ok().map(|_| Reservation { room: Arc::clone(self), unit })
+        self.reserved.fetch_update(SeqCst, SeqCst, add_one).ok().map(|_| Reservation { room: Arc::clone(self), unit })
     }
 
-    /// Sends a command and waits for its answer. `None` if the room has closed.
+    /// Sends the command that `command` makes, and waits for its answer. Returns `None` if the room has closed.
     pub(crate) async fn ask<T>(&self, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Option<T> {
         let (reply, answer) = oneshot::channel();
-        self.tell(command(reply)).await;
+        self.commands.send(command(reply)).await.ok()?;
         answer.await.ok()
     }
 
-    /// A room that has closed drops the command.
-    pub(crate) async fn tell(&self, command: Command) {
-        let _ = self.commands.send(command).await;
-    }
-
+    /// Returns how many players' places are reserved. The room's own bots reserve none.
     pub(crate) fn players(&self) -> u64 {
-        self.reserved.load(SeqCst) % SPECTATOR
+        count_of(ONE_PLAYER, self.reserved.load(SeqCst))
     }
 
+    /// Returns how many spectators' places are reserved.
     pub(crate) fn spectators(&self) -> u64 {
-        self.reserved.load(SeqCst) / SPECTATOR % SPECTATOR
+        count_of(ONE_SPECTATOR, self.reserved.load(SeqCst))
     }
 
+    /// Returns whether the room still takes reservations.
     pub(crate) fn is_open(&self) -> bool {
         self.reserved.load(SeqCst) & CLOSED == 0
     }
 
+    /// Returns whether a match was being played at the room's last tick.
     pub(crate) fn is_playing(&self) -> bool {
-        self.playing.load(Relaxed)
+        self.is_playing.load(Relaxed)
     }
 
-    /// Whether its task is gone, and so its last result published.
+    /// Returns whether the room's task has finished, which means that its last result has been handed over.
     pub(crate) fn has_ended(&self) -> bool {
         self.commands.is_closed()
     }
 
-    /// How long after the server's start it last ticked.
+    /// Returns how long after the server's start the room last ticked.
     pub(crate) fn ticked_at(&self) -> Option<Duration> {
-        self.ticked.load(Relaxed).checked_sub(1).map(Duration::from_millis)
+        self.ticked_at.load()
     }
 
-    /// How long after the server's start any of its clients was last known to be alive. `None` if it has no connection.
-    pub(crate) fn pulse(&self) -> Option<Duration> {
-        self.pulse.load(Relaxed).checked_sub(1).map(Duration::from_millis)
+    /// Returns how long after the server's start any of the room's clients was last known to be alive. It is `None` if
+    /// the room has no connection.
+    pub(crate) fn last_alive(&self) -> Option<Duration> {
+        self.last_alive.load()
     }
 
-    /// Has it close at its next tick, to make way for another.
+    /// Makes the room close at its next tick, so that another room can open.
     pub(crate) fn evict(&self) {
         self.close();
-        self.evicted.store(true, Relaxed);
+        self.is_evicted.store(true, Relaxed);
     }
 
     pub(crate) fn is_evicted(&self) -> bool {
-        self.evicted.load(Relaxed)
+        self.is_evicted.load(Relaxed)
     }
 
-    /// How often it has changed its map.
-    pub(crate) fn map_changes(&self) -> usize {
-        self.map_changes.load(Relaxed)
+    /// Sets the value of [`last_alive`](Self::last_alive).
+    pub(super) fn note_last_alive(&self, uptime: Option<Duration>) {
+        self.last_alive.store(uptime);
     }
 
-    /// That of the map that it is on.
-    pub(super) fn blueprint(&self) -> &Blueprint {
-        self.kind.after(self.map_changes())
+    /// Notes that the room ticked at `uptime`, and whether a match is being played.
+    pub(super) fn note_tick(&self, uptime: Duration, is_playing: bool) {
+        self.ticked_at.store(Some(uptime));
+        self.is_playing.store(is_playing, Relaxed);
     }
 
-    pub(super) fn note_map_change(&self) {
-        self.map_changes.fetch_add(1, Relaxed);
-    }
-
-    pub(super) fn note_pulse(&self, since_start: Option<Duration>) {
-        self.pulse.store(since_start.map_or(0, |it| it.as_millis() as u64 + 1), Relaxed);
-    }
-
-    pub(super) fn note_tick(&self, since_start: Duration, playing: bool) {
-        self.ticked.store(since_start.as_millis() as u64 + 1, Relaxed);
-        self.playing.store(playing, Relaxed);
-    }
-
-    /// Closes the room to newcomers if no place is taken, and returns whether it did.
+    /// Stops reservations if no place is reserved, and returns whether it did.
     pub(super) fn close_if_empty(&self) -> bool {
         self.reserved.compare_exchange(0, CLOSED, SeqCst, SeqCst).is_ok()
     }
 
+    /// Stops reservations.
     pub(super) fn close(&self) {
         self.reserved.fetch_or(CLOSED, SeqCst);
     }
+}
+
+/// Returns the count of players or of spectators in the word `reserved`. `unit` says which.
+fn count_of(unit: u64, reserved: u64) -> u64 {
+    reserved / unit % ONE_SPECTATOR
 }

@@ -1,19 +1,19 @@
-//! One room's task: a drift-free 60 Hz tick around a mode's [`Room`](crate::mode::Room).
+//! The task that runs one room at 60 ticks a second.
 //!
-//! What a room decides is in [`hosting`](crate::hosting). Here are its clock, its connections and its files.
+//! The [`RoomMachine`](crate::room::RoomMachine) makes all of a room's decisions. This module is its host on a real
+//! server: it has the clock, the QUIC connections, the metrics and the files. The lobby starts the task with [`run`],
+//! and the rest of the server reaches the task through a [`RoomHandle`].
 
-mod arrivals;
 mod connections;
 mod handle;
+mod liveness;
 mod misses;
-mod opening;
 mod peer;
-mod pulse;
 mod reports;
+mod rotation;
 mod runner;
 mod throttle;
 
-pub(crate) use self::arrivals::Arrival;
-pub(crate) use self::handle::{Command, Joining, Reservation, RoomHandle};
+pub(crate) use self::handle::{Command, JoinRequest, Reservation, RoomHandle};
 pub(crate) use self::peer::{Inbound, Parting, Peer};
 pub(super) use self::runner::run;

@@ -1,4 +1,8 @@
-//! A room's end of one live connection.
+//! A room's end of one client's connection.
+//!
+//! The client's connection task reads from the network, and passes each message to the room as an [`Inbound`]. The
+//! room's task holds the [`Peer`], and writes to the connection directly. To close the connection, the room hands it
+//! back to the connection task as a [`Parting`].
 
 use std::time::Duration;
 
@@ -6,107 +10,135 @@ use bytes::{Bytes, BytesMut};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use super::misses::Misses;
-use super::pulse::Pulse;
+use super::liveness::Liveness;
+use super::misses::MissCounter;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
-use crate::mode::{Link, Mailbox};
+use crate::mode::Link;
 use crate::net::{Dialect, Outlet};
-use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, Pong, put_message, tag};
+use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, MODE_DATAGRAM_BYTES, Pong, put_message, tag};
+use crate::room::Transmit;
 use crate::server::bucket::Bucket;
 use crate::server::metrics::Metrics;
 use crate::time::Tick;
 
-/// Two seconds of a client's datagrams.
+/// The length of the channel to the room, which holds about two seconds of a client's datagrams.
 const INBOUND_CAPACITY: usize = 128;
-/// A client that has been silent this long is sent a trickle. Full snapshots would fill QUIC's window, and its
-/// backed-off probes would then prolong the outage by seconds.
+/// A client that has been silent this long is sent only a few small datagrams. Full snapshots would fill QUIC's
+/// window, and QUIC's backed-off probes would then prolong the outage by seconds.
 const OUTAGE: Duration = Duration::from_secs(1);
 
-/// From a connection's task to its room.
+/// A message from a connection's task to its room.
 pub(crate) enum Inbound {
-    /// A datagram or an event, as whole messages, and when it came.
+    /// A datagram or one message from the stream, with its framing, and the time at which it arrived.
     Messages(Bytes, Instant),
+    /// The connection has ended, or must end, for this reason.
     Closed(Goodbye),
 }
 
 /// A connection on its way back to its task, to be closed.
 pub(crate) struct Parting {
+    /// The connection's sending side, or `None` if the goodbye cannot be written on the stream.
     pub(crate) outlet: Option<Outlet>,
-    /// Events that must go before the goodbye.
+    /// The stream bytes that must be sent before the goodbye.
     pub(crate) last: Vec<u8>,
     pub(crate) goodbye: Goodbye,
 }
 
 impl Parting {
-    /// For a client that reached its room just as it closed.
+    /// Returns the parting of a client that reached its room just as it closed.
     pub(crate) fn of_a_lost_room() -> Parting {
         Parting::without_a_stream(Goodbye::new(CloseCode::MATCH_OVER, "the room has closed"))
     }
 
+    /// Returns a parting that only closes the connection.
     pub(crate) fn without_a_stream(goodbye: Goodbye) -> Parting {
         Parting { outlet: None, last: Vec::new(), goodbye }
     }
 
+    /// Returns a parting that writes `goodbye` on the stream before the close.
     pub(crate) fn refusal(outlet: Outlet, goodbye: Goodbye) -> Parting {
         Parting { outlet: Some(outlet), last: Vec::new(), goodbye }
     }
 }
 
+/// The room's side of one connection: its sending half, its channels, and the measurements of its path.
 pub(crate) struct Peer {
     outlet: Outlet,
     dialect: Dialect,
     pub(super) inbound: mpsc::Receiver<Inbound>,
     parting: oneshot::Sender<Parting>,
+    /// The client's allowance of messages that do not decode.
     pub(super) faults: Bucket,
     throttle: Throttle,
-    misses: Misses,
-    pub(super) pulse: Pulse,
-    /// Packets sent and lost, at the last review.
-    packets: (u64, u64),
+    misses: MissCounter,
+    pub(super) liveness: Liveness,
+    /// How many packets QUIC had sent, and how many it had lost, at the throttle's last review.
+    sent_packets: u64,
+    lost_packets: u64,
+    /// When the client's last message arrived.
     pub(super) heard_at: Instant,
-    /// When its stream last took everything, or at least something.
+    /// When the stream last took some bytes, or had none waiting.
     flowed_at: Instant,
+    /// The start of the turn that the download pacer has reserved for this client's next piece of a level.
+    pub(super) download_turn: Option<Instant>,
 }
 
 impl Peer {
+    /// Returns the peer for `outlet`, and the connection task's ends of the peer's two channels.
     pub(crate) fn new(outlet: Outlet, limits: &Limits) -> (Peer, mpsc::Sender<Inbound>, oneshot::Receiver<Parting>) {
-        let ((sender, inbound), (parting, parted), now) =
-            (mpsc::channel(INBOUND_CAPACITY), oneshot::channel(), Instant::now());
+        let (inbound_sender, inbound) = mpsc::channel(INBOUND_CAPACITY);
+        let (parting, parting_receiver) = oneshot::channel();
+        let now = Instant::now();
         let peer = Peer {
-            pulse: Pulse::new(&outlet.connection),
-            misses: Misses::new(outlet.connection.rtt()),
+            liveness: Liveness::new(&outlet.connection),
+            misses: MissCounter::new(outlet.connection.rtt()),
             dialect: Dialect::of(&outlet.connection),
             outlet,
             inbound,
             parting,
             faults: Bucket::of_faults(limits.faults_per_s, now),
             throttle: Throttle::default(),
-            packets: (0, 0),
+            sent_packets: 0,
+            lost_packets: 0,
             heard_at: now,
             flowed_at: now,
+            download_turn: None,
         };
-        (peer, sender, parted)
+        (peer, inbound_sender, parting_receiver)
     }
 
-    /// The path as it is at `tick`.
-    pub(super) fn link(&mut self, tick: Tick, backlog_bytes: usize) -> Link {
+    /// Restarts the measurements that assume a flow of datagrams, since a client sends none before it is let in.
+    pub(super) fn start_playing(&mut self) {
+        self.heard_at = Instant::now();
+        self.misses = MissCounter::new(self.rtt());
+    }
+
+    /// Returns the link with which a client joins, before any datagram has been sent to it.
+    pub(super) fn first_link(&self) -> Link {
+        Link { rtt: self.rtt(), datagram_bytes: MODE_DATAGRAM_BYTES, ..Link::default() }
+    }
+
+    /// Returns the state of the path at `tick`, with no backlog. Call this once a tick, since it also runs the throttle.
+    pub(super) fn measure_link(&mut self, tick: Tick) -> Link {
         let rtt = self.rtt();
-        if self.misses.is_stopped() {
-            self.pulse.follow(&self.outlet.connection);
+        if self.misses.is_path_stalled() {
+            self.liveness.refresh_path(&self.outlet.connection);
         }
         if tick.0.is_multiple_of(REVIEW_TICKS) {
             let path = self.outlet.connection.stats().path;
-            let (sent, lost) = std::mem::replace(&mut self.packets, (path.sent_packets, path.lost_packets));
-            let (sent, lost) = (path.sent_packets.saturating_sub(sent), path.lost_packets.saturating_sub(lost));
-            self.throttle.review(rtt, lost as f64 / sent.max(1) as f64);
+            let newly_sent = path.sent_packets.saturating_sub(self.sent_packets);
+            let newly_lost = path.lost_packets.saturating_sub(self.lost_packets);
+            self.sent_packets = path.sent_packets;
+            self.lost_packets = path.lost_packets;
+            self.throttle.review(rtt, newly_lost as f64 / newly_sent.max(1) as f64);
         }
-        let cut_off = self.heard_at.elapsed() > OUTAGE;
+        let is_in_outage = self.heard_at.elapsed() > OUTAGE;
         Link {
             rtt,
-            datagram_bytes: if cut_off { Throttle::trickle(tick) } else { self.throttle.budget(tick) },
-            backlog_bytes,
-            missed: self.misses.held_up() + self.packets.1,
+            datagram_bytes: if is_in_outage { Throttle::lowest_budget(tick) } else { self.throttle.budget(tick) },
+            backlog_bytes: 0,
+            missed: self.misses.count() + self.lost_packets,
         }
     }
 
@@ -118,43 +150,53 @@ impl Peer {
         self.outlet.connection.remote_address()
     }
 
-    /// Sends what events the stream will take, and the tick's datagram if it has a `pong` to open with. Both are written
-    /// before QUIC runs again, so they share a packet. Returns the bytes sent.
+    /// Moves as many bytes from `stream` to the connection as it takes in the tick that was due at `due`. Returns how
+    /// many bytes that was.
+    pub(super) fn flush(&mut self, stream: &mut Vec<u8>, due: Instant) -> usize {
+        let written = self.outlet.flush(stream);
+        if written > 0 || stream.is_empty() {
+            self.flowed_at = due;
+        }
+        written
+    }
+
+    /// Sends the stream bytes that the connection takes, and the tick's datagram if there is one. Both are written
+    /// before QUIC runs again, so they share a packet. Returns how many bytes were sent.
     pub(super) fn send(
         &mut self,
-        mailbox: &mut Mailbox,
-        pong: Option<Pong>,
+        transmit: &mut Transmit<'_>,
         due: Instant,
         packer: &mut DatagramPacker,
         metrics: &Metrics,
     ) -> usize {
-        let mut sent = self.outlet.flush(&mut mailbox.events);
-        if sent > 0 || mailbox.events.is_empty() {
-            self.flowed_at = due;
-        }
-        if let Some(pong) = pong {
-            let datagram = packer.pack(self.dialect, &pong, &mailbox.datagram);
+        let mut sent = self.flush(transmit.stream, due);
+        if let Some(pong) = transmit.pong {
+            let datagram = packer.pack(self.dialect, &pong, transmit.datagram);
             let (connection, bytes) = (&self.outlet.connection, datagram.len());
-            self.misses.sent(self.pulse.acknowledged(), packer.is_late);
-            // In a full queue, it pushes out the oldest.
+            self.misses.record_datagram(self.liveness.acknowledged_packets(), packer.is_late);
+            // If the queue is full, this datagram pushes the oldest one out.
             if connection.datagram_send_buffer_space() < bytes {
                 metrics.dropped("congested");
             }
             // A failed connection shows up in its own task.
             sent += connection.send_datagram(datagram).map_or(0, |()| bytes);
         }
-        mailbox.datagram.clear();
+        transmit.datagram.clear();
         sent
     }
 
-    /// Why it must go, if it has stopped reading or speaking.
+    /// Returns whether bytes have been waiting for the stream, and none has been taken, for longer than the limit.
+    pub(super) fn has_stopped_reading(&self, now: Instant, limits: &Limits) -> bool {
+        now.duration_since(self.flowed_at).as_secs_f64() > limits.silence_s
+    }
+
+    /// Returns the goodbye for a member who has stopped reading or sending. `backlog_bytes` are waiting for its stream.
     pub(super) fn why_too_slow(&self, backlog_bytes: usize, now: Instant, limits: &Limits) -> Option<Goodbye> {
-        let is_long_ago = |then: Instant| now.duration_since(then).as_secs_f64() > limits.silence_s;
         let reason = if backlog_bytes > limits.backlog_bytes {
             format!("the client stopped reading what it was sent, and over {} bytes were waiting", limits.backlog_bytes)
-        } else if is_long_ago(self.flowed_at) {
+        } else if self.has_stopped_reading(now, limits) {
             format!("the client stopped reading what it was sent, for {} s", limits.silence_s)
-        } else if is_long_ago(self.heard_at) {
+        } else if now.duration_since(self.heard_at).as_secs_f64() > limits.silence_s {
             format!("the client has sent nothing for {} s", limits.silence_s)
         } else {
             return None;
@@ -162,35 +204,42 @@ impl Peer {
         Some(Goodbye::new(CloseCode::TOO_SLOW, reason))
     }
 
-    /// Hands the connection back to its task.
-    pub(super) fn part(self, last: Vec<u8>, goodbye: Goodbye) {
+    /// Hands the connection back to its task, which writes `last` and `goodbye` on the stream and then closes it.
+    pub(super) fn close(self, last: Vec<u8>, goodbye: Goodbye) {
         let _ = self.parting.send(Parting { outlet: Some(self.outlet), last, goodbye });
+    }
+
+    /// Has the connection's task close the connection with `goodbye`, and write nothing more on the stream.
+    pub(super) fn close_without_stream(self, goodbye: Goodbye) {
+        let _ = self.parting.send(Parting::without_a_stream(goodbye));
     }
 }
 
-/// Packs a room's datagrams side by side, in memory that is used again once QUIC has sent them.
+/// A buffer that holds a room's outgoing datagrams side by side. Its memory is used again once QUIC has sent them.
 #[derive(Default)]
 pub(super) struct DatagramPacker {
-    pong: Vec<u8>,
+    /// Scratch space for the start of one datagram: the dialect's prefix and the pong.
+    header: Vec<u8>,
     packed: BytesMut,
     /// Whether this tick's datagrams leave after the next tick's were due.
     is_late: bool,
 }
 
 impl DatagramPacker {
+    /// Returns one datagram, made of the dialect's prefix, `pong` and the mode's `messages`.
     fn pack(&mut self, dialect: Dialect, pong: &Pong, messages: &[u8]) -> Bytes {
-        self.pong.clear();
-        self.pong.extend_from_slice(dialect.prefix());
-        put_message(&mut self.pong, tag::PONG, pong);
+        self.header.clear();
+        self.header.extend_from_slice(dialect.prefix());
+        put_message(&mut self.header, tag::PONG, pong);
         if self.packed.capacity() < MAX_DATAGRAM_BYTES {
             self.packed.reserve(8 * MAX_DATAGRAM_BYTES);
         }
-        self.packed.extend_from_slice(&self.pong);
+        self.packed.extend_from_slice(&self.header);
         self.packed.extend_from_slice(messages);
         self.packed.split().freeze()
     }
 
-    /// Takes the memory back, if last tick's datagrams have all gone.
+    /// Notes whether the tick that was due at `due` is late, and reclaims the memory if all earlier datagrams have gone.
     pub(super) fn begin_tick(&mut self, due: Instant) {
         self.is_late = due.elapsed() > Tick(1).elapsed();
         let _ = self.packed.try_reclaim(8 * MAX_DATAGRAM_BYTES);

@@ -99,10 +99,12 @@ async fn a_level_is_sent_packed_and_its_progress_is_shown() {
 #[tokio::test(start_paused = true)]
 async fn downloads_share_one_rate_which_falls_while_a_room_is_late_and_waiting_for_it_is_not_held_against_them() {
     for (is_late, megabytes) in [(false, 15..=21), (true, 2..=4)] {
-        let sim_server = sim_server(&format!("[limits]\ndownload_s = 0.5\ndownload_mb_per_s = 20{HILLS}"));
+        // The level packs to over 1 MB, so the 40 downloads last for more than two seconds.
+        let room = HILLS.replace("300", "600");
+        let sim_server = sim_server(&format!("[limits]\ndownload_s = 0.5\ndownload_mb_per_s = 20{room}"));
         let _player = Raw::join(&sim_server, "toy").await.unwrap();
         let mut downloads = Vec::new();
-        for _ in 0..128 {
+        for _ in 0..40 {
             let mut raw = knock(&sim_server, "hills").await;
             downloads.push(tokio::spawn(async move { raw.read(tag::WELCOME).await.map(drop) }));
         }

@@ -1,11 +1,13 @@
-//! Membership, standings and stages, with no server around them.
+//! Tests of the room machine and its parts, with no server around them.
 
+mod machine;
 mod members;
 mod stages;
 
 use std::time::Duration;
 
 use super::members::Members;
+use super::standings::Match;
 use super::*;
 use crate::protocol::{PlayerId, Role};
 

@@ -1,9 +1,11 @@
+//! Tests of ids, teams, rejoin keys, grace periods and standings.
+
 use super::*;
-use crate::hosting::members::Attendance;
-use crate::hosting::standings::MAX_DEPARTED;
-use crate::hosting::standings::Stay;
 use crate::mode::Summary;
 use crate::protocol::{EndReason, Winner};
+use crate::room::members::Attendance;
+use crate::room::standings::MAX_DEPARTED;
+use crate::room::standings::Stay;
 
 #[test]
 fn a_newcomer_gets_the_lowest_free_id_of_its_role_and_the_smallest_team() {
@@ -29,11 +31,11 @@ fn a_slot_opens_to_its_key_or_to_a_token_for_its_account_and_role_and_to_nothing
     let mut nearly = [1; 16];
     nearly[15] = 0;
     let cases = [
-        (Applicant { key: Some([1; 16]), ..applicant("eve") }, Some(1)),
-        (Applicant { proven: true, ..applicant("bob") }, Some(1)),
+        (Applicant { rejoin_key: Some([1; 16]), ..applicant("eve") }, Some(1)),
+        (Applicant { is_authenticated: true, ..applicant("bob") }, Some(1)),
         (applicant("bob"), None),
-        (Applicant { key: Some(nearly), proven: true, ..applicant("bob") }, None),
-        (Applicant { proven: true, role: Role::Spectator, ..applicant("bob") }, None),
+        (Applicant { rejoin_key: Some(nearly), is_authenticated: true, ..applicant("bob") }, None),
+        (Applicant { is_authenticated: true, role: Role::Spectator, ..applicant("bob") }, None),
     ];
     for (number, (applicant, slot)) in cases.into_iter().enumerate() {
         assert_eq!(members.slot_of(&applicant), slot.map(PlayerId), "case {number}");
@@ -44,12 +46,12 @@ fn a_slot_opens_to_its_key_or_to_a_token_for_its_account_and_role_and_to_nothing
 fn the_grace_period_runs_from_the_drop_and_a_return_ends_it() {
     let (mut members, id) = (Members::new(0, s(30)), PlayerId(0));
     add(&mut members, &applicant("ada"));
-    assert!(!members.has_expired(id, s(1000)));
+    assert!(members.expired(s(1000)).next().is_none());
     assert_eq!([10, 20].map(|now| members.get_mut(id).unwrap().disconnect(s(now))), [true, false]);
-    assert_eq!([39, 40].map(|now| members.has_expired(id, s(now))), [false, true]);
+    assert_eq!([39, 40].map(|now| members.expired(s(now)).eq([id])), [false, true]);
     assert_eq!(members.attendance(), Attendance { connected_players: 0, players: 1, ..Attendance::default() });
     members.get_mut(id).unwrap().connect();
-    assert!(!members.has_expired(id, s(1000)));
+    assert!(members.expired(s(1000)).next().is_none());
 }
 
 #[test]
@@ -76,7 +78,7 @@ fn past_the_limit_of_leavers_those_who_scored_least_are_counted_and_not_listed()
         current.note_departure(&members.remove(PlayerId(0)).unwrap(), stay(if number < 3 { -7 } else { 0 }));
     }
     let standings = current.standings(&members, |_| None, |_| None);
-    assert_eq!((standings.len(), current.omitted), (MAX_DEPARTED, 5));
+    assert_eq!((standings.len(), current.omitted_players), (MAX_DEPARTED, 5));
     assert!(standings[..3].iter().all(|it| it.score == -7));
 }
 
@@ -91,7 +93,7 @@ fn the_winner_is_alone_at_the_top_of_a_match_that_was_played_out_unless_the_mode
         ["a", "b", "c"].into_iter().take(scores.len()).for_each(|account| _ = add(&mut members, &applicant(account)));
         said.into_iter().for_each(|winner| summary.set_winner(winner));
         let standings = Match::new("m".into(), 0).standings(&members, |id| stay(scores[id.slot()]), |_| None);
-        serde_json::to_string(&Conclusion::new(standings, summary, teams, reason).winning_account).unwrap()
+        serde_json::to_string(&MatchOutcome::new(standings, summary, teams, reason).winning_account).unwrap()
     };
     let (limit, admin) = (EndReason::LIMIT, EndReason::ADMIN);
     let plain =
@@ -108,8 +110,10 @@ fn the_winner_is_alone_at_the_top_of_a_match_that_was_played_out_unless_the_mode
 fn nobody_can_take_a_bots_slot_by_its_key_or_its_account() {
     let mut members = Members::new(0, s(30));
     add(&mut members, &Applicant { is_bot: true, ..applicant("Bot 1") });
-    for claim in [Applicant { key: Some([0; 16]), ..applicant("x") }, Applicant { proven: true, ..applicant("Bot 1") }]
-    {
+    for claim in [
+        Applicant { rejoin_key: Some([0; 16]), ..applicant("x") },
+        Applicant { is_authenticated: true, ..applicant("Bot 1") },
+    ] {
         assert_eq!(members.slot_of(&claim), None);
     }
     assert_eq!(members.attendance(), Attendance::default());

@@ -1,0 +1,40 @@
+//! The room's end of clock sync. The room keeps one [`PingTracker`] for each connection, gives it each ping that the
+//! client sends, and asks it for the pong that opens each datagram to that client.
+
+use std::time::Duration;
+
+use crate::protocol::{Ping, PingEcho, Pong};
+use crate::time::{LossMeter, Tick, subticks_in};
+
+/// The state of clock sync for one connection.
+#[derive(Debug, Default)]
+pub(crate) struct PingTracker {
+    uplink_loss: LossMeter,
+    pong_sequence: u8,
+    /// The `sent` of the newest ping that has not been echoed, and the time at which that ping arrived.
+    unechoed_ping: Option<(u64, Duration)>,
+}
+
+impl PingTracker {
+    /// Notes a ping that came at the time `arrived`.
+    pub(super) fn record_ping(&mut self, ping: Ping, arrived: Duration) {
+        self.uplink_loss.observe(ping.sequence);
+        self.unechoed_ping = self.unechoed_ping.max(Some((ping.sent, arrived)));
+    }
+
+    /// Returns the pong that opens the datagram of `tick`, which was due at the time `due`.
+    pub(super) fn next_pong(&mut self, tick: Tick, due: Duration) -> Pong {
+        let echo = self.unechoed_ping.take().map(|(sent, arrived)| {
+            // A `Duration` has no sign, so one of these two terms is always 0.
+            let waited = subticks_in(due.saturating_sub(arrived)) - subticks_in(arrived.saturating_sub(due));
+            PingEcho { sent, waited_subticks: waited as i32 }
+        });
+        self.pong_sequence = self.pong_sequence.wrapping_add(1);
+        Pong { sequence: self.pong_sequence, tick, loss_per_mille: (self.uplink_loss.share() * 1000.0) as u8, echo }
+    }
+
+    /// Returns the share of the client's recent datagrams that were lost, from 0 to 1.
+    pub(crate) fn uplink_loss(&self) -> f32 {
+        self.uplink_loss.measured()
+    }
+}

@@ -1,0 +1,43 @@
+//! Gives a room machine the maps of a configured kind of room, and contains a mode that panics while a map opens.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use crate::config::Kind;
+use crate::mode::{Blueprint, Outbox, Phase, Room};
+use crate::protocol::{Malformed, Message, Player, PlayerId};
+use crate::room::MapRotation;
+
+impl MapRotation for Kind {
+    fn blueprint(&self, map_changes: usize) -> &Blueprint {
+        self.after(map_changes)
+    }
+
+    fn has_several_maps(&self) -> bool {
+        !self.rotation.is_empty()
+    }
+
+    fn open(&self, map_changes: usize, seed: u64) -> Box<dyn Room> {
+        let open = || (self.after(map_changes).open)(seed);
+        catch_unwind(AssertUnwindSafe(open)).unwrap_or_else(|_| Box::new(FailedRoom))
+    }
+}
+
+/// The stand-in for a room whose mode panicked as it opened. It panics when its first client joins, so that the room
+/// closes in the usual way and that client is told why.
+struct FailedRoom;
+
+impl Room for FailedRoom {
+    fn join(&mut self, _: &Player, _: &mut Outbox) {
+        resume_unwind(Box::new(()));
+    }
+
+    fn leave(&mut self, _: PlayerId, _: &mut Outbox) {}
+
+    fn receive(&mut self, _: PlayerId, _: Message<'_>, _: &mut Outbox) -> Result<(), Malformed> {
+        Ok(())
+    }
+
+    fn tick(&mut self, _: &mut Outbox) -> Phase {
+        Phase::Playing
+    }
+}
