@@ -1,5 +1,5 @@
-//! The [`Join`] builder, which holds everything that a game gives to `Client::connect`: the server, how to trust it, the
-//! room, and the player's identity.
+//! The [`Join`] builder, which holds everything that a game gives to `Client::connect`: the server, how to trust it,
+//! the room, and the player's identity.
 
 use std::sync::Arc;
 

@@ -1,20 +1,21 @@
-//! The network path to the server. [`LinkStats`] gives a game the path's measurements, and a [`SimulatedLink`] adds delay
-//! and loss to the path for testing.
+//! The network path to the server. [`LinkStats`] gives a game the path's measurements, and a [`SimulatedLink`] adds
+//! delay and loss to the path for testing.
 
 use std::time::Duration;
 
 use crate::net::{Impairment, SharedImpairment};
 
 /// Extra delay and loss beneath QUIC, for trying a game on a bad link. Give the link to
-/// [`Join::simulate`](super::Join::simulate). It starts with no delay or loss, and its clones all control the same link.
+/// [`Join::simulate`](super::Join::simulate). It starts with no delay or loss, and its clones all control the same
+/// link.
 #[derive(Clone, Debug, Default)]
 pub struct SimulatedLink(pub(super) SharedImpairment);
 
 impl SimulatedLink {
     const LONGEST_DELAY: Duration = Duration::from_secs(10);
 
-    /// Sets the link. Each direction adds half of `round_trip`, give or take half of `jitter`, and loses the share `loss`
-    /// of its packets. Both times are limited to 10 s.
+    /// Sets the link. Each direction adds half of `round_trip`, give or take half of `jitter`, and loses the share
+    /// `loss` of its packets. Both times are limited to 10 s.
     pub fn set(&self, round_trip: Duration, jitter: Duration, loss: f32) {
         let [rtt_ms, jitter_ms] = [round_trip, jitter].map(|it| it.min(Self::LONGEST_DELAY).as_secs_f64() * 1000.0);
         self.0.set(Impairment { rtt_ms, jitter_ms, loss: loss.into(), ..Impairment::default() });

@@ -1,5 +1,5 @@
-//! The [`Client`] with which a game connects to a server over QUIC. The game calls it once a frame, and it drives the mode's
-//! [`ClientHalf`]. The network runs on a thread of its own, so no call but [`Client::leave`] blocks.
+//! The [`Client`] with which a game connects to a server over QUIC. The game calls it once a frame, and it drives the
+//! mode's [`ClientHalf`]. The network runs on a thread of its own, so no call but [`Client::leave`] blocks.
 //!
 //! ```no_run
 //! use tickback::arena::{ArenaClient, Controls};
@@ -113,7 +113,8 @@ impl<H: ClientHalf> Client<H> {
         self.driver.status()
     }
 
-    /// Says a line of chat. The line comes back to the half as [`Notice::Chat`](crate::protocol::Notice::Chat), or as a refusal.
+    /// Says a line of chat. The line comes back to the half as [`Notice::Chat`](crate::protocol::Notice::Chat), or as a
+    /// refusal.
     pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         self.driver.say(audience, text)
     }
@@ -123,8 +124,8 @@ impl<H: ClientHalf> Client<H> {
         self.driver.status()
     }
 
-    /// Returns the progress of the level's download at the last update, for a loading screen. It is `None` before the first
-    /// piece, once the client is in, and for a level that the client already has.
+    /// Returns the progress of the level's download at the last update, for a loading screen. It is `None` before the
+    /// first piece, once the client is in, and for a level that the client already has.
     pub fn download(&self) -> Option<Download> {
         self.driver.download()
     }

@@ -198,16 +198,16 @@ impl Transport {
         }
     }
 
-    /// Waits briefly for the client's last events to arrive. A close discards the bytes that the stream still holds, and a
-    /// player's last event may decide its match.
+    /// Waits briefly for the client's last events to arrive. A close discards the bytes that the stream still holds,
+    /// and a player's last event may decide its match.
     async fn deliver_events(&mut self) {
         if let Transport::Open(OpenConnection { delivered, has_sent_events: true, .. }) = self {
             let _ = timeout(LAST_EVENTS_TIMEOUT, delivered).await;
         }
     }
 
-    /// Waits for the next event. Meanwhile it writes the hello, or passes datagrams to `inbound` once the client is in. This
-    /// future loses nothing if it is cancelled.
+    /// Waits for the next event. Meanwhile it writes the hello, or passes datagrams to `inbound` once the client is in.
+    /// This future loses nothing if it is cancelled.
     async fn next_event(&mut self, inbound: &mpsc::Sender<FromNetwork>) -> TransportEvent {
         match self {
             Transport::Idle => pending().await,
@@ -269,8 +269,8 @@ async fn pass_datagrams(connection: &Connection, inbound: &mpsc::Sender<FromNetw
     }
 }
 
-/// Sends the frame loop a message that may be lost. The message is dropped if the channel is half full, which keeps space
-/// for the messages that must not be lost.
+/// Sends the frame loop a message that may be lost. The message is dropped if the channel is half full, which keeps
+/// space for the messages that must not be lost.
 fn send_if_space(inbound: &mpsc::Sender<FromNetwork>, message: FromNetwork) {
     if inbound.capacity() > inbound.max_capacity() / 2 {
         let _ = inbound.try_send(message);

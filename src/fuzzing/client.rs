@@ -1,4 +1,5 @@
-//! The fuzz target for everything that a client decodes: the level, the welcome, notices, pongs and each mode's messages.
+//! The fuzz target for everything that a client decodes: the level, the welcome, notices, pongs and each mode's
+//! messages.
 //!
 //! An input is a list of steps by a room. Its bytes go through the real dialer and driver, and a bot then acts on them.
 

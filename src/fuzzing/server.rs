@@ -1,6 +1,7 @@
 //! The fuzz target for everything that a server decodes: hellos, framing, pings and each mode's messages.
 //!
-//! An input is a list of steps by three clients. Its bytes go through a real room machine, whose ticks then act on them.
+//! An input is a list of steps by three clients. Its bytes go through a real room machine, whose ticks then act on
+//! them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -103,7 +104,8 @@ impl FuzzedRoom {
         sent
     }
 
-    /// Takes the next `piece` of the stream from `client`. Its first message must be a hello, or else the client leaves.
+    /// Takes the next `piece` of the stream from `client`. Its first message must be a hello, or else the client
+    /// leaves.
     pub(super) fn receive_stream(&mut self, client: usize, piece: &[u8]) {
         self.streams[client].push(piece);
         loop {

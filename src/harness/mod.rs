@@ -1,8 +1,9 @@
-//! A mode's room joined to its clients in memory, for unit tests. The [`Harness`] needs no Cargo feature, runtime or config file.
+//! A mode's room joined to its clients in memory, for unit tests. The [`Harness`] needs no Cargo feature, runtime or
+//! config file.
 //!
 //! The room is the same state machine that a server runs, and the clients run the real protocol: the same welcome,
-//! notices, clock and rejoining as over QUIC. Time moves only when the test runs ticks, and a match starts only when the
-//! test starts it.
+//! notices, clock and rejoining as over QUIC. Time moves only when the test runs ticks, and a match starts only when
+//! the test starts it.
 //!
 //! ```
 //! use tickback::arena::{Arena, ArenaClient, Controls, Deathmatch};
@@ -103,8 +104,8 @@ impl<H: ClientHalf> Harness<H> {
         Harness::open(mode, settings, Some(map))
     }
 
-    /// Lets a client in at once, on a perfect link, and returns its id. A player with no `team` joins the smallest team.
-    /// `make_half` makes the client's half from its welcome.
+    /// Lets a client in at once, on a perfect link, and returns its id. A player with no `team` joins the smallest
+    /// team. `make_half` makes the client's half from its welcome.
     pub fn join(
         &mut self,
         role: Role,
@@ -178,8 +179,8 @@ impl<H: ClientHalf> Harness<H> {
         self.run_with(ticks, |_, _, _| {});
     }
 
-    /// Runs ticks as [`run`](Self::run) does, and calls `play` in each client's frame. The call comes after the client has
-    /// taken the room's messages, and before its half is updated.
+    /// Runs ticks as [`run`](Self::run) does, and calls `play` in each client's frame. The call comes after the client
+    /// has taken the room's messages, and before its half is updated.
     pub fn run_with(&mut self, ticks: u64, mut play: impl FnMut(PlayerId, &mut H, Tick)) {
         for _ in 0..ticks {
             let now = self.now() + 1;
@@ -231,8 +232,8 @@ impl<H: ClientHalf> Harness<H> {
         self.client(id).driver.half().expect("a client that has joined has a half")
     }
 
-    /// Returns a client's status. A client is closed, and taken out of the room, as soon as either side cannot decode the
-    /// other's message. A server would first let a few faults pass.
+    /// Returns a client's status. A client is closed, and taken out of the room, as soon as either side cannot decode
+    /// the other's message. A server would first let a few faults pass.
     pub fn status(&mut self, id: PlayerId) -> &Status {
         self.client(id).driver.status()
     }
@@ -258,7 +259,8 @@ impl<H: ClientHalf> Harness<H> {
         self.ending.as_ref()
     }
 
-    /// Returns the sum of all that the room has [counted](crate::mode::Outbox::count) under `name`, if it has used that name.
+    /// Returns the sum of all that the room has [counted](crate::mode::Outbox::count) under `name`, if it has used that
+    /// name.
     pub fn counted(&self, name: &str) -> Option<u64> {
         let Outbox { counters, refusals, .. } = &self.room.live.out;
         counters.0.iter().chain(&refusals.0).find(|(other, _)| *other == name).map(|&(_, sum)| sum)

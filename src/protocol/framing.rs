@@ -116,8 +116,8 @@ pub fn put_message<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &
     put_message_with(buffer, tag, |buffer| put(buffer, body));
 }
 
-/// Appends a message for the stream, as [`put_message`] does. If the body is longer than a client accepts, this function
-/// appends nothing, and its error is the body's length.
+/// Appends a message for the stream, as [`put_message`] does. If the body is longer than a client accepts, this
+/// function appends nothing, and its error is the body's length.
 pub(crate) fn put_event<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &T) -> Result<(), usize> {
     let message_start = buffer.len();
     let mut body_len = 0;

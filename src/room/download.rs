@@ -1,7 +1,8 @@
 //! The server's side of a level download. The same [`LevelDownload`] serves a client that is joining and a member at a
 //! change of map.
 //!
-//! In each tick the host lends the download a [`DownloadLink`], and the download sends as many pieces as the link takes.
+//! At least once a tick, the host lends the download a [`DownloadLink`], and the download sends as many pieces as the
+//! link takes.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,7 +39,7 @@ pub(crate) trait DownloadLink {
     /// Removes from the front of `stream` as many bytes as the connection accepts, and sends them.
     fn flush(&mut self, stream: &mut Vec<u8>);
 
-    /// Returns whether the server's limit on the rate of downloads lets a piece of `bytes` be sent in this tick.
+    /// Returns whether the server's limit on the rate of downloads lets a piece of `bytes` be sent now.
     fn take_turn(&mut self, bytes: usize) -> bool;
 }
 

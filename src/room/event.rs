@@ -21,7 +21,8 @@ pub(crate) enum RoomEvent {
     /// An arrival has been sent away during its download. Its stream may have stopped inside a message, so the host
     /// closes the connection without writing to the stream.
     DownloadCancelled { arrival: ArrivalId, goodbye: Goodbye },
-    /// The member `id` has lost its connection. The host sends the `unsent` stream bytes and the goodbye, and closes it.
+    /// The member `id` has lost its connection. The host sends the `unsent` stream bytes and the goodbye, and closes
+    /// it.
     Disconnected { id: PlayerId, account: Arc<str>, unsent: Vec<u8>, goodbye: Goodbye },
     /// The member `id` has gone for good, so the host releases its reservation.
     Left { id: PlayerId },

@@ -44,8 +44,9 @@ impl Departures {
         self.last_side_wins && self.has_a_side_left && only_side(players, self.teams).is_some()
     }
 
-    /// Returns the reason to publish for a match that ended for `reason`. A forfeit becomes `ABANDONED` while the server is
-    /// stopping, since players may leave because of the stop. It does so too if only the server's own bots have left.
+    /// Returns the reason to publish for a match that ended for `reason`. A forfeit becomes `ABANDONED` while the
+    /// server is stopping, since players may leave because of the stop. It does so too if only the server's own bots
+    /// have left.
     pub(super) fn reason_to_publish(&self, reason: EndReason, is_server_stopping: bool) -> EndReason {
         let is_the_servers_doing = is_server_stopping || (self.has_a_bot_left && !self.has_a_person_left);
         if reason == EndReason::FORFEIT && is_the_servers_doing { EndReason::ABANDONED } else { reason }

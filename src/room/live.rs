@@ -1,7 +1,8 @@
 //! A mode's room together with its members and their outgoing messages.
 //!
 //! The room machine decides *what* happens, such as who joins and when a match starts. [`LiveRoom`] carries each
-//! decision out: it tells the mode and the clients, in the order that they expect. It also routes each client's messages.
+//! decision out: it tells the mode and the clients, in the order that they expect. It also routes each client's
+//! messages.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -96,7 +97,8 @@ impl LiveRoom {
         }
     }
 
-    /// Removes a member for good, which voids its rejoin key, and tells the others and the mode. Close its mailbox first.
+    /// Removes a member for good, which voids its rejoin key, and tells the others and the mode. Close its mailbox
+    /// first.
     pub(super) fn leave(&mut self, id: PlayerId, code: CloseCode) {
         let Some(member) = self.members.remove(id) else { return };
         if member.is_player() {

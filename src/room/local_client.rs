@@ -154,8 +154,8 @@ impl<H: ClientHalf> LocalClient<H> {
         self.downlink.send(now + self.conditions.one_way_ticks, (!is_lost).then_some(datagram), events);
     }
 
-    /// Runs one frame at the tick `now`: takes the messages that have arrived, calls `play` if the client is in the room,
-    /// updates the half, and puts the half's messages in flight.
+    /// Runs one frame at the tick `now`: takes the messages that have arrived, calls `play` if the client is in the
+    /// room, updates the half, and puts the half's messages in flight.
     pub(crate) fn run_frame(&mut self, now: Tick, rng: &mut Rng, play: impl FnOnce(&mut H)) {
         if self.conditions.frozen {
             return;

@@ -90,8 +90,8 @@ impl Stages {
         if let Stage::Closing(goodbye) = &self.stage { Some(goodbye) } else { None }
     }
 
-    /// Returns the change that is due at the time `now`, if any is. Call this method in each tick. It ends an intermission
-    /// itself, and the caller makes every other change.
+    /// Returns the change that is due at the time `now`, if any is. Call this method in each tick. It ends an
+    /// intermission itself, and the caller makes every other change.
     ///
     /// `drain_deadline` is when a server that is stopping ends its last matches. `stop_reservations` is called when the
     /// room is empty, and returns false if a client is already on its way in.

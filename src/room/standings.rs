@@ -63,8 +63,8 @@ pub(crate) struct MatchOutcome {
 }
 
 impl MatchOutcome {
-    /// Returns the outcome of a match, with `scores` left empty. Where the mode's `summary` is silent, a team's score is
-    /// the sum of its players' scores, and the highest score wins a match that reached its limit.
+    /// Returns the outcome of a match, with `scores` left empty. Where the mode's `summary` is silent, a team's score
+    /// is the sum of its players' scores, and the highest score wins a match that reached its limit.
     pub(super) fn new(standings: Vec<Standing>, summary: Summary, teams: u8, reason: EndReason) -> MatchOutcome {
         let of_team = |team| standings.iter().filter(move |it| it.team == Some(team)).map(|it| it.score);
         let sums = || (0..teams).map(|team| of_team(team).fold(0, i32::saturating_add)).collect();

@@ -85,7 +85,8 @@ enum State {
 
 /// The connection's side of a client: the hello, the level, the welcome, timeouts and rejoining.
 ///
-/// After each call, take every [`poll_action`](Self::poll_action). A call that does not fit the current state does nothing.
+/// After each call, take every [`poll_action`](Self::poll_action). A call that does not fit the current state does
+/// nothing.
 #[doc(alias("handshake", "reconnect"))]
 pub struct Dialer {
     request: Request,

@@ -48,8 +48,8 @@ type MakeHalf<H> = Box<dyn Fn(&Welcome) -> Result<H, Incompatible> + Send>;
 
 /// The game's side of a client.
 ///
-/// In each frame, hand the driver the deliveries and datagrams that have arrived, call [`update`](Self::update), and send the
-/// output of [`poll_datagram`](Self::poll_datagram) and [`poll_stream`](Self::poll_stream).
+/// In each frame, hand the driver the deliveries and datagrams that have arrived, call [`update`](Self::update), and
+/// send the output of [`poll_datagram`](Self::poll_datagram) and [`poll_stream`](Self::poll_stream).
 pub struct Driver<H> {
     status: Status,
     make_half: MakeHalf<H>,

@@ -81,8 +81,8 @@ impl LevelCache {
         lock(&self.0).iter().any(|level| level.hash() == hash)
     }
 
-    /// Returns the level with `hash`. If the level is not cached, it is built from the download `packed`, checked against
-    /// the hash, and cached.
+    /// Returns the level with `hash`. If the level is not cached, it is built from the download `packed`, checked
+    /// against the hash, and cached.
     pub(super) fn resolve(&self, hash: LevelHash, packed: &[u8]) -> Result<Arc<Level>, LevelError> {
         if let Some(kept) = lock(&self.0).iter().find(|level| level.hash() == hash) {
             return Ok(Arc::clone(kept));

@@ -231,7 +231,8 @@ async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc:
     }
 }
 
-/// Returns whether a datagram holds only whole messages, and few enough that the rate of datagrams bounds the room's work.
+/// Returns whether a datagram holds only whole messages, and few enough that the rate of datagrams bounds the room's
+/// work.
 fn is_framed(datagram: &[u8]) -> bool {
     const MAX_MESSAGES: usize = 16;
     Messages::new(datagram).enumerate().all(|(index, message)| index < MAX_MESSAGES && message.is_ok())

@@ -33,8 +33,8 @@ pub(super) struct Gate {
     /// The bans and the spent tokens. A token counts as spent here while its client is still joining.
     ledger: Mutex<Ledger>,
     state: Option<StateFile>,
-    /// Each revoked rejoin key, newest first, with its goodbye. Keys are hashed, so that a comparison's duration reveals
-    /// nothing about them.
+    /// Each revoked rejoin key, newest first, with its goodbye. Keys are hashed, so that a comparison's duration
+    /// reveals nothing about them.
     revoked: Mutex<VecDeque<([u8; 32], Goodbye)>>,
 }
 

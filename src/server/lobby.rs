@@ -1,7 +1,7 @@
 //! The server's list of rooms. The [`Lobby`] finds or opens the room that each client asks for, and reserves a place.
 //!
-//! A client names one room as `KIND/NAME`, or asks for any room of a `KIND` and gets an *automatic* room. When the server
-//! has no space for another room, the lobby evicts a deserted one.
+//! A client names one room as `KIND/NAME`, or asks for any room of a `KIND` and gets an *automatic* room. When the
+//! server has no space for another room, the lobby evicts a deserted one.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -48,7 +48,8 @@ struct Listing {
 /// The room that the lobby has chosen for a client.
 pub(super) struct Placement {
     pub(super) room: Arc<RoomHandle>,
-    /// The client's place. Without a reservation, the room lets the applicant in only to a slot that is already its own.
+    /// The client's place. Without a reservation, the room lets the applicant in only to a slot that is already its
+    /// own.
     pub(super) reservation: Option<Reservation>,
 }
 
@@ -108,8 +109,8 @@ impl Directory {
         self.rooms.retain(|_, listing| !listing.room.has_ended());
     }
 
-    /// Reserves a place in the fullest automatic room of `kind` that has one. A spectator prefers a room in which a match
-    /// is being played. Named rooms are private, and are never chosen.
+    /// Reserves a place in the fullest automatic room of `kind` that has one. A spectator prefers a room in which a
+    /// match is being played. Named rooms are private, and are never chosen.
     fn reserve_in_any_room(&self, shared: &Shared, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
         let fits =
             |room: &&Arc<RoomHandle>| room.is_automatic && Arc::ptr_eq(&room.kind, kind) && !shared.is_stuck(room);
@@ -148,8 +149,9 @@ impl Directory {
         Ok(reservation.into())
     }
 
-    /// Returns the room to evict for a newcomer, at the uptime `now`. A room is deserted if it has no connection, or if all
-    /// of its clients are silent. The choice is the oldest deserted room of the address that has opened the most such rooms.
+    /// Returns the room to evict for a newcomer, at the uptime `now`. A room is deserted if it has no connection, or if
+    /// all of its clients are silent. The choice is the oldest deserted room of the address that has opened the most
+    /// such rooms.
     ///
     /// A room that was opened with a token is never evicted. Nor is a room that still has a connection, if it is its
     /// opener's only deserted room.

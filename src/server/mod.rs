@@ -188,8 +188,8 @@ impl Shared {
         self.results.reopen();
     }
 
-    /// Returns whether the final metrics have been scraped, or have waited long enough for a scrape. The first call marks
-    /// the metrics as final.
+    /// Returns whether the final metrics have been scraped, or have waited long enough for a scrape. The first call
+    /// marks the metrics as final.
     fn has_been_scraped(&self) -> bool {
         let &(since, scrapes) = self.settled.get_or_init(|| (Instant::now(), self.scrapes.load(SeqCst)));
         self.scrapes.load(SeqCst) > scrapes

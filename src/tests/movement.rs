@@ -239,8 +239,12 @@ async fn perform(feat: &Feat) {
     let (mut me, mut drawn) = (actor.game.me(), Vec::<Vec3>::new());
     let mut starts = 0;
     for frame in 0..400 * 12 {
-        let (controls, tick) =
+        let (mut controls, tick) =
             ((feat.controls)(frame % 400, me.position[0] - home), actor.game.arena().predicted_tick());
+        // A closing door can push the actor out of the doorway's line, so the actor steps back before its next run.
+        if name == "timed door" && frame % 400 >= 300 {
+            controls.walk[1] = -me.position[2];
+        }
         let before = std::mem::replace(&mut me, actor.frame(frame, controls)).state;
         if actor.game.arena().predicted_tick() == tick.map(|tick| tick + 1) && (feat.is_due)(&before, &controls) {
             assert!((feat.shows)(&before, &me.state), "{name}, frame {frame}: {before:?} to {:?}", me.state);

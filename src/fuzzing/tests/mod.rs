@@ -44,7 +44,8 @@ fn mutate_step(step: &mut Vec<u8>, rng: &mut Rng) {
     }
 }
 
-/// Runs `target` on changed copies of each seed. Some copy must lose accepted messages, and some copy must keep over half.
+/// Runs `target` on changed copies of each seed. Some copy must lose accepted messages, and some copy must keep over
+/// half.
 fn survives(target: fn(&[u8]) -> usize, seeds: Vec<Vec<u8>>, copies: u64) {
     for (number, seed) in seeds.iter().enumerate() {
         let run = |copy| {

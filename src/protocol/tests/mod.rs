@@ -15,8 +15,8 @@ pub(crate) fn shown_in(page: &str, hex: &str) -> Vec<u8> {
     words.into_iter().flat_map(run).collect()
 }
 
-/// Returns the words of each example on `page`. An example is a span of code, a line of a plain block, or a whole `text`
-/// block without its remarks. A remark follows two spaces.
+/// Returns the words of each example on `page`. An example is a span of code, a line of a plain block, or a whole
+/// `text` block without its remarks. A remark follows two spaces.
 fn examples(page: &str) -> impl Iterator<Item = Vec<&str>> {
     let (prose, blocks) = (page.split("```").step_by(2), page.split("```").skip(1).step_by(2));
     let spans = prose.flat_map(|text| text.split('`').skip(1).step_by(2));

@@ -1,7 +1,7 @@
 //! The methods of the [`RoomMachine`] that start and end matches, change the map between matches, and close the room.
 //!
-//! A room with a schedule calls these methods itself in each tick. The host calls them for a moderator, for an eviction,
-//! after a panic, and for a test.
+//! A room with a schedule calls these methods itself in each tick. The host calls them for a moderator, for an
+//! eviction, after a panic, and for a test.
 
 use std::sync::Arc;
 

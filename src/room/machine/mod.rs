@@ -72,12 +72,13 @@ pub(crate) struct Transmit<'a> {
 /// 1. Call [`begin_tick`](Self::begin_tick).
 /// 2. Report what has happened since the last tick through the `handle_*` methods.
 /// 3. Send levels with [`poll_arrival_download`](Self::poll_arrival_download) and
-///    [`poll_member_download`](Self::poll_member_download).
+///    [`poll_member_download`](Self::poll_member_download). The host may also call these between ticks.
 /// 4. Call [`run_tick`](Self::run_tick), and take every [`poll_shot`](Self::poll_shot).
 /// 5. Send each member its [`poll_transmit`](Self::poll_transmit).
 /// 6. Call [`end_tick`](Self::end_tick).
 ///
-/// A panic in the mode unwinds through these calls. After a panic, the host should only [`close`](Self::close) the room.
+/// A panic in the mode unwinds through these calls. After a panic, the host should only [`close`](Self::close) the
+/// room.
 pub(crate) struct RoomMachine {
     /// The mode's room, the members and their mailboxes. Clients in the room's own process use it directly.
     pub(crate) live: LiveRoom,
@@ -186,7 +187,8 @@ impl RoomMachine {
         self.departures = Departures::new(self.blueprint());
     }
 
-    /// Returns this tick's output for the member `id`, if that member is connected. Call this once a tick for each member.
+    /// Returns this tick's output for the member `id`, if that member is connected. Call this once a tick for each
+    /// member.
     pub(crate) fn poll_transmit(&mut self, id: PlayerId) -> Option<Transmit<'_>> {
         let pings = self.live.members.get_mut(id)?.pings_mut()?;
         let mailbox = self.live.out.mailbox(id)?;

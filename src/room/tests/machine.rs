@@ -179,6 +179,10 @@ fn a_change_of_map_restarts_an_arrivals_download_and_sends_a_member_the_same_lev
     for id in [1, 2] {
         assert_eq!(welcome_of(&mut room, id).level_hash, Some(level(1).hash()));
     }
+    // The member is welcomed once its stream has also taken the notices of those two joins.
+    room.poll_member_download(PlayerId(0), &mut member_link);
+    tick(&mut room);
+    assert_eq!(welcome_of(&mut room, 0).level_hash, Some(level(1).hash()));
     assert_eq!(room.members().attendance().connected_players, 3);
 }
 

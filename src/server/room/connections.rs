@@ -181,16 +181,16 @@ impl Connections {
     }
 
     /// Sends the level to each client that is downloading it, and tells `room` of arrivals that have gone or stalled.
-    pub(super) fn send_levels(&mut self, room: &mut RoomMachine, due: Instant) {
+    pub(super) fn send_levels(&mut self, room: &mut RoomMachine, now: Instant) {
         let shared = &*self.shared;
         for (&arrival, ArrivalSlot { peer, reply, .. }) in &mut self.arrivals {
             let link = peer.first_link();
-            room.poll_arrival_download(arrival, link, &mut PacedStream { peer, shared, due, written_bytes: 0 });
+            room.poll_arrival_download(arrival, link, &mut PacedStream { peer, shared, now, written_bytes: 0 });
             if let Ok(Inbound::Closed(goodbye)) = peer.inbound.try_recv() {
                 room.handle_arrival_lost(arrival, goodbye);
             } else if reply.is_closed() {
                 room.handle_arrival_lost(arrival, Goodbye::new(CloseCode::DROPPED, ""));
-            } else if peer.has_stopped_reading(due, &shared.config.settings.limits) {
+            } else if peer.has_stopped_reading(now, &shared.config.settings.limits) {
                 room.handle_arrival_lost(
                     arrival,
                     Goodbye::new(CloseCode::TOO_SLOW, "the client stopped reading the level"),
@@ -199,14 +199,15 @@ impl Connections {
         }
         let mut sent_bytes = 0;
         for (id, peer) in connected(&mut self.members) {
-            let mut stream = PacedStream { peer, shared, due, written_bytes: 0 };
+            let mut stream = PacedStream { peer, shared, now, written_bytes: 0 };
             room.poll_member_download(id, &mut stream);
             sent_bytes += stream.written_bytes;
         }
         shared.metrics.sent_bytes.inc_by(sent_bytes as u64);
     }
 
-    /// Sends each member this tick's output, and then has `room` remove the members who have stopped reading or sending.
+    /// Sends each member this tick's output, and then has `room` remove the members who have stopped reading or
+    /// sending.
     pub(super) fn send(&mut self, room: &mut RoomMachine, due: Instant) {
         let shared = &*self.shared;
         let mut too_slow = Vec::new();
@@ -233,29 +234,29 @@ fn connected(members: &mut BTreeMap<PlayerId, MemberSlot>) -> impl Iterator<Item
     members.iter_mut().filter_map(|(&id, slot)| Some((id, slot.peer.as_mut()?)))
 }
 
-/// One client's stream during the tick that was due at `due`, behind the rate limit that all downloads share.
+/// One client's stream at the time `now`, behind the rate limit that all downloads share.
 struct PacedStream<'a> {
     peer: &'a mut Peer,
     shared: &'a Shared,
-    due: Instant,
+    now: Instant,
     /// How many bytes the stream has taken.
     written_bytes: usize,
 }
 
 impl DownloadLink for PacedStream<'_> {
     fn flush(&mut self, stream: &mut Vec<u8>) {
-        self.written_bytes += self.peer.flush(stream, self.due);
+        self.written_bytes += self.peer.flush(stream, self.now);
     }
 
-    /// A download holds at most one turn, and keeps that turn until its tick comes. So every download of the server is
-    /// served in the order in which it asked, whichever room it is in.
+    /// A download holds at most one turn, and keeps that turn until it is less than a tick away. So every download of
+    /// the server is served in the order in which it asked, whichever room it is in.
     fn take_turn(&mut self, bytes: usize) -> bool {
-        let turn = *self.peer.download_turn.get_or_insert_with(|| self.shared.pacer.reserve(bytes, self.due));
-        let is_in_this_tick = turn <= self.due + Tick(1).elapsed();
-        if is_in_this_tick {
+        let turn = *self.peer.download_turn.get_or_insert_with(|| self.shared.pacer.reserve(bytes, self.now));
+        let is_within_a_tick = turn <= self.now + Tick(1).elapsed();
+        if is_within_a_tick {
             self.peer.download_turn = None;
             self.shared.metrics.level_bytes.inc_by(bytes as u64);
         }
-        is_in_this_tick
+        is_within_a_tick
     }
 }

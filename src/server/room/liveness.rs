@@ -24,7 +24,8 @@ impl Liveness {
         Liveness { path: PathState::of(connection), last_count: 0, changed_at: Instant::now() }
     }
 
-    /// Looks up the connection's network path again. A client that seems to have gone may only have changed its address.
+    /// Looks up the connection's network path again. A client that seems to have gone may only have changed its
+    /// address.
     pub(super) fn refresh_path(&mut self, connection: &Connection) {
         self.path = PathState::of(connection);
     }

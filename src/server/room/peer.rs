@@ -119,7 +119,8 @@ impl Peer {
         Link { rtt: self.rtt(), datagram_bytes: MODE_DATAGRAM_BYTES, ..Link::default() }
     }
 
-    /// Returns the state of the path at `tick`, with no backlog. Call this once a tick, since it also runs the throttle.
+    /// Returns the state of the path at `tick`, with no backlog. Call this once a tick, since it also runs the
+    /// throttle.
     pub(super) fn measure_link(&mut self, tick: Tick) -> Link {
         let rtt = self.rtt();
         if self.misses.is_path_stalled() {
@@ -150,12 +151,12 @@ impl Peer {
         self.outlet.connection.remote_address()
     }
 
-    /// Moves as many bytes from `stream` to the connection as it takes in the tick that was due at `due`. Returns how
+    /// Moves as many bytes from `stream` to the connection as it takes at the time `now`. Returns how
     /// many bytes that was.
-    pub(super) fn flush(&mut self, stream: &mut Vec<u8>, due: Instant) -> usize {
+    pub(super) fn flush(&mut self, stream: &mut Vec<u8>, now: Instant) -> usize {
         let written = self.outlet.flush(stream);
         if written > 0 || stream.is_empty() {
-            self.flowed_at = due;
+            self.flowed_at = now;
         }
         written
     }
@@ -239,7 +240,8 @@ impl DatagramPacker {
         self.packed.split().freeze()
     }
 
-    /// Notes whether the tick that was due at `due` is late, and reclaims the memory if all earlier datagrams have gone.
+    /// Notes whether the tick that was due at `due` is late, and reclaims the memory if all earlier datagrams have
+    /// gone.
     pub(super) fn begin_tick(&mut self, due: Instant) {
         self.is_late = due.elapsed() > Tick(1).elapsed();
         let _ = self.packed.try_reclaim(8 * MAX_DATAGRAM_BYTES);

@@ -117,7 +117,8 @@ pub(super) fn match_result(
     }
 }
 
-/// Publishes `result`. If the match has a `recorder`, the result waits until the file is complete, and then names the file.
+/// Publishes `result`. If the match has a `recorder`, the result waits until the file is complete, and then names the
+/// file.
 pub(super) fn publish(result: MatchResult, recorder: Option<Recorder>, shared: &Arc<Shared>) {
     let Some(recorder) = recorder else { return shared.results.publish(result) };
     let shared = Arc::clone(shared);

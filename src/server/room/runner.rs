@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 use super::connections::Connections;
 use super::handle::{Command, JoinRequest, RoomHandle};
@@ -27,6 +27,9 @@ use crate::time::{SUBTICKS, Tick, subticks_in};
 /// A room that is up to this many ticks behind runs them back to back. A room further behind skips to the present.
 const MAX_CATCH_UP_TICKS: u64 = 6;
 const MAX_COMMANDS_PER_TICK: usize = 16;
+/// How often levels are sent between ticks, while a client is waiting to join. QUIC buffers only 256 KiB of a stream,
+/// so filling that buffer once a tick would limit a download to 15 MB a second.
+const DOWNLOAD_INTERVAL: Duration = Duration::from_millis(2);
 /// The fractional part of the golden ratio. Its multiples spread any number of rooms evenly over the length of a tick.
 const PHASE_STEP: f64 = 0.618_033_988_749_895;
 
@@ -54,7 +57,12 @@ pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: 
         if let Some(goodbye) = runner.room.closing_goodbye() {
             break goodbye.clone();
         }
-        timer.sleep_until(runner.opened + Tick(ticks).elapsed()).await;
+        let due = runner.opened + Tick(ticks).elapsed();
+        while runner.room.arrivals().next().is_some() && Instant::now() + 2 * DOWNLOAD_INTERVAL < due {
+            sleep(DOWNLOAD_INTERVAL).await;
+            runner.connections.send_levels(&mut runner.room, Instant::now());
+        }
+        timer.sleep_until(due).await;
         let _in_room = span.enter();
         ticks = runner.skip_a_stall(ticks);
         if catch_unwind(AssertUnwindSafe(|| runner.tick(ticks))).is_err() {
@@ -93,6 +101,7 @@ impl Runner {
             due: self.shared.uptime_at(due),
             wall_us: self.shared.wall.now_us(),
         });
+        self.carry_out_events();
         self.connections.measure_links(&mut self.room);
         self.take_commands();
         self.connections.receive(&mut self.room, due);

@@ -1,8 +1,8 @@
 //! Congestion control for a room's datagrams: it sends a client fewer and smaller datagrams when its path fills up.
 //!
 //! tickback gives QUIC's congestion window a floor, so QUIC itself does not answer congestion. Each connection has a
-//! [`Throttle`] instead. A queue on the path shows as a round trip that keeps growing, or that is long while many packets
-//! are lost. A round trip that is merely long means a new route, and is not throttled.
+//! [`Throttle`] instead. A queue on the path shows as a round trip that keeps growing, or that is long while many
+//! packets are lost. A round trip that is merely long means a new route, and is not throttled.
 
 use std::time::Duration;
 
@@ -56,7 +56,8 @@ pub(super) struct Throttle {
 }
 
 impl Throttle {
-    /// Adjusts the rate for the round trip `rtt` and for `loss`, which is the share of packets lost since the last review.
+    /// Adjusts the rate for the round trip `rtt` and for `loss`, which is the share of packets lost since the last
+    /// review.
     pub(super) fn review(&mut self, rtt: Duration, loss: f64) {
         let base_rtt = self.base_rtt.map_or(rtt, |base| base.min(rtt));
         self.base_rtt = Some(base_rtt);

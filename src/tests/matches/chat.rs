@@ -1,4 +1,4 @@
-//! Who hears a line, and how many get through.
+//! Tests of chat: who hears each line, and how many lines get through.
 
 use super::*;
 use crate::protocol::{Audience, ChatRefusal, Role, Say};
@@ -9,7 +9,7 @@ impl Guest {
         wait(0.25).await;
     }
 
-    /// Each line or refusal since the last call.
+    /// Returns each line or refusal that this client has received since the last call.
     fn heard(&self) -> Vec<Result<String, ChatRefusal>> {
         let line = |notice| match notice {
             Notice::Chat(chat) => Some(Ok(format!("{}: {}", chat.name, chat.text))),
@@ -51,7 +51,7 @@ async fn a_flood_gets_four_lines_and_then_the_rate_through_even_if_it_reconnects
     ada.client.lock().unwrap().half().unwrap().unsent.push((said[0], said[3..].to_vec()));
     wait(0.25).await;
     assert_eq!(ada.heard(), [Err(ChatRefusal::TooLong)]);
-    // For 65 s.
+    // The flood lasts for 65 s.
     for _ in 0..13 {
         (0..100).for_each(|_| ada.client.lock().unwrap().say(Audience::Everyone, "buy now").unwrap());
         wait(1.0).await;

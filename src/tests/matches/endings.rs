@@ -1,4 +1,4 @@
-//! Each way in which a match can end before its limit, and what its result then claims.
+//! Tests of each way in which a match can end before its limit, and of what its result then says.
 
 use super::*;
 use crate::protocol::{Role, Winner};
@@ -17,7 +17,7 @@ async fn enter(venue: &Venue, account: &str) -> Guest {
     venue.present(&venue.claims(account, "game/final")).await
 }
 
-/// A match that ada and bob have been playing for 2 s. In a room with teams, ada is on team 0.
+/// Returns a match that ada and bob have been playing for 2 s. In a room with teams, ada is on team 0.
 async fn playing(keys: &str) -> (Venue, Guest, Guest) {
     let venue = venue(keys);
     let (ada, bob) = (enter(&venue, "ada").await, enter(&venue, "bob").await);
@@ -25,7 +25,7 @@ async fn playing(keys: &str) -> (Venue, Guest, Guest) {
     (venue, ada, bob)
 }
 
-/// The reason and the winner of the first result.
+/// Returns the reason and the winner of the first result.
 fn ending(results: &[Value]) -> Value {
     json!([results[0]["reason"], results[0]["winner"]])
 }

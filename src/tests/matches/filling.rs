@@ -1,10 +1,10 @@
-//! Rooms that the server fills with its own bots.
+//! Tests of rooms that the server fills with its own bots.
 
 use super::*;
 use crate::protocol::Role;
 
 impl Guest {
-    /// By team, how many people and how many bots its roster has.
+    /// Returns how many people and how many bots each team has, by this client's list of players.
     fn line_up(&self) -> [(usize, usize); 2] {
         let client = self.client.lock().unwrap();
         let count = |team, is_bot| client.players().filter(|it| (it.team, it.is_bot) == (Some(team), is_bot)).count();

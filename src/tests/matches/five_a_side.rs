@@ -1,10 +1,10 @@
-//! The match that `docs/matches.md` walks through, as a spectator sees it.
+//! A test of the match that `docs/matches.md` walks through, as a spectator sees it.
 
 use super::*;
 use crate::arena::{ArenaClient, Event};
 use crate::protocol::Role;
 
-/// The room's players, and every event until it closes.
+/// Watches a room until it closes, and returns its players and every event.
 async fn watch(venue: &Venue, room: &str) -> (Vec<Player>, Vec<Event>) {
     let token = venue.sign(&Claims { role: Role::Spectator, ..venue.claims("caster", room) });
     let (mut client, link) = Client::unstarted(venue.join("").token(token), ArenaClient::new);

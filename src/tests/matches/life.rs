@@ -1,4 +1,4 @@
-//! How a match begins and ends, and the result of each ending.
+//! Tests of how a match begins and ends, and of the result of each ending.
 
 use super::*;
 

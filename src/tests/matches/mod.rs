@@ -1,4 +1,7 @@
-//! A match from the matchmaker's token to its result.
+//! Tests of whole matches, from the matchmaker's token to the result, on a real server in virtual time.
+//!
+//! This file has the fixtures that the tests share: a [`Venue`] is the server, a [`Guest`] is a client, and [`Honour`]
+//! is a mode that does whatever its players say.
 
 mod chat;
 mod endings;
@@ -28,6 +31,7 @@ use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Notice,
 use crate::server::{Claims, Command, sign};
 use crate::time::Clock;
 
+/// The tags of the messages with which a player of [`Honour`] scores, ends the match, or makes the room panic.
 const SCORE: u8 = 100;
 const FINISH: u8 = 101;
 const PANIC: u8 = 102;
@@ -82,10 +86,10 @@ impl Room for Honour {
     }
 }
 
-/// The client half of [`Honour`].
+/// The client half of [`Honour`]. It sends the messages that a test queues, and keeps every notice.
 #[derive(Default)]
 struct Voice {
-    /// Each a tag and a body.
+    /// The tag and the body of each message that is waiting to be sent.
     unsent: Vec<(u8, Vec<u8>)>,
     notices: Vec<Notice>,
 }
@@ -119,18 +123,19 @@ struct Venue {
 }
 
 impl Venue {
-    /// With one kind of room, `honour`. `config` starts inside its table.
+    /// Starts a server with one kind of room, `honour`. `config` starts inside the table of that room.
     fn new(config: &str) -> Venue {
         Venue::of(&format!("[room.honour]\n{config}"))
     }
 
+    /// Starts a server with this whole `config`.
     fn of(config: &str) -> Venue {
         let config = Config::parse(config, &crate::cli::built_in().with(Honour::default())).unwrap();
         let results = NamedTempFile::new().unwrap();
         Venue { sim_server: Sim::new(config).results(results.path()).start(true).unwrap(), results }
     }
 
-    /// For a token that is good for a minute, and like no other.
+    /// Returns the claims of a unique token that is good for a minute.
     fn claims(&self, account: &str, room: &str) -> Claims {
         let shared = &self.sim_server.service.shared;
         Claims::new(account, room, shared.config.settings.server.id(), shared.wall.now_s() + 60, next_number().into())
@@ -144,6 +149,7 @@ impl Venue {
         Join::new(SimServer::ADDRESS.to_string(), self.sim_server.trust.clone(), room)
     }
 
+    /// Returns a socket on a fresh port, with a link that a test can make worse.
     fn socket(&self) -> Arc<Impaired> {
         let socket = self.sim_server.net.bind((Ipv4Addr::new(127, 2, 0, 1), next_number()).into());
         Impaired::new(socket, Impairment::default(), 1)
@@ -164,11 +170,12 @@ impl Venue {
         Guest { client, socket }
     }
 
+    /// Connects with a token that has these `claims`.
     async fn present(&self, claims: &Claims) -> Guest {
         self.connect(self.join("").token(self.sign(claims))).await
     }
 
-    /// Puts `account` in the room `honour/final`.
+    /// Puts `account` on `team` in the room `honour/final`.
     async fn enter(&self, account: &str, team: u8) -> Guest {
         let guest = self.present(&Claims { team: Some(team), ..self.claims(account, "honour/final") }).await;
         assert_eq!(guest.status(), Status::Joined);
@@ -179,6 +186,7 @@ impl Venue {
         self.sim_server.service.shared.lobby.rooms().len()
     }
 
+    /// Removes `account` from the first room, as a moderator does.
     async fn kick(&self, account: &str, reason: &str) {
         let (room, goodbye) =
             (&self.sim_server.service.shared.lobby.rooms()[0], Goodbye::new(CloseCode::KICKED, reason));
@@ -191,6 +199,7 @@ impl Venue {
         self.drain(0.0).await
     }
 
+    /// Shuts down, giving matches `grace_s` to end, and returns every result.
     async fn drain(self, grace_s: f64) -> Vec<Value> {
         self.sim_server.service.drain(Duration::from_secs_f64(grace_s)).await;
         wait(0.25).await;
@@ -199,12 +208,13 @@ impl Venue {
     }
 }
 
+/// Returns a number that this test has not had before, for a port, a seed or a token id.
 fn next_number() -> u16 {
     thread_local!(static NEXT: AtomicU16 = const { AtomicU16::new(1024) });
     NEXT.with(|next| next.fetch_add(1, Relaxed))
 }
 
-/// Each result as `[reason, [[account, team, score, left], ...]]`.
+/// Returns each result as `[reason, [[account, team, score, left], ...]]`.
 fn summary(results: &[Value]) -> Value {
     let row = |player: &Value| json!([player["account"], player["team"], player["score"], player["left"]]);
     let rows = |result: &Value| result["players"].as_array().unwrap().iter().map(row).collect::<Value>();
@@ -240,6 +250,7 @@ impl Guest {
         self.notices().iter().any(|notice| matches!(notice, Notice::MatchStarted(_)))
     }
 
+    /// Sends the mode a message with `tag` and `points`, and waits for the room to act on it.
     async fn say(&self, tag: u8, points: i32) {
         self.client.lock().unwrap().half().unwrap().unsent.push((tag, postcard::to_stdvec(&points).unwrap()));
         wait(0.25).await;
@@ -256,6 +267,7 @@ impl Guest {
         wait(0.25).await;
     }
 
+    /// Makes the client's link lose this `share` of its packets.
     fn lose(&self, share: f64) {
         self.socket.set(Impairment { loss: share, ..Impairment::default() });
     }

@@ -1,8 +1,8 @@
-//! Dropping, leaving and coming back.
+//! Tests of clients that drop, leave and come back.
 
 use super::*;
 
-/// Ada, and Bob with three points.
+/// Starts a match between Ada and Bob, in which Bob has three points.
 async fn pair(venue: &Venue) -> (Guest, Guest) {
     let (ada, bob) = (venue.enter("ada", 0).await, venue.enter("bob", 1).await);
     bob.say(SCORE, 3).await;

@@ -1,4 +1,4 @@
-//! The results of rollback matches that players leave, or come to late.
+//! Tests of the results of rollback matches that players leave, or join late.
 
 use super::*;
 

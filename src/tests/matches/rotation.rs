@@ -1,4 +1,4 @@
-//! Rooms that change their maps between matches.
+//! Tests of rooms that change their maps between matches.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,7 @@ fn write_level(folder: &std::path::Path, name: &str, height: f32, ballast: u32) 
     format!("{path:?}")
 }
 
-/// Matches of 6 s on three floors, at heights of 0, 10 and 20. The second is about 300 kB.
+/// Returns a config with matches of 6 s on three floors, at heights of 0, 10 and 20. The second is about 300 kB.
 fn three_maps(keys: &str) -> (String, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let [low, middle, high] = [("low", 0.0, 0), ("middle", 10.0, 10_000), ("high", 20.0, 0)]
@@ -78,7 +78,7 @@ fn people_come_and_go_in_a_room_full_of_bots_while_it_changes_its_map_three_time
     assert_eq!(Vec::from_iter(results[1..3].iter().map(staying)), [6, 6]);
 }
 
-/// What a game draws from as it first has a scene on each map: the map, its own height and its health.
+/// Runs `frames`, and returns the map's name and the player's height and health at the first scene on each map.
 async fn maps_seen(game: &mut Game, frames: u32) -> Vec<(String, i32, u32)> {
     let (mut seen, mut is_new) = (Vec::new(), true);
     for _ in 0..frames {

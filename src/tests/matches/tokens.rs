@@ -1,4 +1,4 @@
-//! Who gets in.
+//! Tests of join tokens: which clients get in, and why the others are refused.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;

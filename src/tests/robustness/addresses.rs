@@ -1,4 +1,4 @@
-//! A server whose name has an address in each family.
+//! Tests of a server whose name has both an IPv4 and an IPv6 address.
 
 use std::net::SocketAddr;
 

@@ -12,9 +12,10 @@ use crate::protocol::{CloseCode, Goodbye};
 
 pub(super) const PAGE: &str = "https://game.example";
 pub(super) const OPEN_TO_PAGE: &str = "web.origins = ['https://game.example']\n";
-/// What a stream of the first session starts with.
+/// The bytes that open each stream of the first session.
 pub(super) const STREAM_HEADER: [u8; 3] = [0x40, 0x41, 0];
 
+/// Returns the HTTP/3 request for a session, from a page of this `origin`.
 pub(super) fn request(origin: Option<&'static str>) -> Vec<u8> {
     let mut request = ConnectRequest::new(url::Url::parse("https://localhost/").unwrap());
     request.headers.extend(origin.map(|origin| (header::ORIGIN, HeaderValue::from_static(origin))));
@@ -23,6 +24,7 @@ pub(super) fn request(origin: Option<&'static str>) -> Vec<u8> {
     bytes
 }
 
+/// An HTTP/3 connection, with both sides of the stream that asks for the session.
 pub(super) struct Browser {
     pub(super) connection: Connection,
     pub(super) asking: SendStream,
@@ -40,13 +42,14 @@ impl Browser {
         Ok(Browser { connection, asking, answer })
     }
 
-    /// With a session, and nothing in it yet.
+    /// Opens a session that has no stream yet.
     pub(super) async fn open(sim_server: &SimServer, ip: &str) -> Result<Browser, Goodbye> {
         let mut browser = Browser::ask(sim_server, ip, &request(Some(PAGE))).await?;
         let refused = || Goodbye::new(CloseCode::DROPPED, "no session");
         (browser.status().await == Some(StatusCode::OK)).then_some(browser).ok_or_else(refused)
     }
 
+    /// Waits for the answer to the request, and returns its HTTP status.
     pub(super) async fn status(&mut self) -> Option<StatusCode> {
         match ConnectResponse::read(&mut self.answer).await {
             Ok(response) => Some(response.status),
@@ -59,7 +62,7 @@ impl Browser {
         Raw::greet(self.connection.clone(), &[&STREAM_HEADER[..], &hello(room)].concat()).await
     }
 
-    /// What a page is told when its session closes.
+    /// Waits for the session to close, and returns the code that a page would be given.
     pub(super) async fn close_code(self) -> Option<CloseCode> {
         match Http3CapsuleReader::new(self.answer).read().await {
             Ok(Some(Capsule::CloseWebTransportSession { code, .. })) => Some(CloseCode(code)),

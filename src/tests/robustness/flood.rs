@@ -1,4 +1,4 @@
-//! Fifty hostile clients, and honest bots in the same room.
+//! Tests in which fifty hostile clients share a room with honest bots, who must not be disturbed.
 
 use std::rc::Rc;
 
@@ -17,13 +17,14 @@ const STRETCH_S: u32 = 6;
 const STRETCHES: u32 = 3;
 const MOST_BYTES: i64 = 32 << 20;
 
+/// One way in which a hostile client misbehaves.
 #[derive(Clone, Copy, PartialEq)]
 enum Abuse {
     Noise,
-    /// Well framed, with the arena's own tag.
+    /// Datagrams that are well framed and have the arena's own tag, but hold noise.
     BadInputs,
     Oversized,
-    /// Valid, and too many.
+    /// Valid pings, over the rate limit.
     Pings,
     Events,
     OversizedEvent,
@@ -44,7 +45,7 @@ fn noise(rng: &mut Rng, most: u32) -> Vec<u8> {
 }
 
 impl Abuse {
-    /// Goes on until the server closes the connection.
+    /// Connects and misbehaves until the server closes the connection.
     async fn commit(
         self,
         sim_server: &SimServer,
@@ -83,7 +84,7 @@ impl Abuse {
         Ok(())
     }
 
-    /// 1,000 a second, which is twice the limit.
+    /// Sends this abuse's datagrams at 1,000 a second, which is twice the limit.
     async fn send_datagrams(self, connection: &Connection, door: Dialect, rng: &mut Rng) {
         loop {
             for sequence in 0..10 {
@@ -136,6 +137,7 @@ impl Abuse {
     }
 }
 
+/// Runs hostile client `number`, which reconnects for ever.
 async fn flood(sim_server: Rc<SimServer>, door: Dialect, room: &str, number: usize) {
     let (abuse, ip, mut rng) = (ABUSES[number % ABUSES.len()], format!("192.0.2.{number}"), Rng::new(number as u64));
     loop {
@@ -161,6 +163,8 @@ fn fifty_hostile_clients_do_neither_in_capture_the_flag() {
     withstand(Dialect::Native, "ctf", &format!("[room.ctf]\n{room}\n{spawns}"));
 }
 
+/// Floods `room` through the transport `door`, and checks the heap and the honest bots. `config` is added to the
+/// config.
 fn withstand(door: Dialect, room: &'static str, config: &str) {
     let (runtime, flooders, mut heap) = (paused_runtime(), LocalSet::new(), Heap::default());
     let _in_runtime = runtime.enter();

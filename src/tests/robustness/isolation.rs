@@ -1,4 +1,4 @@
-//! Rooms of different modes share a server, and share no fate.
+//! Tests that rooms of different modes share a server, and that one room's failure harms no other.
 
 use serde_json::Value;
 

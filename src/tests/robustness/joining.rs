@@ -1,4 +1,4 @@
-//! Clients on their way in: slow downloads, large levels, and clients that can never play.
+//! Tests of clients on their way in: slow downloads, large levels, and clients that can never play.
 
 use super::raw::{closed, dial_tuned};
 use super::*;
@@ -10,7 +10,8 @@ const HILLS: &str = "\n[room.hills]\nmode = 'toy'\nhills = 300\n";
 const POOR: Impairment =
     Impairment { rtt_ms: 200.0, loss: 0.02, jitter_ms: 0.0, duplicate: 0.0, burst: 0.0, kbit_per_s: 0.0, hold_ms: 0.0 };
 
-async fn knock(sim_server: &SimServer, room: &str) -> Raw {
+/// Sends a hello for `room`, and reads nothing.
+async fn send_hello(sim_server: &SimServer, room: &str) -> Raw {
     Raw::open(dial(sim_server, "192.0.2.1").await.unwrap(), &hello(room)).await.unwrap()
 }
 
@@ -33,7 +34,8 @@ async fn a_client_that_cannot_take_a_whole_datagram_is_told_so_and_takes_no_slot
 #[tokio::test(start_paused = true)]
 async fn clients_that_never_read_the_level_are_shown_and_can_be_kicked_and_are_closed_as_too_slow() {
     let sim_server = sim_server(&format!("{HILLS}max_players = 2"));
-    let (kicked, began) = ([knock(&sim_server, "hills/a").await, knock(&sim_server, "hills/a").await], Instant::now());
+    let (kicked, began) =
+        ([send_hello(&sim_server, "hills/a").await, send_hello(&sim_server, "hills/a").await], Instant::now());
     pass_ms(1000).await;
     let joining = describe(&sim_server).await["joining"].take();
     assert_eq!([&joining[0]["account"], &joining[1]["account"]], ["raw"; 2]);
@@ -45,8 +47,25 @@ async fn clients_that_never_read_the_level_are_shown_and_can_be_kicked_and_are_c
         [closed(&kicked[0].connection).await, closed(&kicked[1].connection).await],
         [(); 2].map(|()| goodbye.clone())
     );
-    let idle = knock(&sim_server, "hills/a").await;
+    let idle = send_hello(&sim_server, "hills/a").await;
     assert_eq!((closed(&idle.connection).await.code, began.elapsed().as_secs()), (CloseCode::TOO_SLOW, 31));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_leaves_or_stops_its_stream_during_its_download_gives_up_its_place_at_once() {
+    let sim_server = sim_server(HILLS);
+    let leaver = send_hello(&sim_server, "hills").await;
+    let stopper = dial(&sim_server, "192.0.2.1").await.unwrap();
+    let (mut sending, mut reading) = stopper.open_bi().await.unwrap();
+    sending.write_all(&hello("hills")).await.unwrap();
+    pass_ms(500).await;
+    assert_eq!(describe(&sim_server).await["joining"].as_array().unwrap().len(), 2);
+
+    leaver.connection.close(CloseCode::LEFT.0.into(), &[]);
+    reading.stop(0u8.into()).unwrap();
+    pass_ms(100).await;
+    assert_eq!([metric(&sim_server, "players"), closes(&sim_server, CloseCode::LEFT)], [0, 1]);
+    assert_eq!(closed(&stopper).await, Goodbye::new(CloseCode::PROTOCOL, "the stream was stopped"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -105,7 +124,7 @@ async fn downloads_share_one_rate_which_falls_while_a_room_is_late_and_waiting_f
         let _player = Raw::join(&sim_server, "toy").await.unwrap();
         let mut downloads = Vec::new();
         for _ in 0..40 {
-            let mut raw = knock(&sim_server, "hills").await;
+            let mut raw = send_hello(&sim_server, "hills").await;
             downloads.push(tokio::spawn(async move { raw.read(tag::WELCOME).await.map(drop) }));
         }
         let a_second = async || {

@@ -1,4 +1,4 @@
-//! Each key of `[limits]` does what it says.
+//! Tests that each key of `[limits]` does what the docs say, and that a wrong first message is refused.
 
 use tokio::time::timeout;
 
@@ -7,7 +7,7 @@ use super::toy::NUMBER;
 use super::*;
 use crate::protocol::{Notice, PlayerId, put_message, put_message_with, tag};
 
-/// A whole message that no mode knows, with a body of `bytes`.
+/// Returns a whole message that no mode knows, with a body of `bytes`.
 pub(super) fn padding(bytes: usize) -> Vec<u8> {
     let mut message = Vec::new();
     put_message_with(&mut message, 255, |body| body.extend(std::iter::repeat_n(0, bytes)));
@@ -75,7 +75,7 @@ async fn under_pressure_a_handshake_must_prove_its_address_and_past_the_limit_it
 
     // A forged address never hears the Retry, and takes no place.
     let forged = Impaired::new(socket(&sim_server, "192.0.2.3"), Impairment::default(), 1);
-    let forging = tokio::spawn(dial_on(deaf(forged), sim_server.trust.clone()));
+    let forging = tokio::spawn(dial_on(first_packet_only(forged), sim_server.trust.clone()));
     pass_ms(50).await;
     forging.abort();
     assert!(metric(&sim_server, "retries_total") >= 1 && metric(&sim_server, "connections") == 3);
@@ -85,8 +85,8 @@ async fn under_pressure_a_handshake_must_prove_its_address_and_past_the_limit_it
     assert_eq!(dial(&sim_server, "192.0.2.5").await.unwrap_err().code, CloseCode::SERVER_FULL);
 }
 
-/// Lets the first packet out, and then nothing in or out.
-fn deaf(socket: Arc<Impaired>) -> crate::net::Socket {
+/// Returns a socket that lets the first packet out, and then nothing in or out.
+fn first_packet_only(socket: Arc<Impaired>) -> crate::net::Socket {
     socket.set(Impairment { rtt_ms: 20.0, ..Impairment::default() });
     let later = Arc::clone(&socket);
     tokio::spawn(async move {
@@ -100,7 +100,7 @@ fn deaf(socket: Arc<Impaired>) -> crate::net::Socket {
 async fn a_client_that_does_not_finish_its_hello_in_time_is_told_so_and_forgotten() {
     let (sim_server, began) = (sim_server("limits.hello_s = 2"), Instant::now());
     let unanswering = Impaired::new(socket(&sim_server, "192.0.2.1"), Impairment::default(), 1);
-    tokio::spawn(dial_on(deaf(unanswering), sim_server.trust.clone()));
+    tokio::spawn(dial_on(first_packet_only(unanswering), sim_server.trust.clone()));
     let silent = dial(&sim_server, "192.0.2.2").await.unwrap();
     let mut halfway = Raw::open(dial(&sim_server, "192.0.2.3").await.unwrap(), &hello("toy")[..5]).await.unwrap();
     pass_ms(1900).await;

@@ -1,4 +1,7 @@
-//! A server under clients that are slow, broken or hostile, and under modes that fail.
+//! Tests of a server under clients that are slow, broken or hostile, and under modes that fail.
+//!
+//! This file has the helpers that the tests share: a server in virtual time, its metrics, honest bots, and ways to
+//! watch the heap and the log.
 
 mod addresses;
 mod browser;
@@ -52,11 +55,12 @@ fn modes() -> Modes {
     crate::cli::built_in().with(Refereed::<Duel>::new("duel")).with(Toy)
 }
 
-/// `text` with [`ROOMS`] after it.
+/// Parses `text`, with [`ROOMS`] after it, as a config.
 fn config(text: &str) -> Config {
     Config::parse(&format!("{text}{ROOMS}"), &modes()).unwrap()
 }
 
+/// Starts a server in virtual time, whose config is `text` and [`ROOMS`].
 fn sim_server(text: &str) -> SimServer {
     Sim::new(config(text)).start(false).unwrap()
 }
@@ -75,32 +79,35 @@ fn assert_undisturbed(report: &Report) {
     assert_eq!(get("clamped") + get("corrections") + get("rejoined"), 0.0, "{report}");
 }
 
-/// One series of `/metrics`, written with `'` for its quotes. One that has not appeared yet is 0.
+/// Returns one series of `/metrics`, if it has appeared. `series` has `'` in place of its double quotes.
 fn sample(sim_server: &SimServer, series: &str) -> Option<u64> {
     let prefix = format!("tickback_{} ", series.replace('\'', "\""));
     sim_server.service.shared.scrape().lines().find_map(|line| line.strip_prefix(&prefix)?.parse().ok())
 }
 
+/// Returns one series of `/metrics`, and panics if there is no such series.
 fn metric(sim_server: &SimServer, series: &str) -> u64 {
     sample(sim_server, series).unwrap_or_else(|| panic!("there is no series {series}"))
 }
 
-/// A code's series begins with its first close. That of `left` is always there, and shows that the family is.
+/// Returns how many connections have closed with `code`. A code's series appears only at its first close, so this
+/// function checks that the series of `left`, which always exists, has the expected name.
 fn closes(sim_server: &SimServer, code: CloseCode) -> u64 {
     metric(sim_server, "closes_total{code='left'}");
     sample(sim_server, &format!("closes_total{{code='{code}'}}")).unwrap_or(0)
 }
 
+/// Returns how many packets or messages the server has dropped for `reason`.
 fn drops(sim_server: &SimServer, reason: &str) -> u64 {
     metric(sim_server, &format!("drops_total{{reason='{reason}'}}"))
 }
 
-/// The first room's entry in `/rooms`.
+/// Returns the first room's entry in `/rooms`.
 async fn describe(sim_server: &SimServer) -> serde_json::Value {
     sim_server.service.shared.lobby.rooms()[0].ask(Command::Describe).await.unwrap()
 }
 
-/// A real client of the toy, on a link with this impairment.
+/// Starts a real client of the toy mode, on a link with this impairment.
 fn toy_client(sim_server: &SimServer, room: &str, link: Impairment, seed: u64) -> Client<Counter> {
     let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), room);
     let (client, network) = Client::unstarted(join, |_| Ok(Counter::default()));
@@ -112,7 +119,7 @@ fn toy_client(sim_server: &SimServer, room: &str, link: Impairment, seed: u64) -
     client
 }
 
-/// Runs frames until it is in, or has been refused.
+/// Runs frames until `client` is in its room, or has been refused.
 async fn outcome(client: &mut Client<Counter>) -> Result<(), CloseCode> {
     while *client.update() == Status::Connecting {
         pass_ms(20).await;
@@ -124,19 +131,19 @@ async fn pass_ms(ms: u64) {
     sleep(Duration::from_millis(ms)).await;
 }
 
-/// A runtime whose clock is paused, for a test that measures the heap between its stretches.
+/// Returns a runtime whose clock is paused, for a test that measures the heap between stretches of time.
 fn paused_runtime() -> tokio::runtime::Runtime {
     tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap()
 }
 
-/// What this thread has allocated and not freed: the server, its clients and the network between them.
+/// A count of the bytes that this thread has allocated and not freed, for the server, its clients and their network.
 #[derive(Default)]
 struct Heap {
     live_bytes: i64,
 }
 
 impl Heap {
-    /// Runs `work`, and returns the most that was live meanwhile.
+    /// Runs `work`, and returns the most bytes that were live meanwhile.
     fn peak_during(&mut self, work: impl FnOnce()) -> i64 {
         let (before, counted) = (self.live_bytes, allocation_counter::measure(work));
         self.live_bytes += counted.bytes_current;
@@ -144,13 +151,14 @@ impl Heap {
     }
 }
 
-/// What this thread logs, for as long as it is held.
+/// A capture of this thread's log, which lasts until the value is dropped.
 struct Log {
     text: Text,
     /// With only one dispatcher alive, `tracing` lets whichever thread first reaches a log line turn it off for all.
     _held: (DefaultGuard, Dispatch),
 }
 
+/// A buffer of log text that its clones share.
 #[derive(Clone, Default)]
 struct Text(Arc<Mutex<Vec<u8>>>);
 
@@ -173,7 +181,7 @@ impl Log {
         Log { text, _held: (guard, spare) }
     }
 
-    /// The lines since the last call.
+    /// Returns the lines that have been logged since the last call.
     fn take(&self) -> Vec<String> {
         let bytes = std::mem::take(&mut *self.text.0.lock().unwrap());
         String::from_utf8(bytes).unwrap().lines().map(String::from).collect()

@@ -12,14 +12,14 @@ use crate::client::Trust;
 use crate::net::{self, Socket, goodbye_of};
 use crate::protocol::{Goodbye, Hello, MAX_STREAM_MESSAGE_BYTES, Message, Messages, Notice, Reassembler, tag};
 
-/// A socket on a fresh port of `ip`.
+/// Returns a socket on a fresh port of `ip`.
 pub(super) fn socket(sim_server: &SimServer, ip: &str) -> Socket {
     thread_local!(static PORT: Cell<u16> = const { Cell::new(10_000) });
     let port = PORT.replace(PORT.get().checked_add(1).unwrap_or(10_000));
     sim_server.net.bind(SocketAddr::new(ip.parse::<IpAddr>().unwrap(), port))
 }
 
-/// Completes QUIC's handshake from `ip`, and says nothing.
+/// Completes QUIC's handshake from `ip`, and sends no hello.
 pub(super) async fn dial(sim_server: &SimServer, ip: &str) -> Result<Connection, Goodbye> {
     dial_on(socket(sim_server, ip), sim_server.trust.clone()).await
 }
@@ -28,11 +28,12 @@ pub(super) async fn dial_on(socket: Socket, trust: Trust) -> Result<Connection, 
     dial_with(socket, trust, 256 * 1024).await
 }
 
-/// The server can send `window_bytes` on the stream ahead of what has been read.
+/// Connects with a window that lets the server send `window_bytes` on the stream ahead of what has been read.
 pub(super) async fn dial_with(socket: Socket, trust: Trust, window_bytes: u32) -> Result<Connection, Goodbye> {
     dial_tuned(socket, trust, |transport| _ = transport.stream_receive_window(window_bytes.into())).await
 }
 
+/// Connects after `tune` has changed QUIC's settings.
 pub(super) async fn dial_tuned(
     socket: Socket,
     trust: Trust,
@@ -48,12 +49,14 @@ pub(super) async fn dial_tuned(
     endpoint.connect_with(config, SimServer::ADDRESS, "localhost").unwrap().await.map_err(|error| goodbye_of(&error))
 }
 
+/// Returns the bytes of a hello for `room`.
 pub(super) fn hello(room: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
     Hello { room: room.into(), name: "raw".into(), ..Hello::default() }.put(&mut bytes);
     bytes
 }
 
+/// A connection with an open stream, and no protocol logic.
 #[derive(Debug)]
 pub(super) struct Raw {
     pub(super) connection: Connection,
@@ -79,6 +82,7 @@ impl Raw {
         Ok(raw)
     }
 
+    /// Sends `first` on a new stream, and waits for nothing.
     pub(super) async fn open(connection: Connection, first: &[u8]) -> Result<Raw, Goodbye> {
         let (mut stream, reading) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
         // If this fails, the next read says why.
@@ -86,7 +90,7 @@ impl Raw {
         Ok(Raw { connection, stream, reading, reassembler: Reassembler::new(MAX_STREAM_MESSAGE_BYTES) })
     }
 
-    /// The body of the next event with this tag.
+    /// Returns the body of the next stream message with the tag `wanted`, or the goodbye if that comes first.
     pub(super) async fn read(&mut self, wanted: u8) -> Result<Vec<u8>, Goodbye> {
         loop {
             while let Some(whole) = self.reassembler.next().unwrap() {

@@ -1,4 +1,5 @@
-//! Clients come and go for a long time, and leave nothing behind. `scripts/soak` runs it for an hour.
+//! A soak test: clients come and go for a long time, and must leave no memory behind. `scripts/soak` runs it for an
+//! hour.
 
 use std::rc::Rc;
 
@@ -13,9 +14,9 @@ use crate::mode::Orders;
 use crate::net::{Impaired, Impairment};
 use crate::protocol::Welcome;
 
-/// 10,000 joins in an hour.
+/// This pace gives 10,000 joins in an hour.
 const BETWEEN_JOINS_MS: u64 = 360;
-/// What tables and queues may still grow by after the first tenth.
+/// How much tables and queues may still grow after the first tenth of the run.
 const MOST_GROWTH_BYTES: i64 = 64 << 10;
 
 const CONFIG: &str = "
@@ -102,11 +103,12 @@ fn visitors_leave_no_room_task_connection_or_memory_behind() {
 
 #[test]
 fn nor_do_visitors_to_capture_the_flag() {
-    // Each tick that is kept for spectators or killcams grows to the most that it has held, which would pass for a leak.
+    // Each tick that is kept for spectators or killcams grows to the most that it has held, which would pass for a
+    // leak.
     soak("mode = 'ctf'\nchat = true\nbalance_teams = true\nvisibility = { enabled = true, spectator_delay_ms = 100 }");
 }
 
-/// `town` is more keys of that room.
+/// Runs the soak. `town` holds further keys for the room `town`.
 fn soak(town: &str) {
     let joins: u32 = std::env::var("TICKBACK_SOAK_JOINS").map_or(400, |joins| joins.parse().unwrap());
     let (runtime, local, mut heap) = (paused_runtime(), LocalSet::new(), Heap::default());

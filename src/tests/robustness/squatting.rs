@@ -1,4 +1,4 @@
-//! One client that tries to hold every room.
+//! Tests of one client that tries to hold every room of a server.
 
 use super::raw::dial_on;
 use super::*;

@@ -19,6 +19,7 @@ use crate::net::{MemoryNet, Socket, WallClock};
 use crate::server::{Platform, Service};
 use crate::time::Tick;
 
+/// A socket that notes its largest packet, and loses and counts every batch of packets.
 #[derive(Debug)]
 pub(super) struct Tap {
     inner: Socket,
@@ -26,7 +27,7 @@ pub(super) struct Tap {
     pub(super) lost_batches: AtomicUsize,
 }
 
-/// A server behind a tap.
+/// Starts a server in virtual time whose socket is a [`Tap`].
 pub(super) fn tapped(config: Config) -> (SimServer, Arc<Tap>) {
     let net = MemoryNet::default();
     let tap = Arc::new(Tap { inner: net.bind(SimServer::ADDRESS), largest_bytes: 0.into(), lost_batches: 0.into() });
@@ -34,6 +35,7 @@ pub(super) fn tapped(config: Config) -> (SimServer, Arc<Tap>) {
     (SimServer { service, net, trust, key: None }, tap)
 }
 
+/// Starts a server on `socket`, and returns it with the trust that a client needs.
 pub(super) fn serve(config: Config, socket: Socket, wall: WallClock) -> (Service, Trust) {
     let platform = Platform { socket, wall, seed: Some(1), first_tick: Tick(0) };
     let service = Service::start(config, &Secrets::default(), platform).unwrap();

@@ -22,17 +22,18 @@ pub(super) struct Toy;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Settings {
-    /// How much every client is sent on its stream in each tick.
+    /// How many bytes every client is sent on its stream in each tick.
     chatter_bytes: usize,
     /// The number that ends the match.
     last_number: Option<u32>,
-    /// The call that panics.
+    /// The name of the call in which the mode panics.
     panics_in: String,
-    /// With this, it has a level of hills, of twice this squared triangles.
+    /// The number of squares along each side of a level of hills, with two triangles in each. With 0 there is no level.
     hills: usize,
 }
 
 impl Settings {
+    /// Panics if the settings say to panic in `call`.
     fn enter(&self, call: &str) {
         assert!(self.panics_in != call, "the toy was told to panic in {call}");
     }
@@ -58,13 +59,14 @@ impl Mode for Toy {
     }
 }
 
-/// Its heights are random, so that they do not compress.
+/// Returns a level of `side` by `side` squares. Its heights are random, so that they do not compress.
 fn hills(side: usize) -> Option<Level> {
     let at = |x: usize, z: usize| [x as f32, Rng::new((x << 16 | z) as u64).unit(), z as f32];
     let square = |x, z| [[at(x, z), at(x, z + 1), at(x + 1, z)], [at(x + 1, z), at(x, z + 1), at(x + 1, z + 1)]];
     Level::new(&(0..side * side).flat_map(|n| square(n % side, n / side)).collect::<Vec<_>>()).ok()
 }
 
+/// The toy's room. A player's score is the last number that it has said.
 struct Echo {
     settings: Settings,
     numbers: BTreeMap<PlayerId, u32>,
@@ -113,7 +115,7 @@ impl Room for Echo {
     }
 }
 
-/// Says the next number whenever it has heard the last.
+/// The toy's client and bot. It says the next number whenever it has heard the echo of the last.
 #[derive(Default)]
 pub(super) struct Counter {
     said: u32,

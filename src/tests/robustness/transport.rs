@@ -1,4 +1,4 @@
-//! Narrow, stalled and broken paths, and the ways in which a connection begins and ends.
+//! Tests of narrow, stalled and broken paths, and of the ways in which a connection begins and ends.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::atomic::Ordering::Relaxed;
@@ -36,7 +36,8 @@ async fn damage_and_the_goodbye_get_through_a_link_narrower_than_the_snapshots()
         )
     };
     let bots = start_bots(&sim_server, 60, &script(64));
-    pass_ms(12_000).await;
+    // The starved bot takes up to 4 s to join, the shooting then lasts for 8 s, and its events run up to 2 s late.
+    pass_ms(15_000).await;
     let hits = metric(&sim_server, "verdicts_total{outcome='hit'}") as f64;
     sim_server.service.drain(Duration::ZERO).await;
     let report = bots.await.unwrap();

@@ -1,4 +1,4 @@
-//! The door for browsers. tests/browser goes through it with a real one.
+//! Tests of WebTransport, with a simulated browser. The tests in `tests/browser` use a real browser.
 
 use web_transport_proto::http::StatusCode;
 
