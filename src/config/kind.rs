@@ -15,9 +15,9 @@ use super::map::{self, Shapes};
 use super::room_keys::RoomKeys;
 use super::rotation::{ROTATION, RotationEntry};
 use super::{ConfigError, Document, suggest};
-use crate::hosting::{About, Filling, USUAL_CHAT_PER_MINUTE};
 use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, SettingError, Setup, Table};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Welcome, text};
+use crate::room::{Filling, USUAL_CHAT_PER_MINUTE, WelcomeTemplate};
 
 /// A kind of room: one checked `[room.NAME]` table. The server can run many rooms of one kind at once.
 pub(crate) struct Kind {
@@ -54,7 +54,7 @@ impl Kind {
 
     /// Returns the `Welcome` that a room of this kind sends to a joining client, without the client's own details.
     pub(crate) fn welcome(&self) -> Welcome {
-        About::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
+        WelcomeTemplate::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
     }
 
     /// Makes a bot, and checks that the bot can follow the room's orders. Making the first bot also does any

@@ -7,10 +7,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use crate::lock;
-use crate::time::Tick;
 
 /// The lowest rate, which downloads get even on a host whose ticks are late for other reasons. This rate costs about a
 /// hundredth of a core.
@@ -23,8 +22,6 @@ const REVIEW_INTERVAL: Duration = Duration::from_millis(50);
 const GROWTH_FACTOR: f64 = 1.1;
 /// What the rate is multiplied by at a review, if any tick since the last review was late.
 const BACKOFF_FACTOR: f64 = 0.5;
-/// How far ahead of its turn a piece may be sent, since the timer is no finer than this.
-const BURST: Duration = Duration::from_millis(2);
 
 /// An adaptive rate limiter that all of a server's downloads share.
 pub(crate) struct Pacer {
@@ -56,27 +53,9 @@ impl Pacer {
         }
     }
 
-    /// Waits until `bytes` bytes may be sent. Callers get their turns in the order in which they ask.
-    pub(super) async fn turn(&self, bytes: usize) {
-        let now = Instant::now();
-        let turn = self.reserve(bytes, now);
-        if turn > now + BURST {
-            sleep_until(turn).await;
-        }
-    }
-
-    /// Reserves a turn for `bytes` bytes if the turn would start within one tick, and returns whether it did. This is
-    /// for a room's task, which cannot wait.
-    pub(crate) fn try_turn(&self, bytes: usize, now: Instant) -> bool {
-        let is_free = lock(&self.schedule).free_at <= now + Tick(1).elapsed();
-        if is_free {
-            self.reserve(bytes, now);
-        }
-        is_free
-    }
-
     /// Adjusts the rate if a review is due, reserves the next turn for `bytes` bytes, and returns the turn's start.
-    fn reserve(&self, bytes: usize, now: Instant) -> Instant {
+    /// Callers get their turns in the order in which they ask.
+    pub(super) fn reserve(&self, bytes: usize, now: Instant) -> Instant {
         let mut schedule = lock(&self.schedule);
         if now >= schedule.reviewed_at + REVIEW_INTERVAL {
             let factor = if self.was_late.swap(false, Relaxed) { BACKOFF_FACTOR } else { GROWTH_FACTOR };

@@ -46,7 +46,7 @@ fn assert_room_survives_garbage(mode: &impl Mode) {
     for _ in 0..600 {
         for from in [2, 128, 999].repeat(30) {
             let (tag, body) = random_message(&mut rng, rig.now().0 + 3);
-            let live = &mut rig.live;
+            let live = &mut rig.room.live;
             accepted +=
                 u32::from(live.room.receive(PlayerId(from), Message { tag, body: &body }, &mut live.out).is_ok());
         }

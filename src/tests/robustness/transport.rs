@@ -1,4 +1,4 @@
-//! Narrow, stalled and broken paths, and the ways in which a connection begins and ends.
+//! Tests of narrow, stalled and broken paths, and of the ways in which a connection begins and ends.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::atomic::Ordering::Relaxed;
@@ -36,7 +36,8 @@ async fn damage_and_the_goodbye_get_through_a_link_narrower_than_the_snapshots()
         )
     };
     let bots = start_bots(&sim_server, 60, &script(64));
-    pass_ms(12_000).await;
+    // The starved bot takes up to 4 s to join, the shooting then lasts for 8 s, and its events run up to 2 s late.
+    pass_ms(15_000).await;
     let hits = metric(&sim_server, "verdicts_total{outcome='hit'}") as f64;
     sim_server.service.drain(Duration::ZERO).await;
     let report = bots.await.unwrap();
@@ -83,14 +84,16 @@ async fn a_bad_handshake_is_one_debug_line_and_the_server_goes_on() {
 }
 
 #[tokio::test]
-async fn clients_of_both_address_families_join_over_real_sockets() {
-    let (v4, v6) = (IpAddr::from(Ipv4Addr::LOCALHOST), IpAddr::from(Ipv6Addr::LOCALHOST));
-    join_on_udp(v4, v4).await;
-    if std::net::UdpSocket::bind((v6, 0)).is_ok() {
-        join_on_udp(v6, v6).await;
-        // An IPv6 socket that takes IPv4, as the default `[::]` does, without listening beyond this host.
-        join_on_udp(Ipv4Addr::LOCALHOST.to_ipv6_mapped().into(), v4).await;
-    }
+async fn a_client_joins_over_a_real_ipv4_socket() {
+    join_on_udp(Ipv4Addr::LOCALHOST.into(), Ipv4Addr::LOCALHOST.into()).await;
+}
+
+#[tokio::test]
+#[ignore = "many containers have no IPv6 loopback; .ci/run runs this test"]
+async fn clients_of_both_address_families_join_over_a_real_ipv6_socket() {
+    join_on_udp(Ipv6Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()).await;
+    // This IPv6 socket takes IPv4, as the default `[::]` does, without listening beyond this host.
+    join_on_udp(Ipv4Addr::LOCALHOST.to_ipv6_mapped().into(), Ipv4Addr::LOCALHOST.into()).await;
 }
 
 async fn join_on_udp(listen: IpAddr, call: IpAddr) {
