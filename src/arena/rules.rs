@@ -1,7 +1,9 @@
-//! Everything about an arena that does not change while it is played. The server, its clients and replays all share it.
+//! Holds everything about an arena that stays constant during play. The server, its clients and replays all share these
+//! rules.
 //!
 //! `RulesData` is the part that is sent to clients and stored in recordings. `Rules` is that data once it has been
-//! checked, with the level and the tables that follow from it.
+//! checked, together with the level and the lookup tables that are derived from the data. Classes, weapons, kinds of
+//! entity and hitbox sets are all identified by number, and `Rules` has the lookups between those numbers.
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,34 +24,38 @@ use crate::protocol::{MAX_PLAYERS, Malformed, Role, Welcome};
 use crate::rewind::{History, Hitboxes, MoverRun, StartInside, ViewPolicy};
 use crate::time::{TICK_RATE, ViewTime, subticks_in};
 
-/// The revision of movement and weapons, which is all that a client predicts. A client of another revision is refused.
+/// The revision of the movement and weapon code, which is all the code that a client predicts. A client that has
+/// another revision is refused.
 pub(crate) const REVISION: u32 = 2;
-/// The most projectiles in one room's air. It bounds the work of a tick.
+/// The most projectiles in flight in one room. This limit bounds the work of a tick.
 pub(crate) const MAX_PROJECTILES: usize = 16_384;
-/// A hitbox set's number is one byte, and the classes can take 32 of those numbers.
+/// The most kinds of entity. Each kind has a hitbox set, a set's number is one byte, and the classes can use 32 of the
+/// numbers.
 const MAX_ENTITY_KINDS: usize = 224;
-/// More than a config can ask for, with all of its pickups.
+/// The most entity slots in a room. This is more than a valid config can ask for, even with the most pickups.
 const MAX_ENTITY_SLOTS: usize = 8192;
 
 /// The rules as they are sent to clients and stored in recordings, in JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RulesData {
     pub(crate) max_players: usize,
-    /// How many entities can exist at once. The first slots are the pickups', one each.
+    /// The number of entities that can exist at once. The first slots are reserved for the pickups, one for each.
     pub(crate) entity_slots: usize,
     pub(crate) settings: Settings,
-    /// The objective's own settings.
+    /// The settings of the objective, which is the game's own code on top of the arena, such as capture the flag.
     pub(crate) objective: serde_json::Value,
-    /// The level's volumes, movers and pickups.
+    /// The level's trigger volumes, movers (lifts and doors) and pickups.
     pub(crate) devices: Devices,
-    /// The revision of the game's own pawn, if it has one.
+    /// The revision of the game's own pawn, which is custom movement code, or `None` if the room uses the stock
+    /// movement.
     pub(crate) pawn: Option<u32>,
+    /// The kinds of entity, with their hitboxes. A kind's number is its index in this list.
     pub(crate) entity_kinds: Vec<EntityKind>,
-    /// Some of the spawn points, from which bots build their navigation graph.
+    /// A sample of the spawn points, from which bots build their navigation graph.
     pub(crate) starts: Vec<[f32; 3]>,
 }
 
-/// How many slots a room has for bodies. The players' slots come first, and then the entities'.
+/// The number of slots that a room has for bodies, which are players and entities. The players' slots come first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SlotCounts {
     pub(crate) players: usize,
@@ -65,16 +71,16 @@ impl SlotCounts {
 /// The time between two shots of a weapon.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum FireInterval {
+    /// The interval is exactly this many ticks.
     WholeTicks(u16),
     /// The interval is `parts_per_shot / parts_per_tick` ticks. A held trigger keeps that rate exactly.
-    Fraction {
-        parts_per_shot: u32,
-        parts_per_tick: u32,
-    },
+    Fraction { parts_per_shot: u32, parts_per_tick: u32 },
 }
 
 impl FireInterval {
-    fn of(weapon: &Weapon) -> FireInterval {
+    /// Returns the interval that the weapon's `shots_per_minute` gives, or else the interval that its `cooldown_ms`
+    /// gives.
+    fn for_weapon(weapon: &Weapon) -> FireInterval {
         let (parts_per_shot, parts_per_tick) = match weapon.shots_per_minute {
             Some(rate) => (u32::from(TICKS_PER_MINUTE), u32::from(rate)),
             None if weapon.cooldown_ms == 0 => return FireInterval::WholeTicks(0),
@@ -87,13 +93,15 @@ impl FireInterval {
 /// The parameters of hit registration that no config sets. Only the reader of old recordings gives them other values.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HitParameters {
-    /// What a ray does with a player's hitbox that it starts inside.
+    /// Whether a ray that starts inside a player's hitbox hits that hitbox or passes out of it.
     pub(crate) start_inside_player: StartInside,
-    /// Whether a hitbox is out of play where it pokes through the level.
+    /// Whether the part of a hitbox that pokes through a wall is immune to hits.
     pub(crate) walls_cut_hitboxes: bool,
     /// Whether a projectile, after its first step, can hit a player that its shooter's client was not drawing.
     pub(crate) projectiles_hit_undrawn_players: bool,
+    /// The most projectiles that one player can have in flight. Further pellets are void.
     pub(crate) max_projectiles_per_player: usize,
+    /// The most projectiles that all players together can have in flight.
     pub(crate) max_projectiles_per_room: usize,
 }
 
@@ -101,21 +109,23 @@ pub(crate) struct HitParameters {
 pub(crate) struct Rules {
     pub(crate) data: RulesData,
     pub(crate) level: Arc<Level>,
-    /// There is at least one class.
+    /// The player classes, by number. There is at least one class.
     pub(crate) classes: Vec<Class>,
-    /// Whether a step can depend on more bits of the aim than a body's state keeps, as a dash or a game's own pawn does.
+    /// Whether movement can depend on the aim at a higher precision than a body's state stores. This is true if any
+    /// class can dash, or if the game has its own pawn.
     pub(crate) moves_by_aim: bool,
-    /// The game's own pawn, if this program has it.
+    /// The game's own movement code, if this program was built with it.
     pub(crate) own_pawn: Option<Arc<dyn Pawn>>,
-    /// Two hitbox sets for each class, standing and crouched, and then one for each kind of entity.
+    /// The hitbox sets: two for each class, standing and crouched, and then one for each kind of entity.
     pub(crate) hitboxes: Arc<Hitboxes>,
+    /// The limits on how far lag compensation rewinds for a client's view.
     pub(crate) policy: ViewPolicy,
-    /// How far a view may be from the player's recent lag, in subticks.
+    /// How far a client's view may be from where the player's recent lag puts it, in subticks.
     pub(crate) stray: i64,
     pub(crate) hit_parameters: HitParameters,
-    /// By weapon.
+    /// The time between shots for each weapon, by weapon number.
     pub(crate) fire_intervals: Vec<FireInterval>,
-    /// Whether any kind of entity is cover.
+    /// Whether any kind of entity is cover, which stops shots as a wall does.
     pub(crate) has_cover: bool,
 }
 
@@ -137,13 +147,14 @@ impl Rules {
     }
 
     /// Builds the rules from `data` whose settings have passed `Settings::check`, and checks the rest of `data`. A
-    /// config's settings are checked earlier, because its devices and spawns are built from them.
+    /// config's settings are checked earlier, because the devices and the spawn points are built from those settings.
     pub(crate) fn with_checked_settings(
         data: RulesData,
         level: Arc<Level>,
         own_pawn: Option<Arc<dyn Pawn>>,
     ) -> Result<Rules, SettingError> {
-        let (settings, kinds) = (&data.settings, &data.entity_kinds);
+        let settings = &data.settings;
+        let kinds = &data.entity_kinds;
         data.devices.check()?;
         let classes = Class::all(settings)?;
         SettingError::within("max_players", data.max_players, 1..=MAX_PLAYERS)?;
@@ -169,23 +180,26 @@ impl Rules {
                 max_projectiles_per_player: MAX_PROJECTILES / data.max_players.max(8),
                 max_projectiles_per_room: MAX_PROJECTILES,
             },
-            fire_intervals: settings.weapon.iter().map(FireInterval::of).collect(),
+            fire_intervals: settings.weapon.iter().map(FireInterval::for_weapon).collect(),
             has_cover: kinds.iter().any(|kind| kind.is_cover),
             level,
             data,
         })
     }
 
-    /// Returns the rules of the room that sent `welcome`, for its client.
+    /// Builds a client's copy of the rules from the server's `welcome`. This fails if the server has another revision
+    /// of the movement code, or if the rules are not valid.
     pub(crate) fn from_welcome(welcome: &Welcome, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
         let mut data: RulesData = welcome.rules()?;
         if welcome.revision != REVISION {
-            let theirs = welcome.revision;
+            let server_revision = welcome.revision;
             return Err(Incompatible::new(format!(
-                "the server has revision {theirs} of the arena's movement, and this client has {REVISION}; update the older one"
+                "the server has revision {server_revision} of the arena's movement, and this client has {REVISION}; \
+                 update the older one"
             )));
         }
         if welcome.player.role == Role::Spectator {
+            // A delayed spectator sees the room's past, so its movers must run late by the same amount.
             let delay = data.settings.visibility.spectator_delay();
             data.devices.movers.iter_mut().for_each(|mover| mover.delay(delay));
         }
@@ -203,7 +217,8 @@ impl Rules {
         serde_json::to_value(self.settings()).and_then(serde_json::from_value).map_err(|_| Malformed)
     }
 
-    /// Returns the movement to run: the game's own pawn if the room uses one and this program has it, or else the stock one.
+    /// Returns the movement code to run: the game's own pawn if the room uses it and this program has it, or else the
+    /// stock pawn.
     pub(crate) fn pawn(&self) -> &dyn Pawn {
         self.own_pawn.as_deref().filter(|_| self.data.pawn.is_some()).unwrap_or(&StockPawn)
     }
@@ -213,12 +228,13 @@ impl Rules {
         self.data.pawn.is_none_or(|revision| self.own_pawn.as_ref().is_some_and(|pawn| pawn.revision() == revision))
     }
 
-    /// Returns the level with each mover where its run puts it at `time`.
+    /// Returns the collision geometry at `time`: the level, and each mover at its position then. `runs` says when each
+    /// triggered mover was set in motion.
     pub(crate) fn solids<'a>(&'a self, runs: &'a [MoverRun], time: impl Into<ViewTime>) -> Solids<'a> {
         Solids { level: &self.level, movers: &self.data.devices.movers, runs, time: time.into(), view: None }
     }
 
-    /// Returns the lowest height that any part of the level or of a mover ever has.
+    /// Returns the lowest height, in metres, that any part of the level or of a mover ever reaches.
     pub(crate) fn lowest(&self) -> f32 {
         self.data.devices.movers.iter().map(Mover::lowest).fold(self.level.bounds()[0][1], f32::min)
     }
@@ -233,11 +249,13 @@ impl Rules {
         self.classes.get(usize::from(number)).unwrap_or(&self.classes[0])
     }
 
+    /// Returns whether the room has a class with this number.
     pub(crate) fn is_class(&self, number: u8) -> bool {
         usize::from(number) < self.classes.len()
     }
 
-    /// Returns the number of a player's hitbox set.
+    /// Returns the number of the hitbox set for a player of `class`, crouched or standing. An unknown class counts as
+    /// the first.
     pub(crate) fn stance(&self, class: u8, crouched: bool) -> u8 {
         let standing = if self.is_class(class) { 2 * class } else { 0 };
         standing + u8::from(crouched)
@@ -263,6 +281,7 @@ impl Rules {
         self.kind_of_hitbox_set(set).is_some_and(|kind| self.data.entity_kinds[usize::from(kind)].is_cover)
     }
 
+    /// Returns the number of the first hitbox set that follows the classes' sets.
     fn first_entity_hitbox_set(&self) -> u8 {
         2 * self.classes.len() as u8
     }
@@ -271,7 +290,7 @@ impl Rules {
         SlotCounts { players: self.data.max_players, entities: self.data.entity_slots }
     }
 
-    /// Returns an empty history with a slot for each of the room's bodies.
+    /// Returns an empty lag compensation history, with a slot for each of the room's bodies.
     pub(crate) fn new_history(&self) -> History {
         History::with_entities(self.data.max_players, self.data.entity_slots)
     }
@@ -286,6 +305,7 @@ impl Rules {
         number.min(self.settings().weapon.len() as u8 - 1)
     }
 
+    /// Returns the time between shots for the weapon with the number `weapon`.
     pub(crate) fn fire_interval(&self, weapon: u8) -> FireInterval {
         self.fire_intervals[usize::from(self.weapon_number(weapon))]
     }
@@ -296,12 +316,14 @@ impl Rules {
         Rules::for_test_on(super::level::yard::map(0).unwrap().level, json)
     }
 
+    /// Returns the rules for `level`, with the settings in `json`.
     #[cfg(test)]
     pub(crate) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
         Arc::new(Rules::plain(level, json).unwrap())
     }
 
-    /// Returns the rules for eight players and no objective, with the settings in `json`.
+    /// Builds the rules for eight players on `level` with no objective, from the settings in `json`. This serves tests
+    /// and self-checks, which have no config.
     pub(crate) fn plain(level: Arc<Level>, json: serde_json::Value) -> Result<Rules, SettingError> {
         let settings = Settings::read(&mut crate::mode::Table::new(json))?;
         let (devices, _warnings) = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level)))?;

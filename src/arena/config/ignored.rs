@@ -1,7 +1,7 @@
-//! Refuses keys of an arena's config that would have no effect.
+//! Refuses keys of an arena's config that would have no effect, such as `reload_ms` on a weapon with no magazine.
 //!
-//! These checks apply only to a config. The rules in a recording were accepted by the server that wrote them, and must
-//! open whatever has been added here since.
+//! `setup` runs these checks, and only on a config. The rules in a recording were accepted by the server that wrote
+//! them, so they must still load even if they fail a check that the server did not have.
 
 use serde_json::Value;
 
@@ -10,7 +10,9 @@ use crate::json::given_value;
 use crate::mode::SettingError;
 
 impl Settings {
-    /// `given` is the room's table as the user wrote it.
+    /// Returns an error for the first key that has no effect, or for a weapon name that is used twice.
+    ///
+    /// `given` is the room's table as the user wrote it, which shows whether a value was written or is a default.
     pub(crate) fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
         if self.friendly_fire && self.teams == 0 {
             return Err(SettingError::ineffective(
@@ -20,14 +22,16 @@ impl Settings {
         }
         self.refuse_ignored_movement_keys(given)?;
         for (index, weapon) in self.weapon.iter().enumerate() {
-            let checked = refuse_a_repeated_name(weapon, &self.weapon[..index])
+            let checked = refuse_duplicate_name(weapon, &self.weapon[..index])
                 .and_then(|()| refuse_ignored_weapon_keys(weapon, &given["weapon"][index]));
             checked.map_err(|error| error.under(&[index]).under(&["weapon"]))?;
         }
         Ok(())
     }
 
-    /// The room's movement keys are inherited by its classes, so they count if any class has gravity.
+    /// Refuses jump keys for players who have no gravity, and so cannot jump.
+    ///
+    /// Classes inherit the room's movement keys, so the room's jump keys are accepted if any class has gravity.
     fn refuse_ignored_movement_keys(&self, given: &Value) -> Result<(), SettingError> {
         let mut has_gravity = self.class.iter().len() == 0 && self.movement.gravity > 0.0;
         for (name, class) in self.class.iter() {
@@ -41,7 +45,8 @@ impl Settings {
     }
 }
 
-/// A value of 0 says that there is no such jump, which is true, so it is allowed.
+/// Refuses any jump or air-control key in the `movement` of `given`, which is the table of a room or a class with no
+/// gravity. A value of 0 is accepted, since it correctly says that the ability is off.
 fn refuse_jump_keys(given: &Value) -> Result<(), SettingError> {
     for key in ["jump_speed", "air_jumps", "early_jump_ms", "late_jump_ms", "air_acceleration"] {
         let key = format!("movement.{key}");
@@ -55,7 +60,8 @@ fn refuse_jump_keys(given: &Value) -> Result<(), SettingError> {
     Ok(())
 }
 
-fn refuse_a_repeated_name(weapon: &Weapon, earlier: &[Weapon]) -> Result<(), SettingError> {
+/// Returns an error if `weapon` has the same name as any of the `earlier` weapons.
+fn refuse_duplicate_name(weapon: &Weapon, earlier: &[Weapon]) -> Result<(), SettingError> {
     if earlier.iter().any(|other| other.name == weapon.name) {
         let problem = format!("another weapon is already named {:?}; give each its own name", weapon.name);
         return Err(SettingError::new("name", problem));
@@ -63,6 +69,8 @@ fn refuse_a_repeated_name(weapon: &Weapon, earlier: &[Weapon]) -> Result<(), Set
     Ok(())
 }
 
+/// Refuses any key in `given`, the table that the user wrote for `weapon`, that the weapon's other settings make
+/// useless.
 fn refuse_ignored_weapon_keys(weapon: &Weapon, given: &Value) -> Result<(), SettingError> {
     if given_value(given, "cooldown_ms").is_some() {
         SettingError::if_given(given, &["shots_per_minute"], "give either this or `cooldown_ms`")?;

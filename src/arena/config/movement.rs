@@ -1,65 +1,70 @@
-//! Settings for how a player moves.
+//! The settings for how a player moves, with their defaults and valid ranges.
+//!
+//! The room has one set, and each class can override it. The character controller and the pawn read these settings,
+//! both on the server and in client-side prediction. `docs/movement.md` describes each key.
 
 use serde::{Deserialize, Serialize};
 
 use super::MAX_SPEED;
 use crate::mode::SettingError;
 
-/// A `[movement]` table, in metres, seconds and degrees.
+/// The settings in a `[movement]` table. Units are metres, seconds and degrees, unless a name says otherwise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Movement {
-    /// On foot.
+    /// The walking speed.
     pub speed: f32,
-    /// While crouched.
+    /// The walking speed while crouched.
     pub crouch_speed: f32,
-    /// Upwards, as a jump starts.
+    /// The upward speed at the start of a jump.
     pub jump_speed: f32,
-    /// With 0, a player keeps its height.
+    /// The downward acceleration. With a value of 0, a player stays at the same height, as in a top-down game.
     pub gravity: f32,
-    /// Of the collider, which is an upright capsule.
+    /// The radius of the player's collider, which is an upright capsule.
     pub radius: f32,
-    /// Of the collider.
+    /// The height of the collider while standing.
     pub height: f32,
-    /// Of the collider, while crouched.
+    /// The height of the collider while crouched.
     pub crouch_height: f32,
-    /// Above the feet.
+    /// The height of the eye above the feet while standing.
     pub eye_height: f32,
-    /// Above the feet, while crouched.
+    /// The height of the eye above the feet while crouched.
     pub crouch_eye_height: f32,
-    /// The highest step that is climbed with no jump.
+    /// The height of the tallest step that a player climbs without jumping.
     pub step_height: f32,
-    /// The steepest ground that can be stood on.
+    /// The steepest slope that a player can stand on.
     pub max_slope_degrees: f32,
-    /// On the ground, towards the wished velocity. With none, that is reached at once.
+    /// The acceleration on the ground, towards the velocity that the input asks for. If unset, the player reaches that
+    /// velocity instantly.
     pub acceleration: Option<f32>,
-    /// On the ground, with no wish to move. With none, it is the `acceleration`.
+    /// The deceleration on the ground while there is no movement input. If unset, `acceleration` is used.
     pub friction: Option<f32>,
-    /// In the air, towards the wished velocity. With none, that is reached at once.
+    /// The acceleration in the air, towards the velocity that the input asks for. If unset, the player reaches that
+    /// velocity instantly.
     pub air_acceleration: Option<f32>,
-    /// On foot while sprint is held.
+    /// The speed while the sprint button is held. If unset, the player cannot sprint.
     pub sprint_speed: Option<f32>,
-    /// How many more jumps can be made before landing.
+    /// The number of extra jumps that a player can make before landing. A value of 1 gives a double jump.
     pub air_jumps: u8,
-    /// How long before landing a press of jump still counts.
+    /// The jump buffer: how long before landing a press of jump still counts.
     pub early_jump_ms: u32,
-    /// How long after walking off an edge a press of jump still counts.
+    /// The coyote time: how long after walking off an edge a press of jump still counts.
     pub late_jump_ms: u32,
-    /// With none, the dash button does nothing.
+    /// The dash ability. If unset, the dash button does nothing.
     pub dash: Option<Dash>,
 }
 
-/// A short level burst of speed.
+/// The settings of a dash, which is a short horizontal burst of speed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Dash {
-    /// While it lasts.
+    /// The speed during the dash, in metres a second.
     pub speed: f32,
-    /// How long it lasts.
+    /// How long the dash lasts.
     pub duration_ms: u32,
-    /// From the start of one to the start of the next.
+    /// The shortest time from the start of one dash to the start of the next.
     pub cooldown_ms: u32,
 }
 
@@ -96,19 +101,23 @@ impl Default for Movement {
 }
 
 impl Movement {
+    /// Returns the collider's height in metres, crouched or standing.
     pub(crate) fn height_in(&self, crouched: bool) -> f32 {
         if crouched { self.crouch_height } else { self.height }
     }
 
+    /// Returns the eye's height above the feet in metres, crouched or standing.
     pub(crate) fn eye_height_in(&self, crouched: bool) -> f32 {
         if crouched { self.crouch_eye_height } else { self.eye_height }
     }
 
+    /// Checks that every value is in range, and that the heights suit the collider. The error names the first bad key.
     pub(crate) fn check(&self) -> Result<(), SettingError> {
-        let (within, speeds) = (SettingError::within::<f32>, 0.0..=MAX_SPEED);
-        within("speed", self.speed, speeds.clone())?;
-        within("crouch_speed", self.crouch_speed, speeds.clone())?;
-        within("sprint_speed", self.sprint_speed.unwrap_or(0.0), speeds.clone())?;
+        let within = SettingError::within::<f32>;
+        let speed_range = 0.0..=MAX_SPEED;
+        within("speed", self.speed, speed_range.clone())?;
+        within("crouch_speed", self.crouch_speed, speed_range.clone())?;
+        within("sprint_speed", self.sprint_speed.unwrap_or(0.0), speed_range.clone())?;
         within("jump_speed", self.jump_speed, 0.0..=50.0)?;
         within("gravity", self.gravity, 0.0..=200.0)?;
         within("radius", self.radius, 0.1..=5.0)?;
@@ -124,7 +133,7 @@ impl Movement {
         SettingError::within("early_jump_ms", self.early_jump_ms, 0..=1000)?;
         SettingError::within("late_jump_ms", self.late_jump_ms, 0..=1000)?;
         let dash = self.dash.unwrap_or_default();
-        within("dash.speed", dash.speed, speeds)?;
+        within("dash.speed", dash.speed, speed_range)?;
         SettingError::within("dash.duration_ms", dash.duration_ms, 1..=10_000)?;
         SettingError::within("dash.cooldown_ms", dash.cooldown_ms, 0..=600_000)
     }

@@ -1,9 +1,11 @@
-//! A table whose keys are names that the user chose.
+//! An ordered map for config tables whose keys are names that the user chose, such as `[class.NAME]` and `[node.NAME]`.
+//!
+//! The arena's `Settings` holds these maps. Their order matters, because a class's number is its position in the file.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-/// A table's entries by name, in the order of the file.
+/// A config table's entries by name, in the order in which the file lists them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Named<T>(IndexMap<String, T>);
@@ -15,6 +17,7 @@ impl<T> Default for Named<T> {
 }
 
 impl<T> Named<T> {
+    /// Returns each name with its entry, in the order of the file.
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &T)> {
         self.0.iter().map(|(name, entry)| (name.as_str(), entry))
     }

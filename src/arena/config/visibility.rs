@@ -1,4 +1,7 @@
-//! Settings for which enemies a client is sent.
+//! The settings for interest management, which withholds from each client the enemies that its player could not see.
+//!
+//! A wallhack cannot draw an enemy that was never sent. The server reads these settings to decide what each player and
+//! spectator is sent. `docs/visibility.md` describes each key.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -6,18 +9,24 @@ use serde_json::Value;
 use crate::mode::SettingError;
 use crate::time::ticks_in_ms;
 
-const USUAL_SPECTATOR_DELAY_MS: u32 = 10_000;
+/// The default delay for spectators who see everything, so that they cannot tell a player where enemies are.
+const DEFAULT_SPECTATOR_DELAY_MS: u32 = 10_000;
 
-/// A `[visibility]` table. `docs/visibility.md` describes each key.
+/// The settings in a room's `[visibility]` table.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct VisibilitySettings {
+    /// Whether hidden enemies are withheld. If not, the other settings have no effect.
     pub(crate) enabled: bool,
-    /// In metres.
+    /// The distance in metres within which an enemy or an effect is sent even through walls.
     pub(crate) earshot: f32,
+    /// How long an enemy is still sent after it was last visible.
     pub(crate) linger_ms: u32,
+    /// The room's budget of line-of-sight rays for each tick. When the budget runs out, undecided enemies are sent.
     pub(crate) rays_per_tick: u32,
+    /// If set, spectators are sent only what this team's players are sent, with no delay.
     pub(crate) spectator_team: Option<u8>,
+    /// How far behind the live room spectators are. `spectator_delay` supplies the default.
     spectator_delay_ms: Option<u32>,
 }
 
@@ -35,12 +44,13 @@ impl Default for VisibilitySettings {
 }
 
 impl VisibilitySettings {
-    /// How many ticks behind the room its spectators are.
+    /// Returns how many ticks behind the live room its spectators are.
     pub(crate) fn spectator_delay(&self) -> u64 {
-        let usual = if self.spectator_team.is_some() { 0 } else { USUAL_SPECTATOR_DELAY_MS };
-        if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(usual)) } else { 0 }
+        let default_ms = if self.spectator_team.is_some() { 0 } else { DEFAULT_SPECTATOR_DELAY_MS };
+        if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(default_ms)) } else { 0 }
     }
 
+    /// Checks that the values are in range, and that `spectator_team` suits a room with `teams` teams.
     pub(crate) fn check(&self, teams: u8) -> Result<(), SettingError> {
         SettingError::within("earshot", self.earshot, 0.0..=10_000.0)?;
         SettingError::within("linger_ms", self.linger_ms, 0..=10_000)?;
@@ -56,7 +66,7 @@ impl VisibilitySettings {
     }
 }
 
-/// Turns visibility on in a room's table that has a `visibility` table with no `enabled`.
+/// Sets `visibility.enabled` to true in a room's raw table, if the room has a `visibility` table that lacks the key.
 pub(crate) fn enable_by_default(room: &mut Value) {
     if let Some(table) = room.get_mut("visibility").and_then(Value::as_object_mut) {
         table.entry("enabled").or_insert(Value::Bool(true));

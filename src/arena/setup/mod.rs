@@ -1,6 +1,9 @@
-//! The arena as a [`Mode`]: it turns a room's table in the config into rules, and makes the room, its bots and its review.
+//! Implements [`Mode`] for the arena, which is how the server, the bots and the replay tools reach the shooter.
+//!
+//! `configure` turns a room's table in the config into checked rules, and into a blueprint from which the server opens
+//! rooms. `review` makes the reader of a recorded match, and `bot` makes a bot for a room.
 
-mod remarks;
+mod diagnostics;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -19,7 +22,7 @@ use super::server::{ArenaRoom, World};
 use crate::mode::{Blueprint, Bot, Incompatible, Map, Mode, Recorded, Review, SettingError, Setup, Vocabulary};
 use crate::protocol::{MAX_PLAYERS, Malformed, Welcome};
 
-/// The shooter mode, played for the objective `O`.
+/// The shooter mode. The objective `O` supplies the game's own rules, such as scoring, and is deathmatch by default.
 #[derive(Debug)]
 pub struct Arena<O = Deathmatch>(PhantomData<fn() -> O>);
 
@@ -62,14 +65,15 @@ impl<O: Objective> Mode for Arena<O> {
         };
         let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), own_pawn)?);
 
-        let notes = spawns.note().into_iter().chain(remarks::notes(&rules));
-        let warnings = device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(remarks::warnings(&rules));
-        let blueprint = blueprint(&rules, &spawns, map, objective);
-        Ok(warnings.fold(notes.fold(blueprint, Blueprint::note), Blueprint::warning))
+        let notes = spawns.note().into_iter().chain(diagnostics::notes(&rules));
+        let warnings = device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(diagnostics::warnings(&rules));
+        let blueprint = build_blueprint(&rules, &spawns, map, objective);
+        let blueprint = notes.fold(blueprint, Blueprint::note);
+        Ok(warnings.fold(blueprint, Blueprint::warning))
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        let own_pawn = objective_in::<O>(recorded.rules()).and_then(|objective| objective.pawn());
+        let own_pawn = objective_from_rules::<O>(recorded.rules()).and_then(|objective| objective.pawn());
         Ok(Box::new(ArenaReview::new(recorded, own_pawn)?))
     }
 
@@ -79,7 +83,7 @@ impl<O: Objective> Mode for Arena<O> {
 
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let pawn_and_tactics = |welcome: &Welcome| {
-            objective_in::<O>(welcome.rules())
+            objective_from_rules::<O>(welcome.rules())
                 .map(|objective| (objective.pawn(), objective.tactics()))
                 .unwrap_or_default()
         };
@@ -91,7 +95,8 @@ impl<O: Objective> Mode for Arena<O> {
 fn read_settings<O: Objective>(setup: &mut Setup) -> Result<(Settings, O), SettingError> {
     let settings = Settings::read(setup.table());
     setup.table().reserve_keys_for("the arena");
-    // The objective's error comes first. If it has a key of the arena's, the arena's error would only mislead.
+    // The objective's error is reported first. If the objective declares a key that the arena also has, the arena's error
+    // about that key would only mislead.
     let objective: O = setup.settings()?;
     let mut settings = settings?;
     objective.check()?;
@@ -101,7 +106,9 @@ fn read_settings<O: Objective>(setup: &mut Setup) -> Result<(Settings, O), Setti
     Ok((settings, objective))
 }
 
-/// Returns the room's map, or the built-in one. Meshes that only mark a place, or that move, are taken out of its level.
+/// Returns the room's map, or the built-in map if the config names none. The meshes of marked nodes and of the
+/// objective's markers are removed from the static collision geometry, since those meshes either move or only mark a
+/// place.
 fn collision_map(setup: &Setup, settings: &Settings, objective: &impl Objective) -> Result<Map, SettingError> {
     let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
     let marked_nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none()).map(|(name, _)| name);
@@ -109,6 +116,7 @@ fn collision_map(setup: &Setup, settings: &Settings, objective: &impl Objective)
     map.without(&Vec::from_iter(marked_nodes.chain(markers.iter().map(String::as_str))))
 }
 
+/// Returns the objective's kinds of entity, after checking their count and their hitbox shapes.
 fn checked_entity_kinds(objective: &impl Objective) -> Result<Vec<EntityKind>, SettingError> {
     let kinds = objective.entity_kinds();
     if kinds.len() > MAX_OBJECTIVE_KINDS {
@@ -122,13 +130,16 @@ fn checked_entity_kinds(objective: &impl Objective) -> Result<Vec<EntityKind>, S
 }
 
 /// Returns the blueprint that opens rooms with these rules, each with its own clone of `objective`.
-fn blueprint(rules: &Arc<Rules>, spawns: &Arc<Spawns>, map: Map, objective: impl Objective) -> Blueprint {
+fn build_blueprint(rules: &Arc<Rules>, spawns: &Arc<Spawns>, map: Map, objective: impl Objective) -> Blueprint {
     let find_unreachable_places = {
-        let (rules, spawn_points, landmarks) = (Arc::clone(rules), spawns.all().to_vec(), objective.landmarks());
+        let rules = Arc::clone(rules);
+        let spawn_points = spawns.all().to_vec();
+        let landmarks = objective.landmarks();
         move || navigation::doubts(&rules, &spawn_points, &landmarks)
     };
     let open_room = {
-        let (rules, spawns) = (Arc::clone(rules), Arc::clone(spawns));
+        let rules = Arc::clone(rules);
+        let spawns = Arc::clone(spawns);
         move |seed| {
             let world = World::new(Arc::clone(&rules), Arc::clone(&spawns), Arc::clone(&map.nodes), seed);
             ArenaRoom::new(world, objective.clone())
@@ -145,7 +156,10 @@ fn blueprint(rules: &Arc<Rules>, spawns: &Arc<Spawns>, map: Map, objective: impl
         .level(Arc::clone(&rules.level), spawns.len())
 }
 
-/// Applies the settings that an objective fixes, and refuses a config that asks for other values.
+/// Overwrites the settings whose values `objective` dictates, which are `teams` and `max_entities`.
+///
+/// `given` is the room's table as the user wrote it. The function fails if that table asks for another value, or sets
+/// `max_entities` for an objective that has no entities.
 fn apply_fixed_settings(
     objective: &impl Objective,
     settings: &mut Settings,
@@ -156,9 +170,13 @@ fn apply_fixed_settings(
         SettingError::if_given(given, &["teams"], &problem)?;
         settings.teams = teams;
     }
-    if let Some(most) = objective.max_entities().filter(|&most| most != settings.max_entities) {
-        SettingError::if_given(given, &["max_entities"], &format!("this mode always has {most}; remove the key"))?;
-        settings.max_entities = most;
+    if let Some(max_entities) = objective.max_entities().filter(|&max_entities| max_entities != settings.max_entities) {
+        SettingError::if_given(
+            given,
+            &["max_entities"],
+            &format!("this mode always has {max_entities}; remove the key"),
+        )?;
+        settings.max_entities = max_entities;
     }
     if objective.entity_kinds().is_empty() {
         SettingError::ineffective_if_given(
@@ -170,13 +188,14 @@ fn apply_fixed_settings(
     Ok(())
 }
 
-/// The part of the rules that an objective is made from.
+/// The serialised rules, with every field skipped except the objective's settings.
 #[derive(serde::Deserialize)]
-struct ObjectiveIn<O> {
+struct RulesWithObjective<O> {
     objective: O,
 }
 
-/// Rebuilds the objective from the rules that a server sent or a recording stored. It has its settings, and no running state.
-fn objective_in<O: Objective>(rules: Result<ObjectiveIn<O>, Malformed>) -> Option<O> {
+/// Rebuilds the objective from the rules that a server sent or a recording stored, or returns `None` if they did not
+/// parse. The objective has its settings, but none of the state of a running match.
+fn objective_from_rules<O: Objective>(rules: Result<RulesWithObjective<O>, Malformed>) -> Option<O> {
     Some(rules.ok()?.objective)
 }

@@ -1,5 +1,8 @@
-//! A projectile's flight, one tick at a time. The judge flies it against the history, a client against what it draws,
-//! and a player's own step against the level.
+//! Simulates the flight of a projectile, one step for each tick.
+//!
+//! A step has three parts: `Course::leg` gives the line segment to test, the caller casts a ray along it, and
+//! `Course::advance` applies the result. The server's hit registration casts against the rewound world, a client
+//! against the scene that it draws, and a player's movement against the level alone, to predict rocket jumps.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -9,54 +12,63 @@ use crate::arena::level::{Solids, Surface};
 use crate::geometry::Ray;
 use crate::time::{TICK_RATE, ticks_in_ms};
 
-/// Even a lobbed projectile has landed by then.
+/// The most steps in any flight. Even a lobbed projectile has landed after this many.
 const MAX_STEPS: u16 = 30 * TICK_RATE as u16;
-/// A bounce or a blast is this far from its surface, so that rounding never puts it behind.
+/// The gap between a surface and a bounce or a blast, so that rounding never puts either behind the surface.
 const CLEARANCE_M: f32 = 0.005;
-/// In metres a second. A projectile that is slower after a bounce has come to rest, and a softer bounce makes no sound.
-const GENTLE: f32 = 1.0;
+/// A projectile that leaves a bounce below this speed has come to rest. A bounce is also silent unless the projectile's
+/// speed into the surface is above this speed.
+const REST_SPEED_M_PER_S: f32 = 1.0;
 
-/// A projectile as a step begins.
+/// The state of a projectile in flight, at the start of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Course {
     pub(crate) position: [f32; 3],
+    /// The velocity, in metres a second.
     pub(crate) velocity: [f32; 3],
-    /// Those that it has taken.
+    /// The number of steps that the projectile has taken.
     pub(crate) steps: u16,
-    /// How far it has flown.
+    /// The distance that the projectile has flown along its path.
     pub(crate) metres: f32,
 }
 
-/// The line of one step, or of a shot that is a ray.
+/// The line segment that a projectile covers in one step, or that a hitscan shot covers in all.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Leg {
     pub(crate) ray: Ray,
+    /// The segment's length, in metres.
     pub(crate) reach: f32,
 }
 
-/// The first thing on a leg.
+/// The first collision along a `Leg`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Contact {
+    /// The distance from the start of the leg, in metres.
     pub(crate) distance: f32,
+    /// The unit normal of the surface that was hit.
     pub(crate) normal: Vec3,
-    /// Nothing bounces off a player or an entity.
+    /// Whether a player or an entity other than cover was hit. A projectile never bounces off such a body.
     pub(crate) is_body: bool,
 }
 
-/// What came of a step.
+/// The result of one step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Progress {
+    /// The projectile hit nothing and is still in flight.
     Flew,
+    /// The projectile bounced and is still in flight. `is_audible` says whether the bounce was hard enough to make a
+    /// sound.
     Bounced { is_audible: bool },
+    /// The flight ended, whether by a hit, by the fuse, at the weapon's range or by coming to rest.
     Landed(Landing),
 }
 
-/// The end of a flight.
+/// The place and time at which a flight ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Landing {
-    /// The centre of any blast.
+    /// The projectile's final position, which is the centre of any blast.
     pub(crate) point: [f32; 3],
-    /// How far through its last step that is, from 0 to 1.
+    /// The fraction of the last step that the projectile completed, from 0 to 1.
     pub(crate) share: f32,
 }
 
@@ -67,66 +79,80 @@ impl From<Surface> for Contact {
 }
 
 impl Leg {
-    /// Metres to its end, or to just short of `contact`. That is on the leg itself, and so never through another wall.
+    /// Returns how many metres of the leg are clear: the whole leg, or the part up to `CLEARANCE_M` from the surface at
+    /// `contact`.
+    ///
+    /// The clearance is made by backing up along the leg, not along the normal, so the end is never pushed through
+    /// another wall.
     pub(crate) fn clear_length(&self, contact: Option<Contact>) -> f32 {
-        let short_of = |it: Contact| it.distance - CLEARANCE_M / it.normal.dot(self.ray.direction.into()).abs();
-        contact.map_or(self.reach, |contact| short_of(contact).max(0.0))
+        let Some(contact) = contact else { return self.reach };
+        let setback = CLEARANCE_M / contact.normal.dot(self.ray.direction.into()).abs();
+        (contact.distance - setback).max(0.0)
     }
 }
 
 impl Course {
-    /// `None` if the weapon fires no projectile.
+    /// Returns the state of a projectile that `weapon` launches along `ray`, or `None` if the weapon fires no
+    /// projectiles.
     pub(crate) fn new(weapon: &Weapon, ray: &Ray) -> Option<Course> {
         let velocity = Vec3::from(ray.direction) * weapon.projectile?.speed;
         Some(Course { position: ray.origin, velocity: velocity.into(), steps: 0, metres: 0.0 })
     }
 
-    /// The line of its next step. One that bounces is first pushed by any mover that has run into it.
+    /// Returns the segment that the next step covers, cut short at the weapon's range.
+    ///
+    /// A projectile that can bounce is first pushed along by any mover (a lift or a door) in `solids` that has run into
+    /// it.
     pub(crate) fn leg(&self, weapon: &Weapon, solids: &Solids<'_>) -> Leg {
-        let bounces = self.steps > 0 && weapon.projectile.is_some_and(|it| it.bounce.is_some());
-        let origin = if bounces { solids.swept(self.position.into()).into() } else { self.position };
-        let ray = Ray { origin, direction: self.stride().normalize_or(Vec3::NEG_Y).into() };
-        Leg { ray, reach: self.stride().length().min(weapon.range - self.metres) }
+        let can_be_pushed = self.steps > 0 && weapon.projectile.is_some_and(|ballistics| ballistics.bounce.is_some());
+        let origin = if can_be_pushed { solids.swept(self.position.into()).into() } else { self.position };
+        let ray = Ray { origin, direction: self.step_displacement().normalize_or(Vec3::NEG_Y).into() };
+        Leg { ray, reach: self.step_displacement().length().min(weapon.range - self.metres) }
     }
 
-    /// Takes the step along `leg`. After a landing it is as it was.
+    /// Moves the projectile along `leg`, bounces it at any `contact`, and applies gravity. If the flight ends, `self`
+    /// is left unchanged.
     pub(crate) fn advance(&mut self, weapon: &Weapon, leg: &Leg, contact: Option<Contact>) -> Progress {
-        let (length, clear, mut velocity) =
-            (self.stride().length(), leg.clear_length(contact), Vec3::from(self.velocity));
-        let landed = Progress::Landed(Landing { point: leg.ray.at(clear), share: (clear / length.max(1e-6)).min(1.0) });
+        let step_length = self.step_displacement().length();
+        let flown = leg.clear_length(contact);
+        let end = leg.ray.at(flown);
+        let landed = Progress::Landed(Landing { point: end, share: (flown / step_length.max(1e-6)).min(1.0) });
         let Some(ballistics) = weapon.projectile else { return landed };
-        let has_burnt = ballistics.fuse_ms.is_some_and(|ms| u64::from(self.steps) + 1 >= ticks_in_ms(ms));
-        if has_burnt || self.steps >= MAX_STEPS || length >= weapon.range - self.metres {
+        let has_fuse_expired = ballistics.fuse_ms.is_some_and(|ms| u64::from(self.steps) + 1 >= ticks_in_ms(ms));
+        if has_fuse_expired || self.steps >= MAX_STEPS || step_length >= weapon.range - self.metres {
             return landed;
         }
+        let mut velocity = Vec3::from(self.velocity);
         let mut progress = Progress::Flew;
         if let Some(contact) = contact {
             let Some(bounce) = ballistics.bounce.filter(|_| !contact.is_body) else { return landed };
+            // The velocity into the surface is reversed and scaled by `bounce`. The velocity along it loses half as much.
             let inward = contact.normal * velocity.dot(contact.normal);
             velocity = (velocity - inward) * bounce.midpoint(1.0) - inward * bounce;
-            if ballistics.fuse_ms.is_none() && velocity.length() < GENTLE {
+            if ballistics.fuse_ms.is_none() && velocity.length() < REST_SPEED_M_PER_S {
                 return landed;
             }
-            progress = Progress::Bounced { is_audible: inward.length() > GENTLE };
+            progress = Progress::Bounced { is_audible: inward.length() > REST_SPEED_M_PER_S };
         }
         velocity.y -= ballistics.gravity / TICK_RATE as f32;
-        let (position, velocity) = (leg.ray.at(clear), velocity.into());
-        *self = Course { position, velocity, steps: self.steps + 1, metres: self.metres + clear };
+        *self = Course { position: end, velocity: velocity.into(), steps: self.steps + 1, metres: self.metres + flown };
         progress
     }
 
-    /// Takes a step among `solids` alone.
+    /// Takes one whole step, colliding only with `solids`: the level and the movers.
     pub(crate) fn step(&mut self, weapon: &Weapon, solids: &Solids<'_>) -> Progress {
         let leg = self.leg(weapon, solids);
         self.advance(weapon, &leg, solids.cast(&leg.ray, leg.reach).map(Contact::from))
     }
 
-    /// Whether it is made of numbers that a flight could have.
+    /// Returns whether every number is finite and of a plausible size. A client uses this to validate a state from the
+    /// network.
     pub(crate) fn is_sound(&self) -> bool {
         self.position.iter().chain(&self.velocity).chain([&self.metres]).all(|number| number.abs() < 1e6)
     }
 
-    fn stride(&self) -> Vec3 {
+    /// Returns the displacement over one tick at the present velocity, in metres.
+    fn step_displacement(&self) -> Vec3 {
         Vec3::from(self.velocity) / TICK_RATE as f32
     }
 }

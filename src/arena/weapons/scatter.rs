@@ -1,4 +1,7 @@
-//! Where the pellets of a shot go, given its aim.
+//! Computes the direction of each pellet of a shot from the aim, the spread and the recoil.
+//!
+//! The pattern is seeded by the shooter's id and the shot's number. The server and the shooter's client therefore
+//! compute the same directions without sending them.
 
 use std::f32::consts::TAU;
 
@@ -6,39 +9,42 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Rng;
-use crate::arena::config::{WIDEST_DEGREES, Weapon};
+use crate::arena::config::{MAX_SPREAD_DEGREES, Weapon};
 use crate::geometry::{Aim, turn};
 use crate::protocol::PlayerId;
 
-/// What bloom, recoil and sights do to one shot. The default is nothing.
+/// The effect of bloom, recoil and sights on one shot. The default value has no effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Scatter {
-    /// Added to the weapon's spread, in thousandths of a degree.
+    /// The amount added to the weapon's spread, in thousandths of a degree. Sights can make this amount negative.
     widening: i32,
-    /// Added to the aim's yaw and pitch.
+    /// The recoil that is added to the aim's yaw and pitch, in the units of `Aim`.
     kick: (i16, i16),
 }
 
 impl Scatter {
-    /// Both are in degrees, and the kick is to the right and up.
-    pub(crate) fn new(widening: f32, kick: Vec2) -> Scatter {
-        if widening == 0.0 && kick == Vec2::ZERO {
+    /// Quantises the extra spread and the recoil of a shot. In `kick_degrees`, x is to the right and y is up.
+    pub(crate) fn new(widening_degrees: f32, kick_degrees: Vec2) -> Scatter {
+        if widening_degrees == 0.0 && kick_degrees == Vec2::ZERO {
             return Scatter::default();
         }
-        let Aim { yaw, pitch } = Aim::from_radians(-kick.x.to_radians(), kick.y.to_radians());
-        Scatter { widening: libm::roundf(widening * 1000.0) as i32, kick: (yaw as i16, pitch) }
+        let Aim { yaw, pitch } = Aim::from_radians(-kick_degrees.x.to_radians(), kick_degrees.y.to_radians());
+        Scatter { widening: libm::roundf(widening_degrees * 1000.0) as i32, kick: (yaw as i16, pitch) }
     }
 
+    /// Returns the half-angle of the shot's spread cone: the spread of `weapon` plus the widening.
     pub(crate) fn spread_degrees(&self, weapon: &Weapon) -> f32 {
-        (weapon.spread_degrees + self.widening as f32 / 1000.0).clamp(0.0, WIDEST_DEGREES)
+        (weapon.spread_degrees + self.widening as f32 / 1000.0).clamp(0.0, MAX_SPREAD_DEGREES)
     }
 
-    /// The middle of the cone.
+    /// Returns `aim` with the recoil added, which is the centre of the spread cone.
     pub(crate) fn kicked(&self, aim: Aim) -> Aim {
         Aim { yaw: aim.yaw.wrapping_add_signed(self.kick.0), pitch: aim.pitch.saturating_add(self.kick.1) }
     }
 
-    /// The direction of each pellet, spread evenly over the cone by the shot's number alone.
+    /// Returns the unit direction of each pellet, uniformly distributed over the spread cone.
+    ///
+    /// The random pattern depends only on `shooter` and on `shot`, the shot's number.
     pub(crate) fn pellets(
         &self,
         weapon: &Weapon,
@@ -46,16 +52,19 @@ impl Scatter {
         shooter: PlayerId,
         shot: u64,
     ) -> impl Iterator<Item = [f32; 3]> + use<> {
-        let (mut rng, aim, spread) =
-            (Rng::new(shot << 16 | u64::from(shooter.0)), self.kicked(aim), self.spread_degrees(weapon));
+        let mut rng = Rng::new(shot << 16 | u64::from(shooter.0));
+        let aim = self.kicked(aim);
+        let spread_degrees = self.spread_degrees(weapon);
         (0..weapon.pellets).map(move |_| {
-            if spread == 0.0 {
+            if spread_degrees == 0.0 {
                 return aim.direction();
             }
-            let (forward, right) = (Vec3::from(aim.direction()), turn(aim.yaw)(Vec3::X));
-            let off = libm::tanf(spread.to_radians()) * rng.unit().sqrt();
+            let forward = Vec3::from(aim.direction());
+            let right = turn(aim.yaw)(Vec3::X);
+            // This picks a point on a disc one metre ahead. The square root makes the points uniform over the disc's area.
+            let radius = libm::tanf(spread_degrees.to_radians()) * rng.unit().sqrt();
             let (sin, cos) = libm::sincosf(rng.unit() * TAU);
-            (forward + (right * cos + right.cross(forward) * sin) * off).normalize().into()
+            (forward + (right * cos + right.cross(forward) * sin) * radius).normalize().into()
         })
     }
 }
@@ -71,8 +80,9 @@ mod tests {
     fn pellets_fill_the_cone_and_stay_inside_it() {
         let rules = Rules::for_test(json!({"weapon": [{"pellets": 8, "spread_degrees": 5}]}));
         let aim = Aim::from_radians(1.0, 0.7);
-        let all = (0..100).flat_map(|shot| Scatter::default().pellets(rules.weapon(0), aim, PlayerId(1), shot));
-        let angles: Vec<f32> = all.map(|d| Vec3::from(d).angle_between(aim.direction().into()).to_degrees()).collect();
+        let directions = (0..100).flat_map(|shot| Scatter::default().pellets(rules.weapon(0), aim, PlayerId(1), shot));
+        let angles: Vec<f32> =
+            directions.map(|pellet| Vec3::from(pellet).angle_between(aim.direction().into()).to_degrees()).collect();
         assert!(angles.len() == 800 && angles.iter().all(|&angle| angle < 5.01));
         // A quarter of a disc's area is within half of its radius.
         assert!((160..240).contains(&angles.iter().filter(|&&angle| angle < 2.5).count()));
