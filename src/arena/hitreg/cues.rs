@@ -1,4 +1,8 @@
-//! What a client is told so that it can draw shots: each cue becomes effects, or steers a projectile.
+//! Defines cues: the small messages that tell clients about shots, so that clients can draw them.
+//!
+//! The judge and the game's own code produce cues, and the server sends them with snapshots. A client turns each cue
+//! into visual effects, or uses it to start or correct a projectile that the client simulates. Cues never affect the
+//! game's state.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -9,88 +13,75 @@ use crate::geometry::{from_mm, to_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::Target;
 
-/// One projectile. A [`Fired`](crate::arena::Fired) and a [`Reply`](crate::arena::Reply) have the same numbers.
+/// The identity of one projectile. The [`Fired`](crate::arena::Fired) and the [`Reply`](crate::arena::Reply) for its
+/// shot carry the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ProjectileId {
-    /// Who fired it.
+    /// The player who fired the projectile.
     pub shooter: PlayerId,
     /// The shot's number.
     pub shot: u64,
-    /// Which pellet, from 0.
+    /// The pellet's index within the shot, from 0.
     pub pellet: u8,
 }
 
-/// Where a shot ends.
+/// The point at which a shot ends, and the thing that the shot hit there, quantised for the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ShotEnd {
     pub(crate) point_mm: [i32; 3],
-    /// What is there, and its normal in 127ths.
+    /// The thing that was hit and its surface normal, with each component scaled by 127, or `None` if nothing was hit.
     pub(crate) met: Option<(Target, [i8; 3])>,
 }
 
-/// Times are in subticks. The order is part of the wire.
+/// One event that a client needs in order to draw a shot.
+///
+/// Times are in subticks, and `weapon` is a weapon's number. The order of the variants is part of the wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Cue {
-    /// A pellet that is a ray, or a swing at one victim.
-    Ray {
-        shooter: PlayerId,
-        weapon: u8,
-        is_first: bool,
-        end: ShotEnd,
-    },
-    /// A launch, or a turn that the level alone does not explain. `start` is the time of step 0.
-    Course {
-        id: ProjectileId,
-        weapon: u8,
-        start: i64,
-        course: Course,
-    },
-    Landing {
-        id: ProjectileId,
-        weapon: u8,
-        time: i64,
-        end: ShotEnd,
-    },
-    /// A projectile is gone, with no landing.
-    Void {
-        id: ProjectileId,
-    },
-    /// A ray of the rules' own.
-    Tracer {
-        weapon: u8,
-        from_mm: [i32; 3],
-        end: ShotEnd,
-    },
-    /// A blast of the rules' own.
-    Blast {
-        weapon: u8,
-        centre_mm: [i32; 3],
-    },
+    /// One hitscan pellet, or a melee swing at one victim. `is_first` marks the first cue of a shot, so that a client
+    /// shows the firing only once.
+    Ray { shooter: PlayerId, weapon: u8, is_first: bool, end: ShotEnd },
+    /// The state of a projectile in flight. This cue is sent at the launch, and after any deflection that a client
+    /// could not compute from the level alone. `start` is the time of the projectile's step 0.
+    Course { id: ProjectileId, weapon: u8, start: i64, course: Course },
+    /// A projectile's flight ended at `time`.
+    Landing { id: ProjectileId, weapon: u8, time: i64, end: ShotEnd },
+    /// A projectile was removed without landing.
+    Void { id: ProjectileId },
+    /// A tracer that the game's own code asked for, with no shooter.
+    Tracer { weapon: u8, from_mm: [i32; 3], end: ShotEnd },
+    /// A blast that the game's own code asked for, with no shooter.
+    Blast { weapon: u8, centre_mm: [i32; 3] },
 }
 
 impl ShotEnd {
+    /// Quantises the end of a shot: `point` in metres, and `met`, the hit there, if any.
     pub(crate) fn new(point: [f32; 3], met: Option<Struck>) -> ShotEnd {
-        let met = met.map(|it| (it.target, it.normal.map(|part| libm::roundf(part * 127.0) as i8)));
+        let quantise = |component: f32| libm::roundf(component * 127.0) as i8;
+        let met = met.map(|struck| (struck.target, struck.normal.map(quantise)));
         ShotEnd { point_mm: to_mm(point.into()), met }
     }
 
+    /// Returns the end point in metres.
     pub(crate) fn point(&self) -> [f32; 3] {
         from_mm(self.point_mm).into()
     }
 
+    /// Returns the thing that was hit and its unit surface normal, if anything was hit.
     pub(crate) fn met(&self) -> Option<(Target, [f32; 3])> {
         self.met.map(|(target, normal)| (target, Vec3::from(normal.map(f32::from)).normalize_or(Vec3::Y).into()))
     }
 }
 
 impl Cue {
-    /// A client draws its own rays, so it is not sent them.
+    /// Returns whether the player `id` needs this cue. A client predicts its own hitscan shots, so it does not need
+    /// their cues.
     pub(crate) fn is_news_to(&self, id: PlayerId) -> bool {
         !matches!(*self, Cue::Ray { shooter, .. } if shooter == id)
     }
 
-    /// The projectile that it is about, if any.
+    /// Returns the projectile that this cue is about, if any.
     pub(crate) fn projectile(&self) -> Option<ProjectileId> {
         match *self {
             Cue::Course { id, .. } | Cue::Landing { id, .. } | Cue::Void { id } => Some(id),
@@ -98,20 +89,24 @@ impl Cue {
         }
     }
 
-    /// Whose it is, which is nobody for the rules' own, and then any player that it meets.
+    /// Returns the players that this cue reveals. The first item is the shooter, which is `None` for a cue from the
+    /// game's own code. A second item follows if the shot hit a player.
     pub(crate) fn players(&self) -> impl Iterator<Item = Option<PlayerId>> {
-        let (by, end) = match *self {
+        let (shooter, end) = match *self {
             Cue::Ray { shooter, end, .. } => (Some(shooter), Some(end)),
             Cue::Landing { id, end, .. } => (Some(id.shooter), Some(end)),
             Cue::Course { id, .. } | Cue::Void { id } => (Some(id.shooter), None),
             Cue::Tracer { end, .. } => (None, Some(end)),
             Cue::Blast { .. } => (None, None),
         };
-        let met = end.and_then(|end| if let (Target::Player(id), _) = end.met? { Some(Some(id)) } else { None });
-        [by].into_iter().chain(met)
+        let victim = match end.and_then(|end| end.met) {
+            Some((Target::Player(id), _)) => Some(id),
+            _ => None,
+        };
+        std::iter::once(shooter).chain(victim.map(Some))
     }
 
-    /// Where it happens, if anywhere.
+    /// Returns the position of the event in metres, or `None` for `Cue::Void`, which has no position.
     pub(crate) fn place(&self) -> Option<Vec3> {
         match *self {
             Cue::Ray { end, .. } | Cue::Landing { end, .. } | Cue::Tracer { end, .. } => Some(from_mm(end.point_mm)),

@@ -1,4 +1,7 @@
-//! Sets of players and movers, for interest management: which of them a client may be sent, and which it has drawn.
+//! Defines the bit sets of players and movers (lifts and doors) that interest management works with.
+//!
+//! The server uses the sets to record what each client may be sent. Hit registration uses them to limit a shot to the
+//! players that the shooter's client was drawing.
 
 use serde::{Deserialize, Serialize};
 
@@ -32,16 +35,17 @@ impl PlayerSet {
         PlayerSet(self.0 & other.0)
     }
 
+    /// Returns the players that are in this set and not in `other`.
     pub(crate) fn without(self, other: PlayerSet) -> PlayerSet {
         PlayerSet(self.0 & !other.0)
     }
 }
 
-/// The part of a room that one client may be sent in one tick.
+/// The players and the movers whose state one client may be sent in one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct InterestSet {
     pub(crate) players: PlayerSet,
-    /// A bit for each mover whose run the client may know.
+    /// A bit for each mover whose run the client may be sent. A run is the schedule on which a triggered mover travels.
     pub(crate) movers: u64,
 }
 
@@ -52,8 +56,8 @@ impl InterestSet {
         InterestSet { players: self.players.union(other.players), movers: self.movers | other.movers }
     }
 
-    /// Returns `runs` as the client may know them: a mover that is outside the set seems never to have been triggered.
-    /// `buffer` holds the result if any run had to be replaced.
+    /// Returns `runs`, which has one entry for each mover, as the client may know it. A mover that is outside this set
+    /// appears never to have been triggered. `buffer` is scratch space for the result.
     pub(crate) fn known_runs<'a>(&self, runs: &'a [MoverRun], buffer: &'a mut Vec<MoverRun>) -> &'a [MoverRun] {
         if self.movers == u64::MAX {
             return runs;

@@ -1,7 +1,10 @@
-//! Hit registration with lag compensation: what a ray, a swing, a projectile or a blast meets in the world as its shooter
-//! saw it.
+//! Hit registration with lag compensation: finds what a hitscan ray, a melee swing, a projectile or a blast hits in the
+//! world as its shooter saw it.
 //!
-//! The server's judge and the client's crosshair run the same queries on the same history, which is why they agree.
+//! `rewound_world` rebuilds that world from the history, `trace` casts rays through it, and `reach` finds the bodies in
+//! an area. `judge` uses those queries to turn the server's shots into verdicts, and `probe` offers the same queries to
+//! a game's own code. The client's crosshair runs the same queries on the same history, which is why it agrees with the
+//! server.
 
 pub(crate) mod cues;
 pub(crate) mod interest;

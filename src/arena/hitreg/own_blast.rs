@@ -1,9 +1,13 @@
-//! The knockback of a player's own shots. It follows from the player's inputs and the level alone, so it is a part of
-//! the step, and a rocket jump is predicted. If the shot meets anything else first, the room takes it back.
+//! Predicts the knockback that a player gets from the blasts of its own shots, so that a rocket jump needs no
+//! correction.
+//!
+//! When a player fires, the movement step flies the shot against the level and the movers alone, and schedules the
+//! blast. That result depends only on the player's inputs and the level, so the client and the server agree on it. If
+//! the real shot hits a player or an entity first, the server cancels the scheduled blast and corrects the client.
 
 use serde::{Deserialize, Serialize};
 
-use super::reach::{Obstacles, Reach, knockback};
+use super::reach::{AreaQuery, Obstacles, knockback};
 use crate::arena::config::Weapon;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
@@ -12,61 +16,79 @@ use crate::geometry::{Ray, from_mm, to_mm};
 use crate::rewind::Body;
 use crate::time::{TICK_RATE, Tick};
 
+/// The most blasts that can be scheduled for one player at once.
 pub(crate) const MAX_OWN_BLASTS: usize = 4;
-/// A longer flight is not followed.
-const LONGEST_STEPS: u16 = 3 * TICK_RATE as u16;
-/// In metres a second. A blast that the player could not reach at this speed is not kept.
-const FASTEST_CHASE: f32 = 15.0;
+/// The longest flight that is predicted, in steps of one tick.
+const MAX_PREDICTED_STEPS: u16 = 3 * TICK_RATE as u16;
+/// The speed at which a player is assumed to be able to follow its own shot. A blast that the player could not reach in
+/// time at this speed is not scheduled.
+const MAX_CHASE_SPEED_M_PER_S: f32 = 15.0;
+/// An allowance for the size of the shooter's body, since the distance to a blast is measured from the eye.
+const BODY_MARGIN_M: f32 = 2.0;
 
-/// A blast that is still to come. The default is none.
+/// A scheduled blast from one of the player's own shots. The default value is an empty slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct OwnBlast {
-    /// Steps until it pushes.
+    /// The number of movement steps until the blast pushes the player, or 0 in an empty slot.
     pub(crate) wait: u8,
+    /// The number of the weapon that fired the shot.
     pub(crate) weapon: u8,
-    /// The low byte of its shot's number.
+    /// The low byte of the shot's number, which identifies the blast if the server has to cancel it.
     pub(crate) shot: u8,
     pub(crate) centre_mm: [i32; 3],
 }
 
 impl OwnBlast {
-    /// The blast of a shot along `ray`, if it may push its shooter. `solids` are at the moment of the shot.
+    /// Predicts the blast of a shot that `weapon` fires along `ray` in the input of tick `shot`. `solids` are the level
+    /// and the movers at the moment of firing.
+    ///
+    /// Returns `None` if the shot is not one that is predicted, or if the blast is too far away to push the shooter.
     pub(crate) fn foresee(rules: &Rules, weapon: u8, shot: Tick, ray: &Ray, solids: Solids<'_>) -> Option<OwnBlast> {
-        let (centre, steps) = landing(rules.weapon(weapon), ray, solids)?;
-        let within = rules.weapon(weapon).splash?.radius + 2.0 + FASTEST_CHASE * f32::from(steps) / TICK_RATE as f32;
-        let (wait, centre_mm) = (OwnBlast::wait_after(steps) as u8, to_mm(centre.into()));
-        (Ray::between(ray.origin, centre).1 < within).then_some(OwnBlast {
-            wait,
-            weapon,
-            shot: shot.0 as u8,
-            centre_mm,
-        })
+        let (centre, steps) = predict_landing(rules.weapon(weapon), ray, solids)?;
+        let chase_distance = MAX_CHASE_SPEED_M_PER_S * f32::from(steps) / TICK_RATE as f32;
+        let max_distance = rules.weapon(weapon).splash?.radius + BODY_MARGIN_M + chase_distance;
+        let (_, distance) = Ray::between(ray.origin, centre);
+        let wait = OwnBlast::wait_after(steps) as u8;
+        let blast = OwnBlast { wait, weapon, shot: shot.0 as u8, centre_mm: to_mm(centre.into()) };
+        (distance < max_distance).then_some(blast)
     }
 
-    /// How many inputs after its own a shot pushes its shooter, if it lands after this many whole steps.
+    /// Returns how many inputs after the firing input a blast pushes its shooter, for a shot that flies `steps` whole
+    /// steps.
     pub(crate) fn wait_after(steps: u16) -> u16 {
         steps.max(1)
     }
 
-    /// The velocity that it adds to `body`.
+    /// Returns the velocity that the blast adds to the shooter's `body`, in metres a second, or `None` if the body is
+    /// out of range or is shielded by `solids`.
     pub(crate) fn push(&self, rules: &Rules, solids: &Solids<'_>, body: Body) -> Option<[f32; 3]> {
-        let (splash, centre) = (rules.weapon(self.weapon).splash?, from_mm(self.centre_mm).into());
-        let victim = Reach { rules, obstacles: Obstacles::Solids(solids), centre, metres: splash.radius }
-            .nearest_point(body.into())?
-            .victim;
+        let splash = rules.weapon(self.weapon).splash?;
+        let centre = from_mm(self.centre_mm).into();
+        let area = AreaQuery { rules, obstacles: Obstacles::Solids(solids), centre, radius: splash.radius };
+        let victim = area.nearest_point(body.into())?.victim;
         Some(knockback(rules, &splash, centre, &victim.body, victim.distance))
     }
 }
 
-/// Where a shot that has knockback ends among `solids`, and after how many whole steps.
-fn landing(weapon: &Weapon, ray: &Ray, solids: Solids<'_>) -> Option<([f32; 3], u16)> {
-    weapon.splash.filter(|splash| splash.knockback > 0.0 && weapon.pellets == 1)?;
+/// Returns the point at which a shot along `ray` ends among `solids`, and the number of whole steps that it flies
+/// first.
+///
+/// Returns `None` if the weapon has no knockback or has several pellets, or if the flight is too long to predict.
+fn predict_landing(weapon: &Weapon, ray: &Ray, solids: Solids<'_>) -> Option<([f32; 3], u16)> {
+    let has_knockback = weapon.splash.is_some_and(|splash| splash.knockback > 0.0);
+    if !has_knockback || weapon.pellets != 1 {
+        return None;
+    }
     let Some(mut course) = Course::new(weapon, ray) else {
         let wall = solids.cast(ray, weapon.range).map(Contact::from);
-        return Some((ray.at(Leg { ray: *ray, reach: weapon.range }.clear_length(wall)), 0));
+        let leg = Leg { ray: *ray, reach: weapon.range };
+        return Some((ray.at(leg.clear_length(wall)), 0));
     };
-    (0..LONGEST_STEPS).find_map(|steps| match course.step(weapon, &solids.at(solids.time.shifted(steps.into()))) {
-        Progress::Landed(landing) => Some((landing.point, steps)),
-        _ => None,
-    })
+    for steps in 0..MAX_PREDICTED_STEPS {
+        let solids_at_step = solids.at(solids.time.shifted(steps.into()));
+        if let Progress::Landed(landing) = course.step(weapon, &solids_at_step) {
+            return Some((landing.point, steps));
+        }
+    }
+    None
 }

@@ -1,7 +1,10 @@
-//! Casts and overlaps for a game's own abilities, through the same code that judges shots.
+//! Offers lag-compensated ray casts and overlap queries to a game's own code, for abilities that are not weapons.
+//!
+//! A client sends an aimed message, and the server gives the game a `Viewpoint` that says what the sender was seeing. A
+//! `Probe` then queries that past world through the same code that judges shots.
 
 use super::interest::PlayerSet;
-use super::reach::{Obstacles, Reach, Reached};
+use super::reach::{AreaHit, AreaQuery, Obstacles};
 use super::rewound_world::RewoundWorld;
 use super::trace::{Struck, Trace};
 use crate::arena::rules::Rules;
@@ -10,80 +13,94 @@ use crate::protocol::PlayerId;
 use crate::rewind::Clamp;
 use crate::time::{View, ViewTime};
 
-/// What a player had on screen when it sent a message with
-/// [`ArenaClient::send_aimed`](crate::arena::ArenaClient::send_aimed). Its view is bounded as a shot's is.
+/// A player's position, aim and view of the world when its client sent a message with
+/// [`ArenaClient::send_aimed`](crate::arena::ArenaClient::send_aimed). The server limits how old the view can be, as it
+/// does for a shot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Viewpoint {
-    /// Who sent it.
+    /// The player who sent the message.
     pub player: PlayerId,
-    /// Where a shot would have started.
+    /// The position of the player's eye, where a shot would have started.
     pub eye: [f32; 3],
-    /// Where it was looking.
+    /// The direction in which the player was looking.
     pub aim: Aim,
-    /// The picture that the room believes it saw.
+    /// The past moment at which the server accepts that the client was drawing the other players.
     pub view: View,
-    /// Why that is not the one that it claimed, if it is not.
+    /// The reason why `view` differs from the view that the client claimed, if the two differ.
     pub clamp: Option<Clamp>,
+    /// The time at which the client was drawing its own player and the movers.
     pub(crate) moment: ViewTime,
+    /// The players that the client was drawing in `view`.
     pub(crate) visible: PlayerSet,
 }
 
 impl Viewpoint {
-    /// The ray through its crosshair.
+    /// Returns the ray from the player's eye through the crosshair.
     pub fn ray(&self) -> Ray {
         Ray { origin: self.eye, direction: self.aim.direction() }
     }
 }
 
-/// The level, movers, players and entities of one picture. A client's
-/// [`probe`](crate::arena::ArenaClient::probe) and the room's [`seen_from`](crate::arena::World::seen_from) give the same answers.
+/// Runs ray casts and overlap queries against the level, the movers, the players and the entities as they are in one
+/// view.
+///
+/// For the same view, a client's [`probe`](crate::arena::ArenaClient::probe) and the server's
+/// [`seen_from`](crate::arena::World::seen_from) give the same answers. Distances are in metres.
 #[doc(alias("raycast", "scene query"))]
 pub struct Probe<'a> {
     pub(crate) rules: &'a Rules,
-    /// With none, nothing is met.
+    /// The world to query. If it is `None`, as when the history lacks the view, every query finds nothing.
     pub(crate) sight: Option<RewoundWorld<'a>>,
-    /// The player who looks is not in its own picture.
+    /// The player whose view this is. Queries never hit this player.
     pub(crate) viewer: Option<PlayerId>,
-    /// The players that can be met: those whose true state the viewer's client has drawn.
+    /// The players that queries can hit, which are the players whose true state the viewer's client has drawn.
     pub(crate) visible: PlayerSet,
 }
 
 impl Probe<'_> {
-    /// The first thing on `ray` within `range`, as a shot would meet it.
+    /// Returns the first thing that a hitscan shot along `ray` would hit within `range`.
     pub fn cast(&self, ray: &Ray, range: f32) -> Option<Struck> {
         self.trace(ray, range).struck(self.rules, ray)
     }
 
-    /// The players and entities with a hitbox within `radius` of `centre`, walls or no walls, nearest first.
+    /// Returns the players and entities that have a hitbox within `radius` of `centre`, nearest first. Walls are
+    /// ignored.
     pub fn overlap(&self, centre: [f32; 3], radius: f32) -> Vec<Struck> {
-        let reach = Reach { rules: self.rules, obstacles: Obstacles::None, centre, metres: radius };
-        self.struck(self.sight.iter().flat_map(|sight| reach.blast(sight, |id| self.counts(id))))
+        let Some(sight) = &self.sight else { return Vec::new() };
+        let area = AreaQuery { rules: self.rules, obstacles: Obstacles::None, centre, radius };
+        self.to_struck(area.blast(sight, |id| self.can_hit(id)))
     }
 
-    /// Those of them that a blast there would reach.
+    /// Returns the players and entities that a blast of `radius` at `centre` would reach, nearest first. Unlike in
+    /// [`overlap`](Self::overlap), walls, movers and cover shield them.
     pub fn blast(&self, centre: [f32; 3], radius: f32) -> Vec<Struck> {
-        let reach = |sight| Reach { rules: self.rules, obstacles: Obstacles::All(sight), centre, metres: radius };
-        self.struck(self.sight.iter().flat_map(|sight| reach(sight).blast(sight, |id| self.counts(id))))
+        let Some(sight) = &self.sight else { return Vec::new() };
+        let area = AreaQuery { rules: self.rules, obstacles: Obstacles::All(sight), centre, radius };
+        self.to_struck(area.blast(sight, |id| self.can_hit(id)))
     }
 
-    /// Those that a melee weapon would hit, if it were swung along `ray`.
+    /// Returns the players and entities that a melee swing along `ray` would hit within `range`, nearest first.
+    /// `arc_degrees` is the full angle of the swing's cone.
     pub fn swing(&self, ray: &Ray, range: f32, arc_degrees: f32) -> Vec<Struck> {
         let Some(sight) = &self.sight else { return Vec::new() };
-        let reach = Reach { rules: self.rules, obstacles: Obstacles::All(sight), centre: ray.origin, metres: range };
-        self.struck(reach.swing(sight, ray.direction, arc_degrees, |id| self.counts(id)).into_iter())
+        let area = AreaQuery { rules: self.rules, obstacles: Obstacles::All(sight), centre: ray.origin, radius: range };
+        self.to_struck(area.swing(sight, ray.direction, arc_degrees, |id| self.can_hit(id)))
     }
 
+    /// Casts `ray` as `cast` does, and returns the full trace, which also says whether an obstacle shielded a player.
     pub(crate) fn trace(&self, ray: &Ray, range: f32) -> Trace {
-        let trace = |sight| Trace::cast(self.rules, sight, ray, range, |id| self.counts(id));
+        let trace = |sight| Trace::cast(self.rules, sight, ray, range, |id| self.can_hit(id));
         self.sight.as_ref().map(trace).unwrap_or_default()
     }
 
-    fn counts(&self, id: PlayerId) -> bool {
+    /// Returns whether queries can hit the player `id`.
+    fn can_hit(&self, id: PlayerId) -> bool {
         Some(id) != self.viewer && self.visible.contains(id.slot())
     }
 
-    fn struck(&self, all: impl Iterator<Item = Reached>) -> Vec<Struck> {
-        all.map(|Reached { victim, ray }| Struck::on_body(self.rules, &ray, victim)).collect()
+    /// Converts the hits of an area query to the public type.
+    fn to_struck(&self, hits: Vec<AreaHit>) -> Vec<Struck> {
+        hits.iter().map(|&AreaHit { victim, ray }| Struck::on_body(self.rules, &ray, victim)).collect()
     }
 }

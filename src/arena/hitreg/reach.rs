@@ -1,6 +1,7 @@
-//! Finds the bodies that a blast or a melee swing reaches in a rewound world.
+//! Finds the bodies (players and entities) that a blast or a melee swing reaches in a rewound world.
 //!
-//! The server's judge, the client's probe and a player's predicted step all call this, so they agree.
+//! A body is reached if a point on one of its hitboxes is within range and has a clear line to the centre. The server's
+//! hit registration, the client's `Probe` and the prediction of rocket jumps all call this code, so they agree.
 
 use glam::Vec3;
 
@@ -13,19 +14,22 @@ use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::rewind::{Among, Body, BodyId, Impact};
 
-/// A hitbox that is this close to a wall touches it, and is not behind it.
-const TOUCHING_M: f32 = 0.001;
+/// Points that are this close count as touching. A hitbox that touches a wall is not hidden by that wall.
+const CONTACT_TOLERANCE_M: f32 = 0.001;
 
-/// A body that is reached, and the clear line from the centre to it.
+/// A body that an `AreaQuery` reaches.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Reached {
+pub(crate) struct AreaHit {
+    /// The body, the hitbox that is reached, and the distance from the centre.
     pub(crate) victim: Impact<BodyId>,
+    /// The unobstructed ray from the centre to the point that is reached.
     pub(crate) ray: Ray,
 }
 
-/// What can stand between the centre and a body.
+/// The things that can shield a body from the centre of a query.
 #[derive(Clone, Copy)]
 pub(crate) enum Obstacles<'a> {
+    /// Nothing shields a body, so the query is a plain overlap test.
     None,
     /// The level and the movers.
     Solids(&'a Solids<'a>),
@@ -33,101 +37,111 @@ pub(crate) enum Obstacles<'a> {
     All(&'a RewoundWorld<'a>),
 }
 
-/// The space within `metres` of `centre`, less whatever the obstacles hide from there.
+/// A query for the bodies within `radius` metres of `centre` that the `obstacles` do not hide from the centre.
 #[derive(Clone, Copy)]
-pub(crate) struct Reach<'a> {
+pub(crate) struct AreaQuery<'a> {
     pub(crate) rules: &'a Rules,
     pub(crate) obstacles: Obstacles<'a>,
     pub(crate) centre: [f32; 3],
-    pub(crate) metres: f32,
+    pub(crate) radius: f32,
 }
 
-impl Reach<'_> {
-    /// Returns the nearest exposed point of `body`. It tries a few points on the side of each hitbox that faces the centre.
-    pub(crate) fn nearest_point(&self, body: Body<BodyId>) -> Option<Reached> {
+impl AreaQuery<'_> {
+    /// Returns the nearest exposed point of `body`, or `None` if the body is hidden or out of range. Only a few points
+    /// are tried, on the side of each hitbox that faces the centre.
+    pub(crate) fn nearest_point(&self, body: Body<BodyId>) -> Option<AreaHit> {
         let hitboxes = self.rules.hitboxes.parts_of(&body);
         let points = hitboxes.flat_map(|hitbox| hitbox.facing(self.centre.into()).map(|point| (hitbox.number, point)));
-        self.cheapest_exposed_point(body, points, |reached| Some(reached.victim.distance))
+        self.cheapest_exposed_point(body, points, |hit| Some(hit.victim.distance))
     }
 
-    /// Returns the bodies that a blast reaches, nearest first. Of the players, only those that `can_hit` accepts count.
-    pub(crate) fn blast(&self, world: &RewoundWorld<'_>, can_hit: impl Fn(PlayerId) -> bool) -> Vec<Reached> {
-        self.reached_bodies(world, can_hit, |body| self.nearest_point(body))
+    /// Returns the bodies that a blast reaches, nearest first. Players that `can_hit` rejects are left out.
+    pub(crate) fn blast(&self, world: &RewoundWorld<'_>, can_hit: impl Fn(PlayerId) -> bool) -> Vec<AreaHit> {
+        self.collect_hits(world, can_hit, |body| self.nearest_point(body))
     }
 
-    /// Returns the bodies that a swing along `direction` reaches, nearest first. Each is hit where the aim meets it, or
-    /// else at the point of it that is closest to the aim.
+    /// Returns the bodies that a melee swing reaches, nearest first. The swing fills a cone around `direction`, whose
+    /// full angle is `arc_degrees`. Players that `can_hit` rejects are left out.
+    ///
+    /// A body under the crosshair is hit where the aim meets it. Any other body is hit at its exposed point that is at
+    /// the smallest angle from the aim.
     pub(crate) fn swing(
         &self,
         world: &RewoundWorld<'_>,
         direction: [f32; 3],
         arc_degrees: f32,
         can_hit: impl Fn(PlayerId) -> bool,
-    ) -> Vec<Reached> {
+    ) -> Vec<AreaHit> {
         let ray = Ray { origin: self.centre, direction };
-        let (eye, ahead) = (Vec3::from(self.centre), Vec3::from(direction));
-        let aimed_at = Trace::cast(self.rules, world, &ray, self.metres, &can_hit).victim;
+        let eye = Vec3::from(self.centre);
+        let ahead = Vec3::from(direction);
+        let aimed_at = Trace::cast(self.rules, world, &ray, self.radius, &can_hit).victim;
         let min_cosine = libm::cosf(arc_degrees.to_radians() / 2.0);
-        let nearest_on_aim = |point: Vec3| eye + ahead * (point - eye).dot(ahead).clamp(0.0, self.metres);
-        self.reached_bodies(world, &can_hit, |body| {
+        let nearest_on_aim = |point: Vec3| eye + ahead * (point - eye).dot(ahead).clamp(0.0, self.radius);
+        self.collect_hits(world, &can_hit, |body| {
             if let Some(victim) = aimed_at.filter(|victim| victim.body.id == body.id) {
-                return Some(Reached { victim, ray });
+                return Some(AreaHit { victim, ray });
             }
             let points = self.rules.hitboxes.parts_of(&body).flat_map(|hitbox| {
                 let nearest = hitbox.nearest(eye);
                 // Two rounds of alternating projection come close enough to the point nearest the aim.
-                let most_ahead = hitbox.nearest(nearest_on_aim(hitbox.nearest(nearest_on_aim(nearest))));
-                [most_ahead, hitbox.nearest(most_ahead.midpoint(nearest)), nearest].map(|point| (hitbox.number, point))
+                let nearest_to_aim = hitbox.nearest(nearest_on_aim(hitbox.nearest(nearest_on_aim(nearest))));
+                [nearest_to_aim, hitbox.nearest(nearest_to_aim.midpoint(nearest)), nearest]
+                    .map(|point| (hitbox.number, point))
             });
-            self.cheapest_exposed_point(body, points, |Reached { victim, ray }| {
-                let cosine = if victim.distance > TOUCHING_M { ahead.dot(ray.direction.into()) } else { 1.0 };
+            self.cheapest_exposed_point(body, points, |AreaHit { victim, ray }| {
+                let cosine = if victim.distance > CONTACT_TOLERANCE_M { ahead.dot(ray.direction.into()) } else { 1.0 };
                 (cosine >= min_cosine).then_some(-cosine)
             })
         })
     }
 
-    /// Calls `reach` for each body that is near enough and can take damage, and returns its results, nearest first.
-    fn reached_bodies(
+    /// Calls `test_body` for each body that may be in range and can take damage, and returns the hits, nearest first.
+    fn collect_hits(
         &self,
         world: &RewoundWorld<'_>,
         can_hit: impl Fn(PlayerId) -> bool,
-        reach: impl Fn(Body<BodyId>) -> Option<Reached>,
-    ) -> Vec<Reached> {
+        test_body: impl Fn(Body<BodyId>) -> Option<AreaHit>,
+    ) -> Vec<AreaHit> {
         let is_candidate = |body: &Body<BodyId>| {
-            self.rules.hitboxes.may_reach(body, self.centre.into(), self.metres)
+            self.rules.hitboxes.may_reach(body, self.centre.into(), self.radius)
                 && can_be_hit(body, &can_hit)
                 && !self.rules.is_cover(body.stance)
         };
-        let mut reached: Vec<_> =
-            world.picture().bodies_among(Among::All).filter(is_candidate).filter_map(reach).collect();
-        reached.sort_by(|a, b| a.victim.distance.total_cmp(&b.victim.distance));
-        reached
+        let mut hits: Vec<_> =
+            world.picture().bodies_among(Among::All).filter(is_candidate).filter_map(test_body).collect();
+        hits.sort_by(|a, b| a.victim.distance.total_cmp(&b.victim.distance));
+        hits
     }
 
-    /// Returns the first of `points` with the least `cost`, among those that are in reach and exposed. Each point comes
-    /// with the index of its hitbox. A point whose cost is `None` does not count.
+    /// Returns the point of `body` with the lowest `cost`, among the `points` that are in range and exposed.
+    ///
+    /// Each point comes with the index of its hitbox. A point whose cost is `None` is skipped, and the earlier point
+    /// wins a tie.
     fn cheapest_exposed_point(
         &self,
         body: Body<BodyId>,
         points: impl Iterator<Item = (u8, Vec3)>,
-        cost: impl Fn(&Reached) -> Option<f32>,
-    ) -> Option<Reached> {
-        let mut best: Option<(f32, Reached)> = None;
+        cost: impl Fn(&AreaHit) -> Option<f32>,
+    ) -> Option<AreaHit> {
+        let mut best: Option<(f32, AreaHit)> = None;
         for (part, point) in points {
             let (ray, distance) = Ray::between(self.centre, point.into());
-            let reached = Reached { victim: Impact { body, part, distance }, ray };
-            if let Some(cost) = cost(&reached).filter(|&cost| best.is_none_or(|(least, _)| cost < least))
-                && distance < self.metres
-                && !self.is_hidden(&reached)
+            let hit = AreaHit { victim: Impact { body, part, distance }, ray };
+            if let Some(cost) = cost(&hit).filter(|&cost| best.is_none_or(|(lowest, _)| cost < lowest))
+                && distance < self.radius
+                && !self.is_hidden(&hit)
             {
-                best = Some((cost, reached));
+                best = Some((cost, hit));
             }
         }
-        best.map(|(_, reached)| reached)
+        best.map(|(_, hit)| hit)
     }
 
-    fn is_hidden(&self, Reached { victim, ray }: &Reached) -> bool {
-        let just_short = (victim.distance - TOUCHING_M).max(0.0);
+    /// Returns whether an obstacle lies between the centre and the point that is hit, or whether that point pokes
+    /// through a wall.
+    fn is_hidden(&self, AreaHit { victim, ray }: &AreaHit) -> bool {
+        let just_short = (victim.distance - CONTACT_TOLERANCE_M).max(0.0);
         let (is_obstructed, solids) = match self.obstacles {
             Obstacles::None => return false,
             Obstacles::Solids(solids) => (solids.cast(ray, just_short).is_some(), solids),
@@ -137,8 +151,8 @@ impl Reach<'_> {
     }
 }
 
-/// Returns the velocity that a blast at `centre` adds to a body that is `metres` from it. The push points from the centre
-/// through the middle of a player's collider, or through an entity's origin.
+/// Returns the velocity, in metres a second, that a blast at `centre` adds to a `body` that is `metres` away. The push
+/// points from the centre through the middle of a player's collider, or through an entity's origin.
 pub(crate) fn knockback(
     rules: &Rules,
     splash: &Splash,

@@ -1,6 +1,8 @@
-//! Casts a ray through a rewound world, against the level, the movers and every body.
+//! Casts a ray through a rewound world, against the level, the movers (lifts and doors) and the bodies (players and
+//! entities).
 //!
-//! The server's judge and the client's crosshair both call this, which is why they agree.
+//! Some entities are *cover*, which stops a ray as a wall does and takes no damage. The server's hit registration and
+//! the client's crosshair both call this code, which is why they agree.
 
 use glam::Vec3;
 
@@ -12,40 +14,42 @@ use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::rewind::{Among, Body, BodyId, Hit, Impact, StartInside, Target};
 
-/// The most players that one ray passes where they poke through the level. It meets no player after that many.
+/// The most players that one ray can skip because it hit them only where they poke through a wall. After that many, the
+/// ray hits no player.
 const MAX_PASSED_PLAYERS: usize = 4;
 
-/// The place where a cast or an overlap meets something.
+/// The point at which a ray cast or an overlap query hits something.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Struck {
-    /// What was met.
+    /// The thing that was hit.
     pub target: Target,
-    /// The hitbox of the player or the entity, as an index. It is 0 for the level, a mover and cover.
+    /// The index of the hitbox that was hit, for a player or an entity. The index is 0 for the level, a mover and
+    /// cover.
     pub part: u8,
     /// The distance in metres from the ray's origin, or from the overlap's centre.
     pub distance: f32,
-    /// The point that was met, in the world.
+    /// The point that was hit, in world coordinates.
     pub point: [f32; 3],
     /// The unit normal of the surface at that point.
     pub normal: [f32; 3],
-    /// The kind of the entity, if what was met is cover.
+    /// The entity's kind, if the thing that was hit is cover.
     pub(crate) cover_kind: Option<u8>,
 }
 
-/// What stops one ray. At most one of `victim` and `obstacle` is set.
+/// The result of casting one ray. At most one of `victim` and `obstacle` is set.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Trace {
-    /// The player or the entity that the ray reaches.
+    /// The player or the damageable entity that stops the ray.
     pub(crate) victim: Option<Impact<BodyId>>,
-    /// The wall, the mover or the cover that the ray meets first.
+    /// The wall, the mover or the cover that stops the ray.
     pub(crate) obstacle: Option<Struck>,
-    /// Whether the ray would have met a player, had nothing been in the way.
+    /// Whether the ray would have hit a player if no obstacle had been in the way.
     pub(crate) is_blocked: bool,
 }
 
 impl Struck {
-    /// Returns the place of an `impact` of `ray` on a body.
+    /// Converts an impact of `ray` on a body to a `Struck`, by computing the point and the normal.
     pub(crate) fn on_body(rules: &Rules, ray: &Ray, Impact { body, part, distance }: Impact<BodyId>) -> Struck {
         let point = ray.at(distance);
         let hitbox = rules.hitboxes.parts_of(&body).nth(part.into());
@@ -53,7 +57,7 @@ impl Struck {
         Struck { target: body.id.into(), part, distance, point, normal, cover_kind: None }
     }
 
-    /// Returns the first surface of `solids` on `ray` within `range`.
+    /// Returns the first hit of `ray` on the level or on a mover, within `range` metres.
     pub(crate) fn on_solids(solids: &Solids<'_>, ray: &Ray, range: f32) -> Option<Struck> {
         let surface = solids.cast(ray, range)?;
         Some(Struck {
@@ -66,13 +70,14 @@ impl Struck {
         })
     }
 
-    /// Returns what a projectile needs to know to bounce or to land here.
+    /// Returns this hit in the form that a projectile needs in order to bounce or to land.
     pub(crate) fn contact(&self) -> Contact {
         let is_body = matches!(self.target, Target::Player(_) | Target::Entity(_)) && self.cover_kind.is_none();
         Contact { distance: self.distance, normal: self.normal.into(), is_body }
     }
 
-    /// Returns a verdict's account of this place, which must be on an obstacle.
+    /// Returns this hit in the form that a verdict reports. The hit must be on an obstacle: the level, a mover or
+    /// cover.
     pub(crate) fn obstacle_hit(&self) -> Hit {
         match (self.target, self.cover_kind) {
             (Target::Entity(id), Some(kind)) => Hit::Cover { id, kind, distance: self.distance },
@@ -83,7 +88,8 @@ impl Struck {
 }
 
 impl Trace {
-    /// Casts `ray` out to `range`. Of the players, it meets only those that `can_hit` accepts.
+    /// Casts `ray` for `range` metres, and returns the first thing that stops it. The ray passes through any player
+    /// that `can_hit` rejects.
     pub(crate) fn cast(
         rules: &Rules,
         world: &RewoundWorld<'_>,
@@ -91,39 +97,35 @@ impl Trace {
         range: f32,
         can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
-        let trace = Trace::among_players_and_obstacles(rules, world, ray, range, can_hit);
+        let trace = Trace::cast_at_players_and_obstacles(rules, world, ray, range, can_hit);
         let stopped_at =
             trace.victim.map(|victim| victim.distance).or(trace.obstacle.map(|obstacle| obstacle.distance));
         let takes_damage = |body: &Body<BodyId>| !rules.is_cover(body.stance);
         let reach = stopped_at.unwrap_or(range);
-        match world.picture().cast_among(
-            Among::Entities,
-            StartInside::Passes,
-            &rules.hitboxes,
-            ray,
-            reach,
-            takes_damage,
-        ) {
+        let picture = world.picture();
+        match picture.cast_among(Among::Entities, StartInside::Passes, &rules.hitboxes, ray, reach, takes_damage) {
             Some(entity) => Trace { victim: Some(entity), ..Trace::default() },
             None => trace,
         }
     }
 
-    /// Returns the place where `ray`, which this is the trace of, is stopped.
+    /// Returns the hit on the victim or on the obstacle, if there is either. `ray` must be the ray that gave this
+    /// trace.
     pub(crate) fn struck(&self, rules: &Rules, ray: &Ray) -> Option<Struck> {
         self.victim.map(|victim| Struck::on_body(rules, ray, victim)).or(self.obstacle)
     }
 
-    /// Finds the nearest player, and then any obstacle before that player. A player who is met only where it pokes
-    /// through the level is passed, and the ray is cast again.
-    fn among_players_and_obstacles(
+    /// Finds the nearest player on `ray`, and then any obstacle in front of that player. If the player is hit only on a
+    /// part that pokes through a wall, the player is skipped and the ray is cast again.
+    fn cast_at_players_and_obstacles(
         rules: &Rules,
         world: &RewoundWorld<'_>,
         ray: &Ray,
         range: f32,
         can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
-        let (picture, start_inside) = (world.picture(), rules.hit_parameters.start_inside_player);
+        let picture = world.picture();
+        let start_inside = rules.hit_parameters.start_inside_player;
         let mut passed = [None; MAX_PASSED_PLAYERS];
         for passed_count in 0..=MAX_PASSED_PLAYERS {
             let is_solid = |body: &Body<BodyId>| {
@@ -152,7 +154,7 @@ pub(crate) fn can_be_hit(body: &Body<BodyId>, can_hit: impl Fn(PlayerId) -> bool
     }
 }
 
-/// Returns the first wall, mover or cover on `ray` within `range`.
+/// Returns the first wall, mover or cover on `ray` within `range` metres.
 pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray, range: f32) -> Option<Struck> {
     let mut cover = None;
     if rules.has_cover {
@@ -166,18 +168,19 @@ pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray,
     })
 }
 
-/// Returns whether `impact` is on a part of a player that pokes through the level, and so cannot be hit there.
+/// Returns whether `impact` is on a part of a player that pokes through the level, where the player cannot be hit.
 ///
 /// The axis of a player's collider is never in a wall, so the test is whether the level lies between that axis and the
-/// point that was met. Two points of the axis are tried, so that the corner of a kerb does not cut off a leg.
+/// point of impact. Two points of the axis are tried, so that the corner of a kerb does not cut off a leg.
 pub(crate) fn pokes_through(rules: &Rules, solids: &Solids<'_>, ray: &Ray, impact: &Impact<BodyId>) -> bool {
     if !rules.hit_parameters.walls_cut_hitboxes || impact.body.as_player().is_none() {
         return false;
     }
     let (class, crouched) = rules.class_and_crouch(impact.body.stance);
     let movement = &rules.class(class).movement;
-    let (feet, met) = (Vec3::from(impact.body.position), ray.at(impact.distance));
+    let feet = Vec3::from(impact.body.position);
+    let point = ray.at(impact.distance);
     let height = movement.height_in(crouched);
-    let level_with_impact = (met[1] - feet.y).min(height - movement.radius).max(movement.radius);
-    [level_with_impact, height / 2.0].into_iter().all(|up| solids.blocks(met, (feet + Vec3::Y * up).into()))
+    let impact_height = (point[1] - feet.y).min(height - movement.radius).max(movement.radius);
+    [impact_height, height / 2.0].into_iter().all(|up| solids.blocks(point, (feet + Vec3::Y * up).into()))
 }

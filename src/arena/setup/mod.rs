@@ -95,8 +95,8 @@ impl<O: Objective> Mode for Arena<O> {
 fn read_settings<O: Objective>(setup: &mut Setup) -> Result<(Settings, O), SettingError> {
     let settings = Settings::read(setup.table());
     setup.table().reserve_keys_for("the arena");
-    // The objective's error is reported first. If the objective declares a key that the arena also has, the arena's error
-    // about that key would only mislead.
+    // The objective's error is reported first. If the objective declares a key that the arena also has, the arena's
+    // error about that key would only mislead.
     let objective: O = setup.settings()?;
     let mut settings = settings?;
     objective.check()?;

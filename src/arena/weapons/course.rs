@@ -126,7 +126,8 @@ impl Course {
         let mut progress = Progress::Flew;
         if let Some(contact) = contact {
             let Some(bounce) = ballistics.bounce.filter(|_| !contact.is_body) else { return landed };
-            // The velocity into the surface is reversed and scaled by `bounce`. The velocity along it loses half as much.
+            // The velocity into the surface is reversed and scaled by `bounce`. The velocity along it loses half as
+            // much.
             let inward = contact.normal * velocity.dot(contact.normal);
             velocity = (velocity - inward) * bounce.midpoint(1.0) - inward * bounce;
             if ballistics.fuse_ms.is_none() && velocity.length() < REST_SPEED_M_PER_S {

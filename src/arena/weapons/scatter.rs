@@ -61,7 +61,8 @@ impl Scatter {
             }
             let forward = Vec3::from(aim.direction());
             let right = turn(aim.yaw)(Vec3::X);
-            // This picks a point on a disc one metre ahead. The square root makes the points uniform over the disc's area.
+            // This picks a point on a disc one metre ahead. The square root makes the points uniform over the disc's
+            // area.
             let radius = libm::tanf(spread_degrees.to_radians()) * rng.unit().sqrt();
             let (sin, cos) = libm::sincosf(rng.unit() * TAU);
             (forward + (right * cos + right.cross(forward) * sin) * radius).normalize().into()

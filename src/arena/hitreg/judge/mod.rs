@@ -1,79 +1,116 @@
-//! Turns shots into verdicts. It reads nothing but the rules, the history and the tick's batch of shots, so a
-//! replay that has those reaches the same verdicts.
+//! The judge performs the server's hit registration: it turns shots into verdicts, each of which says what one pellet
+//! hit.
+//!
+//! The server calls `Judge::judge_tick` once in each tick, and applies the damage afterwards. The judge reads only the
+//! rules, the lag compensation history and the tick's batch of shots, so a replay that has those three reaches the same
+//! verdicts.
 
-mod misses;
+mod context;
+mod near_miss;
 mod order;
 mod pellet;
-mod strike;
 mod trail;
 
 use std::sync::Arc;
 
+use self::context::TickContext;
 pub(crate) use self::order::{Judged, ShotBatch, ShotOrder};
-use self::pellet::{OwnSplash, Pellet, Projectile};
-use self::strike::JudgedTick;
+use self::pellet::{Pellet, PendingSelfSplash, Projectile};
 pub(crate) use self::trail::{Blast, Stride, Trail};
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Course;
-use crate::protocol::MAX_PLAYERS;
-use crate::rewind::History;
-use crate::rewind::VoidReason;
+use crate::protocol::{MAX_PLAYERS, PlayerId};
+use crate::rewind::{History, VoidReason};
 use crate::time::Tick;
 
+/// The hit registration of one room, with the shots that are still unresolved from earlier ticks.
 #[derive(Debug)]
 pub(crate) struct Judge {
     rules: Arc<Rules>,
-    flying: Vec<Projectile>,
-    own_splashes: Vec<OwnSplash>,
+    /// The projectiles in flight.
+    projectiles: Vec<Projectile>,
+    /// The blasts that have been judged against everyone but their own shooters.
+    self_splashes: Vec<PendingSelfSplash>,
 }
 
 impl Judge {
     pub(crate) fn new(rules: Arc<Rules>) -> Judge {
-        Judge { rules, flying: Vec::new(), own_splashes: Vec::new() }
+        Judge { rules, projectiles: Vec::new(), self_splashes: Vec::new() }
     }
 
-    /// Voids every projectile in the air, since none was fired in the match that begins at `now`.
+    /// Voids every projectile in flight and drops every pending blast, because none of them belongs to the match that
+    /// begins at `now`.
     pub(crate) fn clear_the_air(&mut self, now: Tick, judged: &mut Judged) {
-        self.own_splashes.clear();
-        self.flying.drain(..).for_each(|projectile| projectile.void(VoidReason::MatchOver, now, judged));
-    }
-
-    /// Every projectile in the air, for a client that has not seen them launched.
-    pub(crate) fn flights(&self) -> impl Iterator<Item = Cue> {
-        self.flying.iter().map(Projectile::cue)
-    }
-
-    /// Adds what comes of tick `now`, which `history` must already hold.
-    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
-        let present = JudgedTick { rules: &self.rules, history, now, playing: batch.playing };
-        let is_orphan = |pellet: &Pellet| batch.departed.contains(&pellet.order.shooter);
-        self.own_splashes.retain(|splash| !is_orphan(&splash.pellet));
-        for orphan in self.flying.extract_if(.., |projectile| is_orphan(&projectile.pellet)) {
-            orphan.void(VoidReason::DeadShooter, now, judged);
+        self.self_splashes.clear();
+        for projectile in self.projectiles.drain(..) {
+            projectile.void(VoidReason::MatchOver, now, judged);
         }
-        // By shooter. A file may name any, so the ids wrap.
-        let mut in_the_air = [0; MAX_PLAYERS];
-        let pellets = self.flying.iter().map(|it| &it.pellet).chain(self.own_splashes.iter().map(|it| &it.pellet));
-        pellets.for_each(|pellet| in_the_air[pellet.order.shooter.slot() % MAX_PLAYERS] += 1);
-        for pellet in batch.orders.iter().flat_map(|order| Pellet::all(&self.rules, order, now)) {
-            let (order, own) = (pellet.order, &mut in_the_air[pellet.order.shooter.slot() % MAX_PLAYERS]);
-            let limits = &self.rules.hit_parameters;
-            let is_full =
-                *own >= limits.max_projectiles_per_player || self.flying.len() >= limits.max_projectiles_per_room;
-            let (weapon, course) =
-                (self.rules.weapon(order.weapon), Course::new(self.rules.weapon(order.weapon), &pellet.verdict.ray));
-            match (order.refused.or((course.is_some() && is_full).then_some(VoidReason::Other)), course, weapon.melee) {
-                (Some(reason), ..) => pellet.refuse(reason, judged),
-                (None, Some(course), _) => {
-                    self.flying.push(Projectile::launch(pellet, course, judged));
-                    *own += 1;
+    }
+
+    /// Returns a cue for each projectile in flight, for a client that did not see the launches.
+    pub(crate) fn flights(&self) -> impl Iterator<Item = Cue> {
+        self.projectiles.iter().map(Projectile::cue)
+    }
+
+    /// Judges the shots in `batch`, advances the projectiles to tick `now`, and adds the results to `judged`. `history`
+    /// must already hold tick `now`.
+    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
+        self.void_projectiles_of(&batch.departed, now, judged);
+
+        let context = TickContext { rules: &self.rules, history, now, playing: batch.playing };
+        let limits = &self.rules.hit_parameters;
+        let mut counts = self.projectile_counts();
+        for pellet in batch.orders.iter().flat_map(|order| Pellet::of_shot(&self.rules, order, now)) {
+            let weapon = self.rules.weapon(pellet.order.weapon);
+            if let Some(reason) = pellet.order.refused {
+                pellet.refuse(reason, judged);
+            } else if let Some(course) = Course::new(weapon, &pellet.verdict.ray) {
+                let count = &mut counts[shooter_index(&pellet)];
+                if *count >= limits.max_projectiles_per_player
+                    || self.projectiles.len() >= limits.max_projectiles_per_room
+                {
+                    pellet.refuse(VoidReason::Other, judged);
+                } else {
+                    self.projectiles.push(Projectile::launch(pellet, course, judged));
+                    *count += 1;
                 }
-                (None, None, Some(melee)) => pellet.swing(&present, melee.arc_degrees, judged),
-                (None, None, None) => self.own_splashes.extend(pellet.shoot(&present, judged)),
+            } else if let Some(melee) = weapon.melee {
+                pellet.judge_swing(&context, melee.arc_degrees, judged);
+            } else {
+                self.self_splashes.extend(pellet.judge_hitscan(&context, judged));
             }
         }
-        self.flying.retain_mut(|projectile| projectile.fly(&present, judged, &mut self.own_splashes));
-        self.own_splashes.retain(|splash| splash.wait(&present, judged));
+
+        self.projectiles.retain_mut(|projectile| projectile.fly(&context, judged, &mut self.self_splashes));
+        self.self_splashes.retain(|splash| splash.judge_if_due(&context, judged));
     }
+
+    /// Voids the projectiles, and drops the pending blasts, of the players who have left the room.
+    fn void_projectiles_of(&mut self, departed: &[PlayerId], now: Tick, judged: &mut Judged) {
+        let is_orphan = |pellet: &Pellet| departed.contains(&pellet.order.shooter);
+        self.self_splashes.retain(|splash| !is_orphan(&splash.pellet));
+        for orphan in self.projectiles.extract_if(.., |projectile| is_orphan(&projectile.pellet)) {
+            orphan.void(VoidReason::DeadShooter, now, judged);
+        }
+    }
+
+    /// Returns how much of the projectile limit each player is using, by `shooter_index`. A pending blast counts as a
+    /// projectile.
+    fn projectile_counts(&self) -> [usize; MAX_PLAYERS] {
+        let mut counts = [0; MAX_PLAYERS];
+        for projectile in &self.projectiles {
+            counts[shooter_index(&projectile.pellet)] += 1;
+        }
+        for splash in &self.self_splashes {
+            counts[shooter_index(&splash.pellet)] += 1;
+        }
+        counts
+    }
+}
+
+/// Returns the index of the pellet's shooter in an array of `MAX_PLAYERS` entries. The index wraps, because a recording
+/// may contain any id.
+fn shooter_index(pellet: &Pellet) -> usize {
+    pellet.order.shooter.slot() % MAX_PLAYERS
 }

@@ -1,4 +1,7 @@
-//! What is put before the judge, and what it gives back.
+//! Defines the input and the output of the judge, which performs the server's hit registration.
+//!
+//! In each tick the server collects its players' shots into a `ShotBatch`, and the judge adds its results to a
+//! `Judged`. Recordings store the batches, so that a replay can judge the same shots again.
 
 use std::time::Duration;
 
@@ -12,51 +15,68 @@ use crate::protocol::PlayerId;
 use crate::rewind::{Ruling, Verdict, ViewBounds, VoidReason};
 use crate::time::{Tick, ViewTime};
 
-/// One shot, ready to be judged.
+/// Everything that the judge needs to know about one shot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ShotOrder {
     pub(crate) shooter: PlayerId,
+    /// The shooter's team, if the room has teams.
     pub(crate) team: Option<u8>,
+    /// The shot's number, which is the tick of the input that carried the shot.
     pub(crate) shot: u64,
+    /// The number of the weapon that was fired.
     pub(crate) weapon: u8,
+    /// The shooter's round-trip time, as the server measured it.
     pub(crate) rtt: Duration,
+    /// The view (the past moment on the shooter's screen) that the client claimed, and the view that the server uses
+    /// after clamping the claim.
     pub(crate) ruling: Ruling,
-    /// What `ruling` was made within.
+    /// The bounds to which the claimed view was clamped to make `ruling`.
     pub(crate) leeway: ViewBounds,
+    /// The position of the shooter's eye, where the shot starts.
     pub(crate) origin: [f32; 3],
+    /// The shooter's aim, before recoil and spread.
     pub(crate) aim: Aim,
-    /// How far through its last step the shooter was drawn, in 256ths.
+    /// How far through its last movement step the shooter was drawn when it fired, in 256ths.
     pub(crate) fraction: u8,
+    /// The shot's spread and recoil, and whether the shooter predicts the knockback of the shot's blast.
     pub(crate) launch: Launch,
-    /// The slots that both snapshots of the view carried.
+    /// The players that were in both snapshots of the view, and that the shooter's client was therefore drawing.
     pub(crate) visible: PlayerSet,
-    /// Why it was not fired, if it was not.
+    /// The reason why the server refused to fire the shot, if it did. A refused shot still gets a void verdict for each
+    /// pellet.
     pub(crate) refused: Option<VoidReason>,
 }
 
 impl ShotOrder {
-    /// The shooter's own moment, if the room took the shot at `launched`. A shot is fired before its input's move.
+    /// Returns the time at which the shooter was drawing its own player and the movers when it fired. The result is
+    /// never later than `launched`, the tick in which the server took the shot.
+    ///
+    /// A shot is fired before its own input's movement, so the time falls within the step of the previous input.
     pub(crate) fn moment(&self, launched: Tick) -> ViewTime {
         RewoundWorld::moment(Tick(self.shot) - 1, self.fraction).min(launched.into())
     }
 }
 
-/// What one tick puts before the judge.
+/// The judge's input for one tick.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ShotBatch {
+    /// The shots of this tick.
     pub(crate) orders: Vec<ShotOrder>,
-    /// Players who have left. Their projectiles are void, since their ids may be reused.
+    /// The players who have left the room. Their projectiles become void, since their ids may be reused.
     pub(crate) departed: Vec<PlayerId>,
-    /// Outside a match no shot hurts.
+    /// Whether a match is in progress. Outside a match, no shot deals damage.
     pub(crate) playing: bool,
 }
 
-/// What the judge makes of one tick.
+/// The judge's output for one tick.
 #[derive(Debug, Default)]
 pub(crate) struct Judged {
+    /// The outcome of each pellet, and a further verdict for each extra victim of a blast or a swing.
     pub(crate) verdicts: Vec<Verdict>,
+    /// The messages from which clients draw the shots.
     pub(crate) cues: Vec<Cue>,
-    /// Each shooter and shot whose blast will not be where the shooter's step has foreseen it.
+    /// The shooter and the number of each shot whose blast will not be where the shooter's movement predicted. The
+    /// server cancels the predicted knockback of these shots.
     pub(crate) diverted: Vec<(PlayerId, u64)>,
     /// If this is set, the judge adds the path of each shot to it, for the inspector.
     pub(crate) trail: Option<Trail>,

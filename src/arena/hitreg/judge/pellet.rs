@@ -1,217 +1,278 @@
-//! One pellet's way from the muzzle to its verdicts: as a ray, a swing or a projectile, and then as a blast.
+//! Follows one pellet of a shot from the muzzle to its verdicts, which record what the pellet hit.
+//!
+//! The judge makes a `Pellet` for each pellet of a shot, and resolves it as a hitscan ray, a melee swing or a
+//! `Projectile`. A ray or a projectile may then end in a blast. Every test runs in the rewound world that the shooter
+//! saw, and the results go into `Judged`, along with the cues from which clients draw the shot.
 
-use super::misses::Closest;
+use super::context::TickContext;
+use super::near_miss::ClosestApproach;
 use super::order::{Judged, ShotOrder};
-use super::strike::JudgedTick;
 use super::trail::{Blast, Stride};
 use crate::arena::config::{Splash, Weapon};
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::hitreg::own_blast::OwnBlast;
-use crate::arena::hitreg::reach::{Obstacles, Reach, Reached, knockback};
+use crate::arena::hitreg::reach::{AreaHit, AreaQuery, Obstacles, knockback};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::Struck;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::{Course, Leg, Progress};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
-use crate::rewind::Target;
-use crate::rewind::{BodyId, Cause, Flight, Outcome, Verdict, VoidReason};
-use crate::time::{Tick, View, ViewTime};
+use crate::rewind::{BodyId, Cause, Flight, Outcome, Target, Verdict, VoidReason};
+use crate::time::{Tick, View};
 
-/// Others are shown where this many of a shot's rays end.
-const SHOWN_PELLETS: u8 = 8;
+/// The most hitscan pellets of one shot that other clients are sent cues for.
+const MAX_CUED_PELLETS: u8 = 8;
 
+/// One pellet of a shot that is being judged.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pellet {
+    /// The shot that the pellet belongs to.
     pub(crate) order: ShotOrder,
-    /// With nothing met. A projectile's ray is its last step, and its view the picture for its next.
+    /// The template from which the pellet's verdicts are made, with no hit filled in. For a projectile, the template's
+    /// ray is that of the latest step, and its view is the one that the next step is tested in.
     pub(crate) verdict: Verdict,
+    /// The tick in which the server took the shot.
     launched: Tick,
-    /// Whether its shooter's step still rightly expects its blast.
+    /// Whether the shooter's movement predicted the pellet's blast, and that prediction still holds.
     is_foreseen: bool,
 }
 
-/// A pellet in the air.
+/// A pellet in flight.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Projectile {
     pub(crate) pellet: Pellet,
+    /// The projectile's position and velocity.
     course: Course,
-    closest: Option<Closest>,
+    /// The closest approach to any player so far, which is reported if the projectile misses.
+    closest: Option<ClosestApproach>,
 }
 
-/// A blast that has yet to reach its own shooter. On the shooter's screen it is in the present, and the projectile
-/// in the past, so that comes as many ticks after the launch as the projectile flew.
+/// A blast that has not yet been judged against its own shooter.
+///
+/// A projectile starts in the shooter's past view and catches up, so on the server it can land early. The shooter sees
+/// its own player in the present, and sees the projectile take its whole flight time. The blast must therefore reach
+/// the shooter as many ticks after the launch as the projectile flew.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct OwnSplash {
+pub(crate) struct PendingSelfSplash {
     pub(crate) pellet: Pellet,
     centre: [f32; 3],
+    /// The tick at which the blast is judged against the shooter.
     due: Tick,
 }
 
 impl Pellet {
-    pub(crate) fn all(rules: &Rules, order: &ShotOrder, now: Tick) -> impl Iterator<Item = Pellet> {
-        let (order, weapon) = (*order, rules.weapon(order.weapon));
-        // One that is never launched is no projectile.
+    /// Returns the pellets of the shot `order`, which the server takes in tick `now`, each with its own direction.
+    pub(crate) fn of_shot(rules: &Rules, order: &ShotOrder, now: Tick) -> impl Iterator<Item = Pellet> {
+        let order = *order;
+        let weapon = rules.weapon(order.weapon);
+        // `Projectile::launch` sets `Cause::Projectile`, so a pellet that is refused before its launch counts as a ray.
         let cause = if weapon.melee.is_some() { Cause::Swing } else { Cause::Ray };
         let directions = order.launch.scatter.pellets(weapon, order.aim, order.shooter, order.shot);
         (0..).zip(directions).map(move |(pellet, direction)| {
-            let verdict =
-                Verdict::new(now, order.shooter, order.shot, order.ruling, Ray { origin: order.origin, direction });
-            let verdict = Verdict { pellet, cause, weapon: order.weapon, rtt: order.rtt, ..verdict };
+            let ray = Ray { origin: order.origin, direction };
+            let miss = Verdict::new(now, order.shooter, order.shot, order.ruling, ray);
+            let verdict = Verdict { pellet, cause, weapon: order.weapon, rtt: order.rtt, ..miss };
             Pellet { order, verdict, launched: now, is_foreseen: order.launch.is_foreseen }
         })
     }
 
+    /// Gives the pellet a void verdict for `reason`, without firing it.
     pub(crate) fn refuse(mut self, reason: VoidReason, judged: &mut Judged) {
-        self.divert(judged);
+        self.cancel_predicted_blast(judged);
         judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ..self.verdict });
     }
 
-    pub(crate) fn shoot(mut self, present: &JudgedTick<'_>, judged: &mut Judged) -> Option<OwnSplash> {
-        let leg = Leg { ray: self.verdict.ray, reach: self.weapon(present).range };
-        let (mut verdict, sight) = (self.verdict, self.sight(present, 0));
-        let struck = sight.as_ref().and_then(|sight| present.cast(&self.order, sight, &mut verdict, leg.reach));
-        let end = leg.ray.at(leg.clear_length(struck.map(|it| it.contact())));
-        if let Some(sight) = &sight {
-            self.leave_stride(sight, end, judged);
+    /// Judges the pellet as an instant ray. If the ray ends in a blast, this returns the blast, which has still to be
+    /// judged against the shooter.
+    pub(crate) fn judge_hitscan(mut self, context: &TickContext<'_>, judged: &mut Judged) -> Option<PendingSelfSplash> {
+        let weapon = self.weapon(context);
+        let leg = Leg { ray: self.verdict.ray, reach: weapon.range };
+        let mut verdict = self.verdict;
+        let world = self.rewound_world(context, 0);
+        let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, leg.reach));
+        let end = leg.ray.at(leg.clear_length(struck.map(|struck| struck.contact())));
+        if let Some(world) = &world {
+            self.record_segment(world, end, judged);
             if struck.is_none() && verdict.outcome == Outcome::Miss {
                 verdict.ran_out = Some(leg.reach);
-                present.look_beyond(&self.order, sight, &mut verdict, leg.reach);
+                context.record_shortfall(&self.order, world, &mut verdict, leg.reach);
             }
         }
-        if verdict.pellet < SHOWN_PELLETS {
-            let has_blast = self.weapon(present).splash.is_some();
-            judged
-                .cues
-                .push(self.ray_cue(ShotEnd::new(struck.filter(|_| !has_blast).map_or(end, |it| it.point), struck)));
+        if verdict.pellet < MAX_CUED_PELLETS {
+            // A plain impact is drawn on the surface. A blast is drawn at its centre, which is just short of the
+            // surface.
+            let point = match struck {
+                Some(struck) if weapon.splash.is_none() => struck.point,
+                _ => end,
+            };
+            judged.cues.push(self.ray_cue(ShotEnd::new(point, struck)));
         }
-        self.note(struck, judged);
-        self.end(present, verdict, (end, 0), judged)
+        self.cancel_predicted_blast_if_intercepted(struck, judged);
+        self.finish(context, verdict, end, 0, judged)
     }
 
-    pub(crate) fn swing(mut self, present: &JudgedTick<'_>, arc_degrees: f32, judged: &mut Judged) {
-        let (rules, order, ray, weapon) = (present.rules, self.order, self.verdict.ray, self.weapon(present));
-        let Some(sight) = self.sight(present, 0) else { return judged.verdicts.push(self.verdict) };
-        let reach = Reach { rules, obstacles: Obstacles::All(&sight), centre: ray.origin, metres: weapon.range };
+    /// Judges the pellet as a melee swing through a cone of `arc_degrees`. Each victim gets a verdict, and a swing with
+    /// no victim gets one verdict.
+    pub(crate) fn judge_swing(mut self, context: &TickContext<'_>, arc_degrees: f32, judged: &mut Judged) {
+        let rules = context.rules;
+        let order = self.order;
+        let ray = self.verdict.ray;
+        let range = self.weapon(context).range;
+        let Some(world) = self.rewound_world(context, 0) else {
+            judged.verdicts.push(self.verdict);
+            return;
+        };
+        let area = AreaQuery { rules, obstacles: Obstacles::All(&world), centre: ray.origin, radius: range };
         let victims =
-            reach.swing(&sight, ray.direction, arc_degrees, |id| present.counts(&order, order.ruling.used, id));
+            area.swing(&world, ray.direction, arc_degrees, |id| context.can_hit(&order, order.ruling.used, id));
         if victims.is_empty() {
-            let own = judged.verdicts.len();
-            self.shoot(present, judged);
-            let missed = judged.verdicts.get_mut(own).filter(|it| it.outcome == Outcome::Miss);
+            // A swing that reaches nobody is judged as a ray along the aim, which finds any wall and any near miss.
+            let verdict_index = judged.verdicts.len();
+            self.judge_hitscan(context, judged);
+            let missed = judged.verdicts.get_mut(verdict_index).filter(|verdict| verdict.outcome == Outcome::Miss);
             if let Some(verdict) = missed {
-                present.look_beyond_swing(&order, &sight, verdict, arc_degrees);
+                context.record_swing_shortfall(&order, &world, verdict, arc_degrees);
             }
             return;
         }
-        self.leave_stride(&sight, ray.at(weapon.range), judged);
-        for Reached { victim, ray } in victims {
-            let (mut verdict, struck) = (Verdict { ray, ..self.verdict }, Struck::on_body(rules, &ray, victim));
-            present.strike(&order, &mut verdict, victim);
+        self.record_segment(&world, ray.at(range), judged);
+        for AreaHit { victim, ray } in victims {
+            let mut verdict = Verdict { ray, ..self.verdict };
+            context.resolve_hit(&order, &mut verdict, victim);
             judged.verdicts.push(verdict);
+            let struck = Struck::on_body(rules, &ray, victim);
             judged.cues.push(self.ray_cue(ShotEnd::new(struck.point, Some(struck))));
             self.verdict.further += 1;
         }
     }
 
-    /// Gives the pellet's own `verdict`, and those of any blast at the point where it ends after that many steps.
-    fn end(
+    /// Adds the pellet's own `verdict` to `judged`. The pellet ended at `centre`, after `steps` whole steps of flight.
+    ///
+    /// If the weapon has splash, this also adds a verdict for each other victim of the blast, and returns the blast,
+    /// which has still to be judged against the shooter.
+    fn finish(
         mut self,
-        present: &JudgedTick<'_>,
+        context: &TickContext<'_>,
         mut verdict: Verdict,
-        (centre, steps): ([f32; 3], u16),
+        centre: [f32; 3],
+        steps: u16,
         judged: &mut Judged,
-    ) -> Option<OwnSplash> {
-        let (rules, order) = (present.rules, self.order);
-        let Some((splash, sight)) = self.weapon(present).splash.and_then(|it| Some((it, self.sight(present, steps)?)))
-        else {
+    ) -> Option<PendingSelfSplash> {
+        let rules = context.rules;
+        let order = self.order;
+        let splash = self.weapon(context).splash;
+        let world = splash.and_then(|_| self.rewound_world(context, steps));
+        let (Some(splash), Some(world)) = (splash, world) else {
             judged.verdicts.push(verdict);
             return None;
         };
-        let direct = verdict.impact();
-        if let Some(victim) = direct.filter(|_| verdict.outcome == Outcome::Hit) {
+        // The victim of a direct hit takes the blast's full knockback, and none of the blast's damage.
+        let direct_hit = verdict.impact();
+        if let Some(victim) = direct_hit.filter(|_| verdict.outcome == Outcome::Hit) {
             verdict.push = knockback(rules, &splash, centre, &victim.body, 0.0);
         }
         judged.verdicts.push(verdict);
-        let flown = Ray::between(verdict.ray.origin, centre).1;
-        let flight = verdict.flight.map(|flight| Flight { metres: flight.metres + flown, ..flight });
-        self.verdict = Verdict { tick: present.now, cause: Cause::Blast, flight, further: 1, ..self.verdict };
-        let reach = Reach { rules, obstacles: Obstacles::All(&sight), centre, metres: splash.radius };
-        // A blast goes round corners, to players whom its shooter is not sent.
-        let is_masked = !rules.settings().visibility.enabled;
-        let counts = |id| if is_masked { present.counts(&order, verdict.view, id) } else { id != order.shooter };
+
+        let (_, last_step_metres) = Ray::between(verdict.ray.origin, centre);
+        let flight = verdict.flight.map(|flight| Flight { metres: flight.metres + last_step_metres, ..flight });
+        self.verdict = Verdict { tick: context.now, cause: Cause::Blast, flight, further: 1, ..self.verdict };
+        let area = AreaQuery { rules, obstacles: Obstacles::All(&world), centre, radius: splash.radius };
+        // A blast can reach players who are round a corner from the shooter. If the room withholds hidden players from
+        // clients, the blast must therefore hit players that the shooter's client was not drawing.
+        let hits_undrawn = rules.settings().visibility.enabled;
+        let can_hit = |id| if hits_undrawn { id != order.shooter } else { context.can_hit(&order, verdict.view, id) };
         if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
-            trail.blasts.push(self.blast(present, &sight, reach, counts));
+            trail.blasts.push(self.blast_record(context, &world, area, can_hit));
         }
-        for reached in reach.blast(&sight, counts) {
-            let is_direct = direct.is_some_and(|it| it.body.id == reached.victim.body.id);
-            if !is_direct && !present.spares(&order, &reached.victim) {
-                judged.verdicts.push(self.splashed(present, &splash, reached));
+        for hit in area.blast(&world, can_hit) {
+            let is_direct = direct_hit.is_some_and(|direct| direct.body.id == hit.victim.body.id);
+            if !is_direct && !context.is_spared_ally(&order, &hit.victim) {
+                judged.verdicts.push(self.splash_verdict(context, &splash, hit));
                 self.verdict.further += 1;
             }
         }
-        Some(OwnSplash { pellet: self, centre, due: self.launched + u64::from(OwnBlast::wait_after(steps) - 1) })
+        Some(PendingSelfSplash {
+            pellet: self,
+            centre,
+            due: self.launched + u64::from(OwnBlast::wait_after(steps) - 1),
+        })
     }
 
-    fn blast(
+    /// Builds the inspector's record of a blast over `area`, which lists the players in range that the blast did not
+    /// hurt.
+    fn blast_record(
         &self,
-        present: &JudgedTick<'_>,
-        sight: &RewoundWorld<'_>,
-        reach: Reach<'_>,
-        counts: impl Fn(PlayerId) -> bool,
+        context: &TickContext<'_>,
+        world: &RewoundWorld<'_>,
+        area: AreaQuery<'_>,
+        can_hit: impl Fn(PlayerId) -> bool,
     ) -> Blast {
-        let (pellet, view, centre) = (self.id(), self.verdict.view, reach.centre);
-        let mut blast = Blast { pellet, view, centre, behind_cover: Vec::new(), allies: Vec::new() };
-        for Reached { victim, .. } in (Reach { obstacles: Obstacles::None, ..reach }).blast(sight, counts) {
-            match victim.on_player() {
-                Some(it) if present.spares(&self.order, &victim) => blast.allies.push(it.body.id),
-                Some(it) if reach.nearest_point(victim.body).is_none() => blast.behind_cover.push(it.body.id),
-                _ => {}
+        let mut behind_cover = Vec::new();
+        let mut allies = Vec::new();
+        let unobstructed = AreaQuery { obstacles: Obstacles::None, ..area };
+        for AreaHit { victim, .. } in unobstructed.blast(world, can_hit) {
+            let Some(player) = victim.on_player() else { continue };
+            if context.is_spared_ally(&self.order, &victim) {
+                allies.push(player.body.id);
+            } else if area.nearest_point(victim.body).is_none() {
+                behind_cover.push(player.body.id);
             }
         }
-        blast
+        Blast { pellet: self.id(), view: self.verdict.view, centre: area.centre, behind_cover, allies }
     }
 
-    fn leave_stride(&self, sight: &RewoundWorld<'_>, end: [f32; 3], judged: &mut Judged) {
+    /// Adds the segment of the pellet's path that stops at `end` to the inspector's trail, if a trail is being kept.
+    fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], judged: &mut Judged) {
         if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
-            let movers = sight.solids.offsets().collect();
+            let movers = world.solids.offsets().collect();
             trail.strides.push(Stride { pellet: self.id(), view: self.verdict.view, end, movers });
         }
     }
 
-    fn splashed(&self, present: &JudgedTick<'_>, splash: &Splash, Reached { victim, ray }: Reached) -> Verdict {
-        let mut verdict = Verdict { tick: present.now, ray, ..self.verdict };
-        present.strike(&self.order, &mut verdict, victim);
+    /// Returns the verdict, with damage and knockback, for one body that the pellet's blast reaches.
+    fn splash_verdict(&self, context: &TickContext<'_>, splash: &Splash, AreaHit { victim, ray }: AreaHit) -> Verdict {
+        let mut verdict = Verdict { tick: context.now, ray, ..self.verdict };
+        context.resolve_hit(&self.order, &mut verdict, victim);
         if verdict.outcome == Outcome::Hit {
-            verdict.push = knockback(present.rules, splash, ray.origin, &victim.body, victim.distance);
+            verdict.push = knockback(context.rules, splash, ray.origin, &victim.body, victim.distance);
         }
         verdict
     }
 
-    /// Its picture after this many steps. The movers go on from the shooter's own moment, as on its screen.
-    fn sight<'a>(&self, present: &JudgedTick<'a>, steps: u16) -> Option<RewoundWorld<'a>> {
+    /// Returns the world that the pellet is tested in after `steps` steps, or `None` if the history lacks the pellet's
+    /// view.
+    ///
+    /// The movers advance by one tick for each step from the shooter's own moment, as they do on the shooter's screen.
+    fn rewound_world<'a>(&self, context: &TickContext<'a>, steps: u16) -> Option<RewoundWorld<'a>> {
         let moment = self.order.moment(self.launched);
-        RewoundWorld::new(present.rules, present.history, self.verdict.view, moment.shifted(steps.into()))
+        RewoundWorld::new(context.rules, context.history, self.verdict.view, moment.shifted(steps.into()))
     }
 
-    /// A step foresees only the level and the movers.
-    fn note(&mut self, struck: Option<Struck>, judged: &mut Judged) {
-        if struck.is_some_and(|it| !matches!(it.target, Target::Level | Target::Mover(_))) {
-            self.divert(judged);
+    /// Cancels the shooter's predicted blast if the pellet hit a player or an entity, since the prediction considers
+    /// only the level and the movers.
+    fn cancel_predicted_blast_if_intercepted(&mut self, struck: Option<Struck>, judged: &mut Judged) {
+        if struck.is_some_and(|struck| !matches!(struck.target, Target::Level | Target::Mover(_))) {
+            self.cancel_predicted_blast(judged);
         }
     }
 
-    fn divert(&mut self, judged: &mut Judged) {
-        judged.diverted.extend(std::mem::take(&mut self.is_foreseen).then_some((self.order.shooter, self.order.shot)));
+    /// Reports, at most once, that the blast which the shooter's movement predicted will not happen there.
+    fn cancel_predicted_blast(&mut self, judged: &mut Judged) {
+        if self.is_foreseen {
+            self.is_foreseen = false;
+            judged.diverted.push((self.order.shooter, self.order.shot));
+        }
     }
 
+    /// Returns the cue from which clients draw a ray or a swing that stops at `end`.
     fn ray_cue(&self, end: ShotEnd) -> Cue {
-        let is_first = (self.verdict.pellet, self.verdict.further) == (0, 0);
+        let is_first = self.verdict.pellet == 0 && self.verdict.further == 0;
         Cue::Ray { shooter: self.order.shooter, weapon: self.order.weapon, is_first, end }
     }
 
-    fn weapon<'a>(&self, present: &JudgedTick<'a>) -> &'a Weapon {
-        present.rules.weapon(self.order.weapon)
+    fn weapon<'a>(&self, context: &TickContext<'a>) -> &'a Weapon {
+        context.rules.weapon(self.order.weapon)
     }
 
     fn id(&self) -> ProjectileId {
@@ -220,6 +281,7 @@ impl Pellet {
 }
 
 impl Projectile {
+    /// Puts `pellet` in flight with the initial state `course`, and adds the cue that announces the launch.
     pub(crate) fn launch(mut pellet: Pellet, course: Course, judged: &mut Judged) -> Projectile {
         pellet.verdict.cause = Cause::Projectile;
         let projectile = Projectile { pellet, course, closest: None };
@@ -227,6 +289,7 @@ impl Projectile {
         projectile
     }
 
+    /// Returns the cue that gives clients the projectile's present state.
     pub(crate) fn cue(&self) -> Cue {
         let Pellet { order, .. } = &self.pellet;
         Cue::Course {
@@ -237,53 +300,71 @@ impl Projectile {
         }
     }
 
+    /// Gives the projectile a void verdict for `reason`, and adds the cue that makes clients remove the projectile.
     pub(crate) fn void(&self, reason: VoidReason, now: Tick, judged: &mut Judged) {
         let ray = Ray { origin: self.course.position, ..self.pellet.verdict.ray };
-        judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ray, ..self.so_far(now) });
+        judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ray, ..self.verdict_so_far(now) });
         judged.cues.push(Cue::Void { id: self.pellet.id() });
     }
 
-    /// Steps it until it has caught up with the present. Returns whether it is still in the air.
-    pub(crate) fn fly(&mut self, present: &JudgedTick<'_>, judged: &mut Judged, splashes: &mut Vec<OwnSplash>) -> bool {
-        let weapon = self.pellet.weapon(present);
-        while self.pellet.verdict.view.to() <= present.now {
-            let (before, time) = (self.course, self.pellet.verdict.view.time());
-            let sight = self.pellet.sight(present, before.steps);
-            let leg = before.leg(weapon, &sight.as_ref().map_or(present.rules.solids(&[], time), |it| it.solids));
-            self.pellet.verdict.ray = leg.ray;
-            let mut verdict = self.so_far(present.now);
+    /// Steps the projectile until it lands or has caught up with the present tick, and returns whether it is still in
+    /// flight.
+    ///
+    /// Each step is tested against the world of its own past tick. If the projectile lands with a blast, the blast is
+    /// added to `splashes`, to be judged against the shooter later.
+    pub(crate) fn fly(
+        &mut self,
+        context: &TickContext<'_>,
+        judged: &mut Judged,
+        splashes: &mut Vec<PendingSelfSplash>,
+    ) -> bool {
+        let weapon = self.pellet.weapon(context);
+        while self.pellet.verdict.view.to() <= context.now {
+            let before = self.course;
             let order = self.pellet.order;
-            let struck = sight.as_ref().and_then(|sight| present.cast(&order, sight, &mut verdict, leg.reach));
-            self.pellet.note(struck, judged);
-            if let Some(sight) = &sight {
-                let flown = Leg { reach: struck.map_or(leg.reach, |it| it.distance), ..leg };
-                self.closest = present.close_in(&order, sight, &verdict, flown, self.closest);
-                self.pellet.leave_stride(sight, leg.ray.at(flown.reach), judged);
+            let time = self.pellet.verdict.view.time();
+            let world = self.pellet.rewound_world(context, before.steps);
+            let solids = world.as_ref().map_or(context.rules.solids(&[], time), |world| world.solids);
+            let leg = before.leg(weapon, &solids);
+            self.pellet.verdict.ray = leg.ray;
+
+            let mut verdict = self.verdict_so_far(context.now);
+            let struck = world.as_ref().and_then(|world| context.cast(&order, world, &mut verdict, leg.reach));
+            self.pellet.cancel_predicted_blast_if_intercepted(struck, judged);
+            if let Some(world) = &world {
+                let flown = Leg { reach: struck.map_or(leg.reach, |struck| struck.distance), ..leg };
+                self.closest = context.update_closest_approach(&order, world, &verdict, flown, self.closest);
+                self.pellet.record_segment(world, leg.ray.at(flown.reach), judged);
             }
-            if let Progress::Landed(landing) = self.course.advance(weapon, &leg, struck.map(|it| it.contact())) {
-                if let Some(sight) = &sight {
+
+            let contact = struck.map(|struck| struck.contact());
+            if let Progress::Landed(landing) = self.course.advance(weapon, &leg, contact) {
+                if let Some(world) = &world {
                     verdict.ran_out = struck.is_none().then_some(leg.reach);
-                    present.sum_up_flight(&order, sight, &mut verdict, self.closest);
+                    context.record_closest_approach(&order, world, &mut verdict, self.closest);
                 }
-                let (id, ViewTime(time)) = (self.pellet.id(), time.shifted(landing.share));
                 judged.cues.push(Cue::Landing {
-                    id,
+                    id: self.pellet.id(),
                     weapon: verdict.weapon,
-                    time,
+                    time: time.shifted(landing.share).0,
                     end: ShotEnd::new(landing.point, struck),
                 });
-                splashes.extend(self.pellet.end(present, verdict, (landing.point, before.steps), judged));
+                splashes.extend(self.pellet.finish(context, verdict, landing.point, before.steps, judged));
                 return false;
             }
             self.pellet.verdict.view = View::at(time.shifted(1.0));
-            if leg.ray.origin != before.position || struck.is_some_and(|it| it.target != Target::Level) {
+
+            // Clients can compute a bounce off the level themselves, but must be told of any other deflection.
+            let was_pushed_by_mover = leg.ray.origin != before.position;
+            if was_pushed_by_mover || struck.is_some_and(|struck| struck.target != Target::Level) {
                 judged.cues.push(self.cue());
             }
         }
         true
     }
 
-    fn so_far(&self, now: Tick) -> Verdict {
+    /// Returns the pellet's template verdict for tick `now`, with the flight so far filled in.
+    fn verdict_so_far(&self, now: Tick) -> Verdict {
         let Pellet { order, verdict, launched, .. } = self.pellet;
         Verdict {
             tick: now,
@@ -293,22 +374,31 @@ impl Projectile {
     }
 }
 
-impl OwnSplash {
-    /// Gives its verdict, if it is due and reaches. Returns whether it must wait longer.
-    pub(crate) fn wait(&self, present: &JudgedTick<'_>, judged: &mut Judged) -> bool {
-        if self.due <= present.now {
-            judged.verdicts.extend(self.verdict(present));
+impl PendingSelfSplash {
+    /// Judges the blast against its shooter if the tick `due` has come. Returns whether the blast is still pending.
+    pub(crate) fn judge_if_due(&self, context: &TickContext<'_>, judged: &mut Judged) -> bool {
+        if self.due <= context.now {
+            judged.verdicts.extend(self.verdict(context));
         }
-        self.due > present.now
+        self.due > context.now
     }
 
-    fn verdict(&self, present: &JudgedTick<'_>) -> Option<Verdict> {
-        let (rules, view, splash) = (present.rules, View::at(self.due), self.pellet.weapon(present).splash?);
-        let sight = RewoundWorld::new(rules, present.history, view, view.time())?;
-        let reach = Reach { rules, obstacles: Obstacles::All(&sight), centre: self.centre, metres: splash.radius };
-        let reached = reach.nearest_point(sight.picture().find(BodyId::Player(self.pellet.order.shooter))?)?;
+    /// Returns the blast's verdict on its shooter, or `None` if the shooter is dead, out of range or shielded at tick
+    /// `due`.
+    fn verdict(&self, context: &TickContext<'_>) -> Option<Verdict> {
+        let rules = context.rules;
+        let view = View::at(self.due);
+        let splash = self.pellet.weapon(context).splash?;
+        let world = RewoundWorld::new(rules, context.history, view, view.time())?;
+        let area = AreaQuery { rules, obstacles: Obstacles::All(&world), centre: self.centre, radius: splash.radius };
+        let shooter = world.picture().find(BodyId::Player(self.pellet.order.shooter))?;
+        let hit = area.nearest_point(shooter)?;
         let pellet = Pellet { verdict: Verdict { view, ..self.pellet.verdict }, ..self.pellet };
-        let verdict = pellet.splashed(present, &splash, reached);
-        Some(Verdict { push: if pellet.is_foreseen { [0.0; 3] } else { verdict.push }, ..verdict })
+        let mut verdict = pellet.splash_verdict(context, &splash, hit);
+        if pellet.is_foreseen {
+            // The shooter's own movement step applies this knockback.
+            verdict.push = [0.0; 3];
+        }
+        Some(verdict)
     }
 }

@@ -1,40 +1,50 @@
-//! What the judge saw on the way to its verdicts, kept only for someone who asks why.
+//! Defines the debugging records of the paths and blasts that led to the judge's verdicts.
+//!
+//! The judge fills in a `Trail` only when its caller supplies one. A replay does so to explain a shot in the inspector.
+//! No verdict depends on these records.
 
 use crate::arena::hitreg::cues::ProjectileId;
 use crate::protocol::PlayerId;
 use crate::time::View;
 
-/// Enough for a second of the busiest room.
-const MAX_KEPT: usize = 1 << 17;
+/// The most records in one trail, which is enough for a second of the busiest room.
+const MAX_RECORDS: usize = 1 << 17;
 
+/// The path segments and the blasts of the shots that were judged, in the order of judging.
 #[derive(Debug, Default)]
 pub(crate) struct Trail {
     pub(crate) strides: Vec<Stride>,
     pub(crate) blasts: Vec<Blast>,
 }
 
-/// One step of a projectile, or all of a ray or a swing.
+/// One segment of a pellet's path: a step of a projectile, or the whole of a hitscan ray or a melee swing.
 #[derive(Debug)]
 pub(crate) struct Stride {
     pub(crate) pellet: ProjectileId,
+    /// The past moment whose players and entities the segment was tested against.
     pub(crate) view: View,
+    /// The point at which the segment ends.
     pub(crate) end: [f32; 3],
-    /// How far each mover was from its place, on the shooter's screen.
+    /// The offset of each mover (a lift or a door) from its rest position, as the shooter's screen showed it.
     pub(crate) movers: Vec<[f32; 3]>,
 }
 
+/// A record of one blast, and of the players within its radius that it did not hurt.
 #[derive(Debug)]
 pub(crate) struct Blast {
     pub(crate) pellet: ProjectileId,
+    /// The past moment whose players the blast was tested against.
     pub(crate) view: View,
     pub(crate) centre: [f32; 3],
-    /// Those within its radius whom it did not hurt.
+    /// The players in range that an obstacle shielded.
     pub(crate) behind_cover: Vec<PlayerId>,
+    /// The players in range that were spared as the shooter's allies.
     pub(crate) allies: Vec<PlayerId>,
 }
 
 impl Trail {
+    /// Returns whether the trail can take another record.
     pub(crate) fn has_room(&self) -> bool {
-        self.strides.len() + self.blasts.len() < MAX_KEPT
+        self.strides.len() + self.blasts.len() < MAX_RECORDS
     }
 }
