@@ -1,38 +1,42 @@
-//! A body is anything that is rewound and can be hit: a player or an entity.
+//! Defines bodies. A body is anything that lag compensation rewinds and that a shot can hit: a player or an entity.
 //!
-//! A `BodyState` is a body at one tick, in integers. A [`Body`] is the same body interpolated between two ticks.
+//! A `BodyState` is a body at one tick, in integers, as the history stores it. A [`Body`] is the same body interpolated
+//! between two ticks, as a client draws it and as the server tests shots against it.
 
 use super::{BodyId, Ride};
 use crate::geometry::from_mm;
 use crate::protocol::PlayerId;
 
-/// A stored yaw is a multiple of this, which is a 1,024th of a turn.
+/// The resolution of a stored yaw, which is a 1,024th of a turn. Every stored yaw is a multiple of this step.
 pub(crate) const YAW_STEP: u16 = 64;
 
 /// One body at one tick, as the history, snapshots and recordings keep it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BodyState {
     pub(crate) position_mm: [i32; 3],
-    /// How far the body has moved since the tick before. Snapshots predict its next positions from this.
+    /// How far the body has moved since the previous tick. Snapshots predict the body's next position from this.
     pub(crate) velocity_mm_per_tick: [i32; 3],
+    /// The direction that the body faces, in 65,536ths of a turn.
     pub(crate) yaw: u16,
     /// The high byte of the aim's pitch.
     pub(crate) pitch: i8,
-    /// An index into the room's `Hitboxes`.
+    /// The body's set of hitboxes, as an index into the room's `Hitboxes`. The public API calls this the stance.
     pub(crate) hitbox_set: u8,
-    /// Changes whenever the slot gets a new occupant. For a player, each spawn counts as one.
+    /// A counter that changes whenever the slot gets a new occupant. For a player, it also changes at each spawn.
     pub(crate) generation: u16,
-    /// Changes at each teleport.
+    /// A counter that changes at each teleport.
     pub(crate) teleports: u8,
     pub(crate) team: Option<u8>,
     pub(crate) alive: bool,
+    /// The lift or door that carries the body, and how strongly.
     pub(crate) ride: Ride,
-    /// The game's own values, which every client gets.
+    /// Four values that the game defines and every client receives.
     pub(crate) shown: [i32; 4],
     pub(crate) role: BodyRole,
 }
 
-/// The values that only a player has, or only an entity. No hit test reads them.
+/// Says whether a body is a player or an entity, and holds the values that only that sort of body has. No hit test
+/// reads these values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum BodyRole {
     Player { grounded: bool, weapon: u8 },
@@ -71,26 +75,27 @@ impl BodyState {
     }
 
     /// Returns a key that changes at a spawn, a death or a teleport. The body did not travel between two states whose
-    /// keys differ, so they must not be interpolated.
+    /// keys differ, so such states must not be interpolated.
     pub(crate) fn continuity(&self) -> u32 {
         u32::from(self.generation) | u32::from(self.teleports) << 16 | u32::from(self.alive) << 24
     }
 
-    /// Returns this state with the velocity that leads to it from `previous`, the same slot a tick earlier.
+    /// Returns this state with its velocity set to the distance moved since `previous`, which is the same slot's state
+    /// a tick earlier. The velocity is 0 after a spawn, a death or a teleport.
     pub(crate) fn following(self, previous: Option<&BodyState>) -> BodyState {
         let start = previous.filter(|previous| previous.continuity() == self.continuity()).unwrap_or(&self);
         let moved = |axis: usize| self.position_mm[axis].wrapping_sub(start.position_mm[axis]);
         BodyState { velocity_mm_per_tick: std::array::from_fn(moved), ..self }
     }
 
-    /// Returns where the body will be after `ticks` more, if it keeps its velocity.
+    /// Returns the position in millimetres that the body will have `ticks` later, if it keeps its velocity.
     pub(crate) fn position_after(&self, ticks: i32) -> [i32; 3] {
         let travelled = self.velocity_mm_per_tick.map(|mm| mm.wrapping_mul(ticks));
         std::array::from_fn(|axis| self.position_mm[axis].wrapping_add(travelled[axis]))
     }
 
-    /// Returns the body `fraction`/256 of the way to `next`, or `None` if it is dead. Across a death, a spawn or a
-    /// teleport, the body stays where it was.
+    /// Returns the body `fraction`/256 of the way from this state to `next`, or `None` if the body is dead. If a death,
+    /// a spawn or a teleport lies between the two states, the body stays at this state's position.
     pub(super) fn interpolate(&self, next: &BodyState, fraction: u8, id: BodyId) -> Option<Body<BodyId>> {
         let fraction = if self.continuity() == next.continuity() { i64::from(fraction) } else { 0 };
         let in_256ths = |start: i64, change: i64| start * 256 + change * fraction;
@@ -111,30 +116,31 @@ impl BodyState {
     }
 }
 
-/// A living body as a view shows it. Draw exactly this, since shots are judged against it.
+/// A living body, interpolated between the two ticks of a view. Draw exactly these values, because the server judges
+/// shots against them.
 ///
-/// `Id` is the type of its id. Wherever the public API gives a body, the body is a player's.
+/// `Id` is the type of the body's id. Every body that the public API returns is a player's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Body<Id = PlayerId> {
-    /// Whose body this is.
+    /// The id of the body's owner.
     pub id: Id,
     /// The position of the feet, in metres.
     pub position: [f32; 3],
-    /// The direction that the body faces, as [`Aim::yaw`](crate::geometry::Aim::yaw).
+    /// The direction that the body faces, in the units of [`Aim::yaw`](crate::geometry::Aim::yaw).
     pub yaw: u16,
-    /// How far it looks up or down, as [`Aim::pitch`](crate::geometry::Aim::pitch).
+    /// How far the body looks up or down, in the units of [`Aim::pitch`](crate::geometry::Aim::pitch).
     pub pitch: i16,
-    /// The number of its set of [`Hitboxes`](super::Hitboxes).
+    /// The number of the body's set of [`Hitboxes`](super::Hitboxes), such as standing or crouched.
     pub stance: u8,
     /// A counter that changes at each spawn.
     pub life: u8,
-    /// Its team, if it has one.
+    /// The body's team, if it has one.
     pub team: Option<u8>,
 }
 
 impl<Id> Body<Id> {
-    /// Returns the same body under another type of id.
+    /// Returns a copy of this body that has `id`, which may be of another type.
     pub(crate) fn with_id<Other>(&self, id: Other) -> Body<Other> {
         let Body { position, yaw, pitch, stance, life, team, .. } = *self;
         Body { id, position, yaw, pitch, stance, life, team }
@@ -142,7 +148,7 @@ impl<Id> Body<Id> {
 }
 
 impl Body<BodyId> {
-    /// Returns the body under its player's id, or `None` if it is an entity.
+    /// Returns a copy of this body that has a plain `PlayerId`, or `None` if the body is an entity.
     pub(crate) fn as_player(&self) -> Option<Body> {
         match self.id {
             BodyId::Player(id) => Some(self.with_id(id)),

@@ -1,4 +1,6 @@
-//! The lag compensation buffer: a ring that holds every body's state for the last second.
+//! The lag compensation buffer: a ring that holds every body's state for the last 64 ticks, which is about a second.
+//! The server records each tick here and rewinds shots into the buffer. A client stores its snapshots in the same
+//! structure and interpolates between them.
 
 use glam::Vec4;
 
@@ -18,16 +20,16 @@ pub(super) struct Lanes {
     pub(super) z: Vec4,
 }
 
-/// The world at one tick.
+/// Every body and every mover (a lift or a door) at one tick.
 #[derive(Clone, Debug)]
 pub(super) struct Frame {
-    /// `None` until the frame is first filled.
+    /// The tick that the frame holds, or `None` until the frame is first filled.
     tick: Option<Tick>,
-    /// By slot.
+    /// The bodies, indexed by slot. An empty slot holds `None`.
     pub(super) bodies: Vec<Option<BodyState>>,
     /// A copy of the bodies' positions, for the broad phase.
     pub(super) lanes: Vec<Lanes>,
-    /// By mover.
+    /// The timetable of each mover, indexed by the mover's number.
     runs: Vec<MoverRun>,
 }
 
@@ -37,7 +39,7 @@ impl Frame {
         Frame { tick: None, bodies: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)], runs: Vec::new() }
     }
 
-    /// Overwrites the frame. Slots that `bodies` does not reach become empty.
+    /// Overwrites the frame with the world at `tick`. If `bodies` ends early, the remaining slots become empty.
     fn fill(&mut self, tick: Tick, mut bodies: impl Iterator<Item = Option<BodyState>>, runs: &[MoverRun]) {
         self.tick = Some(tick);
         runs.clone_into(&mut self.runs);
@@ -51,12 +53,13 @@ impl Frame {
     }
 }
 
-/// Every body's state for the last [`HISTORY_TICKS`] ticks. It allocates only when it is made.
+/// Every body's state for the last [`HISTORY_TICKS`] ticks. A history allocates only when it is created.
 ///
-/// Each body has a slot. A player's slot is its id, and the slots of any entities follow the players'.
+/// Each body has a slot. A player's slot is its id, and the slots of any entities follow those of the players.
 #[derive(Clone, Debug)]
 #[doc(alias("lag compensation"))]
 pub struct History {
+    /// A ring of frames, indexed by the tick modulo `HISTORY_TICKS`.
     frames: Vec<Frame>,
     player_slots: usize,
     newest: Option<Tick>,
@@ -68,23 +71,25 @@ impl History {
         History::with_entities(slots.min(1 << 16), 0)
     }
 
+    /// Returns an empty history that has slots for entities as well as for players.
     pub(crate) fn with_entities(player_slots: usize, entity_slots: usize) -> History {
         History { frames: vec![Frame::new(player_slots + entity_slots); HISTORY_TICKS], player_slots, newest: None }
     }
 
-    /// Stores `poses`, by slot, as the world at `tick`. The world stood still during any ticks that were skipped.
+    /// Stores `poses`, indexed by slot, as the world at `tick`. Any ticks that were skipped since the last call are
+    /// filled with copies of the newest stored tick, as if the world had stood still.
     pub fn record(&mut self, tick: Tick, poses: &[Option<Pose>]) {
         self.repeat_newest_until(tick);
         self.frame_to_fill(tick).fill(tick, poses.iter().map(|pose| pose.map(BodyState::from)), &[]);
     }
 
-    /// Does what [`record`](Self::record) does, for a world that also has entities and movers.
+    /// Stores a tick as [`record`](Self::record) does, for a world that also has entities and movers.
     pub(crate) fn record_bodies(&mut self, tick: Tick, bodies: &[Option<BodyState>], runs: &[MoverRun]) {
         self.repeat_newest_until(tick);
         self.insert(tick, bodies, runs);
     }
 
-    /// Stores one tick and leaves the others as they are. A client needs this, since snapshots get lost or reordered.
+    /// Stores one tick without filling in skipped ticks. A client needs this, because snapshots get lost or reordered.
     pub(crate) fn insert(&mut self, tick: Tick, bodies: &[Option<BodyState>], runs: &[MoverRun]) {
         self.frame_to_fill(tick).fill(tick, bodies.iter().copied(), runs);
     }
@@ -108,7 +113,8 @@ impl History {
         self.bodies(tick)?.get(slot)?.as_ref()
     }
 
-    /// Returns the movers' runs as `tick` left them, or an empty list if the history lacks that tick.
+    /// Returns the movers' timetables as they were at the end of `tick`, or an empty list if the history lacks that
+    /// tick.
     pub(crate) fn runs(&self, tick: Tick) -> &[MoverRun] {
         self.frame(tick).map_or(&[], |frame| &frame.runs)
     }
@@ -124,16 +130,18 @@ impl History {
         })
     }
 
+    /// Returns the frame of `tick`, unless that tick was never stored or has been overwritten.
     fn frame(&self, tick: Tick) -> Option<&Frame> {
         Some(&self.frames[tick.ring_index(HISTORY_TICKS)]).filter(|frame| frame.tick == Some(tick))
     }
 
+    /// Returns the ring's entry for `tick`, for the caller to overwrite, and updates the newest tick.
     fn frame_to_fill(&mut self, tick: Tick) -> &mut Frame {
         self.newest = self.newest.max(Some(tick));
         &mut self.frames[tick.ring_index(HISTORY_TICKS)]
     }
 
-    /// Copies the newest frame into each tick between it and `tick`.
+    /// Copies the newest frame into every later tick before `tick`.
     fn repeat_newest_until(&mut self, tick: Tick) {
         let Some(newest) = self.newest.filter(|&newest| tick > newest + 1) else { return };
         let repeated = self.frames[newest.ring_index(HISTORY_TICKS)].clone();

@@ -1,4 +1,5 @@
-//! What a shot hit, as its verdict gives it.
+//! Defines [`Hit`], which says what a shot's ray met and how far away that was. The server stores a hit in each
+//! [`Verdict`](super::Verdict), where the game's rules and the shot log read it.
 
 use super::{Body, BodyId, EntityId, Impact, Target};
 
@@ -8,23 +9,23 @@ use super::{Body, BodyId, EntityId, Impact, Target};
 pub enum Hit {
     /// The level's mesh.
     Level {
-        /// How far along the ray.
+        /// The distance along the ray, in metres.
         distance: f32,
     },
     /// A lift or a door.
     Mover {
         /// The mover's number.
         number: u8,
-        /// How far along the ray.
+        /// The distance along the ray, in metres.
         distance: f32,
     },
-    /// An entity that is cover, which stops a shot as a wall does and takes no damage.
+    /// An entity that serves as cover. Cover stops a shot as a wall does, and takes no damage.
     Cover {
-        /// The entity.
+        /// The entity's id.
         id: EntityId,
-        /// The number of its kind.
+        /// The number of the entity's kind.
         kind: u8,
-        /// How far along the ray.
+        /// The distance along the ray, in metres.
         distance: f32,
     },
     /// A player.
@@ -34,7 +35,7 @@ pub enum Hit {
 }
 
 impl Hit {
-    /// Returns the id of what was hit.
+    /// Returns the id of the thing that was hit.
     pub fn target(&self) -> Target {
         match *self {
             Hit::Level { .. } => Target::Level,
@@ -52,8 +53,10 @@ impl Hit {
         }
     }
 
-    /// Returns the hit on a player or on an entity that can take damage. `entity_kind` is used only for an entity.
-    pub(crate) fn on_body(Impact { body, part, distance }: Impact<BodyId>, entity_kind: u8) -> Hit {
+    /// Converts `impact` to a hit on a player, or on an entity that can take damage. `entity_kind` is used only for an
+    /// entity.
+    pub(crate) fn on_body(impact: Impact<BodyId>, entity_kind: u8) -> Hit {
+        let Impact { body, part, distance } = impact;
         match body.id {
             BodyId::Player(id) => Hit::Player(Impact { body: body.with_id(id), part, distance }),
             BodyId::Entity(id) => Hit::Entity(EntityHit { id, kind: entity_kind, part, distance, body }),
@@ -74,14 +77,15 @@ impl Hit {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct EntityHit {
-    /// The entity.
+    /// The entity's id.
     pub id: EntityId,
-    /// The number of its kind.
+    /// The number of the entity's kind.
     pub kind: u8,
-    /// The hitbox that was met, as an index into its kind's hitboxes.
+    /// The hitbox that was met, as an index into the hitboxes of the entity's kind.
     pub part: u8,
     /// The distance along the ray, in metres.
     pub distance: f32,
+    /// The entity's body, as the shooter's view showed it.
     pub(crate) body: Body<BodyId>,
 }
 

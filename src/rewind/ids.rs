@@ -1,4 +1,5 @@
-//! The ids of the things that a shot can meet.
+//! Defines the ids of the things that a shot can hit. An entity is an object that the game spawns, such as a crate or a
+//! pickup. The history, verdicts and the client's scenes all name things by these ids.
 
 use std::fmt;
 
@@ -6,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::protocol::PlayerId;
 
-/// Identifies one entity for as long as it exists. A later entity reuses the slot under another generation, so an id
-/// that has been kept never names the wrong entity.
+/// Identifies one entity for as long as it exists. A later entity reuses the slot with another generation, so a stale
+/// id never names the wrong entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EntityId {
     /// The index among the room's entity slots.
     pub(crate) slot: u16,
-    /// Counts the entities that have held the slot, from 1.
+    /// The number of entities that have held the slot, this entity included.
     pub(crate) generation: u16,
 }
 
@@ -34,14 +35,14 @@ impl fmt::Display for EntityId {
     }
 }
 
-/// Identifies a body in a history, which is either a player or an entity.
+/// Identifies a body in a history. A body is either a player or an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BodyId {
     Player(PlayerId),
     Entity(EntityId),
 }
 
-/// Something that stops a shot.
+/// Identifies the thing that stopped a shot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Target {

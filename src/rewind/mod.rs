@@ -1,7 +1,9 @@
-//! Judging a ray against the past. It needs no server: a game with its own networking can use it alone.
+//! Lag compensation: casts a ray against the world as a shooter saw it. This module needs no server, so a game with
+//! its own networking can use it alone.
 //!
-//! Record every body's [`Pose`] in a [`History`] each tick. When a shot comes, let a [`ViewPolicy`] rule on the view
-//! that it claims, take that view's [`Picture`], and cast the ray. Live state is never moved.
+//! Record every player's [`Pose`] in a [`History`] each tick. When a shot arrives, ask a [`ViewPolicy`] whether to
+//! accept the view that the shot claims. Then take the [`Picture`] of the resulting view, which is the rewound world,
+//! and cast the ray against it. The live state of the game is never moved.
 //!
 //! ```
 //! use std::time::Duration;
@@ -33,10 +35,10 @@ mod picture;
 mod policy;
 mod pose;
 mod riding;
+mod verdict;
 
 #[cfg(test)]
 mod tests;
-mod verdict;
 
 pub use body::Body;
 pub(crate) use body::{BodyRole, BodyState, YAW_STEP};
@@ -48,8 +50,6 @@ pub use ids::{EntityId, Target};
 pub(crate) use picture::{Among, StartInside};
 pub use picture::{Impact, NearMiss, Picture};
 pub use policy::{Clamp, Ruling, ViewBounds, ViewPolicy};
-
 pub use pose::Pose;
 pub(crate) use riding::{MoverRun, Ride};
-
 pub use verdict::{Cause, Flight, Outcome, Pass, Verdict, VoidReason};

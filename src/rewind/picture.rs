@@ -1,4 +1,5 @@
-//! The rewound world, and ray casts against its bodies.
+//! Defines [`Picture`], which is the world rewound to one view, and casts rays against its bodies. A view is two ticks
+//! and a fraction between them.
 //!
 //! The client and the server both run this code on the same two frames, which is why they agree on every hit.
 
@@ -30,7 +31,7 @@ impl Impact<BodyId> {
     }
 }
 
-/// The player that a ray came closest to without hitting it.
+/// The player that a ray came closest to without hitting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NearMiss {
@@ -38,11 +39,11 @@ pub struct NearMiss {
     pub body: Body,
     /// The nearest hitbox, as an index into [`Hitboxes::parts`].
     pub part: u8,
-    /// The gap between the ray and that hitbox, in metres. It is 0 if only an obstacle kept the ray from meeting it.
+    /// The gap between the ray and that hitbox, in metres. The gap is 0 if the ray would have hit but for an obstacle.
     pub miss_by: f32,
 }
 
-/// Which of a picture's bodies a query looks at.
+/// Selects the bodies that a query tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Among {
     Players,
@@ -53,21 +54,27 @@ pub(crate) enum Among {
 /// What a ray does with a hitbox that it starts inside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StartInside {
-    /// The ray hits it at a distance of 0, unless the ray points away. This makes point-blank shots hit.
+    /// The ray hits the hitbox at a distance of 0, unless the ray points away. This makes point-blank shots hit.
     Hits,
+    /// The ray ignores the hitbox.
     Passes,
 }
 
-/// The world as one view shows it, interpolated between two ticks. It has a body only if both ticks have that body.
+/// The world as one view shows it, interpolated between two ticks. A body is in the picture only if both ticks have
+/// that body.
 #[derive(Clone, Copy, Debug)]
 #[doc(alias("rewound world"))]
 pub struct Picture<'a> {
+    /// The frame of the view's earlier tick.
     pub(super) from: &'a Frame,
+    /// The frame of the view's later tick.
     pub(super) to: &'a Frame,
     /// How far the view is from `from` to `to`, in 256ths.
     pub(super) fraction: u8,
+    /// The number of slots for players. The slots for entities follow them.
     pub(super) player_slots: usize,
-    /// By mover, how far its riders are moved from their interpolated places. It is empty if nobody is moved.
+    /// For each lift or door, the offset in metres that is added to the interpolated positions of its riders. The list
+    /// is empty if no rider is shifted.
     pub(super) rider_shifts: &'a [Vec3],
 }
 
@@ -82,15 +89,15 @@ impl<'a> Picture<'a> {
         self.bodies_among(Among::Players).filter_map(|body| body.as_player())
     }
 
-    /// Returns the nearest hitbox on `ray` within `range`, among the players that `solid` accepts. A ray that starts
-    /// inside a hitbox meets it at once, unless the ray points away from it.
+    /// Returns the nearest hitbox on `ray` within `range` metres, among the players for which `solid` returns true. A
+    /// ray that starts inside a hitbox hits at a distance of 0, unless the ray points away from the hitbox.
     pub fn cast(&self, hitboxes: &Hitboxes, ray: &Ray, range: f32, solid: impl Fn(&Body) -> bool) -> Option<Impact> {
         let accepts = |body: &Body<BodyId>| body.as_player().is_some_and(|player| solid(&player));
         self.cast_among(Among::Players, StartInside::Hits, hitboxes, ray, range, accepts)?.on_player()
     }
 
-    /// Returns the hitbox ahead of `ray` that comes closest to its first `range` metres, among the players that `counts`
-    /// accepts.
+    /// Returns the hitbox that comes closest to the first `range` metres of `ray`. Only players that are ahead of the
+    /// ray's origin, and for which `counts` returns true, are tested.
     pub fn near_miss(
         &self,
         hitboxes: &Hitboxes,
@@ -111,7 +118,7 @@ impl<'a> Picture<'a> {
         self.body_in_slot(self.slot_of(id)).filter(|body| body.id == id)
     }
 
-    /// Returns a body's state at the view's earlier tick, which gives it every value that is not interpolated.
+    /// Returns a body's state at the view's earlier tick, which is the source of every value that is not interpolated.
     pub(crate) fn state_of(&self, id: BodyId) -> Option<&'a BodyState> {
         self.from.bodies.get(self.slot_of(id))?.as_ref()
     }
@@ -122,7 +129,7 @@ impl<'a> Picture<'a> {
         self.slots(among).filter_map(move |slot| picture.body_in_slot(slot))
     }
 
-    /// Returns the nearest hitbox on `ray` within `range`, among the bodies that `accepts` returns true for.
+    /// Returns the nearest hitbox on `ray` within `range` metres, among the bodies for which `accepts` returns true.
     #[inline]
     pub(crate) fn cast_among(
         &self,
@@ -151,7 +158,7 @@ impl<'a> Picture<'a> {
         nearest
     }
 
-    /// Returns the first hitbox that contains `point`, among the bodies that `accepts` returns true for.
+    /// Returns the first hitbox that contains `point`, among the bodies for which `accepts` returns true.
     pub(crate) fn hitbox_containing(
         &self,
         among: Among,
@@ -172,8 +179,9 @@ impl<'a> Picture<'a> {
         found
     }
 
-    /// Returns the nearest miss whose gap is under `widest_gap`. `counts` is given each player's body, and how far along
-    /// the ray that body is.
+    /// Returns the player's hitbox that comes closest to the first `range` metres of `ray`, if the gap is under
+    /// `widest_gap` metres. `counts` selects the players to test. It receives each body and the body's distance along
+    /// the ray.
     pub(crate) fn near_miss_within(
         &self,
         mut widest_gap: f32,
@@ -198,6 +206,7 @@ impl<'a> Picture<'a> {
         nearest
     }
 
+    /// Returns the range of slots that `among` selects.
     fn slots(&self, among: Among) -> Range<usize> {
         match among {
             Among::Players => 0..self.player_slots,
@@ -213,6 +222,8 @@ impl<'a> Picture<'a> {
         }
     }
 
+    /// Returns the body in `slot`, interpolated and then shifted with any mover that it rides. Returns `None` if the
+    /// body is dead or either frame lacks it.
     #[inline]
     fn body_in_slot(&self, slot: usize) -> Option<Body<BodyId>> {
         let from = self.from.bodies.get(slot)?.as_ref()?;
@@ -245,7 +256,7 @@ impl<'a> Picture<'a> {
         mut slack: f32,
         mut visit: impl FnMut(Body<BodyId>, f32) -> f32,
     ) {
-        // A block has one slot for each bit of a word.
+        // A group is `LANES` slots. A block is 64 slots, so that its candidates fit in the bits of one `u64`.
         const GROUPS_PER_BLOCK: usize = u64::BITS as usize / LANES;
         let origin = Vec3::from(ray.origin) - Vec3::Y * hitboxes.bound_height;
         let direction = Vec3::from(ray.direction);
@@ -273,17 +284,18 @@ impl<'a> Picture<'a> {
     }
 }
 
-/// The band of ground on both sides of a ray, as seen from above. Nearly every body is outside it at both ticks, and so
-/// is never interpolated.
+/// The band of ground on both sides of a ray, as seen from above. The broad phase rejects nearly every body because the
+/// body is outside this band at both ticks, which saves interpolating it.
 struct Strip {
     /// The unit vector across the band.
     across: Vec2,
-    /// The band's two edges, measured along `across`.
+    /// The band's two edges, measured along `across` and repeated in every lane.
     low: Vec4,
     high: Vec4,
 }
 
 impl Strip {
+    /// Returns the band that extends `half_width` metres to each side of `ray`.
     #[inline]
     fn around(ray: &Ray, half_width: f32) -> Strip {
         let across = Vec2::new(-ray.direction[2], ray.direction[0]).normalize_or(Vec2::X);
@@ -291,7 +303,7 @@ impl Strip {
         Strip { across, low: Vec4::splat(middle - half_width), high: Vec4::splat(middle + half_width) }
     }
 
-    /// Returns a bit for each lane that is in the band at either tick, or crosses it between them.
+    /// Returns a bit for each lane whose body is in the band at either tick, or crosses the band between the ticks.
     #[inline]
     fn touches(&self, from: &Lanes, to: &Lanes) -> u32 {
         let [from, to] = [from, to].map(|lanes| lanes.x * self.across.x + lanes.z * self.across.y);

@@ -1,4 +1,6 @@
-//! How far into the past a shooter is believed.
+//! Limits how far into the past lag compensation rewinds a shot. Each input claims a view, which is the moment that was
+//! on the shooter's screen. A cheat could claim any view, so the server passes every claim to a [`ViewPolicy`]. The
+//! policy returns a [`Ruling`], which holds the view to use and the reason for any change.
 
 use std::time::Duration;
 
@@ -9,59 +11,64 @@ use crate::time::{SUBTICKS, Tick, View, ViewTime, subticks_in};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Clamp {
-    /// It had not happened yet, or not by the tick of its input.
+    /// The view was later than the present, or later than the tick of its own input.
     Future,
-    /// It was older than the window.
+    /// The view was older than the rewind window.
     Window,
-    /// It was older than the round trip and the allowance can explain.
+    /// The view was older than the shooter's round-trip time plus the allowance.
     Latency,
-    /// It was earlier than the view used for the previous input.
+    /// The view was earlier than the view used for the previous input.
     Backwards,
-    /// It was much older or newer than the shooter's recent views, for the tick of its input.
+    /// The view's lag behind its input was much longer or shorter than the shooter's recent lag.
     Stray,
 }
 
 impl Clamp {
-    /// The order is part of the wire and of recordings.
+    /// Every bound, in the order of the codes. The order is part of the wire protocol and of recordings.
     pub(crate) const ALL: [Clamp; 5] = [Clamp::Future, Clamp::Window, Clamp::Latency, Clamp::Backwards, Clamp::Stray];
 
-    /// Its name in the shot log and metrics.
+    /// Returns the bound's name in the shot log and the metrics.
     pub fn name(self) -> &'static str {
         ["future", "window", "latency", "backwards", "stray"][self as usize]
     }
 
+    /// Returns the byte that stands for `clamp` on the wire and in recordings. `None` has the code 0.
     pub(crate) fn code(clamp: Option<Clamp>) -> u8 {
         clamp.map_or(0, |clamp| clamp as u8 + 1)
     }
 
+    /// Returns the bound with this `code`, or `None` if the code is 0 or unknown.
     pub(crate) fn from_code(code: u8) -> Option<Clamp> {
         Clamp::ALL.get(usize::from(code.checked_sub(1)?)).copied()
     }
 
+    /// Returns this bound's bit in `Ruling::broken`.
     fn bit(self) -> u8 {
         1 << self as u8
     }
 }
 
-/// Further limits on the view of one input, for [`ViewPolicy::within`]. They let a server hold a player to its recent
-/// lag, so that a cheat cannot pick whichever past moment suits its shot.
+/// Further limits on the view of one input, for [`ViewPolicy::within`]. With these limits a server can hold a player to
+/// its recent lag, so that a cheat cannot pick whichever past moment suits its shot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ViewBounds {
     /// The input's tick. Nothing later was on screen when the input was made.
     pub input: Tick,
-    /// For how many ticks the server kept the input waiting. That delay is not the network's.
+    /// The number of ticks for which the server kept the input waiting. That delay is added to the lag that is allowed,
+    /// because the network did not cause it.
     pub waited: u8,
     /// The earliest time that the view may have.
     pub earliest: ViewTime,
     /// The latest time that the view may have.
     pub latest: ViewTime,
-    /// The oldest tick that the view may start from. That tick gives bodies their stances and lives.
+    /// The oldest tick that the view may start from. This has its own limit because a view takes each body's stance and
+    /// life from its earlier tick.
     pub oldest_from: Tick,
 }
 
 impl ViewBounds {
-    /// Returns bounds that say only that the input is for the tick `input`.
+    /// Returns bounds whose only limit is that the view is no later than the tick `input`.
     pub fn open(input: Tick) -> ViewBounds {
         ViewBounds { input, waited: 0, earliest: ViewTime(0), latest: input.into(), oldest_from: Tick(0) }
     }
@@ -71,13 +78,15 @@ impl ViewBounds {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias("max unlag", "backtracking"))]
 pub struct ViewPolicy {
+    /// The longest rewind for any player, in subticks.
     window: i64,
+    /// The rewind that is allowed on top of a player's round-trip time, in subticks.
     allowance: i64,
     bounds: Option<ViewBounds>,
 }
 
 impl Default for ViewPolicy {
-    /// A window of 500 ms and an allowance of 200 ms.
+    /// Returns a policy with a window of 500 ms and an allowance of 200 ms.
     fn default() -> Self {
         ViewPolicy::new(Duration::from_millis(500), Duration::from_millis(200))
     }
@@ -87,8 +96,10 @@ impl ViewPolicy {
     /// The longest window that a [`History`](super::History) can serve, in milliseconds.
     pub const MAX_WINDOW_MS: u32 = (HISTORY_TICKS as u32 - 1) * 1000 / 60;
 
-    /// No view is older than `window`, nor than the shooter's round trip plus `allowance`. The allowance covers
-    /// interpolation, input lead and resends. A window of zero turns compensation off.
+    /// Returns a policy under which a view may be no older than `window`, and no older than the shooter's round-trip
+    /// time plus `allowance`. The allowance covers the interpolation delay, the input lead and resends. A window of
+    /// zero turns lag compensation off, and a window over [`MAX_WINDOW_MS`](Self::MAX_WINDOW_MS) is reduced to that
+    /// limit.
     pub fn new(window: Duration, allowance: Duration) -> ViewPolicy {
         let window = window.min(Duration::from_millis(ViewPolicy::MAX_WINDOW_MS.into()));
         ViewPolicy { window: subticks_in(window), allowance: subticks_in(allowance), bounds: None }
@@ -99,57 +110,69 @@ impl ViewPolicy {
         ViewPolicy { bounds: Some(bounds), ..self }
     }
 
-    /// In subticks, the longest lag that a path with this round trip explains.
+    /// Returns the longest lag, in subticks, that is allowed for a player whose round-trip time is `rtt`.
     pub(crate) fn longest_lag(&self, rtt: Duration) -> i64 {
         subticks_in(rtt) + self.allowance
     }
 
-    /// Decides which view to use at tick `now`. Call it for every input, with or without a shot, and pass each ruling's
-    /// [`floor`](Ruling::floor) to the next call.
+    /// Decides which view to use at tick `now` for an input that `claimed` a view. `rtt` is the shooter's round-trip
+    /// time. Call this for every input, with or without a shot, and pass each ruling's [`floor`](Ruling::floor) as the
+    /// `floor` of the next call.
     pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
         let bounds = self.bounds.unwrap_or(ViewBounds::open(now));
-        let (time, present, made) = (claimed.time(), ViewTime::from(now), bounds.input.min(now));
+        let time = claimed.time();
+        let present = ViewTime::from(now);
+        let input_tick = bounds.input.min(now);
         let window = ViewTime(present.0 - self.window);
         let latency = ViewTime(present.0 - i64::from(bounds.waited) * SUBTICKS - self.longest_lag(rtt));
-        let capped = time.min(bounds.latest).min(made.into());
+        let capped = time.min(bounds.latest).min(input_tick.into());
 
-        let (mut used, mut clamp, mut broken) = (capped, None, 0);
-        if time > bounds.latest && bounds.latest < made.into() {
-            (clamp, broken) = (Some(Clamp::Stray), Clamp::Stray.bit());
+        let mut used = capped;
+        let mut clamp = None;
+        let mut broken = 0;
+        if time > bounds.latest && bounds.latest < input_tick.into() {
+            clamp = Some(Clamp::Stray);
+            broken |= Clamp::Stray.bit();
         }
-        let is_future = claimed.to() > made;
+        let is_future = claimed.to() > input_tick;
         if is_future {
-            (clamp, broken) = (Some(Clamp::Future), broken | Clamp::Future.bit());
+            clamp = Some(Clamp::Future);
+            broken |= Clamp::Future.bit();
         }
-        // Of two that are equally tight, the first is named.
-        let lower = [
+        // If two bounds are equally tight, the ruling names the first in this list.
+        let lower_bounds = [
             (Clamp::Window, window),
             (Clamp::Latency, latency),
             (Clamp::Stray, bounds.earliest),
             (Clamp::Backwards, floor),
         ];
-        for (bound, earliest) in lower {
+        for (bound, earliest) in lower_bounds {
             broken |= if time < earliest { bound.bit() } else { 0 };
             if used < earliest {
-                (used, clamp) = (earliest.min(present), Some(bound));
+                used = earliest.min(present);
+                clamp = Some(bound);
             }
         }
-        // An input that was held back and given a later view is put wherever its lateness allows, and named for the lie.
-        if is_future && made < now {
+        // A cheat may hold an input back and give it a later view. The lower bounds still decide which view is used,
+        // but the ruling names the false claim.
+        if is_future && input_tick < now {
             clamp = Some(Clamp::Future);
         }
         if clamp.is_none() {
-            clamp = self.stretched(claimed, [window.tick(), latency.tick(), bounds.oldest_from], now);
+            clamp =
+                self.bound_broken_by_earlier_tick(claimed, [window.tick(), latency.tick(), bounds.oldest_from], now);
             broken = clamp.map_or(broken, Clamp::bit);
         }
-        // The window is left out of the floor. It only ever moves forwards, so this changes no ruling, and it lets a
-        // recording be judged again with another window.
+        // The floor leaves the window out. The window's edge only moves forwards, so leaving it out changes no ruling,
+        // and lets a recording be judged again with another window.
         let floor = capped.max(latency).max(bounds.earliest).max(floor).min(present);
         Ruling { claimed, used: if clamp.is_some() { View::at(used) } else { claimed }, clamp, floor, broken }
     }
 
-    /// The bound that a view's earlier tick breaks, though its time breaks none.
-    fn stretched(&self, claimed: View, oldest: [Tick; 3], now: Tick) -> Option<Clamp> {
+    /// Returns the bound that the earlier tick of `claimed` breaks, if any. A view that spans many ticks can start too
+    /// far back even though its interpolated time is allowed. `oldest` holds the oldest ticks that the window, the
+    /// latency and the player's recent lag allow, in that order.
+    fn bound_broken_by_earlier_tick(&self, claimed: View, oldest: [Tick; 3], now: Tick) -> Option<Clamp> {
         if now.since(claimed.from()) >= HISTORY_TICKS as i64 {
             return Some(Clamp::Window);
         }
@@ -158,22 +181,23 @@ impl ViewPolicy {
     }
 }
 
-/// What a [`ViewPolicy`] made of a claimed view.
+/// The decision of a [`ViewPolicy`] on a claimed view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ruling {
     /// The view that the client sent.
     pub claimed: View,
-    /// The view to judge by.
+    /// The view that the server judges the shot against.
     pub used: View,
-    /// The bound that decided `used`, if it is not `claimed`.
+    /// The bound that decided `used`, or `None` if the claimed view was accepted.
     pub clamp: Option<Clamp>,
-    /// The earliest view that this client's next input may use.
+    /// The earliest time that the view of this client's next input may have.
     pub floor: ViewTime,
+    /// A bit for each bound that the claimed view broke.
     pub(crate) broken: u8,
 }
 
 impl Ruling {
-    /// Every bound that the claimed view broke.
+    /// Returns every bound that the claimed view broke.
     pub fn broken(&self) -> impl Iterator<Item = Clamp> + use<> {
         let broken = self.broken;
         Clamp::ALL.into_iter().filter(move |&bound| broken & bound.bit() != 0)

@@ -1,34 +1,38 @@
-//! A player at one tick, as a game gives it to a [`History`](super::History) or reads it from the arena.
+//! Defines [`Pose`], the public form of one player's state at one tick. A game gives poses to a
+//! [`History`](super::History) for lag compensation, or reads them from the arena. The history stores each pose as a
+//! `BodyState`, a form that players share with entities.
 
 use super::{BodyRole, BodyState, Ride};
 use crate::geometry::{from_mm, to_mm};
 
-/// One player at one tick. Every field is an integer, so the server, the wire and the client hold the very same value.
+/// One player at one tick. Every field is an integer, so the server and the client hold exactly the same values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pose {
     /// The position of the feet, in millimetres.
     pub position_mm: [i32; 3],
-    /// The direction that the player faces, as [`Aim::yaw`](crate::geometry::Aim::yaw). Hitboxes turn with it.
+    /// The direction that the player faces, in the units of [`Aim::yaw`](crate::geometry::Aim::yaw). The player's
+    /// hitboxes turn with the yaw.
     pub yaw: u16,
-    /// The high byte of [`Aim::pitch`](crate::geometry::Aim::pitch). A hitbox with a pivot tilts with it.
+    /// The high byte of [`Aim::pitch`](crate::geometry::Aim::pitch). A hitbox that has a pivot tilts with the pitch.
     pub pitch: i8,
     /// The number of the player's set of [`Hitboxes`](super::Hitboxes), such as standing or crouched.
     pub stance: u8,
     /// A counter that changes at each spawn, and when another player takes the slot.
     pub life: u8,
-    /// A counter that changes at each teleport.
+    /// A counter that changes at each teleport. Two poses with different marks are not interpolated.
     pub mark: u8,
     /// The player's team, if it has one.
     pub team: Option<u8>,
-    /// A dead player is not drawn and cannot be hit.
+    /// Whether the player is alive. A dead player is not drawn and cannot be hit.
     pub alive: bool,
-    /// Whether the player stands on something, for drawing.
+    /// Whether the player is standing on something. This is used only for drawing.
     pub grounded: bool,
-    /// The number of the weapon in the player's hand, for drawing.
+    /// The number of the weapon in the player's hand. This is used only for drawing.
     pub weapon: u8,
-    /// The game's own values, for drawing.
+    /// Four values that the game defines and every client receives. They are used only for drawing.
     pub shown: [i32; 4],
+    /// The lift or door that carries the player, and how strongly.
     pub(crate) ride: Ride,
 }
 

@@ -1,33 +1,40 @@
-//! What the history keeps of lifts and doors, and of those who stand on them.
+//! Defines the state that the history keeps for movers, which are lifts and doors, and for the bodies that stand on
+//! them. A client draws movers at its own predicted time, and other players at an earlier, interpolated time. A rider
+//! must therefore be shifted to stay on its mover, and the server applies the same shift when it rewinds a shot.
 
 use serde::{Deserialize, Serialize};
 
 use crate::time::Tick;
 
-/// The timetable of a mover that has been triggered. One that never has been has the default.
+/// The timetable of one trip of a triggered mover, out from its home position and back. A mover that has never been
+/// triggered has the default value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct MoverRun {
-    /// When it last started back, before this run; tick 0 if it was at home.
+    /// The tick at which the mover started back on its previous trip, or tick 0 if the mover was at home when this trip
+    /// was triggered.
     pub(crate) closed: Tick,
-    /// When it sets out.
+    /// The tick at which the mover sets out.
     pub(crate) opens: Tick,
-    /// When it starts back.
+    /// The tick at which the mover starts back.
     pub(crate) closes: Tick,
 }
 
-/// How far a body goes with a mover when the two are shown at different times. It grows and fades over several ticks,
-/// so that a body which steps on or off does not jump.
+/// How strongly a body follows a mover when the two are drawn at different times. The weight grows and fades over
+/// several ticks, so that a body does not jump when it steps on or off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Ride {
+    /// The mover's number. It means nothing while `weight` is 0.
     pub(crate) mover: u8,
-    /// Out of [`FULL`](Self::FULL).
+    /// How much of the mover's shift applies to the body, from 0 to [`FULL`](Self::FULL).
     pub(crate) weight: u8,
 }
 
 impl Ride {
+    /// The weight of a body that follows its mover completely.
     pub(crate) const FULL: u8 = 16;
 
-    /// The same a tick later, for a body that is with `mover`.
+    /// Returns the ride one tick later, for a body that is now carried by `mover`, or by nothing. The weight of an
+    /// earlier mover fades to 0 before the weight of a new mover starts to grow.
     pub(crate) fn towards(self, mover: Option<u8>) -> Ride {
         match mover {
             Some(mover) if mover == self.mover || self.weight == 0 => {
@@ -38,6 +45,7 @@ impl Ride {
         }
     }
 
+    /// Returns the weight as a fraction from 0 to 1.
     pub(crate) fn share(self) -> f32 {
         f32::from(self.weight.min(Ride::FULL)) / f32::from(Ride::FULL)
     }

@@ -1,4 +1,6 @@
-//! What became of a shot. The log, the metrics, the recording and the shooter's reply all come from one of these.
+//! Defines [`Verdict`], the result of hit registration for one pellet of a shot, and the types of its fields. The
+//! server produces a verdict by casting the shot against the world as the shooter saw it. The shot log, the metrics,
+//! the recording and the reply to the shooter are all built from the verdict.
 
 use std::time::Duration;
 
@@ -11,7 +13,7 @@ use crate::time::{TICK_RATE, Tick, View, ViewTime};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VoidReason {
-    /// A rule that this build does not know, or one of a user's own mode.
+    /// A rule that this build does not know, or a rule of a custom mode.
     Other,
     /// The weapon had not cooled down.
     Cooldown,
@@ -19,7 +21,7 @@ pub enum VoidReason {
     Reloading,
     /// The shooter was dead.
     DeadShooter,
-    /// The target's life was already over.
+    /// The target had already died since the view in which it was hit.
     OldLife,
     /// The target had been behind cover for longer than the room allows.
     Cover,
@@ -27,20 +29,20 @@ pub enum VoidReason {
     Expired,
     /// The match was over.
     MatchOver,
-    /// The weapon was still being drawn.
+    /// The shooter was still switching to the weapon.
     Switching,
-    /// The game's own rules did not allow it.
+    /// The game's own rules did not allow the shot.
     Refused,
 }
 
 impl VoidReason {
-    /// The order is part of the wire and of recordings.
+    /// Every reason, in the order of the codes. The order is part of the wire protocol and of recordings.
     const ALL: [VoidReason; 10] = {
         use VoidReason::*;
         [Other, Cooldown, Reloading, DeadShooter, OldLife, Cover, Expired, MatchOver, Switching, Refused]
     };
 
-    /// Its name in the shot log.
+    /// Returns the reason's name in the shot log.
     pub fn name(self) -> &'static str {
         match self {
             VoidReason::Other => "other",
@@ -57,35 +59,36 @@ impl VoidReason {
     }
 }
 
-/// How damage is done. A verdict has one of the first four.
+/// The way in which damage was dealt. A verdict's cause is always a ray, a projectile, a blast or a swing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
     /// A hitscan shot.
     Ray,
-    /// A projectile itself.
+    /// A direct hit by a projectile.
     Projectile,
     /// The splash of a shot that ended nearby.
     Blast,
     /// A melee attack.
     Swing,
-    /// A hurt volume.
+    /// A volume of the level that hurts the players inside it.
     Volume,
     /// A fall out of the level.
     Fall,
-    /// A lift or a door.
+    /// Being crushed by a lift or a door.
     Crush,
     /// The game's own rules, or a cause that this build does not know.
     Rules,
 }
 
 impl Cause {
-    /// Its name in the shot log.
+    /// Returns the cause's name in the shot log.
     pub fn name(self) -> &'static str {
         ["ray", "projectile", "blast", "swing", "volume", "fall", "crush", "rules"][self as usize]
     }
 
-    /// The order is part of the wire and of recordings.
+    /// Returns the cause with this `code`, or `Rules` if the code is unknown. The codes are part of the wire protocol
+    /// and of recordings.
     pub(crate) fn from_code(code: u8) -> Cause {
         use Cause::*;
         [Ray, Projectile, Blast, Swing, Volume, Fall, Crush].get(usize::from(code)).copied().unwrap_or(Rules)
@@ -96,27 +99,28 @@ impl Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It dealt damage, to a player or an entity.
+    /// The shot dealt damage to a player or an entity.
     Hit,
-    /// No player was on its path.
+    /// No player was on the shot's path.
     Miss,
-    /// A wall or other cover stopped it short of a player, or it met an ally.
+    /// A wall or other cover stopped the shot short of a player, or the shot met an ally.
     Blocked,
-    /// A game rule refused it.
+    /// A game rule refused the shot.
     Void(VoidReason),
 }
 
 impl Outcome {
-    /// Its name in the shot log and metrics.
+    /// Returns the outcome's name in the shot log and the metrics.
     pub fn name(self) -> &'static str {
         ["hit", "miss", "blocked", "void"][usize::from(self.code().min(3))]
     }
 
-    /// The rule that refused the shot, if one did.
+    /// Returns the rule that refused the shot, if the outcome is void.
     pub fn void_reason(self) -> Option<VoidReason> {
         if let Outcome::Void(reason) = self { Some(reason) } else { None }
     }
 
+    /// Returns the byte that stands for this outcome on the wire and in recordings.
     pub(crate) fn code(self) -> u8 {
         match self {
             Outcome::Hit => 0,
@@ -126,6 +130,7 @@ impl Outcome {
         }
     }
 
+    /// Returns the outcome with this `code`. An unknown code gives a void outcome whose reason is `Other`.
     pub(crate) fn from_code(code: u8) -> Outcome {
         match code {
             0 => Outcome::Hit,
@@ -136,84 +141,86 @@ impl Outcome {
     }
 }
 
-/// A projectile's way to its last step.
+/// A summary of a projectile's flight before its last step. A projectile takes one step in each tick.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Flight {
-    /// The tick at which the server launched it.
+    /// The tick at which the server launched the projectile.
     pub launched: Tick,
-    /// Where it was fired from.
+    /// The position from which the projectile was fired, in metres.
     pub muzzle: [f32; 3],
-    /// How far it flew before its last step.
+    /// The distance that the projectile flew before its last step.
     pub metres: f32,
 }
 
-/// Where on its flight a projectile came nearest to a player.
+/// The point of a projectile's flight at which it came nearest to a player that it missed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pass {
-    /// The picture of that step.
+    /// The view against which that step of the flight was tested.
     pub view: View,
-    /// Where the projectile was.
+    /// The projectile's position, in metres.
     pub point: [f32; 3],
-    /// How far it had flown.
+    /// The distance that the projectile had flown.
     pub metres: f32,
 }
 
-/// The judgement of one shot, or of one pellet of it, or of what its blast or swing did to one more victim.
+/// The server's judgement of one pellet of a shot. Most weapons fire one pellet. A blast or a melee swing adds one more
+/// verdict for each further victim.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[doc(alias("hit registration", "hitreg"))]
 pub struct Verdict {
-    /// The tick at which it was judged.
+    /// The tick at which the shot was judged.
     pub tick: Tick,
-    /// Who fired.
+    /// The player who fired.
     pub shooter: PlayerId,
-    /// The shot's number: the tick of the input that it rode in.
+    /// The shot's number, which is the tick of the input that carried the shot.
     pub shot: u64,
-    /// Which pellet, from 0.
+    /// The pellet's index within the shot, from 0.
     pub pellet: u8,
-    /// Which weapon, from 0.
+    /// The number of the weapon, from 0.
     pub weapon: u8,
-    /// The shooter's round trip as the server measured it.
+    /// The shooter's round-trip time, as the server measured it.
     pub rtt: Duration,
-    /// The claimed and used views, and the bounds that applied.
+    /// The view that the shooter claimed, the view that the server used, and any bounds that the claim broke.
     pub ruling: Ruling,
-    /// The ray that decided it. For a projectile, that is the last step of its flight. For a blast, it leads from the
-    /// centre to the victim.
+    /// The ray that decided the verdict. For a projectile, the ray is the last step of the flight. For a blast, the ray
+    /// leads from the blast's centre to the victim.
     pub ray: Ray,
-    /// The picture that `ray` was cast against: the used view, or for a projectile a later one.
+    /// The view that `ray` was cast against. This is the ruling's used view, or a later view for a projectile.
     pub view: View,
-    /// How a projectile came to `ray`.
+    /// For a projectile, the flight that led up to `ray`.
     pub flight: Option<Flight>,
-    /// How it ended.
+    /// How the shot ended.
     pub outcome: Outcome,
     /// The first thing that the ray met, if it met anything.
     pub hit: Option<Hit>,
-    /// If the ray met no body, the player that it most nearly met, over all of any flight.
+    /// If the ray met no body, the player that the shot came closest to. A projectile's whole flight counts.
     pub near_miss: Option<NearMiss>,
-    /// If it was on that player, who was beyond its range, by how many metres it fell short.
+    /// If the shot was aimed at the player in `near_miss` but that player was out of range, the distance in metres by
+    /// which the shot fell short.
     pub short_by: Option<f32>,
-    /// Where a projectile passed that player.
+    /// Where a projectile passed the player in `near_miss`.
     pub pass: Option<Pass>,
-    /// Metres along the ray at which a miss was spent, if nothing stopped it.
+    /// For a miss that nothing stopped, the distance in metres along the ray at which the shot reached its range.
     pub(crate) ran_out: Option<f32>,
-
-    /// The health that a hit takes.
+    /// The amount of health that the hit takes from its victim.
     pub damage: u32,
-    /// Whether, by `tick`, the level hid all of the target from where the shot was fired.
+    /// Whether, by `tick`, the level hid the whole target from the place where the shot was fired.
     pub behind_cover: bool,
-    /// What kind of attack it was.
+    /// The kind of attack.
     pub cause: Cause,
-    /// 0 for the pellet's own verdict, and from 1 for each further victim of its blast or swing.
+    /// The index of this verdict among those of its pellet. It is 0 for the pellet's own verdict, and counts from 1 for
+    /// the further victims of a blast or a swing.
     pub further: u16,
-
-    /// The knockback, in metres a second. A shooter's own is 0 here if its movement has predicted it.
+    /// The knockback given to the victim, in metres a second. Knockback from the shooter's own blast is 0 here if the
+    /// shooter's movement has already predicted it.
     pub push: [f32; 3],
 }
 
 impl Verdict {
-    /// A miss that met nothing. Fill in the rest from what the ray found.
+    /// Returns the verdict of a miss that met nothing. Set the other fields from the result of the ray cast.
     pub fn new(tick: Tick, shooter: PlayerId, shot: u64, ruling: Ruling, ray: Ray) -> Verdict {
         Verdict {
             tick,
@@ -232,21 +239,21 @@ impl Verdict {
             short_by: None,
             pass: None,
             ran_out: None,
-
             damage: 0,
             behind_cover: false,
             cause: Cause::Ray,
             further: 0,
-
             push: [0.0; 3],
         }
     }
 
-    /// How far back the shot was judged, in ticks. For a projectile, how far back it was launched.
+    /// Returns how many ticks the world was rewound to judge the shot. For a projectile, this is the rewind at its
+    /// launch.
     pub fn rewind_ticks(&self) -> f64 {
         ViewTime::from(self.flight.map_or(self.tick, |flight| flight.launched)).since(self.ruling.used.time())
     }
 
+    /// Returns [`rewind_ticks`](Self::rewind_ticks) in milliseconds.
     pub(crate) fn rewind_ms(&self) -> f64 {
         self.rewind_ticks() * (1000.0 / f64::from(TICK_RATE))
     }
@@ -281,28 +288,28 @@ impl Verdict {
         self.hit.filter(|hit| hit.impact().is_none()).map(|hit| hit.distance())
     }
 
-    /// Metres from the muzzle to whatever stopped the shot.
+    /// Returns how many metres the shot travelled from the muzzle, or `None` if nothing stopped the shot.
     pub fn distance(&self) -> Option<f32> {
         let flown = self.flight.map_or(0.0, |flight| flight.metres);
         Some(flown + self.ray_length()?)
     }
 
-    /// Metres along [`ray`](Self::ray) to whatever stopped it.
+    /// Returns the distance in metres along [`ray`](Self::ray) to the hit, or `None` if the ray met nothing.
     pub(crate) fn ray_length(&self) -> Option<f32> {
         self.hit.map(|hit| hit.distance())
     }
 
-    /// Whether it is what a blast did to its own shooter.
+    /// Returns whether the victim is the shooter, which happens only with the shooter's own blast.
     pub(crate) fn is_own_blast(&self) -> bool {
         self.player_hit().is_some_and(|hit| hit.body.id == self.shooter)
     }
 
-    /// The picture that its [`subject`](Self::subject) is from.
+    /// Returns the view from which the body in [`subject`](Self::subject) was taken.
     pub(crate) fn subject_view(&self) -> View {
         self.pass.map_or(self.view, |pass| pass.view)
     }
 
-    /// Where it met a player or an entity.
+    /// Returns the body and the hitbox that the shot met, if it met a player or an entity that can take damage.
     pub(crate) fn impact(&self) -> Option<Impact<BodyId>> {
         self.hit?.impact()
     }

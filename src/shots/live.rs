@@ -1,23 +1,27 @@
-//! Carries a tick's verdicts from a room to the server, which logs and counts them.
+//! Carries the verdicts of a live match from a room to the server. A verdict is the result of hit registration for one
+//! pellet. A room adds its verdicts to its `Outbox`, and the server drains them to write the shot log and update the
+//! metrics.
 
 use std::sync::Arc;
 
 use crate::mode::Outbox;
 use crate::rewind::{Hitboxes, Verdict};
 
-/// The verdicts that a room has given since the server last took them, each with the hitboxes that it names.
+/// The verdicts that a room has produced since the server last drained them. Each verdict is paired with the hitboxes
+/// that its indices refer to.
 #[derive(Default)]
 pub(crate) struct TickVerdicts(Vec<(Verdict, Arc<Hitboxes>)>);
 
 impl TickVerdicts {
-    /// Returns the list that `out` holds, to read or to drain.
+    /// Returns the list of verdicts that `out` holds, for the caller to read or drain.
     pub(crate) fn of(out: &mut Outbox) -> &mut Vec<(Verdict, Arc<Hitboxes>)> {
         &mut out.extensions().get::<TickVerdicts>().0
     }
 }
 
 impl Outbox {
-    /// Hands a verdict to the shot log and the metrics. `hitboxes` are those that the shot was judged against.
+    /// Passes `verdict` to the shot log and the metrics. `hitboxes` must be the hitboxes that the shot was judged
+    /// against.
     pub fn verdict(&mut self, verdict: Verdict, hitboxes: &Arc<Hitboxes>) {
         TickVerdicts::of(self).push((verdict, Arc::clone(hitboxes)));
     }

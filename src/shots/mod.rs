@@ -1,7 +1,9 @@
-//! Connects a mode that has shots to the tools that report on them: the shot log, the metrics, `replay` and the inspector.
+//! Connects a game mode that has shots to the tools that report on them: the shot log, the metrics, `tickback replay`
+//! and the inspector.
 //!
-//! [`mode`](crate::mode) knows nothing about shots. This module adds [`Outbox::verdict`](crate::mode::Outbox::verdict) and
-//! [`Findings::death`](crate::mode::Findings::death) on top of it, through its [`Extensions`](crate::mode::Extensions).
+//! The [`mode`](crate::mode) module knows nothing about shots. This module adds
+//! [`Outbox::verdict`](crate::mode::Outbox::verdict) and [`Findings::death`](crate::mode::Findings::death) to that
+//! module's types, and stores their data in [`Extensions`](crate::mode::Extensions).
 
 mod live;
 mod review;

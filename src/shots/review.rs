@@ -1,4 +1,6 @@
-//! What a mode with shots tells `tickback replay` and the inspector about a recording, beyond what every mode does.
+//! Lets a game mode report the shots and deaths in a recording to `tickback replay` and the inspector. Every mode reads
+//! its recordings through a [`Review`], one segment (a run of ticks) at a time. A mode that has shots also implements
+//! [`ShotReview`], and adds deaths and changed verdicts to the [`Findings`] of each segment.
 
 use std::sync::Arc;
 
@@ -7,24 +9,25 @@ use crate::protocol::{Malformed, PlayerId};
 use crate::rewind::{Cause, Hitboxes, Verdict};
 use crate::time::Tick;
 
-// The most deaths and changed verdicts that are kept from one segment.
+/// The most deaths that are kept from one segment.
 const MAX_DEATHS: usize = 4096;
+/// The most changed verdicts that are kept from one segment.
 const MAX_CHANGES: usize = 1 << 16;
 
-/// Reads the shots of one recording. Its input comes from a file, so no bytes may make it panic.
+/// Reads the shots of one recording. The bytes come from a file, so an implementation must not panic on any input.
 pub trait ShotReview: Send {
     /// Returns a segment's verdicts as they were recorded.
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed>;
 
-    /// Returns a JSON array that tells the inspector more about each of `shots`, in the same order. Each shot is a list of
-    /// all its verdicts, and this may fill in what the recording did not measure of them. `segments` run from a second
-    /// before the shots to their ends.
+    /// Returns a JSON array with one entry of extra detail for each of `shots`, which the inspector shows. Each shot is
+    /// given as the list of all its verdicts, and this method may fill in measurements that the recording lacks.
+    /// `segments` cover the time from a second before the shots until the shots have ended.
     fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
         let _ = (segments, shots);
         Ok("[]".into())
     }
 
-    /// Returns the hitboxes that the verdicts name.
+    /// Returns the hitboxes that the verdicts' stances and part indices refer to.
     fn hitboxes(&self) -> Arc<Hitboxes>;
 }
 
@@ -33,12 +36,12 @@ pub trait ShotReview: Send {
 pub struct ShotReviewer(Option<Box<dyn ShotReview>>);
 
 impl ShotReviewer {
-    /// Wraps a mode's reader of shots.
+    /// Wraps a mode's [`ShotReview`].
     pub fn new(review: impl ShotReview + 'static) -> ShotReviewer {
         ShotReviewer(Some(Box::new(review)))
     }
 
-    /// Returns the reader of shots that `review` offers, if it offers one.
+    /// Returns the `ShotReview` that `review` offers, if it offers one.
     pub(crate) fn of(review: &dyn Review) -> Option<Box<dyn ShotReview>> {
         let mut extensions = Extensions::default();
         review.extend(&mut extensions);
@@ -59,7 +62,7 @@ pub(crate) struct Death {
 }
 
 impl Death {
-    /// Returns whether `verdict` is one of the fatal shot's.
+    /// Returns whether `verdict` belongs to the shot that caused this death.
     pub(crate) fn is_by(&self, verdict: &Verdict) -> bool {
         (verdict.tick, Some(verdict.shooter), Some(verdict.shot)) == (self.tick, self.by, self.shot)
     }
@@ -69,11 +72,13 @@ impl Death {
 #[derive(Debug, Default)]
 pub(crate) struct ShotFindings {
     pub(crate) deaths: Vec<Death>,
-    /// Each verdict that another rewind window would change: as it was judged, and as it would be.
+    /// The verdicts that another rewind window would change. Each pair holds the actual verdict and then the verdict
+    /// under the other window.
     pub(crate) changes: Vec<(Verdict, Verdict)>,
 }
 
 impl ShotFindings {
+    /// Returns the deaths and changed verdicts in `findings`. Both lists are empty if the mode reported none.
     pub(crate) fn of(findings: &Findings) -> &ShotFindings {
         static NONE: ShotFindings = ShotFindings { deaths: Vec::new(), changes: Vec::new() };
         findings.extensions.find().unwrap_or(&NONE)
@@ -81,8 +86,8 @@ impl ShotFindings {
 }
 
 impl Findings {
-    /// Reports a death, which the inspector lists. `by` is the killer, and `shot` the number of its fatal
-    /// [shot](Verdict::shot), where there are such.
+    /// Reports a death, which the inspector lists. `by` is the killer, if there was one. `shot` is the
+    /// [number](Verdict::shot) of the fatal shot, if a shot caused the death.
     pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, by: Option<PlayerId>, shot: Option<u64>) {
         let deaths = &mut self.extensions.get::<ShotFindings>().deaths;
         if deaths.len() < MAX_DEATHS {
@@ -90,8 +95,9 @@ impl Findings {
         }
     }
 
-    /// Reports that a shot which was `judged` one way `would_be` judged another way under
-    /// [`Recorded::other_window`](crate::mode::Recorded::other_window).
+    /// Reports that a shot would have ended differently under the rewind window
+    /// [`Recorded::other_window`](crate::mode::Recorded::other_window). `judged` is the actual verdict, and `would_be`
+    /// is the verdict under that window.
     pub fn changes(&mut self, judged: Verdict, would_be: Verdict) {
         let changes = &mut self.extensions.get::<ShotFindings>().changes;
         if changes.len() < MAX_CHANGES {

@@ -1,4 +1,5 @@
-//! The rewound ray against arithmetic and a brute-force oracle. Targets move 0.1 m a tick and have a 0.4 m radius.
+//! Tests rewound ray casts and the view policy against arithmetic and a brute-force oracle. Unless a test says
+//! otherwise, a target has a radius of 0.4 m, and a moving target covers 0.1 m a tick.
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ fn capsule(name: &str, a: [f32; 3], b: [f32; 3], radius: f32) -> Hitbox {
     Hitbox::new(name, Shape::Capsule { a, b, radius })
 }
 
+/// Returns three stances: a standing player with a body, a head and an arm, a crouched player, and a door.
 fn hitboxes() -> Hitboxes {
     Hitboxes::new(vec![
         vec![
@@ -31,18 +33,19 @@ fn hitboxes() -> Hitboxes {
     ])
 }
 
-/// Ticks 80 to 110 of a world that `poses` describes.
+/// Returns a history of ticks 80 to 110. `poses` returns the players' poses at a given tick.
 fn history<const N: usize>(poses: impl Fn(u64) -> [Option<Pose>; N]) -> History {
     let mut history = History::new(N);
     (80..=110).for_each(|tick| history.record(Tick(tick), &poses(tick)));
     history
 }
 
+/// Returns a living player who stands on the ground at (`x`, `z`).
 fn at(x: f32, z: f32) -> Option<Pose> {
     Some(Pose::at([x, 0.0, z]))
 }
 
-/// The slot and part that a shot along -Z from (`x`, `y`, 0) meets.
+/// Fires along -Z from (`x`, `y`, 0) into `view`, and returns the slot and the hitbox index that the shot hits.
 fn shoot(history: &History, view: View, x: f32, y: f32) -> Option<(u16, u8)> {
     let ray = Ray { origin: [x, y, 0.0], direction: [0.0, 0.0, -1.0] };
     history.picture(view)?.cast(&hitboxes(), &ray, 100.0, |_| true).map(|hit| (hit.body.id.0, hit.part))
@@ -148,6 +151,7 @@ fn skipped_ticks_show_the_world_standing_still() {
     assert_eq!(history.body(Tick(200), 0).unwrap().position(), [11.0, 0.0, -10.0]);
 }
 
+/// Applies the default policy at tick 100, and returns the used view's time in ticks and the clamp.
 fn rule(claimed: View, rtt_ms: u64, floor: u64) -> (f64, Option<Clamp>) {
     let ruling = ViewPolicy::default().rule(claimed, Tick(100), Duration::from_millis(rtt_ms), Tick(floor).into());
     (ruling.used.time().since(ViewTime::default()), ruling.clamp)
@@ -170,8 +174,9 @@ fn each_bound_clamps_and_is_named() {
     assert_eq!(all.broken().collect::<Vec<_>>(), [Clamp::Window, Clamp::Latency, Clamp::Backwards]);
 }
 
-/// Where a ray first comes within `radius` of a segment, found by search in double precision with no closed form, and
-/// how close it comes to only grazing it.
+/// Returns the distance at which a ray enters the capsule from `a` to `b`, found by numerical search in double
+/// precision. The second result is the margin in metres by which the ray avoids grazing the capsule or starting on its
+/// surface.
 fn oracle(origin: DVec3, direction: DVec3, a: DVec3, b: DVec3, radius: f64) -> (Option<f64>, f64) {
     let clearance = |t: f64| {
         let point = origin + direction * t;
@@ -201,25 +206,25 @@ proptest! {
     #[test]
     fn the_rewound_ray_equals_a_brute_force_oracle(seed: u64, slots in 1usize..40, span in 0u64..=12, fraction: u8) {
         let mut rng = Rng::new(seed);
-        let mut spread = |metres: f32| (rng.unit() - 0.5) * metres;
-        let centre = spread(600.0);
+        let mut random_offset = |metres: f32| (rng.unit() - 0.5) * metres;
+        let centre = random_offset(600.0);
         let frames: Vec<[Option<Pose>; 2]> = (0..slots).map(|_| {
-            let (x, y, z, yaw) = (centre + spread(12.0), spread(2.0), spread(12.0), spread(6e4) as i32);
-            let from = Pose { yaw: yaw as u16, stance: u8::from(spread(1.0) > 0.3), ..Pose::at([x, y, z]) };
-            let moved = Pose::at([x + spread(3.0), y, z + spread(3.0)]);
-            let to = Pose { yaw: yaw as u16, mark: u8::from(spread(1.0) > 0.4), ..moved };
-            [Some(from).filter(|_| spread(1.0) < 0.4), Some(to).filter(|_| spread(1.0) < 0.4)]
+            let (x, y, z, yaw) = (centre + random_offset(12.0), random_offset(2.0), random_offset(12.0), random_offset(6e4) as i32);
+            let from = Pose { yaw: yaw as u16, stance: u8::from(random_offset(1.0) > 0.3), ..Pose::at([x, y, z]) };
+            let moved = Pose::at([x + random_offset(3.0), y, z + random_offset(3.0)]);
+            let to = Pose { yaw: yaw as u16, mark: u8::from(random_offset(1.0) > 0.4), ..moved };
+            [Some(from).filter(|_| random_offset(1.0) < 0.4), Some(to).filter(|_| random_offset(1.0) < 0.4)]
         }).collect();
         let last = usize::from(span > 0);
         let mut history = History::new(slots);
         history.record(Tick(10), &frames.iter().map(|pair| pair[0]).collect::<Vec<_>>());
         history.record(Tick(10 + span), &frames.iter().map(|pair| pair[last]).collect::<Vec<_>>());
-        let origin = [centre + spread(30.0), spread(4.0) + 1.0, spread(30.0)];
+        let origin = [centre + random_offset(30.0), random_offset(4.0) + 1.0, random_offset(30.0)];
         let near = frames[0][0].map_or([centre, 0.0, 0.0], |pose| pose.position());
-        let aim = Aim::towards(origin, [near[0] + spread(2.0), near[1] + 0.9 + spread(2.0), near[2]]);
+        let aim = Aim::towards(origin, [near[0] + random_offset(2.0), near[1] + 0.9 + random_offset(2.0), near[2]]);
         let ray = Ray { origin, direction: aim.direction() };
 
-        let wide = |v: [f32; 3]| DVec3::from(v.map(f64::from));
+        let to_double = |v: [f32; 3]| DVec3::from(v.map(f64::from));
         let (mut entries, mut margin, hitboxes) = (Vec::new(), f64::INFINITY, hitboxes());
         for (slot, pair) in frames.iter().enumerate() {
             let (Some(from), Some(to)) = (pair[0], pair[last]) else { continue };
@@ -228,8 +233,8 @@ proptest! {
             let rotation = glam::DQuat::from_rotation_y(f64::from(from.yaw) / 65536.0 * std::f64::consts::TAU);
             for (part, hitbox) in hitboxes.parts(from.stance).iter().enumerate() {
                 let Shape::Capsule { a, b, radius } = hitbox.shape else { unreachable!() };
-                let [a, b] = [a, b].map(|end_point| start.lerp(end, share) + rotation * wide(end_point));
-                let (entry, clear) = oracle(wide(origin), wide(ray.direction).normalize(), a, b, radius.into());
+                let [a, b] = [a, b].map(|end_point| start.lerp(end, share) + rotation * to_double(end_point));
+                let (entry, clear) = oracle(to_double(origin), to_double(ray.direction).normalize(), a, b, radius.into());
                 entries.extend(entry.map(|distance| (distance, slot as u16, part as u8)));
                 margin = margin.min(clear);
             }
