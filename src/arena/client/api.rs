@@ -1,4 +1,6 @@
-//! What a game gives to an [`ArenaClient`](crate::arena::ArenaClient), and what it gets back to draw.
+//! The plain data that passes between a game and its [`ArenaClient`](crate::arena::ArenaClient). In each frame the game
+//! supplies [`Controls`], and gets back a [`Scene`] to draw. Firing returns a [`Fired`], which predicts the shot's
+//! hits. Positions are in metres in world space, with Y up.
 
 use crate::arena::hitreg::cues::ProjectileId;
 use crate::arena::hitreg::trace::Struck;
@@ -6,41 +8,42 @@ use crate::arena::level::entity::Entity;
 use crate::arena::movement::state::{Buttons, PawnState};
 use crate::geometry::{Aim, Ray};
 use crate::protocol::PlayerId;
-use crate::rewind::Target;
-use crate::rewind::{Body, EntityId};
+use crate::rewind::{Body, EntityId, Target};
 use crate::time::View;
 
-/// What the player is holding down. Start from `Controls::default()` and set what you need.
+/// The state of the player's controls. Start from `Controls::default()` and set the fields that you need.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Controls {
-    /// Along the world's X and Z. A length of 1 or more is full speed.
+    /// The direction to walk in, along the world's X and Z axes. A length of 1 or more is full speed.
     pub walk: [f32; 2],
-    /// Where the player looks.
+    /// The direction in which the player looks.
     pub aim: Aim,
-    /// A press counts even if it is released before the next tick.
+    /// Whether the jump button is held. A press counts even if it is released before the next tick.
     pub jump: bool,
-    /// The player stays down while there is no room to stand.
+    /// Whether the crouch button is held. After a release, the player stays crouched until there is room to stand.
     pub crouch: bool,
-    /// A press counts even if it is released before the next tick.
+    /// Whether the reload button is held. A press counts even if it is released before the next tick.
     pub reload: bool,
-    /// The weapon in hand, from 0.
+    /// The number of the weapon to hold, from 0.
     pub weapon: u8,
-    /// It does nothing in a room with no `sprint_speed`.
+    /// Whether the sprint button is held. The button does nothing in a room that has no `sprint_speed`.
     pub sprint: bool,
-    /// A dash needs a new press. That counts even if it is released before the next tick.
+    /// Whether the dash button is held. Each dash needs a new press. A press counts even if it is released before the
+    /// next tick.
     pub dash: bool,
     /// The game's own buttons, for its [`Pawn`](crate::arena::Pawn). A press counts even if it is released before the
     /// next tick.
     pub buttons: Buttons,
-    /// The number of the class for the next life. A player who has done nothing yet in this one, and is unhurt, changes
-    /// at once. `None` keeps the last choice.
+    /// The number of the class for the player's next life. A player who is unhurt and has not yet acted in the current
+    /// life changes class at once. `None` keeps the last choice.
     pub class: Option<u8>,
-    /// Aims down the weapon's sights, if it has any.
+    /// Whether the player aims down the weapon's sights. This does nothing if the weapon has no sights.
     pub sights: bool,
 }
 
 impl Controls {
+    /// Returns every button that is held, both the stock buttons and the game's own.
     pub(crate) fn held(&self) -> Buttons {
         let stock = [
             (Buttons::JUMP, self.jump),
@@ -50,31 +53,33 @@ impl Controls {
             (Buttons::DASH, self.dash),
             (Buttons::SIGHTS, self.sights),
         ];
-        stock.into_iter().fold(self.buttons, |all, (button, held)| all | button.when(held))
+        stock.into_iter().fold(self.buttons, |buttons, (button, held)| buttons | button.when(held))
     }
 }
 
-/// What to draw in one frame.
+/// Everything to draw in one frame.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
-    /// The picture that all but `me` and `movers` are from.
+    /// The two snapshots and the fraction at which the scene is interpolated. `me` and `movers` are not from this view,
+    /// because they are predicted.
     pub view: View,
-    /// The local player, as predicted. A spectator has none.
+    /// The local player, as predicted. This is `None` for a spectator.
     pub me: Option<Me>,
     /// Every other living player in the view.
     pub players: Vec<Body>,
-
-    /// By number, how far each [`Mover`](crate::arena::Mover) is from its place in the level. They are at the local
-    /// player's moment, and those who ride them are moved to match.
+    /// The offset of each [`Mover`](crate::arena::Mover) from its place in the level, in metres, indexed by number.
+    /// Movers are drawn at the local player's predicted time, and the bodies that ride them are shifted to match.
     pub movers: Vec<[f32; 3]>,
     /// The entities in the view, pickups included.
     pub entities: Vec<(EntityId, Entity)>,
-    /// Those in the air in the view. The local player's own are here from the frame of the click.
+    /// The projectiles in flight at the time that this scene shows. The local player's own projectiles appear from the
+    /// frame in which they are fired.
     pub projectiles: Vec<Projectile>,
-    /// What has happened between the last frame's view and this one. Each is in one scene only.
+    /// The effects that happened between the last frame's view and this frame's view. Each effect appears in only one
+    /// scene.
     pub effects: Vec<Effect>,
-    /// In the order of `players`.
+    /// The animation details of each player, in the same order as `players`.
     pub(crate) details: Vec<Details>,
 }
 
@@ -89,162 +94,167 @@ impl Scene {
         self.entities.iter().find(|(other, _)| *other == id).map(|(_, entity)| entity)
     }
 
-    /// What more there is to draw of one of the `players`.
+    /// Returns the values for animating another player, if that player is in [`players`](Self::players).
     pub fn details(&self, id: PlayerId) -> Option<&Details> {
         self.details.get(self.players.iter().position(|body| body.id == id)?)
     }
 }
 
-/// A projectile in the air.
+/// A projectile in flight.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Projectile {
-    /// The same in every frame, and on every client.
+    /// The projectile's id, which is the same in every frame and on every client.
     pub id: ProjectileId,
-    /// The number of its weapon.
+    /// The number of the weapon that fired the projectile.
     pub weapon: u8,
-    /// In metres.
+    /// The position, in metres.
     pub position: [f32; 3],
-    /// In metres a second.
+    /// The velocity, in metres a second.
     pub velocity: [f32; 3],
-    /// Seconds since it left the muzzle. Another player's is first seen as old as that player's lag.
+    /// The time in seconds since the projectile left the muzzle. Another player's projectile first appears with an age
+    /// equal to that player's lag.
     pub age: f32,
 }
 
-/// Something to show or to sound once. No shot depends on it. The local player's own come from its prediction.
+/// A visual or a sound to play once. Effects are cosmetic, and never affect hit registration. The effects of the local
+/// player's own shots are predicted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Effect {
-    /// A player has fired, thrown or swung.
+    /// A player has fired, thrown or swung a weapon.
     #[non_exhaustive]
     Shot {
-        /// Who.
+        /// The player who attacked.
         shooter: PlayerId,
         /// The number of the weapon.
         weapon: u8,
     },
-    /// The line of a ray. Another player's shot gives eight at most, and none if that player is not in the scene.
+    /// The path of a hitscan pellet. Another player's shot gives at most eight tracers, and none if that player is not
+    /// in the scene.
     #[non_exhaustive]
     Tracer {
-        /// Who fired; nobody, for the rules.
+        /// The player who fired, or `None` if the game's rules made the shot.
         shooter: Option<PlayerId>,
         /// The number of the weapon.
         weapon: u8,
-        /// The shooter's eye, as this scene has it.
+        /// The start of the line. For a player's shot, this is the shooter's eye as this scene shows it.
         from: [f32; 3],
-        /// Where it ends.
+        /// The end of the line.
         to: [f32; 3],
     },
-    /// A ray, a projectile or a swing has met something.
+    /// A hitscan pellet, a projectile or a melee swing has hit something.
     #[non_exhaustive]
     Impact {
-        /// Who fired; nobody, for the rules.
+        /// The player who fired, or `None` if the game's rules made the shot.
         shooter: Option<PlayerId>,
         /// The number of the weapon.
         weapon: u8,
-        /// What it met.
+        /// The thing that was hit.
         target: Target,
-        /// Where.
+        /// The position of the impact.
         point: [f32; 3],
-        /// The unit normal of the surface there.
+        /// The unit normal of the surface at `point`.
         normal: [f32; 3],
     },
     /// A projectile has bounced hard enough to be heard.
     #[non_exhaustive]
     Bounce {
-        /// The number of its weapon.
+        /// The number of the weapon that fired the projectile.
         weapon: u8,
-        /// Where.
+        /// The position of the bounce.
         point: [f32; 3],
     },
-    /// A weapon's splash.
+    /// A shot with splash damage has exploded.
     #[non_exhaustive]
     Blast {
-        /// Who fired; nobody, for the rules.
+        /// The player who fired, or `None` if the game's rules made the shot.
         shooter: Option<PlayerId>,
-        /// The number of the weapon, which has its radius.
+        /// The number of the weapon, whose settings give the blast's radius.
         weapon: u8,
-        /// Where.
+        /// The centre of the blast.
         centre: [f32; 3],
     },
 }
 
-/// What a game needs to animate another player. No shot depends on it.
+/// The values that a game needs to animate another player. They never affect hit registration.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Details {
-    /// In metres a second, as it is drawn. On a mover, it is relative to that.
+    /// The velocity at which the player is drawn moving, in metres a second. On a mover, the velocity is relative to
+    /// the mover.
     pub velocity: [f32; 3],
-    /// Whether it is standing on something.
+    /// Whether the player is standing on something.
     pub grounded: bool,
-    /// Whether it is crouching.
+    /// Whether the player is crouching.
     pub crouched: bool,
-    /// The number of its class.
+    /// The number of the player's class.
     pub class: u8,
-    /// The weapon in its hand.
+    /// The number of the weapon in the player's hand.
     pub weapon: u8,
-    /// Its [`PawnState::shown`].
+    /// The game's own values, from the player's [`PawnState::shown`].
     pub shown: [i32; 4],
-    /// Whether the player is drawn at an extrapolated position, because a full snapshot had no room for it. No shot can hit
-    /// it in this scene. The nearest players and those near the crosshair are sent first, so this is true only for far ones.
+    /// Whether the player is drawn at an extrapolated position, because a full snapshot had no room for the player. No
+    /// shot can hit such a player in this scene. The nearest players and the players near the crosshair are sent first,
+    /// so this is true only for distant players.
     pub is_extrapolated: bool,
 }
 
-/// The local player.
+/// The local player, as predicted for this frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Me {
-    /// The feet.
+    /// The position of the feet, in metres.
     pub position: [f32; 3],
-    /// Where to put the camera. A shot starts here.
+    /// The position of the camera, in metres. Shots start here.
     pub eye: [f32; 3],
-    /// 0 while dead.
+    /// The player's health, which is 0 while the player is dead.
     pub health: u32,
-    /// Whether it is standing on something.
+    /// Whether the player is standing on something.
     pub grounded: bool,
-    /// Whether it is crouching.
+    /// Whether the player is crouching.
     pub crouched: bool,
-    /// The weapon in hand.
+    /// The number of the weapon in the player's hand.
     pub weapon: u8,
-    /// What is left in its magazine, if it has one.
+    /// The rounds left in the weapon's magazine, or `None` if the weapon has no magazine.
     pub rounds: Option<u16>,
-    /// Whether it is being reloaded.
+    /// Whether the weapon is being reloaded.
     pub reloading: bool,
-    /// What is left of its armour.
+    /// The player's remaining armour.
     pub armour: u32,
-    /// The number of its class.
+    /// The number of the player's class.
     pub class: u8,
-    /// In metres a second. On a mover, it is relative to that.
+    /// The velocity, in metres a second. On a mover, the velocity is relative to the mover.
     pub velocity: [f32; 3],
-    /// Seconds until the weapon has cooled down, and has been drawn.
+    /// The seconds left until the weapon has cooled down and any switch of weapon has finished.
     pub weapon_cooldown: f32,
-    /// Seconds until it can dash.
+    /// The seconds left until the player can dash.
     pub dash_cooldown: f32,
-    /// Add it to `position` and `eye` when you draw them, to hide a correction. It fades in about a tenth of a second,
-    /// and is zero while the prediction holds.
+    /// An offset in metres that smooths over a correction from the server. Add the offset to `position` and `eye` when
+    /// you draw. The offset fades in about a tenth of a second, and is zero while the prediction is right.
     pub offset: [f32; 3],
-    /// All of its movement after the newest step, the game's own values included.
+    /// The player's whole movement state after the newest predicted step, including the game's own values.
     pub state: PawnState,
-    /// The rounds beside its magazine, if there is a limit.
+    /// The spare rounds outside the weapon's magazine, or `None` if they are unlimited.
     pub reserve: Option<u16>,
     /// How far the sights are raised, from 0 to 1.
     pub sights: f32,
-    /// Half the angle of the cone that a shot would now have.
+    /// The half-angle of the cone of spread that a shot fired now would have.
     pub spread_degrees: f32,
-    /// The yaw and pitch, in radians, that recoil would now add to a shot's aim. Add as much of it to the camera as you
-    /// like, and none to [`Controls::aim`].
+    /// The yaw and pitch, in radians, that recoil would add to the aim of a shot fired now. Add as much of the recoil
+    /// to the camera as you like, but add none to [`Controls::aim`].
     pub recoil: [f32; 2],
 }
 
-/// A shot that is on its way to the server.
+/// A shot that is on its way to the server, with the client's prediction of its hits.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fired {
-    /// Its number, which each [`Reply`](crate::arena::Reply) repeats.
+    /// The shot's number, which each [`Reply`](crate::arena::Reply) about the shot repeats.
     pub shot: u64,
     /// The number of the weapon.
     pub weapon: u8,
-    /// The shot's pellets, in the order of their numbers. Most weapons have one.
+    /// The shot's pellets, in the order of their numbers. Most weapons fire one pellet.
     pub pellets: Vec<Pellet>,
 }
 
@@ -252,10 +262,10 @@ pub struct Fired {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pellet {
-    /// The line that the pellet leaves along.
+    /// The ray along which the pellet leaves the weapon.
     pub ray: Ray,
-    /// What the pellet meets in the scene. A ray meets one thing at most, and a swing all of its victims, nearest first. For
-    /// a projectile this is empty, since only its flight will tell.
+    /// The things that the pellet hits in the scene. A hitscan pellet hits one thing at most. A melee swing lists all
+    /// of its victims, nearest first. For a projectile the list is empty, because its hits depend on its flight.
     pub hits: Vec<Struck>,
 }
 
@@ -266,7 +276,7 @@ impl Pellet {
     }
 }
 
-/// Why [`send_aimed`](crate::arena::ArenaClient::send_aimed) has not taken a message.
+/// The reason why [`send_aimed`](crate::arena::ArenaClient::send_aimed) refused a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NotSent {
@@ -279,7 +289,7 @@ pub enum NotSent {
     /// The body is over 128 bytes.
     #[error("an aimed message can hold 128 bytes")]
     TooLarge,
-    /// Too many are still on their way.
+    /// Too many earlier messages are still waiting for the server's acknowledgement.
     #[error("too many aimed messages are still on their way")]
     TooMany,
 }

@@ -1,13 +1,16 @@
-//! Holds the room's cues until the view reaches them, and turns them and the local player's own shots into a scene's
-//! effects and projectiles.
+//! Produces the effects and projectiles of each scene: muzzle flashes, tracers, impacts, bounces and blasts.
+//!
+//! The server describes other players' shots in *cues*, which are small unreliable messages that travel with snapshots.
+//! This file holds each cue until the interpolated view reaches the cue's time, so that the effect matches the bodies on
+//! screen. The local player's own shots are predicted, and are shown at once. The live client and killcams both use this.
 
 use std::collections::BTreeMap;
 
 use glam::Vec3;
 
 use super::api::{Effect, Fired, Pellet, Scene};
-use super::flight::{Flight, Passed};
 use super::interpolation::Interpolation;
+use super::projectile::{FlightEvent, ProjectileFlight, StepProgress};
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Course;
@@ -16,188 +19,242 @@ use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::HISTORY_TICKS;
 use crate::time::{SUBTICKS, TICK_RATE, Tick, ViewTime};
 
-/// Past these many, later ones are not shown.
-const MAX_WAITING: usize = 4096;
+/// The most cues that can wait for the view. Further cues are dropped.
+const MAX_WAITING_CUES: usize = 4096;
+/// The most projectiles that are simulated at once. Further projectiles are not shown.
 const MAX_FLIGHTS: usize = 4096;
-/// In ticks. An effect that the view has passed by this much, as after a freeze, is not shown, and a projectile that
-/// has landed this long ago will not be heard of again.
-const STALE: f64 = 2.0 * HISTORY_TICKS as f64;
-/// No projectile flies for so long.
-const OLDEST: f64 = 31.0 * TICK_RATE as f64;
-/// The room's word that an own projectile landed this near to where it was predicted to is not shown again.
+/// An effect is not shown if the view has passed it by this long, as happens after a freeze. A projectile that landed
+/// this long ago is forgotten, because the server will send nothing more about it.
+const STALE_TICKS: f64 = 2.0 * HISTORY_TICKS as f64;
+/// A time that is longer than any projectile can fly. A flight of this age is forgotten.
+const MAX_FLIGHT_TICKS: f64 = 31.0 * TICK_RATE as f64;
+/// If the server lands the local player's projectile within this distance of the predicted landing, the landing is not
+/// shown a second time.
 const SAME_LANDING_M: f32 = 1.0;
 
+/// The cues and projectiles that one client has yet to finish showing.
 #[derive(Debug)]
 pub(crate) struct Effects {
-    me: PlayerId,
-    /// A ring of the ticks whose cues have come.
-    had: [Option<Tick>; HISTORY_TICKS],
-    /// Each with the time at which it is due.
-    waiting: Vec<(ViewTime, Cue)>,
-    flights: BTreeMap<ProjectileId, Flight>,
-    /// For the next scene.
-    fresh: Vec<Effect>,
+    local_player: PlayerId,
+    /// A ring of the ticks whose cues have arrived. The server repeats cues in case of loss, so duplicates are common.
+    received_ticks: [Option<Tick>; HISTORY_TICKS],
+    /// The cues that the view has not reached, each with the time at which the cue is due.
+    waiting_cues: Vec<(ViewTime, Cue)>,
+    /// The projectiles that are in the air, or that have landed in the simulation and await the server's report.
+    flights: BTreeMap<ProjectileId, ProjectileFlight>,
+    /// The effects of the local player's shots since the last scene. They go into the next scene.
+    predicted_effects: Vec<Effect>,
 }
 
 impl Effects {
-    pub(crate) fn new(me: PlayerId) -> Effects {
-        Effects { me, had: [None; HISTORY_TICKS], waiting: Vec::new(), flights: BTreeMap::new(), fresh: Vec::new() }
+    pub(crate) fn new(local_player: PlayerId) -> Effects {
+        Effects {
+            local_player,
+            received_ticks: [None; HISTORY_TICKS],
+            waiting_cues: Vec::new(),
+            flights: BTreeMap::new(),
+            predicted_effects: Vec::new(),
+        }
     }
 
-    /// Takes the cues that come with the snapshot of `now`.
-    pub(crate) fn take(&mut self, now: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
+    /// Decodes and stores the cues in `body`, which arrived with the snapshot of `snapshot_tick`. The cues are grouped
+    /// by tick, and a group that has arrived before is skipped.
+    pub(crate) fn receive_cues(&mut self, snapshot_tick: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
         while !body.is_empty() {
-            let (tick, mut cues) = body.take::<(u8, &[u8])>().map(|(age, cues)| (now - age.into(), Reader(cues)))?;
-            let had = &mut self.had[tick.ring_index(HISTORY_TICKS)];
-            if *had >= Some(tick) {
+            let (age_ticks, cue_bytes): (u8, &[u8]) = body.take()?;
+            let tick = snapshot_tick - age_ticks.into();
+            let received = &mut self.received_ticks[tick.ring_index(HISTORY_TICKS)];
+            if *received >= Some(tick) {
                 continue;
             }
-            *had = Some(tick);
-            // No view is past the tick before without this snapshot or a later one.
+            *received = Some(tick);
+            // A view cannot pass the previous tick until this tick's snapshot or a later snapshot has arrived. A cue
+            // that is due just after the previous tick therefore arrives in time.
             let earliest = ViewTime(ViewTime::from(tick - 1).0 + 1);
+            let latest = ViewTime::from(tick + 2);
+            let mut cues = Reader(cue_bytes);
             while !cues.is_empty() {
                 let cue: Cue = cues.take()?;
-                let time = match cue {
+                let due_subticks = match cue {
                     Cue::Course { course, .. } if !course.is_sound() => return Err(Malformed),
+                    // A new course is due at the start of the step that leads to that course.
                     Cue::Course { start, course, .. } => start.saturating_add((i64::from(course.steps) - 1) * SUBTICKS),
                     Cue::Landing { time, .. } => time,
+                    // Any other cue is due as early as possible.
                     _ => 0,
                 };
-                if self.waiting.len() < MAX_WAITING {
-                    self.waiting.push((ViewTime(time).clamp(earliest, ViewTime::from(tick + 2)), cue));
+                if self.waiting_cues.len() < MAX_WAITING_CUES {
+                    self.waiting_cues.push((ViewTime(due_subticks).clamp(earliest, latest), cue));
                 }
             }
         }
         Ok(())
     }
 
-    /// Shows the local player's own shot, which it has fired into the view of `time` at its own `moment`.
-    pub(crate) fn fire(&mut self, rules: &Rules, fired: &Fired, time: ViewTime, moment: ViewTime) {
-        let (shooter, weapon, settings) = (self.me, fired.weapon, rules.weapon(fired.weapon));
-        self.fresh.push(Effect::Shot { shooter, weapon });
+    /// Predicts the effects and projectiles of a shot that the local player has just `fired`. At that instant, other
+    /// bodies were drawn at `view_time`, and lifts and doors at `mover_time`.
+    pub(crate) fn predict_own_shot(&mut self, rules: &Rules, fired: &Fired, view_time: ViewTime, mover_time: ViewTime) {
+        let shooter = self.local_player;
+        let weapon = fired.weapon;
+        let settings = rules.weapon(weapon);
+        self.predicted_effects.push(Effect::Shot { shooter, weapon });
         for (pellet, Pellet { ray, hits }) in (0..).zip(&fired.pellets) {
             if let Some(course) = Course::new(settings, ray) {
                 let id = ProjectileId { shooter, shot: fired.shot, pellet };
-                self.keep(Flight::new(id, weapon, time, course).own(moment));
+                self.add_flight(ProjectileFlight::new(id, weapon, view_time, course).fired_locally(mover_time));
                 continue;
             }
-            let met = hits.iter().map(|&hit| ShotEnd::new(hit.point, Some(hit)));
-            for end in met.clone().chain(hits.is_empty().then(|| ShotEnd::new(ray.at(settings.range), None))) {
-                show_end(rules, (Some(shooter), weapon), Some(ray.origin), end, &mut self.fresh);
+            let mut show =
+                |end| add_shot_end(rules, Some(shooter), weapon, Some(ray.origin), end, &mut self.predicted_effects);
+            for &hit in hits {
+                show(ShotEnd::new(hit.point, Some(hit)));
+            }
+            if hits.is_empty() {
+                show(ShotEnd::new(ray.at(settings.range), None));
             }
         }
     }
 
-    /// Takes away an own projectile that the room has not fired.
-    pub(crate) fn refused(&mut self, shot: u64, pellet: u8) {
-        self.flights.remove(&ProjectileId { shooter: self.me, shot, pellet });
+    /// Removes the predicted projectile of a shot that the server has refused to fire.
+    pub(crate) fn cancel_own_projectile(&mut self, shot: u64, pellet: u8) {
+        self.flights.remove(&ProjectileId { shooter: self.local_player, shot, pellet });
     }
 
-    /// Gives `scene`, which has its view and its players, its effects and projectiles.
-    pub(crate) fn show(&mut self, rules: &Rules, frames: &Interpolation, scene: &mut Scene) {
-        let (time, mut waiting) = (scene.view.time(), std::mem::take(&mut self.waiting));
+    /// Replaces the effects and projectiles of `scene`. The scene's view and players must already be set.
+    pub(crate) fn fill_scene(&mut self, rules: &Rules, interpolation: &Interpolation, scene: &mut Scene) {
         scene.effects.clear();
-        scene.effects.append(&mut self.fresh);
+        scene.effects.append(&mut self.predicted_effects);
+        self.apply_due_cues(rules, interpolation, scene);
+        self.draw_projectiles(rules, interpolation, scene);
+    }
+
+    /// Applies, in order of time, each waiting cue that the view of `scene` has reached.
+    fn apply_due_cues(&mut self, rules: &Rules, interpolation: &Interpolation, scene: &mut Scene) {
+        let time = scene.view.time();
+        let mut waiting = std::mem::take(&mut self.waiting_cues);
         waiting.sort_by_key(|&(due, _)| due);
         for (due, cue) in waiting.extract_if(.., |(due, _)| *due <= time) {
-            let before = scene.effects.len();
+            let effects_before_cue = scene.effects.len();
             if let Cue::Course { id, course: Course { steps: 1.., .. }, .. } = cue
                 && let Some(flight) = self.flights.get_mut(&id)
             {
-                fly(flight, rules, frames, due, &mut scene.effects);
+                advance_flight(flight, rules, interpolation, due, &mut scene.effects);
             }
-            self.follow(rules, cue, scene);
-            if time.since(due) > STALE {
-                scene.effects.truncate(before);
+            self.apply_cue(rules, cue, scene);
+            // A stale cue still updates the projectiles, but shows nothing.
+            if time.since(due) > STALE_TICKS {
+                scene.effects.truncate(effects_before_cue);
             }
         }
-        self.waiting = waiting;
+        self.waiting_cues = waiting;
+    }
+
+    /// Advances every flight to the view of `scene`, and sets the scene's projectiles to those that are in the air.
+    fn draw_projectiles(&mut self, rules: &Rules, interpolation: &Interpolation, scene: &mut Scene) {
+        let time = scene.view.time();
         scene.projectiles.clear();
-        self.flights
-            .retain(|_, it| it.age(time) < OLDEST && it.landed.is_none_or(|(_, then)| time.since(then) < STALE));
+        self.flights.retain(|_, flight| {
+            flight.age_ticks(time) < MAX_FLIGHT_TICKS
+                && flight.predicted_landing.is_none_or(|(_, landed_at)| time.since(landed_at) < STALE_TICKS)
+        });
         for flight in self.flights.values_mut() {
-            let step = fly(flight, rules, frames, time, &mut scene.effects);
-            scene.projectiles.extend(step.map(|step| flight.draw(step, time)));
+            if let Some(progress) = advance_flight(flight, rules, interpolation, time, &mut scene.effects) {
+                scene.projectiles.push(flight.draw(progress, time));
+            }
         }
     }
 
-    fn follow(&mut self, rules: &Rules, cue: Cue, scene: &mut Scene) {
-        let known = |weapon: u8| rules.weapon_number(weapon);
+    /// Adds the effects of one `cue` to `scene`, and starts, corrects or ends the flight that the cue is about.
+    fn apply_cue(&mut self, rules: &Rules, cue: Cue, scene: &mut Scene) {
+        // A weapon's number comes from the network, so it is first mapped to a weapon that the room has.
+        let valid = |weapon: u8| rules.weapon_number(weapon);
         match cue {
             Cue::Ray { shooter, weapon, is_first, end } => {
-                scene.effects.extend(is_first.then_some(Effect::Shot { shooter, weapon: known(weapon) }));
-                let eye = scene.players.iter().find(|body| body.id == shooter).map(|body| {
+                if is_first {
+                    scene.effects.push(Effect::Shot { shooter, weapon: valid(weapon) });
+                }
+                let eye = scene.player(shooter).map(|body| {
                     let (class, crouched) = rules.class_and_crouch(body.stance);
                     (Vec3::from(body.position) + Vec3::Y * rules.class(class).movement.eye_height_in(crouched)).into()
                 });
-                show_end(rules, (Some(shooter), known(weapon)), eye, end, &mut scene.effects);
+                add_shot_end(rules, Some(shooter), valid(weapon), eye, end, &mut scene.effects);
             }
             Cue::Course { id, weapon, start, course } => {
-                if (id.pellet, course.steps) == (0, 0) && id.shooter != self.me {
-                    scene.effects.push(Effect::Shot { shooter: id.shooter, weapon: known(weapon) });
+                let is_first_launch = id.pellet == 0 && course.steps == 0;
+                if is_first_launch && id.shooter != self.local_player {
+                    scene.effects.push(Effect::Shot { shooter: id.shooter, weapon: valid(weapon) });
                 }
                 match self.flights.get_mut(&id) {
-                    Some(flight) => flight.steer(ViewTime(start), course),
-                    None => self.keep(Flight::new(id, known(weapon), ViewTime(start), course)),
+                    Some(flight) => flight.apply_server_course(ViewTime(start), course),
+                    None => self.add_flight(ProjectileFlight::new(id, valid(weapon), ViewTime(start), course)),
                 }
             }
             Cue::Landing { id, weapon, end, .. } => {
-                let shown = self.flights.remove(&id).filter(Flight::is_own).and_then(|flight| flight.landed);
-                if shown.is_none_or(|(point, _)| point.distance(end.point().into()) > SAME_LANDING_M) {
-                    show_end(rules, (Some(id.shooter), known(weapon)), None, end, &mut scene.effects);
+                let own_flight = self.flights.remove(&id).filter(ProjectileFlight::is_own);
+                let already_shown = own_flight.and_then(|flight| flight.predicted_landing);
+                if already_shown.is_none_or(|(point, _)| point.distance(end.point().into()) > SAME_LANDING_M) {
+                    add_shot_end(rules, Some(id.shooter), valid(weapon), None, end, &mut scene.effects);
                 }
             }
-            Cue::Void { id } => drop(self.flights.remove(&id)),
-            Cue::Tracer { weapon, from_mm: from, end } => {
-                show_end(rules, (None, known(weapon)), Some(from_mm(from).into()), end, &mut scene.effects);
+            Cue::Void { id } => {
+                self.flights.remove(&id);
+            }
+            Cue::Tracer { weapon, from_mm: origin_mm, end } => {
+                add_shot_end(rules, None, valid(weapon), Some(from_mm(origin_mm).into()), end, &mut scene.effects);
             }
             Cue::Blast { weapon, centre_mm } => {
-                scene.effects.push(Effect::Blast {
-                    shooter: None,
-                    weapon: known(weapon),
-                    centre: from_mm(centre_mm).into(),
-                });
+                let centre = from_mm(centre_mm).into();
+                scene.effects.push(Effect::Blast { shooter: None, weapon: valid(weapon), centre });
             }
         }
     }
 
-    fn keep(&mut self, flight: Flight) {
+    /// Starts to simulate `flight`, unless there are already `MAX_FLIGHTS`.
+    fn add_flight(&mut self, flight: ProjectileFlight) {
         if self.flights.len() < MAX_FLIGHTS {
             self.flights.insert(flight.id, flight);
         }
     }
 }
 
-/// As [`Flight::fly`], and adds what it passes to `effects`.
-fn fly(
-    flight: &mut Flight,
+/// Advances `flight` to `time`, and adds its bounces and any predicted landing to `effects`. Returns the progress
+/// through the current step, or `None` if the projectile is not in the air at `time`.
+fn advance_flight(
+    flight: &mut ProjectileFlight,
     rules: &Rules,
-    frames: &Interpolation,
+    interpolation: &Interpolation,
     time: ViewTime,
     effects: &mut Vec<Effect>,
-) -> Option<(Vec3, f32)> {
-    let (shooter, weapon) = (Some(flight.id.shooter), flight.weapon);
-    flight.fly(rules, frames, time, |passed| match passed {
-        Passed::Bounce(point) => effects.push(Effect::Bounce { weapon, point }),
-        Passed::Landing(end) => show_end(rules, (shooter, weapon), None, end, effects),
+) -> Option<StepProgress> {
+    let shooter = Some(flight.id.shooter);
+    let weapon = flight.weapon;
+    flight.advance_to(rules, interpolation, time, |event| match event {
+        FlightEvent::Bounce(point) => effects.push(Effect::Bounce { weapon, point }),
+        FlightEvent::Landing(end) => add_shot_end(rules, shooter, weapon, None, end, effects),
     })
 }
 
-/// Adds what there is to see of a shot that has come to `end`, in a straight line if it is `from` anywhere.
-fn show_end(
+/// Adds to `effects` the tracer, the impact and the blast of a shot that finished at `end`, as far as each applies.
+/// There is a tracer only if `tracer_origin` is given and the weapon is not a melee weapon.
+fn add_shot_end(
     rules: &Rules,
-    (shooter, weapon): (Option<PlayerId>, u8),
-    from: Option<[f32; 3]>,
+    shooter: Option<PlayerId>,
+    weapon: u8,
+    tracer_origin: Option<[f32; 3]>,
     end: ShotEnd,
     effects: &mut Vec<Effect>,
 ) {
-    let (settings, point) = (rules.weapon(weapon), end.point());
-    effects.extend(from.filter(|_| settings.melee.is_none()).map(|from| Effect::Tracer {
-        shooter,
-        weapon,
-        from,
-        to: point,
-    }));
-    effects.extend(end.met().map(|(target, normal)| Effect::Impact { shooter, weapon, target, point, normal }));
-    effects.extend(settings.splash.map(|_| Effect::Blast { shooter, weapon, centre: point }));
+    let settings = rules.weapon(weapon);
+    let point = end.point();
+    if let Some(from) = tracer_origin
+        && settings.melee.is_none()
+    {
+        effects.push(Effect::Tracer { shooter, weapon, from, to: point });
+    }
+    if let Some((target, normal)) = end.met() {
+        effects.push(Effect::Impact { shooter, weapon, target, point, normal });
+    }
+    if settings.splash.is_some() {
+        effects.push(Effect::Blast { shooter, weapon, centre: point });
+    }
 }

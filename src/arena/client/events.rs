@@ -1,98 +1,108 @@
-//! What the room tells a client on its stream.
+//! Defines the events that the server sends to a client on its reliable stream, such as damage, deaths and the verdicts
+//! on the client's shots. The `ArenaClient` decodes each message into an [`Event`] here, and a game reads the events
+//! with `next_event`.
 
 use super::killcam::Killcam;
 use crate::arena::rules::Rules;
-use crate::arena::wire::FIRST_OBJECTIVE_TAG;
-use crate::arena::wire::{Bearing, Blame, Damage, Death, Score, TeamRefusal, VerdictMessage, tag};
+use crate::arena::wire::{Bearing, Blame, Damage, Death, FIRST_OBJECTIVE_TAG, Score, TeamRefusal, VerdictMessage, tag};
 use crate::protocol::{Malformed, Message, Notice, PlayerId};
 use crate::rewind::{Cause, Clamp, Outcome, Target};
 use crate::time::{SUBTICKS, ViewTime};
 
-/// The server's verdict on one pellet of one of this client's shots, or on one more victim of its blast or swing.
+/// The server's verdict on one pellet of one of this client's shots. A blast or a melee swing adds one more reply for
+/// each further victim.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reply {
-    /// As [`Fired::shot`](crate::arena::Fired::shot).
+    /// The shot's number, which matches [`Fired::shot`](crate::arena::Fired::shot).
     pub shot: u64,
-    /// Which pellet, from 0.
+    /// The pellet's index within the shot, from 0.
     pub pellet: u8,
-    /// How it ended.
+    /// How the shot ended.
     pub outcome: Outcome,
     /// The first thing that the shot met, if it met anything.
     pub hit: Option<Target>,
-    /// The hitbox of the player or the entity that it met, as an index. It is 0 for the level, a mover and cover.
+    /// The index of the hitbox that was hit on a player or an entity. The index is 0 for the level, a mover or cover.
     pub part: u8,
-    /// The health that it took.
+    /// The amount of health that the hit took from its victim.
     pub damage: u32,
-    /// Why the server did not use the view that was on screen, if it did not.
+    /// The reason why the server did not use the view that was on screen, or `None` if the server used that view.
     pub clamp: Option<Clamp>,
-    /// How far back it was judged.
+    /// How many ticks the server rewound the world to judge the shot.
     pub rewind_ticks: f64,
-    /// What kind of attack it was.
+    /// The kind of attack.
     pub cause: Cause,
-    /// 0 for the pellet's own verdict, and from 1 for each further victim.
+    /// The index of this reply among those of its pellet. It is 0 for the pellet's own verdict, and counts from 1 for
+    /// the further victims.
     pub further: u16,
-
-    /// With a clamp, the moment that the server used instead, for [`scene_at`](crate::arena::ArenaClient::scene_at).
+    /// If `clamp` is set, the time that the server used instead. Pass the time to
+    /// [`scene_at`](crate::arena::ArenaClient::scene_at) to see the world that the shot was judged against.
     pub judged_at: Option<ViewTime>,
-    /// Whether another victim of the same swing is still to come.
+    /// Whether a reply for another victim of the same swing is still to come.
     pub(crate) has_more: bool,
 }
 
-/// Something that happened. Every client gets the room's events once and in the same order.
+/// Something that has happened in the room. Every client receives the room's events once and in the same order.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// A join, a leave, the start or end of a match, or a line of chat.
+    /// A player joined, left or chatted, or a match started or ended.
     Notice(Notice),
-    /// For this client alone.
+    /// The server has judged one of this client's shots. No other client receives this event.
     Verdict(Reply),
-    /// A player was hurt. All the pellets of one shot that land on it in one tick make one of these. In a room
-    /// that hides players, it goes to its shooter and to those who are sent its victim.
+    /// A player was hurt. All the pellets of one shot that hit the player in one tick make a single event. In a room
+    /// that hides players from each other, the event goes only to the shooter and to the clients that are sent the
+    /// victim.
     #[non_exhaustive]
     Damage {
-        /// Who was hurt.
+        /// The player who was hurt.
         victim: PlayerId,
-        /// By whom; nobody, for the level.
+        /// The attacker, or `None` if the level did the damage.
         shooter: Option<PlayerId>,
-        /// By how much, armour's share included.
+        /// The amount of damage, including the part that armour absorbed.
         amount: u32,
-        /// What it has left.
+        /// The victim's remaining health.
         health: u32,
-        /// How.
+        /// How the damage was dealt.
         cause: Cause,
-        /// The number of the weapon, if there was one.
+        /// The number of the weapon, if a weapon dealt the damage.
         weapon: Option<u8>,
-        /// The name of the hitbox, if one was hit. Of several, it is the one that a pellet hurt most.
+        /// The name of the hitbox, if a hitbox was hit. If pellets hit several, this is the hitbox of the pellet that
+        /// did the most damage.
         part: Option<String>,
-        /// For the local player's own, the level unit vector towards where it came from, to within 6 degrees.
+        /// If the victim is the local player, the horizontal unit vector towards the source of the damage. It is
+        /// accurate to 6 degrees.
         from: Option<[f32; 3]>,
     },
     /// A player died.
     #[non_exhaustive]
     Death {
-        /// Who died.
+        /// The player who died.
         victim: PlayerId,
-        /// Who killed it; nobody, for the level.
+        /// The killer, or `None` if the level caused the death.
         killer: Option<PlayerId>,
-        /// How.
+        /// How the fatal damage was dealt.
         cause: Cause,
-        /// The number of the weapon, if there was one.
+        /// The number of the weapon, if a weapon caused the death.
         weapon: Option<u8>,
-        /// The name of the hitbox, if one was hit.
+        /// The name of the hitbox, if a hitbox was hit.
         part: Option<String>,
     },
-    /// The local player has taken the one of [`pickups`](crate::arena::ArenaClient::pickups) with this number.
+    /// The local player has collected a pickup. The value is an index into
+    /// [`pickups`](crate::arena::ArenaClient::pickups).
     PickedUp(usize),
-    /// A player's score is now this.
+    /// A player's score has changed to this total.
     Score(PlayerId, i32),
-    /// The answer to [`ask_for_killcam`](crate::arena::ArenaClient::ask_for_killcam); `None` if there is nothing to show.
+    /// The answer to [`ask_for_killcam`](crate::arena::ArenaClient::ask_for_killcam). It holds `None` if there is
+    /// nothing to show.
     Killcam(Option<Killcam>),
-    /// The local player stays on its team. A wish that is granted comes as [`Notice::TeamChanged`].
+    /// The server has refused the local player's request to change team. A granted request arrives as
+    /// [`Notice::TeamChanged`].
     TeamRefused(TeamRefusal),
-    /// The room is on another map. Read its level, movers and settings again. Every player is then announced afresh.
+    /// The room has changed to another map. Read the level, the movers and the settings again. The server then
+    /// announces every player again.
     MapChanged,
-    /// A message of the objective's own: its tag and its body.
+    /// A message that the room's objective has sent, as a tag and a body.
     Custom(u8, Vec<u8>),
 }
 
@@ -139,6 +149,7 @@ impl Reply {
         if let Some(Target::Player(id)) = self.hit { Some(id) } else { None }
     }
 
+    /// Converts a verdict from its form on the wire.
     fn from_message(message: VerdictMessage) -> Reply {
         let (hit, part) = message.hit.unzip();
         Reply {

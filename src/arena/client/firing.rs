@@ -1,4 +1,6 @@
-//! What a shot meets on the shooter's own screen, and the aimed messages that are on their way.
+//! Supports the shots that the local player fires. This file predicts what a shot hits on the shooter's own screen, so
+//! that a game can show tracers and hit markers at once. It also holds shots and aimed messages until an input carries
+//! them to the server. An aimed message is a message of the game's own that is lag-compensated as a shot is.
 
 use serde::Serialize;
 
@@ -12,22 +14,27 @@ use crate::geometry::{Aim, Ray};
 use crate::protocol::{PlayerId, put};
 use crate::time::Tick;
 
-/// A shot that waits for the next input. Its tick is its number, so it keeps it however late that input is made.
+/// A shot that has been fired and is waiting for the next input to carry it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Click {
+pub(crate) struct PendingShot {
+    /// The tick of that input. The tick is also the shot's number, so it stays fixed however late the input is made.
     pub(crate) tick: Tick,
+    /// The number of the weapon that fired.
     pub(crate) weapon: u8,
-    /// The life at the click. By the time of its input the player may have been put at a spawn, which it never aimed
-    /// from.
+    /// The player's spawn counter at the time of firing. The player may respawn before the input is made, and the shot
+    /// must not be fired from a spawn point that the player never aimed from.
     pub(crate) life: u8,
+    /// The view, the aim and the fraction of the tick at the time of firing.
     pub(crate) shot: Shot,
 }
 
-/// Those that the room has not acknowledged, oldest first.
+/// The aimed messages that the server has not acknowledged, oldest first.
 #[derive(Debug, Default)]
-pub(crate) struct AimedMessages(pub(crate) Vec<AimedMessage>);
+pub(crate) struct AimedMessages(Vec<AimedMessage>);
 
 impl AimedMessages {
+    /// Encodes `body` and queues it under `tag`, to travel with the input for `tick`. `shot` holds the view and the
+    /// aim. Fails if the tag is reserved, the body is too large, or the queue is full.
     pub(crate) fn add<T: Serialize + ?Sized>(
         &mut self,
         tick: Tick,
@@ -50,13 +57,25 @@ impl AimedMessages {
         Ok(())
     }
 
-    /// The tick of one that waits for an input after `made`.
-    pub(crate) fn waiting(&self, made: Tick) -> Option<Tick> {
-        self.0.last().map(|message| message.tick).filter(|&tick| tick > made)
+    /// Drops the messages that travelled with inputs up to `received`, the newest input that the server has.
+    pub(crate) fn acknowledge(&mut self, received: Tick) {
+        self.0.retain(|message| message.tick > received);
+    }
+
+    /// Returns the messages that every inputs datagram must repeat.
+    pub(crate) fn unacknowledged(&self) -> &[AimedMessage] {
+        &self.0
+    }
+
+    /// Returns the tick of the newest message, if that tick is later than `last_input`. An input must still be made for
+    /// that tick.
+    pub(crate) fn reserved_tick_after(&self, last_input: Tick) -> Option<Tick> {
+        self.0.last().map(|message| message.tick).filter(|&tick| tick > last_input)
     }
 }
 
-/// What `avatar`'s shot from `origin` meets in `probe`, if it goes in the input for `tick`, with `intent`.
+/// Predicts the shot that `avatar` would fire from `origin` along `aim`, against the world in `probe`. `tick` and
+/// `intent` belong to the input that would carry the shot, and they decide its weapon and its spread.
 pub(crate) fn foresee(
     probe: &Probe<'_>,
     avatar: &Avatar,
@@ -64,12 +83,22 @@ pub(crate) fn foresee(
     origin: [f32; 3],
     aim: Aim,
 ) -> Fired {
-    let (weapon, scatter) = (avatar.weapon_for(probe.rules, intent), avatar.scatter(probe.rules, intent));
-    foresee_fire(probe, avatar.id, FiredShot { shot: tick.0, weapon, scatter }, origin, aim)
+    let weapon = avatar.weapon_for(probe.rules, intent);
+    let scatter = avatar.scatter(probe.rules, intent);
+    predict_pellets(probe, avatar.id, FiredShot { shot: tick.0, weapon, scatter }, origin, aim)
 }
 
-pub(crate) fn foresee_fire(probe: &Probe<'_>, shooter: PlayerId, fire: FiredShot, origin: [f32; 3], aim: Aim) -> Fired {
-    let (rules, weapon) = (probe.rules, probe.rules.weapon(fire.weapon));
+/// Returns the ray of each pellet of the shot `fire`, and what each ray or melee swing hits in `probe`. A projectile's
+/// pellets have no hits, because those depend on the flight.
+pub(crate) fn predict_pellets(
+    probe: &Probe<'_>,
+    shooter: PlayerId,
+    fire: FiredShot,
+    origin: [f32; 3],
+    aim: Aim,
+) -> Fired {
+    let rules = probe.rules;
+    let weapon = rules.weapon(fire.weapon);
     let pellet = |direction| {
         let ray = Ray { origin, direction };
         let mut hits = weapon.melee.map(|melee| probe.swing(&ray, weapon.range, melee.arc_degrees)).unwrap_or_default();

@@ -1,7 +1,9 @@
-//! Entity interpolation: picks the two snapshots that each frame is drawn between.
+//! Entity interpolation: picks the view for each frame. A view is the two snapshots that the frame is drawn between,
+//! and a fraction.
 //!
 //! The view runs a little behind the newest snapshot. That interpolation delay grows with packet loss, so that there is
-//! nearly always a newer snapshot to move towards.
+//! nearly always a newer snapshot to move towards. The `ArenaClient` adds each snapshot here, and advances the view
+//! once a frame.
 
 use super::snapshots::ReceivedSnapshots;
 use crate::arena::rules::Rules;
@@ -10,19 +12,26 @@ use crate::protocol::Malformed;
 use crate::rewind::{HISTORY_TICKS, History};
 use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 
-/// The share of frames that may find no newer snapshot to move towards.
+/// The accepted probability that a frame has no newer snapshot to move towards.
 const STARVATION_RISK: f32 = 0.02;
+/// The longest interpolation delay, unless the server's sending interval is longer still.
 const MAX_DELAY_TICKS: f32 = 6.0;
+/// A margin that is added to the interpolation delay, so that the view stops short of the snapshot that is still due.
+const DELAY_MARGIN_TICKS: f32 = 0.25;
 
-/// The snapshots that a client has, and the view that it draws them in.
+/// The snapshots that a client has received, and the view that the client is drawing.
 #[derive(Debug)]
 pub(crate) struct Interpolation {
     pub(crate) snapshots: ReceivedSnapshots,
-    /// The tick of the snapshot that was taken last, if it was kept. Cues in the same datagram count from that tick.
-    pub(crate) current: Option<Tick>,
-    /// The ticks between the latest snapshots. The least of them is the server's sending interval, whatever was lost.
-    gaps: [u8; 8],
+    /// The tick of the last snapshot to arrive, or `None` if that snapshot was discarded. The effect cues in the same
+    /// datagram give their times relative to this tick.
+    pub(crate) last_received_tick: Option<Tick>,
+    /// The gaps in ticks between the latest snapshots. Loss only lengthens a gap, so the smallest gap is the server's
+    /// sending interval.
+    recent_gaps: [u8; 8],
+    /// The smoothed clock that the view follows.
     pace: Pace,
+    /// The view of the last frame.
     view: Option<View>,
 }
 
@@ -30,8 +39,8 @@ impl Interpolation {
     pub(crate) fn new(rules: &Rules) -> Interpolation {
         Interpolation {
             snapshots: ReceivedSnapshots::new(rules),
-            current: None,
-            gaps: [1; 8],
+            last_received_tick: None,
+            recent_gaps: [1; 8],
             pace: Pace::default(),
             view: None,
         }
@@ -41,45 +50,47 @@ impl Interpolation {
         &self.snapshots.history
     }
 
-    /// Takes a snapshot, and returns whether it was kept and is the newest so far.
-    pub(crate) fn take(&mut self, snapshot: SnapshotReader<'_>) -> Result<bool, Malformed> {
-        let (tick, newest) = (snapshot.head.tick, self.history().newest());
-        self.current = None;
+    /// Stores `snapshot`, and returns whether the snapshot was kept and is the newest so far.
+    pub(crate) fn add_snapshot(&mut self, snapshot: SnapshotReader<'_>) -> Result<bool, Malformed> {
+        let tick = snapshot.head.tick;
+        let newest = self.history().newest();
+        self.last_received_tick = None;
         if !self.snapshots.add(snapshot)? {
             return Ok(false);
         }
-        self.current = Some(tick);
+        self.last_received_tick = Some(tick);
         if let Some(gap @ 1..) = newest.map(|newest| tick.since(newest)) {
-            self.gaps.rotate_right(1);
-            self.gaps[0] = gap.min(View::MAX_SPAN.into()) as u8;
+            self.recent_gaps.rotate_right(1);
+            self.recent_gaps[0] = gap.min(View::MAX_SPAN.into()) as u8;
         }
         Ok(newest < Some(tick))
     }
 
-    /// The view for this frame. It never moves backwards.
+    /// Returns the view for this frame, or `None` until a snapshot has arrived. The view never moves backwards.
     pub(crate) fn advance(&mut self, clock: &Clock) -> Option<View> {
-        let interval = f32::from(self.gaps.into_iter().min()?);
-        let wanted = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + 0.25;
-        let delay = wanted.min(MAX_DELAY_TICKS.max(interval));
+        let interval = f32::from(self.recent_gaps.into_iter().min()?);
+        let wanted_delay = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + DELAY_MARGIN_TICKS;
+        let delay = wanted_delay.min(MAX_DELAY_TICKS.max(interval));
         let time = self.pace.follow(clock, clock.heard_time()?.shifted(-delay));
-        let held = self.view.filter(|&view| self.history().picture(view).is_some());
-        self.view = match (held, self.view_at(time)) {
-            (Some(held), Some(next)) if next.time() < held.time() => Some(held),
+        let previous = self.view.filter(|&view| self.history().picture(view).is_some());
+        self.view = match (previous, self.view_at(time)) {
+            (Some(previous), Some(next)) if next.time() < previous.time() => Some(previous),
             (_, next) => next,
         };
         self.view
     }
 
-    /// The picture nearest to `time` that the kept snapshots can make.
+    /// Returns the view nearest to `time` that the stored snapshots can show. The view never extrapolates past the
+    /// newest snapshot.
     pub(crate) fn view_at(&self, time: ViewTime) -> Option<View> {
         let newest = self.history().newest()?;
         let oldest = newest - (HISTORY_TICKS as u64 - 1);
         if time.tick() >= newest {
             return Some(View::at(newest));
         }
-        let is_kept = |tick: &Tick| self.history().bodies(*tick).is_some();
-        let to = ((time.tick() + 1).max(oldest).0..=newest.0).map(Tick).find(is_kept)?;
-        let from = (oldest.0..=time.tick().0).rev().map(Tick).find(is_kept);
+        let is_stored = |tick: &Tick| self.history().bodies(*tick).is_some();
+        let to = ((time.tick() + 1).max(oldest).0..=newest.0).map(Tick).find(is_stored)?;
+        let from = (oldest.0..=time.tick().0).rev().map(Tick).find(is_stored);
         let between = from.and_then(|from| {
             let fraction = time.since(from.into()) / to.since(from) as f64 * SUBTICKS as f64;
             View::new(from, to, fraction as u8)

@@ -1,4 +1,6 @@
-//! Turns the clip of a killing into scenes, with the code that draws the live ones.
+//! Builds killcams, which replay a player's death from the killer's point of view. The server sends a *clip*: the
+//! snapshots, effect cues and camera that the killer had in each of the last ticks. This file decodes the clip into
+//! scenes with the same code that builds live scenes, so a game draws both in the same way.
 
 use std::time::Duration;
 
@@ -6,7 +8,7 @@ use glam::Vec3;
 
 use super::api::{Me, Scene};
 use super::effects::Effects;
-use super::firing::foresee_fire;
+use super::firing::predict_pellets;
 use super::interpolation::Interpolation;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::probe::Probe;
@@ -18,109 +20,116 @@ use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::Cause;
 use crate::time::{Tick, ViewTime};
 
-/// More than the longest that a room makes.
-const MAX_TICKS: usize = 512;
+/// The most ticks that are read from a clip. This is more than any server sends.
+const MAX_CLIP_TICKS: usize = 512;
 
-/// The last seconds of the local player's life, as its killer saw them.
+/// The last seconds of the local player's life, as the killer saw them.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Killcam {
-    /// Whose eyes it is seen through.
+    /// The player from whose point of view the frames are seen.
     pub killer: PlayerId,
-    /// How the player died.
+    /// How the local player died.
     pub cause: Cause,
-    /// The number of the weapon, if there was one.
+    /// The number of the killer's weapon, if a weapon caused the death.
     pub weapon: Option<u8>,
-    /// At least one, and about one a tick. The last has the crosshair on the ray that the fatal verdict was judged by,
-    /// in the picture that it was judged in. For a projectile, that is the last step of its flight, and for a blast it
-    /// leads from the centre to the victim.
+    /// The frames in order, about one for each tick. There is always at least one.
+    ///
+    /// The last frame shows the view in which the fatal shot was judged, with the crosshair along the judged ray. For a
+    /// projectile, that ray is the last step of the flight. For a blast, the ray leads from the centre to the victim.
     pub frames: Vec<KillcamFrame>,
 }
 
-/// What a killer had on screen at one moment.
+/// The killer's screen at one moment.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct KillcamFrame {
-    /// Since the first frame.
+    /// The time since the first frame.
     pub time: Duration,
-    /// From the camera through the middle of the screen.
+    /// The ray from the camera through the middle of the screen.
     pub crosshair: Ray,
-    /// The same direction, for the camera.
+    /// The direction of `crosshair` as a yaw and a pitch, for turning the camera.
     pub aim: Aim,
-    /// Its `me` is the killer, and the local player is among its `players`.
+    /// The scene to draw. Its `me` is the killer, and the local player is among its `players`.
     pub scene: Scene,
 }
 
 impl Killcam {
-    /// The frames up to `time` since the first. Draw the last of them, and the effects of any that are new.
+    /// Returns the frames up to `time`, which counts from the first frame. Draw the last frame returned, and play the
+    /// effects of every frame that an earlier call did not return.
     pub fn until(&self, time: Duration) -> &[KillcamFrame] {
         &self.frames[..self.frames.partition_point(|frame| frame.time <= time)]
     }
 
-    /// `None` if the clip has no frame.
-    pub(crate) fn read(rules: &Rules, mut clip: Reader<'_>) -> Result<Option<Killcam>, Malformed> {
+    /// Decodes a whole `clip` into a killcam. Returns `None` if the clip yields no frames.
+    pub(crate) fn decode(rules: &Rules, mut clip: Reader<'_>) -> Result<Option<Killcam>, Malformed> {
         if clip.is_empty() {
             return Ok(None);
         }
         let ClipHead { killer, blame } = clip.take()?;
-        let mut projector = Projector { rules, killer, past: Interpolation::new(rules), effects: Effects::new(killer) };
-        let (mut frames, mut first) = (Vec::new(), None);
-        for _ in 0..MAX_TICKS {
+        let mut killer_client =
+            KillerClient { rules, killer, interpolation: Interpolation::new(rules), effects: Effects::new(killer) };
+        let mut frames = Vec::new();
+        let mut first_tick = None;
+        for _ in 0..MAX_CLIP_TICKS {
             if clip.is_empty() {
                 break;
             }
-            let still: ClipTick<'_> = clip.take()?;
-            let snapshot = SnapshotReader::new(still.snapshot)?;
+            let clip_tick: ClipTick<'_> = clip.take()?;
+            let snapshot = SnapshotReader::new(clip_tick.snapshot)?;
             let head = snapshot.head;
-            if !projector.past.take(snapshot)? {
+            if !killer_client.interpolation.add_snapshot(snapshot)? {
                 return Err(Malformed);
             }
-            projector.effects.take(head.tick, Reader(still.cues))?;
-            let Some(camera) = still.camera else { continue };
-            if let Some(frame) = projector.frame(&camera, &head.own.ok_or(Malformed)?)? {
-                let time = Tick(head.tick.since(*first.get_or_insert(head.tick)).max(0) as u64).elapsed();
+            killer_client.effects.receive_cues(head.tick, Reader(clip_tick.cues))?;
+            let Some(camera) = clip_tick.camera else { continue };
+            if let Some(frame) = killer_client.build_frame(&camera, &head.own.ok_or(Malformed)?)? {
+                let ticks_since_first = head.tick.since(*first_tick.get_or_insert(head.tick));
+                let time = Tick(ticks_since_first.max(0) as u64).elapsed();
                 frames.push(KillcamFrame { time, ..frame });
             }
         }
-        let (cause, weapon) = (Cause::from_code(blame.cause), blame.weapon.map(|it| rules.weapon_number(it)));
-        Ok(first.map(|_| Killcam { killer, cause, weapon, frames }))
+        let cause = Cause::from_code(blame.cause);
+        let weapon = blame.weapon.map(|number| rules.weapon_number(number));
+        Ok(first_tick.map(|_| Killcam { killer, cause, weapon, frames }))
     }
 }
 
-/// The killer's client, as far as drawing goes.
-struct Projector<'a> {
+/// A reconstruction of the parts of the killer's client that build scenes.
+struct KillerClient<'a> {
     rules: &'a Rules,
     killer: PlayerId,
-    past: Interpolation,
+    interpolation: Interpolation,
     effects: Effects,
 }
 
-impl Projector<'_> {
-    /// `None` if the clip lacks the camera's view, which a killer that lies can bring about.
-    fn frame(&mut self, camera: &Camera, own: &OwnState) -> Result<Option<KillcamFrame>, Malformed> {
-        let (rules, view, moment) = (self.rules, camera.view()?, ViewTime(camera.moment));
-
+impl KillerClient<'_> {
+    /// Returns the frame that the killer saw through `camera`, with a `time` of zero. `own` is the killer's state.
+    /// Returns `None` if the clip lacks the camera's view, which can happen if the killer claimed a false view.
+    fn build_frame(&mut self, camera: &Camera, own: &OwnState) -> Result<Option<KillcamFrame>, Malformed> {
+        let rules = self.rules;
+        let view = camera.view()?;
+        let mover_time = ViewTime(camera.moment);
         let [origin, direction] = camera.crosshair.unwrap_or([camera.eye, camera.aim().direction()]);
         if ![camera.eye, origin, direction].into_iter().all(|vector| Vec3::from(vector).is_finite()) {
             return Err(Malformed);
         }
-        let Some(sight) = RewoundWorld::new(rules, self.past.history(), view, moment) else { return Ok(None) };
+        let Some(world) = RewoundWorld::new(rules, self.interpolation.history(), view, mover_time) else {
+            return Ok(None);
+        };
         let mut scene = Scene { view, ..Scene::default() };
-        scene.fill(rules, &self.past.snapshots, &sight, self.killer);
+        scene.fill(rules, &self.interpolation.snapshots, &world, self.killer);
         let me = Me::new(rules, own, &own.avatar, 0);
+        // The feet follow the recorded eye, unless this frame shows a fatal ray that was fired in an earlier frame.
         let feet = Vec3::from(me.position) + Vec3::from(camera.eye) - Vec3::from(me.eye);
         let position = if camera.crosshair.is_some() && camera.fire.is_none() { me.position } else { feet.into() };
         scene.me = Some(Me { position, eye: origin, ..me });
         if let Some(fire) = camera.fire {
-            let probe = Probe { rules, sight: Some(sight), viewer: Some(self.killer), visible: PlayerSet::ALL };
-            self.effects.fire(
-                rules,
-                &foresee_fire(&probe, self.killer, fire, camera.eye, camera.aim()),
-                view.time(),
-                moment,
-            );
+            let probe = Probe { rules, sight: Some(world), viewer: Some(self.killer), visible: PlayerSet::ALL };
+            let fired = predict_pellets(&probe, self.killer, fire, camera.eye, camera.aim());
+            self.effects.predict_own_shot(rules, &fired, view.time(), mover_time);
         }
-        self.effects.show(rules, &self.past, &mut scene);
+        self.effects.fill_scene(rules, &self.interpolation, &mut scene);
         let aim = camera.crosshair.map_or(camera.aim(), |_| Aim::towards([0.0; 3], direction));
         Ok(Some(KillcamFrame { time: Duration::ZERO, crosshair: Ray { origin, direction }, aim, scene }))
     }

@@ -1,18 +1,22 @@
-//! The client half of the arena: predicts the local player, interpolates the others, and sends inputs and shots.
+//! The client half of the arena, which is tickback's shooter. It predicts the local player, interpolates the other
+//! players, and sends inputs and shots to the server.
+//!
+//! This file defines [`ArenaClient`] and the calls that a game or a bot makes on it in each frame. `room.rs` adds the
+//! calls about the room and the match. `update.rs` handles the server's messages and builds each frame's scene.
 
 mod api;
 mod effects;
-
 mod events;
 mod firing;
-mod flight;
 mod interpolation;
 mod killcam;
 mod prediction;
+mod projectile;
 mod room;
 mod scene;
 mod scoreboard;
 mod snapshots;
+mod update;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -24,7 +28,7 @@ pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Pellet, Proje
 use self::effects::Effects;
 pub use self::events::{Event, Reply};
 pub(crate) use self::firing::foresee;
-use self::firing::{AimedMessages, Click};
+use self::firing::{AimedMessages, PendingShot};
 use self::interpolation::Interpolation;
 pub use self::killcam::{Killcam, KillcamFrame};
 pub(crate) use self::prediction::Prediction;
@@ -33,106 +37,114 @@ use crate::arena::config::Weapon;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::probe::Probe;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
-use crate::arena::movement::input::{Input, Intent, Shot};
+use crate::arena::movement::input::{Intent, Shot};
 use crate::arena::movement::pawn::Pawn;
 use crate::arena::movement::state::Buttons;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::Ammunition;
-use crate::arena::wire::FIRST_OBJECTIVE_TAG;
-use crate::arena::wire::{Inputs, MAX_CLIP_BYTES, OwnState, SnapshotReader, SnapshotReceipt, tag};
-
+use crate::arena::wire::{OwnState, SnapshotReceipt};
 use crate::geometry::{Aim, Ray};
-use crate::mode::{ClientHalf, Incompatible, Uplink};
-use crate::protocol::{Malformed, Message, Notice, Player, RawBody, Reader, Welcome};
-use crate::rewind::{Impact, MoverRun, Outcome, Picture, VoidReason};
-use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
+use crate::mode::Incompatible;
+use crate::protocol::{Player, Welcome};
+use crate::rewind::{Impact, MoverRun, Picture, VoidReason};
+use crate::time::{Clock, Pace, Tick, View, ViewTime};
 
-/// The share of inputs that may come late. A late one is still played exactly, so this only buys smoothness.
+/// The accepted probability that packet loss makes an input reach the server late. The server still plays a late input
+/// exactly, so a lower risk only makes movement smoother.
 pub(crate) const LATENESS_RISK: f32 = 0.005;
-/// The share of effects that may come after their frames.
+/// The accepted probability that packet loss makes an effect arrive after the frame that should show it.
 const LATE_EFFECT_RISK: f32 = 0.0005;
-/// After this long with no snapshot, inputs go out only now and then. At full rate they would fill QUIC's window, and
-/// its backed-off probes would then prolong the outage by seconds.
-const OUTAGE_TICKS: f64 = 30.0;
-const OUTAGE_INTERVAL_TICKS: i64 = 12;
-/// Past this many unread events, the oldest are dropped.
-const MAX_EVENTS: usize = 1 << 16;
+/// How far the nearest available view may be from the time that `scene_at` is asked for.
+const SCENE_AT_TOLERANCE_TICKS: f64 = 0.1;
 
-/// One client of an arena room.
+/// One client of an arena room. It predicts the local player, reconciles that prediction with the server, and
+/// interpolates everything else.
 ///
-/// In each frame, call [`set_controls`](Self::set_controls) and [`fire`](Self::fire) with what the player did, then
-/// update the connection, then draw the [`scene`](Self::scene) and take the [events](Self::next_event).
+/// In each frame, first call [`set_controls`](Self::set_controls) and [`fire`](Self::fire) with the player's actions.
+/// Then update the connection, draw the [`scene`](Self::scene), and read the [events](Self::next_event).
 #[derive(Debug)]
 #[doc(alias("client-side prediction", "reconciliation", "entity interpolation"))]
 pub struct ArenaClient {
+    /// The room's level, weapons and settings, which the server sent in its welcome.
     rules: Arc<Rules>,
+    /// The local player or spectator.
     player: Player,
     scoreboard: Scoreboard,
-    /// The pieces of a killcam so far.
-    clip: Vec<u8>,
+    /// The pieces of a killcam's clip that have arrived so far.
+    killcam_bytes: Vec<u8>,
+    /// Whether this client has the same movement code as the room.
     predicts_movement: bool,
     interpolation: Interpolation,
+    /// The local player's predicted state. This is `None` for a spectator, and until the first snapshot arrives.
     prediction: Option<Prediction>,
-    pace: Pace,
+    /// The smoothed clock that decides when each input is due.
+    input_pace: Pace,
     controls: Controls,
-    /// What has been pressed since the last input, though it may be up again.
+    /// The buttons that have been pressed since the last input, even if they have since been released.
     pressed: Buttons,
-    click: Option<Click>,
-    aimed: AimedMessages,
-    /// `None` if the game wants none.
+    /// A shot that has been fired and that the next input will carry.
+    pending_shot: Option<PendingShot>,
+    aimed_messages: AimedMessages,
+    /// The effects and projectiles to show, or `None` if the game has turned effects off.
     effects: Option<Effects>,
+    /// The scene that the last update built.
     scene: Option<Scene>,
-    /// How far through its last move the local player is drawn.
-    fraction: u8,
-    /// The same as a time, at which the movers are drawn.
-    moment: ViewTime,
-    /// The life in which it is drawn.
-    life: u8,
+    /// How far through its last step the local player is drawn, in 256ths of a tick.
+    step_fraction: u8,
+    /// The local player's predicted time in the scene. Movers, which are lifts and doors, are drawn at this time.
+    mover_time: ViewTime,
+    /// The spawn counter of the local player as the scene shows it.
+    drawn_life: u8,
+    /// The clock's time at the last update, in subticks.
     updated_at: i64,
-    sent_at: i64,
+    /// The clock's time when inputs were last sent, in subticks.
+    inputs_sent_at: i64,
+    /// The events that the game has not read yet, oldest first.
     events: VecDeque<Event>,
     dropped_events: u64,
-    /// The messages for the stream that the next update sends, each as its tag and its body.
+    /// The reliable messages that the next update sends, each as a tag and a body.
     outgoing: Vec<(u8, Vec<u8>)>,
-    /// The body of the last inputs message. It is kept so that a steady frame allocates nothing.
+    /// The body of the last inputs message. The buffer is reused so that a steady frame allocates nothing.
     encoded_inputs: Vec<u8>,
-    /// A tag that the game has tried to send, and that belongs to the arena.
+    /// A tag that the game passed to `send` although the arena reserves it. The next update closes the client.
     refused_tag: Option<u8>,
 }
 
 impl ArenaClient {
-    /// A client for the room that sent `welcome`.
+    /// Returns a client for the room that sent `welcome`.
     pub fn new(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
         ArenaClient::with_any_pawn(welcome, None)
     }
 
-    /// A client for a room whose [`Objective::pawn`](crate::arena::Objective::pawn) is `pawn`. In a room that has the stock
-    /// movement it predicts that.
+    /// Returns a client that predicts movement with `pawn`, for a room whose
+    /// [`Objective::pawn`](crate::arena::Objective::pawn) is the same pawn. If the room uses the stock movement, the
+    /// client predicts the stock movement instead.
     pub fn with_pawn(welcome: &Welcome, pawn: Arc<dyn Pawn>) -> Result<ArenaClient, Incompatible> {
         ArenaClient::with_any_pawn(welcome, Some(pawn))
     }
 
+    /// Returns a client for the room that sent `welcome`. `pawn` is the game's own movement code, if it has any.
     pub(crate) fn with_any_pawn(welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaClient, Incompatible> {
         let rules = Arc::new(Rules::from_welcome(welcome, pawn)?);
         Ok(ArenaClient {
             player: welcome.player.clone(),
             scoreboard: Scoreboard::new(rules.settings().teams),
-            clip: Vec::new(),
+            killcam_bytes: Vec::new(),
             predicts_movement: rules.has_the_rooms_pawn(),
             interpolation: Interpolation::new(&rules),
             prediction: None,
-            pace: Pace::default(),
+            input_pace: Pace::default(),
             controls: Controls::default(),
             pressed: Buttons::NONE,
-            click: None,
-            aimed: AimedMessages::default(),
+            pending_shot: None,
+            aimed_messages: AimedMessages::default(),
             effects: Some(Effects::new(welcome.player.id)),
             scene: None,
-            fraction: 0,
-            moment: ViewTime::default(),
-            life: 0,
+            step_fraction: 0,
+            mover_time: ViewTime::default(),
+            drawn_life: 0,
             updated_at: 0,
-            sent_at: 0,
+            inputs_sent_at: 0,
             events: VecDeque::new(),
             dropped_events: 0,
             outgoing: Vec::new(),
@@ -142,90 +154,98 @@ impl ArenaClient {
         })
     }
 
-    /// What the player holds from now on.
+    /// Sets the controls that the player is holding. They apply to every input until the next call.
     pub fn set_controls(&mut self, controls: Controls) {
-        self.pressed = self.pressed
-            | controls.held().without(self.controls.held() | Buttons::CROUCH | Buttons::SPRINT | Buttons::SIGHTS);
+        // A brief press is remembered until the next input, except for the buttons that act only while held.
+        let hold_only = Buttons::CROUCH | Buttons::SPRINT | Buttons::SIGHTS;
+        let newly_pressed = controls.held().without(self.controls.held() | hold_only);
+        self.pressed |= newly_pressed;
         self.controls = controls;
     }
 
-    /// Fires along the controls' aim, into the [`scene`](Self::scene) as it is now. Call it before this frame's update,
-    /// while that scene is still the one on screen. An error says why the weapon cannot fire; before there is a
-    /// scene, that is [`VoidReason::DeadShooter`].
+    /// Fires along the aim of the controls, into the current [`scene`](Self::scene), and returns the predicted result.
+    /// Call this before the frame's update, while that scene is still on screen.
+    ///
+    /// An error says why the weapon cannot fire. Before there is a scene, the error is [`VoidReason::DeadShooter`].
     pub fn fire(&mut self) -> Result<Fired, VoidReason> {
         let scene = self.scene.as_ref().ok_or(VoidReason::DeadShooter)?;
         let me = scene.me.filter(|me| me.health > 0);
         let (me, prediction) = me.zip(self.prediction.as_ref()).ok_or(VoidReason::DeadShooter)?;
-        if self.click.is_some() {
+        if self.pending_shot.is_some() {
             return Err(VoidReason::Cooldown);
         }
         let intent = intent(&self.rules, &self.controls, self.pressed);
         let arms = prediction.avatar.after_firing(&self.rules, &intent)?;
-        let (tick, shot) =
-            (prediction.tick + 1, Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction });
-        self.click = Some(Click { tick, weapon: arms.weapon, life: self.life, shot });
+        let tick = prediction.tick + 1;
+        let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.step_fraction };
+        self.pending_shot = Some(PendingShot { tick, weapon: arms.weapon, life: self.drawn_life, shot });
         let fired = foresee(&self.probe(), &prediction.avatar, (tick, &intent), me.eye, shot.aim);
         if let Some(effects) = &mut self.effects {
-            effects.fire(&self.rules, &fired, shot.view.time(), self.moment);
+            effects.predict_own_shot(&self.rules, &fired, shot.view.time(), self.mover_time);
         }
         Ok(fired)
     }
 
-    /// Sends the room's objective a message of up to 128 bytes, with the scene as it is now and the controls' aim, for
-    /// [`Objective::receive_aimed`](crate::arena::Objective::receive_aimed). Call it where you would [`fire`](Self::fire). It
-    /// travels with the inputs, so it comes as promptly as a shot, and once.
+    /// Sends a message of up to 128 bytes to the room's
+    /// [`Objective::receive_aimed`](crate::arena::Objective::receive_aimed), together with the current scene's view and
+    /// the aim of the controls. Call this at the point in the frame where you would call [`fire`](Self::fire). The
+    /// message travels with the inputs, so it arrives as promptly as a shot, and exactly once.
     pub fn send_aimed<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) -> Result<(), NotSent> {
         let (scene, prediction) = self.scene.as_ref().zip(self.prediction.as_ref()).ok_or(NotSent::NoPlayer)?;
-        let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.fraction };
-        self.aimed.add(prediction.tick + 1, shot, tag, body)
+        let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.step_fraction };
+        self.aimed_messages.add(prediction.tick + 1, shot, tag, body)
     }
 
-    /// Whether scenes have effects and projectiles, as they do at first. A client that draws nothing saves their bytes.
+    /// Sets whether scenes contain effects and projectiles, which they do by default. A client that draws nothing can
+    /// turn them off to save bandwidth.
     pub fn set_effects(&mut self, wanted: bool) {
         self.effects = wanted.then(|| self.effects.take().unwrap_or_else(|| Effects::new(self.player.id)));
     }
 
-    /// The scene, to cast or overlap against.
+    /// Returns a probe for ray casts and overlap tests against the current scene.
     pub fn probe(&self) -> Probe<'_> {
-        self.probe_of(self.scene.as_ref().map(|scene| scene.view), self.moment)
+        self.probe_of(self.scene.as_ref().map(|scene| scene.view), self.mover_time)
     }
 
-    /// What the local player has left for a weapon, as predicted, if it has that weapon.
+    /// Returns the local player's predicted ammunition for the weapon with the number `weapon`, or `None` if the player
+    /// does not have that weapon.
     pub fn ammunition(&self, weapon: u8) -> Option<Ammunition> {
         self.prediction.as_ref()?.avatar.ammunition(&self.rules, weapon)
     }
 
-    /// What to draw. `None` until the first snapshots have come.
+    /// Returns the scene to draw, or `None` until the first snapshots have arrived.
     pub fn scene(&self) -> Option<&Scene> {
         self.scene.as_ref()
     }
 
-    /// The others as they were at `time`, with no `me` and no effects. `None` unless the last second's snapshots span it.
+    /// Returns the other players and the entities as they were at `time`. The scene has no `me` and no effects. Returns
+    /// `None` unless the snapshots of the last second span `time`.
     pub fn scene_at(&self, time: ViewTime) -> Option<Scene> {
-        let view = self.view_at(time).filter(|view| view.time().since(time).abs() < 0.1)?;
+        let view = self.view_at(time).filter(|view| view.time().since(time).abs() < SCENE_AT_TOLERANCE_TICKS)?;
         let mut scene = Scene { view, ..Scene::default() };
-        scene.fill(&self.rules, &self.interpolation.snapshots, &self.sight_at(view, time)?, self.player.id);
+        scene.fill(&self.rules, &self.interpolation.snapshots, &self.rewound_world_at(view, time)?, self.player.id);
         Some(scene)
     }
 
-    /// The player under the crosshair in the scene, were it aimed along `aim`.
+    /// Returns the player in the current scene that a crosshair pointed along `aim` would be on, within the weapon's
+    /// range.
     pub fn under_crosshair(&self, aim: Aim) -> Option<Impact> {
         let ray = Ray { origin: self.scene.as_ref()?.me?.eye, direction: aim.direction() };
         self.probe().trace(&ray, self.weapon().range).victim?.on_player()
     }
 
-    /// The oldest event that has not been taken.
+    /// Removes and returns the oldest unread event.
     pub fn next_event(&mut self) -> Option<Event> {
         self.events.pop_front()
     }
 
-    /// How many events were dropped because 65,536 were waiting to be taken.
+    /// Returns how many events were dropped because 65,536 unread events were already waiting.
     pub fn dropped_events(&self) -> u64 {
         self.dropped_events
     }
 
-    /// Whether the local player's movement is predicted. It is not if this client lacks the room's pawn, or has
-    /// another revision of it.
+    /// Returns whether the local player's movement is predicted. There is no prediction if this client lacks the room's
+    /// pawn, or has another revision of that pawn.
     pub fn predicts_movement(&self) -> bool {
         self.predicts_movement
     }
@@ -234,237 +254,86 @@ impl ArenaClient {
         &self.rules
     }
 
+    /// Returns the tick of the newest snapshot that has arrived.
     pub(crate) fn newest_snapshot(&self) -> Option<Tick> {
         self.interpolation.history().newest()
     }
 
-    /// Returns a probe of `view`, with the movers at `moment`. It meets only the players that the server would let a shot hit.
-    pub(crate) fn probe_of(&self, view: Option<View>, moment: ViewTime) -> Probe<'_> {
+    /// Returns a probe of `view`, with the movers at `mover_time`. The probe meets only the players that the server
+    /// would let a shot hit.
+    pub(crate) fn probe_of(&self, view: Option<View>, mover_time: ViewTime) -> Probe<'_> {
         Probe {
             rules: &self.rules,
-            sight: view.and_then(|view| self.sight_at(view, moment)),
+            sight: view.and_then(|view| self.rewound_world_at(view, mover_time)),
             viewer: self.prediction.as_ref().map(|_| self.player.id),
             visible: view.map_or(PlayerSet::NONE, |view| self.interpolation.snapshots.exact_players(view)),
         }
     }
 
-    /// Returns what the next inputs message says of the snapshots that have come.
+    /// Returns the acknowledgement for the next inputs message: which snapshots have arrived, and how many copies of
+    /// each effect's cue the server should send to overcome packet loss.
     pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
         let cue_copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
         SnapshotReceipt { newest: self.newest_snapshot(), missed: self.interpolation.snapshots.missed, cue_copies }
     }
 
-    /// `view`, with the movers as they are drawn now.
+    /// Returns the world at `view`, with the movers where the current scene draws them.
     pub(crate) fn sight(&self, view: View) -> Option<RewoundWorld<'_>> {
-        self.sight_at(view, self.moment)
+        self.rewound_world_at(view, self.mover_time)
     }
 
-    pub(crate) fn sight_at(&self, view: View, moment: ViewTime) -> Option<RewoundWorld<'_>> {
-        RewoundWorld::new(&self.rules, self.interpolation.history(), view, moment)
+    /// Returns the world at `view`, with the movers at `mover_time`, or `None` if the view's snapshots are missing.
+    pub(crate) fn rewound_world_at(&self, view: View, mover_time: ViewTime) -> Option<RewoundWorld<'_>> {
+        RewoundWorld::new(&self.rules, self.interpolation.history(), view, mover_time)
     }
 
-    /// The movers' runs, as the server last told them.
+    /// Returns the movers' timetables from the newest snapshot.
     pub(crate) fn runs(&self) -> &[MoverRun] {
         self.newest_snapshot().map_or(&[], |tick| self.interpolation.history().runs(tick))
     }
 
+    /// Returns the bodies interpolated at `view`, or `None` if the view's snapshots are missing.
     pub(crate) fn picture(&self, view: View) -> Option<Picture<'_>> {
         self.interpolation.history().picture(view)
     }
 
+    /// Returns the view nearest to `time` that the stored snapshots can show.
     pub(crate) fn view_at(&self, time: ViewTime) -> Option<View> {
         self.interpolation.view_at(time)
     }
 
-    /// The server's latest word on the local player.
+    /// Returns the newest authoritative state of the local player that the server has sent.
     pub(crate) fn own(&self) -> Option<OwnState> {
         self.prediction.as_ref().map(|prediction| prediction.own)
     }
 
-    /// The tick of the newest input, which [`Me::state`] follows. `None` for a spectator.
+    /// Returns the tick of the newest input, or `None` for a spectator. [`Me::state`] is the result of that input.
     pub fn predicted_tick(&self) -> Option<Tick> {
         Some(self.prediction.as_ref()?.tick)
     }
 
-    /// How often the server's word on the local player was not as predicted, since the connection was last made.
+    /// Returns how many times the server's state of the local player has differed from the prediction, since the client
+    /// last connected.
     pub fn corrections(&self) -> u64 {
         self.prediction.as_ref().map_or(0, |prediction| prediction.corrections)
     }
 
-    /// The one that the next input will hold.
+    /// Returns the weapon that the local player will hold after the next input.
     pub(crate) fn weapon(&self) -> &Weapon {
         let intent = intent(&self.rules, &self.controls, self.pressed);
-        self.rules
-            .weapon(self.prediction.as_ref().map_or(intent.weapon, |it| it.avatar.weapon_for(&self.rules, &intent)))
-    }
-
-    fn take_snapshot(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        let snapshot = SnapshotReader::new(message.body)?;
-        let head = snapshot.head;
-        let is_newest = self.interpolation.take(snapshot)?;
-        if let Some(mut own) = head.own.filter(|_| is_newest) {
-            own.avatar.id = self.player.id;
-            self.aimed.0.retain(|message| message.tick > own.received);
-            let runs = self.interpolation.history().runs(head.tick);
-            self.prediction.get_or_insert_with(|| Prediction::new(own)).reconcile(&self.rules, own, runs);
-        }
-        Ok(())
-    }
-
-    fn take_clip(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        let (is_last, piece): (bool, &[u8]) = message.decode_whole()?;
-        if self.clip.len() + piece.len() > MAX_CLIP_BYTES {
-            return Err(Malformed);
-        }
-        self.clip.extend_from_slice(piece);
-        if is_last {
-            let killcam = Killcam::read(&self.rules, Reader(&std::mem::take(&mut self.clip)))?;
-            self.queue(Event::Killcam(killcam));
-        }
-        Ok(())
-    }
-
-    /// Makes the inputs that are due, and returns whether there were any.
-    fn make_inputs(&mut self, clock: &Clock, view: View) -> bool {
-        let Some((arrival, prediction)) = clock.arrival_time().zip(self.prediction.as_mut()) else { return false };
-        let lead = clock.uplink_resends(LATENESS_RISK) as f32;
-        let time = self.pace.follow(clock, arrival.shifted(lead));
-        let (made_any, alive) = (time.tick() > prediction.tick, prediction.own.health > 0);
-        while time.tick() > prediction.tick {
-            let click = self.click.take();
-            let promised = click.map(|click| click.tick).or(self.aimed.waiting(prediction.tick));
-            let tick = promised.unwrap_or(prediction.next_tick(time.tick()));
-            let mut intent = intent(&self.rules, &self.controls, std::mem::take(&mut self.pressed));
-            intent.weapon = click.map_or(intent.weapon, |click| click.weapon);
-            if !alive {
-                (intent.walk, intent.buttons) = ([0; 2], Buttons::NONE);
-            }
-            let (life, shot) = click.map_or((prediction.own.life, None), |click| (click.life, Some(click.shot)));
-            prediction.play(&self.rules, Input { tick, intent, life, view, shot });
-        }
-        if time.tick() == prediction.tick {
-            self.fraction = time.fraction();
-        }
-        made_any
-    }
-
-    fn compose(&mut self, view: View) {
-        let (rules, prediction) = (&*self.rules, self.prediction.as_ref());
-        let moment = prediction.map_or(view.time(), |prediction| RewoundWorld::moment(prediction.tick, self.fraction));
-        let Some(sight) = RewoundWorld::new(rules, self.interpolation.history(), view, moment) else { return };
-        (self.moment, self.life) = (moment, prediction.map_or(0, |prediction| prediction.own.life));
-        let scene = self.scene.get_or_insert_default();
-        scene.view = view;
-        scene.fill(rules, &self.interpolation.snapshots, &sight, self.player.id);
-        scene.me = prediction.map(|Prediction { own, avatar, offset, .. }| match self.predicts_movement {
-            true => Me { offset: offset.to_array(), ..Me::new(rules, own, avatar, self.fraction) },
-            false => Me::new(rules, own, &own.avatar, self.fraction),
-        });
-        match &mut self.effects {
-            Some(effects) => effects.show(rules, &self.interpolation, scene),
-            None => (scene.effects, scene.projectiles) = Default::default(),
-        }
-    }
-
-    fn queue(&mut self, event: Event) {
-        if let (Event::Verdict(reply), Some(effects)) = (&event, &mut self.effects)
-            && matches!(reply.outcome, Outcome::Void(_))
-            && (reply.hit, reply.further) == (None, 0)
-        {
-            effects.refused(reply.shot, reply.pellet);
-        }
-        if self.events.len() == MAX_EVENTS {
-            self.events.pop_front();
-            self.dropped_events += 1;
-        }
-        self.events.push_back(event);
+        let number = match &self.prediction {
+            Some(prediction) => prediction.avatar.weapon_for(&self.rules, &intent),
+            None => intent.weapon,
+        };
+        self.rules.weapon(number)
     }
 }
 
-impl ClientHalf for ArenaClient {
-    fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        match (message.tag, self.interpolation.current.zip(self.effects.as_mut())) {
-            (tag::SNAPSHOT, _) => self.take_snapshot(message),
-
-            (tag::CUES, Some((tick, effects))) => effects.take(tick, message.reader()),
-            (tag::CUES, None) => Ok(()),
-            (tag::KILLCAM, _) => self.take_clip(message),
-            _ => {
-                self.scoreboard.receive(message)?;
-                Event::decode(&self.rules, message).map(|event| event.into_iter().for_each(|event| self.queue(event)))
-            }
-        }
-    }
-
-    fn notice(&mut self, notice: &Notice) {
-        self.scoreboard.notice(notice);
-        if let Some(row) = self.scoreboard.row(self.player.id) {
-            self.player.team = row.player.team;
-        }
-        self.queue(Event::Notice(notice.clone()));
-    }
-
-    fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
-        for (tag, body) in self.outgoing.drain(..) {
-            uplink.event(tag, &RawBody(&body));
-        }
-        if let Some(tag) = self.refused_tag.take() {
-            uplink.refuse_tag(tag, FIRST_OBJECTIVE_TAG);
-        }
-        let passed = clock.now() - std::mem::replace(&mut self.updated_at, clock.now());
-        if let Some(prediction) = &mut self.prediction {
-            prediction.fade_offset(passed as f32 / SUBTICKS as f32);
-        }
-        let Some(view) = self.interpolation.advance(clock) else { return };
-        let made_inputs = self.make_inputs(clock, view);
-        // Until the first round trip there is no tick for a shot to ride in.
-        if clock.arrival_time().is_some() {
-            self.compose(view);
-        }
-        let silent_for = |(heard, newest): (ViewTime, Tick)| heard.since(newest.into());
-        let cut_off =
-            clock.heard_time().zip(self.interpolation.history().newest()).map(silent_for) > Some(OUTAGE_TICKS);
-        let interval = if cut_off { OUTAGE_INTERVAL_TICKS } else { i64::from(!made_inputs) };
-        if clock.now() - self.sent_at >= interval * SUBTICKS {
-            self.sent_at = clock.now();
-            let inputs = self.prediction.iter().flat_map(Prediction::unacknowledged);
-            Inputs::encode(self.receipt(clock), &self.aimed.0, inputs, &mut self.encoded_inputs);
-            uplink.datagram(tag::INPUTS, &RawBody(&self.encoded_inputs));
-        }
-    }
-
-    fn rejoined(&mut self) {
-        self.interpolation = Interpolation::new(&self.rules);
-        (self.aimed, self.effects) =
-            (AimedMessages::default(), self.effects.as_ref().map(|_| Effects::new(self.player.id)));
-        (self.prediction, self.click, self.scene) = (None, None, None);
-        (self.scoreboard, self.clip) = (Scoreboard::new(self.rules.settings().teams), Vec::new());
-    }
-
-    /// With no way to make the game's pawn again, it keeps the one that it has.
-    fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
-        let pawn = self.rules.own_pawn.clone();
-        self.remake_for_map(welcome, |welcome| ArenaClient::with_any_pawn(welcome, pawn))
-    }
-
-    /// It keeps its controls and its events, and takes the pawn that `make_half` gives it for the new map.
-    fn remake_for_map(
-        &mut self,
-        welcome: &Welcome,
-        make_half: impl FnOnce(&Welcome) -> Result<ArenaClient, Incompatible>,
-    ) -> Result<(), Incompatible> {
-        let last = std::mem::replace(self, make_half(welcome)?);
-        (self.controls, self.events, self.dropped_events) = (last.controls, last.events, last.dropped_events);
-        self.set_effects(last.effects.is_some());
-        self.queue(Event::MapChanged);
-        Ok(())
-    }
-}
-
-/// Returns the intent of a player who holds `controls`, and who has also `pressed` some buttons since the last input.
+/// Returns the movement, aim and buttons for an input, in their quantised form. `controls` are held now, and `pressed`
+/// are the buttons that have been pressed at any time since the last input.
 pub(crate) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
-    let walk =
-        (Vec2::from(controls.walk).clamp_length_max(1.0) * 127.0).to_array().map(|part| libm::roundf(part) as i8);
+    let scaled_walk = Vec2::from(controls.walk).clamp_length_max(1.0) * f32::from(i8::MAX);
+    let walk = scaled_walk.to_array().map(|axis| libm::roundf(axis) as i8);
     let buttons = (controls.held() | pressed) & Buttons::all();
     let class = controls.class.filter(|&class| rules.is_class(class));
     Intent { walk, aim: controls.aim, buttons, weapon: controls.weapon, class }

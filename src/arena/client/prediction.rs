@@ -1,4 +1,7 @@
-//! Plays the local player's inputs ahead of the server, and again whenever the server's result differs.
+//! Client-side prediction and reconciliation for the local player. The client plays each input at once, ahead of the
+//! server, and keeps the input until the server has played it too. When the server's result differs from the
+//! prediction, the client restarts from the server's state and replays the kept inputs. The `ArenaClient` and the
+//! cheating test bots use this.
 
 use std::collections::VecDeque;
 
@@ -12,33 +15,41 @@ use crate::geometry::from_mm;
 use crate::rewind::MoverRun;
 use crate::time::Tick;
 
-/// More idle ticks than this in a row leave a player as it is, at rest.
-const LONGEST_IDLE: i64 = 600;
-/// After a longer hitch the player stood still, and did not keep walking.
+/// The most idle ticks in a row that are simulated. By then the player is at rest, so more would change nothing.
+const MAX_IDLE_TICKS: i64 = 600;
+/// The most inputs that one frame makes. After a longer hitch, the player stands still for the earlier ticks and does
+/// not keep walking.
 const MAX_INPUTS_PER_FRAME: u64 = 12;
-/// A longer correction is shown at once, since a camera that glided so far would pass through walls.
-const LONGEST_OFFSET_M: f32 = 4.0;
-/// An offset falls to a third in this many ticks.
+/// A longer correction is not smoothed, because a camera that glided so far would pass through walls.
+const MAX_OFFSET_M: f32 = 4.0;
+/// The time constant with which a correction's offset fades. The offset falls to about a third in this many ticks.
 const FADE_TICKS: f32 = 5.0;
+/// The offset also shrinks at this constant rate, so that it reaches exactly zero.
+const LINEAR_FADE_M_PER_TICK: f32 = 0.001;
 
+/// The predicted state of the local player, and the inputs that the server has yet to confirm.
 #[derive(Debug)]
 pub(crate) struct Prediction {
-    /// The server's latest word.
+    /// The newest authoritative state that the server has sent.
     pub(crate) own: OwnState,
-    /// After the input for `tick`.
+    /// The predicted movement and weapon state after the input for `tick`.
     pub(crate) avatar: Avatar,
+    /// The tick of the newest input that has been predicted.
     pub(crate) tick: Tick,
-    /// Each input that the server may lack or has not played, and the avatar after it.
+    /// Each input that the server may not have received or has not played, with the avatar that the input led to.
     pending: VecDeque<(Input, Avatar)>,
+    /// The number of times that the server's state has differed from the prediction.
     pub(crate) corrections: u64,
-    /// What the corrections have moved the player by, the other way round, less what has faded.
+    /// An offset in metres to add to the drawn position. It cancels the jump of each correction, and then fades.
     pub(crate) offset: Vec3,
-    /// The movers' runs, as the server last told them.
+    /// The timetables of the lifts and doors, as the server last sent them.
     runs: Vec<MoverRun>,
-    has_played: bool,
+    /// Whether any input has been played since this prediction was created.
+    has_played_input: bool,
 }
 
 impl Prediction {
+    /// Starts a prediction from the server's state `own`.
     pub(crate) fn new(own: OwnState) -> Prediction {
         Prediction {
             own,
@@ -48,74 +59,99 @@ impl Prediction {
             corrections: 0,
             offset: Vec3::ZERO,
             runs: Vec::new(),
-            has_played: false,
+            has_played_input: false,
         }
     }
 
-    /// The tick of the next input to make, when inputs are due up to `due`.
+    /// Returns the tick of the next input to make, when inputs are due up to the tick `due`. If too many inputs are
+    /// due, the earliest ticks are skipped.
     pub(crate) fn next_tick(&self, due: Tick) -> Tick {
         // The ticks before the first input were spent joining. Inputs for them could only be late.
-        let most = if self.has_played { MAX_INPUTS_PER_FRAME } else { 1 };
-        (self.tick + 1).max(due - (most - 1))
+        let max_inputs = if self.has_played_input { MAX_INPUTS_PER_FRAME } else { 1 };
+        (self.tick + 1).max(due - (max_inputs - 1))
     }
 
-    /// Plays the next input. Any ticks since the last are idle, as the server will find. One whose tick the server has
-    /// already played is only kept for sending, so that its shot is answered.
+    /// Predicts `input` and keeps it for sending. Skipped ticks are simulated as idle, as the server will simulate
+    /// them. If the server has already played the input's tick, the input is only kept for sending, so that its shot
+    /// gets a verdict.
     pub(crate) fn play(&mut self, rules: &Rules, input: Input) {
-        self.has_played = true;
+        self.has_played_input = true;
         if input.tick > self.tick {
-            advance(&mut self.avatar, Surroundings { rules, runs: &self.runs }, self.tick, &input);
+            simulate_input(&mut self.avatar, Surroundings { rules, runs: &self.runs }, self.tick, &input);
             self.tick = input.tick;
         }
         if self.pending.len() == MAX_INPUTS {
-            // A shot is kept as long as anything else can go, so that it gets a verdict after an outage.
-            let spare =
+            // An unacknowledged shot is dropped last, so that the shot still gets a verdict after an outage.
+            let expendable =
                 self.pending.iter().position(|(input, _)| input.shot.is_none() || input.tick <= self.own.received);
-            self.pending.remove(spare.unwrap_or(0));
+            self.pending.remove(expendable.unwrap_or(0));
         }
         self.pending.push_back((input, self.avatar));
     }
 
+    /// Compares the server's state `own` with the prediction for the same tick, and drops the confirmed inputs. If the
+    /// prediction was wrong, or the server has sent something that affects later ticks, this replays the remaining
+    /// inputs from the server's state. `runs` are the timetables of the lifts and doors in the same snapshot.
     pub(crate) fn reconcile(&mut self, rules: &Rules, own: OwnState, runs: &[MoverRun]) {
-        let foreseen = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
-        let nothing_new = own.played == self.own.played && own.avatar.is_as(&self.own.avatar);
-        let was_right = nothing_new || foreseen.is_some_and(|foreseen| foreseen.is_as(&own.avatar));
-        // None of these makes the past wrong, and each can change what follows from it.
-        let is_knocked = own.avatar.knocks != foreseen.unwrap_or(self.own.avatar).knocks;
-        let news = is_knocked || runs != self.runs || (self.avatar.may_choose && !own.avatar.may_choose);
-        let before = std::mem::replace(&mut self.own, own);
-        while self.pending.pop_front_if(|(input, _)| input.tick <= own.played.min(own.received)).is_some() {}
-        if was_right && !news {
+        let predicted = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
+        let is_unchanged = own.played == self.own.played && own.avatar.is_as(&self.own.avatar);
+        let was_right = is_unchanged || predicted.is_some_and(|predicted| predicted.is_as(&own.avatar));
+        // These three changes do not make the past prediction wrong, but each can change the ticks that follow.
+        let has_new_knockback = own.avatar.knocks != predicted.unwrap_or(self.own.avatar).knocks;
+        let have_movers_changed = runs != self.runs;
+        let has_class_choice_ended = self.avatar.may_choose && !own.avatar.may_choose;
+        let is_future_affected = has_new_knockback || have_movers_changed || has_class_choice_ended;
+
+        let previous_own = std::mem::replace(&mut self.own, own);
+        let confirmed_tick = own.played.min(own.received);
+        while self.pending.pop_front_if(|(input, _)| input.tick <= confirmed_tick).is_some() {}
+        if was_right && !is_future_affected {
             return;
         }
+
         runs.clone_into(&mut self.runs);
-        let (mut avatar, mut tick) = (own.avatar, own.played);
-        for (input, after) in self.pending.iter_mut().filter(|(input, _)| input.tick > own.played) {
-            advance(&mut avatar, Surroundings { rules, runs }, tick, input);
-            (*after, tick) = (avatar, input.tick);
-        }
+        let (avatar, tick) = self.replay_pending_inputs(rules);
         let (old, new) = (&self.avatar.state, &avatar.state);
-        self.corrections += u64::from(foreseen.is_some() && (!was_right || (is_knocked && old != new)));
+        if predicted.is_some() && (!was_right || (has_new_knockback && old != new)) {
+            self.corrections += 1;
+        }
+        // A respawn or a teleport is a real jump, and must not be smoothed.
+        let is_continuous = previous_own.life == own.life && old.teleports == new.teleports && tick == self.tick;
         let offset = self.offset + from_mm(old.position_mm) - from_mm(new.position_mm);
-        let is_continuous = (before.life, old.teleports) == (own.life, new.teleports) && tick == self.tick;
-        self.offset = if is_continuous && offset.length() < LONGEST_OFFSET_M { offset } else { Vec3::ZERO };
-        (self.avatar, self.tick) = (avatar, self.tick.max(tick));
+        self.offset = if is_continuous && offset.length() < MAX_OFFSET_M { offset } else { Vec3::ZERO };
+        self.avatar = avatar;
+        self.tick = self.tick.max(tick);
     }
 
+    /// Starts from the server's newest state and replays each input that the server has not played, updating the avatar
+    /// that is kept with each input. Returns the final avatar and its tick.
+    fn replay_pending_inputs(&mut self, rules: &Rules) -> (Avatar, Tick) {
+        let mut avatar = self.own.avatar;
+        let mut tick = self.own.played;
+        for (input, avatar_after) in self.pending.iter_mut().filter(|(input, _)| input.tick > self.own.played) {
+            simulate_input(&mut avatar, Surroundings { rules, runs: &self.runs }, tick, input);
+            *avatar_after = avatar;
+            tick = input.tick;
+        }
+        (avatar, tick)
+    }
+
+    /// Shrinks the correction offset by the amount for `ticks` of elapsed time.
     pub(crate) fn fade_offset(&mut self, ticks: f32) {
-        self.offset = (self.offset * libm::expf(-ticks / FADE_TICKS)).move_towards(Vec3::ZERO, ticks * 0.001);
+        self.offset =
+            (self.offset * libm::expf(-ticks / FADE_TICKS)).move_towards(Vec3::ZERO, ticks * LINEAR_FADE_M_PER_TICK);
     }
 
-    /// The inputs that the server has not acknowledged, oldest first.
+    /// Returns the inputs that the server has not acknowledged, oldest first.
     pub(crate) fn unacknowledged(&self) -> impl Iterator<Item = &Input> {
         self.pending.iter().map(|(input, _)| input).filter(|input| input.tick > self.own.received)
     }
 }
 
-/// Takes an avatar that has played up to `tick` through `input`.
-fn advance(avatar: &mut Avatar, around: Surroundings<'_>, tick: Tick, input: &Input) {
-    for idle in 1..input.tick.since(tick).min(LONGEST_IDLE) {
-        avatar.idle(around, tick + idle as u64);
+/// Advances `avatar`, which has played up to `tick`, through any idle ticks and then through `input`.
+fn simulate_input(avatar: &mut Avatar, surroundings: Surroundings<'_>, tick: Tick, input: &Input) {
+    for idle in 1..input.tick.since(tick).min(MAX_IDLE_TICKS) {
+        avatar.idle(surroundings, tick + idle as u64);
     }
-    avatar.play(around, input);
+    avatar.play(surroundings, input);
 }

@@ -1,4 +1,5 @@
-//! What an [`ArenaClient`] knows of its room and of the match, and what it can ask of them.
+//! The methods of an [`ArenaClient`] that are about the room and the match. A game calls them to read the level, the
+//! settings and the scoreboard, and to send requests to the server on the reliable stream.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -8,37 +9,39 @@ use crate::arena::config::Weapon;
 use crate::arena::level::entity::EntityKind;
 use crate::arena::level::{Mover, Pickup, Volume};
 use crate::arena::movement::class::Class;
-use crate::arena::wire::FIRST_OBJECTIVE_TAG;
-use crate::arena::wire::tag;
+use crate::arena::wire::{FIRST_OBJECTIVE_TAG, tag};
 use crate::geometry::Level;
 use crate::protocol::{Malformed, Player, put};
 use crate::rewind::Hitboxes;
 
 impl ArenaClient {
-    /// The local player or spectator, with the team that it is now on.
+    /// Returns the local player or spectator, with its current team.
     pub fn player(&self) -> &Player {
         &self.player
     }
 
-    /// Every player and team, with its figures.
+    /// Returns the scores and statistics of every player and team.
     pub fn scoreboard(&self) -> &Scoreboard {
         &self.scoreboard
     }
 
-    /// Asks to be put on another team. The answer is a [`Notice::TeamChanged`](crate::protocol::Notice::TeamChanged),
-    /// or [`Event::TeamRefused`](crate::arena::Event::TeamRefused).
+    /// Asks the server to move the local player to `team`. The answer is either
+    /// [`Notice::TeamChanged`](crate::protocol::Notice::TeamChanged) or
+    /// [`Event::TeamRefused`](crate::arena::Event::TeamRefused).
     pub fn ask_for_team(&mut self, team: u8) {
         self.outgoing.push((tag::TEAM_REQUEST, vec![team]));
     }
 
-    /// Asks for the local player's last death as its killer saw it, within 10 s of it, and once. The answer is
-    /// [`Event::Killcam`](crate::arena::Event::Killcam). A call while one is still coming does nothing.
+    /// Asks for a replay of the local player's last death, as the killer saw it. Each death can be requested once,
+    /// within 10 seconds. The answer is [`Event::Killcam`](crate::arena::Event::Killcam). A request does nothing while
+    /// an earlier killcam is still arriving.
     pub fn ask_for_killcam(&mut self) {
         self.outgoing.push((tag::KILLCAM_REQUEST, Vec::new()));
     }
 
-    /// Sends the room's objective a message, once and in order. `tag` starts at
-    /// [`FIRST_OBJECTIVE_TAG`]. A lower one closes the client, with a reason that says so.
+    /// Sends a message to the room's objective, which is the game's own rules on the server. Messages arrive once and
+    /// in order. `tag` must be at least [`FIRST_OBJECTIVE_TAG`]. A lower tag closes the client, with a reason that
+    /// names the mistake.
     pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         if tag < FIRST_OBJECTIVE_TAG {
             self.refused_tag = Some(tag);
@@ -49,52 +52,55 @@ impl ArenaClient {
         self.outgoing.push((tag, bytes));
     }
 
-    /// The level's collision mesh.
+    /// Returns the level's collision mesh.
     pub fn level(&self) -> &Level {
         &self.rules.level
     }
 
-    /// The parts of each stance.
+    /// Returns the hitboxes of every stance.
     pub fn hitboxes(&self) -> &Hitboxes {
         &self.rules.hitboxes
     }
 
-    /// The room's classes, by number, each with its movement settings.
+    /// Returns the room's player classes, indexed by number. Each class has its own movement settings.
     pub fn classes(&self) -> &[Class] {
         &self.rules.classes
     }
 
-    /// The room's weapons, by number.
+    /// Returns the room's weapons, indexed by number.
     pub fn weapons(&self) -> &[Weapon] {
         &self.rules.settings().weapon
     }
 
-    /// The room's kinds of entity, by number.
+    /// Returns the room's kinds of entity, indexed by number.
     pub fn entity_kinds(&self) -> &[EntityKind] {
         &self.rules.data.entity_kinds
     }
 
-    /// The room's pickups, by number. Those that are there now are among the scene's entities.
+    /// Returns the room's pickups, indexed by number. A pickup that is available to collect is also among the scene's
+    /// entities.
     pub fn pickups(&self) -> &[Pickup] {
         &self.rules.data.devices.pickups
     }
 
-    /// The room's lifts and doors, by number. [`Scene::movers`](crate::arena::Scene::movers) says where each is.
+    /// Returns the room's lifts and doors, indexed by number. [`Scene::movers`](crate::arena::Scene::movers) gives
+    /// their current offsets.
     pub fn movers(&self) -> &[Mover] {
         &self.rules.data.devices.movers
     }
 
-    /// The room's pads, teleporters, ladders and other volumes.
+    /// Returns the room's jump pads, teleporters, ladders and other volumes.
     pub fn volumes(&self) -> &[Volume] {
         &self.rules.data.devices.volumes
     }
 
-    /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
+    /// Deserialises the arena's keys of the room's config, with their defaults filled in. `T` can be any type that has
+    /// some of those keys as fields.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         self.rules.settings_as()
     }
 
-    /// The settings of the room's [`Objective`](crate::arena::Objective).
+    /// Deserialises the settings of the room's [`Objective`](crate::arena::Objective).
     pub fn objective<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         T::deserialize(&self.rules.data.objective).map_err(|_| Malformed)
     }

@@ -1,4 +1,6 @@
-//! Fills a scene from the history and the prediction.
+//! Fills in a [`Scene`], which is everything that a game draws in one frame. The other players, the entities and the
+//! movers (lifts and doors) come from the interpolated snapshots. The local player comes from the prediction. The live
+//! client and killcams both build their scenes with this code.
 
 use std::f32::consts::TAU;
 
@@ -17,15 +19,17 @@ use crate::rewind::{Among, Body, BodyId, BodyRole, History};
 use crate::time::{TICK_RATE, Tick, View};
 
 impl Scene {
-    /// Takes all that `sight` shows but the player `me`.
+    /// Replaces the scene's players, entities and movers with those in `world`, leaving out the local player `me`. The
+    /// scene's `view` must already be set to the view of `world`.
     pub(crate) fn fill(
         &mut self,
         rules: &Rules,
         snapshots: &ReceivedSnapshots,
-        sight: &RewoundWorld<'_>,
+        world: &RewoundWorld<'_>,
         me: PlayerId,
     ) {
-        let (picture, exact_players) = (sight.picture(), snapshots.exact_players(self.view));
+        let picture = world.picture();
+        let exact_players = snapshots.exact_players(self.view);
         self.players.clear();
         self.details.clear();
         self.entities.clear();
@@ -34,7 +38,7 @@ impl Scene {
                 BodyId::Player(id) if id == me => {}
                 BodyId::Player(id) => {
                     let body = body.with_id(id);
-                    let details = details(rules, &snapshots.history, self.view, &body).unwrap_or_default();
+                    let details = animation_details(rules, &snapshots.history, self.view, &body).unwrap_or_default();
                     self.players.push(body);
                     self.details.push(Details { is_extrapolated: !exact_players.contains(id.slot()), ..details });
                 }
@@ -46,16 +50,19 @@ impl Scene {
             }
         }
         self.movers.clear();
-        self.movers.extend(sight.solids.offsets());
+        self.movers.extend(world.solids.offsets());
     }
 }
 
 impl Me {
-    /// `avatar`, drawn `fraction`/256 of the way through its last step.
+    /// Returns the local player as it is drawn `fraction`/256 of the way through the last step of `avatar`. The health
+    /// and the armour are not predicted, and come from the server's state `own`.
     pub(crate) fn new(rules: &Rules, own: &OwnState, avatar: &Avatar, fraction: u8) -> Me {
-        let (state, arms, seconds) = (avatar.state, avatar.arms, |ticks: u16| f32::from(ticks) / TICK_RATE as f32);
-        let (left, scatter) = (arms.in_hand(rules), arms.scatter(rules, arms.weapon, &state));
-        let kick = scatter.kicked(Aim::default());
+        let Avatar { state, arms, .. } = *avatar;
+        let seconds = |ticks: u16| f32::from(ticks) / TICK_RATE as f32;
+        let ammunition = arms.in_hand(rules);
+        let scatter = arms.scatter(rules, arms.weapon, &state);
+        let recoil = scatter.kicked(Aim::default());
         Me {
             position: avatar.feet(fraction).into(),
             eye: avatar.eye(rules, fraction),
@@ -63,7 +70,7 @@ impl Me {
             grounded: state.grounded,
             crouched: state.crouched,
             weapon: arms.weapon,
-            rounds: left.rounds,
+            rounds: ammunition.rounds,
             reloading: arms.reload > 0,
             armour: own.armour,
             class: state.class,
@@ -72,42 +79,38 @@ impl Me {
             dash_cooldown: seconds(state.abilities.dash_cooldown),
             offset: [0.0; 3],
             state,
-            reserve: left.reserve,
+            reserve: ammunition.reserve,
             sights: arms.aimed(rules),
             spread_degrees: scatter.spread_degrees(rules.weapon(arms.weapon)),
-            recoil: [f32::from(kick.yaw as i16) * TAU / 65_536.0, kick.radians().1],
+            recoil: [f32::from(recoil.yaw as i16) * TAU / 65_536.0, recoil.radians().1],
         }
     }
 }
 
-/// Returns what a game needs to animate `body`. Its velocity is that of the line on which it is drawn.
-fn details(rules: &Rules, history: &History, view: View, body: &Body) -> Option<Details> {
-    let at = |tick: Tick| Some((tick, history.body(tick, body.id.slot())?));
-    let ((_, pose), (end, last)) = (at(view.from())?, at(view.to())?);
-    let start = (1..=View::MAX_SPAN).find_map(|ticks| at(end - ticks.into()).filter(|&(start, _)| start < end));
-    let velocity =
-        start.filter(|(_, first)| first.continuity() == last.continuity()).map_or(Vec3::ZERO, |(start, first)| {
-            let mover = |tick: Tick| rules.solids(history.runs(end), tick).offset(last.ride.mover);
-            let carried = if matches!(last.role, BodyRole::Player { grounded: true, .. })
-                && last.ride.weight > 0
-                && last.ride.weight >= first.ride.weight
-            {
-                mover(end) - mover(start)
-            } else {
-                Vec3::ZERO
-            };
-            (from_mm(last.position_mm) - from_mm(first.position_mm) - carried) * TICK_RATE as f32
-                / end.since(start) as f32
-        });
+/// Returns the values that a game needs to animate the player `body`, or `None` if either snapshot of `view` lacks it.
+fn animation_details(rules: &Rules, history: &History, view: View, body: &Body) -> Option<Details> {
+    let slot = body.id.slot();
+    let state = history.body(view.from(), slot)?;
+    let velocity = drawn_velocity(rules, history, slot, view.to())?.into();
     let (class, crouched) = rules.class_and_crouch(body.stance);
-    let BodyRole::Player { grounded, weapon } = pose.role else { return None };
-    Some(Details {
-        velocity: velocity.into(),
-        grounded,
-        crouched,
-        class,
-        weapon,
-        shown: pose.shown,
-        is_extrapolated: false,
-    })
+    let BodyRole::Player { grounded, weapon } = state.role else { return None };
+    Some(Details { velocity, grounded, crouched, class, weapon, shown: state.shown, is_extrapolated: false })
+}
+
+/// Returns the velocity, in metres a second, at which the player in `slot` is drawn moving into the snapshot of `end`.
+/// The velocity is relative to any mover that carries the player, and is zero across a spawn or a teleport. Returns
+/// `None` if that snapshot lacks the player.
+fn drawn_velocity(rules: &Rules, history: &History, slot: usize, end: Tick) -> Option<Vec3> {
+    let last = history.body(end, slot)?;
+    let mut earlier_ticks = (1..=View::MAX_SPAN).map(|ticks| end - ticks.into()).filter(|&tick| tick < end);
+    let previous = earlier_ticks.find_map(|tick| Some((tick, history.body(tick, slot)?)));
+    let Some((start, first)) = previous.filter(|(_, first)| first.continuity() == last.continuity()) else {
+        return Some(Vec3::ZERO);
+    };
+    let is_grounded = matches!(last.role, BodyRole::Player { grounded: true, .. });
+    let is_riding = is_grounded && last.ride.weight > 0 && last.ride.weight >= first.ride.weight;
+    let mover_offset = |tick: Tick| rules.solids(history.runs(end), tick).offset(last.ride.mover);
+    let carried = if is_riding { mover_offset(end) - mover_offset(start) } else { Vec3::ZERO };
+    let moved = from_mm(last.position_mm) - from_mm(first.position_mm) - carried;
+    Some(moved * TICK_RATE as f32 / end.since(start) as f32)
 }

@@ -1,4 +1,5 @@
-//! Who is in the room, and how each is doing.
+//! The client's copy of the scoreboard: the players in the room, their scores and their statistics. The `ArenaClient`
+//! keeps the scoreboard up to date from the server's messages, and a game reads it to draw a score table.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,7 +7,7 @@ use std::time::Duration;
 use crate::arena::wire::{MAX_STATS, Score, Stat, tag};
 use crate::protocol::{MAX_PLAYERS, Malformed, Message, Notice, Player, PlayerId, text};
 
-/// The match so far, or the last one until another starts.
+/// The scores of the current match. Between matches, the scoreboard keeps the scores of the last match.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scoreboard {
     team_scores: Vec<i32>,
@@ -17,42 +18,45 @@ pub struct Scoreboard {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Row {
-    /// Its id, name and team, and whether it is a bot.
+    /// The player's id, name and team, and whether the player is a bot.
     pub player: Player,
-    /// Its points.
+    /// The player's points.
     pub score: i32,
-    /// Of enemies.
+    /// The number of enemies that the player has killed.
     pub kills: i32,
-    /// By any cause.
+    /// The number of times that the player has died, by any cause.
     pub deaths: i32,
-    /// The objective's own, from [`World::add_stat`](crate::arena::World::add_stat). One that is missing is 0.
+    /// The game's own statistics by name, from [`World::add_stat`](crate::arena::World::add_stat). A missing statistic
+    /// is 0.
     pub stats: BTreeMap<String, i32>,
-    /// As the server has measured it in the last two seconds. `None` while the player has no connection, and for a
-    /// client that takes no effects.
+    /// The player's round-trip time, as the server measured it in the last two seconds. This is `None` while the player
+    /// has no connection. It is always `None` on a client that has turned effects off.
     pub round_trip: Option<Duration>,
 }
 
 impl Scoreboard {
-    /// Each team's score, from team 0.
+    /// Returns each team's score, indexed by team.
     pub fn team_scores(&self) -> &[i32] {
         &self.team_scores
     }
 
-    /// Every player, in order of id.
+    /// Returns every player's row, in order of id.
     pub fn rows(&self) -> impl Iterator<Item = &Row> + Clone {
         self.rows.values()
     }
 
-    /// One player's line.
+    /// Returns one player's row, if that player is in the room.
     pub fn row(&self, id: PlayerId) -> Option<&Row> {
         self.rows.get(&id)
     }
 
+    /// Returns a scoreboard with no players, for a room that has this number of `teams`.
     pub(crate) fn new(teams: u8) -> Scoreboard {
         Scoreboard { team_scores: vec![0; teams.into()], rows: BTreeMap::new() }
     }
 
-    pub(crate) fn notice(&mut self, notice: &Notice) {
+    /// Updates the scoreboard when a player joins, leaves or changes team, or when a match starts.
+    pub(crate) fn apply_notice(&mut self, notice: &Notice) {
         match notice {
             Notice::Joined(player) | Notice::TeamChanged(player) if player.id.slot() < MAX_PLAYERS => {
                 self.rows.entry(player.id).or_default().player = player.clone();
@@ -60,13 +64,17 @@ impl Scoreboard {
             Notice::Left(id, _) => drop(self.rows.remove(id)),
             Notice::MatchStarted(_) => {
                 self.team_scores.fill(0);
-                self.rows.values_mut().for_each(|row| (row.kills, row.deaths, row.stats) = Default::default());
+                for row in self.rows.values_mut() {
+                    row.kills = 0;
+                    row.deaths = 0;
+                    row.stats.clear();
+                }
             }
             _ => {}
         }
     }
 
-    /// Takes any message that is about it.
+    /// Applies `message` if it holds a score, a statistic or round-trip times. Any other message is ignored.
     pub(crate) fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match message.tag {
             tag::SCORE => {
@@ -79,12 +87,12 @@ impl Scoreboard {
             }
             tag::STAT => {
                 let Stat { player, name, value } = message.decode_whole()?;
-                self.rows.entry(player).and_modify(|row| row.set(name, value));
+                self.rows.entry(player).and_modify(|row| row.set_stat(name, value));
             }
             tag::ROUND_TRIPS => {
-                let all: BTreeMap<PlayerId, u16> = message.decode_whole()?;
+                let round_trips_ms: BTreeMap<PlayerId, u16> = message.decode_whole()?;
                 for (id, row) in &mut self.rows {
-                    row.round_trip = all.get(id).map(|&ms| Duration::from_millis(ms.into()));
+                    row.round_trip = round_trips_ms.get(id).map(|&ms| Duration::from_millis(ms.into()));
                 }
             }
             _ => {}
@@ -94,7 +102,9 @@ impl Scoreboard {
 }
 
 impl Row {
-    fn set(&mut self, name: &str, value: i32) {
+    /// Sets the statistic called `name`. Once the row has `MAX_STATS` of the game's own statistics, updates to the
+    /// game's own are ignored.
+    fn set_stat(&mut self, name: &str, value: i32) {
         match name {
             "kills" => self.kills = value,
             "deaths" => self.deaths = value,
