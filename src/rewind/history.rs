@@ -53,7 +53,8 @@ impl Frame {
     }
 }
 
-/// Every body's state for the last [`HISTORY_TICKS`] ticks. A history allocates only when it is created.
+/// Every body's state for the last [`HISTORY_TICKS`] ticks. The ring is allocated when the history is created, and
+/// recording consecutive ticks allocates nothing.
 ///
 /// Each body has a slot. A player's slot is its id, and the slots of any entities follow those of the players.
 #[derive(Clone, Debug)]

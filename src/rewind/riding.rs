@@ -10,8 +10,7 @@ use crate::time::Tick;
 /// triggered has the default value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct MoverRun {
-    /// The tick at which the mover started back on its previous trip, or tick 0 if the mover was at home when this trip
-    /// was triggered.
+    /// The tick at which the mover started back on its previous trip, or tick 0 if there was no previous trip.
     pub(crate) closed: Tick,
     /// The tick at which the mover sets out.
     pub(crate) opens: Tick,

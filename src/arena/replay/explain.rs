@@ -1,11 +1,15 @@
-//! Judges some recorded shots again, to tell the inspector what no verdict holds: the aim, the way and the blast.
+//! Gives the inspector the details of recorded shots that no verdict holds, such as the aim, a projectile's path and the
+//! centre of a blast.
+//!
+//! A recording does not store those details. This file runs the judge, which is the server's hit registration, again on
+//! the chosen shots with tracing turned on, and describes the result as JSON.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::compare::key;
+use super::compare::verdict_key;
 use super::reader::MatchReader;
 use crate::arena::hitreg::judge::{Blast, Judge, Judged, ShotOrder, Stride, Trail};
 use crate::arena::rules::Rules;
@@ -13,87 +17,116 @@ use crate::mode::Segment;
 use crate::protocol::{Malformed, PlayerId};
 use crate::rewind::{Outcome, Verdict};
 
-/// What came of judging one shot again.
+/// Identifies a shot by its shooter and its number.
+type ShotKey = (PlayerId, u64);
+
+/// Everything that was learnt from judging one shot again.
 #[derive(Default)]
-struct Retrial {
+struct ReplayedShot {
+    /// The shot as it was given to the judge, or `None` if the segments do not contain its firing.
     order: Option<ShotOrder>,
     verdicts: Vec<Verdict>,
+    /// Each step of each projectile. A hitscan pellet or a melee swing is a single step.
     strides: Vec<Stride>,
     blasts: Vec<Blast>,
 }
 
-type Retrials = BTreeMap<(PlayerId, u64), Retrial>;
-
+/// Returns a JSON array with the details of each of `shots`, or `null` for a shot that cannot be reproduced from
+/// `segments`. Each shot is the list of its recorded verdicts, whose measurements of misses are updated in place.
 pub(crate) fn explain(
     reader: &MatchReader,
     segments: &[Segment],
     shots: &mut [Vec<Verdict>],
 ) -> Result<Value, Malformed> {
-    let name = |shot: &[Verdict]| shot.first().map(|it| (it.shooter, it.shot));
-    let mut retrials = shots.iter().filter_map(|shot| Some((name(shot)?, Retrial::default()))).collect();
-    judge_again(reader, segments, &mut retrials)?;
-    let told = |shot: &mut Vec<Verdict>| retrials.get(&name(shot)?)?.tell(&reader.rules, shot);
-    Ok(shots.iter_mut().map(told).collect())
+    let key_of = |shot: &[Verdict]| shot.first().map(|verdict| (verdict.shooter, verdict.shot));
+    let mut replayed = shots.iter().filter_map(|shot| Some((key_of(shot)?, ReplayedShot::default()))).collect();
+    judge_again(reader, segments, &mut replayed)?;
+    let describe = |shot: &mut Vec<Verdict>| replayed.get(&key_of(shot)?)?.describe(&reader.rules, shot);
+    Ok(shots.iter_mut().map(describe).collect())
 }
 
-fn judge_again(reader: &MatchReader, segments: &[Segment], retrials: &mut Retrials) -> Result<(), Malformed> {
+/// Plays through `segments`, judges only the shots that have an entry in `replayed`, and fills in those entries.
+fn judge_again(
+    reader: &MatchReader,
+    segments: &[Segment],
+    replayed: &mut BTreeMap<ShotKey, ReplayedShot>,
+) -> Result<(), Malformed> {
     let rules = &reader.rules;
-    let (mut judge, mut history) = (Judge::new(Arc::clone(rules)), None);
+    let mut judge = Judge::new(Arc::clone(rules));
+    let mut history = None;
     let mut judged = Judged { trail: Some(Trail::default()), ..Judged::default() };
     for segment in segments {
-        reader.for_each_tick(segment, |entry| {
-            let history = history.get_or_insert_with(|| entry.history_before(rules));
-            entry.add_to(history);
-            entry.batch.orders.retain(|order| {
-                let retrial = retrials.get_mut(&(order.shooter, order.shot));
-                retrial.is_some_and(|retrial| retrial.order.replace(*order).is_none())
+        reader.for_each_tick(segment, |tick| {
+            let history = history.get_or_insert_with(|| tick.history_before(rules));
+            tick.add_to(history);
+            // Each wanted shot is judged once, even if a damaged file repeats its order.
+            tick.batch.orders.retain(|order| {
+                let wanted = replayed.get_mut(&(order.shooter, order.shot));
+                wanted.is_some_and(|shot| shot.order.replace(*order).is_none())
             });
-            judge.judge_tick(history, entry.now, &entry.batch, &mut judged);
+            judge.judge_tick(history, tick.now, &tick.batch, &mut judged);
             judged.cues.clear();
             Ok(())
         })?;
     }
     let Trail { strides, blasts } = judged.trail.unwrap_or_default();
-    for it in judged.verdicts {
-        retrials.entry((it.shooter, it.shot)).or_default().verdicts.push(it);
+    for verdict in judged.verdicts {
+        replayed.entry((verdict.shooter, verdict.shot)).or_default().verdicts.push(verdict);
     }
-    for it in strides {
-        retrials.entry((it.pellet.shooter, it.pellet.shot)).or_default().strides.push(it);
+    for stride in strides {
+        replayed.entry((stride.pellet.shooter, stride.pellet.shot)).or_default().strides.push(stride);
     }
-    for it in blasts {
-        retrials.entry((it.pellet.shooter, it.pellet.shot)).or_default().blasts.push(it);
+    for blast in blasts {
+        replayed.entry((blast.pellet.shooter, blast.pellet.shot)).or_default().blasts.push(blast);
     }
     Ok(())
 }
 
-impl Retrial {
-    /// Nothing is told of a shot that has come out differently, since it would not be what happened.
-    fn tell(&self, rules: &Rules, shot: &mut [Verdict]) -> Option<Value> {
+impl ReplayedShot {
+    /// Returns the shot's details as JSON, and copies the replay's measurements of misses into the `recorded` verdicts.
+    /// Returns `None` if the replay came out differently, because the details would then not describe the real shot.
+    fn describe(&self, rules: &Rules, recorded: &mut [Verdict]) -> Option<Value> {
         let order = self.order?;
-        let twin = |recorded: &Verdict| {
-            let essence = |it: &Verdict| (key(it), it.outcome, it.ray, it.impact(), it.obstacle_distance());
-            self.verdicts.iter().find(|fresh| essence(fresh) == essence(recorded))
-        };
-        let twins: Vec<_> = shot.iter().map(twin).collect::<Option<_>>()?;
-        for (verdict, twin) in shot.iter_mut().zip(twins).filter(|(it, _)| it.outcome == Outcome::Miss) {
-            let Verdict { near_miss, short_by, pass, ran_out, .. } = *twin;
-            *verdict = Verdict { near_miss, short_by, pass, ran_out, ..*verdict };
+        let matching: Vec<_> = recorded.iter().map(|verdict| self.find_matching(verdict)).collect::<Option<_>>()?;
+        for (verdict, replayed) in recorded.iter_mut().zip(matching) {
+            if verdict.outcome == Outcome::Miss {
+                let Verdict { near_miss, short_by, pass, ran_out, .. } = *replayed;
+                *verdict = Verdict { near_miss, short_by, pass, ran_out, ..*verdict };
+            }
         }
-        let path = |verdict: &Verdict| {
-            let ends = self.strides.iter().filter(|it| it.pellet.pellet == verdict.pellet).map(|it| it.end);
-            Vec::from_iter([order.origin].into_iter().chain(ends))
+        let projectiles = recorded.iter().filter(|verdict| verdict.further == 0 && verdict.flight.is_some());
+        let path_of = |verdict: &Verdict| {
+            let strides = self.strides.iter().filter(|stride| stride.pellet.pellet == verdict.pellet);
+            Vec::from_iter([order.origin].into_iter().chain(strides.map(|stride| stride.end)))
         };
-        let movers =
+        let mover_offsets_of =
             |verdict: &Verdict| Some(&self.strides.iter().find(|stride| stride.view == verdict.subject_view())?.movers);
-        let blast = |it: &Blast| json!({"centre": it.centre, "view_tick": it.view.in_ticks(), "behind_cover": it.behind_cover, "allies": it.allies});
         Some(json!({
             "aim": order.launch.scatter.kicked(order.aim).direction(),
             "team": order.team,
             "spread_degrees": order.launch.scatter.spread_degrees(rules.weapon(order.weapon)),
             "unsent": Vec::from_iter((0..rules.data.max_players).filter(|&slot| !order.visible.contains(slot))),
-            "paths": Vec::from_iter(shot.iter().filter(|it| it.further == 0 && it.flight.is_some()).map(path)),
-            "movers": Vec::from_iter(shot.iter().map(movers)),
-            "blasts": Vec::from_iter(self.blasts.iter().map(blast)),
+            "paths": Vec::from_iter(projectiles.map(path_of)),
+            "movers": Vec::from_iter(recorded.iter().map(mover_offsets_of)),
+            "blasts": Vec::from_iter(self.blasts.iter().map(describe_blast)),
         }))
     }
+
+    /// Returns the replayed verdict that has the same key, outcome, ray and hit as `recorded`.
+    fn find_matching(&self, recorded: &Verdict) -> Option<&Verdict> {
+        let compared_fields = |verdict: &Verdict| {
+            (verdict_key(verdict), verdict.outcome, verdict.ray, verdict.impact(), verdict.obstacle_distance())
+        };
+        self.verdicts.iter().find(|replayed| compared_fields(replayed) == compared_fields(recorded))
+    }
+}
+
+/// Returns a blast as JSON: its centre, its view, and the players that it spared as allies or for being behind cover.
+fn describe_blast(blast: &Blast) -> Value {
+    json!({
+        "centre": blast.centre,
+        "view_tick": blast.view.in_ticks(),
+        "behind_cover": blast.behind_cover,
+        "allies": blast.allies,
+    })
 }

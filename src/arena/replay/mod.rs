@@ -1,8 +1,9 @@
-//! What an arena writes to its recording, and how a recording is played again. `docs/recordings.md` specifies the bytes.
+//! Writes an arena match to its recording, and replays a recording to check it. The arena's room does the writing.
+//! `tickback replay` and the inspector do the reading. `docs/recordings.md` specifies the bytes.
 //!
-//! Each recorded tick holds everything that the judge reads, which is the bodies and the batch of shots, and every verdict
-//! that it gave. So verdicts can be checked under any revision of movement. A tick also holds the players' inputs, which
-//! can be checked only under their own revision.
+//! Each recorded tick holds all the inputs of hit registration, which are the bodies and the batch of shots, and every
+//! verdict that resulted. Verdicts can therefore be checked by a build with any revision of the movement code. A tick
+//! also holds the players' inputs, which only a build with the same revision of the movement code can check.
 
 mod compare;
 pub(crate) mod evidence;

@@ -1,4 +1,6 @@
-//! Describes an arena's recorded ticks as JSON, for the inspector to draw. Each tick becomes one *moment*.
+//! Describes the ticks of a recorded arena match as JSON, for the inspector to draw. The inspector is the web page that
+//! plays a recording back. Each tick becomes one *moment*: an object with the tick's living players, dead players,
+//! entities and movers (lifts and doors).
 
 use serde_json::{Value, json};
 
@@ -13,16 +15,18 @@ use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::{BodyRole, BodyState, EntityId};
 use crate::time::{SUBTICKS, Tick};
 
-/// Returns an array of the segment's moments. A match's first segment begins with those from before the match.
+/// Returns an array with a moment for each tick of `segment`. A match's first segment begins with the ticks that the
+/// history held before the match.
 ///
-/// A frame does not say that a player is dashing or reloading. That comes from playing the inputs again, so it is included
-/// only if this program `can_play_moves`.
+/// A recorded frame does not say whether a player is dashing or reloading. Those activities come from simulating the
+/// inputs again, so they are included only if `can_play_moves` says that this program has the match's movement code.
 pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: bool) -> Result<Value, Malformed> {
     let rules = &*reader.rules;
-    let (mut moments, mut replay) = (Vec::new(), None);
+    let mut moments = Vec::new();
+    let mut replay = None;
     reader.for_each_tick(segment, |tick| {
         if moments.is_empty() {
-            moments.extend(tick.past.iter().map(|(when, frame)| moment(rules, *when, frame, |_, _| {})));
+            moments.extend(tick.past.iter().map(|(when, frame)| describe_frame(rules, *when, frame, |_, _| {})));
         }
         let replay = replay.get_or_insert_with(|| MoveReplay::new(rules, Some(&tick.frame)));
         let bytes = tick.moves.as_deref().filter(|_| can_play_moves);
@@ -30,7 +34,7 @@ pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: 
             let recorded = RecordedMoves { now: tick.now, moves, orders: &tick.batch.orders, frame: &tick.frame };
             replay.check(rules, &recorded, &mut Findings::default());
         }
-        moments.push(moment(rules, tick.now, &tick.frame, |id, player| {
+        moments.push(describe_frame(rules, tick.now, &tick.frame, |id, player| {
             add_screen(rules, tick, id, player);
             if let Some(activities) =
                 replay.avatar(id.slot()).map(activities).filter(|activities| !activities.is_empty())
@@ -43,26 +47,32 @@ pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: 
     Ok(Value::Array(moments))
 }
 
-/// Describes one frame. `add_to_player` may add fields to each player's object.
-fn moment(rules: &Rules, tick: Tick, frame: &Frame, add_to_player: impl Fn(PlayerId, &mut Value)) -> Value {
+/// Returns the moment for one `frame`. `add_to_player` may add fields to each player's object.
+fn describe_frame(rules: &Rules, tick: Tick, frame: &Frame, add_to_player: impl Fn(PlayerId, &mut Value)) -> Value {
     let (players, entities) = frame.bodies.split_at(rules.data.max_players);
     let (mut living, mut dead) = (Vec::new(), Vec::new());
-    for (slot, state) in occupied(players) {
-        let mut player = body(slot, state);
+    for (slot, state) in occupied_slots(players) {
+        let mut player = describe_body(slot, state);
         add_to_player(PlayerId(slot), &mut player);
-        if state.alive { &mut living } else { &mut dead }.push(player);
+        if state.alive {
+            living.push(player);
+        } else {
+            dead.push(player);
+        }
     }
-    let entities = Vec::from_iter(occupied(entities).map(|(slot, state)| entity(rules, slot, state)));
+    let entities = Vec::from_iter(occupied_slots(entities).map(|(slot, state)| describe_entity(rules, slot, state)));
     let movers = Vec::from_iter(rules.solids(&frame.runs, tick).offsets());
     json!({"tick": tick, "bodies": living, "dead": dead, "entities": entities, "movers": movers})
 }
 
-/// Returns each slot that holds a body, with its index.
-fn occupied(slots: &[Option<BodyState>]) -> impl Iterator<Item = (u16, &BodyState)> {
+/// Returns the index and the state of each slot that holds a body.
+fn occupied_slots(slots: &[Option<BodyState>]) -> impl Iterator<Item = (u16, &BodyState)> {
     (0..).zip(slots).filter_map(|(slot, state)| Some((slot, state.as_ref()?)))
 }
 
-fn body(slot: u16, state: &BodyState) -> Value {
+/// Returns the JSON fields of a body, which is a player or an entity. `slot` counts from the first player for a player,
+/// and from the first entity for an entity.
+fn describe_body(slot: u16, state: &BodyState) -> Value {
     let mut body = json!({
         "id": slot,
         "mm": state.position_mm,
@@ -83,27 +93,30 @@ fn body(slot: u16, state: &BodyState) -> Value {
     body
 }
 
-fn entity(rules: &Rules, slot: u16, state: &BodyState) -> Value {
-    let mut entity = body(slot, state);
+/// Returns the JSON fields of an entity: those of any body, and its kind, its id and the game's own values.
+fn describe_entity(rules: &Rules, slot: u16, state: &BodyState) -> Value {
+    let mut entity = describe_body(slot, state);
     entity["kind"] = rules.kind_of_hitbox_set(state.hitbox_set).into();
     entity["number"] = EntityId { slot, generation: state.generation }.to_string().into();
     entity["state"] = json!(state.shown);
     entity
 }
 
-/// Adds how far behind a player drew the others, in ticks, and which living players it was not sent.
+/// Adds two fields to the object `player`: how many ticks in the past that player's client drew the others, and which
+/// living players the server did not send to that client.
 fn add_screen(rules: &Rules, tick: &RecordedTick, id: PlayerId, player: &mut Value) {
     let Some(screen) = tick.screens.get(id) else { return };
     player["lag"] = (f64::from(screen.lag) / SUBTICKS as f64).into();
     if let Some(shown) = screen.shown {
-        let others =
-            occupied(&tick.frame.bodies[..rules.data.max_players]).filter(|&(slot, state)| state.alive && slot != id.0);
+        let others = occupied_slots(&tick.frame.bodies[..rules.data.max_players])
+            .filter(|&(slot, state)| state.alive && slot != id.0);
         player["unsent"] = others.map(|(slot, _)| slot).filter(|&slot| !shown.contains(slot.into())).collect();
     }
 }
 
-/// Returns what a player is doing, in the words that the inspector shows.
-fn activities(Avatar { state, arms, held, .. }: &Avatar) -> Vec<&'static str> {
+/// Returns the player's current activities, such as dashing, in the words that the inspector shows.
+fn activities(avatar: &Avatar) -> Vec<&'static str> {
+    let Avatar { state, arms, held, .. } = avatar;
     let [x, _, z] = state.velocity_mm_per_s;
     let candidates = [
         (state.abilities.dash > 0, "dashing"),

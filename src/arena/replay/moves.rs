@@ -1,7 +1,8 @@
-//! Each tick's inputs as they were played, and their replay, which checks where each shot began and what its weapon
-//! did.
+//! Records the inputs that the server played in each tick, and simulates them again to check a recording. The check
+//! confirms each player's position, the origin of each shot, and the state of the weapon that fired. The room fills in
+//! `Moves`, and the review of a recording passes them to `MoveReplay`.
 //!
-//! These bytes belong to one revision of movement. A build of another revision skips them.
+//! The encoding belongs to one revision of the movement code. A build with another revision skips these records.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,25 +19,29 @@ use crate::protocol::PlayerId;
 use crate::rewind::{BodyState, MoverRun, Pose, VoidReason};
 use crate::time::Tick;
 
-/// One step of one player. Its shot's aim is in the order.
+/// One tick of movement for one player. If the player fired, the shot's aim is recorded separately, in its `ShotOrder`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Move {
+    /// The player had no input for the tick.
     Idle,
+    /// The player had an input, with these controls.
     Input {
         walk: [i8; 2],
         buttons: Buttons,
         weapon: u8,
         class: Option<u8>,
+        /// If the input has a shot, how far through the tick the shot was fired, in 256ths.
         shot_fraction: Option<u8>,
+        /// The change of yaw and of pitch from the direction that the player faced before the step.
         turn: (i16, i16),
     },
 }
 
 impl Move {
-    /// `avatar` is from before the step.
+    /// Returns the move that records `input`. `avatar` is the player's state before the input is played.
     pub(crate) fn of(input: &Input, avatar: &Avatar, rules: &Rules) -> Move {
         let Intent { walk, aim, buttons, weapon, class } = input.intent;
-        // An aim's low bits do not compress, and most rooms use only those that a pose has.
+        // The low bits of an aim compress badly, so they are dropped unless the room's movement depends on them.
         let aim = if rules.moves_by_aim { aim } else { Avatar::aim_of(Avatar::facing_of(aim)) };
         let from = Avatar::aim_of(avatar.facing);
         let turn = (aim.yaw.wrapping_sub(from.yaw) as i16, aim.pitch.wrapping_sub(from.pitch));
@@ -44,52 +49,63 @@ impl Move {
     }
 }
 
-/// A player's state before a tick's steps.
+/// A player's state before the steps of a tick.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Start {
+struct StartState {
     player: PlayerId,
-    /// Whether the rules put it so, as at a spawn or a teleport. Otherwise it follows from the steps before.
+    /// Whether the game's rules set this state, as at a spawn or a teleport. Otherwise the state follows from the
+    /// earlier steps, and the replay checks that it does.
     is_placed: bool,
     avatar: Avatar,
 }
 
-/// One tick's movement.
+/// The movement of every player in one tick. For each player in turn, the room calls `begin_turn`, then `step` for each
+/// input or idle tick, and then `end_turn`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Moves {
-    starts: Vec<Start>,
-    /// Each with how many ticks before the room's its own was.
+    /// The states that the replay cannot derive from earlier ticks, or every player's state in a key frame.
+    starts: Vec<StartState>,
+    /// Each step in the order played: the player, how many ticks the step was behind the room's tick, and the move.
     steps: Vec<(PlayerId, u8, Move)>,
-    /// The players whom the rules changed between their steps and their poses.
+    /// The players that the game's rules changed after their steps and before their poses were stored, with their new
+    /// states.
     changed: Vec<(PlayerId, Avatar)>,
-    /// By slot, each player's state after its last turn.
+    /// Each player's last known state, indexed by slot. The room uses this list to notice changes that no step
+    /// explains.
     #[serde(skip)]
     ends: Vec<Option<Avatar>>,
 }
 
 impl Moves {
+    /// Clears the previous tick's movement.
     pub(crate) fn begin_tick(&mut self) {
         self.starts.clear();
         self.steps.clear();
         self.changed.clear();
     }
 
-    /// A key frame holds every player's state; any other tick, only those that the steps do not explain.
+    /// Notes that `player` has the state `avatar` before its steps. The state is recorded if the earlier steps do not
+    /// explain it, or if this tick is a key frame, from which a replay can start.
     pub(crate) fn begin_turn(&mut self, player: PlayerId, avatar: Avatar, is_key_frame: bool) {
         let is_placed = self.ends.get(player.slot()) != Some(&Some(avatar));
         if is_placed || is_key_frame {
-            self.starts.push(Start { player, is_placed, avatar });
+            self.starts.push(StartState { player, is_placed, avatar });
         }
     }
 
+    /// Records that in the room's tick `now`, `player` took `step` for its own tick `tick`.
     pub(crate) fn step(&mut self, player: PlayerId, now: Tick, tick: Tick, step: Move) {
         self.steps.push((player, now.since(tick) as u8, step));
     }
 
+    /// Notes that `player` has the state `avatar` after its steps.
     pub(crate) fn end_turn(&mut self, player: PlayerId, avatar: Avatar) {
         self.ends.resize(self.ends.len().max(player.slot() + 1), None);
         self.ends[player.slot()] = Some(avatar);
     }
 
+    /// Records `avatar` as the final state of `player` in this tick, if the game's rules have changed the state since
+    /// `end_turn`.
     pub(crate) fn end_tick(&mut self, player: PlayerId, avatar: Avatar) {
         if self.ends.get(player.slot()) != Some(&Some(avatar)) {
             self.changed.push((player, avatar));
@@ -97,66 +113,51 @@ impl Moves {
         }
     }
 
+    /// Returns whether every recorded state has a valid weapon number. Moves that come from a file must pass this test
+    /// before they are replayed.
     pub(crate) fn is_sound(&self) -> bool {
-        let mut avatars = self.starts.iter().map(|start| &start.avatar).chain(self.changed.iter().map(|(_, it)| it));
+        let mut avatars =
+            self.starts.iter().map(|start| &start.avatar).chain(self.changed.iter().map(|(_, avatar)| avatar));
         avatars.all(|avatar| usize::from(avatar.arms.weapon) < MAX_WEAPONS)
     }
 }
 
-/// Plays recorded moves again.
+/// Simulates recorded moves again, tick by tick, and reports where the result differs from the recording.
 #[derive(Debug)]
 pub(crate) struct MoveReplay {
-    /// By slot. After a difference a player has none until the next key frame, so that it is reported once.
+    /// Each player's simulated state, indexed by slot. After a difference, the player has no state until the next key
+    /// frame, so that the difference is reported only once.
     avatars: Vec<Option<Avatar>>,
-    /// As the tick before left them. After a gap they are not known, and if any mover is running, nobody is
-    /// replayed until the next key frame.
+    /// The timetables of the lifts and doors at the end of the previous tick. They are unknown after a gap in the
+    /// recording. If any mover has been triggered in that case, no player is replayed until the next key frame.
     runs: Option<Vec<MoverRun>>,
 }
 
-/// What one tick recorded.
+/// The parts of one recorded tick that the replay of moves needs.
 pub(crate) struct RecordedMoves<'a> {
     pub(crate) now: Tick,
     pub(crate) moves: &'a Moves,
+    /// The shots that were fired in the tick.
     pub(crate) orders: &'a [ShotOrder],
+    /// The bodies and movers at the end of the tick.
     pub(crate) frame: &'a Frame,
 }
 
 impl MoveReplay {
+    /// Returns a replay that has no players yet. `before` is the frame before the first tick to replay, if it is known.
     pub(crate) fn new(rules: &Rules, before: Option<&Frame>) -> MoveReplay {
         MoveReplay { avatars: vec![None; rules.data.max_players], runs: before.map(|frame| frame.runs.clone()) }
     }
 
+    /// Returns the simulated state of the player in `slot`, if that player is being replayed.
     pub(crate) fn avatar(&self, slot: usize) -> Option<&Avatar> {
         self.avatars.get(slot)?.as_ref()
     }
 
+    /// Simulates one recorded `tick`, and adds each difference from the recording to `findings`.
     pub(crate) fn check(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
-        for &Start { player, is_placed, avatar } in &tick.moves.starts {
-            let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
-            if slot.replace(avatar).is_some_and(|replayed| !is_placed && replayed != avatar) {
-                findings.differs(tick.now, Some(player), "its state is not what its inputs lead to");
-            }
-        }
-        let mut orders = tick.orders.iter().filter(|order| order.refused != Some(VoidReason::Expired));
-        let runs = self.runs.replace(tick.frame.runs.clone());
-        if runs.is_none() && tick.frame.runs.iter().any(|&run| run != MoverRun::default()) {
-            self.avatars.fill(None);
-        }
-        let around = Surroundings { rules, runs: runs.as_deref().unwrap_or_default() };
-        for &(player, behind, step) in &tick.moves.steps {
-            let fires = matches!(step, Move::Input { shot_fraction: Some(_), .. });
-            let order = if fires { orders.next().filter(|order| order.shooter == player) } else { None };
-            let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
-            if let Some(Err(how)) =
-                slot.as_mut().map(|avatar| play(around, avatar, (tick.now - behind.into(), step), order))
-            {
-                findings.differs(tick.now, Some(player), how);
-                *slot = None;
-            }
-        }
-        for order in orders {
-            findings.differs(tick.now, Some(order.shooter), format_args!("shot {} is in no input", order.shot));
-        }
+        self.apply_start_states(tick, findings);
+        self.replay_steps(rules, tick, findings);
         for &(player, avatar) in &tick.moves.changed {
             if let Some(slot) = self.avatars.get_mut(player.slot()) {
                 *slot = Some(avatar);
@@ -165,6 +166,42 @@ impl MoveReplay {
         self.check_poses(rules, tick, findings);
     }
 
+    /// Adopts the recorded start states, and reports any state that should have followed from the earlier steps but
+    /// does not.
+    fn apply_start_states(&mut self, tick: &RecordedMoves<'_>, findings: &mut Findings) {
+        for &StartState { player, is_placed, avatar } in &tick.moves.starts {
+            let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
+            if slot.replace(avatar).is_some_and(|replayed| !is_placed && replayed != avatar) {
+                findings.differs(tick.now, Some(player), "its state is not what its inputs lead to");
+            }
+        }
+    }
+
+    /// Simulates the tick's steps, and checks each recorded shot against the step that fired it.
+    fn replay_steps(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
+        // An expired shot came in an input that was never played, so it has no step.
+        let mut orders = tick.orders.iter().filter(|order| order.refused != Some(VoidReason::Expired));
+        let runs = self.runs.replace(tick.frame.runs.clone());
+        if runs.is_none() && tick.frame.runs.iter().any(|&run| run != MoverRun::default()) {
+            self.avatars.fill(None);
+        }
+        let surroundings = Surroundings { rules, runs: runs.as_deref().unwrap_or_default() };
+        for &(player, ticks_behind, step) in &tick.moves.steps {
+            let fires = matches!(step, Move::Input { shot_fraction: Some(_), .. });
+            let order = if fires { orders.next().filter(|order| order.shooter == player) } else { None };
+            let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
+            let Some(avatar) = slot else { continue };
+            if let Err(description) = replay_step(surroundings, avatar, tick.now - ticks_behind.into(), step, order) {
+                findings.differs(tick.now, Some(player), description);
+                *slot = None;
+            }
+        }
+        for order in orders {
+            findings.differs(tick.now, Some(order.shooter), format_args!("shot {} is in no input", order.shot));
+        }
+    }
+
+    /// Compares each player's simulated pose with the pose in the recorded frame.
     fn check_poses(&mut self, rules: &Rules, tick: &RecordedMoves<'_>, findings: &mut Findings) {
         for ((id, slot), pose) in (0..).zip(&mut self.avatars).zip(&tick.frame.bodies) {
             slot.take_if(|_| pose.is_none());
@@ -174,37 +211,42 @@ impl MoveReplay {
                 Pose { life: recorded.generation as u8, team: recorded.team, alive: recorded.alive, ..replayed };
             let replayed = BodyState { velocity_mm_per_tick: recorded.velocity_mm_per_tick, ..replayed.into() };
             let [was, is] = [recorded, &replayed].map(|state| (state.position_mm, state.hitbox_set));
-            let how = match () {
-                () if was != is => format!("its place and stance were recorded as {was:?}, and are now {is:?}"),
-                () if *recorded != replayed => {
-                    format!("its pose was recorded as {recorded:?}, and is now {replayed:?}")
-                }
-                () => continue,
+            let description = if was != is {
+                format!("its place and stance were recorded as {was:?}, and are now {is:?}")
+            } else if *recorded != replayed {
+                format!("its pose was recorded as {recorded:?}, and is now {replayed:?}")
+            } else {
+                continue;
             };
-            findings.differs(tick.now, Some(PlayerId(id)), how);
+            findings.differs(tick.now, Some(PlayerId(id)), description);
             *slot = None;
         }
     }
 }
 
-/// Takes one step. An error says how the order of its shot differs from what the step gives.
-fn play(
-    around: Surroundings<'_>,
+/// Simulates `step` for `avatar` at `tick`. `order` is the recorded shot of that step, if there was one. An error
+/// describes how the recorded shot differs from the simulated shot.
+fn replay_step(
+    surroundings: Surroundings<'_>,
     avatar: &mut Avatar,
-    (tick, step): (Tick, Move),
+    tick: Tick,
+    step: Move,
     order: Option<&ShotOrder>,
 ) -> Result<(), String> {
     let Move::Input { walk, buttons, weapon, class, shot_fraction, turn } = step else {
-        avatar.idle(around, tick);
+        avatar.idle(surroundings, tick);
         return Ok(());
     };
-    let origin = shot_fraction.map(|fraction| avatar.eye(around.rules, fraction));
+    let origin = shot_fraction.map(|fraction| avatar.eye(surroundings.rules, fraction));
     let from = Avatar::aim_of(avatar.facing);
     let aim = Aim { yaw: from.yaw.wrapping_add_signed(turn.0), pitch: from.pitch.wrapping_add(turn.1) };
     let intent = Intent { walk, aim, buttons, weapon, class };
-    let missing = "an input has a shot, and no order was recorded";
-    let shot = shot_fraction.map(|fraction| Ok::<_, &str>((order.ok_or(missing)?.aim, fraction))).transpose()?;
-    let Played { fired, launch, .. } = avatar.step(around, tick, &intent, shot);
+    let shot = match (shot_fraction, order) {
+        (Some(fraction), Some(order)) => Some((order.aim, fraction)),
+        (Some(_), None) => return Err("an input has a shot, and no order was recorded".into()),
+        (None, _) => None,
+    };
+    let Played { fired, launch, .. } = avatar.step(surroundings, tick, &intent, shot);
     let Some((origin, order)) = origin.zip(order) else { return Ok(()) };
     if order.origin != origin {
         return Err(format!(
@@ -218,10 +260,12 @@ fn play(
             order.shot, order.launch
         ));
     }
-    // Death comes before the weapon's own reasons, and the objective's after them.
-    let given = |wanted: VoidReason| order.refused.filter(|&reason| reason == wanted);
-    let refused = given(VoidReason::DeadShooter).or(fired.err()).or(given(VoidReason::Refused));
-    let (recorded, replayed) = ((order.weapon, order.refused), (avatar.arms.weapon, refused));
+    // The simulation knows only the weapon's reasons to refuse a shot, so the other two come from the recording. A dead
+    // shooter takes precedence over the weapon's reasons, which take precedence over a refusal by the game's rules.
+    let if_recorded = |wanted: VoidReason| order.refused.filter(|&reason| reason == wanted);
+    let refused = if_recorded(VoidReason::DeadShooter).or(fired.err()).or(if_recorded(VoidReason::Refused));
+    let recorded = (order.weapon, order.refused);
+    let replayed = (avatar.arms.weapon, refused);
     if recorded != replayed {
         let shot = order.shot;
         return Err(format!(

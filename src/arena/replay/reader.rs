@@ -1,11 +1,13 @@
-//! Reads the ticks of a recorded arena match, whichever version of the format it has.
+//! Decodes the segments of a recorded arena match into ticks, for the code that checks and describes recordings. A
+//! segment is a run of ticks that can be decoded on its own, and each tick is a list of tagged records.
 //!
-//! Records of an old version pass through `legacy`, which converts them. Everything after this file sees only today's types.
+//! Records of an old version of the format pass through `legacy`, which converts them. The callers of this file
+//! therefore see only the current types.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::compare::{Key, key};
+use super::compare::{VerdictKey, verdict_key};
 use super::evidence::Evidence;
 use super::format::bodies::{Frame, FrameChanges};
 use super::format::shots::{OrderRecord, VerdictRecord};
@@ -20,18 +22,21 @@ use crate::protocol::{MAX_PLAYERS, Malformed, Message, PlayerId};
 use crate::rewind::{HISTORY_TICKS, History, Verdict};
 use crate::time::Tick;
 
-/// The most records of one kind in a tick. It is as many shots as the input queues of a full room can hold.
+/// The most records of one kind in a tick. This is as many shots as the input queues of a full room can hold.
 const MAX_RECORDS: usize = 256 * MAX_PLAYERS;
 
-/// The rules of one recorded match, and the way to read its segments.
+/// Reads the segments of one recorded match.
 #[derive(Clone, Debug)]
 pub(crate) struct MatchReader {
+    /// The rules that the match was played under.
     pub(crate) rules: Arc<Rules>,
-    /// This is set if the file has an old version of the format.
+    /// The layout of the file, if the file has an old version of the format.
     pub(crate) legacy: Option<LegacyFormat>,
 }
 
 impl MatchReader {
+    /// Returns a reader for the match whose header is `recorded`. `own_pawn` is the game's own movement code, if it has
+    /// any. Fails if the header lacks a level or its rules are invalid.
     pub(crate) fn new(recorded: &Recorded, own_pawn: Option<Arc<dyn Pawn>>) -> Result<MatchReader, Incompatible> {
         let level = recorded.level.clone().ok_or_else(|| Incompatible::new("it has no level"))?;
         let (data, legacy) = match LegacyFormat::read_header(recorded)? {
@@ -46,7 +51,7 @@ impl MatchReader {
         Ok(MatchReader { rules: Arc::new(rules), legacy })
     }
 
-    /// Calls `visit` for each tick of `segment` that the room finished.
+    /// Calls `visit`, in order, for each tick of `segment` that the room finished.
     pub(crate) fn for_each_tick(
         &self,
         segment: &Segment,
@@ -59,7 +64,7 @@ impl MatchReader {
             tick = RecordedTick { now, frame: tick.frame, screens: tick.screens, ..RecordedTick::default() };
             match &mut legacy {
                 Some(legacy) => legacy.read(records, &mut tick)?,
-                None => records.into_iter().try_for_each(|record| tick.take(record?))?,
+                None => records.into_iter().try_for_each(|record| tick.add_record(record?))?,
             }
             if tick.has_frame {
                 visit(&mut tick)?;
@@ -74,29 +79,35 @@ impl MatchReader {
 /// One tick of a recording.
 #[derive(Debug, Default)]
 pub(crate) struct RecordedTick {
+    /// The number of this tick.
     pub(crate) now: Tick,
-    /// In a match's first tick, all that the history held before it, oldest first. Otherwise this is empty.
+    /// In a match's first tick, the frames that the server's lag compensation history already held, oldest first. In
+    /// any other tick the list is empty.
     pub(crate) past: Vec<(Tick, Frame)>,
     /// Whether this is the match's first tick, so that `past` is all the history that the server had.
     pub(crate) starts_match: bool,
+    /// The bodies and movers at this tick.
     pub(crate) frame: Frame,
-    /// Whether `frame` is this tick's own. A tick in which the room failed may have records and no frame.
+    /// Whether this tick had a frame record. A tick in which the room failed may have other records and no frame.
     pub(crate) has_frame: bool,
+    /// The shots that were given to hit registration in this tick.
     pub(crate) batch: ShotBatch,
-    /// The verdicts as the judge gave them.
+    /// The verdicts as hit registration produced them, before the game's rules changed any.
     pub(crate) verdicts: Vec<Verdict>,
-    /// The damage and the push of each verdict that the objective then changed.
-    amendments: BTreeMap<Key, (u32, [f32; 3])>,
-    /// The players' inputs, still encoded, since only their own revision of movement can read them.
+    /// The new damage and knockback of each verdict that the game's rules changed.
+    amendments: BTreeMap<VerdictKey, (u32, [f32; 3])>,
+    /// The players' inputs. They stay encoded, because only the same revision of the movement code can decode them.
     pub(crate) moves: Option<Vec<u8>>,
+    /// The counts of each player's late, clamped and starved inputs in this tick.
     pub(crate) evidence: Vec<(PlayerId, Evidence)>,
+    /// Each player's lag and visible players, as last recorded.
     pub(crate) screens: Screens,
     pub(crate) deaths: Vec<DeathRecord>,
 }
 
 impl RecordedTick {
-    /// Adds one record of the present version to this tick. The records of an objective are skipped.
-    pub(crate) fn take(&mut self, record: Message<'_>) -> Result<(), Malformed> {
+    /// Decodes one record of the current version into this tick. Records that the game's own rules wrote are skipped.
+    pub(crate) fn add_record(&mut self, record: Message<'_>) -> Result<(), Malformed> {
         match record.tag {
             tag::FRAME if !self.has_frame => {
                 let (is_playing, changes): (bool, FrameChanges) = record.decode_whole()?;
@@ -122,8 +133,8 @@ impl RecordedTick {
                 Ok(())
             }
             tag::AMENDMENT => {
-                let (key, damage, push) = record.decode_whole()?;
-                self.amendments.insert(key, (damage, push));
+                let (verdict_key, damage, push) = record.decode_whole()?;
+                self.amendments.insert(verdict_key, (damage, push));
                 Ok(())
             }
             tag::MOVES if self.moves.is_none() => {
@@ -138,7 +149,8 @@ impl RecordedTick {
         }
     }
 
-    /// Adds the frame from `age` ticks before this one. It must be newer than those that have been added.
+    /// Adds the frame from `age` ticks before this tick to `past`. Fails unless the frame is within the history's
+    /// length and is newer than the frames already added.
     pub(crate) fn add_past_frame(&mut self, age: u8, frame: Frame) -> Result<(), Malformed> {
         let tick = self.now.offset(-i64::from(age)).filter(|_| (1..HISTORY_TICKS).contains(&age.into()));
         let tick = tick.filter(|&tick| self.past.last().is_none_or(|&(last, _)| last < tick)).ok_or(Malformed)?;
@@ -146,11 +158,12 @@ impl RecordedTick {
         Ok(())
     }
 
+    /// Stores a player's screen. Fails if `id` is too large for any room.
     pub(crate) fn set_screen(&mut self, id: PlayerId, screen: Screen) -> Result<(), Malformed> {
         (id.slot() < MAX_PLAYERS).then(|| self.screens.set(id, screen)).ok_or(Malformed)
     }
 
-    /// Returns the history as it was before this tick, as far as this tick tells.
+    /// Returns a history that holds the frames in `past`. The history is empty unless this is a match's first tick.
     pub(crate) fn history_before(&self, rules: &Rules) -> History {
         let mut history = rules.new_history();
         for (tick, frame) in &self.past {
@@ -159,20 +172,23 @@ impl RecordedTick {
         history
     }
 
+    /// Records this tick's frame in `history`.
     pub(crate) fn add_to(&self, history: &mut History) {
         history.record_bodies(self.now, &self.frame.bodies, &self.frame.runs);
     }
 
-    /// Takes this tick's verdicts, with the damage and the push that the objective gave them.
+    /// Removes and returns this tick's verdicts, with any changes that the game's rules made to their damage and
+    /// knockback.
     pub(crate) fn take_amended_verdicts(&mut self) -> impl Iterator<Item = Verdict> {
         self.verdicts.drain(..).map(|verdict| {
-            let (damage, push) = self.amendments.get(&key(&verdict)).copied().unwrap_or((verdict.damage, verdict.push));
+            let (damage, push) =
+                self.amendments.get(&verdict_key(&verdict)).copied().unwrap_or((verdict.damage, verdict.push));
             Verdict { damage, push, ..verdict }
         })
     }
 }
 
-/// Adds a record to a tick's list, unless the list is longer than any room could have made it.
+/// Appends `record` to one of a tick's lists. Fails if the list is already longer than any room could have made it.
 pub(crate) fn push_bounded<T>(list: &mut Vec<T>, record: T) -> Result<(), Malformed> {
     (list.len() < MAX_RECORDS).then(|| list.push(record)).ok_or(Malformed)
 }

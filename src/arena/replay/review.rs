@@ -1,10 +1,12 @@
-//! Checks a recorded arena match: it judges every shot again, plays every input again, and reports any difference.
+//! Checks a recorded arena match, for `tickback replay` and the inspector. The check runs the judge (the server's hit
+//! registration) again on every shot, simulates every input again, and reports each difference from the recording. It
+//! can also report which shots would have ended differently under another rewind window.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::compare::{Key, compare, key};
+use super::compare::{VerdictKey, compare_verdicts, verdict_key};
 use super::evidence::Evidence;
 use super::format::DeathRecord;
 use super::moves::{MoveReplay, Moves, RecordedMoves};
@@ -19,32 +21,35 @@ use crate::rewind::{Cause, History, Ruling, Verdict, ViewPolicy};
 use crate::shots::ShotReviewer;
 use crate::time::Tick;
 
-/// The most verdicts that wait for their twin from the other judge. It is twice what two judges can have in the air.
+/// The most verdicts that can wait for their partner from the other judge. This is twice the number of projectiles that
+/// two judges can have in flight.
 const MAX_UNPAIRED: usize = 4 * MAX_PROJECTILES;
 
-/// The arena's reader of one recording.
+/// Checks and describes one recorded arena match.
 pub(crate) struct ArenaReview {
     reader: MatchReader,
-    /// The policy with the rewind window that `--max-rewind-ms` asks about.
+    /// The lag compensation policy with the rewind window that `--max-rewind-ms` asks about, if that flag is given.
     other_policy: Option<ViewPolicy>,
-    /// The revision of movement that the match was played under.
+    /// The revision of the movement code that the match was played with.
     revision: u32,
     /// Whether the findings already say that the inputs cannot be checked.
     has_reported_unchecked_moves: bool,
-    /// This is `None` before the first tick, and after a gap in the recording.
+    /// The replay in progress. This is `None` before the first tick, and after a gap in the recording.
     replay: Option<Replay>,
 }
 
 /// The state of the replay of one unbroken stretch of ticks.
 struct Replay {
+    /// The lag compensation history, rebuilt from the recorded frames.
     history: History,
     judge: Judge,
     moves: MoveReplay,
     other_window: Option<OtherWindow>,
+    /// The first tick of this stretch.
     first_tick: Tick,
-    /// From this tick on, the history holds all that the server's did.
+    /// The earliest tick from which `history` holds everything that the server's history held.
     history_start: Tick,
-    /// The last tick's verdicts. They are kept only for old recordings, whose deaths are inferred from them.
+    /// The previous tick's verdicts. They are kept only for old recordings, whose deaths are inferred from verdicts.
     previous_verdicts: Vec<Verdict>,
 }
 
@@ -52,12 +57,14 @@ struct Replay {
 struct OtherWindow {
     policy: ViewPolicy,
     judge: Judge,
-    /// A projectile can land in different ticks for the two judges, so the verdict that comes first waits here. The first
-    /// map is the real judge's, and the second is this one's.
-    unpaired: [BTreeMap<Key, Verdict>; 2],
+    /// The verdicts that only one judge has given so far. A projectile can land in different ticks for the two judges,
+    /// so the earlier verdict waits here. Index 0 holds the real judge's verdicts, and index 1 holds this judge's.
+    unpaired: [BTreeMap<VerdictKey, Verdict>; 2],
 }
 
 impl ArenaReview {
+    /// Returns a review of the match whose header is `recorded`. `own_pawn` is the game's own movement code, if it has
+    /// any.
     pub(crate) fn new(recorded: &Recorded, own_pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaReview, Incompatible> {
         let reader = MatchReader::new(recorded, own_pawn)?;
         let allowance = Duration::from_millis(reader.rules.settings().rewind_allowance_ms.into());
@@ -70,11 +77,13 @@ impl ArenaReview {
         })
     }
 
-    /// Returns whether this program has the movement that the match was played with.
+    /// Returns whether this program has the movement code that the match was played with.
     fn can_play_moves(&self) -> bool {
         self.revision == REVISION && self.reader.rules.has_the_rooms_pawn()
     }
 
+    /// Simulates the inputs of `tick` again, and adds any difference to `findings`. If this program lacks the match's
+    /// movement code, this reports once that the inputs are unchecked.
     fn check_moves(
         &mut self,
         replay: &mut Replay,
@@ -86,7 +95,8 @@ impl ArenaReview {
             let moves = &Reader(bytes).take().ok().filter(Moves::is_sound).ok_or(Malformed)?;
             let recorded = RecordedMoves { now: tick.now, moves, orders: &tick.batch.orders, frame: &tick.frame };
             replay.moves.check(&self.reader.rules, &recorded, findings);
-        } else if !std::mem::replace(&mut self.has_reported_unchecked_moves, true) {
+        } else if !self.has_reported_unchecked_moves {
+            self.has_reported_unchecked_moves = true;
             let (revision, what) = match self.reader.rules.data.pawn.filter(|_| self.revision == REVISION) {
                 Some(revision) => (revision, "a game's own pawn, which this program lacks"),
                 None => (self.revision, "movement"),
@@ -100,7 +110,7 @@ impl ArenaReview {
         Ok(())
     }
 
-    /// Starts a replay at `tick`, which is the match's first or follows a gap.
+    /// Starts a replay at `tick`, which is either the match's first tick or the first tick after a gap.
     fn start_replay(&self, tick: &RecordedTick) -> Replay {
         let rules = &self.reader.rules;
         let new_judge = || Judge::new(Arc::clone(rules));
@@ -117,15 +127,16 @@ impl ArenaReview {
     }
 }
 
-/// Returns the ruling of `policy` on a recorded order. A ruling's floor binds its own view just as the floor before it did,
-/// so the recorded floor can stand in for that one.
+/// Returns the view that `policy` allows for a recorded shot at the tick `now`. The recording holds only the floor (the
+/// earliest allowed view) that resulted from the ruling. That floor limits the shot's view just as the previous floor
+/// did, so it is used in place of the previous floor.
 fn rule_again(reader: &MatchReader, policy: ViewPolicy, order: &ShotOrder, now: Tick) -> Ruling {
     let ruling = policy.within(order.leeway).rule(order.ruling.claimed, now, order.rtt, order.ruling.floor);
     let ruling = reader.legacy.map_or(ruling, |legacy| legacy.restore_ruling(order, now, ruling));
     Ruling { broken: order.ruling.broken, ..ruling }
 }
 
-/// Adds each player's late, clamped and starved inputs to the findings.
+/// Adds each player's counts of late, clamped and starved inputs in `tick` to `findings`.
 fn count_evidence(tick: &RecordedTick, segment: &Segment, findings: &mut Findings) {
     // Every player gets a count of 0 in each segment, so that a clean match still shows that its inputs were counted.
     let opens_segment = tick.now == segment.first() && tick.moves.is_some();
@@ -138,6 +149,7 @@ fn count_evidence(tick: &RecordedTick, segment: &Segment, findings: &mut Finding
 }
 
 impl Replay {
+    /// Adds the deaths in `tick` to `findings`. For an old recording that has no records of deaths, this infers them.
     fn report_deaths(&mut self, reader: &MatchReader, tick: &RecordedTick, findings: &mut Findings) {
         let mut deaths = Vec::from_iter(tick.deaths.iter().map(|&death| (tick.now, death)));
         if let Some(legacy) = reader.legacy {
@@ -149,15 +161,17 @@ impl Replay {
         }
     }
 
+    /// Adds `tick` to the history, judges its shots again, and reports to `findings` how the verdicts compare with the
+    /// recorded verdicts. If another rewind window was asked about, this also judges the shots under that window.
     fn judge_again(&mut self, reader: &MatchReader, tick: &mut RecordedTick, findings: &mut Findings) {
         let now = tick.now;
         tick.add_to(&mut self.history);
-        self.drop_unknowable_shots(tick, findings);
+        self.drop_uncheckable_shots(tick, findings);
         for order in &mut tick.batch.orders {
             order.ruling = rule_again(reader, reader.rules.policy, order, now);
         }
-        let mut fresh = Judged::default();
-        self.judge.judge_tick(&self.history, now, &tick.batch, &mut fresh);
+        let mut replayed = Judged::default();
+        self.judge.judge_tick(&self.history, now, &tick.batch, &mut replayed);
 
         if let Some(other) = &mut self.other_window {
             for order in &mut tick.batch.orders {
@@ -168,16 +182,17 @@ impl Replay {
             }
             let mut would_be = Judged::default();
             other.judge.judge_tick(&self.history, now, &tick.batch, &mut would_be);
-            other.report_changes(&fresh.verdicts, &would_be.verdicts, findings);
+            other.report_changes(&replayed.verdicts, &would_be.verdicts, findings);
         }
         if let Some(legacy) = reader.legacy {
-            legacy.match_recorded_detail(&tick.verdicts, &mut fresh.verdicts);
+            legacy.match_recorded_detail(&tick.verdicts, &mut replayed.verdicts);
         }
-        compare(&mut tick.verdicts, &mut fresh.verdicts, findings);
+        compare_verdicts(&mut tick.verdicts, &mut replayed.verdicts, findings);
     }
 
-    /// Takes out of `tick` the shots that depend on ticks which the recording lacks, and reports them as unchecked.
-    fn drop_unknowable_shots(&self, tick: &mut RecordedTick, findings: &mut Findings) {
+    /// Removes from `tick` the shots that depend on ticks which the recording lacks, and reports those shots as
+    /// unchecked.
+    fn drop_uncheckable_shots(&self, tick: &mut RecordedTick, findings: &mut Findings) {
         tick.batch.orders.retain(|order| order.ruling.used.from() >= self.history_start);
         tick.verdicts.retain(|verdict| {
             let why = if verdict.flight.is_some_and(|flight| flight.launched < self.first_tick) {
@@ -194,21 +209,21 @@ impl Replay {
 }
 
 impl OtherWindow {
-    /// Pairs the verdicts that were `judged` with those that `would_be` under the other window, and reports each pair
-    /// whose outcome or victim differs.
+    /// Pairs the real verdicts in `judged` with the other window's verdicts in `would_be`, and reports each pair whose
+    /// outcome, victim or hitbox differs.
     fn report_changes(&mut self, judged: &[Verdict], would_be: &[Verdict], findings: &mut Findings) {
         let effect = |verdict: &Verdict| (verdict.outcome, verdict.impact().map(|hit| (hit.body.id, hit.part)));
         for (side, verdicts) in [judged, would_be].into_iter().enumerate() {
             for &verdict in verdicts {
-                match self.unpaired[1 - side].remove(&key(&verdict)) {
-                    Some(twin) if effect(&twin) == effect(&verdict) => {}
-                    Some(twin) if side == 0 => findings.changes(verdict, twin),
-                    Some(twin) => findings.changes(twin, verdict),
-                    None => drop(self.unpaired[side].insert(key(&verdict), verdict)),
+                match self.unpaired[1 - side].remove(&verdict_key(&verdict)) {
+                    Some(partner) if effect(&partner) == effect(&verdict) => {}
+                    Some(partner) if side == 0 => findings.changes(verdict, partner),
+                    Some(partner) => findings.changes(partner, verdict),
+                    None => drop(self.unpaired[side].insert(verdict_key(&verdict), verdict)),
                 }
             }
         }
-        // A blast or a swing with a victim that the other judge lacks leaves a verdict unpaired for good.
+        // If only one judge finds some victim of a blast or a swing, that verdict never gets a partner.
         self.unpaired.iter_mut().filter(|unpaired| unpaired.len() > MAX_UNPAIRED).for_each(BTreeMap::clear);
     }
 }

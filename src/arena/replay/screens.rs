@@ -1,4 +1,6 @@
-//! What each player had on its screen: how far behind it drew the others, and which of them it was sent.
+//! Tracks what each player could see: how far in the past the player's client drew the other players, and which players
+//! the server sent to that client. The recording stores these values only when they change, and the inspector uses them
+//! to show the match from one player's point of view.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,18 +8,19 @@ use crate::arena::hitreg::interest::PlayerSet;
 use crate::protocol::PlayerId;
 use crate::time::SUBTICKS;
 
-/// A smaller change of lag is not recorded.
-const LAG_STEP: u32 = SUBTICKS as u32 / 2;
+/// A change of lag is recorded only if it is larger than this.
+const LAG_TOLERANCE_SUBTICKS: u32 = SUBTICKS as u32 / 2;
 
+/// The lag and the visible players of one client.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Screen {
-    /// In subticks, from the view of its last input to the tick that played it.
+    /// The time in subticks from the view of the player's last input to the tick in which the server played that input.
     pub(crate) lag: u32,
-    /// `None` for every slot.
+    /// The players that were sent to the client. `None` stands for all players.
     pub(crate) shown: Option<PlayerSet>,
 }
 
-/// By slot, each as it was last recorded.
+/// The last recorded screen of each player, indexed by slot.
 #[derive(Debug, Default)]
 pub(crate) struct Screens(Vec<Option<Screen>>);
 
@@ -26,12 +29,15 @@ impl Screens {
         *self.0.get(id.slot())?
     }
 
+    /// Returns whether no screen has been recorded for any player.
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(crate) fn differs(&self, id: PlayerId, screen: Screen) -> bool {
-        self.get(id).is_none_or(|last| last.shown != screen.shown || last.lag.abs_diff(screen.lag) > LAG_STEP)
+    /// Returns whether `screen` differs enough from the player's last recorded screen to be recorded.
+    pub(crate) fn needs_recording(&self, id: PlayerId, screen: Screen) -> bool {
+        self.get(id)
+            .is_none_or(|last| last.shown != screen.shown || last.lag.abs_diff(screen.lag) > LAG_TOLERANCE_SUBTICKS)
     }
 
     pub(crate) fn set(&mut self, id: PlayerId, screen: Screen) {

@@ -1,4 +1,6 @@
-//! Gives `tickback replay` and the inspector the shots of a recorded arena match.
+//! Implements [`ShotReview`] for the arena, which gives `tickback replay` and the inspector the shots of a recorded
+//! match. The verdicts are returned with the damage and knockback that were finally applied, after any change by the
+//! game's rules.
 
 use std::sync::Arc;
 

@@ -1,7 +1,10 @@
-//! Writes an arena's ticks to its recording. The room calls this in every tick, and it does nothing unless the match is
-//! being recorded.
+//! Writes an arena's ticks to the match's recording. The room calls these functions in every tick, and they write
+//! nothing unless the match is being recorded.
+//!
+//! A recording is divided into segments. Each segment opens with a key frame, which holds the whole state, and the
+//! later ticks hold only changes.
 
-use super::compare::key;
+use super::compare::verdict_key;
 use super::evidence::Evidence;
 use super::format::bodies::{Frame, FrameChanges};
 use super::format::shots::{OrderRecord, VerdictRecord};
@@ -19,13 +22,15 @@ use crate::rewind::{Cause, HISTORY_TICKS, History, Verdict};
 pub(crate) struct TickWriter {
     /// The frame that was written last. It is `None` until the match's first tick has been written.
     previous: Option<Frame>,
+    /// The lag and the visible players that were last written for each player.
     screens: Screens,
-    /// This is kept so that a steady tick allocates nothing.
+    /// A scratch buffer that is reused so that a steady tick allocates nothing.
     changes: FrameChanges,
 }
 
 impl TickWriter {
-    /// Writes the tick that `history` has just recorded, with its inputs, its shots and their verdicts.
+    /// Writes the current tick to `out`: the bodies that `history` has just stored, the players' `moves`, the `batch`
+    /// of shots, and the `verdicts` on those shots.
     pub(crate) fn write(
         &mut self,
         rules: &Rules,
@@ -57,9 +62,9 @@ impl TickWriter {
         }
     }
 
-    /// Writes what a player has on screen, if that has changed or a segment is beginning.
+    /// Writes a player's lag and visible players, if they have changed or this tick is a key frame.
     pub(crate) fn write_screen(&mut self, id: PlayerId, screen: Screen, out: &mut Outbox) {
-        if out.is_key_frame() || self.screens.differs(id, screen) {
+        if out.is_key_frame() || self.screens.needs_recording(id, screen) {
             self.screens.set(id, screen);
             out.record(tag::SCREEN, &(id, screen));
         }
@@ -68,7 +73,9 @@ impl TickWriter {
 
 /// Writes the history from before the match, oldest first, since the match's first shots rewind into it.
 fn write_past(rules: &Rules, history: &History, out: &mut Outbox) {
-    let (now, mut frame, mut past) = (out.now(), Frame::empty(rules.slots()), Vec::new());
+    let now = out.now();
+    let mut frame = Frame::empty(rules.slots());
+    let mut past = Vec::new();
     for age in (1..HISTORY_TICKS as u8).rev().filter(|&age| u64::from(age) <= now.0) {
         let tick = now - age.into();
         if let Some(bodies) = history.bodies(tick) {
@@ -80,7 +87,7 @@ fn write_past(rules: &Rules, history: &History, out: &mut Outbox) {
     out.record(tag::PAST, &past);
 }
 
-/// Records a death. `verdict` is that of the fatal shot, if there was one.
+/// Records a death. `verdict` is the verdict of the fatal shot, if a shot caused the death.
 pub(crate) fn record_death(
     victim: PlayerId,
     killer: Option<PlayerId>,
@@ -88,18 +95,17 @@ pub(crate) fn record_death(
     verdict: Option<&Verdict>,
     out: &mut Outbox,
 ) {
-    out.record(
-        tag::DEATH,
-        &DeathRecord { victim, killer, cause: cause as u8, shot: verdict.map(|verdict| verdict.shot) },
-    );
+    let shot = verdict.map(|verdict| verdict.shot);
+    out.record(tag::DEATH, &DeathRecord { victim, killer, cause: cause as u8, shot });
 }
 
-/// Records a player's late, clamped and starved inputs of this tick.
+/// Records how many of a player's inputs in this tick were late, had their view clamped, or were excused by missed
+/// snapshots.
 pub(crate) fn record_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
     out.record(tag::EVIDENCE, &(player, evidence));
 }
 
-/// Records that the objective has changed a verdict's damage or push to what `verdict` now has.
+/// Records that the game's rules have changed a verdict's damage or knockback. `verdict` holds the new values.
 pub(crate) fn record_amendment(verdict: &Verdict, out: &mut Outbox) {
-    out.record(tag::AMENDMENT, &(key(verdict), verdict.damage, verdict.push));
+    out.record(tag::AMENDMENT, &(verdict_key(verdict), verdict.damage, verdict.push));
 }

@@ -1,7 +1,8 @@
-//! The world at one tick as a recording stores it: its changes from the tick before.
+//! Delta-encodes the world at one tick for a recording. The world is its bodies (players and entities) and its movers
+//! (lifts and doors), and each tick is stored as its changes from the previous tick.
 //!
-//! The records are whole bytes and mostly zeros, which suits the file's compression. A body that keeps its velocity and its
-//! facing is not written at all.
+//! The records are whole bytes and mostly zeros, which suits the file's compression. A body that keeps its velocity and
+//! its facing is not written at all.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,37 +12,39 @@ use crate::protocol::Malformed;
 use crate::rewind::{BodyRole, BodyState, MoverRun, Ride, YAW_STEP};
 use crate::time::Tick;
 
-/// Every body and every mover's run at one tick.
+/// Every body and every mover's timetable at one tick.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frame {
-    /// By slot.
+    /// The bodies, indexed by slot. An empty slot holds `None`.
     pub(crate) bodies: Vec<Option<BodyState>>,
-    /// By mover. A mover past the end of the list has never been triggered.
+    /// The timetable of each mover, indexed by number. A mover past the end of the list has never been triggered.
     pub(crate) runs: Vec<MoverRun>,
 }
 
-/// How one frame differs from the one before it.
+/// The differences between one frame and the previous frame.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct FrameChanges {
-    /// Each change comes with the number of slots that lie between it and the change before.
+    /// The changed bodies in order of slot. Each change comes with the number of unchanged slots since the previous
+    /// change.
     bodies: Vec<(u16, BodyChange)>,
-    /// The number of each mover whose run has changed, and the run's three ticks.
+    /// The number of each mover whose timetable has changed, with the timetable's `closed`, `opens` and `closes` ticks.
     runs: Vec<(u8, [Tick; 3])>,
 }
 
-/// How a body differs from what its previous state predicts.
+/// The way in which a body differs from its prediction, which is that the body keeps its velocity and its facing.
 #[derive(Debug, Serialize, Deserialize)]
 enum BodyChange {
+    /// The slot has become empty.
     Removed,
-    /// It has turned by this many steps of yaw and of pitch.
+    /// The body has turned by this many steps of yaw and of pitch.
     Turned(i16, i8),
-    /// It has turned, and its velocity has changed by this many millimetres a tick.
+    /// The body has turned as in `Turned`, and its velocity has changed by this many millimetres a tick.
     Steered(i16, i8, [i32; 3]),
-    /// Anything else has happened, such as a spawn or a crouch.
+    /// Anything else has happened, such as a spawn or a crouch, so the whole state is stored.
     Replaced(BodyRecord),
 }
 
-/// All of a `BodyState`, in a form that does not change when that type does.
+/// Every field of a `BodyState`. This is a separate type so that a change to `BodyState` cannot change the file format.
 #[derive(Debug, Serialize, Deserialize)]
 struct BodyRecord {
     position_mm: [i32; 3],
@@ -100,8 +103,9 @@ impl From<&BodyRecord> for BodyState {
     }
 }
 
-/// Returns `state` a tick later, after it has turned and changed its velocity by these amounts.
-fn advanced(state: &BodyState, yaw_steps: i16, pitch_steps: i8, acceleration: [i32; 3]) -> BodyState {
+/// Returns `state` one tick later, after the body has turned by the given steps and added `acceleration` to its
+/// velocity. The acceleration is in millimetres a tick.
+fn advance_one_tick(state: &BodyState, yaw_steps: i16, pitch_steps: i8, acceleration: [i32; 3]) -> BodyState {
     let steered = BodyState {
         velocity_mm_per_tick: std::array::from_fn(|axis| {
             state.velocity_mm_per_tick[axis].wrapping_add(acceleration[axis])
@@ -114,7 +118,7 @@ fn advanced(state: &BodyState, yaw_steps: i16, pitch_steps: i8, acceleration: [i
 }
 
 impl BodyChange {
-    /// Returns the shortest change that leads from `old` to `new`, or `None` if the prediction already does.
+    /// Returns the shortest change that leads from `old` to `new`, or `None` if `new` is exactly as predicted.
     fn between(old: Option<&BodyState>, new: Option<&BodyState>) -> Option<BodyChange> {
         let Some(new) = new else { return old.map(|_| BodyChange::Removed) };
         let Some(old) = old else { return Some(BodyChange::Replaced((*new).into())) };
@@ -123,7 +127,7 @@ impl BodyChange {
         let acceleration =
             std::array::from_fn(|axis| new.velocity_mm_per_tick[axis].wrapping_sub(old.velocity_mm_per_tick[axis]));
         match (yaw_steps, pitch_steps, acceleration) {
-            _ if advanced(old, yaw_steps, pitch_steps, acceleration) != *new => {
+            _ if advance_one_tick(old, yaw_steps, pitch_steps, acceleration) != *new => {
                 Some(BodyChange::Replaced((*new).into()))
             }
             (0, 0, [0, 0, 0]) => None,
@@ -134,12 +138,13 @@ impl BodyChange {
 }
 
 impl Frame {
-    /// Returns a frame with no bodies, which is what the first frame of a segment is written against.
+    /// Returns a frame with no bodies. The first frame of a segment is encoded against an empty frame.
     pub(crate) fn empty(slots: SlotCounts) -> Frame {
         Frame { bodies: vec![None; slots.total()], runs: Vec::new() }
     }
 
-    /// Makes this frame a copy of `bodies` and `runs`, and sets `changes` to what that changed.
+    /// Makes this frame a copy of `bodies` and `runs`, and overwrites `changes` with the differences from the old
+    /// contents.
     pub(crate) fn advance_to(&mut self, bodies: &[Option<BodyState>], runs: &[MoverRun], changes: &mut FrameChanges) {
         changes.bodies.clear();
         let mut skipped = 0;
@@ -159,18 +164,18 @@ impl Frame {
         runs.clone_into(&mut self.runs);
     }
 
-    /// Turns this frame into the next one.
+    /// Turns this frame into the next frame by applying `changes`. A body that has no change moves on at its velocity.
     pub(crate) fn apply(&mut self, changes: &FrameChanges) -> Result<(), Malformed> {
-        let coast = |body: &mut Option<BodyState>| *body = body.map(|state| advanced(&state, 0, 0, [0; 3]));
+        let coast = |body: &mut Option<BodyState>| *body = body.map(|state| advance_one_tick(&state, 0, 0, [0; 3]));
         let mut bodies = self.bodies.iter_mut();
         for (skipped, change) in &changes.bodies {
             bodies.by_ref().take((*skipped).into()).for_each(coast);
             let body = bodies.next().ok_or(Malformed)?;
             *body = match *change {
                 BodyChange::Removed => None,
-                BodyChange::Turned(yaw, pitch) => Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, [0; 3])),
+                BodyChange::Turned(yaw, pitch) => Some(advance_one_tick(&body.ok_or(Malformed)?, yaw, pitch, [0; 3])),
                 BodyChange::Steered(yaw, pitch, acceleration) => {
-                    Some(advanced(&body.ok_or(Malformed)?, yaw, pitch, acceleration))
+                    Some(advance_one_tick(&body.ok_or(Malformed)?, yaw, pitch, acceleration))
                 }
                 BodyChange::Replaced(ref record) => Some(record.into()),
             };
@@ -182,6 +187,7 @@ impl Frame {
         Ok(())
     }
 
+    /// Sets the timetable of the mover with the number `mover`. Fails if no level can have so many movers.
     pub(crate) fn set_run(&mut self, mover: u8, run: MoverRun) -> Result<(), Malformed> {
         let mover = usize::from(mover);
         if mover >= MAX_MOVERS {

@@ -1,6 +1,9 @@
-//! The records of an arena in the present version of the recording format.
+//! Defines the records of an arena match in the current version of the recording format. Each recorded tick is a list
+//! of records, and each record is a tag and a body. The arena's `TickWriter` writes them and its `MatchReader` reads
+//! them.
 //!
-//! Each record is a derived struct. To change one, raise the format's version, and first copy its present form to `legacy`.
+//! Serde derives each record's encoding from its fields. To change a record, first copy its current form to `legacy`,
+//! and then raise the format's version.
 
 pub(crate) mod bodies;
 pub(crate) mod shots;
@@ -9,21 +12,31 @@ use serde::{Deserialize, Serialize};
 
 use crate::protocol::PlayerId;
 
-/// The tag of each record.
+/// The tag that identifies each kind of record.
 pub(crate) mod tag {
+    /// Whether the match is being played, and the changes to the bodies and movers since the previous tick.
     pub(crate) const FRAME: u8 = 16;
+    /// The frames that the lag compensation history held before the match's first tick.
     pub(crate) const PAST: u8 = 17;
+    /// A player who has left the room.
     pub(crate) const DEPARTED: u8 = 18;
+    /// A shot, as it was given to hit registration.
     pub(crate) const ORDER: u8 = 19;
+    /// The result of hit registration for one pellet.
     pub(crate) const VERDICT: u8 = 20;
+    /// The inputs that the server played in the tick.
     pub(crate) const MOVES: u8 = 21;
+    /// The counts of one player's late, clamped and starved inputs.
     pub(crate) const EVIDENCE: u8 = 22;
+    /// A change that the game's rules made to a verdict's damage or knockback.
     pub(crate) const AMENDMENT: u8 = 26;
+    /// One player's lag, and the players that were sent to that player's client.
     pub(crate) const SCREEN: u8 = 27;
+    /// A player's death.
     pub(crate) const DEATH: u8 = 28;
 }
 
-/// Who died in a tick, and of what.
+/// One player's death, with its killer and its cause.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct DeathRecord {
     pub(crate) victim: PlayerId,

@@ -1,7 +1,8 @@
-//! Shot orders and verdicts as a recording stores them.
+//! Converts shot orders and verdicts to and from the records that a recording stores. An *order* is a shot as the
+//! server gave it to hit registration, and a *verdict* is the result for one pellet.
 //!
-//! Every tick and time is stored relative to the tick that holds the record, which keeps the numbers short. A record comes
-//! from a file, so each conversion back refuses values that could make the judge misbehave.
+//! Every tick and time is stored relative to `now`, the tick that holds the record, which keeps the numbers short. A
+//! record comes from a file, so each `to_*` conversion refuses values that could make hit registration misbehave.
 
 use std::time::Duration;
 
@@ -17,16 +18,17 @@ use crate::rewind::{
 };
 use crate::time::{Tick, View, ViewTime};
 
-/// No position in 32-bit millimetres is farther out than this many metres.
+/// A distance from the origin, in metres, that no position in 32-bit millimetres can exceed.
 const FARTHEST_M: f32 = 3e6;
 
-/// Refuses lengths that are not numbers, or are out of the world.
-fn bounded<const N: usize>(metres: [f32; N]) -> Result<[f32; N], Malformed> {
+/// Returns `metres` unchanged, or fails if any value is NaN or lies outside the world.
+fn check_bounds<const N: usize>(metres: [f32; N]) -> Result<[f32; N], Malformed> {
     if metres.iter().all(|metres| metres.abs() <= FARTHEST_M) { Ok(metres) } else { Err(Malformed) }
 }
 
-fn bounded_length(metres: f32) -> Result<f32, Malformed> {
-    bounded([metres]).map(|_| metres)
+/// Returns one length unchanged, or fails if the length is NaN or larger than the world.
+fn check_length(metres: f32) -> Result<f32, Malformed> {
+    check_bounds([metres]).map(|_| metres)
 }
 
 /// Returns `time` as subticks after the start of `now`.
@@ -34,14 +36,19 @@ fn relative_time(time: ViewTime, now: Tick) -> i64 {
     time.0.saturating_sub(ViewTime::from(now).0)
 }
 
+/// Returns the time that is `subticks` after the start of `now`.
 fn absolute_time(subticks: i64, now: Tick) -> ViewTime {
     ViewTime(ViewTime::from(now).0.saturating_add(subticks))
 }
 
+/// A `View`, which is two ticks and a fraction between them.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct ViewRecord {
+    /// The earlier tick, relative to the record's tick.
     from: i64,
+    /// The number of ticks from the earlier tick to the later tick.
     span: u8,
+    /// How far the view is from the earlier tick to the later tick, in 256ths.
     fraction: u8,
 }
 
@@ -57,18 +64,26 @@ impl ViewRecord {
     }
 }
 
-/// What an order and its verdicts have in common. Both open with this, so that compression stores it once.
+/// The fields that an order shares with its verdicts. Both records open with these bytes, so that compression stores
+/// them once.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ShotHead {
     shooter: PlayerId,
+    /// The shot's number, which is its input's tick, relative to the record's tick.
     shot: i64,
     weapon: u8,
     rtt_ns: u64,
+    /// The view that the shooter's client claimed to have on screen.
     claimed: ViewRecord,
+    /// The view that lag compensation used.
     used: ViewRecord,
+    /// The code of the `Clamp` that decided the used view, or 0 if the claim was accepted.
     clamp: u8,
+    /// A bit for each limit that the claimed view broke.
     broken: u8,
+    /// The earliest view allowed for the shooter's next input, in subticks after the record's tick.
     floor: i64,
+    /// The start of the ray, in metres.
     origin: [f32; 3],
 }
 
@@ -89,7 +104,7 @@ impl ShotHead {
         }
     }
 
-    /// Returns the verdict of this shot along `direction`, before the shot has met anything.
+    /// Returns a verdict that has this head's fields and a ray along `direction`, and that has hit nothing.
     fn to_verdict(&self, now: Tick, direction: [f32; 3]) -> Result<Verdict, Malformed> {
         let ruling = Ruling {
             claimed: self.claimed.to_view(now)?,
@@ -98,13 +113,14 @@ impl ShotHead {
             floor: absolute_time(self.floor, now),
             broken: self.broken,
         };
-        let ray = Ray { origin: bounded(self.origin)?, direction: bounded(direction)? };
+        let ray = Ray { origin: check_bounds(self.origin)?, direction: check_bounds(direction)? };
         let verdict = Verdict::new(now, self.shooter, now.0.wrapping_add_signed(self.shot), ruling, ray);
         Ok(Verdict { weapon: self.weapon, rtt: Duration::from_nanos(self.rtt_ns), ..verdict })
     }
 }
 
-/// A `ViewBounds` without its input's tick, which is the shot's number.
+/// A `ViewBounds`, which holds the limits on one shot's view. The input's tick is left out, because it equals the
+/// shot's number. `earliest` and `latest` are in subticks, and the other fields are in ticks.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct BoundsRecord {
     waited: u8,
@@ -134,19 +150,22 @@ impl BoundsRecord {
     }
 }
 
-/// One shot as it was put before the judge.
+/// A `ShotOrder`: one shot as the server gave it to hit registration.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct OrderRecord {
     pub(crate) head: ShotHead,
+    /// The shooter's team.
     pub(crate) team: Option<u8>,
     /// The yaw and the pitch.
     pub(crate) aim: (u16, i16),
-    /// The players that the shot could hit. `None` stands for all of them.
+    /// The players that the shot could hit. `None` stands for all players.
     pub(crate) visible: Option<PlayerSet>,
-    /// If the shot was not fired, the code of its void outcome.
+    /// If the shot was refused and not fired, the code of its void `Outcome`.
     pub(crate) refused: Option<u8>,
     pub(crate) bounds: BoundsRecord,
+    /// How far through its tick the shot was fired, in 256ths.
     pub(crate) fraction: u8,
+    /// The shot's spread and recoil, and whether the shooter predicts the knockback of its own blast.
     pub(crate) launch: Launch,
 }
 
@@ -186,10 +205,10 @@ impl OrderRecord {
     }
 }
 
-/// One hitbox of a body as the shooter's view showed it, and a length that goes with it.
+/// One hitbox that a shot hit or nearly hit, with the hitbox's body as the shooter's view showed it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct HitboxRecord {
-    /// A player's id, or the slot of an entity's.
+    /// A player's id, or an entity's slot.
     pub(crate) slot: u16,
     position: [f32; 3],
     yaw: u16,
@@ -197,8 +216,9 @@ pub(crate) struct HitboxRecord {
     pub(crate) hitbox_set: u8,
     life: u8,
     team: Option<u8>,
+    /// The hitbox's index within its set.
     part: u8,
-    /// For a hit this is the distance along the ray, and for a near miss it is the gap.
+    /// For a hit, the distance along the ray. For a near miss, the gap between the ray and the hitbox.
     metres: f32,
 }
 
@@ -208,10 +228,11 @@ impl HitboxRecord {
         HitboxRecord { slot, position, yaw, pitch, hitbox_set: stance, life, team, part, metres }
     }
 
+    /// Returns the record as an impact on the body that has `id`.
     fn to_impact<Id>(self, id: Id) -> Result<Impact<Id>, Malformed> {
         let HitboxRecord { yaw, pitch, life, team, part, .. } = self;
-        let body = Body { id, position: bounded(self.position)?, yaw, pitch, stance: self.hitbox_set, life, team };
-        Ok(Impact { body, part, distance: bounded_length(self.metres)? })
+        let body = Body { id, position: check_bounds(self.position)?, yaw, pitch, stance: self.hitbox_set, life, team };
+        Ok(Impact { body, part, distance: check_length(self.metres)? })
     }
 
     fn to_near_miss(self) -> Result<NearMiss, Malformed> {
@@ -220,6 +241,7 @@ impl HitboxRecord {
     }
 }
 
+/// A `Hit`, which is the first thing that a shot's ray met. Distances are in metres along the ray.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum HitRecord {
     Level { distance: f32 },
@@ -256,36 +278,44 @@ impl HitRecord {
                 Hit::on_body(hitbox.to_impact(BodyId::Entity(EntityId { slot: hitbox.slot, generation }))?, kind)
             }
         };
-        bounded_length(hit.distance()).map(|_| hit)
+        check_length(hit.distance()).map(|_| hit)
     }
 }
 
-/// A projectile's way to its last step: the tick of its launch, the muzzle, and the metres that it had flown.
+/// A projectile's flight before its last step: the launch tick relative to the record's tick, the position of the
+/// muzzle, and the metres flown.
 pub(crate) type FlightRecord = (i64, [f32; 3], f32);
 
-/// What is measured of a miss, beside the nearest player.
+/// The measurements of a miss, other than the nearest player's hitbox.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct MissRecord {
+    /// The distance in metres along the ray at which the shot reached its range, if nothing stopped the shot.
     ran_out: Option<f32>,
+    /// The distance in metres by which the shot fell short of a player who was out of range.
     short_by: Option<f32>,
-    /// Where a projectile passed the nearest player: the view, the point, and the metres that it had flown.
+    /// Where a projectile passed the nearest player: the view, the projectile's position, and the metres flown.
     pass: Option<(ViewRecord, [f32; 3], f32)>,
 }
 
-/// One verdict as the judge gave it, before the objective changed any of it.
+/// A `Verdict` as hit registration produced it, before the game's rules changed its damage or knockback.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct VerdictRecord {
     pub(crate) head: ShotHead,
     pub(crate) pellet: u8,
+    /// The index of the victim for a blast or a swing. The pellet's own verdict has 0.
     pub(crate) further: u16,
+    /// The code of the `Cause`.
     pub(crate) cause: u8,
-    /// `None` stands for the ruling's used view.
+    /// The view that the ray was cast against. `None` stands for the used view in `head`.
     pub(crate) view: Option<ViewRecord>,
     pub(crate) flight: Option<FlightRecord>,
+    /// The code of the `Outcome`.
     pub(crate) outcome: u8,
     pub(crate) damage: u32,
     pub(crate) behind_cover: bool,
+    /// The knockback, in metres a second.
     pub(crate) push: [f32; 3],
+    /// The direction of the ray, whose origin is in `head`.
     pub(crate) direction: [f32; 3],
     pub(crate) hit: Option<HitRecord>,
     pub(crate) near_miss: Option<HitboxRecord>,
@@ -320,10 +350,10 @@ impl VerdictRecord {
         let unjudged = self.head.to_verdict(now, self.direction)?;
         let to_flight = |(launched, muzzle, metres): FlightRecord| {
             let launched = now.offset(launched).ok_or(Malformed)?;
-            Ok(Flight { launched, muzzle: bounded(muzzle)?, metres: bounded_length(metres)? })
+            Ok(Flight { launched, muzzle: check_bounds(muzzle)?, metres: check_length(metres)? })
         };
         let to_pass = |(view, point, metres): (ViewRecord, _, _)| {
-            Ok(Pass { view: view.to_view(now)?, point: bounded(point)?, metres: bounded_length(metres)? })
+            Ok(Pass { view: view.to_view(now)?, point: check_bounds(point)?, metres: check_length(metres)? })
         };
         Ok(Verdict {
             pellet: self.pellet,
@@ -334,11 +364,11 @@ impl VerdictRecord {
             outcome: Outcome::from_code(self.outcome),
             damage: self.damage,
             behind_cover: self.behind_cover,
-            push: bounded(self.push)?,
+            push: check_bounds(self.push)?,
             hit: self.hit.as_ref().map(HitRecord::to_hit).transpose()?,
             near_miss: self.near_miss.map(HitboxRecord::to_near_miss).transpose()?,
-            ran_out: self.miss.ran_out.map(bounded_length).transpose()?,
-            short_by: self.miss.short_by.map(bounded_length).transpose()?,
+            ran_out: self.miss.ran_out.map(check_length).transpose()?,
+            short_by: self.miss.short_by.map(check_length).transpose()?,
             pass: self.miss.pass.map(to_pass).transpose()?,
             ..unjudged
         })

@@ -1,4 +1,8 @@
-//! Reads the poses of versions 1 and 2, each of which is stored as its changes from the same slot a tick earlier.
+//! Decodes the frames of recording format versions 1 and 2, for `LegacyTickReader`. A frame is the pose of every
+//! player, prop and entity at one tick, and the timetable (the *run*) of every lift and door. A prop is a shape that
+//! stops shots. Each pose is stored as its changes from the same slot a tick earlier.
+//!
+//! Throughout this file, `body` is the unread part of a record's bytes.
 
 use bitflags::bitflags;
 
@@ -9,51 +13,55 @@ use crate::rewind::{BodyRole, BodyState, MoverRun, Pose, YAW_STEP};
 use crate::time::Tick;
 
 bitflags! {
-    /// The byte that opens a pose.
+    /// The byte that opens a pose, and says which changes follow.
     #[derive(Clone, Copy)]
     struct PoseFlags: u8 {
         /// These two bits say how X and Z are stored: not at all, in 8 bits each, in 12 bits each, or as varints.
-        const GROUND = 0b11;
+        const XZ_ENCODING = 0b11;
         const HEIGHT = 1 << 2;
         const YAW = 1 << 3;
         const PITCH = 1 << 4;
+        /// The pose's `alive`, `stance`, `life`, `mark` and `team` follow.
         const STATUS = 1 << 5;
     }
 
-    /// The byte that opens a pose's details, which version 2 added.
+    /// The byte that opens a pose's details, which version 2 added. The details are the values that only drawing and
+    /// riding on movers need.
     #[derive(Clone, Copy)]
     struct DetailFlags: u8 {
         const GROUNDED = 1;
         const WEAPON = 1 << 1;
         const RIDE = 1 << 2;
-        /// This is for the first shown value, and the three bits above it are for the others.
+        /// A change to the first of the game's four shown values follows. The next three bits are for the other values.
         const FIRST_SHOWN = 1 << 4;
     }
 
-    /// The byte that follows an entity's slot.
+    /// The byte that follows an entity's slot number.
     #[derive(Clone, Copy)]
     struct EntityFlags: u8 {
-        /// Any of these bits says that the pose is stored against the previous one, and not against zeros.
+        /// Any of these bits says that the pose is stored against the entity's previous pose, and not against zeros.
         const HAS_BASELINE = 0x3f;
+        /// The entity has been removed.
         const GONE = 0x40;
+        /// The pose is followed by its details.
         const DETAILS = 0x80;
     }
 }
 
-/// In place of a mover's number, this ends a frame's runs.
+/// The byte that ends a frame's list of runs, in place of a mover's number.
 const END_OF_RUNS: u8 = u8::MAX;
 
 /// The world at one tick, laid out as the old versions stored it.
 #[derive(Clone, Debug)]
 pub(super) struct OldFrame {
-    /// The players by slot, and then the props.
+    /// The players' poses by slot, followed by the props' poses.
     poses: Vec<Option<Pose>>,
     pub(super) entities: OldEntities,
-    /// Only its runs are used.
+    /// A frame that holds only the movers' runs, and no bodies.
     movers: Frame,
 }
 
-/// The entities by slot, each stored in a player's pose.
+/// The entities, indexed by slot. The old versions stored each entity in the fields of a player's pose.
 #[derive(Clone, Debug)]
 pub(super) struct OldEntities(Vec<Option<Pose>>);
 
@@ -66,37 +74,38 @@ impl OldFrame {
         }
     }
 
-    /// Applies a bit mask of the slots that are present, and the changes of each of those.
-    pub(super) fn take_poses(&mut self, body: &mut Reader<'_>) -> Result<(), Malformed> {
+    /// Reads a bit mask of the slots that are occupied, and then applies the changes to the pose in each of those
+    /// slots.
+    pub(super) fn read_poses(&mut self, body: &mut Reader<'_>) -> Result<(), Malformed> {
         let mask = body.bytes(self.poses.len().div_ceil(8))?;
         for (slot, pose) in self.poses.iter_mut().enumerate() {
             let is_present = mask[slot / 8] >> (slot % 8) & 1 == 1;
-            *pose = if is_present { Some(take_pose(body, pose.unwrap_or_default())?) } else { None };
+            *pose = if is_present { Some(read_pose(body, pose.unwrap_or_default())?) } else { None };
         }
         Ok(())
     }
 
-    /// Applies the poses, and then any details and runs that follow them. The runs' ticks count from `now`.
-    pub(super) fn take_poses_and_tail(&mut self, mut body: Reader<'_>, now: Tick) -> Result<(), Malformed> {
-        self.take_poses(&mut body)?;
+    /// Reads the poses, and then any details and runs that follow them. The runs' ticks are stored relative to `now`.
+    pub(super) fn read_poses_and_tail(&mut self, mut body: Reader<'_>, now: Tick) -> Result<(), Malformed> {
+        self.read_poses(&mut body)?;
         if body.is_empty() {
             return Ok(());
         }
         for _ in 0..body.take::<u8>()? {
             let slot = self.poses.get_mut(usize::from(body.take::<u8>()?));
-            take_details(&mut body, slot.and_then(Option::as_mut).ok_or(Malformed)?)?;
+            read_details(&mut body, slot.and_then(Option::as_mut).ok_or(Malformed)?)?;
         }
         while let mover = body.take::<u8>()?
             && mover != END_OF_RUNS
         {
-            let mut take_tick =
+            let mut read_tick =
                 || body.take::<Option<i64>>()?.map_or(Some(Tick(0)), |ticks| now.offset(ticks)).ok_or(Malformed);
-            self.movers.set_run(mover, MoverRun { closed: take_tick()?, opens: take_tick()?, closes: take_tick()? })?;
+            self.movers.set_run(mover, MoverRun { closed: read_tick()?, opens: read_tick()?, closes: read_tick()? })?;
         }
         Ok(())
     }
 
-    /// Returns the frame in today's layout: the players, then the entities, then the props as entities.
+    /// Returns the frame in the current layout: the players, then the entities, then the props as entities.
     pub(super) fn convert(&self, format: &LegacyFormat) -> Frame {
         let body = |pose: &Pose| BodyState { hitbox_set: format.hitbox_set(pose.stance), ..BodyState::from(*pose) };
         let entity = |pose: &Pose, generation: u16| {
@@ -113,8 +122,8 @@ impl OldFrame {
 }
 
 impl OldEntities {
-    /// Applies a list of the entities that have changed, which runs to the end of `body`.
-    pub(super) fn take_changes(&mut self, mut body: Reader<'_>) -> Result<(), Malformed> {
+    /// Reads and applies a list of the entities that have changed. The list extends to the end of `body`.
+    pub(super) fn read_changes(&mut self, mut body: Reader<'_>) -> Result<(), Malformed> {
         while !body.is_empty() {
             let entity = self.0.get_mut(usize::from(body.take::<u16>()?)).ok_or(Malformed)?;
             let flags = EntityFlags::from_bits_retain(body.take()?);
@@ -124,19 +133,19 @@ impl OldEntities {
             }
             let previous =
                 if flags.intersects(EntityFlags::HAS_BASELINE) { entity.ok_or(Malformed)? } else { Pose::default() };
-            let pose = entity.insert(take_pose(&mut body, previous)?);
+            let pose = entity.insert(read_pose(&mut body, previous)?);
             if flags.contains(EntityFlags::DETAILS) {
-                take_details(&mut body, pose)?;
+                read_details(&mut body, pose)?;
             }
         }
         Ok(())
     }
 }
 
-/// Returns `pose` with the changes that come next in `body`.
-fn take_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
+/// Reads one pose's changes from `body`, and returns `pose` with those changes applied.
+fn read_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
     let flags = PoseFlags::from_bits(body.take()?).ok_or(Malformed)?;
-    let [x, z] = match (flags & PoseFlags::GROUND).bits() {
+    let [x, z] = match (flags & PoseFlags::XZ_ENCODING).bits() {
         0 => [0, 0],
         1 => body.take::<[i8; 2]>()?.map(i32::from),
         2 => {
@@ -163,7 +172,8 @@ fn take_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
     Ok(pose)
 }
 
-fn take_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
+/// Reads one pose's details from `body` into `pose`: whether it is grounded, its weapon, its ride and its shown values.
+fn read_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
     let flags = DetailFlags::from_bits_retain(body.take()?);
     pose.grounded = flags.contains(DetailFlags::GROUNDED);
     if flags.contains(DetailFlags::WEAPON) {

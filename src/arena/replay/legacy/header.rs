@@ -1,9 +1,11 @@
-//! Converts the rules in the header of an old recording.
+//! Converts the rules in the header of an old recording, of format version 1 or 2, to the current rules.
 //!
-//! An old header lacks the keys that were added after it was written. If serde filled those in with today's defaults, then
-//! changing a default would change how stored matches are judged. So this file writes each missing key in first, with the
-//! value that matches how the old server behaved. Never change a value here. When the rules gain a key, add it here with
-//! the value that turns the new behaviour off.
+//! An old header lacks the keys that were added after the header was written. If serde filled in those keys with the
+//! current defaults, then changing a default would change how stored matches are judged. This file therefore adds each
+//! missing key first, with the value that matches how the old server behaved.
+//!
+//! Never change a value here. When the rules gain a key, add the key here with the value that turns the new behaviour
+//! off.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,21 +19,25 @@ use crate::json::fill_missing_keys;
 use crate::mode::{Incompatible, Recorded};
 use crate::protocol::Malformed;
 
+/// The newest version of the recording format that counts as old.
 const LAST_LEGACY_VERSION: u32 = 2;
-// These were the limits, and they keep the converted numbers of hitbox sets within a byte.
+// The old versions had these limits. Enforcing them keeps the converted number of every hitbox set within a byte.
 const MAX_PROPS: usize = 32;
 const MAX_KINDS: usize = 128;
 const MAX_CLASSES: usize = 16;
 
-/// The keys of the old rules that today's do not have.
+/// The keys of the old rules that the current rules do not have.
 #[derive(Deserialize)]
 struct RemovedKeys {
+    /// The shape of each prop. A prop is an object that stops shots, and is converted to an entity that is cover.
     props: Vec<Shape>,
+    /// The revision of hit registration that the server had.
     judging: u32,
 }
 
 impl LegacyFormat {
-    /// Returns the converted rules of an old recording, and its format. Returns `None` if the recording is not old.
+    /// Returns the converted rules of an old recording, and the layout of its records. Returns `None` if the recording
+    /// has the current version.
     pub(crate) fn read_header(recorded: &Recorded) -> Result<Option<(RulesData, LegacyFormat)>, Incompatible> {
         if recorded.version > LAST_LEGACY_VERSION {
             return Ok(None);
@@ -63,6 +69,7 @@ impl LegacyFormat {
     }
 }
 
+/// Returns the stored `rules` with every missing key added, including those of each weapon and each kind of entity.
 fn with_missing_keys(mut rules: Value) -> Value {
     fill_missing_keys(&mut rules, &keys_added_to_the_rules());
     for (list, added_keys) in
@@ -75,49 +82,51 @@ fn with_missing_keys(mut rules: Value) -> Value {
     rules
 }
 
+/// Returns the keys that an old header may lack, each with the value that matches the old behaviour.
 fn keys_added_to_the_rules() -> Value {
     json!({
-            "judging": 1,
-    // `read_header` works the true number out.
-    "entity_slots": 0,
-            "devices": {"volumes": [], "movers": [], "pickups": []},
-            "entity_kinds": [],
-            "starts": [],
-            "pawn": null,
-            "settings": {
-                "rewind_stray_ms": null,
-                "max_knockback_delay_ms": 300,
-                "armour": 0,
-                "armour_share": 0.66,
-                "change_teams": false,
-                "balance_teams": false,
-                "killcam_ms": 0,
-                "class": {},
-                "node": {},
-                "max_entities": 512,
-                "movement": {
-                    "acceleration": null,
-                    "friction": null,
-                    "air_acceleration": null,
-                    "sprint_speed": null,
-                    "air_jumps": 0,
-                    "early_jump_ms": 0,
-                    "late_jump_ms": 0,
-                    "dash": null,
-                },
-                // Headers left this table out whenever visibility is off.
-                "visibility": {
-                    "enabled": false,
-                    "earshot": 3.0,
-                    "linger_ms": 250,
-                    "rays_per_tick": 2500,
-                    "spectator_team": null,
-                    "spectator_delay_ms": null,
-                },
+        "judging": 1,
+        // `read_header` works out the true number.
+        "entity_slots": 0,
+        "devices": {"volumes": [], "movers": [], "pickups": []},
+        "entity_kinds": [],
+        "starts": [],
+        "pawn": null,
+        "settings": {
+            "rewind_stray_ms": null,
+            "max_knockback_delay_ms": 300,
+            "armour": 0,
+            "armour_share": 0.66,
+            "change_teams": false,
+            "balance_teams": false,
+            "killcam_ms": 0,
+            "class": {},
+            "node": {},
+            "max_entities": 512,
+            "movement": {
+                "acceleration": null,
+                "friction": null,
+                "air_acceleration": null,
+                "sprint_speed": null,
+                "air_jumps": 0,
+                "early_jump_ms": 0,
+                "late_jump_ms": 0,
+                "dash": null,
             },
-        })
+            // An old header omits this table if visibility is off.
+            "visibility": {
+                "enabled": false,
+                "earshot": 3.0,
+                "linger_ms": 250,
+                "rays_per_tick": 2500,
+                "spectator_team": null,
+                "spectator_delay_ms": null,
+            },
+        },
+    })
 }
 
+/// Returns the keys that a weapon in an old header may lack, each with the value that matches the old behaviour.
 fn keys_added_to_weapons() -> Value {
     json!({
         "shots_per_minute": null,
@@ -134,7 +143,8 @@ fn keys_added_to_weapons() -> Value {
     })
 }
 
-/// Returns stored rules with their missing keys written in, and then as they are after serde has read them.
+/// Returns two forms of the `stored` rules: with the missing keys added, and after a further round trip through serde.
+/// A test compares the two, to find any key that was left to a default.
 #[cfg(all(test, feature = "server"))]
 pub(crate) fn migrate_and_read_rules(stored: Value) -> (Value, Value) {
     let migrated = with_missing_keys(stored);

@@ -1,14 +1,15 @@
-//! Lets today's judge give the verdicts that an old server gave.
+//! Makes the current hit registration (the *judge*) reproduce the verdicts of an old server, so that an old recording
+//! can be checked. The header of such a recording names its revision of judging, from 1 to 4.
 //!
-//! | Revision | What it changed |
+//! | Revision | Changes from the previous revision |
 //! |--:|---|
-//! | 2 | Point-blank shots hit, and hitboxes that poke through walls do not. A view's earlier tick is bounded too. Each player has its own limit on projectiles, which can hit players that it was not sent. A verdict names the prop that stopped it. |
-//! | 3 | A miss is measured over the shot's whole way. No outcome depends on that. |
-//! | 4 | A weapon's `cooldown_ms` is exact, and is not rounded to ticks. Today's judging is the same as this. |
+//! | 2 | Point-blank shots hit. A hitbox that pokes through a wall cannot be hit. A view's earlier tick is bounded as well as its time. The limit on projectiles is per player. A projectile can hit a player who was not sent to its shooter. A verdict names the prop that stopped the shot. |
+//! | 3 | A near miss is measured over the shot's whole path. No outcome depends on that measurement. |
+//! | 4 | A weapon's `cooldown_ms` is exact, and is not rounded to ticks. The current judge behaves as this revision does. |
 
 use super::LegacyFormat;
 use crate::arena::hitreg::judge::ShotOrder;
-use crate::arena::replay::compare::key;
+use crate::arena::replay::compare::verdict_key;
 use crate::arena::replay::format::DeathRecord;
 use crate::arena::replay::reader::RecordedTick;
 use crate::arena::rules::{FireInterval, HitParameters, Rules};
@@ -16,10 +17,11 @@ use crate::protocol::PlayerId;
 use crate::rewind::{Clamp, HISTORY_TICKS, Hit, Outcome, Ruling, StartInside, Verdict};
 use crate::time::{Tick, ticks_in_ms};
 
+/// The newest revision of judging that an old recording can name.
 pub(super) const LAST_REVISION: u32 = 4;
 
 impl LegacyFormat {
-    /// Sets the parameters of `rules` to those of the server that made the recording.
+    /// Sets the hit parameters and the fire intervals in `rules` to those of the server that made the recording.
     pub(crate) fn restore_judging(&self, rules: &mut Rules) {
         if self.judging_revision < 2 {
             rules.hit_parameters = HitParameters {
@@ -39,44 +41,45 @@ impl LegacyFormat {
         }
     }
 
-    /// Returns the old server's ruling on `order` at the tick `now`, given today's. Revision 1 had no bound on a view's
-    /// earlier tick, as long as the history held that tick.
+    /// Converts `ruling`, which is the current policy's decision on the view of `order` at the tick `now`, to the old
+    /// server's decision. Revision 1 accepted any earlier tick of a view, as long as the history held that tick.
     pub(crate) fn restore_ruling(&self, order: &ShotOrder, now: Tick, ruling: Ruling) -> Ruling {
         let claimed = order.ruling.claimed;
-        let only_its_earlier_tick_is_too_old = matches!(ruling.clamp, Some(Clamp::Window | Clamp::Latency))
+        let is_only_earlier_tick_too_old = matches!(ruling.clamp, Some(Clamp::Window | Clamp::Latency))
             && ruling.used.time() == claimed.time()
             && claimed.to() <= now
             && now.since(claimed.from()) < HISTORY_TICKS as i64;
-        if self.judging_revision < 2 && only_its_earlier_tick_is_too_old {
+        if self.judging_revision < 2 && is_only_earlier_tick_too_old {
             return Ruling { used: claimed, clamp: None, ..ruling };
         }
         ruling
     }
 
-    /// Takes out of the `fresh` verdicts whatever the old server did not record in the same way, so that the rest can be
-    /// compared with the `recorded` ones.
-    pub(crate) fn match_recorded_detail(&self, recorded: &[Verdict], fresh: &mut [Verdict]) {
+    /// Rewrites the details of the `replayed` verdicts that the old server recorded differently, so that the other
+    /// fields can be compared with the `recorded` verdicts. Those details are the measurements of a miss, and a hit on
+    /// a prop.
+    pub(crate) fn match_recorded_detail(&self, recorded: &[Verdict], replayed: &mut [Verdict]) {
         if self.judging_revision >= 3 {
             return;
         }
         let recorded: std::collections::BTreeMap<_, _> =
-            recorded.iter().map(|verdict| (key(verdict), verdict)).collect();
-        for verdict in fresh {
+            recorded.iter().map(|verdict| (verdict_key(verdict), verdict)).collect();
+        for verdict in replayed {
             if let Some(Hit::Cover { distance, .. }) = verdict.hit.filter(|_| self.judging_revision < 2) {
                 verdict.hit = Some(Hit::Level { distance });
             }
-            if let Some(old) = recorded.get(&key(verdict)).filter(|_| verdict.outcome == Outcome::Miss) {
+            if let Some(old) = recorded.get(&verdict_key(verdict)).filter(|_| verdict.outcome == Outcome::Miss) {
                 let Verdict { near_miss, short_by, pass, ran_out, .. } = **old;
                 *verdict = Verdict { near_miss, short_by, pass, ran_out, ..*verdict };
             }
         }
     }
 
-    /// Returns the deaths of the tick before `tick`, for a recording that has no records of deaths: each player whose life
-    /// ended in the tick in which it was hit. If several players hit it, none is named. `previous_verdicts` are that
-    /// earlier tick's.
+    /// Infers the deaths in the tick before `tick`, for a recording that has no records of deaths. `previous_verdicts`
+    /// are the verdicts of that earlier tick. A player counts as killed if it was hit in that tick and its life has
+    /// ended by `tick`. If several players hit the victim, no killer is named.
     pub(crate) fn infer_deaths(&self, previous_verdicts: &[Verdict], tick: &RecordedTick) -> Vec<(Tick, DeathRecord)> {
-        // Screens and deaths came to be recorded together.
+        // Every recording that has records of screens also has records of deaths.
         if !tick.screens.is_empty() {
             return Vec::new();
         }

@@ -1,33 +1,40 @@
-//! Reads one tick's records of version 1 or 2 into a `RecordedTick`.
+//! Decodes the records of format versions 1 and 2 into a `RecordedTick`. The arena's `MatchReader` uses this file for
+//! each segment of an old recording. Records whose form has changed are converted here, and all other records go to the
+//! current decoder.
 
 use super::LegacyFormat;
 use super::frames::{OldEntities, OldFrame};
-use super::shots::{OldPlayerSet, take_order, take_verdict};
+use super::shots::{OldPlayerSet, read_order, read_verdict};
 use crate::arena::replay::reader::{RecordedTick, push_bounded};
 use crate::arena::replay::screens::Screen;
 use crate::protocol::{Malformed, Message, Messages, Reader};
 use crate::rewind::HISTORY_TICKS;
 
-// The tags of the records that have changed. Every other record still has its old tag and form.
+// These are the tags of the records whose form has changed. Every other record has the same tag and form in all versions.
+/// The poses of the players and props at one tick.
 const POSES: u8 = 16;
-/// Version 1 has this in place of `PAST`. Its frames are bare poses.
+/// Version 1's form of `PAST`. Its frames hold poses without details or movers.
 const PAST_POSES: u8 = 17;
 const ORDER: u8 = 19;
 const VERDICT: u8 = 20;
+/// The frames that the lag compensation history held before the match's first tick.
 const PAST: u8 = 23;
+/// The entities that have changed in one tick.
 const ENTITIES: u8 = 24;
+/// The entities that changed in one tick before the match.
 const PAST_ENTITIES: u8 = 25;
 const SCREEN: u8 = 27;
 
-/// Reads the ticks of one segment, in order.
+/// Reads the ticks of one segment of an old recording, in order.
 #[derive(Debug)]
 pub(crate) struct LegacyTickReader {
     format: LegacyFormat,
-    /// The last tick's frame, which the next is stored against.
+    /// The previous tick's frame, which the next frame is delta-encoded against.
     frame: OldFrame,
-    /// The frames from before the match, oldest first, each with its age in ticks. They have no entities yet.
+    /// The frames from before the match, oldest first, each with its age in ticks. Their entities are added once all of
+    /// the tick's records have been read.
     past_frames: Vec<(u8, OldFrame)>,
-    /// The entities from before the match, at each age at which they changed.
+    /// The entities from before the match, oldest first, with an entry for each age at which they changed.
     past_entities: Vec<(u8, OldEntities)>,
 }
 
@@ -36,10 +43,10 @@ impl LegacyTickReader {
         LegacyTickReader { frame: OldFrame::empty(&format), format, past_frames: Vec::new(), past_entities: Vec::new() }
     }
 
-    /// Adds all of one tick's `records` to `tick`.
+    /// Decodes all of one tick's `records` into `tick`.
     pub(crate) fn read(&mut self, records: Messages<'_>, tick: &mut RecordedTick) -> Result<(), Malformed> {
         for record in records {
-            self.take(record?, tick)?;
+            self.read_record(record?, tick)?;
         }
         tick.frame = self.frame.convert(&self.format);
         let past_entities = std::mem::take(&mut self.past_entities);
@@ -52,13 +59,14 @@ impl LegacyTickReader {
         Ok(())
     }
 
-    fn take(&mut self, record: Message<'_>, tick: &mut RecordedTick) -> Result<(), Malformed> {
+    /// Decodes one record. Poses and entities go into this reader's frames, and everything else goes into `tick`.
+    fn read_record(&mut self, record: Message<'_>, tick: &mut RecordedTick) -> Result<(), Malformed> {
         let mut body = record.reader();
         match record.tag {
             POSES if !tick.has_frame => {
                 tick.batch.playing = body.take()?;
                 tick.has_frame = true;
-                self.frame.take_poses_and_tail(body, tick.now)
+                self.frame.read_poses_and_tail(body, tick.now)
             }
             PAST | PAST_POSES if !tick.starts_match => {
                 tick.starts_match = true;
@@ -66,25 +74,25 @@ impl LegacyTickReader {
                 for _ in 0..body.take::<u8>()? {
                     let age = body.take()?;
                     match record.tag {
-                        PAST => frame.take_poses_and_tail(Reader(body.take()?), tick.now)?,
-                        _ => frame.take_poses(&mut body)?,
+                        PAST => frame.read_poses_and_tail(Reader(body.take()?), tick.now)?,
+                        _ => frame.read_poses(&mut body)?,
                     }
                     self.past_frames.push((age, frame.clone()));
                 }
                 Ok(())
             }
-            ENTITIES => self.frame.entities.take_changes(body),
+            ENTITIES => self.frame.entities.read_changes(body),
             PAST_ENTITIES if self.past_entities.len() < HISTORY_TICKS => {
                 let age = body.take()?;
                 let previous = self.past_entities.last().map(|(_, entities)| entities.clone());
                 let mut entities = previous.unwrap_or_else(|| OldFrame::empty(&self.format).entities);
-                entities.take_changes(body)?;
+                entities.read_changes(body)?;
                 self.past_entities.push((age, entities));
                 Ok(())
             }
-            ORDER => push_bounded(&mut tick.batch.orders, take_order(body, tick.now)?),
+            ORDER => push_bounded(&mut tick.batch.orders, read_order(body, tick.now)?),
             VERDICT => {
-                tick.verdicts.push(take_verdict(&self.format, body, tick.now)?);
+                tick.verdicts.push(read_verdict(&self.format, body, tick.now)?);
                 Ok(())
             }
             SCREEN => {
@@ -92,7 +100,7 @@ impl LegacyTickReader {
                 tick.set_screen(id, Screen { lag, shown: shown.map(OldPlayerSet::convert) })
             }
             POSES | PAST | PAST_POSES | PAST_ENTITIES => Err(Malformed),
-            _ => tick.take(record),
+            _ => tick.add_record(record),
         }
     }
 }

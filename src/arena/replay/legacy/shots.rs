@@ -1,7 +1,8 @@
-//! Reads the orders and verdicts of versions 1 and 2.
+//! Decodes the shot orders and verdicts of format versions 1 and 2, for `LegacyTickReader`. An *order* is a shot as the
+//! server gave it to hit registration, and a *verdict* is the result for one pellet.
 //!
-//! Each is a fixed part followed by optional tails, which were added one at a time. A record ends after the last tail that
-//! it needs.
+//! Each record is a fixed part followed by optional groups of fields, called *tails*. A record ends after the last tail
+//! that it needs, and a missing tail has default values.
 
 use serde::Deserialize;
 
@@ -15,11 +16,12 @@ use crate::protocol::{Malformed, Reader};
 use crate::rewind::{Cause, Verdict, ViewBounds};
 use crate::time::Tick;
 
-/// A bit for each slot. The bits after the players' were the props', which could always be hit.
+/// A set with one bit for each slot. The bits after the 128 players' bits are for props, which could always be hit.
 #[derive(Clone, Copy, Deserialize)]
 pub(super) struct OldPlayerSet([u64; 3]);
 
 impl OldPlayerSet {
+    /// Returns the players in the set, without the props.
     pub(super) fn convert(self) -> PlayerSet {
         PlayerSet(u128::from(self.0[0]) | u128::from(self.0[1]) << 64)
     }
@@ -53,27 +55,29 @@ struct OldVerdict {
     obstacle: Option<f32>,
 }
 
-/// A verdict's first tail. Its second is the same as today's `MissRecord`.
+/// A verdict's first tail. The second tail has the same form as the current `MissRecord`.
 #[derive(Default, Deserialize)]
 struct OldVerdictTail {
     cause: u8,
     further: u16,
     /// The generation, the kind and the hitbox of the entity that was hit.
     entity: Option<(u16, u8, HitboxRecord)>,
-    /// The number of the prop or of the mover that the obstacle is.
+    /// The number of the prop that stopped the shot, if the obstacle was a prop.
     prop: Option<u8>,
+    /// The number of the lift or door that stopped the shot, if the obstacle was a mover.
     mover: Option<u8>,
     push: [f32; 3],
 }
 
 /// Returns the next tail of a record, or `None` if the record has ended.
-fn take_tail<'a, T: Deserialize<'a>>(body: &mut Reader<'a>) -> Result<Option<T>, Malformed> {
+fn read_tail<'a, T: Deserialize<'a>>(body: &mut Reader<'a>) -> Result<Option<T>, Malformed> {
     if body.is_empty() { Ok(None) } else { body.take().map(Some) }
 }
 
-pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, Malformed> {
+/// Decodes an old order from `body`. `now` is the tick that holds the record.
+pub(super) fn read_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, Malformed> {
     let OldOrder { head, team, aim, visible, refused } = body.take()?;
-    let (bounds, fraction) = take_tail(&mut body)?.unzip();
+    let (bounds, fraction) = read_tail(&mut body)?.unzip();
     let has_bounds = bounds.is_some();
     let record = OrderRecord {
         head,
@@ -83,18 +87,20 @@ pub(super) fn take_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, M
         refused,
         bounds: bounds.unwrap_or_else(|| BoundsRecord::new(ViewBounds::open(now), now)),
         fraction: fraction.unwrap_or(0),
-        launch: take_tail(&mut body)?.unwrap_or_default(),
+        launch: read_tail(&mut body)?.unwrap_or_default(),
     };
     let order = record.to_order(now)?;
-    // Without bounds, a view could be as late as the tick that judged it, and not only as late as its input.
+    // A server that recorded no bounds accepted any view up to the tick of judging, even a view later than its input.
     Ok(if has_bounds { order } else { ShotOrder { leeway: ViewBounds::open(now), ..order } })
 }
 
-pub(super) fn take_verdict(format: &LegacyFormat, mut body: Reader<'_>, now: Tick) -> Result<Verdict, Malformed> {
+/// Decodes an old verdict from `body`, and converts its props and hitbox sets to the current numbering. `now` is the
+/// tick that holds the record.
+pub(super) fn read_verdict(format: &LegacyFormat, mut body: Reader<'_>, now: Tick) -> Result<Verdict, Malformed> {
     let old: OldVerdict = body.take()?;
     let implied_cause = if old.flight.is_some() { Cause::Projectile } else { Cause::Ray };
     let tail =
-        take_tail(&mut body)?.unwrap_or(OldVerdictTail { cause: implied_cause as u8, ..OldVerdictTail::default() });
+        read_tail(&mut body)?.unwrap_or(OldVerdictTail { cause: implied_cause as u8, ..OldVerdictTail::default() });
     let convert = |mut hitbox: HitboxRecord| {
         hitbox.hitbox_set = format.hitbox_set(hitbox.hitbox_set);
         hitbox
@@ -123,7 +129,7 @@ pub(super) fn take_verdict(format: &LegacyFormat, mut body: Reader<'_>, now: Tic
         direction: old.direction,
         hit: player.or(entity).or(obstacle),
         near_miss: old.near_miss.map(convert),
-        miss: take_tail(&mut body)?.unwrap_or_default(),
+        miss: read_tail(&mut body)?.unwrap_or_default(),
     };
     record.to_verdict(now)
 }
