@@ -1,4 +1,7 @@
-//! Makes volumes, movers and pickups of the nodes that the config, or their own `extras`, mark.
+//! Builds a level's devices: its trigger volumes, movers (lifts and doors) and pickups. A level designer makes a device
+//! by giving a node a `Marking`, either in the config's `[node.NAME]` table or in the node's glTF `extras`. The config
+//! can also describe a box that has no node. The arena builds the devices when it sets up a room, and sends them to
+//! clients in the room's rules.
 
 use std::collections::BTreeMap;
 
@@ -18,12 +21,24 @@ use crate::time::{TICK_RATE, ticks_in_ms};
 
 const MAX_VOLUMES: usize = 256;
 const MAX_PICKUPS: usize = 256;
-/// In all of a room's movers, which travel in its rules.
+/// The most triangles in all of a room's movers together. The limit is low because the triangles are sent in the rules.
 const MAX_MOVER_TRIANGLES: usize = 1500;
 /// How far from its box a ladder's wall may be.
 const WALL_REACH_M: f32 = 1.0;
+/// An axis of a ladder's box counts as horizontal if its Y is under this, which is about 45 degrees.
+const MAX_HORIZONTAL_AXIS_Y: f32 = 0.7;
+/// The least height of an aimed jump pad's peak above the bottom of the pad.
+const MIN_PEAK_HEIGHT_M: f32 = 0.5;
+const DEFAULT_LADDER_M_PER_S: f32 = 3.0;
+const DEFAULT_HURT_INTERVAL_MS: u32 = 500;
+const DEFAULT_MOVER_M_PER_S: f32 = 3.0;
+const DEFAULT_MOVER_WAIT_MS: u32 = 2000;
+/// How near a player must come, horizontally, to trigger a mover.
+const DEFAULT_TRIGGER_REACH_M: f32 = 3.0;
+/// The delay of a lift that its rider triggers. A rider on a poor link hears of the start before the lift moves.
+const DEFAULT_RIDER_DELAY_MS: u32 = 400;
 
-/// A room's volumes, movers and pickups, as they travel in its rules.
+/// A room's trigger volumes, movers and pickups. A device's number is its index in its list.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Devices {
@@ -32,33 +47,39 @@ pub(crate) struct Devices {
     pub(crate) pickups: Vec<Pickup>,
 }
 
-/// One marked node.
-struct Marked {
+/// A node of the level, or a box from the config, that is to become a device.
+struct MarkedNode {
     name: String,
+    /// The device's settings, merged from the node's `extras` and the config.
     marking: Marking,
     /// The part of `marking` that comes from the config, and not from the node's `extras`.
     config: Marking,
-    /// Where it is, in the level.
+    /// The transform from the node's own space to the world.
     transform: Mat4,
+    /// The node's mesh in world space, which may be empty.
     triangles: Vec<[Vec3; 3]>,
 }
 
 impl Devices {
-    /// `map` must have been read with the config's nodes [taken out](Map::without). Also returns what is worth a
-    /// warning.
+    /// Builds a device from each marked node of `map` and each box in `settings`. Returns the devices, and warnings
+    /// about `extras` that are not read. The nodes that the config marks must already have been taken out of the level
+    /// with `Map::without`.
     pub(crate) fn new(settings: &Settings, map: &Map) -> Result<(Devices, Vec<String>), SettingError> {
-        let (config, mut devices, mut warnings) = (&settings.node, Devices::default(), Vec::new());
-        let all = marked(config, map, &mut warnings)?;
-        for it in &all {
-            let built = it.marking.check().and_then(|kind| {
-                it.marking.refuse_ignored_keys(kind, &it.config)?;
-                devices.add(kind, it, &all, map, settings)
+        let mut devices = Devices::default();
+        let mut warnings = Vec::new();
+        let all_nodes = find_marked_nodes(&settings.node, map, &mut warnings)?;
+        for node in &all_nodes {
+            let added = node.marking.check().and_then(|kind| {
+                node.marking.refuse_ignored_keys(kind, &node.config)?;
+                devices.add(kind, node, &all_nodes, map, settings)
             });
-            built.map_err(|error| blame(config, &it.name, error))?;
+            added.map_err(|error| attribute_error(&settings.node, &node.name, error))?;
         }
-        devices.check().map(|()| (devices, warnings))
+        devices.check()?;
+        Ok((devices, warnings))
     }
 
+    /// Fails if there are too many volumes, pickups, movers or triangles in movers.
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         let triangles = self.movers.iter().map(|mover| mover.mesh().triangle_count()).sum();
         let counts = [
@@ -71,78 +92,53 @@ impl Devices {
                 MAX_MOVER_TRIANGLES,
             ),
         ];
-        let too_many = counts.into_iter().find(|(_, count, most)| count > most);
-        too_many.map_or(Ok(()), |(what, _, most)| Err(SettingError::new("map", format!("it has over {most} {what}"))))
+        for (label, count, limit) in counts {
+            if count > limit {
+                return Err(SettingError::new("map", format!("it has over {limit} {label}")));
+            }
+        }
+        Ok(())
     }
 
-    /// The kind of entity that its pickups are, if it has any.
+    /// Returns the kind of entity that represents pickups, or `None` if the level has no pickups.
     pub(crate) fn entity_kind(&self) -> Option<EntityKind> {
         (!self.pickups.is_empty()).then(|| EntityKind::new(Pickup::KIND, []))
     }
 
-    /// A line on each, for `check`.
+    /// Returns one line of description for each device, which the `check` command prints.
     pub(crate) fn notes(&self, settings: &Settings) -> impl Iterator<Item = String> {
-        let round = |point: [f32; 3]| point.map(|metres| (metres * 100.0).round() / 100.0 + 0.0);
-        let volumes = self.volumes.iter().map(move |volume| {
-            let (kind, does) = match volume.kind {
-                VolumeKind::Pad { velocity } => ("pad", format!(", throws at {:?} m/s", round(velocity))),
-                VolumeKind::AimedPad { peak } => ("pad", format!(", throws up to {:?}", round(peak))),
-                VolumeKind::Teleporter { to } => ("teleporter", format!(", leads to {:?}", round(to))),
-                VolumeKind::Ladder { towards, speed } => {
-                    ("ladder", format!(", facing {:?}, {speed} m/s", round(towards)))
-                }
-                VolumeKind::Hurt { damage, interval_ms } => {
-                    ("hurt volume", format!(", {damage} every {interval_ms} ms"))
-                }
-                VolumeKind::Zone => ("zone", String::new()),
-            };
-            let [min, max] = volume.bounds().map(round);
-            format!("{kind} {}: from {min:?} to {max:?}{does}", volume.name)
-        });
-        let pickups = self.pickups.iter().map(move |pickup| {
-            let (gifts, seconds) = (pickup.gifts(settings).join(" and "), f64::from(pickup.respawn_ms) / 1000.0);
-            format!("pickup {}: at {:?}, gives {gifts}, back after {seconds} s", pickup.name, round(pickup.position))
-        });
-        volumes.chain(pickups).chain(self.movers.iter().map(move |mover| {
-            let started = match mover.trigger() {
-                None => "on a timer",
-                Some(Trigger::Region(_)) => "when a player comes",
-                Some(Trigger::Rider) => "when it is stood on",
-                Some(Trigger::Rules) => "when the rules say",
-            };
-            let [going, waiting] =
-                [mover.data.travel_ticks, mover.data.wait_ticks].map(|it| it as f32 / TICK_RATE as f32);
-            let (triangles, travel) = (mover.mesh().triangle_count(), round(mover.travel()));
-            let name = mover.name();
-            format!(
-                "mover {name}: {triangles} triangles, goes {travel:?} in {going:.2} s {started}, waits {waiting:.2} s"
-            )
-        }))
+        let volumes = self.volumes.iter().map(describe_volume);
+        let pickups = self.pickups.iter().map(move |pickup| describe_pickup(pickup, settings));
+        volumes.chain(pickups).chain(self.movers.iter().map(describe_mover))
     }
 
+    /// Builds a device of this `kind` from `node`, and appends the device to its list. `all_nodes` and `map` are
+    /// searched for any other node that the marking names.
     fn add(
         &mut self,
         kind: Kind,
-        it: &Marked,
-        all: &[Marked],
+        node: &MarkedNode,
+        all_nodes: &[MarkedNode],
         map: &Map,
         settings: &Settings,
     ) -> Result<(), SettingError> {
-        let (marking, region) = (&it.marking, it.region());
-        let to = marking.to.as_ref().map(|place| locate(place, all, map)).transpose()?;
+        let marking = &node.marking;
+        let region = node.region();
+        let to = marking.to.as_ref().map(|place| resolve_place(place, all_nodes, map)).transpose()?;
         let needs = |what: &str| SettingError::new("kind", format!("a {} needs {what}", kind.name()));
         let kind = match (kind, to) {
             (Kind::Lift | Kind::Door, _) => {
-                let way = to.map(|to| Vec3::from(to) - it.transform.w_axis.truncate());
-                let travel = marking.travel.map(Vec3::from).or(way).ok_or_else(|| needs("`travel` or `to`"))?;
-                self.movers.push(it.mover(kind, travel, all)?);
+                let to_destination = to.map(|to| Vec3::from(to) - node.position());
+                let travel =
+                    marking.travel.map(Vec3::from).or(to_destination).ok_or_else(|| needs("`travel` or `to`"))?;
+                self.movers.push(node.build_mover(kind, travel, all_nodes)?);
                 return Ok(());
             }
             (Kind::Pickup, _) => {
-                self.pickups.push(Pickup::new(&it.name, it.transform.w_axis.truncate().into(), marking, settings)?);
+                self.pickups.push(Pickup::new(&node.name, node.position().into(), marking, settings)?);
                 return Ok(());
             }
-            (Kind::Pad, Some(peak)) if peak[1] < region.bounds()[0].y + 0.5 => {
+            (Kind::Pad, Some(peak)) if peak[1] < region.bounds()[0].y + MIN_PEAK_HEIGHT_M => {
                 return Err(SettingError::new(
                     "to",
                     "is the top of the arc, so it must be 0.5 m or more above the pad",
@@ -154,59 +150,116 @@ impl Devices {
             }
             (Kind::Teleporter, _) => VolumeKind::Teleporter { to: to.ok_or_else(|| needs("`to`"))? },
             (Kind::Ladder, _) => {
-                let towards =
-                    nearest_wall(&region, &map.level).ok_or_else(|| needs("a wall behind its middle, within 1 m"))?;
-                VolumeKind::Ladder { towards: towards.into(), speed: marking.speed.unwrap_or(3.0) }
+                let towards = direction_to_nearest_wall(&region, &map.level)
+                    .ok_or_else(|| needs("a wall behind its middle, within 1 m"))?;
+                VolumeKind::Ladder { towards: towards.into(), speed: marking.speed.unwrap_or(DEFAULT_LADDER_M_PER_S) }
             }
             (Kind::Hurt, _) => {
                 let damage = marking.damage.ok_or_else(|| needs("`damage`"))?;
-                VolumeKind::Hurt { damage, interval_ms: marking.interval_ms.unwrap_or(500) }
+                VolumeKind::Hurt { damage, interval_ms: marking.interval_ms.unwrap_or(DEFAULT_HURT_INTERVAL_MS) }
             }
             (Kind::Zone, _) => VolumeKind::Zone,
         };
-        self.volumes.push(Volume { name: it.name.clone(), kind, region });
+        self.volumes.push(Volume { name: node.name.clone(), kind, region });
         Ok(())
     }
 }
 
-/// The map's nodes that either marks, and then the config's boxes.
-fn marked(config: &Named<Marking>, map: &Map, warnings: &mut Vec<String>) -> Result<Vec<Marked>, SettingError> {
-    let mut all = Vec::new();
+/// Returns a line that gives a volume's kind, name, bounds and effect.
+fn describe_volume(volume: &Volume) -> String {
+    let (kind, effect) = match volume.kind {
+        VolumeKind::Pad { velocity } => ("pad", format!(", throws at {:?} m/s", round_for_display(velocity))),
+        VolumeKind::AimedPad { peak } => ("pad", format!(", throws up to {:?}", round_for_display(peak))),
+        VolumeKind::Teleporter { to } => ("teleporter", format!(", leads to {:?}", round_for_display(to))),
+        VolumeKind::Ladder { towards, speed } => {
+            ("ladder", format!(", facing {:?}, {speed} m/s", round_for_display(towards)))
+        }
+        VolumeKind::Hurt { damage, interval_ms } => ("hurt volume", format!(", {damage} every {interval_ms} ms")),
+        VolumeKind::Zone => ("zone", String::new()),
+    };
+    let [min, max] = volume.bounds().map(round_for_display);
+    format!("{kind} {}: from {min:?} to {max:?}{effect}", volume.name)
+}
+
+/// Returns a line that gives a pickup's name, position, contents and respawn time.
+fn describe_pickup(pickup: &Pickup, settings: &Settings) -> String {
+    let position = round_for_display(pickup.position);
+    let contents = pickup.describe_contents(settings).join(" and ");
+    let seconds = f64::from(pickup.respawn_ms) / 1000.0;
+    format!("pickup {}: at {position:?}, gives {contents}, back after {seconds} s", pickup.name)
+}
+
+/// Returns a line that gives a mover's name, triangle count, path, trigger and times.
+fn describe_mover(mover: &Mover) -> String {
+    let trigger = match mover.trigger() {
+        None => "on a timer",
+        Some(Trigger::Region(_)) => "when a player comes",
+        Some(Trigger::Rider) => "when it is stood on",
+        Some(Trigger::Rules) => "when the rules say",
+    };
+    let name = mover.name();
+    let triangles = mover.mesh().triangle_count();
+    let travel = round_for_display(mover.travel());
+    let travel_s = mover.data.travel_ticks as f32 / TICK_RATE as f32;
+    let wait_s = mover.data.wait_ticks as f32 / TICK_RATE as f32;
+    format!("mover {name}: {triangles} triangles, goes {travel:?} in {travel_s:.2} s {trigger}, waits {wait_s:.2} s")
+}
+
+/// Rounds each component to two decimal places. Adding 0 turns -0 into 0.
+fn round_for_display(vector: [f32; 3]) -> [f32; 3] {
+    vector.map(|component| (component * 100.0).round() / 100.0 + 0.0)
+}
+
+/// Returns the map's nodes that `config` or their own `extras` mark, followed by the boxes that `config` describes.
+/// Adds a line to `warnings` for each node that has an extra which is not read.
+fn find_marked_nodes(
+    config: &Named<Marking>,
+    map: &Map,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<MarkedNode>, SettingError> {
+    let mut all_nodes = Vec::new();
     for node in map.nodes.iter() {
         let Some(triangles) = &node.triangles else { continue };
-        let given = config.get(&node.name).filter(|given| given.corners().is_none());
-        if given.is_none() && node.extras.get(Node::MARK).is_none() {
-            // It is one of the objective's markers.
+        let from_config = config.get(&node.name).filter(|marking| marking.corners().is_none());
+        if from_config.is_none() && node.extras.get(Node::MARK).is_none() {
+            // The node is one of the objective's markers, and not a device.
             continue;
         }
-        let (marking, unknown) =
-            Marking::of_node(&node.extras, given).map_err(|error| blame(&Named::default(), &node.name, error))?;
+        let (marking, unknown_key) = Marking::of_node(&node.extras, from_config)
+            .map_err(|error| attribute_error(&Named::default(), &node.name, error))?;
         let name = text::name(&node.name);
-        warnings.extend(
-            unknown.map(|key| format!("the node \"{name}\" has the extra \"{}\", which is not read", text::name(&key))),
-        );
-        let (transform, triangles) =
-            (Mat4::from_cols_array(&node.transform), triangles.iter().map(|it| it.map(Vec3::from)));
-        let config = given.cloned().unwrap_or_default();
-        all.push(Marked { name, marking, config, transform, triangles: triangles.collect() });
+        if let Some(key) = unknown_key {
+            warnings.push(format!("the node \"{name}\" has the extra \"{}\", which is not read", text::name(&key)));
+        }
+        all_nodes.push(MarkedNode {
+            name,
+            marking,
+            config: from_config.cloned().unwrap_or_default(),
+            transform: Mat4::from_cols_array(&node.transform),
+            triangles: triangles.iter().map(|triangle| triangle.map(Vec3::from)).collect(),
+        });
     }
     for (name, marking) in config.iter() {
         if let Some([min, max]) = marking.corners().map(|corners| corners.map(Vec3::from)) {
-            let (transform, triangles) =
-                (Mat4::from_translation(min.midpoint(max)), cuboid(min.min(max), min.max(max)));
-            let (marking, config) = (marking.clone(), marking.clone());
-            all.push(Marked { name: text::name(name), marking, config, transform, triangles });
+            all_nodes.push(MarkedNode {
+                name: text::name(name),
+                marking: marking.clone(),
+                config: marking.clone(),
+                transform: Mat4::from_translation(min.midpoint(max)),
+                triangles: cuboid(min.min(max), min.max(max)),
+            });
         } else if !map.nodes.iter().any(|node| node.name == name) {
             let problem = "the level has no node of that name; correct it, or give `min` and `max` to make a box, or \
                            `at` to place a pickup";
             return Err(SettingError::at(vec!["node".into(), name.into()], problem));
         }
     }
-    Ok(all)
+    Ok(all_nodes)
 }
 
-/// Points an error at the config's table for a node, or else at the map.
-fn blame(config: &Named<Marking>, name: &str, error: SettingError) -> SettingError {
+/// Returns `error` with the place where the user should fix it: the config's table for the node `name` if there is such
+/// a table, and otherwise the node's `extras` in the map.
+fn attribute_error(config: &Named<Marking>, name: &str, error: SettingError) -> SettingError {
     if config.get(name).is_some() {
         return error.under(&["node", name]);
     }
@@ -216,11 +269,12 @@ fn blame(config: &Named<Marking>, name: &str, error: SettingError) -> SettingErr
     )
 }
 
-fn locate(place: &Place, all: &[Marked], map: &Map) -> Result<[f32; 3], SettingError> {
+/// Returns the position that a marking's `to` key means: either a point, or the origin of a named node or config box.
+fn resolve_place(place: &Place, all_nodes: &[MarkedNode], map: &Map) -> Result<[f32; 3], SettingError> {
     let point = match place {
         Place::Point(point) => Some(*point),
         Place::Node(name) => {
-            let in_config = || all.iter().find(|it| it.name == *name).map(|it| it.transform.w_axis.truncate().into());
+            let in_config = || all_nodes.iter().find(|node| node.name == *name).map(|node| node.position().into());
             map.nodes.iter().find(|node| node.name == *name).map(Node::position).or_else(in_config)
         }
     };
@@ -228,55 +282,72 @@ fn locate(place: &Place, all: &[Marked], map: &Map) -> Result<[f32; 3], SettingE
     Marking::check_point("to", point).map(|()| point)
 }
 
-impl Marked {
-    /// The box around its meshes. With none, it is the cube from -1 to 1 in its own space.
+impl MarkedNode {
+    /// Returns the position of the node's origin in the world.
+    fn position(&self) -> Vec3 {
+        self.transform.w_axis.truncate()
+    }
+    /// Returns the oriented box around the node's mesh. A node with no mesh counts as the cube from -1 to 1 in its own
+    /// space.
     fn region(&self) -> Region {
-        let turn = Mat3::from_quat(self.transform.to_scale_rotation_translation().1.normalize());
-        let turn = if turn.is_finite() { turn } else { Mat3::IDENTITY };
+        let rotation = Mat3::from_quat(self.transform.to_scale_rotation_translation().1.normalize());
+        let rotation = if rotation.is_finite() { rotation } else { Mat3::IDENTITY };
         if self.triangles.is_empty() {
             let corners = cuboid(Vec3::NEG_ONE, Vec3::ONE).into_iter().flatten();
-            return Region::around(corners.map(|corner| self.transform.transform_point3(corner)), turn);
+            return Region::around(corners.map(|corner| self.transform.transform_point3(corner)), rotation);
         }
-        Region::around(self.triangles.iter().flatten().copied(), turn)
+        Region::around(self.triangles.iter().flatten().copied(), rotation)
     }
 
-    fn mover(&self, kind: Kind, travel: Vec3, all: &[Marked]) -> Result<Mover, SettingError> {
+    /// Returns the trigger that the marking asks for, or `None` for a timed mover. `kind` says whether the node is a
+    /// lift or a door, and `all_nodes` is searched if the trigger is a named zone.
+    fn mover_trigger(&self, kind: Kind, all_nodes: &[MarkedNode]) -> Result<Option<Trigger>, SettingError> {
         let marking = &self.marking;
-        let trigger = match (marking.trigger.as_deref(), kind) {
+        Ok(match (marking.trigger.as_deref(), kind) {
             (None | Some("timer"), _) => None,
             (Some("rules"), _) => Some(Trigger::Rules),
             (Some("player"), Kind::Lift) if marking.reach.is_none() => Some(Trigger::Rider),
             (Some("player"), _) => {
-                let ([min, max], reach) =
-                    (self.region().bounds(), Vec3::new(1.0, 0.0, 1.0) * marking.reach.unwrap_or(3.0));
+                let [min, max] = self.region().bounds();
+                let reach = Vec3::new(1.0, 0.0, 1.0) * marking.reach.unwrap_or(DEFAULT_TRIGGER_REACH_M);
                 Some(Trigger::Region(Region::around([min - reach, max + reach].into_iter(), Mat3::IDENTITY)))
             }
             (Some(name), _) => {
-                let zone = all.iter().find(|it| it.name == name && it.marking.kind == Some(Kind::Zone));
+                let zone = all_nodes.iter().find(|node| node.name == name && node.marking.kind == Some(Kind::Zone));
                 let problem = "must be \"timer\", \"player\", \"rules\" or the name of a zone";
                 Some(Trigger::Region(zone.ok_or_else(|| SettingError::new("trigger", problem))?.region()))
             }
-        };
-        // Long enough for a rider on a poor link to hear of the start before it comes.
-        let delay_ms = marking.delay_ms.unwrap_or(if matches!(trigger, Some(Trigger::Rider)) { 400 } else { 0 });
+        })
+    }
+
+    /// Builds a lift or a door from the node's mesh. `travel` is the offset to the far end of its path, in metres.
+    fn build_mover(&self, kind: Kind, travel: Vec3, all_nodes: &[MarkedNode]) -> Result<Mover, SettingError> {
+        let marking = &self.marking;
+        let trigger = self.mover_trigger(kind, all_nodes)?;
+        let default_delay_ms = if matches!(trigger, Some(Trigger::Rider)) { DEFAULT_RIDER_DELAY_MS } else { 0 };
+        let speed = marking.speed.unwrap_or(DEFAULT_MOVER_M_PER_S);
         let ticks = |ms: u32| ticks_in_ms(ms) as u32;
-        let (mut vertices_mm, mut indices) = (Vec::new(), BTreeMap::new());
+        // Corners that round to the same millimetre share one vertex.
+        let mut vertices_mm = Vec::new();
+        let mut indices = BTreeMap::new();
         let mut index_of = |corner: Vec3| {
             *indices.entry(to_mm(corner)).or_insert_with(|| {
                 vertices_mm.push(to_mm(corner));
                 (vertices_mm.len() - 1) as u16
             })
         };
-        let faces = self.triangles.iter().take(MAX_MOVER_TRIANGLES + 1).map(|it| it.map(&mut index_of)).collect();
+        // One triangle over the limit is enough for `Devices::check` to refuse, and keeps each index within a `u16`.
+        let triangles = self.triangles.iter().take(MAX_MOVER_TRIANGLES + 1);
+        let faces = triangles.map(|triangle| triangle.map(&mut index_of)).collect();
         let data = MoverData {
             name: self.name.clone(),
             vertices_mm,
             faces,
             travel_mm: to_mm(travel),
-            travel_ticks: (travel.length() / marking.speed.unwrap_or(3.0) * TICK_RATE as f32).round().max(1.0) as u32,
-            wait_ticks: ticks(marking.wait_ms.unwrap_or(2000)),
+            travel_ticks: (travel.length() / speed * TICK_RATE as f32).round().max(1.0) as u32,
+            wait_ticks: ticks(marking.wait_ms.unwrap_or(DEFAULT_MOVER_WAIT_MS)),
             phase_ticks: ticks(marking.phase_ms.unwrap_or(0)),
-            delay_ticks: ticks(delay_ms),
+            delay_ticks: ticks(marking.delay_ms.unwrap_or(default_delay_ms)),
             trigger,
         };
         data.try_into()
@@ -284,11 +355,17 @@ impl Marked {
     }
 }
 
-/// Of the box's level axes, the way in which the level is nearest to its middle.
-fn nearest_wall(region: &Region, level: &Level) -> Option<Vec3> {
-    let level_axes = region.axes.map(Vec3::from).into_iter().zip(region.half).filter(|(axis, _)| axis.y.abs() < 0.7);
-    let walls = level_axes.flat_map(|(axis, half)| [(axis, half), (-axis, half)]).filter_map(|(axis, half)| {
-        // From the far side, since a ladder may be sunk half into its wall.
+/// Returns the horizontal unit vector from a ladder's `region` to the nearest wall of `level`, if a wall is within
+/// reach. Rays are cast through the middle of the box, both ways along each of its horizontal axes.
+fn direction_to_nearest_wall(region: &Region, level: &Level) -> Option<Vec3> {
+    let horizontal_axes = region
+        .axes
+        .map(Vec3::from)
+        .into_iter()
+        .zip(region.half)
+        .filter(|(axis, _)| axis.y.abs() < MAX_HORIZONTAL_AXIS_Y);
+    let walls = horizontal_axes.flat_map(|(axis, half)| [(axis, half), (-axis, half)]).filter_map(|(axis, half)| {
+        // The ray starts at the box's far side, because a ladder may be sunk half into its wall.
         let ray = Ray { origin: (Vec3::from(region.centre) - axis * half).into(), direction: axis.into() };
         let (distance, normal) = level.surface(&ray, 2.0 * half + WALL_REACH_M)?;
         // The back of a face is the last choice: the ray may have begun inside the wall.
@@ -297,6 +374,9 @@ fn nearest_wall(region: &Region, level: &Level) -> Option<Vec3> {
     walls.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(axis, _)| axis.with_y(0.0).normalize())
 }
 
+/// Returns the triangles of the axis-aligned box from `min` to `max`.
 fn cuboid(min: Vec3, max: Vec3) -> Vec<[Vec3; 3]> {
-    crate::geometry::cuboid(min.as_dvec3(), max.as_dvec3()).map(|it| it.map(|corner| corner.as_vec3())).into()
+    crate::geometry::cuboid(min.as_dvec3(), max.as_dvec3())
+        .map(|triangle| triangle.map(|corner| corner.as_vec3()))
+        .into()
 }

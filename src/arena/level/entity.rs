@@ -1,6 +1,7 @@
-//! Entities: things of the game's own, such as a flag, a door or a monster.
+//! Entities are the game's own objects, such as a flag, a door or a monster. An objective declares its kinds of entity
+//! and then creates entities of those kinds, and clients find the entities in their scenes.
 //!
-//! An entity is a body like a player, so it is interpolated, rewound, sent and hit by the same code.
+//! An entity is a body like a player, so the same code interpolates, rewinds, sends and hits both.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +15,10 @@ pub(crate) const MAX_OBJECTIVE_KINDS: usize = 127;
 const MAX_HITBOXES: usize = 32;
 /// No coordinate or radius of a hitbox is larger than this, in metres.
 const MAX_HITBOX_METRES: f32 = 100.0;
+/// The largest damage multiplier that a hitbox can have.
+const MAX_HITBOX_MULTIPLIER: f32 = 1000.0;
 
-/// What all entities of one kind have in common.
+/// The name and hitboxes that all entities of one kind share.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntityKind {
@@ -56,7 +59,8 @@ impl EntityKind {
         EntityKind { hitboxes: vec![Hitbox::new(name.clone(), shape)], name, is_cover: true }
     }
 
-    /// Refuses a kind that is not safe to print or to index, wherever the kind came from.
+    /// Fails if the kind has a name that is not safe to print, or too many hitboxes to index. The check applies
+    /// wherever the kind came from.
     pub(crate) fn check_names(&self) -> Result<(), SettingError> {
         if check_name(&self.name).is_err() || self.hitboxes.iter().any(|hitbox| check_name(&hitbox.name).is_err()) {
             return Err(self.error("needs a name of 1 to 64 bytes with no control characters, as does each hitbox"));
@@ -67,9 +71,10 @@ impl EntityKind {
         Ok(())
     }
 
-    /// Refuses an objective's kind whose hitboxes are probably a mistake.
+    /// Fails if a hitbox of an objective's kind is probably a mistake: it has no size, is huge, or has an absurd damage
+    /// multiplier.
     pub(crate) fn check_shapes(&self) -> Result<(), SettingError> {
-        let is_sound = |hitbox: &Hitbox| {
+        let is_valid = |hitbox: &Hitbox| {
             let (a, b, thickness) = match hitbox.shape {
                 Shape::Capsule { a, b, radius } => (a, b, radius),
                 Shape::Cuboid { min, max } => (min, max, (0..3).map(|axis| max[axis] - min[axis]).fold(1.0, f32::min)),
@@ -77,14 +82,15 @@ impl EntityKind {
             let lengths = [a, b, hitbox.pivot.unwrap_or(a), [thickness; 3]];
             lengths.as_flattened().iter().all(|metres| metres.abs() <= MAX_HITBOX_METRES)
                 && thickness > 0.0
-                && (0.0..=1000.0).contains(&hitbox.multiplier)
+                && (0.0..=MAX_HITBOX_MULTIPLIER).contains(&hitbox.multiplier)
         };
-        if self.hitboxes.iter().all(is_sound) {
+        if self.hitboxes.iter().all(is_valid) {
             return Ok(());
         }
         Err(self.error("needs hitboxes that have a size, multipliers up to 1000, and no number over 100 m"))
     }
 
+    /// Returns an error that names this kind and its `problem`.
     fn error(&self, problem: &str) -> SettingError {
         SettingError::new("mode", format!("its kind of entity {:?} {problem}", self.name))
     }
@@ -96,7 +102,8 @@ impl Entity {
         Entity { kind, position, ..Entity::default() }
     }
 
-    /// Returns the entity as the history keeps it, rounded to what a snapshot can carry.
+    /// Returns the entity as the lag compensation history keeps it, rounded to what a snapshot can carry. `hitbox_set`
+    /// is the index of the kind's hitboxes, and `generation` tells this entity from earlier occupants of its slot.
     pub(crate) fn body_state(&self, hitbox_set: u8, generation: u16) -> BodyState {
         let position = self.position.map(|metres| metres.clamp(-Level::MAX_EXTENT, Level::MAX_EXTENT));
         BodyState {
@@ -112,7 +119,8 @@ impl Entity {
         }
     }
 
-    /// Returns the entity as a client draws it, from its interpolated `body` and its `state` at the view's earlier tick.
+    /// Returns the entity as a client draws it, from its interpolated `body` and its `state` at the view's earlier
+    /// tick.
     pub(crate) fn drawn(kind: u8, body: &Body<BodyId>, state: &BodyState) -> Entity {
         let aim = Aim { yaw: body.yaw, pitch: body.pitch };
         Entity { kind, position: body.position, aim, team: body.team, state: state.shown }

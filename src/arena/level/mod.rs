@@ -1,4 +1,6 @@
-//! The working parts of a level: volumes that act on a player, movers and pickups.
+//! The parts of a level that do something: trigger volumes, movers (lifts and doors), pickups and entities. `build`
+//! makes the first three from a map and the config, and `solids` answers collision queries against the level and its
+//! movers. `yard` is the built-in level.
 
 pub(crate) mod build;
 pub(crate) mod entity;

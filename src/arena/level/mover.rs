@@ -1,5 +1,7 @@
-//! A lift or a door: a mesh that slides along a line. Its place is a pure function of the tick, and for one that is
-//! triggered, of the [`MoverRun`] that the server last published.
+//! Movers: lifts and doors, which are meshes that slide along a straight line from a home position to a far end and
+//! back. A timed mover cycles for ever, and its position is a pure function of the tick. A triggered mover's position
+//! also depends on its latest `MoverRun`, the timetable that the server publishes when the mover is triggered. The
+//! server and its clients therefore compute the same positions, which `Solids` uses for collision.
 
 use std::sync::Arc;
 
@@ -11,63 +13,74 @@ use crate::geometry::{Level, from_mm};
 use crate::rewind::MoverRun;
 use crate::time::{SUBTICKS, TICK_RATE, Tick, ViewTime};
 
+/// The most movers that a room can have.
 pub(crate) const MAX_MOVERS: usize = 64;
-/// No wait, delay or journey is longer: a day.
-const LONGEST_TICKS: u32 = 86_400 * TICK_RATE;
+/// The longest that a mover's wait, delay or journey can be, which is one day.
+const MAX_DURATION_TICKS: u32 = 86_400 * TICK_RATE;
 
 /// A lift or a door. It stops players and shots, and carries whoever stands on it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "MoverData", into = "MoverData")]
 pub struct Mover {
+    /// The mover's description, which is the only part that is serialised.
     pub(crate) data: MoverData,
+    /// The collision mesh, at the home position.
     mesh: Arc<Level>,
-    /// The box around all the places where it can be.
-    pub(crate) reach: [Vec3; 2],
+    /// The lowest and highest corners of the box around every position that the mesh can have.
+    pub(crate) path_bounds: [Vec3; 2],
 }
 
-/// A mover as it travels in the rules.
+/// The serialised form of a mover, which the server sends to clients in the room's rules.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct MoverData {
     pub(crate) name: String,
+    /// The mesh's vertices in the world, at the home position.
     pub(crate) vertices_mm: Vec<[i32; 3]>,
+    /// The mesh's triangles, as indices into `vertices_mm`.
     pub(crate) faces: Vec<[u16; 3]>,
+    /// The offset from the home position to the far end.
     pub(crate) travel_mm: [i32; 3],
+    /// The duration of a journey in one direction, which is at least 1.
     pub(crate) travel_ticks: u32,
-    /// At each end; for a triggered one, at the far end.
+    /// How long a timed mover waits at each end, or a triggered mover waits at the far end.
     pub(crate) wait_ticks: u32,
-    /// How far through its cycle a timed one is at tick 0.
+    /// How far through its cycle a timed mover is at tick 0.
     pub(crate) phase_ticks: u32,
-    /// From the trigger to the start.
+    /// The time from when the mover is triggered until it starts.
     pub(crate) delay_ticks: u32,
-    /// A timed one has none.
+    /// The event that starts the mover, or `None` for a timed mover.
     pub(crate) trigger: Option<Trigger>,
 }
 
-/// What starts a mover, besides the rules.
+/// The event that starts a triggered mover. The game's objective can also start any triggered mover.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Trigger {
-    /// A player in this box.
+    /// A player is in this box.
     Region(Region),
-    /// A player who stands on it.
+    /// A player stands on the mover.
     Rider,
+    /// Only the game's objective starts the mover.
     Rules,
 }
 
 impl TryFrom<MoverData> for Mover {
     type Error = String;
 
+    /// Validates `data` and builds the collision mesh. Fails if a time is out of range or the mesh is malformed.
     fn try_from(data: MoverData) -> Result<Mover, String> {
+        // A `travel_ticks` of 0 wraps around, and so is refused too.
         let times = [data.travel_ticks.wrapping_sub(1), data.wait_ticks, data.phase_ticks, data.delay_ticks];
-        if times.into_iter().any(|ticks| ticks > LONGEST_TICKS) {
+        if times.into_iter().any(|ticks| ticks > MAX_DURATION_TICKS) {
             return Err("one of its times is over a day".into());
         }
         let corner = |index: u16| data.vertices_mm.get(usize::from(index)).map(|&mm| from_mm(mm).to_array());
         let triangles = data.faces.iter().map(|&[a, b, c]| Some([corner(a)?, corner(b)?, corner(c)?]));
         let triangles = triangles.collect::<Option<Vec<_>>>().ok_or("a face names no vertex")?;
         let mesh = Arc::new(Level::new(&triangles).map_err(|error| error.to_string())?);
-        let ([min, max], travel) = (mesh.bounds().map(Vec3::from), from_mm(data.travel_mm));
-        Ok(Mover { reach: [min.min(min + travel), max.max(max + travel)], mesh, data })
+        let [min, max] = mesh.bounds().map(Vec3::from);
+        let travel = from_mm(data.travel_mm);
+        Ok(Mover { path_bounds: [min.min(min + travel), max.max(max + travel)], mesh, data })
     }
 }
 
@@ -78,63 +91,69 @@ impl From<Mover> for MoverData {
 }
 
 impl Mover {
-    /// Its node's name.
+    /// Returns the name of the level's node that the mover was made from.
     pub fn name(&self) -> &str {
         &self.data.name
     }
 
-    /// Its triangles, where the level has them.
+    /// Returns the mover's triangles at its home position, which is where the level's file has them.
     pub fn mesh(&self) -> &Level {
         &self.mesh
     }
 
-    /// Its offset at the far end of its way.
+    /// Returns the offset from the mover's home position to the far end of its path, in metres.
     pub fn travel(&self) -> [f32; 3] {
         from_mm(self.data.travel_mm).into()
     }
 
+    /// Returns the event that starts the mover, or `None` for a timed mover.
     pub(crate) fn trigger(&self) -> Option<&Trigger> {
         self.data.trigger.as_ref()
     }
 
-    /// The same mover, which stays wherever its run puts it.
+    /// Returns a copy of the mover that neither a timer nor a player starts, so that only its `MoverRun` decides its
+    /// position.
     pub(crate) fn untimed(&self) -> Mover {
         Mover { data: MoverData { trigger: Some(Trigger::Rules), ..self.data.clone() }, ..self.clone() }
     }
 
-    /// Has a timed one do everything `ticks` later.
+    /// Shifts a timed mover's cycle so that every part of the cycle happens `ticks` later.
     pub(crate) fn delay(&mut self, ticks: u64) {
         let cycle = 2 * (u64::from(self.data.travel_ticks) + u64::from(self.data.wait_ticks));
         self.data.phase_ticks = ((u64::from(self.data.phase_ticks) + cycle - ticks % cycle) % cycle) as u32;
     }
 
-    /// The box around all the places where it can be.
+    /// Returns the lowest and highest corners of the box around every position that the mover can have.
     pub(crate) fn sweep(&self) -> [Vec3; 2] {
-        self.reach
+        self.path_bounds
     }
 
-    /// In seconds, its journey, and all that it can wait before setting out.
+    /// Returns two times in seconds: the duration of a journey in one direction, and the longest that the mover can
+    /// wait before it starts a journey.
     pub(crate) fn timing(&self) -> (f32, f32) {
         let seconds = |ticks: u32| ticks as f32 / TICK_RATE as f32;
         (seconds(self.data.travel_ticks), seconds(self.data.wait_ticks + self.data.delay_ticks))
     }
 
-    /// The lowest that any of it ever is.
+    /// Returns the lowest Y that any part of the mover ever has, in metres.
     pub(crate) fn lowest(&self) -> f32 {
-        self.reach[0].y
+        self.path_bounds[0].y
     }
 
-    /// In metres a second.
+    /// Returns the mover's speed while it travels, in metres a second.
     pub(crate) fn speed(&self) -> f32 {
         from_mm(self.data.travel_mm).length() * TICK_RATE as f32 / self.data.travel_ticks as f32
     }
 
+    /// Returns how far the mover is from its home position at `tick`, in millimetres. A timed mover ignores `run`.
     pub(crate) fn offset_mm(&self, run: MoverRun, tick: Tick) -> [i32; 3] {
-        let (done, all) = (self.progress(run, tick), i64::from(self.data.travel_ticks));
-        self.data.travel_mm.map(|mm| (i64::from(mm) * done / all) as i32)
+        let progress_ticks = self.progress_ticks(run, tick);
+        let travel_ticks = i64::from(self.data.travel_ticks);
+        self.data.travel_mm.map(|mm| (i64::from(mm) * progress_ticks / travel_ticks) as i32)
     }
 
-    /// Between two ticks it is on the line between them, as a rider is.
+    /// Returns how far the mover is from its home position at `time`, in metres. The position is interpolated linearly
+    /// between two ticks, just as a rider's position is.
     pub(crate) fn offset(&self, run: MoverRun, time: ViewTime) -> Vec3 {
         let from = from_mm(self.offset_mm(run, time.tick()));
         if time.fraction() == 0 {
@@ -143,36 +162,42 @@ impl Mover {
         from + (from_mm(self.offset_mm(run, time.tick() + 1)) - from) * (f32::from(time.fraction()) / SUBTICKS as f32)
     }
 
-    /// Its run once it is triggered in tick `now`. Nothing up to `now` changes.
+    /// Returns the timetable that replaces `run` when the mover is triggered at tick `now`. A mover that has not yet
+    /// started back keeps its run, and may wait longer at the far end. The mover's positions up to `now` never change.
     pub(crate) fn triggered(&self, run: MoverRun, now: Tick) -> MoverRun {
         let MoverData { travel_ticks, wait_ticks, delay_ticks, .. } = self.data;
         let opens = now + delay_ticks.into();
         if run != MoverRun::default() && now <= run.closes {
             return MoverRun { closes: run.closes.max(opens + wait_ticks.into()), ..run };
         }
-        let left = i64::from(travel_ticks) - self.progress(run, opens);
-        MoverRun { closed: run.closes, opens, closes: opens + left as u64 + wait_ticks.into() }
+        let ticks_to_far_end = i64::from(travel_ticks) - self.progress_ticks(run, opens);
+        MoverRun { closed: run.closes, opens, closes: opens + ticks_to_far_end as u64 + wait_ticks.into() }
     }
 
-    /// The tick whose snapshot first told of this run.
+    /// Returns the tick at which `run` was triggered, which is the tick of the first snapshot that carried the run.
     pub(crate) fn announced(&self, run: MoverRun) -> Tick {
         run.opens - self.data.delay_ticks.into()
     }
 
-    /// The tick at which a run has brought it back.
+    /// Returns the tick at which the mover is back at its home position after `run`.
     pub(crate) fn home(&self, run: MoverRun) -> Tick {
         run.closes + self.data.travel_ticks.into()
     }
 
-    /// How many ticks of its way it is from its place in the level.
-    fn progress(&self, run: MoverRun, tick: Tick) -> i64 {
-        let (travel, wait) = (i64::from(self.data.travel_ticks), i64::from(self.data.wait_ticks));
+    /// Returns how far along its path the mover is at `tick`, from 0 at home to `travel_ticks` at the far end.
+    fn progress_ticks(&self, run: MoverRun, tick: Tick) -> i64 {
+        let travel = i64::from(self.data.travel_ticks);
+        let wait = i64::from(self.data.wait_ticks);
+        // This gives the progress at `tick` of a mover that started back at `since`. Tick 0 means that it never left
+        // home.
         let returning =
             |since: Tick, tick: Tick| if since == Tick(0) { 0 } else { travel - tick.since(since).clamp(0, travel) };
         match self.data.trigger {
             None => {
-                let within = ((tick + self.data.phase_ticks.into()).0 % (2 * (travel + wait)) as u64) as i64;
-                (within - wait).min(2 * (travel + wait) - within).clamp(0, travel)
+                // A cycle is a wait at home, the journey out, a wait at the far end, and the journey back.
+                let cycle = 2 * (travel + wait);
+                let tick_in_cycle = ((tick + self.data.phase_ticks.into()).0 % cycle as u64) as i64;
+                (tick_in_cycle - wait).min(cycle - tick_in_cycle).clamp(0, travel)
             }
             Some(_) if tick <= run.opens => returning(run.closed, tick),
             Some(_) if tick <= run.closes => travel.min(returning(run.closed, run.opens) + tick.since(run.opens)),
@@ -186,19 +211,16 @@ mod tests {
     use super::*;
     use crate::Rng;
 
-    /// It goes 1 m up in 10 ticks, and waits for 5.
+    /// Returns a mover that rises 1 m in 10 ticks, and waits for 5 ticks.
     fn mover(trigger: Option<Trigger>, delay_ticks: u32) -> Mover {
-        let (vertices_mm, faces) = (vec![[0; 3], [1000, 0, 0], [0, 0, 1000]], vec![[0, 1, 2]]);
-        let (name, travel_mm) = (String::new(), [0, 1000, 0]);
-        let (travel_ticks, wait_ticks, phase_ticks) = (10, 5, 0);
         let data = MoverData {
-            name,
-            vertices_mm,
-            faces,
-            travel_mm,
-            travel_ticks,
-            wait_ticks,
-            phase_ticks,
+            name: String::new(),
+            vertices_mm: vec![[0; 3], [1000, 0, 0], [0, 0, 1000]],
+            faces: vec![[0, 1, 2]],
+            travel_mm: [0, 1000, 0],
+            travel_ticks: 10,
+            wait_ticks: 5,
+            phase_ticks: 0,
             delay_ticks,
             trigger,
         };
@@ -213,13 +235,14 @@ mod tests {
     }
 
     #[test]
-    fn however_it_is_triggered_it_never_jumps_and_gets_there_and_comes_home() {
+    fn a_mover_that_is_triggered_at_any_times_moves_smoothly_to_the_far_end_and_comes_home() {
         for (seed, delay) in (0..60).zip([0, 3, 18].into_iter().cycle()) {
             let (mover, mut rng) = (mover(Some(Trigger::Rules), delay), Rng::new(seed));
             let (mut run, mut heights, mut last_trigger) = (MoverRun::default(), vec![0], 0);
             for now in 1..600 {
                 if now < 500 && rng.below(seed as u32 + 1) == 0 {
-                    (run, last_trigger) = (mover.triggered(run, Tick(now)), now as usize);
+                    run = mover.triggered(run, Tick(now));
+                    last_trigger = now as usize;
                 }
                 heights.push(mover.offset_mm(run, Tick(now))[1]);
                 assert_eq!(mover.offset_mm(run, Tick(now - 1))[1], heights[now as usize - 1], "{seed} {now} {run:?}");

@@ -1,4 +1,6 @@
-//! A place where something can be picked up, and what that gives.
+//! Pickups: places in the level where a player collects health, armour, ammunition or a weapon. This file holds each
+//! pickup's fixed description, which `build` makes from a marked node. The server hands out the contents, and keeps
+//! track of which pickups are waiting to respawn.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,78 +8,94 @@ use super::entity::{Entity, EntityKind};
 use crate::arena::config::{Marking, Settings};
 use crate::mode::SettingError;
 
-/// Health, armour, ammunition or a weapon. While it is there, it is an entity of the kind named `pickup`, whose first
-/// value of state is this one's number.
+const DEFAULT_REACH_M: f32 = 0.5;
+const DEFAULT_RESPAWN_MS: u32 = 20_000;
+
+/// A place that gives health, armour, ammunition or a weapon. While a pickup is available, it appears as an entity of
+/// the kind named `pickup`, whose `state[0]` is the pickup's number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pickup {
-    /// Its node's name.
+    /// The name of the level's node that the pickup was made from.
     pub name: String,
-    /// In metres.
+    /// The position, in metres.
     pub position: [f32; 3],
-    /// How near a player's collider must come.
+    /// How near a player's collider must come to take the pickup, in metres.
     pub reach: f32,
-    /// What it gives.
+    /// The health that the pickup gives.
     pub health: u32,
-    /// What it gives.
+    /// The armour that the pickup gives.
     pub armour: u32,
-    /// The most that it raises either to. With none, that is the class's own, and for armour 100 at least.
+    /// The highest value to which the pickup raises health or armour. If unset, the limit is the starting value of the
+    /// player's class, and for armour is at least 100.
     pub up_to: Option<u32>,
-    /// The number of the weapon that it gives.
+    /// The number of the weapon that the pickup gives.
     pub weapon: Option<u8>,
-    /// The rounds that it gives.
+    /// The number of rounds that the pickup gives.
     pub ammo: u16,
-    /// The number of the weapon that they are for. With none, each that the player has gets that many.
+    /// The number of the weapon that the rounds are for. If unset, each of the player's weapons gets `ammo` rounds.
     pub ammo_for: Option<u8>,
-    /// From being taken until it is back.
+    /// The time from when the pickup is taken until it is available again, in milliseconds.
     pub respawn_ms: u32,
 }
 
 impl Pickup {
-    /// The name of the kind of entity that pickups are.
+    /// The name of the entity kind that represents pickups.
     pub const KIND: &str = "pickup";
 
+    /// Builds the pickup `name` at `position` from its node's `marking`. Fails if the marking names an unknown weapon,
+    /// gives ammunition that no weapon can hold, or gives nothing.
     pub(crate) fn new(
         name: &str,
         position: [f32; 3],
         marking: &Marking,
         settings: &Settings,
     ) -> Result<Pickup, SettingError> {
-        let number = |key, name: &Option<String>| name.as_ref().map(|it| settings.weapon_named(key, it)).transpose();
-        let weapon = number("weapon", &marking.weapon)?;
+        let weapon_number =
+            |key, name: &Option<String>| name.as_ref().map(|name| settings.weapon_named(key, name)).transpose();
+        let weapon = weapon_number("weapon", &marking.weapon)?;
         let pickup = Pickup {
             name: name.into(),
             position,
-            reach: marking.reach.unwrap_or(0.5),
+            reach: marking.reach.unwrap_or(DEFAULT_REACH_M),
             health: marking.health.unwrap_or(0),
             armour: marking.armour.unwrap_or(0),
             up_to: marking.up_to,
             weapon,
             ammo: marking.ammo.unwrap_or(0),
-            ammo_for: number("ammo_for", &marking.ammo_for)?.or(weapon),
-            respawn_ms: marking.respawn_ms.unwrap_or(20_000),
+            ammo_for: weapon_number("ammo_for", &marking.ammo_for)?.or(weapon),
+            respawn_ms: marking.respawn_ms.unwrap_or(DEFAULT_RESPAWN_MS),
         };
-        let mut armed = (0..).zip(&settings.weapon).filter(|(it, _)| pickup.ammo_for.is_none_or(|only| only == *it));
-        if pickup.ammo > 0 && !armed.any(|(_, weapon)| weapon.reserve.is_some()) {
+        let mut supplied_weapons =
+            (0..).zip(&settings.weapon).filter(|(number, _)| pickup.ammo_for.is_none_or(|only| only == *number));
+        if pickup.ammo > 0 && !supplied_weapons.any(|(_, weapon)| weapon.reserve.is_some()) {
             return Err(SettingError::new("ammo", "needs a weapon with a `reserve` to add to"));
         }
-        if pickup.gifts(settings).is_empty() {
+        if pickup.describe_contents(settings).is_empty() {
             return Err(SettingError::new("kind", "a pickup needs `health`, `armour`, `ammo` or `weapon`"));
         }
         Ok(pickup)
     }
 
-    /// The entity that stands for the pickup with this number. Its kind is the last of the room's `kinds`.
+    /// Returns the entity that represents this pickup, whose index among the room's pickups is `number`. The entity's
+    /// kind is the last of the room's `kinds`.
     pub(crate) fn entity(&self, number: usize, kinds: &[EntityKind]) -> Entity {
         Entity { state: [number as i32, 0, 0, 0], ..Entity::new((kinds.len() - 1) as u8, self.position) }
     }
 
-    /// What it gives, in words.
-    pub(crate) fn gifts(&self, settings: &Settings) -> Vec<String> {
-        let name = |number: Option<u8>| Some(settings.weapon.get(usize::from(number?))?.name.as_str());
-        let rounds = format!("rounds for {}", name(self.ammo_for).unwrap_or("each weapon"));
-        let amounts = [(self.health, "health"), (self.armour, "armour"), (self.ammo.into(), &rounds)];
-        let amounts = amounts.into_iter().filter(|&(amount, _)| amount > 0).map(|(it, what)| format!("{it} {what}"));
-        name(self.weapon).map(|name| format!("the weapon {name}")).into_iter().chain(amounts).collect()
+    /// Returns a phrase for each thing that the pickup gives, such as "25 health".
+    pub(crate) fn describe_contents(&self, settings: &Settings) -> Vec<String> {
+        let weapon_name = |number: Option<u8>| Some(settings.weapon.get(usize::from(number?))?.name.as_str());
+        let mut phrases = Vec::new();
+        if let Some(name) = weapon_name(self.weapon) {
+            phrases.push(format!("the weapon {name}"));
+        }
+        let rounds = format!("rounds for {}", weapon_name(self.ammo_for).unwrap_or("each weapon"));
+        for (amount, label) in [(self.health, "health"), (self.armour, "armour"), (self.ammo.into(), &rounds)] {
+            if amount > 0 {
+                phrases.push(format!("{amount} {label}"));
+            }
+        }
+        phrases
     }
 }

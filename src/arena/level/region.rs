@@ -1,28 +1,34 @@
-//! The box of a volume, and whether a player is in it.
+//! The oriented box that gives a trigger volume, or a mover's trigger, its shape. `build` fits a region around a
+//! level's node. The test of a player against a region is in `movement/regions.rs`.
 
 use glam::{Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A box that may be turned.
+/// An oriented bounding box, in metres.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub(crate) centre: [f32; 3],
-    /// Unit vectors.
+    /// The box's three axes, as unit vectors in the world.
     pub(crate) axes: [[f32; 3]; 3],
-    /// Half its size along each.
+    /// Half of the box's size along each of `axes`.
     pub(crate) half: [f32; 3],
 }
 
 impl Region {
-    /// The least box along the columns of `turn` that holds `points`.
-    pub(crate) fn around(points: impl Iterator<Item = Vec3>, turn: Mat3) -> Region {
-        let local = points.map(|point| turn.transpose() * point);
-        let [min, max] = local.fold([Vec3::MAX, Vec3::MIN], |[min, max], it| [min.min(it), max.max(it)]);
-        let (centre, half) = (turn * min.midpoint(max), (max - min) / 2.0);
-        Region { centre: centre.into(), axes: turn.to_cols_array_2d(), half: half.into() }
+    /// Returns the smallest box that contains `points` and whose axes are the columns of `rotation`.
+    pub(crate) fn around(points: impl Iterator<Item = Vec3>, rotation: Mat3) -> Region {
+        let (mut min, mut max) = (Vec3::MAX, Vec3::MIN);
+        for point in points {
+            let local = rotation.transpose() * point;
+            min = min.min(local);
+            max = max.max(local);
+        }
+        let centre = rotation * min.midpoint(max);
+        let half = (max - min) / 2.0;
+        Region { centre: centre.into(), axes: rotation.to_cols_array_2d(), half: half.into() }
     }
 
-    /// The lowest and highest corners of the upright box around it.
+    /// Returns the lowest and highest corners of the region's axis-aligned bounding box.
     pub(crate) fn bounds(&self) -> [Vec3; 2] {
         let reach = Mat3::from_cols_array_2d(&self.axes).abs() * Vec3::from(self.half);
         [Vec3::from(self.centre) - reach, Vec3::from(self.centre) + reach]

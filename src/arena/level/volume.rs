@@ -1,65 +1,68 @@
-//! A part of the level that does something to a player who touches it.
+//! Trigger volumes: boxes in the level that act on a player who touches them, such as jump pads and ladders. `build`
+//! makes the volumes from a map's marked nodes. A pawn finds the volumes that its player touches with `Step::touched`.
 
 use serde::{Deserialize, Serialize};
 
 use super::region::Region;
 
-/// A box that stops nothing, and what it does.
+/// A box that acts on players who touch it. A volume blocks neither players nor shots.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Volume {
-    /// Its node's name.
+    /// The name of the level's node that the volume was made from.
     pub name: String,
-    /// What it does.
+    /// The volume's effect on a player.
     pub kind: VolumeKind,
+    /// The volume's box.
     pub(crate) region: Region,
 }
 
-/// What a [`Volume`] does. The [`StockPawn`](crate::arena::StockPawn) carries out all but the last two.
+/// The effect of a [`Volume`]. The [`StockPawn`](crate::arena::StockPawn) implements every kind except `Hurt` and
+/// `Zone`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum VolumeKind {
-    /// A jump pad.
+    /// A jump pad that launches a player at a fixed velocity.
     #[non_exhaustive]
     Pad {
-        /// What it sets. One that points straight up leaves the speed over the ground as it was.
+        /// The launch velocity, in metres a second. If it points straight up, the player keeps its horizontal velocity.
         velocity: [f32; 3],
     },
-    /// A jump pad that throws everyone to one place.
+    /// A jump pad that throws every player to the same place.
     #[non_exhaustive]
     AimedPad {
-        /// The top of the arc, for the feet.
+        /// The position of the player's feet at the top of the arc, in metres.
         peak: [f32; 3],
     },
-    /// It moves a player who enters it.
+    /// A teleporter, which moves a player who enters it.
     #[non_exhaustive]
     Teleporter {
-        /// Where the feet go.
+        /// The destination of the player's feet, in metres.
         to: [f32; 3],
     },
-    /// It can be climbed.
+    /// A ladder, which a player can climb.
     #[non_exhaustive]
     Ladder {
-        /// The level unit vector that points at its wall.
+        /// The horizontal unit vector that points at the ladder's wall.
         towards: [f32; 3],
-        /// In metres a second.
+        /// The climbing speed, in metres a second.
         speed: f32,
     },
-    /// The room hurts a player who touches it, at once and then at each interval.
+    /// A hazard. The server damages a player who touches it, at once and then at each interval.
     #[non_exhaustive]
     Hurt {
-        /// Each time.
+        /// The damage that is dealt each time.
         damage: u32,
-        /// In milliseconds.
+        /// The time between one dose of damage and the next, in milliseconds.
         interval_ms: u32,
     },
-    /// Nothing by itself. It can trigger a mover, and the rules or a pawn can ask who is in it.
+    /// A volume with no effect of its own. A zone can trigger a mover, and an objective or a pawn can ask who is in it.
     Zone,
 }
 
 impl Volume {
-    /// The lowest and highest corners of the upright box around it.
+    /// Returns the lowest and highest corners of the volume's axis-aligned bounding box, in metres.
     pub fn bounds(&self) -> [[f32; 3]; 2] {
         self.region.bounds().map(Into::into)
     }

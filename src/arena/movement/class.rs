@@ -1,53 +1,59 @@
-//! A kind of player, with all that it takes from the room filled in.
+//! Player classes, such as a scout or a heavy. A class sets a player's health, weapons, movement and hitboxes. `Rules`
+//! builds a room's classes once from its settings, and each setting that a class leaves out takes the room's value.
 
-use super::controller::Limits;
+use super::controller::BodyLimits;
 use crate::arena::config::{ClassSettings, Movement, Settings, Stances};
 use crate::mode::SettingError;
 
-/// A kind of player. A room whose config has none has one, named `default`.
+/// A kind of player. A room whose config declares no classes has a single class, named `default`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Class {
-    /// Its key in the config.
+    /// The class's key in the config.
     pub name: String,
-    /// At a spawn.
+    /// The health that a player spawns with.
     pub health: u32,
-    /// At a spawn.
+    /// The armour that a player spawns with.
     pub armour: u32,
-    /// The numbers of the weapons that it spawns with. It holds the first.
+    /// The numbers of the weapons that a player spawns with. The first weapon is in the player's hand.
     pub weapons: Vec<u8>,
-    /// Its size, speeds and abilities.
+    /// The player's size, speeds and abilities.
     pub movement: Movement,
+    /// The player's hitboxes when standing and when crouched.
     pub(crate) hitbox: Stances,
-    pub(crate) limits: Limits,
+    /// The values that the character controller derives from `movement`.
+    pub(crate) limits: BodyLimits,
 }
 
 impl Class {
-    /// At least one.
+    /// Builds the room's classes in the config's order. The result always has at least one class.
     pub(crate) fn all(settings: &Settings) -> Result<Vec<Class>, SettingError> {
         if settings.class.iter().len() == 0 {
             return Ok(vec![Class::new("default", &ClassSettings::default(), settings)?]);
         }
-        let class = |(name, own)| Class::new(name, own, settings).map_err(|error| error.under(&["class", name]));
-        settings.class.iter().map(class).collect()
+        let build =
+            |(name, overrides)| Class::new(name, overrides, settings).map_err(|error| error.under(&["class", name]));
+        settings.class.iter().map(build).collect()
     }
 
-    fn new(name: &str, own: &ClassSettings, room: &Settings) -> Result<Class, SettingError> {
-        let weapons: Vec<u8> = match &own.weapons {
+    /// Builds the class `name` from its `overrides`, and takes every other value from the `room`. Fails if the class
+    /// names an unknown weapon or would have no weapon.
+    fn new(name: &str, overrides: &ClassSettings, room: &Settings) -> Result<Class, SettingError> {
+        let weapons: Vec<u8> = match &overrides.weapons {
             Some(names) => names.iter().map(|name| room.weapon_named("weapons", name)).collect::<Result<_, _>>()?,
             None => (0..).zip(&room.weapon).filter(|(_, weapon)| weapon.carried).map(|(number, _)| number).collect(),
         };
         if weapons.is_empty() {
             return Err(SettingError::new("weapon", "a player must spawn with one; give one `carried = true`"));
         }
-        let movement = own.movement.as_ref().unwrap_or(&room.movement).clone();
+        let movement = overrides.movement.as_ref().unwrap_or(&room.movement).clone();
         Ok(Class {
             name: name.into(),
-            health: own.health.unwrap_or(room.health),
-            armour: own.armour.unwrap_or(room.armour),
+            health: overrides.health.unwrap_or(room.health),
+            armour: overrides.armour.unwrap_or(room.armour),
             weapons,
-            hitbox: own.hitbox.as_ref().unwrap_or(&room.hitbox).clone(),
-            limits: Limits::new(&movement),
+            hitbox: overrides.hitbox.as_ref().unwrap_or(&room.hitbox).clone(),
+            limits: BodyLimits::new(&movement),
             movement,
         })
     }

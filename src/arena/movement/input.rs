@@ -1,4 +1,5 @@
-//! What a player does in one tick. A client makes one `Input` for each tick, predicts with it, and sends it to the server.
+//! The types that say what a player does in one tick. A client makes one `Input` for each tick, predicts its own player
+//! with that input, and sends it to the server. The server then plays the same input.
 
 use super::state::Buttons;
 use crate::geometry::Aim;
@@ -9,6 +10,7 @@ use crate::time::{Tick, View};
 pub(crate) struct Intent {
     /// The direction to walk along the world's X and Z, in 127ths of full speed.
     pub(crate) walk: [i8; 2],
+    /// The direction in which the player looks.
     pub(crate) aim: Aim,
     pub(crate) buttons: Buttons,
     /// The number of the weapon that the player wants to hold.
@@ -17,11 +19,13 @@ pub(crate) struct Intent {
     pub(crate) class: Option<u8>,
 }
 
-/// A click of the trigger, with what the player saw at that moment. The shot is fired before its input's move.
+/// A click of the trigger, with the player's view at that moment, which the server needs for lag compensation. The shot
+/// is fired before its input's move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shot {
     /// The past moment at which the client was drawing the other players.
     pub(crate) view: View,
+    /// The direction in which the player looked at the click.
     pub(crate) aim: Aim,
     /// How far through the previous input's move the shooter was drawn, in 256ths.
     pub(crate) fraction: u8,
@@ -30,11 +34,13 @@ pub(crate) struct Shot {
 /// Everything that a client tells the server about one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Input {
+    /// The tick at which the input is to be played.
     pub(crate) tick: Tick,
     pub(crate) intent: Intent,
     /// The player's life counter as the client knew it. A shot from an earlier life is void.
     pub(crate) life: u8,
     /// The past moment at which the client was drawing the other players.
     pub(crate) view: View,
+    /// The shot that the player fired during this tick, if any.
     pub(crate) shot: Option<Shot>,
 }

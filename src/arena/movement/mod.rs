@@ -1,4 +1,5 @@
-//! How one player moves for one tick: its state, its class, the character controller, and the `Pawn` that steers it.
+//! Moves one player for one tick. This layer has the player's input, movement state and class, the character controller
+//! that collides the player with the level, and the `Pawn` that steers the controller.
 //!
 //! The server and the predicting client both run this code, and must reach exactly the same result.
 

@@ -1,4 +1,6 @@
-//! Tests whether a player touches a trigger region, such as a jump pad, at any point of a step.
+//! Tests whether a player touches a trigger region, such as a jump pad's box, at any point of a movement step. Pawns
+//! use the test to find the volumes that a player touches, and the server uses it for hurt volumes and for movers'
+//! triggers. The whole path is tested, so a fast player cannot skip a thin region.
 
 use glam::Vec3;
 
@@ -7,21 +9,28 @@ use crate::arena::config::Movement;
 use crate::arena::level::region::Region;
 
 impl Region {
-    /// Whether a player's collider touches it anywhere on the line from `start` to `end`, or after a teleport at `end`.
-    /// At the box's edges the collider counts as square.
+    /// Returns whether a player's collider touches this region anywhere on the straight line from `start` to `end`. If
+    /// the player teleported between the two states, only `end` is tested. `movement` gives the collider's size.
+    ///
+    /// The test clips the path of the collider's centre against the box, which is grown by the collider's extent along
+    /// each axis. The collider therefore counts as square at the box's edges.
     pub(crate) fn is_crossed(&self, movement: &Movement, start: &PawnState, end: &PawnState) -> bool {
         let half_height = movement.height_in(end.crouched) / 2.0;
         let start = if start.teleports == end.teleports { start } else { end };
-        let [from, to] =
-            [start, end].map(|it| Vec3::from(it.position()) + Vec3::Y * half_height - Vec3::from(self.centre));
+        let relative_centre =
+            |state: &PawnState| Vec3::from(state.position()) + Vec3::Y * half_height - Vec3::from(self.centre);
+        let (from, to) = (relative_centre(start), relative_centre(end));
+        // These are the fractions of the path at which the collider enters and leaves the box.
         let (mut enters, mut leaves) = (0.0f32, 1.0f32);
-        for (axis, half) in self.axes.map(Vec3::from).into_iter().zip(self.half) {
-            let reach = half + movement.radius + axis.y.abs() * (half_height - movement.radius);
-            let (place, change) = (from.dot(axis), (to - from).dot(axis));
+        for (axis, half_size) in self.axes.map(Vec3::from).into_iter().zip(self.half) {
+            let reach = half_size + movement.radius + axis.y.abs() * (half_height - movement.radius);
+            let position = from.dot(axis);
+            let change = (to - from).dot(axis);
             if change != 0.0 {
-                let (low, high) = ((-reach - place) / change, (reach - place) / change);
-                (enters, leaves) = (enters.max(low.min(high)), leaves.min(low.max(high)));
-            } else if place.abs() > reach {
+                let (low, high) = ((-reach - position) / change, (reach - position) / change);
+                enters = enters.max(low.min(high));
+                leaves = leaves.min(low.max(high));
+            } else if position.abs() > reach {
                 return false;
             }
         }

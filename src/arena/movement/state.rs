@@ -1,4 +1,6 @@
-//! What a [`Pawn`](crate::arena::Pawn) is given and what it changes: integers, so that server and client hold the same.
+//! The data that a [`Pawn`](crate::arena::Pawn) works on. Each tick, the pawn reads a [`Command`] and changes a
+//! [`PawnState`]. The state holds no floating-point numbers, so the server and the predicting client keep exactly the
+//! same values.
 
 use bitflags::bitflags;
 use glam::Vec3;
@@ -7,170 +9,178 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::{Aim, Level, from_mm, to_mm};
 use crate::time::Tick;
 
+/// The limit on each coordinate of a player's position, which is 50 m beyond the largest possible level.
 const WORLD_EDGE_MM: i32 = (Level::MAX_EXTENT as i32 + 50) * 1000;
 
-/// All that one step of a player's movement knows of the steps before it. The player's own client gets every field.
+/// Everything that a player's movement carries from one tick to the next. The player's own client gets every field.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PawnState {
-    /// The feet. Change it through [`Step::move_and_slide`](crate::arena::Step::move_and_slide), or
-    /// [`teleport`](Self::teleport).
+    /// The position of the feet, in millimetres. Change it through
+    /// [`Step::move_and_slide`](crate::arena::Step::move_and_slide) or [`teleport`](Self::teleport).
     pub position_mm: [i32; 3],
-    /// On a mover, it is relative to that. Each part is held to [`MAX_SPEED`](Self::MAX_SPEED).
+    /// The velocity, which is relative to the mover while the player rides one. Each component is clamped to
+    /// [`MAX_SPEED`](Self::MAX_SPEED).
     pub velocity_mm_per_s: [i32; 3],
-    /// Whether it stands on something.
+    /// Whether the player stands on something.
     pub grounded: bool,
-    /// Change it through [`Step::set_crouched`](crate::arena::Step::set_crouched).
+    /// Whether the player is crouched. Change this through [`Step::set_crouched`](crate::arena::Step::set_crouched).
     pub crouched: bool,
-    /// The number of the [`Mover`](crate::arena::Mover) that it stands on.
+    /// The number of the [`Mover`](crate::arena::Mover) that the player stands on.
     pub riding: Option<u8>,
-    /// The number of its [`Class`](crate::arena::Class). A pawn's change to it is ignored.
+    /// The number of the player's [`Class`](crate::arena::Class). A pawn's change to this field is ignored.
     pub class: u8,
-    /// Changes at each teleport, so that nobody draws or hits the player on the way.
+    /// A counter that changes at each teleport, so that nobody draws or hits the player between the two places.
     pub teleports: u8,
-    /// Whether its velocity came from a [`push`](Self::push), which the stock movement then takes away only gradually.
+    /// Whether the velocity came from a [`push`](Self::push). The stock movement removes such a velocity only
+    /// gradually.
     pub flung: bool,
-    /// The stock movement's counters.
+    /// The stock movement's timers and counters.
     pub abilities: Abilities,
-    /// The game's own, which no other player is sent. A value of 0 costs nothing to send.
+    /// Values for the game's own use, which no other player is sent. A value of 0 costs nothing to send.
     pub own: [i32; 8],
-    /// The game's own, which every player gets as [`Details::shown`](crate::arena::Details::shown).
+    /// Values for the game's own use, which every player gets as [`Details::shown`](crate::arena::Details::shown).
     pub shown: [i32; 4],
 }
 
-/// Where the stock movement's abilities stand. Times are in ticks.
+/// The state of the stock movement's dash, jumps and climbing. Times are in ticks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Abilities {
-    /// What is left of a dash.
+    /// The time left in the current dash.
     pub dash: u16,
-    /// Until it can dash again.
+    /// The time until the player can dash again.
     pub dash_cooldown: u16,
-    /// Since it last stood on something.
+    /// The number of air jumps since the player was last on the ground, a ladder or a jump pad.
     pub air_jumps_used: u8,
-    /// How much longer a press of jump waits for the ground.
+    /// The jump buffer: how much longer a press of jump waits for the player to land.
     pub early_jump: u16,
-    /// How much longer it can jump as if from the ground.
+    /// The coyote time: how much longer the player can jump as if still on the ground.
     pub late_jump: u16,
-    /// Whether it holds on to a ladder.
+    /// Whether the player is holding on to a ladder.
     pub climbing: bool,
-    /// Until it can take hold of a ladder again.
+    /// The time until the player can take hold of a ladder again.
     pub ladder_cooldown: u8,
 }
 
 impl PawnState {
-    /// In metres a second, along each axis.
+    /// The highest speed along each axis, in metres a second.
     pub const MAX_SPEED: f32 = crate::arena::config::MAX_SPEED;
 
+    /// Returns the default state, with the feet at `position_mm`.
     pub(crate) fn at(position_mm: [i32; 3]) -> PawnState {
         PawnState { position_mm, ..PawnState::default() }
     }
 
-    /// The feet, in metres.
+    /// Returns the position of the feet, in metres.
     pub fn position(&self) -> [f32; 3] {
         from_mm(self.position_mm).into()
     }
 
-    /// In metres a second.
+    /// Returns the velocity, in metres a second.
     pub fn velocity(&self) -> [f32; 3] {
         from_mm(self.velocity_mm_per_s).into()
     }
 
-    /// Sets the velocity, in metres a second. A part that is not a number counts as 0.
+    /// Sets the velocity, in metres a second. A component that is NaN counts as 0.
     pub fn set_velocity(&mut self, velocity: [f32; 3]) {
         self.velocity_mm_per_s = to_mm(velocity.into());
         *self = self.bounded();
     }
 
-    /// Adds to the velocity, as a blast or a rope does.
+    /// Adds `velocity`, in metres a second, as a blast or a rope does, and marks the player as [`flung`](Self::flung).
     pub fn push(&mut self, velocity: [f32; 3]) {
         self.set_velocity((Vec3::from(self.velocity()) + Vec3::from(velocity)).into());
         self.flung = true;
     }
 
-    /// Puts the feet somewhere else at once. It keeps its velocity.
+    /// Moves the player's feet to `feet`, in metres, with no collision test. The player keeps its velocity.
     pub fn teleport(&mut self, feet: [f32; 3]) {
-        (self.position_mm, self.teleports) = (to_mm(feet.into()), self.teleports.wrapping_add(1));
-        (self.grounded, self.riding) = (false, None);
+        self.position_mm = to_mm(feet.into());
+        self.teleports = self.teleports.wrapping_add(1);
+        self.grounded = false;
+        self.riding = None;
         *self = self.bounded();
     }
 
-    /// The same, inside the world and under the top speed.
+    /// Returns this state with its position clamped to the world's edge and its velocity clamped to `MAX_SPEED`.
     pub(crate) fn bounded(self) -> PawnState {
-        let top_speed = PawnState::MAX_SPEED as i32 * 1000;
+        let max_mm_per_s = PawnState::MAX_SPEED as i32 * 1000;
         PawnState {
             position_mm: self.position_mm.map(|mm| mm.clamp(-WORLD_EDGE_MM, WORLD_EDGE_MM)),
-            velocity_mm_per_s: self.velocity_mm_per_s.map(|mm| mm.clamp(-top_speed, top_speed)),
+            velocity_mm_per_s: self.velocity_mm_per_s.map(|mm| mm.clamp(-max_mm_per_s, max_mm_per_s)),
             ..self
         }
     }
 }
 
-/// A set of buttons: the arena's, and 16 of the game's own.
+/// A set of buttons. There are six built-in buttons, and 16 more that a game can use as it likes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Buttons(u32);
 
 bitflags! {
     impl Buttons: u32 {
-        /// [`Controls::jump`](crate::arena::Controls::jump).
+        /// The button that is set by [`Controls::jump`](crate::arena::Controls::jump).
         const JUMP = 1;
-        /// [`Controls::crouch`](crate::arena::Controls::crouch).
+        /// The button that is set by [`Controls::crouch`](crate::arena::Controls::crouch).
         const CROUCH = 1 << 1;
-        /// [`Controls::reload`](crate::arena::Controls::reload).
+        /// The button that is set by [`Controls::reload`](crate::arena::Controls::reload).
         const RELOAD = 1 << 2;
-        /// [`Controls::sprint`](crate::arena::Controls::sprint).
+        /// The button that is set by [`Controls::sprint`](crate::arena::Controls::sprint).
         const SPRINT = 1 << 3;
-        /// [`Controls::dash`](crate::arena::Controls::dash).
+        /// The button that is set by [`Controls::dash`](crate::arena::Controls::dash).
         const DASH = 1 << 4;
-        /// [`Controls::sights`](crate::arena::Controls::sights).
+        /// The button that is set by [`Controls::sights`](crate::arena::Controls::sights).
         const SIGHTS = 1 << 5;
-        /// All 16 of the game's own buttons. [`own`](Self::own) gives one of them.
+        /// All 16 of the game's own buttons. [`own`](Self::own) returns a single one.
         const ALL_OWN = 0xffff << 8;
     }
 }
 
 impl Buttons {
-    /// No button.
+    /// The empty set.
     pub const NONE: Buttons = Buttons::empty();
 
-    /// The game's own button `number`, from 0 to 15. Any other number is no button.
+    /// Returns the game's own button `number`, from 0 to 15. Any other number gives the empty set.
     pub const fn own(number: u8) -> Buttons {
         Buttons(if number < 16 { 1 << (8 + number) } else { 0 })
     }
 
-    /// Whether any of `buttons` is in this set.
+    /// Returns whether any of `buttons` is in this set.
     pub fn has(self, buttons: Buttons) -> bool {
         self.intersects(buttons)
     }
 
-    /// This set if `held`, and otherwise none.
+    /// Returns this set if `held` is true, and otherwise the empty set.
     pub fn when(self, held: bool) -> Buttons {
         if held { self } else { Buttons::NONE }
     }
 
-    /// This set less `buttons`.
+    /// Returns this set with `buttons` removed.
     pub fn without(self, buttons: Buttons) -> Buttons {
         self - buttons
     }
 }
 
-/// What a player asks of one step. It comes from a client, so trust no more of it than a person could press.
+/// A player's input for one movement step. A command comes from a client, so it may hold anything that a person could
+/// press, and a pawn must not trust it further.
 ///
-/// In a tick for which a client gave no input there is no walk, the aim is level along -Z, and the buttons are as they
-/// were, less jump, reload, sprint, dash and sights.
+/// For a tick in which the client gave no input, `walk` is zero and the aim is horizontal along -Z. The buttons stay as
+/// they were, except that jump, reload, sprint, dash and sights are released.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Command {
-    /// The tick that it is for. Each is played once, in order.
+    /// The tick that the command is for. Each tick is played once, in order.
     pub tick: Tick,
-    /// Along the world's X and Z. Its length is 1 at most, and less while the player aims down sights.
+    /// The direction to walk along the world's X and Z. Its length is at most 1, and is less while the player aims down
+    /// sights.
     pub walk: [f32; 2],
-    /// Where the player looks.
+    /// The direction in which the player looks.
     pub aim: Aim,
     /// The buttons that are down.
     pub held: Buttons,
-    /// Those of them that were up in the input before.
+    /// The held buttons that were up in the previous input.
     pub pressed: Buttons,
-    /// The weapon in hand.
+    /// The number of the weapon in the player's hand.
     pub weapon: u8,
 }

@@ -1,4 +1,6 @@
-//! The part of a player that its own client predicts: movement and weapons, one input at a time.
+//! The part of a player that its own client predicts: movement, weapons and knockback. The server, client-side
+//! prediction and the review of a recording all advance an `Avatar` with the same `step`, one input at a time, and must
+//! get identical results. Health, damage and hit registration are not predicted, so they are not in this file.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -16,167 +18,211 @@ use crate::rewind::YAW_STEP;
 use crate::rewind::{Body, MoverRun, Pose, Ride, VoidReason};
 use crate::time::Tick;
 
+/// The predicted state of one player. The server sends it to the player's own client, which reconciles its prediction
+/// with it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Avatar {
+    /// The movement state.
     pub(crate) state: PawnState,
+    /// The weapon in hand, and the ammunition and timers of the player's weapons.
     pub(crate) arms: WeaponState,
-    /// The buttons of its last input.
+    /// The buttons that were down in the last input.
     pub(crate) held: Buttons,
-    /// Whether an input can still change its class: it has done nothing in this life, and nothing has hurt it.
+    /// Whether an input can still change the player's class at once. That is so until the player acts or is hurt in
+    /// this life.
     pub(crate) may_choose: bool,
+    /// The predicted explosions of the player's own shots that have yet to push the player, as in a rocket jump.
     pub(crate) blasts: [OwnBlast; MAX_OWN_BLASTS],
+    /// Knockback from the server that has yet to push the player.
     pub(crate) knocks: [PendingKnockback; MAX_KNOCKS],
-    // The rest do not travel to its client.
-    /// Whose it is. That seeds its pellets.
+    // Snapshots do not carry the fields below.
+    /// The player's id, which seeds the spread of the player's pellets.
     pub(crate) id: PlayerId,
-    /// Where the last step began.
+    /// The position of the feet at the start of the last step. After a teleport, this is the destination.
     pub(crate) previous_mm: [i32; 3],
     /// The tick of the last step.
     pub(crate) tick: Tick,
-    /// The yaw and pitch that others see.
+    /// The yaw and pitch that other players see, as `facing_of` rounds them.
     pub(crate) facing: (u16, i8),
+    /// The mover that the player travels with, and how fully the player is drawn as attached to it.
     pub(crate) ride: Ride,
 }
 
+/// The most knockbacks that can be pending separately.
 pub(crate) const MAX_KNOCKS: usize = 2;
 
-/// Knockback that waits until the player's client can have heard of it, and so can predict it. The default is none.
+/// Knockback that is delayed until the player's client can have heard of it, so that the client can predict it. The
+/// default value is an empty slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct PendingKnockback {
-    /// Steps until it pushes.
+    /// The number of steps until the push, or 0 for an empty slot.
     pub(crate) wait: u8,
+    /// The velocity that the push adds.
     pub(crate) mm_per_s: [i32; 3],
 }
 
-/// What came of one step.
+/// The outcome of one step of an avatar.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Played {
-    /// Why its shot was not fired, if it had one.
+    /// The reason that the weapon refused the input's shot. This is `Ok` if the shot was fired, or if there was no
+    /// shot.
     pub(crate) fired: Result<(), VoidReason>,
+    /// The details that hit registration needs about the shot. This is the default if no shot was fired.
     pub(crate) launch: Launch,
+    /// Whether a mover crushed the player.
     pub(crate) is_crushed: bool,
 }
 
-/// The aim of a shot, and how far through the step before it was fired, in 256ths.
-pub(crate) type Trigger = (Aim, u8);
+/// A pull of the trigger: the shot's aim, and how far through the previous step the shot was fired, in 256ths.
+pub(crate) type TriggerPull = (Aim, u8);
 
-/// The room as a step needs it.
+/// A shot as the shooter saw it, before the step that fires the shot has changed the avatar.
+#[derive(Clone, Copy)]
+struct AimedShot {
+    aim: Aim,
+    /// How far through the previous step the shot was fired, in 256ths.
+    fraction: u8,
+    /// The position of the shooter's eye.
+    origin: [f32; 3],
+    scatter: Scatter,
+}
+
+/// The parts of a room that an avatar's step reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
+    /// The room's level, classes, weapons and pawn.
     pub(crate) rules: &'a Rules,
+    /// The timetable of each triggered mover (a lift or a door).
     pub(crate) runs: &'a [MoverRun],
 }
 
 impl Avatar {
+    /// Returns a default avatar with its feet at `position_mm`.
     pub(crate) fn at(position_mm: [i32; 3]) -> Avatar {
         Avatar { state: PawnState::at(position_mm), previous_mm: position_mm, ..Avatar::default() }
     }
 
+    /// Rounds `aim` down to the yaw and pitch that snapshots carry.
     pub(crate) fn facing_of(aim: Aim) -> (u16, i8) {
         (aim.yaw / YAW_STEP * YAW_STEP, (aim.pitch >> 8) as i8)
     }
 
-    pub(crate) fn aim_of((yaw, pitch): (u16, i8)) -> Aim {
+    /// Converts a yaw and pitch from `facing_of` back to an aim.
+    pub(crate) fn aim_of(facing: (u16, i8)) -> Aim {
+        let (yaw, pitch) = facing;
         Aim { yaw, pitch: i16::from(pitch) << 8 }
     }
 
-    /// Becomes `class`, with its first weapon, and every magazine full.
+    /// Changes the player to `class`, with that class's first weapon in hand and every magazine full.
     pub(crate) fn take_class(&mut self, rules: &Rules, class: u8) {
-        (self.state.class, self.arms) =
-            (class, WeaponState { weapon: rules.class(class).weapons[0], ..WeaponState::default() });
+        self.state.class = class;
+        self.arms = WeaponState { weapon: rules.class(class).weapons[0], ..WeaponState::default() };
     }
 
-    /// Whether a client that holds `other` has predicted this one.
+    /// Returns whether `other` has the same movement, weapons, buttons and own blasts. A client uses this to tell
+    /// whether the server's state matches a prediction.
     pub(crate) fn is_as(&self, other: &Avatar) -> bool {
         (self.state, self.arms, self.held, self.blasts) == (other.state, other.arms, other.held, other.blasts)
     }
 
-    /// The class that it has once it has taken `intent`.
+    /// Returns the class that the player will have after an input with `intent`.
     pub(crate) fn class_for(&self, rules: &Rules, intent: &Intent) -> u8 {
         intent.class.filter(|&class| self.may_choose && rules.is_class(class)).unwrap_or(self.state.class)
     }
 
-    /// The weapon that it holds once it has taken `intent`.
+    /// Returns the number of the weapon that the player will hold after an input with `intent`.
     pub(crate) fn weapon_for(&self, rules: &Rules, intent: &Intent) -> u8 {
-        self.as_class(rules, intent).arms.choice(rules, self.class_for(rules, intent), intent.weapon)
+        self.with_requested_class(rules, intent).arms.choice(rules, self.class_for(rules, intent), intent.weapon)
     }
 
-    /// That of a shot in an input with `intent`.
+    /// Returns the spread and recoil of a shot in the next input, if that input has `intent`.
     pub(crate) fn scatter(&self, rules: &Rules, intent: &Intent) -> Scatter {
-        let avatar = self.as_class(rules, intent);
+        let avatar = self.with_requested_class(rules, intent);
         avatar.arms.scatter(rules, self.weapon_for(rules, intent), &avatar.state)
     }
 
-    /// What it has left for a weapon, if it has that weapon.
+    /// Returns the ammunition that is left for `weapon`, or `None` if the player does not have that weapon.
     pub(crate) fn ammunition(&self, rules: &Rules, weapon: u8) -> Option<Ammunition> {
         self.arms.has(rules, self.state.class, weapon).then(|| self.arms.ammunition(rules, weapon))
     }
 
-    /// Adds to its velocity in the step that is `wait` from now, or with 0 at once.
+    /// Schedules knockback that adds `velocity`, in metres a second, after `wait` steps. A `wait` of 0 pushes at once.
     pub(crate) fn knock(&mut self, velocity: [f32; 3], wait: u8) {
         if wait == 0 {
             return self.state.push(velocity);
         }
-        // With no room, it joins the last to come.
-        let place = (0..MAX_KNOCKS).max_by_key(|&it| self.knocks[it].wait.wrapping_sub(1)).unwrap_or_default();
-        let knock = &mut self.knocks[place];
-        *knock = PendingKnockback {
-            wait: knock.wait.max(wait),
-            mm_per_s: to_mm(from_mm(knock.mm_per_s) + Vec3::from(velocity)),
-        };
+        // An empty slot's wait wraps to the maximum, so an empty slot is preferred. If no slot is empty, the knockback
+        // is merged into the one that is due last.
+        let slot = (0..MAX_KNOCKS).max_by_key(|&slot| self.knocks[slot].wait.wrapping_sub(1)).unwrap_or_default();
+        let pending = &mut self.knocks[slot];
+        pending.wait = pending.wait.max(wait);
+        pending.mm_per_s = to_mm(from_mm(pending.mm_per_s) + Vec3::from(velocity));
     }
 
-    /// Takes back the knockback that it expects of one of its shots.
+    /// Cancels the predicted knockback of the player's own shot with the number `shot`. The server calls this when the
+    /// shot hits something that the player could not predict.
     pub(crate) fn forget_blast(&mut self, shot: u64) {
         if let Some(blast) = self.blasts.iter_mut().find(|blast| blast.wait > 0 && blast.shot == shot as u8) {
             *blast = OwnBlast::default();
         }
     }
 
-    /// Its weapons after a next input that fires, or why the weapon would refuse.
+    /// Returns the state that the weapons would have after a next input with `intent` and a shot, or the reason that
+    /// the weapon would refuse the shot. The avatar does not change.
     pub(crate) fn after_firing(&self, rules: &Rules, intent: &Intent) -> Result<WeaponState, VoidReason> {
-        self.as_class(rules, intent).arms.after_firing(rules, self.weapon_for(rules, intent))
+        self.with_requested_class(rules, intent).arms.after_firing(rules, self.weapon_for(rules, intent))
     }
 
-    pub(crate) fn play(&mut self, around: Surroundings<'_>, input: &Input) -> Played {
-        self.step(around, input.tick, &input.intent, input.shot.map(|shot| (shot.aim, shot.fraction)))
+    /// Advances the avatar by one tick with a client's `input`.
+    pub(crate) fn play(&mut self, surroundings: Surroundings<'_>, input: &Input) -> Played {
+        self.step(surroundings, input.tick, &input.intent, input.shot.map(|shot| (shot.aim, shot.fraction)))
     }
 
-    /// Plays a tick for which there is no input. The next input's presses count from the last real one.
-    pub(crate) fn idle(&mut self, around: Surroundings<'_>, tick: Tick) -> Played {
+    /// Advances the avatar through a `tick` for which there is no input. The player keeps its stance and the game's own
+    /// buttons, and does not walk. The next input's button presses are found by comparing it with the last real input.
+    pub(crate) fn idle(&mut self, surroundings: Surroundings<'_>, tick: Tick) -> Played {
         let (held, facing) = (self.held, self.facing);
         let buttons = (held & Buttons::ALL_OWN) | Buttons::CROUCH.when(self.state.crouched);
         self.held = buttons;
-        let played = self.step(around, tick, &Intent { buttons, weapon: self.arms.weapon, ..Intent::default() }, None);
-        (self.held, self.facing) = (held, facing);
+        let intent = Intent { buttons, weapon: self.arms.weapon, ..Intent::default() };
+        let played = self.step(surroundings, tick, &intent, None);
+        self.held = held;
+        self.facing = facing;
         played
     }
 
+    /// Advances the avatar through `tick` with the controls in `intent`, and fires `shot` if there is one. In order,
+    /// the step changes class, applies any knockback that is due, updates the weapons, fires, reloads and moves.
     pub(crate) fn step(
         &mut self,
-        around: Surroundings<'_>,
+        surroundings: Surroundings<'_>,
         tick: Tick,
         intent: &Intent,
-        shot: Option<Trigger>,
+        shot: Option<TriggerPull>,
     ) -> Played {
-        let rules = around.rules;
-        let aimed = shot.map(|(aim, fraction)| (aim, fraction, self.eye(rules, fraction), self.scatter(rules, intent)));
-        *self = self.as_class(rules, intent);
+        let rules = surroundings.rules;
+        let shot = shot.map(|(aim, fraction)| AimedShot {
+            aim,
+            fraction,
+            origin: self.eye(rules, fraction),
+            scatter: self.scatter(rules, intent),
+        });
+        *self = self.with_requested_class(rules, intent);
         self.may_choose &= shot.is_none() && intent.walk == [0; 2] && intent.buttons == Buttons::NONE;
-        self.feel_blasts(around, tick);
+        self.apply_due_knockback(surroundings, tick);
+
         let weapon = self.arms.choice(rules, self.state.class, intent.weapon);
         self.arms.advance(rules, weapon, intent.buttons.has(Buttons::SIGHTS));
-        let (fired, mut launch) = (if shot.is_some() { self.arms.fire(rules) } else { Ok(()) }, Launch::default());
-        if let Some((aim, fraction, origin, scatter)) = aimed.filter(|_| fired.is_ok()) {
-            let direction = scatter.pellets(rules.weapon(weapon), aim, self.id, tick.0).next().unwrap_or_default();
-            let solids = rules.solids(around.runs, RewoundWorld::moment(tick - 1, fraction));
-            let blast = OwnBlast::foresee(rules, weapon, tick, &Ray { origin, direction }, solids);
-            let kept = self.blasts.iter_mut().find(|it| it.wait == 0).zip(blast).map(|(free, blast)| *free = blast);
-            launch = Launch { scatter, is_foreseen: kept.is_some() };
+        let fired = if shot.is_some() { self.arms.fire(rules) } else { Ok(()) };
+        let mut launch = Launch::default();
+        if let Some(shot) = shot.filter(|_| fired.is_ok()) {
+            let is_foreseen = self.predict_own_blast(surroundings, tick, weapon, &shot);
+            launch = Launch { scatter: shot.scatter, is_foreseen };
         }
         if intent.buttons.has(Buttons::RELOAD) || self.arms.in_hand(rules).rounds == Some(0) {
             self.arms.start_reload(rules);
         }
+
         let walk = (Vec2::from(intent.walk.map(f32::from)) / 127.0).clamp_length_max(1.0);
         let command = Command {
             tick,
@@ -186,33 +232,37 @@ impl Avatar {
             pressed: intent.buttons.without(self.held),
             weapon,
         };
-        (self.held, self.facing) = (intent.buttons, Avatar::facing_of(intent.aim));
-        Played { fired, launch, is_crushed: !self.travel(around, &command) }
+        self.held = intent.buttons;
+        self.facing = Avatar::facing_of(intent.aim);
+        let has_survived = self.run_movement(surroundings, &command);
+        Played { fired, launch, is_crushed: !has_survived }
     }
 
-    /// The feet, `fraction`/256 of the way through the last step.
+    /// Returns the position of the feet in metres, `fraction`/256 of the way through the last step.
     pub(crate) fn feet(&self, fraction: u8) -> Vec3 {
         let from = from_mm(self.previous_mm);
         from + (from_mm(self.state.position_mm) - from) * (f32::from(fraction) / 256.0)
     }
 
-    /// Where a shot starts, at the same moment.
+    /// Returns the position of the eye in metres, `fraction`/256 of the way through the last step. Shots start there.
     pub(crate) fn eye(&self, rules: &Rules, fraction: u8) -> [f32; 3] {
         let height = rules.class(self.state.class).movement.eye_height_in(self.state.crouched);
         (self.feet(fraction) + Vec3::Y * height).into()
     }
 
-    /// All of its pose that its inputs decide. A rider may be ticks behind the room, so it is put where its mover has
-    /// taken it by `now`.
-    pub(crate) fn pose(&self, Surroundings { rules, runs }: Surroundings<'_>, now: Tick) -> Pose {
+    /// Returns the player's pose at the room's tick `now`, with only the fields that the player's inputs decide. The
+    /// avatar may be several ticks behind the room, so a rider is shifted by as far as its mover has gone since the
+    /// last step.
+    pub(crate) fn pose(&self, surroundings: Surroundings<'_>, now: Tick) -> Pose {
+        let Surroundings { rules, runs } = surroundings;
         let (state, ride) = (&self.state, self.ride);
         let mut position_mm = state.position_mm;
         if ride.weight > 0 {
-            let [then, now] = [self.tick, now].map(|tick| rules.solids(runs, tick).offset_mm(ride.mover, tick));
+            let [then_mm, now_mm] = [self.tick, now].map(|tick| rules.solids(runs, tick).offset_mm(ride.mover, tick));
             for axis in 0..3 {
-                let carried =
-                    (i64::from(now[axis]) - i64::from(then[axis])) * i64::from(ride.weight) / i64::from(Ride::FULL);
-                position_mm[axis] = position_mm[axis].wrapping_add(carried as i32);
+                let moved_mm = i64::from(now_mm[axis]) - i64::from(then_mm[axis]);
+                let carried_mm = moved_mm * i64::from(ride.weight) / i64::from(Ride::FULL);
+                position_mm[axis] = position_mm[axis].wrapping_add(carried_mm as i32);
             }
         }
         Pose {
@@ -229,8 +279,8 @@ impl Avatar {
         }
     }
 
-    /// The same, once it has taken any class that `intent` can give it.
-    fn as_class(mut self, rules: &Rules, intent: &Intent) -> Avatar {
+    /// Returns this avatar after the change of class that `intent` asks for, if that change is allowed.
+    fn with_requested_class(mut self, rules: &Rules, intent: &Intent) -> Avatar {
         let class = self.class_for(rules, intent);
         if class != self.state.class {
             self.take_class(rules, class);
@@ -238,7 +288,24 @@ impl Avatar {
         self
     }
 
-    fn feel_blasts(&mut self, Surroundings { rules, runs }: Surroundings<'_>, tick: Tick) {
+    /// Predicts where a `shot` that `weapon` fires at `tick` will explode, and schedules the explosion's knockback on
+    /// the shooter. Returns false if the shot cannot push the shooter, or if every slot in `blasts` is taken.
+    fn predict_own_blast(&mut self, surroundings: Surroundings<'_>, tick: Tick, weapon: u8, shot: &AimedShot) -> bool {
+        let Surroundings { rules, runs } = surroundings;
+        let direction =
+            shot.scatter.pellets(rules.weapon(weapon), shot.aim, self.id, tick.0).next().unwrap_or_default();
+        let solids = rules.solids(runs, RewoundWorld::moment(tick - 1, shot.fraction));
+        let ray = Ray { origin: shot.origin, direction };
+        let Some(blast) = OwnBlast::foresee(rules, weapon, tick, &ray, solids) else { return false };
+        let Some(empty_slot) = self.blasts.iter_mut().find(|slot| slot.wait == 0) else { return false };
+        *empty_slot = blast;
+        true
+    }
+
+    /// Counts down each pending knockback and each of the player's own blasts, and pushes the player with those that
+    /// are due at `tick`.
+    fn apply_due_knockback(&mut self, surroundings: Surroundings<'_>, tick: Tick) {
+        let Surroundings { rules, runs } = surroundings;
         for knock in self.knocks.iter_mut().filter(|knock| knock.wait > 0) {
             knock.wait -= 1;
             if knock.wait == 0 {
@@ -249,7 +316,8 @@ impl Avatar {
             blast.wait -= 1;
             if blast.wait == 0 {
                 let Aim { yaw, pitch } = Avatar::aim_of(self.facing);
-                let (position, stance) = (self.state.position(), rules.stance(self.state.class, self.state.crouched));
+                let position = self.state.position();
+                let stance = rules.stance(self.state.class, self.state.crouched);
                 let body = Body { position, yaw, pitch, stance, ..Body::default() };
                 if let Some(push) = std::mem::take(blast).push(rules, &rules.solids(runs, tick - 1), body) {
                     self.state.push(push);
@@ -258,25 +326,27 @@ impl Avatar {
         }
     }
 
-    /// Lets the movers and then the pawn move it. Returns false if a mover crushes it.
-    fn travel(&mut self, Surroundings { rules, runs }: Surroundings<'_>, command: &Command) -> bool {
-        let (start, since) = (self.state, std::mem::replace(&mut self.tick, command.tick));
-        let (controller, movement) =
-            (rules.controller(start.class, rules.solids(runs, command.tick)), &rules.class(start.class).movement);
-        let is_whole = controller.meet_the_movers(&mut self.state, since);
-        rules.pawn().step(
-            &mut self.state,
-            command,
-            &mut Step { controller, movement, volumes: &rules.data.devices.volumes, start },
-        );
+    /// Moves the player for one tick: first the movers carry or push the player, and then the pawn plays `command`.
+    /// Returns false if a mover crushes the player.
+    fn run_movement(&mut self, surroundings: Surroundings<'_>, command: &Command) -> bool {
+        let Surroundings { rules, runs } = surroundings;
+        let start = self.state;
+        let previous_tick = std::mem::replace(&mut self.tick, command.tick);
+        let controller = rules.controller(start.class, rules.solids(runs, command.tick));
+        let movement = &rules.class(start.class).movement;
+        let has_survived = controller.apply_movers(&mut self.state, previous_tick);
+        let mut world = Step { controller, movement, volumes: &rules.data.devices.volumes, start };
+        rules.pawn().step(&mut self.state, command, &mut world);
+        // A pawn may not change the player's class, leave the world or pass the top speed.
         self.state = PawnState { class: start.class, ..self.state.bounded() };
 
-        let (state, has_teleported) = (&self.state, self.state.teleports != start.teleports);
+        let state = &self.state;
+        let has_teleported = state.teleports != start.teleports;
         self.previous_mm = if has_teleported { state.position_mm } else { start.position_mm };
-        // It is still with its mover during a jump from it.
+        // A player who jumps from a mover still counts as riding that mover during the jump.
         let is_jumping = !state.grounded && self.ride.weight > 0 && state.velocity()[1] > -movement.jump_speed;
-        let with = state.riding.or(is_jumping.then_some(self.ride.mover));
-        self.ride = if has_teleported { Ride::default() } else { self.ride.towards(with) };
-        is_whole
+        let ridden_mover = state.riding.or(is_jumping.then_some(self.ride.mover));
+        self.ride = if has_teleported { Ride::default() } else { self.ride.towards(ridden_mover) };
+        has_survived
     }
 }

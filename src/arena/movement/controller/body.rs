@@ -1,85 +1,120 @@
-//! A body in the middle of a move.
+//! The character controller's working copy of a player. The `Controller` makes a `MovingBody` from a `PawnState`, moves
+//! the body in double precision, and rounds the result back to millimetres. This file has the body's basic operations,
+//! and `travel`, `ground`, `overlap` and `fast_path` build on them. Lengths are in metres.
 
 use glam::DVec3;
 
-use super::Limits;
+use super::BodyLimits;
 use super::capsule::{Capsule, Contact};
-use super::cone::Few;
-use super::nearby::{Among, Hit, Nearby};
+use super::nearby::{CollisionFilter, NearbyTriangles, SweepHit};
+use super::slide::ShortList;
 use crate::arena::movement::state::PawnState;
 use crate::geometry::nearest_mm;
 
-/// A move stops at once at a surface this near, so rounding to millimetres gives a body at rest nothing to close.
-pub(crate) const TOUCHING: f64 = 0.0015;
+/// A surface within this distance stops a move at once. A resting body therefore does not try to close the gap that
+/// rounding to millimetres leaves.
+pub(crate) const RESTING_GAP_M: f64 = 0.0015;
 
+/// A player's capsule during one call of the character controller.
 pub(crate) struct MovingBody<'a> {
-    pub(crate) limits: &'a Limits,
-    pub(crate) nearby: Nearby<'a>,
+    pub(crate) limits: &'a BodyLimits,
+    /// The cache of triangles around the body, which answers collision queries.
+    pub(crate) nearby: NearbyTriangles<'a>,
+    /// The position of the feet in the world.
     pub(crate) feet: DVec3,
+    /// The velocity, in metres a second.
     pub(crate) velocity: DVec3,
+    /// The ground that the body stands on, or `None` in the air.
     pub(crate) ground: Option<Ground>,
+    /// The body's height in its present stance.
     height: f64,
 }
 
-/// What holds a body up.
+/// The surface that supports a body.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ground {
-    /// How the plane that the body walks in rises along X and Z.
-    pub(crate) slope: DVec3,
-    /// The height at which it is touched.
+    /// The rise of the walking plane for each metre along X and Z. The dot product of the gradient and a horizontal
+    /// move is the height that the move gains.
+    pub(crate) gradient: DVec3,
+    /// The world Y at which the body touches the ground.
     pub(crate) height: f64,
+    /// The number of the mover that the ground belongs to, or `None` for the static level.
     pub(crate) mover: Option<u8>,
 }
 
 impl Ground {
-    pub(crate) fn slope_of(normal: DVec3) -> DVec3 {
+    /// Returns the `gradient` of a plane that has this upward `normal`.
+    pub(crate) fn gradient_of(normal: DVec3) -> DVec3 {
         -normal.with_y(0.0) / normal.y
     }
 
+    /// Returns the ground at `contact`, with a walking plane that is perpendicular to `normal`.
     pub(crate) fn at(contact: &Contact, normal: DVec3) -> Ground {
-        Ground { slope: Ground::slope_of(normal), height: contact.point.y, mover: contact.mover }
+        Ground { gradient: Ground::gradient_of(normal), height: contact.point.y, mover: contact.mover }
     }
 }
 
 impl<'a> MovingBody<'a> {
-    pub(crate) fn new(limits: &'a Limits, nearby: Nearby<'a>, state: PawnState) -> MovingBody<'a> {
-        let (state, metres) = (state.bounded(), |mm: [i32; 3]| DVec3::from(mm.map(f64::from)) / 1000.0);
-        let (feet, velocity) = (metres(state.position_mm), metres(state.velocity_mm_per_s));
-        MovingBody { limits, nearby, feet, velocity, ground: None, height: limits.heights[usize::from(state.crouched)] }
+    /// Returns a body with the position, velocity and stance of `state`. The body's ground is left for a move to find.
+    pub(crate) fn new(limits: &'a BodyLimits, nearby: NearbyTriangles<'a>, state: PawnState) -> MovingBody<'a> {
+        let state = state.bounded();
+        let to_metres = |mm: [i32; 3]| DVec3::from(mm.map(f64::from)) / 1000.0;
+        MovingBody {
+            limits,
+            nearby,
+            feet: to_metres(state.position_mm),
+            velocity: to_metres(state.velocity_mm_per_s),
+            ground: None,
+            height: if state.crouched { limits.crouched_height } else { limits.standing_height },
+        }
     }
 
+    /// Returns the position of the feet, rounded to millimetres.
     pub(crate) fn position_mm(&self) -> [i32; 3] {
         self.feet.to_array().map(nearest_mm)
     }
 
-    pub(crate) fn write(&self, state: &mut PawnState) {
-        (state.position_mm, state.velocity_mm_per_s) = (self.position_mm(), self.velocity.to_array().map(nearest_mm));
-        (state.grounded, state.riding) = (self.ground.is_some(), self.ground.and_then(|ground| ground.mover));
+    /// Copies the body's rounded position, rounded velocity and ground into `state`.
+    pub(crate) fn write_to(&self, state: &mut PawnState) {
+        state.position_mm = self.position_mm();
+        state.velocity_mm_per_s = self.velocity.to_array().map(nearest_mm);
+        state.grounded = self.ground.is_some();
+        state.riding = self.ground.and_then(|ground| ground.mover);
     }
 
+    /// Returns the body's collider. A weightless body's collider starts one step height above the feet, so that the
+    /// body floats over low obstacles.
     pub(crate) fn capsule(&self) -> Capsule {
-        let (radius, legs) = (self.limits.radius, if self.limits.is_weightless { self.limits.step } else { 0.0 });
-        let low = (legs + radius).min(self.height - radius);
-        Capsule { base: self.feet + DVec3::Y * low, span: self.height - radius - low, radius }
+        let radius = self.limits.radius;
+        let clearance = if self.limits.is_weightless { self.limits.step_height } else { 0.0 };
+        let base_height = (clearance + radius).min(self.height - radius);
+        Capsule { base: self.feet + DVec3::Y * base_height, axis_length: self.height - radius - base_height, radius }
     }
 
-    pub(crate) fn touching(&mut self) -> Few<Contact> {
+    /// Returns a contact for each surface that the body touches, the deepest first.
+    pub(crate) fn contacts(&mut self) -> ShortList<Contact> {
         let capsule = self.capsule();
-        self.nearby.touching(&capsule)
+        self.nearby.contacts(&capsule)
     }
 
-    /// Moves in a straight line. If something is in the way, returns the share of `motion` that it made, and what.
-    pub(crate) fn go(&mut self, motion: DVec3, among: Among) -> Option<(f64, Contact)> {
-        self.go_unless_within(TOUCHING, motion, among)
+    /// Moves the body by `motion` in a straight line, stopping at the first surface that `filter` includes. If a
+    /// surface stops the body, returns the fraction of `motion` that was completed and the contact with that surface.
+    pub(crate) fn sweep_move(&mut self, motion: DVec3, filter: CollisionFilter) -> Option<(f64, Contact)> {
+        self.sweep_move_with_gap(RESTING_GAP_M, motion, filter)
     }
 
-    /// The same, but a surface in its way that is within `gap` stops it at once.
-    pub(crate) fn go_unless_within(&mut self, gap: f64, motion: DVec3, among: Among) -> Option<(f64, Contact)> {
+    /// Moves the body as `sweep_move` does, except that an obstacle within `gap` metres stops the body at once.
+    pub(crate) fn sweep_move_with_gap(
+        &mut self,
+        gap: f64,
+        motion: DVec3,
+        filter: CollisionFilter,
+    ) -> Option<(f64, Contact)> {
         let capsule = self.capsule();
-        let share = |hit: Hit| if hit.approach <= gap { 0.0 } else { hit.distance / motion.length() };
-        let stop = self.nearby.sweep(&capsule, motion, among).map(|hit| (share(hit), hit.contact));
-        let stop = stop.filter(|&(share, _)| share < 1.0);
-        self.feet += motion * stop.map_or(1.0, |(share, _)| share);
+        let fraction_before = |hit: SweepHit| if hit.approach <= gap { 0.0 } else { hit.distance / motion.length() };
+        let stop = self.nearby.sweep(&capsule, motion, filter).map(|hit| (fraction_before(hit), hit.contact));
+        let stop = stop.filter(|&(fraction, _)| fraction < 1.0);
+        self.feet += motion * stop.map_or(1.0, |(fraction, _)| fraction);
         stop
     }
 }

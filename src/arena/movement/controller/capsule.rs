@@ -1,173 +1,221 @@
-//! An upright capsule against one triangle: how near they are, and when a move brings them together.
+//! The character controller's narrow phase: tests of an upright capsule against one triangle. The tests find how near
+//! the two shapes are, and how far the capsule can move before they meet. `NearbyTriangles` calls them for each
+//! triangle around a player. Lengths are in metres, and a triangle is solid from both sides.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use crate::geometry::Triangle;
 
-/// A move meets a surface only if it would go this deep. So the seams of a flat floor or wall, which a body that has
-/// been rounded to millimetres brushes against, are never met.
-pub(crate) const SLOP: f64 = 0.003;
-/// A move that nears a surface by under this share of its length runs along it.
-const PARALLEL: f64 = 1e-5;
-const CLOSE_ENOUGH: f64 = 2e-5;
-const MAX_ADVANCES: usize = 12;
+/// The penetration slop: a move hits a surface only if the move would go this deep into it. A body whose position was
+/// rounded to millimetres brushes the seams of a flat floor or wall, and the slop stops it from catching on them.
+pub(crate) const SLOP_M: f64 = 0.003;
+/// A move that approaches a surface by less than this fraction of its length counts as parallel to the surface.
+const PARALLEL_TOLERANCE: f64 = 1e-5;
+/// A sweep has converged once the capsule is within this distance of the wanted depth.
+const SWEEP_TOLERANCE_M: f64 = 2e-5;
+/// The most Newton iterations in one sweep.
+const MAX_SWEEP_ITERATIONS: usize = 12;
 
+/// An upright capsule: all points within `radius` of a vertical line segment, which is called its axis.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Capsule {
-    /// The centre of its lower end.
+    /// The lower end of the axis, which is the centre of the lower hemisphere.
     pub(crate) base: DVec3,
-    /// How far above that the centre of its upper end is.
-    pub(crate) span: f64,
+    /// The distance from `base` up to the centre of the upper hemisphere.
+    pub(crate) axis_length: f64,
     pub(crate) radius: f64,
 }
 
-/// The nearest that a triangle comes to a capsule.
+/// The closest approach between a triangle and a capsule. The two need not touch.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Contact {
+    /// The point of the triangle that is nearest to the capsule.
     pub(crate) point: DVec3,
-    /// From the triangle towards the capsule.
+    /// The unit vector from `point` towards the capsule.
     pub(crate) normal: DVec3,
-    /// It is negative if they overlap.
+    /// The distance from `point` to the capsule's surface, which is negative if the shapes overlap.
     pub(crate) gap: f64,
-    /// Whether `point` is inside the triangle, and not on its rim.
+    /// Whether `point` is in the triangle's interior, and not on an edge or a corner.
     pub(crate) is_face: bool,
-    /// How level the triangle itself is: the Y of its upward normal.
-    pub(crate) flatness: f64,
+    /// The Y of the triangle's own upward normal, which is 1 for a flat floor and 0 for a wall.
+    pub(crate) face_normal_y: f64,
+    /// The number of the mover that the triangle belongs to. This file leaves it `None` for the caller to fill in.
     pub(crate) mover: Option<u8>,
 }
 
 impl Capsule {
-    pub(crate) fn moved(self, by: DVec3) -> Capsule {
-        Capsule { base: self.base + by, ..self }
+    /// Returns a copy of the capsule that is translated by `offset`.
+    pub(crate) fn moved(self, offset: DVec3) -> Capsule {
+        Capsule { base: self.base + offset, ..self }
     }
 
+    /// Returns the closest approach between the capsule and `triangle`, however far apart they are.
     pub(crate) fn contact(&self, triangle: &Triangle) -> Contact {
-        let (corners, face) = (triangle.corners.map(|it| it.as_dvec3()), triangle.normal.as_dvec3());
-        // The distance is convex along the axis, so the nearest point of the segment is that of the whole line,
-        // clamped.
-        let beside = nearest_to_line(self.base.xz(), corners, face);
-        let height = beside.y.max(self.base.y).min(self.base.y + self.span);
+        let corners = triangle.corners.map(|corner| corner.as_dvec3());
+        let face_normal = triangle.normal.as_dvec3();
+        // The distance is convex along the axis, so the axis's nearest point is the nearest point of the infinite
+        // line, clamped to the axis's ends.
+        let beside_axis = nearest_to_line(self.base.xz(), corners, face_normal);
+        let height = beside_axis.y.max(self.base.y).min(self.base.y + self.axis_length);
         let centre = self.base.with_y(height);
-        let (point, is_face) = if height == beside.y { (beside, false) } else { nearest_to(centre, corners, face) };
-        let (away, distance) = (centre - point, centre.distance(point));
+        let (point, is_face) =
+            if height == beside_axis.y { (beside_axis, false) } else { nearest_to_point(centre, corners, face_normal) };
+        let away = centre - point;
+        let distance = centre.distance(point);
         let normal = if distance > 1e-6 {
-            if is_face { face * face.dot(away).signum() } else { away / distance }
+            if is_face { face_normal * face_normal.dot(away).signum() } else { away / distance }
         } else {
-            // The axis passes through it. The way out is towards the body's middle.
-            face * (face.y * (self.base.y + self.span / 2.0 - height)).signum()
+            // The axis passes through the triangle, so the normal points to the side that has the capsule's middle.
+            face_normal * (face_normal.y * (self.base.y + self.axis_length / 2.0 - height)).signum()
         };
-        Contact { point, normal, gap: distance - self.radius, is_face, flatness: face.y.abs(), mover: None }
+        Contact { point, normal, gap: distance - self.radius, is_face, face_normal_y: face_normal.y.abs(), mover: None }
     }
 
-    /// How far along `direction` it goes before it is `depth` deep in `triangle`, from `earliest` up to `reach`. The
-    /// distance between convex shapes is convex along a line, so Newton's steps never pass the answer. If it never is,
-    /// and is not even nearing the triangle as it sets out, the error is its contact then.
+    /// Sweeps the capsule along the unit vector `direction`, and returns the distance at which the capsule is `depth`
+    /// deep in `triangle`, with the contact there. Only distances from `min_distance` to `max_distance` are searched.
+    /// The distance between convex shapes is convex along a line, so Newton's method never overshoots the answer.
+    ///
+    /// A miss is an `Err`. If the capsule is not even approaching the triangle at `min_distance`, the `Err` holds the
+    /// contact at that distance.
     pub(crate) fn sweep(
         &self,
         direction: DVec3,
-        [earliest, reach]: [f64; 2],
+        min_distance: f64,
+        max_distance: f64,
         depth: f64,
         triangle: &Triangle,
     ) -> Result<(f64, Contact), Option<Contact>> {
-        let mut travelled = earliest;
-        for advances in 0..=MAX_ADVANCES {
+        let mut travelled = min_distance;
+        for iteration in 0..=MAX_SWEEP_ITERATIONS {
             let contact = self.moved(direction * travelled).contact(triangle);
-            let closing = -contact.normal.dot(direction);
-            if closing <= PARALLEL {
-                return Err((advances == 0).then_some(contact));
+            let closing_rate = -contact.normal.dot(direction);
+            if closing_rate <= PARALLEL_TOLERANCE {
+                return Err((iteration == 0).then_some(contact));
             }
-            if contact.gap + depth <= CLOSE_ENOUGH || advances == MAX_ADVANCES {
+            if contact.gap + depth <= SWEEP_TOLERANCE_M || iteration == MAX_SWEEP_ITERATIONS {
                 return Ok((travelled, contact));
             }
-            travelled += (contact.gap + depth) / closing;
-            if travelled > reach {
+            travelled += (contact.gap + depth) / closing_rate;
+            if travelled > max_distance {
                 break;
             }
         }
         Err(None)
     }
 
-    /// How it lies to the triangle's plane. This is far quicker than a [`contact`](Self::contact).
+    /// Returns the capsule's distance from the infinite plane of `triangle`. This is far quicker than `contact`.
     #[inline]
-    pub(crate) fn plane(&self, triangle: &Triangle) -> Plane {
-        let face = triangle.normal.as_dvec3();
-        let from_base = face.dot(self.base - triangle.corners[0].as_dvec3());
+    pub(crate) fn plane_distance(&self, triangle: &Triangle) -> PlaneDistance {
+        let face_normal = triangle.normal.as_dvec3();
+        let from_base = face_normal.dot(self.base - triangle.corners[0].as_dvec3());
         let side = if from_base < 0.0 { -1.0 } else { 1.0 };
-        let (normal, rise) = (face * side, face.y * side * self.span);
-        let end = if rise < 0.0 { self.base + DVec3::Y * self.span } else { self.base };
-        Plane { normal, end, gap: (from_base * side + rise.min(0.0)).max(0.0) - self.radius }
+        let normal = face_normal * side;
+        // This is how much further from the plane the axis's upper end is than its lower end.
+        let rise = face_normal.y * side * self.axis_length;
+        let nearer_end = if rise < 0.0 { self.base + DVec3::Y * self.axis_length } else { self.base };
+        PlaneDistance { normal, nearer_end, gap: (from_base * side + rise.min(0.0)).max(0.0) - self.radius }
     }
 
-    /// Its contact after `motion`, if that is inside the triangle. `plane` is from before it.
+    /// Returns the capsule's contact with `triangle` after `motion`, if the nearest point of the triangle's plane is
+    /// then inside the triangle. `plane` must have been measured before the motion.
     #[inline]
-    pub(crate) fn face_contact(&self, plane: &Plane, motion: DVec3, triangle: &Triangle) -> Option<Contact> {
-        let (Plane { normal, end, gap }, face) = (*plane, triangle.normal.as_dvec3());
+    pub(crate) fn face_contact(&self, plane: &PlaneDistance, motion: DVec3, triangle: &Triangle) -> Option<Contact> {
+        let PlaneDistance { normal, nearer_end, gap } = *plane;
+        let face_normal = triangle.normal.as_dvec3();
         let gap = gap + normal.dot(motion);
-        let point = end + motion - normal * (gap + self.radius);
+        let point = nearer_end + motion - normal * (gap + self.radius);
         if !triangle.touches([point.as_vec3(); 2]) {
             return None;
         }
-        let [a, b, c] = triangle.corners.map(|it| it.as_dvec3() - point);
-        let least = a.cross(b).dot(face).min(b.cross(c).dot(face)).min(c.cross(a).dot(face));
-        let contact = Contact { point, normal, gap, is_face: true, flatness: face.y.abs(), mover: None };
-        (least >= 0.0 && gap + self.radius > 1e-6).then_some(contact)
+        let [a, b, c] = triangle.corners.map(|corner| corner.as_dvec3() - point);
+        // The point is inside the triangle if none of the signed areas that it makes with the edges is negative.
+        let smallest_area =
+            a.cross(b).dot(face_normal).min(b.cross(c).dot(face_normal)).min(c.cross(a).dot(face_normal));
+        let contact = Contact { point, normal, gap, is_face: true, face_normal_y: face_normal.y.abs(), mover: None };
+        (smallest_area >= 0.0 && gap + self.radius > 1e-6).then_some(contact)
     }
 }
 
-/// A capsule and the plane of a triangle.
+/// The position of a capsule relative to the infinite plane of a triangle.
 #[derive(Clone, Copy)]
-pub(crate) struct Plane {
-    /// Towards the capsule.
+pub(crate) struct PlaneDistance {
+    /// The plane's unit normal, on the side of the capsule's base.
     pub(crate) normal: DVec3,
-    /// The end of the axis that is nearer to it.
-    end: DVec3,
-    /// The triangle itself is no nearer than this.
+    /// The end of the capsule's axis that is nearer to the plane.
+    nearer_end: DVec3,
+    /// The distance from the plane to the capsule's surface. The triangle itself is at least this far away.
     pub(crate) gap: f64,
 }
 
-impl Plane {
-    /// How far along `direction` the capsule goes before it is [`SLOP`] deep in the plane, if it ever is.
+impl PlaneDistance {
+    /// Returns how far the capsule goes along the unit vector `direction` before it is `SLOP_M` deep in the plane, or
+    /// `None` if the capsule never gets that deep.
     #[inline]
-    pub(crate) fn reached_after(&self, direction: DVec3) -> Option<f64> {
-        let (depth_left, closing) = (self.gap + SLOP, -self.normal.dot(direction));
-        if depth_left <= 0.0 { Some(0.0) } else { (closing > PARALLEL).then(|| depth_left / closing) }
-    }
-}
-
-/// The triangle's nearest point to an upright line. Of several, as on a wall, it is the highest.
-fn nearest_to_line(line: DVec2, corners: [DVec3; 3], face: DVec3) -> DVec3 {
-    let (mut nearest, mut point, mut sides) = (f64::MAX, DVec3::ZERO, [0.0; 3]);
-    for index in 0..3 {
-        let (start, edge) = (corners[index], corners[(index + 1) % 3] - corners[index]);
-        let (offset, run) = (line - start.xz(), edge.xz().length_squared());
-        sides[index] = edge.xz().perp_dot(offset);
-        let share = if run > 1e-12 { (offset.dot(edge.xz()) / run).clamp(0.0, 1.0) } else { f64::from(edge.y > 0.0) };
-        let (distance, there) = ((offset - edge.xz() * share).length_squared(), start + edge * share);
-        if distance < nearest - 1e-9 || (distance < nearest + 1e-9 && there.y > point.y) {
-            (nearest, point) = (distance, there);
+    pub(crate) fn distance_to_hit(&self, direction: DVec3) -> Option<f64> {
+        let depth_left = self.gap + SLOP_M;
+        let closing_rate = -self.normal.dot(direction);
+        if depth_left <= 0.0 {
+            Some(0.0)
+        } else {
+            (closing_rate > PARALLEL_TOLERANCE).then(|| depth_left / closing_rate)
         }
     }
-    let is_over = face.y.abs() > 1e-6 && (sides.iter().all(|&it| it > 0.0) || sides.iter().all(|&it| it < 0.0));
-    if is_over {
-        DVec3::new(line.x, corners[0].y - face.xz().dot(line - corners[0].xz()) / face.y, line.y)
+}
+
+/// Returns the point of a triangle that is nearest to the vertical line at the X and Z of `line`. If several points are
+/// equally near, as on a wall, returns the highest.
+fn nearest_to_line(line: DVec2, corners: [DVec3; 3], face_normal: DVec3) -> DVec3 {
+    let mut best_distance_squared = f64::MAX;
+    let mut best_point = DVec3::ZERO;
+    // The sign of each value says which side of an edge the line is on, seen from above.
+    let mut sides = [0.0; 3];
+    for index in 0..3 {
+        let start = corners[index];
+        let edge = corners[(index + 1) % 3] - start;
+        let offset = line - start.xz();
+        let run_squared = edge.xz().length_squared();
+        sides[index] = edge.xz().perp_dot(offset);
+        let fraction = if run_squared > 1e-12 {
+            (offset.dot(edge.xz()) / run_squared).clamp(0.0, 1.0)
+        } else {
+            // The edge is vertical, so its upper end is taken.
+            f64::from(edge.y > 0.0)
+        };
+        let distance_squared = (offset - edge.xz() * fraction).length_squared();
+        let candidate = start + edge * fraction;
+        let is_nearer = distance_squared < best_distance_squared - 1e-9;
+        let is_as_near_and_higher = distance_squared < best_distance_squared + 1e-9 && candidate.y > best_point.y;
+        if is_nearer || is_as_near_and_higher {
+            best_distance_squared = distance_squared;
+            best_point = candidate;
+        }
+    }
+    let line_crosses_face =
+        face_normal.y.abs() > 1e-6 && (sides.iter().all(|&side| side > 0.0) || sides.iter().all(|&side| side < 0.0));
+    if line_crosses_face {
+        DVec3::new(line.x, corners[0].y - face_normal.xz().dot(line - corners[0].xz()) / face_normal.y, line.y)
     } else {
-        point
+        best_point
     }
 }
 
-/// The triangle's nearest point to `point`, and whether that is inside it.
-fn nearest_to(point: DVec3, corners: [DVec3; 3], face: DVec3) -> (DVec3, bool) {
-    let mut on_rim: Option<DVec3> = None;
+/// Returns the point of a triangle that is nearest to `point`, and whether the result is in the triangle's interior.
+fn nearest_to_point(point: DVec3, corners: [DVec3; 3], face_normal: DVec3) -> (DVec3, bool) {
+    let mut on_edge: Option<DVec3> = None;
     for index in 0..3 {
-        let (start, edge) = (corners[index], corners[(index + 1) % 3] - corners[index]);
-        if edge.cross(point - start).dot(face) < 0.0 {
+        let start = corners[index];
+        let edge = corners[(index + 1) % 3] - start;
+        if edge.cross(point - start).dot(face_normal) < 0.0 {
             let candidate = start + edge * ((point - start).dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
-            if on_rim.is_none_or(|best| candidate.distance_squared(point) < best.distance_squared(point)) {
-                on_rim = Some(candidate);
+            if on_edge.is_none_or(|best| candidate.distance_squared(point) < best.distance_squared(point)) {
+                on_edge = Some(candidate);
             }
         }
     }
-    on_rim.map_or_else(|| (point - face * face.dot(point - corners[0]), true), |rim| (rim, false))
+    on_edge.map_or_else(
+        || (point - face_normal * face_normal.dot(point - corners[0]), true),
+        |edge_point| (edge_point, false),
+    )
 }
 
 #[cfg(test)]
@@ -181,17 +229,20 @@ mod tests {
     #[test]
     fn the_gap_is_the_distance_that_parry_finds() {
         let mut rng = Rng::new(8);
-        // Whole metres make many walls, floors and upright edges.
-        let mut point = |grain: f32| [(); 3].map(|()| ((rng.unit() * 6.0 - 3.0) / grain).round() * grain);
-        for grain in [0.001, 1.0, 3.0].repeat(1000) {
-            let (corners, base) = ([(); 3].map(|()| point(grain)), glam::Vec3::from(point(0.001)));
+        // Rounding to whole metres makes many walls, floors and vertical edges.
+        let mut point = |grid_size: f32| [(); 3].map(|()| ((rng.unit() * 6.0 - 3.0) / grid_size).round() * grid_size);
+        for grid_size in [0.001, 1.0, 3.0].repeat(1000) {
+            let (corners, base) = ([(); 3].map(|()| point(grid_size)), glam::Vec3::from(point(0.001)));
             let Some(triangle) = Triangle::new(corners.map(Into::into)) else { continue };
-            let gap = Capsule { base: base.as_dvec3(), span: 1.0, radius: 0.0 }.contact(&triangle).gap;
+            let gap = Capsule { base: base.as_dvec3(), axis_length: 1.0, radius: 0.0 }.contact(&triangle).gap;
             let axis = shape::Segment::new(base.to_array().into(), (base + glam::Vec3::Y).to_array().into());
             let [a, b, c] = corners.map(Into::into);
-            let theirs =
+            let expected =
                 parry3d::query::distance(&Pose::IDENTITY, &axis, &Pose::IDENTITY, &shape::Triangle { a, b, c });
-            assert!((gap - f64::from(theirs.unwrap().distance)).abs() < 0.002, "{corners:?} {base} {gap} {theirs:?}");
+            assert!(
+                (gap - f64::from(expected.unwrap().distance)).abs() < 0.002,
+                "{corners:?} {base} {gap} {expected:?}"
+            );
         }
     }
 }

@@ -1,15 +1,17 @@
-//! The character controller: an upright capsule that is swept through the level. `docs/movement.md` gives its rules.
+//! The character controller, which moves a player's upright capsule (its "body") through the level. A pawn calls the
+//! controller through `Step`, and `docs/movement.md` gives the controller's rules.
 //!
-//! Every change of place is a sweep that stops short of the first surface, so nothing tunnels at any speed. It works in
-//! double precision, with only the operations that IEEE 754 fixes, and rounds to millimetres at the end of each call.
+//! Every change of position is a sweep that stops at the first surface, so nothing tunnels at any speed. The server and
+//! the client must get identical results, so the controller uses only the double-precision operations that IEEE 754
+//! fixes, and rounds to millimetres at the end of each call. Lengths are in metres, and Y is up.
 
 mod body;
 mod capsule;
-mod cone;
+mod fast_path;
 mod ground;
 mod nearby;
-mod open;
 mod overlap;
+mod slide;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -18,125 +20,144 @@ mod travel;
 use glam::DVec3;
 
 use self::body::MovingBody;
-use self::capsule::SLOP;
-use self::nearby::{Among, Nearby};
+use self::capsule::SLOP_M;
+use self::nearby::{CollisionFilter, NearbyTriangles};
 use crate::arena::config::Movement;
 use crate::arena::level::Solids;
 use crate::arena::movement::state::PawnState;
 use crate::geometry::{from_mm, to_mm};
 use crate::time::{TICK_RATE, Tick, ViewTime};
 
-const DT: f64 = 1.0 / TICK_RATE as f64;
+const TICK_SECONDS: f64 = 1.0 / TICK_RATE as f64;
+/// The most substeps into which one tick of the movers' motion is split.
+const MAX_MOVER_SUBSTEPS: f64 = 16.0;
+/// A body is near a mover if the mover can come within this distance of the body's bounding box.
+const MOVER_MARGIN_M: f32 = 0.1;
 
-/// The size of one class's body, and what it can climb.
+/// The size of one class's capsule, and the limits on the slopes and steps that the capsule can climb.
 #[derive(Clone, Debug)]
-pub(crate) struct Limits {
+pub(crate) struct BodyLimits {
     radius: f64,
-    /// Standing, and crouched.
-    heights: [f64; 2],
-    step: f64,
+    standing_height: f64,
+    crouched_height: f64,
+    /// The height of the tallest step that the body can walk up.
+    step_height: f64,
+    /// The downward acceleration, in m/s².
     gravity: f64,
-    /// It has no ground, and floats over whatever is lower than a step.
+    /// Whether gravity is 0. A weightless body is never grounded, and floats over anything lower than a step.
     is_weightless: bool,
-    /// The least Y of the normal of walkable ground.
-    flat_enough: f64,
-    /// The same limit, as rise over run.
-    slope: f64,
-    /// How wide the sloping face of a step can be.
-    bevel: f64,
-    /// How deep a ledge must be for the body to stand on it, beside a wall.
-    ledge: f64,
+    /// The smallest Y that the unit normal of walkable ground can have: the cosine of the slope limit.
+    min_ground_normal_y: f64,
+    /// The slope limit, as rise over run.
+    max_slope: f64,
+    /// The greatest horizontal width that the sloping face of a step can have.
+    max_bevel_width: f64,
+    /// How far a ledge must stick out from a wall for the body to stand on the ledge.
+    min_ledge_depth: f64,
 }
 
-impl Limits {
-    pub(crate) fn new(movement: &Movement) -> Limits {
-        // A slope of exactly the limit is walkable, however its corners were rounded.
+impl BodyLimits {
+    /// Derives the limits from a class's movement settings.
+    pub(crate) fn new(movement: &Movement) -> BodyLimits {
+        // The extra 0.01 degrees keep a slope of exactly the limit walkable, however its corners were rounded.
         let (sin, cos) = libm::sincos(f64::from(movement.max_slope_degrees + 0.01).to_radians());
-        let (radius, step) = (f64::from(movement.radius), f64::from(movement.step_height));
-        Limits {
+        let radius = f64::from(movement.radius);
+        let step_height = f64::from(movement.step_height);
+        BodyLimits {
             radius,
-            heights: [movement.height, movement.crouch_height].map(f64::from),
-            step,
+            standing_height: movement.height.into(),
+            crouched_height: movement.crouch_height.into(),
+            step_height,
             gravity: movement.gravity.into(),
             is_weightless: movement.gravity == 0.0,
-            flat_enough: cos,
-            slope: sin / cos,
-            bevel: (step * cos / sin).min(2.0 * step) + 0.01,
-            ledge: radius * (1.0 - sin),
+            min_ground_normal_y: cos,
+            max_slope: sin / cos,
+            max_bevel_width: (step_height * cos / sin).min(2.0 * step_height) + 0.01,
+            min_ledge_depth: radius * (1.0 - sin),
         }
     }
 }
 
-/// One class's body in the level at one moment.
+/// The character controller for one class of player, with the level and its movers (lifts and doors) as they are at one
+/// moment. The controller keeps no state: each call takes the player's `PawnState`.
 #[derive(Clone, Copy)]
 pub(crate) struct Controller<'a> {
-    pub(crate) limits: &'a Limits,
+    pub(crate) limits: &'a BodyLimits,
     pub(crate) solids: Solids<'a>,
 }
 
 impl Controller<'_> {
-    /// Moves a body at its velocity for one tick.
+    /// Moves the player at its velocity for one tick, sliding along walls and climbing steps. Updates the position, the
+    /// velocity, `grounded` and `riding` in `state`.
     pub(crate) fn move_and_slide(&self, state: &mut PawnState) {
-        let is_held = state.grounded || self.limits.is_weightless;
-        if is_held && state.velocity_mm_per_s == [0; 3] && !self.is_near_a_mover(state) {
+        let is_supported = state.grounded || self.limits.is_weightless;
+        if is_supported && state.velocity_mm_per_s == [0; 3] && !self.is_near_a_mover(state) {
             return;
         }
         let was_grounded = state.grounded && state.velocity_mm_per_s[1] <= 0 && !self.limits.is_weightless;
         self.with_body(*state, |body| {
-            if !body.cross_the_open(DT, was_grounded) {
-                let contacts = body.get_clear();
-                body.ground = if was_grounded { body.ground_among(&contacts) } else { None };
-                body.travel(DT, &contacts);
+            if !body.try_unobstructed_move(TICK_SECONDS, was_grounded) {
+                let contacts = body.depenetrate();
+                body.ground = if was_grounded { body.find_ground(&contacts) } else { None };
+                body.travel(TICK_SECONDS, &contacts);
             }
-            body.write(state);
+            body.write_to(state);
         });
     }
 
-    /// Crouches, or stands if there is room.
+    /// Crouches the player if `crouched` is true. Otherwise stands the player up, if there is enough headroom.
     pub(crate) fn set_crouched(&self, state: &mut PawnState, crouched: bool) {
-        let growth = DVec3::Y * (self.limits.heights[0] - self.limits.heights[1] - SLOP / 2.0).max(0.0);
-        let is_held_down = |body: &mut MovingBody<'_>| body.go(growth, Among::Everything).is_some();
-        state.crouched = crouched || (state.crouched && self.with_body(*state, is_held_down));
+        let growth = DVec3::Y * (self.limits.standing_height - self.limits.crouched_height - SLOP_M / 2.0).max(0.0);
+        let lacks_headroom =
+            |body: &mut MovingBody<'_>| body.sweep_move(growth, CollisionFilter::LevelAndMovers).is_some();
+        state.crouched = crouched || (state.crouched && self.with_body(*state, lacks_headroom));
     }
 
-    /// Lets the movers carry and push a body, from where they were at `since`. Returns false if one crushes it.
-    pub(crate) fn meet_the_movers(&self, state: &mut PawnState, since: Tick) -> bool {
+    /// Lets the movers carry and push the player. `since` is the tick of the player's previous step, and a rider is
+    /// carried as far as its mover has gone since that tick. Returns false if a mover crushes the player.
+    pub(crate) fn apply_movers(&self, state: &mut PawnState, since: Tick) -> bool {
         if !self.is_near_a_mover(state) {
             return true;
         }
-        let (end, start) = (self.solids.time, ViewTime::from(since));
+        let (start, end) = (ViewTime::from(since), self.solids.time);
         let carried = state.riding.map(|mover| self.solids.offset(mover) - self.solids.at(start).offset(mover));
-        // No mover goes far enough in one piece to pass the body's axis.
-        let fastest = self.solids.movers.iter().map(|mover| mover.speed()).fold(0.0, f32::max);
-        let pieces = (f64::from(fastest) * DT / (self.limits.radius / 2.0)).ceil().clamp(1.0, 16.0) as f32;
+        // The tick is split so that no mover goes far enough in one substep to pass the capsule's axis.
+        let top_speed = self.solids.movers.iter().map(|mover| mover.speed()).fold(0.0, f32::max);
+        let substeps_needed = (f64::from(top_speed) * TICK_SECONDS / (self.limits.radius / 2.0)).ceil();
+        let substeps = substeps_needed.clamp(1.0, MAX_MOVER_SUBSTEPS) as f32;
         self.with_body(*state, |body| {
-            let mut is_whole = true;
-            for piece in (0..pieces as u32).rev() {
-                body.nearby.solids = body.nearby.solids.at(end.shifted(-(piece as f32) / pieces));
-                body.nearby.forget();
-                body.be_pushed((carried.unwrap_or_default() / pieces).as_dvec3());
-                is_whole &= body.give_way();
+            let mut has_survived = true;
+            for substeps_left in (0..substeps as u32).rev() {
+                body.nearby.solids = body.nearby.solids.at(end.shifted(-(substeps_left as f32) / substeps));
+                body.nearby.invalidate();
+                body.push_along_level((carried.unwrap_or_default() / substeps).as_dvec3());
+                has_survived &= body.yield_to_movers();
             }
             state.position_mm = body.position_mm();
-            is_whole
+            has_survived
         })
     }
 
-    /// Whether a standing body at `feet` is clear of walls. Ground that it is a little way into only lifts it.
+    /// Returns whether a standing player at `feet` is clear of walls. Feet that are slightly below the ground still
+    /// fit, because the ground only lifts the player.
     pub(crate) fn fits_at(&self, feet: [f32; 3]) -> bool {
         self.with_body(PawnState::at(to_mm(feet.into())), |body| {
             let start = body.feet;
-            let is_clear = body.get_clear().iter().all(|contact| contact.gap > -SLOP);
-            is_clear && (body.feet - start).with_y(0.0).length() < 2.0 * SLOP
+            let is_clear = body.depenetrate().iter().all(|contact| contact.gap > -SLOP_M);
+            is_clear && (body.feet - start).with_y(0.0).length() < 2.0 * SLOP_M
         })
     }
 
+    /// Returns whether any mover, anywhere on its path, can come close to the player.
     fn is_near_a_mover(&self, state: &PawnState) -> bool {
-        let (feet, reach) = (from_mm(state.position_mm), self.limits.radius as f32 + 0.1);
-        self.solids.may_move_within([feet - reach, feet + reach + glam::Vec3::Y * self.limits.heights[0] as f32])
+        let feet = from_mm(state.position_mm);
+        let reach = self.limits.radius as f32 + MOVER_MARGIN_M;
+        let height = glam::Vec3::Y * self.limits.standing_height as f32;
+        self.solids.can_a_mover_enter([feet - reach, feet + reach + height])
     }
 
-    fn with_body<T>(&self, state: PawnState, act: impl FnOnce(&mut MovingBody<'_>) -> T) -> T {
-        Nearby::with(self.solids, |nearby| act(&mut MovingBody::new(self.limits, nearby, state)))
+    /// Calls `action` with a temporary `MovingBody` that is made from `state`, and returns the action's result.
+    fn with_body<T>(&self, state: PawnState, action: impl FnOnce(&mut MovingBody<'_>) -> T) -> T {
+        NearbyTriangles::with(self.solids, |nearby| action(&mut MovingBody::new(self.limits, nearby, state)))
     }
 }

@@ -1,95 +1,117 @@
-//! Getting a body out of what it is in: a bad spawn, a millimetre of rounding, or a mover that has come into it.
+//! Depenetration for the character controller: moves a body out of geometry that it overlaps. An overlap comes from a
+//! bad spawn, from rounding to millimetres, or from a mover (a lift or a door) that has run into the body. The
+//! `Controller` calls these methods before a full move, and whenever movers are near. Lengths are in metres.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use glam::DVec3;
 
 use super::body::MovingBody;
-use super::capsule::{Contact, SLOP};
-use super::cone::{Few, MAX_SURFACES, slide};
-use super::nearby::Among;
+use super::capsule::{Contact, SLOP_M};
+use super::nearby::CollisionFilter;
+use super::slide::{MAX_SURFACES, ShortList, slide};
 
-/// A shallower overlap is rounding, and is left alone.
-const TOLERATED: f64 = 0.0015;
-const ATTEMPTS: usize = 4;
-const ROUNDS: usize = 16;
-/// A mover that is this share of the radius inside a body that cannot give way is squeezing it.
-const SQUEEZE: f64 = 0.25;
-/// How far a squeezed body can slip out, in radii.
-const ESCAPES: [f64; 5] = [0.5, 1.0, 1.5, 2.0, 3.0];
+/// An overlap no deeper than this comes from rounding, and is left alone.
+const TOLERATED_OVERLAP_M: f64 = 0.0015;
+/// The most pushes that one depenetration tries.
+const MAX_PUSHES: usize = 4;
+/// The number of passes over the contacts when solving for one push.
+const SOLVER_PASSES: usize = 16;
+/// A body is squeezed if, after depenetration, a mover is still deeper inside it than this fraction of its radius.
+const SQUEEZE_FRACTION: f64 = 0.25;
+/// The distances at which a squeezed body looks for a free place, in multiples of its radius.
+const ESCAPE_RADII: [f64; 5] = [0.5, 1.0, 1.5, 2.0, 3.0];
+/// A contact whose normal has a greater Y than this is almost directly under the body.
+const UNDERFOOT_NORMAL_Y: f64 = 0.98;
 
 impl MovingBody<'_> {
-    /// Moves out of any overlap as far as the level lets it, and returns what it then touches. If no push helps, as in
-    /// a gap that is a hair too tight, it stays where it is.
-    pub(crate) fn get_clear(&mut self) -> Few<Contact> {
+    /// Moves the body out of any overlap, as far as the level allows, and returns the body's contacts afterwards. If no
+    /// push helps, as in a gap that is slightly too tight, the body stays where it is.
+    pub(crate) fn depenetrate(&mut self) -> ShortList<Contact> {
         let depth = |contacts: &[Contact]| contacts.first().map_or(0.0, |deepest| -deepest.gap);
-        let mut contacts = self.touching();
-        if depth(&contacts) <= TOLERATED {
+        let mut contacts = self.contacts();
+        if depth(&contacts) <= TOLERATED_OVERLAP_M {
             return contacts;
         }
-        let mut best = (self.feet, contacts);
-        for _ in 0..ATTEMPTS {
-            self.be_pushed(self.way_out(&contacts));
-            contacts = self.touching();
-            if depth(&contacts) < depth(&best.1) - TOLERATED / 3.0 {
-                best = (self.feet, contacts);
+        let mut best_feet = self.feet;
+        let mut best_contacts = contacts;
+        for _ in 0..MAX_PUSHES {
+            self.push_along_level(self.separating_push(&contacts));
+            contacts = self.contacts();
+            if depth(&contacts) < depth(&best_contacts) - TOLERATED_OVERLAP_M / 3.0 {
+                best_feet = self.feet;
+                best_contacts = contacts;
             }
-            if depth(&contacts) <= TOLERATED {
+            if depth(&contacts) <= TOLERATED_OVERLAP_M {
                 break;
             }
         }
-        self.feet = best.0;
-        best.1
+        self.feet = best_feet;
+        best_contacts
     }
 
-    /// Gives way to the movers. Returns false if one squeezes it and there is nowhere to go.
-    pub(crate) fn give_way(&mut self) -> bool {
-        let deepest = -SQUEEZE * self.limits.radius;
-        let is_squeezed = self.get_clear().iter().any(|contact| contact.mover.is_some() && contact.gap < deepest);
-        !is_squeezed || self.slip_out()
+    /// Moves the body out of the movers. Returns false if a mover squeezes the body and the body has nowhere to go.
+    pub(crate) fn yield_to_movers(&mut self) -> bool {
+        let min_gap = -SQUEEZE_FRACTION * self.limits.radius;
+        let is_squeezed = self.depenetrate().iter().any(|contact| contact.mover.is_some() && contact.gap < min_gap);
+        !is_squeezed || self.escape_sideways()
     }
 
-    /// Is moved by `push`, sliding along the level.
-    pub(crate) fn be_pushed(&mut self, push: DVec3) {
-        let (mut surfaces, mut left) = (Few::default(), 1.0);
+    /// Moves the body by the displacement `push`, sliding along the static level and ignoring the movers.
+    pub(crate) fn push_along_level(&mut self, push: DVec3) {
+        let mut normals = ShortList::default();
+        let mut remaining = 1.0;
         for _ in 0..MAX_SURFACES {
-            let Some((share, contact)) = self.go(slide(push * left, &surfaces), Among::TheLevel) else { return };
-            left *= 1.0 - share;
-            surfaces.push(contact.normal);
+            let Some((fraction, contact)) =
+                self.sweep_move(slide(push * remaining, &normals), CollisionFilter::LevelOnly)
+            else {
+                return;
+            };
+            remaining *= 1.0 - fraction;
+            normals.push(contact.normal);
         }
     }
 
-    /// About the least push that clears every contact. A floor pushes straight up, so that nothing creeps down a slope,
-    /// and what a standing body leans on pushes sideways, so that it is not jacked up that.
-    fn way_out(&self, contacts: &[Contact]) -> DVec3 {
-        let (mut push, floor) = (DVec3::ZERO, self.floor_among(contacts).map(|floor| floor.point));
-        for contact in contacts.iter().cycle().take(ROUNDS * contacts.len()) {
-            let bears =
-                self.is_floor(contact) && (contact.is_face || floor == Some(contact.point) || contact.normal.y > 0.98);
-            let way = match () {
-                () if self.limits.is_weightless => contact.normal.with_y(0.0),
-                () if bears => DVec3::Y,
-                () if floor.is_some() && contact.normal.y > 0.0 => contact.normal.with_y(0.0).normalize_or_zero(),
-                () => contact.normal,
+    /// Returns roughly the shortest displacement that clears all `contacts`. A floor pushes straight up, so that a body
+    /// does not creep down a slope. A steep surface that a standing body leans on pushes sideways, so that the body is
+    /// not lifted up that surface.
+    fn separating_push(&self, contacts: &[Contact]) -> DVec3 {
+        let floor_point = self.lowest_floor(contacts).map(|floor| floor.point);
+        let mut push = DVec3::ZERO;
+        for contact in contacts.iter().cycle().take(SOLVER_PASSES * contacts.len()) {
+            let supports_body = self.is_floor(contact)
+                && (contact.is_face || floor_point == Some(contact.point) || contact.normal.y > UNDERFOOT_NORMAL_Y);
+            let direction = if self.limits.is_weightless {
+                contact.normal.with_y(0.0)
+            } else if supports_body {
+                DVec3::Y
+            } else if floor_point.is_some() && contact.normal.y > 0.0 {
+                contact.normal.with_y(0.0).normalize_or_zero()
+            } else {
+                contact.normal
             };
-            push += way * ((-contact.gap - push.dot(contact.normal)).max(0.0) / way.dot(contact.normal).max(0.1));
+            let depth_left = (-contact.gap - push.dot(contact.normal)).max(0.0);
+            push += direction * (depth_left / direction.dot(contact.normal).max(0.1));
         }
         push.clamp_length_max(2.0 * self.limits.radius)
     }
 
-    /// Goes to the nearest free place that nothing lies in the way of, if there is one close by.
-    fn slip_out(&mut self) -> bool {
+    /// Moves a squeezed body sideways to the nearest free place that it has a clear path to. Returns false if there is
+    /// no such place within a few radii.
+    fn escape_sideways(&mut self) -> bool {
         const D: f64 = FRAC_1_SQRT_2;
-        let sideways = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0), (D, D), (-D, -D), (D, -D), (-D, D)];
-        let (capsule, radius) = (self.capsule(), self.limits.radius);
-        let middle = capsule.base + DVec3::Y * (capsule.span / 2.0);
-        let ways = ESCAPES.into_iter().flat_map(|radii| sideways.map(|(x, z)| DVec3::new(x, 0.0, z) * radii * radius));
-        for way in ways {
-            if !self.nearby.solids.blocks(middle.as_vec3().into(), (middle + way).as_vec3().into())
-                && self.nearby.sweep(&capsule, way, Among::TheLevel).is_none()
-                && self.nearby.touching(&capsule.moved(way)).iter().all(|contact| contact.gap > -SLOP)
+        let directions = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0), (D, D), (-D, -D), (D, -D), (-D, D)];
+        let capsule = self.capsule();
+        let radius = self.limits.radius;
+        let middle = capsule.base + DVec3::Y * (capsule.axis_length / 2.0);
+        let offsets =
+            ESCAPE_RADII.into_iter().flat_map(|radii| directions.map(|(x, z)| DVec3::new(x, 0.0, z) * radii * radius));
+        for offset in offsets {
+            if !self.nearby.solids.blocks(middle.as_vec3().into(), (middle + offset).as_vec3().into())
+                && self.nearby.sweep(&capsule, offset, CollisionFilter::LevelOnly).is_none()
+                && self.nearby.contacts(&capsule.moved(offset)).iter().all(|contact| contact.gap > -SLOP_M)
             {
-                self.feet += way;
+                self.feet += offset;
                 return true;
             }
         }

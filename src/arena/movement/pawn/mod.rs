@@ -1,4 +1,6 @@
-//! A player's movement as a function that the game supplies, and that server and client both run.
+//! The interface through which a game supplies its own player movement. A game implements [`Pawn`], or uses the
+//! built-in [`StockPawn`]. The server and the predicting client both call the pawn once for each input, and give it a
+//! [`Step`] with which to move through the level.
 
 mod stock;
 
@@ -10,9 +12,10 @@ use crate::arena::movement::state::{Command, PawnState};
 use crate::geometry::{Ray, from_mm};
 use crate::time::TICK_RATE;
 
-/// One tick of a player's movement. The server plays it, the player's client predicts it, and `replay` checks it.
+/// The code that moves a player for one tick. The server, the player's predicting client and `replay` all run the same
+/// pawn.
 ///
-/// Give it to the server through [`Objective::pawn`](crate::arena::Objective::pawn), and to the client through
+/// Give a pawn to the server through [`Objective::pawn`](crate::arena::Objective::pawn), and to the client through
 /// [`ArenaClient::with_pawn`](crate::arena::ArenaClient::with_pawn).
 ///
 /// ```
@@ -36,41 +39,44 @@ use crate::time::TICK_RATE;
 /// ```
 #[doc(alias("character movement", "pmove"))]
 pub trait Pawn: Send + Sync + 'static {
-    /// Raise it whenever the same commands would give another result. A client whose pawn has another revision plays
-    /// on without prediction.
+    /// Returns the version of this pawn's behaviour. Raise the number whenever the same commands would give a different
+    /// result. A client whose pawn has a different revision from the server's plays without prediction.
     fn revision(&self) -> u32;
 
-    /// Takes `state` through one tick.
+    /// Advances `state` by one tick, as `command` asks. `world` gives access to the level and the character controller.
     ///
-    /// It may be called several times for one tick, so it must depend on its arguments alone and change only `state`.
-    /// Arithmetic and `sqrt` are the same on every system, and the standard library's `sin` and `powf` are not.
+    /// This method may be called several times for one tick, so it must depend only on its arguments and change only
+    /// `state`. Arithmetic and `sqrt` give the same results on every system, but the standard library's `sin` and
+    /// `powf` do not.
     fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>);
 
-    /// In metres a second, the most that its own abilities can add to the stock movement, in any direction, within a
-    /// second of `state`. A room that hides players looks that much further around corners.
+    /// Returns the most speed, in metres a second and in any direction, that this pawn's abilities can add to the stock
+    /// movement within a second of `state`. A room that hides unseen players looks that much further around corners.
     fn extra_speed(&self, state: &PawnState) -> f32 {
         let _ = state;
         0.0
     }
 }
 
-/// The level during one step, with each mover where it is at the command's tick. Movers have already carried or pushed
-/// the player.
+/// The level as a pawn sees it during one tick, with each mover where it is at the command's tick. The movers have
+/// already carried or pushed the player.
 pub struct Step<'a> {
     pub(crate) controller: Controller<'a>,
+    /// The movement settings of the player's class.
     pub(crate) movement: &'a Movement,
+    /// All of the level's trigger volumes.
     pub(crate) volumes: &'a [Volume],
-    /// The player as the step began.
+    /// The player's state at the start of the step.
     pub(crate) start: PawnState,
 }
 
-/// A volume that a player meets in a step.
+/// A trigger volume that a player touches during a step.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Touch<'a> {
-    /// What it is.
+    /// The volume that is touched.
     pub volume: &'a Volume,
-    /// Whether the player was outside it as the step began.
+    /// Whether the player was outside the volume at the start of the step.
     pub is_new: bool,
 }
 
@@ -78,35 +84,35 @@ impl<'a> Step<'a> {
     /// The length of a step, in seconds.
     pub const SECONDS: f32 = 1.0 / TICK_RATE as f32;
 
-    /// The settings of the player's class.
+    /// Returns the movement settings of the player's class.
     pub fn movement(&self) -> &'a Movement {
         self.movement
     }
 
-    /// The character controller. It moves the player at its velocity for one tick, along walls, up steps and down to
-    /// the ground, and takes from the velocity whatever went into a surface. It sets `grounded` and `riding`, and adds
-    /// no gravity. An upward velocity leaves the ground.
+    /// Runs the character controller, which moves the player at its velocity for one tick: along walls, up steps and
+    /// down to the ground. The controller removes the part of the velocity that went into a surface, and sets
+    /// `grounded` and `riding`. It adds no gravity. A player with an upward velocity leaves the ground.
     pub fn move_and_slide(&mut self, state: &mut PawnState) {
         self.controller.move_and_slide(state);
     }
 
-    /// Crouches, or stands up if there is room.
+    /// Crouches the player if `crouched` is true. Otherwise stands the player up, if there is enough headroom.
     pub fn set_crouched(&mut self, state: &mut PawnState, crouched: bool) {
         self.controller.set_crouched(state, crouched);
     }
 
-    /// The first surface of the level or a mover on `ray`, within `range`. Players are not in a step, since a client
-    /// cannot know where they will be.
+    /// Returns the first surface of the level or of a mover that `ray` hits within `range` metres. The ray never hits
+    /// other players, because a client cannot predict where they will be.
     pub fn cast(&self, ray: &Ray, range: f32) -> Option<Surface> {
         self.controller.solids.cast(ray, range)
     }
 
-    /// Where the player looks from.
+    /// Returns the position of the player's eye, in metres.
     pub fn eye(&self, state: &PawnState) -> [f32; 3] {
         (from_mm(state.position_mm) + glam::Vec3::Y * self.movement.eye_height_in(state.crouched)).into()
     }
 
-    /// The volumes that the player has touched between the start of this step and where it is now.
+    /// Returns the volumes that the player touches between the start of this step and its position in `state`.
     pub fn touched(&self, state: &PawnState) -> impl Iterator<Item = Touch<'a>> + use<'a> {
         let (start, end, movement) = (self.start, *state, self.movement);
         self.volumes
@@ -115,9 +121,10 @@ impl<'a> Step<'a> {
             .map(move |volume| Touch { volume, is_new: !volume.region.is_crossed(movement, &start, &start) })
     }
 
-    /// How fast a mover has gone in this tick, in metres a second.
+    /// Returns the velocity of the mover with this number over the last tick, in metres a second.
     pub fn mover_velocity(&self, mover: u8) -> [f32; 3] {
         let solids = &self.controller.solids;
-        ((solids.offset(mover) - solids.at(solids.time.shifted(-1.0)).offset(mover)) / Step::SECONDS).into()
+        let previous_offset = solids.at(solids.time.shifted(-1.0)).offset(mover);
+        ((solids.offset(mover) - previous_offset) / Step::SECONDS).into()
     }
 }

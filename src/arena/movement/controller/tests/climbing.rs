@@ -1,13 +1,16 @@
-//! It climbs what it may, and nothing else.
+//! Tests that a player climbs steps, stairs and walkable slopes, and gains height on nothing else. The builders and the
+//! `Walker` come from the parent module.
 
 use super::*;
 
+/// Returns `count` stairs that go up to the east from X = 0, each `rise` high and `run` deep.
 fn stairs(count: u16, rise: f32, run: f32) -> Mesh {
     let step = |n: u16| [n, n + 1].map(|level| [f32::from(n) * run, f32::from(level) * rise]);
     let ends = [[[-90.0, 0.0]], [[90.0, f32::from(count) * rise]]];
     extrude(&[&ends[0][..], &(0..count).flat_map(step).collect::<Vec<_>>(), &ends[1]].concat())
 }
 
+/// Returns a single step of this `height` at X = 0, whose face slopes at `degrees` from horizontal.
 fn kerb(height: f32, degrees: f32) -> Mesh {
     extrude(&[[-90.0, 0.0], [0.0, 0.0], [height / tan(degrees).abs(), height], [90.0, height]])
 }
@@ -22,7 +25,7 @@ fn the_default_body_takes_a_bevelled_kerb_and_stairs_at_45_degrees_and_with_no_s
     ];
     for (movement, mesh, top_mm) in levels {
         let mut walker = Walker::new(movement, &mesh, [-1.97, 0.0, 0.0]);
-        // It loses no speed on the way.
+        // The player loses no speed on the way.
         assert!((walker.run(EAST, Buttons::NONE, 330).x - 31.03).abs() < 0.01, "{walker:?}");
         assert_eq!(walker.avatar.state.position_mm[1], top_mm);
     }
@@ -30,8 +33,8 @@ fn the_default_body_takes_a_bevelled_kerb_and_stairs_at_45_degrees_and_with_no_s
 
 #[test]
 fn a_kerb_with_any_steep_face_is_climbed_if_and_only_if_it_is_within_a_step() {
-    cases(400, |rng| {
-        let body = any_body(rng, 0.0);
+    for_each_seed(400, |rng| {
+        let body = random_body(rng, 0.0);
         let degrees = between(rng, body.max_slope_degrees.max(28.0) + 2.0, 90.0);
         let is_low = rng.below(2) == 0;
         let height =
@@ -46,9 +49,9 @@ fn a_kerb_with_any_steep_face_is_climbed_if_and_only_if_it_is_within_a_step() {
 
 #[test]
 fn every_body_goes_up_and_down_stairs_in_each_stance_and_never_leaves_them() {
-    cases(300, |rng| {
+    for_each_seed(300, |rng| {
         let (rise, run) = (between(rng, 0.1, 0.4), between(rng, 0.2, 0.45));
-        let (body, stance) = (any_body(rng, rise), Buttons::CROUCH.when(rng.below(2) == 0));
+        let (body, stance) = (random_body(rng, rise), Buttons::CROUCH.when(rng.below(2) == 0));
         let mut walker = Walker::anywhere(rng, &body, &stairs(20, rise, run), [-body.radius - 0.5, 0.0, 0.0]);
         walker.run(STILL, stance, 5);
         let aside = between(rng, -0.7, 0.7);
@@ -65,8 +68,8 @@ fn every_body_goes_up_and_down_stairs_in_each_stance_and_never_leaves_them() {
 
 #[test]
 fn only_the_slope_limit_decides_whether_ground_is_walked_on() {
-    cases(200, |rng| {
-        let body = Movement { step_height: 0.0, ..any_body(rng, 0.0) };
+    for_each_seed(200, |rng| {
+        let body = Movement { step_height: 0.0, ..random_body(rng, 0.0) };
         let degrees = between(rng, 1.0, body.max_slope_degrees);
         let hill = |x: f32| (20.0 - x.abs()).max(0.0) * tan(degrees);
         let mesh = terrain(40.0, [4, 40][rng.below(2) as usize], |x, _| hill(x));
@@ -80,8 +83,8 @@ fn only_the_slope_limit_decides_whether_ground_is_walked_on() {
 
 #[test]
 fn rough_ground_within_the_slope_limit_is_crossed_with_no_step_height() {
-    cases(60, |rng| {
-        let body = Movement { step_height: 0.0, ..any_body(rng, 0.0) };
+    for_each_seed(60, |rng| {
+        let body = Movement { step_height: 0.0, ..random_body(rng, 0.0) };
         let roughness = 0.5 * tan(body.max_slope_degrees) / 1.5;
         let mesh = terrain(12.0, 48, |_, _| rng.unit() * roughness);
         let mut walker = Walker::anywhere(rng, &body, &mesh, [-6.0, roughness, 0.0]);
@@ -92,7 +95,7 @@ fn rough_ground_within_the_slope_limit_is_crossed_with_no_step_height() {
 #[test]
 fn no_jumping_gains_height_on_ground_that_is_too_steep_whatever_its_shape() {
     type Shape = fn(f32, f32) -> f32;
-    // Each is no gentler than 1 in 1 anywhere, on a grid of whole metres.
+    // Each shape is no gentler than 1 in 1 anywhere, on a grid of whole metres.
     let shapes: [(&str, Shape); 7] = [
         ("bank", |x, _| x),
         ("gully", |x, z| x + z.abs()),
@@ -102,9 +105,9 @@ fn no_jumping_gains_height_on_ground_that_is_too_steep_whatever_its_shape() {
         ("pit", |x, z| x.abs().max(z.abs()) - 6.0),
         ("ledges", |x, _| 1.5 * x + 0.25 * (x.abs() % 2.0)),
     ];
-    cases(140, |rng| {
+    for_each_seed(140, |rng| {
         let (name, shape) = shapes[rng.below(7) as usize];
-        let body = any_body(rng, 0.0);
+        let body = random_body(rng, 0.0);
         let steepness = tan(between(rng, body.max_slope_degrees + 1.0, 85.0));
         let mut mesh = terrain(24.0, 48, |x, z| shape(x, z) * steepness);
         mesh.extend(floor());
@@ -112,9 +115,10 @@ fn no_jumping_gains_height_on_ground_that_is_too_steep_whatever_its_shape() {
         let mut walker = Walker::anywhere(rng, &body, &mesh, start);
         let mut held = (EAST, Buttons::JUMP);
         for tick in 0..900 {
-            fidget(rng, &mut held, 15);
+            vary_controls(rng, &mut held, 15);
             let feet = walker.step(if tick % 300 < 200 { [1.0, held.0[1] / 3.0] } else { held.0 }, held.1);
-            // Where the ground is lower than a step it is one, and can be stood on.
+            // Near the terrain's edge the player can go round the slope. Elsewhere, ground that is lower than a step
+            // counts as a step, so the limit is a jump plus a step.
             let has_gone_round = feet.x.abs().max(feet.z.abs()) > 23.0 - body.radius;
             assert!(
                 has_gone_round || feet.y < 1.18 + body.step_height,
@@ -129,8 +133,8 @@ fn no_jumping_gains_height_on_ground_that_is_too_steep_whatever_its_shape() {
 
 #[test]
 fn trim_on_a_wall_is_no_stair() {
-    cases(60, |rng| {
-        let (body, depth) = (any_body(rng, 0.3), between(rng, 0.005, 0.04));
+    for_each_seed(60, |rng| {
+        let (body, depth) = (random_body(rng, 0.3), between(rng, 0.005, 0.04));
         let body = Movement { radius: body.radius.max(0.3), max_slope_degrees: 50.0, ..body };
         let body = Movement { height: body.height.max(2.0 * body.radius), crouch_height: 2.0 * body.radius, ..body };
         let mut walker = Walker::anywhere(rng, &body, &stairs(100, 0.25, depth), [-body.radius - 1.0, 0.0, 0.0]);
@@ -144,7 +148,7 @@ fn a_jump_gets_onto_a_ledge_that_is_within_a_step_of_its_peak() {
         for movement in [json!({}), json!({"acceleration": 40, "air_acceleration": 10})] {
             let mut walker = Walker::new(movement, &kerb(height, 90.0), [-3.0, 0.0, 0.0]);
             let highest =
-                (0..300).map(|_| walker.step(EAST, Buttons::JUMP)).filter(|feet| feet.x < -0.3).map(|it| it.y);
+                (0..300).map(|_| walker.step(EAST, Buttons::JUMP)).filter(|feet| feet.x < -0.3).map(|feet| feet.y);
             assert!(highest.fold(0.0, f32::max) < height.max(1.18), "{height}: a step added to the jump");
             assert_eq!(walker.feet().x > 0.0, gets_up, "{height}: {walker:?}");
         }

@@ -1,17 +1,20 @@
-//! It rests when it should.
+//! Tests that a player comes to rest, without jitter or creep, on cracks and slopes and in wedges and corners. The
+//! builders and the `Walker` come from the parent module.
 
 use super::*;
 
+/// Returns a floor with a crack of this `width` along X = 0.
 fn cracked_floor(width: f32) -> Mesh {
     let slab = |side: f32| extrude(&[[side * 90.0, 0.0], [side * width / 2.0, 0.0], [side * width / 2.0, -0.2]]);
     [slab(-1.0), slab(1.0)].concat()
 }
 
+/// Returns a V-shaped ditch along X = 0, whose sides slope at `left` and `right` degrees from horizontal.
 fn ditch(left: f32, right: f32) -> Mesh {
     extrude(&[[-90.0 / tan(left).abs(), 90.0], [0.0, 0.0], [90.0 / tan(right).abs(), 90.0]])
 }
 
-/// Two walls that meet at the origin, open to the west.
+/// Returns a floor and two walls that meet at the origin at an angle of `degrees`, open to the west.
 fn corner(degrees: f32) -> Mesh {
     let (mut mesh, (z, x)) = (floor(), (degrees / 2.0).to_radians().sin_cos());
     for z in [z, -z] {
@@ -37,9 +40,9 @@ fn the_default_body_stands_on_a_crack_and_past_a_ledge_and_in_a_ditch_and_in_a_c
 }
 
 #[test]
-fn a_crack_holds_a_body_as_it_would_a_ball_and_is_walked_over() {
-    cases(200, |rng| {
-        let body = any_body(rng, 0.0);
+fn a_body_rests_in_a_crack_like_a_ball_and_can_walk_over_it() {
+    for_each_seed(200, |rng| {
+        let body = random_body(rng, 0.0);
         let half = between(rng, 0.0, body.radius * 0.4);
         let sag = body.radius - (body.radius.powi(2) - half.powi(2)).sqrt();
         let body = Movement { step_height: body.step_height.max(sag), ..body };
@@ -54,8 +57,8 @@ fn a_crack_holds_a_body_as_it_would_a_ball_and_is_walked_over() {
 
 #[test]
 fn a_wedge_holds_a_body_still_and_it_can_jump_and_walk_along_it() {
-    cases(300, |rng| {
-        let body = any_body(rng, 0.0);
+    for_each_seed(300, |rng| {
+        let body = random_body(rng, 0.0);
         let [left, right] = [85.0, 90.0].map(|most| between(rng, body.max_slope_degrees + 1.0, most));
         let depth = body.radius / ((180.0 - left - right) / 2.0).to_radians().sin();
         let start = [-depth * ((right - left) / 2.0).to_radians().sin() - 0.002, depth + 1.0, 0.0];
@@ -76,11 +79,11 @@ fn a_wedge_holds_a_body_still_and_it_can_jump_and_walk_along_it() {
 
 #[test]
 fn a_body_that_pushes_into_any_corner_comes_to_rest() {
-    cases(400, |rng| {
-        let (body, degrees) = (any_body(rng, 0.0), between(rng, 10.0, 170.0));
+    for_each_seed(400, |rng| {
+        let (body, degrees) = (random_body(rng, 0.0), between(rng, 10.0, 170.0));
         let depth = body.radius / (degrees / 2.0).to_radians().sin();
         let mut walker = Walker::anywhere(rng, &body, &corner(degrees), [-depth - 1.0, 0.0, 0.05]);
-        // Any way within this of east leads into the corner.
+        // Any direction within this angle of east leads into the corner.
         let (z, x) = (between(rng, -0.4, 0.4) * (180.0 - degrees) / 2.0).to_radians().sin_cos();
         walker.run([x, z], Buttons::NONE, 600);
         assert!(walker.rests([x, z]) && (walker.feet().x + depth).abs() < 0.05, "{degrees}: {walker:?}");
@@ -89,8 +92,8 @@ fn a_body_that_pushes_into_any_corner_comes_to_rest() {
 
 #[test]
 fn a_body_stays_put_on_a_walkable_slope_and_slides_to_the_foot_of_any_other() {
-    cases(200, |rng| {
-        let body = any_body(rng, 0.0);
+    for_each_seed(200, |rng| {
+        let body = random_body(rng, 0.0);
         let is_walkable = rng.below(2) == 0;
         let limit = body.max_slope_degrees;
         let degrees = if is_walkable { between(rng, 0.0, limit) } else { between(rng, limit + 0.5, 80.0) };
@@ -106,8 +109,9 @@ fn a_body_stays_put_on_a_walkable_slope_and_slides_to_the_foot_of_any_other() {
 
 #[test]
 fn the_seams_between_blocks_neither_slow_a_body_nor_shake_it() {
-    cases(60, |rng| {
-        let (body, mut mesh) = (Movement { acceleration: Some(30.0), speed: 6.0, ..any_body(rng, 0.0) }, Mesh::new());
+    for_each_seed(60, |rng| {
+        let (body, mut mesh) =
+            (Movement { acceleration: Some(30.0), speed: 6.0, ..random_body(rng, 0.0) }, Mesh::new());
         for x in (-12..40).map(|x| x as f32) {
             block(&mut mesh, [x, 0.0], [1.0, 24.0], 1.0);
             block(&mut mesh, [x, body.radius + 0.5], [1.0, 1.0], 90.0);

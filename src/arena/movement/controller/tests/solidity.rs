@@ -1,21 +1,22 @@
-//! It never tunnels.
+//! Tests that a player never tunnels through the level or stays inside it, at any speed. The builders and the `Walker`
+//! come from the parent module.
 
 use super::*;
 use crate::geometry::cuboid;
 
 #[test]
-fn at_any_speed_among_any_triangles_a_body_is_never_in_one_and_never_leaves_its_cage() {
-    cases(120, |rng| {
+fn a_body_at_any_speed_never_enters_a_triangle_or_leaves_its_cage() {
+    for_each_seed(120, |rng| {
         let fast = Movement {
             speed: between(rng, 3.0, 120.0),
             jump_speed: between(rng, 5.0, 50.0),
             air_jumps: 2,
-            ..any_body(rng, 0.0)
+            ..random_body(rng, 0.0)
         };
         let body = Movement { gravity: between(rng, 10.0, 200.0), ..fast };
         let size = Vec3::new(2.0 + 5.0 * body.radius, 2.0 + 1.5 * body.height, 2.0 + 5.0 * body.radius);
         let cage = cuboid(-size.with_y(0.0).as_dvec3(), size.as_dvec3());
-        let mut mesh: Mesh = cage.map(|it| it.map(|corner| corner.as_vec3().into())).into();
+        let mut mesh: Mesh = cage.map(|triangle| triangle.map(|corner| corner.as_vec3().into())).into();
         while mesh.len() < 50 {
             let mut point = || Vec3::from([(); 3].map(|()| rng.unit() * 2.0 - 1.0)) * size;
             let centre = point();
@@ -24,7 +25,7 @@ fn at_any_speed_among_any_triangles_a_body_is_never_in_one_and_never_leaves_its_
         }
         let (mut walker, mut held) = (Walker::anywhere(rng, &body, &mesh, [0.0; 3]), (EAST, Buttons::NONE));
         for tick in 0..400 {
-            fidget(rng, &mut held, 8);
+            vary_controls(rng, &mut held, 8);
             let feet = walker.step(held.0, held.1);
             assert!(walker.overlap() < 0.01, "tick {tick}, {} m deep: {walker:?}", walker.overlap());
             assert!(feet.abs().cmplt(size).all() && feet.y > -0.01, "tick {tick}: {walker:?}");
@@ -34,8 +35,8 @@ fn at_any_speed_among_any_triangles_a_body_is_never_in_one_and_never_leaves_its_
 
 #[test]
 fn no_push_takes_a_body_through_a_sheet() {
-    cases(200, |rng| {
-        let (body, degrees) = (any_body(rng, 0.0), between(rng, 0.0, 180.0));
+    for_each_seed(200, |rng| {
+        let (body, degrees) = (random_body(rng, 0.0), between(rng, 0.0, 180.0));
         let normal = Quat::from_rotation_z(degrees.to_radians()) * Vec3::Y;
         let along = Vec3::Z.cross(normal) * 900.0;
         let mut mesh = Mesh::new();
@@ -54,7 +55,7 @@ fn no_push_takes_a_body_through_a_sheet() {
 }
 
 #[test]
-fn a_low_ceiling_admits_only_a_crouch_and_keeps_it_and_ends_a_jump() {
+fn a_low_ceiling_admits_only_a_crouched_body_and_stops_it_standing_and_cuts_a_jump_short() {
     let under = |height: f32| [floor(), extrude(&[[2.0, height], [9.0, height]])].concat();
     let mut walker = Walker::new(json!({}), &under(1.4), [0.0; 3]);
     assert!(!walker.reaches(2.0, Buttons::NONE) && walker.reaches(4.0, Buttons::CROUCH));
