@@ -42,6 +42,12 @@ fn slot_bits(slots: SlotCounts) -> u32 {
     slots.total().ilog2() + 1
 }
 
+/// Returns the tick of a baseline that is `age` ticks older than `tick`, or an error if no baseline can be that old.
+fn baseline_tick(tick: Tick, age: u64) -> Result<Tick, Malformed> {
+    let age = age.cast_signed();
+    tick.offset(-age).filter(|_| age <= MAX_BASELINE_AGE).ok_or(Malformed)
+}
+
 /// Writes one snapshot.
 #[derive(Debug)]
 pub(crate) struct SnapshotWriter<'a> {
@@ -167,7 +173,7 @@ impl<'a> SnapshotReader<'a> {
         let tick = Tick::try_from(bits.take_unsigned(TICK_ORDER)?).map_err(|_| Malformed)?;
         let baseline = match bits.take(AGE_BITS)? {
             NO_BASELINE => None,
-            age => Some(tick.offset(-age.cast_signed()).ok_or(Malformed)?),
+            age => Some(baseline_tick(tick, age)?),
         };
         let own = if bits.take_flag()? { Some(OwnState::take(&mut bits, tick)?) } else { None };
         Ok(SnapshotReader { head: SnapshotHead { tick, baseline, own }, bits })
@@ -231,7 +237,7 @@ impl<'a> SnapshotReader<'a> {
         let state = match age {
             REMOVED => return Ok(None),
             NO_BASELINE => blank_state(slot < slots.players),
-            _ => history.body(tick - age, slot).ok_or(Malformed)?,
+            _ => history.body(baseline_tick(tick, age)?, slot).ok_or(Malformed)?,
         };
         take_body(&mut self.bits, Baseline { age: age as u8, state }).map(Some)
     }
