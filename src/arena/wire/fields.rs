@@ -83,11 +83,12 @@ pub(super) trait FieldList<const COUNT: usize>: Copy {
         numbers
     }
 
-    /// Sets each field from its number.
+    /// Sets each field from its number. A value can have fewer than `COUNT` fields, as an entity has fewer than a
+    /// player, and the spare numbers must then be 0.
     fn set_numbers(&mut self, numbers: [i32; COUNT]) -> Result<(), Malformed> {
         let mut setter = Setter { numbers: numbers.iter(), result: Ok(()) };
         self.visit(&mut setter);
-        setter.result
+        if setter.numbers.any(|&spare| spare != 0) { Err(Malformed) } else { setter.result }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::arena::player::avatar::Avatar;
 use crate::protocol::Malformed;
 use crate::time::Tick;
 
-const FIELD_COUNT: usize = 102;
+const FIELD_COUNT: usize = 101;
 /// The Exp-Golomb order of the two ticks, which are close to the snapshot's own.
 const TICK_ORDER: u32 = 2;
 
