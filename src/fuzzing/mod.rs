@@ -1,8 +1,7 @@
 //! Entry points for the fuzzers in `fuzz/`, and for the seeded tests that run in their place in `cargo test`.
 //!
 //! An input for [`server`] or [`client`] is one byte that picks a room, and then a list of steps, framed as messages
-//! are. Each
-//! entry point returns how much it accepted, so that a test can tell that its inputs reached the decoders.
+//! are. Each entry point returns how much it accepted, so that a test can tell that its inputs reached the decoders.
 
 mod client;
 mod file;

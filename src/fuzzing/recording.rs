@@ -1,5 +1,5 @@
-//! The fuzz target for everything that `replay` and `inspect` decode:
-//! the container, the header, the level, segments and each mode's records.
+//! The fuzz target for everything that `replay` and `inspect` decode: the container, the header, the level,
+//! segments and each mode's records.
 //!
 //! Checksums and compression would stop nearly every change at the container. So an input that does not begin as a
 //! file does is a list of messages, each tagged with its channel, and is packed into a sound file first.

@@ -15,9 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The server handles no signals, reads no arguments or environment variables, and installs no logger.
-//! It logs through `tracing`, which is
-//! silent unless the game has a subscriber. `examples/host.rs` hosts and joins in one process.
+//! The server handles no signals, reads no arguments or environment variables, and installs no logger. It logs through
+//! `tracing`, which is silent unless the game has a subscriber. `examples/host.rs` hosts and joins in one process.
 
 mod accept;
 mod admin;
