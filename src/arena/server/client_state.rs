@@ -1,12 +1,17 @@
-//! One client's place in an arena: its inputs become moves and orders, and it is told its own state.
+//! Everything that the server keeps about one client of an arena.
+//!
+//! The room passes each input message to `ClientState::enqueue_inputs`, and calls `ClientState::play_tick` once in each
+//! tick. Playing an input moves the player, validates the view (the past moment that the client claims to have had on
+//! screen), and turns any shot into an order for hit registration. The state also holds the client's replication
+//! records, which the `replication` module uses.
 
 use std::collections::VecDeque;
 
 use super::input::catch_up::{CatchUp, changes_nothing, needs_the_whole_tick};
-use super::input::lag::Lag;
-use super::input::queue::{Arrival, InputQueue, MAX_DEBT, Step};
+use super::input::lag::{LagTracker, RuledView};
+use super::input::queue::{InputQueue, InputStep, MAX_DEBT_TICKS, QueuedInput};
 use super::replication::{BodyFeed, CueFeed, SentSnapshots};
-use super::visibility::CueSieve;
+use super::visibility::CueFilter;
 use super::world::character::Character;
 use crate::arena::hitreg::judge::{ShotBatch, ShotOrder};
 use crate::arena::hitreg::probe::Viewpoint;
@@ -19,73 +24,86 @@ use crate::arena::weapons::Launch;
 use crate::arena::wire::{AimedMessage, Camera, FiredShot, Inputs, OwnState};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::{Ruling, ViewBounds, VoidReason};
+use crate::rewind::{Ruling, VoidReason};
 use crate::time::{SUBTICKS, Tick, ViewTime};
 
-/// Subticks for each message by which a client's foresight is forgotten.
-const FORESIGHT_DECAY: i64 = SUBTICKS / 64;
-/// Several times what an honest client can have waiting.
-const MAX_AIMED: usize = 256;
+/// How much the remembered prediction lead shrinks with each input message.
+const LEAD_DECAY_SUBTICKS: i64 = SUBTICKS / 64;
+/// The most aimed messages that can wait for their inputs. This is several times what an honest client needs.
+const MAX_AIMED_MESSAGES: usize = 256;
 
+/// The server's state for one player or spectator.
 #[derive(Debug)]
 pub(crate) struct ClientState {
     pub(crate) id: PlayerId,
+    /// The inputs that have arrived and have not been played.
     pub(crate) queue: InputQueue,
+    /// Which snapshots the client has been sent and has acknowledged.
     pub(crate) snapshots: SentSnapshots,
+    /// The cues (visual effects of shots) that the client has yet to acknowledge.
     pub(crate) cues: CueFeed,
-    pub(crate) sieve: CueSieve,
+    /// Removes the cues that would reveal hidden players to the client.
+    pub(crate) cue_filter: CueFilter,
+    /// Which state of each player and entity the client is known to have.
     pub(crate) bodies: BodyFeed,
-    pub(crate) lag: Lag,
-    /// Since the room last took it.
+    /// The client's recent lag, which limits the views that it may claim.
+    pub(crate) lag: LagTracker,
+    /// The counts of late, clamped and starved inputs since the room last reported them.
     pub(crate) evidence: Evidence,
-    /// What it had on screen in this tick, if the room has a killcam and has played an input.
+    /// The player's camera in this tick, if the room has a killcam and has played an input.
     pub(crate) camera: Option<Camera>,
-    /// In subticks, from the view of its last input to the tick that played it.
-    pub(crate) behind: u32,
-    /// How far through a step it is drawn, as its last shot said.
+    /// The time from the view of the last input to the tick that played the input.
+    pub(crate) view_lag_subticks: u32,
+    /// How far through a movement step the client draws its own player, as reported with the last shot.
     fraction: u8,
+    /// Decides when a player who is behind may take two steps in one tick.
     catch_up: CatchUp,
-    /// In subticks, the most that its newest input has lately been ahead of its newest snapshot.
-    foresight: i64,
-    /// Those whose inputs have yet to be played.
+    /// The most that the client's newest input has recently been ahead of its newest acknowledged snapshot.
+    prediction_lead_subticks: i64,
+    /// The aimed messages (lag-compensated messages for the objective) whose inputs have yet to be played.
     aimed: VecDeque<AimedMessage>,
-    /// Whether it has done nothing yet. A client needs a round trip to make its first input, and owes nothing for that.
+    /// Whether the player has yet to move or fire. A client needs a round trip to make its first input, and that wait
+    /// must not leave the player behind the room.
     is_new: bool,
 }
 
-/// One player's part of a tick: what it is played with, and where its results go.
-pub(crate) struct Turn<'a> {
+/// The state that one player's steps need in a tick, and the buffers that collect their results.
+pub(crate) struct MoveContext<'a> {
+    /// The rules and the movers' timetables.
     pub(crate) around: Surroundings<'a>,
     pub(crate) now: Tick,
     pub(crate) character: &'a mut Character,
+    /// Collects the shots to be judged in this tick.
     pub(crate) batch: &'a mut ShotBatch,
-    /// `None` unless the match is being recorded.
+    /// Collects the steps for the recording. It is `None` unless the match is being recorded.
     pub(crate) moves: Option<&'a mut Moves>,
+    /// Collects the aimed messages to be delivered in this tick.
     pub(crate) aimed: &'a mut Vec<(Viewpoint, AimedMessage)>,
 }
 
 impl ClientState {
+    /// Creates the state of a client whose ticks up to `played` count as already played.
     pub(crate) fn new(id: PlayerId, played: Tick, snapshots: SentSnapshots) -> ClientState {
         ClientState {
             id,
             queue: InputQueue::new(played),
             snapshots,
             cues: CueFeed::default(),
-            sieve: CueSieve::default(),
+            cue_filter: CueFilter::default(),
             bodies: BodyFeed::default(),
-            foresight: 0,
+            prediction_lead_subticks: 0,
             aimed: VecDeque::new(),
-            lag: Lag::default(),
+            lag: LagTracker::default(),
             evidence: Evidence::default(),
             camera: None,
-            behind: 0,
+            view_lag_subticks: 0,
             fraction: 0,
             catch_up: CatchUp::default(),
             is_new: true,
         }
     }
 
-    /// The state for the same client, which remembers nothing.
+    /// Returns the state for the same client on a new connection, on which the client remembers nothing it was sent.
     pub(crate) fn reconnected(&self) -> ClientState {
         ClientState {
             lag: self.lag.reconnected(),
@@ -93,29 +111,34 @@ impl ClientState {
         }
     }
 
-    /// Notes which snapshots the client has.
+    /// Records which snapshots the client has received, according to an input message.
     pub(crate) fn acknowledge(&mut self, inputs: &Inputs) {
         self.snapshots.acknowledge(inputs.receipt.newest);
         self.cues.take_receipt(inputs.receipt);
         self.bodies.take_receipt(inputs.receipt);
     }
 
-    /// Queues a player's inputs, and the aimed messages that go with them.
-    pub(crate) fn take(&mut self, inputs: &Inputs, out: &mut Outbox) {
-        let (acknowledged, had, now) = (self.snapshots.acknowledged(), self.queue.received(), out.now());
+    /// Queues a player's inputs and the aimed messages that go with them.
+    pub(crate) fn enqueue_inputs(&mut self, inputs: &Inputs, out: &mut Outbox) {
+        let now = out.now();
+        let acknowledged = self.snapshots.acknowledged();
+        let previously_received = self.queue.received();
         if let Some(tick) = acknowledged {
-            self.lag.heard(tick, now);
+            self.lag.record_acknowledgement(tick, now);
         }
-        let offered = self.queue.offer(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.excuses);
-        self.evidence.late += offered.late;
+        let enqueued =
+            self.queue.enqueue(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.loss_allowance);
+        self.evidence.late += enqueued.late_ticks;
         let received = self.queue.received();
         let ahead = acknowledged.map_or(0, |tick| received.since(tick));
-        self.foresight = (self.foresight - FORESIGHT_DECAY).max(ahead * SUBTICKS);
-        if offered.early {
+        self.prediction_lead_subticks = (self.prediction_lead_subticks - LEAD_DECAY_SUBTICKS).max(ahead * SUBTICKS);
+        if enqueued.has_early_inputs {
             out.count("early_inputs", 1);
         }
-        for message in inputs.aimed.iter().filter(|it| it.tick > had && it.tick <= received) {
-            if self.aimed.len() == MAX_AIMED {
+        for message in
+            inputs.aimed.iter().filter(|message| message.tick > previously_received && message.tick <= received)
+        {
+            if self.aimed.len() == MAX_AIMED_MESSAGES {
                 out.count("dropped_aimed_messages", 1);
             } else {
                 self.queue.mark_aimed(message.tick);
@@ -124,26 +147,30 @@ impl ClientState {
         }
     }
 
-    /// Plays the step that is due and perhaps a second, and puts any shot in the batch.
-    pub(crate) fn play(&mut self, turn: &mut Turn<'_>) {
-        // A harm by the rules can come just after this tick's snapshot has gone.
-        turn.character.horizon = turn.now + (self.foresight as u64).div_ceil(SUBTICKS as u64) + 2;
+    /// Plays the step that is due, and a second step if the player is behind and may catch up. Adds any shot to the
+    /// batch.
+    pub(crate) fn play_tick(&mut self, context: &mut MoveContext<'_>) {
+        // The 2 extra ticks allow for harm that the rules do just after this tick's snapshot has been sent.
+        context.character.first_predictable_tick =
+            context.now + (self.prediction_lead_subticks as u64).div_ceil(SUBTICKS as u64) + 2;
         self.catch_up.tick();
-        self.answer_expired(turn);
-        self.skip_the_wait(turn);
-        let Some(first) = self.queue.peek(turn.now) else { return };
-        let is_alone = needs_the_whole_tick(turn.around.rules, &turn.character.avatar, first);
-        self.step(first, turn);
-        let (debt, next) = (self.queue.debt(turn.now), [self.queue.peek(turn.now), self.queue.peek_further()]);
-        if let [Some(second), _] = next
-            && !is_alone
-            && self.catch_up.allows(turn.around, &turn.character.avatar, debt, next)
+        self.refuse_expired_shots(context);
+        self.skip_initial_wait(context);
+        let Some(first) = self.queue.peek(context.now) else { return };
+        let takes_whole_tick = needs_the_whole_tick(context.around.rules, &context.character.avatar, first);
+        self.play_step(first, context);
+        let debt = self.queue.debt(context.now);
+        let third = self.queue.peek_second();
+        if let Some(second) = self.queue.peek(context.now)
+            && !takes_whole_tick
+            && self.catch_up.try_second_step(context.around, &context.character.avatar, debt, second, third)
         {
-            self.step(second, turn);
+            self.play_step(second, context);
         }
     }
 
-    pub(crate) fn own(&self, character: &Character) -> OwnState {
+    /// Returns the authoritative state of the client's own player, which the client uses for reconciliation.
+    pub(crate) fn own_state(&self, character: &Character) -> OwnState {
         let (received, played) = (self.queue.received(), self.queue.played());
         OwnState {
             received,
@@ -155,91 +182,113 @@ impl ClientState {
         }
     }
 
-    fn answer_expired(&mut self, turn: &mut Turn<'_>) {
-        while let Some(input) = self.queue.take_expired(turn.now) {
+    /// Discards the inputs that came too late to be played. Each of their shots becomes a refused order, so that the
+    /// client still gets a verdict.
+    fn refuse_expired_shots(&mut self, context: &mut MoveContext<'_>) {
+        while let Some(input) = self.queue.take_expired(context.now) {
             let Some(shot) = input.shot else { continue };
-            let ruled = self.lag.rule_expired(turn.around.rules, input.tick, shot.view, turn.now);
-            let order = self.order(turn, &input, shot, ruled);
-            turn.batch.orders.push(ShotOrder { refused: Some(VoidReason::Expired), ..order });
+            let ruled = self.lag.rule_expired(context.around.rules, input.tick, shot.view, context.now);
+            let order = self.shot_order(context, &input, shot, ruled);
+            context.batch.orders.push(ShotOrder { refused: Some(VoidReason::Expired), ..order });
         }
     }
 
-    fn skip_the_wait(&mut self, turn: &mut Turn<'_>) {
-        for _ in 0..MAX_DEBT {
-            let Some(step) = self.queue.peek(turn.now).filter(|_| self.is_new) else { return };
-            self.is_new = changes_nothing(turn.around, &turn.character.avatar, step) && self.queue.debt(turn.now) > 1;
+    /// Plays a new player's overdue steps all at once, for as long as they neither move the player nor fire.
+    fn skip_initial_wait(&mut self, context: &mut MoveContext<'_>) {
+        for _ in 0..MAX_DEBT_TICKS {
+            let Some(step) = self.queue.peek(context.now).filter(|_| self.is_new) else { return };
+            self.is_new =
+                changes_nothing(context.around, &context.character.avatar, step) && self.queue.debt(context.now) > 1;
             if self.is_new {
-                self.step(step, turn);
+                self.play_step(step, context);
             }
         }
     }
 
-    fn step(&mut self, step: Step, turn: &mut Turn<'_>) {
+    /// Takes `step` off the queue, moves the player, and applies the level's effects on the player.
+    fn play_step(&mut self, step: InputStep, context: &mut MoveContext<'_>) {
         self.queue.advance();
-        let (rules, start) = (turn.around.rules, turn.character.avatar.state);
+        let rules = context.around.rules;
+        let start = context.character.avatar.state;
         let played = match step {
-            Step::Idle(tick) => {
-                if let Some(moves) = &mut turn.moves {
-                    moves.step(self.id, turn.now, tick, Move::Idle);
+            InputStep::Idle(tick) => {
+                if let Some(moves) = &mut context.moves {
+                    moves.step(self.id, context.now, tick, Move::Idle);
                 }
-                turn.character.avatar.idle(turn.around, tick)
+                context.character.avatar.idle(context.around, tick)
             }
-            Step::Play(arrival) => self.play_input(&arrival, turn),
+            InputStep::Play(queued) => self.play_input(&queued, context),
         };
-        turn.character.after_step(rules, &start, played);
+        context.character.after_step(rules, &start, played);
     }
 
-    fn play_input(&mut self, arrival: &Arrival, turn: &mut Turn<'_>) -> Played {
-        let (rules, input) = (turn.around.rules, &arrival.input);
-        self.rule_on_aimed(arrival, turn);
-        let ruled = self.lag.rule(rules, &self.snapshots, arrival, turn.now);
-        self.behind = (ViewTime::from(turn.now).0 - ruled.own.time().0).clamp(0, u32::MAX.into()) as u32;
-        self.evidence.clamped += u32::from(ruled.clamped);
-        self.evidence.starved += u32::from(ruled.starved);
-        let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.order(turn, input, shot, ruled));
-        if let Some(moves) = &mut turn.moves {
-            moves.step(self.id, turn.now, input.tick, Move::of(input, &turn.character.avatar, rules));
+    /// Validates an input's views, moves the player by the input, and adds any shot to the batch. Returns the result of
+    /// the movement step.
+    fn play_input(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) -> Played {
+        let rules = context.around.rules;
+        let input = &queued.input;
+        self.collect_aimed_messages(queued, context);
+        let ruled = self.lag.rule_on_input(rules, &self.snapshots, queued, context.now);
+        self.view_lag_subticks =
+            (ViewTime::from(context.now).0 - ruled.input_view.time().0).clamp(0, u32::MAX.into()) as u32;
+        self.evidence.clamped += u32::from(ruled.is_clamped);
+        self.evidence.starved += u32::from(ruled.is_starved);
+        let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.shot_order(context, input, shot, ruled));
+        if let Some(moves) = &mut context.moves {
+            moves.step(self.id, context.now, input.tick, Move::of(input, &context.character.avatar, rules));
         }
         self.fraction = input.shot.map_or(self.fraction, |shot| shot.fraction);
-        let eye = turn.character.avatar.eye(rules, self.fraction);
-        let played = turn.character.avatar.play(turn.around, input);
-        turn.character.chosen_class =
-            input.intent.class.filter(|&it| rules.is_class(it)).or(turn.character.chosen_class);
-        let refused = |order: ShotOrder| ShotOrder {
+        let eye = context.character.avatar.eye(rules, self.fraction);
+        let played = context.character.avatar.play(context.around, input);
+        context.character.chosen_class =
+            input.intent.class.filter(|&class| rules.is_class(class)).or(context.character.chosen_class);
+        // Only the step itself shows whether the weapon was able to fire.
+        let order = order.map(|order| ShotOrder {
             refused: order.refused.or(played.fired.err()),
             launch: played.launch,
             ..order
-        };
-        turn.batch.orders.extend(order.map(refused));
+        });
+        context.batch.orders.extend(order);
         if rules.settings().killcam_ms > 0 && self.camera.is_none() {
-            self.camera = Some(self.camera_of(input, eye, order.map(refused)));
+            self.camera = Some(self.camera_of(input, eye, order));
         }
         played
     }
 
+    /// Returns the killcam camera for `input`. If the input has a shot, the camera uses the shot's view and aim.
     fn camera_of(&self, input: &Input, eye: [f32; 3], order: Option<ShotOrder>) -> Camera {
         let (view, aim) = order.map_or((input.view, input.intent.aim), |order| (order.ruling.used, order.aim));
         let mut camera = Camera::new(view, RewoundWorld::moment(input.tick - 1, self.fraction).0, eye, aim);
         let fired = order.filter(|order| order.refused.is_none());
-        camera.fire = fired.map(|it| FiredShot { shot: it.shot, weapon: it.weapon, scatter: it.launch.scatter });
+        camera.fire =
+            fired.map(|order| FiredShot { shot: order.shot, weapon: order.weapon, scatter: order.launch.scatter });
         camera
     }
 
-    fn rule_on_aimed(&mut self, arrival: &Arrival, turn: &mut Turn<'_>) {
-        let (rules, tick) = (turn.around.rules, arrival.input.tick);
+    /// Validates the view of each aimed message that goes with `queued`, and hands the message to the room with the
+    /// sender's viewpoint.
+    fn collect_aimed_messages(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) {
+        let rules = context.around.rules;
+        let tick = queued.input.tick;
         while let Some(message) = self.aimed.pop_front_if(|message| message.tick <= tick) {
             let Shot { view, aim, fraction } = message.shot;
-            let Ruling { used: view, clamp, .. } = self.lag.rule_aimed(rules, &self.snapshots, arrival, view, turn.now);
-            let (eye, moment) = (turn.character.avatar.eye(rules, fraction), RewoundWorld::moment(tick - 1, fraction));
+            let Ruling { used: view, clamp, .. } =
+                self.lag.rule_aimed(rules, &self.snapshots, queued, view, context.now);
+            let eye = context.character.avatar.eye(rules, fraction);
+            let moment = RewoundWorld::moment(tick - 1, fraction);
             let visible = self.snapshots.visible(view);
-            turn.aimed.push((Viewpoint { player: self.id, eye, aim, view, clamp, moment, visible }, message));
+            context.aimed.push((Viewpoint { player: self.id, eye, aim, view, clamp, moment, visible }, message));
         }
     }
 
-    fn order(&self, turn: &Turn<'_>, input: &Input, shot: Shot, (ruling, leeway): (Ruling, ViewBounds)) -> ShotOrder {
-        let (rules, character) = (turn.around.rules, &*turn.character);
-        let had_not_seen = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
-        let alive = input.life == character.life && character.died.is_none_or(had_not_seen);
+    /// Builds the order that asks hit registration to judge `shot`. The order is refused if the shooter is dead, unless
+    /// the room lets shots outlive their shooter and the shot's view is no later than the death.
+    fn shot_order(&self, context: &MoveContext<'_>, input: &Input, shot: Shot, ruled: RuledView) -> ShotOrder {
+        let RuledView { ruling, bounds, .. } = ruled;
+        let rules = context.around.rules;
+        let character = &*context.character;
+        let outlives_death = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
+        let is_alive = input.life == character.life && character.died.is_none_or(outlives_death);
         ShotOrder {
             shooter: self.id,
             team: character.team,
@@ -247,13 +296,13 @@ impl ClientState {
             weapon: character.avatar.weapon_for(rules, &input.intent),
             rtt: self.lag.rtt(),
             ruling,
-            leeway,
+            leeway: bounds,
             origin: character.avatar.eye(rules, shot.fraction),
             aim: shot.aim,
             fraction: shot.fraction,
             launch: Launch::default(),
             visible: self.snapshots.visible(ruling.used),
-            refused: (!alive).then_some(VoidReason::DeadShooter),
+            refused: (!is_alive).then_some(VoidReason::DeadShooter),
         }
     }
 }

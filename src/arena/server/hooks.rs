@@ -1,9 +1,13 @@
-//! Calls the objective as things happen, and then tells it of whatever that has set off.
+//! Calls the game's `Objective` on the room's behalf, and runs the per-tick rules that involve it: spawns, damage by
+//! the level, and pickups.
+//!
+//! A hook (a method of the objective) can kill players, and each death or spawn calls for another hook. The `World`
+//! queues those events, and `Hooks::call` reports them after the running hook has returned.
 
 use super::teams::balance;
 use super::world::harm::Harm;
 use super::world::pickups::Pickups;
-use super::world::{Due, Happening, World};
+use super::world::{PlayerEvent, RequiredAction, World};
 use crate::arena::Objective;
 use crate::arena::hitreg::judge::ShotOrder;
 use crate::arena::wire::FIRST_OBJECTIVE_TAG;
@@ -12,6 +16,7 @@ use crate::mode::{Outbox, Phase};
 use crate::protocol::{Player, PlayerId};
 use crate::rewind::{Cause, VoidReason};
 
+/// The room's objective, together with the state of the pickups, which the objective is told about.
 pub(crate) struct Hooks<O> {
     pub(crate) objective: O,
     pickups: Pickups,
@@ -22,7 +27,10 @@ impl<O: Objective> Hooks<O> {
         Hooks { objective, pickups: Pickups::default() }
     }
 
-    /// Every call of the objective that can kill or send goes through here.
+    /// Runs `hook`, reports the spawns and deaths that are then queued, and returns the hook's result. Meanwhile `out`
+    /// refuses the arena's own message tags.
+    ///
+    /// Every call to the objective that can kill a player or send a message must go through this function.
     pub(crate) fn call<T>(
         &mut self,
         world: &mut World,
@@ -31,11 +39,11 @@ impl<O: Objective> Hooks<O> {
     ) -> T {
         out.with_first_tag(FIRST_OBJECTIVE_TAG, |out| {
             let result = hook(&mut self.objective, world, out);
-            // No hook can bring a player back, so this loop ends when all are dead at the latest.
-            while let Some(happening) = world.happenings.pop_front() {
-                match happening {
-                    Happening::Spawned(id) => self.objective.spawned(id, world, out),
-                    Happening::Died(harm) => self.report_death(&harm, world, out),
+            // No hook can revive a player, so this loop ends, at the latest, when every player is dead.
+            while let Some(event) = world.pending_events.pop_front() {
+                match event {
+                    PlayerEvent::Spawned(id) => self.objective.spawned(id, world, out),
+                    PlayerEvent::Died(harm) => self.report_death(&harm, world, out),
                 }
             }
             result
@@ -43,10 +51,11 @@ impl<O: Objective> Hooks<O> {
     }
 
     /// Tells the objective of the spawns and deaths that the arena itself has just caused.
-    pub(crate) fn report_happenings(&mut self, world: &mut World, out: &mut Outbox) {
+    pub(crate) fn report_pending_events(&mut self, world: &mut World, out: &mut Outbox) {
         self.call(world, out, |_, _, _| {});
     }
 
+    /// Gives any killer its points, if a match is being played, and then tells the objective of the death.
     fn report_death(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         if let Some(killer) = harm.by.filter(|&killer| killer != harm.victim && world.is_playing) {
             world.add_score(killer, self.objective.kill_points(killer, harm.victim, world), out);
@@ -54,6 +63,7 @@ impl<O: Objective> Hooks<O> {
         self.objective.died(harm, world, out);
     }
 
+    /// Spawns a player who has just joined, and tells the objective.
     pub(crate) fn join(&mut self, player: &Player, world: &mut World, out: &mut Outbox) {
         // A token may name a team in a room that has none.
         let team = player.team.filter(|_| world.rules.settings().teams > 0);
@@ -64,26 +74,31 @@ impl<O: Objective> Hooks<O> {
         self.call(world, out, |objective, world, out| objective.joined(player.id, world, out));
     }
 
+    /// Starts a match: resets scores, entities and pickups, balances the teams, respawns everyone, and tells the
+    /// objective.
     pub(crate) fn start(&mut self, world: &mut World, out: &mut Outbox) {
         world.reset(out);
         self.pickups = Pickups::default();
-        // Those with the highest ids came last, as a rule.
-        world.slots().rev().for_each(|id| _ = balance(id, world, out));
+        // The players with the highest ids usually joined last, so they are the first to be moved.
+        for id in world.slots().rev() {
+            balance(id, world, out);
+        }
         for (id, pose) in world.players().collect::<Vec<_>>() {
             self.spawn(id, pose.team, world.first_spawn(id, pose.team), world);
         }
         self.call(world, out, O::start);
     }
 
-    /// All that follows the players' steps: the level's harm, spawns, pickups, and the objective's own tick.
+    /// Runs everything that follows the players' movement: damage by the level, respawns, pickups, and the objective's
+    /// own tick. Returns the phase that the objective reports, or `Playing` outside a match.
     pub(crate) fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         for id in world.slots() {
-            match world.tend(id) {
-                Some(Due::Spawn) => {
+            match world.take_required_action(id) {
+                Some(RequiredAction::Spawn) => {
                     let team = balance(id, world, out);
                     self.spawn(id, team, world.safest_spawn(team), world);
                 }
-                Some(Due::Harm(mut harm)) => {
+                Some(RequiredAction::Harm(mut harm)) => {
                     if harm.cause == Cause::Volume {
                         self.objective.harming(&mut harm, world);
                     }
@@ -92,7 +107,7 @@ impl<O: Objective> Hooks<O> {
                 None => {}
             }
         }
-        self.report_happenings(world, out);
+        self.report_pending_events(world, out);
         self.hand_out_pickups(world, out);
         if world.is_playing {
             return self.call(world, out, O::tick);
@@ -101,8 +116,8 @@ impl<O: Objective> Hooks<O> {
         Phase::Playing
     }
 
-    /// Lets the objective refuse shots.
-    pub(crate) fn vet(&mut self, orders: &mut [ShotOrder], world: &mut World) {
+    /// Marks each shot in `orders` that the objective does not allow as refused.
+    pub(crate) fn refuse_disallowed_shots(&mut self, orders: &mut [ShotOrder], world: &mut World) {
         for order in orders.iter_mut().filter(|order| order.refused.is_none()) {
             if !self.objective.allows_shot(order.shooter, order.weapon, world) {
                 order.refused = Some(VoidReason::Refused);
@@ -110,6 +125,7 @@ impl<O: Objective> Hooks<O> {
         }
     }
 
+    /// Gives pickups to the players who touch them, and tells those players and the objective.
     fn hand_out_pickups(&mut self, world: &mut World, out: &mut Outbox) {
         let mut taken = Vec::new();
         self.pickups.tick(world, out.now(), &mut taken);
@@ -119,8 +135,9 @@ impl<O: Objective> Hooks<O> {
         }
     }
 
-    fn spawn(&mut self, id: PlayerId, team: Option<u8>, usual: [f32; 3], world: &mut World) {
-        let feet = self.objective.spawn_point(id, team, world).unwrap_or(usual);
+    /// Spawns a player at the point that the objective chooses, or at `default_feet` if it chooses none.
+    fn spawn(&mut self, id: PlayerId, team: Option<u8>, default_feet: [f32; 3], world: &mut World) {
+        let feet = self.objective.spawn_point(id, team, world).unwrap_or(default_feet);
         world.spawn(id, team, feet);
     }
 }

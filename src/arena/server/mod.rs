@@ -1,4 +1,8 @@
-//! The server half of the arena.
+//! The authoritative server half of the arena, tickback's lag-compensated shooter.
+//!
+//! `ArenaRoom` implements `Room`, so the server calls it when a client joins, leaves or sends a message, and once in
+//! each tick. Start reading at `tick`, which lists the steps of a tick in order. The game's own rules are an
+//! `Objective`, which sees and changes the room through the `World`.
 
 mod client_state;
 mod damage;
@@ -16,8 +20,8 @@ pub(crate) mod world;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::client_state::{ClientState, Turn};
-use self::damage::{DamageDealer, announce};
+use self::client_state::{ClientState, MoveContext};
+use self::damage::{DamageDealer, announce_verdict};
 use self::hooks::Hooks;
 use self::killcam::Killcams;
 use self::replication::{DelayedWorld, Downlink, Recipient, SentSnapshots, SentWorld};
@@ -39,35 +43,46 @@ use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId, Rol
 use crate::rewind::History;
 use crate::time::{TICK_RATE, Tick};
 
+/// How often clients are sent the players' round-trip times.
 const TICKS_BETWEEN_ROUND_TRIPS: u64 = 2 * TICK_RATE as u64;
 
+/// One arena room on the server, which plays by the rules of the objective `O`.
 pub(crate) struct ArenaRoom<O> {
     rules: Arc<Rules>,
     world: World,
+    /// The objective, and the code that calls it.
     hooks: Hooks<O>,
-    /// Spectators too.
+    /// The state of every client, both players and spectators.
     clients: BTreeMap<PlayerId, ClientState>,
+    /// Performs lag-compensated hit registration, and keeps the projectiles in flight.
     judge: Judge,
+    /// The shots that were fired in this tick, which are the judge's input.
     batch: ShotBatch,
+    /// The verdicts and the cues (visual effects) of this tick, which are the judge's output.
     judged: Judged,
-    /// The aimed messages whose inputs have been played in this tick.
+    /// The aimed messages whose inputs were played in this tick, each with what its sender saw. An aimed message is a
+    /// message for the objective that gets lag compensation, as a shot does.
     aimed: Vec<(Viewpoint, AimedMessage)>,
-    dealer: DamageDealer,
+    damage_dealer: DamageDealer,
+    /// The players' movement steps in this tick, collected for the recording.
     moves: Moves,
-    writer: TickWriter,
+    recording_writer: TickWriter,
     visibility: Visibility,
+    /// Builds each client's datagram of snapshot and cues.
     downlink: Downlink,
-    delayed: Option<DelayedWorld>,
+    /// The earlier state of the world that spectators see, if the room delays its spectators.
+    delayed_world: Option<DelayedWorld>,
     killcams: Killcams,
     team_changes: TeamChanges,
-    started: Tick,
-    /// Kept only so that a steady tick allocates nothing.
+    /// The tick at which the latest match started.
+    started_at: Tick,
+    /// A buffer for decoding input messages, which is reused so that a steady tick allocates nothing.
     inputs: Inputs,
 }
 
 impl<O: Objective> ArenaRoom<O> {
     pub(crate) fn new(mut world: World, objective: O) -> ArenaRoom<O> {
-        world.count_points_for_teams(objective.points_count_for_teams());
+        world.set_points_count_for_teams(objective.points_count_for_teams());
         let rules = Arc::clone(&world.rules);
         ArenaRoom {
             world,
@@ -76,117 +91,163 @@ impl<O: Objective> ArenaRoom<O> {
             judge: Judge::new(Arc::clone(&rules)),
             batch: ShotBatch::default(),
             moves: Moves::default(),
-            writer: TickWriter::default(),
+            recording_writer: TickWriter::default(),
             visibility: Visibility::default(),
             downlink: Downlink::default(),
-            delayed: DelayedWorld::new(&rules),
+            delayed_world: DelayedWorld::new(&rules),
             killcams: Killcams::default(),
             team_changes: TeamChanges::default(),
-            started: Tick(0),
+            started_at: Tick(0),
             inputs: Inputs::default(),
             judged: Judged::default(),
             aimed: Vec::new(),
-            dealer: DamageDealer::default(),
+            damage_dealer: DamageDealer::default(),
             rules,
         }
     }
 
-    /// Gives a client a fresh start, and the scores so far.
-    fn welcome(&mut self, id: PlayerId, out: &mut Outbox) {
+    /// Sets up the state of a client that has joined or reconnected, and sends the client the scores so far.
+    fn set_up_client(&mut self, id: PlayerId, out: &mut Outbox) {
         let allowed = if self.rules.settings().visibility.enabled { PlayerSet::default() } else { PlayerSet::ALL };
-        let new = || ClientState::new(id, out.now(), SentSnapshots::new(allowed));
-        let client = self.clients.get(&id).map_or_else(new, ClientState::reconnected);
+        let client = match self.clients.get(&id) {
+            Some(previous) => previous.reconnected(),
+            None => ClientState::new(id, out.now(), SentSnapshots::new(allowed)),
+        };
         self.clients.insert(id, client);
         self.killcams.stop_sending(id);
-        self.world.tell_scores(id, out);
+        self.world.send_scores(id, out);
         if id.slot() >= self.rules.data.max_players {
             out.delay(id, self.rules.settings().visibility.spectator_delay());
         }
     }
 
+    /// Handles an input message: records its acknowledgements and, if the sender is a player, queues its inputs.
     fn take_inputs(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         self.inputs.decode(message.reader())?;
         let Some(client) = self.clients.get_mut(&from) else { return Ok(()) };
         client.acknowledge(&self.inputs);
         if self.world.character(from).is_some() {
-            client.take(&self.inputs, out);
+            client.enqueue_inputs(&self.inputs, out);
         }
         Ok(())
     }
 
+    /// Handles a player's request to join `team`, and sends the player the reason if the request is refused.
     fn change_team(&mut self, id: PlayerId, team: u8, out: &mut Outbox) {
         let changes = &mut self.team_changes;
-        if let Err(refusal) = self.hooks.call(&mut self.world, out, |_, world, out| changes.grant(id, team, world, out))
-        {
+        let result = self.hooks.call(&mut self.world, out, |_, world, out| changes.request(id, team, world, out));
+        if let Err(refusal) = result {
             out.event(id, tag::TEAM_REFUSED, &refusal);
         }
     }
 
-    /// Now and then, tells each client that draws the match every player's round trip.
+    /// Periodically sends every player's round-trip time, in milliseconds, to each client that draws the match. A
+    /// client that asks for cues is taken to be drawing.
     fn send_round_trips(&self, out: &mut Outbox) {
-        let mut drawing = self.clients.values().filter(|client| client.cues.is_wanted()).peekable();
-        if out.now().0.is_multiple_of(TICKS_BETWEEN_ROUND_TRIPS) && drawing.peek().is_some() {
+        let mut drawing_clients = self.clients.values().filter(|client| client.cues.is_wanted()).peekable();
+        if out.now().0.is_multiple_of(TICKS_BETWEEN_ROUND_TRIPS) && drawing_clients.peek().is_some() {
             let round_trip = |(id, _)| Some((id, out.link(id)?.rtt.as_millis().min(u16::MAX.into()) as u16));
-            let all: Vec<_> = self.world.players().filter_map(round_trip).collect();
-            for client in drawing {
-                out.event(client.id, tag::ROUND_TRIPS, &all);
+            let round_trips_ms: Vec<_> = self.world.players().filter_map(round_trip).collect();
+            for client in drawing_clients {
+                out.event(client.id, tag::ROUND_TRIPS, &round_trips_ms);
             }
         }
     }
 
+    /// Plays each player's queued inputs, and collects the shots and aimed messages that they carry.
     fn move_players(&mut self, out: &mut Outbox) {
-        let (batch, moves, aimed, now) = (&mut self.batch, &mut self.moves, &mut self.aimed, out.now());
+        let now = out.now();
         self.world.now = now;
-        moves.begin_tick();
+        self.moves.begin_tick();
         for client in self.clients.values_mut() {
-            let Some((character, around)) = self.world.stage(client.id) else { continue };
+            let Some((character, around)) = self.world.character_and_surroundings(client.id) else { continue };
             if let Some(link) = out.link(client.id) {
                 client.lag.measure(link);
             }
-            let mut moves = out.is_recording().then_some(&mut *moves);
+            let mut moves = out.is_recording().then_some(&mut self.moves);
             if let Some(moves) = &mut moves {
                 moves.begin_turn(client.id, character.avatar, out.is_key_frame());
             }
-            client.play(&mut Turn { around, now, character, batch, moves: moves.as_deref_mut(), aimed });
+            client.play_tick(&mut MoveContext {
+                around,
+                now,
+                character,
+                batch: &mut self.batch,
+                moves: moves.as_deref_mut(),
+                aimed: &mut self.aimed,
+            });
             if let Some(moves) = moves {
                 moves.end_turn(client.id, character.avatar);
             }
         }
     }
 
-    /// Tells the recording of whoever the rules have changed since their steps.
-    fn note_meddling(&mut self, out: &Outbox) {
-        for &id in self.clients.keys().filter(|_| out.is_recording()) {
+    /// Runs the rules that follow movement: respawns, damage by the level, pickups, and the objective's own tick and
+    /// its veto on shots. Returns the phase that the objective reports.
+    fn apply_game_rules(&mut self, out: &mut Outbox) -> Phase {
+        let phase = self.hooks.tick(&mut self.world, out);
+        self.hooks.refuse_disallowed_shots(&mut self.batch.orders, &mut self.world);
+        self.record_changes_by_rules(out);
+        phase
+    }
+
+    /// Records each change that the rules have made to a player since the player moved, such as a teleport. A replay
+    /// could not reproduce those changes from the inputs alone.
+    fn record_changes_by_rules(&mut self, out: &Outbox) {
+        if !out.is_recording() {
+            return;
+        }
+        for &id in self.clients.keys() {
             if let Some(character) = self.world.character(id) {
                 self.moves.end_tick(id, character.avatar);
             }
         }
     }
 
+    /// Adds the state of every body in this tick to the lag compensation history.
+    fn record_history(&mut self, out: &Outbox) {
+        self.world.record_history();
+        self.share_ground_truth(out);
+    }
+
+    /// Writes this tick's bodies, moves, shots and verdicts to the recording, and reports each client's irregular inputs.
+    fn write_recording(&mut self, out: &mut Outbox) {
+        self.recording_writer.write(
+            &self.rules,
+            &self.world.history,
+            &self.moves,
+            &self.batch,
+            &self.judged.verdicts,
+            out,
+        );
+        self.report_evidence(out);
+    }
+
+    /// Moves each client's counts of late, clamped and starved inputs to the metrics and the recording.
     fn report_evidence(&mut self, out: &mut Outbox) {
         for client in self.clients.values_mut().filter(|client| client.evidence != Evidence::default()) {
             let evidence = std::mem::take(&mut client.evidence);
-            count(client.id, evidence, out);
+            count_evidence(client.id, evidence, out);
             record_evidence(client.id, evidence, out);
         }
     }
 
-    /// Records what each player is sent and how late it draws that, and who has died.
+    /// Records which players each player is sent, how far in the past each player's view is, and this tick's deaths.
     fn record_screens_and_deaths(&mut self, out: &mut Outbox) {
         if !out.is_recording() {
             return;
         }
         for client in self.clients.values().filter(|client| self.world.character(client.id).is_some()) {
             let shown = Some(self.world.shown_to(client.id).players).filter(|&slots| slots != PlayerSet::ALL);
-            self.writer.write_screen(client.id, Screen { lag: client.behind, shown }, out);
+            self.recording_writer.write_screen(client.id, Screen { lag: client.view_lag_subticks, shown }, out);
         }
-        self.world
-            .deaths
-            .iter()
-            .for_each(|(harm, verdict)| record_death(harm.victim, harm.by, harm.cause, verdict.as_ref(), out));
+        for (harm, verdict) in &self.world.deaths {
+            record_death(harm.victim, harm.by, harm.cause, verdict.as_ref(), out);
+        }
     }
 
-    /// In a simulation, shares the tick that the world has just recorded with the bots, which measure their scenes by it.
+    /// In a simulation, shares the tick that the world has just recorded with the bots, which compare their own scenes
+    /// with it.
     fn share_ground_truth(&self, out: &Outbox) {
         let Some(truth) = out.ground_truth() else { return };
         truth.update(|history: &mut Option<History>| {
@@ -198,6 +259,8 @@ impl<O: Objective> ArenaRoom<O> {
         });
     }
 
+    /// Runs hit registration for this tick's shots and for the projectiles in flight. If a blast will not happen where
+    /// its shooter predicted, the knockback that the shooter expects from the blast is cancelled.
     fn judge_shots(&mut self, now: Tick) {
         self.judge.judge_tick(&self.world.history, now, &self.batch, &mut self.judged);
         for (shooter, shot) in self.judged.diverted.drain(..) {
@@ -207,52 +270,69 @@ impl<O: Objective> ArenaRoom<O> {
         }
     }
 
+    /// Applies and announces this tick's verdicts, and then empties the batch of shots.
     fn deal_damage(&mut self, out: &mut Outbox) {
-        self.dealer.deal(&mut self.judged.verdicts, &self.batch.departed, &mut self.hooks, &mut self.world, out);
+        self.damage_dealer.deal(&mut self.judged.verdicts, &self.batch.departed, &mut self.hooks, &mut self.world, out);
         self.judged.verdicts.clear();
         self.batch.orders.clear();
         self.batch.departed.clear();
     }
 
-    /// As with shots, the one that saw the earliest picture comes first.
-    fn deliver_aimed(&mut self, out: &mut Outbox) {
+    /// Passes this tick's aimed messages to the objective. As with shots, the message with the earliest view comes first.
+    fn deliver_aimed_messages(&mut self, out: &mut Outbox) {
         self.aimed.sort_by_key(|(from, _)| from.view.time());
         for (from, AimedMessage { tag, body, .. }) in self.aimed.drain(..) {
             let message = Message { tag, body: &body };
-            if self
-                .hooks
-                .call(&mut self.world, out, |it, world, out| it.receive_aimed(&from, message, world, out))
-                .is_err()
-            {
+            let result = self.hooks.call(&mut self.world, out, |objective, world, out| {
+                objective.receive_aimed(&from, message, world, out)
+            });
+            if result.is_err() {
                 out.count("malformed_aimed_messages", 1);
             }
         }
     }
 
+    /// Decides which players each client may be sent, and keeps that decision in the recording.
+    fn update_visibility(&mut self, out: &mut Outbox) {
+        self.visibility.update(&mut self.world, &self.clients, out);
+        self.record_screens_and_deaths(out);
+    }
+
+    /// Sends the clients their snapshots, and any round-trip times and pieces of killcam clips that are due.
+    fn send_updates(&mut self, out: &mut Outbox) {
+        self.send_snapshots(out);
+        self.send_round_trips(out);
+        self.killcams.send(out);
+    }
+
+    /// Sends each client this tick's snapshot and cues. Delayed spectators are sent the delayed world instead.
     fn send_snapshots(&mut self, out: &mut Outbox) {
-        let is_watched = self.clients.values().any(|client| client.cues.is_wanted());
+        let are_cues_wanted = self.clients.values().any(|client| client.cues.is_wanted());
         let is_spectator = |id: PlayerId| id.slot() >= self.rules.data.max_players;
-        if let Some(delayed) = &mut self.delayed {
+        if let Some(delayed) = &mut self.delayed_world {
             let cues = self.judged.cues.iter().chain(&self.world.cues).copied();
             delayed.advance(&self.world, cues, self.clients.keys().any(|&id| is_spectator(id)));
         }
-        self.downlink.begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| is_watched));
+        self.downlink
+            .begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| are_cues_wanted));
         let (rules, world) = (&*self.rules, &self.world);
         let sent_world =
             SentWorld { rules, history: &world.history, changed: world.bodies.changed(), judge: Some(&self.judge) };
         for (&id, client) in &mut self.clients {
-            if let Some(delayed) = self.delayed.as_mut().filter(|_| is_spectator(id)) {
+            if let Some(delayed) = self.delayed_world.as_mut().filter(|_| is_spectator(id)) {
                 delayed.send(client, rules, out);
             } else {
-                let (own, senses) = (world.character(id).map(|it| client.own(it)), self.visibility.senses(world, id));
-                self.downlink.send(client, Recipient { own, shown: world.shown_to(id), senses }, sent_world, out);
+                let own = world.character(id).map(|character| client.own_state(character));
+                let perception = self.visibility.perception(world, id);
+                self.downlink.send(client, Recipient { own, shown: world.shown_to(id), perception }, sent_world, out);
             }
         }
     }
 
+    /// Returns whether the match has reached the config's time limit or score limit.
     fn has_reached_a_limit(&self, now: Tick) -> bool {
         let settings = self.rules.settings();
-        let played_s = now.since(self.started) as f64 / f64::from(TICK_RATE);
+        let played_s = now.since(self.started_at) as f64 / f64::from(TICK_RATE);
         settings.time_limit_s.is_some_and(|limit| played_s >= limit)
             || settings.score_limit.is_some_and(|limit| self.world.top_score() >= limit)
     }
@@ -260,10 +340,10 @@ impl<O: Objective> ArenaRoom<O> {
 
 impl<O: Objective> Room for ArenaRoom<O> {
     fn join(&mut self, player: &Player, out: &mut Outbox) {
-        self.welcome(player.id, out);
+        self.set_up_client(player.id, out);
         if player.role == Role::Player {
             self.hooks.join(player, &mut self.world, out);
-            count(player.id, Evidence::default(), out);
+            count_evidence(player.id, Evidence::default(), out);
         }
     }
 
@@ -280,26 +360,30 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
-        self.welcome(id, out);
-        // Its last step may have been the unseen second of a tick, taken because the next input, now lost, had no shot.
+        self.set_up_client(id, out);
+        // The player's last step may have been a second step in one tick, which nobody saw. That step was allowed
+        // because the next input had no shot, and that input is lost. So no shot may start from within the step.
         if let Some(Character { avatar, .. }) = self.world.character_mut(id) {
             avatar.previous_mm = avatar.state.position_mm;
         }
     }
 
     fn start(&mut self, out: &mut Outbox) {
-        (self.started, self.batch.playing, self.world.is_playing) = (out.now(), true, true);
-        self.writer = TickWriter::default();
+        self.started_at = out.now();
+        self.batch.playing = true;
+        self.world.is_playing = true;
+        self.recording_writer = TickWriter::default();
         self.judge.clear_the_air(out.now(), &mut self.judged);
         for verdict in self.judged.verdicts.drain(..) {
-            announce(&verdict, &[], &self.batch.departed, &self.world, out);
+            announce_verdict(&verdict, &[], &self.batch.departed, &self.world, out);
         }
         self.visibility.reset_pickups();
         self.hooks.start(&mut self.world, out);
     }
 
     fn stop(&mut self, out: &mut Outbox) {
-        (self.batch.playing, self.world.is_playing) = (false, false);
+        self.batch.playing = false;
+        self.world.is_playing = false;
         self.hooks.call(&mut self.world, out, O::ended);
     }
 
@@ -309,7 +393,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
             tag::TEAM_REQUEST => message.decode_whole().map(|team| self.change_team(from, team, out)),
             tag::KILLCAM_REQUEST => {
                 message.decode_whole::<()>()?;
-                self.killcams.ask(from, &self.world);
+                self.killcams.request_clip(from, &self.world);
                 Ok(())
             }
             FIRST_OBJECTIVE_TAG.. => self
@@ -320,25 +404,19 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn tick(&mut self, out: &mut Outbox) -> Phase {
-        let (now, playing) = (out.now(), self.batch.playing);
+        let now = out.now();
+        let is_playing = self.batch.playing;
         self.move_players(out);
-        let phase = self.hooks.tick(&mut self.world, out);
-        self.hooks.vet(&mut self.batch.orders, &mut self.world);
-        self.note_meddling(out);
-        self.world.record();
-        self.share_ground_truth(out);
+        let phase = self.apply_game_rules(out);
+        self.record_history(out);
         self.judge_shots(now);
-        self.writer.write(&self.rules, &self.world.history, &self.moves, &self.batch, &self.judged.verdicts, out);
-        self.report_evidence(out);
+        self.write_recording(out);
         self.deal_damage(out);
-        self.deliver_aimed(out);
-        self.visibility.look(&mut self.world, &self.clients, out);
-        self.record_screens_and_deaths(out);
-        self.killcams.keep(&mut self.world, self.clients.values_mut(), &self.judged.cues);
-        self.send_snapshots(out);
-        self.send_round_trips(out);
-        self.killcams.send(out);
-        if playing && self.has_reached_a_limit(now) { Phase::Over(EndReason::LIMIT) } else { phase }
+        self.deliver_aimed_messages(out);
+        self.update_visibility(out);
+        self.killcams.record_tick(&mut self.world, self.clients.values_mut(), &self.judged.cues);
+        self.send_updates(out);
+        if is_playing && self.has_reached_a_limit(now) { Phase::Over(EndReason::LIMIT) } else { phase }
     }
 
     fn score(&self, id: PlayerId) -> i32 {
@@ -359,6 +437,9 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 }
 
-fn count(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
-    evidence.named().into_iter().for_each(|(name, amount)| out.count_for(player, name, amount));
+/// Adds `evidence` to a player's counters in the metrics. Adding zeroes makes the counters exist.
+fn count_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
+    for (name, amount) in evidence.named() {
+        out.count_for(player, name, amount);
+    }
 }

@@ -1,4 +1,7 @@
-//! What an arena match is played for.
+//! The `Objective` trait, through which a game adds its own rules to the arena.
+//!
+//! The arena handles movement, weapons, hit registration and networking. It calls the objective while a room is being
+//! set up, and then as players join, spawn, shoot and die. `Deathmatch` is the built-in objective.
 
 use std::sync::Arc;
 
@@ -11,94 +14,104 @@ use crate::mode::{Map, Outbox, Phase, SettingError, Summary, Vocabulary};
 use crate::protocol::{Chat, Malformed, Message, PlayerId};
 use crate::rewind::Verdict;
 
-/// Rules on top of the arena's movement and shots. Register `Arena::<YourObjective>::default()` as a mode.
+/// A game's rules, on top of the arena's movement and shots. Register `Arena::<YourObjective>::default()` as a mode.
 ///
-/// The value is read from the room's table in the config, beside the arena's own keys, and each room gets a clone. No
-/// field may have the name of one of those keys; [`World::settings`] reads them. Give the struct `#[serde(default)]`,
-/// and mark its running state `#[serde(skip)]`.
+/// Only [`NAME`](Self::NAME) is required. Most hooks get the [`World`], through which they read and change the room,
+/// and an [`Outbox`], through which they send messages.
+///
+/// The objective is deserialised from the room's table in the config, beside the arena's own keys, and each room gets a
+/// clone. No field may have the name of one of the arena's keys; read those keys with [`World::settings`]. Give the
+/// struct `#[serde(default)]`, and mark its running state `#[serde(skip)]`.
 #[doc(alias("game rules"))]
 pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
-    /// What the config's `mode` key calls it.
+    /// The value of the config's `mode` key that selects this objective.
     const NAME: &'static str;
 
-    /// Refuses settings that cannot be played.
+    /// Validates the objective's settings. Return an error to refuse a config that cannot be played.
     fn check(&self) -> Result<(), SettingError> {
         Ok(())
     }
 
-    /// The names of nodes that only mark places. Their meshes are left out of the level, as a spawn's are.
+    /// Returns the names of the level's nodes that only mark places. Their meshes are left out of the level, as the
+    /// mesh of a spawn point is.
     fn markers(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Reads the level once, after [`check`](Self::check), and refuses one that cannot be played. What it puts in its
-    /// settings, such as the places of nodes, clients and bots get too.
+    /// Reads the level once, after [`check`](Self::check). Return an error to refuse a level that cannot be played.
+    /// Anything that this method stores in the objective's settings, such as the positions of nodes, also reaches
+    /// clients and bots.
     fn prepare(&mut self, map: &Map) -> Result<(), SettingError> {
         let _ = map;
         Ok(())
     }
 
-    /// The number of teams, if it can be played with only one number. The config then needs no `teams`.
+    /// Returns the number of teams, if the objective works with only one number. The config then needs no `teams` key.
     fn teams(&self) -> Option<u8> {
         None
     }
 
-    /// Whether a player's points count for its team. If not, a team scores only by [`World::add_team_score`].
+    /// Returns whether a player's points also count for the player's team. If not, a team scores only through
+    /// [`World::add_team_score`].
     fn points_count_for_teams(&self) -> bool {
         true
     }
 
-    /// Places that players must be able to get to, each with what to call it. `tickback check` warns of any that they
-    /// cannot.
+    /// Returns the name and position of each place that players must be able to reach. `tickback check` warns of any
+    /// place that is unreachable.
     fn landmarks(&self) -> Vec<(String, [f32; 3])> {
         Vec::new()
     }
 
-    /// What a bot with `move = "play"` goes for. With none, it roams and fights. It is asked of a copy that has the
-    /// settings and no running state.
+    /// Returns the tactics that choose goals for bots with `move = "play"`. With `None`, those bots roam and fight.
+    /// This method is called on a copy of the objective that has the settings but no running state.
     fn tactics(&self) -> Option<Box<dyn Tactics>> {
         None
     }
 
-    /// The arena's words for bot scripts. Add keys of your own by [`Vocabulary::with_keys`].
+    /// Returns the words that bot scripts may use, given the arena's own in `stock`. Add keys of your own with
+    /// [`Vocabulary::with_keys`].
     fn vocabulary(stock: Vocabulary) -> Vocabulary {
         stock
     }
 
-    /// Up to 127 kinds of entity, numbered from 0 in this order. Make entities with [`World::spawn_entity`].
+    /// Returns up to 127 kinds of entity, which are numbered from 0 in this order. Create entities with
+    /// [`World::spawn_entity`].
     fn entity_kinds(&self) -> Vec<EntityKind> {
         Vec::new()
     }
 
-    /// The most entities that it has at once, if that is fixed. It takes the place of the config's `max_entities`.
+    /// Returns the most entities that the objective has at once, if that number is fixed. The result replaces the
+    /// config's `max_entities`.
     fn max_entities(&self) -> Option<u16> {
         None
     }
 
-    /// Movement of the game's own, in place of the [`StockPawn`](crate::arena::StockPawn). It may depend on the objective's
-    /// settings, which clients get, and not on its running state.
+    /// Returns the game's own movement code, which replaces the [`StockPawn`](crate::arena::StockPawn). Clients run the
+    /// pawn for prediction, so it may depend on the objective's settings, which clients get, but not on its running
+    /// state.
     fn pawn(&self) -> Option<Arc<dyn Pawn>> {
         None
     }
 
-    /// A player has joined, and stands at its spawn. Spectators are not told of.
+    /// Runs when a player has joined and stands at a spawn point. It does not run for spectators.
     fn joined(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         let _ = (player, world, out);
     }
 
-    /// A player is leaving for good. It is still in the world during this call.
+    /// Runs when a player is leaving for good. The player is still in the world during this call.
     fn left(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         let _ = (player, world, out);
     }
 
-    /// Where a player's feet go as it spawns. With `None`, the arena picks. As a match begins, it is asked before
-    /// [`start`](Self::start).
+    /// Returns the position of a spawning player's feet, in metres, or `None` to let the arena choose. When a match
+    /// begins, this method is called before [`start`](Self::start).
     fn spawn_point(&mut self, player: PlayerId, team: Option<u8>, world: &mut World) -> Option<[f32; 3]> {
         let _ = (player, team, world);
         None
     }
 
-    /// A player has begun a life: on joining, after a death, or as a match begins.
+    /// Runs when a player has begun a life: on joining, after a death, or as a match begins.
     fn spawned(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         let _ = (player, world, out);
     }
@@ -108,45 +121,48 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         let _ = (world, out);
     }
 
-    /// A match begins. Everyone has just spawned, with a score of 0, and every entity has been removed.
+    /// Runs when a match begins. Every player has just spawned with a score of 0, and every entity has been removed.
     fn start(&mut self, world: &mut World, out: &mut Outbox) {
         let _ = (world, out);
     }
 
-    /// Runs in each tick of a match, after players have moved and before shots are judged.
+    /// Runs in each tick of a match, after players have moved and before shots are judged. Return [`Phase::Over`] to
+    /// end the match.
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         let _ = (world, out);
         Phase::Playing
     }
 
-    /// Adds to the result of the match that is ending, which already has the teams' scores.
+    /// Adds to `summary`, the result of the match that is ending. The summary already has the teams' scores.
     fn summarize(&self, summary: &mut Summary, world: &World) {
         let _ = (summary, world);
     }
 
-    /// Whether a line of chat is passed on.
+    /// Returns whether a line of chat is passed on to its recipients.
     fn allows_chat(&mut self, chat: &Chat, world: &World) -> bool {
         let _ = (chat, world);
         true
     }
 
-    /// The match has ended, for whatever reason. Its scores have been taken.
+    /// Runs when the match has ended, for any reason. The match's result already has its final scores.
     fn ended(&mut self, world: &mut World, out: &mut Outbox) {
         let _ = (world, out);
     }
 
-    /// Whether a shot that its weapon allows is fired. If not, it is void as `refused`, and its round is spent.
+    /// Returns whether `shooter` may fire a shot that the weapon itself allows. If not, the shot is void with the
+    /// reason `refused`, and its round is still spent.
     fn allows_shot(&mut self, shooter: PlayerId, weapon: u8, world: &mut World) -> bool {
         let _ = (shooter, weapon, world);
         true
     }
 
-    /// A shot or a hurt volume is about to harm a player. Change the `amount` and the `push` as you like.
+    /// Runs just before a shot or a hurt volume harms a player. You may change the harm's `amount` and `push`.
     fn harming(&mut self, harm: &mut Harm, world: &mut World) {
         let _ = (harm, world);
     }
 
-    /// A shot has been judged, and any damage to a player has landed. What it does to an entity is up to this call.
+    /// Runs for each verdict of hit registration, after any damage to a player has been applied. The arena does nothing
+    /// to an entity that is hit, so apply any such effect here.
     fn judged(&mut self, verdict: &Verdict, world: &mut World, out: &mut Outbox) {
         let _ = (verdict, world, out);
     }
@@ -158,19 +174,22 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         if are_allies { -1 } else { 1 }
     }
 
-    /// A player has died of `harm`, whatever its cause, and any killer has been given its points. Your own calls to
-    /// [`World::harm`] lead here too.
+    /// Runs when a player has died of `harm`, whatever its cause, after any killer has been given its points. Deaths
+    /// from your own calls to [`World::harm`] are reported here too.
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         let _ = (harm, world, out);
     }
 
-    /// A player has taken the one of [`World::pickups`] with this number.
+    /// Runs when a player has taken a pickup. `pickup` is an index into [`World::pickups`].
     fn picked_up(&mut self, player: PlayerId, pickup: usize, world: &mut World, out: &mut Outbox) {
         let _ = (player, pickup, world, out);
     }
 
-    /// A message sent with [`ArenaClient::send_aimed`](crate::arena::ArenaClient::send_aimed), after the shots of the tick
-    /// that played its input. Its sender may be dead. By default it goes to [`receive`](Self::receive).
+    /// Handles a message sent with [`ArenaClient::send_aimed`](crate::arena::ArenaClient::send_aimed). Pass `from` to
+    /// [`World::seen_from`] to query the world as the sender saw it.
+    ///
+    /// This method runs after the shots of the tick that played the message's input, so the sender may be dead. By
+    /// default it passes the message to [`receive`](Self::receive).
     fn receive_aimed(
         &mut self,
         from: &Viewpoint,
@@ -181,7 +200,8 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         self.receive(from.player, message, world, out)
     }
 
-    /// A client's message with a tag from [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG) up.
+    /// Handles a client's message whose tag is [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG) or higher.
+    /// Return [`Malformed`] if the message cannot be decoded.
     fn receive(
         &mut self,
         from: PlayerId,
@@ -194,7 +214,7 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
     }
 }
 
-/// The built-in objective: a point for each kill.
+/// The built-in objective, which gives a point for each kill.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Deathmatch {}

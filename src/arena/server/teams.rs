@@ -1,4 +1,7 @@
-//! Players who ask for another team, and teams that are kept even.
+//! Team changes and automatic team balancing.
+//!
+//! The room passes a player's request for another team to `TeamChanges::request`. `balance` runs for each player who is
+//! about to respawn, and for every player as a match starts.
 
 use std::collections::BTreeMap;
 
@@ -8,14 +11,17 @@ use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::time::{TICK_RATE, Tick};
 
+/// How long a player must wait after one team change before requesting another.
 const TICKS_BETWEEN_CHANGES: u64 = 10 * TICK_RATE as u64;
 
-/// When each player last got its wish.
+/// The tick at which each player was last granted a team change.
 #[derive(Debug, Default)]
 pub(crate) struct TeamChanges(BTreeMap<PlayerId, Tick>);
 
 impl TeamChanges {
-    pub(crate) fn grant(
+    /// Moves the player `id` to `team`, or returns the reason why not. The new team must be smaller than the player's
+    /// own, unless the new team has a bot.
+    pub(crate) fn request(
         &mut self,
         id: PlayerId,
         team: u8,
@@ -23,15 +29,15 @@ impl TeamChanges {
         out: &mut Outbox,
     ) -> Result<(), TeamRefusal> {
         let settings = world.rules.settings();
-        let own = world.team(id).filter(|_| settings.change_teams).ok_or(TeamRefusal::NotAllowed)?;
-        if team == own || team >= settings.teams {
+        let own_team = world.team(id).filter(|_| settings.change_teams).ok_or(TeamRefusal::NotAllowed)?;
+        if team == own_team || team >= settings.teams {
             return Err(TeamRefusal::NoSuchTeam);
         }
         if self.0.get(&id).is_some_and(|&last| out.now() < last + TICKS_BETWEEN_CHANGES) {
             return Err(TeamRefusal::TooSoon);
         }
-        if members(world, team).count() >= members(world, own).count()
-            && !members(world, team).any(|it| world.is_bot(it))
+        if members(world, team).count() >= members(world, own_team).count()
+            && !members(world, team).any(|member| world.is_bot(member))
         {
             return Err(TeamRefusal::Uneven);
         }
@@ -40,20 +46,25 @@ impl TeamChanges {
         Ok(())
     }
 
+    /// Forgets a player who has left, since the id may go to another player.
     pub(crate) fn forget(&mut self, id: PlayerId) {
         self.0.remove(&id);
     }
 }
 
-/// Moves a player who is about to spawn to the smallest team, if its own has two more. Returns its team.
+/// Moves a player who is about to spawn to the smallest team, if the room balances teams and the player's own team is
+/// larger by two or more. Returns the player's team afterwards.
 pub(crate) fn balance(id: PlayerId, world: &mut World, out: &mut Outbox) -> Option<u8> {
-    let (own, settings) = (world.team(id)?, world.rules.settings());
+    let own_team = world.team(id)?;
+    let settings = world.rules.settings();
     let size = |&team: &u8| members(world, team).count();
-    let smallest = settings.balance_teams.then(|| (0..settings.teams).min_by_key(size)).flatten();
-    // The server evens its own bots out first.
-    let is_needed = |smallest: &u8| size(&own) > size(smallest) + 1 && !members(world, own).any(|it| world.is_bot(it));
-    if let Some(team) = smallest.filter(is_needed) {
-        world.enlist(id, team, out);
+    if settings.balance_teams
+        && let Some(smallest) = (0..settings.teams).min_by_key(size)
+        && size(&own_team) > size(&smallest) + 1
+        // The server evens the teams out with its own bots first.
+        && !members(world, own_team).any(|member| world.is_bot(member))
+    {
+        world.assign_team(id, smallest, out);
     }
     world.team(id)
 }

@@ -1,27 +1,33 @@
-//! When a player who owes the room ticks may take a second step in one tick.
+//! Decides when a player who is behind the room may take a second movement step in one tick. A player falls behind when
+//! its inputs come late, and the number of unplayed ticks is its *debt*. `ClientState` consults this module in each
+//! tick.
 //!
-//! History and snapshots keep one pose for each tick, so nobody sees the place between the two steps. No shot may start
-//! there, and each such tick is a small jump on other players' screens. A step that fires has a tick to itself, so a
-//! peek that was held back shows for at least half as many ticks as an honest one.
+//! History and snapshots keep one pose for each tick, so nobody sees the position between the two steps. No shot may
+//! start there, and each double step is a small jump on other players' screens. A step that fires has a tick to itself,
+//! so a player who holds inputs back to peek round a corner is visible for at least half as many ticks as an honest
+//! player.
 
-use super::queue::Step;
+use super::queue::InputStep;
 use crate::arena::player::avatar::{Avatar, Surroundings};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::WeaponState;
 use crate::geometry::{Ray, Shape, from_mm};
 use crate::time::TICK_RATE;
 
-/// A debt this small is the player's jitter buffer: while it stands, inputs that late cost no stop.
-const SMALL_DEBT: i64 = 2;
-/// A tick of small debt is worked off this often, so a link that keeps losing inputs keeps its buffer.
+/// A debt of up to this many ticks acts as the player's jitter buffer: an input that is this late does not stop the
+/// player.
+const SMALL_DEBT_TICKS: i64 = 2;
+/// One tick of a small debt is repaid this often, so a connection that keeps losing inputs keeps its jitter buffer.
 const TICKS_PER_REPAYMENT: u32 = 10 * TICK_RATE;
-/// A link that has been calm repays this many at once, so one hiccup leaves no lag behind.
+/// A connection that has been steady can make this many repayments at once, so a single hiccup leaves no lasting lag.
 const SAVED_REPAYMENTS: u32 = 3;
-/// A place this near a line is on it, but for the rounding of positions to millimetres.
+/// A position this near a line counts as on the line, since positions are rounded to millimetres.
 const ON_THE_LINE_M: f32 = 0.0015;
 
+/// A token bucket that limits how often one player repays a small debt. Repaying a larger debt is free.
 #[derive(Debug)]
 pub(crate) struct CatchUp {
+    /// The tokens in the bucket. Each tick adds one, and a repayment costs `TICKS_PER_REPAYMENT`.
     saved_ticks: u32,
 }
 
@@ -32,73 +38,83 @@ impl Default for CatchUp {
 }
 
 impl CatchUp {
+    /// Refills the bucket. Call this once in each tick.
     pub(crate) fn tick(&mut self) {
         self.saved_ticks = (self.saved_ticks + 1).min(SAVED_REPAYMENTS * TICKS_PER_REPAYMENT);
     }
 
-    /// Whether `avatar`, which has taken one step in this tick and still owes `debt`, takes `second` too. `third` is
-    /// the step after that, if it is known.
-    pub(crate) fn allows(
+    /// Returns whether `avatar`, which has taken one step in this tick and is still `debt` ticks behind, may take `second`
+    /// too. If so, charges the bucket. `third` is the step after `second`, if that step is known.
+    pub(crate) fn try_second_step(
         &mut self,
         around: Surroundings<'_>,
         avatar: &Avatar,
         debt: i64,
-        [second, third]: Steps,
+        second: InputStep,
+        third: Option<InputStep>,
     ) -> bool {
         let rules = around.rules;
-        let cost = if debt > SMALL_DEBT { 0 } else { TICKS_PER_REPAYMENT };
-        let Some(second) = second.filter(|&second| cost <= self.saved_ticks && !fires(rules, avatar, second)) else {
+        let cost = if debt > SMALL_DEBT_TICKS { 0 } else { TICKS_PER_REPAYMENT };
+        if cost > self.saved_ticks || fires(rules, avatar, second) {
             return false;
-        };
-        // A shot in the third would start within the second step. Unless it is known that there is none, the two steps
-        // must follow the very line that others draw between their ends.
-        let after = stepped(around, avatar, second);
-        let allowed = third.is_some_and(|third| !fires(rules, &after, third)) || is_straight(avatar, &after);
-        self.saved_ticks -= if allowed { cost } else { 0 };
-        allowed
+        }
+        // A shot in the third step would start from within the second step. Unless the third step is known not to fire,
+        // the two steps must follow the straight line along which other clients interpolate the player.
+        let after = simulate_step(around, avatar, second);
+        let is_allowed = third.is_some_and(|third| !fires(rules, &after, third)) || is_straight(avatar, &after);
+        if is_allowed {
+            self.saved_ticks -= cost;
+        }
+        is_allowed
     }
 }
 
-type Steps = [Option<Step>; 2];
-
-/// Whether `step` fires, and so takes no second. A weapon that fires in every other tick is let off, since its holder
-/// could never catch up, unless it has a blast: the room must be able to take back its knockback before the next step.
-pub(crate) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
+/// Returns whether `step` fires, and so must not be followed by a second step in the same tick.
+///
+/// A weapon that fires in every other tick is exempt, since its holder could otherwise never catch up. A weapon with
+/// splash damage is never exempt, because the room must be able to cancel its knockback before the next step.
+pub(crate) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: InputStep) -> bool {
     let is_slow = |arms: WeaponState| arms.own_cooldown(rules) > 2 || rules.weapon(arms.weapon).splash.is_some();
     is_aimed(step) || arms_after_shot(rules, avatar, step).is_some_and(is_slow)
 }
 
-/// Whether `step` would leave no sign: no shot, and no move.
-pub(crate) fn changes_nothing(around: Surroundings<'_>, avatar: &Avatar, step: Step) -> bool {
-    let signs = |avatar: &Avatar| (avatar.state.position_mm, avatar.state.crouched);
-    !fires(around.rules, avatar, step) && signs(&stepped(around, avatar, step)) == signs(avatar)
+/// Returns whether `step` would be invisible to other players: it does not fire, move the player or change its crouch.
+pub(crate) fn changes_nothing(around: Surroundings<'_>, avatar: &Avatar, step: InputStep) -> bool {
+    let visible_state = |avatar: &Avatar| (avatar.state.position_mm, avatar.state.crouched);
+    !fires(around.rules, avatar, step) && visible_state(&simulate_step(around, avatar, step)) == visible_state(avatar)
 }
 
-fn stepped(around: Surroundings<'_>, avatar: &Avatar, step: Step) -> Avatar {
+/// Returns a copy of `avatar` that has taken `step`.
+fn simulate_step(around: Surroundings<'_>, avatar: &Avatar, step: InputStep) -> Avatar {
     let mut avatar = *avatar;
     match step {
-        Step::Idle(tick) => avatar.idle(around, tick),
-        Step::Play(arrival) => avatar.play(around, &arrival.input),
+        InputStep::Idle(tick) => avatar.idle(around, tick),
+        InputStep::Play(arrival) => avatar.play(around, &arrival.input),
     };
     avatar
 }
 
-fn fires(rules: &Rules, avatar: &Avatar, step: Step) -> bool {
+/// Returns whether `step` fires a shot or carries an aimed message.
+fn fires(rules: &Rules, avatar: &Avatar, step: InputStep) -> bool {
     is_aimed(step) || arms_after_shot(rules, avatar, step).is_some()
 }
 
-/// An aimed message may be an attack, so it counts as one.
-fn is_aimed(step: Step) -> bool {
-    matches!(step, Step::Play(arrival) if arrival.is_aimed)
+/// Returns whether `step` carries an aimed message. Such a message may be an attack, so it is treated as a shot.
+fn is_aimed(step: InputStep) -> bool {
+    matches!(step, InputStep::Play(arrival) if arrival.is_aimed)
 }
 
-fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: Step) -> Option<WeaponState> {
+/// Returns the state of the avatar's weapons after the shot in `step`, or `None` if the step fires no shot.
+fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: InputStep) -> Option<WeaponState> {
     match step {
-        Step::Play(arrival) if arrival.input.shot.is_some() => avatar.after_firing(rules, &arrival.input.intent).ok(),
+        InputStep::Play(arrival) if arrival.input.shot.is_some() => {
+            avatar.after_firing(rules, &arrival.input.intent).ok()
+        }
         _ => None,
     }
 }
 
+/// Returns whether two consecutive steps lie on one straight line. `first` and `second` are the avatar after each step.
 fn is_straight(first: &Avatar, second: &Avatar) -> bool {
     let from_start = |mm: [i32; 3]| from_mm(std::array::from_fn(|axis| mm[axis] - first.previous_mm[axis])).into();
     let line = Shape::Capsule { a: [0.0; 3], b: from_start(second.state.position_mm), radius: ON_THE_LINE_M };

@@ -1,207 +1,260 @@
-//! Holds a player's views to its recent lag: the time from a view to the tick of the input that claims it.
+//! Validates the views that a player claims for lag compensation. A *view* is the past moment that the client had on
+//! screen, and the player's *lag* is the time from a view to the tick of the input that claims it. `ClientState` asks
+//! for a ruling on every input that it plays.
 //!
-//! A steady lag, however long, gives no choice of pictures. So every view must be near the recent lag, on either side,
-//! and that moves only slowly. A view may be further off only with one of the [`LossAllowance`], or while the round trip
-//! itself is changing.
+//! A steady lag, however long, gives a cheat no choice of moments to shoot at. So every view must be near the player's
+//! recent lag, on either side, and the recent lag changes only slowly. A view may be further off only if the
+//! `LossAllowance` excuses it, or while the round-trip time itself is changing.
 
 use std::time::Duration;
 
 use super::loss_allowance::LossAllowance;
-use super::queue::Arrival;
+use super::queue::QueuedInput;
 use crate::arena::rules::Rules;
 use crate::arena::server::replication::SentSnapshots;
 use crate::mode::Link;
 use crate::rewind::{Ruling, ViewBounds};
 use crate::time::{SUBTICKS, Tick, View, ViewTime, subticks_in};
 
-/// Subticks for each tick by which the recent lag follows the claims. A client's own clocks creep about as fast.
-const CREEP: i64 = 24;
-/// After claims have strayed to one side for this many ticks, as on a new route, it follows them faster and faster.
+/// How many subticks the recent lag moves towards the claimed lag in each tick. A client's own clocks drift about as
+/// fast.
+const BASE_FOLLOW_SPEED: i64 = 24;
+/// Once claims have strayed to one side for this long, as on a new route, the recent lag follows them faster and
+/// faster.
 const PATIENCE_TICKS: i64 = 8;
-const ACCELERATION: i64 = 24;
-const TOP_SPEED: i64 = SUBTICKS / 2;
-/// A client takes most of a second to follow a new route, so the old round trip is forgotten over about this many
-/// ticks.
+/// How much that speed, in subticks a tick, grows with each further tick of straying.
+const FOLLOW_ACCELERATION: i64 = 24;
+/// The highest speed at which the recent lag follows the claims, in subticks a tick.
+const MAX_FOLLOW_SPEED: i64 = SUBTICKS / 2;
+/// A client takes most of a second to adapt to a new route, so the old round-trip time is forgotten over about this
+/// long.
 const ROUTE_MEMORY_TICKS: i64 = 64;
-/// A round trip that moves by less than this many subticks is on the same route.
-const SAME_ROUTE: i64 = SUBTICKS / 2;
-/// A newcomer's view waits at its first snapshot for up to this long, until there are enough to draw between.
+/// A round-trip time that changes by less than this is taken to be on the same route.
+const SAME_ROUTE_SUBTICKS: i64 = SUBTICKS / 2;
+/// A new client's view stays at its first snapshot for up to this long, until there are enough snapshots to
+/// interpolate.
 const SETTLING_TICKS: i64 = 8;
-/// On a link that misses snapshots, its clocks can jump for this long.
+/// On a connection that loses snapshots, a new client's clocks can jump for this long.
 const SLOW_SETTLING_TICKS: i64 = 120;
-/// Subticks for each message by which the longest round trip of a snapshot is forgotten.
-const TRIP_DECAY: i64 = SUBTICKS / 8;
+/// How much the remembered acknowledgement delay shrinks with each input message.
+const ACK_DELAY_DECAY_SUBTICKS: i64 = SUBTICKS / 8;
 
-/// On a clean path, a lag is this much more than the round trip.
+/// On a connection without loss or jitter, a client's lag exceeds its round-trip time by this much.
 const USUAL_EXTRA_TICKS: i64 = 3;
 
-/// The rulings on one input.
+/// The ruling on one claimed view, which gives the view that the server uses.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rulings {
-    pub(crate) shot: Option<(Ruling, ViewBounds)>,
-    /// The view that the input itself is held to.
-    pub(crate) own: View,
-    /// Whether the input's own view was clamped.
-    pub(crate) clamped: bool,
-    /// Whether a view was older than the recent lag allows, and the link excused it.
-    pub(crate) starved: bool,
+pub(crate) struct RuledView {
+    pub(crate) ruling: Ruling,
+    /// The bounds that the view was held to.
+    pub(crate) bounds: ViewBounds,
+    /// Whether the view was older than the recent lag allows, and was accepted because of packet loss.
+    is_starved: bool,
 }
 
+/// The rulings on the views of one input.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InputRulings {
+    /// The ruling on the view of the input's shot, if it has a shot.
+    pub(crate) shot: Option<RuledView>,
+    /// The input's own view, after any clamping.
+    pub(crate) input_view: View,
+    /// Whether the input was the newest in its message and its own view was clamped.
+    pub(crate) is_clamped: bool,
+    /// Whether either view was older than the recent lag allows, and was accepted because of packet loss.
+    pub(crate) is_starved: bool,
+}
+
+/// Tracks one player's lag and round-trip time, and rules on the player's views.
 #[derive(Debug, Default)]
-pub(crate) struct Lag {
-    recent: Option<Recent>,
+pub(crate) struct LagTracker {
+    /// The recent lag, which is `None` until an input has been measured.
+    recent: Option<RecentLag>,
+    /// The tick of the first input that was played.
     first_input: Option<Tick>,
     /// The earliest view that the next input may use.
     floor: ViewTime,
-    pub(crate) excuses: LossAllowance,
+    pub(crate) loss_allowance: LossAllowance,
+    /// The round-trip time that QUIC reports.
     transport_rtt: Duration,
-    /// In subticks, a slow average of the round trip.
-    usual_rtt: Option<i64>,
-    /// In subticks, the longest that a snapshot has lately taken to be acknowledged.
-    snapshot_trip: Option<i64>,
+    /// A slow moving average of the round-trip time.
+    average_rtt_subticks: Option<i64>,
+    /// The longest that a snapshot has recently taken to be acknowledged.
+    ack_delay_subticks: Option<i64>,
 }
 
+/// A slowly moving estimate of a player's lag.
 #[derive(Clone, Copy, Debug)]
-struct Recent {
+struct RecentLag {
     subticks: i64,
-    /// The input that it last followed.
-    at: Tick,
-    /// Ticks for which claims have strayed: positive if they were too old, and negative if too new.
-    astray: i64,
+    /// The tick of the last input that updated the estimate.
+    updated_at: Tick,
+    /// For how many ticks the claims have strayed from the estimate: positive if they were too old, and negative if too
+    /// new.
+    stray_ticks: i64,
 }
 
-impl Lag {
-    /// For the same player on a new connection. It is held to its old lag, or it could reconnect to be free of it.
-    pub(crate) fn reconnected(&self) -> Lag {
-        Lag { excuses: self.excuses.reconnected(), snapshot_trip: None, ..*self }
+impl LagTracker {
+    /// Returns the tracker for the same player on a new connection. The recent lag is kept, or a cheat could reconnect
+    /// to escape it.
+    pub(crate) fn reconnected(&self) -> LagTracker {
+        LagTracker { loss_allowance: self.loss_allowance.reconnected(), ack_delay_subticks: None, ..*self }
     }
 
-    /// Call it once in each tick.
+    /// Updates the round-trip time and the loss allowance from the connection's statistics. Call this once in each
+    /// tick.
     pub(crate) fn measure(&mut self, link: Link) {
         self.transport_rtt = link.rtt;
-        self.excuses.tick(link.missed);
+        self.loss_allowance.tick(link.missed);
         let rtt = subticks_in(self.rtt());
-        self.usual_rtt = Some(self.usual_rtt.map_or(rtt, |usual| usual + (rtt - usual) / ROUTE_MEMORY_TICKS));
+        self.average_rtt_subticks =
+            Some(self.average_rtt_subticks.map_or(rtt, |usual| usual + (rtt - usual) / ROUTE_MEMORY_TICKS));
     }
 
-    /// Notes that at `now`, the newest snapshot that the client admits to is `acknowledged`.
-    pub(crate) fn heard(&mut self, acknowledged: Tick, now: Tick) {
-        let remembered = self.snapshot_trip.map_or(0, |trip| trip - TRIP_DECAY);
-        self.snapshot_trip = Some(remembered.max(now.since(acknowledged).max(0) * SUBTICKS));
+    /// Records that at `now`, the newest snapshot that the client has acknowledged is `acknowledged`.
+    pub(crate) fn record_acknowledgement(&mut self, acknowledged: Tick, now: Tick) {
+        let remembered = self.ack_delay_subticks.map_or(0, |delay| delay - ACK_DELAY_DECAY_SUBTICKS);
+        self.ack_delay_subticks = Some(remembered.max(now.since(acknowledged).max(0) * SUBTICKS));
     }
 
-    /// The transport's round trip, unless snapshots are acknowledged sooner: then its own acknowledgements are held
-    /// back.
+    /// Returns the round-trip time that QUIC reports, or the time in which snapshots are acknowledged if that is
+    /// shorter. In the second case, the client is holding back its QUIC acknowledgements.
     pub(crate) fn rtt(&self) -> Duration {
-        let ticks = self.snapshot_trip.map(|trip| Tick((trip as u64).div_ceil(SUBTICKS as u64)).elapsed());
-        ticks.map_or(self.transport_rtt, |trip| trip.min(self.transport_rtt))
+        let ticks = self.ack_delay_subticks.map(|delay| Tick((delay as u64).div_ceil(SUBTICKS as u64)).elapsed());
+        ticks.map_or(self.transport_rtt, |delay| delay.min(self.transport_rtt))
     }
 
-    /// How many ticks the client's own player is ahead of what it draws, at most.
-    pub(crate) fn ticks(&self) -> u64 {
+    /// Returns the most ticks by which the client's predicted player is ahead of the other players that the client draws.
+    pub(crate) fn max_lag_ticks(&self) -> u64 {
         let least = subticks_in(self.rtt()) + USUAL_EXTRA_TICKS * SUBTICKS;
-        (self.recent.map_or(least + SETTLING_TICKS * SUBTICKS, |it| it.subticks.max(least)) as u64)
-            .div_ceil(SUBTICKS as u64)
+        let subticks = self.recent.map_or(least + SETTLING_TICKS * SUBTICKS, |recent| recent.subticks.max(least));
+        (subticks as u64).div_ceil(SUBTICKS as u64)
     }
 
-    /// Rules on an input that is being played: first on its shot's view, and then on its own.
-    pub(crate) fn rule(&mut self, rules: &Rules, snapshots: &SentSnapshots, arrival: &Arrival, now: Tick) -> Rulings {
-        let (input, mut starved) = (&arrival.input, false);
+    /// Rules on an input that is being played, first on its shot's view and then on its own view, and updates the recent
+    /// lag.
+    pub(crate) fn rule_on_input(
+        &mut self,
+        rules: &Rules,
+        snapshots: &SentSnapshots,
+        queued: &QueuedInput,
+        now: Tick,
+    ) -> InputRulings {
+        let input = &queued.input;
         let age = input.tick.since(*self.first_input.get_or_insert(input.tick));
-        if age < if self.excuses.has_missed_any() { SLOW_SETTLING_TICKS } else { SETTLING_TICKS } {
+        let settling_ticks = if self.loss_allowance.has_missed_any() { SLOW_SETTLING_TICKS } else { SETTLING_TICKS };
+        if age < settling_ticks {
             self.recent = None;
         }
-        let mut rule = |lag: &mut Lag, claimed: View, shown: Tick| {
-            let (ruling, leeway, is_excused) = lag.rule_on(rules, snapshots, arrival, (claimed, shown), now);
-            (lag.floor, starved) = (ruling.floor, starved || is_excused);
-            (ruling, leeway)
+        let mut rule_and_raise_floor = |claimed: View, shown: Tick| {
+            let ruled = self.rule_on_view(rules, snapshots, queued, claimed, shown, now);
+            self.floor = ruled.ruling.floor;
+            ruled
         };
-        // A click is made on the frame before its input's.
-        let shot = input.shot.map(|shot| rule(self, shot.view, input.tick - 1));
-        let (own, _) = rule(self, input.view, input.tick);
-        if starved {
-            self.excuses.starve();
+        // The player clicks while looking at the frame before the input's own.
+        let shot = input.shot.map(|shot| rule_and_raise_floor(shot.view, input.tick - 1));
+        let own = rule_and_raise_floor(input.view, input.tick);
+        let is_starved = own.is_starved || shot.is_some_and(|shot| shot.is_starved);
+        if is_starved {
+            self.loss_allowance.spend_starved_view();
         }
-        if arrival.is_fresh && !starved {
-            self.follow(rules, input.tick, input.view.time());
+        if queued.is_newest_in_message && !is_starved {
+            self.update_recent_lag(rules, input.tick, input.view.time());
         }
-        Rulings { shot, own: own.used, clamped: arrival.is_fresh && own.clamp.is_some(), starved }
+        let is_clamped = queued.is_newest_in_message && own.ruling.clamp.is_some();
+        InputRulings { shot, input_view: own.ruling.used, is_clamped, is_starved }
     }
 
-    /// Rules on the view of an aimed message as on a shot's, before its input is ruled on.
+    /// Rules on the view of an aimed message in the same way as on a shot's view. Call this before ruling on the
+    /// message's input.
     pub(crate) fn rule_aimed(
         &mut self,
         rules: &Rules,
         snapshots: &SentSnapshots,
-        arrival: &Arrival,
+        queued: &QueuedInput,
         claimed: View,
         now: Tick,
     ) -> Ruling {
-        let (ruling, _, is_excused) = self.rule_on(rules, snapshots, arrival, (claimed, arrival.input.tick - 1), now);
-        if is_excused {
-            self.excuses.starve();
+        let ruled = self.rule_on_view(rules, snapshots, queued, claimed, queued.input.tick - 1, now);
+        if ruled.is_starved {
+            self.loss_allowance.spend_starved_view();
         }
-        ruling
+        ruled.ruling
     }
 
-    /// Rules on the shot of an input that came too late to be played.
-    pub(crate) fn rule_expired(&self, rules: &Rules, input: Tick, claimed: View, now: Tick) -> (Ruling, ViewBounds) {
-        let leeway = ViewBounds::open(input);
-        (rules.policy.within(leeway).rule(claimed, now, self.rtt(), self.floor), leeway)
+    /// Rules on the shot of an input that came too late to be played. `input` is the input's tick.
+    pub(crate) fn rule_expired(&self, rules: &Rules, input: Tick, claimed: View, now: Tick) -> RuledView {
+        let bounds = ViewBounds::open(input);
+        let ruling = rules.policy.within(bounds).rule(claimed, now, self.rtt(), self.floor);
+        RuledView { ruling, bounds, is_starved: false }
     }
 
-    /// Rules on a view that was on screen at the tick `shown`. Also returns whether that took an excuse.
-    fn rule_on(
+    /// Rules on the view `claimed`, which was on screen at the tick `shown`. The lenient bounds apply only if the view
+    /// needs them, the input was not held back, and packet loss explains the view.
+    fn rule_on_view(
         &self,
         rules: &Rules,
         snapshots: &SentSnapshots,
-        arrival: &Arrival,
-        (claimed, shown): (View, Tick),
+        queued: &QueuedInput,
+        claimed: View,
+        shown: Tick,
         now: Tick,
-    ) -> (Ruling, ViewBounds, bool) {
-        let [strict, lenient] = self.leeways(rules, snapshots, arrival, shown, now);
-        let admits = |it: ViewBounds| claimed.time() >= it.earliest && claimed.from() >= it.oldest_from;
-        let is_excused = arrival.withheld == 0 && !admits(strict) && admits(lenient) && self.excuses.may_starve();
-        let leeway = if is_excused { lenient } else { strict };
-        (rules.policy.within(leeway).rule(claimed, now, self.rtt(), self.floor), leeway, is_excused)
+    ) -> RuledView {
+        let [strict, lenient] = self.strict_and_lenient_bounds(rules, snapshots, queued, shown, now);
+        let admits = |bounds: ViewBounds| claimed.time() >= bounds.earliest && claimed.from() >= bounds.oldest_from;
+        let is_starved = queued.withheld_ticks == 0
+            && !admits(strict)
+            && admits(lenient)
+            && self.loss_allowance.allows_starved_view();
+        let bounds = if is_starved { lenient } else { strict };
+        let ruling = rules.policy.within(bounds).rule(claimed, now, self.rtt(), self.floor);
+        RuledView { ruling, bounds, is_starved }
     }
 
-    /// The bounds on a view that was on screen at the tick `shown`: for a client that had every snapshot that it was
-    /// sent, and for one that had only those that it acknowledged.
-    fn leeways(
+    /// Returns the strict and the lenient bounds on a view that was on screen at the tick `shown`. The strict bounds
+    /// assume that the client had every snapshot that it was sent, and the lenient bounds that it had only those that
+    /// it acknowledged.
+    fn strict_and_lenient_bounds(
         &self,
         rules: &Rules,
         snapshots: &SentSnapshots,
-        arrival: &Arrival,
+        queued: &QueuedInput,
         shown: Tick,
         now: Tick,
     ) -> [ViewBounds; 2] {
-        let open = ViewBounds { waited: now.since(arrival.due) as u8, ..ViewBounds::open(arrival.input.tick) };
+        let open = ViewBounds { waited: now.since(queued.due) as u8, ..ViewBounds::open(queued.input.tick) };
         let Some(recent) = self.recent else { return [open; 2] };
-        let expected = ViewTime::from(shown + arrival.withheld).0 - recent.subticks;
-        let rerouted = self.usual_rtt.map_or(0, |usual| ((subticks_in(self.rtt()) - usual).abs() - SAME_ROUTE).max(0));
-        let stray = rules.stray + rerouted;
-        let (earliest, latest) = (ViewTime(expected - stray), ViewTime(expected + stray).min(open.latest));
-        let newest_had = earliest.min(arrival.known.into());
+        let expected = ViewTime::from(shown + queued.withheld_ticks).0 - recent.subticks;
+        let route_change = self
+            .average_rtt_subticks
+            .map_or(0, |usual| ((subticks_in(self.rtt()) - usual).abs() - SAME_ROUTE_SUBTICKS).max(0));
+        let stray = rules.stray + route_change;
+        let earliest = ViewTime(expected - stray);
+        let latest = ViewTime(expected + stray).min(open.latest);
+        let lenient_earliest = earliest.min(queued.acknowledged_before.into());
         [
             ViewBounds { earliest, latest, oldest_from: snapshots.sent_by(earliest.tick()), ..open },
             ViewBounds {
-                earliest: newest_had,
+                earliest: lenient_earliest,
                 latest,
-                oldest_from: snapshots.acknowledged_by(newest_had.tick()),
+                oldest_from: snapshots.acknowledged_by(lenient_earliest.tick()),
                 ..open
             },
         ]
     }
 
-    fn follow(&mut self, rules: &Rules, input: Tick, view: ViewTime) {
+    /// Moves the recent lag a limited step towards the lag that an input claims, given the input's tick and its `view`.
+    fn update_recent_lag(&mut self, rules: &Rules, input: Tick, view: ViewTime) {
         let claimed = (ViewTime::from(input).0 - view.0).clamp(0, rules.policy.longest_lag(self.rtt()));
-        let recent = self.recent.get_or_insert(Recent { subticks: claimed, at: input, astray: 0 });
-        let (error, passed) = (claimed - recent.subticks, input.since(recent.at).min(PATIENCE_TICKS));
+        let recent = self.recent.get_or_insert(RecentLag { subticks: claimed, updated_at: input, stray_ticks: 0 });
+        let error = claimed - recent.subticks;
+        let elapsed_ticks = input.since(recent.updated_at).min(PATIENCE_TICKS);
         let side = if error.abs() > rules.stray { error.signum() } else { 0 };
-        let before = if recent.astray.signum() == side { recent.astray } else { 0 };
-        let astray = (before + side * passed).clamp(-SUBTICKS, SUBTICKS);
-        let step = (CREEP + ACCELERATION * (astray.abs() - PATIENCE_TICKS).max(0)).min(TOP_SPEED) * passed;
-        *recent = Recent { subticks: recent.subticks + error.clamp(-step, step), at: input, astray };
+        let earlier_stray_ticks = if recent.stray_ticks.signum() == side { recent.stray_ticks } else { 0 };
+        let stray_ticks = (earlier_stray_ticks + side * elapsed_ticks).clamp(-SUBTICKS, SUBTICKS);
+        let step = (BASE_FOLLOW_SPEED + FOLLOW_ACCELERATION * (stray_ticks.abs() - PATIENCE_TICKS).max(0))
+            .min(MAX_FOLLOW_SPEED)
+            * elapsed_ticks;
+        *recent = RecentLag { subticks: recent.subticks + error.clamp(-step, step), updated_at: input, stray_ticks };
     }
 }

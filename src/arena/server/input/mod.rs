@@ -1,5 +1,8 @@
-//! How the server takes one player's inputs: it queues them, lets a late player catch up, and limits how far into the past
-//! their views may reach.
+//! The server's handling of one player's inputs, which `ClientState` drives.
+//!
+//! `queue` holds inputs until their ticks, and `catch_up` lets a player who is behind take extra steps. `lag` limits
+//! how far into the past a player's views may reach, and `loss_allowance` relaxes those limits when the connection
+//! loses packets.
 
 pub(crate) mod catch_up;
 pub(crate) mod lag;

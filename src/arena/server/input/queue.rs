@@ -1,7 +1,9 @@
-//! One player's inputs, waiting for their ticks.
+//! The queue in which one player's inputs wait for their ticks. `ClientState` fills it from input messages, and takes
+//! steps from it in each tick.
 //!
-//! A missing input is never guessed, since a shot would then start somewhere that its client did not predict. The
-//! player is held, and owes the room those ticks. Each tick is played once, so no burst gains any time.
+//! A missing input is never guessed, since a shot would then start somewhere that its client did not predict. Instead
+//! the player stands still and falls behind the room, and the number of unplayed ticks is the player's *debt*. Each
+//! tick is played only once, so a burst of inputs gains no time.
 
 use std::collections::VecDeque;
 
@@ -9,143 +11,172 @@ use super::loss_allowance::LossAllowance;
 use crate::arena::movement::input::Input;
 use crate::time::Tick;
 
-/// How far a player may fall behind the room before it is stepped without input.
-pub(crate) const MAX_DEBT: i64 = 30;
-/// How early an input may come.
-const MAX_LEAD: i64 = 64;
+/// How far a player may fall behind the room before the player is stepped without input.
+pub(crate) const MAX_DEBT_TICKS: i64 = 30;
+/// How far ahead of the room an input may be when it arrives.
+const MAX_LEAD_TICKS: i64 = 64;
+/// The most inputs that can wait in the queue.
 const CAPACITY: usize = 256;
-/// Jitter and uneven frames make inputs this late on any link.
-const HARMLESS_LATENESS: u64 = 2;
+/// Jitter and uneven frames make inputs this late on any connection, so this much lateness needs no excuse.
+const HARMLESS_LATENESS_TICKS: u64 = 2;
 
-/// An input, and how it came.
+/// An input in the queue, with the circumstances of its arrival.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Arrival {
+pub(crate) struct QueuedInput {
     pub(crate) input: Input,
-    /// The first tick that could have played it: its own, unless it came late.
+    /// The first tick that could have played the input. That is the input's own tick, unless the input came late.
     pub(crate) due: Tick,
-    /// Ticks of its lateness that nothing explains.
-    pub(crate) withheld: u64,
-    /// The newest snapshot that the client had acknowledged when the input before it came.
-    pub(crate) known: Tick,
-    /// Whether it was the newest in its message. A frame that makes several inputs gives them all the view of its last.
-    pub(crate) is_fresh: bool,
-    /// Whether an aimed message goes with it.
+    /// How many ticks of the input's lateness neither packet loss nor a hitch explains.
+    pub(crate) withheld_ticks: u64,
+    /// The newest snapshot that the client had acknowledged when the previous input arrived.
+    pub(crate) acknowledged_before: Tick,
+    /// Whether the input was the newest in its message. A frame that makes several inputs gives them all the view of
+    /// the last, so only the newest input measures the client's lag.
+    pub(crate) is_newest_in_message: bool,
+    /// Whether an aimed message (a lag-compensated message for the objective) goes with the input.
     pub(crate) is_aimed: bool,
 }
 
-/// What to do next for a player.
+/// One tick of a player's movement.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Step {
-    Play(Arrival),
-    /// Its client made no input for this tick, or none came in time.
+pub(crate) enum InputStep {
+    /// Play this input.
+    Play(QueuedInput),
+    /// Step without input, because the client made none for this tick or none came in time.
     Idle(Tick),
 }
 
-/// What became of one message's inputs.
+/// The problems that were found while queuing one message's inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Offered {
-    /// For how many ticks it came too late, be it with an input or with a gap.
-    pub(crate) late: u32,
-    /// Whether some were refused as too early.
-    pub(crate) early: bool,
+pub(crate) struct EnqueueResult {
+    /// The number of ticks for which the message came too late, whether it had an input for the tick or a gap.
+    pub(crate) late_ticks: u32,
+    /// Whether some inputs were refused, because they were too early or the queue was full.
+    pub(crate) has_early_inputs: bool,
 }
 
+/// One player's unplayed inputs, in order of tick.
 #[derive(Debug)]
 pub(crate) struct InputQueue {
-    waiting: VecDeque<Arrival>,
+    waiting: VecDeque<QueuedInput>,
+    /// The tick of the newest input that has been accepted.
     received: Tick,
+    /// The last tick that has been played for this player.
     played: Tick,
-    known: Tick,
-    has_had_any: bool,
+    /// The newest snapshot that the client had acknowledged when its newest input arrived.
+    acknowledged_before: Tick,
+    has_received_input: bool,
 }
 
 impl InputQueue {
-    /// A queue for a player whose ticks up to `played` are over.
+    /// Creates an empty queue for a player whose ticks up to `played` are over.
     pub(crate) fn new(played: Tick) -> InputQueue {
-        InputQueue { waiting: VecDeque::new(), received: played, played, known: Tick(0), has_had_any: false }
+        InputQueue {
+            waiting: VecDeque::new(),
+            received: played,
+            played,
+            acknowledged_before: Tick(0),
+            has_received_input: false,
+        }
     }
 
-    /// Takes those of one message's inputs that it has not seen.
-    pub(crate) fn offer(
+    /// Queues the inputs of one message, skipping any that were received before, and charges their lateness to
+    /// `loss_allowance`. `acknowledged` is the newest snapshot that the client has acknowledged.
+    pub(crate) fn enqueue(
         &mut self,
         inputs: &[Input],
         acknowledged: Tick,
         now: Tick,
-        excuses: &mut LossAllowance,
-    ) -> Offered {
-        let (mut early, had, before) = (false, self.received, self.waiting.len());
+        loss_allowance: &mut LossAllowance,
+    ) -> EnqueueResult {
+        let previously_received = self.received;
+        let first_new = self.waiting.len();
+        let mut has_early_inputs = false;
         for &input in inputs {
-            early = input.tick.since(now) > MAX_LEAD || self.waiting.len() == CAPACITY;
-            if early {
+            has_early_inputs = input.tick.since(now) > MAX_LEAD_TICKS || self.waiting.len() == CAPACITY;
+            if has_early_inputs {
                 break;
             }
             if input.tick > self.received {
                 self.received = input.tick;
-                let (due, known) = (input.tick.max(now), self.known);
-                self.waiting.push_back(Arrival { input, due, withheld: 0, known, is_fresh: false, is_aimed: false });
+                let due = input.tick.max(now);
+                let acknowledged_before = self.acknowledged_before;
+                self.waiting.push_back(QueuedInput {
+                    input,
+                    due,
+                    withheld_ticks: 0,
+                    acknowledged_before,
+                    is_newest_in_message: false,
+                    is_aimed: false,
+                });
             }
         }
-        let Some(first) = self.waiting.get(before) else { return Offered { late: 0, early } };
+        let Some(first) = self.waiting.get(first_new) else { return EnqueueResult { late_ticks: 0, has_early_inputs } };
         // The ticks before a connection's first input were spent joining.
-        let from = if std::mem::replace(&mut self.has_had_any, true) { had + 1 } else { first.input.tick };
-        let ticks_before = |tick: Tick| tick.min(self.received + 1).since(from).clamp(0, 2 * MAX_DEBT) as u32;
-        let (late, harmless) = (ticks_before(now), now - HARMLESS_LATENESS);
-        let is_excused = excuses.cover_lateness(ticks_before(harmless));
-        for arrival in self.waiting.range_mut(before..) {
-            arrival.withheld = if is_excused { 0 } else { harmless.0.saturating_sub(arrival.input.tick.0) };
-            arrival.is_fresh = arrival.input.tick == self.received;
+        let from = if self.has_received_input { previously_received + 1 } else { first.input.tick };
+        self.has_received_input = true;
+        let ticks_before = |tick: Tick| tick.min(self.received + 1).since(from).clamp(0, 2 * MAX_DEBT_TICKS) as u32;
+        let late_ticks = ticks_before(now);
+        let oldest_harmless = now - HARMLESS_LATENESS_TICKS;
+        let is_excused = loss_allowance.cover_lateness(ticks_before(oldest_harmless));
+        for queued in self.waiting.range_mut(first_new..) {
+            queued.withheld_ticks = if is_excused { 0 } else { oldest_harmless.0.saturating_sub(queued.input.tick.0) };
+            queued.is_newest_in_message = queued.input.tick == self.received;
         }
-        self.known = acknowledged;
-        Offered { late, early }
+        self.acknowledged_before = acknowledged;
+        EnqueueResult { late_ticks, has_early_inputs }
     }
 
-    /// Notes that an aimed message goes with the first waiting input from `tick` on.
+    /// Marks the first waiting input at or after `tick` as carrying an aimed message.
     pub(crate) fn mark_aimed(&mut self, tick: Tick) {
-        if let Some(arrival) = self.waiting.iter_mut().find(|arrival| arrival.input.tick >= tick) {
-            arrival.is_aimed = true;
+        if let Some(queued) = self.waiting.iter_mut().find(|queued| queued.input.tick >= tick) {
+            queued.is_aimed = true;
         }
     }
 
-    /// Takes an input whose tick is already over.
+    /// Removes and returns the oldest input, if its tick has already been played without it.
     pub(crate) fn take_expired(&mut self, now: Tick) -> Option<Input> {
-        // More is owed only if the server stalled, and the world stood still meanwhile.
-        self.played = self.played.max(now - (MAX_DEBT as u64 + 1));
-        self.waiting.pop_front_if(|arrival| arrival.input.tick <= self.played).map(|arrival| arrival.input)
+        // The debt is larger than this only if the server stalled, and the world stood still meanwhile.
+        self.played = self.played.max(now - (MAX_DEBT_TICKS as u64 + 1));
+        self.waiting.pop_front_if(|queued| queued.input.tick <= self.played).map(|queued| queued.input)
     }
 
-    /// The next step, if it is due by `now`.
-    pub(crate) fn peek(&self, now: Tick) -> Option<Step> {
-        let overdue = (self.debt(now) > MAX_DEBT).then_some(Step::Idle(self.played + 1));
+    /// Returns the next step, if it is due by `now`. Returns `None` while the player waits for a missing input.
+    pub(crate) fn peek(&self, now: Tick) -> Option<InputStep> {
+        let overdue = (self.debt(now) > MAX_DEBT_TICKS).then_some(InputStep::Idle(self.played + 1));
         self.step_for(self.played + 1).or(overdue).filter(|_| self.debt(now) > 0)
     }
 
-    /// The step after the next, if it is known.
-    pub(crate) fn peek_further(&self) -> Option<Step> {
+    /// Returns the step after the next, if that step is known.
+    pub(crate) fn peek_second(&self) -> Option<InputStep> {
         self.step_for(self.played + 2)
     }
 
-    /// Notes that the next step has been played.
+    /// Marks the next step as played, and removes its input.
     pub(crate) fn advance(&mut self) {
         self.played = self.played + 1;
-        self.waiting.pop_front_if(|arrival| arrival.input.tick == self.played);
+        self.waiting.pop_front_if(|queued| queued.input.tick == self.played);
     }
 
-    /// How many ticks up to `now` are still to be played.
+    /// Returns how many ticks up to `now` are still to be played.
     pub(crate) fn debt(&self, now: Tick) -> i64 {
         now.since(self.played)
     }
 
+    /// Returns the tick of the newest input that has been accepted.
     pub(crate) fn received(&self) -> Tick {
         self.received
     }
 
+    /// Returns the last tick that has been played.
     pub(crate) fn played(&self) -> Tick {
         self.played
     }
 
-    /// A client sends its inputs oldest first, so a tick missing before a later input will never come.
-    fn step_for(&self, tick: Tick) -> Option<Step> {
-        let next = self.waiting.iter().find(|arrival| arrival.input.tick >= tick)?;
-        Some(if next.input.tick == tick { Step::Play(*next) } else { Step::Idle(tick) })
+    /// Returns the step for `tick`, or `None` if its input may still come. A client sends its inputs oldest first, so
+    /// an input that is missing before a later one will never come.
+    fn step_for(&self, tick: Tick) -> Option<InputStep> {
+        let next = self.waiting.iter().find(|queued| queued.input.tick >= tick)?;
+        Some(if next.input.tick == tick { InputStep::Play(*next) } else { InputStep::Idle(tick) })
     }
 }

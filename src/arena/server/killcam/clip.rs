@@ -1,9 +1,12 @@
-//! Cuts one killing out of the ticks that have been kept, with only what was near its killer. Of the players who
-//! were hidden from its victim, it has only the killer, and a door that was hidden from the victim stays at rest.
+//! Cuts the killcam clip of one kill out of the recorded frames, when the victim requests it.
+//!
+//! A clip is a series of snapshots, each with the killer's camera and the tick's cues (visual effects). It holds only
+//! what was near the killer. It must not help the victim to cheat, so the killer is the only player in it who was
+//! hidden from the victim, and a door that was hidden from the victim stays at rest.
 
 use glam::Vec3;
 
-use super::{Killing, Still};
+use super::{Kill, KillcamFrame};
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::hitreg::interest::{InterestSet, PlayerSet};
 use crate::arena::rules::Rules;
@@ -17,59 +20,64 @@ use crate::protocol::{PlayerId, put, put_bytes_with};
 use crate::rewind::{BodyState, HISTORY_TICKS, Verdict};
 use crate::time::{SUBTICKS, ViewTime, ticks_in_ms};
 
-/// Of each tick.
+/// The most cues in each tick of a clip.
 const MAX_CUES: usize = 24;
-/// Besides the killer and its victim.
+/// The most players in a clip, besides the killer and the victim.
 const MAX_PLAYERS: usize = 22;
-/// Cover comes first among these, and then the nearest.
+/// The most entities in a clip. Entities that are cover are chosen first, and then the nearest.
 const MAX_ENTITIES: usize = 48;
 
-/// `None` if the killer had nothing on screen in that time.
-pub(crate) fn cut(rules: &Rules, stills: &[Still], killing: &Killing) -> Option<Vec<u8>> {
-    let (killer, start) = (killing.killer, killing.tick - ticks_in_ms(rules.settings().killcam_ms));
-    let stills = &stills[..stills.partition_point(|still| still.tick <= killing.tick)];
-    let shown = &stills[stills.partition_point(|still| still.tick < start)..];
-    let (latest, state) = shown.iter().rev().find_map(|still| still.camera(killer))?;
-    let last = killing.verdict.map_or(latest, |verdict| through(&verdict, stills));
-    let views = shown.iter().filter_map(|still| still.camera(killer)).map(|(camera, _)| camera).chain([last]);
-    let first = views.filter_map(|camera| Some(camera.view().ok()?.from())).min()?.max(start - HISTORY_TICKS as u64);
-    let stills = &stills[stills.partition_point(|still| still.tick < first)..];
+/// Returns the encoded clip of `kill`. Returns `None` if the killer has no camera in the clip's time span, or if the
+/// clip is too large.
+pub(crate) fn cut(rules: &Rules, frames: &[KillcamFrame], kill: &Kill) -> Option<Vec<u8>> {
+    let killer = kill.killer;
+    let start = kill.tick - ticks_in_ms(rules.settings().killcam_ms);
+    let frames = &frames[..frames.partition_point(|frame| frame.tick <= kill.tick)];
+    let shown = &frames[frames.partition_point(|frame| frame.tick < start)..];
+    let (latest_camera, state) = shown.iter().rev().find_map(|frame| frame.camera(killer))?;
+    let final_camera = kill.verdict.map_or(latest_camera, |verdict| camera_of_killing_shot(&verdict, frames));
+    // The killer's cameras look into the past, so the clip's snapshots must begin before its first camera.
+    let cameras = shown.iter().filter_map(|frame| frame.camera(killer)).map(|(camera, _)| camera).chain([final_camera]);
+    let first_tick =
+        cameras.filter_map(|camera| Some(camera.view().ok()?.from())).min()?.max(start - HISTORY_TICKS as u64);
+    let frames = &frames[frames.partition_point(|frame| frame.tick < first_tick)..];
 
-    let mut slots = players_near(rules, stills, killing, latest.eye);
-    slots.extend(entities_near(rules, stills, latest.eye));
+    let mut slots = players_near(rules, frames, kill, latest_camera.eye);
+    slots.extend(entities_near(rules, frames, latest_camera.eye));
     slots.sort_unstable();
 
     let (mut clip, mut snapshot) = (Vec::new(), Vec::new());
-    put(&mut clip, &ClipHead { killer, blame: killing.harm.blame() });
+    put(&mut clip, &ClipHead { killer, blame: kill.harm.blame() });
     let mut previous = None;
-    for still in stills {
-        let camera_and_state = match still.tick == killing.tick {
-            true => Some((last, state)),
-            false => still.camera(killer).filter(|_| still.tick >= start),
+    for frame in frames {
+        let camera_and_state = match frame.tick == kill.tick {
+            true => Some((final_camera, state)),
+            false => frame.camera(killer).filter(|_| frame.tick >= start),
         };
         let (camera, own) = camera_and_state.unzip();
-        let shown = ShownStill { still, known: still.known_to_the_victim(killing) };
+        let shown = ShownFrame { frame, known: frame.known_to_victim(kill) };
         write_snapshot(rules, &slots, shown, previous, own, &mut snapshot);
         put(
             &mut clip,
-            &ClipTick { snapshot: &snapshot, cues: &cues(rules, still, killer, shown.known.players), camera },
+            &ClipTick { snapshot: &snapshot, cues: &encode_cues(rules, frame, killer, shown.known.players), camera },
         );
         previous = Some(shown);
     }
     Some(clip).filter(|clip| clip.len() <= MAX_CLIP_BYTES)
 }
 
-/// One kept tick, and the part of it that the victim may be shown.
+/// One frame, and the players and movers in it that the victim may be shown.
 #[derive(Clone, Copy)]
-struct ShownStill<'a> {
-    still: &'a Still,
+struct ShownFrame<'a> {
+    frame: &'a KillcamFrame,
     known: InterestSet,
 }
 
-impl<'a> ShownStill<'a> {
+impl<'a> ShownFrame<'a> {
+    /// Returns the body in `slot`, unless it is a player who was hidden from the victim.
     fn body(&self, rules: &Rules, slot: u16) -> Option<&'a BodyState> {
         let is_known = usize::from(slot) >= rules.data.max_players || self.known.players.contains(slot.into());
-        self.still.body(slot).filter(|_| is_known)
+        self.frame.body(slot).filter(|_| is_known)
     }
 }
 
@@ -77,25 +85,25 @@ impl<'a> ShownStill<'a> {
 fn write_snapshot(
     rules: &Rules,
     slots: &[u16],
-    shown: ShownStill<'_>,
-    previous: Option<ShownStill<'_>>,
+    shown: ShownFrame<'_>,
+    previous: Option<ShownFrame<'_>>,
     own: Option<OwnState>,
     buffer: &mut Vec<u8>,
 ) {
-    let tick = shown.still.tick;
+    let tick = shown.frame.tick;
     // The previous tick is too old to be a baseline only if the server stalled.
-    let baseline = previous.filter(|previous| tick.since(previous.still.tick) <= MAX_BASELINE_AGE);
+    let baseline = previous.filter(|previous| tick.since(previous.frame.tick) <= MAX_BASELINE_AGE);
     let (mut runs, mut baseline_runs) = (Vec::new(), Vec::new());
-    let runs = shown.known.known_runs(&shown.still.runs, &mut runs);
+    let runs = shown.known.known_runs(&shown.frame.runs, &mut runs);
     let baseline_runs =
-        baseline.map_or(&[][..], |baseline| baseline.known.known_runs(&baseline.still.runs, &mut baseline_runs));
-    let head = SnapshotHead { tick, baseline: baseline.map(|baseline| baseline.still.tick), own };
+        baseline.map_or(&[][..], |baseline| baseline.known.known_runs(&baseline.frame.runs, &mut baseline_runs));
+    let head = SnapshotHead { tick, baseline: baseline.map(|baseline| baseline.frame.tick), own };
     let mut snapshot = SnapshotWriter::new(buffer, rules.slots(), &head, runs, baseline_runs);
     for &slot in slots {
         let state = shown.body(rules, slot);
         if state != previous.and_then(|previous| previous.body(rules, slot)) {
             let body_baseline = baseline.and_then(|baseline| {
-                Some(Baseline { age: tick.since(baseline.still.tick) as u8, state: baseline.body(rules, slot)? })
+                Some(Baseline { age: tick.since(baseline.frame.tick) as u8, state: baseline.body(rules, slot)? })
             });
             snapshot.put(slot.into(), state, body_baseline);
         }
@@ -103,11 +111,12 @@ fn write_snapshot(
     snapshot.finish(PlayerSet::NONE);
 }
 
-/// The camera whose crosshair is the ray of `verdict`, in the picture that it was cast against.
-fn through(verdict: &Verdict, stills: &[Still]) -> Camera {
-    let is_its_shot = |camera: &Camera| camera.fire.is_some_and(|fire| fire.shot == verdict.shot);
-    let shot = stills.iter().rev().filter_map(|still| Some(still.camera(verdict.shooter)?.0)).find(is_its_shot);
-    // As the judge has it.
+/// Returns the clip's final camera, whose crosshair is the ray of `verdict` and whose view is the one that the ray was
+/// cast against.
+fn camera_of_killing_shot(verdict: &Verdict, frames: &[KillcamFrame]) -> Camera {
+    let fired_the_shot = |camera: &Camera| camera.fire.is_some_and(|fire| fire.shot == verdict.shot);
+    let shot = frames.iter().rev().filter_map(|frame| Some(frame.camera(verdict.shooter)?.0)).find(fired_the_shot);
+    // This computes the shot's moment in the same way as hit registration does.
     let launched = ViewTime::from(verdict.flight.map_or(verdict.tick, |flight| flight.launched));
     let flown = verdict.view.from().since(verdict.ruling.used.from()) * SUBTICKS;
     let moment = shot.map_or(launched.0, |shot| shot.moment.min(launched.0)) + flown;
@@ -115,20 +124,20 @@ fn through(verdict: &Verdict, stills: &[Still]) -> Camera {
         Some(shot) => shot,
         None => Camera::new(verdict.view, moment, verdict.ray.origin, Aim::default()),
     };
-    (camera.moment, camera.crosshair) = (moment, Some([verdict.ray.origin, verdict.ray.direction]));
+    camera.moment = moment;
+    camera.crosshair = Some([verdict.ray.origin, verdict.ray.direction]);
     camera
 }
 
 /// Returns the slots of the killer, the victim, and the other players who are nearest to `eye`. Those are ranked by where
 /// the victim last knew them to be, so that a hidden player takes nobody's place.
-fn players_near(rules: &Rules, stills: &[Still], killing: &Killing, eye: [f32; 3]) -> Vec<u16> {
-    let mut slots = vec![killing.killer.0, killing.harm.victim.0];
+fn players_near(rules: &Rules, frames: &[KillcamFrame], kill: &Kill, eye: [f32; 3]) -> Vec<u16> {
+    let mut slots = vec![kill.killer.0, kill.harm.victim.0];
     slots.dedup();
     let mut others = Vec::new();
     for slot in (0..rules.data.max_players as u16).filter(|slot| !slots.contains(slot)) {
-        let mut known =
-            stills.iter().rev().filter(|still| still.known_to_the_victim(killing).players.contains(slot.into()));
-        others.extend(known.find_map(|still| still.body(slot)).map(|state| (distance_key(state, eye), slot)));
+        let mut known = frames.iter().rev().filter(|frame| frame.known_to_victim(kill).players.contains(slot.into()));
+        others.extend(known.find_map(|frame| frame.body(slot)).map(|state| (distance_key(state, eye), slot)));
     }
     others.sort_unstable();
     slots.extend(others.into_iter().take(MAX_PLAYERS).map(|(_, slot)| slot));
@@ -136,8 +145,8 @@ fn players_near(rules: &Rules, stills: &[Still], killing: &Killing, eye: [f32; 3
 }
 
 /// Returns the slots of the entities to show, of those that exist at the clip's start, middle or end.
-fn entities_near(rules: &Rules, stills: &[Still], eye: [f32; 3]) -> Vec<u16> {
-    let sampled = [0, stills.len() / 2, stills.len() - 1].into_iter().flat_map(|index| &stills[index].bodies);
+fn entities_near(rules: &Rules, frames: &[KillcamFrame], eye: [f32; 3]) -> Vec<u16> {
+    let sampled = [0, frames.len() / 2, frames.len() - 1].into_iter().flat_map(|index| &frames[index].bodies);
     let entities = sampled.filter(|&&(slot, _)| usize::from(slot) >= rules.data.max_players);
     let mut ranked: Vec<_> =
         entities.map(|(slot, state)| (*slot, (!rules.is_cover(state.hitbox_set), distance_key(state, eye)))).collect();
@@ -152,27 +161,29 @@ fn distance_key(state: &BodyState, eye: [f32; 3]) -> u32 {
     Vec3::from(state.position()).distance(eye.into()).to_bits()
 }
 
-/// A tick's cues as the killer was sent them: it has drawn its own rays. It has none of a player who is not `known`.
-fn cues(rules: &Rules, still: &Still, killer: PlayerId, known: PlayerSet) -> Vec<u8> {
+/// Encodes a frame's cues as the killer was sent them, which is without the rays that the killer's client draws itself.
+/// Cues that would reveal a player who is not in `known` are left out or altered.
+fn encode_cues(rules: &Rules, frame: &KillcamFrame, killer: PlayerId, known: PlayerSet) -> Vec<u8> {
     let is_known =
         |cue: &Cue| cue.players().all(|id| id.map_or(known == PlayerSet::ALL, |id| known.contains(id.slot())));
     let as_known = |&cue: &Cue| match cue {
         _ if is_known(&cue) => Some(cue),
-        // To leave out a known player's ray would tell that it met a hidden one.
+        // Leaving out a known player's ray would reveal that the ray hit a hidden player.
         Cue::Ray { shooter, weapon, is_first, end } if known.contains(shooter.slot()) => {
-            let pose = still.body(shooter.0)?;
+            let pose = frame.body(shooter.0)?;
             let (class, crouched) = rules.class_and_crouch(pose.hitbox_set);
             let eye = Vec3::from(pose.position()) + Vec3::Y * rules.class(class).movement.eye_height_in(crouched);
             Some(Cue::Ray { shooter, weapon, is_first, end: ray_past_hidden_player(rules, eye, weapon, end) })
         }
         _ => None,
     };
-    let news: Vec<Cue> =
-        still.cues.iter().filter(|cue| cue.is_news_to(killer)).filter_map(as_known).take(MAX_CUES).collect();
+    let kept_cues: Vec<Cue> =
+        frame.cues.iter().filter(|cue| cue.is_news_to(killer)).filter_map(as_known).take(MAX_CUES).collect();
     let mut batch = Vec::new();
-    if !news.is_empty() {
+    if !kept_cues.is_empty() {
+        // A batch starts with its age in ticks.
         batch.push(0);
-        put_bytes_with(&mut batch, |batch| news.iter().for_each(|cue| put(batch, cue)));
+        put_bytes_with(&mut batch, |batch| kept_cues.iter().for_each(|cue| put(batch, cue)));
     }
     batch
 }

@@ -1,4 +1,7 @@
-//! Keeps the last seconds of an arena, and sends a player who asks the end of its life as its killer saw it.
+//! Killcams, which show a player the end of its life as its killer saw it.
+//!
+//! The room calls `Killcams::record_tick` in each tick to keep the last few seconds. When a victim asks, the `clip`
+//! module cuts a clip from those frames, and `Killcams::send` streams the clip to the victim in pieces.
 
 mod clip;
 
@@ -16,93 +19,107 @@ use crate::protocol::PlayerId;
 use crate::rewind::{BodyState, HISTORY_TICKS, MoverRun, Verdict};
 use crate::time::{TICK_RATE, Tick, ticks_in_ms};
 
-/// How long after its death a player can ask.
-const TICKS_TO_ASK: u64 = 10 * TICK_RATE as u64;
-/// A clip goes a piece a tick, and only while nothing else is waiting, so that it holds up no event for long.
+/// How long after its death a player can request the killcam.
+const REQUEST_WINDOW_TICKS: u64 = 10 * TICK_RATE as u64;
+/// The size of one piece of a clip. One piece is sent in each tick, and only while nothing else is waiting, so that a
+/// clip delays no event for long.
 const PIECE_BYTES: usize = 900;
-/// Several times what a clip has of one tick, so that the shots of hidden players do not crowd out the rest.
+/// The most cues (visual effects) that a frame keeps. This is several times what a clip shows of one tick, so that the
+/// shots of hidden players do not crowd out the rest.
 const MAX_KEPT_CUES: usize = 128;
 
-/// All that one tick adds to a clip.
+/// Everything about one tick that a clip may need.
 #[derive(Debug, Default)]
-struct Still {
+struct KillcamFrame {
     tick: Tick,
     /// The bodies that exist, each with its slot, in order of slot.
     bodies: Vec<(u16, BodyState)>,
+    /// The timetable of each mover.
     runs: Vec<MoverRun>,
-    /// By viewer, the players and movers that it was sent. It is empty in a room that hides nobody.
+    /// The players and movers that each viewer was sent, by the viewer's slot. This is empty in a room that hides
+    /// nobody.
     shown: Vec<InterestSet>,
 
     cues: Vec<Cue>,
-    /// Each player's, with where its own state is in `states`.
+    /// Each player's camera, with the range of `own_states` that holds the player's own state.
     cameras: Vec<(PlayerId, Camera, Range<usize>)>,
-    states: Vec<u8>,
+    /// The players' own states, each encoded as a snapshot with no bodies.
+    own_states: Vec<u8>,
 }
 
-/// A death that its victim has not asked to see.
+/// A kill whose victim has not yet requested the killcam.
 #[derive(Clone, Copy, Debug)]
-struct Killing {
+struct Kill {
     tick: Tick,
     killer: PlayerId,
     harm: Harm,
+    /// The hit that killed the victim, or `None` if no shot did.
     verdict: Option<Verdict>,
 }
 
+/// A room's recent frames and kills, and the clips that are being sent.
 #[derive(Debug, Default)]
 pub(crate) struct Killcams {
-    /// Oldest first. It stays empty in a room with no killcam.
-    stills: VecDeque<Still>,
-    /// By victim.
-    killings: BTreeMap<PlayerId, Killing>,
-    /// What each client has yet to be sent.
+    /// The recent frames, oldest first. This stays empty in a room with no killcam.
+    frames: VecDeque<KillcamFrame>,
+    /// Each victim's latest death, if it had a killer.
+    kills: BTreeMap<PlayerId, Kill>,
+    /// The bytes of its clip that each client has yet to be sent.
     unsent: BTreeMap<PlayerId, VecDeque<u8>>,
-    /// This is kept so that a steady tick allocates nothing.
+    /// A buffer that is reused so that a steady tick allocates nothing.
     encoded_state: Vec<u8>,
 }
 
 impl Killcams {
-    /// Keeps this tick, once its damage has been dealt.
-    pub(crate) fn keep<'a>(
+    /// Keeps this tick as a frame, and takes the world's deaths and the clients' cameras. Call this after the tick's
+    /// damage has been dealt. `cues` are the effects of the tick's shots.
+    pub(crate) fn record_tick<'a>(
         &mut self,
         world: &mut World,
         clients: impl Iterator<Item = &'a mut ClientState>,
         cues: &[Cue],
     ) {
-        let (now, length) = (world.now, ticks_in_ms(world.rules.settings().killcam_ms));
-        for (harm, verdict) in world.deaths.drain(..).filter(|_| length > 0) {
-            self.killings.remove(&harm.victim);
-            self.killings.extend(harm.by.map(|killer| (harm.victim, Killing { tick: now, killer, harm, verdict })));
+        let now = world.now;
+        let clip_ticks = ticks_in_ms(world.rules.settings().killcam_ms);
+        for (harm, verdict) in world.deaths.drain(..).filter(|_| clip_ticks > 0) {
+            self.kills.remove(&harm.victim);
+            if let Some(killer) = harm.by {
+                self.kills.insert(harm.victim, Kill { tick: now, killer, harm, verdict });
+            }
         }
-        if length == 0 {
+        if clip_ticks == 0 {
             return;
         }
-        let is_full = self.stills.len() as u64 > length + TICKS_TO_ASK + HISTORY_TICKS as u64;
-        let mut still = self.stills.pop_front_if(|_| is_full).unwrap_or_default();
-        still.take(world, cues);
+        let is_full = self.frames.len() as u64 > clip_ticks + REQUEST_WINDOW_TICKS + HISTORY_TICKS as u64;
+        let mut frame = self.frames.pop_front_if(|_| is_full).unwrap_or_default();
+        frame.capture(world, cues);
         for client in clients {
             let Some((camera, character)) = client.camera.take().zip(world.character(client.id)) else { continue };
-            let (mut own, start) = (client.own(character), still.states.len());
-            // No other player is ever sent these.
+            let mut own = client.own_state(character);
+            let start = frame.own_states.len();
+            // The pawn's private state is never sent to another player.
             own.avatar.state.own.fill(0);
             // An empty snapshot holds the state in a tenth of the memory.
             let head = SnapshotHead { tick: now, baseline: None, own: Some(own) };
             SnapshotWriter::new(&mut self.encoded_state, world.rules.slots(), &head, &[], &[]).finish(PlayerSet::NONE);
-            still.states.extend_from_slice(&self.encoded_state);
-            still.cameras.push((client.id, camera, start..still.states.len()));
+            frame.own_states.extend_from_slice(&self.encoded_state);
+            frame.cameras.push((client.id, camera, start..frame.own_states.len()));
         }
-        self.stills.push_back(still);
+        self.frames.push_back(frame);
     }
 
-    /// A death is shown once. With nothing to show, the answer is a clip of no bytes.
-    pub(crate) fn ask(&mut self, victim: PlayerId, world: &World) {
+    /// Handles a victim's request by cutting the clip and queuing it. Each death is shown once. If there is nothing to
+    /// show, the answer is an empty clip.
+    pub(crate) fn request_clip(&mut self, victim: PlayerId, world: &World) {
         if self.unsent.contains_key(&victim) {
             return;
         }
-        let killing = self.killings.remove(&victim).filter(|killing| world.now <= killing.tick + TICKS_TO_ASK);
-        let clip = killing.and_then(|killing| clip::cut(&world.rules, self.stills.make_contiguous(), &killing));
+        let kill = self.kills.remove(&victim).filter(|kill| world.now <= kill.tick + REQUEST_WINDOW_TICKS);
+        let clip = kill.and_then(|kill| clip::cut(&world.rules, self.frames.make_contiguous(), &kill));
         self.unsent.insert(victim, clip.unwrap_or_default().into());
     }
 
+    /// Sends the next piece of each queued clip, unless the client's reliable stream has a backlog.
     pub(crate) fn send(&mut self, out: &mut Outbox) {
         self.unsent.retain(|&id, unsent| {
             let Some(link) = out.link(id) else { return false };
@@ -115,53 +132,59 @@ impl Killcams {
         });
     }
 
-    /// A client that has come back remembers none of the pieces so far.
+    /// Drops the clip that is being sent to a client. A client that has reconnected remembers none of the earlier
+    /// pieces.
     pub(crate) fn stop_sending(&mut self, id: PlayerId) {
         self.unsent.remove(&id);
     }
 
-    /// Its id may go to another, who must not be shown its death, nor be shown as the one who saw what it saw.
+    /// Forgets a player who has left. The id may go to another player, who must not be shown this player's death, nor
+    /// appear in a clip with this player's camera.
     pub(crate) fn forget(&mut self, id: PlayerId) {
         self.stop_sending(id);
-        self.killings.retain(|&victim, killing| victim != id && killing.killer != id);
-        for still in &mut self.stills {
-            still.cameras.retain(|&(other, ..)| other != id);
-            if let Some(shown) = still.shown.get_mut(id.slot()) {
+        self.kills.retain(|&victim, kill| victim != id && kill.killer != id);
+        for frame in &mut self.frames {
+            frame.cameras.retain(|&(other, ..)| other != id);
+            if let Some(shown) = frame.shown.get_mut(id.slot()) {
                 *shown = InterestSet::default();
             }
         }
     }
 }
 
-impl Still {
-    /// Becomes the world's last tick, with no camera yet.
-    fn take(&mut self, world: &World, cues: &[Cue]) {
+impl KillcamFrame {
+    /// Overwrites this frame with the world's last tick. The caller adds the cameras.
+    fn capture(&mut self, world: &World, cues: &[Cue]) {
         self.tick = world.now;
         world.runs.clone_into(&mut self.runs);
-        let hides = world.rules.settings().visibility.enabled;
+        let hides_players = world.rules.settings().visibility.enabled;
         self.shown.clear();
-        self.shown.extend(
-            world
-                .slots()
-                .take_while(|_| hides)
-                .map(|id| world.character(id).map_or(InterestSet::default(), |_| world.shown_to(id))),
-        );
-        // Whether a pickup is there can tell of a hidden player, so a room that hides players leaves them out.
+        if hides_players {
+            for id in world.slots() {
+                self.shown.push(if world.character(id).is_some() {
+                    world.shown_to(id)
+                } else {
+                    InterestSet::default()
+                });
+            }
+        }
+        // A missing pickup can reveal a hidden player, so a room that hides players leaves pickups out.
         let first_pickup = world.rules.data.max_players;
-        let left_out = first_pickup..first_pickup + if hides { world.pickups().len() } else { 0 };
+        let left_out = first_pickup..first_pickup + if hides_players { world.pickups().len() } else { 0 };
         let kept = (0u16..).zip(world.bodies.states()).filter(|&(slot, _)| !left_out.contains(&slot.into()));
         self.bodies.clear();
         self.bodies.extend(kept.filter_map(|(slot, state)| Some((slot, (*state)?))));
         self.cues.clear();
         self.cues.extend(cues.iter().chain(&world.cues).take(MAX_KEPT_CUES));
         self.cameras.clear();
-        self.states.clear();
+        self.own_states.clear();
     }
 
-    /// What a clip of `killing` may have of this tick: all that its victim was sent, and the killer.
-    fn known_to_the_victim(&self, killing: &Killing) -> InterestSet {
-        let mut known = self.shown.get(killing.harm.victim.slot()).copied().unwrap_or(InterestSet::ALL);
-        known.players.insert(killing.killer.slot());
+    /// Returns the players and movers of this frame that a clip of `kill` may show: all that the victim was sent, and
+    /// the killer.
+    fn known_to_victim(&self, kill: &Kill) -> InterestSet {
+        let mut known = self.shown.get(kill.harm.victim.slot()).copied().unwrap_or(InterestSet::ALL);
+        known.players.insert(kill.killer.slot());
         known
     }
 
@@ -170,9 +193,9 @@ impl Still {
         Some(&self.bodies[index].1)
     }
 
-    /// Returns what a player had on screen in this tick, and its own state.
+    /// Returns a player's camera and own state in this frame, or `None` if the player played no input in that tick.
     fn camera(&self, id: PlayerId) -> Option<(Camera, OwnState)> {
         let (_, camera, state) = self.cameras.iter().find(|&&(other, ..)| other == id)?;
-        Some((*camera, SnapshotReader::new(&self.states[state.clone()]).ok()?.head.own?))
+        Some((*camera, SnapshotReader::new(&self.own_states[state.clone()]).ok()?.head.own?))
     }
 }

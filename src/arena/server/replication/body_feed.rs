@@ -1,4 +1,6 @@
-//! Chooses which bodies go in one client's snapshot, and which baseline each is written against.
+//! Chooses which bodies go in one client's snapshot, and which baseline each is delta-compressed against. `Downlink`
+//! calls `BodyFeed::write` for each snapshot, and the client's acknowledgements arrive through
+//! `BodyFeed::take_receipt`.
 //!
 //! A snapshot lists the bodies, players and entities alike, that have changed since the client last confirmed having
 //! them. If they do not all fit, the rest are *deferred*. The most relevant bodies then get half of the space in every
@@ -38,12 +40,15 @@ pub(crate) struct BodyView<'a> {
     /// The pickups as this client last saw them, which it is sent in place of the true ones. This is empty in a room that
     /// hides nothing.
     pub(crate) pickups: &'a [KnownPickup],
-    /// The position of the client's player, and the direction that it faces.
+    /// The position of the client's player.
     pub(crate) viewer: Vec3,
+    /// The direction in which the client's player aims.
     pub(crate) facing: Vec3,
 }
 
 impl BodyView<'_> {
+    /// Returns the client's knowledge of the pickup in `slot`, or `None` unless the slot is a pickup's in a room that
+    /// hides players.
     fn known_pickup(&self, slot: usize) -> Option<&KnownPickup> {
         self.pickups.get(slot.checked_sub(self.rules.data.max_players)?)
     }
@@ -84,29 +89,32 @@ impl BodyView<'_> {
     }
 }
 
-/// What one client has of one slot.
+/// The server's record of what one client knows about one body slot.
 #[derive(Clone, Copy, Debug, Default)]
 struct SlotRecord {
     /// The newest snapshot that the client has confirmed, among those that did not defer this slot.
     confirmed: Tick,
     /// The last snapshot that listed the slot. Until there is one, the client takes the slot to be empty.
     last_listed: Option<Tick>,
-    /// Whether the slot's player is withheld from the client, and the tick in which that last changed.
+    /// Whether the slot's player is withheld from the client.
     is_hidden: bool,
+    /// The tick in which `is_hidden` last changed.
     visibility_changed: Tick,
+    /// A priority accumulator, which grows while the slot is deferred and is reset when the slot is listed.
     priority: f32,
     /// The priority that the slot had when it was last listed. It gets that back if the snapshot is lost.
     priority_when_listed: f32,
 }
 
 impl SlotRecord {
-    fn note_listed(&mut self, now: Tick) {
+    /// Records that the snapshot of `now` lists the slot, and resets the slot's priority.
+    fn mark_listed(&mut self, now: Tick) {
         self.last_listed = Some(now);
         self.priority_when_listed = std::mem::take(&mut self.priority);
     }
 }
 
-/// One recent snapshot.
+/// The record of which slots one recent snapshot deferred.
 #[derive(Clone, Debug, Default)]
 struct SentRecord {
     tick: Option<Tick>,
@@ -114,12 +122,13 @@ struct SentRecord {
     deferred: Vec<u64>,
 }
 
-/// A slot that the client lacks the newest state of.
+/// A slot whose newest state the client is not known to have.
 #[derive(Clone, Copy, Debug)]
 struct StaleSlot {
     slot: u16,
-    /// The two keys that the slots are sorted by, lowest first, when they do not all fit.
+    /// The first sort key when the slots do not all fit. The lowest is listed first.
     tier: u8,
+    /// The second sort key: a distance or a negated priority. The lowest is listed first.
     rank: f32,
 }
 
@@ -168,9 +177,11 @@ impl BodyFeed {
             snapshot.clear_list();
             self.list_by_priority(view, snapshot, max_bytes);
         }
-        self.note_deferred(view)
+        self.record_deferred(view)
     }
 
+    /// Fills `stale` with the slots that have changed, as the client may know them, since the client last confirmed
+    /// them.
     fn find_stale_slots(&mut self, view: &BodyView<'_>) {
         self.records.resize(view.bodies.len(), SlotRecord::default());
         self.stale.clear();
@@ -198,11 +209,13 @@ impl BodyFeed {
             }
         }
         for stale in self.stale.drain(..) {
-            self.records[usize::from(stale.slot)].note_listed(view.now);
+            self.records[usize::from(stale.slot)].mark_listed(view.now);
         }
         true
     }
 
+    /// Lists as many stale slots as fit: the most relevant in the first half of the space, and then those with the
+    /// highest priority.
     fn list_by_priority(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) {
         let half_full = snapshot.finished_bytes(true).midpoint(max_bytes);
         self.rank_by_relevance(view);
@@ -262,7 +275,7 @@ impl BodyFeed {
             if !snapshot.put_within(max_bytes, slot, view.latest(slot, record).0, view.baseline(slot, record)) {
                 break;
             }
-            record.note_listed(view.now);
+            record.mark_listed(view.now);
             listed += 1;
         }
         self.stale.drain(..listed);
@@ -270,7 +283,7 @@ impl BodyFeed {
     }
 
     /// Remembers that this tick's snapshot defers the slots that are still stale, and returns the players among them.
-    fn note_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
+    fn record_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
         self.sent.resize(HISTORY_TICKS, SentRecord::default());
         let sent = &mut self.sent[view.now.ring_index(HISTORY_TICKS)];
         sent.tick = Some(view.now);

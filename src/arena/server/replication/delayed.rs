@@ -1,6 +1,8 @@
 //! Shows spectators the room as it was some seconds ago, so that no spectator can tell a player where its enemies are.
+//! The room calls `DelayedWorld::advance` in each tick, and then `DelayedWorld::send` for each spectator.
 //!
-//! The old ticks are sent under the numbers of the present ones, so a spectator's clock and client work like any other's.
+//! The old ticks are sent under the numbers of the present ones, so a spectator's clock and client work like any
+//! other's.
 
 use std::collections::VecDeque;
 
@@ -20,10 +22,13 @@ const MAX_CUES: usize = 64;
 /// One tick of the room, kept until it is due to be shown. Every time in it has been moved later by the delay.
 #[derive(Debug, Default)]
 struct DelayedTick {
+    /// The tick in which spectators are shown this state.
     due: Tick,
     /// The bodies that changed in this tick, each with its slot.
     changes: Vec<(usize, Option<BodyState>)>,
+    /// The timetable of each mover.
     runs: Vec<MoverRun>,
+    /// The tick's visual effects.
     cues: Vec<Cue>,
 }
 
@@ -31,14 +36,17 @@ struct DelayedTick {
 #[derive(Debug)]
 pub(crate) struct DelayedWorld {
     delay_ticks: u64,
+    /// The ticks that are not yet due, oldest first.
     waiting: VecDeque<DelayedTick>,
     /// The last tick that fell due.
     shown: DelayedTick,
-    /// The tick before that, whose memory is reused.
+    /// The tick that was shown before `shown`, whose memory is reused.
     spare: DelayedTick,
-    /// By slot, each body as it is now shown, and the tick in which it last changed.
+    /// Each body as spectators see it, by slot.
     bodies: Vec<Option<BodyState>>,
+    /// The tick in which each of `bodies` last changed.
     changed: Vec<Tick>,
+    /// The recent delayed ticks, which serve as baselines for the spectators' snapshots.
     history: History,
     downlink: Downlink,
 }
@@ -83,12 +91,12 @@ impl DelayedWorld {
     /// Sends a spectator this tick's datagram.
     pub(crate) fn send(&mut self, spectator: &mut ClientState, rules: &Rules, out: &mut Outbox) {
         let world = SentWorld { rules, history: &self.history, changed: &self.changed, judge: None };
-        self.downlink.send(spectator, Recipient { own: None, shown: InterestSet::ALL, senses: None }, world, out);
+        self.downlink.send(spectator, Recipient { own: None, shown: InterestSet::ALL, perception: None }, world, out);
     }
 }
 
 impl DelayedTick {
-    /// Overwrites this with the world's last tick.
+    /// Overwrites this tick with the world's last tick and its `cues`, and moves every time `delay_ticks` later.
     fn copy_from(&mut self, world: &World, cues: impl Iterator<Item = Cue>, delay_ticks: u64) {
         self.due = world.now + delay_ticks;
 

@@ -1,4 +1,8 @@
-//! Builds each client's datagram for one tick: a snapshot, and then the cues for shots' effects.
+//! Builds each client's datagram for one tick: a snapshot of the bodies, followed by the cues (visual effects) of
+//! shots.
+//!
+//! The room calls `Downlink::begin_tick` once, and then `Downlink::send` for each client. This file divides the
+//! datagram's space between bodies and cues. The client's `BodyFeed` and `CueFeed` choose what fills each part.
 
 use glam::Vec3;
 
@@ -10,7 +14,7 @@ use crate::arena::hitreg::judge::Judge;
 use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
 use crate::arena::server::client_state::ClientState;
-use crate::arena::server::visibility::Senses;
+use crate::arena::server::visibility::{CueRecipient, Perception};
 use crate::arena::wire::{MAX_BASELINE_AGE, OwnState, SnapshotHead, SnapshotWriter, tag};
 use crate::mode::Outbox;
 use crate::protocol::RawBody;
@@ -19,8 +23,8 @@ use crate::time::Tick;
 
 /// The most that a message's tag and length take.
 const FRAMING_BYTES: usize = 3;
-/// When bodies would fill a datagram, cues may still take one part in this many.
-const CUE_SHARE: usize = 3;
+/// When bodies would fill a datagram, cues may still take the space divided by this number.
+const CUE_SHARE_DIVISOR: usize = 3;
 
 /// The world that clients are sent: the present one, or for delayed spectators an earlier one.
 #[derive(Clone, Copy)]
@@ -29,17 +33,19 @@ pub(crate) struct SentWorld<'a> {
     pub(crate) history: &'a History,
     /// By slot, the tick in which each body last changed.
     pub(crate) changed: &'a [Tick],
-    /// The judge has the projectiles that are in the air. Delayed spectators are not told of those.
+    /// The judge, which holds the projectiles in flight. It is `None` for delayed spectators, who are not told of
+    /// those.
     pub(crate) judge: Option<&'a Judge>,
 }
 
-/// What one client may know in this tick.
+/// The information that one client is entitled to in this tick.
 pub(crate) struct Recipient<'a> {
-    /// A spectator has no state of its own.
+    /// The state of the client's own player, or `None` for a spectator.
     pub(crate) own: Option<OwnState>,
+    /// The players and movers that the client may be sent.
     pub(crate) shown: InterestSet,
     /// Decides which effects and pickups the client can perceive. With `None`, the client is sent them all.
-    pub(crate) senses: Option<Senses<'a>>,
+    pub(crate) perception: Option<Perception<'a>>,
 }
 
 impl Recipient<'_> {
@@ -48,6 +54,7 @@ impl Recipient<'_> {
         self.own.as_ref().map_or(Vec3::ZERO, |own| own.avatar.state.position().into())
     }
 
+    /// Returns the direction in which the client's player aims, or zero for a spectator.
     fn facing(&self) -> Vec3 {
         self.own.as_ref().map_or(Vec3::ZERO, |own| Avatar::aim_of(own.avatar.facing).direction().into())
     }
@@ -57,22 +64,26 @@ impl Recipient<'_> {
 /// tick allocates nothing.
 #[derive(Debug, Default)]
 pub(crate) struct Downlink {
+    /// This tick's cues, which every client shares unless it needs a list of its own.
     cues: EncodedCues,
     message_body: Vec<u8>,
-    /// The cues of a client that gets other ones than everybody else.
+    /// The cues that one client may perceive, in a room that hides players.
     perceived_cues: Vec<Cue>,
+    /// The encoded cues of one client whose list differs from the shared one.
     own_cues: EncodedCues,
-    /// The movers' runs as one client knows them, now and at its baseline.
+    /// The movers' timetables as one client may know them in this tick.
     known_runs: Vec<MoverRun>,
+    /// The movers' timetables as that client knew them in its baseline snapshot.
     known_baseline_runs: Vec<MoverRun>,
 }
 
 impl Downlink {
-    /// Takes this tick's cues. Call it before any [`send`](Self::send).
+    /// Encodes this tick's cues. Call this before any call to `send`.
     pub(crate) fn begin_tick(&mut self, cues: impl Iterator<Item = Cue>) {
         self.cues.set(cues);
     }
 
+    /// Sends one client this tick's snapshot, and then as many of its pending cues as fit in the datagram.
     pub(crate) fn send(
         &mut self,
         client: &mut ClientState,
@@ -84,13 +95,13 @@ impl Downlink {
         client.snapshots.allow(out.now(), recipient.shown.players);
 
         let space = out.datagram_space(client.id).saturating_sub(FRAMING_BYTES);
-        let cue_bytes = client.cues.due_bytes().map_or(0, |bytes| bytes + FRAMING_BYTES).min(space / CUE_SHARE);
+        let cue_bytes = client.cues.due_bytes().map_or(0, |bytes| bytes + FRAMING_BYTES).min(space / CUE_SHARE_DIVISOR);
         if space == 0 || !self.send_snapshot(client, &recipient, world, space - cue_bytes, out) {
             return;
         }
         if client.cues.is_wanted() {
             let space_left = out.datagram_space(client.id).saturating_sub(FRAMING_BYTES);
-            client.cues.expect_space(space_left.max(space / CUE_SHARE));
+            client.cues.expect_space(space_left.max(space / CUE_SHARE_DIVISOR));
             client.cues.write(out.now(), space_left, &mut self.message_body);
             if !self.message_body.is_empty() {
                 out.undelayed_datagram(client.id, tag::CUES, &RawBody(&self.message_body));
@@ -98,7 +109,8 @@ impl Downlink {
         }
     }
 
-    /// Sends a snapshot whose bodies take it to `max_bytes` at most. Returns whether the datagram had room for it.
+    /// Sends a snapshot, listing only as many bodies as keep it within `max_bytes`. Returns whether the snapshot was
+    /// sent.
     fn send_snapshot(
         &mut self,
         client: &mut ClientState,
@@ -107,7 +119,9 @@ impl Downlink {
         max_bytes: usize,
         out: &mut Outbox,
     ) -> bool {
-        let (now, history, shown) = (out.now(), world.history, recipient.shown);
+        let now = out.now();
+        let history = world.history;
+        let shown = recipient.shown;
         let Some(bodies) = history.bodies(now) else { return false };
         let acknowledged =
             client.snapshots.acknowledged().filter(|&tick| (1..=MAX_BASELINE_AGE).contains(&now.since(tick)));
@@ -127,7 +141,7 @@ impl Downlink {
             bodies,
             changed: world.changed,
             shown: shown.players,
-            pickups: recipient.senses.as_ref().map_or(&[], Senses::pickups),
+            pickups: recipient.perception.as_ref().map_or(&[], Perception::pickups),
             viewer: recipient.position(),
             facing: recipient.facing(),
         };
@@ -136,7 +150,7 @@ impl Downlink {
 
         let is_sent = out.undelayed_datagram(client.id, tag::SNAPSHOT, &RawBody(&self.message_body));
         if is_sent {
-            client.snapshots.send(now, InterestSet { players: shown.players.without(deferred), ..shown });
+            client.snapshots.record_sent(now, InterestSet { players: shown.players.without(deferred), ..shown });
         }
         is_sent
     }
@@ -150,20 +164,16 @@ impl Downlink {
         world: SentWorld<'_>,
         out: &mut Outbox,
     ) {
-        let needs_flights = client.cues.needs_flights();
+        let needs_flights = client.cues.take_needs_flights();
         let flights = || world.judge.into_iter().flat_map(Judge::flights);
-        let cues = match &mut recipient.senses {
+        let cues = match &mut recipient.perception {
             _ if !client.cues.is_wanted() => return,
-            Some(senses) => {
+            Some(perception) => {
                 let is_own = |cue: &Cue| cue.projectile().is_some_and(|projectile| projectile.shooter == client.id);
                 let own_flights = flights().take_while(|_| needs_flights).filter(is_own);
-                let all = (self.cues.iter().chain(own_flights), flights());
-                client.sieve.sift(
-                    (client.id, recipient.shown.players, senses),
-                    all,
-                    out.now(),
-                    &mut self.perceived_cues,
-                );
+                let cues = self.cues.iter().chain(own_flights);
+                let cue_recipient = CueRecipient { id: client.id, shown: recipient.shown.players, perception };
+                client.cue_filter.filter(cue_recipient, cues, flights(), out.now(), &mut self.perceived_cues);
                 self.own_cues.set(self.perceived_cues.drain(..));
                 &self.own_cues
             }
@@ -173,7 +183,7 @@ impl Downlink {
             }
             None => &self.cues,
         };
-        if let dropped @ 1.. = client.cues.offer(cues, client.id, recipient.position(), out.now()) {
+        if let dropped @ 1.. = client.cues.enqueue(cues, client.id, recipient.position(), out.now()) {
             out.count("dropped_effects", dropped);
         }
     }

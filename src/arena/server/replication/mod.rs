@@ -1,4 +1,8 @@
-//! What the server sends each client in a tick's datagram: a snapshot of the bodies, and the cues for shots' effects.
+//! Replication: the datagram that the server sends each client in each tick. It holds a snapshot of the bodies (players
+//! and entities), and the cues (visual effects) of shots.
+//!
+//! The room calls `Downlink` to build each datagram. `BodyFeed`, `CueFeed` and `SentSnapshots` track what one client
+//! has, and `DelayedWorld` serves the spectators who watch with a delay.
 
 mod body_feed;
 mod cue_feed;

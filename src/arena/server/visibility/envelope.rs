@@ -1,102 +1,117 @@
-//! The space that a player can soon be in, felt out with rays so that it does not reach through walls.
+//! An envelope is an estimate of the space that a player's eye or body can soon be in. It is measured with ray casts,
+//! so that it does not reach through walls.
+//!
+//! `ViewerBounds` computes the envelopes of each player, and tests the line of sight from one player's eye envelope to
+//! another's body envelope. An envelope is made of wheels, each of which is a fan of horizontal rays from one point.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::pace::Travel;
+use super::speed_bounds::TravelBounds;
 use crate::geometry::{Level, OutOfRays, Ray, Shadows, Wheel};
 
 /// How far short of a surface a ray ends.
 const CLEARANCE_M: f32 = 0.05;
 /// The lowest wheel clears the ground by this much.
 pub(crate) const ANKLE_M: f32 = 0.1;
-/// The eye's wheel counts only where it reaches this much further than another, as it does through a doorway.
+/// The middle wheel adds to a silhouette only where it reaches this much further than another wheel, as it does through
+/// a doorway.
 const BULGE_M: f32 = 0.4;
-/// What an envelope costs. A wheel is as much work as two rays.
-const RAYS: u32 = 9;
+/// The number of rays that computing a player's envelopes is charged. A wheel is as much work as two rays.
+const RAY_COST: u32 = 9;
 
-/// What an envelope is made for. It is in metres.
+/// The position and size of the player that an envelope is computed for, in metres.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Figure {
+pub(crate) struct PlayerShape {
     pub(crate) feet: Vec3,
-    /// Above the feet, its eye as it is, and when it crouches.
-    pub(crate) eye: [f32; 2],
-    /// Above the feet, the top of its hitboxes when it stands.
+    /// The current height of the eye above the feet.
+    pub(crate) eye_height: f32,
+    pub(crate) crouched_eye_height: f32,
+    /// The height of the top of the hitboxes above the feet, when the player stands.
     pub(crate) height: f32,
-    /// How far they reach from its axis.
+    /// How far the hitboxes reach from the player's vertical axis.
     pub(crate) width: f32,
-    /// How far it will have moved if it goes on as it is going.
-    pub(crate) way: Vec3,
+    /// The displacement that the player will have if it keeps its present course.
+    pub(crate) expected_motion: Vec3,
 }
 
-/// Three wheels of spokes on an upright axis: as low as a player can get, at its eye, and as high as it can get.
+/// The space that a player's eye or body can reach, as three wheels on one vertical axis.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Envelope {
+    /// The wheels at the lowest reachable height, at the eye's height, and at the highest reachable height.
     wheels: [Wheel; 3],
-    /// Where its eye is heading for, short of any wall.
+    /// The point that the eye is heading for, short of any wall.
     ahead: Vec3,
 }
 
-/// An envelope as it is seen from one side.
+/// The left and right edges of an envelope, as seen from one direction.
 #[derive(Clone, Copy, Debug)]
-struct Outline {
-    /// For each side, the ends of the wheels, from low to high.
+struct Silhouette {
+    /// For the left and the right side, the outermost point of each wheel, from low to high.
     sides: [[Vec3; 3]; 2],
-    /// For each side, whether the eye's wheel counts.
+    /// For each side, whether the middle wheel sticks out far enough to be tested too.
     bulges: [bool; 2],
 }
 
 impl Envelope {
-    /// That of a figure's eye after one travel, and that of its body after another.
-    pub(crate) fn feel(
+    /// Returns the envelope of a player's eye, which can move by `eye_travel`, and then the envelope of the player's body,
+    /// which can move by `body_travel`. Fails if too few `rays` remain.
+    pub(crate) fn compute(
         level: &Level,
-        figure: &Figure,
-        [look, body]: [Travel; 2],
+        shape: &PlayerShape,
+        eye_travel: TravelBounds,
+        body_travel: TravelBounds,
         rays: &mut u32,
     ) -> Result<[Envelope; 2], OutOfRays> {
-        *rays = rays.checked_sub(RAYS).ok_or(OutOfRays)?;
-        let Figure { feet, eye: [below, crouched], height, width, way } = *figure;
-        let (eye, above) = (feet + Vec3::Y * below, (height - below).max(0.0));
-        let free = |direction: Vec3, metres: f32| {
+        *rays = rays.checked_sub(RAY_COST).ok_or(OutOfRays)?;
+        let PlayerShape { feet, eye_height, crouched_eye_height, height, width, expected_motion } = *shape;
+        let eye = feet + Vec3::Y * eye_height;
+        let above_eye = (height - eye_height).max(0.0);
+        let free_distance = |direction: Vec3, metres: f32| {
             let ray = Ray { origin: eye.into(), direction: direction.into() };
             level.cast(&ray, metres + CLEARANCE_M).map_or(metres, |wall| (wall - CLEARANCE_M).max(0.0))
         };
-        let drop = (free(Vec3::NEG_Y, below + look.down.max(body.down)) + CLEARANCE_M - ANKLE_M).max(0.0);
-        let rise = free(Vec3::Y, above + look.up.max(body.up));
-        let longest = look.level.max(body.level + width);
+        let free_below = free_distance(Vec3::NEG_Y, eye_height + eye_travel.down.max(body_travel.down));
+        let drop = (free_below + CLEARANCE_M - ANKLE_M).max(0.0);
+        let rise = free_distance(Vec3::Y, above_eye + eye_travel.up.max(body_travel.up));
+        let longest = eye_travel.horizontal.max(body_travel.horizontal + width);
         let wheels = [-drop, 0.0, rise].map(|up| level.clip(Wheel::new(eye + Vec3::Y * up, longest + CLEARANCE_M)));
-        let (heading, metres) = way.normalize_and_length();
-        let ahead = if metres > 0.0 { eye + heading * free(heading, metres) } else { eye };
-        let within = |reach: f32, down: f32, up: f32| {
+        let (heading, metres) = expected_motion.normalize_and_length();
+        let ahead = if metres > 0.0 { eye + heading * free_distance(heading, metres) } else { eye };
+        // Both envelopes are cut from the same ray casts.
+        let limited_to = |reach: f32, down: f32, up: f32| {
             let mut wheels = wheels.map(|wheel| wheel.shortened(CLEARANCE_M, reach));
-            (wheels[0].hub.y, wheels[2].hub.y) = (eye.y - drop.min(down), eye.y + rise.min(up));
+            wheels[0].hub.y = eye.y - drop.min(down);
+            wheels[2].hub.y = eye.y + rise.min(up);
             Envelope { wheels, ahead }
         };
         Ok([
-            within(look.level, (below - crouched).max(look.down), look.up),
-            within(longest, below + body.down, above + body.up),
+            limited_to(eye_travel.horizontal, (eye_height - crouched_eye_height).max(eye_travel.down), eye_travel.up),
+            limited_to(longest, eye_height + body_travel.down, above_eye + body_travel.up),
         ])
     }
 
-    /// The points to look at `target` from, the likeliest first.
-    pub(crate) fn points(&self, target: Vec3) -> impl Iterator<Item = Vec3> {
-        let Outline { sides: [left, right], bulges: [is_left, is_right] } = self.outline(target);
+    /// Returns the points of this envelope from which to test the line of sight to `target`, the likeliest first.
+    pub(crate) fn eye_points(&self, target: Vec3) -> impl Iterator<Item = Vec3> {
+        let Silhouette { sides: [left, right], bulges: [bulges_left, bulges_right] } = self.silhouette(target);
         let corners = [self.eye(), self.ahead, left[2], right[2], left[0], right[0]];
-        corners.into_iter().chain(is_left.then_some(left[1])).chain(is_right.then_some(right[1]))
+        corners.into_iter().chain(bulges_left.then_some(left[1])).chain(bulges_right.then_some(right[1]))
     }
 
-    /// Whether any of its points can see any of `body` that is within `metres` of an upright `axis`.
+    /// Returns whether any of this envelope's eye points can see the part of `body` that is within `metres` of `axis`.
+    /// The axis is the vertical line through the other player, given by its two ends.
     pub(crate) fn sees(
         &self,
         shadows: &mut Shadows<'_>,
         body: &Envelope,
-        (axis, metres): ([Vec3; 2], f32),
+        axis: [Vec3; 2],
+        metres: f32,
     ) -> Result<bool, OutOfRays> {
         let near = Envelope { wheels: body.wheels.map(|wheel| wheel.within(axis[0], metres)), ..*body };
-        let Outline { sides: [left, right], bulges } = near.outline(self.eye());
+        let Silhouette { sides: [left, right], bulges } = near.silhouette(self.eye());
         let lines = [axis, [left[2], right[0]], [right[2], left[0]], [left[1], right[1]]];
         let lines = &lines[..3 + usize::from(bulges.contains(&true))];
-        for (number, eye) in self.points(axis[0]).enumerate() {
-            // Through a slit, only the likeliest points have much chance of the axis.
+        for (number, eye) in self.eye_points(axis[0]).enumerate() {
+            // The axis adds to the other lines only when seen through a slit, so only the two likeliest points test it.
             if shadows.shows(eye, &lines[usize::from(number > 1)..])? {
                 return Ok(true);
             }
@@ -104,18 +119,19 @@ impl Envelope {
         Ok(false)
     }
 
+    /// Returns the position of the player's eye when the envelope was computed.
     fn eye(&self) -> Vec3 {
         self.wheels[1].hub
     }
 
-    /// As seen along the line to `other`, or from there.
-    fn outline(&self, other: Vec3) -> Outline {
+    /// Returns the envelope's silhouette as seen along the line between its eye and the point `other`.
+    fn silhouette(&self, other: Vec3) -> Silhouette {
         let across = (other - self.eye()).xz().perp().normalize_or(Vec2::X);
         let sides = [-across, across].map(|side| self.wheels.map(|wheel| wheel.furthest(side)));
         let bulges = sides.map(|ends| {
             let [low, middle, high] = ends.map(|end| (end - self.eye()).xz().dot(across).abs());
             middle > low.min(high) + BULGE_M
         });
-        Outline { sides, bulges }
+        Silhouette { sides, bulges }
     }
 }

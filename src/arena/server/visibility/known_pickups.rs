@@ -1,30 +1,33 @@
-//! The pickups as one viewer last saw them, which is all that its client is ever sent of them.
+//! The pickups as one viewer last saw them. In a room that hides players, a client is sent this knowledge instead of
+//! the pickups' true state, since a pickup that vanished would reveal a hidden player.
 //!
-//! The server holds this knowledge itself, and nothing that a client says can change it. So a client that withholds
+//! The server holds the knowledge itself, and nothing that a client says can change it. So a client that withholds
 //! acknowledgements or reconnects is only sent again what it has already seen.
 
 use crate::arena::rules::Rules;
 use crate::rewind::BodyState;
 use crate::time::Tick;
 
-/// Every pickup is sent with this generation, since the true one would tell how often it has been taken out of sight.
+/// Every pickup is sent with this generation, since the true generation would reveal how often the pickup has been
+/// taken out of sight.
 const GENERATION: u16 = 1;
 
+/// One viewer's knowledge of one pickup.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KnownPickup {
-    /// `None` if it was gone.
+    /// The pickup's body, or `None` if the pickup was gone.
     pub(crate) state: Option<BodyState>,
     /// The tick in which the viewer learned this.
     pub(crate) learned: Tick,
 }
 
-/// By pickup. It is empty until [`fill`](Self::fill) is called.
+/// One viewer's knowledge of every pickup, by pickup number. It is empty until `assume_present` is called.
 #[derive(Debug, Default)]
 pub(crate) struct KnownPickups(pub(crate) Vec<KnownPickup>);
 
 impl KnownPickups {
-    /// A viewer who has seen nothing yet takes every pickup to be there, as each is when a match starts.
-    pub(crate) fn fill(&mut self, rules: &Rules, now: Tick) {
+    /// Adds each pickup that the viewer knows nothing of yet as present, which every pickup is when a match starts.
+    pub(crate) fn assume_present(&mut self, rules: &Rules, now: Tick) {
         for (number, pickup) in rules.data.devices.pickups.iter().enumerate().skip(self.0.len()) {
             let entity = pickup.entity(number, &rules.data.entity_kinds);
             let state = rules.hitbox_set_of_kind(entity.kind).map(|set| entity.body_state(set, GENERATION));
@@ -32,10 +35,12 @@ impl KnownPickups {
         }
     }
 
+    /// Returns whether the viewer's knowledge of the pickup `number` differs from its `actual` state.
     pub(crate) fn is_out_of_date(&self, number: usize, actual: Option<BodyState>) -> bool {
         self.0[number].state != as_sent(actual)
     }
 
+    /// Records that the viewer has seen the `actual` state of the pickup `number` at `now`.
     pub(crate) fn learn(&mut self, number: usize, actual: Option<BodyState>, now: Tick) {
         if self.is_out_of_date(number, actual) {
             self.0[number] = KnownPickup { state: as_sent(actual), learned: now };
@@ -43,7 +48,7 @@ impl KnownPickups {
     }
 }
 
-/// Returns a pickup's state as clients get it.
+/// Returns a pickup's state as clients are sent it, with a fixed generation and no velocity.
 fn as_sent(state: Option<BodyState>) -> Option<BodyState> {
     state.map(|state| BodyState { generation: GENERATION, velocity_mm_per_tick: [0; 3], ..state })
 }

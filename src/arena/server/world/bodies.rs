@@ -1,12 +1,16 @@
-//! The state of every player and entity at the end of the last tick, in the one table that history and snapshots read.
+//! The state of every body (player or entity) at the end of the last tick.
+//!
+//! The `World` updates this table once in each tick. The lag compensation history, the snapshots and the visibility
+//! test all read from it.
 
 use crate::rewind::BodyState;
 use crate::time::Tick;
 
-/// Every body by slot, with the players' slots first.
+/// The state of every body, indexed by slot. The players' slots come first, and the entities' slots follow.
 #[derive(Debug)]
 pub(crate) struct BodyTable {
     states: Vec<Option<BodyState>>,
+    /// The tick in which each slot last changed.
     changed: Vec<Tick>,
 }
 
@@ -26,6 +30,7 @@ impl BodyTable {
         }
     }
 
+    /// Returns the body in each slot, or `None` for an empty slot.
     pub(crate) fn states(&self) -> &[Option<BodyState>] {
         &self.states
     }

@@ -1,4 +1,7 @@
-//! One player's body, health and class.
+//! The server's state for one player in the world: movement, health, team, class and score.
+//!
+//! The `World` holds a `Character` for each occupied slot. `ClientState` moves the character by its inputs, and then
+//! calls `after_step` to find out what the level does to it.
 
 use crate::arena::level::{Trigger, VolumeKind};
 use crate::arena::movement::state::PawnState;
@@ -8,41 +11,48 @@ use crate::protocol::PlayerId;
 use crate::rewind::Pose;
 use crate::time::{Tick, ticks_in_ms};
 
+/// One player in the world, alive or dead.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Character {
-    /// It moves on after death, unseen, so that a shot already under way starts where its client predicted.
+    /// The movement and weapon state, which the client predicts. The avatar keeps moving after death, unseen, so that a
+    /// shot already on its way to the server starts where its client predicted.
     pub(crate) avatar: Avatar,
     pub(crate) team: Option<u8>,
     pub(crate) is_bot: bool,
+    /// The number of the current life, which goes up with each spawn and wraps round.
     pub(crate) life: u8,
     pub(crate) health: u32,
     pub(crate) armour: u32,
+    /// The tick of the player's death, or `None` while the player is alive.
     pub(crate) died: Option<Tick>,
     pub(crate) score: i32,
-    /// The class that its last input asked for.
+    /// The class that the player most recently asked for.
     pub(crate) chosen_class: Option<u8>,
-    /// The class that the rules hold it to.
+    /// The class that the objective has imposed, which overrides the player's choice.
     pub(crate) given_class: Option<u8>,
-    /// What its steps have set off since the world last took it.
-    pub(crate) upshot: StepOutcome,
-    /// The first input that its client cannot have made before it has this tick's snapshot.
-    pub(crate) horizon: Tick,
-    /// Steps until a volume can hurt it again.
-    hurt_wait: u64,
+    /// The effects of the player's steps since the world last took them.
+    pub(crate) step_outcome: StepOutcome,
+    /// The tick of the first input that the client is sure to make after receiving this tick's snapshot. The client can
+    /// predict a knockback that starts then.
+    pub(crate) first_predictable_tick: Tick,
+    /// The number of steps until a hurt volume can damage the player again.
+    hurt_cooldown_steps: u64,
 }
 
-/// What the level does about a player's steps.
+/// The effects that a player's steps have set off in the level.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StepOutcome {
+    /// The damage from hurt volumes.
     pub(crate) damage: u32,
+    /// Whether a mover has crushed the player.
     pub(crate) is_crushed: bool,
-    /// A bit for each mover.
+    /// A bit for each mover that the player has triggered.
     pub(crate) triggered: u64,
 }
 
 impl Character {
-    /// The same player at the start of a new life.
-    pub(crate) fn reborn(&self, rules: &Rules, id: PlayerId, life: u8, feet_mm: [i32; 3]) -> Character {
+    /// Returns the same player at the start of a new life. The team, score, class choices and facing carry over.
+    pub(crate) fn respawned(&self, rules: &Rules, id: PlayerId, life: u8, feet_mm: [i32; 3]) -> Character {
         let Character { team, is_bot, score, chosen_class, given_class, .. } = *self;
         let may_choose = given_class.is_none() && rules.classes.len() > 1;
         let feet_mm = PawnState::at(feet_mm).bounded().position_mm;
@@ -53,37 +63,42 @@ impl Character {
         character
     }
 
+    /// Changes the player's class, and gives the player that class's weapons, health and armour.
     pub(crate) fn take_class(&mut self, rules: &Rules, class: u8) {
         self.avatar.take_class(rules, class);
-        self.fill_up(rules);
+        self.reset_health_and_armour(rules);
     }
 
+    /// Returns the player's pose at `now`, as the history and the snapshots hold it.
     pub(crate) fn pose(&self, around: Surroundings<'_>, now: Tick) -> Pose {
         Pose { life: self.life, team: self.team, alive: self.died.is_none(), ..self.avatar.pose(around, now) }
     }
 
-    /// Notes what follows from a step that began at `start`. It counts steps and not ticks, so a player who holds its
-    /// inputs back in lava only puts the damage off.
+    /// Adds the effects of one step, which began at `start`, to `step_outcome`.
+    ///
+    /// Hurt volumes count steps rather than ticks, so a player who holds its inputs back in lava only postpones the
+    /// damage.
     pub(crate) fn after_step(&mut self, rules: &Rules, start: &PawnState, played: Played) {
         if self.avatar.state.class != start.class {
-            self.fill_up(rules);
+            self.reset_health_and_armour(rules);
         }
         if self.died.is_some() {
             return;
         }
-        let (end, devices) = (&self.avatar.state, &rules.data.devices);
+        let end = &self.avatar.state;
+        let devices = &rules.data.devices;
         let movement = &rules.class(end.class).movement;
-        self.upshot.is_crushed |= played.is_crushed;
-        self.hurt_wait = self.hurt_wait.saturating_sub(1);
+        self.step_outcome.is_crushed |= played.is_crushed;
+        self.hurt_cooldown_steps = self.hurt_cooldown_steps.saturating_sub(1);
         let hurts = devices.volumes.iter().filter_map(|volume| match volume.kind {
             VolumeKind::Hurt { damage, interval_ms } if volume.region.is_crossed(movement, start, end) => {
                 Some((damage, interval_ms))
             }
             _ => None,
         });
-        if let Some((damage, interval_ms)) = hurts.max().filter(|_| self.hurt_wait == 0) {
-            (self.upshot.damage, self.hurt_wait) =
-                (self.upshot.damage.saturating_add(damage), ticks_in_ms(interval_ms));
+        if let Some((damage, interval_ms)) = hurts.max().filter(|_| self.hurt_cooldown_steps == 0) {
+            self.step_outcome.damage = self.step_outcome.damage.saturating_add(damage);
+            self.hurt_cooldown_steps = ticks_in_ms(interval_ms);
         }
         for (number, mover) in (0..).zip(&devices.movers) {
             let is_triggered = match mover.trigger() {
@@ -91,27 +106,33 @@ impl Character {
                 Some(Trigger::Rider) => end.riding == Some(number),
                 Some(Trigger::Rules) | None => false,
             };
-            self.upshot.triggered |= u64::from(is_triggered) << number;
+            self.step_outcome.triggered |= u64::from(is_triggered) << number;
         }
     }
 
-    /// Takes damage, of which the armour bears its share while it lasts.
-    pub(crate) fn suffer(&mut self, rules: &Rules, amount: u32) {
-        let borne = ((f64::from(amount) * f64::from(rules.settings().armour_share) + 0.5) as u32).min(self.armour);
-        (self.armour, self.health) = (self.armour - borne, self.health.saturating_sub(amount.saturating_sub(borne)));
+    /// Takes `amount` of damage, of which the armour absorbs its share while it lasts. A player who has been damaged
+    /// can no longer change class in this life.
+    pub(crate) fn take_damage(&mut self, rules: &Rules, amount: u32) {
+        let absorbed = ((f64::from(amount) * f64::from(rules.settings().armour_share) + 0.5) as u32).min(self.armour);
+        self.armour -= absorbed;
+        self.health = self.health.saturating_sub(amount.saturating_sub(absorbed));
         self.avatar.may_choose = false;
     }
 
-    /// Pushes it in the first step that its client can still predict, unless that is too far off.
-    pub(crate) fn knock(&mut self, rules: &Rules, velocity: [f32; 3]) {
-        let most = ticks_in_ms(rules.settings().max_knockback_delay_ms) as i64;
-        self.avatar.knock(velocity, self.horizon.since(self.avatar.tick).clamp(0, most) as u8);
+    /// Schedules a knockback of `velocity`, in metres a second, for the first step that the client can still predict.
+    /// The delay is at most the config's `max_knockback_delay_ms`.
+    pub(crate) fn knock_back(&mut self, rules: &Rules, velocity: [f32; 3]) {
+        let max_delay_ticks = ticks_in_ms(rules.settings().max_knockback_delay_ms) as i64;
+        self.avatar
+            .knock(velocity, self.first_predictable_tick.since(self.avatar.tick).clamp(0, max_delay_ticks) as u8);
     }
 
-    fn fill_up(&mut self, rules: &Rules) {
+    /// Sets a living player's health and armour to those of its class.
+    fn reset_health_and_armour(&mut self, rules: &Rules) {
         let class = rules.class(self.avatar.state.class);
         if self.died.is_none() {
-            (self.health, self.armour) = (class.health, class.armour);
+            self.health = class.health;
+            self.armour = class.armour;
         }
     }
 }

@@ -1,4 +1,8 @@
-//! The [`World`]'s entities.
+//! The `World`'s entities, which are objects other than players, such as flags, crates and pickups.
+//!
+//! Entities live in a fixed number of slots. An `EntityId` is a slot and a generation, so the id of a removed entity
+//! does not refer to the slot's next entity. The objective calls the public methods here, and the arena uses them for
+//! its pickups.
 
 use std::collections::VecDeque;
 
@@ -7,19 +11,25 @@ use crate::arena::level::entity::{Entity, EntityKind};
 use crate::arena::rules::Rules;
 use crate::rewind::{BodyState, EntityId};
 
+/// The storage for one entity.
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
     entity: Option<Entity>,
+    /// A count of the entities that the slot has held. It skips 0 when it wraps round.
     generation: u16,
+    /// A wrapping count of the entity's teleports, which tells clients and lag compensation not to interpolate.
     teleports: u8,
 }
 
+/// The entity slots of one room, and the list of those that are free.
 #[derive(Debug)]
 pub(crate) struct Entities {
     slots: Vec<Slot>,
-    /// How many of the first slots are the pickups'. Each has its own, or their order would tell who has been where.
+    /// How many of the first slots are reserved for pickups. Each pickup has its own slot, since the order in which
+    /// shared slots were reused would reveal where hidden players have been.
     reserved: u16,
-    /// The one that has been free for longest comes first, so that an id is slow to come round again.
+    /// The free slots that are not reserved. The slot that has been free longest comes first, so that ids are slow to
+    /// repeat.
     free: VecDeque<u16>,
 }
 
@@ -32,9 +42,13 @@ impl Entities {
         }
     }
 
+    /// Removes every entity.
     pub(crate) fn clear(&mut self) {
-        let taken = (0..).zip(&mut self.slots).filter_map(|(number, slot)| slot.entity.take().map(|_| number));
-        self.free.extend(taken.filter(|&number| number >= self.reserved));
+        for (number, slot) in (0..).zip(&mut self.slots) {
+            if slot.entity.take().is_some() && number >= self.reserved {
+                self.free.push_back(number);
+            }
+        }
     }
 
     /// Returns the state of each entity slot, as the history keeps it.
@@ -46,68 +60,81 @@ impl Entities {
         })
     }
 
-    fn fill(&mut self, number: u16, entity: Entity) -> EntityId {
+    /// Puts `entity` in the slot `number` under a new generation, and returns the entity's id.
+    fn occupy(&mut self, number: u16, entity: Entity) -> EntityId {
         let slot = &mut self.slots[usize::from(number)];
         *slot = Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), teleports: 0 };
         EntityId { slot: number, generation: slot.generation }
     }
 
-    fn slot(&mut self, id: EntityId) -> Option<&mut Slot> {
-        self.slots.get_mut(usize::from(id.slot)).filter(|it| it.generation == id.generation && it.entity.is_some())
+    /// Returns the slot of the entity `id`, unless that entity has been removed.
+    fn occupied_slot_mut(&mut self, id: EntityId) -> Option<&mut Slot> {
+        self.slots
+            .get_mut(usize::from(id.slot))
+            .filter(|slot| slot.generation == id.generation && slot.entity.is_some())
     }
 }
 
 impl World {
-    /// The objective's kinds of entity, and then that of pickups, if the room has any.
+    /// Returns the kinds of entity, indexed by kind number: first the objective's kinds, and then the kind for pickups
+    /// if the room has any.
     pub fn entity_kinds(&self) -> &[EntityKind] {
         &self.rules.data.entity_kinds
     }
 
-    /// Puts an entity in the world, until it is removed or the next match begins. `None` if there is no such kind, or
-    /// the room has its `max_entities`.
+    /// Adds an entity to the world and returns its id. The entity stays until it is removed or the next match begins.
+    ///
+    /// Returns `None` if the entity's kind does not exist, or if the room already has its `max_entities`.
     pub fn spawn_entity(&mut self, entity: Entity) -> Option<EntityId> {
         self.rules.hitbox_set_of_kind(entity.kind)?;
         let number = self.entities.free.pop_front()?;
-        Some(self.entities.fill(number, entity))
+        Some(self.entities.occupy(number, entity))
     }
 
-    /// An entity, unless it has been removed.
+    /// Returns an entity, or `None` if it has been removed.
     pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-        self.entities.slots.get(usize::from(id.slot)).filter(|it| it.generation == id.generation)?.entity.as_ref()
+        self.entities.slots.get(usize::from(id.slot)).filter(|slot| slot.generation == id.generation)?.entity.as_ref()
     }
 
-    /// Every entity.
+    /// Returns every entity with its id, including the pickups that are present.
     pub fn entities(&self) -> impl Iterator<Item = (EntityId, &Entity)> + Clone {
         let slots = (0..).zip(&self.entities.slots);
-        slots.filter_map(|(slot, it)| Some((EntityId { slot, generation: it.generation }, it.entity.as_ref()?)))
+        slots.filter_map(|(number, slot)| {
+            Some((EntityId { slot: number, generation: slot.generation }, slot.entity.as_ref()?))
+        })
     }
 
-    /// Changes an entity. It is drawn, and can be hit, on the line from where it was. A kind that there is not is
-    /// ignored.
+    /// Calls `change` to edit an entity. If the entity moves, it is drawn, and can be hit, along the line from its old
+    /// position. A change to a kind that does not exist is ignored.
     pub fn change_entity(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) {
-        let Some(entity) = self.entities.slot(id).and_then(|slot| slot.entity.as_mut()) else { return };
+        let Some(entity) = self.entities.occupied_slot_mut(id).and_then(|slot| slot.entity.as_mut()) else { return };
         let kind = entity.kind;
         change(entity);
-        entity.kind = self.rules.hitbox_set_of_kind(entity.kind).map_or(kind, |_| entity.kind);
+        if self.rules.hitbox_set_of_kind(entity.kind).is_none() {
+            entity.kind = kind;
+        }
     }
 
-    /// Moves an entity at once. It is neither drawn nor hit on the way.
+    /// Moves an entity to `position` instantly. The entity is neither drawn nor hit between its old position and the
+    /// new one.
     pub fn teleport_entity(&mut self, id: EntityId, position: [f32; 3]) {
         self.change_entity(id, |entity| entity.position = position);
-        if let Some(slot) = self.entities.slot(id) {
+        if let Some(slot) = self.entities.occupied_slot_mut(id) {
             slot.teleports = slot.teleports.wrapping_add(1);
         }
     }
 
-    /// Takes an entity out of the world, and returns it.
+    /// Removes an entity from the world and returns it. Returns `None` if the entity was already removed.
     pub fn remove_entity(&mut self, id: EntityId) -> Option<Entity> {
-        let entity = self.entities.slot(id)?.entity.take();
-        self.entities.free.extend((id.slot >= self.entities.reserved).then_some(id.slot));
+        let entity = self.entities.occupied_slot_mut(id)?.entity.take();
+        if id.slot >= self.entities.reserved {
+            self.entities.free.push_back(id.slot);
+        }
         entity
     }
 
-    /// As [`spawn_entity`](Self::spawn_entity), in the slot that is kept for a pickup.
+    /// Puts `entity` in the slot that is reserved for the pickup `number`, and returns the entity's id.
     pub(crate) fn spawn_pickup(&mut self, number: usize, entity: Entity) -> EntityId {
-        self.entities.fill(number as u16, entity)
+        self.entities.occupy(number as u16, entity)
     }
 }

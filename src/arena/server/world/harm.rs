@@ -1,51 +1,63 @@
-//! Damage on its way to a player.
+//! `Harm`, which describes damage that is about to be done to a player.
+//!
+//! The arena makes a `Harm` for each hit and for damage by the level. An objective can change one in
+//! `Objective::harming`, or make its own and pass it to `World::harm`.
 
 use crate::arena::wire::Blame;
 use crate::protocol::PlayerId;
 use crate::rewind::{Cause, Outcome, Verdict};
 
-/// Damage to one player, and what is to blame for it.
+/// Damage to one player, with its cause and its knockback.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Harm {
-    /// Who takes it.
+    /// The player who takes the damage.
     pub victim: PlayerId,
-    /// Armour's share included.
+    /// The amount of damage, including the share that armour absorbs.
     pub amount: u32,
-    /// Who did it, if anyone.
+    /// The attacker, if there is one.
     pub by: Option<PlayerId>,
-    /// How.
+    /// The kind of thing that did the damage, such as a shot or a fall.
     pub cause: Cause,
     /// The number of the weapon, if there was one.
     pub weapon: Option<u8>,
     /// The stance that the victim was seen in, and the index of the part that was hit among that stance's hitboxes.
     pub part: Option<(u8, u8)>,
-    /// What it adds to the victim's velocity, in metres a second, as soon as its client can predict that.
+    /// The knockback, in metres a second. It is added to the victim's velocity as soon as the victim's client can
+    /// predict it.
     pub push: [f32; 3],
-    /// The way from the victim to where it came from, if anywhere. Its client is told that roughly.
+    /// The direction from the victim to the source of the damage, if there is one. The victim's client is sent a rough
+    /// bearing, for a damage indicator.
     pub from: Option<[f32; 3]>,
 }
 
 impl Harm {
-    /// Damage by the rules, from nobody and with no weapon.
+    /// Returns `amount` of damage to `victim` by the game's rules, with no attacker, weapon or knockback.
     pub fn new(victim: PlayerId, amount: u32) -> Harm {
         Harm { victim, amount, by: None, cause: Cause::Rules, weapon: None, part: None, push: [0.0; 3], from: None }
     }
 
-    /// Returns the same harm, done by `attacker`. A kill with it counts for that player.
+    /// Returns the same harm with `attacker` as its attacker, who is credited with any kill.
     pub fn by(self, attacker: PlayerId) -> Harm {
         Harm { by: Some(attacker), ..self }
     }
 
-    /// That of a verdict, if it hurts a player.
-    pub(crate) fn of(verdict: &Verdict) -> Option<Harm> {
+    /// Returns the harm that a verdict does, or `None` unless the verdict is a hit on a player.
+    pub(crate) fn from_verdict(verdict: &Verdict) -> Option<Harm> {
         let hit = verdict.player_hit().filter(|_| verdict.outcome == Outcome::Hit)?;
-        let Verdict { shooter, cause, weapon, push, damage, .. } = *verdict;
-        let (by, weapon, part) = (Some(shooter), Some(weapon), Some((hit.body.stance, hit.part)));
-        let from = Some(verdict.ray.direction.map(|it| -it));
-        Some(Harm { victim: hit.body.id, amount: damage, by, cause, weapon, part, push, from })
+        Some(Harm {
+            victim: hit.body.id,
+            amount: verdict.damage,
+            by: Some(verdict.shooter),
+            cause: verdict.cause,
+            weapon: Some(verdict.weapon),
+            part: Some((hit.body.stance, hit.part)),
+            push: verdict.push,
+            from: Some(verdict.ray.direction.map(|component| -component)),
+        })
     }
 
+    /// Returns the cause, weapon and body part in the form that damage and death events carry.
     pub(crate) fn blame(&self) -> Blame {
         Blame { cause: self.cause as u8, weapon: self.weapon, part: self.part }
     }

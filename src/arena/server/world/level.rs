@@ -1,4 +1,7 @@
-//! The [`World`]'s level and movers, and ways to look at it all.
+//! The `World`'s methods about the level: its geometry, nodes, volumes and movers (lifts and doors).
+//!
+//! An objective also finds here the scene queries, with and without lag compensation, and the methods that show visual
+//! effects to clients.
 
 use super::World;
 use crate::arena::hitreg::cues::{Cue, ShotEnd};
@@ -14,101 +17,111 @@ use crate::protocol::PlayerId;
 use crate::rewind::{HISTORY_TICKS, MoverRun};
 use crate::time::View;
 
-/// Far more than a client is sent in one tick.
+/// The most visual effects that an objective can ask for in one tick. This is far more than a client is sent.
 const MAX_CUES: usize = 1024;
 
 impl World {
-    /// The level's mesh.
+    /// Returns the level's static collision mesh.
     pub fn level(&self) -> &Level {
         &self.rules.level
     }
 
-    /// The room's spawn points.
+    /// Returns the room's spawn points.
     pub fn spawns(&self) -> &[Spawn] {
         self.spawns.all()
     }
 
-    /// The room's pickups, by number.
+    /// Returns the definitions of the room's pickups, indexed by pickup number, whether or not each is present.
     pub fn pickups(&self) -> &[Pickup] {
         &self.rules.data.devices.pickups
     }
 
-    /// Every node of the level's file that has a name or is marked.
+    /// Returns every node of the level's file that has a name or is marked.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
-    /// The first node of this name.
+    /// Returns the level's first node that is called `name`.
     pub fn node(&self, name: &str) -> Option<&Node> {
         self.nodes.iter().find(|node| node.name == name)
     }
 
-    /// The volumes that a living player is touching.
+    /// Returns the volumes that a player is touching. A dead player touches none.
     pub fn volumes_at(&self, id: PlayerId) -> impl Iterator<Item = &Volume> {
-        let state = self.character(id).filter(|it| it.died.is_none()).map(|it| &it.avatar.state);
+        let state =
+            self.character(id).filter(|character| character.died.is_none()).map(|character| &character.avatar.state);
         let touches = move |volume: &&Volume| {
-            state.is_some_and(|it| volume.region.is_crossed(&self.rules.class(it.class).movement, it, it))
+            state.is_some_and(|state| volume.region.is_crossed(&self.rules.class(state.class).movement, state, state))
         };
         self.rules.data.devices.volumes.iter().filter(touches)
     }
 
-    /// The room's lifts and doors, by number.
+    /// Returns the room's movers, such as lifts and doors, indexed by mover number.
     pub fn movers(&self) -> &[Mover] {
         &self.rules.data.devices.movers
     }
 
-    /// How far a mover now is from its place in the level.
+    /// Returns a mover's current displacement from its position in the level, in metres.
     pub fn mover_offset(&self, mover: u8) -> [f32; 3] {
         self.rules.solids(&self.runs, self.now).offset(mover).into()
     }
 
-    /// Starts each mover of this name that is not on a timer, or holds it at its far end. Call it in every tick to keep
-    /// a door open. Returns whether there is any.
+    /// Starts every mover called `name` that is not on a timer, or holds the mover at its far end if it is already
+    /// there. Call this in every tick to keep a door open. Returns whether there is any such mover.
     pub fn trigger(&mut self, name: &str) -> bool {
-        let named = (0..).zip(self.movers()).filter(|(_, mover)| mover.name() == name && mover.trigger().is_some());
-        let bits = named.fold(0, |bits, (number, _): (u32, _)| bits | 1 << number);
+        let mut bits = 0u64;
+        for (number, mover) in self.movers().iter().enumerate() {
+            if mover.name() == name && mover.trigger().is_some() {
+                bits |= 1 << number;
+            }
+        }
         self.triggered |= bits;
         bits != 0
     }
 
-    /// The first surface of the level or a mover on `ray` within `range`, as they are now.
+    /// Returns the first surface of the level or of a mover that `ray` hits within `range` metres. Movers are at their
+    /// current positions. Players and entities are ignored: use [`probe`](Self::probe) for those.
     pub fn cast(&self, ray: &Ray, range: f32) -> Option<Surface> {
         self.rules.solids(&self.runs, self.now).cast(ray, range)
     }
 
-    /// Everything as the last tick left it, to cast or overlap against.
+    /// Returns a probe for ray casts and overlap tests against the level, players and entities, as they were at the end
+    /// of the last recorded tick.
     pub fn probe(&self) -> Probe<'_> {
         let newest = self.history.newest().map(View::at);
         let sight = newest.and_then(|view| RewoundWorld::new(&self.rules, &self.history, view, view.time()));
         Probe { rules: &self.rules, sight, viewer: None, visible: PlayerSet::ALL }
     }
 
-    /// Everything as a player saw it, itself aside: lag compensation for an ability of your own. A second after it
-    /// came, a viewpoint is out of the history, and nothing is met.
+    /// Returns a probe of the world as a player saw it, without that player's own body. This gives an ability of your
+    /// own lag compensation. About a second after a viewpoint arrives, it has left the history, and its probe hits
+    /// nothing.
     pub fn seen_from(&self, viewpoint: &Viewpoint) -> Probe<'_> {
         let sight = RewoundWorld::new(&self.rules, &self.history, viewpoint.view, viewpoint.moment);
         Probe { rules: &self.rules, sight, viewer: Some(viewpoint.player), visible: viewpoint.visible }
     }
 
-    /// Shows everyone a ray of `weapon` that ends in what a cast has `struck`, or else at the weapon's range. It harms
-    /// nobody.
+    /// Shows clients a tracer of `weapon` along `ray`. The tracer ends at `struck`, the result of a cast, or else at
+    /// the weapon's range. It is only a visual effect, and harms nobody.
     pub fn show_ray(&mut self, weapon: u8, ray: &Ray, struck: Option<Struck>) {
-        let end = struck.map_or(ray.at(self.rules.weapon(weapon).range), |it| it.point);
-        self.show(Cue::Tracer { weapon, from_mm: to_mm(ray.origin.into()), end: ShotEnd::new(end, struck) });
+        let end = struck.map_or(ray.at(self.rules.weapon(weapon).range), |struck| struck.point);
+        self.queue_cue(Cue::Tracer { weapon, from_mm: to_mm(ray.origin.into()), end: ShotEnd::new(end, struck) });
     }
 
-    /// Shows everyone a blast of `weapon`. It harms nobody.
+    /// Shows clients an explosion of `weapon` at `centre`. It is only a visual effect, and harms nobody.
     pub fn show_blast(&mut self, weapon: u8, centre: [f32; 3]) {
-        self.show(Cue::Blast { weapon, centre_mm: to_mm(centre.into()) });
+        self.queue_cue(Cue::Blast { weapon, centre_mm: to_mm(centre.into()) });
     }
 
-    fn show(&mut self, cue: Cue) {
+    /// Queues a visual effect for this tick's datagrams, unless there are already too many.
+    fn queue_cue(&mut self, cue: Cue) {
         if self.cues.len() < MAX_CUES {
             self.cues.push(cue);
         }
     }
 
-    /// Publishes the runs of the movers that have been triggered, and forgets those that nobody can still be playing.
+    /// Gives each triggered mover its run (timetable). Also clears each run that ended so long ago that no input or
+    /// view can still refer to it.
     pub(crate) fn start_movers(&mut self) {
         let triggered = std::mem::take(&mut self.triggered);
         for (number, (run, mover)) in self.runs.iter_mut().zip(&self.rules.data.devices.movers).enumerate() {

@@ -1,11 +1,16 @@
-//! The living state of an arena, which an objective is given. This file has its players' places.
+//! The `World`, which is the authoritative state of an arena room: its players, entities, scores and lag compensation
+//! history.
+//!
+//! The room changes the world in each tick, and passes it to the game's `Objective`, for which the public methods are
+//! the API. This file has the struct itself, and the methods about players' positions, classes and spawning. Each
+//! submodule adds the methods for one other topic.
 
 mod announce;
 mod bodies;
 pub(crate) mod character;
 mod entities;
-mod exposure;
 pub(crate) mod harm;
+mod interest;
 mod level;
 pub(crate) mod pickups;
 mod scores;
@@ -21,8 +26,8 @@ use serde::de::DeserializeOwned;
 use self::bodies::BodyTable;
 use self::character::Character;
 use self::entities::Entities;
-use self::exposure::Exposure;
 use self::harm::Harm;
+use self::interest::InterestSets;
 use self::scores::Scores;
 use self::spawns::Spawns;
 use crate::Rng;
@@ -38,72 +43,84 @@ use crate::rewind::History;
 use crate::rewind::{Cause, MoverRun, Pose, Verdict};
 use crate::time::{Tick, ticks_in_ms};
 
-/// A player this far under the level has nothing to land on.
+/// A player this far below the lowest point of the level has nothing to land on, and dies.
 const FATAL_DEPTH_M: f32 = 10.0;
 
-/// What the objective has yet to be told.
+/// A spawn or a death that has yet to be reported to the objective.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Happening {
+pub(crate) enum PlayerEvent {
     Spawned(PlayerId),
     Died(Harm),
 }
 
-/// What the arena must do about a player after its steps.
-pub(crate) enum Due {
+/// Something that the arena must do to a player after the player has moved.
+pub(crate) enum RequiredAction {
+    /// Respawn the player, who has been dead for long enough.
     Spawn,
+    /// Apply harm from the level: a hurt volume, a crushing mover, or a fall out of the level.
     Harm(Harm),
 }
 
-/// What an [`Objective`](crate::arena::Objective) can see and change. A call about an empty slot does nothing.
+/// The state of an arena room, which an [`Objective`](crate::arena::Objective) can read and change.
+///
+/// Positions are in metres, with Y up. A method that is given the id of a player who is not in the room changes
+/// nothing, and returns `None`, zero or `false` unless it says otherwise.
 #[derive(Debug)]
 pub struct World {
     pub(crate) rules: Arc<Rules>,
     spawns: Arc<Spawns>,
+    /// The named or marked nodes of the level's file.
     nodes: Arc<[Node]>,
     /// The tick that is being played, or was played last.
     pub(crate) now: Tick,
-    /// By mover.
+    /// The timetable of each mover (a lift or a door), by mover number.
     pub(crate) runs: Vec<MoverRun>,
     /// A bit for each mover that starts at the end of this tick.
     triggered: u64,
+    /// The players, by slot. A player's slot is its id.
     characters: Vec<Option<Character>>,
-    /// The last life of each slot. It outlasts the slot's holder, so that a shot at one never hurts the next.
+    /// The number of the latest life in each slot. The count continues when the slot changes hands, so that a shot at
+    /// one player never hurts the next player in that slot.
     lives: Vec<u8>,
 
     scores: Scores,
     pub(crate) entities: Entities,
-    pub(crate) exposure: Exposure,
-    /// Every player and entity as the last tick left it.
+    /// Which players and movers each client may be sent.
+    pub(crate) interest: InterestSets,
+    /// The state of every player and entity at the end of the last tick.
     pub(crate) bodies: BodyTable,
+    /// The recent ticks' bodies, which lag compensation rewinds to.
     pub(crate) history: History,
-    /// Each player can add one spawn and one death before they are taken.
-    pub(crate) happenings: VecDeque<Happening>,
-    /// Each death since the last tick's were taken, with any verdict that it came of.
+    /// The spawns and deaths that the objective has yet to be told of. Each player adds at most one of each before the
+    /// queue is drained.
+    pub(crate) pending_events: VecDeque<PlayerEvent>,
+    /// The deaths that the recording and the killcams have yet to take, each with the verdict that caused it, if any.
     pub(crate) deaths: Vec<(Harm, Option<Verdict>)>,
-    /// The rules' own, since the last tick's were sent.
+    /// The visual effects that the objective has asked for since the last snapshots were sent.
     pub(crate) cues: Vec<Cue>,
     pub(crate) is_playing: bool,
     rng: Rng,
 }
 
 impl World {
-    /// Whether a match is being played.
+    /// Returns whether a match is being played. Before and between matches, the room is warming up.
     pub fn is_playing(&self) -> bool {
         self.is_playing
     }
 
-    /// The arena's keys of the room's config, with their defaults filled in, as any type that has some of them.
-
+    /// Deserialises the arena's keys of the room's config, with their defaults filled in, into a `T`. Declare a struct
+    /// with only the keys that you need.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         self.rules.settings_as()
     }
 
-    /// A generator that is seeded with the room, so that a simulation repeats.
+    /// Returns the room's random number generator. It is seeded with the room, so a simulation that uses it is
+    /// repeatable.
     pub fn rng(&mut self) -> &mut Rng {
         &mut self.rng
     }
 
-    /// Every player and its pose, living or dead.
+    /// Returns the id and the pose of every player, alive or dead, in order of id.
     pub fn players(&self) -> impl Iterator<Item = (PlayerId, Pose)> + Clone + '_ {
         (0..)
             .zip(&self.characters)
@@ -125,27 +142,30 @@ impl World {
         self.character(id).is_some_and(|character| character.died.is_none())
     }
 
-    /// Moves a player at once, and brings it to rest. It cannot be hit anywhere on the way.
+    /// Moves a player's feet to `feet` instantly, and leaves the player standing at rest. The player cannot be hit
+    /// anywhere between the old position and the new one.
     pub fn teleport(&mut self, id: PlayerId, feet: [f32; 3]) {
         self.change_state(id, |state| {
             state.teleport(feet);
-            (state.velocity_mm_per_s, state.crouched) = ([0; 3], false);
+            state.velocity_mm_per_s = [0; 3];
+            state.crouched = false;
         });
     }
 
-    /// Adds to a player's velocity, in metres a second. Its client learns of that a round trip later, and hides the
-    /// correction in [`Me::offset`](crate::arena::Me::offset).
+    /// Adds `velocity`, in metres a second, to a player's velocity. The player's client learns of the push a round trip
+    /// later, and smooths the correction through [`Me::offset`](crate::arena::Me::offset).
     pub fn push(&mut self, id: PlayerId, velocity: [f32; 3]) {
         self.change_state(id, |state| state.push(velocity));
     }
 
-    /// A player's movement, after the last input that has been played.
+    /// Returns a player's movement state, as of the last input that has been played.
     pub fn state(&self, id: PlayerId) -> Option<&PawnState> {
         Some(&self.character(id)?.avatar.state)
     }
 
-    /// Changes a player's movement from outside, as a power-up that its pawn reads does. Move it only by
-    /// [`PawnState::teleport`]. A change of class is ignored: use [`set_class`](Self::set_class).
+    /// Calls `change` to edit a player's movement state, for example to grant a power-up that your pawn reads. Change
+    /// the position only with [`PawnState::teleport`]. A change of class is ignored: use
+    /// [`set_class`](Self::set_class).
     pub fn change_state(&mut self, id: PlayerId, change: impl FnOnce(&mut PawnState)) {
         let Some(Character { avatar, .. }) = self.character_mut(id) else { return };
         let mut state = avatar.state;
@@ -158,24 +178,27 @@ impl World {
         avatar.state = state;
     }
 
-    /// The room's classes, by number.
+    /// Returns the room's player classes, indexed by class number.
     pub fn classes(&self) -> &[Class] {
         &self.rules.classes
     }
 
-    /// Makes a player `class` at once, with that class's health, armour and weapons, and holds it to that in later
-    /// lives. `None` gives it back its own choice, from its next life.
+    /// Changes a player's class immediately, with that class's health, armour and weapons, and keeps the player in that
+    /// class in later lives. With `None`, the player's own choice applies again from its next life. A class that does
+    /// not exist is ignored.
     pub fn set_class(&mut self, id: PlayerId, class: Option<u8>) {
         let character = self.characters.get_mut(id.slot()).and_then(Option::as_mut);
         let Some(character) = character.filter(|_| class.is_none_or(|class| self.rules.is_class(class))) else {
             return;
         };
-        (character.given_class, character.avatar.may_choose) = (class, character.avatar.may_choose && class.is_none());
+        character.given_class = class;
+        character.avatar.may_choose &= class.is_none();
         if let Some(class) = class.filter(|&class| class != character.avatar.state.class) {
             character.take_class(&self.rules, class);
         }
     }
 
+    /// Creates a world with no players. `seed` seeds its random number generator.
     pub(crate) fn new(rules: Arc<Rules>, spawns: Arc<Spawns>, nodes: Arc<[Node]>, seed: u64) -> World {
         let players = rules.data.max_players;
         World {
@@ -187,10 +210,10 @@ impl World {
             runs: vec![MoverRun::default(); rules.data.devices.movers.len()],
             triggered: 0,
             entities: Entities::new(rules.data.entity_slots, rules.data.devices.pickups.len()),
-            exposure: Exposure::new(if rules.settings().visibility.enabled { players } else { 0 }),
+            interest: InterestSets::new(if rules.settings().visibility.enabled { players } else { 0 }),
             bodies: BodyTable::new(rules.slots().total()),
             history: rules.new_history(),
-            happenings: VecDeque::new(),
+            pending_events: VecDeque::new(),
             deaths: Vec::new(),
             cues: Vec::new(),
             is_playing: false,
@@ -210,12 +233,13 @@ impl World {
         self.characters.get_mut(id.slot())?.as_mut()
     }
 
-    /// A player, with what its steps need.
-    pub(crate) fn stage(&mut self, id: PlayerId) -> Option<(&mut Character, Surroundings<'_>)> {
+    /// Returns a player's character, together with the rules and movers that its movement steps need.
+    pub(crate) fn character_and_surroundings(&mut self, id: PlayerId) -> Option<(&mut Character, Surroundings<'_>)> {
         Some((self.characters.get_mut(id.slot())?.as_mut()?, Surroundings { rules: &self.rules, runs: &self.runs }))
     }
 
-    /// Where a player goes as it joins, or as a match begins.
+    /// Returns the spawn point for a player who is joining or starting a match. Players take their team's points in
+    /// order of id, and avoid the points where players with lower ids stand.
     pub(crate) fn first_spawn(&self, id: PlayerId, team: Option<u8>) -> [f32; 3] {
         let earlier = self.players().filter(|&(other, _)| other < id).map(|(_, pose)| pose);
         let turn = earlier.clone().filter(|pose| pose.team == team).count();
@@ -223,47 +247,53 @@ impl World {
         self.spawns.in_turn(team, turn, &taken)
     }
 
-    /// Where it goes after a death.
+    /// Returns the spawn point for a player of `team` after a death, which is the one farthest from any living enemy.
     pub(crate) fn safest_spawn(&self, team: Option<u8>) -> [f32; 3] {
         let enemies = self.players().filter(|(_, pose)| pose.alive && (team.is_none() || pose.team != team));
         self.spawns.safest(team, enemies.map(|(_, pose)| from_mm(pose.position_mm)))
     }
 
+    /// Removes a player who has left, with the player's stats and interest set.
     pub(crate) fn remove(&mut self, id: PlayerId) {
         self.characters.get_mut(id.slot()).and_then(Option::take);
         self.forget_stats(id);
-        self.forget_exposure(id);
+        self.forget_interest(id);
     }
 
-    /// Takes away every score and entity.
+    /// Clears every score, stat and entity for a new match.
     pub(crate) fn reset(&mut self, out: &mut Outbox) {
         self.reset_scores(out);
         self.entities.clear();
     }
 
+    /// Returns the id of every player slot, whether or not the slot is occupied.
     pub(crate) fn slots(&self) -> impl DoubleEndedIterator<Item = PlayerId> + use<> {
         (0..self.characters.len() as u16).map(PlayerId)
     }
 
-    /// Takes what a player's steps have set off, and says whether the level harms it or it has been dead long enough.
-    pub(crate) fn tend(&mut self, id: PlayerId) -> Option<Due> {
+    /// Takes the outcome of a player's steps, and triggers any movers that the steps set off. Returns whether the
+    /// player must respawn or be harmed by the level. A fatal crush or fall also strips the player's armour, so that
+    /// the harm kills.
+    pub(crate) fn take_required_action(&mut self, id: PlayerId) -> Option<RequiredAction> {
         let character = self.characters.get_mut(id.slot())?.as_mut()?;
-        let (upshot, state) = (std::mem::take(&mut character.upshot), character.avatar.state);
-        let (died, health) = (character.died, character.health);
-        self.triggered |= upshot.triggered;
+        let step_outcome = std::mem::take(&mut character.step_outcome);
+        let state = character.avatar.state;
+        let Character { died, health, .. } = *character;
+        self.triggered |= step_outcome.triggered;
         if died.is_some_and(|died| self.now >= died + ticks_in_ms(self.rules.settings().respawn_ms).max(1)) {
-            return Some(Due::Spawn);
+            return Some(RequiredAction::Spawn);
         }
-        if died.is_none() && (upshot.is_crushed || self.has_fallen_out(&state)) {
+        if died.is_none() && (step_outcome.is_crushed || self.has_fallen_out(&state)) {
             self.set_armour(id, 0);
-            let cause = if upshot.is_crushed { Cause::Crush } else { Cause::Fall };
-            return Some(Due::Harm(Harm { cause, ..Harm::new(id, health) }));
+            let cause = if step_outcome.is_crushed { Cause::Crush } else { Cause::Fall };
+            return Some(RequiredAction::Harm(Harm { cause, ..Harm::new(id, health) }));
         }
-        (upshot.damage > 0).then(|| Due::Harm(Harm { cause: Cause::Volume, ..Harm::new(id, upshot.damage) }))
+        (step_outcome.damage > 0)
+            .then(|| RequiredAction::Harm(Harm { cause: Cause::Volume, ..Harm::new(id, step_outcome.damage) }))
     }
 
-    /// Adds this tick to the history.
-    pub(crate) fn record(&mut self) {
+    /// Ends the tick's movement: starts the triggered movers, updates the body table, and adds the tick to the history.
+    pub(crate) fn record_history(&mut self) {
         self.start_movers();
         let around = Surroundings { rules: &self.rules, runs: &self.runs };
         let players = self.characters.iter().map(|character| Some(character.as_ref()?.pose(around, self.now).into()));
@@ -277,17 +307,20 @@ impl World {
         character.pose(Surroundings { rules: &self.rules, runs: &self.runs }, self.now)
     }
 
+    /// Returns whether a player who is subject to gravity has fallen far below the level.
     fn has_fallen_out(&self, state: &PawnState) -> bool {
         self.rules.class(state.class).movement.gravity > 0.0
             && state.position()[1] < self.rules.lowest() - FATAL_DEPTH_M
     }
 
+    /// Starts a new life for a player at `feet`, creating the player if the slot is empty, and queues the event for the
+    /// objective.
     pub(crate) fn spawn(&mut self, id: PlayerId, team: Option<u8>, feet: [f32; 3]) {
         let Some((life, slot)) = self.lives.get_mut(id.slot()).zip(self.characters.get_mut(id.slot())) else { return };
         *life = life.wrapping_add(1);
         let mut before = slot.take().unwrap_or_default();
         before.team = team;
-        *slot = Some(before.reborn(&self.rules, id, *life, to_mm(feet.into())));
-        self.happenings.push_back(Happening::Spawned(id));
+        *slot = Some(before.respawned(&self.rules, id, *life, to_mm(feet.into())));
+        self.pending_events.push_back(PlayerEvent::Spawned(id));
     }
 }

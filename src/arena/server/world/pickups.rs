@@ -1,44 +1,53 @@
-//! Hands out a room's pickups, and brings them back.
+//! Gives pickups (health, armour, weapons and ammunition) to the players who touch them, and respawns the pickups
+//! later.
+//!
+//! A pickup that is present is an entity in the `World`. `Hooks` calls `Pickups::tick` once in each tick, after the
+//! players have moved.
 
 use crate::arena::{Pickup, World};
 use crate::protocol::PlayerId;
 use crate::rewind::EntityId;
 use crate::time::{Tick, ticks_in_ms};
 
-/// Armour can be picked up to this much by a class that spawns with less.
-const USUAL_ARMOUR: u32 = 100;
+/// A class that spawns with less armour than this can still pick up armour to this amount.
+const DEFAULT_ARMOUR_LIMIT: u32 = 100;
 
+/// Whether one pickup is available.
 #[derive(Clone, Copy, Debug)]
-enum Stock {
-    There(EntityId),
-    BackAt(Tick),
+enum PickupState {
+    /// The pickup is in the world as this entity.
+    Present(EntityId),
+    /// The pickup is gone until this tick.
+    RespawnsAt(Tick),
 }
 
+/// The state of all of a room's pickups.
 #[derive(Debug, Default)]
 pub(crate) struct Pickups {
-    /// By pickup. With none, all are due.
-    stock: Vec<Stock>,
+    /// The state of each pickup, by number. While this is empty, every pickup is due to spawn.
+    states: Vec<PickupState>,
 }
 
 impl Pickups {
-    /// Adds each player who takes a pickup in this tick to `taken`, with its number.
+    /// Respawns the pickups that are due, and hands out those that are touched. Adds the player and the pickup's number
+    /// to `taken` for each pickup that is taken.
     pub(crate) fn tick(&mut self, world: &mut World, now: Tick, taken: &mut Vec<(PlayerId, usize)>) {
-        self.stock.resize(world.pickups().len(), Stock::BackAt(now));
-        for number in 0..self.stock.len() {
+        self.states.resize(world.pickups().len(), PickupState::RespawnsAt(now));
+        for number in 0..self.states.len() {
             let pickup = &world.pickups()[number];
-            let gone = Stock::BackAt(now + ticks_in_ms(pickup.respawn_ms).max(1));
-            match self.stock[number] {
-                Stock::BackAt(tick) if now >= tick => {
+            let gone = PickupState::RespawnsAt(now + ticks_in_ms(pickup.respawn_ms).max(1));
+            match self.states[number] {
+                PickupState::RespawnsAt(tick) if now >= tick => {
                     let entity = pickup.entity(number, world.entity_kinds());
-                    self.stock[number] = Stock::There(world.spawn_pickup(number, entity));
+                    self.states[number] = PickupState::Present(world.spawn_pickup(number, entity));
                 }
-                Stock::BackAt(_) => {}
-                Stock::There(id) if world.entity(id).is_none() => self.stock[number] = gone,
-                Stock::There(id) => {
-                    let Some(player) = winner(world, number, id) else { continue };
+                PickupState::RespawnsAt(_) => {}
+                PickupState::Present(id) if world.entity(id).is_none() => self.states[number] = gone,
+                PickupState::Present(id) => {
+                    let Some(player) = find_taker(world, number, id) else { continue };
                     give(world, player, &world.pickups()[number].clone());
                     world.remove_entity(id);
-                    self.stock[number] = gone;
+                    self.states[number] = gone;
                     taken.push((player, number));
                 }
             }
@@ -46,47 +55,52 @@ impl Pickups {
     }
 }
 
-/// Who takes a pickup that is there.
-fn winner(world: &mut World, number: usize, id: EntityId) -> Option<PlayerId> {
-    let (place, reach) = (world.entity(id)?.position, world.pickups()[number].reach);
-    world.toucher(place, reach, |world, player| is_of_use(world, player, &world.pickups()[number]))
+/// Returns the player who takes the pickup `number`, whose entity is `id`. That is the nearest player who touches the
+/// pickup and can use it.
+fn find_taker(world: &mut World, number: usize, id: EntityId) -> Option<PlayerId> {
+    let place = world.entity(id)?.position;
+    let reach = world.pickups()[number].reach;
+    world.toucher(place, reach, |world, player| is_useful_to(world, player, &world.pickups()[number]))
 }
 
-fn is_of_use(world: &World, id: PlayerId, pickup: &Pickup) -> bool {
-    let [health, armour] = limits(world, id, pickup);
+/// Returns whether `pickup` would give the player any health, armour, weapon or ammunition.
+fn is_useful_to(world: &World, id: PlayerId, pickup: &Pickup) -> bool {
+    let [health, armour] = health_and_armour_limits(world, id, pickup);
     let lacks_rounds = |weapon: u8| {
         let settings = &world.weapons()[usize::from(weapon)];
-        world.ammunition(id, weapon).and_then(|it| it.reserve) < settings.max_reserve.or(settings.reserve)
+        world.ammunition(id, weapon).and_then(|ammunition| ammunition.reserve)
+            < settings.max_reserve.or(settings.reserve)
     };
     (pickup.health > 0 && world.health(id) < health)
         || (pickup.armour > 0 && world.armour(id) < armour)
         || pickup.weapon.is_some_and(|weapon| world.ammunition(id, weapon).is_none())
-        || loaded_weapons(world, id, pickup).into_iter().any(lacks_rounds)
+        || weapons_to_refill(world, id, pickup).into_iter().any(lacks_rounds)
 }
 
+/// Gives a player the contents of `pickup`. Health or armour that is already above the limit is not lowered.
 fn give(world: &mut World, id: PlayerId, pickup: &Pickup) {
-    let [health, armour] = limits(world, id, pickup);
-    let raised = |now: u32, by: u32, most: u32| now.saturating_add(by).min(most).max(now);
+    let [health, armour] = health_and_armour_limits(world, id, pickup);
+    let raised = |current: u32, gain: u32, limit: u32| current.saturating_add(gain).min(limit).max(current);
     world.set_health(id, raised(world.health(id), pickup.health, health));
     world.set_armour(id, raised(world.armour(id), pickup.armour, armour));
     if let Some(weapon) = pickup.weapon {
         world.give_weapon(id, weapon);
     }
-    for weapon in loaded_weapons(world, id, pickup) {
+    for weapon in weapons_to_refill(world, id, pickup) {
         world.give_ammo(id, weapon, pickup.ammo);
     }
 }
 
-/// The most health and armour that it raises a player to.
-fn limits(world: &World, id: PlayerId, pickup: &Pickup) -> [u32; 2] {
+/// Returns the most health and the most armour, in that order, that `pickup` can raise a player to.
+fn health_and_armour_limits(world: &World, id: PlayerId, pickup: &Pickup) -> [u32; 2] {
     let class = &world.classes()[world.state(id).map_or(0, |state| state.class.into())];
-    [class.health, class.armour.max(USUAL_ARMOUR)].map(|usual| pickup.up_to.unwrap_or(usual))
+    [class.health, class.armour.max(DEFAULT_ARMOUR_LIMIT)].map(|usual| pickup.up_to.unwrap_or(usual))
 }
 
-/// Those of a player's weapons that its rounds are for.
-fn loaded_weapons(world: &World, id: PlayerId, pickup: &Pickup) -> Vec<u8> {
-    let is_loaded = |&weapon: &u8| {
+/// Returns the weapons that the player has and that the pickup's ammunition fits.
+fn weapons_to_refill(world: &World, id: PlayerId, pickup: &Pickup) -> Vec<u8> {
+    let takes_ammo = |&weapon: &u8| {
         pickup.ammo > 0 && pickup.ammo_for.is_none_or(|only| only == weapon) && world.ammunition(id, weapon).is_some()
     };
-    (0..world.weapons().len() as u8).filter(is_loaded).collect()
+    (0..world.weapons().len() as u8).filter(takes_ammo).collect()
 }

@@ -1,4 +1,7 @@
-//! Who has reached a thing in the [`World`], such as a pickup or a flag.
+//! Finds which player has touched a thing in the `World`, such as a pickup or a flag.
+//!
+//! The arena's pickups and the game's objective both call `World::toucher`. The test sweeps each player along its
+//! movement in this tick, so a fast player cannot pass through a thing without touching it.
 
 use glam::Vec3;
 
@@ -8,32 +11,47 @@ use crate::protocol::PlayerId;
 use crate::rewind::BodyState;
 
 /// Two players whose distances differ by less than this are equally near.
-const A_DRAW_M: f32 = 0.001;
+const TIE_M: f32 = 0.001;
+/// The test for a wall stops this far short of the thing, since a thing may lie partly in the floor.
+const FLOOR_CLEARANCE_M: f32 = 0.05;
 
 impl World {
-    /// The living player whose collider has come nearest to `place` in this tick, of those who came within `reach` with
-    /// no wall between and who `may` take it. However fast it passed, it counts. A draw is settled by lot, and not by
-    /// id.
-    pub fn toucher(&mut self, place: [f32; 3], reach: f32, may: impl Fn(&World, PlayerId) -> bool) -> Option<PlayerId> {
-        let touching = self.slots().filter_map(|id| Some((id, self.nearness(id, place, reach)?)));
-        let mut rivals: Vec<_> = touching.filter(|&(id, _)| may(self, id)).collect();
-        let least = rivals.iter().map(|&(_, metres)| metres).min_by(f32::total_cmp)?;
-        rivals.retain(|&(_, metres)| metres < least + A_DRAW_M);
-        Some(rivals[self.rng.below(rivals.len() as u32) as usize].0)
+    /// Returns the living player whose collider came nearest to `place` in this tick, or `None` if nobody touched it.
+    ///
+    /// A player counts if its collider came within `reach` metres with no wall in between, and `is_eligible` returns
+    /// `true` for the player. The player's whole path in the tick is tested, however fast the player moved. A tie is
+    /// settled at random rather than by id.
+    pub fn toucher(
+        &mut self,
+        place: [f32; 3],
+        reach: f32,
+        is_eligible: impl Fn(&World, PlayerId) -> bool,
+    ) -> Option<PlayerId> {
+        let touching = self.slots().filter_map(|id| Some((id, self.closest_approach(id, place, reach)?)));
+        let mut candidates: Vec<_> = touching.filter(|&(id, _)| is_eligible(self, id)).collect();
+        let nearest = candidates.iter().map(|&(_, metres)| metres).min_by(f32::total_cmp)?;
+        candidates.retain(|&(_, metres)| metres < nearest + TIE_M);
+        Some(candidates[self.rng.below(candidates.len() as u32) as usize].0)
     }
 
-    /// How near a player's axis has come on its way from its last recorded pose.
-    fn nearness(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
+    /// Returns how near the axis of a player's collider came to `place` since the player's last recorded pose, in metres.
+    /// Returns `None` if the player is dead, stayed out of `reach`, or was behind a wall.
+    fn closest_approach(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
         let character = self.character(id).filter(|character| character.died.is_none())?;
-        let (state, now) = (&character.avatar.state, BodyState::from(self.pose_of(character)));
-        let recorded = self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity() == now.continuity());
-        let (from, to) = (recorded.unwrap_or(now).position(), now.position());
+        let state = &character.avatar.state;
+        let current = BodyState::from(self.pose_of(character));
+        // After a spawn or a teleport, the player did not travel from the recorded pose.
+        let recorded = self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity() == current.continuity());
+        let from = recorded.unwrap_or(current).position();
+        let to = current.position();
         let movement = &self.rules.class(state.class).movement;
+        // This is the offset from the feet to the point of the axis that is nearest in height to `place`.
         let up =
             Vec3::Y * (place[1] - to[1]).min(movement.height_in(state.crouched) - movement.radius).max(movement.radius);
-        let way = Shape::Capsule { a: (Vec3::from(from) + up).into(), b: (Vec3::from(to) + up).into(), radius: 0.0 };
-        let (ray, metres) = Ray::between(way.nearest(place.into()).into(), place);
-        // A thing may lie in the floor.
-        (metres < movement.radius + reach && self.cast(&ray, (metres - 0.05).max(0.0)).is_none()).then_some(metres)
+        let path = Shape::Capsule { a: (Vec3::from(from) + up).into(), b: (Vec3::from(to) + up).into(), radius: 0.0 };
+        let (ray, metres) = Ray::between(path.nearest(place.into()).into(), place);
+        let is_touching =
+            metres < movement.radius + reach && self.cast(&ray, (metres - FLOOR_CLEARANCE_M).max(0.0)).is_none();
+        is_touching.then_some(metres)
     }
 }

@@ -1,10 +1,13 @@
-//! The health, armour and weapons of the [`World`]'s players.
+//! The health, armour and weapons of the `World`'s players, and the handling of damage and death.
+//!
+//! An objective calls the public methods. `World::harm` applies damage, announces it and declares any death in one
+//! call. The arena's own shots call those three steps separately, so that a shot's pellets are announced as one total.
 
 use super::announce::{announce, announce_to};
 use super::character::Character;
 use super::harm::Harm;
 use super::scores::{DEATHS, KILLS};
-use super::{Happening, World};
+use super::{PlayerEvent, World};
 use crate::arena::config::Weapon;
 use crate::arena::weapons::Ammunition;
 use crate::arena::wire::{Bearing, Damage, Death, tag};
@@ -13,18 +16,20 @@ use crate::protocol::PlayerId;
 use crate::rewind::Verdict;
 
 impl World {
-    /// A player's health; 0 while it is dead.
+    /// Returns a player's health, which is 0 while the player is dead.
     pub fn health(&self, id: PlayerId) -> u32 {
         self.character(id).map_or(0, |character| character.health)
     }
 
-    /// A player's armour.
+    /// Returns a player's armour.
     pub fn armour(&self, id: PlayerId) -> u32 {
         self.character(id).map_or(0, |character| character.armour)
     }
 
-    /// Takes armour and health from a living player, and tells every client that is sent that player. Returns whether the
-    /// harm killed it.
+    /// Takes armour and health from a living player and applies any knockback. Tells the victim, the attacker, and
+    /// every client that can see the victim. Returns whether the harm killed the victim.
+    ///
+    /// A death is reported to [`Objective::died`](crate::arena::Objective::died) after the current hook returns.
     pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
         let Some(is_fatal) = self.apply_harm(harm, out) else { return false };
         self.announce_damage(harm, out);
@@ -34,55 +39,59 @@ impl World {
         is_fatal
     }
 
-    /// Gives a living player health, up to its class's. Returns how much it gained.
+    /// Gives a living player up to `amount` of health, without exceeding the health of its class. Returns how much the
+    /// player gained.
     pub fn heal(&mut self, id: PlayerId, amount: u32) -> u32 {
-        let most = self.state(id).filter(|_| self.health(id) > 0).map_or(0, |it| self.rules.class(it.class).health);
-        let gained = amount.min(most.saturating_sub(self.health(id)));
+        let max_health =
+            self.state(id).filter(|_| self.health(id) > 0).map_or(0, |state| self.rules.class(state.class).health);
+        let gained = amount.min(max_health.saturating_sub(self.health(id)));
         self.set_health(id, self.health(id) + gained);
         gained
     }
 
-    /// Sets a living player's health, to 1 at least. It may be more than its class's.
+    /// Sets a living player's health, to at least 1. The value may exceed the health of the player's class. To kill a
+    /// player, use [`harm`](Self::harm).
     pub fn set_health(&mut self, id: PlayerId, health: u32) {
-        if let Some(character) = self.living(id) {
+        if let Some(character) = self.living_character_mut(id) {
             character.health = health.max(1);
         }
     }
 
     /// Sets a living player's armour.
     pub fn set_armour(&mut self, id: PlayerId, armour: u32) {
-        if let Some(character) = self.living(id) {
+        if let Some(character) = self.living_character_mut(id) {
             character.armour = armour;
         }
     }
 
-    /// The room's weapons, by number.
+    /// Returns the settings of the room's weapons, indexed by weapon number.
     pub fn weapons(&self) -> &[Weapon] {
         &self.rules.settings().weapon
     }
 
-    /// What a player has left for a weapon, if it has that weapon.
+    /// Returns a player's ammunition for a weapon, or `None` if the player does not have that weapon.
     pub fn ammunition(&self, id: PlayerId, weapon: u8) -> Option<Ammunition> {
         self.character(id)?.avatar.ammunition(&self.rules, weapon)
     }
 
-    /// Lets a player hold a weapon for the rest of this life.
+    /// Gives a living player a weapon for the rest of the current life. A weapon that does not exist is ignored.
     pub fn give_weapon(&mut self, id: PlayerId, weapon: u8) {
         let exists = usize::from(weapon) < self.weapons().len();
-        if let Some(character) = self.living(id).filter(|_| exists) {
+        if let Some(character) = self.living_character_mut(id).filter(|_| exists) {
             character.avatar.arms.found |= 1 << weapon;
         }
     }
 
-    /// Adds to the reserve of a weapon that a player has, up to its `max_reserve`. Returns how many rounds it took.
+    /// Adds up to `rounds` to the reserve of a weapon that a player has, without exceeding the weapon's `max_reserve`.
+    /// Returns how many rounds were added.
     pub fn give_ammo(&mut self, id: PlayerId, weapon: u8, rounds: u16) -> u16 {
-        let has_it = self.ammunition(id, weapon).is_some();
-        let character = self.characters.get_mut(id.slot()).and_then(Option::as_mut).filter(|_| has_it);
+        let has_weapon = self.ammunition(id, weapon).is_some();
+        let character = self.characters.get_mut(id.slot()).and_then(Option::as_mut).filter(|_| has_weapon);
         character.map_or(0, |character| character.avatar.arms.give_rounds(&self.rules, weapon, rounds))
     }
 
-    /// Takes the health and applies the push, and tells nobody. Returns whether the harm killed its victim, or `None` if
-    /// the victim was already dead or gone.
+    /// Applies a harm's damage and knockback without telling anyone. Returns whether the harm killed its victim, or
+    /// `None` if the victim has left or died in an earlier tick.
     pub(crate) fn apply_harm(&mut self, harm: &Harm, out: &Outbox) -> Option<bool> {
         let now = out.now();
         // Every hit of the tick in which a player dies still counts, since all were judged before any landed.
@@ -91,9 +100,9 @@ impl World {
             .get_mut(harm.victim.slot())?
             .as_mut()
             .filter(|victim| victim.died.is_none_or(|died| died == now))?;
-        victim.suffer(&self.rules, harm.amount);
+        victim.take_damage(&self.rules, harm.amount);
         if harm.push != [0.0; 3] {
-            victim.knock(&self.rules, harm.push);
+            victim.knock_back(&self.rules, harm.push);
         }
         let is_fatal = victim.health == 0 && victim.died.is_none();
         if is_fatal {
@@ -102,8 +111,8 @@ impl World {
         Some(is_fatal)
     }
 
-    /// Tells the attacker, and every client that is sent the victim, of harm that has been applied. Only the victim learns
-    /// the direction that it came from.
+    /// Tells the victim, the attacker, and every client that can see the victim, of harm that has been applied. Only
+    /// the victim learns the direction that the harm came from.
     pub(crate) fn announce_damage(&self, harm: &Harm, out: &mut Outbox) {
         let victim = harm.victim;
         let damage = Damage {
@@ -124,14 +133,16 @@ impl World {
         );
     }
 
-    /// Tells everyone of a death, counts it, and queues it for the objective. `verdict` is the shot that caused it, if any.
+    /// Tells every client of a death, counts the death, and queues it for the objective. `verdict` is the hit that
+    /// caused the death, if any.
     pub(crate) fn declare_death(&mut self, harm: &Harm, verdict: Option<Verdict>, out: &mut Outbox) {
         announce(tag::DEATH, &Death { victim: harm.victim, killer: harm.by, blame: harm.blame() }, out);
-        self.happenings.push_back(Happening::Died(*harm));
+        self.pending_events.push_back(PlayerEvent::Died(*harm));
         self.deaths.push((*harm, verdict));
         self.count_death(harm.victim, harm.by, out);
     }
 
+    /// During a match, adds to the victim's `deaths`, and to the `kills` of the attacker `by` if that is an enemy.
     fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
         let is_enemy = |&by: &PlayerId| by != victim && (self.team(by).is_none() || self.team(by) != self.team(victim));
         if self.is_playing {
@@ -142,7 +153,7 @@ impl World {
         }
     }
 
-    fn living(&mut self, id: PlayerId) -> Option<&mut Character> {
+    fn living_character_mut(&mut self, id: PlayerId) -> Option<&mut Character> {
         self.character_mut(id).filter(|character| character.died.is_none())
     }
 }

@@ -1,0 +1,170 @@
+//! Tests what one player can see, and remembers the results for a while.
+//!
+//! `Visibility::update` calls each player's `ViewerMemory` in every tick. The costly line-of-sight tests run mostly on
+//! the player's turn, and anything that is seen stays shown until after the next turn.
+
+use glam::Vec3;
+
+use super::known_pickups::KnownPickups;
+use super::speed_bounds::boxes_overlap;
+use super::viewer_bounds::ViewerBounds;
+use super::{RayBudget, VisibilityPass};
+use crate::arena::hitreg::interest::InterestSet;
+use crate::geometry::Blockers;
+use crate::rewind::{BodyState, MoverRun};
+use crate::time::Tick;
+
+/// Half the size of the box within which a game is assumed to draw a pickup.
+const PICKUP_HALF_SIZE_M: f32 = 0.5;
+
+/// One viewer's sightings of either players or movers, indexed by slot or by mover number.
+#[derive(Debug, Default)]
+struct Sightings {
+    /// The tick at which each target becomes hidden again.
+    shown_until: Vec<Tick>,
+    /// The triangles that last hid each target, which the next test tries first.
+    blockers: Vec<Blockers>,
+}
+
+/// The players, movers and pickups that one player has recently seen.
+#[derive(Debug, Default)]
+pub(crate) struct ViewerMemory {
+    players: Sightings,
+    movers: Sightings,
+    pub(crate) pickups: KnownPickups,
+    /// The triangles that last hid each pickup, which the next test tries first.
+    pickup_blockers: Vec<Blockers>,
+}
+
+/// The player whose sight is being tested in this tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Viewer<'a> {
+    pub(crate) slot: usize,
+    pub(crate) team: Option<u8>,
+    /// The position from which earshot is measured.
+    pub(crate) feet: Vec3,
+    /// The places from which the player may soon be looking.
+    pub(crate) bounds: &'a ViewerBounds,
+    /// Whether this tick is the player's turn to test everything.
+    pub(crate) is_turn: bool,
+}
+
+impl Sightings {
+    fn resize(&mut self, count: usize) {
+        self.shown_until.resize(count, Tick(0));
+        self.blockers.resize(count, Blockers::default());
+    }
+}
+
+impl ViewerMemory {
+    /// Runs the tests that are due, and returns the players and movers that `viewer` may be sent in this tick.
+    pub(crate) fn update_interest(
+        &mut self,
+        viewer: Viewer<'_>,
+        pass: &VisibilityPass<'_>,
+        budget: &mut RayBudget,
+    ) -> InterestSet {
+        let mut shown = InterestSet::default();
+        self.players.resize(pass.poses.len());
+        for (slot, pose) in pass.poses.iter().enumerate() {
+            if pose.is_some_and(|pose| self.is_player_shown(viewer, slot, &pose, pass, budget)) {
+                shown.players.insert(slot);
+            }
+        }
+        self.movers.resize(pass.runs.len());
+        for (number, _) in pass.runs.iter().enumerate().filter(|&(_, run)| *run != MoverRun::default()) {
+            shown.movers |= u64::from(self.is_mover_shown(viewer, number, pass, budget)) << number;
+        }
+        shown
+    }
+
+    /// Tests each pickup whose state differs from what `viewer` last saw, and learns the state if the pickup is visible
+    /// or within earshot. If spectators follow the viewer's team, `team` is their knowledge, which learns whatever the
+    /// viewer sees.
+    pub(crate) fn update_pickups(
+        &mut self,
+        viewer: Viewer<'_>,
+        mut team: Option<&mut KnownPickups>,
+        pass: &VisibilityPass<'_>,
+        budget: &mut RayBudget,
+    ) {
+        let pickups = &pass.rules.data.devices.pickups;
+        self.pickups.assume_present(pass.rules, pass.now);
+        self.pickup_blockers.resize(pickups.len(), Blockers::default());
+        for (number, (pickup, blockers)) in pickups.iter().zip(&mut self.pickup_blockers).enumerate() {
+            if !viewer.is_turn && pass.entities_changed[number] != pass.now {
+                continue;
+            }
+            let actual = pass.entities[number];
+            let is_outdated = |known: &KnownPickups| known.is_out_of_date(number, actual);
+            if !is_outdated(&self.pickups) && !team.as_deref().is_some_and(is_outdated) {
+                continue;
+            }
+            let place = Vec3::from(pickup.position);
+            let pickup_box = [place - PICKUP_HALF_SIZE_M, place + PICKUP_HALF_SIZE_M];
+            if pass.is_within_earshot(viewer.feet, place)
+                || budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, pickup_box, blockers, rays))
+            {
+                self.pickups.learn(number, actual, pass.now);
+                if let Some(team) = &mut team {
+                    team.learn(number, actual, pass.now);
+                }
+            }
+        }
+    }
+
+    /// Returns whether `viewer` may be sent the player in `slot`. Allies are always shown. An enemy is shown for a
+    /// while after being heard or possibly seen, unless the enemy has since respawned or teleported.
+    fn is_player_shown(
+        &mut self,
+        viewer: Viewer<'_>,
+        slot: usize,
+        pose: &BodyState,
+        pass: &VisibilityPass<'_>,
+        budget: &mut RayBudget,
+    ) -> bool {
+        if slot == viewer.slot || (viewer.team.is_some() && pose.team == viewer.team) {
+            return true;
+        }
+        let until = &mut self.players.shown_until[slot];
+        let other = &pass.tracks[slot];
+        if other.discontinuous_at == pass.now && pose.alive {
+            *until = Tick(0);
+        }
+        let is_due = (viewer.is_turn || other.forced_update_at == pass.now) && pass.expires_before_next_turn(*until);
+        let mut sees = || {
+            let blockers = &mut self.players.blockers[slot];
+            budget.run_test(|rays| {
+                viewer.bounds.sees_player(&pass.rules.level, &other.bounds, other.feet, blockers, rays)
+            })
+        };
+        if pose.alive && (pass.is_within_earshot(viewer.feet, other.feet) || (is_due && sees())) {
+            *until = pass.until;
+        }
+        pass.now < *until
+    }
+
+    /// Returns whether `viewer` may be sent the timetable of the mover `number`. That is so for a while after the
+    /// viewer could touch, hear or see any part of the mover's path.
+    fn is_mover_shown(
+        &mut self,
+        viewer: Viewer<'_>,
+        number: usize,
+        pass: &VisibilityPass<'_>,
+        budget: &mut RayBudget,
+    ) -> bool {
+        let mover = &pass.rules.data.devices.movers[number];
+        let sweep = mover.sweep();
+        let until = &mut self.movers.shown_until[number];
+        let blockers = &mut self.movers.blockers[number];
+        let is_due =
+            (viewer.is_turn || mover.announced(pass.runs[number]) == pass.now) && pass.expires_before_next_turn(*until);
+        if boxes_overlap(viewer.bounds.reach, sweep)
+            || pass.is_within_earshot(viewer.feet, viewer.feet.clamp(sweep[0], sweep[1]))
+            || (is_due && budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, sweep, blockers, rays)))
+        {
+            *until = pass.until;
+        }
+        pass.now < *until
+    }
+}
