@@ -171,10 +171,9 @@ impl ClientState {
 
     /// Returns the authoritative state of the client's own player, which the client uses for reconciliation.
     pub(crate) fn own_state(&self, character: &Character) -> OwnState {
-        let (received, played) = (self.queue.received(), self.queue.played());
         OwnState {
-            received,
-            played,
+            received: self.queue.received(),
+            played: self.queue.played(),
             life: character.life,
             health: character.health,
             armour: character.armour,

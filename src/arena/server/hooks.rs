@@ -65,7 +65,7 @@ impl<O: Objective> Hooks<O> {
 
     /// Spawns a player who has just joined, and tells the objective.
     pub(crate) fn join(&mut self, player: &Player, world: &mut World, out: &mut Outbox) {
-        // A token may name a team in a room that has none.
+        // A player's join token may name a team even if the room has no teams.
         let team = player.team.filter(|_| world.rules.settings().teams > 0);
         self.spawn(player.id, team, world.first_spawn(player.id, team), world);
         if let Some(character) = world.character_mut(player.id) {

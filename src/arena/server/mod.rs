@@ -210,7 +210,8 @@ impl<O: Objective> ArenaRoom<O> {
         self.share_ground_truth(out);
     }
 
-    /// Writes this tick's bodies, moves, shots and verdicts to the recording, and reports each client's irregular inputs.
+    /// Writes this tick's bodies, moves, shots and verdicts to the recording, and reports each client's irregular
+    /// inputs.
     fn write_recording(&mut self, out: &mut Outbox) {
         self.recording_writer.write(
             &self.rules,
@@ -278,7 +279,8 @@ impl<O: Objective> ArenaRoom<O> {
         self.batch.departed.clear();
     }
 
-    /// Passes this tick's aimed messages to the objective. As with shots, the message with the earliest view comes first.
+    /// Passes this tick's aimed messages to the objective. As with shots, the message with the earliest view comes
+    /// first.
     fn deliver_aimed_messages(&mut self, out: &mut Outbox) {
         self.aimed.sort_by_key(|(from, _)| from.view.time());
         for (from, AimedMessage { tag, body, .. }) in self.aimed.drain(..) {
@@ -315,7 +317,8 @@ impl<O: Objective> ArenaRoom<O> {
         }
         self.downlink
             .begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| are_cues_wanted));
-        let (rules, world) = (&*self.rules, &self.world);
+        let rules = &*self.rules;
+        let world = &self.world;
         let sent_world =
             SentWorld { rules, history: &world.history, changed: world.bodies.changed(), judge: Some(&self.judge) };
         for (&id, client) in &mut self.clients {

@@ -43,8 +43,8 @@ impl CatchUp {
         self.saved_ticks = (self.saved_ticks + 1).min(SAVED_REPAYMENTS * TICKS_PER_REPAYMENT);
     }
 
-    /// Returns whether `avatar`, which has taken one step in this tick and is still `debt` ticks behind, may take `second`
-    /// too. If so, charges the bucket. `third` is the step after `second`, if that step is known.
+    /// Returns whether `avatar`, which has taken one step in this tick and is still `debt` ticks behind, may take
+    /// `second` too. If so, charges the bucket. `third` is the step after `second`, if that step is known.
     pub(crate) fn try_second_step(
         &mut self,
         around: Surroundings<'_>,

@@ -124,15 +124,16 @@ impl LagTracker {
         ticks.map_or(self.transport_rtt, |delay| delay.min(self.transport_rtt))
     }
 
-    /// Returns the most ticks by which the client's predicted player is ahead of the other players that the client draws.
+    /// Returns the most ticks by which the client's predicted player is ahead of the other players that the client
+    /// draws.
     pub(crate) fn max_lag_ticks(&self) -> u64 {
         let least = subticks_in(self.rtt()) + USUAL_EXTRA_TICKS * SUBTICKS;
         let subticks = self.recent.map_or(least + SETTLING_TICKS * SUBTICKS, |recent| recent.subticks.max(least));
         (subticks as u64).div_ceil(SUBTICKS as u64)
     }
 
-    /// Rules on an input that is being played, first on its shot's view and then on its own view, and updates the recent
-    /// lag.
+    /// Rules on an input that is being played, first on its shot's view and then on its own view, and updates the
+    /// recent lag.
     pub(crate) fn rule_on_input(
         &mut self,
         rules: &Rules,

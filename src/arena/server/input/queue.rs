@@ -112,7 +112,7 @@ impl InputQueue {
             }
         }
         let Some(first) = self.waiting.get(first_new) else { return EnqueueResult { late_ticks: 0, has_early_inputs } };
-        // The ticks before a connection's first input were spent joining.
+        // The ticks before a connection's first input were spent joining, so they do not count as late.
         let from = if self.has_received_input { previously_received + 1 } else { first.input.tick };
         self.has_received_input = true;
         let ticks_before = |tick: Tick| tick.min(self.received + 1).since(from).clamp(0, 2 * MAX_DEBT_TICKS) as u32;

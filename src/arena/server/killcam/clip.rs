@@ -46,7 +46,8 @@ pub(crate) fn cut(rules: &Rules, frames: &[KillcamFrame], kill: &Kill) -> Option
     slots.extend(entities_near(rules, frames, latest_camera.eye));
     slots.sort_unstable();
 
-    let (mut clip, mut snapshot) = (Vec::new(), Vec::new());
+    let mut clip = Vec::new();
+    let mut snapshot = Vec::new();
     put(&mut clip, &ClipHead { killer, blame: kill.harm.blame() });
     let mut previous = None;
     for frame in frames {
@@ -93,7 +94,8 @@ fn write_snapshot(
     let tick = shown.frame.tick;
     // The previous tick is too old to be a baseline only if the server stalled.
     let baseline = previous.filter(|previous| tick.since(previous.frame.tick) <= MAX_BASELINE_AGE);
-    let (mut runs, mut baseline_runs) = (Vec::new(), Vec::new());
+    let mut runs = Vec::new();
+    let mut baseline_runs = Vec::new();
     let runs = shown.known.known_runs(&shown.frame.runs, &mut runs);
     let baseline_runs =
         baseline.map_or(&[][..], |baseline| baseline.known.known_runs(&baseline.frame.runs, &mut baseline_runs));
@@ -129,8 +131,8 @@ fn camera_of_killing_shot(verdict: &Verdict, frames: &[KillcamFrame]) -> Camera 
     camera
 }
 
-/// Returns the slots of the killer, the victim, and the other players who are nearest to `eye`. Those are ranked by where
-/// the victim last knew them to be, so that a hidden player takes nobody's place.
+/// Returns the slots of the killer, the victim, and the other players who are nearest to `eye`. The other players are
+/// ranked by where the victim last knew them to be, so that a hidden player displaces nobody.
 fn players_near(rules: &Rules, frames: &[KillcamFrame], kill: &Kill, eye: [f32; 3]) -> Vec<u16> {
     let mut slots = vec![kill.killer.0, kill.harm.victim.0];
     slots.dedup();
@@ -144,7 +146,7 @@ fn players_near(rules: &Rules, frames: &[KillcamFrame], kill: &Kill, eye: [f32; 
     slots
 }
 
-/// Returns the slots of the entities to show, of those that exist at the clip's start, middle or end.
+/// Returns the slots of the entities to show, chosen among the entities that exist at the clip's start, middle or end.
 fn entities_near(rules: &Rules, frames: &[KillcamFrame], eye: [f32; 3]) -> Vec<u16> {
     let sampled = [0, frames.len() / 2, frames.len() - 1].into_iter().flat_map(|index| &frames[index].bodies);
     let entities = sampled.filter(|&&(slot, _)| usize::from(slot) >= rules.data.max_players);

@@ -21,7 +21,8 @@ const SORTED_AT_ONCE: usize = 256;
 const AIMED_AT_COSINE: f32 = 0.99;
 /// A body that is aimed at counts as this many times nearer.
 const AIMED_AT_NEARNESS: f32 = 8.0;
-/// Priority grows as one over the distance, clamped to this range in metres. So the farthest bodies wait four times as long.
+/// Priority grows as one over the distance, clamped to this range in metres. So the farthest bodies wait four times as
+/// long.
 const PRIORITY_METRES: [f32; 2] = [25.0, 100.0];
 /// The priority of a player or of cover grows this many times faster than that of another entity.
 const PLAYER_PRIORITY: f32 = 4.0;
@@ -37,8 +38,8 @@ pub(crate) struct BodyView<'a> {
     pub(crate) changed: &'a [Tick],
     /// The players that this client may know of.
     pub(crate) shown: PlayerSet,
-    /// The pickups as this client last saw them, which it is sent in place of the true ones. This is empty in a room that
-    /// hides nothing.
+    /// The pickups as this client last saw them, which the client is sent in place of the true states. This is empty in
+    /// a room that hides nothing.
     pub(crate) pickups: &'a [KnownPickup],
     /// The position of the client's player.
     pub(crate) viewer: Vec3,
@@ -75,8 +76,8 @@ impl BodyView<'_> {
         Some(Baseline { age: age as u8, state })
     }
 
-    /// Returns how far a body is from the viewer, or less if the viewer aims at it. The news that a body has died or gone
-    /// counts as right beside the viewer.
+    /// Returns how far a body is from the viewer, or less if the viewer aims at the body. A body that has just died or
+    /// gone counts as right beside the viewer.
     fn relevant_distance(&self, state: Option<&BodyState>, baseline: Option<Baseline<'_>>) -> f32 {
         let has_just_died = |state: &&BodyState| !state.alive && baseline.is_some_and(|baseline| baseline.state.alive);
         let Some(state) = state.filter(|state| !has_just_died(state)) else { return 0.0 };
@@ -135,7 +136,7 @@ struct StaleSlot {
 /// The server's knowledge of which bodies one client has.
 #[derive(Debug, Default)]
 pub(crate) struct BodyFeed {
-    /// By slot.
+    /// The record of each body slot.
     records: Vec<SlotRecord>,
     /// A ring of the recent snapshots.
     sent: Vec<SentRecord>,
@@ -165,7 +166,8 @@ impl BodyFeed {
         }
     }
 
-    /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are deferred.
+    /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are
+    /// deferred.
     pub(crate) fn write(
         &mut self,
         view: &BodyView<'_>,
@@ -214,8 +216,7 @@ impl BodyFeed {
         true
     }
 
-    /// Lists as many stale slots as fit: the most relevant in the first half of the space, and then those with the
-    /// highest priority.
+    /// Lists as many stale slots as fit: first the most relevant, and then those with the highest priority.
     fn list_by_priority(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) {
         let half_full = snapshot.finished_bytes(true).midpoint(max_bytes);
         self.rank_by_relevance(view);

@@ -86,8 +86,8 @@ impl CueFeed {
         self.copies > 0
     }
 
-    /// Returns whether the client has only just asked for cues, and so must be told of the projectiles already in flight.
-    /// Later calls return false for as long as the client keeps asking.
+    /// Returns whether the client has only just asked for cues, and so must be told of the projectiles already in
+    /// flight. Later calls return false for as long as the client keeps asking.
     pub(crate) fn take_needs_flights(&mut self) -> bool {
         let had_flights = self.has_flights;
         self.has_flights = self.is_wanted();
@@ -168,8 +168,8 @@ impl CueFeed {
         self.batch_space_bytes = Some(bytes.saturating_sub(HEADER_BYTES));
     }
 
-    /// Fills `buffer` with the batches that are due and fit in `max_bytes`. Batches that have never been sent come before
-    /// repeats, and among each of those the newest comes first.
+    /// Fills `buffer` with the batches that are due and fit in `max_bytes`. Batches that have never been sent come
+    /// before repeats, and within each group the newest comes first.
     pub(crate) fn write(&mut self, now: Tick, max_bytes: usize, buffer: &mut Vec<u8>) {
         buffer.clear();
         for is_repeat in [false, true] {

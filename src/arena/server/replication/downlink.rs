@@ -60,8 +60,8 @@ impl Recipient<'_> {
     }
 }
 
-/// Sends datagrams to every client of one world. It keeps this tick's cues, and buffers that are reused so that a steady
-/// tick allocates nothing.
+/// Builds and sends the datagrams for every client of one world. It holds this tick's cues, and buffers that are reused
+/// so that a steady tick allocates nothing.
 #[derive(Debug, Default)]
 pub(crate) struct Downlink {
     /// This tick's cues, which every client shares unless it needs a list of its own.
@@ -155,8 +155,8 @@ impl Downlink {
         is_sent
     }
 
-    /// Gives the client's cue feed those of this tick's cues that the client may perceive. A client that has just asked for
-    /// cues also gets the projectiles that are already in the air.
+    /// Adds the cues of this tick that the client may perceive to the client's cue feed. A client that has just asked
+    /// for cues also gets the projectiles that are already in flight.
     fn queue_cues(
         &mut self,
         client: &mut ClientState,

@@ -151,7 +151,8 @@ mod tests {
             for claimed in [0, 6, 80].map(|spread| now + 1 - rng.next_u64() % (spread + 2)) {
                 sent.acknowledge(Some(claimed));
                 if let Some((_, is_acknowledged)) = list.get_mut(&claimed) {
-                    (*is_acknowledged, newest_acknowledged) = (true, newest_acknowledged.max(Some(claimed)));
+                    *is_acknowledged = true;
+                    newest_acknowledged = newest_acknowledged.max(Some(claimed));
                 }
             }
             assert_eq!(sent.acknowledged(), newest_acknowledged);

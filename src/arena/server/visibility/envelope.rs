@@ -11,7 +11,7 @@ use crate::geometry::{Level, OutOfRays, Ray, Shadows, Wheel};
 
 /// How far short of a surface a ray ends.
 const CLEARANCE_M: f32 = 0.05;
-/// The lowest wheel clears the ground by this much.
+/// The lowest wheel clears the ground by this much, which is about the height of an ankle.
 pub(crate) const ANKLE_M: f32 = 0.1;
 /// The middle wheel adds to a silhouette only where it reaches this much further than another wheel, as it does through
 /// a doorway.
@@ -53,8 +53,8 @@ struct Silhouette {
 }
 
 impl Envelope {
-    /// Returns the envelope of a player's eye, which can move by `eye_travel`, and then the envelope of the player's body,
-    /// which can move by `body_travel`. Fails if too few `rays` remain.
+    /// Returns the envelope of a player's eye, which can move by `eye_travel`, and then the envelope of the player's
+    /// body, which can move by `body_travel`. Fails if too few `rays` remain.
     pub(crate) fn compute(
         level: &Level,
         shape: &PlayerShape,

@@ -220,8 +220,8 @@ impl Visibility {
         }
     }
 
-    /// Updates the tracked position of `client`'s player. Also recomputes the player's bounds if it is the player's turn,
-    /// or if the player has moved in a way that the old bounds did not allow for.
+    /// Updates the tracked position of `client`'s player. Also recomputes the player's bounds if it is the player's
+    /// turn, or if the player has moved in a way that the old bounds did not allow for.
     ///
     /// A dead player's bounds stay where the player died, or the player could scout as a ghost.
     fn track_player(&mut self, world: &World, client: &ClientState, pose: &BodyState, period: u64, is_turn: bool) {

@@ -38,8 +38,8 @@ pub(crate) struct SpeedBounds<'a> {
     up: f32,
     /// The downward speed before gravity adds to it.
     down: f32,
-    /// The horizontal (`x`) and vertical (`y`) speeds that gravity does not affect, which come from a mover, a ladder or the
-    /// game's own pawn.
+    /// The horizontal (`x`) and vertical (`y`) speeds that gravity does not affect, which come from a mover, a ladder
+    /// or the game's own pawn.
     steady: Vec2,
     /// The time left of the current dash, in seconds.
     dash_left_s: f32,
@@ -54,7 +54,7 @@ impl<'a> SpeedBounds<'a> {
         let movement = &rules.class(state.class).movement;
         let walk = movement.speed.max(movement.crouch_speed).max(movement.sprint_speed.unwrap_or(0.0));
         let velocity = Vec3::from(state.velocity());
-        let mut pace = SpeedBounds {
+        let mut speeds = SpeedBounds {
             movement,
             walk,
             horizontal: if state.abilities.dash > 0 && !state.flung { walk } else { walk.max(velocity.xz().length()) },
@@ -64,13 +64,13 @@ impl<'a> SpeedBounds<'a> {
             dash_left_s: f32::from(state.abilities.dash) / TICK_RATE as f32,
             dash_wait_s: f32::from(state.abilities.dash_cooldown) / TICK_RATE as f32,
         };
-        pace.allow_for_devices(rules, state.position().into(), seconds);
+        speeds.allow_for_devices(rules, state.position().into(), seconds);
         let is_due = |wait: u8| wait > 0 && f32::from(wait) <= seconds * TICK_RATE as f32;
         let knocks =
             avatar.knocks.iter().filter(|knock| is_due(knock.wait)).map(|knock| from_mm(knock.mm_per_s).length());
         let blasts =
             avatar.blasts.iter().filter(|blast| is_due(blast.wait)).map(|blast| knockback(rules, blast.weapon));
-        pace.pushed(knocks.chain(blasts).sum())
+        speeds.pushed(knocks.chain(blasts).sum())
     }
 
     /// Returns these bounds plus the knockback of a shot at the player's own feet, if the weapon is ready within

@@ -46,8 +46,8 @@ pub(crate) struct LookAheadTicks {
 }
 
 impl ViewerBounds {
-    /// Recomputes the bounds for `avatar`, starting from `feet`. The bounds become unknown if the rays run out, or if too
-    /// many teleporters are within reach.
+    /// Recomputes the bounds for `avatar`, starting from `feet`. The bounds become unknown if the rays run out, or if
+    /// too many teleporters are within reach.
     pub(crate) fn compute(
         &mut self,
         rules: &Rules,

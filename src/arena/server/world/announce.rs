@@ -13,7 +13,7 @@ pub(crate) fn announce(tag: u8, body: &impl Serialize, out: &mut Outbox) {
     announce_to(|_| true, tag, body, out);
 }
 
-/// Sends one of the arena's events to the clients that `is_told` accepts.
-pub(crate) fn announce_to(is_told: impl Fn(PlayerId) -> bool, tag: u8, body: &impl Serialize, out: &mut Outbox) {
-    out.with_first_tag(FIRST_MODE_TAG, |out| out.broadcast_to(is_told, tag, body));
+/// Sends one of the arena's events to the clients that `is_recipient` accepts.
+pub(crate) fn announce_to(is_recipient: impl Fn(PlayerId) -> bool, tag: u8, body: &impl Serialize, out: &mut Outbox) {
+    out.with_first_tag(FIRST_MODE_TAG, |out| out.broadcast_to(is_recipient, tag, body));
 }

@@ -35,7 +35,7 @@ impl BodyTable {
         &self.states
     }
 
-    /// Returns, by slot, the tick in which each body last changed.
+    /// Returns the tick in which each body last changed, by slot.
     pub(crate) fn changed(&self) -> &[Tick] {
         &self.changed
     }

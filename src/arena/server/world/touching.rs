@@ -34,8 +34,8 @@ impl World {
         Some(candidates[self.rng.below(candidates.len() as u32) as usize].0)
     }
 
-    /// Returns how near the axis of a player's collider came to `place` since the player's last recorded pose, in metres.
-    /// Returns `None` if the player is dead, stayed out of `reach`, or was behind a wall.
+    /// Returns how near the axis of a player's collider came to `place` since the player's last recorded pose, in
+    /// metres. Returns `None` if the player is dead, stayed out of `reach`, or was behind a wall.
     fn closest_approach(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
         let character = self.character(id).filter(|character| character.died.is_none())?;
         let state = &character.avatar.state;
