@@ -1,4 +1,6 @@
-//! Chooses which bodies go in one client's snapshot, and which baseline each is written against.
+//! Chooses which bodies go in one client's snapshot, and which baseline each is delta-compressed against. `Downlink`
+//! calls `BodyFeed::write` for each snapshot, and the client's acknowledgements arrive through
+//! `BodyFeed::take_receipt`.
 //!
 //! A snapshot lists the bodies, players and entities alike, that have changed since the client last confirmed having
 //! them. If they do not all fit, the rest are *deferred*. The most relevant bodies then get most of the space in every
@@ -19,7 +21,8 @@ const SORTED_AT_ONCE: usize = 256;
 const AIMED_AT_COSINE: f32 = 0.99;
 /// A body that is aimed at counts as this many times nearer.
 const AIMED_AT_NEARNESS: f32 = 8.0;
-/// Priority grows as one over the distance, clamped to this range in metres. So the farthest bodies wait four times as long.
+/// Priority grows as one over the distance, clamped to this range in metres. So the farthest bodies wait four times as
+/// long.
 const PRIORITY_METRES: [f32; 2] = [25.0, 100.0];
 /// The priority of a player or of cover grows this many times faster than that of another entity.
 const PLAYER_PRIORITY: f32 = 4.0;
@@ -39,15 +42,18 @@ pub(crate) struct BodyView<'a> {
     pub(crate) changed: &'a [Tick],
     /// The players that this client may know of.
     pub(crate) shown: PlayerSet,
-    /// The pickups as this client last saw them, which it is sent in place of the true ones. This is empty in a room that
-    /// hides nothing.
+    /// The pickups as this client last saw them, which the client is sent in place of the true states. This is empty in
+    /// a room that hides nothing.
     pub(crate) pickups: &'a [KnownPickup],
-    /// The position of the client's player, and the direction that it faces.
+    /// The position of the client's player.
     pub(crate) viewer: Vec3,
+    /// The direction in which the client's player aims.
     pub(crate) facing: Vec3,
 }
 
 impl BodyView<'_> {
+    /// Returns the client's knowledge of the pickup in `slot`, or `None` unless the slot is a pickup's in a room that
+    /// hides players.
     fn known_pickup(&self, slot: usize) -> Option<&KnownPickup> {
         self.pickups.get(slot.checked_sub(self.rules.data.max_players)?)
     }
@@ -74,8 +80,8 @@ impl BodyView<'_> {
         Some(Baseline { age: age as u8, state })
     }
 
-    /// Returns how far a body is from the viewer, or less if the viewer aims at it. The news that a body has died or gone
-    /// counts as right beside the viewer.
+    /// Returns how far a body is from the viewer, or less if the viewer aims at the body. A body that has just died or
+    /// gone counts as right beside the viewer.
     fn relevant_distance(&self, state: Option<&BodyState>, baseline: Option<Baseline<'_>>) -> f32 {
         let has_just_died = |state: &&BodyState| !state.alive && baseline.is_some_and(|baseline| baseline.state.alive);
         let Some(state) = state.filter(|state| !has_just_died(state)) else { return 0.0 };
@@ -88,29 +94,32 @@ impl BodyView<'_> {
     }
 }
 
-/// What one client has of one slot.
+/// The server's record of what one client knows about one body slot.
 #[derive(Clone, Copy, Debug, Default)]
 struct SlotRecord {
     /// The newest snapshot that the client has confirmed, among those that did not defer this slot.
     confirmed: Tick,
     /// The last snapshot that listed the slot. Until there is one, the client takes the slot to be empty.
     last_listed: Option<Tick>,
-    /// Whether the slot's player is withheld from the client, and the tick in which that last changed.
+    /// Whether the slot's player is withheld from the client.
     is_hidden: bool,
+    /// The tick in which `is_hidden` last changed.
     visibility_changed: Tick,
+    /// A priority accumulator, which grows while the slot is deferred and is reset when the slot is listed.
     priority: f32,
     /// The priority that the slot had when it was last listed. It gets that back if the snapshot is lost.
     priority_when_listed: f32,
 }
 
 impl SlotRecord {
-    fn note_listed(&mut self, now: Tick) {
+    /// Records that the snapshot of `now` lists the slot, and resets the slot's priority.
+    fn mark_listed(&mut self, now: Tick) {
         self.last_listed = Some(now);
         self.priority_when_listed = std::mem::take(&mut self.priority);
     }
 }
 
-/// One recent snapshot.
+/// The record of which slots one recent snapshot deferred.
 #[derive(Clone, Debug, Default)]
 struct SentRecord {
     tick: Option<Tick>,
@@ -118,19 +127,20 @@ struct SentRecord {
     deferred: Vec<u64>,
 }
 
-/// A slot that the client lacks the newest state of.
+/// A slot whose newest state the client is not known to have.
 #[derive(Clone, Copy, Debug)]
 struct StaleSlot {
     slot: u16,
-    /// The two keys that the slots are sorted by, lowest first, when they do not all fit.
+    /// The first sort key when the slots do not all fit. The lowest is listed first.
     tier: u8,
+    /// The second sort key: a distance or a negated priority. The lowest is listed first.
     rank: f32,
 }
 
 /// The server's knowledge of which bodies one client has.
 #[derive(Debug, Default)]
 pub(crate) struct BodyFeed {
-    /// By slot.
+    /// The record of each body slot.
     records: Vec<SlotRecord>,
     /// A ring of the recent snapshots.
     sent: Vec<SentRecord>,
@@ -160,7 +170,8 @@ impl BodyFeed {
         }
     }
 
-    /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are deferred.
+    /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are
+    /// deferred.
     pub(crate) fn write(
         &mut self,
         view: &BodyView<'_>,
@@ -172,9 +183,11 @@ impl BodyFeed {
             snapshot.clear_list();
             self.list_by_priority(view, snapshot, max_bytes);
         }
-        self.note_deferred(view)
+        self.record_deferred(view)
     }
 
+    /// Fills `stale` with the slots that have changed, as the client may know them, since the client last confirmed
+    /// them.
     fn find_stale_slots(&mut self, view: &BodyView<'_>) {
         self.records.resize(view.bodies.len(), SlotRecord::default());
         self.stale.clear();
@@ -202,11 +215,12 @@ impl BodyFeed {
             }
         }
         for stale in self.stale.drain(..) {
-            self.records[usize::from(stale.slot)].note_listed(view.now);
+            self.records[usize::from(stale.slot)].mark_listed(view.now);
         }
         true
     }
 
+    /// Lists as many stale slots as fit: first the most relevant, and then those with the highest priority.
     fn list_by_priority(&mut self, view: &BodyView<'_>, snapshot: &mut SnapshotWriter<'_>, max_bytes: usize) {
         self.rank_by_relevance(view);
         // The slot that has waited longest goes first, so that it gets its turn however small the datagram is.
@@ -272,7 +286,7 @@ impl BodyFeed {
             if !snapshot.put_within(max_bytes, slot, view.latest(slot, record).0, view.baseline(slot, record)) {
                 break;
             }
-            record.note_listed(view.now);
+            record.mark_listed(view.now);
             listed += 1;
         }
         self.stale.drain(..listed);
@@ -280,7 +294,7 @@ impl BodyFeed {
     }
 
     /// Remembers that this tick's snapshot defers the slots that are still stale, and returns the players among them.
-    fn note_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
+    fn record_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
         self.sent.resize(HISTORY_TICKS, SentRecord::default());
         let sent = &mut self.sent[view.now.ring_index(HISTORY_TICKS)];
         sent.tick = Some(view.now);
