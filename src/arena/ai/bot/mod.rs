@@ -1,17 +1,22 @@
-//! The arena's scripted player, honest or cheating.
+//! The arena's bot: a scripted player that plays through an ordinary `ArenaClient`, honestly or with a cheat.
+//!
+//! Bots fill empty slots in rooms, and test the server under `tickback sim` and `tickback bots`. Each frame, the caller
+//! passes the bot its `Orders`, which come from a bot script and say how to move, aim and cheat. A bot with
+//! `move = "play"` navigates the level and plays the objective, and any other `move` is a simple pattern. The bot also
+//! gathers the statistics for the run's report.
 
 mod acrobat;
-mod agreement;
-mod arming;
-mod audit;
 mod cheat;
-mod forger;
-mod playing;
+mod input_forger;
+mod navigator;
+mod observer;
+mod route_follower;
+mod shot_agreement;
 mod steering;
 mod tactics;
 mod targeting;
-mod walker;
-mod watching;
+mod visibility_audit;
+mod weapon_selection;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,40 +24,45 @@ use std::time::Duration;
 use glam::{Vec3, Vec3Swizzles};
 
 use self::acrobat::Acrobat;
-use self::agreement::Agreement;
-use self::arming::Arming;
-use self::audit::Audit;
 use self::cheat::Cheat;
-use self::forger::Forger;
-use self::playing::{Playing, Wants};
+use self::input_forger::InputForger;
+use self::navigator::{Intentions, Navigator};
+use self::observer::Observer;
+use self::shot_agreement::ShotAgreement;
 use self::steering::Steering;
 pub use self::tactics::{Goal, Tactics};
 use self::targeting::Targeting;
-use self::watching::Watching;
+use self::visibility_audit::VisibilityAudit;
+use self::weapon_selection::WeaponSelector;
 use crate::Rng;
-use crate::arena::ai::navigation::Graph;
+use crate::arena::ai::navigation::NavGraph;
 use crate::arena::{ArenaClient, Controls, Me, Pawn};
 use crate::geometry::Aim;
 use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Uplink, Vocabulary};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
-/// A bot closes in with a weapon whose range is under this, until it is within this share of that.
+/// The time that a bot waits before it looks for a target again, after it has found nothing to fire at.
+const TARGET_RETRY_DELAY: Duration = Duration::from_millis(50);
+/// A weapon whose range is less than this makes a bot walk towards its enemy.
 const SHORT_RANGE_M: f32 = 100.0;
-const CLOSE_ENOUGH: f32 = 0.8;
-/// It fires from this much further than its range, since that is to a target's skin, and some swings should miss.
-const SWING_EARLY_M: f32 = 0.6;
+/// The bot stops approaching when the distance is this share of the weapon's range.
+const APPROACH_RANGE_SHARE: f32 = 0.8;
+/// A bot fires from this far beyond its weapon's range. The range is measured to the target's surface instead of its
+/// centre, and some swings should miss.
+const RANGE_MARGIN_M: f32 = 0.6;
 
-/// Those of a playing bot whose script gives none.
-const USUAL_REACTION: Duration = Duration::from_millis(250);
-const USUAL_AIM_ERROR_DEGREES: f32 = 2.0;
-/// With no goal, a playing bot closes in on an enemy that is further than this.
-const HUNTING_M: f32 = 12.0;
+/// The reaction time of a bot with `move = "play"`, if its script gives none.
+const DEFAULT_PLAY_REACTION: Duration = Duration::from_millis(250);
+/// The aim error of a bot with `move = "play"`, if its script gives none.
+const DEFAULT_PLAY_AIM_ERROR_DEGREES: f32 = 2.0;
+/// A bot with `move = "play"` and no goal chases an enemy who is further away than this.
+const CHASE_DISTANCE_M: f32 = 12.0;
 
-/// The pawn and the tactics that a room's objective has.
-pub(crate) type Outfit = fn(&Welcome) -> (Option<Arc<dyn Pawn>>, Option<Box<dyn Tactics>>);
+/// A function that returns the game's own movement code and bot tactics, if any, for the room that sent the `Welcome`.
+pub(crate) type PawnAndTacticsFactory = fn(&Welcome) -> (Option<Arc<dyn Pawn>>, Option<Box<dyn Tactics>>);
 
+/// Returns the values that a bot script may give for `move`, `aim` and `cheat`.
 pub(crate) fn vocabulary() -> Vocabulary {
     Vocabulary::new(
         &["play", "strafe", "zigzag", "wander", "acrobat", "peek"],
@@ -61,43 +71,61 @@ pub(crate) fn vocabulary() -> Vocabulary {
     )
 }
 
-fn is_armed(orders: &Orders) -> bool {
+/// Returns whether the `aim` in `orders` lets the bot fire.
+fn may_fire(orders: &Orders) -> bool {
     !["none", "watch"].contains(&orders.aim.as_str())
 }
 
+/// One bot on one map. When the room changes its map, the bot replaces itself with a new `ArenaBot`.
 pub(crate) struct ArenaBot {
     client: ArenaClient,
-    /// It speaks in the client's place while the bot cheats.
-    forger: Option<Forger>,
+    /// While the bot cheats, the forger's inputs are sent instead of the client's inputs.
+    forger: Option<InputForger>,
+    /// The seeded source of all the bot's random choices.
     rng: Rng,
+    /// The controls that the bot is putting together for this frame.
     controls: Controls,
+    /// The simple movement patterns, such as `strafe` and `wander`.
     steering: Steering,
+    /// The random button presses of `move = "acrobat"`.
     acrobat: Acrobat,
     targeting: Targeting,
-    agreement: Agreement,
-    audit: Audit,
-    watching: Watching,
-    playing: Playing,
-    arming: Arming,
-    outfit: Outfit,
+    /// The statistics on whether the server's verdicts match the hits on the bot's screen.
+    shot_agreement: ShotAgreement,
+    /// The statistics on which enemies the server hid from the bot.
+    visibility_audit: VisibilityAudit,
+    /// The statistics that `aim = "watch"` gathers about other players.
+    observer: Observer,
+    /// The choice of destination and the pathfinding for `move = "play"`.
+    navigator: Navigator,
+    /// The choice of weapon for `move = "play"`.
+    weapon_selector: WeaponSelector,
+    /// This function is kept to create the bot for the next map.
+    pawn_and_tactics: PawnAndTacticsFactory,
     tactics: Option<Box<dyn Tactics>>,
-    /// What it plays as if its script does not say.
-    own_class: Option<u8>,
-    fire_at: Option<Duration>,
-    shots: u64,
-    /// Those of them whose targets' middles the level hid.
+    /// The class to use if the script names none. The class is drawn in the bot's first frame with `move = "play"`.
+    random_class: Option<u8>,
+    /// The earliest time at which the bot next tries to fire.
+    next_shot_at: Option<Duration>,
+    shots_fired: u64,
+    /// The number of shots at a target whose centre was behind a wall.
     shots_at_hidden: u64,
-    /// What it counted on earlier maps.
-    earlier: Tally,
+    /// The bot's statistics from earlier maps.
+    earlier_maps_tally: Tally,
 }
 
 impl ArenaBot {
-    pub(crate) fn new(welcome: &Welcome, outfit: Outfit, seed: u64) -> Result<ArenaBot, Incompatible> {
-        let (pawn, tactics) = outfit(welcome);
+    /// Creates a bot for the room that sent `welcome`. Fails if the arena's client cannot play in that room.
+    pub(crate) fn new(
+        welcome: &Welcome,
+        pawn_and_tactics: PawnAndTacticsFactory,
+        seed: u64,
+    ) -> Result<ArenaBot, Incompatible> {
+        let (pawn, tactics) = pawn_and_tactics(welcome);
         let mut client = ArenaClient::with_any_pawn(welcome, pawn)?;
         client.set_effects(false);
         Ok(ArenaBot {
-            agreement: Agreement::new(client.player().id),
+            shot_agreement: ShotAgreement::new(client.player().id),
             client,
             forger: None,
             rng: Rng::new(seed),
@@ -105,58 +133,97 @@ impl ArenaBot {
             steering: Steering::default(),
             acrobat: Acrobat::default(),
             targeting: Targeting::default(),
-            audit: Audit::default(),
-            watching: Watching::default(),
-            playing: Playing::default(),
-            arming: Arming::default(),
-            outfit,
+            visibility_audit: VisibilityAudit::default(),
+            observer: Observer::default(),
+            navigator: Navigator::default(),
+            weapon_selector: WeaponSelector::default(),
+            pawn_and_tactics,
             tactics,
-            own_class: None,
-            fire_at: None,
-            shots: 0,
+            random_class: None,
+            next_shot_at: None,
+            shots_fired: 0,
             shots_at_hidden: 0,
-            earlier: Tally::default(),
+            earlier_maps_tally: Tally::default(),
         })
     }
 
-    /// One frame of a life with `move = "play"`.
+    /// Passes each of the client's pending events to the statistics and to the tactics.
+    fn handle_events(&mut self, orders: &Orders) {
+        let has_played = self.random_class.is_some();
+        while let Some(event) = self.client.next_event() {
+            self.shot_agreement.on_event(&event);
+            if has_played && let Some(tactics) = &mut self.tactics {
+                tactics.hear(&event);
+            }
+            if orders.aim == "watch" {
+                self.observer.on_event(&self.client, &event);
+            }
+        }
+    }
+
+    /// Runs one frame of a living bot with `move = "play"`: picks an enemy and a weapon, navigates, and fires.
     fn play(&mut self, orders: &Orders, me: &Me, now: Duration) {
-        let (scene, named) = (self.client.scene().filter(|_| is_armed(orders)), self.weapon(orders));
-        let enemy = scene.and_then(|scene| self.targeting.scan(&self.client, scene, me.eye, now));
-        let metres = enemy.map(|body| Vec3::from(body.position).distance(me.position.into()));
-        let can_hurt = metres.is_some_and(|metres| match named {
-            Some(weapon) => arming::suits(self.client.rules().weapon(weapon), metres),
-            None => self.arming.choose(&self.client, metres, now, &mut self.rng),
+        let scene = self.client.scene().filter(|_| may_fire(orders));
+        let enemy = scene.and_then(|scene| self.targeting.target_nearest_visible(&self.client, scene, me.eye, now));
+        let enemy_distance = enemy.map(|body| Vec3::from(body.position).distance(me.position.into()));
+
+        let scripted_weapon = self.scripted_weapon(orders);
+        let has_suitable_weapon = enemy_distance.is_some_and(|distance| match scripted_weapon {
+            Some(weapon) => weapon_selection::suits_distance(self.client.rules().weapon(weapon), distance),
+            None => self.weapon_selector.choose(&self.client, distance, now, &mut self.rng),
         });
-        self.controls.weapon = named.unwrap_or(self.arming.weapon);
+        self.controls.weapon = scripted_weapon.unwrap_or(self.weapon_selector.weapon);
+
         let goal = self.tactics.as_mut().and_then(|tactics| tactics.goal(&self.client, orders));
-        let is_too_far = |metres: f32| metres > HUNTING_M || (!can_hurt && metres > self.client.weapon().range);
-        let prey = enemy.filter(|_| metres.is_some_and(is_too_far)).map(|body| body.position.into());
-        if !self.playing.walk((&self.client, me), &Wants { goal, prey }, now, &mut self.rng, &mut self.controls) {
+        let should_chase = enemy_distance.is_some_and(|distance| {
+            distance > CHASE_DISTANCE_M || (!has_suitable_weapon && distance > self.client.weapon().range)
+        });
+        let enemy_to_chase = enemy.filter(|_| should_chase).map(|body| body.position.into());
+        let intentions = Intentions { goal, enemy_to_chase };
+        let is_on_graph = self.navigator.walk(&self.client, me, &intentions, now, &mut self.rng, &mut self.controls);
+        if !is_on_graph {
             self.steering.steer("wander", me, now, &mut self.rng, &mut self.controls);
         }
+
+        // With no enemy, the bot looks where it is walking. On a ladder it always does, since looking down would
+        // descend.
         let [x, z] = self.controls.walk;
         if me.state.abilities.climbing || (enemy.is_none() && [x, z] != [0.0; 2]) {
-            // Looking down would take it down a ladder.
             self.controls.aim = Aim::towards([0.0; 3], [x, 0.0, z]);
         }
-        if can_hurt {
-            self.shoot(orders, me, now);
+        if has_suitable_weapon {
+            self.fire_if_due(orders, me, now);
         }
         if let Some(tactics) = &mut self.tactics {
             tactics.act(&mut self.client, &mut self.controls, orders);
         }
     }
 
-    fn shoot(&mut self, orders: &Orders, me: &Me, now: Duration) {
-        let every = if orders.cheat == "rapid_fire" { Duration::ZERO } else { orders.fire_every };
-        // A random first shot keeps a group from firing in one tick.
-        let due = *self.fire_at.get_or_insert_with(|| now + every.mul_f32(self.rng.unit()));
+    /// Runs one frame of a bot that is dead, or whose `move` is a simple pattern instead of `play`.
+    fn follow_pattern(&mut self, orders: &Orders, me: &Me, now: Duration) {
+        self.navigator.reset();
+        self.steering.steer(&orders.movement, me, now, &mut self.rng, &mut self.controls);
+        if orders.movement == "acrobat" {
+            self.acrobat.perform(&self.client, me, now, &mut self.rng, &mut self.controls);
+        }
+        if may_fire(orders) && me.health > 0 {
+            let is_out_of_range = self.approach_enemy(orders, me);
+            if !is_out_of_range {
+                self.fire_if_due(orders, me, now);
+            }
+        }
+    }
+
+    /// Fires one shot, if the script's interval between shots has passed and a target is in sight.
+    fn fire_if_due(&mut self, orders: &Orders, me: &Me, now: Duration) {
+        let interval = if orders.cheat == "rapid_fire" { Duration::ZERO } else { orders.fire_every };
+        // A random delay before the first shot keeps a group of bots from all firing in the same tick.
+        let due = *self.next_shot_at.get_or_insert_with(|| now + interval.mul_f32(self.rng.unit()));
         if now < due {
             return;
         }
-        let Some(aim) = self.line_up(orders, me, now) else {
-            self.fire_at = Some(now + LOOK_AGAIN_AFTER);
+        let Some(aim) = self.aim_for_shot(orders, me, now) else {
+            self.next_shot_at = Some(now + TARGET_RETRY_DELAY);
             return;
         };
         let fired = match &mut self.forger {
@@ -167,38 +234,49 @@ impl ArenaBot {
             }
         };
         if let Some(fired) = fired {
-            self.agreement.fired(&fired, self.client.rules().weapon(fired.weapon));
-            self.arming.has_fired(self.client.rules().weapon(fired.weapon));
-            self.shots += 1;
-            self.shots_at_hidden += u64::from(self.targeting.sees_through_a_wall(&self.client, me.eye));
-            self.fire_at = Some((due + every).max(now + every / 2));
+            let weapon = self.client.rules().weapon(fired.weapon);
+            self.shot_agreement.on_fired(&fired, weapon);
+            self.weapon_selector.on_fired(weapon);
+            self.shots_fired += 1;
+            self.shots_at_hidden += u64::from(self.targeting.is_target_behind_a_wall(&self.client, me.eye));
+            self.next_shot_at = Some((due + interval).max(now + interval / 2));
         }
     }
 
-    fn class(&self, orders: &Orders) -> Option<u8> {
+    /// Returns the number of the class that the script names, if the room has such a class.
+    fn scripted_class(&self, orders: &Orders) -> Option<u8> {
         let number = self.client.classes().iter().position(|class| Some(&class.name) == orders.class.as_ref());
         number.map(|number| number as u8)
     }
 
-    fn weapon(&self, orders: &Orders) -> Option<u8> {
+    /// Returns the number of the weapon that the script names, if the room has such a weapon.
+    fn scripted_weapon(&self, orders: &Orders) -> Option<u8> {
         self.client.rules().settings().weapon_named("weapon", orders.weapon.as_ref()?).ok()
     }
 
-    /// The aim to take, if a target is in sight.
-    fn line_up(&mut self, orders: &Orders, me: &Me, now: Duration) -> Option<Aim> {
+    /// Picks a target and returns the aim for a shot, with lead for a projectile, random error and recoil compensation.
+    /// Returns `None` if no target has been in sight for the bot's reaction time.
+    fn aim_for_shot(&mut self, orders: &Orders, me: &Me, now: Duration) -> Option<Aim> {
+        let is_playing = orders.movement == "play";
         let scene = self.client.scene()?;
-        let (eye, view) = self.forger.as_ref().map_or(Some((me.eye, scene.view)), |it| it.vantage(&self.client))?;
-        let (target, plays) = (self.targeting.look(&self.client, scene, eye, &mut self.rng), orders.movement == "play");
-        let reaction = orders.reaction.or(plays.then_some(USUAL_REACTION)).unwrap_or_default();
-        let has_reacted = self.targeting.has_reacted(reaction, now);
-        let target = target.filter(|_| has_reacted)?;
-        let body = match self.client.weapon().projectile {
-            Some(flight) => targeting::led(&self.client, view, target, eye, flight)?,
-            None => targeting::body_in(&self.client, view, target)?,
+        let (eye, view) = match &self.forger {
+            Some(forger) => forger.shot_origin_and_view(&self.client)?,
+            None => (me.eye, scene.view),
         };
-        let aim = targeting::aim(&orders.aim, &self.client, eye, &body, self.shots)?;
-        let error = orders.aim_error_degrees.or(plays.then_some(USUAL_AIM_ERROR_DEGREES)).unwrap_or_default();
-        let aim = targeting::shaken(aim, error, &mut self.rng);
+        let target = self.targeting.keep_or_find_target(&self.client, scene, eye, &mut self.rng);
+        let reaction = orders.reaction.or(is_playing.then_some(DEFAULT_PLAY_REACTION)).unwrap_or_default();
+        self.targeting.update_reaction_timer(now);
+        if !self.targeting.has_reacted(reaction, now) {
+            return None;
+        }
+        let body = match self.client.weapon().projectile {
+            Some(ballistics) => targeting::lead_target(&self.client, view, target?, eye, ballistics)?,
+            None => targeting::body_in_view(&self.client, view, target?)?,
+        };
+        let aim = targeting::scripted_aim(&orders.aim, &self.client, eye, &body, self.shots_fired)?;
+        let error_degrees =
+            orders.aim_error_degrees.or(is_playing.then_some(DEFAULT_PLAY_AIM_ERROR_DEGREES)).unwrap_or_default();
+        let aim = targeting::add_aim_error(aim, error_degrees, &mut self.rng);
         let against_recoil = Aim::from_radians(-me.recoil[0], -me.recoil[1]);
         Some(Aim {
             yaw: aim.yaw.wrapping_add(against_recoil.yaw),
@@ -206,18 +284,20 @@ impl ArenaBot {
         })
     }
 
-    /// Walks at the nearest enemy, if that is too far for a weapon that the script has named or a melee one. Returns
-    /// whether it is beyond the weapon's range altogether.
-    fn close_in(&mut self, orders: &Orders, me: &Me) -> bool {
-        let (weapon, Some(scene)) = (self.client.weapon(), self.client.scene()) else { return false };
-        let is_short = weapon.range < SHORT_RANGE_M && (orders.weapon.is_some() || weapon.melee.is_some());
-        let Some(way) = is_short.then(|| self.targeting.nearest(&self.client, scene, me.eye)).flatten() else {
+    /// Walks towards the nearest enemy, if the bot holds a short-range weapon that is melee or that the script names.
+    /// Returns true if the enemy is still out of that weapon's range, so that the bot should hold its fire.
+    fn approach_enemy(&mut self, orders: &Orders, me: &Me) -> bool {
+        let weapon = self.client.weapon();
+        let Some(scene) = self.client.scene() else { return false };
+        let needs_approach = weapon.range < SHORT_RANGE_M && (orders.weapon.is_some() || weapon.melee.is_some());
+        if !needs_approach {
             return false;
-        };
-        if way.length() > CLOSE_ENOUGH * weapon.range {
-            self.controls.walk = self.steering.pursue(way.xz()).into();
         }
-        way.length() > weapon.range + SWING_EARLY_M
+        let Some(to_enemy) = self.targeting.target_nearest(&self.client, scene, me.eye) else { return false };
+        if to_enemy.length() > APPROACH_RANGE_SHARE * weapon.range {
+            self.controls.walk = self.steering.pursue(to_enemy.xz()).into();
+        }
+        to_enemy.length() > weapon.range + RANGE_MARGIN_M
     }
 }
 
@@ -233,6 +313,7 @@ impl ClientHalf for ArenaBot {
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         self.client.update(clock, uplink);
         if let Some(forger) = &mut self.forger {
+            // The forger's datagram replaces the honest client's datagram.
             uplink.datagram.clear();
             forger.update(&self.client, &self.controls, clock, uplink);
         }
@@ -245,14 +326,14 @@ impl ClientHalf for ArenaBot {
         }
     }
 
+    /// Replaces this bot with a new bot for the next map, and keeps only the statistics.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
-        let (mut next, mut earlier) = (ArenaBot::new(welcome, self.outfit, self.rng.next_u64())?, Tally::default());
+        let mut next = ArenaBot::new(welcome, self.pawn_and_tactics, self.rng.next_u64())?;
         while let Some(event) = self.client.next_event() {
-            self.agreement.hear(&event);
+            self.shot_agreement.on_event(&event);
         }
-        self.agreement.leave_the_map();
-        self.report(&mut earlier);
-        next.earlier = earlier;
+        self.shot_agreement.on_map_change();
+        self.report(&mut next.earlier_maps_tally);
         *self = next;
         Ok(())
     }
@@ -263,93 +344,94 @@ impl Bot for ArenaBot {
         self
     }
 
+    /// Checks that the room has the weapon and the class that `orders` names, and builds any navigation graphs needed.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
+        let rules = self.client.rules();
+        let scripted_class = self.scripted_class(orders);
         if orders.movement == "play" {
-            // Now, so that no frame has to wait for it.
-            let wanted = |&class: &u8| self.class(orders).is_none_or(|only| only == class);
-            (0..self.client.classes().len() as u8)
-                .filter(wanted)
-                .for_each(|class| drop(Graph::of(self.client.rules(), class)));
+            // The level caches each graph. Building the graphs here means that no frame has to wait for one.
+            for class in 0..self.client.classes().len() as u8 {
+                if scripted_class.is_none_or(|scripted| scripted == class) {
+                    NavGraph::get_or_build(rules, class);
+                }
+            }
         }
         if let Some(name) = &orders.weapon {
-            self.client
-                .rules()
-                .settings()
-                .weapon_named("weapon", name)
-                .map_err(|error| Incompatible::new(error.problem))?;
+            rules.settings().weapon_named("weapon", name).map_err(|error| Incompatible::new(error.problem))?;
         }
-        let Some(name) = orders.class.as_ref().filter(|_| self.class(orders).is_none()) else { return Ok(()) };
-        let names: Vec<&str> = self.client.classes().iter().map(|class| class.name.as_str()).collect();
-        Err(Incompatible::new(format!("the room has no class {name:?}; it has {}", names.join(", "))))
+        if let Some(name) = &orders.class
+            && scripted_class.is_none()
+        {
+            let names: Vec<&str> = self.client.classes().iter().map(|class| class.name.as_str()).collect();
+            return Err(Incompatible::new(format!("the room has no class {name:?}; it has {}", names.join(", "))));
+        }
+        Ok(())
     }
 
+    /// Runs one frame: reads the client's events, updates the statistics, and sets the client's controls.
     fn act(&mut self, orders: &Orders, now: Duration) {
-        let (plays, classes) = (orders.movement == "play", self.client.classes().len() as u32);
-        self.own_class = self.own_class.or_else(|| plays.then(|| self.rng.below(classes) as u8));
-        (self.controls.class, self.controls.weapon) =
-            (self.class(orders).or(self.own_class), self.weapon(orders).unwrap_or(0));
+        let is_playing = orders.movement == "play";
+        if is_playing && self.random_class.is_none() {
+            self.random_class = Some(self.rng.below(self.client.classes().len() as u32) as u8);
+        }
+        self.controls.class = self.scripted_class(orders).or(self.random_class);
+        self.controls.weapon = self.scripted_weapon(orders).unwrap_or(0);
         self.client.set_effects(orders.effects);
+
         let me = self.client.scene().and_then(|scene| scene.me);
         if let Some(me) = me.filter(|_| orders.aim == "watch") {
-            self.watching.watch(&self.client, me.eye);
+            self.observer.read_new_snapshots(&self.client, me.eye);
         }
-        while let Some(event) = self.client.next_event() {
-            self.agreement.hear(&event);
-            if let Some(tactics) = self.tactics.as_mut().filter(|_| self.own_class.is_some()) {
-                tactics.hear(&event);
-            }
-            if orders.aim == "watch" {
-                self.watching.hear(&self.client, &event);
-            }
-        }
+        self.handle_events(orders);
         let Some((scene, me)) = self.client.scene().zip(me) else { return };
-        if let Some(truth) = orders.ground_truth().filter(|_| me.health > 0) {
-            self.audit.check(&self.client, scene, me.eye, truth);
+        let is_alive = me.health > 0;
+        if let Some(truth) = orders.ground_truth().filter(|_| is_alive) {
+            self.visibility_audit.check_frame(&self.client, scene, me.eye, truth);
         }
         self.targeting.ignores_walls = orders.cheat == Cheat::WALLHACK;
-        if let Some(body) = self.targeting.body(&self.client, scene) {
-            self.controls.aim = targeting::centre(&self.client, me.eye, &body);
+        if let Some(body) = self.targeting.target_body(&self.client, scene) {
+            self.controls.aim = targeting::aim_at_centre(&self.client, me.eye, &body);
         }
         if let Some(own) = self.client.own() {
-            self.agreement.stood_at(own.avatar.state.position_mm, (own.life, own.avatar.state.teleports));
+            self.shot_agreement.record_position(own.avatar.state.position_mm, own.life, own.avatar.state.teleports);
         }
-        let cheat = Cheat::named(&orders.cheat);
+        let cheat = Cheat::from_name(&orders.cheat);
         if cheat != self.forger.as_ref().map(|forger| forger.cheat) {
-            self.forger = cheat.map(Forger::new);
+            self.forger = cheat.map(InputForger::new);
         }
+
+        // Movement and buttons are decided afresh in each frame.
         let Controls { aim, class, weapon, .. } = self.controls;
         self.controls = Controls { aim, class, weapon, ..Controls::default() };
-        if plays && me.health > 0 {
+        if is_playing && is_alive {
             self.play(orders, &me, now);
-            return self.client.set_controls(self.controls);
-        }
-        self.playing.rest();
-        self.steering.steer(&orders.movement, &me, now, &mut self.rng, &mut self.controls);
-        if orders.movement == "acrobat" {
-            self.acrobat.perform(&self.client, &me, now, &mut self.rng, &mut self.controls);
-        }
-        if is_armed(orders) && me.health > 0 && !self.close_in(orders, &me) {
-            self.shoot(orders, &me, now);
+        } else {
+            self.follow_pattern(orders, &me, now);
         }
         self.client.set_controls(self.controls);
     }
 
+    /// Returns whether the server has answered every shot that the bot should wait for before leaving.
     fn is_settled(&self) -> bool {
-        self.agreement.is_settled()
+        self.shot_agreement.is_settled()
     }
 
+    /// Adds the bot's statistics from this map and from earlier maps to `tally`.
     fn report(&self, tally: &mut Tally) {
-        self.agreement.report(tally);
-        self.audit.report(tally);
-        self.watching.report(tally);
+        self.shot_agreement.report(tally);
+        self.visibility_audit.report(tally);
+        self.observer.report(tally);
         if self.targeting.ignores_walls || self.shots_at_hidden > 0 {
             tally.add("fired_at_hidden", self.shots_at_hidden);
         }
         tally.add("corrections", self.client.corrections());
-        if let Some(stay) = self.playing.longest_stay {
-            tally.max("longest_stuck_s", (stay.as_secs_f64() * 10.0).round() / 10.0);
-            self.tactics.iter().for_each(|tactics| tactics.report(tally));
+        // This is set only if the bot has played on this map.
+        if let Some(longest_stuck) = self.navigator.longest_stuck {
+            tally.max("longest_stuck_s", (longest_stuck.as_secs_f64() * 10.0).round() / 10.0);
+            if let Some(tactics) = &self.tactics {
+                tactics.report(tally);
+            }
         }
-        tally.include(&self.earlier);
+        tally.include(&self.earlier_maps_tally);
     }
 }

@@ -1,37 +1,41 @@
-//! How a game tells its playing bots where to go.
+//! The public interface through which a game tells its bots how to play its objective.
+//!
+//! A game implements `Tactics` and returns the implementation from `Objective::tactics`. The arena's bot asks the
+//! tactics for a `Goal` in each frame, and does the pathfinding, aiming and firing itself.
 
 use crate::arena::{ArenaClient, Controls, Event};
 use crate::mode::{Orders, Tally};
 
-/// Where a playing bot should be. It finds the way, and fights on it.
+/// The place where a bot should be. The bot finds its own route there, and fights on the way.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Goal {
-    /// Straight to this point, with no turning aside. It may move from frame to frame.
+    /// The bot goes to this point, with no detour for pickups or enemies. The point may move from frame to frame.
     Reach([f32; 3]),
-    /// Keeps moving within so many metres of this point, and may fetch a pickup.
+    /// The bot patrols around this point, within this radius in metres. The bot may leave to fetch a pickup.
     Guard([f32; 3], f32),
 }
 
-/// One bot's understanding of an [`Objective`](crate::arena::Objective). It knows only what that bot's client does.
+/// One bot's strategy for an [`Objective`](crate::arena::Objective). The tactics know only what the bot's client knows.
 ///
-/// Only a bot with `move = "play"` has any of these called, as the bots that fill a room do.
+/// These methods are called only for a bot with `move = "play"`, which includes the bots that fill a room.
 pub trait Tactics: Send {
-    /// Asked in each frame of a life. With `None` the bot roams and hunts. While there is no way to its goal, it
-    /// strolls about.
+    /// Returns the bot's goal, and is called in each frame while the bot is alive. With `None`, the bot roams the level
+    /// and chases enemies. While no route leads to the goal, the bot walks about at random.
     fn goal(&mut self, client: &ArenaClient, orders: &Orders) -> Option<Goal>;
 
-    /// Each of the client's events.
+    /// Receives each event of the bot's client.
     fn hear(&mut self, event: &Event) {
         let _ = event;
     }
 
-    /// The last word on a frame of a life: press buttons of the game's own, or send a message.
+    /// Changes `controls` after the bot has set them, in each frame while the bot is alive. Use this method to press
+    /// the game's own buttons, or to send a message through `client`.
     fn act(&mut self, client: &mut ArenaClient, controls: &mut Controls, orders: &Orders) {
         let _ = (client, controls, orders);
     }
 
-    /// Adds fields of the game's own to the stock report. It is called once for each map.
+    /// Adds the game's own fields to the bots' report. This method is called once for each map.
     fn report(&self, tally: &mut Tally) {
         let _ = tally;
     }

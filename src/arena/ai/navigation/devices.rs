@@ -1,63 +1,95 @@
-//! What a survey knows of pads, ladders and the triggers of movers, which it could not find by walking about.
+//! The survey's knowledge of jump pads, ladders and movers (lifts and doors).
+//!
+//! The survey builds the navigation graph mostly by simulating walks between grid cells. Such walks cannot discover how
+//! to use a pad or a ladder, or how long a player waits for a mover. These functions work that out from the level's
+//! description of each device.
 
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::manoeuvre::{Gait, Manoeuvre};
-use super::trial::Trials;
-use super::{Link, Place, Stop};
+use super::simulator::TraversalSimulator;
+use super::traversal::{Traversal, TraversalKind};
+use super::{MoverStop, NavLink, NavNode};
 use crate::arena::level::{Trigger, VolumeKind};
 
-/// Onto each pad, and up each ladder, that is beside `feet`.
-pub(crate) fn through_volumes(trials: &Trials<'_>, feet: Vec3, cell: f32) -> Vec<Manoeuvre> {
-    let (mut all, reach) = (Vec::new(), trials.movement().radius + cell);
-    for volume in &trials.rules.data.devices.volumes {
+/// The distances from a vertical jump pad at which the survey looks for a ledge to land on.
+const LEDGE_DISTANCES_M: [f32; 2] = [3.0, 6.0];
+/// The penalty for waiting on a mover that has a trigger instead of a timer.
+const TRIGGERED_WAIT_SECONDS: f32 = 0.3;
+
+/// Returns the moves to try from `feet` that step onto a nearby jump pad or climb a nearby ladder.
+pub(crate) fn pad_and_ladder_traversals(
+    simulator: &TraversalSimulator<'_>,
+    feet: Vec3,
+    cell_size_m: f32,
+) -> Vec<Traversal> {
+    let mut traversals = Vec::new();
+    let reach_m = simulator.movement().radius + cell_size_m;
+    for volume in &simulator.rules.data.devices.volumes {
         let [min, max] = volume.bounds().map(Vec3::from);
-        let (middle, nearest) = (min.midpoint(max).xz(), feet.clamp(min, max));
-        if nearest.xz().distance(feet.xz()) > reach || (nearest.y - feet.y).abs() > 1.0 {
+        let centre = min.midpoint(max).xz();
+        let nearest = feet.clamp(min, max);
+        if nearest.xz().distance(feet.xz()) > reach_m || (nearest.y - feet.y).abs() > 1.0 {
             continue;
         }
         match volume.kind {
             VolumeKind::Ladder { towards, .. } => {
-                let wall = Vec3::from(towards).xz();
-                let via = feet.xz() + wall * 2.0 * reach;
-                let is_before_it =
-                    (middle - feet.xz()).perp_dot(wall).abs() < (max - min).xz().dot(wall.perp().abs()) / 2.0 + 0.3;
-                all.extend(is_before_it.then_some(Manoeuvre { gait: Gait::Climb, via }));
+                let towards_wall = Vec3::from(towards).xz();
+                let sideways_offset = (centre - feet.xz()).perp_dot(towards_wall).abs();
+                let half_width = (max - min).xz().dot(towards_wall.perp().abs()) / 2.0;
+                if sideways_offset < half_width + 0.3 {
+                    let target = feet.xz() + towards_wall * 2.0 * reach_m;
+                    traversals.push(Traversal { kind: TraversalKind::Climb, target });
+                }
             }
             VolumeKind::Pad { .. } | VolumeKind::AimedPad { .. } => {
-                let around = (0..8).map(|eighth| Vec2::from(libm::sincosf(eighth as f32 * TAU / 8.0)));
-                let ledges = around.flat_map(|way| [3.0, 6.0].map(|metres| Some(middle + way * metres)));
-                let is_straight_up = matches!(volume.kind, VolumeKind::Pad { velocity: [0.0, _, 0.0], .. });
-                let then = ledges.filter(|_| is_straight_up).chain([None]);
-                all.extend(then.map(|then| Manoeuvre { gait: Gait::Pad(then), via: middle }));
+                let use_pad = |air_target| Traversal { kind: TraversalKind::JumpPad { air_target }, target: centre };
+                // A vertical pad leads nowhere unless the player steers in the air, so try eight directions.
+                if matches!(volume.kind, VolumeKind::Pad { velocity: [0.0, _, 0.0], .. }) {
+                    for eighth in 0..8 {
+                        let direction = Vec2::from(libm::sincosf(eighth as f32 * TAU / 8.0));
+                        for distance in LEDGE_DISTANCES_M {
+                            traversals.push(use_pad(Some(centre + direction * distance)));
+                        }
+                    }
+                }
+                traversals.push(use_pad(None));
             }
             _ => {}
         }
     }
-    all
+    traversals
 }
 
-/// The same link from `place`, with what it takes to get its mover where it must be.
-pub(crate) fn with_its_wait(trials: &Trials<'_>, place: &Place, link: Link) -> Link {
-    let Some(Stop { mover, is_far }) = link.needs else { return link };
-    let mover = &trials.rules.data.devices.movers[usize::from(mover)];
-    let state = trials.standing(place.feet, place.crouched, link.manoeuvre);
-    let is_held_far = match mover.trigger() {
-        Some(Trigger::Region(region)) => Some(region.is_crossed(trials.movement(), &state, &state)),
-        Some(Trigger::Rider) => Some(place.aboard.is_some()),
+/// Returns `link`, which starts at `node`, with the expected wait for its mover added to its penalty. Also records
+/// whether that wait might never end. A link that requires no mover is returned unchanged.
+pub(crate) fn add_mover_wait(simulator: &TraversalSimulator<'_>, node: &NavNode, link: NavLink) -> NavLink {
+    let Some(MoverStop { mover, is_far }) = link.required_stop else { return link };
+    let mover = &simulator.rules.data.devices.movers[usize::from(mover)];
+    let state = simulator.starting_state(node.feet, node.is_crouched, link.traversal);
+    // This says whether the mover ends up at its far stop while a player waits at `node`. A mover on a timer visits
+    // both stops, so it has `None`.
+    let settles_at_far_stop = match mover.trigger() {
+        Some(Trigger::Region(region)) => Some(region.is_crossed(simulator.movement(), &state, &state)),
+        Some(Trigger::Rider) => Some(node.on_mover.is_some()),
+        // The game's rules may do anything, so assume that the mover stays at the wrong stop.
         Some(Trigger::Rules) => Some(!is_far),
         None => None,
     };
-    let (journey, wait) = mover.timing();
-    let toll = if place.aboard.is_some() {
+    let (travel_seconds, pause_seconds) = mover.timing();
+    let wait_seconds = if node.on_mover.is_some() {
         0.0
-    } else if is_held_far.is_some() {
-        0.3
+    } else if settles_at_far_stop.is_some() {
+        TRIGGERED_WAIT_SECONDS
     } else {
-        (journey + wait) / 2.0
+        (travel_seconds + pause_seconds) / 2.0
     };
-    let is_there = place.aboard == link.needs;
-    Link { toll: link.toll + toll, is_doubtful: !is_there && is_held_far == Some(!is_far), is_plain: false, ..link }
+    let is_already_at_stop = node.on_mover == link.required_stop;
+    NavLink {
+        penalty_seconds: link.penalty_seconds + wait_seconds,
+        may_wait_forever: !is_already_at_stop && settles_at_far_stop == Some(!is_far),
+        is_plain_walk: false,
+        ..link
+    }
 }
