@@ -1,65 +1,70 @@
-//! The flags and what befalls them, as the rules, a game and a bot all read them.
+//! The state of a flag in capture the flag, and the events that report changes to that state.
+//!
+//! The server keeps each flag as an ordinary entity, and sends each change as a custom event. The server's rules, the
+//! bots and a game's client all decode those entities and events with the types in this module.
 
 use serde::{Deserialize, Serialize};
 
 use crate::arena::{Entity, Event, FIRST_OBJECTIVE_TAG};
 use crate::protocol::{Message, PlayerId};
 
-/// One team's flag. During a match, both are among a scene's entities.
+/// One team's flag. During a match, both flags are among a scene's entities.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Flag {
-    /// Whose it is.
+    /// The team that owns and defends the flag.
     pub team: u8,
-    /// The foot of its pole, which for one that is carried is at its carrier's feet. Draw one that the local player
-    /// carries from that player, who is ahead of the view.
+    /// The position of the foot of the pole. A carried flag is at its carrier's feet.
+    ///
+    /// If the local player carries the flag, draw the flag at that player's predicted position instead, because this
+    /// position is behind by the latency and the interpolation delay.
     pub position: [f32; 3],
-    /// How it stands.
+    /// Whether the flag is at home, carried or dropped.
     pub whereabouts: Whereabouts,
 }
 
 /// Where a flag is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Whereabouts {
-    /// On its stand.
+    /// The flag is on its stand.
     Home,
-    /// With this enemy.
+    /// This enemy player is carrying the flag.
     Carried(PlayerId),
-    /// Where its carrier fell.
+    /// The flag lies where its carrier dropped it.
     Dropped,
 }
 
-/// What has been done with a flag.
+/// The kind of change that a [`FlagEvent`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Deed {
-    /// An enemy has picked it up.
+    /// An enemy has picked the flag up.
     Taken,
-    /// Its carrier has died or left.
+    /// The flag's carrier has died, left or changed team.
     Dropped,
-    /// It is back on its stand.
+    /// The dropped flag is back on its stand.
     Returned,
-    /// An enemy has scored with it, and it is back on its stand.
+    /// An enemy has scored with the flag, and the flag is back on its stand.
     Captured,
 }
 
-/// Every client is told of each.
+/// A change to a flag. The server sends each of these events to every client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FlagEvent {
-    /// What was done.
+    /// The kind of change.
     pub deed: Deed,
-    /// Whose flag it was done with.
+    /// The team that owns the flag.
     pub team: u8,
-    /// Who did it; nobody, for a flag that has gone home by itself.
+    /// The player who took, dropped, returned or captured the flag. This is `None` if the flag went home by itself.
     pub player: Option<PlayerId>,
 }
 
 impl Flag {
-    /// The name of its kind of entity, which is kind 0.
+    /// The name of the entity kind that flags have. The number of that kind is 0.
     pub const KIND: &str = "flag";
 
-    /// The flag that an entity of a `ctf` room is, if it is one.
+    /// Decodes an entity of a `ctf` room as a flag. Returns `None` if the entity is not a flag.
     pub fn of(entity: &Entity) -> Option<Flag> {
         let whereabouts = match entity.state {
             [0, ..] => Whereabouts::Home,
@@ -69,14 +74,15 @@ impl Flag {
         Some(Flag { team: entity.team.filter(|_| entity.kind == 0)?, position: entity.position, whereabouts })
     }
 
-    /// Who has it, if anyone has.
+    /// Returns the player who is carrying the flag, if any.
     pub fn carrier(&self) -> Option<PlayerId> {
         if let Whereabouts::Carried(carrier) = self.whereabouts { Some(carrier) } else { None }
     }
 }
 
 impl Whereabouts {
-    pub(super) fn state(self) -> [i32; 4] {
+    /// Encodes these whereabouts as the `state` of the flag's entity. `Flag::of` decodes that state.
+    pub(super) fn to_entity_state(self) -> [i32; 4] {
         match self {
             Whereabouts::Home => [0; 4],
             Whereabouts::Carried(carrier) => [1, carrier.0.into(), 0, 0],
@@ -86,9 +92,10 @@ impl Whereabouts {
 }
 
 impl FlagEvent {
+    /// The message tag with which flag events are sent.
     pub(super) const TAG: u8 = FIRST_OBJECTIVE_TAG;
 
-    /// The one that a client's event is, if it is one.
+    /// Decodes one of a client's events as a flag event. Returns `None` for any other event.
     pub fn of(event: &Event) -> Option<FlagEvent> {
         let Event::Custom(tag @ FlagEvent::TAG, body) = event else { return None };
         Message { tag: *tag, body }.decode().ok()

@@ -1,7 +1,8 @@
-//! Capture the flag, for two teams. It is an [`Objective`] like any of yours, and uses only the public API.
+//! Capture the flag, for two teams. The mode is an ordinary [`Objective`], and uses only the public API.
 //!
-//! Take the enemy's flag, and bring it to your own while that is at home. A carrier who dies drops the flag. Its own
-//! team then returns it by touching it, or it goes home by itself. `docs/ctf.md` has the keys.
+//! A team scores by carrying the enemy's flag to its own flag, while its own flag is at home on its stand. A carrier
+//! who dies drops the flag. A dropped flag goes home when its own team touches it, or after a time limit. The arena
+//! calls [`Ctf`] on the server as a match starts, runs and ends, and `docs/ctf.md` lists the config keys.
 
 mod flag;
 mod tactics;
@@ -17,41 +18,51 @@ use crate::protocol::PlayerId;
 use crate::rewind::EntityId;
 use crate::time::{TICK_RATE, Tick, ticks_in_ms};
 
-const NODES: [&str; 2] = ["flag_team0", "flag_team1"];
-/// A flag is touched at this height up its pole, by a collider this near.
-const GRIP_M: f32 = 0.8;
-const REACH_M: f32 = 0.7;
+/// The names of the level's nodes that mark each team's stand.
+const STAND_NODE_NAMES: [&str; 2] = ["flag_team0", "flag_team1"];
+/// The height on a flag's pole of the point that players touch.
+const TOUCH_HEIGHT_M: f32 = 0.8;
+/// A player touches a flag when the player's collider comes this near to that point.
+const TOUCH_RADIUS_M: f32 = 0.7;
+/// The speed at which a dropped flag falls, which is 12 m/s.
 const FALL_M_PER_TICK: f32 = 12.0 / TICK_RATE as f32;
-/// The most captures that a result lists.
-const MAX_CAPTURES: usize = 200;
+/// The most captures that a match's result lists.
+const MAX_LISTED_CAPTURES: usize = 200;
 
-/// The mode `ctf`. Register it as `Arena::<Ctf>::default()`.
+/// The settings and the rules of the mode `ctf`. Register the mode as `Arena::<Ctf>::default()`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ctf {
-    /// Each team's stand. With none, they are the level's nodes `flag_team0` and `flag_team1`.
+    /// The position of each team's stand. If unset, the stands are at the level's nodes `flag_team0` and `flag_team1`.
     flags: Option<[[f32; 3]; 2]>,
+    /// The time for which a dropped flag lies before it goes home by itself.
     return_ms: u32,
+    /// The points that a player scores for a capture.
     capture_points: i32,
+    /// The points that a player scores for returning a dropped flag.
     return_points: i32,
+    /// This is `None` between matches.
     #[serde(skip)]
-    running: Option<Running>,
+    running: Option<MatchState>,
 }
 
-/// The match that is being played.
+/// The state of the match that is being played.
 #[derive(Clone, Debug)]
-struct Running {
-    /// By team.
-    entities: [EntityId; 2],
-    /// When each goes home, if it is lying about.
-    returns: [Tick; 2],
+struct MatchState {
+    /// The entity of each team's flag.
+    flag_entities: [EntityId; 2],
+    /// The tick at which each team's flag goes home by itself. The tick applies only while that flag is dropped.
+    return_ticks: [Tick; 2],
     started: Tick,
     captures: Vec<Capture>,
 }
 
+/// One capture, as the match's result lists it.
 #[derive(Clone, Copy, Debug, Serialize)]
 struct Capture {
+    /// The team that scored.
     team: u8,
+    /// The time since the match started.
     time_s: i64,
 }
 
@@ -62,77 +73,104 @@ impl Default for Ctf {
 }
 
 impl Ctf {
-    /// Where each team's flag stands, from team 0. A client gets this from `ArenaClient::objective`.
+    /// Returns the position of each team's stand, with team 0 first. A client gets the room's `Ctf` from
+    /// `ArenaClient::objective`.
     pub fn stands(&self) -> [[f32; 3]; 2] {
         self.flags.unwrap_or_default()
     }
 
+    /// Returns the flag that `team` owns, or `None` between matches.
     fn flag(&self, team: u8, world: &World) -> Option<Flag> {
-        Flag::of(world.entity(self.running.as_ref()?.entities[usize::from(team)])?)
+        Flag::of(world.entity(self.running.as_ref()?.flag_entities[usize::from(team)])?)
     }
 
-    /// Moves a team's flag on by a tick, and gives it to whoever has touched it.
-    fn tend(&mut self, team: u8, world: &mut World, out: &mut Outbox) -> Option<()> {
-        let (flag, running) = (self.flag(team, world)?, self.running.as_ref()?);
-        let (id, [x, y, z]) = (running.entities[usize::from(team)], flag.position);
+    /// Runs one tick for the flag of `team`. A carried flag follows its carrier. Otherwise a touch can take the flag,
+    /// return the flag or score a capture. A dropped flag that nobody touches falls, and eventually goes home.
+    fn update_flag(&mut self, team: u8, world: &mut World, out: &mut Outbox) {
+        let Some(flag) = self.flag(team, world) else { return };
+        let Some(running) = &self.running else { return };
+        let entity_id = running.flag_entities[usize::from(team)];
+        let return_tick = running.return_ticks[usize::from(team)];
         if let Whereabouts::Carried(carrier) = flag.whereabouts {
-            let (_, pose) = world.players().find(|&(id, _)| id == carrier)?;
-            world.change_entity(id, |entity| (entity.position, entity.aim.yaw) = (pose.position(), pose.yaw));
-            return Some(());
+            let Some((_, pose)) = world.players().find(|&(id, _)| id == carrier) else { return };
+            world.change_entity(entity_id, |entity| {
+                entity.position = pose.position();
+                entity.aim.yaw = pose.yaw;
+            });
+            return;
         }
-        let (grip, is_home) = ([x, y + GRIP_M, z], flag.whereabouts == Whereabouts::Home);
-        let carrier = self.flag(1 - team, world)?.carrier();
-        let may = |world: &World, id| world.team(id) != Some(team) || !is_home || Some(id) == carrier;
-        match world.toucher(grip, REACH_M, may) {
+
+        let other_team = 1 - team;
+        let Some(other_flag) = self.flag(other_team, world) else { return };
+        let [x, y, z] = flag.position;
+        let touch_point = [x, y + TOUCH_HEIGHT_M, z];
+        let is_home = flag.whereabouts == Whereabouts::Home;
+        // An enemy can always take the flag. A player of the flag's own team can return a dropped flag, but can touch a
+        // flag at home only while carrying the other flag.
+        let may_touch =
+            |world: &World, id| world.team(id) != Some(team) || !is_home || Some(id) == other_flag.carrier();
+        match world.toucher(touch_point, TOUCH_RADIUS_M, may_touch) {
             Some(player) if world.team(player) != Some(team) => {
-                self.settle(team, Deed::Taken, Some(player), world, out)
+                self.apply_deed(team, Deed::Taken, Some(player), world, out)
             }
-            Some(player) if is_home => self.settle(1 - team, Deed::Captured, Some(player), world, out),
-            Some(player) => self.settle(team, Deed::Returned, Some(player), world, out),
+            Some(player) if is_home => self.apply_deed(other_team, Deed::Captured, Some(player), world, out),
+            Some(player) => self.apply_deed(team, Deed::Returned, Some(player), world, out),
             None if is_home => {}
-            // It falls, and rides a lift. One that is over nothing would never be found.
-            None => match world.cast(&Ray { origin: grip, direction: [0.0, -1.0, 0.0] }, f32::MAX) {
-                Some(ground) if out.now() < running.returns[usize::from(team)] => {
-                    world.change_entity(id, |it| it.position[1] = y - (ground.distance - GRIP_M).min(FALL_M_PER_TICK));
+            // A dropped flag moves to the ground under it, so the flag falls and also rides lifts. A flag with no
+            // ground under it could never be picked up, so that flag goes home immediately.
+            None => match world.cast(&Ray { origin: touch_point, direction: [0.0, -1.0, 0.0] }, f32::MAX) {
+                Some(ground) if out.now() < return_tick => {
+                    let fall_m = (ground.distance - TOUCH_HEIGHT_M).min(FALL_M_PER_TICK);
+                    world.change_entity(entity_id, |entity| entity.position[1] = y - fall_m);
                 }
-                _ => self.settle(team, Deed::Returned, None, world, out),
+                _ => self.apply_deed(team, Deed::Returned, None, world, out),
             },
         }
-        Some(())
     }
 
-    /// Does what a deed means for the flag of `team`, and tells everyone.
-    fn settle(&mut self, team: u8, deed: Deed, player: Option<PlayerId>, world: &mut World, out: &mut Outbox) {
-        let (stand, now) = (self.stands()[usize::from(team)], out.now());
+    /// Applies `deed` to the flag that `team` owns, tells every client, and awards any points to `player`, who did it.
+    fn apply_deed(&mut self, team: u8, deed: Deed, player: Option<PlayerId>, world: &mut World, out: &mut Outbox) {
+        let stand = self.stands()[usize::from(team)];
+        let now = out.now();
         let Some(running) = &mut self.running else { return };
         let whereabouts = match (deed, player) {
             (Deed::Taken, Some(player)) => Whereabouts::Carried(player),
             (Deed::Dropped, _) => Whereabouts::Dropped,
             _ => Whereabouts::Home,
         };
-        let id = running.entities[usize::from(team)];
-        world.change_entity(id, |entity| entity.state = whereabouts.state());
+        let entity_id = running.flag_entities[usize::from(team)];
+        world.change_entity(entity_id, |entity| entity.state = whereabouts.to_entity_state());
         if whereabouts == Whereabouts::Home {
-            world.teleport_entity(id, stand);
+            world.teleport_entity(entity_id, stand);
         }
-        running.returns[usize::from(team)] = now + ticks_in_ms(self.return_ms);
+        running.return_ticks[usize::from(team)] = now + ticks_in_ms(self.return_ms);
         out.broadcast(FlagEvent::TAG, &FlagEvent { deed, team, player });
-        let (Some(player), Deed::Captured | Deed::Returned) = (player, deed) else { return };
-        let (stat, points) =
-            if deed == Deed::Captured { ("captures", self.capture_points) } else { ("returns", self.return_points) };
-        world.add_stat(player, stat, 1, out);
-        world.add_score(player, points, out);
-        if deed == Deed::Captured {
-            world.add_team_score(1 - team, 1, out);
-            let capture = Capture { team: 1 - team, time_s: now.since(running.started) / i64::from(TICK_RATE) };
-            running.captures.extend((running.captures.len() < MAX_CAPTURES).then_some(capture));
+
+        let Some(player) = player else { return };
+        match deed {
+            Deed::Returned => {
+                world.add_stat(player, "returns", 1, out);
+                world.add_score(player, self.return_points, out);
+            }
+            Deed::Captured => {
+                let scoring_team = 1 - team;
+                world.add_stat(player, "captures", 1, out);
+                world.add_score(player, self.capture_points, out);
+                world.add_team_score(scoring_team, 1, out);
+                if running.captures.len() < MAX_LISTED_CAPTURES {
+                    let time_s = now.since(running.started) / i64::from(TICK_RATE);
+                    running.captures.push(Capture { team: scoring_team, time_s });
+                }
+            }
+            Deed::Taken | Deed::Dropped => {}
         }
     }
 
+    /// Drops the flag that `player` is carrying, if there is one.
     fn drop_flag_of(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         for team in 0..2 {
             if self.flag(team, world).is_some_and(|flag| flag.carrier() == Some(player)) {
-                self.settle(team, Deed::Dropped, Some(player), world, out);
+                self.apply_deed(team, Deed::Dropped, Some(player), world, out);
             }
         }
     }
@@ -142,14 +180,18 @@ impl Objective for Ctf {
     const NAME: &'static str = "ctf";
 
     fn check(&self) -> Result<(), SettingError> {
-        self.stands().as_flattened().iter().try_for_each(|&it| SettingError::within("flags", it, -4000.0..=4000.0))?;
+        for &coordinate in self.stands().as_flattened() {
+            SettingError::within("flags", coordinate, -4000.0..=4000.0)?;
+        }
         SettingError::within("return_ms", self.return_ms, 0..=3_600_000)
     }
 
+    /// Returns the nodes that only mark the stands, so that their meshes are not solid.
     fn markers(&self) -> Vec<String> {
-        NODES.map(String::from).into()
+        STAND_NODE_NAMES.map(String::from).into()
     }
 
+    /// Finds the stands in `map`, unless the config gives their positions.
     fn prepare(&mut self, map: &Map) -> Result<(), SettingError> {
         let stand = |name: &str| {
             let problem = || format!("has no node \"{name}\"; add one, or set flags = [[x, y, z], [x, y, z]]");
@@ -157,7 +199,7 @@ impl Objective for Ctf {
             node.map(|node| node.position()).ok_or_else(|| SettingError::new("map", problem()))
         };
         if self.flags.is_none() {
-            self.flags = Some([stand(NODES[0])?, stand(NODES[1])?]);
+            self.flags = Some([stand(STAND_NODE_NAMES[0])?, stand(STAND_NODE_NAMES[1])?]);
         }
         self.check()
     }
@@ -166,10 +208,12 @@ impl Objective for Ctf {
         Some(2)
     }
 
+    /// Returns false, because only captures add to a team's score.
     fn points_count_for_teams(&self) -> bool {
         false
     }
 
+    /// Returns the stands, so that `tickback check` warns if players cannot reach one.
     fn landmarks(&self) -> Vec<(String, [f32; 3])> {
         (0..).zip(self.stands()).map(|(team, stand): (u8, _)| (format!("the flag of team {team}"), stand)).collect()
     }
@@ -178,6 +222,7 @@ impl Objective for Ctf {
         Some(Box::new(CtfTactics::new(self.stands())))
     }
 
+    /// Adds the key `role` to the keys that a bot script may use.
     fn vocabulary(stock: Vocabulary) -> Vocabulary {
         stock.with_keys::<BotKeys>()
     }
@@ -190,6 +235,7 @@ impl Objective for Ctf {
         Some(2)
     }
 
+    /// Puts both flags on their stands.
     fn start(&mut self, world: &mut World, out: &mut Outbox) {
         let flags = [0, 1].map(|team| {
             let mut flag = Entity::new(0, self.stands()[usize::from(team)]);
@@ -197,15 +243,21 @@ impl Objective for Ctf {
             world.spawn_entity(flag)
         });
         let [Some(first), Some(second)] = flags else { return };
-        let (started, captures) = (out.now(), Vec::new());
-        self.running = Some(Running { entities: [first, second], returns: [started; 2], started, captures });
+        let started = out.now();
+        self.running = Some(MatchState {
+            flag_entities: [first, second],
+            return_ticks: [started; 2],
+            started,
+            captures: Vec::new(),
+        });
     }
 
+    /// Updates both flags, and reveals each carrier to every client, even through walls.
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
-        // Neither team's flag always comes first, since a capture and a theft in one tick rule each other out.
+        // A capture and a theft in the same tick rule each other out, so a random order keeps the teams equal.
         let first = world.rng().below(2) as u8;
         for team in [first, 1 - first] {
-            self.tend(team, world, out);
+            self.update_flag(team, world, out);
             if let Some(carrier) = self.flag(team, world).and_then(|flag| flag.carrier()) {
                 world.reveal(carrier);
             }
@@ -221,12 +273,14 @@ impl Objective for Ctf {
         self.drop_flag_of(player, world, out);
     }
 
+    /// Adds the list of captures to the match's result.
     fn summarize(&self, summary: &mut Summary, _: &World) {
         summary.set_field("captures", self.running.as_ref().map_or(&[][..], |running| &running.captures));
     }
 
+    /// Removes both flags.
     fn ended(&mut self, world: &mut World, _: &mut Outbox) {
-        for id in self.running.take().into_iter().flat_map(|running| running.entities) {
+        for id in self.running.take().into_iter().flat_map(|running| running.flag_entities) {
             world.remove_entity(id);
         }
     }

@@ -1,4 +1,8 @@
-//! How bots play capture the flag.
+//! The tactics with which bots play capture the flag.
+//!
+//! The arena's bot asks these tactics for a goal in each frame, and does the pathfinding and fighting itself. An
+//! attacker fetches the enemy's flag, or escorts the team-mate who has that flag. A defender guards the team's own
+//! flag, and goes after that flag when it is taken.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,20 +11,22 @@ use crate::arena::{ArenaClient, Event, Goal, Tactics};
 use crate::mode::{Orders, Tally};
 use crate::protocol::PlayerId;
 
-/// How far a defender strays from its flag, and an escort from its carrier.
-const DEFEND_M: f32 = 8.0;
-const ESCORT_M: f32 = 5.0;
-/// Whatever its role, a bot goes for its own flag when that is astray and this near.
-const RESCUE_M: f32 = 15.0;
+/// The radius that a defender patrols around its team's stand.
+const DEFEND_RADIUS_M: f32 = 8.0;
+/// The radius that an escort keeps around the carrier. A carrier who cannot score yet keeps as near to the stand.
+const ESCORT_RADIUS_M: f32 = 5.0;
+/// Even an attacker goes for its team's own flag when that flag is away from home and within this distance.
+const RESCUE_RADIUS_M: f32 = 15.0;
 
-/// A bot script's keys of this mode's own.
+/// The keys that this mode adds to a bot script.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct BotKeys {
-    /// With none, the second of each four in a team defends.
+    /// If unset, the second of every four players in a team defends, in the order of their ids.
     role: Option<Duty>,
 }
 
+/// The values of a bot script's key `role`.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Duty {
@@ -28,49 +34,68 @@ enum Duty {
     Defend,
 }
 
+/// One bot's tactics, and its statistics for the report.
 pub(super) struct CtfTactics {
+    /// The home position of each team's flag.
     stands: [[f32; 3]; 2],
+    /// The bot's own id, which is known from the first call of `goal`.
     me: Option<PlayerId>,
-    /// How often it has done each deed.
-    deeds: [u64; 4],
+    /// The number of times that the bot has taken, dropped, returned and captured a flag, indexed by `Deed`.
+    deed_counts: [u64; 4],
 }
 
 impl CtfTactics {
     pub(super) fn new(stands: [[f32; 3]; 2]) -> CtfTactics {
-        CtfTactics { stands, me: None, deeds: [0; 4] }
+        CtfTactics { stands, me: None, deed_counts: [0; 4] }
     }
 }
 
 impl Tactics for CtfTactics {
+    /// Chooses a goal from the bot's role and the state of both flags. Returns `None` while there are no flags.
     fn goal(&mut self, client: &ArenaClient, orders: &Orders) -> Option<Goal> {
-        let (me, team, scene) = (*self.me.insert(client.player().id), client.player().team?, client.scene()?);
+        let me = client.player().id;
+        self.me = Some(me);
+        let team = client.player().team?;
+        let scene = client.scene()?;
         let flags = || scene.entities.iter().filter_map(|(_, entity)| Flag::of(entity));
-        let (ours, theirs) = (flags().find(|flag| flag.team == team)?, flags().find(|flag| flag.team != team)?);
-        let (stand, feet) = (*self.stands.get(usize::from(team))?, scene.me?.position);
-        let is_near = (0..3).map(|axis| (ours.position[axis] - feet[axis]).powi(2)).sum::<f32>() < RESCUE_M.powi(2);
-        let rank = client.scoreboard().rows().filter(|row| row.player.team == Some(team) && row.player.id < me).count();
-        let defends = orders.keys::<BotKeys>().role.map_or(rank % 4 == 1, |role| role == Duty::Defend);
-        Some(match (ours.whereabouts, theirs.carrier()) {
-            (Whereabouts::Home, Some(carrier)) if carrier == me => Goal::Reach(stand),
-            (Whereabouts::Dropped, _) if is_near => Goal::Reach(ours.position),
-            (_, Some(carrier)) if carrier == me => Goal::Guard(stand, ESCORT_M),
-            (Whereabouts::Home, _) if defends => Goal::Guard(stand, DEFEND_M),
-            (Whereabouts::Home, Some(_)) => Goal::Guard(theirs.position, ESCORT_M),
-            (Whereabouts::Home, None) => Goal::Reach(theirs.position),
-            (_, None) if !defends && !is_near => Goal::Reach(theirs.position),
-            _ => Goal::Reach(ours.position),
+        let our_flag = flags().find(|flag| flag.team == team)?;
+        let their_flag = flags().find(|flag| flag.team != team)?;
+        let our_stand = *self.stands.get(usize::from(team))?;
+
+        let feet = scene.me?.position;
+        let distance_squared: f32 = (0..3).map(|axis| (our_flag.position[axis] - feet[axis]).powi(2)).sum();
+        let is_our_flag_near = distance_squared < RESCUE_RADIUS_M.powi(2);
+        let index_in_team =
+            client.scoreboard().rows().filter(|row| row.player.team == Some(team) && row.player.id < me).count();
+        let is_defender = orders.keys::<BotKeys>().role.map_or(index_in_team % 4 == 1, |role| role == Duty::Defend);
+
+        Some(match (our_flag.whereabouts, their_flag.carrier()) {
+            // Bring their flag home to score.
+            (Whereabouts::Home, Some(carrier)) if carrier == me => Goal::Reach(our_stand),
+            // Return our flag, which is lying nearby.
+            (Whereabouts::Dropped, _) if is_our_flag_near => Goal::Reach(our_flag.position),
+            // Wait with their flag until our flag is back.
+            (_, Some(carrier)) if carrier == me => Goal::Guard(our_stand, ESCORT_RADIUS_M),
+            (Whereabouts::Home, _) if is_defender => Goal::Guard(our_stand, DEFEND_RADIUS_M),
+            // Escort the team-mate who has their flag.
+            (Whereabouts::Home, Some(_)) => Goal::Guard(their_flag.position, ESCORT_RADIUS_M),
+            (Whereabouts::Home, None) => Goal::Reach(their_flag.position),
+            // Our flag is away. A distant attacker keeps attacking, and everyone else goes to recover our flag.
+            (_, None) if !is_defender && !is_our_flag_near => Goal::Reach(their_flag.position),
+            _ => Goal::Reach(our_flag.position),
         })
     }
 
+    /// Counts the flag events that this bot caused.
     fn hear(&mut self, event: &Event) {
         if let Some(event) = FlagEvent::of(event).filter(|event| event.player.is_some() && event.player == self.me) {
-            self.deeds[event.deed as usize] += 1;
+            self.deed_counts[event.deed as usize] += 1;
         }
     }
 
     fn report(&self, tally: &mut Tally) {
         for (field, deed) in [("flags_taken", Deed::Taken), ("returns", Deed::Returned), ("captures", Deed::Captured)] {
-            tally.add(field, self.deeds[deed as usize]);
+            tally.add(field, self.deed_counts[deed as usize]);
         }
     }
 }
