@@ -1,6 +1,6 @@
 // Tests the npm package's client (web/client) in Chromium, against a real `tickback serve`: joins and refusals, tokens,
 // certificates, reconnection, hidden tabs and the sync test. Each test imports the client into an empty page.
-// scripts/check-web runs this file.
+// tests/system/test_web.py runs this file.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";

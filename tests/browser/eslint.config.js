@@ -1,5 +1,5 @@
 // ESLint's rules for all of the repository's JavaScript. Code in web/ may not set HTML from strings, because the pages
-// show text that players wrote. The paths are relative to the repository's root, where scripts/lint-web runs ESLint.
+// show text that players wrote. The paths are relative to the repository's root, where scripts/lint runs ESLint.
 
 import js from "@eslint/js";
 import globals from "globals";

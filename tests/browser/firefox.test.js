@@ -1,5 +1,5 @@
 // Tests the npm package's client (web/client) in Firefox, against a real `tickback serve`. The tests concentrate on
-// closing, reloading and leaving a page, where Firefox differs from Chromium. scripts/check-web runs this file.
+// closing, reloading and leaving a page, where Firefox differs from Chromium. tests/system/test_web.py runs this file.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -6,7 +6,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT, screenshot } from "./harness.js";
-import { canvasLabel, eventTotal, goToHash, inspect, length, linkTo, pickFirst } from "./inspecting.js";
+import { canvasLabel, eventTotal, fixture, goToHash, inspect, length, linkTo, pickFirst } from "./inspecting.js";
 import { playerPixelShare, record, replay, setFilter, shownTick, waitUntilDrawn } from "./inspecting.js";
 
 const WEAPONS = ["rifle", "rocket", "grenade", "knife"];
@@ -212,13 +212,27 @@ test("a projectile's miss names the player that it grazed, and not the player ne
   await screenshot(page, "inspector-bolt");
 });
 
-test("a game's prop is drawn, and stops a shot", async (context) => {
+test("a game's cover entity is drawn, and stops a shot", async (context) => {
   const script = "duration_s = 5\n[[bot]]\ncount = 2\nroom = 'shut'\naim = 'center'";
   const { file, shots } = record(script, { path: join(ROOT, "examples/door.toml"), binary: process.env.DOOR_EXAMPLE });
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
-  assert.ok((await shownSentence(page)).includes(`was stopped by a prop after ${length(shots[0].distance)}`));
+  assert.ok((await shownSentence(page)).includes(`was stopped by the door after ${length(shots[0].distance)}`));
   assert.ok((await playerPixelShare(page, "eyes")) < 0.03, "the target shows through the door");
-  await screenshot(page, "inspector-prop");
+  await screenshot(page, "inspector-cover");
+});
+
+test("a prop in an old recording is shown as a cover entity", async (context) => {
+  const { page, url } = await inspect(context, fixture("c5fa5b2/props"));
+  const { scenery } = await (await fetch(`${url}api/overview`)).json();
+  const [{ moments }] = await (await fetch(`${url}api/second/2`)).json();
+  const kinds = moments[0].entities.map(({ kind }) => scenery.rules.entityKinds[kind]);
+  assert.deepEqual(
+    kinds.map((kind) => [kind.name, kind.is_cover]),
+    [["prop", true]],
+  );
+  await pickFirst(page, "blocked");
+  assert.match(await shownSentence(page), /was stopped by the prop after/);
+  assert.ok((await playerPixelShare(page, "eyes")) < 0.03, "the target shows through the prop");
 });
 
 test("on a real level, the plan follows a player down two floors", { skip: !existsSync(ZDM2) }, async (context) => {

@@ -1,5 +1,5 @@
 // Tests the npm package by following the guide in docs/web.md. This file packs the package, installs it in a new Vite
-// project, and plays the guide's own code blocks against a real server. scripts/check-web runs this file.
+// project, and plays the guide's own code blocks against a real server. tests/system/test_web.py runs this file.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";

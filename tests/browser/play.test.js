@@ -1,6 +1,6 @@
 // End-to-end tests of the page that `tickback play` serves, with real key presses and mouse events in Chromium. The
-// tests read the page's state through `window.tickback`, which is the `Page` of web/play/main.js. scripts/check-web
-// runs this file.
+// tests read the page's state through `window.tickback`, which is the `Page` of web/play/main.js.
+// tests/system/test_web.py runs this file.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";

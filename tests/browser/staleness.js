@@ -68,8 +68,8 @@ export function firstDifference(calls, ...builds) {
 }
 
 /**
- * Fails if the fresh build answers any of the page's calls differently from the committed build. scripts/check-web puts
- * the fresh build's path in FRESH_WASM, and without that variable nothing is checked.
+ * Fails if the fresh build answers any of the page's calls differently from the committed build.
+ * tests/system/test_web.py puts the fresh build's path in FRESH_WASM, and without that variable nothing is checked.
  */
 export async function checkCallsAgainstFreshBuild(page) {
   const fresh = process.env.FRESH_WASM && readFileSync(process.env.FRESH_WASM);

@@ -1,6 +1,6 @@
 // Measures how a browser's congestion control delays and drops a client's inputs under packet loss, and compares the
 // browser with a native client. UPLINK_LOSSES lists the loss rates to try, and UPLINK_S sets the seconds of each
-// measurement. scripts/check-web runs this file, and docs/web.md has a table of the results.
+// measurement. tests/system/test_web.py runs this file, and docs/web.md has a table of the results.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -1,9 +1,9 @@
 extends SceneTree
 ## The base class of the Godot checks, with the helpers that the checks share.
 ##
-## scripts/check-godot runs each check as Godot's main script, in a project that has the add-on. A
-## check overrides [code]_run()[/code]. A check passes if it prints "the check is done" and logs no
-## unexpected error or warning.
+## tests/system/test_godot.py runs each check as Godot's main script, in a project that has the
+## add-on. A check overrides [code]_run()[/code]. A check passes if it prints "the check is done"
+## and logs no unexpected error or warning.
 
 const TIME_LIMIT_S: float = 300.0
 

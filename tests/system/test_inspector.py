@@ -15,7 +15,7 @@ FILES = sorted(file.name for file in BROWSER_TESTS.glob("inspector*.test.js"))
 
 @pytest.fixture(scope="module")
 def door_example():
-    """The path of the door example, which records a match with a prop. DOOR_EXAMPLE can name a ready build."""
+    """The path of the door example, which records a match with a cover entity. DOOR_EXAMPLE can name a ready build."""
     if ready := os.environ.get("DOOR_EXAMPLE"):
         return Path(ready).resolve()
     (door,) = (artifact for artifact in cargo.build_door_example() if artifact["target"]["name"] == "door")

@@ -103,8 +103,6 @@ export interface Scene {
   me: Me | null;
   /** Every other living player that the server sends to this client. */
   players: Body[];
-  /** Objects that the server's game moves and that block shots. Their shapes are relative to `position` and `yaw`. */
-  props: { id: number; position: Vector; yaw: number; shapes: Shape[] }[];
   entities: Entity[];
   projectiles: Projectile[];
   /** The effects that start in this frame. Each effect appears in one scene only. */
@@ -163,13 +161,30 @@ export interface Body {
   weapon: number;
   /** Values that the game defines, which every player receives. */
   shown: number[];
+  /**
+   * Whether the position is extrapolated, because a full snapshot had no room for this player. No shot can hit the
+   * player in this scene. Near players and those near the crosshair are sent first, so only far ones are affected.
+   */
+  isExtrapolated: boolean;
   /** The capsules that shots can hit, in world space. */
   hitboxes: { name: string; a: Vector; b: Vector; radius: number }[];
 }
 
 export type Shape = { capsule: { a: Vector; b: Vector; radius: number } } | { cuboid: { min: Vector; max: Vector } };
 
-/** An object that the game's rules create, such as a flag or a pickup. */
+/** The properties that all entities of one kind share. */
+export type EntityKind = Table<{
+  name: string;
+  /**
+   * The shapes that shots can meet, relative to an entity's `position` and `yaw`. A shape that has a `pivot` tilts
+   * about that point with the entity's `pitch`. Shots pass through an entity that has no hitboxes.
+   */
+  hitboxes: { name: string; shape: Shape; multiplier: number; pivot: Vector | null }[];
+  /** Whether the entities are cover, which stops shots and shelters from blasts as a wall does, and takes no damage. */
+  is_cover: boolean;
+}>;
+
+/** An object that the game's rules create, such as a flag, a pickup or a shield. */
 export interface Entity {
   id: number;
   /** An index into `Rules.entityKinds`. */
@@ -195,7 +210,7 @@ export interface Projectile {
 }
 
 /** The kind of thing that a ray hit. */
-export type Target = "level" | "mover" | "prop" | "player" | "entity";
+export type Target = "level" | "mover" | "player" | "entity";
 
 /** A cue to play a visual or a sound, which has no effect on the game. */
 export type Effect = { weapon: number } & (
@@ -210,7 +225,7 @@ export type Effect = { weapon: number } & (
 export interface Hit {
   target: Target;
   id: number | null;
-  /** An index into the target's hitboxes. */
+  /** An index into the target's hitboxes. The index is 0 for the level, a mover and cover. */
   part: number;
   distance: number;
   point: Vector;
@@ -242,7 +257,7 @@ export interface Verdict {
   voidReason: VoidReason | null;
   /** The kind of attack. */
   cause: string;
-  /** The player that the pellet hit first. `entity` is set instead if the pellet hit an entity. */
+  /** The player that the pellet hit first. `entity` is set instead if an entity, cover included, stopped the pellet. */
   player: number | null;
   entity: number | null;
   damage: number;
@@ -313,7 +328,7 @@ export type Weapon = Table<{
 export interface Rules {
   weapons: Weapon[];
   classes: { name: string; health: number; armour: number; weapons: number[]; movement: Table<{ speed: number }> }[];
-  entityKinds: Table<{ name: string }>[];
+  entityKinds: EntityKind[];
   pickups: Table<{ name: string; position: Vector; health: number; armour: number; weapon: number | null }>[];
   /** Lifts and doors. `travel` is the offset at the far end, and `triangles` has nine coordinates per triangle. */
   movers: { name: string; travel: Vector; triangles: number[] }[];
@@ -322,7 +337,7 @@ export interface Rules {
   settings: Table<{ friendly_fire: boolean; killcam_ms: number; respawn_ms: number }>;
   /** The settings of the room's objective, such as capture the flag. */
   objective: unknown;
-  /** Whether movement is predicted. It is not if the server moves players by rules that this package lacks. */
+  /** Whether movement is predicted. It is not if the room has a custom pawn, which this package lacks. */
   predictsMovement: boolean;
 }
 

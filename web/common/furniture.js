@@ -1,8 +1,8 @@
-// Draws a shooter's "furniture", which is everything apart from the level's mesh and the players: flags, pickups,
-// props, projectiles, and volumes such as ladders and jump pads. Each is built from capsules and boxes, and added to a
-// frame's draw lists. The play page and the inspector call `drawFurniture` once for each picture.
+// Draws everything in a shooter apart from the level's mesh and the players: flags, pickups, other entities,
+// projectiles, and volumes such as ladders and jump pads. Each is built from capsules and boxes, and added to a frame's
+// draw lists. The play page and the inspector call `drawWorldObjects` once for each picture.
 
-/** @import { Entity, Projectile, Rules, Scene } from "../client/types.js" */
+/** @import { Entity, EntityKind, Projectile, Rules, Scene } from "../client/types.js" */
 /** @import { Loose } from "./vector.js" */
 /** @import { Layers } from "./solids.js" */
 import { Camera } from "./camera.js";
@@ -11,7 +11,8 @@ import { drawWeapon } from "./figures.js";
 import { teamColour } from "./teams.js";
 
 /**
- * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} Furnishing The rules that drawing needs.
+ * The rules that drawing needs.
+ * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} Furnishing
  */
 
 const PALE_METAL = { colour: [0.85, 0.87, 0.9] };
@@ -25,11 +26,11 @@ const VOLUME_COLOURS = {
 };
 
 /**
- * Draws the level's volumes, and the scene's entities, props and projectiles.
+ * Draws the level's volumes, and the scene's entities and projectiles.
  * @param {Layers} layers
- * @param {Loose<Pick<Scene, "entities" | "props" | "projectiles">>} scene
- * @param {{rules: Furnishing, viewer: number, time: number}} context `viewer` is the id of the player whose view is
- *   drawn, and `time` is the animation clock in seconds.
+ * @param {Loose<Pick<Scene, "entities" | "projectiles">>} scene
+ * @param {{rules: Furnishing, viewer: number, time: number}} context `viewer` is the id of the player whose
+ *   view is drawn, and `time` is the animation clock in seconds.
  */
 export function drawFurniture(layers, scene, { rules, viewer, time }) {
   for (const volume of rules.volumes) drawVolume(layers, volume, time);
@@ -40,30 +41,41 @@ export function drawFurniture(layers, scene, { rules, viewer, time }) {
     } else if (rules.entityKinds[entity.kind]?.name === "pickup") {
       drawPickup(layers, entity, rules, time);
     } else {
-      // A plain cube stands in for an entity of the game's own.
-      const centre = add(entity.position, [0, 0.3, 0]);
-      layers.opaque.box(centre, [0.6, 0.6, 0.6], { colour: teamColour(entity.team) }, entity.yaw);
+      drawCustomEntity(layers, entity, rules.entityKinds[entity.kind]);
     }
   }
-  for (const prop of scene.props) drawProp(layers, prop);
   for (const projectile of scene.projectiles) drawProjectile(layers, projectile, rules);
 }
 
 /**
- * Draws the collision shapes of a prop, which is an object that the server's game moves.
+ * Draws an entity of the game's own as its hitboxes, so that the picture shows what a shot would meet. Cover that has
+ * no team is yellow. A plain cube stands in for an entity that has no hitboxes.
  * @param {Layers} layers
- * @param {Loose<Scene["props"][number]>} prop
+ * @param {Loose<Entity>} entity
+ * @param {EntityKind | undefined} kind
  */
-function drawProp({ opaque }, { position, yaw, shapes }) {
-  // `turn` takes its angle in 65,536ths of a turn.
-  /** @param {readonly number[]} point */
-  const toWorld = (point) => add(position, turn(point, (yaw * 32768) / Math.PI));
-  for (const shape of shapes) {
+function drawCustomEntity({ opaque }, { position, yaw, pitch, team }, kind) {
+  const material = kind?.is_cover && team === null ? YELLOW : { colour: teamColour(team) };
+  if (!kind?.hitboxes.length) {
+    opaque.box(add(position, [0, 0.3, 0]), [0.6, 0.6, 0.6], material, yaw);
+    return;
+  }
+  const sin = Math.sin(pitch);
+  const cos = Math.cos(pitch);
+  for (const { shape, pivot } of kind.hitboxes) {
+    /** @param {readonly number[]} point */
+    const toWorld = (point) => {
+      const [x, y, z] = pivot ? sub(point, pivot) : point;
+      const tilted = pivot ? add(pivot, [x, y * cos - z * sin, y * sin + z * cos]) : point;
+      // `turn` takes its angle in 65,536ths of a turn.
+      return add(position, turn(tilted, (yaw * 32768) / Math.PI));
+    };
     if ("capsule" in shape) {
-      opaque.capsule(toWorld(shape.capsule.a), toWorld(shape.capsule.b), shape.capsule.radius, YELLOW);
+      opaque.capsule(toWorld(shape.capsule.a), toWorld(shape.capsule.b), shape.capsule.radius, material);
     } else {
-      const span = sub(shape.cuboid.max, shape.cuboid.min);
-      opaque.box(toWorld(add(shape.cuboid.min, span, 0.5)), span, YELLOW, yaw);
+      const [width, height, depth] = sub(shape.cuboid.max, shape.cuboid.min);
+      const foot = add(shape.cuboid.min, [width / 2, 0, depth / 2]);
+      opaque.beam(toWorld(foot), toWorld(add(foot, [0, height, 0])), [width, depth], material, yaw);
     }
   }
 }

@@ -6,7 +6,7 @@
 /** @import { Furnishing } from "../common/furniture.js" */
 
 /**
- * A player, prop or entity at a position in the level. Angles are in 65,536ths of a turn. `stance` selects the body's
+ * A player or an entity at a position in the level. Angles are in 65,536ths of a turn. `stance` selects the body's
  * set of hitboxes, and `life` changes when the body respawns.
  * @typedef {{id: number, position: number[], yaw: number, pitch: number, stance: number, life: number,
  *   team: ?number}} PlacedBody
@@ -16,7 +16,8 @@
  * A body as it was recorded at one tick. `mm` is the position in millimetres, and `mark` changes when the body
  * teleports. `ride` names the mover (a lift or a door) that carries the body. For a player, `lag` is how many ticks
  * behind the player's client drew the others, and `unsent` lists the players that were withheld from that client.
- * @typedef {Omit<PlacedBody, "position"> & {mm: number[], mark: number, grounded: boolean, weapon: number,
+ * Only a player has `grounded` and `weapon`, and only an entity has `kind`, `number` and `state`.
+ * @typedef {Omit<PlacedBody, "position"> & {mm: number[], mark: number, grounded?: boolean, weapon?: number,
  *   ride?: {mover: number, share: number}, lag?: number, unsent?: number[], doing?: string[], kind?: number,
  *   number?: string, state?: number[]}} Pose
  */
@@ -140,9 +141,9 @@
 
 /**
  * The parts of an arena that never change. For each stance, `stances` has the hitboxes, `pivots` has the point about
- * which each hitbox tilts, and `bearers` has the player class. Body ids from `first_prop` up are props, and `hides`
- * says whether the server withheld players who were out of sight.
- * @typedef {{stances: Shape[][], pivots: (?number[])[][], first_prop: number, hides: boolean,
+ * which each hitbox tilts, and `bearers` has the player class. `hides` says whether the server withheld players who
+ * were out of sight.
+ * @typedef {{stances: Shape[][], pivots: (?number[])[][], hides: boolean,
  *   bearers: {class: number, name: string, crouched: boolean, eye: number}[],
  *   rules: Furnishing & {movers: {name: string, triangles: number[]}[]}}} Scenery
  */

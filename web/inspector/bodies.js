@@ -1,5 +1,5 @@
-// Geometry for the bodies (players, props and entities) in a recording. These functions interpolate poses between two
-// ticks and place hitboxes in the world, for the inspector's scenes and views.
+// Geometry for the bodies (players and entities) in a recording. These functions interpolate poses between two ticks
+// and place hitboxes in the world, for the inspector's scenes and views.
 
 /** @import { Body, PlacedBody, Pose, Scenery } from "./api.js" */
 /** @import { Vector } from "../common/vector.js" */

@@ -92,7 +92,7 @@ export class FirstPersonView {
 }
 
 /**
- * Returns the capsules and boxes for the scene's players, props, entities, tracers and blasts.
+ * Returns the capsules and boxes for the scene's players, entities, tracers and blasts.
  * @param {Scene} scene
  */
 function buildSolids(scene) {
@@ -105,12 +105,12 @@ function buildSolids(scene) {
     const pose = { yaw: radians(body.yaw), pitch: radians(body.pitch), velocity: [0, 0, 0], hitboxes };
     const figure = { ...body, ...pose, class: scene.source.scenery.bearers[body.stance]?.class ?? 0 };
     const style = {
-      weapon: rules.weapons[body.weapon],
+      weapon: rules.weapons[body.weapon ?? 0],
       colour: colourOf(body, shot ? BYSTANDER_COLOUR : HIGHLIGHT_COLOUR),
     };
     if (hitboxes.length) drawPlayer(layers, figure, style);
   }
-  const solidBodies = [...scene.props, ...scene.entities.filter((body) => scene.hitboxes(body).length)];
+  const solidBodies = scene.entities.filter((body) => scene.hitboxes(body).length);
   for (const body of solidBodies) drawHitboxes(layers, scene, body, colourOf(body, BYSTANDER_COLOUR));
   // The shot's target is drawn as bare hitboxes, because a decoration might look as if it had been hit.
   if (shot?.subject) drawHitboxes(layers, scene, shot.subject, colourOf(shot.subject, HIGHLIGHT_COLOUR));
@@ -121,12 +121,13 @@ function buildSolids(scene) {
     kind: body.kind ?? 0,
     state: body.state ?? [],
     yaw: radians(body.yaw),
+    pitch: radians(body.pitch),
     flag: scene.flag(body),
   });
   const entities = scene.entities.filter((body) => !solidBodies.includes(body)).map(entity);
   drawFurniture(
     layers,
-    { entities, props: [], projectiles: scene.projectiles() },
+    { entities, projectiles: scene.projectiles() },
     { rules, viewer: viewer?.id ?? -1, time: scene.time / TICK_RATE },
   );
   for (const { origin, direction, length, fade, shooter } of scene.rays()) {

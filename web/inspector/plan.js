@@ -114,7 +114,7 @@ export class TopDownView {
     // A player in the air has no floor. Version 1 recordings, which have no `lag`, do not say who is in the air.
     this.#floorHeight = focus?.grounded || focus?.lag === undefined ? focus?.position[1] : undefined;
 
-    this.#drawFurniture(pen, scene);
+    this.#drawWorldObjects(pen, scene);
     for (const { origin, direction, length: metres, kind, fade } of scene.rays()) {
       pen.globalAlpha = (1 - fade) * 0.8;
       this.#drawPath(pen, [origin, add(origin, direction, metres ?? 0)], colour(kind), 1.25);
@@ -180,11 +180,11 @@ export class TopDownView {
   }
 
   /**
-   * Draws the trigger volumes, the movers (lifts and doors), the props and the entities.
+   * Draws the trigger volumes, the movers (lifts and doors) and the entities.
    * @param {CanvasRenderingContext2D} pen
    * @param {Scene} scene
    */
-  #drawFurniture(pen, scene) {
+  #drawWorldObjects(pen, scene) {
     /** @type {(box: {min: Vector, max: Vector}, offset: Vector, name: string, ink: string) => void} */
     const drawBox = (box, offset, name, ink) => {
       pen.globalAlpha = this.#backdrop?.floorOffset(add(box.min, offset)) === 1 ? 0.25 : 0.7;
@@ -201,7 +201,7 @@ export class TopDownView {
     this.#meshes.movers.forEach((mesh, number) => {
       drawBox(mesh, scene.movers[number] ?? [0, 0, 0], scene.rules.movers[number].name, colour("mover"));
     });
-    for (const body of [...scene.props, ...scene.entities]) {
+    for (const body of scene.entities) {
       const [x, y] = this.#toScreen(body.position);
       const ink = bodyColour(body, "other");
       pen.globalAlpha = this.#floorOffset(body.position) ? 0.35 : 0.9;

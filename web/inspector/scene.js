@@ -23,7 +23,7 @@ const FADE_TICKS = 15;
  */
 const viewAt = (tick) => ({ from: Math.floor(tick), to: Math.ceil(tick), fraction: tick - Math.floor(tick) });
 
-/** The players, props, entities, movers (lifts and doors) and shots to draw in one view. */
+/** The players, entities, movers (lifts and doors) and shots to draw in one view. */
 export class Scene {
   /**
    * The ids of the players whom the server withheld from the viewer as out of sight.
@@ -135,14 +135,12 @@ export class Scene {
     this.isDead = false;
     /** Each mover's offset from its place in the level. */
     this.movers = movers ?? moversInView;
-    const bodies = interpolatePoses(from?.bodies, to?.bodies, view.fraction).map((body) => {
+    this.players = interpolatePoses(from?.bodies, to?.bodies, view.fraction).map((body) => {
       const { mover = -1, share = 0 } = body.ride ?? {};
       const shift =
         this.movers[mover] && moversInView[mover] ? sub(this.movers[mover], moversInView[mover]) : [0, 0, 0];
       return { ...body, position: add(body.position, shift, share) };
     });
-    this.players = bodies.filter((body) => body.id < source.scenery.first_prop);
-    this.props = bodies.filter((body) => body.id >= source.scenery.first_prop);
     this.dead = interpolatePoses(from?.dead, [], 0);
     this.entities = interpolatePoses(from?.entities, to?.entities, view.fraction);
   }

@@ -1,12 +1,11 @@
 class_name TickbackBody
 extends TickbackData
-## The state of a remote player or a prop in one frame, interpolated for drawing.
+## The state of a remote player in one frame, interpolated for drawing.
 ##
-## Bodies are listed in [member TickbackScene.players] and [member TickbackScene.props]. A prop is
-## an object that the room's rules move and that shots can hit. A prop sets only [member id] and
-## [member transform].
+## Bodies are listed in [member TickbackScene.players], and a [TickbackSpawner] can show a scene for
+## each body.
 
-## The player's id, or the prop's number.
+## The player's id.
 var id: int
 ## The body's position and yaw. The origin is at the feet, and the body faces -Z.
 var transform: Transform3D
@@ -28,3 +27,7 @@ var player_class: int
 var weapon: int
 ## The values that a custom pawn (movement code written in Rust) shares with every client.
 var shown: PackedInt32Array
+## Whether the position is extrapolated, because a full snapshot had no room for this player. No
+## shot can hit the player in this frame. Near players and those near the crosshair are sent first,
+## so only far ones are affected.
+var is_extrapolated: bool

@@ -7,19 +7,18 @@ extends TickbackData
 
 ## The types of object that can be hit.
 enum Target {
-	LEVEL,  ## The level's static geometry.
-	MOVER,  ## A lift or a door.
-	PROP,  ## One of [member TickbackScene.props].
-	PLAYER,  ## One of [member TickbackScene.players].
-	ENTITY,  ## One of [member TickbackScene.entities].
+	LEVEL = 0,  ## The level's static geometry.
+	MOVER = 1,  ## A lift or a door.
+	PLAYER = 3,  ## One of [member TickbackScene.players].
+	ENTITY = 4,  ## One of [member TickbackScene.entities], which may be cover.
 }
 
 ## The type of object that was hit.
 var target: Target
-## The id of the player or entity, the number of the mover or prop, or -1 for the level.
+## The id of the player or entity, the number of the mover, or -1 for the level.
 var target_id: int = -1
-## The name of the hitbox that was hit, such as [code]head[/code]. Only players and entities report
-## a name.
+## The name of the hitbox that was hit, such as [code]head[/code]. The name is empty for the level,
+## a mover and cover.
 var part: String
 ## The distance from the start of the ray to [member point], in metres.
 var distance: float

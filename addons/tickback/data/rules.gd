@@ -12,6 +12,11 @@ var weapons: Array[Dictionary] = []
 var classes: Array[Dictionary] = []
 ## The names of the kinds of entity, such as [code]flag[/code] and [code]pickup[/code].
 var entity_kinds: PackedStringArray
+## The details of each of [member entity_kinds]. Each dictionary has the keys [code]is_cover[/code]
+## and [code]hitboxes[/code]. Each hitbox is a dictionary with the [code]part[/code],
+## [code]transform[/code], [code]size[/code] and [code]radius[/code] of a [TickbackHitbox], relative
+## to the entity.
+var entity_kind_details: Array[Dictionary] = []
 ## The level's pickups. Each dictionary has the keys [code]name[/code], [code]position[/code],
 ## [code]health[/code], [code]armour[/code], [code]weapon[/code], [code]ammo[/code],
 ## [code]ammo_for[/code] and [code]respawn_ms[/code].
@@ -30,6 +35,12 @@ var objective: Variant
 ## Whether this client predicts the local player's movement. The value is false if the room uses a
 ## custom pawn (movement code written in Rust) that this build of the add-on lacks.
 var predicts_movement: bool
+
+
+## Returns whether the entities of this [param kind] are cover. Cover stops shots and shelters from
+## blasts as a wall does, and takes no damage. [param kind] is an index into [member entity_kinds].
+func is_cover(kind: int) -> bool:
+	return entity_kind_details[kind]["is_cover"]
 
 
 # Copies an array's elements with assign(), because a typed array property rejects an untyped array.

@@ -14,10 +14,7 @@ var tick: float
 var me: TickbackMe
 ## The other living players that the server has sent to this client.
 var players: Array[TickbackBody] = []
-## The props, which are objects that the room's rules move and that shots can hit. A prop has only
-## an id and a transform.
-var props: Array[TickbackBody] = []
-## The pickups, the flags and any custom entities of the room's rules.
+## The pickups, the flags and any custom entities of the room's rules, such as cover.
 var entities: Array[TickbackEntity] = []
 ## The projectiles in flight. The local player's projectiles appear as soon as they are fired.
 var projectiles: Array[TickbackProjectile] = []
@@ -41,8 +38,8 @@ func _convert_field(key: String, value: Variant) -> Variant:
 	match key:
 		"me":
 			return TickbackMe.new(value) if value else null
-		"players", "props":
-			return _append_records(get(key), TickbackBody, value)
+		"players":
+			return _append_records(players, TickbackBody, value)
 		"entities":
 			return _append_records(entities, TickbackEntity, value)
 		"projectiles":

@@ -12,7 +12,7 @@ var pellet: int
 ## Whether this verdict is for an additional victim of the pellet's blast or swing.
 var further: bool
 ## The result. [code]hit[/code] means that the pellet dealt damage, and [code]miss[/code] that no
-## player was in its path. [code]blocked[/code] means that a wall, a prop or an ally stopped the
+## player was in its path. [code]blocked[/code] means that a wall, cover or an ally stopped the
 ## pellet short of a target. [code]void[/code] means that a game rule cancelled the shot.
 var outcome: String
 ## For a void outcome, the rule that cancelled the shot, such as [code]old_life[/code].
@@ -22,11 +22,10 @@ var void_reason: String
 var cause: String
 ## The id of the player that was hit, or -1.
 var player: int
-## The id of the entity that was hit, or -1.
+## The id of the entity that was hit, or -1. The entity may be cover, which takes no damage.
 var entity: int
-## The number of the prop that was hit, or -1.
-var prop: int
-## The index of the hitbox that was hit, among the hitboxes of the player or entity, or -1.
+## The index of the hitbox that was hit, among the hitboxes of the player or entity, or -1. The
+## index is always 0 for cover.
 var part: int
 ## The damage that the pellet dealt.
 var damage: int

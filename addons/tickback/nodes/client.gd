@@ -110,8 +110,8 @@ func cast(from: Vector3, to: Vector3) -> TickbackHit:
 	return TickbackHit.new(record) if record else null
 
 
-## Returns the players, props and entities in [member scene] that touch the sphere with this
-## [param centre] and [param radius].
+## Returns the players and entities in [member scene] that touch the sphere with this
+## [param centre] and [param radius]. Cover is not included.
 func overlap(centre: Vector3, radius: float) -> Array[TickbackHit]:
 	var hits: Array[TickbackHit] = []
 	return TickbackData._append_records(
@@ -124,8 +124,8 @@ func get_player_under_crosshair() -> int:
 	return _arena.under_crosshair(controls.yaw, controls.pitch) if rules else -1
 
 
-## Returns the hitboxes of the players, props and entities in [member scene]. The level and its
-## movers are not included.
+## Returns the hitboxes of the players and entities in [member scene]. The level and its movers are
+## not included, nor is a player whose [member TickbackBody.is_extrapolated] is true.
 func get_hitboxes() -> Array[TickbackHitbox]:
 	var hitboxes: Array[TickbackHitbox] = []
 	return TickbackData._append_records(

@@ -1,7 +1,7 @@
 @icon("../icon.svg")
 class_name TickbackSpawner
 extends Node3D
-## Instantiates and moves one of your scenes for each remote player, entity, projectile and prop.
+## Instantiates and moves one of your scenes for each remote player, entity and projectile.
 ##
 ## Each node is placed exactly where the server judges shots against the object. A scene's root must
 ## be a [Node3D] that faces -Z and has its feet at the origin. If the root has a method
@@ -27,17 +27,14 @@ const _PLACEHOLDER := preload("placeholder.gd")
 @export var entity_scene: PackedScene
 ## The scene for a projectile whose weapon is not in [member scenes_by_name].
 @export var projectile_scene: PackedScene
-## The scene for each of [member TickbackScene.props].
-@export var prop_scene: PackedScene
 ## Maps a name to the [PackedScene] to use. A name is either a kind of entity, such as
 ## [code]flag[/code] or [code]pickup[/code], or a weapon whose projectiles use the scene.
 @export var scenes_by_name: Dictionary = {}
 
-# Each of these four dictionaries maps an object's id to the node that shows the object.
+# Each of these three dictionaries maps an object's id to the node that shows the object.
 var _players: Dictionary = {}
 var _entities: Dictionary = {}
 var _projectiles: Dictionary = {}
-var _props: Dictionary = {}
 # The rules under which the nodes were spawned. The client's rules change with each map.
 var _rules: TickbackRules
 
@@ -64,7 +61,7 @@ func get_entity_node(id: int) -> Node3D:
 func _tickback_draw() -> void:
 	if _rules != client.rules:
 		_rules = client.rules
-		for nodes_by_id: Dictionary in [_players, _entities, _projectiles, _props]:
+		for nodes_by_id: Dictionary in [_players, _entities, _projectiles]:
 			_sync_nodes(nodes_by_id, [])
 		if not client.player_left.is_connected(_on_player_left):
 			client.player_left.connect(_on_player_left)
@@ -77,7 +74,6 @@ func _tickback_draw() -> void:
 		_spawn_or_update(_players, body)
 	_sync_nodes(_entities, scene.entities)
 	_sync_nodes(_projectiles, scene.projectiles)
-	_sync_nodes(_props, scene.props)
 
 
 func _on_player_left(id: int, _code: String) -> void:
@@ -109,7 +105,7 @@ func _spawn_or_update(nodes_by_id: Dictionary, data: TickbackData) -> void:
 	var node: Node3D = _find_node(nodes_by_id, data.id)
 	var is_new: bool = not node
 	if is_new:
-		node = _instantiate(nodes_by_id, data)
+		node = _instantiate(data)
 		nodes_by_id[data.id] = node
 		add_child(node, true)
 	node.global_transform = _get_transform_of(data).scaled_local(node.scale)
@@ -133,9 +129,9 @@ func _find_node(nodes_by_id: Dictionary, id: int) -> Node3D:
 
 
 # Returns a new instance of the scene for the object `data`, or a placeholder if no usable scene is
-# set. Players and props are both TickbackBody objects, so `nodes_by_id` tells the two apart.
-func _instantiate(nodes_by_id: Dictionary, data: TickbackData) -> Node3D:
-	var packed: PackedScene = prop_scene if is_same(nodes_by_id, _props) else player_scene
+# set.
+func _instantiate(data: TickbackData) -> Node3D:
+	var packed: PackedScene = player_scene
 	if data is TickbackEntity:
 		packed = scenes_by_name.get(_rules.entity_kinds[data.kind], entity_scene)
 	elif data is TickbackProjectile:
