@@ -28,8 +28,8 @@ pub(crate) use files;
 
 /// The files that every page shares.
 const COMMON: &[File] = files!("common":
-    "camera.js", "dom.js", "fighter.js", "figures.js", "furniture.js", "icon.svg", "meshes.js", "renderer.js",
-    "shaders.js", "solids.js", "teams.js", "theme.css", "vector.js",
+    "camera.js", "dom.js", "fighter.js", "figures.js", "icon.svg", "meshes.js", "renderer.js", "shaders.js",
+    "solids.js", "teams.js", "theme.css", "vector.js", "world-objects.js",
 );
 
 /// The rules for who may open a page, and for what the page may connect to.

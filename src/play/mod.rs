@@ -28,9 +28,9 @@ const CLIENT_FILES: &[File] = files!("client":
 );
 /// The page's own files, which are built into the program.
 const PAGE_FILES: &[File] = files!("play":
-    "index.html", "hud.css", "style.css", "api.js", "bout.js", "controls.js", "effects.js", "feed.js", "hud.js",
-    "judged.js", "main.js", "markers.js", "match.js", "menu.js", "panel.js", "ring.js", "scoreboard.js", "sharpness.js",
-    "shots.js", "stage.js",
+    "index.html", "hud.css", "style.css", "api.js", "controls.js", "duel-game.js", "duel-view.js", "effects.js",
+    "feed.js", "hud.js", "last-shot.js", "main.js", "markers.js", "menu.js", "panel.js", "resolution.js",
+    "scoreboard.js", "shooter-game.js", "shots.js", "stage.js",
 );
 /// The largest latency or jitter that a player can ask for.
 const MAX_DELAY_MS: f64 = 2000.0;

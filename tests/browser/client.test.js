@@ -8,9 +8,9 @@ import { createHash, createHmac, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ROOT, folder, open, serve, serveSite, sleep, until } from "./harness.js";
-import { startLossyProxy } from "./path.js";
-import { openWithoutPlaywright } from "./plain.js";
+import { ROOT, makeTempFolder, openPage, serve, serveSite, sleep, until } from "./harness.js";
+import { startLossyProxy } from "./lossy-proxy.js";
+import { openWithoutPlaywright } from "./devtools.js";
 import { COMMITTED_WASM, firstDifference, recordedCalls } from "./staleness.js";
 
 const ARENA = "[room.arena]\n";
@@ -38,13 +38,13 @@ async function joinAndStrafe(options) {
 
 test("the WebAssembly's determinism hashes match the hashes pinned for native code", async (context) => {
   const pinned = readFileSync(join(ROOT, "src/cli/hashes.rs"), "utf8").match(/\b[0-9a-f]{16}\b/g);
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   assert.deepEqual(await page.evaluate(async () => (await import("/index.js")).determinismHashes()), pinned);
 });
 
 test("the staleness check detects a build that answers differently", async (context) => {
   const { joinOptions } = await serve(context, ARENA);
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   await page.evaluate(joinAndStrafe, joinOptions);
   await until(page, () => window.arena.scene()?.me);
   const [calls] = await recordedCalls(page);
@@ -56,8 +56,8 @@ test("the staleness check detects a build that answers differently", async (cont
 test("a wrong origin, hash, room or option is refused with its cause", async (context) => {
   const address = await serveSite(context);
   const { joinOptions, metric, server } = await serve(context, ARENA, [address.slice(0, -1)]);
-  const page = await open(context, address);
-  const stranger = await open(context, await serveSite(context));
+  const page = await openPage(context, address);
+  const stranger = await openPage(context, await serveSite(context));
   assert.match(
     await stranger.evaluate(joinAndStrafe, joinOptions),
     /JoinError dropped: .*web\.origins lists http:\/\/127\.0\.0\.1:\d+/,
@@ -100,7 +100,7 @@ test("the datagram queues are bounded in a browser that has only the old names, 
   const address = await serveSite(context);
   const names = ["HighWaterMark", "MaxBufferedDatagrams"];
   for (const [known, unknown] of [names, names.toReversed()]) {
-    const page = await open(context, address);
+    const page = await openPage(context, address);
     await page.evaluate((name) => {
       for (const way of ["incoming", "outgoing"]) delete WebTransportDatagramDuplexStream.prototype[way + name];
       window.WebTransport = class extends WebTransport {
@@ -118,7 +118,7 @@ test("the datagram queues are bounded in a browser that has only the old names, 
 
 test("a page that the Back button restores reconnects to its slot", async (context) => {
   const { joinOptions, metric } = await serve(context, ARENA);
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   const id = await page.evaluate(joinAndStrafe, joinOptions);
   const dispatchTransition = (type) => dispatchEvent(new PageTransitionEvent(type, { persisted: true }));
   await page.evaluate(dispatchTransition, "pagehide");
@@ -132,7 +132,10 @@ test("a page that the Back button restores reconnects to its slot", async (conte
 
 test("a token lets a browser in once, a reload needs no other, and a shutdown gives its code", async (context) => {
   const key = "k".repeat(32);
-  const { joinOptions, server } = await serve(context, `[tokens]\nkey_files = ["${folder({ key })}/key"]\n${ARENA}`);
+  const { joinOptions, server } = await serve(
+    context,
+    `[tokens]\nkey_files = ["${makeTempFolder({ key })}/key"]\n${ARENA}`,
+  );
   const claims = {
     sub: "account",
     aud: "tickback",
@@ -149,8 +152,8 @@ test("a token lets a browser in once, a reload needs no other, and a shutdown gi
     token: `${signed}.${createHmac("sha256", key).update(signed).digest("base64url")}`,
   };
   const address = await serveSite(context);
-  const page = await open(context, address);
-  const secondUser = await open(context, address);
+  const page = await openPage(context, address);
+  const secondUser = await openPage(context, address);
   assert.match(await page.evaluate(joinAndStrafe, joinOptions), /token_missing/);
   assert.equal(await page.evaluate(joinAndStrafe, options), 0);
   assert.match(await secondUser.evaluate(joinAndStrafe, options), /token_used/);
@@ -163,7 +166,7 @@ test("a token lets a browser in once, a reload needs no other, and a shutdown gi
 test("renewals drop nobody, and after a dropped link a client returns with the new hashes", async (context) => {
   const { joinOptions, get, metric } = await serve(context, `renew_s = 2\n[limits]\nidle_s = 2\n${ARENA}`);
   const proxy = await startLossyProxy(context, joinOptions.server);
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   const hashes = async () => JSON.parse(await get("/certificate")).web_sha256;
   await page.exposeFunction("currentHashes", hashes);
   const firstHashes = await hashes();
@@ -187,7 +190,7 @@ test("renewals drop nobody, and after a dropped link a client returns with the n
 });
 
 test("browsers can be given the operator's own certificate", async (context) => {
-  const cwd = folder();
+  const cwd = makeTempFolder();
   const opensslArgs =
     "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 10 -subj /CN=localhost -keyout key -out cert";
   execFileSync("openssl", opensslArgs.split(" "), { cwd, stdio: "ignore" });
@@ -198,7 +201,7 @@ test("browsers can be given the operator's own certificate", async (context) => 
     context,
     `use_tls_cert = true\n[tls]\ncert = "${cwd}/cert"\nkey = "${cwd}/key"\n${ARENA}`,
   );
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   assert.equal(await page.evaluate(joinAndStrafe, { server: joinOptions.server, certificateHashes: hash }), 0);
 });
 
@@ -225,7 +228,7 @@ test("a hidden tab gets no frames, lets go of its keys and keeps its slot", asyn
 });
 
 test("the sync test finds state that a game does not save", async (context) => {
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   const found = await page.evaluate(async () => {
     const { syncTest } = await import("/index.js");
     // The state is a frame count and a sum. From frame `forgetsAt`, the sum depends on a counter that is not saved.

@@ -7,7 +7,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { PATIENCE_MS, folder, sleep } from "./harness.js";
+import { PATIENCE_MS, makeTempFolder, sleep } from "./harness.js";
 
 /**
  * Firefox picks a free port for Marionette, and resolves every host name to loopback, so as to contact no other host.
@@ -41,7 +41,7 @@ export async function openInFirefox(context, url) {
 /** Starts Firefox with a fresh profile, and returns a function that sends one command and resolves to the result. */
 async function startFirefox(context) {
   const lines = Object.entries(PREFERENCES).map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});\n`);
-  const profile = folder({ "user.js": lines.join("") });
+  const profile = makeTempFolder({ "user.js": lines.join("") });
   const args = ["--headless", "--marionette", "--no-remote", "--profile", profile];
   const child = spawn("firefox", args, { stdio: "ignore", env: { ...process.env, HOME: profile } });
   await once(child, "spawn");

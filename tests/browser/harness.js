@@ -34,7 +34,7 @@ after(async () => {
 export const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
 
 /** Creates a temporary folder with `files`, which maps names to contents, and returns the folder's path. */
-export function folder(files = {}) {
+export function makeTempFolder(files = {}) {
   const path = mkdtempSync(join(scratch, "test-"));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(path, name), text);
   return path;
@@ -44,7 +44,7 @@ export function folder(files = {}) {
  * Runs the binary with `args` until the test ends. The result has the `child` process, its standard error as `log`, the
  * promise `exited`, and `line()`, which resolves to the next line of standard output.
  */
-export function start(context, args, cwd = folder()) {
+export function startTickback(context, args, cwd = makeTempFolder()) {
   const env = { ...process.env, TICKBACK_ADMIN_TOKEN: ADMIN_TOKEN, XDG_STATE_HOME: cwd };
   const child = spawn(TICKBACK, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
@@ -56,12 +56,12 @@ export function start(context, args, cwd = folder()) {
 }
 
 /**
- * Starts `tickback play`, with `config` as its config's text if given. Returns the result of `start`, with the page's
- * `url` and the server's `offer`, which says how to join.
+ * Starts `tickback play`, with `config` as its config's text if given. Returns the result of `startTickback`, with the
+ * page's `url` and the server's `offer`, which says how to join.
  */
 export async function play(context, config) {
   const args = ["play", "--listen", "127.0.0.1:0", ...(config ? ["--config", "game.toml"] : [])];
-  const server = start(context, args, folder(config ? { "game.toml": config } : {}));
+  const server = startTickback(context, args, makeTempFolder(config ? { "game.toml": config } : {}));
   const url = await server.line();
   return { ...server, url, offer: await (await fetch(`${url}api/game`)).json() };
 }
@@ -74,7 +74,7 @@ export async function play(context, config) {
 export async function serve(context, config, origins = ["http://127.0.0.1:*", "http://localhost:*"]) {
   const files = { "server.toml": `[web]\norigins = ${JSON.stringify(origins)}\n${config}` };
   const args = ["serve", "--config", "server.toml", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"];
-  const server = start(context, args, folder(files));
+  const server = startTickback(context, args, makeTempFolder(files));
   const announced = {};
   while (!announced[config.includes("use_tls_cert") ? "cert-sha256" : "web-cert-sha256"]) {
     const words = (await server.line()).split(" ");
@@ -105,7 +105,7 @@ export async function serveSite(context, root = join(ROOT, "web/client")) {
  * its Content Security Policy, misuses WebGL, requests another origin, or shows that the committed WebAssembly is
  * stale.
  */
-export async function open(context, url, { args = [], before, ...options } = {}) {
+export async function openPage(context, url, { args = [], before, ...options } = {}) {
   const key = args.join();
   const flags = [...OFFLINE_FLAGS, "--enable-unsafe-swiftshader", ...args];
   if (!browsers.has(key)) browsers.set(key, chromium.launch({ executablePath: CHROMIUM, args: flags }));

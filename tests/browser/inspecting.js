@@ -4,7 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT, TICKBACK, folder, open, start } from "./harness.js";
+import { ROOT, TICKBACK, makeTempFolder, openPage, startTickback } from "./harness.js";
 
 /** Returns the path of a stored recording. */
 export const fixture = (name) => join(ROOT, `tests/fixtures/${name}.mcap`);
@@ -21,7 +21,7 @@ export const replay = (file) => JSON.parse(execFileSync(TICKBACK, ["replay", fil
  * Returns the first match's recording, id, result and lines of the shot log.
  */
 export function record(script, { config, path, binary = TICKBACK }) {
-  const cwd = folder({ "bots.toml": script, "server.toml": config ?? "" });
+  const cwd = makeTempFolder({ "bots.toml": script, "server.toml": config ?? "" });
   const outputs = ["--record", ".", "--shot-log", "shots", "--results", "results"];
   execFileSync(binary, ["sim", "bots.toml", "--config", path ?? "server.toml", ...outputs], { cwd, stdio: "pipe" });
   const [result] = jsonLines(join(cwd, "results"));
@@ -31,9 +31,9 @@ export function record(script, { config, path, binary = TICKBACK }) {
 
 /** Starts `tickback inspect` on `files`, opens its page at `hash`, and waits until the page is drawn. */
 export async function inspect(context, files, { hash = "", ...options } = {}) {
-  const server = start(context, ["inspect", ...[files].flat(), "--port", "0"]);
+  const server = startTickback(context, ["inspect", ...[files].flat(), "--port", "0"]);
   const url = await server.line();
-  const page = await open(context, url + hash, { viewport: { width: 1400, height: 850 }, ...options });
+  const page = await openPage(context, url + hash, { viewport: { width: 1400, height: 850 }, ...options });
   await waitUntilDrawn(page);
   return { page, url, server };
 }
@@ -95,7 +95,7 @@ export const playerPixelShare = (page, id) =>
   });
 
 /** Formats a length as the page does. */
-export const length = (metres) =>
+export const formatDistance = (metres) =>
   metres < 0.0095
     ? `${Math.round(metres * 1000)} mm`
     : metres < 0.995

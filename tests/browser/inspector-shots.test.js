@@ -6,7 +6,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT, screenshot } from "./harness.js";
-import { canvasLabel, eventTotal, fixture, goToHash, inspect, length, linkTo, pickFirst } from "./inspecting.js";
+import {
+  canvasLabel,
+  eventTotal,
+  fixture,
+  goToHash,
+  inspect,
+  formatDistance,
+  linkTo,
+  pickFirst,
+} from "./inspecting.js";
 import { playerPixelShare, record, replay, setFilter, shownTick, waitUntilDrawn } from "./inspecting.js";
 
 const WEAPONS = ["rifle", "rocket", "grenade", "knife"];
@@ -74,7 +83,10 @@ for (const weapon of WEAPONS) {
       assert.ok(sentence.startsWith(`${account} `) && sentence.includes(` of ${other}`), sentence);
       const [words, written] = {
         hit: [`for ${line.damage} damage`, `${line.damage} damage`],
-        miss: [length(line.short_by ?? line.miss_by ?? 0), line.cause === "swing" ? other : length(line.miss_by ?? 0)],
+        miss: [
+          formatDistance(line.short_by ?? line.miss_by ?? 0),
+          line.cause === "swing" ? other : formatDistance(line.miss_by ?? 0),
+        ],
         void: [line.void_reason === "old_life" ? "that life was already over: " : ", but ", "void"],
       }[outcome];
       assert.ok(sentence.includes(words), `${sentence} lacks ${words}`);
@@ -173,7 +185,7 @@ test("flags, lifts and hidden players are described", async (context) => {
 test("a pellet that is dead on, and out of range, fell short", async (context) => {
   const { file, shots } = recordPair("weapon = [{ range = 2 }]", "");
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
-  const short = length(shots[0].short_by);
+  const short = formatDistance(shots[0].short_by);
   assert.ok(Math.abs(shots[0].short_by - 3.6) < 0.3);
   assert.ok((await shownSentence(page)).startsWith(`gun was on the body of mark, but fell ${short} short`));
   assert.ok((await canvasLabel(page, "eyes")).includes(`${short} short`));
@@ -216,7 +228,7 @@ test("a game's cover entity is drawn, and stops a shot", async (context) => {
   const script = "duration_s = 5\n[[bot]]\ncount = 2\nroom = 'shut'\naim = 'center'";
   const { file, shots } = record(script, { path: join(ROOT, "examples/door.toml"), binary: process.env.DOOR_EXAMPLE });
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
-  assert.ok((await shownSentence(page)).includes(`was stopped by the door after ${length(shots[0].distance)}`));
+  assert.ok((await shownSentence(page)).includes(`was stopped by the door after ${formatDistance(shots[0].distance)}`));
   assert.ok((await playerPixelShare(page, "eyes")) < 0.03, "the target shows through the door");
   await screenshot(page, "inspector-cover");
 });

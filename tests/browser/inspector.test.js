@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { crc32 } from "node:zlib";
 import { decompress } from "fzstd";
-import { MARKUP, TICKBACK, folder, screenshot, start, until } from "./harness.js";
+import { MARKUP, TICKBACK, makeTempFolder, screenshot, startTickback, until } from "./harness.js";
 import { canvasLabel, eventTotal, fixture, goToHash, inspect, linkTo, pickFirst } from "./inspecting.js";
 import { playerPixelShare, readSource, record, replay, setFilter, shownTick, waitUntilDrawn } from "./inspecting.js";
 
@@ -154,7 +154,7 @@ test("when another file is served at the same port, the page starts afresh", asy
   const { page, url, server } = await inspect(context, file, { hash: linkTo(hit) });
   server.child.kill();
   await page.locator("#error", { hasText: "does not answer" }).waitFor();
-  await start(context, ["inspect", fixture("duel-v1"), "--port", new URL(url).port]).line();
+  await startTickback(context, ["inspect", fixture("duel-v1"), "--port", new URL(url).port]).line();
   await page.locator("#fight").waitFor();
   assert.deepEqual([await page.isVisible("#error"), await page.isVisible("#plan")], [false, false]);
   assert.ok(page.url().endsWith(`#match=${replay(fixture("duel-v1")).match_id}`));
@@ -175,20 +175,20 @@ test("two files give a choice of matches", async (context) => {
 
 test("accounts are shown apart from the names that players chose", async (context) => {
   const config = "[tokens]\nkey_files = ['key']\n[room.arena]\nmin_players = 2\ntime_limit_s = 3\nrematch = false";
-  const cwd = folder({ "server.toml": config, key: "k".repeat(40) });
+  const cwd = makeTempFolder({ "server.toml": config, key: "k".repeat(40) });
   const run = (...args) => execFileSync(TICKBACK, args, { cwd, encoding: "utf8", stdio: "pipe" }).trim();
   const bot = (name, account) => {
     const token = run("token", "--config", "server.toml", "--account", account, "--room", "arena/one");
     return `[[bot]]\nname = '${name}'\ntoken = '${token}'\naim = 'center'\nexpect."closed.match_over".max = 1\n`;
   };
   const script = join(
-    folder({ script: `duration_s = 20\nroom = 'arena/one'\n${bot("Fox", "id-1")}${bot("Owl", "id-2")}` }),
+    makeTempFolder({ script: `duration_s = 20\nroom = 'arena/one'\n${bot("Fox", "id-1")}${bot("Owl", "id-2")}` }),
     "script",
   );
   const addresses = ["--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"];
-  const server = start(context, ["serve", "--config", "server.toml", "--record", "kept", ...addresses], cwd);
+  const server = startTickback(context, ["serve", "--config", "server.toml", "--record", "kept", ...addresses], cwd);
   const address = (await server.line()).split(" ").at(-1);
-  await start(context, ["bots", script, "--server", address, "--insecure"]).exited;
+  await startTickback(context, ["bots", script, "--server", address, "--insecure"]).exited;
   server.child.kill();
   await server.exited;
   assert.equal(readdirSync(join(cwd, "kept")).length, 1);
@@ -223,7 +223,7 @@ function forgeHeader(bytes, word, other) {
 
 test("a replay that differs says so, and where", async (context) => {
   const bytes = forgeHeader(readFileSync(fixture("arena-v1")), '"damage":20', '"damage":21');
-  const { page } = await inspect(context, join(folder({ forged: bytes }), "forged"));
+  const { page } = await inspect(context, join(makeTempFolder({ forged: bytes }), "forged"));
   assert.match(await page.textContent("#status"), /^Replay differs in \d+$/);
   await page.click("#flaws summary");
   assert.match(await page.innerText("#flaws"), /0:\d\d.* the damage was recorded as 20, and is now 21/);
@@ -231,13 +231,13 @@ test("a replay that differs says so, and where", async (context) => {
 
 test("a file that was cut opens and says so", async (context) => {
   const bytes = readFileSync(file);
-  const { page } = await inspect(context, join(folder({ cut: bytes.subarray(0, bytes.length >> 1) }), "cut"));
+  const { page } = await inspect(context, join(makeTempFolder({ cut: bytes.subarray(0, bytes.length >> 1) }), "cut"));
   assert.match(await page.textContent("#flaws summary"), new RegExp(`cut short at byte ${bytes.length >> 1}`));
   assert.ok((await eventTotal(page)) > 0);
 });
 
 test("a request under another host's name is refused", async (context) => {
-  const url = await start(context, ["inspect", file, "--port", "0"]).line();
+  const url = await startTickback(context, ["inspect", file, "--port", "0"]).line();
   const [response] = await once(get(`${url}api/overview`, { headers: { host: "elsewhere.example" } }), "response");
   response.resume();
   assert.equal(response.statusCode, 403);

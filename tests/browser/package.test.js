@@ -7,7 +7,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { ROOT, folder, open, serve, serveSite, until } from "./harness.js";
+import { ROOT, makeTempFolder, openPage, serve, serveSite, until } from "./harness.js";
 
 const MAX_PACKAGE_BYTES = 400_000;
 const guide = readFileSync(join(ROOT, "docs/web.md"), "utf8");
@@ -19,7 +19,7 @@ const run = (cwd, command) =>
 /** Runs in the page. Each of the guide's programs sets its key handler just after it joins. */
 const hasJoined = () => !!window.onkeydown;
 
-const project = folder({
+const project = makeTempFolder({
   "package.json": '{"private": true, "type": "module"}',
   "index.html": guideBlock("index.html"),
 });
@@ -61,7 +61,7 @@ test("the guide's shooter plays from Vite's own server", async (context) => {
   const url = await new Promise((done) =>
     createInterface(vite.stdout).on("line", (line) => /http:/.test(line) && done(line.match(/http:\S+/)[0])),
   );
-  const page = await open(context, url.replace("127.0.0.1", "localhost"));
+  const page = await openPage(context, url.replace("127.0.0.1", "localhost"));
   await until(page, hasJoined);
   await page.mouse.move(300, 100);
   await page.mouse.down();
@@ -74,7 +74,7 @@ test("the guide's race is built, and played by two pages to the same end", async
   writeFileSync(join(project, "vite.config.js"), guideBlock("vite.config.js"));
   run(project, "npx vite build --logLevel error");
   const url = (await serveSite(context, join(project, "dist"))).replace("127.0.0.1", "localhost");
-  const pages = [await open(context, url), await open(context, url)];
+  const pages = [await openPage(context, url), await openPage(context, url)];
   await until(pages[1], hasJoined);
   await pages[1].keyboard.down("Space");
   for (const page of pages) await until(page, () => document.title.startsWith("Seat"));

@@ -7,7 +7,7 @@ import { readFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
-import { MARKUP, ROOT, folder, open, play, screenshot, sleep, start, until } from "./harness.js";
+import { MARKUP, ROOT, makeTempFolder, openPage, play, screenshot, sleep, startTickback, until } from "./harness.js";
 
 /** With no GPU, a frame at full resolution would add more delay than the simulated link does. */
 const LOW_RESOLUTION = "?scale=0.1";
@@ -54,7 +54,7 @@ function aimInEveryFrame() {
 }
 
 test("in an empty folder, real keys and a real mouse play capture the flag among bots", async (context) => {
-  const page = await open(context, (await play(context)).url + LOW_RESOLUTION);
+  const page = await openPage(context, (await play(context)).url + LOW_RESOLUTION);
   await untilSpawned(page);
   await page.click("#classes button:has-text('Heavy')");
   await until(page, () => window.tickback.game.scene.me.class === 1);
@@ -189,9 +189,9 @@ test("at 150 ms and 5% loss, among native bots, a moving player's shots agree, a
   const config = `${EMPTY_ROOM}health = 1000000\n${widestRewind}\n${spawns}\n[[room.arena.weapon]]\ncooldown_ms = 100`;
   const { url, offer } = await play(context, config);
   const bots = (room) => `[[bot]]\nname = '${room}'\nroom = '${room}'\ncount = 3\nmove = 'strafe'\n`;
-  const cwd = folder({ "bots.toml": `duration_s = 600\n${bots("arena")}${bots("no-rewind")}` });
-  start(context, ["bots", "bots.toml", "--server", offer.server, "--cert-sha256", offer.fingerprint], cwd);
-  const page = await open(context, url + LOW_RESOLUTION, SMALL_WINDOW);
+  const cwd = makeTempFolder({ "bots.toml": `duration_s = 600\n${bots("arena")}${bots("no-rewind")}` });
+  startTickback(context, ["bots", "bots.toml", "--server", offer.server, "--cert-sha256", offer.fingerprint], cwd);
+  const page = await openPage(context, url + LOW_RESOLUTION, SMALL_WINDOW);
   await page.fill("#latency", String(LATENCY_MS));
   await page.fill("#loss", "5");
   await startPlaying(page);
@@ -214,7 +214,7 @@ test("at 150 ms and 5% loss, among native bots, a moving player's shots agree, a
 test("a death is followed by the killcam, and a hit by its marker", async (context) => {
   const room =
     "fill_with_bots = 2\nkillcam_ms = 2000\nrespawn_ms = 6000\nbot_reaction_ms = 1000\nspawns = [[0, 0, 4], [0, 0, -4]]";
-  const page = await open(context, (await play(context, `[room.arena]\n${room}`)).url + LOW_RESOLUTION);
+  const page = await openPage(context, (await play(context, `[room.arena]\n${room}`)).url + LOW_RESOLUTION);
   await startPlaying(page);
   await until(page, () => document.querySelector("#hint").textContent.startsWith("Killcam: what Bot"));
   assert.match(await page.innerText("#feed"), /Bot \d+ .* You/);
@@ -226,17 +226,17 @@ test("a death is followed by the killcam, and a hit by its marker", async (conte
 
 test("the menu links to the match, which the inspector shows through the player's eyes", async (context) => {
   const { url } = await play(context, "[room.arena]\nfill_with_bots = 3");
-  const page = await open(context, url + LOW_RESOLUTION);
+  const page = await openPage(context, url + LOW_RESOLUTION);
   await untilSpawned(page);
   const link = await page.getAttribute("#inspect", "href");
   await sleep(3000);
-  const inspector = await open(context, new URL(link, url).href);
+  const inspector = await openPage(context, new URL(link, url).href);
   await inspector.locator("#eyes-title", { hasText: "What You saw" }).waitFor();
   assert.match(await inspector.innerText("#flaws"), /still being played/);
 });
 
 test("the duel is played with the keys, and shows its rollbacks", async (context) => {
-  const page = await open(context, (await play(context, EMPTY_ROOM)).url + LOW_RESOLUTION);
+  const page = await openPage(context, (await play(context, EMPTY_ROOM)).url + LOW_RESOLUTION);
   await page.fill("#latency", "150");
   await page.click("#choose-duel");
   await until(page, () => window.tickback.game?.fight);
@@ -256,8 +256,8 @@ test("the duel is played with the keys, and shows its rollbacks", async (context
 
 test("a reload keeps the slot and the link, and names and chat stay text", async (context) => {
   const { url } = await play(context, EMPTY_ROOM);
-  const page = await open(context, url + LOW_RESOLUTION, SMALL_WINDOW);
-  const other = await open(context, url + LOW_RESOLUTION, SMALL_WINDOW);
+  const page = await openPage(context, url + LOW_RESOLUTION, SMALL_WINDOW);
+  const other = await openPage(context, url + LOW_RESOLUTION, SMALL_WINDOW);
   await untilSpawned(other);
   await other.fill("#name", MARKUP);
   await other.press("#name", "Enter");
@@ -283,7 +283,7 @@ test("a reload keeps the slot and the link, and names and chat stay text", async
 test("the page reports a server that has stopped or been killed", async (context) => {
   const exitCodes = ["SIGINT", "SIGKILL"].map(async (signal) => {
     const server = await play(context, `${EMPTY_ROOM}grace_s = 2`);
-    const page = await open(context, server.url + LOW_RESOLUTION, SMALL_WINDOW);
+    const page = await openPage(context, server.url + LOW_RESOLUTION, SMALL_WINDOW);
     await untilSpawned(page);
     server.child.kill(signal);
     await until(page, () => document.querySelector("#trouble-title").textContent === "The server has gone");
@@ -295,14 +295,14 @@ test("the page reports a server that has stopped or been killed", async (context
 
 test("the page reports a browser that lacks WebTransport or WebGL", async (context) => {
   const { url } = await play(context, EMPTY_ROOM);
-  const noWebTransport = await open(context, url, {
+  const noWebTransport = await openPage(context, url, {
     before: (page) => page.addInitScript(() => delete window.WebTransport),
   });
   await until(
     noWebTransport,
     () => document.querySelector("#trouble-title").textContent === "This browser has no WebTransport",
   );
-  const noWebGl = await open(context, url, { args: ["--disable-webgl2"] });
+  const noWebGl = await openPage(context, url, { args: ["--disable-webgl2"] });
   await until(noWebGl, () => document.querySelector("#trouble-title").textContent === "This browser has no WebGL");
   await screenshot(noWebGl, "no-webgl");
   await noWebGl.click("#instead");
@@ -322,7 +322,7 @@ test("only a player's own ticket changes a link, and only loopback's names get t
     return (await fetch(`${url}api/link`, { method: "POST", headers: { "content-type": "application/json" }, body }))
       .status;
   };
-  await untilSpawned(await open(context, url + LOW_RESOLUTION, SMALL_WINDOW));
+  await untilSpawned(await openPage(context, url + LOW_RESOLUTION, SMALL_WINDOW));
   assert.deepEqual(
     [await post({}), await post({ latencyMs: 1e9 }), await post({ loss: -1 }), await post({ ticket: "" })],
     [404, 400, 400, 400],

@@ -4,8 +4,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { folder, open, serve, serveSite, sleep, start } from "./harness.js";
-import { startLossyProxy } from "./path.js";
+import { makeTempFolder, openPage, serve, serveSite, sleep, startTickback } from "./harness.js";
+import { startLossyProxy } from "./lossy-proxy.js";
 
 const WARM_UP_MS = 5000;
 const MEASURED_MS = Number(process.env.UPLINK_S ?? 12) * 1000;
@@ -53,12 +53,16 @@ for (const loss of LOSSES) {
       );
       return { lost: lost / seconds, late: late / ticks };
     };
-    const page = await open(context, await serveSite(context));
+    const page = await openPage(context, await serveSite(context));
     const [browser] = await Promise.all([
       measure("browser", ({ joinOptions }, server) => page.evaluate(strafe, { ...joinOptions, server })),
       measure("native", ({ announced }, server) => {
-        const cwd = folder({ "bots.toml": "duration_s = 3600\n[[bot]]\nmove = 'strafe'" });
-        start(context, ["bots", "bots.toml", "--server", server, "--cert-sha256", announced["cert-sha256"]], cwd);
+        const cwd = makeTempFolder({ "bots.toml": "duration_s = 3600\n[[bot]]\nmove = 'strafe'" });
+        startTickback(
+          context,
+          ["bots", "bots.toml", "--server", server, "--cert-sha256", announced["cert-sha256"]],
+          cwd,
+        );
       }),
     ]);
     if (loss <= 0.05) assert.ok(browser.lost < 0.25 && browser.late < 0.25, "the browser holds its datagrams back");
@@ -67,7 +71,7 @@ for (const loss of LOSSES) {
 
 test("a page whose frames run back to back, with no task between them, sends every datagram", async (context) => {
   const server = await serve(context, "[room.arena]");
-  const page = await open(context, await serveSite(context));
+  const page = await openPage(context, await serveSite(context));
   const lost = await page.evaluate(async (options) => {
     const arena = await (await import("/index.js")).joinArena({ room: "arena", ...options });
     for (let burst = 0; burst < 80; burst++) {

@@ -31,7 +31,7 @@ export class Camera {
    * @param {Vector} direction
    * @param {number} [verticalFov]
    */
-  static along(eye, [x, y, z], verticalFov) {
+  static lookingAlong(eye, [x, y, z], verticalFov) {
     return new Camera(eye, Math.atan2(-x, -z), Math.atan2(y, Math.hypot(x, z)), verticalFov);
   }
 

@@ -13,7 +13,7 @@ const HULL_POINTS = 72;
  * @param {Tag} tag
  * @param {...(Node | string)} children
  */
-export function make(tag, ...children) {
+export function createElement(tag, ...children) {
   const element = document.createElement(tag);
   element.append(...children);
   return element;
@@ -25,14 +25,14 @@ export function make(tag, ...children) {
  * @param {string} selector
  * @param {new () => Kind} kind
  */
-export function find(selector, kind) {
+export function findElement(selector, kind) {
   const element = document.querySelector(selector);
   if (!(element instanceof kind)) throw new Error(`the page has no ${selector}`);
   return element;
 }
 
 /** @param {string} id */
-export const byId = (id) => find(`#${id}`, HTMLElement);
+export const byId = (id) => findElement(`#${id}`, HTMLElement);
 
 const theme = getComputedStyle(document.documentElement);
 
@@ -40,22 +40,22 @@ const theme = getComputedStyle(document.documentElement);
  * Returns the colour of the custom property `--name` in theme.css, or the `--mark` colour if there is no such property.
  * @param {string} name The name of a theme colour, or of a kind of event in a recording.
  */
-export function colour(name) {
+export function themeColour(name) {
   return theme.getPropertyValue(`--${name === "desyncs" ? "desync" : name}`) || theme.getPropertyValue("--mark");
 }
 
 /**
  * A canvas's 2D context, `pen`, and its size. The size and all drawing are in CSS pixels, and `density` is the number
  * of canvas pixels per CSS pixel.
- * @typedef {{pen: CanvasRenderingContext2D, width: number, height: number, density: number}} Sheet
+ * @typedef {{pen: CanvasRenderingContext2D, width: number, height: number, density: number}} Surface
  */
 
 /**
  * Clears a canvas, matches its resolution to its size on the page, and sets the default font and line style.
  * @param {HTMLCanvasElement} canvas
- * @returns {Sheet}
+ * @returns {Surface}
  */
-export function sheet(canvas) {
+export function prepareCanvas(canvas) {
   const width = Math.max(1, canvas.clientWidth);
   const height = Math.max(1, canvas.clientHeight);
   const density = Math.min(Math.ceil(devicePixelRatio), 2);
@@ -78,9 +78,9 @@ export function sheet(canvas) {
  * @param {string} ink
  * @param {CanvasTextAlign} align
  */
-export function label(pen, text, [x, y], ink, align = "center") {
+export function drawLabel(pen, text, [x, y], ink, align = "center") {
   const short = text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH - 1)}…` : text;
-  Object.assign(pen, { textAlign: align, lineWidth: 3, strokeStyle: `${colour("page")}c0`, fillStyle: ink });
+  Object.assign(pen, { textAlign: align, lineWidth: 3, strokeStyle: `${themeColour("page")}c0`, fillStyle: ink });
   pen.strokeText(short, x, y);
   pen.fillText(short, x, y);
 }
@@ -104,7 +104,7 @@ export function stroke(pen, ink, width, dashes = []) {
  * @param {CanvasRenderingContext2D} pen
  * @param {number[][]} points
  */
-export function trace(pen, points) {
+export function tracePolyline(pen, points) {
   pen.beginPath();
   for (const [x, y] of points) pen.lineTo(x, y);
 }
@@ -132,7 +132,7 @@ export function traceHull(pen, circles) {
  * Formats a time as minutes and seconds, such as `1:05.3`, rounding down to `decimals` places.
  * @param {number} ticks The ticks since the match began.
  */
-export function clock(ticks, decimals = 1) {
+export function formatMatchTime(ticks, decimals = 1) {
   const steps = Math.floor((Math.max(0, ticks) * 10 ** decimals) / TICK_RATE);
   const seconds = ((steps % (60 * 10 ** decimals)) / 10 ** decimals).toFixed(decimals);
   return `${Math.floor(steps / 10 ** decimals / 60)}:${seconds.padStart(decimals ? 3 + decimals : 2, "0")}`;
@@ -142,7 +142,7 @@ export function clock(ticks, decimals = 1) {
  * Formats a distance in millimetres, centimetres or metres, whichever suits its size.
  * @param {number} metres
  */
-export function length(metres) {
+export function formatDistance(metres) {
   if (metres < 0.0095) return `${Math.round(metres * 1000)} mm`;
   return metres < 0.995 ? `${Math.round(metres * 100)} cm` : `${metres.toFixed(1)} m`;
 }
@@ -151,10 +151,10 @@ export function length(metres) {
  * Formats a number with commas between its thousands.
  * @param {number} value
  */
-export const count = (value) => value.toLocaleString("en");
+export const formatCount = (value) => value.toLocaleString("en");
 
 /**
  * Turns an identifier such as `replaced_inputs` into words for display, such as "Replaced inputs".
  * @param {string} name
  */
-export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const identifierToWords = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");

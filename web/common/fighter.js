@@ -2,7 +2,7 @@
 // both call `drawFighter`. Lengths are in millimetres, as in the duel itself.
 
 /** @import { Box, Fighter } from "../client/types.js" */
-import { colour, label, stroke, trace, traceHull, words } from "./dom.js";
+import { themeColour, drawLabel, stroke, tracePolyline, traceHull, identifierToWords } from "./dom.js";
 
 /** @typedef {(x: number, y: number) => number[]} ToCanvas Converts a point on the stage to canvas pixels. */
 /** @typedef {number[]} Joint A joint's distance ahead of the fighter's middle, and its height above the feet. */
@@ -37,13 +37,13 @@ export function drawFighter(pen, toCanvas, fighter, ink) {
       : toCanvas(middle + facing * ahead, hurtbox.bottom + up);
 
   if (!isDown) drawBox(pen, toCanvas, hurtbox, ink);
-  const figureInk = action === "hitstun" ? colour("miss") : ink;
+  const figureInk = action === "hitstun" ? themeColour("miss") : ink;
   const lean = action === "hitstun" ? -140 : 0;
   const neck = [lean, 1300];
   const rearFootToHand = [REAR_FOOT, REAR_KNEE, HIP, neck, ...armJoints(fighter)];
   const frontLeg = [HIP, ...frontLegJoints(fighter)];
   for (const joints of [rearFootToHand, frontLeg]) {
-    trace(pen, joints.map(jointToCanvas));
+    tracePolyline(pen, joints.map(jointToCanvas));
     stroke(pen, figureInk, LIMB_WIDTH_MM * pixelsPerMm);
   }
   const head = [lean * 1.3 + 20, 1530];
@@ -51,8 +51,9 @@ export function drawFighter(pen, toCanvas, fighter, ink) {
   pen.fillStyle = figureInk;
   pen.fill();
 
-  if (hitbox) drawBox(pen, toCanvas, hitbox, colour("miss"));
-  if (action !== "free") label(pen, words(action), toCanvas(middle, isDown ? 600 : hurtbox.top + 170), colour("muted"));
+  if (hitbox) drawBox(pen, toCanvas, hitbox, themeColour("miss"));
+  if (action !== "free")
+    drawLabel(pen, identifierToWords(action), toCanvas(middle, isDown ? 600 : hurtbox.top + 170), themeColour("muted"));
 }
 
 /**
@@ -101,7 +102,7 @@ function attackTip(hitbox, hurtbox) {
  */
 function drawBox(pen, toCanvas, { left, right, bottom, top }, ink) {
   const start = toCanvas(left, bottom);
-  trace(pen, [start, toCanvas(left, top), toCanvas(right, top), toCanvas(right, bottom), start]);
+  tracePolyline(pen, [start, toCanvas(left, top), toCanvas(right, top), toCanvas(right, bottom), start]);
   pen.fillStyle = `${ink}1c`;
   pen.fill();
   stroke(pen, `${ink}80`, 1);

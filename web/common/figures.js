@@ -6,7 +6,7 @@
 /** @import { Layers, Solids } from "./solids.js" */
 /** @import { Loose, Vector } from "./vector.js" */
 import { Camera } from "./camera.js";
-import { add, size, sub } from "./vector.js";
+import { add, magnitude, sub } from "./vector.js";
 import { teamColour } from "./teams.js";
 
 /**
@@ -90,7 +90,7 @@ function drawVisor(solids, body, { b: centre, radius }) {
 function drawBoots(solids, body, torsoRadius) {
   // The walk cycle follows the player's position instead of the time, so that the feet do not slide.
   const stride = body.grounded
-    ? Math.sin((body.position[0] + body.position[2]) * 3.2) * Math.min(size(body.velocity) / 25, 0.2)
+    ? Math.sin((body.position[0] + body.position[2]) * 3.2) * Math.min(magnitude(body.velocity) / 25, 0.2)
     : 0;
   const feet = new Camera(body.position, body.yaw, 0);
   for (const side of [-1, 1]) {
@@ -112,7 +112,7 @@ function drawBoots(solids, body, torsoRadius) {
  */
 export function drawViewModel({ viewModel }, camera, me, { weapon, team, secondsSinceShot, time }) {
   const kick = Math.exp(-secondsSinceShot * (weapon.melee ? 7 : 14));
-  const sway = me.grounded ? Math.min(size(me.velocity), 8) * 0.001 * (1 - me.sights) : 0;
+  const sway = me.grounded ? Math.min(magnitude(me.velocity), 8) * 0.001 * (1 - me.sights) : 0;
   const animationOffset = [
     Math.sin(time * 6) * sway - (weapon.melee ? kick * 0.2 : 0),
     Math.sin(time * 12) * sway - (me.reloading ? 0.07 : 0),
@@ -121,7 +121,7 @@ export function drawViewModel({ viewModel }, camera, me, { weapon, team, seconds
   const grip = camera.toWorld(
     add(add(HAND_OFFSET, sub(HAND_OFFSET_IN_SIGHTS, HAND_OFFSET), me.sights), animationOffset),
   );
-  const hand = Camera.along(grip, sub(camera.toWorld([0, me.reloading ? -3 : kick * 0.3, 9]), grip));
+  const hand = Camera.lookingAlong(grip, sub(camera.toWorld([0, me.reloading ? -3 : kick * 0.3, 9]), grip));
   const colour = teamColour(team);
   viewModel.capsule(hand.toWorld([0, -0.07, -0.02]), camera.toWorld([0.32, -0.45, 0.1]), 0.04, { colour }, 0.07);
   const muzzle = drawWeapon(viewModel, hand, weapon, { colour, scale: 1 });

@@ -25,11 +25,11 @@ export class Mesh {
     /** Nine coordinates for each face. */
     this.corners = corners;
     /** The number of faces. */
-    this.count = Math.floor(corners.length / 9);
+    this.faceCount = Math.floor(corners.length / 9);
     /** Four numbers for each face: its unit normal, and its plane's distance from the origin. */
-    this.planes = new Float32Array(this.count * 4);
-    this.areas = new Float32Array(this.count);
-    for (let face = 0; face < this.count; face++) {
+    this.planes = new Float32Array(this.faceCount * 4);
+    this.areas = new Float32Array(this.faceCount);
+    for (let face = 0; face < this.faceCount; face++) {
       // The normal is the cross product of u and v, the two edges that leave the face's first corner.
       const first = face * 9;
       const ux = corners[first + 3] - corners[first];
@@ -48,11 +48,11 @@ export class Mesh {
       this.planes[face * 4 + 2] = z / length;
       this.planes[face * 4 + 3] = (x * corners[first] + y * corners[first + 1] + z * corners[first + 2]) / length;
     }
-    for (let index = 0; index < this.count * 9; index++) {
+    for (let index = 0; index < this.faceCount * 9; index++) {
       this.min[index % 3] = Math.min(this.min[index % 3], corners[index]);
       this.max[index % 3] = Math.max(this.max[index % 3], corners[index]);
     }
-    if (!this.count) {
+    if (!this.faceCount) {
       this.min = [-1, -1, -1];
       this.max = [1, 1, 1];
     }
@@ -63,7 +63,7 @@ export class Mesh {
    * @param {number} a
    * @param {number} b
    */
-  facing(a, b) {
+  cosineBetween(a, b) {
     const { planes } = this;
     return (
       planes[a * 4] * planes[b * 4] + planes[a * 4 + 1] * planes[b * 4 + 1] + planes[a * 4 + 2] * planes[b * 4 + 2]
@@ -77,8 +77,8 @@ export class Mesh {
   vertices() {
     const { corners } = this;
     const isFlat = findFlatEdges(this);
-    const vertices = new Float32Array(this.count * 27);
-    for (let vertex = 0; vertex < this.count * 3; vertex++) {
+    const vertices = new Float32Array(this.faceCount * 27);
+    for (let vertex = 0; vertex < this.faceCount * 3; vertex++) {
       const face = Math.floor(vertex / 3);
       const b = cornerAfter(vertex, 1) * 3;
       const c = cornerAfter(vertex, 2) * 3;
@@ -114,7 +114,7 @@ const cornerAfter = (vertex, steps) => vertex - (vertex % 3) + ((vertex + steps)
  * @param {Mesh} mesh
  */
 function findFlatEdges(mesh) {
-  const vertexCount = mesh.count * 3;
+  const vertexCount = mesh.faceCount * 3;
   const { corners } = mesh;
   /** @type {(hash: number, metres: number) => number} */
   const mix = (hash, metres) => Math.imul(hash ^ (hash >>> 15) ^ Math.round(metres * 1000), 0x9e3779b1);
@@ -136,7 +136,7 @@ function findFlatEdges(mesh) {
     let other = nextInBucket[vertex];
     for (let probes = 0; other >= 0 && probes < MAX_BUCKET_PROBES; probes++) {
       const isSameEdge = edgeHashes[other] === edgeHashes[vertex];
-      if (isSameEdge && mesh.facing(Math.floor(vertex / 3), Math.floor(other / 3)) > COPLANAR_COSINE) {
+      if (isSameEdge && mesh.cosineBetween(Math.floor(vertex / 3), Math.floor(other / 3)) > COPLANAR_COSINE) {
         isFlat[vertex] = isFlat[other] = 1;
       }
       other = nextInBucket[other];

@@ -9,7 +9,7 @@ import { Camera } from "./camera.js";
 import { boxVertices, capsuleVertices } from "./meshes.js";
 import { MESH, SHADOW, SKY, SOLID } from "./shaders.js";
 import { FLOATS_PER_SOLID } from "./solids.js";
-import { add, size, sub, unit } from "./vector.js";
+import { add, magnitude, sub, normalise } from "./vector.js";
 
 /**
  * Everything that one picture shows.
@@ -23,7 +23,7 @@ import { add, size, sub, unit } from "./vector.js";
  */
 /** @typedef {{array: WebGLVertexArrayObject, count: number}} Geometry Uploaded vertices, and their number. */
 
-const TOWARDS_SUN = unit([-0.36, 0.8, 0.48]);
+const TOWARDS_SUN = normalise([-0.36, 0.8, 0.48]);
 const SHADOW_MAP_SIZE = 2048;
 const LEVEL_COLOUR = [0.86, 0.85, 0.84];
 const MOVER_COLOUR = [0.95, 0.72, 0.25];
@@ -181,8 +181,10 @@ class GpuResources {
     if (this.#shadows?.level !== level) {
       const gl = this.#gl;
       const span = sub(level.max, level.min);
-      const halfExtent = size(span) / 2 + 1;
-      const toSun = Camera.along(add(level.min, span, 0.5), sub([0, 0, 0], TOWARDS_SUN)).orthographicMatrix(halfExtent);
+      const halfExtent = magnitude(span) / 2 + 1;
+      const toSun = Camera.lookingAlong(add(level.min, span, 0.5), sub([0, 0, 0], TOWARDS_SUN)).orthographicMatrix(
+        halfExtent,
+      );
       gl.bindFramebuffer(gl.FRAMEBUFFER, this.#shadowFramebuffer);
       gl.viewport(0, 0, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE);
       gl.clear(gl.DEPTH_BUFFER_BIT);

@@ -2,7 +2,7 @@
 // 0 to 1. Text gets its colour from the style sheet, through the `data-team` attribute.
 
 /** @import { Player } from "../client/types.js" */
-import { make } from "./dom.js";
+import { createElement } from "./dom.js";
 
 const TEAM_COLOURS = [
   [0.95, 0.27, 0.22],
@@ -25,7 +25,7 @@ export const teamName = (team) => ["Red", "Blue", "Green", "Purple"][team] ?? `T
  */
 export function inTeamColour(text, team) {
   // A `bdi` element stops a right-to-left name from reordering the rest of its line.
-  const element = make("bdi", text);
+  const element = createElement("bdi", text);
   element.dataset.team = String(team);
   return element;
 }

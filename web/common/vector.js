@@ -28,13 +28,13 @@ export const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * 
  * Returns the length of `a`.
  * @type {(a: Vector) => number}
  */
-export const size = (a) => Math.sqrt(dot(a, a));
+export const magnitude = (a) => Math.sqrt(dot(a, a));
 
 /**
  * Returns `a` scaled to a length of 1. The zero vector stays zero.
  * @type {(a: Vector) => number[]}
  */
-export const unit = (a) => add([0, 0, 0], a, 1 / (size(a) || 1));
+export const normalise = (a) => add([0, 0, 0], a, 1 / (magnitude(a) || 1));
 
 /** @type {(value: number, min: number, max: number) => number} */
 export const clamp = (value, min, max) => Math.min(Math.max(value, min), max);
@@ -43,7 +43,7 @@ export const clamp = (value, min, max) => Math.min(Math.max(value, min), max);
  * Interpolates linearly from `a`, at a `fraction` of 0, to `b`, at a `fraction` of 1.
  * @type {(a: Vector, b: Vector, fraction: number) => number[]}
  */
-export const mix = (a, b, fraction) => add(a, sub(b, a), fraction);
+export const lerp = (a, b, fraction) => add(a, sub(b, a), fraction);
 
 /**
  * Converts an angle from the server's unit, which is a 65,536th of a turn, to radians.
@@ -56,7 +56,7 @@ export const radians = (angle) => (angle * Math.PI) / 32768;
  * @param {Vector} vector
  * @param {number} yaw The angle, in 65,536ths of a turn.
  */
-export function turn([x, y, z], yaw) {
+export function rotateAboutY([x, y, z], yaw) {
   const sin = Math.sin(radians(yaw));
   const cos = Math.cos(radians(yaw));
   return [x * cos + z * sin, y, z * cos - x * sin];

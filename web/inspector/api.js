@@ -3,7 +3,7 @@
 // unless a name gives another unit.
 
 /** @import { Shape } from "../client/types.js" */
-/** @import { Furnishing } from "../common/furniture.js" */
+/** @import { WorldObjectRules } from "../common/world-objects.js" */
 
 /**
  * A player or an entity at a position in the level. Angles are in 65,536ths of a turn. `stance` selects the body's
@@ -145,7 +145,7 @@
  * were out of sight.
  * @typedef {{stances: Shape[][], pivots: (?number[])[][], hides: boolean,
  *   bearers: {class: number, name: string, crouched: boolean, eye: number}[],
- *   rules: Furnishing & {movers: {name: string, triangles: number[]}[]}}} Scenery
+ *   rules: WorldObjectRules & {movers: {name: string, triangles: number[]}[]}}} Scenery
  */
 
 /**

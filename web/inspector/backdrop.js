@@ -4,7 +4,7 @@
 
 /** @import { Mesh } from "../common/meshes.js" */
 /** @import { Vector } from "../common/vector.js" */
-import { colour } from "../common/dom.js";
+import { themeColour } from "../common/dom.js";
 import { clamp } from "../common/vector.js";
 import { Raster } from "./raster.js";
 
@@ -89,7 +89,7 @@ export class Backdrop {
       pen?.moveTo(cuts[at], cuts[at + 1]);
       pen?.lineTo(cuts[at + 2], cuts[at + 3]);
     }
-    Object.assign(pen ?? {}, { strokeStyle: colour("other"), lineWidth: 1.25 * density });
+    Object.assign(pen ?? {}, { strokeStyle: themeColour("other"), lineWidth: 1.25 * density });
     pen?.stroke();
   }
 

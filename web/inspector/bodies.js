@@ -4,7 +4,7 @@
 /** @import { Body, PlacedBody, Pose, Scenery } from "./api.js" */
 /** @import { Vector } from "../common/vector.js" */
 import { stroke } from "../common/dom.js";
-import { add, mix, radians, sub, turn } from "../common/vector.js";
+import { add, lerp, radians, sub, rotateAboutY } from "../common/vector.js";
 
 /**
  * A hitbox in world space, as the convex hull of some spheres. A capsule has two spheres, and a box has eight spheres
@@ -26,7 +26,7 @@ export function interpolatePoses(poses = [], nextPoses = [], fraction) {
       nextPoses.find((other) => other.id === pose.id && other.life === pose.life && other.mark === pose.mark) ?? pose;
     const yawChange = ((next.yaw - pose.yaw) << 16) >> 16;
     const pitchChange = next.pitch - pose.pitch;
-    const position = mix(pose.mm, next.mm, fraction).map((mm) => mm / 1000);
+    const position = lerp(pose.mm, next.mm, fraction).map((mm) => mm / 1000);
     return { ...pose, position, yaw: pose.yaw + yawChange * fraction, pitch: pose.pitch + pitchChange * fraction };
   });
 }
@@ -35,7 +35,7 @@ export function interpolatePoses(poses = [], nextPoses = [], fraction) {
  * Converts a point that is relative to the body's feet and yaw to world space.
  * @type {(body: PlacedBody, local: Vector) => number[]}
  */
-export const localToWorld = (body, local) => add(body.position, turn(local, body.yaw));
+export const localToWorld = (body, local) => add(body.position, rotateAboutY(local, body.yaw));
 
 /**
  * Returns the hitboxes of the body's stance in world space. A hitbox that has a pivot tilts with the body's pitch.

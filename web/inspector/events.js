@@ -3,13 +3,21 @@
 // fragment) to open that event.
 
 /** @import { Events, Mark, Overview, Row } from "./api.js" */
-import { byId, clock, count, find, length, make, words } from "../common/dom.js";
+import {
+  byId,
+  formatMatchTime,
+  formatCount,
+  findElement,
+  formatDistance,
+  createElement,
+  identifierToWords,
+} from "../common/dom.js";
 import { NO_POSITION, addressWith, readAddress } from "./address.js";
 import { getEvents } from "./api.js";
 import { Filter } from "./filter.js";
 
-const earlierButton = find("#earlier", HTMLButtonElement);
-const laterButton = find("#later", HTMLButtonElement);
+const earlierButton = findElement("#earlier", HTMLButtonElement);
+const laterButton = findElement("#later", HTMLButtonElement);
 
 /**
  * Returns the tick at which an event is listed. A shot is listed at the tick when it was fired.
@@ -96,12 +104,12 @@ export class EventList {
   show(page, emptyText = "Nothing matches.") {
     this.page = page;
     const { total, offset, rows } = page;
-    byId("total").textContent = count(total);
-    byId("range").textContent = total ? `${count(offset + 1)}–${count(offset + rows.length)}` : "";
+    byId("total").textContent = formatCount(total);
+    byId("range").textContent = total ? `${formatCount(offset + 1)}–${formatCount(offset + rows.length)}` : "";
     earlierButton.disabled = offset === 0;
     laterButton.disabled = offset + page.page_rows >= total;
     const list = byId("events");
-    list.replaceChildren(...(rows.length ? rows.map((row) => this.makeRow(row)) : [make("p", emptyText)]));
+    list.replaceChildren(...(rows.length ? rows.map((row) => this.makeRow(row)) : [createElement("p", emptyText)]));
     Object.assign(list, { scrollTop: 0, ariaBusy: "false" });
     this.highlight();
     this.listener.loaded(page);
@@ -113,8 +121,14 @@ export class EventList {
    */
   makeRow(event) {
     const [title, summary, detail] = this.textsOf(event);
-    const time = clock(tickOf(event) - this.firstTick, 2);
-    const row = make("a", make("span", title), make("small", time), make("small", summary), make("small", detail));
+    const time = formatMatchTime(tickOf(event) - this.firstTick, 2);
+    const row = createElement(
+      "a",
+      createElement("span", title),
+      createElement("small", time),
+      createElement("small", summary),
+      createElement("small", detail),
+    );
     const death = "death" in event ? event.death : undefined;
     const shot = "link" in event ? event.link : death?.link;
     const viewers =
@@ -139,7 +153,11 @@ export class EventList {
       ];
     }
     if (event.death) return [event.death.name, `Killed by ${event.death.by}`, ""];
-    return [this.names.get(event.account ?? "") ?? event.account ?? "", words(event.kind).replace(/s$/, ""), ""];
+    return [
+      this.names.get(event.account ?? "") ?? event.account ?? "",
+      identifierToWords(event.kind).replace(/s$/, ""),
+      "",
+    ];
   }
 
   /**
@@ -180,11 +198,11 @@ function summariseShot({
 }) {
   const pelletCount = pellets > 1 ? `, ${hits} of ${pellets}` : "";
   if (killed.length) return `Killed ${killed.join(", ")}${pelletCount}`;
-  if (void_reason) return `Void: ${words(void_reason).toLowerCase()}`;
+  if (void_reason) return `Void: ${identifierToWords(void_reason).toLowerCase()}`;
   if (!subject) return "Missed";
   if (kind === "hit")
     return `Hit ${subject.name}${pelletCount || `, ${cause === "blast" ? cause : subject.part_name}`}`;
   if (kind === "blocked") return is_met ? `Met ${subject.name}, an ally` : `Blocked from ${subject.name}`;
-  if (short_by !== null) return `${length(short_by)} short of ${subject.name}`;
-  return is_near ? `Missed ${subject.name} by ${length(miss_by ?? 0)}` : `Missed ${subject.name}`;
+  if (short_by !== null) return `${formatDistance(short_by)} short of ${subject.name}`;
+  return is_near ? `Missed ${subject.name} by ${formatDistance(miss_by ?? 0)}` : `Missed ${subject.name}`;
 }

@@ -2,7 +2,7 @@
 // figure links to a filter that lists the events behind the figure. main.js fills the table once for each match.
 
 /** @import { Evidence, Overview, Player } from "./api.js" */
-import { byId, count, find, make, words } from "../common/dom.js";
+import { byId, formatCount, findElement, createElement, identifierToWords } from "../common/dom.js";
 import { teamName } from "../common/teams.js";
 import { NO_POSITION, addressWith } from "./address.js";
 import { NO_FILTER } from "./filter.js";
@@ -17,7 +17,7 @@ import { NO_FILTER } from "./filter.js";
 /** @param {number} value */
 const formatMs = (value) => `${Math.round(value)} ms`;
 /** @param {number} eventCount */
-const formatShots = (eventCount) => `${count(eventCount)} shot${eventCount === 1 ? "" : "s"}`;
+const formatShots = (eventCount) => `${formatCount(eventCount)} shot${eventCount === 1 ? "" : "s"}`;
 
 /**
  * The columns for a mode that has shots.
@@ -59,11 +59,11 @@ const SHOT_COLUMNS = [
  * @type {(kind: string) => Column}
  */
 const counterColumn = (kind) => ({
-  title: words(kind),
+  title: identifierToWords(kind),
   help: "And the shots that it fired in the same second as one of those, or the next",
   role: "by",
   kind,
-  text: (eventCount, { counts }) => (counts[kind] ? `${count(counts[kind])} · ${formatShots(eventCount)}` : "0"),
+  text: (eventCount, { counts }) => (counts[kind] ? `${formatCount(counts[kind])} · ${formatShots(eventCount)}` : "0"),
 });
 
 /**
@@ -78,37 +78,44 @@ export function showEvidence({ report: { players }, kinds, evidence }) {
    */
   const namesIn = (key) => [...new Set(players.flatMap((player) => Object.keys(player[key])))];
   /** @type {Column[]} */
-  const marks = namesIn("marks").map((kind) => ({ title: words(kind), role: "by", kind }));
+  const marks = namesIn("marks").map((kind) => ({ title: identifierToWords(kind), role: "by", kind }));
   const columns = [...(hasShots ? [...SHOT_COLUMNS, ...namesIn("counts").map(counterColumn)] : []), ...marks];
   const byAccount = new Map(evidence.map((row) => [row.account, row]));
 
   /** @type {(player: Player, column: Column) => HTMLElement} */
-  const makeCell = (player, { role, kind, text = count }) => {
+  const makeCell = (player, { role, kind, text = formatCount }) => {
     const { account } = player;
     const playerEvidence = byAccount.get(player.account);
     const eventCount = playerEvidence?.[role][kind] ?? 0;
-    const figure = make(eventCount ? "a" : "span", text(eventCount, player, playerEvidence));
+    const figure = createElement(eventCount ? "a" : "span", text(eventCount, player, playerEvidence));
     if (eventCount)
       figure.setAttribute(
         "href",
         addressWith({ ...NO_POSITION, ...NO_FILTER, account, role, kind: kind === "shot" ? null : kind }),
       );
-    return make("td", figure);
+    return createElement("td", figure);
   };
   /** @param {Player} player */
   const makeNameCell = ({ name, account, team, spectator }) => {
     const notes = [account !== name && account, team !== null && teamName(team), spectator && "spectator"];
-    const heading = make("td", make("bdi", name), " ", make("small", notes.filter(Boolean).join(" · ")));
+    const heading = createElement(
+      "td",
+      createElement("bdi", name),
+      " ",
+      createElement("small", notes.filter(Boolean).join(" · ")),
+    );
     heading.dataset.team = String(team);
     return heading;
   };
-  find("#players table", HTMLElement).replaceChildren(
-    make(
+  findElement("#players table", HTMLElement).replaceChildren(
+    createElement(
       "tr",
-      make("th", "Player"),
-      ...columns.map(({ title, help = "" }) => Object.assign(make("th", title), { title: help })),
+      createElement("th", "Player"),
+      ...columns.map(({ title, help = "" }) => Object.assign(createElement("th", title), { title: help })),
     ),
-    ...players.map((player) => make("tr", makeNameCell(player), ...columns.map((column) => makeCell(player, column)))),
+    ...players.map((player) =>
+      createElement("tr", makeNameCell(player), ...columns.map((column) => makeCell(player, column))),
+    ),
   );
   byId("caveat").hidden = !hasShots;
 }

@@ -7,13 +7,13 @@
 /** @import { Vector } from "../common/vector.js" */
 /** @import { Scene } from "./scene.js" */
 import { Camera } from "../common/camera.js";
-import { TICK_RATE, sheet } from "../common/dom.js";
+import { TICK_RATE, prepareCanvas } from "../common/dom.js";
 import { drawPlayer } from "../common/figures.js";
-import { drawFurniture } from "../common/furniture.js";
+import { drawWorldObjects } from "../common/world-objects.js";
 import { Renderer } from "../common/renderer.js";
 import { Layers } from "../common/solids.js";
 import { teamColour } from "../common/teams.js";
-import { add, clamp, dot, mix, radians, size, sub, unit } from "../common/vector.js";
+import { add, clamp, dot, lerp, radians, magnitude, sub, normalise } from "../common/vector.js";
 import { Overlay } from "./overlay.js";
 import { SoftwareRenderer } from "./painter.js";
 import { verdictPoint } from "./scene.js";
@@ -32,7 +32,7 @@ const BYSTANDER_COLOUR = [0.5, 0.55, 0.65];
 function viewDirection(shot) {
   if (!shot.muzzle && shot.cause !== "blast") return shot.more?.aim ?? shot.direction;
   const to = sub(verdictPoint(shot, shot.length ?? 0), shot.eye);
-  return size(to) > 0.1 ? unit(to) : (shot.more?.aim ?? shot.direction);
+  return magnitude(to) > 0.1 ? normalise(to) : (shot.more?.aim ?? shot.direction);
 }
 
 /**
@@ -46,7 +46,7 @@ export function fitFieldOfView(scene, shot) {
   const pellets = scene.shot?.tracer.rays.map((ray) => ({ at: add(shot.eye, ray.direction), radius: 0 })) ?? [];
   const angles = [...spheres, ...pellets].map(({ at, radius }) => {
     const to = sub(at, shot.eye);
-    return Math.acos(clamp(dot(unit(to), viewDirection(shot)), -1, 1)) + Math.atan(radius / size(to));
+    return Math.acos(clamp(dot(normalise(to), viewDirection(shot)), -1, 1)) + Math.atan(radius / magnitude(to));
   });
   return spheres.length ? Math.round(clamp((Math.max(...angles) * 1.5 * 360) / Math.PI, 2, 100)) : DEFAULT_FOV_DEGREES;
 }
@@ -73,12 +73,12 @@ export class FirstPersonView {
    * @param {{degrees: number, other?: number}} options
    */
   draw(canvas, scene, { degrees, other }) {
-    const surface = sheet(canvas);
+    const surface = prepareCanvas(canvas);
     const { pen, width, height } = surface;
     const verticalFov = 2 * Math.atan((Math.tan((degrees * Math.PI) / 360) * height) / Math.min(width, height));
     const { shot, viewer } = scene;
     const camera = shot
-      ? Camera.along(shot.eye, viewDirection(shot), verticalFov)
+      ? Camera.lookingAlong(shot.eye, viewDirection(shot), verticalFov)
       : viewer && new Camera(scene.eye(viewer), radians(viewer.yaw), radians(viewer.pitch), verticalFov);
     canvas.ariaLabel = "Nothing";
     if (!camera) return;
@@ -103,7 +103,8 @@ function buildSolids(scene) {
   for (const body of scene.players.filter(({ id }) => !scene.hiddenIds.includes(id))) {
     const hitboxes = scene.hitboxes(body).map(([a, b]) => ({ a: a.at, b: b.at, radius: a.radius }));
     const pose = { yaw: radians(body.yaw), pitch: radians(body.pitch), velocity: [0, 0, 0], hitboxes };
-    const figure = { ...body, ...pose, class: scene.source.scenery.bearers[body.stance]?.class ?? 0 };
+    const playerClass = scene.source.scenery.bearers[body.stance]?.class ?? 0;
+    const figure = { ...body, ...pose, grounded: !!body.grounded, class: playerClass };
     const style = {
       weapon: rules.weapons[body.weapon ?? 0],
       colour: colourOf(body, shot ? BYSTANDER_COLOUR : HIGHLIGHT_COLOUR),
@@ -125,7 +126,7 @@ function buildSolids(scene) {
     flag: scene.flag(body),
   });
   const entities = scene.entities.filter((body) => !solidBodies.includes(body)).map(entity);
-  drawFurniture(
+  drawWorldObjects(
     layers,
     { entities, projectiles: scene.projectiles() },
     { rules, viewer: viewer?.id ?? -1, time: scene.time / TICK_RATE },
@@ -136,7 +137,7 @@ function buildSolids(scene) {
     const look = { colour: [1, 0.86, 0.5], glow: 1, alpha: 0.9 * (1 - fade) };
     if (length)
       layers.blended.capsule(
-        mix(from, to, shooter === viewer?.id ? Math.min(0.6 / length, 1) : 0),
+        lerp(from, to, shooter === viewer?.id ? Math.min(0.6 / length, 1) : 0),
         to,
         0.008,
         look,
@@ -162,8 +163,8 @@ function drawHitboxes({ opaque }, scene, body, colour) {
     const [first, cornerZ, cornerY, , cornerX, cornerXZ] = part.map(({ at }) => at);
     if (part.length === 2) opaque.capsule(first, cornerZ, part[0].radius, { colour, glow: 0.15 });
     else {
-      const foot = mix(first, cornerXZ, 0.5);
-      const sides = [cornerX, cornerZ].map((corner) => size(sub(corner, first)));
+      const foot = lerp(first, cornerXZ, 0.5);
+      const sides = [cornerX, cornerZ].map((corner) => magnitude(sub(corner, first)));
       opaque.beam(foot, add(foot, sub(cornerY, first)), sides, { colour }, radians(body.yaw));
     }
   }

@@ -5,8 +5,18 @@
 /** @import { Moment } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
 /** @import { Duel as Fight } from "../client/types.js" */
-/** @import { Sheet } from "../common/dom.js" */
-import { TICK_RATE, byId, colour, find, label, sheet, stroke, trace, words } from "../common/dom.js";
+/** @import { Surface } from "../common/dom.js" */
+import {
+  TICK_RATE,
+  byId,
+  themeColour,
+  findElement,
+  drawLabel,
+  prepareCanvas,
+  stroke,
+  tracePolyline,
+  identifierToWords,
+} from "../common/dom.js";
 import { drawFighter } from "../common/fighter.js";
 
 const SEAT_COLOURS = ["#5cc3f5", "#b59cf7", "#56d6a0", "#f5d98a"];
@@ -32,7 +42,7 @@ export const isFight = (state) => typeof state === "object" && !!state && "fight
  * @param {Fight} fight
  */
 export function drawFight(excerpt, moment, fight) {
-  const surface = sheet(find("#fight", HTMLCanvasElement));
+  const surface = prepareCanvas(findElement("#fight", HTMLCanvasElement));
   const { pen, width, height } = surface;
   const names = fight.fighters.map((_, seat) => excerpt.name(seat, moment.tick));
   const replaced = names.filter((_, seat) => moment.replaced?.[seat]).map((name) => ` · input of ${name} replaced`);
@@ -40,7 +50,8 @@ export function drawFight(excerpt, moment, fight) {
     .flatMap((entry) => entry.desyncs ?? [])
     .filter((entry) => entry.frame === moment.frame);
   const desyncNotes = desyncs.map(({ player }) => ` · ${excerpt.name(player, moment.tick)} desynced`);
-  const period = fight.period === "fight" ? `${Math.ceil(fight.frames_left / TICK_RATE)} s left` : words(fight.period);
+  const period =
+    fight.period === "fight" ? `${Math.ceil(fight.frames_left / TICK_RATE)} s left` : identifierToWords(fight.period);
   byId("frame").textContent = [
     `Frame ${moment.frame} · Round ${fight.round} · ${period}`,
     ...replaced,
@@ -57,7 +68,7 @@ export function drawFight(excerpt, moment, fight) {
     drawHealth(surface, fight, seat, names[seat]);
     drawFighter(pen, toScreen, fighter, SEAT_COLOURS[seat % SEAT_COLOURS.length]);
     drawInputs(surface, excerpt, moment, { seat, buttons: fight.buttons, top: floor + 30 + seat * stripPitch });
-    label(
+    drawLabel(
       pen,
       names[seat],
       [MARGIN + 44, floor + 21 + seat * stripPitch],
@@ -65,13 +76,13 @@ export function drawFight(excerpt, moment, fight) {
       "left",
     );
   });
-  trace(pen, [
+  tracePolyline(pen, [
     [width / 2, floor + 18],
     [width / 2, height - 38],
   ]);
-  stroke(pen, colour("text"), 1.5);
-  label(pen, "■ Replaced by the server", [width / 2 - 12, height - 20], colour("mark"), "right");
-  label(pen, "▼ Client's hash differed", [width / 2 + 12, height - 20], colour("desync"), "left");
+  stroke(pen, themeColour("text"), 1.5);
+  drawLabel(pen, "■ Replaced by the server", [width / 2 - 12, height - 20], themeColour("mark"), "right");
+  drawLabel(pen, "▼ Client's hash differed", [width / 2 + 12, height - 20], themeColour("desync"), "left");
 }
 
 /**
@@ -82,21 +93,21 @@ export function drawFight(excerpt, moment, fight) {
  */
 function drawStage(pen, toScreen, halfWidth) {
   for (let line = -5; line <= 5; line++) {
-    trace(pen, [toScreen((line * halfWidth) / 5, 0), toScreen((line * halfWidth) / 5, WALL_HEIGHT_MM)]);
+    tracePolyline(pen, [toScreen((line * halfWidth) / 5, 0), toScreen((line * halfWidth) / 5, WALL_HEIGHT_MM)]);
     stroke(pen, "#ffffff09", 1);
   }
-  trace(pen, [
+  tracePolyline(pen, [
     toScreen(-halfWidth, WALL_HEIGHT_MM),
     toScreen(-halfWidth, 0),
     toScreen(halfWidth, 0),
     toScreen(halfWidth, WALL_HEIGHT_MM),
   ]);
-  stroke(pen, `${colour("other")}80`, 1.5);
+  stroke(pen, `${themeColour("other")}80`, 1.5);
 }
 
 /**
  * Draws the name, health bar and rounds won of the fighter in `seat`.
- * @param {Sheet} surface
+ * @param {Surface} surface
  * @param {Fight} fight
  * @param {number} seat
  * @param {string} name
@@ -107,13 +118,13 @@ function drawHealth({ pen, width }, fight, seat, name) {
   const left = MARGIN + seat * slotWidth;
   const barWidth = slotWidth - MARGIN;
   const ink = SEAT_COLOURS[seat % SEAT_COLOURS.length];
-  label(pen, name, [left, 58], ink, "left");
-  label(pen, `${health} health · ${wins} won`, [left + barWidth, 58], colour("muted"), "right");
+  drawLabel(pen, name, [left, 58], ink, "left");
+  drawLabel(pen, `${health} health · ${wins} won`, [left + barWidth, 58], themeColour("muted"), "right");
   for (const [fraction, barColour] of /** @type {const} */ ([
-    [1, colour("line")],
+    [1, themeColour("line")],
     [health / fight.health, ink],
   ])) {
-    trace(pen, [
+    tracePolyline(pen, [
       [left + 3, 74],
       [left + 3 + (barWidth - 6) * fraction, 74],
     ]);
@@ -124,7 +135,7 @@ function drawHealth({ pen, width }, fight, seat, name) {
 /**
  * Draws one seat's input strip, centred on the `current` moment, with a row for each button. Frames whose input the
  * server replaced are shaded, and desyncs are marked with ▼.
- * @param {Sheet} surface
+ * @param {Surface} surface
  * @param {Excerpt} excerpt
  * @param {Moment} current
  * @param {{seat: number, buttons: string[], top: number}} strip
@@ -136,10 +147,10 @@ function drawInputs({ pen, width }, excerpt, current, { seat, buttons, top }) {
   const leftOf = (frame) => width / 2 + (frame - (current.frame ?? 0) - 0.5) * frameWidth;
   /** @param {{frame?: number}} entry */
   const isVisible = (entry) => Math.abs((entry.frame ?? Infinity) - (current.frame ?? 0)) <= FRAMES_EACH_SIDE;
-  pen.fillStyle = colour("page");
+  pen.fillStyle = themeColour("page");
   pen.fillRect(MARGIN + 44, top, width - 2 * MARGIN - 88, stripHeight);
   for (const { frame = 0, inputs, replaced } of excerpt.moments.filter(isVisible)) {
-    pen.fillStyle = `${colour("mark")}70`;
+    pen.fillStyle = `${themeColour("mark")}70`;
     if (replaced?.[seat]) pen.fillRect(leftOf(frame), top, frameWidth, stripHeight);
     pen.fillStyle = SEAT_COLOURS[seat % SEAT_COLOURS.length];
     buttons.forEach((_, bit) => {
@@ -148,12 +159,12 @@ function drawInputs({ pen, width }, excerpt, current, { seat, buttons, top }) {
     });
   }
   for (const { frame, player } of excerpt.moments.flatMap((moment) => moment.desyncs ?? []).filter(isVisible)) {
-    if (player === seat) label(pen, "▼", [leftOf(frame) + frameWidth / 2, top - 5], colour("desync"));
+    if (player === seat) drawLabel(pen, "▼", [leftOf(frame) + frameWidth / 2, top - 5], themeColour("desync"));
   }
   pen.save();
   pen.font = pen.font.replace("12px", "10px");
   buttons.forEach((name, bit) =>
-    label(pen, name, [MARGIN + 36, top + (bit + 0.5) * LANE_HEIGHT], colour("muted"), "right"),
+    drawLabel(pen, name, [MARGIN + 36, top + (bit + 0.5) * LANE_HEIGHT], themeColour("muted"), "right"),
   );
   pen.restore();
 }

@@ -2,13 +2,13 @@
 // fragment) holds the form's values as they were typed, and `Filter.query` converts the values for the server.
 
 /** @import { Overview } from "./api.js" */
-import { TICK_RATE, byId, clock, find, words } from "../common/dom.js";
+import { TICK_RATE, byId, formatMatchTime, findElement, identifierToWords } from "../common/dom.js";
 import { writeAddress, readAddress } from "./address.js";
 
 /** The changes that remove every key of the filter from the address. */
 export const NO_FILTER = { account: null, role: null, kind: null, from: null, to: null };
 
-const form = find("#filter", HTMLFormElement);
+const form = findElement("#filter", HTMLFormElement);
 const fields = [...form.querySelectorAll("select"), ...form.querySelectorAll("input")];
 
 /**
@@ -39,13 +39,14 @@ export class Filter {
     const hasShots = kinds.includes("hit");
     const counterNames = new Set(report.players.flatMap(({ counts }) => Object.keys(counts)));
     /** @param {string} kind */
-    const title = (kind) => (counterNames.has(kind) ? `Near ${words(kind).toLowerCase()}` : words(kind));
-    find("[name=kind]", HTMLSelectElement).append(...kinds.map((kind) => new Option(title(kind), kind)));
+    const title = (kind) =>
+      counterNames.has(kind) ? `Near ${identifierToWords(kind).toLowerCase()}` : identifierToWords(kind);
+    findElement("[name=kind]", HTMLSelectElement).append(...kinds.map((kind) => new Option(title(kind), kind)));
     const accounts = report.players.map(
       ({ account, name }) => new Option(name === account ? name : `${name} (${account})`, account),
     );
-    find("[name=account]", HTMLSelectElement).append(...accounts);
-    find("[name=to]", HTMLInputElement).placeholder = clock(report.last_tick - report.first_tick, 0);
+    findElement("[name=account]", HTMLSelectElement).append(...accounts);
+    findElement("[name=to]", HTMLInputElement).placeholder = formatMatchTime(report.last_tick - report.first_tick, 0);
     byId("role").hidden = !hasShots;
     form.addEventListener("submit", (event) => event.preventDefault());
     form.addEventListener("input", () => {
@@ -77,7 +78,7 @@ export class Filter {
       field.ariaInvalid = String(isGiven && value === undefined);
       if (isGiven && value !== undefined) query.set(name, String(value));
       else if (isGiven)
-        problems.push(`${words(name)} is left out: “${field.value}” is not a time such as 1:30 or 20s.`);
+        problems.push(`${identifierToWords(name)} is left out: “${field.value}” is not a time such as 1:30 or 20s.`);
     }
     if (Number(query.get("from")) > Number(query.get("to") ?? Infinity)) problems.push("From is later than To.");
     Object.assign(byId("problem"), { textContent: problems.join(" "), hidden: !problems.length });

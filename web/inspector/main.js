@@ -3,7 +3,7 @@
 // fragment).
 
 /** @import { Overview, Shot } from "./api.js" */
-import { TICK_RATE, byId, find } from "../common/dom.js";
+import { TICK_RATE, byId, findElement } from "../common/dom.js";
 import { NO_POSITION, writeAddress, readAddress } from "./address.js";
 import { OUTAGE_MESSAGE, selectMatch, getLevel, getMatches, getOverview, getRun, getShot } from "./api.js";
 import { EventList } from "./events.js";
@@ -80,7 +80,7 @@ class Inspector {
     });
     byId("viewers").addEventListener("input", () => {
       const [follow, beside] = ["#follow", "#follow-beside"].map((selector) =>
-        parseNumber(find(selector, HTMLSelectElement).value),
+        parseNumber(findElement(selector, HTMLSelectElement).value),
       );
       this.#onPlayheadMoved(
         true,

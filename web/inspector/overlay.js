@@ -3,11 +3,11 @@
 
 /** @import { PlacedBody, Shot } from "./api.js" */
 /** @import { Camera } from "../common/camera.js" */
-/** @import { Sheet } from "../common/dom.js" */
+/** @import { Surface } from "../common/dom.js" */
 /** @import { Vector } from "../common/vector.js" */
 /** @import { Scene } from "./scene.js" */
-import { colour, label, length, stroke, trace, traceHull } from "../common/dom.js";
-import { add, dot, size, sub } from "../common/vector.js";
+import { themeColour, drawLabel, formatDistance, stroke, tracePolyline, traceHull } from "../common/dom.js";
+import { add, dot, magnitude, sub } from "../common/vector.js";
 import { paintGhost } from "./bodies.js";
 import { verdictPoint } from "./scene.js";
 
@@ -15,7 +15,7 @@ import { verdictPoint } from "./scene.js";
  * Returns the CSS colour of the body's team, or the theme colour named `fallback` if the body has no team.
  * @type {(body: PlacedBody, fallback: string) => string}
  */
-export const bodyColour = ({ team }, fallback) => colour(team === null ? fallback : `team${team % 4}`);
+export const bodyColour = ({ team }, fallback) => themeColour(team === null ? fallback : `team${team % 4}`);
 
 /**
  * Draws a filled circle in the colour `ink`, with a dark rim. `at` and `radius` are in CSS pixels.
@@ -23,7 +23,7 @@ export const bodyColour = ({ team }, fallback) => colour(team === null ? fallbac
  */
 export function drawDot(pen, at, ink, radius) {
   traceHull(pen, [[...at, radius]]);
-  stroke(pen, colour("page"), 2);
+  stroke(pen, themeColour("page"), 2);
   pen.fillStyle = ink;
   pen.fill();
 }
@@ -35,7 +35,7 @@ export class Overlay {
   #scene;
 
   /**
-   * @param {Sheet} surface
+   * @param {Surface} surface
    * @param {Camera} camera
    * @param {Scene} scene
    */
@@ -59,7 +59,9 @@ export class Overlay {
       const isHidden = scene.hiddenIds.includes(body.id);
       const name = `${scene.name(body.id)}${isHidden ? ", hidden" : ""}`;
       pen.globalAlpha = body.id === other ? 1 : 0.55;
-      this.#drawOutline(body, () => (isHidden ? paintGhost(pen, colour("text")) : stroke(pen, colour("text"), 1)));
+      this.#drawOutline(body, () =>
+        isHidden ? paintGhost(pen, themeColour("text")) : stroke(pen, themeColour("text"), 1),
+      );
       labels.push(this.#drawName(body, name) || (body.id === other ? this.#drawOffscreenArrow(body, name) : ""));
     }
     pen.globalAlpha = 1;
@@ -67,7 +69,7 @@ export class Overlay {
       const [at] = this.#projectSpheres([{ at: centre, radius }]);
       pen.globalAlpha = 1 - fade;
       if (at) traceHull(pen, [at]);
-      if (at) stroke(pen, colour("blast"), 1.5, [4, 4]);
+      if (at) stroke(pen, themeColour("blast"), 1.5, [4, 4]);
     }
     pen.globalAlpha = 1;
     if (scene.shot) labels.push(...this.#drawShot(scene.shot));
@@ -84,12 +86,12 @@ export class Overlay {
     const scene = this.#scene;
     const { pen } = this.#surface;
     const { subject, eye, tracer } = shot;
-    if (scene.actualSubject) this.#drawOutline(scene.actualSubject, () => paintGhost(pen, colour("real")));
-    if (subject) this.#drawOutline(subject, () => stroke(pen, colour("seen"), 1.5));
+    if (scene.actualSubject) this.#drawOutline(scene.actualSubject, () => paintGhost(pen, themeColour("real")));
+    if (subject) this.#drawOutline(subject, () => stroke(pen, themeColour("seen"), 1.5));
     for (const path of tracer.paths ?? []) {
-      trace(pen, this.#projectSpheres(path.slice(1).map((at) => ({ at, radius: 0 }))));
-      stroke(pen, colour("page"), 4);
-      stroke(pen, colour(shot.outcome), 2);
+      tracePolyline(pen, this.#projectSpheres(path.slice(1).map((at) => ({ at, radius: 0 }))));
+      stroke(pen, themeColour("page"), 4);
+      stroke(pen, themeColour(shot.outcome), 2);
     }
     if (shot.more || !shot.muzzle) this.#drawCrosshair(shot.more?.aim ?? shot.direction);
     /** @param {import("./api.js").Verdict} verdict */
@@ -97,7 +99,7 @@ export class Overlay {
       this.#projectSpheres([{ at: verdictPoint(verdict, verdict.length || (verdict.muzzle ? 0 : 1)), radius: 0 }])[0];
     for (const verdict of shot.verdicts) {
       const at = projectVerdict(verdict);
-      if (at) drawDot(pen, at.slice(0, 2), colour(verdict.kind), verdict.link === shot.link ? 3.5 : 2.5);
+      if (at) drawDot(pen, at.slice(0, 2), themeColour(verdict.kind), verdict.link === shot.link ? 3.5 : 2.5);
     }
     const at = projectVerdict(shot);
     const [target] = this.#projectSpheres([{ at: subject?.position ?? eye, radius: 0 }]);
@@ -105,7 +107,7 @@ export class Overlay {
     if (at && caption) {
       const side = target && target[0] > at[0] ? -1 : 1;
       pen.font = `600 ${pen.font}`;
-      label(pen, caption, [at[0] + side * 12, at[1] - 16], colour("text"), side < 0 ? "right" : "left");
+      drawLabel(pen, caption, [at[0] + side * 12, at[1] - 16], themeColour("text"), side < 0 ? "right" : "left");
     }
     return [caption, subject ? this.#drawName(subject, subject.name) : ""];
   }
@@ -117,10 +119,10 @@ export class Overlay {
    */
   #projectSpheres(spheres) {
     return spheres.flatMap(({ at, radius }) => {
-      const projected = size(sub(at, this.#camera.eye)) > radius && this.#camera.project(at, this.#surface);
+      const projected = magnitude(sub(at, this.#camera.eye)) > radius && this.#camera.project(at, this.#surface);
       if (!projected) return [];
       // In perspective, a near sphere's silhouette is wider than its radius at the depth of its centre.
-      const silhouetteScale = 1 / Math.sqrt(1 - (radius / size(sub(at, this.#camera.eye))) ** 2);
+      const silhouetteScale = 1 / Math.sqrt(1 - (radius / magnitude(sub(at, this.#camera.eye))) ** 2);
       return [[projected.x, projected.y, radius * projected.scale * silhouetteScale]];
     });
   }
@@ -149,7 +151,7 @@ export class Overlay {
     const circles = this.#projectSpheres(this.#scene.hitboxes(body).flat());
     const [x, y, radius] = circles.sort((a, b) => a[1] - a[2] - (b[1] - b[2]))[0] ?? [];
     if (!circles.some(([cx, cy]) => cx > 0 && cx < width && cy > 0 && cy < height)) return "";
-    label(pen, name, [x, Math.max(y - radius - 10, 60)], colour("text"));
+    drawLabel(pen, name, [x, Math.max(y - radius - 10, 60)], themeColour("text"));
     return name;
   }
 
@@ -162,10 +164,10 @@ export class Overlay {
     const { pen, width, height } = this.#surface;
     const { eye, right, ahead } = this.#camera;
     const to = sub(add(body.position, [0, 1, 0]), eye);
-    const degrees = Math.round((Math.acos(dot(to, ahead) / size(to)) * 180) / Math.PI);
+    const degrees = Math.round((Math.acos(dot(to, ahead) / magnitude(to)) * 180) / Math.PI);
     const isRight = dot(to, right) > 0;
     const text = `${isRight ? "" : "◀ "}${name}, ${degrees}° away${isRight ? " ▶" : ""}`;
-    label(pen, text, [isRight ? width - 10 : 10, height / 2 + 30], colour("text"), isRight ? "right" : "left");
+    drawLabel(pen, text, [isRight ? width - 10 : 10, height / 2 + 30], themeColour("text"), isRight ? "right" : "left");
     return text;
   }
 
@@ -187,8 +189,8 @@ export class Overlay {
       pen.moveTo(at[0] + x * 8, at[1] + y * 8);
       pen.lineTo(at[0] + x * 19, at[1] + y * 19);
     }
-    stroke(pen, colour("page"), 4);
-    stroke(pen, colour("text"), 1.5);
+    stroke(pen, themeColour("page"), 4);
+    stroke(pen, themeColour("text"), 1.5);
   }
 }
 
@@ -197,7 +199,7 @@ export class Overlay {
  * @param {Shot} shot
  */
 function captionOf({ kind, short_by, miss_by, damage, is_near }) {
-  if (short_by !== null) return `${length(short_by)} short`;
-  if (kind === "miss") return miss_by && is_near ? `${length(miss_by)} off` : "";
+  if (short_by !== null) return `${formatDistance(short_by)} short`;
+  if (kind === "miss") return miss_by && is_near ? `${formatDistance(miss_by)} off` : "";
   return kind === "hit" ? `${damage} damage` : kind;
 }

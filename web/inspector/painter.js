@@ -7,7 +7,7 @@
 /** @import { Vector } from "../common/vector.js" */
 /** @import { Projection } from "./raster.js" */
 import { FLOATS_PER_SOLID } from "../common/solids.js";
-import { add, clamp, cross, dot, size, sub, unit } from "../common/vector.js";
+import { add, clamp, cross, dot, magnitude, sub, normalise } from "../common/vector.js";
 import { Raster } from "./raster.js";
 
 /**
@@ -16,7 +16,7 @@ import { Raster } from "./raster.js";
  * @typedef {(direction: Vector) => {distance: number, normal: Vector} | undefined} RayTest
  */
 
-const SUN_DIRECTION = unit([0.45, 0.8, 0.3]);
+const SUN_DIRECTION = normalise([0.45, 0.8, 0.3]);
 const MAX_PIXELS = 300_000;
 
 /** Renders frames on the CPU. After each `draw`, `canvas` holds the image. */
@@ -110,7 +110,7 @@ function paintSolid(raster, { axes, scale }, { ends, boundingRadius, colour }, r
   for (let row = top; row < bottom; row++) {
     const middle = add(axes[2], axes[1], (row + 0.5 - height / 2) / scale);
     for (let column = left; column < right; column++) {
-      const direction = unit(add(middle, axes[0], (column + 0.5 - width / 2) / scale));
+      const direction = normalise(add(middle, axes[0], (column + 0.5 - width / 2) / scale));
       const hit = rayTest(direction);
       const pixel = row * width + column;
       if (!hit || 1 / (hit.distance * dot(direction, axes[2])) <= nearness[pixel]) continue;
@@ -127,15 +127,15 @@ function paintSolid(raster, { axes, scale }, { ends, boundingRadius, colour }, r
  */
 function capsuleRayTest(a, b, row) {
   const radius = row[3];
-  const up = unit(sub(b, a));
-  const height = size(sub(b, a));
+  const up = normalise(sub(b, a));
+  const height = magnitude(sub(b, a));
   /**
    * Returns the multiple of `step` at which a ray enters a sphere of the capsule's radius, or Infinity on a miss.
    * @type {(centre: Vector, step: Vector) => number}
    */
   const enterSphere = (centre, step) => {
     const nearest = dot(centre, step) / dot(step, step);
-    const inside = radius ** 2 - size(add(centre, step, -nearest)) ** 2;
+    const inside = radius ** 2 - magnitude(add(centre, step, -nearest)) ** 2;
     return inside >= 0 ? nearest - Math.sqrt(inside / dot(step, step)) : Infinity;
   };
   const axis = add(a, up, -dot(a, up));
@@ -146,7 +146,7 @@ function capsuleRayTest(a, b, row) {
       heightOnAxis > 0 && heightOnAxis < height ? side : Math.min(enterSphere(a, direction), enterSphere(b, direction));
     if (!(distance > 0 && distance < Infinity)) return undefined;
     const point = add(sub([0, 0, 0], a), direction, distance);
-    return { distance, normal: unit(add(point, up, -clamp(dot(point, up), 0, height))) };
+    return { distance, normal: normalise(add(point, up, -clamp(dot(point, up), 0, height))) };
   };
 }
 
@@ -156,14 +156,14 @@ function capsuleRayTest(a, b, row) {
  * @type {(a: Vector, b: Vector, row: number[]) => RayTest}
  */
 function boxRayTest(a, b, row) {
-  const along = unit(sub(b, a));
+  const along = normalise(sub(b, a));
   const yaw = row[15];
-  const side = Math.abs(along[1]) > 0.9999 ? [Math.cos(yaw), 0, -Math.sin(yaw)] : unit(cross([0, 1, 0], along));
+  const side = Math.abs(along[1]) > 0.9999 ? [Math.cos(yaw), 0, -Math.sin(yaw)] : normalise(cross([0, 1, 0], along));
   const axes = [side, cross(along, side), along];
   const ends = [
     [-row[3], row[3]],
     [-row[7], row[7]],
-    [0, size(sub(b, a))],
+    [0, magnitude(sub(b, a))],
   ];
   return (direction) => {
     const slabs = axes.map((axis, index) => ends[index].map((end) => (end + dot(a, axis)) / dot(direction, axis)));

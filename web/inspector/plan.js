@@ -6,8 +6,17 @@
 /** @import { Mesh } from "../common/meshes.js" */
 /** @import { Vector } from "../common/vector.js" */
 /** @import { Scene } from "./scene.js" */
-import { colour, label, length, sheet, stroke, trace, traceHull, words } from "../common/dom.js";
-import { add, clamp, mix, size, sub } from "../common/vector.js";
+import {
+  themeColour,
+  drawLabel,
+  formatDistance,
+  prepareCanvas,
+  stroke,
+  tracePolyline,
+  traceHull,
+  identifierToWords,
+} from "../common/dom.js";
+import { add, clamp, lerp, magnitude, sub } from "../common/vector.js";
 import { Backdrop, gridMetres } from "./backdrop.js";
 import { cornersOf, paintGhost, localToWorld } from "./bodies.js";
 import { drawDot, bodyColour } from "./overlay.js";
@@ -102,7 +111,7 @@ export class TopDownView {
    * @param {{cut: number, followed?: Body}} options
    */
   draw(scene, { cut, followed }) {
-    const { pen } = sheet(this.#canvas);
+    const { pen } = prepareCanvas(this.#canvas);
     const viewport = this.#updateViewport();
     const { shot } = scene;
     const backdrop = this.#backdrop;
@@ -117,14 +126,14 @@ export class TopDownView {
     this.#drawWorldObjects(pen, scene);
     for (const { origin, direction, length: metres, kind, fade } of scene.rays()) {
       pen.globalAlpha = (1 - fade) * 0.8;
-      this.#drawPath(pen, [origin, add(origin, direction, metres ?? 0)], colour(kind), 1.25);
+      this.#drawPath(pen, [origin, add(origin, direction, metres ?? 0)], themeColour(kind), 1.25);
     }
     pen.globalAlpha = 0.8;
-    for (const { trail, kind } of scene.projectiles()) this.#drawPath(pen, trail.slice(-20), colour(kind), 1.5);
+    for (const { trail, kind } of scene.projectiles()) this.#drawPath(pen, trail.slice(-20), themeColour(kind), 1.5);
     for (const { centre, radius, fade } of scene.blasts()) {
       pen.globalAlpha = 1 - fade;
       traceHull(pen, [[...this.#toScreen(centre), radius * viewport.scale]]);
-      paintGhost(pen, colour("blast"));
+      paintGhost(pen, themeColour("blast"));
     }
     const hiddenIds = followed?.unsent ?? scene.hiddenIds;
     pen.globalAlpha = shot ? 0.6 : 1;
@@ -138,12 +147,13 @@ export class TopDownView {
     pen.globalAlpha = 1;
     if (followed) {
       traceHull(pen, [[...this.#toScreen(followed.position), 0.5 * viewport.scale + 5]]);
-      stroke(pen, colour("text"), 1.5);
+      stroke(pen, themeColour("text"), 1.5);
     }
     if (shot) names.push(...this.#drawShot(pen, scene, shot));
-    if (!scene.isRecorded) label(pen, "Not recorded", [viewport.width / 2, viewport.height / 2], colour("real"));
+    if (!scene.isRecorded)
+      drawLabel(pen, "Not recorded", [viewport.width / 2, viewport.height / 2], themeColour("real"));
     this.#drawScale(pen);
-    const across = length(viewport.width / viewport.scale);
+    const across = formatDistance(viewport.width / viewport.scale);
     this.#canvas.ariaLabel = `The level from above, ${across} across, with ${names.join(", ") || "nobody"}`;
   }
 
@@ -195,11 +205,13 @@ export class TopDownView {
       pen.fillStyle = `${ink}30`;
       pen.fill();
       stroke(pen, ink, 1);
-      if (this.#viewport.scale > 18) label(pen, name, this.#toScreen(add(mix(box.min, box.max, 0.5), offset)), ink);
+      if (this.#viewport.scale > 18)
+        drawLabel(pen, name, this.#toScreen(add(lerp(box.min, box.max, 0.5), offset)), ink);
     };
-    for (const volume of scene.rules.volumes) drawBox(volume, [0, 0, 0], words(volume.kind), colour("other"));
+    for (const volume of scene.rules.volumes)
+      drawBox(volume, [0, 0, 0], identifierToWords(volume.kind), themeColour("other"));
     this.#meshes.movers.forEach((mesh, number) => {
-      drawBox(mesh, scene.movers[number] ?? [0, 0, 0], scene.rules.movers[number].name, colour("mover"));
+      drawBox(mesh, scene.movers[number] ?? [0, 0, 0], scene.rules.movers[number].name, themeColour("mover"));
     });
     for (const body of scene.entities) {
       const [x, y] = this.#toScreen(body.position);
@@ -207,7 +219,7 @@ export class TopDownView {
       pen.globalAlpha = this.#floorOffset(body.position) ? 0.35 : 0.9;
       this.#traceBody(pen, scene, body);
       if (scene.flag(body)) {
-        trace(pen, [
+        tracePolyline(pen, [
           [x, y],
           [x, y - 16],
           [x + 11, y - 12],
@@ -233,35 +245,35 @@ export class TopDownView {
     const names = [];
     if (scene.actualSubject) {
       this.#traceBody(pen, scene, scene.actualSubject);
-      paintGhost(pen, colour("real"));
+      paintGhost(pen, themeColour("real"));
     }
     // The two names go on opposite sides, away from the line of the shot.
     if (subject)
       names.push(
         this.#drawPlayer(pen, scene, subject, { ink: bodyColour(subject, "seen"), name: subject.name, side: -side }),
       );
-    for (const path of tracer.paths ?? []) this.#drawPath(pen, path, colour(shot.outcome), 2);
+    for (const path of tracer.paths ?? []) this.#drawPath(pen, path, themeColour(shot.outcome), 2);
     for (const verdict of shot.verdicts.filter(({ muzzle, cause }) => !muzzle || cause === "blast" || !tracer.paths)) {
       const end = add(
         verdict.origin,
         verdict.direction,
         verdict.muzzle ? (verdict.length ?? 0) : scene.rayLength(verdict, shot.weapon),
       );
-      this.#drawPath(pen, [verdict.origin, end], colour(verdict.kind), verdict.link === shot.link ? 2 : 1);
+      this.#drawPath(pen, [verdict.origin, end], themeColour(verdict.kind), verdict.link === shot.link ? 2 : 1);
     }
-    if (shot.passed) drawDot(pen, this.#toScreen(verdictPoint(shot, 0)), colour("miss"), 3);
+    if (shot.passed) drawDot(pen, this.#toScreen(verdictPoint(shot, 0)), themeColour("miss"), 3);
     const { range = 0, melee } = scene.rules.weapons[shot.weapon] ?? {};
     if (melee && shot.more) {
       const [x, y] = this.#toScreen(eye);
       const [aimX, , aimZ] = shot.more.aim;
       const middle = Math.atan2(aimZ, aimX);
       const halfArc = (melee.arc_degrees * Math.PI) / 360;
-      trace(pen, [[x, y]]);
+      tracePolyline(pen, [[x, y]]);
       pen.arc(x, y, range * Math.hypot(aimX, aimZ) * this.#viewport.scale, middle - halfArc, middle + halfArc);
       pen.closePath();
-      paintGhost(pen, colour(shot.outcome));
+      paintGhost(pen, themeColour(shot.outcome));
     }
-    drawDot(pen, this.#toScreen(eye), scene.viewer ? bodyColour(scene.viewer, "text") : colour("text"), 6);
+    drawDot(pen, this.#toScreen(eye), scene.viewer ? bodyColour(scene.viewer, "text") : themeColour("text"), 6);
     if (subject?.id !== shot.shooter || subject.is_entity) this.#drawName(pen, shot.name, eye, side);
     return [shot.name, ...names];
   }
@@ -275,7 +287,7 @@ export class TopDownView {
    * @param {number} width
    */
   #drawPath(pen, points, ink, width) {
-    trace(
+    tracePolyline(
       pen,
       points.map((point) => this.#toScreen(point)),
     );
@@ -283,11 +295,11 @@ export class TopDownView {
     pen.beginPath();
     points.slice(1).forEach((to, index) => {
       const from = points[index];
-      const pieces = clamp(Math.ceil(size(sub(to, points[index])) * 2), 1, 200);
+      const pieces = clamp(Math.ceil(magnitude(sub(to, points[index])) * 2), 1, 200);
       for (let piece = 0; piece < pieces; piece++) {
-        if (this.#backdrop?.floorOffset(mix(from, to, (piece + 0.5) / pieces))) continue;
+        if (this.#backdrop?.floorOffset(lerp(from, to, (piece + 0.5) / pieces))) continue;
         const [[x, y], [endX, endY]] = [piece, piece + 1].map((boundary) =>
-          this.#toScreen(mix(from, to, boundary / pieces)),
+          this.#toScreen(lerp(from, to, boundary / pieces)),
         );
         pen.moveTo(x, y);
         pen.lineTo(endX, endY);
@@ -309,10 +321,10 @@ export class TopDownView {
   #drawPlayer(pen, scene, body, { ink, name, side = -1 }) {
     const floorOffset = this.#floorOffset(body.position);
     const nose = localToWorld(body, [0, 0, -Math.max(0.65, 8 / this.#viewport.scale)]);
-    trace(pen, [this.#toScreen(body.position), this.#toScreen(nose)]);
+    tracePolyline(pen, [this.#toScreen(body.position), this.#toScreen(nose)]);
     stroke(pen, ink, floorOffset ? 1 : 2);
     this.#traceBody(pen, scene, body);
-    pen.fillStyle = floorOffset ? colour("page") : ink;
+    pen.fillStyle = floorOffset ? themeColour("page") : ink;
     pen.fill();
     stroke(pen, ink, 1.25);
     const text = `${["▼ ", "", "▲ "][floorOffset + 1]}${name}`;
@@ -343,7 +355,7 @@ export class TopDownView {
    */
   #drawName(pen, name, point, side, colourName = "text") {
     const [x, y] = this.#toScreen(point);
-    label(pen, name, [x, y + side * (12 + 0.55 * this.#viewport.scale)], colour(colourName));
+    drawLabel(pen, name, [x, y + side * (12 + 0.55 * this.#viewport.scale)], themeColour(colourName));
   }
 
   /**
@@ -354,13 +366,13 @@ export class TopDownView {
     const metres = gridMetres(this.#viewport.scale);
     const end = 18 + metres * this.#viewport.scale;
     const y = this.#viewport.height - 20;
-    trace(pen, [
+    tracePolyline(pen, [
       [18, y - 4],
       [18, y],
       [end, y],
       [end, y - 4],
     ]);
-    stroke(pen, colour("muted"), 1);
-    label(pen, length(metres).replace(".0", ""), [end + 8, y - 2], colour("muted"), "left");
+    stroke(pen, themeColour("muted"), 1);
+    drawLabel(pen, formatDistance(metres).replace(".0", ""), [end + 8, y - 2], themeColour("muted"), "left");
   }
 }

@@ -49,7 +49,7 @@ export class Raster {
    * @param {Projection} projection
    * @returns {boolean}
    */
-  add({ corners, count }, { eye: [ex, ey, ez], axes, scale, perspective }) {
+  add({ corners, faceCount }, { eye: [ex, ey, ez], axes, scale, perspective }) {
     const cameraCorners = new Float64Array(9);
     const points = this.#points;
     const rotation = Float64Array.from(axes.flat());
@@ -63,7 +63,7 @@ export class Raster {
     };
     this.faces.fill(-1);
     this.#hasDrawn = false;
-    for (let face = 0; face < count; face++) {
+    for (let face = 0; face < faceCount; face++) {
       // Transform the face's corners to camera space.
       for (let a = 0, at = face * 9; a < 9; a += 3, at += 3) {
         const x = corners[at] - ex;
@@ -182,7 +182,7 @@ export class Raster {
  */
 function hasEdgeBetween(mesh, a, b) {
   if (a === b || a < 0 || b < 0) return a !== b;
-  const facing = mesh.facing(a, b);
+  const facing = mesh.cosineBetween(a, b);
   if (Math.abs(facing) <= 0.9999) return Math.abs(facing) < 0.85;
   return Math.abs(mesh.planes[a * 4 + 3] - mesh.planes[b * 4 + 3] * Math.sign(facing)) > 0.05;
 }
@@ -192,11 +192,11 @@ function hasEdgeBetween(mesh, a, b) {
  * @param {Mesh} mesh
  * @param {Vector} point
  */
-export function hasCeilingAbove({ planes, corners, count }, [x, y, z]) {
+export function hasCeilingAbove({ planes, corners, faceCount }, [x, y, z]) {
   /** @type {(a: number, b: number) => number} */
   const side = (a, b) =>
     Math.sign((corners[b] - corners[a]) * (z - corners[a + 2]) - (corners[b + 2] - corners[a + 2]) * (x - corners[a]));
-  for (let face = 0, a = 0; face < count; face++, a += 9) {
+  for (let face = 0, a = 0; face < faceCount; face++, a += 9) {
     const up = planes[face * 4 + 1];
     if (Math.abs(up) < 0.01 || (planes[face * 4 + 3] - planes[face * 4] * x - planes[face * 4 + 2] * z) / up < y)
       continue;

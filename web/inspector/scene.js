@@ -6,7 +6,7 @@
 /** @import { Excerpt } from "./excerpt.js" */
 import { TICK_RATE } from "../common/dom.js";
 import { teamName } from "../common/teams.js";
-import { add, mix, sub } from "../common/vector.js";
+import { add, lerp, sub } from "../common/vector.js";
 import { interpolatePoses, hitboxesOf } from "./bodies.js";
 
 /** How many ticks a ray or a blast takes to fade out. */
@@ -123,7 +123,7 @@ export class Scene {
     const from = source.excerpt.at(view.from);
     const to = source.excerpt.at(view.to);
     const moversInView = (from?.movers ?? []).map((offset, number) =>
-      mix(offset, to?.movers?.[number] ?? offset, view.fraction),
+      lerp(offset, to?.movers?.[number] ?? offset, view.fraction),
     );
     this.source = source;
     this.tick = tick;
@@ -242,7 +242,7 @@ export class Scene {
       return (paths ?? [])
         .filter((path) => step >= 0 && step + 1 < path.length)
         .map((path) => {
-          const position = mix(path[step], path[step + 1], ageTicks - step);
+          const position = lerp(path[step], path[step + 1], ageTicks - step);
           const velocity = add([0, 0, 0], sub(path[step + 1], path[step]), TICK_RATE);
           return {
             id: "",

@@ -2,7 +2,7 @@
 // recording, any faults in the file, and the menu of other matches.
 
 /** @import { MatchListing, Overview } from "./api.js" */
-import { byId, clock, count, find, make } from "../common/dom.js";
+import { byId, formatMatchTime, formatCount, findElement, createElement } from "../common/dom.js";
 
 const UNFINISHED_NOTICE =
   "This match is still being played, or its server was killed. Reload for whatever has been added.";
@@ -19,14 +19,14 @@ export function showSummary(overview, listing) {
   byId("match").textContent = [
     room,
     formatStartTime(started),
-    clock(last_tick - first_tick, 0),
+    formatMatchTime(last_tick - first_tick, 0),
     `match ${match_id}`,
   ].join("  ·  ");
   const status = byId("status");
   status.dataset.kind = differences.count ? "bad" : agreed ? "good" : "void";
-  if (differences.count) status.textContent = `Replay differs in ${count(differences.count)}`;
+  if (differences.count) status.textContent = `Replay differs in ${formatCount(differences.count)}`;
   else if (not_reviewed || (!agreed && unchecked.count)) status.textContent = "Not replayed";
-  else status.textContent = `Replayed: ${count(agreed)} agree`;
+  else status.textContent = `Replayed: ${formatCount(agreed)} agree`;
   showFlaws(listing.is_unfinished ? { ...overview, flaws: [UNFINISHED_NOTICE, ...overview.flaws] } : overview);
 }
 
@@ -38,15 +38,15 @@ function showFlaws({ report, flaws }) {
   const { differences, unchecked, not_reviewed, first_tick } = report;
   const remarks = [...differences.first, ...unchecked.first];
   const lines = [
-    ...(differences.count ? [`The replay differs from the recording in ${count(differences.count)}.`] : []),
+    ...(differences.count ? [`The replay differs from the recording in ${formatCount(differences.count)}.`] : []),
     ...flaws,
     ...(not_reviewed ? [`Nothing was replayed: ${not_reviewed}.`] : []),
-    ...(unchecked.count ? [`${count(unchecked.count)} could not be replayed.`] : []),
-    ...remarks.map(({ tick, account, text }) => `${clock(tick - first_tick)} ${account ?? ""}: ${text}`),
+    ...(unchecked.count ? [`${formatCount(unchecked.count)} could not be replayed.`] : []),
+    ...remarks.map(({ tick, account, text }) => `${formatMatchTime(tick - first_tick)} ${account ?? ""}: ${text}`),
   ];
   byId("flaws").hidden = !lines.length;
-  find("#flaws summary", HTMLElement).textContent = lines[0] ?? "";
-  find("#flaws ul", HTMLElement).replaceChildren(...lines.slice(1).map((line) => make("li", line)));
+  findElement("#flaws summary", HTMLElement).textContent = lines[0] ?? "";
+  findElement("#flaws ul", HTMLElement).replaceChildren(...lines.slice(1).map((line) => createElement("li", line)));
 }
 
 /**
@@ -55,7 +55,7 @@ function showFlaws({ report, flaws }) {
  * @param {string} [chosenKey]
  */
 export function showMatchMenu(matches, chosenKey) {
-  const select = find("#matches", HTMLSelectElement);
+  const select = findElement("#matches", HTMLSelectElement);
   const options = matches.map(
     ({ key, room, started }) => new Option(`${formatStartTime(started)} · ${room} · ${key}`, key),
   );

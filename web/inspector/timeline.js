@@ -2,10 +2,20 @@
 // during playback. Its bar shows a histogram of the filtered events and any gaps in the recording.
 
 /** @import { Report } from "./api.js" */
-import { TICK_RATE, byId, clock, colour, find, label, sheet, stroke, trace } from "../common/dom.js";
+import {
+  TICK_RATE,
+  byId,
+  formatMatchTime,
+  themeColour,
+  findElement,
+  drawLabel,
+  prepareCanvas,
+  stroke,
+  tracePolyline,
+} from "../common/dom.js";
 
-const scrub = find("#scrub", HTMLInputElement);
-const speed = find("#speed", HTMLSelectElement);
+const scrub = findElement("#scrub", HTMLInputElement);
+const speed = findElement("#speed", HTMLSelectElement);
 /** The height of the row of time labels, in CSS pixels. */
 const AXIS_HEIGHT = 15;
 const LABEL_INTERVALS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
@@ -76,43 +86,43 @@ export class Timeline {
     const { first_tick: first, last_tick: last, gaps } = this.report;
     scrub.valueAsNumber = this.tick - first;
     byId("play").textContent = this.animationFrame ? "Pause" : "Play";
-    const time = clock(this.tick - first, 2);
+    const time = formatMatchTime(this.tick - first, 2);
     scrub.ariaValueText = time;
     byId("clock").textContent = time;
     byId("tick").textContent = `tick ${Math.floor(this.tick)}`;
 
-    const { pen, width, height } = sheet(find("#timeline", HTMLCanvasElement));
+    const { pen, width, height } = prepareCanvas(findElement("#timeline", HTMLCanvasElement));
     const baseline = height - AXIS_HEIGHT;
     const pixelsPerTick = (width - 2) / Math.max(1, last - first);
     /** @param {number} tick */
     const tickToX = (tick) => 1 + (tick - first) * pixelsPerTick;
     this.drawBins(pen, width, baseline);
-    pen.fillStyle = `${colour("real")}30`;
+    pen.fillStyle = `${themeColour("real")}30`;
     for (const gap of gaps.first)
       pen.fillRect(tickToX(gap.first), 0, tickToX(gap.last + 1) - tickToX(gap.first), baseline);
-    trace(pen, [
+    tracePolyline(pen, [
       [0, baseline + 0.5],
       [width, baseline + 0.5],
     ]);
-    stroke(pen, colour("line"), 1);
+    stroke(pen, themeColour("line"), 1);
     const seconds =
       LABEL_INTERVALS_S.find((interval) => interval * TICK_RATE * pixelsPerTick >= MIN_LABEL_SPACING) ??
       Math.ceil(MIN_LABEL_SPACING / pixelsPerTick / TICK_RATE);
     pen.font = pen.font.replace("12px", "10px");
     for (let matchTick = 0; tickToX(first + matchTick) < width - 16; matchTick += seconds * TICK_RATE) {
-      label(
+      drawLabel(
         pen,
-        clock(matchTick, 0),
+        formatMatchTime(matchTick, 0),
         [tickToX(first + matchTick), height - 5],
-        colour("muted"),
+        themeColour("muted"),
         matchTick ? "center" : "left",
       );
     }
-    trace(pen, [
+    tracePolyline(pen, [
       [tickToX(this.tick), 1],
       [tickToX(this.tick), baseline + 2],
     ]);
-    stroke(pen, colour("text"), 2);
+    stroke(pen, themeColour("text"), 2);
   }
 
   /**
@@ -132,7 +142,7 @@ export class Timeline {
       for (const [kind, counts] of kinds.filter(([, histogram]) => histogram[bin])) {
         // A minimum height keeps rare kinds of event visible.
         const barHeight = Math.max(counts[bin] * pixelsPerEvent, 2);
-        pen.fillStyle = colour(kind);
+        pen.fillStyle = themeColour(kind);
         top -= barHeight;
         pen.fillRect(bin * binWidth, top, Math.max(binWidth - 1, 1), barHeight);
       }

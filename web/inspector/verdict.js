@@ -3,8 +3,8 @@
 // `showVerdict` for each frame that it draws.
 
 /** @import { Shot, Verdict } from "./api.js" */
-import { TICK_RATE, byId, length, make, words } from "../common/dom.js";
-import { size, sub } from "../common/vector.js";
+import { TICK_RATE, byId, formatDistance, createElement, identifierToWords } from "../common/dom.js";
+import { magnitude, sub } from "../common/vector.js";
 import { addressWith } from "./address.js";
 import { Scene } from "./scene.js";
 
@@ -32,7 +32,9 @@ export function showVerdict(scene) {
   byId("seen").textContent = `The target as ${seen}`;
   byId("real").hidden = !scene.actualSubject;
   const facts = factsOf(shot, scene).flatMap(([name, value]) => (value ? [[name, value]] : []));
-  byId("facts").replaceChildren(...facts.map(([name, value]) => make("div", make("dt", name), make("dd", value))));
+  byId("facts").replaceChildren(
+    ...facts.map(([name, value]) => createElement("div", createElement("dt", name), createElement("dd", value))),
+  );
   byId("notes").textContent = notesOf(shot, scene).filter(Boolean).join(" ");
   // The links depend only on the page's address, so they are rebuilt only when the address changes.
   if (byId("parts").dataset.of === location.hash) return;
@@ -48,13 +50,13 @@ export function showVerdict(scene) {
  * @param {Verdict} verdict
  */
 function makeVerdictLink(shot, verdict) {
-  const title = shot.pellets > 1 ? `Pellet ${verdict.pellet + 1}` : words(verdict.cause);
+  const title = shot.pellets > 1 ? `Pellet ${verdict.pellet + 1}` : identifierToWords(verdict.cause);
   const text =
     verdict.cause === "blast" || verdict.cause === "swing"
-      ? `${words(verdict.cause)}: ${verdict.subject?.name}`
+      ? `${identifierToWords(verdict.cause)}: ${verdict.subject?.name}`
       : title;
   const isChosen = verdict.link === shot.link;
-  const link = make("a", isChosen ? `${title}: ${verdict.deed}` : text);
+  const link = createElement("a", isChosen ? `${title}: ${verdict.deed}` : text);
   Object.assign(link, {
     href: addressWith({ shot: verdict.link }),
     title: verdict.deed,
@@ -86,7 +88,11 @@ function factsOf(shot, scene) {
       describePlayer(shot.account, shot.name, viewer && Scene.onServer(scene.source, shot.fired).describe(viewer)),
     ],
     ["Target", subject && describePlayer(subject.account, subject.name, target && rewound.describe(target))],
-    ["Weapon", words(weapon?.name ?? "") + (shot.short_by === null ? "" : `, with a range of ${length(weapon.range)}`)],
+    [
+      "Weapon",
+      identifierToWords(weapon?.name ?? "") +
+        (shot.short_by === null ? "" : `, with a range of ${formatDistance(weapon.range)}`),
+    ],
     ["Spread", !!more?.spread_degrees && `${more.spread_degrees.toFixed(1)}°`],
     ["Round trip", formatMs(shot.rtt_ms)],
     ["Rewind", formatMs(shot.rewind_ms)],
@@ -97,11 +103,11 @@ function factsOf(shot, scene) {
       "Target moved since",
       subject &&
         !shot.passed &&
-        (actualSubject ? length(size(sub(actualSubject.position, subject.position))) : "Dead or gone"),
+        (actualSubject ? formatDistance(magnitude(sub(actualSubject.position, subject.position))) : "Dead or gone"),
     ],
     // A hit's sentence already gives the exact range.
-    ["Range", subject && shot.kind !== "hit" && length(size(sub(subject.position, shot.eye)))],
-    ["Knockback", size(shot.push) > 0 && `${size(shot.push).toFixed(1)} m/s`],
+    ["Range", subject && shot.kind !== "hit" && formatDistance(magnitude(sub(subject.position, shot.eye)))],
+    ["Knockback", magnitude(shot.push) > 0 && `${magnitude(shot.push).toFixed(1)} m/s`],
     ["Stopped by", shot.mover !== null && scene.rules.movers[shot.mover]?.name],
     ["Behind cover by then", shot.behind_cover && "Yes"],
   ];
@@ -129,7 +135,7 @@ function notesOf(shot, scene) {
   return [
     shot.killed.length > 0 && `It killed ${shot.killed.join(" and ")}.`,
     blasts.length > 0 &&
-      `Its blast reaches ${length(blasts[0].radius)}${hasBlastVictim ? "" : `, and caught nobody${shot.is_met ? " else" : ""}`}.`,
+      `Its blast reaches ${formatDistance(blasts[0].radius)}${hasBlastVictim ? "" : `, and caught nobody${shot.is_met ? " else" : ""}`}.`,
     covered.length > 0 && `Within it, but behind cover: ${names(covered)}.`,
     allies.length > 0 && `Within it, but allied: ${names(allies)}.`,
     hiddenIds.length > 0 && `Hidden from the shooter, who was not sent them: ${names(hiddenIds)}.`,

@@ -5,7 +5,7 @@
 /** @import { Body, Overview, Scenery, Shot } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
 /** @import { Vector } from "../common/vector.js" */
-import { TICK_RATE, byId, find } from "../common/dom.js";
+import { TICK_RATE, byId, findElement } from "../common/dom.js";
 import { Mesh } from "../common/meshes.js";
 import { add } from "../common/vector.js";
 import { DEFAULT_FOV_DEGREES, FirstPersonView, fitFieldOfView } from "./eyes.js";
@@ -26,8 +26,8 @@ const FOLLOW_RADIUS_METRES = 12;
 /** The most points of a shot's projectile paths that the top-down view is fitted to. */
 const MAX_FITTED_POINTS = 2000;
 
-const cutSlider = find("#cut", HTMLInputElement);
-const fovSlider = find("#fov", HTMLInputElement);
+const cutSlider = findElement("#cut", HTMLInputElement);
+const fovSlider = findElement("#fov", HTMLInputElement);
 
 /**
  * Returns the id of the player whom the shot hit or came closest to. Returns undefined if there is no such player, or
@@ -64,7 +64,7 @@ export class ArenaView {
     this.#hasFlags = report.mode === "ctf";
     this.#level = new Mesh(level);
     const meshes = { level: this.#level, movers: this.#scenery.rules.movers.map((mover) => new Mesh(mover.triangles)) };
-    this.#topDown = new TopDownView(find("#plan", HTMLCanvasElement), meshes, redraw);
+    this.#topDown = new TopDownView(findElement("#plan", HTMLCanvasElement), meshes, redraw);
     this.#firstPerson = new FirstPersonView(meshes);
     Object.assign(cutSlider, { min: this.#level.min[1] + 0.1, max: this.#level.max[1] + 0.2 });
     for (const slider of [cutSlider, fovSlider]) slider.addEventListener("input", redraw);
@@ -111,7 +111,7 @@ export class ArenaView {
    * @param {{degrees: number, other?: number}} options
    */
   #drawFirstPerson(id, scene, player, options) {
-    const canvas = find(`#${id}`, HTMLCanvasElement);
+    const canvas = findElement(`#${id}`, HTMLCanvasElement);
     const { shot } = scene;
     const name = shot?.name ?? scene.name(player);
     byId(`${id}-title`).textContent = shot?.muzzle ? `From ${name}'s muzzle` : `What ${name} saw`;
@@ -226,7 +226,7 @@ function updateViewerMenus(scene, chosen) {
   );
   const options = [["Nobody", ""], ...offered.map((id) => [scene.name(id), String(id)])];
   ["#follow", "#follow-beside"].forEach((selector, panel) => {
-    const select = find(selector, HTMLSelectElement);
+    const select = findElement(selector, HTMLSelectElement);
     if (select.dataset.offered !== String(options))
       select.replaceChildren(...options.map(([name, id]) => new Option(name, id)));
     select.dataset.offered = String(options);

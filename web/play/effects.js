@@ -5,7 +5,7 @@
 /** @import { Effect, Rules } from "../client/types.js" */
 /** @import { Layers } from "../common/solids.js" */
 /** @import { Vector } from "../common/vector.js" */
-import { add, size, sub, unit } from "../common/vector.js";
+import { add, magnitude, sub, normalise } from "../common/vector.js";
 
 /** @typedef {(layers: Layers, progress: number) => void} DrawEffect Draws an effect. `progress` runs from 0 to 1. */
 
@@ -66,7 +66,7 @@ export class Effects {
         to,
         0.006 + progress * 0.01,
         material,
-        Math.min(0.04, 0.012 + size(line) * 0.001),
+        Math.min(0.04, 0.012 + magnitude(line) * 0.001),
       );
     });
   }
@@ -78,7 +78,7 @@ export class Effects {
    * @param {string} target
    */
   #addImpact(point, normal, target) {
-    const sparkDirections = Array.from({ length: 5 }, () => unit(add(normal, randomOffset(), 0.9)));
+    const sparkDirections = Array.from({ length: 5 }, () => normalise(add(normal, randomOffset(), 0.9)));
     this.show(0.25, ({ blended }, progress) => {
       const material = { colour: target === "player" ? [1, 1, 1] : SPARK_COLOUR, glow: 1, alpha: 1 - progress };
       for (const direction of sparkDirections)

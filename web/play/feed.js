@@ -1,9 +1,9 @@
 // The shooter's text messages on the play page: the kill feed, the chat log with its input box, and the banner in the
-// middle of the screen. match.js passes each of the room's events to `showRoomEvent`. Every line removes itself after a
-// few seconds.
+// middle of the screen. shooter-game.js passes each of the room's events to `showRoomEvent`. Every line removes itself
+// after a few seconds.
 
 /** @import { ArenaEvent, Player, Rules } from "../client/types.js" */
-import { byId, find, make, words } from "../common/dom.js";
+import { byId, findElement, createElement, identifierToWords } from "../common/dom.js";
 import { inTeamColour, playerNameElement, teamName } from "../common/teams.js";
 
 const MAX_LINES = 6;
@@ -52,9 +52,10 @@ export function showRoomEvent(event, { localId, rules, players }) {
       event.audience === "everyone" ? "" : `(${event.audience}) `,
       from,
       ": ",
-      make("bdi", event.text),
+      createElement("bdi", event.text),
     );
-  } else if (event.type === "chatRefused" || event.type === "teamRefused") showChatNotice(words(event.reason));
+  } else if (event.type === "chatRefused" || event.type === "teamRefused")
+    showChatNotice(identifierToWords(event.reason));
 }
 
 /**
@@ -68,7 +69,7 @@ export const showChatNotice = (text) => void appendLine("lines", CHAT_MS / 3, te
  * @param {...(Node | string)} parts
  */
 export function showBanner(...parts) {
-  const line = make("span", ...parts);
+  const line = createElement("span", ...parts);
   byId("banner").replaceChildren(line);
   setTimeout(() => line.remove(), BANNER_MS);
 }
@@ -79,7 +80,7 @@ export function showBanner(...parts) {
  * @param {(text: string) => void} send
  */
 export function promptForChat(prompt, send) {
-  const box = find("#say", HTMLInputElement);
+  const box = findElement("#say", HTMLInputElement);
   Object.assign(box, { hidden: false, value: "", placeholder: prompt });
   box.focus();
   box.onblur = () => (box.hidden = true);
@@ -99,7 +100,7 @@ export function promptForChat(prompt, send) {
  */
 function appendLine(id, lifetimeMs, ...parts) {
   const list = byId(id);
-  const line = make("li", ...parts);
+  const line = createElement("li", ...parts);
   list.append(line);
   if (list.children.length > MAX_LINES) list.firstChild?.remove();
   setTimeout(() => line.remove(), lifetimeMs);

@@ -1,9 +1,9 @@
 // Updates the parts of the shooter's heads-up display that concern the local player: health, ammunition, the crosshair,
-// the hit marker and the damage indicator. match.js calls these functions. The elements are in index.html.
+// the hit marker and the damage indicator. shooter-game.js calls these functions. The elements are in index.html.
 
 /** @import { Carried, Me, Rules } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
-import { byId, colour, find, make, words } from "../common/dom.js";
+import { byId, themeColour, findElement, createElement, identifierToWords } from "../common/dom.js";
 import { dot } from "../common/vector.js";
 
 /**
@@ -14,7 +14,7 @@ import { dot } from "../common/vector.js";
  */
 export function showVitals(me, carried, { weapons, classes }) {
   const fullHealth = Math.max(me.health, classes[me.class].health);
-  Object.assign(find("#health-bar", HTMLMeterElement), {
+  Object.assign(findElement("#health-bar", HTMLMeterElement), {
     max: fullHealth,
     value: me.health,
     low: fullHealth * 0.3,
@@ -25,7 +25,11 @@ export function showVitals(me, carried, { weapons, classes }) {
   byId("rounds").textContent = me.reloading ? "…" : String(me.rounds ?? me.reserve ?? "∞");
   byId("reserve").textContent = me.rounds === null ? "" : `/ ${me.reserve ?? "∞"}`;
   const items = carried.map(({ weapon }, slot) => {
-    const item = make("li", make("kbd", String(slot + 1)), ` ${words(weapons[weapon].name)}`);
+    const item = createElement(
+      "li",
+      createElement("kbd", String(slot + 1)),
+      ` ${identifierToWords(weapons[weapon].name)}`,
+    );
     item.classList.toggle("current", weapon === me.weapon);
     return item;
   });
@@ -47,7 +51,7 @@ export function showCrosshair(me, camera) {
  * @param {"hit" | "kill"} kind
  */
 export function showHitMarker(kind) {
-  byId("hit-marker").style.color = kind === "kill" ? colour("desync") : "#fff";
+  byId("hit-marker").style.color = kind === "kill" ? themeColour("desync") : "#fff";
   flashElement("hit-marker", kind === "kill" ? 700 : 300);
 }
 

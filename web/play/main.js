@@ -5,15 +5,15 @@
 /** @import { Goodbye } from "../client/types.js" */
 /** @import { Offer } from "./api.js" */
 import { JoinError, joinArena, joinDuel } from "../client/index.js";
-import { byId, find, words } from "../common/dom.js";
+import { byId, findElement, identifierToWords } from "../common/dom.js";
 import { Renderer } from "../common/renderer.js";
 import { fetchOffer, joinOptionsFor } from "./api.js";
-import { DuelGame } from "./bout.js";
+import { DuelGame } from "./duel-game.js";
 import { Controls } from "./controls.js";
-import { ShooterGame } from "./match.js";
+import { ShooterGame } from "./shooter-game.js";
 import { Menu, showErrorScreen } from "./menu.js";
 import { Panel } from "./panel.js";
-import { DynamicResolution } from "./sharpness.js";
+import { DynamicResolution } from "./resolution.js";
 
 /** How often the panel and the slower parts of the heads-up display are refreshed. */
 const REFRESH_INTERVAL_MS = 100;
@@ -33,7 +33,7 @@ class Page {
   /** The server's address and the names of its rooms. */
   #offer;
   #menu;
-  #renderer = Renderer.create(find("#view", HTMLCanvasElement));
+  #renderer = Renderer.create(findElement("#view", HTMLCanvasElement));
   #resolution = new DynamicResolution();
   /** Cancels the latest join, and silences that join's errors, when another join replaces it. */
   #joinAbort = new AbortController();
@@ -191,7 +191,7 @@ async function showDisconnection({ code, reason }) {
   const isGone = code === "shutdown" || !(await fetchOffer().catch(() => null));
   if (isGone) return showErrorScreen(SERVER_GONE_TITLE, SERVER_GONE_ADVICE);
   const title = code === "replaced" ? "Another tab has your place" : "You are out of the game";
-  showErrorScreen(title, `${words(reason || code)}.`);
+  showErrorScreen(title, `${identifierToWords(reason || code)}.`);
 }
 
 if ("WebTransport" in window) {

@@ -1,10 +1,11 @@
-// The shooter's world-space labels: a name tag over each nearby ally, and a marker with a distance over each flag.
-// The labels are HTML elements over the canvas, so they show through walls. match.js calls `showMarkers` in each frame.
+// The shooter's world-space labels: a name tag over each nearby ally, and a marker with a distance over each flag. The
+// labels are HTML elements over the canvas, so they show through walls. shooter-game.js calls `showMarkers` in each
+// frame.
 
 /** @import { Player, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
-import { byId, make } from "../common/dom.js";
-import { add, size, sub } from "../common/vector.js";
+import { byId, createElement } from "../common/dom.js";
+import { add, magnitude, sub } from "../common/vector.js";
 
 const NAME_TAG_RANGE_M = 30;
 
@@ -17,7 +18,7 @@ const NAME_TAG_RANGE_M = 30;
 export function showMarkers(scene, camera, { viewer, players }) {
   const team = players.get(viewer)?.team ?? null;
   /** @param {readonly number[]} point */
-  const distanceTo = (point) => size(sub(point, camera.eye));
+  const distanceTo = (point) => magnitude(sub(point, camera.eye));
   const allies = scene.players
     .filter((body) => team !== null && body.team === team && distanceTo(body.position) < NAME_TAG_RANGE_M)
     .map(({ id, position }) => ({ text: players.get(id)?.name ?? "", at: add(position, [0, 2, 0]), team }));
@@ -39,7 +40,7 @@ export function showMarkers(scene, camera, { viewer, players }) {
   });
   while (layer.children.length > visible.length) layer.lastChild?.remove();
   visible.forEach(({ text, team, x, y }, index) => {
-    const element = /** @type {HTMLElement} */ (layer.children[index] ?? layer.appendChild(make("bdi")));
+    const element = /** @type {HTMLElement} */ (layer.children[index] ?? layer.appendChild(createElement("bdi")));
     if (element.textContent !== text) element.textContent = text;
     element.dataset.team = String(team);
     element.style.translate = `${Math.round(x)}px ${Math.round(y)}px`;

@@ -2,7 +2,7 @@
 // The choices survive a reload. This file also has the error screen that replaces the page when no game can be played.
 
 /** @import { Rules } from "../client/types.js" */
-import { byId, find, make, words } from "../common/dom.js";
+import { byId, findElement, createElement, identifierToWords } from "../common/dom.js";
 import { loadChoice, saveChoice } from "./api.js";
 
 /** The menu's elements, and the choices that the player has made in the menu. */
@@ -11,8 +11,8 @@ export class Menu {
   game = loadChoice("game") === "duel" ? "duel" : "arena";
   /** The index of the class that the player wants for the next life. */
   chosenClass = Number(loadChoice("class")) || 0;
-  #nameInput = find("#name", HTMLInputElement);
-  #playButton = find("#play", HTMLButtonElement);
+  #nameInput = findElement("#name", HTMLInputElement);
+  #playButton = findElement("#play", HTMLButtonElement);
 
   /**
    * @param {object} options
@@ -22,7 +22,7 @@ export class Menu {
    */
   constructor({ onPlay, onChange, hasDuel }) {
     if (!hasDuel) this.game = "arena";
-    find("#menu nav", HTMLElement).hidden = !hasDuel;
+    findElement("#menu nav", HTMLElement).hidden = !hasDuel;
     for (const game of /** @type {const} */ (["arena", "duel"])) {
       byId(`choose-${game}`).addEventListener("click", () => {
         if (game === this.game) return;
@@ -51,7 +51,7 @@ export class Menu {
    */
   linkToRecording(params) {
     const [newest] = byId("recordings").querySelectorAll("a");
-    const link = Object.assign(make("a", "Inspect this match"), { target: "_blank", id: "inspect" });
+    const link = Object.assign(createElement("a", "Inspect this match"), { target: "_blank", id: "inspect" });
     link.href = `/inspect/#${new URLSearchParams(params)}`;
     if (newest?.href === link.href) return;
     if (newest) Object.assign(newest, { textContent: "Inspect the match before", id: "" });
@@ -71,7 +71,12 @@ export class Menu {
     const buttons = classes.map(({ name, health, armour, weapons: carried }, index) => {
       const toughness = `${health} health${armour ? `, ${armour} armour` : ""}`;
       const weaponNames = carried.map((weapon) => weapons[weapon].name).join(", ");
-      const button = make("button", make("b", words(name)), make("span", toughness), make("span", words(weaponNames)));
+      const button = createElement(
+        "button",
+        createElement("b", identifierToWords(name)),
+        createElement("span", toughness),
+        createElement("span", identifierToWords(weaponNames)),
+      );
       button.addEventListener("click", () => this.chooseClass(index));
       return button;
     });

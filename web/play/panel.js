@@ -3,7 +3,7 @@
 // each of the two rooms, how often the server's hit registration agreed with the player's screen.
 
 /** @import { Client } from "../client/index.js" */
-import { byId, find, make } from "../common/dom.js";
+import { byId, findElement, createElement } from "../common/dom.js";
 import { loadChoice, saveChoice, setLinkConditions } from "./api.js";
 import { newTally } from "./shots.js";
 
@@ -14,7 +14,7 @@ const LATENCY_STEP_MS = 50;
 export class Panel {
   /** The counts of shots in each room, which the shooter updates. */
   tallies = { rewind: newTally(), noRewind: newTally() };
-  #rewindSwitch = find("#rewind", HTMLInputElement);
+  #rewindSwitch = findElement("#rewind", HTMLInputElement);
   #latency = bindSlider("latency", " ms");
   #jitter = bindSlider("jitter", " ms");
   #loss = bindSlider("loss", "%");
@@ -70,11 +70,11 @@ export class Panel {
       const { hitsSeen, hitsGiven, agreed, pellets } = this.tallies[room];
       const agreement = pellets ? `${Math.floor((agreed * 100) / pellets)}%` : "–";
       const cells = [room === "rewind" ? "Rewind" : "None", String(hitsSeen), String(hitsGiven), agreement];
-      const row = make("tr", ...cells.map((text) => make("td", text)));
+      const row = createElement("tr", ...cells.map((text) => createElement("td", text)));
       row.classList.toggle("current", room === this.room);
       return row;
     });
-    find("#tally tbody", HTMLElement).replaceChildren(...rows);
+    findElement("#tally tbody", HTMLElement).replaceChildren(...rows);
   }
 
   /**
@@ -101,7 +101,7 @@ export class Panel {
  * @param {string} unit
  */
 function bindSlider(id, unit) {
-  const input = find(`#${id}`, HTMLInputElement);
+  const input = findElement(`#${id}`, HTMLInputElement);
   const saveAndShow = () => {
     saveChoice(id, input.value);
     byId(`${id}-value`).textContent = `${input.value}${unit}`;

@@ -1,8 +1,9 @@
 // Shows the shooter's scores on the play page, in two forms: the cards that are always at the top of the screen, and
-// the full table that appears while Tab is held or after a match. match.js refreshes both several times a second.
+// the full table that appears while Tab is held or after a match. shooter-game.js refreshes both several times a
+// second.
 
 /** @import { Entity, Scoreboard } from "../client/types.js" */
-import { byId, make, words } from "../common/dom.js";
+import { byId, createElement, identifierToWords } from "../common/dom.js";
 import { playerNameElement, teamName } from "../common/teams.js";
 
 /**
@@ -14,7 +15,7 @@ import { playerNameElement, teamName } from "../common/teams.js";
 export function showScoreCards({ teamScores, rows }, { localId, entities }) {
   /** @type {(score: number, text: string, team: ?number) => HTMLElement} */
   const card = (score, text, team) => {
-    const element = make("div", make("b", String(score)), text);
+    const element = createElement("div", createElement("b", String(score)), text);
     element.dataset.team = String(team);
     return element;
   };
@@ -38,7 +39,9 @@ export function showScoreCards({ teamScores, rows }, { localId, entities }) {
  */
 export function showScoreboardTable({ rows }, localId) {
   const stats = [...new Set(rows.flatMap((row) => Object.keys(row.stats)))].sort();
-  const headings = ["player", "score", "kills", "deaths", ...stats, "ping"].map((name) => make("th", words(name)));
+  const headings = ["player", "score", "kills", "deaths", ...stats, "ping"].map((name) =>
+    createElement("th", identifierToWords(name)),
+  );
   const sorted = rows.toSorted((a, b) => (a.player.team ?? 0) - (b.player.team ?? 0) || b.score - a.score);
   const lines = sorted.map(({ player, score, kills, deaths, stats: playerStats, roundTripMs }) => {
     const values = [
@@ -48,9 +51,13 @@ export function showScoreboardTable({ rows }, localId) {
       ...stats.map((stat) => playerStats[stat] ?? 0),
       player.isBot ? "bot" : (roundTripMs ?? "–"),
     ];
-    const line = make("tr", make("td", playerNameElement(player)), ...values.map((value) => make("td", String(value))));
+    const line = createElement(
+      "tr",
+      createElement("td", playerNameElement(player)),
+      ...values.map((value) => createElement("td", String(value))),
+    );
     line.classList.toggle("mine", player.id === localId);
     return line;
   });
-  byId("scoreboard").replaceChildren(make("tr", ...headings), ...lines);
+  byId("scoreboard").replaceChildren(createElement("tr", ...headings), ...lines);
 }

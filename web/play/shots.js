@@ -1,12 +1,12 @@
 // Compares the local player's hitscan and melee attacks, as traced on screen, with the server's verdicts on them. The
 // comparison feeds the play page's side panel: a tally of how often the two agreed, and a `Judgement` from which the
-// latest shot is drawn. match.js reports each shot and each verdict to a `ShotTracker`.
+// latest shot is drawn. shooter-game.js reports each shot and each verdict to a `ShotTracker`.
 
 /** @import { ArenaClient } from "../client/index.js" */
 /** @import { Body, Scene, Shot, Verdict } from "../client/types.js" */
 /** @import { Vector } from "../common/vector.js" */
 import { TICK_RATE } from "../common/dom.js";
-import { add, dot, size, sub, unit } from "../common/vector.js";
+import { add, dot, magnitude, sub, normalise } from "../common/vector.js";
 
 /**
  * The verdict on one pellet, and three poses of the enemy that the pellet hit or nearly hit.
@@ -139,7 +139,7 @@ function nearestMiss(bodies, origin, direction) {
   /** @param {Body} body */
   const missAngle = (body) => {
     const toBody = sub(add(body.position, [0, 1, 0]), origin);
-    return Math.acos(Math.min(1, dot(unit(toBody), direction))) - 1 / size(toBody);
+    return Math.acos(Math.min(1, dot(normalise(toBody), direction))) - 1 / magnitude(toBody);
   };
   return bodies.filter((body) => missAngle(body) < NEAR_MISS_RADIANS).sort((a, b) => missAngle(a) - missAngle(b))[0];
 }

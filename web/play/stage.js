@@ -1,5 +1,5 @@
 // Draws the shooter's 3D view on the play page. The client reports the state of the world as a `Scene`, and `Stage`
-// turns each scene into draw lists for the renderer. match.js makes a new `Stage` for each map.
+// turns each scene into draw lists for the renderer. shooter-game.js makes a new `Stage` for each map.
 
 /** @import { Rules, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
@@ -9,7 +9,7 @@ import { Mesh } from "../common/meshes.js";
 import { Layers } from "../common/solids.js";
 import { Effects } from "./effects.js";
 import { drawViewModel, drawPlayer } from "../common/figures.js";
-import { drawFurniture } from "../common/furniture.js";
+import { drawWorldObjects } from "../common/world-objects.js";
 import { teamColour } from "../common/teams.js";
 
 const HIT_FLASH_SECONDS = 0.08;
@@ -72,7 +72,7 @@ export class Stage {
       const isFlashing = time - (this.#lastHitTimes.get(body.id) ?? -1) < HIT_FLASH_SECONDS;
       drawPlayer(layers, body, { weapon: rules.weapons[body.weapon], isFlashing });
     }
-    drawFurniture(layers, scene, { rules, viewer, time });
+    drawWorldObjects(layers, scene, { rules, viewer, time });
     if (scene.effects.some((effect) => effect.type === "shot" && effect.shooter === viewer)) this.#lastShotTime = time;
     const { me } = scene;
     const secondsSinceShot = time - this.#lastShotTime;

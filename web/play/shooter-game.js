@@ -9,11 +9,11 @@
 /** @import { Menu } from "./menu.js" */
 /** @import { Judgement, Tally } from "./shots.js" */
 import { Camera } from "../common/camera.js";
-import { byId, words } from "../common/dom.js";
-import { add, dot, sub, unit } from "../common/vector.js";
+import { byId, identifierToWords } from "../common/dom.js";
+import { add, dot, sub, normalise } from "../common/vector.js";
 import { showBanner, promptForChat, showChatNotice, showRoomEvent } from "./feed.js";
 import { showHitMarker, showDamageIndicator, showCrosshair, showVitals } from "./hud.js";
-import { showJudgement } from "./judged.js";
+import { showJudgement } from "./last-shot.js";
 import { showMarkers } from "./markers.js";
 import { showScoreCards, showScoreboardTable } from "./scoreboard.js";
 import { ShotTracker } from "./shots.js";
@@ -129,7 +129,7 @@ export class ShooterGame {
       this.#controls.releaseAll();
       promptForChat(code === "Enter" ? "To everyone" : "To your team", (text) => {
         const refusal = this.client.say(text, { toTeam: code === "KeyY" });
-        if (refusal) showChatNotice(words(refusal));
+        if (refusal) showChatNotice(identifierToWords(refusal));
       });
     }
   }
@@ -229,7 +229,7 @@ export class ShooterGame {
    */
   #faceOpenSpace({ me }) {
     if (!me) return;
-    const inwards = unit(sub(this.#stage.levelCentre, me.eye));
+    const inwards = normalise(sub(this.#stage.levelCentre, me.eye));
     const views = Array.from({ length: SPAWN_VIEW_DIRECTIONS }, (_, step) => {
       const yaw = (step * Math.PI) / (SPAWN_VIEW_DIRECTIONS / 2);
       const { ahead } = new Camera(me.eye, yaw, 0);

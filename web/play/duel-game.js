@@ -4,7 +4,7 @@
 /** @import { DuelClient } from "../client/index.js" */
 /** @import { Fight } from "../client/types.js" */
 /** @import { Controls } from "./controls.js" */
-import { drawDuel } from "./ring.js";
+import { drawDuel } from "./duel-view.js";
 
 /** The keys for each button, in the order of the buttons' bits: left, right, jump, block, punch and kick. */
 const KEYS_BY_BUTTON = [

@@ -1,12 +1,24 @@
 // Fills the "Your last shot" part of the play page's panel, which demonstrates lag compensation. A picture from the
 // shooter's eye shows the target in three places: where the player saw it, where the server judged it, and where it was
-// when the shot reached the server. A sentence explains the verdict. match.js calls `showJudgement`.
+// when the shot reached the server. A sentence explains the verdict. shooter-game.js calls `showJudgement`.
 
 /** @import { Body } from "../client/types.js" */
 /** @import { Judgement } from "./shots.js" */
 import { Camera } from "../common/camera.js";
-import { byId, colour, find, label, length, make, sheet, stroke, trace, traceHull, words } from "../common/dom.js";
-import { add, size, sub } from "../common/vector.js";
+import {
+  byId,
+  themeColour,
+  findElement,
+  drawLabel,
+  formatDistance,
+  createElement,
+  prepareCanvas,
+  stroke,
+  tracePolyline,
+  traceHull,
+  identifierToWords,
+} from "../common/dom.js";
+import { add, magnitude, sub } from "../common/vector.js";
 
 /** Explanations of the common reasons for which the server voids a shot. @type {Record<string, string>} */
 const VOID_EXPLANATIONS = {
@@ -21,7 +33,7 @@ const VOID_EXPLANATIONS = {
  * @param {Judgement} judgement
  */
 export function showJudgement(judgement) {
-  const outcome = make("b", `${words(judgement.verdict.outcome)}. `);
+  const outcome = createElement("b", `${identifierToWords(judgement.verdict.outcome)}. `);
   outcome.dataset.outcome = judgement.verdict.outcome;
   byId("ruling").replaceChildren(outcome, describeJudgement(judgement));
   drawJudgement(judgement);
@@ -37,7 +49,7 @@ function describeJudgement({ verdict, wasHitOnScreen, seen, judged, present }) {
     return VOID_EXPLANATIONS[verdict.voidReason] ?? `The server's reason is "${verdict.voidReason}".`;
   const rewind = `${Math.round(verdict.rewindMs)} ms`;
   /** @param {Body} body */
-  const distanceFromSeen = (body) => length(size(sub(body.position, seen.position)));
+  const distanceFromSeen = (body) => formatDistance(magnitude(sub(body.position, seen.position)));
   if (!verdict.clamp) {
     const movement = present ? ` The target had since moved ${distanceFromSeen(present)}.` : "";
     return `The server went back ${rewind}, to just what you saw.${movement}`;
@@ -52,9 +64,9 @@ function describeJudgement({ verdict, wasHitOnScreen, seen, judged, present }) {
  * @param {Judgement} judgement
  */
 function drawJudgement({ origin, direction, seen, judged, present, verdict }) {
-  const surface = sheet(find("#judged", HTMLCanvasElement));
+  const surface = prepareCanvas(findElement("#judged", HTMLCanvasElement));
   const { pen, width, height } = surface;
-  const camera = Camera.along(origin, direction);
+  const camera = Camera.lookingAlong(origin, direction);
   // Each hitbox is a capsule, which projects to the hull of two circles. A circle is `[x, y, radius]` in pixels.
   const circles = [seen, judged, present].map((body) =>
     (body?.hitboxes ?? []).map(({ a, b, radius }) =>
@@ -80,22 +92,22 @@ function drawJudgement({ origin, direction, seen, judged, present, verdict }) {
   const [seenParts, judgedParts, presentParts] = circles;
   for (const part of presentParts) {
     traceHull(pen, part.map(fitToCanvas));
-    stroke(pen, colour("muted"), 1, [3, 4]);
+    stroke(pen, themeColour("muted"), 1, [3, 4]);
   }
   for (const part of seenParts) {
     traceHull(pen, part.map(fitToCanvas));
-    pen.fillStyle = `${colour("seen")}b0`;
+    pen.fillStyle = `${themeColour("seen")}b0`;
     pen.fill();
   }
   for (const part of judgedParts) {
     traceHull(pen, part.map(fitToCanvas));
-    stroke(pen, colour("real"), 2);
+    stroke(pen, themeColour("real"), 2);
   }
-  drawCrosshair(pen, fitToCanvas([width / 2, height / 2, 0]), verdict.outcome === "hit" ? "#fff" : colour("miss"));
+  drawCrosshair(pen, fitToCanvas([width / 2, height / 2, 0]), verdict.outcome === "hit" ? "#fff" : themeColour("miss"));
   pen.font = pen.font.replace("12px", "10px");
-  label(pen, "You saw", [10, height - 10], colour("seen"), "left");
-  label(pen, "Judged", [width * 0.41, height - 10], colour("real"));
-  label(pen, "Server's present", [width - 10, height - 10], colour("muted"), "right");
+  drawLabel(pen, "You saw", [10, height - 10], themeColour("seen"), "left");
+  drawLabel(pen, "Judged", [width * 0.41, height - 10], themeColour("real"));
+  drawLabel(pen, "Server's present", [width - 10, height - 10], themeColour("muted"), "right");
 }
 
 /**
@@ -109,8 +121,8 @@ function drawCrosshair(pen, centre, ink) {
     [7, 0, 0],
     [0, 7, 0],
   ]) {
-    trace(pen, [sub(centre, arm), add(centre, arm)]);
-    stroke(pen, colour("page"), 4);
+    tracePolyline(pen, [sub(centre, arm), add(centre, arm)]);
+    stroke(pen, themeColour("page"), 4);
     stroke(pen, ink, 2);
   }
 }

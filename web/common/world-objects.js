@@ -6,13 +6,13 @@
 /** @import { Loose } from "./vector.js" */
 /** @import { Layers } from "./solids.js" */
 import { Camera } from "./camera.js";
-import { add, size, sub, turn, unit } from "./vector.js";
+import { add, magnitude, sub, rotateAboutY, normalise } from "./vector.js";
 import { drawWeapon } from "./figures.js";
 import { teamColour } from "./teams.js";
 
 /**
  * The rules that drawing needs.
- * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} Furnishing
+ * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} WorldObjectRules
  */
 
 const PALE_METAL = { colour: [0.85, 0.87, 0.9] };
@@ -29,10 +29,10 @@ const VOLUME_COLOURS = {
  * Draws the level's volumes, and the scene's entities and projectiles.
  * @param {Layers} layers
  * @param {Loose<Pick<Scene, "entities" | "projectiles">>} scene
- * @param {{rules: Furnishing, viewer: number, time: number}} context `viewer` is the id of the player whose
+ * @param {{rules: WorldObjectRules, viewer: number, time: number}} context `viewer` is the id of the player whose
  *   view is drawn, and `time` is the animation clock in seconds.
  */
-export function drawFurniture(layers, scene, { rules, viewer, time }) {
+export function drawWorldObjects(layers, scene, { rules, viewer, time }) {
   for (const volume of rules.volumes) drawVolume(layers, volume, time);
   for (const entity of scene.entities) {
     if (entity.flag) {
@@ -67,8 +67,8 @@ function drawCustomEntity({ opaque }, { position, yaw, pitch, team }, kind) {
     const toWorld = (point) => {
       const [x, y, z] = pivot ? sub(point, pivot) : point;
       const tilted = pivot ? add(pivot, [x, y * cos - z * sin, y * sin + z * cos]) : point;
-      // `turn` takes its angle in 65,536ths of a turn.
-      return add(position, turn(tilted, (yaw * 32768) / Math.PI));
+      // `rotateAboutY` takes its angle in 65,536ths of a turn.
+      return add(position, rotateAboutY(tilted, (yaw * 32768) / Math.PI));
     };
     if ("capsule" in shape) {
       opaque.capsule(toWorld(shape.capsule.a), toWorld(shape.capsule.b), shape.capsule.radius, material);
@@ -84,11 +84,11 @@ function drawCustomEntity({ opaque }, { position, yaw, pitch, team }, kind) {
  * Draws a projectile as a blinking grenade if gravity acts on it, and otherwise as a rocket with a flame.
  * @param {Layers} layers
  * @param {Loose<Projectile>} projectile
- * @param {Furnishing} rules
+ * @param {WorldObjectRules} rules
  */
 function drawProjectile(layers, { position, velocity, weapon, age }, rules) {
   // A projectile starts at its shooter's eye, so it stays hidden until it is clear of the camera.
-  const flownMetres = age * size(velocity);
+  const flownMetres = age * magnitude(velocity);
   if (age < 0.2 && flownMetres < 0.8) return;
   if (rules.weapons[weapon]?.projectile?.gravity) {
     layers.opaque.ball(position, 0.1, { colour: [0.36, 0.5, 0.25] });
@@ -99,7 +99,7 @@ function drawProjectile(layers, { position, velocity, weapon, age }, rules) {
       alpha: Math.sin(age * 25) / 2 + 0.5,
     });
   } else {
-    const heading = unit(velocity);
+    const heading = normalise(velocity);
     layers.opaque.capsule(add(position, heading, -0.3), position, 0.07, PALE_METAL);
     const flame = { colour: [1, 0.66, 0.25], glow: 1, rim: 0.7 };
     const flameTip = add(position, heading, -Math.min(2.5, flownMetres - 0.5));
@@ -131,7 +131,7 @@ function drawFlag({ opaque, blended }, { position, team, flag }, time) {
  * yellow box.
  * @param {Layers} layers
  * @param {Loose<Entity>} entity
- * @param {Furnishing} rules
+ * @param {WorldObjectRules} rules
  * @param {number} time
  */
 function drawPickup({ opaque, blended }, { position, state }, rules, time) {

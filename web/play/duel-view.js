@@ -1,10 +1,10 @@
 // Draws the play page's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid,
 // and the confirmed fighters are faint, so the player can see rollback netcode at work. A chart below the stage shows
-// the last few seconds' rollbacks. bout.js calls `drawDuel` in each frame.
+// the last few seconds' rollbacks. duel-game.js calls `drawDuel` in each frame.
 
 /** @import { Duel, Fight, Player } from "../client/types.js" */
-/** @import { Sheet } from "../common/dom.js" */
-import { TICK_RATE, colour, find, label, sheet, stroke, trace } from "../common/dom.js";
+/** @import { Surface } from "../common/dom.js" */
+import { TICK_RATE, themeColour, findElement, drawLabel, prepareCanvas, stroke, tracePolyline } from "../common/dom.js";
 import { drawFighter } from "../common/fighter.js";
 
 /**
@@ -26,11 +26,11 @@ const CHART_HEIGHT_PX = 110;
  * @param {DuelContext} context
  */
 export function drawDuel(fight, context) {
-  const surface = sheet(find("#ring", HTMLCanvasElement));
+  const surface = prepareCanvas(findElement("#ring", HTMLCanvasElement));
   const { pen, width, height } = surface;
   const floorY = height - CHART_HEIGHT_PX - 90;
   drawBackdrop(surface, floorY);
-  if (!fight) return label(pen, "Waiting for the match…", [width / 2, height / 3], colour("text"));
+  if (!fight) return drawLabel(pen, "Waiting for the match…", [width / 2, height / 3], themeColour("text"));
   const { predicted, confirmed, seat } = fight;
   const pixelsPerMm = Math.max(
     0.001,
@@ -48,7 +48,12 @@ export function drawDuel(fight, context) {
   drawHealthBars(surface, fight, context.players);
   drawRollbackChart(surface, fight, context);
   pen.font = `bold ${pen.font.replace("12px", "24px")}`;
-  label(pen, headlineText(confirmed, seat), [(HEALTH_BARS_LEFT_PX + width - MARGIN_PX) / 2, 92], colour("text"));
+  drawLabel(
+    pen,
+    headlineText(confirmed, seat),
+    [(HEALTH_BARS_LEFT_PX + width - MARGIN_PX) / 2, 92],
+    themeColour("text"),
+  );
 }
 
 /**
@@ -56,11 +61,11 @@ export function drawDuel(fight, context) {
  * @param {number} index
  * @param {?number} seat
  */
-const fighterColour = (index, seat) => colour(index === seat ? "seen" : "blocked");
+const fighterColour = (index, seat) => themeColour(index === seat ? "seen" : "blocked");
 
 /**
  * Draws each fighter's name, rounds won and predicted health along the top.
- * @param {Sheet} surface
+ * @param {Surface} surface
  * @param {Fight} fight
  * @param {Player[]} players
  */
@@ -71,8 +76,8 @@ function drawHealthBars({ pen, width }, { predicted, seat }, players) {
     const span = columnWidth - MARGIN_PX;
     const ink = fighterColour(index, seat);
     const name = players.find(({ id }) => id === index)?.name ?? "";
-    label(pen, name, [left, 28], ink, "left");
-    label(pen, `${wins} won`, [left + span, 28], colour("muted"), "right");
+    drawLabel(pen, name, [left, 28], ink, "left");
+    drawLabel(pen, `${wins} won`, [left + span, 28], themeColour("muted"), "right");
     pen.fillStyle = "#00000070";
     pen.fillRect(left, 42, span, 14);
     pen.fillStyle = ink;
@@ -95,7 +100,7 @@ function headlineText({ period, round, frames_left, fighters }, seat) {
 
 /**
  * Draws the sky, a skyline and the floor.
- * @param {Sheet} surface
+ * @param {Surface} surface
  * @param {number} floorY
  */
 function drawBackdrop({ pen, width, height }, floorY) {
@@ -108,16 +113,16 @@ function drawBackdrop({ pen, width, height }, floorY) {
     const towerHeight = floorY * (0.16 + 0.3 * ((tower * 0.618) % 1));
     pen.fillRect(tower * 70, floorY - towerHeight, 62, towerHeight);
   }
-  pen.fillStyle = colour("panel");
+  pen.fillStyle = themeColour("panel");
   pen.fillRect(0, floorY, width, height - floorY);
-  pen.fillStyle = colour("other");
+  pen.fillStyle = themeColour("other");
   pen.fillRect(0, floorY, width, 2);
 }
 
 /**
  * Draws a timeline that ends at the current frame. Each rollback is a wedge that starts at the restored frame, and
  * whose height shows the rollback's depth. A shaded band covers the frames that are predicted but not yet confirmed.
- * @param {Sheet} surface
+ * @param {Surface} surface
  * @param {Fight} fight
  * @param {DuelContext} context
  */
@@ -127,9 +132,9 @@ function drawRollbackChart({ pen, width, height }, { stats, ahead }, { rollbacks
   const pixelsPerDepth = (CHART_HEIGHT_PX - 10) / Math.max(16, ...rollbacks.map(({ depth }) => depth));
   /** @param {number} frame */
   const x = (frame) => MARGIN_PX + span * Math.max(0, 1 - (stats.frame - frame) / historyFrames);
-  pen.fillStyle = colour("page");
+  pen.fillStyle = themeColour("page");
   pen.fillRect(MARGIN_PX, bottom - CHART_HEIGHT_PX, span, CHART_HEIGHT_PX);
-  pen.fillStyle = `${colour("seen")}28`;
+  pen.fillStyle = `${themeColour("seen")}28`;
   pen.fillRect(
     x(stats.frame - ahead),
     bottom - CHART_HEIGHT_PX,
@@ -137,22 +142,22 @@ function drawRollbackChart({ pen, width, height }, { stats, ahead }, { rollbacks
     CHART_HEIGHT_PX,
   );
   for (const { frame, depth } of rollbacks) {
-    trace(pen, [
+    tracePolyline(pen, [
       [x(frame - depth), bottom],
       [x(frame), bottom - depth * pixelsPerDepth],
       [x(frame), bottom],
     ]);
-    pen.fillStyle = `${colour("real")}50`;
+    pen.fillStyle = `${themeColour("real")}50`;
     pen.fill();
-    stroke(pen, colour("real"), 1);
+    stroke(pen, themeColour("real"), 1);
   }
   const top = bottom - CHART_HEIGHT_PX - 16;
-  Object.assign(pen, { textAlign: "left", fillStyle: colour("real") });
+  Object.assign(pen, { textAlign: "left", fillStyle: themeColour("real") });
   pen.fillText(
     `${stats.rollbacks} rollbacks: the last of ${stats.lastRollback} frames, the deepest of ${stats.maxRollback}`,
     MARGIN_PX,
     top,
   );
-  Object.assign(pen, { textAlign: "right", fillStyle: colour("seen") });
+  Object.assign(pen, { textAlign: "right", fillStyle: themeColour("seen") });
   pen.fillText(`${ahead} frames are guessed. The faint figures are confirmed.`, width - MARGIN_PX, top);
 }

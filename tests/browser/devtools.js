@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { CHROMIUM, OFFLINE_FLAGS } from "./chromium.js";
-import { folder, sleep } from "./harness.js";
+import { makeTempFolder, sleep } from "./harness.js";
 
 /**
  * Runs Chromium until the test ends, and opens `url` in a tab. The result has `evaluate` and `innerText`, like a
@@ -17,7 +17,7 @@ export async function openWithoutPlaywright(context, url) {
     "--headless",
     "--no-sandbox",
     "--remote-debugging-pipe",
-    `--user-data-dir=${folder()}`,
+    `--user-data-dir=${makeTempFolder()}`,
   ];
   const child = spawn(CHROMIUM, args, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
