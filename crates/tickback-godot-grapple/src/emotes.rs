@@ -1,22 +1,34 @@
-//! Messages of a studio's own: a player sends an emote, and everyone is told.
+//! A sample objective that shows how a game sends messages of its own.
+//!
+//! A player sends an emote, and the room passes the emote on to everyone. GDScript sends the message with
+//! `TickbackClient.send`, and receives the room's copy through the signal `message_received`.
 
 use serde::{Deserialize, Serialize};
 use tickback::arena::{FIRST_OBJECTIVE_TAG, Objective, World};
 use tickback::mode::Outbox;
 use tickback::protocol::{Malformed, Message, PlayerId};
 
-/// From a client, one byte that names the emote. From the room, the player's id and then that byte.
-const EMOTE: u8 = FIRST_OBJECTIVE_TAG;
+/// The tag of an emote in both directions. A client's message is one byte that names the emote. The room's message is
+/// the sender's id and then that byte.
+const EMOTE_TAG: u8 = FIRST_OBJECTIVE_TAG;
 
+/// The rules of a deathmatch with emotes. The objective has no settings.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Emotes {}
 
 impl Objective for Emotes {
     const NAME: &'static str = "emotes";
 
-    fn receive(&mut self, from: PlayerId, sent: Message<'_>, _: &mut World, out: &mut Outbox) -> Result<(), Malformed> {
-        if sent.tag == EMOTE {
-            out.broadcast(EMOTE, &(from, sent.decode::<u8>()?));
+    /// Broadcasts an emote from the player `from`, and ignores any other message.
+    fn receive(
+        &mut self,
+        from: PlayerId,
+        message: Message<'_>,
+        _: &mut World,
+        out: &mut Outbox,
+    ) -> Result<(), Malformed> {
+        if message.tag == EMOTE_TAG {
+            out.broadcast(EMOTE_TAG, &(from, message.decode::<u8>()?));
         }
         Ok(())
     }

@@ -1,4 +1,7 @@
-//! A studio's own build of the Godot extension. It has the grappling hook, to host and to predict, the siege, and emotes.
+//! A sample of a studio's own build of the Godot extension.
+//!
+//! The build registers three custom objectives, which a game can then host and join: a grappling hook whose movement the
+//! client predicts, a siege with monsters, and emotes. This command packages the build as an add-on:
 //!
 //! ```sh
 //! scripts/package-godot --crate crates/tickback-godot-grapple
@@ -6,19 +9,21 @@
 
 mod emotes;
 #[path = "../../../examples/grapple.rs"]
-#[expect(dead_code, reason = "its `main` is the dedicated server's")]
+#[expect(dead_code, reason = "only the dedicated server calls the example's `main`")]
 mod grapple;
 #[path = "../../../examples/siege.rs"]
-#[expect(dead_code, reason = "its `main` is the dedicated server's")]
+#[expect(dead_code, reason = "only the dedicated server calls the example's `main`")]
 mod siege;
 
 use godot::init::{ExtensionLibrary, InitStage, gdextension};
 
-struct Grapple;
+/// The entry point that Godot calls when it loads and unloads this library.
+struct GrappleExtension;
 
-// SAFETY: as for the stock extension, whose classes these are.
+// SAFETY: the classes are those of `tickback_godot`, which touches no Godot object from another thread. `shut_down`
+// ends its threads before the library is unloaded.
 #[gdextension]
-unsafe impl ExtensionLibrary for Grapple {
+unsafe impl ExtensionLibrary for GrappleExtension {
     fn on_stage_init(_: InitStage) {
         tickback_godot::add_objective::<emotes::Emotes>();
         tickback_godot::add_objective::<grapple::Hook>();

@@ -1,41 +1,44 @@
-//! The native half of `addons/tickback`. It turns tickback's types into Godot's, and holds no game logic.
+//! The native library of the Godot add-on in `addons/tickback`. The library converts tickback's types to Godot's, and
+//! holds no game logic.
 //!
-//! The add-on's nodes are GDScript, since an extension for Godot 4.2 can give the editor no help. They own the `TickbackNative…`
-//! classes here, which never call a script back: so a signal's handler may do anything to a node.
+//! The add-on's nodes are written in GDScript, because an extension for Godot 4.2 cannot add to the editor's help. Those
+//! nodes own the `TickbackNative…` classes of this crate. The classes never call back into a script, so a signal's
+//! handler may safely do anything to a node.
 //!
 //! For a build with rules or movement of your own, call [`add_objective`] and [`shut_down`] from an entry point of your
 //! own, as `crates/tickback-godot-grapple` does.
 
 mod arena;
 mod connection;
-mod endings;
+mod convert;
 mod host;
 mod hull;
 mod logs;
 mod objectives;
-mod plain;
 mod relay;
+mod shutdown;
 
-pub use endings::shut_down;
 pub use objectives::add_objective;
+pub use shutdown::shut_down;
 
 #[cfg(feature = "stock")]
 #[expect(unsafe_code, reason = "Godot's entry point")]
 mod stock {
     use godot::init::{ExtensionLibrary, InitStage, gdextension};
 
-    struct Stock;
+    /// The entry point of the standard build, which has only the built-in game modes.
+    struct StockExtension;
 
-    // SAFETY: no Godot object is touched from another thread, and this crate's threads are ended before it is unloaded.
+    // SAFETY: no Godot object is touched from another thread, and this crate's threads end before the library is unloaded.
     #[gdextension]
-    unsafe impl ExtensionLibrary for Stock {
+    unsafe impl ExtensionLibrary for StockExtension {
         fn on_stage_deinit(_: InitStage) {
             crate::shut_down();
         }
     }
 }
 
-/// Locks a mutex even if a holder panicked. None here guards a half-made change.
+/// Locks `mutex`, even if a thread panicked while holding it. No mutex in this crate can be left with a half-made change.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

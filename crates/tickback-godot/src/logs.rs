@@ -1,4 +1,7 @@
-//! Keeps the hosted server's warnings for the main thread to print. A room must never wait for Godot's output.
+//! Captures the embedded server's warnings and errors, for the game's main thread to print.
+//!
+//! A room must never wait for Godot's output, so the server's threads only add lines to a bounded queue. The native
+//! class behind `TickbackServer` starts the capture and empties the queue.
 
 use std::collections::VecDeque;
 use std::io;
@@ -8,15 +11,17 @@ use tracing_subscriber::filter::LevelFilter;
 
 use crate::lock;
 
-/// Past this many, the oldest are dropped.
+/// The most lines that the queue holds. A further line pushes out the oldest.
 const MAX_LINES: usize = 256;
 
+/// The queue of lines that have not been printed, oldest first.
 static LINES: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
 
-struct Writer;
+/// The log's output, which appends to [`LINES`].
+struct QueueWriter;
 
-impl io::Write for Writer {
-    /// It is given a whole line at a time.
+impl io::Write for QueueWriter {
+    /// Queues `line`. The subscriber passes one whole line in each call.
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let mut lines = lock(&LINES);
         if lines.len() == MAX_LINES {
@@ -31,12 +36,14 @@ impl io::Write for Writer {
     }
 }
 
-/// It does nothing if this build has a subscriber already.
-pub(crate) fn begin() {
+/// Installs the process's `tracing` subscriber, which queues warnings and errors. Does nothing if the process already
+/// has a subscriber.
+pub(crate) fn start_capturing() {
     let format = tracing_subscriber::fmt().with_ansi(false).with_target(false).without_time();
-    let _ = format.with_max_level(LevelFilter::WARN).with_writer(|| Writer).try_init();
+    let _ = format.with_max_level(LevelFilter::WARN).with_writer(|| QueueWriter).try_init();
 }
 
-pub(crate) fn take() -> VecDeque<String> {
+/// Removes and returns every queued line, oldest first.
+pub(crate) fn take_lines() -> VecDeque<String> {
     std::mem::take(&mut lock(&LINES))
 }

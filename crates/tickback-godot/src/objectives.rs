@@ -1,4 +1,8 @@
-//! The objectives that this build has beyond the built-in ones.
+//! The registry of the custom objectives in this build of the extension.
+//!
+//! An objective is a game's own rules on top of the shooter. It may have a *pawn*, which is custom movement code that
+//! the client needs for prediction. A studio's entry point calls [`add_objective`]. The embedded server then gets its
+//! game modes from [`modes`], and each connection gets its client from [`make_client`].
 
 use std::sync::Mutex;
 
@@ -8,38 +12,53 @@ use tickback::protocol::Welcome;
 
 use crate::lock;
 
+/// One custom objective, with its type erased.
 #[derive(Clone, Copy)]
-struct Added {
+struct RegisteredObjective {
+    /// The name of the objective's game mode, as a config gives it.
     name: &'static str,
-    register: fn(Modes) -> Modes,
-    client: fn(&Welcome) -> Result<ArenaClient, Incompatible>,
+    /// Adds the objective's game mode to a server's modes.
+    add_to_modes: fn(Modes) -> Modes,
+    /// Makes a client for a room that has this objective.
+    make_client: fn(&Welcome) -> Result<ArenaClient, Incompatible>,
 }
 
-static ADDED: Mutex<Vec<Added>> = Mutex::new(Vec::new());
+static REGISTRY: Mutex<Vec<RegisteredObjective>> = Mutex::new(Vec::new());
 
-/// Lets `TickbackServer` host rooms of `O`, and has `TickbackClient` predict with its pawn. A second call does nothing.
+/// Registers the objective `O`, so that `TickbackServer` can host its rooms and `TickbackClient` predicts with its pawn.
+/// A second call for the same objective does nothing.
 pub fn add_objective<O: Objective>() {
-    let mut added = lock(&ADDED);
-    if added.iter().all(|it| it.name != O::NAME) {
-        added.push(Added {
+    let mut registry = lock(&REGISTRY);
+    if registry.iter().all(|objective| objective.name != O::NAME) {
+        registry.push(RegisteredObjective {
             name: O::NAME,
-            register: |modes| modes.with(Arena::<O>::default()),
-            client: client_of::<O>,
+            add_to_modes: |modes| modes.with(Arena::<O>::default()),
+            make_client: make_client_for::<O>,
         });
     }
 }
 
+/// Returns the game modes that the embedded server can host: the built-in modes, and one for each registered objective.
 pub(crate) fn modes() -> Modes {
-    lock(&ADDED).iter().fold(tickback::cli::built_in(), |modes, added| (added.register)(modes))
+    lock(&REGISTRY).iter().fold(tickback::cli::built_in(), |modes, objective| (objective.add_to_modes)(modes))
 }
 
-pub(crate) fn client(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
-    let added = lock(&ADDED).iter().find(|it| it.name == welcome.mode).copied();
-    added.map_or_else(|| ArenaClient::new(welcome), |added| (added.client)(welcome))
+/// Makes the client for the room that sent `welcome`. The client is a stock one unless the room's objective is
+/// registered.
+pub(crate) fn make_client(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
+    let registered = lock(&REGISTRY).iter().find(|objective| objective.name == welcome.mode).copied();
+    match registered {
+        Some(objective) => (objective.make_client)(welcome),
+        None => ArenaClient::new(welcome),
+    }
 }
 
-/// The pawn is made from the room's own settings, as the server's is.
-fn client_of<O: Objective>(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
-    let stock = ArenaClient::new(welcome)?;
-    stock.objective::<O>()?.pawn().map_or(Ok(stock), |pawn| ArenaClient::with_pawn(welcome, pawn))
+/// Makes a client that predicts with the pawn of `O`, if `O` has one. The pawn is built from the room's own settings,
+/// as the server's pawn is.
+fn make_client_for<O: Objective>(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
+    let stock_client = ArenaClient::new(welcome)?;
+    match stock_client.objective::<O>()?.pawn() {
+        Some(pawn) => ArenaClient::with_pawn(welcome, pawn),
+        None => Ok(stock_client),
+    }
 }

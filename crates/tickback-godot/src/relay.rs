@@ -6,7 +6,7 @@ use godot::prelude::*;
 use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request};
 
 use crate::connection::TickbackNativeConnection;
-use crate::plain::{Plain, list, or_null, record};
+use crate::convert::{ToScript, or_null, record, to_array};
 
 /// Gives GDScript the rollback client of a connection to a relay room. Until the connection has such a client, each
 /// method does nothing, or returns null or zeros.
@@ -143,14 +143,14 @@ fn decode_input(input: Option<RawInput>) -> i64 {
     input.map_or(-1, |input| input.number() as i64 & i64::MAX)
 }
 
-impl Plain for Request {
-    fn plain(&self) -> Variant {
+impl ToScript for Request {
+    fn to_script(&self) -> Variant {
         match self {
             Request::Start { seed, players, seat, .. } => {
                 record! { type: "start", seed: seed, players: players, seat: seat }
             }
             Request::Advance { inputs, .. } => {
-                record! { type: "advance", inputs: list(inputs.iter().copied().map(decode_input)) }
+                record! { type: "advance", inputs: to_array(inputs.iter().copied().map(decode_input)) }
             }
             Request::Save => record! { type: "save" },
             Request::Load(state) => record! { type: "load", state: &state[..] },

@@ -1,4 +1,7 @@
-//! The client half of whichever kind of room the game has asked for.
+//! Holds the game's half of the client, for whichever kind of room JavaScript has asked to join.
+//!
+//! A *half* is the client's side of a game mode: it decodes the room's messages, predicts, and produces inputs. The
+//! connection drives [`AnyHalf`] through [`ClientHalf`], and JavaScript's game-specific calls reach the half inside.
 
 use serde::Deserialize;
 use tickback::arena::{ArenaClient, Objective};
@@ -9,53 +12,70 @@ use tickback::protocol::{Malformed, Message, Notice, Welcome};
 use tickback::rollback::{RelayHalf, RollbackHalf};
 use tickback::time::Clock;
 
+/// The kinds of room that a browser can join.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Kind {
+pub(crate) enum RoomKind {
+    /// A shooter.
     Arena,
+    /// A room that relays the inputs of a rollback game written in JavaScript.
     Relay,
+    /// The built-in fighting game, which is simulated in Rust.
     Duel,
 }
 
-pub(crate) enum Half {
-    Arena { client: Box<ArenaClient>, is_ctf: bool },
+/// The game's half of the client, with one variant for each [`RoomKind`].
+pub(crate) enum AnyHalf {
+    /// `is_ctf` says whether the room plays capture the flag, whose entities and messages are decoded as flags.
+    Arena {
+        client: Box<ArenaClient>,
+        is_ctf: bool,
+    },
     Relay(Box<RelayHalf>),
     Duel(Box<RollbackHalf<Duel>>),
 }
 
-const OTHER_KIND: &str = "that call is for another kind of room";
+const WRONG_ROOM_KIND: &str = "that call is for another kind of room";
 
-impl Half {
-    pub(crate) fn new(kind: Kind, welcome: &Welcome) -> Result<Half, Incompatible> {
+impl AnyHalf {
+    /// Makes the half for a room of this `kind`. Fails if the room that sent `welcome` is not compatible.
+    pub(crate) fn new(kind: RoomKind, welcome: &Welcome) -> Result<AnyHalf, Incompatible> {
         Ok(match kind {
-            Kind::Arena => Half::Arena { client: ArenaClient::new(welcome)?.into(), is_ctf: welcome.mode == Ctf::NAME },
-            Kind::Relay => Half::Relay(RelayHalf::new(welcome)?.into()),
-            Kind::Duel => Half::Duel(RollbackHalf::new(welcome)?.into()),
+            RoomKind::Arena => {
+                AnyHalf::Arena { client: ArenaClient::new(welcome)?.into(), is_ctf: welcome.mode == Ctf::NAME }
+            }
+            RoomKind::Relay => AnyHalf::Relay(RelayHalf::new(welcome)?.into()),
+            RoomKind::Duel => AnyHalf::Duel(RollbackHalf::new(welcome)?.into()),
         })
     }
 
+    /// Returns the shooter's client, and whether the room plays capture the flag. Fails in another kind of room.
     pub(crate) fn arena(&mut self) -> Result<(&mut ArenaClient, bool), String> {
-        if let Half::Arena { client, is_ctf } = self { Ok((client, *is_ctf)) } else { Err(OTHER_KIND.into()) }
+        if let AnyHalf::Arena { client, is_ctf } = self { Ok((client, *is_ctf)) } else { Err(WRONG_ROOM_KIND.into()) }
     }
 
+    /// Returns the client of a relay room. Fails in another kind of room.
     pub(crate) fn relay(&mut self) -> Result<&mut RelayHalf, String> {
-        if let Half::Relay(half) = self { Ok(half) } else { Err(OTHER_KIND.into()) }
+        if let AnyHalf::Relay(half) = self { Ok(half) } else { Err(WRONG_ROOM_KIND.into()) }
     }
 
+    /// Returns the client of a duel. Fails in another kind of room.
     pub(crate) fn duel(&mut self) -> Result<&mut RollbackHalf<Duel>, String> {
-        if let Half::Duel(half) = self { Ok(half) } else { Err(OTHER_KIND.into()) }
+        if let AnyHalf::Duel(half) = self { Ok(half) } else { Err(WRONG_ROOM_KIND.into()) }
     }
 
+    /// Returns the half inside, whatever its kind.
     fn inner(&mut self) -> &mut dyn ClientHalf {
         match self {
-            Half::Arena { client, .. } => &mut **client,
-            Half::Relay(half) => &mut **half,
-            Half::Duel(half) => &mut **half,
+            AnyHalf::Arena { client, .. } => &mut **client,
+            AnyHalf::Relay(half) => &mut **half,
+            AnyHalf::Duel(half) => &mut **half,
         }
     }
 }
 
-impl ClientHalf for Half {
+/// Each method forwards to the half inside.
+impl ClientHalf for AnyHalf {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         self.inner().receive(message)
     }

@@ -1,7 +1,8 @@
-//! The WebAssembly half of the npm package. It turns tickback's types into JSON, and holds no game logic.
+//! The WebAssembly inside the npm package. This crate converts tickback's types to JSON, and holds no game logic.
 //!
-//! It imports nothing, so the same calls always give the same answers. Each client has an instance of its own.
-//! `web/client/core.js` is the other side of its two exports.
+//! `web/client/core.js` makes each request through two exports: it calls [`reserve`], writes the request into memory,
+//! and calls [`call`]. Each client has a WebAssembly instance of its own. The module imports nothing, so the same calls
+//! always give the same answers.
 
 mod arena;
 mod connection;
@@ -18,46 +19,61 @@ use tickback::rollback::RelayTest;
 
 use self::connection::Connection;
 
+/// A request from JavaScript, as it is decoded from JSON.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Call {
-    Open(connection::Opening),
+    /// Begins to join a room. The call's bytes are a level that the game has cached, or are empty.
+    Open(connection::JoinOptions),
+    /// A call to the connection, in any kind of room.
     Connection(connection::Call),
+    /// A call to a shooter's client.
     Arena(arena::Call),
+    /// A call to the client of a relay room, whose rollback game is written in JavaScript.
     Relay(relay::Call),
+    /// A call to the client of the built-in fighting game.
     Duel(duel::Call),
+    /// A call to the sync test, which needs no connection.
     SyncTest(relay::TestCall),
+    /// Returns the hashes of some fixed simulations, which must be the same on every platform.
     Hashes,
 }
 
-/// A value, or what was wrong with the call.
+/// The JSON result of a call, or a message that says what was wrong with the call.
 type Answer = Result<Value, String>;
 
-/// The bytes that come with a call, and those that go with its answer.
-struct Bytes<'a> {
+/// The binary data that travels beside the JSON of a call and of its answer.
+struct RawBytes<'a> {
+    /// The bytes that came with the call.
     given: &'a [u8],
+    /// The bytes that go back with the answer.
     returned: Vec<u8>,
 }
 
+/// All the state of one WebAssembly instance. JavaScript uses an instance for either a connection or a sync test.
 #[derive(Default)]
 struct Instance {
     connection: Option<Connection>,
-    test: Option<RelayTest>,
+    sync_test: Option<RelayTest>,
 }
 
 impl Instance {
-    fn answer(&mut self, call: Call, bytes: &mut Bytes<'_>) -> Answer {
+    /// Passes `call` to the part of the instance that it is for, and returns the answer.
+    fn answer(&mut self, call: Call, bytes: &mut RawBytes<'_>) -> Answer {
         let connection = self.connection.as_mut().ok_or("the client has not been opened");
         match call {
-            Call::Open(opening) => {
-                self.connection = Some(Connection::open(opening, bytes.given)?);
+            Call::Open(options) => {
+                self.connection = Some(Connection::open(options, bytes.given)?);
                 Ok(Value::Null)
             }
             Call::Connection(call) => Ok(connection?.answer(call, bytes)),
-            Call::Arena(call) => connection?.half()?.arena().and_then(|(it, is_ctf)| call.answer(it, is_ctf, bytes)),
+            Call::Arena(call) => {
+                let (arena, is_ctf) = connection?.half()?.arena()?;
+                call.answer(arena, is_ctf, bytes)
+            }
             Call::Relay(call) => Ok(call.answer(connection?.half()?.relay()?, bytes)),
             Call::Duel(call) => Ok(call.answer(connection?.half()?.duel()?)),
-            Call::SyncTest(call) => Ok(call.answer(&mut self.test, bytes)),
+            Call::SyncTest(call) => Ok(call.answer(&mut self.sync_test, bytes)),
             Call::Hashes => Ok(json!(tickback::determinism_hashes())),
         }
     }
@@ -65,11 +81,13 @@ impl Instance {
 
 thread_local! {
     static INSTANCE: RefCell<Instance> = RefCell::default();
+    /// The memory that JavaScript writes a request into, and then reads the answer from.
     static BUFFER: RefCell<Vec<u8>> = RefCell::default();
 }
 
-/// Gives the place for the next call: its JSON, and then its bytes.
-#[expect(unsafe_code, reason = "an export, whose name nothing else has")]
+/// Makes room for the next request, which has `length` bytes, and returns its address. JavaScript writes the request's
+/// JSON there, followed by any raw bytes.
+#[expect(unsafe_code, reason = "an export, and no other symbol has its name")]
 #[unsafe(no_mangle)]
 pub extern "C" fn reserve(length: usize) -> *mut u8 {
     BUFFER.with_borrow_mut(|buffer| {
@@ -78,22 +96,25 @@ pub extern "C" fn reserve(length: usize) -> *mut u8 {
     })
 }
 
-/// Carries out that call. The answer is at the place returned: two lengths of 32 bits, `{ok}` or `{error}` as JSON, and
-/// bytes.
-#[expect(unsafe_code, reason = "an export, whose name nothing else has")]
+/// Carries out the request that JavaScript has written, whose first `json_length` bytes are JSON. Returns the address
+/// of the answer, which stays valid until the next call to either export. The answer has the lengths of its JSON and of
+/// its raw bytes, each in 32 little-endian bits, then the JSON (`{ok}` or `{error}`), and then the raw bytes.
+#[expect(unsafe_code, reason = "an export, and no other symbol has its name")]
 #[unsafe(no_mangle)]
 pub extern "C" fn call(json_length: usize) -> *const u8 {
     BUFFER.with_borrow_mut(|buffer| {
-        let (text, given) = buffer.split_at(json_length.min(buffer.len()));
-        let mut bytes = Bytes { given, returned: Vec::new() };
-        // As a string, since the library has that reader already and a second would be as large again.
-        let call = serde_json::from_str(&String::from_utf8_lossy(text)).map_err(|error| error.to_string());
-        let text = match call.and_then(|call| INSTANCE.with_borrow_mut(|it| it.answer(call, &mut bytes))) {
-            Ok(value) => format!(r#"{{"ok":{value}}}"#),
-            Err(error) => json!({"error": error}).to_string(),
-        };
-        let lengths = [text.len(), bytes.returned.len()].map(|length| (length as u32).to_le_bytes());
-        *buffer = [lengths.as_flattened(), text.as_bytes(), &bytes.returned].concat();
+        let (call_json, given) = buffer.split_at(json_length.min(buffer.len()));
+        let mut bytes = RawBytes { given, returned: Vec::new() };
+        // The JSON is parsed from a string, because the library already includes that parser. A parser for bytes
+        // would add as much code again.
+        let call = serde_json::from_str(&String::from_utf8_lossy(call_json)).map_err(|error| error.to_string());
+        let answer_json =
+            match call.and_then(|call| INSTANCE.with_borrow_mut(|instance| instance.answer(call, &mut bytes))) {
+                Ok(value) => format!(r#"{{"ok":{value}}}"#),
+                Err(error) => json!({"error": error}).to_string(),
+            };
+        let lengths = [answer_json.len(), bytes.returned.len()].map(|length| (length as u32).to_le_bytes());
+        *buffer = [lengths.as_flattened(), answer_json.as_bytes(), &bytes.returned].concat();
         buffer.as_ptr()
     })
 }

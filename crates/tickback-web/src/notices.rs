@@ -1,17 +1,21 @@
-//! What every kind of room tells its clients.
+//! Converts notices to JSON. A notice is an event that every kind of room has, such as a join, a match's end or chat.
+//!
+//! The clients of shooters and of relay rooms both return notices among their events. `web/client/types.ts` describes
+//! the JSON as `Notice` and `Player`.
 
 use serde_json::{Value, json};
 use tickback::protocol::{Audience, Notice, Player, Winner};
 
-pub(crate) fn player(player: &Player) -> Value {
+/// Describes a member of the room.
+pub(crate) fn player_to_json(player: &Player) -> Value {
     json!({"id": player.id, "name": player.name, "team": player.team, "isBot": player.is_bot})
 }
 
-/// `None` for one that is newer than this crate.
-pub(crate) fn notice(notice: &Notice) -> Option<Value> {
+/// Returns `notice` as an object whose `type` names it, or `None` for a kind of notice that this crate does not know.
+pub(crate) fn notice_to_json(notice: &Notice) -> Option<Value> {
     Some(match notice {
-        Notice::Joined(who) => json!({"type": "joined", "player": player(who)}),
-        Notice::TeamChanged(who) => json!({"type": "teamChanged", "player": player(who)}),
+        Notice::Joined(player) => json!({"type": "joined", "player": player_to_json(player)}),
+        Notice::TeamChanged(player) => json!({"type": "teamChanged", "player": player_to_json(player)}),
         Notice::Left(id, code) => json!({"type": "left", "id": id, "code": code.name()}),
         Notice::Dropped(id) => json!({"type": "dropped", "id": id}),
         Notice::Returned(id) => json!({"type": "returned", "id": id}),

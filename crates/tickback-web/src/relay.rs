@@ -1,12 +1,12 @@
 //! The WebAssembly side of `rollback.js`, which gives rollback to a game written in JavaScript. JavaScript sends each
 //! call as JSON, and gets a JSON answer. The calls go to a [`RelayHalf`] or a [`RelayTest`], which drive the game by
-//! requests to save, load and advance. A game's state travels beside the JSON, in [`Bytes`].
+//! requests to save, load and advance. A game's state travels beside the JSON, in [`RawBytes`].
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request, Stats};
 
-use crate::{Bytes, notices};
+use crate::{RawBytes, notices};
 
 /// A call from JavaScript to the client of a relay room.
 #[derive(Deserialize)]
@@ -45,7 +45,7 @@ pub(crate) enum TestCall {
 
 impl Call {
     /// Carries out the call on `relay`, and returns the JSON answer. A call with no result answers null.
-    pub(crate) fn answer(self, relay: &mut RelayHalf, bytes: &mut Bytes<'_>) -> Value {
+    pub(crate) fn answer(self, relay: &mut RelayHalf, bytes: &mut RawBytes<'_>) -> Value {
         match self {
             Call::Settings => return relay.settings().unwrap_or_default(),
             Call::SetInput(input) => relay.set_input(u64::from(input).into()),
@@ -53,7 +53,7 @@ impl Call {
             Call::Save(scores) => relay.save(bytes.given, scores.as_deref()),
             Call::Notices => {
                 return std::iter::from_fn(|| relay.next_notice())
-                    .filter_map(|notice| notices::notice(&notice))
+                    .filter_map(|notice| notices::notice_to_json(&notice))
                     .collect();
             }
             Call::Stats => return stats(relay.frame().0, relay.stats()),
@@ -65,7 +65,7 @@ impl Call {
 impl TestCall {
     /// Carries out the call on `test`, and returns the JSON answer. Before `Begin`, every other call does nothing and
     /// answers null.
-    pub(crate) fn answer(self, test: &mut Option<RelayTest>, bytes: &mut Bytes<'_>) -> Value {
+    pub(crate) fn answer(self, test: &mut Option<RelayTest>, bytes: &mut RawBytes<'_>) -> Value {
         match (self, test) {
             (TestCall::Begin(players, seed, depth), test) => *test = Some(RelayTest::new(players, seed.into(), depth)),
             (TestCall::Step(inputs), Some(test)) => {
@@ -104,7 +104,7 @@ pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
 
 /// Converts `request` to JSON, and puts any state that it carries in `bytes`. Inputs are cut to the 32 bits that
 /// JavaScript's integer operators use. A relay room's seed already fits 32 bits.
-fn request_to_json(request: Request, bytes: &mut Bytes<'_>) -> Value {
+fn request_to_json(request: Request, bytes: &mut RawBytes<'_>) -> Value {
     match request {
         Request::Start { seed, players, seat, .. } => {
             json!({"type": "start", "seed": seed as u32, "players": players, "seat": seat})

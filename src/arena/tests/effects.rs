@@ -157,7 +157,8 @@ fn a_shot_of_pellets_is_one_damage_event_for_each_victim_and_names_its_weapon_an
         Yard::new(json!({"health": 80, "weapon": weapons}), &[[0.0; 3], [-0.4, 0.0, -3.0], [0.7, 0.0, -3.0]]);
     yard.fire(A, 1, [0.0, 0.7, -3.0]);
     let verdicts = yard.verdicts(20);
-    let dealt = |id| verdicts.iter().filter(|it| it.player_hit().is_some_and(|hit| hit.body.id == id)).count() as u32 * 10;
+    let dealt =
+        |id| verdicts.iter().filter(|it| it.player_hit().is_some_and(|hit| hit.body.id == id)).count() as u32 * 10;
     assert!(dealt(B) > 80 && (20..80).contains(&dealt(C)), "{} {}", dealt(B), dealt(C));
     let (cause, weapon, part) = (Cause::Ray, Some(1), Some("body".to_owned()));
     let damage = |victim, health| Event::Damage {

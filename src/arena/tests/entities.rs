@@ -77,7 +77,10 @@ fn an_entity_shields_a_player_and_one_of_no_hitbox_does_not_and_an_allys_is_unhu
         spawn(&mut yard, Entity { team, ..Entity::new(kind, [0.0, 0.0, -7.0]) });
         yard.fire(A, 0, [0.0, 0.6, -8.0]);
         let verdict = yard.verdicts(20)[0];
-        assert_eq!((verdict.outcome, verdict.entity_hit().is_some(), verdict.player_hit().is_none()), (outcome, is_met, is_met));
+        assert_eq!(
+            (verdict.outcome, verdict.entity_hit().is_some(), verdict.player_hit().is_none()),
+            (outcome, is_met, is_met)
+        );
     }
 }
 

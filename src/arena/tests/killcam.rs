@@ -36,8 +36,11 @@ fn killing(weapon: Value) -> (Yard, Vec<Scene>, Verdict) {
         }
         scenes.extend(yard.scenes(A, 1));
     }
-    let mut hits =
-        yard.0.take_verdicts().into_iter().filter(|it| it.outcome == Outcome::Hit && it.player_hit().unwrap().body.id == B);
+    let mut hits = yard
+        .0
+        .take_verdicts()
+        .into_iter()
+        .filter(|it| it.outcome == Outcome::Hit && it.player_hit().unwrap().body.id == B);
     (yard, scenes, hits.next_back().unwrap())
 }
 
@@ -59,7 +62,11 @@ fn the_last_frame_has_the_crosshair_on_the_verdicts_ray_and_the_victim_where_it_
         assert_eq!((killcam.killer, killcam.cause, killcam.weapon, verdict.cause), (A, cause, Some(0), cause));
         assert_eq!((*crosshair, scene.me.unwrap().eye, scene.view), (verdict.ray, verdict.ray.origin, verdict.view));
         assert!(apart(aim.direction(), verdict.ray.direction) < 1e-4);
-        assert_eq!(scene.players.iter().find(|body| body.id == B), Some(&verdict.player_hit().unwrap().body), "{cause:?}");
+        assert_eq!(
+            scene.players.iter().find(|body| body.id == B),
+            Some(&verdict.player_hit().unwrap().body),
+            "{cause:?}"
+        );
         assert!(
             time.as_millis().abs_diff(2000) < 60 && killcam.frames.len() > 105,
             "{time:?} {}",

@@ -1,53 +1,66 @@
-//! What happens in an arena. Each is a dictionary whose `type` names it.
+//! Converts a shooter's events, such as verdicts, damage and deaths, to dictionaries for GDScript.
+//!
+//! `TickbackNativeArena::next_event` returns these dictionaries. Each has a `type`, by which the GDScript node
+//! `TickbackClient` chooses the signal to emit.
 
 use godot::prelude::*;
-use tickback::arena::{Event, Killcam, Reply};
+use tickback::arena::{Event, Killcam, Reply, Target};
 use tickback::ctf::FlagEvent;
 use tickback::rewind::{Clamp, VoidReason};
 use tickback::time::TICK_RATE;
 
-use crate::plain::{Plain, list, or_null, record};
+use crate::convert::{ToScript, or_null, record, to_array};
 
-pub(super) fn event(event: &Event) -> Variant {
-    match event {
-        Event::Notice(notice) => notice.plain(),
-        Event::Verdict(reply) => record! { type: "verdict", verdict: reply },
-        Event::Damage { victim, shooter, amount, health, cause, weapon, part, from, .. } => {
-            let harm = record! {
-                victim: victim,
-                by: shooter,
-                amount: amount,
-                health: health,
-                cause: cause.name(),
-                weapon: weapon,
-                part: part.as_deref(),
-                from: from.unwrap_or_default(),
-            };
-            record! { type: "damage", harm: harm }
+/// The `harm` of a `damage` or `death` event has the fields of a `TickbackHarm`.
+impl ToScript for Event {
+    fn to_script(&self) -> Variant {
+        match self {
+            Event::Notice(notice) => notice.to_script(),
+            Event::Verdict(reply) => record! { type: "verdict", verdict: reply },
+            Event::Damage { victim, shooter, amount, health, cause, weapon, part, from, .. } => {
+                let harm = record! {
+                    victim: victim,
+                    by: shooter,
+                    amount: amount,
+                    health: health,
+                    cause: cause.name(),
+                    weapon: weapon,
+                    part: part.as_deref(),
+                    from: from.unwrap_or_default(),
+                };
+                record! { type: "damage", harm: harm }
+            }
+            Event::Death { victim, killer, cause, weapon, part, .. } => {
+                let harm =
+                    record! { victim: victim, by: killer, cause: cause.name(), weapon: weapon, part: part.as_deref() };
+                record! { type: "death", harm: harm }
+            }
+            Event::PickedUp(pickup) => record! { type: "picked_up", pickup: pickup },
+            Event::Score(id, score) => record! { type: "score", id: id, score: score },
+            Event::Killcam(killcam) => record! { type: "killcam", killcam: or_null(killcam.as_ref()) },
+            Event::TeamRefused(refusal) => record! { type: "team_refused", reason: refusal.to_string() },
+            Event::MapChanged => record! { type: "map_changed" },
+            Event::Custom(tag, body) => record! { type: "message", tag: tag, body: &body[..] },
+            _ => record! { type: "unknown" },
         }
-        Event::Death { victim, killer, cause, weapon, part, .. } => {
-            let harm =
-                record! { victim: victim, by: killer, cause: cause.name(), weapon: weapon, part: part.as_deref() };
-            record! { type: "death", harm: harm }
-        }
-        Event::PickedUp(pickup) => record! { type: "picked_up", pickup: pickup },
-        Event::Score(id, score) => record! { type: "score", id: id, score: score },
-        Event::Killcam(killcam) => record! { type: "killcam", killcam: or_null(killcam.as_ref()) },
-        Event::TeamRefused(refusal) => record! { type: "team_refused", reason: refusal.to_string() },
-        Event::MapChanged => record! { type: "map_changed" },
-        Event::Custom(tag, body) => record! { type: "message", tag: tag, body: &body[..] },
-        _ => record! { type: "unknown" },
     }
 }
 
-impl Plain for FlagEvent {
-    fn plain(&self) -> Variant {
+/// The `deed` is a `TickbackClient.FlagDeed`: the flag was taken, dropped, returned or captured.
+impl ToScript for FlagEvent {
+    fn to_script(&self) -> Variant {
         record! { type: "flag", deed: self.deed as u8, team: self.team, player: self.player }
     }
 }
 
-impl Plain for Reply {
-    fn plain(&self) -> Variant {
+/// A reply is the server's hit registration for one pellet. Its dictionary has the fields of a `TickbackVerdict`.
+impl ToScript for Reply {
+    fn to_script(&self) -> Variant {
+        let entity = match self.hit {
+            Some(Target::Entity(id)) => id.to_script(),
+            _ => (-1).to_script(),
+        };
+        let has_met_body = matches!(self.hit, Some(Target::Player(_) | Target::Entity(_)));
         record! {
             shot: self.shot,
             pellet: self.pellet,
@@ -55,10 +68,9 @@ impl Plain for Reply {
             outcome: self.outcome.name(),
             void_reason: self.outcome.void_reason().map(VoidReason::name),
             cause: self.cause.name(),
-            player: self.target.map(|(id, _)| id),
-            entity: self.entity.map_or((-1).plain(), |(id, _)| id.plain()),
-            prop: self.prop,
-            part: self.target.map(|(_, part)| part).or(self.entity.map(|(_, part)| part)),
+            player: self.player(),
+            entity: entity,
+            part: has_met_body.then_some(self.part),
             damage: self.damage,
             clamp: self.clamp.map(Clamp::name),
             rewind_ms: self.rewind_ticks * 1000.0 / f64::from(TICK_RATE),
@@ -66,13 +78,15 @@ impl Plain for Reply {
     }
 }
 
-impl Plain for Killcam {
-    fn plain(&self) -> Variant {
+/// A killcam's dictionary has the fields of a `TickbackKillcam`. Each frame's `camera` is the killer's view.
+impl ToScript for Killcam {
+    fn to_script(&self) -> Variant {
         let frames = self.frames.iter().map(|frame| {
-            let ((yaw, pitch), eye) = (frame.aim.radians(), Vector3::from_array(frame.crosshair.origin));
+            let (yaw, pitch) = frame.aim.radians();
+            let eye = Vector3::from_array(frame.crosshair.origin);
             let camera = Transform3D::new(Basis::from_euler(EulerOrder::YXZ, Vector3::new(pitch, yaw, 0.0)), eye);
             record! { time: frame.time, camera: camera, scene: frame.scene }
         });
-        record! { killer: self.killer, cause: self.cause.name(), weapon: self.weapon, frames: list(frames) }
+        record! { killer: self.killer, cause: self.cause.name(), weapon: self.weapon, frames: to_array(frames) }
     }
 }

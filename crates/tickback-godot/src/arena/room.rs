@@ -1,40 +1,51 @@
-//! What does not change in a room, and its scoreboard.
+//! Converts a shooter's rules and its scoreboard to dictionaries for GDScript.
+//!
+//! `TickbackNativeArena` returns these dictionaries, and the add-on copies them into its classes `TickbackRules`,
+//! `TickbackScoreboard` and `TickbackRow`. The rules stay the same until the map changes.
 
 use godot::prelude::*;
 use serde_json::Value;
-use tickback::arena::{ArenaClient, Class, Mover, Pickup, Row, Scoreboard, Volume, VolumeKind};
+use tickback::arena::{ArenaClient, Class, EntityKind, Mover, Pickup, Row, Scoreboard, Volume, VolumeKind};
 
-use crate::plain::{Plain, json, list, record, table};
+use super::hitboxes::local_hitbox_record;
+use crate::convert::{ToScript, record, to_array, to_dictionary, via_json};
 
-/// The fields of `TickbackRules`.
-pub(super) fn room(arena: &ArenaClient) -> Variant {
+/// Returns the fields of a `TickbackRules` for the client's room.
+pub(super) fn rules_record(arena: &ArenaClient) -> Variant {
     record! {
-        weapons: list(arena.weapons().iter().map(json)),
-        classes: list(arena.classes()),
-        entity_kinds: list(arena.entity_kinds().iter().map(|kind| &kind.name)),
-        pickups: list(arena.pickups()),
-        movers: list(arena.movers()),
-        volumes: list(arena.volumes()),
+        weapons: to_array(arena.weapons().iter().map(via_json)),
+        classes: to_array(arena.classes()),
+        entity_kinds: to_array(arena.entity_kinds().iter().map(|kind| &kind.name)),
+        entity_kind_details: to_array(arena.entity_kinds()),
+        pickups: to_array(arena.pickups()),
+        movers: to_array(arena.movers()),
+        volumes: to_array(arena.volumes()),
         settings: arena.settings::<Value>().unwrap_or_default(),
         objective: arena.objective::<Value>().unwrap_or_default(),
         predicts_movement: arena.predicts_movement(),
     }
 }
 
-impl Plain for Class {
-    fn plain(&self) -> Variant {
+impl ToScript for EntityKind {
+    fn to_script(&self) -> Variant {
+        record! { is_cover: self.is_cover, hitboxes: to_array(self.hitboxes.iter().map(local_hitbox_record)) }
+    }
+}
+
+impl ToScript for Class {
+    fn to_script(&self) -> Variant {
         record! {
             name: self.name,
             health: self.health,
             armour: self.armour,
-            weapons: list(&self.weapons),
-            movement: json(&self.movement),
+            weapons: to_array(&self.weapons),
+            movement: via_json(&self.movement),
         }
     }
 }
 
-impl Plain for Pickup {
-    fn plain(&self) -> Variant {
+impl ToScript for Pickup {
+    fn to_script(&self) -> Variant {
         record! {
             name: self.name,
             position: self.position,
@@ -48,14 +59,14 @@ impl Plain for Pickup {
     }
 }
 
-impl Plain for Mover {
-    fn plain(&self) -> Variant {
+impl ToScript for Mover {
+    fn to_script(&self) -> Variant {
         record! { name: self.name(), travel: self.travel(), faces: self.mesh() }
     }
 }
 
-impl Plain for Volume {
-    fn plain(&self) -> Variant {
+impl ToScript for Volume {
+    fn to_script(&self) -> Variant {
         let kind = match self.kind {
             VolumeKind::Pad { .. } | VolumeKind::AimedPad { .. } => "pad",
             VolumeKind::Teleporter { .. } => "teleporter",
@@ -68,21 +79,21 @@ impl Plain for Volume {
     }
 }
 
-impl Plain for Scoreboard {
-    fn plain(&self) -> Variant {
-        record! { team_scores: self.team_scores(), rows: list(self.rows()) }
+impl ToScript for Scoreboard {
+    fn to_script(&self) -> Variant {
+        record! { team_scores: self.team_scores(), rows: to_array(self.rows()) }
     }
 }
 
-impl Plain for Row {
-    fn plain(&self) -> Variant {
+impl ToScript for Row {
+    fn to_script(&self) -> Variant {
         record! {
             player: self.player,
             score: self.score,
             kills: self.kills,
             deaths: self.deaths,
-            stats: table(&self.stats),
-            round_trip_ms: self.round_trip.map(|time| time.as_millis() as u32),
+            stats: to_dictionary(&self.stats),
+            round_trip_ms: self.round_trip.map(|round_trip| round_trip.as_millis() as u32),
         }
     }
 }

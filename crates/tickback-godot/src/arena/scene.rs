@@ -1,30 +1,53 @@
-//! A scene and what is cast into it, as the fields of `TickbackScene` and its parts.
+//! Converts a shooter's scene, and the results of casts and shots into it, to dictionaries for GDScript.
+//!
+//! `TickbackNativeArena` returns these *records*. The add-on copies each into the data class of the same fields, such
+//! as `TickbackScene`, `TickbackMe` (the predicted local player) or `TickbackProjectile`.
 
 use godot::prelude::*;
 use tickback::arena::{ArenaClient, Details, Effect, Entity, Fired, Me, Projectile, Scene, Struck, Target};
-use tickback::geometry::{Aim, Shape};
-use tickback::rewind::{Body, EntityId, Hitbox};
+use tickback::geometry::Aim;
+use tickback::rewind::{Body, EntityId};
 
-use crate::plain::{Plain, list, or_null, placed, record};
+use crate::convert::{ToScript, body_transform, or_null, record, to_array};
 
-impl Plain for Scene {
-    fn plain(&self) -> Variant {
+/// A view time gives the fraction of a tick in this many steps.
+const FRACTION_STEPS: f64 = 256.0;
+
+/// The values of the GDScript enum `TickbackEffect.Kind`.
+mod effect_kind {
+    pub(super) const SHOT: u8 = 0;
+    pub(super) const TRACER: u8 = 1;
+    pub(super) const IMPACT: u8 = 2;
+    pub(super) const BOUNCE: u8 = 3;
+    pub(super) const BLAST: u8 = 4;
+}
+
+/// The values of the GDScript enum `TickbackHit.Target`, which has no value 2.
+mod target_type {
+    pub(super) const LEVEL: u8 = 0;
+    pub(super) const MOVER: u8 = 1;
+    pub(super) const PLAYER: u8 = 3;
+    pub(super) const ENTITY: u8 = 4;
+}
+
+impl ToScript for Scene {
+    fn to_script(&self) -> Variant {
         let time = self.view.time();
+        let player = |body: &Body| player_record(body, self.details(body.id).copied().unwrap_or_default());
         record! {
-            tick: time.tick().0 as f64 + f64::from(time.fraction()) / 256.0,
+            tick: time.tick().0 as f64 + f64::from(time.fraction()) / FRACTION_STEPS,
             me: or_null(self.me.as_ref()),
-            players: list(self.players.iter().map(|it| body(it, self.details(it.id).copied().unwrap_or_default()))),
-            props: list(self.props.iter().map(|(number, it)| record! { id: number, transform: placed(it.position, it.yaw) })),
-            entities: list(self.entities.iter().map(|(id, it)| entity(*id, it))),
-            projectiles: list(&self.projectiles),
-            effects: list(self.effects.iter().filter_map(effect)),
-            movers: list(&self.movers),
+            players: to_array(self.players.iter().map(player)),
+            entities: to_array(self.entities.iter().map(|(id, entity)| entity_record(*id, entity))),
+            projectiles: to_array(&self.projectiles),
+            effects: to_array(self.effects.iter().filter_map(effect_record)),
+            movers: to_array(&self.movers),
         }
     }
 }
 
-impl Plain for Me {
-    fn plain(&self) -> Variant {
+impl ToScript for Me {
+    fn to_script(&self) -> Variant {
         record! {
             position: self.position,
             eye: self.eye,
@@ -51,10 +74,11 @@ impl Plain for Me {
     }
 }
 
-fn body(body: &Body, details: Details) -> Variant {
+/// Returns the fields of a `TickbackBody`, which describes a remote player.
+fn player_record(body: &Body, details: Details) -> Variant {
     record! {
         id: body.id,
-        transform: placed(body.position, body.yaw),
+        transform: body_transform(body.position, body.yaw),
         pitch: Aim { yaw: 0, pitch: body.pitch }.radians().1,
         team: body.team,
         life: body.life,
@@ -64,29 +88,32 @@ fn body(body: &Body, details: Details) -> Variant {
         player_class: details.class,
         weapon: details.weapon,
         shown: details.shown,
+        is_extrapolated: details.is_extrapolated,
     }
 }
 
-fn entity(id: EntityId, entity: &Entity) -> Variant {
+/// Returns the fields of a `TickbackEntity`.
+fn entity_record(id: EntityId, entity: &Entity) -> Variant {
     record! {
         id: id,
         kind: entity.kind,
-        transform: placed(entity.position, entity.aim.yaw),
+        transform: body_transform(entity.position, entity.aim.yaw),
         pitch: entity.aim.radians().1,
         team: entity.team,
         state: entity.state,
     }
 }
 
-/// Never negative, so that -1 can mean none.
-impl Plain for EntityId {
-    fn plain(&self) -> Variant {
-        self.to_bits().cast_unsigned().plain()
+/// An entity's id is never negative in GDScript, so that -1 can mean that there is no entity.
+impl ToScript for EntityId {
+    fn to_script(&self) -> Variant {
+        self.to_bits().cast_unsigned().to_script()
     }
 }
 
-impl Plain for Projectile {
-    fn plain(&self) -> Variant {
+/// The `id` packs the shot, the shooter and the pellet into one integer, by which a spawner tracks the projectile.
+impl ToScript for Projectile {
+    fn to_script(&self) -> Variant {
         record! {
             id: self.id.shot << 24 | u64::from(self.id.shooter.0) << 8 | u64::from(self.id.pellet),
             shooter: self.id.shooter,
@@ -98,103 +125,79 @@ impl Plain for Projectile {
     }
 }
 
-/// Its `kind` is a `TickbackEffect.Kind`.
-fn effect(effect: &Effect) -> Option<Variant> {
+/// Returns the fields of a `TickbackEffect`, or `None` for a kind of effect that the add-on does not know.
+fn effect_record(effect: &Effect) -> Option<Variant> {
     Some(match *effect {
-        Effect::Shot { shooter, weapon, .. } => record! { kind: 0, shooter: shooter, weapon: weapon },
+        Effect::Shot { shooter, weapon, .. } => record! { kind: effect_kind::SHOT, shooter: shooter, weapon: weapon },
         Effect::Tracer { shooter, weapon, from, to, .. } => {
-            record! { kind: 1, shooter: shooter, weapon: weapon, from: from, point: to }
+            record! { kind: effect_kind::TRACER, shooter: shooter, weapon: weapon, from: from, point: to }
         }
         Effect::Impact { shooter, weapon, target, point, normal, .. } => {
-            let (target, target_id) = named(target);
-            record! { kind: 2, shooter: shooter, weapon: weapon, point: point, normal: normal, target: target, target_id: target_id }
+            let (target, target_id) = target_type_and_id(target);
+            record! {
+                kind: effect_kind::IMPACT,
+                shooter: shooter,
+                weapon: weapon,
+                point: point,
+                normal: normal,
+                target: target,
+                target_id: target_id,
+            }
         }
-        Effect::Bounce { weapon, point, .. } => record! { kind: 3, weapon: weapon, point: point },
+        Effect::Bounce { weapon, point, .. } => record! { kind: effect_kind::BOUNCE, weapon: weapon, point: point },
         Effect::Blast { shooter, weapon, centre, .. } => {
-            record! { kind: 4, shooter: shooter, weapon: weapon, point: centre }
+            record! { kind: effect_kind::BLAST, shooter: shooter, weapon: weapon, point: centre }
         }
         _ => return None,
     })
 }
 
-/// A `TickbackHit.Target`, and which one.
-fn named(target: Target) -> (u8, Variant) {
+/// Splits `target` into a `TickbackHit.Target` and the id of the mover, player or entity. The level's id is -1.
+pub(super) fn target_type_and_id(target: Target) -> (u8, Variant) {
     match target {
-        Target::Mover(number) => (1, number.plain()),
-        Target::Prop(number) => (2, number.plain()),
-        Target::Player(id) => (3, id.plain()),
-        Target::Entity(id) => (4, id.plain()),
-        _ => (0, (-1).plain()),
+        Target::Mover(number) => (target_type::MOVER, number.to_script()),
+        Target::Player(id) => (target_type::PLAYER, id.to_script()),
+        Target::Entity(id) => (target_type::ENTITY, id.to_script()),
+        _ => (target_type::LEVEL, (-1).to_script()),
     }
 }
 
-pub(super) fn hit(arena: &ArenaClient, struck: &Struck) -> Variant {
-    let (target, target_id) = named(struck.target);
+/// Returns the fields of a `TickbackHit`, which is the place where a ray or a sphere met something.
+pub(super) fn hit_record(arena: &ArenaClient, hit: &Struck) -> Variant {
+    let (target, target_id) = target_type_and_id(hit.target);
     record! {
         target: target,
         target_id: target_id,
-        part: part_name(arena, struck.target, struck.part),
-        distance: struck.distance,
-        point: struck.point,
-        normal: struck.normal,
+        part: hitbox_name(arena, hit.target, hit.part),
+        distance: hit.distance,
+        point: hit.point,
+        normal: hit.normal,
     }
 }
 
-/// As the target now stands in the scene, if it is there.
-fn part_name(arena: &ArenaClient, target: Target, part: u8) -> Option<&str> {
+/// Returns the name of the hitbox with the index `part`, for `target` as it stands in the client's scene. Returns `None`
+/// if the target is not in the scene, and for the level, a mover and cover, whose hits name no hitbox.
+fn hitbox_name(arena: &ArenaClient, target: Target, part: u8) -> Option<&str> {
     let scene = arena.scene()?;
-    let parts = match target {
-        Target::Player(id) => arena.hitboxes().parts(scene.players.iter().find(|body| body.id == id)?.stance),
-        Target::Entity(id) => parts_of(arena, &scene.entities.iter().find(|(it, _)| *it == id)?.1),
+    let hitboxes = match target {
+        Target::Player(id) => arena.hitboxes().parts(scene.player(id)?.stance),
+        Target::Entity(id) => {
+            let kind = arena.entity_kinds().get(usize::from(scene.entity(id)?.kind));
+            &kind.filter(|kind| !kind.is_cover)?.hitboxes
+        }
         _ => return None,
     };
-    Some(&parts.get(usize::from(part))?.name)
+    Some(&hitboxes.get(usize::from(part))?.name)
 }
 
-fn parts_of<'a>(arena: &'a ArenaClient, entity: &Entity) -> &'a [Hitbox] {
-    arena.entity_kinds().get(usize::from(entity.kind)).map_or(&[], |kind| &kind.hitboxes)
-}
-
-pub(super) fn shot(arena: &ArenaClient, fired: &Fired) -> Variant {
+/// Returns the fields of a `TickbackShot`, which is the local player's shot as the client traced it on screen.
+pub(super) fn shot_record(arena: &ArenaClient, fired: &Fired) -> Variant {
+    let hits = fired.pellets.iter().flat_map(|pellet| &pellet.hits);
     record! {
         id: fired.shot,
         weapon: fired.weapon,
-        origin: fired.pellets.first().map(|(ray, _)| ray.origin).unwrap_or_default(),
-        directions: list(fired.pellets.iter().map(|(ray, _)| ray.direction)),
-        hits: list(fired.struck.iter().map(|(_, struck)| hit(arena, struck))),
+        origin: fired.pellets.first().map(|pellet| pellet.ray.origin).unwrap_or_default(),
+        directions: to_array(fired.pellets.iter().map(|pellet| pellet.ray.direction)),
+        hits: to_array(hits.map(|hit| hit_record(arena, hit))),
     }
-}
-
-/// All that a shot can meet in the scene but the level and its movers, as the fields of `TickbackHitbox`.
-pub(super) fn hitboxes(arena: &ArenaClient) -> Vec<Variant> {
-    let (Some(scene), mut all) = (arena.scene(), Vec::new()) else { return Vec::new() };
-    let props = scene.props.iter().map(|(number, body)| (Target::Prop(*number as u8), body));
-    for (target, body) in scene.players.iter().map(|body| (Target::Player(body.id), body)).chain(props) {
-        let at = placed(body.position, body.yaw);
-        all.extend(arena.hitboxes().placed(body).map(|(part, a, b, _)| hitbox(target, part, at, Some([a, b]))));
-    }
-    for (id, entity) in &scene.entities {
-        let at = placed(entity.position, entity.aim.yaw);
-        all.extend(parts_of(arena, entity).iter().map(|part| hitbox(Target::Entity(*id), part, at, None)));
-    }
-    all
-}
-
-/// `ends` are those of a capsule that has been placed already, with its tilt.
-fn hitbox(target: Target, part: &Hitbox, at: Transform3D, ends: Option<[[f32; 3]; 2]>) -> Variant {
-    let ((target, target_id), vector) = (named(target), Vector3::from_array);
-    let (transform, size, radius) = match part.shape {
-        Shape::Capsule { a, b, radius } => {
-            let [a, b] = ends.map_or([at * vector(a), at * vector(b)], |ends| ends.map(vector));
-            let up = (b - a).try_normalized().unwrap_or(Vector3::UP);
-            let side = up.cross(Vector3::BACK).try_normalized().unwrap_or(Vector3::RIGHT);
-            let transform = Transform3D::new(Basis::from_cols(side, up, side.cross(up)), a.lerp(b, 0.5));
-            (transform, Vector3::UP * a.distance_to(b), radius)
-        }
-        Shape::Cuboid { min, max } => {
-            (at.translated_local(vector(min).lerp(vector(max), 0.5)), vector(max) - vector(min), 0.0)
-        }
-        _ => (at, Vector3::ZERO, 0.0),
-    };
-    record! { target: target, target_id: target_id, part: part.name, transform: transform, size: size.to_array(), radius: radius }
 }

@@ -1,17 +1,21 @@
-//! What happens in an arena. Each is an object whose `type` names it.
+//! Converts a shooter's events, such as verdicts, damage and deaths, to JSON.
+//!
+//! The `events` call from JavaScript returns these values. Each is an object whose `type` names the event, as
+//! `ArenaEvent` in `web/client/types.ts` describes.
 
 use serde_json::{Value, json};
-use tickback::arena::{Event, Killcam, KillcamFrame, Reply};
+use tickback::arena::{Event, Killcam, KillcamFrame, Reply, Target};
 use tickback::ctf::{Deed, FlagEvent};
 use tickback::rewind::{Clamp, VoidReason};
 use tickback::time::TICK_RATE;
 
-use super::scene::{Drawer, entity_id, ticks};
+use super::scene::{SceneEncoder, entity_number, fractional_tick};
 use crate::notices;
 
-/// `None` for one that is newer than this crate.
-pub(super) fn event(drawer: Drawer<'_>, event: &Event) -> Option<Value> {
-    if let Some(FlagEvent { deed, team, player, .. }) = FlagEvent::of(event).filter(|_| drawer.is_ctf) {
+/// Returns `event` as JSON, or `None` for a kind of event that this crate does not know. In capture the flag, the
+/// objective's own messages are decoded into flag events.
+pub(super) fn event_to_json(encoder: SceneEncoder<'_>, event: &Event) -> Option<Value> {
+    if let Some(FlagEvent { deed, team, player, .. }) = FlagEvent::of(event).filter(|_| encoder.is_ctf) {
         let deed = match deed {
             Deed::Taken => "taken",
             Deed::Dropped => "dropped",
@@ -21,8 +25,8 @@ pub(super) fn event(drawer: Drawer<'_>, event: &Event) -> Option<Value> {
         return Some(json!({"type": "flag", "deed": deed, "team": team, "player": player}));
     }
     Some(match event {
-        Event::Notice(notice) => notices::notice(notice)?,
-        Event::Verdict(reply) => verdict(reply),
+        Event::Notice(notice) => notices::notice_to_json(notice)?,
+        Event::Verdict(reply) => verdict_to_json(reply),
         Event::Damage { victim, shooter, amount, health, cause, weapon, part, from, .. } => json!({
             "type": "damage",
             "victim": victim,
@@ -34,12 +38,19 @@ pub(super) fn event(drawer: Drawer<'_>, event: &Event) -> Option<Value> {
             "part": part,
             "from": from,
         }),
-        Event::Death { victim, killer, cause, weapon, part, .. } => {
-            json!({"type": "death", "victim": victim, "by": killer, "cause": cause.name(), "weapon": weapon, "part": part})
-        }
+        Event::Death { victim, killer, cause, weapon, part, .. } => json!({
+            "type": "death",
+            "victim": victim,
+            "by": killer,
+            "cause": cause.name(),
+            "weapon": weapon,
+            "part": part,
+        }),
         Event::PickedUp(pickup) => json!({"type": "pickedUp", "pickup": pickup}),
         Event::Score(id, score) => json!({"type": "score", "id": id, "score": score}),
-        Event::Killcam(it) => json!({"type": "killcam", "killcam": it.as_ref().map(|it| killcam(drawer, it))}),
+        Event::Killcam(killcam) => {
+            json!({"type": "killcam", "killcam": killcam.as_ref().map(|killcam| killcam_to_json(encoder, killcam))})
+        }
         Event::TeamRefused(refusal) => json!({"type": "teamRefused", "reason": refusal.to_string()}),
         Event::MapChanged => json!({"type": "mapChanged"}),
         Event::Custom(tag, body) => json!({"type": "message", "tag": tag, "body": body}),
@@ -47,7 +58,12 @@ pub(super) fn event(drawer: Drawer<'_>, event: &Event) -> Option<Value> {
     })
 }
 
-fn verdict(reply: &Reply) -> Value {
+/// Describes the server's hit registration for one pellet of the local player's shot.
+fn verdict_to_json(reply: &Reply) -> Value {
+    let entity = match reply.hit {
+        Some(Target::Entity(id)) => Some(entity_number(id)),
+        _ => None,
+    };
     json!({
         "type": "verdict",
         "shot": reply.shot,
@@ -56,20 +72,27 @@ fn verdict(reply: &Reply) -> Value {
         "outcome": reply.outcome.name(),
         "voidReason": reply.outcome.void_reason().map(VoidReason::name),
         "cause": reply.cause.name(),
-        "player": reply.target.map(|(id, _)| id),
-        "entity": reply.entity.map(|(id, _)| entity_id(id)),
+        "player": reply.player(),
+        "entity": entity,
         "damage": reply.damage,
         "clamp": reply.clamp.map(Clamp::name),
         "rewindMs": reply.rewind_ticks * 1000.0 / f64::from(TICK_RATE),
-        "judgedAt": reply.judged_at.map(ticks),
+        "judgedAt": reply.judged_at.map(fractional_tick),
     })
 }
 
-fn killcam(drawer: Drawer<'_>, killcam: &Killcam) -> Value {
-    let frame = |it: &KillcamFrame| {
-        let ((yaw, pitch), scene) = (it.aim.radians(), drawer.scene(&it.scene));
-        json!({"time": it.time.as_secs_f64(), "eye": it.crosshair.origin, "yaw": yaw, "pitch": pitch, "scene": scene})
+/// Describes a replay of the local player's death, with the killer's camera and the scene in each frame.
+fn killcam_to_json(encoder: SceneEncoder<'_>, killcam: &Killcam) -> Value {
+    let frame_to_json = |frame: &KillcamFrame| {
+        let (yaw, pitch) = frame.aim.radians();
+        json!({
+            "time": frame.time.as_secs_f64(),
+            "eye": frame.crosshair.origin,
+            "yaw": yaw,
+            "pitch": pitch,
+            "scene": encoder.scene_to_json(&frame.scene),
+        })
     };
-    let frames = Value::from_iter(killcam.frames.iter().map(frame));
+    let frames = Value::from_iter(killcam.frames.iter().map(frame_to_json));
     json!({"killer": killcam.killer, "cause": killcam.cause.name(), "weapon": killcam.weapon, "frames": frames})
 }

@@ -1,4 +1,7 @@
-//! The shooter's client, behind `arena.js`.
+//! The WebAssembly side of `arena.js`, which is a shooter's client.
+//!
+//! JavaScript sends each [`Call`] as JSON, and this module applies it to the [`ArenaClient`], which does client-side
+//! prediction and interpolation. The submodules convert the results to the JSON that `web/client/types.ts` describes.
 
 mod events;
 mod room;
@@ -11,65 +14,96 @@ use tickback::geometry::{Aim, Ray};
 use tickback::protocol::RawBody;
 use tickback::time::{Tick, ViewTime};
 
-use self::scene::Drawer;
-use crate::{Answer, Bytes};
+use self::scene::SceneEncoder;
+use crate::{Answer, RawBytes};
 
+/// The number of buttons whose meaning the game defines.
+const CUSTOM_BUTTON_COUNT: u8 = 16;
+
+/// A call from JavaScript to a shooter's client.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Call {
-    /// Answers with the aim as it is rounded.
-    SetControls(Held),
+    /// Sets the controls that the player holds, and returns the aim as it is rounded for the wire.
+    SetControls(HeldControls),
+    /// Fires into the scene that is on screen. Returns the shot, or the name of the reason why the weapon cannot fire.
     Fire,
+    /// Returns this frame's scene, or null until the first snapshots have arrived.
     Scene,
+    /// Returns the scene at a past, fractional tick, or null unless the last second's snapshots span that tick.
     SceneAt(f64),
+    /// Removes and returns all waiting events.
     Events,
-    /// From one point to another.
+    /// Casts a ray from one point to another, as a shot would. Returns the first hit, or null.
     Cast([f32; 3], [f32; 3]),
+    /// Returns the local player's weapons and their ammunition.
     Carried,
+    /// Returns the room's rules.
     Rules,
+    /// Returns the scoreboard.
     Scoreboard,
-    /// Nine floats for each.
+    /// Returns the level's mesh as the answer's bytes, with nine little-endian floats for each triangle.
     LevelTriangles,
+    /// Returns the encoded level as the answer's bytes.
     LevelBytes,
+    /// Asks the server to move the player to this team.
     AskForTeam(u8),
+    /// Asks for a replay of the player's last death from the killer's view.
     AskForKillcam,
-    /// A tag, and whether it is aimed.
+    /// Sends the call's bytes to the game's rules on the server, with this tag. If the flag is set, the message also
+    /// carries the player's view and aim, for lag compensation. Returns the reason for a refusal, or null.
     Send(u8, bool),
 }
 
+/// The controls as JavaScript gives them. A control that is left out is released.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Held {
+pub(crate) struct HeldControls {
+    /// The direction to walk in, along the world's X and Z. A length of 1 is full speed.
     walk: [f32; 2],
+    /// The aim's yaw, in radians.
     yaw: f32,
+    /// The aim's pitch, in radians.
     pitch: f32,
     jump: bool,
     crouch: bool,
     reload: bool,
     sprint: bool,
     dash: bool,
+    /// Whether the player aims down the sights.
     sights: bool,
+    /// The index of the weapon to hold.
     weapon: u8,
+    /// The index of the class to play in the next life.
     class: Option<u8>,
+    /// A bit mask of the buttons whose meaning the game defines.
     buttons: u16,
 }
 
-impl From<Held> for Controls {
-    fn from(held: Held) -> Controls {
+impl From<HeldControls> for Controls {
+    fn from(held: HeldControls) -> Controls {
         let mut controls = Controls::default();
-        (controls.walk, controls.aim) = (held.walk, Aim::from_radians(held.yaw, held.pitch));
-        (controls.jump, controls.crouch, controls.reload) = (held.jump, held.crouch, held.reload);
-        (controls.sprint, controls.dash, controls.sights) = (held.sprint, held.dash, held.sights);
-        (controls.weapon, controls.class) = (held.weapon, held.class);
-        let own = (0..16).map(|bit| Buttons::own(bit).when(held.buttons >> bit & 1 == 1));
-        controls.buttons = own.fold(Buttons::NONE, |all, one| all | one);
+        controls.walk = held.walk;
+        controls.aim = Aim::from_radians(held.yaw, held.pitch);
+        controls.jump = held.jump;
+        controls.crouch = held.crouch;
+        controls.reload = held.reload;
+        controls.sprint = held.sprint;
+        controls.dash = held.dash;
+        controls.sights = held.sights;
+        controls.weapon = held.weapon;
+        controls.class = held.class;
+        let pressed = (0..CUSTOM_BUTTON_COUNT).filter(|bit| held.buttons >> bit & 1 == 1);
+        controls.buttons = pressed.fold(Buttons::NONE, |buttons, bit| buttons | Buttons::own(bit));
         controls
     }
 }
 
 impl Call {
-    pub(crate) fn answer(self, arena: &mut ArenaClient, is_ctf: bool, bytes: &mut Bytes<'_>) -> Answer {
-        let drawer = Drawer { arena, is_ctf };
+    /// Carries out the call on `arena`, and returns the JSON answer. A call with no result answers null. `is_ctf` says
+    /// whether the room plays capture the flag.
+    pub(crate) fn answer(self, arena: &mut ArenaClient, is_ctf: bool, bytes: &mut RawBytes<'_>) -> Answer {
+        let encoder = SceneEncoder { arena, is_ctf };
         Ok(match self {
             Call::SetControls(held) => {
                 let controls = Controls::from(held);
@@ -78,25 +112,27 @@ impl Call {
                 json!({"yaw": yaw, "pitch": pitch})
             }
             Call::Fire => match arena.fire() {
-                Ok(fired) => Drawer { arena, is_ctf }.shot(&fired),
-                Err(why) => why.name().into(),
+                Ok(fired) => scene::shot_to_json(&fired),
+                Err(reason) => reason.name().into(),
             },
-            Call::Scene => arena.scene().map(|scene| drawer.scene(scene)).into(),
+            Call::Scene => arena.scene().map(|scene| encoder.scene_to_json(scene)).into(),
             Call::SceneAt(ticks) => {
                 let time = ViewTime::from(Tick(ticks as u64)).shifted(ticks.fract() as f32);
-                arena.scene_at(time).map(|scene| drawer.scene(&scene)).into()
+                arena.scene_at(time).map(|scene| encoder.scene_to_json(&scene)).into()
             }
             Call::Events => {
                 let events = Vec::from_iter(std::iter::from_fn(|| arena.next_event()));
-                events.iter().filter_map(|event| events::event(Drawer { arena, is_ctf }, event)).collect()
+                let encoder = SceneEncoder { arena, is_ctf };
+                events.iter().filter_map(|event| events::event_to_json(encoder, event)).collect()
             }
             Call::Cast(from, to) => {
                 let (ray, range) = Ray::between(from, to);
-                range.is_normal().then(|| arena.probe().cast(&ray, range)).flatten().map(|it| drawer.hit(&it)).into()
+                let hit = if range.is_normal() { arena.probe().cast(&ray, range) } else { None };
+                hit.as_ref().map(scene::hit_to_json).into()
             }
-            Call::Carried => room::carried(arena),
-            Call::Rules => room::rules(arena),
-            Call::Scoreboard => room::scoreboard(arena.scoreboard()),
+            Call::Carried => room::carried_weapons_to_json(arena),
+            Call::Rules => room::rules_to_json(arena),
+            Call::Scoreboard => room::scoreboard_to_json(arena.scoreboard()),
             Call::LevelTriangles => {
                 bytes.returned = arena.level().triangles().flatten().flatten().flat_map(f32::to_le_bytes).collect();
                 Value::Null
@@ -114,7 +150,9 @@ impl Call {
                 Value::Null
             }
             Call::Send(..FIRST_OBJECTIVE_TAG, _) => Err(format!("a tag is from {FIRST_OBJECTIVE_TAG} to 255"))?,
-            Call::Send(tag, true) => arena.send_aimed(tag, &RawBody(bytes.given)).err().map(|it| it.to_string()).into(),
+            Call::Send(tag, true) => {
+                arena.send_aimed(tag, &RawBody(bytes.given)).err().map(|refusal| refusal.to_string()).into()
+            }
             Call::Send(tag, false) => {
                 arena.send(tag, &RawBody(bytes.given));
                 Value::Null

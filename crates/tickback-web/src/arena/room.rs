@@ -1,50 +1,76 @@
-//! What does not change in a room, what the player carries, and the scoreboard.
+//! Converts a shooter's rules, the local player's weapons and the scoreboard to JSON.
+//!
+//! The shooter's calls from JavaScript return these values. `web/client/types.ts` describes them as `Rules`, `Carried`
+//! and `Scoreboard`.
 
 use serde_json::{Value, json};
 use tickback::arena::{ArenaClient, Class, Mover, Row, Scoreboard, Volume};
 
-/// What comes from the config keeps the config's own keys.
-pub(super) fn rules(arena: &ArenaClient) -> Value {
-    let class = |it: &Class| json!({"name": it.name, "health": it.health, "armour": it.armour, "weapons": it.weapons, "movement": it.movement});
-    let mover = |it: &Mover| {
-        let triangles = Value::from_iter(it.mesh().triangles().flatten().flatten());
-        json!({"name": it.name(), "travel": it.travel(), "triangles": triangles})
-    };
-    let volume = |it: &Volume| {
-        let (kind, [min, max]) = (json!(it.kind), it.bounds());
-        let kind = kind.as_object().and_then(|it| it.keys().next().map(String::as_str)).or(kind.as_str());
-        json!({"name": it.name, "kind": kind, "min": min, "max": max})
-    };
+use crate::notices::player_to_json;
+
+/// Returns the room's rules, which stay the same until the map changes. The tables that the server serialises, such as
+/// a weapon or a kind of entity, keep their own snake-case keys.
+pub(super) fn rules_to_json(arena: &ArenaClient) -> Value {
     json!({
         "weapons": arena.weapons(),
-        "classes": Value::from_iter(arena.classes().iter().map(class)),
+        "classes": Value::from_iter(arena.classes().iter().map(class_to_json)),
         "entityKinds": arena.entity_kinds(),
         "pickups": arena.pickups(),
-        "movers": Value::from_iter(arena.movers().iter().map(mover)),
-        "volumes": Value::from_iter(arena.volumes().iter().map(volume)),
+        "movers": Value::from_iter(arena.movers().iter().map(mover_to_json)),
+        "volumes": Value::from_iter(arena.volumes().iter().map(volume_to_json)),
         "settings": arena.settings::<Value>().unwrap_or_default(),
         "objective": arena.objective::<Value>().unwrap_or_default(),
         "predictsMovement": arena.predicts_movement(),
     })
 }
 
-pub(super) fn carried(arena: &ArenaClient) -> Value {
-    let left = |weapon| {
-        arena.ammunition(weapon).map(|it| json!({"weapon": weapon, "rounds": it.rounds, "reserve": it.reserve}))
-    };
-    (0..arena.weapons().len() as u8).filter_map(left).collect()
+/// Describes a player class.
+fn class_to_json(class: &Class) -> Value {
+    json!({
+        "name": class.name,
+        "health": class.health,
+        "armour": class.armour,
+        "weapons": class.weapons,
+        "movement": class.movement,
+    })
 }
 
-pub(super) fn scoreboard(scoreboard: &Scoreboard) -> Value {
-    let row = |it: &Row| {
-        json!({
-            "player": crate::notices::player(&it.player),
-            "score": it.score,
-            "kills": it.kills,
-            "deaths": it.deaths,
-            "stats": it.stats,
-            "roundTripMs": it.round_trip.map(|time| time.as_millis() as u32),
-        })
+/// Describes a lift or a door, with nine coordinates for each triangle of its mesh.
+fn mover_to_json(mover: &Mover) -> Value {
+    let triangles = Value::from_iter(mover.mesh().triangles().flatten().flatten());
+    json!({"name": mover.name(), "travel": mover.travel(), "triangles": triangles})
+}
+
+/// Describes a trigger volume, such as a jump pad or a ladder, by the name of its kind and its bounding box.
+fn volume_to_json(volume: &Volume) -> Value {
+    // serde writes a variant with fields as an object whose only key is the variant's name, and any other as a string.
+    let kind = json!(volume.kind);
+    let kind_name = kind.as_object().and_then(|object| object.keys().next().map(String::as_str)).or(kind.as_str());
+    let [min, max] = volume.bounds();
+    json!({"name": volume.name, "kind": kind_name, "min": min, "max": max})
+}
+
+/// Returns each weapon that the local player carries, with its predicted ammunition.
+pub(super) fn carried_weapons_to_json(arena: &ArenaClient) -> Value {
+    let describe = |weapon| {
+        let ammunition = arena.ammunition(weapon)?;
+        Some(json!({"weapon": weapon, "rounds": ammunition.rounds, "reserve": ammunition.reserve}))
     };
-    json!({"teamScores": scoreboard.team_scores(), "rows": Value::from_iter(scoreboard.rows().map(row))})
+    (0..arena.weapons().len() as u8).filter_map(describe).collect()
+}
+
+/// Returns the teams' scores, and a row for each player.
+pub(super) fn scoreboard_to_json(scoreboard: &Scoreboard) -> Value {
+    json!({"teamScores": scoreboard.team_scores(), "rows": Value::from_iter(scoreboard.rows().map(row_to_json))})
+}
+
+fn row_to_json(row: &Row) -> Value {
+    json!({
+        "player": player_to_json(&row.player),
+        "score": row.score,
+        "kills": row.kills,
+        "deaths": row.deaths,
+        "stats": row.stats,
+        "roundTripMs": row.round_trip.map(|round_trip| round_trip.as_millis() as u32),
+    })
 }

@@ -1,4 +1,7 @@
-//! A scene, and what is cast into it.
+//! Converts a shooter's scene, and the results of casts and shots into it, to JSON.
+//!
+//! A scene is everything to draw in one frame. The shooter's calls from JavaScript return these values, and
+//! `web/client/types.ts` describes them. Lengths are in metres, and angles are converted to radians.
 
 use serde_json::{Value, json};
 use tickback::arena::{ArenaClient, Details, Effect, Entity, Fired, Me, Projectile, Scene, Struck, Target};
@@ -7,53 +10,33 @@ use tickback::geometry::Aim;
 use tickback::rewind::{Body, EntityId};
 use tickback::time::ViewTime;
 
+/// The facts about a room that are needed to convert its scenes.
 #[derive(Clone, Copy)]
-pub(super) struct Drawer<'a> {
+pub(super) struct SceneEncoder<'a> {
+    /// The room's client, which has the players' hitboxes.
     pub(super) arena: &'a ArenaClient,
+    /// Whether the room plays capture the flag, so that some entities are flags.
     pub(super) is_ctf: bool,
 }
 
-impl Drawer<'_> {
-    pub(super) fn scene(self, scene: &Scene) -> Value {
-        let player = |body: &Body| self.player(body, scene.details(body.id).copied().unwrap_or_default());
-        let prop = |(number, body): &(usize, Body)| {
-            let shapes = Value::from_iter(self.arena.hitboxes().parts(body.stance).iter().map(|it| json!(it.shape)));
-            json!({"id": number, "position": body.position, "yaw": aim_of(body).radians().0, "shapes": shapes})
-        };
+impl SceneEncoder<'_> {
+    /// Describes everything in `scene`.
+    pub(super) fn scene_to_json(self, scene: &Scene) -> Value {
+        let player = |body: &Body| self.player_to_json(body, scene.details(body.id).copied().unwrap_or_default());
         json!({
-            "tick": ticks(scene.view.time()),
-            "me": scene.me.as_ref().map(me),
+            "tick": fractional_tick(scene.view.time()),
+            "me": scene.me.as_ref().map(local_player_to_json),
             "players": Value::from_iter(scene.players.iter().map(player)),
-            "props": Value::from_iter(scene.props.iter().map(prop)),
-            "entities": Value::from_iter(scene.entities.iter().map(|(id, entity)| self.entity(*id, entity))),
-            "projectiles": Value::from_iter(scene.projectiles.iter().map(projectile)),
-            "effects": Value::from_iter(scene.effects.iter().filter_map(effect)),
+            "entities": Value::from_iter(scene.entities.iter().map(|(id, entity)| self.entity_to_json(*id, entity))),
+            "projectiles": Value::from_iter(scene.projectiles.iter().map(projectile_to_json)),
+            "effects": Value::from_iter(scene.effects.iter().filter_map(effect_to_json)),
             "movers": scene.movers,
         })
     }
 
-    pub(super) fn shot(self, fired: &Fired) -> Value {
-        let hit = |(pellet, struck): &(u8, Struck)| {
-            let mut hit = self.hit(struck);
-            hit["pellet"] = (*pellet).into();
-            hit
-        };
-        json!({
-            "id": fired.shot,
-            "weapon": fired.weapon,
-            "origin": fired.pellets.first().map(|(ray, _)| ray.origin),
-            "directions": Value::from_iter(fired.pellets.iter().map(|(ray, _)| json!(ray.direction))),
-            "hits": Value::from_iter(fired.struck.iter().map(hit)),
-        })
-    }
-
-    pub(super) fn hit(self, struck: &Struck) -> Value {
-        let ((target, id), Struck { part, distance, point, normal, .. }) = (named(struck.target), struck);
-        json!({"target": target, "id": id, "part": part, "distance": distance, "point": point, "normal": normal})
-    }
-
-    fn player(self, body: &Body, details: Details) -> Value {
-        let (yaw, pitch) = aim_of(body).radians();
+    /// Describes a remote player, with its hitboxes placed in the world.
+    fn player_to_json(self, body: &Body, details: Details) -> Value {
+        let (yaw, pitch) = Aim { yaw: body.yaw, pitch: body.pitch }.radians();
         let placed = self.arena.hitboxes().placed(body);
         let hitboxes = placed.map(|(part, a, b, radius)| json!({"name": part.name, "a": a, "b": b, "radius": radius}));
         json!({
@@ -69,15 +52,17 @@ impl Drawer<'_> {
             "class": details.class,
             "weapon": details.weapon,
             "shown": details.shown,
+            "isExtrapolated": details.is_extrapolated,
             "hitboxes": Value::from_iter(hitboxes),
         })
     }
 
-    fn entity(self, id: EntityId, entity: &Entity) -> Value {
+    /// Describes an entity. Its `flag` is null unless the entity is a flag in capture the flag.
+    fn entity_to_json(self, id: EntityId, entity: &Entity) -> Value {
         let flag = |flag: Flag| json!({"isHome": flag.whereabouts == Whereabouts::Home, "carrier": flag.carrier()});
         let (yaw, pitch) = entity.aim.radians();
         json!({
-            "id": entity_id(id),
+            "id": entity_number(id),
             "kind": entity.kind,
             "position": entity.position,
             "yaw": yaw,
@@ -89,19 +74,44 @@ impl Drawer<'_> {
     }
 }
 
-pub(super) fn ticks(time: ViewTime) -> f64 {
+/// Describes the local player's shot as the client traced it on screen. Each hit has the index of its pellet.
+pub(super) fn shot_to_json(fired: &Fired) -> Value {
+    let mut hits = Vec::new();
+    for (index, pellet) in fired.pellets.iter().enumerate() {
+        for hit in &pellet.hits {
+            let mut hit = hit_to_json(hit);
+            hit["pellet"] = index.into();
+            hits.push(hit);
+        }
+    }
+    json!({
+        "id": fired.shot,
+        "weapon": fired.weapon,
+        "origin": fired.pellets.first().map(|pellet| pellet.ray.origin),
+        "directions": Value::from_iter(fired.pellets.iter().map(|pellet| json!(pellet.ray.direction))),
+        "hits": Value::Array(hits),
+    })
+}
+
+/// Describes the place where a ray met something.
+pub(super) fn hit_to_json(hit: &Struck) -> Value {
+    let (target, id) = target_type_and_id(hit.target);
+    let Struck { part, distance, point, normal, .. } = hit;
+    json!({"target": target, "id": id, "part": part, "distance": distance, "point": point, "normal": normal})
+}
+
+/// Returns `time` as a number of ticks, with a fraction.
+pub(super) fn fractional_tick(time: ViewTime) -> f64 {
     time.since(ViewTime::default())
 }
 
-pub(super) fn entity_id(id: EntityId) -> u32 {
+/// Returns the number by which JavaScript knows an entity.
+pub(super) fn entity_number(id: EntityId) -> u32 {
     id.to_bits().cast_unsigned()
 }
 
-fn aim_of(body: &Body) -> Aim {
-    Aim { yaw: body.yaw, pitch: body.pitch }
-}
-
-fn me(me: &Me) -> Value {
+/// Describes the local player, as client-side prediction has projectile.
+fn local_player_to_json(me: &Me) -> Value {
     json!({
         "position": me.position,
         "eye": me.eye,
@@ -125,26 +135,37 @@ fn me(me: &Me) -> Value {
     })
 }
 
-fn projectile(it: &Projectile) -> Value {
+/// Describes a projectile in flight. Its `id` is a string that stays the same from frame to frame.
+fn projectile_to_json(projectile: &Projectile) -> Value {
     json!({
-        "id": format!("{}-{}-{}", it.id.shooter, it.id.shot, it.id.pellet),
-        "shooter": it.id.shooter,
-        "weapon": it.weapon,
-        "position": it.position,
-        "velocity": it.velocity,
-        "age": it.age,
+        "id": format!("{}-{}-{}", projectile.id.shooter, projectile.id.shot, projectile.id.pellet),
+        "shooter": projectile.id.shooter,
+        "weapon": projectile.weapon,
+        "position": projectile.position,
+        "velocity": projectile.velocity,
+        "age": projectile.age,
     })
 }
 
-fn effect(effect: &Effect) -> Option<Value> {
+/// Returns a visual or sound effect as an object whose `type` names it, or `None` for a kind of effect that this crate
+/// does not know.
+fn effect_to_json(effect: &Effect) -> Option<Value> {
     Some(match *effect {
         Effect::Shot { shooter, weapon, .. } => json!({"type": "shot", "shooter": shooter, "weapon": weapon}),
         Effect::Tracer { shooter, weapon, from, to, .. } => {
             json!({"type": "tracer", "shooter": shooter, "weapon": weapon, "from": from, "to": to})
         }
         Effect::Impact { shooter, weapon, target, point, normal, .. } => {
-            let (target, id) = named(target);
-            json!({"type": "impact", "shooter": shooter, "weapon": weapon, "target": target, "id": id, "point": point, "normal": normal})
+            let (target, id) = target_type_and_id(target);
+            json!({
+                "type": "impact",
+                "shooter": shooter,
+                "weapon": weapon,
+                "target": target,
+                "id": id,
+                "point": point,
+                "normal": normal,
+            })
         }
         Effect::Bounce { weapon, point, .. } => json!({"type": "bounce", "weapon": weapon, "point": point}),
         Effect::Blast { shooter, weapon, centre, .. } => {
@@ -154,12 +175,12 @@ fn effect(effect: &Effect) -> Option<Value> {
     })
 }
 
-fn named(target: Target) -> (&'static str, Option<u32>) {
+/// Splits `target` into the name of its type and the id of the mover, player or entity. The level has no id.
+fn target_type_and_id(target: Target) -> (&'static str, Option<u32>) {
     match target {
         Target::Mover(number) => ("mover", Some(number.into())),
-        Target::Prop(number) => ("prop", Some(number.into())),
         Target::Player(id) => ("player", Some(id.0.into())),
-        Target::Entity(id) => ("entity", Some(entity_id(id))),
+        Target::Entity(id) => ("entity", Some(entity_number(id))),
         _ => ("level", None),
     }
 }

@@ -56,7 +56,10 @@ fn a_head_that_pokes_through_a_ceiling_cannot_be_hit_from_upstairs() {
             verdicts.extend(rig.run(1, &[(B, jump)]));
         }
         assert!(verdicts.iter().any(|verdict| verdict.outcome == Outcome::Blocked), "{hitbox:?} {weapon}");
-        assert!(verdicts.len() > 130 && verdicts.iter().all(|verdict| verdict.player_hit().is_none()), "{hitbox:?} {weapon}");
+        assert!(
+            verdicts.len() > 130 && verdicts.iter().all(|verdict| verdict.player_hit().is_none()),
+            "{hitbox:?} {weapon}"
+        );
     }
 }
 

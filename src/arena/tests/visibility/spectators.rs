@@ -36,9 +36,9 @@ fn watched(visibility: Value) -> Vec<(Scene, Vec<Event>)> {
         match tick {
             10 => yard.0.half(A).set_controls(east()),
             80 => _ = yard.fire(A, 0, [0.0, 2.0, 20.0]),
-            90 => {
-                DEEDS.with_borrow_mut(|deeds| deeds.push(Box::new(|world, out| _ = world.harm(&Harm::new(B, 999).by(A), out))))
-            }
+            90 => DEEDS.with_borrow_mut(|deeds| {
+                deeds.push(Box::new(|world, out| _ = world.harm(&Harm::new(B, 999).by(A), out)))
+            }),
             100 => yard.0.say(A, Audience::Everyone, "now").unwrap(),
             _ => {}
         }
