@@ -56,6 +56,10 @@ func _check_aimed_message(client: TickbackClient) -> void:
 		return client.rules.entity_kinds[entity.kind] == "monster"
 	await until(func() -> bool: return client.scene.entities.any(is_monster), "a monster")
 	var monster: TickbackEntity = client.scene.entities.filter(is_monster)[0]
+	expect(not client.rules.is_cover(monster.kind), "a monster not to be cover")
+	var hitboxes: Array = client.rules.entity_kind_details[monster.kind]["hitboxes"]
+	expect(hitboxes.size() == 2 and hitboxes[0]["part"] == "body", "the monster's hitboxes")
+	expect(hitboxes[0]["transform"].origin.is_equal_approx(Vector3.UP * 0.7), "the body's centre")
 	var spawner: TickbackSpawner = add(TickbackSpawner.new(), root, {"client": client})
 	await until(func() -> bool: return spawner.get_entity_node(monster.id) != null, "its node")
 	var chest: Vector3 = monster.transform.origin + Vector3.UP * 0.7
