@@ -1,7 +1,7 @@
 //! A sample of a studio's own build of the Godot extension.
 //!
-//! The build registers three custom objectives, which a game can then host and join: a grappling hook whose movement the
-//! client predicts, a siege with monsters, and emotes. This command packages the build as an add-on:
+//! The build registers three custom objectives, which a game can then host and join: a grappling hook whose movement
+//! the client predicts, a siege with monsters, and emotes. This command packages the build as an add-on:
 //!
 //! ```sh
 //! scripts/package-godot --crate crates/tickback-godot-grapple

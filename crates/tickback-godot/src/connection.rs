@@ -225,7 +225,8 @@ impl ToScript for Notice {
             Notice::Won(Winner::Team(team)) => record! { type: "won", team: team, player: -1 },
             Notice::Won(Winner::Player(id)) => record! { type: "won", team: -1, player: id },
             Notice::Chat(chat) => {
-                // These numbers are the values of the GDScript enum `TickbackChat.Audience`, whose last is for spectators.
+                // These numbers are the values of the GDScript enum `TickbackChat.Audience`, whose last is for
+                // spectators.
                 let audience = match chat.audience {
                     Audience::Everyone => 0,
                     Audience::Team => 1,

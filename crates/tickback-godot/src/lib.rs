@@ -1,9 +1,9 @@
 //! The native library of the Godot add-on in `addons/tickback`. The library converts tickback's types to Godot's, and
 //! holds no game logic.
 //!
-//! The add-on's nodes are written in GDScript, because an extension for Godot 4.2 cannot add to the editor's help. Those
-//! nodes own the `TickbackNative…` classes of this crate. The classes never call back into a script, so a signal's
-//! handler may safely do anything to a node.
+//! The add-on's nodes are written in GDScript, because an extension for Godot 4.2 cannot add to the editor's help.
+//! Those nodes own the `TickbackNative…` classes of this crate. The classes never call back into a script, so a
+//! signal's handler may safely do anything to a node.
 //!
 //! For a build with rules or movement of your own, call [`add_objective`] and [`shut_down`] from an entry point of your
 //! own, as `crates/tickback-godot-grapple` does.
@@ -29,7 +29,8 @@ mod stock {
     /// The entry point of the standard build, which has only the built-in game modes.
     struct StockExtension;
 
-    // SAFETY: no Godot object is touched from another thread, and this crate's threads end before the library is unloaded.
+    // SAFETY: no Godot object is touched from another thread, and this crate's threads end before the library is
+    // unloaded.
     #[gdextension]
     unsafe impl ExtensionLibrary for StockExtension {
         fn on_stage_deinit(_: InitStage) {
@@ -38,7 +39,8 @@ mod stock {
     }
 }
 
-/// Locks `mutex`, even if a thread panicked while holding it. No mutex in this crate can be left with a half-made change.
+/// Locks `mutex`, even if a thread panicked while holding it. No mutex in this crate can be left with a half-made
+/// change.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

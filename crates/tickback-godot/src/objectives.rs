@@ -25,8 +25,8 @@ struct RegisteredObjective {
 
 static REGISTRY: Mutex<Vec<RegisteredObjective>> = Mutex::new(Vec::new());
 
-/// Registers the objective `O`, so that `TickbackServer` can host its rooms and `TickbackClient` predicts with its pawn.
-/// A second call for the same objective does nothing.
+/// Registers the objective `O`, so that `TickbackServer` can host its rooms and `TickbackClient` predicts with its
+/// pawn. A second call for the same objective does nothing.
 pub fn add_objective<O: Objective>() {
     let mut registry = lock(&REGISTRY);
     if registry.iter().all(|objective| objective.name != O::NAME) {

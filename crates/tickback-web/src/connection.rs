@@ -76,8 +76,8 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    /// Begins to join a room. `cached_level` is an encoded level that need not be downloaded, or is empty. Fails if those
-    /// bytes are not a level.
+    /// Begins to join a room. `cached_level` is an encoded level that need not be downloaded, or is empty. Fails if
+    /// those bytes are not a level.
     pub(crate) fn open(options: JoinOptions, cached_level: &[u8]) -> Result<Connection, String> {
         let JoinOptions { kind, server, room, name, build, token, ticket, spectator } = options;
         let mut request = Request::new(room).name(name).build(build);
@@ -143,8 +143,8 @@ impl Connection {
         Value::Null
     }
 
-    /// Returns the dialer's next action for JavaScript, or null if there is none. The dialer's deliveries go straight to
-    /// the driver, and never reach JavaScript. If the driver has closed, the dialer is made to leave too.
+    /// Returns the dialer's next action for JavaScript, or null if there is none. The dialer's deliveries go straight
+    /// to the driver, and never reach JavaScript. If the driver has closed, the dialer is made to leave too.
     fn next_action(&mut self, bytes: &mut RawBytes<'_>) -> Value {
         let Connection { dialer, driver } = self;
         loop {

@@ -1,8 +1,8 @@
 //! The native class behind the GDScript node `TickbackClient`, which is a shooter's client.
 //!
-//! The class wraps the [`ArenaClient`] of a connection, which does client-side prediction and interpolation. Its methods
-//! return *records*, which are dictionaries that the add-on copies into its data classes. The submodules build the
-//! records.
+//! The class wraps the [`ArenaClient`] of a connection, which does client-side prediction and interpolation. Its
+//! methods return *records*, which are dictionaries that the add-on copies into its data classes. The submodules build
+//! the records.
 
 mod events;
 mod hitboxes;
@@ -82,8 +82,8 @@ impl TickbackNativeArena {
         or_null(hit.flatten())
     }
 
-    /// Returns the record of a `TickbackHit` for each player or entity, apart from cover, that is within `radius` metres
-    /// of `centre`. The nearest is first.
+    /// Returns the record of a `TickbackHit` for each player or entity, apart from cover, that is within `radius`
+    /// metres of `centre`. The nearest is first.
     #[func]
     fn overlap(&mut self, centre: Vector3, radius: f32) -> Variant {
         let records = self.with_arena(|arena| {

@@ -175,8 +175,8 @@ pub(super) fn hit_record(arena: &ArenaClient, hit: &Struck) -> Variant {
     }
 }
 
-/// Returns the name of the hitbox with the index `part`, for `target` as it stands in the client's scene. Returns `None`
-/// if the target is not in the scene, and for the level, a mover and cover, whose hits name no hitbox.
+/// Returns the name of the hitbox with the index `part`, for `target` as it stands in the client's scene. Returns
+/// `None` if the target is not in the scene, and for the level, a mover and cover, whose hits name no hitbox.
 fn hitbox_name(arena: &ArenaClient, target: Target, part: u8) -> Option<&str> {
     let scene = arena.scene()?;
     let hitboxes = match target {
