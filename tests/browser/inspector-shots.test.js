@@ -6,7 +6,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT, screenshot } from "./harness.js";
-import { canvasLabel, eventTotal, goToHash, inspect, length, linkTo, pickFirst } from "./inspecting.js";
+import {
+  canvasLabel,
+  eventTotal,
+  fixture,
+  goToHash,
+  inspect,
+  formatDistance,
+  linkTo,
+  pickFirst,
+} from "./inspecting.js";
 import { playerPixelShare, record, replay, setFilter, shownTick, waitUntilDrawn } from "./inspecting.js";
 
 const WEAPONS = ["rifle", "rocket", "grenade", "knife"];
@@ -74,7 +83,10 @@ for (const weapon of WEAPONS) {
       assert.ok(sentence.startsWith(`${account} `) && sentence.includes(` of ${other}`), sentence);
       const [words, written] = {
         hit: [`for ${line.damage} damage`, `${line.damage} damage`],
-        miss: [length(line.short_by ?? line.miss_by ?? 0), line.cause === "swing" ? other : length(line.miss_by ?? 0)],
+        miss: [
+          formatDistance(line.short_by ?? line.miss_by ?? 0),
+          line.cause === "swing" ? other : formatDistance(line.miss_by ?? 0),
+        ],
         void: [line.void_reason === "old_life" ? "that life was already over: " : ", but ", "void"],
       }[outcome];
       assert.ok(sentence.includes(words), `${sentence} lacks ${words}`);
@@ -173,7 +185,7 @@ test("flags, lifts and hidden players are described", async (context) => {
 test("a pellet that is dead on, and out of range, fell short", async (context) => {
   const { file, shots } = recordPair("weapon = [{ range = 2 }]", "");
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
-  const short = length(shots[0].short_by);
+  const short = formatDistance(shots[0].short_by);
   assert.ok(Math.abs(shots[0].short_by - 3.6) < 0.3);
   assert.ok((await shownSentence(page)).startsWith(`gun was on the body of mark, but fell ${short} short`));
   assert.ok((await canvasLabel(page, "eyes")).includes(`${short} short`));
@@ -212,13 +224,27 @@ test("a projectile's miss names the player that it grazed, and not the player ne
   await screenshot(page, "inspector-bolt");
 });
 
-test("a game's prop is drawn, and stops a shot", async (context) => {
+test("a game's cover entity is drawn, and stops a shot", async (context) => {
   const script = "duration_s = 5\n[[bot]]\ncount = 2\nroom = 'shut'\naim = 'center'";
   const { file, shots } = record(script, { path: join(ROOT, "examples/door.toml"), binary: process.env.DOOR_EXAMPLE });
   const { page } = await inspect(context, file, { hash: linkTo(shots[0]) });
-  assert.ok((await shownSentence(page)).includes(`was stopped by a prop after ${length(shots[0].distance)}`));
+  assert.ok((await shownSentence(page)).includes(`was stopped by the door after ${formatDistance(shots[0].distance)}`));
   assert.ok((await playerPixelShare(page, "eyes")) < 0.03, "the target shows through the door");
-  await screenshot(page, "inspector-prop");
+  await screenshot(page, "inspector-cover");
+});
+
+test("a prop in an old recording is shown as a cover entity", async (context) => {
+  const { page, url } = await inspect(context, fixture("c5fa5b2/props"));
+  const { scenery } = await (await fetch(`${url}api/overview`)).json();
+  const [{ moments }] = await (await fetch(`${url}api/second/2`)).json();
+  const kinds = moments[0].entities.map(({ kind }) => scenery.rules.entityKinds[kind]);
+  assert.deepEqual(
+    kinds.map((kind) => [kind.name, kind.is_cover]),
+    [["prop", true]],
+  );
+  await pickFirst(page, "blocked");
+  assert.match(await shownSentence(page), /was stopped by the prop after/);
+  assert.ok((await playerPixelShare(page, "eyes")) < 0.03, "the target shows through the prop");
 });
 
 test("on a real level, the plan follows a player down two floors", { skip: !existsSync(ZDM2) }, async (context) => {

@@ -6,7 +6,7 @@
 /** @import { Excerpt } from "./excerpt.js" */
 import { TICK_RATE } from "../common/dom.js";
 import { teamName } from "../common/teams.js";
-import { add, mix, sub } from "../common/vector.js";
+import { add, lerp, sub } from "../common/vector.js";
 import { interpolatePoses, hitboxesOf } from "./bodies.js";
 
 /** How many ticks a ray or a blast takes to fade out. */
@@ -23,7 +23,7 @@ const FADE_TICKS = 15;
  */
 const viewAt = (tick) => ({ from: Math.floor(tick), to: Math.ceil(tick), fraction: tick - Math.floor(tick) });
 
-/** The players, props, entities, movers (lifts and doors) and shots to draw in one view. */
+/** The players, entities, movers (lifts and doors) and shots to draw in one view. */
 export class Scene {
   /**
    * The ids of the players whom the server withheld from the viewer as out of sight.
@@ -123,7 +123,7 @@ export class Scene {
     const from = source.excerpt.at(view.from);
     const to = source.excerpt.at(view.to);
     const moversInView = (from?.movers ?? []).map((offset, number) =>
-      mix(offset, to?.movers?.[number] ?? offset, view.fraction),
+      lerp(offset, to?.movers?.[number] ?? offset, view.fraction),
     );
     this.source = source;
     this.tick = tick;
@@ -135,14 +135,12 @@ export class Scene {
     this.isDead = false;
     /** Each mover's offset from its place in the level. */
     this.movers = movers ?? moversInView;
-    const bodies = interpolatePoses(from?.bodies, to?.bodies, view.fraction).map((body) => {
+    this.players = interpolatePoses(from?.bodies, to?.bodies, view.fraction).map((body) => {
       const { mover = -1, share = 0 } = body.ride ?? {};
       const shift =
         this.movers[mover] && moversInView[mover] ? sub(this.movers[mover], moversInView[mover]) : [0, 0, 0];
       return { ...body, position: add(body.position, shift, share) };
     });
-    this.players = bodies.filter((body) => body.id < source.scenery.first_prop);
-    this.props = bodies.filter((body) => body.id >= source.scenery.first_prop);
     this.dead = interpolatePoses(from?.dead, [], 0);
     this.entities = interpolatePoses(from?.entities, to?.entities, view.fraction);
   }
@@ -244,7 +242,7 @@ export class Scene {
       return (paths ?? [])
         .filter((path) => step >= 0 && step + 1 < path.length)
         .map((path) => {
-          const position = mix(path[step], path[step + 1], ageTicks - step);
+          const position = lerp(path[step], path[step + 1], ageTicks - step);
           const velocity = add([0, 0, 0], sub(path[step + 1], path[step]), TICK_RATE);
           return {
             id: "",

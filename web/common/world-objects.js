@@ -1,17 +1,18 @@
-// Draws a shooter's "furniture", which is everything apart from the level's mesh and the players: flags, pickups,
-// props, projectiles, and volumes such as ladders and jump pads. Each is built from capsules and boxes, and added to a
-// frame's draw lists. The play page and the inspector call `drawFurniture` once for each picture.
+// Draws everything in a shooter apart from the level's mesh and the players: flags, pickups, other entities,
+// projectiles, and volumes such as ladders and jump pads. Each is built from capsules and boxes, and added to a frame's
+// draw lists. The play page and the inspector call `drawWorldObjects` once for each picture.
 
-/** @import { Entity, Projectile, Rules, Scene } from "../client/types.js" */
+/** @import { Entity, EntityKind, Projectile, Rules, Scene } from "../client/types.js" */
 /** @import { Loose } from "./vector.js" */
 /** @import { Layers } from "./solids.js" */
 import { Camera } from "./camera.js";
-import { add, size, sub, turn, unit } from "./vector.js";
+import { add, magnitude, sub, rotateAboutY, normalise } from "./vector.js";
 import { drawWeapon } from "./figures.js";
 import { teamColour } from "./teams.js";
 
 /**
- * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} Furnishing The rules that drawing needs.
+ * The rules that drawing needs.
+ * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} WorldObjectRules
  */
 
 const PALE_METAL = { colour: [0.85, 0.87, 0.9] };
@@ -25,13 +26,13 @@ const VOLUME_COLOURS = {
 };
 
 /**
- * Draws the level's volumes, and the scene's entities, props and projectiles.
+ * Draws the level's volumes, and the scene's entities and projectiles.
  * @param {Layers} layers
- * @param {Loose<Pick<Scene, "entities" | "props" | "projectiles">>} scene
- * @param {{rules: Furnishing, viewer: number, time: number}} context `viewer` is the id of the player whose view is
- *   drawn, and `time` is the animation clock in seconds.
+ * @param {Loose<Pick<Scene, "entities" | "projectiles">>} scene
+ * @param {{rules: WorldObjectRules, viewer: number, time: number}} context `viewer` is the id of the player whose
+ *   view is drawn, and `time` is the animation clock in seconds.
  */
-export function drawFurniture(layers, scene, { rules, viewer, time }) {
+export function drawWorldObjects(layers, scene, { rules, viewer, time }) {
   for (const volume of rules.volumes) drawVolume(layers, volume, time);
   for (const entity of scene.entities) {
     if (entity.flag) {
@@ -40,30 +41,41 @@ export function drawFurniture(layers, scene, { rules, viewer, time }) {
     } else if (rules.entityKinds[entity.kind]?.name === "pickup") {
       drawPickup(layers, entity, rules, time);
     } else {
-      // A plain cube stands in for an entity of the game's own.
-      const centre = add(entity.position, [0, 0.3, 0]);
-      layers.opaque.box(centre, [0.6, 0.6, 0.6], { colour: teamColour(entity.team) }, entity.yaw);
+      drawCustomEntity(layers, entity, rules.entityKinds[entity.kind]);
     }
   }
-  for (const prop of scene.props) drawProp(layers, prop);
   for (const projectile of scene.projectiles) drawProjectile(layers, projectile, rules);
 }
 
 /**
- * Draws the collision shapes of a prop, which is an object that the server's game moves.
+ * Draws an entity of the game's own as its hitboxes, so that the picture shows what a shot would meet. Cover that has
+ * no team is yellow. A plain cube stands in for an entity that has no hitboxes.
  * @param {Layers} layers
- * @param {Loose<Scene["props"][number]>} prop
+ * @param {Loose<Entity>} entity
+ * @param {EntityKind | undefined} kind
  */
-function drawProp({ opaque }, { position, yaw, shapes }) {
-  // `turn` takes its angle in 65,536ths of a turn.
-  /** @param {readonly number[]} point */
-  const toWorld = (point) => add(position, turn(point, (yaw * 32768) / Math.PI));
-  for (const shape of shapes) {
+function drawCustomEntity({ opaque }, { position, yaw, pitch, team }, kind) {
+  const material = kind?.is_cover && team === null ? YELLOW : { colour: teamColour(team) };
+  if (!kind?.hitboxes.length) {
+    opaque.box(add(position, [0, 0.3, 0]), [0.6, 0.6, 0.6], material, yaw);
+    return;
+  }
+  const sin = Math.sin(pitch);
+  const cos = Math.cos(pitch);
+  for (const { shape, pivot } of kind.hitboxes) {
+    /** @param {readonly number[]} point */
+    const toWorld = (point) => {
+      const [x, y, z] = pivot ? sub(point, pivot) : point;
+      const tilted = pivot ? add(pivot, [x, y * cos - z * sin, y * sin + z * cos]) : point;
+      // `rotateAboutY` takes its angle in 65,536ths of a turn.
+      return add(position, rotateAboutY(tilted, (yaw * 32768) / Math.PI));
+    };
     if ("capsule" in shape) {
-      opaque.capsule(toWorld(shape.capsule.a), toWorld(shape.capsule.b), shape.capsule.radius, YELLOW);
+      opaque.capsule(toWorld(shape.capsule.a), toWorld(shape.capsule.b), shape.capsule.radius, material);
     } else {
-      const span = sub(shape.cuboid.max, shape.cuboid.min);
-      opaque.box(toWorld(add(shape.cuboid.min, span, 0.5)), span, YELLOW, yaw);
+      const [width, height, depth] = sub(shape.cuboid.max, shape.cuboid.min);
+      const foot = add(shape.cuboid.min, [width / 2, 0, depth / 2]);
+      opaque.beam(toWorld(foot), toWorld(add(foot, [0, height, 0])), [width, depth], material, yaw);
     }
   }
 }
@@ -72,11 +84,11 @@ function drawProp({ opaque }, { position, yaw, shapes }) {
  * Draws a projectile as a blinking grenade if gravity acts on it, and otherwise as a rocket with a flame.
  * @param {Layers} layers
  * @param {Loose<Projectile>} projectile
- * @param {Furnishing} rules
+ * @param {WorldObjectRules} rules
  */
 function drawProjectile(layers, { position, velocity, weapon, age }, rules) {
   // A projectile starts at its shooter's eye, so it stays hidden until it is clear of the camera.
-  const flownMetres = age * size(velocity);
+  const flownMetres = age * magnitude(velocity);
   if (age < 0.2 && flownMetres < 0.8) return;
   if (rules.weapons[weapon]?.projectile?.gravity) {
     layers.opaque.ball(position, 0.1, { colour: [0.36, 0.5, 0.25] });
@@ -87,7 +99,7 @@ function drawProjectile(layers, { position, velocity, weapon, age }, rules) {
       alpha: Math.sin(age * 25) / 2 + 0.5,
     });
   } else {
-    const heading = unit(velocity);
+    const heading = normalise(velocity);
     layers.opaque.capsule(add(position, heading, -0.3), position, 0.07, PALE_METAL);
     const flame = { colour: [1, 0.66, 0.25], glow: 1, rim: 0.7 };
     const flameTip = add(position, heading, -Math.min(2.5, flownMetres - 0.5));
@@ -119,7 +131,7 @@ function drawFlag({ opaque, blended }, { position, team, flag }, time) {
  * yellow box.
  * @param {Layers} layers
  * @param {Loose<Entity>} entity
- * @param {Furnishing} rules
+ * @param {WorldObjectRules} rules
  * @param {number} time
  */
 function drawPickup({ opaque, blended }, { position, state }, rules, time) {
