@@ -70,7 +70,9 @@ impl VisibilityAudit {
                 let mut test = SightTest { solids: &solids, eye: eye.into(), occluders };
                 let is_visible = test.is_body_visible(&rules.hitboxes, drawn.unwrap_or(body));
                 let counts = if is_visible { &mut self.visible } else { &mut self.hidden };
-                counts.not_sent += u64::from(drawn.is_none());
+                // A full snapshot defers an enemy, who is then extrapolated and cannot be hit. That counts as not sent.
+                let is_sent = scene.details(body.id).is_some_and(|details| !details.is_extrapolated);
+                counts.not_sent += u64::from(!is_sent);
                 counts.total += 1;
             }
         });
