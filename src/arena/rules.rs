@@ -113,15 +113,15 @@ pub(crate) struct Rules {
     pub(crate) classes: Vec<Class>,
     /// Whether movement can depend on the aim at a higher precision than a body's state stores. This is true if any
     /// class can dash, or if the game has its own pawn.
-    pub(crate) moves_by_aim: bool,
+    pub(crate) movement_needs_exact_aim: bool,
     /// The game's own movement code, if this program was built with it.
-    pub(crate) own_pawn: Option<Arc<dyn Pawn>>,
+    pub(crate) custom_pawn: Option<Arc<dyn Pawn>>,
     /// The hitbox sets: two for each class, standing and crouched, and then one for each kind of entity.
     pub(crate) hitboxes: Arc<Hitboxes>,
     /// The limits on how far lag compensation rewinds for a client's view.
-    pub(crate) policy: ViewPolicy,
+    pub(crate) view_policy: ViewPolicy,
     /// How far a client's view may be from where the player's recent lag puts it, in subticks.
-    pub(crate) stray: i64,
+    pub(crate) max_stray_subticks: i64,
     pub(crate) hit_parameters: HitParameters,
     /// The time between shots for each weapon, by weapon number.
     pub(crate) fire_intervals: Vec<FireInterval>,
@@ -140,10 +140,10 @@ impl Rules {
     pub(crate) fn new(
         data: RulesData,
         level: Arc<Level>,
-        own_pawn: Option<Arc<dyn Pawn>>,
+        custom_pawn: Option<Arc<dyn Pawn>>,
     ) -> Result<Rules, SettingError> {
         data.settings.check()?;
-        Rules::with_checked_settings(data, level, own_pawn)
+        Rules::with_checked_settings(data, level, custom_pawn)
     }
 
     /// Builds the rules from `data` whose settings have passed `Settings::check`, and checks the rest of `data`. A
@@ -151,28 +151,28 @@ impl Rules {
     pub(crate) fn with_checked_settings(
         data: RulesData,
         level: Arc<Level>,
-        own_pawn: Option<Arc<dyn Pawn>>,
+        custom_pawn: Option<Arc<dyn Pawn>>,
     ) -> Result<Rules, SettingError> {
         let settings = &data.settings;
         let kinds = &data.entity_kinds;
         data.devices.check()?;
-        let classes = Class::all(settings)?;
+        let classes = Class::build_all(settings)?;
         SettingError::within("max_players", data.max_players, 1..=MAX_PLAYERS)?;
         SettingError::within("entity_slots", data.entity_slots, data.devices.pickups.len()..=MAX_ENTITY_SLOTS)?;
         SettingError::within("entity_kinds", kinds.len(), 0..=MAX_ENTITY_KINDS)?;
         kinds.iter().try_for_each(EntityKind::check_names)?;
 
-        let mut hitbox_sets: Vec<_> = classes.iter().flat_map(|class| class.hitbox.hitboxes()).collect();
+        let mut hitbox_sets: Vec<_> = classes.iter().flat_map(|class| class.hitboxes.hitboxes()).collect();
         hitbox_sets.extend(kinds.iter().map(|kind| kind.hitboxes.clone()));
         let kind_names = kinds.iter().map(|kind| kind.name.clone()).collect();
         let duration = |ms: u32| Duration::from_millis(ms.into());
         Ok(Rules {
-            moves_by_aim: data.pawn.is_some() || classes.iter().any(|class| class.movement.dash.is_some()),
+            movement_needs_exact_aim: data.pawn.is_some() || classes.iter().any(|class| class.movement.dash.is_some()),
             classes,
-            own_pawn,
+            custom_pawn,
             hitboxes: Arc::new(Hitboxes::new(hitbox_sets).with_kinds(kind_names)),
-            policy: ViewPolicy::new(duration(settings.max_rewind_ms), duration(settings.rewind_allowance_ms)),
-            stray: subticks_in(duration(settings.stray_ms())),
+            view_policy: ViewPolicy::new(duration(settings.max_rewind_ms), duration(settings.rewind_allowance_ms)),
+            max_stray_subticks: subticks_in(duration(settings.stray_ms())),
             hit_parameters: HitParameters {
                 start_inside_player: StartInside::Hits,
                 walls_cut_hitboxes: true,
@@ -189,7 +189,7 @@ impl Rules {
 
     /// Builds a client's copy of the rules from the server's `welcome`. This fails if the server has another revision
     /// of the movement code, or if the rules are not valid.
-    pub(crate) fn from_welcome(welcome: &Welcome, own_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
+    pub(crate) fn from_welcome(welcome: &Welcome, custom_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
         let mut data: RulesData = welcome.rules()?;
         if welcome.revision != REVISION {
             let server_revision = welcome.revision;
@@ -200,11 +200,11 @@ impl Rules {
         }
         if welcome.player.role == Role::Spectator {
             // A delayed spectator sees the room's past, so its movers must run late by the same amount.
-            let delay = data.settings.visibility.spectator_delay();
-            data.devices.movers.iter_mut().for_each(|mover| mover.delay(delay));
+            let delay = data.settings.visibility.spectator_delay_ticks();
+            data.devices.movers.iter_mut().for_each(|mover| mover.delay_cycle(delay));
         }
         let level = welcome.level.clone().ok_or_else(|| Incompatible::new("the room has no level"))?;
-        Rules::new(data, level, own_pawn)
+        Rules::new(data, level, custom_pawn)
             .map_err(|error| Incompatible::new(format!("the room's rules are not playable: {error}")))
     }
 
@@ -220,12 +220,12 @@ impl Rules {
     /// Returns the movement code to run: the game's own pawn if the room uses it and this program has it, or else the
     /// stock pawn.
     pub(crate) fn pawn(&self) -> &dyn Pawn {
-        self.own_pawn.as_deref().filter(|_| self.data.pawn.is_some()).unwrap_or(&StockPawn)
+        self.custom_pawn.as_deref().filter(|_| self.data.pawn.is_some()).unwrap_or(&StockPawn)
     }
 
     /// Returns whether [`pawn`](Self::pawn) is the same movement that the room runs.
-    pub(crate) fn has_the_rooms_pawn(&self) -> bool {
-        self.data.pawn.is_none_or(|revision| self.own_pawn.as_ref().is_some_and(|pawn| pawn.revision() == revision))
+    pub(crate) fn can_reproduce_movement(&self) -> bool {
+        self.data.pawn.is_none_or(|revision| self.custom_pawn.as_ref().is_some_and(|pawn| pawn.revision() == revision))
     }
 
     /// Returns the collision geometry at `time`: the level, and each mover at its position then. `runs` says when each
@@ -235,8 +235,8 @@ impl Rules {
     }
 
     /// Returns the lowest height, in metres, that any part of the level or of a mover ever reaches.
-    pub(crate) fn lowest(&self) -> f32 {
-        self.data.devices.movers.iter().map(Mover::lowest).fold(self.level.bounds()[0][1], f32::min)
+    pub(crate) fn lowest_height(&self) -> f32 {
+        self.data.devices.movers.iter().map(Mover::lowest_y).fold(self.level.bounds()[0][1], f32::min)
     }
 
     /// Returns the character controller for a player of `class` among `solids`.
@@ -256,7 +256,7 @@ impl Rules {
 
     /// Returns the number of the hitbox set for a player of `class`, crouched or standing. An unknown class counts as
     /// the first.
-    pub(crate) fn stance(&self, class: u8, crouched: bool) -> u8 {
+    pub(crate) fn hitbox_set_of_player(&self, class: u8, crouched: bool) -> u8 {
         let standing = if self.is_class(class) { 2 * class } else { 0 };
         standing + u8::from(crouched)
     }
@@ -297,17 +297,17 @@ impl Rules {
 
     /// Returns the weapon with this number, or the last weapon if there is no such number.
     pub(crate) fn weapon(&self, number: u8) -> &Weapon {
-        &self.settings().weapon[usize::from(self.weapon_number(number))]
+        &self.settings().weapon[usize::from(self.clamp_weapon_number(number))]
     }
 
     /// Clamps a weapon's number to the weapons that the room has.
-    pub(crate) fn weapon_number(&self, number: u8) -> u8 {
+    pub(crate) fn clamp_weapon_number(&self, number: u8) -> u8 {
         number.min(self.settings().weapon.len() as u8 - 1)
     }
 
     /// Returns the time between shots for the weapon with the number `weapon`.
     pub(crate) fn fire_interval(&self, weapon: u8) -> FireInterval {
-        self.fire_intervals[usize::from(self.weapon_number(weapon))]
+        self.fire_intervals[usize::from(self.clamp_weapon_number(weapon))]
     }
 
     /// Returns the rules for the built-in level, with the settings in `json`.
@@ -319,12 +319,12 @@ impl Rules {
     /// Returns the rules for `level`, with the settings in `json`.
     #[cfg(test)]
     pub(crate) fn for_test_on(level: Arc<Level>, json: serde_json::Value) -> Arc<Rules> {
-        Arc::new(Rules::plain(level, json).unwrap())
+        Arc::new(Rules::without_objective(level, json).unwrap())
     }
 
     /// Builds the rules for eight players on `level` with no objective, from the settings in `json`. This serves tests
     /// and self-checks, which have no config.
-    pub(crate) fn plain(level: Arc<Level>, json: serde_json::Value) -> Result<Rules, SettingError> {
+    pub(crate) fn without_objective(level: Arc<Level>, json: serde_json::Value) -> Result<Rules, SettingError> {
         let settings = Settings::read(&mut crate::mode::Table::new(json))?;
         let (devices, _warnings) = Devices::new(&settings, &crate::mode::Map::new(Arc::clone(&level)))?;
         let data = RulesData {
@@ -332,7 +332,7 @@ impl Rules {
             entity_slots: devices.pickups.len(),
             objective: serde_json::Value::Null,
             pawn: None,
-            entity_kinds: devices.entity_kind().into_iter().collect(),
+            entity_kinds: devices.pickup_entity_kind().into_iter().collect(),
             starts: settings.spawns.clone(),
             settings,
             devices,

@@ -15,7 +15,7 @@ use super::report::GroupTotals;
 use super::script::{Group, Script, TimedChange};
 use crate::client::{Client, Status};
 use crate::mode::{Bot, Incompatible, Orders};
-use crate::net::{Impaired, Impairment};
+use crate::net::{ImpairedSocket, Impairment};
 use crate::protocol::{CloseCode, Goodbye, Welcome};
 use crate::time::TICK_RATE;
 use crate::{Rng, lock};
@@ -57,7 +57,7 @@ pub(super) struct BotTask {
 struct ConnectedBot {
     client: Client<Box<dyn Bot>>,
     /// The bot's socket, which simulates the network conditions in `link`.
-    socket: Arc<Impaired>,
+    socket: Arc<ImpairedSocket>,
     link: Impairment,
     /// The orders that the script currently gives to the bot.
     orders: Orders,
@@ -85,14 +85,14 @@ impl BotTask {
         }
         let link = group.link.applied_to(Impairment::default());
         let (join, socket) = match destination.prepare_join(&script, group, self.number, &mut self.rng) {
-            Ok((join, socket)) => (join, Impaired::new(socket, link, self.rng.next_u64())),
+            Ok((join, socket)) => (join, ImpairedSocket::new(socket, link, self.rng.next_u64())),
             Err(problem) => return lock(&self.totals).record_close(&Goodbye::new(CloseCode::DROPPED, problem)),
         };
         let bot_script = Arc::clone(&script);
         let group_index = self.group_index;
         let seed = self.rng.next_u64();
         let (mut client, connection) =
-            Client::unstarted(join, move |welcome| make_bot(&bot_script, group_index, welcome, seed));
+            Client::without_thread(join, move |welcome| make_bot(&bot_script, group_index, welcome, seed));
         client.clock_rate = group.clock_rate;
         client.received = Some(Vec::new());
         let quic_seed = destination.wall.is_virtual().then(|| self.rng.next_u64());
@@ -165,7 +165,7 @@ impl BotTask {
             } else {
                 connected.attach_truth(destination);
             }
-            let local = connected.client.local(now);
+            let local = connected.client.local_time(now);
             let settled = connected.client.half().is_some_and(|bot| {
                 bot.act(if script_time.is_some() { &connected.orders } else { &idle }, local);
                 bot.is_settled()

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Failure, load_config, print, print_json, runtime, secret_env};
 use crate::bots::{Destination, LinkChange, Report, Script, Sim, TokenIssuer};
-use crate::client::{Trust, reach};
+use crate::client::{Trust, find_reachable_address};
 use crate::config::{Secret, Secrets, Settings, read_text, suggest};
 use crate::mode::Modes;
 use crate::net::WallClock;
@@ -108,7 +108,7 @@ pub(super) fn run_bots(args: &BotsArgs, modes: &Modes) -> Result<(), Failure> {
     }
     let issuer = key.map(|key| TokenIssuer { key, server_id: args.server_id.clone() });
     let report = runtime(args.threads.into())?.block_on(async {
-        let server = reach(&args.server, &trust).await.map_err(Failure::Input)?;
+        let server = find_reachable_address(&args.server, &trust).await.map_err(Failure::Input)?;
         let destination = Destination {
             name: args.server.clone(),
             server,

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Failure, load_config, print, print_json, secret_env};
-use crate::config::{DEFAULT_ADMIN, Kind, Secrets, Settings, StateLocation};
+use crate::config::{DEFAULT_ADMIN, RoomKind, Secrets, Settings, StateLocation};
 use crate::mode::{Blueprint, Modes};
 use crate::net::Identity;
 
@@ -63,7 +63,7 @@ fn missing_folders(Settings { server, tls, .. }: &Settings) -> impl Iterator<Ite
 
 /// Describes a `kind` of room for `--json`. The top-level fields are about the first map, and `later_maps` has the rest
 /// of the rotation.
-fn room_to_json(kind: &Kind) -> serde_json::Value {
+fn room_to_json(kind: &RoomKind) -> serde_json::Value {
     let room = |blueprint: &Blueprint| {
         json!({
             "name": kind.name,
@@ -83,7 +83,7 @@ fn room_to_json(kind: &Kind) -> serde_json::Value {
 }
 
 /// Describes a `kind` of room in lines of text, with a section for each map.
-fn room_to_text(kind: &Kind) -> String {
+fn room_to_text(kind: &RoomKind) -> String {
     let (fewest, most) = (kind.blueprint.min_players, kind.blueprint.max_players);
     let players = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
     let bots = (kind.filling.players > 0).then(|| format!(", filled to {} with bots", kind.filling.players));

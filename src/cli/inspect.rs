@@ -52,7 +52,7 @@ fn open_catalog(files: &[PathBuf], modes: &Modes) -> Result<Catalog, Failure> {
     if count == 1
         && let Some(opened) = catalog.get(None).map_err(Failure::Input)?
     {
-        opened.report().flaws().iter().for_each(|flaw| tracing::warn!("{flaw}"));
+        opened.report().describe_file_faults().iter().for_each(|flaw| tracing::warn!("{flaw}"));
     }
     Ok(catalog)
 }

@@ -13,7 +13,7 @@ use tracing::{Level, Metadata};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::MakeWriter;
 
-use crate::output::{Log, Worth};
+use crate::output::{Log, LogPriority};
 
 /// How long the process waits at its exit for the queued lines to be written.
 pub(super) const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ pub(super) fn start(format: LogFormat, level: &str) -> bool {
     let requested = super::non_empty_env("TICKBACK_LOG").or_else(|| super::non_empty_env("RUST_LOG"));
     // quinn warns of things that any client can cause at will, so its logs are off unless the filter names quinn.
     let filter = EnvFilter::new(format!("{level},quinn=off,rustls=off,{}", requested.unwrap_or_else(|| level.into())));
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(StandardError(Worth::Ordinary));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(StandardError(LogPriority::Ordinary));
     let logger = logger.with_target(false).log_internal_errors(false);
     let started = match format {
         LogFormat::Text => {
@@ -62,12 +62,12 @@ pub(super) fn stop_blocking() {
 
 /// Makes the queue count its dropped lines in the metric `counter`.
 pub(super) fn count_lost_lines(counter: Counter) {
-    QUEUE.get().inspect(|log| log.count_in(counter));
+    QUEUE.get().inspect(|log| log.set_lost_counter(counter));
 }
 
 /// Writes `line` as plain text, whatever the log's format, with the highest priority in the queue.
 pub(super) fn print_error(line: &str) {
-    let _ = StandardError(Worth::Result).write_all(format!("{line}\n").as_bytes());
+    let _ = StandardError(LogPriority::Result).write_all(format!("{line}\n").as_bytes());
 }
 
 /// Waits up to `timeout` for the queued lines to be written.
@@ -78,7 +78,7 @@ pub(super) fn flush(timeout: Duration) {
 /// A writer to standard error, through the queue if there is one. Each write must be one whole line. The `Worth` is the
 /// line's priority when the queue is full, and a match's result has the highest priority.
 #[derive(Clone, Copy)]
-struct StandardError(Worth);
+struct StandardError(LogPriority);
 
 impl MakeWriter<'_> for StandardError {
     type Writer = StandardError;
@@ -89,9 +89,9 @@ impl MakeWriter<'_> for StandardError {
 
     fn make_writer_for(&self, event: &Metadata<'_>) -> StandardError {
         StandardError(match event.fields().field("result") {
-            Some(_) => Worth::Result,
-            None if *event.level() == Level::ERROR => Worth::Error,
-            None => Worth::Ordinary,
+            Some(_) => LogPriority::Result,
+            None if *event.level() == Level::ERROR => LogPriority::Error,
+            None => LogPriority::Ordinary,
         })
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Failure, print, runtime, signals};
 use crate::arena::ArenaClient;
-use crate::config::{Config, Document, Kind, Settings, suggest};
+use crate::config::{Config, Document, RoomKind, Settings, suggest};
 use crate::inspector::Catalog;
 use crate::json::fill_missing_keys;
 use crate::mode::{Blueprint, Modes};
@@ -131,7 +131,7 @@ fn configure(args: &Args, modes: &Modes) -> Result<(Config, Rooms), Failure> {
 
 /// Returns the room's `given` table with enough bots for one person to start a match. `kind` is the same room, already
 /// checked.
-fn with_bots(given: &Value, kind: &Kind) -> Value {
+fn with_bots(given: &Value, kind: &RoomKind) -> Value {
     let Blueprint { min_players, max_players, .. } = kind.blueprint;
     let bots = max_players.min(USUAL_MAX_BOTS).max(min_players);
     let mut table = Value::Object(given.as_object().cloned().unwrap_or_default());
@@ -173,7 +173,7 @@ mod tests {
     use super::*;
 
     /// Returns the room that `play` makes from the TOML `keys`, and its copy without lag compensation.
-    fn rooms(keys: &str) -> [std::sync::Arc<Kind>; 2] {
+    fn rooms(keys: &str) -> [std::sync::Arc<RoomKind>; 2] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("[room.arena]\n{keys}")).unwrap();
         let args =

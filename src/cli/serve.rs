@@ -134,7 +134,7 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     let shared = Arc::clone(&server.shared);
     let exiting = Arc::clone(&shared);
     exit_hook.set(move || exiting.end_matches(LAST_RESULTS_TIMEOUT));
-    logging::count_lost_lines(shared.metrics.lost("log"));
+    logging::count_lost_lines(shared.metrics.lost_writes("log"));
     announce(&server)?;
     let agones = agones_port.map(|port| Agones::start(Arc::clone(&shared), port.get())).transpose()?;
     let reopen = async {
@@ -147,7 +147,7 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
         let urgency = match &agones {
             Some(agones) => tokio::select! {
                 urgency = stop => urgency.ok(),
-                () = agones.overdue() => {
+                () = agones.sigterm_timed_out() => {
                     tracing::warn!("Agones sent no SIGTERM in time, so the server stops itself");
                     None
                 }

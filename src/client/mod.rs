@@ -45,12 +45,12 @@ pub use self::join::Join;
 pub use self::link::{LinkStats, SimulatedLink};
 pub(crate) use self::network::NetworkTask;
 use self::network::{CLOSE_TIMEOUT, Control, FromNetwork};
-pub(crate) use self::routes::reach;
+pub(crate) use self::routes::find_reachable_address;
 use crate::mode::{ClientHalf, Incompatible};
-use crate::net::Outlet;
+use crate::net::ConnectionSender;
 pub use crate::net::{Trust, TrustError};
 use crate::protocol::{Audience, ChatRefusal, Player, Welcome};
-use crate::sans_io::{Delivery, Driver, Received};
+use crate::sans_io::{DatagramStats, Delivery, Driver};
 pub use crate::sans_io::{Download, Status};
 
 /// One player's or spectator's connection. Dropping the client leaves the room.
@@ -63,7 +63,7 @@ pub struct Client<H> {
     /// The thread of the network task, unless the client's owner runs that task itself.
     thread: Option<JoinHandle<()>>,
     /// The sending side of the connection, while the client is in its room.
-    outlet: Option<Outlet>,
+    connection_sender: Option<ConnectionSender>,
     /// Whether the network task knows that this outlet has been written to.
     has_written: bool,
     /// The start of this client's own clock.
@@ -71,7 +71,7 @@ pub struct Client<H> {
     /// The speed of this client's clock, which is 1 except for a bot that tests clock drift.
     pub(crate) clock_rate: f64,
     /// The measurements and arrival time of each datagram. Only a bot keeps this list, and empties it in each frame.
-    pub(crate) received: Option<Vec<(Received, Instant)>>,
+    pub(crate) received: Option<Vec<(DatagramStats, Instant)>>,
 }
 
 impl<H: ClientHalf> Client<H> {
@@ -82,7 +82,7 @@ impl<H: ClientHalf> Client<H> {
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> io::Result<Client<H>> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (mut client, network) = Client::unstarted(join, make_half);
+        let (mut client, network) = Client::without_thread(join, make_half);
         let thread = std::thread::Builder::new().name("tickback-client".into());
         client.thread = Some(thread.spawn(move || runtime.block_on(network.run_on_udp()))?);
         Ok(client)
@@ -91,7 +91,7 @@ impl<H: ClientHalf> Client<H> {
     /// Takes the messages that have arrived, advances the half to this moment, and sends the half's messages. Call this
     /// method once a frame.
     pub fn update(&mut self) -> &Status {
-        let now = self.local(Instant::now());
+        let now = self.local_time(Instant::now());
         let was_closed = matches!(self.status(), Status::Closed(_));
         for _ in 0..self.inbound.max_capacity() {
             let Ok(inbound) = self.inbound.try_recv() else { break };
@@ -100,14 +100,14 @@ impl<H: ClientHalf> Client<H> {
         if matches!(self.driver.update(now), Status::Closed(_)) && !was_closed {
             let _ = self.control.try_send(Control::Leave);
         }
-        self.outlet.take_if(|_| matches!(self.driver.status(), Status::Closed(_)));
-        if let Some(outlet) = &mut self.outlet {
+        self.connection_sender.take_if(|_| matches!(self.driver.status(), Status::Closed(_)));
+        if let Some(connection_sender) = &mut self.connection_sender {
             if let Some(datagram) = self.driver.poll_datagram() {
-                let _ = outlet.connection.send_datagram(datagram.into());
+                let _ = connection_sender.connection.send_datagram(datagram.into());
             }
             self.driver.poll_stream(|bytes| {
                 self.has_written = self.has_written || self.control.try_send(Control::WroteEvent).is_ok();
-                outlet.write(bytes)
+                connection_sender.write(bytes)
             });
         }
         self.driver.status()
@@ -148,7 +148,7 @@ impl<H: ClientHalf> Client<H> {
 
     /// Returns the round trip and the other measurements of the link, while the client is connected.
     pub fn link_stats(&self) -> Option<LinkStats> {
-        self.outlet.as_ref().map(|outlet| LinkStats::of(&outlet.connection))
+        self.connection_sender.as_ref().map(|connection_sender| LinkStats::of(&connection_sender.connection))
     }
 
     /// Leaves, and waits up to half a second for the server to be told. Call this method instead of dropping the client
@@ -164,7 +164,7 @@ impl<H: ClientHalf> Client<H> {
     }
 
     /// Returns a client with no thread, and the network task that the caller must run for it.
-    pub(crate) fn unstarted(
+    pub(crate) fn without_thread(
         join: Join,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> (Client<H>, NetworkTask) {
@@ -175,7 +175,7 @@ impl<H: ClientHalf> Client<H> {
             inbound,
             control,
             thread: None,
-            outlet: None,
+            connection_sender: None,
             has_written: false,
             started,
             clock_rate: 1.0,
@@ -196,23 +196,23 @@ impl<H: ClientHalf> Client<H> {
     }
 
     /// Returns the time on this client's own clock at `instant`.
-    pub(crate) fn local(&self, instant: Instant) -> Duration {
+    pub(crate) fn local_time(&self, instant: Instant) -> Duration {
         instant.duration_since(self.started).mul_f64(self.clock_rate)
     }
 
     /// Acts on one message from the network task.
     fn handle_inbound(&mut self, inbound: FromNetwork) {
         match inbound {
-            FromNetwork::Outlet(outlet) => {
-                self.outlet = Some(*outlet);
+            FromNetwork::Outlet(connection_sender) => {
+                self.connection_sender = Some(*connection_sender);
                 self.has_written = false;
             }
             FromNetwork::Delivery(delivery) => {
-                self.outlet.take_if(|_| matches!(delivery, Delivery::Dropped));
+                self.connection_sender.take_if(|_| matches!(delivery, Delivery::Dropped));
                 self.driver.handle_delivery(delivery);
             }
             FromNetwork::Datagram(datagram, at) => {
-                let received = self.driver.take_datagram(&datagram, self.local(at));
+                let received = self.driver.take_datagram(&datagram, self.local_time(at));
                 if let Some((all, received)) = self.received.as_mut().zip(received) {
                     all.push((received, at));
                 }

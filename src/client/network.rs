@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::join::Join;
 use super::routes::{Route, Routes, look_up};
-use crate::net::{self, Impaired, Outlet, Socket, goodbye_of};
+use crate::net::{self, ConnectionSender, ImpairedSocket, Socket, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 use crate::sans_io::{Action, Delivery, Dialer};
 
@@ -32,7 +32,7 @@ const LAST_EVENTS_TIMEOUT: Duration = Duration::from_millis(400);
 pub(super) enum FromNetwork {
     /// The connection's sending side, which comes just before the welcome. The frame loop then sends with no hop
     /// between threads.
-    Outlet(Box<Outlet>),
+    Outlet(Box<ConnectionSender>),
     /// A delivery from the dialer to the driver.
     Delivery(Delivery),
     /// A datagram from the room, and the time at which it arrived.
@@ -71,7 +71,7 @@ struct OpenConnection {
     connection: Connection,
     stream: RecvStream,
     /// The sending side, until the frame loop takes it at the welcome.
-    outlet: Option<Outlet>,
+    connection_sender: Option<ConnectionSender>,
     /// The bytes of the hello that the stream has not taken yet.
     unwritten: Vec<u8>,
     /// A future that completes once the outlet has been dropped, and all that it wrote has arrived.
@@ -112,7 +112,7 @@ impl NetworkTask {
         if let Some(link) = &self.join.link {
             let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(0));
             for (socket, _) in &mut routes {
-                *socket = Impaired::sharing(Arc::clone(socket), link.0.clone(), seed);
+                *socket = ImpairedSocket::with_shared_link(Arc::clone(socket), link.0.clone(), seed);
             }
         }
         let routes = match Routes::new(routes, &self.join.server, &self.join.trust, seed) {
@@ -169,9 +169,9 @@ impl NetworkTask {
             }
             (Action::Deliver(delivery), transport) => {
                 if let (Delivery::Joined(_), Transport::Open(open)) = (&delivery, transport)
-                    && let Some(outlet) = open.outlet.take()
+                    && let Some(connection_sender) = open.connection_sender.take()
                 {
-                    self.send_to_game(FromNetwork::Outlet(Box::new(outlet))).await;
+                    self.send_to_game(FromNetwork::Outlet(Box::new(connection_sender))).await;
                 }
                 self.send_to_game(FromNetwork::Delivery(delivery)).await;
             }
@@ -219,10 +219,10 @@ impl Transport {
                 *self = next;
                 event
             }
-            Transport::Open(OpenConnection { connection, stream, outlet, unwritten, .. }) => {
+            Transport::Open(OpenConnection { connection, stream, connection_sender, unwritten, .. }) => {
                 let meanwhile = async {
-                    match outlet {
-                        Some(outlet) => write_all(outlet, unwritten).await,
+                    match connection_sender {
+                        Some(connection_sender) => write_all(connection_sender, unwritten).await,
                         None => pass_datagrams(connection, inbound).await,
                     }
                     // If either fails, the stream says why, and may still hold a goodbye.
@@ -242,11 +242,12 @@ impl Transport {
 async fn dial(routes: Routes) -> Result<OpenConnection, Goodbye> {
     let connection = routes.connect().await?;
     let (send, stream) = connection.open_bi().await.map_err(|error| goodbye_of(&error))?;
-    let (delivered, outlet) = (Box::pin(send.stopped()), Outlet { connection: connection.clone(), stream: send });
+    let (delivered, connection_sender) =
+        (Box::pin(send.stopped()), ConnectionSender { connection: connection.clone(), stream: send });
     Ok(OpenConnection {
         connection,
         stream,
-        outlet: Some(outlet),
+        connection_sender: Some(connection_sender),
         unwritten: Vec::new(),
         delivered,
         has_sent_events: false,
@@ -254,9 +255,9 @@ async fn dial(routes: Routes) -> Result<OpenConnection, Goodbye> {
 }
 
 /// Writes `unwritten` to the stream, and removes each byte as it is taken, so that cancelling loses nothing.
-async fn write_all(outlet: &mut Outlet, unwritten: &mut Vec<u8>) {
+async fn write_all(connection_sender: &mut ConnectionSender, unwritten: &mut Vec<u8>) {
     while !unwritten.is_empty()
-        && let Ok(written) = outlet.stream.write(unwritten).await
+        && let Ok(written) = connection_sender.stream.write(unwritten).await
     {
         unwritten.drain(..written);
     }

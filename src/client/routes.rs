@@ -19,7 +19,7 @@ const MAX_PER_FAMILY: usize = 2;
 const HEAD_START: Duration = Duration::from_millis(250);
 /// Once one address has refused, how long the others still have.
 const WAIT_AFTER_REFUSAL: Duration = Duration::from_millis(1500);
-/// How long [`reach`] waits for any address to answer.
+/// How long [`find_reachable_address`] waits for any address to answer.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 /// The client's QUIC idle timeout. The shorter of this timeout and the server's applies.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -57,7 +57,7 @@ fn in_order(found: impl Iterator<Item = SocketAddr>) -> Vec<SocketAddr> {
 }
 
 /// Returns the address of `host:port` that answers, for many bots to share. If none answers, returns the first address.
-pub(crate) async fn reach(server: &str, trust: &Trust) -> Result<SocketAddr, String> {
+pub(crate) async fn find_reachable_address(server: &str, trust: &Trust) -> Result<SocketAddr, String> {
     let routes = Routes::new(look_up(server).await?, server, trust, None)?;
     if routes.endpoints.len() > 1
         && let Ok(Ok(connection)) = timeout(PROBE_TIMEOUT, routes.clone().connect()).await
@@ -71,7 +71,7 @@ pub(crate) async fn reach(server: &str, trust: &Trust) -> Result<SocketAddr, Str
 impl Routes {
     /// Opens an endpoint for each of `routes`, which must not be empty. `server` is the `host:port` that they lead to.
     pub(super) fn new(routes: Vec<Route>, server: &str, trust: &Trust, seed: Option<u64>) -> Result<Routes, String> {
-        let mut transport = net::transport(IDLE_TIMEOUT);
+        let mut transport = net::transport_config(IDLE_TIMEOUT);
         transport.keep_alive_interval(Some(Duration::from_secs(1)));
         let mut config = trust.client_config().map_err(|error| error.to_string())?;
         config.transport_config(Arc::new(transport));

@@ -1,4 +1,4 @@
-//! Turns each `[room.NAME]` table of the config into a `Kind`, from which the server opens rooms.
+//! Turns each `[room.NAME]` table of the config into a `RoomKind`, from which the server opens rooms.
 //!
 //! The keys that every room has are read here. The room's game mode then reads its own keys and returns a `Blueprint`,
 //! which holds the checked rules and the level. A room with a map rotation has one blueprint for each map.
@@ -17,10 +17,10 @@ use super::rotation::{ROTATION, RotationEntry};
 use super::{ConfigError, Document, suggest};
 use crate::mode::{Blueprint, Incompatible, Map, Mode, Modes, SettingError, Setup, Table};
 use crate::protocol::{MAX_STREAM_MESSAGE_BYTES, Welcome, text};
-use crate::room::{Filling, USUAL_CHAT_PER_MINUTE, WelcomeTemplate};
+use crate::room::{BotFill, DEFAULT_CHAT_PER_MINUTE, WelcomeTemplate};
 
 /// A kind of room: one checked `[room.NAME]` table. The server can run many rooms of one kind at once.
-pub(crate) struct Kind {
+pub(crate) struct RoomKind {
     pub(crate) name: String,
     pub(crate) mode: Arc<dyn Mode>,
     /// The rules and the level of the first map.
@@ -36,19 +36,19 @@ pub(crate) struct Kind {
     /// Whether a room starts another match after each match, instead of closing.
     pub(crate) rematch: bool,
     /// The number of players up to which the server adds bots, and the orders of those bots.
-    pub(crate) filling: Filling,
+    pub(crate) filling: BotFill,
     /// The number of chat messages that a member may send in a minute, or `None` if the room has no chat.
     pub(crate) chat_per_minute: Option<u32>,
 }
 
-impl Kind {
+impl RoomKind {
     /// Returns the blueprint of every map, in order of play.
     pub(crate) fn blueprints(&self) -> impl Iterator<Item = &Blueprint> {
         std::iter::once(&self.blueprint).chain(&self.rotation)
     }
 
     /// Returns the blueprint of a room that has changed its map `map_changes` times. The rotation wraps around.
-    pub(crate) fn after(&self, map_changes: usize) -> &Blueprint {
+    pub(crate) fn blueprint_after_map_changes(&self, map_changes: usize) -> &Blueprint {
         self.blueprints().nth(map_changes % (1 + self.rotation.len())).unwrap_or(&self.blueprint)
     }
 
@@ -74,7 +74,7 @@ pub(super) struct KindReader<'a> {
 
 impl KindReader<'_> {
     /// Reads the `table` of `[room.NAME]` with this `name`. An error names the file and the line.
-    pub(super) fn read(&mut self, name: &str, table: Value) -> Result<Kind, ConfigError> {
+    pub(super) fn read(&mut self, name: &str, table: Value) -> Result<RoomKind, ConfigError> {
         let kind = RoomKeys::read(&mut Table::new(table.clone())).and_then(|keys| match keys.rotation {
             Some(entries) => self.read_rotation(name, &table, &entries),
             None => self.read_single_map(name, table),
@@ -83,7 +83,7 @@ impl KindReader<'_> {
     }
 
     /// Reads a room's `table` once for each of the `entries` in its `rotation` list.
-    fn read_rotation(&mut self, name: &str, table: &Value, entries: &[Value]) -> Result<Kind, SettingError> {
+    fn read_rotation(&mut self, name: &str, table: &Value, entries: &[Value]) -> Result<RoomKind, SettingError> {
         let entries = RotationEntry::parse_all(entries)?;
         let (first, later) =
             entries.split_first().ok_or_else(|| SettingError::new(ROTATION, "needs at least one map"))?;
@@ -110,7 +110,7 @@ impl KindReader<'_> {
     }
 
     /// Reads a room's `table` for one map, and ignores any `rotation` key.
-    fn read_single_map(&mut self, name: &str, table: Value) -> Result<Kind, SettingError> {
+    fn read_single_map(&mut self, name: &str, table: Value) -> Result<RoomKind, SettingError> {
         if !text::is_room_part(name) {
             let problem = "a room's name is 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";
             return Err(SettingError::at(Vec::new(), problem));
@@ -125,10 +125,10 @@ impl KindReader<'_> {
             keys.map.as_ref().map(|path| self.load_map(self.document.resolve(path), keys.map_shapes)).transpose()?;
         let blueprint = configure(&*mode, &keys, Setup { table, map })?;
 
-        let mut filling = Filling { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
+        let mut filling = BotFill { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
         SettingError::within("fill_with_bots", filling.players, 0..=blueprint.max_players)?;
         filling.orders.set_skill(keys.bot_reaction_ms, keys.bot_aim_error_degrees);
-        let kind = Kind {
+        let kind = RoomKind {
             name: name.into(),
             mode,
             blueprint,
@@ -138,7 +138,7 @@ impl KindReader<'_> {
             grace: Duration::from_secs_f64(keys.grace_s),
             rematch: keys.rematch,
             filling,
-            chat_per_minute: (keys.chat == Some(true)).then(|| keys.chat_per_minute.unwrap_or(USUAL_CHAT_PER_MINUTE)),
+            chat_per_minute: (keys.chat == Some(true)).then(|| keys.chat_per_minute.unwrap_or(DEFAULT_CHAT_PER_MINUTE)),
         };
         if kind.filling.players > 0 {
             kind.check_bots_can_play().map_err(|why| SettingError::new("fill_with_bots", why.to_string()))?;

@@ -23,8 +23,8 @@ use serde_json::Value;
 
 pub use self::document::ConfigError;
 pub(crate) use self::document::{Document, read_text, suggest};
-pub(crate) use self::kind::Kind;
 use self::kind::KindReader;
+pub(crate) use self::kind::RoomKind;
 
 pub use self::map::{MapError, load as load_map};
 pub(crate) use self::secret::{Environment, Secret, Secrets};
@@ -38,7 +38,7 @@ pub struct Config {
     /// The tables that apply to the server as a whole.
     pub(crate) settings: Settings,
     /// The kinds of room, one for each `[room.NAME]` table, in the file's order.
-    pub(crate) kinds: Vec<Arc<Kind>>,
+    pub(crate) kinds: Vec<Arc<RoomKind>>,
     /// Looks up the environment variables that take the place of secrets' files. Only the command line sets this, so a
     /// server inside a game reads no variables.
     pub(crate) environment: Environment,
@@ -121,7 +121,7 @@ impl Config {
     }
 
     /// Returns the kind of room that the table `[room.NAME]` with this `name` describes.
-    pub(crate) fn kind(&self, name: &str) -> Option<&Arc<Kind>> {
+    pub(crate) fn kind(&self, name: &str) -> Option<&Arc<RoomKind>> {
         self.kinds.iter().find(|kind| kind.name == name)
     }
 

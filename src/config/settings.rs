@@ -302,7 +302,7 @@ impl Settings {
             let problem = "has no effect without server.admin, since a server inside a game has no default admin port";
             SettingError::ineffective_if_given(given, &["server.admin_token_file"], problem)?;
         }
-        if !self.web.is_on() {
+        if !self.web.is_enabled() {
             SettingError::ineffective_if_given(given, &["web.renew_s"], "has no effect without web.origins")?;
         }
         if self.record.dir.is_none() {

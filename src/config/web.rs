@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::mode::SettingError;
-use crate::net::{LONGEST_RENEWAL_S, TlsSettings};
+use crate::net::{MAX_RENEWAL_PERIOD_S, TlsSettings};
 
 /// The config's `[web]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,13 +21,13 @@ pub(crate) struct WebSettings {
 
 impl Default for WebSettings {
     fn default() -> WebSettings {
-        WebSettings { origins: Vec::new(), use_tls_cert: false, renew_s: LONGEST_RENEWAL_S }
+        WebSettings { origins: Vec::new(), use_tls_cert: false, renew_s: MAX_RENEWAL_PERIOD_S }
     }
 }
 
 impl WebSettings {
     /// Returns whether the server accepts WebTransport.
-    pub(crate) fn is_on(&self) -> bool {
+    pub(crate) fn is_enabled(&self) -> bool {
         !self.origins.is_empty()
     }
 
@@ -40,14 +40,14 @@ impl WebSettings {
 
     /// Returns an error if a key is invalid, or needs a key that is missing here or in `tls`.
     pub(super) fn check(&self, tls: &TlsSettings) -> Result<(), SettingError> {
-        SettingError::within("renew_s", self.renew_s, 1..=LONGEST_RENEWAL_S)?;
+        SettingError::within("renew_s", self.renew_s, 1..=MAX_RENEWAL_PERIOD_S)?;
         if let Some(wrong) = self.origins.iter().find(|entry| entry.trim() != "*" && Origin::parse(entry).is_none()) {
             let problem = format!(
                 "{wrong:?} is not an origin; write one as \"https://game.example\" or \"http://localhost:*\", with no path"
             );
             return Err(SettingError::new("origins", problem));
         }
-        match (self.use_tls_cert, self.is_on(), &tls.cert) {
+        match (self.use_tls_cert, self.is_enabled(), &tls.cert) {
             (true, false, _) => Err(SettingError::new("use_tls_cert", "needs web.origins beside it")),
             (true, _, None) => Err(SettingError::new("use_tls_cert", "needs tls.cert and tls.key")),
             _ => Ok(()),

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::server::FuzzedRoom;
 use super::{MODES, parse, step, ticks_in};
-use crate::config::Kind;
+use crate::config::RoomKind;
 use crate::geometry::Level;
 use crate::mode::{Bot, Incompatible, Orders};
 use crate::protocol::{CloseCode, Goodbye, LevelPiece, Messages, Welcome};
@@ -35,7 +35,7 @@ pub fn client(input: &[u8]) -> usize {
 
 /// A bot's dialer and driver, with the fuzzer as their transport.
 pub(super) struct FuzzedClient {
-    kind: &'static Arc<Kind>,
+    kind: &'static Arc<RoomKind>,
     dialer: Dialer,
     driver: Driver<Box<dyn Bot>>,
     orders: Orders,
@@ -50,7 +50,7 @@ pub(super) struct FuzzedClient {
 
 impl FuzzedClient {
     /// Returns a client that has sent its hello, and has the room's level.
-    pub(super) fn new(kind: &'static Arc<Kind>) -> FuzzedClient {
+    pub(super) fn new(kind: &'static Arc<RoomKind>) -> FuzzedClient {
         let request = Request::new(&kind.name).name("ada").token("a.b.c");
         let request = kind.blueprint.level.iter().cloned().fold(request, Request::level);
         let on_a_level = if kind.name == "course" { "acrobat" } else { "zigzag" };

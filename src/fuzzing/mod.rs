@@ -19,7 +19,7 @@ pub use self::recording::{recording, recording_seeds};
 pub use self::server::server;
 pub use self::traffic::{client_seeds, server_seeds};
 use crate::arena::{Arena, Deathmatch};
-use crate::config::{Config, Kind};
+use crate::config::{Config, RoomKind};
 use crate::ctf::Ctf;
 use crate::duel::Duel;
 use crate::mode::Modes;
@@ -104,11 +104,11 @@ static MODES: LazyLock<Modes> = LazyLock::new(|| {
     arena.with(Refereed::<Duel>::new("duel")).with(Relay::with_bots::<Duel>())
 });
 
-static KINDS: LazyLock<Vec<Arc<Kind>>> =
+static KINDS: LazyLock<Vec<Arc<RoomKind>>> =
     LazyLock::new(|| Config::parse(ROOMS, &MODES).expect("the rooms are valid").kinds);
 
 /// Returns an input's room, and each step's kind, client and bytes.
-fn parse(input: &[u8]) -> (&'static Arc<Kind>, impl Iterator<Item = (u8, usize, &[u8])>) {
+fn parse(input: &[u8]) -> (&'static Arc<RoomKind>, impl Iterator<Item = (u8, usize, &[u8])>) {
     let (&room, steps) = input.split_first().unwrap_or((&0, &[]));
     let steps = Messages::new(steps).flatten().take(MAX_STEPS);
     (&KINDS[usize::from(room) % KINDS.len()], steps.map(|it| (it.tag & 7, usize::from(it.tag >> 3), it.body)))

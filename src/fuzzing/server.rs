@@ -7,15 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{parse, step, ticks_in};
-use crate::config::Kind;
+use crate::config::RoomKind;
 use crate::mode::Link;
 use crate::protocol::{
     CloseCode, Goodbye, Hello, MODE_DATAGRAM_BYTES, Malformed, Messages, PlayerId, Reassembler, RejoinKey, Role,
     put_message, tag,
 };
 use crate::room::{
-    Applicant, Arrival, DownloadLimits, Member, RoomConfig, RoomEvent, RoomMachine, Schedule, ServerStatus, TickTime,
-    USUAL_CHAT_PER_MINUTE, WelcomeTemplate,
+    Applicant, Arrival, DEFAULT_CHAT_PER_MINUTE, DownloadLimits, Member, RoomConfig, RoomEvent, RoomMachine, Schedule,
+    ServerStatus, TickTime, WelcomeTemplate,
 };
 use crate::time::Tick;
 
@@ -59,14 +59,14 @@ pub(super) struct FuzzedRoom {
 
 impl FuzzedRoom {
     /// Opens a room of `kind` that records its matches, and starts each match as soon as it can.
-    pub(super) fn new(kind: &Arc<Kind>) -> FuzzedRoom {
+    pub(super) fn new(kind: &Arc<RoomKind>) -> FuzzedRoom {
         let min_players = kind.blueprint.min_players;
         let config = RoomConfig {
             welcome: WelcomeTemplate::new(&kind.name, &*kind.mode, &kind.blueprint, kind.grace, 0),
             maps: Arc::clone(kind) as _,
             schedule: Some(Schedule { min_players, wait: None, intermission: Some(Duration::ZERO) }),
             bots: None,
-            chat_per_minute: Some(USUAL_CHAT_PER_MINUTE),
+            chat_per_minute: Some(DEFAULT_CHAT_PER_MINUTE),
             downloads: DownloadLimits::default(),
             is_recorded: true,
         };

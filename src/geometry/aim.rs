@@ -43,7 +43,7 @@ impl Aim {
     /// Returns the unit vector that points along this aim.
     pub fn direction(self) -> [f32; 3] {
         let (sin, cos) = libm::sincosf(self.radians().1);
-        turn(self.yaw)(Vec3::new(0.0, sin, -cos)).into()
+        yaw_rotation(self.yaw)(Vec3::new(0.0, sin, -cos)).into()
     }
 }
 
@@ -71,14 +71,14 @@ impl Ray {
 }
 
 /// Returns a function that rotates a vector about the Y axis by `yaw`, in the units of [`Aim::yaw`].
-pub(crate) fn turn(yaw: u16) -> impl Fn(Vec3) -> Vec3 + Copy {
+pub(crate) fn yaw_rotation(yaw: u16) -> impl Fn(Vec3) -> Vec3 + Copy {
     let (sin, cos) = if yaw == 0 { (0.0, 1.0) } else { libm::sincosf(f32::from(yaw) * RADIANS_PER_YAW_UNIT) };
     move |v| Vec3::new(v.x * cos + v.z * sin, v.y, v.z * cos - v.x * sin)
 }
 
 /// Returns a function that rotates a vector about the X axis by `pitch`, in the units of [`Aim::pitch`]. A positive
 /// pitch turns -Z upwards.
-pub(crate) fn tilt(pitch: i32) -> impl Fn(Vec3) -> Vec3 {
+pub(crate) fn pitch_rotation(pitch: i32) -> impl Fn(Vec3) -> Vec3 {
     let (sin, cos) = libm::sincosf(pitch as f32 * RADIANS_PER_PITCH_UNIT);
     move |v| Vec3::new(v.x, v.y * cos - v.z * sin, v.z * cos + v.y * sin)
 }

@@ -7,7 +7,7 @@ use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, TraversalAction};
 
-use super::{Ray, Triangle, Wheel};
+use super::{Ray, RayFan, Triangle};
 
 /// The most leaves in a BVH, since a leaf costs 190 bytes during the build. In a level with more triangles than this,
 /// neighbouring triangles share a leaf.
@@ -51,14 +51,14 @@ impl TriangleBvh {
         self.leaf_triangles(leaf).find(is_hit)
     }
 
-    /// Shortens each spoke of `wheel`, a horizontal ray, to end at the first triangle that the spoke hits.
-    pub(super) fn clip(&self, triangles: &[Triangle], wheel: &mut Wheel) {
+    /// Shortens each spoke of `fan`, a horizontal ray, to end at the first triangle that the spoke hits.
+    pub(super) fn clip(&self, triangles: &[Triangle], fan: &mut RayFan) {
         self.bvh.traverse(|node| {
-            if !wheel.may_touch([node.mins().into(), node.maxs().into()]) {
+            if !fan.may_touch([node.mins().into(), node.maxs().into()]) {
                 return TraversalAction::Prune;
             }
             if let Some(leaf) = node.leaf_data() {
-                self.leaf_triangles(leaf).for_each(|index| wheel.clip_to(&triangles[index as usize]));
+                self.leaf_triangles(leaf).for_each(|index| fan.clip_to(&triangles[index as usize]));
             }
             TraversalAction::Continue
         });

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::bvh::{TriangleBvh, bounding_box};
 use super::mesh::{self, Mesh};
-use super::{Ray, Triangle, Wheel, query_cache, sieve};
+use super::{Ray, RayFan, Triangle, filter_branchless, query_cache};
 
 /// The reason why a mesh cannot be a level.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -50,7 +50,7 @@ pub struct Level {
     /// The SHA-256 of `bytes`.
     hash: [u8; 32],
     /// Cached values that were computed from this level, such as navigation graphs. The oldest entry is first.
-    derived: Mutex<IndexMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
+    get_or_derive: Mutex<IndexMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
 }
 
 /// The most values that one level's cache of derived data holds.
@@ -66,12 +66,12 @@ impl Level {
 
     /// Builds a level from `triangles`. A triangle with no area counts towards the total, but stops nothing.
     pub fn new(triangles: &[[[f32; 3]; 3]]) -> Result<Level, LevelError> {
-        Level::of(triangles)
+        Level::from_owned(triangles)
     }
 
     /// Builds a level as [`new`](Self::new) does. If `source` owns its triangles, they are freed before the BVH is
     /// built, which lowers the peak use of memory.
-    pub(crate) fn of(source: impl AsRef<[[[f32; 3]; 3]]>) -> Result<Level, LevelError> {
+    pub(crate) fn from_owned(source: impl AsRef<[[[f32; 3]; 3]]>) -> Result<Level, LevelError> {
         let source_triangles = source.as_ref();
         let triangle_count = source_triangles.len();
         if triangle_count > Level::MAX_TRIANGLES {
@@ -100,7 +100,7 @@ impl Level {
             bytes,
             packed: OnceLock::new(),
             hash,
-            derived: Mutex::default(),
+            get_or_derive: Mutex::default(),
         })
     }
 
@@ -112,7 +112,7 @@ impl Level {
         }
         let triangles = mesh.triangles().ok_or(LevelError::Damaged)?;
         drop(mesh);
-        Level::of(triangles)
+        Level::from_owned(triangles)
     }
 
     /// Returns the level's [`bytes`](Self::bytes), compressed for download. The first call takes up to a few seconds.
@@ -129,9 +129,9 @@ impl Level {
     ///
     /// Everyone who shares the level shares the cache, so a slow computation runs only once. `key` must describe every
     /// input of `compute` other than the level. A full cache evicts its oldest value.
-    pub(crate) fn derived<T: Any + Send + Sync>(&self, key: String, compute: impl FnOnce() -> T) -> Arc<T> {
+    pub(crate) fn get_or_derive<T: Any + Send + Sync>(&self, key: String, compute: impl FnOnce() -> T) -> Arc<T> {
         let key = (TypeId::of::<T>(), key);
-        let mut cache = crate::lock(&self.derived);
+        let mut cache = crate::lock(&self.get_or_derive);
         if let Some(cached) = cache.get(&key).and_then(|value| Arc::clone(value).downcast().ok()) {
             return cached;
         }
@@ -177,7 +177,7 @@ impl Level {
 
     /// Casts `ray` as [`cast`](Self::cast) does, and returns the distance and the normal of the triangle that was hit.
     /// The normal follows the triangle's winding, so it may point away from the ray's origin.
-    pub(crate) fn surface(&self, ray: &Ray, range: f32) -> Option<(f32, Vec3)> {
+    pub(crate) fn cast_with_normal(&self, ray: &Ray, range: f32) -> Option<(f32, Vec3)> {
         self.first_hit(ray, range).map(|(index, distance)| (distance, self.triangles[index as usize].normal))
     }
 
@@ -194,25 +194,25 @@ impl Level {
 
     /// Returns the index of some triangle that lies between the two points. The triangle is usually among the nearest
     /// to `from`.
-    pub(crate) fn blocker(&self, from: Vec3, to: Vec3) -> Option<u32> {
+    pub(crate) fn find_blocker(&self, from: Vec3, to: Vec3) -> Option<u32> {
         let (ray, distance) = Ray::between(from.into(), to.into());
         self.bvh.any(&self.triangles, &ray, distance)
     }
 
-    /// Shortens each spoke of `wheel`, a horizontal ray, to end at the first triangle that the spoke hits.
-    pub(crate) fn clip(&self, mut wheel: Wheel) -> Wheel {
-        self.bvh.clip(&self.triangles, &mut wheel);
-        wheel
+    /// Shortens each spoke of `fan`, a horizontal ray, to end at the first triangle that the spoke hits.
+    pub(crate) fn clip(&self, mut fan: RayFan) -> RayFan {
+        self.bvh.clip(&self.triangles, &mut fan);
+        fan
     }
 
-    /// Returns the triangle at `index`, which must have come from this level's [`blocker`](Self::blocker).
+    /// Returns the triangle at `index`, which must have come from this level's [`find_blocker`](Self::find_blocker).
     pub(crate) fn triangle(&self, index: u32) -> &Triangle {
         &self.triangles[index as usize]
     }
 
     /// Calls `visit` with each triangle whose bounding box touches the box `bounds`. The triangles come in order of
     /// index, so the order does not depend on how the BVH was built.
-    pub(crate) fn gather(&self, bounds: [Vec3; 2], visit: impl FnMut(&Triangle)) {
+    pub(crate) fn for_each_triangle_near(&self, bounds: [Vec3; 2], visit: impl FnMut(&Triangle)) {
         let search = |bounds, found: &mut Vec<u32>| {
             let start = found.len();
             self.bvh.gather(&self.triangles, bounds, found);
@@ -221,7 +221,7 @@ impl Level {
         let level_id = u64::from_le_bytes(self.hash.as_chunks().0[0]);
         query_cache::with_candidates(level_id, bounds, search, |candidates| {
             let touches = |&index: &u32| self.triangles.get(index as usize).is_some_and(|it| it.touches(bounds));
-            sieve(candidates, touches).map(|(_, &index)| &self.triangles[index as usize]).for_each(visit);
+            filter_branchless(candidates, touches).map(|(_, &index)| &self.triangles[index as usize]).for_each(visit);
         });
     }
 }
@@ -270,7 +270,7 @@ mod tests {
         for level in levels.iter().cycle().take(9000) {
             let (middle, half, mut found) = (point(12.0), point(6.0).abs(), Vec::new());
             let bounds = [middle - half, middle + half];
-            level.gather(bounds, |triangle| found.push(triangle.corners));
+            level.for_each_triangle_near(bounds, |triangle| found.push(triangle.corners));
             assert!(level.triangles.iter().filter(|it| it.touches(bounds)).map(|it| it.corners).eq(found));
         }
     }
@@ -285,9 +285,9 @@ mod tests {
     #[test]
     fn derived_values_are_cached_by_key_and_type_and_the_oldest_is_evicted() {
         let level = Level::new(&FLOOR).unwrap();
-        let get = |key: usize, fresh: u32| *level.derived(key.to_string(), || fresh);
+        let get = |key: usize, fresh: u32| *level.get_or_derive(key.to_string(), || fresh);
         assert_eq!(get(0, 1), 1);
-        assert_eq!(*level.derived("0".into(), || "another type"), "another type");
+        assert_eq!(*level.get_or_derive("0".into(), || "another type"), "another type");
         (2..MAX_DERIVED).for_each(|key| _ = get(key, 1));
         assert_eq!(get(0, 2), 1);
         get(MAX_DERIVED, 1);

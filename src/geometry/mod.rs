@@ -4,23 +4,23 @@
 //! metres, and the axes are right-handed with Y up, as in glTF and Godot.
 
 mod aim;
+mod branchless;
 mod bvh;
 mod level;
 mod mesh;
+mod occlusion;
 mod query_cache;
-mod shadow;
+mod ray_fan;
 mod shape;
-mod sieve;
 mod solid;
 mod triangle;
-mod wheel;
 
 pub use aim::{Aim, Ray};
-pub(crate) use aim::{from_mm, nearest_mm, tilt, to_mm, turn};
+pub(crate) use aim::{from_mm, nearest_mm, pitch_rotation, to_mm, yaw_rotation};
+pub(crate) use branchless::filter_branchless;
 pub use level::{Level, LevelError};
-pub(crate) use shadow::{Blockers, OutOfRays, Shadows};
+pub(crate) use occlusion::{OccluderCache, OcclusionTest, OutOfRays};
+pub(crate) use ray_fan::RayFan;
 pub use shape::Shape;
-pub(crate) use sieve::sieve;
 pub(crate) use solid::{capsule, cuboid, cylinder};
 pub(crate) use triangle::Triangle;
-pub(crate) use wheel::Wheel;

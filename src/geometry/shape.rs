@@ -43,14 +43,14 @@ impl Shape {
 
     /// Returns whether `ray` starts inside [`as_capsule`](Self::as_capsule) and heads deeper, towards the capsule's
     /// axis. Such a point-blank shot counts as a hit, although [`cast`](Self::cast) finds no entry point.
-    pub(crate) fn swallows(&self, ray: &Ray) -> bool {
+    pub(crate) fn is_hit_from_inside(&self, ray: &Ray) -> bool {
         /// How much nearer to the axis the ray must get. Two players who stand in the same place each have an eye at
         /// the centre of the other's head, and neither player should count as facing the other.
         const MIN_APPROACH_M: f32 = 0.005;
         let (a, b, radius) = self.as_capsule();
         let axis = Shape::Capsule { a: a.into(), b: b.into(), radius: 0.0 };
-        let start = axis.gap(ray, 0.0);
-        start <= radius && axis.gap(ray, radius) < start - MIN_APPROACH_M
+        let start = axis.distance_to_ray(ray, 0.0);
+        start <= radius && axis.distance_to_ray(ray, radius) < start - MIN_APPROACH_M
     }
 
     /// Returns the two ends and the radius of this shape as a capsule. A box gives its bounding sphere.
@@ -77,7 +77,7 @@ impl Shape {
 
     /// Returns three points of this shape: the nearest to `point` overall, and the nearest on each of the shape's two
     /// ends. The ends are a capsule's two spheres, or a box's bottom and top.
-    pub(crate) fn facing(&self, point: Vec3) -> [Vec3; 3] {
+    pub(crate) fn nearest_points(&self, point: Vec3) -> [Vec3; 3] {
         let nearest = self.nearest(point);
         let [low, high] = match *self {
             Shape::Capsule { a, b, radius } => [a, b].map(|end| Vec3::from(end).move_towards(point, radius)),
@@ -96,13 +96,13 @@ impl Shape {
     }
 
     /// Returns whether a rotation about the Y axis can change this shape. Only a capsule on that axis is unchanged.
-    pub(crate) fn turns(&self) -> bool {
+    pub(crate) fn changes_with_yaw(&self) -> bool {
         !matches!(self, Shape::Capsule { a: [0.0, _, 0.0], b: [0.0, _, 0.0], .. })
     }
 
     /// Returns the shortest distance in metres between the first `range` metres of `ray` and
     /// [`as_capsule`](Self::as_capsule). Returns 0 if they touch.
-    pub(crate) fn gap(&self, ray: &Ray, range: f32) -> f32 {
+    pub(crate) fn distance_to_ray(&self, ray: &Ray, range: f32) -> f32 {
         let (a, b, radius) = self.as_capsule();
         let (origin, direction, axis) = (Vec3::from(ray.origin), Vec3::from(ray.direction), b - a);
         // Seen along the ray, the capsule's axis is a segment and the ray is a point.
@@ -204,8 +204,8 @@ mod tests {
 
     #[test]
     fn the_gap_is_the_distance_to_the_surface() {
-        assert!((BODY.gap(&along_x(0.8, 0.43), 100.0) - 0.03).abs() < 1e-5);
-        assert!((BODY.gap(&along_x(2.0, 0.0), 100.0) - 0.5).abs() < 1e-5);
-        assert!((BODY.gap(&along_x(0.8, 0.0), 8.0) - 1.6).abs() < 1e-5);
+        assert!((BODY.distance_to_ray(&along_x(0.8, 0.43), 100.0) - 0.03).abs() < 1e-5);
+        assert!((BODY.distance_to_ray(&along_x(2.0, 0.0), 100.0) - 0.5).abs() < 1e-5);
+        assert!((BODY.distance_to_ray(&along_x(0.8, 0.0), 8.0) - 1.6).abs() < 1e-5);
     }
 }

@@ -17,15 +17,15 @@ pub(crate) struct Triangle {
 impl Triangle {
     /// The margin in metres by which a bounding box is larger than its triangle, so that no result depends on rounding
     /// in a test against the box.
-    pub(crate) const PADDING: f32 = 0.002;
+    pub(crate) const PADDING_M: f32 = 0.002;
 
     /// Returns the triangle with these corners, or `None` if it has no area.
     pub(crate) fn new(corners: [Vec3; 3]) -> Option<Triangle> {
         let [a, b, c] = corners.map(Vec3::as_dvec3);
         let normal = (b - a).cross(c - a);
         let bounds = [
-            (a.min(b).min(c).as_vec3() - Triangle::PADDING).into(),
-            (a.max(b).max(c).as_vec3() + Triangle::PADDING).into(),
+            (a.min(b).min(c).as_vec3() - Triangle::PADDING_M).into(),
+            (a.max(b).max(c).as_vec3() + Triangle::PADDING_M).into(),
         ];
         (normal.length_squared() > 1e-20).then(|| Triangle { bounds, corners, normal: normal.normalize().as_vec3() })
     }
@@ -59,7 +59,7 @@ impl Triangle {
     }
 
     /// Returns a copy of the triangle that is translated by `offset`.
-    pub(crate) fn moved(&self, offset: Vec3) -> Triangle {
+    pub(crate) fn translated(&self, offset: Vec3) -> Triangle {
         Triangle {
             bounds: self.bounds.map(|it| it + Vec3A::from(offset)),
             corners: self.corners.map(|it| it + offset),

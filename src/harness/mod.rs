@@ -47,8 +47,8 @@ use crate::protocol::{
 use crate::rewind::Verdict;
 pub use crate::room::Conditions;
 use crate::room::{
-    Applicant, Arrival, DownloadLimits, LocalClient, MatchOutcome, RoomConfig, RoomEvent, RoomMachine, ServerStatus,
-    TickTime, USUAL_CHAT_PER_MINUTE, WelcomeTemplate,
+    Applicant, Arrival, DEFAULT_CHAT_PER_MINUTE, DownloadLimits, LocalClient, MatchOutcome, RoomConfig, RoomEvent,
+    RoomMachine, ServerStatus, TickTime, WelcomeTemplate,
 };
 use crate::sans_io::{Request, Status};
 use crate::time::Tick;
@@ -285,7 +285,7 @@ impl<H: ClientHalf> Harness<H> {
             maps: Arc::new(blueprint),
             schedule: None,
             bots: None,
-            chat_per_minute: Some(USUAL_CHAT_PER_MINUTE),
+            chat_per_minute: Some(DEFAULT_CHAT_PER_MINUTE),
             downloads: DownloadLimits::default(),
             is_recorded: false,
         };

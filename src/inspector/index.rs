@@ -112,7 +112,7 @@ impl Index {
             self.events.push(event);
         }
         for death in &ShotFindings::of(findings).deaths {
-            let event = self.new_event(segment, death.tick, death.by, EventKind::Death);
+            let event = self.new_event(segment, death.tick, death.killer, EventKind::Death);
             let subject = self.intern_account(segment, death.tick, Some(death.victim));
             self.events.push(Event { subject, key: [death.victim.0 as u8, 0], ..event });
             self.deaths.push(*death);

@@ -52,7 +52,7 @@ impl<R: Read + Seek> Inspection<R> {
         for link in events["rows"].as_array().into_iter().flatten().filter_map(|row| row["link"].as_str()).take(3) {
             assert!(self.shot(link).is_ok());
         }
-        for json in (0..3).flat_map(|second| self.second(second)) {
+        for json in (0..3).flat_map(|second| self.playback_json(second)) {
             assert!(serde_json::from_str::<serde::de::IgnoredAny>(&json).is_ok());
         }
     }
@@ -69,7 +69,7 @@ impl<R: Read + Seek> Inspection<R> {
         let has_shots = self.loader.replay.shot_review.is_some();
         json!({
             "report": self.report(),
-            "flaws": self.report().flaws(),
+            "flaws": self.report().describe_file_faults(),
             "kinds": filter::available_kinds(&self.loader.index, has_shots),
             "evidence": evidence::table(&self.loader.index),
             "scenery": scenery.filter(Value::is_object).unwrap_or(json!({})),
@@ -82,10 +82,10 @@ impl<R: Read + Seek> Inspection<R> {
         triangles.flatten().flatten().flat_map(f32::to_le_bytes).collect()
     }
 
-    /// Returns the data for playing one `second` of the match, counted from 0. The JSON array has an entry for each
+    /// Returns the data for playing one `playback_json` of the match, counted from 0. The JSON array has an entry for each
     /// segment that overlaps the second, with the segment's roster and the mode's description of each moment. The first
     /// entry also has the tracers of the shots that were in flight during the second.
-    pub(crate) fn second(&mut self, second: u32) -> io::Result<String> {
+    pub(crate) fn playback_json(&mut self, second: u32) -> io::Result<String> {
         let first = self.report().first_tick + u64::from(second) * u64::from(TICK_RATE);
         let mut tracers = self.tracers(second)?;
         let mut parts = Vec::new();
@@ -161,11 +161,11 @@ impl<R: Read + Seek> Inspection<R> {
     fn describe_death(&mut self, death: &Death) -> io::Result<Value> {
         let link = self
             .loader
-            .find_shot(death.tick, |verdict| death.is_by(verdict))?
+            .find_shot(death.tick, |verdict| death.is_caused_by(verdict))?
             .and_then(|(shots, shot_id)| shots.get(&shot_id)?.killing_verdict(death).map(shot::link));
         let Some(segment) = &self.loader.segment_at(death.tick)? else { return Ok(Value::Null) };
         let wording = ShotWording { segment, hitboxes: &self.loader.replay.hitboxes, victim_death: None };
-        let killer = death.by.filter(|&by| by != death.victim);
+        let killer = death.killer.filter(|&by| by != death.victim);
         Ok(json!({
             "victim": death.victim,
             "name": wording.player_name(death.victim, death.tick),
@@ -175,7 +175,7 @@ impl<R: Read + Seek> Inspection<R> {
         }))
     }
 
-    /// Returns the data for drawing each shot that was fired in `second`, or was still in flight during that second.
+    /// Returns the data for drawing each shot that was fired in `playback_json`, or was still in flight during that second.
     fn tracers(&mut self, second: u32) -> io::Result<Vec<Value>> {
         let [earliest, first, end] = [second.saturating_sub(LONGEST_FLIGHT_S), second, second.saturating_add(1)]
             .map(|second| second.saturating_mul(TICK_RATE));

@@ -106,7 +106,7 @@ async fn level(request: MatchRequest) -> Response {
 async fn second(request: MatchRequest, Path(second): Path<u32>) -> Response {
     request
         .respond_off_thread(move |inspection| {
-            Ok(([(header::CONTENT_TYPE, "application/json")], inspection.second(second)?))
+            Ok(([(header::CONTENT_TYPE, "application/json")], inspection.playback_json(second)?))
         })
         .await
 }

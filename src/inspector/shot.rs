@@ -38,7 +38,7 @@ pub(super) fn describe_cause(death: &Death) -> &'static str {
         Cause::Fall => "a fall",
         Cause::Crush => "a lift or a door",
         Cause::Rules => "the game's rules",
-        _ if death.by.is_some() => "its own blast",
+        _ if death.killer.is_some() => "its own blast",
         _ => "one of several shots",
     }
 }
@@ -52,7 +52,7 @@ impl Shot {
     /// Returns the verdict with which this shot caused `death`, or `None` if the death had another cause.
     pub(super) fn killing_verdict(&self, death: &Death) -> Option<&Verdict> {
         let is_fatal = |verdict: &&Verdict| {
-            death.is_by(verdict) && verdict.player_hit().is_some_and(|hit| hit.body.id == death.victim)
+            death.is_caused_by(verdict) && verdict.player_hit().is_some_and(|hit| hit.body.id == death.victim)
         };
         self.verdicts.iter().filter(is_fatal).max_by_key(|verdict| verdict.damage)
     }
@@ -183,7 +183,7 @@ impl Shot {
         let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: None };
         let ticks = verdict.view.from()..=verdict.tick;
         let death = self.deaths.iter().find(|death| death.victim == victim && ticks.contains(&death.tick))?;
-        let killer = death.by.filter(|&by| by != victim).map(|by| wording.player_name(by, death.tick));
+        let killer = death.killer.filter(|&by| by != victim).map(|by| wording.player_name(by, death.tick));
         let text = format!("{} had killed it", killer.as_deref().unwrap_or(describe_cause(death)));
         Some(DeathDescription { victim, tick: death.tick, text })
     }
@@ -191,5 +191,5 @@ impl Shot {
 
 /// Returns the distance in metres at which the verdict's ray met something or ran out of range, if that is known.
 fn drawn_length(verdict: &Verdict) -> Option<f32> {
-    verdict.ray_length().or(verdict.ran_out)
+    verdict.ray_length().or(verdict.range_end_m)
 }

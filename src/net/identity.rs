@@ -18,7 +18,7 @@ use rustls::sign::CertifiedKey;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::WEB_ALPN;
-use super::trust::{fingerprint, provider};
+use super::trust::{crypto_provider, fingerprint};
 use crate::disk;
 use crate::encoding::decode_text;
 use crate::protocol::ALPN;
@@ -141,7 +141,7 @@ impl ResolvesServerCert for ResolverByProtocol {
 
 /// Returns a TLS 1.3 server configuration with no client certificates and no session tickets.
 fn tls_config(resolver: Arc<dyn ResolvesServerCert>) -> Result<rustls::ServerConfig, String> {
-    let builder = rustls::ServerConfig::builder_with_provider(provider().into());
+    let builder = rustls::ServerConfig::builder_with_provider(crypto_provider().into());
     let builder = builder.with_protocol_versions(&[&rustls::version::TLS13]).map_err(|error| error.to_string())?;
     let mut config = builder.with_no_client_auth().with_cert_resolver(resolver);
     config.send_tls13_tickets = 0;
@@ -205,7 +205,7 @@ fn parse_pem(cert_pem: &[u8], cert_path: &Path, key_pem: &[u8], key_path: &Path)
         chain.filter(|chain| !chain.is_empty()).ok_or_else(|| format!("{cert} holds no whole PEM certificate"))?;
     let secret =
         PrivateKeyDer::from_pem_slice(key_pem).map_err(|_| format!("{key} holds no unencrypted PEM private key"))?;
-    let certified = CertifiedKey::from_der(chain, secret, &provider());
+    let certified = CertifiedKey::from_der(chain, secret, &crypto_provider());
     certified
         .map(Arc::new)
         .map_err(|error| format!("the key in {key} does not go with the certificate in {cert}: {error}"))

@@ -1,7 +1,7 @@
 //! A network simulator beneath QUIC, which adds delay, jitter, loss, duplicates and a bandwidth limit in both
 //! directions.
 //!
-//! Bots, tests, the play page and clients that ask for a poor link wrap their socket in [`Impaired`].
+//! Bots, tests, the play page and clients that ask for a poor link wrap their socket in [`ImpairedSocket`].
 
 use std::collections::BTreeMap;
 use std::io::{self, IoSliceMut};
@@ -166,7 +166,7 @@ impl PacketQueue {
     }
 }
 
-/// The mutable state of an [`Impaired`] socket.
+/// The mutable state of an [`ImpairedSocket`] socket.
 #[derive(Debug)]
 struct State {
     link: SharedImpairment,
@@ -194,25 +194,25 @@ impl State {
 /// The task that reads the socket drives both directions, so delayed outgoing packets leave only while the socket is
 /// polled.
 #[derive(Debug)]
-pub(crate) struct Impaired {
+pub(crate) struct ImpairedSocket {
     inner: Socket,
     state: Mutex<State>,
 }
 
-impl Impaired {
+impl ImpairedSocket {
     /// Wraps `inner` in a link of its own. `seed` fixes the link's random choices.
-    pub(crate) fn new(inner: Socket, link: Impairment, seed: u64) -> Arc<Impaired> {
+    pub(crate) fn new(inner: Socket, link: Impairment, seed: u64) -> Arc<ImpairedSocket> {
         let shared = SharedImpairment::default();
         shared.set(link);
-        Impaired::sharing(inner, shared, seed)
+        ImpairedSocket::with_shared_link(inner, shared, seed)
     }
 
     /// Wraps `inner` in a link whose conditions other sockets may share. `seed` fixes the link's random choices.
-    pub(crate) fn sharing(inner: Socket, link: SharedImpairment, seed: u64) -> Arc<Impaired> {
+    pub(crate) fn with_shared_link(inner: Socket, link: SharedImpairment, seed: u64) -> Arc<ImpairedSocket> {
         let mut rng = Rng::new(seed);
         let timer = Box::pin(tokio::time::sleep(Duration::ZERO));
         let (outgoing, incoming) = (PacketQueue::new(rng.next_u64()), PacketQueue::new(rng.next_u64()));
-        Arc::new(Impaired {
+        Arc::new(ImpairedSocket {
             inner,
             state: Mutex::new(State { link, outgoing, incoming, frozen_until: None, timer, reader: None }),
         })
@@ -254,7 +254,7 @@ impl Impaired {
     }
 }
 
-impl AsyncUdpSocket for Impaired {
+impl AsyncUdpSocket for ImpairedSocket {
     fn create_io_poller(self: Arc<Self>) -> Pin<Box<dyn UdpPoller>> {
         Arc::clone(&self.inner).create_io_poller()
     }

@@ -17,11 +17,11 @@ mod identity;
 mod impair;
 #[cfg(feature = "server")]
 mod memory;
-mod outlet;
 #[cfg(feature = "server")]
 pub(crate) mod pages;
 #[cfg(feature = "server")]
 mod renewal;
+mod sender;
 mod socket;
 #[cfg(feature = "server")]
 mod timer;
@@ -35,15 +35,15 @@ pub(crate) use self::{
     dialect::Dialect,
     identity::{Identity, TlsSettings},
     memory::MemoryNet,
-    outlet::from_a_client,
-    renewal::{LONGEST_RENEWAL_S, Renewing},
+    renewal::{BrowserCertificates, MAX_RENEWAL_PERIOD_S},
+    sender::sanitise_client_goodbye,
     socket::bind_server,
     timer::Timer,
-    trust::provider,
+    trust::crypto_provider,
     wall_clock::{WallClock, rfc3339},
 };
-pub(crate) use impair::{Impaired, Impairment, SharedImpairment};
-pub(crate) use outlet::{Outlet, departure, goodbye_of};
+pub(crate) use impair::{ImpairedSocket, Impairment, SharedImpairment};
+pub(crate) use sender::{ConnectionSender, client_goodbye_of, goodbye_of};
 pub(crate) use socket::{Socket, bind_towards, endpoint};
-pub(crate) use transport::{PathState, close, transport};
+pub(crate) use transport::{PathState, close, transport_config};
 pub use trust::{Trust, TrustError};

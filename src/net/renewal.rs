@@ -18,11 +18,11 @@ use crate::lock;
 const DAY_S: u32 = 86_400;
 /// The longest renewal period. A certificate is announced for one period and is in use for another. With a day to spare
 /// at each end for a player's wrong clock, a certificate is valid for 12 days.
-pub(crate) const LONGEST_RENEWAL_S: u32 = 5 * DAY_S;
+pub(crate) const MAX_RENEWAL_PERIOD_S: u32 = 5 * DAY_S;
 
 /// The browsers' certificates, which rotate once each period.
 #[derive(Debug)]
-pub(crate) struct Renewing {
+pub(crate) struct BrowserCertificates {
     wall: WallClock,
     /// The number of seconds for which each certificate is in use.
     period_s: i64,
@@ -37,9 +37,9 @@ struct CertificatePair {
     since_s: i64,
 }
 
-impl Renewing {
-    pub(crate) fn new(period_s: u32, wall: WallClock) -> Result<Arc<Renewing>, String> {
-        Ok(Arc::new(Renewing {
+impl BrowserCertificates {
+    pub(crate) fn new(period_s: u32, wall: WallClock) -> Result<Arc<BrowserCertificates>, String> {
+        Ok(Arc::new(BrowserCertificates {
             wall,
             period_s: period_s.into(),
             pair: Mutex::new(CertificatePair::new(wall.now_s())?),
@@ -87,7 +87,7 @@ impl CertificatePair {
     }
 }
 
-impl ResolvesServerCert for Renewing {
+impl ResolvesServerCert for BrowserCertificates {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         Some(Arc::clone(&self.current().keys[0]))
     }
@@ -96,7 +96,7 @@ impl ResolvesServerCert for Renewing {
 /// Generates a certificate that is valid for two of the longest periods from `at_s`, and for a day more at each end.
 fn issue(at_s: i64) -> Result<Arc<CertifiedKey>, String> {
     let (at, day) = (Duration::from_secs(at_s.max(0) as u64), Duration::from_secs(DAY_S.into()));
-    generate_for_browsers(at.saturating_sub(day)..at + Duration::from_secs((2 * LONGEST_RENEWAL_S).into()) + day)
+    generate_for_browsers(at.saturating_sub(day)..at + Duration::from_secs((2 * MAX_RENEWAL_PERIOD_S).into()) + day)
 }
 
 #[cfg(test)]
@@ -108,19 +108,20 @@ mod tests {
     use tokio::time::{Instant, advance};
 
     use super::*;
-    use crate::net::provider;
+    use crate::net::crypto_provider;
 
     fn is_valid_at(key: &CertifiedKey, at_s: i64) -> bool {
         let (mut roots, time) = (RootCertStore::empty(), UnixTime::since_unix_epoch(Duration::from_secs(at_s as u64)));
         roots.add(key.cert[0].clone()).unwrap();
-        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider().into()).build().unwrap();
+        let verifier =
+            WebPkiServerVerifier::builder_with_provider(roots.into(), crypto_provider().into()).build().unwrap();
         verifier.verify_server_cert(&key.cert[0], &[], &"localhost".try_into().unwrap(), &[], time).is_ok()
     }
 
     #[tokio::test(start_paused = true)]
     async fn the_certificate_in_use_is_always_valid_and_short_lived_and_was_announced_a_period_before() {
         let (wall, day_s) = (WallClock::Virtual(Instant::now()), i64::from(DAY_S));
-        let (renewing, mut served) = (Renewing::new(LONGEST_RENEWAL_S, wall).unwrap(), Vec::new());
+        let (renewing, mut served) = (BrowserCertificates::new(MAX_RENEWAL_PERIOD_S, wall).unwrap(), Vec::new());
         for hours in [1, 118, 2, 119, 120, 7, 239, 2000, 60, 120] {
             let announced = renewing.fingerprints();
             advance(Duration::from_secs(hours * 3600)).await;

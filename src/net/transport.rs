@@ -23,7 +23,7 @@ const STREAM_BUFFER_BYTES: u32 = 256 * 1024;
 
 /// Returns the transport settings that both sides start from. The peer may open no stream until the caller raises the
 /// limits.
-pub(crate) fn transport(idle_timeout: Duration) -> TransportConfig {
+pub(crate) fn transport_config(idle_timeout: Duration) -> TransportConfig {
     let mut config = TransportConfig::default();
     config
         .max_concurrent_bidi_streams(0u8.into())

@@ -32,7 +32,7 @@ impl Trust {
         if digits.len() != 64 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return Err(TrustError("a fingerprint is 64 hex digits, as the server prints at start".into()));
         }
-        Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: Some(digits), provider: provider() }))
+        Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: Some(digits), provider: crypto_provider() }))
     }
 
     /// Trusts any certificate for the server's name that is signed by an authority in this PEM text.
@@ -40,19 +40,20 @@ impl Trust {
         let mut roots = RootCertStore::empty();
         let pem = decode_text(pem).text;
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-        let verifier = rustls::client::WebPkiServerVerifier::builder_with_provider(roots.into(), provider().into());
+        let verifier =
+            rustls::client::WebPkiServerVerifier::builder_with_provider(roots.into(), crypto_provider().into());
         Trust::with_verifier(verifier.build().map_err(|_| TrustError("it holds no PEM certificate".into()))?)
     }
 
     /// Trusts any certificate at all. Anyone on the network path can then read the join token, so use this only in
     /// tests.
     pub fn insecure() -> Result<Trust, TrustError> {
-        Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: None, provider: provider() }))
+        Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: None, provider: crypto_provider() }))
     }
 
     /// Builds a TLS 1.3 client configuration around `verifier`, with session resumption off.
     fn with_verifier(verifier: Arc<dyn ServerCertVerifier>) -> Result<Trust, TrustError> {
-        let mut config = rustls::ClientConfig::builder_with_provider(provider().into())
+        let mut config = rustls::ClientConfig::builder_with_provider(crypto_provider().into())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .map_err(|error| TrustError(error.to_string()))?
             .dangerous()
@@ -81,7 +82,7 @@ impl Trust {
 /// Returns the cryptography that all of the crate's TLS uses: ring. ring needs only a C compiler to build, and keeps
 /// the client's hello to one packet. It has no post-quantum key exchange.
 #[allow(deprecated)]
-pub(crate) fn provider() -> CryptoProvider {
+pub(crate) fn crypto_provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

@@ -66,7 +66,7 @@ impl Sink for RotatableFile {
                 file,
                 "it was truncated, which loses any line written since it was copied; rotate by renaming"
             );
-        } else if !force && is_at(&self.path, &held) {
+        } else if !force && is_same_file(&self.path, &held) {
             return None;
         }
         match RotatableFile::open(&self.path) {
@@ -78,7 +78,7 @@ impl Sink for RotatableFile {
                 return None;
             }
         }
-        if force || !is_at(&self.path, &held) {
+        if force || !is_same_file(&self.path, &held) {
             tracing::info!(file, "reopened");
         }
         Some(self.ends_mid_line())
@@ -86,7 +86,7 @@ impl Sink for RotatableFile {
 
     fn is_deleted(&self) -> bool {
         // A path such as /dev/stdout can lead to an unlinked file that its creator still reads.
-        self.file.metadata().is_ok_and(|held| held.is_file() && is_unlinked(&held) && !is_at(&self.path, &held))
+        self.file.metadata().is_ok_and(|held| held.is_file() && is_unlinked(&held) && !is_same_file(&self.path, &held))
     }
 }
 
@@ -102,7 +102,7 @@ impl Write for RotatableFile {
 
 /// Returns whether `path` names the open file whose metadata is `held`.
 #[cfg(unix)]
-pub(crate) fn is_at(path: &Path, held: &Metadata) -> bool {
+pub(crate) fn is_same_file(path: &Path, held: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
     fs::metadata(path).is_ok_and(|named| (named.dev(), named.ino()) == (held.dev(), held.ino()))
 }
@@ -115,7 +115,7 @@ fn is_unlinked(file: &Metadata) -> bool {
 
 /// Returns whether `path` appears to name the open file whose metadata is `held`, going by creation time and length.
 #[cfg(not(unix))]
-pub(crate) fn is_at(path: &Path, held: &Metadata) -> bool {
+pub(crate) fn is_same_file(path: &Path, held: &Metadata) -> bool {
     fs::metadata(path).is_ok_and(|named| (named.created().ok(), named.len()) == (held.created().ok(), held.len()))
 }
 

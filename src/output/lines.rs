@@ -34,13 +34,13 @@ pub(crate) enum WhenFull {
 }
 
 /// A value that is written as one line of JSON. The conversion runs on the writer's thread.
-pub(crate) trait Line: Send + 'static {
+pub(crate) trait JsonLine: Send + 'static {
     fn to_json(&self) -> serde_json::Value;
 }
 
 /// The handle through which lines are queued for one file. Lost lines are counted, and a line `{"gap": N}` stands where
 /// N lines would have been.
-pub(crate) struct Lines<T> {
+pub(crate) struct JsonLinesWriter<T> {
     /// The queue of lines, each with the number of lines dropped just before it. `None` only wakes the thread.
     queue: SyncSender<Option<(u64, T)>>,
     when_full: WhenFull,
@@ -63,22 +63,22 @@ struct Status {
     is_closing: AtomicBool,
 }
 
-impl<T: Line> Lines<T> {
+impl<T: JsonLine> JsonLinesWriter<T> {
     /// Opens `path` for appending, and starts the writer's thread. Lost lines are added to `lost`.
-    pub(crate) fn open(path: &Path, when_full: WhenFull, lost: Counter) -> io::Result<Lines<T>> {
+    pub(crate) fn open(path: &Path, when_full: WhenFull, lost: Counter) -> io::Result<JsonLinesWriter<T>> {
         let file = RotatableFile::open(path)?;
         let status = Arc::new(Status { name: path.display().to_string(), lost, ..Status::default() });
-        Lines::start(Writer { is_mid_line: file.ends_mid_line(), file, gap: 0, status }, when_full)
+        JsonLinesWriter::start(Writer { is_mid_line: file.ends_mid_line(), file, gap: 0, status }, when_full)
     }
 
     /// Runs `writer` on a new thread, and returns the handle to its queue.
-    fn start(writer: Writer<impl Sink>, when_full: WhenFull) -> io::Result<Lines<T>> {
+    fn start(writer: Writer<impl Sink>, when_full: WhenFull) -> io::Result<JsonLinesWriter<T>> {
         let (queue, lines) = sync_channel(QUEUE_LINES);
         let status = Arc::clone(&writer.status);
         let batch_delay = if when_full == WhenFull::Drop { BATCH_DELAY } else { Duration::ZERO };
         let thread =
             std::thread::Builder::new().name("tickback-lines".into()).spawn(move || writer.run(&lines, batch_delay))?;
-        Ok(Lines { queue, when_full, status, thread })
+        Ok(JsonLinesWriter { queue, when_full, status, thread })
     }
 
     /// Queues `line`. If the queue is full, the call drops the line or blocks, as [`WhenFull`] says.
@@ -139,7 +139,7 @@ struct Writer<W> {
 
 impl<W: Sink> Writer<W> {
     /// Writes the queue's lines in batches, until the handle is closed or dropped.
-    fn run<T: Line>(mut self, queue: &Receiver<Option<(u64, T)>>, batch_delay: Duration) {
+    fn run<T: JsonLine>(mut self, queue: &Receiver<Option<(u64, T)>>, batch_delay: Duration) {
         let status = Arc::clone(&self.status);
         while let Ok(first) = queue.recv() {
             std::thread::sleep(if first.is_some() { batch_delay } else { Duration::ZERO });
@@ -226,7 +226,7 @@ mod tests {
         Instant::now() + Duration::from_secs(60)
     }
 
-    impl Line for u32 {
+    impl JsonLine for u32 {
         fn to_json(&self) -> serde_json::Value {
             (*self).into()
         }
@@ -252,12 +252,15 @@ mod tests {
 
     impl Sink for Disk {}
 
-    fn lines_on(disk: &Disk, when_full: WhenFull) -> Lines<u32> {
-        Lines::start(Writer { file: disk.clone(), is_mid_line: false, gap: 0, status: Arc::default() }, when_full)
-            .unwrap()
+    fn lines_on(disk: &Disk, when_full: WhenFull) -> JsonLinesWriter<u32> {
+        JsonLinesWriter::start(
+            Writer { file: disk.clone(), is_mid_line: false, gap: 0, status: Arc::default() },
+            when_full,
+        )
+        .unwrap()
     }
 
-    fn write_now(lines: &Lines<u32>, line: u32) {
+    fn write_now(lines: &JsonLinesWriter<u32>, line: u32) {
         lines.write(line);
         assert!(wait_until(Some(in_a_minute()), || lines.is_idle()));
     }
@@ -278,7 +281,7 @@ mod tests {
         let [folder, path, old] = ["logs", "logs/it", "old"].map(|name| root.path().join(name));
         let read = |path| fs::read_to_string(path).unwrap();
         fs::create_dir(&folder).unwrap();
-        let lines = Lines::open(&path, WhenFull::Wait, Counter::default()).unwrap();
+        let lines = JsonLinesWriter::open(&path, WhenFull::Wait, Counter::default()).unwrap();
         write_now(&lines, 1);
         fs::rename(&path, &old).unwrap();
         write_now(&lines, 2);
@@ -333,7 +336,7 @@ mod tests {
     fn a_file_cut_mid_line_is_appended_to_on_a_new_line() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "1\n2").unwrap();
-        let lines = Lines::open(file.path(), WhenFull::Wait, Counter::default()).unwrap();
+        let lines = JsonLinesWriter::open(file.path(), WhenFull::Wait, Counter::default()).unwrap();
         lines.write(3);
         lines.close(in_a_minute());
         assert_eq!(std::fs::read_to_string(&file).unwrap(), "1\n2\n3\n");

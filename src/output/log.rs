@@ -16,7 +16,7 @@ use crate::lock;
 
 /// The priority of a log line. Each value is the number of queued bytes past which a line of that priority is dropped.
 #[derive(Clone, Copy)]
-pub(crate) enum Worth {
+pub(crate) enum LogPriority {
     Ordinary = 2 << 20,
     Error = 4 << 20,
     /// A match's result, for which the log is the last resort.
@@ -58,7 +58,7 @@ impl Log {
 
     /// Queues `line`, or drops it if the queue is too full for a line of this `worth`. The call never waits for the
     /// writer.
-    pub(crate) fn push(&self, line: &[u8], worth: Worth) {
+    pub(crate) fn push(&self, line: &[u8], worth: LogPriority) {
         let mut queue = lock(&self.queue);
         if queue.bytes + line.len() > worth as usize {
             queue.unreported += 1;
@@ -71,7 +71,7 @@ impl Log {
     }
 
     /// Makes `counter` the metric for lost lines, and adds the lines lost so far to it.
-    pub(crate) fn count_in(&self, counter: Counter) {
+    pub(crate) fn set_lost_counter(&self, counter: Counter) {
         let mut queue = lock(&self.queue);
         counter.inc_by(queue.lost.get());
         queue.lost = counter;
@@ -113,11 +113,13 @@ mod tests {
         let ((mut reader, writer), lost) = (io::pipe().unwrap(), Counter::default());
         let log = Log::start(writer).unwrap();
         for _ in 0..6000 {
-            for (letter, worth) in [(b'o', Worth::Ordinary), (b'e', Worth::Error), (b'r', Worth::Result)] {
+            for (letter, worth) in
+                [(b'o', LogPriority::Ordinary), (b'e', LogPriority::Error), (b'r', LogPriority::Result)]
+            {
                 log.push(&[letter; 1000], worth);
             }
         }
-        log.count_in(lost.clone());
+        log.set_lost_counter(lost.clone());
         log.flush(Duration::ZERO);
         let mut text = vec![0; 1000 * (18_000 - lost.get() as usize)];
         reader.read_exact(&mut text).unwrap();

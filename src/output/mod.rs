@@ -14,11 +14,11 @@ mod webhook;
 
 use std::time::{Duration, Instant};
 
-pub(crate) use file::is_at;
-pub(crate) use lines::{Line, Lines, WhenFull};
-pub(crate) use log::{Log, Worth};
+pub(crate) use file::is_same_file;
+pub(crate) use lines::{JsonLine, JsonLinesWriter, WhenFull};
+pub(crate) use log::{Log, LogPriority};
 pub use results::MatchResult;
-pub(crate) use results::{MAX_KEPT, RESULT_VERSION, Results};
+pub(crate) use results::{MAX_HOST_RESULTS, RESULT_VERSION, Results};
 pub(crate) use shots::ShotLine;
 pub(crate) use spool::Spool;
 pub(crate) use webhook::Webhook;

@@ -30,7 +30,8 @@ pub(super) struct Backend {
 
 impl Backend {
     pub(super) fn new(url: String, secret: &Secret) -> Backend {
-        let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(net::provider().into()).build();
+        let tls =
+            ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(net::crypto_provider().into()).build();
         // A redirect or a proxy would send a signed result somewhere that the config does not name.
         let config =
             ureq::Agent::config_builder().tls_config(tls).max_redirects(0).proxy(None).http_status_as_error(false);

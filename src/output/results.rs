@@ -11,7 +11,7 @@ use std::time::Instant;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Line, Lines, Webhook};
+use super::{JsonLine, JsonLinesWriter, Webhook};
 use crate::lock;
 use crate::protocol::Winner;
 use crate::room::Standing;
@@ -20,7 +20,7 @@ use crate::room::Standing;
 pub(crate) const RESULT_VERSION: u32 = 1;
 
 /// The most results that are queued for a game that hosts the server.
-pub(crate) const MAX_KEPT: usize = 256;
+pub(crate) const MAX_HOST_RESULTS: usize = 256;
 
 /// The outcome of one match. It serialises to the JSON that the results file and the webhook carry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -57,7 +57,7 @@ pub struct MatchResult {
     pub recording: Option<String>,
 }
 
-impl Line for MatchResult {
+impl JsonLine for MatchResult {
     fn to_json(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }
@@ -73,17 +73,17 @@ struct HostQueue {
 
 /// The destinations of a server's results.
 pub(crate) struct Results {
-    file: Option<Lines<MatchResult>>,
+    file: Option<JsonLinesWriter<MatchResult>>,
     webhook: Option<Webhook>,
     /// The queue for the hosting game, or `None` if the server has no owner to take results.
     host_queue: Mutex<Option<HostQueue>>,
     /// The number of results that are not yet published because their recordings are still being completed.
-    pub(crate) awaited: AtomicUsize,
+    pub(crate) awaiting_recording: AtomicUsize,
 }
 
 impl Results {
-    pub(crate) fn new(file: Option<Lines<MatchResult>>, webhook: Option<Webhook>) -> Results {
-        Results { file, webhook, host_queue: Mutex::default(), awaited: AtomicUsize::new(0) }
+    pub(crate) fn new(file: Option<JsonLinesWriter<MatchResult>>, webhook: Option<Webhook>) -> Results {
+        Results { file, webhook, host_queue: Mutex::default(), awaiting_recording: AtomicUsize::new(0) }
     }
 
     /// Sends `result` to every destination. The call never blocks in real time. The log gets the whole result too, so
@@ -98,7 +98,7 @@ impl Results {
             file.write(result.clone());
         }
         if let Some(host_queue) = &mut *lock(&self.host_queue) {
-            if host_queue.results.len() == MAX_KEPT {
+            if host_queue.results.len() == MAX_HOST_RESULTS {
                 host_queue.results.pop_front();
                 host_queue.dropped += 1;
             }
@@ -117,18 +117,18 @@ impl Results {
     /// Returns whether every result so far has been published, and written to each place on disk that keeps results.
     pub(crate) fn is_saved(&self) -> bool {
         !self.is_awaiting()
-            && self.file.as_ref().is_none_or(Lines::is_idle)
+            && self.file.as_ref().is_none_or(JsonLinesWriter::is_idle)
             && self.webhook.as_ref().is_none_or(Webhook::is_saved)
     }
 
-    /// Starts to queue results for [`take_kept`](Self::take_kept).
-    pub(crate) fn begin_to_keep(&self) {
+    /// Starts to queue results for [`take_for_host`](Self::take_for_host).
+    pub(crate) fn enable_host_queue(&self) {
         lock(&self.host_queue).get_or_insert_default();
     }
 
     /// Removes the oldest result from the hosting game's queue. Returns that result, and the number of results dropped
     /// since the last call.
-    pub(crate) fn take_kept(&self) -> (Option<MatchResult>, u64) {
+    pub(crate) fn take_for_host(&self) -> (Option<MatchResult>, u64) {
         let take =
             |host_queue: &mut HostQueue| (host_queue.results.pop_front(), std::mem::take(&mut host_queue.dropped));
         lock(&self.host_queue).as_mut().map(take).unwrap_or_default()
@@ -136,13 +136,13 @@ impl Results {
 
     /// Returns whether any result is still waiting for its recording.
     pub(crate) fn is_awaiting(&self) -> bool {
-        self.awaited.load(Relaxed) > 0
+        self.awaiting_recording.load(Relaxed) > 0
     }
 
     /// Returns whether every result so far has been delivered or abandoned.
     pub(crate) fn is_idle(&self) -> bool {
         !self.is_awaiting()
-            && self.file.as_ref().is_none_or(Lines::is_idle)
+            && self.file.as_ref().is_none_or(JsonLinesWriter::is_idle)
             && self.webhook.as_ref().is_none_or(Webhook::is_idle)
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Line;
+use super::JsonLine;
 use crate::net::rfc3339;
 use crate::rewind::{Clamp, Hit, Hitboxes, Verdict, VoidReason};
 use crate::time::View;
@@ -27,7 +27,7 @@ pub(crate) struct ShotLine {
     pub(crate) subject_account: Option<Arc<str>>,
 }
 
-impl Line for ShotLine {
+impl JsonLine for ShotLine {
     fn to_json(&self) -> Value {
         let ShotLine { verdict, hitboxes, .. } = self;
         let subject = verdict.subject_or_entity().map(|(body, _)| body);

@@ -43,10 +43,10 @@ pub(crate) struct PingEcho {
 impl Pong {
     /// Gives the client's `clock` the measurements in this pong, which arrived at the local time `arrived`.
     pub(crate) fn update_clock(&self, clock: &mut Clock, arrived: Duration) {
-        clock.heard(self.sequence, self.tick, arrived);
+        clock.on_datagram(self.sequence, self.tick, arrived);
         if let Some(echo) = self.echo {
             let reached_room_at = ViewTime(ViewTime::from(self.tick).0 - i64::from(echo.waited_subticks));
-            clock.echoed(echo.sent as i64, reached_room_at, f32::from(self.loss_per_mille) / 1000.0);
+            clock.on_echo(echo.sent as i64, reached_room_at, f32::from(self.loss_per_mille) / 1000.0);
         }
     }
 }

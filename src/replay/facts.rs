@@ -72,7 +72,7 @@ impl MissKind {
             _ if verdict.flight.is_some() => MissKind::Landed,
             _ if verdict.cause == Cause::Swing => MissKind::Swung,
             _ if !has_miss_distance(verdict) => MissKind::Grazed,
-            _ if ends_before_subject(verdict, verdict.ran_out) => MissKind::OutOfRange,
+            _ if ends_before_subject(verdict, verdict.range_end_m) => MissKind::OutOfRange,
             _ if ends_before_subject(verdict, verdict.obstacle_distance()) => MissKind::Obstructed,
             _ => MissKind::Wide,
         }

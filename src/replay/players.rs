@@ -9,7 +9,7 @@ use super::{ShotWording, facts};
 use crate::mode::{Findings, Segment};
 use crate::protocol::PlayerId;
 use crate::rewind::{Outcome, Verdict};
-use crate::shots::Spread;
+use crate::shots::RewindStats;
 use crate::time::Tick;
 
 /// The most accounts that get their own rows. Further accounts share one row, named "(others)".
@@ -45,7 +45,7 @@ pub(crate) struct PlayerSummary {
     pub(crate) counts: BTreeMap<&'static str, u64>,
     /// The running statistics from which the mean and the spread come.
     #[serde(skip)]
-    rewinds: Spread,
+    rewinds: RewindStats,
 }
 
 /// The summaries of all accounts, in order of first appearance. It is serialised as a plain list.

@@ -16,7 +16,7 @@ impl Display for Report {
         writeln!(f, "Match {match_id} in {room} ({mode}, revision {revision})")?;
         writeln!(f, "Started {started}, and lasted {}\n", format_clock(*duration_s))?;
         self.write_players(f)?;
-        self.flaws().iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
+        self.describe_file_faults().iter().try_for_each(|fault| writeln!(f, "{fault}"))?;
         if let Some(why) = &self.not_reviewed {
             let counts = self.records.iter().map(|(tag, count)| format!("{count} with tag {tag}"));
             let counts = counts.reduce(|all, next| format!("{all}, {next}")).unwrap_or_else(|| "none".into());

@@ -137,7 +137,7 @@ impl Report {
     }
 
     /// Returns a sentence for each gap, for each damaged chunk, and for a truncated or damaged ending.
-    pub(crate) fn flaws(&self) -> Vec<String> {
+    pub(crate) fn describe_file_faults(&self) -> Vec<String> {
         let at = |tick| format_clock(seconds_since(tick, self.first_tick));
         let gaps = self.gaps.first.iter();
         let gaps =

@@ -201,7 +201,7 @@ fn describe_landing(verdict: &Verdict) -> String {
     let flown = verdict.flight.map_or(0.0, |flight| flight.metres);
     match verdict.obstacle_distance() {
         Some(last) => format!("landed after {}", format_distance(flown + last)),
-        None => format!("was spent after {}", format_distance(flown + verdict.ran_out.unwrap_or_default())),
+        None => format!("was spent after {}", format_distance(flown + verdict.range_end_m.unwrap_or_default())),
     }
 }
 
@@ -306,7 +306,7 @@ mod tests {
                 "swung at the head of Bo, and fell 20 cm short; rewound 142 ms",
             ),
             (
-                Verdict { ran_out: Some(8.0), ..far },
+                Verdict { range_end_m: Some(8.0), ..far },
                 "ran out of range 4.0 m from the head of Bo, and was not on it; rewound 142 ms",
             ),
             (

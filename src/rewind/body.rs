@@ -64,7 +64,7 @@ impl BodyState {
 
     /// Returns whether `other` differs from this state in nothing but position, velocity and facing.
     #[inline]
-    pub(crate) fn has_the_status_of(&self, other: &BodyState) -> bool {
+    pub(crate) fn differs_only_in_motion(&self, other: &BodyState) -> bool {
         let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, .. } = *self;
         *self == BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, ..*other }
     }
@@ -76,14 +76,14 @@ impl BodyState {
 
     /// Returns a key that changes at a spawn, a death or a teleport. The body did not travel between two states whose
     /// keys differ, so such states must not be interpolated.
-    pub(crate) fn continuity(&self) -> u32 {
+    pub(crate) fn continuity_key(&self) -> u32 {
         u32::from(self.generation) | u32::from(self.teleports) << 16 | u32::from(self.alive) << 24
     }
 
     /// Returns this state with its velocity set to the distance moved since `previous`, which is the same slot's state
     /// a tick earlier. The velocity is 0 after a spawn, a death or a teleport.
-    pub(crate) fn following(self, previous: Option<&BodyState>) -> BodyState {
-        let start = previous.filter(|previous| previous.continuity() == self.continuity()).unwrap_or(&self);
+    pub(crate) fn with_velocity_from(self, previous: Option<&BodyState>) -> BodyState {
+        let start = previous.filter(|previous| previous.continuity_key() == self.continuity_key()).unwrap_or(&self);
         let moved = |axis: usize| self.position_mm[axis].wrapping_sub(start.position_mm[axis]);
         BodyState { velocity_mm_per_tick: std::array::from_fn(moved), ..self }
     }
@@ -97,7 +97,7 @@ impl BodyState {
     /// Returns the body `fraction`/256 of the way from this state to `next`, or `None` if the body is dead. If a death,
     /// a spawn or a teleport lies between the two states, the body stays at this state's position.
     pub(super) fn interpolate(&self, next: &BodyState, fraction: u8, id: BodyId) -> Option<Body<BodyId>> {
-        let fraction = if self.continuity() == next.continuity() { i64::from(fraction) } else { 0 };
+        let fraction = if self.continuity_key() == next.continuity_key() { i64::from(fraction) } else { 0 };
         let in_256ths = |start: i64, change: i64| start * 256 + change * fraction;
         let position = std::array::from_fn(|axis| {
             let (start, end) = (i64::from(self.position_mm[axis]), i64::from(next.position_mm[axis]));

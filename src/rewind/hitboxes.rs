@@ -7,7 +7,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::Body;
-use crate::geometry::{Ray, Shape, tilt, turn};
+use crate::geometry::{Ray, Shape, pitch_rotation, yaw_rotation};
 
 /// One named part of a body, such as the head.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Hitbox {
     /// Returns `point` rotated by `pitch` about the pivot, or unchanged if there is no pivot. A negated `pitch` undoes
     /// the rotation.
     fn tilt_about_pivot(&self, point: Vec3, pitch: i32) -> Vec3 {
-        self.pivot.map(Vec3::from).map_or(point, |pivot| pivot + tilt(pitch)(point - pivot))
+        self.pivot.map(Vec3::from).map_or(point, |pivot| pivot + pitch_rotation(pitch)(point - pivot))
     }
 
     /// Returns the centre and radius of two spheres, one for each end of the hitbox. Any convex volume that contains
@@ -63,14 +63,14 @@ pub struct Hitboxes {
 }
 
 /// One hitbox of one body, which answers geometric queries in world space.
-pub(crate) struct PlacedPart<'a> {
+pub(crate) struct WorldHitbox<'a> {
     /// The hitbox's index within its stance.
     pub(crate) number: u8,
     part: &'a Hitbox,
     body: Body<()>,
 }
 
-impl PlacedPart<'_> {
+impl WorldHitbox<'_> {
     /// Returns the point of the hitbox that is nearest to `point`. Both points are in world space.
     pub(crate) fn nearest(&self, point: Vec3) -> Vec3 {
         self.to_world(self.part.shape.nearest(self.to_local(point)))
@@ -78,15 +78,15 @@ impl PlacedPart<'_> {
 
     /// Returns three points of the hitbox in world space: the nearest to `point` overall, and the nearest on each of
     /// the hitbox's two ends.
-    pub(crate) fn facing(&self, point: Vec3) -> [Vec3; 3] {
-        self.part.shape.facing(self.to_local(point)).map(|local| self.to_world(local))
+    pub(crate) fn nearest_points(&self, point: Vec3) -> [Vec3; 3] {
+        self.part.shape.nearest_points(self.to_local(point)).map(|local| self.to_world(local))
     }
 
     /// Returns the outward unit normal at `point`, which must be on the hitbox's surface. Both are in world space.
     pub(crate) fn normal(&self, point: Vec3) -> Vec3 {
         let local_normal = self.part.shape.normal(self.to_local(point));
-        turn(self.body.yaw)(if self.part.pivot.is_some() {
-            tilt(self.body.pitch.into())(local_normal)
+        yaw_rotation(self.body.yaw)(if self.part.pivot.is_some() {
+            pitch_rotation(self.body.pitch.into())(local_normal)
         } else {
             local_normal
         })
@@ -94,13 +94,14 @@ impl PlacedPart<'_> {
 
     /// Converts `point` from world space to the space in which the hitbox's shape is defined.
     fn to_local(&self, point: Vec3) -> Vec3 {
-        let upright = turn(self.body.yaw.wrapping_neg())(point - Vec3::from(self.body.position));
+        let upright = yaw_rotation(self.body.yaw.wrapping_neg())(point - Vec3::from(self.body.position));
         self.part.tilt_about_pivot(upright, -i32::from(self.body.pitch))
     }
 
     /// Converts `point` from the space in which the hitbox's shape is defined to world space.
     fn to_world(&self, point: Vec3) -> Vec3 {
-        Vec3::from(self.body.position) + turn(self.body.yaw)(self.part.tilt_about_pivot(point, self.body.pitch.into()))
+        Vec3::from(self.body.position)
+            + yaw_rotation(self.body.yaw)(self.part.tilt_about_pivot(point, self.body.pitch.into()))
     }
 }
 
@@ -117,7 +118,7 @@ impl Hitboxes {
             .map(|(centre, radius)| centre.distance(Vec3::Y * bound_height) + radius)
             .fold(0.0, f32::max);
         let width = bounding_spheres().map(|(centre, radius)| centre.with_y(0.0).length() + radius).fold(0.0, f32::max);
-        let depends_on_yaw = stances.iter().flatten().any(|part| part.shape.turns() || part.pivot.is_some());
+        let depends_on_yaw = stances.iter().flatten().any(|part| part.shape.changes_with_yaw() || part.pivot.is_some());
         // The margin, in metres, covers rounding in the broad phase, which is less precise than the exact test.
         let margin = 0.02;
         let bound_radius = reach + margin;
@@ -140,7 +141,7 @@ impl Hitboxes {
     }
 
     /// Returns whether any hitbox of `body` may be within `metres` of `point`. This tests only the bounding sphere.
-    pub(crate) fn may_reach<Id>(&self, body: &Body<Id>, point: Vec3, metres: f32) -> bool {
+    pub(crate) fn may_be_within<Id>(&self, body: &Body<Id>, point: Vec3, metres: f32) -> bool {
         (Vec3::from(body.position) + Vec3::Y * self.bound_height).distance(point) <= self.bound_radius + metres
     }
 
@@ -154,9 +155,12 @@ impl Hitboxes {
     }
 
     /// Returns each hitbox of `body`, for queries in world space.
-    pub(crate) fn parts_of<'a, Id>(&'a self, body: &Body<Id>) -> impl Iterator<Item = PlacedPart<'a>> + use<'a, Id> {
+    pub(crate) fn world_hitboxes<'a, Id>(
+        &'a self,
+        body: &Body<Id>,
+    ) -> impl Iterator<Item = WorldHitbox<'a>> + use<'a, Id> {
         let body = body.with_id(());
-        (0..=u8::MAX).zip(self.parts(body.stance)).map(move |(number, part)| PlacedPart { number, part, body })
+        (0..=u8::MAX).zip(self.parts(body.stance)).map(move |(number, part)| WorldHitbox { number, part, body })
     }
 
     /// Returns the hitboxes of `stance`, or an empty list if there is no such stance.
@@ -167,7 +171,7 @@ impl Hitboxes {
     /// Returns each hitbox of `body` as a capsule in world space: the hitbox, the capsule's two ends and its radius. A
     /// box is returned as the sphere around it.
     pub fn placed<Id>(&self, body: &Body<Id>) -> impl Iterator<Item = (&Hitbox, [f32; 3], [f32; 3], f32)> {
-        let rotate = turn(if self.depends_on_yaw { body.yaw } else { 0 });
+        let rotate = yaw_rotation(if self.depends_on_yaw { body.yaw } else { 0 });
         let feet = Vec3::from(body.position);
         let pitch = body.pitch.into();
         self.parts(body.stance).iter().map(move |part| {
@@ -185,14 +189,14 @@ impl Hitboxes {
         ray: &Ray,
         measure: impl Fn(&Shape, &Ray) -> Option<f32>,
     ) -> Option<(u8, f32)> {
-        let rotate = turn(if self.depends_on_yaw { body.yaw.wrapping_neg() } else { 0 });
+        let rotate = yaw_rotation(if self.depends_on_yaw { body.yaw.wrapping_neg() } else { 0 });
         let origin = rotate(Vec3::from(ray.origin) - Vec3::from(body.position)).into();
         let local = Ray { origin, direction: rotate(ray.direction.into()).into() };
         let inverse_pitch = -i32::from(body.pitch);
         let ray_for_part = |part: &Hitbox| match part.pivot {
             Some(_) => Ray {
                 origin: part.tilt_about_pivot(origin.into(), inverse_pitch).into(),
-                direction: tilt(inverse_pitch)(local.direction.into()).into(),
+                direction: pitch_rotation(inverse_pitch)(local.direction.into()).into(),
             },
             None => local,
         };

@@ -47,7 +47,7 @@ pub use hit::{EntityHit, Hit};
 pub use hitboxes::{Hitbox, Hitboxes};
 pub(crate) use ids::BodyId;
 pub use ids::{EntityId, Target};
-pub(crate) use picture::{Among, StartInside};
+pub(crate) use picture::{BodyFilter, StartInside};
 pub use picture::{Impact, NearMiss, Picture};
 pub use policy::{Clamp, Ruling, ViewBounds, ViewPolicy};
 pub use pose::Pose;

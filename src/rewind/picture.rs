@@ -45,7 +45,7 @@ pub struct NearMiss {
 
 /// Selects the bodies that a query tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Among {
+pub(crate) enum BodyFilter {
     Players,
     Entities,
     All,
@@ -86,14 +86,14 @@ impl<'a> Picture<'a> {
 
     /// Returns the body of every living player.
     pub fn bodies(&self) -> impl Iterator<Item = Body> + use<'a> {
-        self.bodies_among(Among::Players).filter_map(|body| body.as_player())
+        self.bodies_among(BodyFilter::Players).filter_map(|body| body.as_player())
     }
 
     /// Returns the nearest hitbox on `ray` within `range` metres, among the players for which `solid` returns true. A
     /// ray that starts inside a hitbox hits at a distance of 0, unless the ray points away from the hitbox.
     pub fn cast(&self, hitboxes: &Hitboxes, ray: &Ray, range: f32, solid: impl Fn(&Body) -> bool) -> Option<Impact> {
         let accepts = |body: &Body<BodyId>| body.as_player().is_some_and(|player| solid(&player));
-        self.cast_among(Among::Players, StartInside::Hits, hitboxes, ray, range, accepts)?.on_player()
+        self.cast_among(BodyFilter::Players, StartInside::Hits, hitboxes, ray, range, accepts)?.on_player()
     }
 
     /// Returns the hitbox that comes closest to the first `range` metres of `ray`. Only players that are ahead of the
@@ -124,7 +124,7 @@ impl<'a> Picture<'a> {
     }
 
     /// Returns the living bodies, in order of slot.
-    pub(crate) fn bodies_among(&self, among: Among) -> impl Iterator<Item = Body<BodyId>> + use<'a> {
+    pub(crate) fn bodies_among(&self, among: BodyFilter) -> impl Iterator<Item = Body<BodyId>> + use<'a> {
         let picture = *self;
         self.slots(among).filter_map(move |slot| picture.body_in_slot(slot))
     }
@@ -133,7 +133,7 @@ impl<'a> Picture<'a> {
     #[inline]
     pub(crate) fn cast_among(
         &self,
-        among: Among,
+        among: BodyFilter,
         start_inside: StartInside,
         hitboxes: &Hitboxes,
         ray: &Ray,
@@ -141,7 +141,9 @@ impl<'a> Picture<'a> {
         accepts: impl Fn(&Body<BodyId>) -> bool,
     ) -> Option<Impact<BodyId>> {
         let distance_to = |shape: &Shape, ray: &Ray| {
-            shape.cast(ray).or_else(|| (start_inside == StartInside::Hits && shape.swallows(ray)).then_some(0.0))
+            shape
+                .cast(ray)
+                .or_else(|| (start_inside == StartInside::Hits && shape.is_hit_from_inside(ray)).then_some(0.0))
         };
         let mut nearest: Option<Impact<BodyId>> = None;
         self.visit_bodies_near(among, hitboxes, ray, 0.0, |body, along| {
@@ -161,7 +163,7 @@ impl<'a> Picture<'a> {
     /// Returns the first hitbox that contains `point`, among the bodies for which `accepts` returns true.
     pub(crate) fn hitbox_containing(
         &self,
-        among: Among,
+        among: BodyFilter,
         hitboxes: &Hitboxes,
         point: [f32; 3],
         accepts: impl Fn(&Body<BodyId>) -> bool,
@@ -170,7 +172,8 @@ impl<'a> Picture<'a> {
         let mut found = None;
         self.visit_bodies_near(among, hitboxes, &ray, 0.0, |body, _| {
             if accepts(&body)
-                && let Some((part, 0.0)) = hitboxes.nearest_part(&body, &ray, |shape, ray| Some(shape.gap(ray, 0.0)))
+                && let Some((part, 0.0)) =
+                    hitboxes.nearest_part(&body, &ray, |shape, ray| Some(shape.distance_to_ray(ray, 0.0)))
             {
                 found = found.or(Some(Impact { body, part, distance: 0.0 }));
             }
@@ -190,9 +193,9 @@ impl<'a> Picture<'a> {
         range: f32,
         counts: impl Fn(&Body, f32) -> bool,
     ) -> Option<NearMiss> {
-        let gap_to = |shape: &Shape, ray: &Ray| Some(shape.gap(ray, range));
+        let gap_to = |shape: &Shape, ray: &Ray| Some(shape.distance_to_ray(ray, range));
         let mut nearest = None;
-        self.visit_bodies_near(Among::Players, hitboxes, ray, widest_gap, |body, along| {
+        self.visit_bodies_near(BodyFilter::Players, hitboxes, ray, widest_gap, |body, along| {
             if along - range - hitboxes.bound_radius < widest_gap
                 && let Some(body) = body.as_player().filter(|player| counts(player, along))
                 && let Some((part, miss_by)) = hitboxes.nearest_part(&body, ray, gap_to)
@@ -207,11 +210,11 @@ impl<'a> Picture<'a> {
     }
 
     /// Returns the range of slots that `among` selects.
-    fn slots(&self, among: Among) -> Range<usize> {
+    fn slots(&self, among: BodyFilter) -> Range<usize> {
         match among {
-            Among::Players => 0..self.player_slots,
-            Among::Entities => self.player_slots..self.from.bodies.len(),
-            Among::All => 0..self.from.bodies.len(),
+            BodyFilter::Players => 0..self.player_slots,
+            BodyFilter::Entities => self.player_slots..self.from.bodies.len(),
+            BodyFilter::All => 0..self.from.bodies.len(),
         }
     }
 
@@ -238,9 +241,9 @@ impl<'a> Picture<'a> {
         }
         let shift = |state: &BodyState| {
             let whole_shift = self.rider_shifts.get(usize::from(state.ride.mover));
-            whole_shift.map_or(Vec3::ZERO, |&shift| shift * state.ride.share())
+            whole_shift.map_or(Vec3::ZERO, |&shift| shift * state.ride.fraction())
         };
-        let share = if from.continuity() == to.continuity() { f32::from(self.fraction) / 256.0 } else { 0.0 };
+        let share = if from.continuity_key() == to.continuity_key() { f32::from(self.fraction) / 256.0 } else { 0.0 };
         let position = Vec3::from(body.position) + shift(from) + (shift(to) - shift(from)) * share;
         Some(Body { position: position.into(), ..body })
     }
@@ -250,7 +253,7 @@ impl<'a> Picture<'a> {
     #[inline]
     fn visit_bodies_near(
         &self,
-        among: Among,
+        among: BodyFilter,
         hitboxes: &Hitboxes,
         ray: &Ray,
         mut slack: f32,

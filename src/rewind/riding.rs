@@ -11,7 +11,7 @@ use crate::time::Tick;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct MoverRun {
     /// The tick at which the mover started back on its previous trip, or tick 0 if there was no previous trip.
-    pub(crate) closed: Tick,
+    pub(crate) previous_closes: Tick,
     /// The tick at which the mover sets out.
     pub(crate) opens: Tick,
     /// The tick at which the mover starts back.
@@ -34,7 +34,7 @@ impl Ride {
 
     /// Returns the ride one tick later, for a body that is now carried by `mover`, or by nothing. The weight of an
     /// earlier mover fades to 0 before the weight of a new mover starts to grow.
-    pub(crate) fn towards(self, mover: Option<u8>) -> Ride {
+    pub(crate) fn after_tick_on(self, mover: Option<u8>) -> Ride {
         match mover {
             Some(mover) if mover == self.mover || self.weight == 0 => {
                 Ride { mover, weight: self.weight.saturating_add(1).min(Ride::FULL) }
@@ -45,7 +45,7 @@ impl Ride {
     }
 
     /// Returns the weight as a fraction from 0 to 1.
-    pub(crate) fn share(self) -> f32 {
+    pub(crate) fn fraction(self) -> f32 {
         f32::from(self.weight.min(Ride::FULL)) / f32::from(Ride::FULL)
     }
 }

@@ -204,7 +204,7 @@ pub struct Verdict {
     /// Where a projectile passed the player in `near_miss`.
     pub pass: Option<Pass>,
     /// For a miss that nothing stopped, the distance in metres along the ray at which the shot reached its range.
-    pub(crate) ran_out: Option<f32>,
+    pub(crate) range_end_m: Option<f32>,
     /// The amount of health that the hit takes from its victim.
     pub damage: u32,
     /// Whether, by `tick`, the level hid the whole target from the place where the shot was fired.
@@ -238,7 +238,7 @@ impl Verdict {
             near_miss: None,
             short_by: None,
             pass: None,
-            ran_out: None,
+            range_end_m: None,
             damage: 0,
             behind_cover: false,
             cause: Cause::Ray,

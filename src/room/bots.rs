@@ -22,7 +22,7 @@ const PAUSE_AFTER_FAILURE_TICKS: u64 = 10 * TICK_RATE as u64;
 
 /// A room's settings for `fill_with_bots`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Filling {
+pub(crate) struct BotFill {
     /// The number of players that the room should have, counting people and bots together.
     pub(crate) players: usize,
     /// How the bots move and aim.
@@ -38,7 +38,7 @@ pub(super) enum BotChange {
 
 /// The bots of one room.
 pub(super) struct BotPool {
-    filling: Filling,
+    filling: BotFill,
     mode: Arc<dyn Mode>,
     /// The request that every bot clones, so that all of the bots share one cache of levels.
     request: Request,
@@ -51,7 +51,7 @@ pub(super) struct BotPool {
 }
 
 impl BotPool {
-    pub(super) fn new(filling: Filling, mode: Arc<dyn Mode>, seed: u64) -> BotPool {
+    pub(super) fn new(filling: BotFill, mode: Arc<dyn Mode>, seed: u64) -> BotPool {
         BotPool {
             filling,
             mode,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::protocol::{Audience, Chat, ChatRefusal, Player, Role, Say, text};
 
 /// The default of a room's `chat_per_minute`.
-pub(crate) const USUAL_CHAT_PER_MINUTE: u32 = 20;
+pub(crate) const DEFAULT_CHAT_PER_MINUTE: u32 = 20;
 /// How many lines a member can say at once, after a silence.
 const BURST_LINES: u32 = 4;
 

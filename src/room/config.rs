@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::bots::Filling;
+use super::bots::BotFill;
 use super::download::DownloadLimits;
 use super::stages::Schedule;
 use super::welcome::WelcomeTemplate;
@@ -44,7 +44,7 @@ pub(crate) struct RoomConfig {
     /// player who leaves neither forfeits nor stays in the result.
     pub(crate) schedule: Option<Schedule>,
     /// How the room fills its empty slots with bots, and the mode that makes the bots. If unset, it has no bots.
-    pub(crate) bots: Option<(Filling, Arc<dyn Mode>)>,
+    pub(crate) bots: Option<(BotFill, Arc<dyn Mode>)>,
     /// How many lines of chat each member may say in a minute. If unset, the room has no chat.
     pub(crate) chat_per_minute: Option<u32>,
     pub(crate) downloads: DownloadLimits,

@@ -14,7 +14,7 @@ use super::download::LevelDownload;
 use super::pings::PingTracker;
 use crate::mode::Counts;
 use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role};
-use crate::shots::Spread;
+use crate::shots::RewindStats;
 
 /// The identity and wishes of a client that asks a room for a slot.
 #[derive(Clone, Default)]
@@ -64,7 +64,7 @@ pub(crate) struct Member {
     /// The sums that the mode has counted for this member since it joined.
     pub(crate) counts: Counts,
     /// The statistics of how far lag compensation has rewound this member's shots.
-    pub(crate) rewinds: Spread,
+    pub(crate) rewinds: RewindStats,
     pub(crate) rejoin_key: RejoinKey,
     pub(super) chat_limiter: ChatLimiter,
     /// Whether the mode has been told of this member since the room last changed its map.
@@ -249,7 +249,7 @@ impl Members {
             player,
             account,
             counts: Counts::default(),
-            rewinds: Spread::default(),
+            rewinds: RewindStats::default(),
             rejoin_key,
             chat_limiter: ChatLimiter::default(),
             is_known_to_mode: false,

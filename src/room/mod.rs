@@ -24,8 +24,8 @@ mod tests;
 mod welcome;
 
 pub(crate) use arrival::{Arrival, ArrivalId, WaitingArrival};
-pub(crate) use bots::Filling;
-pub(crate) use chat::USUAL_CHAT_PER_MINUTE;
+pub(crate) use bots::BotFill;
+pub(crate) use chat::DEFAULT_CHAT_PER_MINUTE;
 pub(crate) use config::{MapRotation, RoomConfig};
 pub(crate) use download::{DownloadLimits, DownloadLink};
 pub(crate) use event::{FinishedMatch, JudgedShot, RoomEvent};

@@ -30,11 +30,16 @@ impl PingTracker {
             PingEcho { sent, waited_subticks: waited as i32 }
         });
         self.pong_sequence = self.pong_sequence.wrapping_add(1);
-        Pong { sequence: self.pong_sequence, tick, loss_per_mille: (self.uplink_loss.share() * 1000.0) as u8, echo }
+        Pong {
+            sequence: self.pong_sequence,
+            tick,
+            loss_per_mille: (self.uplink_loss.planning_loss() * 1000.0) as u8,
+            echo,
+        }
     }
 
     /// Returns the share of the client's recent datagrams that were lost, from 0 to 1.
     pub(crate) fn uplink_loss(&self) -> f32 {
-        self.uplink_loss.measured()
+        self.uplink_loss.measured_loss()
     }
 }

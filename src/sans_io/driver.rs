@@ -36,7 +36,7 @@ pub enum Status {
 
 /// The measurements of one datagram from the room, for a bot's report.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Received {
+pub(crate) struct DatagramStats {
     /// The server's wall clock at the datagram's tick, in microseconds since 1970.
     pub(crate) sent_us: i64,
     /// The total length of the bodies of the mode's messages.
@@ -213,7 +213,7 @@ impl<H: ClientHalf> Driver<H> {
 
     /// Does the work of [`handle_datagram`](Self::handle_datagram). Returns the datagram's measurements if all of its
     /// messages were accepted.
-    pub(crate) fn take_datagram(&mut self, datagram: &[u8], arrived: Duration) -> Option<Received> {
+    pub(crate) fn take_datagram(&mut self, datagram: &[u8], arrived: Duration) -> Option<DatagramStats> {
         if !self.is_in_room() {
             return None;
         }
@@ -239,7 +239,7 @@ impl<H: ClientHalf> Driver<H> {
             }
         }
         let sent_us = welcome.tick_zero_us.saturating_add(tick?.elapsed().as_micros() as i64);
-        Some(Received { sent_us, mode_bytes })
+        Some(DatagramStats { sent_us, mode_bytes })
     }
 
     /// Returns whether the client has been welcomed on its current connection.

@@ -20,7 +20,7 @@ mod ticket;
 
 pub use dialer::{Action, Delivery, Dialer};
 pub use download::Download;
-pub(crate) use driver::Received;
+pub(crate) use driver::DatagramStats;
 pub use driver::{Driver, Status};
 pub(crate) use request::LevelCache;
 pub use request::Request;

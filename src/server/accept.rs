@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use quinn::Endpoint;
 
-use super::census::Permit;
+use super::connection_counts::ConnectionPermit;
 use super::{Shared, connection, web};
 use crate::config::Settings;
-use crate::net::{self, Identity, Renewing};
+use crate::net::{self, BrowserCertificates, Identity};
 
 /// The least limit on the connection attempts that wait for the accept loop.
 const MIN_PENDING_ATTEMPTS: usize = 64;
@@ -24,20 +24,20 @@ const TOTAL_ATTEMPT_BUFFER_BYTES: u64 = 4 << 20;
 pub(super) fn server_config(
     settings: &Settings,
     identity: &Arc<Identity>,
-    renewing: Option<&Arc<Renewing>>,
+    renewing: Option<&Arc<BrowserCertificates>>,
 ) -> Result<quinn::ServerConfig, String> {
     let limits = &settings.limits;
     let window = (2 * limits.message_bytes as u32).into();
-    let mut transport = net::transport(Duration::from_secs_f64(limits.idle_s));
+    let mut transport = net::transport_config(Duration::from_secs_f64(limits.idle_s));
     transport
         .max_concurrent_bidi_streams(limits.streams.into())
         .stream_receive_window(window)
         .receive_window(window)
         .enable_segmentation_offload(settings.server.segmentation_offload);
     // Only browsers need one-way streams, but the handshake states its limits before the kind of client is known.
-    transport.max_concurrent_uni_streams(if settings.web.is_on() { web::ONE_WAY_STREAMS } else { 0 }.into());
+    transport.max_concurrent_uni_streams(if settings.web.is_enabled() { web::ONE_WAY_STREAMS } else { 0 }.into());
     let browser_certificate = renewing.map_or_else(|| Arc::clone(identity) as _, |renewing| Arc::clone(renewing) as _);
-    let mut config = identity.server_config(settings.web.is_on().then_some(browser_certificate))?;
+    let mut config = identity.server_config(settings.web.is_enabled().then_some(browser_certificate))?;
     config.transport_config(Arc::new(transport)).max_incoming(limits.handshakes.max(MIN_PENDING_ATTEMPTS));
     config.incoming_buffer_size(ATTEMPT_BUFFER_BYTES).incoming_buffer_size_total(TOTAL_ATTEMPT_BUFFER_BYTES);
     Ok(config)
@@ -47,7 +47,7 @@ pub(super) fn server_config(
 pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
     let limits = &shared.config.settings.limits;
     while let Some(incoming) = endpoint.accept().await {
-        let (connections, handshakes) = shared.census.totals();
+        let (connections, handshakes) = shared.connection_counts.totals();
         let is_address_validated = incoming.remote_address_validated();
         // Under load, a client must first prove its address. A QUIC Retry costs the server no state, and a forged
         // address cannot answer one.
@@ -56,10 +56,10 @@ pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
             let _ = incoming.retry();
             continue;
         }
-        let mut permit = Permit::new(&shared);
+        let mut permit = ConnectionPermit::new(&shared);
         let is_full = connections >= limits.connections || handshakes >= limits.handshakes;
-        if is_full || (is_address_validated && !permit.claim(incoming.remote_address().ip())) {
-            shared.metrics.dropped("connection_limit");
+        if is_full || (is_address_validated && !permit.claim_address(incoming.remote_address().ip())) {
+            shared.metrics.count_drop("connection_limit");
             incoming.refuse();
         } else {
             tokio::spawn(connection::run(incoming, permit));

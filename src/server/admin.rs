@@ -69,7 +69,7 @@ impl Admin {
             let listener = tokio::net::TcpListener::from_std(listener)?;
             let router = router(Arc::clone(&shared), token);
             tokio::select! {
-                never = http::serve(listener, None, router, move |why| shared.metrics.dropped(why)) => match never {},
+                never = http::serve(listener, None, router, move |why| shared.metrics.count_drop(why)) => match never {},
                 _ = stopped => Ok(()),
             }
         };

@@ -10,12 +10,12 @@ use quinn::{StoppedError, VarInt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 
-use super::census::Permit;
+use super::connection_counts::ConnectionPermit;
 use super::gate::TokenHold;
 use super::lobby::Placement;
-use super::room::{Command, Inbound, JoinRequest, Parting, Peer, RoomHandle};
+use super::room::{CloseRequest, Command, Inbound, JoinRequest, Peer, RoomHandle};
 use super::{STUCK_AFTER, Shared};
-use crate::net::{Dialect, Outlet, departure};
+use crate::net::{ConnectionSender, Dialect, client_goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, MAX_DATAGRAM_BYTES};
 use crate::room::Applicant;
 
@@ -24,7 +24,7 @@ pub(super) struct RoomChannels {
     /// The channel on which the task passes the client's messages to the room.
     pub(super) inbound: mpsc::Sender<Inbound>,
     /// The channel on which the room hands the connection back, to be closed.
-    pub(super) parting: oneshot::Receiver<Parting>,
+    pub(super) parting: oneshot::Receiver<CloseRequest>,
 }
 
 /// Checks `hello`, hands the connection's sending side to the client's room, and waits until the room has let the
@@ -32,16 +32,16 @@ pub(super) struct RoomChannels {
 pub(super) async fn admit(
     shared: &Arc<Shared>,
     hello: Hello,
-    outlet: Outlet,
-    permit: &mut Permit,
-) -> Result<RoomChannels, Parting> {
-    let (token, applicant, Placement { room, reservation }) = match check(shared, &hello, &outlet) {
+    connection_sender: ConnectionSender,
+    permit: &mut ConnectionPermit,
+) -> Result<RoomChannels, CloseRequest> {
+    let (token, applicant, Placement { room, reservation }) = match check(shared, &hello, &connection_sender) {
         Ok(checked) => checked,
-        Err(goodbye) => return Err(Parting::refusal(outlet, goodbye)),
+        Err(goodbye) => return Err(CloseRequest::refusal(connection_sender, goodbye)),
     };
     permit.end_handshake();
-    let stream_stopped = outlet.stream.stopped();
-    let (peer, inbound, mut parting) = Peer::new(outlet, &shared.config.settings.limits);
+    let stream_stopped = connection_sender.stream.stopped();
+    let (peer, inbound, mut parting) = Peer::new(connection_sender, &shared.config.settings.limits);
     let request = Box::new(JoinRequest { applicant, reservation, known_levels: hello.levels, peer });
     // The room never waits on a stream, so this task tells the room if the client goes during its download.
     let report_departure = async {
@@ -53,11 +53,11 @@ pub(super) async fn admit(
         answer = room.ask(|reply| Command::Join(request, reply)) => answer == Some(true),
         never = report_departure => never,
         () = until_stuck(shared, &room) => {
-            return Err(Parting::without_a_stream(Goodbye::new(CloseCode::TIMEOUT, "the room is not answering")));
+            return Err(CloseRequest::without_a_stream(Goodbye::new(CloseCode::TIMEOUT, "the room is not answering")));
         }
     };
     if !is_admitted {
-        return Err(parting.try_recv().unwrap_or_else(|_| Parting::of_a_lost_room()));
+        return Err(parting.try_recv().unwrap_or_else(|_| CloseRequest::of_a_lost_room()));
     }
     token.spend();
     Ok(RoomChannels { inbound, parting })
@@ -66,7 +66,7 @@ pub(super) async fn admit(
 /// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::stopped`.
 fn why_stopped(stopped: Result<Option<VarInt>, StoppedError>) -> Goodbye {
     match stopped {
-        Err(StoppedError::ConnectionLost(error)) => departure(&error),
+        Err(StoppedError::ConnectionLost(error)) => client_goodbye_of(&error),
         _ => Goodbye::new(CloseCode::PROTOCOL, "the stream was stopped"),
     }
 }
@@ -85,10 +85,10 @@ async fn until_stuck(shared: &Shared, room: &RoomHandle) {
 fn check<'a>(
     shared: &'a Arc<Shared>,
     hello: &Hello,
-    outlet: &Outlet,
+    connection_sender: &ConnectionSender,
 ) -> Result<(TokenHold<'a>, Applicant, Placement), Goodbye> {
-    let prefix = Dialect::of(&outlet.connection).prefix();
-    if outlet.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
+    let prefix = Dialect::of(&connection_sender.connection).prefix();
+    if connection_sender.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
         let reason = "this server needs QUIC datagrams; offer a max_datagram_frame_size of 1,200 or more";
         return Err(Goodbye::new(CloseCode::PROTOCOL, reason));
     }
@@ -99,6 +99,6 @@ fn check<'a>(
         return Err(Goodbye::new(CloseCode::SHUTDOWN, "the server is shutting down"));
     }
     let (token, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
-    let placement = shared.lobby.place(shared, &applicant, outlet.connection.remote_address().ip())?;
+    let placement = shared.lobby.place(shared, &applicant, connection_sender.connection.remote_address().ip())?;
     Ok((token, applicant, placement))
 }

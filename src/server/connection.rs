@@ -14,39 +14,39 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::admission::{RoomChannels, admit};
-use super::bucket::Bucket;
-use super::census::Permit;
-use super::room::{Inbound, Parting};
-use super::web::Session;
+use super::connection_counts::ConnectionPermit;
+use super::room::{CloseRequest, Inbound};
+use super::token_bucket::TokenBucket;
+use super::web::WebSession;
 use super::{GOODBYE_PATIENCE, Shared, until};
-use crate::net::{self, Dialect, Outlet, departure, goodbye_of};
+use crate::net::{self, ConnectionSender, Dialect, client_goodbye_of, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler};
 
 /// How long to wait before reading the stream again, when a client is over its rate of messages.
 const RATE_PAUSE: Duration = Duration::from_millis(10);
 
 /// Serves one connection from its handshake to its close. `permit` is its share of the server's limits on connections.
-pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
+pub(super) async fn run(incoming: Incoming, mut permit: ConnectionPermit) {
     let shared = &Arc::clone(&permit.shared);
     let (limits, address) = (&shared.config.settings.limits, incoming.remote_address());
     let deadline = Instant::now() + Duration::from_secs_f64(limits.hello_s);
     let connection = match timeout_at(deadline, incoming).await.map_err(|_| ConnectionError::TimedOut).flatten() {
         Ok(connection) => connection,
         Err(error) => {
-            shared.metrics.dropped("handshake");
+            shared.metrics.count_drop("handshake");
             return tracing::debug!(%address, error = ?goodbye_of(&error).reason, "a handshake failed");
         }
     };
     let report_refusal = |goodbye: &Goodbye| {
-        shared.metrics.closed(goodbye.code);
-        if shared.may_complain() {
+        shared.metrics.count_close(goodbye.code);
+        if shared.may_log_about_client() {
             tracing::info!(%address, code = %goodbye.code, reason = ?goodbye.reason, "refused a client");
         }
     };
-    let count_early_datagram = || shared.metrics.dropped("early");
+    let count_early_datagram = || shared.metrics.count_drop("early");
     let dialect = Dialect::of(&connection);
     let mut session = None;
-    let opened = if permit.claim(address.ip()) {
+    let opened = if permit.claim_address(address.ip()) {
         let accepting = before_hello_deadline(shared, deadline, accept_stream(shared, &connection, &mut session));
         discarding_datagrams(&connection, count_early_datagram, accepting).await
     } else {
@@ -56,7 +56,7 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         Ok(streams) => streams,
         Err(goodbye) => {
             report_refusal(&goodbye);
-            return close(&connection, session, Parting::without_a_stream(goodbye)).await;
+            return close(&connection, session, CloseRequest::without_a_stream(goodbye)).await;
         }
     };
     let mut reader = StreamReader {
@@ -65,7 +65,7 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
         stream: reading,
         reassembler: Reassembler::new(limits.message_bytes),
     };
-    let outlet = Outlet { connection: connection.clone(), stream };
+    let connection_sender = ConnectionSender { connection: connection.clone(), stream };
     let admitted = match discarding_datagrams(
         &connection,
         count_early_datagram,
@@ -74,9 +74,14 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
     .await
     {
         Ok(hello) => {
-            discarding_datagrams(&connection, count_early_datagram, admit(shared, hello, outlet, &mut permit)).await
+            discarding_datagrams(
+                &connection,
+                count_early_datagram,
+                admit(shared, hello, connection_sender, &mut permit),
+            )
+            .await
         }
-        Err(goodbye) => Err(Parting::refusal(outlet, goodbye)),
+        Err(goodbye) => Err(CloseRequest::refusal(connection_sender, goodbye)),
     };
     let parting = match admitted {
         Ok(RoomChannels { inbound, mut parting }) => tokio::select! {
@@ -84,7 +89,7 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
             parting = &mut parting => parting,
             () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound) => parting.await,
         }
-        .unwrap_or_else(|_| Parting::of_a_lost_room()),
+        .unwrap_or_else(|_| CloseRequest::of_a_lost_room()),
         Err(refusal) => {
             report_refusal(&refusal.goodbye);
             refusal
@@ -98,27 +103,34 @@ pub(super) async fn run(incoming: Incoming, mut permit: Permit) {
 async fn accept_stream(
     shared: &Shared,
     connection: &Connection,
-    session: &mut Option<Box<Session>>,
+    session: &mut Option<Box<WebSession>>,
 ) -> Result<(SendStream, RecvStream), Goodbye> {
     if Dialect::of(connection) == Dialect::Web {
         // The session and its future are boxed, so that they do not enlarge the task of a native client.
-        *session = Some(Box::new(Box::pin(Session::open(connection, &shared.config.settings)).await?));
+        *session = Some(Box::new(Box::pin(WebSession::open(connection, &shared.config.settings)).await?));
     }
-    let (stream, mut reading) = connection.accept_bi().await.map_err(|error| departure(&error))?;
+    let (stream, mut reading) = connection.accept_bi().await.map_err(|error| client_goodbye_of(&error))?;
     if session.is_some() {
-        Session::begin_stream(&mut reading).await?;
+        WebSession::read_stream_header(&mut reading).await?;
     }
     Ok((stream, reading))
 }
 
 /// Sends the client its goodbye in the way that `parting` and the client's transport allow, and closes the connection.
-async fn close(connection: &Connection, session: Option<Box<Session>>, parting: Parting) {
+async fn close(connection: &Connection, session: Option<Box<WebSession>>, parting: CloseRequest) {
     match (session, parting) {
-        (Some(session), parting) => discarding_datagrams(connection, || {}, Box::pin(session.part(parting))).await,
-        (None, Parting { outlet: Some(outlet), last, goodbye }) => {
-            discarding_datagrams(connection, || {}, outlet.part(last, &goodbye, GOODBYE_PATIENCE)).await
+        (Some(session), parting) => {
+            discarding_datagrams(connection, || {}, Box::pin(session.close_gracefully(parting))).await
         }
-        (None, Parting { goodbye, .. }) => net::close(connection, goodbye.code, &goodbye.reason),
+        (None, CloseRequest { connection_sender: Some(connection_sender), last, goodbye }) => {
+            discarding_datagrams(
+                connection,
+                || {},
+                connection_sender.close_gracefully(last, &goodbye, GOODBYE_PATIENCE),
+            )
+            .await
+        }
+        (None, CloseRequest { goodbye, .. }) => net::close(connection, goodbye.code, &goodbye.reason),
     }
 }
 
@@ -162,7 +174,7 @@ async fn discarding_datagrams<T>(connection: &Connection, count: impl Fn(), step
 async fn forward_to_room(
     shared: &Arc<Shared>,
     reader: &mut StreamReader,
-    session: Option<&mut Session>,
+    session: Option<&mut WebSession>,
     room: mpsc::Sender<Inbound>,
 ) {
     let connection = reader.connection.clone();
@@ -192,9 +204,9 @@ async fn forward_to_room(
 }
 
 /// Returns a token bucket for one client's `messages_per_s`.
-fn rate_limit(shared: &Shared) -> Bucket {
+fn rate_limit(shared: &Shared) -> TokenBucket {
     let per_s = shared.config.settings.limits.messages_per_s.into();
-    Bucket::new(per_s, per_s, Instant::now())
+    TokenBucket::new(per_s, per_s, Instant::now())
 }
 
 /// Passes the client's datagrams to the `room`, and drops each one that is too large, too soon or badly framed. Returns
@@ -203,26 +215,26 @@ async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc:
     let limits = &shared.config.settings.limits;
     let dialect = Dialect::of(&connection);
     let mut rate = rate_limit(&shared);
-    let mut faults = Bucket::of_faults(limits.faults_per_s, Instant::now());
+    let mut faults = TokenBucket::for_faults(limits.faults_per_s, Instant::now());
     loop {
         let datagram = match connection.read_datagram().await {
             Ok(datagram) => datagram,
-            Err(error) => return departure(&error),
+            Err(error) => return client_goodbye_of(&error),
         };
         let now = Instant::now();
         let fault = if datagram.len() > limits.datagram_bytes + dialect.prefix().len() {
             "oversized"
-        } else if !rate.take(now) {
+        } else if !rate.try_take(now) {
             "rate"
         } else if let Some(datagram) = dialect.unwrap(datagram).filter(|datagram| is_framed(datagram)) {
             // A full queue is the room's lateness and not the client's fault.
-            room.try_send(Inbound::Messages(datagram, now)).unwrap_or_else(|_| shared.metrics.dropped("queue_full"));
+            room.try_send(Inbound::Messages(datagram, now)).unwrap_or_else(|_| shared.metrics.count_drop("queue_full"));
             continue;
         } else {
             "malformed"
         };
-        shared.metrics.dropped(fault);
-        if !faults.take(now) {
+        shared.metrics.count_drop(fault);
+        if !faults.try_take(now) {
             return Goodbye::new(
                 CloseCode::FLOOD,
                 format!("too many datagrams had to be dropped; the last for: {fault}"),
@@ -247,7 +259,7 @@ async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Se
             Ok(message) => message,
             Err(goodbye) => return goodbye,
         };
-        while !rate.take(Instant::now()) {
+        while !rate.try_take(Instant::now()) {
             sleep(RATE_PAUSE).await;
         }
         let _ = room.send(Inbound::Messages(message, Instant::now())).await;
@@ -278,13 +290,13 @@ impl StreamReader {
             }
             match self.stream.read_chunk(usize::MAX, true).await {
                 Ok(Some(chunk)) => self.reassembler.push(&chunk.bytes),
-                Err(ReadError::ConnectionLost(error)) => return Err(departure(&error)),
+                Err(ReadError::ConnectionLost(error)) => return Err(client_goodbye_of(&error)),
                 // A browser finishes or resets a session's streams as its page goes.
                 _ if self.dialect == Dialect::Web => {
-                    return Err(Box::pin(Session::close_when_silent(&self.connection)).await);
+                    return Err(Box::pin(WebSession::close_when_silent(&self.connection)).await);
                 }
                 // A client with no more events to send may finish its side.
-                Ok(None) => return Err(departure(&self.connection.closed().await)),
+                Ok(None) => return Err(client_goodbye_of(&self.connection.closed().await)),
                 Err(_) => return Err(Goodbye::new(CloseCode::PROTOCOL, "the stream was reset")),
             }
         }

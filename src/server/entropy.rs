@@ -50,7 +50,7 @@ impl Entropy {
 
     /// Makes the source fail from this call on, as a broken system generator would.
     #[cfg(test)]
-    pub(crate) fn break_down(&self) {
+    pub(crate) fn simulate_failure(&self) {
         *lock(&self.source) = Box::new(|_| false);
     }
 }

@@ -10,7 +10,7 @@ use std::time::Instant;
 use sha2::{Digest, Sha256};
 use tokio::sync::oneshot;
 
-use super::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS, TokenId};
+use super::ledger::{Ban, Ledger, LedgerEntry, MAX_BANS, MAX_SPENT_TOKENS, TokenId};
 use super::state::StateFile;
 use super::token;
 use crate::config::Secret;
@@ -50,7 +50,7 @@ impl TokenHold<'_> {
     /// Uses the token up for good, because its client has got into its room.
     pub(super) fn spend(mut self) {
         if let Some(id) = self.token.take() {
-            self.gate.save(Entry::Spent(id));
+            self.gate.save(LedgerEntry::Spent(id));
         }
     }
 }
@@ -96,7 +96,11 @@ impl Gate {
     /// member and revokes its key, so only the key is checked for an applicant that has one.
     pub(super) fn moderation_refusal(&self, applicant: &Applicant, now_s: i64) -> Option<Goodbye> {
         let Some(hash) = applicant.rejoin_key.map(Sha256::digest) else {
-            return lock(&self.ledger).bans.get(&applicant.account).filter(|ban| ban.holds_at(now_s)).map(Ban::goodbye);
+            return lock(&self.ledger)
+                .bans
+                .get(&applicant.account)
+                .filter(|ban| ban.is_active_at(now_s))
+                .map(Ban::goodbye);
         };
         lock(&self.revoked).iter().find(|(revoked, _)| hash == *revoked).map(|(_, goodbye)| goodbye.clone())
     }
@@ -115,19 +119,19 @@ impl Gate {
             ledger.forget_expired_bans(now_s);
         }
         let fits = ledger.bans.len() < MAX_BANS || ledger.bans.contains_key(&account);
-        fits.then(|| self.apply_and_save(&mut ledger, Entry::Ban(account, ban)))
+        fits.then(|| self.apply_and_save(&mut ledger, LedgerEntry::Ban(account, ban)))
     }
 
     /// Lifts the ban on `account`. Returns `None` if there was no ban.
     pub(super) fn pardon(&self, account: Arc<str>) -> Option<Saved> {
         let mut ledger = lock(&self.ledger);
-        ledger.bans.contains_key(&account).then(|| self.apply_and_save(&mut ledger, Entry::Pardon(account)))
+        ledger.bans.contains_key(&account).then(|| self.apply_and_save(&mut ledger, LedgerEntry::Pardon(account)))
     }
 
     /// Returns the bans that are in force at the Unix time `now_s`, each with its account.
     pub(super) fn bans(&self, now_s: i64) -> Vec<(Arc<str>, Ban)> {
         let ledger = lock(&self.ledger);
-        let bans = ledger.bans.iter().filter(|(_, ban)| ban.holds_at(now_s));
+        let bans = ledger.bans.iter().filter(|(_, ban)| ban.is_active_at(now_s));
         bans.map(|(account, ban)| (Arc::clone(account), ban.clone())).collect()
     }
 
@@ -139,13 +143,13 @@ impl Gate {
     }
 
     /// Applies `entry` to the ledger, and saves it.
-    fn apply_and_save(&self, ledger: &mut Ledger, entry: Entry) -> Saved {
+    fn apply_and_save(&self, ledger: &mut Ledger, entry: LedgerEntry) -> Saved {
         ledger.apply(entry.clone());
         self.save(entry)
     }
 
     /// Queues `entry` for the state file, if there is one.
-    fn save(&self, entry: Entry) -> Saved {
+    fn save(&self, entry: LedgerEntry) -> Saved {
         self.state.as_ref().map(|state| state.save(entry))
     }
 

@@ -39,14 +39,14 @@ impl Ban {
     }
 
     /// Returns whether the ban is in force at `now_s`, in seconds since 1970.
-    pub(super) fn holds_at(&self, now_s: i64) -> bool {
+    pub(super) fn is_active_at(&self, now_s: i64) -> bool {
         self.until_s.is_none_or(|until| now_s < until)
     }
 }
 
 /// One change to a ledger.
 #[derive(Clone, Debug)]
-pub(super) enum Entry {
+pub(super) enum LedgerEntry {
     /// The account is banned.
     Ban(Arc<str>, Ban),
     /// The account's ban is lifted.
@@ -63,18 +63,18 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn apply(&mut self, entry: Entry) {
+    pub(super) fn apply(&mut self, entry: LedgerEntry) {
         match entry {
-            Entry::Ban(account, ban) => _ = self.bans.insert(account, ban),
-            Entry::Pardon(account) => _ = self.bans.remove(&account),
-            Entry::Spent(id) => _ = self.spent.insert(id),
+            LedgerEntry::Ban(account, ban) => _ = self.bans.insert(account, ban),
+            LedgerEntry::Pardon(account) => _ = self.bans.remove(&account),
+            LedgerEntry::Spent(id) => _ = self.spent.insert(id),
         }
     }
 
     /// Returns the entries that would rebuild this ledger from an empty ledger.
-    pub(super) fn entries(&self) -> impl Iterator<Item = Entry> {
-        let bans = self.bans.iter().map(|(account, ban)| Entry::Ban(Arc::clone(account), ban.clone()));
-        bans.chain(self.spent.iter().copied().map(Entry::Spent))
+    pub(super) fn entries(&self) -> impl Iterator<Item = LedgerEntry> {
+        let bans = self.bans.iter().map(|(account, ban)| LedgerEntry::Ban(Arc::clone(account), ban.clone()));
+        bans.chain(self.spent.iter().copied().map(LedgerEntry::Spent))
     }
 
     /// Returns the number of bans and spent tokens together.
@@ -89,6 +89,6 @@ impl Ledger {
     }
 
     pub(super) fn forget_expired_bans(&mut self, now_s: i64) {
-        self.bans.retain(|_, ban| ban.holds_at(now_s));
+        self.bans.retain(|_, ban| ban.is_active_at(now_s));
     }
 }

@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::Shared;
-use super::census::subscriber;
+use super::connection_counts::address_group;
 use super::room::{self, Reservation, RoomHandle};
-use crate::config::{Kind, suggest};
+use crate::config::{RoomKind, suggest};
 use crate::lock;
 use crate::protocol::{CloseCode, Goodbye, Role, text};
 use crate::room::Applicant;
@@ -111,7 +111,7 @@ impl Directory {
 
     /// Reserves a place in the fullest automatic room of `kind` that has one. A spectator prefers a room in which a
     /// match is being played. Named rooms are private, and are never chosen.
-    fn reserve_in_any_room(&self, shared: &Shared, kind: &Arc<Kind>, role: Role) -> Option<Reservation> {
+    fn reserve_in_any_room(&self, shared: &Shared, kind: &Arc<RoomKind>, role: Role) -> Option<Reservation> {
         let fits =
             |room: &&Arc<RoomHandle>| room.is_automatic && Arc::ptr_eq(&room.kind, kind) && !shared.is_stuck(room);
         let mut rooms: Vec<_> = self.rooms.values().map(|listing| &listing.room).filter(fits).collect();
@@ -124,7 +124,7 @@ impl Directory {
     fn open(
         &mut self,
         shared: &Arc<Shared>,
-        kind: &Arc<Kind>,
+        kind: &Arc<RoomKind>,
         name: Option<&str>,
         first: &Applicant,
         from: IpAddr,
@@ -142,7 +142,7 @@ impl Directory {
         let (room, commands) = RoomHandle::new(full_name.into(), Arc::clone(kind), name.is_none());
         // The reservation comes first, since a room with no reservations closes itself.
         let reservation = room.reserve(first.role).ok_or_else(|| first.refusal())?;
-        let anonymous_opener = (!first.is_authenticated).then(|| subscriber(from));
+        let anonymous_opener = (!first.is_authenticated).then(|| address_group(from));
         self.rooms
             .insert(Arc::clone(&room.name), Listing { room: Arc::clone(&room), number: self.opened, anonymous_opener });
         tokio::spawn(room::run(Arc::clone(shared), room, commands, self.opened));
@@ -167,7 +167,7 @@ impl Directory {
 }
 
 /// Checks a room name of the form `KIND` or `KIND/NAME`, and returns the configured kind and any name.
-fn parse_room_name<'a>(shared: &'a Shared, room: &'a str) -> Result<(&'a Arc<Kind>, Option<&'a str>), Goodbye> {
+fn parse_room_name<'a>(shared: &'a Shared, room: &'a str) -> Result<(&'a Arc<RoomKind>, Option<&'a str>), Goodbye> {
     let (kind, name) = room.split_once('/').map_or((room, None), |(kind, name)| (kind, Some(name)));
     if !text::is_room_part(kind) || !name.is_none_or(text::is_room_part) {
         let reason = "a room is KIND or KIND/NAME, each 1 to 64 letters, digits, dots, dashes and underscores, with no dot first";

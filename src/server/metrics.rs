@@ -59,7 +59,7 @@ pub(crate) struct Metrics {
     drops: LabelledCounters,
     closes: LabelledCounters,
     matches: LabelledCounters,
-    lost: LabelledCounters,
+    lost_writes: LabelledCounters,
 }
 
 impl Metrics {
@@ -158,7 +158,7 @@ impl Metrics {
                 evicted: register(r, "evicted_recordings", "Recordings deleted to make room", Counter::default()),
                 lost_segments: lost.get("recording"),
             },
-            lost,
+            lost_writes: lost,
             registry,
         }
     }
@@ -180,17 +180,17 @@ impl Metrics {
     }
 
     /// Returns the counter of lost writes for the output named `output`.
-    pub(crate) fn lost(&self, output: &'static str) -> Counter {
-        self.lost.get(output)
+    pub(crate) fn lost_writes(&self, output: &'static str) -> Counter {
+        self.lost_writes.get(output)
     }
 
     /// Counts a connection or a message that was dropped for `reason`.
-    pub(super) fn dropped(&self, reason: &'static str) {
+    pub(super) fn count_drop(&self, reason: &'static str) {
         self.drops.get(reason).inc();
     }
 
     /// Counts a client that was refused or disconnected with `code`.
-    pub(super) fn closed(&self, code: CloseCode) {
+    pub(super) fn count_close(&self, code: CloseCode) {
         self.closes.get(code.name()).inc();
     }
 
@@ -212,7 +212,7 @@ impl Metrics {
 
     /// Records a verdict on one pellet: its outcome, how far lag compensation rewound, and any limit that clamped the
     /// rewind.
-    pub(super) fn judged(&self, verdict: &Verdict) {
+    pub(super) fn record_verdict(&self, verdict: &Verdict) {
         self.verdicts.get(verdict.outcome.name()).inc();
         self.rewind.observe(verdict.rewind_ticks() / f64::from(TICK_RATE));
         if let Some(clamp) = verdict.ruling.clamp {

@@ -22,9 +22,8 @@ mod accept;
 mod admin;
 mod admission;
 pub(crate) mod agones;
-mod bucket;
-mod census;
 mod connection;
+mod connection_counts;
 mod entropy;
 mod gate;
 mod ledger;
@@ -36,6 +35,7 @@ mod service;
 mod state;
 mod thread;
 mod token;
+mod token_bucket;
 mod web;
 
 use std::net::SocketAddr;
@@ -47,13 +47,12 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
-use self::bucket::Bucket;
-use self::census::Census;
+use self::connection_counts::ConnectionCounts;
 use self::entropy::Entropy;
 use self::gate::Gate;
 use self::lobby::Lobby;
 use self::metrics::Metrics;
-use self::pacer::Pacer;
+use self::pacer::DownloadPacer;
 #[cfg(test)]
 pub(crate) use self::room::Command;
 use self::room::RoomHandle;
@@ -62,13 +61,14 @@ pub(crate) use self::service::{Platform, Service, runtime};
 pub(crate) use self::state::entries_of_state_file;
 pub use self::thread::{Server, StartError};
 pub(crate) use self::token::{Claims, sign};
+use self::token_bucket::TokenBucket;
 #[cfg(test)]
-pub(crate) use self::web::closing;
+pub(crate) use self::web::close_session_frame;
 use crate::config::Config;
 use crate::mode::GroundTruths;
-use crate::net::{Identity, Renewing, WallClock};
+use crate::net::{BrowserCertificates, Identity, WallClock};
 pub use crate::output::MatchResult;
-use crate::output::{Lines, Results, ShotLine, wait_until};
+use crate::output::{JsonLinesWriter, Results, ShotLine, wait_until};
 use crate::recording::Archive;
 use crate::room::Applicant;
 pub use crate::room::Standing;
@@ -87,19 +87,19 @@ pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) identity: Arc<Identity>,
     /// The browsers' certificate, if they have one of their own.
-    renewing: Option<Arc<Renewing>>,
+    renewing: Option<Arc<BrowserCertificates>>,
     pub(crate) metrics: Metrics,
     pub(crate) lobby: Lobby,
     pub(crate) results: Results,
     pub(crate) wall: WallClock,
-    pub(crate) census: Census,
+    pub(crate) connection_counts: ConnectionCounts,
     /// Each room's true history, against which a simulation's bots check their shots. A real server has none.
     pub(crate) truths: Option<GroundTruths>,
     /// The state file, if the server has one.
     pub(crate) state_path: Option<PathBuf>,
     gate: Gate,
     /// The shot log, if the server writes one.
-    shots: Option<Lines<ShotLine>>,
+    shots: Option<JsonLinesWriter<ShotLine>>,
     /// The store of recordings, if the server records matches.
     archive: Option<Archive>,
     /// When the server started. An *uptime* is a time since this instant.
@@ -107,7 +107,7 @@ pub(crate) struct Shared {
     /// The number of each room's first tick.
     first_tick: Tick,
     pub(crate) entropy: Entropy,
-    pacer: Pacer,
+    pacer: DownloadPacer,
     /// How many scrapes of the metrics have begun.
     scrapes: AtomicU64,
     /// The time at which the metrics became final during a shutdown, and how many scrapes had begun by then.
@@ -117,15 +117,15 @@ pub(crate) struct Shared {
     /// Whether the server is about to stop, though its drain has not begun.
     is_stop_announced: AtomicBool,
     /// The rate limit on the log lines that clients can cause.
-    complaints: Mutex<Bucket>,
+    complaints: Mutex<TokenBucket>,
     /// The rate limit on warnings that a room has skipped ticks.
-    stall_warnings: Mutex<Bucket>,
+    stall_warnings: Mutex<TokenBucket>,
 }
 
 impl Shared {
     /// Returns the fingerprints of the browsers' certificates, if browsers have certificates of their own.
     pub(crate) fn web_fingerprints(&self) -> Vec<String> {
-        self.renewing.as_deref().map(Renewing::fingerprints).unwrap_or_default()
+        self.renewing.as_deref().map(BrowserCertificates::fingerprints).unwrap_or_default()
     }
 
     /// Returns the address of the client that holds `ticket`, if that client is connected.
@@ -202,13 +202,13 @@ impl Shared {
         metrics.rooms.set(rooms.len() as i64);
         metrics.players.set(rooms.iter().map(|room| room.players() as i64).sum());
         metrics.spectators.set(rooms.iter().map(|room| room.spectators() as i64).sum());
-        metrics.connections.set(self.census.connections() as i64);
+        metrics.connections.set(self.connection_counts.connections() as i64);
         metrics.encode()
     }
 
     /// Returns whether a line about a client may be logged now, and uses up one line of the allowance if so.
-    fn may_complain(&self) -> bool {
-        self.complaints.try_lock().is_ok_and(|mut bucket| bucket.take(Instant::now()))
+    fn may_log_about_client(&self) -> bool {
+        self.complaints.try_lock().is_ok_and(|mut bucket| bucket.try_take(Instant::now()))
     }
 }
 

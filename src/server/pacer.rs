@@ -1,6 +1,6 @@
 //! Limits the total rate of level downloads, so that downloads use only the processor time that play leaves over.
 //!
-//! Each download asks the [`Pacer`] before it sends a piece of a level. The shared rate halves when a room's tick is
+//! Each download asks the [`DownloadPacer`] before it sends a piece of a level. The shared rate halves when a room's tick is
 //! late, and otherwise grows.
 
 use std::sync::Mutex;
@@ -24,7 +24,7 @@ const GROWTH_FACTOR: f64 = 1.1;
 const BACKOFF_FACTOR: f64 = 0.5;
 
 /// An adaptive rate limiter that all of a server's downloads share.
-pub(crate) struct Pacer {
+pub(crate) struct DownloadPacer {
     max_bytes_per_s: f64,
     /// Whether any tick has been late since the last review of the rate.
     was_late: AtomicBool,
@@ -39,15 +39,15 @@ struct Schedule {
     free_at: Instant,
 }
 
-impl Pacer {
+impl DownloadPacer {
     /// Creates a pacer that starts at an eighth of `max_bytes_per_s`.
-    pub(super) fn new(max_bytes_per_s: f64, now: Instant) -> Pacer {
+    pub(super) fn new(max_bytes_per_s: f64, now: Instant) -> DownloadPacer {
         let schedule = Schedule { bytes_per_s: max_bytes_per_s / 8.0, reviewed_at: now, free_at: now };
-        Pacer { max_bytes_per_s, was_late: AtomicBool::new(false), schedule: Mutex::new(schedule) }
+        DownloadPacer { max_bytes_per_s, was_late: AtomicBool::new(false), schedule: Mutex::new(schedule) }
     }
 
     /// Records how late a tick began, in a room that has clients.
-    pub(crate) fn note_tick(&self, lateness: Duration) {
+    pub(crate) fn record_tick_lateness(&self, lateness: Duration) {
         if lateness > LATE_TICK_THRESHOLD {
             self.was_late.store(true, Relaxed);
         }
@@ -76,11 +76,11 @@ mod tests {
     #[test]
     fn late_ticks_bring_the_rate_down_to_its_floor_and_punctual_ones_up_to_its_limit() {
         let mut now = Instant::now();
-        let pacer = Pacer::new(64e6, now);
+        let pacer = DownloadPacer::new(64e6, now);
         let mut megabytes_in_a_second = |lateness_ms| {
             let (end, mut pieces) = (now + Duration::from_secs(1), 0.0);
             while now < end {
-                pacer.note_tick(Duration::from_millis(lateness_ms));
+                pacer.record_tick_lateness(Duration::from_millis(lateness_ms));
                 now = pacer.reserve(10_000, now);
                 pieces += 1.0;
             }

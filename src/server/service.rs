@@ -14,19 +14,19 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
-use super::bucket::Bucket;
-use super::census::Census;
+use super::connection_counts::ConnectionCounts;
 use super::entropy::Entropy;
 use super::gate::Gate;
 use super::lobby::Lobby;
 use super::metrics::Metrics;
-use super::pacer::Pacer;
+use super::pacer::DownloadPacer;
 use super::state::State;
+use super::token_bucket::TokenBucket;
 use super::{GOODBYE_PATIENCE, Shared, accept, until};
 use crate::config::{Config, Secrets};
 use crate::mode::GroundTruths;
-use crate::net::{self, Identity, Renewing, Socket, WallClock};
-use crate::output::{Line, Lines, Results, Webhook, WhenFull};
+use crate::net::{self, BrowserCertificates, Identity, Socket, WallClock};
+use crate::output::{JsonLine, JsonLinesWriter, Results, Webhook, WhenFull};
 use crate::protocol::CloseCode;
 use crate::recording::{Archive, Limits};
 use crate::time::Tick;
@@ -70,9 +70,10 @@ impl Service {
         let metrics = Metrics::new();
         let now = Instant::now();
         let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
-        let browsers_have_own_certificate = settings.web.is_on() && !settings.web.use_tls_cert;
-        let renewing =
-            browsers_have_own_certificate.then(|| Renewing::new(settings.web.renew_s, platform.wall)).transpose()?;
+        let browsers_have_own_certificate = settings.web.is_enabled() && !settings.web.use_tls_cert;
+        let renewing = browsers_have_own_certificate
+            .then(|| BrowserCertificates::new(settings.web.renew_s, platform.wall))
+            .transpose()?;
         let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
         let shots = open_lines(settings.server.shot_log.as_deref(), "shot_log", when_full, &metrics)?;
         let file = open_lines(settings.server.results.as_deref(), "results", when_full, &metrics)?;
@@ -96,27 +97,27 @@ impl Service {
         let endpoint =
             net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
         let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
-            Webhook::start(url, secret, settings.webhook.clone(), spool, metrics.lost("webhook"))
+            Webhook::start(url, secret, settings.webhook.clone(), spool, metrics.lost_writes("webhook"))
                 .map_err(|error| error.to_string())
         });
         let shared = Arc::new(Shared {
             gate: Gate::new(secrets.token_keys.clone(), settings.server.id().into(), state),
             results: Results::new(file, webhook.transpose()?),
             lobby: Lobby::default(),
-            census: Census::default(),
+            connection_counts: ConnectionCounts::default(),
             truths: platform.wall.is_virtual().then(GroundTruths::default),
             wall: platform.wall,
             started: now,
             first_tick: platform.first_tick,
             entropy: Entropy::new(platform.seed),
-            pacer: Pacer::new(settings.limits.download_mb_per_s * 1e6, now),
+            pacer: DownloadPacer::new(settings.limits.download_mb_per_s * 1e6, now),
             scrapes: AtomicU64::new(0),
             settled: OnceLock::new(),
             drain: watch::Sender::new(None),
             is_stop_announced: AtomicBool::new(false),
             state_path,
-            complaints: Mutex::new(Bucket::new(1.0, 20.0, now)),
-            stall_warnings: Mutex::new(Bucket::new(0.2, 1.0, now)),
+            complaints: Mutex::new(TokenBucket::new(1.0, 20.0, now)),
+            stall_warnings: Mutex::new(TokenBucket::new(0.2, 1.0, now)),
             config,
             identity,
             renewing,
@@ -139,7 +140,7 @@ impl Service {
         let shared = &self.shared;
         shared.begin_drain(grace);
         let _ = timeout(grace + GOODBYE_PATIENCE, until(|| shared.lobby.rooms().is_empty())).await;
-        let _ = timeout(GOODBYE_PATIENCE, until(|| shared.census.connections() == 0)).await;
+        let _ = timeout(GOODBYE_PATIENCE, until(|| shared.connection_counts.connections() == 0)).await;
         self.accept_task.abort();
         self.endpoint.close(CloseCode::SHUTDOWN.0.into(), b"the server is shutting down");
         let _ = timeout(ENDPOINT_CLOSE_TIMEOUT, self.endpoint.wait_idle()).await;
@@ -167,14 +168,14 @@ pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime
 }
 
 /// Opens a file of JSON lines at `path`, if there is a path. `output` names the file in the metrics and in an error.
-fn open_lines<T: Line>(
+fn open_lines<T: JsonLine>(
     path: Option<&Path>,
     output: &'static str,
     when_full: WhenFull,
     metrics: &Metrics,
-) -> Result<Option<Lines<T>>, String> {
+) -> Result<Option<JsonLinesWriter<T>>, String> {
     let open = |path: &Path| {
-        let lines = Lines::open(path, when_full, metrics.lost(output));
+        let lines = JsonLinesWriter::open(path, when_full, metrics.lost_writes(output));
         lines.map_err(|error| format!("cannot open {} for the {}: {error}", path.display(), output.replace('_', " ")))
     };
     path.map(open).transpose()

@@ -17,8 +17,8 @@ use super::admin::Admin;
 use super::{Platform, Service, Shared, runtime, until};
 use crate::client::{Join, Trust, TrustError};
 use crate::config::{Config, Secrets};
-use crate::net::{self, Identity, Impaired, SharedImpairment};
-use crate::output::{MAX_KEPT, MatchResult};
+use crate::net::{self, Identity, ImpairedSocket, SharedImpairment};
+use crate::output::{MAX_HOST_RESULTS, MatchResult};
 
 const CERTIFICATE_POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stopping server waits for its runtime's worker threads.
@@ -145,12 +145,12 @@ impl Server {
     /// Takes the oldest match result that has not been taken, without blocking. If more than 256 results wait, the
     /// oldest are dropped, and the next call logs and counts them.
     pub fn next_result(&self) -> Option<MatchResult> {
-        let (result, dropped) = self.shared.results.take_kept();
+        let (result, dropped) = self.shared.results.take_for_host();
         if dropped > 0 {
-            self.shared.metrics.lost("host").inc_by(dropped);
+            self.shared.metrics.lost_writes("host").inc_by(dropped);
             tracing::error!(
                 dropped,
-                "only the last {MAX_KEPT} results are kept for next_result, so older ones are lost"
+                "only the last {MAX_HOST_RESULTS} results are kept for next_result, so older ones are lost"
             );
         }
         result
@@ -218,7 +218,7 @@ fn start_service(
     let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
     let mut socket = net::bind_server(listen).map_err(|error| StartError::Listen(listen, error))?;
     if let Some(links) = links {
-        socket = Impaired::sharing(socket, links, RandomState::new().hash_one(0));
+        socket = ImpairedSocket::with_shared_link(socket, links, RandomState::new().hash_one(0));
     }
     let listener =
         admin.map(|admin| Admin::bind(admin).map_err(|error| StartError::Admin(admin, error))).transpose()?;
@@ -228,7 +228,7 @@ fn start_service(
     let address = service.address()?;
     let admin =
         listener.map(|listener| Admin::serve(listener, Arc::clone(&shared), secrets.admin_token)).transpose()?;
-    shared.results.begin_to_keep();
+    shared.results.enable_host_queue();
     if shared.identity.has_files() {
         let identity = Arc::downgrade(&shared.identity);
         std::thread::Builder::new().name("tickback-tls".into()).spawn(move || watch_certificate(&identity))?;

@@ -15,9 +15,9 @@ use web_transport_proto::http::{StatusCode, header};
 use web_transport_proto::{Capsule, ConnectRequest, ConnectResponse, Frame, Http3CapsuleReader, Settings, VarInt};
 
 use super::GOODBYE_PATIENCE;
-use super::room::Parting;
+use super::room::CloseRequest;
 use crate::config;
-use crate::net::{self, departure};
+use crate::net::{self, client_goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 
 /// The number of one-way streams that HTTP/3 needs: a control stream, and two streams for header compression. Chromium
@@ -34,7 +34,7 @@ const ENDED_STREAM_TIMEOUT: Duration = Duration::from_secs(1);
 const H3_NO_ERROR: CloseCode = CloseCode(0x100);
 
 /// An open WebTransport session with one browser.
-pub(super) struct Session {
+pub(super) struct WebSession {
     connection: Connection,
     /// The server's HTTP/3 control stream. It is held open, since closing it would be an HTTP/3 error.
     _control: SendStream,
@@ -45,12 +45,12 @@ pub(super) struct Session {
     watcher: JoinSet<Goodbye>,
 }
 
-impl Session {
+impl WebSession {
     /// Sends the server's HTTP/3 settings, and accepts the browser's CONNECT request if the config allows the page's
     /// origin. The caller must apply a timeout.
-    pub(super) async fn open(connection: &Connection, settings: &config::Settings) -> Result<Session, Goodbye> {
+    pub(super) async fn open(connection: &Connection, settings: &config::Settings) -> Result<WebSession, Goodbye> {
         let protocol_error = |what: &dyn std::fmt::Display| match connection.close_reason() {
-            Some(error) => departure(&error),
+            Some(error) => client_goodbye_of(&error),
             None => Goodbye::new(CloseCode::PROTOCOL, format!("this is no request for WebTransport: {what}")),
         };
         // The request needs one more stream. The limit is raised first, so that it travels with the settings, which a
@@ -77,11 +77,11 @@ impl Session {
         }
         let mut watcher = JoinSet::new();
         watcher.spawn(watch_request_stream(connection.clone(), request_stream));
-        Ok(Session { connection: connection.clone(), _control: control, response_stream, watcher })
+        Ok(WebSession { connection: connection.clone(), _control: control, response_stream, watcher })
     }
 
     /// Reads the header that starts a WebTransport stream, and checks that the stream belongs to this session.
-    pub(super) async fn begin_stream(stream: &mut RecvStream) -> Result<(), Goodbye> {
+    pub(super) async fn read_stream_header(stream: &mut RecvStream) -> Result<(), Goodbye> {
         let kind = VarInt::read(stream).await.ok();
         let session = VarInt::read(stream).await.ok();
         if (kind, session) == (Some(Frame::WEBTRANSPORT.0), Some(VarInt::from_u32(0))) {
@@ -99,7 +99,7 @@ impl Session {
         loop {
             let datagrams_before = connection.stats().frame_rx.datagram;
             if let Ok(error) = timeout(ENDED_STREAM_TIMEOUT, connection.closed()).await {
-                return departure(&error);
+                return client_goodbye_of(&error);
             }
             if connection.stats().frame_rx.datagram == datagrams_before {
                 net::close(connection, H3_NO_ERROR, "");
@@ -117,17 +117,20 @@ impl Session {
     ///
     /// When a session closes, the browser discards whatever the page has not read. The server therefore waits for the
     /// page to read the goodbye and close the session itself, and sends the closing capsule in case the page does not.
-    pub(super) async fn part(mut self, Parting { mut outlet, mut last, goodbye }: Parting) {
-        if let Some(outlet) = &mut outlet {
+    pub(super) async fn close_gracefully(
+        mut self,
+        CloseRequest { mut connection_sender, mut last, goodbye }: CloseRequest,
+    ) {
+        if let Some(connection_sender) = &mut connection_sender {
             goodbye.put(&mut last);
             let send_goodbye = async {
-                outlet.stream.write_all(&last).await.ok()?;
+                connection_sender.stream.write_all(&last).await.ok()?;
                 Some(self.connection.closed().await)
             };
             let _ = timeout(GOODBYE_PATIENCE - CAPSULE_TIMEOUT, send_goodbye).await;
         }
         let close = async {
-            self.response_stream.write_all(&closing(&goodbye)).await.ok()?;
+            self.response_stream.write_all(&close_session_frame(&goodbye)).await.ok()?;
             self.response_stream.finish().ok()?;
             self.response_stream.stopped().await.ok()
         };
@@ -137,7 +140,7 @@ impl Session {
 }
 
 /// Returns the HTTP/3 frame whose capsule closes a session with `goodbye`'s code and reason.
-pub(crate) fn closing(goodbye: &Goodbye) -> Vec<u8> {
+pub(crate) fn close_session_frame(goodbye: &Goodbye) -> Vec<u8> {
     let (mut capsule, mut frame) = (Vec::new(), Vec::new());
     Capsule::CloseWebTransportSession { code: goodbye.code.0, reason: goodbye.reason.clone() }.encode(&mut capsule);
     Frame::DATA.encode(&mut frame);
@@ -155,12 +158,14 @@ async fn watch_request_stream(connection: Connection, stream: RecvStream) -> Goo
     let goodbye = loop {
         match capsules.read().await {
             Ok(Some(Capsule::CloseWebTransportSession { code, reason })) => {
-                break net::from_a_client(Goodbye::new(CloseCode(code), reason));
+                break net::sanitise_client_goodbye(Goodbye::new(CloseCode(code), reason));
             }
             Ok(Some(_)) => {}
             Ok(None) | Err(_) => {
-                let lost =
-                    connection.close_reason().map(|it| departure(&it)).filter(|it| it.code == CloseCode::DROPPED);
+                let lost = connection
+                    .close_reason()
+                    .map(|it| client_goodbye_of(&it))
+                    .filter(|it| it.code == CloseCode::DROPPED);
                 break lost.unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, "the browser ended its session"));
             }
         }

@@ -7,9 +7,9 @@
 
 mod live;
 mod review;
-mod spread;
+mod rewind_stats;
 
 pub(crate) use self::live::TickVerdicts;
 pub(crate) use self::review::{Death, ShotFindings};
 pub use self::review::{ShotReview, ShotReviewer};
-pub(crate) use self::spread::Spread;
+pub(crate) use self::rewind_stats::RewindStats;

@@ -56,15 +56,15 @@ pub(crate) struct Death {
     pub(crate) victim: PlayerId,
     pub(crate) cause: Cause,
     /// The killer, if there was one.
-    pub(crate) by: Option<PlayerId>,
+    pub(crate) killer: Option<PlayerId>,
     /// The number of the killer's fatal shot, if there was one.
     pub(crate) shot: Option<u64>,
 }
 
 impl Death {
     /// Returns whether `verdict` belongs to the shot that caused this death.
-    pub(crate) fn is_by(&self, verdict: &Verdict) -> bool {
-        (verdict.tick, Some(verdict.shooter), Some(verdict.shot)) == (self.tick, self.by, self.shot)
+    pub(crate) fn is_caused_by(&self, verdict: &Verdict) -> bool {
+        (verdict.tick, Some(verdict.shooter), Some(verdict.shot)) == (self.tick, self.killer, self.shot)
     }
 }
 
@@ -86,12 +86,12 @@ impl ShotFindings {
 }
 
 impl Findings {
-    /// Reports a death, which the inspector lists. `by` is the killer, if there was one. `shot` is the
+    /// Reports a death, which the inspector lists. `killer` is the killer, if there was one. `shot` is the
     /// [number](Verdict::shot) of the fatal shot, if a shot caused the death.
     pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, by: Option<PlayerId>, shot: Option<u64>) {
         let deaths = &mut self.extensions.get::<ShotFindings>().deaths;
         if deaths.len() < MAX_DEATHS {
-            deaths.push(Death { tick, victim, cause, by, shot });
+            deaths.push(Death { tick, victim, cause, killer: by, shot });
         }
     }
 

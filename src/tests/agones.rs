@@ -13,7 +13,7 @@ use crate::server::agones::Reporter;
 
 async fn beat_for(seconds: u32, reporter: &mut Reporter) {
     for _ in 0..seconds {
-        reporter.beat();
+        reporter.heartbeat();
         sleep(Duration::from_secs(1)).await;
     }
 }
@@ -36,7 +36,7 @@ async fn a_server_is_not_ready_until_its_fingerprint_is_known_but_needs_no_count
     beat_for(3, &mut reporter).await;
     assert_eq!(sidecar.record().state, "Scheduled");
     sidecar.record().broken.pop();
-    reporter.beat();
+    reporter.heartbeat();
     assert_eq!(sidecar.record().state, "Ready");
 }
 
@@ -47,7 +47,7 @@ async fn the_browsers_hashes_are_published_before_it_is_ready_and_again_at_each_
     let (shared, mut published) = (&sim_server.service.shared, Vec::new());
     let mut reporter = Reporter::new(Arc::clone(shared), sidecar.port);
     for _ in 0..3 {
-        reporter.beat();
+        reporter.heartbeat();
         assert_eq!(sidecar.record().web_fingerprints, Some(shared.web_fingerprints().join(",")));
         published.extend(shared.web_fingerprints());
         sleep(Duration::from_secs(5)).await;
@@ -67,7 +67,7 @@ async fn health_stops_while_a_room_is_not_ticking() {
         let _ = pin!(advance(Duration::from_secs(6))).poll(&mut Context::from_waker(Waker::noop()));
         beat_for(1, &mut reporter).await;
         assert_eq!(sidecar.count("/health"), 2);
-        reporter.beat();
+        reporter.heartbeat();
         assert_eq!(sidecar.count("/health"), 3);
     };
     tokio::join!(venue.run(&script, 1, |_| {}), watch);
@@ -83,7 +83,7 @@ async fn an_allocated_server_ignores_an_earlier_match_and_gives_up_when_nobody_c
     sidecar.record().state = "Allocated";
     beat_for(20, &mut reporter).await;
     assert_eq!(sidecar.record().state, "Allocated");
-    reporter.beat();
+    reporter.heartbeat();
     assert_eq!(sidecar.record().state, "Shutdown");
 }
 
@@ -109,7 +109,7 @@ async fn the_fleets_server_outlasts_a_first_player_who_leaves_and_after_its_matc
         let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
         sidecar.record().state = "Allocated";
         for count in [1, 2] {
-            reporter.beat();
+            reporter.heartbeat();
             let bots = script(&format!("duration_s = 2\nroom = '{room}'\n[[bot]]\ncount = {count}"));
             let report = sim_server.destination().run(&bots, 1, |_| {}).await;
             assert!(report.failures().is_empty(), "{report}");

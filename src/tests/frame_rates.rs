@@ -89,7 +89,7 @@ async fn a_click_between_ticks_hits_a_centimetre_inside_the_edge_and_misses_a_ce
 async fn a_client_of_another_movement_revision_is_refused_and_told_both_revisions() {
     let sim_server = Sim::new(Config::parse(LANE, &built_in().with(NextRevision)).unwrap()).start(false).unwrap();
     let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
-    let (mut client, link) = Client::unstarted(join, ArenaClient::new);
+    let (mut client, link) = Client::without_thread(join, ArenaClient::new);
     tokio::spawn(link.run(sim_server.net.bind((Ipv4Addr::LOCALHOST, 1).into()), SimServer::ADDRESS, Some(1)));
     for _ in 0..60 {
         tokio::time::sleep(Duration::from_millis(16)).await;

@@ -9,7 +9,7 @@ use crate::bots::SimServer;
 use crate::client::{Client, Join, Status};
 use crate::geometry::{Aim, Level};
 use crate::mode::Incompatible;
-use crate::net::{Impaired, Impairment};
+use crate::net::{ImpairedSocket, Impairment};
 use crate::protocol::Welcome;
 use crate::rewind::Outcome;
 use crate::time::Tick;
@@ -40,8 +40,8 @@ impl Game {
         make_half: impl FnOnce(&Welcome) -> Result<ArenaClient, Incompatible> + Clone + Send + 'static,
     ) -> Game {
         let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), "arena");
-        let (client, link) = Client::unstarted(change(join), make_half);
-        let socket = Impaired::new(sim_server.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, port.into());
+        let (client, link) = Client::without_thread(change(join), make_half);
+        let socket = ImpairedSocket::new(sim_server.net.bind((Ipv4Addr::LOCALHOST, port).into()), path, port.into());
         tokio::spawn(link.run(socket, SimServer::ADDRESS, Some(port.into())));
         let mut game = Game { client, controls: Controls::default() };
         for _ in 0..300 {

@@ -33,7 +33,7 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 fn shown_poses(inspection: &mut Inspection<File>, seconds: u32) -> [i64; 3] {
     let (mut poses, mut position_sum, mut offset_sum) = (0, 0, 0);
     for second in 0..seconds {
-        let segments: Value = serde_json::from_str(&inspection.second(second).unwrap()).unwrap();
+        let segments: Value = serde_json::from_str(&inspection.playback_json(second).unwrap()).unwrap();
         for moment in items(&segments).flat_map(|segment| items(&segment["moments"])) {
             for body in ["bodies", "dead", "entities"].into_iter().flat_map(|list| items(&moment[list])) {
                 poses += 1;

@@ -66,7 +66,7 @@ impl Clock {
 
     /// Returns the same figure as [`uplink_resends`](Self::uplink_resends), for a message from the room.
     pub fn downlink_resends(&self, risk: f32) -> u32 {
-        resends_needed(self.downlink_loss.share(), risk)
+        resends_needed(self.downlink_loss.planning_loss(), risk)
     }
 
     /// Returns the round-trip time, as the sum of the 90th percentile delays to the room and back. The time includes
@@ -84,7 +84,7 @@ impl Clock {
 
     /// Returns the fraction of the room's recent datagrams that did not reach this client.
     pub fn downlink_loss(&self) -> f32 {
-        self.downlink_loss.share()
+        self.downlink_loss.planning_loss()
     }
 
     /// Starts a frame at local time `now`.
@@ -97,7 +97,7 @@ impl Clock {
     }
 
     /// Records that the room's datagram number `sequence`, sent at `tick`, arrived at local time `arrived`.
-    pub(crate) fn heard(&mut self, sequence: u8, tick: Tick, arrived: Duration) {
+    pub(crate) fn on_datagram(&mut self, sequence: u8, tick: Tick, arrived: Duration) {
         let arrived = subticks_in(arrived);
         self.downlink_loss.observe(sequence);
         self.downlink.push(arrived, arrived - ViewTime::from(tick).0, self.drift.slope);
@@ -106,7 +106,7 @@ impl Clock {
 
     /// Records the room's report that a datagram sent at local subtick `sent` arrived at room time `arrived`. `loss` is
     /// the fraction of this client's datagrams that the room has missed.
-    pub(crate) fn echoed(&mut self, sent: i64, arrived: ViewTime, loss: f32) {
+    pub(crate) fn on_echo(&mut self, sent: i64, arrived: ViewTime, loss: f32) {
         if (0..=self.now).contains(&sent) {
             self.uplink.push(sent, arrived.0 - sent, -self.drift.slope);
         }
@@ -216,8 +216,8 @@ mod tests {
         let mut clock = Clock::default();
         for now in 2 * one_way..=600 {
             clock.begin_frame(local(now));
-            clock.heard(now as u8, Tick(now - one_way), local(now));
-            clock.echoed(subticks_in(local(now - 2 * one_way)), Tick(now - one_way).into(), 0.0);
+            clock.on_datagram(now as u8, Tick(now - one_way), local(now));
+            clock.on_echo(subticks_in(local(now - 2 * one_way)), Tick(now - one_way).into(), 0.0);
         }
         clock
     }

@@ -25,17 +25,23 @@ pub(crate) struct LossMeter {
     /// Bit n is set if the datagram n places before the newest has arrived.
     arrived_mask: u16,
     /// The average loss, including the prior.
-    share: f32,
+    planning_loss: f32,
     /// The number of datagrams in the average, including the prior's weight.
     weight: f32,
     /// The average loss without the prior.
-    measured: f32,
+    measured_loss: f32,
 }
 
 impl Default for LossMeter {
     /// Starts by assuming a poor link, since too much margin at first costs less than too little.
     fn default() -> Self {
-        Self { newest: None, arrived_mask: u16::MAX, share: PRIOR_LOSS, weight: PRIOR_WEIGHT, measured: 0.0 }
+        Self {
+            newest: None,
+            arrived_mask: u16::MAX,
+            planning_loss: PRIOR_LOSS,
+            weight: PRIOR_WEIGHT,
+            measured_loss: 0.0,
+        }
     }
 }
 
@@ -52,8 +58,8 @@ impl LossMeter {
                 let lost = self.arrived_mask & (1 << REORDER_DEPTH) == 0;
                 let sample = f32::from(u8::from(lost));
                 self.weight = (self.weight + 1.0).min(AVERAGE_WINDOW + PRIOR_WEIGHT);
-                self.share += (sample - self.share) / self.weight.min(AVERAGE_WINDOW);
-                self.measured += (sample - self.measured) / (self.weight - PRIOR_WEIGHT);
+                self.planning_loss += (sample - self.planning_loss) / self.weight.min(AVERAGE_WINDOW);
+                self.measured_loss += (sample - self.measured_loss) / (self.weight - PRIOR_WEIGHT);
             }
             self.arrived_mask |= 1;
             self.newest = Some(sequence);
@@ -61,13 +67,13 @@ impl LossMeter {
     }
 
     /// Returns the fraction of loss to plan for, from 0 to 1. This estimate starts pessimistic.
-    pub(crate) fn share(&self) -> f32 {
-        self.share
+    pub(crate) fn planning_loss(&self) -> f32 {
+        self.planning_loss
     }
 
     /// Returns the fraction of loss that was actually observed, from 0 to 1, for reports.
-    pub(crate) fn measured(&self) -> f32 {
-        self.measured
+    pub(crate) fn measured_loss(&self) -> f32 {
+        self.measured_loss
     }
 }
 
@@ -78,7 +84,7 @@ mod tests {
     fn share_after(sequence: impl Iterator<Item = u32>) -> f32 {
         let mut meter = LossMeter::default();
         sequence.for_each(|n| meter.observe(n as u8));
-        meter.share()
+        meter.planning_loss()
     }
 
     #[test]
@@ -91,7 +97,9 @@ mod tests {
         let (mut clean, mut lossy) = (LossMeter::default(), LossMeter::default());
         (0..40).for_each(|n| clean.observe(n));
         (0..=200).filter(|n| n % 10 != 3).for_each(|n| lossy.observe(n));
-        assert!(clean.measured() == 0.0 && clean.share() > 0.01 && (lossy.measured() - 0.1).abs() < 0.006);
+        assert!(
+            clean.measured_loss() == 0.0 && clean.planning_loss() > 0.01 && (lossy.measured_loss() - 0.1).abs() < 0.006
+        );
     }
 
     #[test]

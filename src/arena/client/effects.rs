@@ -13,7 +13,7 @@ use super::interpolation::Interpolation;
 use super::projectile::{FlightEvent, ProjectileFlight, StepProgress};
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
 use crate::arena::rules::Rules;
-use crate::arena::weapons::Course;
+use crate::arena::weapons::ProjectileState;
 use crate::geometry::from_mm;
 use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::HISTORY_TICKS;
@@ -76,7 +76,7 @@ impl Effects {
             while !cues.is_empty() {
                 let cue: Cue = cues.take()?;
                 let due_subticks = match cue {
-                    Cue::Course { course, .. } if !course.is_sound() => return Err(Malformed),
+                    Cue::Course { course, .. } if !course.is_valid() => return Err(Malformed),
                     // A new course is due at the start of the step that leads to that course.
                     Cue::Course { start, course, .. } => start.saturating_add((i64::from(course.steps) - 1) * SUBTICKS),
                     Cue::Landing { time, .. } => time,
@@ -99,7 +99,7 @@ impl Effects {
         let settings = rules.weapon(weapon);
         self.predicted_effects.push(Effect::Shot { shooter, weapon });
         for (pellet, Pellet { ray, hits }) in (0..).zip(&fired.pellets) {
-            if let Some(course) = Course::new(settings, ray) {
+            if let Some(course) = ProjectileState::new(settings, ray) {
                 let id = ProjectileId { shooter, shot: fired.shot, pellet };
                 self.add_flight(ProjectileFlight::new(id, weapon, view_time, course).fired_locally(mover_time));
                 continue;
@@ -135,7 +135,7 @@ impl Effects {
         waiting.sort_by_key(|&(due, _)| due);
         for (due, cue) in waiting.extract_if(.., |(due, _)| *due <= time) {
             let effects_before_cue = scene.effects.len();
-            if let Cue::Course { id, course: Course { steps: 1.., .. }, .. } = cue
+            if let Cue::Course { id, course: ProjectileState { steps: 1.., .. }, .. } = cue
                 && let Some(flight) = self.flights.get_mut(&id)
             {
                 advance_flight(flight, rules, interpolation, due, &mut scene.effects);
@@ -167,7 +167,7 @@ impl Effects {
     /// Adds the effects of one `cue` to `scene`, and starts, corrects or ends the flight that the cue is about.
     fn apply_cue(&mut self, rules: &Rules, cue: Cue, scene: &mut Scene) {
         // A weapon's number comes from the network, so it is first mapped to a weapon that the room has.
-        let valid = |weapon: u8| rules.weapon_number(weapon);
+        let valid = |weapon: u8| rules.clamp_weapon_number(weapon);
         match cue {
             Cue::Ray { shooter, weapon, is_first, end } => {
                 if is_first {
@@ -175,7 +175,7 @@ impl Effects {
                 }
                 let eye = scene.player(shooter).map(|body| {
                     let (class, crouched) = rules.class_and_crouch(body.stance);
-                    (Vec3::from(body.position) + Vec3::Y * rules.class(class).movement.eye_height_in(crouched)).into()
+                    (Vec3::from(body.position) + Vec3::Y * rules.class(class).movement.eye_height_for(crouched)).into()
                 });
                 add_shot_end(rules, Some(shooter), valid(weapon), eye, end, &mut scene.effects);
             }
@@ -251,7 +251,7 @@ fn add_shot_end(
     {
         effects.push(Effect::Tracer { shooter, weapon, from, to: point });
     }
-    if let Some((target, normal)) = end.met() {
+    if let Some((target, normal)) = end.hit() {
         effects.push(Effect::Impact { shooter, weapon, target, point, normal });
     }
     if settings.splash.is_some() {

@@ -172,6 +172,6 @@ impl Reply {
 /// Returns the cause, the weapon's number and the hitbox's name that `blame` stands for.
 fn cause_weapon_and_part(rules: &Rules, blame: Blame) -> (Cause, Option<u8>, Option<String>) {
     let hitbox = blame.part.and_then(|(set, index)| rules.hitboxes.parts(set).get(usize::from(index)));
-    let weapon = blame.weapon.map(|number| rules.weapon_number(number));
+    let weapon = blame.weapon.map(|number| rules.clamp_weapon_number(number));
     (Cause::from_code(blame.cause), weapon, hitbox.map(|hitbox| hitbox.name.clone()))
 }

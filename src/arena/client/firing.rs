@@ -76,14 +76,14 @@ impl AimedMessages {
 
 /// Predicts the shot that `avatar` would fire from `origin` along `aim`, against the world in `probe`. `tick` and
 /// `intent` belong to the input that would carry the shot, and they decide its weapon and its spread.
-pub(crate) fn foresee(
+pub(crate) fn predict_shot(
     probe: &Probe<'_>,
     avatar: &Avatar,
     (tick, intent): (Tick, &Intent),
     origin: [f32; 3],
     aim: Aim,
 ) -> Fired {
-    let weapon = avatar.weapon_for(probe.rules, intent);
+    let weapon = avatar.weapon_after(probe.rules, intent);
     let scatter = avatar.scatter(probe.rules, intent);
     predict_pellets(probe, avatar.id, FiredShot { shot: tick.0, weapon, scatter }, origin, aim)
 }
@@ -107,6 +107,6 @@ pub(crate) fn predict_pellets(
         }
         Pellet { ray, hits }
     };
-    let pellets = fire.scatter.pellets(weapon, aim, shooter, fire.shot).map(pellet).collect();
-    Fired { shot: fire.shot, weapon: rules.weapon_number(fire.weapon), pellets }
+    let pellets = fire.scatter.pellet_directions(weapon, aim, shooter, fire.shot).map(pellet).collect();
+    Fired { shot: fire.shot, weapon: rules.clamp_weapon_number(fire.weapon), pellets }
 }

@@ -90,7 +90,7 @@ impl Killcam {
             }
         }
         let cause = Cause::from_code(blame.cause);
-        let weapon = blame.weapon.map(|number| rules.weapon_number(number));
+        let weapon = blame.weapon.map(|number| rules.clamp_weapon_number(number));
         Ok(first_tick.map(|_| Killcam { killer, cause, weapon, frames }))
     }
 }
@@ -125,7 +125,7 @@ impl KillerClient<'_> {
         let position = if camera.crosshair.is_some() && camera.fire.is_none() { me.position } else { feet.into() };
         scene.me = Some(Me { position, eye: origin, ..me });
         if let Some(fire) = camera.fire {
-            let probe = Probe { rules, sight: Some(world), viewer: Some(self.killer), visible: PlayerSet::ALL };
+            let probe = Probe { rules, world: Some(world), viewer: Some(self.killer), visible: PlayerSet::ALL };
             let fired = predict_pellets(&probe, self.killer, fire, camera.eye, camera.aim());
             self.effects.predict_own_shot(rules, &fired, view.time(), mover_time);
         }

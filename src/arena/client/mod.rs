@@ -27,7 +27,7 @@ use serde::Serialize;
 pub use self::api::{Controls, Details, Effect, Fired, Me, NotSent, Pellet, Projectile, Scene};
 use self::effects::Effects;
 pub use self::events::{Event, Reply};
-pub(crate) use self::firing::foresee;
+pub(crate) use self::firing::predict_shot;
 use self::firing::{AimedMessages, PendingShot};
 use self::interpolation::Interpolation;
 pub use self::killcam::{Killcam, KillcamFrame};
@@ -51,7 +51,7 @@ use crate::time::{Clock, Pace, Tick, View, ViewTime};
 
 /// The accepted probability that packet loss makes an input reach the server late. The server still plays a late input
 /// exactly, so a lower risk only makes movement smoother.
-pub(crate) const LATENESS_RISK: f32 = 0.005;
+pub(crate) const LATE_INPUT_RISK: f32 = 0.005;
 /// The accepted probability that packet loss makes an effect arrive after the frame that should show it.
 const LATE_EFFECT_RISK: f32 = 0.0005;
 /// How far the nearest available view may be from the time that `scene_at` is asked for.
@@ -113,24 +113,27 @@ pub struct ArenaClient {
 impl ArenaClient {
     /// Returns a client for the room that sent `welcome`.
     pub fn new(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
-        ArenaClient::with_any_pawn(welcome, None)
+        ArenaClient::with_optional_pawn(welcome, None)
     }
 
     /// Returns a client that predicts movement with `pawn`, for a room whose
     /// [`Objective::pawn`](crate::arena::Objective::pawn) is the same pawn. If the room uses the stock movement, the
     /// client predicts the stock movement instead.
     pub fn with_pawn(welcome: &Welcome, pawn: Arc<dyn Pawn>) -> Result<ArenaClient, Incompatible> {
-        ArenaClient::with_any_pawn(welcome, Some(pawn))
+        ArenaClient::with_optional_pawn(welcome, Some(pawn))
     }
 
     /// Returns a client for the room that sent `welcome`. `pawn` is the game's own movement code, if it has any.
-    pub(crate) fn with_any_pawn(welcome: &Welcome, pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaClient, Incompatible> {
+    pub(crate) fn with_optional_pawn(
+        welcome: &Welcome,
+        pawn: Option<Arc<dyn Pawn>>,
+    ) -> Result<ArenaClient, Incompatible> {
         let rules = Arc::new(Rules::from_welcome(welcome, pawn)?);
         Ok(ArenaClient {
             player: welcome.player.clone(),
             scoreboard: Scoreboard::new(rules.settings().teams),
             killcam_bytes: Vec::new(),
-            predicts_movement: rules.has_the_rooms_pawn(),
+            predicts_movement: rules.can_reproduce_movement(),
             interpolation: Interpolation::new(&rules),
             prediction: None,
             input_pace: Pace::default(),
@@ -174,12 +177,12 @@ impl ArenaClient {
         if self.pending_shot.is_some() {
             return Err(VoidReason::Cooldown);
         }
-        let intent = intent(&self.rules, &self.controls, self.pressed);
-        let arms = prediction.avatar.after_firing(&self.rules, &intent)?;
+        let intent = quantise_controls(&self.rules, &self.controls, self.pressed);
+        let weapon_state = prediction.avatar.after_firing(&self.rules, &intent)?;
         let tick = prediction.tick + 1;
         let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.step_fraction };
-        self.pending_shot = Some(PendingShot { tick, weapon: arms.weapon, life: self.drawn_life, shot });
-        let fired = foresee(&self.probe(), &prediction.avatar, (tick, &intent), me.eye, shot.aim);
+        self.pending_shot = Some(PendingShot { tick, weapon: weapon_state.weapon, life: self.drawn_life, shot });
+        let fired = predict_shot(&self.probe(), &prediction.avatar, (tick, &intent), me.eye, shot.aim);
         if let Some(effects) = &mut self.effects {
             effects.predict_own_shot(&self.rules, &fired, shot.view.time(), self.mover_time);
         }
@@ -204,7 +207,7 @@ impl ArenaClient {
 
     /// Returns a probe for ray casts and overlap tests against the current scene.
     pub fn probe(&self) -> Probe<'_> {
-        self.probe_of(self.scene.as_ref().map(|scene| scene.view), self.mover_time)
+        self.probe_at(self.scene.as_ref().map(|scene| scene.view), self.mover_time)
     }
 
     /// Returns the local player's predicted ammunition for the weapon with the number `weapon`, or `None` if the player
@@ -261,10 +264,10 @@ impl ArenaClient {
 
     /// Returns a probe of `view`, with the movers at `mover_time`. The probe meets only the players that the server
     /// would let a shot hit.
-    pub(crate) fn probe_of(&self, view: Option<View>, mover_time: ViewTime) -> Probe<'_> {
+    pub(crate) fn probe_at(&self, view: Option<View>, mover_time: ViewTime) -> Probe<'_> {
         Probe {
             rules: &self.rules,
-            sight: view.and_then(|view| self.rewound_world_at(view, mover_time)),
+            world: view.and_then(|view| self.rewound_world_at(view, mover_time)),
             viewer: self.prediction.as_ref().map(|_| self.player.id),
             visible: view.map_or(PlayerSet::NONE, |view| self.interpolation.snapshots.exact_players(view)),
         }
@@ -278,7 +281,7 @@ impl ArenaClient {
     }
 
     /// Returns the world at `view`, with the movers where the current scene draws them.
-    pub(crate) fn sight(&self, view: View) -> Option<RewoundWorld<'_>> {
+    pub(crate) fn rewound_world(&self, view: View) -> Option<RewoundWorld<'_>> {
         self.rewound_world_at(view, self.mover_time)
     }
 
@@ -288,7 +291,7 @@ impl ArenaClient {
     }
 
     /// Returns the movers' timetables from the newest snapshot.
-    pub(crate) fn runs(&self) -> &[MoverRun] {
+    pub(crate) fn mover_runs(&self) -> &[MoverRun] {
         self.newest_snapshot().map_or(&[], |tick| self.interpolation.history().runs(tick))
     }
 
@@ -303,8 +306,8 @@ impl ArenaClient {
     }
 
     /// Returns the newest authoritative state of the local player that the server has sent.
-    pub(crate) fn own(&self) -> Option<OwnState> {
-        self.prediction.as_ref().map(|prediction| prediction.own)
+    pub(crate) fn server_state(&self) -> Option<OwnState> {
+        self.prediction.as_ref().map(|prediction| prediction.server_state)
     }
 
     /// Returns the tick of the newest input, or `None` for a spectator. [`Me::state`] is the result of that input.
@@ -320,9 +323,9 @@ impl ArenaClient {
 
     /// Returns the weapon that the local player will hold after the next input.
     pub(crate) fn weapon(&self) -> &Weapon {
-        let intent = intent(&self.rules, &self.controls, self.pressed);
+        let intent = quantise_controls(&self.rules, &self.controls, self.pressed);
         let number = match &self.prediction {
-            Some(prediction) => prediction.avatar.weapon_for(&self.rules, &intent),
+            Some(prediction) => prediction.avatar.weapon_after(&self.rules, &intent),
             None => intent.weapon,
         };
         self.rules.weapon(number)
@@ -331,7 +334,7 @@ impl ArenaClient {
 
 /// Returns the movement, aim and buttons for an input, in their quantised form. `controls` are held now, and `pressed`
 /// are the buttons that have been pressed at any time since the last input.
-pub(crate) fn intent(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
+pub(crate) fn quantise_controls(rules: &Rules, controls: &Controls, pressed: Buttons) -> Intent {
     let scaled_walk = Vec2::from(controls.walk).clamp_length_max(1.0) * f32::from(i8::MAX);
     let walk = scaled_walk.to_array().map(|axis| libm::roundf(axis) as i8);
     let buttons = (controls.held() | pressed) & Buttons::all();

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use glam::Vec3;
 
 use crate::arena::movement::input::Input;
-use crate::arena::player::avatar::{Avatar, Surroundings};
+use crate::arena::player::avatar::{Avatar, StepContext};
 use crate::arena::rules::Rules;
 use crate::arena::wire::{MAX_INPUTS, OwnState};
 use crate::geometry::from_mm;
@@ -31,7 +31,7 @@ const LINEAR_FADE_M_PER_TICK: f32 = 0.001;
 #[derive(Debug)]
 pub(crate) struct Prediction {
     /// The newest authoritative state that the server has sent.
-    pub(crate) own: OwnState,
+    pub(crate) server_state: OwnState,
     /// The predicted movement and weapon state after the input for `tick`.
     pub(crate) avatar: Avatar,
     /// The tick of the newest input that has been predicted.
@@ -49,10 +49,10 @@ pub(crate) struct Prediction {
 }
 
 impl Prediction {
-    /// Starts a prediction from the server's state `own`.
+    /// Starts a prediction from the server's state `server_state`.
     pub(crate) fn new(own: OwnState) -> Prediction {
         Prediction {
-            own,
+            server_state: own,
             avatar: own.avatar,
             tick: own.played.max(own.received),
             pending: VecDeque::new(),
@@ -77,32 +77,36 @@ impl Prediction {
     pub(crate) fn play(&mut self, rules: &Rules, input: Input) {
         self.has_played_input = true;
         if input.tick > self.tick {
-            simulate_input(&mut self.avatar, Surroundings { rules, runs: &self.runs }, self.tick, &input);
+            simulate_input(&mut self.avatar, StepContext { rules, runs: &self.runs }, self.tick, &input);
             self.tick = input.tick;
         }
         if self.pending.len() == MAX_INPUTS {
             // An unacknowledged shot is dropped last, so that the shot still gets a verdict after an outage.
-            let expendable =
-                self.pending.iter().position(|(input, _)| input.shot.is_none() || input.tick <= self.own.received);
+            let expendable = self
+                .pending
+                .iter()
+                .position(|(input, _)| input.shot.is_none() || input.tick <= self.server_state.received);
             self.pending.remove(expendable.unwrap_or(0));
         }
         self.pending.push_back((input, self.avatar));
     }
 
-    /// Compares the server's state `own` with the prediction for the same tick, and drops the confirmed inputs. If the
+    /// Compares the server's state `server_state` with the prediction for the same tick, and drops the confirmed inputs. If the
     /// prediction was wrong, or the server has sent something that affects later ticks, this replays the remaining
     /// inputs from the server's state. `runs` are the timetables of the lifts and doors in the same snapshot.
     pub(crate) fn reconcile(&mut self, rules: &Rules, own: OwnState, runs: &[MoverRun]) {
         let predicted = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
-        let is_unchanged = own.played == self.own.played && own.avatar.is_as(&self.own.avatar);
-        let was_right = is_unchanged || predicted.is_some_and(|predicted| predicted.is_as(&own.avatar));
+        let is_unchanged =
+            own.played == self.server_state.played && own.avatar.matches_prediction(&self.server_state.avatar);
+        let was_right = is_unchanged || predicted.is_some_and(|predicted| predicted.matches_prediction(&own.avatar));
         // These three changes do not make the past prediction wrong, but each can change the ticks that follow.
-        let has_new_knockback = own.avatar.knocks != predicted.unwrap_or(self.own.avatar).knocks;
+        let has_new_knockback =
+            own.avatar.pending_knockbacks != predicted.unwrap_or(self.server_state.avatar).pending_knockbacks;
         let have_movers_changed = runs != self.runs;
-        let has_class_choice_ended = self.avatar.may_choose && !own.avatar.may_choose;
+        let has_class_choice_ended = self.avatar.can_change_class && !own.avatar.can_change_class;
         let is_future_affected = has_new_knockback || have_movers_changed || has_class_choice_ended;
 
-        let previous_own = std::mem::replace(&mut self.own, own);
+        let previous_own = std::mem::replace(&mut self.server_state, own);
         let confirmed_tick = own.played.min(own.received);
         while self.pending.pop_front_if(|(input, _)| input.tick <= confirmed_tick).is_some() {}
         if was_right && !is_future_affected {
@@ -126,10 +130,11 @@ impl Prediction {
     /// Starts from the server's newest state and replays each input that the server has not played, updating the avatar
     /// that is kept with each input. Returns the final avatar and its tick.
     fn replay_pending_inputs(&mut self, rules: &Rules) -> (Avatar, Tick) {
-        let mut avatar = self.own.avatar;
-        let mut tick = self.own.played;
-        for (input, avatar_after) in self.pending.iter_mut().filter(|(input, _)| input.tick > self.own.played) {
-            simulate_input(&mut avatar, Surroundings { rules, runs: &self.runs }, tick, input);
+        let mut avatar = self.server_state.avatar;
+        let mut tick = self.server_state.played;
+        for (input, avatar_after) in self.pending.iter_mut().filter(|(input, _)| input.tick > self.server_state.played)
+        {
+            simulate_input(&mut avatar, StepContext { rules, runs: &self.runs }, tick, input);
             *avatar_after = avatar;
             tick = input.tick;
         }
@@ -144,14 +149,14 @@ impl Prediction {
 
     /// Returns the inputs that the server has not acknowledged, oldest first.
     pub(crate) fn unacknowledged(&self) -> impl Iterator<Item = &Input> {
-        self.pending.iter().map(|(input, _)| input).filter(|input| input.tick > self.own.received)
+        self.pending.iter().map(|(input, _)| input).filter(|input| input.tick > self.server_state.received)
     }
 }
 
 /// Advances `avatar`, which has played up to `tick`, through any idle ticks and then through `input`.
-fn simulate_input(avatar: &mut Avatar, surroundings: Surroundings<'_>, tick: Tick, input: &Input) {
+fn simulate_input(avatar: &mut Avatar, step_context: StepContext<'_>, tick: Tick, input: &Input) {
     for idle in 1..input.tick.since(tick).min(MAX_IDLE_TICKS) {
-        avatar.idle(surroundings, tick + idle as u64);
+        avatar.idle(step_context, tick + idle as u64);
     }
-    avatar.play(surroundings, input);
+    avatar.play(step_context, input);
 }

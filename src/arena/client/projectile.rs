@@ -13,7 +13,7 @@ use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::Trace;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
-use crate::arena::weapons::{Course, Progress};
+use crate::arena::weapons::{FlightOutcome, ProjectileState};
 use crate::time::{TICK_RATE, ViewTime};
 
 /// The time constant with which a correction's offset fades. The offset falls to about a third in this many ticks.
@@ -30,7 +30,7 @@ pub(crate) struct ProjectileFlight {
     /// The time at which the first step begins.
     start: ViewTime,
     /// The projectile's position, velocity and count of steps at the start of the current step.
-    course: Course,
+    course: ProjectileState,
     /// How the current step ends, or `None` if the step has not been simulated yet.
     step_result: Option<StepResult>,
     /// The predicted launch, if the local player fired the projectile. Such a projectile collides with everything that
@@ -49,7 +49,7 @@ pub(crate) struct ProjectileFlight {
 /// The launch that the client predicted for the local player's projectile.
 #[derive(Clone, Copy, Debug)]
 struct OwnLaunch {
-    course: Course,
+    course: ProjectileState,
     /// The time at which lifts and doors were drawn when the player fired.
     mover_time: ViewTime,
 }
@@ -58,7 +58,7 @@ struct OwnLaunch {
 #[derive(Clone, Copy, Debug)]
 enum StepResult {
     /// The projectile flies on, and begins its next step with `course`.
-    Continues { course: Course, has_bounced: bool },
+    Continues { course: ProjectileState, has_bounced: bool },
     /// The projectile lands at `end`, after `fraction` of the step.
     Lands { end: ShotEnd, fraction: f32 },
 }
@@ -82,7 +82,7 @@ pub(crate) enum FlightEvent {
 
 impl ProjectileFlight {
     /// Returns the flight of a projectile that was launched at `start` and has reached `course`.
-    pub(crate) fn new(id: ProjectileId, weapon: u8, start: ViewTime, course: Course) -> ProjectileFlight {
+    pub(crate) fn new(id: ProjectileId, weapon: u8, start: ViewTime, course: ProjectileState) -> ProjectileFlight {
         ProjectileFlight {
             id,
             weapon,
@@ -114,7 +114,7 @@ impl ProjectileFlight {
 
     /// Applies the launch time and the course that the server has reported. The caller must first advance the flight
     /// to the step that leads to `course`.
-    pub(crate) fn apply_server_course(&mut self, start: ViewTime, course: Course) {
+    pub(crate) fn apply_server_course(&mut self, start: ViewTime, course: ProjectileState) {
         let confirms_launch = start == self.start && self.own_launch.is_some_and(|launch| launch.course == course);
         if confirms_launch {
             return;
@@ -185,10 +185,11 @@ impl ProjectileFlight {
         let mut course = self.course;
         let (progress, struck) = match drawn_world {
             Some(world) => {
-                let leg = course.leg(weapon, &world.solids);
+                let segment = course.next_segment(weapon, &world.solids);
                 let can_hit = |id| id != self.id.shooter;
-                let struck = Trace::cast(rules, &world, &leg.ray, leg.reach, can_hit).struck(rules, &leg.ray);
-                (course.advance(weapon, &leg, struck.map(|struck| struck.contact())), struck)
+                let struck =
+                    Trace::cast(rules, &world, &segment.ray, segment.length, can_hit).struck(rules, &segment.ray);
+                (course.advance(weapon, &segment, struck.map(|struck| struck.contact())), struck)
             }
             None => {
                 let level = Solids { movers: &[], ..rules.solids(&[], self.start) };
@@ -196,10 +197,10 @@ impl ProjectileFlight {
             }
         };
         match progress {
-            Progress::Landed(landing) => {
-                StepResult::Lands { end: ShotEnd::new(landing.point, struck), fraction: landing.share }
+            FlightOutcome::Landed(landing) => {
+                StepResult::Lands { end: ShotEnd::new(landing.point, struck), fraction: landing.step_fraction }
             }
-            _ => StepResult::Continues { course, has_bounced: progress == Progress::Bounced { is_audible: true } },
+            _ => StepResult::Continues { course, has_bounced: progress == FlightOutcome::Bounced { is_audible: true } },
         }
     }
 

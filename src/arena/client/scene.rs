@@ -15,7 +15,7 @@ use crate::arena::rules::Rules;
 use crate::arena::wire::OwnState;
 use crate::geometry::{Aim, from_mm};
 use crate::protocol::PlayerId;
-use crate::rewind::{Among, Body, BodyId, BodyRole, History};
+use crate::rewind::{Body, BodyFilter, BodyId, BodyRole, History};
 use crate::time::{TICK_RATE, Tick, View};
 
 impl Scene {
@@ -33,7 +33,7 @@ impl Scene {
         self.players.clear();
         self.details.clear();
         self.entities.clear();
-        for body in picture.bodies_among(Among::All) {
+        for body in picture.bodies_among(BodyFilter::All) {
             match body.id {
                 BodyId::Player(id) if id == me => {}
                 BodyId::Player(id) => {
@@ -44,13 +44,13 @@ impl Scene {
                 }
                 BodyId::Entity(id) => {
                     if let Some((kind, state)) = rules.kind_of_hitbox_set(body.stance).zip(picture.state_of(body.id)) {
-                        self.entities.push((id, Entity::drawn(kind, &body, state)));
+                        self.entities.push((id, Entity::from_interpolated(kind, &body, state)));
                     }
                 }
             }
         }
         self.movers.clear();
-        self.movers.extend(world.solids.offsets());
+        self.movers.extend(world.solids.mover_offsets());
     }
 }
 
@@ -58,30 +58,30 @@ impl Me {
     /// Returns the local player as it is drawn `fraction`/256 of the way through the last step of `avatar`. The health
     /// and the armour are not predicted, and come from the server's state `own`.
     pub(crate) fn new(rules: &Rules, own: &OwnState, avatar: &Avatar, fraction: u8) -> Me {
-        let Avatar { state, arms, .. } = *avatar;
+        let Avatar { state, weapons: weapon_state, .. } = *avatar;
         let seconds = |ticks: u16| f32::from(ticks) / TICK_RATE as f32;
-        let ammunition = arms.in_hand(rules);
-        let scatter = arms.scatter(rules, arms.weapon, &state);
-        let recoil = scatter.kicked(Aim::default());
+        let ammunition = weapon_state.ammunition_in_hand(rules);
+        let scatter = weapon_state.scatter(rules, weapon_state.weapon, &state);
+        let recoil = scatter.apply_recoil(Aim::default());
         Me {
             position: avatar.feet(fraction).into(),
             eye: avatar.eye(rules, fraction),
             health: own.health,
             grounded: state.grounded,
             crouched: state.crouched,
-            weapon: arms.weapon,
+            weapon: weapon_state.weapon,
             rounds: ammunition.rounds,
-            reloading: arms.reload > 0,
+            reloading: weapon_state.reload_ticks > 0,
             armour: own.armour,
             class: state.class,
             velocity: state.velocity(),
-            weapon_cooldown: seconds(arms.own_cooldown(rules).max(arms.switch)),
+            weapon_cooldown: seconds(weapon_state.active_cooldown_ticks(rules).max(weapon_state.switch_ticks)),
             dash_cooldown: seconds(state.abilities.dash_cooldown),
             offset: [0.0; 3],
             state,
             reserve: ammunition.reserve,
-            sights: arms.aimed(rules),
-            spread_degrees: scatter.spread_degrees(rules.weapon(arms.weapon)),
+            sights: weapon_state.sights_fraction(rules),
+            spread_degrees: scatter.spread_degrees(rules.weapon(weapon_state.weapon)),
             recoil: [f32::from(recoil.yaw as i16) * TAU / 65_536.0, recoil.radians().1],
         }
     }
@@ -104,12 +104,12 @@ fn drawn_velocity(rules: &Rules, history: &History, slot: usize, end: Tick) -> O
     let last = history.body(end, slot)?;
     let mut earlier_ticks = (1..=View::MAX_SPAN).map(|ticks| end - ticks.into()).filter(|&tick| tick < end);
     let previous = earlier_ticks.find_map(|tick| Some((tick, history.body(tick, slot)?)));
-    let Some((start, first)) = previous.filter(|(_, first)| first.continuity() == last.continuity()) else {
+    let Some((start, first)) = previous.filter(|(_, first)| first.continuity_key() == last.continuity_key()) else {
         return Some(Vec3::ZERO);
     };
     let is_grounded = matches!(last.role, BodyRole::Player { grounded: true, .. });
     let is_riding = is_grounded && last.ride.weight > 0 && last.ride.weight >= first.ride.weight;
-    let mover_offset = |tick: Tick| rules.solids(history.runs(end), tick).offset(last.ride.mover);
+    let mover_offset = |tick: Tick| rules.solids(history.runs(end), tick).mover_offset(last.ride.mover);
     let carried = if is_riding { mover_offset(end) - mover_offset(start) } else { Vec3::ZERO };
     let moved = from_mm(last.position_mm) - from_mm(first.position_mm) - carried;
     Some(moved * TICK_RATE as f32 / end.since(start) as f32)

@@ -6,7 +6,7 @@
 use super::effects::Effects;
 use super::firing::AimedMessages;
 use super::interpolation::Interpolation;
-use super::{ArenaClient, Event, Killcam, LATENESS_RISK, Me, Prediction, Scoreboard, intent};
+use super::{ArenaClient, Event, Killcam, LATE_INPUT_RISK, Me, Prediction, Scoreboard, quantise_controls};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::movement::input::Input;
 use crate::arena::movement::state::Buttons;
@@ -68,8 +68,8 @@ impl ClientHalf for ArenaClient {
     /// Moves the client to the map of `welcome`. The client keeps its present pawn, because it cannot make the game's
     /// pawn again.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
-        let pawn = self.rules.own_pawn.clone();
-        self.remake_for_map(welcome, |welcome| ArenaClient::with_any_pawn(welcome, pawn))
+        let pawn = self.rules.custom_pawn.clone();
+        self.remake_for_map(welcome, |welcome| ArenaClient::with_optional_pawn(welcome, pawn))
     }
 
     /// Replaces the client with the result of `make_half`, which has the pawn for the new map. The controls, the unread
@@ -181,23 +181,23 @@ impl ArenaClient {
     /// `view`. Inputs run far enough ahead of the server that a lost input can be resent and still arrive in time.
     fn make_due_inputs(&mut self, clock: &Clock, view: View) -> bool {
         let Some((arrival, prediction)) = clock.arrival_time().zip(self.prediction.as_mut()) else { return false };
-        let lead_ticks = clock.uplink_resends(LATENESS_RISK) as f32;
+        let lead_ticks = clock.uplink_resends(LATE_INPUT_RISK) as f32;
         let input_time = self.input_pace.follow(clock, arrival.shifted(lead_ticks));
         let is_any_due = input_time.tick() > prediction.tick;
-        let is_alive = prediction.own.health > 0;
+        let is_alive = prediction.server_state.health > 0;
         while input_time.tick() > prediction.tick {
             let pending = self.pending_shot.take();
             // A shot or an aimed message has already been given a tick, so that tick must not be skipped.
             let reserved_tick =
                 pending.map(|pending| pending.tick).or(self.aimed_messages.reserved_tick_after(prediction.tick));
             let tick = reserved_tick.unwrap_or(prediction.next_tick(input_time.tick()));
-            let mut intent = intent(&self.rules, &self.controls, std::mem::take(&mut self.pressed));
+            let mut intent = quantise_controls(&self.rules, &self.controls, std::mem::take(&mut self.pressed));
             intent.weapon = pending.map_or(intent.weapon, |pending| pending.weapon);
             if !is_alive {
                 intent.walk = [0; 2];
                 intent.buttons = Buttons::NONE;
             }
-            let life = pending.map_or(prediction.own.life, |pending| pending.life);
+            let life = pending.map_or(prediction.server_state.life, |pending| pending.life);
             let shot = pending.map(|pending| pending.shot);
             prediction.play(&self.rules, Input { tick, intent, life, view, shot });
         }
@@ -216,12 +216,12 @@ impl ArenaClient {
             prediction.map_or(view.time(), |prediction| RewoundWorld::moment(prediction.tick, self.step_fraction));
         let Some(world) = RewoundWorld::new(rules, self.interpolation.history(), view, mover_time) else { return };
         self.mover_time = mover_time;
-        self.drawn_life = prediction.map_or(0, |prediction| prediction.own.life);
+        self.drawn_life = prediction.map_or(0, |prediction| prediction.server_state.life);
 
         let scene = self.scene.get_or_insert_default();
         scene.view = view;
         scene.fill(rules, &self.interpolation.snapshots, &world, self.player.id);
-        scene.me = prediction.map(|Prediction { own, avatar, offset, .. }| {
+        scene.me = prediction.map(|Prediction { server_state: own, avatar, offset, .. }| {
             if self.predicts_movement {
                 Me { offset: offset.to_array(), ..Me::new(rules, own, avatar, self.step_fraction) }
             } else {

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::hitbox::Stances;
+use super::hitbox::HitboxSettings;
 use super::movement::Movement;
 use crate::json::fill_missing_keys;
 
@@ -19,7 +19,7 @@ pub(crate) struct ClassSettings {
     /// The names of the weapons that a player spawns with.
     pub(crate) weapons: Option<Vec<String>>,
     pub(crate) movement: Option<Movement>,
-    pub(crate) hitbox: Option<Stances>,
+    pub(crate) hitbox: Option<HitboxSettings>,
 }
 
 /// Copies the room's `movement` keys into each class's `movement` table, except the keys that the class sets itself.

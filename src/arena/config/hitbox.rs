@@ -12,7 +12,7 @@ use crate::rewind::Hitbox;
 
 /// A player's hitboxes in each stance, from a `[hitbox]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Stances {
+pub(crate) struct HitboxSettings {
     standing: Vec<Part>,
     /// The hitboxes while crouching. If the list is empty, the standing hitboxes are used.
     #[serde(default)]
@@ -33,8 +33,8 @@ struct Part {
     pivot: Option<[f32; 3]>,
 }
 
-impl Default for Stances {
-    fn default() -> Stances {
+impl Default for HitboxSettings {
+    fn default() -> HitboxSettings {
         let upright_capsule = |name: &str, bottom, top, radius| Part {
             name: name.into(),
             a: [0.0, bottom, 0.0],
@@ -43,14 +43,14 @@ impl Default for Stances {
             multiplier: Some(1.0),
             pivot: None,
         };
-        Stances {
+        HitboxSettings {
             standing: vec![upright_capsule("body", 0.4, 1.1, 0.4), upright_capsule("head", 1.6, 1.6, 0.2)],
             crouching: vec![upright_capsule("body", 0.4, 0.58, 0.4), upright_capsule("head", 1.1, 1.1, 0.2)],
         }
     }
 }
 
-impl Stances {
+impl HitboxSettings {
     /// Checks that each stance has from 1 to 32 parts, and that each part is valid.
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         for (key, parts) in ["standing", "crouching"].into_iter().zip(self.parts_by_stance()) {

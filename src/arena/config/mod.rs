@@ -7,19 +7,19 @@
 mod class;
 mod hitbox;
 mod ignored;
-mod marking;
 mod movement;
 mod named;
+mod node;
 mod visibility;
 mod weapon;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::class::ClassSettings;
-pub(crate) use self::hitbox::Stances;
-pub(crate) use self::marking::{Kind, Marking, Place};
+pub(crate) use self::hitbox::HitboxSettings;
 pub use self::movement::{Dash, Movement};
-pub(crate) use self::named::Named;
+pub(crate) use self::named::NamedMap;
+pub(crate) use self::node::{Destination, NodeKind, NodeSettings};
 pub(crate) use self::visibility::VisibilitySettings;
 pub use self::weapon::{Ballistics, Bloom, Falloff, Melee, Recoil, Sights, Splash, Weapon};
 pub(crate) use self::weapon::{MAX_SPREAD_DEGREES, MAX_WEAPONS, TICKS_PER_MINUTE};
@@ -82,13 +82,13 @@ pub(crate) struct Settings {
     /// The movement settings, which a class can override key by key.
     pub(crate) movement: Movement,
     /// A player's hitboxes, unless the player's class sets its own.
-    pub(crate) hitbox: Stances,
+    pub(crate) hitbox: HitboxSettings,
     /// The room's weapons. A weapon's number is its index in this list.
     pub(crate) weapon: Vec<Weapon>,
     /// The player classes, by name.
-    pub(crate) class: Named<ClassSettings>,
+    pub(crate) class: NamedMap<ClassSettings>,
     /// The settings that turn nodes of the level into volumes, movers and pickups, by node name.
-    pub(crate) node: Named<Marking>,
+    pub(crate) node: NamedMap<NodeSettings>,
     /// The most entities that the objective can have at once. Pickups do not count towards this limit.
     pub(crate) max_entities: u16,
     /// The settings for withholding hidden enemies from clients.
@@ -118,10 +118,10 @@ impl Default for Settings {
             spawns: Vec::new(),
             team_spawns: Vec::new(),
             movement: Movement::default(),
-            hitbox: Stances::default(),
+            hitbox: HitboxSettings::default(),
             weapon: vec![Weapon::default()],
-            class: Named::default(),
-            node: Named::default(),
+            class: NamedMap::default(),
+            node: NamedMap::default(),
             max_entities: 512,
             visibility: VisibilitySettings::default(),
         }
@@ -182,7 +182,7 @@ impl Settings {
 
     /// Returns the number of the first weapon called `name`. If there is no such weapon, the error blames the key
     /// `key`.
-    pub(crate) fn weapon_named(&self, key: &str, name: &str) -> Result<u8, SettingError> {
+    pub(crate) fn find_weapon_number(&self, key: &str, name: &str) -> Result<u8, SettingError> {
         let names = || self.weapon.iter().map(|weapon| weapon.name.as_str());
         let Some(index) = names().position(|candidate| candidate == name) else {
             let known = names().collect::<Vec<_>>().join(", ");
@@ -232,7 +232,7 @@ impl Settings {
 }
 
 /// Checks the settings that both the room and a class can give to a player's character.
-fn check_character(health: u32, armour: u32, movement: &Movement, hitbox: &Stances) -> Result<(), SettingError> {
+fn check_character(health: u32, armour: u32, movement: &Movement, hitbox: &HitboxSettings) -> Result<(), SettingError> {
     SettingError::within("health", health, 1..=1_000_000_000)?;
     SettingError::within("armour", armour, 0..=1_000_000_000)?;
     movement.check().map_err(|error| error.under(&["movement"]))?;

@@ -102,12 +102,12 @@ impl Default for Movement {
 
 impl Movement {
     /// Returns the collider's height in metres, crouched or standing.
-    pub(crate) fn height_in(&self, crouched: bool) -> f32 {
+    pub(crate) fn collider_height(&self, crouched: bool) -> f32 {
         if crouched { self.crouch_height } else { self.height }
     }
 
     /// Returns the eye's height above the feet in metres, crouched or standing.
-    pub(crate) fn eye_height_in(&self, crouched: bool) -> f32 {
+    pub(crate) fn eye_height_for(&self, crouched: bool) -> f32 {
         if crouched { self.crouch_eye_height } else { self.eye_height }
     }
 

@@ -8,15 +8,15 @@ use serde::{Deserialize, Serialize};
 /// A config table's entries by name, in the order in which the file lists them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Named<T>(IndexMap<String, T>);
+pub(crate) struct NamedMap<T>(IndexMap<String, T>);
 
-impl<T> Default for Named<T> {
-    fn default() -> Named<T> {
-        Named(IndexMap::new())
+impl<T> Default for NamedMap<T> {
+    fn default() -> NamedMap<T> {
+        NamedMap(IndexMap::new())
     }
 }
 
-impl<T> Named<T> {
+impl<T> NamedMap<T> {
     /// Returns each name with its entry, in the order of the file.
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &T)> {
         self.0.iter().map(|(name, entry)| (name.as_str(), entry))

@@ -26,7 +26,7 @@ pub(crate) struct VisibilitySettings {
     pub(crate) rays_per_tick: u32,
     /// If set, spectators are sent only what this team's players are sent, with no delay.
     pub(crate) spectator_team: Option<u8>,
-    /// How far behind the live room spectators are. `spectator_delay` supplies the default.
+    /// How far behind the live room spectators are. `spectator_delay_ticks` supplies the default.
     spectator_delay_ms: Option<u32>,
 }
 
@@ -45,7 +45,7 @@ impl Default for VisibilitySettings {
 
 impl VisibilitySettings {
     /// Returns how many ticks behind the live room its spectators are.
-    pub(crate) fn spectator_delay(&self) -> u64 {
+    pub(crate) fn spectator_delay_ticks(&self) -> u64 {
         let default_ms = if self.spectator_team.is_some() { 0 } else { DEFAULT_SPECTATOR_DELAY_MS };
         if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(default_ms)) } else { 0 }
     }

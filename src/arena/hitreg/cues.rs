@@ -8,7 +8,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::trace::Struck;
-use crate::arena::weapons::Course;
+use crate::arena::weapons::ProjectileState;
 use crate::geometry::{from_mm, to_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::Target;
@@ -31,7 +31,7 @@ pub struct ProjectileId {
 pub(crate) struct ShotEnd {
     pub(crate) point_mm: [i32; 3],
     /// The thing that was hit and its surface normal, with each component scaled by 127, or `None` if nothing was hit.
-    pub(crate) met: Option<(Target, [i8; 3])>,
+    pub(crate) hit: Option<(Target, [i8; 3])>,
 }
 
 /// One event that a client needs in order to draw a shot.
@@ -44,7 +44,7 @@ pub(crate) enum Cue {
     Ray { shooter: PlayerId, weapon: u8, is_first: bool, end: ShotEnd },
     /// The state of a projectile in flight. This cue is sent at the launch, and after any deflection that a client
     /// could not compute from the level alone. `start` is the time of the projectile's step 0.
-    Course { id: ProjectileId, weapon: u8, start: i64, course: Course },
+    Course { id: ProjectileId, weapon: u8, start: i64, course: ProjectileState },
     /// A projectile's flight ended at `time`.
     Landing { id: ProjectileId, weapon: u8, time: i64, end: ShotEnd },
     /// A projectile was removed without landing.
@@ -56,11 +56,11 @@ pub(crate) enum Cue {
 }
 
 impl ShotEnd {
-    /// Quantises the end of a shot: `point` in metres, and `met`, the hit there, if any.
+    /// Quantises the end of a shot: `point` in metres, and `hit`, the hit there, if any.
     pub(crate) fn new(point: [f32; 3], met: Option<Struck>) -> ShotEnd {
         let quantise = |component: f32| libm::roundf(component * 127.0) as i8;
         let met = met.map(|struck| (struck.target, struck.normal.map(quantise)));
-        ShotEnd { point_mm: to_mm(point.into()), met }
+        ShotEnd { point_mm: to_mm(point.into()), hit: met }
     }
 
     /// Returns the end point in metres.
@@ -69,15 +69,15 @@ impl ShotEnd {
     }
 
     /// Returns the thing that was hit and its unit surface normal, if anything was hit.
-    pub(crate) fn met(&self) -> Option<(Target, [f32; 3])> {
-        self.met.map(|(target, normal)| (target, Vec3::from(normal.map(f32::from)).normalize_or(Vec3::Y).into()))
+    pub(crate) fn hit(&self) -> Option<(Target, [f32; 3])> {
+        self.hit.map(|(target, normal)| (target, Vec3::from(normal.map(f32::from)).normalize_or(Vec3::Y).into()))
     }
 }
 
 impl Cue {
     /// Returns whether the player `id` needs this cue. A client predicts its own hitscan shots, so it does not need
     /// their cues.
-    pub(crate) fn is_news_to(&self, id: PlayerId) -> bool {
+    pub(crate) fn is_needed_by(&self, id: PlayerId) -> bool {
         !matches!(*self, Cue::Ray { shooter, .. } if shooter == id)
     }
 
@@ -99,7 +99,7 @@ impl Cue {
             Cue::Tracer { end, .. } => (None, Some(end)),
             Cue::Blast { .. } => (None, None),
         };
-        let victim = match end.and_then(|end| end.met) {
+        let victim = match end.and_then(|end| end.hit) {
             Some((Target::Player(id), _)) => Some(id),
             _ => None,
         };
@@ -107,7 +107,7 @@ impl Cue {
     }
 
     /// Returns the position of the event in metres, or `None` for `Cue::Void`, which has no position.
-    pub(crate) fn place(&self) -> Option<Vec3> {
+    pub(crate) fn position(&self) -> Option<Vec3> {
         match *self {
             Cue::Ray { end, .. } | Cue::Landing { end, .. } | Cue::Tracer { end, .. } => Some(from_mm(end.point_mm)),
             Cue::Course { course, .. } => Some(course.position.into()),

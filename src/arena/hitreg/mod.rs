@@ -9,7 +9,7 @@
 pub(crate) mod cues;
 pub(crate) mod interest;
 pub(crate) mod judge;
-pub(crate) mod own_blast;
+pub(crate) mod predicted_blast;
 pub(crate) mod probe;
 pub(crate) mod reach;
 pub(crate) mod rewound_world;

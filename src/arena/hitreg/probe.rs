@@ -51,7 +51,7 @@ impl Viewpoint {
 pub struct Probe<'a> {
     pub(crate) rules: &'a Rules,
     /// The world to query. If it is `None`, as when the history lacks the view, every query finds nothing.
-    pub(crate) sight: Option<RewoundWorld<'a>>,
+    pub(crate) world: Option<RewoundWorld<'a>>,
     /// The player whose view this is. Queries never hit this player.
     pub(crate) viewer: Option<PlayerId>,
     /// The players that queries can hit, which are the players whose true state the viewer's client has drawn.
@@ -67,31 +67,36 @@ impl Probe<'_> {
     /// Returns the players and entities that have a hitbox within `radius` of `centre`, nearest first. Walls are
     /// ignored.
     pub fn overlap(&self, centre: [f32; 3], radius: f32) -> Vec<Struck> {
-        let Some(sight) = &self.sight else { return Vec::new() };
+        let Some(rewound_world) = &self.world else { return Vec::new() };
         let area = AreaQuery { rules: self.rules, obstacles: Obstacles::None, centre, radius };
-        self.to_struck(area.blast(sight, |id| self.can_hit(id)))
+        self.to_struck(area.blast(rewound_world, |id| self.can_hit(id)))
     }
 
     /// Returns the players and entities that a blast of `radius` at `centre` would reach, nearest first. Unlike in
     /// [`overlap`](Self::overlap), walls, movers and cover shield them.
     pub fn blast(&self, centre: [f32; 3], radius: f32) -> Vec<Struck> {
-        let Some(sight) = &self.sight else { return Vec::new() };
-        let area = AreaQuery { rules: self.rules, obstacles: Obstacles::All(sight), centre, radius };
-        self.to_struck(area.blast(sight, |id| self.can_hit(id)))
+        let Some(rewound_world) = &self.world else { return Vec::new() };
+        let area = AreaQuery { rules: self.rules, obstacles: Obstacles::All(rewound_world), centre, radius };
+        self.to_struck(area.blast(rewound_world, |id| self.can_hit(id)))
     }
 
     /// Returns the players and entities that a melee swing along `ray` would hit within `range`, nearest first.
     /// `arc_degrees` is the full angle of the swing's cone.
     pub fn swing(&self, ray: &Ray, range: f32, arc_degrees: f32) -> Vec<Struck> {
-        let Some(sight) = &self.sight else { return Vec::new() };
-        let area = AreaQuery { rules: self.rules, obstacles: Obstacles::All(sight), centre: ray.origin, radius: range };
-        self.to_struck(area.swing(sight, ray.direction, arc_degrees, |id| self.can_hit(id)))
+        let Some(rewound_world) = &self.world else { return Vec::new() };
+        let area = AreaQuery {
+            rules: self.rules,
+            obstacles: Obstacles::All(rewound_world),
+            centre: ray.origin,
+            radius: range,
+        };
+        self.to_struck(area.swing(rewound_world, ray.direction, arc_degrees, |id| self.can_hit(id)))
     }
 
     /// Casts `ray` as `cast` does, and returns the full trace, which also says whether an obstacle shielded a player.
     pub(crate) fn trace(&self, ray: &Ray, range: f32) -> Trace {
-        let trace = |sight| Trace::cast(self.rules, sight, ray, range, |id| self.can_hit(id));
-        self.sight.as_ref().map(trace).unwrap_or_default()
+        let trace = |rewound_world| Trace::cast(self.rules, rewound_world, ray, range, |id| self.can_hit(id));
+        self.world.as_ref().map(trace).unwrap_or_default()
     }
 
     /// Returns whether queries can hit the player `id`.

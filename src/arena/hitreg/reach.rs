@@ -12,7 +12,7 @@ use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
-use crate::rewind::{Among, Body, BodyId, Impact};
+use crate::rewind::{Body, BodyFilter, BodyId, Impact};
 
 /// Points that are this close count as touching. A hitbox that touches a wall is not hidden by that wall.
 const CONTACT_TOLERANCE_M: f32 = 0.001;
@@ -50,8 +50,9 @@ impl AreaQuery<'_> {
     /// Returns the nearest exposed point of `body`, or `None` if the body is hidden or out of range. Only a few points
     /// are tried, on the side of each hitbox that faces the centre.
     pub(crate) fn nearest_point(&self, body: Body<BodyId>) -> Option<AreaHit> {
-        let hitboxes = self.rules.hitboxes.parts_of(&body);
-        let points = hitboxes.flat_map(|hitbox| hitbox.facing(self.centre.into()).map(|point| (hitbox.number, point)));
+        let hitboxes = self.rules.hitboxes.world_hitboxes(&body);
+        let points =
+            hitboxes.flat_map(|hitbox| hitbox.nearest_points(self.centre.into()).map(|point| (hitbox.number, point)));
         self.cheapest_exposed_point(body, points, |hit| Some(hit.victim.distance))
     }
 
@@ -82,7 +83,7 @@ impl AreaQuery<'_> {
             if let Some(victim) = aimed_at.filter(|victim| victim.body.id == body.id) {
                 return Some(AreaHit { victim, ray });
             }
-            let points = self.rules.hitboxes.parts_of(&body).flat_map(|hitbox| {
+            let points = self.rules.hitboxes.world_hitboxes(&body).flat_map(|hitbox| {
                 let nearest = hitbox.nearest(eye);
                 // Two rounds of alternating projection come close enough to the point nearest the aim.
                 let nearest_to_aim = hitbox.nearest(nearest_on_aim(hitbox.nearest(nearest_on_aim(nearest))));
@@ -104,12 +105,12 @@ impl AreaQuery<'_> {
         test_body: impl Fn(Body<BodyId>) -> Option<AreaHit>,
     ) -> Vec<AreaHit> {
         let is_candidate = |body: &Body<BodyId>| {
-            self.rules.hitboxes.may_reach(body, self.centre.into(), self.radius)
+            self.rules.hitboxes.may_be_within(body, self.centre.into(), self.radius)
                 && can_be_hit(body, &can_hit)
                 && !self.rules.is_cover(body.stance)
         };
         let mut hits: Vec<_> =
-            world.picture().bodies_among(Among::All).filter(is_candidate).filter_map(test_body).collect();
+            world.picture().bodies_among(BodyFilter::All).filter(is_candidate).filter_map(test_body).collect();
         hits.sort_by(|a, b| a.victim.distance.total_cmp(&b.victim.distance));
         hits
     }
@@ -161,7 +162,7 @@ pub(crate) fn knockback(
     metres: f32,
 ) -> [f32; 3] {
     let (class, crouched) = rules.class_and_crouch(body.stance);
-    let height = if body.as_player().is_some() { rules.class(class).movement.height_in(crouched) } else { 0.0 };
+    let height = if body.as_player().is_some() { rules.class(class).movement.collider_height(crouched) } else { 0.0 };
     let away = Vec3::from(body.position) + Vec3::Y * (height / 2.0) - Vec3::from(centre);
     // Adding 0 turns any negative zero into a positive one, so that logs never show "-0".
     (away.normalize_or(Vec3::Y) * splash.knockback * splash.share_at(metres) + 0.0).into()

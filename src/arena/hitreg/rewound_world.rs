@@ -37,10 +37,10 @@ impl<'a> RewoundWorld<'a> {
         let past = rules.solids(history.runs(view.to()), view.from());
         let solids = Solids { view: Some(view.time()), ..past.at(moment.max(view.time())) };
         let shift = |mover: u8| {
-            let from = past.offset(mover);
-            let to = past.at(view.to()).offset(mover);
+            let from = past.mover_offset(mover);
+            let to = past.at(view.to()).mover_offset(mover);
             let offset_at_view = from + (to - from) * (f32::from(view.fraction()) / SUBTICKS as f32);
-            solids.offset(mover) - offset_at_view
+            solids.mover_offset(mover) - offset_at_view
         };
         let rider_shifts = (0..solids.movers.len() as u8).map(shift).collect();
         Some(RewoundWorld { solids, unshifted, rider_shifts })

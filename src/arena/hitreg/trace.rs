@@ -12,7 +12,7 @@ use crate::arena::rules::Rules;
 use crate::arena::weapons::Contact;
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
-use crate::rewind::{Among, Body, BodyId, Hit, Impact, StartInside, Target};
+use crate::rewind::{Body, BodyFilter, BodyId, Hit, Impact, StartInside, Target};
 
 /// The most players that one ray can skip because it hit them only where they poke through a wall. After that many, the
 /// ray hits no player.
@@ -52,7 +52,7 @@ impl Struck {
     /// Converts an impact of `ray` on a body to a `Struck`, by computing the point and the normal.
     pub(crate) fn on_body(rules: &Rules, ray: &Ray, Impact { body, part, distance }: Impact<BodyId>) -> Struck {
         let point = ray.at(distance);
-        let hitbox = rules.hitboxes.parts_of(&body).nth(part.into());
+        let hitbox = rules.hitboxes.world_hitboxes(&body).nth(part.into());
         let normal = hitbox.map_or(Vec3::Y, |hitbox| hitbox.normal(point.into())).into();
         Struck { target: body.id.into(), part, distance, point, normal, cover_kind: None }
     }
@@ -103,7 +103,7 @@ impl Trace {
         let takes_damage = |body: &Body<BodyId>| !rules.is_cover(body.stance);
         let reach = stopped_at.unwrap_or(range);
         let picture = world.picture();
-        match picture.cast_among(Among::Entities, StartInside::Passes, &rules.hitboxes, ray, reach, takes_damage) {
+        match picture.cast_among(BodyFilter::Entities, StartInside::Passes, &rules.hitboxes, ray, reach, takes_damage) {
             Some(entity) => Trace { victim: Some(entity), ..Trace::default() },
             None => trace,
         }
@@ -131,7 +131,7 @@ impl Trace {
             let is_solid = |body: &Body<BodyId>| {
                 passed_count < MAX_PASSED_PLAYERS && can_be_hit(body, &can_hit) && !passed.contains(&Some(body.id))
             };
-            let player = picture.cast_among(Among::Players, start_inside, &rules.hitboxes, ray, range, is_solid);
+            let player = picture.cast_among(BodyFilter::Players, start_inside, &rules.hitboxes, ray, range, is_solid);
             let obstacle = first_obstacle(rules, world, ray, player.map_or(range, |impact| impact.distance));
             let victim = player.filter(|_| obstacle.is_none());
             match victim.filter(|impact| pokes_through(rules, &world.solids, ray, impact)) {
@@ -159,7 +159,14 @@ pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray,
     let mut cover = None;
     if rules.has_cover {
         let is_cover = |body: &Body<BodyId>| rules.is_cover(body.stance);
-        cover = world.picture().cast_among(Among::Entities, StartInside::Passes, &rules.hitboxes, ray, range, is_cover);
+        cover = world.picture().cast_among(
+            BodyFilter::Entities,
+            StartInside::Passes,
+            &rules.hitboxes,
+            ray,
+            range,
+            is_cover,
+        );
     }
     let wall = Struck::on_solids(&world.solids, ray, cover.map_or(range, |cover| cover.distance));
     wall.or_else(|| {
@@ -180,7 +187,7 @@ pub(crate) fn pokes_through(rules: &Rules, solids: &Solids<'_>, ray: &Ray, impac
     let movement = &rules.class(class).movement;
     let feet = Vec3::from(impact.body.position);
     let point = ray.at(impact.distance);
-    let height = movement.height_in(crouched);
+    let height = movement.collider_height(crouched);
     let impact_height = (point[1] - feet.y).min(height - movement.radius).max(movement.radius);
     [impact_height, height / 2.0].into_iter().all(|up| solids.blocks(point, (feet + Vec3::Y * up).into()))
 }

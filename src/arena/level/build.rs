@@ -9,11 +9,11 @@ use glam::{Mat3, Mat4, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::entity::EntityKind;
-use super::mover::{MAX_MOVERS, Mover, MoverData, Trigger};
+use super::mover::{MAX_MOVERS, Mover, MoverData, MoverTrigger};
 use super::pickup::Pickup;
 use super::region::Region;
 use super::volume::{Volume, VolumeKind};
-use crate::arena::config::{Kind, Marking, Named, Place, Settings};
+use crate::arena::config::{Destination, NamedMap, NodeKind, NodeSettings, Settings};
 use crate::geometry::{Level, Ray, to_mm};
 use crate::mode::{Map, Node, SettingError};
 use crate::protocol::text;
@@ -51,9 +51,9 @@ pub(crate) struct Devices {
 struct MarkedNode {
     name: String,
     /// The device's settings, merged from the node's `extras` and the config.
-    marking: Marking,
-    /// The part of `marking` that comes from the config, and not from the node's `extras`.
-    config: Marking,
+    node_settings: NodeSettings,
+    /// The part of `node_settings` that comes from the config, and not from the node's `extras`.
+    config: NodeSettings,
     /// The transform from the node's own space to the world.
     transform: Mat4,
     /// The node's mesh in world space, which may be empty.
@@ -69,8 +69,8 @@ impl Devices {
         let mut warnings = Vec::new();
         let all_nodes = find_marked_nodes(&settings.node, map, &mut warnings)?;
         for node in &all_nodes {
-            let added = node.marking.check().and_then(|kind| {
-                node.marking.refuse_ignored_keys(kind, &node.config)?;
+            let added = node.node_settings.check().and_then(|kind| {
+                node.node_settings.refuse_ignored_keys(kind, &node.config)?;
                 devices.add(kind, node, &all_nodes, map, settings)
             });
             added.map_err(|error| attribute_error(&settings.node, &node.name, error))?;
@@ -101,12 +101,12 @@ impl Devices {
     }
 
     /// Returns the kind of entity that represents pickups, or `None` if the level has no pickups.
-    pub(crate) fn entity_kind(&self) -> Option<EntityKind> {
+    pub(crate) fn pickup_entity_kind(&self) -> Option<EntityKind> {
         (!self.pickups.is_empty()).then(|| EntityKind::new(Pickup::KIND, []))
     }
 
     /// Returns one line of description for each device, which the `check` command prints.
-    pub(crate) fn notes(&self, settings: &Settings) -> impl Iterator<Item = String> {
+    pub(crate) fn describe(&self, settings: &Settings) -> impl Iterator<Item = String> {
         let volumes = self.volumes.iter().map(describe_volume);
         let pickups = self.pickups.iter().map(move |pickup| describe_pickup(pickup, settings));
         volumes.chain(pickups).chain(self.movers.iter().map(describe_mover))
@@ -116,49 +116,52 @@ impl Devices {
     /// searched for any other node that the marking names.
     fn add(
         &mut self,
-        kind: Kind,
+        kind: NodeKind,
         node: &MarkedNode,
         all_nodes: &[MarkedNode],
         map: &Map,
         settings: &Settings,
     ) -> Result<(), SettingError> {
-        let marking = &node.marking;
+        let node_settings = &node.node_settings;
         let region = node.region();
-        let to = marking.to.as_ref().map(|place| resolve_place(place, all_nodes, map)).transpose()?;
+        let to = node_settings.to.as_ref().map(|place| resolve_place(place, all_nodes, map)).transpose()?;
         let needs = |what: &str| SettingError::new("kind", format!("a {} needs {what}", kind.name()));
         let kind = match (kind, to) {
-            (Kind::Lift | Kind::Door, _) => {
+            (NodeKind::Lift | NodeKind::Door, _) => {
                 let to_destination = to.map(|to| Vec3::from(to) - node.position());
                 let travel =
-                    marking.travel.map(Vec3::from).or(to_destination).ok_or_else(|| needs("`travel` or `to`"))?;
+                    node_settings.travel.map(Vec3::from).or(to_destination).ok_or_else(|| needs("`travel` or `to`"))?;
                 self.movers.push(node.build_mover(kind, travel, all_nodes)?);
                 return Ok(());
             }
-            (Kind::Pickup, _) => {
-                self.pickups.push(Pickup::new(&node.name, node.position().into(), marking, settings)?);
+            (NodeKind::Pickup, _) => {
+                self.pickups.push(Pickup::new(&node.name, node.position().into(), node_settings, settings)?);
                 return Ok(());
             }
-            (Kind::Pad, Some(peak)) if peak[1] < region.bounds()[0].y + MIN_PEAK_HEIGHT_M => {
+            (NodeKind::Pad, Some(peak)) if peak[1] < region.bounds()[0].y + MIN_PEAK_HEIGHT_M => {
                 return Err(SettingError::new(
                     "to",
                     "is the top of the arc, so it must be 0.5 m or more above the pad",
                 ));
             }
-            (Kind::Pad, Some(peak)) => VolumeKind::AimedPad { peak },
-            (Kind::Pad, None) => {
-                VolumeKind::Pad { velocity: marking.velocity.ok_or_else(|| needs("`velocity` or `to`"))? }
+            (NodeKind::Pad, Some(peak)) => VolumeKind::AimedPad { peak },
+            (NodeKind::Pad, None) => {
+                VolumeKind::Pad { velocity: node_settings.velocity.ok_or_else(|| needs("`velocity` or `to`"))? }
             }
-            (Kind::Teleporter, _) => VolumeKind::Teleporter { to: to.ok_or_else(|| needs("`to`"))? },
-            (Kind::Ladder, _) => {
+            (NodeKind::Teleporter, _) => VolumeKind::Teleporter { to: to.ok_or_else(|| needs("`to`"))? },
+            (NodeKind::Ladder, _) => {
                 let towards = direction_to_nearest_wall(&region, &map.level)
                     .ok_or_else(|| needs("a wall behind its middle, within 1 m"))?;
-                VolumeKind::Ladder { towards: towards.into(), speed: marking.speed.unwrap_or(DEFAULT_LADDER_M_PER_S) }
+                VolumeKind::Ladder {
+                    towards: towards.into(),
+                    speed: node_settings.speed.unwrap_or(DEFAULT_LADDER_M_PER_S),
+                }
             }
-            (Kind::Hurt, _) => {
-                let damage = marking.damage.ok_or_else(|| needs("`damage`"))?;
-                VolumeKind::Hurt { damage, interval_ms: marking.interval_ms.unwrap_or(DEFAULT_HURT_INTERVAL_MS) }
+            (NodeKind::Hurt, _) => {
+                let damage = node_settings.damage.ok_or_else(|| needs("`damage`"))?;
+                VolumeKind::Hurt { damage, interval_ms: node_settings.interval_ms.unwrap_or(DEFAULT_HURT_INTERVAL_MS) }
             }
-            (Kind::Zone, _) => VolumeKind::Zone,
+            (NodeKind::Zone, _) => VolumeKind::Zone,
         };
         self.volumes.push(Volume { name: node.name.clone(), kind, region });
         Ok(())
@@ -193,9 +196,9 @@ fn describe_pickup(pickup: &Pickup, settings: &Settings) -> String {
 fn describe_mover(mover: &Mover) -> String {
     let trigger = match mover.trigger() {
         None => "on a timer",
-        Some(Trigger::Region(_)) => "when a player comes",
-        Some(Trigger::Rider) => "when it is stood on",
-        Some(Trigger::Rules) => "when the rules say",
+        Some(MoverTrigger::Region(_)) => "when a player comes",
+        Some(MoverTrigger::Rider) => "when it is stood on",
+        Some(MoverTrigger::Rules) => "when the rules say",
     };
     let name = mover.name();
     let triangles = mover.mesh().triangle_count();
@@ -213,38 +216,38 @@ fn round_for_display(vector: [f32; 3]) -> [f32; 3] {
 /// Returns the map's nodes that `config` or their own `extras` mark, followed by the boxes that `config` describes.
 /// Adds a line to `warnings` for each node that has an extra which is not read.
 fn find_marked_nodes(
-    config: &Named<Marking>,
+    config: &NamedMap<NodeSettings>,
     map: &Map,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<MarkedNode>, SettingError> {
     let mut all_nodes = Vec::new();
     for node in map.nodes.iter() {
         let Some(triangles) = &node.triangles else { continue };
-        let from_config = config.get(&node.name).filter(|marking| marking.corners().is_none());
+        let from_config = config.get(&node.name).filter(|node_settings| node_settings.corners().is_none());
         if from_config.is_none() && node.extras.get(Node::MARK).is_none() {
             // The node is one of the objective's markers, and not a device.
             continue;
         }
-        let (marking, unknown_key) = Marking::of_node(&node.extras, from_config)
-            .map_err(|error| attribute_error(&Named::default(), &node.name, error))?;
+        let (node_settings, unknown_key) = NodeSettings::from_extras_and_config(&node.extras, from_config)
+            .map_err(|error| attribute_error(&NamedMap::default(), &node.name, error))?;
         let name = text::name(&node.name);
         if let Some(key) = unknown_key {
             warnings.push(format!("the node \"{name}\" has the extra \"{}\", which is not read", text::name(&key)));
         }
         all_nodes.push(MarkedNode {
             name,
-            marking,
+            node_settings,
             config: from_config.cloned().unwrap_or_default(),
             transform: Mat4::from_cols_array(&node.transform),
             triangles: triangles.iter().map(|triangle| triangle.map(Vec3::from)).collect(),
         });
     }
-    for (name, marking) in config.iter() {
-        if let Some([min, max]) = marking.corners().map(|corners| corners.map(Vec3::from)) {
+    for (name, node_settings) in config.iter() {
+        if let Some([min, max]) = node_settings.corners().map(|corners| corners.map(Vec3::from)) {
             all_nodes.push(MarkedNode {
                 name: text::name(name),
-                marking: marking.clone(),
-                config: marking.clone(),
+                node_settings: node_settings.clone(),
+                config: node_settings.clone(),
                 transform: Mat4::from_translation(min.midpoint(max)),
                 triangles: cuboid(min.min(max), min.max(max)),
             });
@@ -259,7 +262,7 @@ fn find_marked_nodes(
 
 /// Returns `error` with the place where the user should fix it: the config's table for the node `name` if there is such
 /// a table, and otherwise the node's `extras` in the map.
-fn attribute_error(config: &Named<Marking>, name: &str, error: SettingError) -> SettingError {
+fn attribute_error(config: &NamedMap<NodeSettings>, name: &str, error: SettingError) -> SettingError {
     if config.get(name).is_some() {
         return error.under(&["node", name]);
     }
@@ -270,16 +273,16 @@ fn attribute_error(config: &Named<Marking>, name: &str, error: SettingError) -> 
 }
 
 /// Returns the position that a marking's `to` key means: either a point, or the origin of a named node or config box.
-fn resolve_place(place: &Place, all_nodes: &[MarkedNode], map: &Map) -> Result<[f32; 3], SettingError> {
+fn resolve_place(place: &Destination, all_nodes: &[MarkedNode], map: &Map) -> Result<[f32; 3], SettingError> {
     let point = match place {
-        Place::Point(point) => Some(*point),
-        Place::Node(name) => {
+        Destination::Point(point) => Some(*point),
+        Destination::Node(name) => {
             let in_config = || all_nodes.iter().find(|node| node.name == *name).map(|node| node.position().into());
             map.nodes.iter().find(|node| node.name == *name).map(Node::position).or_else(in_config)
         }
     };
     let point = point.ok_or_else(|| SettingError::new("to", "the level has no node of that name"))?;
-    Marking::check_point("to", point).map(|()| point)
+    NodeSettings::check_point("to", point).map(|()| point)
 }
 
 impl MarkedNode {
@@ -301,31 +304,32 @@ impl MarkedNode {
 
     /// Returns the trigger that the marking asks for, or `None` for a timed mover. `kind` says whether the node is a
     /// lift or a door, and `all_nodes` is searched if the trigger is a named zone.
-    fn mover_trigger(&self, kind: Kind, all_nodes: &[MarkedNode]) -> Result<Option<Trigger>, SettingError> {
-        let marking = &self.marking;
-        Ok(match (marking.trigger.as_deref(), kind) {
+    fn mover_trigger(&self, kind: NodeKind, all_nodes: &[MarkedNode]) -> Result<Option<MoverTrigger>, SettingError> {
+        let node_settings = &self.node_settings;
+        Ok(match (node_settings.trigger.as_deref(), kind) {
             (None | Some("timer"), _) => None,
-            (Some("rules"), _) => Some(Trigger::Rules),
-            (Some("player"), Kind::Lift) if marking.reach.is_none() => Some(Trigger::Rider),
+            (Some("rules"), _) => Some(MoverTrigger::Rules),
+            (Some("player"), NodeKind::Lift) if node_settings.reach.is_none() => Some(MoverTrigger::Rider),
             (Some("player"), _) => {
                 let [min, max] = self.region().bounds();
-                let reach = Vec3::new(1.0, 0.0, 1.0) * marking.reach.unwrap_or(DEFAULT_TRIGGER_REACH_M);
-                Some(Trigger::Region(Region::around([min - reach, max + reach].into_iter(), Mat3::IDENTITY)))
+                let reach = Vec3::new(1.0, 0.0, 1.0) * node_settings.reach.unwrap_or(DEFAULT_TRIGGER_REACH_M);
+                Some(MoverTrigger::Region(Region::around([min - reach, max + reach].into_iter(), Mat3::IDENTITY)))
             }
             (Some(name), _) => {
-                let zone = all_nodes.iter().find(|node| node.name == name && node.marking.kind == Some(Kind::Zone));
+                let zone =
+                    all_nodes.iter().find(|node| node.name == name && node.node_settings.kind == Some(NodeKind::Zone));
                 let problem = "must be \"timer\", \"player\", \"rules\" or the name of a zone";
-                Some(Trigger::Region(zone.ok_or_else(|| SettingError::new("trigger", problem))?.region()))
+                Some(MoverTrigger::Region(zone.ok_or_else(|| SettingError::new("trigger", problem))?.region()))
             }
         })
     }
 
     /// Builds a lift or a door from the node's mesh. `travel` is the offset to the far end of its path, in metres.
-    fn build_mover(&self, kind: Kind, travel: Vec3, all_nodes: &[MarkedNode]) -> Result<Mover, SettingError> {
-        let marking = &self.marking;
+    fn build_mover(&self, kind: NodeKind, travel: Vec3, all_nodes: &[MarkedNode]) -> Result<Mover, SettingError> {
+        let node_settings = &self.node_settings;
         let trigger = self.mover_trigger(kind, all_nodes)?;
-        let default_delay_ms = if matches!(trigger, Some(Trigger::Rider)) { DEFAULT_RIDER_DELAY_MS } else { 0 };
-        let speed = marking.speed.unwrap_or(DEFAULT_MOVER_M_PER_S);
+        let default_delay_ms = if matches!(trigger, Some(MoverTrigger::Rider)) { DEFAULT_RIDER_DELAY_MS } else { 0 };
+        let speed = node_settings.speed.unwrap_or(DEFAULT_MOVER_M_PER_S);
         let ticks = |ms: u32| ticks_in_ms(ms) as u32;
         // Corners that round to the same millimetre share one vertex.
         let mut vertices_mm = Vec::new();
@@ -345,9 +349,9 @@ impl MarkedNode {
             faces,
             travel_mm: to_mm(travel),
             travel_ticks: (travel.length() / speed * TICK_RATE as f32).round().max(1.0) as u32,
-            wait_ticks: ticks(marking.wait_ms.unwrap_or(DEFAULT_MOVER_WAIT_MS)),
-            phase_ticks: ticks(marking.phase_ms.unwrap_or(0)),
-            delay_ticks: ticks(marking.delay_ms.unwrap_or(default_delay_ms)),
+            wait_ticks: ticks(node_settings.wait_ms.unwrap_or(DEFAULT_MOVER_WAIT_MS)),
+            phase_ticks: ticks(node_settings.phase_ms.unwrap_or(0)),
+            delay_ticks: ticks(node_settings.delay_ms.unwrap_or(default_delay_ms)),
             trigger,
         };
         data.try_into()
@@ -367,7 +371,7 @@ fn direction_to_nearest_wall(region: &Region, level: &Level) -> Option<Vec3> {
     let walls = horizontal_axes.flat_map(|(axis, half)| [(axis, half), (-axis, half)]).filter_map(|(axis, half)| {
         // The ray starts at the box's far side, because a ladder may be sunk half into its wall.
         let ray = Ray { origin: (Vec3::from(region.centre) - axis * half).into(), direction: axis.into() };
-        let (distance, normal) = level.surface(&ray, 2.0 * half + WALL_REACH_M)?;
+        let (distance, normal) = level.cast_with_normal(&ray, 2.0 * half + WALL_REACH_M)?;
         // The back of a face is the last choice: the ray may have begun inside the wall.
         Some((axis, distance + if normal.dot(axis) > 0.0 { Level::MAX_EXTENT } else { 0.0 }))
     });

@@ -121,7 +121,7 @@ impl Entity {
 
     /// Returns the entity as a client draws it, from its interpolated `body` and its `state` at the view's earlier
     /// tick.
-    pub(crate) fn drawn(kind: u8, body: &Body<BodyId>, state: &BodyState) -> Entity {
+    pub(crate) fn from_interpolated(kind: u8, body: &Body<BodyId>, state: &BodyState) -> Entity {
         let aim = Aim { yaw: body.yaw, pitch: body.pitch };
         Entity { kind, position: body.position, aim, team: body.team, state: state.shown }
     }

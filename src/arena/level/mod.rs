@@ -13,7 +13,7 @@ pub(crate) mod yard;
 
 pub(crate) use self::build::Devices;
 pub use self::mover::Mover;
-pub(crate) use self::mover::{MAX_MOVERS, Trigger};
+pub(crate) use self::mover::{MAX_MOVERS, MoverTrigger};
 pub use self::pickup::Pickup;
 pub(crate) use self::solids::Solids;
 pub use self::solids::Surface;

@@ -49,13 +49,13 @@ pub(crate) struct MoverData {
     /// The time from when the mover is triggered until it starts.
     pub(crate) delay_ticks: u32,
     /// The event that starts the mover, or `None` for a timed mover.
-    pub(crate) trigger: Option<Trigger>,
+    pub(crate) trigger: Option<MoverTrigger>,
 }
 
 /// The event that starts a triggered mover. The game's objective can also start any triggered mover.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Trigger {
+pub(crate) enum MoverTrigger {
     /// A player is in this box.
     Region(Region),
     /// A player stands on the mover.
@@ -107,36 +107,36 @@ impl Mover {
     }
 
     /// Returns the event that starts the mover, or `None` for a timed mover.
-    pub(crate) fn trigger(&self) -> Option<&Trigger> {
+    pub(crate) fn trigger(&self) -> Option<&MoverTrigger> {
         self.data.trigger.as_ref()
     }
 
     /// Returns a copy of the mover that neither a timer nor a player starts, so that only its `MoverRun` decides its
     /// position.
-    pub(crate) fn untimed(&self) -> Mover {
-        Mover { data: MoverData { trigger: Some(Trigger::Rules), ..self.data.clone() }, ..self.clone() }
+    pub(crate) fn without_timer(&self) -> Mover {
+        Mover { data: MoverData { trigger: Some(MoverTrigger::Rules), ..self.data.clone() }, ..self.clone() }
     }
 
     /// Shifts a timed mover's cycle so that every part of the cycle happens `ticks` later.
-    pub(crate) fn delay(&mut self, ticks: u64) {
+    pub(crate) fn delay_cycle(&mut self, ticks: u64) {
         let cycle = 2 * (u64::from(self.data.travel_ticks) + u64::from(self.data.wait_ticks));
         self.data.phase_ticks = ((u64::from(self.data.phase_ticks) + cycle - ticks % cycle) % cycle) as u32;
     }
 
     /// Returns the lowest and highest corners of the box around every position that the mover can have.
-    pub(crate) fn sweep(&self) -> [Vec3; 2] {
+    pub(crate) fn path_bounds(&self) -> [Vec3; 2] {
         self.path_bounds
     }
 
     /// Returns two times in seconds: the duration of a journey in one direction, and the longest that the mover can
     /// wait before it starts a journey.
-    pub(crate) fn timing(&self) -> (f32, f32) {
+    pub(crate) fn travel_and_wait_seconds(&self) -> (f32, f32) {
         let seconds = |ticks: u32| ticks as f32 / TICK_RATE as f32;
         (seconds(self.data.travel_ticks), seconds(self.data.wait_ticks + self.data.delay_ticks))
     }
 
     /// Returns the lowest Y that any part of the mover ever has, in metres.
-    pub(crate) fn lowest(&self) -> f32 {
+    pub(crate) fn lowest_y(&self) -> f32 {
         self.path_bounds[0].y
     }
 
@@ -164,23 +164,23 @@ impl Mover {
 
     /// Returns the timetable that replaces `run` when the mover is triggered at tick `now`. A mover that has not yet
     /// started back keeps its run, and may wait longer at the far end. The mover's positions up to `now` never change.
-    pub(crate) fn triggered(&self, run: MoverRun, now: Tick) -> MoverRun {
+    pub(crate) fn run_after_trigger(&self, run: MoverRun, now: Tick) -> MoverRun {
         let MoverData { travel_ticks, wait_ticks, delay_ticks, .. } = self.data;
         let opens = now + delay_ticks.into();
         if run != MoverRun::default() && now <= run.closes {
             return MoverRun { closes: run.closes.max(opens + wait_ticks.into()), ..run };
         }
         let ticks_to_far_end = i64::from(travel_ticks) - self.progress_ticks(run, opens);
-        MoverRun { closed: run.closes, opens, closes: opens + ticks_to_far_end as u64 + wait_ticks.into() }
+        MoverRun { previous_closes: run.closes, opens, closes: opens + ticks_to_far_end as u64 + wait_ticks.into() }
     }
 
     /// Returns the tick at which `run` was triggered, which is the tick of the first snapshot that carried the run.
-    pub(crate) fn announced(&self, run: MoverRun) -> Tick {
+    pub(crate) fn trigger_tick(&self, run: MoverRun) -> Tick {
         run.opens - self.data.delay_ticks.into()
     }
 
     /// Returns the tick at which the mover is back at its home position after `run`.
-    pub(crate) fn home(&self, run: MoverRun) -> Tick {
+    pub(crate) fn return_tick(&self, run: MoverRun) -> Tick {
         run.closes + self.data.travel_ticks.into()
     }
 
@@ -199,8 +199,10 @@ impl Mover {
                 let tick_in_cycle = ((tick + self.data.phase_ticks.into()).0 % cycle as u64) as i64;
                 (tick_in_cycle - wait).min(cycle - tick_in_cycle).clamp(0, travel)
             }
-            Some(_) if tick <= run.opens => returning(run.closed, tick),
-            Some(_) if tick <= run.closes => travel.min(returning(run.closed, run.opens) + tick.since(run.opens)),
+            Some(_) if tick <= run.opens => returning(run.previous_closes, tick),
+            Some(_) if tick <= run.closes => {
+                travel.min(returning(run.previous_closes, run.opens) + tick.since(run.opens))
+            }
             Some(_) => returning(run.closes, tick),
         }
     }
@@ -212,7 +214,7 @@ mod tests {
     use crate::Rng;
 
     /// Returns a mover that rises 1 m in 10 ticks, and waits for 5 ticks.
-    fn mover(trigger: Option<Trigger>, delay_ticks: u32) -> Mover {
+    fn mover(trigger: Option<MoverTrigger>, delay_ticks: u32) -> Mover {
         let data = MoverData {
             name: String::new(),
             vertices_mm: vec![[0; 3], [1000, 0, 0], [0, 0, 1000]],
@@ -237,11 +239,11 @@ mod tests {
     #[test]
     fn a_mover_that_is_triggered_at_any_times_moves_smoothly_to_the_far_end_and_comes_home() {
         for (seed, delay) in (0..60).zip([0, 3, 18].into_iter().cycle()) {
-            let (mover, mut rng) = (mover(Some(Trigger::Rules), delay), Rng::new(seed));
+            let (mover, mut rng) = (mover(Some(MoverTrigger::Rules), delay), Rng::new(seed));
             let (mut run, mut heights, mut last_trigger) = (MoverRun::default(), vec![0], 0);
             for now in 1..600 {
                 if now < 500 && rng.below(seed as u32 + 1) == 0 {
-                    run = mover.triggered(run, Tick(now));
+                    run = mover.run_after_trigger(run, Tick(now));
                     last_trigger = now as usize;
                 }
                 heights.push(mover.offset_mm(run, Tick(now))[1]);

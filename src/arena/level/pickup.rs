@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entity::{Entity, EntityKind};
-use crate::arena::config::{Marking, Settings};
+use crate::arena::config::{NodeSettings, Settings};
 use crate::mode::SettingError;
 
 const DEFAULT_REACH_M: f32 = 0.5;
@@ -43,28 +43,28 @@ impl Pickup {
     /// The name of the entity kind that represents pickups.
     pub const KIND: &str = "pickup";
 
-    /// Builds the pickup `name` at `position` from its node's `marking`. Fails if the marking names an unknown weapon,
+    /// Builds the pickup `name` at `position` from its node's `node_settings`. Fails if the marking names an unknown weapon,
     /// gives ammunition that no weapon can hold, or gives nothing.
     pub(crate) fn new(
         name: &str,
         position: [f32; 3],
-        marking: &Marking,
+        node_settings: &NodeSettings,
         settings: &Settings,
     ) -> Result<Pickup, SettingError> {
         let weapon_number =
-            |key, name: &Option<String>| name.as_ref().map(|name| settings.weapon_named(key, name)).transpose();
-        let weapon = weapon_number("weapon", &marking.weapon)?;
+            |key, name: &Option<String>| name.as_ref().map(|name| settings.find_weapon_number(key, name)).transpose();
+        let weapon = weapon_number("weapon", &node_settings.weapon)?;
         let pickup = Pickup {
             name: name.into(),
             position,
-            reach: marking.reach.unwrap_or(DEFAULT_REACH_M),
-            health: marking.health.unwrap_or(0),
-            armour: marking.armour.unwrap_or(0),
-            up_to: marking.up_to,
+            reach: node_settings.reach.unwrap_or(DEFAULT_REACH_M),
+            health: node_settings.health.unwrap_or(0),
+            armour: node_settings.armour.unwrap_or(0),
+            up_to: node_settings.up_to,
             weapon,
-            ammo: marking.ammo.unwrap_or(0),
-            ammo_for: weapon_number("ammo_for", &marking.ammo_for)?.or(weapon),
-            respawn_ms: marking.respawn_ms.unwrap_or(DEFAULT_RESPAWN_MS),
+            ammo: node_settings.ammo.unwrap_or(0),
+            ammo_for: weapon_number("ammo_for", &node_settings.ammo_for)?.or(weapon),
+            respawn_ms: node_settings.respawn_ms.unwrap_or(DEFAULT_RESPAWN_MS),
         };
         let mut supplied_weapons =
             (0..).zip(&settings.weapon).filter(|(number, _)| pickup.ammo_for.is_none_or(|only| only == *number));

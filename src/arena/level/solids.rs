@@ -47,29 +47,30 @@ impl<'a> Solids<'a> {
 
     /// Returns how far mover `number` is from its home position at `tick`, in millimetres. The result is zero if there
     /// is no such mover.
-    pub(crate) fn offset_mm(&self, number: u8, tick: Tick) -> [i32; 3] {
+    pub(crate) fn mover_offset_mm(&self, number: u8, tick: Tick) -> [i32; 3] {
         self.movers.get(usize::from(number)).map_or([0; 3], |mover| mover.offset_mm(self.run(number), tick))
     }
 
     /// Returns how far mover `number` is from its home position at `self.time`, including any catch-up blend. The
     /// result is zero if there is no such mover.
-    pub(crate) fn offset(&self, number: u8) -> Vec3 {
+    pub(crate) fn mover_offset(&self, number: u8) -> Vec3 {
         let Some(mover) = self.movers.get(usize::from(number)) else { return Vec3::ZERO };
         let run = self.run(number);
         let offset = mover.offset(run, self.time);
-        match self.view.map(|view| view.since(mover.announced(run).into()) / CATCH_UP_TICKS) {
+        match self.view.map(|view| view.since(mover.trigger_tick(run).into()) / CATCH_UP_TICKS) {
             Some(blend) if blend < 1.0 && run != MoverRun::default() => {
                 // The client predicted this offset before it heard of the run.
-                let predicted = mover.offset(MoverRun { closes: run.closed, ..MoverRun::default() }, self.time);
+                let predicted =
+                    mover.offset(MoverRun { closes: run.previous_closes, ..MoverRun::default() }, self.time);
                 predicted + (offset - predicted) * blend.max(0.0) as f32
             }
             _ => offset,
         }
     }
 
-    /// Returns the `offset` of each mover, in order.
-    pub(crate) fn offsets(&self) -> impl Iterator<Item = [f32; 3]> {
-        (0..self.movers.len() as u8).map(|mover| self.offset(mover).to_array())
+    /// Returns the `mover_offset` of each mover, in order.
+    pub(crate) fn mover_offsets(&self) -> impl Iterator<Item = [f32; 3]> {
+        (0..self.movers.len() as u8).map(|mover| self.mover_offset(mover).to_array())
     }
 
     /// Returns the first surface of the level or of a mover that `ray` hits within `range`.
@@ -79,10 +80,10 @@ impl<'a> Solids<'a> {
             normal: (normal * -normal.dot(ray.direction.into()).signum()).into(),
             mover,
         };
-        let mut first = self.level.surface(ray, range).map(|found| surface(found, None));
+        let mut first = self.level.cast_with_normal(ray, range).map(|found| surface(found, None));
         for (number, mover) in (0..).zip(self.movers) {
-            let local_ray = Ray { origin: (Vec3::from(ray.origin) - self.offset(number)).into(), ..*ray };
-            let found = mover.mesh().surface(&local_ray, first.map_or(range, |first| first.distance));
+            let local_ray = Ray { origin: (Vec3::from(ray.origin) - self.mover_offset(number)).into(), ..*ray };
+            let found = mover.mesh().cast_with_normal(&local_ray, first.map_or(range, |first| first.distance));
             first = found.map(|found| surface(found, Some(number))).or(first);
         }
         first
@@ -96,11 +97,11 @@ impl<'a> Solids<'a> {
 
     /// Returns `point` after it has been pushed along by each mover that ran into it during the last tick. A mover
     /// never pushes the point through the level.
-    pub(crate) fn swept(&self, mut point: Vec3) -> Vec3 {
+    pub(crate) fn push_point_with_movers(&self, mut point: Vec3) -> Vec3 {
         let before = Solids { view: self.view.map(|view| view.shifted(-1.0)), ..self.at(self.time.shifted(-1.0)) };
         for (number, mover) in (0..).zip(self.movers) {
-            let offset = self.offset(number);
-            let moved = offset - before.offset(number);
+            let offset = self.mover_offset(number);
+            let moved = offset - before.mover_offset(number);
             let is_hit =
                 moved != Vec3::ZERO && mover.mesh().blocks((point + moved - offset).into(), (point - offset).into());
             if is_hit && !self.level.blocks(point.into(), (point + moved).into()) {
@@ -119,12 +120,12 @@ impl<'a> Solids<'a> {
     /// at its present position, and comes with its mover's number, or with `None` for the static level.
     pub(crate) fn gather(&self, [min, max]: [Vec3; 2], found: &mut Vec<(Triangle, Option<u8>)>) {
         found.clear();
-        self.level.gather([min, max], |&triangle| found.push((triangle, None)));
+        self.level.for_each_triangle_near([min, max], |&triangle| found.push((triangle, None)));
         for (number, mover) in self.movers_that_can_enter([min, max]) {
-            let offset = self.offset(number);
-            mover
-                .mesh()
-                .gather([min - offset, max - offset], |triangle| found.push((triangle.moved(offset), Some(number))));
+            let offset = self.mover_offset(number);
+            mover.mesh().for_each_triangle_near([min - offset, max - offset], |triangle| {
+                found.push((triangle.translated(offset), Some(number)))
+            });
         }
     }
 

@@ -1,5 +1,5 @@
 //! The built-in level, which a room uses when its config names no map. The level is a walled yard of 40 m by 40 m with
-//! pillars, low walls, a ramp and stairs. Tests also use `quad` and `block` to build levels of their own. Lengths are
+//! pillars, low walls, a ramp and stairs. Tests also use `add_quad` and `add_block` to build levels of their own. Lengths are
 //! in metres, and Y is up.
 
 use std::f32::consts::TAU;
@@ -38,39 +38,39 @@ pub(crate) fn map(teams: u8) -> Result<Map, SettingError> {
 /// Returns the yard's triangles.
 fn mesh() -> Mesh {
     let mut mesh = Mesh::new();
-    quad(&mut mesh, [[-20.0, 0.0, -20.0], [-20.0, 0.0, 20.0], [20.0, 0.0, 20.0], [20.0, 0.0, -20.0]]);
+    add_quad(&mut mesh, [[-20.0, 0.0, -20.0], [-20.0, 0.0, 20.0], [20.0, 0.0, 20.0], [20.0, 0.0, -20.0]]);
     for side in [-1.0f32, 1.0] {
         // Each side has two outer walls, a pillar, a low wall and a tall screen.
-        block(&mut mesh, [side * 20.25, 0.0], [0.5, 41.0], 5.0);
-        block(&mut mesh, [0.0, side * 20.25], [41.0, 0.5], 5.0);
-        block(&mut mesh, [side * 5.0, side * 5.0], [1.6, 1.6], 3.0);
-        block(&mut mesh, [side * 5.0, side * -5.0], [3.0, 0.6], 1.3);
-        block(&mut mesh, [side * 15.5, 0.0], [0.6, 4.0], 2.4);
+        add_block(&mut mesh, [side * 20.25, 0.0], [0.5, 41.0], 5.0);
+        add_block(&mut mesh, [0.0, side * 20.25], [41.0, 0.5], 5.0);
+        add_block(&mut mesh, [side * 5.0, side * 5.0], [1.6, 1.6], 3.0);
+        add_block(&mut mesh, [side * 5.0, side * -5.0], [3.0, 0.6], 1.3);
+        add_block(&mut mesh, [side * 15.5, 0.0], [0.6, 4.0], 2.4);
     }
     // A platform in one corner is reached by a ramp from the west and by stairs from the north.
-    block(&mut mesh, [17.5, 17.5], [5.0, 5.0], 1.5);
-    quad(&mut mesh, [[11.0, 0.0, 17.0], [11.0, 0.0, 20.0], [15.0, 1.5, 20.0], [15.0, 1.5, 17.0]]);
+    add_block(&mut mesh, [17.5, 17.5], [5.0, 5.0], 1.5);
+    add_quad(&mut mesh, [[11.0, 0.0, 17.0], [11.0, 0.0, 20.0], [15.0, 1.5, 20.0], [15.0, 1.5, 17.0]]);
     mesh.push([[11.0, 0.0, 17.0], [15.0, 1.5, 17.0], [15.0, 0.0, 17.0]]);
     for step in [1.0, 2.0, 3.0, 4.0] {
-        block(&mut mesh, [18.5, 12.75 + step * 0.5], [3.0, 0.5], step * 0.3);
+        add_block(&mut mesh, [18.5, 12.75 + step * 0.5], [3.0, 0.5], step * 0.3);
     }
     mesh
 }
 
 /// Adds a quadrilateral to `mesh` as two triangles. The four corners are given in order around its edge.
-pub(crate) fn quad(mesh: &mut Mesh, [a, b, c, d]: [[f32; 3]; 4]) {
+pub(crate) fn add_quad(mesh: &mut Mesh, [a, b, c, d]: [[f32; 3]; 4]) {
     mesh.extend([[a, b, c], [a, c, d]]);
 }
 
 /// Adds a box that stands on the floor to `mesh`. The box is centred on `x` and `z`, is `width` along X and `depth`
 /// along Z, and has no bottom face.
-pub(crate) fn block(mesh: &mut Mesh, [x, z]: [f32; 2], [width, depth]: [f32; 2], height: f32) {
+pub(crate) fn add_block(mesh: &mut Mesh, [x, z]: [f32; 2], [width, depth]: [f32; 2], height: f32) {
     let corners = [(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)];
     let ring = |y: f32| corners.map(|(across, along)| [x + across * width, y, z + along * depth]);
     let (low, high) = (ring(0.0), ring(height));
-    quad(mesh, high);
+    add_quad(mesh, high);
     for corner in 0..4 {
         let next = (corner + 1) % 4;
-        quad(mesh, [low[corner], low[next], high[next], high[corner]]);
+        add_quad(mesh, [low[corner], low[next], high[next], high[corner]]);
     }
 }

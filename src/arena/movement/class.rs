@@ -2,7 +2,7 @@
 //! builds a room's classes once from its settings, and each setting that a class leaves out takes the room's value.
 
 use super::controller::BodyLimits;
-use crate::arena::config::{ClassSettings, Movement, Settings, Stances};
+use crate::arena::config::{ClassSettings, HitboxSettings, Movement, Settings};
 use crate::mode::SettingError;
 
 /// A kind of player. A room whose config declares no classes has a single class, named `default`.
@@ -20,14 +20,14 @@ pub struct Class {
     /// The player's size, speeds and abilities.
     pub movement: Movement,
     /// The player's hitboxes when standing and when crouched.
-    pub(crate) hitbox: Stances,
+    pub(crate) hitboxes: HitboxSettings,
     /// The values that the character controller derives from `movement`.
     pub(crate) limits: BodyLimits,
 }
 
 impl Class {
     /// Builds the room's classes in the config's order. The result always has at least one class.
-    pub(crate) fn all(settings: &Settings) -> Result<Vec<Class>, SettingError> {
+    pub(crate) fn build_all(settings: &Settings) -> Result<Vec<Class>, SettingError> {
         if settings.class.iter().len() == 0 {
             return Ok(vec![Class::new("default", &ClassSettings::default(), settings)?]);
         }
@@ -40,7 +40,9 @@ impl Class {
     /// names an unknown weapon or would have no weapon.
     fn new(name: &str, overrides: &ClassSettings, room: &Settings) -> Result<Class, SettingError> {
         let weapons: Vec<u8> = match &overrides.weapons {
-            Some(names) => names.iter().map(|name| room.weapon_named("weapons", name)).collect::<Result<_, _>>()?,
+            Some(names) => {
+                names.iter().map(|name| room.find_weapon_number("weapons", name)).collect::<Result<_, _>>()?
+            }
             None => (0..).zip(&room.weapon).filter(|(_, weapon)| weapon.carried).map(|(number, _)| number).collect(),
         };
         if weapons.is_empty() {
@@ -52,7 +54,7 @@ impl Class {
             health: overrides.health.unwrap_or(room.health),
             armour: overrides.armour.unwrap_or(room.armour),
             weapons,
-            hitbox: overrides.hitbox.as_ref().unwrap_or(&room.hitbox).clone(),
+            hitboxes: overrides.hitbox.as_ref().unwrap_or(&room.hitbox).clone(),
             limits: BodyLimits::new(&movement),
             movement,
         })

@@ -14,8 +14,8 @@ impl Region {
     ///
     /// The test clips the path of the collider's centre against the box, which is grown by the collider's extent along
     /// each axis. The collider therefore counts as square at the box's edges.
-    pub(crate) fn is_crossed(&self, movement: &Movement, start: &PawnState, end: &PawnState) -> bool {
-        let half_height = movement.height_in(end.crouched) / 2.0;
+    pub(crate) fn is_touched_between(&self, movement: &Movement, start: &PawnState, end: &PawnState) -> bool {
+        let half_height = movement.collider_height(end.crouched) / 2.0;
         let start = if start.teleports == end.teleports { start } else { end };
         let relative_centre =
             |state: &PawnState| Vec3::from(state.position()) + Vec3::Y * half_height - Vec3::from(self.centre);

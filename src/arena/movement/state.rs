@@ -85,7 +85,7 @@ impl PawnState {
     /// Sets the velocity, in metres a second. A component that is NaN counts as 0.
     pub fn set_velocity(&mut self, velocity: [f32; 3]) {
         self.velocity_mm_per_s = to_mm(velocity.into());
-        *self = self.bounded();
+        *self = self.clamped();
     }
 
     /// Adds `velocity`, in metres a second, as a blast or a rope does, and marks the player as [`flung`](Self::flung).
@@ -100,11 +100,11 @@ impl PawnState {
         self.teleports = self.teleports.wrapping_add(1);
         self.grounded = false;
         self.riding = None;
-        *self = self.bounded();
+        *self = self.clamped();
     }
 
     /// Returns this state with its position clamped to the world's edge and its velocity clamped to `MAX_SPEED`.
-    pub(crate) fn bounded(self) -> PawnState {
+    pub(crate) fn clamped(self) -> PawnState {
         let max_mm_per_s = PawnState::MAX_SPEED as i32 * 1000;
         PawnState {
             position_mm: self.position_mm.map(|mm| mm.clamp(-WORLD_EDGE_MM, WORLD_EDGE_MM)),

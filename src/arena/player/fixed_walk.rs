@@ -5,7 +5,7 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::avatar::{Avatar, Surroundings};
+use super::avatar::{Avatar, StepContext};
 use crate::Rng;
 use crate::arena::level::yard;
 use crate::arena::movement::input::{Input, Intent, Shot};
@@ -29,14 +29,14 @@ const STARTS_MM: [[i32; 3]; 5] =
 /// Returns `None` if the walk fails to use every feature that it is meant to cover.
 pub(crate) fn hash() -> Result<Option<String>, SettingError> {
     let rules = walk_rules()?;
-    let surroundings = Surroundings { rules: &rules, runs: &[] };
+    let step_context = StepContext { rules: &rules, runs: &[] };
     let mut rng = Rng::new(2026);
     let mut transcript = Vec::new();
     let mut features_used = [false; FEATURE_COUNT];
     let mut shots_fired = 0;
     for (start, class) in STARTS_MM.into_iter().flat_map(|start| [(start, 0), (start, 1)]) {
         let mut avatar = Avatar::at(start);
-        avatar.take_class(&rules, class);
+        avatar.set_class(&rules, class);
         let mut input = Input::default();
         for tick in 1..3000 {
             if rng.below(12) == 0 {
@@ -48,10 +48,11 @@ pub(crate) fn hash() -> Result<Option<String>, SettingError> {
             let eye = avatar.eye(&rules, shot.fraction);
             let scatter = avatar.scatter(&rules, &input.intent);
             if rng.below(50) == 0 {
-                avatar.idle(surroundings, input.tick);
-            } else if avatar.play(surroundings, &input).fired.is_ok() && input.shot.is_some() {
-                let rays: Vec<_> =
-                    scatter.pellets(rules.weapon(avatar.arms.weapon), shot.aim, PlayerId(1), tick).collect();
+                avatar.idle(step_context, input.tick);
+            } else if avatar.play(step_context, &input).fired.is_ok() && input.shot.is_some() {
+                let rays: Vec<_> = scatter
+                    .pellet_directions(rules.weapon(avatar.weapons.weapon), shot.aim, PlayerId(1), tick)
+                    .collect();
                 put(&mut transcript, &(eye, rays));
                 shots_fired += 1;
             }
@@ -90,7 +91,7 @@ fn walk_rules() -> Result<Rules, SettingError> {
         "lift": {"kind": "lift", "min": [6, 0, -12], "max": [14, 0.2, -6], "travel": [2, 1.5, 0], "wait_ms": 500},
     });
     let classes = json!({"plain": {}, "nimble": {"movement": nimble}});
-    Rules::plain(yard::map(0)?.level, json!({"weapon": weapons, "class": classes, "node": nodes}))
+    Rules::without_objective(yard::map(0)?.level, json!({"weapon": weapons, "class": classes, "node": nodes}))
 }
 
 /// Returns random controls, in which each built-in button is held one time in four.
@@ -105,7 +106,7 @@ fn random_intent(rng: &mut Rng) -> Intent {
 fn features_in_use(avatar: &Avatar) -> [bool; FEATURE_COUNT] {
     let state = &avatar.state;
     let is_on_the_platform = state.grounded && state.position_mm[1] == 1500;
-    let is_own_blast_due = avatar.blasts[0].wait == 1;
+    let is_own_blast_due = avatar.own_blasts[0].steps_left == 1;
     [
         is_on_the_platform,
         state.flung,

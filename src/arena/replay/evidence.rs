@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The numbers of a player's inputs that were irregular in each of three ways.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Evidence {
+pub(crate) struct IrregularInputs {
     /// The inputs that reached the server after the tick that they were for.
     pub(crate) late: u32,
     /// The inputs whose view broke a limit of lag compensation. The separate view of a shot is not counted here.
@@ -16,9 +16,9 @@ pub(crate) struct Evidence {
     pub(crate) starved: u32,
 }
 
-impl Evidence {
+impl IrregularInputs {
     /// Returns each count with the name that it has in the metrics, `/rooms` and `tickback replay`.
-    pub(crate) fn named(&self) -> [(&'static str, u64); 3] {
+    pub(crate) fn named_counts(&self) -> [(&'static str, u64); 3] {
         [("late_inputs", self.late), ("clamped_inputs", self.clamped), ("starved_inputs", self.starved)]
             .map(|(name, count)| (name, count.into()))
     }

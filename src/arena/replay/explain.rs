@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::compare::verdict_key;
 use super::reader::MatchReader;
-use crate::arena::hitreg::judge::{Blast, Judge, Judged, ShotOrder, Stride, Trail};
+use crate::arena::hitreg::judge::{BlastRecord, Judge, JudgeOutput, PathSegment, ShotOrder, Trail};
 use crate::arena::rules::Rules;
 use crate::mode::Segment;
 use crate::protocol::{Malformed, PlayerId};
@@ -27,8 +27,8 @@ struct ReplayedShot {
     order: Option<ShotOrder>,
     verdicts: Vec<Verdict>,
     /// Each step of each projectile. A hitscan pellet or a melee swing is a single step.
-    strides: Vec<Stride>,
-    blasts: Vec<Blast>,
+    segments: Vec<PathSegment>,
+    blasts: Vec<BlastRecord>,
 }
 
 /// Returns a JSON array with the details of each of `shots`, or `null` for a shot that cannot be reproduced from
@@ -54,7 +54,7 @@ fn judge_again(
     let rules = &reader.rules;
     let mut judge = Judge::new(Arc::clone(rules));
     let mut history = None;
-    let mut judged = Judged { trail: Some(Trail::default()), ..Judged::default() };
+    let mut judged = JudgeOutput { trail: Some(Trail::default()), ..JudgeOutput::default() };
     for segment in segments {
         reader.for_each_tick(segment, |tick| {
             let history = history.get_or_insert_with(|| tick.history_before(rules));
@@ -69,12 +69,12 @@ fn judge_again(
             Ok(())
         })?;
     }
-    let Trail { strides, blasts } = judged.trail.unwrap_or_default();
+    let Trail { segments, blasts } = judged.trail.unwrap_or_default();
     for verdict in judged.verdicts {
         replayed.entry((verdict.shooter, verdict.shot)).or_default().verdicts.push(verdict);
     }
-    for stride in strides {
-        replayed.entry((stride.pellet.shooter, stride.pellet.shot)).or_default().strides.push(stride);
+    for stride in segments {
+        replayed.entry((stride.pellet.shooter, stride.pellet.shot)).or_default().segments.push(stride);
     }
     for blast in blasts {
         replayed.entry((blast.pellet.shooter, blast.pellet.shot)).or_default().blasts.push(blast);
@@ -90,19 +90,20 @@ impl ReplayedShot {
         let matching: Vec<_> = recorded.iter().map(|verdict| self.find_matching(verdict)).collect::<Option<_>>()?;
         for (verdict, replayed) in recorded.iter_mut().zip(matching) {
             if verdict.outcome == Outcome::Miss {
-                let Verdict { near_miss, short_by, pass, ran_out, .. } = *replayed;
-                *verdict = Verdict { near_miss, short_by, pass, ran_out, ..*verdict };
+                let Verdict { near_miss, short_by, pass, range_end_m, .. } = *replayed;
+                *verdict = Verdict { near_miss, short_by, pass, range_end_m, ..*verdict };
             }
         }
         let projectiles = recorded.iter().filter(|verdict| verdict.further == 0 && verdict.flight.is_some());
         let path_of = |verdict: &Verdict| {
-            let strides = self.strides.iter().filter(|stride| stride.pellet.pellet == verdict.pellet);
-            Vec::from_iter([order.origin].into_iter().chain(strides.map(|stride| stride.end)))
+            let segments = self.segments.iter().filter(|stride| stride.pellet.pellet == verdict.pellet);
+            Vec::from_iter([order.origin].into_iter().chain(segments.map(|stride| stride.end)))
         };
-        let mover_offsets_of =
-            |verdict: &Verdict| Some(&self.strides.iter().find(|stride| stride.view == verdict.subject_view())?.movers);
+        let mover_offsets_of = |verdict: &Verdict| {
+            Some(&self.segments.iter().find(|stride| stride.view == verdict.subject_view())?.movers)
+        };
         Some(json!({
-            "aim": order.launch.scatter.kicked(order.aim).direction(),
+            "aim": order.launch.scatter.apply_recoil(order.aim).direction(),
             "team": order.team,
             "spread_degrees": order.launch.scatter.spread_degrees(rules.weapon(order.weapon)),
             "unsent": Vec::from_iter((0..rules.data.max_players).filter(|&slot| !order.visible.contains(slot))),
@@ -122,7 +123,7 @@ impl ReplayedShot {
 }
 
 /// Returns a blast as JSON: its centre, its view, and the players that it spared as allies or for being behind cover.
-fn describe_blast(blast: &Blast) -> Value {
+fn describe_blast(blast: &BlastRecord) -> Value {
     json!({
         "centre": blast.centre,
         "view_tick": blast.view.in_ticks(),

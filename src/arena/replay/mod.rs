@@ -21,7 +21,7 @@ mod writer;
 
 #[cfg(all(test, feature = "server"))]
 pub(crate) use self::legacy::migrate_and_read_rules;
-pub(crate) use self::moves::{Move, Moves};
+pub(crate) use self::moves::{Move, TickMoves};
 pub(crate) use self::review::ArenaReview;
 pub(crate) use self::screens::Screen;
 pub(crate) use self::writer::{TickWriter, record_amendment, record_death, record_evidence};

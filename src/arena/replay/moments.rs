@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 
 use super::format::bodies::Frame;
-use super::moves::{MoveReplay, Moves, RecordedMoves};
+use super::moves::{MoveReplay, RecordedMoves, TickMoves};
 use super::reader::{MatchReader, RecordedTick};
 use crate::arena::movement::state::Buttons;
 use crate::arena::player::avatar::Avatar;
@@ -30,7 +30,7 @@ pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: 
         }
         let replay = replay.get_or_insert_with(|| MoveReplay::new(rules, Some(&tick.frame)));
         let bytes = tick.moves.as_deref().filter(|_| can_play_moves);
-        if let Some(moves) = &bytes.and_then(|bytes| Reader(bytes).take().ok()).filter(Moves::is_sound) {
+        if let Some(moves) = &bytes.and_then(|bytes| Reader(bytes).take().ok()).filter(TickMoves::is_sound) {
             let recorded = RecordedMoves { now: tick.now, moves, orders: &tick.batch.orders, frame: &tick.frame };
             replay.check(rules, &recorded, &mut Findings::default());
         }
@@ -61,7 +61,7 @@ fn describe_frame(rules: &Rules, tick: Tick, frame: &Frame, add_to_player: impl 
         }
     }
     let entities = Vec::from_iter(occupied_slots(entities).map(|(slot, state)| describe_entity(rules, slot, state)));
-    let movers = Vec::from_iter(rules.solids(&frame.runs, tick).offsets());
+    let movers = Vec::from_iter(rules.solids(&frame.runs, tick).mover_offsets());
     json!({"tick": tick, "bodies": living, "dead": dead, "entities": entities, "movers": movers})
 }
 
@@ -88,7 +88,7 @@ fn describe_body(slot: u16, state: &BodyState) -> Value {
         body["weapon"] = weapon.into();
     }
     if state.ride.weight > 0 {
-        body["ride"] = json!({"mover": state.ride.mover, "share": state.ride.share()});
+        body["ride"] = json!({"mover": state.ride.mover, "share": state.ride.fraction()});
     }
     body
 }
@@ -106,8 +106,8 @@ fn describe_entity(rules: &Rules, slot: u16, state: &BodyState) -> Value {
 /// living players the server did not send to that client.
 fn add_screen(rules: &Rules, tick: &RecordedTick, id: PlayerId, player: &mut Value) {
     let Some(screen) = tick.screens.get(id) else { return };
-    player["lag"] = (f64::from(screen.lag) / SUBTICKS as f64).into();
-    if let Some(shown) = screen.shown {
+    player["lag"] = (f64::from(screen.lag_subticks) / SUBTICKS as f64).into();
+    if let Some(shown) = screen.visible_players {
         let others = occupied_slots(&tick.frame.bodies[..rules.data.max_players])
             .filter(|&(slot, state)| state.alive && slot != id.0);
         player["unsent"] = others.map(|(slot, _)| slot).filter(|&slot| !shown.contains(slot.into())).collect();
@@ -116,7 +116,7 @@ fn add_screen(rules: &Rules, tick: &RecordedTick, id: PlayerId, player: &mut Val
 
 /// Returns the player's current activities, such as dashing, in the words that the inspector shows.
 fn activities(avatar: &Avatar) -> Vec<&'static str> {
-    let Avatar { state, arms, held, .. } = avatar;
+    let Avatar { state, weapons: weapon_state, held, .. } = avatar;
     let [x, _, z] = state.velocity_mm_per_s;
     let candidates = [
         (state.abilities.dash > 0, "dashing"),
@@ -124,9 +124,9 @@ fn activities(avatar: &Avatar) -> Vec<&'static str> {
         (state.abilities.air_jumps_used > 0, "after an air jump"),
         (state.abilities.climbing, "on a ladder"),
         (state.flung, "flung"),
-        (arms.sights > 0, "aiming down sights"),
-        (arms.reload > 0, "reloading"),
-        (arms.switch > 0, "changing weapon"),
+        (weapon_state.sights_ticks > 0, "aiming down sights"),
+        (weapon_state.reload_ticks > 0, "reloading"),
+        (weapon_state.switch_ticks > 0, "changing weapon"),
     ];
     candidates.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
 }

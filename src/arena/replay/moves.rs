@@ -1,6 +1,6 @@
 //! Records the inputs that the server played in each tick, and simulates them again to check a recording. The check
 //! confirms each player's position, the origin of each shot, and the state of the weapon that fired. The room fills in
-//! `Moves`, and the review of a recording passes them to `MoveReplay`.
+//! `TickMoves`, and the review of a recording passes them to `MoveReplay`.
 //!
 //! The encoding belongs to one revision of the movement code. A build with another revision skips these records.
 
@@ -11,7 +11,7 @@ use crate::arena::config::MAX_WEAPONS;
 use crate::arena::hitreg::judge::ShotOrder;
 use crate::arena::movement::input::{Input, Intent};
 use crate::arena::movement::state::Buttons;
-use crate::arena::player::avatar::{Avatar, Played, Surroundings};
+use crate::arena::player::avatar::{Avatar, StepContext, StepOutcome};
 use crate::arena::rules::Rules;
 use crate::geometry::Aim;
 use crate::mode::Findings;
@@ -39,11 +39,12 @@ pub(crate) enum Move {
 
 impl Move {
     /// Returns the move that records `input`. `avatar` is the player's state before the input is played.
-    pub(crate) fn of(input: &Input, avatar: &Avatar, rules: &Rules) -> Move {
+    pub(crate) fn from_input(input: &Input, avatar: &Avatar, rules: &Rules) -> Move {
         let Intent { walk, aim, buttons, weapon, class } = input.intent;
         // The low bits of an aim compress badly, so they are dropped unless the room's movement depends on them.
-        let aim = if rules.moves_by_aim { aim } else { Avatar::aim_of(Avatar::facing_of(aim)) };
-        let from = Avatar::aim_of(avatar.facing);
+        let aim =
+            if rules.movement_needs_exact_aim { aim } else { Avatar::aim_from_facing(Avatar::facing_from_aim(aim)) };
+        let from = Avatar::aim_from_facing(avatar.facing);
         let turn = (aim.yaw.wrapping_sub(from.yaw) as i16, aim.pitch.wrapping_sub(from.pitch));
         Move::Input { walk, buttons, weapon, class, shot_fraction: input.shot.map(|shot| shot.fraction), turn }
     }
@@ -59,10 +60,10 @@ struct StartState {
     avatar: Avatar,
 }
 
-/// The movement of every player in one tick. For each player in turn, the room calls `begin_turn`, then `step` for each
+/// The movement of every player in one tick. For each player in turn, the room calls `begin_turn`, then `record_step` for each
 /// input or idle tick, and then `end_turn`.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Moves {
+pub(crate) struct TickMoves {
     /// The states that the replay cannot derive from earlier ticks, or every player's state in a key frame.
     starts: Vec<StartState>,
     /// Each step in the order played: the player, how many ticks the step was behind the room's tick, and the move.
@@ -76,7 +77,7 @@ pub(crate) struct Moves {
     ends: Vec<Option<Avatar>>,
 }
 
-impl Moves {
+impl TickMoves {
     /// Clears the previous tick's movement.
     pub(crate) fn begin_tick(&mut self) {
         self.starts.clear();
@@ -93,8 +94,8 @@ impl Moves {
         }
     }
 
-    /// Records that in the room's tick `now`, `player` took `step` for its own tick `tick`.
-    pub(crate) fn step(&mut self, player: PlayerId, now: Tick, tick: Tick, step: Move) {
+    /// Records that in the room's tick `now`, `player` took `record_step` for its own tick `tick`.
+    pub(crate) fn record_step(&mut self, player: PlayerId, now: Tick, tick: Tick, step: Move) {
         self.steps.push((player, now.since(tick) as u8, step));
     }
 
@@ -106,7 +107,7 @@ impl Moves {
 
     /// Records `avatar` as the final state of `player` in this tick, if the game's rules have changed the state since
     /// `end_turn`.
-    pub(crate) fn end_tick(&mut self, player: PlayerId, avatar: Avatar) {
+    pub(crate) fn record_rule_changes(&mut self, player: PlayerId, avatar: Avatar) {
         if self.ends.get(player.slot()) != Some(&Some(avatar)) {
             self.changed.push((player, avatar));
             self.end_turn(player, avatar);
@@ -118,7 +119,7 @@ impl Moves {
     pub(crate) fn is_sound(&self) -> bool {
         let mut avatars =
             self.starts.iter().map(|start| &start.avatar).chain(self.changed.iter().map(|(_, avatar)| avatar));
-        avatars.all(|avatar| usize::from(avatar.arms.weapon) < MAX_WEAPONS)
+        avatars.all(|avatar| usize::from(avatar.weapons.weapon) < MAX_WEAPONS)
     }
 }
 
@@ -136,7 +137,7 @@ pub(crate) struct MoveReplay {
 /// The parts of one recorded tick that the replay of moves needs.
 pub(crate) struct RecordedMoves<'a> {
     pub(crate) now: Tick,
-    pub(crate) moves: &'a Moves,
+    pub(crate) moves: &'a TickMoves,
     /// The shots that were fired in the tick.
     pub(crate) orders: &'a [ShotOrder],
     /// The bodies and movers at the end of the tick.
@@ -185,13 +186,13 @@ impl MoveReplay {
         if runs.is_none() && tick.frame.runs.iter().any(|&run| run != MoverRun::default()) {
             self.avatars.fill(None);
         }
-        let surroundings = Surroundings { rules, runs: runs.as_deref().unwrap_or_default() };
+        let step_context = StepContext { rules, runs: runs.as_deref().unwrap_or_default() };
         for &(player, ticks_behind, step) in &tick.moves.steps {
             let fires = matches!(step, Move::Input { shot_fraction: Some(_), .. });
             let order = if fires { orders.next().filter(|order| order.shooter == player) } else { None };
             let Some(slot) = self.avatars.get_mut(player.slot()) else { continue };
             let Some(avatar) = slot else { continue };
-            if let Err(description) = replay_step(surroundings, avatar, tick.now - ticks_behind.into(), step, order) {
+            if let Err(description) = replay_step(step_context, avatar, tick.now - ticks_behind.into(), step, order) {
                 findings.differs(tick.now, Some(player), description);
                 *slot = None;
             }
@@ -206,7 +207,7 @@ impl MoveReplay {
         for ((id, slot), pose) in (0..).zip(&mut self.avatars).zip(&tick.frame.bodies) {
             slot.take_if(|_| pose.is_none());
             let (Some(avatar), Some(recorded)) = (&*slot, pose) else { continue };
-            let replayed = avatar.pose(Surroundings { rules, runs: &tick.frame.runs }, tick.now);
+            let replayed = avatar.pose(StepContext { rules, runs: &tick.frame.runs }, tick.now);
             let replayed =
                 Pose { life: recorded.generation as u8, team: recorded.team, alive: recorded.alive, ..replayed };
             let replayed = BodyState { velocity_mm_per_tick: recorded.velocity_mm_per_tick, ..replayed.into() };
@@ -224,21 +225,21 @@ impl MoveReplay {
     }
 }
 
-/// Simulates `step` for `avatar` at `tick`. `order` is the recorded shot of that step, if there was one. An error
+/// Simulates `record_step` for `avatar` at `tick`. `order` is the recorded shot of that step, if there was one. An error
 /// describes how the recorded shot differs from the simulated shot.
 fn replay_step(
-    surroundings: Surroundings<'_>,
+    step_context: StepContext<'_>,
     avatar: &mut Avatar,
     tick: Tick,
     step: Move,
     order: Option<&ShotOrder>,
 ) -> Result<(), String> {
     let Move::Input { walk, buttons, weapon, class, shot_fraction, turn } = step else {
-        avatar.idle(surroundings, tick);
+        avatar.idle(step_context, tick);
         return Ok(());
     };
-    let origin = shot_fraction.map(|fraction| avatar.eye(surroundings.rules, fraction));
-    let from = Avatar::aim_of(avatar.facing);
+    let origin = shot_fraction.map(|fraction| avatar.eye(step_context.rules, fraction));
+    let from = Avatar::aim_from_facing(avatar.facing);
     let aim = Aim { yaw: from.yaw.wrapping_add_signed(turn.0), pitch: from.pitch.wrapping_add(turn.1) };
     let intent = Intent { walk, aim, buttons, weapon, class };
     let shot = match (shot_fraction, order) {
@@ -246,7 +247,7 @@ fn replay_step(
         (Some(_), None) => return Err("an input has a shot, and no order was recorded".into()),
         (None, _) => None,
     };
-    let Played { fired, launch, .. } = avatar.step(surroundings, tick, &intent, shot);
+    let StepOutcome { fired, launch, .. } = avatar.step(step_context, tick, &intent, shot);
     let Some((origin, order)) = origin.zip(order) else { return Ok(()) };
     if order.origin != origin {
         return Err(format!(
@@ -265,7 +266,7 @@ fn replay_step(
     let if_recorded = |wanted: VoidReason| order.refused.filter(|&reason| reason == wanted);
     let refused = if_recorded(VoidReason::DeadShooter).or(fired.err()).or(if_recorded(VoidReason::Refused));
     let recorded = (order.weapon, order.refused);
-    let replayed = (avatar.arms.weapon, refused);
+    let replayed = (avatar.weapons.weapon, refused);
     if recorded != replayed {
         let shot = order.shot;
         return Err(format!(

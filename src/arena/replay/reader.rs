@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::compare::{VerdictKey, verdict_key};
-use super::evidence::Evidence;
+use super::evidence::IrregularInputs;
 use super::format::bodies::{Frame, FrameChanges};
 use super::format::shots::{OrderRecord, VerdictRecord};
 use super::format::{DeathRecord, tag};
@@ -35,15 +35,15 @@ pub(crate) struct MatchReader {
 }
 
 impl MatchReader {
-    /// Returns a reader for the match whose header is `recorded`. `own_pawn` is the game's own movement code, if it has
+    /// Returns a reader for the match whose header is `recorded`. `custom_pawn` is the game's own movement code, if it has
     /// any. Fails if the header lacks a level or its rules are invalid.
-    pub(crate) fn new(recorded: &Recorded, own_pawn: Option<Arc<dyn Pawn>>) -> Result<MatchReader, Incompatible> {
+    pub(crate) fn new(recorded: &Recorded, custom_pawn: Option<Arc<dyn Pawn>>) -> Result<MatchReader, Incompatible> {
         let level = recorded.level.clone().ok_or_else(|| Incompatible::new("it has no level"))?;
         let (data, legacy) = match LegacyFormat::read_header(recorded)? {
             Some((data, legacy)) => (data, Some(legacy)),
             None => (recorded.rules()?, None),
         };
-        let mut rules = Rules::new(data, level, own_pawn)
+        let mut rules = Rules::new(data, level, custom_pawn)
             .map_err(|error| Incompatible::new(format!("its rules are not playable: {error}")))?;
         if let Some(legacy) = legacy {
             legacy.restore_judging(&mut rules);
@@ -99,7 +99,7 @@ pub(crate) struct RecordedTick {
     /// The players' inputs. They stay encoded, because only the same revision of the movement code can decode them.
     pub(crate) moves: Option<Vec<u8>>,
     /// The counts of each player's late, clamped and starved inputs in this tick.
-    pub(crate) evidence: Vec<(PlayerId, Evidence)>,
+    pub(crate) evidence: Vec<(PlayerId, IrregularInputs)>,
     /// Each player's lag and visible players, as last recorded.
     pub(crate) screens: Screens,
     pub(crate) deaths: Vec<DeathRecord>,
@@ -111,7 +111,7 @@ impl RecordedTick {
         match record.tag {
             tag::FRAME if !self.has_frame => {
                 let (is_playing, changes): (bool, FrameChanges) = record.decode_whole()?;
-                self.batch.playing = is_playing;
+                self.batch.is_match_running = is_playing;
                 self.has_frame = true;
                 self.frame.apply(&changes)
             }

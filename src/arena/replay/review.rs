@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::compare::{VerdictKey, compare_verdicts, verdict_key};
-use super::evidence::Evidence;
+use super::evidence::IrregularInputs;
 use super::format::DeathRecord;
-use super::moves::{MoveReplay, Moves, RecordedMoves};
+use super::moves::{MoveReplay, RecordedMoves, TickMoves};
 use super::reader::{MatchReader, RecordedTick};
 use super::{moments, scenery};
-use crate::arena::hitreg::judge::{Judge, Judged, ShotOrder};
+use crate::arena::hitreg::judge::{Judge, JudgeOutput, ShotOrder};
 use crate::arena::movement::pawn::Pawn;
 use crate::arena::rules::{MAX_PROJECTILES, REVISION};
 use crate::mode::{Extensions, Findings, Incompatible, Recorded, Review, Segment};
@@ -63,10 +63,10 @@ struct OtherWindow {
 }
 
 impl ArenaReview {
-    /// Returns a review of the match whose header is `recorded`. `own_pawn` is the game's own movement code, if it has
+    /// Returns a review of the match whose header is `recorded`. `custom_pawn` is the game's own movement code, if it has
     /// any.
-    pub(crate) fn new(recorded: &Recorded, own_pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaReview, Incompatible> {
-        let reader = MatchReader::new(recorded, own_pawn)?;
+    pub(crate) fn new(recorded: &Recorded, custom_pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaReview, Incompatible> {
+        let reader = MatchReader::new(recorded, custom_pawn)?;
         let allowance = Duration::from_millis(reader.rules.settings().rewind_allowance_ms.into());
         Ok(ArenaReview {
             reader,
@@ -79,7 +79,7 @@ impl ArenaReview {
 
     /// Returns whether this program has the movement code that the match was played with.
     fn can_play_moves(&self) -> bool {
-        self.revision == REVISION && self.reader.rules.has_the_rooms_pawn()
+        self.revision == REVISION && self.reader.rules.can_reproduce_movement()
     }
 
     /// Simulates the inputs of `tick` again, and adds any difference to `findings`. If this program lacks the match's
@@ -92,7 +92,7 @@ impl ArenaReview {
     ) -> Result<(), Malformed> {
         let Some(bytes) = &tick.moves else { return Ok(()) };
         if self.can_play_moves() {
-            let moves = &Reader(bytes).take().ok().filter(Moves::is_sound).ok_or(Malformed)?;
+            let moves = &Reader(bytes).take().ok().filter(TickMoves::is_sound).ok_or(Malformed)?;
             let recorded = RecordedMoves { now: tick.now, moves, orders: &tick.batch.orders, frame: &tick.frame };
             replay.moves.check(&self.reader.rules, &recorded, findings);
         } else if !self.has_reported_unchecked_moves {
@@ -131,7 +131,7 @@ impl ArenaReview {
 /// earliest allowed view) that resulted from the ruling. That floor limits the shot's view just as the previous floor
 /// did, so it is used in place of the previous floor.
 fn rule_again(reader: &MatchReader, policy: ViewPolicy, order: &ShotOrder, now: Tick) -> Ruling {
-    let ruling = policy.within(order.leeway).rule(order.ruling.claimed, now, order.rtt, order.ruling.floor);
+    let ruling = policy.within(order.view_bounds).rule(order.ruling.claimed, now, order.rtt, order.ruling.floor);
     let ruling = reader.legacy.map_or(ruling, |legacy| legacy.restore_ruling(order, now, ruling));
     Ruling { broken: order.ruling.broken, ..ruling }
 }
@@ -140,9 +140,10 @@ fn rule_again(reader: &MatchReader, policy: ViewPolicy, order: &ShotOrder, now: 
 fn count_evidence(tick: &RecordedTick, segment: &Segment, findings: &mut Findings) {
     // Every player gets a count of 0 in each segment, so that a clean match still shows that its inputs were counted.
     let opens_segment = tick.now == segment.first() && tick.moves.is_some();
-    let zeros = segment.players_at(tick.now).filter(|_| opens_segment).map(|player| (player, Evidence::default()));
+    let zeros =
+        segment.players_at(tick.now).filter(|_| opens_segment).map(|player| (player, IrregularInputs::default()));
     for (player, evidence) in tick.evidence.iter().copied().chain(zeros) {
-        for (name, amount) in evidence.named() {
+        for (name, amount) in evidence.named_counts() {
             findings.count(tick.now, player, name, amount);
         }
     }
@@ -168,9 +169,9 @@ impl Replay {
         tick.add_to(&mut self.history);
         self.drop_uncheckable_shots(tick, findings);
         for order in &mut tick.batch.orders {
-            order.ruling = rule_again(reader, reader.rules.policy, order, now);
+            order.ruling = rule_again(reader, reader.rules.view_policy, order, now);
         }
-        let mut replayed = Judged::default();
+        let mut replayed = JudgeOutput::default();
         self.judge.judge_tick(&self.history, now, &tick.batch, &mut replayed);
 
         if let Some(other) = &mut self.other_window {
@@ -180,7 +181,7 @@ impl Replay {
                     order.ruling = ruling;
                 }
             }
-            let mut would_be = Judged::default();
+            let mut would_be = JudgeOutput::default();
             other.judge.judge_tick(&self.history, now, &tick.batch, &mut would_be);
             other.report_changes(&replayed.verdicts, &would_be.verdicts, findings);
         }

@@ -38,7 +38,7 @@ pub(crate) fn describe(rules: &Rules) -> Value {
 fn describe_player_in_stance(rules: &Rules, stance: u8) -> Value {
     let (number, crouched) = rules.class_and_crouch(stance);
     let class = rules.class(number);
-    json!({"class": number, "name": class.name, "crouched": crouched, "eye": class.movement.eye_height_in(crouched)})
+    json!({"class": number, "name": class.name, "crouched": crouched, "eye": class.movement.eye_height_for(crouched)})
 }
 
 /// Returns a mover's name, and its triangles as one flat list of coordinates.

@@ -15,9 +15,9 @@ const LAG_TOLERANCE_SUBTICKS: u32 = SUBTICKS as u32 / 2;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Screen {
     /// The time in subticks from the view of the player's last input to the tick in which the server played that input.
-    pub(crate) lag: u32,
+    pub(crate) lag_subticks: u32,
     /// The players that were sent to the client. `None` stands for all players.
-    pub(crate) shown: Option<PlayerSet>,
+    pub(crate) visible_players: Option<PlayerSet>,
 }
 
 /// The last recorded screen of each player, indexed by slot.
@@ -36,8 +36,10 @@ impl Screens {
 
     /// Returns whether `screen` differs enough from the player's last recorded screen to be recorded.
     pub(crate) fn needs_recording(&self, id: PlayerId, screen: Screen) -> bool {
-        self.get(id)
-            .is_none_or(|last| last.shown != screen.shown || last.lag.abs_diff(screen.lag) > LAG_TOLERANCE_SUBTICKS)
+        self.get(id).is_none_or(|last| {
+            last.visible_players != screen.visible_players
+                || last.lag_subticks.abs_diff(screen.lag_subticks) > LAG_TOLERANCE_SUBTICKS
+        })
     }
 
     pub(crate) fn set(&mut self, id: PlayerId, screen: Screen) {

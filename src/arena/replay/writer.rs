@@ -5,11 +5,11 @@
 //! later ticks hold only changes.
 
 use super::compare::verdict_key;
-use super::evidence::Evidence;
+use super::evidence::IrregularInputs;
 use super::format::bodies::{Frame, FrameChanges};
 use super::format::shots::{OrderRecord, VerdictRecord};
 use super::format::{DeathRecord, tag};
-use super::moves::Moves;
+use super::moves::TickMoves;
 use super::screens::{Screen, Screens};
 use crate::arena::hitreg::judge::ShotBatch;
 use crate::arena::rules::Rules;
@@ -35,7 +35,7 @@ impl TickWriter {
         &mut self,
         rules: &Rules,
         history: &History,
-        moves: &Moves,
+        moves: &TickMoves,
         batch: &ShotBatch,
         verdicts: &[Verdict],
         out: &mut Outbox,
@@ -48,7 +48,7 @@ impl TickWriter {
         self.previous.take_if(|_| out.is_key_frame());
         let previous = self.previous.get_or_insert_with(|| Frame::empty(rules.slots()));
         previous.advance_to(bodies, history.runs(now), &mut self.changes);
-        out.record(tag::FRAME, &(batch.playing, &self.changes));
+        out.record(tag::FRAME, &(batch.is_match_running, &self.changes));
 
         for id in &batch.departed {
             out.record(tag::DEPARTED, id);
@@ -101,7 +101,7 @@ pub(crate) fn record_death(
 
 /// Records how many of a player's inputs in this tick were late, had their view clamped, or were excused by missed
 /// snapshots.
-pub(crate) fn record_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
+pub(crate) fn record_evidence(player: PlayerId, evidence: IrregularInputs, out: &mut Outbox) {
     out.record(tag::EVIDENCE, &(player, evidence));
 }
 

@@ -17,9 +17,9 @@ use crate::arena::hitreg::judge::{ShotBatch, ShotOrder};
 use crate::arena::hitreg::probe::Viewpoint;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::movement::input::{Input, Shot};
-use crate::arena::player::avatar::{Played, Surroundings};
-use crate::arena::replay::evidence::Evidence;
-use crate::arena::replay::{Move, Moves};
+use crate::arena::player::avatar::{StepContext, StepOutcome};
+use crate::arena::replay::evidence::IrregularInputs;
+use crate::arena::replay::{Move, TickMoves};
 use crate::arena::weapons::Launch;
 use crate::arena::wire::{AimedMessage, Camera, FiredShot, Inputs, OwnState};
 use crate::mode::Outbox;
@@ -49,7 +49,7 @@ pub(crate) struct ClientState {
     /// The client's recent lag, which limits the views that it may claim.
     pub(crate) lag: LagTracker,
     /// The counts of late, clamped and starved inputs since the room last reported them.
-    pub(crate) evidence: Evidence,
+    pub(crate) evidence: IrregularInputs,
     /// The player's camera in this tick, if the room has a killcam and has played an input.
     pub(crate) camera: Option<Camera>,
     /// The time from the view of the last input to the tick that played the input.
@@ -70,13 +70,13 @@ pub(crate) struct ClientState {
 /// The state that one player's steps need in a tick, and the buffers that collect their results.
 pub(crate) struct MoveContext<'a> {
     /// The rules and the movers' timetables.
-    pub(crate) around: Surroundings<'a>,
+    pub(crate) around: StepContext<'a>,
     pub(crate) now: Tick,
     pub(crate) character: &'a mut Character,
     /// Collects the shots to be judged in this tick.
     pub(crate) batch: &'a mut ShotBatch,
     /// Collects the steps for the recording. It is `None` unless the match is being recorded.
-    pub(crate) moves: Option<&'a mut Moves>,
+    pub(crate) moves: Option<&'a mut TickMoves>,
     /// Collects the aimed messages to be delivered in this tick.
     pub(crate) aimed: &'a mut Vec<(Viewpoint, AimedMessage)>,
 }
@@ -94,7 +94,7 @@ impl ClientState {
             prediction_lead_subticks: 0,
             aimed: VecDeque::new(),
             lag: LagTracker::default(),
-            evidence: Evidence::default(),
+            evidence: IrregularInputs::default(),
             camera: None,
             view_lag_subticks: 0,
             fraction: 0,
@@ -212,7 +212,7 @@ impl ClientState {
         let played = match step {
             InputStep::Idle(tick) => {
                 if let Some(moves) = &mut context.moves {
-                    moves.step(self.id, context.now, tick, Move::Idle);
+                    moves.record_step(self.id, context.now, tick, Move::Idle);
                 }
                 context.character.avatar.idle(context.around, tick)
             }
@@ -223,7 +223,7 @@ impl ClientState {
 
     /// Validates an input's views, moves the player by the input, and adds any shot to the batch. Returns the result of
     /// the movement step.
-    fn play_input(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) -> Played {
+    fn play_input(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) -> StepOutcome {
         let rules = context.around.rules;
         let input = &queued.input;
         self.collect_aimed_messages(queued, context);
@@ -234,7 +234,12 @@ impl ClientState {
         self.evidence.starved += u32::from(ruled.is_starved);
         let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.shot_order(context, input, shot, ruled));
         if let Some(moves) = &mut context.moves {
-            moves.step(self.id, context.now, input.tick, Move::of(input, &context.character.avatar, rules));
+            moves.record_step(
+                self.id,
+                context.now,
+                input.tick,
+                Move::from_input(input, &context.character.avatar, rules),
+            );
         }
         self.fraction = input.shot.map_or(self.fraction, |shot| shot.fraction);
         let eye = context.character.avatar.eye(rules, self.fraction);
@@ -292,10 +297,10 @@ impl ClientState {
             shooter: self.id,
             team: character.team,
             shot: input.tick.0,
-            weapon: character.avatar.weapon_for(rules, &input.intent),
+            weapon: character.avatar.weapon_after(rules, &input.intent),
             rtt: self.lag.rtt(),
             ruling,
-            leeway: bounds,
+            view_bounds: bounds,
             origin: character.avatar.eye(rules, shot.fraction),
             aim: shot.aim,
             fraction: shot.fraction,

@@ -31,10 +31,10 @@ pub use self::world::World;
 use self::world::character::Character;
 use crate::arena::Objective;
 use crate::arena::hitreg::interest::PlayerSet;
-use crate::arena::hitreg::judge::{Judge, Judged, ShotBatch};
+use crate::arena::hitreg::judge::{Judge, JudgeOutput, ShotBatch};
 use crate::arena::hitreg::probe::Viewpoint;
-use crate::arena::replay::evidence::Evidence;
-use crate::arena::replay::{Moves, Screen, TickWriter, record_death, record_evidence};
+use crate::arena::replay::evidence::IrregularInputs;
+use crate::arena::replay::{Screen, TickMoves, TickWriter, record_death, record_evidence};
 use crate::arena::rules::Rules;
 use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::{AimedMessage, Inputs, tag};
@@ -59,13 +59,13 @@ pub(crate) struct ArenaRoom<O> {
     /// The shots that were fired in this tick, which are the judge's input.
     batch: ShotBatch,
     /// The verdicts and the cues (visual effects) of this tick, which are the judge's output.
-    judged: Judged,
+    judged: JudgeOutput,
     /// The aimed messages whose inputs were played in this tick, each with what its sender saw. An aimed message is a
     /// message for the objective that gets lag compensation, as a shot does.
     aimed: Vec<(Viewpoint, AimedMessage)>,
     damage_dealer: DamageDealer,
     /// The players' movement steps in this tick, collected for the recording.
-    moves: Moves,
+    moves: TickMoves,
     recording_writer: TickWriter,
     visibility: Visibility,
     /// Builds each client's datagram of snapshot and cues.
@@ -90,7 +90,7 @@ impl<O: Objective> ArenaRoom<O> {
             clients: BTreeMap::new(),
             judge: Judge::new(Arc::clone(&rules)),
             batch: ShotBatch::default(),
-            moves: Moves::default(),
+            moves: TickMoves::default(),
             recording_writer: TickWriter::default(),
             visibility: Visibility::default(),
             downlink: Downlink::default(),
@@ -99,7 +99,7 @@ impl<O: Objective> ArenaRoom<O> {
             team_changes: TeamChanges::default(),
             started_at: Tick(0),
             inputs: Inputs::default(),
-            judged: Judged::default(),
+            judged: JudgeOutput::default(),
             aimed: Vec::new(),
             damage_dealer: DamageDealer::default(),
             rules,
@@ -117,7 +117,7 @@ impl<O: Objective> ArenaRoom<O> {
         self.killcams.stop_sending(id);
         self.world.send_scores(id, out);
         if id.slot() >= self.rules.data.max_players {
-            out.delay(id, self.rules.settings().visibility.spectator_delay());
+            out.delay(id, self.rules.settings().visibility.spectator_delay_ticks());
         }
     }
 
@@ -199,7 +199,7 @@ impl<O: Objective> ArenaRoom<O> {
         }
         for &id in self.clients.keys() {
             if let Some(character) = self.world.character(id) {
-                self.moves.end_tick(id, character.avatar);
+                self.moves.record_rule_changes(id, character.avatar);
             }
         }
     }
@@ -226,7 +226,7 @@ impl<O: Objective> ArenaRoom<O> {
 
     /// Moves each client's counts of late, clamped and starved inputs to the metrics and the recording.
     fn report_evidence(&mut self, out: &mut Outbox) {
-        for client in self.clients.values_mut().filter(|client| client.evidence != Evidence::default()) {
+        for client in self.clients.values_mut().filter(|client| client.evidence != IrregularInputs::default()) {
             let evidence = std::mem::take(&mut client.evidence);
             count_evidence(client.id, evidence, out);
             record_evidence(client.id, evidence, out);
@@ -240,7 +240,11 @@ impl<O: Objective> ArenaRoom<O> {
         }
         for client in self.clients.values().filter(|client| self.world.character(client.id).is_some()) {
             let shown = Some(self.world.shown_to(client.id).players).filter(|&slots| slots != PlayerSet::ALL);
-            self.recording_writer.write_screen(client.id, Screen { lag: client.view_lag_subticks, shown }, out);
+            self.recording_writer.write_screen(
+                client.id,
+                Screen { lag_subticks: client.view_lag_subticks, visible_players: shown },
+                out,
+            );
         }
         for (harm, verdict) in &self.world.deaths {
             record_death(harm.victim, harm.by, harm.cause, verdict.as_ref(), out);
@@ -264,9 +268,9 @@ impl<O: Objective> ArenaRoom<O> {
     /// its shooter predicted, the knockback that the shooter expects from the blast is cancelled.
     fn judge_shots(&mut self, now: Tick) {
         self.judge.judge_tick(&self.world.history, now, &self.batch, &mut self.judged);
-        for (shooter, shot) in self.judged.diverted.drain(..) {
+        for (shooter, shot) in self.judged.mispredicted_blasts.drain(..) {
             if let Some(character) = self.world.character_mut(shooter) {
-                character.avatar.forget_blast(shot);
+                character.avatar.cancel_own_blast(shot);
             }
         }
     }
@@ -346,7 +350,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.set_up_client(player.id, out);
         if player.role == Role::Player {
             self.hooks.join(player, &mut self.world, out);
-            count_evidence(player.id, Evidence::default(), out);
+            count_evidence(player.id, IrregularInputs::default(), out);
         }
     }
 
@@ -367,16 +371,16 @@ impl<O: Objective> Room for ArenaRoom<O> {
         // The player's last step may have been a second step in one tick, which nobody saw. That step was allowed
         // because the next input had no shot, and that input is lost. So no shot may start from within the step.
         if let Some(Character { avatar, .. }) = self.world.character_mut(id) {
-            avatar.previous_mm = avatar.state.position_mm;
+            avatar.previous_position_mm = avatar.state.position_mm;
         }
     }
 
     fn start(&mut self, out: &mut Outbox) {
         self.started_at = out.now();
-        self.batch.playing = true;
+        self.batch.is_match_running = true;
         self.world.is_playing = true;
         self.recording_writer = TickWriter::default();
-        self.judge.clear_the_air(out.now(), &mut self.judged);
+        self.judge.void_all_projectiles(out.now(), &mut self.judged);
         for verdict in self.judged.verdicts.drain(..) {
             announce_verdict(&verdict, &[], &self.batch.departed, &self.world, out);
         }
@@ -385,7 +389,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 
     fn stop(&mut self, out: &mut Outbox) {
-        self.batch.playing = false;
+        self.batch.is_match_running = false;
         self.world.is_playing = false;
         self.hooks.call(&mut self.world, out, O::ended);
     }
@@ -408,7 +412,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
 
     fn tick(&mut self, out: &mut Outbox) -> Phase {
         let now = out.now();
-        let is_playing = self.batch.playing;
+        let is_playing = self.batch.is_match_running;
         self.move_players(out);
         let phase = self.apply_game_rules(out);
         self.record_history(out);
@@ -441,8 +445,8 @@ impl<O: Objective> Room for ArenaRoom<O> {
 }
 
 /// Adds `evidence` to a player's counters in the metrics. Adding zeroes makes the counters exist.
-fn count_evidence(player: PlayerId, evidence: Evidence, out: &mut Outbox) {
-    for (name, amount) in evidence.named() {
+fn count_evidence(player: PlayerId, evidence: IrregularInputs, out: &mut Outbox) {
+    for (name, amount) in evidence.named_counts() {
         out.count_for(player, name, amount);
     }
 }

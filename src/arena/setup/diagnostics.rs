@@ -22,7 +22,7 @@ pub(crate) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
     // A room that configures no classes has one implicit class, which gets no note.
     let configured_classes = rules.classes.iter().take(settings.class.iter().len());
     let classes = configured_classes.map(|class| class_note(rules, class));
-    let devices = rules.data.devices.notes(settings);
+    let devices = rules.data.devices.describe(settings);
     weapons.chain(classes).chain(devices).chain(visibility_note(rules))
 }
 
@@ -44,7 +44,7 @@ fn visibility_note(rules: &Rules) -> Option<String> {
     }
     let spectators = match settings.spectator_team {
         Some(team) => format!("see what team {team} does"),
-        None => format!("are {:.1} s behind", settings.spectator_delay() as f32 / TICK_RATE as f32),
+        None => format!("are {:.1} s behind", settings.spectator_delay_ticks() as f32 / TICK_RATE as f32),
     };
     Some(format!("visibility: hidden enemies are withheld beyond {} m, and spectators {spectators}", settings.earshot))
 }
@@ -58,7 +58,7 @@ pub(crate) fn warnings(rules: &Rules) -> impl Iterator<Item = String> {
     }
     for class in 0..rules.classes.len() as u8 {
         for crouched in [false, true] {
-            let stance = rules.stance(class, crouched);
+            let stance = rules.hitbox_set_of_player(class, crouched);
             for part in rules.hitboxes.parts(stance) {
                 warnings.extend(protruding_hitbox_warning(rules, stance, part));
             }
@@ -121,7 +121,7 @@ fn protruding_hitbox_warning(rules: &Rules, stance: u8, part: &Hitbox) -> Option
     let (a, b, radius) = part.shape.as_capsule();
     let Class { name, movement, .. } = rules.class(class);
     let class_suffix = if rules.classes.len() > 1 { format!(" of the class {name}") } else { String::new() };
-    let axis_top = movement.height_in(crouched) - movement.radius;
+    let axis_top = movement.collider_height(crouched) - movement.radius;
     let protrusion =
         |end: Vec3| (end.distance(Vec3::Y * end.y.min(axis_top)) + radius - movement.radius).max(radius - end.y);
     let metres = protrusion(a).max(protrusion(b));

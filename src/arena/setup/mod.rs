@@ -49,23 +49,23 @@ impl<O: Objective> Mode for Arena<O> {
         objective.prepare(&map)?;
         let spawns = Arc::new(Spawns::new(&settings, &map)?);
 
-        let own_pawn = objective.pawn();
+        let custom_pawn = objective.pawn();
         let mut entity_kinds = checked_entity_kinds(&objective)?;
         let objective_slots = if entity_kinds.is_empty() { 0 } else { settings.max_entities.into() };
-        entity_kinds.extend(devices.entity_kind());
+        entity_kinds.extend(devices.pickup_entity_kind());
         let data = RulesData {
             max_players,
             entity_slots: devices.pickups.len() + objective_slots,
             settings,
             objective: serde_json::to_value(&objective).unwrap_or_default(),
             devices,
-            pawn: own_pawn.as_ref().map(|pawn| pawn.revision()),
+            pawn: custom_pawn.as_ref().map(|pawn| pawn.revision()),
             entity_kinds,
-            starts: spawns.some(),
+            starts: spawns.sample_positions(),
         };
-        let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), own_pawn)?);
+        let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), custom_pawn)?);
 
-        let notes = spawns.note().into_iter().chain(diagnostics::notes(&rules));
+        let notes = spawns.describe_team_counts().into_iter().chain(diagnostics::notes(&rules));
         let warnings = device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(diagnostics::warnings(&rules));
         let blueprint = build_blueprint(&rules, &spawns, map, objective);
         let blueprint = notes.fold(blueprint, Blueprint::note);
@@ -73,8 +73,8 @@ impl<O: Objective> Mode for Arena<O> {
     }
 
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
-        let own_pawn = objective_from_rules::<O>(recorded.rules()).and_then(|objective| objective.pawn());
-        Ok(Box::new(ArenaReview::new(recorded, own_pawn)?))
+        let custom_pawn = objective_from_rules::<O>(recorded.rules()).and_then(|objective| objective.pawn());
+        Ok(Box::new(ArenaReview::new(recorded, custom_pawn)?))
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -111,7 +111,8 @@ fn read_settings<O: Objective>(setup: &mut Setup) -> Result<(Settings, O), Setti
 /// place.
 fn collision_map(setup: &Setup, settings: &Settings, objective: &impl Objective) -> Result<Map, SettingError> {
     let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
-    let marked_nodes = settings.node.iter().filter(|(_, marking)| marking.corners().is_none()).map(|(name, _)| name);
+    let marked_nodes =
+        settings.node.iter().filter(|(_, node_settings)| node_settings.corners().is_none()).map(|(name, _)| name);
     let markers = objective.markers();
     map.without(&Vec::from_iter(marked_nodes.chain(markers.iter().map(String::as_str))))
 }
@@ -135,7 +136,7 @@ fn build_blueprint(rules: &Arc<Rules>, spawns: &Arc<Spawns>, map: Map, objective
         let rules = Arc::clone(rules);
         let spawn_points = spawns.all().to_vec();
         let landmarks = objective.landmarks();
-        move || navigation::doubts(&rules, &spawn_points, &landmarks)
+        move || navigation::reachability_warnings(&rules, &spawn_points, &landmarks)
     };
     let open_room = {
         let rules = Arc::clone(rules);

@@ -1,9 +1,9 @@
 use super::*;
 
 /// A starts 2 m west of a box that is 2 m square and as thin as `height`.
-fn before(mut marking: Value, height: f32) -> Yard {
-    (marking["min"], marking["max"]) = (json!([-10, 0, -13]), json!([-8, height, -11]));
-    Yard::new(json!({"node": {"it": marking}, "respawn_ms": 9000}), &[[-12.45, 0.0, -12.0], [0.0; 3]])
+fn before(mut node_settings: Value, height: f32) -> Yard {
+    (node_settings["min"], node_settings["max"]) = (json!([-10, 0, -13]), json!([-8, height, -11]));
+    Yard::new(json!({"node": {"it": node_settings}, "respawn_ms": 9000}), &[[-12.45, 0.0, -12.0], [0.0; 3]])
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn a_marking_that_cannot_work_is_named() {
         (json!({"kind": "trap"}), "node.it.kind: unknown value `trap`"),
         (json!({}), "node.it.kind: is needed"),
     ];
-    for (mut marking, words) in cases {
-        (marking["min"], marking["max"]) = (json!([0, 0, 0]), json!([1, 1, 1]));
-        let said = refusal(json!({"node": {"it": marking}}));
+    for (mut node_settings, words) in cases {
+        (node_settings["min"], node_settings["max"]) = (json!([0, 0, 0]), json!([1, 1, 1]));
+        let said = refusal(json!({"node": {"it": node_settings}}));
         assert!(said.starts_with(words), "{said}");
     }
     assert!(

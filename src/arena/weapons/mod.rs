@@ -3,11 +3,11 @@
 //! The server and client-side prediction both run this code, so it must be deterministic. Deciding what a shot hits is
 //! the job of `hitreg`.
 
-mod course;
+mod projectile;
 mod scatter;
 mod state;
 
-pub(crate) use self::course::{Contact, Course, Leg, Progress};
+pub(crate) use self::projectile::{Contact, FlightOutcome, FlightSegment, ProjectileState};
 pub(crate) use self::scatter::Scatter;
 pub use self::state::Ammunition;
 pub(crate) use self::state::WeaponState;
@@ -20,7 +20,7 @@ pub(crate) struct Launch {
     pub(crate) scatter: Scatter,
     /// Whether the shooter's movement predicts the knockback from the shot's blast, as in a rocket jump. If so, the
     /// server must not apply that knockback a second time.
-    pub(crate) is_foreseen: bool,
+    pub(crate) is_blast_predicted: bool,
 }
 
 /// Returns the damage that one pellet of `weapon` deals at a distance of `metres`, to a hitbox with the damage

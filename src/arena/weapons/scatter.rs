@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Rng;
 use crate::arena::config::{MAX_SPREAD_DEGREES, Weapon};
-use crate::geometry::{Aim, turn};
+use crate::geometry::{Aim, yaw_rotation};
 use crate::protocol::PlayerId;
 
 /// The effect of bloom, recoil and sights on one shot. The default value has no effect.
@@ -38,14 +38,14 @@ impl Scatter {
     }
 
     /// Returns `aim` with the recoil added, which is the centre of the spread cone.
-    pub(crate) fn kicked(&self, aim: Aim) -> Aim {
+    pub(crate) fn apply_recoil(&self, aim: Aim) -> Aim {
         Aim { yaw: aim.yaw.wrapping_add_signed(self.kick.0), pitch: aim.pitch.saturating_add(self.kick.1) }
     }
 
     /// Returns the unit direction of each pellet, uniformly distributed over the spread cone.
     ///
     /// The random pattern depends only on `shooter` and on `shot`, the shot's number.
-    pub(crate) fn pellets(
+    pub(crate) fn pellet_directions(
         &self,
         weapon: &Weapon,
         aim: Aim,
@@ -53,14 +53,14 @@ impl Scatter {
         shot: u64,
     ) -> impl Iterator<Item = [f32; 3]> + use<> {
         let mut rng = Rng::new(shot << 16 | u64::from(shooter.0));
-        let aim = self.kicked(aim);
+        let aim = self.apply_recoil(aim);
         let spread_degrees = self.spread_degrees(weapon);
         (0..weapon.pellets).map(move |_| {
             if spread_degrees == 0.0 {
                 return aim.direction();
             }
             let forward = Vec3::from(aim.direction());
-            let right = turn(aim.yaw)(Vec3::X);
+            let right = yaw_rotation(aim.yaw)(Vec3::X);
             // This picks a point on a disc one metre ahead. The square root makes the points uniform over the disc's
             // area.
             let radius = libm::tanf(spread_degrees.to_radians()) * rng.unit().sqrt();
@@ -81,7 +81,8 @@ mod tests {
     fn pellets_fill_the_cone_and_stay_inside_it() {
         let rules = Rules::for_test(json!({"weapon": [{"pellets": 8, "spread_degrees": 5}]}));
         let aim = Aim::from_radians(1.0, 0.7);
-        let directions = (0..100).flat_map(|shot| Scatter::default().pellets(rules.weapon(0), aim, PlayerId(1), shot));
+        let directions =
+            (0..100).flat_map(|shot| Scatter::default().pellet_directions(rules.weapon(0), aim, PlayerId(1), shot));
         let angles: Vec<f32> =
             directions.map(|pellet| Vec3::from(pellet).angle_between(aim.direction().into()).to_degrees()).collect();
         assert!(angles.len() == 800 && angles.iter().all(|&angle| angle < 5.01));

@@ -36,26 +36,26 @@ pub(crate) struct WeaponState {
     /// The number of the weapon in hand.
     pub(crate) weapon: u8,
     /// The ticks left on the cooldown that is shared by all weapons that have no cooldown of their own.
-    pub(crate) cooldown: u16,
+    pub(crate) shared_cooldown_ticks: u16,
     /// The ticks until the reload ends, or 0 if the player is not reloading.
-    pub(crate) reload: u16,
+    pub(crate) reload_ticks: u16,
     /// For each weapon, the rounds that are missing from a full magazine.
-    pub(crate) spent: [u16; MAX_WEAPONS],
+    pub(crate) magazine_used: [u16; MAX_WEAPONS],
     /// For each weapon, the rounds taken from the reserve since spawn, minus the rounds that the player has been given.
-    pub(crate) drawn: [i16; MAX_WEAPONS],
+    pub(crate) reserve_used: [i16; MAX_WEAPONS],
     /// For each weapon that has a cooldown of its own, the ticks left on that cooldown.
     pub(crate) own_cooldowns: [u16; MAX_WEAPONS],
     /// The time that was added by rounding the last cooldown up to whole ticks, which is taken off the next cooldown.
     ///
     /// The unit is a fraction of a tick: one tick is `shots_per_minute` units, or 1,000 units for a weapon with a
     /// `cooldown_ms`.
-    pub(crate) overtime: u16,
+    pub(crate) cooldown_carry: u16,
     /// The ticks until the weapon switch ends, or 0 if the player is not switching.
-    pub(crate) switch: u16,
+    pub(crate) switch_ticks: u16,
     /// A bit for each weapon that a pickup or the game has given the player in this life.
-    pub(crate) found: u8,
+    pub(crate) given_weapons: u8,
     /// How far the sights are raised, in ticks, from 0 up to the time that the weapon takes to raise them.
-    pub(crate) sights: u8,
+    pub(crate) sights_ticks: u8,
     /// The spread that recent shots have added, in thousandths of a degree.
     pub(crate) bloom: u16,
     /// The progress through the recoil pattern, where `RECOIL_PER_SHOT` is one entry.
@@ -64,16 +64,16 @@ pub(crate) struct WeaponState {
 
 impl WeaponState {
     /// Returns whether a player of `class` owns `weapon`, either from the class's loadout or by being given it.
-    pub(crate) fn has(&self, rules: &Rules, class: u8, weapon: u8) -> bool {
-        let was_given = self.found.checked_shr(weapon.into()).unwrap_or(0) & 1 == 1;
+    pub(crate) fn owns(&self, rules: &Rules, class: u8, weapon: u8) -> bool {
+        let was_given = self.given_weapons.checked_shr(weapon.into()).unwrap_or(0) & 1 == 1;
         rules.class(class).weapons.contains(&weapon) || was_given
     }
 
     /// Returns the weapon that a player of `class` gets by selecting weapon `number`. If the player does not own that
     /// weapon, the result is the class's first weapon.
-    pub(crate) fn choice(&self, rules: &Rules, class: u8, number: u8) -> u8 {
-        let number = rules.weapon_number(number);
-        if self.has(rules, class, number) { number } else { rules.class(class).weapons[0] }
+    pub(crate) fn resolve_selection(&self, rules: &Rules, class: u8, number: u8) -> u8 {
+        let number = rules.clamp_weapon_number(number);
+        if self.owns(rules, class, number) { number } else { rules.class(class).weapons[0] }
     }
 
     /// Advances the timers by one input, in which the player selects `weapon` and holds the sights button if
@@ -81,23 +81,25 @@ impl WeaponState {
     ///
     /// Switching weapons keeps the cooldowns running, and cancels any reload.
     pub(crate) fn advance(&mut self, rules: &Rules, weapon: u8, is_aiming: bool) {
-        if self.own_cooldown(rules) == 0 {
+        if self.active_cooldown_ticks(rules) == 0 {
             self.recover(rules.weapon(self.weapon));
         }
-        for timer in [&mut self.cooldown, &mut self.switch].into_iter().chain(&mut self.own_cooldowns) {
+        for timer in
+            [&mut self.shared_cooldown_ticks, &mut self.switch_ticks].into_iter().chain(&mut self.own_cooldowns)
+        {
             *timer = timer.saturating_sub(1);
         }
         if weapon != self.weapon {
             *self = self.switched_to(weapon);
-            self.switch = ticks_in_ms(rules.weapon(weapon).switch_ms) as u16;
+            self.switch_ticks = ticks_in_ms(rules.weapon(weapon).switch_ms) as u16;
         }
-        if self.reload == 1 {
+        if self.reload_ticks == 1 {
             self.finish_reload(rules);
         }
-        self.reload = self.reload.saturating_sub(1);
-        let is_raised = is_aiming && self.reload == 0 && self.switch == 0;
-        let sights = if is_raised { self.sights.saturating_add(1) } else { self.sights.saturating_sub(1) };
-        self.sights = sights.min(ticks_to_raise_sights(rules.weapon(weapon)));
+        self.reload_ticks = self.reload_ticks.saturating_sub(1);
+        let is_raised = is_aiming && self.reload_ticks == 0 && self.switch_ticks == 0;
+        let sights = if is_raised { self.sights_ticks.saturating_add(1) } else { self.sights_ticks.saturating_sub(1) };
+        self.sights_ticks = sights.min(ticks_to_raise_sights(rules.weapon(weapon)));
     }
 
     /// Fires the weapon in hand: starts the cooldown, uses a round, and adds bloom and recoil.
@@ -107,26 +109,26 @@ impl WeaponState {
     pub(crate) fn fire(&mut self, rules: &Rules) -> Result<(), VoidReason> {
         let weapon = rules.weapon(self.weapon);
         let index = usize::from(self.weapon);
-        let ammunition = self.in_hand(rules);
-        if self.reload > 0 || ammunition.rounds.or(ammunition.reserve) == Some(0) {
+        let ammunition = self.ammunition_in_hand(rules);
+        if self.reload_ticks > 0 || ammunition.rounds.or(ammunition.reserve) == Some(0) {
             return Err(VoidReason::Reloading);
         }
-        if self.switch > 0 {
+        if self.switch_ticks > 0 {
             return Err(VoidReason::Switching);
         }
-        if self.own_cooldown(rules) > 0 {
+        if self.active_cooldown_ticks(rules) > 0 {
             return Err(VoidReason::Cooldown);
         }
         let ticks = self.next_cooldown_ticks(rules);
         if weapon.own_cooldown {
             self.own_cooldowns[index] = ticks;
         } else {
-            self.cooldown = ticks;
+            self.shared_cooldown_ticks = ticks;
         }
         if ammunition.rounds.is_some() {
-            self.spent[index] += 1;
+            self.magazine_used[index] += 1;
         } else if ammunition.reserve.is_some() {
-            self.drawn[index] += 1;
+            self.reserve_used[index] += 1;
         }
         if let Some(bloom) = weapon.bloom {
             self.bloom =
@@ -149,23 +151,26 @@ impl WeaponState {
 
     /// Starts a reload, unless a reload is under way, the magazine is full or the reserve is empty.
     pub(crate) fn start_reload(&mut self, rules: &Rules) {
-        if self.reload == 0 && self.spent[usize::from(self.weapon)] > 0 && self.in_hand(rules).reserve != Some(0) {
-            self.reload = ticks_in_ms(rules.weapon(self.weapon).reload_ms).max(1) as u16;
+        if self.reload_ticks == 0
+            && self.magazine_used[usize::from(self.weapon)] > 0
+            && self.ammunition_in_hand(rules).reserve != Some(0)
+        {
+            self.reload_ticks = ticks_in_ms(rules.weapon(self.weapon).reload_ms).max(1) as u16;
         }
     }
 
     /// Returns the ammunition left for the weapon in hand.
-    pub(crate) fn in_hand(&self, rules: &Rules) -> Ammunition {
+    pub(crate) fn ammunition_in_hand(&self, rules: &Rules) -> Ammunition {
         self.ammunition(rules, self.weapon)
     }
 
     /// Returns the ammunition left for the weapon with the number `weapon`.
     pub(crate) fn ammunition(&self, rules: &Rules, weapon: u8) -> Ammunition {
-        let index = usize::from(rules.weapon_number(weapon));
+        let index = usize::from(rules.clamp_weapon_number(weapon));
         let weapon = rules.weapon(weapon);
-        let remaining = |at_spawn: u16| (i32::from(at_spawn) - i32::from(self.drawn[index])).max(0) as u16;
+        let remaining = |at_spawn: u16| (i32::from(at_spawn) - i32::from(self.reserve_used[index])).max(0) as u16;
         Ammunition {
-            rounds: weapon.magazine.map(|capacity| capacity.saturating_sub(self.spent[index])),
+            rounds: weapon.magazine.map(|capacity| capacity.saturating_sub(self.magazine_used[index])),
             reserve: weapon.reserve.map(remaining),
         }
     }
@@ -177,38 +182,41 @@ impl WeaponState {
         let Some(capacity) = max_reserve.or(reserve) else { return 0 };
         let Some(held) = self.ammunition(rules, weapon).reserve else { return 0 };
         let taken = capacity.saturating_sub(held).min(rounds);
-        self.drawn[usize::from(rules.weapon_number(weapon))] -= taken as i16;
+        self.reserve_used[usize::from(rules.clamp_weapon_number(weapon))] -= taken as i16;
         taken
     }
 
     /// Returns the ticks left on whichever cooldown applies to the weapon in hand: the weapon's own, or the shared
     /// cooldown.
-    pub(crate) fn own_cooldown(&self, rules: &Rules) -> u16 {
+    pub(crate) fn active_cooldown_ticks(&self, rules: &Rules) -> u16 {
         if rules.weapon(self.weapon).own_cooldown {
             self.own_cooldowns[usize::from(self.weapon)]
         } else {
-            self.cooldown
+            self.shared_cooldown_ticks
         }
     }
 
     /// Returns how far the sights are raised, from 0 to 1.
-    pub(crate) fn aimed(&self, rules: &Rules) -> f32 {
-        (f32::from(self.sights) / f32::from(ticks_to_raise_sights(rules.weapon(self.weapon)).max(1))).min(1.0)
+    pub(crate) fn sights_fraction(&self, rules: &Rules) -> f32 {
+        (f32::from(self.sights_ticks) / f32::from(ticks_to_raise_sights(rules.weapon(self.weapon)).max(1))).min(1.0)
     }
 
     /// Returns the multiplier that aiming down sights applies to the player's speed.
     pub(crate) fn speed_share(&self, rules: &Rules) -> f32 {
-        rules.weapon(self.weapon).sights.map_or(1.0, |sights| 1.0 + (sights.speed_share - 1.0) * self.aimed(rules))
+        rules
+            .weapon(self.weapon)
+            .sights
+            .map_or(1.0, |sights| 1.0 + (sights.speed_share - 1.0) * self.sights_fraction(rules))
     }
 
     /// Returns the spread and recoil that a shot with `weapon` would have in the next input, for a player whose
     /// movement is in `state`. The result depends only on state that the player's screen already shows.
     pub(crate) fn scatter(&self, rules: &Rules, weapon: u8, state: &PawnState) -> Scatter {
-        let arms = if weapon == self.weapon { *self } else { self.switched_to(weapon) };
+        let weapon_state = if weapon == self.weapon { *self } else { self.switched_to(weapon) };
         let weapon = rules.weapon(weapon);
         let movement = &rules.class(state.class).movement;
         let sights = weapon.sights.unwrap_or_default();
-        let sights_multiplier = |share: f32| 1.0 + (share - 1.0) * arms.aimed(rules);
+        let sights_multiplier = |share: f32| 1.0 + (share - 1.0) * weapon_state.sights_fraction(rules);
         // An airborne player counts as moving at full speed.
         let speed_fraction = if state.grounded || movement.gravity == 0.0 {
             (Vec3::from(state.velocity()).with_y(0.0).length() / movement.speed.max(0.1)).min(1.0)
@@ -216,9 +224,9 @@ impl WeaponState {
             1.0
         };
         let moving_bloom = weapon.bloom.map_or(0.0, |bloom| bloom.moving_degrees * speed_fraction);
-        let bloom = f32::from(arms.bloom) / 1000.0 + moving_bloom;
+        let bloom = f32::from(weapon_state.bloom) / 1000.0 + moving_bloom;
         let spread = (weapon.spread_degrees + bloom) * sights_multiplier(sights.spread_share);
-        let kick = arms.recoil_degrees(weapon) * sights_multiplier(sights.recoil_share);
+        let kick = weapon_state.recoil_degrees(weapon) * sights_multiplier(sights.recoil_share);
         Scatter::new(spread - weapon.spread_degrees, kick)
     }
 
@@ -236,14 +244,14 @@ impl WeaponState {
     /// Returns this state with `weapon` in hand, and with the previous weapon's reload, sights, bloom and recoil
     /// cleared.
     fn switched_to(self, weapon: u8) -> WeaponState {
-        WeaponState { weapon, reload: 0, overtime: 0, sights: 0, bloom: 0, recoil: 0, ..self }
+        WeaponState { weapon, reload_ticks: 0, cooldown_carry: 0, sights_ticks: 0, bloom: 0, recoil: 0, ..self }
     }
 
     /// Reduces bloom and recoil for one tick in which `weapon` was ready and was not fired.
     fn recover(&mut self, weapon: &Weapon) {
         // A cooldown is a minimum time, so the first two shots after a pause must be a whole cooldown apart.
         if weapon.shots_per_minute.is_none() {
-            self.overtime = 0;
+            self.cooldown_carry = 0;
         }
         if let Some(bloom) = weapon.bloom {
             self.bloom = self.bloom.saturating_sub(to_millidegrees(bloom.recovery_degrees / TICK_RATE as f32));
@@ -257,23 +265,23 @@ impl WeaponState {
     /// Refills the magazine of the weapon in hand, as far as the reserve allows.
     fn finish_reload(&mut self, rules: &Rules) {
         let index = usize::from(self.weapon);
-        let reserve = self.in_hand(rules).reserve;
-        let loaded = self.spent[index].min(reserve.unwrap_or(u16::MAX));
-        self.spent[index] -= loaded;
+        let reserve = self.ammunition_in_hand(rules).reserve;
+        let loaded = self.magazine_used[index].min(reserve.unwrap_or(u16::MAX));
+        self.magazine_used[index] -= loaded;
         if reserve.is_some() {
-            self.drawn[index] = self.drawn[index].saturating_add(loaded as i16);
+            self.reserve_used[index] = self.reserve_used[index].saturating_add(loaded as i16);
         }
     }
 
     /// Returns the cooldown for a shot that is being fired, rounded up to whole ticks. The time that the rounding adds
-    /// is stored in `overtime`, so that the average rate of fire is exact.
+    /// is stored in `cooldown_carry`, so that the average rate of fire is exact.
     fn next_cooldown_ticks(&mut self, rules: &Rules) -> u16 {
         let (parts_per_shot, parts_per_tick) = match rules.fire_interval(self.weapon) {
             FireInterval::WholeTicks(ticks) => return ticks,
             FireInterval::Fraction { parts_per_shot, parts_per_tick } => (parts_per_shot, parts_per_tick),
         };
-        let parts_to_wait = parts_per_shot - u32::from(self.overtime).min(parts_per_tick - 1);
-        self.overtime = (parts_to_wait.next_multiple_of(parts_per_tick) - parts_to_wait) as u16;
+        let parts_to_wait = parts_per_shot - u32::from(self.cooldown_carry).min(parts_per_tick - 1);
+        self.cooldown_carry = (parts_to_wait.next_multiple_of(parts_per_tick) - parts_to_wait) as u16;
         parts_to_wait.div_ceil(parts_per_tick) as u16
     }
 }

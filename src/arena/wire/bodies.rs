@@ -73,7 +73,7 @@ pub(super) fn put_body(bits: &mut BitWriter<'_>, state: &BodyState, baseline: Ba
         bits.put_signed(turn.into(), YAW_ORDER);
     }
     bits.put_signed(state.pitch.wrapping_sub(old.pitch).into(), PITCH_ORDER);
-    if state.has_the_status_of(old) {
+    if state.differs_only_in_motion(old) {
         bits.put_flag(false);
     } else {
         put_changes(bits, &state.to_numbers(), &old.to_numbers());

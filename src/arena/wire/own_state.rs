@@ -31,20 +31,22 @@ impl FieldList<FIELD_COUNT> for OwnState {
     /// The fields that are seldom 0 come first, since a run of changed fields is the cheapest to write.
     #[inline]
     fn visit(&mut self, visitor: &mut impl Visitor) {
-        let Avatar { state, arms, held, may_choose, blasts, knocks, .. } = &mut self.avatar;
+        let Avatar {
+            state, weapons: weapon_state, held, can_change_class, own_blasts: blasts, pending_knockbacks, ..
+        } = &mut self.avatar;
         visitor.field(&mut self.life);
         visitor.field(&mut self.health);
         visitor.field(&mut state.grounded);
         visitor.fields(&mut state.position_mm);
         visitor.fields(&mut state.velocity_mm_per_s);
-        visitor.field(&mut arms.cooldown);
-        visitor.field(&mut arms.weapon);
-        visitor.field(&mut arms.reload);
+        visitor.field(&mut weapon_state.shared_cooldown_ticks);
+        visitor.field(&mut weapon_state.weapon);
+        visitor.field(&mut weapon_state.reload_ticks);
         visitor.field(&mut self.armour);
         visitor.field(held);
         visitor.field(&mut state.crouched);
         visitor.field(&mut state.class);
-        visitor.field(may_choose);
+        visitor.field(can_change_class);
         visitor.field(&mut state.teleports);
         visitor.field(&mut state.riding);
         visitor.field(&mut state.flung);
@@ -58,27 +60,27 @@ impl FieldList<FIELD_COUNT> for OwnState {
         visitor.field(&mut abilities.climbing);
         visitor.field(&mut abilities.ladder_cooldown);
 
-        visitor.field(&mut arms.overtime);
-        visitor.field(&mut arms.switch);
-        visitor.field(&mut arms.found);
-        visitor.field(&mut arms.sights);
-        visitor.field(&mut arms.bloom);
-        visitor.field(&mut arms.recoil);
-        visitor.fields(&mut arms.spent);
-        visitor.fields(&mut arms.drawn);
-        visitor.fields(&mut arms.own_cooldowns);
+        visitor.field(&mut weapon_state.cooldown_carry);
+        visitor.field(&mut weapon_state.switch_ticks);
+        visitor.field(&mut weapon_state.given_weapons);
+        visitor.field(&mut weapon_state.sights_ticks);
+        visitor.field(&mut weapon_state.bloom);
+        visitor.field(&mut weapon_state.recoil);
+        visitor.fields(&mut weapon_state.magazine_used);
+        visitor.fields(&mut weapon_state.reserve_used);
+        visitor.fields(&mut weapon_state.own_cooldowns);
 
         visitor.fields(&mut state.shown);
         visitor.fields(&mut state.own);
         for blast in blasts {
-            visitor.field(&mut blast.wait);
+            visitor.field(&mut blast.steps_left);
             visitor.field(&mut blast.weapon);
             visitor.field(&mut blast.shot);
             visitor.fields(&mut blast.centre_mm);
         }
-        for knock in knocks {
-            visitor.field(&mut knock.wait);
-            visitor.fields(&mut knock.mm_per_s);
+        for knock in pending_knockbacks {
+            visitor.field(&mut knock.wait_steps);
+            visitor.fields(&mut knock.velocity_mm_per_s);
         }
     }
 }
@@ -97,7 +99,7 @@ impl OwnState {
         let mut own = OwnState { received, played, ..OwnState::default() };
         take_changes(bits, &mut own)?;
         own.avatar.tick = played;
-        own.avatar.previous_mm = own.avatar.state.position_mm;
-        if usize::from(own.avatar.arms.weapon) < MAX_WEAPONS { Ok(own) } else { Err(Malformed) }
+        own.avatar.previous_position_mm = own.avatar.state.position_mm;
+        if usize::from(own.avatar.weapons.weapon) < MAX_WEAPONS { Ok(own) } else { Err(Malformed) }
     }
 }

@@ -82,7 +82,7 @@ impl<'a> SnapshotWriter<'a> {
             if *run != baseline_runs.get(mover).copied().unwrap_or_default() {
                 bits.put_flag(true);
                 bits.put(mover as u64, MOVER_BITS);
-                for run_tick in [run.closed, run.opens, run.closes] {
+                for run_tick in [run.previous_closes, run.opens, run.closes] {
                     if bits.put_flag(run_tick != Tick(0)) {
                         bits.put_signed(run_tick.since(head.tick), RUN_TICK_ORDER);
                     }
@@ -192,7 +192,8 @@ impl<'a> SnapshotReader<'a> {
         while self.bits.take_flag()? {
             let mover = self.bits.take(MOVER_BITS)? as usize;
             runs.resize(runs.len().max(mover + 1), MoverRun::default());
-            runs[mover] = MoverRun { closed: self.run_tick()?, opens: self.run_tick()?, closes: self.run_tick()? };
+            runs[mover] =
+                MoverRun { previous_closes: self.run_tick()?, opens: self.run_tick()?, closes: self.run_tick()? };
         }
 
         let mut next_slot = 0;

@@ -81,7 +81,7 @@ fn read_map(source: MapSource, options: ReadOptions<'_>) -> Result<Map> {
     // The file is freed before the level is built, since each can take much of a small server's memory.
     drop((contents, data));
     drop((document, bytes));
-    let level = Level::of(triangles).map_err(|error| match error {
+    let level = Level::from_owned(triangles).map_err(|error| match error {
         LevelError::Empty if has_colliders => Cause::NoMarkedTriangles,
         LevelError::Empty => Cause::NoTriangles,
         other => Cause::Level(other),

@@ -16,7 +16,7 @@ fn a_file_truncated_at_any_byte_opens_up_to_its_last_whole_segment_and_reports_t
             Ok(report) => {
                 let whole = ends[1..4].iter().filter(|&&end| end <= len).count() as u64;
                 assert_eq!((report.agreed, report.ending), (60 * whole, FileEnd::Cut(len as u64)));
-                assert!(!report.is_damaged() && report.flaws()[0].contains("cut short"));
+                assert!(!report.is_damaged() && report.describe_file_faults()[0].contains("cut short"));
             }
         }
     }

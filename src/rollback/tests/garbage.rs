@@ -70,8 +70,8 @@ fn garbage_never_panics_a_client() {
     let (mut half, mut clock, mut rng) = (RollbackHalf::<Mixer>::new(&welcome).unwrap(), Clock::default(), Rng::new(4));
     for tick in (1..40_000).map(Tick) {
         clock.begin_frame(tick.elapsed());
-        clock.heard(tick.0 as u8, tick, tick.elapsed());
-        clock.echoed(clock.now(), tick.into(), 0.0);
+        clock.on_datagram(tick.0 as u8, tick, tick.elapsed());
+        clock.on_echo(clock.now(), tick.into(), 0.0);
         for _ in 0..4 {
             let (tag, body) = random_message(&mut rng, tick.0);
             let _ = half.receive(Message { tag, body: &body });

@@ -26,7 +26,7 @@ pub(crate) struct Agones {
     /// A sender that is never used. Dropping it ends the thread.
     stop_on_drop: mpsc::Sender<()>,
     /// Notified when the wait for Agones' SIGTERM has timed out.
-    overdue: Arc<Notify>,
+    sigterm_timed_out: Arc<Notify>,
     thread: JoinHandle<()>,
 }
 
@@ -40,7 +40,7 @@ impl Agones {
         let mut reporter = Reporter::new(shared, port);
         let run = move || {
             loop {
-                reporter.beat();
+                reporter.heartbeat();
                 if reporter.is_overdue() {
                     alarm.notify_one();
                 }
@@ -51,14 +51,14 @@ impl Agones {
         };
         Ok(Agones {
             stop_on_drop,
-            overdue,
+            sigterm_timed_out: overdue,
             thread: std::thread::Builder::new().name("tickback-agones".into()).spawn(run)?,
         })
     }
 
     /// Returns once the server has asked to be shut down, and has waited `agones.sigterm_wait_s` for SIGTERM.
-    pub(crate) async fn overdue(&self) {
-        self.overdue.notified().await;
+    pub(crate) async fn sigterm_timed_out(&self) {
+        self.sigterm_timed_out.notified().await;
     }
 
     /// Tells Agones of the shutdown, and ends the thread. Call this after the drain. Unless the sidecar is told, it
@@ -117,7 +117,7 @@ impl Reporter {
     }
 
     /// Runs one heartbeat: reports the server's health and status, and advances the allocation's stage.
-    pub(crate) fn beat(&mut self) {
+    pub(crate) fn heartbeat(&mut self) {
         // Agones treats missing health pings as ill health. If the sidecar does not answer, this heartbeat ends here.
         if self.shared.stuck_room().is_some() || !self.sdk.health() {
             return;

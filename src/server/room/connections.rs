@@ -89,9 +89,9 @@ impl Connections {
     /// Hands a member's connection back to its task, which sends `unsent` and `goodbye` and closes the connection.
     pub(super) fn hang_up(&mut self, id: PlayerId, account: &str, unsent: Vec<u8>, goodbye: Goodbye) {
         let Some(peer) = self.members.get_mut(&id).and_then(|slot| slot.peer.take()) else { return };
-        self.shared.metrics.closed(goodbye.code);
+        self.shared.metrics.count_close(goodbye.code);
         let is_clients_fault = [CloseCode::FLOOD, CloseCode::TOO_SLOW, CloseCode::PROTOCOL].contains(&goodbye.code);
-        if is_clients_fault && self.shared.may_complain() {
+        if is_clients_fault && self.shared.may_log_about_client() {
             tracing::warn!(?account, code = %goodbye.code, reason = ?goodbye.reason, "closed a client");
         }
         peer.close(unsent, goodbye);
@@ -162,8 +162,8 @@ impl Connections {
                 received_bytes += messages.len();
                 peer.heard_at = arrived;
                 if room.handle_messages(id, &messages, self.shared.uptime_at(arrived)).is_err() {
-                    self.shared.metrics.dropped("malformed");
-                    if !peer.faults.take(now) {
+                    self.shared.metrics.count_drop("malformed");
+                    if !peer.faults.try_take(now) {
                         ended.push((id, Goodbye::new(CloseCode::FLOOD, "too many messages did not decode")));
                         break;
                     }

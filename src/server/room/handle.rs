@@ -12,7 +12,7 @@ use std::time::Duration;
 use tokio::sync::{mpsc, oneshot};
 
 use super::peer::Peer;
-use crate::config::Kind;
+use crate::config::RoomKind;
 use crate::protocol::{Goodbye, LevelHash, Role};
 use crate::room::Applicant;
 
@@ -53,7 +53,7 @@ pub(crate) enum Command {
 pub(crate) struct RoomHandle {
     /// The room's full name, `KIND/NAME`.
     pub(crate) name: Arc<str>,
-    pub(crate) kind: Arc<Kind>,
+    pub(crate) kind: Arc<RoomKind>,
     /// Whether the server opened and named the room, for clients that asked for any room of its kind.
     pub(crate) is_automatic: bool,
     commands: mpsc::Sender<Command>,
@@ -95,7 +95,7 @@ impl RoomHandle {
     /// Returns the handle of a new room, and the receiver of its commands for the room's task.
     pub(crate) fn new(
         name: Arc<str>,
-        kind: Arc<Kind>,
+        kind: Arc<RoomKind>,
         is_automatic: bool,
     ) -> (Arc<RoomHandle>, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel(COMMAND_CAPACITY);

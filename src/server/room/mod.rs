@@ -15,5 +15,5 @@ mod runner;
 mod throttle;
 
 pub(crate) use self::handle::{Command, JoinRequest, Reservation, RoomHandle};
-pub(crate) use self::peer::{Inbound, Parting, Peer};
+pub(crate) use self::peer::{CloseRequest, Inbound, Peer};
 pub(super) use self::runner::run;

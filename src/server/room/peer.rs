@@ -2,7 +2,7 @@
 //!
 //! The client's connection task reads from the network, and passes each message to the room as an [`Inbound`]. The
 //! room's task holds the [`Peer`], and writes to the connection directly. To close the connection, the room hands it
-//! back to the connection task as a [`Parting`].
+//! back to the connection task as a [`CloseRequest`].
 
 use std::time::Duration;
 
@@ -15,11 +15,11 @@ use super::misses::MissCounter;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::Link;
-use crate::net::{Dialect, Outlet};
+use crate::net::{ConnectionSender, Dialect};
 use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, MODE_DATAGRAM_BYTES, Pong, put_message, tag};
 use crate::room::Transmit;
-use crate::server::bucket::Bucket;
 use crate::server::metrics::Metrics;
+use crate::server::token_bucket::TokenBucket;
 use crate::time::Tick;
 
 /// The length of the channel to the room, which holds about two seconds of a client's datagrams.
@@ -37,39 +37,39 @@ pub(crate) enum Inbound {
 }
 
 /// A connection on its way back to its task, to be closed.
-pub(crate) struct Parting {
+pub(crate) struct CloseRequest {
     /// The connection's sending side, or `None` if the goodbye cannot be written on the stream.
-    pub(crate) outlet: Option<Outlet>,
+    pub(crate) connection_sender: Option<ConnectionSender>,
     /// The stream bytes that must be sent before the goodbye.
     pub(crate) last: Vec<u8>,
     pub(crate) goodbye: Goodbye,
 }
 
-impl Parting {
+impl CloseRequest {
     /// Returns the parting of a client that reached its room just as it closed.
-    pub(crate) fn of_a_lost_room() -> Parting {
-        Parting::without_a_stream(Goodbye::new(CloseCode::MATCH_OVER, "the room has closed"))
+    pub(crate) fn of_a_lost_room() -> CloseRequest {
+        CloseRequest::without_a_stream(Goodbye::new(CloseCode::MATCH_OVER, "the room has closed"))
     }
 
     /// Returns a parting that only closes the connection.
-    pub(crate) fn without_a_stream(goodbye: Goodbye) -> Parting {
-        Parting { outlet: None, last: Vec::new(), goodbye }
+    pub(crate) fn without_a_stream(goodbye: Goodbye) -> CloseRequest {
+        CloseRequest { connection_sender: None, last: Vec::new(), goodbye }
     }
 
     /// Returns a parting that writes `goodbye` on the stream before the close.
-    pub(crate) fn refusal(outlet: Outlet, goodbye: Goodbye) -> Parting {
-        Parting { outlet: Some(outlet), last: Vec::new(), goodbye }
+    pub(crate) fn refusal(connection_sender: ConnectionSender, goodbye: Goodbye) -> CloseRequest {
+        CloseRequest { connection_sender: Some(connection_sender), last: Vec::new(), goodbye }
     }
 }
 
 /// The room's side of one connection: its sending half, its channels, and the measurements of its path.
 pub(crate) struct Peer {
-    outlet: Outlet,
+    connection_sender: ConnectionSender,
     dialect: Dialect,
     pub(super) inbound: mpsc::Receiver<Inbound>,
-    parting: oneshot::Sender<Parting>,
+    parting: oneshot::Sender<CloseRequest>,
     /// The client's allowance of messages that do not decode.
-    pub(super) faults: Bucket,
+    pub(super) faults: TokenBucket,
     throttle: Throttle,
     misses: MissCounter,
     pub(super) liveness: Liveness,
@@ -85,19 +85,22 @@ pub(crate) struct Peer {
 }
 
 impl Peer {
-    /// Returns the peer for `outlet`, and the connection task's ends of the peer's two channels.
-    pub(crate) fn new(outlet: Outlet, limits: &Limits) -> (Peer, mpsc::Sender<Inbound>, oneshot::Receiver<Parting>) {
+    /// Returns the peer for `connection_sender`, and the connection task's ends of the peer's two channels.
+    pub(crate) fn new(
+        connection_sender: ConnectionSender,
+        limits: &Limits,
+    ) -> (Peer, mpsc::Sender<Inbound>, oneshot::Receiver<CloseRequest>) {
         let (inbound_sender, inbound) = mpsc::channel(INBOUND_CAPACITY);
         let (parting, parting_receiver) = oneshot::channel();
         let now = Instant::now();
         let peer = Peer {
-            liveness: Liveness::new(&outlet.connection),
-            misses: MissCounter::new(outlet.connection.rtt()),
-            dialect: Dialect::of(&outlet.connection),
-            outlet,
+            liveness: Liveness::new(&connection_sender.connection),
+            misses: MissCounter::new(connection_sender.connection.rtt()),
+            dialect: Dialect::of(&connection_sender.connection),
+            connection_sender,
             inbound,
             parting,
-            faults: Bucket::of_faults(limits.faults_per_s, now),
+            faults: TokenBucket::for_faults(limits.faults_per_s, now),
             throttle: Throttle::default(),
             sent_packets: 0,
             lost_packets: 0,
@@ -124,10 +127,10 @@ impl Peer {
     pub(super) fn measure_link(&mut self, tick: Tick) -> Link {
         let rtt = self.rtt();
         if self.misses.is_path_stalled() {
-            self.liveness.refresh_path(&self.outlet.connection);
+            self.liveness.refresh_path(&self.connection_sender.connection);
         }
         if tick.0.is_multiple_of(REVIEW_TICKS) {
-            let path = self.outlet.connection.stats().path;
+            let path = self.connection_sender.connection.stats().path;
             let newly_sent = path.sent_packets.saturating_sub(self.sent_packets);
             let newly_lost = path.lost_packets.saturating_sub(self.lost_packets);
             self.sent_packets = path.sent_packets;
@@ -144,17 +147,17 @@ impl Peer {
     }
 
     pub(super) fn rtt(&self) -> Duration {
-        self.outlet.connection.rtt()
+        self.connection_sender.connection.rtt()
     }
 
     pub(super) fn address(&self) -> std::net::SocketAddr {
-        self.outlet.connection.remote_address()
+        self.connection_sender.connection.remote_address()
     }
 
     /// Moves as many bytes from `stream` to the connection as it takes at the time `now`. Returns how
     /// many bytes that was.
     pub(super) fn flush(&mut self, stream: &mut Vec<u8>, now: Instant) -> usize {
-        let written = self.outlet.flush(stream);
+        let written = self.connection_sender.flush(stream);
         if written > 0 || stream.is_empty() {
             self.flowed_at = now;
         }
@@ -173,11 +176,11 @@ impl Peer {
         let mut sent = self.flush(transmit.stream, due);
         if let Some(pong) = transmit.pong {
             let datagram = packer.pack(self.dialect, &pong, transmit.datagram);
-            let (connection, bytes) = (&self.outlet.connection, datagram.len());
+            let (connection, bytes) = (&self.connection_sender.connection, datagram.len());
             self.misses.record_datagram(self.liveness.acknowledged_packets(), packer.is_late);
             // If the queue is full, this datagram pushes the oldest one out.
             if connection.datagram_send_buffer_space() < bytes {
-                metrics.dropped("congested");
+                metrics.count_drop("congested");
             }
             // A failed connection shows up in its own task.
             sent += connection.send_datagram(datagram).map_or(0, |()| bytes);
@@ -207,12 +210,12 @@ impl Peer {
 
     /// Hands the connection back to its task, which writes `last` and `goodbye` on the stream and then closes it.
     pub(super) fn close(self, last: Vec<u8>, goodbye: Goodbye) {
-        let _ = self.parting.send(Parting { outlet: Some(self.outlet), last, goodbye });
+        let _ = self.parting.send(CloseRequest { connection_sender: Some(self.connection_sender), last, goodbye });
     }
 
     /// Has the connection's task close the connection with `goodbye`, and write nothing more on the stream.
     pub(super) fn close_without_stream(self, goodbye: Goodbye) {
-        let _ = self.parting.send(Parting::without_a_stream(goodbye));
+        let _ = self.parting.send(CloseRequest::without_a_stream(goodbye));
     }
 }
 

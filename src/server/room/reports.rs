@@ -14,7 +14,7 @@ use super::connections::Connections;
 use super::handle::RoomHandle;
 use super::peer::Peer;
 use crate::net::rfc3339;
-use crate::output::{Line, MatchResult, RESULT_VERSION, ShotLine};
+use crate::output::{JsonLine, MatchResult, RESULT_VERSION, ShotLine};
 use crate::protocol::Player;
 use crate::recording::Recorder;
 use crate::room::{ArrivalId, FinishedMatch, JudgedShot, Member, RoomMachine, WaitingArrival};
@@ -26,7 +26,7 @@ const RECORDING_TIMEOUT: Duration = Duration::from_secs(5);
 /// Passes the verdicts and counts of the tick that was due at `due` to the shot log and the metrics.
 pub(super) fn log_shots_and_counts(room: &mut RoomMachine, room_name: &Arc<str>, shared: &Shared, due: Instant) {
     while let Some(JudgedShot { verdict, hitboxes, match_id, account, subject_account }) = room.poll_shot() {
-        shared.metrics.judged(&verdict);
+        shared.metrics.record_verdict(&verdict);
         let Some(shots) = &shared.shots else { continue };
         let time_us = shared.wall.at_us(due);
         shots.write(ShotLine {
@@ -131,11 +131,11 @@ pub(super) fn publish(result: MatchResult, recorder: Option<Recorder>, shared: &
     }
     let (sender, name) = oneshot::channel();
     recorder.finish(json, move |name| _ = sender.send(name));
-    shared.results.awaited.fetch_add(1, Relaxed);
+    shared.results.awaiting_recording.fetch_add(1, Relaxed);
     shared.results.save_until_published(&result);
     tokio::spawn(async move {
         let recording = tokio::time::timeout(RECORDING_TIMEOUT, name).await.ok().and_then(Result::ok).flatten();
         shared.results.publish(MatchResult { recording, ..result });
-        shared.results.awaited.fetch_sub(1, Relaxed);
+        shared.results.awaiting_recording.fetch_sub(1, Relaxed);
     });
 }

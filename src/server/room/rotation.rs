@@ -2,14 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::config::Kind;
+use crate::config::RoomKind;
 use crate::mode::{Blueprint, Outbox, Phase, Room};
 use crate::protocol::{Malformed, Message, Player, PlayerId};
 use crate::room::MapRotation;
 
-impl MapRotation for Kind {
+impl MapRotation for RoomKind {
     fn blueprint(&self, map_changes: usize) -> &Blueprint {
-        self.after(map_changes)
+        self.blueprint_after_map_changes(map_changes)
     }
 
     fn has_several_maps(&self) -> bool {
@@ -17,7 +17,7 @@ impl MapRotation for Kind {
     }
 
     fn open(&self, map_changes: usize, seed: u64) -> Box<dyn Room> {
-        let open = || (self.after(map_changes).open)(seed);
+        let open = || (self.blueprint_after_map_changes(map_changes).open)(seed);
         catch_unwind(AssertUnwindSafe(open)).unwrap_or_else(|_| Box::new(FailedRoom))
     }
 }

@@ -130,7 +130,7 @@ impl Runner {
         let lateness = began.duration_since(due);
         self.handle.note_last_alive(self.connections.last_alive(due).map(|at| self.shared.uptime_at(at)));
         if self.room.members().iter().any(Member::is_connected) {
-            self.shared.pacer.note_tick(lateness);
+            self.shared.pacer.record_tick_lateness(lateness);
         }
         self.shared.metrics.tick_lateness.observe(lateness.as_secs_f64());
         self.shared.metrics.tick_time.observe(ended.duration_since(began).as_secs_f64());
@@ -146,11 +146,11 @@ impl Runner {
             return ticks;
         }
         self.shared.metrics.skipped_ticks.inc_by(present - ticks);
-        if self.shared.stall_warnings.try_lock().is_ok_and(|mut warnings| warnings.take(now)) {
+        if self.shared.stall_warnings.try_lock().is_ok_and(|mut warnings| warnings.try_take(now)) {
             tracing::warn!(ticks = present - ticks, "the server stalled or is overloaded, and skipped ahead");
         }
         self.connections.forgive_silence(now);
-        self.shared.pacer.note_tick(Tick(present - ticks).elapsed());
+        self.shared.pacer.record_tick_lateness(Tick(present - ticks).elapsed());
         present
     }
 

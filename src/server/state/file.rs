@@ -21,9 +21,9 @@ use tokio::sync::oneshot;
 use crate::disk;
 use crate::encoding::decode_text;
 use crate::net::WallClock;
-use crate::output::{is_at, wait_until};
+use crate::output::{is_same_file, wait_until};
 use crate::protocol::text;
-use crate::server::ledger::{Ban, Entry, Ledger, MAX_BANS, MAX_SPENT_TOKENS};
+use crate::server::ledger::{Ban, Ledger, LedgerEntry, MAX_BANS, MAX_SPENT_TOKENS};
 
 /// The newest version of the file's format, which is the version that is written.
 const VERSION: u32 = 1;
@@ -44,32 +44,32 @@ enum Line {
     Spent { spent: String, expires_s: i64 },
 }
 
-impl From<Entry> for Line {
-    fn from(entry: Entry) -> Line {
+impl From<LedgerEntry> for Line {
+    fn from(entry: LedgerEntry) -> Line {
         match entry {
-            Entry::Ban(ban, Ban { until_s, reason }) => Line::Ban { ban, until_s, reason },
-            Entry::Pardon(pardon) => Line::Pardon { pardon },
-            Entry::Spent((expires_s, hash)) => Line::Spent { spent: STANDARD.encode(hash), expires_s },
+            LedgerEntry::Ban(ban, Ban { until_s, reason }) => Line::Ban { ban, until_s, reason },
+            LedgerEntry::Pardon(pardon) => Line::Pardon { pardon },
+            LedgerEntry::Spent((expires_s, hash)) => Line::Spent { spent: STANDARD.encode(hash), expires_s },
         }
     }
 }
 
 impl Line {
     /// Returns the change that this line records, or `None` for a header or a malformed token hash.
-    fn into_entry(self) -> Option<Entry> {
+    fn into_entry(self) -> Option<LedgerEntry> {
         Some(match self {
             Line::Header { .. } => return None,
-            Line::Ban { ban, until_s, reason } => Entry::Ban(ban, Ban { until_s, reason: text::reason(&reason) }),
-            Line::Pardon { pardon } => Entry::Pardon(pardon),
+            Line::Ban { ban, until_s, reason } => LedgerEntry::Ban(ban, Ban { until_s, reason: text::reason(&reason) }),
+            Line::Pardon { pardon } => LedgerEntry::Pardon(pardon),
             Line::Spent { spent, expires_s } => {
-                Entry::Spent((expires_s, STANDARD.decode(spent).ok()?.try_into().ok()?))
+                LedgerEntry::Spent((expires_s, STANDARD.decode(spent).ok()?.try_into().ok()?))
             }
         })
     }
 }
 
 /// An entry to save, and the sender to notify once the entry is on the disk. `None` ends the thread.
-type SaveJob = Option<(Entry, oneshot::Sender<()>)>;
+type SaveJob = Option<(LedgerEntry, oneshot::Sender<()>)>;
 
 /// The handle through which the server saves changes to the state file.
 pub(in crate::server) struct StateFile {
@@ -117,7 +117,7 @@ impl StateFile {
 
     /// Queues `entry` without waiting. The returned receiver gets a message once the entry is on the disk, and is
     /// closed if the save failed.
-    pub(in crate::server) fn save(&self, entry: Entry) -> oneshot::Receiver<()> {
+    pub(in crate::server) fn save(&self, entry: LedgerEntry) -> oneshot::Receiver<()> {
         let (on_saved, saved) = oneshot::channel();
         if self.jobs.try_send(Some((entry, on_saved))).is_err() {
             self.lost.inc();
@@ -255,11 +255,11 @@ impl Writer {
 
     /// Applies `entries` to the ledger and appends them to the file. If the file has failed, has been moved or has
     /// grown too long, the whole file is rewritten instead.
-    fn write(&mut self, entries: Vec<Entry>) -> io::Result<()> {
+    fn write(&mut self, entries: Vec<LedgerEntry>) -> io::Result<()> {
         entries.iter().for_each(|entry| self.ledger.apply(entry.clone()));
         self.ledger.forget_expired_tokens(WallClock::Real.now_s());
         self.lines += entries.len();
-        let is_in_place = |file: &File| file.metadata().is_ok_and(|held| is_at(&self.path, &held));
+        let is_in_place = |file: &File| file.metadata().is_ok_and(|held| is_same_file(&self.path, &held));
         match self.file.take().filter(is_in_place) {
             Some(file) if self.lines <= 2 * self.ledger.len() + COMPACTION_SLACK_LINES => {
                 if !entries.is_empty() {
@@ -382,7 +382,8 @@ mod tests {
         let (folder, path, lost) = (root.path().join("a"), root.path().join("a/state"), Counter::default());
         fs::create_dir(&folder).unwrap();
         let (state, _) = StateFile::open(&path, lost.clone()).unwrap();
-        let ban = |account: &str| state.save(Entry::Ban(account.into(), Ban { until_s: None, reason: String::new() }));
+        let ban =
+            |account: &str| state.save(LedgerEntry::Ban(account.into(), Ban { until_s: None, reason: String::new() }));
         (0..5000).for_each(|_| drop(ban("ada")));
         ban("ada").blocking_recv().unwrap();
         assert!(fs::read_to_string(&path).unwrap().lines().count() < 1100);

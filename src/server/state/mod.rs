@@ -77,8 +77,8 @@ impl State {
     /// Opens the state file at `path` and, if the server has a webhook, the folder of results beside the file.
     fn open_at(path: &Path, config: &Config, metrics: &Metrics) -> io::Result<State> {
         let path = crate::disk::follow_links(path)?;
-        let (file, ledger) = StateFile::open(&path, metrics.lost("state"))?;
-        let open_spool = |_| Spool::open(path.with_added_extension("undelivered"), metrics.lost("state"));
+        let (file, ledger) = StateFile::open(&path, metrics.lost_writes("state"))?;
+        let open_spool = |_| Spool::open(path.with_added_extension("undelivered"), metrics.lost_writes("state"));
         let spool = config.settings.webhook.url.as_ref().map(open_spool).transpose()?;
         Ok(State { path, file, ledger, spool })
     }

@@ -7,7 +7,7 @@ use crate::protocol::Role;
 /// Watches a room until it closes, and returns its players and every event.
 async fn watch(venue: &Venue, room: &str) -> (Vec<Player>, Vec<Event>) {
     let token = venue.sign(&Claims { role: Role::Spectator, ..venue.claims("caster", room) });
-    let (mut client, link) = Client::unstarted(venue.join("").token(token), ArenaClient::new);
+    let (mut client, link) = Client::without_thread(venue.join("").token(token), ArenaClient::new);
     tokio::spawn(link.run(venue.socket(), SimServer::ADDRESS, Some(1)));
     let mut events = Vec::new();
     for _ in 0..6000 {

@@ -26,7 +26,7 @@ use crate::bots::{Sim, SimServer};
 use crate::client::{Client, Join, Status};
 use crate::config::Config;
 use crate::mode::{Blueprint, ClientHalf, Mode, Outbox, Phase, Room, SettingError, Setup, Uplink};
-use crate::net::{Impaired, Impairment};
+use crate::net::{ImpairedSocket, Impairment};
 use crate::protocol::{CloseCode, EndReason, Goodbye, Malformed, Message, Notice, Player, PlayerId, put_message_with};
 use crate::server::{Claims, Command, sign};
 use crate::time::Clock;
@@ -150,14 +150,14 @@ impl Venue {
     }
 
     /// Returns a socket on a fresh port, with a link that a test can make worse.
-    fn socket(&self) -> Arc<Impaired> {
+    fn socket(&self) -> Arc<ImpairedSocket> {
         let socket = self.sim_server.net.bind((Ipv4Addr::new(127, 2, 0, 1), next_number()).into());
-        Impaired::new(socket, Impairment::default(), 1)
+        ImpairedSocket::new(socket, Impairment::default(), 1)
     }
 
     /// Connects, and returns once the server has had time to answer.
     async fn connect(&self, join: Join) -> Guest {
-        let ((client, link), socket) = (Client::unstarted(join, |_| Ok(Voice::default())), self.socket());
+        let ((client, link), socket) = (Client::without_thread(join, |_| Ok(Voice::default())), self.socket());
         tokio::spawn(link.run(Arc::clone(&socket) as _, SimServer::ADDRESS, Some(next_number().into())));
         let client = Arc::new(Mutex::new(client));
         let held = Arc::downgrade(&client);
@@ -224,7 +224,7 @@ fn summary(results: &[Value]) -> Value {
 /// A client whose frame loop runs by itself. Dropping it leaves the room.
 struct Guest {
     client: Arc<Mutex<Client<Voice>>>,
-    socket: Arc<Impaired>,
+    socket: Arc<ImpairedSocket>,
 }
 
 impl Guest {

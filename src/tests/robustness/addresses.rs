@@ -16,7 +16,7 @@ async fn a_client_gets_in_by_whichever_address_answers_and_hears_of_a_wrong_cert
             vec![(socket(&sim_server, "192.0.2.1"), SimServer::ADDRESS), (socket(&sim_server, "2001:db8::1"), silent)];
         routes.rotate_left(is_silent_first.into());
         let (mut client, network) =
-            Client::unstarted(Join::new("localhost:7777", trust, "toy"), |_| Ok(Counter::default()));
+            Client::without_thread(Join::new("localhost:7777", trust, "toy"), |_| Ok(Counter::default()));
         tokio::spawn(network.run_on(routes, Some(1)));
         pass_ms(within_ms).await;
         match client.update() {

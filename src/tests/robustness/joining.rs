@@ -149,7 +149,7 @@ async fn downloads_share_one_rate_which_falls_while_a_room_is_late_and_waiting_f
 async fn with_no_randomness_no_key_is_issued_and_matches_still_differ_in_their_ids() {
     let sim_server = sim_server("[room.quick]\nmode = 'toy'\nlast_number = 0\nintermission_s = 0");
     let mut player = Raw::join(&sim_server, "quick").await.unwrap();
-    sim_server.service.shared.entropy.break_down();
+    sim_server.service.shared.entropy.simulate_failure();
     let refusal = Raw::join(&sim_server, "quick").await.unwrap_err();
     assert_eq!(refusal, Goodbye::new(CloseCode::SERVER_FULL, "the server cannot make a rejoin key"));
     let mut ids = std::collections::BTreeSet::new();

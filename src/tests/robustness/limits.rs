@@ -74,7 +74,7 @@ async fn under_pressure_a_handshake_must_prove_its_address_and_past_the_limit_it
     assert_eq!(metric(&sim_server, "retries_total"), 0);
 
     // A forged address never hears the Retry, and takes no place.
-    let forged = Impaired::new(socket(&sim_server, "192.0.2.3"), Impairment::default(), 1);
+    let forged = ImpairedSocket::new(socket(&sim_server, "192.0.2.3"), Impairment::default(), 1);
     let forging = tokio::spawn(dial_on(first_packet_only(forged), sim_server.trust.clone()));
     pass_ms(50).await;
     forging.abort();
@@ -86,7 +86,7 @@ async fn under_pressure_a_handshake_must_prove_its_address_and_past_the_limit_it
 }
 
 /// Returns a socket that lets the first packet out, and then nothing in or out.
-fn first_packet_only(socket: Arc<Impaired>) -> crate::net::Socket {
+fn first_packet_only(socket: Arc<ImpairedSocket>) -> crate::net::Socket {
     socket.set(Impairment { rtt_ms: 20.0, ..Impairment::default() });
     let later = Arc::clone(&socket);
     tokio::spawn(async move {
@@ -99,7 +99,7 @@ fn first_packet_only(socket: Arc<Impaired>) -> crate::net::Socket {
 #[tokio::test(start_paused = true)]
 async fn a_client_that_does_not_finish_its_hello_in_time_is_told_so_and_forgotten() {
     let (sim_server, began) = (sim_server("limits.hello_s = 2"), Instant::now());
-    let unanswering = Impaired::new(socket(&sim_server, "192.0.2.1"), Impairment::default(), 1);
+    let unanswering = ImpairedSocket::new(socket(&sim_server, "192.0.2.1"), Impairment::default(), 1);
     tokio::spawn(dial_on(first_packet_only(unanswering), sim_server.trust.clone()));
     let silent = dial(&sim_server, "192.0.2.2").await.unwrap();
     let mut halfway = Raw::open(dial(&sim_server, "192.0.2.3").await.unwrap(), &hello("toy")[..5]).await.unwrap();
@@ -127,7 +127,7 @@ async fn a_client_that_does_not_take_the_level_in_time_gives_up_its_place() {
 #[tokio::test(start_paused = true)]
 async fn a_client_that_has_vanished_is_dropped_and_one_that_only_acknowledges_is_removed() {
     let sim_server = sim_server("[limits]\nidle_s = 2\nsilence_s = 4");
-    let link = Impaired::new(socket(&sim_server, "192.0.2.1"), Impairment::default(), 1);
+    let link = ImpairedSocket::new(socket(&sim_server, "192.0.2.1"), Impairment::default(), 1);
     let connection = dial_on(Arc::clone(&link) as _, sim_server.trust.clone()).await.unwrap();
     let _vanished = Raw::greet(connection, &hello("toy")).await.unwrap();
     let (mut mute, began) = (Raw::join(&sim_server, "toy").await.unwrap(), Instant::now());

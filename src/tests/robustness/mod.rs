@@ -32,7 +32,7 @@ use crate::client::{Client, Join, Status};
 use crate::config::Config;
 use crate::duel::Duel;
 use crate::mode::Modes;
-use crate::net::{Impaired, Impairment};
+use crate::net::{ImpairedSocket, Impairment};
 use crate::protocol::CloseCode;
 use crate::rollback::Refereed;
 use crate::server::Command;
@@ -110,9 +110,9 @@ async fn describe(sim_server: &SimServer) -> serde_json::Value {
 /// Starts a real client of the toy mode, on a link with this impairment.
 fn toy_client(sim_server: &SimServer, room: &str, link: Impairment, seed: u64) -> Client<Counter> {
     let join = Join::new(SimServer::ADDRESS.to_string(), sim_server.trust.clone(), room);
-    let (client, network) = Client::unstarted(join, |_| Ok(Counter::default()));
+    let (client, network) = Client::without_thread(join, |_| Ok(Counter::default()));
     tokio::spawn(network.run(
-        Impaired::new(socket(sim_server, "192.0.2.9"), link, seed),
+        ImpairedSocket::new(socket(sim_server, "192.0.2.9"), link, seed),
         SimServer::ADDRESS,
         Some(seed),
     ));

@@ -39,7 +39,7 @@ pub(super) async fn dial_tuned(
     trust: Trust,
     tune: impl FnOnce(&mut quinn::TransportConfig),
 ) -> Result<Connection, Goodbye> {
-    let mut transport = net::transport(Duration::from_secs(60));
+    let mut transport = net::transport_config(Duration::from_secs(60));
     tune(&mut transport);
     // An honest client's packets hold no oversized datagram, and its queue no burst.
     transport.initial_mtu(1400).datagram_send_buffer_size(64 * 1024).keep_alive_interval(Some(Duration::from_secs(1)));

@@ -11,7 +11,7 @@ use crate::Rng;
 use crate::client::{Client, Join, Status};
 use crate::mode::Bot;
 use crate::mode::Orders;
-use crate::net::{Impaired, Impairment};
+use crate::net::{ImpairedSocket, Impairment};
 use crate::protocol::Welcome;
 
 /// This pace gives 10,000 joins in an hour.
@@ -32,7 +32,7 @@ intermission_s = 1
 /// A real client, with a bot at its controls.
 struct Visitor {
     client: Client<Box<dyn Bot>>,
-    link: Arc<Impaired>,
+    link: Arc<ImpairedSocket>,
     orders: Orders,
 }
 
@@ -41,9 +41,10 @@ impl Visitor {
         let join = Join::new("localhost:7777", sim_server.trust.clone(), room).name(format!("visitor-{number}"));
         let join = if number % 7 == 6 { join.spectator() } else { join };
         let bot = move |welcome: &Welcome| modes().get(&welcome.mode).unwrap().bot(welcome, number.into());
-        let (client, connection) = Client::unstarted(join, bot);
+        let (client, connection) = Client::without_thread(join, bot);
         let ip = std::net::Ipv4Addr::from_bits(0x0a00_0000 + number).to_string();
-        let link = Impaired::new(socket(sim_server, &ip), Impairment { rtt_ms: 40.0, ..Impairment::default() }, 1);
+        let link =
+            ImpairedSocket::new(socket(sim_server, &ip), Impairment { rtt_ms: 40.0, ..Impairment::default() }, 1);
         tokio::spawn(connection.run(Arc::clone(&link) as _, SimServer::ADDRESS, Some(number.into())));
         let movement = if room == "duel" { "fight" } else { "wander" }.into();
         let mut visitor =
@@ -61,7 +62,7 @@ impl Visitor {
     async fn play(&mut self, frames: u32) {
         for _ in 0..frames {
             pass_ms(33).await;
-            let now = self.client.local(Instant::now());
+            let now = self.client.local_time(Instant::now());
             assert!(!matches!(self.client.update(), Status::Closed(_)), "{:?}", self.client.status());
             self.client.half().into_iter().for_each(|bot| bot.act(&self.orders, now));
         }

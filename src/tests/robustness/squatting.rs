@@ -7,7 +7,7 @@ const ROOMS: u64 = 32;
 
 /// Opens a room and leaves it held: by a close that keeps its slot, or by vanishing.
 async fn squat(sim_server: &SimServer, ip: &str, room: &str, vanishes: bool) -> Result<(), CloseCode> {
-    let link = Impaired::new(socket(sim_server, ip), Impairment::default(), 1);
+    let link = ImpairedSocket::new(socket(sim_server, ip), Impairment::default(), 1);
     let connection = dial_on(Arc::clone(&link) as _, sim_server.trust.clone()).await.unwrap();
     let raw = Raw::greet(connection, &hello(room)).await.map_err(|goodbye| goodbye.code)?;
     link.set(Impairment { loss: if vanishes { 1.0 } else { 0.0 }, ..Impairment::default() });

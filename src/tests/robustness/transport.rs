@@ -8,7 +8,7 @@ use super::tap::{serve, tapped};
 use super::*;
 use crate::arena::ArenaClient;
 use crate::client::{Client, Join, Status, Trust};
-use crate::net::{self, Impaired, Impairment, WallClock};
+use crate::net::{self, ImpairedSocket, Impairment, WallClock};
 
 #[tokio::test(start_paused = true)]
 async fn a_full_room_fits_the_smallest_packet_that_quic_allows() {
@@ -128,11 +128,11 @@ async fn at_shutdown_every_client_is_told_why_however_far_it_has_got_and_the_exi
     let silent = dial(&sim_server, "192.0.2.1").await.unwrap();
     let mut halfway = Raw::open(dial(&sim_server, "192.0.2.2").await.unwrap(), &hello("toy")[..5]).await.unwrap();
     let slow =
-        Impaired::new(socket(&sim_server, "192.0.2.3"), Impairment { rtt_ms: 200.0, ..Impairment::default() }, 1);
+        ImpairedSocket::new(socket(&sim_server, "192.0.2.3"), Impairment { rtt_ms: 200.0, ..Impairment::default() }, 1);
     let dialling = dial_on(slow, sim_server.trust.clone());
     let shaking_hands = tokio::spawn(async { Raw::greet(dialling.await?, &hello("toy")).await });
     pass_ms(150).await;
-    assert_eq!(sim_server.service.shared.census.totals(), (11, 3));
+    assert_eq!(sim_server.service.shared.connection_counts.totals(), (11, 3));
 
     let began = Instant::now();
     sim_server.service.drain(Duration::ZERO).await;

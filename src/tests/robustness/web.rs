@@ -7,7 +7,7 @@ use super::raw::closed;
 use super::*;
 use crate::Rng;
 use crate::protocol::{Goodbye, Ping, put_message, tag};
-use crate::server::closing;
+use crate::server::close_session_frame;
 
 const IP: &str = "192.0.2.1";
 
@@ -67,7 +67,11 @@ async fn only_a_page_that_says_that_it_has_left_gives_up_its_slot() {
         let _stays = Raw::join(&sim_server, "toy").await.unwrap();
         let mut browser = Browser::open(&sim_server, IP).await.unwrap();
         let _raw = browser.join("toy").await.unwrap();
-        browser.asking.write_all(&said.map_or(Vec::new(), |code| closing(&Goodbye::new(code, "")))).await.unwrap();
+        browser
+            .asking
+            .write_all(&said.map_or(Vec::new(), |code| close_session_frame(&Goodbye::new(code, ""))))
+            .await
+            .unwrap();
         browser.asking.finish().unwrap();
         closed(&browser.connection).await;
         pass_ms(500).await;
@@ -94,7 +98,8 @@ async fn a_page_that_ends_its_stream_and_falls_silent_has_dropped_and_keeps_its_
 #[tokio::test(start_paused = true)]
 async fn no_damaged_request_capsule_or_header_outlives_its_patience() {
     let (sim_server, mut rng) = (sim_server(OPEN_TO_PAGE), Rng::new(20));
-    let whole = [request(Some(PAGE)), closing(&Goodbye::new(CloseCode::LEFT, "bye")), STREAM_HEADER.to_vec()];
+    let whole =
+        [request(Some(PAGE)), close_session_frame(&Goodbye::new(CloseCode::LEFT, "bye")), STREAM_HEADER.to_vec()];
     for case in 0..300 {
         let mut parts = whole.clone();
         let part = &mut parts[case % 3];

@@ -9,7 +9,7 @@
 use std::collections::VecDeque;
 
 use super::cheat::Cheat;
-use crate::arena::client::{LATENESS_RISK, Prediction, foresee, intent};
+use crate::arena::client::{LATE_INPUT_RISK, Prediction, predict_shot, quantise_controls};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::movement::input::{Input, Shot};
 use crate::arena::wire::{Inputs, MAX_INPUTS, SnapshotReceipt, tag};
@@ -81,7 +81,7 @@ impl InputForger {
         let (eye, view) = self.shot_origin_and_view(client)?;
         let prediction = self.prediction.as_ref()?;
         let tick = prediction.tick + 1;
-        let intent = intent(client.rules(), controls, Buttons::NONE);
+        let intent = quantise_controls(client.rules(), controls, Buttons::NONE);
         let is_weapon_ready =
             prediction.avatar.after_firing(client.rules(), &intent).is_ok() || self.cheat == Cheat::RapidFire;
         let is_between_bursts =
@@ -93,17 +93,17 @@ impl InputForger {
         let future_ticks = (-self.cheat.backdating(prediction.tick).shot_view_ticks) as u64;
         let shot = Shot { view: view.later(future_ticks), aim: controls.aim, fraction: u8::MAX };
         self.pending_shot = Some(shot);
-        let probe = client.probe_of(Some(view), RewoundWorld::moment(prediction.tick, shot.fraction));
-        Some(foresee(&probe, &prediction.avatar, (tick, &intent), eye, controls.aim))
+        let probe = client.probe_at(Some(view), RewoundWorld::moment(prediction.tick, shot.fraction));
+        Some(predict_shot(&probe, &prediction.avatar, (tick, &intent), eye, controls.aim))
     }
 
     /// Reconciles the prediction with the server, forges the inputs that are due, and writes the datagram to `uplink`.
     pub(crate) fn update(&mut self, client: &ArenaClient, controls: &Controls, clock: &Clock, uplink: &mut Uplink) {
-        let Some((own, arrival)) = client.own().zip(clock.arrival_time()) else { return };
+        let Some((own, arrival)) = client.server_state().zip(clock.arrival_time()) else { return };
         let mut prediction = self.prediction.take().unwrap_or_else(|| Prediction::new(own));
-        prediction.reconcile(client.rules(), own, client.runs());
+        prediction.reconcile(client.rules(), own, client.mover_runs());
         self.unacknowledged.retain(|input| input.tick > own.received);
-        let resends = clock.uplink_resends(LATENESS_RISK) as f32;
+        let resends = clock.uplink_resends(LATE_INPUT_RISK) as f32;
         let due = self.pace.follow(clock, arrival.shifted(resends)).shifted(self.lead_ticks).tick();
         while prediction.tick < due
             && let Some(input) = self.forge_input(client, controls, &prediction, due)
@@ -132,12 +132,12 @@ impl InputForger {
     ) -> Option<Input> {
         let tick = if self.pending_shot.is_some() { prediction.tick + 1 } else { prediction.next_tick(due) };
         let view = backdated_view(client, self.cheat.backdating(tick).input_view_ticks)?;
-        let mut intent = intent(client.rules(), controls, Buttons::NONE);
+        let mut intent = quantise_controls(client.rules(), controls, Buttons::NONE);
         if self.cheat == Cheat::Abilities {
             // The cheat presses dash anew in every other input. Once its class is fixed for this life, the cheat also
             // claims a different class in each input.
             intent.buttons = intent.buttons | Buttons::SPRINT | Buttons::DASH.when(tick.0.is_multiple_of(2));
-            if !prediction.avatar.may_choose {
+            if !prediction.avatar.can_change_class {
                 intent.class = Some((tick.0 % 20) as u8);
             }
         }
@@ -155,7 +155,7 @@ impl InputForger {
         if triggers_lag_switch && self.is_lag_switch_ready(tick) {
             self.lag_switch_start = Some(tick);
         }
-        Some(Input { tick, intent, life: prediction.own.life, view, shot: self.pending_shot.take() })
+        Some(Input { tick, intent, life: prediction.server_state.life, view, shot: self.pending_shot.take() })
     }
 
     /// Writes a datagram with the unacknowledged inputs, other than those that the lag switch is holding back. `newest`

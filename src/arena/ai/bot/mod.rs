@@ -122,7 +122,7 @@ impl ArenaBot {
         seed: u64,
     ) -> Result<ArenaBot, Incompatible> {
         let (pawn, tactics) = pawn_and_tactics(welcome);
-        let mut client = ArenaClient::with_any_pawn(welcome, pawn)?;
+        let mut client = ArenaClient::with_optional_pawn(welcome, pawn)?;
         client.set_effects(false);
         Ok(ArenaBot {
             shot_agreement: ShotAgreement::new(client.player().id),
@@ -251,7 +251,7 @@ impl ArenaBot {
 
     /// Returns the number of the weapon that the script names, if the room has such a weapon.
     fn scripted_weapon(&self, orders: &Orders) -> Option<u8> {
-        self.client.rules().settings().weapon_named("weapon", orders.weapon.as_ref()?).ok()
+        self.client.rules().settings().find_weapon_number("weapon", orders.weapon.as_ref()?).ok()
     }
 
     /// Picks a target and returns the aim for a shot, with lead for a projectile, random error and recoil compensation.
@@ -357,7 +357,7 @@ impl Bot for ArenaBot {
             }
         }
         if let Some(name) = &orders.weapon {
-            rules.settings().weapon_named("weapon", name).map_err(|error| Incompatible::new(error.problem))?;
+            rules.settings().find_weapon_number("weapon", name).map_err(|error| Incompatible::new(error.problem))?;
         }
         if let Some(name) = &orders.class
             && scripted_class.is_none()
@@ -392,7 +392,7 @@ impl Bot for ArenaBot {
         if let Some(body) = self.targeting.target_body(&self.client, scene) {
             self.controls.aim = targeting::aim_at_centre(&self.client, me.eye, &body);
         }
-        if let Some(own) = self.client.own() {
+        if let Some(own) = self.client.server_state() {
             self.shot_agreement.record_position(own.avatar.state.position_mm, own.life, own.avatar.state.teleports);
         }
         let cheat = Cheat::from_name(&orders.cheat);

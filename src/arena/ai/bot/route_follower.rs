@@ -277,7 +277,7 @@ impl RouteFollower {
     fn begin_next_link(&mut self, frame: Frame<'_>, start_node: NodeId, has_reached_start: bool) {
         let link = self.route.front();
         let mover = link.and_then(|link| frame.client.movers().get(usize::from(link.required_stop?.mover)));
-        let (travel_seconds, pause_seconds) = mover.map_or((0.0, 0.0), |mover| mover.timing());
+        let (travel_seconds, pause_seconds) = mover.map_or((0.0, 0.0), |mover| mover.travel_and_wait_seconds());
         // The bot is allowed twice the link's usual time, and a whole cycle of any mover.
         let link_timeout = 1.0 + 2.0 * link.map_or(0.5, |link| link.seconds) + 2.0 * (travel_seconds + pause_seconds);
         let timeout_seconds = if has_reached_start { link_timeout.min(60.0) } else { 1.5 };
@@ -323,7 +323,7 @@ impl RouteFollower {
         let stands_on_mover = self.graph.node(self.start_node).on_mover.or(self.graph.node(link.to).on_mover).is_some();
         let tolerance = if stands_on_mover { 0.0 } else { 0.2 };
         let mover = frame.client.movers().get(usize::from(stop.mover));
-        let (_, pause_seconds) = mover.map_or((0.0, 0.0), |mover| mover.timing());
+        let (_, pause_seconds) = mover.map_or((0.0, 0.0), |mover| mover.travel_and_wait_seconds());
         let needed_seconds = if link.traversal.kind == TraversalKind::Ride {
             0.0
         } else {
@@ -377,7 +377,7 @@ fn will_mover_be_at(client: &ArenaClient, stop: MoverStop, seconds_ahead: f32, t
     let Some(mover) = client.movers().get(usize::from(stop.mover)) else { return false };
     let Some(now) = client.predicted_tick() else { return false };
     let tick = now + (seconds_ahead * TICK_RATE as f32) as u64;
-    let offset = client.rules().solids(client.runs(), tick).offset(stop.mover);
+    let offset = client.rules().solids(client.mover_runs(), tick).mover_offset(stop.mover);
     let travel = Vec3::from(mover.travel());
     let offset_at_stop = if stop.is_far { travel } else { Vec3::ZERO };
     offset.distance(offset_at_stop) <= 0.02 + tolerance * travel.length()

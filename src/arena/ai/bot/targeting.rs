@@ -87,9 +87,9 @@ impl Targeting {
             enemies.push((weighted_distance, target, body));
         }
         enemies.sort_by(|(a, ..), (b, ..)| a.total_cmp(b));
-        let sight = client.sight(scene.view)?;
+        let rewound_world = client.rewound_world(scene.view)?;
         let is_visible =
-            |body: &Body| self.ignores_walls || !sight.solids.blocks(eye, torso_centre(client, body).into());
+            |body: &Body| self.ignores_walls || !rewound_world.solids.blocks(eye, torso_centre(client, body).into());
         let nearest = enemies.into_iter().take(MAX_SIGHT_TESTS).find(|(.., body)| is_visible(body));
         self.target = nearest.map(|(_, target, _)| target);
         self.update_reaction_timer(now);
@@ -138,7 +138,7 @@ pub(crate) fn body_in_view(client: &ArenaClient, view: View, target: Target) -> 
         Target::Entity(id) => BodyId::Entity(id),
         _ => return None,
     };
-    client.sight(view)?.picture().find(id)
+    client.rewound_world(view)?.picture().find(id)
 }
 
 /// Returns the aim from `eye` at the centre of the torso of `body`.

@@ -54,7 +54,7 @@ impl VisibilityAudit {
         if !room_hides_players && !self.frames.is_multiple_of(SPARSE_CHECK_INTERVAL_FRAMES) {
             return;
         }
-        let Some(sight) = client.sight(scene.view) else { return };
+        let Some(rewound_world) = client.rewound_world(scene.view) else { return };
         self.occluders.resize(rules.data.max_players, Vec::new());
         truth.read(|history: &History| {
             let Some(picture) = history.picture(scene.view) else { return };
@@ -63,7 +63,7 @@ impl VisibilityAudit {
             let count = enemies.len().min(if room_hides_players { MAX_ENEMIES_PER_FRAME } else { 1 });
             let checked_so_far =
                 if room_hides_players { self.frames * count } else { self.frames / SPARSE_CHECK_INTERVAL_FRAMES };
-            let solids = Solids { runs: history.runs(scene.view.to()), ..sight.solids };
+            let solids = Solids { runs: history.runs(scene.view.to()), ..rewound_world.solids };
             for body in enemies.iter().cycle().skip(checked_so_far % enemies.len().max(1)).take(count) {
                 let drawn = scene.players.iter().find(|drawn| drawn.id == body.id);
                 let occluders = &mut self.occluders[body.id.slot()];
@@ -159,7 +159,7 @@ impl SightTest<'_> {
             self.occluders[..=index].rotate_right(1);
             return false;
         }
-        if let Some(triangle) = level.blocker(self.eye, point) {
+        if let Some(triangle) = level.find_blocker(self.eye, point) {
             self.occluders.truncate(MAX_CACHED_OCCLUDERS - 1);
             self.occluders.insert(0, triangle);
             return false;

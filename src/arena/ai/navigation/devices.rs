@@ -11,7 +11,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use super::simulator::TraversalSimulator;
 use super::traversal::{Traversal, TraversalKind};
 use super::{MoverStop, NavLink, NavNode};
-use crate::arena::level::{Trigger, VolumeKind};
+use crate::arena::level::{MoverTrigger, VolumeKind};
 
 /// The distances from a vertical jump pad at which the survey looks for a ledge to land on.
 const LEDGE_DISTANCES_M: [f32; 2] = [3.0, 6.0];
@@ -71,13 +71,13 @@ pub(crate) fn add_mover_wait(simulator: &TraversalSimulator<'_>, node: &NavNode,
     // This says whether the mover ends up at its far stop while a player waits at `node`. A mover on a timer visits
     // both stops, so it has `None`.
     let settles_at_far_stop = match mover.trigger() {
-        Some(Trigger::Region(region)) => Some(region.is_crossed(simulator.movement(), &state, &state)),
-        Some(Trigger::Rider) => Some(node.on_mover.is_some()),
+        Some(MoverTrigger::Region(region)) => Some(region.is_touched_between(simulator.movement(), &state, &state)),
+        Some(MoverTrigger::Rider) => Some(node.on_mover.is_some()),
         // The game's rules may do anything, so assume that the mover stays at the wrong stop.
-        Some(Trigger::Rules) => Some(!is_far),
+        Some(MoverTrigger::Rules) => Some(!is_far),
         None => None,
     };
-    let (travel_seconds, pause_seconds) = mover.timing();
+    let (travel_seconds, pause_seconds) = mover.travel_and_wait_seconds();
     let wait_seconds = if node.on_mover.is_some() {
         0.0
     } else if settles_at_far_stop.is_some() {

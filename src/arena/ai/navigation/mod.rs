@@ -19,7 +19,7 @@ use std::sync::Arc;
 use glam::{Vec3, Vec3Swizzles};
 use hashbrown::HashMap;
 
-pub(crate) use self::reachability::doubts;
+pub(crate) use self::reachability::reachability_warnings;
 use self::survey::Survey;
 pub(crate) use self::traversal::{MoveInput, Traversal, TraversalAttempt, TraversalKind, has_footing, steer};
 use crate::arena::rules::Rules;
@@ -100,12 +100,12 @@ impl NavGraph {
         let data = &rules.data;
         // The cache key holds every input of the survey, other than the level. A game's own pawn may read the class
         // number and the objective's settings.
-        let custom_pawn = data.pawn.map(|revision| (revision, class, &data.objective, rules.has_the_rooms_pawn()));
+        let custom_pawn = data.pawn.map(|revision| (revision, class, &data.objective, rules.can_reproduce_movement()));
         let movement = &rules.class(class).movement;
         let health = rules.class(class).health;
         let survey_inputs = (movement, health, &data.devices, &data.starts, custom_pawn);
         let cache_key = serde_json::to_string(&survey_inputs).unwrap_or_default();
-        rules.level.derived(cache_key, || {
+        rules.level.get_or_derive(cache_key, || {
             let mut survey = Survey::new(rules, class, &data.starts);
             survey.advance(usize::MAX);
             survey.finish()

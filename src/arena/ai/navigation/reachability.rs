@@ -22,7 +22,7 @@ type Warnings = BTreeMap<usize, String>;
 
 /// Returns a warning for each spawn or landmark that no class can reach from the hub, and for each spawn from which no
 /// class can get back to the hub. Returns no warnings if the level is too large to be sure.
-pub(crate) fn doubts(rules: &Rules, spawns: &[Spawn], landmarks: &[(String, [f32; 3])]) -> Vec<String> {
+pub(crate) fn reachability_warnings(rules: &Rules, spawns: &[Spawn], landmarks: &[(String, [f32; 3])]) -> Vec<String> {
     let starts: Vec<_> = spawns.iter().map(|spawn| spawn.position).collect();
     // These are the warnings that hold for every class that has been checked so far.
     let mut common: Option<Warnings> = None;

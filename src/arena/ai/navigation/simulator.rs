@@ -7,7 +7,7 @@ use glam::{Vec3, Vec3Swizzles};
 
 use super::MoverStop;
 use super::traversal::{Traversal, TraversalAttempt, TraversalKind, has_footing};
-use crate::arena::level::{Mover, Solids, Trigger, VolumeKind};
+use crate::arena::level::{Mover, MoverTrigger, Solids, VolumeKind};
 use crate::arena::rules::Rules;
 use crate::arena::{Buttons, Command, Movement, PawnState, Step};
 use crate::geometry::to_mm;
@@ -22,7 +22,7 @@ const STALLED_M: f32 = 0.004;
 /// The tick at which every simulation starts.
 const START_TICK: Tick = Tick(1 << 24);
 /// A mover's timetable that reaches the far stop long before `START_TICK`, and leaves that stop long afterwards.
-const PARKED_AT_FAR_STOP: MoverRun = MoverRun { closed: Tick(0), opens: Tick(1), closes: Tick(1 << 25) };
+const PARKED_AT_FAR_STOP: MoverRun = MoverRun { previous_closes: Tick(0), opens: Tick(1), closes: Tick(1 << 25) };
 
 /// The result of a simulated move.
 pub(crate) struct Landing {
@@ -50,7 +50,7 @@ pub(crate) struct TraversalSimulator<'a> {
 
 impl<'a> TraversalSimulator<'a> {
     pub(crate) fn new(rules: &'a Rules, class: u8) -> TraversalSimulator<'a> {
-        let movers = rules.data.devices.movers.iter().map(Mover::untimed).collect();
+        let movers = rules.data.devices.movers.iter().map(Mover::without_timer).collect();
         let mut simulator = TraversalSimulator { rules, class, movers, mover_runs: Vec::new(), simulated_ticks: 0 };
         simulator.place_movers(&[]);
         simulator
@@ -67,7 +67,7 @@ impl<'a> TraversalSimulator<'a> {
         let parked = |is_far| if is_far { PARKED_AT_FAR_STOP } else { MoverRun::default() };
         self.mover_runs.clear();
         for mover in &self.rules.data.devices.movers {
-            let opens_for_a_player = matches!(mover.trigger(), Some(Trigger::Region(_)));
+            let opens_for_a_player = matches!(mover.trigger(), Some(MoverTrigger::Region(_)));
             self.mover_runs.push(parked(opens_for_a_player));
         }
         for stop in stops {
@@ -103,7 +103,7 @@ impl<'a> TraversalSimulator<'a> {
             if standing_on.is_some_and(|stop| stop.mover == index) {
                 continue;
             }
-            let [min, max] = mover.mesh().bounds().map(|corner| Vec3::from(corner) + solids.offset(index));
+            let [min, max] = mover.mesh().bounds().map(|corner| Vec3::from(corner) + solids.mover_offset(index));
             if min.cmplt(player_max).all() && max.cmpgt(player_min).all() {
                 return true;
             }
@@ -113,7 +113,7 @@ impl<'a> TraversalSimulator<'a> {
 
     /// Places a player at `feet` and simulates until the player comes to rest. Returns `None` if the player never does.
     pub(crate) fn settle(&mut self, feet: Vec3) -> Option<Landing> {
-        let state = PawnState { position_mm: to_mm(feet), class: self.class, ..PawnState::default() }.bounded();
+        let state = PawnState { position_mm: to_mm(feet), class: self.class, ..PawnState::default() }.clamped();
         self.simulate(state, Traversal { kind: TraversalKind::Walk, target: feet.xz() })
     }
 
@@ -138,7 +138,7 @@ impl<'a> TraversalSimulator<'a> {
         let rules = self.rules;
         let movement = self.movement();
         let volumes = &rules.data.devices.volumes;
-        let lowest_y = rules.lowest();
+        let lowest_y = rules.lowest_height();
         let expects_launch = matches!(traversal.kind, TraversalKind::JumpPad { .. });
         let mut attempt = TraversalAttempt::new(traversal, &state);
         let mut previously_held = Buttons::NONE;
@@ -159,12 +159,12 @@ impl<'a> TraversalSimulator<'a> {
             };
             let controller = rules.controller(self.class, self.solids());
             rules.pawn().step(&mut state, &command, &mut Step { controller, movement, volumes, start });
-            state = state.bounded();
+            state = state.clamped();
             self.simulated_ticks += 1;
 
             for volume in volumes {
                 if let VolumeKind::Hurt { damage: amount, .. } = volume.kind
-                    && volume.region.is_crossed(movement, &start, &state)
+                    && volume.region.is_touched_between(movement, &start, &state)
                 {
                     damage = damage.max(amount);
                 }

@@ -116,7 +116,7 @@ impl<'a> Survey<'a> {
     /// Counting the triangles is itself charged as work.
     fn measure_work_per_tick(&mut self, feet: Vec3) -> Option<u64> {
         let mut triangles = 0;
-        self.simulator.rules.level.gather([feet - 1.0, feet + 1.0], |_| triangles += 1);
+        self.simulator.rules.level.for_each_triangle_near([feet - 1.0, feet + 1.0], |_| triangles += 1);
         self.work += triangles / 16;
         self.is_partial |= triangles > MAX_NEARBY_TRIANGLES;
         (triangles <= MAX_NEARBY_TRIANGLES).then_some(1 + triangles / TRIANGLES_PER_WORK_UNIT)
@@ -148,7 +148,7 @@ impl<'a> Survey<'a> {
 
     /// Returns the indices of the movers whose paths come near `feet`, with the nearest first.
     fn movers_near(&self, feet: Vec3) -> Vec<u8> {
-        let distance_to = |mover: &Mover| feet.distance(feet.clamp(mover.sweep()[0], mover.sweep()[1]));
+        let distance_to = |mover: &Mover| feet.distance(feet.clamp(mover.path_bounds()[0], mover.path_bounds()[1]));
         let max_distance = 2.0 * self.graph.cell_size_m + 1.0;
         let mut near: Vec<_> =
             (0..).zip(self.movers()).filter(|(_, mover)| distance_to(mover) < max_distance).collect();
@@ -357,7 +357,7 @@ impl<'a> Survey<'a> {
                 return None;
             }
         }
-        let (travel_seconds, _) = mover.timing();
+        let (travel_seconds, _) = mover.travel_and_wait_seconds();
         Some(NavLink {
             to: self.find_or_add_node(&mut landing)?,
             traversal: Traversal { kind: TraversalKind::Ride, target: end.xz() },

@@ -12,7 +12,7 @@ use crate::arena::hitreg::trace::{Struck, Trace, can_be_hit, pokes_through};
 use crate::arena::rules::Rules;
 use crate::arena::weapons;
 use crate::protocol::PlayerId;
-use crate::rewind::{Among, Body, BodyId, Cause, History, Hit, Impact, Outcome, Verdict, VoidReason};
+use crate::rewind::{Body, BodyFilter, BodyId, Cause, History, Hit, Impact, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View, ViewTime, ticks_in_ms};
 
 /// Everything that the judge reads while it judges one tick.
@@ -137,7 +137,7 @@ impl TickContext<'_> {
         let is_solid = |body: &Body<BodyId>| {
             can_be_hit(body, |id| self.can_hit(order, verdict.view, id)) && !rules.is_cover(body.stance)
         };
-        let impact = world.picture().hitbox_containing(Among::All, hitboxes, ray.origin, is_solid)?;
+        let impact = world.picture().hitbox_containing(BodyFilter::All, hitboxes, ray.origin, is_solid)?;
         if pokes_through(rules, &world.solids, ray, &impact) {
             return None;
         }
@@ -147,7 +147,7 @@ impl TickContext<'_> {
         let contained_muzzle = at_launch.is_some_and(|world| {
             world
                 .picture()
-                .hitbox_containing(Among::All, hitboxes, order.origin, |body| body.id == impact.body.id)
+                .hitbox_containing(BodyFilter::All, hitboxes, order.origin, |body| body.id == impact.body.id)
                 .is_some()
         });
         (!contained_muzzle).then_some(impact)

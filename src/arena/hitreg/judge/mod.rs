@@ -14,12 +14,12 @@ mod trail;
 use std::sync::Arc;
 
 use self::context::TickContext;
-pub(crate) use self::order::{Judged, ShotBatch, ShotOrder};
+pub(crate) use self::order::{JudgeOutput, ShotBatch, ShotOrder};
 use self::pellet::{Pellet, PendingSelfSplash, Projectile};
-pub(crate) use self::trail::{Blast, Stride, Trail};
+pub(crate) use self::trail::{BlastRecord, PathSegment, Trail};
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::rules::Rules;
-use crate::arena::weapons::Course;
+use crate::arena::weapons::ProjectileState;
 use crate::protocol::{MAX_PLAYERS, PlayerId};
 use crate::rewind::{History, VoidReason};
 use crate::time::Tick;
@@ -41,7 +41,7 @@ impl Judge {
 
     /// Voids every projectile in flight and drops every pending blast, because none of them belongs to the match that
     /// begins at `now`.
-    pub(crate) fn clear_the_air(&mut self, now: Tick, judged: &mut Judged) {
+    pub(crate) fn void_all_projectiles(&mut self, now: Tick, judged: &mut JudgeOutput) {
         self.self_splashes.clear();
         for projectile in self.projectiles.drain(..) {
             projectile.void(VoidReason::MatchOver, now, judged);
@@ -49,23 +49,23 @@ impl Judge {
     }
 
     /// Returns a cue for each projectile in flight, for a client that did not see the launches.
-    pub(crate) fn flights(&self) -> impl Iterator<Item = Cue> {
+    pub(crate) fn projectile_cues(&self) -> impl Iterator<Item = Cue> {
         self.projectiles.iter().map(Projectile::cue)
     }
 
     /// Judges the shots in `batch`, advances the projectiles to tick `now`, and adds the results to `judged`. `history`
     /// must already hold tick `now`.
-    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut Judged) {
+    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut JudgeOutput) {
         self.void_projectiles_of(&batch.departed, now, judged);
 
-        let context = TickContext { rules: &self.rules, history, now, playing: batch.playing };
+        let context = TickContext { rules: &self.rules, history, now, playing: batch.is_match_running };
         let limits = &self.rules.hit_parameters;
         let mut counts = self.projectile_counts();
         for pellet in batch.orders.iter().flat_map(|order| Pellet::of_shot(&self.rules, order, now)) {
             let weapon = self.rules.weapon(pellet.order.weapon);
             if let Some(reason) = pellet.order.refused {
                 pellet.refuse(reason, judged);
-            } else if let Some(course) = Course::new(weapon, &pellet.verdict.ray) {
+            } else if let Some(course) = ProjectileState::new(weapon, &pellet.verdict.ray) {
                 let count = &mut counts[shooter_index(&pellet)];
                 if *count >= limits.max_projectiles_per_player
                     || self.projectiles.len() >= limits.max_projectiles_per_room
@@ -87,7 +87,7 @@ impl Judge {
     }
 
     /// Voids the projectiles, and drops the pending blasts, of the players who have left the room.
-    fn void_projectiles_of(&mut self, departed: &[PlayerId], now: Tick, judged: &mut Judged) {
+    fn void_projectiles_of(&mut self, departed: &[PlayerId], now: Tick, judged: &mut JudgeOutput) {
         let is_orphan = |pellet: &Pellet| departed.contains(&pellet.order.shooter);
         self.self_splashes.retain(|splash| !is_orphan(&splash.pellet));
         for orphan in self.projectiles.extract_if(.., |projectile| is_orphan(&projectile.pellet)) {

@@ -10,9 +10,9 @@ use super::order::ShotOrder;
 use crate::arena::hitreg::reach::{AreaQuery, Obstacles};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::first_obstacle;
-use crate::arena::weapons::Leg;
+use crate::arena::weapons::FlightSegment;
 use crate::geometry::Level;
-use crate::rewind::{Among, Body, BodyId, NearMiss, Outcome, Pass, StartInside, Verdict};
+use crate::rewind::{Body, BodyFilter, BodyId, NearMiss, Outcome, Pass, StartInside, Verdict};
 use crate::time::View;
 
 /// A missed melee swing looks for a player that it fell short of, out to this many times the weapon's range.
@@ -49,7 +49,7 @@ impl TickContext<'_> {
             |body: &Body<BodyId>| body.as_player().is_some_and(|body| self.can_miss(order, verdict.view, &body));
         let beyond = world
             .picture()
-            .cast_among(Among::Players, StartInside::Passes, &rules.hitboxes, &ray, Level::MAX_EXTENT, can_miss)
+            .cast_among(BodyFilter::Players, StartInside::Passes, &rules.hitboxes, &ray, Level::MAX_EXTENT, can_miss)
             .and_then(|impact| impact.on_player());
         let Some(hit) = beyond else { return };
         if hit.distance >= range && first_obstacle(rules, world, &ray, hit.distance).is_none() {
@@ -88,18 +88,18 @@ impl TickContext<'_> {
         verdict.short_by = Some(hit.distance - range);
     }
 
-    /// Returns a projectile's closest approach after it has flown `leg`, the step that `verdict` describes. The result
+    /// Returns a projectile's closest approach after it has flown `segment`, the step that `verdict` describes. The result
     /// is `closest`, the closest approach of the earlier steps, unless this step came nearer to a player.
     pub(crate) fn update_closest_approach(
         &self,
         order: &ShotOrder,
         world: &RewoundWorld<'_>,
         verdict: &Verdict,
-        leg: Leg,
+        segment: FlightSegment,
         closest: Option<ClosestApproach>,
     ) -> Option<ClosestApproach> {
         let hitboxes = &*self.rules.hitboxes;
-        let Leg { ray, reach } = leg;
+        let FlightSegment { ray, length: reach } = segment;
         let view = verdict.view;
         // A player behind the muzzle counts only when the projectile is flying towards that player, as after a bounce.
         let aim = Vec3::from(order.aim.direction());
@@ -111,7 +111,7 @@ impl TickContext<'_> {
         else {
             return closest;
         };
-        let part = hitboxes.parts_of(&near_miss.body).nth(near_miss.part.into())?;
+        let part = hitboxes.world_hitboxes(&near_miss.body).nth(near_miss.part.into())?;
         let project = |point: Vec3| (part.nearest(point) - Vec3::from(ray.origin)).dot(ray.direction.into());
         // Three rounds of alternating projection find the point of the leg that is nearest to the hitbox.
         let mut along = 0.0;
@@ -140,7 +140,7 @@ impl TickContext<'_> {
         verdict.pass = Some(pass);
         let is_straight =
             self.rules.weapon(order.weapon).projectile.is_some_and(|ballistics| ballistics.gravity == 0.0);
-        if let Some(range) = verdict.ran_out.filter(|_| is_straight) {
+        if let Some(range) = verdict.range_end_m.filter(|_| is_straight) {
             let mut beyond = *verdict;
             self.record_shortfall(order, world, &mut beyond, range);
             if beyond.near_miss.is_some_and(|short| short.body.id == near_miss.body.id) {

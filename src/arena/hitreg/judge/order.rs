@@ -1,7 +1,7 @@
 //! Defines the input and the output of the judge, which performs the server's hit registration.
 //!
 //! In each tick the server collects its players' shots into a `ShotBatch`, and the judge adds its results to a
-//! `Judged`. Recordings store the batches, so that a replay can judge the same shots again.
+//! `JudgeOutput`. Recordings store the batches, so that a replay can judge the same shots again.
 
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ pub(crate) struct ShotOrder {
     /// after clamping the claim.
     pub(crate) ruling: Ruling,
     /// The bounds to which the claimed view was clamped to make `ruling`.
-    pub(crate) leeway: ViewBounds,
+    pub(crate) view_bounds: ViewBounds,
     /// The position of the shooter's eye, where the shot starts.
     pub(crate) origin: [f32; 3],
     /// The shooter's aim, before recoil and spread.
@@ -65,19 +65,19 @@ pub(crate) struct ShotBatch {
     /// The players who have left the room. Their projectiles become void, since their ids may be reused.
     pub(crate) departed: Vec<PlayerId>,
     /// Whether a match is in progress. Outside a match, no shot deals damage.
-    pub(crate) playing: bool,
+    pub(crate) is_match_running: bool,
 }
 
 /// The judge's output for one tick.
 #[derive(Debug, Default)]
-pub(crate) struct Judged {
+pub(crate) struct JudgeOutput {
     /// The outcome of each pellet, and a further verdict for each extra victim of a blast or a swing.
     pub(crate) verdicts: Vec<Verdict>,
     /// The messages from which clients draw the shots.
     pub(crate) cues: Vec<Cue>,
     /// The shooter and the number of each shot whose blast will not be where the shooter's movement predicted. The
     /// server cancels the predicted knockback of these shots.
-    pub(crate) diverted: Vec<(PlayerId, u64)>,
+    pub(crate) mispredicted_blasts: Vec<(PlayerId, u64)>,
     /// If this is set, the judge adds the path of each shot to it, for the inspector.
     pub(crate) trail: Option<Trail>,
 }

@@ -6,16 +6,16 @@
 
 use super::context::TickContext;
 use super::near_miss::ClosestApproach;
-use super::order::{Judged, ShotOrder};
-use super::trail::{Blast, Stride};
+use super::order::{JudgeOutput, ShotOrder};
+use super::trail::{BlastRecord, PathSegment};
 use crate::arena::config::{Splash, Weapon};
 use crate::arena::hitreg::cues::{Cue, ProjectileId, ShotEnd};
-use crate::arena::hitreg::own_blast::OwnBlast;
+use crate::arena::hitreg::predicted_blast::PredictedBlast;
 use crate::arena::hitreg::reach::{AreaHit, AreaQuery, Obstacles, knockback};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::Struck;
 use crate::arena::rules::Rules;
-use crate::arena::weapons::{Course, Leg, Progress};
+use crate::arena::weapons::{FlightOutcome, FlightSegment, ProjectileState};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::rewind::{BodyId, Cause, Flight, Outcome, Target, Verdict, VoidReason};
@@ -35,7 +35,7 @@ pub(crate) struct Pellet {
     /// The tick in which the server took the shot.
     launched: Tick,
     /// Whether the shooter's movement predicted the pellet's blast, and that prediction still holds.
-    is_foreseen: bool,
+    is_blast_predicted: bool,
 }
 
 /// A pellet in flight.
@@ -43,7 +43,7 @@ pub(crate) struct Pellet {
 pub(crate) struct Projectile {
     pub(crate) pellet: Pellet,
     /// The projectile's position and velocity.
-    course: Course,
+    course: ProjectileState,
     /// The closest approach to any player so far, which is reported if the projectile misses.
     closest: Option<ClosestApproach>,
 }
@@ -68,35 +68,39 @@ impl Pellet {
         let weapon = rules.weapon(order.weapon);
         // `Projectile::launch` sets `Cause::Projectile`, so a pellet that is refused before its launch counts as a ray.
         let cause = if weapon.melee.is_some() { Cause::Swing } else { Cause::Ray };
-        let directions = order.launch.scatter.pellets(weapon, order.aim, order.shooter, order.shot);
+        let directions = order.launch.scatter.pellet_directions(weapon, order.aim, order.shooter, order.shot);
         (0..).zip(directions).map(move |(pellet, direction)| {
             let ray = Ray { origin: order.origin, direction };
             let miss = Verdict::new(now, order.shooter, order.shot, order.ruling, ray);
             let verdict = Verdict { pellet, cause, weapon: order.weapon, rtt: order.rtt, ..miss };
-            Pellet { order, verdict, launched: now, is_foreseen: order.launch.is_foreseen }
+            Pellet { order, verdict, launched: now, is_blast_predicted: order.launch.is_blast_predicted }
         })
     }
 
     /// Gives the pellet a void verdict for `reason`, without firing it.
-    pub(crate) fn refuse(mut self, reason: VoidReason, judged: &mut Judged) {
+    pub(crate) fn refuse(mut self, reason: VoidReason, judged: &mut JudgeOutput) {
         self.cancel_predicted_blast(judged);
         judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ..self.verdict });
     }
 
     /// Judges the pellet as an instant ray. If the ray ends in a blast, this returns the blast, which has still to be
     /// judged against the shooter.
-    pub(crate) fn judge_hitscan(mut self, context: &TickContext<'_>, judged: &mut Judged) -> Option<PendingSelfSplash> {
+    pub(crate) fn judge_hitscan(
+        mut self,
+        context: &TickContext<'_>,
+        judged: &mut JudgeOutput,
+    ) -> Option<PendingSelfSplash> {
         let weapon = self.weapon(context);
-        let leg = Leg { ray: self.verdict.ray, reach: weapon.range };
+        let segment = FlightSegment { ray: self.verdict.ray, length: weapon.range };
         let mut verdict = self.verdict;
         let world = self.rewound_world(context, 0);
-        let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, leg.reach));
-        let end = leg.ray.at(leg.clear_length(struck.map(|struck| struck.contact())));
+        let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, segment.length));
+        let end = segment.ray.at(segment.clear_length(struck.map(|struck| struck.contact())));
         if let Some(world) = &world {
             self.record_segment(world, end, judged);
             if struck.is_none() && verdict.outcome == Outcome::Miss {
-                verdict.ran_out = Some(leg.reach);
-                context.record_shortfall(&self.order, world, &mut verdict, leg.reach);
+                verdict.range_end_m = Some(segment.length);
+                context.record_shortfall(&self.order, world, &mut verdict, segment.length);
             }
         }
         if verdict.pellet < MAX_CUED_PELLETS {
@@ -114,7 +118,7 @@ impl Pellet {
 
     /// Judges the pellet as a melee swing through a cone of `arc_degrees`. Each victim gets a verdict, and a swing with
     /// no victim gets one verdict.
-    pub(crate) fn judge_swing(mut self, context: &TickContext<'_>, arc_degrees: f32, judged: &mut Judged) {
+    pub(crate) fn judge_swing(mut self, context: &TickContext<'_>, arc_degrees: f32, judged: &mut JudgeOutput) {
         let rules = context.rules;
         let order = self.order;
         let ray = self.verdict.ray;
@@ -157,7 +161,7 @@ impl Pellet {
         mut verdict: Verdict,
         centre: [f32; 3],
         steps: u16,
-        judged: &mut Judged,
+        judged: &mut JudgeOutput,
     ) -> Option<PendingSelfSplash> {
         let rules = context.rules;
         let order = self.order;
@@ -195,7 +199,7 @@ impl Pellet {
         Some(PendingSelfSplash {
             pellet: self,
             centre,
-            due: self.launched + u64::from(OwnBlast::wait_after(steps) - 1),
+            due: self.launched + u64::from(PredictedBlast::wait_after(steps) - 1),
         })
     }
 
@@ -207,7 +211,7 @@ impl Pellet {
         world: &RewoundWorld<'_>,
         area: AreaQuery<'_>,
         can_hit: impl Fn(PlayerId) -> bool,
-    ) -> Blast {
+    ) -> BlastRecord {
         let mut behind_cover = Vec::new();
         let mut allies = Vec::new();
         let unobstructed = AreaQuery { obstacles: Obstacles::None, ..area };
@@ -219,14 +223,14 @@ impl Pellet {
                 behind_cover.push(player.body.id);
             }
         }
-        Blast { pellet: self.id(), view: self.verdict.view, centre: area.centre, behind_cover, allies }
+        BlastRecord { pellet: self.id(), view: self.verdict.view, centre: area.centre, behind_cover, allies }
     }
 
     /// Adds the segment of the pellet's path that stops at `end` to the inspector's trail, if a trail is being kept.
-    fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], judged: &mut Judged) {
+    fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], judged: &mut JudgeOutput) {
         if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
-            let movers = world.solids.offsets().collect();
-            trail.strides.push(Stride { pellet: self.id(), view: self.verdict.view, end, movers });
+            let movers = world.solids.mover_offsets().collect();
+            trail.segments.push(PathSegment { pellet: self.id(), view: self.verdict.view, end, movers });
         }
     }
 
@@ -251,17 +255,17 @@ impl Pellet {
 
     /// Cancels the shooter's predicted blast if the pellet hit a player or an entity, since the prediction considers
     /// only the level and the movers.
-    fn cancel_predicted_blast_if_intercepted(&mut self, struck: Option<Struck>, judged: &mut Judged) {
+    fn cancel_predicted_blast_if_intercepted(&mut self, struck: Option<Struck>, judged: &mut JudgeOutput) {
         if struck.is_some_and(|struck| !matches!(struck.target, Target::Level | Target::Mover(_))) {
             self.cancel_predicted_blast(judged);
         }
     }
 
     /// Reports, at most once, that the blast which the shooter's movement predicted will not happen there.
-    fn cancel_predicted_blast(&mut self, judged: &mut Judged) {
-        if self.is_foreseen {
-            self.is_foreseen = false;
-            judged.diverted.push((self.order.shooter, self.order.shot));
+    fn cancel_predicted_blast(&mut self, judged: &mut JudgeOutput) {
+        if self.is_blast_predicted {
+            self.is_blast_predicted = false;
+            judged.mispredicted_blasts.push((self.order.shooter, self.order.shot));
         }
     }
 
@@ -282,7 +286,7 @@ impl Pellet {
 
 impl Projectile {
     /// Puts `pellet` in flight with the initial state `course`, and adds the cue that announces the launch.
-    pub(crate) fn launch(mut pellet: Pellet, course: Course, judged: &mut Judged) -> Projectile {
+    pub(crate) fn launch(mut pellet: Pellet, course: ProjectileState, judged: &mut JudgeOutput) -> Projectile {
         pellet.verdict.cause = Cause::Projectile;
         let projectile = Projectile { pellet, course, closest: None };
         judged.cues.push(projectile.cue());
@@ -301,7 +305,7 @@ impl Projectile {
     }
 
     /// Gives the projectile a void verdict for `reason`, and adds the cue that makes clients remove the projectile.
-    pub(crate) fn void(&self, reason: VoidReason, now: Tick, judged: &mut Judged) {
+    pub(crate) fn void(&self, reason: VoidReason, now: Tick, judged: &mut JudgeOutput) {
         let ray = Ray { origin: self.course.position, ..self.pellet.verdict.ray };
         judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ray, ..self.verdict_so_far(now) });
         judged.cues.push(Cue::Void { id: self.pellet.id() });
@@ -315,7 +319,7 @@ impl Projectile {
     pub(crate) fn fly(
         &mut self,
         context: &TickContext<'_>,
-        judged: &mut Judged,
+        judged: &mut JudgeOutput,
         splashes: &mut Vec<PendingSelfSplash>,
     ) -> bool {
         let weapon = self.pellet.weapon(context);
@@ -325,28 +329,29 @@ impl Projectile {
             let time = self.pellet.verdict.view.time();
             let world = self.pellet.rewound_world(context, before.steps);
             let solids = world.as_ref().map_or(context.rules.solids(&[], time), |world| world.solids);
-            let leg = before.leg(weapon, &solids);
-            self.pellet.verdict.ray = leg.ray;
+            let segment = before.next_segment(weapon, &solids);
+            self.pellet.verdict.ray = segment.ray;
 
             let mut verdict = self.verdict_so_far(context.now);
-            let struck = world.as_ref().and_then(|world| context.cast(&order, world, &mut verdict, leg.reach));
+            let struck = world.as_ref().and_then(|world| context.cast(&order, world, &mut verdict, segment.length));
             self.pellet.cancel_predicted_blast_if_intercepted(struck, judged);
             if let Some(world) = &world {
-                let flown = Leg { reach: struck.map_or(leg.reach, |struck| struck.distance), ..leg };
+                let flown =
+                    FlightSegment { length: struck.map_or(segment.length, |struck| struck.distance), ..segment };
                 self.closest = context.update_closest_approach(&order, world, &verdict, flown, self.closest);
-                self.pellet.record_segment(world, leg.ray.at(flown.reach), judged);
+                self.pellet.record_segment(world, segment.ray.at(flown.length), judged);
             }
 
             let contact = struck.map(|struck| struck.contact());
-            if let Progress::Landed(landing) = self.course.advance(weapon, &leg, contact) {
+            if let FlightOutcome::Landed(landing) = self.course.advance(weapon, &segment, contact) {
                 if let Some(world) = &world {
-                    verdict.ran_out = struck.is_none().then_some(leg.reach);
+                    verdict.range_end_m = struck.is_none().then_some(segment.length);
                     context.record_closest_approach(&order, world, &mut verdict, self.closest);
                 }
                 judged.cues.push(Cue::Landing {
                     id: self.pellet.id(),
                     weapon: verdict.weapon,
-                    time: time.shifted(landing.share).0,
+                    time: time.shifted(landing.step_fraction).0,
                     end: ShotEnd::new(landing.point, struck),
                 });
                 splashes.extend(self.pellet.finish(context, verdict, landing.point, before.steps, judged));
@@ -355,7 +360,7 @@ impl Projectile {
             self.pellet.verdict.view = View::at(time.shifted(1.0));
 
             // Clients can compute a bounce off the level themselves, but must be told of any other deflection.
-            let was_pushed_by_mover = leg.ray.origin != before.position;
+            let was_pushed_by_mover = segment.ray.origin != before.position;
             if was_pushed_by_mover || struck.is_some_and(|struck| struck.target != Target::Level) {
                 judged.cues.push(self.cue());
             }
@@ -376,7 +381,7 @@ impl Projectile {
 
 impl PendingSelfSplash {
     /// Judges the blast against its shooter if the tick `due` has come. Returns whether the blast is still pending.
-    pub(crate) fn judge_if_due(&self, context: &TickContext<'_>, judged: &mut Judged) -> bool {
+    pub(crate) fn judge_if_due(&self, context: &TickContext<'_>, judged: &mut JudgeOutput) -> bool {
         if self.due <= context.now {
             judged.verdicts.extend(self.verdict(context));
         }
@@ -395,7 +400,7 @@ impl PendingSelfSplash {
         let hit = area.nearest_point(shooter)?;
         let pellet = Pellet { verdict: Verdict { view, ..self.pellet.verdict }, ..self.pellet };
         let mut verdict = pellet.splash_verdict(context, &splash, hit);
-        if pellet.is_foreseen {
+        if pellet.is_blast_predicted {
             // The shooter's own movement step applies this knockback.
             verdict.push = [0.0; 3];
         }

@@ -13,13 +13,13 @@ const MAX_RECORDS: usize = 1 << 17;
 /// The path segments and the blasts of the shots that were judged, in the order of judging.
 #[derive(Debug, Default)]
 pub(crate) struct Trail {
-    pub(crate) strides: Vec<Stride>,
-    pub(crate) blasts: Vec<Blast>,
+    pub(crate) segments: Vec<PathSegment>,
+    pub(crate) blasts: Vec<BlastRecord>,
 }
 
 /// One segment of a pellet's path: a step of a projectile, or the whole of a hitscan ray or a melee swing.
 #[derive(Debug)]
-pub(crate) struct Stride {
+pub(crate) struct PathSegment {
     pub(crate) pellet: ProjectileId,
     /// The past moment whose players and entities the segment was tested against.
     pub(crate) view: View,
@@ -31,7 +31,7 @@ pub(crate) struct Stride {
 
 /// A record of one blast, and of the players within its radius that it did not hurt.
 #[derive(Debug)]
-pub(crate) struct Blast {
+pub(crate) struct BlastRecord {
     pub(crate) pellet: ProjectileId,
     /// The past moment whose players the blast was tested against.
     pub(crate) view: View,
@@ -45,6 +45,6 @@ pub(crate) struct Blast {
 impl Trail {
     /// Returns whether the trail can take another record.
     pub(crate) fn has_room(&self) -> bool {
-        self.strides.len() + self.blasts.len() < MAX_RECORDS
+        self.segments.len() + self.blasts.len() < MAX_RECORDS
     }
 }

@@ -57,7 +57,7 @@ impl Ground {
 impl<'a> MovingBody<'a> {
     /// Returns a body with the position, velocity and stance of `state`. The body's ground is left for a move to find.
     pub(crate) fn new(limits: &'a BodyLimits, nearby: NearbyTriangles<'a>, state: PawnState) -> MovingBody<'a> {
-        let state = state.bounded();
+        let state = state.clamped();
         let to_metres = |mm: [i32; 3]| DVec3::from(mm.map(f64::from)) / 1000.0;
         MovingBody {
             limits,

@@ -120,7 +120,8 @@ impl Controller<'_> {
             return true;
         }
         let (start, end) = (ViewTime::from(since), self.solids.time);
-        let carried = state.riding.map(|mover| self.solids.offset(mover) - self.solids.at(start).offset(mover));
+        let carried =
+            state.riding.map(|mover| self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover));
         // The tick is split so that no mover goes far enough in one substep to pass the capsule's axis.
         let top_speed = self.solids.movers.iter().map(|mover| mover.speed()).fold(0.0, f32::max);
         let substeps_needed = (f64::from(top_speed) * TICK_SECONDS / (self.limits.radius / 2.0)).ceil();

@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3};
 use super::capsule::{Capsule, Contact, SLOP_M};
 use super::slide::ShortList;
 use crate::arena::level::Solids;
-use crate::geometry::{Ray, Triangle, sieve};
+use crate::geometry::{Ray, Triangle, filter_branchless};
 
 /// A surface within this distance of a capsule counts as touching the capsule.
 pub(crate) const CONTACT_GAP_M: f64 = 0.004;
@@ -100,7 +100,7 @@ impl NearbyTriangles<'_> {
     ) -> impl Iterator<Item = &(Triangle, Option<u8>)> {
         let axis_bounds = self.ensure_cached(capsule, motion_bounds);
         let radius = capsule.radius as f32;
-        sieve(&self.scratch.triangles, move |(triangle, _)| {
+        filter_branchless(&self.scratch.triangles, move |(triangle, _)| {
             triangle.may_be_near(axis_bounds, radius) & is_wanted(triangle)
         })
         .map(|(_, entry)| entry)
@@ -117,11 +117,12 @@ impl NearbyTriangles<'_> {
         let mut axis_bounds = self.ensure_cached(capsule, motion_bounds(reach));
         let Scratch { triangles, edge_candidates, .. } = &mut *self.scratch;
         // A hit must go `SLOP_M` deep, so the bounding-box tests can use a thinner capsule.
-        let core_radius = (capsule.radius - SLOP_M) as f32 - Triangle::PADDING / 2.0;
+        let core_radius = (capsule.radius - SLOP_M) as f32 - Triangle::PADDING_M / 2.0;
 
         // Faces are tested first, because the test is quick and a hit rules out most of the other triangles.
         edge_candidates.clear();
-        let in_reach = sieve(triangles, move |(triangle, _)| triangle.may_be_near(axis_bounds, core_radius));
+        let in_reach =
+            filter_branchless(triangles, move |(triangle, _)| triangle.may_be_near(axis_bounds, core_radius));
         for (index, &(ref triangle, mover)) in in_reach {
             if filter == CollisionFilter::LevelOnly && mover.is_some() {
                 continue;
@@ -200,7 +201,9 @@ impl NearbyTriangles<'_> {
     /// Returns each cached triangle that `ray` hits within `range`, with the distance to the hit, in no useful order.
     fn cached_ray_hits(&self, ray: &Ray, range: f32) -> impl Iterator<Item = (f32, &Triangle)> {
         let (from, to) = (Vec3::from(ray.origin), Vec3::from(ray.at(range)));
-        let near = sieve(&self.scratch.triangles, move |(triangle, _)| triangle.touches([from.min(to), from.max(to)]));
+        let near = filter_branchless(&self.scratch.triangles, move |(triangle, _)| {
+            triangle.touches([from.min(to), from.max(to)])
+        });
         near.filter_map(move |(_, (triangle, _))| {
             let distance = triangle.cast(ray).filter(|&distance| distance < range)?;
             Some((distance, triangle))
@@ -215,7 +218,8 @@ impl NearbyTriangles<'_> {
         let Scratch { triangles, contacts, edge_candidates, .. } = &mut *self.scratch;
         contacts.clear();
         edge_candidates.clear();
-        let in_reach = sieve(triangles, |(triangle, _)| triangle.may_be_near(axis_bounds, capsule.radius as f32));
+        let in_reach =
+            filter_branchless(triangles, |(triangle, _)| triangle.may_be_near(axis_bounds, capsule.radius as f32));
         for (index, &(ref triangle, mover)) in in_reach {
             let plane = capsule.plane_distance(triangle);
             if plane.gap < CONTACT_GAP_M {

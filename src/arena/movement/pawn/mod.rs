@@ -109,7 +109,7 @@ impl<'a> Step<'a> {
 
     /// Returns the position of the player's eye, in metres.
     pub fn eye(&self, state: &PawnState) -> [f32; 3] {
-        (from_mm(state.position_mm) + glam::Vec3::Y * self.movement.eye_height_in(state.crouched)).into()
+        (from_mm(state.position_mm) + glam::Vec3::Y * self.movement.eye_height_for(state.crouched)).into()
     }
 
     /// Returns the volumes that the player touches between the start of this step and its position in `state`.
@@ -117,14 +117,14 @@ impl<'a> Step<'a> {
         let (start, end, movement) = (self.start, *state, self.movement);
         self.volumes
             .iter()
-            .filter(move |volume| volume.region.is_crossed(movement, &start, &end))
-            .map(move |volume| Touch { volume, is_new: !volume.region.is_crossed(movement, &start, &start) })
+            .filter(move |volume| volume.region.is_touched_between(movement, &start, &end))
+            .map(move |volume| Touch { volume, is_new: !volume.region.is_touched_between(movement, &start, &start) })
     }
 
     /// Returns the velocity of the mover with this number over the last tick, in metres a second.
     pub fn mover_velocity(&self, mover: u8) -> [f32; 3] {
         let solids = &self.controller.solids;
-        let previous_offset = solids.at(solids.time.shifted(-1.0)).offset(mover);
-        ((solids.offset(mover) - previous_offset) / Step::SECONDS).into()
+        let previous_offset = solids.at(solids.time.shifted(-1.0)).mover_offset(mover);
+        ((solids.mover_offset(mover) - previous_offset) / Step::SECONDS).into()
     }
 }

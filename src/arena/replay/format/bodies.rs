@@ -157,7 +157,7 @@ impl Frame {
         changes.runs.clear();
         for (mover, run) in (0..).zip(runs) {
             if *run != self.runs.get(usize::from(mover)).copied().unwrap_or_default() {
-                changes.runs.push((mover, [run.closed, run.opens, run.closes]));
+                changes.runs.push((mover, [run.previous_closes, run.opens, run.closes]));
             }
         }
         bodies.clone_into(&mut self.bodies);
@@ -182,7 +182,7 @@ impl Frame {
         }
         bodies.for_each(coast);
         for &(mover, [closed, opens, closes]) in &changes.runs {
-            self.set_run(mover, MoverRun { closed, opens, closes })?;
+            self.set_run(mover, MoverRun { previous_closes: closed, opens, closes })?;
         }
         Ok(())
     }

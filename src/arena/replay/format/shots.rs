@@ -179,7 +179,7 @@ impl OrderRecord {
             aim: (order.aim.yaw, order.aim.pitch),
             visible: Some(order.visible).filter(|&visible| visible != PlayerSet::ALL),
             refused: order.refused.map(|reason| Outcome::Void(reason).code()),
-            bounds: BoundsRecord::new(order.leeway, now),
+            bounds: BoundsRecord::new(order.view_bounds, now),
             fraction: order.fraction,
             launch: order.launch,
         }
@@ -194,7 +194,7 @@ impl OrderRecord {
             weapon,
             rtt,
             ruling,
-            leeway: self.bounds.to_bounds(Tick(shot), now)?,
+            view_bounds: self.bounds.to_bounds(Tick(shot), now)?,
             origin: ray.origin,
             aim: Aim { yaw: self.aim.0, pitch: self.aim.1 },
             fraction: self.fraction,
@@ -290,7 +290,7 @@ pub(crate) type FlightRecord = (i64, [f32; 3], f32);
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct MissRecord {
     /// The distance in metres along the ray at which the shot reached its range, if nothing stopped the shot.
-    ran_out: Option<f32>,
+    range_end_m: Option<f32>,
     /// The distance in metres by which the shot fell short of a player who was out of range.
     short_by: Option<f32>,
     /// Where a projectile passed the nearest player: the view, the projectile's position, and the metres flown.
@@ -342,7 +342,7 @@ impl VerdictRecord {
             near_miss: verdict
                 .near_miss
                 .map(|near| HitboxRecord::new(near.body.id.0, &near.body, near.part, near.miss_by)),
-            miss: MissRecord { ran_out: verdict.ran_out, short_by: verdict.short_by, pass },
+            miss: MissRecord { range_end_m: verdict.range_end_m, short_by: verdict.short_by, pass },
         }
     }
 
@@ -367,7 +367,7 @@ impl VerdictRecord {
             push: check_bounds(self.push)?,
             hit: self.hit.as_ref().map(HitRecord::to_hit).transpose()?,
             near_miss: self.near_miss.map(HitboxRecord::to_near_miss).transpose()?,
-            ran_out: self.miss.ran_out.map(check_length).transpose()?,
+            range_end_m: self.miss.range_end_m.map(check_length).transpose()?,
             short_by: self.miss.short_by.map(check_length).transpose()?,
             pass: self.miss.pass.map(to_pass).transpose()?,
             ..unjudged

@@ -100,7 +100,10 @@ impl OldFrame {
         {
             let mut read_tick =
                 || body.take::<Option<i64>>()?.map_or(Some(Tick(0)), |ticks| now.offset(ticks)).ok_or(Malformed);
-            self.movers.set_run(mover, MoverRun { closed: read_tick()?, opens: read_tick()?, closes: read_tick()? })?;
+            self.movers.set_run(
+                mover,
+                MoverRun { previous_closes: read_tick()?, opens: read_tick()?, closes: read_tick()? },
+            )?;
         }
         Ok(())
     }

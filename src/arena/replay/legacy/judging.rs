@@ -69,8 +69,8 @@ impl LegacyFormat {
                 verdict.hit = Some(Hit::Level { distance });
             }
             if let Some(old) = recorded.get(&verdict_key(verdict)).filter(|_| verdict.outcome == Outcome::Miss) {
-                let Verdict { near_miss, short_by, pass, ran_out, .. } = **old;
-                *verdict = Verdict { near_miss, short_by, pass, ran_out, ..*verdict };
+                let Verdict { near_miss, short_by, pass, range_end_m, .. } = **old;
+                *verdict = Verdict { near_miss, short_by, pass, range_end_m, ..*verdict };
             }
         }
     }

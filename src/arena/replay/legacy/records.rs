@@ -64,7 +64,7 @@ impl LegacyTickReader {
         let mut body = record.reader();
         match record.tag {
             POSES if !tick.has_frame => {
-                tick.batch.playing = body.take()?;
+                tick.batch.is_match_running = body.take()?;
                 tick.has_frame = true;
                 self.frame.read_poses_and_tail(body, tick.now)
             }
@@ -97,7 +97,7 @@ impl LegacyTickReader {
             }
             SCREEN => {
                 let (id, lag, shown): (_, _, Option<OldPlayerSet>) = body.take()?;
-                tick.set_screen(id, Screen { lag, shown: shown.map(OldPlayerSet::convert) })
+                tick.set_screen(id, Screen { lag_subticks: lag, visible_players: shown.map(OldPlayerSet::convert) })
             }
             POSES | PAST | PAST_POSES | PAST_ENTITIES => Err(Malformed),
             _ => tick.add_record(record),

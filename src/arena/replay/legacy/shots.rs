@@ -91,7 +91,7 @@ pub(super) fn read_order(mut body: Reader<'_>, now: Tick) -> Result<ShotOrder, M
     };
     let order = record.to_order(now)?;
     // A server that recorded no bounds accepted any view up to the tick of judging, even a view later than its input.
-    Ok(if has_bounds { order } else { ShotOrder { leeway: ViewBounds::open(now), ..order } })
+    Ok(if has_bounds { order } else { ShotOrder { view_bounds: ViewBounds::open(now), ..order } })
 }
 
 /// Decodes an old verdict from `body`, and converts its props and hitbox sets to the current numbering. `now` is the

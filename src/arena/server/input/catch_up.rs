@@ -8,7 +8,7 @@
 //! player.
 
 use super::queue::InputStep;
-use crate::arena::player::avatar::{Avatar, Surroundings};
+use crate::arena::player::avatar::{Avatar, StepContext};
 use crate::arena::rules::Rules;
 use crate::arena::weapons::WeaponState;
 use crate::geometry::{Ray, Shape, from_mm};
@@ -47,7 +47,7 @@ impl CatchUp {
     /// `second` too. If so, charges the bucket. `third` is the step after `second`, if that step is known.
     pub(crate) fn try_second_step(
         &mut self,
-        around: Surroundings<'_>,
+        around: StepContext<'_>,
         avatar: &Avatar,
         debt: i64,
         second: InputStep,
@@ -74,18 +74,20 @@ impl CatchUp {
 /// A weapon that fires in every other tick is exempt, since its holder could otherwise never catch up. A weapon with
 /// splash damage is never exempt, because the room must be able to cancel its knockback before the next step.
 pub(crate) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: InputStep) -> bool {
-    let is_slow = |arms: WeaponState| arms.own_cooldown(rules) > 2 || rules.weapon(arms.weapon).splash.is_some();
+    let is_slow = |weapon_state: WeaponState| {
+        weapon_state.active_cooldown_ticks(rules) > 2 || rules.weapon(weapon_state.weapon).splash.is_some()
+    };
     is_aimed(step) || arms_after_shot(rules, avatar, step).is_some_and(is_slow)
 }
 
 /// Returns whether `step` would be invisible to other players: it does not fire, move the player or change its crouch.
-pub(crate) fn changes_nothing(around: Surroundings<'_>, avatar: &Avatar, step: InputStep) -> bool {
+pub(crate) fn changes_nothing(around: StepContext<'_>, avatar: &Avatar, step: InputStep) -> bool {
     let visible_state = |avatar: &Avatar| (avatar.state.position_mm, avatar.state.crouched);
     !fires(around.rules, avatar, step) && visible_state(&simulate_step(around, avatar, step)) == visible_state(avatar)
 }
 
 /// Returns a copy of `avatar` that has taken `step`.
-fn simulate_step(around: Surroundings<'_>, avatar: &Avatar, step: InputStep) -> Avatar {
+fn simulate_step(around: StepContext<'_>, avatar: &Avatar, step: InputStep) -> Avatar {
     let mut avatar = *avatar;
     match step {
         InputStep::Idle(tick) => avatar.idle(around, tick),
@@ -116,7 +118,8 @@ fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: InputStep) -> Option<We
 
 /// Returns whether two consecutive steps lie on one straight line. `first` and `second` are the avatar after each step.
 fn is_straight(first: &Avatar, second: &Avatar) -> bool {
-    let from_start = |mm: [i32; 3]| from_mm(std::array::from_fn(|axis| mm[axis] - first.previous_mm[axis])).into();
+    let from_start =
+        |mm: [i32; 3]| from_mm(std::array::from_fn(|axis| mm[axis] - first.previous_position_mm[axis])).into();
     let line = Shape::Capsule { a: [0.0; 3], b: from_start(second.state.position_mm), radius: ON_THE_LINE_M };
-    line.gap(&Ray { origin: from_start(first.state.position_mm), direction: [0.0, 1.0, 0.0] }, 0.0) == 0.0
+    line.distance_to_ray(&Ray { origin: from_start(first.state.position_mm), direction: [0.0, 1.0, 0.0] }, 0.0) == 0.0
 }

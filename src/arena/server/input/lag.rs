@@ -186,7 +186,7 @@ impl LagTracker {
     /// Rules on the shot of an input that came too late to be played. `input` is the input's tick.
     pub(crate) fn rule_expired(&self, rules: &Rules, input: Tick, claimed: View, now: Tick) -> RuledView {
         let bounds = ViewBounds::open(input);
-        let ruling = rules.policy.within(bounds).rule(claimed, now, self.rtt(), self.floor);
+        let ruling = rules.view_policy.within(bounds).rule(claimed, now, self.rtt(), self.floor);
         RuledView { ruling, bounds, is_starved: false }
     }
 
@@ -208,7 +208,7 @@ impl LagTracker {
             && admits(lenient)
             && self.loss_allowance.allows_starved_view();
         let bounds = if is_starved { lenient } else { strict };
-        let ruling = rules.policy.within(bounds).rule(claimed, now, self.rtt(), self.floor);
+        let ruling = rules.view_policy.within(bounds).rule(claimed, now, self.rtt(), self.floor);
         RuledView { ruling, bounds, is_starved }
     }
 
@@ -229,7 +229,7 @@ impl LagTracker {
         let route_change = self
             .average_rtt_subticks
             .map_or(0, |usual| ((subticks_in(self.rtt()) - usual).abs() - SAME_ROUTE_SUBTICKS).max(0));
-        let stray = rules.stray + route_change;
+        let stray = rules.max_stray_subticks + route_change;
         let earliest = ViewTime(expected - stray);
         let latest = ViewTime(expected + stray).min(open.latest);
         let lenient_earliest = earliest.min(queued.acknowledged_before.into());
@@ -246,11 +246,11 @@ impl LagTracker {
 
     /// Moves the recent lag a limited step towards the lag that an input claims, given the input's tick and its `view`.
     fn update_recent_lag(&mut self, rules: &Rules, input: Tick, view: ViewTime) {
-        let claimed = (ViewTime::from(input).0 - view.0).clamp(0, rules.policy.longest_lag(self.rtt()));
+        let claimed = (ViewTime::from(input).0 - view.0).clamp(0, rules.view_policy.longest_lag(self.rtt()));
         let recent = self.recent.get_or_insert(RecentLag { subticks: claimed, updated_at: input, stray_ticks: 0 });
         let error = claimed - recent.subticks;
         let elapsed_ticks = input.since(recent.updated_at).min(PATIENCE_TICKS);
-        let side = if error.abs() > rules.stray { error.signum() } else { 0 };
+        let side = if error.abs() > rules.max_stray_subticks { error.signum() } else { 0 };
         let earlier_stray_ticks = if recent.stray_ticks.signum() == side { recent.stray_ticks } else { 0 };
         let stray_ticks = (earlier_stray_ticks + side * elapsed_ticks).clamp(-SUBTICKS, SUBTICKS);
         let step = (BASE_FOLLOW_SPEED + FOLLOW_ACCELERATION * (stray_ticks.abs() - PATIENCE_TICKS).max(0))

@@ -174,13 +174,13 @@ fn encode_cues(rules: &Rules, frame: &KillcamFrame, killer: PlayerId, known: Pla
         Cue::Ray { shooter, weapon, is_first, end } if known.contains(shooter.slot()) => {
             let pose = frame.body(shooter.0)?;
             let (class, crouched) = rules.class_and_crouch(pose.hitbox_set);
-            let eye = Vec3::from(pose.position()) + Vec3::Y * rules.class(class).movement.eye_height_in(crouched);
+            let eye = Vec3::from(pose.position()) + Vec3::Y * rules.class(class).movement.eye_height_for(crouched);
             Some(Cue::Ray { shooter, weapon, is_first, end: ray_past_hidden_player(rules, eye, weapon, end) })
         }
         _ => None,
     };
     let kept_cues: Vec<Cue> =
-        frame.cues.iter().filter(|cue| cue.is_news_to(killer)).filter_map(as_known).take(MAX_CUES).collect();
+        frame.cues.iter().filter(|cue| cue.is_needed_by(killer)).filter_map(as_known).take(MAX_CUES).collect();
     let mut batch = Vec::new();
     if !kept_cues.is_empty() {
         // A batch starts with its age in ticks.

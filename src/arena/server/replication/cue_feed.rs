@@ -126,13 +126,13 @@ impl CueFeed {
             dropped += batch.count;
         }
         self.chosen.clear();
-        self.chosen.extend((0..cues.entries.len()).filter(|&index| cues.entries[index].0.is_news_to(id)));
+        self.chosen.extend((0..cues.entries.len()).filter(|&index| cues.entries[index].0.is_needed_by(id)));
         let wanted = self.chosen.len();
         let limit = self.batch_space_bytes.unwrap_or(usize::MAX).clamp(BATCH_BYTES.start, BATCH_BYTES.end);
         if cues.bytes.len() > limit {
             self.chosen.sort_unstable_by_key(|&index| {
                 let cue = &cues.entries[index].0;
-                let metres = cue.place().map_or(0.0, |place| place.distance(viewer));
+                let metres = cue.position().map_or(0.0, |place| place.distance(viewer));
                 (matches!(cue, Cue::Ray { .. } | Cue::Tracer { .. }), metres.to_bits(), index)
             });
             let mut bytes = 0;

@@ -54,7 +54,7 @@ pub(crate) struct DelayedWorld {
 impl DelayedWorld {
     /// Returns `None` if the room's spectators are not delayed.
     pub(crate) fn new(rules: &Rules) -> Option<DelayedWorld> {
-        let delay_ticks = rules.settings().visibility.spectator_delay();
+        let delay_ticks = rules.settings().visibility.spectator_delay_ticks();
         (delay_ticks > 0).then(|| DelayedWorld {
             delay_ticks,
             waiting: VecDeque::new(),
@@ -108,7 +108,11 @@ impl DelayedTick {
         let later = |tick: Tick| if tick == Tick(0) { tick } else { tick + delay_ticks };
         self.runs.clear();
         for run in &world.runs {
-            self.runs.push(MoverRun { closed: later(run.closed), opens: later(run.opens), closes: later(run.closes) });
+            self.runs.push(MoverRun {
+                previous_closes: later(run.previous_closes),
+                opens: later(run.opens),
+                closes: later(run.closes),
+            });
         }
 
         self.cues.clear();

@@ -56,7 +56,7 @@ impl Recipient<'_> {
 
     /// Returns the direction in which the client's player aims, or zero for a spectator.
     fn facing(&self) -> Vec3 {
-        self.own.as_ref().map_or(Vec3::ZERO, |own| Avatar::aim_of(own.avatar.facing).direction().into())
+        self.own.as_ref().map_or(Vec3::ZERO, |own| Avatar::aim_from_facing(own.avatar.facing).direction().into())
     }
 }
 
@@ -165,7 +165,7 @@ impl Downlink {
         out: &mut Outbox,
     ) {
         let needs_flights = client.cues.take_needs_flights();
-        let flights = || world.judge.into_iter().flat_map(Judge::flights);
+        let flights = || world.judge.into_iter().flat_map(Judge::projectile_cues);
         let cues = match &mut recipient.perception {
             _ if !client.cues.is_wanted() => return,
             Some(perception) => {

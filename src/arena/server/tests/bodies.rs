@@ -7,8 +7,8 @@ const CROUCH: Intent = Intent { walk: [0; 2], buttons: Buttons::CROUCH, ..EAST }
 /// A floor, and one more sheet with no thickness.
 fn floor_and(sheet: [[f32; 3]; 4]) -> Arc<Level> {
     let mut mesh = Vec::new();
-    yard::quad(&mut mesh, [[-20.0, 0.0, -20.0], [-20.0, 0.0, 20.0], [20.0, 0.0, 20.0], [20.0, 0.0, -20.0]]);
-    yard::quad(&mut mesh, sheet);
+    yard::add_quad(&mut mesh, [[-20.0, 0.0, -20.0], [-20.0, 0.0, 20.0], [20.0, 0.0, 20.0], [20.0, 0.0, -20.0]]);
+    yard::add_quad(&mut mesh, sheet);
     Arc::new(Level::new(&mesh).unwrap())
 }
 

@@ -171,9 +171,18 @@ fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
 fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_leave_is_found() {
     assert_eq!(first_difference(|_| {}), None);
     let cases: [(fn(&mut Rig), _); 4] = [
-        (|rig| rig.room.world.character_mut(A).unwrap().avatar.previous_mm[2] += 1, "140: shot 140: the origin was"),
-        (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.cooldown = 5, "140: shot 140: the weapon and its"),
-        (|rig| rig.room.world.character_mut(A).unwrap().avatar.arms.spent[0] = 0, "150: shot 150: the weapon and its"),
+        (
+            |rig| rig.room.world.character_mut(A).unwrap().avatar.previous_position_mm[2] += 1,
+            "140: shot 140: the origin was",
+        ),
+        (
+            |rig| rig.room.world.character_mut(A).unwrap().avatar.weapons.shared_cooldown_ticks = 5,
+            "140: shot 140: the weapon and its",
+        ),
+        (
+            |rig| rig.room.world.character_mut(A).unwrap().avatar.weapons.magazine_used[0] = 0,
+            "150: shot 150: the weapon and its",
+        ),
         (|rig| rig.room.world.character_mut(A).unwrap().avatar.state.position_mm[2] += 1, "140: its place and stance"),
     ];
     for (meddle, words) in cases {
@@ -267,9 +276,9 @@ fn a_forged_recoil_or_knockback_is_found() {
         check(review(&rig, None), &segments).differences.kept.first().map(|note| note.text[..22].to_owned())
     };
     assert_eq!(found(|_| {}), None);
-    assert_eq!(found(|avatar| avatar.arms.recoil = 0).unwrap(), "shot 131: its spread a");
+    assert_eq!(found(|avatar| avatar.weapons.recoil = 0).unwrap(), "shot 131: its spread a");
     let blast = |avatar: &mut crate::arena::player::avatar::Avatar| {
-        (avatar.blasts[3].wait, avatar.blasts[3].centre_mm) = (1, [0, 5, -9000])
+        (avatar.own_blasts[3].steps_left, avatar.own_blasts[3].centre_mm) = (1, [0, 5, -9000])
     };
     assert_eq!(found(blast).unwrap(), "its place and stance w");
 }

@@ -15,7 +15,7 @@ use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::trace::Struck;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
-use crate::arena::weapons::Course;
+use crate::arena::weapons::ProjectileState;
 use crate::geometry::{Ray, from_mm};
 use crate::protocol::PlayerId;
 use crate::rewind::Target;
@@ -70,7 +70,7 @@ impl CueFilter {
         passed: &mut Vec<Cue>,
     ) {
         let CueRecipient { id, shown, perception } = recipient;
-        for cue in cues.filter(|cue| cue.is_news_to(id)) {
+        for cue in cues.filter(|cue| cue.is_needed_by(id)) {
             let is_own = cue.projectile().is_some_and(|projectile| projectile.shooter == id);
             passed.extend(if is_own { Some(cue) } else { self.filter_cue(cue, shown, perception, now) });
         }
@@ -100,12 +100,12 @@ impl CueFilter {
             perception.rules.weapon(weapon).splash.map_or(0.0, |splash| splash.radius)
         };
         let hit_hidden_player =
-            |end: &ShotEnd| matches!(end.met, Some((Target::Player(victim), _)) if !shown.contains(victim.slot()));
+            |end: &ShotEnd| matches!(end.hit, Some((Target::Player(victim), _)) if !shown.contains(victim.slot()));
         let mut perceives_end = |end: &ShotEnd, weapon: u8| {
-            let normal = end.met().map_or(Vec3::ZERO, |(_, normal)| normal.into());
+            let normal = end.hit().map_or(Vec3::ZERO, |(_, normal)| normal.into());
             perception.perceives(from_mm(end.point_mm) + normal * CLEARANCE_M, blast_radius(perception, weapon))
         };
-        let without_hidden_target = |end: ShotEnd| ShotEnd { met: end.met.filter(|_| !hit_hidden_player(&end)), ..end };
+        let without_hidden_target = |end: ShotEnd| ShotEnd { hit: end.hit.filter(|_| !hit_hidden_player(&end)), ..end };
         match cue {
             Cue::Ray { shooter, weapon, is_first, end }
                 if shown.contains(shooter.slot()) && hit_hidden_player(&end) =>
@@ -147,7 +147,7 @@ impl CueFilter {
                 }
             }
             Cue::Blast { weapon, centre_mm } => {
-                perceives_end(&ShotEnd { point_mm: centre_mm, met: None }, weapon).then_some(cue)
+                perceives_end(&ShotEnd { point_mm: centre_mm, hit: None }, weapon).then_some(cue)
             }
         }
     }
@@ -163,7 +163,7 @@ impl CueFilter {
         };
         self.known_projectiles.insert(id, known);
         let metres = if known.id == id { course.metres } else { 0.0 };
-        let course = Course { steps: course.steps.saturating_sub(known.skipped_steps), metres, ..course };
+        let course = ProjectileState { steps: course.steps.saturating_sub(known.skipped_steps), metres, ..course };
         Cue::Course { id: known.id, weapon, start: start + i64::from(known.skipped_steps) * SUBTICKS, course }
     }
 
@@ -176,7 +176,7 @@ impl CueFilter {
 }
 
 /// Returns whether the client can perceive a projectile where it is, or where it will be in `LEAD_TICKS`.
-fn is_in_sight(course: &Course, perception: &mut Perception<'_>) -> bool {
+fn is_in_sight(course: &ProjectileState, perception: &mut Perception<'_>) -> bool {
     let position = Vec3::from(course.position);
     let metres_per_tick = Vec3::from(course.velocity) / TICK_RATE as f32;
     let ahead = position + metres_per_tick * LEAD_TICKS;

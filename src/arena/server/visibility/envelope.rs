@@ -7,7 +7,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::speed_bounds::TravelBounds;
-use crate::geometry::{Level, OutOfRays, Ray, Shadows, Wheel};
+use crate::geometry::{Level, OcclusionTest, OutOfRays, Ray, RayFan};
 
 /// How far short of a surface a ray ends.
 const CLEARANCE_M: f32 = 0.05;
@@ -38,7 +38,7 @@ pub(crate) struct PlayerShape {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Envelope {
     /// The wheels at the lowest reachable height, at the eye's height, and at the highest reachable height.
-    wheels: [Wheel; 3],
+    wheels: [RayFan; 3],
     /// The point that the eye is heading for, short of any wall.
     ahead: Vec3,
 }
@@ -74,14 +74,14 @@ impl Envelope {
         let drop = (free_below + CLEARANCE_M - ANKLE_M).max(0.0);
         let rise = free_distance(Vec3::Y, above_eye + eye_travel.up.max(body_travel.up));
         let longest = eye_travel.horizontal.max(body_travel.horizontal + width);
-        let wheels = [-drop, 0.0, rise].map(|up| level.clip(Wheel::new(eye + Vec3::Y * up, longest + CLEARANCE_M)));
+        let wheels = [-drop, 0.0, rise].map(|up| level.clip(RayFan::new(eye + Vec3::Y * up, longest + CLEARANCE_M)));
         let (heading, metres) = expected_motion.normalize_and_length();
         let ahead = if metres > 0.0 { eye + heading * free_distance(heading, metres) } else { eye };
         // Both envelopes are cut from the same ray casts.
         let limited_to = |reach: f32, down: f32, up: f32| {
             let mut wheels = wheels.map(|wheel| wheel.shortened(CLEARANCE_M, reach));
-            wheels[0].hub.y = eye.y - drop.min(down);
-            wheels[2].hub.y = eye.y + rise.min(up);
+            wheels[0].origin.y = eye.y - drop.min(down);
+            wheels[2].origin.y = eye.y + rise.min(up);
             Envelope { wheels, ahead }
         };
         Ok([
@@ -101,7 +101,7 @@ impl Envelope {
     /// The axis is the vertical line through the other player, given by its two ends.
     pub(crate) fn sees(
         &self,
-        shadows: &mut Shadows<'_>,
+        shadows: &mut OcclusionTest<'_>,
         body: &Envelope,
         axis: [Vec3; 2],
         metres: f32,
@@ -112,7 +112,7 @@ impl Envelope {
         let lines = &lines[..3 + usize::from(bulges.contains(&true))];
         for (number, eye) in self.eye_points(axis[0]).enumerate() {
             // The axis adds to the other lines only when seen through a slit, so only the two likeliest points test it.
-            if shadows.shows(eye, &lines[usize::from(number > 1)..])? {
+            if shadows.is_any_visible(eye, &lines[usize::from(number > 1)..])? {
                 return Ok(true);
             }
         }
@@ -121,7 +121,7 @@ impl Envelope {
 
     /// Returns the position of the player's eye when the envelope was computed.
     fn eye(&self) -> Vec3 {
-        self.wheels[1].hub
+        self.wheels[1].origin
     }
 
     /// Returns the envelope's silhouette as seen along the line between its eye and the point `other`.

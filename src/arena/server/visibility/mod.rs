@@ -230,7 +230,7 @@ impl Visibility {
         let rules = &*world.rules;
         let avatar = &character.avatar;
         let now = world.now;
-        let continuity = if pose.alive { pose.continuity() } else { u32::MAX };
+        let continuity = if pose.alive { pose.continuity_key() } else { u32::MAX };
         let is_discontinuous = track.continuity.replace(continuity) != Some(continuity);
         let movement = &rules.class(avatar.state.class).movement;
         let speed = Vec3::from(avatar.state.velocity()).length();
@@ -245,7 +245,7 @@ impl Visibility {
         }
         if pose.alive || is_discontinuous {
             track.feet = from_mm(pose.position_mm);
-            track.eye = track.feet + Vec3::Y * movement.eye_height_in(avatar.state.crouched);
+            track.eye = track.feet + Vec3::Y * movement.eye_height_for(avatar.state.crouched);
         }
         if track.forced_update_at == now || (is_turn && (pose.alive || !track.bounds.is_known())) {
             let debt = client.queue.debt(now).max(0) as u64;

@@ -66,18 +66,24 @@ impl<'a> SpeedBounds<'a> {
         };
         speeds.allow_for_devices(rules, state.position().into(), seconds);
         let is_due = |wait: u8| wait > 0 && f32::from(wait) <= seconds * TICK_RATE as f32;
-        let knocks =
-            avatar.knocks.iter().filter(|knock| is_due(knock.wait)).map(|knock| from_mm(knock.mm_per_s).length());
-        let blasts =
-            avatar.blasts.iter().filter(|blast| is_due(blast.wait)).map(|blast| knockback(rules, blast.weapon));
-        speeds.pushed(knocks.chain(blasts).sum())
+        let pending_knockbacks = avatar
+            .pending_knockbacks
+            .iter()
+            .filter(|knock| is_due(knock.wait_steps))
+            .map(|knock| from_mm(knock.velocity_mm_per_s).length());
+        let blasts = avatar
+            .own_blasts
+            .iter()
+            .filter(|blast| is_due(blast.steps_left))
+            .map(|blast| knockback(rules, blast.weapon));
+        speeds.pushed(pending_knockbacks.chain(blasts).sum())
     }
 
     /// Returns these bounds plus the knockback of a shot at the player's own feet, if the weapon is ready within
     /// `seconds`. The client may already have fired that shot.
     pub(crate) fn with_a_rocket_jump(self, rules: &Rules, avatar: &Avatar, seconds: f32) -> SpeedBounds<'a> {
-        let is_ready = f32::from(avatar.arms.own_cooldown(rules)) <= seconds * TICK_RATE as f32;
-        self.pushed(if is_ready { knockback(rules, avatar.arms.weapon) } else { 0.0 })
+        let is_ready = f32::from(avatar.weapons.active_cooldown_ticks(rules)) <= seconds * TICK_RATE as f32;
+        self.pushed(if is_ready { knockback(rules, avatar.weapons.weapon) } else { 0.0 })
     }
 
     /// Returns how far the player can get in `seconds`.
@@ -142,7 +148,7 @@ impl<'a> SpeedBounds<'a> {
             self.up = self.up.max(launch.y);
             self.down = self.down.max(-launch.y);
         }
-        let movers = devices.movers.iter().filter(|mover| boxes_overlap(reach, mover.sweep()));
+        let movers = devices.movers.iter().filter(|mover| boxes_overlap(reach, mover.path_bounds()));
         let velocities = movers.map(|mover| Vec3::from(mover.travel()).normalize_or_zero() * mover.speed());
         self.steady +=
             velocities.map(|velocity| Vec2::new(velocity.xz().length(), velocity.y.abs())).fold(carried, Vec2::max);

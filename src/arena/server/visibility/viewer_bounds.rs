@@ -11,7 +11,7 @@ use super::speed_bounds::{SpeedBounds, boxes_overlap};
 use crate::arena::level::VolumeKind;
 use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
-use crate::geometry::{Blockers, Level, OutOfRays, Ray, Shadows};
+use crate::geometry::{Level, OccluderCache, OcclusionTest, OutOfRays, Ray};
 use crate::time::TICK_RATE;
 
 /// A player who can reach more teleporters than this is shown everything.
@@ -63,17 +63,17 @@ impl ViewerBounds {
         let speeds = SpeedBounds::of(rules, avatar, eye_s.max(body_s));
         let predicted_speeds = speeds.with_a_rocket_jump(rules, avatar, eye_s);
 
-        let eye_height = movement.eye_height_in(state.crouched);
+        let eye_height = movement.eye_height_for(state.crouched);
         let mut eye_travel = predicted_speeds.travel(eye_s);
         // A crouching player may stand up.
         eye_travel.up = eye_travel.up + movement.eye_height - eye_height;
         let body_travel = speeds.travel(body_s);
-        let (height, width) = rules.hitboxes.extent(rules.stance(state.class, false));
+        let (height, width) = rules.hitboxes.extent(rules.hitbox_set_of_player(state.class, false));
         let mean_fall_speed = if state.grounded { 0.0 } else { movement.gravity * eye_s / 2.0 };
         let shape = PlayerShape {
             feet,
             eye_height,
-            crouched_eye_height: movement.eye_height_in(true),
+            crouched_eye_height: movement.eye_height_for(true),
             height,
             width,
             expected_motion: (Vec3::from(state.velocity()) - Vec3::Y * mean_fall_speed) * eye_s,
@@ -117,11 +117,11 @@ impl ViewerBounds {
         level: &Level,
         other: &ViewerBounds,
         feet: Vec3,
-        blockers: &mut Blockers,
+        blockers: &mut OccluderCache,
         rays: &mut u32,
     ) -> Result<bool, OutOfRays> {
         let body = other.body.as_ref().ok_or(OutOfRays)?;
-        let mut shadows = Shadows::new(level, blockers, rays);
+        let mut shadows = OcclusionTest::new(level, blockers, rays);
         let axis = [other.height, ANKLE_M].map(|up| feet + Vec3::Y * up);
         self.test_each_envelope(|eyes| eyes.sees(&mut shadows, body, axis, other.spread))
     }
@@ -131,16 +131,16 @@ impl ViewerBounds {
         &self,
         level: &Level,
         [min, max]: [Vec3; 2],
-        blockers: &mut Blockers,
+        blockers: &mut OccluderCache,
         rays: &mut u32,
     ) -> Result<bool, OutOfRays> {
         let corner = |bits: u8| Vec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), max, min);
         // The lines to test are the box's four diagonals, the two diagonals of its top, and its four upright edges.
         let lines = [[0, 7], [1, 6], [2, 5], [3, 4], [2, 7], [3, 6], [0, 2], [1, 3], [4, 6], [5, 7]];
         let lines = lines.map(|ends| ends.map(corner));
-        let mut shadows = Shadows::new(level, blockers, rays);
+        let mut shadows = OcclusionTest::new(level, blockers, rays);
         self.test_each_envelope(|eyes| {
-            first_not_hidden(eyes.eye_points(min.midpoint(max)).map(|eye| shadows.shows(eye, &lines)))
+            first_not_hidden(eyes.eye_points(min.midpoint(max)).map(|eye| shadows.is_any_visible(eye, &lines)))
         })
     }
 
@@ -155,7 +155,7 @@ impl ViewerBounds {
                     .is_none_or(|triangle| level.triangle(triangle).cast(&ray).is_none_or(|wall| wall >= metres))
                 {
                     *rays = rays.checked_sub(1).ok_or(OutOfRays)?;
-                    last_blocker = level.blocker(eye, point);
+                    last_blocker = level.find_blocker(eye, point);
                 }
                 if last_blocker.is_none() {
                     return Ok(true);

@@ -10,7 +10,7 @@ use super::speed_bounds::boxes_overlap;
 use super::viewer_bounds::ViewerBounds;
 use super::{RayBudget, VisibilityPass};
 use crate::arena::hitreg::interest::InterestSet;
-use crate::geometry::Blockers;
+use crate::geometry::OccluderCache;
 use crate::rewind::{BodyState, MoverRun};
 use crate::time::Tick;
 
@@ -23,7 +23,7 @@ struct Sightings {
     /// The tick at which each target becomes hidden again.
     shown_until: Vec<Tick>,
     /// The triangles that last hid each target, which the next test tries first.
-    blockers: Vec<Blockers>,
+    blockers: Vec<OccluderCache>,
 }
 
 /// The players, movers and pickups that one player has recently seen.
@@ -33,7 +33,7 @@ pub(crate) struct ViewerMemory {
     movers: Sightings,
     pub(crate) pickups: KnownPickups,
     /// The triangles that last hid each pickup, which the next test tries first.
-    pickup_blockers: Vec<Blockers>,
+    pickup_blockers: Vec<OccluderCache>,
 }
 
 /// The player whose sight is being tested in this tick.
@@ -52,7 +52,7 @@ pub(crate) struct Viewer<'a> {
 impl Sightings {
     fn resize(&mut self, count: usize) {
         self.shown_until.resize(count, Tick(0));
-        self.blockers.resize(count, Blockers::default());
+        self.blockers.resize(count, OccluderCache::default());
     }
 }
 
@@ -90,7 +90,7 @@ impl ViewerMemory {
     ) {
         let pickups = &pass.rules.data.devices.pickups;
         self.pickups.assume_present(pass.rules, pass.now);
-        self.pickup_blockers.resize(pickups.len(), Blockers::default());
+        self.pickup_blockers.resize(pickups.len(), OccluderCache::default());
         for (number, (pickup, blockers)) in pickups.iter().zip(&mut self.pickup_blockers).enumerate() {
             if !viewer.is_turn && pass.entities_changed[number] != pass.now {
                 continue;
@@ -154,11 +154,11 @@ impl ViewerMemory {
         budget: &mut RayBudget,
     ) -> bool {
         let mover = &pass.rules.data.devices.movers[number];
-        let sweep = mover.sweep();
+        let sweep = mover.path_bounds();
         let until = &mut self.movers.shown_until[number];
         let blockers = &mut self.movers.blockers[number];
-        let is_due =
-            (viewer.is_turn || mover.announced(pass.runs[number]) == pass.now) && pass.expires_before_next_turn(*until);
+        let is_due = (viewer.is_turn || mover.trigger_tick(pass.runs[number]) == pass.now)
+            && pass.expires_before_next_turn(*until);
         if boxes_overlap(viewer.bounds.reach, sweep)
             || pass.is_within_earshot(viewer.feet, viewer.feet.clamp(sweep[0], sweep[1]))
             || (is_due && budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, sweep, blockers, rays)))

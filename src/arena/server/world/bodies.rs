@@ -22,7 +22,7 @@ impl BodyTable {
     /// Stores a slot's body for the tick `now`, and works out its velocity from the slot's previous state.
     #[inline]
     pub(crate) fn update(&mut self, slot: usize, state: Option<BodyState>, now: Tick) {
-        let state = state.map(|state| state.following(self.states[slot].as_ref()));
+        let state = state.map(|state| state.with_velocity_from(self.states[slot].as_ref()));
         if state != self.states[slot] {
             self.states[slot] = state;
             // Tick 0 stands for "never", so a change in the room's very first tick counts as one in the next.

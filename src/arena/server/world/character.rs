@@ -3,9 +3,9 @@
 //! The `World` holds a `Character` for each occupied slot. `ClientState` moves the character by its inputs, and then
 //! calls `after_step` to find out what the level does to it.
 
-use crate::arena::level::{Trigger, VolumeKind};
+use crate::arena::level::{MoverTrigger, VolumeKind};
 use crate::arena::movement::state::PawnState;
-use crate::arena::player::avatar::{Avatar, Played, Surroundings};
+use crate::arena::player::avatar::{Avatar, StepContext, StepOutcome};
 use crate::arena::rules::Rules;
 use crate::protocol::PlayerId;
 use crate::rewind::Pose;
@@ -31,7 +31,7 @@ pub(crate) struct Character {
     /// The class that the objective has imposed, which overrides the player's choice.
     pub(crate) given_class: Option<u8>,
     /// The effects of the player's steps since the world last took them.
-    pub(crate) step_outcome: StepOutcome,
+    pub(crate) step_effects: StepEffects,
     /// The tick of the first input that the client is sure to make after receiving this tick's snapshot. The client can
     /// predict a knockback that starts then.
     pub(crate) first_predictable_tick: Tick,
@@ -41,7 +41,7 @@ pub(crate) struct Character {
 
 /// The effects that a player's steps have set off in the level.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct StepOutcome {
+pub(crate) struct StepEffects {
     /// The damage from hurt volumes.
     pub(crate) damage: u32,
     /// Whether a mover has crushed the player.
@@ -54,9 +54,9 @@ impl Character {
     /// Returns the same player at the start of a new life. The team, score, class choices and facing carry over.
     pub(crate) fn respawned(&self, rules: &Rules, id: PlayerId, life: u8, feet_mm: [i32; 3]) -> Character {
         let Character { team, is_bot, score, chosen_class, given_class, .. } = *self;
-        let may_choose = given_class.is_none() && rules.classes.len() > 1;
-        let feet_mm = PawnState::at(feet_mm).bounded().position_mm;
-        let avatar = Avatar { id, facing: self.avatar.facing, may_choose, ..Avatar::at(feet_mm) };
+        let can_change_class = given_class.is_none() && rules.classes.len() > 1;
+        let feet_mm = PawnState::at(feet_mm).clamped().position_mm;
+        let avatar = Avatar { id, facing: self.avatar.facing, can_change_class, ..Avatar::at(feet_mm) };
         let mut character =
             Character { avatar, team, is_bot, life, score, chosen_class, given_class, ..Character::default() };
         character.take_class(rules, given_class.or(chosen_class).unwrap_or(0));
@@ -65,20 +65,20 @@ impl Character {
 
     /// Changes the player's class, and gives the player that class's weapons, health and armour.
     pub(crate) fn take_class(&mut self, rules: &Rules, class: u8) {
-        self.avatar.take_class(rules, class);
+        self.avatar.set_class(rules, class);
         self.reset_health_and_armour(rules);
     }
 
     /// Returns the player's pose at `now`, as the history and the snapshots hold it.
-    pub(crate) fn pose(&self, around: Surroundings<'_>, now: Tick) -> Pose {
+    pub(crate) fn pose(&self, around: StepContext<'_>, now: Tick) -> Pose {
         Pose { life: self.life, team: self.team, alive: self.died.is_none(), ..self.avatar.pose(around, now) }
     }
 
-    /// Adds the effects of one step, which began at `start`, to `step_outcome`.
+    /// Adds the effects of one step, which began at `start`, to `step_effects`.
     ///
     /// Hurt volumes count steps rather than ticks, so a player who holds its inputs back in lava only postpones the
     /// damage.
-    pub(crate) fn after_step(&mut self, rules: &Rules, start: &PawnState, played: Played) {
+    pub(crate) fn after_step(&mut self, rules: &Rules, start: &PawnState, played: StepOutcome) {
         if self.avatar.state.class != start.class {
             self.reset_health_and_armour(rules);
         }
@@ -88,25 +88,25 @@ impl Character {
         let end = &self.avatar.state;
         let devices = &rules.data.devices;
         let movement = &rules.class(end.class).movement;
-        self.step_outcome.is_crushed |= played.is_crushed;
+        self.step_effects.is_crushed |= played.is_crushed;
         self.hurt_cooldown_steps = self.hurt_cooldown_steps.saturating_sub(1);
         let hurts = devices.volumes.iter().filter_map(|volume| match volume.kind {
-            VolumeKind::Hurt { damage, interval_ms } if volume.region.is_crossed(movement, start, end) => {
+            VolumeKind::Hurt { damage, interval_ms } if volume.region.is_touched_between(movement, start, end) => {
                 Some((damage, interval_ms))
             }
             _ => None,
         });
         if let Some((damage, interval_ms)) = hurts.max().filter(|_| self.hurt_cooldown_steps == 0) {
-            self.step_outcome.damage = self.step_outcome.damage.saturating_add(damage);
+            self.step_effects.damage = self.step_effects.damage.saturating_add(damage);
             self.hurt_cooldown_steps = ticks_in_ms(interval_ms);
         }
         for (number, mover) in (0..).zip(&devices.movers) {
             let is_triggered = match mover.trigger() {
-                Some(Trigger::Region(region)) => region.is_crossed(movement, start, end),
-                Some(Trigger::Rider) => end.riding == Some(number),
-                Some(Trigger::Rules) | None => false,
+                Some(MoverTrigger::Region(region)) => region.is_touched_between(movement, start, end),
+                Some(MoverTrigger::Rider) => end.riding == Some(number),
+                Some(MoverTrigger::Rules) | None => false,
             };
-            self.step_outcome.triggered |= u64::from(is_triggered) << number;
+            self.step_effects.triggered |= u64::from(is_triggered) << number;
         }
     }
 
@@ -116,15 +116,17 @@ impl Character {
         let absorbed = ((f64::from(amount) * f64::from(rules.settings().armour_share) + 0.5) as u32).min(self.armour);
         self.armour -= absorbed;
         self.health = self.health.saturating_sub(amount.saturating_sub(absorbed));
-        self.avatar.may_choose = false;
+        self.avatar.can_change_class = false;
     }
 
     /// Schedules a knockback of `velocity`, in metres a second, for the first step that the client can still predict.
     /// The delay is at most the config's `max_knockback_delay_ms`.
     pub(crate) fn knock_back(&mut self, rules: &Rules, velocity: [f32; 3]) {
         let max_delay_ticks = ticks_in_ms(rules.settings().max_knockback_delay_ms) as i64;
-        self.avatar
-            .knock(velocity, self.first_predictable_tick.since(self.avatar.tick).clamp(0, max_delay_ticks) as u8);
+        self.avatar.schedule_knockback(
+            velocity,
+            self.first_predictable_tick.since(self.avatar.tick).clamp(0, max_delay_ticks) as u8,
+        );
     }
 
     /// Sets a living player's health and armour to those of its class.

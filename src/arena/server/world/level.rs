@@ -51,7 +51,9 @@ impl World {
         let state =
             self.character(id).filter(|character| character.died.is_none()).map(|character| &character.avatar.state);
         let touches = move |volume: &&Volume| {
-            state.is_some_and(|state| volume.region.is_crossed(&self.rules.class(state.class).movement, state, state))
+            state.is_some_and(|state| {
+                volume.region.is_touched_between(&self.rules.class(state.class).movement, state, state)
+            })
         };
         self.rules.data.devices.volumes.iter().filter(touches)
     }
@@ -63,7 +65,7 @@ impl World {
 
     /// Returns a mover's current displacement from its position in the level, in metres.
     pub fn mover_offset(&self, mover: u8) -> [f32; 3] {
-        self.rules.solids(&self.runs, self.now).offset(mover).into()
+        self.rules.solids(&self.runs, self.now).mover_offset(mover).into()
     }
 
     /// Starts every mover called `name` that is not on a timer, or holds the mover at its far end if it is already
@@ -89,16 +91,16 @@ impl World {
     /// of the last recorded tick.
     pub fn probe(&self) -> Probe<'_> {
         let newest = self.history.newest().map(View::at);
-        let sight = newest.and_then(|view| RewoundWorld::new(&self.rules, &self.history, view, view.time()));
-        Probe { rules: &self.rules, sight, viewer: None, visible: PlayerSet::ALL }
+        let rewound_world = newest.and_then(|view| RewoundWorld::new(&self.rules, &self.history, view, view.time()));
+        Probe { rules: &self.rules, world: rewound_world, viewer: None, visible: PlayerSet::ALL }
     }
 
     /// Returns a probe of the world as a player saw it, without that player's own body. This gives an ability of your
     /// own lag compensation. About a second after a viewpoint arrives, it has left the history, and its probe hits
     /// nothing.
     pub fn seen_from(&self, viewpoint: &Viewpoint) -> Probe<'_> {
-        let sight = RewoundWorld::new(&self.rules, &self.history, viewpoint.view, viewpoint.moment);
-        Probe { rules: &self.rules, sight, viewer: Some(viewpoint.player), visible: viewpoint.visible }
+        let rewound_world = RewoundWorld::new(&self.rules, &self.history, viewpoint.view, viewpoint.moment);
+        Probe { rules: &self.rules, world: rewound_world, viewer: Some(viewpoint.player), visible: viewpoint.visible }
     }
 
     /// Shows clients a tracer of `weapon` along `ray`. The tracer ends at `struck`, the result of a cast, or else at
@@ -126,8 +128,8 @@ impl World {
         let triggered = std::mem::take(&mut self.triggered);
         for (number, (run, mover)) in self.runs.iter_mut().zip(&self.rules.data.devices.movers).enumerate() {
             if triggered >> number & 1 == 1 {
-                *run = mover.triggered(*run, self.now);
-            } else if self.now > mover.home(*run) + HISTORY_TICKS as u64 {
+                *run = mover.run_after_trigger(*run, self.now);
+            } else if self.now > mover.return_tick(*run) + HISTORY_TICKS as u64 {
                 *run = MoverRun::default();
             }
         }

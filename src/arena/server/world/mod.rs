@@ -34,7 +34,7 @@ use crate::Rng;
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::movement::class::Class;
 use crate::arena::movement::state::PawnState;
-use crate::arena::player::avatar::{Avatar, Surroundings};
+use crate::arena::player::avatar::{Avatar, StepContext};
 use crate::arena::rules::Rules;
 use crate::geometry::{from_mm, to_mm};
 use crate::mode::{Node, Outbox};
@@ -170,10 +170,10 @@ impl World {
         let Some(Character { avatar, .. }) = self.character_mut(id) else { return };
         let mut state = avatar.state;
         change(&mut state);
-        state = PawnState { class: avatar.state.class, ..state.bounded() };
+        state = PawnState { class: avatar.state.class, ..state.clamped() };
         if (state.teleports, state.position_mm) != (avatar.state.teleports, avatar.state.position_mm) {
             state.teleports = avatar.state.teleports.wrapping_add(1);
-            *avatar = Avatar { previous_mm: state.position_mm, ride: Default::default(), ..*avatar };
+            *avatar = Avatar { previous_position_mm: state.position_mm, ride: Default::default(), ..*avatar };
         }
         avatar.state = state;
     }
@@ -192,7 +192,7 @@ impl World {
             return;
         };
         character.given_class = class;
-        character.avatar.may_choose &= class.is_none();
+        character.avatar.can_change_class &= class.is_none();
         if let Some(class) = class.filter(|&class| class != character.avatar.state.class) {
             character.take_class(&self.rules, class);
         }
@@ -234,8 +234,8 @@ impl World {
     }
 
     /// Returns a player's character, together with the rules and movers that its movement steps need.
-    pub(crate) fn character_and_surroundings(&mut self, id: PlayerId) -> Option<(&mut Character, Surroundings<'_>)> {
-        Some((self.characters.get_mut(id.slot())?.as_mut()?, Surroundings { rules: &self.rules, runs: &self.runs }))
+    pub(crate) fn character_and_surroundings(&mut self, id: PlayerId) -> Option<(&mut Character, StepContext<'_>)> {
+        Some((self.characters.get_mut(id.slot())?.as_mut()?, StepContext { rules: &self.rules, runs: &self.runs }))
     }
 
     /// Returns the spawn point for a player who is joining or starting a match. Players take their team's points in
@@ -276,26 +276,26 @@ impl World {
     /// the harm kills.
     pub(crate) fn take_required_action(&mut self, id: PlayerId) -> Option<RequiredAction> {
         let character = self.characters.get_mut(id.slot())?.as_mut()?;
-        let step_outcome = std::mem::take(&mut character.step_outcome);
+        let step_effects = std::mem::take(&mut character.step_effects);
         let state = character.avatar.state;
         let Character { died, health, .. } = *character;
-        self.triggered |= step_outcome.triggered;
+        self.triggered |= step_effects.triggered;
         if died.is_some_and(|died| self.now >= died + ticks_in_ms(self.rules.settings().respawn_ms).max(1)) {
             return Some(RequiredAction::Spawn);
         }
-        if died.is_none() && (step_outcome.is_crushed || self.has_fallen_out(&state)) {
+        if died.is_none() && (step_effects.is_crushed || self.has_fallen_out(&state)) {
             self.set_armour(id, 0);
-            let cause = if step_outcome.is_crushed { Cause::Crush } else { Cause::Fall };
+            let cause = if step_effects.is_crushed { Cause::Crush } else { Cause::Fall };
             return Some(RequiredAction::Harm(Harm { cause, ..Harm::new(id, health) }));
         }
-        (step_outcome.damage > 0)
-            .then(|| RequiredAction::Harm(Harm { cause: Cause::Volume, ..Harm::new(id, step_outcome.damage) }))
+        (step_effects.damage > 0)
+            .then(|| RequiredAction::Harm(Harm { cause: Cause::Volume, ..Harm::new(id, step_effects.damage) }))
     }
 
     /// Ends the tick's movement: starts the triggered movers, updates the body table, and adds the tick to the history.
     pub(crate) fn record_history(&mut self) {
         self.start_movers();
-        let around = Surroundings { rules: &self.rules, runs: &self.runs };
+        let around = StepContext { rules: &self.rules, runs: &self.runs };
         let players = self.characters.iter().map(|character| Some(character.as_ref()?.pose(around, self.now).into()));
         for (slot, state) in players.chain(self.entities.body_states(&self.rules)).enumerate() {
             self.bodies.update(slot, state, self.now);
@@ -304,13 +304,13 @@ impl World {
     }
 
     fn pose_of(&self, character: &Character) -> Pose {
-        character.pose(Surroundings { rules: &self.rules, runs: &self.runs }, self.now)
+        character.pose(StepContext { rules: &self.rules, runs: &self.runs }, self.now)
     }
 
     /// Returns whether a player who is subject to gravity has fallen far below the level.
     fn has_fallen_out(&self, state: &PawnState) -> bool {
         self.rules.class(state.class).movement.gravity > 0.0
-            && state.position()[1] < self.rules.lowest() - FATAL_DEPTH_M
+            && state.position()[1] < self.rules.lowest_height() - FATAL_DEPTH_M
     }
 
     /// Starts a new life for a player at `feet`, creating the player if the slot is empty, and queues the event for the

@@ -39,7 +39,7 @@ impl Spawns {
     }
 
     /// Returns the positions of up to 64 spawn points, taken evenly from the whole list.
-    pub(crate) fn some(&self) -> Vec<[f32; 3]> {
+    pub(crate) fn sample_positions(&self) -> Vec<[f32; 3]> {
         self.0.iter().step_by(self.len().div_ceil(64)).map(|spawn| spawn.position).collect()
     }
 
@@ -80,7 +80,7 @@ impl Spawns {
 
     /// Returns a line for the operator that says how many points each team has, or `None` if no point belongs to a
     /// team.
-    pub(crate) fn note(&self) -> Option<String> {
+    pub(crate) fn describe_team_counts(&self) -> Option<String> {
         let counts = self.count_by_team();
         let count = |(team, count): (&Option<u8>, &usize)| {
             team.map_or(format!("{count} shared"), |team| format!("{count} for team {team}"))
@@ -141,7 +141,7 @@ fn placement_problem(rules: &Rules, class: u8, [x, y, z]: [f32; 3]) -> Option<&'
 fn is_enclosed(rules: &Rules, point: [f32; 3]) -> bool {
     const THICKEST_M: f32 = 8.0;
     [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::Y].into_iter().all(|direction| {
-        let surface = rules.level.surface(&Ray { origin: point, direction: direction.into() }, THICKEST_M);
+        let surface = rules.level.cast_with_normal(&Ray { origin: point, direction: direction.into() }, THICKEST_M);
         surface.is_some_and(|(_, normal)| normal.dot(direction) > 0.0)
     })
 }

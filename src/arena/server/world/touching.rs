@@ -41,13 +41,14 @@ impl World {
         let state = &character.avatar.state;
         let current = BodyState::from(self.pose_of(character));
         // After a spawn or a teleport, the player did not travel from the recorded pose.
-        let recorded = self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity() == current.continuity());
+        let recorded =
+            self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity_key() == current.continuity_key());
         let from = recorded.unwrap_or(current).position();
         let to = current.position();
         let movement = &self.rules.class(state.class).movement;
         // This is the offset from the feet to the point of the axis that is nearest in height to `place`.
-        let up =
-            Vec3::Y * (place[1] - to[1]).min(movement.height_in(state.crouched) - movement.radius).max(movement.radius);
+        let up = Vec3::Y
+            * (place[1] - to[1]).min(movement.collider_height(state.crouched) - movement.radius).max(movement.radius);
         let path = Shape::Capsule { a: (Vec3::from(from) + up).into(), b: (Vec3::from(to) + up).into(), radius: 0.0 };
         let (ray, metres) = Ray::between(path.nearest(place.into()).into(), place);
         let is_touching =

@@ -78,7 +78,7 @@ impl World {
     pub fn give_weapon(&mut self, id: PlayerId, weapon: u8) {
         let exists = usize::from(weapon) < self.weapons().len();
         if let Some(character) = self.living_character_mut(id).filter(|_| exists) {
-            character.avatar.arms.found |= 1 << weapon;
+            character.avatar.weapons.given_weapons |= 1 << weapon;
         }
     }
 
@@ -87,7 +87,7 @@ impl World {
     pub fn give_ammo(&mut self, id: PlayerId, weapon: u8, rounds: u16) -> u16 {
         let has_weapon = self.ammunition(id, weapon).is_some();
         let character = self.characters.get_mut(id.slot()).and_then(Option::as_mut).filter(|_| has_weapon);
-        character.map_or(0, |character| character.avatar.arms.give_rounds(&self.rules, weapon, rounds))
+        character.map_or(0, |character| character.avatar.weapons.give_rounds(&self.rules, weapon, rounds))
     }
 
     /// Applies a harm's damage and knockback without telling anyone. Returns whether the harm killed its victim, or

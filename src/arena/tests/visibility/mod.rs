@@ -6,7 +6,7 @@ mod leaks;
 mod spectators;
 
 use super::*;
-use crate::arena::level::yard::{block, quad};
+use crate::arena::level::yard::{add_block, add_quad};
 use crate::geometry::Level;
 use crate::mode::{ClientHalf, Map};
 
@@ -16,8 +16,8 @@ const TALL: f32 = 30.0;
 
 fn harness<H: ClientHalf>(mut settings: Value, height: f32, places: &[[f32; 3]]) -> Harness<H> {
     let mut mesh = Vec::new();
-    quad(&mut mesh, [[-90.0, 0.0, -90.0], [-90.0, 0.0, 90.0], [90.0, 0.0, 90.0], [90.0, 0.0, -90.0]]);
-    block(&mut mesh, [-45.0, 0.0], [90.0, 0.5], height);
+    add_quad(&mut mesh, [[-90.0, 0.0, -90.0], [-90.0, 0.0, 90.0], [90.0, 0.0, 90.0], [90.0, 0.0, -90.0]]);
+    add_block(&mut mesh, [-45.0, 0.0], [90.0, 0.5], height);
     settings["spawns"] = json!(places);
     if settings["visibility"]["enabled"].is_null() {
         settings["visibility"]["enabled"] = json!(true);

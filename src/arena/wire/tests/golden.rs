@@ -12,7 +12,7 @@ use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::movement::input::{Input, Intent, Shot};
 use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::{REVISION, Rules, RulesData};
-use crate::arena::weapons::{Course, Scatter};
+use crate::arena::weapons::{ProjectileState, Scatter};
 use crate::arena::wire::bits::BitWriter;
 use crate::arena::wire::fields::FieldList;
 use crate::arena::wire::*;
@@ -253,7 +253,7 @@ fn spectator_snapshots() -> [Snapshot; 4] {
         ..living(BodyRole::Player { grounded: false, weapon: 0 })
     };
     let pickup = BodyState { position_mm: [0, 500, 3000], hitbox_set: 3, ..living(BodyRole::Entity { kind: 1 }) };
-    let runs = vec![MoverRun { closed: Tick(0), opens: Tick(1026), closes: Tick(1206) }];
+    let runs = vec![MoverRun { previous_closes: Tick(0), opens: Tick(1026), closes: Tick(1206) }];
     [
         Snapshot {
             listed: vec![(0, Some(standing)), (2, Some(crouching(5000, 100))), (4, Some(pickup))],
@@ -301,8 +301,8 @@ fn a_spectators_snapshots_are_as_the_page_shows() {
 fn a_players_snapshot_is_as_the_page_shows() {
     let mut avatar = Avatar { tick: Tick(999), ..Avatar::at([1000, 0, -2000]) };
     avatar.state.grounded = true;
-    avatar.arms.cooldown = 5;
-    avatar.arms.spent[0] = 3;
+    avatar.weapons.shared_cooldown_ticks = 5;
+    avatar.weapons.magazine_used[0] = 3;
     let mut snapshot = Snapshot::empty(1000, None);
     snapshot.head.own =
         Some(OwnState { received: Tick(1003), played: Tick(999), life: 1, health: 100, armour: 0, avatar });
@@ -341,7 +341,8 @@ fn every_clamp_has_the_code_that_the_page_gives() {
 #[test]
 fn pellets_go_where_the_pages_formula_puts_them() {
     let rules = Rules::for_test(json!({"weapon": [{"pellets": 2, "spread_degrees": 5}]}));
-    let directions = Scatter::default().pellets(rules.weapon(0), Aim { yaw: 8192, pitch: 4096 }, PlayerId(2), 1008);
+    let directions =
+        Scatter::default().pellet_directions(rules.weapon(0), Aim { yaw: 8192, pitch: 4096 }, PlayerId(2), 1008);
     let text = directions.map(|[x, y, z]| format!("({x:.4}, {y:.4}, {z:.4})")).collect::<Vec<_>>().join(" and ");
     assert!(text.contains(" and ") && PAGE.contains(&text), "{text}");
 }
@@ -360,8 +361,8 @@ fn cues_body(batches: &[(u8, &[Cue])]) -> Vec<u8> {
 fn every_kind_of_cue_is_as_the_page_shows() {
     let shooter = PlayerId(2);
     let id = ProjectileId { shooter, shot: 1008, pellet: 0 };
-    let floor = ShotEnd { point_mm: [1000, 0, -2000], met: Some((Target::Level, [0, 127, 0])) };
-    let course = Course { position: [0.0, 2.0, 0.0], velocity: [0.0, 0.0, -30.0], steps: 0, metres: 0.0 };
+    let floor = ShotEnd { point_mm: [1000, 0, -2000], hit: Some((Target::Level, [0, 127, 0])) };
+    let course = ProjectileState { position: [0.0, 2.0, 0.0], velocity: [0.0, 0.0, -30.0], steps: 0, metres: 0.0 };
     let newer = [
         Cue::Ray { shooter, weapon: 0, is_first: true, end: floor },
         Cue::Course { id, weapon: 1, start: 1000 * SUBTICKS, course },
@@ -380,10 +381,10 @@ fn every_kind_of_cue_is_as_the_page_shows() {
     assert_shown(hex, tag::CUES, &cues_body(&[(0, &newer), (2, &older)]));
 
     let shield = Target::Entity(EntityId { slot: 1, generation: 1 });
-    let on_shield = ShotEnd { point_mm: [0, 2000, -10_000], met: Some((shield, [0, 0, 127])) };
+    let on_shield = ShotEnd { point_mm: [0, 2000, -10_000], hit: Some((shield, [0, 0, 127])) };
     let cues = [
         Cue::Landing { id, weapon: 1, time: 1020 * SUBTICKS, end: on_shield },
-        Cue::Tracer { weapon: 0, from_mm: [0, 1000, 0], end: ShotEnd { point_mm: [0, 1000, -5000], met: None } },
+        Cue::Tracer { weapon: 0, from_mm: [0, 1000, 0], end: ShotEnd { point_mm: [0, 1000, -5000], hit: None } },
         Cue::Blast { weapon: 1, centre_mm: [1000, 0, -2000] },
     ];
     let hex = "21 2b

@@ -80,7 +80,7 @@ fn with_field(pointer: &str, value: Value) -> Option<OwnState> {
         life: serde_json::from_value(json["life"].take()).ok()?,
         health: serde_json::from_value(json["health"].take()).ok()?,
         armour: serde_json::from_value(json["armour"].take()).ok()?,
-        avatar: Avatar { previous_mm: avatar.state.position_mm, ..avatar },
+        avatar: Avatar { previous_position_mm: avatar.state.position_mm, ..avatar },
         ..OwnState::default()
     })
 }

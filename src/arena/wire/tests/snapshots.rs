@@ -63,7 +63,7 @@ fn random_runs(rng: &mut Rng, now: u64) -> Vec<MoverRun> {
     for run in &mut runs {
         if rng.below(2) == 0 {
             let mut tick = || Tick(pick(rng, &[0, 1, now - 1, now, LAST_TICK]));
-            *run = MoverRun { closed: tick(), opens: tick(), closes: tick() };
+            *run = MoverRun { previous_closes: tick(), opens: tick(), closes: tick() };
         }
     }
     runs[MAX_MOVERS - 1].opens = Tick(now);

@@ -18,7 +18,7 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::{MapError, load};
-use crate::config::{Config, Kind};
+use crate::config::{Config, RoomKind};
 use crate::geometry::cuboid;
 use crate::mode::Map;
 
@@ -141,7 +141,7 @@ impl Sample {
     }
 
     /// Loads a config whose only room has this file as its map and the TOML `keys`, and returns that room.
-    fn room(&self, keys: &str) -> Result<Arc<Kind>, String> {
+    fn room(&self, keys: &str) -> Result<Arc<RoomKind>, String> {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(&self.glb()).unwrap();
         let text = format!("[room.arena]\nmap = '{}'\n{keys}", file.path().display());

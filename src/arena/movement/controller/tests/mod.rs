@@ -15,9 +15,9 @@ use parry3d::shape;
 use serde_json::{Value, json};
 
 use crate::Rng;
-use crate::arena::level::yard::{block, quad};
+use crate::arena::level::yard::{add_block, add_quad};
 use crate::arena::movement::input::Intent;
-use crate::arena::player::avatar::{Avatar, Surroundings};
+use crate::arena::player::avatar::{Avatar, StepContext};
 use crate::arena::rules::Rules;
 use crate::arena::{Buttons, Movement};
 use crate::geometry::{Level, to_mm};
@@ -69,7 +69,7 @@ fn extrude(profile: &[[f32; 2]]) -> Mesh {
     let mut mesh = Mesh::new();
     for ends in profile.windows(2) {
         let ([x0, y0], [x1, y1]) = (ends[0], ends[1]);
-        quad(&mut mesh, [[x0, y0, -90.0], [x0, y0, 90.0], [x1, y1, 90.0], [x1, y1, -90.0]]);
+        add_quad(&mut mesh, [[x0, y0, -90.0], [x0, y0, 90.0], [x1, y1, 90.0], [x1, y1, -90.0]]);
     }
     mesh
 }
@@ -84,7 +84,7 @@ fn terrain(half_width: f32, cells: u16, mut height: impl FnMut(f32, f32) -> f32)
         // The diagonals run out from the middle, as the creases of a pit or a pyramid do.
         let mut corners = [points[x][z], points[x][z + 1], points[x + 1][z + 1], points[x + 1][z]];
         corners.rotate_left(usize::from((2 * x < cells.into()) != (2 * z < cells.into())));
-        quad(&mut mesh, corners);
+        add_quad(&mut mesh, corners);
     }
     mesh
 }
@@ -162,7 +162,7 @@ impl Walker {
         let direction = self.to_world.transform_vector3(Vec3::new(x, 0.0, z)) * 127.0;
         let intent =
             Intent { walk: [direction.x.round() as i8, direction.z.round() as i8], buttons, ..Intent::default() };
-        self.avatar.step(Surroundings { rules: &self.rules, runs: &[] }, self.avatar.tick + 1, &intent, None);
+        self.avatar.step(StepContext { rules: &self.rules, runs: &[] }, self.avatar.tick + 1, &intent, None);
         self.feet()
     }
 
@@ -198,7 +198,7 @@ impl Walker {
     /// measures this against every triangle, as an independent oracle.
     fn overlap(&self) -> f32 {
         let (movement, feet) = (self.movement(), Vec3::from(self.avatar.state.position()));
-        let heights = [movement.radius, movement.height_in(self.avatar.state.crouched) - movement.radius];
+        let heights = [movement.radius, movement.collider_height(self.avatar.state.crouched) - movement.radius];
         let axis = shape::Segment::new([0.0, heights[0], 0.0].into(), [0.0, heights[1], 0.0].into());
         let distance = |corners: [[f32; 3]; 3]| {
             let [a, b, c] = corners.map(|corner| (Vec3::from(corner) - feet).to_array().into());

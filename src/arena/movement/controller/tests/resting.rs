@@ -18,7 +18,7 @@ fn ditch(left: f32, right: f32) -> Mesh {
 fn corner(degrees: f32) -> Mesh {
     let (mut mesh, (z, x)) = (floor(), (degrees / 2.0).to_radians().sin_cos());
     for z in [z, -z] {
-        quad(&mut mesh, [[0.0; 3], [-85.0 * x, 0.0, 85.0 * z], [-85.0 * x, 90.0, 85.0 * z], [0.0, 90.0, 0.0]]);
+        add_quad(&mut mesh, [[0.0; 3], [-85.0 * x, 0.0, 85.0 * z], [-85.0 * x, 90.0, 85.0 * z], [0.0, 90.0, 0.0]]);
     }
     mesh
 }
@@ -113,8 +113,8 @@ fn the_seams_between_blocks_neither_slow_a_body_nor_shake_it() {
         let (body, mut mesh) =
             (Movement { acceleration: Some(30.0), speed: 6.0, ..random_body(rng, 0.0) }, Mesh::new());
         for x in (-12..40).map(|x| x as f32) {
-            block(&mut mesh, [x, 0.0], [1.0, 24.0], 1.0);
-            block(&mut mesh, [x, body.radius + 0.5], [1.0, 1.0], 90.0);
+            add_block(&mut mesh, [x, 0.0], [1.0, 24.0], 1.0);
+            add_block(&mut mesh, [x, body.radius + 0.5], [1.0, 1.0], 90.0);
         }
         let mut walker = Walker::anywhere(rng, &body, &mesh, [0.0, 1.0, 0.0]);
         let mut before = walker.run([0.8, 0.6], Buttons::NONE, 90);

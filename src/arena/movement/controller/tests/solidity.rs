@@ -40,7 +40,7 @@ fn no_push_takes_a_body_through_a_sheet() {
         let normal = Quat::from_rotation_z(degrees.to_radians()) * Vec3::Y;
         let along = Vec3::Z.cross(normal) * 900.0;
         let mut mesh = Mesh::new();
-        quad(
+        add_quad(
             &mut mesh,
             [along + Vec3::Z * 900.0, along - Vec3::Z * 900.0, -along - Vec3::Z * 900.0, Vec3::Z * 900.0 - along]
                 .map(Into::into),
@@ -70,7 +70,7 @@ fn a_low_ceiling_admits_only_a_crouched_body_and_stops_it_standing_and_cuts_a_ju
 #[test]
 fn a_body_that_is_put_a_little_way_into_the_level_comes_out_on_its_own_side() {
     let mut mesh = floor();
-    block(&mut mesh, [2.5, 0.0], [1.0, 9.0], 3.0);
+    add_block(&mut mesh, [2.5, 0.0], [1.0, 9.0], 3.0);
     for (start, end) in [([0.0, -0.6, 0.0], [0, 0, 0]), ([1.9, -0.1, 0.0], [1600, 0, 0])] {
         let mut walker = Walker::new(json!({}), &mesh, start);
         walker.run(STILL, Buttons::NONE, 5);
@@ -81,8 +81,8 @@ fn a_body_that_is_put_a_little_way_into_the_level_comes_out_on_its_own_side() {
 #[test]
 fn a_weightless_body_keeps_its_height_and_passes_over_what_is_lower_than_a_step() {
     let mut mesh = floor();
-    block(&mut mesh, [2.0, 0.0], [1.0, 9.0], 0.4);
-    block(&mut mesh, [6.5, 0.0], [1.0, 9.0], 3.0);
+    add_block(&mut mesh, [2.0, 0.0], [1.0, 9.0], 0.4);
+    add_block(&mut mesh, [6.5, 0.0], [1.0, 9.0], 3.0);
     let mut walker = Walker::new(json!({"gravity": 0}), &mesh, [0.0, -0.02, 0.0]);
     assert!((0..90).all(|_| walker.step(EAST, Buttons::JUMP).y == -0.02));
     assert_eq!(walker.avatar.state.position_mm[0], 5600);

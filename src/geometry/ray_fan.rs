@@ -16,30 +16,30 @@ const SPOKE_Z: Vec4 = Vec4::new(0.0, DIAGONAL, 1.0, DIAGONAL);
 
 /// Eight horizontal rays, called spokes, each with its own length.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Wheel {
+pub(crate) struct RayFan {
     /// The point at which every spoke starts.
-    pub(crate) hub: Vec3,
+    pub(crate) origin: Vec3,
     /// The lengths in metres of the first four spokes, and then of their opposites.
     lengths: [Vec4; 2],
 }
 
-impl Wheel {
+impl RayFan {
     /// Creates a wheel whose spokes are all `length` metres long.
-    pub(crate) fn new(hub: Vec3, length: f32) -> Wheel {
-        Wheel { hub, lengths: [Vec4::splat(length); 2] }
+    pub(crate) fn new(origin: Vec3, length: f32) -> RayFan {
+        RayFan { origin, lengths: [Vec4::splat(length); 2] }
     }
 
     /// Returns a copy in which each spoke is `margin` metres shorter, and then clamped to between 0 and `max_length`.
-    pub(crate) fn shortened(self, margin: f32, max_length: f32) -> Wheel {
-        Wheel { lengths: self.lengths.map(|it| (it - margin).clamp(Vec4::ZERO, Vec4::splat(max_length))), ..self }
+    pub(crate) fn shortened(self, margin: f32, max_length: f32) -> RayFan {
+        RayFan { lengths: self.lengths.map(|it| (it - margin).clamp(Vec4::ZERO, Vec4::splat(max_length))), ..self }
     }
 
     /// Returns a copy in which no spoke reaches further in its own direction than the horizontal circle of `radius`
     /// around `centre` does.
-    pub(crate) fn within(self, centre: Vec3, radius: f32) -> Wheel {
-        let along = SPOKE_X * (centre.x - self.hub.x) + SPOKE_Z * (centre.z - self.hub.z);
+    pub(crate) fn within(self, centre: Vec3, radius: f32) -> RayFan {
+        let along = SPOKE_X * (centre.x - self.origin.x) + SPOKE_Z * (centre.z - self.origin.z);
         let [ahead, behind] = self.lengths;
-        Wheel { lengths: [ahead.min(radius + along), behind.min(radius - along)].map(|it| it.max(Vec4::ZERO)), ..self }
+        RayFan { lengths: [ahead.min(radius + along), behind.min(radius - along)].map(|it| it.max(Vec4::ZERO)), ..self }
     }
 
     /// Returns the end of the spoke that reaches furthest in `direction`, which is an X and a Z.
@@ -48,16 +48,16 @@ impl Wheel {
         let [ahead, behind] = self.lengths;
         let lengths = Vec4::select(alignments.cmplt(Vec4::ZERO), -behind, ahead);
         let spoke = (alignments * lengths).max_position();
-        self.hub + Vec3::new(SPOKE_X[spoke], 0.0, SPOKE_Z[spoke]) * lengths[spoke]
+        self.origin + Vec3::new(SPOKE_X[spoke], 0.0, SPOKE_Z[spoke]) * lengths[spoke]
     }
 
     /// Returns whether any spoke may touch the box from `min` to `max`. The test can give a false positive.
     #[inline]
     pub(super) fn may_touch(&self, [min, max]: [Vec3A; 2]) -> bool {
-        if min.y > self.hub.y || max.y < self.hub.y {
+        if min.y > self.origin.y || max.y < self.origin.y {
             return false;
         }
-        let (centre, half) = ((min + max) * 0.5 - Vec3A::from(self.hub), (max - min) * 0.5);
+        let (centre, half) = ((min + max) * 0.5 - Vec3A::from(self.origin), (max - min) * 0.5);
         let along = SPOKE_X * centre.x + SPOKE_Z * centre.z;
         let reach = SPOKE_X.abs() * half.x + SPOKE_Z.abs() * half.z;
         let is_beside =
@@ -68,7 +68,7 @@ impl Wheel {
     /// Shortens each spoke that hits `triangle`, so that the spoke ends at the hit.
     #[inline]
     pub(super) fn clip_to(&mut self, triangle: &Triangle) {
-        let [a, b, c] = triangle.corners.map(|corner| corner - self.hub);
+        let [a, b, c] = triangle.corners.map(|corner| corner - self.origin);
         // `lone` is the corner that is alone on its side of the spokes' plane.
         let [lone, b, c] = match [a, b, c].map(|corner| corner.y > 0.0) {
             [true, true, true] | [false, false, false] => return,
@@ -104,11 +104,11 @@ mod tests {
         let level = Level::new(&Vec::from_iter(soup.map(|(at, it)| it.map(|it| (at + it).into())))).unwrap();
         let mut clipped = 0;
         for _ in 0..500 {
-            let wheel = level.clip(Wheel::new(point(16.0), 4.0));
+            let fan = level.clip(RayFan::new(point(16.0), 4.0));
             for (side, spoke) in (0..2).flat_map(|side| (0..4).map(move |spoke| (side, spoke))) {
                 let direction = (Vec3::new(SPOKE_X[spoke], 0.0, SPOKE_Z[spoke]) * [1.0, -1.0][side]).into();
-                let wall = level.cast(&Ray { origin: wheel.hub.into(), direction }, 4.0);
-                assert!((wheel.lengths[side][spoke] - wall.unwrap_or(4.0)).abs() < 0.001, "{wheel:?} {wall:?}");
+                let wall = level.cast(&Ray { origin: fan.origin.into(), direction }, 4.0);
+                assert!((fan.lengths[side][spoke] - wall.unwrap_or(4.0)).abs() < 0.001, "{fan:?} {wall:?}");
                 clipped += u32::from(wall.is_some());
             }
         }

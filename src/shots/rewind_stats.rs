@@ -6,14 +6,14 @@ use crate::rewind::Verdict;
 
 /// The running mean and standard deviation of a player's rewind times, computed by Welford's method.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Spread {
+pub(crate) struct RewindStats {
     count: u64,
     mean_ms: f64,
     /// The sum of the squared differences from the mean, in square milliseconds.
     squared_deviations: f64,
 }
 
-impl Spread {
+impl RewindStats {
     /// Adds the rewind time of `verdict` as one sample.
     pub(crate) fn add(&mut self, verdict: &Verdict) {
         let rewind_ms = verdict.rewind_ms();

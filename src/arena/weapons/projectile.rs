@@ -1,7 +1,7 @@
 //! Simulates the flight of a projectile, one step for each tick.
 //!
-//! A step has three parts: `Course::leg` gives the line segment to test, the caller casts a ray along it, and
-//! `Course::advance` applies the result. The server's hit registration casts against the rewound world, a client
+//! A step has three parts: `ProjectileState::next_segment` gives the line segment to test, the caller casts a ray along it, and
+//! `ProjectileState::advance` applies the result. The server's hit registration casts against the rewound world, a client
 //! against the scene that it draws, and a player's movement against the level alone, to predict rocket jumps.
 
 use glam::Vec3;
@@ -22,7 +22,7 @@ const REST_SPEED_M_PER_S: f32 = 1.0;
 
 /// The state of a projectile in flight, at the start of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Course {
+pub(crate) struct ProjectileState {
     pub(crate) position: [f32; 3],
     /// The velocity, in metres a second.
     pub(crate) velocity: [f32; 3],
@@ -34,13 +34,13 @@ pub(crate) struct Course {
 
 /// The line segment that a projectile covers in one step, or that a hitscan shot covers in all.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Leg {
+pub(crate) struct FlightSegment {
     pub(crate) ray: Ray,
     /// The segment's length, in metres.
-    pub(crate) reach: f32,
+    pub(crate) length: f32,
 }
 
-/// The first collision along a `Leg`.
+/// The first collision along a `FlightSegment`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Contact {
     /// The distance from the start of the leg, in metres.
@@ -53,7 +53,7 @@ pub(crate) struct Contact {
 
 /// The result of one step.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Progress {
+pub(crate) enum FlightOutcome {
     /// The projectile hit nothing and is still in flight.
     Flew,
     /// The projectile bounced and is still in flight. `is_audible` says whether the bounce was hard enough to make a
@@ -69,7 +69,7 @@ pub(crate) struct Landing {
     /// The projectile's final position, which is the centre of any blast.
     pub(crate) point: [f32; 3],
     /// The fraction of the last step that the projectile completed, from 0 to 1.
-    pub(crate) share: f32,
+    pub(crate) step_fraction: f32,
 }
 
 impl From<Surface> for Contact {
@@ -78,52 +78,59 @@ impl From<Surface> for Contact {
     }
 }
 
-impl Leg {
+impl FlightSegment {
     /// Returns how many metres of the leg are clear: the whole leg, or the part up to `CLEARANCE_M` from the surface at
     /// `contact`.
     ///
     /// The clearance is made by backing up along the leg, not along the normal, so the end is never pushed through
     /// another wall.
     pub(crate) fn clear_length(&self, contact: Option<Contact>) -> f32 {
-        let Some(contact) = contact else { return self.reach };
+        let Some(contact) = contact else { return self.length };
         let setback = CLEARANCE_M / contact.normal.dot(self.ray.direction.into()).abs();
         (contact.distance - setback).max(0.0)
     }
 }
 
-impl Course {
+impl ProjectileState {
     /// Returns the state of a projectile that `weapon` launches along `ray`, or `None` if the weapon fires no
     /// projectiles.
-    pub(crate) fn new(weapon: &Weapon, ray: &Ray) -> Option<Course> {
+    pub(crate) fn new(weapon: &Weapon, ray: &Ray) -> Option<ProjectileState> {
         let velocity = Vec3::from(ray.direction) * weapon.projectile?.speed;
-        Some(Course { position: ray.origin, velocity: velocity.into(), steps: 0, metres: 0.0 })
+        Some(ProjectileState { position: ray.origin, velocity: velocity.into(), steps: 0, metres: 0.0 })
     }
 
     /// Returns the segment that the next step covers, cut short at the weapon's range.
     ///
     /// A projectile that can bounce is first pushed along by any mover (a lift or a door) in `solids` that has run into
     /// it.
-    pub(crate) fn leg(&self, weapon: &Weapon, solids: &Solids<'_>) -> Leg {
+    pub(crate) fn next_segment(&self, weapon: &Weapon, solids: &Solids<'_>) -> FlightSegment {
         let can_be_pushed = self.steps > 0 && weapon.projectile.is_some_and(|ballistics| ballistics.bounce.is_some());
-        let origin = if can_be_pushed { solids.swept(self.position.into()).into() } else { self.position };
+        let origin =
+            if can_be_pushed { solids.push_point_with_movers(self.position.into()).into() } else { self.position };
         let ray = Ray { origin, direction: self.step_displacement().normalize_or(Vec3::NEG_Y).into() };
-        Leg { ray, reach: self.step_displacement().length().min(weapon.range - self.metres) }
+        FlightSegment { ray, length: self.step_displacement().length().min(weapon.range - self.metres) }
     }
 
-    /// Moves the projectile along `leg`, bounces it at any `contact`, and applies gravity. If the flight ends, `self`
+    /// Moves the projectile along `next_segment`, bounces it at any `contact`, and applies gravity. If the flight ends, `self`
     /// is left unchanged.
-    pub(crate) fn advance(&mut self, weapon: &Weapon, leg: &Leg, contact: Option<Contact>) -> Progress {
+    pub(crate) fn advance(
+        &mut self,
+        weapon: &Weapon,
+        segment: &FlightSegment,
+        contact: Option<Contact>,
+    ) -> FlightOutcome {
         let step_length = self.step_displacement().length();
-        let flown = leg.clear_length(contact);
-        let end = leg.ray.at(flown);
-        let landed = Progress::Landed(Landing { point: end, share: (flown / step_length.max(1e-6)).min(1.0) });
+        let flown = segment.clear_length(contact);
+        let end = segment.ray.at(flown);
+        let landed =
+            FlightOutcome::Landed(Landing { point: end, step_fraction: (flown / step_length.max(1e-6)).min(1.0) });
         let Some(ballistics) = weapon.projectile else { return landed };
         let has_fuse_expired = ballistics.fuse_ms.is_some_and(|ms| u64::from(self.steps) + 1 >= ticks_in_ms(ms));
         if has_fuse_expired || self.steps >= MAX_STEPS || step_length >= weapon.range - self.metres {
             return landed;
         }
         let mut velocity = Vec3::from(self.velocity);
-        let mut progress = Progress::Flew;
+        let mut progress = FlightOutcome::Flew;
         if let Some(contact) = contact {
             let Some(bounce) = ballistics.bounce.filter(|_| !contact.is_body) else { return landed };
             // The velocity into the surface is reversed and scaled by `bounce`. The velocity along it loses half as
@@ -133,22 +140,27 @@ impl Course {
             if ballistics.fuse_ms.is_none() && velocity.length() < REST_SPEED_M_PER_S {
                 return landed;
             }
-            progress = Progress::Bounced { is_audible: inward.length() > REST_SPEED_M_PER_S };
+            progress = FlightOutcome::Bounced { is_audible: inward.length() > REST_SPEED_M_PER_S };
         }
         velocity.y -= ballistics.gravity / TICK_RATE as f32;
-        *self = Course { position: end, velocity: velocity.into(), steps: self.steps + 1, metres: self.metres + flown };
+        *self = ProjectileState {
+            position: end,
+            velocity: velocity.into(),
+            steps: self.steps + 1,
+            metres: self.metres + flown,
+        };
         progress
     }
 
     /// Takes one whole step, colliding only with `solids`: the level and the movers.
-    pub(crate) fn step(&mut self, weapon: &Weapon, solids: &Solids<'_>) -> Progress {
-        let leg = self.leg(weapon, solids);
-        self.advance(weapon, &leg, solids.cast(&leg.ray, leg.reach).map(Contact::from))
+    pub(crate) fn step(&mut self, weapon: &Weapon, solids: &Solids<'_>) -> FlightOutcome {
+        let segment = self.next_segment(weapon, solids);
+        self.advance(weapon, &segment, solids.cast(&segment.ray, segment.length).map(Contact::from))
     }
 
     /// Returns whether every number is finite and of a plausible size. A client uses this to validate a state from the
     /// network.
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         self.position.iter().chain(&self.velocity).chain([&self.metres]).all(|number| number.abs() < 1e6)
     }
 

@@ -21,7 +21,7 @@ const MAX_RAYS_PER_LINE: f32 = 64.0;
 /// A cache of the triangles that recently blocked a line of sight in one level. The caller keeps the cache between
 /// tests.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Blockers {
+pub(crate) struct OccluderCache {
     /// The triangles' indices in the level. Only the first `count` slots are in use.
     indices: [u32; MAX_BLOCKERS],
     count: usize,
@@ -34,11 +34,11 @@ pub(crate) struct OutOfRays;
 /// Four vectors laid out for SIMD: their four Xs, their four Ys and their four Zs.
 type Vec3x4 = [Vec4; 3];
 
-/// The working state of one occlusion test. When the test is dropped, a [`Blockers`] cache that is at least half full
+/// The working state of one occlusion test. When the test is dropped, a [`OccluderCache`] cache that is at least half full
 /// keeps only the triangles that the test used.
-pub(crate) struct Shadows<'a> {
+pub(crate) struct OcclusionTest<'a> {
     level: &'a Level,
-    blockers: &'a mut Blockers,
+    blockers: &'a mut OccluderCache,
     /// The number of rays that may still be cast.
     ray_budget: &'a mut u32,
     /// The corners of the cached triangles, in groups of four triangles.
@@ -67,19 +67,19 @@ struct ShadowIntervals {
     end: Vec4,
 }
 
-impl<'a> Shadows<'a> {
+impl<'a> OcclusionTest<'a> {
     /// Starts a test that reads and updates the cache `blockers`. Each ray that is cast takes 1 from `ray_budget`.
     #[inline]
-    pub(crate) fn new(level: &'a Level, blockers: &'a mut Blockers, ray_budget: &'a mut u32) -> Shadows<'a> {
+    pub(crate) fn new(level: &'a Level, blockers: &'a mut OccluderCache, ray_budget: &'a mut u32) -> OcclusionTest<'a> {
         let (corners, cones, intervals) = Default::default();
         let mut shadows =
-            Shadows { level, blockers, ray_budget, corners, cones, intervals, used_mask: 0, next_eviction: 0 };
+            OcclusionTest { level, blockers, ray_budget, corners, cones, intervals, used_mask: 0, next_eviction: 0 };
         (0..shadows.blockers.count).for_each(|slot| shadows.load_corners(slot));
         shadows
     }
 
     /// Returns whether any point of any segment in `lines` is visible from `eye`.
-    pub(crate) fn shows(&mut self, eye: Vec3, lines: &[[Vec3; 2]]) -> Result<bool, OutOfRays> {
+    pub(crate) fn is_any_visible(&mut self, eye: Vec3, lines: &[[Vec3; 2]]) -> Result<bool, OutOfRays> {
         (0..self.group_count()).for_each(|group| self.cones[group] = ShadowCones::new(&self.corners[group], eye));
         for &line in lines {
             if self.is_line_visible(eye, line)? {
@@ -118,7 +118,7 @@ impl<'a> Shadows<'a> {
             last_ray = hidden_until + stride;
             hidden_until = 1f32.min(last_ray);
             *self.ray_budget = self.ray_budget.checked_sub(1).ok_or(OutOfRays)?;
-            let Some(index) = self.level.blocker(eye, a.lerp(b, hidden_until)) else { return Ok(true) };
+            let Some(index) = self.level.find_blocker(eye, a.lerp(b, hidden_until)) else { return Ok(true) };
             let group = self.add_blocker(index) / 4;
             self.cones[group] = ShadowCones::new(&self.corners[group], eye);
             self.intervals[group] = self.cones[group].intervals_on(ends);
@@ -129,7 +129,7 @@ impl<'a> Shadows<'a> {
     /// Caches the level's triangle `index`, marks the triangle as used, and returns its slot. A full cache evicts an
     /// unused triangle if there is one.
     fn add_blocker(&mut self, index: u32) -> usize {
-        let Blockers { indices, count } = self.blockers;
+        let OccluderCache { indices, count } = self.blockers;
         let slot = indices[..*count].iter().position(|&it| it == index).unwrap_or(match *count {
             ..MAX_BLOCKERS => *count,
             _ if self.used_mask != u32::MAX => self.used_mask.trailing_ones() as usize,
@@ -157,7 +157,7 @@ impl<'a> Shadows<'a> {
     }
 }
 
-impl Drop for Shadows<'_> {
+impl Drop for OcclusionTest<'_> {
     fn drop(&mut self) {
         if self.blockers.count < MAX_BLOCKERS / 2 {
             return;
@@ -247,14 +247,15 @@ mod tests {
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * (rng.unit() - 0.5)));
         let soup = (0..900).map(|_| (point(20.0), [(); 3].map(|()| point(5.0))));
         let level = Level::new(&Vec::from_iter(soup.map(|(at, it)| it.map(|it| (at + it).into())))).unwrap();
-        let (mut blockers, mut counts) = (Blockers::default(), [0; 2]);
+        let (mut blockers, mut counts) = (OccluderCache::default(), [0; 2]);
         for _ in 0..600 {
             let (eye, a) = (point(16.0), point(16.0));
             let b = a + point(4.0);
             let is_clear = |step: i32| !level.blocks(eye.into(), a.lerp(b, step as f32 / 1000.0).into());
             let clear_m = (0..=1000).filter(|&step| is_clear(step)).count() as f32 * a.distance(b) / 1000.0;
             for _ in 0..2 {
-                let shows = Shadows::new(&level, &mut blockers, &mut 1000).shows(eye, &[[a, b]]).unwrap();
+                let shows =
+                    OcclusionTest::new(&level, &mut blockers, &mut 1000).is_any_visible(eye, &[[a, b]]).unwrap();
                 assert!(if shows { clear_m > 0.0 } else { clear_m < 4.0 * CRACK_M }, "{shows} {clear_m}");
                 counts[usize::from(shows)] += 1;
             }
@@ -268,9 +269,10 @@ mod tests {
         for (slit, shows) in [(0.03, true), (0.0, false)] {
             let wall = |[from, to]: [f64; 2]| cuboid([from, 0.0, 0.0].into(), [to, 3.0, 0.02].into());
             let halves = [[-9.0, 0.3], [0.3 + slit, 9.0]].map(|it| wall(it).map(|it| it.map(|it| it.as_vec3().into())));
-            let (level, mut blockers) = (Level::new(&halves.concat()).unwrap(), Blockers::default());
-            let mut look =
-                |mut rays| Shadows::new(&level, &mut blockers, &mut rays).shows(Vec3::new(0.0, 1.0, 9.0), &line);
+            let (level, mut blockers) = (Level::new(&halves.concat()).unwrap(), OccluderCache::default());
+            let mut look = |mut rays| {
+                OcclusionTest::new(&level, &mut blockers, &mut rays).is_any_visible(Vec3::new(0.0, 1.0, 9.0), &line)
+            };
             assert_eq!([look(0), look(9), look(u32::from(shows))], [Err(OutOfRays), Ok(shows), Ok(shows)]);
         }
     }

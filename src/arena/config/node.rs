@@ -15,7 +15,7 @@ use crate::mode::{Node, SettingError, Table};
 /// The kind of thing that a marked node becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Kind {
+pub(crate) enum NodeKind {
     /// A jump pad, which launches a player.
     Pad,
     /// A volume that moves a player to another place.
@@ -34,33 +34,35 @@ pub(crate) enum Kind {
     Pickup,
 }
 
-impl Kind {
+impl NodeKind {
     /// Returns the kind's name as messages spell it.
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Kind::Pad => "pad",
-            Kind::Teleporter => "teleporter",
-            Kind::Hurt => "hurt volume",
-            Kind::Ladder => "ladder",
-            Kind::Zone => "zone",
-            Kind::Lift => "lift",
-            Kind::Door => "door",
-            Kind::Pickup => "pickup",
+            NodeKind::Pad => "pad",
+            NodeKind::Teleporter => "teleporter",
+            NodeKind::Hurt => "hurt volume",
+            NodeKind::Ladder => "ladder",
+            NodeKind::Zone => "zone",
+            NodeKind::Lift => "lift",
+            NodeKind::Door => "door",
+            NodeKind::Pickup => "pickup",
         }
     }
 
     /// Returns the keys that a marking of this kind can have, besides `kind`, `min` and `max`.
     fn allowed_keys(self) -> &'static [&'static str] {
         match self {
-            Kind::Pad => &["velocity", "to"],
-            Kind::Teleporter => &["to"],
-            Kind::Hurt => &["damage", "interval_ms"],
-            Kind::Ladder => &["speed"],
-            Kind::Zone => &[],
-            Kind::Lift | Kind::Door => {
+            NodeKind::Pad => &["velocity", "to"],
+            NodeKind::Teleporter => &["to"],
+            NodeKind::Hurt => &["damage", "interval_ms"],
+            NodeKind::Ladder => &["speed"],
+            NodeKind::Zone => &[],
+            NodeKind::Lift | NodeKind::Door => {
                 &["travel", "to", "speed", "wait_ms", "phase_ms", "trigger", "reach", "delay_ms"]
             }
-            Kind::Pickup => &["at", "health", "armour", "up_to", "weapon", "ammo", "ammo_for", "respawn_ms", "reach"],
+            NodeKind::Pickup => {
+                &["at", "health", "armour", "up_to", "weapon", "ammo", "ammo_for", "respawn_ms", "reach"]
+            }
         }
     }
 }
@@ -68,16 +70,16 @@ impl Kind {
 /// A destination in the level: the name of a node, or a point in metres.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a node's name in quotes, or [x, y, z]")]
-pub(crate) enum Place {
+pub(crate) enum Destination {
     Node(String),
     Point([f32; 3]),
 }
 
-/// The settings of one marked node. Each kind uses only the fields that `Kind::allowed_keys` lists.
+/// The settings of one marked node. Each kind uses only the fields that `NodeKind::allowed_keys` lists.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Marking {
+pub(crate) struct NodeSettings {
     /// The kind of thing that the node becomes. `check` refuses a marking that has no kind.
-    pub(crate) kind: Option<Kind>,
+    pub(crate) kind: Option<NodeKind>,
     /// One corner of a box that the config defines in place of a node of the level.
     min: Option<[f32; 3]>,
     /// The corner of the box that is opposite `min`.
@@ -85,7 +87,7 @@ pub(crate) struct Marking {
     /// The velocity at which a pad launches a player, in metres a second.
     pub(crate) velocity: Option<[f32; 3]>,
     /// The top of a pad's arc, a teleporter's exit, or the far end of a mover's path.
-    pub(crate) to: Option<Place>,
+    pub(crate) to: Option<Destination>,
     /// The damage that a hurt volume deals each time.
     pub(crate) damage: Option<u32>,
     /// The time after which a hurt volume deals its damage again.
@@ -122,7 +124,7 @@ pub(crate) struct Marking {
     pub(crate) respawn_ms: Option<u32>,
 }
 
-impl Marking {
+impl NodeSettings {
     /// The keys that say where a pad, a teleporter or a mover leads. A marking can have only one of them.
     const DESTINATION_KEYS: [&str; 3] = ["to", "velocity", "travel"];
 
@@ -130,17 +132,20 @@ impl Marking {
     /// win.
     ///
     /// Returns the marking, and the name of the first extra that is not a known key, so that the caller can warn of it.
-    pub(crate) fn of_node(extras: &Value, config: Option<&Marking>) -> Result<(Marking, Option<String>), SettingError> {
+    pub(crate) fn from_extras_and_config(
+        extras: &Value,
+        config: Option<&NodeSettings>,
+    ) -> Result<(NodeSettings, Option<String>), SettingError> {
         let mut keys = keys_from_extras(extras);
-        let config_keys: Map<_, _> = config.into_iter().flat_map(Marking::given_keys).collect();
+        let config_keys: Map<_, _> = config.into_iter().flat_map(NodeSettings::given_keys).collect();
         // The config's destination replaces the node's, even if the two use different keys.
-        if Marking::DESTINATION_KEYS.iter().any(|&key| config_keys.contains_key(key)) {
-            keys.retain(|key, _| !Marking::DESTINATION_KEYS.contains(&key.as_str()));
+        if NodeSettings::DESTINATION_KEYS.iter().any(|&key| config_keys.contains_key(key)) {
+            keys.retain(|key, _| !NodeSettings::DESTINATION_KEYS.contains(&key.as_str()));
         }
         keys.extend(config_keys);
         let mut table = Table::new(Value::Object(keys));
-        let marking: Marking = table.read()?;
-        Ok((marking, table.unknown_key().map(|(path, _)| path.concat())))
+        let node_settings: NodeSettings = table.read()?;
+        Ok((node_settings, table.unknown_key().map(|(path, _)| path.concat())))
     }
 
     /// Returns two opposite corners of the box that the marking itself defines, or `None` if the marking relies on a
@@ -150,7 +155,7 @@ impl Marking {
     }
 
     /// Checks the marking's keys and values, and returns its kind.
-    pub(crate) fn check(&self) -> Result<Kind, SettingError> {
+    pub(crate) fn check(&self) -> Result<NodeKind, SettingError> {
         let problem = "is needed: pad, teleporter, hurt, ladder, zone, lift, door or pickup";
         let kind = self.kind.ok_or_else(|| SettingError::new("kind", problem))?;
         self.check_keys(kind)?;
@@ -160,14 +165,14 @@ impl Marking {
 
     /// Checks that each key applies to `kind`, that there is at most one destination, and that `min` and `max` come
     /// together.
-    fn check_keys(&self, kind: Kind) -> Result<(), SettingError> {
+    fn check_keys(&self, kind: NodeKind) -> Result<(), SettingError> {
         let given: Vec<String> = self.given_keys().map(|(key, _)| key).collect();
         let is_allowed = |key: &str| ["kind", "min", "max"].contains(&key) || kind.allowed_keys().contains(&key);
         if let Some(key) = given.iter().find(|key| !is_allowed(key)) {
             return Err(SettingError::new(key, format!("means nothing for a {}", kind.name())));
         }
         let destinations: Vec<_> =
-            given.iter().filter(|key| Marking::DESTINATION_KEYS.contains(&key.as_str())).collect();
+            given.iter().filter(|key| NodeSettings::DESTINATION_KEYS.contains(&key.as_str())).collect();
         if let [first, second, ..] = destinations[..] {
             return Err(SettingError::new(second, format!("give either this or `{first}`")));
         }
@@ -181,7 +186,7 @@ impl Marking {
     /// Checks that each number is in range.
     fn check_ranges(&self) -> Result<(), SettingError> {
         for (key, point) in [("min", self.min), ("max", self.max), ("at", self.at), ("travel", self.travel)] {
-            Marking::check_point(key, point.unwrap_or_default())?;
+            NodeSettings::check_point(key, point.unwrap_or_default())?;
         }
         for component in self.velocity.into_iter().flatten() {
             SettingError::within("velocity", component, -MAX_SPEED..=MAX_SPEED)?;
@@ -206,9 +211,9 @@ impl Marking {
     /// Refuses any key of `config` that has no effect. `self` is the result of merging `config` with a node's `extras`.
     ///
     /// The `extras` themselves are not checked, since an editor or a baked level may write every key.
-    pub(crate) fn refuse_ignored_keys(&self, kind: Kind, config: &Marking) -> Result<(), SettingError> {
+    pub(crate) fn refuse_ignored_keys(&self, kind: NodeKind, config: &NodeSettings) -> Result<(), SettingError> {
         let trigger = self.trigger.as_deref().unwrap_or("timer");
-        let is_mover = matches!(kind, Kind::Lift | Kind::Door);
+        let is_mover = matches!(kind, NodeKind::Lift | NodeKind::Door);
         let conditions = [
             ("phase_ms", trigger == "timer", "has no effect on a mover that has a `trigger`"),
             ("delay_ms", trigger != "timer", "has no effect without a `trigger`"),

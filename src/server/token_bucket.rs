@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 /// A token bucket. Tokens build up at a steady rate, and each permitted event takes one token.
 #[derive(Debug)]
-pub(super) struct Bucket {
+pub(super) struct TokenBucket {
     refill_per_s: f64,
     /// The most tokens that the bucket holds, which is the largest burst of events.
     capacity: f64,
@@ -15,21 +15,21 @@ pub(super) struct Bucket {
     refilled_at: Instant,
 }
 
-impl Bucket {
+impl TokenBucket {
     /// Creates a full bucket that gains `refill_per_s` tokens each second.
-    pub(super) fn new(refill_per_s: f64, capacity: f64, now: Instant) -> Bucket {
-        Bucket { refill_per_s, capacity, tokens: capacity, refilled_at: now }
+    pub(super) fn new(refill_per_s: f64, capacity: f64, now: Instant) -> TokenBucket {
+        TokenBucket { refill_per_s, capacity, tokens: capacity, refilled_at: now }
     }
 
     /// Creates a client's allowance of faults, such as malformed messages. The client may cause `refill_per_s` faults
     /// each second for ever, or ten seconds' worth at once.
-    pub(super) fn of_faults(refill_per_s: u32, now: Instant) -> Bucket {
-        Bucket::new(refill_per_s.into(), 10.0 * f64::from(refill_per_s), now)
+    pub(super) fn for_faults(refill_per_s: u32, now: Instant) -> TokenBucket {
+        TokenBucket::new(refill_per_s.into(), 10.0 * f64::from(refill_per_s), now)
     }
 
     /// Refills the bucket up to the time `now`, and takes one token. Returns false, and takes nothing, if the bucket
     /// has no whole token.
-    pub(super) fn take(&mut self, now: Instant) -> bool {
+    pub(super) fn try_take(&mut self, now: Instant) -> bool {
         let elapsed = now.duration_since(self.refilled_at);
         self.refilled_at = now;
         self.tokens = (self.tokens + elapsed.as_secs_f64() * self.refill_per_s).min(self.capacity);

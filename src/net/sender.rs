@@ -14,12 +14,12 @@ use crate::protocol::{CloseCode, Goodbye};
 
 /// A connection and its reliable outgoing stream, with writes that never block.
 #[derive(Debug)]
-pub(crate) struct Outlet {
+pub(crate) struct ConnectionSender {
     pub(crate) connection: Connection,
     pub(crate) stream: SendStream,
 }
 
-impl Outlet {
+impl ConnectionSender {
     /// Moves as many bytes from the front of `pending` into the stream as the stream will take now. Returns the number
     /// of bytes moved.
     pub(crate) fn flush(&mut self, pending: &mut Vec<u8>) -> usize {
@@ -40,7 +40,7 @@ impl Outlet {
 
     /// Closes the connection gracefully. Sends `final_bytes` and `goodbye` on the reliable stream, and closes once they
     /// have arrived or `timeout` has passed.
-    pub(crate) async fn part(mut self, mut final_bytes: Vec<u8>, goodbye: &Goodbye, timeout: Duration) {
+    pub(crate) async fn close_gracefully(mut self, mut final_bytes: Vec<u8>, goodbye: &Goodbye, timeout: Duration) {
         goodbye.put(&mut final_bytes);
         let deliver = async {
             self.stream.write_all(&final_bytes).await.ok()?;
@@ -70,13 +70,13 @@ pub(crate) fn goodbye_of(error: &ConnectionError) -> Goodbye {
     }
 }
 
-/// Returns the reason why a client's connection ended, for use on the server. See [`from_a_client`].
-pub(crate) fn departure(error: &ConnectionError) -> Goodbye {
-    from_a_client(goodbye_of(error))
+/// Returns the reason why a client's connection ended, for use on the server. See [`sanitise_client_goodbye`].
+pub(crate) fn client_goodbye_of(error: &ConnectionError) -> Goodbye {
+    sanitise_client_goodbye(goodbye_of(error))
 }
 
 /// Sanitises a goodbye that came from a client, by turning every code but `DROPPED` into `LEFT`. Otherwise the room and
 /// the metrics would take a code that the client chose for the server's own decision.
-pub(crate) fn from_a_client(Goodbye { code, reason }: Goodbye) -> Goodbye {
+pub(crate) fn sanitise_client_goodbye(Goodbye { code, reason }: Goodbye) -> Goodbye {
     Goodbye { code: if code == CloseCode::DROPPED { code } else { CloseCode::LEFT }, reason }
 }

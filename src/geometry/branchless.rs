@@ -5,7 +5,7 @@
 /// Returns the items for which `passes` is true, in order and with their indices. Items are tested 64 at a time into a
 /// bit mask, with no branch, before any of those items is yielded.
 #[inline]
-pub(crate) fn sieve<T>(items: &[T], passes: impl Fn(&T) -> bool) -> impl Iterator<Item = (usize, &T)> {
+pub(crate) fn filter_branchless<T>(items: &[T], passes: impl Fn(&T) -> bool) -> impl Iterator<Item = (usize, &T)> {
     let (mut start, mut end, mut passed_mask) = (0, 0, 0u64);
     std::iter::from_fn(move || {
         while passed_mask == 0 {
@@ -32,7 +32,8 @@ mod tests {
         for (length, divisor) in (0..200).zip([1, 3, 70].into_iter().cycle()) {
             let items: Vec<u32> = (0..length).collect();
             assert!(
-                sieve(&items, |it| it % divisor == 0).eq(items.iter().enumerate().filter(|(_, it)| *it % divisor == 0))
+                filter_branchless(&items, |it| it % divisor == 0)
+                    .eq(items.iter().enumerate().filter(|(_, it)| *it % divisor == 0))
             );
         }
     }

@@ -11,13 +11,13 @@ use super::reach::{AreaQuery, Obstacles, knockback};
 use crate::arena::config::Weapon;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
-use crate::arena::weapons::{Contact, Course, Leg, Progress};
+use crate::arena::weapons::{Contact, FlightOutcome, FlightSegment, ProjectileState};
 use crate::geometry::{Ray, from_mm, to_mm};
 use crate::rewind::Body;
 use crate::time::{TICK_RATE, Tick};
 
 /// The most blasts that can be scheduled for one player at once.
-pub(crate) const MAX_OWN_BLASTS: usize = 4;
+pub(crate) const MAX_PREDICTED_BLASTS: usize = 4;
 /// The longest flight that is predicted, in steps of one tick.
 const MAX_PREDICTED_STEPS: u16 = 3 * TICK_RATE as u16;
 /// The speed at which a player is assumed to be able to follow its own shot. A blast that the player could not reach in
@@ -28,9 +28,9 @@ const BODY_MARGIN_M: f32 = 2.0;
 
 /// A scheduled blast from one of the player's own shots. The default value is an empty slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct OwnBlast {
+pub(crate) struct PredictedBlast {
     /// The number of movement steps until the blast pushes the player, or 0 in an empty slot.
-    pub(crate) wait: u8,
+    pub(crate) steps_left: u8,
     /// The number of the weapon that fired the shot.
     pub(crate) weapon: u8,
     /// The low byte of the shot's number, which identifies the blast if the server has to cancel it.
@@ -38,18 +38,24 @@ pub(crate) struct OwnBlast {
     pub(crate) centre_mm: [i32; 3],
 }
 
-impl OwnBlast {
+impl PredictedBlast {
     /// Predicts the blast of a shot that `weapon` fires along `ray` in the input of tick `shot`. `solids` are the level
     /// and the movers at the moment of firing.
     ///
     /// Returns `None` if the shot is not one that is predicted, or if the blast is too far away to push the shooter.
-    pub(crate) fn foresee(rules: &Rules, weapon: u8, shot: Tick, ray: &Ray, solids: Solids<'_>) -> Option<OwnBlast> {
+    pub(crate) fn predict(
+        rules: &Rules,
+        weapon: u8,
+        shot: Tick,
+        ray: &Ray,
+        solids: Solids<'_>,
+    ) -> Option<PredictedBlast> {
         let (centre, steps) = predict_landing(rules.weapon(weapon), ray, solids)?;
         let chase_distance = MAX_CHASE_SPEED_M_PER_S * f32::from(steps) / TICK_RATE as f32;
         let max_distance = rules.weapon(weapon).splash?.radius + BODY_MARGIN_M + chase_distance;
         let (_, distance) = Ray::between(ray.origin, centre);
-        let wait = OwnBlast::wait_after(steps) as u8;
-        let blast = OwnBlast { wait, weapon, shot: shot.0 as u8, centre_mm: to_mm(centre.into()) };
+        let wait = PredictedBlast::wait_after(steps) as u8;
+        let blast = PredictedBlast { steps_left: wait, weapon, shot: shot.0 as u8, centre_mm: to_mm(centre.into()) };
         (distance < max_distance).then_some(blast)
     }
 
@@ -61,7 +67,7 @@ impl OwnBlast {
 
     /// Returns the velocity that the blast adds to the shooter's `body`, in metres a second, or `None` if the body is
     /// out of range or is shielded by `solids`.
-    pub(crate) fn push(&self, rules: &Rules, solids: &Solids<'_>, body: Body) -> Option<[f32; 3]> {
+    pub(crate) fn knockback(&self, rules: &Rules, solids: &Solids<'_>, body: Body) -> Option<[f32; 3]> {
         let splash = rules.weapon(self.weapon).splash?;
         let centre = from_mm(self.centre_mm).into();
         let area = AreaQuery { rules, obstacles: Obstacles::Solids(solids), centre, radius: splash.radius };
@@ -79,14 +85,14 @@ fn predict_landing(weapon: &Weapon, ray: &Ray, solids: Solids<'_>) -> Option<([f
     if !has_knockback || weapon.pellets != 1 {
         return None;
     }
-    let Some(mut course) = Course::new(weapon, ray) else {
+    let Some(mut course) = ProjectileState::new(weapon, ray) else {
         let wall = solids.cast(ray, weapon.range).map(Contact::from);
-        let leg = Leg { ray: *ray, reach: weapon.range };
-        return Some((ray.at(leg.clear_length(wall)), 0));
+        let segment = FlightSegment { ray: *ray, length: weapon.range };
+        return Some((ray.at(segment.clear_length(wall)), 0));
     };
     for steps in 0..MAX_PREDICTED_STEPS {
         let solids_at_step = solids.at(solids.time.shifted(steps.into()));
-        if let Progress::Landed(landing) = course.step(weapon, &solids_at_step) {
+        if let FlightOutcome::Landed(landing) = course.step(weapon, &solids_at_step) {
             return Some((landing.point, steps));
         }
     }
