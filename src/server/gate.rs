@@ -3,10 +3,10 @@
 //! Each connection task asks the [`Gate`] about its client's hello, and the admin API adds and lifts bans. A token is
 //! good for one use. Bans and spent tokens are kept in the state file, if the server has one.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use tokio::sync::oneshot;
 
@@ -33,9 +33,9 @@ pub(super) struct Gate {
     /// The bans and the spent tokens. A token counts as spent here while its client is still joining.
     ledger: Mutex<Ledger>,
     state: Option<StateFile>,
-    /// Each revoked rejoin key, newest first, with its goodbye. Keys are hashed, so that a comparison's duration
+    /// Each revoked rejoin key, oldest first, with its goodbye. Keys are hashed, so that a comparison's duration
     /// reveals nothing about them.
-    revoked: Mutex<VecDeque<([u8; 32], Goodbye)>>,
+    revoked: Mutex<IndexMap<[u8; 32], Goodbye>>,
 }
 
 /// A joining client's claim on its token, which stops any other client from using that token. If the hold is dropped
@@ -102,14 +102,16 @@ impl Gate {
                 .filter(|ban| ban.is_active_at(now_s))
                 .map(Ban::goodbye);
         };
-        lock(&self.revoked).iter().find(|(revoked, _)| hash == *revoked).map(|(_, goodbye)| goodbye.clone())
+        lock(&self.revoked).get(&hash[..]).cloned()
     }
 
     /// Remembers why the holder of `key` was removed, since that member may have had no connection at the time.
     pub(super) fn revoke(&self, key: RejoinKey, goodbye: Goodbye) {
         let mut revoked = lock(&self.revoked);
-        revoked.truncate(MAX_REVOKED_KEYS - 1);
-        revoked.push_front((Sha256::digest(key).into(), goodbye));
+        revoked.insert(Sha256::digest(key).into(), goodbye);
+        if revoked.len() > MAX_REVOKED_KEYS {
+            revoked.shift_remove_index(0);
+        }
     }
 
     /// Bans `account`. Returns `None` if there are too many bans to keep another.
