@@ -1,19 +1,22 @@
-//! A headless game server that answers latency with history.
+//! A headless game server over QUIC, with lag compensation for shooters and refereed rollback for fighting games.
+//!
+//! The crate has a pure core, which does no I/O, and a shell that owns the sockets, files and clocks. Cargo features
+//! select the parts of the shell.
 //!
 //! | To | Start at | Cargo feature |
 //! |---|---|---|
 //! | connect a game | `client`, [`arena::ArenaClient`] | `client` |
-//! | connect one over your own transport | [`sans_io`] | none |
+//! | connect a game over your own transport | [`sans_io`] | none |
 //! | host a match inside a game | `server` | `server` |
 //! | run your own rules on the server | [`mode`], [`arena::Objective`], [`rollback::Game`], `cli` | `server` |
 //! | unit-test a mode | [`harness`] | none |
 //! | test a mode in virtual time | `bots` | `server` |
 //! | rewind or roll back over your own networking | [`rewind`], [`rollback`] | none |
 
-// Without the server, much of the core's crate-private half has no caller.
+// Without the `server` feature, many of the core's crate-private items have no caller.
 #![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports, unreachable_pub))]
 
-// So that a test can hold an example.
+// Some unit tests include an example's source, which refers to this crate as `tickback`.
 #[cfg(test)]
 extern crate self as tickback;
 
@@ -69,14 +72,17 @@ mod tests;
 
 pub use rng::Rng;
 
-/// Plays a fixed walk and a fixed duel, and gives their hashes. A build that predicts as the server does has the pinned ones.
+/// Plays a fixed arena walk and a fixed duel, and returns their state hashes in that order. A build whose prediction
+/// matches the server's returns the pinned hashes. The walk's hash is `None` if the walk fails, or misses a
+/// feature that the walk is meant to cover.
 #[doc(hidden)]
 pub fn determinism_hashes() -> [Option<String>; 2] {
     let duel = rollback::Game::state_hash(&duel::fixed_script::played());
     [arena::player::fixed_walk::hash().ok().flatten(), Some(format!("{duel:016x}"))]
 }
 
-/// Locks a mutex even if a holder panicked. A room's panic must not spread, and no lock here guards a half-made change.
+/// Locks `mutex` even if an earlier holder panicked. A panic in one room must not spread to other rooms, and no mutex
+/// in this crate guards data that a panic could leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

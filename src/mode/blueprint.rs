@@ -1,4 +1,7 @@
-//! A kind of room, checked and ready to open.
+//! Describes one kind of room, after its settings have been validated.
+//!
+//! `Mode::configure` builds a `Blueprint` from a room table of the config. The server keeps the blueprint, opens rooms
+//! from it, and follows its settings for starting and ending matches.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,33 +12,44 @@ use super::Room;
 use crate::geometry::Level;
 use crate::protocol::MAX_PLAYERS;
 
-/// What a [`Mode`](super::Mode) made of its settings.
+/// A factory for rooms of one kind, with the facts that the server needs about those rooms.
+/// [`Mode::configure`](super::Mode::configure) builds a blueprint with [`new`](Self::new) and the methods that follow.
 pub struct Blueprint {
+    /// Creates a room from a random seed.
     pub(crate) open: Box<dyn Fn(u64) -> Box<dyn Room> + Send + Sync>,
+    /// The rules that clients are sent and recordings keep.
     pub(crate) rules_json: String,
     pub(crate) max_players: usize,
+    /// The number of players that a match waits for.
     pub(crate) min_players: usize,
+    /// The number of teams, or 0 if the mode has no teams.
     pub(crate) teams: u8,
+    /// The pause between matches.
     pub(crate) intermission: Duration,
     /// Whether a match ends by forfeit when only one of its sides is left.
     pub(crate) last_side_wins: bool,
     /// Whether the config gives a match no time or score at which to end.
     pub(crate) lacks_a_limit: bool,
     pub(crate) level: Option<Arc<Level>>,
+    /// The name of the room's map, which the config's reader fills in.
     pub(crate) map_name: Option<String>,
+    /// The number of spawn points in the level.
     pub(crate) spawns: usize,
+    /// Facts for `tickback check` to print.
     pub(crate) notes: Vec<String>,
+    /// Problems that `tickback check` prints and `tickback serve` logs.
     pub(crate) warnings: Vec<String>,
+    /// Finds the warnings that only `tickback check` has the time for.
     pub(crate) slow_warnings: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
-
-    /// The mode that can review its recordings in a program that lacks its own.
+    /// The name of another mode that can review these rooms' recordings, in a program that lacks their own mode.
     pub(crate) built_on: Option<&'static str>,
 }
 
 impl Blueprint {
-    /// Rooms of up to `max_players` (128 at most), each made by `open` from a random seed.
+    /// Creates a blueprint for rooms of up to `max_players` players. The server calls `open` with a random seed to
+    /// create each room. A `max_players` above 128 is lowered to 128, with a warning.
     pub fn new<R: Room + 'static>(max_players: usize, open: impl Fn(u64) -> R + Send + Sync + 'static) -> Blueprint {
-        let too_many = (max_players > MAX_PLAYERS)
+        let size_warning = (max_players > MAX_PLAYERS)
             .then(|| format!("its mode asks for {max_players} players, and a room holds {MAX_PLAYERS} at most"));
         Blueprint {
             open: Box::new(move |seed| Box::new(open(seed))),
@@ -50,74 +64,78 @@ impl Blueprint {
             map_name: None,
             spawns: 0,
             notes: Vec::new(),
-            warnings: Vec::from_iter(too_many),
+            warnings: Vec::from_iter(size_warning),
             slow_warnings: None,
-
             built_on: None,
         }
     }
 
-    /// What each client reads from [`Welcome::rules`](crate::protocol::Welcome::rules), and each recording keeps.
+    /// Sets the rules that each client reads from [`Welcome::rules`](crate::protocol::Welcome::rules) and that each
+    /// recording keeps. The rules are serialised as JSON.
     pub fn rules(self, rules: &impl Serialize) -> Blueprint {
         Blueprint { rules_json: serde_json::to_string(rules).unwrap_or_default(), ..self }
     }
 
-    /// How many players a match waits for, unless the config's `min_players` says otherwise. The default is 1.
+    /// Sets how many players a match waits for. The default is 1, and the config's `min_players` overrides this value.
     pub fn min_players(self, min_players: usize) -> Blueprint {
         Blueprint { min_players: min_players.clamp(1, self.max_players), ..self }
     }
 
-    /// How many teams there are. A player whose token names none joins the smallest.
+    /// Sets the number of teams. A player whose token names no team joins the smallest team.
     pub fn teams(self, teams: u8) -> Blueprint {
         Blueprint { teams, ..self }
     }
 
-    /// The pause between matches, unless the config's `intermission_s` says otherwise. The default is 5 s.
+    /// Sets the pause between matches. The default is 5 s, and the config's `intermission_s` overrides this value.
     pub fn intermission(self, intermission: Duration) -> Blueprint {
         Blueprint { intermission, ..self }
     }
 
-    /// Has the server end a match by forfeit once all but one of its sides have left. The sides are the teams in a room
-    /// that waits for two players or more, or else the players in a room that waits until it is full. Any other room is
-    /// one that players drop in to and out of, so its match goes on.
+    /// Makes the server end a match by forfeit when only one side is left.
+    ///
+    /// In a room that has teams and waits for at least two players, each team is a side. In a room that has no teams
+    /// and waits until it is full, each player is a side. Players drop in to and out of any other room, so its match
+    /// carries on.
     pub fn last_side_wins(self) -> Blueprint {
         Blueprint { last_side_wins: true, ..self }
     }
 
-    /// Says whether the settings give a match no time or score at which it ends. `check` warns of a map rotation that would
-    /// then never go on to its next map.
+    /// Declares whether the settings leave a match with no time limit and no score limit. `tickback check` warns if
+    /// such a room has a map rotation, since the rotation would never reach its next map.
     pub fn endless(self, is_endless: bool) -> Blueprint {
         Blueprint { lacks_a_limit: is_endless, ..self }
     }
 
-    /// Names another mode whose [`Review`](super::Review) can check these rooms' recordings, in a program that lacks this one.
+    /// Names another `mode` whose [`Review`](super::Review) can check these rooms' recordings. A program that lacks the
+    /// rooms' own mode uses that review.
     pub fn reviewable_as(self, mode: &'static str) -> Blueprint {
         Blueprint { built_on: Some(mode), ..self }
     }
 
-    /// The level that clients are sent and recordings keep, and how many spawn points it has.
+    /// Sets the `level` that clients download and recordings keep. `spawns` is the level's number of spawn points.
     pub fn level(self, level: Arc<Level>, spawns: usize) -> Blueprint {
         Blueprint { level: Some(level), spawns, ..self }
     }
 
-    /// Adds a fact that follows from the settings, for `check` to print.
+    /// Adds a fact that follows from the settings, for `tickback check` to print.
     pub fn note(mut self, note: impl Into<String>) -> Blueprint {
         self.notes.push(note.into());
         self
     }
 
-    /// Adds something that `check` prints and `serve` logs, and that stops neither.
+    /// Adds a warning that `tickback check` prints and `tickback serve` logs. A warning makes neither command fail.
     pub fn warning(mut self, warning: impl Into<String>) -> Blueprint {
         self.warnings.push(warning.into());
         self
     }
 
-    /// Adds warnings that take too long to find at each start, and that only `check` asks for.
+    /// Sets a function that finds further warnings, and that is too slow to run at each start-up. Only `tickback check`
+    /// calls `find`.
     pub fn slow_warnings(self, find: impl Fn() -> Vec<String> + Send + Sync + 'static) -> Blueprint {
         Blueprint { slow_warnings: Some(Box::new(find)), ..self }
     }
 
-    /// Its warnings, with those that take a while to find.
+    /// Returns every warning, including the slow warnings, which this call computes.
     pub(crate) fn all_warnings(&self) -> Vec<String> {
         self.warnings.iter().cloned().chain(self.slow_warnings.iter().flat_map(|find| find())).collect()
     }

@@ -1,4 +1,8 @@
-//! A scripted player.
+//! The interface between a mode's scripted players and the code that runs them.
+//!
+//! A mode implements `Bot`, and lists in a `Vocabulary` the words that scripts may use. In each frame, the runner gives
+//! the bot its current `Orders`. At the end of a run, the bot adds its statistics to a `Tally`. The runner is `tickback
+//! bots`, `tickback sim`, or a room that fills its empty slots with bots.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -11,31 +15,38 @@ use super::{ClientHalf, GroundTruth, Incompatible, SettingError, Table, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
-/// Plays through a [`ClientHalf`], and sees no more than a game would.
+/// A scripted player. A bot plays through a [`ClientHalf`], so it knows no more than a real player's game would.
 pub trait Bot: Send {
-    /// The half that the connection drives.
+    /// Returns the bot's client half, which the connection passes messages to and updates.
     fn half(&mut self) -> &mut dyn ClientHalf;
 
-    /// Refuses orders that its room cannot carry out, such as a class that it lacks. It is asked once for each that its
-    /// script holds.
+    /// Returns an error if the bot's room cannot carry out `orders`, for example because the room lacks the class that
+    /// they name. The runner calls this method once for each set of orders in the script. The default refuses any
+    /// `class` or `weapon`.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
-        let lacking = orders.class.as_ref().map(|_| "classes").or(orders.weapon.as_ref().map(|_| "weapons"));
-        lacking.map_or(Ok(()), |what| Err(Incompatible::new(format!("this mode has no {what}"))))
+        if orders.class.is_some() {
+            return Err(Incompatible::new("this mode has no classes"));
+        }
+        if orders.weapon.is_some() {
+            return Err(Incompatible::new("this mode has no weapons"));
+        }
+        Ok(())
     }
 
-    /// Looks at this frame and decides what to do. `now` is the bot's own clock.
+    /// Chooses the bot's input for this frame, following `orders`. `now` is the time on the bot's own clock.
     fn act(&mut self, orders: &Orders, now: Duration);
 
-    /// Whether nothing that it sent still awaits an answer. At the end of a script, bots wait for this.
+    /// Returns whether the room has answered every message of the bot's that needs an answer. At the end of a script,
+    /// the runner waits until its bots are settled.
     fn is_settled(&self) -> bool {
         true
     }
 
-    /// Adds what it counted to its group's report.
+    /// Adds the bot's statistics to `tally`, which becomes the report for the bot's group.
     fn report(&self, tally: &mut Tally);
 }
 
-/// So that a client or a harness can drive a bot.
+/// Forwards each call to the bot's own client half, so that a client or a harness can drive a bot directly.
 impl ClientHalf for Box<dyn Bot> {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         self.half().receive(message)
@@ -58,15 +69,16 @@ impl ClientHalf for Box<dyn Bot> {
     }
 }
 
-/// What the script tells a bot to do at this moment.
+/// The instructions that a script gives a bot at one moment. Each mode decides what the instructions mean, and ignores
+/// any that do not apply to its game.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Orders {
-    /// The script's `move`; `still` if it has none, and once the script has ended.
+    /// The script's `move`. The value is `still` if the script sets no `move`, or has ended.
     pub movement: String,
-    /// The script's `aim`; `none` if it has none, and once the script has ended.
+    /// The script's `aim`. The value is `none` if the script sets no `aim`, or has ended.
     pub aim: String,
-    /// The script's `cheat`; `none` if it has none.
+    /// The script's `cheat`. The value is `none` if the script sets no `cheat`.
     pub cheat: String,
     /// The script's `fire_every_ms`.
     pub fire_every: Duration,
@@ -74,77 +86,84 @@ pub struct Orders {
     pub class: Option<String>,
     /// The script's `weapon`.
     pub weapon: Option<String>,
-    /// The script's `effects`: whether to ask for all that a game would draw.
+    /// The script's `effects`: whether the bot asks the room for the visual effects that a real game would draw.
     pub effects: bool,
     /// The script's `reaction_ms`.
     pub reaction: Option<Duration>,
     /// The script's `aim_error_degrees`.
     pub aim_error_degrees: Option<f32>,
+    /// The values of the keys that the game added with `Vocabulary::with_keys`.
     pub(crate) own: Map<String, Value>,
-    /// In a simulation, while the script runs. It is for measuring, and no bot acts on it.
+    /// The room's ground truth, which is set only in a simulation, while the script runs.
     pub(crate) truth: Option<GroundTruth>,
 }
 
 impl Orders {
-    /// The script's keys of the game's own, as the type that was given to [`Vocabulary::with_keys`].
+    /// Returns the values of the game's own script keys. `T` is the type that was given to [`Vocabulary::with_keys`].
+    /// Returns the default of `T` if the values do not fit that type.
     pub fn keys<T: DeserializeOwned + Default>(&self) -> T {
         T::deserialize(&self.own).unwrap_or_default()
     }
 
-    /// Returns what the room shares with its bots. There is such a thing only in a simulation, while the script runs.
+    /// Returns the data that the room shares with its bots for measurements. Returns `None` outside a simulation, and
+    /// after the script has ended.
     pub fn ground_truth(&self) -> Option<&GroundTruth> {
         self.truth.as_ref()
     }
 
-    /// Takes whichever of the two is given.
+    /// Sets the reaction time and the aim error. An argument of `None` leaves the present value.
     pub(crate) fn set_skill(&mut self, reaction_ms: Option<u32>, aim_error_degrees: Option<f32>) {
         self.reaction = reaction_ms.map(|ms| Duration::from_millis(ms.into())).or(self.reaction);
         self.aim_error_degrees = aim_error_degrees.or(self.aim_error_degrees);
     }
 
-    /// Refuses values of the keys `reaction_ms` and `aim_error_degrees`, each after `prefix`.
-    pub(crate) fn check_skill(prefix: &str, reaction_ms: Option<u32>, error: Option<f32>) -> Result<(), SettingError> {
+    /// Returns an error if `reaction_ms` or `aim_error_degrees` is out of range. The error puts `prefix` before the
+    /// key's name.
+    pub(crate) fn check_skill(
+        prefix: &str,
+        reaction_ms: Option<u32>,
+        aim_error_degrees: Option<f32>,
+    ) -> Result<(), SettingError> {
         SettingError::within(&format!("{prefix}reaction_ms"), reaction_ms.unwrap_or(0), 0..=10_000)?;
-        SettingError::within(&format!("{prefix}aim_error_degrees"), error.unwrap_or(0.0), 0.0..=45.0)
+        SettingError::within(&format!("{prefix}aim_error_degrees"), aim_error_degrees.unwrap_or(0.0), 0.0..=45.0)
     }
 }
 
 impl Default for Orders {
     fn default() -> Orders {
-        let (movement, aim, cheat) = ("still".into(), "none".into(), "none".into());
-        let fire_every = Duration::from_millis(200);
-        let (class, weapon, reaction, aim_error_degrees, own, truth) = Default::default();
         Orders {
-            movement,
-            aim,
-            cheat,
-            fire_every,
-            class,
-            weapon,
+            movement: "still".into(),
+            aim: "none".into(),
+            cheat: "none".into(),
+            fire_every: Duration::from_millis(200),
+            class: None,
+            weapon: None,
             effects: false,
-            reaction,
-            aim_error_degrees,
-            own,
-            truth,
+            reaction: None,
+            aim_error_degrees: None,
+            own: Map::new(),
+            truth: None,
         }
     }
 }
 
-/// The values that a script may give for each order, besides `still` and `none`.
+/// The words that a script may use for a mode's `move`, `aim` and `cheat` orders, besides `still` and `none`, and any
+/// script keys that the game adds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Vocabulary {
     pub(crate) moves: &'static [&'static str],
     pub(crate) aims: &'static [&'static str],
     pub(crate) cheats: &'static [&'static str],
+    /// The reader of the game's own script keys, if the game has any.
     pub(crate) keys: Option<ReadKeys>,
 }
 
-/// Gives each key of the game's own, with its value in a table of a script or else its default.
+/// Takes a table of a script, and returns each of the game's own keys with its value from the table or its default.
 type ReadKeys = fn(Value) -> Result<Value, SettingError>;
 
 impl Vocabulary {
-    /// The words for `move`, `aim` and `cheat`. The first `move` and the first `aim` are the orders of the bots that
-    /// fill a room.
+    /// Creates a vocabulary from the allowed words for `move`, `aim` and `cheat`. The bots that fill a room's empty
+    /// slots use the first of `moves` and the first of `aims`.
     pub const fn new(
         moves: &'static [&'static str],
         aims: &'static [&'static str],
@@ -153,52 +172,57 @@ impl Vocabulary {
         Vocabulary { moves, aims, cheats, keys: None }
     }
 
-    /// Lets a `[[bot]]` and its `[[bot.at]]` have the keys of `T`, which a bot reads with [`Orders::keys`]. Give `T`
-    /// `#[serde(default)]`, and skip no field when it is serialised.
+    /// Allows the fields of `T` as keys in a script's `[[bot]]` and `[[bot.at]]` tables. A bot reads their values with
+    /// [`Orders::keys`]. Give `T` `#[serde(default)]`, and do not skip any field when `T` is serialised.
     pub fn with_keys<T: DeserializeOwned + Serialize>(self) -> Vocabulary {
         let read = |table| Ok(serde_json::to_value(Table::new(table).read::<T>()?).unwrap_or_default());
         Vocabulary { keys: Some(read), ..self }
     }
 
-    /// The orders of a bot that fills a room.
+    /// Returns the orders for the bots that fill a room's empty slots.
     pub(crate) fn filling(&self) -> Orders {
-        let (usual, first) = (Orders::default(), |words: &[&str]| words.first().map(|&word| word.to_owned()));
-        let (movement, aim) = (first(self.moves).unwrap_or(usual.movement), first(self.aims).unwrap_or(usual.aim));
-        Orders { movement, aim, fire_every: Duration::from_millis(100), ..usual }
+        let defaults = Orders::default();
+        let first_word = |words: &[&str]| words.first().map(|&word| word.to_owned());
+        let movement = first_word(self.moves).unwrap_or(defaults.movement);
+        let aim = first_word(self.aims).unwrap_or(defaults.aim);
+        Orders { movement, aim, fire_every: Duration::from_millis(100), ..defaults }
     }
 }
 
-/// Named figures, gathered over a group of bots. Each becomes a field of the report.
+/// Named statistics, gathered over a group of bots. Each statistic is a sum, a maximum or a ratio, and becomes one
+/// field of the group's report.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
+    /// The present value of every statistic, by name.
     pub(crate) figures: BTreeMap<&'static str, f64>,
-    /// The names of those that are not sums.
+    /// The names of the statistics that are maxima.
     maxima: BTreeSet<&'static str>,
-    /// For those that are shares, the part and the whole.
+    /// The numerator and the denominator of each statistic that is a ratio.
     shares: BTreeMap<&'static str, [u64; 2]>,
 }
 
 impl Tally {
-    /// Adds to a sum.
+    /// Adds `amount` to the sum named `field`.
     pub fn add(&mut self, field: &'static str, amount: u64) {
         *self.figures.entry(field).or_default() += amount as f64;
     }
 
-    /// Raises a maximum.
+    /// Raises the maximum named `field` to `value`, if `value` is higher. A maximum starts at 0.
     pub fn max(&mut self, field: &'static str, value: f64) {
-        let most = self.figures.entry(field).or_default();
-        *most = most.max(value);
+        let maximum = self.figures.entry(field).or_default();
+        *maximum = maximum.max(value);
         self.maxima.insert(field);
     }
 
-    /// Adds to both sides of a share. One of nothing is 0.
+    /// Adds `part` to the numerator and `whole` to the denominator of the ratio named `field`. The ratio of 0 to 0 is
+    /// reported as 0.
     pub fn share(&mut self, field: &'static str, [part, whole]: [u64; 2]) {
         let sums = self.shares.entry(field).or_default();
         *sums = [sums[0] + part, sums[1] + whole];
         self.figures.insert(field, sums[0] as f64 / sums[1].max(1) as f64);
     }
 
-    /// Takes in each of another's figures.
+    /// Merges each statistic of `other` into this tally, as a sum, a maximum or a ratio according to its kind.
     pub fn include(&mut self, other: &Tally) {
         for (&field, &value) in &other.figures {
             match other.shares.get(field) {

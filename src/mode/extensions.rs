@@ -1,5 +1,5 @@
-//! Values that are found by their type. They let a kind of game pass its own data through the parts that every mode shares,
-//! without those parts knowing what the data is.
+//! A map from a type to one value of that type. A game uses the map to pass its own data through the code that every
+//! mode shares, without that code knowing the data's type.
 
 use std::any::Any;
 use std::fmt;
@@ -9,7 +9,7 @@ use std::fmt;
 pub struct Extensions(Vec<Box<dyn Any + Send>>);
 
 impl Extensions {
-    /// Returns the value of type `T`, which starts as its default.
+    /// Returns the value of type `T`, after inserting the default of `T` if there is no such value yet.
     pub fn get<T: Any + Default + Send>(&mut self) -> &mut T {
         let index = self.0.iter().position(|value| value.is::<T>()).unwrap_or_else(|| {
             self.0.push(Box::new(T::default()));
@@ -18,7 +18,7 @@ impl Extensions {
         self.0[index].downcast_mut().expect("the value at this index was found or made as a `T`")
     }
 
-    /// Returns the value of type `T`, if [`get`](Self::get) has made one.
+    /// Returns the value of type `T`, or `None` if [`get`](Self::get) has not inserted that value.
     pub fn find<T: Any>(&self) -> Option<&T> {
         self.0.iter().find_map(|value| value.downcast_ref())
     }

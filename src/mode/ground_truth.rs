@@ -1,5 +1,5 @@
-//! A side channel from a room to the bots of a simulation, so that the bots can measure what they were sent against what
-//! really happened. It exists only in virtual time, where the server and its bots share a process.
+//! A side channel from a room to the bots of a simulation, so that the bots can compare the messages that they received
+//! with the room's true state. The channel exists only in virtual time, where the server and its bots share a process.
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -9,10 +9,11 @@ use std::sync::{Arc, Mutex, Weak};
 use super::Extensions;
 use crate::lock;
 
-/// Whatever one room shares with its bots. A clone refers to the same data.
+/// The values that one room shares with its bots, at most one of each type. A clone refers to the same values.
 ///
-/// A room gets it from [`Outbox::ground_truth`](super::Outbox::ground_truth), and a bot from
-/// [`Orders::ground_truth`](super::Orders::ground_truth). A bot should only measure with it, and never play by it.
+/// A room gets its handle from [`Outbox::ground_truth`](super::Outbox::ground_truth), and a bot from
+/// [`Orders::ground_truth`](super::Orders::ground_truth). A bot should use the values only for measurements, and never
+/// to decide how to play.
 #[derive(Clone, Default)]
 pub struct GroundTruth(Arc<Mutex<Extensions>>);
 
@@ -22,7 +23,8 @@ impl GroundTruth {
         update(lock(&self.0).get());
     }
 
-    /// Calls `read` with the shared value of type `T`, if the room has set one.
+    /// Calls `read` with the shared value of type `T`, and returns the result. Returns `None` if the room has set no
+    /// such value.
     pub fn read<T: Any + Send, R>(&self, read: impl FnOnce(&T) -> R) -> Option<R> {
         lock(&self.0).get::<Option<T>>().as_ref().map(read)
     }
@@ -40,12 +42,13 @@ impl fmt::Debug for GroundTruth {
     }
 }
 
-/// The ground truth of each room of a simulation, by the room's name. An entry lasts while its room or a bot holds it.
+/// The ground truth of each room of a simulation, by the room's name. An entry lasts while the room or a bot holds a
+/// handle to the entry.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct GroundTruths(Arc<Mutex<BTreeMap<String, Weak<Mutex<Extensions>>>>>);
 
 impl GroundTruths {
-    /// Returns the ground truth of the room with this name, and makes it if there is none.
+    /// Returns the ground truth of the room named `room`, which is created on first use.
     pub(crate) fn of(&self, room: &str) -> GroundTruth {
         let mut by_room = lock(&self.0);
         by_room.retain(|_, shared| shared.strong_count() > 0);

@@ -1,4 +1,7 @@
-//! What a level file holds.
+//! The contents of a level file: its collision mesh, its spawn points and its named nodes.
+//!
+//! The config's reader loads a `Map` from the glTF file that a room table's `map` key names. A mode gets the map from
+//! `Setup::map`.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -14,24 +17,25 @@ use crate::geometry::Level;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Spawn {
-    /// The feet, in metres.
+    /// The position of the player's feet, in metres.
     pub position: [f32; 3],
-    /// The team that it is kept for.
+    /// The team that the spawn point is reserved for, if any.
     pub team: Option<u8>,
 }
 
-/// What the config's `map` file holds.
+/// The contents of the level file that the config's `map` key names.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Map {
-    /// Its collision mesh.
+    /// The collision mesh.
     pub level: Arc<Level>,
-    /// Its spawn nodes.
+    /// The spawn points that the file defines.
     pub spawns: Vec<Spawn>,
-    /// Every node that has a name or is marked, each before its children.
+    /// Every node that has a name or is [marked](Node::MARK). A parent comes before its children.
     pub nodes: Arc<[Node]>,
-    /// What in the file is probably not read as its author meant.
+    /// Warnings about parts of the file that were probably not read as their author intended.
     pub warnings: Vec<String>,
+    /// The map's source, or `None` if the map did not come from a file.
     pub(crate) file: Option<MapFile>,
 }
 
@@ -39,25 +43,27 @@ pub struct Map {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Node {
-    /// As in the file. Several nodes may have the same.
+    /// The node's name in the file. Several nodes may have the same name.
     pub name: String,
-    /// From its own space to the world's, a column at a time.
+    /// The 4 by 4 matrix from the node's local space to world space, in column-major order.
     pub transform: [f32; 16],
-    /// The node's custom properties, as JSON. [`extra`](Self::extra) reads one.
+    /// The node's custom properties, as JSON. [`extra`](Self::extra) reads one property.
     pub extras: Value,
-    /// For a marked node, its meshes and those under it, in the world. They are no part of the level.
+    /// For a [marked](Self::MARK) node, the triangles of its own and its descendants' meshes, in world space. These
+    /// triangles are not part of the level's collision mesh. The value is `None` for any other node.
     pub triangles: Option<Vec<[[f32; 3]; 3]>>,
 }
 
-/// Where a map came from.
+/// The files that a map was loaded from, and a way to load the map again.
 #[derive(Clone)]
 pub(crate) struct MapFile {
-    /// The map's own file, and those of its buffers.
+    /// The paths of the map's own file and of its buffer files.
     pub(crate) paths: Vec<PathBuf>,
-    /// Reads the file again, with the nodes of these names marked.
+    /// Loads the map again, and treats the nodes with the given names as marked.
     pub(crate) read_again: Arc<ReadAgain>,
 }
 
+/// Takes the names of the nodes to mark, and returns the map or the reason that loading failed.
 type ReadAgain = dyn Fn(&[&str]) -> Result<Map, String> + Send + Sync;
 
 impl fmt::Debug for MapFile {
@@ -67,16 +73,17 @@ impl fmt::Debug for MapFile {
 }
 
 impl Map {
-    /// A map that comes from no file, as for a test.
+    /// Creates a map that has only a collision mesh and comes from no file, for example for a test.
     pub fn new(level: Arc<Level>) -> Map {
         Map { level, spawns: Vec::new(), nodes: Arc::new([]), warnings: Vec::new(), file: None }
     }
 
-    /// The same, with the nodes of these names marked, and so with their meshes taken out of the level.
+    /// Returns this map with the nodes called `names` marked, which takes their meshes out of the collision mesh. The
+    /// file is read again if any of those nodes is not marked yet.
     pub fn without(self, names: &[&str]) -> Result<Map, SettingError> {
-        let is_in_the_level = |node: &Node| node.triangles.is_none() && names.contains(&node.name.as_str());
+        let needs_marking = |node: &Node| node.triangles.is_none() && names.contains(&node.name.as_str());
         match &self.file {
-            Some(file) if self.nodes.iter().any(is_in_the_level) => {
+            Some(file) if self.nodes.iter().any(needs_marking) => {
                 (file.read_again)(names).map_err(|why| SettingError::new("map", why))
             }
             _ => Ok(self),
@@ -85,16 +92,17 @@ impl Map {
 }
 
 impl Node {
-    /// A node with this key in its `extras` is marked.
+    /// The key in `extras` that marks a node. A marked node's meshes are left out of the level's collision mesh, and
+    /// are given to the mode as [`triangles`](Self::triangles).
     pub const MARK: &str = "tickback";
 
-    /// Its origin in the world.
+    /// Returns the position of the node's origin in world space, in metres.
     pub fn position(&self) -> [f32; 3] {
         [self.transform[12], self.transform[13], self.transform[14]]
     }
 
-    /// One of its `extras`, which are custom properties in Blender and metadata in Godot. `None` if it has no such key,
-    /// or the value is not a `T`.
+    /// Returns the value of `key` in the node's `extras`, which are custom properties in Blender and metadata in Godot.
+    /// Returns `None` if the node has no such key, or if the value is not a `T`.
     pub fn extra<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         T::deserialize(self.extras.get(key)?).ok()
     }

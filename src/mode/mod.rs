@@ -1,15 +1,18 @@
-//! What a game implements to run on this server.
+//! The traits that a game implements to run on this server.
 //!
-//! A [`Mode`] turns a table of the config into a [`Blueprint`], which opens a [`Room`] for each group of players. The
-//! room is given their messages and writes to an [`Outbox`]. On each player's machine a [`ClientHalf`] does the same
-//! from the other side, and a [`Bot`] plays through one. None of them sees a socket, a file or a clock.
+//! A [`Mode`] turns one room table of the config into a [`Blueprint`], and the blueprint opens a [`Room`] for each
+//! group of players. The server passes the players' messages to the room, and the room sends its own messages through
+//! an [`Outbox`]. On each player's machine, a [`ClientHalf`] receives the room's messages and sends the player's. A
+//! [`Bot`] is a scripted player that plays through a client half.
+//!
+//! None of these types touches a socket, a file or the system's clock, and none assumes a genre of game.
 
 mod blueprint;
 mod bot;
+mod delay_queue;
 mod extensions;
 mod ground_truth;
 mod half;
-mod held;
 mod map;
 mod outbox;
 mod registry;
@@ -45,38 +48,44 @@ pub use synctest::{Divergence, SyncReport, SyncTest};
 
 use crate::protocol::Welcome;
 
-/// A kind of game.
+/// A kind of game. Add a mode to a program's [`Modes`], so that a config can name the mode for its rooms.
 #[doc(alias("game mode"))]
 pub trait Mode: Send + Sync + 'static {
-    /// What the config's `mode` key calls it.
+    /// Returns the name by which the config's `mode` key selects this mode.
     fn name(&self) -> &str;
 
-    /// Raise it whenever the same inputs would give another result, so that clients and recordings can tell.
+    /// Returns the version of the mode's logic. Raise the number whenever the same inputs would give a different
+    /// result, so that clients and readers of recordings can detect the change.
     fn revision(&self) -> u32 {
         1
     }
 
-    /// Checks one `[room.NAME]` table. It runs once, at start, and a key that it does not read is reported as unknown.
+    /// Reads and validates one `[room.NAME]` table, and returns the blueprint for rooms of that kind.
+    ///
+    /// The server calls this method at start-up: once for the table, or once for each map if the table has a
+    /// `rotation`. The server reports any key that the method does not read as unknown.
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError>;
 
-    /// The reader of one of this mode's recordings. Without one, `replay` checks only that the file is whole.
+    /// Creates the reader for a recording of this mode, whose header is `recorded`. If a mode has no review, `tickback
+    /// replay` checks only that the file is intact.
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
         let _ = recorded;
         Err(Incompatible::new(format!("the mode \"{}\" has no review", self.name())))
     }
 
-    /// The words that a bot script may use with this mode.
+    /// Returns the orders and keys that a bot script may use with this mode.
     fn vocabulary(&self) -> Vocabulary {
         Vocabulary::default()
     }
 
-    /// A scripted player for the room that sent `welcome`.
+    /// Creates a scripted player for the room that sent `welcome`. The bot should take its random choices from `seed`.
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let _ = (welcome, seed);
         Err(Incompatible::new(format!("the mode \"{}\" has no bot", self.name())))
     }
 
-    /// Tests that its simulation is deterministic, for `tickback synctest`. `None` if the mode does not need it to be.
+    /// Tests that the mode's simulation is deterministic, for `tickback synctest`. Returns `None` if the mode does not
+    /// depend on determinism.
     fn synctest(&self, test: &SyncTest) -> Option<SyncReport> {
         let _ = test;
         None

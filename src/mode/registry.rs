@@ -1,4 +1,7 @@
-//! The modes that one program offers.
+//! The set of modes that one program offers.
+//!
+//! A program builds its `Modes` at start-up. The config's reader, the bots and `tickback replay` look up modes in the
+//! set by name.
 
 use std::sync::Arc;
 
@@ -7,15 +10,18 @@ use super::Mode;
 /// A set of modes, by name.
 #[derive(Clone, Default)]
 pub struct Modes {
+    /// Every mode, in the order of adding. The first mode is the default.
     all: Vec<Arc<dyn Mode>>,
+    /// The names of the modes that get no room by default.
     unlisted: Vec<String>,
 }
 
 impl Modes {
-    /// This set with `mode` added, in place of any that has its name. A config with no rooms gets one of this mode.
+    /// Returns this set with `mode` added, replacing any mode of the same name. A config that defines no rooms gets a
+    /// default room for `mode`.
     pub fn with(mut self, mode: impl Mode) -> Modes {
         self.unlisted.retain(|name| name != mode.name());
-        // It takes the other's place in the order too, since the first is the mode of a room that names none.
+        // A replacement keeps the old mode's position, since the first mode is the default for a room that names no mode.
         match self.all.iter_mut().find(|other| other.name() == mode.name()) {
             Some(other) => *other = Arc::new(mode),
             None => self.all.push(Arc::new(mode)),
@@ -23,7 +29,7 @@ impl Modes {
         self
     }
 
-    /// As [`with`](Self::with), for a mode that has a room only where a config asks for one.
+    /// Adds `mode` as [`with`](Self::with) does, except that the mode gets a room only if a config asks for that mode.
     pub fn with_unlisted(self, mode: impl Mode) -> Modes {
         let name = mode.name().into();
         let mut modes = self.with(mode);
@@ -31,7 +37,7 @@ impl Modes {
         modes
     }
 
-    /// That of a room which names none: the one with the room's name, or else the first.
+    /// Returns the mode for a room table that has no `mode` key: the mode whose name is `room`, or else the first mode.
     pub(crate) fn of_room(&self, room: &str) -> Option<&Arc<dyn Mode>> {
         self.get(room).or(self.all.first())
     }
@@ -48,7 +54,7 @@ impl Modes {
         self.iter().map(|mode| mode.name())
     }
 
-    /// The names of those that get a room by default.
+    /// Returns the names of the modes that get a room in a config that defines no rooms.
     pub(crate) fn listed(&self) -> impl Iterator<Item = &str> {
         self.names().filter(|name| !self.unlisted.iter().any(|unlisted| unlisted == name))
     }
@@ -59,9 +65,10 @@ mod tests {
     use super::*;
     use crate::mode::{Blueprint, SettingError, Setup};
 
-    struct Named(&'static str, u32);
+    /// A mode that has only a name and a revision.
+    struct StubMode(&'static str, u32);
 
-    impl Mode for Named {
+    impl Mode for StubMode {
         fn name(&self) -> &str {
             self.0
         }
@@ -77,8 +84,9 @@ mod tests {
 
     #[test]
     fn a_mode_that_replaces_another_takes_its_place_in_the_order() {
-        let modes = Modes::default().with(Named("arena", 1)).with(Named("duel", 1)).with_unlisted(Named("relay", 1));
-        let modes = modes.with(Named("arena", 2)).with(Named("relay", 2)).with_unlisted(Named("duel", 2));
+        let modes =
+            Modes::default().with(StubMode("arena", 1)).with(StubMode("duel", 1)).with_unlisted(StubMode("relay", 1));
+        let modes = modes.with(StubMode("arena", 2)).with(StubMode("relay", 2)).with_unlisted(StubMode("duel", 2));
         let all: Vec<_> = modes.iter().map(|mode| (mode.name(), mode.revision())).collect();
         assert_eq!(all, [("arena", 2), ("duel", 2), ("relay", 2)]);
         assert!(modes.listed().eq(["arena", "relay"]));

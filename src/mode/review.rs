@@ -1,4 +1,8 @@
-//! How a mode reads its own recordings, for `tickback replay` and `tickback inspect`.
+//! The interface through which a mode reads its own recordings.
+//!
+//! `tickback replay` and `tickback inspect` describe a recording's header in a `Recorded`, and ask the mode for a
+//! `Review`. They then pass the review each segment of the recording. The review simulates the segment again, and
+//! reports in `Findings` whether the outcome matches the recording.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -9,14 +13,15 @@ use serde::de::DeserializeOwned;
 use super::{Extensions, Segment};
 use crate::geometry::Level;
 use crate::protocol::{Malformed, PlayerId, text};
-
 use crate::time::Tick;
 
-/// The most marks, and the most notes of each kind, that are kept from one segment.
-const MAX_KEPT: usize = 4096;
+/// The most notes of each kind that are kept from one segment.
+const MAX_NOTES: usize = 4096;
+/// The most marks, and the most counts, that are kept from one segment.
+const MAX_MARKS_OR_COUNTS: usize = 16 * MAX_NOTES;
 const MAX_NOTE_BYTES: usize = 512;
 
-/// What a recording says of its match, and what is being asked of it.
+/// The facts from a recording's header, and the options that the user gave for its review.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Recorded {
@@ -26,44 +31,46 @@ pub struct Recorded {
     pub revision: u32,
     /// The blueprint's [`level`](super::Blueprint::level).
     pub level: Option<Arc<Level>>,
-    /// The window that `--max-rewind-ms` asks about.
+    /// The value of `tickback replay --max-rewind-ms`, which asks how the match would have gone with another limit on
+    /// lag compensation. A mode that has no such limit ignores this field.
     pub other_window: Option<Duration>,
     pub(crate) rules: serde_json::Value,
 }
 
 impl Recorded {
-    /// The blueprint's [`rules`](super::Blueprint::rules). They come from a file, so check them.
+    /// Decodes the blueprint's [`rules`](super::Blueprint::rules) as a `T`. The rules come from an untrusted file, so
+    /// validate them before use.
     pub fn rules<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         T::deserialize(&self.rules).map_err(|_| Malformed)
     }
 }
 
-/// The reader of one recording. Its input comes from a file, so no bytes may make it panic.
+/// A mode's reader for one recording. The input comes from an untrusted file, so a review must not panic on any bytes.
 #[doc(alias("demo", "replay"))]
 pub trait Review: Send {
-    /// Plays a segment again and reports what it finds. Segments come in order, each once.
+    /// Simulates `segment` again, and reports the outcome in `findings`. Each segment is checked once, in order.
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed>;
 
-    /// A segment as JSON for the inspector, which asks for them in any order. Give an array with an object for each
-    /// moment, each with a `tick`. The page shows the one under its playhead.
+    /// Returns `segment` as JSON for the inspector, which asks for segments in any order. Return an array that has one
+    /// object for each moment, and give each object a `tick`. The inspector shows the object at its playhead.
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
         let _ = segment;
         Ok("[]".into())
     }
 
-    /// What the inspector needs for the whole match, as a JSON object.
+    /// Returns a JSON object with the data that the inspector needs throughout the match.
     fn scenery(&self) -> String {
         "{}".into()
     }
 
-    /// Adds whatever else the review offers to the tools that read a recording. A shooter's adds a
-    /// [`ShotReviewer`](crate::shots::ShotReviewer).
+    /// Adds to `extensions` any further services that this review offers to the tools that read recordings. A tool
+    /// looks up each service by its type.
     fn extend(&self, extensions: &mut Extensions) {
         let _ = extensions;
     }
 }
 
-/// Something to be said of one tick.
+/// A message about one tick of a recording, and optionally about one player.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Note {
     pub(crate) tick: Tick,
@@ -71,62 +78,71 @@ pub(crate) struct Note {
     pub(crate) text: String,
 }
 
-/// Notes of one kind: all are counted, and the first are kept.
+/// The notes of one kind from one segment.
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
+    /// The number of notes, including the notes that were not kept.
     pub(crate) count: u64,
+    /// The first `MAX_NOTES` notes.
     pub(crate) kept: Vec<Note>,
 }
 
 impl Notes {
-    fn add(&mut self, tick: Tick, player: Option<PlayerId>, what: impl Display) {
+    /// Counts a note. If there is space, keeps the note's `message`, cleaned and cut to `MAX_NOTE_BYTES`.
+    fn add(&mut self, tick: Tick, player: Option<PlayerId>, message: impl Display) {
         self.count += 1;
-        if self.kept.len() < MAX_KEPT {
-            self.kept.push(Note { tick, player, text: text::clean(&what.to_string(), MAX_NOTE_BYTES) });
+        if self.kept.len() < MAX_NOTES {
+            self.kept.push(Note { tick, player, text: text::clean(&message.to_string(), MAX_NOTE_BYTES) });
         }
     }
 }
 
-/// What a [`Review`] found in one segment.
+/// The results of a [`Review`] for one segment.
 #[derive(Debug, Default)]
 pub struct Findings {
+    /// The number of recorded outcomes that the review reproduced.
     pub(crate) agreed: u64,
+    /// The outcomes that came out differently.
     pub(crate) differences: Notes,
+    /// The outcomes that could not be simulated again.
     pub(crate) unchecked: Notes,
+    /// The tick, the player and the kind of each call to `mark`.
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
+    /// The tick, the player, the name and the amount of each call to `count`.
     pub(crate) counts: Vec<(Tick, PlayerId, &'static str, u64)>,
-    /// Findings of other kinds, such as the deaths in a shooter.
+    /// Findings that are specific to one kind of game, stored by type.
     pub extensions: Extensions,
 }
 
 impl Findings {
-    /// One recorded thing, such as a verdict or a frame, came out the same again.
+    /// Reports that one recorded outcome, such as the state after a frame, came out the same when simulated again.
     pub fn agrees(&mut self) {
         self.agreed += 1;
     }
 
-    /// One came out differently, which makes `replay` fail.
+    /// Reports that a recorded outcome at `tick` came out differently, which makes `tickback replay` fail. `how`
+    /// describes the difference.
     pub fn differs(&mut self, tick: Tick, player: Option<PlayerId>, how: impl Display) {
         self.differences.add(tick, player, how);
     }
 
-    /// One could not be played again.
+    /// Reports that a recorded outcome at `tick` could not be simulated again. `why` gives the reason.
     pub fn unchecked(&mut self, tick: Tick, player: Option<PlayerId>, why: impl Display) {
         self.unchecked.add(tick, player, why);
     }
 
-    /// Something happened to a player. `replay` counts it under `kind`, and the inspector lists it and marks it on the
-    /// timeline. A mode can use 32 kinds.
+    /// Reports a notable event for `player` at `tick`. `tickback replay` counts the event under `kind`, and the
+    /// inspector lists the event and marks it on the timeline. A mode can use 32 kinds.
     pub fn mark(&mut self, tick: Tick, player: PlayerId, kind: &'static str) {
-        if self.marks.len() < 16 * MAX_KEPT {
+        if self.marks.len() < MAX_MARKS_OR_COUNTS {
             self.marks.push((tick, player, kind));
         }
     }
 
-    /// Adds to one of a player's columns in `replay`'s table, for what happens too often to [`mark`](Self::mark). A mode
-    /// can use 32 names.
+    /// Adds `amount` to the column `name` of `player`'s row in the table that `tickback replay` prints. Use this method
+    /// for events that are too frequent to [`mark`](Self::mark). A mode can use 32 names.
     pub fn count(&mut self, tick: Tick, player: PlayerId, name: &'static str, amount: u64) {
-        if self.counts.len() < 16 * MAX_KEPT {
+        if self.counts.len() < MAX_MARKS_OR_COUNTS {
             self.counts.push((tick, player, name, amount));
         }
     }

@@ -1,88 +1,100 @@
-//! The server half of a mode.
+//! The part of a mode that runs on the server.
+//!
+//! A mode implements `Room` to hold the state of one group of players. The server handles connections, admission and
+//! the stages of a match, and reports each change to the room through the trait's methods. The room's counterpart on a
+//! player's machine is a `ClientHalf`.
 
 use super::{Outbox, Summary};
 use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId};
 
-/// What a room says of its match after a tick.
+/// The state of the match, which [`Room::tick`] returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Phase {
-    /// It goes on, or none is being played.
+    /// The match continues, or no match is being played.
     Playing,
-    /// It has ended. The server takes the scores, calls [`Room::stop`] and publishes the result.
+    /// The match has ended. The server reads the scores, calls [`Room::stop`] and publishes the result.
     Over(EndReason),
 }
 
-/// One group of players and their world.
+/// The authoritative game state for one group of players.
 ///
-/// In each tick the server first reports what has happened since the last, and then calls [`tick`](Room::tick). A room
-/// is ticked before, during and between matches. If a call panics, that room alone is closed.
+/// In each tick, the server first reports everything that has happened since the previous tick, and then calls
+/// [`tick`](Room::tick). The server ticks a room before, during and between matches. If a method panics, the server
+/// closes only that room.
 #[doc(alias("match instance"))]
 pub trait Room: Send {
-    /// A player or a spectator has come. A player's id is below the blueprint's `max_players`.
+    /// Adds a player or a spectator who has joined. A player's id is below the blueprint's `max_players`.
     fn join(&mut self, player: &Player, out: &mut Outbox);
 
-    /// A player or a spectator has gone for good, and its id may be given to another.
+    /// Removes a player or a spectator who has left for good. The server may then give `id` to another client.
     fn leave(&mut self, id: PlayerId, out: &mut Outbox);
 
-    /// A player lost its connection. It keeps its slot until it reconnects or leaves.
+    /// Handles the loss of a player's connection. The player keeps the slot until reconnecting or leaving.
     fn disconnect(&mut self, id: PlayerId, out: &mut Outbox) {
         let _ = (id, out);
     }
 
-    /// A player is back after [`disconnect`](Room::disconnect). Assume that it remembers nothing.
+    /// Handles a player's return after [`disconnect`](Room::disconnect). Assume that the player's client remembers
+    /// nothing.
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
         let _ = (id, out);
     }
 
-    /// A match begins.
+    /// Begins a match.
     fn start(&mut self, out: &mut Outbox) {
         let _ = out;
     }
 
-    /// The match has ended, whether by [`Phase::Over`], a moderator or a shutdown.
+    /// Handles the end of a match, whether [`Phase::Over`], a moderator or a shutdown ended the match.
     fn stop(&mut self, out: &mut Outbox) {
         let _ = out;
     }
 
-    /// A message from a client, by datagram or stream. Skip tags that you do not know. An error is counted, and a
-    /// client that keeps causing them is closed.
+    /// Handles a `message` from the client `from`, which came by datagram or by the reliable stream. Ignore any tag
+    /// that you do not know. The server counts each error, and closes a client that keeps causing errors.
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed>;
 
-    /// Advances the world to [`Outbox::now`]. After the server has stalled, that can be many ticks on.
+    /// Advances the game to the tick [`Outbox::now`], and returns whether the match has ended. After the server has
+    /// stalled, `now` can be many ticks later than in the previous call.
     fn tick(&mut self, out: &mut Outbox) -> Phase;
 
-    /// A player's score in this match.
+    /// Returns the score of the player `id` in this match.
     fn score(&self, id: PlayerId) -> i32 {
         let _ = id;
         0
     }
 
-    /// Whether a player is playing this match. One who only waits for the next is left out of its scores and result.
+    /// Returns whether the player `id` is playing in this match. A player who is only waiting for the next match is
+    /// left out of this match's scores and result.
     fn takes_part(&self, id: PlayerId) -> bool {
         let _ = id;
         true
     }
 
-    /// The final score of the last player who took part under `id` and has left, for a mode that settles scores only
-    /// at the end. With `None`, the result has its [`score`](Room::score) as it left.
+    /// Returns the final score of the last player who took part under `id` and has left. Implement this method if the
+    /// mode settles its scores only at the end of a match. If the method returns `None`, the result has the player's
+    /// [`score`](Room::score) at the time of leaving.
     fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
         let _ = id;
         None
     }
 
-    /// Figures such as kills, for a player's line in the result. Those of its several stays are added up.
+    /// Returns named statistics for the player `id`'s entry in the match's result. If a player left and joined again,
+    /// the server adds up the statistics of each stay.
     fn stats(&self, id: PlayerId) -> Vec<(&'static str, i32)> {
         let _ = id;
         Vec::new()
     }
 
-    /// Adds to the result of the match that is ending, just before [`stop`](Room::stop).
+    /// Adds team scores, a winner or the game's own fields to the result of the match that is ending. The server calls
+    /// this method just before [`stop`](Room::stop).
     fn summarize(&self, summary: &mut Summary) {
         let _ = summary;
     }
 
-    /// Whether a line that is within the room's limits is passed on. Use it to mute or to filter.
+    /// Returns whether the server should deliver `chat`, which has already passed the room's chat limits. Use this
+    /// method to mute players or to filter text.
     fn allows_chat(&mut self, chat: &Chat) -> bool {
         let _ = chat;
         true

@@ -1,23 +1,29 @@
-//! About a second of a recording: who was in the room, and what it recorded at each tick.
+//! Encodes and decodes a segment, which is about one second of a recording.
+//!
+//! A segment's body is a sequence of tagged messages, which list the room's members and hold the records of each tick.
+//! The recorder writes the body with `Member::put` and `Segment::put_tick`. The recording's reader decodes the body,
+//! and passes the `Segment` to the mode's `Review`.
 
 use std::ops::Range;
 
 use crate::protocol::{Malformed, Messages, PlayerId, put, put_message, put_message_with, text};
 use crate::time::Tick;
 
-const MEMBER: u8 = 0;
-const TICK: u8 = 1;
+/// The tag of a message that describes one `Member`.
+const MEMBER_TAG: u8 = 0;
+/// The tag of a message that holds one tick's records.
+const TICK_TAG: u8 = 1;
 
-/// The most members that a segment names, those who have just left included.
+/// The most members that a segment can list, including members who have just left.
 pub(crate) const MAX_MEMBERS: usize = 8192;
 const MAX_ACCOUNT_BYTES: usize = 256;
 const MAX_TICKS: usize = 64;
 
-/// One holder of a player id.
+/// A player or a spectator in a segment's roster. Ids are reused, so several members can have the same id in turn.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Member {
     pub(crate) id: PlayerId,
-    /// When it joined; tick 0 if that was before the match.
+    /// The tick at which the member joined, or tick 0 if the member joined before the match began.
     pub(crate) since: Tick,
     pub(crate) name: String,
     pub(crate) account: String,
@@ -26,28 +32,35 @@ pub(crate) struct Member {
 }
 
 impl Member {
+    /// Appends this member to a segment's `body`.
     pub(crate) fn put(&self, body: &mut Vec<u8>) {
-        put_message(body, MEMBER, &(self.id, self.since, &self.name, &self.account, self.team, self.spectator));
+        put_message(body, MEMBER_TAG, &(self.id, self.since, &self.name, &self.account, self.team, self.spectator));
     }
 }
 
-/// The records from one key frame up to the next. See [`Outbox::is_key_frame`](super::Outbox::is_key_frame).
+/// The part of a recording from one key frame up to the next, which is about one second. See
+/// [`Outbox::is_key_frame`](super::Outbox::is_key_frame).
 #[derive(Clone, Debug)]
 pub struct Segment {
+    /// Everyone who was in the room during the segment.
     pub(crate) roster: Vec<Member>,
+    /// The encoded segment.
     pub(crate) body: Vec<u8>,
-    /// Never empty, and in rising order.
+    /// Each tick, with the range of its records in `body`. The list is never empty, and its ticks increase.
     ticks: Vec<(Tick, Range<usize>)>,
+    /// Whether this segment directly follows the previous segment. The recording's reader sets this field.
     pub(crate) continues: bool,
 }
 
 impl Segment {
-    /// Each tick that the room ran, with what it recorded in that tick and since the one before.
+    /// Iterates over the ticks that the room ran. Each tick comes with the messages that the room recorded since the
+    /// end of the previous tick.
     pub fn ticks(&self) -> impl Iterator<Item = (Tick, Messages<'_>)> {
         self.ticks.iter().map(|(tick, records)| (*tick, Messages::new(&self.body[records.clone()])))
     }
 
-    /// Whether it directly follows the segment that was checked last. It does not at the start, or after a gap.
+    /// Returns whether this segment directly follows the segment that was checked last. Returns false for the first
+    /// segment, and after a gap in the recording.
     pub fn continues(&self) -> bool {
         self.continues
     }
@@ -62,45 +75,54 @@ impl Segment {
         self.ticks[0].0
     }
 
+    /// Returns the last tick of the segment.
     pub(crate) fn last(&self) -> Tick {
         self.ticks[self.ticks.len() - 1].0
     }
 
-    /// Who held `id` at `tick`, or failing that its earliest holder.
+    /// Returns the member who held `id` at `tick`. If nobody held `id` yet, returns the id's earliest holder.
     pub(crate) fn member(&self, id: PlayerId, tick: Tick) -> Option<&Member> {
         let mut holders = self.roster.iter().filter(|member| member.id == id);
         holders.clone().rfind(|member| member.since <= tick).or_else(|| holders.next())
     }
 
-    /// Appends a tick that comes `after` ticks later than the one before it. A segment's first counts from tick 0.
-    pub(crate) fn put_tick(body: &mut Vec<u8>, after: u64, records: &[u8]) {
-        put_message_with(body, TICK, |body| {
-            put(body, &after);
+    /// Appends one tick and its `records` to a segment's `body`. For a segment's first tick, `ticks_since_previous`
+    /// counts from tick 0.
+    pub(crate) fn put_tick(body: &mut Vec<u8>, ticks_since_previous: u64, records: &[u8]) {
+        put_message_with(body, TICK_TAG, |body| {
+            put(body, &ticks_since_previous);
             body.extend_from_slice(records);
         });
     }
 
+    /// Decodes a segment's `body`, and skips messages with unknown tags. Returns an error if the body is malformed, has
+    /// no ticks, repeats a tick, or has too many ticks or members.
     pub(crate) fn decode(body: Vec<u8>) -> Result<Segment, Malformed> {
-        let (mut roster, mut ticks) = (Vec::new(), Vec::<(Tick, Range<usize>)>::new());
+        let mut roster = Vec::new();
+        let mut ticks: Vec<(Tick, Range<usize>)> = Vec::new();
         for message in Messages::new(&body) {
             let message = message?;
             match message.tag {
-                MEMBER if roster.len() < MAX_MEMBERS => {
+                MEMBER_TAG if roster.len() < MAX_MEMBERS => {
                     let (id, since, name, account, team, spectator) = message.decode()?;
-                    let (name, account) = (text::name(name), text::clean(account, MAX_ACCOUNT_BYTES));
+                    let name = text::name(name);
+                    let account = text::clean(account, MAX_ACCOUNT_BYTES);
                     roster.push(Member { id, since, name, account, team, spectator });
                 }
-                TICK if ticks.len() < MAX_TICKS => {
+                TICK_TAG if ticks.len() < MAX_TICKS => {
                     let mut records = message.reader();
-                    let (after, previous) = (records.take::<u64>()?, ticks.last().map(|(tick, _)| *tick));
-                    let tick = Tick::try_from((previous.unwrap_or_default() + after).0).map_err(|_| Malformed)?;
+                    let ticks_since_previous = records.take::<u64>()?;
+                    let previous = ticks.last().map(|(tick, _)| *tick);
+                    let tick = Tick::try_from((previous.unwrap_or_default() + ticks_since_previous).0)
+                        .map_err(|_| Malformed)?;
                     if previous == Some(tick) {
                         return Err(Malformed);
                     }
+                    // The unread bytes are a slice of `body`, so the difference of the addresses is their offset.
                     let start = records.0.as_ptr().addr() - body.as_ptr().addr();
                     ticks.push((tick, start..start + records.0.len()));
                 }
-                MEMBER | TICK => return Err(Malformed),
+                MEMBER_TAG | TICK_TAG => return Err(Malformed),
                 _ => {}
             }
         }

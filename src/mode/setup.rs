@@ -1,4 +1,7 @@
-//! What a mode is given to configure a kind of room.
+//! The input from which a mode configures one kind of room.
+//!
+//! The config's reader makes a `Setup` for each room table, and passes it to `Mode::configure`. Afterwards, the reader
+//! reports any key of the table that nothing has read.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Map, SettingError, Table};
 
-/// One `[room.NAME]` table of the config.
+/// One `[room.NAME]` table of the config, and the map that the table names.
 #[derive(Debug)]
 pub struct Setup {
     pub(crate) table: Table,
@@ -15,14 +18,17 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Reads the keys that `T` has. Give `T` `#[serde(default)]`, and skip no field when it is serialised: that is how
-    /// the known keys are found. It can be called for several types. A field may not have the name of a key that
-    /// every room has, such as `map` or `chat`.
+    /// Reads the table's keys into the fields of a `T`. A mode can call this method with several types.
+    ///
+    /// Give `T` `#[serde(default)]`, and do not skip any field when `T` is serialised, because the server serialises
+    /// the value to learn which keys are known. A field may not have the name of a key that every room has, such as
+    /// `map` or `chat`.
     pub fn settings<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
         self.table.read()
     }
 
-    /// The table's `max_players`, or `default`.
+    /// Returns the table's `max_players`, or `default` if the table lacks that key. Returns an error if the number is
+    /// outside `allowed`.
     pub fn max_players(&mut self, default: usize, allowed: RangeInclusive<usize>) -> Result<usize, SettingError> {
         #[derive(Deserialize, Serialize)]
         struct Size {
@@ -33,12 +39,12 @@ impl Setup {
         Ok(max_players)
     }
 
-    /// Returns the table itself, for a mode that needs more than [`settings`](Self::settings) does.
+    /// Returns the underlying table, for a mode that needs more control than [`settings`](Self::settings) gives.
     pub fn table(&mut self) -> &mut Table {
         &mut self.table
     }
 
-    /// The loaded `map` file, if the table names one.
+    /// Returns the loaded map, if the table has a `map` key.
     pub fn map(&self) -> Option<&Map> {
         self.map.as_ref()
     }

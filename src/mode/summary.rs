@@ -1,41 +1,50 @@
-//! What a mode adds to a match's result.
+//! A mode's additions to the result of a match.
+//!
+//! When a match ends, the server passes an empty `Summary` to `Room::summarize`. The server then combines the summary
+//! with the players' scores, and publishes the result.
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::protocol::Winner;
 
-/// As JSON, all of a result's own fields together.
+/// The limit on the total size of a game's own fields in one result, counting their names and their values as JSON.
 const MAX_FIELD_BYTES: usize = 64 * 1024;
 
-/// How a match came out. Whatever a mode leaves unsaid, the server works out from the players' scores.
+/// The outcome of a match, as the mode states it. The server works out anything that the mode does not set from the
+/// players' scores.
 #[derive(Debug, Default)]
 pub struct Summary {
     pub(crate) team_scores: Option<Vec<i32>>,
+    /// The winner that the mode named. `None` leaves the choice to the server, and `Some(None)` means that nobody won.
     pub(crate) winner: Option<Option<Winner>>,
+    /// The game's own fields.
     pub(crate) fields: Map<String, Value>,
-    bytes: usize,
+    /// The total size of the fields that have been set, as `MAX_FIELD_BYTES` counts size.
+    field_bytes: usize,
 }
 
 impl Summary {
-    /// Each team's score, from team 0, in place of the sums of their players'.
+    /// Sets each team's score, starting with team 0. By default, a team's score is the sum of its players' scores.
     pub fn set_team_scores(&mut self, scores: &[i32]) {
         self.team_scores = Some(scores.to_vec());
     }
 
-    /// Names the winner, or with `None` says that there is none. Otherwise it is the team, or without teams the player,
-    /// that alone has the highest score in a match that was played to its limit.
+    /// Sets the winner, where `None` means that nobody won.
+    ///
+    /// By default, a match that was played to its limit is won by the team that alone has the highest score. In a room
+    /// without teams, the same rule picks a player.
     pub fn set_winner(&mut self, winner: Option<Winner>) {
         self.winner = Some(winner);
     }
 
-    /// Puts a field of the game's own in the result's `game`. One that is not JSON, or that would take them all past
-    /// 64 KiB, is logged and left out.
+    /// Adds a field called `name` to the result's `game` object. The field is logged and left out if `value` cannot be
+    /// serialised as JSON, or if the fields would total more than 64 KiB.
     pub fn set_field(&mut self, name: &str, value: impl Serialize) {
-        let bytes = |value: &Value| self.bytes + name.len() + value.to_string().len();
-        match serde_json::to_value(value).map(|value| (bytes(&value), value)) {
-            Ok((bytes @ ..=MAX_FIELD_BYTES, value)) => {
-                self.bytes = bytes;
+        let total_with = |value: &Value| self.field_bytes + name.len() + value.to_string().len();
+        match serde_json::to_value(value).map(|value| (total_with(&value), value)) {
+            Ok((field_bytes @ ..=MAX_FIELD_BYTES, value)) => {
+                self.field_bytes = field_bytes;
                 self.fields.insert(name.into(), value);
             }
             _ => tracing::error!(

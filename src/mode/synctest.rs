@@ -1,18 +1,21 @@
-//! What a sync test is asked, and what it finds.
+//! The options and the report of a sync test, which checks that a game's simulation is deterministic.
+//!
+//! A sync test plays frames, rolls back, simulates the same frames again and compares the states. `tickback synctest`
+//! passes a `SyncTest` to `Mode::synctest`, and prints the `SyncReport` that the mode returns.
 
 use std::fmt;
 
 use serde::Serialize;
 
-/// How long and how deep to test.
+/// The options of a sync test, which checks that simulating the same frames twice gives the same state.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SyncTest {
-    /// How many frames to play, over as many matches as that takes. The default is 10,000.
+    /// The number of frames to play, over as many matches as are needed. The default is 10,000.
     pub frames: u32,
-    /// How far to roll back after each frame, from 1 to 128. The default is 8.
+    /// The number of frames to roll back after each frame, from 1 to 128. The default is 8.
     pub depth: u32,
-    /// The seed of the first match and its inputs. Each later match takes the next number.
+    /// The seed of the first match and of its inputs. Each later match uses the next number.
     pub seed: u64,
     /// The rules of a configured room, to use in place of the mode's defaults.
     pub(crate) rules_json: Option<String>,
@@ -24,40 +27,43 @@ impl Default for SyncTest {
     }
 }
 
-/// What a sync test did.
+/// The result of a sync test.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SyncReport {
-    /// How many played.
+    /// The number of players in each match.
     pub players: usize,
-    /// Frames played.
+    /// The number of frames that were played.
     pub frames: u32,
-    /// Frames simulated again and compared.
+    /// The number of frames that were simulated again and compared.
     pub resimulated: u64,
-    /// How often a player's input changed. With none, the test says little.
+    /// The number of times that a player's input changed. A test in which no input changed proves little.
     pub input_changes: u64,
-    /// The first difference, if there was one.
+    /// The first desync, or `None` if the test passed.
     pub divergence: Option<Divergence>,
 }
 
-/// Where two runs of the same frame first differed, or where a frame could not have been sent to another machine.
+/// The first failure in a sync test. Either two runs of the same frame gave different states, or the frame's input or
+/// state could not have been sent to another machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Divergence {
     /// The match's seed. A test with this seed starts with that match.
     pub seed: u64,
-    /// The frame of that match.
+    /// The number of the frame within the match.
     pub frame: u32,
-    /// The first field that differs, such as `fighters[1].x`. It is empty if no part of the state can be singled out.
+    /// The path of the first field that differs, such as `players[1].x`. The path is empty if no part of the state can
+    /// be singled out.
     pub field: String,
-    /// Its value in the first run.
+    /// The field's value in the first run.
     pub first: String,
-    /// Its value in the second.
+    /// The field's value in the second run.
     pub second: String,
-    /// Whether the runs differed only once the state had been serialised and loaded, as when a field is left out.
+    /// Whether the runs differed only after the state had been serialised and loaded, as happens when serialisation
+    /// skips a field.
     pub after_loading: bool,
-    /// Why an input or the state of this frame cannot be sent, such as the limit that it is over. If this is given, the
-    /// field and its values are empty.
+    /// The reason that this frame's input or state cannot be sent, such as a size limit. If there is a reason, `field`,
+    /// `first` and `second` are empty.
     pub unsendable: Option<String>,
 }
 

@@ -51,7 +51,8 @@ impl SettingError {
         SettingError { path, problem: problem.into(), kind: SettingErrorKind::Invalid }
     }
 
-    /// Returns an error for a `key` that other keys leave with no effect. `problem` says why.
+    /// Returns an error for a `key` that other keys leave with no effect. `problem` says why. A map rotation may
+    /// overlook such an error, since the key can have an effect on another map.
     pub fn ineffective(key: &str, problem: impl Into<String>) -> SettingError {
         SettingError { kind: SettingErrorKind::Ineffective, ..SettingError::new(key, problem) }
     }
@@ -77,8 +78,8 @@ impl SettingError {
         }
     }
 
-    /// Returns an error that a map rotation may overlook, if the user's table `given` has any of `keys`, which are dotted paths. `problem`
-    /// says why those keys would have no effect.
+    /// Returns an [`ineffective`](Self::ineffective) error if the user's table `given` has any of `keys`, which are
+    /// dotted paths. `problem` says why those keys would have no effect.
     pub fn ineffective_if_given(given: &Value, keys: &[&str], problem: &str) -> Result<(), SettingError> {
         SettingError::if_given(given, keys, problem)
             .map_err(|error| SettingError { kind: SettingErrorKind::Ineffective, ..error })
