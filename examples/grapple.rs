@@ -1,13 +1,13 @@
-//! Movement of your own: a grappling hook. Hold the game's button 0 to fire it along the aim and be reeled in, and let
-//! go to fly on.
+//! An example of your own movement: a grappling hook. A player holds the game's button 0 to fire the hook along the aim
+//! and be reeled in. Releasing the button lets go of the rope, and the player flies on.
 //!
 //! ```sh
 //! cargo run --example grapple -- sim examples/grapple-bots.toml --config examples/grapple.toml
 //! ```
 //!
-//! The server and the player's client both run [`Hook::step`], so the pull starts in the tick of the press, and shots
-//! at a swinging player are rewound like any other. A game connects with
-//! `ArenaClient::with_pawn(welcome, Arc::new(hook))`, and draws each rope to the end that [`rope`] gives.
+//! The server and the player's client both run [`Hook::step`], so client-side prediction starts the pull in the tick of
+//! the press. Shots at a swinging player are lag-compensated like any other shot. A game connects with
+//! `ArenaClient::with_pawn(welcome, Arc::new(hook))`, and draws each rope to the end that [`rope`] returns.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -18,21 +18,22 @@ use tickback::geometry::Ray;
 use tickback::mode::SettingError;
 use tickback::time::ticks_in_ms;
 
-const HOOK: Buttons = Buttons::own(0);
-/// In `PawnState::own`, the ticks until the hook can be fired again.
+const HOOK_BUTTON: Buttons = Buttons::own(0);
+/// The index in `PawnState::own` of the number of ticks until the hook can be fired again.
 const COOLDOWN: usize = 0;
-/// The rope lets go when it is this short, in metres.
+/// The length at which the rope lets go, in metres.
 const SHORTEST_ROPE: f32 = 1.5;
 
-/// Each field is a key of the room's table in the config. Clients get them with the rules.
+/// The hook's settings. Each field is a key of the room's table in the config, and clients receive the values with the
+/// room's rules.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Hook {
-    /// In metres.
+    /// The hook's reach, in metres.
     hook_range: f32,
-    /// How fast it reels in, in metres a second.
+    /// The speed at which the rope reels the player in, in metres a second.
     hook_speed: f32,
-    /// From letting go to the next throw.
+    /// The time from letting go until the hook can be fired again.
     hook_cooldown_ms: u32,
 }
 
@@ -42,8 +43,10 @@ impl Default for Hook {
     }
 }
 
-/// The far end of a player's rope, from the `shown` values that every client gets: 1 while it is out, and then its end
-/// in millimetres.
+/// Returns the far end of a player's rope in metres, or `None` if the rope is not out.
+///
+/// The argument is the player's `shown` values, which every client receives. The first value is 1 while the rope is
+/// out, and the other three are the position of the rope's end in millimetres.
 pub fn rope([is_out, end @ ..]: [i32; 4]) -> Option<[f32; 3]> {
     (is_out == 1).then(|| end.map(|mm| mm as f32 / 1000.0))
 }
@@ -53,12 +56,13 @@ impl Pawn for Hook {
         1
     }
 
+    /// Moves the player by one tick: fires the hook, pulls on the rope or lets go, and then runs the stock movement.
     fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>) {
         state.own[COOLDOWN] = (state.own[COOLDOWN] - 1).max(0);
         let eye = world.eye(state);
-        if command.pressed.has(HOOK) && state.own[COOLDOWN] == 0 {
+        if command.pressed.has(HOOK_BUTTON) && state.own[COOLDOWN] == 0 {
             let throw = Ray { origin: eye, direction: command.aim.direction() };
-            // It holds in the level, and slips off a lift or a door.
+            // The hook attaches only to the static level, and not to a mover such as a lift or a door.
             if let Some(surface) = world.cast(&throw, self.hook_range).filter(|surface| surface.mover.is_none()) {
                 let [x, y, z] = throw.at(surface.distance).map(|metres| (metres * 1000.0) as i32);
                 state.shown = [1, x, y, z];
@@ -66,16 +70,18 @@ impl Pawn for Hook {
         }
         if let Some((line, length)) = rope(state.shown).map(|end| Ray::between(eye, end)) {
             let is_snagged = world.cast(&line, length - 0.1).is_some();
-            if command.held.has(HOOK) && length > SHORTEST_ROPE && !is_snagged {
+            if command.held.has(HOOK_BUTTON) && length > SHORTEST_ROPE && !is_snagged {
                 // The velocity turns towards the hook over about a sixth of a second, so the player swings in.
                 let velocity = state.velocity();
                 state.push([0, 1, 2].map(|axis| (line.direction[axis] * self.hook_speed - velocity[axis]) * 0.1));
+                // Cancel the gravity that the stock movement is about to apply.
                 state.push([0.0, world.movement().gravity * Step::SECONDS, 0.0]);
             } else {
-                (state.shown, state.own[COOLDOWN]) = ([0; 4], ticks_in_ms(self.hook_cooldown_ms) as i32);
+                state.shown = [0; 4];
+                state.own[COOLDOWN] = ticks_in_ms(self.hook_cooldown_ms) as i32;
             }
         }
-        // Walking, jumping, gravity, collisions, pads and ladders are as the config says.
+        // The stock pawn handles walking, jumping, gravity, collisions, jump pads and ladders, as the config sets them.
         StockPawn.step(state, command, world);
     }
 

@@ -1,4 +1,5 @@
-//! A game that hosts its own match: a server and two players in one process. Others could join it too.
+//! An example of a listen server, which is a game that hosts its own match. One process runs the server and two players.
+//! The host shoots the guest until the match ends, and then the server shuts down.
 //!
 //! ```sh
 //! cargo run --example host
@@ -14,7 +15,8 @@ use tickback::geometry::Aim;
 use tickback::mode::Modes;
 use tickback::server::Server;
 
-/// To let in players from other machines, listen on `[::]:7777`, and give them the fingerprint.
+/// The server's config. To admit players from other machines, listen on `[::]:7777`, and give those players the
+/// fingerprint of the server's certificate.
 const CONFIG: &str = r#"
 [server]
 listen = "127.0.0.1:0"
@@ -26,8 +28,8 @@ respawn_ms = 200
 rematch = false
 spawns = [[0, 0, -9], [0, 0, -15]]
 "#;
-const FRAME: Duration = Duration::from_millis(16);
-const PATIENCE: Duration = Duration::from_secs(60);
+const FRAME_TIME: Duration = Duration::from_millis(16);
+const MATCH_TIMEOUT: Duration = Duration::from_secs(60);
 
 fn main() -> Result<(), Box<dyn Error>> {
     let modes = Modes::default().with(Arena::<Deathmatch>::default());
@@ -41,11 +43,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         if let Some(result) = server.next_result() {
             break result;
         }
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > MATCH_TIMEOUT {
             return Err(format!("the match did not end; the host is {:?}", host.status()).into());
         }
         if let Some(arena) = host.half() {
-            shoot_at_anyone(arena);
+            shoot_at_first_player(arena);
         }
         host.update();
         guest.update();
@@ -54,13 +56,13 @@ fn main() -> Result<(), Box<dyn Error>> {
                 println!("player {victim} is down");
             }
         }
-        std::thread::sleep(FRAME);
+        std::thread::sleep(FRAME_TIME);
     };
     for standing in &result.players {
         println!("{} scored {}", standing.name, standing.score);
     }
 
-    // A game would go on drawing frames, and ask `has_stopped` in each.
+    // A game would go on drawing frames, and call `has_stopped` in each frame, where this example blocks in `wait`.
     server.drain(Duration::from_secs(3));
     server.wait();
     if let Status::Closed(goodbye) = guest.update() {
@@ -69,13 +71,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn shoot_at_anyone(arena: &mut ArenaClient) {
+/// Aims at the chest of the first other player in the scene, if there is such a player, and fires.
+fn shoot_at_first_player(arena: &mut ArenaClient) {
     let Some((me, target)) = arena.scene().and_then(|scene| scene.me.zip(scene.players.first().copied())) else {
         return;
     };
-    let (mut controls, [x, y, z]) = (Controls::default(), target.position);
+    let [x, y, z] = target.position;
+    let mut controls = Controls::default();
     controls.aim = Aim::towards(me.eye, [x, y + 0.8, z]);
     arena.set_controls(controls);
-    // While the weapon cools down, this is refused.
+    // `fire` returns an error during the weapon's cooldown, so calling it in every frame is safe.
     let _ = arena.fire();
 }

@@ -1,9 +1,10 @@
-//! A client on a transport of its own. It opens a QUIC connection with quinn, and leaves the whole protocol to
-//! `tickback::sans_io`. A browser's WebTransport, or an engine's own QUIC, would take the place of `Quic` here.
+//! An example of a client that brings its own transport. The example opens a QUIC connection with quinn, and leaves the
+//! whole protocol to `tickback::sans_io`. There, the `Dialer` handles the handshake and reconnection, and the `Driver`
+//! runs the client's frames. A browser's WebTransport, or an engine's own QUIC, would take the place of `Quic` here.
 //!
 //! ```sh
 //! cargo run --example own_transport                               # plays a match on a server that it hosts
-//! cargo run --example own_transport -- 127.0.0.1:7777 FINGERPRINT # or on yours, until a match ends
+//! cargo run --example own_transport -- 127.0.0.1:7777 FINGERPRINT # plays on your server, until a match ends
 //! ```
 
 use std::error::Error;
@@ -28,11 +29,12 @@ use tickback::rewind::Outcome;
 use tickback::sans_io::{Action, Dialer, Driver, Request, Status};
 use tickback::server::Server;
 
+/// The config of the server that the example hosts when it is given no arguments.
 const CONFIG: &str = "
 server.listen = '127.0.0.1:0'
 room.arena = { min_players = 2, score_limit = 2, time_limit_s = 60, respawn_ms = 200, spawns = [[0, 0, -9], [0, 0, -15]] }
 ";
-const FRAME: Duration = Duration::from_millis(16);
+const FRAME_TIME: Duration = Duration::from_millis(16);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -47,16 +49,20 @@ async fn main() -> Result<(), Box<dyn Error>> {
     }
 }
 
-/// Shoots at whoever it sees, until a match ends.
+/// Joins the arena on `server`, and shoots at other players until a match ends. Calls `each_frame` once a frame.
+/// Returns an error if the connection fails or the player scores nothing.
 async fn play(server: SocketAddr, fingerprint: &str, mut each_frame: impl FnMut()) -> Result<(), Box<dyn Error>> {
-    let (endpoint, started) = (endpoint(server, fingerprint)?, Instant::now());
+    let endpoint = make_endpoint(server, fingerprint)?;
+    let started = Instant::now();
     let mut dialer = Dialer::new(Request::new("arena").name("own-transport"), server.to_string(), started.elapsed());
     let mut driver = Driver::new(ArenaClient::new);
-    let (mut quic, mut frames, mut outcome) = (None::<Quic>, tokio::time::interval(FRAME), Ok(()));
+    let mut quic: Option<Quic> = None;
+    let mut frames = tokio::time::interval(FRAME_TIME);
+    let mut outcome = Ok(());
     loop {
         while let Some(action) = dialer.poll_action() {
             match action {
-                // A game would not wait here, but go on drawing frames.
+                // A real game would keep drawing frames while the connection opens.
                 Action::Dial => match Quic::open(&endpoint, server).await {
                     Ok(opened) => {
                         quic = Some(opened);
@@ -65,7 +71,11 @@ async fn play(server: SocketAddr, fingerprint: &str, mut each_frame: impl FnMut(
                     Err(goodbye) => dialer.handle_lost(goodbye, started.elapsed()),
                 },
                 Action::Write(bytes) => Quic::write(&mut quic, &bytes).await,
-                Action::Close(code) => _ = quic.take().inspect(|quic| quic.connection.close(code.0.into(), &[])),
+                Action::Close(code) => {
+                    if let Some(quic) = quic.take() {
+                        quic.connection.close(code.0.into(), &[]);
+                    }
+                }
                 Action::Deliver(delivery) => driver.handle_delivery(delivery),
             }
         }
@@ -77,10 +87,10 @@ async fn play(server: SocketAddr, fingerprint: &str, mut each_frame: impl FnMut(
             };
         }
         tokio::select! {
-            news = Quic::news(&mut quic) => match news {
-                News::Datagram(datagram) => driver.handle_datagram(&datagram, started.elapsed()),
-                News::Stream(bytes) => dialer.handle_stream(&bytes, started.elapsed()),
-                News::Lost(goodbye) => dialer.handle_lost(goodbye, started.elapsed()),
+            incoming = Quic::read(&mut quic) => match incoming {
+                Incoming::Datagram(datagram) => driver.handle_datagram(&datagram, started.elapsed()),
+                Incoming::Stream(bytes) => dialer.handle_stream(&bytes, started.elapsed()),
+                Incoming::Lost(goodbye) => dialer.handle_lost(goodbye, started.elapsed()),
             },
             _ = frames.tick() => {
                 each_frame();
@@ -109,7 +119,8 @@ async fn play(server: SocketAddr, fingerprint: &str, mut each_frame: impl FnMut(
     }
 }
 
-/// The game's part of a frame. Returns the scores, once a match has ended.
+/// Runs the game's part of a frame: handles events, and shoots at the first other player in the scene. Returns the
+/// scores once a match has ended.
 fn game_frame(arena: &mut ArenaClient) -> Option<Vec<(tickback::protocol::PlayerId, i32)>> {
     while let Some(event) = arena.next_event() {
         match event {
@@ -119,55 +130,62 @@ fn game_frame(arena: &mut ArenaClient) -> Option<Vec<(tickback::protocol::Player
         }
     }
     let (me, target) = arena.scene().and_then(|scene| scene.me.zip(scene.players.first().copied()))?;
-    let (mut controls, [x, y, z]) = (Controls::default(), target.position);
+    let [x, y, z] = target.position;
+    let mut controls = Controls::default();
     controls.aim = Aim::towards(me.eye, [x, y + 0.8, z]);
     arena.set_controls(controls);
     let _ = arena.fire();
     None
 }
 
-/// One connection, and its one stream.
+/// A QUIC connection, and the two directions of its one reliable stream.
 struct Quic {
     connection: Connection,
     send: SendStream,
     receive: RecvStream,
 }
 
-enum News {
+/// Something that the connection has received, or the loss of the connection.
+enum Incoming {
     Datagram(Vec<u8>),
     Stream(Vec<u8>),
     Lost(Goodbye),
 }
 
 impl Quic {
+    /// Connects to `server` and opens the stream.
     async fn open(endpoint: &Endpoint, server: SocketAddr) -> Result<Quic, Goodbye> {
         let dropped = |error: quinn::ConnectError| Goodbye::new(CloseCode::DROPPED, error.to_string());
-        let connection = endpoint.connect(server, "tickback").map_err(dropped)?.await.map_err(goodbye)?;
-        let (send, receive) = connection.open_bi().await.map_err(goodbye)?;
+        let connection = endpoint.connect(server, "tickback").map_err(dropped)?.await.map_err(goodbye_for)?;
+        let (send, receive) = connection.open_bi().await.map_err(goodbye_for)?;
         Ok(Quic { connection, send, receive })
     }
 
-    /// If the write fails, reading will say why.
+    /// Writes `bytes` to the stream, if there is a connection. A failure is ignored, since the next `read` reports its
+    /// cause.
     async fn write(quic: &mut Option<Quic>, bytes: &[u8]) {
         if let Some(quic) = quic {
             let _ = quic.send.write_all(bytes).await;
         }
     }
 
-    async fn news(quic: &mut Option<Quic>) -> News {
+    /// Waits for the next datagram, the next bytes of the stream or the loss of the connection. Never returns if there
+    /// is no connection.
+    async fn read(quic: &mut Option<Quic>) -> Incoming {
         let Some(Quic { connection, receive, .. }) = quic else { return std::future::pending().await };
         tokio::select! {
-            Ok(datagram) = connection.read_datagram() => News::Datagram(datagram.into()),
+            Ok(datagram) = connection.read_datagram() => Incoming::Datagram(datagram.into()),
             read = receive.read_chunk(usize::MAX, true) => match read {
-                Ok(Some(chunk)) => News::Stream(chunk.bytes.into()),
-                Err(ReadError::ConnectionLost(error)) => News::Lost(goodbye(error)),
-                Ok(None) | Err(_) => News::Lost(goodbye(connection.closed().await)),
+                Ok(Some(chunk)) => Incoming::Stream(chunk.bytes.into()),
+                Err(ReadError::ConnectionLost(error)) => Incoming::Lost(goodbye_for(error)),
+                Ok(None) | Err(_) => Incoming::Lost(goodbye_for(connection.closed().await)),
             },
         }
     }
 }
 
-fn goodbye(error: ConnectionError) -> Goodbye {
+/// Converts quinn's reason for a closed connection into the `Goodbye` that the dialer takes.
+fn goodbye_for(error: ConnectionError) -> Goodbye {
     match error {
         ConnectionError::ApplicationClosed(close) => {
             let code = CloseCode(close.error_code.into_inner().try_into().unwrap_or(u32::MAX));
@@ -177,12 +195,14 @@ fn goodbye(error: ConnectionError) -> Goodbye {
     }
 }
 
-/// See "QUIC settings" in docs/protocol.md.
-fn endpoint(server: SocketAddr, fingerprint: &str) -> Result<Endpoint, Box<dyn Error>> {
-    // ring has no post-quantum key exchange, which rustls warns of. The server has none either.
+/// Creates a client endpoint that can reach `server`, and that trusts only the certificate with this `fingerprint`.
+/// "QUIC settings" in docs/protocol.md explains the values.
+fn make_endpoint(server: SocketAddr, fingerprint: &str) -> Result<Endpoint, Box<dyn Error>> {
+    // rustls warns that ring has no post-quantum key exchange. The server uses ring too, so nothing is lost.
     #[allow(deprecated)]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let pinned = Arc::new(Pinned { fingerprint: fingerprint.to_ascii_lowercase(), provider: Arc::clone(&provider) });
+    let pinned =
+        Arc::new(PinnedCertificate { fingerprint: fingerprint.to_ascii_lowercase(), provider: Arc::clone(&provider) });
     let tls = rustls::ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let mut tls = tls.dangerous().with_custom_certificate_verifier(pinned).with_no_client_auth();
     tls.alpn_protocols = vec![ALPN.into()];
@@ -190,20 +210,20 @@ fn endpoint(server: SocketAddr, fingerprint: &str) -> Result<Endpoint, Box<dyn E
     transport.datagram_send_buffer_size(3600).max_idle_timeout(Some(Duration::from_secs(10).try_into()?));
     let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));
     config.transport_config(Arc::new(transport));
-    let any = if server.is_ipv4() { "0.0.0.0:0" } else { "[::]:0" }.parse()?;
-    let mut endpoint = Endpoint::client(if server.ip().is_loopback() { (server.ip(), 0).into() } else { any })?;
+    let any_address = if server.is_ipv4() { "0.0.0.0:0" } else { "[::]:0" }.parse()?;
+    let mut endpoint = Endpoint::client(if server.ip().is_loopback() { (server.ip(), 0).into() } else { any_address })?;
     endpoint.set_default_client_config(config);
     Ok(endpoint)
 }
 
-/// Trusts the one certificate that has this SHA-256.
+/// A certificate verifier that trusts only the certificate whose SHA-256, in lower-case hex, is `fingerprint`.
 #[derive(Debug)]
-struct Pinned {
+struct PinnedCertificate {
     fingerprint: String,
     provider: Arc<CryptoProvider>,
 }
 
-impl ServerCertVerifier for Pinned {
+impl ServerCertVerifier for PinnedCertificate {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,

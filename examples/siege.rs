@@ -1,5 +1,5 @@
-//! Combat of your own: monsters that chase players and can be shot, a turret that shoots back, and a lag-compensated
-//! ability that heals an ally or stuns a monster.
+//! An example of your own combat. Monsters chase the players and can be shot, and a turret shoots at the players. Each
+//! player has a beam, which is a lag-compensated ability that heals an ally or stuns a monster.
 //!
 //! ```sh
 //! cargo run --example siege -- sim examples/siege-bots.toml --config examples/siege.toml
@@ -18,26 +18,31 @@ use tickback::protocol::{Malformed, Message, PlayerId};
 use tickback::rewind::{Hitbox, Outcome, Verdict};
 use tickback::time::{TICK_RATE, Tick};
 
-/// The message that uses the ability.
+/// The tag of the message with which a client fires the beam.
 pub const BEAM: u8 = tickback::arena::FIRST_OBJECTIVE_TAG;
+/// The beam's reach, in metres.
 const BEAM_RANGE: f32 = 30.0;
+/// The monster's index in the list that `entity_kinds` returns.
 const MONSTER: u8 = 0;
+/// The turret's index in the list that `entity_kinds` returns.
 const TURRET: u8 = 1;
-/// In a monster's state, its health, and the ticks for which it is stunned.
+/// The index in a monster's `state` of its health.
 const HEALTH: usize = 0;
+/// The index in a monster's `state` of the number of ticks for which the monster stays stunned.
 const STUN: usize = 1;
-const SECOND: u64 = TICK_RATE as u64;
+const TICKS_PER_SECOND: u64 = TICK_RATE as u64;
 
-/// Each field that is not skipped is a key of the room's table in the config.
+/// The mode's settings and its state in one room. Each field that serde does not skip is a key of the room's table in
+/// the config.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Siege {
-    /// How many there are at once.
+    /// The number of monsters that are alive at once.
     monsters: usize,
     monster_health: i32,
-    /// In metres a second.
+    /// A monster's speed, in metres a second.
     monster_speed: f32,
-    /// When each player can next use its beam.
+    /// The tick at which each player can next fire the beam.
     #[serde(skip)]
     beam_ready: BTreeMap<PlayerId, Tick>,
 }
@@ -68,36 +73,42 @@ impl Objective for Siege {
         world.spawn_entity(Entity::new(TURRET, [0.0, 4.0, 0.0]));
     }
 
+    /// Spawns a monster if there are too few. Then turns each entity towards its nearest player, moves the monsters,
+    /// and fires the turret once a second.
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
-        let all: Vec<_> = world.entities().map(|(id, &entity)| (id, entity)).collect();
-        if all.iter().filter(|(_, entity)| entity.kind == MONSTER).count() < self.monsters {
+        let entities: Vec<_> = world.entities().map(|(id, &entity)| (id, entity)).collect();
+        if entities.iter().filter(|(_, entity)| entity.kind == MONSTER).count() < self.monsters {
             let mut monster = Entity::new(MONSTER, [world.rng().unit() * 36.0 - 18.0, 0.0, -18.0]);
             monster.state[HEALTH] = self.monster_health;
             world.spawn_entity(monster);
         }
-        for (id, mut entity) in all {
-            let Some((ray, metres)) = to_the_nearest_player(world, entity.position) else { break };
+        for (id, mut entity) in entities {
+            let Some((ray, distance_m)) = ray_to_nearest_player(world, entity.position) else { break };
             entity.aim = Aim::towards(ray.origin, ray.at(1.0));
             match entity.kind {
                 MONSTER if entity.state[STUN] > 0 => entity.state[STUN] -= 1,
-                MONSTER => entity.position = prowl(&entity, metres, self.monster_speed),
-                TURRET if out.now().0.is_multiple_of(SECOND) => shoot(world, &ray, out),
+                MONSTER => entity.position = next_position(&entity, distance_m, self.monster_speed),
+                TURRET if out.now().0.is_multiple_of(TICKS_PER_SECOND) => fire_turret(world, &ray, out),
                 _ => continue,
             }
-            world.change_entity(id, |it| *it = entity);
+            world.change_entity(id, |stored| *stored = entity);
         }
         Phase::Playing
     }
 
+    /// Damages a monster that a shot hit. If the monster dies, removes it and gives the shooter a point.
     fn judged(&mut self, verdict: &Verdict, world: &mut World, out: &mut Outbox) {
         let Some(hit) = verdict.entity_hit().filter(|_| verdict.outcome == Outcome::Hit) else { return };
-        world.change_entity(hit.id, |it| it.state[HEALTH] = it.state[HEALTH].saturating_sub_unsigned(verdict.damage));
+        world.change_entity(hit.id, |monster| {
+            monster.state[HEALTH] = monster.state[HEALTH].saturating_sub_unsigned(verdict.damage)
+        });
         if world.entity(hit.id).is_some_and(|monster| monster.state[HEALTH] <= 0) {
             world.remove_entity(hit.id);
             world.add_score(verdict.shooter, 1, out);
         }
     }
 
+    /// Fires a player's beam, unless the player is dead or the beam is cooling down.
     fn receive_aimed(
         &mut self,
         from: &Viewpoint,
@@ -105,17 +116,19 @@ impl Objective for Siege {
         world: &mut World,
         out: &mut Outbox,
     ) -> Result<(), Malformed> {
-        let ready = self.beam_ready.entry(from.player).or_default();
-        if message.tag != BEAM || !world.is_alive(from.player) || out.now() < *ready {
+        let ready_at = self.beam_ready.entry(from.player).or_default();
+        if message.tag != BEAM || !world.is_alive(from.player) || out.now() < *ready_at {
             return Ok(());
         }
-        *ready = out.now() + SECOND;
-        // The cast is against what the player had on screen, and what it does is done to the present.
-        let struck = world.seen_from(from).cast(&from.ray(), BEAM_RANGE);
-        world.show_ray(0, &from.ray(), struck);
-        match struck.map(|it| it.target) {
+        *ready_at = out.now() + TICKS_PER_SECOND;
+        // The ray is cast in the rewound world that the player saw. The heal or the stun applies to the present world.
+        let first_hit = world.seen_from(from).cast(&from.ray(), BEAM_RANGE);
+        world.show_ray(0, &from.ray(), first_hit);
+        match first_hit.map(|hit| hit.target) {
             Some(Target::Player(ally)) => _ = world.heal(ally, 25),
-            Some(Target::Entity(monster)) => world.change_entity(monster, |it| it.state[STUN] = 2 * SECOND as i32),
+            Some(Target::Entity(id)) => {
+                world.change_entity(id, |monster| monster.state[STUN] = 2 * TICKS_PER_SECOND as i32)
+            }
             _ => {}
         }
         Ok(())
@@ -126,25 +139,27 @@ impl Objective for Siege {
     }
 }
 
-/// The line from `place` to the chest of the nearest living player, and its length.
-fn to_the_nearest_player(world: &World, place: [f32; 3]) -> Option<(Ray, f32)> {
+/// Returns the ray from `place` to the chest of the nearest living player, and the distance in metres.
+fn ray_to_nearest_player(world: &World, place: [f32; 3]) -> Option<(Ray, f32)> {
     let feet = world.players().filter(|(_, pose)| pose.alive).map(|(_, pose)| pose.position());
     feet.map(|[x, y, z]| Ray::between(place, [x, y + 1.0, z])).min_by(|a, b| a.1.total_cmp(&b.1))
 }
 
-/// Where a monster is a tick later: it runs at its prey, and then around it.
-fn prowl(monster: &Entity, metres: f32, speed: f32) -> [f32; 3] {
-    let turn = if metres > 3.0 { 0 } else { u16::MAX / 4 };
+/// Returns the position of `monster` after one tick at `speed` metres a second. The monster runs towards the player
+/// that it faces, who is `distance_m` away, and circles that player once within 3 m.
+fn next_position(monster: &Entity, distance_m: f32, speed: f32) -> [f32; 3] {
+    let turn = if distance_m > 3.0 { 0 } else { u16::MAX / 4 };
     let heading = Aim { yaw: monster.aim.yaw.wrapping_add(turn), pitch: 0 };
     Ray { origin: monster.position, direction: heading.direction() }.at(speed / TICK_RATE as f32)
 }
 
-/// Fires the room's first weapon for a turret.
-fn shoot(world: &mut World, ray: &Ray, out: &mut Outbox) {
-    let (range, damage) = (world.weapons()[0].range, world.weapons()[0].damage);
-    let struck = world.probe().cast(ray, range);
-    world.show_ray(0, ray, struck);
-    if let Some(Target::Player(victim)) = struck.map(|it| it.target) {
+/// Fires the room's first weapon along `ray`, and damages any player that the ray hits first.
+fn fire_turret(world: &mut World, ray: &Ray, out: &mut Outbox) {
+    let range = world.weapons()[0].range;
+    let damage = world.weapons()[0].damage;
+    let first_hit = world.probe().cast(ray, range);
+    world.show_ray(0, ray, first_hit);
+    if let Some(Target::Player(victim)) = first_hit.map(|hit| hit.target) {
         let mut harm = Harm::new(victim, damage);
         harm.weapon = Some(0);
         world.harm(&harm, out);

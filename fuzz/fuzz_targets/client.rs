@@ -1,3 +1,6 @@
+//! Fuzzes a client with the datagrams and events that a server could send. `sow` writes the seed inputs to the corpus
+//! before the run starts. The target's logic is in `tickback::fuzzing`.
+
 #![no_main]
 
 use tickback::fuzzing::{client, client_seeds, sow};

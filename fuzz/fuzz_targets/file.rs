@@ -1,3 +1,6 @@
+//! Fuzzes the readers of state files, tickets and maps. `sow` writes the seed inputs to the corpus before the run
+//! starts. The target's logic is in `tickback::fuzzing`.
+
 #![no_main]
 
 use tickback::fuzzing::{file, file_seeds, sow};

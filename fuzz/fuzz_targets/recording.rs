@@ -1,3 +1,6 @@
+//! Fuzzes the replay and the inspection of a recording. `sow` writes the seed inputs to the corpus before the run
+//! starts. The target's logic is in `tickback::fuzzing`.
+
 #![no_main]
 
 use tickback::fuzzing::{recording, recording_seeds, sow};

@@ -1,3 +1,6 @@
+//! Fuzzes a room with the messages that clients could send. `sow` writes the seed inputs to the corpus before the run
+//! starts. The target's logic is in `tickback::fuzzing`.
+
 #![no_main]
 
 use tickback::fuzzing::{server, server_seeds, sow};
