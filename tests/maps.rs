@@ -233,10 +233,10 @@ fn walkable_ground(level: &Level, starts: &[[f32; 3]]) -> Vec<Vec3> {
             let knee = feet + Vec3::Y * (step + 0.01);
             let beyond = ((knee + direction * GRID_M) / GRID_M).round().with_y(0.0) * GRID_M + Vec3::Y * knee.y;
             let Some(there) = ground(beyond).filter(|_| is_clear(knee, beyond)) else { continue };
-            // Off an edge, a body comes down its own radius further out.
+            // A player who walks off an edge lands at least the collider's radius beyond the edge.
             let is_a_drop = there.y < feet.y - step;
             let there = if is_a_drop {
-                ground(beyond + direction * 2.0 * GRID_M).filter(|it| it.y < feet.y - step)
+                ground(beyond + direction * 2.0 * GRID_M).filter(|landing| landing.y < feet.y - step)
             } else {
                 Some(there)
             };
@@ -258,7 +258,7 @@ fn playing_bots_come_within_a_metre_of_nine_tenths_of_the_ground_that_can_be_wal
     let (ground, footsteps) = (walkable_ground(&level("zdm2.glb"), &SPAWNS.lock().unwrap()), FOOTSTEPS.lock().unwrap());
     let is_visited = |&&feet: &&Vec3| {
         let near = (-4..=4).flat_map(|x| (-4..=4).flat_map(move |z| (-3..=3).map(move |y| glam::ivec3(x, y, z))));
-        let mut near = near.filter(|it| it.x * it.x + it.z * it.z <= 16);
+        let mut near = near.filter(|offset| offset.x * offset.x + offset.z * offset.z <= 16);
         near.any(|offset| footsteps.contains(&(glam::IVec3::from(cell_of(feet)) + offset).to_array()))
     };
     let share = ground.iter().filter(is_visited).count() as f32 / ground.len() as f32;

@@ -1,4 +1,5 @@
-//! A game's frame loop on an ordinary thread, with no runtime of its own, against the real program.
+//! Tests the client as a game uses it: from a frame loop on an ordinary thread with no async runtime, against the real
+//! server program.
 
 use std::time::{Duration, Instant};
 
@@ -10,29 +11,31 @@ use tickback::rewind::Outcome;
 
 use crate::process::Serve;
 
-/// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// A time that only a test that hangs can reach.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 type Game = Client<ArenaClient>;
 
+/// Connects a player called `name` to the arena on `serve`, trusting the certificate with this `fingerprint`.
 fn connect(serve: &Serve, fingerprint: &str, name: &str) -> Game {
     let join = Join::new(&serve.listen, Trust::fingerprint(fingerprint).unwrap(), "arena").name(name);
     Client::connect(join, ArenaClient::new).unwrap()
 }
 
-/// Runs frames of every game until `found` gives something for the first.
-fn play_until<T>(games: &mut [Game], mut found: impl FnMut(&mut Game) -> Option<T>) -> T {
+/// Runs frames of every game until `poll` returns a value for the first game, and returns that value.
+fn play_until<T>(games: &mut [Game], mut poll: impl FnMut(&mut Game) -> Option<T>) -> T {
     let started = Instant::now();
     loop {
         games.iter_mut().for_each(|game| _ = game.update());
-        if let Some(value) = found(&mut games[0]) {
+        if let Some(value) = poll(&mut games[0]) {
             return value;
         }
-        assert!(started.elapsed() < PATIENCE, "it never happened; the client is {:?}", games[0].status());
+        assert!(started.elapsed() < TIMEOUT, "it never happened; the client is {:?}", games[0].status());
         std::thread::sleep(Duration::from_millis(7));
     }
 }
 
+/// Runs frames until the first game has an event for which `pick` returns a value. Earlier events are discarded.
 fn next_event<T>(games: &mut [Game], mut pick: impl FnMut(Event) -> Option<T>) -> T {
     play_until(games, |game| std::iter::from_fn(|| game.half()?.next_event()).find_map(&mut pick))
 }
@@ -40,7 +43,8 @@ fn next_event<T>(games: &mut [Game], mut pick: impl FnMut(Event) -> Option<T>) -
 /// Fires at the other player on screen, and returns the shot's number.
 fn fire(game: &mut Game) -> Option<u64> {
     let arena = game.half()?;
-    let (eye, [x, y, z]) = (arena.scene()?.me?.eye, arena.scene()?.players.first()?.position);
+    let eye = arena.scene()?.me?.eye;
+    let [x, y, z] = arena.scene()?.players.first()?.position;
     let mut controls = Controls::default();
     controls.aim = Aim::towards(eye, [x, y + 0.75, z]);
     arena.set_controls(controls);

@@ -1,11 +1,13 @@
-//! The commands, their output and their exit codes.
+//! Tests the output and the exit codes of the real program's commands.
 
 use serde_json::Value;
 
 use crate::process::{Serve, finish, tickback};
 
-const PAIR: &str = "duration_s = 3\n[[bot]]\ncount = 2\nmove = 'strafe'\naim = 'center'\nlink = { rtt_ms = 50 }\n";
+/// A script in which two bots strafe and shoot at each other for three seconds.
+const TWO_BOTS: &str = "duration_s = 3\n[[bot]]\ncount = 2\nmove = 'strafe'\naim = 'center'\nlink = { rtt_ms = 50 }\n";
 
+/// Returns a temporary folder that holds `files`, each given as a name and its text.
 fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
@@ -14,10 +16,12 @@ fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
 
 #[test]
 fn a_failed_expectation_exits_1_and_bad_input_exits_2() {
-    let strict = format!("{PAIR}expect.hit = {{ max = 0 }}");
-    let (bad, teams, key) = ("[room.a]\nhelth = 1", "[room.match]\nteams = 2", "ab".repeat(32));
+    let strict = format!("{TWO_BOTS}expect.hit = {{ max = 0 }}");
+    let bad = "[room.a]\nhelth = 1";
+    let teams = "[room.match]\nteams = 2";
+    let key = "ab".repeat(32);
     let folder = folder_with(&[
-        ("ok.toml", PAIR),
+        ("ok.toml", TWO_BOTS),
         ("strict.toml", &strict),
         ("bad.toml", bad),
         ("t.toml", teams),
@@ -50,13 +54,13 @@ fn check_counts_each_rooms_triangles_and_spawns() {
     let (code, json, _) = finish(&mut tickback(folder.path(), "check c.toml --json"));
     let room = &serde_json::from_str::<Value>(&json).unwrap()["rooms"][0];
     assert_eq!((code, &room["name"], &room["mode"], &room["spawns"]), (0, &"a".into(), &"arena".into(), &2.into()));
-    // A floor, a ramp with one side, and 15 boxes with no bottom.
+    // The default level has a floor, a ramp with one side, and 15 boxes with no bottom.
     assert_eq!(room["triangles"], 2 + 3 + 15 * 10);
     assert_eq!(room["warnings"][0], "spawn 1 at [90, 0, 0] is over nothing");
 }
 
 #[test]
-fn check_warns_of_a_missing_folder_just_when_serve_refuses_it() {
+fn check_warns_of_a_missing_folder_exactly_when_serve_refuses_it() {
     for key in ["server.shot_log", "server.results", "server.state", "tls.keep"] {
         let folder =
             folder_with(&[("near.toml", &format!("{key} = 'file'")), ("far.toml", &format!("{key} = 'no/file'"))]);
@@ -68,7 +72,7 @@ fn check_warns_of_a_missing_folder_just_when_serve_refuses_it() {
 }
 
 #[test]
-fn flags_beat_variables_which_beat_the_file() {
+fn a_flag_overrides_an_environment_variable_which_overrides_the_config() {
     for (variable, flag, winner) in [(false, "", "file"), (true, "", "variable"), (true, "--shot-log flag", "flag")] {
         let folder = folder_with(&[("c.toml", "[server]\nshot_log = 'file'")]);
         let mut serve =
@@ -83,7 +87,7 @@ fn flags_beat_variables_which_beat_the_file() {
 
 #[test]
 fn bots_in_another_process_are_judged_over_udp_and_refuse_a_wrong_certificate() {
-    let folder = folder_with(&[("pair.toml", PAIR)]);
+    let folder = folder_with(&[("pair.toml", TWO_BOTS)]);
     let serve = Serve::start(folder.path(), "");
     let (code, json, errors) =
         finish(&mut tickback(folder.path(), &format!("bots pair.toml --json {}", serve.target())));

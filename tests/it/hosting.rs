@@ -1,4 +1,4 @@
-//! A server inside a game.
+//! Tests a listen server: a `Server` that a game starts inside its own process.
 
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::sync::Mutex;
@@ -11,6 +11,7 @@ use tickback::mode::{Modes, Outbox, Phase};
 use tickback::protocol::CloseCode;
 use tickback::server::{Server, StartError};
 
+/// Starts a deathmatch server whose config has `server_keys` under `[server]` and `room_keys` under `[room.arena]`.
 fn start(server_keys: &str, room_keys: &str) -> Result<Server, StartError> {
     let modes = Modes::default().with(Arena::<Deathmatch>::default());
     Server::start(Config::parse(&format!("[server]\n{server_keys}\n[room.arena]\n{room_keys}"), &modes).unwrap())
@@ -18,12 +19,14 @@ fn start(server_keys: &str, room_keys: &str) -> Result<Server, StartError> {
 
 const LOOPBACK: &str = "listen = '127.0.0.1:0'";
 
+/// Connects a player called `name`, and waits until the server has admitted or refused the player.
 fn join(server: &Server, name: &str) -> Client<ArenaClient> {
     let mut client = Client::connect(server.join("arena").unwrap().name(name), ArenaClient::new).unwrap();
     play_until(&mut client, |status| *status != Status::Connecting);
     client
 }
 
+/// Runs the client's frames until `done` accepts the client's status. Panics after a minute.
 fn play_until(client: &mut Client<ArenaClient>, mut done: impl FnMut(&Status) -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !done(client.update()) {
@@ -32,6 +35,7 @@ fn play_until(client: &mut Client<ArenaClient>, mut done: impl FnMut(&Status) ->
     }
 }
 
+/// Waits until the client is closed, and returns the close code.
 fn close_code(client: &mut Client<ArenaClient>) -> CloseCode {
     play_until(client, |status| matches!(status, Status::Closed(_)));
     let Status::Closed(goodbye) = client.status() else { unreachable!() };
@@ -52,7 +56,9 @@ fn two_servers_in_one_process_each_give_their_own_results_and_open_no_admin_port
 #[test]
 fn a_drain_lets_the_match_go_on_and_a_drop_cuts_it_short_and_frees_the_ports() {
     let mut server = start(&format!("{LOOPBACK}\nadmin = '127.0.0.1:0'"), "").unwrap();
-    let (address, admin, mut ada) = (server.address(), server.admin_address().unwrap(), join(&server, "ada"));
+    let address = server.address();
+    let admin = server.admin_address().unwrap();
+    let mut ada = join(&server, "ada");
     TcpStream::connect(admin).unwrap();
     server.drain(Duration::MAX);
     assert_eq!(close_code(&mut join(&server, "late")), CloseCode::SHUTDOWN);
@@ -104,17 +110,17 @@ fn a_game_that_replaces_the_address_in_its_config_is_warned() {
 
 #[test]
 fn a_stuck_room_is_listed_as_such_and_cannot_be_ended_or_kicked_from() {
-    /// Every tick waits for this.
-    static TURNSTILE: Mutex<()> = Mutex::new(());
+    /// Every tick takes this lock, so the test blocks the room by holding the lock.
+    static TICK_LOCK: Mutex<()> = Mutex::new(());
 
     #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
-    struct Sticky {}
+    struct Blockable {}
 
-    impl Objective for Sticky {
+    impl Objective for Blockable {
         const NAME: &'static str = "arena";
 
         fn tick(&mut self, _: &mut World, _: &mut Outbox) -> Phase {
-            drop(TURNSTILE.lock());
+            drop(TICK_LOCK.lock());
             Phase::Playing
         }
     }
@@ -124,15 +130,17 @@ fn a_stuck_room_is_listed_as_such_and_cannot_be_ended_or_kicked_from() {
     let config =
         format!("[server]\n{LOOPBACK}\nadmin = '127.0.0.1:0'\nadmin_token_file = '{}'", token.path().display());
     let server =
-        Server::start(Config::parse(&config, &Modes::default().with(Arena::<Sticky>::default())).unwrap()).unwrap();
-    let (mut client, stuck) = (join(&server, "ada"), TURNSTILE.lock());
+        Server::start(Config::parse(&config, &Modes::default().with(Arena::<Blockable>::default())).unwrap()).unwrap();
+    let mut client = join(&server, "ada");
+    let tick_guard = TICK_LOCK.lock();
     let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
-    let (url, bearer) = (|path| format!("http://{}{path}", server.admin_address().unwrap()), "Bearer 0123456789abcdef");
+    let url = |path| format!("http://{}{path}", server.admin_address().unwrap());
+    let bearer = "Bearer 0123456789abcdef";
     let rooms = || agent.get(url("/rooms")).header("Authorization", bearer).call().unwrap().body_mut().read_to_string();
     assert!((0..100).any(|_| rooms().unwrap() == r#"{"rooms":[],"stuck":["arena/auto-1"]}"#));
     for (path, body) in [("/end", r#"{"room": "arena/auto-1"}"#), ("/kick", r#"{"account": "bob"}"#)] {
         assert_eq!(agent.post(url(path)).header("Authorization", bearer).send(body).unwrap().status(), 503);
     }
-    drop(stuck);
+    drop(tick_guard);
     assert_eq!(close_code(&mut client), CloseCode::MATCH_OVER);
 }

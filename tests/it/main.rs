@@ -1,4 +1,6 @@
-//! The public API and the real program, as a user has them. One binary, so that it links once.
+//! Integration tests, which use the public API and the real `tickback` program as a user would.
+//!
+//! All of the tests are in one binary, so that the crate is linked only once.
 
 #![cfg(feature = "server")]
 
@@ -22,5 +24,5 @@ mod rollback;
 #[path = "../../src/tests/sidecar.rs"]
 mod sidecar;
 
-// The paths by which the stock pawn names the public API.
+// The stock pawn's source, which `pawn` includes, imports these modules as `crate::arena` and so on.
 use tickback::{arena, geometry, time};

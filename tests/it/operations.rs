@@ -1,4 +1,6 @@
-//! The real program as an operator meets it: signals, health, logs, and what it says when it cannot start.
+//! Tests the real program as an operator meets it: signals, health checks, logs and start-up errors.
+//!
+//! The other tests of a running server share this file's helpers.
 
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
@@ -13,8 +15,8 @@ use tickback::protocol::{CloseCode, Goodbye};
 
 use crate::process::{Serve, finish, tickback};
 
-/// Waits for `done`, for so long that only a fault runs it out.
-pub(crate) fn until(what: &str, mut done: impl FnMut() -> bool) {
+/// Polls until `done` returns true. Panics after a minute, with a message that names `what` was awaited.
+pub(crate) fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     let is_done = |_| {
         std::thread::sleep(Duration::from_millis(10));
         done()
@@ -22,26 +24,31 @@ pub(crate) fn until(what: &str, mut done: impl FnMut() -> bool) {
     assert!((0..6000).any(is_done), "waited a minute for {what}");
 }
 
+/// Waits until `server` exits, and returns its exit code.
 pub(crate) fn exit_code(server: &mut Serve) -> i32 {
-    until("the exit", || server.child.try_wait().unwrap().is_some());
+    wait_until("the exit", || server.child.try_wait().unwrap().is_some());
     server.child.wait().unwrap().code().expect("a signal killed it")
 }
 
+/// Returns the log of the server that runs in `folder`.
 pub(crate) fn log(folder: &Path) -> String {
     fs::read_to_string(folder.join("serve.log")).unwrap()
 }
 
+/// An arena client that sends no input.
 pub(crate) struct Player(Client<ArenaClient>);
 
 impl Player {
-    pub(crate) fn knock(server: &Serve, room: &str) -> Player {
+    /// Starts connecting to `room`, without waiting for the server's answer.
+    pub(crate) fn start_joining(server: &Serve, room: &str) -> Player {
         let join = Join::new(&server.listen, Trust::fingerprint(&server.fingerprint).unwrap(), room);
         Player(Client::connect(join, ArenaClient::new).unwrap())
     }
 
+    /// Connects to `room`, and waits for the welcome. Panics if the server refuses the player.
     pub(crate) fn join(server: &Serve, room: &str) -> Player {
-        let mut player = Player::knock(server, room);
-        until("the welcome", || *player.0.update() != Status::Connecting);
+        let mut player = Player::start_joining(server, room);
+        wait_until("the welcome", || *player.0.update() != Status::Connecting);
         assert_eq!(*player.0.status(), Status::Joined);
         player
     }
@@ -50,13 +57,15 @@ impl Player {
         self.0.leave();
     }
 
+    /// Waits until the server closes the client, and returns the reason.
     pub(crate) fn goodbye(mut self) -> Goodbye {
-        until("the goodbye", || matches!(self.0.update(), Status::Closed(_)));
+        wait_until("the goodbye", || matches!(self.0.update(), Status::Closed(_)));
         let Status::Closed(goodbye) = self.0.status() else { unreachable!() };
         goodbye.clone()
     }
 }
 
+/// Requests `path` from the server's admin port, and returns the status and the body.
 pub(crate) fn get(server: &Serve, path: &str) -> (u16, String) {
     let agent = ureq::Agent::config_builder()
         .proxy(None)
@@ -68,13 +77,14 @@ pub(crate) fn get(server: &Serve, path: &str) -> (u16, String) {
     (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
 }
 
-/// The sum of the series whose names start with `prefix`.
+/// Returns the sum of the series in `/metrics` whose names start with `prefix`. Panics if there is no such series.
 pub(crate) fn metric(server: &Serve, prefix: &str) -> usize {
     let value = |line: &str| line.rsplit_once(' ').unwrap().1.parse::<usize>().unwrap();
     let sum = get(server, "/metrics").1.lines().filter(|line| line.starts_with(prefix)).map(value).reduce(|a, b| a + b);
     sum.unwrap_or_else(|| panic!("there is no series {prefix}"))
 }
 
+/// Parses each line of `text` as JSON.
 pub(crate) fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
 }
@@ -83,12 +93,13 @@ pub(crate) fn json_lines(text: &str) -> Vec<Value> {
 fn either_signal_tells_every_client_why_and_flushes_the_files() {
     for signal in ["TERM", "INT"] {
         let folder = tempfile::tempdir().unwrap();
-        let (folder, script) = (folder.path(), "duration_s = 120\n[[bot]]\ncount = 3\naim = 'center'");
+        let folder = folder.path();
+        let script = "duration_s = 120\n[[bot]]\ncount = 3\naim = 'center'";
         fs::write(folder.join("bots.toml"), script).unwrap();
         let mut server = Serve::start(folder, "--drain-s 0.2 --shot-log shots.jsonl --results results.jsonl");
         let mut bots = tickback(folder, &format!("bots bots.toml --json {}", server.target()));
         let bots = bots.stdout(Stdio::piped()).spawn().unwrap();
-        until("shots", || metric(&server, "tickback_players") == 3 && metric(&server, "tickback_verdicts") >= 6);
+        wait_until("shots", || metric(&server, "tickback_players") == 3 && metric(&server, "tickback_verdicts") >= 6);
         server.signal(signal);
         assert_eq!(exit_code(&mut server), 0);
 
@@ -121,7 +132,7 @@ fn a_second_signal_exits_in_the_middle_of_a_match() {
         let mut server = Serve::start(folder.path(), "--drain-s 3600");
         let _player = Player::join(&server, "arena");
         server.signal(first);
-        until("the drain", || get(&server, "/readyz").0 == 503);
+        wait_until("the drain", || get(&server, "/readyz").0 == 503);
         server.signal(second);
         assert_eq!(exit_code(&mut server), 1);
         assert!(log(folder.path()).contains("a second signal came"));
@@ -140,24 +151,28 @@ fn a_draining_server_is_healthy_but_not_ready_and_lets_its_match_go_on() {
 
     let mut player = Player::join(&server, "arena");
     server.signal("TERM");
-    until("the drain", || get(&server, "/readyz") == (503, "draining\n".into()));
+    wait_until("the drain", || get(&server, "/readyz") == (503, "draining\n".into()));
     assert_eq!((get(&server, "/healthz").0, health("").0), (200, 0));
     let (code, _, error) = health("--ready");
     assert!(code == 1 && error.contains("draining"), "{error}");
-    assert_eq!(Player::knock(&server, "arena").goodbye().code, CloseCode::SHUTDOWN);
+    assert_eq!(Player::start_joining(&server, "arena").goodbye().code, CloseCode::SHUTDOWN);
     assert_eq!(*player.0.update(), Status::Joined);
     player.leave();
     assert_eq!(exit_code(&mut server), 0);
 }
 
 #[test]
-fn health_asks_loopback_for_an_address_that_means_all_and_fails_with_no_server() {
-    let (folder, nobody) = (tempfile::tempdir().unwrap(), crate::sidecar::Sidecar::late());
+fn health_uses_loopback_for_a_wildcard_address_and_fails_with_no_server() {
+    let folder = tempfile::tempdir().unwrap();
+    let not_listening = crate::sidecar::Sidecar::late();
     let server = Serve::start(folder.path(), "");
     let health = |admin: String| finish(&mut tickback(folder.path(), &format!("health --admin {admin}")));
     assert_eq!(health(server.admin.replace("127.0.0.1", "0.0.0.0")), (0, "ok\n".into(), String::new()));
-    let (code, _, error) = health(format!("0.0.0.0:{}", nobody.port));
-    assert!(code == 1 && error.contains(&format!("no answer from http://127.0.0.1:{}/", nobody.port)), "{error}");
+    let (code, _, error) = health(format!("0.0.0.0:{}", not_listening.port));
+    assert!(
+        code == 1 && error.contains(&format!("no answer from http://127.0.0.1:{}/", not_listening.port)),
+        "{error}"
+    );
 }
 
 #[test]
@@ -194,7 +209,7 @@ fn a_key_that_cannot_be_read_is_named_with_the_cause() {
     let folder = folder.path();
     fs::write(folder.join("server.toml"), "tls.keep = 'cert.pem'").unwrap();
     drop(Serve::start(folder, "--config server.toml"));
-    // Root can read any file, so a folder stands for one that cannot be read.
+    // Root can read any file, so a folder stands in for an unreadable file.
     fs::create_dir(folder.join("folder.key")).unwrap();
     fs::write(folder.join("short.key"), "no key").unwrap();
     let (tls, token) = ("tls = { cert = 'cert.pem', key = 'KEY' }", "tokens.key_files = ['KEY']");

@@ -1,4 +1,4 @@
-//! The stock pawn's own source, compiled outside the crate, where only the public API can be reached.
+//! Tests that the stock pawn needs only the public API, by compiling its source outside the crate and playing with it.
 
 #[path = "../../src/arena/movement/pawn/stock.rs"]
 #[expect(unreachable_pub)]
@@ -12,10 +12,11 @@ use tickback::bots::{Script, Sim};
 use tickback::config::Config;
 use tickback::mode::Modes;
 
+/// An objective whose only change to the arena is to use this crate's copy of the stock pawn.
 #[derive(Clone, Serialize, Deserialize)]
-struct Outsider {}
+struct CopiedPawnRules {}
 
-impl Objective for Outsider {
+impl Objective for CopiedPawnRules {
     const NAME: &'static str = "arena";
 
     fn pawn(&self) -> Option<Arc<dyn Pawn>> {
@@ -25,7 +26,8 @@ impl Objective for Outsider {
 
 #[test]
 fn a_copy_of_the_stock_pawn_in_a_users_crate_plays_the_shipped_course() {
-    let (modes, root) = (Modes::default().with(Arena::<Outsider>::default()), env!("CARGO_MANIFEST_DIR"));
+    let modes = Modes::default().with(Arena::<CopiedPawnRules>::default());
+    let root = env!("CARGO_MANIFEST_DIR");
     let config = Config::load(format!("{root}/config/parkour.toml"), &modes).unwrap();
     let report =
         Sim::new(config).run(&Script::load(format!("{root}/scripts/bots/acrobats.toml"), &modes).unwrap()).unwrap();

@@ -1,4 +1,4 @@
-//! The real `tickback play`, as its terminal closes.
+//! Tests that the real `tickback play` cleans up when its terminal closes.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -6,7 +6,7 @@ use std::process::Stdio;
 use crate::process::{signal, tickback};
 
 #[test]
-fn a_hangup_removes_the_temporary_recordings_and_so_do_two() {
+fn a_hangup_removes_the_temporary_recordings_even_if_a_second_signal_follows() {
     for signals in [&["HUP"][..], &["HUP", "TERM"]] {
         let (folder, temporary) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         std::fs::write(folder.path().join("game.toml"), "[room.arena]").unwrap();

@@ -1,4 +1,4 @@
-//! Records matches with the real server, and reads them back with the real command.
+//! Tests recordings from end to end: the real server records matches, and the real `tickback replay` reads them back.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Cursor};
@@ -12,8 +12,7 @@ use tempfile::TempDir;
 use tickback::arena::{Arena, Entity, EntityKind, Objective, World};
 use tickback::bots::{Script, Sim};
 use tickback::config::Config;
-use tickback::geometry::Aim;
-use tickback::geometry::Shape;
+use tickback::geometry::{Aim, Shape};
 use tickback::mode::{Modes, Outbox, Phase};
 use tickback::rewind::EntityId;
 
@@ -34,18 +33,21 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    /// Returns a command that runs `tickback` in this folder, with the arguments in `line`.
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tickback"));
         command.current_dir(self.0.path()).args(line.split(' '));
         command
     }
 
+    /// Runs `tickback` with the arguments in `line`. Returns the exit code, and standard output followed by standard
+    /// error.
     fn run(&self, line: &str) -> (i32, String) {
         let Output { status, stdout, stderr } = self.command(line).output().unwrap();
         (status.code().unwrap(), String::from_utf8([stdout, stderr].concat()).unwrap())
     }
 
-    /// Plays the script, and returns the results.
+    /// Plays the script with `tickback sim` while recording, and returns the result of each match.
     fn sim(&self) -> Vec<Value> {
         let (code, output) =
             self.run("sim script.toml --config config.toml --record . --shot-log shots --results results");
@@ -53,17 +55,19 @@ impl Folder {
         self.lines("results")
     }
 
+    /// Returns the lines of the file `name` that are valid JSON. A missing file has no lines.
     fn lines(&self, name: &str) -> Vec<Value> {
         let text = fs::read_to_string(self.path(name)).unwrap_or_default();
         text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
+    /// Returns the path of a file in this folder whose name ends with `ending`.
     fn find(&self, ending: &str) -> PathBuf {
         let mut paths = fs::read_dir(self.0.path()).unwrap().map(|entry| entry.unwrap().path());
         paths.find(|path| path.to_string_lossy().ends_with(ending)).unwrap()
     }
 
-    /// The report on a recording that must replay with no difference.
+    /// Replays the recording `file`, asserts that there is no difference, and returns the JSON report.
     fn replay(&self, file: impl AsRef<Path>) -> Value {
         let output = self.command("replay --json").arg(file.as_ref()).output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -72,6 +76,7 @@ impl Folder {
     }
 }
 
+/// Returns a script in which `count` bots wander and shoot over a poor link for `duration_s` seconds.
 fn shooters(count: usize, duration_s: u32) -> String {
     let link = "link = { rtt_ms = 100, jitter_ms = 10, loss = 0.02 }";
     format!(
@@ -100,20 +105,20 @@ fn every_match_replays_to_its_lines_of_the_shot_log_and_its_result_names_the_fil
 }
 
 #[test]
-fn the_table_tells_a_lag_switch_and_a_backtracker_from_an_honest_player() {
+fn the_replay_table_distinguishes_a_lag_switch_and_a_backtracker_from_an_honest_player() {
     let bot = |cheat| format!("[[bot]]\nname = '{cheat}'\ncheat = '{cheat}'\naim = 'center'\nlink.rtt_ms = 30\n");
     let script = format!("room = 'a'\n{}", ["none", "burst", "sawtooth"].map(bot).concat());
     let folder =
         Folder::new("[room.a]\nmode = 'arena'\nhealth = 1000000\nspawns = [[0, 0, 0], [0, 0, 3], [3, 0, 0]]", &script);
     folder.sim();
     let report = folder.replay(folder.find(".mcap"));
-    let signs = |account: &str| {
-        let player = report["players"].as_array().unwrap().iter().find(|it| it["account"] == account).unwrap();
+    let cheat_signs = |account: &str| {
+        let player = report["players"].as_array().unwrap().iter().find(|player| player["account"] == account).unwrap();
         let count = |name: &str| player["counts"][name].as_u64().unwrap();
         (count("late_inputs") > 100, count("clamped_inputs") > 100, player["rewind_spread_ms"].as_f64() > Some(20.0))
     };
     assert_eq!(
-        ["none", "burst", "sawtooth"].map(signs),
+        ["none", "burst", "sawtooth"].map(cheat_signs),
         [(false, false, false), (true, false, true), (false, true, true)]
     );
     let (_, text) = folder.run(&format!("replay {}", folder.find(".mcap").file_name().unwrap().display()));
@@ -147,7 +152,8 @@ fn every_duel_replays_and_a_relay_opens_without_being_simulated() {
     assert!(report["agreed"] == 0 && report["unchecked"]["count"] == 1 && report["records"]["17"].as_u64() > Some(600));
 }
 
-/// A wall that slides to and fro across the middle of the yard.
+/// An objective that slides a wall to and fro across the middle of the level, and adds a record of its own in each
+/// tick.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Shutter {
     #[serde(skip)]
@@ -186,7 +192,7 @@ fn an_objective_with_cover_replays_in_a_program_that_does_not_know_it() {
     Sim::new(Config::load(folder.path("config.toml"), &modes).unwrap()).record(folder.path("")).run(&script).unwrap();
     let report = folder.replay(folder.find(".mcap"));
     assert!(report["mode"] == "shutter" && report["agreed"].as_u64() > Some(50), "{report:#}");
-    // With no rewind the shutter is somewhere else, and stops shots that passed it.
+    // Without lag compensation the shutter is in another place, and stops shots that passed it in the real match.
     let (_, text) =
         folder.run(&format!("replay {} --max-rewind-ms 0 --json", folder.find(".mcap").file_name().unwrap().display()));
     assert!(text.contains("was stopped by the shutter"), "{text}");
@@ -205,8 +211,9 @@ fn the_fixtures_of_every_format_version_replay_clean() {
 
 #[test]
 fn the_exit_code_tells_a_difference_from_a_cut_and_from_bad_input() {
-    let (folder, bytes) = (Folder::new("", ""), fs::read(Path::new(FIXTURES).join("arena-v1.mcap")).unwrap());
-    // The same verdicts under a weapon that now does more damage.
+    let folder = Folder::new("", "");
+    let bytes = fs::read(Path::new(FIXTURES).join("arena-v1.mcap")).unwrap();
+    // This copy has the same verdicts, but its header gives the weapon more damage.
     let options = mcap::WriteOptions::new().profile("tickback").compression_threads(0);
     let mut forged = options.create(Cursor::new(Vec::new())).unwrap();
     for mut message in mcap::MessageStream::new(&bytes).unwrap().map(Result::unwrap) {
@@ -217,7 +224,8 @@ fn the_exit_code_tells_a_difference_from_a_cut_and_from_bad_input() {
         forged.write(&message).and_then(|()| forged.flush()).unwrap();
     }
     forged.finish().unwrap();
-    let (middle, mut damaged) = (bytes.len() / 2, bytes.clone());
+    let middle = bytes.len() / 2;
+    let mut damaged = bytes.clone();
     damaged[middle] ^= 1;
     let cases: [(&[u8], _, _); 5] = [
         (&forged.into_inner().into_inner(), 1, "the damage was recorded as 20, and is now 21"),
@@ -233,19 +241,20 @@ fn the_exit_code_tells_a_difference_from_a_cut_and_from_bad_input() {
     }
 }
 
-struct Running(Child);
+/// A child process that is killed when this value is dropped.
+struct KillOnDrop(Child);
 
-impl Drop for Running {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }
 
 #[test]
-fn a_server_that_is_killed_leaves_all_but_its_last_two_seconds() {
+fn a_killed_server_leaves_a_recording_of_all_but_its_last_two_seconds() {
     let folder = Folder::new("[room.a]\nmode = 'arena'\nhealth = 1000000", &shooters(2, 60));
     let spawn =
-        |line: &str| Running(folder.command(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        |line: &str| KillOnDrop(folder.command(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
     let mut server =
         spawn("serve --config config.toml --listen 127.0.0.1:0 --admin 127.0.0.1:0 --record . --shot-log shots");
     let listen = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();

@@ -1,9 +1,10 @@
-//! The source of the mode `ctf`, compiled as a user's crate, where only the public API can be reached.
+//! Compiles the source of the mode `ctf` as a user's crate, where only the public API can be reached.
 //!
-//! `scripts/check-layers` builds it, and there is nothing in it to run.
+//! `scripts/check-layers` builds this target to prove that the mode needs nothing private. The target has nothing to
+//! run.
 
 #[path = "../../src/ctf/mod.rs"]
 pub mod ctf;
 
-// The paths by which it names that API.
+// The mode's source imports these modules as `crate::arena` and so on.
 use tickback::{arena, geometry, mode, protocol, rewind, time};

@@ -1,8 +1,9 @@
-//! The moderator's routes.
+//! Tests the admin HTTP routes with which a moderator lists rooms, kicks and bans players, and ends matches.
 
 use super::*;
 
-const GUARDED: [(&str, &str); 7] = [
+/// Each route that needs the admin token, with a valid body for a request.
+const GUARDED_ROUTES: [(&str, &str); 7] = [
     ("GET /rooms", ""),
     ("GET /certificate", ""),
     ("GET /bans", ""),
@@ -18,7 +19,7 @@ fn no_admin_route_does_anything_without_the_bearer_token() {
     let _ada = studio.enter("ada").unwrap();
     studio.admin("POST /bans", json!({"account": "bob"}));
     let (basic, longer) = (format!("Basic {ADMIN_TOKEN}"), format!("Bearer {ADMIN_TOKEN}x"));
-    for (route, body) in GUARDED {
+    for (route, body) in GUARDED_ROUTES {
         for offered in [None, Some("Bearer "), Some(ADMIN_TOKEN), Some(&basic), Some(&longer)] {
             assert_eq!(http(&studio.serve, route, offered, body).0, 401, "{route} with {offered:?}");
         }
@@ -33,7 +34,7 @@ fn no_admin_route_does_anything_without_the_bearer_token() {
 fn with_no_secrets_the_admin_routes_are_off_and_the_server_says_that_it_is_open() {
     let folder = TempDir::new().unwrap();
     let serve = Serve::start(folder.path(), "");
-    for (route, body) in GUARDED {
+    for (route, body) in GUARDED_ROUTES {
         assert_eq!(http(&serve, route, Some("Bearer "), body).0, 403, "{route}");
     }
     eventually(|| std::fs::read_to_string(folder.path().join("serve.log")).unwrap().find("open to all"));
@@ -67,9 +68,9 @@ fn a_banned_account_is_removed_and_refused_with_a_fresh_token_until_it_is_pardon
     let mut ada = studio.enter("steam/ada").unwrap();
     let ban = json!({"account": "steam/ada", "until": "2999-01-31T19:00:00+01:00", "reason": "aimbot"});
     assert_eq!(studio.admin("POST /bans", ban), (200, json!({"removed": 1, "saved": true})));
-    let told = (CloseCode::BANNED, "banned until 2999-01-31T18:00:00.000Z: aimbot".to_owned());
-    assert_eq!(goodbye(&mut ada), told);
-    assert_eq!(studio.enter("steam/ada").err().map(|goodbye| (goodbye.code, goodbye.reason)), Some(told));
+    let expected_goodbye = (CloseCode::BANNED, "banned until 2999-01-31T18:00:00.000Z: aimbot".to_owned());
+    assert_eq!(goodbye(&mut ada), expected_goodbye);
+    assert_eq!(studio.enter("steam/ada").err().map(|goodbye| (goodbye.code, goodbye.reason)), Some(expected_goodbye));
     assert!(studio.enter("bob").is_ok());
     assert_eq!([(); 2].map(|()| studio.admin("DELETE /bans/steam%2Fada", json!({})).0), [200, 404]);
     assert!(studio.enter("steam/ada").is_ok());

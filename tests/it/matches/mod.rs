@@ -1,4 +1,7 @@
-//! What a studio's backend does with the real program: tokens, moderation, the webhook and certificates.
+//! Tests the real program as a studio's backend uses it: join tokens, moderation, the webhook and certificates.
+//!
+//! This file holds the helpers that the tests share, chiefly `Studio`, which is a server that is configured with
+//! secrets.
 
 mod admin;
 mod secrets;
@@ -23,7 +26,8 @@ const OLD_KEY: &str = "the-previous-key-0123456789abcdefghi";
 const ADMIN_TOKEN: &str = "the-admin-token-0123456789";
 const WEBHOOK_SECRET: &str = "the-webhook-secret-0123456789";
 
-/// Polls until `attempt` gives something. The bound is only there to end a test that has failed.
+/// Polls until `attempt` returns a value, and returns that value. Panics after a minute, which only a failing test
+/// reaches.
 #[track_caller]
 fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
     for _ in 0..6000 {
@@ -35,23 +39,25 @@ fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
     panic!("it never happened");
 }
 
-/// A server that needs tokens and logs at trace level, and its folder.
+/// A running server that requires join tokens and logs at trace level, with the folder that holds its files.
 struct Studio {
     serve: Serve,
     folder: TempDir,
 }
 
 impl Studio {
+    /// Starts a server in a new folder. `more_config` is appended to the server's config.
     fn start(more_config: &str) -> Studio {
         Studio::start_in(TempDir::new().unwrap(), more_config)
     }
 
+    /// Writes the config and the secrets to `folder`, and starts a server there.
     fn start_in(folder: TempDir, more_config: &str) -> Studio {
         let config = format!(
             "[server]\nid = 'eu-1'\nadmin_token_file = 'admin.token'\nresults = 'results.jsonl'\n\
              [tokens]\nkey_files = ['new.key', 'old.key']\n{more_config}"
         );
-        // As editors save them.
+        // The secrets have the line endings and the byte-order mark that text editors add.
         let files = [
             ("server.toml", config),
             ("new.key", format!("{KEY}\n")),
@@ -68,9 +74,10 @@ impl Studio {
         Serve::spawn(folder.path(), command.args(["--config", "server.toml"]).env("TICKBACK_LOG", "trace"))
     }
 
-    /// Kills the server, with no drain, and starts another.
+    /// Kills the server without a drain, and starts a new server in the same folder.
     fn restart(&mut self) {
-        let _ = (self.serve.child.kill(), self.serve.child.wait());
+        let _ = self.serve.child.kill();
+        let _ = self.serve.child.wait();
         self.serve = Studio::serve_in(&self.folder);
     }
 
@@ -82,7 +89,7 @@ impl Studio {
         std::fs::write(self.folder.path().join(name), text).unwrap();
     }
 
-    /// A token for the room `arena/final`.
+    /// Returns a join token for the room `arena/final`, from `tickback token` with the further arguments `args`.
     fn token(&self, args: &str) -> String {
         let args = format!("token --config server.toml --room arena/final {args}");
         let (code, token, error) = finish(&mut tickback(self.folder.path(), &args));
@@ -90,23 +97,28 @@ impl Studio {
         token.trim().into()
     }
 
+    /// Returns the options for joining this server with `token`.
     fn join(&self, token: &str) -> Join {
         Join::new(&self.serve.listen, Trust::fingerprint(&self.serve.fingerprint).unwrap(), "").token(token)
     }
 
+    /// Joins with a fresh token for `account`. Further flags for `tickback token` may follow the account's name.
     fn enter(&self, account: &str) -> Result<Client<ArenaClient>, Goodbye> {
         connect(self.join(&self.token(&format!("--account {account}"))))
     }
 
+    /// Sends an admin request with the right bearer token. `route` and the result are as for `http`.
     fn admin(&self, route: &str, body: Value) -> (u16, Value) {
         http(&self.serve, route, Some(&format!("Bearer {ADMIN_TOKEN}")), &body.to_string())
     }
 
+    /// Waits for the first line of the results file, and returns that result.
     fn first_result(&self) -> Value {
         eventually(|| serde_json::from_str(self.read("results.jsonl").split_once('\n')?.0).ok())
     }
 }
 
+/// Connects, and waits for the server's answer. Returns the server's goodbye if the client is refused.
 fn connect(join: Join) -> Result<Client<ArenaClient>, Goodbye> {
     let mut client = Client::connect(join, ArenaClient::new).unwrap();
     match eventually(|| Some(client.update().clone()).filter(|status| *status != Status::Connecting)) {
@@ -115,11 +127,15 @@ fn connect(join: Join) -> Result<Client<ArenaClient>, Goodbye> {
     }
 }
 
+/// Waits until the server closes `client`, and returns the close code and the reason.
 fn goodbye(client: &mut Client<ArenaClient>) -> (CloseCode, String) {
-    eventually(|| if let Status::Closed(it) = client.update() { Some((it.code, it.reason.clone())) } else { None })
+    eventually(|| {
+        if let Status::Closed(goodbye) = client.update() { Some((goodbye.code, goodbye.reason.clone())) } else { None }
+    })
 }
 
-/// `route` is a method and a path. Returns the status, and the body if it is JSON.
+/// Sends a request to the server's admin port. `route` is a method and a path, such as `GET /rooms`. Returns the status
+/// and the JSON body, which is null if the body is not JSON.
 fn http(serve: &Serve, route: &str, authorization: Option<&str>, body: &str) -> (u16, Value) {
     let mut stream = TcpStream::connect(&serve.admin).unwrap();
     stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();

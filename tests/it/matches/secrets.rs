@@ -1,9 +1,9 @@
-//! Keys, and what the log may hold.
+//! Tests the server's handling of token keys and other secrets, and that no secret reaches the log.
 
 use super::*;
 
 #[test]
-fn during_a_rotation_both_keys_are_good_and_no_other() {
+fn during_a_key_rotation_only_the_two_listed_keys_are_accepted() {
     let studio = Studio::start("");
     studio.write("retired.key", &"r".repeat(32));
     let refusal = |key| studio.enter(&format!("ada --key-file {key}.key")).err().map(|goodbye| goodbye.code);
@@ -16,15 +16,15 @@ fn a_log_at_trace_level_holds_no_secret_and_only_bounded_plain_text() {
     let hook = webhook::Backend::start(1);
     let studio = Studio::start(&format!("[tls]\nkeep = 'server.pem'\n{}", hook.config()));
     let tokens = ["--account ada", "--account bob --server-id elsewhere"].map(|args| studio.token(args));
-    let nasty = format!("../\x1b[2J\r\nFORGED {}", "x".repeat(3000));
-    let _ada = connect(studio.join(&tokens[0]).name(&nasty)).unwrap();
-    for token in [&tokens[0], &tokens[1], &tokens[1][1..], &nasty] {
+    let unsafe_text = format!("../\x1b[2J\r\nFORGED {}", "x".repeat(3000));
+    let _ada = connect(studio.join(&tokens[0]).name(&unsafe_text)).unwrap();
+    for token in [&tokens[0], &tokens[1], &tokens[1][1..], &unsafe_text] {
         assert!(connect(studio.join(token)).is_err());
     }
-    let in_nasty_room = Join::new(&studio.serve.listen, Trust::insecure().unwrap(), &nasty);
-    assert!(connect(in_nasty_room.token(studio.token("--account cy"))).is_err());
-    studio.admin("POST /bans", json!({"account": nasty, "reason": nasty}));
-    studio.admin("POST /end", json!({"room": "arena/final", "reason": nasty}));
+    let join_unsafe_room = Join::new(&studio.serve.listen, Trust::insecure().unwrap(), &unsafe_text);
+    assert!(connect(join_unsafe_room.token(studio.token("--account cy"))).is_err());
+    studio.admin("POST /bans", json!({"account": unsafe_text, "reason": unsafe_text}));
+    studio.admin("POST /end", json!({"room": "arena/final", "reason": unsafe_text}));
     hook.calls(2);
 
     eventually(|| studio.read("serve.log").contains("the webhook failed").then_some(()));
@@ -52,7 +52,7 @@ fn a_short_key_is_refused_and_not_shown() {
 #[test]
 fn a_secret_that_is_set_and_empty_stops_the_server() {
     let folder = TempDir::new().unwrap();
-    // The port is taken, so that a server which took the secret for unset would still exit.
+    // The port is taken, so the test does not hang if the server wrongly treats the secret as unset.
     let taken = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
     let serve = format!("serve --listen {} --admin 127.0.0.1:0", taken.local_addr().unwrap());
     for name in ["TICKBACK_TOKEN_KEYS", "TICKBACK_ADMIN_TOKEN", "TICKBACK_WEBHOOK_SECRET"] {

@@ -1,4 +1,5 @@
-//! What a server keeps on disk with no `state` key, and what it does when the disk is not as it should be.
+//! Tests the state that a server keeps on disk, which is its bans, spent tokens and undelivered results. The tests
+//! cover the default location, restarts, and a disk that is full or cannot be written.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,16 +13,19 @@ use super::webhook::{config, read_call};
 use super::*;
 
 const SERVE: &str = "serve --listen 127.0.0.1:0 --admin 127.0.0.1:0";
+/// The default path of a `Studio` server's state file, within the test's folder.
 const STATE: &str = "user-state/tickback/id-eu-1/state.jsonl";
 
-/// A webhook on loopback that refuses every result until it is brought up.
+/// A webhook on loopback that drops every connection until `is_up` is set.
 struct FlakyBackend {
     address: SocketAddr,
     is_up: Arc<AtomicBool>,
+    /// The body of each request that the webhook has accepted.
     accepted: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl FlakyBackend {
+    /// Starts a backend that is not up yet.
     fn down() -> FlakyBackend {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let backend =
@@ -38,12 +42,14 @@ impl FlakyBackend {
         backend
     }
 
-    /// Restarts the server with the backend up, and waits until every line of the results file has been accepted.
+    /// Restarts the server with the backend up, and waits until the backend has accepted every line of the results
+    /// file. The file must have `count` lines.
     fn assert_delivers_after_a_restart(&self, studio: &mut Studio, count: usize) {
-        let _ = (studio.serve.child.kill(), studio.serve.child.wait());
+        let _ = studio.serve.child.kill();
+        let _ = studio.serve.child.wait();
         let results = BTreeSet::from_iter(studio.read("results.jsonl").lines().map(String::from));
         assert_eq!(results.len(), count);
-        // The backend takes connections in turn, so once it has dropped this one it has dropped all of the old server's.
+        // The backend takes connections in order, so this read returns only after the old server's have been dropped.
         let _ = TcpStream::connect(self.address).unwrap().read(&mut [0]);
         self.is_up.store(true, SeqCst);
         studio.restart();
@@ -58,12 +64,13 @@ fn banned_accounts(serve: &Serve) -> Vec<Value> {
     answer["bans"].as_array().unwrap().iter().map(|ban| ban["account"].clone()).collect()
 }
 
+/// Bans `account` through the admin port, and returns the response's body.
 fn ban(serve: &Serve, account: &str) -> Value {
     http(serve, "POST /bans", Some(&format!("Bearer {ADMIN_TOKEN}")), &json!({"account": account}).to_string()).1
 }
 
-/// A server with an admin token and no config.
-fn moderated(folder: &Path, flags: &str) -> Serve {
+/// Starts a server in `folder` that has an admin token, and no config unless `flags` names a config.
+fn serve_with_admin_token(folder: &Path, flags: &str) -> Serve {
     Serve::spawn(folder, tickback(folder, &format!("{SERVE} {flags}")).env("TICKBACK_ADMIN_TOKEN", ADMIN_TOKEN))
 }
 
@@ -75,18 +82,19 @@ fn bans_and_spent_tokens_survive_a_crash_by_default_in_a_place_that_the_server_n
     connect(studio.join(&spent)).unwrap().leave();
     assert_eq!(ban(&studio.serve, "ada")["saved"], true);
     studio.restart();
-    let refusals = [studio.enter("ada"), connect(studio.join(&spent))].map(|it| it.err().map(|goodbye| goodbye.code));
+    let refusals =
+        [studio.enter("ada"), connect(studio.join(&spent))].map(|outcome| outcome.err().map(|goodbye| goodbye.code));
     assert_eq!(refusals, [Some(CloseCode::BANNED), Some(CloseCode::TOKEN_USED)]);
 }
 
 #[test]
 fn servers_with_no_id_on_port_zero_each_keep_their_own_bans() {
     let folder = TempDir::new().unwrap();
-    let servers = [(); 2].map(|()| moderated(folder.path(), ""));
+    let servers = [(); 2].map(|()| serve_with_admin_token(folder.path(), ""));
     ban(&servers[0], "ada");
     ban(&servers[1], "bob");
     drop(servers);
-    let servers = [(); 2].map(|()| moderated(folder.path(), ""));
+    let servers = [(); 2].map(|()| serve_with_admin_token(folder.path(), ""));
     assert_eq!(servers.each_ref().map(banned_accounts), [["ada"], ["bob"]]);
 }
 
@@ -95,12 +103,12 @@ fn a_state_folder_that_cannot_be_written_is_an_error_only_for_a_server_that_need
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("user-state"), "a file is in the way").unwrap();
     let (code, _, error) = finish(tickback(folder.path(), SERVE).env("TICKBACK_ADMIN_TOKEN", ADMIN_TOKEN));
-    assert!(code == 2 && ["user-state", "--state FILE", ":memory:"].iter().all(|it| error.contains(it)), "{error}");
+    assert!(code == 2 && ["user-state", "--state FILE", ":memory:"].iter().all(|part| error.contains(part)), "{error}");
 
     drop(Serve::start(folder.path(), ""));
-    assert_eq!(ban(&moderated(folder.path(), "--state :memory:"), "ada"), json!({"removed": 0}));
+    assert_eq!(ban(&serve_with_admin_token(folder.path(), "--state :memory:"), "ada"), json!({"removed": 0}));
     fs::write(folder.path().join("memory.toml"), "server.state = ':memory:'").unwrap();
-    assert_eq!(banned_accounts(&moderated(folder.path(), "--config memory.toml")), [""; 0]);
+    assert_eq!(banned_accounts(&serve_with_admin_token(folder.path(), "--config memory.toml")), [""; 0]);
     assert!(!folder.path().join(":memory:").exists());
 }
 
@@ -159,7 +167,7 @@ fn a_link_to_a_file_that_does_not_exist_yet_is_followed() {
     for name in ["state", "server.pem"] {
         std::os::unix::fs::symlink(format!("volume/{name}"), folder.path().join(name)).unwrap();
     }
-    ban(&moderated(folder.path(), "--state state --config server.toml"), "ada");
+    ban(&serve_with_admin_token(folder.path(), "--state state --config server.toml"), "ada");
     for (name, content) in [("state", "ada"), ("server.pem", "CERTIFICATE")] {
         assert!(folder.path().join(name).is_symlink(), "{name}");
         assert!(fs::read_to_string(folder.path().join("volume").join(name)).unwrap().contains(content));

@@ -1,10 +1,10 @@
-//! The server's certificate.
+//! Tests how the server reloads a renewed TLS certificate, and how it keeps a certificate that it generated.
 
 use sha2::{Digest, Sha256};
 
 use super::*;
 
-/// A certificate's PEM, its key's, and its fingerprint.
+/// Generates a self-signed certificate. Returns the certificate's PEM, the private key's PEM and the fingerprint.
 fn certificate() -> [String; 3] {
     let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     [made.cert.pem(), made.signing_key.serialize_pem(), webhook::hex(&Sha256::digest(made.cert.der()))]
@@ -12,15 +12,17 @@ fn certificate() -> [String; 3] {
 
 #[test]
 fn a_renewed_certificate_is_taken_up_without_dropping_anyone() {
-    let (folder, [cert, key, old], [new_cert, new_key, new]) = (TempDir::new().unwrap(), certificate(), certificate());
+    let folder = TempDir::new().unwrap();
+    let [cert, key, old] = certificate();
+    let [new_cert, new_key, new] = certificate();
     std::fs::write(folder.path().join("cert.pem"), cert).unwrap();
     std::fs::write(folder.path().join("key.pem"), key).unwrap();
-    // Ada's frame loop stands still while the test waits.
+    // `silence_s` is long because Ada's client runs no frames while the test waits.
     let mut studio = Studio::start_in(folder, "[tls]\ncert = 'cert.pem'\nkey = 'key.pem'\n[limits]\nsilence_s = 600");
     let served = |studio: &Studio| studio.admin("GET /certificate", json!({})).1["sha256"].take();
     let mut ada = studio.enter("ada").unwrap();
 
-    // Half-way through a renewal, the two files do not go together.
+    // Half-way through a renewal, the certificate does not match the key.
     studio.write("cert.pem", &format!("\u{feff}{}", new_cert.replace('\n', "\r\n")));
     eventually(|| studio.read("serve.log").contains("does not go with").then_some(()));
     assert_eq!((served(&studio), &studio.serve.fingerprint), (json!(old), &old));
@@ -30,7 +32,7 @@ fn a_renewed_certificate_is_taken_up_without_dropping_anyone() {
     assert!(studio.enter("bob").is_err());
     studio.serve.fingerprint = new;
     let _bob = studio.enter("bob").unwrap();
-    // She trusts only the old certificate, so this cannot be a new connection.
+    // Ada trusts only the old certificate, so she can see Bob only if her first connection has survived.
     eventually(|| {
         assert_eq!(*ada.update(), Status::Joined);
         (ada.players().count() == 2).then_some(())

@@ -1,4 +1,4 @@
-//! Results on their way to a backend.
+//! Tests the delivery of match results to a webhook: signatures, retries, and delivery during a shutdown.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
@@ -13,15 +13,19 @@ pub(super) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// A request's headers, in lower case, and its body.
+/// A request's headers, whose names are in lower case, and its body.
 type Call = (BTreeMap<String, String>, String);
 
-/// A webhook on loopback that fails its first calls, accepts the next, and then goes away.
-pub(super) struct Backend(SocketAddr, Receiver<Call>);
+/// A webhook on loopback that fails a given number of calls, accepts the next call, and then stops listening.
+pub(super) struct Backend {
+    address: SocketAddr,
+    received: Receiver<Call>,
+}
 
 impl Backend {
     pub(super) fn start(failures: usize) -> Backend {
-        let (listener, (calls, received)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (calls, received) = channel();
         let address = listener.local_addr().unwrap();
         std::thread::spawn(move || {
             for (number, stream) in (0..=failures).zip(listener.incoming()) {
@@ -32,22 +36,25 @@ impl Backend {
                 let _ = calls.send(call);
             }
         });
-        Backend(address, received)
+        Backend { address, received }
     }
 
     pub(super) fn config(&self) -> String {
-        config(self.0)
+        config(self.address)
     }
 
+    /// Waits for the next `count` calls, and returns them.
     pub(super) fn calls(&self, count: usize) -> Vec<Call> {
-        (0..count).map(|_| self.1.recv_timeout(Duration::from_secs(60)).unwrap()).collect()
+        (0..count).map(|_| self.received.recv_timeout(Duration::from_secs(60)).unwrap()).collect()
     }
 }
 
+/// Returns the `[webhook]` table of a server that posts its results to `address`.
 pub(super) fn config(address: SocketAddr) -> String {
     format!("[webhook]\nurl = 'http://{address}/results'\nsecret_file = 'webhook.secret'\nbackoff_ms = 20\n")
 }
 
+/// Reads one HTTP request from `stream`.
 pub(super) fn read_call(stream: &TcpStream) -> Call {
     let mut reader = BufReader::new(stream);
     let lines = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
@@ -73,7 +80,11 @@ fn the_result_of_ten_bots_reaches_the_file_and_a_webhook_that_fails_twice() {
     let result = studio.first_result();
     let players = result["players"].as_array().unwrap();
     assert_eq!((result["reason"].as_str(), players.len()), (Some("limit"), 10));
-    assert!(players.iter().all(|it| it["account"].as_str().unwrap().starts_with(&format!("team{}", it["team"]))));
+    assert!(
+        players
+            .iter()
+            .all(|player| player["account"].as_str().unwrap().starts_with(&format!("team{}", player["team"])))
+    );
     let key = hmac::Key::new(hmac::HMAC_SHA256, WEBHOOK_SECRET.as_bytes());
     for (headers, body) in hook.calls(3) {
         assert_eq!(body + "\n", studio.read("results.jsonl"));
@@ -92,9 +103,9 @@ fn a_result_is_given_up_after_its_attempts_and_the_log_says_which() {
     let studio = Studio::start(&(hook.config() + "attempts = 3"));
     studio.enter("ada").unwrap().leave();
     let match_id = studio.first_result()["match_id"].take();
-    let is_the_loss = |line: &str| line.contains("never delivered") && line.contains(match_id.as_str().unwrap());
-    eventually(|| studio.read("serve.log").lines().any(is_the_loss).then_some(()));
-    assert_eq!(hook.calls(3).len() + hook.1.try_iter().count(), 3);
+    let reports_the_loss = |line: &str| line.contains("never delivered") && line.contains(match_id.as_str().unwrap());
+    eventually(|| studio.read("serve.log").lines().any(reports_the_loss).then_some(()));
+    assert_eq!(hook.calls(3).len() + hook.received.try_iter().count(), 3);
 }
 
 #[test]
@@ -108,7 +119,7 @@ fn a_webhook_that_never_answers_holds_up_no_room() {
     read_call(&unanswered);
     studio.enter("bob").unwrap().leave();
     eventually(|| (studio.read("results.jsonl").lines().count() == 2).then_some(()));
-    // The server has not given up on its first call, so a whole match was played while that waited.
+    // The server has not given up on its first call, so a whole match was played while that call waited.
     unanswered.set_nonblocking(true).unwrap();
     assert_eq!(unanswered.peek(&mut [0]).map_err(|error| error.kind()), Err(std::io::ErrorKind::WouldBlock));
 }
@@ -139,7 +150,7 @@ fn a_shutdown_delivers_twenty_results_to_a_backend_that_answers_none_until_it_ha
     studio.serve.signal("TERM");
     std::thread::spawn(move || {
         let calls: Vec<_> =
-            listener.incoming().take(20).map(Result::unwrap).inspect(|it| drop(read_call(it))).collect();
+            listener.incoming().take(20).map(Result::unwrap).inspect(|stream| drop(read_call(stream))).collect();
         calls.iter().for_each(|mut stream| _ = write!(stream, "HTTP/1.1 204 No Content\r\n\r\n"));
     });
     assert!(eventually(|| studio.serve.child.try_wait().unwrap()).success() && bots.wait().unwrap().success());
@@ -155,9 +166,10 @@ fn retry_after_is_honoured_even_in_a_shutdown() {
     studio.enter("ada").unwrap().leave();
     let answer = |status: &str| {
         let (mut stream, _) = listener.accept().unwrap();
-        let (_, at) = (read_call(&stream), std::time::Instant::now());
+        read_call(&stream);
+        let received_at = std::time::Instant::now();
         write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n").unwrap();
-        at
+        received_at
     };
     let refused = answer("429 Slow down\r\nRetry-After: 2");
     eventually(|| studio.read("serve.log").contains("the webhook failed").then_some(()));
