@@ -1,5 +1,5 @@
-//! An example of a listen server, which is a game that hosts its own match. One process runs the server and two players.
-//! The host shoots the guest until the match ends, and then the server shuts down.
+//! An example of a listen server, which is a game that hosts its own match. One process runs the server and two
+//! players. The host shoots the guest until the match ends, and then the server shuts down.
 //!
 //! ```sh
 //! cargo run --example host

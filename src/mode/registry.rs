@@ -21,7 +21,7 @@ impl Modes {
     /// default room for `mode`.
     pub fn with(mut self, mode: impl Mode) -> Modes {
         self.unlisted.retain(|name| name != mode.name());
-        // A replacement keeps the old mode's position, since the first mode is the default for a room that names no mode.
+        // A replacement keeps the old mode's position, since the first mode is the default for rooms.
         match self.all.iter_mut().find(|other| other.name() == mode.name()) {
             Some(other) => *other = Arc::new(mode),
             None => self.all.push(Arc::new(mode)),
