@@ -1,7 +1,12 @@
+//! Tests of player classes: the settings that a class inherits, when a player may change class, and how the rules force
+//! one.
+
 use super::*;
 
+/// The index of the class "heavy". The class "scout" has index 0, and is the default.
 const HEAVY: Option<u8> = Some(1);
 
+/// Returns the settings of a room with two classes: a scout with a rifle, and a bigger, slower heavy with a cannon.
 fn settings() -> Value {
     let tall = json!({"standing": [{"name": "bulk", "a": [0, 0.6, 0], "b": [0, 1.9, 0], "radius": 0.6}]});
     let heavy = json!({
@@ -14,10 +19,12 @@ fn settings() -> Value {
     })
 }
 
+/// Returns a match in which A and B stand six metres apart, both as scouts.
 fn facing() -> Yard {
     Yard::new(settings(), &[[0.0, 0.0, 3.0], [0.0, 0.0, -3.0]])
 }
 
+/// Returns controls that ask for `class` and do nothing else.
 fn choose(class: Option<u8>) -> Controls {
     Controls { class, ..Controls::default() }
 }
@@ -35,7 +42,7 @@ fn a_class_takes_from_the_room_each_key_that_it_leaves_out() {
 }
 
 #[test]
-fn a_player_who_has_done_nothing_changes_class_at_once_and_others_see_and_hit_that() {
+fn a_player_who_has_done_nothing_changes_class_at_once_and_others_see_and_hit_the_new_body() {
     let mut yard = facing();
     assert_eq!(yard.shoot([0.5, 2.1, -3.0]).1, Outcome::Miss);
     yard.0.half(B).set_controls(choose(HEAVY));
@@ -43,7 +50,7 @@ fn a_player_who_has_done_nothing_changes_class_at_once_and_others_see_and_hit_th
     assert_eq!((yard.me(B).class, yard.me(B).weapon), (1, 1));
     yard.0.run(20);
     assert_eq!((yard.scene(A).details(B).unwrap().class, yard.me(B).health, yard.me(B).armour), (1, 200, 30));
-    // The armour bears half of each 20, until it is gone.
+    // The armour absorbs half of each hit's 20 damage, until the armour is gone.
     for left in [(190, 20), (180, 10), (170, 0), (150, 0)] {
         assert_eq!((yard.shoot([0.5, 2.1, -3.0]).1, (yard.me(B).health, yard.me(B).armour)), (Outcome::Hit, left));
     }
@@ -55,14 +62,14 @@ fn a_player_who_has_moved_or_fired_or_been_hurt_changes_only_in_its_next_life() 
     let acts: [fn(&mut Yard); 3] = [
         |yard| _ = yard.hold(east(), 1),
         |yard| _ = yard.shoot([9.0; 3]),
-        |yard| _ = yard.rules(|world, out| world.harm(&Harm::new(A, 1), out)),
+        |yard| _ = yard.with_world(|world, out| world.harm(&Harm::new(A, 1), out)),
     ];
     for act in acts {
         let mut yard = facing();
         act(&mut yard);
         let me = yard.hold(Controls { weapon: 1, ..choose(HEAVY) }, 40);
         assert!((me.class, me.weapon, me.armour) == (0, 0, 0) && me.health <= 100, "{me:?}");
-        yard.rules(|world, out| world.harm(&Harm::new(A, 100), out));
+        yard.with_world(|world, out| world.harm(&Harm::new(A, 100), out));
         let me = yard.hold(choose(None), 40);
         assert_eq!((me.class, me.weapon, me.health), (1, 1, 200));
     }
@@ -80,17 +87,17 @@ fn a_weapon_of_another_class_cannot_be_fired() {
 #[test]
 fn the_rules_can_hold_a_player_to_a_class_and_let_it_go() {
     let mut yard = facing();
-    yard.rules(|world, _| [HEAVY, Some(9)].map(|class| world.set_class(A, class)));
+    yard.with_world(|world, _| [HEAVY, Some(9)].map(|class| world.set_class(A, class)));
     for (given, class) in [(HEAVY, 1), (None, 0)] {
         assert_eq!((yard.hold(choose(Some(0)), 30).class, yard.me(A).health), (1, 200));
-        yard.rules(move |world, out| (world.set_class(A, given), world.harm(&Harm::new(A, 999), out)));
+        yard.with_world(move |world, out| (world.set_class(A, given), world.harm(&Harm::new(A, 999), out)));
         assert_eq!(yard.hold(choose(Some(0)), 30).class, class);
     }
 }
 
 #[test]
-fn a_class_that_cannot_be_played_is_named() {
-    let heavy = |class: Value| refusal(json!({"class": {"heavy": class}}));
+fn an_invalid_class_is_named_in_the_error() {
+    let heavy = |class: Value| settings_error(json!({"class": {"heavy": class}}));
     assert_eq!(
         heavy(json!({"weapons": ["bow"]})),
         "class.heavy.weapons: there is no weapon \"bow\"; the room has rifle"

@@ -1,4 +1,5 @@
-//! A snapshot that has no room for every body defers some. These tests give one client very small datagrams.
+//! Tests of snapshots that have no room for every body, and so defer some bodies to a later snapshot. The tests bring
+//! this about by giving A's client very small datagrams in a room of 40 players.
 
 use super::*;
 
@@ -14,8 +15,9 @@ fn row_of_players(datagram_bytes: usize) -> Yard {
     yard
 }
 
-/// Has every player but A walk and look in a new random direction, so that no snapshot can predict it.
-fn fidget(yard: &mut Yard, rng: &mut crate::Rng) {
+/// Runs one tick in which every player but A walks and looks in a new random direction, so that no snapshot can predict
+/// their movement.
+fn move_others_at_random(yard: &mut Yard, rng: &mut crate::Rng) {
     for id in (1..PLAYERS as u16).map(PlayerId) {
         let aim = Aim { yaw: rng.next_u64() as u16, pitch: 0 };
         let walk = [rng.unit() - 0.5, rng.unit() - 0.5];
@@ -24,6 +26,7 @@ fn fidget(yard: &mut Yard, rng: &mut crate::Rng) {
     yard.0.run(1);
 }
 
+/// Counts the players in `scene` whose positions the client had to extrapolate.
 fn count_extrapolated(scene: &Scene) -> usize {
     scene.players.iter().filter(|body| scene.details(body.id).unwrap().is_extrapolated).count()
 }
@@ -35,7 +38,7 @@ fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() 
     let mut ticks_extrapolated = [0; PLAYERS];
     let mut longest_wait = 0;
     for _ in 0..600 {
-        fidget(&mut yard, &mut rng);
+        move_others_at_random(&mut yard, &mut rng);
         let scene = yard.scene(A);
         assert_eq!(scene.players.len(), PLAYERS - 1);
         for body in &scene.players {
@@ -45,7 +48,7 @@ fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() 
         }
         for id in (1..PLAYERS as u16).map(PlayerId) {
             let drawn = yard.scene(A).player(id).unwrap().position;
-            let error = apart(drawn, yard.me(id).position);
+            let error = distance(drawn, yard.me(id).position);
             assert!(error < 2.5, "player {id} is drawn {error} m from where it is");
         }
     }
@@ -59,7 +62,7 @@ fn in_a_full_snapshot_a_player_is_hit_only_where_the_shooter_drew_it() {
     let mut rng = crate::Rng::new(2);
     let (mut predicted, mut extrapolated) = (Vec::new(), 0);
     for _ in 0..600 {
-        fidget(&mut yard, &mut rng);
+        move_others_at_random(&mut yard, &mut rng);
         extrapolated += count_extrapolated(yard.scene(A));
         let [x, _, z] = yard.scene(A).players[rng.below(PLAYERS as u32 - 1) as usize].position;
         let fired = yard.fire(A, 0, [x + rng.unit() - 0.5, 0.8, z]);
@@ -78,7 +81,7 @@ fn a_player_that_the_shooter_keeps_aiming_at_can_be_hit_however_full_the_snapsho
     let mut rng = crate::Rng::new(3);
     let farthest = PlayerId(1);
     for tick in 0..150 {
-        fidget(&mut yard, &mut rng);
+        move_others_at_random(&mut yard, &mut rng);
         let [x, _, z] = yard.scene(A).player(farthest).unwrap().position;
         let aim = Aim::towards(yard.me(A).eye, [x, 0.8, z]);
         yard.0.half(A).set_controls(Controls { aim, ..Controls::default() });

@@ -1,20 +1,28 @@
+//! Tests of the effects and projectiles that clients draw. Each shot, tracer, impact and blast must appear once, in the
+//! right place, to the shooter and to everyone else.
+
 use super::*;
 use crate::time::ViewTime;
 
-fn grenades(more: Value) -> Value {
+/// Returns the settings of a room with the level nodes `nodes`, whose only weapon is a bouncing grenade with a fuse of
+/// 4 s.
+fn grenade_settings(nodes: Value) -> Value {
     let projectile = json!({"speed": 10, "gravity": 10, "bounce": 0.5, "fuse_ms": 4000});
-    json!({"node": more, "weapon": [{"projectile": projectile, "splash": {"radius": 1}}]})
+    json!({"node": nodes, "weapon": [{"projectile": projectile, "splash": {"radius": 1}}]})
 }
 
+/// Returns all the effects in `scenes`, in order.
 fn effects(scenes: &[Scene]) -> Vec<Effect> {
     scenes.iter().flat_map(|scene| scene.effects.clone()).collect()
 }
 
-fn names(effects: &[Effect]) -> Vec<String> {
+/// Returns the name of each effect's variant, such as "Blast".
+fn variant_names(effects: &[Effect]) -> Vec<String> {
     effects.iter().map(|it| format!("{it:?}").split(' ').next().unwrap().to_owned()).collect()
 }
 
-fn path(scenes: &[Scene]) -> Vec<[f32; 3]> {
+/// Returns the position of every projectile in `scenes`, in order.
+fn projectile_path(scenes: &[Scene]) -> Vec<[f32; 3]> {
     scenes.iter().flat_map(|scene| &scene.projectiles).map(|it| it.position).collect()
 }
 
@@ -32,25 +40,25 @@ fn a_ray_is_one_shot_and_one_tracer_and_one_impact_to_its_shooter_and_to_everyon
             panic!("not those three");
         };
         assert_eq!((from, target, to), ([0.0, 1.62, 0.0], Target::Player(B), point));
-        assert!(apart(point, [0.0, 0.8, -4.6]) < 0.002 && normal == [0.0, 0.0, 1.0]);
+        assert!(distance(point, [0.0, 0.8, -4.6]) < 0.002 && normal == [0.0, 0.0, 1.0]);
     }
 }
 
 #[test]
 fn a_grenade_bounces_by_its_share_and_comes_to_rest_and_bursts_when_its_fuse_ends() {
     for watcher in [A, B] {
-        let mut yard = Yard::new(grenades(json!({})), &[[0.0, 0.0, 10.0], [9.0, 0.0, 9.0]]);
+        let mut yard = Yard::new(grenade_settings(json!({})), &[[0.0, 0.0, 10.0], [9.0, 0.0, 9.0]]);
         yard.fire(A, 0, [0.0, 1.62, 0.0]);
         let scenes = yard.scenes(watcher, 280);
-        let (path, effects) = (path(&scenes), effects(&scenes));
+        let (path, effects) = (projectile_path(&scenes), effects(&scenes));
         let Effect::Bounce { point, .. } = effects[1] else { panic!("{effects:?}") };
-        // It falls 1.62 m in 0.57 s, and comes back with half the speed, to a quarter of the height.
-        assert!(apart(point, [0.0, 0.0, 4.3]) < 0.15, "{point:?}");
+        // The grenade falls 1.62 m in 0.57 s, and rebounds at half the speed, to a quarter of the height.
+        assert!(distance(point, [0.0, 0.0, 4.3]) < 0.15, "{point:?}");
         let peak = path.iter().filter(|it| it[2] < point[2]).map(|it| it[1]).fold(0.0, f32::max);
         assert!((0.33..0.43).contains(&peak), "{peak}");
-        assert!(apart(path[path.len() - 30], path[path.len() - 1]) < 0.01 && path.iter().all(|it| it[1] > 0.0));
+        assert!(distance(path[path.len() - 30], path[path.len() - 1]) < 0.01 && path.iter().all(|it| it[1] > 0.0));
         let blasts: Vec<_> = effects.iter().filter(|it| matches!(it, Effect::Blast { .. })).collect();
-        assert!(matches!(blasts[..], [&Effect::Blast { centre, .. }] if apart(centre, path[path.len() - 1]) < 0.01));
+        assert!(matches!(blasts[..], [&Effect::Blast { centre, .. }] if distance(centre, path[path.len() - 1]) < 0.01));
         let oldest = scenes.iter().flat_map(|scene| &scene.projectiles).map(|it| it.age).fold(0.0, f32::max);
         assert!((3.95..4.0).contains(&oldest), "{oldest}");
     }
@@ -61,21 +69,24 @@ fn a_grenade_rides_a_lift_on_every_screen() {
     let lift =
         json!({"kind": "lift", "min": [-4, 0, -4], "max": [4, 0.2, 4], "travel": [0, 12, 0], "trigger": "rules"});
     for watcher in [A, B] {
-        let mut yard = Yard::new(grenades(json!({"lift": lift})), &[[0.0, 0.0, 5.0], [9.0, 0.0, 9.0]]);
+        let mut yard = Yard::new(grenade_settings(json!({"lift": lift})), &[[0.0, 0.0, 5.0], [9.0, 0.0, 9.0]]);
         yard.fire(A, 0, [0.0, 0.2, 3.9]);
         yard.0.run(120);
-        yard.rules(|world, _| world.trigger("lift"));
+        yard.with_world(|world, _| world.trigger("lift"));
         let scenes = yard.scenes(watcher, 150);
         let Some(&Effect::Blast { centre, .. }) = effects(&scenes).last() else { panic!("no blast") };
         assert!(scenes[..100].iter().all(|scene| scene.projectiles.len() == 1));
         // The lift rises at 3 m/s for the last 2 s of the fuse.
-        assert!((5.5..6.8).contains(&centre[1]) && apart(centre, *path(&scenes).last().unwrap()) < 0.15, "{centre:?}");
+        assert!(
+            (5.5..6.8).contains(&centre[1]) && distance(centre, *projectile_path(&scenes).last().unwrap()) < 0.15,
+            "{centre:?}"
+        );
     }
 }
 
 #[test]
 fn grenades_thrown_anywhere_never_leave_the_level() {
-    let mut yard = Yard::new(grenades(json!({})), &[[18.0, 1.5, 18.0], [-19.0, 0.0, -19.0]]);
+    let mut yard = Yard::new(grenade_settings(json!({})), &[[18.0, 1.5, 18.0], [-19.0, 0.0, -19.0]]);
     let (mut rng, mut ends) = (crate::Rng::new(5), Vec::new());
     for id in [A, B].into_iter().cycle().take(400) {
         let aim = Aim::from_radians(rng.unit() * 7.0, 0.3 - rng.unit() * 1.8);
@@ -87,30 +98,30 @@ fn grenades_thrown_anywhere_never_leave_the_level() {
 }
 
 #[test]
-fn ones_own_projectile_is_there_in_the_next_frame_and_stops_at_a_near_player_and_bursts_once() {
+fn a_shooter_draws_its_projectile_in_the_next_frame_and_sees_it_burst_once_on_a_near_player() {
     let settings = json!({"weapon": [{"projectile": {"speed": 30}, "splash": {"radius": 1}}]});
     let mut yard = Yard::new(settings, &[[0.0; 3], [0.0, 0.0, -3.0]]);
     let shot = yard.fire(A, 0, [0.0, 1.62, -3.0]).shot;
     let scenes = yard.scenes(A, 40);
     assert_eq!(scenes[0].projectiles[0].id.shot, shot);
-    let depths: Vec<_> = path(&scenes).iter().map(|it| (it[2] * 10.0).round()).collect();
+    let depths: Vec<_> = projectile_path(&scenes).iter().map(|it| (it[2] * 10.0).round()).collect();
     assert_eq!(depths, [-5.0, -10.0, -15.0, -20.0, -25.0]);
-    assert_eq!(names(&effects(&scenes)), ["Shot", "Impact", "Blast"]);
-    assert_eq!(names(&scenes[5].effects), ["Impact", "Blast"]);
+    assert_eq!(variant_names(&effects(&scenes)), ["Shot", "Impact", "Blast"]);
+    assert_eq!(variant_names(&scenes[5].effects), ["Impact", "Blast"]);
 }
 
 #[test]
-fn ones_own_projectile_glides_onto_the_servers_path_when_that_began_elsewhere() {
+fn a_mispredicted_projectile_glides_onto_the_servers_path() {
     let mut yard = Yard::new(json!({"weapon": [{"range": 100, "projectile": {"speed": 12}}]}), &[[0.0, 0.0, 15.0]]);
-    yard.rules(|world, _| world.teleport(A, [1.0, 0.0, 15.0]));
+    yard.with_world(|world, _| world.teleport(A, [1.0, 0.0, 15.0]));
     yard.fire(A, 0, [0.0, 1.62, 0.0]);
-    let path = path(&yard.scenes(A, 80));
+    let path = projectile_path(&yard.scenes(A, 80));
     assert!(path[0][0].abs() < 0.001 && (path[79][0] - 1.0).abs() < 0.001);
-    assert!(path.windows(2).all(|pair| apart(pair[0], pair[1]) < 0.27), "{path:?}");
+    assert!(path.windows(2).all(|pair| distance(pair[0], pair[1]) < 0.27), "{path:?}");
 }
 
 #[test]
-fn a_latecomer_sees_what_is_in_the_air_and_a_leavers_projectile_goes_with_it() {
+fn a_late_joiner_sees_a_projectile_in_flight_until_its_shooter_leaves() {
     let mut yard = Yard::new(json!({"weapon": [{"range": 30, "projectile": {"speed": 5}}]}), &[[0.0, 0.0, 15.0]]);
     yard.fire(A, 0, [0.0, 1.62, 0.0]);
     yard.0.run(30);

@@ -1,3 +1,6 @@
+//! Tests of the killcam, which replays a player's death from the killer's point of view. They cover what the clip
+//! shows, who may ask for it, and how a client copes with a corrupt clip.
+
 use std::time::Duration;
 
 use super::*;
@@ -6,7 +9,9 @@ use crate::arena::{Killcam, KillcamFrame};
 use crate::mode::ClientHalf;
 use crate::protocol::{Message, put};
 
-fn ask(yard: &mut Yard, id: PlayerId) -> Option<Killcam> {
+/// Has a player ask for its killcam, and asserts that exactly one answer comes. Returns `None` if the room has no clip
+/// for the player.
+fn request_killcam(yard: &mut Yard, id: PlayerId) -> Option<Killcam> {
     yard.0.half(id).ask_for_killcam();
     yard.0.run(60);
     let mut answers =
@@ -16,13 +21,14 @@ fn ask(yard: &mut Yard, id: PlayerId) -> Option<Killcam> {
     answer
 }
 
-/// A kills B, while both walk about on a moving lift. Returns each scene that A drew, and the fatal verdict.
-fn killing(weapon: Value) -> (Yard, Vec<Scene>, Verdict) {
+/// Has A kill B with `weapon`, while both walk about on a moving lift. Returns the match, each scene that A drew, and
+/// the fatal verdict.
+fn play_a_kill(weapon: Value) -> (Yard, Vec<Scene>, Verdict) {
     let lift =
         json!({"kind": "lift", "min": [-4, 0, -4], "max": [4, 0.2, 4], "travel": [0, 9, 0], "speed": 1, "wait_ms": 0});
     let settings = json!({"killcam_ms": 2000, "has_entities": true, "weapon": [weapon], "node": {"lift": lift}});
     let mut yard = Yard::new(settings, &[[0.0, 1.0, 1.0], [0.0, 1.0, -1.0], [9.0, 0.0, 0.0]]);
-    yard.rules(|world, _| world.spawn_entity(Entity::new(MONSTER, [0.0, 1.0, -9.0])));
+    yard.with_world(|world, _| world.spawn_entity(Entity::new(MONSTER, [0.0, 1.0, -9.0])));
     [A, B].into_iter().for_each(|id| yard.0.conditions(id).loss = 0.05);
     let mut scenes = Vec::new();
     for tick in 0..600 {
@@ -56,12 +62,12 @@ fn the_last_frame_has_the_crosshair_on_the_verdicts_ray_and_the_victim_where_it_
             Cause::Blast,
         ),
     ] {
-        let (mut yard, _, verdict) = killing(weapon);
-        let killcam = ask(&mut yard, B).unwrap();
+        let (mut yard, _, verdict) = play_a_kill(weapon);
+        let killcam = request_killcam(&mut yard, B).unwrap();
         let KillcamFrame { crosshair, aim, scene, time } = killcam.frames.last().unwrap();
         assert_eq!((killcam.killer, killcam.cause, killcam.weapon, verdict.cause), (A, cause, Some(0), cause));
         assert_eq!((*crosshair, scene.me.unwrap().eye, scene.view), (verdict.ray, verdict.ray.origin, verdict.view));
-        assert!(apart(aim.direction(), verdict.ray.direction) < 1e-4);
+        assert!(distance(aim.direction(), verdict.ray.direction) < 1e-4);
         assert_eq!(
             scene.players.iter().find(|body| body.id == B),
             Some(&verdict.player_hit().unwrap().body),
@@ -78,14 +84,14 @@ fn the_last_frame_has_the_crosshair_on_the_verdicts_ray_and_the_victim_where_it_
 
 #[test]
 fn every_frame_is_one_that_the_killer_drew_with_its_shots() {
-    let (mut yard, drawn, _) = killing(json!({"damage": 40}));
-    let frames = ask(&mut yard, B).unwrap().frames;
+    let (mut yard, drawn, _) = play_a_kill(json!({"damage": 40}));
+    let frames = request_killcam(&mut yard, B).unwrap().frames;
     for KillcamFrame { scene, .. } in &frames {
         let real = drawn.iter().find(|real| real.view == scene.view).unwrap();
         assert!(real.entities == scene.entities && scene.entities.len() == 1 && scene.players.len() == 2);
-        // Between its shots, the room knows where in a tick the killer was drawn only to a tick.
-        assert!(real.players.iter().zip(&scene.players).all(|(a, b)| apart(a.position, b.position) < 0.04));
-        assert!(apart(real.me.unwrap().eye, scene.me.unwrap().eye) < 0.08);
+        // Between the killer's shots, the room knows the time of the killer's frames only to the nearest tick.
+        assert!(real.players.iter().zip(&scene.players).all(|(a, b)| distance(a.position, b.position) < 0.04));
+        assert!(distance(real.me.unwrap().eye, scene.me.unwrap().eye) < 0.08);
     }
     let is_a_tracer = |effect: &&Effect| matches!(effect, Effect::Tracer { shooter: Some(A), .. });
     assert_eq!(frames.iter().flat_map(|frame| &frame.scene.effects).filter(is_a_tracer).count(), 3);
@@ -93,26 +99,26 @@ fn every_frame_is_one_that_the_killer_drew_with_its_shots() {
 
 #[test]
 fn only_a_victim_is_shown_its_death_once_and_soon_in_a_room_that_has_a_killcam() {
-    let rifle = || killing(json!({"damage": 40})).0;
+    let rifle = || play_a_kill(json!({"damage": 40})).0;
     let mut yard = rifle();
-    assert_eq!([A, C, B, B].map(|id| ask(&mut yard, id).is_some()), [false, false, true, false]);
+    assert_eq!([A, C, B, B].map(|id| request_killcam(&mut yard, id).is_some()), [false, false, true, false]);
     let mut yard = rifle();
     yard.0.run(600);
-    assert_eq!(ask(&mut yard, B), None);
+    assert_eq!(request_killcam(&mut yard, B), None);
     let mut yard = rifle();
     yard.0.leave(B);
     assert_eq!(yard.0.join(Role::Player, None, ArenaClient::new), Ok(B));
-    assert_eq!(ask(&mut yard, B), None);
+    assert_eq!(request_killcam(&mut yard, B), None);
     for (killcam_ms, by, is_shown) in [(500, Some(A), true), (500, None, false), (0, Some(A), false)] {
         let mut yard = Yard::new(json!({"killcam_ms": killcam_ms}), &[[0.0; 3], [0.0, 0.0, -3.0]]);
-        yard.rules(move |world, out| world.harm(&Harm { by, ..Harm::new(B, 999) }, out));
-        assert_eq!(ask(&mut yard, B).is_some(), is_shown);
+        yard.with_world(move |world, out| world.harm(&Harm { by, ..Harm::new(B, 999) }, out));
+        assert_eq!(request_killcam(&mut yard, B).is_some(), is_shown);
     }
 }
 
 #[test]
-fn no_damage_to_a_clip_makes_a_client_panic() {
-    let (mut yard, ..) = killing(json!({"damage": 40, "pellets": 2, "projectile": {"speed": 20}}));
+fn a_corrupt_clip_never_makes_a_client_panic() {
+    let (mut yard, ..) = play_a_kill(json!({"damage": 40, "pellets": 2, "projectile": {"speed": 20}}));
     yard.0.conditions(B).frozen = true;
     yard.0.inject(B, tag::KILLCAM_REQUEST, &()).unwrap();
     let mut clip = Vec::new();

@@ -1,31 +1,37 @@
+//! Tests of movers, which are doors and lifts: what triggers them, how they block shots, and how they carry, push and
+//! crush players.
+
 use super::*;
 use crate::Rng;
 
-/// A corridor along X is shut by a door at x = 0, which slides up. A is west of it and B east.
-fn corridor(keys: Value) -> Yard {
+/// Returns a match in which a door at x = 0 stands between A, to its west, and B, to its east. The door slides up, and
+/// `keys` adds to its settings. A zone named "bell" lies west of A.
+fn match_with_door(keys: Value) -> Yard {
     let mut door = json!({"kind": "door", "min": [-0.1, 0, -20], "max": [0.1, 3, 20], "travel": [0, 3, 0], "speed": 6});
     door.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let bell = json!({"kind": "zone", "min": [-9, 0, -1], "max": [-8, 1, 1]});
     Yard::new(json!({"node": {"door": door, "bell": bell}, "health": 1_000_000}), &[[-6.0, 0.0, 0.0], [6.0, 0.0, 0.0]])
 }
 
-/// Both stand on a platform that sets off after two seconds, and comes back.
-fn riding(travel: [f32; 3], keys: Value) -> Yard {
+/// Returns a match in which A and B stand on a lift that sets off after two seconds, moves by `travel` metres, and
+/// comes back. `keys` adds to the lift's settings.
+fn match_on_lift(travel: [f32; 3], keys: Value) -> Yard {
     let mut lift = json!({"kind": "lift", "min": [-14, 0, -14], "max": [-8, 0.2, -8], "travel": travel, "speed": 5});
     lift.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     Yard::new(json!({"node": {"lift": lift}, "health": 1_000_000}), &[[-13.0, 0.2, -11.0], [-9.0, 0.2, -11.0]])
 }
 
+/// A point on B's body, behind the door.
 const AT_B: [f32; 3] = [6.0, 1.0, 0.0];
 
 #[test]
 fn a_shut_door_stops_players_and_shots_until_the_rules_open_it_and_then_it_shuts_again() {
-    let mut yard = corridor(json!({"trigger": "rules", "wait_ms": 1000}));
+    let mut yard = match_with_door(json!({"trigger": "rules", "wait_ms": 1000}));
     assert_eq!((yard.hold(east(), 90).state.position_mm[0], yard.shoot(AT_B).1), (-500, Outcome::Blocked));
-    assert_eq!(yard.rules(|world, _| ["door", "bell"].map(|name| world.trigger(name))), [true, false]);
+    assert_eq!(yard.with_world(|world, _| ["door", "bell"].map(|name| world.trigger(name))), [true, false]);
     yard.0.run(40);
     assert_eq!((yard.scene(A).movers[0], yard.shoot(AT_B).1), ([0.0, 3.0, 0.0], Outcome::Hit));
-    assert_eq!(yard.rules(|world, _| world.mover_offset(0)), [0.0, 3.0, 0.0]);
+    assert_eq!(yard.with_world(|world, _| world.mover_offset(0)), [0.0, 3.0, 0.0]);
     assert!(yard.hold(east(), 20).position[0] > 1.0);
     yard.hold(Controls::default(), 200);
     assert_eq!(yard.hold(Controls { walk: [-1.0, 0.0], ..east() }, 60).state.position_mm[0], 500);
@@ -39,13 +45,13 @@ fn a_door_opens_for_a_player_who_comes_near_or_enters_its_zone_and_is_drawn_with
         if trigger == "player" {
             door["reach"] = json!(4);
         }
-        let mut yard = corridor(door);
+        let mut yard = match_with_door(door);
         let mut heights = Vec::new();
         for tick in 0..200 {
             yard.hold(Controls { walk: [if tick < 25 { way } else { 0.0 }, 0.0], ..east() }, 1);
             heights.push(yard.scene(A).movers[0][1]);
         }
-        // It stays open for as long as the player is there.
+        // The door stays open for as long as the player is there.
         assert!(heights[15] == 0.0 && heights[80..].iter().all(|&height| height == 3.0), "{heights:?}");
         assert!(heights.windows(2).all(|pair| (0.0..0.35).contains(&(pair[1] - pair[0]))), "{heights:?}");
         yard.assert_predicted();
@@ -55,11 +61,11 @@ fn a_door_opens_for_a_player_who_comes_near_or_enters_its_zone_and_is_drawn_with
 #[test]
 fn a_shot_passes_a_moving_door_exactly_when_its_shooter_saw_the_way_clear() {
     for keys in [json!({"wait_ms": 100}), json!({"trigger": "rules", "wait_ms": 100})] {
-        let (mut yard, mut rng) = (corridor(keys), Rng::new(4));
+        let (mut yard, mut rng) = (match_with_door(keys), Rng::new(4));
         let outcomes: Vec<_> = (0..150)
             .map(|_| {
                 if rng.below(5) == 0 {
-                    yard.rules(|world, _| world.trigger("door"));
+                    yard.with_world(|world, _| world.trigger("door"));
                 }
                 yard.0.run(rng.below(12).into());
                 // The line of fire is 1.31 m up at the door.
@@ -78,7 +84,7 @@ fn a_lift_carries_its_riders_and_each_draws_itself_and_the_other_on_it() {
     for (travel, keys) in
         [([0.0, 9.0, 0.0], json!({})), ([12.0, 4.0, 0.0], json!({})), ([0.0, 9.0, 0.0], json!({"trigger": "player"}))]
     {
-        let (mut yard, mut farthest) = (riding(travel, keys), 0.0f32);
+        let (mut yard, mut farthest) = (match_on_lift(travel, keys), 0.0f32);
         for _ in 0..600 {
             let me = yard.hold(Controls::default(), 1);
             let scene = yard.scene(A);
@@ -98,7 +104,7 @@ fn a_lift_carries_its_riders_and_each_draws_itself_and_the_other_on_it() {
 
 #[test]
 fn a_rider_whose_inputs_are_late_is_shown_and_hit_on_its_lift() {
-    let mut yard = riding([12.0, 4.0, 0.0], json!({}));
+    let mut yard = match_on_lift([12.0, 4.0, 0.0], json!({}));
     yard.0.run(80);
     yard.0.conditions(B).frozen = true;
     for _ in 0..5 {
@@ -110,7 +116,7 @@ fn a_rider_whose_inputs_are_late_is_shown_and_hit_on_its_lift() {
 
 #[test]
 fn a_jump_from_a_moving_platform_lands_where_it_began() {
-    let mut yard = riding([20.0, 0.0, 0.0], json!({}));
+    let mut yard = match_on_lift([20.0, 0.0, 0.0], json!({}));
     yard.0.run(70);
     yard.hold(jump(), 1);
     let landed = (0..60).map(|_| yard.hold(Controls::default(), 1)).find(|me| me.grounded).unwrap();
@@ -121,7 +127,8 @@ fn a_jump_from_a_moving_platform_lands_where_it_began() {
 
 #[test]
 fn a_mover_pushes_a_player_and_never_through_the_level_and_crushes_one_with_nowhere_to_go() {
-    // Each comes at A, who is 1 m from the yard's east wall.
+    // Each mover comes at A, who is 1 m from the yard's east wall. The second value is A's final X coordinate in
+    // millimetres, or `None` if A is crushed.
     let cases = [
         (json!({"min": [15, 0, -19], "max": [15.01, 3, -5], "travel": [4.1, 0, 0]}), Some(19_510)),
         (json!({"min": [15, 0, -12.05], "max": [16, 3, -11.95], "travel": [4, 0, 0]}), Some(19_600)),

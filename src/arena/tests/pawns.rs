@@ -1,10 +1,15 @@
+//! Tests of a game's own `Pawn`, which replaces the stock movement. A client predicts its movement only if it has the
+//! same revision of the pawn as the server.
+
 use super::*;
 use crate::arena::{Buttons, Command, Pawn, PawnState, Step, StockPawn};
 use crate::geometry::Ray;
 
+/// The game's own button, which makes a `Blinker` teleport.
 const BLINK: Buttons = Buttons::own(15);
 
-/// It blinks to just short of the wall that it looks at, and tries to make itself another class.
+/// A pawn that teleports to 1 m short of the wall that it looks at. It also tries to change its own class, which the
+/// arena must ignore. The field is the pawn's revision.
 struct Blinker(u32);
 
 impl Pawn for Blinker {
@@ -22,6 +27,7 @@ impl Pawn for Blinker {
     }
 }
 
+/// An objective whose players move as revision 7 of `Blinker`.
 #[derive(Clone, Serialize, Deserialize)]
 struct Blinking {}
 
@@ -33,7 +39,7 @@ impl Objective for Blinking {
     }
 }
 
-/// A has a pawn of this revision, and B has none.
+/// Returns a match of `Blinking` in which A's client has this `revision` of the pawn, and B's client has no pawn.
 fn blinking(revision: u32) -> Yard {
     let settings = json!({"spawns": [[0, 0, -9], [0, 0, 0]], "class": {"one": {}, "two": {}}});
     let mut harness = Harness::new(&Arena::<Blinking>::default(), &settings).unwrap();
@@ -47,7 +53,7 @@ fn blinking(revision: u32) -> Yard {
 #[test]
 fn a_games_own_pawn_is_predicted_with_its_own_buttons_and_state() {
     let mut yard = blinking(7);
-    // The press is over before the tick.
+    // The button is released before the tick runs, and the press must still count.
     yard.0.half(A).set_controls(Controls { buttons: BLINK, ..Controls::default() });
     let me = yard.hold(Controls::default(), 1);
     assert_eq!((me.position, me.state.own[7], me.class), ([0.0, 0.0, -19.0], 1, 0));

@@ -1,6 +1,9 @@
+//! Tests of melee swings: their arc, their reach, and the walls that stop them.
+
 use super::*;
 
-/// A stands at the origin and swings along -Z. Returns whom it hurts, once its screen is known to have said the same.
+/// Has A swing along -Z from the origin, with other players at `others`, and asserts that A's client predicted the same
+/// hits as the server. Returns the victims' ids, in the order of their verdicts.
 fn victims(arc_degrees: f32, others: &[[f32; 3]]) -> Vec<u16> {
     let settings = json!({"weapon": [{"range": 2.2, "melee": {"arc_degrees": arc_degrees}}]});
     let mut yard = Yard::new(settings, &[&[[0.0; 3]], others].concat());
@@ -14,22 +17,35 @@ fn victims(arc_degrees: f32, others: &[[f32; 3]]) -> Vec<u16> {
     hits.iter().map(|(id, _)| id.0).collect()
 }
 
-fn at(degrees: f32, metres: f32) -> [f32; 3] {
+/// Returns the point on the floor that is `metres` from the origin and `degrees` to the right of -Z.
+fn at_bearing(degrees: f32, metres: f32) -> [f32; 3] {
     [degrees.to_radians().sin() * metres, 0.0, -degrees.to_radians().cos() * metres]
 }
 
 #[test]
 fn a_swing_hits_everyone_in_its_arc_once_and_the_nearest_first() {
-    assert_eq!(victims(90.0, &[at(40.0, 2.0), at(-30.0, 1.2), at(0.0, 1.6), at(80.0, 1.5), at(180.0, 1.0)]), [2, 3, 1]);
-    assert_eq!(victims(360.0, &[at(180.0, 1.0)]), [1]);
+    assert_eq!(
+        victims(
+            90.0,
+            &[
+                at_bearing(40.0, 2.0),
+                at_bearing(-30.0, 1.2),
+                at_bearing(0.0, 1.6),
+                at_bearing(80.0, 1.5),
+                at_bearing(180.0, 1.0)
+            ]
+        ),
+        [2, 3, 1]
+    );
+    assert_eq!(victims(360.0, &[at_bearing(180.0, 1.0)]), [1]);
 }
 
 #[test]
-fn a_swing_reaches_to_the_skin_and_no_further() {
+fn a_swing_hits_only_if_its_range_and_arc_reach_the_surface_of_a_hitbox() {
     // The top of the body is a ball of radius 0.4, and 0.52 m below the eye: √(2.6² − 0.52²) is 2.547.
-    assert_eq!([2.54, 2.56].map(|metres| victims(90.0, &[at(20.0, metres)]).len()), [1, 0]);
+    assert_eq!([2.54, 2.56].map(|metres| victims(90.0, &[at_bearing(20.0, metres)]).len()), [1, 0]);
     // At 2 m the head is 6 degrees to either side of its middle, and the body is too low for a narrow arc.
-    assert_eq!([15.0, 17.0].map(|degrees| victims(20.0, &[at(degrees, 2.0)]).len()), [1, 0]);
+    assert_eq!([15.0, 17.0].map(|degrees| victims(20.0, &[at_bearing(degrees, 2.0)]).len()), [1, 0]);
 }
 
 #[test]

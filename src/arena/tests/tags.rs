@@ -1,4 +1,4 @@
-//! Messages whose tags belong to tickback.
+//! Tests that a game cannot send a message with a tag below 64, since tickback reserves those tags for itself.
 
 use super::*;
 use crate::arena::wire::FIRST_OBJECTIVE_TAG;
@@ -9,7 +9,7 @@ fn an_objectives_message_with_a_reserved_tag_is_refused_and_harms_no_client() {
     let mut yard = Yard::new(json!({}), &[[0.0; 3]]);
     yard.events(A);
     for tag in 0..=FIRST_OBJECTIVE_TAG {
-        let is_sent = yard.rules(move |_, out| {
+        let is_sent = yard.with_world(move |_, out| {
             out.broadcast(tag, &7u8);
             out.event(A, tag, &7u8);
             out.record(tag, &7u8);
@@ -21,6 +21,7 @@ fn an_objectives_message_with_a_reserved_tag_is_refused_and_harms_no_client() {
     assert_eq!(*yard.0.status(A), Status::Joined);
     let events = yard.events(A);
     assert!(events.len() == 3 && events.iter().all(|event| matches!(event, Event::Custom { .. })), "{events:?}");
+    // Each of the four calls was refused for each of the 64 reserved tags.
     assert_eq!(yard.0.counted("refused_tags"), Some(4 * 64));
 }
 

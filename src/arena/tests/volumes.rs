@@ -1,15 +1,19 @@
+//! Tests of volumes, which are boxes that act on the players who touch them: jump pads, teleporters, hurt volumes,
+//! ladders and zones.
+
 use super::*;
 
-/// A starts 2 m west of a box that is 2 m square and as thin as `height`.
-fn before(mut node_settings: Value, height: f32) -> Yard {
+/// Returns a match with one volume named "it", which is 2 m square and `height` metres high. A starts about 2 m west of
+/// the volume.
+fn match_beside_volume(mut node_settings: Value, height: f32) -> Yard {
     (node_settings["min"], node_settings["max"]) = (json!([-10, 0, -13]), json!([-8, height, -11]));
     Yard::new(json!({"node": {"it": node_settings}, "respawn_ms": 9000}), &[[-12.45, 0.0, -12.0], [0.0; 3]])
 }
 
 #[test]
 fn a_pad_throws_a_player_in_the_tick_after_its_touch() {
-    let mut yard = before(json!({"kind": "pad", "velocity": [0, 12, 4]}), 0.05);
-    // Its collider is 0.4 m in radius, so 21 steps of 0.1 m reach the box.
+    let mut yard = match_beside_volume(json!({"kind": "pad", "velocity": [0, 12, 4]}), 0.05);
+    // A's collider is 0.4 m in radius, so 21 steps of 0.1 m reach the box.
     let heights: Vec<i32> = yard.trace(east(), 22).iter().map(|me| me.state.position_mm[1]).collect();
     assert_eq!(heights[20..], [0, 194]);
     let flight = yard.trace(Controls::default(), 80);
@@ -20,7 +24,7 @@ fn a_pad_throws_a_player_in_the_tick_after_its_touch() {
 #[test]
 fn an_aimed_pad_throws_a_player_through_its_peak_from_wherever_it_is_touched() {
     for z in [-0.3, 0.0, 0.3] {
-        let mut yard = before(json!({"kind": "pad", "to": [-3, 6, -9]}), 0.05);
+        let mut yard = match_beside_volume(json!({"kind": "pad", "to": [-3, 6, -9]}), 0.05);
         while yard.hold(Controls { walk: [0.9, z], ..east() }, 1).grounded {}
         let flight = yard.trace(Controls::default(), 90);
         let nearest = flight.iter().map(|me| Vec3::from(me.position).distance(Vec3::new(-3.0, 6.0, -9.0)));
@@ -34,7 +38,7 @@ fn a_teleporter_moves_a_player_once_at_any_speed_and_nobody_sees_it_on_the_way()
     let gate =
         |x: f32, to: f32| json!({"kind": "teleporter", "min": [x, 0, -13], "max": [x, 2, -11], "to": [to, 0, -12]});
     for speed in [6, 120] {
-        // Each leads into the other.
+        // Each teleporter leads into the other.
         let settings = json!({"node": {"in": gate(-9.0, 9.0), "out": gate(9.0, -9.0)}, "movement": {"speed": speed}});
         let mut yard = Yard::new(settings, &[[-12.0, 0.0, -12.0], [0.0; 3]]);
         assert!((0..40).any(|_| yard.hold(east(), 1).position == [9.0, 0.0, -12.0]));
@@ -49,7 +53,7 @@ fn a_teleporter_moves_a_player_once_at_any_speed_and_nobody_sees_it_on_the_way()
 #[test]
 fn a_hurt_volume_hurts_at_once_and_at_each_interval_even_if_inputs_are_held_back() {
     for is_frozen in [false, true] {
-        let mut yard = before(json!({"kind": "hurt", "damage": 30, "interval_ms": 500}), 0.05);
+        let mut yard = match_beside_volume(json!({"kind": "hurt", "damage": 30, "interval_ms": 500}), 0.05);
         yard.hold(east(), 21);
         assert_eq!(yard.hold(Controls::default(), 15).health, 70);
         yard.0.conditions(A).frozen = is_frozen;
@@ -68,7 +72,7 @@ fn a_hurt_volume_hurts_at_once_and_at_each_interval_even_if_inputs_are_held_back
 
 #[test]
 fn a_ladder_is_climbed_and_held_and_left_at_either_end_or_by_a_leap() {
-    // On the west face of a pillar that is 3 m high.
+    // The ladder is on the west face of a pillar that is 3 m high.
     let ladder = json!({"kind": "ladder", "min": [4.1, 0, 4.5], "max": [4.2, 3, 5.5]});
     let mut yard = Yard::new(json!({"node": {"rungs": ladder}}), &[[3.0, 0.0, 5.0]]);
     let (west, down) = (Controls { walk: [-1.0, 0.0], ..east() }, Aim { yaw: 0, pitch: -20_000 });
@@ -83,7 +87,7 @@ fn a_ladder_is_climbed_and_held_and_left_at_either_end_or_by_a_leap() {
         (0..100).any(|_| yard.hold(east(), 1).position[0] > 4.6)
             && yard.hold(Controls::default(), 30).position[1] == 3.0
     );
-    // Backwards over the edge, it takes hold.
+    // A player who walks backwards over the edge takes hold of the ladder.
     assert!((0..30).any(|_| yard.hold(west, 1).state.abilities.climbing));
     assert!(yard.hold(west, 20).state.abilities.climbing && yard.hold(jump(), 1).velocity[0] == -3.0);
     assert!(yard.hold(Controls::default(), 60).position[0] < 2.5);
@@ -92,15 +96,15 @@ fn a_ladder_is_climbed_and_held_and_left_at_either_end_or_by_a_leap() {
 
 #[test]
 fn the_rules_can_ask_who_is_in_a_zone() {
-    let mut yard = before(json!({"kind": "zone"}), 2.0);
+    let mut yard = match_beside_volume(json!({"kind": "zone"}), 2.0);
     yard.hold(east(), 40);
     let names =
-        yard.rules(|world, _| [A, B].map(|id| world.volumes_at(id).map(|it| it.name.clone()).collect::<String>()));
+        yard.with_world(|world, _| [A, B].map(|id| world.volumes_at(id).map(|it| it.name.clone()).collect::<String>()));
     assert_eq!(names, ["it", ""]);
 }
 
 #[test]
-fn a_marking_that_cannot_work_is_named() {
+fn an_invalid_node_is_named_in_the_error() {
     let cases = [
         (json!({"kind": "pad"}), "node.it.kind: a pad needs `velocity` or `to`"),
         (json!({"kind": "pad", "to": [0, 0, 0]}), "node.it.to: is the top of the arc"),
@@ -116,10 +120,11 @@ fn a_marking_that_cannot_work_is_named() {
     ];
     for (mut node_settings, words) in cases {
         (node_settings["min"], node_settings["max"]) = (json!([0, 0, 0]), json!([1, 1, 1]));
-        let said = refusal(json!({"node": {"it": node_settings}}));
+        let said = settings_error(json!({"node": {"it": node_settings}}));
         assert!(said.starts_with(words), "{said}");
     }
     assert!(
-        refusal(json!({"node": {"it": {"kind": "zone"}}})).starts_with("node.it: the level has no node of that name")
+        settings_error(json!({"node": {"it": {"kind": "zone"}}}))
+            .starts_with("node.it: the level has no node of that name")
     );
 }

@@ -1,11 +1,11 @@
-//! Bodies that overlap each other or the level, and where they start.
+//! Tests of shots at bodies that overlap each other or the level, and of where and on which team players spawn.
 
 use super::*;
 
 const CROUCH: Intent = Intent { walk: [0; 2], buttons: Buttons::CROUCH, ..EAST };
 
-/// A floor, and one more sheet with no thickness.
-fn floor_and(sheet: [[f32; 3]; 4]) -> Arc<Level> {
+/// Returns a level that has a floor and one more quad, `sheet`, which has no thickness.
+fn level_with_floor_and(sheet: [[f32; 3]; 4]) -> Arc<Level> {
     let mut mesh = Vec::new();
     yard::add_quad(&mut mesh, [[-20.0, 0.0, -20.0], [-20.0, 0.0, 20.0], [20.0, 0.0, 20.0], [20.0, 0.0, -20.0]]);
     yard::add_quad(&mut mesh, sheet);
@@ -13,8 +13,9 @@ fn floor_and(sheet: [[f32; 3]; 4]) -> Arc<Level> {
 }
 
 #[test]
-fn a_shot_from_inside_a_body_hits_it_unless_it_faces_away() {
+fn a_shot_from_inside_a_body_hits_that_body_unless_the_shooter_faces_away() {
     for weapon in [json!({}), json!({"projectile": {"speed": 5}, "range": 5})] {
+        // The cases combine four distances, six directions and two stances.
         for (metres, turn, stance) in
             (0..48).map(|n| ([0.05, 0.15, 0.3, 0.39][n % 4], n / 4 % 6, [CROUCH, Intent::default()][n / 24]))
         {
@@ -22,7 +23,7 @@ fn a_shot_from_inside_a_body_hits_it_unless_it_faces_away() {
             let outcome = |side: f32| {
                 let mut rig = Rig::new(json!({"weapon": [weapon]}), &[[0.0; 3], [metres * cos, 0.0, metres * sin]]);
                 rig.run(1, &[(A, stance)]);
-                // At its chest or its face, or as far the other way.
+                // A aims at the height of its own eye, towards B if `side` is 1 and away from B if `side` is -1.
                 let height = if stance == CROUCH { 1.05 } else { 1.61 };
                 rig.send(A, &[rig.shot(A, [side * metres * cos, height, side * metres * sin], 100)]);
                 rig.run(70, &[])[0].outcome
@@ -33,7 +34,7 @@ fn a_shot_from_inside_a_body_hits_it_unless_it_faces_away() {
 }
 
 #[test]
-fn two_who_share_a_spawn_shoot_past_each_other() {
+fn two_players_who_share_a_spawn_shoot_past_each_other() {
     let mut rig = Rig::new(json!({}), &[[0.0, 0.0, 5.0], [0.0, 0.0, 5.0], [0.0, 0.0, -5.0]]);
     assert_eq!(rig.fire(A, AT_B, 99).player_hit().map(|hit| hit.body.id), Some(C));
 }
@@ -48,7 +49,7 @@ fn a_head_that_pokes_through_a_ceiling_cannot_be_hit_from_upstairs() {
         let mut settings = json!({"weapon": [weapon]});
         settings["weapon"][0]["cooldown_ms"] = json!(0);
         hitbox.inspect(|&hitbox| settings["hitbox"] = hitbox.clone());
-        let ceiling = floor_and([[-9.0, 2.6, -9.0], [-9.0, 2.6, 9.0], [9.0, 2.6, 9.0], [9.0, 2.6, -9.0]]);
+        let ceiling = level_with_floor_and([[-9.0, 2.6, -9.0], [-9.0, 2.6, 9.0], [9.0, 2.6, 9.0], [9.0, 2.6, -9.0]]);
         let mut rig = Rig::on(ceiling, settings, &[[3.0, 2.6, 0.0], [0.0; 3]]);
         let mut verdicts = Vec::new();
         for tick in 0..140 {
@@ -66,7 +67,7 @@ fn a_head_that_pokes_through_a_ceiling_cannot_be_hit_from_upstairs() {
 #[test]
 fn an_arm_through_a_wall_is_passed_by_and_one_in_the_open_is_hit() {
     let parts = json!({"standing": [{"name": "arms", "a": [-0.9, 1.3, 0], "b": [0.9, 1.3, 0], "radius": 0.1}]});
-    let wall = floor_and([[0.5, 0.0, -9.0], [0.5, 0.0, 9.0], [0.5, 3.0, 9.0], [0.5, 3.0, -9.0]]);
+    let wall = level_with_floor_and([[0.5, 0.0, -9.0], [0.5, 0.0, 9.0], [0.5, 3.0, 9.0], [0.5, 3.0, -9.0]]);
     for (x, target) in [(0.8, C), (-0.8, B)] {
         // The ray runs along the wall, through B's arm and then C's.
         let places = [[x, 0.0, 5.0], [0.0; 3], [x * 2.0, 0.0, -1.0]];

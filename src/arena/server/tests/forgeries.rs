@@ -1,22 +1,25 @@
-//! What a client that writes its own inputs can get from blasts and aimed messages.
+//! Tests that a client which forges its inputs gains nothing from blasts or from aimed messages.
 
 use super::*;
 
-fn rockets() -> Rig {
+/// Returns a match in which A and B face each other with rocket launchers.
+fn rocket_match() -> Rig {
     let weapon = json!({"projectile": {"speed": 30}, "splash": {"radius": 4, "knockback": 10}});
     facing(json!({"health": 1000, "weapon": [weapon]}))
 }
 
+/// Returns the height of A's feet, in millimetres.
 fn height_mm(rig: &Rig) -> i32 {
     rig.room.world.state(A).unwrap().position_mm[1]
 }
 
 #[test]
 fn a_shot_that_is_made_void_on_purpose_gives_no_free_rocket_jump() {
-    for (lie, expected) in [(0, (true, 990)), (1, (false, 1000))] {
-        let mut rig = rockets();
+    // An input that names the wrong life makes its shot void.
+    for (life_offset, expected) in [(0, (true, 990)), (1, (false, 1000))] {
+        let mut rig = rocket_match();
         let input = rig.shot(A, [0.0, 0.0, 5.0], 100);
-        rig.send(A, &[Input { life: input.life + lie, ..input }]);
+        rig.send(A, &[Input { life: input.life + life_offset, ..input }]);
         rig.run(20, &[]);
         assert_eq!((height_mm(&rig) > 0, rig.health(A)), expected);
     }
@@ -24,15 +27,15 @@ fn a_shot_that_is_made_void_on_purpose_gives_no_free_rocket_jump() {
 
 #[test]
 fn holding_inputs_back_around_a_rocket_jump_does_not_dodge_its_damage() {
-    for held in 0..25 {
-        let mut rig = rockets();
+    for held_ticks in 0..25 {
+        let mut rig = rocket_match();
         let first = rig.shot(A, [0.0, 0.0, 5.0], 100);
         let rest = (1..40).map(|later| rig.input(A, first.tick.0 + later, Intent::default()));
         let inputs: Vec<_> = [first].into_iter().chain(rest).collect();
-        rig.run_without(A, held);
+        rig.run_without(A, held_ticks);
         rig.send(A, &inputs);
         rig.run_without(A, 15);
-        assert!(height_mm(&rig) > 1000 && (990..=991).contains(&rig.health(A)), "{held}: {}", rig.health(A));
+        assert!(height_mm(&rig) > 1000 && (990..=991).contains(&rig.health(A)), "{held_ticks}: {}", rig.health(A));
     }
 }
 

@@ -1,3 +1,5 @@
+//! Tests of how the room queues and plays inputs that are repeated, early, late, sent in a burst or malformed.
+
 use super::*;
 
 #[test]
@@ -20,19 +22,19 @@ fn an_early_input_fires_from_its_own_ticks_position() {
     inputs[4].shot = Some(Shot { view: View::at(Tick(101)), aim: Aim::default(), fraction: 128 });
     rig.send(A, &inputs);
     assert!((0..4).all(|_| rig.tick().is_empty()));
-    // Half way through the fourth move of 0.1 m.
+    // The shot starts half way through the fourth move of 0.1 m.
     assert!((rig.tick()[0].ray.origin[0] - 0.35).abs() < 1e-4);
 }
 
 #[test]
-fn a_burst_gains_no_distance_and_no_shots() {
+fn a_burst_of_inputs_gains_no_distance_and_no_shots() {
     let mut rig = Rig::new(json!({}), &[[0.0; 3]]);
     let shot = rig.shot(A, AT_B, 100).shot;
     let inputs: Vec<_> = (101..=148).map(|tick| Input { shot, ..rig.input(A, tick, EAST) }).collect();
     (0..23).for_each(|_| drop(rig.tick()));
     assert_eq!(rig.x_mm(A), 0);
     rig.send(A, &inputs);
-    // The ticks up to 148, and then those that it takes to work off the debt.
+    // The room runs up to tick 148, and then for long enough to play the inputs that are still queued.
     let verdicts: Vec<_> = (0..25).flat_map(|_| rig.tick()).collect();
     assert!(rig.x_mm(A) < 4800);
     let verdicts: Vec<_> = verdicts.into_iter().chain((0..20).flat_map(|_| rig.tick())).collect();
@@ -52,7 +54,7 @@ fn no_more_than_thirty_ticks_are_caught_up_and_an_older_shot_is_still_answered()
         [Outcome::Void(VoidReason::Expired)]
     );
     (0..20).for_each(|_| drop(rig.tick()));
-    // The 30 that it was owed, and that tick's.
+    // A has made 31 steps of 100 mm: 30 to catch up, and one for the tick in which the inputs arrived.
     assert_eq!((rig.x_mm(A), rig.health(B)), (3100, 100));
 }
 

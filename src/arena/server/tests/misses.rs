@@ -1,14 +1,17 @@
-//! What a verdict says of a shot that met nobody.
+//! Tests of what a verdict reports about a shot that hit nobody: the nearest miss, and how far the shot fell short.
 
 use super::*;
 
-const LEVEL_WITH_B: [f32; 3] = [0.0, 1.0, -5.0];
+/// A point on B's axis, 1 m above the floor, in a match from `facing`.
+const AT_B_CHEST: [f32; 3] = [0.0, 1.0, -5.0];
 
-fn radius(rig: &Rig) -> f32 {
+/// Returns the radius of a standing player's body hitbox, in metres.
+fn body_radius(rig: &Rig) -> f32 {
     rig.room.rules.hitboxes.parts(0)[0].shape.as_capsule().2
 }
 
-fn land(rig: &mut Rig, point: [f32; 3]) -> Verdict {
+/// Has A fire at `point`, waits for any projectile to land, and returns the first verdict.
+fn fire_and_wait(rig: &mut Rig, point: [f32; 3]) -> Verdict {
     rig.send(A, &[rig.shot(A, point, 99)]);
     rig.run(120, &[])[0]
 }
@@ -16,8 +19,8 @@ fn land(rig: &mut Rig, point: [f32; 3]) -> Verdict {
 #[test]
 fn a_shot_that_is_on_a_target_beyond_its_range_says_how_far_it_fell_short() {
     for weapon in [json!({"range": 6}), json!({"range": 6, "projectile": {"speed": 30}})] {
-        let far = land(&mut facing(json!({"weapon": [{}]})), LEVEL_WITH_B).distance().unwrap();
-        let verdict = land(&mut facing(json!({"weapon": [weapon]})), LEVEL_WITH_B);
+        let far = fire_and_wait(&mut facing(json!({"weapon": [{}]})), AT_B_CHEST).distance().unwrap();
+        let verdict = fire_and_wait(&mut facing(json!({"weapon": [weapon]})), AT_B_CHEST);
         let near = verdict.near_miss.unwrap();
         assert_eq!((verdict.outcome, near.body.id, near.miss_by), (Outcome::Miss, B, 0.0));
         assert!((verdict.short_by.unwrap() - (far - 6.0)).abs() < 0.001, "{verdict:?}");
@@ -25,7 +28,7 @@ fn a_shot_that_is_on_a_target_beyond_its_range_says_how_far_it_fell_short() {
 }
 
 #[test]
-fn a_shot_falls_short_of_nobody_whom_it_was_not_on_or_who_is_behind_a_wall() {
+fn a_shot_is_not_reported_short_if_it_was_aimed_wide_or_its_target_is_behind_a_wall() {
     let settings = json!({"weapon": [{"range": 3}]});
     assert_eq!(facing(settings.clone()).fire(A, [1.0, 1.0, -5.0], 99).short_by, None);
     let mut walled = Rig::new(settings, &[[5.0, 0.0, 12.0], [5.0, 0.0, 2.0]]);
@@ -37,7 +40,7 @@ fn a_swing_falls_short_of_anyone_in_its_arc() {
     let knife = json!({"weapon": [{"range": 2, "melee": {"arc_degrees": 90}, "cooldown_ms": 0}]});
     let mut rig = Rig::new(knife, &[[0.0; 3], [0.0, 0.0, -3.0]]);
     let short = rig.fire(A, [1.5, 1.0, -3.0], 99).short_by.unwrap();
-    assert!((short - (1.0 - radius(&rig))).abs() < 0.05, "{short}");
+    assert!((short - (1.0 - body_radius(&rig))).abs() < 0.05, "{short}");
     assert_eq!(rig.fire(A, [3.0, 1.0, -1.0], 99).short_by, None);
 }
 
@@ -45,17 +48,17 @@ fn a_swing_falls_short_of_anyone_in_its_arc() {
 fn a_projectile_names_whoever_it_passed_nearest_and_not_whoever_it_landed_by() {
     let bolt = json!({"weapon": [{"projectile": {"speed": 30}}]});
     let mut rig = Rig::new(bolt, &[[0.0, 0.0, 5.0], [1.0, 0.0, -1.0], [2.0, 0.0, -12.0], [0.0, 0.0, 5.6]]);
-    let verdict = land(&mut rig, [0.0, 0.0, -12.0]);
+    let verdict = fire_and_wait(&mut rig, [0.0, 0.0, -12.0]);
     let (near, pass) = (verdict.near_miss.unwrap(), verdict.pass.unwrap());
     assert_eq!(near.body.id, B, "neither the one by its landing, nor the one behind its muzzle");
-    assert!((near.miss_by - (1.0 - radius(&rig))).abs() < 0.002, "{near:?}");
+    assert!((near.miss_by - (1.0 - body_radius(&rig))).abs() < 0.002, "{near:?}");
     assert!((pass.point[2] + 1.0).abs() < 0.05 && (pass.metres - 6.03).abs() < 0.05, "{pass:?}");
-    // Six metres at half a metre a step.
+    // The projectile flies six metres at half a metre a tick.
     assert!((11.0..=12.0).contains(&pass.view.time().since(verdict.ruling.used.time())), "{pass:?}");
 }
 
 #[test]
-fn nobody_is_said_to_have_missed_an_ally() {
+fn a_near_miss_never_names_an_ally() {
     let mut rig = Rig::new(json!({"teams": 2}), &[[0.0, 0.0, 5.0], [3.0, 0.0, -5.0], [0.6, 0.0, 0.0]]);
-    assert_eq!(rig.fire(A, LEVEL_WITH_B, 99).near_miss.unwrap().body.id, B);
+    assert_eq!(rig.fire(A, AT_B_CHEST, 99).near_miss.unwrap().body.id, B);
 }

@@ -1,3 +1,6 @@
+//! Tests of what the room records, and of the review that replays a recording. An honest recording must replay with no
+//! difference, and the review must find any change to one.
+
 use super::*;
 use crate::Rng;
 use crate::arena::replay::ArenaReview;
@@ -9,7 +12,8 @@ use crate::protocol::{Messages, put, put_message_with};
 use crate::rewind::BodyRole;
 use crate::shots::{ShotFindings, ShotReviewer};
 
-/// Records `ticks` in which B runs east.
+/// Records `ticks` ticks in which B runs east, calling `before_tick` before each. Returns the recording, as segments of
+/// 60 ticks, and the verdicts that the room reached.
 fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (Vec<Segment>, Vec<Verdict>) {
     let (mut bodies, mut verdicts) = (Vec::<Vec<u8>>::new(), Vec::new());
     for index in 0..ticks {
@@ -23,16 +27,23 @@ fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (
     (bodies.into_iter().map(|body| Segment::decode(body).unwrap()).collect(), verdicts)
 }
 
-fn recorded(rig: &Rig) -> Recorded {
+/// Returns the header information that a recording of the rig's match would have.
+fn recording_header(rig: &Rig) -> Recorded {
     let (level, rules) = (Some(Arc::clone(&rig.room.rules.level)), serde_json::to_value(&rig.room.rules.data).unwrap());
     Recorded { version: 3, revision: REVISION, level, other_window: None, rules }
 }
 
+/// Returns a review of the rig's match. With `other_window_ms`, the review also judges each shot under that rewind
+/// window.
 fn review(rig: &Rig, other_window_ms: Option<u64>) -> ArenaReview {
-    ArenaReview::new(&Recorded { other_window: other_window_ms.map(Duration::from_millis), ..recorded(rig) }, None)
-        .unwrap()
+    ArenaReview::new(
+        &Recorded { other_window: other_window_ms.map(Duration::from_millis), ..recording_header(rig) },
+        None,
+    )
+    .unwrap()
 }
 
+/// Replays `segments` in order, and returns the review's findings.
 fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
     let (mut findings, mut last) = (Findings::default(), None);
     for segment in segments {
@@ -43,16 +54,16 @@ fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
     findings
 }
 
-/// A fires at where B was six ticks ago, on every tenth tick from the first.
-fn track(rig: &mut Rig) {
+/// Has A fire in every tenth tick, at the position that B had six ticks before the shot's input.
+fn fire_at_runner(rig: &mut Rig) {
     if rig.now().is_multiple_of(10) {
         let [x, _, z] = rig.body(B, rig.now() - 5).position();
         rig.send(A, &[rig.shot(A, [x, 0.8, z], rig.now() - 5)]);
     }
 }
 
-/// B runs east, along a line that A can see all of.
-fn range(settings: Value) -> Rig {
+/// Returns a match at tick 110, in which B has begun to run east along a line that is wholly in A's sight.
+fn shooting_range(settings: Value) -> Rig {
     let mut rig = Rig::new(settings, &[[0.0, 0.0, -9.0], [-15.0, 0.0, -15.0]]);
     rig.run(10, &[(B, EAST)]);
     rig
@@ -86,8 +97,8 @@ fn every_kind_of_verdict_is_read_back_whole_and_reached_again() {
 
 #[test]
 fn a_shot_that_rewinds_to_before_the_recording_is_checked_and_one_that_rewinds_into_a_gap_is_named() {
-    let mut rig = range(json!({"health": 1000}));
-    let (mut segments, verdicts) = record(&mut rig, 180, track);
+    let mut rig = shooting_range(json!({"health": 1000}));
+    let (mut segments, verdicts) = record(&mut rig, 180, fire_at_runner);
     assert!(verdicts.len() == 18 && verdicts.iter().all(|it| it.outcome == Outcome::Hit));
     assert_eq!(check(review(&rig, None), &segments).agreed, 18);
 
@@ -99,7 +110,7 @@ fn a_shot_that_rewinds_to_before_the_recording_is_checked_and_one_that_rewinds_i
 }
 
 #[test]
-fn a_projectile_that_was_in_the_air_when_recording_began_is_named() {
+fn a_projectile_that_was_in_the_air_when_recording_began_is_reported_as_unchecked() {
     let mut rig = facing(json!({"weapon": [{"projectile": {"speed": 30}}]}));
     rig.send(A, &[rig.shot(A, AT_B, 100)]);
     rig.run(2, &[]);
@@ -111,13 +122,14 @@ fn a_projectile_that_was_in_the_air_when_recording_began_is_named() {
 
 #[test]
 fn a_shorter_window_changes_the_shots_that_it_would_have_changed() {
-    // B covers 0.1 m a tick and is 0.4 m in radius, so a view one tick late still hits, and one six late can miss.
-    let mut rig = range(json!({"health": 1000}));
-    let segments = record(&mut rig, 180, track).0;
+    // B covers 0.1 m a tick and is 0.4 m in radius, so a shot still hits if its view is one tick late, and can miss if
+    // its view is six ticks late.
+    let mut rig = shooting_range(json!({"health": 1000}));
+    let segments = record(&mut rig, 180, fire_at_runner).0;
     assert_eq!(ShotFindings::of(&check(review(&rig, Some(84)), &segments)).changes.len(), 0);
 
-    let mut uncompensated = range(json!({"health": 1000, "max_rewind_ms": 0}));
-    let (played, misses) = record(&mut uncompensated, 180, track);
+    let mut uncompensated = shooting_range(json!({"health": 1000, "max_rewind_ms": 0}));
+    let (played, misses) = record(&mut uncompensated, 180, fire_at_runner);
     let misses: Vec<u64> = misses.iter().filter(|it| it.outcome == Outcome::Miss).map(|it| it.shot).collect();
     let shots = |findings: Findings| {
         ShotFindings::of(&findings).changes.iter().map(|(judged, _)| judged.shot).collect::<Vec<_>>()
@@ -129,8 +141,8 @@ fn a_shorter_window_changes_the_shots_that_it_would_have_changed() {
 
 #[test]
 fn a_change_to_any_byte_of_a_verdict_or_the_loss_of_a_record_is_found() {
-    let mut rig = range(json!({}));
-    let segment = record(&mut rig, 1, track).0.remove(0);
+    let mut rig = shooting_range(json!({}));
+    let segment = record(&mut rig, 1, fire_at_runner).0.remove(0);
     let records: Vec<_> = segment.ticks().flat_map(|(_, records): (_, Messages<'_>)| records.flatten()).collect();
     let [_past, _poses, _moves, order, verdict, ..] = records[..] else { panic!("not the records of a first tick") };
     let is_noticed = |last: &[(u8, &[u8])]| {
@@ -152,15 +164,17 @@ fn a_change_to_any_byte_of_a_verdict_or_the_loss_of_a_record_is_found() {
     }
 }
 
-/// What a review says first of a match in which A walks and fires, and the room meddles with A before tick 140.
-fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
-    let mut rig = range(json!({"health": 1000, "weapon": [{"magazine": 3}]}));
+/// Records a match in which A walks and fires, and in which `tamper` changes the room just before tick 140. Returns the
+/// first difference that a review finds, as "tick: text".
+fn first_difference(tamper: fn(&mut Rig)) -> Option<String> {
+    let mut rig = shooting_range(json!({"health": 1000, "weapon": [{"magazine": 3}]}));
     let (segments, _) = record(&mut rig, 120, |rig| {
         let input = rig.shot(A, AT_B, rig.now());
         rig.send(A, &[Input { intent: EAST, shot: input.shot.filter(|_| rig.now() % 10 == 9), ..input }]);
         if rig.now() == 139 {
-            meddle(rig);
-            // As a forged file would, it leaves no record of having done so.
+            tamper(rig);
+            // This call hides the change from the recorder, so the recording does not account for the change, just like
+            // a forged file.
             rig.room.moves.end_turn(A, rig.room.world.character(A).unwrap().avatar);
         }
     });
@@ -168,7 +182,7 @@ fn first_difference(meddle: fn(&mut Rig)) -> Option<String> {
 }
 
 #[test]
-fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_leave_is_found() {
+fn a_review_finds_a_position_or_a_weapon_state_that_the_inputs_do_not_lead_to() {
     assert_eq!(first_difference(|_| {}), None);
     let cases: [(fn(&mut Rig), _); 4] = [
         (
@@ -185,8 +199,8 @@ fn a_shot_from_where_the_inputs_do_not_lead_or_with_rounds_that_they_did_not_lea
         ),
         (|rig| rig.room.world.character_mut(A).unwrap().avatar.state.position_mm[2] += 1, "140: its place and stance"),
     ];
-    for (meddle, words) in cases {
-        let found = first_difference(meddle).unwrap_or_default();
+    for (tamper, words) in cases {
+        let found = first_difference(tamper).unwrap_or_default();
         assert!(found.starts_with(words), "{found}");
     }
 }
@@ -196,7 +210,7 @@ fn a_recording_of_another_movement_revision_has_its_shots_judged_and_its_movemen
     let mut rig = facing(json!({"health": 1000}));
     let (segments, verdicts) = record(&mut rig, 1, |rig| rig.send(A, &[rig.shot(A, AT_B, 100)]));
     assert_eq!(verdicts[0].outcome, Outcome::Hit);
-    let moved = check(ArenaReview::new(&Recorded { revision: 99, ..recorded(&rig) }, None).unwrap(), &segments);
+    let moved = check(ArenaReview::new(&Recorded { revision: 99, ..recording_header(&rig) }, None).unwrap(), &segments);
     assert_eq!((moved.agreed, moved.differences.count), (1, 0));
     assert_eq!(moved.unchecked.kept[0].text, "origins and weapons: the match has revision 99 of movement");
 }
@@ -215,10 +229,12 @@ fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
     ];
     let lift =
         json!({"kind": "lift", "min": [-19, 0, -16], "max": [19, 0.1, -14], "travel": [0, 9, 0], "trigger": "player"});
-    let mut rig = range(json!({"node": {"lift": lift}}));
+    let mut rig = shooting_range(json!({"node": {"lift": lift}}));
     let segments = record(&mut rig, 50, |_| {}).0;
     let rider = rig.body(B, rig.now());
     assert!(rider.ride.weight == 16 && rider.position_mm[1] > 1000);
+    // Rewrites the recording with B's pose forged in tick 151, and returns the ticks in which a review finds a
+    // difference.
     let differences = |forge: fn(&mut BodyState)| {
         let mut body = Vec::new();
         let mut read = Frame::empty(rig.room.rules.slots());
@@ -248,8 +264,8 @@ fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
 }
 
 #[test]
-fn what_the_rules_do_to_a_player_is_no_difference() {
-    let mut rig = range(json!({"class": {"one": {}, "two": {"movement": {"speed": 2}}}}));
+fn a_push_a_teleport_or_a_change_of_class_by_the_rules_replays_with_no_difference() {
+    let mut rig = shooting_range(json!({"class": {"one": {}, "two": {"movement": {"speed": 2}}}}));
     let (segments, _) = record(&mut rig, 120, |rig| match rig.now() % 30 {
         0 => rig.room.world.push(B, [-3.0, 4.0, 0.0]),
         10 => rig.room.world.teleport(B, [-15.0, 1.0, -15.0]),
@@ -263,12 +279,12 @@ fn what_the_rules_do_to_a_player_is_no_difference() {
 fn a_forged_recoil_or_knockback_is_found() {
     let splash = json!({"radius": 4, "knockback": 5});
     let weapon = json!({"cooldown_ms": 150, "recoil": {"pattern": [[0, -0.2]]}, "splash": splash});
-    let found = |meddle: fn(&mut crate::arena::player::avatar::Avatar)| {
-        let mut rig = range(json!({"health": 1000, "weapon": [weapon]}));
+    let found = |tamper: fn(&mut crate::arena::player::avatar::Avatar)| {
+        let mut rig = shooting_range(json!({"health": 1000, "weapon": [weapon]}));
         let (segments, verdicts) = record(&mut rig, 50, |rig| {
-            track(rig);
+            fire_at_runner(rig);
             if rig.now() == 130 {
-                meddle(&mut rig.room.world.character_mut(A).unwrap().avatar);
+                tamper(&mut rig.room.world.character_mut(A).unwrap().avatar);
                 rig.room.moves.end_turn(A, rig.room.world.character(A).unwrap().avatar);
             }
         });

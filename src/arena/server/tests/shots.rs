@@ -1,7 +1,10 @@
+//! Tests of how the room judges lag-compensated shots, and of the deaths, scores and match endings that follow from
+//! them.
+
 use super::*;
 
 #[test]
-fn a_shot_at_an_old_life_spares_the_new_one() {
+fn a_shot_at_a_players_previous_life_does_not_hurt_the_respawned_player() {
     let mut rig = facing(json!({"respawn_ms": 0}));
     rig.room.world.harm(&Harm::new(B, 100), &mut rig.out);
     rig.run(3, &[]);
@@ -10,7 +13,7 @@ fn a_shot_at_an_old_life_spares_the_new_one() {
 }
 
 #[test]
-fn a_shot_at_a_slots_last_holder_spares_the_next() {
+fn a_shot_at_a_player_who_left_does_not_hurt_the_next_player_in_that_slot() {
     let mut rig = facing(json!({}));
     rig.room.leave(B, &mut rig.out);
     rig.room.join(&Player { id: B, ..Player::default() }, &mut rig.out);
@@ -23,7 +26,7 @@ fn a_shot_stamped_before_its_neighbours_is_clamped_and_misses_the_old_position()
     rig.run(20, &[(B, EAST)]);
     rig.send(A, &[rig.input(A, 121, Intent::default())]);
     rig.run(1, &[(B, EAST)]);
-    // Its last view was 117, when B was at x = 1.7.
+    // A's last view was of tick 117, when B was at x = 1.7.
     let verdict = rig.fire(A, [0.6, 0.8, -5.0], 106);
     assert_eq!((verdict.ruling.clamp, verdict.ruling.used), (Some(Clamp::Backwards), View::at(Tick(117))));
     assert_eq!(verdict.outcome, Outcome::Miss);
@@ -75,7 +78,7 @@ fn a_shot_under_way_outlives_its_shooter_only_if_the_room_says_so() {
 
 #[test]
 fn a_hit_behind_cover_says_so_and_is_void_only_past_the_limit() {
-    // B stands beside the pillar at (5, 5) in A's sight until tick 100, and is behind it for the next 10 ticks.
+    // B stands beside the pillar at (5, 5), in A's sight, until tick 100. B is behind the pillar for the next 10 ticks.
     for (limit, outcome) in
         [(json!(null), Outcome::Hit), (json!(200), Outcome::Hit), (json!(100), Outcome::Void(VoidReason::Cover))]
     {
@@ -89,7 +92,7 @@ fn a_hit_behind_cover_says_so_and_is_void_only_past_the_limit() {
 }
 
 #[test]
-fn a_wall_blocks_and_an_empty_sky_is_a_miss_by_a_distance() {
+fn a_shot_at_a_wall_is_blocked_and_a_shot_over_a_head_reports_how_far_it_missed() {
     let mut rig =
         Rig::new(json!({"weapon": [{"cooldown_ms": 0}]}), &[[5.0, 0.0, 12.0], [5.0, 0.0, 2.0], [12.0, 0.0, 12.0]]);
     let walled = rig.fire(A, [5.0, 1.62, 2.0], 99);

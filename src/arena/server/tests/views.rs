@@ -1,19 +1,25 @@
-//! Lies about what was on screen.
+//! Tests of the limits on lag compensation. Each input claims a view, which is the moment that was on the player's
+//! screen. These tests have A lie about its view, and check that the room clamps the lie while it still accepts honest
+//! trouble on the link.
 
 use super::*;
 use crate::Rng;
 
-/// How many ticks before its input a view is, and how many before it the acknowledged snapshot.
+/// The claims that one input makes about its client's timing.
 #[derive(Clone, Copy)]
 struct Claim {
+    /// How many ticks the view is behind the input.
     lag: f32,
-    acknowledged: u64,
+    /// How many ticks the acknowledged snapshot is behind the input.
+    acknowledgement_lag: u64,
 }
 
-const HONEST: Claim = Claim { lag: 5.0, acknowledged: 3 };
+/// The claims of an honest client on a round trip of 30 ms.
+const HONEST: Claim = Claim { lag: 5.0, acknowledgement_lag: 3 };
 
-/// A room with the default bounds, where A is on a 30 ms path and has been honest for three seconds.
-fn settled(mut settings: Value) -> Rig {
+/// Returns a match with the default limits on views, in which A has a round trip of 30 ms and has been honest for three
+/// seconds. A's weapon has no cooldown and does no damage.
+fn match_with_honest_history(mut settings: Value) -> Rig {
     (settings["rewind_stray_ms"], settings["weapon"]) = (Value::Null, json!([{"cooldown_ms": 0, "damage": 0}]));
     let mut rig = facing(settings);
     rig.out.mailbox(A).unwrap().link = Link { rtt: Duration::from_millis(30), datagram_bytes: 1120, ..Link::default() };
@@ -23,11 +29,13 @@ fn settled(mut settings: Value) -> Rig {
 }
 
 impl Rig {
+    /// Returns the view that is `lag` ticks behind the next tick.
     fn view(&self, lag: f32) -> View {
         View::at(ViewTime::from(Tick(self.now() + 1)).shifted(-lag))
     }
 
-    /// Plays a tick in which A's input makes `claim`, and may hold a shot at B's head.
+    /// Runs one tick in which A's input makes `claim`. If `shot` is a view, the input also fires at B's head in that
+    /// view. Returns the tick's last verdict, if any.
     fn claim(&mut self, claim: Claim, shot: Option<View>) -> Option<Verdict> {
         let aimed = self.shot(A, [0.0, 1.65, -5.0], 0);
         let input = Input {
@@ -35,26 +43,28 @@ impl Rig {
             shot: shot.zip(aimed.shot).map(|(view, it)| Shot { view, ..it }),
             ..aimed
         };
-        self.acknowledge_and_send(A, Some(input.tick - claim.acknowledged), &[input]);
+        self.acknowledge_and_send(A, Some(input.tick - claim.acknowledgement_lag), &[input]);
         self.out.mailbox(A).unwrap().datagram.clear();
         self.run_without(A, 1).pop()
     }
 }
 
 #[test]
-fn whatever_it_has_claimed_before_a_client_on_a_clean_path_has_a_choice_of_under_three_ticks() {
+fn a_client_on_a_clean_path_can_choose_its_view_within_only_three_ticks_whatever_it_claimed_before() {
     let mut widest = 0.0f64;
     for seed in 0..80 {
-        // The same history twice. Then, with a tick's notice, one asks for the oldest picture and one for the newest.
+        // Both runs have the same history. Then, with one tick's notice, the first run asks for the oldest view and the
+        // second for the newest.
         let [old, new] = [30.0, 0.0].map(|wanted| {
-            let (mut rig, mut rng) = (settled(json!({})), Rng::new(seed));
+            let (mut rig, mut rng) = (match_with_honest_history(json!({})), Rng::new(seed));
             let (mut claim, mut is_frozen) = (HONEST, false);
             for _ in 0..rng.below(90) {
                 if rng.below(9) == 0 {
-                    claim = Claim { lag: rng.unit() * 18.0, acknowledged: [3, 3, 12, 200][rng.below(4) as usize] };
+                    claim =
+                        Claim { lag: rng.unit() * 18.0, acknowledgement_lag: [3, 3, 12, 200][rng.below(4) as usize] };
                     is_frozen = rng.below(3) == 0;
                 } else if is_frozen {
-                    claim = Claim { lag: claim.lag + 1.0, acknowledged: claim.acknowledged + 1 };
+                    claim = Claim { lag: claim.lag + 1.0, acknowledgement_lag: claim.acknowledgement_lag + 1 };
                 }
                 rig.claim(claim, None);
             }
@@ -68,11 +78,12 @@ fn whatever_it_has_claimed_before_a_client_on_a_clean_path_has_a_choice_of_under
 }
 
 #[test]
-fn ancient_views_in_ordinary_inputs_are_counted_and_do_not_free_a_shots() {
-    let (mut rig, ancient) = (settled(json!({})), Claim { lag: 60.0, ..HONEST });
+fn very_old_views_in_ordinary_inputs_are_counted_and_do_not_let_a_shot_choose_its_view() {
+    let (mut rig, ancient) = (match_with_honest_history(json!({})), Claim { lag: 60.0, ..HONEST });
     (0..100).for_each(|_| _ = rig.claim(ancient, None));
     let verdict = rig.claim(ancient, Some(rig.view(6.0))).unwrap();
-    // The round trip and the allowance are 13.8 ticks, a shot's frame is one before its input, and it may stray by 1.2.
+    // The round trip and the allowance make 13.8 ticks. A shot's frame is one tick before its input, and its view may
+    // stray by 1.2 ticks.
     assert!(verdict.ruling.clamp == Some(Clamp::Stray) && verdict.rewind_ticks() > 13.5, "{verdict:?}");
     assert_eq!((rig.counted(A, "clamped_inputs"), rig.counted(A, "late_inputs")), (101, 0));
 }
@@ -80,18 +91,18 @@ fn ancient_views_in_ordinary_inputs_are_counted_and_do_not_free_a_shots() {
 #[test]
 fn a_frozen_view_is_believed_only_as_far_as_the_transport_saw_snapshots_go_missing() {
     for (missed, acknowledges, believed) in [(0, false, false), (2, false, false), (7, false, true), (7, true, false)] {
-        let mut rig = settled(json!({}));
+        let mut rig = match_with_honest_history(json!({}));
         rig.out.mailbox(A).unwrap().link.missed = missed;
         // The view runs on to the last snapshot that came, and stays there.
         let frozen = |ticks: u64| Claim {
             lag: (4 + ticks).max(5) as f32,
-            acknowledged: if acknowledges { 3 } else { 4 + ticks },
+            acknowledgement_lag: if acknowledges { 3 } else { 4 + ticks },
         };
         (0..8).for_each(|ticks| _ = rig.claim(frozen(ticks), None));
         let verdict = rig.claim(frozen(8), Some(rig.view(12.0))).unwrap();
         assert_eq!(verdict.ruling.clamp.is_none(), believed, "{missed} {acknowledges}: {verdict:?}");
         if believed {
-            // Snapshots flow again, and it is back at its old lag at once.
+            // Snapshots flow again, and the client returns to its old lag at once.
             rig.claim(HONEST, None);
             assert_eq!(rig.claim(HONEST, Some(rig.view(6.0))).unwrap().ruling.clamp, None);
             assert_eq!([rig.counted(A, "starved_inputs"), rig.counted(A, "clamped_inputs")], [6, 0]);
@@ -100,7 +111,7 @@ fn a_frozen_view_is_believed_only_as_far_as_the_transport_saw_snapshots_go_missi
 }
 
 #[test]
-fn a_stretched_span_brings_back_no_stance_and_no_life() {
+fn a_view_between_distant_snapshots_cannot_hit_an_old_stance_or_an_old_life() {
     let crouch = Intent { buttons: Buttons::CROUCH, ..Intent::default() };
     let limits = [
         (json!({"max_rewind_ms": 100}), Clamp::Window),
@@ -108,7 +119,7 @@ fn a_stretched_span_brings_back_no_stance_and_no_life() {
         (json!({}), Clamp::Stray),
     ];
     for ((settings, clamp), dies) in limits.into_iter().flat_map(|limit| [(limit.clone(), false), (limit, true)]) {
-        let (mut rig, claim) = (settled(settings), Claim { lag: 1.0, acknowledged: 1 });
+        let (mut rig, claim) = (match_with_honest_history(settings), Claim { lag: 1.0, acknowledgement_lag: 1 });
         (0..60).for_each(|_| _ = rig.claim(claim, None));
         assert_eq!(rig.claim(claim, Some(rig.view(2.0))).unwrap().outcome, Outcome::Hit);
         let before = Tick(rig.now());
@@ -126,18 +137,18 @@ fn a_stretched_span_brings_back_no_stance_and_no_life() {
 
 #[test]
 fn holding_back_only_the_transports_acknowledgements_buys_no_rewind() {
-    for (acknowledged, longest) in [(2, 14.0), (25, 30.0)] {
-        let (mut rig, claim) = (settled(json!({})), Claim { lag: 40.0, acknowledged });
+    for (acknowledgement_lag, longest) in [(2, 14.0), (25, 30.0)] {
+        let (mut rig, claim) = (match_with_honest_history(json!({})), Claim { lag: 40.0, acknowledgement_lag });
         rig.out.mailbox(A).unwrap().link.rtt = Duration::from_millis(450);
         (0..120).for_each(|_| _ = rig.claim(claim, None));
-        // With snapshots acknowledged late too it cannot be told from a far player, and gets what one would.
+        // A client that also acknowledges snapshots late looks exactly like a distant player, and gets the same rewind.
         assert_eq!(rig.claim(claim, Some(rig.view(40.0))).unwrap().rewind_ticks(), longest);
     }
 }
 
 #[test]
-fn reconnecting_frees_no_view() {
-    let mut rig = settled(json!({}));
+fn reconnecting_does_not_reset_the_limits_on_a_players_view() {
+    let mut rig = match_with_honest_history(json!({}));
     rig.run_without(A, 10);
     rig.room.reconnect(A, &mut rig.out);
     let verdict = rig.claim(HONEST, Some(rig.view(13.0))).unwrap();
@@ -145,8 +156,9 @@ fn reconnecting_frees_no_view() {
 }
 
 impl Rig {
-    /// A is silent for `ticks`, and then sends an input for each, or only for the one that it picked: that of eight
-    /// ticks ago, with its honest view and a shot. Returns how old that shot's picture was when it was sent.
+    /// Keeps A silent for `ticks` ticks, and then sends the inputs for those ticks. The input of eight ticks ago has a
+    /// shot, with the view that was honest for that input. If `leaves_gaps` is true, only that input is sent. Returns
+    /// the age, in ticks at the time of sending, of the view in which the room judged the shot.
     fn backdate(&mut self, ticks: u64, leaves_gaps: bool) -> f64 {
         let (first, shot) = (self.now() + 1, self.shot(A, AT_B, 0).shot.unwrap());
         self.run_without(A, ticks);
@@ -167,29 +179,29 @@ impl Rig {
 
 #[test]
 fn a_late_shot_is_believed_after_a_hitch_or_an_outage_and_not_from_one_who_keeps_holding_inputs_back() {
-    // An honest shot's picture is 6 ticks old. Two of lateness are free, and it may stray by 1.2.
+    // An honest shot's view is 6 ticks old. Two ticks of lateness are always allowed, and the view may stray by 1.2.
     let is_believed = |age: f64| {
         assert!(age > 13.7 || (9.0..9.3).contains(&age), "{age}");
         age > 13.7
     };
-    let mut rig = settled(json!({}));
+    let mut rig = match_with_honest_history(json!({}));
     let believed: Vec<_> = (0..12).map(|_| is_believed(rig.backdate(8, false))).collect();
     assert!(believed[..4] == [true; 4] && believed[9..] == [false; 3], "{believed:?}");
     rig.out.mailbox(A).unwrap().link.missed = 6;
     rig.claim(HONEST, None);
     assert!(is_believed(rig.backdate(8, false)));
 
-    // One who waits in silence is late for every tick of it.
-    let mut rig = settled(json!({}));
+    // A client that waits in silence is counted late for every tick of the silence.
+    let mut rig = match_with_honest_history(json!({}));
     assert!(!is_believed(rig.backdate(100, true)) && rig.counted(A, "late_inputs") >= 60);
 }
 
 #[test]
-fn trouble_on_the_link_excuses_nothing_a_quarter_of_a_minute_later() {
-    let mut rig = settled(json!({}));
+fn packet_loss_allows_no_frozen_view_fifteen_seconds_later() {
+    let mut rig = match_with_honest_history(json!({}));
     rig.out.mailbox(A).unwrap().link.missed = 1000;
     (0..900).for_each(|_| _ = rig.claim(HONEST, None));
-    let frozen = |ticks: u64| Claim { lag: (4 + ticks).max(5) as f32, acknowledged: 4 + ticks };
+    let frozen = |ticks: u64| Claim { lag: (4 + ticks).max(5) as f32, acknowledgement_lag: 4 + ticks };
     (0..8).for_each(|ticks| _ = rig.claim(frozen(ticks), None));
     assert_eq!(rig.counted(A, "starved_inputs"), 0);
 }

@@ -1,6 +1,8 @@
+//! Tests of how the room enforces cooldowns and reloads, and of how it judges pellets and projectiles.
+
 use super::*;
 
-/// The outcome of a shot at B on each of the next `ticks`, with `weapon` in hand.
+/// Has A fire `weapon` at B in each of the next `ticks` ticks, and returns each shot's outcome.
 fn hold_fire(rig: &mut Rig, weapon: u8, ticks: u64) -> Vec<Outcome> {
     let mut once = |_| {
         let input = rig.shot(A, AT_B, rig.now());
@@ -10,14 +12,15 @@ fn hold_fire(rig: &mut Rig, weapon: u8, ticks: u64) -> Vec<Outcome> {
     (0..ticks).map(&mut once).collect()
 }
 
-fn hits(outcomes: &[Outcome]) -> Vec<usize> {
+/// Returns the index of each hit in `outcomes`.
+fn hit_ticks(outcomes: &[Outcome]) -> Vec<usize> {
     (0..outcomes.len()).filter(|&tick| outcomes[tick] == Outcome::Hit).collect()
 }
 
 #[test]
 fn the_default_weapon_fires_ten_times_a_second_for_ever() {
     let mut rig = facing(json!({"health": 1_000_000}));
-    assert_eq!(hits(&hold_fire(&mut rig, 0, 3600)).len(), 600);
+    assert_eq!(hit_ticks(&hold_fire(&mut rig, 0, 3600)).len(), 600);
     assert_eq!(rig.health(B), 1_000_000 - 600 * 20);
 }
 
@@ -25,12 +28,12 @@ fn the_default_weapon_fires_ten_times_a_second_for_ever() {
 fn an_empty_magazine_reloads_and_a_switch_skips_neither_cooldown_nor_reload() {
     let settings = json!({"health": 1000, "weapon": [{"magazine": 2, "reload_ms": 500}, {"damage": 7}]});
     let outcomes = hold_fire(&mut facing(settings.clone()), 0, 45);
-    assert_eq!((hits(&outcomes), outcomes[20]), (vec![0, 6, 36, 42], Outcome::Void(VoidReason::Reloading)));
+    assert_eq!((hit_ticks(&outcomes), outcomes[20]), (vec![0, 6, 36, 42], Outcome::Void(VoidReason::Reloading)));
 
     let mut rig = facing(settings);
     hold_fire(&mut rig, 0, 7);
-    assert_eq!(hits(&hold_fire(&mut rig, 1, 6)), [5]);
-    assert_eq!((hits(&hold_fire(&mut rig, 0, 31)), rig.health(B)), (vec![30], 1000 - 3 * 20 - 7));
+    assert_eq!(hit_ticks(&hold_fire(&mut rig, 1, 6)), [5]);
+    assert_eq!((hit_ticks(&hold_fire(&mut rig, 0, 31)), rig.health(B)), (vec![30], 1000 - 3 * 20 - 7));
 }
 
 #[test]
@@ -47,7 +50,8 @@ fn each_pellet_has_a_verdict_and_a_part_multiplies_its_damage() {
 
 #[test]
 fn a_projectile_meets_each_tick_of_history_in_turn() {
-    // At 1 m a tick from the view at 110, it is at B's line, 10 m on, at tick 119 or 120. B is then at x = 1.95.
+    // The projectile flies 1 m a tick from the view at tick 110, so it reaches B's line, 10 m away, at tick 119 or 120.
+    // B is then at x = 1.95.
     for (x, outcome) in [(1.95, Outcome::Hit), (1.0, Outcome::Miss), (2.7, Outcome::Miss)] {
         let mut rig = facing(json!({"weapon": [{"projectile": {"speed": 60}}]}));
         rig.run(15, &[(B, EAST)]);
@@ -76,7 +80,7 @@ fn the_projectile_of_a_player_who_left_is_void() {
 }
 
 #[test]
-fn two_who_fill_the_sky_with_pellets_void_only_their_own_shots() {
+fn players_who_fill_the_sky_with_pellets_void_only_their_own_shots() {
     let weapon = json!({"pellets": 32, "cooldown_ms": 0, "projectile": {"speed": 20}, "damage": 0});
     let mut rig = Rig::new(json!({"weapon": [weapon]}), &[[0.0, 0.0, 5.0], [0.0, 0.0, -5.0], [0.0, 0.0, -3.0]]);
     let mut verdicts = Vec::new();
@@ -88,6 +92,7 @@ fn two_who_fill_the_sky_with_pellets_void_only_their_own_shots() {
     }
     let voids =
         |id| verdicts.iter().filter(|it| it.shooter == id && it.outcome == Outcome::Void(VoidReason::Other)).count();
+    // A and B each fire 3200 pellets, of which only 2048 may be in flight at once.
     assert_eq!([A, B, C].map(voids), [3200 - 2048, 3200 - 2048, 0]);
     assert!(verdicts.iter().filter(|it| it.shooter == C && it.outcome == Outcome::Hit).count() > 2900);
 }
@@ -106,8 +111,8 @@ fn a_player_whom_a_snapshot_deferred_is_safe_from_a_ray_and_not_from_a_rocket() 
 }
 
 #[test]
-fn a_projectile_from_before_a_match_is_void_in_it() {
-    // Fired between two matches, and in one that the next follows at once.
+fn a_projectile_that_was_fired_before_a_match_began_is_void() {
+    // The shot is fired either between two matches, or in a match that the next follows at once.
     for ticks_between in [20, 0] {
         let mut rig = facing(json!({"weapon": [{"projectile": {"speed": 20}}]}));
         if ticks_between > 0 {

@@ -1,24 +1,28 @@
-//! Nobody pops in, however either side comes round the wall or over it.
+//! Tests that no player pops into view late, however either player comes round the wall or over it. Each test plays the
+//! same scenario with visibility off and on, and compares the two runs.
 
 use super::*;
 use crate::arena::Harm;
 use crate::rewind::Body;
 
-/// A way for the player at `from` to come to see the one at `other`.
+/// A way for A, who starts at `from`, to come into sight of B, who stands at `other`.
 struct Approach {
     name: &'static str,
     settings: Value,
+    /// The wall's height, in metres.
     height: f32,
     from: [f32; 3],
     other: [f32; 3],
-    /// What it does in each tick.
+    /// Plays A's part. It is called before each tick, with the number of ticks so far.
     act: fn(&mut Yard, u64),
 }
 
+/// Sets A's controls.
 fn press(yard: &mut Yard, controls: Controls) {
     yard.0.half(A).set_controls(controls);
 }
 
+/// Returns every approach to test. Some go round the corner of a tall wall, and the others go over a wall 5 m high.
 fn approaches() -> Vec<Approach> {
     let walk: fn(&mut Yard, u64) = |yard, _| press(yard, east());
     let round = |name, settings, act| Approach {
@@ -54,8 +58,8 @@ fn approaches() -> Vec<Approach> {
         round("teleporter", node("teleporter", -12.0, json!({"to": [9, 0, -9]})), walk),
         round("knock", json!({}), |_, tick| {
             if tick == 5 {
-                DEEDS.with_borrow_mut(|deeds| {
-                    deeds.push(Box::new(|world, out| {
+                PENDING_ACTIONS.with_borrow_mut(|actions| {
+                    actions.push(Box::new(|world, out| {
                         world.harm(&Harm { push: [45.0, 4.0, 0.0], ..Harm::new(A, 1) }, out);
                     }));
                 });
@@ -82,16 +86,18 @@ fn approaches() -> Vec<Approach> {
     ]
 }
 
+/// Returns whether `eye` has a clear line to the top, the bottom or either side of a standing `body`.
 fn is_in_sight(level: &Level, eye: [f32; 3], body: &Body) -> bool {
     let across = (Vec3::from(body.position) - Vec3::from(eye)).cross(Vec3::Y).normalize() * 0.39;
     let points = [Vec3::Y * 1.79, Vec3::Y * 0.01, Vec3::Y + across, Vec3::Y - across];
     points.into_iter().any(|point| !level.blocks(eye, (Vec3::from(body.position) + point).into()))
 }
 
-/// One player's eye in a frame, and the other if that is drawn.
+/// The position of one player's eye in a frame, and the other player's body if it is drawn.
 type Frame = ([f32; 3], Option<Body>);
 
-/// Each frame of A's and of B's.
+/// Plays `approach` for 260 ticks, with visibility on if `hides` is true. Returns the match, and A's and B's frames for
+/// each tick.
 fn play(approach: &Approach, one_way_ticks: u64, hides: bool) -> (Yard, Vec<[Frame; 2]>) {
     let mut settings = approach.settings.clone();
     settings["visibility"] = json!({"enabled": hides});
@@ -134,13 +140,13 @@ fn whichever_comes_round_the_corner_a_shot_in_the_first_frame_with_a_clear_line_
         let mut places = [[-9.0, 0.0, 2.0], [-3.0, 0.0, -25.0]];
         places.swap(0, walker.slot());
         let [mut truth, mut yard] =
-            [false, true].map(|hides| walled(json!({"visibility": {"enabled": hides}}), &places));
+            [false, true].map(|hides| walled_match(json!({"visibility": {"enabled": hides}}), &places));
         for yard in [&mut truth, &mut yard] {
             [A, B].into_iter().for_each(|id| yard.0.conditions(id).one_way_ticks = one_way_ticks);
             yard.0.run(200);
             yard.0.half(walker).set_controls(east());
         }
-        assert_eq!(yard.drawn(A), []);
+        assert_eq!(yard.drawn_players(A), []);
         let edge = (0..200).find_map(|_| {
             [&mut truth, &mut yard].into_iter().for_each(|yard| yard.0.run(1));
             let (eye, feet) = (truth.me(A).eye, Vec3::from(truth.scene(A).players[0].position));

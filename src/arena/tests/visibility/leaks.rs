@@ -1,4 +1,5 @@
-//! What else could tell a client where a hidden player is.
+//! Tests of the side channels that could tell a client where a hidden player is: verdicts, effects, projectiles,
+//! pickups, doors, deaths and killcams.
 
 use super::dishonest::{Trick, tamper};
 use super::*;
@@ -6,24 +7,26 @@ use crate::mode::{Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
-/// A client, and every byte that the arena has sent it.
-pub(crate) struct Tap {
+/// A client that keeps a copy of every message that the arena sends it.
+pub(crate) struct RecordingClient {
     pub(crate) client: ArenaClient,
-    pub(crate) heard: Vec<(u8, Vec<u8>)>,
+    /// The tag and body of each message, in order.
+    pub(crate) received_messages: Vec<(u8, Vec<u8>)>,
+    /// The way in which the client abuses the protocol, if any.
     trick: Trick,
 }
 
-impl Tap {
-    pub(crate) fn new(welcome: &Welcome, trick: Trick) -> Result<Tap, Incompatible> {
-        Ok(Tap { client: ArenaClient::new(welcome)?, heard: Vec::new(), trick })
+impl RecordingClient {
+    pub(crate) fn new(welcome: &Welcome, trick: Trick) -> Result<RecordingClient, Incompatible> {
+        Ok(RecordingClient { client: ArenaClient::new(welcome)?, received_messages: Vec::new(), trick })
     }
 }
 
-impl ClientHalf for Tap {
+impl ClientHalf for RecordingClient {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
-        self.heard.push((message.tag, message.body.to_vec()));
+        self.received_messages.push((message.tag, message.body.to_vec()));
         let received = self.client.receive(message);
-        // A client that claims a snapshot which it never had cannot decode the changes from that one.
+        // A client that acknowledges a snapshot which it never had cannot decode the changes from that snapshot.
         if self.trick == Trick::ForgesAcknowledgements { Ok(()) } else { received }
     }
 
@@ -41,8 +44,8 @@ impl ClientHalf for Tap {
     }
 }
 
-/// A pickup, a door and a hurt volume, all north of the wall.
-pub(crate) fn traps() -> Value {
+/// Returns the level nodes for a pickup, a door and a hurt volume, all north of the wall.
+pub(crate) fn hidden_nodes() -> Value {
     json!({
         "health": {"kind": "pickup", "at": [-27, 0.5, -12], "health": 5, "up_to": 9999, "respawn_ms": 500},
         "door": {"kind": "door", "min": [-24, 0, -16], "max": [-22, 3, -15.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
@@ -50,14 +53,16 @@ pub(crate) fn traps() -> Value {
     })
 }
 
-/// Walks to and fro among the traps, jumping and firing each weapon in turn.
-pub(crate) fn prowl(client: &mut ArenaClient, tick: u64) {
+/// Sets a client's controls for `tick`, so that its player walks to and fro among `hidden_nodes`, jumping and firing
+/// each weapon in turn.
+pub(crate) fn walk_and_fire(client: &mut ArenaClient, tick: u64) {
     let walk = [if ((tick - 60) / 80).is_multiple_of(2) { 1.0 } else { -1.0 }, 0.0];
     let aim = Aim::towards([0.0; 3], [libm::sinf(tick as f32), -1.0, 0.5]);
     client.set_controls(Controls { walk, aim, weapon: (tick / 30 % 4) as u8, jump: tick.is_multiple_of(70), ..east() });
     let _ = client.fire();
 }
 
+/// Returns the settings of four weapons: a shotgun, a rocket, a grenade and a melee weapon.
 pub(crate) fn arsenal() -> Value {
     json!([
         {"pellets": 6, "spread_degrees": 4, "cooldown_ms": 100},
@@ -67,17 +72,17 @@ pub(crate) fn arsenal() -> Value {
     ])
 }
 
-/// All that A gets, while it walks and fires at the wall, and B starts at `place` and does what `act` says. Also the
-/// verdicts on B's shots.
-fn overheard(place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> (Vec<(u8, Vec<u8>)>, Vec<Verdict>) {
-    let settings = json!({"weapon": arsenal(), "node": traps(), "health": 5000, "killcam_ms": 1000});
-    let mut room: Harness<Tap> = harness(settings, TALL, &[SOUTH, place]);
+/// Plays ten seconds in which A walks and fires at the wall, while B starts at `place` and is controlled by `act`.
+/// Returns the tag and body of every message that A receives, and the verdicts on B's shots.
+fn messages_to_a(place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> (Vec<(u8, Vec<u8>)>, Vec<Verdict>) {
+    let settings = json!({"weapon": arsenal(), "node": hidden_nodes(), "health": 5000, "killcam_ms": 1000});
+    let mut room: Harness<RecordingClient> = harness(settings, TALL, &[SOUTH, place]);
     for _ in [A, B] {
-        let id = room.join(Role::Player, None, |welcome| Tap::new(welcome, Trick::None)).unwrap();
+        let id = room.join(Role::Player, None, |welcome| RecordingClient::new(welcome, Trick::None)).unwrap();
         room.conditions(id).one_way_ticks = ONE_WAY_TICKS;
     }
     room.start();
-    room.run_with(600, |id, Tap { client, .. }, now| match (id, now.0) {
+    room.run_with(600, |id, RecordingClient { client, .. }, now| match (id, now.0) {
         (_, ..60) => {}
         (A, tick) => {
             let (walk, aim) = ([if tick / 90 % 2 == 0 { -1.0 } else { 1.0 }, 0.0], Aim::towards(SOUTH, NORTH));
@@ -87,20 +92,20 @@ fn overheard(place: [f32; 3], act: impl Fn(&mut ArenaClient, u64)) -> (Vec<(u8, 
         (_, tick) => act(client, tick),
     });
     let verdicts = room.take_verdicts().into_iter().filter(|it| it.shooter == B).collect();
-    (std::mem::take(&mut room.half(A).heard), verdicts)
+    (std::mem::take(&mut room.half(A).received_messages), verdicts)
 }
 
 #[test]
 fn the_bytes_are_the_same_whether_a_hidden_enemy_walks_and_fires_or_stands_elsewhere() {
-    let (busy, verdicts) = overheard([-30.0, 0.0, -12.0], prowl);
-    assert!(verdicts.len() > 100 && told().iter().any(|it| it == "1 took health"));
+    let (busy, verdicts) = messages_to_a([-30.0, 0.0, -12.0], walk_and_fire);
+    assert!(verdicts.len() > 100 && take_hook_log().iter().any(|it| it == "1 took health"));
     for place in [[-50.0, 0.0, -30.0], [-12.0, 0.0, -4.0]] {
-        let (quiet, _) = overheard(place, |_, _| {});
+        let (quiet, _) = messages_to_a(place, |_, _| {});
         assert!(quiet.len() > 700);
         assert_eq!(busy.iter().zip(&quiet).find(|(a, b)| a != b), None);
         assert_eq!(busy.len(), quiet.len());
     }
-    assert_ne!(overheard([-30.0, 0.0, 12.0], |_, _| {}).0, busy);
+    assert_ne!(messages_to_a([-30.0, 0.0, 12.0], |_, _| {}).0, busy);
 }
 
 #[test]
@@ -108,8 +113,8 @@ fn a_shot_at_the_wall_is_a_miss_whoever_is_behind_it_even_in_a_tick_that_was_nev
     let weapons = json!([{"cooldown_ms": 0}, {"cooldown_ms": 0, "projectile": {"speed": 200}}]);
     for (hides, outcome) in [(false, Outcome::Blocked), (true, Outcome::Miss)] {
         let settings = json!({"weapon": weapons, "max_rewind_ms": 100, "visibility": {"enabled": hides}});
-        let mut yard = walled(settings, &[[-20.0, 0.0, 7.0], [-20.0, 0.0, -0.7]]);
-        // Its views are clamped, to ticks in which it was sent nothing.
+        let mut yard = walled_match(settings, &[[-20.0, 0.0, 7.0], [-20.0, 0.0, -0.7]]);
+        // A gets no snapshots, so its views are clamped to ticks in which it was sent nothing.
         yard.0.conditions(A).datagram_bytes = 0;
         for weapon in [0, 1] {
             yard.0.run(12);
@@ -126,21 +131,21 @@ fn a_shot_at_the_wall_is_a_miss_whoever_is_behind_it_even_in_a_tick_that_was_nev
 
 #[test]
 fn a_dead_player_cannot_scout_and_is_not_followed_to_its_spawn() {
-    let mut yard = walled(json!({"respawn_ms": 5000}), &[[-9.0, 0.0, 3.0], NORTH]);
-    yard.rules(|world, out| world.harm(&Harm::new(A, 999), out));
-    // As a client that goes on walking would have it.
+    let mut yard = walled_match(json!({"respawn_ms": 5000}), &[[-9.0, 0.0, 3.0], NORTH]);
+    yard.with_world(|world, out| world.harm(&Harm::new(A, 999), out));
+    // The pushes move the dead player past the corner, as a client that went on walking would.
     for _ in 0..120 {
-        yard.rules(|world, _| world.push(A, [1.0, 0.0, 0.0]));
-        assert_eq!(yard.drawn(A), []);
+        yard.with_world(|world, _| world.push(A, [1.0, 0.0, 0.0]));
+        assert_eq!(yard.drawn_players(A), []);
     }
-    assert!(yard.rules(|world, _| world.health(A) == 0 && world.state(A).unwrap().position()[0] > 15.0));
-    yard.put(A, [-9.0, 0.0, -9.0]);
-    assert_eq!((yard.drawn(A), yard.me(A).health), (vec![], 0));
+    assert!(yard.with_world(|world, _| world.health(A) == 0 && world.state(A).unwrap().position()[0] > 15.0));
+    yard.teleport_and_wait(A, [-9.0, 0.0, -9.0]);
+    assert_eq!((yard.drawn_players(A), yard.me(A).health), (vec![], 0));
 
-    let mut yard = walled(json!({"respawn_ms": 50, "spawn_at": NORTH}), &[SOUTH, NORTH]);
-    [(A, SOUTH), (B, [-9.0, 0.0, 9.0])].into_iter().for_each(|(id, feet)| yard.put(id, feet));
-    assert_eq!(yard.drawn(A), [B]);
-    yard.rules(|world, out| world.harm(&Harm::new(B, 999), out));
+    let mut yard = walled_match(json!({"respawn_ms": 50, "spawn_at": NORTH}), &[SOUTH, NORTH]);
+    [(A, SOUTH), (B, [-9.0, 0.0, 9.0])].into_iter().for_each(|(id, feet)| yard.teleport_and_wait(id, feet));
+    assert_eq!(yard.drawn_players(A), [B]);
+    yard.with_world(|world, out| world.harm(&Harm::new(B, 999), out));
     assert!(yard.scenes(A, 60).iter().flat_map(|it| &it.players).all(|body| body.position[2] > 0.0));
     assert!(yard.me(B).health > 0);
 }
@@ -149,15 +154,16 @@ fn a_dead_player_cannot_scout_and_is_not_followed_to_its_spawn() {
 fn a_blast_reaches_round_the_corner_and_its_victim_alone_learns_roughly_where_from() {
     for projectile in [json!(null), json!({"speed": 40})] {
         let weapon = json!({"damage": 30, "projectile": projectile, "splash": {"radius": 12}});
-        let mut yard = walled(json!({"weapon": [weapon]}), &[[0.5, 0.0, 40.0], [-8.0, 0.0, -1.0], [-60.0, 0.0, 9.0]]);
-        assert_eq!([A, B].map(|id| yard.drawn(id)), [vec![C], vec![]]);
+        let mut yard =
+            walled_match(json!({"weapon": [weapon]}), &[[0.5, 0.0, 40.0], [-8.0, 0.0, -1.0], [-60.0, 0.0, 9.0]]);
+        assert_eq!([A, B].map(|id| yard.drawn_players(id)), [vec![C], vec![]]);
         yard.fire(A, 0, [0.6, 0.0, -4.0]);
         let scenes = yard.scenes(B, 100);
         let [a, b, c] = [A, B, C].map(|id| {
             let damage = |event| if let Event::Damage { victim: B, from, .. } = event { Some(from) } else { None };
             yard.events(id).into_iter().filter_map(damage).collect::<Vec<_>>()
         });
-        assert!(a == [None] && c.is_empty() && apart(b[0].unwrap(), [0.94, 0.0, -0.33]) < 0.11, "{a:?} {b:?} {c:?}");
+        assert!(a == [None] && c.is_empty() && distance(b[0].unwrap(), [0.94, 0.0, -0.33]) < 0.11, "{a:?} {b:?} {c:?}");
         assert!(
             matches!(effects(&scenes)[..], [Effect::Impact { .. }, Effect::Blast { .. }]),
             "{:?}",
@@ -171,7 +177,7 @@ fn a_hidden_players_projectile_is_drawn_from_when_it_comes_into_sight_and_tells_
     let flown = |hides: bool| {
         let weapon = json!({"range": 70, "projectile": {"speed": 20}});
         let mut yard =
-            walled(json!({"weapon": [weapon], "visibility": {"enabled": hides}}), &[SOUTH, [-30.0, 0.0, -6.0]]);
+            walled_match(json!({"weapon": [weapon], "visibility": {"enabled": hides}}), &[SOUTH, [-30.0, 0.0, -6.0]]);
         let shot = yard.fire(B, 0, [60.0, 1.62, -6.0]).shot;
         let scenes = yard.scenes(A, 260);
         let level = yard.0.half(A).level();
@@ -184,7 +190,7 @@ fn a_hidden_players_projectile_is_drawn_from_when_it_comes_into_sight_and_tells_
     assert!(truth.iter().flatten().count() > 30 && effects.is_empty(), "{effects:?}");
     for (truth, seen) in truth.iter().zip(&seen) {
         assert!(
-            truth.zip(*seen).map_or(truth.is_none(), |(a, b)| apart(a.position, b.position) < 0.01),
+            truth.zip(*seen).map_or(truth.is_none(), |(a, b)| distance(a.position, b.position) < 0.01),
             "{truth:?} {seen:?}"
         );
     }
@@ -193,10 +199,10 @@ fn a_hidden_players_projectile_is_drawn_from_when_it_comes_into_sight_and_tells_
 
 #[test]
 fn an_allys_ray_is_drawn_through_a_hidden_enemy() {
-    let mut yard = walled(json!({"teams": 2}), &[SOUTH, NORTH, NORTH]);
+    let mut yard = walled_match(json!({"teams": 2}), &[SOUTH, NORTH, NORTH]);
     [(A, SOUTH), (B, [-20.0, 0.0, -6.0]), (C, [-20.0, 0.0, -16.0])]
         .into_iter()
-        .for_each(|(id, feet)| yard.put(id, feet));
+        .for_each(|(id, feet)| yard.teleport_and_wait(id, feet));
     yard.fire(C, 0, [-20.0, 1.4, -6.0]);
     let effects = effects(&yard.scenes(A, 40));
     assert!(
@@ -212,8 +218,8 @@ fn a_pickup_and_a_door_are_as_they_were_last_seen_and_right_by_the_time_that_the
         "health": {"kind": "pickup", "at": [-6, 0.5, -12], "health": 5, "up_to": 999, "respawn_ms": 60_000},
         "door": {"kind": "door", "min": [-7, 0, -15], "max": [-5, 3, -14.8], "travel": [0, 3, 0], "trigger": "player", "reach": 4},
     });
-    let mut yard = walled(json!({"node": nodes}), &[[-9.0, 0.0, 3.0], NORTH]);
-    yard.put(B, [-6.0, 0.0, -12.0]);
+    let mut yard = walled_match(json!({"node": nodes}), &[[-9.0, 0.0, 3.0], NORTH]);
+    yard.teleport_and_wait(B, [-6.0, 0.0, -12.0]);
     yard.0.run(100);
     let state = |yard: &mut Yard, id| (yard.scene(id).entities.len(), yard.scene(id).movers[0][1]);
     assert_eq!([A, B].map(|id| state(&mut yard, id)), [(1, 0.0), (0, 3.0)]);
@@ -225,7 +231,7 @@ fn a_pickup_and_a_door_are_as_they_were_last_seen_and_right_by_the_time_that_the
 fn a_killcam_has_the_killer_and_nobody_else_who_was_hidden_from_its_victim() {
     for (hides, expected) in [(false, vec![B, C]), (true, vec![B])] {
         let settings = json!({"killcam_ms": 1000, "weapon": [{"damage": 999}], "visibility": {"enabled": hides}});
-        let mut yard = walled(settings, &[[9.0, 0.0, 0.0], SOUTH, [-40.0, 0.0, -6.0]]);
+        let mut yard = walled_match(settings, &[[9.0, 0.0, 0.0], SOUTH, [-40.0, 0.0, -6.0]]);
         yard.fire(C, 0, [-40.0, 0.0, -9.0]);
         yard.0.run(20);
         yard.fire(A, 0, [-20.0, 1.0, 6.0]);
@@ -242,14 +248,14 @@ fn a_killcam_has_the_killer_and_nobody_else_who_was_hidden_from_its_victim() {
 
 #[test]
 fn in_a_killcam_an_allys_ray_is_drawn_through_a_hidden_enemy() {
-    let mut yard = walled(json!({"teams": 2, "killcam_ms": 2000}), &[SOUTH, NORTH, NORTH, SOUTH]);
+    let mut yard = walled_match(json!({"teams": 2, "killcam_ms": 2000}), &[SOUTH, NORTH, NORTH, SOUTH]);
     let killer = PlayerId(3);
     for (id, feet) in [(A, SOUTH), (B, NORTH), (C, [-20.0, 0.0, -16.0]), (killer, [-9.0, 0.0, 9.0])] {
-        yard.put(id, feet);
+        yard.teleport_and_wait(id, feet);
     }
     yard.fire(C, 0, [-20.0, 1.4, -6.0]);
     yard.0.run(30);
-    yard.rules(move |world, out| world.harm(&Harm::new(A, 999).by(killer), out));
+    yard.with_world(move |world, out| world.harm(&Harm::new(A, 999).by(killer), out));
     yard.0.half(A).ask_for_killcam();
     yard.0.run(60);
     let killcam = yard.events(A).into_iter().find_map(|it| if let Event::Killcam(it) = it { it } else { None });
@@ -263,8 +269,8 @@ fn in_a_killcam_an_allys_ray_is_drawn_through_a_hidden_enemy() {
 #[test]
 fn a_player_who_saw_a_pickup_taken_has_it_back_when_the_next_match_starts() {
     let node = json!({"kind": "pickup", "at": [-6, 0.5, -12], "health": 5, "up_to": 999, "respawn_ms": 60_000});
-    let mut yard = walled(json!({"node": {"health": node}}), &[SOUTH]);
-    [[-6.0, 0.0, -12.0], SOUTH].into_iter().for_each(|feet| yard.put(A, feet));
+    let mut yard = walled_match(json!({"node": {"health": node}}), &[SOUTH]);
+    [[-6.0, 0.0, -12.0], SOUTH].into_iter().for_each(|feet| yard.teleport_and_wait(A, feet));
     yard.0.reconnect(A);
     yard.0.run(40);
     assert_eq!(yard.scene(A).entities.len(), 0);

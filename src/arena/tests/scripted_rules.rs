@@ -1,4 +1,6 @@
-//! Rules that do whatever the test on their thread tells them to, and note all that they are told.
+//! An objective for tests. `ScriptedRules` runs the actions that a test queues, and logs the arena's calls to its
+//! hooks, such as joins, spawns and deaths. The queue and the log are thread-local, so tests that run in parallel do
+//! not share them.
 
 use std::cell::RefCell;
 
@@ -10,49 +12,57 @@ use crate::mode::{Outbox, Phase};
 use crate::protocol::{Malformed, Message, PlayerId};
 use crate::rewind::Hitbox;
 
-/// A ball of radius 0.5, with an eye that takes double damage 1 m before it.
+/// The entity kind of a ball 0.5 m in radius. It has an eye 1 m in front of it, which takes double damage.
 pub(crate) const MONSTER: u8 = 0;
-/// A box 2 m wide, 1 m high and 0.2 m deep.
+/// The entity kind of a box 2 m wide, 1 m high and 0.2 m deep.
 pub(crate) const CRATE: u8 = 1;
-/// It has no hitbox.
+/// The entity kind that has no hitbox.
 pub(crate) const FLAG: u8 = 2;
 
-/// A wall that is 4 m wide and 3 m high.
+/// The entity kind of a wall 4 m wide and 3 m high, which counts as cover.
 pub(crate) const COVER: u8 = 3;
 
-type Deed = Box<dyn FnOnce(&mut World, &mut Outbox) + Send>;
+/// An action that a test has the rules perform on the server.
+type Action = Box<dyn FnOnce(&mut World, &mut Outbox) + Send>;
 
 thread_local! {
-    pub(crate) static DEEDS: RefCell<Vec<Deed>> = const { RefCell::new(Vec::new()) };
-    static TOLD: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    /// The actions that the rules will perform in the next tick.
+    pub(crate) static PENDING_ACTIONS: RefCell<Vec<Action>> = const { RefCell::new(Vec::new()) };
+    /// One line for each logged call to a hook.
+    static HOOK_LOG: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-/// What the rules have been told since the last call.
-pub(crate) fn told() -> Vec<String> {
-    TOLD.take()
+/// Returns the lines that the hooks have logged since the last call, and empties the log.
+pub(crate) fn take_hook_log() -> Vec<String> {
+    HOOK_LOG.take()
 }
 
-fn tell(what: String) {
-    TOLD.with_borrow_mut(|told| told.push(what));
+/// Adds a line to the log of hooks.
+fn log_hook(line: String) {
+    HOOK_LOG.with_borrow_mut(|log| log.push(line));
 }
 
+/// The objective. Its fields are settings, which a test gives beside the arena's own.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Puppet {
+pub(crate) struct ScriptedRules {
+    /// Whether the room has the entity kinds `MONSTER`, `CRATE` and `FLAG`.
     has_entities: bool,
     /// Whether the room has the kind `COVER`, as well as the other three.
     has_cover: bool,
+    /// The index of a weapon whose shots the rules refuse.
     refused_weapon: Option<u8>,
+    /// The factor by which the rules multiply all damage.
     harm_times: Option<u32>,
-    /// Player n spawns n metres east of here.
+    /// If this point is set, player n spawns n metres east of it.
     spawn_at: Option<[f32; 3]>,
-    /// Whoever kills dies too.
+    /// Whether a killer dies along with its victim.
     is_vengeful: bool,
     /// The points for a kill, in place of 1.
     kill_points: Option<i32>,
 }
 
-impl Objective for Puppet {
+impl Objective for ScriptedRules {
     const NAME: &'static str = "puppet";
 
     fn entity_kinds(&self) -> Vec<EntityKind> {
@@ -78,11 +88,11 @@ impl Objective for Puppet {
     }
 
     fn joined(&mut self, player: PlayerId, world: &mut World, _: &mut Outbox) {
-        tell(format!("joined {player} with {}", world.health(player)));
+        log_hook(format!("joined {player} with {}", world.health(player)));
     }
 
     fn left(&mut self, player: PlayerId, world: &mut World, _: &mut Outbox) {
-        tell(format!("left {player} with {}", world.health(player)));
+        log_hook(format!("left {player} with {}", world.health(player)));
     }
 
     fn spawn_point(&mut self, player: PlayerId, _: Option<u8>, _: &mut World) -> Option<[f32; 3]> {
@@ -90,26 +100,26 @@ impl Objective for Puppet {
     }
 
     fn spawned(&mut self, player: PlayerId, _: &mut World, _: &mut Outbox) {
-        tell(format!("spawned {player}"));
+        log_hook(format!("spawned {player}"));
     }
 
     fn warm_up(&mut self, world: &mut World, out: &mut Outbox) {
         assert!(!world.is_playing());
-        DEEDS.take().into_iter().for_each(|deed| deed(world, out));
+        PENDING_ACTIONS.take().into_iter().for_each(|action| action(world, out));
     }
 
     fn start(&mut self, _: &mut World, _: &mut Outbox) {
-        tell("start".into());
+        log_hook("start".into());
     }
 
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         assert!(world.is_playing());
-        DEEDS.take().into_iter().for_each(|deed| deed(world, out));
+        PENDING_ACTIONS.take().into_iter().for_each(|action| action(world, out));
         Phase::Playing
     }
 
     fn ended(&mut self, _: &mut World, _: &mut Outbox) {
-        tell("ended".into());
+        log_hook("ended".into());
     }
 
     fn allows_shot(&mut self, _: PlayerId, weapon: u8, _: &mut World) -> bool {
@@ -125,14 +135,14 @@ impl Objective for Puppet {
     }
 
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
-        tell(format!("died {} by {:?} of {}", harm.victim, harm.by.map(|id| id.0), harm.cause.name()));
+        log_hook(format!("died {} by {:?} of {}", harm.victim, harm.by.map(|id| id.0), harm.cause.name()));
         if let Some(killer) = harm.by.filter(|_| self.is_vengeful) {
             world.harm(&Harm::new(killer, u32::MAX).by(harm.victim), out);
         }
     }
 
     fn picked_up(&mut self, player: PlayerId, pickup: usize, world: &mut World, _: &mut Outbox) {
-        tell(format!("{player} took {}", world.pickups()[pickup].name));
+        log_hook(format!("{player} took {}", world.pickups()[pickup].name));
     }
 
     fn receive_aimed(
@@ -143,7 +153,7 @@ impl Objective for Puppet {
         _: &mut Outbox,
     ) -> Result<(), Malformed> {
         let (number, probe) = (message.decode::<u32>()?, world.seen_from(from));
-        tell(format!("{number}: {:?} {:?}", probe.cast(&from.ray(), 50.0), probe.overlap(from.eye, 12.0)));
+        log_hook(format!("{number}: {:?} {:?}", probe.cast(&from.ray(), 50.0), probe.overlap(from.eye, 12.0)));
         Ok(())
     }
 }
