@@ -1,8 +1,11 @@
-//! Verdicts agree with what the shooter saw.
+//! Tests that the server's lag-compensated verdicts agree with what the shooter saw, on poor links and in crowded
+//! rooms.
 
 use super::*;
 
-fn moving_target(room: &str, loss: f64) -> String {
+/// Returns a 40-second bot script for `room`, with four zigzagging targets and three shooters. Each shooter is named
+/// after its aim, and its link loses the share `loss` of its packets.
+fn moving_target_script(room: &str, loss: f64) -> String {
     let shooter = |aim| {
         let link = format!("link = {{ rtt_ms = 150, jitter_ms = 20, loss = {loss} }}");
         format!("[[bot]]\nname = '{aim}'\n{link}\nmove = 'strafe'\naim = '{aim}'\n")
@@ -14,7 +17,7 @@ fn moving_target(room: &str, loss: f64) -> String {
 #[test]
 fn every_shot_agrees_with_the_shooters_picture_on_a_poor_link() {
     for (seed, loss) in [(1, 0.0), (2, 0.05), (3, 0.05)] {
-        let (report, log) = play(sim(RANGE).seed(seed), &moving_target("range", loss));
+        let (report, log) = play(sim(RANGE).seed(seed), &moving_target_script("range", loss));
         let get = |bot, field| report.get(bot, field).unwrap();
         // A shot just outside one target sometimes meets another.
         for (bot, hit_rate) in [("center", 1.0..=1.0), ("edge", 0.45..=0.7), ("void", 0.0..=0.0)] {
@@ -29,7 +32,7 @@ fn every_shot_agrees_with_the_shooters_picture_on_a_poor_link() {
 
 #[test]
 fn without_compensation_most_aimed_shots_miss() {
-    let (report, _) = play(sim(RANGE), &moving_target("uncompensated", 0.05));
+    let (report, _) = play(sim(RANGE), &moving_target_script("uncompensated", 0.05));
     assert!(report.get("center", "hit").unwrap() < report.get("center", "fired").unwrap() / 2.0, "{report}");
 }
 
@@ -47,14 +50,16 @@ fn a_view_older_than_the_window_is_clamped_to_exactly_thirty_ticks() {
     }
 }
 
-fn crowd(count: u32, duration_s: u32, link: &str) -> Report {
+/// Runs `count` bots that wander and shoot for `duration_s` seconds, each with the TOML keys `link`, and returns their
+/// report.
+fn run_crowd(count: u32, duration_s: u32, link: &str) -> Report {
     let bots = format!("[[bot]]\ncount = {count}\nlink = {{ {link} }}\nmove = 'wander'\naim = 'center'");
     play(sim(RANGE), &format!("duration_s = {duration_s}\nroom = 'crowd'\n{bots}")).0
 }
 
 #[test]
 fn snapshots_stay_fresh_and_small_in_a_crowd_under_loss() {
-    let report = crowd(64, 6, "rtt_ms = 150, jitter_ms = 10, loss = 0.05");
+    let report = run_crowd(64, 6, "rtt_ms = 150, jitter_ms = 10, loss = 0.05");
     let get = |field| report.get("bot", field).unwrap();
     assert!(
         get("snapshot_share") >= 0.9 && get("snapshot_age_ms.p99") <= 27.0 && get("snapshot_bytes.p50") <= 500.0,
@@ -66,7 +71,7 @@ fn snapshots_stay_fresh_and_small_in_a_crowd_under_loss() {
 fn shots_agree_when_a_room_outgrows_a_datagram() {
     // The narrow link shrinks the snapshots until they hold only the nearest players.
     for link in ["rtt_ms = 100, loss = 0.02", "rtt_ms = 40, kbit_per_s = 250"] {
-        let report = crowd(128, 3, link);
+        let report = run_crowd(128, 3, link);
         let get = |field| report.get("bot", field).unwrap();
         assert!(get("fired") > 1000.0 && get("snapshot_bytes.max") <= 1120.0, "{report}");
         assert!(get("disagreed") <= get("clamped") && get("agreed") > get("fired") / 2.0, "{report}");
@@ -75,18 +80,20 @@ fn shots_agree_when_a_room_outgrows_a_datagram() {
 
 #[test]
 fn the_same_seed_gives_the_same_run_and_another_seed_does_not() {
-    let run =
-        |seed| play(sim("").seed(seed), &moving_target("arena", 0.05).replace("duration_s = 40", "duration_s = 8"));
+    let run = |seed| {
+        play(sim("").seed(seed), &moving_target_script("arena", 0.05).replace("duration_s = 40", "duration_s = 8"))
+    };
     assert!(run(7) == run(7) && run(7).1 != run(8).1);
 }
 
 #[test]
 fn the_shot_log_holds_enough_to_check_each_verdict() {
-    let (_, log) = play(sim(RANGE), &moving_target("range", 0.05).replace("duration_s = 40", "duration_s = 10"));
+    let (_, log) = play(sim(RANGE), &moving_target_script("range", 0.05).replace("duration_s = 40", "duration_s = 10"));
     let vector = |value: &Value| glam::DVec3::from(serde_json::from_value::<[f64; 3]>(value.clone()).unwrap());
     for shot in &log {
         let (origin, direction) = (vector(&shot["origin"]), vector(&shot["direction"]));
-        // Each shape's gap from the ray, by sampling its axis.
+        // Returns the distance from a shape's surface to the ray, by sampling the shape's axis. The distance is
+        // negative if the ray enters the shape.
         let gap = |shape: &Value| {
             let off_ray = |step| {
                 (vector(&shape["a"]).lerp(vector(&shape["b"]), f64::from(step) / 100.0) - origin)

@@ -1,4 +1,5 @@
-//! What the server tells Agones as virtual time passes. The test makes each beat itself.
+//! Tests of what the server reports to Agones, the Kubernetes host for game servers, as virtual time passes. A mock
+//! sidecar takes the reports, and each test triggers every heartbeat itself.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use super::sidecar::Sidecar;
 use super::*;
 use crate::server::agones::Reporter;
 
+/// Sends one heartbeat a second for `seconds` seconds of virtual time.
 async fn beat_for(seconds: u32, reporter: &mut Reporter) {
     for _ in 0..seconds {
         reporter.heartbeat();
@@ -41,7 +43,7 @@ async fn a_server_is_not_ready_until_its_fingerprint_is_known_but_needs_no_count
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_browsers_hashes_are_published_before_it_is_ready_and_again_at_each_renewal() {
+async fn the_browsers_hashes_are_published_before_the_server_is_ready_and_again_at_each_renewal() {
     let config = format!("web = {{ origins = ['*'], renew_s = 5 }}\n{RANGE}");
     let (sim_server, sidecar) = (sim_server(&config), Sidecar::start());
     let (shared, mut published) = (&sim_server.service.shared, Vec::new());
@@ -60,17 +62,17 @@ async fn the_browsers_hashes_are_published_before_it_is_ready_and_again_at_each_
 async fn health_stops_while_a_room_is_not_ticking() {
     let (sim_server, sidecar) = (sim_server(RANGE), Sidecar::start());
     let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
-    let (venue, script) = (sim_server.destination(), script("duration_s = 12\nroom = 'range'\n[[bot]]"));
+    let (destination, script) = (sim_server.destination(), script("duration_s = 12\nroom = 'range'\n[[bot]]"));
     let watch = async {
         beat_for(2, &mut reporter).await;
-        // Its first poll moves the clock, and the room gets no turn before the beat.
+        // The first poll of `advance` moves the clock, and the room gets no chance to tick before the next heartbeat.
         let _ = pin!(advance(Duration::from_secs(6))).poll(&mut Context::from_waker(Waker::noop()));
         beat_for(1, &mut reporter).await;
         assert_eq!(sidecar.count("/health"), 2);
         reporter.heartbeat();
         assert_eq!(sidecar.count("/health"), 3);
     };
-    tokio::join!(venue.run(&script, 1, |_| {}), watch);
+    tokio::join!(destination.run(&script, 1, |_| {}), watch);
 }
 
 #[tokio::test(start_paused = true)]

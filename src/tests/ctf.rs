@@ -1,4 +1,5 @@
-//! Capture the flag: its rules one at a time, and the shipped game.
+//! Tests of capture the flag. The first tests check its rules one at a time, on `Harness`, and the others check its
+//! config, its bots and the game that the repository ships.
 
 use serde_json::json;
 
@@ -12,11 +13,13 @@ use crate::protocol::{PlayerId, Role, Winner};
 const RED: PlayerId = PlayerId(0);
 const BLUE: PlayerId = PlayerId(1);
 
-/// One against one, with flags at Z = 8 and -8, and spawns 3 m beside them.
-struct Pitch(Harness<ArenaClient>);
+/// A match of one against one, with the flags at Z = 8 (red) and Z = -8 (blue). Each player spawns 3 m from its own
+/// flag, and one shot kills.
+struct CtfMatch(Harness<ArenaClient>);
 
-impl Pitch {
-    fn new(mut settings: Value) -> Pitch {
+impl CtfMatch {
+    /// Starts a match with `settings`, and runs it for half a second.
+    fn new(mut settings: Value) -> CtfMatch {
         settings["flags"] = json!([[0, 0, 8], [0, 0, -8]]);
         (settings["team_spawns"], settings["weapon"]) = (json!([[[3, 0, 8]], [[3, 0, -8]]]), json!([{"damage": 100}]));
         let mut harness = Harness::new(&Arena::<Ctf>::default(), &settings).unwrap();
@@ -26,10 +29,11 @@ impl Pitch {
         }
         harness.start();
         harness.run(30);
-        Pitch(harness)
+        CtfMatch(harness)
     }
 
-    /// Walks a player through these points, as seen from above, and returns what everyone was told meanwhile.
+    /// Walks a player to each of the `[x, z]` `points` in turn, allowing 200 ticks for each. Returns the flag events
+    /// that occurred meanwhile.
     fn walk(&mut self, id: PlayerId, points: &[[f32; 2]]) -> Vec<(Deed, u8, Option<PlayerId>)> {
         for &[x, z] in points {
             for _ in 0..200 {
@@ -40,71 +44,78 @@ impl Pitch {
                 self.0.run(1);
             }
         }
-        self.deeds()
+        self.take_flag_events()
     }
 
-    fn deeds(&mut self) -> Vec<(Deed, u8, Option<PlayerId>)> {
+    /// Runs 20 ticks, and takes the flag events that the blue client has received. Each is what happened, the flag's
+    /// team, and the player who caused the event.
+    fn take_flag_events(&mut self) -> Vec<(Deed, u8, Option<PlayerId>)> {
         self.0.run(20);
         let events = std::iter::from_fn(|| self.0.half(BLUE).next_event());
         events.filter_map(|event| FlagEvent::of(&event)).map(|it| (it.deed, it.team, it.player)).collect()
     }
 
+    /// Returns the flag of `team`, as the blue client draws it.
     fn flag(&mut self, team: u8) -> Flag {
         let entities = &self.0.half(BLUE).scene().unwrap().entities;
         entities.iter().filter_map(|(_, entity)| Flag::of(entity)).find(|flag| flag.team == team).unwrap()
     }
 
+    /// Has the blue player kill the red player, and returns the flag events that follow.
     fn blue_shoots_red(&mut self) -> Vec<(Deed, u8, Option<PlayerId>)> {
         let scene = self.0.half(BLUE).scene().unwrap();
         let ([x, y, z], eye) = (scene.players[0].position, scene.me.unwrap().eye);
         self.0.half(BLUE).set_controls(Controls { aim: Aim::towards(eye, [x, y + 1.0, z]), ..Controls::default() });
         self.0.half(BLUE).fire().unwrap();
-        self.deeds()
+        self.take_flag_events()
     }
 }
 
 #[test]
 fn a_flag_that_is_carried_home_scores_for_its_carrier_and_wins_the_match() {
-    let mut pitch = Pitch::new(json!({"score_limit": 1}));
-    assert_eq!(pitch.walk(RED, &[[0.0, 8.0], [0.0, -8.0], [0.0, 0.0]]), [(Deed::Taken, 1, Some(RED))]);
-    let Flag { whereabouts, position: [_, _, z], .. } = pitch.flag(1);
+    let mut game = CtfMatch::new(json!({"score_limit": 1}));
+    assert_eq!(game.walk(RED, &[[0.0, 8.0], [0.0, -8.0], [0.0, 0.0]]), [(Deed::Taken, 1, Some(RED))]);
+    let Flag { whereabouts, position: [_, _, z], .. } = game.flag(1);
     assert!(whereabouts == Whereabouts::Carried(RED) && z.abs() < 0.01);
-    assert_eq!(pitch.walk(RED, &[[0.0, 8.0]]), [(Deed::Captured, 1, Some(RED))]);
-    let ending = pitch.0.ending().unwrap();
+    assert_eq!(game.walk(RED, &[[0.0, 8.0]]), [(Deed::Captured, 1, Some(RED))]);
+    let ending = game.0.ending().unwrap();
     assert_eq!((ending.winner, &ending.team_scores[..], ending.scores[0].1), (Some(Winner::Team(0)), &[1, 0][..], 5));
     assert_eq!(json!(ending.game), json!({"captures": [{"team": 0, "time_s": 12}]}));
-    assert_eq!(pitch.0.half(BLUE).scoreboard().row(RED).unwrap().stats["captures"], 1);
+    assert_eq!(game.0.half(BLUE).scoreboard().row(RED).unwrap().stats["captures"], 1);
 }
 
 #[test]
 fn nobody_captures_while_its_own_flag_is_away_and_a_kill_scores_for_no_team() {
-    let mut pitch = Pitch::new(json!({"score_limit": 1}));
-    assert_eq!(pitch.walk(BLUE, &[[0.0, 8.0], [2.0, 0.0]]), [(Deed::Taken, 0, Some(BLUE))]);
-    assert_eq!(pitch.walk(RED, &[[0.0, -8.0], [0.0, 8.0], [0.0, 2.0]]), [(Deed::Taken, 1, Some(RED))]);
-    assert_eq!(pitch.walk(BLUE, &[[0.0, -8.0]]), []);
-    assert_eq!(pitch.blue_shoots_red(), [(Deed::Dropped, 1, Some(RED))]);
-    assert_eq!((pitch.0.score(BLUE), pitch.0.half(RED).scoreboard().team_scores()), (1, &[0, 0][..]));
-    let deeds = pitch.walk(BLUE, &[[0.0, 2.0], [0.0, -8.0]]);
-    assert_eq!(deeds, [(Deed::Returned, 1, Some(BLUE)), (Deed::Captured, 0, Some(BLUE))]);
-    assert_eq!((pitch.0.ending().unwrap().winner, pitch.0.score(BLUE)), (Some(Winner::Team(1)), 7));
+    let mut game = CtfMatch::new(json!({"score_limit": 1}));
+    assert_eq!(game.walk(BLUE, &[[0.0, 8.0], [2.0, 0.0]]), [(Deed::Taken, 0, Some(BLUE))]);
+    assert_eq!(game.walk(RED, &[[0.0, -8.0], [0.0, 8.0], [0.0, 2.0]]), [(Deed::Taken, 1, Some(RED))]);
+    assert_eq!(game.walk(BLUE, &[[0.0, -8.0]]), []);
+    assert_eq!(game.blue_shoots_red(), [(Deed::Dropped, 1, Some(RED))]);
+    assert_eq!((game.0.score(BLUE), game.0.half(RED).scoreboard().team_scores()), (1, &[0, 0][..]));
+    let events = game.walk(BLUE, &[[0.0, 2.0], [0.0, -8.0]]);
+    assert_eq!(events, [(Deed::Returned, 1, Some(BLUE)), (Deed::Captured, 0, Some(BLUE))]);
+    assert_eq!((game.0.ending().unwrap().winner, game.0.score(BLUE)), (Some(Winner::Team(1)), 7));
 }
 
 #[test]
-fn a_flag_is_dropped_by_one_who_leaves_or_changes_team_and_goes_home_in_time() {
+fn a_flag_is_dropped_by_a_carrier_who_leaves_or_changes_team_and_goes_home_in_time() {
     for leaves in [true, false] {
-        let mut pitch = Pitch::new(json!({"return_ms": 3000, "change_teams": true}));
-        pitch.0.join(Role::Player, Some(0), ArenaClient::new).unwrap();
-        pitch.walk(RED, &[[0.0, -8.0], [0.0, 0.0]]);
+        let mut game = CtfMatch::new(json!({"return_ms": 3000, "change_teams": true}));
+        game.0.join(Role::Player, Some(0), ArenaClient::new).unwrap();
+        game.walk(RED, &[[0.0, -8.0], [0.0, 0.0]]);
         if leaves {
-            pitch.0.leave(RED)
+            game.0.leave(RED)
         } else {
-            pitch.0.half(RED).ask_for_team(1)
+            game.0.half(RED).ask_for_team(1)
         }
-        assert_eq!(pitch.deeds(), [(Deed::Dropped, 1, Some(RED))]);
-        pitch.0.run(150);
-        assert_eq!(pitch.flag(1).whereabouts, Whereabouts::Dropped);
-        pitch.0.run(20);
-        assert_eq!((pitch.deeds(), pitch.flag(1).position), (vec![(Deed::Returned, 1, None)], [0.0, 0.0, -8.0]));
+        assert_eq!(game.take_flag_events(), [(Deed::Dropped, 1, Some(RED))]);
+        game.0.run(150);
+        assert_eq!(game.flag(1).whereabouts, Whereabouts::Dropped);
+        game.0.run(20);
+        assert_eq!(
+            (game.take_flag_events(), game.flag(1).position),
+            (vec![(Deed::Returned, 1, None)], [0.0, 0.0, -8.0])
+        );
     }
 }
 
@@ -115,13 +126,13 @@ fn a_flag_that_is_dropped_in_the_air_falls_and_over_nothing_goes_home() {
     {
         let gate = json!({"kind": "teleporter", "min": [-1, 0, -11], "max": [1, 2, -10], "to": to});
         let lava = json!({"kind": "hurt", "min": [-99, 20, -9], "max": [99, 21, 9], "damage": 100});
-        let mut pitch = Pitch::new(json!({"node": {"gate": gate, "lava": lava}}));
-        pitch.walk(RED, &[[0.0, -8.0]]);
+        let mut game = CtfMatch::new(json!({"node": {"gate": gate, "lava": lava}}));
+        game.walk(RED, &[[0.0, -8.0]]);
         for (walk, ticks) in [(-1.0, 17), (0.0, 300)] {
-            pitch.0.half(RED).set_controls(Controls { walk: [0.0, walk], ..Controls::default() });
-            pitch.0.run(ticks);
+            game.0.half(RED).set_controls(Controls { walk: [0.0, walk], ..Controls::default() });
+            game.0.run(ticks);
         }
-        let flag = pitch.flag(1);
+        let flag = game.flag(1);
         assert!(
             flag.whereabouts == whereabouts && glam::Vec3::from(flag.position).distance(place.into()) < 0.3,
             "{flag:?}"
@@ -175,7 +186,7 @@ fn a_flag_that_an_artist_has_modelled_is_not_solid() {
 }
 
 #[test]
-fn a_bot_plays_the_role_that_its_script_gives_it_from_when_it_does() {
+fn a_bot_changes_role_at_the_time_that_its_script_gives() {
     let bot = |name, keys| {
         format!("[[bot]]\nname = '{name}'\nmove = 'play'\naim = 'none'\nteam = 0\nrole = 'defend'\n{keys}\n")
     };

@@ -1,4 +1,5 @@
-//! Honest players: how they look to others on poor links, what they keep in a real fight, and what operators see.
+//! Tests that the limits on cheating are fair to honest players. An honest player on a poor link must look smooth to
+//! others, must keep its hits, and must not look like a cheat to an operator.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +12,9 @@ use crate::mode::{Modes, Outbox};
 use crate::rewind::{Outcome, VoidReason};
 use crate::server::Command;
 
-/// How often in a minute a watcher sees a strafing player jump, and its longest move in steps.
-fn stutter(link: &str, seed: u64) -> (f64, f64) {
+/// Has a bot strafe for a minute on a link with the TOML keys `link`. Returns how often a watcher saw the bot skip
+/// ahead, and the bot's longest move in one tick, in steps.
+fn measure_stutter(link: &str, seed: u64) -> (f64, f64) {
     let bots = format!("[[bot]]\nname = 'watcher'\naim = 'watch'\n[[bot]]\nmove = 'strafe'\nlink = {{ {link} }}");
     let (report, _) = play(sim(RANGE).seed(seed), &format!("duration_s = 60\nroom = 'range'\n{bots}"));
     (report.get("watcher", "jumps").unwrap(), report.get("watcher", "longest_move_steps").unwrap())
@@ -21,7 +23,7 @@ fn stutter(link: &str, seed: u64) -> (f64, f64) {
 #[test]
 fn a_strafing_player_with_two_percent_loss_jumps_at_most_ten_times_a_minute() {
     for rtt_ms in [45, 65, 85, 105, 125] {
-        let (jumps, longest) = stutter(&format!("rtt_ms = {rtt_ms}, jitter_ms = 20, loss = 0.02"), rtt_ms);
+        let (jumps, longest) = measure_stutter(&format!("rtt_ms = {rtt_ms}, jitter_ms = 20, loss = 0.02"), rtt_ms);
         assert!(jumps <= 10.0 && longest <= 2.0, "{jumps} jumps of up to {longest} steps at {rtt_ms} ms");
     }
 }
@@ -29,20 +31,23 @@ fn a_strafing_player_with_two_percent_loss_jumps_at_most_ten_times_a_minute() {
 #[test]
 fn on_no_link_does_a_player_move_more_than_two_steps_in_a_tick() {
     for link in ["loss = 0.03, burst = 10", "loss = 0.3, burst = 60", "jitter_ms = 200"] {
-        let (jumps, longest) = stutter(&format!("rtt_ms = 100, {link}"), 1);
+        let (jumps, longest) = measure_stutter(&format!("rtt_ms = 100, {link}"), 1);
         assert!(jumps > 0.0 && longest == 2.0, "{jumps} jumps of up to {longest} steps with {link}");
     }
 }
 
-fn eight(aim: &str, duration_s: u32, link: &str) -> String {
+/// Returns a script of eight bots that wander and fire with `aim`, each on a link with the TOML keys `link`.
+fn eight_bot_script(aim: &str, duration_s: u32, link: &str) -> String {
     let bots = format!("[[bot]]\ncount = 8\nmove = 'wander'\naim = '{aim}'\nfire_every_ms = 100\nlink = {{ {link} }}");
     format!("duration_s = {duration_s}\n{bots}")
 }
 
 #[test]
 fn five_percent_loss_in_runs_of_six_costs_under_one_and_a_half_percent_of_shots() {
-    let (report, _) =
-        play(sim("[room.arena]\nhealth = 1000000"), &eight("edge", 90, "rtt_ms = 60, loss = 0.05, burst = 6"));
+    let (report, _) = play(
+        sim("[room.arena]\nhealth = 1000000"),
+        &eight_bot_script("edge", 90, "rtt_ms = 60, loss = 0.05, burst = 6"),
+    );
     assert!(report.get("bot", "agreed").unwrap() >= 0.985 * report.get("bot", "fired").unwrap(), "{report}");
 }
 
@@ -50,14 +55,16 @@ fn five_percent_loss_in_runs_of_six_costs_under_one_and_a_half_percent_of_shots(
 fn changes_of_route_cost_no_shot() {
     let change = |time_s, rtt_ms| format!("\n[[bot.at]]\ntime_s = {time_s}\nlink.rtt_ms = {rtt_ms}");
     let changes = [(4, 100), (8, 30), (12, 100), (16, 30)].map(|(time_s, rtt_ms)| change(time_s, rtt_ms)).concat();
-    let (report, _) = play(sim("[room.arena]\nhealth = 1000000"), &(eight("edge", 20, "rtt_ms = 30") + &changes));
+    let (report, _) =
+        play(sim("[room.arena]\nhealth = 1000000"), &(eight_bot_script("edge", 20, "rtt_ms = 30") + &changes));
     assert_eq!(report.get("bot", "agreed"), report.get("bot", "fired"), "{report}");
 }
 
 #[test]
 fn a_clean_path_is_rewound_by_its_round_trip_and_under_four_ticks() {
-    let (_, log) = play(sim("[room.arena]\nhealth = 1000000"), &eight("center", 20, "rtt_ms = 30"));
+    let (_, log) = play(sim("[room.arena]\nhealth = 1000000"), &eight_bot_script("center", 20, "rtt_ms = 30"));
     let mean = log.iter().map(rewind).sum::<f64>() / log.len() as f64;
+    // A round trip of 30 ms is 1.8 ticks.
     assert!(mean < 1.8 + 3.5, "{mean}");
 }
 
@@ -66,7 +73,7 @@ fn in_a_fight_with_deaths_and_resets_no_shot_disagrees() {
     for (time_limit_s, link) in [(1, "rtt_ms = 100, jitter_ms = 20, loss = 0.02"), (5, "rtt_ms = 150, loss = 0.05")] {
         let config =
             format!("[room.arena]\ntime_limit_s = {time_limit_s}\nintermission_s = 0.5\nrespawn_ms = 300\nhealth = 40");
-        let (report, _) = play(sim(&config), &eight("edge", 40, link));
+        let (report, _) = play(sim(&config), &eight_bot_script("edge", 40, link));
         let get = |field| report.get("bot", field).unwrap();
         assert!(
             get("deaths") > 100.0 && get("agreed") > 1000.0 && get("disagreed") + get("unanswered") == 0.0,
@@ -83,7 +90,7 @@ async fn a_click_just_before_a_reset_is_void_and_is_not_fired_from_the_new_spawn
     game.controls.walk = [0.0, 1.0];
     game.run(60).await;
     let mut in_an_old_life = Vec::new();
-    // It clicks in every frame, so one click always waits for its input as word of the reset comes.
+    // The player clicks in every frame, so one click is always waiting for its input when the news of a reset arrives.
     for _ in 0..1500 {
         let (before, fired) = (game.me().position[2], game.arena().fire());
         game.frame(std::time::Duration::from_millis(7)).await;
@@ -98,6 +105,7 @@ async fn a_click_just_before_a_reset_is_void_and_is_not_fired_from_the_new_spawn
     );
 }
 
+/// An objective that places one entity of cover at the origin.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Statue {}
 

@@ -74,14 +74,16 @@ fn a_file_as_people_save_it_gives_the_same_rules() {
 }
 
 /// Returns the absolute path of a file in the repository.
-fn shipped(path: &str) -> std::path::PathBuf {
+fn repository_path(path: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 #[test]
 fn the_commented_config_gives_the_defaults() {
-    let (example, default) =
-        (Config::load(shipped("config/server.toml"), &built_in()).unwrap(), Config::parse("", &built_in()).unwrap());
+    let (example, default) = (
+        Config::load(repository_path("config/server.toml"), &built_in()).unwrap(),
+        Config::parse("", &built_in()).unwrap(),
+    );
     let describe = |config: &Config| {
         let rooms: Vec<_> = config
             .kinds
@@ -107,10 +109,11 @@ fn the_shipped_shooter_scripts_pass_on_the_shipped_configs() {
         ("arsenal", "arsenal", "arena"),
     ];
     for (script, config, room) in runs {
-        let mut bots = Script::load(shipped(&format!("scripts/bots/{script}.toml")), &built_in()).unwrap();
+        let mut bots = Script::load(repository_path(&format!("scripts/bots/{script}.toml")), &built_in()).unwrap();
         bots.apply_overrides(Some(room), Default::default());
-        let report =
-            Sim::new(Config::load(shipped(&format!("config/{config}.toml")), &built_in()).unwrap()).run(&bots).unwrap();
+        let report = Sim::new(Config::load(repository_path(&format!("config/{config}.toml")), &built_in()).unwrap())
+            .run(&bots)
+            .unwrap();
         assert!(report.failures().is_empty(), "{script} on {config}: {report}");
     }
 }

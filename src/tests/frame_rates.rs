@@ -1,4 +1,5 @@
-//! The client in a game's frame loop: any frame rate, another revision of the rules, and a level that it already has.
+//! Tests of the client inside a game's frame loop. They cover hit registration at any frame rate, a server with another
+//! revision of movement, and joining with a cached level.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -12,10 +13,10 @@ use crate::geometry::Level;
 use crate::mode::{Blueprint, Mode, SettingError, Setup};
 use crate::rewind::Outcome;
 
-/// Two spawns 6 m apart in the open.
+/// A config with two spawn points 6 m apart in the open.
 const LANE: &str = "[room.arena]\nhealth = 1000000\nspawns = [[0, 0, -10], [0, 0, -16]]";
 
-/// Walks `game` 3 m to and fro, for ever.
+/// Walks the player of `game` 3 m to and fro, for ever.
 async fn strafe(mut game: Game) {
     for direction in [1.0, -1.0].into_iter().cycle() {
         game.controls.walk = [direction, 0.0];
@@ -23,7 +24,7 @@ async fn strafe(mut game: Game) {
     }
 }
 
-/// The arena as a later release might serve it.
+/// The arena mode with its movement revision raised by one, as a later release might serve it.
 struct NextRevision;
 
 impl Mode for NextRevision {
@@ -62,7 +63,8 @@ fn every_shot_agrees_with_the_frame_on_screen_at_any_frame_rate_on_a_poor_link()
     }
 }
 
-/// Both players cover 10 cm in a tick, so a shot judged at a whole tick, or a frame late, would fail this.
+/// Both players cover 10 cm in a tick, so this test would fail if a shot were judged at a whole tick or a frame late.
+/// The target's radius is 0.4 m.
 #[tokio::test(start_paused = true)]
 async fn a_click_between_ticks_hits_a_centimetre_inside_the_edge_and_misses_a_centimetre_outside() {
     for frames_ms in [&[33][..], &[7], &[4, 41, 9, 16, 2, 27, 55]] {

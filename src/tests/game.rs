@@ -1,4 +1,5 @@
-//! A game's own frame loop around the public client, for tests that play by hand.
+//! A game's frame loop around the public client, for tests that control a player directly rather than through a bot
+//! script. The file also tests the client's `SimulatedLink`.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -14,25 +15,31 @@ use crate::protocol::Welcome;
 use crate::rewind::Outcome;
 use crate::time::Tick;
 
+/// The round trip of the link that `join` and `join_as` use.
 const RTT_MS: f64 = 150.0;
 
-/// A game that calls its client in the documented order.
+/// A game that calls its client in the documented order, and plays in the room "arena" of a simulated server.
 pub(super) struct Game {
     pub(super) client: Client<ArenaClient>,
+    /// The controls that the player holds in each frame.
     pub(super) controls: Controls,
 }
 
 impl Game {
-    /// Joins from its own `port`, and returns in the frame that brings the welcome.
+    /// Joins from the local `port`, offering `level` as a cached level if there is one. Returns in the frame that
+    /// brings the welcome.
     pub(super) async fn join(sim_server: &SimServer, port: u16, level: Option<Arc<Level>>) -> Game {
         Game::join_as(sim_server, port, |join| level.into_iter().fold(join, Join::level)).await
     }
 
+    /// Joins as `join` does, after `change` has adjusted the request.
     pub(super) async fn join_as(sim_server: &SimServer, port: u16, change: impl FnOnce(Join) -> Join) -> Game {
         let path = Impairment { rtt_ms: RTT_MS, ..Impairment::default() };
         Game::join_over(sim_server, (port, path), change, ArenaClient::new).await
     }
 
+    /// Joins from the local `port` over a link that is impaired as `path` says. `change` adjusts the request, and
+    /// `make_half` builds the arena's client from the welcome. Panics if the client has not joined within 300 frames.
     pub(super) async fn join_over(
         sim_server: &SimServer,
         (port, path): (u16, Impairment),
@@ -53,12 +60,14 @@ impl Game {
         game
     }
 
+    /// Runs one frame: applies the controls, updates the client, and sleeps for `length`.
     pub(super) async fn frame(&mut self, length: Duration) {
         self.client.half().into_iter().for_each(|arena| arena.set_controls(self.controls));
         self.client.update();
         tokio::time::sleep(length).await;
     }
 
+    /// Runs `frames` frames of one tick each.
     pub(super) async fn run(&mut self, frames: u32) {
         for _ in 0..frames {
             self.frame(Tick(1).elapsed()).await;
@@ -69,11 +78,12 @@ impl Game {
         self.client.half().unwrap()
     }
 
+    /// Returns the local player as the client draws it.
     pub(super) fn me(&mut self) -> Me {
         self.arena().scene().unwrap().me.unwrap()
     }
 
-    /// Fires so as to pass `metres` beside the axis of the other player on screen, at chest height.
+    /// Fires a shot that passes `metres` beside the axis of the other player on screen, at chest height.
     pub(super) fn fire_beside(&mut self, metres: f32) {
         let (eye, [x, y, z]) = (self.me().eye, self.arena().scene().unwrap().players[0].position);
         let (yaw, pitch) = Aim::towards(eye, [x, y + 0.75, z]).radians();
@@ -83,11 +93,13 @@ impl Game {
         self.arena().fire().unwrap();
     }
 
+    /// Takes all the client's events, and returns the server's replies to its shots.
     pub(super) fn replies(&mut self) -> Vec<Reply> {
         let events = std::iter::from_fn(|| self.arena().next_event());
         events.filter_map(|event| if let Event::Verdict(reply) = event { Some(reply) } else { None }).collect()
     }
 
+    /// Takes all the client's events, and returns the outcome of each shot that the server has answered.
     pub(super) fn outcomes(&mut self) -> Vec<Outcome> {
         self.replies().iter().map(|reply| reply.outcome).collect()
     }

@@ -1,4 +1,6 @@
-//! The real server and the real client together, over real QUIC in virtual time.
+//! End-to-end tests of the real server and the real client, over real QUIC on a simulated network in virtual time. Most
+//! tests run a bot script against a config, and then check the bots' report and the server's shot log. This file holds
+//! the helpers that the tests share.
 
 mod accuracy;
 mod agones;
@@ -24,7 +26,8 @@ use crate::bots::{Report, Script, Sim, SimServer};
 use crate::cli::built_in;
 use crate::config::Config;
 
-/// Rooms in which nobody dies, so that no game rule voids a shot.
+/// A config whose rooms give players so much health that nobody dies, so that no game rule voids a shot. The room
+/// `uncompensated` has no lag compensation, `probe` lets a player fire in every tick, and `crowd` holds 128 players.
 const RANGE: &str = "
 [room.range]
 health = 1000000
@@ -39,24 +42,29 @@ health = 1000000
 max_players = 128
 ";
 
+/// Returns a simulation of a server that has the TOML `config` and the built-in modes.
 fn sim(config: &str) -> Sim {
     Sim::new(Config::parse(config, &built_in()).unwrap())
 }
 
+/// Parses the TOML `text` as a bot script for the built-in modes.
 fn script(text: &str) -> Script {
     Script::parse(text, &built_in()).unwrap()
 }
 
-/// A server for a test that drives it itself, under `#[tokio::test(start_paused = true)]`.
+/// Starts a simulated server that the test drives itself. The test must run under `#[tokio::test(start_paused =
+/// true)]`.
 fn sim_server(config: &str) -> SimServer {
     sim(config).start(false).unwrap()
 }
 
+/// Returns how many ticks the server rewound to judge `shot`, which is a line of the shot log.
 fn rewind(shot: &Value) -> f64 {
     shot["tick"].as_f64().unwrap() - shot["used_view"].as_f64().unwrap()
 }
 
-/// Runs a script that must pass, and returns its report and its shot log.
+/// Runs the bot script `text` in `sim`, and asserts that the report has no failure. Returns the report, and each line
+/// of the shot log.
 fn play(sim: Sim, text: &str) -> (Report, Vec<Value>) {
     let log = tempfile::NamedTempFile::new().unwrap();
     let report = sim.shot_log(log.path()).run(&Script::parse(text, &combat::modes()).unwrap()).unwrap();

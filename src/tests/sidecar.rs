@@ -1,5 +1,6 @@
-//! A stand-in for Agones' sidecar, on loopback. It takes the routes, methods and bodies of Agones' REST reference and
-//! no others. `/backend` stands in for a studio's webhook.
+//! A mock of Agones' sidecar, which is an HTTP server on loopback. It accepts the routes, methods and bodies of Agones'
+//! REST reference and no others, and notes what the game server reports. The extra route `/backend` stands in for a
+//! studio's webhook.
 
 // The tests of the real program include this file too, and each side uses a part of it.
 #![allow(dead_code)]
@@ -14,30 +15,37 @@ use serde_json::{Value, json};
 use socket2::{Domain, Socket, Type};
 use tokio::sync::oneshot;
 
+/// The state of the mock. A test reads it to see what the server reported, and changes it to play Agones' part.
 #[derive(Default)]
 pub(crate) struct Record {
+    /// The game server's state in Agones, such as "Scheduled", "Ready", "Allocated" or "Shutdown".
     pub(crate) state: &'static str,
+    /// The value of the annotation `cert-sha256`.
     pub(crate) fingerprint: Option<String>,
+    /// The value of the annotation `web-cert-sha256`.
     pub(crate) web_fingerprints: Option<String>,
-    /// While this is true it takes annotations and applies none, as when its patches conflict.
+    /// While this is true, the mock accepts annotations and applies none, as Agones does when its patches conflict.
     pub(crate) is_conflicted: bool,
+    /// The last value of the counter `players`.
     pub(crate) players: Option<u64>,
-    /// The path of every call that it accepted, in order.
+    /// The path of every call that the mock accepted, in order.
     pub(crate) calls: Vec<String>,
-    /// It answers these paths with an error.
+    /// The paths that the mock answers with an error.
     pub(crate) broken: Vec<&'static str>,
 }
 
+/// The mock, which serves on a thread of its own until it is dropped.
 pub(crate) struct Sidecar {
     pub(crate) port: u16,
     record: Arc<Mutex<Record>>,
     socket: Socket,
-    /// Dropped to stop it.
+    /// Dropping this sender stops the mock's thread.
     running: Option<oneshot::Sender<()>>,
 }
 
 impl Sidecar {
-    /// One that holds its port and refuses every connection, as before the real one has started.
+    /// Returns a mock that holds its port but refuses every connection until `listen` is called, like a sidecar that
+    /// has not started yet.
     pub(crate) fn late() -> Sidecar {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
         socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into()).unwrap();
@@ -46,12 +54,14 @@ impl Sidecar {
         Sidecar { port, record, socket, running: None }
     }
 
+    /// Returns a mock that is already listening.
     pub(crate) fn start() -> Sidecar {
         let mut sidecar = Sidecar::late();
         sidecar.listen();
         sidecar
     }
 
+    /// Starts to accept and answer requests.
     pub(crate) fn listen(&mut self) {
         self.socket.listen(16).unwrap();
         let listener = std::net::TcpListener::from(self.socket.try_clone().unwrap());
@@ -67,15 +77,18 @@ impl Sidecar {
         });
     }
 
+    /// Locks the mock's state, for reading or changing.
     pub(crate) fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap()
     }
 
+    /// Returns how many calls to `path` the mock has accepted.
     pub(crate) fn count(&self, path: &str) -> usize {
         self.record().calls.iter().filter(|call| *call == path).count()
     }
 }
 
+/// Answers one request, and updates `record` if the request is valid.
 async fn answer(
     State(record): State<Arc<Mutex<Record>>>,
     method: Method,

@@ -1,5 +1,5 @@
-//! Everything that users stored with the release c5fa5b2 opens whole. `tests/fixtures/README.md` says how the files and
-//! their expected figures were made.
+//! Tests that every file which users stored with the release c5fa5b2 still opens whole: recordings, results, shot logs
+//! and levels. `tests/fixtures/README.md` says how the files and their expected figures were made.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,19 +12,23 @@ use crate::geometry::Level;
 use crate::inspector::Inspection;
 use crate::protocol::text::hex;
 
+/// Returns the path of the release's stored file `name`.
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/c5fa5b2").join(name)
 }
 
+/// Returns each JSON value in the stored file `name`, which may hold one value or one on each line.
 fn json_values(name: &str) -> Vec<Value> {
     let text = fs::read_to_string(fixture(name)).unwrap();
     serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
 }
 
+/// Opens the stored recording `name`, given without its extension, in the inspector.
 fn open(name: &str) -> Inspection<File> {
     Inspection::open(File::open(fixture(&format!("{name}.mcap"))).unwrap(), &built_in()).unwrap()
 }
 
+/// Iterates over a JSON array, or over nothing if `list` is not an array.
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }

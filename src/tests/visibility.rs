@@ -1,4 +1,5 @@
-//! Visibility against a real wallhack, and in capture the flag.
+//! End-to-end tests of visibility, which withholds hidden enemies from a client. They cover a bot with a wallhack, the
+//! figures that a simulation reports, and the flag carrier in capture the flag.
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::mode::Map;
 use crate::protocol::Role;
 
 #[test]
-fn a_wallhack_has_far_less_to_aim_at_and_sim_measures_that() {
+fn a_simulation_shows_that_visibility_leaves_a_wallhack_far_less_to_aim_at() {
     let [off, on] = [false, true].map(|hides| {
         let map = concat!(env!("CARGO_MANIFEST_DIR"), "/config/foundry.gltf");
         let config = include_str!("../../config/ctf.toml").replace("\"foundry.gltf\"", &format!("'{map}'"));

@@ -1,4 +1,4 @@
-//! 64 players among 500 entities that never stop.
+//! Tests how snapshots share their limited space among 64 players and 500 entities that never stop moving.
 
 use glam::Vec3;
 
@@ -9,11 +9,13 @@ use crate::rewind::Hitbox;
 
 const ENTITIES: i32 = 500;
 
-/// Each entity circles a place of its own, and its state has its number and the tick.
+/// An objective whose entities each fly in a circle of their own. An entity's state holds its number and the tick of
+/// its last update, so that a client can tell how stale the entity is.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Swarm {}
 
-fn place(number: i32, tick: f64) -> Vec3 {
+/// Returns the true position of entity `number` at `tick`, which may be fractional.
+fn true_position(number: i32, tick: f64) -> Vec3 {
     let (sin, cos) = ((tick * 0.03 + f64::from(number)) as f32).sin_cos();
     Vec3::new((number % 25 - 12) as f32 * 5.0 + sin * 2.0, 3.0, (number / 25 - 10) as f32 * 5.0 + cos * 2.0)
 }
@@ -33,7 +35,7 @@ impl Objective for Swarm {
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         for id in world.entities().map(|(id, _)| id).collect::<Vec<_>>() {
             world.change_entity(id, |it| {
-                (it.position, it.state[1]) = (place(it.state[0], out.now().0 as f64).into(), out.now().0 as i32)
+                (it.position, it.state[1]) = (true_position(it.state[0], out.now().0 as f64).into(), out.now().0 as i32)
             });
         }
         Phase::Playing
@@ -45,7 +47,7 @@ async fn every_snapshot_fits_and_near_entities_come_at_full_rate_and_none_is_sta
     let server = room("mode = 'swarm'\nmax_players = 64\nhealth = 1000000").start(false).unwrap();
     let mut games = Vec::<Game>::new();
     for port in 5001..=5064 {
-        // Those who are in keep up their frames meanwhile.
+        // The clients that have already joined keep running their frames meanwhile.
         let waiting = async {
             loop {
                 games.iter_mut().for_each(|game| _ = game.client.update());
@@ -71,7 +73,7 @@ async fn every_snapshot_fits_and_near_entities_come_at_full_rate_and_none_is_sta
             assert_eq!((scene.players.len(), scene.entities.len()), (63, ENTITIES as usize), "frame {frame}");
             let (feet, time) = (Vec3::from(scene.me.unwrap().position), scene.view.time().since(Tick(0).into()));
             for (_, entity) in &scene.entities {
-                let (truth, age) = (place(entity.state[0], time), scene.view.from().0 as i32 - entity.state[1]);
+                let (truth, age) = (true_position(entity.state[0], time), scene.view.from().0 as i32 - entity.state[1]);
                 (if truth.distance(feet) < 8.0 { &mut near_ages } else { &mut ages }).push(age);
                 worst_m = worst_m.max(truth.distance(entity.position.into()));
             }

@@ -1,4 +1,5 @@
-//! Every kind of weapon, and entities, at 150 ms with 20 ms of jitter and 5% loss.
+//! End-to-end tests of every kind of weapon, and of entities, on a poor link: a round trip of 150 ms, with 20 ms of
+//! jitter and 5% loss. This file also holds `Witness`, an objective that notes what really happened on the server.
 
 mod blasts;
 mod crowd;
@@ -21,20 +22,25 @@ use crate::protocol::PlayerId;
 use crate::rewind::{Pose, Verdict};
 use crate::time::Tick;
 
+/// The poor link, as a line of a bot script.
 const LINK: &str = "link = { rtt_ms = 150, jitter_ms = 20, loss = 0.05 }";
 
-/// What the room on this thread has really had.
+/// What really happened in the room that runs on this thread.
 #[derive(Default)]
 struct Truth {
+    /// Every player's pose at each tick.
     poses: BTreeMap<Tick, Vec<(PlayerId, Pose)>>,
     verdicts: Vec<Verdict>,
+    /// The level's triangles.
     triangles: Vec<[[f32; 3]; 3]>,
 }
 
 thread_local! {
+    /// The notes that `Witness` has made. A test takes them when its match is over.
     static TRUTH: RefCell<Truth> = RefCell::default();
 }
 
+/// An objective with no rules, which copies the level, every pose and every verdict into `TRUTH`.
 #[derive(Clone, Serialize, Deserialize)]
 struct Witness {}
 
@@ -55,6 +61,7 @@ impl Objective for Witness {
     }
 }
 
+/// Returns the built-in modes, along with the siege example and these tests' own modes.
 pub(super) fn modes() -> Modes {
     built_in()
         .with(Arena::<siege::Siege>::default())
@@ -62,16 +69,19 @@ pub(super) fn modes() -> Modes {
         .with(Arena::<crowd::Swarm>::default())
 }
 
+/// Returns a simulation with one room, "arena", which has the TOML `keys`.
 fn room(keys: &str) -> Sim {
     Sim::new(Config::parse(&format!("[room.arena]\n{keys}"), &modes()).unwrap())
 }
 
+/// Joins a client from `port`, over the poor link.
 async fn join(server: &SimServer, port: u16) -> Game {
     let path = Impairment { rtt_ms: 150.0, jitter_ms: 20.0, loss: 0.05, ..Impairment::default() };
     Game::join_over(server, (port, path), |join| join, ArenaClient::new).await
 }
 
-/// Runs a script, and checks that the stock binary replays all of its verdicts with no difference.
+/// Runs the script `bots` as `play` does, while recording. Asserts that the built-in modes alone replay all the
+/// recorded verdicts with no difference.
 pub(super) fn play_and_replay(sim: Sim, bots: &str) -> (Report, Vec<Value>) {
     let folder = tempfile::tempdir().unwrap();
     let (report, shots) = play(sim.record(folder.path()), bots);
@@ -148,7 +158,8 @@ fn bots_lead_a_projectile_and_allow_for_its_fall() {
     let bots = format!("duration_s = 30\n[[bot]]\naim = 'center'\n{LINK}\n[[bot]]\nname = 'target'\nmove = 'strafe'");
     let report = play(room(keys), &bots).0;
     let get = |field| report.get("bot", field).unwrap();
-    // A bolt flies for 0.23 s, in which it falls 1 m and the target moves 1.4 m. That turns back once a second.
+    // A projectile flies for 0.23 s, in which it falls 1 m and the target moves 1.4 m. The target turns back once a
+    // second, so some shots must miss.
     assert!(get("hit") > 0.65 * get("fired") && get("flown") == get("fired") && get("disagreed") == 0.0, "{report}");
 }
 

@@ -1,4 +1,4 @@
-//! What a shooter and an observer draw, beside what the room did.
+//! Compares the projectiles and effects that a shooter and an observer draw with what the room really did.
 
 use std::time::Duration;
 
@@ -10,16 +10,19 @@ use crate::geometry::Aim;
 use crate::rewind::Cause;
 use crate::time::ViewTime;
 
+/// The length of each client's frame, which is about half a tick.
 const FRAME: Duration = Duration::from_millis(8);
+/// The room's TOML keys. Weapon 0 is a rocket that flies at 24 m/s, and weapon 1 is the default hitscan rifle.
 const ROOM: &str = "
     mode = 'witness'
     health = 1000000
     spawns = [[0, 0, 2], [-19, 0, 19]]
     weapon = [{ projectile.speed = 24, splash = { radius = 3, knockback = 9 } }, {}]";
 
-/// A shooter holds `controls` and fires once in each `interval` of frames. Returns its scenes, an observer's, and how
-/// often it was corrected.
-async fn watch(shots: u32, interval: u32, controls: impl Fn(u32) -> Controls) -> ([Vec<Scene>; 2], u64) {
+/// Has a shooter fire `shots` times, once every `interval` frames, while it holds `controls(frame)`. The shots follow
+/// 600 frames of warm-up, and 300 more frames let them land. Returns the shooter's scenes and an observer's scenes, and
+/// how often the shooter was corrected after the warm-up.
+async fn fire_and_observe(shots: u32, interval: u32, controls: impl Fn(u32) -> Controls) -> ([Vec<Scene>; 2], u64) {
     let server = room(ROOM).start(false).unwrap();
     let mut games = [join(&server, 5001).await, join(&server, 5002).await];
     let (mut scenes, mut corrected) = ([Vec::new(), Vec::new()], 0);
@@ -41,25 +44,27 @@ async fn watch(shots: u32, interval: u32, controls: impl Fn(u32) -> Controls) ->
     (scenes, games[0].arena().corrections() - corrected)
 }
 
-/// Strafes, and aims at the far wall, the floor or the sky.
+/// Returns the controls for `frame` of a player who strafes, and sweeps its aim over the far wall, the floor and the
+/// sky.
 fn sweeping(weapon: u8, frame: u32) -> Controls {
     let aim = Aim::from_radians((frame as f32 * 0.013).sin() * 0.6, (frame as f32 * 0.0071).sin() * 0.2 - 0.05);
     Controls { aim, weapon, walk: [if frame % 100 < 50 { 0.5 } else { -0.5 }, 0.0], ..Controls::default() }
 }
 
-/// The place of the first scene whose view is past `time`.
+/// Returns the index of the first scene whose view is at or after `time`.
 fn frame_of(scenes: &[Scene], time: ViewTime) -> usize {
     scenes.partition_point(|scene| scene.view.time() < time)
 }
 
-/// When a shot that the room took in `tick` shows: as soon as a view has begun to move towards that tick.
-fn shown(tick: Tick) -> ViewTime {
+/// Returns the view time at which clients should draw a shot that the room took in `tick`, which is as soon as a view
+/// begins to move towards that tick.
+fn time_shown(tick: Tick) -> ViewTime {
     ViewTime::from(tick - 1).shifted(1.0 / 256.0)
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_rocket_is_drawn_on_the_servers_path_by_both_and_its_blast_comes_in_the_frame_that_shows_it() {
-    let ([own, observed], _) = watch(1000, 30, |frame| sweeping(0, frame)).await;
+    let ([own, observed], _) = fire_and_observe(1000, 30, |frame| sweeping(0, frame)).await;
     let flights: Vec<_> = TRUTH.take().verdicts.into_iter().filter(|it| it.cause == Cause::Projectile).collect();
     let by_shot: BTreeMap<_, _> = flights.iter().map(|it| (it.shot, it)).collect();
     let off_path = |scenes: &[Scene]| {
@@ -76,14 +81,14 @@ async fn a_rocket_is_drawn_on_the_servers_path_by_both_and_its_blast_comes_in_th
     let (mut blasts, mut on_time) = (0, 0);
     for verdict in flights.iter().filter(|it| it.obstacle_distance().is_some()) {
         let (length, launched) = (verdict.obstacle_distance().unwrap(), verdict.flight.unwrap().launched);
-        let is_its = |effect: &Effect| matches!(effect, &Effect::Blast { centre, .. } if Vec3::from(centre).distance(verdict.ray.at(length).into()) < 0.15);
+        let is_this_blast = |effect: &Effect| matches!(effect, &Effect::Blast { centre, .. } if Vec3::from(centre).distance(verdict.ray.at(length).into()) < 0.15);
         let landed = verdict.view.time().shifted(length * 60.0 / 24.0);
         // The blast is up to 15 cm short of a floor that it grazes.
-        let frames = [-0.4, 0.01].map(|ticks| frame_of(&observed, landed.shifted(ticks).max(shown(launched))));
+        let frames = [-0.4, 0.01].map(|ticks| frame_of(&observed, landed.shifted(ticks).max(time_shown(launched))));
         let Some(around) = observed.get(frames[0]..=frames[1]) else { continue };
         let is_gone = |scene: &Scene| scene.projectiles.iter().all(|it| it.id.shot != verdict.shot);
         blasts += 1;
-        on_time += u32::from(around.iter().any(|scene| scene.effects.iter().any(is_its) && is_gone(scene)));
+        on_time += u32::from(around.iter().any(|scene| scene.effects.iter().any(is_this_blast) && is_gone(scene)));
     }
     println!(
         "observed {count} times, {worst} m off at worst; own {own_count} times, {own_worst} m; {on_time} of {blasts} blasts on time"
@@ -94,12 +99,12 @@ async fn a_rocket_is_drawn_on_the_servers_path_by_both_and_its_blast_comes_in_th
 
 #[tokio::test(start_paused = true)]
 async fn a_tracer_comes_in_the_frame_that_shows_its_shot() {
-    let ([_, observed], _) = watch(2000, 16, |frame| sweeping(1, frame)).await;
+    let ([_, observed], _) = fire_and_observe(2000, 16, |frame| sweeping(1, frame)).await;
     let is_tracer = |effect: &&Effect| matches!(effect, Effect::Tracer { .. });
     let shots = TRUTH.take().verdicts;
     let on_time = shots.iter().filter(|verdict| {
         let end = Vec3::from(verdict.ray.at(verdict.ray_length().unwrap_or(200.0)));
-        let mut tracers = observed[frame_of(&observed, shown(verdict.tick))].effects.iter().filter(is_tracer);
+        let mut tracers = observed[frame_of(&observed, time_shown(verdict.tick))].effects.iter().filter(is_tracer);
         tracers.any(|tracer| matches!(tracer, &Effect::Tracer { to, .. } if end.distance(to.into()) < 0.002))
     });
     let (on_time, all) = (on_time.count(), observed.iter().flat_map(|scene| &scene.effects).filter(is_tracer).count());
@@ -119,7 +124,7 @@ async fn a_rocket_jump_off_the_floor_causes_no_correction() {
             ..Controls::default()
         }
     };
-    let ([own, _], corrections) = watch(100, 250, controls).await;
+    let ([own, _], corrections) = fire_and_observe(100, 250, controls).await;
     let is_flying = |scene: &Scene| scene.me.unwrap().state.flung && !scene.me.unwrap().grounded;
     let jumps = own.windows(2).filter(|pair| !is_flying(&pair[0]) && is_flying(&pair[1])).count();
     println!("{jumps} rocket jumps, {corrections} corrections");
