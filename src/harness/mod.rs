@@ -263,7 +263,7 @@ impl<H: ClientHalf> Harness<H> {
     /// name.
     pub fn counted(&self, name: &str) -> Option<u64> {
         let Outbox { counters, refusals, .. } = &self.room.live.out;
-        counters.0.iter().chain(&refusals.0).find(|(other, _)| *other == name).map(|&(_, sum)| sum)
+        counters.0.get(name).or(refusals.0.get(name)).copied()
     }
 
     /// Returns the verdicts that the room has given since the last call.

@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::delay_queue::DelayQueue;
@@ -33,18 +34,19 @@ pub struct Link {
     pub missed: u64,
 }
 
-/// Up to `MAX_COUNTERS` named counters, in order of first use.
+/// Up to `MAX_COUNTERS` named counters, in order of first use. Draining the map keeps its capacity, so a tick that uses
+/// no new name does not allocate.
 #[derive(Debug, Default)]
-pub(crate) struct Counts(pub(crate) Vec<(&'static str, u64)>);
+pub(crate) struct Counts(pub(crate) IndexMap<&'static str, u64>);
 
 impl Counts {
     /// Adds `amount` to the counter called `name`. Returns false if `name` is new and the set of counters is full.
     pub(crate) fn add(&mut self, name: &'static str, amount: u64) -> bool {
-        match self.0.iter().position(|&(other, _)| other == name) {
-            Some(index) => self.0[index].1 = self.0[index].1.saturating_add(amount),
-            None if self.0.len() < MAX_COUNTERS => self.0.push((name, amount)),
-            None => return false,
+        if self.0.len() >= MAX_COUNTERS && !self.0.contains_key(name) {
+            return false;
         }
+        let total = self.0.entry(name).or_default();
+        *total = total.saturating_add(amount);
         true
     }
 }
@@ -268,8 +270,8 @@ impl Outbox {
     }
 
     /// Iterates over the name and value of every counter: first the mode's own, and then the counters of refusals.
-    pub(crate) fn sums(&mut self) -> impl Iterator<Item = &mut (&'static str, u64)> {
-        self.counters.0.iter_mut().chain(&mut self.refusals.0)
+    pub(crate) fn sums(&mut self) -> impl Iterator<Item = (&'static str, &mut u64)> {
+        self.counters.0.iter_mut().chain(&mut self.refusals.0).map(|(&name, total)| (name, total))
     }
 
     /// Returns the mailbox of the client `id` if the client is connected, even while the client loads a map.
@@ -317,7 +319,7 @@ impl Outbox {
 
     /// Counts a refusal under `name`. Returns true for the room's first refusal of that name, which the caller logs.
     fn count_refusal(&mut self, name: &'static str) -> bool {
-        let is_first = self.refusals.0.iter().all(|&(other, _)| other != name);
+        let is_first = !self.refusals.0.contains_key(name);
         self.refusals.add(name, 1);
         is_first
     }
@@ -340,6 +342,20 @@ mod tests {
         }
         assert_eq!(out.mailbox(id).unwrap().events.len(), 2 * (4 + MAX_STREAM_MESSAGE_BYTES));
         (0..MAX_COUNTERS + 3).for_each(|name| out.count(name.to_string().leak(), 1));
-        assert_eq!(out.refusals.0, [("oversized_events", 2), ("refused_counts", 3)]);
+        assert_eq!(Vec::from_iter(out.refusals.0), [("oversized_events", 2), ("refused_counts", 3)]);
+    }
+
+    #[test]
+    fn counting_the_same_names_after_a_drain_does_not_allocate() {
+        let mut counts = Counts::default();
+        let mut run_tick = || {
+            for name in ["a", "b", "c", "d", "e", "a"] {
+                counts.add(name, 1);
+            }
+            assert!(counts.0.drain(..).eq([("a", 2), ("b", 1), ("c", 1), ("d", 1), ("e", 1)]));
+        };
+        run_tick();
+        let allocations = allocation_counter::measure(|| (0..1000).for_each(|_| run_tick()));
+        assert_eq!(allocations.count_total, 0);
     }
 }

@@ -216,7 +216,7 @@ impl RoomMachine {
 
     /// Iterates over the mode's counters that have grown since the last call, each with its name and its growth.
     pub(crate) fn poll_counts(&mut self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.live.out.sums().filter(|(_, amount)| *amount > 0).map(|(name, amount)| (*name, std::mem::take(amount)))
+        self.live.out.sums().filter(|(_, amount)| **amount > 0).map(|(name, amount)| (name, std::mem::take(amount)))
     }
 
     /// Returns the current tick.

@@ -64,7 +64,7 @@ pub(super) fn describe(room: &RoomMachine, connections: &Connections, handle: &R
             "loss": member.pings().map(|pings| (f64::from(pings.uplink_loss()) * 1000.0).round() / 1000.0),
             "rewind_ms": member.rewinds.mean_ms().map(tenths),
             "rewind_spread_ms": member.rewinds.deviation_ms().map(tenths),
-            "counts": Value::from_iter(member.counts.0.iter().copied()),
+            "counts": Value::from_iter(member.counts.0.iter().map(|(&name, &total)| (name, total))),
         })
     };
     let describe_arrival = |(id, waiting): (ArrivalId, &WaitingArrival)| {

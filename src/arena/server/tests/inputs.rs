@@ -64,7 +64,7 @@ fn inputs_far_ahead_are_refused_and_take_no_room() {
     for tick in [30_100, 100 + (1 << 31)] {
         (0..1000).for_each(|later| rig.send(A, &[rig.input(A, tick + later, EAST)]));
     }
-    assert!(rig.out.counters.0.contains(&("early_inputs", 2000)) && rig.room.clients[&A].queue.received() == Tick(100));
+    assert!(rig.out.counters.0["early_inputs"] == 2000 && rig.room.clients[&A].queue.received() == Tick(100));
     rig.run(10, &[(A, EAST)]);
     assert_eq!(rig.x_mm(A), 1000);
 }
