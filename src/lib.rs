@@ -69,7 +69,8 @@ mod tests;
 
 pub use rng::Rng;
 
-/// Plays a fixed walk and a fixed duel, and gives their hashes. A build that predicts as the server does has the pinned ones.
+/// Plays a fixed walk and a fixed duel, and gives their hashes. A build that predicts as the server does has the pinned
+/// ones.
 #[doc(hidden)]
 pub fn determinism_hashes() -> [Option<String>; 2] {
     let duel = rollback::Game::state_hash(&duel::fixed_script::played());

@@ -86,7 +86,7 @@ fn room_to_json(kind: &RoomKind) -> serde_json::Value {
 fn room_to_text(kind: &RoomKind) -> String {
     let (fewest, most) = (kind.blueprint.min_players, kind.blueprint.max_players);
     let players = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
-    let bots = (kind.filling.players > 0).then(|| format!(", filled to {} with bots", kind.filling.players));
+    let bots = (kind.bot_fill.players > 0).then(|| format!(", filled to {} with bots", kind.bot_fill.players));
     let mut text =
         format!("room {}: mode {}, {players} players{}\n", kind.name, kind.mode.name(), bots.unwrap_or_default());
     for (number, blueprint) in (1..).zip(kind.blueprints()) {

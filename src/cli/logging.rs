@@ -75,8 +75,8 @@ pub(super) fn flush(timeout: Duration) {
     QUEUE.get().inspect(|log| log.flush(timeout));
 }
 
-/// A writer to standard error, through the queue if there is one. Each write must be one whole line. The `Worth` is the
-/// line's priority when the queue is full, and a match's result has the highest priority.
+/// A writer to standard error, through the queue if there is one. Each write must be one whole line. The `LogPriority`
+/// is the line's priority when the queue is full, and a match's result has the highest priority.
 #[derive(Clone, Copy)]
 struct StandardError(LogPriority);
 

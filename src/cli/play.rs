@@ -139,7 +139,7 @@ fn with_bots(given: &Value, kind: &RoomKind) -> Value {
         json!({"mode": kind.mode.name(), "fill_with_bots": bots, "bot_reaction_ms": 450, "bot_aim_error_degrees": 4});
     fill_missing_keys(&mut table, &defaults);
     if given.get("fill_with_bots").is_some() {
-        table["min_players"] = min_players.min(kind.filling.players.max(1)).into();
+        table["min_players"] = min_players.min(kind.bot_fill.players.max(1)).into();
     }
     table
 }
@@ -201,7 +201,7 @@ mod tests {
             ("min_players = 12\nfill_with_bots = 0", (1, 0)),
         ] {
             assert_eq!(
-                rooms(keys).map(|kind| (kind.blueprint.min_players, kind.filling.players)),
+                rooms(keys).map(|kind| (kind.blueprint.min_players, kind.bot_fill.players)),
                 [expected; 2],
                 "{keys}"
             );

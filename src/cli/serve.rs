@@ -40,8 +40,9 @@ pub(super) struct Args {
     /// The config file [default: the rooms `arena` and `duel`]
     #[arg(long, env = "TICKBACK_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
-    /// The UDP address for players [default: [::]:7777]
+    // This help is not a doc comment, because rustdoc would take `[::]` for a link.
     #[arg(long, env = "TICKBACK_LISTEN", value_name = "ADDR")]
+    #[arg(help = "The UDP address for players [default: [::]:7777]")]
     listen: Option<SocketAddr>,
     /// The HTTP address for health, metrics and moderation [default: 127.0.0.1:7780]
     #[arg(long, env = "TICKBACK_ADMIN", value_name = "ADDR")]

@@ -64,7 +64,7 @@ pub struct Client<H> {
     thread: Option<JoinHandle<()>>,
     /// The sending side of the connection, while the client is in its room.
     connection_sender: Option<ConnectionSender>,
-    /// Whether the network task knows that this outlet has been written to.
+    /// Whether the network task knows that `connection_sender` has been written to.
     has_written: bool,
     /// The start of this client's own clock.
     started: Instant,
@@ -203,7 +203,7 @@ impl<H: ClientHalf> Client<H> {
     /// Acts on one message from the network task.
     fn handle_inbound(&mut self, inbound: FromNetwork) {
         match inbound {
-            FromNetwork::Outlet(connection_sender) => {
+            FromNetwork::ConnectionSender(connection_sender) => {
                 self.connection_sender = Some(*connection_sender);
                 self.has_written = false;
             }

@@ -32,7 +32,7 @@ const LAST_EVENTS_TIMEOUT: Duration = Duration::from_millis(400);
 pub(super) enum FromNetwork {
     /// The connection's sending side, which comes just before the welcome. The frame loop then sends with no hop
     /// between threads.
-    Outlet(Box<ConnectionSender>),
+    ConnectionSender(Box<ConnectionSender>),
     /// A delivery from the dialer to the driver.
     Delivery(Delivery),
     /// A datagram from the room, and the time at which it arrived.
@@ -74,7 +74,7 @@ struct OpenConnection {
     connection_sender: Option<ConnectionSender>,
     /// The bytes of the hello that the stream has not taken yet.
     unwritten: Vec<u8>,
-    /// A future that completes once the outlet has been dropped, and all that it wrote has arrived.
+    /// A future that completes once the `ConnectionSender` has been dropped, and all that it wrote has arrived.
     delivered: Pin<Box<dyn Future<Output = Result<Option<VarInt>, StoppedError>> + Send>>,
     has_sent_events: bool,
 }
@@ -171,7 +171,7 @@ impl NetworkTask {
                 if let (Delivery::Joined(_), Transport::Open(open)) = (&delivery, transport)
                     && let Some(connection_sender) = open.connection_sender.take()
                 {
-                    self.send_to_game(FromNetwork::Outlet(Box::new(connection_sender))).await;
+                    self.send_to_game(FromNetwork::ConnectionSender(Box::new(connection_sender))).await;
                 }
                 self.send_to_game(FromNetwork::Delivery(delivery)).await;
             }

@@ -133,8 +133,10 @@ mod tests {
     #[test]
     fn both_families_are_tried_however_many_addresses_one_has() {
         let found = ["[2001:db8::1]:7", "192.0.2.1:7", "192.0.2.2:7", "192.0.2.3:7", "192.0.2.4:7"];
-        let order: Vec<_> =
-            in_order(found.iter().map(|it| it.parse().unwrap())).iter().map(|it| it.to_string()).collect();
+        let order: Vec<_> = in_order(found.iter().map(|address| address.parse().unwrap()))
+            .iter()
+            .map(|address| address.to_string())
+            .collect();
         assert_eq!(order, [found[1], found[0], found[2]]);
     }
 }

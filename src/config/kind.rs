@@ -36,7 +36,7 @@ pub(crate) struct RoomKind {
     /// Whether a room starts another match after each match, instead of closing.
     pub(crate) rematch: bool,
     /// The number of players up to which the server adds bots, and the orders of those bots.
-    pub(crate) filling: BotFill,
+    pub(crate) bot_fill: BotFill,
     /// The number of chat messages that a member may send in a minute, or `None` if the room has no chat.
     pub(crate) chat_per_minute: Option<u32>,
 }
@@ -60,7 +60,7 @@ impl RoomKind {
     /// Makes a bot, and checks that the bot can follow the room's orders. Making the first bot also does any
     /// preparation that would be too slow during a tick.
     fn check_bots_can_play(&self) -> Result<(), Incompatible> {
-        self.mode.bot(&self.welcome(), 0)?.check(&self.filling.orders)
+        self.mode.bot(&self.welcome(), 0)?.check(&self.bot_fill.orders)
     }
 }
 
@@ -125,9 +125,9 @@ impl KindReader<'_> {
             keys.map.as_ref().map(|path| self.load_map(self.document.resolve(path), keys.map_shapes)).transpose()?;
         let blueprint = configure(&*mode, &keys, Setup { table, map })?;
 
-        let mut filling = BotFill { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
-        SettingError::within("fill_with_bots", filling.players, 0..=blueprint.max_players)?;
-        filling.orders.set_skill(keys.bot_reaction_ms, keys.bot_aim_error_degrees);
+        let mut bot_fill = BotFill { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
+        SettingError::within("fill_with_bots", bot_fill.players, 0..=blueprint.max_players)?;
+        bot_fill.orders.set_skill(keys.bot_reaction_ms, keys.bot_aim_error_degrees);
         let kind = RoomKind {
             name: name.into(),
             mode,
@@ -137,10 +137,10 @@ impl KindReader<'_> {
             wait: Duration::from_secs_f64(keys.wait_s),
             grace: Duration::from_secs_f64(keys.grace_s),
             rematch: keys.rematch,
-            filling,
+            bot_fill,
             chat_per_minute: (keys.chat == Some(true)).then(|| keys.chat_per_minute.unwrap_or(DEFAULT_CHAT_PER_MINUTE)),
         };
-        if kind.filling.players > 0 {
+        if kind.bot_fill.players > 0 {
             kind.check_bots_can_play().map_err(|why| SettingError::new("fill_with_bots", why.to_string()))?;
         }
         Ok(kind)

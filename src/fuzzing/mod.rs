@@ -111,7 +111,7 @@ static KINDS: LazyLock<Vec<Arc<RoomKind>>> =
 fn parse(input: &[u8]) -> (&'static Arc<RoomKind>, impl Iterator<Item = (u8, usize, &[u8])>) {
     let (&room, steps) = input.split_first().unwrap_or((&0, &[]));
     let steps = Messages::new(steps).flatten().take(MAX_STEPS);
-    (&KINDS[usize::from(room) % KINDS.len()], steps.map(|it| (it.tag & 7, usize::from(it.tag >> 3), it.body)))
+    (&KINDS[usize::from(room) % KINDS.len()], steps.map(|step| (step.tag & 7, usize::from(step.tag >> 3), step.body)))
 }
 
 /// Returns how many ticks a [`step::TICK`] with this `body` moves on.

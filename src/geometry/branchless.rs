@@ -28,12 +28,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_sieve_yields_the_same_items_as_a_filter() {
+    fn the_branchless_filter_yields_the_same_items_as_a_plain_filter() {
         for (length, divisor) in (0..200).zip([1, 3, 70].into_iter().cycle()) {
             let items: Vec<u32> = (0..length).collect();
             assert!(
-                filter_branchless(&items, |it| it % divisor == 0)
-                    .eq(items.iter().enumerate().filter(|(_, it)| *it % divisor == 0))
+                filter_branchless(&items, |item| item % divisor == 0)
+                    .eq(items.iter().enumerate().filter(|(_, item)| *item % divisor == 0))
             );
         }
     }

@@ -51,7 +51,7 @@ impl TriangleBvh {
         self.leaf_triangles(leaf).find(is_hit)
     }
 
-    /// Shortens each spoke of `fan`, a horizontal ray, to end at the first triangle that the spoke hits.
+    /// Shortens each horizontal ray of `fan` to end at the first triangle that the ray hits.
     pub(super) fn clip(&self, triangles: &[Triangle], fan: &mut RayFan) {
         self.bvh.traverse(|node| {
             if !fan.may_touch([node.mins().into(), node.maxs().into()]) {
@@ -80,7 +80,7 @@ impl TriangleBvh {
         }
         let boxes = triangle_indices
             .chunks(leaf_size)
-            .map(|leaf| aabb(bounding_box(leaf.iter().flat_map(|&it| triangles[it as usize].bounds))));
+            .map(|leaf| aabb(bounding_box(leaf.iter().flat_map(|&index| triangles[index as usize].bounds))));
         TriangleBvh { bvh: Bvh::from_iter(BvhBuildStrategy::Binned, boxes.enumerate()), triangle_indices, leaf_size }
     }
 
@@ -127,19 +127,25 @@ mod tests {
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * rng.unit()));
         let triangles = (0..1001).map(|_| (point(20.0), [(); 3].map(|()| point(3.0))));
         let triangles: Vec<_> =
-            triangles.filter_map(|(at, corners)| Triangle::new(corners.map(|it| at + it))).collect();
+            triangles.filter_map(|(at, corners)| Triangle::new(corners.map(|corner| at + corner))).collect();
         for leaf_size in 1..=4 {
             let (tree, mut hits) = (TriangleBvh::with_leaf_size(leaf_size, &triangles), 0);
             for _ in 0..200 {
                 let (from, to, mut found) = (point(20.0), point(20.0), Vec::new());
                 let ((ray, range), bounds) = (Ray::between(from.into(), to.into()), [from, from + point(4.0)]);
-                let all = (0..).zip(&triangles).filter_map(|(index, it)| Some((index, it.cast(&ray)?)));
+                let all = (0..).zip(&triangles).filter_map(|(index, triangle)| Some((index, triangle.cast(&ray)?)));
                 let first = all.filter(|hit| hit.1 < range).min_by(|a, b| a.1.total_cmp(&b.1));
                 assert_eq!(tree.cast(&triangles, &ray, range), first);
                 hits += usize::from(first.is_some());
                 tree.gather(&triangles, bounds, &mut found);
                 found.sort_unstable();
-                assert!((0u32..).zip(&triangles).filter(|(_, it)| it.touches(bounds)).map(|it| it.0).eq(found));
+                assert!(
+                    (0u32..)
+                        .zip(&triangles)
+                        .filter(|(_, triangle)| triangle.touches(bounds))
+                        .map(|(index, _)| index)
+                        .eq(found)
+                );
             }
             assert!(hits > 50);
         }

@@ -199,7 +199,7 @@ impl Level {
         self.bvh.any(&self.triangles, &ray, distance)
     }
 
-    /// Shortens each spoke of `fan`, a horizontal ray, to end at the first triangle that the spoke hits.
+    /// Shortens each horizontal ray of `fan` to end at the first triangle that the ray hits.
     pub(crate) fn clip(&self, mut fan: RayFan) -> RayFan {
         self.bvh.clip(&self.triangles, &mut fan);
         fan
@@ -220,7 +220,8 @@ impl Level {
         };
         let level_id = u64::from_le_bytes(self.hash.as_chunks().0[0]);
         query_cache::with_candidates(level_id, bounds, search, |candidates| {
-            let touches = |&index: &u32| self.triangles.get(index as usize).is_some_and(|it| it.touches(bounds));
+            let touches =
+                |&index: &u32| self.triangles.get(index as usize).is_some_and(|triangle| triangle.touches(bounds));
             filter_branchless(candidates, touches).map(|(_, &index)| &self.triangles[index as usize]).for_each(visit);
         });
     }
@@ -263,7 +264,7 @@ mod tests {
         let mut random_triangles = |count| {
             (0..count)
                 .map(|_| (point(8.0), [(); 3].map(|()| point(1.0))))
-                .map(|(at, it)| it.map(|it| (at + it).into()))
+                .map(|(at, corners)| corners.map(|corner| (at + corner).into()))
                 .collect::<Vec<_>>()
         };
         let levels = [100, 101, 3000].map(|count| Level::new(&random_triangles(count)).unwrap());
@@ -271,7 +272,14 @@ mod tests {
             let (middle, half, mut found) = (point(12.0), point(6.0).abs(), Vec::new());
             let bounds = [middle - half, middle + half];
             level.for_each_triangle_near(bounds, |triangle| found.push(triangle.corners));
-            assert!(level.triangles.iter().filter(|it| it.touches(bounds)).map(|it| it.corners).eq(found));
+            assert!(
+                level
+                    .triangles
+                    .iter()
+                    .filter(|triangle| triangle.touches(bounds))
+                    .map(|triangle| triangle.corners)
+                    .eq(found)
+            );
         }
     }
 

@@ -38,7 +38,11 @@ impl Mesh {
         let mut index_of = |corner: [f32; 3]| {
             let bits_at = |&index: &u32| vertices[index as usize].map(f32::to_bits);
             let (bits, next) = (corner.map(f32::to_bits), vertices.len() as u32);
-            let entry = known.entry(hasher.hash_one(bits), |it| bits_at(it) == bits, |it| hasher.hash_one(bits_at(it)));
+            let entry = known.entry(
+                hasher.hash_one(bits),
+                |index| bits_at(index) == bits,
+                |index| hasher.hash_one(bits_at(index)),
+            );
             let index = *entry.or_insert(next).get();
             vertices.extend((index == next).then_some(corner));
             index
@@ -156,7 +160,8 @@ fn deflate_planes<I: Iterator<Item = u32>>(packed: &mut Vec<u8>, numbers: impl F
 fn inflate_planes(planes: [&[u8]; 4], count: usize) -> Option<Vec<u32>> {
     let mut numbers = vec![0; count];
     for (plane, deflated) in planes.into_iter().enumerate() {
-        let bytes = decompress_to_vec_zlib_with_limit(deflated, count + 1).ok().filter(|it| it.len() == count)?;
+        let bytes =
+            decompress_to_vec_zlib_with_limit(deflated, count + 1).ok().filter(|inflated| inflated.len() == count)?;
         numbers.iter_mut().zip(bytes).for_each(|(number, byte)| *number |= u32::from(byte) << (8 * plane));
     }
     Some(numbers)
@@ -181,7 +186,7 @@ mod tests {
     fn a_packed_mesh_comes_back_bit_for_bit() {
         for seed in 0..100 {
             let triangles = random_triangles(&mut Rng::new(seed));
-            let (mesh, bits) = (Mesh::weld(&triangles), |it: &[[[f32; 3]; 3]]| format!("{it:?}"));
+            let (mesh, bits) = (Mesh::weld(&triangles), |triangles: &[[[f32; 3]; 3]]| format!("{triangles:?}"));
             let unpacked = Mesh::unpack(&Mesh::pack(&mesh.to_bytes()).unwrap()).unwrap();
             assert_eq!(unpacked.to_bytes(), mesh.to_bytes());
             assert_eq!(bits(&unpacked.triangles().unwrap()), bits(&triangles));

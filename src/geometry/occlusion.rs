@@ -10,12 +10,13 @@ use glam::{BVec4A, Vec3, Vec4};
 use super::{Level, Triangle};
 
 /// The most occluding triangles that are cached at once.
-const MAX_BLOCKERS: usize = 32;
+const MAX_OCCLUDERS: usize = 32;
 /// A gap between two shadows that is narrower than this is taken for a rounding error, and ignored.
 const CRACK_M: f32 = 0.01;
 /// While rays keep hitting thin slivers, the step between rays doubles, up to this distance.
-const MAX_STRIDE_M: f32 = 0.16;
-/// On a long segment the step may grow beyond `MAX_STRIDE_M`, so that the segment takes about this many rays at most.
+const MAX_RAY_SPACING_M: f32 = 0.16;
+/// On a long segment the step may grow beyond `MAX_RAY_SPACING_M`, so that the segment takes about this many rays at
+/// most.
 const MAX_RAYS_PER_LINE: f32 = 64.0;
 
 /// A cache of the triangles that recently blocked a line of sight in one level. The caller keeps the cache between
@@ -23,7 +24,7 @@ const MAX_RAYS_PER_LINE: f32 = 64.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OccluderCache {
     /// The triangles' indices in the level. Only the first `count` slots are in use.
-    indices: [u32; MAX_BLOCKERS],
+    indices: [u32; MAX_OCCLUDERS],
     count: usize,
 }
 
@@ -34,22 +35,22 @@ pub(crate) struct OutOfRays;
 /// Four vectors laid out for SIMD: their four Xs, their four Ys and their four Zs.
 type Vec3x4 = [Vec4; 3];
 
-/// The working state of one occlusion test. When the test is dropped, a [`OccluderCache`] cache that is at least half full
+/// The working state of one occlusion test. When the test is dropped, an [`OccluderCache`] that is at least half full
 /// keeps only the triangles that the test used.
 pub(crate) struct OcclusionTest<'a> {
     level: &'a Level,
-    blockers: &'a mut OccluderCache,
+    cache: &'a mut OccluderCache,
     /// The number of rays that may still be cast.
     ray_budget: &'a mut u32,
     /// The corners of the cached triangles, in groups of four triangles.
-    corners: [[Vec3x4; 3]; MAX_BLOCKERS / 4],
+    corners: [[Vec3x4; 3]; MAX_OCCLUDERS / 4],
     /// Each group's shadows from the current eye.
-    cones: [ShadowCones; MAX_BLOCKERS / 4],
+    cones: [ShadowCones; MAX_OCCLUDERS / 4],
     /// The intervals that each group shadows on the current segment.
-    intervals: [ShadowIntervals; MAX_BLOCKERS / 4],
-    /// One bit for each slot of `blockers`, which is set if this test has used the slot's triangle.
+    intervals: [ShadowIntervals; MAX_OCCLUDERS / 4],
+    /// One bit for each slot of `cache`, which is set if this test has used the slot's triangle.
     used_mask: u32,
-    /// The slot that a new blocker takes when every slot has been used.
+    /// The slot that a new occluder takes when every slot has been used.
     next_eviction: usize,
 }
 
@@ -68,14 +69,14 @@ struct ShadowIntervals {
 }
 
 impl<'a> OcclusionTest<'a> {
-    /// Starts a test that reads and updates the cache `blockers`. Each ray that is cast takes 1 from `ray_budget`.
+    /// Starts a test that reads and updates `cache`. Each ray that is cast takes 1 from `ray_budget`.
     #[inline]
-    pub(crate) fn new(level: &'a Level, blockers: &'a mut OccluderCache, ray_budget: &'a mut u32) -> OcclusionTest<'a> {
+    pub(crate) fn new(level: &'a Level, cache: &'a mut OccluderCache, ray_budget: &'a mut u32) -> OcclusionTest<'a> {
         let (corners, cones, intervals) = Default::default();
-        let mut shadows =
-            OcclusionTest { level, blockers, ray_budget, corners, cones, intervals, used_mask: 0, next_eviction: 0 };
-        (0..shadows.blockers.count).for_each(|slot| shadows.load_corners(slot));
-        shadows
+        let mut test =
+            OcclusionTest { level, cache, ray_budget, corners, cones, intervals, used_mask: 0, next_eviction: 0 };
+        (0..test.cache.count).for_each(|slot| test.load_corners(slot));
+        test
     }
 
     /// Returns whether any point of any segment in `lines` is visible from `eye`.
@@ -103,9 +104,9 @@ impl<'a> OcclusionTest<'a> {
         let per_metre = 1.0 / a.distance(b).max(3.0 * CRACK_M);
         // These values are all fractions of the segment's length.
         let crack = CRACK_M * per_metre;
-        let max_stride = (MAX_STRIDE_M * per_metre).max(1.0 / MAX_RAYS_PER_LINE);
+        let max_spacing = (MAX_RAY_SPACING_M * per_metre).max(1.0 / MAX_RAYS_PER_LINE);
         let mut hidden_until = 0.0;
-        let mut stride = crack;
+        let mut spacing = crack;
         let mut last_ray = f32::MIN;
         while hidden_until < 1.0 - crack {
             if let Some((slot, end)) = furthest_shadow(&self.intervals[..self.group_count()], hidden_until, crack) {
@@ -114,12 +115,12 @@ impl<'a> OcclusionTest<'a> {
                 continue;
             }
             // No cached shadow goes further, so cast a ray just past the hidden part.
-            stride = if hidden_until - last_ray < 2.0 * stride { max_stride.min(2.0 * stride) } else { crack };
-            last_ray = hidden_until + stride;
+            spacing = if hidden_until - last_ray < 2.0 * spacing { max_spacing.min(2.0 * spacing) } else { crack };
+            last_ray = hidden_until + spacing;
             hidden_until = 1f32.min(last_ray);
             *self.ray_budget = self.ray_budget.checked_sub(1).ok_or(OutOfRays)?;
             let Some(index) = self.level.find_blocker(eye, a.lerp(b, hidden_until)) else { return Ok(true) };
-            let group = self.add_blocker(index) / 4;
+            let group = self.add_occluder(index) / 4;
             self.cones[group] = ShadowCones::new(&self.corners[group], eye);
             self.intervals[group] = self.cones[group].intervals_on(ends);
         }
@@ -128,12 +129,12 @@ impl<'a> OcclusionTest<'a> {
 
     /// Caches the level's triangle `index`, marks the triangle as used, and returns its slot. A full cache evicts an
     /// unused triangle if there is one.
-    fn add_blocker(&mut self, index: u32) -> usize {
-        let OccluderCache { indices, count } = self.blockers;
-        let slot = indices[..*count].iter().position(|&it| it == index).unwrap_or(match *count {
-            ..MAX_BLOCKERS => *count,
+    fn add_occluder(&mut self, index: u32) -> usize {
+        let OccluderCache { indices, count } = self.cache;
+        let slot = indices[..*count].iter().position(|&cached| cached == index).unwrap_or(match *count {
+            ..MAX_OCCLUDERS => *count,
             _ if self.used_mask != u32::MAX => self.used_mask.trailing_ones() as usize,
-            _ => self.next_eviction % MAX_BLOCKERS,
+            _ => self.next_eviction % MAX_OCCLUDERS,
         });
         indices[slot] = index;
         *count = (*count).max(slot + 1);
@@ -145,7 +146,7 @@ impl<'a> OcclusionTest<'a> {
 
     /// Copies the corners of the triangle in `slot` into that slot's SIMD lane.
     fn load_corners(&mut self, slot: usize) {
-        let Triangle { corners, .. } = self.level.triangle(self.blockers.indices[slot]);
+        let Triangle { corners, .. } = self.level.triangle(self.cache.indices[slot]);
         for (wide, corner) in self.corners[slot / 4].iter_mut().zip(corners) {
             (0..3).for_each(|axis| wide[axis][slot % 4] = corner[axis]);
         }
@@ -153,19 +154,19 @@ impl<'a> OcclusionTest<'a> {
 
     /// Returns how many groups of four the cached triangles take up.
     fn group_count(&self) -> usize {
-        self.blockers.count.div_ceil(4)
+        self.cache.count.div_ceil(4)
     }
 }
 
 impl Drop for OcclusionTest<'_> {
     fn drop(&mut self) {
-        if self.blockers.count < MAX_BLOCKERS / 2 {
+        if self.cache.count < MAX_OCCLUDERS / 2 {
             return;
         }
-        let old_count = std::mem::take(&mut self.blockers.count);
+        let old_count = std::mem::take(&mut self.cache.count);
         for slot in (0..old_count).filter(|slot| self.used_mask >> slot & 1 == 1) {
-            self.blockers.indices[self.blockers.count] = self.blockers.indices[slot];
-            self.blockers.count += 1;
+            self.cache.indices[self.cache.count] = self.cache.indices[slot];
+            self.cache.count += 1;
         }
     }
 }
@@ -217,12 +218,16 @@ impl ShadowCones {
 /// shadow must begin no more than `crack` after `hidden_until`. Returns `None` if no shadow extends the hidden part.
 #[inline]
 fn furthest_shadow(intervals: &[ShadowIntervals], hidden_until: f32, crack: f32) -> Option<(usize, f32)> {
-    let ends =
-        |it: &ShadowIntervals| Vec4::select(it.begin.cmple(Vec4::splat(hidden_until + crack)), it.end, Vec4::ZERO);
+    let ends = |group: &ShadowIntervals| {
+        Vec4::select(group.begin.cmple(Vec4::splat(hidden_until + crack)), group.end, Vec4::ZERO)
+    };
     let end =
         Some(intervals.iter().map(ends).fold(Vec4::ZERO, Vec4::max).max_element()).filter(|&end| end > hidden_until)?;
-    let lanes = intervals.iter().map(|it| ends(it).cmpeq(Vec4::splat(end)).bitmask());
-    lanes.enumerate().find(|&(_, lanes)| lanes != 0).map(|(group, it)| (4 * group + it.trailing_zeros() as usize, end))
+    let lanes = intervals.iter().map(|group| ends(group).cmpeq(Vec4::splat(end)).bitmask());
+    lanes
+        .enumerate()
+        .find(|&(_, lanes)| lanes != 0)
+        .map(|(group, mask)| (4 * group + mask.trailing_zeros() as usize, end))
 }
 
 #[inline]
@@ -246,18 +251,19 @@ mod tests {
         let mut rng = Rng::new(18);
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| size * (rng.unit() - 0.5)));
         let soup = (0..900).map(|_| (point(20.0), [(); 3].map(|()| point(5.0))));
-        let level = Level::new(&Vec::from_iter(soup.map(|(at, it)| it.map(|it| (at + it).into())))).unwrap();
-        let (mut blockers, mut counts) = (OccluderCache::default(), [0; 2]);
+        let level =
+            Level::new(&Vec::from_iter(soup.map(|(at, corners)| corners.map(|corner| (at + corner).into())))).unwrap();
+        let (mut cache, mut counts) = (OccluderCache::default(), [0; 2]);
         for _ in 0..600 {
             let (eye, a) = (point(16.0), point(16.0));
             let b = a + point(4.0);
             let is_clear = |step: i32| !level.blocks(eye.into(), a.lerp(b, step as f32 / 1000.0).into());
             let clear_m = (0..=1000).filter(|&step| is_clear(step)).count() as f32 * a.distance(b) / 1000.0;
             for _ in 0..2 {
-                let shows =
-                    OcclusionTest::new(&level, &mut blockers, &mut 1000).is_any_visible(eye, &[[a, b]]).unwrap();
-                assert!(if shows { clear_m > 0.0 } else { clear_m < 4.0 * CRACK_M }, "{shows} {clear_m}");
-                counts[usize::from(shows)] += 1;
+                let is_visible =
+                    OcclusionTest::new(&level, &mut cache, &mut 1000).is_any_visible(eye, &[[a, b]]).unwrap();
+                assert!(if is_visible { clear_m > 0.0 } else { clear_m < 4.0 * CRACK_M }, "{is_visible} {clear_m}");
+                counts[usize::from(is_visible)] += 1;
             }
         }
         assert!(counts.iter().all(|&count| count > 200), "{counts:?}");
@@ -266,14 +272,18 @@ mod tests {
     #[test]
     fn a_slit_of_three_centimetres_shows_and_a_whole_wall_needs_no_ray_the_second_time() {
         let line = [[Vec3::new(-2.0, 0.5, -1.0), Vec3::new(2.0, 1.5, -1.0)]];
-        for (slit, shows) in [(0.03, true), (0.0, false)] {
+        for (slit, is_visible) in [(0.03, true), (0.0, false)] {
             let wall = |[from, to]: [f64; 2]| cuboid([from, 0.0, 0.0].into(), [to, 3.0, 0.02].into());
-            let halves = [[-9.0, 0.3], [0.3 + slit, 9.0]].map(|it| wall(it).map(|it| it.map(|it| it.as_vec3().into())));
-            let (level, mut blockers) = (Level::new(&halves.concat()).unwrap(), OccluderCache::default());
+            let halves = [[-9.0, 0.3], [0.3 + slit, 9.0]]
+                .map(|span| wall(span).map(|face| face.map(|corner| corner.as_vec3().into())));
+            let (level, mut cache) = (Level::new(&halves.concat()).unwrap(), OccluderCache::default());
             let mut look = |mut rays| {
-                OcclusionTest::new(&level, &mut blockers, &mut rays).is_any_visible(Vec3::new(0.0, 1.0, 9.0), &line)
+                OcclusionTest::new(&level, &mut cache, &mut rays).is_any_visible(Vec3::new(0.0, 1.0, 9.0), &line)
             };
-            assert_eq!([look(0), look(9), look(u32::from(shows))], [Err(OutOfRays), Ok(shows), Ok(shows)]);
+            assert_eq!(
+                [look(0), look(9), look(u32::from(is_visible))],
+                [Err(OutOfRays), Ok(is_visible), Ok(is_visible)]
+            );
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A per-thread cache of the triangles around recently queried boxes, which `Level::gather` uses.
+//! A per-thread cache of the triangles around recently queried boxes, which `Level::for_each_triangle_near` uses.
 //!
 //! Player movement queries much the same boxes again and again, and without the cache, walking the BVH would take a
 //! third of each movement step. The cache divides space into cells, and keeps one list of triangles for each cell. No

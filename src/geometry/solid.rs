@@ -60,7 +60,11 @@ mod tests {
     fn each_solid_is_closed_and_faces_outwards_and_has_its_volume() {
         // The solid is moved off the origin, so that a hole in its surface would change the sum.
         let volume = |faces: &[[DVec3; 3]]| {
-            faces.iter().map(|it| it.map(|corner| corner + 7.0)).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum::<f64>()
+            faces
+                .iter()
+                .map(|face| face.map(|corner| corner + 7.0))
+                .map(|[a, b, c]| a.dot(b.cross(c)) / 6.0)
+                .sum::<f64>()
         };
         assert!((volume(&cuboid(DVec3::NEG_ONE, DVec3::new(1.0, 2.0, 3.0))) - 24.0).abs() < 1e-9);
         let round = [

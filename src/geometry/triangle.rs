@@ -61,8 +61,8 @@ impl Triangle {
     /// Returns a copy of the triangle that is translated by `offset`.
     pub(crate) fn translated(&self, offset: Vec3) -> Triangle {
         Triangle {
-            bounds: self.bounds.map(|it| it + Vec3A::from(offset)),
-            corners: self.corners.map(|it| it + offset),
+            bounds: self.bounds.map(|corner| corner + Vec3A::from(offset)),
+            corners: self.corners.map(|corner| corner + offset),
             ..*self
         }
     }

@@ -82,7 +82,7 @@ impl<R: Read + Seek> Inspection<R> {
         triangles.flatten().flatten().flat_map(f32::to_le_bytes).collect()
     }
 
-    /// Returns the data for playing one `playback_json` of the match, counted from 0. The JSON array has an entry for each
+    /// Returns the data for playing one `second` of the match, counted from 0. The JSON array has an entry for each
     /// segment that overlaps the second, with the segment's roster and the mode's description of each moment. The first
     /// entry also has the tracers of the shots that were in flight during the second.
     pub(crate) fn playback_json(&mut self, second: u32) -> io::Result<String> {
@@ -165,17 +165,17 @@ impl<R: Read + Seek> Inspection<R> {
             .and_then(|(shots, shot_id)| shots.get(&shot_id)?.killing_verdict(death).map(shot::link));
         let Some(segment) = &self.loader.segment_at(death.tick)? else { return Ok(Value::Null) };
         let wording = ShotWording { segment, hitboxes: &self.loader.replay.hitboxes, victim_death: None };
-        let killer = death.killer.filter(|&by| by != death.victim);
+        let killer = death.killer.filter(|&killer| killer != death.victim);
         Ok(json!({
             "victim": death.victim,
             "name": wording.player_name(death.victim, death.tick),
             "killer": killer,
-            "by": killer.map_or(shot::describe_cause(death).into(), |by| wording.player_name(by, death.tick)),
+            "by": killer.map_or(shot::describe_cause(death).into(), |killer| wording.player_name(killer, death.tick)),
             "link": link,
         }))
     }
 
-    /// Returns the data for drawing each shot that was fired in `playback_json`, or was still in flight during that second.
+    /// Returns the data for drawing each shot that was fired in `second`, or was still in flight during that second.
     fn tracers(&mut self, second: u32) -> io::Result<Vec<Value>> {
         let [earliest, first, end] = [second.saturating_sub(LONGEST_FLIGHT_S), second, second.saturating_add(1)]
             .map(|second| second.saturating_mul(TICK_RATE));

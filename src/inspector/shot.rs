@@ -16,7 +16,7 @@ use crate::shots::Death;
 pub(super) struct Shot {
     /// The shot's verdicts, in order of pellet. The list is never empty.
     pub(super) verdicts: Vec<Verdict>,
-    /// The extra JSON from the mode's [`explain`](crate::mode::Review::explain), such as projectiles' paths.
+    /// The extra JSON from the mode's [`explain`](crate::shots::ShotReview::explain), such as projectiles' paths.
     pub(super) explanation: Value,
     /// A segment whose roster names every player that the shot concerns.
     pub(super) segment: Arc<Segment>,
@@ -183,7 +183,8 @@ impl Shot {
         let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: None };
         let ticks = verdict.view.from()..=verdict.tick;
         let death = self.deaths.iter().find(|death| death.victim == victim && ticks.contains(&death.tick))?;
-        let killer = death.killer.filter(|&by| by != victim).map(|by| wording.player_name(by, death.tick));
+        let killer =
+            death.killer.filter(|&killer| killer != victim).map(|killer| wording.player_name(killer, death.tick));
         let text = format!("{} had killed it", killer.as_deref().unwrap_or(describe_cause(death)));
         Some(DeathDescription { victim, tick: death.tick, text })
     }

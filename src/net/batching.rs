@@ -192,7 +192,7 @@ mod tests {
         (0..count).for_each(|number| _ = sender.send_to(&[number], socket.local_addr().unwrap()).unwrap());
         let (mut bytes, mut metas, mut taken) = ([[0; 64]; 4], [RecvMeta::default(); 4], Vec::new());
         while taken.len() < count.into() {
-            let mut buffers = bytes.each_mut().map(|it| IoSliceMut::new(it));
+            let mut buffers = bytes.each_mut().map(|buffer| IoSliceMut::new(buffer));
             let receive = poll_fn(|context| socket.poll_recv(context, &mut buffers, &mut metas));
             let received = tokio::time::timeout(Duration::from_secs(30), receive).await.unwrap().unwrap();
             taken.extend(bytes[..received].iter().map(|packet| packet[0]));

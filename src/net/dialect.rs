@@ -23,7 +23,7 @@ impl Dialect {
     /// Returns the dialect that `connection` negotiated in its TLS handshake.
     pub(crate) fn of(connection: &Connection) -> Dialect {
         let handshake = connection.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
-        if handshake.is_some_and(|it| it.protocol.as_deref() == Some(WEB_ALPN)) {
+        if handshake.is_some_and(|data| data.protocol.as_deref() == Some(WEB_ALPN)) {
             Dialect::Web
         } else {
             Dialect::Native

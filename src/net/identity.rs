@@ -165,7 +165,8 @@ fn generate_pem(
         let mut params = rcgen::CertificateParams::new(["localhost", "127.0.0.1", "::1"].map(String::from))?;
         params.serial_number = Some(1.into());
         if let Some(Range { start, end }) = validity {
-            [params.not_before, params.not_after] = [start, end].map(|it| rcgen::date_time_ymd(1970, 1, 1) + it);
+            [params.not_before, params.not_after] =
+                [start, end].map(|since_epoch| rcgen::date_time_ymd(1970, 1, 1) + since_epoch);
             // A browser may refuse two certificates of one issuer that share a serial number. If the number is unset,
             // rcgen derives it from the key.
             params.serial_number = None;

@@ -1,7 +1,7 @@
 //! A network simulator beneath QUIC, which adds delay, jitter, loss, duplicates and a bandwidth limit in both
 //! directions.
 //!
-//! Bots, tests, the play page and clients that ask for a poor link wrap their socket in [`ImpairedSocket`].
+//! Bots, tests, the play page and clients that ask for a poor link wrap their socket in an [`ImpairedSocket`].
 
 use std::collections::BTreeMap;
 use std::io::{self, IoSliceMut};
@@ -166,7 +166,7 @@ impl PacketQueue {
     }
 }
 
-/// The mutable state of an [`ImpairedSocket`] socket.
+/// The mutable state of an [`ImpairedSocket`].
 #[derive(Debug)]
 struct State {
     link: SharedImpairment,

@@ -1,6 +1,6 @@
 //! An in-memory UDP network, so that simulations and tests can run real QUIC under tokio's paused clock.
 //!
-//! A packet is delivered at once and in order. To add delay or loss, wrap a socket in `Impaired`.
+//! A packet is delivered at once and in order. To add delay or loss, wrap a socket in `ImpairedSocket`.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, IoSliceMut};
@@ -95,8 +95,9 @@ impl AsyncUdpSocket for MemorySocket {
     ) -> Poll<io::Result<usize>> {
         let mut ports = lock(&self.net.0);
         let port = ports.entry(canonical(self.address)).or_default();
-        let delivered =
-            deliver(buffers, metas, || port.packets.pop_front().map(|(from, it)| (self.sender_address(from), it)));
+        let delivered = deliver(buffers, metas, || {
+            port.packets.pop_front().map(|(from, packet)| (self.sender_address(from), packet))
+        });
         if delivered.is_pending() {
             port.reader = Some(cx.waker().clone());
         }

@@ -121,11 +121,11 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn the_certificate_in_use_is_always_valid_and_short_lived_and_was_announced_a_period_before() {
         let (wall, day_s) = (WallClock::Virtual(Instant::now()), i64::from(DAY_S));
-        let (renewing, mut served) = (BrowserCertificates::new(MAX_RENEWAL_PERIOD_S, wall).unwrap(), Vec::new());
+        let (certificates, mut served) = (BrowserCertificates::new(MAX_RENEWAL_PERIOD_S, wall).unwrap(), Vec::new());
         for hours in [1, 118, 2, 119, 120, 7, 239, 2000, 60, 120] {
-            let announced = renewing.fingerprints();
+            let announced = certificates.fingerprints();
             advance(Duration::from_secs(hours * 3600)).await;
-            let (key, now_s) = (Arc::clone(&renewing.current().keys[0]), wall.now_s());
+            let (key, now_s) = (Arc::clone(&certificates.current().keys[0]), wall.now_s());
             let valid_days = (-20..20).filter(|days| is_valid_at(&key, now_s + days * day_s)).count();
             assert!([now_s - day_s, now_s + day_s].iter().all(|&at_s| is_valid_at(&key, at_s)) && valid_days < 14);
             served.push(fingerprint(&key.cert[0]));

@@ -56,11 +56,11 @@ impl Log {
         std::thread::Builder::new().name("tickback-log".into()).spawn(run).map(|_| log)
     }
 
-    /// Queues `line`, or drops it if the queue is too full for a line of this `worth`. The call never waits for the
+    /// Queues `line`, or drops it if the queue is too full for a line of this `priority`. The call never waits for the
     /// writer.
-    pub(crate) fn push(&self, line: &[u8], worth: LogPriority) {
+    pub(crate) fn push(&self, line: &[u8], priority: LogPriority) {
         let mut queue = lock(&self.queue);
-        if queue.bytes + line.len() > worth as usize {
+        if queue.bytes + line.len() > priority as usize {
             queue.unreported += 1;
             queue.lost.inc();
         } else {
@@ -113,17 +113,18 @@ mod tests {
         let ((mut reader, writer), lost) = (io::pipe().unwrap(), Counter::default());
         let log = Log::start(writer).unwrap();
         for _ in 0..6000 {
-            for (letter, worth) in
+            for (letter, priority) in
                 [(b'o', LogPriority::Ordinary), (b'e', LogPriority::Error), (b'r', LogPriority::Result)]
             {
-                log.push(&[letter; 1000], worth);
+                log.push(&[letter; 1000], priority);
             }
         }
         log.set_lost_counter(lost.clone());
         log.flush(Duration::ZERO);
         let mut text = vec![0; 1000 * (18_000 - lost.get() as usize)];
         reader.read_exact(&mut text).unwrap();
-        let [ordinary, errors, results] = b"oer".map(|letter| text.iter().filter(|&&it| it == letter).count() / 1000);
+        let [ordinary, errors, results] =
+            b"oer".map(|letter| text.iter().filter(|&&byte| byte == letter).count() / 1000);
         assert!(0 < ordinary && ordinary < errors && errors < 6000 && results == 6000, "{ordinary} {errors} {results}");
     }
 }

@@ -12,8 +12,8 @@ pub const HISTORY_TICKS: usize = 64;
 /// How many slots a ray's broad phase tests at once.
 pub(super) const LANES: usize = 4;
 
-/// The X and Z of `LANES` slots in metres, laid out for vector instructions. A slot with no living body holds NaN, which
-/// fails every comparison.
+/// The X and Z of `LANES` slots in metres, laid out for vector instructions. A slot with no living body holds NaN,
+/// which fails every comparison.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lanes {
     pub(super) x: Vec4,

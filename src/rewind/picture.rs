@@ -124,16 +124,16 @@ impl<'a> Picture<'a> {
     }
 
     /// Returns the living bodies, in order of slot.
-    pub(crate) fn bodies_among(&self, among: BodyFilter) -> impl Iterator<Item = Body<BodyId>> + use<'a> {
+    pub(crate) fn bodies_among(&self, filter: BodyFilter) -> impl Iterator<Item = Body<BodyId>> + use<'a> {
         let picture = *self;
-        self.slots(among).filter_map(move |slot| picture.body_in_slot(slot))
+        self.slots(filter).filter_map(move |slot| picture.body_in_slot(slot))
     }
 
     /// Returns the nearest hitbox on `ray` within `range` metres, among the bodies for which `accepts` returns true.
     #[inline]
     pub(crate) fn cast_among(
         &self,
-        among: BodyFilter,
+        filter: BodyFilter,
         start_inside: StartInside,
         hitboxes: &Hitboxes,
         ray: &Ray,
@@ -146,7 +146,7 @@ impl<'a> Picture<'a> {
                 .or_else(|| (start_inside == StartInside::Hits && shape.is_hit_from_inside(ray)).then_some(0.0))
         };
         let mut nearest: Option<Impact<BodyId>> = None;
-        self.visit_bodies_near(among, hitboxes, ray, 0.0, |body, along| {
+        self.visit_bodies_near(filter, hitboxes, ray, 0.0, |body, along| {
             let limit = nearest.map_or(range, |impact| impact.distance);
             if along - hitboxes.bound_radius < limit
                 && accepts(&body)
@@ -163,14 +163,14 @@ impl<'a> Picture<'a> {
     /// Returns the first hitbox that contains `point`, among the bodies for which `accepts` returns true.
     pub(crate) fn hitbox_containing(
         &self,
-        among: BodyFilter,
+        filter: BodyFilter,
         hitboxes: &Hitboxes,
         point: [f32; 3],
         accepts: impl Fn(&Body<BodyId>) -> bool,
     ) -> Option<Impact<BodyId>> {
         let ray = Ray { origin: point, direction: [0.0, 1.0, 0.0] };
         let mut found = None;
-        self.visit_bodies_near(among, hitboxes, &ray, 0.0, |body, _| {
+        self.visit_bodies_near(filter, hitboxes, &ray, 0.0, |body, _| {
             if accepts(&body)
                 && let Some((part, 0.0)) =
                     hitboxes.nearest_part(&body, &ray, |shape, ray| Some(shape.distance_to_ray(ray, 0.0)))
@@ -209,9 +209,9 @@ impl<'a> Picture<'a> {
         nearest
     }
 
-    /// Returns the range of slots that `among` selects.
-    fn slots(&self, among: BodyFilter) -> Range<usize> {
-        match among {
+    /// Returns the range of slots that `filter` selects.
+    fn slots(&self, filter: BodyFilter) -> Range<usize> {
+        match filter {
             BodyFilter::Players => 0..self.player_slots,
             BodyFilter::Entities => self.player_slots..self.from.bodies.len(),
             BodyFilter::All => 0..self.from.bodies.len(),
@@ -248,12 +248,12 @@ impl<'a> Picture<'a> {
         Some(Body { position: position.into(), ..body })
     }
 
-    /// The broad phase. Calls `visit`, in order of slot, for each body whose bounding sphere is within `slack` metres of
-    /// the ray, with the body's distance along the ray. `visit` returns the slack for the bodies that follow.
+    /// The broad phase. Calls `visit`, in order of slot, for each body whose bounding sphere is within `slack` metres
+    /// of the ray, with the body's distance along the ray. `visit` returns the slack for the bodies that follow.
     #[inline]
     fn visit_bodies_near(
         &self,
-        among: BodyFilter,
+        filter: BodyFilter,
         hitboxes: &Hitboxes,
         ray: &Ray,
         mut slack: f32,
@@ -264,7 +264,7 @@ impl<'a> Picture<'a> {
         let origin = Vec3::from(ray.origin) - Vec3::Y * hitboxes.bound_height;
         let direction = Vec3::from(ray.direction);
         let widest_shift = self.rider_shifts.iter().map(|shift| shift.x.abs() + shift.z.abs()).fold(0.0, f32::max);
-        let slots = self.slots(among);
+        let slots = self.slots(filter);
         let groups = slots.start / LANES..slots.end.div_ceil(LANES);
         let from_blocks = self.from.lanes[groups.clone()].chunks(GROUPS_PER_BLOCK);
         let to_blocks = self.to.lanes[groups.clone()].chunks(GROUPS_PER_BLOCK);

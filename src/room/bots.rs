@@ -38,7 +38,7 @@ pub(super) enum BotChange {
 
 /// The bots of one room.
 pub(super) struct BotPool {
-    filling: BotFill,
+    bot_fill: BotFill,
     mode: Arc<dyn Mode>,
     /// The request that every bot clones, so that all of the bots share one cache of levels.
     request: Request,
@@ -51,9 +51,9 @@ pub(super) struct BotPool {
 }
 
 impl BotPool {
-    pub(super) fn new(filling: BotFill, mode: Arc<dyn Mode>, seed: u64) -> BotPool {
+    pub(super) fn new(bot_fill: BotFill, mode: Arc<dyn Mode>, seed: u64) -> BotPool {
         BotPool {
-            filling,
+            bot_fill,
             mode,
             request: Request::new(""),
             bots: BTreeMap::new(),
@@ -73,7 +73,7 @@ impl BotPool {
     /// Returns the next bot that should join or leave, if any should. Nothing changes while no person is in the room.
     pub(super) fn next_change(&mut self, live: &LiveRoom) -> Option<BotChange> {
         let members = &live.members;
-        if self.filling.players == 0 || !members.has_a_person() {
+        if self.bot_fill.players == 0 || !members.has_a_person() {
             return None;
         }
         for (&id, bot) in &self.bots {
@@ -84,12 +84,12 @@ impl BotPool {
             }
         }
         let players = members.players().count();
-        if players < self.filling.players && live.out.now() >= self.paused_until {
+        if players < self.bot_fill.players && live.out.now() >= self.paused_until {
             self.joined_count += 1;
             let name = format!("Bot {}", self.joined_count);
             return Some(BotChange::Add(members.place(&Applicant { name, is_bot: true, ..Applicant::default() })));
         }
-        let has_too_many = players > self.filling.players;
+        let has_too_many = players > self.bot_fill.players;
         let smallest_team = members.team_sizes().min();
         let is_too_large = |size: usize| smallest_team.is_some_and(|smallest| size > smallest + 1);
         // Nearly every tick returns here, and so does not rank the bots.
@@ -103,7 +103,7 @@ impl BotPool {
 
     /// Returns the bot that must leave for a person who is about to join `team`, if the room has enough players.
     pub(super) fn bot_to_replace(&self, live: &LiveRoom, team: Option<u8>) -> Option<PlayerId> {
-        let has_enough = live.members.players().count() >= self.filling.players;
+        let has_enough = live.members.players().count() >= self.bot_fill.players;
         Some(most_dispensable_bot(live, team).filter(|_| has_enough)?.id)
     }
 
@@ -133,7 +133,7 @@ impl BotPool {
         let now = live.out.now();
         for (&id, client) in &mut self.bots {
             client.take_downlink(live, id, &mut self.rng);
-            client.run_frame(now, &mut self.rng, |bot| bot.act(&self.filling.orders, now.elapsed()));
+            client.run_frame(now, &mut self.rng, |bot| bot.act(&self.bot_fill.orders, now.elapsed()));
         }
     }
 }

@@ -237,7 +237,8 @@ impl LiveRoom {
         } else if self.is_unopposed {
             summary.winner.get_or_insert(None);
         }
-        let scores = self.members.players().filter_map(|it| Some((it.player.id, stay(it.player.id)?.score)));
+        let scores =
+            self.members.players().filter_map(|member| Some((member.player.id, stay(member.player.id)?.score)));
         MatchOutcome { scores: scores.collect(), ..MatchOutcome::new(standings, summary, teams, reason) }
     }
 

@@ -237,7 +237,8 @@ impl Members {
         let Applicant { role, is_bot, .. } = *applicant;
         let first_id = if role == Role::Player { 0 } else { MAX_PLAYERS as u16 };
         let id = (first_id..).map(PlayerId).find(|id| !self.by_id.contains_key(id)).unwrap_or_default();
-        let people_in = |team| self.players().filter(|it| it.player.team == Some(team) && !it.player.is_bot).count();
+        let people_in =
+            |team| self.players().filter(|member| member.player.team == Some(team) && !member.player.is_bot).count();
         let size_of = |&team: &u8| (if is_bot { 0 } else { people_in(team) }, self.team_size(team));
         let team = applicant.team.or_else(|| (0..self.teams).min_by_key(size_of));
         Player { id, name: applicant.name.clone(), team: team.filter(|_| role == Role::Player), role, is_bot }

@@ -66,22 +66,30 @@ impl MatchOutcome {
     /// Returns the outcome of a match, with `scores` left empty. Where the mode's `summary` is silent, a team's score
     /// is the sum of its players' scores, and the highest score wins a match that reached its limit.
     pub(super) fn new(standings: Vec<Standing>, summary: Summary, teams: u8, reason: EndReason) -> MatchOutcome {
-        let of_team = |team| standings.iter().filter(move |it| it.team == Some(team)).map(|it| it.score);
+        let of_team =
+            |team| standings.iter().filter(move |standing| standing.team == Some(team)).map(|standing| standing.score);
         let sums = || (0..teams).map(|team| of_team(team).fold(0, i32::saturating_add)).collect();
         let mut team_scores = summary.team_scores.unwrap_or_else(sums);
         team_scores.resize(teams.into(), 0);
         let winner = match summary.winner {
             Some(Some(Winner::Team(team))) => (team < teams).then_some(Winner::Team(team)),
-            Some(Some(Winner::Player(id))) => standings.iter().find(|it| it.id == Some(id)).map(Winner::Player),
-            None if reason == EndReason::LIMIT && teams > 0 => leader(&team_scores).map(|it| Winner::Team(it as u8)),
+            Some(Some(Winner::Player(id))) => {
+                standings.iter().find(|standing| standing.id == Some(id)).map(Winner::Player)
+            }
+            None if reason == EndReason::LIMIT && teams > 0 => {
+                leader(&team_scores).map(|team| Winner::Team(team as u8))
+            }
             None if reason == EndReason::LIMIT => {
-                leader(&Vec::from_iter(standings.iter().map(|it| it.score))).map(|it| Winner::Player(&standings[it]))
+                leader(&Vec::from_iter(standings.iter().map(|standing| standing.score)))
+                    .map(|index| Winner::Player(&standings[index]))
             }
             _ => None,
         };
         let (winner, winning_account) = match winner {
             Some(Winner::Team(team)) => (Some(Winner::Team(team)), Some(Winner::Team(team))),
-            Some(Winner::Player(it)) => (it.id.map(Winner::Player), Some(Winner::Player(it.account.clone()))),
+            Some(Winner::Player(standing)) => {
+                (standing.id.map(Winner::Player), Some(Winner::Player(standing.account.clone())))
+            }
             None => (None, None),
         };
         MatchOutcome {
@@ -144,7 +152,7 @@ impl Match {
         let id = member.player.id;
         let earlier = self.returned.remove(&id);
         let line = stay.map(|stay| {
-            let score = earlier.as_ref().map_or(0, |it| it.total(None));
+            let score = earlier.as_ref().map_or(0, |departed| departed.total(None));
             let standing = standing(member, score, &stay, earlier.as_ref());
             Departed {
                 standing: Standing { left: true, id: None, ..standing },
@@ -180,7 +188,7 @@ impl Match {
 
     /// Returns the index in `departed` of the person with `account`.
     fn line_of(&self, account: &str) -> Option<usize> {
-        self.departed.iter().position(|it| it.standing.account == account && !it.standing.bot)
+        self.departed.iter().position(|departed| departed.standing.account == account && !departed.standing.bot)
     }
 
     /// Returns the lines of the present players who have taken part, and then of the players who left. `stay` gives a
@@ -199,14 +207,18 @@ impl Match {
             let now = stay(member.player.id).or(earlier.map(|_| Stay::default()))?;
             Some(standing(member, now.score.saturating_add(earlier.map_or(0, total)), &now, earlier))
         });
-        present.chain(self.departed.iter().map(|it| Standing { score: total(it), ..it.standing.clone() })).collect()
+        present
+            .chain(
+                self.departed.iter().map(|departed| Standing { score: total(departed), ..departed.standing.clone() }),
+            )
+            .collect()
     }
 }
 
 /// Returns the line of `member` with this total `score`. Its statistics are those of `stay` plus any `earlier` ones.
 fn standing(member: &Member, score: i32, stay: &Stay, earlier: Option<&Departed>) -> Standing {
     let (account, player) = (member.account.to_string(), &member.player);
-    let mut stats = earlier.map(|it| it.standing.stats.clone()).unwrap_or_default();
+    let mut stats = earlier.map(|departed| departed.standing.stats.clone()).unwrap_or_default();
     for &(name, amount) in &stay.stats {
         let sum = stats.entry(name.into()).or_default();
         *sum = sum.saturating_add(amount);

@@ -19,12 +19,12 @@ const ATTEMPT_BUFFER_BYTES: u64 = 16 * 1024;
 /// The most bytes that are buffered for all waiting attempts together.
 const TOTAL_ATTEMPT_BUFFER_BYTES: u64 = 4 << 20;
 
-/// Builds the server's QUIC configuration. Browsers are shown `renewing`'s short-lived certificate if there is one, and
-/// otherwise `identity`'s certificate, as native clients are.
+/// Builds the server's QUIC configuration. Browsers are shown the short-lived `browser_certificates` if there are any,
+/// and otherwise `identity`'s certificate, as native clients are.
 pub(super) fn server_config(
     settings: &Settings,
     identity: &Arc<Identity>,
-    renewing: Option<&Arc<BrowserCertificates>>,
+    browser_certificates: Option<&Arc<BrowserCertificates>>,
 ) -> Result<quinn::ServerConfig, String> {
     let limits = &settings.limits;
     let window = (2 * limits.message_bytes as u32).into();
@@ -36,7 +36,8 @@ pub(super) fn server_config(
         .enable_segmentation_offload(settings.server.segmentation_offload);
     // Only browsers need one-way streams, but the handshake states its limits before the kind of client is known.
     transport.max_concurrent_uni_streams(if settings.web.is_enabled() { web::ONE_WAY_STREAMS } else { 0 }.into());
-    let browser_certificate = renewing.map_or_else(|| Arc::clone(identity) as _, |renewing| Arc::clone(renewing) as _);
+    let browser_certificate =
+        browser_certificates.map_or_else(|| Arc::clone(identity) as _, |certificates| Arc::clone(certificates) as _);
     let mut config = identity.server_config(settings.web.is_enabled().then_some(browser_certificate))?;
     config.transport_config(Arc::new(transport)).max_incoming(limits.handshakes.max(MIN_PENDING_ATTEMPTS));
     config.incoming_buffer_size(ATTEMPT_BUFFER_BYTES).incoming_buffer_size_total(TOTAL_ATTEMPT_BUFFER_BYTES);

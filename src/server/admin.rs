@@ -129,7 +129,7 @@ async fn authorise(State(token): State<Option<Secret>>, request: Request, next: 
 /// Handles `GET /certificate`: returns the fingerprints that clients pin.
 async fn certificate(State(shared): AppState) -> Json<Value> {
     let mut answer = json!({"sha256": shared.identity.fingerprint()});
-    if shared.renewing.is_some() {
+    if shared.browser_certificates.is_some() {
         answer["web_sha256"] = shared.web_fingerprints().into();
     }
     Json(answer)
@@ -213,7 +213,7 @@ async fn remove_account(shared: &Shared, account: &str, goodbye: Goodbye) -> (us
     tracing::info!(?account, code = %goodbye.code, reason = ?goodbye.reason, "a moderator removed an account");
     let account = Arc::<str>::from(account);
     let (removed_by_room, mut stuck) =
-        ask_all_rooms(shared, move |it| Command::Remove(Arc::clone(&account), goodbye.clone(), it)).await;
+        ask_all_rooms(shared, move |reply| Command::Remove(Arc::clone(&account), goodbye.clone(), reply)).await;
     (removed_by_room.into_iter().sum(), stuck.pop())
 }
 

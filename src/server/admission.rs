@@ -24,7 +24,7 @@ pub(super) struct RoomChannels {
     /// The channel on which the task passes the client's messages to the room.
     pub(super) inbound: mpsc::Sender<Inbound>,
     /// The channel on which the room hands the connection back, to be closed.
-    pub(super) parting: oneshot::Receiver<CloseRequest>,
+    pub(super) close_request: oneshot::Receiver<CloseRequest>,
 }
 
 /// Checks `hello`, hands the connection's sending side to the client's room, and waits until the room has let the
@@ -41,7 +41,7 @@ pub(super) async fn admit(
     };
     permit.end_handshake();
     let stream_stopped = connection_sender.stream.stopped();
-    let (peer, inbound, mut parting) = Peer::new(connection_sender, &shared.config.settings.limits);
+    let (peer, inbound, mut close_request) = Peer::new(connection_sender, &shared.config.settings.limits);
     let request = Box::new(JoinRequest { applicant, reservation, known_levels: hello.levels, peer });
     // The room never waits on a stream, so this task tells the room if the client goes during its download.
     let report_departure = async {
@@ -57,10 +57,10 @@ pub(super) async fn admit(
         }
     };
     if !is_admitted {
-        return Err(parting.try_recv().unwrap_or_else(|_| CloseRequest::of_a_lost_room()));
+        return Err(close_request.try_recv().unwrap_or_else(|_| CloseRequest::of_a_lost_room()));
     }
     token.spend();
-    Ok(RoomChannels { inbound, parting })
+    Ok(RoomChannels { inbound, close_request })
 }
 
 /// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::stopped`.

@@ -83,11 +83,11 @@ pub(super) async fn run(incoming: Incoming, mut permit: ConnectionPermit) {
         }
         Err(goodbye) => Err(CloseRequest::refusal(connection_sender, goodbye)),
     };
-    let parting = match admitted {
-        Ok(RoomChannels { inbound, mut parting }) => tokio::select! {
+    let close_request = match admitted {
+        Ok(RoomChannels { inbound, mut close_request }) => tokio::select! {
             biased;
-            parting = &mut parting => parting,
-            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound) => parting.await,
+            close_request = &mut close_request => close_request,
+            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound) => close_request.await,
         }
         .unwrap_or_else(|_| CloseRequest::of_a_lost_room()),
         Err(refusal) => {
@@ -95,7 +95,7 @@ pub(super) async fn run(incoming: Incoming, mut permit: ConnectionPermit) {
             refusal
         }
     };
-    close(&connection, session, parting).await;
+    close(&connection, session, close_request).await;
 }
 
 /// Waits for the client to open its stream. A browser first opens a WebTransport session, which is stored in `session`
@@ -116,11 +116,12 @@ async fn accept_stream(
     Ok((stream, reading))
 }
 
-/// Sends the client its goodbye in the way that `parting` and the client's transport allow, and closes the connection.
-async fn close(connection: &Connection, session: Option<Box<WebSession>>, parting: CloseRequest) {
-    match (session, parting) {
-        (Some(session), parting) => {
-            discarding_datagrams(connection, || {}, Box::pin(session.close_gracefully(parting))).await
+/// Sends the client its goodbye in the way that `close_request` and the client's transport allow, and closes the
+/// connection.
+async fn close(connection: &Connection, session: Option<Box<WebSession>>, close_request: CloseRequest) {
+    match (session, close_request) {
+        (Some(session), close_request) => {
+            discarding_datagrams(connection, || {}, Box::pin(session.close_gracefully(close_request))).await
         }
         (None, CloseRequest { connection_sender: Some(connection_sender), last, goodbye }) => {
             discarding_datagrams(
@@ -197,7 +198,9 @@ async fn forward_to_room(
         let _ = timeout(GOODBYE_PATIENCE, rest).await;
     }
     let goodbye = match session {
-        Some(session) if [CloseCode::DROPPED, CloseCode::LEFT].contains(&goodbye.code) => session.departure().await,
+        Some(session) if [CloseCode::DROPPED, CloseCode::LEFT].contains(&goodbye.code) => {
+            session.client_goodbye().await
+        }
         _ => goodbye,
     };
     let _ = room.send(Inbound::Closed(goodbye)).await;

@@ -1,7 +1,7 @@
 //! Counts the server's connections: in total, those still in their handshake, and those from each address.
 //!
-//! The accept loop checks these counts against the configured limits. Each connection's task holds a [`ConnectionPermit`], which
-//! keeps the connection counted.
+//! The accept loop checks these counts against the configured limits. Each connection's task holds a
+//! [`ConnectionPermit`], which keeps the connection counted.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -50,7 +50,8 @@ pub(super) fn address_group(address: IpAddr) -> IpAddr {
 pub(super) struct ConnectionPermit {
     pub(super) shared: Arc<Shared>,
     is_handshaking: bool,
-    /// The address group that the connection is counted against, once [`claim_address`](Self::claim_address) has succeeded.
+    /// The address group that the connection is counted against, once [`claim_address`](Self::claim_address) has
+    /// succeeded.
     address: Option<IpAddr>,
 }
 

@@ -71,7 +71,12 @@ impl Lobby {
         let (kind, name) = parse_room_name(shared, &applicant.room)?;
         let mut directory = lock(&self.0);
         directory.sweep();
-        let named = directory.rooms.get(applicant.room.as_str()).map(|it| &it.room).filter(|it| it.is_open()).cloned();
+        let named = directory
+            .rooms
+            .get(applicant.room.as_str())
+            .map(|listing| &listing.room)
+            .filter(|room| room.is_open())
+            .cloned();
         if applicant.rejoin_key.is_some() {
             return named.map(|room| Placement { room, reservation: None }).ok_or_else(|| applicant.refusal());
         }
@@ -156,13 +161,18 @@ impl Directory {
     /// A room that was opened with a token is never evicted. Nor is a room that still has a connection, if it is its
     /// opener's only deserted room.
     fn most_deserted(&self, now: Duration) -> Option<&RoomHandle> {
-        let is_deserted =
-            |it: &&Listing| it.room.is_open() && it.room.last_alive().is_none_or(|at| at + SILENT_AFTER < now);
-        let deserted = || self.rooms.values().filter(is_deserted).filter_map(|it| Some((it.anonymous_opener?, it)));
+        let is_deserted = |listing: &&Listing| {
+            listing.room.is_open() && listing.room.last_alive().is_none_or(|at| at + SILENT_AFTER < now)
+        };
+        let deserted =
+            || self.rooms.values().filter(is_deserted).filter_map(|listing| Some((listing.anonymous_opener?, listing)));
         let mut counts = BTreeMap::<IpAddr, usize>::new();
         deserted().for_each(|(opener, _)| *counts.entry(opener).or_default() += 1);
-        let candidates = deserted().filter(|(opener, it)| counts[opener] > 1 || it.room.last_alive().is_none());
-        candidates.max_by_key(|(opener, it)| (counts[opener], Reverse(it.number))).map(|(_, it)| &*it.room)
+        let candidates =
+            deserted().filter(|(opener, listing)| counts[opener] > 1 || listing.room.last_alive().is_none());
+        candidates
+            .max_by_key(|(opener, listing)| (counts[opener], Reverse(listing.number)))
+            .map(|(_, listing)| &*listing.room)
     }
 }
 

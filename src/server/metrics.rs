@@ -86,7 +86,7 @@ impl Metrics {
             "http_timeout",
         ];
         let help = "Lines, results and recording segments that were not written";
-        let lost = register_labelled(r, "lost_writes", help, "output", &["shot_log"]);
+        let lost_writes = register_labelled(r, "lost_writes", help, "output", &["shot_log"]);
         Metrics {
             matches_ended: Counter::default(),
             tick_time: register(r, "tick_duration_seconds", "Time that one room's tick took", tick_histogram()),
@@ -156,9 +156,9 @@ impl Metrics {
                     Counter::default(),
                 ),
                 evicted: register(r, "evicted_recordings", "Recordings deleted to make room", Counter::default()),
-                lost_segments: lost.get("recording"),
+                lost_segments: lost_writes.get("recording"),
             },
-            lost_writes: lost,
+            lost_writes,
             registry,
         }
     }

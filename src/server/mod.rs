@@ -87,7 +87,7 @@ pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) identity: Arc<Identity>,
     /// The browsers' certificate, if they have one of their own.
-    renewing: Option<Arc<BrowserCertificates>>,
+    browser_certificates: Option<Arc<BrowserCertificates>>,
     pub(crate) metrics: Metrics,
     pub(crate) lobby: Lobby,
     pub(crate) results: Results,
@@ -125,7 +125,7 @@ pub(crate) struct Shared {
 impl Shared {
     /// Returns the fingerprints of the browsers' certificates, if browsers have certificates of their own.
     pub(crate) fn web_fingerprints(&self) -> Vec<String> {
-        self.renewing.as_deref().map(BrowserCertificates::fingerprints).unwrap_or_default()
+        self.browser_certificates.as_deref().map(BrowserCertificates::fingerprints).unwrap_or_default()
     }
 
     /// Returns the address of the client that holds `ticket`, if that client is connected.

@@ -1,7 +1,7 @@
 //! Limits the total rate of level downloads, so that downloads use only the processor time that play leaves over.
 //!
-//! Each download asks the [`DownloadPacer`] before it sends a piece of a level. The shared rate halves when a room's tick is
-//! late, and otherwise grows.
+//! Each download asks the [`DownloadPacer`] before it sends a piece of a level. The shared rate halves when a room's
+//! tick is late, and otherwise grows.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -71,7 +71,7 @@ impl Service {
         let now = Instant::now();
         let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
         let browsers_have_own_certificate = settings.web.is_enabled() && !settings.web.use_tls_cert;
-        let renewing = browsers_have_own_certificate
+        let browser_certificates = browsers_have_own_certificate
             .then(|| BrowserCertificates::new(settings.web.renew_s, platform.wall))
             .transpose()?;
         let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
@@ -93,7 +93,7 @@ impl Service {
                 level.packed();
             }
         }
-        let server_config = accept::server_config(settings, &identity, renewing.as_ref())?;
+        let server_config = accept::server_config(settings, &identity, browser_certificates.as_ref())?;
         let endpoint =
             net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
         let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
@@ -120,7 +120,7 @@ impl Service {
             stall_warnings: Mutex::new(TokenBucket::new(0.2, 1.0, now)),
             config,
             identity,
-            renewing,
+            browser_certificates,
             metrics,
             shots,
             archive,

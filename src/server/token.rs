@@ -138,7 +138,7 @@ fn verify_signature(token: &str, keys: &[Secret]) -> Result<serde_json::Value, G
 fn is_plain_hs256(header: &serde_json::Value) -> bool {
     let (critical, is_encoded) = (&header["crit"], header.get("b64"));
     header["alg"] == "HS256"
-        && is_encoded.is_none_or(|it| it == true)
+        && is_encoded.is_none_or(|value| value == true)
         && (critical.is_null() || (*critical == serde_json::json!(["b64"]) && is_encoded.is_some()))
 }
 
@@ -157,9 +157,12 @@ mod tests {
     fn a_well_signed_token_is_refused_if_its_header_asks_for_what_is_not_understood() {
         let key = Secret::key(&"k".repeat(32), "test").unwrap();
         let refusal = |more: &str| {
-            let signed = [&format!(r#"{{"alg":"HS256"{more}}}"#), "{}"].map(|it| URL_SAFE_NO_PAD.encode(it)).join(".");
+            let signed =
+                [&format!(r#"{{"alg":"HS256"{more}}}"#), "{}"].map(|part| URL_SAFE_NO_PAD.encode(part)).join(".");
             let signature = URL_SAFE_NO_PAD.encode(hmac::sign(&hs256_key(&key), signed.as_bytes()));
-            verify_signature(&format!("{signed}.{signature}"), std::slice::from_ref(&key)).err().map(|it| it.code)
+            verify_signature(&format!("{signed}.{signature}"), std::slice::from_ref(&key))
+                .err()
+                .map(|goodbye| goodbye.code)
         };
         assert_eq!(["", r#","kid":"1""#, r#","crit":["b64"],"b64":true"#].map(refusal), [None; 3]);
         let refused = [r#","crit":["x"],"x":1"#, r#","crit":[]"#, r#","crit":["b64"]"#, r#","b64":false"#];

@@ -56,19 +56,19 @@ impl WebSession {
         // The request needs one more stream. The limit is raised first, so that it travels with the settings, which a
         // browser waits for before it sends any request.
         connection.set_max_concurrent_bi_streams((u32::from(settings.limits.streams) + 1).into());
-        let mut control = connection.open_uni().await.map_err(|it| protocol_error(&it))?;
+        let mut control = connection.open_uni().await.map_err(|error| protocol_error(&error))?;
         let mut http_settings = Settings::default();
         http_settings.enable_webtransport(1);
-        http_settings.write(&mut control).await.map_err(|it| protocol_error(&it))?;
+        http_settings.write(&mut control).await.map_err(|error| protocol_error(&error))?;
 
         let (mut response_stream, mut request_stream) =
-            connection.accept_bi().await.map_err(|it| protocol_error(&it))?;
+            connection.accept_bi().await.map_err(|error| protocol_error(&error))?;
         let request = ConnectRequest::read(&mut (&mut request_stream).take(MAX_REQUEST_BYTES)).await;
-        let request = request.map_err(|it| protocol_error(&it))?;
+        let request = request.map_err(|error| protocol_error(&error))?;
         let origin = request.headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
         let is_allowed = settings.web.allows(origin);
         let status = if is_allowed { StatusCode::OK } else { StatusCode::FORBIDDEN };
-        ConnectResponse::new(status).write(&mut response_stream).await.map_err(|it| protocol_error(&it))?;
+        ConnectResponse::new(status).write(&mut response_stream).await.map_err(|error| protocol_error(&error))?;
         if !is_allowed {
             let _ = response_stream.finish();
             let _ = timeout(CAPSULE_TIMEOUT, response_stream.stopped()).await;
@@ -108,7 +108,7 @@ impl WebSession {
     }
 
     /// Returns the reason why the browser left. Call this function once the connection has closed.
-    pub(super) async fn departure(&mut self) -> Goodbye {
+    pub(super) async fn client_goodbye(&mut self) -> Goodbye {
         let joined = timeout(GOODBYE_PATIENCE, self.watcher.join_next()).await;
         joined.ok().flatten().and_then(Result::ok).unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
     }
@@ -164,8 +164,8 @@ async fn watch_request_stream(connection: Connection, stream: RecvStream) -> Goo
             Ok(None) | Err(_) => {
                 let lost = connection
                     .close_reason()
-                    .map(|it| client_goodbye_of(&it))
-                    .filter(|it| it.code == CloseCode::DROPPED);
+                    .map(|error| client_goodbye_of(&error))
+                    .filter(|goodbye| goodbye.code == CloseCode::DROPPED);
                 break lost.unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, "the browser ended its session"));
             }
         }

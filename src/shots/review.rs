@@ -86,12 +86,12 @@ impl ShotFindings {
 }
 
 impl Findings {
-    /// Reports a death, which the inspector lists. `killer` is the killer, if there was one. `shot` is the
+    /// Reports a death, which the inspector lists. `killer` is `None` if no player caused the death. `shot` is the
     /// [number](Verdict::shot) of the fatal shot, if a shot caused the death.
-    pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, by: Option<PlayerId>, shot: Option<u64>) {
+    pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, killer: Option<PlayerId>, shot: Option<u64>) {
         let deaths = &mut self.extensions.get::<ShotFindings>().deaths;
         if deaths.len() < MAX_DEATHS {
-            deaths.push(Death { tick, victim, cause, killer: by, shot });
+            deaths.push(Death { tick, victim, cause, killer, shot });
         }
     }
 

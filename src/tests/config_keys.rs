@@ -182,7 +182,7 @@ fn a_feature_that_is_explicitly_switched_off_may_keep_its_keys() {
         movement = { gravity = 0, jump_speed = 0, air_jumps = 1 }
         class.walker.movement.gravity = 20",
     );
-    assert_eq!((config.kinds[0].chat_per_minute, config.kinds[0].filling.players), (None, 0));
+    assert_eq!((config.kinds[0].chat_per_minute, config.kinds[0].bot_fill.players), (None, 0));
 }
 
 /// An objective with no rules, whose settings are `T`.

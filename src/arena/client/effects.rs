@@ -1,8 +1,9 @@
 //! Produces the effects and projectiles of each scene: muzzle flashes, tracers, impacts, bounces and blasts.
 //!
 //! The server describes other players' shots in *cues*, which are small unreliable messages that travel with snapshots.
-//! This file holds each cue until the interpolated view reaches the cue's time, so that the effect matches the bodies on
-//! screen. The local player's own shots are predicted, and are shown at once. The live client and killcams both use this.
+//! This file holds each cue until the interpolated view reaches the cue's time, so that the effect matches the bodies
+//! on screen. The local player's own shots are predicted, and are shown at once. The live client and killcams both use
+//! this.
 
 use std::collections::BTreeMap;
 
@@ -77,7 +78,7 @@ impl Effects {
                 let cue: Cue = cues.take()?;
                 let due_subticks = match cue {
                     Cue::Course { course, .. } if !course.is_valid() => return Err(Malformed),
-                    // A new course is due at the start of the step that leads to that course.
+                    // A projectile's new state is due at the start of the step that leads to that state.
                     Cue::Course { start, course, .. } => start.saturating_add((i64::from(course.steps) - 1) * SUBTICKS),
                     Cue::Landing { time, .. } => time,
                     // Any other cue is due as early as possible.
@@ -99,9 +100,9 @@ impl Effects {
         let settings = rules.weapon(weapon);
         self.predicted_effects.push(Effect::Shot { shooter, weapon });
         for (pellet, Pellet { ray, hits }) in (0..).zip(&fired.pellets) {
-            if let Some(course) = ProjectileState::new(settings, ray) {
+            if let Some(state) = ProjectileState::new(settings, ray) {
                 let id = ProjectileId { shooter, shot: fired.shot, pellet };
-                self.add_flight(ProjectileFlight::new(id, weapon, view_time, course).fired_locally(mover_time));
+                self.add_flight(ProjectileFlight::new(id, weapon, view_time, state).fired_locally(mover_time));
                 continue;
             }
             let mut show =
@@ -185,7 +186,7 @@ impl Effects {
                     scene.effects.push(Effect::Shot { shooter: id.shooter, weapon: valid(weapon) });
                 }
                 match self.flights.get_mut(&id) {
-                    Some(flight) => flight.apply_server_course(ViewTime(start), course),
+                    Some(flight) => flight.apply_server_state(ViewTime(start), course),
                     None => self.add_flight(ProjectileFlight::new(id, valid(weapon), ViewTime(start), course)),
                 }
             }

@@ -79,7 +79,8 @@ impl AimedMessages {
 pub(crate) fn predict_shot(
     probe: &Probe<'_>,
     avatar: &Avatar,
-    (tick, intent): (Tick, &Intent),
+    tick: Tick,
+    intent: &Intent,
     origin: [f32; 3],
     aim: Aim,
 ) -> Fired {

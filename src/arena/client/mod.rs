@@ -182,7 +182,7 @@ impl ArenaClient {
         let tick = prediction.tick + 1;
         let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.step_fraction };
         self.pending_shot = Some(PendingShot { tick, weapon: weapon_state.weapon, life: self.drawn_life, shot });
-        let fired = predict_shot(&self.probe(), &prediction.avatar, (tick, &intent), me.eye, shot.aim);
+        let fired = predict_shot(&self.probe(), &prediction.avatar, tick, &intent, me.eye, shot.aim);
         if let Some(effects) = &mut self.effects {
             effects.predict_own_shot(&self.rules, &fired, shot.view.time(), self.mover_time);
         }

@@ -49,12 +49,12 @@ pub(crate) struct Prediction {
 }
 
 impl Prediction {
-    /// Starts a prediction from the server's state `server_state`.
-    pub(crate) fn new(own: OwnState) -> Prediction {
+    /// Starts a prediction from `server_state`, the player's state on the server.
+    pub(crate) fn new(server_state: OwnState) -> Prediction {
         Prediction {
-            server_state: own,
-            avatar: own.avatar,
-            tick: own.played.max(own.received),
+            server_state,
+            avatar: server_state.avatar,
+            tick: server_state.played.max(server_state.received),
             pending: VecDeque::new(),
             corrections: 0,
             offset: Vec3::ZERO,
@@ -91,23 +91,25 @@ impl Prediction {
         self.pending.push_back((input, self.avatar));
     }
 
-    /// Compares the server's state `server_state` with the prediction for the same tick, and drops the confirmed inputs. If the
+    /// Compares `server_state` with the prediction for the same tick, and drops the confirmed inputs. If the
     /// prediction was wrong, or the server has sent something that affects later ticks, this replays the remaining
     /// inputs from the server's state. `runs` are the timetables of the lifts and doors in the same snapshot.
-    pub(crate) fn reconcile(&mut self, rules: &Rules, own: OwnState, runs: &[MoverRun]) {
-        let predicted = self.pending.iter().find(|(input, _)| input.tick == own.played).map(|(_, avatar)| *avatar);
-        let is_unchanged =
-            own.played == self.server_state.played && own.avatar.matches_prediction(&self.server_state.avatar);
-        let was_right = is_unchanged || predicted.is_some_and(|predicted| predicted.matches_prediction(&own.avatar));
+    pub(crate) fn reconcile(&mut self, rules: &Rules, server_state: OwnState, runs: &[MoverRun]) {
+        let predicted =
+            self.pending.iter().find(|(input, _)| input.tick == server_state.played).map(|(_, avatar)| *avatar);
+        let is_unchanged = server_state.played == self.server_state.played
+            && server_state.avatar.matches_prediction(&self.server_state.avatar);
+        let was_right =
+            is_unchanged || predicted.is_some_and(|predicted| predicted.matches_prediction(&server_state.avatar));
         // These three changes do not make the past prediction wrong, but each can change the ticks that follow.
         let has_new_knockback =
-            own.avatar.pending_knockbacks != predicted.unwrap_or(self.server_state.avatar).pending_knockbacks;
+            server_state.avatar.pending_knockbacks != predicted.unwrap_or(self.server_state.avatar).pending_knockbacks;
         let have_movers_changed = runs != self.runs;
-        let has_class_choice_ended = self.avatar.can_change_class && !own.avatar.can_change_class;
+        let has_class_choice_ended = self.avatar.can_change_class && !server_state.avatar.can_change_class;
         let is_future_affected = has_new_knockback || have_movers_changed || has_class_choice_ended;
 
-        let previous_own = std::mem::replace(&mut self.server_state, own);
-        let confirmed_tick = own.played.min(own.received);
+        let previous_state = std::mem::replace(&mut self.server_state, server_state);
+        let confirmed_tick = server_state.played.min(server_state.received);
         while self.pending.pop_front_if(|(input, _)| input.tick <= confirmed_tick).is_some() {}
         if was_right && !is_future_affected {
             return;
@@ -120,7 +122,8 @@ impl Prediction {
             self.corrections += 1;
         }
         // A respawn or a teleport is a real jump, and must not be smoothed.
-        let is_continuous = previous_own.life == own.life && old.teleports == new.teleports && tick == self.tick;
+        let is_continuous =
+            previous_state.life == server_state.life && old.teleports == new.teleports && tick == self.tick;
         let offset = self.offset + from_mm(old.position_mm) - from_mm(new.position_mm);
         self.offset = if is_continuous && offset.length() < MAX_OFFSET_M { offset } else { Vec3::ZERO };
         self.avatar = avatar;

@@ -1,8 +1,8 @@
 //! Simulates one projectile on the client, so that the projectile can be drawn.
 //!
 //! The server sends only a projectile's launch, its landing, and any turn that the level alone does not explain. The
-//! client works out the rest with the server's own stepping code, one step a tick, in the interpolated time of its view.
-//! `Effects` owns every flight, and advances and draws each flight once a frame.
+//! client works out the rest with the server's own stepping code, one step a tick, in the interpolated time of its
+//! view. `Effects` owns every flight, and advances and draws each flight once a frame.
 
 use glam::Vec3;
 
@@ -30,7 +30,7 @@ pub(crate) struct ProjectileFlight {
     /// The time at which the first step begins.
     start: ViewTime,
     /// The projectile's position, velocity and count of steps at the start of the current step.
-    course: ProjectileState,
+    state: ProjectileState,
     /// How the current step ends, or `None` if the step has not been simulated yet.
     step_result: Option<StepResult>,
     /// The predicted launch, if the local player fired the projectile. Such a projectile collides with everything that
@@ -49,7 +49,7 @@ pub(crate) struct ProjectileFlight {
 /// The launch that the client predicted for the local player's projectile.
 #[derive(Clone, Copy, Debug)]
 struct OwnLaunch {
-    course: ProjectileState,
+    state: ProjectileState,
     /// The time at which lifts and doors were drawn when the player fired.
     mover_time: ViewTime,
 }
@@ -57,8 +57,8 @@ struct OwnLaunch {
 /// The way in which one step of a flight ends.
 #[derive(Clone, Copy, Debug)]
 enum StepResult {
-    /// The projectile flies on, and begins its next step with `course`.
-    Continues { course: ProjectileState, has_bounced: bool },
+    /// The projectile flies on, and begins its next step with `state`.
+    Continues { state: ProjectileState, has_bounced: bool },
     /// The projectile lands at `end`, after `fraction` of the step.
     Lands { end: ShotEnd, fraction: f32 },
 }
@@ -81,13 +81,13 @@ pub(crate) enum FlightEvent {
 }
 
 impl ProjectileFlight {
-    /// Returns the flight of a projectile that was launched at `start` and has reached `course`.
-    pub(crate) fn new(id: ProjectileId, weapon: u8, start: ViewTime, course: ProjectileState) -> ProjectileFlight {
+    /// Returns the flight of a projectile that was launched at `start` and has reached `state`.
+    pub(crate) fn new(id: ProjectileId, weapon: u8, start: ViewTime, state: ProjectileState) -> ProjectileFlight {
         ProjectileFlight {
             id,
             weapon,
             start,
-            course,
+            state,
             step_result: None,
             own_launch: None,
             predicted_landing: None,
@@ -99,7 +99,7 @@ impl ProjectileFlight {
 
     /// Marks a new flight as the local player's, fired while lifts and doors were drawn at `mover_time`.
     pub(crate) fn fired_locally(self, mover_time: ViewTime) -> ProjectileFlight {
-        ProjectileFlight { own_launch: Some(OwnLaunch { course: self.course, mover_time }), ..self }
+        ProjectileFlight { own_launch: Some(OwnLaunch { state: self.state, mover_time }), ..self }
     }
 
     /// Returns whether the local player fired the projectile.
@@ -112,21 +112,21 @@ impl ProjectileFlight {
         time.since(self.start)
     }
 
-    /// Applies the launch time and the course that the server has reported. The caller must first advance the flight
-    /// to the step that leads to `course`.
-    pub(crate) fn apply_server_course(&mut self, start: ViewTime, course: ProjectileState) {
-        let confirms_launch = start == self.start && self.own_launch.is_some_and(|launch| launch.course == course);
+    /// Applies the launch time and the state that the server has reported. The caller must first advance the flight
+    /// to the step that leads to `state`.
+    pub(crate) fn apply_server_state(&mut self, start: ViewTime, state: ProjectileState) {
+        let confirms_launch = start == self.start && self.own_launch.is_some_and(|launch| launch.state == state);
         if confirms_launch {
             return;
         }
-        let ends_current_step = start == self.start && course.steps == self.course.steps.wrapping_add(1);
+        let ends_current_step = start == self.start && state.steps == self.state.steps.wrapping_add(1);
         if ends_current_step {
-            let velocity_change = Vec3::from(course.velocity).distance(self.course.velocity.into());
+            let velocity_change = Vec3::from(state.velocity).distance(self.state.velocity.into());
             let has_bounced = velocity_change > MIN_BOUNCE_VELOCITY_CHANGE;
-            self.step_result = Some(StepResult::Continues { course, has_bounced });
+            self.step_result = Some(StepResult::Continues { state, has_bounced });
         } else {
             self.start = start;
-            self.course = course;
+            self.state = state;
             self.step_result = None;
             self.is_corrected = self.is_own();
         }
@@ -143,18 +143,18 @@ impl ProjectileFlight {
         mut on_event: impl FnMut(FlightEvent),
     ) -> Option<StepProgress> {
         loop {
-            let fraction = (self.age_ticks(time) - f64::from(self.course.steps)) as f32;
+            let fraction = (self.age_ticks(time) - f64::from(self.state.steps)) as f32;
             if fraction < 0.0 || self.predicted_landing.is_some() {
                 return None;
             }
             let result = self.step_result.unwrap_or_else(|| self.simulate_step(rules, interpolation));
             self.step_result = Some(result);
             match result {
-                StepResult::Continues { course, has_bounced } if fraction >= 1.0 => {
-                    self.course = course;
+                StepResult::Continues { state, has_bounced } if fraction >= 1.0 => {
+                    self.state = state;
                     self.step_result = None;
                     if has_bounced && self.last_drawn.is_some() && !self.is_corrected {
-                        on_event(FlightEvent::Bounce(course.position));
+                        on_event(FlightEvent::Bounce(state.position));
                     }
                 }
                 StepResult::Lands { end, fraction: landing_fraction } if fraction >= landing_fraction => {
@@ -163,8 +163,8 @@ impl ProjectileFlight {
                         on_event(FlightEvent::Landing(end));
                     }
                 }
-                StepResult::Continues { course, .. } => {
-                    return Some(StepProgress { destination: course.position.into(), fraction });
+                StepResult::Continues { state, .. } => {
+                    return Some(StepProgress { destination: state.position.into(), fraction });
                 }
                 StepResult::Lands { end, .. } => {
                     return Some(StepProgress { destination: end.point().into(), fraction });
@@ -177,38 +177,38 @@ impl ProjectileFlight {
     /// it at that step, if the history has that world. Otherwise the step is tested against the level alone.
     fn simulate_step(&self, rules: &Rules, interpolation: &Interpolation) -> StepResult {
         let weapon = rules.weapon(self.weapon);
-        let steps_taken = f32::from(self.course.steps);
+        let steps_taken = f32::from(self.state.steps);
         let drawn_world = self.own_launch.and_then(|launch| {
             let view = interpolation.view_at(self.start.shifted(steps_taken))?;
             RewoundWorld::new(rules, interpolation.history(), view, launch.mover_time.shifted(steps_taken))
         });
-        let mut course = self.course;
-        let (progress, struck) = match drawn_world {
+        let mut state = self.state;
+        let (outcome, struck) = match drawn_world {
             Some(world) => {
-                let segment = course.next_segment(weapon, &world.solids);
+                let segment = state.next_segment(weapon, &world.solids);
                 let can_hit = |id| id != self.id.shooter;
                 let struck =
                     Trace::cast(rules, &world, &segment.ray, segment.length, can_hit).struck(rules, &segment.ray);
-                (course.advance(weapon, &segment, struck.map(|struck| struck.contact())), struck)
+                (state.advance(weapon, &segment, struck.map(|struck| struck.contact())), struck)
             }
             None => {
                 let level = Solids { movers: &[], ..rules.solids(&[], self.start) };
-                (course.step(weapon, &level), None)
+                (state.step(weapon, &level), None)
             }
         };
-        match progress {
+        match outcome {
             FlightOutcome::Landed(landing) => {
                 StepResult::Lands { end: ShotEnd::new(landing.point, struck), fraction: landing.step_fraction }
             }
-            _ => StepResult::Continues { course, has_bounced: progress == FlightOutcome::Bounced { is_audible: true } },
+            _ => StepResult::Continues { state, has_bounced: outcome == FlightOutcome::Bounced { is_audible: true } },
         }
     }
 
     /// Returns the projectile to draw at `time`, with any correction smoothed. `progress` must be the result of
     /// advancing the flight to `time`.
     pub(crate) fn draw(&mut self, progress: StepProgress, time: ViewTime) -> Projectile {
-        let step_start = Vec3::from(self.course.position);
-        let metres_per_tick = Vec3::from(self.course.velocity) / TICK_RATE as f32;
+        let step_start = Vec3::from(self.state.position);
+        let metres_per_tick = Vec3::from(self.state.velocity) / TICK_RATE as f32;
         let step_length = metres_per_tick.length().max(step_start.distance(progress.destination));
         let position = step_start.move_towards(progress.destination, progress.fraction * step_length);
         if let Some((last_position, last_time)) = self.last_drawn {
@@ -225,7 +225,7 @@ impl ProjectileFlight {
             id: self.id,
             weapon: self.weapon,
             position: drawn_position.into(),
-            velocity: self.course.velocity,
+            velocity: self.state.velocity,
             age: self.age_ticks(time) as f32 / TICK_RATE as f32,
         }
     }

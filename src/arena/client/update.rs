@@ -47,7 +47,8 @@ impl ClientHalf for ArenaClient {
         self.fade_correction(clock);
         let Some(view) = self.interpolation.advance(clock) else { return };
         let has_new_inputs = self.make_due_inputs(clock, view);
-        // There is no scene until the first round trip is complete, because no input could yet carry a shot fired at it.
+        // There is no scene until the first round trip is complete, because no input could yet carry a shot fired at
+        // it.
         if clock.arrival_time().is_some() {
             self.build_scene(view);
         }
@@ -221,11 +222,11 @@ impl ArenaClient {
         let scene = self.scene.get_or_insert_default();
         scene.view = view;
         scene.fill(rules, &self.interpolation.snapshots, &world, self.player.id);
-        scene.me = prediction.map(|Prediction { server_state: own, avatar, offset, .. }| {
+        scene.me = prediction.map(|Prediction { server_state, avatar, offset, .. }| {
             if self.predicts_movement {
-                Me { offset: offset.to_array(), ..Me::new(rules, own, avatar, self.step_fraction) }
+                Me { offset: offset.to_array(), ..Me::new(rules, server_state, avatar, self.step_fraction) }
             } else {
-                Me::new(rules, own, &own.avatar, self.step_fraction)
+                Me::new(rules, server_state, &server_state.avatar, self.step_fraction)
             }
         });
         match &mut self.effects {

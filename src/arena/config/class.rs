@@ -1,6 +1,7 @@
 //! The settings of one player class, such as a scout or a heavy.
 //!
-//! A class overrides some of the room's settings. `Class::all` combines the two into the classes that the rules use.
+//! A class overrides some of the room's settings. `Class::build_all` combines the two into the classes that the rules
+//! use.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -2,7 +2,7 @@
 //!
 //! A node is marked by a `[node.NAME]` table in the config, or by its glTF `extras`, the custom properties that a level
 //! editor exports. Both take the same keys, and the config's keys win. `level` builds the volumes, movers and pickups
-//! from the markings, and supplies the defaults that `docs/levels.md` lists.
+//! from these settings, and supplies the defaults that `docs/levels.md` lists.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -49,7 +49,7 @@ impl NodeKind {
         }
     }
 
-    /// Returns the keys that a marking of this kind can have, besides `kind`, `min` and `max`.
+    /// Returns the keys that a node of this kind can have, besides `kind`, `min` and `max`.
     fn allowed_keys(self) -> &'static [&'static str] {
         match self {
             NodeKind::Pad => &["velocity", "to"],
@@ -78,7 +78,7 @@ pub(crate) enum Destination {
 /// The settings of one marked node. Each kind uses only the fields that `NodeKind::allowed_keys` lists.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct NodeSettings {
-    /// The kind of thing that the node becomes. `check` refuses a marking that has no kind.
+    /// The kind of thing that the node becomes. `check` refuses settings that have no kind.
     pub(crate) kind: Option<NodeKind>,
     /// One corner of a box that the config defines in place of a node of the level.
     min: Option<[f32; 3]>,
@@ -125,13 +125,14 @@ pub(crate) struct NodeSettings {
 }
 
 impl NodeSettings {
-    /// The keys that say where a pad, a teleporter or a mover leads. A marking can have only one of them.
+    /// The keys that say where a pad, a teleporter or a mover leads. A node can have only one of them.
     const DESTINATION_KEYS: [&str; 3] = ["to", "velocity", "travel"];
 
-    /// Builds a node's marking from the node's `extras` and from `config`, the config's table for the node, whose keys
+    /// Builds a node's settings from the node's `extras` and from `config`, the config's table for the node, whose keys
     /// win.
     ///
-    /// Returns the marking, and the name of the first extra that is not a known key, so that the caller can warn of it.
+    /// Returns the settings, and the name of the first extra that is not a known key, so that the caller can warn of
+    /// it.
     pub(crate) fn from_extras_and_config(
         extras: &Value,
         config: Option<&NodeSettings>,
@@ -148,13 +149,13 @@ impl NodeSettings {
         Ok((node_settings, table.unknown_key().map(|(path, _)| path.concat())))
     }
 
-    /// Returns two opposite corners of the box that the marking itself defines, or `None` if the marking relies on a
+    /// Returns two opposite corners of the box that the settings themselves define, or `None` if they rely on a
     /// node of the level. For a pickup with `at`, both corners are that point.
     pub(crate) fn corners(&self) -> Option<[[f32; 3]; 2]> {
         self.at.map(|at| [at; 2]).or_else(|| Some([self.min?, self.max?]))
     }
 
-    /// Checks the marking's keys and values, and returns its kind.
+    /// Checks the keys and their values, and returns the node's kind.
     pub(crate) fn check(&self) -> Result<NodeKind, SettingError> {
         let problem = "is needed: pad, teleporter, hurt, ladder, zone, lift, door or pickup";
         let kind = self.kind.ok_or_else(|| SettingError::new("kind", problem))?;

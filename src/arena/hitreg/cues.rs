@@ -42,8 +42,9 @@ pub(crate) enum Cue {
     /// One hitscan pellet, or a melee swing at one victim. `is_first` marks the first cue of a shot, so that a client
     /// shows the firing only once.
     Ray { shooter: PlayerId, weapon: u8, is_first: bool, end: ShotEnd },
-    /// The state of a projectile in flight. This cue is sent at the launch, and after any deflection that a client
-    /// could not compute from the level alone. `start` is the time of the projectile's step 0.
+    /// The state of a projectile in flight, which the protocol calls its course. This cue is sent at the launch, and
+    /// after any deflection that a client could not compute from the level alone. `start` is the time of the
+    /// projectile's step 0.
     Course { id: ProjectileId, weapon: u8, start: i64, course: ProjectileState },
     /// A projectile's flight ended at `time`.
     Landing { id: ProjectileId, weapon: u8, time: i64, end: ShotEnd },
@@ -57,10 +58,10 @@ pub(crate) enum Cue {
 
 impl ShotEnd {
     /// Quantises the end of a shot: `point` in metres, and `hit`, the hit there, if any.
-    pub(crate) fn new(point: [f32; 3], met: Option<Struck>) -> ShotEnd {
+    pub(crate) fn new(point: [f32; 3], hit: Option<Struck>) -> ShotEnd {
         let quantise = |component: f32| libm::roundf(component * 127.0) as i8;
-        let met = met.map(|struck| (struck.target, struck.normal.map(quantise)));
-        ShotEnd { point_mm: to_mm(point.into()), hit: met }
+        let hit = hit.map(|struck| (struck.target, struck.normal.map(quantise)));
+        ShotEnd { point_mm: to_mm(point.into()), hit }
     }
 
     /// Returns the end point in metres.

@@ -54,8 +54,8 @@ impl PredictedBlast {
         let chase_distance = MAX_CHASE_SPEED_M_PER_S * f32::from(steps) / TICK_RATE as f32;
         let max_distance = rules.weapon(weapon).splash?.radius + BODY_MARGIN_M + chase_distance;
         let (_, distance) = Ray::between(ray.origin, centre);
-        let wait = PredictedBlast::wait_after(steps) as u8;
-        let blast = PredictedBlast { steps_left: wait, weapon, shot: shot.0 as u8, centre_mm: to_mm(centre.into()) };
+        let steps_left = PredictedBlast::wait_after(steps) as u8;
+        let blast = PredictedBlast { steps_left, weapon, shot: shot.0 as u8, centre_mm: to_mm(centre.into()) };
         (distance < max_distance).then_some(blast)
     }
 
@@ -85,14 +85,14 @@ fn predict_landing(weapon: &Weapon, ray: &Ray, solids: Solids<'_>) -> Option<([f
     if !has_knockback || weapon.pellets != 1 {
         return None;
     }
-    let Some(mut course) = ProjectileState::new(weapon, ray) else {
+    let Some(mut projectile) = ProjectileState::new(weapon, ray) else {
         let wall = solids.cast(ray, weapon.range).map(Contact::from);
         let segment = FlightSegment { ray: *ray, length: weapon.range };
         return Some((ray.at(segment.clear_length(wall)), 0));
     };
     for steps in 0..MAX_PREDICTED_STEPS {
         let solids_at_step = solids.at(solids.time.shifted(steps.into()));
-        if let FlightOutcome::Landed(landing) = course.step(weapon, &solids_at_step) {
+        if let FlightOutcome::Landed(landing) = projectile.step(weapon, &solids_at_step) {
             return Some((landing.point, steps));
         }
     }

@@ -1,7 +1,7 @@
 //! Builds a level's devices: its trigger volumes, movers (lifts and doors) and pickups. A level designer makes a device
-//! by giving a node a `Marking`, either in the config's `[node.NAME]` table or in the node's glTF `extras`. The config
-//! can also describe a box that has no node. The arena builds the devices when it sets up a room, and sends them to
-//! clients in the room's rules.
+//! by giving a node its `NodeSettings`, either in the config's `[node.NAME]` table or in the node's glTF `extras`. The
+//! config can also describe a box that has no node. The arena builds the devices when it sets up a room, and sends them
+//! to clients in the room's rules.
 
 use std::collections::BTreeMap;
 
@@ -113,7 +113,7 @@ impl Devices {
     }
 
     /// Builds a device of this `kind` from `node`, and appends the device to its list. `all_nodes` and `map` are
-    /// searched for any other node that the marking names.
+    /// searched for any other node that the settings name.
     fn add(
         &mut self,
         kind: NodeKind,
@@ -124,7 +124,11 @@ impl Devices {
     ) -> Result<(), SettingError> {
         let node_settings = &node.node_settings;
         let region = node.region();
-        let to = node_settings.to.as_ref().map(|place| resolve_place(place, all_nodes, map)).transpose()?;
+        let to = node_settings
+            .to
+            .as_ref()
+            .map(|destination| resolve_destination(destination, all_nodes, map))
+            .transpose()?;
         let needs = |what: &str| SettingError::new("kind", format!("a {} needs {what}", kind.name()));
         let kind = match (kind, to) {
             (NodeKind::Lift | NodeKind::Door, _) => {
@@ -272,9 +276,13 @@ fn attribute_error(config: &NamedMap<NodeSettings>, name: &str, error: SettingEr
     )
 }
 
-/// Returns the position that a marking's `to` key means: either a point, or the origin of a named node or config box.
-fn resolve_place(place: &Destination, all_nodes: &[MarkedNode], map: &Map) -> Result<[f32; 3], SettingError> {
-    let point = match place {
+/// Returns the position that a node's `to` key means: either a point, or the origin of a named node or config box.
+fn resolve_destination(
+    destination: &Destination,
+    all_nodes: &[MarkedNode],
+    map: &Map,
+) -> Result<[f32; 3], SettingError> {
+    let point = match destination {
         Destination::Point(point) => Some(*point),
         Destination::Node(name) => {
             let in_config = || all_nodes.iter().find(|node| node.name == *name).map(|node| node.position().into());
@@ -302,8 +310,8 @@ impl MarkedNode {
         Region::around(self.triangles.iter().flatten().copied(), rotation)
     }
 
-    /// Returns the trigger that the marking asks for, or `None` for a timed mover. `kind` says whether the node is a
-    /// lift or a door, and `all_nodes` is searched if the trigger is a named zone.
+    /// Returns the trigger that the node's settings ask for, or `None` for a timed mover. `kind` says whether the node
+    /// is a lift or a door, and `all_nodes` is searched if the trigger is a named zone.
     fn mover_trigger(&self, kind: NodeKind, all_nodes: &[MarkedNode]) -> Result<Option<MoverTrigger>, SettingError> {
         let node_settings = &self.node_settings;
         Ok(match (node_settings.trigger.as_deref(), kind) {

@@ -43,7 +43,7 @@ impl Pickup {
     /// The name of the entity kind that represents pickups.
     pub const KIND: &str = "pickup";
 
-    /// Builds the pickup `name` at `position` from its node's `node_settings`. Fails if the marking names an unknown weapon,
+    /// Builds the pickup `name` at `position` from `node_settings`. Fails if the settings name an unknown weapon,
     /// gives ammunition that no weapon can hold, or gives nothing.
     pub(crate) fn new(
         name: &str,

@@ -1,6 +1,6 @@
 //! The built-in level, which a room uses when its config names no map. The level is a walled yard of 40 m by 40 m with
-//! pillars, low walls, a ramp and stairs. Tests also use `add_quad` and `add_block` to build levels of their own. Lengths are
-//! in metres, and Y is up.
+//! pillars, low walls, a ramp and stairs. Tests also use `add_quad` and `add_block` to build levels of their own.
+//! Lengths are in metres, and Y is up.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;

@@ -151,9 +151,10 @@ impl Avatar {
         self.weapons.owns(rules, self.state.class, weapon).then(|| self.weapons.ammunition(rules, weapon))
     }
 
-    /// Schedules knockback that adds `velocity`, in metres a second, after `wait_steps` steps. A `wait_steps` of 0 pushes at once.
-    pub(crate) fn schedule_knockback(&mut self, velocity: [f32; 3], wait: u8) {
-        if wait == 0 {
+    /// Schedules knockback that adds `velocity`, in metres a second, after `wait_steps` steps. A `wait_steps` of 0
+    /// pushes at once.
+    pub(crate) fn schedule_knockback(&mut self, velocity: [f32; 3], wait_steps: u8) {
+        if wait_steps == 0 {
             return self.state.push(velocity);
         }
         // An empty slot's wait wraps to the maximum, so an empty slot is preferred. If no slot is empty, the knockback
@@ -162,7 +163,7 @@ impl Avatar {
             .max_by_key(|&slot| self.pending_knockbacks[slot].wait_steps.wrapping_sub(1))
             .unwrap_or_default();
         let pending = &mut self.pending_knockbacks[slot];
-        pending.wait_steps = pending.wait_steps.max(wait);
+        pending.wait_steps = pending.wait_steps.max(wait_steps);
         pending.velocity_mm_per_s = to_mm(from_mm(pending.velocity_mm_per_s) + Vec3::from(velocity));
     }
 
@@ -192,10 +193,10 @@ impl Avatar {
         let buttons = (held & Buttons::ALL_OWN) | Buttons::CROUCH.when(self.state.crouched);
         self.held = buttons;
         let intent = Intent { buttons, weapon: self.weapons.weapon, ..Intent::default() };
-        let played = self.step(step_context, tick, &intent, None);
+        let outcome = self.step(step_context, tick, &intent, None);
         self.held = held;
         self.facing = facing;
-        played
+        outcome
     }
 
     /// Advances the avatar through `tick` with the controls in `intent`, and fires `shot` if there is one. In order,
@@ -314,10 +315,10 @@ impl Avatar {
     /// are due at `tick`.
     fn apply_due_knockback(&mut self, step_context: StepContext<'_>, tick: Tick) {
         let StepContext { rules, runs } = step_context;
-        for knock in self.pending_knockbacks.iter_mut().filter(|knock| knock.wait_steps > 0) {
-            knock.wait_steps -= 1;
-            if knock.wait_steps == 0 {
-                self.state.push(from_mm(std::mem::take(knock).velocity_mm_per_s).into());
+        for knockback in self.pending_knockbacks.iter_mut().filter(|knockback| knockback.wait_steps > 0) {
+            knockback.wait_steps -= 1;
+            if knockback.wait_steps == 0 {
+                self.state.push(from_mm(std::mem::take(knockback).velocity_mm_per_s).into());
             }
         }
         for blast in self.own_blasts.iter_mut().filter(|blast| blast.steps_left > 0) {
@@ -327,8 +328,8 @@ impl Avatar {
                 let position = self.state.position();
                 let stance = rules.hitbox_set_of_player(self.state.class, self.state.crouched);
                 let body = Body { position, yaw, pitch, stance, ..Body::default() };
-                if let Some(push) = std::mem::take(blast).knockback(rules, &rules.solids(runs, tick - 1), body) {
-                    self.state.push(push);
+                if let Some(velocity) = std::mem::take(blast).knockback(rules, &rules.solids(runs, tick - 1), body) {
+                    self.state.push(velocity);
                 }
             }
         }

@@ -1,5 +1,5 @@
-//! Gives the inspector the details of recorded shots that no verdict holds, such as the aim, a projectile's path and the
-//! centre of a blast.
+//! Gives the inspector the details of recorded shots that no verdict holds, such as the aim, a projectile's path and
+//! the centre of a blast.
 //!
 //! A recording does not store those details. This file runs the judge, which is the server's hit registration, again on
 //! the chosen shots with tracing turned on, and describes the result as JSON.
@@ -54,7 +54,7 @@ fn judge_again(
     let rules = &reader.rules;
     let mut judge = Judge::new(Arc::clone(rules));
     let mut history = None;
-    let mut judged = JudgeOutput { trail: Some(Trail::default()), ..JudgeOutput::default() };
+    let mut output = JudgeOutput { trail: Some(Trail::default()), ..JudgeOutput::default() };
     for segment in segments {
         reader.for_each_tick(segment, |tick| {
             let history = history.get_or_insert_with(|| tick.history_before(rules));
@@ -64,17 +64,17 @@ fn judge_again(
                 let wanted = replayed.get_mut(&(order.shooter, order.shot));
                 wanted.is_some_and(|shot| shot.order.replace(*order).is_none())
             });
-            judge.judge_tick(history, tick.now, &tick.batch, &mut judged);
-            judged.cues.clear();
+            judge.judge_tick(history, tick.now, &tick.batch, &mut output);
+            output.cues.clear();
             Ok(())
         })?;
     }
-    let Trail { segments, blasts } = judged.trail.unwrap_or_default();
-    for verdict in judged.verdicts {
+    let Trail { segments, blasts } = output.trail.unwrap_or_default();
+    for verdict in output.verdicts {
         replayed.entry((verdict.shooter, verdict.shot)).or_default().verdicts.push(verdict);
     }
-    for stride in segments {
-        replayed.entry((stride.pellet.shooter, stride.pellet.shot)).or_default().segments.push(stride);
+    for segment in segments {
+        replayed.entry((segment.pellet.shooter, segment.pellet.shot)).or_default().segments.push(segment);
     }
     for blast in blasts {
         replayed.entry((blast.pellet.shooter, blast.pellet.shot)).or_default().blasts.push(blast);
@@ -96,11 +96,11 @@ impl ReplayedShot {
         }
         let projectiles = recorded.iter().filter(|verdict| verdict.further == 0 && verdict.flight.is_some());
         let path_of = |verdict: &Verdict| {
-            let segments = self.segments.iter().filter(|stride| stride.pellet.pellet == verdict.pellet);
-            Vec::from_iter([order.origin].into_iter().chain(segments.map(|stride| stride.end)))
+            let segments = self.segments.iter().filter(|segment| segment.pellet.pellet == verdict.pellet);
+            Vec::from_iter([order.origin].into_iter().chain(segments.map(|segment| segment.end)))
         };
         let mover_offsets_of = |verdict: &Verdict| {
-            Some(&self.segments.iter().find(|stride| stride.view == verdict.subject_view())?.movers)
+            Some(&self.segments.iter().find(|segment| segment.view == verdict.subject_view())?.movers)
         };
         Some(json!({
             "aim": order.launch.scatter.apply_recoil(order.aim).direction(),

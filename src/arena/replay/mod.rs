@@ -24,4 +24,4 @@ pub(crate) use self::legacy::migrate_and_read_rules;
 pub(crate) use self::moves::{Move, TickMoves};
 pub(crate) use self::review::ArenaReview;
 pub(crate) use self::screens::Screen;
-pub(crate) use self::writer::{TickWriter, record_amendment, record_death, record_evidence};
+pub(crate) use self::writer::{TickWriter, record_amendment, record_death, record_irregular_inputs};

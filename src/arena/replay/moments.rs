@@ -107,10 +107,11 @@ fn describe_entity(rules: &Rules, slot: u16, state: &BodyState) -> Value {
 fn add_screen(rules: &Rules, tick: &RecordedTick, id: PlayerId, player: &mut Value) {
     let Some(screen) = tick.screens.get(id) else { return };
     player["lag"] = (f64::from(screen.lag_subticks) / SUBTICKS as f64).into();
-    if let Some(shown) = screen.visible_players {
+    if let Some(visible_players) = screen.visible_players {
         let others = occupied_slots(&tick.frame.bodies[..rules.data.max_players])
             .filter(|&(slot, state)| state.alive && slot != id.0);
-        player["unsent"] = others.map(|(slot, _)| slot).filter(|&slot| !shown.contains(slot.into())).collect();
+        player["unsent"] =
+            others.map(|(slot, _)| slot).filter(|&slot| !visible_players.contains(slot.into())).collect();
     }
 }
 

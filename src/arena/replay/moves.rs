@@ -60,8 +60,8 @@ struct StartState {
     avatar: Avatar,
 }
 
-/// The movement of every player in one tick. For each player in turn, the room calls `begin_turn`, then `record_step` for each
-/// input or idle tick, and then `end_turn`.
+/// The movement of every player in one tick. For each player in turn, the room calls `begin_turn`, then `record_step`
+/// for each input or idle tick, and then `end_turn`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TickMoves {
     /// The states that the replay cannot derive from earlier ticks, or every player's state in a key frame.
@@ -94,7 +94,7 @@ impl TickMoves {
         }
     }
 
-    /// Records that in the room's tick `now`, `player` took `record_step` for its own tick `tick`.
+    /// Records that in the room's tick `now`, `player` took `step` for its own tick `tick`.
     pub(crate) fn record_step(&mut self, player: PlayerId, now: Tick, tick: Tick, step: Move) {
         self.steps.push((player, now.since(tick) as u8, step));
     }
@@ -225,7 +225,7 @@ impl MoveReplay {
     }
 }
 
-/// Simulates `record_step` for `avatar` at `tick`. `order` is the recorded shot of that step, if there was one. An error
+/// Simulates `step` for `avatar` at `tick`. `order` is the recorded shot of that step, if there was one. An error
 /// describes how the recorded shot differs from the simulated shot.
 fn replay_step(
     step_context: StepContext<'_>,

@@ -35,8 +35,8 @@ pub(crate) struct MatchReader {
 }
 
 impl MatchReader {
-    /// Returns a reader for the match whose header is `recorded`. `custom_pawn` is the game's own movement code, if it has
-    /// any. Fails if the header lacks a level or its rules are invalid.
+    /// Returns a reader for the match whose header is `recorded`. `custom_pawn` is the game's own movement code, if it
+    /// has any. Fails if the header lacks a level or its rules are invalid.
     pub(crate) fn new(recorded: &Recorded, custom_pawn: Option<Arc<dyn Pawn>>) -> Result<MatchReader, Incompatible> {
         let level = recorded.level.clone().ok_or_else(|| Incompatible::new("it has no level"))?;
         let (data, legacy) = match LegacyFormat::read_header(recorded)? {
@@ -99,7 +99,7 @@ pub(crate) struct RecordedTick {
     /// The players' inputs. They stay encoded, because only the same revision of the movement code can decode them.
     pub(crate) moves: Option<Vec<u8>>,
     /// The counts of each player's late, clamped and starved inputs in this tick.
-    pub(crate) evidence: Vec<(PlayerId, IrregularInputs)>,
+    pub(crate) irregular_inputs: Vec<(PlayerId, IrregularInputs)>,
     /// Each player's lag and visible players, as last recorded.
     pub(crate) screens: Screens,
     pub(crate) deaths: Vec<DeathRecord>,
@@ -141,7 +141,7 @@ impl RecordedTick {
                 self.moves = Some(record.body.to_vec());
                 Ok(())
             }
-            tag::EVIDENCE => push_bounded(&mut self.evidence, record.decode_whole()?),
+            tag::EVIDENCE => push_bounded(&mut self.irregular_inputs, record.decode_whole()?),
             tag::SCREEN => record.decode_whole().and_then(|(id, screen)| self.set_screen(id, screen)),
             tag::DEATH => push_bounded(&mut self.deaths, record.decode_whole()?),
             tag::FRAME | tag::PAST | tag::MOVES => Err(Malformed),

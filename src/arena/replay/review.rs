@@ -63,8 +63,8 @@ struct OtherWindow {
 }
 
 impl ArenaReview {
-    /// Returns a review of the match whose header is `recorded`. `custom_pawn` is the game's own movement code, if it has
-    /// any.
+    /// Returns a review of the match whose header is `recorded`. `custom_pawn` is the game's own movement code, if it
+    /// has any.
     pub(crate) fn new(recorded: &Recorded, custom_pawn: Option<Arc<dyn Pawn>>) -> Result<ArenaReview, Incompatible> {
         let reader = MatchReader::new(recorded, custom_pawn)?;
         let allowance = Duration::from_millis(reader.rules.settings().rewind_allowance_ms.into());
@@ -142,8 +142,8 @@ fn count_evidence(tick: &RecordedTick, segment: &Segment, findings: &mut Finding
     let opens_segment = tick.now == segment.first() && tick.moves.is_some();
     let zeros =
         segment.players_at(tick.now).filter(|_| opens_segment).map(|player| (player, IrregularInputs::default()));
-    for (player, evidence) in tick.evidence.iter().copied().chain(zeros) {
-        for (name, amount) in evidence.named_counts() {
+    for (player, irregular_inputs) in tick.irregular_inputs.iter().copied().chain(zeros) {
+        for (name, amount) in irregular_inputs.named_counts() {
             findings.count(tick.now, player, name, amount);
         }
     }

@@ -1,6 +1,6 @@
 //! Describes the unchanging parts of a recorded arena match as JSON: the hitboxes, the weapons, the pickups, the movers
-//! (lifts and doors) and the volumes. The inspector, which is the web page that shows a recording, loads this description
-//! once and uses it to draw every tick.
+//! (lifts and doors) and the volumes. The inspector, which is the web page that shows a recording, loads this
+//! description once and uses it to draw every tick.
 
 use serde_json::{Value, json};
 

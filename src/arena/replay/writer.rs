@@ -101,8 +101,8 @@ pub(crate) fn record_death(
 
 /// Records how many of a player's inputs in this tick were late, had their view clamped, or were excused by missed
 /// snapshots.
-pub(crate) fn record_evidence(player: PlayerId, evidence: IrregularInputs, out: &mut Outbox) {
-    out.record(tag::EVIDENCE, &(player, evidence));
+pub(crate) fn record_irregular_inputs(player: PlayerId, irregular_inputs: IrregularInputs, out: &mut Outbox) {
+    out.record(tag::EVIDENCE, &(player, irregular_inputs));
 }
 
 /// Records that the game's rules have changed a verdict's damage or knockback. `verdict` holds the new values.

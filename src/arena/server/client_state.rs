@@ -49,7 +49,7 @@ pub(crate) struct ClientState {
     /// The client's recent lag, which limits the views that it may claim.
     pub(crate) lag: LagTracker,
     /// The counts of late, clamped and starved inputs since the room last reported them.
-    pub(crate) evidence: IrregularInputs,
+    pub(crate) irregular_inputs: IrregularInputs,
     /// The player's camera in this tick, if the room has a killcam and has played an input.
     pub(crate) camera: Option<Camera>,
     /// The time from the view of the last input to the tick that played the input.
@@ -70,7 +70,7 @@ pub(crate) struct ClientState {
 /// The state that one player's steps need in a tick, and the buffers that collect their results.
 pub(crate) struct MoveContext<'a> {
     /// The rules and the movers' timetables.
-    pub(crate) around: StepContext<'a>,
+    pub(crate) step_context: StepContext<'a>,
     pub(crate) now: Tick,
     pub(crate) character: &'a mut Character,
     /// Collects the shots to be judged in this tick.
@@ -94,7 +94,7 @@ impl ClientState {
             prediction_lead_subticks: 0,
             aimed: VecDeque::new(),
             lag: LagTracker::default(),
-            evidence: IrregularInputs::default(),
+            irregular_inputs: IrregularInputs::default(),
             camera: None,
             view_lag_subticks: 0,
             fraction: 0,
@@ -128,7 +128,7 @@ impl ClientState {
         }
         let enqueued =
             self.queue.enqueue(&inputs.inputs, acknowledged.unwrap_or_default(), now, &mut self.lag.loss_allowance);
-        self.evidence.late += enqueued.late_ticks;
+        self.irregular_inputs.late += enqueued.late_ticks;
         let received = self.queue.received();
         let ahead = acknowledged.map_or(0, |tick| received.since(tick));
         self.prediction_lead_subticks = (self.prediction_lead_subticks - LEAD_DECAY_SUBTICKS).max(ahead * SUBTICKS);
@@ -157,13 +157,13 @@ impl ClientState {
         self.refuse_expired_shots(context);
         self.skip_initial_wait(context);
         let Some(first) = self.queue.peek(context.now) else { return };
-        let takes_whole_tick = needs_the_whole_tick(context.around.rules, &context.character.avatar, first);
+        let takes_whole_tick = needs_the_whole_tick(context.step_context.rules, &context.character.avatar, first);
         self.play_step(first, context);
         let debt = self.queue.debt(context.now);
         let third = self.queue.peek_second();
         if let Some(second) = self.queue.peek(context.now)
             && !takes_whole_tick
-            && self.catch_up.try_second_step(context.around, &context.character.avatar, debt, second, third)
+            && self.catch_up.try_second_step(context.step_context, &context.character.avatar, debt, second, third)
         {
             self.play_step(second, context);
         }
@@ -186,7 +186,7 @@ impl ClientState {
     fn refuse_expired_shots(&mut self, context: &mut MoveContext<'_>) {
         while let Some(input) = self.queue.take_expired(context.now) {
             let Some(shot) = input.shot else { continue };
-            let ruled = self.lag.rule_expired(context.around.rules, input.tick, shot.view, context.now);
+            let ruled = self.lag.rule_expired(context.step_context.rules, input.tick, shot.view, context.now);
             let order = self.shot_order(context, &input, shot, ruled);
             context.batch.orders.push(ShotOrder { refused: Some(VoidReason::Expired), ..order });
         }
@@ -196,8 +196,8 @@ impl ClientState {
     fn skip_initial_wait(&mut self, context: &mut MoveContext<'_>) {
         for _ in 0..MAX_DEBT_TICKS {
             let Some(step) = self.queue.peek(context.now).filter(|_| self.is_new) else { return };
-            self.is_new =
-                changes_nothing(context.around, &context.character.avatar, step) && self.queue.debt(context.now) > 1;
+            self.is_new = changes_nothing(context.step_context, &context.character.avatar, step)
+                && self.queue.debt(context.now) > 1;
             if self.is_new {
                 self.play_step(step, context);
             }
@@ -207,31 +207,31 @@ impl ClientState {
     /// Takes `step` off the queue, moves the player, and applies the level's effects on the player.
     fn play_step(&mut self, step: InputStep, context: &mut MoveContext<'_>) {
         self.queue.advance();
-        let rules = context.around.rules;
+        let rules = context.step_context.rules;
         let start = context.character.avatar.state;
-        let played = match step {
+        let outcome = match step {
             InputStep::Idle(tick) => {
                 if let Some(moves) = &mut context.moves {
                     moves.record_step(self.id, context.now, tick, Move::Idle);
                 }
-                context.character.avatar.idle(context.around, tick)
+                context.character.avatar.idle(context.step_context, tick)
             }
             InputStep::Play(queued) => self.play_input(&queued, context),
         };
-        context.character.after_step(rules, &start, played);
+        context.character.after_step(rules, &start, outcome);
     }
 
     /// Validates an input's views, moves the player by the input, and adds any shot to the batch. Returns the result of
     /// the movement step.
     fn play_input(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) -> StepOutcome {
-        let rules = context.around.rules;
+        let rules = context.step_context.rules;
         let input = &queued.input;
         self.collect_aimed_messages(queued, context);
         let ruled = self.lag.rule_on_input(rules, &self.snapshots, queued, context.now);
         self.view_lag_subticks =
             (ViewTime::from(context.now).0 - ruled.input_view.time().0).clamp(0, u32::MAX.into()) as u32;
-        self.evidence.clamped += u32::from(ruled.is_clamped);
-        self.evidence.starved += u32::from(ruled.is_starved);
+        self.irregular_inputs.clamped += u32::from(ruled.is_clamped);
+        self.irregular_inputs.starved += u32::from(ruled.is_starved);
         let order = input.shot.zip(ruled.shot).map(|(shot, ruled)| self.shot_order(context, input, shot, ruled));
         if let Some(moves) = &mut context.moves {
             moves.record_step(
@@ -243,20 +243,20 @@ impl ClientState {
         }
         self.fraction = input.shot.map_or(self.fraction, |shot| shot.fraction);
         let eye = context.character.avatar.eye(rules, self.fraction);
-        let played = context.character.avatar.play(context.around, input);
+        let outcome = context.character.avatar.play(context.step_context, input);
         context.character.chosen_class =
             input.intent.class.filter(|&class| rules.is_class(class)).or(context.character.chosen_class);
         // Only the step itself shows whether the weapon was able to fire.
         let order = order.map(|order| ShotOrder {
-            refused: order.refused.or(played.fired.err()),
-            launch: played.launch,
+            refused: order.refused.or(outcome.fired.err()),
+            launch: outcome.launch,
             ..order
         });
         context.batch.orders.extend(order);
         if rules.settings().killcam_ms > 0 && self.camera.is_none() {
             self.camera = Some(self.camera_of(input, eye, order));
         }
-        played
+        outcome
     }
 
     /// Returns the killcam camera for `input`. If the input has a shot, the camera uses the shot's view and aim.
@@ -272,7 +272,7 @@ impl ClientState {
     /// Validates the view of each aimed message that goes with `queued`, and hands the message to the room with the
     /// sender's viewpoint.
     fn collect_aimed_messages(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) {
-        let rules = context.around.rules;
+        let rules = context.step_context.rules;
         let tick = queued.input.tick;
         while let Some(message) = self.aimed.pop_front_if(|message| message.tick <= tick) {
             let Shot { view, aim, fraction } = message.shot;
@@ -289,7 +289,7 @@ impl ClientState {
     /// the room lets shots outlive their shooter and the shot's view is no later than the death.
     fn shot_order(&self, context: &MoveContext<'_>, input: &Input, shot: Shot, ruled: RuledView) -> ShotOrder {
         let RuledView { ruling, bounds, .. } = ruled;
-        let rules = context.around.rules;
+        let rules = context.step_context.rules;
         let character = &*context.character;
         let outlives_death = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
         let is_alive = input.life == character.life && character.died.is_none_or(outlives_death);

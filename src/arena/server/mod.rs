@@ -34,7 +34,7 @@ use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::hitreg::judge::{Judge, JudgeOutput, ShotBatch};
 use crate::arena::hitreg::probe::Viewpoint;
 use crate::arena::replay::evidence::IrregularInputs;
-use crate::arena::replay::{Screen, TickMoves, TickWriter, record_death, record_evidence};
+use crate::arena::replay::{Screen, TickMoves, TickWriter, record_death, record_irregular_inputs};
 use crate::arena::rules::Rules;
 use crate::arena::wire::FIRST_OBJECTIVE_TAG;
 use crate::arena::wire::{AimedMessage, Inputs, tag};
@@ -59,7 +59,7 @@ pub(crate) struct ArenaRoom<O> {
     /// The shots that were fired in this tick, which are the judge's input.
     batch: ShotBatch,
     /// The verdicts and the cues (visual effects) of this tick, which are the judge's output.
-    judged: JudgeOutput,
+    judge_output: JudgeOutput,
     /// The aimed messages whose inputs were played in this tick, each with what its sender saw. An aimed message is a
     /// message for the objective that gets lag compensation, as a shot does.
     aimed: Vec<(Viewpoint, AimedMessage)>,
@@ -99,7 +99,7 @@ impl<O: Objective> ArenaRoom<O> {
             team_changes: TeamChanges::default(),
             started_at: Tick(0),
             inputs: Inputs::default(),
-            judged: JudgeOutput::default(),
+            judge_output: JudgeOutput::default(),
             aimed: Vec::new(),
             damage_dealer: DamageDealer::default(),
             rules,
@@ -160,7 +160,7 @@ impl<O: Objective> ArenaRoom<O> {
         self.world.now = now;
         self.moves.begin_tick();
         for client in self.clients.values_mut() {
-            let Some((character, around)) = self.world.character_and_surroundings(client.id) else { continue };
+            let Some((character, step_context)) = self.world.character_and_step_context(client.id) else { continue };
             if let Some(link) = out.link(client.id) {
                 client.lag.measure(link);
             }
@@ -169,7 +169,7 @@ impl<O: Objective> ArenaRoom<O> {
                 moves.begin_turn(client.id, character.avatar, out.is_key_frame());
             }
             client.play_tick(&mut MoveContext {
-                around,
+                step_context,
                 now,
                 character,
                 batch: &mut self.batch,
@@ -218,7 +218,7 @@ impl<O: Objective> ArenaRoom<O> {
             &self.world.history,
             &self.moves,
             &self.batch,
-            &self.judged.verdicts,
+            &self.judge_output.verdicts,
             out,
         );
         self.report_evidence(out);
@@ -226,10 +226,10 @@ impl<O: Objective> ArenaRoom<O> {
 
     /// Moves each client's counts of late, clamped and starved inputs to the metrics and the recording.
     fn report_evidence(&mut self, out: &mut Outbox) {
-        for client in self.clients.values_mut().filter(|client| client.evidence != IrregularInputs::default()) {
-            let evidence = std::mem::take(&mut client.evidence);
-            count_evidence(client.id, evidence, out);
-            record_evidence(client.id, evidence, out);
+        for client in self.clients.values_mut().filter(|client| client.irregular_inputs != IrregularInputs::default()) {
+            let irregular_inputs = std::mem::take(&mut client.irregular_inputs);
+            count_irregular_inputs(client.id, irregular_inputs, out);
+            record_irregular_inputs(client.id, irregular_inputs, out);
         }
     }
 
@@ -239,10 +239,10 @@ impl<O: Objective> ArenaRoom<O> {
             return;
         }
         for client in self.clients.values().filter(|client| self.world.character(client.id).is_some()) {
-            let shown = Some(self.world.shown_to(client.id).players).filter(|&slots| slots != PlayerSet::ALL);
+            let visible_players = Some(self.world.shown_to(client.id).players).filter(|&slots| slots != PlayerSet::ALL);
             self.recording_writer.write_screen(
                 client.id,
-                Screen { lag_subticks: client.view_lag_subticks, visible_players: shown },
+                Screen { lag_subticks: client.view_lag_subticks, visible_players },
                 out,
             );
         }
@@ -267,8 +267,8 @@ impl<O: Objective> ArenaRoom<O> {
     /// Runs hit registration for this tick's shots and for the projectiles in flight. If a blast will not happen where
     /// its shooter predicted, the knockback that the shooter expects from the blast is cancelled.
     fn judge_shots(&mut self, now: Tick) {
-        self.judge.judge_tick(&self.world.history, now, &self.batch, &mut self.judged);
-        for (shooter, shot) in self.judged.mispredicted_blasts.drain(..) {
+        self.judge.judge_tick(&self.world.history, now, &self.batch, &mut self.judge_output);
+        for (shooter, shot) in self.judge_output.mispredicted_blasts.drain(..) {
             if let Some(character) = self.world.character_mut(shooter) {
                 character.avatar.cancel_own_blast(shot);
             }
@@ -277,8 +277,14 @@ impl<O: Objective> ArenaRoom<O> {
 
     /// Applies and announces this tick's verdicts, and then empties the batch of shots.
     fn deal_damage(&mut self, out: &mut Outbox) {
-        self.damage_dealer.deal(&mut self.judged.verdicts, &self.batch.departed, &mut self.hooks, &mut self.world, out);
-        self.judged.verdicts.clear();
+        self.damage_dealer.deal(
+            &mut self.judge_output.verdicts,
+            &self.batch.departed,
+            &mut self.hooks,
+            &mut self.world,
+            out,
+        );
+        self.judge_output.verdicts.clear();
         self.batch.orders.clear();
         self.batch.departed.clear();
     }
@@ -316,11 +322,11 @@ impl<O: Objective> ArenaRoom<O> {
         let are_cues_wanted = self.clients.values().any(|client| client.cues.is_wanted());
         let is_spectator = |id: PlayerId| id.slot() >= self.rules.data.max_players;
         if let Some(delayed) = &mut self.delayed_world {
-            let cues = self.judged.cues.iter().chain(&self.world.cues).copied();
+            let cues = self.judge_output.cues.iter().chain(&self.world.cues).copied();
             delayed.advance(&self.world, cues, self.clients.keys().any(|&id| is_spectator(id)));
         }
         self.downlink
-            .begin_tick(self.judged.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| are_cues_wanted));
+            .begin_tick(self.judge_output.cues.drain(..).chain(self.world.cues.drain(..)).filter(|_| are_cues_wanted));
         let rules = &*self.rules;
         let world = &self.world;
         let sent_world =
@@ -350,7 +356,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.set_up_client(player.id, out);
         if player.role == Role::Player {
             self.hooks.join(player, &mut self.world, out);
-            count_evidence(player.id, IrregularInputs::default(), out);
+            count_irregular_inputs(player.id, IrregularInputs::default(), out);
         }
     }
 
@@ -380,8 +386,8 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.batch.is_match_running = true;
         self.world.is_playing = true;
         self.recording_writer = TickWriter::default();
-        self.judge.void_all_projectiles(out.now(), &mut self.judged);
-        for verdict in self.judged.verdicts.drain(..) {
+        self.judge.void_all_projectiles(out.now(), &mut self.judge_output);
+        for verdict in self.judge_output.verdicts.drain(..) {
             announce_verdict(&verdict, &[], &self.batch.departed, &self.world, out);
         }
         self.visibility.reset_pickups();
@@ -421,7 +427,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.deal_damage(out);
         self.deliver_aimed_messages(out);
         self.update_visibility(out);
-        self.killcams.record_tick(&mut self.world, self.clients.values_mut(), &self.judged.cues);
+        self.killcams.record_tick(&mut self.world, self.clients.values_mut(), &self.judge_output.cues);
         self.send_updates(out);
         if is_playing && self.has_reached_a_limit(now) { Phase::Over(EndReason::LIMIT) } else { phase }
     }
@@ -444,9 +450,9 @@ impl<O: Objective> Room for ArenaRoom<O> {
     }
 }
 
-/// Adds `evidence` to a player's counters in the metrics. Adding zeroes makes the counters exist.
-fn count_evidence(player: PlayerId, evidence: IrregularInputs, out: &mut Outbox) {
-    for (name, amount) in evidence.named_counts() {
+/// Adds `irregular_inputs` to a player's counters in the metrics. Adding zeroes makes the counters exist.
+fn count_irregular_inputs(player: PlayerId, irregular_inputs: IrregularInputs, out: &mut Outbox) {
+    for (name, amount) in irregular_inputs.named_counts() {
         out.count_for(player, name, amount);
     }
 }

@@ -1,8 +1,9 @@
 //! Simulates the flight of a projectile, one step for each tick.
 //!
-//! A step has three parts: `ProjectileState::next_segment` gives the line segment to test, the caller casts a ray along it, and
-//! `ProjectileState::advance` applies the result. The server's hit registration casts against the rewound world, a client
-//! against the scene that it draws, and a player's movement against the level alone, to predict rocket jumps.
+//! A step has three parts: `ProjectileState::next_segment` gives the line segment to test, the caller casts a ray along
+//! it, and `ProjectileState::advance` applies the result. The server's hit registration casts against the rewound
+//! world, a client against the scene that it draws, and a player's movement against the level alone, to predict rocket
+//! jumps.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -43,7 +44,7 @@ pub(crate) struct FlightSegment {
 /// The first collision along a `FlightSegment`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Contact {
-    /// The distance from the start of the leg, in metres.
+    /// The distance from the start of the segment, in metres.
     pub(crate) distance: f32,
     /// The unit normal of the surface that was hit.
     pub(crate) normal: Vec3,
@@ -79,10 +80,10 @@ impl From<Surface> for Contact {
 }
 
 impl FlightSegment {
-    /// Returns how many metres of the leg are clear: the whole leg, or the part up to `CLEARANCE_M` from the surface at
-    /// `contact`.
+    /// Returns how many metres of the segment are clear: the whole segment, or the part up to `CLEARANCE_M` from the
+    /// surface at `contact`.
     ///
-    /// The clearance is made by backing up along the leg, not along the normal, so the end is never pushed through
+    /// The clearance is made by backing up along the segment, not along the normal, so the end is never pushed through
     /// another wall.
     pub(crate) fn clear_length(&self, contact: Option<Contact>) -> f32 {
         let Some(contact) = contact else { return self.length };
@@ -111,8 +112,8 @@ impl ProjectileState {
         FlightSegment { ray, length: self.step_displacement().length().min(weapon.range - self.metres) }
     }
 
-    /// Moves the projectile along `next_segment`, bounces it at any `contact`, and applies gravity. If the flight ends, `self`
-    /// is left unchanged.
+    /// Moves the projectile along `segment`, bounces it at any `contact`, and applies gravity. If the flight ends,
+    /// `self` is left unchanged.
     pub(crate) fn advance(
         &mut self,
         weapon: &Weapon,

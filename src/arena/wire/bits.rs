@@ -1,7 +1,7 @@
 //! Writes and reads the bit stream that a snapshot is packed into.
 //!
-//! Bits fill each byte from its lowest bit up, and a number's lowest bit comes first. Numbers that are usually small use
-//! an Exp-Golomb code, whose `order` is the number of low bits that are always written.
+//! Bits fill each byte from its lowest bit up, and a number's lowest bit comes first. Numbers that are usually small
+//! use an Exp-Golomb code, whose `order` is the number of low bits that are always written.
 
 use crate::protocol::Malformed;
 

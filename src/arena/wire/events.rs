@@ -56,8 +56,8 @@ pub(crate) struct Blame {
     pub(crate) part: Option<(u8, u8)>,
 }
 
-/// The compass direction that damage came from, in 32nds of a turn. That is exact enough for a damage indicator, and too
-/// coarse to aim by.
+/// The compass direction that damage came from, in 32nds of a turn. That is exact enough for a damage indicator, and
+/// too coarse to aim by.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Bearing(u8);
 

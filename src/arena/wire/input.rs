@@ -1,7 +1,7 @@
 //! The inputs message, which a client sends in each datagram.
 //!
-//! It repeats every input that the server has not acknowledged, so a lost datagram loses nothing. Each input is written as
-//! its changes from the one before. The message also says which snapshots the client has.
+//! It repeats every input that the server has not acknowledged, so a lost datagram loses nothing. Each input is written
+//! as its changes from the one before. The message also says which snapshots the client has.
 
 use bitflags::bitflags;
 
@@ -176,7 +176,8 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    /// Fills `buffer` with a message's body, which has all of `aimed` and as many of the oldest `inputs` as then fit in a datagram.
+    /// Fills `buffer` with a message's body, which has all of `aimed` and as many of the oldest `inputs` as then fit in
+    /// a datagram.
     pub(crate) fn encode<'a>(
         receipt: SnapshotReceipt,
         aimed: &[AimedMessage],

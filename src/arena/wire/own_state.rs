@@ -1,5 +1,5 @@
-//! The part of a snapshot that only a player's own client gets: everything that it needs to check its prediction, and to
-//! predict again from there.
+//! The part of a snapshot that only a player's own client gets: everything that it needs to check its prediction, and
+//! to predict again from there.
 
 use super::bits::{BitReader, BitWriter};
 use super::fields::{FieldList, Visitor, put_changes, take_changes};
@@ -31,9 +31,8 @@ impl FieldList<FIELD_COUNT> for OwnState {
     /// The fields that are seldom 0 come first, since a run of changed fields is the cheapest to write.
     #[inline]
     fn visit(&mut self, visitor: &mut impl Visitor) {
-        let Avatar {
-            state, weapons: weapon_state, held, can_change_class, own_blasts: blasts, pending_knockbacks, ..
-        } = &mut self.avatar;
+        let Avatar { state, weapons: weapon_state, held, can_change_class, own_blasts, pending_knockbacks, .. } =
+            &mut self.avatar;
         visitor.field(&mut self.life);
         visitor.field(&mut self.health);
         visitor.field(&mut state.grounded);
@@ -72,15 +71,15 @@ impl FieldList<FIELD_COUNT> for OwnState {
 
         visitor.fields(&mut state.shown);
         visitor.fields(&mut state.own);
-        for blast in blasts {
+        for blast in own_blasts {
             visitor.field(&mut blast.steps_left);
             visitor.field(&mut blast.weapon);
             visitor.field(&mut blast.shot);
             visitor.fields(&mut blast.centre_mm);
         }
-        for knock in pending_knockbacks {
-            visitor.field(&mut knock.wait_steps);
-            visitor.fields(&mut knock.velocity_mm_per_s);
+        for knockback in pending_knockbacks {
+            visitor.field(&mut knockback.wait_steps);
+            visitor.fields(&mut knockback.velocity_mm_per_s);
         }
     }
 }

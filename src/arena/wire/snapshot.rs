@@ -1,7 +1,8 @@
 //! The snapshot message: a head, the movers' runs, a list of the bodies that have changed, and last the players whose
 //! changes did not fit.
 //!
-//! The server chooses which bodies to list, and gives each to a `SnapshotWriter`. A client reads with a `SnapshotReader`.
+//! The server chooses which bodies to list, and gives each to a `SnapshotWriter`. A client reads with a
+//! `SnapshotReader`.
 
 use super::bits::{BitReader, BitWriter, Checkpoint};
 use super::bodies::{Baseline, blank_state, put_body, take_body};

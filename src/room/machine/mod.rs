@@ -114,7 +114,7 @@ impl RoomMachine {
         let mut live =
             LiveRoom::new(config.maps.open(0, seed), config.welcome, blueprint.teams, config.chat_per_minute);
         live.out.now = opened.tick;
-        let bots = config.bots.map(|(filling, mode)| BotPool::new(filling, mode, !seed));
+        let bots = config.bots.map(|(bot_fill, mode)| BotPool::new(bot_fill, mode, !seed));
         if let Some(bots) = &bots {
             bots.share_level(blueprint.level.as_ref());
         }

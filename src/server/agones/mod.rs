@@ -35,8 +35,8 @@ impl Agones {
     pub(crate) fn start(shared: Arc<Shared>, port: u16) -> std::io::Result<Agones> {
         let interval = Duration::from_secs_f64(shared.config.settings.agones.interval_s);
         let (stop_on_drop, stopped) = mpsc::channel();
-        let overdue = Arc::new(Notify::new());
-        let alarm = Arc::clone(&overdue);
+        let sigterm_timed_out = Arc::new(Notify::new());
+        let alarm = Arc::clone(&sigterm_timed_out);
         let mut reporter = Reporter::new(shared, port);
         let run = move || {
             loop {
@@ -51,7 +51,7 @@ impl Agones {
         };
         Ok(Agones {
             stop_on_drop,
-            sigterm_timed_out: overdue,
+            sigterm_timed_out,
             thread: std::thread::Builder::new().name("tickback-agones".into()).spawn(run)?,
         })
     }

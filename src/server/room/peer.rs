@@ -46,17 +46,17 @@ pub(crate) struct CloseRequest {
 }
 
 impl CloseRequest {
-    /// Returns the parting of a client that reached its room just as it closed.
+    /// Returns the request that closes a client which reached its room just as the room closed.
     pub(crate) fn of_a_lost_room() -> CloseRequest {
         CloseRequest::without_a_stream(Goodbye::new(CloseCode::MATCH_OVER, "the room has closed"))
     }
 
-    /// Returns a parting that only closes the connection.
+    /// Returns a request that only closes the connection.
     pub(crate) fn without_a_stream(goodbye: Goodbye) -> CloseRequest {
         CloseRequest { connection_sender: None, last: Vec::new(), goodbye }
     }
 
-    /// Returns a parting that writes `goodbye` on the stream before the close.
+    /// Returns a request that writes `goodbye` on the stream before the close.
     pub(crate) fn refusal(connection_sender: ConnectionSender, goodbye: Goodbye) -> CloseRequest {
         CloseRequest { connection_sender: Some(connection_sender), last: Vec::new(), goodbye }
     }
@@ -67,7 +67,7 @@ pub(crate) struct Peer {
     connection_sender: ConnectionSender,
     dialect: Dialect,
     pub(super) inbound: mpsc::Receiver<Inbound>,
-    parting: oneshot::Sender<CloseRequest>,
+    close_request: oneshot::Sender<CloseRequest>,
     /// The client's allowance of messages that do not decode.
     pub(super) faults: TokenBucket,
     throttle: Throttle,
@@ -91,7 +91,7 @@ impl Peer {
         limits: &Limits,
     ) -> (Peer, mpsc::Sender<Inbound>, oneshot::Receiver<CloseRequest>) {
         let (inbound_sender, inbound) = mpsc::channel(INBOUND_CAPACITY);
-        let (parting, parting_receiver) = oneshot::channel();
+        let (close_request, close_receiver) = oneshot::channel();
         let now = Instant::now();
         let peer = Peer {
             liveness: Liveness::new(&connection_sender.connection),
@@ -99,7 +99,7 @@ impl Peer {
             dialect: Dialect::of(&connection_sender.connection),
             connection_sender,
             inbound,
-            parting,
+            close_request,
             faults: TokenBucket::for_faults(limits.faults_per_s, now),
             throttle: Throttle::default(),
             sent_packets: 0,
@@ -108,7 +108,7 @@ impl Peer {
             flowed_at: now,
             download_turn: None,
         };
-        (peer, inbound_sender, parting_receiver)
+        (peer, inbound_sender, close_receiver)
     }
 
     /// Restarts the measurements that assume a flow of datagrams, since a client sends none before it is let in.
@@ -210,12 +210,13 @@ impl Peer {
 
     /// Hands the connection back to its task, which writes `last` and `goodbye` on the stream and then closes it.
     pub(super) fn close(self, last: Vec<u8>, goodbye: Goodbye) {
-        let _ = self.parting.send(CloseRequest { connection_sender: Some(self.connection_sender), last, goodbye });
+        let _ =
+            self.close_request.send(CloseRequest { connection_sender: Some(self.connection_sender), last, goodbye });
     }
 
     /// Has the connection's task close the connection with `goodbye`, and write nothing more on the stream.
     pub(super) fn close_without_stream(self, goodbye: Goodbye) {
-        let _ = self.parting.send(CloseRequest::without_a_stream(goodbye));
+        let _ = self.close_request.send(CloseRequest::without_a_stream(goodbye));
     }
 }
 

@@ -280,7 +280,7 @@ fn room_config(shared: &Shared, handle: &RoomHandle, first: TickTime) -> RoomCon
             wait: (!handle.is_automatic).then_some(kind.wait),
             intermission: kind.rematch.then_some(kind.blueprint.intermission),
         }),
-        bots: Some((kind.filling.clone(), Arc::clone(&kind.mode))),
+        bots: Some((kind.bot_fill.clone(), Arc::clone(&kind.mode))),
         chat_per_minute: kind.chat_per_minute,
         downloads: DownloadLimits {
             // One piece must never be enough to close a member for its backlog.

@@ -34,7 +34,7 @@ const COMPACTION_SLACK_LINES: usize = 1024;
 /// How often an idle writer checks for a file that has failed or has been removed.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// One line of the file, as JSON. The header comes first, and each other line is one [`Entry`].
+/// One line of the file, as JSON. The header comes first, and each other line is one [`LedgerEntry`].
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Line {

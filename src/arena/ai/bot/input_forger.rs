@@ -94,7 +94,7 @@ impl InputForger {
         let shot = Shot { view: view.later(future_ticks), aim: controls.aim, fraction: u8::MAX };
         self.pending_shot = Some(shot);
         let probe = client.probe_at(Some(view), RewoundWorld::moment(prediction.tick, shot.fraction));
-        Some(predict_shot(&probe, &prediction.avatar, (tick, &intent), eye, controls.aim))
+        Some(predict_shot(&probe, &prediction.avatar, tick, &intent, eye, controls.aim))
     }
 
     /// Reconciles the prediction with the server, forges the inputs that are due, and writes the datagram to `uplink`.

@@ -111,7 +111,7 @@ impl Navigator {
 
     /// Makes sure that `follower` is for the bot's present life and class, and returns the follower's graph.
     fn prepare_follower(&mut self, client: &ArenaClient, me: &Me, rng: &mut Rng) -> Arc<NavGraph> {
-        let life_and_class = (client.server_state().map_or(0, |own| own.life), me.class);
+        let life_and_class = (client.server_state().map_or(0, |state| state.life), me.class);
         if self.follower.is_some() && self.follower_life_and_class != life_and_class {
             self.reset();
         }

@@ -24,7 +24,7 @@ pub(crate) struct TickContext<'a> {
     /// The tick that is being judged.
     pub(crate) now: Tick,
     /// Whether a match is in progress. Outside a match, hits are void.
-    pub(crate) playing: bool,
+    pub(crate) is_match_running: bool,
 }
 
 impl TickContext<'_> {
@@ -95,7 +95,7 @@ impl TickContext<'_> {
         };
         verdict.outcome = if self.is_spared_ally(order, &victim) {
             Outcome::Blocked
-        } else if !self.playing {
+        } else if !self.is_match_running {
             Outcome::Void(VoidReason::MatchOver)
         } else if self.body_at(self.now, &victim).is_none() {
             Outcome::Void(VoidReason::OldLife)

@@ -41,10 +41,10 @@ impl Judge {
 
     /// Voids every projectile in flight and drops every pending blast, because none of them belongs to the match that
     /// begins at `now`.
-    pub(crate) fn void_all_projectiles(&mut self, now: Tick, judged: &mut JudgeOutput) {
+    pub(crate) fn void_all_projectiles(&mut self, now: Tick, output: &mut JudgeOutput) {
         self.self_splashes.clear();
         for projectile in self.projectiles.drain(..) {
-            projectile.void(VoidReason::MatchOver, now, judged);
+            projectile.void(VoidReason::MatchOver, now, output);
         }
     }
 
@@ -53,45 +53,45 @@ impl Judge {
         self.projectiles.iter().map(Projectile::cue)
     }
 
-    /// Judges the shots in `batch`, advances the projectiles to tick `now`, and adds the results to `judged`. `history`
+    /// Judges the shots in `batch`, advances the projectiles to tick `now`, and adds the results to `output`. `history`
     /// must already hold tick `now`.
-    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, judged: &mut JudgeOutput) {
-        self.void_projectiles_of(&batch.departed, now, judged);
+    pub(crate) fn judge_tick(&mut self, history: &History, now: Tick, batch: &ShotBatch, output: &mut JudgeOutput) {
+        self.void_projectiles_of(&batch.departed, now, output);
 
-        let context = TickContext { rules: &self.rules, history, now, playing: batch.is_match_running };
+        let context = TickContext { rules: &self.rules, history, now, is_match_running: batch.is_match_running };
         let limits = &self.rules.hit_parameters;
         let mut counts = self.projectile_counts();
         for pellet in batch.orders.iter().flat_map(|order| Pellet::of_shot(&self.rules, order, now)) {
             let weapon = self.rules.weapon(pellet.order.weapon);
             if let Some(reason) = pellet.order.refused {
-                pellet.refuse(reason, judged);
-            } else if let Some(course) = ProjectileState::new(weapon, &pellet.verdict.ray) {
+                pellet.refuse(reason, output);
+            } else if let Some(state) = ProjectileState::new(weapon, &pellet.verdict.ray) {
                 let count = &mut counts[shooter_index(&pellet)];
                 if *count >= limits.max_projectiles_per_player
                     || self.projectiles.len() >= limits.max_projectiles_per_room
                 {
-                    pellet.refuse(VoidReason::Other, judged);
+                    pellet.refuse(VoidReason::Other, output);
                 } else {
-                    self.projectiles.push(Projectile::launch(pellet, course, judged));
+                    self.projectiles.push(Projectile::launch(pellet, state, output));
                     *count += 1;
                 }
             } else if let Some(melee) = weapon.melee {
-                pellet.judge_swing(&context, melee.arc_degrees, judged);
+                pellet.judge_swing(&context, melee.arc_degrees, output);
             } else {
-                self.self_splashes.extend(pellet.judge_hitscan(&context, judged));
+                self.self_splashes.extend(pellet.judge_hitscan(&context, output));
             }
         }
 
-        self.projectiles.retain_mut(|projectile| projectile.fly(&context, judged, &mut self.self_splashes));
-        self.self_splashes.retain(|splash| splash.judge_if_due(&context, judged));
+        self.projectiles.retain_mut(|projectile| projectile.fly(&context, output, &mut self.self_splashes));
+        self.self_splashes.retain(|splash| splash.judge_if_due(&context, output));
     }
 
     /// Voids the projectiles, and drops the pending blasts, of the players who have left the room.
-    fn void_projectiles_of(&mut self, departed: &[PlayerId], now: Tick, judged: &mut JudgeOutput) {
+    fn void_projectiles_of(&mut self, departed: &[PlayerId], now: Tick, output: &mut JudgeOutput) {
         let is_orphan = |pellet: &Pellet| departed.contains(&pellet.order.shooter);
         self.self_splashes.retain(|splash| !is_orphan(&splash.pellet));
         for orphan in self.projectiles.extract_if(.., |projectile| is_orphan(&projectile.pellet)) {
-            orphan.void(VoidReason::DeadShooter, now, judged);
+            orphan.void(VoidReason::DeadShooter, now, output);
         }
     }
 

@@ -88,8 +88,8 @@ impl TickContext<'_> {
         verdict.short_by = Some(hit.distance - range);
     }
 
-    /// Returns a projectile's closest approach after it has flown `segment`, the step that `verdict` describes. The result
-    /// is `closest`, the closest approach of the earlier steps, unless this step came nearer to a player.
+    /// Returns a projectile's closest approach after it has flown `segment`, the step that `verdict` describes. The
+    /// result is `closest`, the closest approach of the earlier steps, unless this step came nearer to a player.
     pub(crate) fn update_closest_approach(
         &self,
         order: &ShotOrder,
@@ -99,7 +99,7 @@ impl TickContext<'_> {
         closest: Option<ClosestApproach>,
     ) -> Option<ClosestApproach> {
         let hitboxes = &*self.rules.hitboxes;
-        let FlightSegment { ray, length: reach } = segment;
+        let FlightSegment { ray, length } = segment;
         let view = verdict.view;
         // A player behind the muzzle counts only when the projectile is flying towards that player, as after a bounce.
         let aim = Vec3::from(order.aim.direction());
@@ -107,16 +107,16 @@ impl TickContext<'_> {
         let is_candidate =
             |body: &Body, along: f32| (along > 0.0 || is_ahead(body)) && self.can_miss(order, view, body);
         let smallest_gap = closest.map_or(f32::INFINITY, |closest| closest.near_miss.miss_by);
-        let Some(near_miss) = world.picture().near_miss_within(smallest_gap, hitboxes, &ray, reach, is_candidate)
+        let Some(near_miss) = world.picture().near_miss_within(smallest_gap, hitboxes, &ray, length, is_candidate)
         else {
             return closest;
         };
         let part = hitboxes.world_hitboxes(&near_miss.body).nth(near_miss.part.into())?;
         let project = |point: Vec3| (part.nearest(point) - Vec3::from(ray.origin)).dot(ray.direction.into());
-        // Three rounds of alternating projection find the point of the leg that is nearest to the hitbox.
+        // Three rounds of alternating projection find the point of the segment that is nearest to the hitbox.
         let mut along = 0.0;
         for _ in 0..3 {
-            along = project(ray.at(along).into()).min(reach).max(0.0);
+            along = project(ray.at(along).into()).min(length).max(0.0);
         }
         let metres = verdict.flight.map_or(0.0, |flight| flight.metres) + along;
         Some(ClosestApproach { near_miss, pass: Pass { view, point: ray.at(along), metres } })

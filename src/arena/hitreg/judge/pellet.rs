@@ -2,7 +2,7 @@
 //!
 //! The judge makes a `Pellet` for each pellet of a shot, and resolves it as a hitscan ray, a melee swing or a
 //! `Projectile`. A ray or a projectile may then end in a blast. Every test runs in the rewound world that the shooter
-//! saw, and the results go into `Judged`, along with the cues from which clients draw the shot.
+//! saw, and the results go into a `JudgeOutput`, along with the cues from which clients draw the shot.
 
 use super::context::TickContext;
 use super::near_miss::ClosestApproach;
@@ -43,7 +43,7 @@ pub(crate) struct Pellet {
 pub(crate) struct Projectile {
     pub(crate) pellet: Pellet,
     /// The projectile's position and velocity.
-    course: ProjectileState,
+    state: ProjectileState,
     /// The closest approach to any player so far, which is reported if the projectile misses.
     closest: Option<ClosestApproach>,
 }
@@ -78,9 +78,9 @@ impl Pellet {
     }
 
     /// Gives the pellet a void verdict for `reason`, without firing it.
-    pub(crate) fn refuse(mut self, reason: VoidReason, judged: &mut JudgeOutput) {
-        self.cancel_predicted_blast(judged);
-        judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ..self.verdict });
+    pub(crate) fn refuse(mut self, reason: VoidReason, output: &mut JudgeOutput) {
+        self.cancel_predicted_blast(output);
+        output.verdicts.push(Verdict { outcome: Outcome::Void(reason), ..self.verdict });
     }
 
     /// Judges the pellet as an instant ray. If the ray ends in a blast, this returns the blast, which has still to be
@@ -88,7 +88,7 @@ impl Pellet {
     pub(crate) fn judge_hitscan(
         mut self,
         context: &TickContext<'_>,
-        judged: &mut JudgeOutput,
+        output: &mut JudgeOutput,
     ) -> Option<PendingSelfSplash> {
         let weapon = self.weapon(context);
         let segment = FlightSegment { ray: self.verdict.ray, length: weapon.range };
@@ -97,7 +97,7 @@ impl Pellet {
         let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, segment.length));
         let end = segment.ray.at(segment.clear_length(struck.map(|struck| struck.contact())));
         if let Some(world) = &world {
-            self.record_segment(world, end, judged);
+            self.record_segment(world, end, output);
             if struck.is_none() && verdict.outcome == Outcome::Miss {
                 verdict.range_end_m = Some(segment.length);
                 context.record_shortfall(&self.order, world, &mut verdict, segment.length);
@@ -110,21 +110,21 @@ impl Pellet {
                 Some(struck) if weapon.splash.is_none() => struck.point,
                 _ => end,
             };
-            judged.cues.push(self.ray_cue(ShotEnd::new(point, struck)));
+            output.cues.push(self.ray_cue(ShotEnd::new(point, struck)));
         }
-        self.cancel_predicted_blast_if_intercepted(struck, judged);
-        self.finish(context, verdict, end, 0, judged)
+        self.cancel_predicted_blast_if_intercepted(struck, output);
+        self.finish(context, verdict, end, 0, output)
     }
 
     /// Judges the pellet as a melee swing through a cone of `arc_degrees`. Each victim gets a verdict, and a swing with
     /// no victim gets one verdict.
-    pub(crate) fn judge_swing(mut self, context: &TickContext<'_>, arc_degrees: f32, judged: &mut JudgeOutput) {
+    pub(crate) fn judge_swing(mut self, context: &TickContext<'_>, arc_degrees: f32, output: &mut JudgeOutput) {
         let rules = context.rules;
         let order = self.order;
         let ray = self.verdict.ray;
         let range = self.weapon(context).range;
         let Some(world) = self.rewound_world(context, 0) else {
-            judged.verdicts.push(self.verdict);
+            output.verdicts.push(self.verdict);
             return;
         };
         let area = AreaQuery { rules, obstacles: Obstacles::All(&world), centre: ray.origin, radius: range };
@@ -132,26 +132,26 @@ impl Pellet {
             area.swing(&world, ray.direction, arc_degrees, |id| context.can_hit(&order, order.ruling.used, id));
         if victims.is_empty() {
             // A swing that reaches nobody is judged as a ray along the aim, which finds any wall and any near miss.
-            let verdict_index = judged.verdicts.len();
-            self.judge_hitscan(context, judged);
-            let missed = judged.verdicts.get_mut(verdict_index).filter(|verdict| verdict.outcome == Outcome::Miss);
+            let verdict_index = output.verdicts.len();
+            self.judge_hitscan(context, output);
+            let missed = output.verdicts.get_mut(verdict_index).filter(|verdict| verdict.outcome == Outcome::Miss);
             if let Some(verdict) = missed {
                 context.record_swing_shortfall(&order, &world, verdict, arc_degrees);
             }
             return;
         }
-        self.record_segment(&world, ray.at(range), judged);
+        self.record_segment(&world, ray.at(range), output);
         for AreaHit { victim, ray } in victims {
             let mut verdict = Verdict { ray, ..self.verdict };
             context.resolve_hit(&order, &mut verdict, victim);
-            judged.verdicts.push(verdict);
+            output.verdicts.push(verdict);
             let struck = Struck::on_body(rules, &ray, victim);
-            judged.cues.push(self.ray_cue(ShotEnd::new(struck.point, Some(struck))));
+            output.cues.push(self.ray_cue(ShotEnd::new(struck.point, Some(struck))));
             self.verdict.further += 1;
         }
     }
 
-    /// Adds the pellet's own `verdict` to `judged`. The pellet ended at `centre`, after `steps` whole steps of flight.
+    /// Adds the pellet's own `verdict` to `output`. The pellet ended at `centre`, after `steps` whole steps of flight.
     ///
     /// If the weapon has splash, this also adds a verdict for each other victim of the blast, and returns the blast,
     /// which has still to be judged against the shooter.
@@ -161,14 +161,14 @@ impl Pellet {
         mut verdict: Verdict,
         centre: [f32; 3],
         steps: u16,
-        judged: &mut JudgeOutput,
+        output: &mut JudgeOutput,
     ) -> Option<PendingSelfSplash> {
         let rules = context.rules;
         let order = self.order;
         let splash = self.weapon(context).splash;
         let world = splash.and_then(|_| self.rewound_world(context, steps));
         let (Some(splash), Some(world)) = (splash, world) else {
-            judged.verdicts.push(verdict);
+            output.verdicts.push(verdict);
             return None;
         };
         // The victim of a direct hit takes the blast's full knockback, and none of the blast's damage.
@@ -176,7 +176,7 @@ impl Pellet {
         if let Some(victim) = direct_hit.filter(|_| verdict.outcome == Outcome::Hit) {
             verdict.push = knockback(rules, &splash, centre, &victim.body, 0.0);
         }
-        judged.verdicts.push(verdict);
+        output.verdicts.push(verdict);
 
         let (_, last_step_metres) = Ray::between(verdict.ray.origin, centre);
         let flight = verdict.flight.map(|flight| Flight { metres: flight.metres + last_step_metres, ..flight });
@@ -186,13 +186,13 @@ impl Pellet {
         // clients, the blast must therefore hit players that the shooter's client was not drawing.
         let hits_undrawn = rules.settings().visibility.enabled;
         let can_hit = |id| if hits_undrawn { id != order.shooter } else { context.can_hit(&order, verdict.view, id) };
-        if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
+        if let Some(trail) = output.trail.as_mut().filter(|trail| trail.has_room()) {
             trail.blasts.push(self.blast_record(context, &world, area, can_hit));
         }
         for hit in area.blast(&world, can_hit) {
             let is_direct = direct_hit.is_some_and(|direct| direct.body.id == hit.victim.body.id);
             if !is_direct && !context.is_spared_ally(&order, &hit.victim) {
-                judged.verdicts.push(self.splash_verdict(context, &splash, hit));
+                output.verdicts.push(self.splash_verdict(context, &splash, hit));
                 self.verdict.further += 1;
             }
         }
@@ -227,8 +227,8 @@ impl Pellet {
     }
 
     /// Adds the segment of the pellet's path that stops at `end` to the inspector's trail, if a trail is being kept.
-    fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], judged: &mut JudgeOutput) {
-        if let Some(trail) = judged.trail.as_mut().filter(|trail| trail.has_room()) {
+    fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], output: &mut JudgeOutput) {
+        if let Some(trail) = output.trail.as_mut().filter(|trail| trail.has_room()) {
             let movers = world.solids.mover_offsets().collect();
             trail.segments.push(PathSegment { pellet: self.id(), view: self.verdict.view, end, movers });
         }
@@ -255,17 +255,17 @@ impl Pellet {
 
     /// Cancels the shooter's predicted blast if the pellet hit a player or an entity, since the prediction considers
     /// only the level and the movers.
-    fn cancel_predicted_blast_if_intercepted(&mut self, struck: Option<Struck>, judged: &mut JudgeOutput) {
+    fn cancel_predicted_blast_if_intercepted(&mut self, struck: Option<Struck>, output: &mut JudgeOutput) {
         if struck.is_some_and(|struck| !matches!(struck.target, Target::Level | Target::Mover(_))) {
-            self.cancel_predicted_blast(judged);
+            self.cancel_predicted_blast(output);
         }
     }
 
     /// Reports, at most once, that the blast which the shooter's movement predicted will not happen there.
-    fn cancel_predicted_blast(&mut self, judged: &mut JudgeOutput) {
+    fn cancel_predicted_blast(&mut self, output: &mut JudgeOutput) {
         if self.is_blast_predicted {
             self.is_blast_predicted = false;
-            judged.mispredicted_blasts.push((self.order.shooter, self.order.shot));
+            output.mispredicted_blasts.push((self.order.shooter, self.order.shot));
         }
     }
 
@@ -285,11 +285,11 @@ impl Pellet {
 }
 
 impl Projectile {
-    /// Puts `pellet` in flight with the initial state `course`, and adds the cue that announces the launch.
-    pub(crate) fn launch(mut pellet: Pellet, course: ProjectileState, judged: &mut JudgeOutput) -> Projectile {
+    /// Puts `pellet` in flight with the initial state `state`, and adds the cue that announces the launch.
+    pub(crate) fn launch(mut pellet: Pellet, state: ProjectileState, output: &mut JudgeOutput) -> Projectile {
         pellet.verdict.cause = Cause::Projectile;
-        let projectile = Projectile { pellet, course, closest: None };
-        judged.cues.push(projectile.cue());
+        let projectile = Projectile { pellet, state, closest: None };
+        output.cues.push(projectile.cue());
         projectile
     }
 
@@ -300,15 +300,15 @@ impl Projectile {
             id: self.pellet.id(),
             weapon: order.weapon,
             start: order.ruling.used.time().0,
-            course: self.course,
+            course: self.state,
         }
     }
 
     /// Gives the projectile a void verdict for `reason`, and adds the cue that makes clients remove the projectile.
-    pub(crate) fn void(&self, reason: VoidReason, now: Tick, judged: &mut JudgeOutput) {
-        let ray = Ray { origin: self.course.position, ..self.pellet.verdict.ray };
-        judged.verdicts.push(Verdict { outcome: Outcome::Void(reason), ray, ..self.verdict_so_far(now) });
-        judged.cues.push(Cue::Void { id: self.pellet.id() });
+    pub(crate) fn void(&self, reason: VoidReason, now: Tick, output: &mut JudgeOutput) {
+        let ray = Ray { origin: self.state.position, ..self.pellet.verdict.ray };
+        output.verdicts.push(Verdict { outcome: Outcome::Void(reason), ray, ..self.verdict_so_far(now) });
+        output.cues.push(Cue::Void { id: self.pellet.id() });
     }
 
     /// Steps the projectile until it lands or has caught up with the present tick, and returns whether it is still in
@@ -319,12 +319,12 @@ impl Projectile {
     pub(crate) fn fly(
         &mut self,
         context: &TickContext<'_>,
-        judged: &mut JudgeOutput,
+        output: &mut JudgeOutput,
         splashes: &mut Vec<PendingSelfSplash>,
     ) -> bool {
         let weapon = self.pellet.weapon(context);
         while self.pellet.verdict.view.to() <= context.now {
-            let before = self.course;
+            let before = self.state;
             let order = self.pellet.order;
             let time = self.pellet.verdict.view.time();
             let world = self.pellet.rewound_world(context, before.steps);
@@ -334,27 +334,27 @@ impl Projectile {
 
             let mut verdict = self.verdict_so_far(context.now);
             let struck = world.as_ref().and_then(|world| context.cast(&order, world, &mut verdict, segment.length));
-            self.pellet.cancel_predicted_blast_if_intercepted(struck, judged);
+            self.pellet.cancel_predicted_blast_if_intercepted(struck, output);
             if let Some(world) = &world {
                 let flown =
                     FlightSegment { length: struck.map_or(segment.length, |struck| struck.distance), ..segment };
                 self.closest = context.update_closest_approach(&order, world, &verdict, flown, self.closest);
-                self.pellet.record_segment(world, segment.ray.at(flown.length), judged);
+                self.pellet.record_segment(world, segment.ray.at(flown.length), output);
             }
 
             let contact = struck.map(|struck| struck.contact());
-            if let FlightOutcome::Landed(landing) = self.course.advance(weapon, &segment, contact) {
+            if let FlightOutcome::Landed(landing) = self.state.advance(weapon, &segment, contact) {
                 if let Some(world) = &world {
                     verdict.range_end_m = struck.is_none().then_some(segment.length);
                     context.record_closest_approach(&order, world, &mut verdict, self.closest);
                 }
-                judged.cues.push(Cue::Landing {
+                output.cues.push(Cue::Landing {
                     id: self.pellet.id(),
                     weapon: verdict.weapon,
                     time: time.shifted(landing.step_fraction).0,
                     end: ShotEnd::new(landing.point, struck),
                 });
-                splashes.extend(self.pellet.finish(context, verdict, landing.point, before.steps, judged));
+                splashes.extend(self.pellet.finish(context, verdict, landing.point, before.steps, output));
                 return false;
             }
             self.pellet.verdict.view = View::at(time.shifted(1.0));
@@ -362,7 +362,7 @@ impl Projectile {
             // Clients can compute a bounce off the level themselves, but must be told of any other deflection.
             let was_pushed_by_mover = segment.ray.origin != before.position;
             if was_pushed_by_mover || struck.is_some_and(|struck| struck.target != Target::Level) {
-                judged.cues.push(self.cue());
+                output.cues.push(self.cue());
             }
         }
         true
@@ -373,7 +373,7 @@ impl Projectile {
         let Pellet { order, verdict, launched, .. } = self.pellet;
         Verdict {
             tick: now,
-            flight: Some(Flight { launched, muzzle: order.origin, metres: self.course.metres }),
+            flight: Some(Flight { launched, muzzle: order.origin, metres: self.state.metres }),
             ..verdict
         }
     }
@@ -381,9 +381,9 @@ impl Projectile {
 
 impl PendingSelfSplash {
     /// Judges the blast against its shooter if the tick `due` has come. Returns whether the blast is still pending.
-    pub(crate) fn judge_if_due(&self, context: &TickContext<'_>, judged: &mut JudgeOutput) -> bool {
+    pub(crate) fn judge_if_due(&self, context: &TickContext<'_>, output: &mut JudgeOutput) -> bool {
         if self.due <= context.now {
-            judged.verdicts.extend(self.verdict(context));
+            output.verdicts.extend(self.verdict(context));
         }
         self.due > context.now
     }

@@ -27,7 +27,8 @@ pub(crate) struct FrameChanges {
     /// The changed bodies in order of slot. Each change comes with the number of unchanged slots since the previous
     /// change.
     bodies: Vec<(u16, BodyChange)>,
-    /// The number of each mover whose timetable has changed, with the timetable's `closed`, `opens` and `closes` ticks.
+    /// The number of each mover whose timetable has changed, with the timetable's `previous_closes`, `opens` and
+    /// `closes` ticks.
     runs: Vec<(u8, [Tick; 3])>,
 }
 
@@ -181,8 +182,8 @@ impl Frame {
             };
         }
         bodies.for_each(coast);
-        for &(mover, [closed, opens, closes]) in &changes.runs {
-            self.set_run(mover, MoverRun { previous_closes: closed, opens, closes })?;
+        for &(mover, [previous_closes, opens, closes]) in &changes.runs {
+            self.set_run(mover, MoverRun { previous_closes, opens, closes })?;
         }
         Ok(())
     }

@@ -10,7 +10,8 @@ use crate::arena::replay::screens::Screen;
 use crate::protocol::{Malformed, Message, Messages, Reader};
 use crate::rewind::HISTORY_TICKS;
 
-// These are the tags of the records whose form has changed. Every other record has the same tag and form in all versions.
+// These are the tags of the records whose form has changed. Every other record has the same tag and form in all
+// versions.
 /// The poses of the players and props at one tick.
 const POSES: u8 = 16;
 /// Version 1's form of `PAST`. Its frames hold poses without details or movers.
@@ -96,8 +97,11 @@ impl LegacyTickReader {
                 Ok(())
             }
             SCREEN => {
-                let (id, lag, shown): (_, _, Option<OldPlayerSet>) = body.take()?;
-                tick.set_screen(id, Screen { lag_subticks: lag, visible_players: shown.map(OldPlayerSet::convert) })
+                let (id, lag_subticks, visible_players): (_, _, Option<OldPlayerSet>) = body.take()?;
+                tick.set_screen(
+                    id,
+                    Screen { lag_subticks, visible_players: visible_players.map(OldPlayerSet::convert) },
+                )
             }
             POSES | PAST | PAST_POSES | PAST_ENTITIES => Err(Malformed),
             _ => tick.add_record(record),

@@ -47,20 +47,20 @@ impl CatchUp {
     /// `second` too. If so, charges the bucket. `third` is the step after `second`, if that step is known.
     pub(crate) fn try_second_step(
         &mut self,
-        around: StepContext<'_>,
+        step_context: StepContext<'_>,
         avatar: &Avatar,
         debt: i64,
         second: InputStep,
         third: Option<InputStep>,
     ) -> bool {
-        let rules = around.rules;
+        let rules = step_context.rules;
         let cost = if debt > SMALL_DEBT_TICKS { 0 } else { TICKS_PER_REPAYMENT };
         if cost > self.saved_ticks || fires(rules, avatar, second) {
             return false;
         }
         // A shot in the third step would start from within the second step. Unless the third step is known not to fire,
         // the two steps must follow the straight line along which other clients interpolate the player.
-        let after = simulate_step(around, avatar, second);
+        let after = simulate_step(step_context, avatar, second);
         let is_allowed = third.is_some_and(|third| !fires(rules, &after, third)) || is_straight(avatar, &after);
         if is_allowed {
             self.saved_ticks -= cost;
@@ -77,28 +77,29 @@ pub(crate) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: InputSt
     let is_slow = |weapon_state: WeaponState| {
         weapon_state.active_cooldown_ticks(rules) > 2 || rules.weapon(weapon_state.weapon).splash.is_some()
     };
-    is_aimed(step) || arms_after_shot(rules, avatar, step).is_some_and(is_slow)
+    is_aimed(step) || weapons_after_shot(rules, avatar, step).is_some_and(is_slow)
 }
 
 /// Returns whether `step` would be invisible to other players: it does not fire, move the player or change its crouch.
-pub(crate) fn changes_nothing(around: StepContext<'_>, avatar: &Avatar, step: InputStep) -> bool {
+pub(crate) fn changes_nothing(step_context: StepContext<'_>, avatar: &Avatar, step: InputStep) -> bool {
     let visible_state = |avatar: &Avatar| (avatar.state.position_mm, avatar.state.crouched);
-    !fires(around.rules, avatar, step) && visible_state(&simulate_step(around, avatar, step)) == visible_state(avatar)
+    !fires(step_context.rules, avatar, step)
+        && visible_state(&simulate_step(step_context, avatar, step)) == visible_state(avatar)
 }
 
 /// Returns a copy of `avatar` that has taken `step`.
-fn simulate_step(around: StepContext<'_>, avatar: &Avatar, step: InputStep) -> Avatar {
+fn simulate_step(step_context: StepContext<'_>, avatar: &Avatar, step: InputStep) -> Avatar {
     let mut avatar = *avatar;
     match step {
-        InputStep::Idle(tick) => avatar.idle(around, tick),
-        InputStep::Play(arrival) => avatar.play(around, &arrival.input),
+        InputStep::Idle(tick) => avatar.idle(step_context, tick),
+        InputStep::Play(arrival) => avatar.play(step_context, &arrival.input),
     };
     avatar
 }
 
 /// Returns whether `step` fires a shot or carries an aimed message.
 fn fires(rules: &Rules, avatar: &Avatar, step: InputStep) -> bool {
-    is_aimed(step) || arms_after_shot(rules, avatar, step).is_some()
+    is_aimed(step) || weapons_after_shot(rules, avatar, step).is_some()
 }
 
 /// Returns whether `step` carries an aimed message. Such a message may be an attack, so it is treated as a shot.
@@ -107,7 +108,7 @@ fn is_aimed(step: InputStep) -> bool {
 }
 
 /// Returns the state of the avatar's weapons after the shot in `step`, or `None` if the step fires no shot.
-fn arms_after_shot(rules: &Rules, avatar: &Avatar, step: InputStep) -> Option<WeaponState> {
+fn weapons_after_shot(rules: &Rules, avatar: &Avatar, step: InputStep) -> Option<WeaponState> {
     match step {
         InputStep::Play(arrival) if arrival.input.shot.is_some() => {
             avatar.after_firing(rules, &arrival.input.intent).ok()

@@ -132,7 +132,7 @@ impl CueFeed {
         if cues.bytes.len() > limit {
             self.chosen.sort_unstable_by_key(|&index| {
                 let cue = &cues.entries[index].0;
-                let metres = cue.position().map_or(0.0, |place| place.distance(viewer));
+                let metres = cue.position().map_or(0.0, |position| position.distance(viewer));
                 (matches!(cue, Cue::Ray { .. } | Cue::Tracer { .. }), metres.to_bits(), index)
             });
             let mut bytes = 0;

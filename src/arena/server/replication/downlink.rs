@@ -165,20 +165,20 @@ impl Downlink {
         out: &mut Outbox,
     ) {
         let needs_flights = client.cues.take_needs_flights();
-        let flights = || world.judge.into_iter().flat_map(Judge::projectile_cues);
+        let projectile_cues = || world.judge.into_iter().flat_map(Judge::projectile_cues);
         let cues = match &mut recipient.perception {
             _ if !client.cues.is_wanted() => return,
             Some(perception) => {
                 let is_own = |cue: &Cue| cue.projectile().is_some_and(|projectile| projectile.shooter == client.id);
-                let own_flights = flights().take_while(|_| needs_flights).filter(is_own);
+                let own_flights = projectile_cues().take_while(|_| needs_flights).filter(is_own);
                 let cues = self.cues.iter().chain(own_flights);
                 let cue_recipient = CueRecipient { id: client.id, shown: recipient.shown.players, perception };
-                client.cue_filter.filter(cue_recipient, cues, flights(), out.now(), &mut self.perceived_cues);
+                client.cue_filter.filter(cue_recipient, cues, projectile_cues(), out.now(), &mut self.perceived_cues);
                 self.own_cues.set(self.perceived_cues.drain(..));
                 &self.own_cues
             }
             None if needs_flights => {
-                self.own_cues.set(self.cues.iter().chain(flights()));
+                self.own_cues.set(self.cues.iter().chain(projectile_cues()));
                 &self.own_cues
             }
             None => &self.cues,

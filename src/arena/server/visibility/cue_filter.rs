@@ -59,13 +59,14 @@ pub(crate) struct CueFilter {
 }
 
 impl CueFilter {
-    /// Adds to `passed` the part of this tick's `cues` that `recipient` may know. `flights` holds a course for every
-    /// projectile in flight, so that the client is also told of projectiles that come into sight or have left it.
+    /// Adds to `passed` the part of this tick's `cues` that `recipient` may know. `projectile_cues` holds a
+    /// `Cue::Course` for every projectile in flight, so that the client is also told of projectiles that come into
+    /// sight or have left it.
     pub(crate) fn filter(
         &mut self,
         recipient: CueRecipient<'_, '_>,
         cues: impl Iterator<Item = Cue>,
-        flights: impl Iterator<Item = Cue>,
+        projectile_cues: impl Iterator<Item = Cue>,
         now: Tick,
         passed: &mut Vec<Cue>,
     ) {
@@ -74,7 +75,7 @@ impl CueFilter {
             let is_own = cue.projectile().is_some_and(|projectile| projectile.shooter == id);
             passed.extend(if is_own { Some(cue) } else { self.filter_cue(cue, shown, perception, now) });
         }
-        for flight in flights {
+        for flight in projectile_cues {
             let Cue::Course { id: projectile, course, .. } = flight else { continue };
             let was_just_seen =
                 self.known_projectiles.get(&projectile).is_some_and(|known| known.until > now + LINGER_TICKS / 2);
@@ -152,8 +153,8 @@ impl CueFilter {
         }
     }
 
-    /// Records that the client knows of the projectile in a `Cue::Course`, and returns the course as the client may
-    /// know it. If the client did not see the launch, the course reveals neither when nor how far away the launch was.
+    /// Records that the client knows of the projectile in a `Cue::Course`, and returns the cue as the client may
+    /// know it. If the client did not see the launch, the cue reveals neither when nor how far away the launch was.
     fn disclose_course(&mut self, cue: Cue, now: Tick) -> Cue {
         let Cue::Course { id, weapon, start, course } = cue else { return cue };
         let until = now + LINGER_TICKS;
@@ -176,12 +177,12 @@ impl CueFilter {
 }
 
 /// Returns whether the client can perceive a projectile where it is, or where it will be in `LEAD_TICKS`.
-fn is_in_sight(course: &ProjectileState, perception: &mut Perception<'_>) -> bool {
-    let position = Vec3::from(course.position);
-    let metres_per_tick = Vec3::from(course.velocity) / TICK_RATE as f32;
+fn is_in_sight(state: &ProjectileState, perception: &mut Perception<'_>) -> bool {
+    let position = Vec3::from(state.position);
+    let metres_per_tick = Vec3::from(state.velocity) / TICK_RATE as f32;
     let ahead = position + metres_per_tick * LEAD_TICKS;
     perception.perceives(position, 0.0)
-        || (!perception.rules.level.blocks(course.position, ahead.into()) && perception.perceives(ahead, 0.0))
+        || (!perception.rules.level.blocks(state.position, ahead.into()) && perception.perceives(ahead, 0.0))
 }
 
 impl Perception<'_> {

@@ -2,7 +2,7 @@
 //! so that it does not reach through walls.
 //!
 //! `ViewerBounds` computes the envelopes of each player, and tests the line of sight from one player's eye envelope to
-//! another's body envelope. An envelope is made of wheels, each of which is a fan of horizontal rays from one point.
+//! another's body envelope. An envelope is made of fans, each of which is eight horizontal rays from one point.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -11,12 +11,12 @@ use crate::geometry::{Level, OcclusionTest, OutOfRays, Ray, RayFan};
 
 /// How far short of a surface a ray ends.
 const CLEARANCE_M: f32 = 0.05;
-/// The lowest wheel clears the ground by this much, which is about the height of an ankle.
+/// The lowest fan clears the ground by this much, which is about the height of an ankle.
 pub(crate) const ANKLE_M: f32 = 0.1;
-/// The middle wheel adds to a silhouette only where it reaches this much further than another wheel, as it does through
+/// The middle fan adds to a silhouette only where it reaches this much further than another fan, as it does through
 /// a doorway.
 const BULGE_M: f32 = 0.4;
-/// The number of rays that computing a player's envelopes is charged. A wheel is as much work as two rays.
+/// The number of rays that computing a player's envelopes is charged. A fan is as much work as two rays.
 const RAY_COST: u32 = 9;
 
 /// The position and size of the player that an envelope is computed for, in metres.
@@ -30,15 +30,15 @@ pub(crate) struct PlayerShape {
     pub(crate) height: f32,
     /// How far the hitboxes reach from the player's vertical axis.
     pub(crate) width: f32,
-    /// The displacement that the player will have if it keeps its present course.
+    /// The displacement that the player will have if it keeps moving as it is.
     pub(crate) expected_motion: Vec3,
 }
 
-/// The space that a player's eye or body can reach, as three wheels on one vertical axis.
+/// The space that a player's eye or body can reach, as three fans on one vertical axis.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Envelope {
-    /// The wheels at the lowest reachable height, at the eye's height, and at the highest reachable height.
-    wheels: [RayFan; 3],
+    /// The fans at the lowest reachable height, at the eye's height, and at the highest reachable height.
+    fans: [RayFan; 3],
     /// The point that the eye is heading for, short of any wall.
     ahead: Vec3,
 }
@@ -46,9 +46,9 @@ pub(crate) struct Envelope {
 /// The left and right edges of an envelope, as seen from one direction.
 #[derive(Clone, Copy, Debug)]
 struct Silhouette {
-    /// For the left and the right side, the outermost point of each wheel, from low to high.
+    /// For the left and the right side, the outermost point of each fan, from low to high.
     sides: [[Vec3; 3]; 2],
-    /// For each side, whether the middle wheel sticks out far enough to be tested too.
+    /// For each side, whether the middle fan sticks out far enough to be tested too.
     bulges: [bool; 2],
 }
 
@@ -74,15 +74,15 @@ impl Envelope {
         let drop = (free_below + CLEARANCE_M - ANKLE_M).max(0.0);
         let rise = free_distance(Vec3::Y, above_eye + eye_travel.up.max(body_travel.up));
         let longest = eye_travel.horizontal.max(body_travel.horizontal + width);
-        let wheels = [-drop, 0.0, rise].map(|up| level.clip(RayFan::new(eye + Vec3::Y * up, longest + CLEARANCE_M)));
+        let fans = [-drop, 0.0, rise].map(|up| level.clip(RayFan::new(eye + Vec3::Y * up, longest + CLEARANCE_M)));
         let (heading, metres) = expected_motion.normalize_and_length();
         let ahead = if metres > 0.0 { eye + heading * free_distance(heading, metres) } else { eye };
         // Both envelopes are cut from the same ray casts.
         let limited_to = |reach: f32, down: f32, up: f32| {
-            let mut wheels = wheels.map(|wheel| wheel.shortened(CLEARANCE_M, reach));
-            wheels[0].origin.y = eye.y - drop.min(down);
-            wheels[2].origin.y = eye.y + rise.min(up);
-            Envelope { wheels, ahead }
+            let mut fans = fans.map(|fan| fan.shortened(CLEARANCE_M, reach));
+            fans[0].origin.y = eye.y - drop.min(down);
+            fans[2].origin.y = eye.y + rise.min(up);
+            Envelope { fans, ahead }
         };
         Ok([
             limited_to(eye_travel.horizontal, (eye_height - crouched_eye_height).max(eye_travel.down), eye_travel.up),
@@ -101,18 +101,18 @@ impl Envelope {
     /// The axis is the vertical line through the other player, given by its two ends.
     pub(crate) fn sees(
         &self,
-        shadows: &mut OcclusionTest<'_>,
+        occlusion: &mut OcclusionTest<'_>,
         body: &Envelope,
         axis: [Vec3; 2],
         metres: f32,
     ) -> Result<bool, OutOfRays> {
-        let near = Envelope { wheels: body.wheels.map(|wheel| wheel.within(axis[0], metres)), ..*body };
+        let near = Envelope { fans: body.fans.map(|fan| fan.within(axis[0], metres)), ..*body };
         let Silhouette { sides: [left, right], bulges } = near.silhouette(self.eye());
         let lines = [axis, [left[2], right[0]], [right[2], left[0]], [left[1], right[1]]];
         let lines = &lines[..3 + usize::from(bulges.contains(&true))];
         for (number, eye) in self.eye_points(axis[0]).enumerate() {
             // The axis adds to the other lines only when seen through a slit, so only the two likeliest points test it.
-            if shadows.is_any_visible(eye, &lines[usize::from(number > 1)..])? {
+            if occlusion.is_any_visible(eye, &lines[usize::from(number > 1)..])? {
                 return Ok(true);
             }
         }
@@ -121,13 +121,13 @@ impl Envelope {
 
     /// Returns the position of the player's eye when the envelope was computed.
     fn eye(&self) -> Vec3 {
-        self.wheels[1].origin
+        self.fans[1].origin
     }
 
     /// Returns the envelope's silhouette as seen along the line between its eye and the point `other`.
     fn silhouette(&self, other: Vec3) -> Silhouette {
         let across = (other - self.eye()).xz().perp().normalize_or(Vec2::X);
-        let sides = [-across, across].map(|side| self.wheels.map(|wheel| wheel.furthest(side)));
+        let sides = [-across, across].map(|side| self.fans.map(|fan| fan.furthest(side)));
         let bulges = sides.map(|ends| {
             let [low, middle, high] = ends.map(|end| (end - self.eye()).xz().dot(across).abs());
             middle > low.min(high) + BULGE_M

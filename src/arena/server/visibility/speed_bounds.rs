@@ -69,8 +69,8 @@ impl<'a> SpeedBounds<'a> {
         let pending_knockbacks = avatar
             .pending_knockbacks
             .iter()
-            .filter(|knock| is_due(knock.wait_steps))
-            .map(|knock| from_mm(knock.velocity_mm_per_s).length());
+            .filter(|knockback| is_due(knockback.wait_steps))
+            .map(|knockback| from_mm(knockback.velocity_mm_per_s).length());
         let blasts = avatar
             .own_blasts
             .iter()

@@ -110,20 +110,20 @@ impl ViewerBounds {
         !self.eyes.is_empty()
     }
 
-    /// Returns whether this player may come to see any part of the player `other`, who stands at `feet`. `blockers`
+    /// Returns whether this player may come to see any part of the player `other`, who stands at `feet`. `occluders`
     /// caches the triangles that hid that player last time.
     pub(crate) fn sees_player(
         &self,
         level: &Level,
         other: &ViewerBounds,
         feet: Vec3,
-        blockers: &mut OccluderCache,
+        occluders: &mut OccluderCache,
         rays: &mut u32,
     ) -> Result<bool, OutOfRays> {
         let body = other.body.as_ref().ok_or(OutOfRays)?;
-        let mut shadows = OcclusionTest::new(level, blockers, rays);
+        let mut occlusion = OcclusionTest::new(level, occluders, rays);
         let axis = [other.height, ANKLE_M].map(|up| feet + Vec3::Y * up);
-        self.test_each_envelope(|eyes| eyes.sees(&mut shadows, body, axis, other.spread))
+        self.test_each_envelope(|eyes| eyes.sees(&mut occlusion, body, axis, other.spread))
     }
 
     /// Returns whether this player may come to see any part of the box between the corners `min` and `max`.
@@ -131,16 +131,16 @@ impl ViewerBounds {
         &self,
         level: &Level,
         [min, max]: [Vec3; 2],
-        blockers: &mut OccluderCache,
+        occluders: &mut OccluderCache,
         rays: &mut u32,
     ) -> Result<bool, OutOfRays> {
         let corner = |bits: u8| Vec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), max, min);
         // The lines to test are the box's four diagonals, the two diagonals of its top, and its four upright edges.
         let lines = [[0, 7], [1, 6], [2, 5], [3, 4], [2, 7], [3, 6], [0, 2], [1, 3], [4, 6], [5, 7]];
         let lines = lines.map(|ends| ends.map(corner));
-        let mut shadows = OcclusionTest::new(level, blockers, rays);
+        let mut occlusion = OcclusionTest::new(level, occluders, rays);
         self.test_each_envelope(|eyes| {
-            first_not_hidden(eyes.eye_points(min.midpoint(max)).map(|eye| shadows.is_any_visible(eye, &lines)))
+            first_not_hidden(eyes.eye_points(min.midpoint(max)).map(|eye| occlusion.is_any_visible(eye, &lines)))
         })
     }
 

@@ -23,7 +23,7 @@ struct Sightings {
     /// The tick at which each target becomes hidden again.
     shown_until: Vec<Tick>,
     /// The triangles that last hid each target, which the next test tries first.
-    blockers: Vec<OccluderCache>,
+    occluders: Vec<OccluderCache>,
 }
 
 /// The players, movers and pickups that one player has recently seen.
@@ -33,7 +33,7 @@ pub(crate) struct ViewerMemory {
     movers: Sightings,
     pub(crate) pickups: KnownPickups,
     /// The triangles that last hid each pickup, which the next test tries first.
-    pickup_blockers: Vec<OccluderCache>,
+    pickup_occluders: Vec<OccluderCache>,
 }
 
 /// The player whose sight is being tested in this tick.
@@ -52,7 +52,7 @@ pub(crate) struct Viewer<'a> {
 impl Sightings {
     fn resize(&mut self, count: usize) {
         self.shown_until.resize(count, Tick(0));
-        self.blockers.resize(count, OccluderCache::default());
+        self.occluders.resize(count, OccluderCache::default());
     }
 }
 
@@ -90,8 +90,8 @@ impl ViewerMemory {
     ) {
         let pickups = &pass.rules.data.devices.pickups;
         self.pickups.assume_present(pass.rules, pass.now);
-        self.pickup_blockers.resize(pickups.len(), OccluderCache::default());
-        for (number, (pickup, blockers)) in pickups.iter().zip(&mut self.pickup_blockers).enumerate() {
+        self.pickup_occluders.resize(pickups.len(), OccluderCache::default());
+        for (number, (pickup, occluders)) in pickups.iter().zip(&mut self.pickup_occluders).enumerate() {
             if !viewer.is_turn && pass.entities_changed[number] != pass.now {
                 continue;
             }
@@ -103,7 +103,7 @@ impl ViewerMemory {
             let place = Vec3::from(pickup.position);
             let pickup_box = [place - PICKUP_HALF_SIZE_M, place + PICKUP_HALF_SIZE_M];
             if pass.is_within_earshot(viewer.feet, place)
-                || budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, pickup_box, blockers, rays))
+                || budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, pickup_box, occluders, rays))
             {
                 self.pickups.learn(number, actual, pass.now);
                 if let Some(team) = &mut team {
@@ -133,9 +133,9 @@ impl ViewerMemory {
         }
         let is_due = (viewer.is_turn || other.forced_update_at == pass.now) && pass.expires_before_next_turn(*until);
         let mut sees = || {
-            let blockers = &mut self.players.blockers[slot];
+            let occluders = &mut self.players.occluders[slot];
             budget.run_test(|rays| {
-                viewer.bounds.sees_player(&pass.rules.level, &other.bounds, other.feet, blockers, rays)
+                viewer.bounds.sees_player(&pass.rules.level, &other.bounds, other.feet, occluders, rays)
             })
         };
         if pose.alive && (pass.is_within_earshot(viewer.feet, other.feet) || (is_due && sees())) {
@@ -154,14 +154,15 @@ impl ViewerMemory {
         budget: &mut RayBudget,
     ) -> bool {
         let mover = &pass.rules.data.devices.movers[number];
-        let sweep = mover.path_bounds();
+        let path_bounds = mover.path_bounds();
         let until = &mut self.movers.shown_until[number];
-        let blockers = &mut self.movers.blockers[number];
+        let occluders = &mut self.movers.occluders[number];
         let is_due = (viewer.is_turn || mover.trigger_tick(pass.runs[number]) == pass.now)
             && pass.expires_before_next_turn(*until);
-        if boxes_overlap(viewer.bounds.reach, sweep)
-            || pass.is_within_earshot(viewer.feet, viewer.feet.clamp(sweep[0], sweep[1]))
-            || (is_due && budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, sweep, blockers, rays)))
+        if boxes_overlap(viewer.bounds.reach, path_bounds)
+            || pass.is_within_earshot(viewer.feet, viewer.feet.clamp(path_bounds[0], path_bounds[1]))
+            || (is_due
+                && budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, path_bounds, occluders, rays)))
         {
             *until = pass.until;
         }

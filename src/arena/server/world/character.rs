@@ -70,15 +70,15 @@ impl Character {
     }
 
     /// Returns the player's pose at `now`, as the history and the snapshots hold it.
-    pub(crate) fn pose(&self, around: StepContext<'_>, now: Tick) -> Pose {
-        Pose { life: self.life, team: self.team, alive: self.died.is_none(), ..self.avatar.pose(around, now) }
+    pub(crate) fn pose(&self, step_context: StepContext<'_>, now: Tick) -> Pose {
+        Pose { life: self.life, team: self.team, alive: self.died.is_none(), ..self.avatar.pose(step_context, now) }
     }
 
     /// Adds the effects of one step, which began at `start`, to `step_effects`.
     ///
     /// Hurt volumes count steps rather than ticks, so a player who holds its inputs back in lava only postpones the
     /// damage.
-    pub(crate) fn after_step(&mut self, rules: &Rules, start: &PawnState, played: StepOutcome) {
+    pub(crate) fn after_step(&mut self, rules: &Rules, start: &PawnState, outcome: StepOutcome) {
         if self.avatar.state.class != start.class {
             self.reset_health_and_armour(rules);
         }
@@ -88,7 +88,7 @@ impl Character {
         let end = &self.avatar.state;
         let devices = &rules.data.devices;
         let movement = &rules.class(end.class).movement;
-        self.step_effects.is_crushed |= played.is_crushed;
+        self.step_effects.is_crushed |= outcome.is_crushed;
         self.hurt_cooldown_steps = self.hurt_cooldown_steps.saturating_sub(1);
         let hurts = devices.volumes.iter().filter_map(|volume| match volume.kind {
             VolumeKind::Hurt { damage, interval_ms } if volume.region.is_touched_between(movement, start, end) => {

@@ -234,7 +234,7 @@ impl World {
     }
 
     /// Returns a player's character, together with the rules and movers that its movement steps need.
-    pub(crate) fn character_and_surroundings(&mut self, id: PlayerId) -> Option<(&mut Character, StepContext<'_>)> {
+    pub(crate) fn character_and_step_context(&mut self, id: PlayerId) -> Option<(&mut Character, StepContext<'_>)> {
         Some((self.characters.get_mut(id.slot())?.as_mut()?, StepContext { rules: &self.rules, runs: &self.runs }))
     }
 
@@ -295,8 +295,9 @@ impl World {
     /// Ends the tick's movement: starts the triggered movers, updates the body table, and adds the tick to the history.
     pub(crate) fn record_history(&mut self) {
         self.start_movers();
-        let around = StepContext { rules: &self.rules, runs: &self.runs };
-        let players = self.characters.iter().map(|character| Some(character.as_ref()?.pose(around, self.now).into()));
+        let step_context = StepContext { rules: &self.rules, runs: &self.runs };
+        let players =
+            self.characters.iter().map(|character| Some(character.as_ref()?.pose(step_context, self.now).into()));
         for (slot, state) in players.chain(self.entities.body_states(&self.rules)).enumerate() {
             self.bodies.update(slot, state, self.now);
         }
