@@ -50,7 +50,7 @@ pub struct Level {
     /// The SHA-256 of `bytes`.
     hash: [u8; 32],
     /// Cached values that were computed from this level, such as navigation graphs. The oldest entry is first.
-    get_or_derive: Mutex<IndexMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
+    derived: Mutex<IndexMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
 }
 
 /// The most values that one level's cache of derived data holds.
@@ -100,7 +100,7 @@ impl Level {
             bytes,
             packed: OnceLock::new(),
             hash,
-            get_or_derive: Mutex::default(),
+            derived: Mutex::default(),
         })
     }
 
@@ -131,7 +131,7 @@ impl Level {
     /// input of `compute` other than the level. A full cache evicts its oldest value.
     pub(crate) fn get_or_derive<T: Any + Send + Sync>(&self, key: String, compute: impl FnOnce() -> T) -> Arc<T> {
         let key = (TypeId::of::<T>(), key);
-        let mut cache = crate::lock(&self.get_or_derive);
+        let mut cache = crate::lock(&self.derived);
         if let Some(cached) = cache.get(&key).and_then(|value| Arc::clone(value).downcast().ok()) {
             return cached;
         }
