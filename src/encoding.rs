@@ -13,6 +13,11 @@ pub(crate) struct DecodedText<'a> {
     pub(crate) is_utf8: bool,
 }
 
+/// Returns the text of a PEM file. A bundle that was joined from several files can have a byte-order mark before each.
+pub(crate) fn decode_pem(bytes: &[u8]) -> String {
+    decode_text(bytes).text.replace('\u{feff}', "")
+}
+
 /// Decodes `bytes` as UTF-8, or as UTF-16 if they start with its byte-order mark, as files from Windows shells do.
 pub(crate) fn decode_text(bytes: &[u8]) -> DecodedText<'_> {
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);

@@ -12,16 +12,17 @@ const MAX_BYTES: usize = 1 << 20;
 /// Encoded messages that wait a fixed number of ticks before they are sent.
 #[derive(Debug, Default)]
 pub(super) struct DelayQueue {
-    /// How long each new message waits. A delay of 0 means that new messages skip the queue.
+    /// How long each new message waits. 
     pub(super) delay_ticks: u64,
     /// Batches of whole messages, oldest first. Each batch has the tick at which it is due.
     batches: VecDeque<(Tick, Vec<u8>)>,
 }
 
 impl DelayQueue {
-    /// Returns the buffer for the messages that are written in the tick `now`, or `None` if there is no delay.
+    /// Returns the buffer for the messages that are written in the tick `now`, or `None` if they need not wait.
+    /// After the delay has been shortened, they still wait behind the earlier messages.
     pub(super) fn batch_for(&mut self, now: Tick) -> Option<&mut Vec<u8>> {
-        if self.delay_ticks == 0 {
+        if self.delay_ticks == 0 && self.batches.is_empty() {
             return None;
         }
         let due = now + self.delay_ticks;
@@ -38,5 +39,22 @@ impl DelayQueue {
             queued_bytes -= batch.len();
             events.extend(batch);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_stay_in_order_when_the_delay_ends() {
+        let mut queue = DelayQueue { delay_ticks: 10, ..DelayQueue::default() };
+        let mut events = Vec::new();
+        queue.batch_for(Tick(0)).unwrap_or(&mut events).push(1);
+        queue.delay_ticks = 0;
+        queue.batch_for(Tick(1)).unwrap_or(&mut events).push(2);
+        queue.release(Tick(10), &mut events);
+        assert_eq!(events, [1, 2]);
+        assert_eq!(queue.batch_for(Tick(11)), None);
     }
 }

@@ -95,6 +95,11 @@ impl Uplink {
         put_within(&mut self.datagram, MODE_DATAGRAM_BYTES, |buffer| put_message(buffer, tag, body))
     }
 
+    /// Takes every message out of this frame's datagram. A half that wraps another can then send its own in their place.
+    pub fn clear_datagram(&mut self) {
+        self.datagram.clear();
+    }
+
     /// Sends a reliable message, which arrives once and in order unless the connection drops.
     ///
     /// If the message is larger than the server's `limits.message_bytes`, 8 KiB by default, the server closes the

@@ -38,10 +38,12 @@ impl Summary {
         self.winner = Some(winner);
     }
 
-    /// Adds a field called `name` to the result's `game` object. The field is logged and left out if `value` cannot be
+    /// Sets the field called `name` in the result's `game` object. The field is logged and left out if `value` cannot be
     /// serialised as JSON, or if the fields would total more than 64 KiB.
     pub fn set_field(&mut self, name: &str, value: impl Serialize) {
-        let total_with = |value: &Value| self.field_bytes + name.len() + value.to_string().len();
+        let size_of = |value: &Value| name.len() + value.to_string().len();
+        let other_fields_bytes = self.field_bytes - self.fields.get(name).map_or(0, size_of);
+        let total_with = |value: &Value| other_fields_bytes + size_of(value);
         match serde_json::to_value(value).map(|value| (total_with(&value), value)) {
             Ok((field_bytes @ ..=MAX_FIELD_BYTES, value)) => {
                 self.field_bytes = field_bytes;
@@ -52,5 +54,20 @@ impl Summary {
                 "a result's own fields are JSON of {MAX_FIELD_BYTES} bytes at most, so this one is left out"
             ),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_that_is_set_again_counts_once_against_the_limit() {
+        let mut summary = Summary::default();
+        for letter in ["a", "b"] {
+            summary.set_field("log", letter.repeat(40_000));
+        }
+        summary.set_field("other", "c".repeat(40_000));
+        assert_eq!(Value::from(summary.fields), serde_json::json!({"log": "b".repeat(40_000)}));
     }
 }

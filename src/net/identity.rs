@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::dialect::WEB_ALPN;
 use super::trust::{crypto_provider, fingerprint};
 use crate::disk;
-use crate::encoding::decode_text;
+use crate::encoding::decode_pem;
 use crate::protocol::ALPN;
 
 const MAX_PEM_BYTES: u64 = 1 << 20;
@@ -165,7 +165,8 @@ fn generate_pem(
         let mut params = rcgen::CertificateParams::new(["localhost", "127.0.0.1", "::1"].map(String::from))?;
         params.serial_number = Some(1.into());
         if let Some(Range { start, end }) = validity {
-            [params.not_before, params.not_after] = [start, end].map(|it| rcgen::date_time_ymd(1970, 1, 1) + it);
+            [params.not_before, params.not_after] =
+                [start, end].map(|since_epoch| rcgen::date_time_ymd(1970, 1, 1) + since_epoch);
             // A browser may refuse two certificates of one issuer that share a serial number. If the number is unset,
             // rcgen derives it from the key.
             params.serial_number = None;
@@ -190,8 +191,7 @@ fn read_certified_key(cert: &Path, key: &Path) -> Result<Arc<CertifiedKey>, Stri
     let read_pem = |what: &str, path: &Path| {
         let mut pem = Vec::new();
         let read = File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_end(&mut pem));
-        // A chain that was joined from several files may have a byte-order mark before each certificate.
-        read.map(|_| decode_text(&pem).text.replace('\u{feff}', ""))
+        read.map(|_| decode_pem(&pem))
             .map_err(|error| format!("cannot read the TLS {what} {}: {error}", path.display()))
     };
     parse_pem(read_pem("certificate", cert)?.as_bytes(), cert, read_pem("key", key)?.as_bytes(), key)

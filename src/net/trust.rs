@@ -13,7 +13,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
 use sha2::{Digest, Sha256};
 
-use crate::encoding::decode_text;
+use crate::encoding::decode_pem;
 use crate::protocol::{ALPN, text};
 
 /// The rule for which server certificates a client accepts.
@@ -38,7 +38,7 @@ impl Trust {
     /// Trusts any certificate for the server's name that is signed by an authority in this PEM text.
     pub fn authority(pem: &[u8]) -> Result<Trust, TrustError> {
         let mut roots = RootCertStore::empty();
-        let pem = decode_text(pem).text;
+        let pem = decode_pem(pem);
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
         let verifier =
             rustls::client::WebPkiServerVerifier::builder_with_provider(roots.into(), crypto_provider().into());

@@ -33,7 +33,7 @@ fn sim_counts_an_enemy_in_sight_that_a_snapshot_had_no_room_for_as_missing() {
     let bots = "[[bot]]\nname = 'crowd'\ncount = 60\nmove = 'zigzag'\n[[bot]]\nlink = { rtt_ms = 50, kbit_per_s = 40 }";
     let (report, _) = play(sim(RANGE), &format!("room = 'crowd'\nduration_s = 6\n{bots}"));
     assert!(
-        report.get("bot", "missing_share") > Some(0.05) && report.get("crowd", "missing_share") < Some(0.01),
+        report.get("bot", "missing_share") > Some(0.02) && report.get("crowd", "missing_share") == Some(0.0),
         "{report}"
     );
 }

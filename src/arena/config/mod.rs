@@ -208,7 +208,7 @@ impl Settings {
 
     /// Checks a class's name, and the settings that the class overrides.
     fn check_class(&self, name: &str, class: &ClassSettings) -> Result<(), SettingError> {
-        check_name(name).map_err(|error| SettingError::at(Vec::new(), format!("its name {}", error.problem)))?;
+        check_name(name).map_err(|error| SettingError::at(Vec::new(), format!("its name {}", error.problem())))?;
         check_count("weapons", class.weapons.as_ref().map_or(1, Vec::len), MAX_WEAPONS)?;
         let movement = class.movement.as_ref().unwrap_or(&self.movement);
         let hitbox = class.hitbox.as_ref().unwrap_or(&self.hitbox);

@@ -170,7 +170,7 @@ impl Table {
     }
 
     /// Returns the path of the first key that no reader knows, and the keys that are allowed in the same table.
-    pub(crate) fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
+    pub fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
         find_unknown_key(&self.given, &self.known)
     }
 }

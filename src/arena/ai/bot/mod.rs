@@ -314,7 +314,7 @@ impl ClientHalf for ArenaBot {
         self.client.update(clock, uplink);
         if let Some(forger) = &mut self.forger {
             // The forger's datagram replaces the honest client's datagram.
-            uplink.datagram.clear();
+            uplink.clear_datagram();
             forger.update(&self.client, &self.controls, clock, uplink);
         }
     }
@@ -357,7 +357,7 @@ impl Bot for ArenaBot {
             }
         }
         if let Some(name) = &orders.weapon {
-            rules.settings().find_weapon_number("weapon", name).map_err(|error| Incompatible::new(error.problem))?;
+            rules.settings().find_weapon_number("weapon", name).map_err(|error| Incompatible::new(error.problem()))?;
         }
         if let Some(name) = &orders.class
             && scripted_class.is_none()

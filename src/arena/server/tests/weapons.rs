@@ -100,11 +100,18 @@ fn players_who_fill_the_sky_with_pellets_void_only_their_own_shots() {
 #[test]
 fn a_player_whom_a_snapshot_deferred_is_safe_from_a_ray_and_not_from_a_rocket() {
     for (weapon, outcome) in [(json!({}), Outcome::Miss), (json!({"projectile": {"speed": 30}}), Outcome::Hit)] {
-        let mut rig = facing(json!({"weapon": [weapon]}));
-        // There is room for A's own state, and not for B's step as well.
-        rig.out.mailbox(A).unwrap().link.datagram_bytes = 38;
-        rig.run(1, &[(B, EAST)]);
-        assert!(!rig.room.clients[&A].snapshots.visible(View::at(Tick(101))).contains(B.slot()));
+        // A's datagram grows until the snapshot has room for A's own state and body. It then has no room for B.
+        let smallest_snapshot = |datagram_bytes| {
+            let mut rig = facing(json!({"weapon": [weapon]}));
+            rig.out.mailbox(A).unwrap().datagram.clear();
+            rig.out.mailbox(A).unwrap().link.datagram_bytes = datagram_bytes;
+            rig.run(1, &[]);
+            let is_sent = !rig.out.mailbox(A).unwrap().datagram.is_empty();
+            let listed = rig.room.clients[&A].snapshots.visible(View::at(Tick(101)));
+            (is_sent && listed.contains(A.slot())).then_some((rig, listed))
+        };
+        let (mut rig, listed) = (1..100).find_map(smallest_snapshot).unwrap();
+        assert!(!listed.contains(B.slot()));
         rig.send(A, &[rig.shot(A, AT_B, 101)]);
         assert_eq!(rig.run(40, &[])[0].outcome, outcome);
     }

@@ -20,14 +20,14 @@ const ROWS: [(&str, &str); 36] = [
     ("grounded", "/avatar/state/grounded"),
     ("position", "/avatar/state/position_mm"),
     ("velocity", "/avatar/state/velocity_mm_per_s"),
-    ("cooldown", "/avatar/arms/cooldown"),
-    ("weapon", "/avatar/arms/weapon"),
-    ("reload", "/avatar/arms/reload"),
+    ("cooldown", "/avatar/weapons/shared_cooldown_ticks"),
+    ("weapon", "/avatar/weapons/weapon"),
+    ("reload", "/avatar/weapons/reload_ticks"),
     ("armour", "/armour"),
     ("held", "/avatar/held"),
     ("crouched", "/avatar/state/crouched"),
     ("class", "/avatar/state/class"),
-    ("may choose", "/avatar/may_choose"),
+    ("may choose", "/avatar/can_change_class"),
     ("teleports", "/avatar/state/teleports"),
     ("riding", "/avatar/state/riding"),
     ("flung", "/avatar/state/flung"),
@@ -38,22 +38,22 @@ const ROWS: [(&str, &str); 36] = [
     ("late jump", "/avatar/state/abilities/late_jump"),
     ("climbing", "/avatar/state/abilities/climbing"),
     ("ladder cooldown", "/avatar/state/abilities/ladder_cooldown"),
-    ("overtime", "/avatar/arms/overtime"),
-    ("switch", "/avatar/arms/switch"),
-    ("found", "/avatar/arms/found"),
-    ("sights", "/avatar/arms/sights"),
-    ("bloom", "/avatar/arms/bloom"),
-    ("recoil", "/avatar/arms/recoil"),
-    ("spent", "/avatar/arms/spent"),
-    ("drawn", "/avatar/arms/drawn"),
-    ("own cooldowns", "/avatar/arms/own_cooldowns"),
+    ("overtime", "/avatar/weapons/cooldown_carry"),
+    ("switch", "/avatar/weapons/switch_ticks"),
+    ("found", "/avatar/weapons/given_weapons"),
+    ("sights", "/avatar/weapons/sights_ticks"),
+    ("bloom", "/avatar/weapons/bloom"),
+    ("recoil", "/avatar/weapons/recoil"),
+    ("spent", "/avatar/weapons/magazine_used"),
+    ("drawn", "/avatar/weapons/reserve_used"),
+    ("own cooldowns", "/avatar/weapons/own_cooldowns"),
     ("shown", "/avatar/state/shown"),
     ("private", "/avatar/state/own"),
-    ("own blasts", "/avatar/blasts"),
-    ("knockbacks", "/avatar/knocks"),
+    ("own blasts", "/avatar/own_blasts"),
+    ("knockbacks", "/avatar/pending_knockbacks"),
 ];
 /// The parts of an avatar that its client works out for itself, or does not need.
-const NOT_SENT: [&str; 5] = ["/avatar/id", "/avatar/previous_mm", "/avatar/tick", "/avatar/facing", "/avatar/ride"];
+const NOT_SENT: [&str; 5] = ["/avatar/id", "/avatar/previous_position_mm", "/avatar/tick", "/avatar/facing", "/avatar/ride"];
 
 /// Returns the JSON of an own state in which every field is 0.
 fn blank_json() -> Value {
@@ -133,7 +133,7 @@ fn each_field_comes_back_unchanged_at_both_ends_of_its_range() {
     let ends = json!([true, u8::MAX, i16::MIN, i16::MAX, u16::MAX, i32::MIN, i32::MAX, u32::MAX]);
     for field in ROWS.iter().flat_map(|(_, pointer)| fields_under(&blank, pointer)) {
         let values = match field.as_str() {
-            "/avatar/arms/weapon" => json!([7]),
+            "/avatar/weapons/weapon" => json!([7]),
             "/avatar/held" => json!([Buttons::all()]),
             _ => ends.clone(),
         };
