@@ -26,7 +26,7 @@ impl GameKeys {
     pub(super) fn read(table: &Value, vocabularies: &[Vocabulary]) -> Result<GameKeys, SettingError> {
         let mut known = Map::new();
         let mut errors = Vec::new();
-        for read in vocabularies.iter().filter_map(|vocabulary| vocabulary.keys) {
+        for read in vocabularies.iter().filter_map(|vocabulary| vocabulary.read_game_keys) {
             match read(table.clone()) {
                 Ok(keys) => known.extend(keys.as_object().cloned().unwrap_or_default()),
                 Err(error) => errors.push(error),

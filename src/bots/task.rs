@@ -161,7 +161,7 @@ impl BotTask {
             if has_ended {
                 connected.orders.aim.clone_from(&idle.aim);
                 connected.orders.movement.clone_from(&idle.movement);
-                connected.orders.truth = None;
+                connected.orders.ground_truth = None;
             } else {
                 connected.attach_truth(destination);
             }
@@ -225,9 +225,9 @@ impl ConnectedBot {
     /// Gives the bot's orders access to the true state of its room, if the server is simulated and keeps that state.
     fn attach_truth(&mut self, destination: &Destination) {
         if let Some(truths) = destination.simulated_server.as_ref().and_then(|server| server.truths.as_ref())
-            && self.orders.truth.is_none()
+            && self.orders.ground_truth.is_none()
         {
-            self.orders.truth = self.client.welcome().map(|welcome| truths.of(&welcome.room));
+            self.orders.ground_truth = self.client.welcome().map(|welcome| truths.for_room(&welcome.room));
         }
     }
 
@@ -241,7 +241,7 @@ impl ConnectedBot {
         self.has_scripted_aim =
             set_behaviour(&mut self.orders, [&change.movement, &change.aim, &change.cheat], self.has_scripted_aim);
         self.orders.set_skill(change.reaction_ms, change.aim_error_degrees);
-        self.orders.own.extend(change.game_keys.given.clone());
+        self.orders.game_keys.extend(change.game_keys.given.clone());
         self.orders.class = change.class.clone().or(self.orders.class.take());
         self.orders.weapon = change.weapon.clone().or(self.orders.weapon.take());
         change.reconnect_after_ms.inspect(|&pause| self.client.sever(ms(pause)));
@@ -278,7 +278,13 @@ fn make_bot(script: &Script, group_index: usize, welcome: &Welcome, seed: u64) -
     let later_orders = group.at.iter().map(|change| {
         let movement = change.movement.clone().unwrap_or_else(|| "still".into());
         let own = change.game_keys.given.clone();
-        Orders { movement, class: change.class.clone(), weapon: change.weapon.clone(), own, ..Orders::default() }
+        Orders {
+            movement,
+            class: change.class.clone(),
+            weapon: change.weapon.clone(),
+            game_keys: own,
+            ..Orders::default()
+        }
     });
     later_orders.chain([orders]).try_for_each(|orders| bot.check(&orders))?;
     Ok(bot)
@@ -291,7 +297,7 @@ fn idle_orders(group: &Group) -> Orders {
         class: group.class.clone(),
         weapon: group.weapon.clone(),
         effects: group.effects,
-        own: group.game_keys.given.clone(),
+        game_keys: group.game_keys.given.clone(),
         ..Orders::default()
     };
     orders.set_skill(group.reaction_ms, group.aim_error_degrees);

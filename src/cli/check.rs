@@ -72,7 +72,7 @@ fn room_to_json(kind: &RoomKind) -> serde_json::Value {
             "max_players": blueprint.max_players,
             "triangles": blueprint.level.as_ref().map_or(0, |level| level.triangle_count()),
             "bounds": blueprint.level.as_ref().map(|level| level.bounds().map(|corner| corner.map(round_to_mm))),
-            "spawns": blueprint.spawns,
+            "spawns": blueprint.spawn_count,
             "notes": blueprint.notes,
             "warnings": blueprint.all_warnings(),
         })
@@ -96,7 +96,7 @@ fn room_to_text(kind: &RoomKind) -> String {
         if let Some(level) = &blueprint.level {
             let [min, max] = level.bounds().map(|corner| corner.map(round_to_mm));
             let count = level.triangle_count();
-            let _ = writeln!(text, "  {count} triangles from {min:?} to {max:?}, {} spawns", blueprint.spawns);
+            let _ = writeln!(text, "  {count} triangles from {min:?} to {max:?}, {} spawns", blueprint.spawn_count);
         }
         text.extend(blueprint.notes.iter().map(|note| format!("  {note}\n")));
         text.extend(blueprint.all_warnings().iter().map(|warning| format!("  warning: {warning}\n")));

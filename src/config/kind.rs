@@ -93,7 +93,7 @@ impl KindReader<'_> {
         let mut ineffective = Vec::new();
         let mut read_entry = |entry: &RotationEntry| {
             let mut kind = entry.read_merged(table, &mut ineffective, |table| self.read_single_map(name, table))?;
-            if kind.blueprint.lacks_a_limit {
+            if kind.blueprint.is_endless {
                 let warning = "the rotation stays on this map unless the game's own rules end the match; set \
                                `time_limit_s` or `score_limit`";
                 kind.blueprint.warnings.push(warning.into());
@@ -125,7 +125,8 @@ impl KindReader<'_> {
             keys.map.as_ref().map(|path| self.load_map(self.document.resolve(path), keys.map_shapes)).transpose()?;
         let blueprint = configure(&*mode, &keys, Setup { table, map })?;
 
-        let mut bot_fill = BotFill { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().filling() };
+        let mut bot_fill =
+            BotFill { players: keys.fill_with_bots.unwrap_or(0), orders: mode.vocabulary().fill_bot_orders() };
         SettingError::within("fill_with_bots", bot_fill.players, 0..=blueprint.max_players)?;
         bot_fill.orders.set_skill(keys.bot_reaction_ms, keys.bot_aim_error_degrees);
         let kind = RoomKind {
@@ -149,7 +150,7 @@ impl KindReader<'_> {
     /// Returns the `requested` mode. If the table requests no mode, returns the mode with the name `room`, or else the
     /// first mode.
     fn find_mode(&self, room: &str, requested: Option<&str>) -> Result<&Arc<dyn Mode>, SettingError> {
-        let found = requested.map_or_else(|| self.modes.of_room(room), |requested| self.modes.get(requested));
+        let found = requested.map_or_else(|| self.modes.default_for_room(room), |requested| self.modes.get(requested));
         let requested = requested.unwrap_or(room);
         found.ok_or_else(|| {
             SettingError::new("mode", format!("unknown mode {requested:?}; {}", suggest(requested, self.modes.names())))

@@ -121,7 +121,7 @@ fn ticks_in(body: &[u8]) -> u64 {
 
 /// Writes `seeds` into a fuzzer's corpus.
 #[cfg(fuzzing)]
-pub fn sow(corpus: &str, seeds: Vec<Vec<u8>>) {
+pub fn write_corpus(corpus: &str, seeds: Vec<Vec<u8>>) {
     std::fs::create_dir_all(corpus).expect("the corpus can be made");
     for (number, seed) in seeds.iter().enumerate() {
         std::fs::write(format!("{corpus}/seed-{number}"), seed).expect("the corpus can be written");

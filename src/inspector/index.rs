@@ -106,7 +106,7 @@ impl Index {
     /// Indexes one replayed segment. Segments must be added in order.
     pub(super) fn add(&mut self, replayed: ReplayedSegment<'_>) {
         let ReplayedSegment { location, segment, verdicts, findings } = replayed;
-        self.segments.push((segment.first(), segment.last(), location));
+        self.segments.push((segment.first(), segment.last_tick(), location));
         for verdict in verdicts {
             let event = self.verdict_event(segment, verdict);
             self.events.push(event);

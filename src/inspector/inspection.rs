@@ -93,7 +93,7 @@ impl<R: Read + Seek> Inspection<R> {
             let segment = self.loader.replay.reader.read_segment_at(location)?;
             let moments =
                 self.loader.replay.review.as_ref().map_or(Ok("[]".into()), |review| review.describe(&segment));
-            let member_json = |member: &Member| json!({"id": member.id, "since": member.since, "name": member.name, "account": member.account});
+            let member_json = |member: &Member| json!({"id": member.id, "since": member.joined_at, "name": member.name, "account": member.account});
             let roster = segment.roster.iter().map(member_json);
             let roster = Value::from_iter(roster);
             let tracers = Value::from(std::mem::take(&mut tracers));

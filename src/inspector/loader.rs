@@ -81,7 +81,8 @@ impl<R: Read + Seek> Loader<R> {
 
         // Each shot has the index of the segment that holds its first verdict, and all of its verdicts.
         let mut found = BTreeMap::<ShotId, (usize, Vec<Verdict>)>::new();
-        for (segment_index, segment) in segments.iter().enumerate().filter(|(_, segment)| segment.last() >= first) {
+        for (segment_index, segment) in segments.iter().enumerate().filter(|(_, segment)| segment.last_tick() >= first)
+        {
             for verdict in self.verdicts(segment)? {
                 let id = self.shot_id(&verdict);
                 if match_ticks.contains(&id.0) {

@@ -16,7 +16,7 @@ use crate::protocol::MAX_PLAYERS;
 /// [`Mode::configure`](super::Mode::configure) builds a blueprint with [`new`](Self::new) and the methods that follow.
 pub struct Blueprint {
     /// Creates a room from a random seed.
-    pub(crate) open: Box<dyn Fn(u64) -> Box<dyn Room> + Send + Sync>,
+    pub(crate) open_room: Box<dyn Fn(u64) -> Box<dyn Room> + Send + Sync>,
     /// The rules that clients are sent and recordings keep.
     pub(crate) rules_json: String,
     pub(crate) max_players: usize,
@@ -29,12 +29,12 @@ pub struct Blueprint {
     /// Whether a match ends by forfeit when only one of its sides is left.
     pub(crate) last_side_wins: bool,
     /// Whether the config gives a match no time or score at which to end.
-    pub(crate) lacks_a_limit: bool,
+    pub(crate) is_endless: bool,
     pub(crate) level: Option<Arc<Level>>,
     /// The name of the room's map, which the config's reader fills in.
     pub(crate) map_name: Option<String>,
     /// The number of spawn points in the level.
-    pub(crate) spawns: usize,
+    pub(crate) spawn_count: usize,
     /// Facts for `tickback check` to print.
     pub(crate) notes: Vec<String>,
     /// Problems that `tickback check` prints and `tickback serve` logs.
@@ -42,7 +42,7 @@ pub struct Blueprint {
     /// Finds the warnings that only `tickback check` has the time for.
     pub(crate) slow_warnings: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
     /// The name of another mode that can review these rooms' recordings, in a program that lacks their own mode.
-    pub(crate) built_on: Option<&'static str>,
+    pub(crate) reviewable_as: Option<&'static str>,
 }
 
 impl Blueprint {
@@ -52,21 +52,21 @@ impl Blueprint {
         let size_warning = (max_players > MAX_PLAYERS)
             .then(|| format!("its mode asks for {max_players} players, and a room holds {MAX_PLAYERS} at most"));
         Blueprint {
-            open: Box::new(move |seed| Box::new(open(seed))),
+            open_room: Box::new(move |seed| Box::new(open(seed))),
             rules_json: "{}".into(),
             max_players: max_players.clamp(1, MAX_PLAYERS),
             min_players: 1,
             teams: 0,
             intermission: Duration::from_secs(5),
             last_side_wins: false,
-            lacks_a_limit: false,
+            is_endless: false,
             level: None,
             map_name: None,
-            spawns: 0,
+            spawn_count: 0,
             notes: Vec::new(),
             warnings: Vec::from_iter(size_warning),
             slow_warnings: None,
-            built_on: None,
+            reviewable_as: None,
         }
     }
 
@@ -103,18 +103,18 @@ impl Blueprint {
     /// Declares whether the settings leave a match with no time limit and no score limit. `tickback check` warns if
     /// such a room has a map rotation, since the rotation would never reach its next map.
     pub fn endless(self, is_endless: bool) -> Blueprint {
-        Blueprint { lacks_a_limit: is_endless, ..self }
+        Blueprint { is_endless: is_endless, ..self }
     }
 
     /// Names another `mode` whose [`Review`](super::Review) can check these rooms' recordings. A program that lacks the
     /// rooms' own mode uses that review.
     pub fn reviewable_as(self, mode: &'static str) -> Blueprint {
-        Blueprint { built_on: Some(mode), ..self }
+        Blueprint { reviewable_as: Some(mode), ..self }
     }
 
     /// Sets the `level` that clients download and recordings keep. `spawns` is the level's number of spawn points.
     pub fn level(self, level: Arc<Level>, spawns: usize) -> Blueprint {
-        Blueprint { level: Some(level), spawns, ..self }
+        Blueprint { level: Some(level), spawn_count: spawns, ..self }
     }
 
     /// Adds a fact that follows from the settings, for `tickback check` to print.

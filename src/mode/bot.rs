@@ -93,22 +93,22 @@ pub struct Orders {
     /// The script's `aim_error_degrees`.
     pub aim_error_degrees: Option<f32>,
     /// The values of the keys that the game added with `Vocabulary::with_keys`.
-    pub(crate) own: Map<String, Value>,
+    pub(crate) game_keys: Map<String, Value>,
     /// The room's ground truth, which is set only in a simulation, while the script runs.
-    pub(crate) truth: Option<GroundTruth>,
+    pub(crate) ground_truth: Option<GroundTruth>,
 }
 
 impl Orders {
     /// Returns the values of the game's own script keys. `T` is the type that was given to [`Vocabulary::with_keys`].
     /// Returns the default of `T` if the values do not fit that type.
     pub fn keys<T: DeserializeOwned + Default>(&self) -> T {
-        T::deserialize(&self.own).unwrap_or_default()
+        T::deserialize(&self.game_keys).unwrap_or_default()
     }
 
     /// Returns the data that the room shares with its bots for measurements. Returns `None` outside a simulation, and
     /// after the script has ended.
     pub fn ground_truth(&self) -> Option<&GroundTruth> {
-        self.truth.as_ref()
+        self.ground_truth.as_ref()
     }
 
     /// Sets the reaction time and the aim error. An argument of `None` leaves the present value.
@@ -141,8 +141,8 @@ impl Default for Orders {
             effects: false,
             reaction: None,
             aim_error_degrees: None,
-            own: Map::new(),
-            truth: None,
+            game_keys: Map::new(),
+            ground_truth: None,
         }
     }
 }
@@ -155,7 +155,7 @@ pub struct Vocabulary {
     pub(crate) aims: &'static [&'static str],
     pub(crate) cheats: &'static [&'static str],
     /// The reader of the game's own script keys, if the game has any.
-    pub(crate) keys: Option<ReadKeys>,
+    pub(crate) read_game_keys: Option<ReadKeys>,
 }
 
 /// Takes a table of a script, and returns each of the game's own keys with its value from the table or its default.
@@ -169,18 +169,18 @@ impl Vocabulary {
         aims: &'static [&'static str],
         cheats: &'static [&'static str],
     ) -> Vocabulary {
-        Vocabulary { moves, aims, cheats, keys: None }
+        Vocabulary { moves, aims, cheats, read_game_keys: None }
     }
 
     /// Allows the fields of `T` as keys in a script's `[[bot]]` and `[[bot.at]]` tables. A bot reads their values with
-    /// [`Orders::keys`]. Give `T` `#[serde(default)]`, and do not skip any field when `T` is serialised.
+    /// [`Orders::read_game_keys`]. Give `T` `#[serde(default)]`, and do not skip any field when `T` is serialised.
     pub fn with_keys<T: DeserializeOwned + Serialize>(self) -> Vocabulary {
         let read = |table| Ok(serde_json::to_value(Table::new(table).read::<T>()?).unwrap_or_default());
-        Vocabulary { keys: Some(read), ..self }
+        Vocabulary { read_game_keys: Some(read), ..self }
     }
 
     /// Returns the orders for the bots that fill a room's empty slots.
-    pub(crate) fn filling(&self) -> Orders {
+    pub(crate) fn fill_bot_orders(&self) -> Orders {
         let defaults = Orders::default();
         let first_word = |words: &[&str]| words.first().map(|&word| word.to_owned());
         let movement = first_word(self.moves).unwrap_or(defaults.movement);

@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 1 << 20;
 /// Encoded messages that wait a fixed number of ticks before they are sent.
 #[derive(Debug, Default)]
 pub(super) struct DelayQueue {
-    /// How long each new message waits. 
+    /// How long each new message waits.
     pub(super) delay_ticks: u64,
     /// Batches of whole messages, oldest first. Each batch has the tick at which it is due.
     batches: VecDeque<(Tick, Vec<u8>)>,

@@ -49,7 +49,7 @@ pub(crate) struct GroundTruths(Arc<Mutex<BTreeMap<String, Weak<Mutex<Extensions>
 
 impl GroundTruths {
     /// Returns the ground truth of the room named `room`, which is created on first use.
-    pub(crate) fn of(&self, room: &str) -> GroundTruth {
+    pub(crate) fn for_room(&self, room: &str) -> GroundTruth {
         let mut by_room = lock(&self.0);
         by_room.retain(|_, shared| shared.strong_count() > 0);
         let shared = by_room.get(room).and_then(Weak::upgrade).unwrap_or_default();

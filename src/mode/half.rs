@@ -81,7 +81,7 @@ pub struct Uplink {
     /// The encoded messages for the reliable stream.
     pub(crate) stream: Vec<u8>,
     /// The reason that a message could not be sent. If a reason is set, the client closes and reports the reason.
-    pub(crate) problem: Option<String>,
+    pub(crate) close_reason: Option<String>,
 }
 
 impl Uplink {
@@ -114,7 +114,7 @@ impl Uplink {
     /// Closes the client, with a reason which says that `tag` is below `first_allowed`. Call this method in place of
     /// sending a message whose tag the server would mistake for one of tickback's own.
     pub fn refuse_tag(&mut self, tag: u8, first_allowed: u8) {
-        self.problem = Some(format!("a message's tag must be from {first_allowed} to 255, and not {tag}"));
+        self.close_reason = Some(format!("a message's tag must be from {first_allowed} to 255, and not {tag}"));
     }
 }
 

@@ -60,7 +60,7 @@ pub(crate) struct MapFile {
     /// The paths of the map's own file and of its buffer files.
     pub(crate) paths: Vec<PathBuf>,
     /// Loads the map again, and treats the nodes with the given names as marked.
-    pub(crate) read_again: Arc<ReadAgain>,
+    pub(crate) reload: Arc<ReadAgain>,
 }
 
 /// Takes the names of the nodes to mark, and returns the map or the reason that loading failed.
@@ -84,7 +84,7 @@ impl Map {
         let needs_marking = |node: &Node| node.triangles.is_none() && names.contains(&node.name.as_str());
         match &self.file {
             Some(file) if self.nodes.iter().any(needs_marking) => {
-                (file.read_again)(names).map_err(|why| SettingError::new("map", why))
+                (file.reload)(names).map_err(|why| SettingError::new("map", why))
             }
             _ => Ok(self),
         }

@@ -32,7 +32,7 @@ pub(crate) use ground_truth::GroundTruths;
 pub use half::{ClientHalf, Incompatible, Uplink};
 pub(crate) use map::MapFile;
 pub use map::{Map, Node, Spawn};
-pub(crate) use outbox::Counts;
+pub(crate) use outbox::Counters;
 pub use outbox::{Link, Outbox};
 pub use registry::Modes;
 pub use review::{Findings, Recorded, Review};

@@ -37,9 +37,9 @@ pub struct Link {
 /// Up to `MAX_COUNTERS` named counters, in order of first use. Draining the map keeps its capacity, so a tick that uses
 /// no new name does not allocate.
 #[derive(Debug, Default)]
-pub(crate) struct Counts(pub(crate) IndexMap<&'static str, u64>);
+pub(crate) struct Counters(pub(crate) IndexMap<&'static str, u64>);
 
-impl Counts {
+impl Counters {
     /// Adds `amount` to the counter called `name`. Returns false if `name` is new and the set of counters is full.
     pub(crate) fn add(&mut self, name: &'static str, amount: u64) -> bool {
         if self.0.len() >= MAX_COUNTERS && !self.0.contains_key(name) {
@@ -62,7 +62,7 @@ pub(crate) struct Mailbox {
     /// The encoded messages that are ready for the reliable stream.
     pub(crate) events: Vec<u8>,
     /// The amounts that the mode has counted for this client in this tick.
-    pub(crate) counts: Counts,
+    pub(crate) counters: Counters,
     /// The messages that `Outbox::delay` is holding back.
     delay_queue: DelayQueue,
 }
@@ -70,12 +70,12 @@ pub(crate) struct Mailbox {
 impl Mailbox {
     /// Returns the buffer for a reliable message about the match that is written in the tick `now`. The buffer belongs
     /// to the delay queue if the client is delayed, and is otherwise `events`.
-    pub(crate) fn news(&mut self, now: Tick) -> &mut Vec<u8> {
+    pub(crate) fn event_buffer(&mut self, now: Tick) -> &mut Vec<u8> {
         self.delay_queue.batch_for(now).unwrap_or(&mut self.events)
     }
 
     /// Ends the client's delay, and moves every delayed message to `events`.
-    pub(crate) fn stop_holding(&mut self) {
+    pub(crate) fn end_delay(&mut self) {
         std::mem::take(&mut self.delay_queue).release(Tick(u64::MAX), &mut self.events);
     }
 }
@@ -95,18 +95,18 @@ pub struct Outbox {
     mailboxes: Vec<Option<Mailbox>>,
     extensions: Extensions,
     /// The mode's own counters.
-    pub(crate) counters: Counts,
+    pub(crate) counters: Counters,
     /// The counters of calls that broke a limit. These counters are separate so that they do not use up the mode's
     /// allowance of names.
-    pub(crate) refusals: Counts,
+    pub(crate) refusals: Counters,
     /// This tick's records, if the match is being recorded.
     pub(crate) records: Option<Vec<u8>>,
     /// Whether this tick opens a segment of the recording.
-    pub(crate) key_frame: bool,
+    pub(crate) is_key_frame: bool,
     /// The teams that the mode has assigned in this tick, with at most one entry for each player.
     pub(crate) team_changes: Vec<(PlayerId, u8)>,
     /// The data that the room shares with its bots, which is set only in a simulation.
-    pub(crate) truth: Option<GroundTruth>,
+    pub(crate) ground_truth: Option<GroundTruth>,
     /// The lowest allowed tag inside `with_first_tag`. The value is 0 at other times.
     first_tag: u8,
     /// A reused buffer, in which a broadcast is encoded once for all of its recipients.
@@ -176,7 +176,7 @@ impl Outbox {
         self.check_event_size(tag, written);
         for (id, mailbox) in (0..).map(PlayerId).zip(&mut self.mailboxes) {
             if let Some(mailbox) = mailbox.as_mut().filter(|mailbox| !mailbox.is_loading && is_recipient(id)) {
-                mailbox.news(self.now).extend_from_slice(&self.scratch);
+                mailbox.event_buffer(self.now).extend_from_slice(&self.scratch);
             }
         }
     }
@@ -205,7 +205,7 @@ impl Outbox {
 
     /// Returns the data that this room shares with its bots for measurements. Returns `None` outside a simulation.
     pub fn ground_truth(&self) -> Option<&GroundTruth> {
-        self.truth.as_ref()
+        self.ground_truth.as_ref()
     }
 
     /// Moves the player `id` to `team`, which is one of the blueprint's teams. The server applies the change to the
@@ -228,7 +228,7 @@ impl Outbox {
     pub fn count_for(&mut self, id: PlayerId, name: &'static str, amount: u64) {
         self.count(name, amount);
         if let Some(mailbox) = self.mailbox(id) {
-            mailbox.counts.add(name, amount);
+            mailbox.counters.add(name, amount);
         }
     }
 
@@ -240,7 +240,7 @@ impl Outbox {
     /// Returns whether this tick opens a segment of the recording, which happens once a second. A segment must be
     /// readable without the earlier segments, so record the room's whole state in a key frame.
     pub fn is_key_frame(&self) -> bool {
-        self.key_frame && self.is_recording()
+        self.is_key_frame && self.is_recording()
     }
 
     /// Adds a message to the match's recording. Does nothing if the match is not being recorded.
@@ -258,19 +258,20 @@ impl Outbox {
             return false;
         }
         let now = self.now;
-        let written = self.reachable_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.news(now), tag, body));
+        let written =
+            self.reachable_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.event_buffer(now), tag, body));
         self.check_event_size(tag, written)
     }
 
     /// Moves each delayed message that is due into its client's `events`.
-    pub(crate) fn release_events(&mut self) {
+    pub(crate) fn release_delayed_events(&mut self) {
         for mailbox in self.mailboxes.iter_mut().flatten() {
             mailbox.delay_queue.release(self.now, &mut mailbox.events);
         }
     }
 
     /// Iterates over the name and value of every counter: first the mode's own, and then the counters of refusals.
-    pub(crate) fn sums(&mut self) -> impl Iterator<Item = (&'static str, &mut u64)> {
+    pub(crate) fn all_counters_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut u64)> {
         self.counters.0.iter_mut().chain(&mut self.refusals.0).map(|(&name, total)| (name, total))
     }
 
@@ -347,7 +348,7 @@ mod tests {
 
     #[test]
     fn counting_the_same_names_after_a_drain_does_not_allocate() {
-        let mut counts = Counts::default();
+        let mut counts = Counters::default();
         let mut run_tick = || {
             for name in ["a", "b", "c", "d", "e", "a"] {
                 counts.add(name, 1);

@@ -38,7 +38,7 @@ impl Modes {
     }
 
     /// Returns the mode for a room table that has no `mode` key: the mode whose name is `room`, or else the first mode.
-    pub(crate) fn of_room(&self, room: &str) -> Option<&Arc<dyn Mode>> {
+    pub(crate) fn default_for_room(&self, room: &str) -> Option<&Arc<dyn Mode>> {
         self.get(room).or(self.all.first())
     }
 

@@ -1,7 +1,7 @@
 //! Encodes and decodes a segment, which is about one second of a recording.
 //!
 //! A segment's body is a sequence of tagged messages, which list the room's members and hold the records of each tick.
-//! The recorder writes the body with `Member::put` and `Segment::put_tick`. The recording's reader decodes the body,
+//! The recorder writes the body with `Member::encode` and `Segment::encode_tick`. The recording's reader decodes the body,
 //! and passes the `Segment` to the mode's `Review`.
 
 use std::ops::Range;
@@ -24,17 +24,21 @@ const MAX_TICKS: usize = 64;
 pub(crate) struct Member {
     pub(crate) id: PlayerId,
     /// The tick at which the member joined, or tick 0 if the member joined before the match began.
-    pub(crate) since: Tick,
+    pub(crate) joined_at: Tick,
     pub(crate) name: String,
     pub(crate) account: String,
     pub(crate) team: Option<u8>,
-    pub(crate) spectator: bool,
+    pub(crate) is_spectator: bool,
 }
 
 impl Member {
     /// Appends this member to a segment's `body`.
-    pub(crate) fn put(&self, body: &mut Vec<u8>) {
-        put_message(body, MEMBER_TAG, &(self.id, self.since, &self.name, &self.account, self.team, self.spectator));
+    pub(crate) fn encode(&self, body: &mut Vec<u8>) {
+        put_message(
+            body,
+            MEMBER_TAG,
+            &(self.id, self.joined_at, &self.name, &self.account, self.team, self.is_spectator),
+        );
     }
 }
 
@@ -67,7 +71,10 @@ impl Segment {
 
     /// Returns the players, without the spectators, who had joined by `tick`.
     pub fn players_at(&self, tick: Tick) -> impl Iterator<Item = PlayerId> {
-        self.roster.iter().filter(move |member| !member.spectator && member.since <= tick).map(|member| member.id)
+        self.roster
+            .iter()
+            .filter(move |member| !member.is_spectator && member.joined_at <= tick)
+            .map(|member| member.id)
     }
 
     /// Returns the first tick of the segment.
@@ -76,19 +83,19 @@ impl Segment {
     }
 
     /// Returns the last tick of the segment.
-    pub(crate) fn last(&self) -> Tick {
+    pub(crate) fn last_tick(&self) -> Tick {
         self.ticks[self.ticks.len() - 1].0
     }
 
     /// Returns the member who held `id` at `tick`. If nobody held `id` yet, returns the id's earliest holder.
     pub(crate) fn member(&self, id: PlayerId, tick: Tick) -> Option<&Member> {
         let mut holders = self.roster.iter().filter(|member| member.id == id);
-        holders.clone().rfind(|member| member.since <= tick).or_else(|| holders.next())
+        holders.clone().rfind(|member| member.joined_at <= tick).or_else(|| holders.next())
     }
 
     /// Appends one tick and its `records` to a segment's `body`. For a segment's first tick, `ticks_since_previous`
     /// counts from tick 0.
-    pub(crate) fn put_tick(body: &mut Vec<u8>, ticks_since_previous: u64, records: &[u8]) {
+    pub(crate) fn encode_tick(body: &mut Vec<u8>, ticks_since_previous: u64, records: &[u8]) {
         put_message_with(body, TICK_TAG, |body| {
             put(body, &ticks_since_previous);
             body.extend_from_slice(records);
@@ -107,7 +114,7 @@ impl Segment {
                     let (id, since, name, account, team, spectator) = message.decode()?;
                     let name = text::name(name);
                     let account = text::clean(account, MAX_ACCOUNT_BYTES);
-                    roster.push(Member { id, since, name, account, team, spectator });
+                    roster.push(Member { id, joined_at: since, name, account, team, is_spectator: spectator });
                 }
                 TICK_TAG if ticks.len() < MAX_TICKS => {
                     let mut records = message.reader();
@@ -138,10 +145,11 @@ mod tests {
     fn a_reused_id_names_whoever_held_it_at_the_time() {
         let mut body = Vec::new();
         for (since, name) in [(0, "first"), (130, "second\n")] {
-            Member { id: PlayerId(3), since: Tick(since), name: name.into(), ..Member::default() }.put(&mut body);
+            Member { id: PlayerId(3), joined_at: Tick(since), name: name.into(), ..Member::default() }
+                .encode(&mut body);
         }
-        Segment::put_tick(&mut body, 120, &[]);
-        Segment::put_tick(&mut body, 15, &[20, 1, 7]);
+        Segment::encode_tick(&mut body, 120, &[]);
+        Segment::encode_tick(&mut body, 15, &[20, 1, 7]);
         let segment = Segment::decode(body).unwrap();
         let name = |tick| segment.member(PlayerId(3), Tick(tick)).unwrap().name.as_str();
         assert_eq!([name(129), name(130)], ["first", "second\u{fffd}"]);

@@ -140,7 +140,7 @@ impl<R: Read + Seek> Reader<R> {
         }
         segment.continues =
             self.previous_segment.is_some_and(|(sequence, _)| message.sequence == sequence.wrapping_add(1));
-        self.previous_segment = Some((message.sequence, segment.last()));
+        self.previous_segment = Some((message.sequence, segment.last_tick()));
         Some(segment)
     }
 }

@@ -39,7 +39,7 @@ impl Recorder {
             started: started.into(),
             tick,
             mode: mode.name().into(),
-            built_on: blueprint.built_on.filter(|&base| base != mode.name()).map(Into::into),
+            built_on: blueprint.reviewable_as.filter(|&base| base != mode.name()).map(Into::into),
             revision: mode.revision(),
             level_bytes: level.as_ref().map_or(0, |level| level.bytes().len()),
             rules: serde_json::from_str(&blueprint.rules_json).unwrap_or_default(),

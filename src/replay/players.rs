@@ -69,7 +69,7 @@ impl Players {
             let player = self.summary_for_account(&member.account);
             player.name.clone_from(&member.name);
             player.team = member.team;
-            player.spectator = member.spectator && player.shots == 0;
+            player.spectator = member.is_spectator && player.shots == 0;
         }
         for verdict in verdicts {
             let player = self.shooter(segment, verdict);

@@ -164,7 +164,7 @@ impl Report {
             self.add_gap(Gap { first, last: segment.first() - 1, cause: "missing".into() });
         }
         self.segments += 1;
-        self.extend_to(segment.last());
+        self.extend_to(segment.last_tick());
         for record in segment.ticks().flat_map(|(_, records)| records.flatten()) {
             *self.records.entry(record.tag).or_default() += 1;
         }

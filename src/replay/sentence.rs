@@ -260,9 +260,9 @@ mod tests {
     fn each_kind_of_verdict_is_described_in_plain_words() {
         let mut bytes = Vec::new();
         for (id, name) in [(0, "Ana"), (1, "Bo")] {
-            Member { id: PlayerId(id), name: name.into(), ..Member::default() }.put(&mut bytes);
+            Member { id: PlayerId(id), name: name.into(), ..Member::default() }.encode(&mut bytes);
         }
-        Segment::put_tick(&mut bytes, 100, &[]);
+        Segment::encode_tick(&mut bytes, 100, &[]);
         let head = Hitbox::new("head", Shape::Capsule { a: [0.0; 3], b: [0.0; 3], radius: 0.2 });
         let (segment, hitboxes) = (&Segment::decode(bytes).unwrap(), &Hitboxes::new(vec![vec![head]]));
         let victim_death = DeathDescription { victim: PlayerId(1), tick: Tick(97), text: "Cy had killed it".into() };

@@ -302,7 +302,7 @@ impl ClientMatch {
         inputs.for_each(|(frame, input)| {
             first_frame.get_or_insert(frame);
             if let Err(problem) = Inputs::put(&mut self.scratch, &input) {
-                uplink.problem = Some(problem);
+                uplink.close_reason = Some(problem);
             }
         });
         if let Some(first_frame) = first_frame {

@@ -219,7 +219,7 @@ impl ClientHalf for RelayHalf {
 
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         if self.has_skipped_save {
-            uplink.problem = Some("the game was asked to save its state, and took another request instead".into());
+            uplink.close_reason = Some("the game was asked to save its state, and took another request instead".into());
         }
         let Some((client_match, _)) = self.current.as_mut().filter(|_| self.has_begun) else { return };
         let Some(plan) = client_match.plan_tick(clock, &mut self.pace) else { return };

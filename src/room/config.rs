@@ -20,7 +20,7 @@ pub(crate) trait MapRotation: Send + Sync {
 
     /// Makes the mode's room for the map that follows `map_changes` changes, from a random `seed`.
     fn open(&self, map_changes: usize, seed: u64) -> Box<dyn Room> {
-        (self.blueprint(map_changes).open)(seed)
+        (self.blueprint(map_changes).open_room)(seed)
     }
 }
 

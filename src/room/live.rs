@@ -78,7 +78,7 @@ impl LiveRoom {
         let mut mailbox = self.out.disconnect(id)?;
         // A delayed spectator's held events are dropped during a match, or it could hear them early by leaving.
         if !self.is_playing() {
-            mailbox.stop_holding();
+            mailbox.end_delay();
         }
         Some(mailbox.events)
     }
@@ -146,7 +146,7 @@ impl LiveRoom {
     /// Runs the mode's tick, and applies the changes of team that the mode asked for. Returns the mode's phase.
     pub(crate) fn tick(&mut self) -> Phase {
         let phase = self.room.tick(&mut self.out);
-        self.out.release_events();
+        self.out.release_delayed_events();
         self.apply_team_changes();
         if self.is_unopposed {
             self.is_unopposed = forfeit::only_side(self.members.players(), self.members.teams()).is_some();
@@ -165,7 +165,7 @@ impl LiveRoom {
             member.download = Some(LevelDownload::awaiting_answer());
             mailbox.is_loading = true;
             mailbox.datagram.clear();
-            mailbox.stop_holding();
+            mailbox.end_delay();
             self.template.next_map().put(&mut mailbox.events);
         }
     }
@@ -303,7 +303,7 @@ impl LiveRoom {
         let is_chat = matches!(notice, Notice::Chat(_) | Notice::ChatRefused(_));
         for member in self.members.iter().filter(|member| is_recipient(&member.player)) {
             if let Some(mailbox) = self.out.mailbox(member.player.id) {
-                notice.put(if is_chat { &mut mailbox.events } else { mailbox.news(now) });
+                notice.put(if is_chat { &mut mailbox.events } else { mailbox.event_buffer(now) });
             }
         }
     }

@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 use super::chat::ChatLimiter;
 use super::download::LevelDownload;
 use super::pings::PingTracker;
-use crate::mode::Counts;
+use crate::mode::Counters;
 use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role};
 use crate::shots::RewindStats;
 
@@ -62,7 +62,7 @@ pub(crate) struct Member {
     pub(crate) player: Player,
     pub(crate) account: Arc<str>,
     /// The sums that the mode has counted for this member since it joined.
-    pub(crate) counts: Counts,
+    pub(crate) counts: Counters,
     /// The statistics of how far lag compensation has rewound this member's shots.
     pub(crate) rewinds: RewindStats,
     pub(crate) rejoin_key: RejoinKey,
@@ -249,7 +249,7 @@ impl Members {
         let member = Member {
             player,
             account,
-            counts: Counts::default(),
+            counts: Counters::default(),
             rewinds: RewindStats::default(),
             rejoin_key,
             chat_limiter: ChatLimiter::default(),

@@ -35,7 +35,7 @@ impl SegmentBuilder {
     /// Makes `out` collect the mode's records. Call this before [`Room::start`](crate::mode::Room::start).
     pub(crate) fn start(out: &mut Outbox) -> SegmentBuilder {
         out.records = Some(Vec::new());
-        out.key_frame = true;
+        out.is_key_frame = true;
         SegmentBuilder { roster: Vec::new(), open_span: None, encoded_ticks: Vec::new() }
     }
 
@@ -46,11 +46,11 @@ impl SegmentBuilder {
         }
         let member = Member {
             id: player.id,
-            since: now,
+            joined_at: now,
             name: player.name.clone(),
             account: account.into(),
             team: player.team,
-            spectator: player.role != Role::Player,
+            is_spectator: player.role != Role::Player,
         };
         self.roster.push((member, None));
     }
@@ -79,13 +79,13 @@ impl SegmentBuilder {
         let is_second_over = self.open_span.is_some_and(|(first, _)| out.now() >= first + TICK_RATE.into());
         let is_full = self.encoded_ticks.len() >= FULL_SEGMENT_BYTES;
         let finished = if is_second_over || is_full { self.close_segment() } else { None };
-        out.key_frame = self.open_span.is_none();
+        out.is_key_frame = self.open_span.is_none();
         finished
     }
 
     /// Moves the records that the mode wrote in this tick from `out` to the open segment.
     pub(crate) fn after_tick(&mut self, out: &mut Outbox) {
-        out.key_frame = false;
+        out.is_key_frame = false;
         let now = out.now();
         let Some(records) = &mut out.records else { return };
         let (first, previous, tick) = match self.open_span {
@@ -93,7 +93,7 @@ impl SegmentBuilder {
             Some((first, last)) => (first, last, now.max(last + 1)),
             None => (now, Tick(0), now),
         };
-        Segment::put_tick(&mut self.encoded_ticks, tick.0 - previous.0, records);
+        Segment::encode_tick(&mut self.encoded_ticks, tick.0 - previous.0, records);
         self.open_span = Some((first, tick));
         records.clear();
     }
@@ -104,7 +104,7 @@ impl SegmentBuilder {
             self.after_tick(out);
         }
         out.records = None;
-        out.key_frame = false;
+        out.is_key_frame = false;
         self.close_segment()
     }
 
@@ -112,7 +112,7 @@ impl SegmentBuilder {
     fn close_segment(&mut self) -> Option<RecordedSegment> {
         let (first, last) = self.open_span.take()?;
         let mut body = Vec::with_capacity(self.encoded_ticks.len() + 64 * self.roster.len());
-        self.roster.iter().for_each(|(member, _)| member.put(&mut body));
+        self.roster.iter().for_each(|(member, _)| member.encode(&mut body));
         body.append(&mut self.encoded_ticks);
         // A member who has left stays listed while the lag compensation history holds the member, since a rewound shot
         // can still hit that member.

@@ -145,7 +145,7 @@ impl<H: ClientHalf> Driver<H> {
             if let Some(half) = self.half.as_mut().filter(|_| self.status == Status::Joined) {
                 half.update(&self.clock, &mut self.uplink);
             }
-            match self.uplink.problem.take() {
+            match self.uplink.close_reason.take() {
                 Some(problem) => self.status = Status::Closed(Goodbye::new(CloseCode::PROTOCOL, problem)),
                 None => self.pack_datagram(),
             }

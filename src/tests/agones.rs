@@ -22,7 +22,7 @@ async fn beat_for(seconds: u32, reporter: &mut Reporter) {
 
 #[tokio::test(start_paused = true)]
 async fn a_sidecar_that_refuses_connections_for_ten_seconds_is_tried_again() {
-    let (sim_server, mut sidecar) = (sim_server(RANGE), Sidecar::late());
+    let (sim_server, mut sidecar) = (sim_server(RANGE), Sidecar::not_listening());
     let mut reporter = Reporter::new(Arc::clone(&sim_server.service.shared), sidecar.port);
     beat_for(10, &mut reporter).await;
     sidecar.listen();

@@ -46,7 +46,7 @@ pub(crate) struct Sidecar {
 impl Sidecar {
     /// Returns a mock that holds its port but refuses every connection until `listen` is called, like a sidecar that
     /// has not started yet.
-    pub(crate) fn late() -> Sidecar {
+    pub(crate) fn not_listening() -> Sidecar {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
         socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into()).unwrap();
         let port = socket.local_addr().unwrap().as_socket().unwrap().port();
@@ -56,7 +56,7 @@ impl Sidecar {
 
     /// Returns a mock that is already listening.
     pub(crate) fn start() -> Sidecar {
-        let mut sidecar = Sidecar::late();
+        let mut sidecar = Sidecar::not_listening();
         sidecar.listen();
         sidecar
     }

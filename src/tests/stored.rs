@@ -117,7 +117,10 @@ fn a_baked_godot_level_has_every_triangle_spawn_and_marker_that_the_release_foun
     let config = Config::load(fixture("baked.toml"), &built_in()).unwrap();
     let blueprint = &config.kinds[0].blueprint;
     let level = blueprint.level.as_ref().unwrap();
-    assert_eq!(json!([level.triangle_count(), blueprint.spawns]), json!([expected["triangles"], expected["spawns"]]));
+    assert_eq!(
+        json!([level.triangle_count(), blueprint.spawn_count]),
+        json!([expected["triangles"], expected["spawns"]])
+    );
     assert_eq!(json!(level.bounds()), expected["bounds"]);
     assert_eq!(json!([blueprint.notes, blueprint.warnings]), json!([expected["notes"], []]));
 }

@@ -16,7 +16,7 @@ fn serve(folder: &Path, sidecar: &Sidecar, config: &str) -> Serve {
     let mut command = tickback(folder, "serve --config fleet.toml --listen 127.0.0.1:0 --admin 127.0.0.1:0");
     command.env("AGONES_SDK_HTTP_PORT", sidecar.port.to_string()).env("TICKBACK_WEBHOOK_SECRET", "secret".repeat(4));
     // The server must ignore proxy settings. Any call that went through this proxy would be refused.
-    let proxy = Sidecar::late();
+    let proxy = Sidecar::not_listening();
     command.env("ALL_PROXY", format!("http://127.0.0.1:{}", proxy.port)).env_remove("NO_PROXY").env_remove("no_proxy");
     let server = Serve::spawn(folder, &mut command);
     wait_until("ready", || sidecar.record().state == "Ready");

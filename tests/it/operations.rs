@@ -164,7 +164,7 @@ fn a_draining_server_is_healthy_but_not_ready_and_lets_its_match_go_on() {
 #[test]
 fn health_uses_loopback_for_a_wildcard_address_and_fails_with_no_server() {
     let folder = tempfile::tempdir().unwrap();
-    let not_listening = crate::sidecar::Sidecar::late();
+    let not_listening = crate::sidecar::Sidecar::not_listening();
     let server = Serve::start(folder.path(), "");
     let health = |admin: String| finish(&mut tickback(folder.path(), &format!("health --admin {admin}")));
     assert_eq!(health(server.admin.replace("127.0.0.1", "0.0.0.0")), (0, "ok\n".into(), String::new()));

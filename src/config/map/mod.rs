@@ -96,7 +96,7 @@ fn read_map(source: MapSource, options: ReadOptions<'_>) -> Result<Map> {
         spawns: spawns?,
         nodes: nodes.into(),
         warnings,
-        file: Some(MapFile { paths, read_again: Arc::new(read_again) }),
+        file: Some(MapFile { paths, reload: Arc::new(read_again) }),
     })
 }
 

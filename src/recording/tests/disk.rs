@@ -29,7 +29,7 @@ fn a_disk_that_fills_at_any_byte_and_is_cleared_leaves_a_sound_file_with_a_gap()
     let mut reader = Reader::open(Cursor::new(sample())).unwrap();
     let preamble = Preamble { header: reader.header.clone(), level: None };
     let segments = [0, 1, 2].map(|sequence| match reader.next().unwrap() {
-        Entry::Segment(_, it) => PendingSegment { sequence, first: it.first(), last: it.last(), body: it.body },
+        Entry::Segment(_, it) => PendingSegment { sequence, first: it.first(), last: it.last_tick(), body: it.body },
         other => panic!("{other:?}"),
     });
     let mut outcomes = std::collections::BTreeSet::new();

@@ -16,7 +16,7 @@ const FIXTURES: [&[u8]; 4] = [
 fn unpack(bytes: &[u8]) -> (Preamble, Vec<PendingSegment>) {
     let mut reader = Reader::open(Cursor::new(bytes)).unwrap();
     let segment = |sequence| match reader.next().unwrap() {
-        Entry::Segment(_, it) => PendingSegment { sequence, first: it.first(), last: it.last(), body: it.body },
+        Entry::Segment(_, it) => PendingSegment { sequence, first: it.first(), last: it.last_tick(), body: it.body },
         other => panic!("{other:?}"),
     };
     let segments = (0..3).map(segment).collect();

@@ -16,9 +16,9 @@ fn each_segment_replays_alone_to_the_recorded_hashes() {
     for second in 0..5 {
         rig.link(1).frozen = second == 3;
         let out = &mut rig.room.live.out;
-        (out.records, out.key_frame) = (Some(Vec::new()), true);
+        (out.records, out.is_key_frame) = (Some(Vec::new()), true);
         rig.run(1);
-        rig.room.live.out.key_frame = false;
+        rig.room.live.out.is_key_frame = false;
         rig.run(59);
         let mut records = Messages::new(rig.room.live.out.records.as_ref().unwrap()).map(Result::unwrap);
         let key: Key<'_> = records.next().filter(|first| first.tag == record::KEY).unwrap().decode().unwrap();

@@ -216,7 +216,11 @@ impl RoomMachine {
 
     /// Iterates over the mode's counters that have grown since the last call, each with its name and its growth.
     pub(crate) fn poll_counts(&mut self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.live.out.sums().filter(|(_, amount)| **amount > 0).map(|(name, amount)| (name, std::mem::take(amount)))
+        self.live
+            .out
+            .all_counters_mut()
+            .filter(|(_, amount)| **amount > 0)
+            .map(|(name, amount)| (name, std::mem::take(amount)))
     }
 
     /// Returns the current tick.
@@ -289,7 +293,7 @@ impl RoomMachine {
         }
         for member in members.iter_mut() {
             let Some(mailbox) = out.mailbox(member.player.id) else { continue };
-            for (name, amount) in mailbox.counts.0.drain(..) {
+            for (name, amount) in mailbox.counters.0.drain(..) {
                 member.counts.add(name, amount);
             }
         }

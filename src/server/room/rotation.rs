@@ -17,7 +17,7 @@ impl MapRotation for RoomKind {
     }
 
     fn open(&self, map_changes: usize, seed: u64) -> Box<dyn Room> {
-        let open = || (self.blueprint_after_map_changes(map_changes).open)(seed);
+        let open = || (self.blueprint_after_map_changes(map_changes).open_room)(seed);
         catch_unwind(AssertUnwindSafe(open)).unwrap_or_else(|_| Box::new(FailedRoom))
     }
 }

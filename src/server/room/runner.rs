@@ -86,7 +86,7 @@ impl Runner {
         let for_entropy = Arc::clone(&shared);
         let fill_random = move |bytes: &mut [u8]| bytes.fill_with(|| for_entropy.entropy.unique::<1>()[0]);
         let mut room = RoomMachine::new(room_config(&shared, &handle, first), first, seed, Box::new(fill_random));
-        room.live.out.truth = shared.truths.as_ref().map(|truths| truths.of(&handle.name));
+        room.live.out.ground_truth = shared.truths.as_ref().map(|truths| truths.for_room(&handle.name));
         handle.note_tick(uptime, false);
         let connections = Connections::new(Arc::clone(&shared));
         Runner { shared, handle, commands, room, connections, recorder: None, opened }

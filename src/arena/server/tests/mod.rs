@@ -146,7 +146,7 @@ impl Rig {
 
     /// Returns the value of a player's counter `name`, or 0 if nothing has been counted.
     fn counted(&mut self, id: PlayerId, name: &str) -> u64 {
-        self.out.mailbox(id).unwrap().counts.0.get(name).copied().unwrap_or(0)
+        self.out.mailbox(id).unwrap().counters.0.get(name).copied().unwrap_or(0)
     }
 
     /// Sends a shot as `shot` builds it, runs one tick, and returns the shot's only verdict.

@@ -17,12 +17,12 @@ use crate::shots::{ShotFindings, ShotReviewer};
 fn record(rig: &mut Rig, ticks: u64, mut before_tick: impl FnMut(&mut Rig)) -> (Vec<Segment>, Vec<Verdict>) {
     let (mut bodies, mut verdicts) = (Vec::<Vec<u8>>::new(), Vec::new());
     for index in 0..ticks {
-        (rig.out.records, rig.out.key_frame) = (Some(Vec::new()), index % 60 == 0);
-        bodies.extend(rig.out.key_frame.then(Vec::new));
+        (rig.out.records, rig.out.is_key_frame) = (Some(Vec::new()), index % 60 == 0);
+        bodies.extend(rig.out.is_key_frame.then(Vec::new));
         before_tick(rig);
         verdicts.extend(rig.run(1, &[(B, EAST)]));
-        let after = if rig.out.key_frame { rig.now() } else { 1 };
-        Segment::put_tick(bodies.last_mut().unwrap(), after, rig.out.records.as_ref().unwrap());
+        let after = if rig.out.is_key_frame { rig.now() } else { 1 };
+        Segment::encode_tick(bodies.last_mut().unwrap(), after, rig.out.records.as_ref().unwrap());
     }
     (bodies.into_iter().map(|body| Segment::decode(body).unwrap()).collect(), verdicts)
 }
@@ -48,7 +48,7 @@ fn check(mut review: ArenaReview, segments: &[Segment]) -> Findings {
     let (mut findings, mut last) = (Findings::default(), None);
     for segment in segments {
         let mut segment = segment.clone();
-        segment.continues = last.replace(segment.last() + 1) == Some(segment.first());
+        segment.continues = last.replace(segment.last_tick() + 1) == Some(segment.first());
         review.check(&segment, &mut findings).unwrap();
     }
     findings
@@ -150,7 +150,7 @@ fn a_change_to_any_byte_of_a_verdict_or_the_loss_of_a_record_is_found() {
         for (tag, content) in records[..3].iter().map(|it| (it.tag, it.body)).chain(last.iter().copied()) {
             put_message_with(&mut bytes, tag, |bytes| bytes.extend(content));
         }
-        Segment::put_tick(&mut body, segment.first().0, &bytes);
+        Segment::encode_tick(&mut body, segment.first().0, &bytes);
         let mut findings = Findings::default();
         review(&rig, None).check(&Segment::decode(body).unwrap(), &mut findings).is_err()
             || findings.differences.count > 0
@@ -254,7 +254,7 @@ fn any_part_of_a_riders_pose_that_was_tampered_with_is_found() {
                     put(bytes, &(is_playing, changes));
                 });
             }
-            Segment::put_tick(&mut body, if index == 0 { tick.0 } else { 1 }, &bytes);
+            Segment::encode_tick(&mut body, if index == 0 { tick.0 } else { 1 }, &bytes);
         }
         let found = check(review(&rig, None), &[Segment::decode(body).unwrap()]).differences.kept;
         found.iter().map(|note| note.tick.0).collect::<Vec<_>>()

@@ -24,7 +24,7 @@ fn match_with_honest_history(mut settings: Value) -> Rig {
     let mut rig = facing(settings);
     rig.out.mailbox(A).unwrap().link = Link { rtt: Duration::from_millis(30), datagram_bytes: 1120, ..Link::default() };
     (0..180).for_each(|_| _ = rig.claim(HONEST, None));
-    rig.out.mailbox(A).unwrap().counts.0.clear();
+    rig.out.mailbox(A).unwrap().counters.0.clear();
     rig
 }
 

@@ -53,7 +53,8 @@ const ROWS: [(&str, &str); 36] = [
     ("knockbacks", "/avatar/pending_knockbacks"),
 ];
 /// The parts of an avatar that its client works out for itself, or does not need.
-const NOT_SENT: [&str; 5] = ["/avatar/id", "/avatar/previous_position_mm", "/avatar/tick", "/avatar/facing", "/avatar/ride"];
+const NOT_SENT: [&str; 5] =
+    ["/avatar/id", "/avatar/previous_position_mm", "/avatar/tick", "/avatar/facing", "/avatar/ride"];
 
 /// Returns the JSON of an own state in which every field is 0.
 fn blank_json() -> Value {
