@@ -1,186 +1,173 @@
-"""A player in an arena: what is on screen, inputs and shots, and the events that come back."""
+"""One member's state in an arena: the frames, the picture on screen, the effects and the inputs.
+
+An `Arena` does no I/O, and lasts for one map. `play.py` gives the arena each datagram, calls `advance` once in each
+frame, and sends the result of `inputs_message`.
+"""
 
 import math
-import struct
 from dataclasses import dataclass
 
-from clock import TICK_RATE
-from connection import ClosedError, Connection
-from level import Level, Vector
-from snapshots import Body, Snapshots, View
-from wire import MAX_DATAGRAM_BYTES, Message, Reader, Welcome, varint, zigzag
+from clock import Clock, SmoothedTime
+from cues import Effect, EffectQueue, decode_cues
+from geometry import Aim, Vector, add, scale, subtract
+from inputs import MAX_INPUTS, Input, Shot, encode_inputs
+from level import Level
+from messages import Welcome
+from picture import Picture, PlayerHit, View
+from rules import Rules, Weapon
+from snapshots import FrameHistory, MissingBaselineError, OwnState
+from wire import MalformedError, Message
 
-INPUTS, SNAPSHOT, VERDICT, DAMAGE = 16, 17, 18, 19
-GAP, AIM, STATE, VIEW, SHOT = 0x01, 0x04, 0x08, 0x10, 0x20
-OUTCOMES = ("hit", "miss", "blocked")
+SNAPSHOT_TAG = 32
+CUES_TAG = 33
 
-# Enough to ride out two lost snapshots, and one lost datagram of inputs.
-INTERPOLATION_TICKS = 3.5
-LEAD_TICKS = 2
-MAX_INPUTS = 128
-# What a datagram has left after its Ping and the head of the message.
-INPUT_BYTES = MAX_DATAGRAM_BYTES - 50
-
-
-@dataclass(frozen=True)
-class Aim:
-    yaw: int = 0
-    pitch: int = 0
-
-    @staticmethod
-    def towards(eye: Vector, point: Vector, beside: float = 0) -> "Aim":
-        """The aim that passes `beside` metres to the left of `point`."""
-        x, y, z = (to - start for to, start in zip(point, eye, strict=True))
-        distance = math.hypot(x, z)
-        yaw = math.atan2(-x, -z) + math.asin(beside / max(distance, abs(beside), 1e-9))
-        pitch = math.atan2(y, distance)
-        return Aim(round(yaw / math.tau * 65536) % 65536, min(round(pitch / math.pi * 65536), 32767))
-
-    def encode(self) -> bytes:
-        return struct.pack("<Hh", self.yaw, self.pitch)
+# These fixed margins ride out two lost snapshots, and one lost datagram of inputs. A game would adapt them to the loss.
+INTERPOLATION_DELAY_TICKS = 3.5
+INPUT_LEAD_TICKS = 2
+CUE_COPIES = 2
 
 
-@dataclass(frozen=True)
-class Input:
-    tick: int
-    aim: Aim
-    life: int
-    view: View
-    shot: tuple[View, Aim] | None
+@dataclass
+class SnapshotCounts:
+    """What became of the snapshots that arrived."""
 
-    def encode(self, expected_tick: int) -> bytes:
-        """Fields that have not changed could be left out. Sending them costs about ten bytes."""
-        flags = GAP | AIM | STATE | VIEW | (SHOT if self.shot else 0)
-        buttons = weapon = fraction = 0
-        fields = [varint(self.tick - expected_tick), self.aim.encode(), bytes([buttons, weapon, self.life])]
-        fields.append(self._encode_view(self.view))
-        if self.shot:
-            view, aim = self.shot
-            fields += [self._encode_view(view), aim.encode(), bytes([fraction])]
-        return bytes([flags]) + b"".join(fields)
-
-    def _encode_view(self, view: View) -> bytes:
-        return zigzag(self.tick - view.start) + bytes([view.span, view.fraction])
-
-
-@dataclass(frozen=True)
-class Verdict:
-    shot: int
-    pellet: int
-    outcome: str
-    clamped: bool
-    rewind_ticks: float
-
-    @staticmethod
-    def decode(body: Reader) -> "Verdict":
-        shot, pellet, code = body.varint(), body.u8(), body.u8()
-        _target, _damage = body.option(lambda: (body.varint(), body.u8())), body.varint()
-        outcome = OUTCOMES[code] if code < len(OUTCOMES) else "void"
-        return Verdict(shot, pellet, outcome, body.u8() != 0, body.varint() / 256)
-
-
-@dataclass(frozen=True)
-class Damage:
-    victim: int
-    shooter: int | None
-    amount: int
-    health: int
-
-    @staticmethod
-    def decode(body: Reader) -> "Damage":
-        return Damage(body.varint(), body.option(body.varint), body.varint(), body.varint())
-
-
-@dataclass(frozen=True)
-class Scene:
-    view: View
-    eye: Vector
-    alive: bool
-    others: dict[int, Body]
+    kept: int = 0
+    # How many of the kept snapshots deferred a player.
+    with_deferred_players: int = 0
+    out_of_order: int = 0
+    missing_baseline: int = 0
+    malformed: int = 0
 
 
 class Arena:
-    """A player who stands still, and so needs no prediction to know where its shots start."""
+    """A spectator, or a player who stands still and so needs no client-side prediction to know where shots start."""
 
-    def __init__(self, connection: Connection, welcome: Welcome) -> None:
-        if "props" not in welcome.rules:
-            raise ClosedError(f"the mode {welcome.mode!r} is not an arena")
-        self.scene: Scene | None = None
+    def __init__(self, welcome: Welcome, level: Level | None, counts: SnapshotCounts) -> None:
+        """Starts a map with no frames. The arena adds to `counts` as snapshots arrive."""
+        if level is None:
+            raise MalformedError(f"the mode {welcome.mode!r} is not an arena")
+        self.member = welcome.member
+        self.rules = Rules(welcome.rules_json)
+        self.picture: Picture | None = None
         self.aim = Aim()
-        self.level = Level(welcome.level)
-        self._connection, self._welcome = connection, welcome
-        self._settings = welcome.rules["settings"]
-        self._snapshots = Snapshots(welcome.rules["max_players"] + len(welcome.rules["props"]))
+        self._level = level.to_mesh()
+        self._counts = counts
+        self._history = FrameHistory(self.rules)
+        self._effects = EffectQueue()
+        self._view_time = SmoothedTime()
+        self._input_time = SmoothedTime()
+        # The own state that goes with the picture on screen. A spectator has none.
+        self._own_state: OwnState | None = None
         self._unacknowledged: list[Input] = []
-        self._tick = 0
-        self._cooled_at = 0
-        self._click: tuple[View, Aim] | None = None
+        self._last_input_tick: int | None = None
+        self._next_shot_tick = 0
+        # A shot that waits for the next input, and the life that was on screen at the click.
+        self._pending_shot: Shot | None = None
+        self._pending_shot_life = 0
 
-    def middle(self, body: Body) -> Vector:
-        """The middle of a player's first hitbox."""
-        hitbox = self._settings["hitbox"]
-        part = (hitbox["crouching"] if body.stance == 1 and hitbox["crouching"] else hitbox["standing"])[0]
-        x, y, z = ((a + b) / 2 for a, b in zip(part["a"], part["b"] or part["a"], strict=True))
-        sin, cos = math.sin(body.yaw * math.tau), math.cos(body.yaw * math.tau)
-        return body.feet[0] + x * cos + z * sin, body.feet[1] + y, body.feet[2] + z * cos - x * sin
+    def handle_datagram(self, messages: list[Message]) -> None:
+        """Takes the Snapshot and any Cues from one datagram. Cues are dropped with their snapshot."""
+        frame = None
+        try:
+            for message in messages:
+                if message.tag == SNAPSHOT_TAG:
+                    frame = self._history.add_snapshot(message.body)
+                    if frame is None:
+                        self._counts.out_of_order += 1
+                        return
+                    self._counts.kept += 1
+                    self._counts.with_deferred_players += bool(frame.deferred_players)
+                elif message.tag == CUES_TAG and frame:
+                    self._effects.add(decode_cues(message.body, frame.tick), frame.tick)
+        except MissingBaselineError:
+            self._counts.missing_baseline += 1
+        except MalformedError:
+            self._counts.malformed += 1
 
-    def fire(self) -> int | None:
-        """Fires along `aim` into the scene on screen. Returns the shot's number, or None if it cannot fire yet."""
-        shot = self._tick + 1
-        if not self.scene or not self.scene.alive or self._click or shot < self._cooled_at:
-            return None
-        self._click = self.scene.view, self.aim
-        # Rounded up to whole ticks, so that no shot is early.
-        self._cooled_at = shot + (self._settings["weapon"][0]["cooldown_ms"] * TICK_RATE + 999) // 1000
-        return shot
+    def advance(self, clock: Clock) -> list[Effect]:
+        """Makes the inputs that are due and the next picture, and returns the effects that appear in that picture."""
+        if self._history.newest is None or not clock.is_synced():
+            return []
+        view = self._pick_view(self._view_time.follow(clock.heard_tick() - INTERPOLATION_DELAY_TICKS))
+        self._own_state = self._history.newest.own_state
+        if self._own_state is None:
+            self.picture = Picture(self.rules, self._history.frames, view, view.time, self.rules.spectator_delay_ticks)
+        else:
+            due_tick = int(self._input_time.follow(clock.arrival_tick() + INPUT_LEAD_TICKS))
+            shot_tick = self._make_inputs(self._own_state, view, due_tick) + 1
+            # A click in this picture becomes the shot of `shot_tick`, with an origin fraction of 0.
+            self.picture = Picture(self.rules, self._history.frames, view, moment=max(shot_tick - 2, view.time))
+        return self._effects.take_due(view.time)
 
-    def update(self) -> list[Verdict | Damage]:
-        """Takes what has come, makes the next scene and sends what is due. Call it once a frame."""
-        happened: list[Verdict | Damage] = []
-        for message in self._connection.messages():
-            if message.tag == SNAPSHOT:
-                self._snapshots.take(message.body)
-            elif message.tag == VERDICT:
-                happened.append(Verdict.decode(Reader(message.body)))
-            elif message.tag == DAMAGE:
-                happened.append(Damage.decode(Reader(message.body)))
-        self._advance()
-        self._connection.send(self._inputs())
-        return happened
+    def inputs_message(self) -> Message:
+        """Returns the receipt, and every input that the server has not acknowledged."""
+        return encode_inputs(self._history.receipt, CUE_COPIES, self._unacknowledged)
 
-    def _advance(self) -> None:
-        clock, own = self._connection.clock, self._snapshots.own
-        if own is None or not clock.is_synced():
-            return
-        if self.scene is None:
-            self._tick = max(own.received, own.played)
-        shown = self.scene.view.time if self.scene else 0
-        view = self._snapshots.view_at(max(clock.heard() - INTERPOLATION_TICKS, shown))
-        if self.scene and view.time < shown:
-            # Rounding to a 256th of a longer span must not take the view backwards.
-            view = self._snapshots.view_at(math.ceil(shown))
-        players = range(self._welcome.rules["max_players"])
-        picture = self._snapshots.picture(view)
-        others = {slot: body for slot, body in picture.items() if slot in players and slot != self._welcome.id}
-        x, y, z = own.feet
-        self.scene = Scene(view, (x, y + self._settings["movement"]["eye_height"], z), own.health > 0, others)
+    def weapon(self) -> Weapon:
+        return self.rules.weapons[self._own_state.weapon if self._own_state else 0]
 
-        due = int(clock.arrival() + LEAD_TICKS)
-        while self._tick < due:
-            # After a hitch, ticks are skipped; but a shot keeps the number that it was given.
-            self._tick = self._tick + 1 if self._click else max(self._tick + 1, due - LEAD_TICKS)
-            self._unacknowledged.append(Input(self._tick, self.aim, own.life, view, self._click))
-            self._click = None
-        self._unacknowledged = [sent for sent in self._unacknowledged if sent.tick > own.received][-MAX_INPUTS:]
+    def can_fire(self) -> bool:
+        """Returns whether the player is alive, and its weapon is ready for a shot in the next input."""
+        if self._own_state is None or self._last_input_tick is None or self._pending_shot:
+            return False
+        has_cooled_down = self._last_input_tick + 1 >= self._next_shot_tick
+        return has_cooled_down and self._own_state.health > 0 and self._own_state.reload_ticks == 0
 
-    def _inputs(self) -> Message:
-        first = expected = self._unacknowledged[0].tick if self._unacknowledged else 0
-        inputs, count = b"", 0
-        for waiting in self._unacknowledged:
-            encoded = waiting.encode(expected)
-            if len(inputs) + len(encoded) > INPUT_BYTES:
-                break
-            inputs, count, expected = inputs + encoded, count + 1, waiting.tick + 1
-        newest = self._snapshots.newest
-        acknowledged = b"\0" if newest is None else b"\1" + varint(newest)
-        return Message(INPUTS, acknowledged + varint(first) + bytes([count]) + inputs)
+    def fire(self) -> int:
+        """Fires along `aim` into the picture on screen, and returns the shot's number. `can_fire` must be true."""
+        assert self.picture and self._own_state and self._last_input_tick is not None
+        shot_tick = self._last_input_tick + 1
+        self._pending_shot = Shot(self.picture.view, self.aim)
+        self._pending_shot_life = self._own_state.life
+        self._next_shot_tick = shot_tick + self.weapon().cooldown_ticks
+        return shot_tick
+
+    def eye(self) -> Vector:
+        """Returns the point at which the player's shots start. `can_fire` must be true."""
+        assert self._own_state
+        hitbox_set = 2 * self._own_state.player_class + self._own_state.is_crouched
+        return add(self._own_state.position, (0, self.rules.eye_height_m(hitbox_set), 0))
+
+    def can_see(self, point: Vector) -> bool:
+        """Returns whether the level and the movers leave the line from the eye to `point` clear."""
+        assert self.picture
+        eye = self.eye()
+        distance = math.dist(eye, point)
+        if distance == 0:
+            return True
+        direction = scale(subtract(point, eye), 1 / distance)
+        return self.picture.distance_to_wall(self._level, eye, direction) > distance
+
+    def player_under_crosshair(self) -> PlayerHit | None:
+        """Returns the player and the hitbox that a ray along `aim` meets in the picture on screen."""
+        assert self.picture
+        eye = self.eye()
+        direction = self.aim.forward()
+        reach_m = min(self.weapon().range_m, self.picture.distance_to_wall(self._level, eye, direction))
+        return self.picture.first_player_hit(self.member.id, eye, direction, reach_m)
+
+    def _pick_view(self, time: float) -> View:
+        """Returns the view for `time`, or a later view if the view for `time` would go backwards."""
+        shown_time = self.picture.view.time if self.picture else 0
+        view = View.at_time(max(time, shown_time), self._history.frames)
+        if view.time < shown_time:
+            # Rounding down to a 256th of a longer span has gone past the view on screen.
+            view = View.at_time(math.ceil(shown_time), self._history.frames)
+        return view
+
+    def _make_inputs(self, own_state: OwnState, view: View, due_tick: int) -> int:
+        """Makes the inputs up to `due_tick`, forgets acknowledged inputs, and returns the tick of the last input."""
+        tick = self._last_input_tick
+        if tick is None:
+            tick = max(due_tick - 1, own_state.received_tick, own_state.played_tick)
+        while tick < due_tick:
+            shot = self._pending_shot
+            self._pending_shot = None
+            # After a hitch, ticks are skipped. A shot keeps the number that `fire` gave it.
+            tick = tick + 1 if shot else max(tick + 1, due_tick - INPUT_LEAD_TICKS)
+            life = self._pending_shot_life if shot else own_state.life
+            self._unacknowledged.append(Input(tick, view, aim=self.aim, life=life, shot=shot))
+        self._last_input_tick = tick
+        unacknowledged = [sent for sent in self._unacknowledged if sent.tick > own_state.received_tick]
+        self._unacknowledged = unacknowledged[-MAX_INPUTS:]
+        return tick

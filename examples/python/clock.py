@@ -1,51 +1,83 @@
-"""The room's clock, as "Clock sync" in docs/protocol.md estimates it."""
+"""Estimates the room's clock from Pings and Pongs, as "Clock sync" in docs/protocol.md specifies.
+
+`connection.py` feeds the `Clock`. `arena.py` follows the clock's two estimates with a `SmoothedTime` each.
+"""
 
 import time
 from collections import deque
 
-from wire import PING, Message, Reader, varint
+from messages import Pong, encode_ping
+from wire import SUBTICKS_PER_TICK, TICKS_PER_SECOND, Message
 
-TICK_RATE = 60
-SUBTICKS = 256
-SAMPLES = 32
+SAMPLE_COUNT = 32
+# A sample that is further past the median than this is an outlier.
+OUTLIER_TICKS = 3
+# A smoothed time runs fast or slow by up to this share, and jumps if it is further than JUMP_TICKS from its estimate.
+MAX_SLEW = 0.1
+JUMP_TICKS = 3
 
 
 class Clock:
+    """Measures the offset between the local clock and the room's clock, separately for each direction."""
+
     def __init__(self) -> None:
-        self._started = time.monotonic()
+        self.last_ping_subticks = 0
+        self._start_s = time.monotonic()
         self._sequence = 0
-        self._down: deque[int] = deque(maxlen=SAMPLES)
-        self._up: deque[int] = deque(maxlen=SAMPLES)
+        self._down_subticks: deque[int] = deque(maxlen=SAMPLE_COUNT)
+        self._up_subticks: deque[int] = deque(maxlen=SAMPLE_COUNT)
 
-    def ping(self) -> Message:
+    def next_ping(self) -> Message:
         self._sequence = (self._sequence + 1) % 256
-        return Message(PING, bytes([self._sequence]) + varint(self._now()))
+        self.last_ping_subticks = self._now_subticks()
+        return encode_ping(self._sequence, self.last_ping_subticks)
 
-    def take_pong(self, data: bytes) -> None:
-        """Call it as the Pong arrives, since it notes the time."""
-        body = Reader(data)
-        _sequence, tick, _loss = body.u8(), body.varint(), body.u8()
-        self._down.append(self._now() - tick * SUBTICKS)
-        if body.u8():
-            sent, waited = body.varint(), body.zigzag()
-            self._up.append(tick * SUBTICKS - waited - sent)
+    def handle_pong(self, pong: Pong) -> None:
+        """Takes samples from `pong`. Call this method as the Pong arrives, since the method reads the local clock."""
+        pong_subticks = pong.tick * SUBTICKS_PER_TICK
+        self._down_subticks.append(self._now_subticks() - pong_subticks)
+        if pong.echo:
+            self._up_subticks.append(pong_subticks - pong.echo.waited_subticks - pong.echo.sent_subticks)
 
     def is_synced(self) -> bool:
-        return bool(self._up)
+        """Returns whether each direction has a sample, which `heard_tick` and `arrival_tick` need."""
+        return bool(self._up_subticks)
 
-    def heard(self) -> float:
-        """The newest tick whose datagram should be here."""
-        return (self._now() - _late(self._down)) / SUBTICKS
+    def heard_tick(self) -> float:
+        """Returns the newest tick whose datagram should have arrived."""
+        return (self._now_subticks() - _high_percentile(self._down_subticks)) / SUBTICKS_PER_TICK
 
-    def arrival(self) -> float:
-        """The tick at which a datagram sent now will have arrived."""
-        return (self._now() + _late(self._up)) / SUBTICKS
+    def arrival_tick(self) -> float:
+        """Returns the tick by which a datagram that is sent now will have reached the server."""
+        return (self._now_subticks() + _high_percentile(self._up_subticks)) / SUBTICKS_PER_TICK
 
-    def _now(self) -> int:
-        return int((time.monotonic() - self._started) * TICK_RATE * SUBTICKS)
+    def _now_subticks(self) -> int:
+        return int((time.monotonic() - self._start_s) * TICKS_PER_SECOND * SUBTICKS_PER_TICK)
 
 
-def _late(samples: deque[int]) -> int:
-    """What nine samples in ten are within. One that is far past the median was a hiccup, and is not planned for."""
+class SmoothedTime:
+    """Follows a noisy estimate of a time by running a little fast or slow, since the server clamps views that jump."""
+
+    def __init__(self) -> None:
+        self._tick: float | None = None
+        self._updated_s = time.monotonic()
+
+    def follow(self, estimated_tick: float) -> float:
+        """Advances by the real time since the last call, steers towards `estimated_tick`, and returns the tick."""
+        now_s = time.monotonic()
+        elapsed_ticks = (now_s - self._updated_s) * TICKS_PER_SECOND
+        self._updated_s = now_s
+        tick = estimated_tick if self._tick is None else self._tick + elapsed_ticks
+        correction = estimated_tick - tick
+        if abs(correction) <= JUMP_TICKS:
+            limit = MAX_SLEW * elapsed_ticks
+            correction = max(-limit, min(correction, limit))
+        self._tick = tick + correction
+        return self._tick
+
+
+def _high_percentile(samples: deque[int]) -> int:
+    """Returns the 90th percentile of `samples`, or the bound for outliers if that bound is less."""
     ordered = sorted(samples)
-    return min(ordered[len(ordered) * 9 // 10], ordered[len(ordered) // 2] + 3 * SUBTICKS)
+    median = ordered[len(ordered) // 2]
+    return min(ordered[len(ordered) * 9 // 10], median + OUTLIER_TICKS * SUBTICKS_PER_TICK)

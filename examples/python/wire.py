@@ -1,150 +1,174 @@
-"""The encodings, the framing and the handshake of docs/protocol.md."""
+"""The byte encodings and the framing of docs/protocol.md.
 
-import hashlib
-import json
-from collections.abc import Callable
+Every message but the snapshot is read with a `Reader` and written with the `encode_` functions of this module.
+"""
+
+import struct
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-VERSION = 1
-HELLO, WELCOME, LEVEL, PING, PONG, GOODBYE = 0, 1, 2, 3, 4, 10
 MAX_DATAGRAM_BYTES = 1150
 MAX_BODY_BYTES = 256 * 1024
-MAX_LEVEL_BYTES = 48_000_016
+MAX_TICK = 2**40
+TICKS_PER_SECOND = 60
+SUBTICKS_PER_TICK = 256
 
 T = TypeVar("T")
 
 
 class MalformedError(Exception):
-    """Bytes that do not decode."""
+    """The bytes do not decode."""
 
 
 class TruncatedError(MalformedError):
-    """Bytes that end too soon. On the stream, the rest may be on its way."""
+    """The bytes end too soon. On the stream, the rest may be on its way."""
 
 
 class Reader:
-    """Takes values off the front of some bytes."""
+    """Reads values from the front of some bytes. Each method is named after the type that the method reads."""
 
     def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.at = 0
+        self._data = data
+        self.offset = 0
+
+    def is_at_end(self) -> bool:
+        return self.offset == len(self._data)
 
     def take(self, count: int) -> bytes:
-        if self.at + count > len(self.data):
+        """Returns the next `count` bytes."""
+        start = self.offset
+        if start + count > len(self._data):
             raise TruncatedError("a message is cut short")
-        self.at += count
-        return self.data[self.at - count : self.at]
+        self.offset += count
+        return self._data[start : self.offset]
 
     def u8(self) -> int:
         return self.take(1)[0]
 
     def i8(self) -> int:
-        return signed(self.u8(), 8)
+        return wrap(self.u8(), 8)
 
-    def varint(self) -> int:
+    def boolean(self) -> bool:
+        return self.variant((False, True))
+
+    def varint(self, width: int) -> int:
+        """Reads an unsigned number, which must fit in `width` bits."""
         value = 0
-        for shift in range(0, 70, 7):
+        for shift in range(0, width, 7):
             byte = self.u8()
             value |= (byte & 0x7F) << shift
-            if byte < 0x80:
+            if byte < 0x80 and value >> width == 0:
                 return value
-        raise MalformedError("a varint is over ten bytes long")
+        raise MalformedError(f"a number is wider than {width} bits")
 
-    def zigzag(self) -> int:
-        value = self.varint()
-        return (value >> 1) ^ -(value & 1)
+    def zigzag(self, width: int) -> int:
+        return unzigzag(self.varint(width))
 
-    def blob(self) -> bytes:
-        length = self.varint()
-        if length > MAX_BODY_BYTES:
+    def f32(self) -> float:
+        return float(struct.unpack("<f", self.take(4))[0])
+
+    def tick(self) -> int:
+        return check_tick(self.varint(64))
+
+    def member_id(self) -> int:
+        return self.varint(16)
+
+    def blob(self, max_bytes: int = MAX_BODY_BYTES) -> bytes:
+        """Reads the specification's `bytes`, which is a length and then that many bytes."""
+        length = self.varint(64)
+        if length > max_bytes:
             raise MalformedError("a message is too large")
         return self.take(length)
 
     def string(self) -> str:
-        return self.blob().decode(errors="replace")
+        try:
+            return self.blob().decode()
+        except UnicodeDecodeError as error:
+            raise MalformedError("a string is not UTF-8") from error
 
     def option(self, read: Callable[[], T]) -> T | None:
-        return read() if self.u8() else None
+        return read() if self.boolean() else None
+
+    def list_of(self, read: Callable[[], T]) -> list[T]:
+        return [read() for _ in range(self.varint(64))]
+
+    def variant(self, variants: Sequence[T]) -> T:
+        """Reads the number that opens an `enum`, and returns the item of `variants` with that index."""
+        index = self.varint(32)
+        if index >= len(variants):
+            raise MalformedError(f"an enum has no variant {index}")
+        return variants[index]
 
 
-@dataclass(frozen=True)
-class Message:
-    tag: int
-    body: bytes
+def decode_whole(body: bytes, read: Callable[[Reader], T]) -> T:
+    """Returns the result of `read`, which must use every byte of `body`."""
+    reader = Reader(body)
+    value = read(reader)
+    if not reader.is_at_end():
+        raise MalformedError("a message has bytes left over")
+    return value
 
-    def encode(self) -> bytes:
-        return bytes([self.tag]) + blob(self.body)
+
+def check_tick(tick: int) -> int:
+    if not 0 <= tick <= MAX_TICK:
+        raise MalformedError(f"the tick {tick} is out of range")
+    return tick
 
 
-def signed(value: int, bits: int) -> int:
-    """The low `bits` of `value`, as two's complement."""
-    half = 1 << (bits - 1)
+def wrap(value: int, width: int) -> int:
+    """Returns the low `width` bits of `value` as a two's complement number."""
+    half = 1 << (width - 1)
     return (value + half) % (2 * half) - half
 
 
-def varint(value: int) -> bytes:
+def unzigzag(code: int) -> int:
+    return (code >> 1) ^ -(code & 1)
+
+
+def encode_varint(value: int) -> bytes:
     encoded = bytearray()
     while value >= 0x80:
         encoded.append(value & 0x7F | 0x80)
         value >>= 7
-    return bytes([*encoded, value])
+    encoded.append(value)
+    return bytes(encoded)
 
 
-def zigzag(value: int) -> bytes:
-    return varint(2 * value if value >= 0 else -2 * value - 1)
+def encode_zigzag(value: int) -> bytes:
+    return encode_varint(2 * value if value >= 0 else -2 * value - 1)
 
 
-def blob(data: bytes) -> bytes:
-    return varint(len(data)) + data
+def encode_blob(data: bytes) -> bytes:
+    return encode_varint(len(data)) + data
 
 
-def split(data: bytes) -> tuple[list[Message], bytes]:
-    """The whole messages at the front of `data`, and what is left."""
+def encode_string(text: str) -> bytes:
+    return encode_blob(text.encode())
+
+
+def encode_option(value: T | None, encode: Callable[[T], bytes]) -> bytes:
+    return b"\0" if value is None else b"\1" + encode(value)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A tag, and a body that has not been decoded."""
+
+    tag: int
+    body: bytes
+
+    def encode(self) -> bytes:
+        return bytes([self.tag]) + encode_blob(self.body)
+
+
+def split_messages(data: bytes) -> tuple[list[Message], bytes]:
+    """Returns the whole messages at the front of `data`, and the bytes that follow the last whole message."""
     reader = Reader(data)
     messages: list[Message] = []
     while True:
-        start = reader.at
+        start = reader.offset
         try:
             messages.append(Message(reader.u8(), reader.blob()))
         except TruncatedError:
             return messages, data[start:]
-
-
-def hello(room: str, name: str, token: str | None) -> Message:
-    fields = [
-        varint(VERSION) * 2,
-        blob(room.encode()),
-        b"\0",  # A player.
-        blob(name.encode()),
-        b"\0" if token is None else b"\1" + blob(token.encode()),
-        b"\0",  # No rejoin key.
-        blob(b""),  # No build id.
-        varint(0),  # No levels.
-    ]
-    return Message(HELLO, b"".join(fields))
-
-
-@dataclass(frozen=True)
-class Welcome:
-    id: int
-    team: int | None
-    room: str
-    mode: str
-    rules: dict[str, Any]
-    level: bytes
-
-    @staticmethod
-    def decode(data: bytes, level: bytes) -> "Welcome":
-        """`level` is the pieces that came before it, joined."""
-        body = Reader(data)
-        _version, player, _role = body.varint(), body.varint(), body.u8()
-        team, _name, room = body.option(body.u8), body.string(), body.string()
-        _rejoin_key, _grace_ms, _tick_zero_us = body.take(16), body.varint(), body.zigzag()
-        mode, _revision, rules = body.string(), body.varint(), body.string()
-        if body.u8() and body.take(32) != hashlib.sha256(level).digest():
-            raise MalformedError("the level does not match its hash")
-        try:
-            return Welcome(player, team, room, mode, json.loads(rules), level)
-        except ValueError as error:
-            raise MalformedError("the rules are not JSON") from error
