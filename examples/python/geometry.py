@@ -16,6 +16,8 @@ MM_PER_M = 1000
 YAW_UNITS_PER_TURN = 65536
 PITCH_UNITS_PER_HALF_TURN = 65536
 MAX_PITCH = 32767
+# A ray that starts inside a player's hitbox hits only if the ray comes this much nearer to the hitbox's axis.
+POINT_BLANK_APPROACH_M = 0.005
 
 
 def to_vector(values: Iterable[float]) -> Vector:
@@ -133,7 +135,10 @@ class Capsule:
         return lerp(self.a, self.b, 0.5)
 
     def cast_ray(self, origin: Vector, direction: Vector) -> float:
-        """Returns the distance at which a ray from outside enters the capsule, or infinity if the ray misses."""
+        """Returns the distance at which a ray meets the capsule, or infinity if the ray misses."""
+        start_distance = math.dist(origin, lerp(self.a, self.b, _nearest_share(origin, self.a, self.b)))
+        if start_distance <= self.radius:
+            return 0 if self._is_point_blank_hit(origin, direction, start_distance) else math.inf
         distances = [self._reach_radius(subtract(origin, end), direction) for end in (self.a, self.b)]
         length = math.dist(self.a, self.b)
         if length > 0:
@@ -145,10 +150,27 @@ class Capsule:
                 distances.append(distance)
         return min(distances)
 
+    def _is_point_blank_hit(self, origin: Vector, direction: Vector, start_distance: float) -> bool:
+        """Returns whether a ray that starts inside, `start_distance` from the axis, heads towards the axis."""
+        # Seen along the ray, the ray is a point at zero and the axis is the line between these two ends.
+        seen_a, seen_b = (cross(subtract(end, origin), direction) for end in (self.a, self.b))
+        share = _nearest_share(ZERO, seen_a, seen_b)
+        is_ahead = dot(subtract(lerp(self.a, self.b, share), origin), direction) > 0
+        return is_ahead and math.hypot(*lerp(seen_a, seen_b, share)) <= start_distance - POINT_BLANK_APPROACH_M
+
     def _reach_radius(self, start: Vector, step: Vector) -> float:
         """Returns the `t` at which the length of `start + t * step` falls to the radius, or else infinity."""
         approach = -dot(start, step)
         discriminant = approach**2 - dot(step, step) * (dot(start, start) - self.radius**2)
         if approach <= 0 or discriminant < 0:
             return math.inf
-        return max(0.0, (approach - math.sqrt(discriminant)) / dot(step, step))
+        distance = (approach - math.sqrt(discriminant)) / dot(step, step)
+        return distance if distance >= 0 else math.inf
+
+
+def _nearest_share(point: Vector, a: Vector, b: Vector) -> float:
+    """Returns how far along the line from `a` to `b` the nearest point to `point` is, from 0 to 1."""
+    line = subtract(b, a)
+    if line == ZERO:
+        return 0
+    return min(max(dot(subtract(point, a), line) / dot(line, line), 0), 1)
