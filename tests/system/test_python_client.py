@@ -220,7 +220,8 @@ def test_the_client_keeps_decoding_in_a_crowd_that_does_not_fit_in_a_snapshot(ti
         serve_with_bots(tickback, tmp_path, config, bots, bot_count) as server,
         lossy_link(server.listen, rtt_ms=150, jitter_ms=0, loss=0.02) as address,
     ):
-        report = play(replace(server, listen=address), "--aimed", "20", "--grazing", "20", "--beside", "0")
+        shots = ["--aimed", "20", "--grazing", "20", "--beside", "0"]
+        report = play(replace(server, listen=address), *shots, "--stay", "5")
     assert len(report["players"]) == bot_count + 1
     assert report["snapshots"]["with_deferred_players"] > 0
     assert places(report, "pickup") == pickups
