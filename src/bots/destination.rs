@@ -1,7 +1,7 @@
 //! Describes the server that a script's bots play on, and prepares each bot to join it.
 //!
 //! `tickback bots` and `tickback demo` make a `Destination` for a server on a real network, and `Sim` makes a
-//! `Destination` for a server on a network in memory.
+//! `Destination` for a server on a network in memory. A *script* is the TOML file that tells test bots how to behave.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;

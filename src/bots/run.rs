@@ -2,7 +2,7 @@
 //!
 //! Each bot is a tokio task. The script's clock starts when every bot without a `join_s` has joined or failed, and the
 //! run ends when every bot has the answers to its last actions. `Sim`, `tickback bots` and `tickback demo` all call
-//! `Destination::run`.
+//! `Destination::run`. A *script* is the TOML file that tells test bots how to behave.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

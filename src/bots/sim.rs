@@ -1,7 +1,8 @@
 //! Runs the real server and a script's bots in one process, over real QUIC on a network in memory.
 //!
 //! Time is virtual: tokio's clock is paused and jumps to the next timer, so a run takes only as long as its
-//! computation. `tickback sim`, games' tests and most of this crate's tests use [`Sim`].
+//! computation. `tickback sim`, games' tests and most of this crate's tests use [`Sim`]. A *script* is the TOML file
+//! that tells test bots how to behave.
 
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::path::PathBuf;

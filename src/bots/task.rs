@@ -2,7 +2,7 @@
 //!
 //! The bot has the same frame loop as a game: on each frame it updates its client and then acts. The mode's `Bot`
 //! decides the inputs, from the `Orders` that this module takes from the script. `Destination::run` spawns one
-//! `BotTask` for each bot.
+//! `BotTask` for each bot. A *script* is the TOML file that tells test bots how to behave.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

@@ -29,7 +29,7 @@ pub(crate) struct RoomKind {
     /// map.
     pub(crate) rotation: Vec<Blueprint>,
     pub(crate) max_spectators: usize,
-    /// How long a named room waits for its minimum of players.
+    /// How long a room that was asked for by name, as a matchmaker does, waits for its minimum of players.
     pub(crate) wait: Duration,
     /// How long a dropped player keeps its slot.
     pub(crate) grace: Duration,

@@ -1,4 +1,4 @@
-//! Reads the files that an operator writes and exports: the TOML config and its glTF levels.
+//! Reads a server's TOML config, and the glTF levels (also called maps) that the config names.
 //!
 //! [`Config`] is a whole server's configuration, checked and ready for `Server::start` or a simulation. Each
 //! `[room.NAME]` table is handed to its game mode, together with its loaded level. [`load_map`] loads a level by
@@ -39,10 +39,10 @@ pub struct Config {
     pub(crate) settings: Settings,
     /// The kinds of room, one for each `[room.NAME]` table, in the file's order.
     pub(crate) kinds: Vec<Arc<RoomKind>>,
-    /// Looks up the environment variables that take the place of secrets' files. Only the command line sets this, so a
-    /// server inside a game reads no variables.
+    /// The function that looks up an environment variable, which can supply a secret instead of a file. Only the
+    /// command-line program sets this function, so a server that is embedded in a game reads no variables.
     pub(crate) environment: Environment,
-    /// The file as the user wrote it, which shows whether a key was given or has its default.
+    /// The parsed file, before defaults are filled in, which shows whether a key was given or has its default.
     pub(crate) given: Arc<Value>,
     map_files: Vec<PathBuf>,
 }
@@ -91,7 +91,8 @@ impl Config {
         self
     }
 
-    /// Logs that `source` replaces `key`, if the file has that key. An override is otherwise easy to miss.
+    /// Logs that the dotted `key` is overridden, if the file has that key. `source` is a phrase that names the
+    /// override. An override is otherwise easy to miss.
     pub(crate) fn warn_of_override(&self, key: &str, source: &str) {
         if given_value(&self.given, key).is_some() {
             tracing::warn!("the config's {key} is not used, since {source} is set");
@@ -103,6 +104,7 @@ impl Config {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         for kind in &self.kinds {
+            // A blueprint holds a room's checked rules for one map.
             for blueprint in kind.blueprints() {
                 let place = match &blueprint.map_name {
                     Some(map) if !kind.rotation.is_empty() => format!("room {}, map {map}", kind.name),
@@ -125,8 +127,9 @@ impl Config {
         self.kinds.iter().find(|kind| kind.name == name)
     }
 
-    /// Checks a parsed TOML `document` and loads its levels. A document with no rooms gets one room for each listed
-    /// mode.
+    /// Checks a parsed TOML `document` and loads its levels. Fails on an unknown key, on a bad value, and on a key that
+    /// the other keys leave with no effect. A document with no `[room.NAME]` table gets a default kind of room for each
+    /// of the `modes`, except those that are marked as unlisted.
     pub(crate) fn read(document: &Document, modes: &Modes) -> Result<Config, ConfigError> {
         #[derive(Default, Serialize, Deserialize)]
         #[serde(default)]

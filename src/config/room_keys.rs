@@ -22,7 +22,7 @@ pub(super) struct RoomKeys {
     /// The number of players that a match waits for. If unset, the mode decides.
     pub(super) min_players: Option<usize>,
     pub(super) max_spectators: usize,
-    /// How long a named room waits for its minimum of players.
+    /// How long a room that was asked for by name, as a matchmaker does, waits for its minimum of players.
     pub(super) wait_s: f64,
     /// How long a disconnected player keeps its slot.
     pub(super) grace_s: f64,

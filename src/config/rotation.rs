@@ -1,7 +1,8 @@
 //! Reads a room's `rotation`, which is the list of maps that the room plays in turn.
 //!
-//! Each entry of the list can override keys of the room's table for its own map. `KindReader` uses a `RotationEntry` to
-//! merge those keys with the room's keys, and to point each error at the table that holds the faulty key.
+//! Each entry of the list can override keys of the room's table for its own map. `KindReader`, which reads one
+//! `[room.NAME]` table, uses a `RotationEntry` to merge those keys with the room's keys, and to point each error at the
+//! table that holds the faulty key. A blueprint holds a room's checked rules and level for one map.
 
 use serde_json::{Map, Value};
 
@@ -72,7 +73,7 @@ impl RotationEntry {
     ) -> Result<T, SettingError> {
         let mut keys = room.as_object().cloned().unwrap_or_default();
         merge(&mut keys, &self.keys);
-        // Each round removes a key, so the loop ends.
+        // Each iteration removes a key, so the loop ends.
         loop {
             let error = match read(Value::Object(keys.clone())) {
                 Ok(outcome) => return Ok(outcome),
@@ -81,29 +82,30 @@ impl RotationEntry {
             let can_leave_out = error.kind == SettingErrorKind::Ineffective && !self.overrides(&error.path);
             let is_left_out = can_leave_out && remove(&mut keys, &error.path);
             if !is_left_out {
-                return Err(self.attribute_error(error));
+                return Err(self.locate_error(error));
             }
             ineffective.push(error);
         }
     }
 
-    /// Refuses a key of the room that no map uses, because on every map the key is either ineffective or overridden.
-    /// `ineffective` holds the errors that `read_merged` collected from all the `entries`.
+    /// Refuses a key of the room that no map uses, because the key is ineffective on some map, and is ineffective or
+    /// overridden on every other map. `ineffective` holds the errors that `read_merged` collected from all the
+    /// `entries`.
     pub(super) fn refuse_unused_room_keys(
         entries: &[RotationEntry],
         ineffective: &[SettingError],
     ) -> Result<(), SettingError> {
         let is_unused = |error: &&SettingError| {
             let ineffective_on = ineffective.iter().filter(|other| other.path == error.path).count();
-            let replaced_on = entries.iter().filter(|entry| entry.overrides(&error.path)).count();
-            ineffective_on + replaced_on == entries.len()
+            let overridden_on = entries.iter().filter(|entry| entry.overrides(&error.path)).count();
+            ineffective_on + overridden_on == entries.len()
         };
         ineffective.iter().find(is_unused).map_or(Ok(()), |error| Err(error.clone()))
     }
 
-    /// Points `error` at this entry if the faulty key comes from the entry. Otherwise the error stays at the room's
-    /// table and, for any map but the first, says which map was being read.
-    fn attribute_error(&self, mut error: SettingError) -> SettingError {
+    /// Returns `error` with `rotation.INDEX` put in front of its path, if the faulty key comes from this entry.
+    /// Otherwise the error stays at the room's table and, for any map but the first, says which map was being read.
+    fn locate_error(&self, mut error: SettingError) -> SettingError {
         if self.overrides(&error.path) {
             return error.under(&[self.index]).under(&[ROTATION]);
         }
@@ -136,7 +138,7 @@ impl RotationEntry {
 }
 
 /// Merges the keys of an `entry` into the `room` table. Tables merge key by key, and any other value replaces the
-/// room's value. TOML has no null, so `false` removes a value of another type, such as a limit or a whole table.
+/// room's value. TOML has no null, so `false` removes a value that is not a boolean, such as a limit or a whole table.
 fn merge(room: &mut Map<String, Value>, entry: &Map<String, Value>) {
     for (key, value) in entry {
         match (room.get_mut(key), value) {

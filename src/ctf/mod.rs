@@ -179,6 +179,7 @@ impl Ctf {
 impl Objective for Ctf {
     const NAME: &'static str = "ctf";
 
+    /// Refuses a setting that is out of range.
     fn check(&self) -> Result<(), SettingError> {
         for &coordinate in self.stands().as_flattened() {
             SettingError::within("flags", coordinate, -4000.0..=4000.0)?;
@@ -218,6 +219,7 @@ impl Objective for Ctf {
         (0..).zip(self.stands()).map(|(team, stand): (u8, _)| (format!("the flag of team {team}"), stand)).collect()
     }
 
+    /// Returns the tactics with which one bot plays this mode.
     fn tactics(&self) -> Option<Box<dyn Tactics>> {
         Some(Box::new(CtfTactics::new(self.stands())))
     }
@@ -265,10 +267,12 @@ impl Objective for Ctf {
         Phase::Playing
     }
 
+    /// Drops any flag that the victim was carrying.
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         self.drop_flag_of(harm.victim, world, out);
     }
 
+    /// Drops any flag that the departing `player` was carrying.
     fn left(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         self.drop_flag_of(player, world, out);
     }

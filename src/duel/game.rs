@@ -286,14 +286,17 @@ impl Game for Duel {
         self.period == Period::MatchOver
     }
 
+    /// Returns whether a fighter has won enough rounds to win the match.
     fn is_decided(&self) -> bool {
         self.fighters().any(|fighter| fighter.wins >= self.settings.rounds_to_win)
     }
 
+    /// Returns the number of rounds that `player` has won.
     fn score(&self, player: PlayerId) -> i32 {
         self.fighter(player.slot()).map_or(0, |fighter| fighter.wins.into())
     }
 
+    /// Returns a bot's next input. `held` is the bot's previous input.
     fn bot_input(&self, player: PlayerId, held: Input, rng: &mut Rng) -> Input {
         match (self.fighter(player.slot()), self.nearest_opponent(player.slot())) {
             (Some(me), Some(opponent)) => bot::choose_input(me, opponent, held, rng),
@@ -301,6 +304,7 @@ impl Game for Duel {
         }
     }
 
+    /// Describes the current frame, for drawing.
     fn sketch(&self) -> impl Serialize {
         super::sketch::sketch(self, self.settings.health)
     }

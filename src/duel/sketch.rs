@@ -1,5 +1,6 @@
 //! Describes one frame of a duel as JSON, for the inspector and the web client to draw. The JSON includes each
-//! fighter's hitbox and hurtbox, so the pages need no copy of the frame data.
+//! fighter's hitbox and hurtbox, so the pages need no copy of the frame data. The inspector is the web page that plays
+//! a recording back.
 
 use serde_json::{Value, json};
 

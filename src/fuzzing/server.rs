@@ -1,7 +1,7 @@
 //! The fuzz target for everything that a server decodes: hellos, framing, pings and each mode's messages.
 //!
-//! An input is a list of steps by three clients. Its bytes go through a real room machine, whose ticks then act on
-//! them.
+//! An input is a list of steps by three clients. Its bytes go through a real `RoomMachine` (a room's logic, with no
+//! I/O), whose ticks then act on them.
 
 use std::sync::Arc;
 use std::time::Duration;

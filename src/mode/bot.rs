@@ -21,7 +21,7 @@ pub trait Bot: Send {
     fn half(&mut self) -> &mut dyn ClientHalf;
 
     /// Returns an error if the bot's room cannot carry out `orders`, for example because the room lacks the class that
-    /// they name. The runner calls this method once for each set of orders in the script. The default refuses any
+    /// they name. The runner calls this method once for each set of orders in the bot script. The default refuses any
     /// `class` or `weapon`.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
         if orders.class.is_some() {

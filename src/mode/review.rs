@@ -2,7 +2,8 @@
 //!
 //! `tickback replay` and `tickback inspect` describe a recording's header in a `Recorded`, and ask the mode for a
 //! `Review`. They then pass the review each segment of the recording. The review simulates the segment again, and
-//! reports in `Findings` whether the outcome matches the recording.
+//! reports in `Findings` whether the outcome matches the recording. The inspector is the web page that plays a
+//! recording back.
 
 use std::fmt::Display;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! The room task's side of a recording. The task owns a [`Recorder`] for each recorded match, and gives it the segments
-//! that the room machine has gathered. The recorder hands each segment to the [`Archive`]'s writer thread, and never
-//! touches a file itself.
+//! that the `RoomMachine` (a room's logic, with no I/O) has gathered. The recorder hands each segment to the
+//! [`Archive`]'s writer thread, and never touches a file itself.
 
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
 //! Derives facts from verdicts, for the replay report and the inspector. A [`Verdict`] is the server's judgement of one
 //! pellet against one victim, so a single shot can have several verdicts. The functions here classify verdicts and
-//! choose the verdict that represents a whole shot.
+//! choose the verdict that represents a whole shot. The inspector is the web page that plays a recording back.
 
 use glam::Vec3;
 

@@ -2,7 +2,8 @@
 //!
 //! Each segment (about a second of the match) goes to the mode's [`Review`], which simulates the segment again and
 //! compares the outcome with the recorded one. The `replay` command calls [`replay`] and prints the report. The
-//! inspector drives a [`Replay`] itself, so that it can index each segment on the way.
+//! inspector drives a [`Replay`] itself, so that it can index each segment on the way. The inspector is the web page
+//! that plays a recording back.
 
 pub(crate) mod facts;
 mod players;

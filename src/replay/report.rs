@@ -1,6 +1,6 @@
 //! The results of replaying a recording. `tickback replay` prints the [`Report`] as text or JSON, and the inspector
 //! sends the report to its page. Every list in the report is capped, so the report's size does not grow with the
-//! match's length.
+//! match's length. The inspector is the web page that plays a recording back.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

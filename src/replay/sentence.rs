@@ -1,6 +1,6 @@
 //! Describes shots in plain English, for the replay report and the inspector. The input is a [`Verdict`], which is the
 //! server's judgement of one pellet against one victim. The output is a sentence such as "Ana missed the head of Bo by
-//! 3 cm; rewound 142 ms."
+//! 3 cm; rewound 142 ms." The inspector is the web page that plays a recording back.
 
 use super::facts::{self, MS_PER_TICK, MissKind};
 use crate::mode::Segment;

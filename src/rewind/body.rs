@@ -1,7 +1,8 @@
 //! Defines bodies. A body is anything that lag compensation rewinds and that a shot can hit: a player or an entity.
 //!
 //! A `BodyState` is a body at one tick, in integers, as the history stores it. A [`Body`] is the same body interpolated
-//! between two ticks, as a client draws it and as the server tests shots against it.
+//! between two ticks, as a client draws it and as the server tests shots against it. A *view* is the past moment that a
+//! client has on screen.
 
 use super::{BodyId, Ride};
 use crate::geometry::from_mm;

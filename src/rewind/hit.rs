@@ -1,5 +1,6 @@
 //! Defines [`Hit`], which says what a shot's ray met and how far away that was. The server stores a hit in each
-//! [`Verdict`](super::Verdict), where the game's rules and the shot log read it.
+//! [`Verdict`](super::Verdict), where the game's rules and the shot log read it. A *view* is the past moment that a
+//! client has on screen.
 
 use super::{Body, BodyId, EntityId, Impact, Target};
 

@@ -1,13 +1,14 @@
 //! Limits how far into the past lag compensation rewinds a shot. Each input claims a view, which is the moment that was
-//! on the shooter's screen. A cheat could claim any view, so the server passes every claim to a [`ViewPolicy`]. The
-//! policy returns a [`Ruling`], which holds the view to use and the reason for any change.
+//! on the shooter's screen. A view consists of two snapshots' ticks, an earlier and a later, and the fraction by which
+//! the client interpolated between them. A cheat could claim any view, so the server passes every claim to a
+//! [`ViewPolicy`]. The policy returns a [`Ruling`], which holds the view to use and the reason for any change.
 
 use std::time::Duration;
 
 use super::HISTORY_TICKS;
 use crate::time::{SUBTICKS, Tick, View, ViewTime, subticks_in};
 
-/// A bound that a claimed view broke.
+/// A limit of lag compensation, called a bound, that a claimed view broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Clamp {
@@ -17,7 +18,7 @@ pub enum Clamp {
     Window,
     /// The view was older than the shooter's round-trip time plus the allowance.
     Latency,
-    /// The view was earlier than the view used for the previous input.
+    /// The view was earlier than the [`floor`](Ruling::floor) that the previous input set.
     Backwards,
     /// The view's lag behind its input was much longer or shorter than the shooter's recent lag.
     Stray,
@@ -62,8 +63,8 @@ pub struct ViewBounds {
     pub earliest: ViewTime,
     /// The latest time that the view may have.
     pub latest: ViewTime,
-    /// The oldest tick that the view may start from. This has its own limit because a view takes each body's stance and
-    /// life from its earlier tick.
+    /// The oldest tick that the view may start from. This has its own limit because a view takes from its earlier tick
+    /// whether each body is alive, and its stance, such as crouching.
     pub oldest_from: Tick,
 }
 
@@ -78,7 +79,7 @@ impl ViewBounds {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias("max unlag", "backtracking"))]
 pub struct ViewPolicy {
-    /// The longest rewind for any player, in subticks.
+    /// The longest rewind for any player, in subticks. A tick has 256 subticks.
     window: i64,
     /// The rewind that is allowed on top of a player's round-trip time, in subticks.
     allowance: i64,
@@ -97,9 +98,9 @@ impl ViewPolicy {
     pub const MAX_WINDOW_MS: u32 = (HISTORY_TICKS as u32 - 1) * 1000 / 60;
 
     /// Returns a policy under which a view may be no older than `window`, and no older than the shooter's round-trip
-    /// time plus `allowance`. The allowance covers the interpolation delay, the input lead and resends. A window of
-    /// zero turns lag compensation off, and a window over [`MAX_WINDOW_MS`](Self::MAX_WINDOW_MS) is reduced to that
-    /// limit.
+    /// time plus `allowance`. The allowance covers the interpolation delay, the time by which a client sends its inputs
+    /// ahead of the server's tick, and resends. A window of zero turns lag compensation off, and a window over
+    /// [`MAX_WINDOW_MS`](Self::MAX_WINDOW_MS) is reduced to that limit.
     pub fn new(window: Duration, allowance: Duration) -> ViewPolicy {
         let window = window.min(Duration::from_millis(ViewPolicy::MAX_WINDOW_MS.into()));
         ViewPolicy { window: subticks_in(window), allowance: subticks_in(allowance), bounds: None }
@@ -117,14 +118,14 @@ impl ViewPolicy {
 
     /// Decides which view to use at tick `now` for an input that `claimed` a view. `rtt` is the shooter's round-trip
     /// time. Call this for every input, with or without a shot, and pass each ruling's [`floor`](Ruling::floor) as the
-    /// `floor` of the next call.
+    /// `floor` of the next call. For a player's first input, pass `ViewTime::default()`.
     pub fn rule(&self, claimed: View, now: Tick, rtt: Duration, floor: ViewTime) -> Ruling {
         let bounds = self.bounds.unwrap_or(ViewBounds::open(now));
         let time = claimed.time();
         let present = ViewTime::from(now);
         let input_tick = bounds.input.min(now);
-        let window = ViewTime(present.0 - self.window);
-        let latency = ViewTime(present.0 - i64::from(bounds.waited) * SUBTICKS - self.longest_lag(rtt));
+        let window_start = ViewTime(present.0 - self.window);
+        let latency_start = ViewTime(present.0 - i64::from(bounds.waited) * SUBTICKS - self.longest_lag(rtt));
         let capped = time.min(bounds.latest).min(input_tick.into());
 
         let mut used = capped;
@@ -141,8 +142,8 @@ impl ViewPolicy {
         }
         // If two bounds are equally tight, the ruling names the first in this list.
         let lower_bounds = [
-            (Clamp::Window, window),
-            (Clamp::Latency, latency),
+            (Clamp::Window, window_start),
+            (Clamp::Latency, latency_start),
             (Clamp::Stray, bounds.earliest),
             (Clamp::Backwards, floor),
         ];
@@ -153,25 +154,29 @@ impl ViewPolicy {
                 clamp = Some(bound);
             }
         }
-        // A cheat may hold an input back and give it a later view. The lower bounds still decide which view is used,
-        // but the ruling names the false claim.
+        // A cheat may send an input late, with a view from after the input's own tick. The lower bounds still decide
+        // which view is used, but the ruling names the false claim.
         if is_future && input_tick < now {
             clamp = Some(Clamp::Future);
         }
         if clamp.is_none() {
-            clamp =
-                self.bound_broken_by_earlier_tick(claimed, [window.tick(), latency.tick(), bounds.oldest_from], now);
+            clamp = self.bound_broken_by_earlier_tick(
+                claimed,
+                [window_start.tick(), latency_start.tick(), bounds.oldest_from],
+                now,
+            );
             broken = clamp.map_or(broken, Clamp::bit);
         }
-        // The floor leaves the window out. The window's edge only moves forwards, so leaving it out changes no ruling,
-        // and lets a recording be judged again with another window.
-        let floor = capped.max(latency).max(bounds.earliest).max(floor).min(present);
+        // The next floor does not depend on `window_start`, which only moves forwards and is checked in every call.
+        // That lets a recording be judged again with another window.
+        let floor = capped.max(latency_start).max(bounds.earliest).max(floor).min(present);
         Ruling { claimed, used: if clamp.is_some() { View::at(used) } else { claimed }, clamp, floor, broken }
     }
 
-    /// Returns the bound that the earlier tick of `claimed` breaks, if any. A view that spans many ticks can start too
-    /// far back even though its interpolated time is allowed. `oldest` holds the oldest ticks that the window, the
-    /// latency and the player's recent lag allow, in that order.
+    /// Returns the first bound that `claimed.from()` breaks, if any. That tick is the earlier of the two ticks that the
+    /// view interpolates between. A view that spans many ticks can start too far back even though its interpolated time
+    /// is allowed. `oldest` holds the oldest ticks that the window, the latency and the player's recent lag allow, in
+    /// that order.
     fn bound_broken_by_earlier_tick(&self, claimed: View, oldest: [Tick; 3], now: Tick) -> Option<Clamp> {
         if now.since(claimed.from()) >= HISTORY_TICKS as i64 {
             return Some(Clamp::Window);
@@ -188,7 +193,7 @@ pub struct Ruling {
     pub claimed: View,
     /// The view that the server judges the shot against.
     pub used: View,
-    /// The bound that decided `used`, or `None` if the claimed view was accepted.
+    /// The main reason why the claimed view was replaced, or `None` if the claimed view was accepted.
     pub clamp: Option<Clamp>,
     /// The earliest time that the view of this client's next input may have.
     pub floor: ViewTime,

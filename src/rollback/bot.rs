@@ -42,10 +42,12 @@ impl<G: Game> RollbackBot<G> {
 }
 
 impl<G: Game> Bot for RollbackBot<G> {
+    /// Returns the part of the bot that exchanges messages with the server.
     fn half(&mut self) -> &mut dyn ClientHalf {
         &mut self.half
     }
 
+    /// Refuses the bot script's `orders` if they need a feature that a rollback game lacks.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
         let unsupported_orders = [
             ("classes", orders.class.is_some()),
@@ -59,6 +61,7 @@ impl<G: Game> Bot for RollbackBot<G> {
         }
     }
 
+    /// Chooses the bot's input at the time `now`.
     fn act(&mut self, orders: &Orders, now: Duration) {
         let tick = subticks_in(now) / SUBTICKS;
         let elapsed_ticks = tick - self.last_tick;
@@ -79,6 +82,7 @@ impl<G: Game> Bot for RollbackBot<G> {
         }
     }
 
+    /// Adds the client's statistics to `tally`, the totals of the bot's group.
     fn report(&self, tally: &mut Tally) {
         self.half.stats().report(tally);
     }

@@ -3,7 +3,7 @@
 //!
 //! Every datagram repeats all unacknowledged frames, so a lost datagram costs only one tick. Frames that do not fit a
 //! datagram go on the reliable stream. No frame is sent far beyond the client's acknowledgement, so a client that stops
-//! reading costs a bounded amount.
+//! reading costs a bounded amount. In a *relay room*, only the clients simulate the game.
 
 use super::Frame;
 use super::input_log::{ExpectedChecksum, InputLog};

@@ -172,10 +172,12 @@ impl<G: Game> ClientHalf for RollbackHalf<G> {
         client_match.send(&session.predictor, uplink);
     }
 
+    /// Makes the client wait for a new `Begin` message, after the client has reconnected.
     fn rejoined(&mut self) {
         self.has_begun = false;
     }
 
+    /// Takes the room's new rules from `welcome` and drops the current match, but keeps the statistics.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
         let next = RollbackHalf { input: self.input, stats: self.stats(), ..RollbackHalf::new(welcome)? };
         self.on_confirmed = std::mem::replace(self, next).on_confirmed;

@@ -1,6 +1,7 @@
 //! The rollback algorithm, without the game's state. The [`Predictor`] holds the inputs, and decides which frames to
 //! simulate, which to resimulate after a misprediction, and which have become confirmed. Its caller keeps the states
-//! and does the simulating: `Session` for a Rust game, and `RelayHalf` for a game that is driven by requests.
+//! and does the simulating: `Session` for a Rust game, and `RelayHalf` for a game that is driven by requests. A seat is
+//! one player's slot in a match.
 
 use super::input_queue::{INPUT_QUEUE_FRAMES, InputQueue};
 use super::{Frame, MAX_SEATS, Refusal, Timing};

@@ -3,7 +3,7 @@
 //!
 //! Each segment of a recording has a [`Key`] before any [`Step`], and then every confirmed frame in order. So a segment
 //! can be replayed without the segments before it. A relay room has no state and no hashes, so its replay starts from
-//! the seed.
+//! the seed. A seat is one player's slot in a match.
 
 use serde::{Deserialize, Serialize};
 

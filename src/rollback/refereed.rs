@@ -38,10 +38,12 @@ impl<G: Game> Mode for Refereed<G> {
         &self.name
     }
 
+    /// Returns the version of the game's simulation.
     fn revision(&self) -> u32 {
         G::REVISION
     }
 
+    /// Checks a room's table in the config, and returns the blueprint from which the server opens such rooms.
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let coop = CoopSettings { plays_on_alone: G::PLAYS_ON_ALONE, drop_in: G::DROP_IN };
         let default_players =
@@ -53,18 +55,22 @@ impl<G: Game> Mode for Refereed<G> {
         Ok(rules.blueprint(coop, move || Referee::<G> { settings: Arc::clone(&settings), players, game: None }))
     }
 
+    /// Returns the reader that checks a recording of this mode.
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
         super::review::for_refereed_match::<G>(recorded)
     }
 
+    /// Returns the words that a bot script may use for this mode.
     fn vocabulary(&self) -> Vocabulary {
         VOCABULARY
     }
 
+    /// Creates a bot for the room that sent `welcome`. `seed` determines the bot's choices.
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         bot::new_bot::<G>(welcome, seed)
     }
 
+    /// Tests the game for causes of desyncs. Returns `None` if the test's rules do not parse.
     fn synctest(&self, test: &SyncTest) -> Option<SyncReport> {
         let Some(json) = &test.rules_json else {
             return Some(synctest::<G>(&G::Settings::default(), *rules::supported_players(G::PLAYERS).end(), test));
@@ -121,12 +127,14 @@ impl<G: Game> Authority for Referee<G> {
         if input.is_empty() { Ok(()) } else { decode_exact::<G::Input>(input).map(drop) }
     }
 
+    /// Simulates one frame with the encoded inputs in `row`, and returns the checksum of the new state.
     fn step(&mut self, mut row: &[u8]) -> Option<u64> {
         let game = self.game.as_mut()?;
         game.step(Row::take(&mut row, self.players).ok()?.inputs());
         Some(game.state_hash())
     }
 
+    /// Returns the game's serialised state, or `None` before the first match.
     fn state(&self) -> Option<Vec<u8>> {
         // A state that does not encode is sent as no bytes, which clients refuse. Returning `None` would wrongly start
         // the clients from frame 0.
@@ -136,6 +144,7 @@ impl<G: Game> Authority for Referee<G> {
     /// Ignores the report, because the referee knows the result from its own simulation.
     fn receive_result(&mut self, _: PlayerId, _: Finish) {}
 
+    /// Returns why the match is over, or `None` while the match goes on.
     fn outcome(&mut self, seats: &Seats, _: &InputLog) -> Option<EndReason> {
         let game = self.game.as_ref()?;
         if !seats.has_quorum() {

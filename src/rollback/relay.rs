@@ -1,6 +1,6 @@
 //! The rollback mode in which the server confirms inputs but does not simulate the game. The server therefore has no
 //! result of its own. Each room's [`ResultCollector`] gathers the results that the players report, and ends the match
-//! as agreed, disputed or unreported.
+//! as agreed, disputed or unreported. A seat is one player's slot in a match.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -61,6 +61,7 @@ impl Mode for Relay {
         "relay"
     }
 
+    /// Checks a room's table in the config, and returns the blueprint from which the server opens such rooms.
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let Settings { time_limit_s, game } = setup.settings()?;
         SettingError::within("time_limit_s", time_limit_s, 1..=MAX_TIME_LIMIT_S)?;
@@ -70,14 +71,17 @@ impl Mode for Relay {
         Ok(rules.blueprint(coop, move || ResultCollector { last_frame, ..ResultCollector::default() }))
     }
 
+    /// Returns a reader for a recording's inputs only, since the server does not have the game.
     fn review(&self, _: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
         Ok(super::review::inputs_only("a relay room leaves the simulation to its clients".into()))
     }
 
+    /// Returns the words that a bot script may use for this mode.
     fn vocabulary(&self) -> Vocabulary {
         VOCABULARY
     }
 
+    /// Creates a bot for the room that sent `welcome`. `seed` determines the bot's choices.
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         (self.new_bot)(welcome, seed)
     }
@@ -116,6 +120,7 @@ impl Authority for ResultCollector {
         Ok(())
     }
 
+    /// Returns no checksum, because the server does not simulate the game.
     fn step(&mut self, _: &[u8]) -> Option<u64> {
         None
     }
@@ -124,14 +129,17 @@ impl Authority for ResultCollector {
         None
     }
 
+    /// Stores the result that `player` claims. Only the player's first claim counts.
     fn receive_result(&mut self, player: PlayerId, finish: Finish) {
         self.claims[player.slot()].get_or_insert(Claim { frame: finish.frame, scores: finish.scores });
     }
 
+    /// Forgets the claim from the seat of `player`, which a newcomer has taken.
     fn reseat(&mut self, player: PlayerId) {
         self.claims[player.slot()] = None;
     }
 
+    /// Returns why the match is over, or `None` while the match goes on.
     fn outcome(&mut self, seats: &Seats, log: &InputLog) -> Option<EndReason> {
         // Each seat's claim, for the seats whose players are present, or for the seats that are empty.
         let claims_where = |is_taken: bool| {

@@ -1,6 +1,7 @@
 //! The client of a relay room, for a game that keeps its own state. The Godot and web bindings wrap it for games in
 //! GDScript and JavaScript. It predicts and rolls back as `RollbackHalf` does, but it cannot call the game. Instead it
-//! queues [`Request`]s to save, load and advance, which the game takes and carries out.
+//! queues [`Request`]s to save, load and advance, which the game takes and carries out. A seat is one player's slot in
+//! a match.
 
 use std::collections::VecDeque;
 
@@ -230,10 +231,12 @@ impl ClientHalf for RelayHalf {
         client_match.send(predictor, uplink);
     }
 
+    /// Makes the client wait for a new `Begin` message, after the client has reconnected.
     fn rejoined(&mut self) {
         self.has_begun = false;
     }
 
+    /// Takes the room's new rules from `welcome` and drops the current match, but keeps the statistics.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
         self.rules = RelayHalf::new(welcome)?.rules;
         self.stats = self.stats();

@@ -1,6 +1,7 @@
 //! Reads the recording of a rollback match. For `tickback replay`, it resimulates the match and checks every frame
 //! against the recorded hash. For `tickback inspect`, it describes each frame as JSON. If this program cannot run the
-//! recorded game, the review shows the inputs and checks nothing.
+//! recorded game, the review shows the inputs and checks nothing. The inspector is the web page that plays a recording
+//! back. A seat is one player's slot in a match.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -165,6 +166,7 @@ impl<G: Game> RollbackReview<G> {
 }
 
 impl<G: Game> Review for RollbackReview<G> {
+    /// Checks each record of `segment`, and adds any differences and the recorded desyncs to `findings`.
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
         if !segment.continues() {
             self.replay = None;
@@ -183,6 +185,7 @@ impl<G: Game> Review for RollbackReview<G> {
         result
     }
 
+    /// Returns the frames of `segment` as JSON, for the inspector to draw.
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
         let mut replay: Option<Replay<G>> = None;
         let mut frames = Vec::new();

@@ -2,7 +2,8 @@
 //!
 //! The room confirms one frame in each tick of its own clock, and replaces any input that has not arrived, so a slow
 //! player never stalls the others. It sends the confirmed inputs to every client, and reports a desync when a client's
-//! checksum is wrong. The room handles inputs only as bytes, and leaves their meaning to an [`Authority`].
+//! checksum is wrong. The room handles inputs only as bytes, and leaves their meaning to an [`Authority`]. A seat is
+//! one player's slot in a match.
 
 use std::collections::BTreeMap;
 
@@ -346,10 +347,12 @@ impl<A: Authority> Room for RollbackRoom<A> {
         self.current.seats.taken(id).map_or(0, |_| self.authority.score(id))
     }
 
+    /// Returns whether the player `id` has a seat in the match.
     fn takes_part(&self, id: PlayerId) -> bool {
         self.current.seats.taken(id).is_some()
     }
 
+    /// Returns the score of a player whose seat is empty, but only if the server does not simulate the game.
     fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
         (!A::SIMULATES && self.current.seats.taken(id).is_none()).then(|| self.authority.score(id))
     }

@@ -1,6 +1,7 @@
 //! The settings that every rollback room has. The modes `Refereed` and `Relay` read them from the room's config table,
 //! and build the room's blueprint from them. The same settings go as JSON to each client in its welcome, and into the
-//! header of each recording.
+//! header of each recording. A seat is one player's slot in a match. A blueprint holds a room's checked rules and level
+//! for one map.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;

@@ -1,7 +1,9 @@
 //! Clients that are on their way into a room. An *arrival* has passed the server's checks, but is not a member yet.
 //!
-//! An arrival that lacks the room's level waits in the room machine as a [`WaitingArrival`] while the level is sent.
-//! The mode and the other clients hear nothing of an arrival until it is admitted.
+//! An arrival that lacks the room's level waits in the `RoomMachine` (a room's logic, with no I/O) as a
+//! [`WaitingArrival`] while the level is sent. The mode and the other clients hear nothing of an arrival until it is
+//! admitted. The *host* is the code that drives a room and does its I/O, such as the server's room task, and is never a
+//! player.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! The server's own bots, which hold a room's empty slots until people come.
 //!
-//! Each bot is a client like any other, but runs inside the room with no socket. The room machine asks the [`BotPool`]
-//! which bot should join or leave next, and has the pool run the bots in each tick.
+//! Each bot is a client like any other, but runs inside the room with no socket. The `RoomMachine` (a room's logic,
+//! with no I/O) asks the [`BotPool`] which bot should join or leave next, and has the pool run the bots in each tick.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

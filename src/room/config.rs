@@ -1,6 +1,7 @@
 //! The settings with which a host opens a room: its maps, its schedule of matches, its bots and its limits.
 //!
-//! The server makes a [`RoomConfig`] from a `[room.NAME]` table, and the harness makes one from a test's settings.
+//! The server makes a [`RoomConfig`] from a `[room.NAME]` table, and the harness makes one from a test's settings. The
+//! *host* is the code that drives a room and does its I/O, such as the server's room task, and is never a player.
 
 use std::sync::Arc;
 

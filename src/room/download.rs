@@ -1,8 +1,9 @@
-//! The server's side of a level download. The same [`LevelDownload`] serves a client that is joining and a member at a
-//! change of map.
+//! The server's side of a level download. The same [`LevelDownload`] serves a client that is joining and a member (a
+//! client that is already in the room) at a change of map.
 //!
-//! At least once a tick, the host lends the download a [`DownloadLink`], and the download sends as many pieces as the
-//! link takes.
+//! At least once a tick, the host passes the download a [`DownloadLink`], and the download sends as many pieces as the
+//! link accepts. The *host* is the code that drives a room and does its I/O, such as the server's room task, and is
+//! never a player.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +17,8 @@ use crate::time::Tick;
 pub(crate) struct DownloadLimits {
     /// The most bytes of a level in one message.
     pub(crate) piece_bytes: usize,
-    /// The longest that one download may keep the room waiting.
+    /// The longest that a client may take over one download, not counting the ticks in which the server's rate limit
+    /// held the download back.
     pub(crate) timeout: Duration,
 }
 
@@ -39,7 +41,8 @@ pub(crate) trait DownloadLink {
     /// Removes from the front of `stream` as many bytes as the connection accepts, and sends them.
     fn flush(&mut self, stream: &mut Vec<u8>);
 
-    /// Returns whether the server's limit on the rate of downloads lets a piece of `bytes` be sent now.
+    /// Asks the server's rate limit on downloads for permission to send a piece of `bytes` now. If this returns true,
+    /// the bytes have been counted against the limit. If this returns false, ask again later.
     fn take_turn(&mut self, bytes: usize) -> bool;
 }
 
@@ -50,6 +53,7 @@ pub(super) struct LevelDownload {
     level: Option<Arc<Level>>,
     /// Whether a member has yet to say if it needs the new map's level.
     is_awaiting_answer: bool,
+    /// How many bytes of the level have been added to the client's outgoing buffer.
     sent_bytes: usize,
     /// How many ticks have been spent waiting for the client.
     waited_ticks: u64,
@@ -90,7 +94,7 @@ impl LevelDownload {
     }
 
     /// Sends pieces of up to `piece_bytes` until `link` takes no more. `stream` holds the bytes that are waiting for
-    /// the client. A piece is added only when `stream` is empty, so that a level never becomes a backlog.
+    /// the client. A piece is added only when `stream` is empty, so that at most one piece is ever buffered.
     pub(super) fn send(&mut self, stream: &mut Vec<u8>, piece_bytes: usize, link: &mut impl DownloadLink) {
         link.flush(stream);
         let Some(level) = &self.level else { return };
@@ -106,7 +110,8 @@ impl LevelDownload {
         }
     }
 
-    /// Returns whether the client can be welcomed. `stream` holds the bytes that are still waiting for the client.
+    /// Returns whether the connection has accepted the whole level, so that the room can send the client its `Welcome`.
+    /// `stream` holds the bytes that are still waiting for the client.
     pub(super) fn is_complete(&self, stream: &[u8]) -> bool {
         !self.is_awaiting_answer && self.sent_bytes == self.total_bytes() && stream.is_empty()
     }

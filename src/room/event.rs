@@ -1,5 +1,6 @@
-//! The output of a room machine that is not addressed to a client: [`RoomEvent`]s, which the host must act on, and
-//! [`JudgedShot`]s for the shot log and the metrics.
+//! The output of a `RoomMachine` (a room's logic, with no I/O) that is not addressed to a client: [`RoomEvent`]s, which
+//! the host must act on, and [`JudgedShot`]s for the shot log and the metrics. The *host* is the code that drives a
+//! room and does its I/O, such as the server's room task, and is never a player.
 
 use std::sync::Arc;
 

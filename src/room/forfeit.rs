@@ -1,6 +1,7 @@
 //! Decides when a match ends by forfeit, and who then wins. A *side* is a team, or a player in a room with no teams.
 //!
-//! The room machine reports each player who leaves a match to [`Departures`], and asks [`winner`] as the match ends.
+//! The `RoomMachine` (a room's logic, with no I/O) reports each player who leaves a match to [`Departures`], and asks
+//! [`winner`] as the match ends. A blueprint holds a room's checked rules and level for one map.
 
 use super::members::Member;
 use crate::mode::Blueprint;

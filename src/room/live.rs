@@ -1,8 +1,8 @@
 //! A mode's room together with its members and their outgoing messages.
 //!
-//! The room machine decides *what* happens, such as who joins and when a match starts. [`LiveRoom`] carries each
-//! decision out: it tells the mode and the clients, in the order that they expect. It also routes each client's
-//! messages.
+//! The `RoomMachine` (a room's logic, with no I/O) decides *what* happens, such as who joins and when a match starts.
+//! [`LiveRoom`] carries each decision out: it tells the mode and the clients, in the order that they expect. It also
+//! routes each client's messages. A blueprint holds a room's checked rules and level for one map.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;

@@ -1,7 +1,8 @@
 //! The members of a room: their ids, teams and rejoin keys, and how long a dropped member keeps its slot.
 //!
 //! A *member* is a player or a spectator whom the room has let in, whether or not it is connected at the moment. An
-//! [`Applicant`] is a client that asks to become one. The room machine keeps its members in [`Members`].
+//! [`Applicant`] is a client that asks to become one. The `RoomMachine` (a room's logic, with no I/O) keeps its members
+//! in [`Members`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

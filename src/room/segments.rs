@@ -1,7 +1,8 @@
 //! Gathers the records that a mode writes in each tick into the segments of a recording, each about a second long.
 //!
-//! The room machine owns a [`SegmentBuilder`] while a match is being recorded, and passes each finished segment to its
-//! host. The `recording` module stores the segments in a file.
+//! The `RoomMachine` (a room's logic, with no I/O) owns a [`SegmentBuilder`] while a match is being recorded, and
+//! passes each finished segment to its host. The `recording` module stores the segments in a file. The *host* is the
+//! code that drives a room and does its I/O, such as the server's room task, and is never a player.
 
 use crate::mode::{MAX_MEMBERS, Member, Outbox, Segment};
 use crate::protocol::{Player, PlayerId, Role};

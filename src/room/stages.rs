@@ -1,7 +1,9 @@
 //! The state machine of a room's matches. A room waits for players, plays a match, pauses for an intermission, and then
 //! waits again or closes.
 //!
-//! In each tick, the room machine asks [`Stages`] which change is due, and then carries that change out.
+//! In each tick, the `RoomMachine` (a room's logic, with no I/O) asks [`Stages`] which change is due, and then carries
+//! that change out. Only an intermission ends without the machine's help. The *host* is the code that drives a room and
+//! does its I/O, such as the server's room task, and is never a player.
 
 use std::time::Duration;
 
@@ -17,14 +19,16 @@ const MAX_WAIT_FOR_LOADING: Duration = Duration::from_secs(20);
 pub(crate) struct Schedule {
     /// How many connected players a match needs in order to start.
     pub(crate) min_players: usize,
-    /// How long the room waits for those players. Only a room that a matchmaker named has this limit.
+    /// How long the room waits for those players. Only a room that was asked for by name, as a matchmaker does, has
+    /// this limit. A room that the server opened for any comers has none.
     pub(crate) wait: Option<Duration>,
     /// The pause before the next match. If unset, the room closes after its first match.
     pub(crate) intermission: Option<Duration>,
 }
 
 impl Schedule {
-    /// The schedule of a room whose host starts each match. The room stays open between matches.
+    /// The schedule of a room whose host starts each match. No room ever has this many players, so no match starts by
+    /// itself. The room stays open between matches.
     pub(super) const MANUAL: Schedule =
         Schedule { min_players: usize::MAX, wait: None, intermission: Some(Duration::ZERO) };
 }
@@ -49,7 +53,7 @@ pub(super) enum StageChange {
     /// The intermission is over, and the room is waiting for players again.
     EndIntermission,
     EndMatch(EndReason),
-    /// The room must close with this goodbye. Any match ends for this reason.
+    /// The room must close with this goodbye. A match in progress ends with the `EndReason`.
     Close(EndReason, Goodbye),
 }
 
@@ -66,7 +70,7 @@ impl Stages {
         Stages { schedule, stage: Stage::Waiting { since: now }, has_had_a_match: false }
     }
 
-    /// Returns the stage's name in `/rooms`.
+    /// Returns the stage's name in `/rooms`, the admin API's list of rooms.
     pub(super) fn name(&self) -> &'static str {
         match self.stage {
             Stage::Waiting { .. } => "waiting",
@@ -93,8 +97,11 @@ impl Stages {
     /// Returns the change that is due at the time `now`, if any is. Call this method in each tick. It ends an
     /// intermission itself, and the caller makes every other change.
     ///
-    /// `drain_deadline` is when a server that is stopping ends its last matches. `stop_reservations` is called when the
-    /// room is empty, and returns false if a client is already on its way in.
+    /// `drain_deadline` is set while the server is stopping. A room with no match then closes at once, and any other
+    /// room closes at the deadline. In `attendance`, `players` includes disconnected players who still hold a slot,
+    /// `loading_players` are members who are loading a new map, and `arriving_players` are downloading the level before
+    /// they join. `stop_reservations` is called when all the counts are 0. It stops the server from sending more
+    /// clients to the room, or returns false if the server has already promised a client a place.
     pub(super) fn next_change(
         &mut self,
         now: Duration,
@@ -143,8 +150,8 @@ impl Stages {
         })
     }
 
-    /// Closes the room, and returns the match that needs a result. A matchmaker that named the room needs a result even
-    /// if no match began, so `unplayed` makes a match for that case.
+    /// Closes the room, and returns the match that needs a result. A matchmaker that asked for the room by name needs a
+    /// result even if no match began, so `unplayed` makes a match for that case.
     pub(super) fn close(&mut self, goodbye: Goodbye, unplayed: impl FnOnce() -> Match) -> Option<Match> {
         if matches!(self.stage, Stage::Waiting { .. }) && self.schedule.wait.is_some() && !self.has_had_a_match {
             self.start(unplayed());

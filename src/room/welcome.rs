@@ -1,5 +1,5 @@
 //! The part of a welcome that is the same for every client of a room. The room fills in the player and its rejoin key
-//! for each client that it lets in.
+//! for each client that it lets in. A blueprint holds a room's checked rules and level for one map.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -242,7 +242,7 @@ impl<H: ClientHalf> Driver<H> {
         Some(DatagramStats { sent_us, mode_bytes })
     }
 
-    /// Returns whether the client has been welcomed on its current connection.
+    /// Returns whether the client has received the server's `Welcome` on its current connection.
     fn is_in_room(&self) -> bool {
         matches!(self.status, Status::Joined | Status::Loading)
     }

@@ -1,6 +1,6 @@
 //! The [`Ticket`] with which a game returns to its slot after it has restarted, or after its page has been reloaded.
 //!
-//! The dialer issues a ticket when the client is welcomed, and a later request presents it.
+//! The dialer issues a ticket when the client receives the server's `Welcome`, and a later request presents it.
 
 use std::fmt;
 use std::str::FromStr;

@@ -1,7 +1,7 @@
 //! A token bucket rate limiter.
 //!
-//! The server uses token buckets to limit each client's messages and protocol faults, and to limit its own log
-//! warnings.
+//! The server uses token buckets to limit each client's messages, to limit each client's faults (messages that the
+//! server has to drop), and to limit its own log warnings.
 
 use tokio::time::Instant;
 
@@ -21,14 +21,14 @@ impl TokenBucket {
         TokenBucket { refill_per_s, capacity, tokens: capacity, refilled_at: now }
     }
 
-    /// Creates a client's allowance of faults, such as malformed messages. The client may cause `refill_per_s` faults
-    /// each second for ever, or ten seconds' worth at once.
+    /// Creates a client's allowance of faults, such as malformed messages. The bucket gains `refill_per_s` tokens each
+    /// second, and holds ten seconds' worth. The caller disconnects a client whose bucket is empty.
     pub(super) fn for_faults(refill_per_s: u32, now: Instant) -> TokenBucket {
         TokenBucket::new(refill_per_s.into(), 10.0 * f64::from(refill_per_s), now)
     }
 
-    /// Refills the bucket up to the time `now`, and takes one token. Returns false, and takes nothing, if the bucket
-    /// has no whole token.
+    /// Adds the tokens that have built up by the time `now`, and takes one token. Returns false, and takes nothing, if
+    /// the bucket has no whole token.
     pub(super) fn try_take(&mut self, now: Instant) -> bool {
         let elapsed = now.duration_since(self.refilled_at);
         self.refilled_at = now;

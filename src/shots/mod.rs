@@ -3,7 +3,8 @@
 //!
 //! The [`mode`](crate::mode) module knows nothing about shots. This module adds
 //! [`Outbox::verdict`](crate::mode::Outbox::verdict) and [`Findings::death`](crate::mode::Findings::death) to that
-//! module's types, and stores their data in [`Extensions`](crate::mode::Extensions).
+//! module's types, and stores their data in [`Extensions`](crate::mode::Extensions). The inspector is the web page that
+//! plays a recording back.
 
 mod live;
 mod review;

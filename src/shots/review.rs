@@ -1,6 +1,7 @@
 //! Lets a game mode report the shots and deaths in a recording to `tickback replay` and the inspector. Every mode reads
 //! its recordings through a [`Review`], one segment (a run of ticks) at a time. A mode that has shots also implements
-//! [`ShotReview`], and adds deaths and changed verdicts to the [`Findings`] of each segment.
+//! [`ShotReview`], and adds deaths and changed verdicts to the [`Findings`] of each segment. The inspector is the web
+//! page that plays a recording back.
 
 use std::sync::Arc;
 

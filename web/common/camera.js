@@ -1,6 +1,6 @@
 // A first-person camera, with the projections that the renderer and the 2D overlays need. The play page and the
 // inspector both use it. The code that draws players also uses a `Camera` as a local frame of reference, to place
-// parts relative to a head or a hand.
+// parts relative to a head or a hand. The inspector is the web page that plays a recording back.
 
 /** @import { Vector } from "./vector.js" */
 import { add, cross, dot, sub } from "./vector.js";

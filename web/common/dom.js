@@ -1,5 +1,6 @@
 // Small helpers that the play page and the inspector share, for making and finding elements, drawing on 2D canvases,
-// and formatting numbers. Text only ever enters the page as text nodes, so a player's name cannot inject markup.
+// and formatting numbers. Text only ever enters the page as text nodes, so a player's name cannot inject markup. The
+// inspector is the web page that plays a recording back.
 
 /** The server's simulation steps per second. */
 export const TICK_RATE = 60;

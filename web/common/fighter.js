@@ -1,5 +1,6 @@
 // Draws one fighter of a duel on a 2D canvas, as a stick figure seen from the side. The play page and the inspector
-// both call `drawFighter`. Lengths are in millimetres, as in the duel itself.
+// both call `drawFighter`. Lengths are in millimetres, as in the duel itself. The inspector is the web page that plays
+// a recording back.
 
 /** @import { Box, Fighter } from "../client/types.js" */
 import { themeColour, drawLabel, stroke, tracePolyline, traceHull, identifierToWords } from "./dom.js";

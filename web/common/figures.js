@@ -1,6 +1,6 @@
 // Builds the models of players and weapons out of capsules and boxes, and adds them to a frame's draw lists. The play
 // page and the inspector both use these models. A `Camera` serves here as a local frame of reference, so the numbers
-// given to `toWorld` are metres to the right, up and ahead.
+// given to `toWorld` are metres to the right, up and ahead. The inspector is the web page that plays a recording back.
 
 /** @import { Body, Me, Weapon } from "../client/types.js" */
 /** @import { Layers, Solids } from "./solids.js" */

@@ -1,6 +1,6 @@
 // The WebGL 2 renderer of the play page and the inspector. Each frame has the level, its lifts and doors, a sky, and
 // instanced capsules and boxes ("solids") for everything else. One sun lights the scene. Only the level casts shadows,
-// so the shadow map is drawn once for each level.
+// so the shadow map is drawn once for each level. The inspector is the web page that plays a recording back.
 
 /** @import { Mesh } from "./meshes.js" */
 /** @import { Layers, Solids } from "./solids.js" */

@@ -1,5 +1,6 @@
 // The names and colours of teams, for the play page and the inspector. The renderer takes a team's colour as RGB from
-// 0 to 1. Text gets its colour from the style sheet, through the `data-team` attribute.
+// 0 to 1. Text gets its colour from the style sheet, through the `data-team` attribute. The inspector is the web page
+// that plays a recording back.
 
 /** @import { Player } from "../client/types.js" */
 import { createElement } from "./dom.js";
@@ -12,7 +13,10 @@ const TEAM_COLOURS = [
 ];
 const NO_TEAM_COLOUR = [0.98, 0.58, 0.16];
 
-/** @param {?number} team */
+/**
+ * Returns a team's colour as RGB. The colours repeat from the fifth team on.
+ * @param {?number} team The team's number, counted from 0, or null for no team.
+ */
 export const teamColour = (team) => (team === null ? NO_TEAM_COLOUR : TEAM_COLOURS[team % TEAM_COLOURS.length]);
 
 /** @param {number} team */

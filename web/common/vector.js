@@ -1,5 +1,6 @@
 // Vector arithmetic for the play page and the inspector. A vector is an array of three numbers, and no function here
-// changes its arguments. World space is right-handed, in metres, with Y up.
+// changes its arguments. World space is right-handed, in metres, with Y up. The inspector is the web page that plays a
+// recording back.
 
 /** @typedef {readonly number[]} Vector */
 

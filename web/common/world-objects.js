@@ -1,6 +1,7 @@
 // Draws everything in a shooter apart from the level's mesh and the players: flags, pickups, other entities,
 // projectiles, and volumes such as ladders and jump pads. Each is built from capsules and boxes, and added to a frame's
-// draw lists. The play page and the inspector call `drawWorldObjects` once for each picture.
+// draw lists. The play page and the inspector call `drawWorldObjects` once for each picture. The inspector is the web
+// page that plays a recording back.
 
 /** @import { Entity, EntityKind, Projectile, Rules, Scene } from "../client/types.js" */
 /** @import { Loose } from "./vector.js" */

@@ -1,6 +1,6 @@
 // Draws one frame of a recorded duel (the rollback fighting game) for the inspector. The stage is shown from the side,
 // with health bars above it. Under the stage, each player has a strip that shows the buttons held in the frames around
-// the playhead.
+// the playhead. A seat is one player's slot in a match.
 
 /** @import { Moment } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */

@@ -1,6 +1,6 @@
 // Draws the play page's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid,
 // and the confirmed fighters are faint, so the player can see rollback netcode at work. A chart below the stage shows
-// the last few seconds' rollbacks. duel-game.js calls `drawDuel` in each frame.
+// the last few seconds' rollbacks. duel-game.js calls `drawDuel` in each frame. A seat is one player's slot in a match.
 
 /** @import { Duel, Fight, Player } from "../client/types.js" */
 /** @import { Surface } from "../common/dom.js" */

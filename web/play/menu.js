@@ -1,5 +1,6 @@
 // The play page's menu, where the player chooses a game, a class and a name, and finds links to the match inspector.
 // The choices survive a reload. This file also has the error screen that replaces the page when no game can be played.
+// The inspector is the web page that plays a recording back.
 
 /** @import { Rules } from "../client/types.js" */
 import { byId, findElement, createElement, identifierToWords } from "../common/dom.js";

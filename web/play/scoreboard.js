@@ -7,8 +7,9 @@ import { byId, createElement, identifierToWords } from "../common/dom.js";
 import { playerNameElement, teamName } from "../common/teams.js";
 
 /**
- * Shows a card for each team, with the team's score and the state of its flag. A game without teams gets a card for the
- * local player's score, and a card for the best score.
+ * Shows a card for each team, with the team's score and name. While the team's flag is away from its base, the flag's
+ * state replaces the name. A game without teams gets a card for the local player's score, and a card for the best
+ * score.
  * @param {Scoreboard} scoreboard
  * @param {{localId: number, entities: Entity[]}} room
  */
@@ -19,7 +20,7 @@ export function showScoreCards({ teamScores, rows }, { localId, entities }) {
     element.dataset.team = String(team);
     return element;
   };
-  const teams = teamScores.map((score, team) => {
+  const teamCards = teamScores.map((score, team) => {
     const flag = entities.find((entity) => entity.flag && entity.team === team)?.flag;
     if (!flag || flag.isHome) return card(score, teamName(team), team);
     return card(score, flag.carrier === null ? "Flag dropped" : "Flag taken", team);
@@ -27,19 +28,19 @@ export function showScoreCards({ teamScores, rows }, { localId, entities }) {
   const ownScore = rows.find((row) => row.player.id === localId)?.score ?? 0;
   const bestScore = Math.max(...rows.map((row) => row.score), 0);
   byId("scores").replaceChildren(
-    ...(teams.length ? teams : [card(ownScore, "Yours", null), card(bestScore, "Best", null)]),
+    ...(teamCards.length ? teamCards : [card(ownScore, "Yours", null), card(bestScore, "Best", null)]),
   );
 }
 
 /**
- * Fills the table with a row for each player, ordered by team and then by score. Each of the game's own statistics gets
- * a column.
+ * Fills the table with a row for each player, ordered by team and then by score. Each extra statistic that the game
+ * mode keeps in `row.stats` gets a column.
  * @param {Scoreboard} scoreboard
  * @param {number} localId The local player's id, whose row is highlighted.
  */
 export function showScoreboardTable({ rows }, localId) {
-  const stats = [...new Set(rows.flatMap((row) => Object.keys(row.stats)))].sort();
-  const headings = ["player", "score", "kills", "deaths", ...stats, "ping"].map((name) =>
+  const statNames = [...new Set(rows.flatMap((row) => Object.keys(row.stats)))].sort();
+  const headings = ["player", "score", "kills", "deaths", ...statNames, "ping"].map((name) =>
     createElement("th", identifierToWords(name)),
   );
   const sorted = rows.toSorted((a, b) => (a.player.team ?? 0) - (b.player.team ?? 0) || b.score - a.score);
@@ -48,7 +49,7 @@ export function showScoreboardTable({ rows }, localId) {
       score,
       kills,
       deaths,
-      ...stats.map((stat) => playerStats[stat] ?? 0),
+      ...statNames.map((stat) => playerStats[stat] ?? 0),
       player.isBot ? "bot" : (roundTripMs ?? "–"),
     ];
     const line = createElement(

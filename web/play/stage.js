@@ -1,5 +1,6 @@
-// Draws the shooter's 3D view on the play page. The client reports the state of the world as a `Scene`, and `Stage`
-// turns each scene into draw lists for the renderer. shooter-game.js makes a new `Stage` for each map.
+// Draws the shooter's 3D view on the play page. The client library reports the state of the world as a `Scene`, and
+// `Stage` turns each scene into `Layers`, the renderer's lists of opaque, translucent, overlay and first-person shapes.
+// shooter-game.js makes a new `Stage` for each map.
 
 /** @import { Rules, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */
@@ -21,15 +22,19 @@ export class Stage {
   #rules;
   #level;
   /** The meshes of the lifts and doors. */
-  #movers;
+  #moverMeshes;
   /** The animation clock, in seconds. */
   #time = 0;
   /** The time of the viewer's latest shot, which drives the recoil animation. */
   #lastShotTime = -10;
   /** The time at which the local player last hit each player, by id. @type {Map<number, number>} */
   #lastHitTimes = new Map();
-  /** Each team's base, which is where the team's flag was last seen at home. @type {Map<?number, Vector>} */
-  #homes = new Map();
+  /**
+   * The position of each team's base, by team, which is where the team's flag was last seen at home. The renderer tints
+   * each half of the level with the colour of its base.
+   * @type {Map<?number, Vector>}
+   */
+  #bases = new Map();
 
   /**
    * @param {Renderer} renderer
@@ -40,20 +45,20 @@ export class Stage {
     this.#renderer = renderer;
     this.#rules = rules;
     this.#level = new Mesh(triangles);
-    this.#movers = rules.movers.map((mover) => new Mesh(mover.triangles));
+    this.#moverMeshes = rules.movers.map((mover) => new Mesh(mover.triangles));
   }
 
-  /** The centre of the level's bounding box. */
+  /** The centre of the level's bounding box, in metres. */
   get levelCentre() {
-    return this.#level.min.map((least, axis) => (least + this.#level.max[axis]) / 2);
+    return this.#level.min.map((min, axis) => (min + this.#level.max[axis]) / 2);
   }
 
   /**
    * Makes a player flash white for a moment, to confirm a hit.
-   * @param {number} player The player's id.
+   * @param {number} playerId The player's id.
    */
-  flashPlayer(player) {
-    this.#lastHitTimes.set(player, this.#time);
+  flashPlayer(playerId) {
+    this.#lastHitTimes.set(playerId, this.#time);
   }
 
   /**
@@ -76,6 +81,7 @@ export class Stage {
     if (scene.effects.some((effect) => effect.type === "shot" && effect.shooter === viewer)) this.#lastShotTime = time;
     const { me } = scene;
     const secondsSinceShot = time - this.#lastShotTime;
+    // A living viewer's weapon is drawn, and the viewer's own shots then start at the position of its muzzle.
     const muzzle = me?.health
       ? drawViewModel(layers, camera, me, { weapon: rules.weapons[me.weapon], team, secondsSinceShot, time })
       : null;
@@ -84,9 +90,10 @@ export class Stage {
     }
     this.effects.draw(layers, deltaSeconds);
 
-    for (const entity of scene.entities) if (entity.flag?.isHome) this.#homes.set(entity.team, entity.position);
-    const homes = Array.from(this.#homes, ([team, position]) => ({ position, colour: teamColour(team) }));
-    const movers = this.#movers.map((mesh, index) => ({ mesh, offset: scene.movers[index] ?? [0, 0, 0] }));
+    for (const entity of scene.entities) if (entity.flag?.isHome) this.#bases.set(entity.team, entity.position);
+    const homes = Array.from(this.#bases, ([team, position]) => ({ position, colour: teamColour(team) }));
+    // `scene.movers` holds how far each lift or door has moved from its place in the level.
+    const movers = this.#moverMeshes.map((mesh, index) => ({ mesh, offset: scene.movers[index] ?? [0, 0, 0] }));
     this.#renderer.draw({ camera, level: this.#level, movers, layers, homes });
   }
 }

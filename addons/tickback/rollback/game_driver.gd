@@ -21,9 +21,13 @@ static func check(game: Variant) -> String:
 	return ""
 
 
-## Calls the method of [param game] that [param request] asks for, and ignores other types of
-## request. [param source] is the native object that issued the request, and receives the serialised
-## state and the scores after a save.
+## Calls the method of [param game] that [param request] asks for, and leaves any other type of
+## request to the caller. "start" passes the match's random seed and the number of players.
+## "advance" simulates one frame, with one integer input for each player's slot, or -1 for an empty
+## slot. "load" restores a saved state. "save" gives the serialised state to [param source], the
+## native object that issued the request, along with the result of the optional
+## [code]_rollback_scores()[/code]: each player's final score, or an empty array until the match is
+## over.
 static func carry_out(request: Dictionary, game: Object, source: RefCounted) -> void:
 	match request["type"]:
 		"start":

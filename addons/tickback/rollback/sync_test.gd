@@ -29,13 +29,14 @@ var depth: int = 8
 var match_seed: int = 0
 ## The bits that can be set in a random input.
 var input_mask: int = 0xff
-## An optional function that replaces the random inputs. The function takes a seat's index and
-## returns that seat's next input.
+## An optional function that replaces the random inputs. The function takes a player's index,
+## counted from 0, and returns that player's next input.
 var input_source: Callable
 
 
 ## Plays a match of [param game]. Returns a message that names the first frame and value that differ
-## after a rollback, or an empty string if the game passes.
+## after a rollback, or an empty string if the game passes. Also returns a message if the native
+## library is missing, if the game lacks a method, or if the saved state holds an [Object].
 func run(game: Object) -> String:
 	var test: RefCounted = _NATIVE.create("SyncTest")
 	var problem: String = _GAME_DRIVER.check(game) if test else _NATIVE.MISSING
@@ -60,8 +61,10 @@ func run(game: Object) -> String:
 	return problem
 
 
-# Carries out on `game` every request that the native `test` has queued. Returns a description of
-# any fault that was found, or an empty string.
+# Carries out on `game` every request (start, advance, save or load) that the native `test` has
+# queued. Returns a description of any mismatch between a frame's first run and its second, or of
+# any Object in the state, or else an empty string. The test compares both the saved states and the
+# players' final scores, which the game's optional _rollback_scores() returns.
 func _run_requests(test: RefCounted, game: Object) -> String:
 	var request: Variant = test.next_request()
 	while request:
@@ -79,7 +82,7 @@ func _run_requests(test: RefCounted, game: Object) -> String:
 
 # Returns an error message for the first Object inside `value`, or an empty string. `path` names
 # `value` in the message. An Object is saved as its instance id, which is constant during this test
-# but differs between players, so the comparison of states would miss the fault.
+# but differs between machines, so the comparison of states would miss the fault.
 func _find_object(value: Variant, path: String, nesting: int) -> String:
 	if value is Object:
 		return "%s is an Object, which cannot be saved; save its values instead" % path
@@ -112,6 +115,7 @@ func _describe_difference(first: Variant, second: Variant, path: String) -> Stri
 func _get_keys(value: Variant) -> Array:
 	if value is Dictionary:
 		return value.keys()
+	# The packed array types all follow TYPE_ARRAY in Variant.Type.
 	return range(value.size()) if typeof(value) >= TYPE_ARRAY else []
 
 

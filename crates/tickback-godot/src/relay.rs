@@ -1,6 +1,7 @@
 //! The native classes behind the GDScript node `TickbackRollback` and its sync test. They wrap [`RelayHalf`] and
 //! [`RelayTest`], which drive a game by requests to save, load and advance. Each request reaches GDScript as a
-//! dictionary. In GDScript, an input is an integer from 0 up, and an empty seat's input is -1.
+//! dictionary. In GDScript, an input is an integer from 0 up, and an empty seat's input is -1. A seat is one player's
+//! slot in a match.
 
 use godot::prelude::*;
 use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request};

@@ -1,5 +1,6 @@
 //! The WebAssembly side of `duel.js`, which plays the built-in fighting game in a browser. The game is simulated,
-//! predicted and rolled back in Rust. JavaScript only sets the buttons, and draws the JSON that it gets back.
+//! predicted and rolled back in Rust. JavaScript only sets the buttons, and draws the JSON that it gets back. A seat is
+//! one player's slot in a match.
 
 use serde::Deserialize;
 use serde_json::{Value, json};

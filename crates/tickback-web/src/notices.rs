@@ -1,17 +1,20 @@
 //! Converts notices to JSON. A notice is an event that every kind of room has, such as a join, a match's end or chat.
 //!
-//! The clients of shooters and of relay rooms both return notices among their events. `web/client/types.ts` describes
-//! the JSON as `Notice` and `Player`.
+//! The web client hands notices to the game among its other events, both in a shooter and in a relay room (a rollback
+//! room whose game only the clients simulate). `web/client/types.ts` describes the JSON as `Notice` and `Player`.
 
 use serde_json::{Value, json};
 use tickback::protocol::{Audience, Notice, Player, Winner};
 
-/// Describes a member of the room.
+/// Returns a player's id, name and team, and whether the player is a bot.
 pub(crate) fn player_to_json(player: &Player) -> Value {
     json!({"id": player.id, "name": player.name, "team": player.team, "isBot": player.is_bot})
 }
 
 /// Returns `notice` as an object whose `type` names it, or `None` for a kind of notice that this crate does not know.
+/// `left` means that a player has gone for good, and its `code` says why. `dropped` means that a player has lost the
+/// connection but keeps the slot, and `returned` that the player has reconnected. The `scores` of `matchEnded` are by
+/// player id.
 pub(crate) fn notice_to_json(notice: &Notice) -> Option<Value> {
     Some(match notice {
         Notice::Joined(player) => json!({"type": "joined", "player": player_to_json(player)}),

@@ -1,6 +1,7 @@
 //! The WebAssembly side of `rollback.js`, which gives rollback to a game written in JavaScript. JavaScript sends each
 //! call as JSON, and gets a JSON answer. The calls go to a [`RelayHalf`] or a [`RelayTest`], which drive the game by
-//! requests to save, load and advance. A game's state travels beside the JSON, in [`RawBytes`].
+//! requests to save, load and advance. A game's state travels beside the JSON, in [`RawBytes`]. A seat is one player's
+//! slot in a match.
 
 use serde::Deserialize;
 use serde_json::{Value, json};

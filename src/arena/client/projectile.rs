@@ -2,7 +2,8 @@
 //!
 //! The server sends only a projectile's launch, its landing, and any turn that the level alone does not explain. The
 //! client works out the rest with the server's own stepping code, one step a tick, in the interpolated time of its
-//! view. `Effects` owns every flight, and advances and draws each flight once a frame.
+//! view. `Effects` owns every flight, and advances and draws each flight once a frame. A *view* is the past moment that
+//! a client has on screen.
 
 use glam::Vec3;
 

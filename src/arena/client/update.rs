@@ -25,6 +25,7 @@ const OUTAGE_INTERVAL_TICKS: i64 = 12;
 const MAX_EVENTS: usize = 1 << 16;
 
 impl ClientHalf for ArenaClient {
+    /// Applies one message from the server, according to its tag.
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match message.tag {
             tag::SNAPSHOT => self.receive_snapshot(message),
@@ -34,6 +35,7 @@ impl ClientHalf for ArenaClient {
         }
     }
 
+    /// Applies a room event, such as a join, to the scoreboard, and queues the event for the game.
     fn notice(&mut self, notice: &Notice) {
         self.scoreboard.apply_notice(notice);
         if let Some(row) = self.scoreboard.row(self.player.id) {
@@ -42,6 +44,8 @@ impl ClientHalf for ArenaClient {
         self.queue_event(Event::Notice(notice.clone()));
     }
 
+    /// Runs one frame of the client: advances interpolation, makes the inputs that are due, and queues messages in
+    /// `uplink`.
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         self.send_stream_messages(uplink);
         self.fade_correction(clock);
@@ -55,6 +59,7 @@ impl ClientHalf for ArenaClient {
         self.send_inputs_if_due(clock, has_new_inputs, uplink);
     }
 
+    /// Resets the state that belonged to the lost connection, after the client has reconnected.
     fn rejoined(&mut self) {
         self.interpolation = Interpolation::new(&self.rules);
         self.aimed_messages = AimedMessages::default();

@@ -1,7 +1,7 @@
 //! The settings of one player class, such as a scout or a heavy.
 //!
-//! A class overrides some of the room's settings. `Class::build_all` combines the two into the classes that the rules
-//! use.
+//! A class overrides some of the room's settings. `Class::build_all` combines the class's settings with the room's,
+//! into the `Class` that the simulation uses.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,20 +13,23 @@ use crate::json::fill_missing_keys;
 /// The settings in a `[class.NAME]` table. A field that is unset takes the room's value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ClassSettings {
-    /// A player's health at spawn.
+    /// A player's health at spawn, in hit points. This is also the usual limit for healing.
     pub(crate) health: Option<u32>,
-    /// A player's armour at spawn.
+    /// A player's armour at spawn, in points.
     pub(crate) armour: Option<u32>,
     /// The names of the weapons that a player spawns with.
     pub(crate) weapons: Option<Vec<String>>,
+    /// The class's movement. A key that the class leaves out takes the room's value, through `inherit_movement`.
     pub(crate) movement: Option<Movement>,
+    /// The class's hitboxes, which replace the room's `hitbox` table as a whole.
     pub(crate) hitbox: Option<HitboxSettings>,
 }
 
 /// Copies the room's `movement` keys into each class's `movement` table, except the keys that the class sets itself.
+/// Nested tables are filled in the same way.
 ///
-/// `room` is the room's raw table. This must run before the table is deserialised, which would give each missing key
-/// its built-in default.
+/// `room` is the room's TOML table, converted to JSON. Call this function before deserialising the table, because
+/// deserialising gives each missing key its built-in default.
 pub(crate) fn inherit_movement(room: &mut Value) {
     let Some(room_movement) = room.get("movement").cloned() else { return };
     let Some(classes) = room.get_mut("class").and_then(Value::as_object_mut) else { return };

@@ -73,7 +73,7 @@ impl Devices {
                 node.node_settings.refuse_ignored_keys(kind, &node.config)?;
                 devices.add(kind, node, &all_nodes, map, settings)
             });
-            added.map_err(|error| attribute_error(&settings.node, &node.name, error))?;
+            added.map_err(|error| locate_error(&settings.node, &node.name, error))?;
         }
         devices.check()?;
         Ok((devices, warnings))
@@ -233,7 +233,7 @@ fn find_marked_nodes(
             continue;
         }
         let (node_settings, unknown_key) = NodeSettings::from_extras_and_config(&node.extras, from_config)
-            .map_err(|error| attribute_error(&NamedMap::default(), &node.name, error))?;
+            .map_err(|error| locate_error(&NamedMap::default(), &node.name, error))?;
         let name = text::name(&node.name);
         if let Some(key) = unknown_key {
             warnings.push(format!("the node \"{name}\" has the extra \"{}\", which is not read", text::name(&key)));
@@ -266,7 +266,7 @@ fn find_marked_nodes(
 
 /// Returns `error` with the place where the user should fix it: the config's table for the node `name` if there is such
 /// a table, and otherwise the node's `extras` in the map.
-fn attribute_error(config: &NamedMap<NodeSettings>, name: &str, error: SettingError) -> SettingError {
+fn locate_error(config: &NamedMap<NodeSettings>, name: &str, error: SettingError) -> SettingError {
     if config.get(name).is_some() {
         return error.under(&["node", name]);
     }

@@ -37,7 +37,7 @@ pub(crate) struct Input {
     /// The tick at which the input is to be played.
     pub(crate) tick: Tick,
     pub(crate) intent: Intent,
-    /// The player's life counter as the client knew it. A shot from an earlier life is void.
+    /// A counter that changes at each spawn of the player, as the client knew it. A shot from an earlier life is void.
     pub(crate) life: u8,
     /// The past moment at which the client was drawing the other players.
     pub(crate) view: View,

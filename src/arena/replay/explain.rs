@@ -2,7 +2,8 @@
 //! the centre of a blast.
 //!
 //! A recording does not store those details. This file runs the judge, which is the server's hit registration, again on
-//! the chosen shots with tracing turned on, and describes the result as JSON.
+//! the chosen shots with tracing turned on, and describes the result as JSON. The inspector is the web page that plays
+//! a recording back. A *view* is the past moment that a client has on screen.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -3,7 +3,8 @@
 //!
 //! Each recorded tick holds all the inputs of hit registration, which are the bodies and the batch of shots, and every
 //! verdict that resulted. Verdicts can therefore be checked by a build with any revision of the movement code. A tick
-//! also holds the players' inputs, which only a build with the same revision of the movement code can check.
+//! also holds the players' inputs, which only a build with the same revision of the movement code can check. The
+//! inspector is the web page that plays a recording back.
 
 mod compare;
 pub(crate) mod evidence;

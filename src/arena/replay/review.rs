@@ -1,6 +1,9 @@
 //! Checks a recorded arena match, for `tickback replay` and the inspector. The check runs the judge (the server's hit
 //! registration) again on every shot, simulates every input again, and reports each difference from the recording. It
-//! can also report which shots would have ended differently under another rewind window.
+//! can also report which shots would have ended differently under another rewind window. A shot's *view* is the past
+//! moment that the shooter saw, and its *ruling* is lag compensation's decision on which view to use. A `ShotOrder`
+//! asks the judge to judge one shot, and a `Verdict` is the result. The inspector is the web page that plays a
+//! recording back.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,8 +24,8 @@ use crate::rewind::{Cause, History, Ruling, Verdict, ViewPolicy};
 use crate::shots::ShotReviewer;
 use crate::time::Tick;
 
-/// The most verdicts that can wait for their partner from the other judge. This is twice the number of projectiles that
-/// two judges can have in flight.
+/// The most verdicts of one judge that can wait for their partners from the other judge. The limit is well above the
+/// number of projectiles that can be in flight.
 const MAX_UNPAIRED: usize = 4 * MAX_PROJECTILES;
 
 /// Checks and describes one recorded arena match.
@@ -83,7 +86,8 @@ impl ArenaReview {
     }
 
     /// Simulates the inputs of `tick` again, and adds any difference to `findings`. If this program lacks the match's
-    /// movement code, this reports once that the inputs are unchecked.
+    /// movement code, this reports once that the shots' starting positions and weapons, which follow from the inputs,
+    /// are unchecked. Fails if the recorded inputs do not decode, or name an invalid weapon.
     fn check_moves(
         &mut self,
         replay: &mut Replay,
@@ -127,17 +131,20 @@ impl ArenaReview {
     }
 }
 
-/// Returns the view that `policy` allows for a recorded shot at the tick `now`. The recording holds only the floor (the
-/// earliest allowed view) that resulted from the ruling. That floor limits the shot's view just as the previous floor
-/// did, so it is used in place of the previous floor.
+/// Returns the ruling of `policy` on the view that a recorded shot claimed at the tick `now`. The set of limits that
+/// the view broke, `broken`, is copied from the recording. A ruling needs a floor, which is the earliest view that the
+/// player's previous input left allowed. The recording holds only the floor that this shot's own ruling produced, which
+/// limits the shot's view in the same way, and so is used instead.
 fn rule_again(reader: &MatchReader, policy: ViewPolicy, order: &ShotOrder, now: Tick) -> Ruling {
     let ruling = policy.within(order.view_bounds).rule(order.ruling.claimed, now, order.rtt, order.ruling.floor);
     let ruling = reader.legacy.map_or(ruling, |legacy| legacy.restore_ruling(order, now, ruling));
     Ruling { broken: order.ruling.broken, ..ruling }
 }
 
-/// Adds each player's counts of late, clamped and starved inputs in `tick` to `findings`.
-fn count_evidence(tick: &RecordedTick, segment: &Segment, findings: &mut Findings) {
+/// Adds each player's counts of late, clamped and starved inputs in `tick` to `findings`, as evidence for a moderator
+/// who looks for cheats. A late input arrived after its tick. A clamped input's view broke a limit of lag compensation.
+/// A starved input's view was too old, but was accepted because the player had missed snapshots.
+fn count_irregular_inputs(tick: &RecordedTick, segment: &Segment, findings: &mut Findings) {
     // Every player gets a count of 0 in each segment, so that a clean match still shows that its inputs were counted.
     let opens_segment = tick.now == segment.first() && tick.moves.is_some();
     let zeros =
@@ -224,12 +231,15 @@ impl OtherWindow {
                 }
             }
         }
-        // If only one judge finds some victim of a blast or a swing, that verdict never gets a partner.
+        // If only one judge finds some victim of a blast or a swing, that verdict never gets a partner. Such verdicts
+        // are discarded, unreported, once there are too many.
         self.unpaired.iter_mut().filter(|unpaired| unpaired.len() > MAX_UNPAIRED).for_each(BTreeMap::clear);
     }
 }
 
 impl Review for ArenaReview {
+    /// Simulates the inputs and judges the shots of `segment` again, and adds the differences and the deaths to
+    /// `findings`.
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
         let reader = self.reader.clone();
         let mut replay = self.replay.take().filter(|_| segment.continues());
@@ -238,21 +248,24 @@ impl Review for ArenaReview {
             self.check_moves(replay, tick, findings)?;
             replay.report_deaths(&reader, tick, findings);
             replay.judge_again(&reader, tick, findings);
-            count_evidence(tick, segment, findings);
+            count_irregular_inputs(tick, segment, findings);
             Ok(())
         })?;
         self.replay = replay;
         Ok(())
     }
 
+    /// Returns a JSON array with the players, entities and movers at each tick of `segment`, for the inspector to draw.
     fn describe(&self, segment: &Segment) -> Result<String, Malformed> {
         Ok(moments::describe(&self.reader, segment, self.can_play_moves())?.to_string())
     }
 
+    /// Returns a JSON object with the parts of the match that never change, such as the hitboxes, weapons and pickups.
     fn scenery(&self) -> String {
         scenery::describe(&self.reader.rules).to_string()
     }
 
+    /// Offers the match's shots to the tools that read recordings, which look for a `ShotReviewer` in `extensions`.
     fn extend(&self, extensions: &mut Extensions) {
         *extensions.get::<ShotReviewer>() = ShotReviewer::new(self.reader.clone());
     }

@@ -1,6 +1,6 @@
 //! Tracks what each player could see: how far in the past the player's client drew the other players, and which players
 //! the server sent to that client. The recording stores these values only when they change, and the inspector uses them
-//! to show the match from one player's point of view.
+//! to show the match from one player's point of view. The inspector is the web page that plays a recording back.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Implements [`ShotReview`] for the arena, which gives `tickback replay` and the inspector the shots of a recorded
 //! match. The verdicts are returned with the damage and knockback that were finally applied, after any change by the
-//! game's rules.
+//! game's rules. The inspector is the web page that plays a recording back.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::rewind::{Hitboxes, Verdict};
 use crate::shots::ShotReview;
 
 impl ShotReview for MatchReader {
+    /// Returns the recorded result of each shot in `segment`.
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed> {
         let mut verdicts = Vec::new();
         self.for_each_tick(segment, |tick| {
@@ -21,6 +22,7 @@ impl ShotReview for MatchReader {
         Ok(verdicts)
     }
 
+    /// Returns the details of `shots` as JSON, for the inspector.
     fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
         Ok(explain(self, segments, shots)?.to_string())
     }

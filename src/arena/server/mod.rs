@@ -2,7 +2,8 @@
 //!
 //! `ArenaRoom` implements `Room`, so the server calls it when a client joins, leaves or sends a message, and once in
 //! each tick. Start reading at `tick`, which lists the steps of a tick in order. The game's own rules are an
-//! `Objective`, which sees and changes the room through the `World`.
+//! `Objective`, which sees and changes the room through the `World`. A *view* is the past moment that a client has on
+//! screen.
 
 mod client_state;
 mod damage;
@@ -372,6 +373,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.team_changes.forget(id);
     }
 
+    /// Sets up the client `id` afresh, after the player has come back on a new connection.
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
         self.set_up_client(id, out);
         // The player's last step may have been a second step in one tick, which nobody saw. That step was allowed
@@ -381,6 +383,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         }
     }
 
+    /// Starts a match.
     fn start(&mut self, out: &mut Outbox) {
         self.started_at = out.now();
         self.batch.is_match_running = true;
@@ -394,6 +397,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.hooks.start(&mut self.world, out);
     }
 
+    /// Ends the match, and tells the game's rules.
     fn stop(&mut self, out: &mut Outbox) {
         self.batch.is_match_running = false;
         self.world.is_playing = false;
@@ -436,10 +440,12 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.world.score(id)
     }
 
+    /// Returns the named counters of the player `id`.
     fn stats(&self, id: PlayerId) -> Vec<(&'static str, i32)> {
         self.world.stats(id).collect()
     }
 
+    /// Adds the teams' scores, and anything that the game's rules report, to the match's `summary`.
     fn summarize(&self, summary: &mut Summary) {
         summary.set_team_scores(self.world.team_scores());
         self.hooks.objective.summarize(summary, &self.world);

@@ -1,7 +1,8 @@
 //! Writes the notes and warnings that `tickback check` prints about an arena's settings.
 //!
 //! A note summarises what the settings amount to. A warning points out a setting that is valid, but that may not play
-//! as its author expects. The arena's `configure` attaches both to the room's blueprint.
+//! as its author expects. The arena's `configure` attaches both to the room's blueprint. A blueprint holds a room's
+//! checked rules and level for one map.
 
 use glam::Vec3;
 

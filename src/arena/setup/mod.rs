@@ -37,10 +37,12 @@ impl<O: Objective> Mode for Arena<O> {
         O::NAME
     }
 
+    /// Returns the version of the movement code.
     fn revision(&self) -> u32 {
         REVISION
     }
 
+    /// Checks a room's table in the config, and returns the blueprint from which the server opens such rooms.
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
         let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
         let (settings, mut objective) = read_settings::<O>(setup)?;
@@ -72,15 +74,18 @@ impl<O: Objective> Mode for Arena<O> {
         Ok(warnings.fold(blueprint, Blueprint::warning))
     }
 
+    /// Returns the reader that checks a recording of this mode.
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
         let custom_pawn = objective_from_rules::<O>(recorded.rules()).and_then(|objective| objective.pawn());
         Ok(Box::new(ArenaReview::new(recorded, custom_pawn)?))
     }
 
+    /// Returns the words that a bot script may use for this mode.
     fn vocabulary(&self) -> Vocabulary {
         O::vocabulary(bot::vocabulary())
     }
 
+    /// Creates a bot for the room that sent `welcome`. `seed` determines the bot's choices.
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let pawn_and_tactics = |welcome: &Welcome| {
             objective_from_rules::<O>(welcome.rules())

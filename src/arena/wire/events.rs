@@ -1,4 +1,5 @@
-//! The events that an arena room sends on the stream, where each arrives once and in order.
+//! The events that an arena room sends on the stream, where each arrives once and in order. A *view* is the past moment
+//! that a client has on screen.
 
 use serde::{Deserialize, Serialize};
 

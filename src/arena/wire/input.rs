@@ -26,7 +26,7 @@ bitflags! {
         const WALK = 1 << 1;
         const AIM = 1 << 2;
         const BUTTONS = 1 << 3;
-        /// The weapon, the class or the life.
+        /// The weapon, the class or the spawn counter (`life`).
         const LOADOUT = 1 << 4;
         const VIEW = 1 << 5;
         const SHOT = 1 << 6;

@@ -1,7 +1,8 @@
 //! The methods of the [`RoomMachine`] that start and end matches, change the map between matches, and close the room.
 //!
 //! A room with a schedule calls these methods itself in each tick. The host calls them for a moderator, for an
-//! eviction, after a panic, and for a test.
+//! eviction, after a panic, and for a test. The *host* is the code that drives a room and does its I/O, such as the
+//! server's room task, and is never a player.
 
 use std::sync::Arc;
 

@@ -2,7 +2,8 @@
 //!
 //! A client comes as an *arrival*, downloads the level if it lacks it, and is then admitted as a *member*. A member
 //! downloads again at each change of map. A member whose connection drops keeps its slot for a grace period, and is
-//! then removed. The room's own bots join and leave here too.
+//! then removed. The room's own bots join and leave here too. The *host* is the code that drives a room and does its
+//! I/O, such as the server's room task, and is never a player.
 
 use std::sync::Arc;
 

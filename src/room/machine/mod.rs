@@ -2,7 +2,9 @@
 //!
 //! Its host owns the clock and the connections. The host feeds the machine through `handle_*`, and drains it through
 //! `poll_*`. This file has the machine's state and the order of a tick. `membership.rs` has joining, level downloads
-//! and leaving, and `matches.rs` starts and ends matches.
+//! and leaving, and `matches.rs` starts and ends matches. The *host* is the code that drives a room and does its I/O,
+//! such as the server's room task, and is never a player. A blueprint holds a room's checked rules and level for one
+//! map.
 
 mod matches;
 mod membership;

@@ -1,7 +1,8 @@
 //! All the QUIC connections of one room, both of its members and of the clients that are still arriving.
 //!
-//! In each tick, the room's task has [`Connections`] pass the clients' messages to the room machine, and the machine's
-//! output to the clients. It also enforces the limits on a client that floods, stops reading or falls silent.
+//! In each tick, the room's task has [`Connections`] pass the clients' messages to the `RoomMachine` (a room's logic,
+//! with no I/O), and the machine's output to the clients. It also enforces the limits on a client that floods, stops
+//! reading or falls silent.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,7 +1,8 @@
 //! Finds out whether a client's machine is still there, from the packets that it acknowledges.
 //!
-//! QUIC acknowledges packets even while the game sends nothing. The room's task keeps one [`Liveness`] for each
-//! connection, and the lobby uses the result to find deserted rooms.
+//! A client's QUIC stack acknowledges the server's packets even while the client's game sends nothing. The room's task
+//! keeps one [`Liveness`] for each connection, and the lobby uses the times from [`Liveness::last_alive`] to find
+//! deserted rooms.
 
 use std::sync::Arc;
 
@@ -10,8 +11,9 @@ use tokio::time::Instant;
 
 use crate::net::PathState;
 
-/// A watch on the count of acknowledged packets of one connection.
+/// Tracks the count of acknowledged packets of one connection.
 pub(super) struct Liveness {
+    /// The counters of the network path, which is the route to the client's present address.
     path: Arc<PathState>,
     /// The count of acknowledged packets when it was last read.
     last_count: u64,
@@ -24,8 +26,8 @@ impl Liveness {
         Liveness { path: PathState::of(connection), last_count: 0, changed_at: Instant::now() }
     }
 
-    /// Looks up the connection's network path again. A client that seems to have gone may only have changed its
-    /// address.
+    /// Looks up the connection's network path again. A client that changes its address gets a new path with a new
+    /// count, and the old path's count stops. So the room calls this method when the path seems to have stalled.
     pub(super) fn refresh_path(&mut self, connection: &Connection) {
         self.path = PathState::of(connection);
     }
@@ -35,8 +37,8 @@ impl Liveness {
         self.path.acknowledged()
     }
 
-    /// Returns when the client was last known to be alive. That is `now` if it has acknowledged a packet since the
-    /// last call.
+    /// Reads the count, and returns when the client was last known to be alive. That is `now` if it has acknowledged a
+    /// packet since the last call.
     pub(super) fn last_alive(&mut self, now: Instant) -> Instant {
         let count = self.acknowledged_packets();
         if count != self.last_count {

@@ -1,6 +1,7 @@
 //! A room's reports to its operator: the shot log, the mode's metrics, the room's entry in `/rooms`, and match results.
 //!
-//! The room's task calls these functions to turn the room machine's output into the server's formats.
+//! The room's task calls these functions to turn the output of the `RoomMachine` (a room's logic, with no I/O) into the
+//! server's formats.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,4 +1,5 @@
-//! Gives a room machine the maps of a configured kind of room, and contains a mode that panics while a map opens.
+//! Gives a `RoomMachine` (a room's logic, with no I/O) the maps of a configured kind of room, and contains a mode that
+//! panics while a map opens.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 

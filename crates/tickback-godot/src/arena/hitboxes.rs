@@ -1,8 +1,8 @@
 //! Converts hitboxes to dictionaries for GDScript, in the form that Godot's meshes and debug drawing need.
 //!
 //! tickback gives a capsule as two end points and a box as two corners. Godot wants a transform at the shape's centre
-//! and a size. `TickbackNativeArena` returns the scene's hitboxes in that form, and the room's rules have the hitboxes
-//! of each kind of entity.
+//! and a size. `TickbackNativeArena` uses this module for the hitboxes in the current scene, in world space, and
+//! `room.rs` uses it to describe each kind of entity. A *record* is a dictionary with the fields of a GDScript class.
 
 use godot::prelude::*;
 use tickback::arena::{ArenaClient, Entity, Target};
@@ -12,7 +12,7 @@ use tickback::rewind::Hitbox;
 use super::scene::target_type_and_id;
 use crate::convert::{body_transform, record};
 
-/// A capsule or a box, described from its centre.
+/// A capsule or a box, described from its centre. Lengths are in metres.
 struct CentredShape {
     /// The position of the centre, and the rotation. A capsule lies along the transform's Y axis.
     transform: Transform3D,
@@ -24,7 +24,7 @@ struct CentredShape {
 
 impl CentredShape {
     /// Places `shape`, which is relative to a body, by that body's transform `body`. `placed_ends` overrides the two
-    /// ends of a capsule, for a caller that has already placed and tilted them.
+    /// ends of a capsule, for a caller that already has them in world space, tilted by the player's pitch.
     fn new(shape: &Shape, body: Transform3D, placed_ends: Option<[[f32; 3]; 2]>) -> CentredShape {
         let vector = Vector3::from_array;
         match *shape {
@@ -44,8 +44,8 @@ impl CentredShape {
     }
 }
 
-/// Returns the fields of a `TickbackHitbox` for each hitbox that a shot can meet in the client's scene. An extrapolated
-/// player cannot be hit, and so is left out.
+/// Returns the fields of a `TickbackHitbox` for each hitbox that a shot can hit in the client's scene. A player who is
+/// drawn by extrapolation, because a full snapshot left the player out, cannot be hit, and so is left out.
 pub(super) fn scene_hitbox_records(arena: &ArenaClient) -> Vec<Variant> {
     let mut records = Vec::new();
     let Some(scene) = arena.scene() else { return records };
@@ -54,8 +54,8 @@ pub(super) fn scene_hitbox_records(arena: &ArenaClient) -> Vec<Variant> {
             continue;
         }
         let transform = body_transform(body.position, body.yaw);
-        for (hitbox, a, b, _) in arena.hitboxes().placed(body) {
-            let shape = CentredShape::new(&hitbox.shape, transform, Some([a, b]));
+        for (hitbox, start, end, _radius) in arena.hitboxes().placed(body) {
+            let shape = CentredShape::new(&hitbox.shape, transform, Some([start, end]));
             records.push(world_hitbox_record(Target::Player(body.id), &hitbox.name, &shape));
         }
     }
@@ -80,7 +80,8 @@ fn entity_hitboxes<'a>(arena: &'a ArenaClient, entity: &Entity) -> &'a [Hitbox] 
     arena.entity_kinds().get(usize::from(entity.kind)).map_or(&[], |kind| &kind.hitboxes)
 }
 
-/// Returns the fields of a `TickbackHitbox` for the hitbox `name` of `owner`, whose `shape` is in world space.
+/// Returns the fields of a `TickbackHitbox` for the hitbox `name` of `owner`, whose `shape` is in world space. `target`
+/// is the owner's type, as a value of the enum `TickbackHit.Target`, and `target_id` is the owner's id.
 fn world_hitbox_record(owner: Target, name: &str, shape: &CentredShape) -> Variant {
     let (target, target_id) = target_type_and_id(owner);
     record! {

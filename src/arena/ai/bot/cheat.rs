@@ -39,7 +39,8 @@ pub(crate) enum Cheat {
     Sawtooth,
     /// Periodically freezes its acknowledgements and its view, as if snapshots were being lost.
     FakeLoss,
-    /// Claims a view that interpolates across the longest span allowed, to hit a stance or a life that has ended.
+    /// Claims a view that interpolates across the longest span allowed, to hit a player who has since changed stance or
+    /// died.
     Stretch,
     /// Acknowledges snapshots late, so as to make its old views look honest.
     DelayAcks,

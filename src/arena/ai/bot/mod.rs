@@ -306,10 +306,12 @@ impl ClientHalf for ArenaBot {
         self.client.receive(message)
     }
 
+    /// Passes a room event, such as a join or a match's end, to the bot's client.
     fn notice(&mut self, notice: &Notice) {
         self.client.notice(notice);
     }
 
+    /// Runs one frame of the bot's client, and queues its messages in `uplink`. A cheating bot forges the inputs.
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         self.client.update(clock, uplink);
         if let Some(forger) = &mut self.forger {
@@ -319,6 +321,7 @@ impl ClientHalf for ArenaBot {
         }
     }
 
+    /// Resets the state that belonged to the lost connection, after the client has reconnected.
     fn rejoined(&mut self) {
         self.client.rejoined();
         if let Some(forger) = &mut self.forger {
@@ -340,6 +343,7 @@ impl ClientHalf for ArenaBot {
 }
 
 impl Bot for ArenaBot {
+    /// Returns the part of the bot that exchanges messages with the server.
     fn half(&mut self) -> &mut dyn ClientHalf {
         self
     }

@@ -38,7 +38,7 @@ pub(crate) struct Intentions {
 #[derive(Default)]
 pub(crate) struct Navigator {
     follower: Option<RouteFollower>,
-    /// The life counter and the class for which `follower` was made. A change of either needs a new follower.
+    /// The spawn counter (`life`) and the class for which `follower` was made. A change of either needs a new follower.
     follower_life_and_class: (u8, u8),
     /// For each node, the time of the bot's last visit in seconds, plus one. Zero means that there has been no visit.
     last_visits: Vec<u32>,

@@ -1,6 +1,6 @@
 //! A bot's simple movement patterns, which need no navigation graph.
 //!
-//! `ArenaBot` calls this module in each frame for a script's `move` of `strafe`, `zigzag`, `wander`, `acrobat` or
+//! `ArenaBot` calls this module in each frame for a bot script's `move` of `strafe`, `zigzag`, `wander`, `acrobat` or
 //! `peek`, and to chase an enemy with a short-range weapon. A `Vec2` here holds world X and Z.
 
 use std::f32::consts::TAU;

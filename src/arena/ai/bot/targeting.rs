@@ -2,7 +2,8 @@
 //!
 //! `ArenaBot` calls this module to pick an enemy and to aim each shot. The module uses only the bodies that the bot's
 //! client draws, so a bot sees its targets with the same interpolation delay as a person does. A `View` names one
-//! moment between two snapshots, and a `Scene` is everything that the client draws in the present frame.
+//! moment between two snapshots, and a `Scene` is everything that the client draws in the present frame. A bot script
+//! is the TOML file that tells test bots how to behave, and its key `aim` chooses a style of aiming.
 
 use std::f32::consts::TAU;
 use std::time::Duration;
@@ -18,9 +19,9 @@ use crate::time::{TICK_RATE, View};
 /// The interpolated pose of a player or an entity. A bot shoots at both alike.
 type Body = crate::rewind::Body<BodyId>;
 
-/// The distance inside or outside the target's side at which a shot with `aim = "edge"` passes.
+/// How far inside or outside the torso's outline a bot aims with `aim = "edge"`.
 const EDGE_OFFSET_M: f32 = 0.02;
-/// The distance outside the target's side at which a shot with `aim = "void"` passes.
+/// How far outside the torso's outline a bot aims with `aim = "void"`, which misses on purpose.
 const VOID_OFFSET_M: f32 = 0.5;
 /// The most candidates that one search tests for a line of sight, since each test casts a ray.
 const MAX_SIGHT_TESTS: usize = 8;
@@ -43,7 +44,7 @@ pub(crate) struct Targeting {
 
 impl Targeting {
     /// Keeps the present target while that target is in sight from `eye`. Otherwise looks for an enemy in sight,
-    /// starting at a random candidate. Returns the resulting target.
+    /// starting at a random candidate. Returns the resulting target. The bot calls this method to aim each shot.
     pub(crate) fn keep_or_find_target(
         &mut self,
         client: &ArenaClient,
@@ -55,7 +56,7 @@ impl Targeting {
         let is_shootable = |&target: &Target| {
             drawn_body(client, scene, target).is_some_and(|body| {
                 let (centre, radius) = torso(client, &body);
-                // The bot cannot aim beside a target that is almost touching the bot.
+                // A deliberate miss is impossible if the target is almost touching the bot.
                 let is_far_enough =
                     is_melee || centre.xz().distance(Vec3::from(eye).xz()) > 2.0 * radius + VOID_OFFSET_M;
                 is_far_enough
@@ -71,7 +72,8 @@ impl Targeting {
     }
 
     /// Targets the nearest enemy in sight from `eye`, and returns that enemy's body. The present target counts as half
-    /// as far away, so that the bot does not keep switching between enemies.
+    /// as far away, so that the bot does not keep switching between enemies. A bot that plays the game with `move =
+    /// "play"` calls this method in each frame.
     pub(crate) fn target_nearest_visible(
         &mut self,
         client: &ArenaClient,
@@ -96,7 +98,8 @@ impl Targeting {
         nearest.map(|(.., body)| body)
     }
 
-    /// Targets the nearest enemy, in sight or not, and returns the offset from `eye` to that enemy's centre.
+    /// Targets the nearest enemy, in sight or not, and returns the offset from `eye` to that enemy's centre, in metres.
+    /// A bot with a short-range weapon uses the offset to approach the enemy.
     pub(crate) fn target_nearest(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3]) -> Option<Vec3> {
         let enemies = candidates(client, scene).filter_map(|target| {
             let body = drawn_body(client, scene, target).filter(|body| is_enemy(client, body))?;
@@ -131,7 +134,8 @@ impl Targeting {
     }
 }
 
-/// Returns the body of `target` at the moment of `view`, if the client has that body in that view.
+/// Returns the body of `target` at the moment of `view`, or `None` if the client has no such body at that moment. The
+/// level and its movers (lifts and doors) have no body.
 pub(crate) fn body_in_view(client: &ArenaClient, view: View, target: Target) -> Option<Body> {
     let id = match target {
         Target::Player(id) => BodyId::Player(id),
@@ -149,7 +153,7 @@ pub(crate) fn aim_at_centre(client: &ArenaClient, eye: [f32; 3], body: &Body) ->
 /// Returns the body of `target`, moved to where the bot must aim for a projectile from `eye` to hit the target.
 ///
 /// The lead allows for the target's horizontal velocity and for the projectile's drop. Latency needs no lead, because
-/// lag compensation starts the projectile in the shooter's `view`.
+/// lag compensation starts the projectile at the moment of `view`.
 pub(crate) fn lead_target(
     client: &ArenaClient,
     view: View,
@@ -159,6 +163,7 @@ pub(crate) fn lead_target(
 ) -> Option<Body> {
     let body = body_in_view(client, view, target)?;
     let earlier_view = client.view_at(view.time().shifted(-VELOCITY_SAMPLE_TICKS))?;
+    // `life` changes at each spawn. A target that has just respawned counts as standing still.
     let earlier_body =
         body_in_view(client, earlier_view, target).filter(|earlier| earlier.life == body.life).unwrap_or(body);
     let sample_seconds = (view.time().since(earlier_view.time()) as f32).max(1.0) / TICK_RATE as f32;
@@ -173,11 +178,11 @@ pub(crate) fn lead_target(
     Some(Body { position: (Vec3::from(body.position) + lead).into(), ..body })
 }
 
-/// Returns the aim at `body` for `style`, which is the script's `aim`, or `None` if the bot should not fire.
+/// Returns the aim at `body` for `style`, which is the bot script's `aim`, or `None` if the bot should not fire.
 ///
 /// `center` aims at the torso's centre. `edge` aims just inside and just outside the torso's side on alternate shots.
-/// `void` aims beside the target, where the shot hits nobody. `shot_number` counts the bot's shots, and changes the
-/// side after every two shots.
+/// `void` aims beside the target, on a side where no player is under the crosshair, and gives `None` if neither side is
+/// clear. `shot_number` counts the bot's shots, and changes the side after every two shots.
 pub(crate) fn scripted_aim(
     style: &str,
     client: &ArenaClient,
@@ -230,7 +235,8 @@ fn torso_centre(client: &ArenaClient, body: &Body) -> Vec3 {
     centre
 }
 
-/// Returns the players in `scene`, and then the entities that can take damage. Team-mates are included.
+/// Returns every other living player in `scene`, team-mates included, and then the entities that can take damage.
+/// Cover, such as a shield, stops shots but takes no damage.
 fn candidates<'a>(client: &'a ArenaClient, scene: &'a Scene) -> impl Iterator<Item = Target> + Clone {
     let takes_damage = |kind: &EntityKind| !kind.hitboxes.is_empty() && !kind.is_cover;
     let entities =

@@ -2,7 +2,8 @@
 //!
 //! `Pellet` and `Projectile` call these methods with a `Verdict`, the record of one pellet's result, which the methods
 //! fill in. The geometry is tested in the shooter's rewound world. The present tick then decides whether the hit still
-//! counts: the victim may have died, or may have been behind cover for too long.
+//! counts: the victim may have died, or may have been behind cover for too long. A *view* is the past moment that a
+//! client has on screen.
 
 use glam::Vec3;
 
@@ -153,7 +154,8 @@ impl TickContext<'_> {
         (!contained_muzzle).then_some(impact)
     }
 
-    /// Returns the victim's body at `tick`, or `None` if the victim was then dead or in another life.
+    /// Returns the victim's body at `tick`, or `None` if the victim was then dead, or had a different spawn counter
+    /// (`life`).
     fn body_at(&self, tick: Tick, victim: &Impact<BodyId>) -> Option<Body<BodyId>> {
         self.history.picture(View::at(tick))?.find(victim.body.id).filter(|body| body.life == victim.body.life)
     }

@@ -1,7 +1,8 @@
 //! Works out how near a missed shot came to a player, and writes the answer to the shot's verdict.
 //!
 //! A shot can miss to the side, or can be on target and fall short. The judge calls these methods so that the shot log
-//! and the inspector can explain a miss. No outcome or damage depends on anything in this file.
+//! and the inspector can explain a miss. No outcome or damage depends on anything in this file. The inspector is the
+//! web page that plays a recording back.
 
 use glam::Vec3;
 

@@ -1,7 +1,8 @@
 //! Defines the input and the output of the judge, which performs the server's hit registration.
 //!
 //! In each tick the server collects its players' shots into a `ShotBatch`, and the judge adds its results to a
-//! `JudgeOutput`. Recordings store the batches, so that a replay can judge the same shots again.
+//! `JudgeOutput`. Recordings store the batches, so that a replay can judge the same shots again. The inspector is the
+//! web page that plays a recording back.
 
 use std::time::Duration;
 

@@ -2,7 +2,8 @@
 //!
 //! The judge makes a `Pellet` for each pellet of a shot, and resolves it as a hitscan ray, a melee swing or a
 //! `Projectile`. A ray or a projectile may then end in a blast. Every test runs in the rewound world that the shooter
-//! saw, and the results go into a `JudgeOutput`, along with the cues from which clients draw the shot.
+//! saw, and the results go into a `JudgeOutput`, along with the cues from which clients draw the shot. The inspector is
+//! the web page that plays a recording back.
 
 use super::context::TickContext;
 use super::near_miss::ClosestApproach;

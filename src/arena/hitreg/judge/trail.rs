@@ -1,7 +1,7 @@
 //! Defines the debugging records of the paths and blasts that led to the judge's verdicts.
 //!
 //! The judge fills in a `Trail` only when its caller supplies one. A replay does so to explain a shot in the inspector.
-//! No verdict depends on these records.
+//! No verdict depends on these records. The inspector is the web page that plays a recording back.
 
 use crate::arena::hitreg::cues::ProjectileId;
 use crate::protocol::PlayerId;

@@ -2,7 +2,7 @@
 //! server gave it to hit registration, and a *verdict* is the result for one pellet.
 //!
 //! Each record is a fixed part followed by optional groups of fields, called *tails*. A record ends after the last tail
-//! that it needs, and a missing tail has default values.
+//! that it needs, and a missing tail has default values. A *view* is the past moment that a client has on screen.
 
 use serde::Deserialize;
 

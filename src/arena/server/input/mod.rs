@@ -1,8 +1,10 @@
-//! The server's handling of one player's inputs, which `ClientState` drives.
+//! The server's handling of one player's inputs. `ClientState`, the server's record of one client, calls these modules.
 //!
-//! `queue` holds inputs until their ticks, and `catch_up` lets a player who is behind take extra steps. `lag` limits
-//! how far into the past a player's views may reach, and `loss_allowance` relaxes those limits when the connection
-//! loses packets.
+//! - `queue` holds each input until the tick that the input is for.
+//! - `catch_up` lets a player whose inputs came late take two movement steps in one tick, to clear the backlog.
+//! - `lag` validates the *view* that each input claims for lag compensation, which is the past moment that was on the
+//!   player's screen. A view must be about as far in the past as the player's recent views were.
+//! - `loss_allowance` excuses old views and late shots while the connection is losing packets.
 
 pub(crate) mod catch_up;
 pub(crate) mod lag;

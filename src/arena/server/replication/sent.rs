@@ -2,7 +2,8 @@
 //! them.
 //!
 //! `Downlink` writes the record, and reads it to choose a baseline for delta compression. Lag compensation reads it to
-//! check which views the client can have had, and which players the client can have seen in a view.
+//! check which views the client can have had, and which players the client can have seen in a view. A *view* is the
+//! past moment that a client has on screen.
 
 use crate::arena::hitreg::interest::{InterestSet, PlayerSet};
 use crate::rewind::HISTORY_TICKS;

@@ -4,7 +4,7 @@
 //! A client predicts its own movement, so it must be sent every enemy that it *could* see from anywhere that it can
 //! soon be. `ViewerBounds` holds those places for one player, and `ViewerMemory` remembers what the player has recently
 //! seen. Ray casts are limited, so players take turns to be tested, and anything that cannot be decided counts as
-//! visible.
+//! visible. A *view* is the past moment that a client has on screen.
 
 mod cue_filter;
 mod envelope;
