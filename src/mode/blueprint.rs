@@ -103,7 +103,7 @@ impl Blueprint {
     /// Declares whether the settings leave a match with no time limit and no score limit. `tickback check` warns if
     /// such a room has a map rotation, since the rotation would never reach its next map.
     pub fn endless(self, is_endless: bool) -> Blueprint {
-        Blueprint { is_endless: is_endless, ..self }
+        Blueprint { is_endless, ..self }
     }
 
     /// Names another `mode` whose [`Review`](super::Review) can check these rooms' recordings. A program that lacks the
