@@ -32,7 +32,10 @@ pub(crate) fn map(teams: u8) -> Result<Map, SettingError> {
         Node { name: name.into(), transform, extras: Default::default(), triangles: None }
     };
     let nodes = Arc::new([node("flag_team0", 17.0), node("flag_team1", -17.0)]);
-    Ok(Map { spawns: (0..SPAWN_COUNT).map(spawn).collect(), nodes, ..Map::new(Arc::new(level)) })
+    let mut map = Map::new(Arc::new(level));
+    map.spawns = (0..SPAWN_COUNT).map(spawn).collect();
+    map.nodes = nodes;
+    Ok(map)
 }
 
 /// Returns the yard's triangles.
