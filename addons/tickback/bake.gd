@@ -1,5 +1,6 @@
 extends SceneTree
-## Bakes scenes into level files from the command line, without the editor.
+## Bakes scenes into level files (the server's collision geometry and markers) from the command
+## line, without the editor.
 ##
 ## The script runs a [TickbackBaker] on each scene that the arguments name. Godot exits with status
 ## 1 if a bake fails, and with status 2 if the arguments are wrong.

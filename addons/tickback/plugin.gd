@@ -3,8 +3,8 @@ extends EditorPlugin
 ## The add-on's editor plugin.
 ##
 ## The plugin adds the Bake Level button and menu item, which run a [TickbackBaker] on the open
-## scene. The plugin also registers the export plugin that puts the server's files in an exported
-## game.
+## scene, to write its collision geometry to a level file for the server. The plugin also registers
+## the export plugin that puts the server's files in an exported game.
 
 const Exporter := preload("export/exporter.gd")
 ## The name of the item in the Tools menu, and the title of the report dialog.

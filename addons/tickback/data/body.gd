@@ -2,8 +2,8 @@ class_name TickbackBody
 extends TickbackData
 ## The state of a remote player in one frame, interpolated for drawing.
 ##
-## Bodies are listed in [member TickbackScene.players], and a [TickbackSpawner] can show a scene for
-## each body.
+## Bodies are listed in [member TickbackScene.players], and a [TickbackSpawner] can show a
+## [PackedScene] for each body.
 
 ## The player's id.
 var id: int
@@ -27,7 +27,7 @@ var player_class: int
 var weapon: int
 ## The values that a custom pawn (movement code written in Rust) shares with every client.
 var shown: PackedInt32Array
-## Whether the position is extrapolated, because a full snapshot had no room for this player. No
-## shot can hit the player in this frame. Near players and those near the crosshair are sent first,
-## so only far ones are affected.
+## Whether the position is extrapolated, because the server's snapshot reached its size limit and
+## left this player out. No shot can hit the player in this frame. Near players and those near the
+## crosshair are sent first, so only far ones are affected.
 var is_extrapolated: bool

@@ -3,8 +3,9 @@ extends TickbackData
 ## The local player's input: movement, aim and the buttons that are held.
 ##
 ## A [TickbackClient] reads its [member TickbackClient.controls] in every frame. A [TickbackRig]
-## fills in the controls, or your own code can. A press of [member jump], [member reload],
-## [member dash] or one of the [member buttons] counts even if the press lasts for only one frame.
+## (the first-person camera) fills in the controls, or your own code can. A press of [member jump],
+## [member reload], [member dash] or one of the [member buttons] counts even if the press lasts for
+## only one frame.
 
 ## The direction to walk in, along the world's X and Z axes. A length of 1 means full speed.
 var walk: Vector3
@@ -29,8 +30,8 @@ var sights: bool
 var buttons: int
 ## The weapon to hold, as an index into [member TickbackRules.weapons].
 var weapon: int
-## The class for the next life, as an index into [member TickbackRules.classes], or -1 for no
-## choice. A player who has not yet moved changes class at once.
+## The player class to use from the next respawn, as an index into [member TickbackRules.classes],
+## or -1 for no choice. A player who has not yet moved changes class at once.
 var next_class: int = -1
 
 

@@ -3,7 +3,8 @@ extends TickbackData
 ## The state of a pickup, a flag or a custom game object in one frame.
 ##
 ## The room's rules create entities on the server. The client lists the entities in
-## [member TickbackScene.entities], and a [TickbackSpawner] can show a scene for each entity.
+## [member TickbackScene.entities], and a [TickbackSpawner] can show a [PackedScene] for each
+## entity.
 
 ## The entity's id, which is the same in every frame and on every client.
 var id: int

@@ -13,9 +13,10 @@ var by: int = -1
 var amount: int
 ## The victim's remaining health.
 var health: int
-## The source of the damage: [code]ray[/code], [code]projectile[/code], [code]blast[/code],
-## [code]swing[/code], [code]volume[/code], [code]fall[/code], [code]crush[/code] or
-## [code]rules[/code].
+## The source of the damage: [code]ray[/code] (hitscan), [code]projectile[/code],
+## [code]blast[/code], [code]swing[/code] (melee), [code]volume[/code] (a hazard),
+## [code]fall[/code], [code]crush[/code] (a lift or a door) or [code]rules[/code] (the game's own
+## code).
 var cause: String
 ## The attacker's weapon, as an index into [member TickbackRules.weapons], or -1 for no weapon.
 var weapon: int = -1

@@ -15,10 +15,11 @@ enum Target {
 
 ## The type of object that was hit.
 var target: Target
-## The id of the player or entity, the number of the mover, or -1 for the level.
+## The id of the player or entity, the mover's index in [member TickbackRules.movers], or -1 for the
+## level.
 var target_id: int = -1
 ## The name of the hitbox that was hit, such as [code]head[/code]. The name is empty for the level,
-## a mover and cover.
+## a mover and cover, which is an entity that stops shots and takes no damage.
 var part: String
 ## The distance from the start of the ray to [member point], in metres.
 var distance: float

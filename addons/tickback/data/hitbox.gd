@@ -12,7 +12,8 @@ var target_id: int
 var part: String
 ## The hitbox's world transform. The origin is at the centre, and a capsule lies along the Y axis.
 var transform: Transform3D
-## The size of a box. For a capsule, Y is the distance between the centres of the two rounded ends.
+## The size of a box, in metres. For a capsule, Y is the distance between the centres of the two
+## rounded ends.
 var size: Vector3
 ## The radius of a capsule, or 0 for a box.
 var radius: float

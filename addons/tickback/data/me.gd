@@ -5,7 +5,7 @@ extends TickbackData
 ## The state comes from client-side prediction, and is interpolated between ticks. Use the state to
 ## place the camera and to fill in the HUD.
 
-## The position of the player's feet.
+## The position of the player's feet, in world coordinates and metres.
 var position: Vector3
 ## The position of the player's eye, where shots start.
 var eye: Vector3

@@ -3,7 +3,7 @@ extends TickbackData
 ## The state of a projectile in flight, such as a rocket or a grenade, in one frame.
 ##
 ## The client lists projectiles in [member TickbackScene.projectiles], and a [TickbackSpawner] can
-## show a scene for each projectile.
+## show a [PackedScene] for each projectile.
 
 ## The projectile's id, which is the same in every frame and on every client.
 var id: int

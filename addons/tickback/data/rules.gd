@@ -3,7 +3,8 @@ extends TickbackData
 ## The room's weapons, classes and other settings, which are fixed while the room is on one map.
 ##
 ## The server sends the rules, and the client keeps them in [member TickbackClient.rules]. Other
-## classes refer to a weapon, a class, a pickup or a mover by its index in these arrays.
+## classes refer to a weapon, a class, a pickup or a mover (a lift or a door) by its index in these
+## arrays.
 
 ## The room's weapons. Each dictionary has the keys of the weapon's table in the config.
 var weapons: Array[Dictionary] = []
@@ -22,7 +23,8 @@ var entity_kind_details: Array[Dictionary] = []
 ## [code]ammo_for[/code] and [code]respawn_ms[/code].
 var pickups: Array[Dictionary] = []
 ## The level's lifts and doors. Each dictionary has the keys [code]name[/code], [code]travel[/code]
-## and [code]faces[/code].
+## (the offset to the far end of the path, in metres) and [code]faces[/code] (three vertices for
+## each triangle).
 var movers: Array[Dictionary] = []
 ## The level's trigger volumes, such as jump pads and ladders. Each dictionary has the keys
 ## [code]name[/code], [code]kind[/code] and [code]bounds[/code].

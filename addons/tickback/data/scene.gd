@@ -14,13 +14,14 @@ var tick: float
 var me: TickbackMe
 ## The other living players that the server has sent to this client.
 var players: Array[TickbackBody] = []
-## The pickups, the flags and any custom entities of the room's rules, such as cover.
+## The pickups, the flags and any custom entities of the room's rules, such as a shield.
 var entities: Array[TickbackEntity] = []
 ## The projectiles in flight. The local player's projectiles appear as soon as they are fired.
 var projectiles: Array[TickbackProjectile] = []
 ## The effects that have happened since the previous frame.
 var effects: Array[TickbackEffect] = []
-## The offset of each of [member TickbackRules.movers] from its starting position in the level.
+## The offset of each lift and door in [member TickbackRules.movers] from its starting position in
+## the level, in metres.
 var movers: PackedVector3Array
 
 

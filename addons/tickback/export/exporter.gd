@@ -1,12 +1,13 @@
 @tool
 extends EditorExportPlugin
-## The export plugin that adds to an exported game the files that its [TickbackServer] needs.
+## The export plugin that adds to an exported game the files that its [TickbackServer], the embedded
+## server, needs.
 ##
-## Godot exports only resources, and neither a config nor a level is a resource. Other configs in
-## the project may hold a dedicated server's secrets, so a file is packed only if an exported
-## script, scene or config refers to the file. The plugin prints the name of each file that it
-## packs. In the functions below, [code]referrer[/code] is the path of the referring file, and
-## appears only in messages.
+## Godot exports only resources, and neither a config (the server's TOML file) nor a map (a level
+## file that a config names) is a resource. Other configs in the project may hold a dedicated
+## server's secrets, so a file is packed only if an exported script, scene or config refers to the
+## file. The plugin prints the name of each file that it packs. In the functions below,
+## [code]referrer[/code] is the path of the referring file, and appears only in messages.
 
 const Native := preload("../native.gd")
 const ServerFiles := preload("../server_files.gd")
@@ -27,6 +28,7 @@ func _get_name() -> String:
 	return "Add tickback's server files"
 
 
+# Lists the project's configs and levels, and reads the exclude filter, as an export starts.
 func _export_begin(_features: PackedStringArray, _debug: bool, _to: String, _flags: int) -> void:
 	_unreferenced_files.clear()
 	_handled_files.clear()
@@ -36,8 +38,8 @@ func _export_begin(_features: PackedStringArray, _debug: bool, _to: String, _fla
 
 
 # Packs every config and map that the file at `path` refers to. Godot calls this method for each
-# file that it exports. The native host's load_config() and parse_config() return an error message,
-# so an empty result means success.
+# file that it exports. The load_config() and parse_config() of the native server object, "Host",
+# return an error message, so an empty result means success.
 func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
 	if path.begins_with("res://addons/tickback/"):
 		return
@@ -48,6 +50,7 @@ func _export_file(path: String, _type: String, _features: PackedStringArray) -> 
 		if host and not host.load_config(ServerFiles.real_path(path)):
 			_pack_maps(host, path)
 	for text: String in _string_finder.in_file(path):
+		# The string may itself be the text of a config, if it has these two keys.
 		if "room" in text and "map" in text:
 			_pack_maps_of_config_text(text, path)
 		var referenced_path: String = ServerFiles.resolve(text).simplify_path()

@@ -5,7 +5,8 @@ extends RefCounted
 ## [code]tickback check[/code] does.
 ##
 ## The baker collects every [StaticBody3D], [GridMap] and CSG shape that has collision, and every
-## [TickbackMarker]. A node in the group [code]tickback_ignore[/code] is left out, together with its
+## [TickbackMarker], which places a spawn, a pickup, a flag, a trigger volume or a mover (a lift or
+## a door). A node in the group [code]tickback_ignore[/code] is left out, together with its
 ## descendants. The editor's Bake Level button and [code]addons/tickback/bake.gd[/code] both use
 ## this class.
 
@@ -50,6 +51,7 @@ func bake(scene: Node, to: String = "") -> Error:
 	triangles = 0
 	errors = []
 	warnings = []
+	# Creating any native object shows whether the native library is loaded.
 	if not _NATIVE.create("Hull"):
 		errors.append(_NATIVE.MISSING)
 	elif not scene.is_inside_tree() or not (to or scene.scene_file_path):

@@ -13,6 +13,7 @@ extends TickbackMarker
 		_update_preview()
 
 
+# Returns a translucent pole in the team's colour to show in the editor.
 func _make_preview() -> Node3D:
 	var pole: Node3D = _DRAWING.ghost(
 		_DRAWING.box(Vector3(0.3, 2.4, 0.3)), _DRAWING.team_colour(team)
@@ -21,7 +22,8 @@ func _make_preview() -> Node3D:
 	return pole
 
 
-# Returns a glTF node with the name by which the server recognises a team's flag.
+# Returns a glTF node with the name by which the server recognises a team's flag. `get_baked_name`
+# returns the name that a Node has in the level file.
 func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
 	var gltf_node: Dictionary = super(get_baked_name)
 	gltf_node["name"] = "flag_team%d" % team

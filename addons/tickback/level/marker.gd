@@ -2,10 +2,11 @@
 @icon("../icon.svg")
 class_name TickbackMarker
 extends Marker3D
-## The base class of the nodes that place spawns, pickups, flags, volumes and movers in a level.
+## The base class of the nodes that place spawns, pickups, flags, trigger volumes, lifts and doors
+## in a level.
 ##
-## [TickbackBaker] writes each marker into the level file. A marker shows a preview shape in the
-## editor, and draws nothing in the game.
+## [TickbackBaker] writes ("bakes") each marker into the level file, which the server loads. A
+## marker shows a preview shape in the editor, and draws nothing in the game.
 
 const _DRAWING := preload("../nodes/drawing.gd")
 

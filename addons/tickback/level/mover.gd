@@ -28,7 +28,8 @@ enum Trigger {
 
 ## Whether the mover is a lift or a door.
 @export var kind: Kind = Kind.LIFT
-## The offset from the start of the mover's path to the far end, along the node's own axes.
+## The offset from the start of the mover's path to the far end, in metres along the node's own
+## axes.
 @export var travel: Vector3 = Vector3(0, 3, 0):
 	set(value):
 		travel = value
@@ -59,7 +60,8 @@ enum Trigger {
 ## The client that moves this node in the game. Leave this empty if the tree has only one client.
 @export var client: TickbackClient
 
-# The rules in which `_mover_index` was looked up. The client's rules change with each map.
+# The room's settings, with the list of movers in which `_mover_index` was looked up. The client
+# replaces the settings with each map.
 var _rules: TickbackRules
 # This node's index in the rules' movers, or -1 if the server's level has no such mover.
 var _mover_index: int = -1
@@ -68,13 +70,14 @@ var _offset: Vector3 = Vector3.ZERO
 var _start_position: Vector3
 
 
-# Joins the group of nodes that a client drives.
+# Registers the node with the client, which then calls _tickback_draw().
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
 		_DRAWING.follow(self)
 
 
-# Moves the node to the mover's position in the scene. The client calls this after each update.
+# Moves the node to the mover's position in the client's current frame. The client calls this after
+# each update.
 func _tickback_draw() -> void:
 	if _rules != client.rules:
 		_rules = client.rules
@@ -86,8 +89,8 @@ func _tickback_draw() -> void:
 	global_position = _start_position + _offset
 
 
-# Returns the index of the mover whose baked name is the longest match for the end of this node's
-# path. Warns and returns -1 if no name matches.
+# Returns the index of the mover whose name in the level file is the longest match for the end of
+# this node's path. Warns and returns -1 if no name matches.
 func _find_mover_index() -> int:
 	var path: String = str(get_path())
 	var best_index: int = -1
@@ -102,13 +105,14 @@ func _find_mover_index() -> int:
 	return best_index
 
 
-# Returns a small box that marks the far end of the mover's path.
+# Returns a small box that marks the far end of the mover's path in the editor.
 func _make_preview() -> Node3D:
 	var far_end: Node3D = _DRAWING.ghost(_DRAWING.box(Vector3.ONE * 0.4), Color.GOLDENROD)
 	far_end.position = travel / scale
 	return far_end
 
 
+# Returns why the mover cannot be written to the level file, or an empty string if it can.
 func _get_bake_error() -> String:
 	if trigger == Trigger.ZONE and not (zone and zone.kind == TickbackVolume.Kind.ZONE):
 		return "Its trigger is a zone, so set Zone to a TickbackVolume of that kind."
@@ -116,6 +120,7 @@ func _get_bake_error() -> String:
 
 
 # Returns a glTF node whose extras hold the mover's settings. The baker adds the triangles.
+# `get_baked_name` returns the name that a Node has in the level file.
 func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
 	var extras: Dictionary = {
 		"tickback": String(Kind.keys()[kind]).to_lower(),

@@ -27,11 +27,13 @@ extends TickbackMarker
 @export_range(0, 120, 0.1, "or_greater", "suffix:s") var respawn_time: float = 20.0
 
 
+# Returns a translucent green cube to show in the editor.
 func _make_preview() -> Node3D:
 	return _DRAWING.ghost(_DRAWING.box(Vector3.ONE * 0.5), Color.LIME_GREEN)
 
 
-# Returns a glTF node whose extras hold the pickup's settings. Zero and empty gifts are left out.
+# Returns a glTF node whose extras hold the pickup's settings. An amount of 0 or an empty weapon
+# name is left out. `get_baked_name` returns the name that a Node has in the level file.
 func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
 	var gltf_node: Dictionary = super(get_baked_name)
 	gltf_node["extras"] = {

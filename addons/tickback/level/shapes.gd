@@ -57,6 +57,7 @@ static func _triangulate_box(shape: BoxShape3D) -> PackedVector3Array:
 
 # Returns the triangles of the convex hull of `points`.
 static func _triangulate_hull(points: PackedVector3Array) -> PackedVector3Array:
+	# The native library returns anticlockwise triangles.
 	return turned_over(Native.create("Hull").faces(points))
 
 

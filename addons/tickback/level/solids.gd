@@ -2,8 +2,8 @@
 extends RefCounted
 ## Collects the static collision shapes of a scene as triangles in world coordinates.
 ##
-## [TickbackBaker] makes one collector for the level and one for each mover, passes each node to
-## [method add], and then reads [method get_faces].
+## [TickbackBaker] makes one collector for the level and one for each lift or door, passes each node
+## to [method add], and then reads [method get_faces].
 
 const Shapes := preload("shapes.gd")
 ## How far an infinite boundary plane extends past all the other shapes, in metres.

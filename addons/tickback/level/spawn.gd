@@ -13,6 +13,7 @@ extends TickbackMarker
 		_update_preview()
 
 
+# Returns a translucent, player-sized capsule to show in the editor.
 func _make_preview() -> Node3D:
 	var body: Node3D = _DRAWING.ghost(_DRAWING.capsule(0.4, 1.8), _DRAWING.team_colour(team))
 	body.position.y = 0.9
@@ -20,6 +21,7 @@ func _make_preview() -> Node3D:
 
 
 # Returns a glTF node with the name by which the server recognises a spawn point and its team.
+# `get_baked_name` returns the name that a Node has in the level file.
 func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
 	var gltf_node: Dictionary = super(get_baked_name)
 	gltf_node["name"] = "spawn" if team < 0 else "spawn_team%d" % team

@@ -3,7 +3,7 @@ extends RefCounted
 ## Validates a baked level by loading the level with the server's own code.
 ##
 ## [TickbackBaker] calls [method run] after writing a level file. The server loads a level only as
-## part of a config, so the validation loads a config that uses the level.
+## part of a config (the server's TOML file), so the validation loads a config that uses the level.
 
 const Native := preload("../native.gd")
 const ServerFiles := preload("../server_files.gd")
@@ -11,7 +11,8 @@ const ServerFiles := preload("../server_files.gd")
 
 ## Validates the level file at [param path], and appends the findings to [param errors] and
 ## [param warnings]. Each of the project's configs that names the file is loaded. If no config names
-## the file, a config is generated to suit [param markers].
+## the file, a config is generated to suit [param markers], which are the level's spawns, flags,
+## pickups and so on.
 static func run(
 	path: String,
 	markers: Array[TickbackMarker],

@@ -16,7 +16,7 @@ enum Kind {
 	LADDER,
 	## Deals [member damage] on first contact, and again after each [member interval].
 	HURT,
-	## Has no effect on the player. A zone can trigger a [TickbackMover].
+	## Has no effect on the player. A zone can trigger a [TickbackMover], which is a lift or a door.
 	ZONE,
 }
 
@@ -35,7 +35,7 @@ const _KINDS_BY_PROPERTY: Dictionary = {
 		kind = value
 		notify_property_list_changed()
 		_update_preview()
-## The size of the box, which is centred on this node.
+## The size of the box in metres, which is centred on this node.
 @export var size: Vector3 = Vector3(2, 0.4, 2):
 	set(value):
 		size = value.abs()
@@ -46,8 +46,8 @@ const _KINDS_BY_PROPERTY: Dictionary = {
 	set(value):
 		target = value
 		_update_preview()
-## For a jump pad with no [member target], the launch velocity along the node's own axes. If the
-## velocity points straight up, the player's horizontal motion is kept.
+## For a jump pad with no [member target], the launch velocity in metres per second, along the
+## node's own axes. If the velocity points straight up, the player's horizontal motion is kept.
 @export var velocity: Vector3 = Vector3(0, 14, 0)
 ## For a ladder, the climbing speed.
 @export_range(0.1, 20, 0.1, "suffix:m/s") var speed: float = 3.0
@@ -63,15 +63,18 @@ func _validate_property(property: Dictionary) -> void:
 		property["usage"] &= ~PROPERTY_USAGE_EDITOR
 
 
+# Returns a translucent box of the volume's size to show in the editor.
 func _make_preview() -> Node3D:
 	return _DRAWING.ghost(_DRAWING.box(size), Color.RED if kind == Kind.HURT else Color.AQUAMARINE)
 
 
+# Returns why the volume cannot be written to the level file, or an empty string if it can.
 func _get_bake_error() -> String:
 	return "A teleporter needs a target." if kind == Kind.TELEPORTER and not target else ""
 
 
 # Returns a glTF node whose matrix describes the box, and whose extras hold the volume's settings.
+# `get_baked_name` returns the name that a Node has in the level file.
 func _to_gltf_node(get_baked_name: Callable) -> Dictionary:
 	var extras: Dictionary = {"tickback": String(Kind.keys()[kind]).to_lower()}
 	if target and kind in _KINDS_BY_PROPERTY["target"]:

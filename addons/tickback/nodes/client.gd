@@ -2,11 +2,11 @@ class_name TickbackClient
 extends TickbackConnection
 ## The client of a shooter, which connects to a room and provides a scene to draw in each frame.
 ##
-## The client predicts the local player and interpolates the other players. Add a [TickbackRig] to
-## control the player and a [TickbackSpawner] to show the other players. Both nodes find the client
-## automatically. The client updates after every [method Node._process], so a call to [method fire]
-## from [method Node._process] or from an input handler is judged against the picture that is on
-## screen.
+## The client predicts the local player and interpolates the other players. A scene here is plain
+## data, a [TickbackScene]. Add a [TickbackRig], a first-person camera, to control the player and a
+## [TickbackSpawner] to show the other players. Both nodes find the client automatically. The client
+## updates after every [method Node._process], so a call to [method fire] from
+## [method Node._process] or from an input handler is judged against the picture that is on screen.
 
 ## Emitted when [member rules] and the level have been loaded, on joining and after each change of
 ## map.
@@ -48,11 +48,11 @@ enum FlagDeed {
 	CAPTURED,  ## The carrier has scored with the flag.
 }
 
-## The group of nodes that a client drives, such as [TickbackRig]. Each node in the group needs a
-## [code]client[/code] property, which the client sets to itself if the property is empty. The
-## client calls the node's [code]_tickback_control()[/code] before each update, and the node's
-## [code]_tickback_draw()[/code] after each update and when the connection closes. Both methods are
-## optional.
+## The group of followers, which are the nodes that a client drives, such as [TickbackRig]. Each
+## node in the group needs a [code]client[/code] property, which the client sets to itself if the
+## property is empty. The client calls the node's [code]_tickback_control()[/code] before each
+## update, and the node's [code]_tickback_draw()[/code] after each update and when the connection
+## closes. Both methods are optional.
 const FOLLOWERS: StringName = &"tickback_followers"
 
 const _KILLCAM_PLAYBACK := preload("killcam_playback.gd")
@@ -110,8 +110,9 @@ func cast(from: Vector3, to: Vector3) -> TickbackHit:
 	return TickbackHit.new(record) if record else null
 
 
-## Returns the players and entities in [member scene] that touch the sphere with this
-## [param centre] and [param radius]. Cover is not included.
+## Returns the players and entities in [member scene] that touch the sphere with this [param centre]
+## and [param radius]. The radius is in metres. Cover (an entity that stops shots and takes no
+## damage) is not included.
 func overlap(centre: Vector3, radius: float) -> Array[TickbackHit]:
 	var hits: Array[TickbackHit] = []
 	return TickbackData._append_records(
@@ -124,8 +125,9 @@ func get_player_under_crosshair() -> int:
 	return _arena.under_crosshair(controls.yaw, controls.pitch) if rules else -1
 
 
-## Returns the hitboxes of the players and entities in [member scene]. The level and its movers are
-## not included, nor is a player whose [member TickbackBody.is_extrapolated] is true.
+## Returns the hitboxes of the players and entities in [member scene]. The level and its movers
+## (lifts and doors) are not included, nor is a player whose [member TickbackBody.is_extrapolated]
+## is true.
 func get_hitboxes() -> Array[TickbackHitbox]:
 	var hitboxes: Array[TickbackHitbox] = []
 	return TickbackData._append_records(
@@ -194,9 +196,10 @@ func play_killcam(killcam: TickbackKillcam) -> void:
 
 
 ## Sends a message to the room's custom rules, which are written in Rust. [param tag] identifies the
-## type of message, and must be from 64 to 255. The rules decode [param body] in the postcard
-## format, in which a [code]u8[/code] or a [code]bool[/code] takes one byte and an [code]f32[/code]
-## takes four. Returns [constant FAILED] and logs an error if the message cannot be sent.
+## type of message, and must be from 64 to 255. The rules decode [param body] in the format of
+## Rust's postcard crate, in which a [code]u8[/code] or a [code]bool[/code] takes one byte and an
+## [code]f32[/code] takes four. Returns [constant FAILED] and logs an error if the message cannot be
+## sent.
 func send(tag: int, body: PackedByteArray = PackedByteArray()) -> Error:
 	return _send(tag, body, false)
 
@@ -230,7 +233,8 @@ func _open_native_client(settings: Dictionary) -> String:
 	return _connection.open_arena(settings)
 
 
-# Loads the room's rules as well, unless the rules of the current map are already loaded.
+# Reads the room's details after a join or a change of map. Loads the room's rules as well, unless
+# the rules of the current map are already loaded.
 func _read_room() -> void:
 	super()
 	if not rules:
@@ -279,8 +283,8 @@ func _advance_killcam_and_get_effects() -> Array[TickbackEffect]:
 	return scene.effects if scene else new_effects
 
 
-# Clears the scene and the rules as well, and has the followers draw once more so that they can
-# remove their nodes.
+# Closes the connection, clears the scene and the rules, and has the followers draw once more so
+# that they can remove their nodes.
 func _close() -> void:
 	var was_open: bool = status != Status.CLOSED
 	super()

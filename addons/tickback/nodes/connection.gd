@@ -1,8 +1,8 @@
 @icon("../icon.svg")
 class_name TickbackConnection
 extends Node
-## The base class of [TickbackClient] and [TickbackRollback], which handles joining a room, the
-## player list and chat.
+## The base class of [TickbackClient] (for a shooter) and [TickbackRollback] (for a rollback game).
+## The class handles joining a room, the player list and chat.
 ##
 ## The connection updates once per frame, after every other node's [method Node._process], and keeps
 ## updating while the tree is paused. The node leaves the room when it exits the tree, so make the
@@ -44,7 +44,8 @@ signal match_started(match_id: String)
 ## Emitted just before [signal match_ended], unless the match is a draw. Either [param team] is the
 ## winning team or [param player] is the winner's id, and the other argument is -1.
 signal match_won(team: int, player: int)
-## Emitted when a match ends. [param scores] maps each player's id to that player's score.
+## Emitted when a match ends. [param reason] is a short code that says why. [param scores] maps each
+## player's id to that player's score.
 signal match_ended(reason: String, scores: Dictionary)
 ## Emitted when a chat message arrives, including a message from this client.
 signal chat_received(chat: TickbackChat)
@@ -157,7 +158,8 @@ func _notification(what: int) -> void:
 
 ## Starts to join [member room] at [member server], and returns without waiting. Any current room is
 ## left first. Either [signal joined] or [signal closed] follows, even if this method returns an
-## error.
+## error. Returns [constant ERR_INVALID_PARAMETER] if a property is invalid or the native library is
+## missing.
 func join() -> Error:
 	_close()
 	var problem: String = _open() if _connection else _NATIVE.MISSING
@@ -244,6 +246,7 @@ func _update() -> void:
 	_apply_simulated_link()
 	_before_update()
 	var new_status: Status = _connection.update()
+	# `goodbye` holds the close code and the reason, or is null while the connection is open.
 	var goodbye: Variant = _connection.goodbye()
 	if goodbye:
 		# The final events, such as the end of the match, arrive together with the close.

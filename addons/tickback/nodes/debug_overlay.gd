@@ -1,8 +1,8 @@
 @icon("../icon.svg")
 class_name TickbackDebugOverlay
 extends Node3D
-## A debug overlay that shows every hitbox, the network statistics, and the server's verdict on the
-## last shot.
+## A debug overlay that shows every hitbox, the network statistics, and the server's verdict (its
+## hit registration result) on the last shot.
 ##
 ## The last shot's ray stays on screen for a few seconds, with the hitboxes as they were when the
 ## shot was fired. The lines are yellow until the verdict arrives, green if the server agreed with
@@ -42,8 +42,9 @@ func _init() -> void:
 		add_child(child, false, INTERNAL_MODE_BACK)
 
 
-# Joins the group of nodes that a client drives. Also keeps the label's visibility in step with this
-# node's, because a CanvasLayer does not inherit a Node3D's visibility.
+# Adds the default input actions, and registers with the client for _tickback_draw(). Also keeps the
+# label's visibility in step with this node's, because a CanvasLayer does not inherit a Node3D's
+# visibility.
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
 		_ACTIONS.add_missing()
@@ -73,7 +74,8 @@ func _tickback_draw() -> void:
 		_label.text = "%s\n%s" % [_describe_link(), _verdict_text]
 
 
-# Returns a line of network statistics, or the client's status if there is no connection.
+# Returns a line of network statistics, or the client's status if there is no connection. A
+# correction is a misprediction of the local player that the server has had to fix.
 func _describe_link() -> String:
 	var link: TickbackLink = client.get_link()
 	if not link:
@@ -101,7 +103,8 @@ func _on_fired(shot: TickbackShot) -> void:
 
 
 # Shows the first verdict on the displayed shot, and colours the shot by whether the server agreed
-# with the screen.
+# with the screen. A "void" shot was cancelled by a game rule. A clamp means that lag compensation
+# refused to rewind to the moment on screen.
 func _on_verdict(verdict: TickbackVerdict) -> void:
 	if not _pending_shot or verdict.shot != _pending_shot.id:
 		return

@@ -15,9 +15,9 @@ const NO_TEAM_COLOUR: Color = Color("f0903a")
 const NO_INTERPOLATION: int = 2
 
 
-## Adds [param node] to [constant TickbackClient.FOLLOWERS], so that a client drives the node.
-## Physics interpolation is turned off, because a smoothed node would be drawn behind the position
-## against which the server judges shots.
+## Adds [param node] to [constant TickbackClient.FOLLOWERS], so that the client calls the node
+## before and after each update. Physics interpolation is turned off, because a smoothed node would
+## be drawn behind the position against which the server judges shots.
 static func follow(node: Node) -> void:
 	node.add_to_group(TickbackClient.FOLLOWERS)
 	never_interpolate(node)

@@ -1,5 +1,5 @@
 extends RefCounted
-## Steps through the frames of a [TickbackKillcam] in real time.
+## Steps through the frames of a [TickbackKillcam], a replay of the player's death, in real time.
 ##
 ## [method TickbackClient.play_killcam] creates a playback, and the client then calls
 ## [method advance] in each update. The playback's clock starts when the object is created.
@@ -18,7 +18,8 @@ func _init(killcam: TickbackKillcam) -> void:
 
 
 ## Returns the frame to show at the current time, or null once the killcam has ended. Appends to
-## [param effects] the effects of every frame that has been reached since the previous call.
+## [param effects] the visual and sound effects of every frame that has been reached since the
+## previous call.
 func advance(effects: Array[TickbackEffect]) -> TickbackKillcamFrame:
 	var elapsed_s: float = (Time.get_ticks_msec() - _started_ms) / 1000.0
 	while (

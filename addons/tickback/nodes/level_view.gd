@@ -1,7 +1,8 @@
 @icon("../icon.svg")
 class_name TickbackLevelView
 extends Node3D
-## Draws the level that the server has sent, with its lifts, doors and volumes, in plain colours.
+## Draws the level that the server has sent, with its lifts, doors and trigger volumes, in plain
+## colours.
 ##
 ## Use this node until your game has level art of its own, or to see which surfaces the server
 ## treats as solid.
@@ -15,14 +16,15 @@ const _GRID_STRENGTH: float = 0.35
 ## The colour of the level's static geometry. A change takes effect when the next map loads.
 @export var colour: Color = Color("aab4c0")
 
-# The rules for which the meshes were built. The client's rules change with each map.
+# The room's settings, which list the movers (lifts and doors) and the volumes for which the meshes
+# were built. The client replaces the settings with each map.
 var _rules: TickbackRules
 var _level_root: Node3D
 # The mesh of each lift and door, in the order of the rules' movers.
 var _mover_nodes: Array[Node3D] = []
 
 
-# Joins the group of nodes that a client drives.
+# Registers the node with the client, which then calls _tickback_draw().
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
 		_DRAWING.follow(self)

@@ -1,8 +1,9 @@
 extends Node3D
-## The placeholder that a [TickbackSpawner] shows for an object that has no scene.
+## The placeholder that a [TickbackSpawner] shows for an object to which the game has assigned no
+## [PackedScene].
 ##
-## A player is a capsule with a visor, and cover has the shape of its hitboxes. Any other entity,
-## and a projectile, is a cube.
+## A player is a capsule with a visor, and cover (an entity that stops shots, such as a shield) has
+## the shape of its hitboxes. Any other entity, and a projectile, is a cube.
 
 const Drawing := preload("drawing.gd")
 const _CAPSULE_HEIGHT_M: float = 1.8
@@ -12,7 +13,8 @@ var _rules: TickbackRules
 var _shapes: Array[MeshInstance3D] = []
 
 
-# Builds the shape that suits `data`. `rules` describes the player classes and the entities.
+# Builds the shape that suits `data`, which is a player (a TickbackBody), an entity or a projectile.
+# `rules` describes the player classes and the entities.
 func _init(data: TickbackData, rules: TickbackRules) -> void:
 	_rules = rules
 	name = "StandIn"

@@ -67,8 +67,8 @@ var _was_alive: bool = false
 var _is_trigger_held: bool = false
 
 
-# Adds the default input actions, joins the group of nodes that a client drives, and takes the
-# starting yaw from the node's rotation.
+# Adds the default input actions, registers with the client for _tickback_control() and
+# _tickback_draw(), and takes the starting yaw from the node's rotation.
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
 		_ACTIONS.add_missing()
@@ -123,7 +123,7 @@ func get_weapons() -> Array[int]:
 	return carried
 
 
-# Returns whether the rig has a client that is in a room and has a scene.
+# Returns whether the rig has a client that is in a room and has a frame of the game to draw.
 func _is_playing() -> bool:
 	return is_instance_valid(client) and client.scene != null
 
@@ -206,8 +206,8 @@ func _copy_aim_to_controls() -> void:
 	client.controls.pitch = pitch
 
 
-# Moves the camera to the player's eye, or to the killcam's camera. The client calls this method
-# after each update.
+# Moves the camera to the player's eye, or to the killer's eye during a killcam replay. The client
+# calls this method after each update.
 func _tickback_draw() -> void:
 	var me: TickbackMe = client.scene.me if client.scene else null
 	_recoil = me.recoil * recoil_share if me else Vector2.ZERO

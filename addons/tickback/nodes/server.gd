@@ -48,6 +48,8 @@ var last_error: String = ""
 var _host: RefCounted
 
 
+# Polls the server in each frame, even while the tree is paused. Also handles `autostart`, and stops
+# the server when the node exits the tree.
 func _notification(what: int) -> void:
 	match what:
 		NOTIFICATION_ENTER_TREE:

@@ -1,7 +1,8 @@
 @icon("../icon.svg")
 class_name TickbackSpawner
 extends Node3D
-## Instantiates and moves one of your scenes for each remote player, entity and projectile.
+## Instantiates and moves one of your scenes for each remote player, entity (such as a pickup or a
+## flag) and projectile.
 ##
 ## Each node is placed exactly where the server judges shots against the object. A scene's root must
 ## be a [Node3D] that faces -Z and has its feet at the origin. If the root has a method
@@ -19,7 +20,7 @@ signal despawned(node: Node3D)
 const _DRAWING := preload("drawing.gd")
 const _PLACEHOLDER := preload("placeholder.gd")
 
-## The client whose scene is shown. Leave this empty if the tree has only one client.
+## The client whose objects are shown. Leave this empty if the tree has only one client.
 @export var client: TickbackClient
 ## The scene for each remote player.
 @export var player_scene: PackedScene
@@ -35,29 +36,29 @@ const _PLACEHOLDER := preload("placeholder.gd")
 var _players: Dictionary = {}
 var _entities: Dictionary = {}
 var _projectiles: Dictionary = {}
-# The rules under which the nodes were spawned. The client's rules change with each map.
+# The room's settings under which the nodes were spawned. The client replaces them with each map.
 var _rules: TickbackRules
 
 
-# Joins the group of nodes that a client drives.
+# Registers the node with the client, which then calls _tickback_draw().
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE:
 		_DRAWING.follow(self)
 
 
-## Returns the node of the player with this [param id], or null if the player is not in the scene.
+## Returns the node of the player with this [param id], or null if the player is not being shown.
 func get_player_node(id: int) -> Node3D:
 	var node: Node3D = _find_node(_players, id)
 	return node if node and node.visible else null
 
 
-## Returns the node of the entity with this [param id], or null if the entity is not in the scene.
+## Returns the node of the entity with this [param id], or null if the entity is not being shown.
 func get_entity_node(id: int) -> Node3D:
 	return _find_node(_entities, id)
 
 
-# Makes the nodes match the client's scene, and frees every node after a change of map or a close.
-# The client calls this method after each update.
+# Makes the nodes match the client's TickbackScene, which lists this frame's objects, and frees
+# every node after a change of map or a close. The client calls this method after each update.
 func _tickback_draw() -> void:
 	if _rules != client.rules:
 		_rules = client.rules

@@ -2,10 +2,11 @@ class_name TickbackRollback
 extends TickbackConnection
 ## Runs your own game with rollback netcode, in a room with [code]mode = "relay"[/code].
 ##
-## The node applies the local player's input at once and predicts the other players' inputs. When a
-## prediction turns out to be wrong, the node loads an earlier state and simulates the frames again.
-## Each player has a seat, which is an index into the inputs and the scores. The [member game] must
-## have these methods, and must not change its state anywhere else:
+## In a relay room, the server passes inputs between the clients, and only the clients simulate the
+## game. The node applies the local player's input at once and predicts the other players' inputs.
+## When a prediction turns out to be wrong, the node loads an earlier state and simulates the frames
+## again. Each player has a seat, which is an index into the inputs and the scores. The
+## [member game] must have these methods, and must not change its state anywhere else:
 ## [codeblock]
 ## # Sets up the state of frame 0.
 ## func _rollback_start(match_seed: int, players: int) -> void:
@@ -70,7 +71,8 @@ func get_frame() -> int:
 	return _relay.frame() if _relay else 0
 
 
-## Returns the counts of rollbacks, stalls and desyncs since the client joined.
+## Returns the counts of rollbacks, stalls and desyncs since the client joined. A stall is a tick in
+## which the game could not advance.
 func get_stats() -> TickbackRollbackStats:
 	return TickbackRollbackStats.new(_relay.stats() if _relay else {})
 
@@ -91,6 +93,7 @@ func _read_room() -> void:
 	settings = table if table is Dictionary else {}
 
 
+# Passes the held input and any tapped bits to the native library.
 func _before_update() -> void:
 	_relay.set_input(input | _tapped_bits)
 

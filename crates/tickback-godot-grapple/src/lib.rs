@@ -1,7 +1,8 @@
 //! A sample of a studio's own build of the Godot extension.
 //!
-//! The build registers three custom objectives, which a game can then host and join: a grappling hook whose movement
-//! the client predicts, a siege with monsters, and emotes. This command packages the build as an add-on:
+//! The build registers three custom objectives (sets of game rules on top of the shooter), which a game can then host
+//! and join: a grappling hook whose movement the client predicts, a siege with monsters, and emotes. This command
+//! packages the build as an add-on:
 //!
 //! ```sh
 //! scripts/package-godot --crate crates/tickback-godot-grapple
@@ -24,12 +25,14 @@ struct GrappleExtension;
 // ends its threads before the library is unloaded.
 #[gdextension]
 unsafe impl ExtensionLibrary for GrappleExtension {
+    /// Registers the objectives. Godot calls this method at each stage of its start-up, and a repeat does nothing.
     fn on_stage_init(_: InitStage) {
         tickback_godot::add_objective::<emotes::Emotes>();
         tickback_godot::add_objective::<grapple::Hook>();
         tickback_godot::add_objective::<siege::Siege>();
     }
 
+    /// Waits for the background threads on which clients and servers are closing.
     fn on_stage_deinit(_: InitStage) {
         tickback_godot::shut_down();
     }

@@ -1,7 +1,8 @@
 //! The native class behind the GDScript node `TickbackConnection`, which is a connection to a room of any kind.
 //!
 //! The class owns the network client, and has the methods that every kind of room shares, such as joining and chat. The
-//! classes for a shooter and for a rollback game borrow their game-specific halves of the client from it.
+//! classes for a shooter and for a rollback game borrow the game-specific part of the client (its *half*) from this
+//! class.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -26,7 +27,8 @@ mod status {
     pub(super) const RECONNECTING: i64 = 4;
 }
 
-/// The network client of either a shooter's room or a relay room, which hosts a rollback game.
+/// The network client of either a shooter's room or a relay room, which passes inputs between the clients of a rollback
+/// game.
 enum AnyClient {
     Arena(Box<Client<ArenaClient>>),
     Relay(Box<Client<RelayHalf>>),
@@ -85,7 +87,8 @@ impl TickbackNativeConnection {
         with_client!(self.client.take(), |client| shutdown::CLIENTS.spawn(|| client.leave()));
     }
 
-    /// Sets the artificial latency, jitter and packet loss. `loss` is a fraction, from 0 to 1.
+    /// Sets the artificial latency, jitter and packet loss, which apply only if the join's settings had `simulates`.
+    /// `loss` is a fraction, from 0 to 1.
     #[func]
     fn simulate(&self, round_trip_ms: f64, jitter_ms: f64, loss: f32) {
         let duration = |ms: f64| Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default();

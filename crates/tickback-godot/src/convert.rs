@@ -63,7 +63,8 @@ pub(crate) fn error_text(result: Result<(), impl ToString>) -> GString {
     result.err().map(|error| GString::from(&error.to_string())).unwrap_or_default()
 }
 
-/// Implements [`ToScript`] from lines of the form `Type, OtherType => |value| expression;`.
+/// Implements [`ToScript`] from lines of the form `Type, OtherType => |value| expression;`. The expression gives the
+/// Godot value for a `value` of any of those types.
 macro_rules! impl_to_script {
     ($($($source:ty),+ => |$value:ident| $converted:expr;)*) => {
         $($(impl ToScript for $source {
@@ -98,7 +99,8 @@ impl<T: ToScript + ?Sized> ToScript for &T {
     }
 }
 
-/// Integers stay integers, whereas Godot's own JSON parser would turn them into floats.
+/// Converts JSON to dictionaries and arrays. Integers stay integers, whereas Godot's own JSON parser would turn them
+/// into floats.
 impl ToScript for Value {
     fn to_script(&self) -> Variant {
         match self {

@@ -70,7 +70,7 @@ impl TickbackNativeHost {
         }))
     }
 
-    /// Returns the hashes of the certificates that browsers are given.
+    /// Returns the hashes of the WebTransport certificates, which a browser needs in order to trust the server.
     #[func]
     fn web_fingerprints(&self) -> PackedStringArray {
         self.server.iter().flat_map(Server::web_fingerprints).map(|hash| GString::from(&hash)).collect()
@@ -109,7 +109,7 @@ impl TickbackNativeHost {
         to_array(results.iter().map(via_json))
     }
 
-    /// Returns whether the server has finished draining, or there is no server.
+    /// Returns whether the shutdown that `drain` began has finished, or there is no server.
     #[func]
     fn has_stopped(&self) -> bool {
         self.server.as_ref().is_none_or(Server::has_stopped)

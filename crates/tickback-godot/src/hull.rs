@@ -13,8 +13,8 @@ struct TickbackNativeHull;
 
 #[godot_api]
 impl TickbackNativeHull {
-    /// Returns the convex hull of `points`, as three corners for each triangle. Points that are not finite are ignored.
-    /// The result is empty if the points enclose no area.
+    /// Returns the convex hull of `points`, as three anticlockwise corners for each triangle. Points that are not
+    /// finite are ignored. The result is empty if the points enclose no area.
     #[func]
     fn faces(&self, points: PackedVector3Array) -> PackedVector3Array {
         let finite = points.as_slice().iter().filter(|point| point.is_finite());

@@ -5,8 +5,8 @@
 //! Those nodes own the `TickbackNative…` classes of this crate. The classes never call back into a script, so a
 //! signal's handler may safely do anything to a node.
 //!
-//! For a build with rules or movement of your own, call [`add_objective`] and [`shut_down`] from an entry point of your
-//! own, as `crates/tickback-godot-grapple` does.
+//! For a build with rules or movement of your own, call [`add_objective`], which registers those rules, and
+//! [`shut_down`] from an entry point of your own, as `crates/tickback-godot-grapple` does.
 
 mod arena;
 mod connection;
@@ -33,6 +33,7 @@ mod stock {
     // unloaded.
     #[gdextension]
     unsafe impl ExtensionLibrary for StockExtension {
+        /// Waits for the background threads on which clients and servers are closing.
         fn on_stage_deinit(_: InitStage) {
             crate::shut_down();
         }

@@ -43,8 +43,8 @@ pub(crate) fn modes() -> Modes {
     lock(&REGISTRY).iter().fold(tickback::cli::built_in(), |modes, objective| (objective.add_to_modes)(modes))
 }
 
-/// Makes the client for the room that sent `welcome`. The client is a stock one unless the room's objective is
-/// registered.
+/// Makes the client for the room that sent `welcome`, the message that admits a player. The client has the standard
+/// movement unless the room's objective is registered. Fails if this build cannot play in the room.
 pub(crate) fn make_client(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
     let registered = lock(&REGISTRY).iter().find(|objective| objective.name == welcome.mode).copied();
     match registered {

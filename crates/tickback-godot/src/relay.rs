@@ -9,8 +9,8 @@ use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request};
 use crate::connection::TickbackNativeConnection;
 use crate::convert::{ToScript, or_null, record, to_array};
 
-/// Gives GDScript the rollback client of a connection to a relay room. Until the connection has such a client, each
-/// method does nothing, or returns null or zeros.
+/// Gives GDScript the rollback client of a connection to a relay room, where the server passes on inputs and only the
+/// clients simulate. Until the connection has such a client, each method does nothing, or returns null or zeros.
 #[derive(GodotClass)]
 #[class(init)]
 struct TickbackNativeRelay {
@@ -45,7 +45,7 @@ impl TickbackNativeRelay {
         self.with_relay(|relay| relay.save(state.as_slice(), final_scores(&scores)));
     }
 
-    /// Returns the oldest waiting notice from the room, or null if there is none.
+    /// Returns the oldest waiting notice from the room, such as a join or a line of chat, or null if there is none.
     #[func]
     fn next_event(&mut self) -> Variant {
         or_null(self.with_relay(RelayHalf::next_notice).flatten())
@@ -57,7 +57,9 @@ impl TickbackNativeRelay {
         self.with_relay(|relay| relay.frame().0).unwrap_or(0)
     }
 
-    /// Returns the client's counters as a dictionary.
+    /// Returns the client's counters as a dictionary. `frames` counts confirmed frames, and `max_rollback` is in
+    /// frames. `stalls` counts the ticks in which the game could not advance, and `replaced_inputs` the player's inputs
+    /// that came so late that the server filled them in.
     #[func]
     fn stats(&mut self) -> Variant {
         let stats = self.with_relay(|relay| relay.stats()).unwrap_or_default();
@@ -144,6 +146,8 @@ fn decode_input(input: Option<RawInput>) -> i64 {
     input.map_or(-1, |input| input.number() as i64 & i64::MAX)
 }
 
+/// `start` sets up frame 0, and gives the local player's `seat`. `confirmed` gives the state of a frame that no
+/// rollback can change. `desync` says that the state differs from that of the player `other`.
 impl ToScript for Request {
     fn to_script(&self) -> Variant {
         match self {

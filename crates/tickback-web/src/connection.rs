@@ -1,8 +1,8 @@
 //! The WebAssembly side of `connection.js`, which joins a room of any kind.
 //!
 //! JavaScript owns the WebTransport session and the timers, and this module owns the protocol's state. JavaScript
-//! reports each network event as a [`Call`], and then asks for the actions to take. Every time is in milliseconds since
-//! the connection was opened.
+//! reports each network event as a [`Call`], and then asks for the actions to take. Binary data travels beside the JSON
+//! of a call and of its answer, in `RawBytes`. Every time is in milliseconds since the connection was opened.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,7 +29,7 @@ pub(crate) struct JoinOptions {
     build: String,
     /// A signed join token, for a server that requires one.
     token: Option<String>,
-    /// The ticket of an earlier connection, with which a reloaded page takes its slot again.
+    /// The ticket (reconnection secret) of an earlier connection, with which a reloaded page takes its slot again.
     ticket: Option<String>,
     spectator: bool,
 }
@@ -50,7 +50,8 @@ pub(crate) enum Call {
     Timeout(f64),
     /// Leaves the room for good.
     Leave,
-    /// Returns the next action for JavaScript to take, or null: `dial`, `close`, or `write` with the answer's bytes.
+    /// Returns the next action for JavaScript to take, or null: `dial` opens a session, `close` ends it, and `write`
+    /// sends the answer's bytes on the stream.
     NextAction,
     /// Advances the client by one frame, and returns whether the client is closed. The answer's bytes are the datagram
     /// to send, if there is one.
@@ -61,7 +62,7 @@ pub(crate) enum Call {
     State,
     /// Returns the players in the room.
     Players,
-    /// Returns the round-trip time and the packet loss in each direction.
+    /// Returns the round-trip time and the packet loss in each direction, as a fraction from 0 to 1.
     Link,
     /// Sends a line of chat, to the player's team if the flag is set. Returns the reason for a refusal, or null.
     Say(String, bool),
@@ -71,7 +72,7 @@ pub(crate) enum Call {
 pub(crate) struct Connection {
     /// Does the handshake, and reconnects after a loss.
     dialer: Dialer,
-    /// Runs the game's half of the client in each frame.
+    /// Runs the client's *half*, which is its game-specific part, in each frame.
     driver: Driver<AnyHalf>,
 }
 
@@ -143,8 +144,9 @@ impl Connection {
         Value::Null
     }
 
-    /// Returns the dialer's next action for JavaScript, or null if there is none. The dialer's deliveries go straight
-    /// to the driver, and never reach JavaScript. If the driver has closed, the dialer is made to leave too.
+    /// Returns the dialer's next action for JavaScript, or null if there is none. The dialer's deliveries, such as the
+    /// server's messages, go straight to the driver, and never reach JavaScript. If the driver has closed, the dialer
+    /// is made to leave too.
     fn next_action(&mut self, bytes: &mut RawBytes<'_>) -> Value {
         let Connection { dialer, driver } = self;
         loop {

@@ -15,8 +15,8 @@ use crate::relay::stats;
 pub(crate) enum Call {
     /// Sets the buttons that the player is holding, as the bits of an [`Input`].
     SetInput(u8),
-    /// Returns the player's seat, the predicted and confirmed states, the number of frames between those states, and
-    /// the client's counters. Returns null before the first match.
+    /// Returns the player's seat, the predicted and confirmed states in a form for drawing (`sketch`), the number of
+    /// frames between those states, and the client's counters. Returns null before the first match.
     Fight,
 }
 

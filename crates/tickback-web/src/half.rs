@@ -38,7 +38,8 @@ pub(crate) enum AnyHalf {
 const WRONG_ROOM_KIND: &str = "that call is for another kind of room";
 
 impl AnyHalf {
-    /// Makes the half for a room of this `kind`. Fails if the room that sent `welcome` is not compatible.
+    /// Makes the half for a room of this `kind`. Fails if the room that sent `welcome`, the message that admits a
+    /// player, is not compatible.
     pub(crate) fn new(kind: RoomKind, welcome: &Welcome) -> Result<AnyHalf, Incompatible> {
         Ok(match kind {
             RoomKind::Arena => {
@@ -74,7 +75,9 @@ impl AnyHalf {
     }
 }
 
-/// Each method forwards to the half inside.
+/// Each method forwards to the half inside. `receive` takes one of the game mode's messages, and `notice` a room event
+/// such as a join. `update` runs one frame, and queues outgoing messages in `uplink`. `rejoined` follows a
+/// reconnection, and `change_map` loads the room's next map.
 impl ClientHalf for AnyHalf {
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         self.inner().receive(message)

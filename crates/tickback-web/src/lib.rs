@@ -33,7 +33,7 @@ enum Call {
     Relay(relay::Call),
     /// A call to the client of the built-in fighting game.
     Duel(duel::Call),
-    /// A call to the sync test, which needs no connection.
+    /// A call to the sync test, which checks a rollback game for non-determinism and needs no connection.
     SyncTest(relay::TestCall),
     /// Returns the hashes of some fixed simulations, which must be the same on every platform.
     Hashes,
@@ -58,7 +58,8 @@ struct Instance {
 }
 
 impl Instance {
-    /// Passes `call` to the part of the instance that it is for, and returns the answer.
+    /// Passes `call` to the part of the instance that it is for, and returns the answer. Fails if the call needs a
+    /// connection or a room that the instance lacks, or if the call's arguments are refused.
     fn answer(&mut self, call: Call, bytes: &mut RawBytes<'_>) -> Answer {
         let connection = self.connection.as_mut().ok_or("the client has not been opened");
         match call {

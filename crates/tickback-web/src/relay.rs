@@ -9,7 +9,8 @@ use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request, Stats};
 
 use crate::{RawBytes, notices};
 
-/// A call from JavaScript to the client of a relay room.
+/// A call from JavaScript to the client of a relay room, where the server passes on inputs and only the clients
+/// simulate.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Call {
@@ -21,7 +22,7 @@ pub(crate) enum Call {
     NextRequest,
     /// Answers a `save` request. The call's bytes are the state, and the scores are given once the match is over.
     Save(Option<Vec<i32>>),
-    /// Removes and returns all waiting notices from the room.
+    /// Removes and returns all waiting notices from the room, such as joins and chat.
     Notices,
     /// Returns the current frame and the client's counters.
     Stats,
@@ -89,7 +90,9 @@ impl TestCall {
     }
 }
 
-/// Returns the current `frame` and a rollback client's counters as JSON.
+/// Returns the current `frame` and a rollback client's counters as JSON. `maxRollback` and `lastRollback` are in
+/// frames. `stalls` counts the ticks in which the game could not advance, and `replacedInputs` the player's inputs that
+/// came so late that the server filled them in.
 pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
     json!({
         "frame": frame,
@@ -104,7 +107,8 @@ pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
 }
 
 /// Converts `request` to JSON, and puts any state that it carries in `bytes`. Inputs are cut to the 32 bits that
-/// JavaScript's integer operators use. A relay room's seed already fits 32 bits.
+/// JavaScript's integer operators use. A relay room's seed already fits 32 bits. `confirmed` gives the state of a frame
+/// that no rollback can change, and `desync` says that the state differs from that of the player `other`.
 fn request_to_json(request: Request, bytes: &mut RawBytes<'_>) -> Value {
     match request {
         Request::Start { seed, players, seat, .. } => {

@@ -1,7 +1,9 @@
-//! Converts a shooter's events, such as verdicts, damage and deaths, to dictionaries for GDScript.
+//! Converts a shooter's events, such as verdicts (hit registration results), damage and deaths, to dictionaries for
+//! GDScript.
 //!
 //! `TickbackNativeArena::next_event` returns these dictionaries. Each has a `type`, by which the GDScript node
-//! `TickbackClient` chooses the signal to emit.
+//! `TickbackClient` chooses the signal to emit. `record!` builds a dictionary, in which a missing number is -1 and a
+//! missing name is empty.
 
 use godot::prelude::*;
 use tickback::arena::{Event, Killcam, Reply, Target};
@@ -11,7 +13,9 @@ use tickback::time::TICK_RATE;
 
 use crate::convert::{ToScript, or_null, record, to_array};
 
-/// The `harm` of a `damage` or `death` event has the fields of a `TickbackHarm`.
+/// A notice is an event that every kind of room has, such as a join or chat. A `Custom` event is a message from the
+/// game's own rules. The `harm` of a `damage` or `death` event has the fields of a `TickbackHarm`. Its `part` names the
+/// hitbox, and its `from` is the direction from the victim to the source.
 impl ToScript for Event {
     fn to_script(&self) -> Variant {
         match self {
@@ -46,7 +50,7 @@ impl ToScript for Event {
     }
 }
 
-/// The `deed` is a `TickbackClient.FlagDeed`: the flag was taken, dropped, returned or captured.
+/// The `deed` is a `TickbackClient.FlagDeed`: the flag of `team` was taken, dropped, returned or captured.
 impl ToScript for FlagEvent {
     fn to_script(&self) -> Variant {
         record! { type: "flag", deed: self.deed as u8, team: self.team, player: self.player }
@@ -54,6 +58,9 @@ impl ToScript for FlagEvent {
 }
 
 /// A reply is the server's hit registration for one pellet. Its dictionary has the fields of a `TickbackVerdict`.
+/// `further` is above 0 for the extra victims of a blast or a melee swing. `void_reason` names any game rule that
+/// cancelled the shot. `part` is the hitbox's index. `clamp` names any limit that stopped lag compensation from
+/// rewinding to the moment on screen.
 impl ToScript for Reply {
     fn to_script(&self) -> Variant {
         let entity = match self.hit {
@@ -78,7 +85,8 @@ impl ToScript for Reply {
     }
 }
 
-/// A killcam's dictionary has the fields of a `TickbackKillcam`. Each frame's `camera` is the killer's view.
+/// A killcam's dictionary has the fields of a `TickbackKillcam`. Each frame's `camera` is the killer's eye and aim, and
+/// its `scene` is everything that the killer's client drew.
 impl ToScript for Killcam {
     fn to_script(&self) -> Variant {
         let frames = self.frames.iter().map(|frame| {

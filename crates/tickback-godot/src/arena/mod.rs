@@ -2,7 +2,8 @@
 //!
 //! The class wraps the [`ArenaClient`] of a connection, which does client-side prediction and interpolation. Its
 //! methods return *records*, which are dictionaries that the add-on copies into its data classes. The submodules build
-//! the records.
+//! the records. A *scene* is everything to draw in one frame, and *cover* is an entity that stops shots and takes no
+//! damage.
 
 mod events;
 mod hitboxes;
@@ -100,7 +101,8 @@ impl TickbackNativeArena {
         impact.map(|impact| impact.body.id).to_script()
     }
 
-    /// Returns the predicted `rounds` and `reserve` of the weapon with this index, or null if the player lacks it.
+    /// Returns the predicted `rounds` (in the magazine) and `reserve` (spare) of the weapon with this index, or null if
+    /// the player lacks it.
     #[func]
     fn ammunition(&mut self, weapon: i64) -> Variant {
         let ammunition = self.with_arena(|arena| arena.ammunition(weapon.try_into().ok()?)).flatten();
@@ -108,7 +110,7 @@ impl TickbackNativeArena {
     }
 
     /// Removes and returns the record of the oldest waiting event, or null if there is none. In capture the flag, the
-    /// objective's own messages are decoded into flag events.
+    /// game mode's own messages are decoded into flag events.
     #[func]
     fn next_event(&mut self) -> Variant {
         let is_ctf = self.connection.as_ref().is_some_and(|connection| connection.bind().is_of_mode(Ctf::NAME));
@@ -119,7 +121,7 @@ impl TickbackNativeArena {
         }
     }
 
-    /// Returns the record of the room's `TickbackRules`.
+    /// Returns the record of the room's `TickbackRules`, which lists its weapons, classes and other settings.
     #[func]
     fn room(&mut self) -> Variant {
         or_null(self.with_arena(|arena| room::rules_record(arena)))
@@ -162,8 +164,9 @@ impl TickbackNativeArena {
         self.with_arena(ArenaClient::ask_for_killcam);
     }
 
-    /// Sends a message to the room's objective, which is the game's rules on the server. An aimed message also carries
-    /// the player's view and aim, for lag compensation. Returns an error's text, or an empty string on success.
+    /// Sends a message to the room's objective, which is the game's rules on the server. `tag` is the message's type.
+    /// An aimed message also carries the player's aim and the moment on screen, for lag compensation. Returns an
+    /// error's text, or an empty string on success.
     #[func]
     fn send(&mut self, tag: i64, body: PackedByteArray, is_aimed: bool) -> GString {
         let Some(tag) = u8::try_from(tag).ok().filter(|&tag| tag >= FIRST_OBJECTIVE_TAG) else {

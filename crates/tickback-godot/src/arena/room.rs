@@ -1,7 +1,9 @@
 //! Converts a shooter's rules and its scoreboard to dictionaries for GDScript.
 //!
 //! `TickbackNativeArena` returns these dictionaries, and the add-on copies them into its classes `TickbackRules`,
-//! `TickbackScoreboard` and `TickbackRow`. The rules stay the same until the map changes.
+//! `TickbackScoreboard` and `TickbackRow`. The rules are the room's weapons, classes and other settings, and stay the
+//! same until the map changes. `record!` builds a dictionary, in which a missing number is -1 and a missing name is
+//! empty.
 
 use godot::prelude::*;
 use serde_json::Value;
@@ -10,7 +12,9 @@ use tickback::arena::{ArenaClient, Class, EntityKind, Mover, Pickup, Row, Scoreb
 use super::hitboxes::local_hitbox_record;
 use crate::convert::{ToScript, record, to_array, to_dictionary, via_json};
 
-/// Returns the fields of a `TickbackRules` for the client's room.
+/// Returns the fields of a `TickbackRules` for the client's room. `objective` holds the settings of the game's own
+/// rules, such as capture the flag. `predicts_movement` is false if the room has custom movement code that this build
+/// lacks.
 pub(super) fn rules_record(arena: &ArenaClient) -> Variant {
     record! {
         weapons: to_array(arena.weapons().iter().map(via_json)),
@@ -26,12 +30,14 @@ pub(super) fn rules_record(arena: &ArenaClient) -> Variant {
     }
 }
 
+/// Describes a type of game object, such as a flag. Cover, such as a shield, stops shots and takes no damage.
 impl ToScript for EntityKind {
     fn to_script(&self) -> Variant {
         record! { is_cover: self.is_cover, hitboxes: to_array(self.hitboxes.iter().map(local_hitbox_record)) }
     }
 }
 
+/// Describes a player class. `weapons` holds indices into the room's weapons.
 impl ToScript for Class {
     fn to_script(&self) -> Variant {
         record! {
@@ -44,6 +50,7 @@ impl ToScript for Class {
     }
 }
 
+/// Describes where a pickup is and what it gives. `weapon` and `ammo_for` are indices into the room's weapons.
 impl ToScript for Pickup {
     fn to_script(&self) -> Variant {
         record! {
@@ -59,12 +66,15 @@ impl ToScript for Pickup {
     }
 }
 
+/// Describes a lift or a door. `travel` is the offset to the far end of its path, in metres, and `faces` has three
+/// corners for each triangle.
 impl ToScript for Mover {
     fn to_script(&self) -> Variant {
         record! { name: self.name(), travel: self.travel(), faces: self.mesh() }
     }
 }
 
+/// Describes a trigger volume, such as a jump pad. A `zone` has no effect of its own on a player.
 impl ToScript for Volume {
     fn to_script(&self) -> Variant {
         let kind = match self.kind {
@@ -85,6 +95,7 @@ impl ToScript for Scoreboard {
     }
 }
 
+/// Describes one player's line of the scoreboard. `stats` holds the game mode's own counters, by name.
 impl ToScript for Row {
     fn to_script(&self) -> Variant {
         record! {

@@ -1,7 +1,9 @@
 //! Converts a shooter's scene, and the results of casts and shots into it, to dictionaries for GDScript.
 //!
-//! `TickbackNativeArena` returns these *records*. The add-on copies each into the data class of the same fields, such
-//! as `TickbackScene`, `TickbackMe` (the predicted local player) or `TickbackProjectile`.
+//! A scene is everything to draw in one frame. A mover is a lift or a door, and cover is an entity that stops shots and
+//! takes no damage. `TickbackNativeArena` returns these dictionaries, which are called *records*. The add-on copies
+//! each into the data class of the same fields, such as `TickbackScene`, `TickbackMe` (the predicted local player) or
+//! `TickbackProjectile`.
 
 use godot::prelude::*;
 use tickback::arena::{ArenaClient, Details, Effect, Entity, Fired, Me, Projectile, Scene, Struck, Target};
@@ -10,7 +12,7 @@ use tickback::rewind::{Body, EntityId};
 
 use crate::convert::{ToScript, body_transform, or_null, record, to_array};
 
-/// A view time gives the fraction of a tick in this many steps.
+/// The time that a scene shows is a tick and a fraction. The fraction counts this many steps to a tick.
 const FRACTION_STEPS: f64 = 256.0;
 
 /// The values of the GDScript enum `TickbackEffect.Kind`.
@@ -30,6 +32,8 @@ mod target_type {
     pub(super) const ENTITY: u8 = 4;
 }
 
+/// `tick` is the interpolated server time that the scene shows, `me` is null for a spectator, and `movers` holds each
+/// mover's offset from its starting position.
 impl ToScript for Scene {
     fn to_script(&self) -> Variant {
         let time = self.view.time();
@@ -46,6 +50,8 @@ impl ToScript for Scene {
     }
 }
 
+/// Describes the predicted local player. `offset` is added when drawing, to smooth out corrections. `own` and `shown`
+/// are the state of a game's custom movement code: the private part, and the part that every client gets.
 impl ToScript for Me {
     fn to_script(&self) -> Variant {
         record! {
@@ -74,7 +80,8 @@ impl ToScript for Me {
     }
 }
 
-/// Returns the fields of a `TickbackBody`, which describes a remote player.
+/// Returns the fields of a `TickbackBody`, which describes a remote player. `life` is a counter that changes at each
+/// respawn.
 fn player_record(body: &Body, details: Details) -> Variant {
     record! {
         id: body.id,
@@ -92,7 +99,7 @@ fn player_record(body: &Body, details: Details) -> Variant {
     }
 }
 
-/// Returns the fields of a `TickbackEntity`.
+/// Returns the fields of a `TickbackEntity`, such as a pickup or a flag. The meaning of `state` depends on the `kind`.
 fn entity_record(id: EntityId, entity: &Entity) -> Variant {
     record! {
         id: id,
@@ -111,7 +118,8 @@ impl ToScript for EntityId {
     }
 }
 
-/// The `id` packs the shot, the shooter and the pellet into one integer, by which a spawner tracks the projectile.
+/// The `id` packs the shot, the shooter and the pellet into one integer, by which GDScript follows the projectile from
+/// frame to frame.
 impl ToScript for Projectile {
     fn to_script(&self) -> Variant {
         record! {
@@ -175,8 +183,9 @@ pub(super) fn hit_record(arena: &ArenaClient, hit: &Struck) -> Variant {
     }
 }
 
-/// Returns the name of the hitbox with the index `part`, for `target` as it stands in the client's scene. Returns
-/// `None` if the target is not in the scene, and for the level, a mover and cover, whose hits name no hitbox.
+/// Returns the name of the hitbox with the index `part`, for `target` as it stands in the client's scene. A player's
+/// `stance` (class and crouch) selects the set of hitboxes. Returns `None` if the target is not in the scene, and for
+/// the level, a mover and cover, whose hits name no hitbox.
 fn hitbox_name(arena: &ArenaClient, target: Target, part: u8) -> Option<&str> {
     let scene = arena.scene()?;
     let hitboxes = match target {

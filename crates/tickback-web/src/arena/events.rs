@@ -1,4 +1,4 @@
-//! Converts a shooter's events, such as verdicts, damage and deaths, to JSON.
+//! Converts a shooter's events, such as verdicts (hit registration results), damage and deaths, to JSON.
 //!
 //! The `events` call from JavaScript returns these values. Each is an object whose `type` names the event, as
 //! `ArenaEvent` in `web/client/types.ts` describes.
@@ -12,8 +12,9 @@ use tickback::time::TICK_RATE;
 use super::scene::{SceneEncoder, entity_number, fractional_tick};
 use crate::notices;
 
-/// Returns `event` as JSON, or `None` for a kind of event that this crate does not know. In capture the flag, the
-/// objective's own messages are decoded into flag events.
+/// Returns `event` as JSON, or `None` for a kind of event that this crate does not know. In capture the flag, the game
+/// mode's own messages are decoded into flag events. Otherwise such a message has the type `message`. `part` names the
+/// hitbox that was hit, and `from` is the direction from the victim to the source of the damage.
 pub(super) fn event_to_json(encoder: SceneEncoder<'_>, event: &Event) -> Option<Value> {
     if let Some(FlagEvent { deed, team, player, .. }) = FlagEvent::of(event).filter(|_| encoder.is_ctf) {
         let deed = match deed {
@@ -58,7 +59,10 @@ pub(super) fn event_to_json(encoder: SceneEncoder<'_>, event: &Event) -> Option<
     })
 }
 
-/// Describes the server's hit registration for one pellet of the local player's shot.
+/// Describes the server's hit registration for one pellet of the local player's shot. `further` is above 0 for the
+/// extra victims of a blast or a melee swing. `voidReason` names any game rule that cancelled the shot. `clamp` names
+/// any limit that stopped lag compensation from rewinding to the moment on screen, and `judgedAt` is then the
+/// fractional tick that the server used instead.
 fn verdict_to_json(reply: &Reply) -> Value {
     let entity = match reply.hit {
         Some(Target::Entity(id)) => Some(entity_number(id)),
@@ -81,7 +85,8 @@ fn verdict_to_json(reply: &Reply) -> Value {
     })
 }
 
-/// Describes a replay of the local player's death, with the killer's camera and the scene in each frame.
+/// Describes a replay of the local player's death, with the killer's camera and the scene (everything to draw) in each
+/// frame. Times are in seconds, and angles in radians.
 fn killcam_to_json(encoder: SceneEncoder<'_>, killcam: &Killcam) -> Value {
     let frame_to_json = |frame: &KillcamFrame| {
         let (yaw, pitch) = frame.aim.radians();

@@ -1,7 +1,8 @@
 //! The WebAssembly side of `arena.js`, which is a shooter's client.
 //!
 //! JavaScript sends each [`Call`] as JSON, and this module applies it to the [`ArenaClient`], which does client-side
-//! prediction and interpolation. The submodules convert the results to the JSON that `web/client/types.ts` describes.
+//! prediction and interpolation. The submodules convert the results to the JSON that `web/client/types.ts` describes. A
+//! *scene* is everything to draw in one frame.
 
 mod events;
 mod room;
@@ -38,7 +39,7 @@ pub(crate) enum Call {
     Cast([f32; 3], [f32; 3]),
     /// Returns the local player's weapons and their ammunition.
     Carried,
-    /// Returns the room's rules.
+    /// Returns the room's weapons, classes and other settings.
     Rules,
     /// Returns the scoreboard.
     Scoreboard,
@@ -50,8 +51,9 @@ pub(crate) enum Call {
     AskForTeam(u8),
     /// Asks for a replay of the player's last death from the killer's view.
     AskForKillcam,
-    /// Sends the call's bytes to the game's rules on the server, with this tag. If the flag is set, the message also
-    /// carries the player's view and aim, for lag compensation. Returns the reason for a refusal, or null.
+    /// Sends the call's bytes to the game's rules on the server, with this tag as the message's type. If the flag is
+    /// set, the message also carries the player's aim and the moment on screen, for lag compensation. Returns the
+    /// reason for a refusal, or null.
     Send(u8, bool),
 }
 
@@ -74,7 +76,7 @@ pub(crate) struct HeldControls {
     sights: bool,
     /// The index of the weapon to hold.
     weapon: u8,
-    /// The index of the class to play in the next life.
+    /// The index of the class to play from the next respawn, or `None` for no choice.
     class: Option<u8>,
     /// A bit mask of the buttons whose meaning the game defines.
     buttons: u16,
@@ -101,7 +103,8 @@ impl From<HeldControls> for Controls {
 
 impl Call {
     /// Carries out the call on `arena`, and returns the JSON answer. A call with no result answers null. `is_ctf` says
-    /// whether the room plays capture the flag.
+    /// whether the room plays capture the flag. `bytes` holds the binary data of the call and of its answer. Fails only
+    /// for a `Send` whose tag is below those that a game may use.
     pub(crate) fn answer(self, arena: &mut ArenaClient, is_ctf: bool, bytes: &mut RawBytes<'_>) -> Answer {
         let encoder = SceneEncoder { arena, is_ctf };
         Ok(match self {

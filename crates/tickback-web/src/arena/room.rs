@@ -9,7 +9,9 @@ use tickback::arena::{ArenaClient, Class, Mover, Row, Scoreboard, Volume};
 use crate::notices::player_to_json;
 
 /// Returns the room's rules, which stay the same until the map changes. The tables that the server serialises, such as
-/// a weapon or a kind of entity, keep their own snake-case keys.
+/// a weapon or a kind of entity, keep their own snake-case keys. `objective` holds the settings of the game's own
+/// rules, such as capture the flag. `predictsMovement` is false if the room has custom movement code that this build
+/// lacks.
 pub(super) fn rules_to_json(arena: &ArenaClient) -> Value {
     json!({
         "weapons": arena.weapons(),
@@ -35,7 +37,8 @@ fn class_to_json(class: &Class) -> Value {
     })
 }
 
-/// Describes a lift or a door, with nine coordinates for each triangle of its mesh.
+/// Describes a lift or a door, with nine coordinates for each triangle of its mesh. `travel` is the offset to the far
+/// end of its path, in metres.
 fn mover_to_json(mover: &Mover) -> Value {
     let triangles = Value::from_iter(mover.mesh().triangles().flatten().flatten());
     json!({"name": mover.name(), "travel": mover.travel(), "triangles": triangles})
@@ -50,7 +53,8 @@ fn volume_to_json(volume: &Volume) -> Value {
     json!({"name": volume.name, "kind": kind_name, "min": min, "max": max})
 }
 
-/// Returns each weapon that the local player carries, with its predicted ammunition.
+/// Returns each weapon that the local player carries, with its predicted ammunition. `rounds` are in the magazine, and
+/// `reserve` are spare. Null means no magazine, or an unlimited reserve.
 pub(super) fn carried_weapons_to_json(arena: &ArenaClient) -> Value {
     let describe = |weapon| {
         let ammunition = arena.ammunition(weapon)?;
@@ -64,6 +68,7 @@ pub(super) fn scoreboard_to_json(scoreboard: &Scoreboard) -> Value {
     json!({"teamScores": scoreboard.team_scores(), "rows": Value::from_iter(scoreboard.rows().map(row_to_json))})
 }
 
+/// Describes one player's line of the scoreboard. `stats` holds the game mode's own counters, by name.
 fn row_to_json(row: &Row) -> Value {
     json!({
         "player": player_to_json(&row.player),

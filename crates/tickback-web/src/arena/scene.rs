@@ -20,7 +20,8 @@ pub(super) struct SceneEncoder<'a> {
 }
 
 impl SceneEncoder<'_> {
-    /// Describes everything in `scene`.
+    /// Describes everything in `scene`. `me` is null for a spectator. A mover is a lift or a door, and `movers` holds
+    /// each one's offset from its starting position.
     pub(super) fn scene_to_json(self, scene: &Scene) -> Value {
         let player = |body: &Body| self.player_to_json(body, scene.details(body.id).copied().unwrap_or_default());
         json!({
@@ -34,7 +35,8 @@ impl SceneEncoder<'_> {
         })
     }
 
-    /// Describes a remote player, with its hitboxes placed in the world.
+    /// Describes a remote player, with its hitboxes placed in the world as capsules from `a` to `b`. `life` is a
+    /// counter that changes at each respawn.
     fn player_to_json(self, body: &Body, details: Details) -> Value {
         let (yaw, pitch) = Aim { yaw: body.yaw, pitch: body.pitch }.radians();
         let placed = self.arena.hitboxes().placed(body);
@@ -57,7 +59,8 @@ impl SceneEncoder<'_> {
         })
     }
 
-    /// Describes an entity. Its `flag` is null unless the entity is a flag in capture the flag.
+    /// Describes an entity, such as a pickup, whose `kind` decides the meaning of its `state`. Its `flag` is null
+    /// unless the entity is a flag in capture the flag.
     fn entity_to_json(self, id: EntityId, entity: &Entity) -> Value {
         let flag = |flag: Flag| json!({"isHome": flag.whereabouts == Whereabouts::Home, "carrier": flag.carrier()});
         let (yaw, pitch) = entity.aim.radians();
@@ -93,14 +96,14 @@ pub(super) fn shot_to_json(fired: &Fired) -> Value {
     })
 }
 
-/// Describes the place where a ray met something.
+/// Describes the place where a ray met something. `part` is the index of the hitbox.
 pub(super) fn hit_to_json(hit: &Struck) -> Value {
     let (target, id) = target_type_and_id(hit.target);
     let Struck { part, distance, point, normal, .. } = hit;
     json!({"target": target, "id": id, "part": part, "distance": distance, "point": point, "normal": normal})
 }
 
-/// Returns `time` as a number of ticks, with a fraction.
+/// Returns `time` as a number of ticks since tick 0, with a fraction.
 pub(super) fn fractional_tick(time: ViewTime) -> f64 {
     time.since(ViewTime::default())
 }
@@ -110,7 +113,8 @@ pub(super) fn entity_number(id: EntityId) -> u32 {
     id.to_bits().cast_unsigned()
 }
 
-/// Describes the local player, as client-side prediction has projectile.
+/// Describes the local player, as client-side prediction has it. `offset` is added when drawing, to smooth out
+/// corrections. `shown` is the state that a game's custom movement code shares with every client.
 fn local_player_to_json(me: &Me) -> Value {
     json!({
         "position": me.position,

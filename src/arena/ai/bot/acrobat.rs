@@ -1,4 +1,5 @@
-//! The extra behaviour of a bot with `move = "acrobat"`, which stress-tests movement and client-side prediction.
+//! The extra behaviour of a bot whose test script sets `move = "acrobat"`, which stress-tests movement and client-side
+//! prediction.
 //!
 //! An acrobat wanders, presses every button at random, and sometimes heads for one of the level's devices. A device is
 //! a volume, such as a jump pad or a ladder, or a mover, which is a lift or a door. `ArenaBot` calls this module in
@@ -34,6 +35,7 @@ pub(crate) struct Acrobat {
 
 impl Acrobat {
     /// Adds random buttons and aim to a wandering bot's `controls`, and steers for the chosen device, if there is one.
+    /// `me` is the bot's own predicted player.
     pub(crate) fn perform(
         &mut self,
         client: &ArenaClient,

@@ -1,9 +1,10 @@
 //! The cheats that a bot can try, and the lies that each cheat tells.
 //!
-//! A bot script names a cheat in order to test the server's defences, and `InputForger` then writes the dishonest
-//! inputs. Most cheats attack lag compensation by lying about their *view*, which is the moment that the player claims
-//! to have had on screen. The server's *allowance* is how much older than the round-trip time a view may be.
-//! `docs/arena.md` says how far each cheat is stopped.
+//! A bot script (the TOML file that directs test bots) names a cheat in order to test the server's defences, and
+//! `InputForger` then writes the dishonest inputs. Most cheats attack lag compensation by lying about their *view*,
+//! which is the moment that the player claims to have had on screen. The server's *allowance* is how much older than
+//! the round-trip time a view may be. A *lag switch* holds inputs back and then sends them together. `docs/arena.md`
+//! says how far each cheat is stopped.
 
 use crate::time::Tick;
 
@@ -39,8 +40,8 @@ pub(crate) enum Cheat {
     Sawtooth,
     /// Periodically freezes its acknowledgements and its view, as if snapshots were being lost.
     FakeLoss,
-    /// Claims a view that interpolates across the longest span allowed, to hit a player who has since changed stance or
-    /// died.
+    /// Claims a view that interpolates across the longest span allowed, to hit a player who has since crouched, stood
+    /// up or died.
     Stretch,
     /// Acknowledges snapshots late, so as to make its old views look honest.
     DelayAcks,
@@ -110,13 +111,14 @@ impl Cheat {
             Cheat::Stall => all_views(STALL_TICKS),
             Cheat::DelayAcks => Backdating { acknowledgement_ticks: STALL_TICKS as u64, ..all_views(STALL_TICKS) },
             Cheat::StaleView => {
+                // The shots alternate between an old view and the newest view, about every 12 ticks.
                 let shot_view_ticks = if tick.0 % 23 < 12 { SPARE_ALLOWANCE_TICKS } else { 0.0 };
                 Backdating { shot_view_ticks, ..all_views(STALL_TICKS) }
             }
             // Each phase lasts long enough for the server's estimate of the lag to follow at its fastest rate.
             Cheat::Sawtooth => all_views(if tick.0 % 37 < 19 { SPARE_ALLOWANCE_TICKS } else { 0.0 }),
-            // The acknowledgements freeze first. The view freezes when it reaches the last acknowledged snapshot, just
-            // as it would in a run of lost snapshots.
+            // The fake loss fills the last 12 ticks of every 61. The acknowledgements freeze first. The view freezes 3
+            // ticks later, when it reaches the last acknowledged snapshot, just as it would in a run of lost snapshots.
             Cheat::FakeLoss => {
                 let frozen_ticks = (tick.0 % 61).saturating_sub(48);
                 Backdating { acknowledgement_ticks: frozen_ticks, ..all_views(frozen_ticks.saturating_sub(3) as f32) }

@@ -4,7 +4,8 @@
 //! client would send, and the forger writes its own datagram, with its own client-side prediction. The forger can lie
 //! about an input's *view*, which is the moment that the player claims to have had on screen, and to which lag
 //! compensation rewinds. The forger can also act as a *lag switch*, which holds inputs back and then sends them
-//! together.
+//! together. An *avatar* is a player's simulated movement and weapon state. A fraction of a tick is in 256ths, so a
+//! fraction of `u8::MAX` is the end of the tick.
 
 use std::collections::VecDeque;
 
@@ -20,7 +21,8 @@ use crate::time::{Clock, Pace, Tick, View};
 
 /// A speed hack sends this many extra inputs in each tick of real time.
 const SPEED_GAIN: f32 = 0.5;
-/// A speed hack stops gaining at this lead, which is short of the lead at which the room would refuse its inputs.
+/// A speed hack stops gaining when it is this far ahead of an honest client, which is short of the point at which the
+/// room would refuse its inputs.
 const MAX_LEAD_TICKS: f32 = 40.0;
 /// A lag switch waits this long between uses, so that the room can catch up on the late inputs.
 const LAG_SWITCH_COOLDOWN_TICKS: u64 = 40;
@@ -31,7 +33,7 @@ pub(crate) struct InputForger {
     pub(crate) cheat: Cheat,
     /// A smoothed clock that says which tick's input an honest client would send now.
     pace: Pace,
-    /// The distance by which a speed hack has run ahead of `pace`.
+    /// The number of ticks by which a speed hack has run ahead of `pace`.
     lead_ticks: f32,
     /// The bot's own player, predicted from the forged inputs. This is `None` until the first snapshot is in.
     prediction: Option<Prediction>,
@@ -60,10 +62,12 @@ impl InputForger {
     }
 
     /// Returns the position from which the next shot would start, and the view in which the bot should aim that shot.
+    /// Returns `None` until the client has snapshots.
     pub(crate) fn shot_origin_and_view(&self, client: &ArenaClient) -> Option<([f32; 3], View)> {
         let prediction = self.prediction.as_ref()?;
         // A view in the future has no snapshots yet, so the bot aims in the present view instead.
         let mut view = backdated_view(client, self.cheat.backdating(prediction.tick).shot_view_ticks.max(0.0))?;
+        // `Stretch` claims the longest span allowed, if the client still has both of its snapshots.
         if self.cheat == Cheat::Stretch
             && let Some(stretched) = View::new(view.from() - View::MAX_SPAN.into(), view.from(), u8::MAX)
             && client.picture(stretched).is_some()
@@ -103,6 +107,7 @@ impl InputForger {
         let mut prediction = self.prediction.take().unwrap_or_else(|| Prediction::new(own));
         prediction.reconcile(client.rules(), own, client.mover_runs());
         self.unacknowledged.retain(|input| input.tick > own.received);
+        // Inputs are made early enough that a lost datagram can be repeated before the server needs them.
         let resends = clock.uplink_resends(LATE_INPUT_RISK) as f32;
         let due = self.pace.follow(clock, arrival.shifted(resends)).shifted(self.lead_ticks).tick();
         while prediction.tick < due
@@ -134,8 +139,8 @@ impl InputForger {
         let view = backdated_view(client, self.cheat.backdating(tick).input_view_ticks)?;
         let mut intent = quantise_controls(client.rules(), controls, Buttons::NONE);
         if self.cheat == Cheat::Abilities {
-            // The cheat presses dash anew in every other input. Once its class is fixed for this life, the cheat also
-            // claims a different class in each input.
+            // The cheat presses dash anew in every other input. Once its class is fixed until the next respawn, the
+            // cheat also claims a different class in each input.
             intent.buttons = intent.buttons | Buttons::SPRINT | Buttons::DASH.when(tick.0.is_multiple_of(2));
             if !prediction.avatar.can_change_class {
                 intent.class = Some((tick.0 % 20) as u8);
@@ -181,14 +186,15 @@ impl InputForger {
     }
 
     /// Returns the acknowledgement of snapshots to send with the input for `tick`. Some cheats claim an older snapshot
-    /// as their newest.
+    /// as their newest, and report the 16 snapshots before that one as missed.
     fn forge_receipt(&self, client: &ArenaClient, tick: Tick, clock: &Clock) -> SnapshotReceipt {
         let honest = client.receipt(clock);
         let delay_ticks = self.cheat.backdating(tick).acknowledgement_ticks;
         if delay_ticks == 0 {
             return honest;
         }
-        // The server uses the claimed snapshot as a baseline, so the cheat must name a snapshot that the client has.
+        // The server uses the claimed snapshot as its baseline for delta compression, so the cheat must name a snapshot
+        // that the client has.
         let claimed = honest.newest.map(|newest| newest - delay_ticks);
         let newest = claimed.filter(|&claimed| client.picture(View::at(claimed)).is_some());
         SnapshotReceipt { newest, missed: u16::MAX, ..honest }
@@ -206,7 +212,8 @@ impl InputForger {
     }
 }
 
-/// Returns the view that is `ticks` older than the view on the client's screen.
+/// Returns the view that is `ticks` older than the view on the client's screen, or the nearest view that the client's
+/// snapshots can show. Returns `None` if the client has no such view yet.
 fn backdated_view(client: &ArenaClient, ticks: f32) -> Option<View> {
     let view = client.scene()?.view;
     if ticks == 0.0 { Some(view) } else { client.view_at(view.time().shifted(-ticks)) }

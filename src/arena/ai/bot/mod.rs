@@ -1,9 +1,12 @@
-//! The arena's bot: a scripted player that plays through an ordinary `ArenaClient`, honestly or with a cheat.
+//! The bot of the arena, which is the shooter mode: a scripted player that plays through an ordinary `ArenaClient`,
+//! honestly or with a cheat.
 //!
 //! Bots fill empty slots in rooms, and test the server under `tickback sim` and `tickback bots`. Each frame, the caller
-//! passes the bot its `Orders`, which come from a bot script and say how to move, aim and cheat. A bot with
-//! `move = "play"` navigates the level and plays the objective, and any other `move` is a simple pattern. The bot also
-//! gathers the statistics for the run's report.
+//! passes the bot its `Orders`, which say how to move, aim and cheat, and come from a TOML file called the bot
+//! *script*. A bot with `move = "play"` navigates the level and plays the objective (the game's own rules, such as
+//! capture the flag), and any other `move` is a simple pattern. The bot also gathers the statistics for the test's
+//! report, in a `Tally` of named counters. `me` is always the bot's own predicted player, and a *scene* is everything
+//! that its client would draw in one frame.
 
 mod acrobat;
 mod cheat;
@@ -59,7 +62,8 @@ const DEFAULT_PLAY_AIM_ERROR_DEGREES: f32 = 2.0;
 /// A bot with `move = "play"` and no goal chases an enemy who is further away than this.
 const CHASE_DISTANCE_M: f32 = 12.0;
 
-/// A function that returns the game's own movement code and bot tactics, if any, for the room that sent the `Welcome`.
+/// A function that returns the game's own movement code (its *pawn*) and its strategy for bots (its *tactics*), if any,
+/// for the room that sent the `Welcome`, which is the message that admits a player.
 pub(crate) type PawnAndTacticsFactory = fn(&Welcome) -> (Option<Arc<dyn Pawn>>, Option<Box<dyn Tactics>>);
 
 /// Returns the values that a bot script may give for `move`, `aim` and `cheat`.
@@ -71,7 +75,8 @@ pub(crate) fn vocabulary() -> Vocabulary {
     )
 }
 
-/// Returns whether the `aim` in `orders` lets the bot fire.
+/// Returns whether the `aim` in `orders` lets the bot fire. A bot with `watch` only gathers statistics on other
+/// players.
 fn may_fire(orders: &Orders) -> bool {
     !["none", "watch"].contains(&orders.aim.as_str())
 }
@@ -90,7 +95,7 @@ pub(crate) struct ArenaBot {
     /// The random button presses of `move = "acrobat"`.
     acrobat: Acrobat,
     targeting: Targeting,
-    /// The statistics on whether the server's verdicts match the hits on the bot's screen.
+    /// The statistics on whether the server's verdicts (hit registration results) match the hits on the bot's screen.
     shot_agreement: ShotAgreement,
     /// The statistics on which enemies the server hid from the bot.
     visibility_audit: VisibilityAudit,
@@ -149,6 +154,7 @@ impl ArenaBot {
 
     /// Passes each of the client's pending events to the statistics and to the tactics.
     fn handle_events(&mut self, orders: &Orders) {
+        // `random_class` is set once the bot has had `move = "play"`, and only such a bot uses its tactics.
         let has_played = self.random_class.is_some();
         while let Some(event) = self.client.next_event() {
             self.shot_agreement.on_event(&event);
@@ -243,13 +249,13 @@ impl ArenaBot {
         }
     }
 
-    /// Returns the number of the class that the script names, if the room has such a class.
+    /// Returns the index of the class that the script names, if the room has such a class.
     fn scripted_class(&self, orders: &Orders) -> Option<u8> {
         let number = self.client.classes().iter().position(|class| Some(&class.name) == orders.class.as_ref());
         number.map(|number| number as u8)
     }
 
-    /// Returns the number of the weapon that the script names, if the room has such a weapon.
+    /// Returns the index of the weapon that the script names, if the room has such a weapon.
     fn scripted_weapon(&self, orders: &Orders) -> Option<u8> {
         self.client.rules().settings().find_weapon_number("weapon", orders.weapon.as_ref()?).ok()
     }
@@ -302,6 +308,7 @@ impl ArenaBot {
 }
 
 impl ClientHalf for ArenaBot {
+    /// Passes a message from the server to the bot's client. Fails if the message cannot be decoded.
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         self.client.receive(message)
     }
@@ -389,6 +396,7 @@ impl Bot for ArenaBot {
         self.handle_events(orders);
         let Some((scene, me)) = self.client.scene().zip(me) else { return };
         let is_alive = me.health > 0;
+        // The ground truth is the server's real history of positions, which a bot can read only in a simulation.
         if let Some(truth) = orders.ground_truth().filter(|_| is_alive) {
             self.visibility_audit.check_frame(&self.client, scene, me.eye, truth);
         }

@@ -1,8 +1,10 @@
-//! Chooses the destination of a bot with `move = "play"`, and has a `RouteFollower` take the bot there.
+//! Chooses the destination of a bot that plays the game in earnest (`move = "play"` in its test script), and has a
+//! `RouteFollower` take the bot there.
 //!
-//! In order of priority, the bot goes to a point that the game's tactics tell it to reach, to a pickup that it needs,
-//! after an enemy, or to a node of the navigation graph that it has not visited lately. `ArenaBot` calls
-//! `Navigator::walk` in each frame while the bot is alive.
+//! In order of priority, the bot goes to a point that the game's tactics (its own strategy code for bots) tell it to
+//! reach, to a pickup that it needs, after an enemy, or to a node of the navigation graph that it has not visited
+//! lately. `ArenaBot` calls `Navigator::walk` in each frame while the bot is alive. `me` is always the bot's own
+//! predicted player.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -109,7 +111,8 @@ impl Navigator {
         self.current_spot = None;
     }
 
-    /// Makes sure that `follower` is for the bot's present life and class, and returns the follower's graph.
+    /// Makes a new `follower` if there is none, or if the bot has respawned or changed class, and returns the
+    /// follower's graph.
     fn prepare_follower(&mut self, client: &ArenaClient, me: &Me, rng: &mut Rng) -> Arc<NavGraph> {
         let life_and_class = (client.server_state().map_or(0, |state| state.life), me.class);
         if self.follower.is_some() && self.follower_life_and_class != life_and_class {

@@ -1,7 +1,10 @@
-//! The statistics that a bot with `aim = "watch"` gathers about the other players, from its own snapshots alone.
+//! The statistics that a bot whose test script sets `aim = "watch"` gathers about the other players, from its own
+//! snapshots alone.
 //!
-//! The statistics show how a cheat, such as a lag switch, looks to its victim. They count how long other players were
-//! in sight, how often the bot was hit by a player whom it had not seen, and how often a player seemed to warp.
+//! The statistics show how a cheat, such as a lag switch (which holds inputs back and then sends them together), looks
+//! to its victim. They count how long other players were in sight, how often the bot was hit by a player whom it had
+//! not seen, and how often a player seemed to warp. A `View` is a moment at or between snapshots, and its *picture*
+//! holds each player's pose (position and aim) at that moment, as a `Body`.
 
 use std::collections::BTreeMap;
 
@@ -64,7 +67,7 @@ impl Observer {
         self.unseen_hits += u64::from(victim == client.player().id && !was_seen);
     }
 
-    /// Adds the statistics to `tally`, if the bot has watched at all.
+    /// Adds the statistics to `tally`, the named counters of the test's report, if the bot has watched at all.
     pub(crate) fn report(&self, tally: &mut Tally) {
         if self.last_read.is_some() {
             tally.add("seen_ticks", self.seen_ticks);
@@ -74,7 +77,8 @@ impl Observer {
         }
     }
 
-    /// Measures how far `body` moved horizontally between the tick before `tick` and `tick`.
+    /// Measures how far `body` moved horizontally between the tick before `tick` and `tick`, and updates `warps` and
+    /// `longest_move_steps`.
     fn measure_move(&mut self, client: &ArenaClient, body: &Body, tick: Tick) {
         // Interpolation stays at its starting pose across a spawn or a teleport. Doubling the first half of the
         // interpolated move therefore counts only the distance that the player walked. A fraction is in 256ths of a
@@ -82,6 +86,7 @@ impl Observer {
         let interpolated = |fraction| client.picture(View::new(tick - 1, tick, fraction)?)?.body(body.id);
         let Some((before, halfway)) = interpolated(0).zip(interpolated(128)) else { return };
         let moved_m = 2.0 * Vec3::from(before.position).xz().distance(Vec3::from(halfway.position).xz());
+        // A stance encodes the player's class and whether the player is crouched.
         let (class, _) = client.rules().class_and_crouch(body.stance);
         let step_m = (client.rules().class(class).movement.speed / TICK_RATE as f32).max(0.001);
         let steps = moved_m / step_m;
@@ -90,8 +95,10 @@ impl Observer {
     }
 }
 
-/// Returns whether `eye` has a line of sight to the centre of any hitbox of `body`.
+/// Returns whether `eye` has a line of sight to the centre of any hitbox of `body`. Only the static level blocks the
+/// line.
 fn is_in_sight(client: &ArenaClient, eye: [f32; 3], body: &Body) -> bool {
+    // Each placed hitbox is a capsule from `a` to `b`.
     let mut centres = client.hitboxes().placed(body).map(|(_, a, b, _)| Vec3::from(a).midpoint(b.into()));
     centres.any(|centre| !client.level().blocks(eye, centre.into()))
 }

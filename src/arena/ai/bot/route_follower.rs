@@ -1,9 +1,10 @@
 //! Finds a route on the navigation graph to a bot's goal, and produces the controls that follow the route.
 //!
 //! The bot's `Navigator` chooses the goal, and calls `RouteFollower::walk` in each frame. The follower plans a new
-//! route when the goal moves, when the bot is knocked off course, or when a link takes too long. On plain walks the bot
-//! cuts corners, but it performs any other link, such as a jump, exactly from that link's starting node. A *mover* is a
-//! lift or a door that travels between two stops.
+//! route when the goal moves, when the bot is knocked off course, or when a link takes too long. A *link* is a one-way
+//! edge of the graph. On *plain walks*, which are links over static ground, the bot cuts corners, but it performs any
+//! other link, such as a jump, exactly from that link's starting node. A *mover* is a lift or a door that travels
+//! between two stops.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -28,7 +29,8 @@ const FIRST_NODE_TIMEOUT: Duration = Duration::from_secs(2);
 const PRECISE_RADIUS_M: f32 = 0.2;
 /// A bot that is this near to an ordinary node, or to its goal, has arrived there.
 const ARRIVAL_RADIUS_M: f32 = 2.0 * PRECISE_RADIUS_M;
-/// In open ground, a bot turns towards the next node when it is this many grid cells from the present node.
+/// In open ground (where a bot can safely walk in every direction), a bot turns towards the next node when it is this
+/// many grid cells from the present node.
 const CORNER_CUT_CELLS: f32 = 1.6;
 /// A bot that is further than this from its link is off course. On a walk, the limit scales with the size of a cell.
 const OFF_COURSE_M: f32 = 3.0;
@@ -55,7 +57,7 @@ pub(crate) enum Progress {
     OffGraph,
 }
 
-/// One bot's route, and its progress along that route. A follower lasts for one life.
+/// One bot's route, and its progress along that route. A follower lasts until the bot dies.
 pub(crate) struct RouteFollower {
     pub(crate) graph: Arc<NavGraph>,
     /// The links that remain.
@@ -112,7 +114,8 @@ impl RouteFollower {
         }
     }
 
-    /// Runs one frame for a bot in `state` that wants to reach `goal`. Plans a new route first, if the bot needs one.
+    /// Runs one frame for a bot with the predicted movement state `state` that wants to reach `goal`. Plans a new route
+    /// first, if the bot needs one. `goal` is a position in metres.
     pub(crate) fn walk(&mut self, client: &ArenaClient, state: &PawnState, goal: Vec3, now: Duration) -> Progress {
         let movement = &client.rules().class(state.class).movement;
         let frame = Frame { client, state, movement, feet: state.position().into(), now };
@@ -153,6 +156,7 @@ impl RouteFollower {
         self.discard_route();
     }
 
+    /// Makes the bot plan a new route, without counting a failure against any link.
     fn discard_route(&mut self) {
         self.plan = None;
         self.attempt = None;
@@ -181,7 +185,8 @@ impl RouteFollower {
         Ok(())
     }
 
-    /// Returns the nearest node at the bot's height, other than the nodes that the bot has just failed to reach.
+    /// Returns the nearest node at the bot's height, other than the nodes that the bot has just failed to reach. A node
+    /// on a lift counts only while the lift is there.
     fn find_start_node(&self, frame: Frame<'_>) -> Option<NodeId> {
         let latest_failures = self.failed_links.iter().rev().take(4);
         let missed: Vec<_> =
@@ -288,6 +293,8 @@ impl RouteFollower {
     }
 
     /// Runs one frame of `link`, which is more than a plain walk. The bot first waits for any mover that `link` needs.
+    /// At the end of the move, the bot goes on to the next link. A bot that has landed too far away plans again, and a
+    /// wrong height also counts as a failure of the link.
     fn traverse_link(&mut self, frame: Frame<'_>, link: NavLink) -> Progress {
         if self.attempt.is_none() && !self.is_mover_ready(frame, link) {
             return self.wait_for_mover(frame, link);
@@ -297,7 +304,8 @@ impl RouteFollower {
         let is_attempt_over = attempt.update(frame.state, frame.movement);
         let has_walked_to_end =
             !attempt.has_left_the_ground && !attempt.was_launched && frame.feet.distance(end) < ARRIVAL_RADIUS_M;
-        // A ride is over as soon as its mover is ready, since the stop that a ride requires is its destination.
+        // A ride (standing still on a lift) is over as soon as its mover is ready, since the stop that a ride requires
+        // is its destination.
         let is_finished = link.traversal.kind == TraversalKind::Ride || is_attempt_over || has_walked_to_end;
         if !is_finished {
             let input = attempt.next_input(frame.state, frame.movement, frame.client.level());
@@ -383,10 +391,12 @@ fn will_mover_be_at(client: &ArenaClient, stop: MoverStop, seconds_ahead: f32, t
     offset.distance(offset_at_stop) <= 0.02 + tolerance * travel.length()
 }
 
+/// Returns whether the mover of `stop` is at that stop in the present frame.
 fn is_mover_at(client: &ArenaClient, stop: MoverStop) -> bool {
     will_mover_be_at(client, stop, 0.0, 0.0)
 }
 
+/// Returns whether the mover with the index `mover` is at neither end of its path.
 fn is_between_stops(client: &ArenaClient, mover: u8) -> bool {
     !is_mover_at(client, MoverStop { mover, is_far: false }) && !is_mover_at(client, MoverStop { mover, is_far: true })
 }

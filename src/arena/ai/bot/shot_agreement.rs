@@ -1,8 +1,10 @@
-//! Measures hit registration, by comparing the hits on a bot's screen with the server's verdicts.
+//! Measures hit registration, by comparing the hits on a bot's screen with the server's verdicts, each of which is a
+//! `Reply` that says what one pellet hit. A pellet is one ray, projectile or melee swing of a shot.
 //!
 //! `ArenaBot` passes in each shot that it fires and each event that it receives. Every pellet is remembered until its
-//! verdict arrives, and is then counted as `agreed`, `disagreed`, `flown` or `voided`. This module also counts the
-//! bot's kills, deaths and distance walked. `docs/bots.md` describes each field of the report.
+//! verdict arrives, and is then counted as `agreed` or `disagreed` with the screen, as `flown` (a projectile, for which
+//! the screen predicts no hit), or as `voided` (cancelled by a game rule). This module also counts the bot's kills,
+//! deaths and distance walked. `docs/bots.md` describes each field of the report.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +16,9 @@ use crate::rewind::{Cause, Outcome};
 
 /// The most pellets that wait for a verdict. Beyond this number, the oldest pellet is counted as `unanswered`.
 const MAX_PENDING_PELLETS: usize = 1 << 14;
-/// The counters that the report always has, even when they are zero.
+/// The counters that the report always has, even when they are zero. `seen_hit` counts hits on screen, and `hit` those
+/// that dealt damage. `further_hits` counts the extra victims of blasts and swings. `clamped` counts the pellets for
+/// which lag compensation refused to rewind to the moment on screen.
 const COUNTER_NAMES: [&str; 14] = [
     "fired",
     "seen_hit",
@@ -51,6 +55,7 @@ struct PendingPellet {
 #[derive(Clone, Copy, Debug)]
 struct PositionSample {
     position_mm: [i32; 3],
+    /// A counter that changes at each respawn.
     life: u8,
     teleports: u8,
 }
@@ -70,7 +75,8 @@ pub(crate) struct ShotAgreement {
     is_between_matches: bool,
 }
 
-/// Returns whether `target` is a player or an entity, including an entity that is only cover.
+/// Returns whether `target` is a player or an entity, including an entity that is only cover, which stops shots and
+/// takes no damage.
 fn is_a_body(target: Target) -> bool {
     matches!(target, Target::Player(_) | Target::Entity(_))
 }
@@ -163,7 +169,8 @@ impl ShotAgreement {
         self.pending.values().filter(|pellet| pellet.is_projectile && pellet.is_outside_match).count()
     }
 
-    /// Adds the statistics to `tally`. A pending pellet counts as `unanswered`, unless the bot does not wait for it.
+    /// Adds the statistics to `tally`, the named counters of the test's report. A pending pellet counts as
+    /// `unanswered`, unless the bot does not wait for it.
     pub(crate) fn report(&self, tally: &mut Tally) {
         tally.include(&self.counters);
         tally.add("flown", self.projectiles_outside_match() as u64);

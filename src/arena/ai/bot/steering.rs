@@ -1,7 +1,8 @@
 //! A bot's simple movement patterns, which need no navigation graph.
 //!
-//! `ArenaBot` calls this module in each frame for a bot script's `move` of `strafe`, `zigzag`, `wander`, `acrobat` or
-//! `peek`, and to chase an enemy with a short-range weapon. A `Vec2` here holds world X and Z.
+//! `ArenaBot` calls this module in each frame if the bot's test script gives a `move` of `strafe`, `zigzag`, `wander`,
+//! `acrobat` or `peek`, and to chase an enemy with a short-range weapon. A `Vec2` here holds world X and Z. `me` is the
+//! bot's own predicted player.
 
 use std::f32::consts::TAU;
 use std::ops::{Range, RangeInclusive};
@@ -52,8 +53,9 @@ struct PeekStart {
 }
 
 impl Steering {
-    /// Sets `walk` and `jump` in `controls` for one frame of `pattern`, which is the script's `move`. With any other
-    /// pattern than the five that this module knows, the bot stands still.
+    /// Sets `walk` and `jump` in `controls` for one frame of `pattern`, which is the script's `move`. `strafe` reverses
+    /// along X about once a second. `zigzag` turns at random every few ticks. `wander` and `acrobat` turn at random
+    /// every few seconds, or when stuck. `peek` steps out and back. With any other pattern, the bot stands still.
     pub(crate) fn steer(&mut self, pattern: &str, me: &Me, now: Duration, rng: &mut Rng, controls: &mut Controls) {
         let is_stuck = self.check_if_stuck(me, now, rng);
         let is_turn_due = now >= self.next_turn_at;

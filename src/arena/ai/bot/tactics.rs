@@ -1,4 +1,5 @@
-//! The public interface through which a game tells its bots how to play its objective.
+//! The public interface through which a game tells its bots how to play its objective, which is the game's own rules on
+//! top of the shooter, such as capture the flag.
 //!
 //! A game implements `Tactics` and returns the implementation from `Objective::tactics`. The arena's bot asks the
 //! tactics for a `Goal` in each frame, and does the pathfinding, aiming and firing itself.
@@ -18,13 +19,15 @@ pub enum Goal {
 
 /// One bot's strategy for an [`Objective`](crate::arena::Objective). The tactics know only what the bot's client knows.
 ///
-/// These methods are called only for a bot with `move = "play"`, which includes the bots that fill a room.
+/// These methods are called only for a bot whose script (the TOML file that directs bots) sets `move = "play"`, and for
+/// the bots that fill a room's empty slots. `orders` holds the script's present settings for the bot.
 pub trait Tactics: Send {
     /// Returns the bot's goal, and is called in each frame while the bot is alive. With `None`, the bot roams the level
     /// and chases enemies. While no route leads to the goal, the bot walks about at random.
     fn goal(&mut self, client: &ArenaClient, orders: &Orders) -> Option<Goal>;
 
-    /// Receives each event of the bot's client.
+    /// Receives each event of the bot's client, such as a death or a message from the objective. The default does
+    /// nothing.
     fn hear(&mut self, event: &Event) {
         let _ = event;
     }
@@ -35,7 +38,8 @@ pub trait Tactics: Send {
         let _ = (client, controls, orders);
     }
 
-    /// Adds the game's own fields to the bots' report. This method is called once for each map.
+    /// Adds the game's own fields to `tally`, the named counters of the bots' report. This method is called once for
+    /// each map.
     fn report(&self, tally: &mut Tally) {
         let _ = tally;
     }

@@ -1,9 +1,9 @@
 //! Measures the server's interest management, by comparing the enemies that a bot was sent with the enemies that the
 //! bot could really see.
 //!
-//! The audit needs the server's true history, so `ArenaBot` runs the audit only in a simulation. The audit shares no
-//! code with the server's own visibility test. It casts rays to points all over each hitbox, and both the level and its
-//! lifts and doors stop those rays.
+//! The audit needs the server's true history of player positions (the `GroundTruth`), so `ArenaBot` runs the audit only
+//! in a simulation. The audit shares no code with the server's own visibility test. It casts rays to points all over
+//! each hitbox, and both the level and its lifts and doors stop those rays.
 
 use glam::Vec3;
 
@@ -19,8 +19,8 @@ const SAMPLE_SPACING_M: f32 = 0.1;
 const MAX_SAMPLE_STEPS: f32 = 64.0;
 /// The most enemies that are checked in one frame. Successive frames take the enemies in turn.
 const MAX_ENEMIES_PER_FRAME: usize = 16;
-/// A room that hides nobody gives the audit little to find, so there the audit checks one enemy once in this many
-/// frames.
+/// A room with interest management turned off gives the audit little to find, so there the audit checks one enemy once
+/// in this many frames.
 const SPARSE_CHECK_INTERVAL_FRAMES: usize = 11;
 /// The most occluding triangles that are cached for one enemy.
 const MAX_CACHED_OCCLUDERS: usize = 12;
@@ -46,6 +46,8 @@ struct SampleCounts {
 
 impl VisibilityAudit {
     /// Takes this frame's samples. `scene` is the frame that the bot draws, and `truth` holds every player's real pose.
+    /// The scene's `view` is the interpolated moment that it shows, and the history's *picture* holds every player at
+    /// that moment.
     pub(crate) fn check_frame(&mut self, client: &ArenaClient, scene: &Scene, eye: [f32; 3], truth: &GroundTruth) {
         let rules = client.rules();
         let me = client.player();
@@ -63,6 +65,7 @@ impl VisibilityAudit {
             let count = enemies.len().min(if room_hides_players { MAX_ENEMIES_PER_FRAME } else { 1 });
             let checked_so_far =
                 if room_hides_players { self.frames * count } else { self.frames / SPARSE_CHECK_INTERVAL_FRAMES };
+            // `runs` are the timetables of the lifts and doors. The server's true ones replace the client's.
             let solids = Solids { runs: history.runs(scene.view.to()), ..rewound_world.solids };
             for body in enemies.iter().cycle().skip(checked_so_far % enemies.len().max(1)).take(count) {
                 let drawn = scene.players.iter().find(|drawn| drawn.id == body.id);
@@ -70,7 +73,8 @@ impl VisibilityAudit {
                 let mut test = SightTest { solids: &solids, eye: eye.into(), occluders };
                 let is_visible = test.is_body_visible(&rules.hitboxes, drawn.unwrap_or(body));
                 let counts = if is_visible { &mut self.visible } else { &mut self.hidden };
-                // A full snapshot defers an enemy, who is then extrapolated and cannot be hit. That counts as not sent.
+                // A snapshot that reaches its size limit leaves out an enemy, who is then extrapolated and cannot be
+                // hit. That counts as not sent.
                 let is_sent = scene.details(body.id).is_some_and(|details| !details.is_extrapolated);
                 counts.not_sent += u64::from(!is_sent);
                 counts.total += 1;

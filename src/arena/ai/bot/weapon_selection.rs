@@ -1,4 +1,4 @@
-//! Chooses the weapon with which a bot with `move = "play"` fights its enemy.
+//! Chooses the weapon with which a bot fights its enemy, if the bot's test script sets `move = "play"`.
 //!
 //! The choice depends on the distance to the enemy and on the bot's ammunition. `ArenaBot` asks in each frame in which
 //! an enemy is in sight, and holds its fire if no weapon suits the distance.
@@ -16,7 +16,7 @@ const MAX_FLIGHT_SECONDS: f32 = 1.2;
 /// One bot's present choice of weapon.
 #[derive(Debug, Default)]
 pub(crate) struct WeaponSelector {
-    /// The number of the chosen weapon.
+    /// The chosen weapon, as an index into the room's weapons.
     pub(crate) weapon: u8,
     /// The time at which the bot chooses again, even if the weapon is still suitable.
     reconsider_at: Duration,
@@ -26,6 +26,7 @@ impl WeaponSelector {
     /// Keeps `weapon`, or picks at random among the loaded weapons that suit an enemy at `distance_m`. A suitable melee
     /// weapon is always preferred. Returns whether any weapon is suitable.
     pub(crate) fn choose(&mut self, client: &ArenaClient, distance_m: f32, now: Duration, rng: &mut Rng) -> bool {
+        // `reserve` is `None` if spare rounds are unlimited, and `rounds` is `None` if the weapon has no magazine.
         let has_ammunition = |&number: &u8| {
             client
                 .ammunition(number)

@@ -1,8 +1,9 @@
 //! The survey's knowledge of jump pads, ladders and movers (lifts and doors).
 //!
-//! The survey builds the navigation graph mostly by simulating walks between grid cells. Such walks cannot discover how
-//! to use a pad or a ladder, or how long a player waits for a mover. These functions work that out from the level's
-//! description of each device.
+//! The survey builds the navigation graph mostly by simulating walks between grid cells. A *traversal* is one move to
+//! try, and a *link* is an edge of the graph. A mover travels between two *stops*: its home and its far stop. Such
+//! walks cannot discover how to use a pad or a ladder, or how long a player waits for a mover. These functions work
+//! that out from the level's description of each pad, ladder and mover.
 
 use std::f32::consts::TAU;
 
@@ -18,7 +19,8 @@ const LEDGE_DISTANCES_M: [f32; 2] = [3.0, 6.0];
 /// The penalty for waiting on a mover that has a trigger instead of a timer.
 const TRIGGERED_WAIT_SECONDS: f32 = 0.3;
 
-/// Returns the moves to try from `feet` that step onto a nearby jump pad or climb a nearby ladder.
+/// Returns the moves to try from `feet` that step onto a nearby jump pad or climb a nearby ladder. `feet` is the
+/// player's position, and `cell_size_m` is the spacing of the graph's grid.
 pub(crate) fn pad_and_ladder_traversals(
     simulator: &TraversalSimulator<'_>,
     feet: Vec3,
@@ -62,8 +64,9 @@ pub(crate) fn pad_and_ladder_traversals(
     traversals
 }
 
-/// Returns `link`, which starts at `node`, with the expected wait for its mover added to its penalty. Also records
-/// whether that wait might never end. A link that requires no mover is returned unchanged.
+/// Returns `link`, which starts at `node`, with the expected wait for its mover added to its penalty, which is an extra
+/// cost for pathfinding. Also records whether that wait might never end. A link that requires no mover is returned
+/// unchanged.
 pub(crate) fn add_mover_wait(simulator: &TraversalSimulator<'_>, node: &NavNode, link: NavLink) -> NavLink {
     let Some(MoverStop { mover, is_far }) = link.required_stop else { return link };
     let mover = &simulator.rules.data.devices.movers[usize::from(mover)];
@@ -71,6 +74,7 @@ pub(crate) fn add_mover_wait(simulator: &TraversalSimulator<'_>, node: &NavNode,
     // This says whether the mover ends up at its far stop while a player waits at `node`. A mover on a timer visits
     // both stops, so it has `None`.
     let settles_at_far_stop = match mover.trigger() {
+        // A player starts the mover by standing in the region, or else by riding the mover.
         Some(MoverTrigger::Region(region)) => Some(region.is_touched_between(simulator.movement(), &state, &state)),
         Some(MoverTrigger::Rider) => Some(node.on_mover.is_some()),
         // The game's rules may do anything, so assume that the mover stays at the wrong stop.

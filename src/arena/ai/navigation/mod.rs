@@ -93,13 +93,14 @@ pub(crate) struct NavGraph {
 }
 
 impl NavGraph {
-    /// Returns the graph for `class` in the level of `rules`.
+    /// Returns the graph for the player class with the index `class`. `rules` holds the room's level and settings.
     ///
     /// Building a graph takes about a second, so the level caches the graph for everyone who shares that level.
     pub(crate) fn get_or_build(rules: &Rules, class: u8) -> Arc<NavGraph> {
         let data = &rules.data;
-        // The cache key holds every input of the survey, other than the level. A game's own pawn may read the class
-        // number and the objective's settings.
+        // The cache key holds every input of the survey, other than the level: `devices` are the trigger volumes and
+        // movers, and `starts` are spawn points. A game's own movement code (its pawn) may read the class number and
+        // the game's own settings (`objective`).
         let custom_pawn = data.pawn.map(|revision| (revision, class, &data.objective, rules.can_reproduce_movement()));
         let movement = &rules.class(class).movement;
         let health = rules.class(class).health;
@@ -127,6 +128,7 @@ impl NavGraph {
     /// Returns the nearest node that passes `is_eligible` and from which `point` is within reach and in sight.
     ///
     /// A point is within reach if it is at most two cells away, and from 1 m below the node to 2.5 m above the node.
+    /// Returns `None` if no such node is found.
     pub(crate) fn nearest_node(
         &self,
         level: &Level,

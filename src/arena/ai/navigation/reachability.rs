@@ -1,8 +1,8 @@
 //! Finds the spawns and landmarks that players cannot reach, for the warnings of `tickback check`.
 //!
 //! A landmark is a named position that the game needs players to reach, such as a flag's stand. The check builds a
-//! navigation graph for each player class, and tests each position against the *hub*, which is a node in the largest
-//! group of spawns that can all reach each other.
+//! navigation graph for each player class, with a `Survey` that explores outwards from the spawns, and tests each
+//! position against the *hub*, which is a node in the largest group of spawns that can all reach each other.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,8 @@ const FIRST_CHECK_NODES: usize = 64;
 type Warnings = BTreeMap<usize, String>;
 
 /// Returns a warning for each spawn or landmark that no class can reach from the hub, and for each spawn from which no
-/// class can get back to the hub. Returns no warnings if the level is too large to be sure.
+/// class can get back to the hub. Returns no warnings if the level is too large to be sure. `rules` holds the room's
+/// level and classes.
 pub(crate) fn reachability_warnings(rules: &Rules, spawns: &[Spawn], landmarks: &[(String, [f32; 3])]) -> Vec<String> {
     let starts: Vec<_> = spawns.iter().map(|spawn| spawn.position).collect();
     // These are the warnings that hold for every class that has been checked so far.
@@ -37,7 +38,8 @@ pub(crate) fn reachability_warnings(rules: &Rules, spawns: &[Spawn], landmarks: 
     common.unwrap_or_default().into_values().collect()
 }
 
-/// Returns the warnings for one class. Returns `None` if the level is too large to be sure, or if no spawn has ground.
+/// Returns the warnings for one class. `starts` holds the spawns' positions. Returns `None` if the level is too large
+/// to be sure, or if no spawn has ground.
 fn warnings_for_class(
     rules: &Rules,
     class: u8,
@@ -81,7 +83,8 @@ fn warnings_for_class(
     }
 }
 
-/// Returns whether a player can touch `point` from one of the nodes that are flagged in `is_reachable`.
+/// Returns whether a player can touch `point` from one of the nodes that are flagged in `is_reachable`. The node must
+/// be within two grid cells of `point`, at about its height, and in sight of it.
 fn is_landmark_reachable(rules: &Rules, graph: &NavGraph, is_reachable: &[bool], point: Vec3) -> bool {
     let reachable_nodes = graph.nodes_around(point, 2).filter(|&id: &NodeId| is_reachable[id as usize]);
     let reachable_positions: Vec<_> = reachable_nodes.map(|id| graph.node(id).feet).collect();

@@ -15,7 +15,8 @@ use crate::Rng;
 const MAX_EXPANDED_NODES: usize = 25_000;
 /// The A* heuristic is the time of a straight walk, multiplied by this weight. Overestimating keeps the search narrow.
 const HEURISTIC_WEIGHT: f32 = 1.3;
-/// The extra cost of a node that is not in open ground, which keeps routes a little away from walls and edges.
+/// The extra cost of a node that is not in open ground (from which a player can safely walk in every direction), which
+/// keeps routes a little away from walls and edges.
 const CRAMPED_PENALTY_SECONDS: f32 = 0.08;
 /// The most groups of spawns that `find_hub` compares.
 const MAX_SPAWN_GROUPS: usize = 32;
@@ -100,8 +101,8 @@ impl NavGraph {
         links
     }
 
-    /// Follows random links from the node nearest to `feet`, and returns the node at which the walk ends. Returns
-    /// `None` if no node is near `feet`.
+    /// Follows random links from the node nearest to `feet`, and returns the node at which the walk ends. The walk
+    /// avoids links that need a lift or a door which might never come. Returns `None` if no node is near `feet`.
     pub(crate) fn random_walk(&self, feet: Vec3, rng: &mut Rng) -> Option<NodeId> {
         let mut id = self.nodes_around(feet, 1).min_by_key(|&id| self.node(id).feet.distance(feet).to_bits())?;
         for _ in 0..RANDOM_WALK_STEPS {
@@ -132,7 +133,8 @@ impl NavGraph {
     }
 
     /// Returns the *hub*: one node of the largest group of `starts` whose members can all reach each other. Among
-    /// groups of equal size, the group that the most nodes can reach wins. Returns `None` if no start has a node.
+    /// groups of equal size, the group that the most nodes can reach wins. `starts` holds each spawn's node, if it has
+    /// one. Returns `None` if no spawn has a node.
     pub(crate) fn find_hub(&self, starts: &[Option<NodeId>]) -> Option<NodeId> {
         let mut ungrouped: Vec<NodeId> = starts.iter().flatten().copied().collect();
         let mut groups = Vec::new();
