@@ -1,7 +1,8 @@
-//! The shooter: server-authoritative movement on a mesh, and shots that are judged against what the shooter saw.
+//! The shooter: server-authoritative movement on a mesh, and lag-compensated shots, which are tested against what the
+//! shooter saw.
 //!
-//! [`Arena`] is the mode, and [`ArenaClient`] is what a game draws from. An [`Objective`] adds rules of your own, and a
-//! [`Pawn`] adds movement of your own.
+//! [`Arena`] is the game mode that a server runs. [`ArenaClient`] predicts and interpolates, and gives a game each
+//! frame to draw. An [`Objective`] adds rules of your own, and a [`Pawn`] adds movement of your own.
 
 // These are the layers, lowest first. Each imports only from those before it, which `scripts/check-layers` checks.
 mod config;

@@ -1,6 +1,9 @@
 //! The plain data that passes between a game and its [`ArenaClient`](crate::arena::ArenaClient). In each frame the game
 //! supplies [`Controls`], and gets back a [`Scene`] to draw. Firing returns a [`Fired`], which predicts the shot's
 //! hits. Positions are in metres in world space, with Y up.
+//!
+//! A *view* is the past moment, between two snapshots, at which other players are drawn. A *mover* is a lift or a door.
+//! The number of a weapon, a class or a mover is its index in the room's list.
 
 use crate::arena::hitreg::cues::ProjectileId;
 use crate::arena::hitreg::trace::Struck;
@@ -32,11 +35,11 @@ pub struct Controls {
     /// Whether the dash button is held. Each dash needs a new press. A press counts even if it is released before the
     /// next tick.
     pub dash: bool,
-    /// The game's own buttons, for its [`Pawn`](crate::arena::Pawn). A press counts even if it is released before the
-    /// next tick.
+    /// The game's own buttons, for its own movement code, the [`Pawn`](crate::arena::Pawn). A press counts even if it
+    /// is released before the next tick.
     pub buttons: Buttons,
-    /// The number of the class for the player's next life. A player who is unhurt and has not yet acted in the current
-    /// life changes class at once. `None` keeps the last choice.
+    /// The number of the class for the player's next spawn. A player who has neither acted nor been hurt since spawning
+    /// changes class at once. `None` keeps the last choice.
     pub class: Option<u8>,
     /// Whether the player aims down the weapon's sights. This does nothing if the weapon has no sights.
     pub sights: bool,
@@ -71,7 +74,7 @@ pub struct Scene {
     /// The offset of each [`Mover`](crate::arena::Mover) from its place in the level, in metres, indexed by number.
     /// Movers are drawn at the local player's predicted time, and the bodies that ride them are shifted to match.
     pub movers: Vec<[f32; 3]>,
-    /// The entities in the view, pickups included.
+    /// The entities in the view, which are pickups and the game's own objects.
     pub entities: Vec<(EntityId, Entity)>,
     /// The projectiles in flight at the time that this scene shows. The local player's own projectiles appear from the
     /// frame in which they are fired.
@@ -192,7 +195,7 @@ pub struct Details {
     pub class: u8,
     /// The number of the weapon in the player's hand.
     pub weapon: u8,
-    /// The game's own values, from the player's [`PawnState::shown`].
+    /// The values that the game's own movement code publishes for animation, from the player's [`PawnState::shown`].
     pub shown: [i32; 4],
     /// Whether the player is drawn at an extrapolated position, because a full snapshot had no room for the player. No
     /// shot can hit such a player in this scene. The nearest players and the players near the crosshair are sent first,
@@ -270,20 +273,22 @@ pub struct Pellet {
 }
 
 impl Pellet {
-    /// Returns the first player that the pellet meets, for a hit marker.
+    /// Returns the first player that the pellet meets, for a hit marker, or `None` if the pellet meets no player.
     pub fn player(&self) -> Option<PlayerId> {
         self.hits.iter().find_map(|hit| if let Target::Player(id) = hit.target { Some(id) } else { None })
     }
 }
 
-/// The reason why [`send_aimed`](crate::arena::ArenaClient::send_aimed) refused a message.
+/// The reason why [`send_aimed`](crate::arena::ArenaClient::send_aimed) refused a message. An aimed message is a
+/// message of the game's own that is lag-compensated as a shot is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NotSent {
     /// This client is a spectator, or has no scene yet.
     #[error("there is no player on screen to aim from")]
     NoPlayer,
-    /// The tag is below [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG).
+    /// The tag, which is the message's type number, is below [`FIRST_OBJECTIVE_TAG`](crate::arena::FIRST_OBJECTIVE_TAG)
+    /// and so is reserved.
     #[error("an aimed message's tag must be 64 or more")]
     Tag,
     /// The body is over 128 bytes.

@@ -3,7 +3,10 @@
 //! The server describes other players' shots in *cues*, which are small unreliable messages that travel with snapshots.
 //! This file holds each cue until the interpolated view reaches the cue's time, so that the effect matches the bodies
 //! on screen. The local player's own shots are predicted, and are shown at once. The live client and killcams both use
-//! this.
+//! this file.
+//!
+//! A `Scene` is everything that one frame draws, and its *view* is the past moment that it shows. A *flight* is the
+//! client's simulation of one projectile, in steps of one tick. A subtick is 1/256 of a tick.
 
 use std::collections::BTreeMap;
 
@@ -48,6 +51,7 @@ pub(crate) struct Effects {
 }
 
 impl Effects {
+    /// Returns an empty set of effects for the client of `local_player`, whose shots are predicted.
     pub(crate) fn new(local_player: PlayerId) -> Effects {
         Effects {
             local_player,
@@ -59,7 +63,8 @@ impl Effects {
     }
 
     /// Decodes and stores the cues in `body`, which arrived with the snapshot of `snapshot_tick`. The cues are grouped
-    /// by tick, and a group that has arrived before is skipped.
+    /// by tick, and a group that has arrived before is skipped. Fails if a cue cannot be decoded or holds an invalid
+    /// projectile state.
     pub(crate) fn receive_cues(&mut self, snapshot_tick: Tick, mut body: Reader<'_>) -> Result<(), Malformed> {
         while !body.is_empty() {
             let (age_ticks, cue_bytes): (u8, &[u8]) = body.take()?;
@@ -136,6 +141,8 @@ impl Effects {
         waiting.sort_by_key(|&(due, _)| due);
         for (due, cue) in waiting.extract_if(.., |(due, _)| *due <= time) {
             let effects_before_cue = scene.effects.len();
+            // A `Course` cue gives a projectile's state. After the launch, it corrects a flight, which must first be
+            // advanced to the cue's time.
             if let Cue::Course { id, course: ProjectileState { steps: 1.., .. }, .. } = cue
                 && let Some(flight) = self.flights.get_mut(&id)
             {
@@ -170,6 +177,7 @@ impl Effects {
         // A weapon's number comes from the network, so it is first mapped to a weapon that the room has.
         let valid = |weapon: u8| rules.clamp_weapon_number(weapon);
         match cue {
+            // This is one hitscan pellet or melee hit. `is_first` marks the first cue of its shot.
             Cue::Ray { shooter, weapon, is_first, end } => {
                 if is_first {
                     scene.effects.push(Effect::Shot { shooter, weapon: valid(weapon) });
@@ -197,9 +205,11 @@ impl Effects {
                     add_shot_end(rules, Some(id.shooter), valid(weapon), None, end, &mut scene.effects);
                 }
             }
+            // The server removed the projectile without a landing.
             Cue::Void { id } => {
                 self.flights.remove(&id);
             }
+            // The game's own rules ask for these last two cues, so they have no shooter.
             Cue::Tracer { weapon, from_mm: origin_mm, end } => {
                 add_shot_end(rules, None, valid(weapon), Some(from_mm(origin_mm).into()), end, &mut scene.effects);
             }

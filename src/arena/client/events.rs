@@ -1,6 +1,6 @@
 //! Defines the events that the server sends to a client on its reliable stream, such as damage, deaths and the verdicts
 //! on the client's shots. The `ArenaClient` decodes each message into an [`Event`] here, and a game reads the events
-//! with `next_event`.
+//! with `next_event`. The number of a weapon is its index in the room's list.
 
 use super::killcam::Killcam;
 use crate::arena::rules::Rules;
@@ -22,11 +22,12 @@ pub struct Reply {
     pub outcome: Outcome,
     /// The first thing that the shot met, if it met anything.
     pub hit: Option<Target>,
-    /// The index of the hitbox that was hit on a player or an entity. The index is 0 for the level, a mover or cover.
+    /// The index of the hitbox that was hit on a player or an entity. The index is 0 for the level, a lift, a door, or
+    /// an entity that only blocks shots.
     pub part: u8,
     /// The amount of health that the hit took from its victim.
     pub damage: u32,
-    /// The reason why the server did not use the view that was on screen, or `None` if the server used that view.
+    /// The reason why the server did not rewind to the moment that was on screen, or `None` if the server did.
     pub clamp: Option<Clamp>,
     /// How many ticks the server rewound the world to judge the shot.
     pub rewind_ticks: f64,
@@ -102,12 +103,14 @@ pub enum Event {
     /// The room has changed to another map. Read the level, the movers and the settings again. The server then
     /// announces every player again.
     MapChanged,
-    /// A message that the room's objective has sent, as a tag and a body.
+    /// A message from the room's objective, which is the game's own rules on the server. The values are the message's
+    /// type number (its tag) and its body.
     Custom(u8, Vec<u8>),
 }
 
 impl Event {
-    /// Decodes one of the room's events. Returns `None` for a message that only changes the scoreboard.
+    /// Decodes one of the room's events. Returns `None` for a message that only changes the scoreboard. Fails if the
+    /// tag is unknown or the body is invalid.
     pub(crate) fn decode(rules: &Rules, message: Message<'_>) -> Result<Option<Event>, Malformed> {
         Ok(Some(match message.tag {
             tag::VERDICT => Event::Verdict(Reply::from_message(message.decode_whole()?)),
@@ -169,7 +172,8 @@ impl Reply {
     }
 }
 
-/// Returns the cause, the weapon's number and the hitbox's name that `blame` stands for.
+/// Returns the cause, the weapon's number and the hitbox's name that `blame` stands for. A `Blame` is the wire's record
+/// of how damage was dealt.
 fn cause_weapon_and_part(rules: &Rules, blame: Blame) -> (Cause, Option<u8>, Option<String>) {
     let hitbox = blame.part.and_then(|(set, index)| rules.hitboxes.parts(set).get(usize::from(index)));
     let weapon = blame.weapon.map(|number| rules.clamp_weapon_number(number));

@@ -1,6 +1,9 @@
 //! Supports the shots that the local player fires. This file predicts what a shot hits on the shooter's own screen, so
 //! that a game can show tracers and hit markers at once. It also holds shots and aimed messages until an input carries
 //! them to the server. An aimed message is a message of the game's own that is lag-compensated as a shot is.
+//!
+//! A *view* is the past moment that the client has on screen. A `Probe` casts rays against the world in one view. An
+//! `Avatar` is a player's movement and weapon state, and an `Intent` is the controls in one input.
 
 use serde::Serialize;
 
@@ -17,7 +20,8 @@ use crate::time::Tick;
 /// A shot that has been fired and is waiting for the next input to carry it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PendingShot {
-    /// The tick of that input. The tick is also the shot's number, so it stays fixed however late the input is made.
+    /// The tick of the input that will carry the shot. The tick is also the shot's number, so it stays fixed however
+    /// late the input is made.
     pub(crate) tick: Tick,
     /// The number of the weapon that fired.
     pub(crate) weapon: u8,
@@ -33,8 +37,8 @@ pub(crate) struct PendingShot {
 pub(crate) struct AimedMessages(Vec<AimedMessage>);
 
 impl AimedMessages {
-    /// Encodes `body` and queues it under `tag`, to travel with the input for `tick`. `shot` holds the view and the
-    /// aim. Fails if the tag is reserved, the body is too large, or the queue is full.
+    /// Encodes `body` and queues it under the message type `tag`, to travel with the input for `tick`. `shot` holds the
+    /// view and the aim. Fails if the tag is reserved, the body is too large, or the queue is full.
     pub(crate) fn add<T: Serialize + ?Sized>(
         &mut self,
         tick: Tick,
@@ -89,8 +93,9 @@ pub(crate) fn predict_shot(
     predict_pellets(probe, avatar.id, FiredShot { shot: tick.0, weapon, scatter }, origin, aim)
 }
 
-/// Returns the ray of each pellet of the shot `fire`, and what each ray or melee swing hits in `probe`. A projectile's
-/// pellets have no hits, because those depend on the flight.
+/// Returns the ray of each pellet of the shot `fire`, and what each ray or melee swing hits in `probe`. `fire` holds
+/// the shot's number, weapon, spread and recoil, and `origin` is the shooter's eye. A projectile's pellets have no
+/// hits, because those depend on the flight.
 pub(crate) fn predict_pellets(
     probe: &Probe<'_>,
     shooter: PlayerId,

@@ -1,5 +1,5 @@
 //! Entity interpolation: picks the view for each frame. A view is the two snapshots that the frame is drawn between,
-//! and a fraction.
+//! and how far it is from the first to the second, in 256ths.
 //!
 //! The view runs a little behind the newest snapshot. That interpolation delay grows with packet loss, so that there is
 //! nearly always a newer snapshot to move towards. The `ArenaClient` adds each snapshot here, and advances the view
@@ -23,8 +23,8 @@ const DELAY_MARGIN_TICKS: f32 = 0.25;
 #[derive(Debug)]
 pub(crate) struct Interpolation {
     pub(crate) snapshots: ReceivedSnapshots,
-    /// The tick of the last snapshot to arrive, or `None` if that snapshot was discarded. The effect cues in the same
-    /// datagram give their times relative to this tick.
+    /// The tick of the last snapshot to arrive, or `None` if that snapshot was discarded. The cues (descriptions of
+    /// shots to draw) in the same datagram give their times relative to this tick.
     pub(crate) last_received_tick: Option<Tick>,
     /// The gaps in ticks between the latest snapshots. Loss only lengthens a gap, so the smallest gap is the server's
     /// sending interval.
@@ -46,11 +46,13 @@ impl Interpolation {
         }
     }
 
+    /// Returns the states of the players and entities in each stored snapshot, by tick.
     pub(crate) fn history(&self) -> &History {
         &self.snapshots.history
     }
 
-    /// Stores `snapshot`, and returns whether the snapshot was kept and is the newest so far.
+    /// Stores `snapshot`, and returns whether the snapshot was kept and is the newest so far. Fails if the snapshot
+    /// cannot be decoded.
     pub(crate) fn add_snapshot(&mut self, snapshot: SnapshotReader<'_>) -> Result<bool, Malformed> {
         let tick = snapshot.head.tick;
         let newest = self.history().newest();
@@ -69,8 +71,10 @@ impl Interpolation {
     /// Returns the view for this frame, or `None` until a snapshot has arrived. The view never moves backwards.
     pub(crate) fn advance(&mut self, clock: &Clock) -> Option<View> {
         let interval = f32::from(self.recent_gaps.into_iter().min()?);
+        // The delay is one sending interval, plus one for each snapshot in a row that may well be lost.
         let wanted_delay = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + DELAY_MARGIN_TICKS;
         let delay = wanted_delay.min(MAX_DELAY_TICKS.max(interval));
+        // `heard_time` is the newest server time whose snapshot should have arrived by now.
         let time = self.pace.follow(clock, clock.heard_time()?.shifted(-delay));
         let previous = self.view.filter(|&view| self.history().picture(view).is_some());
         self.view = match (previous, self.view_at(time)) {
@@ -81,7 +85,7 @@ impl Interpolation {
     }
 
     /// Returns the view nearest to `time` that the stored snapshots can show. The view never extrapolates past the
-    /// newest snapshot.
+    /// newest snapshot. Returns `None` if no snapshot is stored.
     pub(crate) fn view_at(&self, time: ViewTime) -> Option<View> {
         let newest = self.history().newest()?;
         let oldest = newest - (HISTORY_TICKS as u64 - 1);

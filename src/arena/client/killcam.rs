@@ -1,6 +1,9 @@
 //! Builds killcams, which replay a player's death from the killer's point of view. The server sends a *clip*: the
 //! snapshots, effect cues and camera that the killer had in each of the last ticks. This file decodes the clip into
 //! scenes with the same code that builds live scenes, so a game draws both in the same way.
+//!
+//! A `Scene` is everything that one frame draws, and its *view* is the past moment that it shows. A *cue* describes a
+//! shot to draw. To *judge* a shot is to decide on the server what the shot hit.
 
 use std::time::Duration;
 
@@ -61,7 +64,8 @@ impl Killcam {
         &self.frames[..self.frames.partition_point(|frame| frame.time <= time)]
     }
 
-    /// Decodes a whole `clip` into a killcam. Returns `None` if the clip yields no frames.
+    /// Decodes a whole `clip` into a killcam. Returns `None` if the clip yields no frames, and an error if the clip is
+    /// invalid.
     pub(crate) fn decode(rules: &Rules, mut clip: Reader<'_>) -> Result<Option<Killcam>, Malformed> {
         if clip.is_empty() {
             return Ok(None);
@@ -105,11 +109,13 @@ struct KillerClient<'a> {
 
 impl KillerClient<'_> {
     /// Returns the frame that the killer saw through `camera`, with a `time` of zero. `own` is the killer's state.
-    /// Returns `None` if the clip lacks the camera's view, which can happen if the killer claimed a false view.
+    /// Returns `None` if the clip lacks the camera's view, which can happen if the killer claimed a false view. Fails
+    /// if the camera's values are invalid.
     fn build_frame(&mut self, camera: &Camera, own: &OwnState) -> Result<Option<KillcamFrame>, Malformed> {
         let rules = self.rules;
         let view = camera.view()?;
         let mover_time = ViewTime(camera.moment);
+        // Only a clip's last tick has a `crosshair`, which is the fatal ray.
         let [origin, direction] = camera.crosshair.unwrap_or([camera.eye, camera.aim().direction()]);
         if ![camera.eye, origin, direction].into_iter().all(|vector| Vec3::from(vector).is_finite()) {
             return Err(Malformed);
@@ -119,6 +125,7 @@ impl KillerClient<'_> {
         };
         let mut scene = Scene { view, ..Scene::default() };
         scene.fill(rules, &self.interpolation.snapshots, &world, self.killer);
+        // The 0 is the fraction of the killer's last movement step at which the killer is drawn.
         let me = Me::new(rules, own, &own.avatar, 0);
         // The feet follow the recorded eye, unless this frame shows a fatal ray that was fired in an earlier frame.
         let feet = Vec3::from(me.position) + Vec3::from(camera.eye) - Vec3::from(me.eye);

@@ -1,8 +1,12 @@
-//! The client half of the arena, which is tickback's shooter. It predicts the local player, interpolates the other
+//! The client side of the arena, which is tickback's shooter. It predicts the local player, interpolates the other
 //! players, and sends inputs and shots to the server.
 //!
 //! This file defines [`ArenaClient`] and the calls that a game or a bot makes on it in each frame. `room.rs` adds the
 //! calls about the room and the match. `update.rs` handles the server's messages and builds each frame's scene.
+//!
+//! A *scene* is everything that one frame draws. Its *view* is the past moment, between two snapshots, at which the
+//! other players are drawn. A *pawn* is the code that moves a player, and a room's *objective* is the game's own rules
+//! on the server. A subtick is 1/256 of a tick.
 
 mod api;
 mod effects;
@@ -84,6 +88,7 @@ pub struct ArenaClient {
     pressed: Buttons,
     /// A shot that has been fired and that the next input will carry.
     pending_shot: Option<PendingShot>,
+    /// The messages from `send_aimed` that the server has not acknowledged.
     aimed_messages: AimedMessages,
     /// The effects and projectiles to show, or `None` if the game has turned effects off.
     effects: Option<Effects>,
@@ -111,7 +116,8 @@ pub struct ArenaClient {
 }
 
 impl ArenaClient {
-    /// Returns a client for the room that sent `welcome`.
+    /// Returns a client for the room that sent `welcome`. Fails if the server has another revision of the movement
+    /// code, or if the room's rules are not valid.
     pub fn new(welcome: &Welcome) -> Result<ArenaClient, Incompatible> {
         ArenaClient::with_optional_pawn(welcome, None)
     }
@@ -192,7 +198,8 @@ impl ArenaClient {
     /// Sends a message of up to 128 bytes to the room's
     /// [`Objective::receive_aimed`](crate::arena::Objective::receive_aimed), together with the current scene's view and
     /// the aim of the controls. Call this at the point in the frame where you would call [`fire`](Self::fire). The
-    /// message travels with the inputs, so it arrives as promptly as a shot, and exactly once.
+    /// message travels with the inputs, so it arrives as promptly as a shot, and exactly once. `tag` is the message's
+    /// type number, from 64 up.
     pub fn send_aimed<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) -> Result<(), NotSent> {
         let (scene, prediction) = self.scene.as_ref().zip(self.prediction.as_ref()).ok_or(NotSent::NoPlayer)?;
         let shot = Shot { view: scene.view, aim: self.controls.aim, fraction: self.step_fraction };
@@ -231,7 +238,7 @@ impl ArenaClient {
     }
 
     /// Returns the player in the current scene that a crosshair pointed along `aim` would be on, within the weapon's
-    /// range.
+    /// range. Returns `None` if the ray hits no player first, or if the scene has no local player.
     pub fn under_crosshair(&self, aim: Aim) -> Option<Impact> {
         let ray = Ray { origin: self.scene.as_ref()?.me?.eye, direction: aim.direction() };
         self.probe().trace(&ray, self.weapon().range).victim?.on_player()
@@ -263,7 +270,7 @@ impl ArenaClient {
     }
 
     /// Returns a probe of `view`, with the movers at `mover_time`. The probe meets only the players that the server
-    /// would let a shot hit.
+    /// would let a shot hit. If `view` is `None`, the probe finds nothing.
     pub(crate) fn probe_at(&self, view: Option<View>, mover_time: ViewTime) -> Probe<'_> {
         Probe {
             rules: &self.rules,
@@ -274,7 +281,7 @@ impl ArenaClient {
     }
 
     /// Returns the acknowledgement for the next inputs message: which snapshots have arrived, and how many copies of
-    /// each effect's cue the server should send to overcome packet loss.
+    /// each cue (a description of a shot to draw) the server should send to overcome packet loss.
     pub(crate) fn receipt(&self, clock: &Clock) -> SnapshotReceipt {
         let cue_copies = if self.effects.is_some() { 1 + clock.downlink_resends(LATE_EFFECT_RISK) as u8 } else { 0 };
         SnapshotReceipt { newest: self.newest_snapshot(), missed: self.interpolation.snapshots.missed, cue_copies }
@@ -290,12 +297,12 @@ impl ArenaClient {
         RewoundWorld::new(&self.rules, self.interpolation.history(), view, mover_time)
     }
 
-    /// Returns the movers' timetables from the newest snapshot.
+    /// Returns the ticks at which each triggered mover sets out and starts back, from the newest snapshot.
     pub(crate) fn mover_runs(&self) -> &[MoverRun] {
         self.newest_snapshot().map_or(&[], |tick| self.interpolation.history().runs(tick))
     }
 
-    /// Returns the bodies interpolated at `view`, or `None` if the view's snapshots are missing.
+    /// Returns the players and entities interpolated at `view`, or `None` if the view's snapshots are missing.
     pub(crate) fn picture(&self, view: View) -> Option<Picture<'_>> {
         self.interpolation.history().picture(view)
     }

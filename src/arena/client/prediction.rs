@@ -1,7 +1,10 @@
 //! Client-side prediction and reconciliation for the local player. The client plays each input at once, ahead of the
 //! server, and keeps the input until the server has played it too. When the server's result differs from the
 //! prediction, the client restarts from the server's state and replays the kept inputs. The `ArenaClient` and the
-//! cheating test bots use this.
+//! cheating test bots use this file.
+//!
+//! An `Avatar` is a player's movement and weapon state. In the server's `OwnState`, `received` is the tick of the
+//! newest input that has arrived, `played` is the tick of the newest that has been simulated, and `life` counts spawns.
 
 use std::collections::VecDeque;
 
@@ -72,8 +75,8 @@ impl Prediction {
     }
 
     /// Predicts `input` and keeps it for sending. Skipped ticks are simulated as idle, as the server will simulate
-    /// them. If the server has already played the input's tick, the input is only kept for sending, so that its shot
-    /// gets a verdict.
+    /// them. If the server has already played the input's tick, the input is only kept for sending, so that the server
+    /// still reports a result (a verdict) for its shot.
     pub(crate) fn play(&mut self, rules: &Rules, input: Input) {
         self.has_played_input = true;
         if input.tick > self.tick {
@@ -105,6 +108,7 @@ impl Prediction {
         let has_new_knockback =
             server_state.avatar.pending_knockbacks != predicted.unwrap_or(self.server_state.avatar).pending_knockbacks;
         let have_movers_changed = runs != self.runs;
+        // A player can change class at once only until it acts or is hurt after a spawn.
         let has_class_choice_ended = self.avatar.can_change_class && !server_state.avatar.can_change_class;
         let is_future_affected = has_new_knockback || have_movers_changed || has_class_choice_ended;
 
@@ -156,7 +160,7 @@ impl Prediction {
     }
 }
 
-/// Advances `avatar`, which has played up to `tick`, through any idle ticks and then through `input`.
+/// Advances `avatar`, which has played up to `tick`, through any ticks that have no input and then through `input`.
 fn simulate_input(avatar: &mut Avatar, step_context: StepContext<'_>, tick: Tick, input: &Input) {
     for idle in 1..input.tick.since(tick).min(MAX_IDLE_TICKS) {
         avatar.idle(step_context, tick + idle as u64);

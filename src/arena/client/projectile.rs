@@ -69,7 +69,7 @@ enum StepResult {
 pub(crate) struct StepProgress {
     /// The position at which the step ends, in metres.
     destination: Vec3,
-    /// The part of the step's tick that has passed, from 0 to 1.
+    /// The fraction of the step's tick that has passed, from 0 to 1.
     fraction: f32,
 }
 
@@ -113,8 +113,11 @@ impl ProjectileFlight {
         time.since(self.start)
     }
 
-    /// Applies the launch time and the state that the server has reported. The caller must first advance the flight
-    /// to the step that leads to `state`.
+    /// Applies the launch time and the state that the server has reported. The caller must first advance the flight to
+    /// the step that leads to `state`.
+    ///
+    /// A report that matches the predicted launch changes nothing. A report of the next step replaces the result of the
+    /// current step. Any other report restarts the flight from `state`.
     pub(crate) fn apply_server_state(&mut self, start: ViewTime, state: ProjectileState) {
         let confirms_launch = start == self.start && self.own_launch.is_some_and(|launch| launch.state == state);
         if confirms_launch {
@@ -175,7 +178,7 @@ impl ProjectileFlight {
     }
 
     /// Returns how the current step ends. The local player's projectile is tested against the world as the client draws
-    /// it at that step, if the history has that world. Otherwise the step is tested against the level alone.
+    /// it at that step, if the stored snapshots cover that time. Otherwise the step is tested against the level alone.
     fn simulate_step(&self, rules: &Rules, interpolation: &Interpolation) -> StepResult {
         let weapon = rules.weapon(self.weapon);
         let steps_taken = f32::from(self.state.steps);

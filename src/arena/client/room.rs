@@ -1,5 +1,6 @@
 //! The methods of an [`ArenaClient`] that are about the room and the match. A game calls them to read the level, the
-//! settings and the scoreboard, and to send requests to the server on the reliable stream.
+//! settings and the scoreboard, and to send requests to the server on the reliable stream. A *scene* is everything that
+//! one frame draws.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,8 +41,8 @@ impl ArenaClient {
     }
 
     /// Sends a message to the room's objective, which is the game's own rules on the server. Messages arrive once and
-    /// in order. `tag` must be at least [`FIRST_OBJECTIVE_TAG`]. A lower tag closes the client, with a reason that
-    /// names the mistake.
+    /// in order. `tag` is the message's type number, and must be at least [`FIRST_OBJECTIVE_TAG`]. A lower tag closes
+    /// the client, with a reason that names the mistake.
     pub fn send<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         if tag < FIRST_OBJECTIVE_TAG {
             self.refused_tag = Some(tag);
@@ -57,7 +58,7 @@ impl ArenaClient {
         &self.rules.level
     }
 
-    /// Returns the hitboxes of every stance.
+    /// Returns every set of hitboxes: standing and crouching for each class, and one set for each kind of entity.
     pub fn hitboxes(&self) -> &Hitboxes {
         &self.rules.hitboxes
     }
@@ -72,7 +73,8 @@ impl ArenaClient {
         &self.rules.settings().weapon
     }
 
-    /// Returns the room's kinds of entity, indexed by number.
+    /// Returns the room's kinds of entity, indexed by number. An entity is a pickup, or one of the game's own objects,
+    /// such as a flag.
     pub fn entity_kinds(&self) -> &[EntityKind] {
         &self.rules.data.entity_kinds
     }
@@ -89,18 +91,19 @@ impl ArenaClient {
         &self.rules.data.devices.movers
     }
 
-    /// Returns the room's jump pads, teleporters, ladders and other volumes.
+    /// Returns the room's jump pads, teleporters, ladders and other trigger volumes.
     pub fn volumes(&self) -> &[Volume] {
         &self.rules.data.devices.volumes
     }
 
     /// Deserialises the arena's keys of the room's config, with their defaults filled in. `T` can be any type that has
-    /// some of those keys as fields.
+    /// some of those keys as fields. Fails if the settings do not fit `T`.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         self.rules.settings_as()
     }
 
-    /// Deserialises the settings of the room's [`Objective`](crate::arena::Objective).
+    /// Deserialises the settings of the room's [`Objective`](crate::arena::Objective), which is the game's own rules.
+    /// Fails if the settings do not fit `T`.
     pub fn objective<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         T::deserialize(&self.rules.data.objective).map_err(|_| Malformed)
     }

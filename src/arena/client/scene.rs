@@ -1,6 +1,10 @@
 //! Fills in a [`Scene`], which is everything that a game draws in one frame. The other players, the entities and the
 //! movers (lifts and doors) come from the interpolated snapshots. The local player comes from the prediction. The live
 //! client and killcams both build their scenes with this code.
+//!
+//! A *view* is the two snapshots that a frame is drawn between, and a fraction. A *body* is a player or an entity. Its
+//! `stance` is the number of its set of hitboxes, which also identifies a player's class and crouch, or an entity's
+//! kind.
 
 use std::f32::consts::TAU;
 
@@ -29,6 +33,7 @@ impl Scene {
         me: PlayerId,
     ) {
         let picture = world.picture();
+        // A player outside this set is extrapolated, because a snapshot had no room for that player.
         let exact_players = snapshots.exact_players(self.view);
         self.players.clear();
         self.details.clear();
@@ -55,8 +60,9 @@ impl Scene {
 }
 
 impl Me {
-    /// Returns the local player as it is drawn `fraction`/256 of the way through the last step of `avatar`. The health
-    /// and the armour are not predicted, and come from the server's state `own`.
+    /// Returns the local player as it is drawn `fraction`/256 of the way through the last step of `avatar`, which is
+    /// the player's movement and weapon state. The health and the armour are not predicted, and come from the server's
+    /// state `own`.
     pub(crate) fn new(rules: &Rules, own: &OwnState, avatar: &Avatar, fraction: u8) -> Me {
         let Avatar { state, weapons: weapon_state, .. } = *avatar;
         let seconds = |ticks: u16| f32::from(ticks) / TICK_RATE as f32;
@@ -82,6 +88,7 @@ impl Me {
             reserve: ammunition.reserve,
             sights: weapon_state.sights_fraction(rules),
             spread_degrees: scatter.spread_degrees(rules.weapon(weapon_state.weapon)),
+            // Both angles are in radians. A yaw counts 65,536ths of a turn, and is read as signed to centre it on 0.
             recoil: [f32::from(recoil.yaw as i16) * TAU / 65_536.0, recoil.radians().1],
         }
     }
@@ -108,6 +115,7 @@ fn drawn_velocity(rules: &Rules, history: &History, slot: usize, end: Tick) -> O
         return Some(Vec3::ZERO);
     };
     let is_grounded = matches!(last.role, BodyRole::Player { grounded: true, .. });
+    // `ride.weight` grows while a mover carries the player, and fades after the player steps off.
     let is_riding = is_grounded && last.ride.weight > 0 && last.ride.weight >= first.ride.weight;
     let mover_offset = |tick: Tick| rules.solids(history.runs(end), tick).mover_offset(last.ride.mover);
     let carried = if is_riding { mover_offset(end) - mover_offset(start) } else { Vec3::ZERO };

@@ -30,7 +30,8 @@ pub struct Row {
     /// is 0.
     pub stats: BTreeMap<String, i32>,
     /// The player's round-trip time, as the server measured it in the last two seconds. This is `None` while the player
-    /// has no connection. It is always `None` on a client that has turned effects off.
+    /// has no connection. It is always `None` on a client that has turned visual effects off with `set_effects`,
+    /// because the server then sends no round-trip times.
     pub round_trip: Option<Duration>,
 }
 
@@ -55,7 +56,8 @@ impl Scoreboard {
         Scoreboard { team_scores: vec![0; teams.into()], rows: BTreeMap::new() }
     }
 
-    /// Updates the scoreboard when a player joins, leaves or changes team, or when a match starts.
+    /// Updates the scoreboard when a player joins, leaves or changes team, or when a match starts. A new match clears
+    /// the team scores and the statistics. A player's points change only through `receive`.
     pub(crate) fn apply_notice(&mut self, notice: &Notice) {
         match notice {
             Notice::Joined(player) | Notice::TeamChanged(player) if player.id.slot() < MAX_PLAYERS => {
@@ -74,7 +76,8 @@ impl Scoreboard {
         }
     }
 
-    /// Applies `message` if it holds a score, a statistic or round-trip times. Any other message is ignored.
+    /// Applies `message` if it holds a score, a statistic or round-trip times. Any other message is ignored. Fails if
+    /// the body cannot be decoded or names a team that the room lacks.
     pub(crate) fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match message.tag {
             tag::SCORE => {

@@ -3,6 +3,9 @@
 //! A snapshot lists only the bodies (players and entities) that have changed. An unlisted body keeps its last state,
 //! unless the snapshot had no room for the body. Such a *deferred* body is extrapolated at the velocity that it last
 //! had.
+//!
+//! A *frame* is the state of every body at one tick, indexed by the body's *slot*, with `None` where there is no body.
+//! A *view* is the two snapshots that the client draws between.
 
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::rules::{Rules, SlotCounts};
@@ -35,6 +38,7 @@ impl LastListed {
 /// The snapshots of the last second, and the state that is needed to decode the next snapshot.
 #[derive(Debug)]
 pub(crate) struct ReceivedSnapshots {
+    /// The complete frames, by tick.
     pub(crate) history: History,
     /// Bit n is set if the snapshot n + 1 ticks before the newest has not arrived, or arrived out of order.
     pub(crate) missed: u16,
@@ -46,8 +50,10 @@ pub(crate) struct ReceivedSnapshots {
     /// A ring, indexed by tick, of the players that each snapshot deferred.
     deferred: [PlayerSet; HISTORY_TICKS],
     // These scratch buffers are reused so that a steady frame allocates nothing.
+    /// The slots that the snapshot lists, each with its new state, or `None` if the body is gone.
     listed: Vec<(usize, Option<BodyState>)>,
     frame: Vec<Option<BodyState>>,
+    /// The snapshot's timetables of the lifts and doors.
     runs: Vec<MoverRun>,
 }
 
@@ -67,7 +73,7 @@ impl ReceivedSnapshots {
     }
 
     /// Adds a snapshot to the history. Returns false if the snapshot is a duplicate, is too old, or needs a baseline
-    /// that the history lacks.
+    /// that the history lacks. Fails if the snapshot cannot be decoded.
     pub(crate) fn add(&mut self, snapshot: SnapshotReader<'_>) -> Result<bool, Malformed> {
         let tick = snapshot.head.tick;
         let newest = self.history.newest();

@@ -2,6 +2,9 @@
 //!
 //! The connection calls `receive` for each message from the server, and `update` once in each frame. An update advances
 //! the interpolated view, makes and predicts the inputs that are due, builds the scene to draw, and sends the inputs.
+//!
+//! The *view* is the past moment at which other players are drawn. A *pawn* is the code that moves a player. A *tag* is
+//! a message's type number, and a subtick is 1/256 of a tick.
 
 use super::effects::Effects;
 use super::firing::AimedMessages;
@@ -71,15 +74,15 @@ impl ClientHalf for ArenaClient {
         self.killcam_bytes = Vec::new();
     }
 
-    /// Moves the client to the map of `welcome`. The client keeps its present pawn, because it cannot make the game's
-    /// pawn again.
+    /// Moves the client to the room's next map, which `welcome` describes. Fails if this client cannot play the new
+    /// rules. The client keeps its present pawn, because it cannot make the game's pawn again.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
         let pawn = self.rules.custom_pawn.clone();
         self.remake_for_map(welcome, |welcome| ArenaClient::with_optional_pawn(welcome, pawn))
     }
 
-    /// Replaces the client with the result of `make_half`, which has the pawn for the new map. The controls, the unread
-    /// events and the choice of [`set_effects`](ArenaClient::set_effects) carry over.
+    /// Changes map by replacing the client with the new client that `make_half` builds, which has the pawn for the new
+    /// map. The controls, the unread events and the choice of [`set_effects`](ArenaClient::set_effects) carry over.
     fn remake_for_map(
         &mut self,
         welcome: &Welcome,
@@ -147,6 +150,7 @@ impl ArenaClient {
     /// Adds `event` to the queue that the game reads. If the event says that the server refused to fire a shot, this
     /// also removes the projectile that the client predicted for that shot.
     fn queue_event(&mut self, event: Event) {
+        // A void verdict with no hit is a refusal. `further` is 0 in the pellet's own verdict.
         if let (Event::Verdict(reply), Some(effects)) = (&event, &mut self.effects)
             && matches!(reply.outcome, Outcome::Void(_))
             && reply.hit.is_none()
@@ -164,7 +168,8 @@ impl ArenaClient {
 
 // These methods are the steps of one frame's update, in order.
 impl ArenaClient {
-    /// Sends the reliable messages that the game has queued, and reports any attempt to use one of the arena's tags.
+    /// Sends the reliable messages that the game has queued, and closes the client if the game tried to send a message
+    /// with one of the arena's reserved tags.
     fn send_stream_messages(&mut self, uplink: &mut Uplink) {
         for (tag, body) in self.outgoing.drain(..) {
             uplink.event(tag, &RawBody(&body));
@@ -187,13 +192,14 @@ impl ArenaClient {
     /// `view`. Inputs run far enough ahead of the server that a lost input can be resent and still arrive in time.
     fn make_due_inputs(&mut self, clock: &Clock, view: View) -> bool {
         let Some((arrival, prediction)) = clock.arrival_time().zip(self.prediction.as_mut()) else { return false };
+        // `arrival` is the server time at which an input sent now arrives. Each resend needs one more tick.
         let lead_ticks = clock.uplink_resends(LATE_INPUT_RISK) as f32;
         let input_time = self.input_pace.follow(clock, arrival.shifted(lead_ticks));
         let is_any_due = input_time.tick() > prediction.tick;
         let is_alive = prediction.server_state.health > 0;
         while input_time.tick() > prediction.tick {
             let pending = self.pending_shot.take();
-            // A shot or an aimed message has already been given a tick, so that tick must not be skipped.
+            // A shot or a message from `send_aimed` has already been given a tick, so that tick must not be skipped.
             let reserved_tick =
                 pending.map(|pending| pending.tick).or(self.aimed_messages.reserved_tick_after(prediction.tick));
             let tick = reserved_tick.unwrap_or(prediction.next_tick(input_time.tick()));
@@ -203,6 +209,7 @@ impl ArenaClient {
                 intent.walk = [0; 2];
                 intent.buttons = Buttons::NONE;
             }
+            // `life` is the player's spawn counter. The server refuses a shot that was fired before a respawn.
             let life = pending.map_or(prediction.server_state.life, |pending| pending.life);
             let shot = pending.map(|pending| pending.shot);
             prediction.play(&self.rules, Input { tick, intent, life, view, shot });
@@ -213,11 +220,12 @@ impl ArenaClient {
         is_any_due
     }
 
-    /// Builds this frame's scene, with the other bodies interpolated at `view` and the local player predicted. The last
-    /// scene is kept if the history lacks the view's ticks.
+    /// Builds this frame's scene, with the other players and the entities interpolated at `view` and the local player
+    /// predicted. The last scene is kept if the history lacks the view's ticks.
     fn build_scene(&mut self, view: View) {
         let rules = &*self.rules;
         let prediction = self.prediction.as_ref();
+        // Lifts and doors are drawn at the local player's predicted time, because that player may stand on them.
         let mover_time =
             prediction.map_or(view.time(), |prediction| RewoundWorld::moment(prediction.tick, self.step_fraction));
         let Some(world) = RewoundWorld::new(rules, self.interpolation.history(), view, mover_time) else { return };

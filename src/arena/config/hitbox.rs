@@ -1,7 +1,7 @@
 //! The settings for a player's hitboxes, standing and crouching.
 //!
-//! The room and each class can have a `[hitbox]` table. The rules convert each table to the `Hitbox` lists that shots
-//! are tested against. Positions are in metres, relative to the feet of a player who faces -Z.
+//! The room and each player class can have a `[hitbox]` table. The rules convert each table to the `Hitbox` lists that
+//! shots are tested against. Positions are in metres, relative to the feet of a player who faces -Z.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::geometry::Shape;
 use crate::mode::SettingError;
 use crate::rewind::Hitbox;
 
-/// A player's hitboxes in each stance, from a `[hitbox]` table.
+/// A player's hitboxes in each stance (standing or crouching), from a `[hitbox]` table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct HitboxSettings {
     standing: Vec<Part>,
@@ -22,7 +22,7 @@ pub(crate) struct HitboxSettings {
 /// One hitbox: a capsule whose axis runs from `a` to `b`, or a sphere at `a` if `b` is unset.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Part {
-    /// The name that verdicts report for a hit on this part, such as "head".
+    /// The name that hit results report for a hit on this part, such as "head".
     name: String,
     a: [f32; 3],
     b: Option<[f32; 3]>,
@@ -34,6 +34,7 @@ struct Part {
 }
 
 impl Default for HitboxSettings {
+    /// Returns a capsule for the body and a sphere for the head, sized for a player who is 1.8 m tall.
     fn default() -> HitboxSettings {
         let upright_capsule = |name: &str, bottom, top, radius| Part {
             name: name.into(),

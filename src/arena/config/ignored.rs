@@ -1,7 +1,8 @@
 //! Refuses keys of an arena's config that would have no effect, such as `reload_ms` on a weapon with no magazine.
 //!
-//! `setup` runs these checks, and only on a config. The rules in a recording were accepted by the server that wrote
-//! them, so they must still load even if they fail a check that the server did not have.
+//! The arena is tickback's shooter mode. Its `setup` module runs these checks, and only on a config. The settings in a
+//! recorded match were accepted by the server that wrote them, so they must still load even if they fail a check that
+//! the server did not have.
 
 use serde_json::Value;
 
@@ -33,6 +34,7 @@ impl Settings {
     ///
     /// Classes inherit the room's movement keys, so the room's jump keys are accepted if any class has gravity.
     fn refuse_ignored_movement_keys(&self, given: &Value) -> Result<(), SettingError> {
+        // In a room that has classes, every player moves by a class, so only the classes' gravity counts.
         let mut has_gravity = self.class.iter().len() == 0 && self.movement.gravity > 0.0;
         for (name, class) in self.class.iter() {
             let Movement { gravity, .. } = *class.movement.as_ref().unwrap_or(&self.movement);

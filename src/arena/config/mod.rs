@@ -1,4 +1,5 @@
-//! The arena's settings: the keys of a room's table in the config, with their defaults and valid ranges.
+//! The settings of the arena, which is tickback's shooter mode: the keys of a room's table in the config, with their
+//! defaults and valid ranges.
 //!
 //! `setup` reads the settings from a config. They then become part of the rules, which are sent to clients and stored
 //! in recordings as JSON, so every field name here is part of a format. `docs/arena.md`, `docs/movement.md` and
@@ -42,12 +43,13 @@ const MIN_STRAY_MS: u32 = 20;
 pub(crate) struct Settings {
     /// The furthest that lag compensation rewinds the world. A value of 0 turns lag compensation off.
     pub(crate) max_rewind_ms: u32,
-    /// How much older than the client's round trip a view may be. A view is the past moment that the client was
+    /// How much a view's age may exceed the client's round-trip time. A view is the past moment that the client was
     /// drawing.
     pub(crate) rewind_allowance_ms: u32,
-    /// How far, either way, a view may be from where the player's recent lag puts it. `stray_ms` supplies the default.
+    /// How much a view's age may differ, either way, from the player's recent lag. This stops a cheat from choosing a
+    /// convenient moment for one shot. `stray_ms` supplies the default.
     pub(crate) rewind_stray_ms: Option<u32>,
-    /// If set, a hit is void when the victim has been behind cover for longer than this.
+    /// If set, a hit does not count when the victim has been behind cover for longer than this.
     pub(crate) cover_limit_ms: Option<u32>,
     /// Whether a shot counts if its shooter was dead when the shot arrived, but had not yet seen the death.
     pub(crate) shots_outlive_shooter: bool,
@@ -71,9 +73,9 @@ pub(crate) struct Settings {
     pub(crate) friendly_fire: bool,
     /// The length of the killcam. A value of 0 turns the killcam off.
     pub(crate) killcam_ms: u32,
-    /// The score at which a player or a team wins the match.
+    /// The score at which a player or a team wins the match. If unset, there is no limit.
     pub(crate) score_limit: Option<i32>,
-    /// The longest that a match lasts.
+    /// The longest that a match lasts. If unset, there is no limit.
     pub(crate) time_limit_s: Option<f64>,
     /// The spawn points, as positions of the feet. If the list is empty, the map's spawn points are used.
     pub(crate) spawns: Vec<[f32; 3]>,
@@ -87,9 +89,10 @@ pub(crate) struct Settings {
     pub(crate) weapon: Vec<Weapon>,
     /// The player classes, by name.
     pub(crate) class: NamedMap<ClassSettings>,
-    /// The settings that turn nodes of the level into volumes, movers and pickups, by node name.
+    /// The settings that turn nodes of the level into trigger volumes, lifts, doors and pickups, by node name.
     pub(crate) node: NamedMap<NodeSettings>,
-    /// The most entities that the objective can have at once. Pickups do not count towards this limit.
+    /// The most entities (objects such as flags) that the game's own rules can have at once. Pickups do not count
+    /// towards this limit.
     pub(crate) max_entities: u16,
     /// The settings for withholding hidden enemies from clients.
     pub(crate) visibility: VisibilitySettings,
@@ -133,7 +136,8 @@ impl Settings {
     ///
     /// Settings that come from a server or a recording are already complete, and do not pass through this function.
     pub(crate) fn read(table: &mut Table) -> Result<Settings, SettingError> {
-        // The keys are the arena's even if the read fails, so that a clash with an objective's key can be named.
+        // The keys are registered as the arena's even if the read fails, so that an error can name a clash with a key
+        // of the game's own rules.
         table.learn_keys(&Settings::default())?;
 
         table.read_edited(|room| {
@@ -144,7 +148,7 @@ impl Settings {
     }
 
     /// Checks that every value is in range and that the values agree with each other. The error names the first bad
-    /// key.
+    /// key. An unset or empty value is checked as a valid stand-in, such as 1.
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         self.check_rewind()?;
         check_character(self.health, self.armour, &self.movement, &self.hitbox)?;
@@ -180,8 +184,7 @@ impl Settings {
         self.rewind_stray_ms.unwrap_or((self.rewind_allowance_ms / 10).max(MIN_STRAY_MS))
     }
 
-    /// Returns the number of the first weapon called `name`. If there is no such weapon, the error blames the key
-    /// `key`.
+    /// Returns the index of the first weapon called `name`. If there is no such weapon, the error blames the key `key`.
     pub(crate) fn find_weapon_number(&self, key: &str, name: &str) -> Result<u8, SettingError> {
         let names = || self.weapon.iter().map(|weapon| weapon.name.as_str());
         let Some(index) = names().position(|candidate| candidate == name) else {
@@ -191,7 +194,8 @@ impl Settings {
         Ok(index as u8)
     }
 
-    /// Checks the limits on lag compensation, none of which may reach further back than the history does.
+    /// Checks the limits on lag compensation, none of which may reach further back than the stored history of past
+    /// ticks.
     fn check_rewind(&self) -> Result<(), SettingError> {
         let max_ms = ViewPolicy::MAX_WINDOW_MS;
         let within_history = [("max_rewind_ms", Some(self.max_rewind_ms)), ("cover_limit_ms", self.cover_limit_ms)];

@@ -1,7 +1,7 @@
 //! The settings for how a player moves, with their defaults and valid ranges.
 //!
-//! The room has one set, and each class can override it. The character controller and the pawn read these settings,
-//! both on the server and in client-side prediction. `docs/movement.md` describes each key.
+//! The room has one set, and each player class can override it. The character controller and the movement code read
+//! these settings, both on the server and in client-side prediction. `docs/movement.md` describes each key.
 
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +112,7 @@ impl Movement {
     }
 
     /// Checks that every value is in range, and that the heights suit the collider. The error names the first bad key.
+    /// An unset value is checked as a valid stand-in.
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         let within = SettingError::within::<f32>;
         let speed_range = 0.0..=MAX_SPEED;

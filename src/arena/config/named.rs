@@ -1,6 +1,7 @@
 //! An ordered map for config tables whose keys are names that the user chose, such as `[class.NAME]` and `[node.NAME]`.
 //!
-//! The arena's `Settings` holds these maps. Their order matters, because a class's number is its position in the file.
+//! The arena's `Settings` holds these maps. Their order matters, because a player class is identified on the wire by
+//! its position in the file.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};

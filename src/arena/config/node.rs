@@ -1,8 +1,9 @@
-//! The settings that turn a node of the level into a trigger volume, a mover (a lift or a door) or a pickup.
+//! The settings that turn a node of the level's glTF scene into a trigger volume, a mover (a lift or a door) or a
+//! pickup.
 //!
 //! A node is marked by a `[node.NAME]` table in the config, or by its glTF `extras`, the custom properties that a level
-//! editor exports. Both take the same keys, and the config's keys win. `level` builds the volumes, movers and pickups
-//! from these settings, and supplies the defaults that `docs/levels.md` lists.
+//! editor exports. Both take the same keys, and the config's keys win. The `level` module builds the volumes, movers
+//! and pickups from these settings, and supplies the defaults that `docs/levels.md` lists.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -100,7 +101,8 @@ pub(crate) struct NodeSettings {
     pub(crate) wait_ms: Option<u32>,
     /// How far through its cycle a timed mover starts.
     pub(crate) phase_ms: Option<u32>,
-    /// The thing that starts a mover: "timer", "player", "rules", or the name of a zone.
+    /// The thing that starts a mover: "timer" (the default, an endless cycle), "player" (a player who stands on it or
+    /// comes near), "rules" (only the game's code), or the name of a zone that a player enters.
     pub(crate) trigger: Option<String>,
     /// How near a player must come to trigger a mover or to take a pickup, in metres.
     pub(crate) reach: Option<f32>,
@@ -132,7 +134,7 @@ impl NodeSettings {
     /// win.
     ///
     /// Returns the settings, and the name of the first extra that is not a known key, so that the caller can warn of
-    /// it.
+    /// it. Fails if a value has the wrong type.
     pub(crate) fn from_extras_and_config(
         extras: &Value,
         config: Option<&NodeSettings>,
@@ -184,7 +186,7 @@ impl NodeSettings {
         Ok(())
     }
 
-    /// Checks that each number is in range.
+    /// Checks that each number is in range. An unset number is checked as a valid stand-in.
     fn check_ranges(&self) -> Result<(), SettingError> {
         for (key, point) in [("min", self.min), ("max", self.max), ("at", self.at), ("travel", self.travel)] {
             NodeSettings::check_point(key, point.unwrap_or_default())?;
@@ -211,7 +213,7 @@ impl NodeSettings {
 
     /// Refuses any key of `config` that has no effect. `self` is the result of merging `config` with a node's `extras`.
     ///
-    /// The `extras` themselves are not checked, since an editor or a baked level may write every key.
+    /// The `extras` themselves are not checked, since an editor or an export tool may write every key.
     pub(crate) fn refuse_ignored_keys(&self, kind: NodeKind, config: &NodeSettings) -> Result<(), SettingError> {
         let trigger = self.trigger.as_deref().unwrap_or("timer");
         let is_mover = matches!(kind, NodeKind::Lift | NodeKind::Door);
@@ -248,8 +250,8 @@ impl NodeSettings {
     }
 }
 
-/// Converts a node's `extras` to the keys of a config table. The extra named `Node::MARK` becomes `kind`, and a node
-/// that lacks that extra gives no keys.
+/// Converts a node's `extras` to the keys of a config table. The extra named `tickback` (`Node::MARK`) becomes `kind`,
+/// and a node that lacks that extra gives no keys.
 fn keys_from_extras(extras: &Value) -> Map<String, Value> {
     let mut keys = Map::new();
     let Some(kind) = extras.get(Node::MARK) else { return keys };
@@ -272,7 +274,7 @@ fn normalise_extra(value: &Value) -> Value {
     value.as_str().and_then(parse_vector).unwrap_or_else(|| value.clone())
 }
 
-/// Parses text such as `(0, 3, 0)` or `[0, 3, 0]` into a JSON array of numbers.
+/// Parses text such as `(0, 3, 0)` or `[0, 3, 0]` into a JSON array of numbers. Returns `None` for any other text.
 fn parse_vector(text: &str) -> Option<Value> {
     let components = text.trim().strip_prefix(['(', '['])?.strip_suffix([')', ']'])?.split(',');
     components.map(|component| component.trim().parse::<f64>().ok().map(Value::from)).collect()

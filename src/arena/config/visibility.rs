@@ -18,11 +18,12 @@ const DEFAULT_SPECTATOR_DELAY_MS: u32 = 10_000;
 pub(crate) struct VisibilitySettings {
     /// Whether hidden enemies are withheld. If not, the other settings have no effect.
     pub(crate) enabled: bool,
-    /// The distance in metres within which an enemy or an effect is sent even through walls.
+    /// The distance in metres within which an enemy or a shot's effect is sent even through walls.
     pub(crate) earshot: f32,
     /// How long an enemy is still sent after it was last visible.
     pub(crate) linger_ms: u32,
-    /// The room's budget of line-of-sight rays for each tick. When the budget runs out, undecided enemies are sent.
+    /// The room's budget of line-of-sight rays for each tick. When the budget runs out, the enemies that have not been
+    /// tested are sent.
     pub(crate) rays_per_tick: u32,
     /// If set, spectators are sent only what this team's players are sent, with no delay.
     pub(crate) spectator_team: Option<u8>,
@@ -44,7 +45,8 @@ impl Default for VisibilitySettings {
 }
 
 impl VisibilitySettings {
-    /// Returns how many ticks behind the live room its spectators are.
+    /// Returns how many ticks behind the live room its spectators are. The default is 10 seconds, or 0 with
+    /// `spectator_team`. There is no delay unless `enabled` is set.
     pub(crate) fn spectator_delay_ticks(&self) -> u64 {
         let default_ms = if self.spectator_team.is_some() { 0 } else { DEFAULT_SPECTATOR_DELAY_MS };
         if self.enabled { ticks_in_ms(self.spectator_delay_ms.unwrap_or(default_ms)) } else { 0 }
@@ -66,7 +68,8 @@ impl VisibilitySettings {
     }
 }
 
-/// Sets `visibility.enabled` to true in a room's raw table, if the room has a `visibility` table that lacks the key.
+/// Sets `visibility.enabled` to true in `room`, a room's config table as JSON, if the room has a `visibility` table
+/// that lacks the key. Writing a `[visibility]` table is therefore enough to turn the feature on.
 pub(crate) fn enable_by_default(room: &mut Value) {
     if let Some(table) = room.get_mut("visibility").and_then(Value::as_object_mut) {
         table.entry("enabled").or_insert(Value::Bool(true));

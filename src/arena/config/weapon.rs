@@ -1,7 +1,7 @@
 //! The settings of one weapon, with their defaults and valid ranges.
 //!
-//! The arena's `Settings` holds a list of weapons. This file only describes them: `weapons` tracks their state from
-//! tick to tick, and `hitreg` decides what their shots hit. `docs/weapons.md` describes each key.
+//! The arena's `Settings` holds a list of weapons. This file only describes the weapons: the `weapons` module tracks
+//! their state from tick to tick, and `hitreg` decides what their shots hit. `docs/weapons.md` describes each key.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -28,7 +28,7 @@ const MAX_FLIGHT_S: f32 = 10.0;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Weapon {
-    /// The name by which classes, pickups and bot scripts refer to the weapon.
+    /// The name by which player classes, pickups and the scripts of test bots refer to the weapon.
     pub name: String,
     /// The damage of each pellet, before falloff and the hitbox's multiplier.
     pub damage: u32,
@@ -97,7 +97,7 @@ pub struct Bloom {
     pub max_degrees: f32,
     /// How much of the spread from shots is removed each second, while the weapon is ready and is not fired.
     pub recovery_degrees: f32,
-    /// The spread that is added while the player is airborne, or is moving at the class's `speed` or faster. A slower
+    /// The spread that is added while the player is airborne, or is moving at full walking speed or faster. A slower
     /// player gets a proportional part.
     pub moving_degrees: f32,
 }
@@ -254,6 +254,7 @@ impl Weapon {
         self.check_melee()
     }
 
+    /// Checks the timings, the magazine and the spare rounds. An unset value is checked as a valid stand-in.
     fn check_rate_and_ammunition(&self) -> Result<(), SettingError> {
         SettingError::within("cooldown_ms", self.cooldown_ms, 0..=60_000)?;
         SettingError::within("shots_per_minute", self.shots_per_minute.unwrap_or(1), 1..=TICKS_PER_MINUTE)?;
@@ -290,6 +291,7 @@ impl Weapon {
         SettingError::within("recoil.recovery_ms", *recovery_ms, 0..=10_000)
     }
 
+    /// Checks any projectile's ranges, and that a projectile with no fuse covers its range within `MAX_FLIGHT_S`.
     fn check_projectile(&self) -> Result<(), SettingError> {
         let Some(projectile) = self.projectile else { return Ok(()) };
         SettingError::within("projectile.speed", projectile.speed, 0.1..=10_000.0)?;
@@ -334,7 +336,7 @@ impl Weapon {
     }
 }
 
-/// Gives a unique name to each unnamed weapon in a room's raw table: `rifle`, `rifle-2` and so on.
+/// Gives a unique name to each unnamed weapon in `room`, a room's config table as JSON: `rifle`, `rifle-2` and so on.
 pub(crate) fn assign_default_names(room: &mut Value) {
     let Some(weapons) = room.get_mut("weapon").and_then(Value::as_array_mut) else { return };
     let taken: Vec<Value> = weapons.iter().filter_map(|weapon| weapon.get("name").cloned()).collect();

@@ -1,8 +1,8 @@
 //! Defines cues: the small messages that tell clients about shots, so that clients can draw them.
 //!
-//! The judge and the game's own code produce cues, and the server sends them with snapshots. A client turns each cue
-//! into visual effects, or uses it to start or correct a projectile that the client simulates. Cues never affect the
-//! game's state.
+//! The server's hit registration and the game's own code produce cues, and the server sends them with snapshots. A
+//! client turns each cue into visual effects, or uses it to start or correct a projectile that the client simulates.
+//! Cues never affect the game's state.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ use crate::rewind::Target;
 pub struct ProjectileId {
     /// The player who fired the projectile.
     pub shooter: PlayerId,
-    /// The shot's number.
+    /// The shot's number, which is the tick of the input that carried the shot.
     pub shot: u64,
     /// The pellet's index within the shot, from 0.
     pub pellet: u8,
@@ -36,15 +36,16 @@ pub(crate) struct ShotEnd {
 
 /// One event that a client needs in order to draw a shot.
 ///
-/// Times are in subticks, and `weapon` is a weapon's number. The order of the variants is part of the wire format.
+/// Times are in subticks (256ths of a tick), and `weapon` is an index into the room's weapons. The order of the
+/// variants is part of the wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Cue {
     /// One hitscan pellet, or a melee swing at one victim. `is_first` marks the first cue of a shot, so that a client
     /// shows the firing only once.
     Ray { shooter: PlayerId, weapon: u8, is_first: bool, end: ShotEnd },
     /// The state of a projectile in flight, which the protocol calls its course. This cue is sent at the launch, and
-    /// after any deflection that a client could not compute from the level alone. `start` is the time of the
-    /// projectile's step 0.
+    /// after any deflection that a client could not compute from the level alone. `start` is the time at which the
+    /// flight began.
     Course { id: ProjectileId, weapon: u8, start: i64, course: ProjectileState },
     /// A projectile's flight ended at `time`.
     Landing { id: ProjectileId, weapon: u8, time: i64, end: ShotEnd },
@@ -90,8 +91,9 @@ impl Cue {
         }
     }
 
-    /// Returns the players that this cue reveals. The first item is the shooter, which is `None` for a cue from the
-    /// game's own code. A second item follows if the shot hit a player.
+    /// Returns the players that this cue reveals, so that a killcam can leave out the cues about hidden players. The
+    /// first item is the shooter, which is `None` for a cue from the game's own code. A second item follows if the shot
+    /// hit a player.
     pub(crate) fn players(&self) -> impl Iterator<Item = Option<PlayerId>> {
         let (shooter, end) = match *self {
             Cue::Ray { shooter, end, .. } => (Some(shooter), Some(end)),

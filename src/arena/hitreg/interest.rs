@@ -10,7 +10,7 @@ use crate::rewind::MoverRun;
 
 const _: () = assert!(MAX_PLAYERS <= u128::BITS as usize);
 
-/// A set of players, with one bit for each player's slot.
+/// A set of players, with one bit for each slot. A slot is a player's index in the room, from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct PlayerSet(pub(crate) u128);
 
@@ -56,8 +56,9 @@ impl InterestSet {
         InterestSet { players: self.players.union(other.players), movers: self.movers | other.movers }
     }
 
-    /// Returns `runs`, which has one entry for each mover, as the client may know it. A mover that is outside this set
-    /// appears never to have been triggered. `buffer` is scratch space for the result.
+    /// Returns `runs`, which has one entry for each mover, with the runs that the client may not be sent replaced by
+    /// the default. A mover that is outside this set therefore appears never to have been triggered. `buffer` is
+    /// scratch space for the result.
     pub(crate) fn known_runs<'a>(&self, runs: &'a [MoverRun], buffer: &'a mut Vec<MoverRun>) -> &'a [MoverRun] {
         if self.movers == u64::MAX {
             return runs;

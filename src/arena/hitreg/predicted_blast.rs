@@ -1,9 +1,10 @@
 //! Predicts the knockback that a player gets from the blasts of its own shots, so that a rocket jump needs no
 //! correction.
 //!
-//! When a player fires, the movement step flies the shot against the level and the movers alone, and schedules the
-//! blast. That result depends only on the player's inputs and the level, so the client and the server agree on it. If
-//! the real shot hits a player or an entity first, the server cancels the scheduled blast and corrects the client.
+//! When a player fires, the movement step flies the shot against the level and the movers (lifts and doors) alone, and
+//! schedules the blast. That result depends only on the player's inputs and the level, so the client and the server
+//! agree on it. If the real shot hits a player or an entity first, the server cancels the scheduled blast and corrects
+//! the client.
 
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +34,7 @@ pub(crate) struct PredictedBlast {
     pub(crate) steps_left: u8,
     /// The number of the weapon that fired the shot.
     pub(crate) weapon: u8,
-    /// The low byte of the shot's number, which identifies the blast if the server has to cancel it.
+    /// The low byte of the tick of the firing input, which identifies the blast if the server has to cancel it.
     pub(crate) shot: u8,
     pub(crate) centre_mm: [i32; 3],
 }
@@ -42,7 +43,8 @@ impl PredictedBlast {
     /// Predicts the blast of a shot that `weapon` fires along `ray` in the input of tick `shot`. `solids` are the level
     /// and the movers at the moment of firing.
     ///
-    /// Returns `None` if the shot is not one that is predicted, or if the blast is too far away to push the shooter.
+    /// Returns `None` if `predict_landing` does not predict the shot, or if the blast is too far away to push the
+    /// shooter.
     pub(crate) fn predict(
         rules: &Rules,
         weapon: u8,
@@ -60,7 +62,7 @@ impl PredictedBlast {
     }
 
     /// Returns how many inputs after the firing input a blast pushes its shooter, for a shot that flies `steps` whole
-    /// steps.
+    /// steps. The wait is at least one input, even for a hitscan shot.
     pub(crate) fn wait_after(steps: u16) -> u16 {
         steps.max(1)
     }

@@ -1,7 +1,10 @@
 //! Offers lag-compensated ray casts and overlap queries to a game's own code, for abilities that are not weapons.
 //!
-//! A client sends an aimed message, and the server gives the game a `Viewpoint` that says what the sender was seeing. A
-//! `Probe` then queries that past world through the same code that judges shots.
+//! A client sends a message together with its aim, and the server gives the game a `Viewpoint` that says what the
+//! sender was seeing. A `Probe` then queries that past world through the same code that judges shots.
+//!
+//! A *view* is the past moment that a client has on screen. A *mover* is a lift or a door, and an *entity* is an object
+//! of the game's own. *Cover* is an entity that stops shots as a wall does.
 
 use super::interest::PlayerSet;
 use super::reach::{AreaHit, AreaQuery, Obstacles};
@@ -29,7 +32,8 @@ pub struct Viewpoint {
     pub view: View,
     /// The reason why `view` differs from the view that the client claimed, if the two differ.
     pub clamp: Option<Clamp>,
-    /// The time at which the client was drawing its own player and the movers.
+    /// The time at which the client was drawing its own player and the movers. This time is predicted, so it is ahead
+    /// of `view`.
     pub(crate) moment: ViewTime,
     /// The players that the client was drawing in `view`.
     pub(crate) visible: PlayerSet,
@@ -54,7 +58,8 @@ pub struct Probe<'a> {
     pub(crate) world: Option<RewoundWorld<'a>>,
     /// The player whose view this is. Queries never hit this player.
     pub(crate) viewer: Option<PlayerId>,
-    /// The players that queries can hit, which are the players whose true state the viewer's client has drawn.
+    /// The players that queries can hit, which are the players that the viewer's client was sent in `view`, and did not
+    /// extrapolate.
     pub(crate) visible: PlayerSet,
 }
 

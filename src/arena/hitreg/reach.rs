@@ -1,7 +1,11 @@
-//! Finds the bodies (players and entities) that a blast or a melee swing reaches in a rewound world.
+//! Finds the bodies (players and entities) that a blast or a melee swing reaches in a rewound world, which is the world
+//! as the shooter saw it.
 //!
 //! A body is reached if a point on one of its hitboxes is within range and has a clear line to the centre. The server's
 //! hit registration, the client's `Probe` and the prediction of rocket jumps all call this code, so they agree.
+//!
+//! A *mover* is a lift or a door, and *cover* is an entity that stops shots and takes no damage. A body's `stance` is
+//! the number of its set of hitboxes, which also identifies a player's class and crouch, or an entity's kind.
 
 use glam::Vec3;
 
@@ -139,8 +143,8 @@ impl AreaQuery<'_> {
         best.map(|(_, hit)| hit)
     }
 
-    /// Returns whether an obstacle lies between the centre and the point that is hit, or whether that point pokes
-    /// through a wall.
+    /// Returns whether an obstacle lies between the centre and the point that is hit, or whether that point is on a
+    /// part of a player that pokes through a wall.
     fn is_hidden(&self, AreaHit { victim, ray }: &AreaHit) -> bool {
         let just_short = (victim.distance - CONTACT_TOLERANCE_M).max(0.0);
         let (is_obstructed, solids) = match self.obstacles {

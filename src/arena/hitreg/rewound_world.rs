@@ -1,4 +1,4 @@
-//! Rebuilds the world as one client draws it. Lag compensation judges that client's shots against this world.
+//! Rebuilds the world as one client draws it. Lag compensation tests that client's shots against this world.
 //!
 //! A client draws two times at once. Other players and entities, called bodies, are interpolated in the past, at the
 //! client's *view*. Movers (lifts and doors) are at the client's own, later *moment*, since the client's predicted
@@ -23,8 +23,8 @@ pub(crate) struct RewoundWorld<'a> {
 }
 
 impl<'a> RewoundWorld<'a> {
-    /// Rewinds the bodies to `view` and places the movers at `moment`. Returns `None` if `history` does not cover the
-    /// view.
+    /// Rewinds the bodies to `view` and places the movers at `moment`. Returns `None` if `history`, the stored past
+    /// ticks, does not cover the view.
     ///
     /// A `moment` that is before the view's time counts as the view's time.
     pub(crate) fn new(
@@ -34,6 +34,7 @@ impl<'a> RewoundWorld<'a> {
         moment: ViewTime,
     ) -> Option<RewoundWorld<'a>> {
         let unshifted = history.picture(view)?;
+        // `runs` are the movers' timetables. `past` has the movers at the earlier of the view's two snapshots.
         let past = rules.solids(history.runs(view.to()), view.from());
         let solids = Solids { view: Some(view.time()), ..past.at(moment.max(view.time())) };
         let shift = |mover: u8| {
@@ -52,7 +53,7 @@ impl<'a> RewoundWorld<'a> {
         ViewTime(ViewTime::from(tick - 1).0.saturating_add(fraction.into()))
     }
 
-    /// Returns the bodies, with the riders shifted to match their movers.
+    /// Returns the bodies interpolated at the view, with the riders shifted to match their movers.
     pub(crate) fn picture(&self) -> Picture<'_> {
         self.unshifted.with_rider_shifts(&self.rider_shifts)
     }

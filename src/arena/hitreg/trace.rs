@@ -1,8 +1,9 @@
-//! Casts a ray through a rewound world, against the level, the movers (lifts and doors) and the bodies (players and
-//! entities).
+//! Casts a ray through a rewound world (the world as the shooter saw it), against the level, the movers (lifts and
+//! doors) and the bodies (players and entities).
 //!
 //! Some entities are *cover*, which stops a ray as a wall does and takes no damage. The server's hit registration and
-//! the client's crosshair both call this code, which is why they agree.
+//! the client's crosshair both call this code, which is why they agree. A body's `stance` is the number of its set of
+//! hitboxes, which also identifies a player's class and crouch, or an entity's kind.
 
 use glam::Vec3;
 
@@ -33,7 +34,7 @@ pub struct Struck {
     pub point: [f32; 3],
     /// The unit normal of the surface at that point.
     pub normal: [f32; 3],
-    /// The entity's kind, if the thing that was hit is cover.
+    /// The index of the entity's kind, if the thing that was hit is cover.
     pub(crate) cover_kind: Option<u8>,
 }
 
@@ -76,8 +77,8 @@ impl Struck {
         Contact { distance: self.distance, normal: self.normal.into(), is_body }
     }
 
-    /// Returns this hit in the form that a verdict reports. The hit must be on an obstacle: the level, a mover or
-    /// cover.
+    /// Returns this hit in the form that a verdict, the server's record of a shot's result, reports. The hit must be on
+    /// an obstacle: the level, a mover or cover.
     pub(crate) fn obstacle_hit(&self) -> Hit {
         match (self.target, self.cover_kind) {
             (Target::Entity(id), Some(kind)) => Hit::Cover { id, kind, distance: self.distance },
@@ -178,7 +179,8 @@ pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray,
 /// Returns whether `impact` is on a part of a player that pokes through the level, where the player cannot be hit.
 ///
 /// The axis of a player's collider is never in a wall, so the test is whether the level lies between that axis and the
-/// point of impact. Two points of the axis are tried, so that the corner of a kerb does not cut off a leg.
+/// point of impact. Two points of the axis are tried, so that the corner of a kerb does not cut off a leg. The result
+/// is always false for an entity, and if the rules have `walls_cut_hitboxes` off.
 pub(crate) fn pokes_through(rules: &Rules, solids: &Solids<'_>, ray: &Ray, impact: &Impact<BodyId>) -> bool {
     if !rules.hit_parameters.walls_cut_hitboxes || impact.body.as_player().is_none() {
         return false;

@@ -1,7 +1,7 @@
 //! Builds a level's devices: its trigger volumes, movers (lifts and doors) and pickups. A level designer makes a device
-//! by giving a node its `NodeSettings`, either in the config's `[node.NAME]` table or in the node's glTF `extras`. The
-//! config can also describe a box that has no node. The arena builds the devices when it sets up a room, and sends them
-//! to clients in the room's rules.
+//! by giving a node of the level's glTF scene its `NodeSettings`, either in the config's `[node.NAME]` table or in the
+//! node's glTF `extras`. The config can also describe a box that has no node. The arena builds the devices when it sets
+//! up a room, and sends them to clients in the room's rules. A node that has such settings is *marked*.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +27,7 @@ const MAX_MOVER_TRIANGLES: usize = 1500;
 const WALL_REACH_M: f32 = 1.0;
 /// An axis of a ladder's box counts as horizontal if its Y is under this, which is about 45 degrees.
 const MAX_HORIZONTAL_AXIS_Y: f32 = 0.7;
-/// The least height of an aimed jump pad's peak above the bottom of the pad.
+/// The least height, above the bottom of a jump pad, of the peak that the pad's `to` key gives.
 const MIN_PEAK_HEIGHT_M: f32 = 0.5;
 const DEFAULT_LADDER_M_PER_S: f32 = 3.0;
 const DEFAULT_HURT_INTERVAL_MS: u32 = 500;
@@ -35,7 +35,8 @@ const DEFAULT_MOVER_M_PER_S: f32 = 3.0;
 const DEFAULT_MOVER_WAIT_MS: u32 = 2000;
 /// How near a player must come, horizontally, to trigger a mover.
 const DEFAULT_TRIGGER_REACH_M: f32 = 3.0;
-/// The delay of a lift that its rider triggers. A rider on a poor link hears of the start before the lift moves.
+/// The delay of a lift that its rider triggers. The delay lets a rider with a slow connection hear of the start before
+/// the lift moves.
 const DEFAULT_RIDER_DELAY_MS: u32 = 400;
 
 /// A room's trigger volumes, movers and pickups. A device's number is its index in its list.
@@ -63,7 +64,7 @@ struct MarkedNode {
 impl Devices {
     /// Builds a device from each marked node of `map` and each box in `settings`. Returns the devices, and warnings
     /// about `extras` that are not read. The nodes that the config marks must already have been taken out of the level
-    /// with `Map::without`.
+    /// with `Map::without`. Fails if a node's settings are invalid, or if there are too many devices.
     pub(crate) fn new(settings: &Settings, map: &Map) -> Result<(Devices, Vec<String>), SettingError> {
         let mut devices = Devices::default();
         let mut warnings = Vec::new();
@@ -100,12 +101,13 @@ impl Devices {
         Ok(())
     }
 
-    /// Returns the kind of entity that represents pickups, or `None` if the level has no pickups.
+    /// Returns the kind of entity that represents pickups, or `None` if the level has no pickups. Clients are sent each
+    /// available pickup as an entity, which has no hitboxes.
     pub(crate) fn pickup_entity_kind(&self) -> Option<EntityKind> {
         (!self.pickups.is_empty()).then(|| EntityKind::new(Pickup::KIND, []))
     }
 
-    /// Returns one line of description for each device, which the `check` command prints.
+    /// Returns one line of description for each device, which the command `tickback check` prints.
     pub(crate) fn describe(&self, settings: &Settings) -> impl Iterator<Item = String> {
         let volumes = self.volumes.iter().map(describe_volume);
         let pickups = self.pickups.iter().map(move |pickup| describe_pickup(pickup, settings));
@@ -229,7 +231,7 @@ fn find_marked_nodes(
         let Some(triangles) = &node.triangles else { continue };
         let from_config = config.get(&node.name).filter(|node_settings| node_settings.corners().is_none());
         if from_config.is_none() && node.extras.get(Node::MARK).is_none() {
-            // The node is one of the objective's markers, and not a device.
+            // The node is not a device. The game's own rules use it, for example as the place of a flag.
             continue;
         }
         let (node_settings, unknown_key) = NodeSettings::from_extras_and_config(&node.extras, from_config)
@@ -277,6 +279,7 @@ fn locate_error(config: &NamedMap<NodeSettings>, name: &str, error: SettingError
 }
 
 /// Returns the position that a node's `to` key means: either a point, or the origin of a named node or config box.
+/// Fails if no node has the name, or if the position is outside the largest possible level.
 fn resolve_destination(
     destination: &Destination,
     all_nodes: &[MarkedNode],
@@ -298,6 +301,7 @@ impl MarkedNode {
     fn position(&self) -> Vec3 {
         self.transform.w_axis.truncate()
     }
+
     /// Returns the oriented box around the node's mesh. A node with no mesh counts as the cube from -1 to 1 in its own
     /// space.
     fn region(&self) -> Region {

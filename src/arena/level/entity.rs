@@ -1,7 +1,8 @@
-//! Entities are the game's own objects, such as a flag, a door or a monster. An objective declares its kinds of entity
-//! and then creates entities of those kinds, and clients find the entities in their scenes.
+//! Entities are the game's own objects, such as a flag, a door or a monster. An objective, which is the game's own
+//! rules on the server, declares its kinds of entity and then creates entities of those kinds, and clients draw the
+//! entities.
 //!
-//! An entity is a body like a player, so the same code interpolates, rewinds, sends and hits both.
+//! Players and entities are both stored as *bodies*, so the same code interpolates, rewinds, sends and hits both.
 
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ const MAX_HITBOX_MULTIPLIER: f32 = 1000.0;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntityKind {
-    /// The kind's name in verdicts. A game can pick a model by it.
+    /// The kind's name in hit results. A game can pick a model by it.
     pub name: String,
     /// Up to 32 hitboxes, which turn with the entity. With none, shots pass through the entity.
     pub hitboxes: Vec<Hitbox>,
@@ -59,8 +60,8 @@ impl EntityKind {
         EntityKind { hitboxes: vec![Hitbox::new(name.clone(), shape)], name, is_cover: true }
     }
 
-    /// Fails if the kind has a name that is not safe to print, or too many hitboxes to index. The check applies
-    /// wherever the kind came from.
+    /// Fails if the kind has a name that is not safe to print, or too many hitboxes to index. The check applies to
+    /// every kind, including those that a client reads from a server or a recording.
     pub(crate) fn check_names(&self) -> Result<(), SettingError> {
         if check_name(&self.name).is_err() || self.hitboxes.iter().any(|hitbox| check_name(&hitbox.name).is_err()) {
             return Err(self.error("needs a name of 1 to 64 bytes with no control characters, as does each hitbox"));
@@ -90,7 +91,8 @@ impl EntityKind {
         Err(self.error("needs hitboxes that have a size, multipliers up to 1000, and no number over 100 m"))
     }
 
-    /// Returns an error that names this kind and its `problem`.
+    /// Returns an error that names this kind and its `problem`. The error blames the config's `mode` key, which chose
+    /// the objective.
     fn error(&self, problem: &str) -> SettingError {
         SettingError::new("mode", format!("its kind of entity {:?} {problem}", self.name))
     }
@@ -108,6 +110,7 @@ impl Entity {
         let position = self.position.map(|metres| metres.clamp(-Level::MAX_EXTENT, Level::MAX_EXTENT));
         BodyState {
             position_mm: to_mm(position.into()),
+            // The yaw is rounded down to a 1,024th of a turn, and the pitch keeps only its high byte.
             yaw: self.aim.yaw / YAW_STEP * YAW_STEP,
             pitch: (self.aim.pitch >> 8) as i8,
             hitbox_set,
@@ -119,8 +122,8 @@ impl Entity {
         }
     }
 
-    /// Returns the entity as a client draws it, from its interpolated `body` and its `state` at the view's earlier
-    /// tick.
+    /// Returns the entity as a client draws it, from its interpolated `body` and its `state` in the earlier of the two
+    /// snapshots that the client draws between.
     pub(crate) fn from_interpolated(kind: u8, body: &Body<BodyId>, state: &BodyState) -> Entity {
         let aim = Aim { yaw: body.yaw, pitch: body.pitch };
         Entity { kind, position: body.position, aim, team: body.team, state: state.shown }

@@ -1,6 +1,6 @@
-//! The parts of a level that do something: trigger volumes, movers (lifts and doors), pickups and entities. `build`
-//! makes the first three from a map and the config, and `solids` answers collision queries against the level and its
-//! movers. `yard` is the built-in level.
+//! The parts of a level that do something: trigger volumes, movers (lifts and doors), pickups, and entities (the game's
+//! own objects, such as flags). `build` makes the first three from a map and the config, and `solids` answers collision
+//! queries against the level and its movers. `region` is the box of a volume, and `yard` is the built-in level.
 
 pub(crate) mod build;
 pub(crate) mod entity;

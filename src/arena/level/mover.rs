@@ -2,6 +2,9 @@
 //! back. A timed mover cycles for ever, and its position is a pure function of the tick. A triggered mover's position
 //! also depends on its latest `MoverRun`, the timetable that the server publishes when the mover is triggered. The
 //! server and its clients therefore compute the same positions, which `Solids` uses for collision.
+//!
+//! In a `MoverRun`, `opens` is the tick at which the mover sets out, `closes` is the tick at which it starts back, and
+//! `previous_closes` is the `closes` of the run before. The default run means that the mover was never triggered.
 
 use std::sync::Arc;
 
@@ -52,7 +55,7 @@ pub(crate) struct MoverData {
     pub(crate) trigger: Option<MoverTrigger>,
 }
 
-/// The event that starts a triggered mover. The game's objective can also start any triggered mover.
+/// The event that starts a triggered mover. The game's own rules (its objective) can also start any triggered mover.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum MoverTrigger {
@@ -112,12 +115,13 @@ impl Mover {
     }
 
     /// Returns a copy of the mover that neither a timer nor a player starts, so that only its `MoverRun` decides its
-    /// position.
+    /// position. The navigation graph's builder uses the copy to hold a mover still.
     pub(crate) fn without_timer(&self) -> Mover {
         Mover { data: MoverData { trigger: Some(MoverTrigger::Rules), ..self.data.clone() }, ..self.clone() }
     }
 
-    /// Shifts a timed mover's cycle so that every part of the cycle happens `ticks` later.
+    /// Shifts a timed mover's cycle so that every part of the cycle happens `ticks` later. A spectator who watches with
+    /// a delay needs this shift.
     pub(crate) fn delay_cycle(&mut self, ticks: u64) {
         let cycle = 2 * (u64::from(self.data.travel_ticks) + u64::from(self.data.wait_ticks));
         self.data.phase_ticks = ((u64::from(self.data.phase_ticks) + cycle - ticks % cycle) % cycle) as u32;
@@ -128,8 +132,8 @@ impl Mover {
         self.path_bounds
     }
 
-    /// Returns two times in seconds: the duration of a journey in one direction, and the longest that the mover can
-    /// wait before it starts a journey.
+    /// Returns two times in seconds: the duration of a journey in one direction, and the mover's wait plus its delay,
+    /// which is the longest that the mover pauses before a journey.
     pub(crate) fn travel_and_wait_seconds(&self) -> (f32, f32) {
         let seconds = |ticks: u32| ticks as f32 / TICK_RATE as f32;
         (seconds(self.data.travel_ticks), seconds(self.data.wait_ticks + self.data.delay_ticks))

@@ -1,6 +1,7 @@
 //! Pickups: places in the level where a player collects health, armour, ammunition or a weapon. This file holds each
-//! pickup's fixed description, which `build` makes from a marked node. The server hands out the contents, and keeps
-//! track of which pickups are waiting to respawn.
+//! pickup's fixed description, which the `build` module makes from a node of the level or from the config. The server
+//! hands out the contents, and keeps track of which pickups are waiting to respawn. The number of a weapon or a pickup
+//! is its index in the room's list.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +12,8 @@ use crate::mode::SettingError;
 const DEFAULT_REACH_M: f32 = 0.5;
 const DEFAULT_RESPAWN_MS: u32 = 20_000;
 
-/// A place that gives health, armour, ammunition or a weapon. While a pickup is available, it appears as an entity of
-/// the kind named `pickup`, whose `state[0]` is the pickup's number.
+/// A place that gives health, armour, ammunition or a weapon. While a pickup is available, clients are sent it as an
+/// entity (a networked object) of the kind named `pickup`, whose `state[0]` is the pickup's number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pickup {
@@ -43,8 +44,8 @@ impl Pickup {
     /// The name of the entity kind that represents pickups.
     pub const KIND: &str = "pickup";
 
-    /// Builds the pickup `name` at `position` from `node_settings`. Fails if the settings name an unknown weapon,
-    /// gives ammunition that no weapon can hold, or gives nothing.
+    /// Builds the pickup `name` at `position` from `node_settings`. `settings` are the room's. Fails if the pickup
+    /// names an unknown weapon, gives ammunition that no weapon can hold, or gives nothing.
     pub(crate) fn new(
         name: &str,
         position: [f32; 3],
@@ -78,7 +79,7 @@ impl Pickup {
     }
 
     /// Returns the entity that represents this pickup, whose index among the room's pickups is `number`. The entity's
-    /// kind is the last of the room's `kinds`.
+    /// kind is the last of the room's `kinds`, because the room adds the pickups' kind after the game's own.
     pub(crate) fn entity(&self, number: usize, kinds: &[EntityKind]) -> Entity {
         Entity { state: [number as i32, 0, 0, 0], ..Entity::new((kinds.len() - 1) as u8, self.position) }
     }

@@ -1,5 +1,5 @@
-//! The oriented box that gives a trigger volume, or a mover's trigger, its shape. `build` fits a region around a
-//! level's node. The test of a player against a region is in `movement/regions.rs`.
+//! The oriented box that gives a trigger volume, or the trigger of a lift or a door, its shape. The `build` module fits
+//! a region around the mesh of a node in the level. The test of a player against a region is in `movement/regions.rs`.
 
 use glam::{Mat3, Vec3};
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,9 @@
 //! Collision queries against everything that is solid at one moment: the static level, and each mover (a lift or a
 //! door) at its position for that moment. The character controller, projectiles and hit registration all query the
 //! level through `Solids`. Lengths are in metres, and a mover's number is its index in `movers`.
+//!
+//! A mover travels from its *home* position to a far end and back. A *run* is the timetable of one such trip, which a
+//! trigger starts. A *view* is the past moment at which a client draws the other players.
 
 use glam::Vec3;
 
@@ -59,7 +62,8 @@ impl<'a> Solids<'a> {
         let offset = mover.offset(run, self.time);
         match self.view.map(|view| view.since(mover.trigger_tick(run).into()) / CATCH_UP_TICKS) {
             Some(blend) if blend < 1.0 && run != MoverRun::default() => {
-                // The client predicted this offset before it heard of the run.
+                // The client predicted this offset before it heard of the run: the mover was at home, or on its way
+                // back from its previous run.
                 let predicted =
                     mover.offset(MoverRun { closes: run.previous_closes, ..MoverRun::default() }, self.time);
                 predicted + (offset - predicted) * blend.max(0.0) as f32
@@ -96,7 +100,7 @@ impl<'a> Solids<'a> {
     }
 
     /// Returns `point` after it has been pushed along by each mover that ran into it during the last tick. A mover
-    /// never pushes the point through the level.
+    /// never pushes the point through the level. This keeps a bouncing projectile from ending up inside a mover.
     pub(crate) fn push_point_with_movers(&self, mut point: Vec3) -> Vec3 {
         let before = Solids { view: self.view.map(|view| view.shifted(-1.0)), ..self.at(self.time.shifted(-1.0)) };
         for (number, mover) in (0..).zip(self.movers) {

@@ -1,5 +1,6 @@
-//! Trigger volumes: boxes in the level that act on a player who touches them, such as jump pads and ladders. `build`
-//! makes the volumes from a map's marked nodes. A pawn finds the volumes that its player touches with `Step::touched`.
+//! Trigger volumes: boxes in the level that act on a player who touches them, such as jump pads and ladders. The
+//! `build` module makes the volumes from the level's nodes and the config. A pawn, which is the code that moves a
+//! player, finds the volumes that its player touches with `Step::touched`.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,7 @@ pub struct Volume {
 }
 
 /// The effect of a [`Volume`]. The [`StockPawn`](crate::arena::StockPawn) implements every kind except `Hurt` and
-/// `Zone`.
+/// `Zone`. That pawn is the built-in movement code.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -57,7 +58,8 @@ pub enum VolumeKind {
         /// The time between one dose of damage and the next, in milliseconds.
         interval_ms: u32,
     },
-    /// A volume with no effect of its own. A zone can trigger a mover, and an objective or a pawn can ask who is in it.
+    /// A volume with no effect of its own. A zone can trigger a lift or a door, and the game's own rules or movement
+    /// code can ask who is in the zone.
     Zone,
 }
 

@@ -15,8 +15,9 @@ const SPAWN_COUNT: u8 = 16;
 /// The radius of the circle on which the spawn points lie.
 const SPAWN_RING_RADIUS_M: f32 = 11.0;
 
-/// Returns the yard as a map, with a ring of spawn points and a node for a flag behind each half. If `teams` is from 2
-/// to 16, each team gets an arc of the ring.
+/// Returns the yard as a map, with a ring of spawn points and a named point at each end of the Z axis, where capture
+/// the flag puts a team's flag. If `teams` is from 2 to 16, each team gets an arc of the ring. Otherwise the spawn
+/// points belong to no team.
 pub(crate) fn map(teams: u8) -> Result<Map, SettingError> {
     let level = Level::new(&mesh()).map_err(|error| SettingError::new("map", error.to_string()))?;
     let spawn = |index: u8| {

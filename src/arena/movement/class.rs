@@ -11,11 +11,12 @@ use crate::mode::SettingError;
 pub struct Class {
     /// The class's key in the config.
     pub name: String,
-    /// The health that a player spawns with.
+    /// The health that a player spawns with, in hit points.
     pub health: u32,
     /// The armour that a player spawns with.
     pub armour: u32,
-    /// The numbers of the weapons that a player spawns with. The first weapon is in the player's hand.
+    /// The weapons that a player spawns with, as indices into the room's list. The first weapon is in the player's
+    /// hand.
     pub weapons: Vec<u8>,
     /// The player's size, speeds and abilities.
     pub movement: Movement,
@@ -26,7 +27,8 @@ pub struct Class {
 }
 
 impl Class {
-    /// Builds the room's classes in the config's order. The result always has at least one class.
+    /// Builds the room's classes in the config's order. The result always has at least one class. Fails if a class
+    /// names an unknown weapon or would have no weapon.
     pub(crate) fn build_all(settings: &Settings) -> Result<Vec<Class>, SettingError> {
         if settings.class.iter().len() == 0 {
             return Ok(vec![Class::new("default", &ClassSettings::default(), settings)?]);
@@ -36,8 +38,8 @@ impl Class {
         settings.class.iter().map(build).collect()
     }
 
-    /// Builds the class `name` from its `overrides`, and takes every other value from the `room`. Fails if the class
-    /// names an unknown weapon or would have no weapon.
+    /// Builds the class `name` from its `overrides`, and takes every other value from the `room`. A class that lists no
+    /// weapons gets those that the room marks as `carried`. Fails as `build_all` does.
     fn new(name: &str, overrides: &ClassSettings, room: &Settings) -> Result<Class, SettingError> {
         let weapons: Vec<u8> = match &overrides.weapons {
             Some(names) => {

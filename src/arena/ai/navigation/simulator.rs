@@ -1,7 +1,8 @@
 //! Simulates single moves, such as a walk or a jump, for the survey that builds the navigation graph.
 //!
 //! The simulation runs the room's own movement code (its *pawn*) for one player who is alone in the level. Each mover,
-//! which is a lift or a door, stands still at one of its two stops: its home or its far end.
+//! which is a lift or a door, stands still at one of its two stops: its home or its far end. A `Traversal` is one move:
+//! its kind, and the X and Z that it steers for.
 
 use glam::{Vec3, Vec3Swizzles};
 
@@ -32,13 +33,14 @@ pub(crate) struct Landing {
     pub(crate) ticks: u32,
     /// Whether the player was off the ground, or teleported, during the move.
     pub(crate) has_left_the_ground: bool,
-    /// The largest single hit of damage among the hurt volumes that the player crossed.
+    /// The largest single hit of damage among the hurt volumes (hazards) that the player crossed, in hit points.
     pub(crate) damage: u32,
 }
 
 /// Simulates moves for one player class in one level.
 pub(crate) struct TraversalSimulator<'a> {
     pub(crate) rules: &'a Rules,
+    /// The number of the player class, which decides the player's size and speeds.
     class: u8,
     /// Copies of the level's movers without their timers, so that `mover_runs` alone decides where each mover is.
     movers: Vec<Mover>,
@@ -49,6 +51,8 @@ pub(crate) struct TraversalSimulator<'a> {
 }
 
 impl<'a> TraversalSimulator<'a> {
+    /// Returns a simulator for the class with the number `class`, with the movers parked as `place_movers` parks them
+    /// by default.
     pub(crate) fn new(rules: &'a Rules, class: u8) -> TraversalSimulator<'a> {
         let movers = rules.data.devices.movers.iter().map(Mover::without_timer).collect();
         let mut simulator = TraversalSimulator { rules, class, movers, mover_runs: Vec::new(), simulated_ticks: 0 };
@@ -92,7 +96,7 @@ impl<'a> TraversalSimulator<'a> {
     }
 
     /// Returns whether a player at `feet` would overlap the bounding box of a mover, other than the mover
-    /// `standing_on`.
+    /// `standing_on`. The survey makes no links from such a position.
     pub(crate) fn is_inside_a_mover(&self, feet: Vec3, standing_on: Option<MoverStop>) -> bool {
         let movement = self.movement();
         let solids = self.solids();

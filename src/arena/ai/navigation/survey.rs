@@ -2,8 +2,10 @@
 //!
 //! From each node, the survey simulates a walk to each of the eight neighbouring grid cells. Where a walk fails, the
 //! survey tries to jump, crouch or leap. Each simulated move that works becomes a link, and its end becomes a node.
-//! `NavGraph::get_or_build` runs a survey to its end, and the reachability check runs one only as far as necessary.
-//! A *mover* is a lift or a door that travels between two stops: its home and its far end.
+//! `NavGraph::get_or_build` runs a survey to its end, and the check for unreachable spawns and landmarks runs one only
+//! as far as necessary. A *mover* is a lift or a door that travels between two stops: its home and its far end. A
+//! *plain walk* is an upright walk on the ground from one node to another, which a bot can join or leave at any point.
+//! Lengths are in metres.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -83,7 +85,8 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    /// Explores nodes until `node_count` of them have their links. Returns whether a later call could explore more.
+    /// Explores nodes until `node_count` of them in all have their links. Returns whether a later call could explore
+    /// more, which is false once every node is explored or `MAX_WORK` is spent.
     pub(crate) fn advance(&mut self, node_count: usize) -> bool {
         while self.explored_count < self.graph.nodes.len().min(node_count) {
             if self.work > MAX_WORK {
@@ -101,7 +104,8 @@ impl<'a> Survey<'a> {
         self.explored_count < self.graph.nodes.len()
     }
 
-    /// Marks as a trap each node from which no route leads back to the main group of spawns, and returns the graph.
+    /// Marks as a trap each node from which no route leads back to the main group of spawns, and returns the graph. The
+    /// main group is the largest whose spawns can all reach each other, and `hub` is one of its nodes.
     pub(crate) fn finish(mut self) -> NavGraph {
         let hub = self.graph.find_hub(&self.start_nodes);
         let reaches_hub = hub.map(|hub| self.graph.nodes_reaching(hub)).unwrap_or_default();
@@ -117,6 +121,7 @@ impl<'a> Survey<'a> {
     fn measure_work_per_tick(&mut self, feet: Vec3) -> Option<u64> {
         let mut triangles = 0;
         self.simulator.rules.level.for_each_triangle_near([feet - 1.0, feet + 1.0], |_| triangles += 1);
+        // Counting 16 triangles is charged as one unit.
         self.work += triangles / 16;
         self.is_partial |= triangles > MAX_NEARBY_TRIANGLES;
         (triangles <= MAX_NEARBY_TRIANGLES).then_some(1 + triangles / TRIANGLES_PER_WORK_UNIT)
@@ -152,6 +157,7 @@ impl<'a> Survey<'a> {
         let max_distance = 2.0 * self.graph.cell_size_m + 1.0;
         let mut near: Vec<_> =
             (0..).zip(self.movers()).filter(|(_, mover)| distance_to(mover) < max_distance).collect();
+        // The bits of a float that is not negative sort in the same order as the float.
         near.sort_by_key(|&(index, mover)| (distance_to(mover).to_bits(), index));
         near.into_iter().map(|(index, _)| index).collect()
     }
@@ -280,8 +286,9 @@ impl<'a> Survey<'a> {
         self.simulator.solids().cast(&ray, distance_m).is_none()
     }
 
-    /// Returns a link from `from` to `to`, if `to` is in open ground and already has a level walk to `from`. Such a
-    /// walk works in both directions, which saves a simulation.
+    /// Returns a link from `from` to `to`, if `to` is in open ground (it has a harmless plain walk in all eight
+    /// directions) and one of its walks is a level walk to `from`. Such a walk works in both directions, which saves a
+    /// simulation.
     fn reverse_known_walk(&self, from: NodeId, to: NodeId) -> Option<NavLink> {
         let (start, end) = (self.graph.node(from), self.graph.node(to));
         let known = end.links.iter().find(|link| link.to == from && end.is_open && link.is_plain_walk)?;
@@ -329,7 +336,8 @@ impl<'a> Survey<'a> {
 
     /// Returns the link that rides a lift from node `id`, which is on the lift at `stop`, to the lift's other stop.
     ///
-    /// Returns `None` if the node is near the edge of the lift, or if the level would block the rider on the way.
+    /// Returns `None` if the node is near the edge of the lift, if the rider would have no node on the lift at the
+    /// other stop, or if the level would block the rider on the way.
     fn find_ride_link(&mut self, id: NodeId, stop: MoverStop) -> Option<NavLink> {
         let mover = &self.movers()[usize::from(stop.mover)];
         let movement = self.simulator.movement();
@@ -352,6 +360,7 @@ impl<'a> Survey<'a> {
             return None;
         }
         let up = Vec3::Y * movement.height;
+        // The way must be clear at the height of the rider's knees and of the top of the head.
         for height_share in [0.3, 1.0] {
             if self.simulator.rules.level.blocks((feet + up * height_share).into(), (end + up * height_share).into()) {
                 return None;

@@ -1,7 +1,8 @@
 //! The controls that take a player along one link of the navigation graph, such as a walk, a jump or a climb.
 //!
 //! The survey that builds the graph simulates each move with this code, and a bot later repeats the move with the same
-//! code. A move that worked in the survey should therefore work in a match. A `Vec2` here holds world X and Z.
+//! code. A move that worked in the survey should therefore work in a match. A `Vec2` here holds world X and Z. A
+//! `PawnState` is a player's movement state, and `Movement` holds the settings of the player's class.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -84,6 +85,7 @@ impl TraversalAttempt {
     pub(crate) fn update(&mut self, state: &PawnState, movement: &Movement) -> bool {
         let has_footing = has_footing(state, movement);
         self.has_left_the_ground |= !has_footing || state.teleports != self.teleports_at_start;
+        // `flung` means that the velocity came from a push, and not from the player's own controls.
         self.was_launched |= state.flung && state.velocity_mm_per_s[1] > 0;
         let is_at_target = horizontal_position(state).distance(self.traversal.target) < ARRIVAL_RADIUS_M;
         has_footing && (self.has_left_the_ground || (is_at_target && !self.was_launched))
@@ -130,6 +132,7 @@ pub(crate) fn steer(state: &PawnState, movement: &Movement, target: Vec2, arriva
     // Take two ticks to arrive instead of one, since a bot's frames do not keep step with ticks.
     let two_tick_speed = offset.length() / (2.0 * Step::SECONDS);
     let stoppable_speed = match acceleration {
+        // Full braking could stop from `sqrt(2 * acceleration * distance)`. The factor of 1.5 leaves a margin.
         Some(acceleration) => (1.5 * acceleration * offset.length()).sqrt().min(two_tick_speed),
         None => two_tick_speed,
     };
@@ -147,11 +150,13 @@ pub(crate) fn has_footing(state: &PawnState, movement: &Movement) -> bool {
     state.grounded || movement.gravity == 0.0
 }
 
+/// Returns the X and Z of the player's feet, in metres.
 fn horizontal_position(state: &PawnState) -> Vec2 {
     Vec3::from(state.position()).xz()
 }
 
-/// Returns whether the player will be over a drop in two ticks, at the present velocity.
+/// Returns whether the player will be over a drop in two ticks, at the present velocity. A drop is a place with no
+/// ground within the step height plus the player's radius.
 fn is_near_a_drop(state: &PawnState, movement: &Movement, level: &Level) -> bool {
     let ahead = Vec3::from(state.position()) + Vec3::from(state.velocity()).with_y(0.0) * 2.0 * Step::SECONDS;
     let down = Ray { origin: (ahead + Vec3::Y * movement.radius).into(), direction: [0.0, -1.0, 0.0] };

@@ -1,9 +1,13 @@
-//! Casts a pellet's ray for the judge, and decides the outcome and the damage when a pellet hits a body.
+//! Casts a pellet's ray for the judge (the server's hit registration), and decides the outcome and the damage when a
+//! pellet hits a body, which is a player or an entity.
 //!
 //! `Pellet` and `Projectile` call these methods with a `Verdict`, the record of one pellet's result, which the methods
 //! fill in. The geometry is tested in the shooter's rewound world. The present tick then decides whether the hit still
 //! counts: the victim may have died, or may have been behind cover for too long. A *view* is the past moment that a
 //! client has on screen.
+//!
+//! A `ShotOrder` describes one shot, and its `ruling.used` is the view that the server accepted for the shot. A *void*
+//! hit does not count. A body's `stance` is the number of its set of hitboxes, and a *mover* is a lift or a door.
 
 use glam::Vec3;
 
@@ -49,7 +53,9 @@ impl TickContext<'_> {
         if let Some(victim) = trace.victim {
             self.resolve_hit(order, verdict, victim);
         } else if verdict.flight.is_none() || trace.obstacle.is_some() {
-            // A blocked ray reports the player behind the obstacle, so its search goes on to the full range.
+            // Only a projectile has a `flight`, and one that flies on has not missed yet. A ray is *blocked* if it
+            // would have hit a player but for an obstacle. A blocked ray reports that player, so its search goes on to
+            // the full range.
             let reach = trace.obstacle.filter(|_| !trace.is_blocked).map_or(range, |obstacle| obstacle.distance);
             let is_candidate = |body: &Body| {
                 if trace.is_blocked { self.can_hit(order, view, body.id) } else { self.can_miss(order, view, body) }
@@ -108,8 +114,8 @@ impl TickContext<'_> {
         };
     }
 
-    /// Returns the damage to `victim`. A blast's damage depends on the distance from its centre, and any other damage
-    /// on the weapon's falloff and the hitbox's multiplier.
+    /// Returns the damage to `victim`, in hit points. A blast's damage depends on the distance from its centre, and any
+    /// other damage on the weapon's falloff and the hitbox's multiplier.
     fn damage(&self, order: &ShotOrder, verdict: &Verdict, victim: &Impact<BodyId>) -> u32 {
         let weapon = self.rules.weapon(order.weapon);
         let Impact { body, part, distance } = *victim;
@@ -124,7 +130,8 @@ impl TickContext<'_> {
     }
 
     /// Returns the body whose hitbox contains a projectile at the start of its step, which happens when a body moves
-    /// onto the projectile between steps. A ray cast alone could pass out of that hitbox and miss the body.
+    /// onto the projectile between steps. A ray cast alone could pass out of that hitbox and miss the body. Returns
+    /// `None` for a hitscan ray, and for a projectile's first step.
     fn body_around_projectile(
         &self,
         order: &ShotOrder,

@@ -4,6 +4,9 @@
 //! The server calls `Judge::judge_tick` once in each tick, and applies the damage afterwards. The judge reads only the
 //! rules, the lag compensation history and the tick's batch of shots, so a replay that has those three reaches the same
 //! verdicts.
+//!
+//! A `ShotOrder` describes one shot. A *void* verdict says that a pellet did not count, and why. A *cue* is a message
+//! from which clients draw a shot.
 
 mod context;
 mod near_miss;
@@ -30,7 +33,8 @@ pub(crate) struct Judge {
     rules: Arc<Rules>,
     /// The projectiles in flight.
     projectiles: Vec<Projectile>,
-    /// The blasts that have been judged against everyone but their own shooters.
+    /// The blasts that have been judged against everyone but their own shooters. Each waits for the tick at which its
+    /// shooter sees the blast.
     self_splashes: Vec<PendingSelfSplash>,
 }
 
@@ -82,6 +86,7 @@ impl Judge {
             }
         }
 
+        // Both calls return whether their projectile or blast is still unresolved.
         self.projectiles.retain_mut(|projectile| projectile.fly(&context, output, &mut self.self_splashes));
         self.self_splashes.retain(|splash| splash.judge_if_due(&context, output));
     }
@@ -109,8 +114,8 @@ impl Judge {
     }
 }
 
-/// Returns the index of the pellet's shooter in an array of `MAX_PLAYERS` entries. The index wraps, because a recording
-/// may contain any id.
+/// Returns the index of the pellet's shooter in an array of `MAX_PLAYERS` entries. The index wraps, because a corrupt
+/// recording may contain any id.
 fn shooter_index(pellet: &Pellet) -> usize {
     pellet.order.shooter.slot() % MAX_PLAYERS
 }

@@ -1,8 +1,12 @@
-//! Works out how near a missed shot came to a player, and writes the answer to the shot's verdict.
+//! Works out how near a missed shot came to a player, and writes the answer to the shot's verdict, which is the record
+//! of what a pellet hit.
 //!
-//! A shot can miss to the side, or can be on target and fall short. The judge calls these methods so that the shot log
-//! and the inspector can explain a miss. No outcome or damage depends on anything in this file. The inspector is the
-//! web page that plays a recording back.
+//! A shot can miss to the side, or can be on target and fall short. The server's hit registration calls these methods
+//! so that the shot log and the inspector can explain a miss. No outcome or damage depends on anything in this file.
+//! The inspector is the web page that plays a recording back.
+//!
+//! A `ShotOrder` describes one shot, and a *view* is the past moment that the shooter had on screen. In a verdict,
+//! `miss_by` is the gap to the side and `short_by` is the shortfall, both in metres.
 
 use glam::Vec3;
 
@@ -104,6 +108,7 @@ impl TickContext<'_> {
         let view = verdict.view;
         // A player behind the muzzle counts only when the projectile is flying towards that player, as after a bounce.
         let aim = Vec3::from(order.aim.direction());
+        // The player is taken to be a point 1 m above the feet. `along` is a distance along the segment.
         let is_ahead = |body: &Body| (Vec3::from(body.position) + Vec3::Y - Vec3::from(order.origin)).dot(aim) > 0.0;
         let is_candidate =
             |body: &Body, along: f32| (along > 0.0 || is_ahead(body)) && self.can_miss(order, view, body);
@@ -141,6 +146,7 @@ impl TickContext<'_> {
         verdict.pass = Some(pass);
         let is_straight =
             self.rules.weapon(order.weapon).projectile.is_some_and(|ballistics| ballistics.gravity == 0.0);
+        // `range_end_m` is set only if nothing stopped the projectile. It is the length of the last step.
         if let Some(range) = verdict.range_end_m.filter(|_| is_straight) {
             let mut beyond = *verdict;
             self.record_shortfall(order, world, &mut beyond, range);

@@ -2,7 +2,8 @@
 //!
 //! In each tick the server collects its players' shots into a `ShotBatch`, and the judge adds its results to a
 //! `JudgeOutput`. Recordings store the batches, so that a replay can judge the same shots again. The inspector is the
-//! web page that plays a recording back.
+//! web page that plays a recording back. A *verdict* records what one pellet hit, and a *void* verdict says why a
+//! pellet did not count.
 
 use std::time::Duration;
 
@@ -49,8 +50,8 @@ pub(crate) struct ShotOrder {
 }
 
 impl ShotOrder {
-    /// Returns the time at which the shooter was drawing its own player and the movers when it fired. The result is
-    /// never later than `launched`, the tick in which the server took the shot.
+    /// Returns the time at which the shooter was drawing its own player and the movers (lifts and doors) when it fired.
+    /// The result is never later than `launched`, the tick in which the server took the shot.
     ///
     /// A shot is fired before its own input's movement, so the time falls within the step of the previous input.
     pub(crate) fn moment(&self, launched: Tick) -> ViewTime {
@@ -63,7 +64,8 @@ impl ShotOrder {
 pub(crate) struct ShotBatch {
     /// The shots of this tick.
     pub(crate) orders: Vec<ShotOrder>,
-    /// The players who have left the room. Their projectiles become void, since their ids may be reused.
+    /// The players who have left the room. Their projectiles become void, since another player may be given the same
+    /// id.
     pub(crate) departed: Vec<PlayerId>,
     /// Whether a match is in progress. Outside a match, no shot deals damage.
     pub(crate) is_match_running: bool,
@@ -76,8 +78,9 @@ pub(crate) struct JudgeOutput {
     pub(crate) verdicts: Vec<Verdict>,
     /// The messages from which clients draw the shots.
     pub(crate) cues: Vec<Cue>,
-    /// The shooter and the number of each shot whose blast will not be where the shooter's movement predicted. The
-    /// server cancels the predicted knockback of these shots.
+    /// The shooter and the number of each shot whose blast will not be where the shooter's movement predicted. A
+    /// player's movement predicts its own blasts so that a rocket jump needs no correction. The server cancels the
+    /// predicted knockback of these shots.
     pub(crate) mispredicted_blasts: Vec<(PlayerId, u64)>,
     /// If this is set, the judge adds the path of each shot to it, for the inspector.
     pub(crate) trail: Option<Trail>,

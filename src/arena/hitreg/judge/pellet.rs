@@ -1,9 +1,14 @@
 //! Follows one pellet of a shot from the muzzle to its verdicts, which record what the pellet hit.
 //!
-//! The judge makes a `Pellet` for each pellet of a shot, and resolves it as a hitscan ray, a melee swing or a
-//! `Projectile`. A ray or a projectile may then end in a blast. Every test runs in the rewound world that the shooter
-//! saw, and the results go into a `JudgeOutput`, along with the cues from which clients draw the shot. The inspector is
-//! the web page that plays a recording back.
+//! The judge, which is the server's hit registration, makes a `Pellet` for each pellet of a shot, and resolves it as a
+//! hitscan ray, a melee swing or a `Projectile`. A ray or a projectile may then end in a blast. Every test runs in the
+//! rewound world that the shooter saw, and the results go into a `JudgeOutput`, along with the cues from which clients
+//! draw the shot. The inspector is the web page that plays a recording back.
+//!
+//! A *view* is the past moment that a client has on screen, and `order.ruling.used` is the view that the server
+//! accepted for a shot. A *step* is one tick of a projectile's flight. A *void* verdict says why a pellet did not
+//! count. A verdict's `further` is 0 for the pellet itself, and counts its further victims from 1. A *mover* is a lift
+//! or a door.
 
 use super::context::TickContext;
 use super::near_miss::ClosestApproach;
@@ -35,7 +40,8 @@ pub(crate) struct Pellet {
     pub(crate) verdict: Verdict,
     /// The tick in which the server took the shot.
     launched: Tick,
-    /// Whether the shooter's movement predicted the pellet's blast, and that prediction still holds.
+    /// Whether the shooter's movement predicted the pellet's blast, and that prediction still holds. The prediction
+    /// lets a rocket jump happen without a correction.
     is_blast_predicted: bool,
 }
 
@@ -94,6 +100,7 @@ impl Pellet {
         let weapon = self.weapon(context);
         let segment = FlightSegment { ray: self.verdict.ray, length: weapon.range };
         let mut verdict = self.verdict;
+        // A ray has no flight, so it takes 0 steps, here and in `finish`.
         let world = self.rewound_world(context, 0);
         let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, segment.length));
         let end = segment.ray.at(segment.clear_length(struck.map(|struck| struck.contact())));
@@ -227,7 +234,8 @@ impl Pellet {
         BlastRecord { pellet: self.id(), view: self.verdict.view, centre: area.centre, behind_cover, allies }
     }
 
-    /// Adds the segment of the pellet's path that stops at `end` to the inspector's trail, if a trail is being kept.
+    /// Adds the segment of the pellet's path that stops at `end` to the inspector's trail (its record of the shots'
+    /// paths), if a trail is being kept.
     fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], output: &mut JudgeOutput) {
         if let Some(trail) = output.trail.as_mut().filter(|trail| trail.has_room()) {
             let movers = world.solids.mover_offsets().collect();
@@ -248,7 +256,8 @@ impl Pellet {
     /// Returns the world that the pellet is tested in after `steps` steps, or `None` if the history lacks the pellet's
     /// view.
     ///
-    /// The movers advance by one tick for each step from the shooter's own moment, as they do on the shooter's screen.
+    /// The movers advance by one tick for each step from where the shooter drew them when firing, as they do on the
+    /// shooter's screen.
     fn rewound_world<'a>(&self, context: &TickContext<'a>, steps: u16) -> Option<RewoundWorld<'a>> {
         let moment = self.order.moment(self.launched);
         RewoundWorld::new(context.rules, context.history, self.verdict.view, moment.shifted(steps.into()))
@@ -280,6 +289,7 @@ impl Pellet {
         context.rules.weapon(self.order.weapon)
     }
 
+    /// Returns the pellet's identity in cues and trails. A hitscan pellet has an identity too.
     fn id(&self) -> ProjectileId {
         ProjectileId { shooter: self.order.shooter, shot: self.order.shot, pellet: self.verdict.pellet }
     }

@@ -1,7 +1,9 @@
-//! Defines the debugging records of the paths and blasts that led to the judge's verdicts.
+//! Defines the debugging records of the paths and blasts that led to verdicts. A verdict records what one pellet hit,
+//! and comes from the judge, which is the server's hit registration.
 //!
 //! The judge fills in a `Trail` only when its caller supplies one. A replay does so to explain a shot in the inspector.
-//! No verdict depends on these records. The inspector is the web page that plays a recording back.
+//! No verdict depends on these records. The inspector is the web page that plays a recording back. Positions are in
+//! metres.
 
 use crate::arena::hitreg::cues::ProjectileId;
 use crate::protocol::PlayerId;
@@ -20,6 +22,7 @@ pub(crate) struct Trail {
 /// One segment of a pellet's path: a step of a projectile, or the whole of a hitscan ray or a melee swing.
 #[derive(Debug)]
 pub(crate) struct PathSegment {
+    /// The shooter, the shot and the pellet's index, whether or not the pellet is a projectile.
     pub(crate) pellet: ProjectileId,
     /// The past moment whose players and entities the segment was tested against.
     pub(crate) view: View,

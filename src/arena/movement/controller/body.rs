@@ -1,6 +1,7 @@
-//! The character controller's working copy of a player. The `Controller` makes a `MovingBody` from a `PawnState`, moves
-//! the body in double precision, and rounds the result back to millimetres. This file has the body's basic operations,
-//! and `travel`, `ground`, `overlap` and `fast_path` build on them. Lengths are in metres.
+//! The character controller's working copy of a player. The `Controller` makes a `MovingBody` from a `PawnState` (a
+//! player's stored movement state), moves the body in double precision, and rounds the result back to millimetres. This
+//! file has the body's basic operations, and the modules `travel`, `ground`, `overlap` and `fast_path` build on them.
+//! Lengths are in metres.
 
 use glam::DVec3;
 
@@ -17,6 +18,7 @@ pub(crate) const RESTING_GAP_M: f64 = 0.0015;
 
 /// A player's capsule during one call of the character controller.
 pub(crate) struct MovingBody<'a> {
+    /// The capsule's size, and the limits on slopes and steps.
     pub(crate) limits: &'a BodyLimits,
     /// The cache of triangles around the body, which answers collision queries.
     pub(crate) nearby: NearbyTriangles<'a>,
@@ -26,7 +28,7 @@ pub(crate) struct MovingBody<'a> {
     pub(crate) velocity: DVec3,
     /// The ground that the body stands on, or `None` in the air.
     pub(crate) ground: Option<Ground>,
-    /// The body's height in its present stance.
+    /// The body's height as it is now, standing or crouched.
     height: f64,
 }
 
@@ -38,7 +40,7 @@ pub(crate) struct Ground {
     pub(crate) gradient: DVec3,
     /// The world Y at which the body touches the ground.
     pub(crate) height: f64,
-    /// The number of the mover that the ground belongs to, or `None` for the static level.
+    /// The index of the mover (a lift or a door) that the ground belongs to, or `None` for the static level.
     pub(crate) mover: Option<u8>,
 }
 
@@ -55,7 +57,8 @@ impl Ground {
 }
 
 impl<'a> MovingBody<'a> {
-    /// Returns a body with the position, velocity and stance of `state`. The body's ground is left for a move to find.
+    /// Returns a body with the position, velocity and crouch of `state`. The body's `ground` starts as `None`, even if
+    /// `state` is grounded.
     pub(crate) fn new(limits: &'a BodyLimits, nearby: NearbyTriangles<'a>, state: PawnState) -> MovingBody<'a> {
         let state = state.clamped();
         let to_metres = |mm: [i32; 3]| DVec3::from(mm.map(f64::from)) / 1000.0;
@@ -82,8 +85,8 @@ impl<'a> MovingBody<'a> {
         state.riding = self.ground.and_then(|ground| ground.mover);
     }
 
-    /// Returns the body's collider. A weightless body's collider starts one step height above the feet, so that the
-    /// body floats over low obstacles.
+    /// Returns the body's collider. In a room with no gravity, the collider starts one step height above the feet, so
+    /// that the body floats over low obstacles.
     pub(crate) fn capsule(&self) -> Capsule {
         let radius = self.limits.radius;
         let clearance = if self.limits.is_weightless { self.limits.step_height } else { 0.0 };
@@ -91,7 +94,7 @@ impl<'a> MovingBody<'a> {
         Capsule { base: self.feet + DVec3::Y * base_height, axis_length: self.height - radius - base_height, radius }
     }
 
-    /// Returns a contact for each surface that the body touches, the deepest first.
+    /// Returns a contact (the nearest point and its normal) for each surface that the body touches, the deepest first.
     pub(crate) fn contacts(&mut self) -> ShortList<Contact> {
         let capsule = self.capsule();
         self.nearby.contacts(&capsule)
@@ -111,6 +114,7 @@ impl<'a> MovingBody<'a> {
         filter: CollisionFilter,
     ) -> Option<(f64, Contact)> {
         let capsule = self.capsule();
+        // `approach` is the distance to the surface along the surface's normal, and `distance` is along `motion`.
         let fraction_before = |hit: SweepHit| if hit.approach <= gap { 0.0 } else { hit.distance / motion.length() };
         let stop = self.nearby.sweep(&capsule, motion, filter).map(|hit| (fraction_before(hit), hit.contact));
         let stop = stop.filter(|&(fraction, _)| fraction < 1.0);

@@ -39,7 +39,8 @@ pub(crate) struct Contact {
     pub(crate) is_face: bool,
     /// The Y of the triangle's own upward normal, which is 1 for a flat floor and 0 for a wall.
     pub(crate) face_normal_y: f64,
-    /// The number of the mover that the triangle belongs to. This file leaves it `None` for the caller to fill in.
+    /// The index of the mover (a lift or a door) that the triangle belongs to. This file leaves it `None` for the
+    /// caller to fill in.
     pub(crate) mover: Option<u8>,
 }
 
@@ -76,7 +77,7 @@ impl Capsule {
     /// The distance between convex shapes is convex along a line, so Newton's method never overshoots the answer.
     ///
     /// A miss is an `Err`. If the capsule is not even approaching the triangle at `min_distance`, the `Err` holds the
-    /// contact at that distance.
+    /// contact at that distance. Any other miss is `Err(None)`.
     pub(crate) fn sweep(
         &self,
         direction: DVec3,
@@ -117,7 +118,8 @@ impl Capsule {
     }
 
     /// Returns the capsule's contact with `triangle` after `motion`, if the nearest point of the triangle's plane is
-    /// then inside the triangle. `plane` must have been measured before the motion.
+    /// then inside the triangle. The result is `None` otherwise, and if the capsule's axis reaches the plane. `plane`
+    /// must be the result of `plane_distance` before the motion.
     #[inline]
     pub(crate) fn face_contact(&self, plane: &PlaneDistance, motion: DVec3, triangle: &Triangle) -> Option<Contact> {
         let PlaneDistance { normal, nearer_end, gap } = *plane;

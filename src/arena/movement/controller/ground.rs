@@ -1,6 +1,9 @@
-//! Ground detection for the character controller: decides whether a body is standing, and on which surface. A body can
-//! stand on a walkable face, in a wedge between steep surfaces, or on the edge of a step. The code that moves a body
-//! calls these methods before and after each move. Lengths are in metres.
+//! Ground detection for the character controller: decides whether a body (a player's capsule) is standing, and on which
+//! surface. A body can stand on a walkable face, in a wedge between steep surfaces, or on the edge of a step. The code
+//! that moves a body calls these methods before and after each move. Lengths are in metres.
+//!
+//! A `Contact` is the point of a triangle that is nearest to the body. Its `normal` points from there to the body, and
+//! its `face_normal_y` is the Y of the triangle's own normal. A face is *walkable* if it is within the slope limit.
 
 use glam::DVec3;
 
@@ -50,13 +53,15 @@ impl MovingBody<'_> {
         Some(Ground { height: feet_y, ..Ground::at(edge, DVec3::Y) })
     }
 
-    /// Returns the cross-section of the level through `contact`, or `None` if the obstacle is plainly not a step.
+    /// Returns the vertical cross-section of the level through `contact`, from which a step's top is found, or `None`
+    /// if the obstacle is plainly not a step.
     pub(crate) fn step_profile(&self, contact: &Contact) -> Option<StepProfile<'_>> {
         StepProfile::through(contact, &self.nearby, self.limits).filter(|_| !self.is_taller_than_a_step(contact))
     }
 
-    /// Returns whether the obstacle at `contact` is still there one step height higher, with no room for a tread in
-    /// between. Most obstacles are such walls and banks, and this test is far quicker than sampling a `StepProfile`.
+    /// Returns whether the obstacle at `contact` is still there one step height higher, with no room for a tread (the
+    /// flat top of a step) in between. Most obstacles are such walls and banks, and this test is far quicker than
+    /// sampling a `StepProfile`.
     fn is_taller_than_a_step(&self, contact: &Contact) -> bool {
         let rise = self.limits.step_height + 2.0 * SLOP_M;
         let outward = contact.normal.with_y(0.0);
@@ -70,7 +75,7 @@ impl MovingBody<'_> {
     }
 
     /// Returns the contact that would support the body after the horizontal move `stride`. Only a walkable face whose
-    /// plane the body already rests on counts.
+    /// plane the body already rests on counts. Returns `None` if the move would end over no such face.
     pub(crate) fn floor_after(&mut self, stride: DVec3) -> Option<Contact> {
         let capsule = self.capsule();
         let min_normal_y = self.limits.min_ground_normal_y;
@@ -89,8 +94,8 @@ impl MovingBody<'_> {
         })
     }
 
-    /// Sweeps down by up to `depth` without moving the body. If the sweep hits a surface, returns how far the body can
-    /// drop, and the ground at that place if the body can stand there.
+    /// Sweeps down by up to `depth` without moving the body. Returns `None` if the sweep hits nothing. Otherwise
+    /// returns how far the body can drop, and the ground at that place if the body can stand there.
     pub(crate) fn probe_ground(&mut self, depth: f64) -> Option<(f64, Option<Ground>)> {
         let capsule = self.capsule();
         let hit = self.nearby.sweep(&capsule, DVec3::NEG_Y * (depth + CONTACT_GAP_M), CollisionFilter::LevelAndMovers);

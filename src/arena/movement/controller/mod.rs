@@ -1,5 +1,6 @@
-//! The character controller, which moves a player's upright capsule (its "body") through the level. A pawn calls the
-//! controller through `Step`, and `docs/movement.md` gives the controller's rules.
+//! The character controller, which moves a player's upright capsule (its "body") through the level. A pawn, which is
+//! the code that turns a player's input into movement, calls the controller through `Step`, and `docs/movement.md`
+//! gives the controller's rules.
 //!
 //! Every change of position is a sweep that stops at the first surface, so nothing tunnels at any speed. The server and
 //! the client must get identical results, so the controller uses only the double-precision operations that IEEE 754
@@ -29,12 +30,12 @@ use crate::geometry::{from_mm, to_mm};
 use crate::time::{TICK_RATE, Tick, ViewTime};
 
 const TICK_SECONDS: f64 = 1.0 / TICK_RATE as f64;
-/// The most substeps into which one tick of the movers' motion is split.
+/// The most substeps into which one tick of the motion of the movers (lifts and doors) is split.
 const MAX_MOVER_SUBSTEPS: f64 = 16.0;
 /// A body is near a mover if the mover can come within this distance of the body's bounding box.
 const MOVER_MARGIN_M: f32 = 0.1;
 
-/// The size of one class's capsule, and the limits on the slopes and steps that the capsule can climb.
+/// The size of one player class's capsule, and the limits on the slopes and steps that the capsule can climb.
 #[derive(Clone, Debug)]
 pub(crate) struct BodyLimits {
     radius: f64,
@@ -88,7 +89,7 @@ pub(crate) struct Controller<'a> {
 
 impl Controller<'_> {
     /// Moves the player at its velocity for one tick, sliding along walls and climbing steps. Updates the position, the
-    /// velocity, `grounded` and `riding` in `state`.
+    /// velocity, `grounded` and `riding` (the mover underfoot) in `state`.
     pub(crate) fn move_and_slide(&self, state: &mut PawnState) {
         let is_supported = state.grounded || self.limits.is_weightless;
         if is_supported && state.velocity_mm_per_s == [0; 3] && !self.is_near_a_mover(state) {

@@ -1,6 +1,10 @@
 //! The character controller's collision queries: capsule sweeps, contacts and short rays. `NearbyTriangles` caches the
 //! triangles around one player, so that the many queries of one move seldom search the whole level. `MovingBody` and
 //! `StepProfile` make the queries. Lengths are in metres.
+//!
+//! A *body* is a player's capsule, and a *mover* is a lift or a door. `SLOP_M` is the 3 mm to which a move must
+//! penetrate a surface to count as a hit. A contact's `gap` is its distance from the capsule, and is negative in an
+//! overlap.
 
 use std::cell::RefCell;
 
@@ -107,7 +111,8 @@ impl NearbyTriangles<'_> {
     }
 
     /// Sweeps `capsule` along `motion`, and returns the first surface that it hits among those that `filter` includes.
-    /// The hit may be up to `LOOK_AHEAD_M` past the end of the motion.
+    /// The hit may be up to `LOOK_AHEAD_M` past the end of the motion. Returns `None` if nothing is hit, or if `motion`
+    /// is zero.
     pub(crate) fn sweep(&mut self, capsule: &Capsule, motion: DVec3, filter: CollisionFilter) -> Option<SweepHit> {
         let direction = motion.try_normalize()?;
         // `reach` is the distance that is still worth searching. It shrinks with each hit.
@@ -230,7 +235,8 @@ impl NearbyTriangles<'_> {
             }
         }
         for &(ref triangle, mover) in edge_candidates.iter().map(|&(index, _)| &triangles[index]) {
-            // An edge underfoot hides nothing, because the triangle on the edge's other side may be the walkable one.
+            // An edge underfoot (with a normal whose Y is 0.1 or more) hides nothing, because the triangle on the
+            // edge's other side may be the walkable one.
             let hides_triangle =
                 |found: &Contact| (found.is_face || found.normal.y < 0.1) && is_behind(triangle, found);
             if !contacts.iter().any(hides_triangle) {
@@ -259,7 +265,7 @@ fn swept_axis_bounds(capsule: &Capsule, motion_bounds: [DVec3; 2]) -> [Vec3; 2] 
     [(capsule.base + min).as_vec3(), (capsule.base + max + DVec3::Y * capsule.axis_length).as_vec3()]
 }
 
-/// Returns whether `point` is more than a millimetre in front of the contact plane of `surface`.
+/// Returns whether `point` is more than a millimetre (a third of `SLOP_M`) in front of the contact plane of `surface`.
 fn protrudes(point: DVec3, surface: &Contact) -> bool {
     (point - surface.point).dot(surface.normal) > SLOP_M / 3.0
 }
