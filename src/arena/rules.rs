@@ -4,6 +4,9 @@
 //! `RulesData` is the part that is sent to clients and stored in recordings. `Rules` is that data once it has been
 //! checked, together with the level and the lookup tables that are derived from the data. Classes, weapons, kinds of
 //! entity and hitbox sets are all identified by number, and `Rules` has the lookups between those numbers.
+//!
+//! A *view* is the past moment that a client has on screen. A *pawn* is the code that moves a player, and the *stock*
+//! pawn is the built-in one.
 
 use std::fmt;
 use std::sync::Arc;
@@ -99,7 +102,7 @@ pub(crate) struct HitParameters {
     pub(crate) walls_cut_hitboxes: bool,
     /// Whether a projectile, after its first step, can hit a player that its shooter's client was not drawing.
     pub(crate) projectiles_hit_undrawn_players: bool,
-    /// The most projectiles that one player can have in flight. Further pellets are void.
+    /// The most projectiles that one player can have in flight. Further pellets are cancelled, and hit nothing.
     pub(crate) max_projectiles_per_player: usize,
     /// The most projectiles that all players together can have in flight.
     pub(crate) max_projectiles_per_room: usize,
@@ -120,7 +123,7 @@ pub(crate) struct Rules {
     pub(crate) hitboxes: Arc<Hitboxes>,
     /// The limits on how far lag compensation rewinds for a client's view.
     pub(crate) view_policy: ViewPolicy,
-    /// How far a client's view may be from where the player's recent lag puts it, in subticks.
+    /// How far a client's view may be from where the player's recent lag puts it, in subticks (256ths of a tick).
     pub(crate) max_stray_subticks: i64,
     pub(crate) hit_parameters: HitParameters,
     /// The time between shots for each weapon, by weapon number.
@@ -147,7 +150,8 @@ impl Rules {
     }
 
     /// Builds the rules from `data` whose settings have passed `Settings::check`, and checks the rest of `data`. A
-    /// config's settings are checked earlier, because the devices and the spawn points are built from those settings.
+    /// config's settings are checked earlier, because the level's volumes, movers and pickups and the spawn points are
+    /// built from those settings.
     pub(crate) fn with_checked_settings(
         data: RulesData,
         level: Arc<Level>,
@@ -187,8 +191,8 @@ impl Rules {
         })
     }
 
-    /// Builds a client's copy of the rules from the server's `welcome`. This fails if the server has another revision
-    /// of the movement code, or if the rules are not valid.
+    /// Builds a client's copy of the rules from `welcome`, the message with which the server admits the client. This
+    /// fails if the server has another revision of the movement code, or if the rules are not valid.
     pub(crate) fn from_welcome(welcome: &Welcome, custom_pawn: Option<Arc<dyn Pawn>>) -> Result<Rules, Incompatible> {
         let mut data: RulesData = welcome.rules()?;
         if welcome.revision != REVISION {
@@ -261,7 +265,7 @@ impl Rules {
         standing + u8::from(crouched)
     }
 
-    /// Returns the class of a player who has this hitbox set, and whether that player is crouched.
+    /// Returns the class of a player whose hitbox set has the number `stance`, and whether that player is crouched.
     pub(crate) fn class_and_crouch(&self, stance: u8) -> (u8, bool) {
         (stance / 2, stance % 2 == 1)
     }

@@ -15,7 +15,7 @@ pub(crate) struct Intent {
     pub(crate) buttons: Buttons,
     /// The number of the weapon that the player wants to hold.
     pub(crate) weapon: u8,
-    /// The number of the class that the player asks for, which is under 255.
+    /// The number of the character class that the player asks for, which is under 255, or `None` for no request.
     pub(crate) class: Option<u8>,
 }
 
@@ -37,7 +37,8 @@ pub(crate) struct Input {
     /// The tick at which the input is to be played.
     pub(crate) tick: Tick,
     pub(crate) intent: Intent,
-    /// A counter that changes at each spawn of the player, as the client knew it. A shot from an earlier life is void.
+    /// A counter that changes at each spawn of the player, as the client knew it. The server refuses a shot that was
+    /// fired before the latest spawn.
     pub(crate) life: u8,
     /// The past moment at which the client was drawing the other players.
     pub(crate) view: View,

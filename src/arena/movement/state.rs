@@ -1,6 +1,6 @@
-//! The data that a [`Pawn`](crate::arena::Pawn) works on. Each tick, the pawn reads a [`Command`] and changes a
-//! [`PawnState`]. The state holds no floating-point numbers, so the server and the predicting client keep exactly the
-//! same values.
+//! The data that a [`Pawn`](crate::arena::Pawn) works on. A pawn is the code that moves a player, and the *stock*
+//! movement is the built-in pawn. Each tick, the pawn reads a [`Command`] and changes a [`PawnState`]. The state holds
+//! no floating-point numbers, so the server and the predicting client keep exactly the same values.
 
 use bitflags::bitflags;
 use glam::Vec3;
@@ -19,14 +19,14 @@ pub struct PawnState {
     /// The position of the feet, in millimetres. Change it through
     /// [`Step::move_and_slide`](crate::arena::Step::move_and_slide) or [`teleport`](Self::teleport).
     pub position_mm: [i32; 3],
-    /// The velocity, which is relative to the mover while the player rides one. Each component is clamped to
-    /// [`MAX_SPEED`](Self::MAX_SPEED).
+    /// The velocity, which is relative to the mover (a lift or a door) while the player rides one. Each component is
+    /// clamped to [`MAX_SPEED`](Self::MAX_SPEED).
     pub velocity_mm_per_s: [i32; 3],
     /// Whether the player stands on something.
     pub grounded: bool,
     /// Whether the player is crouched. Change this through [`Step::set_crouched`](crate::arena::Step::set_crouched).
     pub crouched: bool,
-    /// The number of the [`Mover`](crate::arena::Mover) that the player stands on.
+    /// The number of the [`Mover`](crate::arena::Mover) that the player stands on, if any.
     pub riding: Option<u8>,
     /// The number of the player's [`Class`](crate::arena::Class). A pawn's change to this field is ignored.
     pub class: u8,

@@ -1,6 +1,9 @@
 //! The part of a player that its own client predicts: movement, weapons and knockback. The server, client-side
 //! prediction and the review of a recording all advance an `Avatar` with the same `step`, one input at a time, and must
 //! get identical results. Health, damage and hit registration are not predicted, so they are not in this file.
+//!
+//! A *mover* is a lift or a door. The *pawn* is the replaceable code that moves the player. An `Intent` is the controls
+//! that a player holds in one tick.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -28,8 +31,8 @@ pub(crate) struct Avatar {
     pub(crate) weapons: WeaponState,
     /// The buttons that were down in the last input.
     pub(crate) held: Buttons,
-    /// Whether an input can still change the player's class at once. That is so until the player acts or is hurt in
-    /// this life.
+    /// Whether an input can still change the player's class at once. That is so until the player acts or is hurt after
+    /// spawning.
     pub(crate) can_change_class: bool,
     /// The predicted explosions of the player's own shots that have yet to push the player, as in a rocket jump.
     pub(crate) own_blasts: [PredictedBlast; MAX_PREDICTED_BLASTS],
@@ -82,8 +85,9 @@ struct AimedShot {
     aim: Aim,
     /// How far through the previous step the shot was fired, in 256ths.
     fraction: u8,
-    /// The position of the shooter's eye.
+    /// The position of the shooter's eye, in metres.
     origin: [f32; 3],
+    /// The shot's spread and recoil.
     scatter: Scatter,
 }
 
@@ -102,7 +106,8 @@ impl Avatar {
         Avatar { state: PawnState::at(position_mm), previous_position_mm: position_mm, ..Avatar::default() }
     }
 
-    /// Rounds `aim` down to the yaw and pitch that snapshots carry.
+    /// Rounds `aim` down to the yaw and pitch that snapshots carry: a multiple of `YAW_STEP`, and the pitch's high
+    /// byte.
     pub(crate) fn facing_from_aim(aim: Aim) -> (u16, i8) {
         (aim.yaw / YAW_STEP * YAW_STEP, (aim.pitch >> 8) as i8)
     }
@@ -126,7 +131,8 @@ impl Avatar {
             == (other.state, other.weapons, other.held, other.own_blasts)
     }
 
-    /// Returns the class that the player will have after an input with `intent`.
+    /// Returns the class that the player will have after an input with `intent`. A request is ignored if the class does
+    /// not exist, or if `can_change_class` is false.
     pub(crate) fn class_after(&self, rules: &Rules, intent: &Intent) -> u8 {
         intent.class.filter(|&class| self.can_change_class && rules.is_class(class)).unwrap_or(self.state.class)
     }
@@ -167,8 +173,8 @@ impl Avatar {
         pending.velocity_mm_per_s = to_mm(from_mm(pending.velocity_mm_per_s) + Vec3::from(velocity));
     }
 
-    /// Cancels the predicted knockback of the player's own shot with the number `shot`. The server calls this when the
-    /// shot hits something that the player could not predict.
+    /// Cancels the predicted knockback of the player's own shot with the number `shot`, which is the tick of the shot's
+    /// input. The server calls this when the shot hits something that the player could not predict.
     pub(crate) fn cancel_own_blast(&mut self, shot: u64) {
         if let Some(blast) = self.own_blasts.iter_mut().find(|blast| blast.steps_left > 0 && blast.shot == shot as u8) {
             *blast = PredictedBlast::default();
@@ -186,7 +192,7 @@ impl Avatar {
         self.step(step_context, input.tick, &input.intent, input.shot.map(|shot| (shot.aim, shot.fraction)))
     }
 
-    /// Advances the avatar through a `tick` for which there is no input. The player keeps its stance and the game's own
+    /// Advances the avatar through a `tick` for which there is no input. The player keeps its crouch and the game's own
     /// buttons, and does not walk. The next input's button presses are found by comparing it with the last real input.
     pub(crate) fn idle(&mut self, step_context: StepContext<'_>, tick: Tick) -> StepOutcome {
         let (held, facing) = (self.held, self.facing);
@@ -231,6 +237,7 @@ impl Avatar {
             self.weapons.start_reload(rules);
         }
 
+        // An input's `walk` is in 127ths of full speed.
         let walk = (Vec2::from(intent.walk.map(f32::from)) / 127.0).clamp_length_max(1.0);
         let command = Command {
             tick,
@@ -258,9 +265,9 @@ impl Avatar {
         (self.feet(fraction) + Vec3::Y * height).into()
     }
 
-    /// Returns the player's pose at the room's tick `now`, with only the fields that the player's inputs decide. The
-    /// avatar may be several ticks behind the room, so a rider is shifted by as far as its mover has gone since the
-    /// last step.
+    /// Returns the player's pose, which is the state that other players see and shoot at, for the room's tick `now`,
+    /// with only the fields that the player's inputs decide. Late inputs can leave the avatar several ticks behind the
+    /// room, so a player who rides a mover is shifted by as far as its mover has gone since the last step.
     pub(crate) fn pose(&self, step_context: StepContext<'_>, now: Tick) -> Pose {
         let StepContext { rules, runs } = step_context;
         let (state, ride) = (&self.state, self.ride);

@@ -1,6 +1,6 @@
-//! A determinism check for client-side prediction. The check plays a fixed, seeded series of inputs that uses every
-//! feature that clients predict, and hashes the player's state after each tick. The hash must be the same on every
-//! platform, and the crate's root exposes it so that builds can be compared.
+//! A determinism check for client-side prediction. The check plays the *walk*, a fixed, seeded series of inputs that
+//! uses every feature that clients predict, and hashes the player's state after each tick. The hash must be the same on
+//! every platform, and the crate's root exposes it so that builds can be compared.
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -26,7 +26,8 @@ const STARTS_MM: [[i32; 3]; 5] =
     [[0, 0, 0], [5000, 0, 3000], [5000, 0, -4000], [11_500, 0, 18_500], [18_500, 0, 12_500]];
 
 /// Plays the walk from each start with each class, and returns the first 8 bytes of its SHA-256 hash in hexadecimal.
-/// Returns `None` if the walk fails to use every feature that it is meant to cover.
+/// Returns `None` if the walk fails to use every feature that it is meant to cover. Fails if the walk's built-in
+/// settings are invalid.
 pub(crate) fn hash() -> Result<Option<String>, SettingError> {
     let rules = walk_rules()?;
     let step_context = StepContext { rules: &rules, runs: &[] };
@@ -105,6 +106,8 @@ fn random_intent(rng: &mut Rng) -> Intent {
 /// Returns, for each feature that the walk must cover, whether `avatar` shows that feature in use.
 fn features_in_use(avatar: &Avatar) -> [bool; FEATURE_COUNT] {
     let state = &avatar.state;
+    // The ramp and the stairs lead to a platform that is 1.5 m high. `flung` means pushed, as by a jump pad, and
+    // `riding` means standing on the lift.
     let is_on_the_platform = state.grounded && state.position_mm[1] == 1500;
     let is_own_blast_due = avatar.own_blasts[0].steps_left == 1;
     [

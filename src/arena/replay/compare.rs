@@ -1,6 +1,9 @@
 //! Compares the verdicts that a recording holds for one tick with the verdicts from judging the same shots again. A
 //! verdict is the result of hit registration for one pellet. `ArenaReview` calls this for every tick, and each
 //! difference becomes a finding that `tickback replay` prints.
+//!
+//! A shot's *view* is the past moment that the shooter had on screen, and its *ruling* is lag compensation's decision
+//! on which view to use.
 
 use std::fmt::Debug;
 
@@ -9,7 +12,7 @@ use crate::protocol::PlayerId;
 use crate::rewind::Verdict;
 
 /// Identifies one verdict within a match: the shooter, the shot's number, the pellet's index, and the index of the
-/// victim for a blast or a swing.
+/// victim for a blast or a melee swing, which is 0 for the pellet's own verdict.
 pub(crate) type VerdictKey = (PlayerId, u64, u8, u16);
 
 /// Returns the key that identifies `verdict`.

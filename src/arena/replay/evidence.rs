@@ -17,7 +17,7 @@ pub(crate) struct IrregularInputs {
 }
 
 impl IrregularInputs {
-    /// Returns each count with the name that it has in the metrics, `/rooms` and `tickback replay`.
+    /// Returns each count with the name that it has in the metrics, the admin API's `/rooms` and `tickback replay`.
     pub(crate) fn named_counts(&self) -> [(&'static str, u64); 3] {
         [("late_inputs", self.late), ("clamped_inputs", self.clamped), ("starved_inputs", self.starved)]
             .map(|(name, count)| (name, count.into()))

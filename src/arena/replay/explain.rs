@@ -1,9 +1,10 @@
-//! Gives the inspector the details of recorded shots that no verdict holds, such as the aim, a projectile's path and
-//! the centre of a blast.
+//! Gives the inspector the details of recorded shots that no verdict (the result for one pellet) holds, such as the
+//! aim, a projectile's path and the centre of a blast.
 //!
 //! A recording does not store those details. This file runs the judge, which is the server's hit registration, again on
 //! the chosen shots with tracing turned on, and describes the result as JSON. The inspector is the web page that plays
-//! a recording back. A *view* is the past moment that a client has on screen.
+//! a recording back. A *view* is the past moment that a client has on screen. A `Segment` is about a second of a
+//! recording, and a `PathSegment` is one step of a pellet's path.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -33,7 +34,8 @@ struct ReplayedShot {
 }
 
 /// Returns a JSON array with the details of each of `shots`, or `null` for a shot that cannot be reproduced from
-/// `segments`. Each shot is the list of its recorded verdicts, whose measurements of misses are updated in place.
+/// `segments`. Each shot is the list of its recorded verdicts, whose measurements of misses (how near the shot came)
+/// are updated in place. Fails if a segment does not decode.
 pub(crate) fn explain(
     reader: &MatchReader,
     segments: &[Segment],
@@ -84,8 +86,10 @@ fn judge_again(
 }
 
 impl ReplayedShot {
-    /// Returns the shot's details as JSON, and copies the replay's measurements of misses into the `recorded` verdicts.
-    /// Returns `None` if the replay came out differently, because the details would then not describe the real shot.
+    /// Returns the shot's details as JSON: the aim after recoil, the shooter's team, the spread, the players who were
+    /// not sent to the shooter, each projectile's path, the offsets of the lifts and doors for each verdict, and the
+    /// blasts. Also copies the replay's measurements of misses into the `recorded` verdicts. Returns `None` if the
+    /// replay came out differently, because the details would then not describe the real shot.
     fn describe(&self, rules: &Rules, recorded: &mut [Verdict]) -> Option<Value> {
         let order = self.order?;
         let matching: Vec<_> = recorded.iter().map(|verdict| self.find_matching(verdict)).collect::<Option<_>>()?;
@@ -95,6 +99,7 @@ impl ReplayedShot {
                 *verdict = Verdict { near_miss, short_by, pass, range_end_m, ..*verdict };
             }
         }
+        // A verdict whose `further` is above 0 is for an extra victim of a blast, and has no path of its own.
         let projectiles = recorded.iter().filter(|verdict| verdict.further == 0 && verdict.flight.is_some());
         let path_of = |verdict: &Verdict| {
             let segments = self.segments.iter().filter(|segment| segment.pellet.pellet == verdict.pellet);

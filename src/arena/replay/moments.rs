@@ -15,8 +15,9 @@ use crate::protocol::{Malformed, PlayerId, Reader};
 use crate::rewind::{BodyRole, BodyState, EntityId};
 use crate::time::{SUBTICKS, Tick};
 
-/// Returns an array with a moment for each tick of `segment`. A match's first segment begins with the ticks that the
-/// history held before the match.
+/// Returns an array with a moment for each tick of `segment`. A segment is about a second of a recording. A match's
+/// first segment begins with the ticks that the lag compensation history held before the match. Fails if the segment
+/// does not decode.
 ///
 /// A recorded frame does not say whether a player is dashing or reloading. Those activities come from simulating the
 /// inputs again, so they are included only if `can_play_moves` says that this program has the match's movement code.
@@ -29,6 +30,7 @@ pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: 
             moments.extend(tick.past.iter().map(|(when, frame)| describe_frame(rules, *when, frame, |_, _| {})));
         }
         let replay = replay.get_or_insert_with(|| MoveReplay::new(rules, Some(&tick.frame)));
+        // Inputs that do not decode, or that name an invalid weapon, are skipped.
         let bytes = tick.moves.as_deref().filter(|_| can_play_moves);
         if let Some(moves) = &bytes.and_then(|bytes| Reader(bytes).take().ok()).filter(TickMoves::is_sound) {
             let recorded = RecordedMoves { now: tick.now, moves, orders: &tick.batch.orders, frame: &tick.frame };
@@ -47,7 +49,8 @@ pub(crate) fn describe(reader: &MatchReader, segment: &Segment, can_play_moves: 
     Ok(Value::Array(moments))
 }
 
-/// Returns the moment for one `frame`. `add_to_player` may add fields to each player's object.
+/// Returns the moment for one `frame`, which holds every body and mover at `tick`. `add_to_player` may add fields to
+/// each player's object.
 fn describe_frame(rules: &Rules, tick: Tick, frame: &Frame, add_to_player: impl Fn(PlayerId, &mut Value)) -> Value {
     let (players, entities) = frame.bodies.split_at(rules.data.max_players);
     let (mut living, mut dead) = (Vec::new(), Vec::new());
@@ -71,7 +74,9 @@ fn occupied_slots(slots: &[Option<BodyState>]) -> impl Iterator<Item = (u16, &Bo
 }
 
 /// Returns the JSON fields of a body, which is a player or an entity. `slot` counts from the first player for a player,
-/// and from the first entity for an entity.
+/// and from the first entity for an entity. `mm` is the position in millimetres, `stance` is the number of the hitbox
+/// set, `life` counts spawns, and `mark` counts teleports. `ride` names the mover that carries the body, and the share
+/// of the mover's motion that applies.
 fn describe_body(slot: u16, state: &BodyState) -> Value {
     let mut body = json!({
         "id": slot,

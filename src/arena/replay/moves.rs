@@ -3,6 +3,10 @@
 //! `TickMoves`, and the review of a recording passes them to `MoveReplay`.
 //!
 //! The encoding belongs to one revision of the movement code. A build with another revision skips these records.
+//!
+//! An `Avatar` is a player's simulated state, and a *pose* is the part of that state that other players see. A
+//! `ShotOrder` is a shot as it was given to hit registration. A *key frame* is a tick, once a second, that records the
+//! whole state.
 
 use serde::{Deserialize, Serialize};
 
@@ -30,9 +34,10 @@ pub(crate) enum Move {
         buttons: Buttons,
         weapon: u8,
         class: Option<u8>,
-        /// If the input has a shot, how far through the tick the shot was fired, in 256ths.
+        /// If the input has a shot, how far through the previous step the shot was fired, in 256ths.
         shot_fraction: Option<u8>,
-        /// The change of yaw and of pitch from the direction that the player faced before the step.
+        /// The change of yaw and of pitch, in the units of `Aim`, from the direction that the player faced before the
+        /// step.
         turn: (i16, i16),
     },
 }
@@ -74,7 +79,7 @@ pub(crate) struct TickMoves {
     /// Each player's last known state, indexed by slot. The room uses this list to notice changes that no step
     /// explains.
     #[serde(skip)]
-    ends: Vec<Option<Avatar>>,
+    last_states: Vec<Option<Avatar>>,
 }
 
 impl TickMoves {
@@ -88,27 +93,28 @@ impl TickMoves {
     /// Notes that `player` has the state `avatar` before its steps. The state is recorded if the earlier steps do not
     /// explain it, or if this tick is a key frame, from which a replay can start.
     pub(crate) fn begin_turn(&mut self, player: PlayerId, avatar: Avatar, is_key_frame: bool) {
-        let is_placed = self.ends.get(player.slot()) != Some(&Some(avatar));
+        let is_placed = self.last_states.get(player.slot()) != Some(&Some(avatar));
         if is_placed || is_key_frame {
             self.starts.push(StartState { player, is_placed, avatar });
         }
     }
 
-    /// Records that in the room's tick `now`, `player` took `step` for its own tick `tick`.
+    /// Records that in the room's tick `now`, `player` took `step` for its own tick `tick`, which is earlier if the
+    /// player's inputs came late.
     pub(crate) fn record_step(&mut self, player: PlayerId, now: Tick, tick: Tick, step: Move) {
         self.steps.push((player, now.since(tick) as u8, step));
     }
 
     /// Notes that `player` has the state `avatar` after its steps.
     pub(crate) fn end_turn(&mut self, player: PlayerId, avatar: Avatar) {
-        self.ends.resize(self.ends.len().max(player.slot() + 1), None);
-        self.ends[player.slot()] = Some(avatar);
+        self.last_states.resize(self.last_states.len().max(player.slot() + 1), None);
+        self.last_states[player.slot()] = Some(avatar);
     }
 
     /// Records `avatar` as the final state of `player` in this tick, if the game's rules have changed the state since
     /// `end_turn`.
     pub(crate) fn record_rule_changes(&mut self, player: PlayerId, avatar: Avatar) {
-        if self.ends.get(player.slot()) != Some(&Some(avatar)) {
+        if self.last_states.get(player.slot()) != Some(&Some(avatar)) {
             self.changed.push((player, avatar));
             self.end_turn(player, avatar);
         }
@@ -130,7 +136,7 @@ pub(crate) struct MoveReplay {
     /// frame, so that the difference is reported only once.
     avatars: Vec<Option<Avatar>>,
     /// The timetables of the lifts and doors at the end of the previous tick. They are unknown after a gap in the
-    /// recording. If any mover has been triggered in that case, no player is replayed until the next key frame.
+    /// recording. If any lift or door has been triggered in that case, no player is replayed until the next key frame.
     runs: Option<Vec<MoverRun>>,
 }
 
@@ -140,7 +146,7 @@ pub(crate) struct RecordedMoves<'a> {
     pub(crate) moves: &'a TickMoves,
     /// The shots that were fired in the tick.
     pub(crate) orders: &'a [ShotOrder],
-    /// The bodies and movers at the end of the tick.
+    /// The players, entities, lifts and doors at the end of the tick.
     pub(crate) frame: &'a Frame,
 }
 

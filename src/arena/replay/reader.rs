@@ -3,6 +3,10 @@
 //!
 //! Records of an old version of the format pass through `legacy`, which converts them. The callers of this file
 //! therefore see only the current types.
+//!
+//! A *frame* is the state of every body (player or entity) and every mover (lift or door) at one tick. A *verdict* is
+//! the result of hit registration for one pellet. A player's *screen* is that player's lag and the set of players that
+//! its client was sent.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -51,7 +55,8 @@ impl MatchReader {
         Ok(MatchReader { rules: Arc::new(rules), legacy })
     }
 
-    /// Calls `visit`, in order, for each tick of `segment` that the room finished.
+    /// Calls `visit`, in order, for each tick of `segment` that has a frame. Fails if a record does not decode, if a
+    /// tick has verdicts and no frame, or if `visit` fails.
     pub(crate) fn for_each_tick(
         &self,
         segment: &Segment,
@@ -98,7 +103,8 @@ pub(crate) struct RecordedTick {
     amendments: BTreeMap<VerdictKey, (u32, [f32; 3])>,
     /// The players' inputs. They stay encoded, because only the same revision of the movement code can decode them.
     pub(crate) moves: Option<Vec<u8>>,
-    /// The counts of each player's late, clamped and starved inputs in this tick.
+    /// The counts of each player's inputs in this tick that came late, broke a limit of lag compensation, or were
+    /// excused from such a limit by lost snapshots.
     pub(crate) irregular_inputs: Vec<(PlayerId, IrregularInputs)>,
     /// Each player's lag and visible players, as last recorded.
     pub(crate) screens: Screens,
@@ -107,6 +113,7 @@ pub(crate) struct RecordedTick {
 
 impl RecordedTick {
     /// Decodes one record of the current version into this tick. Records that the game's own rules wrote are skipped.
+    /// Fails if the record is malformed, or occurs more often than a tick allows.
     pub(crate) fn add_record(&mut self, record: Message<'_>) -> Result<(), Malformed> {
         match record.tag {
             tag::FRAME if !self.has_frame => {
@@ -163,7 +170,8 @@ impl RecordedTick {
         (id.slot() < MAX_PLAYERS).then(|| self.screens.set(id, screen)).ok_or(Malformed)
     }
 
-    /// Returns a history that holds the frames in `past`. The history is empty unless this is a match's first tick.
+    /// Returns a lag compensation history that holds the frames in `past`. The history is empty unless this is a
+    /// match's first tick.
     pub(crate) fn history_before(&self, rules: &Rules) -> History {
         let mut history = rules.new_history();
         for (tick, frame) in &self.past {

@@ -3,7 +3,7 @@
 //! can also report which shots would have ended differently under another rewind window. A shot's *view* is the past
 //! moment that the shooter saw, and its *ruling* is lag compensation's decision on which view to use. A `ShotOrder`
 //! asks the judge to judge one shot, and a `Verdict` is the result. The inspector is the web page that plays a
-//! recording back.
+//! recording back. A *segment* is about a second of a recording, and a *mover* is a lift or a door.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! Describes the unchanging parts of a recorded arena match as JSON: the hitboxes, the weapons, the pickups, the movers
-//! (lifts and doors) and the volumes. The inspector, which is the web page that shows a recording, loads this
-//! description once and uses it to draw every tick.
+//! (lifts and doors) and the trigger volumes, such as jump pads. The inspector, which is the web page that shows a
+//! recording, loads this description once and uses it to draw every tick.
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,9 @@ use crate::arena::rules::Rules;
 use crate::rewind::Hitbox;
 
 /// Returns the description of a match that was played under `rules`. A stance is a numbered set of hitboxes, and the
-/// lists `stances`, `pivots` and `bearers` are indexed by stance.
+/// lists `stances`, `pivots` and `bearers` are indexed by stance. They hold each hitbox's shape, the point about which
+/// each hitbox tilts with the pitch, and the player who has the stance. `hides` says whether the server withheld unseen
+/// players from clients, and `"view": "bodies"` tells the inspector to draw the match as a shooter.
 pub(crate) fn describe(rules: &Rules) -> Value {
     let stances = rules.hitboxes.stances();
     let settings = rules.settings();
@@ -34,7 +36,8 @@ pub(crate) fn describe(rules: &Rules) -> Value {
     })
 }
 
-/// Returns the class of a player who has `stance`, whether that player is crouched, and the height of the player's eye.
+/// Returns the class of a player who has `stance`, whether that player is crouched, and the height of the player's eye
+/// in metres. The result means nothing for an entity's stance.
 fn describe_player_in_stance(rules: &Rules, stance: u8) -> Value {
     let (number, crouched) = rules.class_and_crouch(stance);
     let class = rules.class(number);

@@ -14,7 +14,8 @@ const LAG_TOLERANCE_SUBTICKS: u32 = SUBTICKS as u32 / 2;
 /// The lag and the visible players of one client.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Screen {
-    /// The time in subticks from the view of the player's last input to the tick in which the server played that input.
+    /// The time in subticks (256ths of a tick) from the moment that the player's last input had on screen to the tick
+    /// in which the server played that input.
     pub(crate) lag_subticks: u32,
     /// The players that were sent to the client. `None` stands for all players.
     pub(crate) visible_players: Option<PlayerSet>,

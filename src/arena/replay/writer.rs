@@ -3,6 +3,9 @@
 //!
 //! A recording is divided into segments. Each segment opens with a key frame, which holds the whole state, and the
 //! later ticks hold only changes.
+//!
+//! A *frame* is the state of every body (player or entity), lift and door at one tick. A *verdict* is the result of hit
+//! registration for one pellet. `out` is the room's output, which takes the records.
 
 use super::compare::verdict_key;
 use super::evidence::IrregularInputs;
@@ -29,8 +32,8 @@ pub(crate) struct TickWriter {
 }
 
 impl TickWriter {
-    /// Writes the current tick to `out`: the bodies that `history` has just stored, the players' `moves`, the `batch`
-    /// of shots, and the `verdicts` on those shots.
+    /// Writes the current tick to `out`: the bodies that the lag compensation `history` has just stored, the players'
+    /// `moves`, the `batch` of shots, and the `verdicts` on those shots.
     pub(crate) fn write(
         &mut self,
         rules: &Rules,
@@ -99,8 +102,8 @@ pub(crate) fn record_death(
     out.record(tag::DEATH, &DeathRecord { victim, killer, cause: cause as u8, shot });
 }
 
-/// Records how many of a player's inputs in this tick were late, had their view clamped, or were excused by missed
-/// snapshots.
+/// Records how many of a player's inputs in this tick were late, broke a limit of lag compensation, or were excused
+/// from such a limit by lost snapshots.
 pub(crate) fn record_irregular_inputs(player: PlayerId, irregular_inputs: IrregularInputs, out: &mut Outbox) {
     out.record(tag::EVIDENCE, &(player, irregular_inputs));
 }

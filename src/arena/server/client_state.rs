@@ -4,6 +4,10 @@
 //! tick. Playing an input moves the player, validates the view (the past moment that the client claims to have had on
 //! screen), and turns any shot into an order for hit registration. The state also holds the client's replication
 //! records, which the `replication` module uses.
+//!
+//! A *verdict* is the result of hit registration for one pellet. An *aimed message* is a message for the game's own
+//! rules that gets lag compensation, as a shot does. A player whose inputs come late falls *behind* the room, and its
+//! *debt* is the number of ticks that are still unplayed. A *subtick* is a 256th of a tick.
 
 use std::collections::VecDeque;
 
@@ -48,19 +52,20 @@ pub(crate) struct ClientState {
     pub(crate) bodies: BodyFeed,
     /// The client's recent lag, which limits the views that it may claim.
     pub(crate) lag: LagTracker,
-    /// The counts of late, clamped and starved inputs since the room last reported them.
+    /// The counts of inputs that were late, clamped (the view broke a limit) or starved (lost snapshots excused the
+    /// view), since the room last reported them.
     pub(crate) irregular_inputs: IrregularInputs,
     /// The player's camera in this tick, if the room has a killcam and has played an input.
     pub(crate) camera: Option<Camera>,
     /// The time from the view of the last input to the tick that played the input.
     pub(crate) view_lag_subticks: u32,
-    /// How far through a movement step the client draws its own player, as reported with the last shot.
+    /// How far through a movement step the client draws its own player, in 256ths, as reported with the last shot.
     fraction: u8,
     /// Decides when a player who is behind may take two steps in one tick.
     catch_up: CatchUp,
     /// The most that the client's newest input has recently been ahead of its newest acknowledged snapshot.
     prediction_lead_subticks: i64,
-    /// The aimed messages (lag-compensated messages for the objective) whose inputs have yet to be played.
+    /// The aimed messages whose inputs have yet to be played.
     aimed: VecDeque<AimedMessage>,
     /// Whether the player has yet to move or fire. A client needs a round trip to make its first input, and that wait
     /// must not leave the player behind the room.
@@ -69,9 +74,10 @@ pub(crate) struct ClientState {
 
 /// The state that one player's steps need in a tick, and the buffers that collect their results.
 pub(crate) struct MoveContext<'a> {
-    /// The rules and the movers' timetables.
+    /// The rules and the timetables of the lifts and doors.
     pub(crate) step_context: StepContext<'a>,
     pub(crate) now: Tick,
+    /// The player's state in the world, such as its movement, weapons and health.
     pub(crate) character: &'a mut Character,
     /// Collects the shots to be judged in this tick.
     pub(crate) batch: &'a mut ShotBatch,
@@ -118,7 +124,8 @@ impl ClientState {
         self.bodies.take_receipt(inputs.receipt);
     }
 
-    /// Queues a player's inputs and the aimed messages that go with them.
+    /// Queues a player's inputs and the aimed messages that go with them. Also updates the measurements of the client's
+    /// lag and lateness.
     pub(crate) fn enqueue_inputs(&mut self, inputs: &Inputs, out: &mut Outbox) {
         let now = out.now();
         let acknowledged = self.snapshots.acknowledged();
@@ -150,6 +157,7 @@ impl ClientState {
     /// Plays the step that is due, and a second step if the player is behind and may catch up. Adds any shot to the
     /// batch.
     pub(crate) fn play_tick(&mut self, context: &mut MoveContext<'_>) {
+        // Knockback is delayed until `first_predictable_tick`, so that the client hears of it in time to predict it.
         // The 2 extra ticks allow for harm that the rules do just after this tick's snapshot has been sent.
         context.character.first_predictable_tick =
             context.now + (self.prediction_lead_subticks as u64).div_ceil(SUBTICKS as u64) + 2;
@@ -259,7 +267,8 @@ impl ClientState {
         outcome
     }
 
-    /// Returns the killcam camera for `input`. If the input has a shot, the camera uses the shot's view and aim.
+    /// Returns the camera from which a killcam shows `input`, with the eye at `eye`, in metres. If the input has a
+    /// shot, the camera uses the shot's view and aim.
     fn camera_of(&self, input: &Input, eye: [f32; 3], order: Option<ShotOrder>) -> Camera {
         let (view, aim) = order.map_or((input.view, input.intent.aim), |order| (order.ruling.used, order.aim));
         let mut camera = Camera::new(view, RewoundWorld::moment(input.tick - 1, self.fraction).0, eye, aim);
@@ -270,7 +279,7 @@ impl ClientState {
     }
 
     /// Validates the view of each aimed message that goes with `queued`, and hands the message to the room with the
-    /// sender's viewpoint.
+    /// sender's viewpoint: the eye, the aim, the view and the players that were visible.
     fn collect_aimed_messages(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) {
         let rules = context.step_context.rules;
         let tick = queued.input.tick;
@@ -285,8 +294,9 @@ impl ClientState {
         }
     }
 
-    /// Builds the order that asks hit registration to judge `shot`. The order is refused if the shooter is dead, unless
-    /// the room lets shots outlive their shooter and the shot's view is no later than the death.
+    /// Builds the order that asks hit registration to judge `shot`. `ruled` holds the view that lag compensation chose.
+    /// The order is refused if the shooter has respawned since firing. It is also refused if the shooter is dead,
+    /// unless the room lets shots outlive their shooter and the shot's view is no later than the death.
     fn shot_order(&self, context: &MoveContext<'_>, input: &Input, shot: Shot, ruled: RuledView) -> ShotOrder {
         let RuledView { ruling, bounds, .. } = ruled;
         let rules = context.step_context.rules;

@@ -3,6 +3,9 @@
 //! A verdict is the result of hit registration for one pellet. The room calls `DamageDealer::deal` once in each tick,
 //! after every shot has been judged. The pellets of one shot are applied one by one, but each victim's damage is
 //! announced as one total.
+//!
+//! The *objective* is the game's own rules, which are called through `Hooks`. A `Harm` is damage and knockback that is
+//! about to be applied to one player. A shot's *view* is the past moment that the shooter had on screen.
 
 use super::hooks::Hooks;
 use super::world::World;
@@ -123,8 +126,9 @@ pub(crate) fn announce_verdict(
 ) {
     let is_same_shot = |other: &Verdict| (other.shooter, other.shot) == (verdict.shooter, verdict.shot);
     let has_more = verdict.cause == Cause::Swing && later.iter().any(is_same_shot);
-    // A projectile's later steps are tested against hidden players too. Reporting such a step as blocked would reveal a
-    // player behind a wall, so the shooter is told of a miss.
+    // A projectile's later steps are tested against hidden players too. A *blocked* verdict says that an obstacle
+    // shielded a player. Reporting such a step as blocked would reveal a player behind a wall, so the shooter is told
+    // of a miss.
     let would_reveal_player =
         verdict.outcome == Outcome::Blocked && verdict.flight.is_some() && verdict.impact().is_none();
     let outcome =

@@ -1,5 +1,5 @@
-//! Calls the game's `Objective` on the room's behalf, and runs the per-tick rules that involve it: spawns, damage by
-//! the level, and pickups.
+//! Calls the `Objective`, which is a game's own rules, on the room's behalf, and runs the per-tick rules that involve
+//! it: spawns, damage by the level, and pickups.
 //!
 //! A hook (a method of the objective) can kill players, and each death or spawn calls for another hook. The `World`
 //! queues those events, and `Hooks::call` reports them after the running hook has returned.
@@ -27,8 +27,8 @@ impl<O: Objective> Hooks<O> {
         Hooks { objective, pickups: Pickups::default() }
     }
 
-    /// Runs `hook`, reports the spawns and deaths that are then queued, and returns the hook's result. Meanwhile `out`
-    /// refuses the arena's own message tags.
+    /// Runs `hook`, reports the spawns and deaths that are then queued, and returns the hook's result. While the hook
+    /// runs, `out` refuses the arena's own message tags, so that the objective cannot send the arena's messages.
     ///
     /// Every call to the objective that can kill a player or send a message must go through this function.
     pub(crate) fn call<T>(
@@ -90,7 +90,8 @@ impl<O: Objective> Hooks<O> {
     }
 
     /// Runs everything that follows the players' movement: damage by the level, respawns, pickups, and the objective's
-    /// own tick. Returns the phase that the objective reports, or `Playing` outside a match.
+    /// own tick. Returns the phase that the objective reports, which says whether the match is over, or `Playing`
+    /// outside a match.
     pub(crate) fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         for id in world.slots() {
             match world.take_required_action(id) {
@@ -99,6 +100,7 @@ impl<O: Objective> Hooks<O> {
                     self.spawn(id, team, world.safest_spawn(team), world);
                 }
                 Some(RequiredAction::Harm(mut harm)) => {
+                    // The objective may change the damage of a hurt volume, but not that of a fatal fall or crush.
                     if harm.cause == Cause::Volume {
                         self.objective.harming(&mut harm, world);
                     }
@@ -116,7 +118,8 @@ impl<O: Objective> Hooks<O> {
         Phase::Playing
     }
 
-    /// Marks each shot in `orders` that the objective does not allow as refused.
+    /// Marks each shot in `orders`, the shots that await hit registration, that the objective does not allow as
+    /// refused.
     pub(crate) fn refuse_disallowed_shots(&mut self, orders: &mut [ShotOrder], world: &mut World) {
         for order in orders.iter_mut().filter(|order| order.refused.is_none()) {
             if !self.objective.allows_shot(order.shooter, order.weapon, world) {
@@ -135,7 +138,7 @@ impl<O: Objective> Hooks<O> {
         }
     }
 
-    /// Spawns a player at the point that the objective chooses, or at `default_feet` if it chooses none.
+    /// Spawns a player at the point that the objective chooses, or at `default_feet`, in metres, if it chooses none.
     fn spawn(&mut self, id: PlayerId, team: Option<u8>, default_feet: [f32; 3], world: &mut World) {
         let feet = self.objective.spawn_point(id, team, world).unwrap_or(default_feet);
         world.spawn(id, team, feet);

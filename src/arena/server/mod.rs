@@ -4,6 +4,9 @@
 //! each tick. Start reading at `tick`, which lists the steps of a tick in order. The game's own rules are an
 //! `Objective`, which sees and changes the room through the `World`. A *view* is the past moment that a client has on
 //! screen.
+//!
+//! A *body* is a player or an entity. A *verdict* is the result of hit registration for one pellet, and a *cue* tells a
+//! client to show a shot's visual effect. `out` takes everything that the room sends, records and counts.
 
 mod client_state;
 mod damage;
@@ -107,7 +110,8 @@ impl<O: Objective> ArenaRoom<O> {
         }
     }
 
-    /// Sets up the state of a client that has joined or reconnected, and sends the client the scores so far.
+    /// Sets up the state of a client that has joined or reconnected, and sends the client the scores so far. A
+    /// spectator, whose id is above every player's, also gets the room's spectator delay.
     fn set_up_client(&mut self, id: PlayerId, out: &mut Outbox) {
         let allowed = if self.rules.settings().visibility.enabled { PlayerSet::default() } else { PlayerSet::ALL };
         let client = match self.clients.get(&id) {
@@ -184,7 +188,7 @@ impl<O: Objective> ArenaRoom<O> {
     }
 
     /// Runs the rules that follow movement: respawns, damage by the level, pickups, and the objective's own tick and
-    /// its veto on shots. Returns the phase that the objective reports.
+    /// its veto on shots. Returns the phase that the objective reports, which says whether the match is over.
     fn apply_game_rules(&mut self, out: &mut Outbox) -> Phase {
         let phase = self.hooks.tick(&mut self.world, out);
         self.hooks.refuse_disallowed_shots(&mut self.batch.orders, &mut self.world);
@@ -225,7 +229,9 @@ impl<O: Objective> ArenaRoom<O> {
         self.report_evidence(out);
     }
 
-    /// Moves each client's counts of late, clamped and starved inputs to the metrics and the recording.
+    /// Moves each client's counts of irregular inputs to the metrics and the recording. An input is irregular if it
+    /// came late, if its view broke a limit of lag compensation, or if lost snapshots excused its view from such a
+    /// limit.
     fn report_evidence(&mut self, out: &mut Outbox) {
         for client in self.clients.values_mut().filter(|client| client.irregular_inputs != IrregularInputs::default()) {
             let irregular_inputs = std::mem::take(&mut client.irregular_inputs);
@@ -252,8 +258,8 @@ impl<O: Objective> ArenaRoom<O> {
         }
     }
 
-    /// In a simulation, shares the tick that the world has just recorded with the bots, which compare their own scenes
-    /// with it.
+    /// In a `tickback sim` run, shares the true state of this tick with the test bots, which measure how far their own
+    /// pictures are from it.
     fn share_ground_truth(&self, out: &Outbox) {
         let Some(truth) = out.ground_truth() else { return };
         truth.update(|history: &mut Option<History>| {
@@ -353,6 +359,7 @@ impl<O: Objective> ArenaRoom<O> {
 }
 
 impl<O: Objective> Room for ArenaRoom<O> {
+    /// Adds a player or a spectator, and spawns a player.
     fn join(&mut self, player: &Player, out: &mut Outbox) {
         self.set_up_client(player.id, out);
         if player.role == Role::Player {
@@ -361,6 +368,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         }
     }
 
+    /// Removes a player or a spectator who has left for good.
     fn leave(&mut self, id: PlayerId, out: &mut Outbox) {
         self.clients.remove(&id);
         if self.world.character(id).is_some() {
@@ -383,7 +391,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         }
     }
 
-    /// Starts a match.
+    /// Starts a match. Cancels the projectiles in flight, and resets the scores, the pickups and the players.
     fn start(&mut self, out: &mut Outbox) {
         self.started_at = out.now();
         self.batch.is_match_running = true;
@@ -404,6 +412,8 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.hooks.call(&mut self.world, out, O::ended);
     }
 
+    /// Handles a message from the client `from`: inputs, a request for a team or a killcam, or a message for the
+    /// objective. Fails if the message does not decode, or has an unknown tag of the arena's own.
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         match message.tag {
             tag::INPUTS => self.take_inputs(from, message, out),
@@ -420,6 +430,8 @@ impl<O: Objective> Room for ArenaRoom<O> {
         }
     }
 
+    /// Advances the room by one tick. Returns whether the match is over, by the objective's decision or by a limit on
+    /// time or score.
     fn tick(&mut self, out: &mut Outbox) -> Phase {
         let now = out.now();
         let is_playing = self.batch.is_match_running;
@@ -451,6 +463,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.hooks.objective.summarize(summary, &self.world);
     }
 
+    /// Returns whether the objective lets `chat` be delivered.
     fn allows_chat(&mut self, chat: &Chat) -> bool {
         self.hooks.objective.allows_chat(chat, &self.world)
     }

@@ -2,6 +2,9 @@
 //!
 //! The arena handles movement, weapons, hit registration and networking. It calls the objective while a room is being
 //! set up, and then as players join, spawn, shoot and die. `Deathmatch` is the built-in objective.
+//!
+//! A *room* is one running instance of the game, which plays one match after another. An *entity* is an object that the
+//! game creates and the arena replicates, such as a flag.
 
 use std::sync::Arc;
 
@@ -32,8 +35,8 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         Ok(())
     }
 
-    /// Returns the names of the level's nodes that only mark places. Their meshes are left out of the level, as the
-    /// mesh of a spawn point is.
+    /// Returns the names of the nodes in the level's glTF file that only mark places. Their meshes are left out of the
+    /// level, as the mesh of a spawn point is.
     fn markers(&self) -> Vec<String> {
         Vec::new()
     }
@@ -57,20 +60,21 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         true
     }
 
-    /// Returns the name and position of each place that players must be able to reach. `tickback check` warns of any
-    /// place that is unreachable.
+    /// Returns the name and position, in metres, of each place that players must be able to reach. `tickback check`
+    /// warns of any place that is unreachable.
     fn landmarks(&self) -> Vec<(String, [f32; 3])> {
         Vec::new()
     }
 
-    /// Returns the tactics that choose goals for bots with `move = "play"`. With `None`, those bots roam and fight.
-    /// This method is called on a copy of the objective that has the settings but no running state.
+    /// Returns the tactics that choose goals for the bots that play the game, which are those with `move = "play"` in
+    /// their script. With `None`, those bots roam and fight. This method is called on a copy of the objective that has
+    /// the settings but no running state.
     fn tactics(&self) -> Option<Box<dyn Tactics>> {
         None
     }
 
-    /// Returns the words that bot scripts may use, given the arena's own in `stock`. Add keys of your own with
-    /// [`Vocabulary::with_keys`].
+    /// Returns the keys and values that bot scripts (the TOML files that configure test bots) may use, given the
+    /// arena's own in `stock`. Add keys of your own with [`Vocabulary::with_keys`].
     fn vocabulary(stock: Vocabulary) -> Vocabulary {
         stock
     }
@@ -149,20 +153,22 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         let _ = (world, out);
     }
 
-    /// Returns whether `shooter` may fire a shot that the weapon itself allows. If not, the shot is void with the
-    /// reason `refused`, and its round is still spent.
+    /// Returns whether `shooter` may fire a shot that the weapon itself allows. If not, the shot hits nothing, its
+    /// outcome is void with the reason `refused`, and its round is still spent.
     fn allows_shot(&mut self, shooter: PlayerId, weapon: u8, world: &mut World) -> bool {
         let _ = (shooter, weapon, world);
         true
     }
 
-    /// Runs just before a shot or a hurt volume harms a player. You may change the harm's `amount` and `push`.
+    /// Runs just before a shot or a hurt volume harms a player. You may change the harm's `amount` of damage and its
+    /// `push`, which is the knockback.
     fn harming(&mut self, harm: &mut Harm, world: &mut World) {
         let _ = (harm, world);
     }
 
-    /// Runs for each verdict of hit registration, after any damage to a player has been applied. The arena does nothing
-    /// to an entity that is hit, so apply any such effect here.
+    /// Runs for each verdict, which is the result of hit registration for one pellet or for one victim of a blast or a
+    /// swing, after any damage to a player has been applied. The arena does nothing to an entity that is hit, so apply
+    /// any such effect here.
     fn judged(&mut self, verdict: &Verdict, world: &mut World, out: &mut Outbox) {
         let _ = (verdict, world, out);
     }
@@ -185,8 +191,8 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         let _ = (player, pickup, world, out);
     }
 
-    /// Handles a message sent with [`ArenaClient::send_aimed`](crate::arena::ArenaClient::send_aimed). Pass `from` to
-    /// [`World::seen_from`] to query the world as the sender saw it.
+    /// Handles a message sent with [`ArenaClient::send_aimed`](crate::arena::ArenaClient::send_aimed), which gets lag
+    /// compensation as a shot does. Pass `from` to [`World::seen_from`] to query the world as the sender saw it.
     ///
     /// This method runs after the shots of the tick that played the message's input, so the sender may be dead. By
     /// default it passes the message to [`receive`](Self::receive).

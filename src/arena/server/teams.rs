@@ -20,7 +20,7 @@ pub(crate) struct TeamChanges(BTreeMap<PlayerId, Tick>);
 
 impl TeamChanges {
     /// Moves the player `id` to `team`, or returns the reason why not. The new team must be smaller than the player's
-    /// own, unless the new team has a bot.
+    /// own, unless the new team has a bot, since the server adds and removes bots to even the teams out.
     pub(crate) fn request(
         &mut self,
         id: PlayerId,
@@ -53,7 +53,7 @@ impl TeamChanges {
 }
 
 /// Moves a player who is about to spawn to the smallest team, if the room balances teams and the player's own team is
-/// larger by two or more. Returns the player's team afterwards.
+/// larger by two or more and has no bot. Returns the player's team afterwards, or `None` if the player has no team.
 pub(crate) fn balance(id: PlayerId, world: &mut World, out: &mut Outbox) -> Option<u8> {
     let own_team = world.team(id)?;
     let settings = world.rules.settings();

@@ -1,6 +1,9 @@
 //! Depenetration for the character controller: moves a body out of geometry that it overlaps. An overlap comes from a
 //! bad spawn, from rounding to millimetres, or from a mover (a lift or a door) that has run into the body. The
 //! `Controller` calls these methods before a full move, and whenever movers are near. Lengths are in metres.
+//!
+//! A *contact* is a surface that touches the body's capsule. Its `gap` is negative for an overlap, and `is_face` is
+//! false at an edge or a corner. A *weightless* body has no gravity, and is pushed only horizontally.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -25,8 +28,8 @@ const ESCAPE_RADII: [f64; 5] = [0.5, 1.0, 1.5, 2.0, 3.0];
 const UNDERFOOT_NORMAL_Y: f64 = 0.98;
 
 impl MovingBody<'_> {
-    /// Moves the body out of any overlap, as far as the level allows, and returns the body's contacts afterwards. If no
-    /// push helps, as in a gap that is slightly too tight, the body stays where it is.
+    /// Moves the body out of any overlap, as far as the level allows, and returns the body's contacts afterwards,
+    /// deepest first. If no push helps, as in a gap that is slightly too tight, the body stays where it is.
     pub(crate) fn depenetrate(&mut self) -> ShortList<Contact> {
         let depth = |contacts: &[Contact]| contacts.first().map_or(0.0, |deepest| -deepest.gap);
         let mut contacts = self.contacts();
@@ -91,6 +94,7 @@ impl MovingBody<'_> {
                 contact.normal
             };
             let depth_left = (-contact.gap - push.dot(contact.normal)).max(0.0);
+            // The lower limit of 0.1 keeps the push finite when `direction` is almost parallel to the surface.
             push += direction * (depth_left / direction.dot(contact.normal).max(0.1));
         }
         push.clamp_length_max(2.0 * self.limits.radius)

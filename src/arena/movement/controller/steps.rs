@@ -2,6 +2,9 @@
 //! the heights in front of the obstacle and on top of it with short rays. Only the shape of the level decides whether
 //! an obstacle is a step, so bodies of every size climb the same kerbs and stairs. Lengths are in metres, and a height
 //! is a world Y.
+//!
+//! The *step height* is the tallest step that the body can walk up. A *bevel* is a step's sloping face. `SLOP_M` is the
+//! controller's tolerance of a few millimetres.
 
 use glam::DVec3;
 
@@ -43,6 +46,7 @@ impl<'a> StepProfile<'a> {
         nearby: &'a NearbyTriangles<'a>,
         limits: &'a BodyLimits,
     ) -> Option<StepProfile<'a>> {
+        // A normal whose Y is below -0.05 points down, as a ceiling's does.
         let onward = -contact.normal.with_y(0.0).try_normalize().filter(|_| contact.normal.y > -0.05)?;
         Some(StepProfile { nearby, limits, point: contact.point, onward })
     }
@@ -129,7 +133,8 @@ impl<'a> StepProfile<'a> {
         })
     }
 
-    /// Returns the highest surface between the heights `high` and `low`, at the distance `along` the profile.
+    /// Returns the highest surface between the heights `high` and `low`, at the distance `along` the profile. Returns
+    /// `None` if there is no surface between those heights.
     fn sample_ground(&self, along: f64, high: f64, low: f64) -> Option<GroundSample> {
         let (drop, face_normal_y) = self.cast(self.point_at(along, high), DVec3::NEG_Y, high - low)?;
         let slope = (face_normal_y >= self.limits.min_ground_normal_y)
@@ -143,7 +148,7 @@ impl<'a> StepProfile<'a> {
     }
 
     /// Casts a ray up to `range`, and returns the distance to the first surface and the Y of that surface's upward
-    /// normal.
+    /// normal. Returns `None` if the ray hits nothing.
     fn cast(&self, origin: DVec3, direction: DVec3, range: f64) -> Option<(f64, f64)> {
         let ray = Ray { origin: origin.as_vec3().into(), direction: direction.as_vec3().into() };
         self.nearby.cast(&ray, range as f32).map(|(distance, face_normal_y)| (distance.into(), face_normal_y.into()))

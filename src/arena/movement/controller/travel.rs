@@ -1,9 +1,14 @@
-//! The character controller's full collide-and-slide move, which `Controller::move_and_slide` uses when the fast path
-//! does not apply. Each substep first moves the body horizontally, along the ground and over steps, and then
-//! vertically.
+//! The character controller's full collide-and-slide move, which `Controller::move_and_slide` uses when its cheaper
+//! path for unobstructed moves does not apply. Each substep first moves the body horizontally, along the ground and
+//! over steps, and then vertically.
 //!
 //! The two moves are kept apart so that a surface can never turn speed into height. The horizontal move treats every
 //! surface that is too steep to walk on as a vertical wall. Lengths are in metres.
+//!
+//! A *contact* is a surface that touches the body's capsule, and its `is_face` is false at an edge or a corner. The
+//! ground's *gradient* is the horizontal vector that points uphill, whose length is the rise over the run. `SLOP_M` is
+//! the few millimetres of penetration that the controller ignores. A *weightless* body has no gravity, and never stands
+//! on the ground.
 
 use glam::DVec3;
 
@@ -113,6 +118,7 @@ impl MovingBody<'_> {
             return None;
         }
         let top = self.step_profile(contact)?.step_or_ledge_top(self.feet.y)?;
+        // This is the rise with which the move would just slide over the contact.
         let tangent_rise = -contact.normal.dot(heading) / contact.normal.y.max(1e-9);
         let start_y = self.feet.y;
         self.sweep_move(DVec3::Y * tangent_rise.min(top - start_y).max(SLOP_M / 3.0), CollisionFilter::LevelAndMovers);

@@ -1,6 +1,8 @@
 //! The interface through which a game supplies its own player movement. A game implements [`Pawn`], or uses the
 //! built-in [`StockPawn`]. The server and the predicting client both call the pawn once for each input, and give it a
 //! [`Step`] with which to move through the level.
+//!
+//! A *mover* is a moving part of the level, such as a lift or a door. The *stock* movement is that of `StockPawn`.
 
 mod stock;
 
@@ -51,7 +53,8 @@ pub trait Pawn: Send + Sync + 'static {
     fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>);
 
     /// Returns the most speed, in metres a second and in any direction, that this pawn's abilities can add to the stock
-    /// movement within a second of `state`. A room that hides unseen players looks that much further around corners.
+    /// movement within a second of `state`. A server that withholds unseen enemies from clients uses this speed to send
+    /// an enemy before the player can come round a corner. The default is 0.
     fn extra_speed(&self, state: &PawnState) -> f32 {
         let _ = state;
         0.0
@@ -91,7 +94,8 @@ impl<'a> Step<'a> {
 
     /// Runs the character controller, which moves the player at its velocity for one tick: along walls, up steps and
     /// down to the ground. The controller removes the part of the velocity that went into a surface, and sets
-    /// `grounded` and `riding`. It adds no gravity. A player with an upward velocity leaves the ground.
+    /// `grounded` and `riding` (the mover that the player stands on). It adds no gravity. A player with an upward
+    /// velocity leaves the ground.
     pub fn move_and_slide(&mut self, state: &mut PawnState) {
         self.controller.move_and_slide(state);
     }

@@ -1,8 +1,11 @@
-//! The built-in player movement, which a room uses unless the game supplies a pawn of its own. Each tick, the pawn
-//! picks a velocity by dashing, climbing or walking, runs the character controller, and then applies jump pads and
-//! teleporters. Speeds are in metres a second.
+//! The built-in player movement, which a room uses unless the game supplies a *pawn* (movement code) of its own. Each
+//! tick, the pawn picks a velocity by dashing, climbing or walking, runs the character controller, and then applies
+//! jump pads and teleporters. Speeds are in metres a second.
 //!
 //! This file may use only the public API, because a test compiles it outside the crate.
+//!
+//! A *mover* is a lift or a door. A player is *flung* after a push, as from a blast or a jump pad, and then regains
+//! control only gradually. `early_jump` is the jump buffer, and `late_jump` is the coyote time.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -29,10 +32,13 @@ const DESCEND_PITCH: i16 = i16::MIN / 2;
 pub struct StockPawn;
 
 impl Pawn for StockPawn {
+    /// Returns the version of this movement's behaviour, which the server and a predicting client must share.
     fn revision(&self) -> u32 {
         1
     }
 
+    /// Advances `state` by one tick with the controls in `command`. `world` gives the level and the character
+    /// controller.
     fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>) {
         let movement = world.movement();
         let previous_mover = state.riding;
@@ -97,7 +103,8 @@ fn dash(state: &mut PawnState, command: &Command, movement: &Movement) -> Option
 }
 
 /// Takes hold of a ladder, stays on it or jumps off it, and returns the velocity. Returns `None` if the player is not
-/// using a ladder. Walking towards the ladder climbs, and walking away from it descends.
+/// using a ladder. Walking towards the ladder climbs, or descends if the player looks steeply down, and walking away
+/// from it descends.
 fn climb(state: &mut PawnState, command: &Command, world: &Step<'_>) -> Option<Vec3> {
     let was_climbing = std::mem::take(&mut state.abilities.climbing);
     let movement = world.movement();
@@ -200,7 +207,9 @@ fn inherit_mover_velocity(mover: u8, state: &mut PawnState, world: &Step<'_>) {
     state.flung = was_flung || carried.xz() != Vec2::ZERO;
 }
 
-/// Launches the player from each jump pad that it touched in this step, and teleports it if it entered a teleporter.
+/// Launches the player from each jump pad that it touched in this step, and teleports it if it entered a teleporter. A
+/// pad that points straight up keeps the player's horizontal velocity. An aimed pad throws the player on an arc whose
+/// highest point is `peak`.
 fn apply_pads_and_teleporters(state: &mut PawnState, world: &Step<'_>) {
     let gravity = world.movement().gravity;
     for touch in world.touched(state) {

@@ -3,6 +3,9 @@
 //!
 //! The records are whole bytes and mostly zeros, which suits the file's compression. A body that keeps its velocity and
 //! its facing is not written at all.
+//!
+//! A mover's *run* is the timetable of its latest trip: the ticks at which it opens and closes. A *slot* is a body's
+//! index, and the players' slots come first.
 
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +40,7 @@ pub(crate) struct FrameChanges {
 enum BodyChange {
     /// The slot has become empty.
     Removed,
-    /// The body has turned by this many steps of yaw and of pitch.
+    /// The body has turned by this many steps of yaw (1,024 to a turn) and of pitch (256 to a half turn).
     Turned(i16, i8),
     /// The body has turned as in `Turned`, and its velocity has changed by this many millimetres a tick.
     Steered(i16, i8, [i32; 3]),
@@ -53,11 +56,14 @@ struct BodyRecord {
     yaw: u16,
     pitch: i8,
     hitbox_set: u8,
+    /// A counter that changes when the slot gets a new occupant, or its player respawns.
     generation: u16,
     teleports: u8,
     team: Option<u8>,
     alive: bool,
+    /// The mover that carries the body.
     ride: Ride,
+    /// Values that the game defines and every client receives.
     shown: [i32; 4],
     role: BodyRole,
 }
@@ -139,7 +145,8 @@ impl BodyChange {
 }
 
 impl Frame {
-    /// Returns a frame with no bodies. The first frame of a segment is encoded against an empty frame.
+    /// Returns a frame with no bodies. The first frame of a segment, which is a part of the recording that decodes on
+    /// its own, is encoded against an empty frame.
     pub(crate) fn empty(slots: SlotCounts) -> Frame {
         Frame { bodies: vec![None; slots.total()], runs: Vec::new() }
     }
@@ -166,6 +173,7 @@ impl Frame {
     }
 
     /// Turns this frame into the next frame by applying `changes`. A body that has no change moves on at its velocity.
+    /// Fails if a change names a slot or a mover that cannot exist, or turns a body in an empty slot.
     pub(crate) fn apply(&mut self, changes: &FrameChanges) -> Result<(), Malformed> {
         let coast = |body: &mut Option<BodyState>| *body = body.map(|state| advance_one_tick(&state, 0, 0, [0; 3]));
         let mut bodies = self.bodies.iter_mut();

@@ -14,7 +14,8 @@ use crate::protocol::PlayerId;
 
 /// The tag that identifies each kind of record.
 pub(crate) mod tag {
-    /// Whether the match is being played, and the changes to the bodies and movers since the previous tick.
+    /// Whether the match is being played, and the changes to the bodies (players and entities) and the movers (lifts
+    /// and doors) since the previous tick.
     pub(crate) const FRAME: u8 = 16;
     /// The frames that the lag compensation history held before the match's first tick.
     pub(crate) const PAST: u8 = 17;
@@ -26,9 +27,10 @@ pub(crate) mod tag {
     pub(crate) const VERDICT: u8 = 20;
     /// The inputs that the server played in the tick.
     pub(crate) const MOVES: u8 = 21;
-    /// The counts of one player's late, clamped and starved inputs.
+    /// The counts of one player's inputs that came late, broke a limit of lag compensation, or were excused from such a
+    /// limit by lost snapshots.
     pub(crate) const EVIDENCE: u8 = 22;
-    /// A change that the game's rules made to a verdict's damage or knockback.
+    /// A change that the game's rules made to the damage or knockback in a `VERDICT` record.
     pub(crate) const AMENDMENT: u8 = 26;
     /// One player's lag, and the players that were sent to that player's client.
     pub(crate) const SCREEN: u8 = 27;
@@ -41,8 +43,8 @@ pub(crate) mod tag {
 pub(crate) struct DeathRecord {
     pub(crate) victim: PlayerId,
     pub(crate) killer: Option<PlayerId>,
-    /// The code of the `Cause`.
+    /// The code of the `Cause`, which says what did the damage, such as a projectile or a fall.
     pub(crate) cause: u8,
-    /// The number of the fatal shot, if there was one.
+    /// The number of the fatal shot, which is the tick of its input, if there was one.
     pub(crate) shot: Option<u64>,
 }

@@ -3,6 +3,9 @@
 //!
 //! Every tick and time is stored relative to `now`, the tick that holds the record, which keeps the numbers short. A
 //! record comes from a file, so each `to_*` conversion refuses values that could make hit registration misbehave.
+//!
+//! A *view* is the past moment that the shooter had on screen. Lag compensation may *clamp* the claimed view to a
+//! limit, and the shot is judged in the resulting *used* view. A *subtick* is a 256th of a tick.
 
 use std::time::Duration;
 
@@ -57,6 +60,7 @@ impl ViewRecord {
         ViewRecord { from: view.from().since(now), span: view.span(), fraction: view.fraction() }
     }
 
+    /// Returns the view, for a record that is stored at the tick `now`. Fails unless the fields form a valid view.
     fn to_view(self, now: Tick) -> Result<View, Malformed> {
         let from = now.offset(self.from).ok_or(Malformed)?;
         let view = View::new(from, from + self.span.into(), self.fraction);
@@ -72,12 +76,13 @@ pub(crate) struct ShotHead {
     /// The shot's number, which is its input's tick, relative to the record's tick.
     shot: i64,
     weapon: u8,
+    /// The shooter's round-trip time, in nanoseconds.
     rtt_ns: u64,
     /// The view that the shooter's client claimed to have on screen.
     claimed: ViewRecord,
     /// The view that lag compensation used.
     used: ViewRecord,
-    /// The code of the `Clamp` that decided the used view, or 0 if the claim was accepted.
+    /// The code of the limit (the `Clamp`) that decided the used view, or 0 if the claim was accepted.
     clamp: u8,
     /// A bit for each limit that the claimed view broke.
     broken: u8,
@@ -123,9 +128,11 @@ impl ShotHead {
 /// shot's number. `earliest` and `latest` are in subticks, and the other fields are in ticks.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct BoundsRecord {
+    /// How long the server kept the input waiting, which adds to the lag that is allowed.
     waited: u8,
     earliest: i64,
     latest: i64,
+    /// The oldest snapshot that the view may interpolate from.
     oldest_from: i64,
 }
 
@@ -139,6 +146,7 @@ impl BoundsRecord {
         }
     }
 
+    /// Returns the bounds for the input of the tick `input`, from a record that is stored at the tick `now`.
     fn to_bounds(&self, input: Tick, now: Tick) -> Result<ViewBounds, Malformed> {
         Ok(ViewBounds {
             input,
@@ -160,10 +168,10 @@ pub(crate) struct OrderRecord {
     pub(crate) aim: (u16, i16),
     /// The players that the shot could hit. `None` stands for all players.
     pub(crate) visible: Option<PlayerSet>,
-    /// If the shot was refused and not fired, the code of its void `Outcome`.
+    /// If the shot was refused and not fired, the code of the `Outcome` that gives the reason.
     pub(crate) refused: Option<u8>,
     pub(crate) bounds: BoundsRecord,
-    /// How far through its tick the shot was fired, in 256ths.
+    /// How far through the shooter's previous movement step the shot was fired, in 256ths.
     pub(crate) fraction: u8,
     /// The shot's spread and recoil, and whether the shooter predicts the knockback of its own blast.
     pub(crate) launch: Launch,
@@ -214,6 +222,7 @@ pub(crate) struct HitboxRecord {
     yaw: u16,
     pitch: i16,
     pub(crate) hitbox_set: u8,
+    /// A counter that changes at each spawn of the body.
     life: u8,
     team: Option<u8>,
     /// The hitbox's index within its set.
@@ -241,7 +250,8 @@ impl HitboxRecord {
     }
 }
 
-/// A `Hit`, which is the first thing that a shot's ray met. Distances are in metres along the ray.
+/// A `Hit`, which is the first thing that a shot's ray met. Distances are in metres along the ray. A *mover* is a lift
+/// or a door, and *cover* is an entity that stops shots as a wall does.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum HitRecord {
     Level { distance: f32 },
@@ -302,16 +312,18 @@ pub(crate) struct MissRecord {
 pub(crate) struct VerdictRecord {
     pub(crate) head: ShotHead,
     pub(crate) pellet: u8,
-    /// The index of the victim for a blast or a swing. The pellet's own verdict has 0.
+    /// The index of the victim for a blast or a melee swing. The pellet's own verdict has 0.
     pub(crate) further: u16,
-    /// The code of the `Cause`.
+    /// The code of the `Cause`, which says what did the damage, such as a ray or a blast.
     pub(crate) cause: u8,
     /// The view that the ray was cast against. `None` stands for the used view in `head`.
     pub(crate) view: Option<ViewRecord>,
+    /// The flight so far, or `None` unless the pellet is a projectile.
     pub(crate) flight: Option<FlightRecord>,
-    /// The code of the `Outcome`.
+    /// The code of the `Outcome`, such as a hit or a miss.
     pub(crate) outcome: u8,
     pub(crate) damage: u32,
+    /// Whether the level hid the whole target from the shooter by the time that the server judged the shot.
     pub(crate) behind_cover: bool,
     /// The knockback, in metres a second.
     pub(crate) push: [f32; 3],

@@ -1,6 +1,7 @@
 //! Decodes the frames of recording format versions 1 and 2, for `LegacyTickReader`. A frame is the pose of every
-//! player, prop and entity at one tick, and the timetable (the *run*) of every lift and door. A prop is a shape that
-//! stops shots. Each pose is stored as its changes from the same slot a tick earlier.
+//! player, prop and entity at one tick, and the timetable (the *run*) of every lift and door. A pose is a body's
+//! position, facing and status. A prop is a shape that stops shots. A *mover* is a lift or a door. Each pose is stored
+//! as its changes from the same slot a tick earlier.
 //!
 //! Throughout this file, `body` is the unread part of a record's bytes.
 
@@ -21,7 +22,8 @@ bitflags! {
         const HEIGHT = 1 << 2;
         const YAW = 1 << 3;
         const PITCH = 1 << 4;
-        /// The pose's `alive`, `stance`, `life`, `mark` and `team` follow.
+        /// The pose's `alive`, `stance` (hitbox set), `life` (spawn counter), `mark` (teleport counter) and `team`
+        /// follow.
         const STATUS = 1 << 5;
     }
 
@@ -32,7 +34,8 @@ bitflags! {
         const GROUNDED = 1;
         const WEAPON = 1 << 1;
         const RIDE = 1 << 2;
-        /// A change to the first of the game's four shown values follows. The next three bits are for the other values.
+        /// A change to the first of the four `shown` values, which the game defines and every client receives, follows.
+        /// The next three bits are for the other values.
         const FIRST_SHOWN = 1 << 4;
     }
 
@@ -112,9 +115,11 @@ impl OldFrame {
     pub(super) fn convert(&self, format: &LegacyFormat) -> Frame {
         let body = |pose: &Pose| BodyState { hitbox_set: format.hitbox_set(pose.stance), ..BodyState::from(*pose) };
         let entity = |pose: &Pose, generation: u16| {
+            // Each player class has two hitbox sets, and the sets of the kinds of entity follow those.
             let kind = format.hitbox_set(pose.stance).wrapping_sub(2 * format.class_count);
             BodyState { generation, role: BodyRole::Entity { kind }, ..body(pose) }
         };
+        // An entity's 16-bit generation, which tells the occupants of a slot apart, was stored in `life` and `weapon`.
         let stored_entity = |pose: &Pose| entity(pose, u16::from_le_bytes([pose.life, pose.weapon]));
         let (players, props) = self.poses.split_at(format.player_slots);
         let mut bodies = Vec::from_iter(players.iter().map(|pose| pose.as_ref().map(body)));
@@ -175,7 +180,8 @@ fn read_pose(body: &mut Reader<'_>, mut pose: Pose) -> Result<Pose, Malformed> {
     Ok(pose)
 }
 
-/// Reads one pose's details from `body` into `pose`: whether it is grounded, its weapon, its ride and its shown values.
+/// Reads one pose's details from `body` into `pose`: whether it is grounded, its weapon, the mover that it rides and
+/// its shown values.
 fn read_details(body: &mut Reader<'_>, pose: &mut Pose) -> Result<(), Malformed> {
     let flags = DetailFlags::from_bits_retain(body.take()?);
     pose.grounded = flags.contains(DetailFlags::GROUNDED);

@@ -1,8 +1,8 @@
 //! Converts the rules in the header of an old recording, of format version 1 or 2, to the current rules.
 //!
 //! An old header lacks the keys that were added after the header was written. If serde filled in those keys with the
-//! current defaults, then changing a default would change how stored matches are judged. This file therefore adds each
-//! missing key first, with the value that matches how the old server behaved.
+//! current defaults, then changing a default would change the results of hit registration in stored matches. This file
+//! therefore adds each missing key first, with the value that matches how the old server behaved.
 //!
 //! Never change a value here. When the rules gain a key, add the key here with the value that turns the new behaviour
 //! off.
@@ -29,7 +29,7 @@ const MAX_CLASSES: usize = 16;
 /// The keys of the old rules that the current rules do not have.
 #[derive(Deserialize)]
 struct RemovedKeys {
-    /// The shape of each prop. A prop is an object that stops shots, and is converted to an entity that is cover.
+    /// The shape of each prop. A prop is an object that stops shots, and is converted to an entity that does the same.
     props: Vec<Shape>,
     /// The revision of hit registration that the server had.
     judging: u32,
@@ -37,7 +37,8 @@ struct RemovedKeys {
 
 impl LegacyFormat {
     /// Returns the converted rules of an old recording, and the layout of its records. Returns `None` if the recording
-    /// has the current version.
+    /// has the current version. Fails if the rules do not decode, exceed the old limits, or name an unknown revision of
+    /// hit registration.
     pub(crate) fn read_header(recorded: &Recorded) -> Result<Option<(RulesData, LegacyFormat)>, Incompatible> {
         if recorded.version > LAST_LEGACY_VERSION {
             return Ok(None);

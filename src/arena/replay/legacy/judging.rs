@@ -1,5 +1,7 @@
 //! Makes the current hit registration (the *judge*) reproduce the verdicts of an old server, so that an old recording
-//! can be checked. The header of such a recording names its revision of judging, from 1 to 4.
+//! can be checked. The header of such a recording names its revision of judging, from 1 to 4. A *verdict* is the result
+//! for one pellet, and an *order* is a shot as the judge is given it. A *view* is the past moment that the shooter had
+//! on screen, which lies between an earlier and a later snapshot. A *prop* is a shape that stops shots.
 //!
 //! | Revision | Changes from the previous revision |
 //! |--:|---|
@@ -41,8 +43,9 @@ impl LegacyFormat {
         }
     }
 
-    /// Converts `ruling`, which is the current policy's decision on the view of `order` at the tick `now`, to the old
-    /// server's decision. Revision 1 accepted any earlier tick of a view, as long as the history held that tick.
+    /// Converts `ruling`, which is the current lag compensation's decision on which view to use for `order` at the tick
+    /// `now`, to the old server's decision. Revision 1 accepted any earlier tick of a view, as long as the history held
+    /// that tick.
     pub(crate) fn restore_ruling(&self, order: &ShotOrder, now: Tick, ruling: Ruling) -> Ruling {
         let claimed = order.ruling.claimed;
         let is_only_earlier_tick_too_old = matches!(ruling.clamp, Some(Clamp::Window | Clamp::Latency))
@@ -76,10 +79,11 @@ impl LegacyFormat {
     }
 
     /// Infers the deaths in the tick before `tick`, for a recording that has no records of deaths. `previous_verdicts`
-    /// are the verdicts of that earlier tick. A player counts as killed if it was hit in that tick and its life has
-    /// ended by `tick`. If several players hit the victim, no killer is named.
+    /// are the verdicts of that earlier tick. A player counts as killed if it was hit in that tick and is dead or has
+    /// respawned by `tick`. If several players hit the victim, no killer is named. Returns each death with its tick.
     pub(crate) fn infer_deaths(&self, previous_verdicts: &[Verdict], tick: &RecordedTick) -> Vec<(Tick, DeathRecord)> {
-        // Every recording that has records of screens also has records of deaths.
+        // Every recording that has records of screens (each player's lag and visible players) also has records of
+        // deaths.
         if !tick.screens.is_empty() {
             return Vec::new();
         }

@@ -4,8 +4,8 @@
 //! Only this module knows how those versions differ from the current version:
 //!
 //! - They have *props*, which are shapes that stop shots. The props' slots follow the players' slots, and the props'
-//!   hitbox sets follow those of the first player class. Each prop is converted to a kind of entity that is cover, with
-//!   one entity in a slot after the stored entities.
+//!   hitbox sets follow those of the first player class. Each prop is converted to a kind of entity that stops shots,
+//!   with one entity in a slot after the stored entities.
 //! - They store an entity in the fields of a player's pose, with the entity's generation in `life` and `weapon`.
 //! - Their header names one of four *revisions of judging* (of hit registration), which `judging.rs` describes.
 
@@ -22,7 +22,8 @@ use crate::rewind::EntityId;
 
 /// The number of the first prop's hitbox set. Sets 0 and 1 are the first class's, standing and crouched.
 const FIRST_PROP_STANCE: u8 = 2;
-/// The generation of each prop's entity. It is constant because no prop is ever replaced.
+/// The generation of each prop's entity, which is the counter that tells the occupants of a slot apart. It is constant
+/// because no prop is ever replaced.
 const PROP_GENERATION: u16 = 1;
 
 /// The layout and the meaning of an old recording's records, as its header gives them.

@@ -1,6 +1,9 @@
 //! Decodes the records of format versions 1 and 2 into a `RecordedTick`. The arena's `MatchReader` uses this file for
 //! each segment of an old recording. Records whose form has changed are converted here, and all other records go to the
 //! current decoder.
+//!
+//! A *segment* is a run of ticks that decodes on its own. A *pose* is one body's position, facing and status, a *prop*
+//! is a shape that stops shots, and a *frame* is every pose at one tick.
 
 use super::LegacyFormat;
 use super::frames::{OldEntities, OldFrame};
@@ -14,9 +17,11 @@ use crate::rewind::HISTORY_TICKS;
 // versions.
 /// The poses of the players and props at one tick.
 const POSES: u8 = 16;
-/// Version 1's form of `PAST`. Its frames hold poses without details or movers.
+/// Version 1's form of `PAST`. Its frames hold poses without the fields that only drawing needs, and no lifts or doors.
 const PAST_POSES: u8 = 17;
+/// A shot, as it was given to hit registration.
 const ORDER: u8 = 19;
+/// The result of hit registration for one pellet.
 const VERDICT: u8 = 20;
 /// The frames that the lag compensation history held before the match's first tick.
 const PAST: u8 = 23;
@@ -24,6 +29,7 @@ const PAST: u8 = 23;
 const ENTITIES: u8 = 24;
 /// The entities that changed in one tick before the match.
 const PAST_ENTITIES: u8 = 25;
+/// One player's lag, and the players that were sent to that player's client.
 const SCREEN: u8 = 27;
 
 /// Reads the ticks of one segment of an old recording, in order.
@@ -60,7 +66,8 @@ impl LegacyTickReader {
         Ok(())
     }
 
-    /// Decodes one record. Poses and entities go into this reader's frames, and everything else goes into `tick`.
+    /// Decodes one record. Poses and entities go into this reader's frames, and everything else goes into `tick`. Fails
+    /// if the record does not decode, or occurs more often than a tick allows.
     fn read_record(&mut self, record: Message<'_>, tick: &mut RecordedTick) -> Result<(), Malformed> {
         let mut body = record.reader();
         match record.tag {

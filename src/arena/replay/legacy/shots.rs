@@ -2,7 +2,9 @@
 //! server gave it to hit registration, and a *verdict* is the result for one pellet.
 //!
 //! Each record is a fixed part followed by optional groups of fields, called *tails*. A record ends after the last tail
-//! that it needs, and a missing tail has default values. A *view* is the past moment that a client has on screen.
+//! that it needs, and a missing tail has default values. A *view* is the past moment that a client has on screen, and
+//! its *bounds* are lag compensation's limits on it. A *prop* is a shape that stops shots, and a *mover* is a lift or a
+//! door.
 
 use serde::Deserialize;
 
@@ -27,7 +29,7 @@ impl OldPlayerSet {
     }
 }
 
-/// The fixed part of an order.
+/// The fixed part of an order. Each field means the same as in the current `OrderRecord`.
 #[derive(Deserialize)]
 struct OldOrder {
     head: ShotHead,
@@ -37,7 +39,7 @@ struct OldOrder {
     refused: Option<u8>,
 }
 
-/// The fixed part of a verdict.
+/// The fixed part of a verdict. A field with no comment means the same as in the current `VerdictRecord`.
 #[derive(Deserialize)]
 struct OldVerdict {
     head: ShotHead,
@@ -59,6 +61,7 @@ struct OldVerdict {
 #[derive(Default, Deserialize)]
 struct OldVerdictTail {
     cause: u8,
+    /// The index of the victim for a blast or a melee swing. The pellet's own verdict has 0.
     further: u16,
     /// The generation, the kind and the hitbox of the entity that was hit.
     entity: Option<(u16, u8, HitboxRecord)>,
@@ -66,6 +69,7 @@ struct OldVerdictTail {
     prop: Option<u8>,
     /// The number of the lift or door that stopped the shot, if the obstacle was a mover.
     mover: Option<u8>,
+    /// The knockback, in metres a second.
     push: [f32; 3],
 }
 

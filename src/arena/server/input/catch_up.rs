@@ -2,10 +2,13 @@
 //! its inputs come late, and the number of unplayed ticks is its *debt*. `ClientState` consults this module in each
 //! tick.
 //!
-//! History and snapshots keep one pose for each tick, so nobody sees the position between the two steps. No shot may
-//! start there, and each double step is a small jump on other players' screens. A step that fires has a tick to itself,
-//! so a player who holds inputs back to peek round a corner is visible for at least half as many ticks as an honest
-//! player.
+//! History and snapshots keep one position for each tick, so nobody sees the position between the two steps. No shot
+//! may start there, and each double step is a small jump on other players' screens. A step that fires has a tick to
+//! itself, so a player who holds inputs back to peek round a corner is visible for at least half as many ticks as an
+//! honest player.
+//!
+//! An `Avatar` is a player's simulated movement and weapons. An *aimed message* is a message for the game's own rules
+//! that gets lag compensation, as a shot does.
 
 use super::queue::InputStep;
 use crate::arena::player::avatar::{Avatar, StepContext};
@@ -71,7 +74,7 @@ impl CatchUp {
 
 /// Returns whether `step` fires, and so must not be followed by a second step in the same tick.
 ///
-/// A weapon that fires in every other tick is exempt, since its holder could otherwise never catch up. A weapon with
+/// A weapon whose cooldown is at most 2 ticks is exempt, since its holder could otherwise never catch up. A weapon with
 /// splash damage is never exempt, because the room must be able to cancel its knockback before the next step.
 pub(crate) fn needs_the_whole_tick(rules: &Rules, avatar: &Avatar, step: InputStep) -> bool {
     let is_slow = |weapon_state: WeaponState| {
@@ -122,5 +125,7 @@ fn is_straight(first: &Avatar, second: &Avatar) -> bool {
     let from_start =
         |mm: [i32; 3]| from_mm(std::array::from_fn(|axis| mm[axis] - first.previous_position_mm[axis])).into();
     let line = Shape::Capsule { a: [0.0; 3], b: from_start(second.state.position_mm), radius: ON_THE_LINE_M };
+    // A ray of length 0 is a point, so this tests whether the position between the two steps is inside the thin
+    // capsule.
     line.distance_to_ray(&Ray { origin: from_start(first.state.position_mm), direction: [0.0, 1.0, 0.0] }, 0.0) == 0.0
 }

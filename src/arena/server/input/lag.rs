@@ -5,6 +5,9 @@
 //! A steady lag, however long, gives a cheat no choice of moments to shoot at. So every view must be near the player's
 //! recent lag, on either side, and the recent lag changes only slowly. A view may be further off only if the
 //! `LossAllowance` excuses it, or while the round-trip time itself is changing.
+//!
+//! A view lies between two snapshots. A *ruling* gives the view that the server uses, which is the claimed view
+//! *clamped* to the limits. A *subtick* is a 256th of a tick.
 
 use std::time::Duration;
 
@@ -59,7 +62,8 @@ pub(crate) struct InputRulings {
     pub(crate) shot: Option<RuledView>,
     /// The input's own view, after any clamping.
     pub(crate) input_view: View,
-    /// Whether the input was the newest in its message and its own view was clamped.
+    /// Whether the input was the newest in its message and its own view was clamped. Older inputs do not count, because
+    /// a frame that makes several inputs gives them all the view of the last.
     pub(crate) is_clamped: bool,
     /// Whether either view was older than the recent lag allows, and was accepted because of packet loss.
     pub(crate) is_starved: bool,
@@ -72,7 +76,7 @@ pub(crate) struct LagTracker {
     recent: Option<RecentLag>,
     /// The tick of the first input that was played.
     first_input: Option<Tick>,
-    /// The earliest view that the next input may use.
+    /// The earliest view that the next input may use, so that a player's views do not go back in time.
     floor: ViewTime,
     pub(crate) loss_allowance: LossAllowance,
     /// The round-trip time that QUIC reports.
@@ -125,7 +129,7 @@ impl LagTracker {
     }
 
     /// Returns the most ticks by which the client's predicted player is ahead of the other players that the client
-    /// draws.
+    /// draws. The visibility test predicts the player's movement this far ahead.
     pub(crate) fn max_lag_ticks(&self) -> u64 {
         let least = subticks_in(self.rtt()) + USUAL_EXTRA_TICKS * SUBTICKS;
         let subticks = self.recent.map_or(least + SETTLING_TICKS * SUBTICKS, |recent| recent.subticks.max(least));
@@ -166,8 +170,8 @@ impl LagTracker {
         InputRulings { shot, input_view: own.ruling.used, is_clamped, is_starved }
     }
 
-    /// Rules on the view of an aimed message in the same way as on a shot's view. Call this before ruling on the
-    /// message's input.
+    /// Rules on the view of an aimed message (a lag-compensated message for the game's own rules) in the same way as on
+    /// a shot's view. Call this before ruling on the message's input.
     pub(crate) fn rule_aimed(
         &mut self,
         rules: &Rules,
@@ -191,7 +195,8 @@ impl LagTracker {
     }
 
     /// Rules on the view `claimed`, which was on screen at the tick `shown`. The lenient bounds apply only if the view
-    /// needs them, the input was not held back, and packet loss explains the view.
+    /// needs them, the input did not come later than packet loss or a hitch explains, and packet loss explains the
+    /// view.
     fn rule_on_view(
         &self,
         rules: &Rules,
@@ -225,6 +230,8 @@ impl LagTracker {
     ) -> [ViewBounds; 2] {
         let open = ViewBounds { waited: now.since(queued.due) as u8, ..ViewBounds::open(queued.input.tick) };
         let Some(recent) = self.recent else { return [open; 2] };
+        // Unexplained lateness moves the expected view later, so that holding an input back does not let a cheat shoot
+        // further into the past.
         let expected = ViewTime::from(shown + queued.withheld_ticks).0 - recent.subticks;
         let route_change = self
             .average_rtt_subticks
@@ -252,6 +259,7 @@ impl LagTracker {
         let elapsed_ticks = input.since(recent.updated_at).min(PATIENCE_TICKS);
         let side = if error.abs() > rules.max_stray_subticks { error.signum() } else { 0 };
         let earlier_stray_ticks = if recent.stray_ticks.signum() == side { recent.stray_ticks } else { 0 };
+        // `SUBTICKS` serves here only as a cap, of 256 ticks, on the count.
         let stray_ticks = (earlier_stray_ticks + side * elapsed_ticks).clamp(-SUBTICKS, SUBTICKS);
         let step = (BASE_FOLLOW_SPEED + FOLLOW_ACCELERATION * (stray_ticks.abs() - PATIENCE_TICKS).max(0))
             .min(MAX_FOLLOW_SPEED)

@@ -1,10 +1,10 @@
 //! Tracks how much of a player's unsteady lag is explained by packet loss. The input queue and the lag tracker consult
 //! it.
 //!
-//! A client that has lost snapshots shows an old view, and a client whose inputs were held up fires late. A cheat can
-//! fake either to choose the moment that its shots are judged against. So the server accepts each only while QUIC
-//! reports matching packet loss. It accepts a little more lateness than that, since a game that hitches is late even on
-//! a perfect connection.
+//! A client that has lost snapshots shows an old *view* (the past moment that is on its screen), and a client whose
+//! inputs were held up fires late. A cheat can fake either to choose the moment that lag compensation rewinds to for
+//! its shots. So the server accepts each only while QUIC reports matching packet loss. It accepts a little more
+//! lateness than that, since a game that hitches is late even on a perfect connection.
 
 use crate::time::TICK_RATE;
 
@@ -77,8 +77,8 @@ impl LossAllowance {
         self.starved_views = self.starved_views.saturating_sub(1);
     }
 
-    /// Spends the allowances on a number of `inputs` that came late together. Returns whether the allowances covered
-    /// them all.
+    /// Spends the allowances on a number of `inputs` that came late together. The allowance for packet loss is spent
+    /// first, and then the allowance for hitches. Returns whether the allowances covered them all.
     pub(crate) fn cover_lateness(&mut self, inputs: u32) -> bool {
         let unexplained = inputs.saturating_sub(self.late_inputs);
         let is_covered = unexplained <= self.hitch_inputs;

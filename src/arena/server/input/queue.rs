@@ -28,12 +28,13 @@ pub(crate) struct QueuedInput {
     pub(crate) due: Tick,
     /// How many ticks of the input's lateness neither packet loss nor a hitch explains.
     pub(crate) withheld_ticks: u64,
-    /// The newest snapshot that the client had acknowledged when the previous input arrived.
+    /// The newest snapshot that the client had acknowledged when the previous input arrived. Lag compensation uses it
+    /// to tell how old a picture lost snapshots can explain.
     pub(crate) acknowledged_before: Tick,
-    /// Whether the input was the newest in its message. A frame that makes several inputs gives them all the view of
-    /// the last, so only the newest input measures the client's lag.
+    /// Whether the input was the newest in its message. A frame that makes several inputs gives them all the last one's
+    /// view (the past moment that was on screen), so only the newest input measures the client's lag.
     pub(crate) is_newest_in_message: bool,
-    /// Whether an aimed message (a lag-compensated message for the objective) goes with the input.
+    /// Whether an aimed message (a lag-compensated message for the game's own rules) goes with the input.
     pub(crate) is_aimed: bool,
 }
 
@@ -81,7 +82,8 @@ impl InputQueue {
     }
 
     /// Queues the inputs of one message, skipping any that were received before, and charges their lateness to
-    /// `loss_allowance`. `acknowledged` is the newest snapshot that the client has acknowledged.
+    /// `loss_allowance`. `acknowledged` is the newest snapshot that the client has acknowledged. `now` is the room's
+    /// tick.
     pub(crate) fn enqueue(
         &mut self,
         inputs: &[Input],
@@ -141,7 +143,8 @@ impl InputQueue {
         self.waiting.pop_front_if(|queued| queued.input.tick <= self.played).map(|queued| queued.input)
     }
 
-    /// Returns the next step, if it is due by `now`. Returns `None` while the player waits for a missing input.
+    /// Returns the next step, if it is due by `now`. Returns `None` if no step is due, or while the player waits for a
+    /// missing input. A player whose debt exceeds `MAX_DEBT_TICKS` stops waiting, and gets an idle step.
     pub(crate) fn peek(&self, now: Tick) -> Option<InputStep> {
         let overdue = (self.debt(now) > MAX_DEBT_TICKS).then_some(InputStep::Idle(self.played + 1));
         self.step_for(self.played + 1).or(overdue).filter(|_| self.debt(now) > 0)

@@ -3,6 +3,11 @@
 //! A clip is a series of snapshots, each with the killer's camera and the tick's cues (visual effects). It holds only
 //! what was near the killer. It must not help the victim to cheat, so the killer is the only player in it who was
 //! hidden from the victim, and a door that was hidden from the victim stays at rest.
+//!
+//! A *frame* is the stored state of one tick. A *body* is a player or an entity, and its *slot* is its index, with the
+//! players first. A *mover* is a lift or a door, and its *run* is its timetable. A camera has two times: its *view* is
+//! the past moment at which the killer's client drew the other players, and its *moment* is the time at which that
+//! client drew its own player and the movers, in subticks (256ths of a tick).
 
 use glam::Vec3;
 
@@ -24,7 +29,7 @@ use crate::time::{SUBTICKS, ViewTime, ticks_in_ms};
 const MAX_CUES: usize = 24;
 /// The most players in a clip, besides the killer and the victim.
 const MAX_PLAYERS: usize = 22;
-/// The most entities in a clip. Entities that are cover are chosen first, and then the nearest.
+/// The most entities in a clip. Entities that are cover, which stops shots, are chosen first, and then the nearest.
 const MAX_ENTITIES: usize = 48;
 
 /// Returns the encoded clip of `kill`. Returns `None` if the killer has no camera in the clip's time span, or if the
@@ -82,7 +87,9 @@ impl<'a> ShownFrame<'a> {
     }
 }
 
-/// Fills `buffer` with a snapshot that lists each of `slots` whose body differs from the clip's `previous` tick.
+/// Fills `buffer` with a snapshot that lists each of `slots` whose body differs from the clip's `previous` tick. The
+/// bodies are delta-encoded against that tick. `own` is the killer's own state, such as health and ammunition, if this
+/// tick has a camera.
 fn write_snapshot(
     rules: &Rules,
     slots: &[u16],
@@ -113,8 +120,8 @@ fn write_snapshot(
     snapshot.finish(PlayerSet::NONE);
 }
 
-/// Returns the clip's final camera, whose crosshair is the ray of `verdict` and whose view is the one that the ray was
-/// cast against.
+/// Returns the clip's final camera, whose crosshair is the ray of `verdict`, the fatal hit, and whose view is the one
+/// that the ray was cast against.
 fn camera_of_killing_shot(verdict: &Verdict, frames: &[KillcamFrame]) -> Camera {
     let fired_the_shot = |camera: &Camera| camera.fire.is_some_and(|fire| fire.shot == verdict.shot);
     let shot = frames.iter().rev().filter_map(|frame| Some(frame.camera(verdict.shooter)?.0)).find(fired_the_shot);
@@ -163,8 +170,8 @@ fn distance_key(state: &BodyState, eye: [f32; 3]) -> u32 {
     Vec3::from(state.position()).distance(eye.into()).to_bits()
 }
 
-/// Encodes a frame's cues as the killer was sent them, which is without the rays that the killer's client draws itself.
-/// Cues that would reveal a player who is not in `known` are left out or altered.
+/// Encodes a frame's cues as the killer was sent them, which is without the killer's own hitscan rays, since the
+/// killer's client draws those itself. Cues that would reveal a player who is not in `known` are left out or altered.
 fn encode_cues(rules: &Rules, frame: &KillcamFrame, killer: PlayerId, known: PlayerSet) -> Vec<u8> {
     let is_known =
         |cue: &Cue| cue.players().all(|id| id.map_or(known == PlayerSet::ALL, |id| known.contains(id.slot())));

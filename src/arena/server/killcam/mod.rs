@@ -2,6 +2,10 @@
 //!
 //! The room calls `Killcams::record_tick` in each tick to keep the last few seconds. When a victim asks, the `clip`
 //! module cuts a clip from those frames, and `Killcams::send` streams the clip to the victim in pieces.
+//!
+//! A *body* is a player or an entity, and a *mover* is a lift or a door. A *camera* is a player's eye, aim and
+//! interpolation time in one tick. A player's *own state* is the data that only its own client is sent, such as health
+//! and ammunition. A room that *hides* players withholds unseen enemies from each client.
 
 mod clip;
 
@@ -52,6 +56,7 @@ struct KillcamFrame {
 struct Kill {
     tick: Tick,
     killer: PlayerId,
+    /// The fatal damage, which names the victim.
     harm: Harm,
     /// The hit that killed the victim, or `None` if no shot did.
     verdict: Option<Verdict>,
@@ -97,7 +102,7 @@ impl Killcams {
             let Some((camera, character)) = client.camera.take().zip(world.character(client.id)) else { continue };
             let mut own = client.own_state(character);
             let start = frame.own_states.len();
-            // The pawn's private state is never sent to another player.
+            // The private values of the game's own movement code are never sent to another player.
             own.avatar.state.own.fill(0);
             // An empty snapshot holds the state in a tenth of the memory.
             let head = SnapshotHead { tick: now, baseline: None, own: Some(own) };
@@ -109,7 +114,7 @@ impl Killcams {
     }
 
     /// Handles a victim's request by cutting the clip and queuing it. Each death is shown once. If there is nothing to
-    /// show, the answer is an empty clip.
+    /// show, the answer is an empty clip. A request is ignored while the victim is still being sent a clip.
     pub(crate) fn request_clip(&mut self, victim: PlayerId, world: &World) {
         if self.unsent.contains_key(&victim) {
             return;
@@ -127,6 +132,7 @@ impl Killcams {
                 return true;
             }
             let piece: Vec<u8> = unsent.drain(..unsent.len().min(PIECE_BYTES)).collect();
+            // The flag says whether this piece is the last.
             out.event(id, tag::KILLCAM, &(unsent.is_empty(), piece));
             !unsent.is_empty()
         });

@@ -5,6 +5,10 @@
 //! A snapshot lists the bodies, players and entities alike, that have changed since the client last confirmed having
 //! them. If they do not all fit, the rest are *deferred*. The most relevant bodies then get most of the space in every
 //! snapshot, and the others take turns by a priority that grows while they wait, so none is left out for good.
+//!
+//! A body's *slot* is its index, and the players' slots come first. A *receipt* is the client's acknowledgement of its
+//! newest snapshot and of the 16 ticks before that. *Cover* is an entity that stops shots. A room that *hides* players
+//! withholds unseen enemies from each client.
 
 use glam::Vec3;
 
@@ -58,7 +62,8 @@ impl BodyView<'_> {
         self.pickups.get(slot.checked_sub(self.rules.data.max_players)?)
     }
 
-    /// Returns a slot's body as this client may know it, and the tick in which that knowledge last changed.
+    /// Returns a slot's body as this client may know it, which is `None` if the slot is empty or hidden, and the tick
+    /// in which that knowledge last changed.
     #[inline]
     fn latest(&self, slot: usize, record: &SlotRecord) -> (Option<&BodyState>, Tick) {
         match self.known_pickup(slot) {
@@ -81,7 +86,8 @@ impl BodyView<'_> {
     }
 
     /// Returns how far a body is from the viewer, or less if the viewer aims at the body. A body that has just died or
-    /// gone counts as right beside the viewer.
+    /// gone counts as right beside the viewer, and a body that the client already knows to be dead counts as farthest.
+    /// The result is in metres.
     fn relevant_distance(&self, state: Option<&BodyState>, baseline: Option<Baseline<'_>>) -> f32 {
         let has_just_died = |state: &&BodyState| !state.alive && baseline.is_some_and(|baseline| baseline.state.alive);
         let Some(state) = state.filter(|state| !has_just_died(state)) else { return 0.0 };
@@ -151,7 +157,8 @@ pub(crate) struct BodyFeed {
 }
 
 impl BodyFeed {
-    /// Notes which snapshots have reached the client, and which have not.
+    /// Notes which snapshots have reached the client, and which have not. A snapshot that arrived confirms every slot
+    /// that it did not defer. A lost snapshot gives the slots that it listed their priority back.
     pub(crate) fn take_receipt(&mut self, receipt: SnapshotReceipt) {
         let Some(newest) = receipt.newest.filter(|&newest| Some(newest) > self.last_receipt) else { return };
         let unreported = self.last_receipt.replace(newest).map_or(i64::MAX, |last| newest.since(last));
@@ -171,7 +178,7 @@ impl BodyFeed {
     }
 
     /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are
-    /// deferred.
+    /// deferred. A slot is stale if the client is not known to have its newest state.
     pub(crate) fn write(
         &mut self,
         view: &BodyView<'_>,
@@ -210,6 +217,7 @@ impl BodyFeed {
             let slot = usize::from(stale.slot);
             let record = &self.records[slot];
             snapshot.put(slot, view.latest(slot, record).0, view.baseline(slot, record));
+            // The argument says that no player is deferred, so the snapshot needs no space to name such players.
             if snapshot.finished_bytes(false) > max_bytes {
                 return false;
             }
@@ -231,7 +239,8 @@ impl BodyFeed {
             self.stale[index].tier = 0;
             self.list_best(view, snapshot, 1, max_bytes);
         }
-        // Players and cover may take three quarters of the space, and the other entities half of what is then left.
+        // Players and cover may take three quarters of the space, and the other entities half of what is then left. The
+        // argument `true` reserves the space in which the snapshot names its deferred players.
         let free_bytes = |snapshot: &SnapshotWriter<'_>| max_bytes.saturating_sub(snapshot.finished_bytes(true));
         let players_and_cover = self.stale.iter().filter(|stale| stale.tier == PLAYER_TIER).count();
         let limit_bytes = max_bytes - free_bytes(snapshot) / 4;

@@ -95,12 +95,14 @@ impl CueFeed {
     }
 
     /// Handles the client's acknowledgements. Drops each batch that has arrived, and schedules a batch again if all its
-    /// copies were lost.
+    /// copies were lost. The `receipt` also says how many copies of each batch the client wants.
     pub(crate) fn take_receipt(&mut self, receipt: SnapshotReceipt) {
         let Some(acknowledged) = receipt.newest else { return };
         self.copies = receipt.cue_copies.min(MAX_COPIES);
         let copies = self.copies;
         self.waiting.retain_mut(|batch| {
+            // The shift aligns `carried` with the receipt, whose bit n stands for the snapshot n ticks before
+            // `acknowledged`.
             let since = acknowledged.since(batch.last_sent);
             let ticks = since.unsigned_abs().min(64) as u32;
             let carried =
@@ -115,11 +117,11 @@ impl CueFeed {
         });
     }
 
-    /// Queues this tick's cues as a batch for the client `id`, without the rays that the client has predicted itself.
-    /// Returns how many cues were dropped, because they were too old or did not fit.
+    /// Queues this tick's cues as a batch for the client `id`, without the hitscan rays that the client has predicted
+    /// itself. Returns how many cues were dropped, because they were too old or did not fit.
     ///
     /// If the batch is too large, rays are dropped before other cues, and those farthest from the position `viewer`
-    /// first.
+    /// first. The viewer is the client's own player.
     pub(crate) fn enqueue(&mut self, cues: &EncodedCues, id: PlayerId, viewer: Vec3, now: Tick) -> u64 {
         let mut dropped = 0;
         while let Some(batch) = self.waiting.pop_front_if(|batch| now.since(batch.tick) > MAX_BASELINE_AGE) {

@@ -3,6 +3,9 @@
 //!
 //! The old ticks are sent under the numbers of the present ones, so a spectator's clock and client work like any
 //! other's.
+//!
+//! A *body* is a player or an entity, and a *cue* is a visual effect of a shot. A *mover* is a lift or a door, and its
+//! *run* is its timetable.
 
 use std::collections::VecDeque;
 
@@ -48,6 +51,7 @@ pub(crate) struct DelayedWorld {
     changed: Vec<Tick>,
     /// The recent delayed ticks, which serve as baselines for the spectators' snapshots.
     history: History,
+    /// Builds the spectators' datagrams.
     downlink: Downlink,
 }
 
@@ -68,6 +72,7 @@ impl DelayedWorld {
     }
 
     /// Keeps the tick that `world` has just recorded, with its `cues`, and moves on to the tick that is now due.
+    /// Without `has_spectators`, nothing is prepared for sending.
     pub(crate) fn advance(&mut self, world: &World, cues: impl Iterator<Item = Cue>, has_spectators: bool) {
         let now = world.now;
         let mut newest = std::mem::take(&mut self.spare);

@@ -1,5 +1,5 @@
-//! Builds each client's datagram for one tick: a snapshot of the bodies, followed by the cues (visual effects) of
-//! shots.
+//! Builds each client's datagram for one tick: a snapshot of the bodies (players and entities), followed by the cues
+//! (visual effects) of shots.
 //!
 //! The room calls `Downlink::begin_tick` once, and then `Downlink::send` for each client. This file divides the
 //! datagram's space between bodies and cues. The client's `BodyFeed` and `CueFeed` choose what fills each part.
@@ -33,8 +33,8 @@ pub(crate) struct SentWorld<'a> {
     pub(crate) history: &'a History,
     /// By slot, the tick in which each body last changed.
     pub(crate) changed: &'a [Tick],
-    /// The judge, which holds the projectiles in flight. It is `None` for delayed spectators, who are not told of
-    /// those.
+    /// The hit registration, which holds the projectiles in flight. It is `None` for delayed spectators, who are not
+    /// told of the projectiles that were launched before they asked for cues.
     pub(crate) judge: Option<&'a Judge>,
 }
 
@@ -42,7 +42,7 @@ pub(crate) struct SentWorld<'a> {
 pub(crate) struct Recipient<'a> {
     /// The state of the client's own player, or `None` for a spectator.
     pub(crate) own: Option<OwnState>,
-    /// The players and movers that the client may be sent.
+    /// The players and movers (lifts and doors) that the client may be sent.
     pub(crate) shown: InterestSet,
     /// Decides which effects and pickups the client can perceive. With `None`, the client is sent them all.
     pub(crate) perception: Option<Perception<'a>>,
@@ -67,7 +67,7 @@ pub(crate) struct Downlink {
     /// This tick's cues, which every client shares unless it needs a list of its own.
     cues: EncodedCues,
     message_body: Vec<u8>,
-    /// The cues that one client may perceive, in a room that hides players.
+    /// The cues that one client may perceive, in a room that withholds unseen enemies from clients.
     perceived_cues: Vec<Cue>,
     /// The encoded cues of one client whose list differs from the shared one.
     own_cues: EncodedCues,
@@ -83,7 +83,8 @@ impl Downlink {
         self.cues.set(cues);
     }
 
-    /// Sends one client this tick's snapshot, and then as many of its pending cues as fit in the datagram.
+    /// Sends one client this tick's snapshot, and then as many of its pending cues as fit in the datagram. Sends
+    /// nothing if the connection has no space in this tick.
     pub(crate) fn send(
         &mut self,
         client: &mut ClientState,
@@ -109,8 +110,8 @@ impl Downlink {
         }
     }
 
-    /// Sends a snapshot, listing only as many bodies as keep it within `max_bytes`. Returns whether the snapshot was
-    /// sent.
+    /// Sends a snapshot, listing only as many bodies as keep it within `max_bytes`. Returns false if the history lacks
+    /// this tick, or if `out` refuses the datagram.
     fn send_snapshot(
         &mut self,
         client: &mut ClientState,
@@ -145,6 +146,7 @@ impl Downlink {
             viewer: recipient.position(),
             facing: recipient.facing(),
         };
+        // The deferred players are those who did not fit, and so wait for a later snapshot.
         let deferred = client.bodies.write(&view, &mut snapshot, max_bytes);
         snapshot.finish(deferred);
 

@@ -1,9 +1,10 @@
-//! Records which recent snapshots one client has been sent and has acknowledged, and which players and movers were in
-//! them.
+//! Records which recent snapshots one client has been sent and has acknowledged, and which players and movers (lifts
+//! and doors) were in them.
 //!
 //! `Downlink` writes the record, and reads it to choose a baseline for delta compression. Lag compensation reads it to
 //! check which views the client can have had, and which players the client can have seen in a view. A *view* is the
-//! past moment that a client has on screen.
+//! past moment that a client has on screen, which lies between two snapshots that are at most `View::MAX_SPAN` ticks
+//! apart.
 
 use crate::arena::hitreg::interest::{InterestSet, PlayerSet};
 use crate::rewind::HISTORY_TICKS;
@@ -63,8 +64,8 @@ impl SentSnapshots {
         }
     }
 
-    /// Records the client's acknowledgement of the snapshot of `tick`. An acknowledgement of a snapshot that was not
-    /// sent is ignored.
+    /// Records the client's acknowledgement of the snapshot of `tick`. `None`, or a snapshot that was not sent, is
+    /// ignored.
     pub(crate) fn acknowledge(&mut self, tick: Option<Tick>) {
         if let Some(tick) = tick.filter(|&tick| self.was_sent(tick)) {
             self.were_acknowledged |= 1 << self.newest.since(tick);
@@ -89,8 +90,8 @@ impl SentSnapshots {
     }
 
     /// Returns the players that the client can have drawn in `view`, which are those in both of the view's snapshots.
-    /// For a snapshot that was never sent, as after a clamp, the players that the client was allowed to see count
-    /// instead.
+    /// For a snapshot that was never sent, as when lag compensation has replaced the claimed view, the players that the
+    /// client was allowed to see count instead.
     pub(crate) fn visible(&self, view: View) -> PlayerSet {
         let allowed = |tick: Tick| ring_get(&self.allowed, tick).unwrap_or(self.allowed_last);
         let [from, to] = [view.from(), view.to()]

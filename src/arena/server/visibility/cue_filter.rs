@@ -1,9 +1,14 @@
 //! Removes from a tick's cues (the visual effects of shots) whatever would tell one client where a hidden player is.
-//! `Downlink` runs each client's `CueFilter` in a room that hides players.
+//! `Downlink` runs each client's `CueFilter` in a room that withholds unseen enemies from clients. `Perception` answers
+//! whether the client can see or hear a point.
 //!
 //! An effect that the client cannot see or hear is dropped. A ray that hit a hidden player is extended as if it had
 //! missed. A projectile that was fired out of sight is introduced when it comes into view, under an alias that hides
 //! when it was fired.
+//!
+//! The cues are `Ray` (a hitscan pellet or a melee swing), `Course` (a projectile's state in flight), `Landing` (the
+//! end of a flight), `Void` (a projectile's removal), and `Tracer` and `Blast`, which the game's own code asks for. A
+//! projectile takes one *step* in each tick.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +32,8 @@ const LINGER_TICKS: u64 = 8;
 /// A client is told of a projectile this long before it comes into sight, so that a lost snapshot does not make it
 /// appear late.
 const LEAD_TICKS: f32 = 2.0;
-/// The visibility of an impact on a wall is tested this far in front of the wall.
+/// The visibility of an impact on a wall is tested this far in front of the wall, so that the wall itself does not hide
+/// the impact.
 const CLEARANCE_M: f32 = 0.05;
 
 /// Another player's projectile that the client has been told of.
@@ -114,6 +120,7 @@ impl CueFilter {
                 Some(Cue::Ray { shooter, weapon, is_first, end: perception.extend_ray(shooter, weapon, end) })
             }
             Cue::Ray { shooter, .. } if shown.contains(shooter.slot()) => Some(cue),
+            // The shooter is hidden. Clearing `is_first` stops the client from showing the firing.
             Cue::Ray { shooter, weapon, end, .. } => perceives_end(&end, weapon).then_some(Cue::Ray {
                 shooter,
                 weapon,
@@ -193,7 +200,8 @@ impl Perception<'_> {
     }
 }
 
-/// Returns where a ray from `origin`, which met a hidden player at `end`, would have ended without that player.
+/// Returns where a ray from `origin`, which met a hidden player at `end`, would have ended without that player. Only
+/// the static level and the weapon's range can end that ray.
 pub(crate) fn ray_past_hidden_player(rules: &Rules, origin: Vec3, weapon: u8, end: ShotEnd) -> ShotEnd {
     let (ray, _) = Ray::between(origin.into(), end.point());
     let range = rules.weapon(weapon).range;

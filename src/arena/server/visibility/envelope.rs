@@ -3,6 +3,9 @@
 //!
 //! `ViewerBounds` computes the envelopes of each player, and tests the line of sight from one player's eye envelope to
 //! another's body envelope. An envelope is made of fans, each of which is eight horizontal rays from one point.
+//!
+//! The `rays` argument is the number of ray casts that the server may still spend in this tick, and `OutOfRays` means
+//! that a test could not be decided within that budget.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -30,7 +33,7 @@ pub(crate) struct PlayerShape {
     pub(crate) height: f32,
     /// How far the hitboxes reach from the player's vertical axis.
     pub(crate) width: f32,
-    /// The displacement that the player will have if it keeps moving as it is.
+    /// The displacement that the player will have by the end of the look-ahead time, if it keeps moving as it is.
     pub(crate) expected_motion: Vec3,
 }
 
@@ -98,7 +101,8 @@ impl Envelope {
     }
 
     /// Returns whether any of this envelope's eye points can see the part of `body` that is within `metres` of `axis`.
-    /// The axis is the vertical line through the other player, given by its two ends.
+    /// The axis is the vertical line through the other player, given by its two ends. `body` is that player's body
+    /// envelope, and `occlusion` tests lines against the level.
     pub(crate) fn sees(
         &self,
         occlusion: &mut OcclusionTest<'_>,
@@ -108,6 +112,7 @@ impl Envelope {
     ) -> Result<bool, OutOfRays> {
         let near = Envelope { fans: body.fans.map(|fan| fan.within(axis[0], metres)), ..*body };
         let Silhouette { sides: [left, right], bulges } = near.silhouette(self.eye());
+        // The lines to test are the axis, the silhouette's two diagonals, and its middle if that bulges.
         let lines = [axis, [left[2], right[0]], [right[2], left[0]], [left[1], right[1]]];
         let lines = &lines[..3 + usize::from(bulges.contains(&true))];
         for (number, eye) in self.eye_points(axis[0]).enumerate() {

@@ -1,5 +1,6 @@
-//! The pickups as one viewer last saw them. In a room that hides players, a client is sent this knowledge instead of
-//! the pickups' true state, since a pickup that vanished would reveal a hidden player.
+//! The pickups as one viewer last saw them. A viewer is a player, or the spectators of one team. In a room that
+//! withholds unseen enemies from clients, a client is sent this knowledge instead of the pickups' true state, since a
+//! pickup that vanished would reveal a hidden player.
 //!
 //! The server holds the knowledge itself, and nothing that a client says can change it. So a client that withholds
 //! acknowledgements or reconnects is only sent again what it has already seen.
@@ -8,14 +9,14 @@ use crate::arena::rules::Rules;
 use crate::rewind::BodyState;
 use crate::time::Tick;
 
-/// Every pickup is sent with this generation, since the true generation would reveal how often the pickup has been
-/// taken out of sight.
+/// An entity's generation counts the occupants of its slot. Every pickup is sent with this generation, since the true
+/// generation would reveal how often the pickup has been taken out of sight.
 const GENERATION: u16 = 1;
 
 /// One viewer's knowledge of one pickup.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KnownPickup {
-    /// The pickup's body, or `None` if the pickup was gone.
+    /// The pickup's replicated state, such as its position, or `None` if the pickup was gone.
     pub(crate) state: Option<BodyState>,
     /// The tick in which the viewer learned this.
     pub(crate) learned: Tick,

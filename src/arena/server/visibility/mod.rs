@@ -1,5 +1,5 @@
-//! Interest management against wallhacks: decides in each tick which enemies, movers and pickups each client is sent.
-//! The room calls `Visibility::update` once in each tick, and `docs/visibility.md` explains the method.
+//! Interest management against wallhacks: decides in each tick which enemies, movers (lifts and doors) and pickups each
+//! client is sent. The room calls `Visibility::update` once in each tick, and `docs/visibility.md` explains the method.
 //!
 //! A client predicts its own movement, so it must be sent every enemy that it *could* see from anywhere that it can
 //! soon be. `ViewerBounds` holds those places for one player, and `ViewerMemory` remembers what the player has recently
@@ -75,7 +75,7 @@ struct VisibilityPass<'a> {
     until: Tick,
     /// The number of ticks between a player's turns to be tested.
     period: u64,
-    /// The players' bodies, by slot.
+    /// The state of each player, such as its position, by slot. A player's slot is its id.
     poses: &'a [Option<BodyState>],
     /// The timetable of each mover.
     runs: &'a [MoverRun],
@@ -127,6 +127,7 @@ impl RayBudget {
 }
 
 impl VisibilityPass<'_> {
+    /// Returns whether two points are so near that an enemy is sent even through walls, since it could be heard.
     fn is_within_earshot(&self, a: Vec3, b: Vec3) -> bool {
         a.distance_squared(b) <= self.rules.settings().visibility.earshot.powi(2)
     }
@@ -140,7 +141,7 @@ impl VisibilityPass<'_> {
 
 impl Visibility {
     /// Decides which players, movers and pickups each player may be sent in the tick that `world` has just recorded,
-    /// and stores the interest sets in `world`. Does nothing in a room without `[visibility]`.
+    /// and stores the decisions in `world`. Does nothing unless the config's `[visibility]` table enables hiding.
     pub(crate) fn update(&mut self, world: &mut World, clients: &BTreeMap<PlayerId, ClientState>, out: &mut Outbox) {
         let rules = &*world.rules;
         let now = world.now;
@@ -223,7 +224,8 @@ impl Visibility {
     /// Updates the tracked position of `client`'s player. Also recomputes the player's bounds if it is the player's
     /// turn, or if the player has moved in a way that the old bounds did not allow for.
     ///
-    /// A dead player's bounds stay where the player died, or the player could scout as a ghost.
+    /// `period` is the number of ticks between turns. A dead player's bounds stay where the player died, or the player
+    /// could scout as a ghost.
     fn track_player(&mut self, world: &World, client: &ClientState, pose: &BodyState, period: u64, is_turn: bool) {
         let Some(character) = world.character(client.id) else { return };
         let track = &mut self.tracks[client.id.slot()];
@@ -248,6 +250,7 @@ impl Visibility {
             track.eye = track.feet + Vec3::Y * movement.eye_height_for(avatar.state.crouched);
         }
         if track.forced_update_at == now || (is_turn && (pose.alive || !track.bounds.is_known())) {
+            // The debt is the number of ticks by which late inputs have left the player behind the room.
             let debt = client.queue.debt(now).max(0) as u64;
             let ticks = LookAheadTicks {
                 eye: (debt + client.lag.max_lag_ticks() + period - 1).min(MAX_LOOK_AHEAD_TICKS),

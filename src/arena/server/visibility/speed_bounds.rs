@@ -1,7 +1,8 @@
 //! Upper bounds on how fast and how far a player can move in a short time, ignoring walls.
 //!
 //! The bounds cover everything that the player can do, such as sprinting, jumping and dashing, and everything that can
-//! move the player, such as jump pads, movers and knockback. `ViewerBounds` uses them to size a player's envelopes.
+//! move the player, such as jump pads, movers (lifts and doors) and knockback. `ViewerBounds` uses them to estimate
+//! where a player can soon be, so that the server can withhold the enemies that the player cannot come to see.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -39,7 +40,7 @@ pub(crate) struct SpeedBounds<'a> {
     /// The downward speed before gravity adds to it.
     down: f32,
     /// The horizontal (`x`) and vertical (`y`) speeds that gravity does not affect, which come from a mover, a ladder
-    /// or the game's own pawn.
+    /// or the game's own movement code.
     steady: Vec2,
     /// The time left of the current dash, in seconds.
     dash_left_s: f32,
@@ -48,12 +49,14 @@ pub(crate) struct SpeedBounds<'a> {
 }
 
 impl<'a> SpeedBounds<'a> {
-    /// Returns the bounds on `avatar`'s speeds for the next `seconds`.
+    /// Returns the bounds on the speeds of the player whose state is `avatar`, for the next `seconds`.
     pub(crate) fn of(rules: &'a Rules, avatar: &Avatar, seconds: f32) -> SpeedBounds<'a> {
         let state = &avatar.state;
         let movement = &rules.class(state.class).movement;
         let walk = movement.speed.max(movement.crouch_speed).max(movement.sprint_speed.unwrap_or(0.0));
         let velocity = Vec3::from(state.velocity());
+        // A dash's speed is left out here, because `dash_distance` adds it. A `flung` player has been pushed, which
+        // ends a dash.
         let mut speeds = SpeedBounds {
             movement,
             walk,
@@ -64,7 +67,7 @@ impl<'a> SpeedBounds<'a> {
             dash_left_s: f32::from(state.abilities.dash) / TICK_RATE as f32,
             dash_wait_s: f32::from(state.abilities.dash_cooldown) / TICK_RATE as f32,
         };
-        speeds.allow_for_devices(rules, state.position().into(), seconds);
+        speeds.allow_for_pads_ladders_and_movers(rules, state.position().into(), seconds);
         let is_due = |wait: u8| wait > 0 && f32::from(wait) <= seconds * TICK_RATE as f32;
         let pending_knockbacks = avatar
             .pending_knockbacks
@@ -125,7 +128,7 @@ impl<'a> SpeedBounds<'a> {
     }
 
     /// Raises the bounds for each jump pad, ladder and mover that the player can reach from `feet` within `seconds`.
-    fn allow_for_devices(&mut self, rules: &Rules, feet: Vec3, seconds: f32) {
+    fn allow_for_pads_ladders_and_movers(&mut self, rules: &Rules, feet: Vec3, seconds: f32) {
         let devices = &rules.data.devices;
         let reach = self.reachable_box(feet, seconds);
         let mut carried = Vec2::ZERO;

@@ -3,6 +3,9 @@
 //! `Visibility` recomputes a player's `ViewerBounds` every few ticks, and then asks whether the player may see an
 //! enemy, a box or a point. Each test spends from a count of `rays`. It returns `Err(OutOfRays)` if it cannot decide,
 //! which callers treat as visible.
+//!
+//! The server uses the answers to withhold unseen enemies from clients. An *envelope* is the space that an eye or a
+//! body can soon reach without passing through walls. Players take *turns* to be tested, one turn every few ticks.
 
 use glam::Vec3;
 
@@ -46,8 +49,8 @@ pub(crate) struct LookAheadTicks {
 }
 
 impl ViewerBounds {
-    /// Recomputes the bounds for `avatar`, starting from `feet`. The bounds become unknown if the rays run out, or if
-    /// too many teleporters are within reach.
+    /// Recomputes the bounds for the player whose state is `avatar`, starting from the position `feet`. The bounds
+    /// become unknown if the rays run out, or if too many teleporters are within reach.
     pub(crate) fn compute(
         &mut self,
         rules: &Rules,
@@ -105,7 +108,7 @@ impl ViewerBounds {
         }
     }
 
-    /// Returns whether the bounds have been computed. Every test from unknown bounds is undecided.
+    /// Returns whether the last computation of the bounds succeeded. Every test from unknown bounds is undecided.
     pub(crate) fn is_known(&self) -> bool {
         !self.eyes.is_empty()
     }
@@ -134,6 +137,7 @@ impl ViewerBounds {
         occluders: &mut OccluderCache,
         rays: &mut u32,
     ) -> Result<bool, OutOfRays> {
+        // Bits 0, 1 and 2 of a corner's number choose `max` over `min` for X, Y and Z.
         let corner = |bits: u8| Vec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), max, min);
         // The lines to test are the box's four diagonals, the two diagonals of its top, and its four upright edges.
         let lines = [[0, 7], [1, 6], [2, 5], [3, 4], [2, 7], [3, 6], [0, 2], [1, 3], [4, 6], [5, 7]];
