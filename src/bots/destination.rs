@@ -15,6 +15,7 @@ use crate::protocol::Role;
 use crate::sans_io::LevelCache;
 use crate::server::{Claims, Shared, sign};
 
+/// How long a bot's join token stays valid.
 const TOKEN_LIFE_S: i64 = 600;
 /// The first bot's address on a network in memory. Each later bot has the next address.
 const FIRST_BOT_IP: Ipv4Addr = Ipv4Addr::new(127, 1, 0, 0);
@@ -54,7 +55,8 @@ pub(crate) struct Destination {
 
 impl Destination {
     /// Returns the join request and the socket for the bot with this `number` in `group`. The request has the script's
-    /// token if there is one, and otherwise a new token from the issuer.
+    /// token if there is one, and otherwise a new token from the issuer. With no issuer either, the request has no
+    /// token. Fails if signing fails or no socket can be opened.
     pub(super) fn prepare_join(
         &self,
         script: &Script,

@@ -1,6 +1,7 @@
 //! Checks a bot script's expectations, such as `expect.hit = { min = 0.99, per = "fired" }`.
 //!
-//! An expectation sets bounds on one figure in a group's report. The report lists each expectation that fails.
+//! An expectation sets bounds on one figure in a group's report. A bot script is a TOML file of instructions for test
+//! bots, and a *group* is a set of its bots that behave alike. The report lists each expectation that fails.
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +28,7 @@ impl Expectation {
     }
 
     /// Returns a message if the figure named `field` fails this expectation. `get` looks up a figure in the group's
-    /// report.
+    /// report. A missing figure, or a `per` figure of 0, is a failure too.
     pub(super) fn failure(&self, field: &str, get: impl Fn(&str) -> Option<f64>) -> Option<String> {
         let read = |field: &str| get(field).ok_or_else(|| format!("the report has no field {field:?}"));
         let measure = || match &self.per {

@@ -1,4 +1,5 @@
-//! Reads the keys that a game adds to bot scripts, such as capture the flag's `role`.
+//! Reads the keys that a game adds to bot scripts, such as capture the flag's `role`. A bot script is a TOML file of
+//! instructions for test bots.
 //!
 //! Each mode declares its keys in its `Vocabulary`. A script is read before its bots know which mode they will play, so
 //! every mode's keys are allowed. The values that the script gives are passed to the bot in its `Orders`.
@@ -11,8 +12,8 @@ use crate::mode::{SettingError, Vocabulary};
 /// The games' keys in one `[[bot]]` or `[[bot.at]]` table.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct GameKeys {
-    /// Every key that a game allows in the table. These keys are serialised, so that the script's reader counts them as
-    /// known.
+    /// Every key that a game allows in the table. These keys are serialised, because the script's reader learns the
+    /// valid keys by serialising the parsed script, and refuses all others.
     #[serde(flatten)]
     known: Map<String, Value>,
     /// The games' keys that the script sets, with their values.

@@ -1,4 +1,6 @@
-//! Builds the report of a bot script's run, with one entry for each `[[bot]]` group.
+//! Builds the report of a bot script's run, with one entry for each `[[bot]]` group. A bot script is a TOML file of
+//! instructions for test bots. A *group* is a set of bots that behave alike, and an *expectation* is a bound that the
+//! script sets on one of a group's figures.
 //!
 //! Each bot adds its figures to its group's `GroupTotals`. At the end of the run, `Report::add` turns the totals into
 //! named figures and checks the script's expectations against them.
@@ -58,7 +60,7 @@ pub(super) struct GroupTotals {
 }
 
 impl GroupTotals {
-    /// Counts a bot that was refused or closed with `goodbye`.
+    /// Counts a bot that was refused or disconnected. `goodbye` holds the close code and the reason.
     pub(super) fn record_close(&mut self, goodbye: &Goodbye) {
         let (count, reason) = self.closed.entry(goodbye.code.name()).or_default();
         *count += 1;
@@ -76,7 +78,7 @@ pub struct Report {
 
 impl Report {
     /// Returns the figure `field` of the group named `bot`. A nested field is named with a dot, as in
-    /// `snapshot_age_ms.p99`.
+    /// `snapshot_age_ms.p99`. Returns `None` if there is no such group or figure.
     pub fn get(&self, bot: &str, field: &str) -> Option<f64> {
         find_figure(self.bots.iter().find(|entry| entry["name"] == bot)?, field)
     }

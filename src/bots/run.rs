@@ -1,8 +1,9 @@
 //! Runs all the bots of a script on one timeline, and gathers their report.
 //!
-//! Each bot is a tokio task. The script's clock starts when every bot without a `join_s` has joined or failed, and the
-//! run ends when every bot has the answers to its last actions. `Sim`, `tickback bots` and `tickback demo` all call
-//! `Destination::run`. A *script* is the TOML file that tells test bots how to behave.
+//! Each bot is a tokio task. The script's clock starts when every bot without a `join_s` (a delayed start) has joined
+//! or failed. The run ends when the script is over and every bot is *settled*, which means that the server has answered
+//! its last shots. `Sim`, `tickback bots` and `tickback demo` all call `Destination::run`. A *script* is the TOML file
+//! that tells test bots how to behave.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

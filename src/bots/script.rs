@@ -73,17 +73,22 @@ pub(crate) struct Group {
     pub(crate) fps: f64,
     /// The largest share by which a frame is randomly longer or shorter than `1 / fps`.
     pub(crate) fps_jitter: f64,
-    /// The way that the bots move. The mode's `Vocabulary` lists the words for this key, `aim` and `cheat`.
+    /// The way that the bots move, which is `still` if unset. The mode's `Vocabulary` lists the words for this key,
+    /// `aim` and `cheat`.
     #[serde(rename = "move")]
     pub(crate) movement: Option<String>,
     pub(crate) aim: Option<String>,
+    /// The way that the bots cheat, to test the server's defences.
     pub(crate) cheat: Option<String>,
     pub(crate) class: Option<String>,
     pub(crate) weapon: Option<String>,
     /// Whether the bots ask for the effects of other players' shots, as a game that draws them would.
     pub(crate) effects: bool,
+    /// The time between a bot's shots.
     pub(crate) fire_every_ms: f64,
+    /// How long an enemy must be in sight before a bot fires. If unset, the mode chooses.
     pub(crate) reaction_ms: Option<u32>,
+    /// The most by which each shot is off target. If unset, the mode chooses.
     pub(crate) aim_error_degrees: Option<f32>,
     /// The keys that a game adds. `Plan::read_game_keys` fills these in.
     #[serde(flatten, skip_deserializing)]
@@ -153,10 +158,14 @@ pub(crate) struct TimedChange {
 pub(crate) struct LinkChange {
     pub(crate) rtt_ms: Option<f64>,
     pub(crate) jitter_ms: Option<f64>,
+    /// The share of packets that are lost in each direction, from 0 to 1.
     pub(crate) loss: Option<f64>,
+    /// The share of packets that are delivered twice, from 0 to 1.
     pub(crate) duplicate: Option<f64>,
+    /// The mean number of packets in a burst of losses.
     pub(crate) burst: Option<f64>,
     pub(crate) kbit_per_s: Option<f64>,
+    /// An extra delay on everything that the bot sends.
     pub(crate) hold_ms: Option<f64>,
 }
 
@@ -192,12 +201,12 @@ impl LinkChange {
 }
 
 impl Script {
-    /// Reads the script file at `path`. The script can use the orders of any of `modes`.
+    /// Reads the script file at `path`. The script can use the words and keys of any of `modes`.
     pub fn load(path: impl AsRef<Path>, modes: &Modes) -> Result<Script, ConfigError> {
         Script::read(&Document::load(path.as_ref())?, modes)
     }
 
-    /// Reads a script from its TOML `text`. The script can use the orders of any of `modes`.
+    /// Reads a script from its TOML `text`. The script can use the words and keys of any of `modes`.
     pub fn parse(text: &str, modes: &Modes) -> Result<Script, ConfigError> {
         Script::read(&Document::parse("script", text)?, modes)
     }
@@ -220,6 +229,7 @@ impl Script {
         group.room.as_deref().or(self.plan.room.as_deref()).or(self.modes.names().next()).unwrap_or_default()
     }
 
+    /// Builds a script from a parsed file. Refuses unknown keys and bad values, with an error that names the line.
     fn read(document: &Document, modes: &Modes) -> Result<Script, ConfigError> {
         let mut table = Table::new(document.value.clone());
         let mut plan: Plan = table.read().map_err(|error| document.locate(&error))?;
@@ -248,6 +258,7 @@ impl Plan {
         Ok(())
     }
 
+    /// Returns an error if a value is out of range, a group is invalid, or there are no bots or too many.
     fn check(&self, vocabularies: &[Vocabulary]) -> Result<(), SettingError> {
         SettingError::within("duration_s", self.duration_s, 0.0..=MAX_DURATION_S)?;
         SettingError::within("matches", self.matches.unwrap_or(1), 1..=u32::MAX)?;
@@ -265,6 +276,7 @@ impl Plan {
 }
 
 impl TimedChange {
+    /// Returns an error if the time, the link or the bots' skill is out of range.
     fn check(&self) -> Result<(), SettingError> {
         SettingError::within("time_s", self.time_s, 0.0..=MAX_DURATION_S)?;
         self.link.check().map_err(|error| error.under(&["link"]))?;
@@ -273,6 +285,7 @@ impl TimedChange {
 }
 
 impl Group {
+    /// Returns an error for the first key of the group, its timed changes or its expectations that has a bad value.
     fn check(&self, vocabularies: &[Vocabulary]) -> Result<(), SettingError> {
         // Each bot's name is the group's name with a suffix such as `-20000`.
         if self.name.is_empty() || text::clean(&self.name, text::MAX_NAME_BYTES - 6) != self.name {

@@ -52,7 +52,7 @@ impl Sim {
         Sim { seed, ..self }
     }
 
-    /// Appends the verdict on every shot to the file at `path`.
+    /// Appends the hit registration result of every shot to the file at `path`.
     pub fn shot_log(mut self, path: impl Into<PathBuf>) -> Sim {
         self.config.settings.server.shot_log = Some(path.into());
         self
@@ -94,6 +94,7 @@ impl Sim {
     /// Starts the server, without any bots. If `with_tokens` is set, the server requires join tokens that are signed
     /// with a fixed key. tokio's clock must be paused.
     pub(crate) fn start(self, with_tokens: bool) -> Result<SimServer, String> {
+        // The text is repeated to reach the 32 bytes that a key must have.
         let key = with_tokens
             .then(|| Secret::key(&"sim".repeat(11), "sim"))
             .transpose()

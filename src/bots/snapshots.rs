@@ -1,4 +1,4 @@
-//! Measures the snapshots that a group of bots receives: their age, their size, and the share that arrives.
+//! Measures the snapshots that a group of test bots receives: their age, their size, and the share that arrives.
 //!
 //! Each bot records its datagrams here on every frame, and the group's report takes its `snapshot_*` figures from here.
 
@@ -39,7 +39,8 @@ impl SnapshotStats {
         }
     }
 
-    /// Returns the figures for the group's report, each with its field's name.
+    /// Returns the figures for the group's report, each with its field's name. `snapshot_share` is the number of
+    /// snapshots received for each tick, from 0 to 1.
     pub(super) fn fields(&self) -> impl Iterator<Item = (String, Value)> {
         let fields = self.histograms.iter().flat_map(|(ages, sizes)| {
             let ms = |quantile| (ages.value_at_quantile(quantile) as f64 / 100.0).round() / 10.0;

@@ -20,14 +20,14 @@ use crate::protocol::{CloseCode, Goodbye, Welcome};
 use crate::time::TICK_RATE;
 use crate::{Rng, lock};
 
-/// How long a bot waits after the script's end for the verdicts on its last shots. This covers a projectile's longest
-/// flight.
+/// How long a bot waits after the script's end for the server's verdicts (hit or miss) on its last shots. This covers a
+/// projectile's longest flight.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(12);
 /// How long a bot that has finished waits for its connection to close and its last packets to be sent.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The channels that keep one bot in step with its run. Nothing is sent on the two senders. The run waits until every
-/// bot has dropped its copy.
+/// The channels that keep one bot in step with the run of the whole script. Nothing is sent on the two senders. The run
+/// waits until every bot has dropped its copy.
 pub(super) struct RunSignals {
     /// The instant at which the script's clock started, once it has started.
     pub(super) start: watch::Receiver<Option<Instant>>,
@@ -35,8 +35,8 @@ pub(super) struct RunSignals {
     pub(super) arriving: Option<mpsc::Sender<()>>,
     /// The bot holds this sender until it has the verdict on its last shot.
     pub(super) unsettled: Option<mpsc::Sender<()>>,
-    /// Whether every bot has its last verdict. Bots stay until then, since a target that left would void a shot that is
-    /// still on its way.
+    /// Whether every bot has its last verdict. Bots stay until then, since a target that left would invalidate a shot
+    /// that is still on its way.
     pub(super) over: watch::Receiver<bool>,
 }
 
@@ -45,7 +45,7 @@ pub(super) struct BotTask {
     pub(super) script: Arc<Script>,
     /// The index of the bot's `[[bot]]` table in the script.
     pub(super) group_index: usize,
-    /// Its number in its group, and among all the bots.
+    /// The bot's number in its group, and among all the bots.
     pub(super) number: BotNumber,
     pub(super) rng: Rng,
     /// The figures of the bot's group, to which the bot adds its own.
@@ -71,8 +71,8 @@ struct ConnectedBot {
 }
 
 impl BotTask {
-    /// Waits for the bot's `join_s`, connects to `destination`, plays the script, and adds the bot's figures to its
-    /// group's totals.
+    /// Waits until the script time `join_s` of the bot's group, connects to `destination`, plays the script, and adds
+    /// the bot's figures to its group's totals.
     pub(super) async fn play(mut self, destination: Arc<Destination>) {
         let script = Arc::clone(&self.script);
         let group = &script.plan.bot[self.group_index];
@@ -94,6 +94,7 @@ impl BotTask {
         let (mut client, connection) =
             Client::without_thread(join, move |welcome| make_bot(&bot_script, group_index, welcome, seed));
         client.clock_rate = group.clock_rate;
+        // An empty list makes the client keep each datagram's measurements, for `measure_snapshots`.
         client.received = Some(Vec::new());
         let quic_seed = destination.wall.is_virtual().then(|| self.rng.next_u64());
         let connection = tokio::spawn(connection.run(Arc::clone(&socket) as _, destination.server, quic_seed));
@@ -134,7 +135,7 @@ impl BotTask {
         loop {
             sleep_until(next_frame_at).await;
             let now = Instant::now();
-            let map_since = connected.client.welcome().map(|welcome| welcome.map_start);
+            let previous_map_start = connected.client.welcome().map(|welcome| welcome.map_start);
             let was_joined = matches!(connected.client.status(), Status::Joined | Status::Loading);
             let script_time = self.signals.start.borrow().map(|start| now.duration_since(start));
             match connected.client.update() {
@@ -145,7 +146,9 @@ impl BotTask {
                 }
                 _ => {}
             }
-            if map_since.is_some() && map_since != connected.client.welcome().map(|welcome| welcome.map_start) {
+            if previous_map_start.is_some()
+                && previous_map_start != connected.client.welcome().map(|welcome| welcome.map_start)
+            {
                 connected.map_changes += 1;
             }
             let has_seen_enough =
@@ -166,6 +169,7 @@ impl BotTask {
                 connected.attach_truth(destination);
             }
             let local = connected.client.local_time(now);
+            // The client's `half` is the mode's bot, which exists once the room has welcomed the client.
             let settled = connected.client.half().is_some_and(|bot| {
                 bot.act(if script_time.is_some() { &connected.orders } else { &idle }, local);
                 bot.is_settled()
@@ -195,6 +199,7 @@ impl BotTask {
         let snapshots = &mut lock(&self.totals).snapshots;
         snapshots.ticks += elapsed.as_secs_f64() * f64::from(TICK_RATE);
         for (arrival, at) in arrivals {
+            // This is half of the round trip, in microseconds.
             let one_way_us = (connected.link.rtt_ms * 500.0) as i64;
             snapshots.observe(
                 destination.wall.at_us(at).saturating_sub(arrival.sent_us).saturating_sub(one_way_us),
@@ -223,6 +228,7 @@ impl BotTask {
 
 impl ConnectedBot {
     /// Gives the bot's orders access to the true state of its room, if the server is simulated and keeps that state.
+    /// The bot checks its shots against that state.
     fn attach_truth(&mut self, destination: &Destination) {
         if let Some(truths) = destination.simulated_server.as_ref().and_then(|server| server.truths.as_ref())
             && self.orders.ground_truth.is_none()
@@ -252,7 +258,7 @@ impl ConnectedBot {
 
 /// Copies into `orders` each of `words` that is set. The words are the script's `move`, `aim` and `cheat`, in that
 /// order. Returns whether the script has given the bot an aim by now. Until it has, the bot aims and fires only while
-/// its movement is `play`.
+/// its movement is `play`, the word for playing the game in earnest.
 fn set_behaviour(orders: &mut Orders, words: [&Option<String>; 3], had_scripted_aim: bool) -> bool {
     for (order, word) in [&mut orders.movement, &mut orders.aim, &mut orders.cheat].into_iter().zip(words) {
         word.iter().for_each(|word| order.clone_from(word));
@@ -277,14 +283,8 @@ fn make_bot(script: &Script, group_index: usize, welcome: &Welcome, seed: u64) -
     orders.movement = group.movement.clone().unwrap_or(orders.movement);
     let later_orders = group.at.iter().map(|change| {
         let movement = change.movement.clone().unwrap_or_else(|| "still".into());
-        let own = change.game_keys.given.clone();
-        Orders {
-            movement,
-            class: change.class.clone(),
-            weapon: change.weapon.clone(),
-            game_keys: own,
-            ..Orders::default()
-        }
+        let game_keys = change.game_keys.given.clone();
+        Orders { movement, class: change.class.clone(), weapon: change.weapon.clone(), game_keys, ..Orders::default() }
     });
     later_orders.chain([orders]).try_for_each(|orders| bot.check(&orders))?;
     Ok(bot)

@@ -1,7 +1,8 @@
 //! Implements `tickback bots` and `tickback sim`, which both play a bot script and print its report.
 //!
 //! `bots` plays against a running server in real time. `sim` starts a server in this process and plays in virtual time.
-//! Both fail if an expectation of the script fails.
+//! Both fail if an expectation of the script fails. A bot script is a TOML file that tells test bots how to behave, and
+//! its expectations are bounds on the figures of their report.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -129,6 +130,7 @@ pub(super) fn run_sim(args: SimArgs, modes: &Modes) -> Result<(), Failure> {
     let script = args.common.load_script(modes)?;
     let config = load_config(args.config.as_deref(), modes)?;
     let missing_room_problem = |group| {
+        // A room's name is `KIND` or `KIND/NAME`, and the config has a table for each kind.
         let kind = Some(script.room_of(group).split('/').next()?).filter(|kind| config.kind(kind).is_none())?;
         let hint = suggest(kind, config.kinds.iter().map(|kind| kind.name.as_str()));
         Some(format!("the config has no room {kind:?}, so give --config or --room; {hint}"))
@@ -195,6 +197,7 @@ impl TrustArgs {
 pub(super) fn progress_bar(script: &Script) -> impl FnMut(Duration) + use<> {
     let total_s = script.plan.duration_s;
     let style = ProgressStyle::with_template("{bar:40} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    // The bar counts tenths of a second.
     let bar = ProgressBar::new((total_s * 10.0) as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     move |time| {
         bar.set_position((time.as_secs_f64() * 10.0) as u64);

@@ -1,7 +1,8 @@
 //! Implements `tickback check`, which loads a config and its levels without starting a server.
 //!
 //! The command prints each room's mode, players, level and warnings. A wrong config is an error. A problem that depends
-//! on the machine, such as a missing secret, is only a warning.
+//! on the machine, such as a missing secret, is only a warning. A *kind* of room is one `[room.NAME]` table of the
+//! config, and a *blueprint* holds its checked rules and level for one map.
 
 use std::fmt::Write;
 use std::path::PathBuf;

@@ -1,7 +1,8 @@
 //! Implements `tickback demo`, which shows what lag compensation and rollback do.
 //!
 //! The command runs a real server and real bots on loopback for a few seconds, at several round-trip times. It then
-//! prints the shooters' hit rates with and without lag compensation, and the duellists' rollback figures.
+//! prints the shooters' hit rates with and without lag compensation, and the rollback figures of bots that play the
+//! duel, a fighting game for two.
 
 use std::fmt::Write;
 use std::net::Ipv4Addr;
@@ -60,8 +61,8 @@ pub(super) fn run(args: &Args) -> Result<(), Failure> {
     print(shooter_table(&shooter) + &duel_table(&duel))
 }
 
-/// Returns the bot script. For each round-trip time, it has two shooters in each shooter room and two fighters in a
-/// duel. Each shooter room also has three targets.
+/// Returns the bot script, which is the TOML that tells the bots how to behave. For each round-trip time, it has two
+/// shooters in each shooter room and two fighters in a duel. Each shooter room also has three targets.
 fn script_text() -> String {
     let mut script = format!("duration_s = {DURATION_S}\n");
     for room in ["on", "off"] {
@@ -102,6 +103,7 @@ async fn play(config: Config, script: &Script) -> Result<Report, String> {
         levels: LevelCache::default(),
         simulated_server: None,
     };
+    // The bots' random seed is always 1.
     let report = destination.run(script, 1, progress_bar(script)).await;
     server.drain(Duration::ZERO).await;
     Ok(report)
@@ -139,7 +141,8 @@ fn shooter_table(rows: &[Value]) -> String {
     table
 }
 
-/// Returns the combined figures of both fighters in the duel with a round trip of `rtt_ms`.
+/// Returns the combined figures of both fighters in the duel with a round trip of `rtt_ms`. `replaced_inputs` counts
+/// the inputs that reached the server too late.
 fn duel_row(report: &Report, rtt_ms: u32) -> Value {
     let get = |field| report.get(&format!("duel/{rtt_ms}"), field).unwrap_or_default() as u64;
     let mut row = json!({"rtt_ms": rtt_ms});

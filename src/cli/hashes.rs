@@ -1,12 +1,13 @@
 //! Implements `tickback hashes`, which checks that this build is deterministic across systems.
 //!
-//! The command plays a fixed walk and a fixed duel, and compares the hashes of their states with pinned values. A build
-//! with other hashes would mispredict when it plays with other builds.
+//! The command plays a fixed walk with the shooter's movement code and a fixed duel (the built-in fighting game), and
+//! compares the hashes of their states with pinned values. A build with other hashes would mispredict when it plays
+//! with other builds.
 
 use super::{Failure, print};
 
 /// The expected hash of each simulation. If a hash changes, the rules that clients predict have changed, so raise the
-/// revision of those rules.
+/// revision (the version number) of those rules.
 const PINNED_HASHES: [(&str, &str); 2] = [("movement", "d4a00b7af01cb222"), ("duel", "6c4b2a061ff6a2ee")];
 
 /// Prints each hash, or fails at the first hash that differs.
@@ -14,8 +15,8 @@ pub(super) fn run() -> Result<(), Failure> {
     print(compare(crate::determinism_hashes()).map_err(Failure::Run)?)
 }
 
-/// Compares this build's `hashes` with the pinned hashes. Returns the text to print, or an error about the first
-/// difference.
+/// Compares this build's `hashes` with the pinned hashes, which are in the same order. `None` stands for a simulation
+/// that failed. Returns the text to print, or an error about the first difference.
 fn compare(hashes: [Option<String>; 2]) -> Result<String, String> {
     let line = |((name, pinned), hash): ((&str, &str), Option<String>)| match hash.as_deref().unwrap_or("none") {
         hash if hash == pinned => Ok(format!("{name} {hash}, as pinned\n")),

@@ -32,6 +32,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
             Failure::Run(format!("cannot listen on TCP 127.0.0.1:{}: {error}; choose another with --port", args.port))
         })?;
         print(format!("http://{}/\n", listener.local_addr()?))?;
+        // With `true`, the router serves only requests that are addressed to a loopback host.
         let router = inspector::router(catalog, true);
         tokio::select! {
             never = http::serve(listener, None, router, |why| tracing::debug!(why, "closed a connection")) => match never {},
@@ -40,7 +41,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     })
 }
 
-/// Lists the recordings in `files`, and logs each file that is left out. Fails only if there is no recording to show.
+/// Lists the recordings in `files`, and logs each file that is left out. Fails only if there is no recording to show. A
+/// lone recording is opened at once, and any damage in it is logged.
 fn open_catalog(files: &[PathBuf], modes: &Modes) -> Result<Catalog, Failure> {
     let mut catalog = Catalog::new(files.into(), modes.clone());
     let count = catalog.list().len();

@@ -60,7 +60,7 @@ pub(super) fn stop_blocking() {
     }));
 }
 
-/// Makes the queue count its dropped lines in the metric `counter`.
+/// Makes the queue, if there is one, count its dropped lines in the metric `counter`.
 pub(super) fn count_lost_lines(counter: Counter) {
     QUEUE.get().inspect(|log| log.set_lost_counter(counter));
 }
@@ -87,6 +87,7 @@ impl MakeWriter<'_> for StandardError {
         *self
     }
 
+    /// Returns a writer with the priority of `event`. An event with a `result` field is a match's result.
     fn make_writer_for(&self, event: &Metadata<'_>) -> StandardError {
         StandardError(match event.fields().field("result") {
             Some(_) => LogPriority::Result,

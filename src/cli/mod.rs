@@ -42,7 +42,9 @@ use crate::protocol::text;
 use crate::rollback::{Refereed, Relay};
 use crate::server::runtime;
 
-/// Returns the game modes that come with tickback.
+/// Returns the game modes that come with tickback. A config with no rooms gets a deathmatch and a duel (a rollback
+/// fighting game). Capture the flag and the rollback relay are *unlisted*, so they get a room only if a config asks for
+/// one.
 pub fn built_in() -> Modes {
     Modes::default()
         .with(Arena::<Deathmatch>::default())

@@ -1,7 +1,8 @@
 //! Implements `tickback play`, which lets a person play against bots in a browser.
 //!
-//! The command takes one shooter from a config, fills it with bots, and adds a copy without lag compensation and a
-//! duel. It then starts a game server, and the web server of the `play` module on the same port number.
+//! The command takes one shooter room from a config, fills it with bots, and adds a copy without lag compensation and a
+//! duel (the built-in fighting game). It then starts a game server, and the web server of the `play` module on the same
+//! port number.
 
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -53,6 +54,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
         !page_address.ip().is_loopback() || config.settings.tls.cert.is_some() || config.settings.tls.keep.is_some();
     let scheme = if is_secure { "https" } else { "http" };
     config.settings = settings_for_play(config.settings, args.listen, scheme, page_address);
+    // The file's raw keys are forgotten, so that the server does not check keys whose settings have been dropped.
     config.given = Default::default();
     let temporary_folder = args.record.is_none().then(|| tempfile::Builder::new().prefix("tickback-play-").tempdir());
     let temporary_folder = temporary_folder
@@ -69,6 +71,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     }
     let recordings = Catalog::new(record.dir.iter().cloned().collect(), modes.clone());
 
+    // The page sets each player's simulated latency and packet loss through this handle.
     let links = SharedImpairment::default();
     let server = Server::start_behind(config, Some(links.clone()))?;
     let tls = is_secure.then(|| server.shared.identity.acceptor()).transpose().map_err(Failure::Run)?;
@@ -101,6 +104,7 @@ fn configure(args: &Args, modes: &Modes) -> Result<(Config, Rooms), Failure> {
         fill_missing_keys(room, &json!({"fill_with_bots": 0}));
     }
     let original = Config::read(&document, modes)?;
+    // A room is a shooter if the shooter's client accepts its welcome message.
     let shooters = Vec::from_iter(original.kinds.iter().filter(|kind| ArenaClient::new(&kind.welcome()).is_ok()));
     let Some(kind) = shooters.iter().find(|kind| args.room.as_ref().is_none_or(|room| *room == kind.name)) else {
         return Err(Failure::Input(match args.room.as_ref().filter(|_| !shooters.is_empty()) {
@@ -129,8 +133,8 @@ fn configure(args: &Args, modes: &Modes) -> Result<(Config, Rooms), Failure> {
     Ok((Config::read(&document, modes)?, rooms))
 }
 
-/// Returns the room's `given` table with enough bots for one person to start a match. `kind` is the same room, already
-/// checked.
+/// Returns `given`, the room's table as the config has it, with enough bots for one person to start a match. `kind` is
+/// the same room, already checked.
 fn with_bots(given: &Value, kind: &RoomKind) -> Value {
     let Blueprint { min_players, max_players, .. } = kind.blueprint;
     let bots = max_players.min(USUAL_MAX_BOTS).max(min_players);

@@ -2,7 +2,7 @@
 //!
 //! The command loads the config, applies flags and environment variables, starts the server and prints its addresses.
 //! SIGHUP makes the server reopen its files. SIGTERM or SIGINT starts a drain, in which running matches get a short
-//! time to finish. Under Agones, the command also reports to the sidecar.
+//! time to finish. Under Agones, the Kubernetes game server host, the command also reports to the sidecar.
 
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
@@ -177,8 +177,8 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Lifts each limit on the webhook's retries that the config does not set. Under Agones a pod's disk is deleted with
-/// the pod, so a result that was saved for the next start would be lost.
+/// Lifts each limit on the retries of the webhook, which delivers match results, that the config does not set. Under
+/// Agones a pod's disk is deleted with the pod, so a result that was saved for the next start would be lost.
 fn lift_webhook_retry_limits(config: &mut Config) {
     let webhook = &mut config.settings.webhook;
     if given_value(&config.given, "webhook.attempts").is_none() {
@@ -208,7 +208,7 @@ fn agones_port() -> Result<Option<NonZeroU16>, Failure> {
 }
 
 /// Prints the server's addresses, its certificates' fingerprints and its state file, one to a line, for scripts to
-/// read.
+/// read. Waits at most `ANNOUNCE_TIMEOUT` for standard output, and then carries on.
 fn announce(server: &Server) -> Result<(), Failure> {
     let (listen, admin) = (server.address(), server.admin_address().unwrap_or(DEFAULT_ADMIN));
     let rooms = Vec::from_iter(server.shared.config.kinds.iter().map(|kind| kind.name.as_str()));

@@ -17,7 +17,7 @@ use crate::lock;
 /// How soon a request to stop must be obeyed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Urgency {
-    /// Running matches may go on for `server.drain_s`.
+    /// Running matches may go on for the seconds that the config's `server.drain_s` gives.
     Drain,
     /// Matches must end at once. Windows kills a process about 5 s after its console is closed.
     Immediate,
@@ -64,8 +64,8 @@ impl ExitHook {
     }
 }
 
-/// Starts listening for the signals that `sources` registers. Returns a receiver for the first request, and the hook
-/// that runs on the second request.
+/// Starts listening for the signals that `sources` registers. Returns a receiver for the first request's urgency, and
+/// the hook that runs on the second request.
 ///
 /// The listening has its own thread, so the second request works even if the server is stuck or flushing. The signals
 /// are registered before this call returns and stay registered, so no signal can be missed.

@@ -77,7 +77,8 @@ fn run_tests(args: &Args, modes: &Modes) -> Result<Vec<TestResult>, Failure> {
     Ok(tests)
 }
 
-/// Returns an error that describes the first divergence in `tests`, if there is one.
+/// Returns an error that describes the first divergence in `tests`, if there is one. A divergence is a frame whose
+/// state differed when it was simulated again, or whose state or input cannot be sent.
 fn fail_on_divergence(tests: &[TestResult]) -> Result<(), Failure> {
     let first = tests.iter().find_map(|test| Some((&test.name, test.report.divergence.as_ref()?)));
     let Some((name, divergence)) = first else { return Ok(()) };

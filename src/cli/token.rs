@@ -68,6 +68,7 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     })?;
     let server = args.server_id.as_deref().unwrap_or(settings.server.id());
     let expires_s = WallClock::Real.now_s() + i64::from(args.expires_in_s);
+    // The last argument is a random id for the token.
     let claims = Claims::new(&args.account, &args.room, server, expires_s, RandomState::new().hash_one(()));
     let role = if args.spectator { Role::Spectator } else { Role::Player };
     print(sign(&Claims { team: args.team, role, ..claims }, &key).map_err(Failure::Run)? + "\n")

@@ -19,8 +19,8 @@ pub struct Join {
 
 impl Join {
     /// Returns a request to play in `room` on `server`, which is `host:port`. `trust` says how to check the server's
-    /// certificate. The room `arena` is any room of that kind with space, and `arena/abc` is the room named abc. With a
-    /// token, `room` may be empty.
+    /// certificate. A room's kind is the name of its table in the server's config. The room `arena` is any room of that
+    /// kind with space, and `arena/abc` is the room named abc. With a token, `room` may be empty.
     pub fn new(server: impl Into<String>, trust: Trust, room: impl Into<String>) -> Join {
         Join { server: server.into(), trust, request: Request::new(room), link: None }
     }
@@ -50,7 +50,8 @@ impl Join {
         Join { request: self.request.level(level), ..self }
     }
 
-    /// Puts `link` between the client and its server. The link can be changed while the client plays.
+    /// Puts `link`, which adds delay and packet loss, between the client and its server. The link can be changed while
+    /// the client plays.
     pub fn simulate(self, link: &SimulatedLink) -> Join {
         Join { link: Some(link.clone()), ..self }
     }

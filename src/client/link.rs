@@ -15,7 +15,7 @@ impl SimulatedLink {
     const LONGEST_DELAY: Duration = Duration::from_secs(10);
 
     /// Sets the link. Each direction adds half of `round_trip`, give or take half of `jitter`, and loses the share
-    /// `loss` of its packets. Both times are limited to 10 s.
+    /// `loss` of its packets, from 0 to 1. Both times are limited to 10 s.
     pub fn set(&self, round_trip: Duration, jitter: Duration, loss: f32) {
         let [rtt_ms, jitter_ms] =
             [round_trip, jitter].map(|delay| delay.min(Self::LONGEST_DELAY).as_secs_f64() * 1000.0);

@@ -1,5 +1,6 @@
 //! The [`Client`] with which a game connects to a server over QUIC. The game calls it once a frame, and it drives the
-//! mode's [`ClientHalf`]. The network runs on a thread of its own, so no call but [`Client::leave`] blocks.
+//! mode's [`ClientHalf`]. That *half* is the client side of a game mode, which predicts, interpolates and makes inputs.
+//! The network runs on a thread of its own, so no call but [`Client::leave`] blocks.
 //!
 //! ```no_run
 //! use tickback::arena::{ArenaClient, Controls};
@@ -55,6 +56,7 @@ pub use crate::sans_io::{Download, Status};
 
 /// One player's or spectator's connection. Dropping the client leaves the room.
 pub struct Client<H> {
+    /// The part of the client that does no I/O: it decodes messages, tracks the room and runs the half.
     pub(crate) driver: Driver<H>,
     /// The channel from the network task.
     inbound: mpsc::Receiver<FromNetwork>,
@@ -64,7 +66,8 @@ pub struct Client<H> {
     thread: Option<JoinHandle<()>>,
     /// The sending side of the connection, while the client is in its room.
     connection_sender: Option<ConnectionSender>,
-    /// Whether the network task knows that `connection_sender` has been written to.
+    /// Whether the network task knows that `connection_sender` has been written to. If so, the task waits for the last
+    /// events to arrive before it closes the connection.
     has_written: bool,
     /// The start of this client's own clock.
     started: Instant,
@@ -75,8 +78,9 @@ pub struct Client<H> {
 }
 
 impl<H: ClientHalf> Client<H> {
-    /// Starts to connect, on a thread of its own, and returns at once. `make_half` makes the mode's half when the
-    /// room welcomes the client, and an arena calls `make_half` again for each later map.
+    /// Starts to connect, on a thread of its own, and returns at once. `make_half` makes the mode's half when the room
+    /// welcomes the client, and is called again for each later map of a shooter. Fails only if the thread or its
+    /// runtime cannot start. A failure to connect shows in the status.
     pub fn connect(
         join: Join,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
@@ -88,8 +92,8 @@ impl<H: ClientHalf> Client<H> {
         Ok(client)
     }
 
-    /// Takes the messages that have arrived, advances the half to this moment, and sends the half's messages. Call this
-    /// method once a frame.
+    /// Takes the messages that have arrived, advances the half to this moment, and sends the half's messages. Returns
+    /// the state of the connection. Call this method once a frame.
     pub fn update(&mut self) -> &Status {
         let now = self.local_time(Instant::now());
         let was_closed = matches!(self.status(), Status::Closed(_));
@@ -114,7 +118,7 @@ impl<H: ClientHalf> Client<H> {
     }
 
     /// Says a line of chat. The line comes back to the half as [`Notice::Chat`](crate::protocol::Notice::Chat), or as a
-    /// refusal.
+    /// refusal. Fails at once if the client is not in its room, or if the line is too long.
     pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         self.driver.say(audience, text)
     }
@@ -136,7 +140,7 @@ impl<H: ClientHalf> Client<H> {
         self.driver.half()
     }
 
-    /// Returns the room's latest welcome.
+    /// Returns the room's latest welcome, which is the message that admits the client and describes the room.
     pub fn welcome(&self) -> Option<&Welcome> {
         self.driver.welcome()
     }
@@ -184,7 +188,8 @@ impl<H: ClientHalf> Client<H> {
         (client, network)
     }
 
-    /// Drops the connection with no goodbye, and stays away for `pause`.
+    /// Drops the connection without giving up the player's slot, and reconnects after `pause`. Bots use this to test
+    /// rejoining.
     pub(crate) fn sever(&mut self, pause: Duration) {
         let _ = self.control.try_send(Control::Sever(pause));
     }

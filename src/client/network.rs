@@ -1,5 +1,7 @@
 //! The network task behind a `Client`. It carries out the [`Dialer`]'s actions over QUIC, and passes everything that
-//! arrives to the game's frame loop through a channel.
+//! arrives to the game's frame loop through a channel. The dialer is the state machine for the handshake and for
+//! rejoining. The client opens with a *hello*, the room admits it with a *welcome*, and a *goodbye* gives the reason
+//! for a close. *Events* are the messages on the reliable stream.
 //!
 //! Once the client is in its room, the frame loop sends on the connection directly, and this task only receives.
 
@@ -33,7 +35,7 @@ pub(super) enum FromNetwork {
     /// The connection's sending side, which comes just before the welcome. The frame loop then sends with no hop
     /// between threads.
     ConnectionSender(Box<ConnectionSender>),
-    /// A delivery from the dialer to the driver.
+    /// A delivery from the dialer, such as the welcome or events, for the `Driver` that the frame loop runs.
     Delivery(Delivery),
     /// A datagram from the room, and the time at which it arrived.
     Datagram(Bytes, Instant),
@@ -76,6 +78,7 @@ struct OpenConnection {
     unwritten: Vec<u8>,
     /// A future that completes once the `ConnectionSender` has been dropped, and all that it wrote has arrived.
     delivered: Pin<Box<dyn Future<Output = Result<Option<VarInt>, StoppedError>> + Send>>,
+    /// Whether the frame loop has written to the stream, so that a close must first wait for `delivered`.
     has_sent_events: bool,
 }
 
@@ -107,7 +110,8 @@ impl NetworkTask {
         self.run_on(vec![(socket, server)], seed).await;
     }
 
-    /// Runs the task as [`run`](Self::run) does, for a server that may have several addresses.
+    /// Runs the task as [`run`](Self::run) does, for a server that may have several addresses. Each of `routes` is one
+    /// address and a socket that can reach it.
     pub(crate) async fn run_on(mut self, mut routes: Vec<Route>, seed: Option<u64>) {
         if let Some(link) = &self.join.link {
             let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(0));
@@ -206,8 +210,8 @@ impl Transport {
         }
     }
 
-    /// Waits for the next event. Meanwhile it writes the hello, or passes datagrams to `inbound` once the client is in.
-    /// This future loses nothing if it is cancelled.
+    /// Waits for the next `TransportEvent`. Meanwhile it writes the hello, or passes datagrams to `inbound` once the
+    /// client is in. This future loses nothing if it is cancelled.
     async fn next_event(&mut self, inbound: &mpsc::Sender<FromNetwork>) -> TransportEvent {
         match self {
             Transport::Idle => pending().await,

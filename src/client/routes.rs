@@ -35,7 +35,8 @@ pub(super) struct Routes {
     host: Arc<str>,
 }
 
-/// Returns a route to each address of `host:port` that this machine has a socket for.
+/// Returns a route to each address of `host:port` that this machine has a socket for. Fails, with a message for the
+/// user, if there is none.
 pub(super) async fn look_up(server: &str) -> Result<Vec<Route>, String> {
     let problem =
         |why: &dyn std::fmt::Display| format!("cannot find the server {server:?}, which should be HOST:PORT: {why}");
@@ -57,6 +58,7 @@ fn in_order(found: impl Iterator<Item = SocketAddr>) -> Vec<SocketAddr> {
 }
 
 /// Returns the address of `host:port` that answers, for many bots to share. If none answers, returns the first address.
+/// Fails if the name cannot be looked up, or no endpoint can be opened.
 pub(crate) async fn find_reachable_address(server: &str, trust: &Trust) -> Result<SocketAddr, String> {
     let routes = Routes::new(look_up(server).await?, server, trust, None)?;
     if routes.endpoints.len() > 1
@@ -70,6 +72,7 @@ pub(crate) async fn find_reachable_address(server: &str, trust: &Trust) -> Resul
 
 impl Routes {
     /// Opens an endpoint for each of `routes`, which must not be empty. `server` is the `host:port` that they lead to.
+    /// `trust` says which certificates to accept, and a `seed` makes QUIC's random choices repeat.
     pub(super) fn new(routes: Vec<Route>, server: &str, trust: &Trust, seed: Option<u64>) -> Result<Routes, String> {
         let mut transport = net::transport_config(IDLE_TIMEOUT);
         transport.keep_alive_interval(Some(Duration::from_secs(1)));

@@ -96,7 +96,8 @@ impl Document {
         self.error_at_path(&error.path, &message)
     }
 
-    /// Returns an error if `table`, which must hold the whole document, has a key that no reader knows.
+    /// Returns an error if `table`, which must hold the whole document, has a key that no reader knows. A `Table`
+    /// records the keys of each settings struct that has been read from it.
     pub(crate) fn refuse_unknown(&self, table: &Table) -> Result<(), ConfigError> {
         table.unknown_key().map_or(Ok(()), |(path, known)| Err(self.locate(&unknown_key(path, known))))
     }
@@ -177,7 +178,8 @@ pub(super) fn unknown_key(path: Vec<String>, known: Vec<&str>) -> SettingError {
     SettingError { path, problem, kind: SettingErrorKind::UnknownKey }
 }
 
-/// Reads a text file of up to 1 MiB, in any encoding that `decode_text` accepts.
+/// Reads a text file of up to 1 MiB, in any encoding that `decode_text` accepts. Fails if the file is larger,
+/// unreadable or not text.
 pub(crate) fn read_text(path: &Path) -> Result<String, ConfigError> {
     let refuse = |problem: &dyn std::fmt::Display| ConfigError::new(format!("{}: {problem}", path.display()));
     let mut bytes = Vec::new();

@@ -35,7 +35,7 @@ pub(crate) struct RoomKind {
     pub(crate) grace: Duration,
     /// Whether a room starts another match after each match, instead of closing.
     pub(crate) rematch: bool,
-    /// The number of players up to which the server adds bots, and the orders of those bots.
+    /// The number of players up to which the server adds bots, and how those bots behave.
     pub(crate) bot_fill: BotFill,
     /// The number of chat messages that a member may send in a minute, or `None` if the room has no chat.
     pub(crate) chat_per_minute: Option<u32>,
@@ -52,13 +52,14 @@ impl RoomKind {
         self.blueprints().nth(map_changes % (1 + self.rotation.len())).unwrap_or(&self.blueprint)
     }
 
-    /// Returns the `Welcome` that a room of this kind sends to a joining client, without the client's own details.
+    /// Returns the `Welcome` that a room of this kind sends to admit a joining client, without the client's own
+    /// details. The wall-clock time of the room's first tick is left at 0.
     pub(crate) fn welcome(&self) -> Welcome {
         WelcomeTemplate::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
     }
 
-    /// Makes a bot, and checks that the bot can follow the room's orders. Making the first bot also does any
-    /// preparation that would be too slow during a tick.
+    /// Makes a bot with an arbitrary seed, and checks that the bot can behave as `bot_fill` asks. Making the first bot
+    /// also does any preparation that would be too slow during a tick.
     fn check_bots_can_play(&self) -> Result<(), Incompatible> {
         self.mode.bot(&self.welcome(), 0)?.check(&self.bot_fill.orders)
     }
@@ -82,7 +83,9 @@ impl KindReader<'_> {
         kind.map_err(|error| self.document.locate(&error.under(&["room", name])))
     }
 
-    /// Reads a room's `table` once for each of the `entries` in its `rotation` list.
+    /// Reads a room's `table` once for each of the `entries` in its `rotation` list. Each entry's keys override the
+    /// table's keys for one map. Fails if the maps differ in their numbers of players or teams, or if no map uses one
+    /// of the table's keys.
     fn read_rotation(&mut self, name: &str, table: &Value, entries: &[Value]) -> Result<RoomKind, SettingError> {
         let entries = RotationEntry::parse_all(entries)?;
         let (first, later) =
@@ -158,7 +161,8 @@ impl KindReader<'_> {
     }
 
     /// Loads the map at `path`, or returns the copy that is already loaded. `map_shapes` is the room's key of that
-    /// name.
+    /// name, which requires (`true`) or ignores (`false`) the file's collision shapes. With `None`, the shapes are used
+    /// if there are any.
     fn load_map(&mut self, path: PathBuf, map_shapes: Option<bool>) -> Result<Map, SettingError> {
         let shapes = match map_shapes {
             None => Shapes::IfPresent,

@@ -15,8 +15,8 @@ use crate::time::TICK_RATE;
 /// A hitbox may stick out of the collider by this much without a warning, to allow for rounding.
 const PROTRUSION_TOLERANCE_M: f32 = 0.001;
 
-/// Returns lines that describe each weapon's effective rate of fire, the classes, the volumes, movers and pickups, and
-/// the visibility settings.
+/// Returns lines that describe each weapon's effective rate of fire, the classes, the level's devices (its trigger
+/// volumes, lifts, doors and pickups), and the visibility settings.
 pub(crate) fn notes(rules: &Rules) -> impl Iterator<Item = String> {
     let settings = rules.settings();
     let weapons = settings.weapon.iter().map(weapon_note);
@@ -37,7 +37,7 @@ fn class_note(rules: &Rules, class: &Class) -> String {
     format!("class {name}: {health} health, {armour} armour, {} m/s, {}", movement.speed, weapons.join(", "))
 }
 
-/// Describes what players and spectators are sent, or returns `None` if the room withholds nothing.
+/// Describes what players and spectators are sent, or returns `None` if the room sends hidden enemies too.
 fn visibility_note(rules: &Rules) -> Option<String> {
     let settings = &rules.settings().visibility;
     if !settings.enabled {
@@ -79,7 +79,8 @@ fn small_level_warning(rules: &Rules) -> Option<String> {
         .then(|| format!("the level is {across:.2} m across, and a player is {height} m tall; export it in metres"))
 }
 
-/// Returns the rate of fire with the trigger held, which is at most one shot in each tick.
+/// Returns the rate of fire with the trigger held, which is at most one shot in each tick. A weapon's
+/// `shots_per_minute` overrides its `cooldown_ms`.
 fn effective_shots_per_minute(weapon: &Weapon) -> f64 {
     let by_cooldown = (60_000.0 / f64::from(weapon.cooldown_ms)).min(TICKS_PER_MINUTE.into());
     weapon.shots_per_minute.map_or(by_cooldown, f64::from)
@@ -114,7 +115,8 @@ fn projectile_limit_warning(rules: &Rules, weapon: &Weapon) -> Option<String> {
     })
 }
 
-/// Returns a warning if `part`, a hitbox of the hitbox set `stance`, sticks out of the player's collider.
+/// Returns a warning if `part`, a hitbox of the hitbox set `stance` (one class, standing or crouched), sticks out of
+/// the player's collider.
 ///
 /// The collider is a capsule, but this test treats it as keeping its full width down to the feet.
 fn protruding_hitbox_warning(rules: &Rules, stance: u8, part: &Hitbox) -> Option<String> {

@@ -1,7 +1,8 @@
 //! Implements [`Mode`] for the arena, which is how the server, the bots and the replay tools reach the shooter.
 //!
 //! `configure` turns a room's table in the config into checked rules, and into a blueprint from which the server opens
-//! rooms. `review` makes the reader of a recorded match, and `bot` makes a bot for a room.
+//! rooms. A *pawn* is a game's own movement code, and *devices* are the level's trigger volumes, lifts, doors and
+//! pickups. `review` makes the reader of a recorded match, and `bot` makes a bot for a room.
 
 mod diagnostics;
 
@@ -33,6 +34,7 @@ impl<O> Default for Arena<O> {
 }
 
 impl<O: Objective> Mode for Arena<O> {
+    /// Returns the name by which a config's `mode` key selects this mode.
     fn name(&self) -> &str {
         O::NAME
     }
@@ -44,6 +46,7 @@ impl<O: Objective> Mode for Arena<O> {
 
     /// Checks a room's table in the config, and returns the blueprint from which the server opens such rooms.
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError> {
+        // The `max_players` key is 16 by default.
         let max_players = setup.max_players(16, 1..=MAX_PLAYERS)?;
         let (settings, mut objective) = read_settings::<O>(setup)?;
         let map = collision_map(setup, &settings, &objective)?;
@@ -74,13 +77,14 @@ impl<O: Objective> Mode for Arena<O> {
         Ok(warnings.fold(blueprint, Blueprint::warning))
     }
 
-    /// Returns the reader that checks a recording of this mode.
+    /// Returns the reader that replays a recording of this mode and checks its results. Fails if this build cannot read
+    /// the recording's rules.
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
         let custom_pawn = objective_from_rules::<O>(recorded.rules()).and_then(|objective| objective.pawn());
         Ok(Box::new(ArenaReview::new(recorded, custom_pawn)?))
     }
 
-    /// Returns the words that a bot script may use for this mode.
+    /// Returns the words that a bot script (a TOML file of instructions for test bots) may use for this mode.
     fn vocabulary(&self) -> Vocabulary {
         O::vocabulary(bot::vocabulary())
     }
@@ -111,9 +115,9 @@ fn read_settings<O: Objective>(setup: &mut Setup) -> Result<(Settings, O), Setti
     Ok((settings, objective))
 }
 
-/// Returns the room's map, or the built-in map if the config names none. The meshes of marked nodes and of the
-/// objective's markers are removed from the static collision geometry, since those meshes either move or only mark a
-/// place.
+/// Returns the room's map, or the built-in map if the config names none. The meshes of the nodes that the config turns
+/// into devices, and of the objective's marker nodes, are removed from the static collision geometry, since those
+/// meshes either move or only mark a place.
 fn collision_map(setup: &Setup, settings: &Settings, objective: &impl Objective) -> Result<Map, SettingError> {
     let map = setup.map().cloned().map_or_else(|| yard::map(settings.teams), Ok)?;
     let marked_nodes =
@@ -157,6 +161,7 @@ fn build_blueprint(rules: &Arc<Rules>, spawns: &Arc<Spawns>, map: Map, objective
         .teams(settings.teams)
         .last_side_wins()
         .endless(settings.time_limit_s.is_none() && settings.score_limit.is_none())
+        // A program that lacks this objective can still check the room's recordings as a deathmatch.
         .reviewable_as(Deathmatch::NAME)
         .slow_warnings(find_unreachable_places)
         .level(Arc::clone(&rules.level), spawns.len())

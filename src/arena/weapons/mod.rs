@@ -24,7 +24,8 @@ pub(crate) struct Launch {
 }
 
 /// Returns the damage that one pellet of `weapon` deals at a distance of `metres`, to a hitbox with the damage
-/// `multiplier`.
+/// `multiplier`. With a falloff, the damage drops linearly from full at `start` metres to the fraction `share` at `end`
+/// metres.
 pub(crate) fn damage(weapon: &Weapon, metres: f32, multiplier: f32) -> u32 {
     let share = weapon.falloff.map_or(1.0, |falloff| {
         let progress = ((metres - falloff.start) / (falloff.end - falloff.start).max(1e-6)).clamp(0.0, 1.0);

@@ -48,7 +48,8 @@ pub(crate) struct Contact {
     pub(crate) distance: f32,
     /// The unit normal of the surface that was hit.
     pub(crate) normal: Vec3,
-    /// Whether a player or an entity other than cover was hit. A projectile never bounces off such a body.
+    /// Whether a player or an entity was hit, other than an entity that is cover and so acts as a wall. A projectile
+    /// never bounces off such a body.
     pub(crate) is_body: bool,
 }
 

@@ -13,12 +13,14 @@ use crate::arena::config::{MAX_SPREAD_DEGREES, Weapon};
 use crate::geometry::{Aim, yaw_rotation};
 use crate::protocol::PlayerId;
 
-/// The effect of bloom, recoil and sights on one shot. The default value has no effect.
+/// The effect of bloom (extra spread from firing and moving), recoil and aiming down sights on one shot. The default
+/// value has no effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Scatter {
     /// The amount added to the weapon's spread, in thousandths of a degree. Sights can make this amount negative.
     widening: i32,
-    /// The recoil that is added to the aim's yaw and pitch, in the units of `Aim`.
+    /// The recoil that is added to the aim's yaw and pitch, in 65,536ths of a turn for the yaw and of a half turn for
+    /// the pitch.
     kick: (i16, i16),
 }
 

@@ -52,7 +52,7 @@ pub(crate) struct WeaponState {
     pub(crate) cooldown_carry: u16,
     /// The ticks until the weapon switch ends, or 0 if the player is not switching.
     pub(crate) switch_ticks: u16,
-    /// A bit for each weapon that a pickup or the game has given the player in this life.
+    /// A bit for each weapon that a pickup or the game has given the player since the player's spawn.
     pub(crate) given_weapons: u8,
     /// How far the sights are raised, in ticks, from 0 up to the time that the weapon takes to raise them.
     pub(crate) sights_ticks: u8,
@@ -142,7 +142,7 @@ impl WeaponState {
     }
 
     /// Returns the state that would result if the next input fired `weapon`, or the reason why the weapon could not
-    /// fire.
+    /// fire. `self` is a copy, so the caller's state is unchanged.
     pub(crate) fn after_firing(mut self, rules: &Rules, weapon: u8) -> Result<WeaponState, VoidReason> {
         self.advance(rules, weapon, false);
         self.fire(rules)?;
@@ -230,8 +230,8 @@ impl WeaponState {
         Scatter::new(spread - weapon.spread_degrees, kick)
     }
 
-    /// Returns the accumulated recoil of `weapon`, to the right and up. This is the sum of the pattern's entries so
-    /// far, of which the last counts only in part while the weapon recovers.
+    /// Returns the accumulated recoil of `weapon`, in degrees to the right and up. This is the sum of the pattern's
+    /// entries so far, of which the last counts only in part while the weapon recovers.
     fn recoil_degrees(&self, weapon: &Weapon) -> Vec2 {
         let entries = (0..).zip(weapon.recoil.iter().flat_map(|recoil| &recoil.pattern));
         let weight = |index: u16| {

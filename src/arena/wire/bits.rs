@@ -45,7 +45,7 @@ impl<'a> BitWriter<'a> {
         }
     }
 
-    /// Writes one bit, and returns it.
+    /// Writes one bit, and returns `flag` so that the caller can branch on it.
     #[inline]
     pub(super) fn put_flag(&mut self, flag: bool) -> bool {
         self.put(flag.into(), 1);
@@ -68,8 +68,8 @@ impl<'a> BitWriter<'a> {
         self.put_unsigned(zigzag(value), order);
     }
 
-    /// Writes a number that is not 0 and may well be large: first the width of its zigzag form, and then the bits below
-    /// that form's highest.
+    /// Writes a number that is not 0 and may well be large: first the index of the highest set bit of its zigzag form,
+    /// in 5 bits, and then the bits below that bit.
     #[inline]
     pub(super) fn put_nonzero(&mut self, value: i32) {
         let unsigned = zigzag(value.into());
@@ -82,6 +82,7 @@ impl<'a> BitWriter<'a> {
         8 * self.bytes.len() + self.pending_count as usize
     }
 
+    /// Returns the current place in the output, which `restore` can go back to.
     pub(super) fn checkpoint(&self) -> Checkpoint {
         Checkpoint { byte_count: self.bytes.len(), pending: self.pending, pending_count: self.pending_count }
     }
@@ -99,7 +100,8 @@ impl<'a> BitWriter<'a> {
     }
 }
 
-/// Reads what a `BitWriter` wrote. Each `take` call undoes the `put` call of the same name.
+/// Reads what a `BitWriter` wrote. Each `take` call undoes the `put` call of the same name. A call fails if the bits
+/// run out.
 #[derive(Debug)]
 pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
@@ -112,6 +114,7 @@ impl<'a> BitReader<'a> {
         BitReader { bytes, position: 0 }
     }
 
+    /// Reads a number of `width` bits. Fails if `width` is over `MAX_WIDTH`.
     #[inline]
     pub(super) fn take(&mut self, width: u32) -> Result<u64, Malformed> {
         if width > MAX_WIDTH || self.position + width as usize > 8 * self.bytes.len() {
@@ -168,6 +171,7 @@ fn zigzag(value: i64) -> u64 {
     (value << 1 ^ value >> 63) as u64
 }
 
+/// Undoes `zigzag`.
 fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }

@@ -1,4 +1,4 @@
-//! One body in a snapshot, written as its difference from a prediction.
+//! One body (a player or an entity) in a snapshot, written as its difference from a prediction.
 //!
 //! The baseline is an earlier state of the body that the client is known to have. Both sides predict that the body has
 //! kept the baseline's velocity since then, so a body that moves steadily costs no bits for its position.
@@ -15,20 +15,22 @@ const POSITION_ORDER: u32 = 0;
 const YAW_ORDER: u32 = 2;
 const PITCH_ORDER: u32 = 0;
 
-/// X and Z usually change together, and Y on its own.
+/// The groups of axes that share one "changed" flag. X and Z usually change together, and Y on its own.
 const AXIS_GROUPS: [&[usize]; 2] = [&[0, 2], &[1]];
+/// The number of status fields that a player has. An entity has one fewer.
 const STATUS_FIELD_COUNT: usize = 13;
 
 /// An earlier state of a body, which the receiver has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Baseline<'a> {
-    /// How many ticks before the snapshot's the state is from.
+    /// How many ticks older than the snapshot the state is.
     pub(crate) age: u8,
     pub(crate) state: &'a BodyState,
 }
 
 /// A body's status is all of its state but its position, velocity and facing. It seldom changes.
 impl FieldList<STATUS_FIELD_COUNT> for BodyState {
+    /// Shows `visitor` each status field, in wire order, both to encode and to decode the status.
     #[inline]
     fn visit(&mut self, visitor: &mut impl Visitor) {
         visitor.field(&mut self.alive);
@@ -56,6 +58,8 @@ pub(super) fn blank_state(is_player: bool) -> &'static BodyState {
     if is_player { &PLAYER } else { &ENTITY }
 }
 
+/// Writes `state` as its difference from `baseline`: the motion of each group of axes, the yaw in units of `YAW_STEP`,
+/// the pitch, and then the status fields that have changed.
 #[inline]
 pub(super) fn put_body(bits: &mut BitWriter<'_>, state: &BodyState, baseline: Baseline<'_>) {
     let old = baseline.state;
@@ -74,6 +78,7 @@ pub(super) fn put_body(bits: &mut BitWriter<'_>, state: &BodyState, baseline: Ba
     }
     bits.put_signed(state.pitch.wrapping_sub(old.pitch).into(), PITCH_ORDER);
     if state.differs_only_in_motion(old) {
+        // This is the empty list of changes, as `put_changes` would write it.
         bits.put_flag(false);
     } else {
         put_changes(bits, &state.to_numbers(), &old.to_numbers());
@@ -81,7 +86,8 @@ pub(super) fn put_body(bits: &mut BitWriter<'_>, state: &BodyState, baseline: Ba
 }
 
 /// Writes the change of velocity along `axes`, for how many ticks the body has had its new velocity, and whatever those
-/// two leave unexplained of `error_mm`. After a single change of direction, that leaves nothing.
+/// two leave unexplained of `error_mm`. After a single change of direction, that leaves nothing. `error_mm` is the true
+/// position minus the predicted position, and `age` is the baseline's age in ticks.
 fn put_motion(bits: &mut BitWriter<'_>, axes: &[usize], velocity_change: [i32; 3], error_mm: [i32; 3], age: u8) {
     let dot = |a: [i32; 3], b: [i32; 3]| axes.iter().map(|&axis| f64::from(a[axis]) * f64::from(b[axis])).sum::<f64>();
     let best_ticks = dot(error_mm, velocity_change) / dot(velocity_change, velocity_change).max(1.0);
@@ -93,6 +99,7 @@ fn put_motion(bits: &mut BitWriter<'_>, axes: &[usize], velocity_change: [i32; 3
     }
 }
 
+/// Reads a body that `put_body` wrote against the same `baseline`. Fails if the bits run out or a field is invalid.
 pub(super) fn take_body(bits: &mut BitReader<'_>, baseline: Baseline<'_>) -> Result<BodyState, Malformed> {
     let mut state = BodyState { position_mm: baseline.state.position_after(baseline.age.into()), ..*baseline.state };
     for axes in AXIS_GROUPS {

@@ -1,7 +1,9 @@
 //! The inputs message, which a client sends in each datagram.
 //!
 //! It repeats every input that the server has not acknowledged, so a lost datagram loses nothing. Each input is written
-//! as its changes from the one before. The message also says which snapshots the client has.
+//! as its changes from the one before. The message also says which snapshots the client has. A *view* is the past
+//! moment at which the client drew the other players: the ticks of two snapshots, and a fraction between them. The
+//! server needs the view for lag compensation. Each `take` function reads what the matching `put` function wrote.
 
 use bitflags::bitflags;
 
@@ -34,11 +36,13 @@ bitflags! {
 }
 
 impl Input {
+    /// Returns the three fields that share the `LOADOUT` flag: the weapon, the class asked for, and the spawn counter.
     fn loadout(&self) -> (u8, Option<u8>, u8) {
         (self.intent.weapon, self.intent.class, self.life)
     }
 
-    /// Returns the input that follows this one if the player changes nothing.
+    /// Returns the input that follows this one if the player changes nothing. Its tick and its view are one tick later,
+    /// and it has no shot.
     fn repeated(&self) -> Input {
         Input { tick: self.tick + 1, view: self.view.later(1), shot: None, ..*self }
     }
@@ -82,6 +86,7 @@ impl Input {
         }
     }
 
+    /// Reads one input. Each part that was not written keeps its value from `expected`.
     fn take(expected: Input, body: &mut Reader<'_>) -> Result<Input, Malformed> {
         let changed = Changed::from_bits(body.take()?).ok_or(Malformed)?;
         let mut input = expected;
@@ -113,11 +118,12 @@ impl Input {
 /// Says which snapshots a client has, so that the server can choose baselines and repeat what was lost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct SnapshotReceipt {
-    /// The newest snapshot that the client has.
+    /// The newest snapshot that the client has, or `None` before the first.
     pub(crate) newest: Option<Tick>,
     /// Bit n is set if the client lacks the snapshot n + 1 ticks before `newest`, or got it only after a later one.
     pub(crate) missed: u16,
-    /// In how many snapshots in a row the client wants each tick's cues. With 0, it wants no cues.
+    /// In how many snapshots in a row the client wants each tick's cues (effects such as tracers), which are repeated
+    /// to survive packet loss. With 0, it wants no cues.
     pub(crate) cue_copies: u8,
 }
 
@@ -128,11 +134,13 @@ impl SnapshotReceipt {
     }
 }
 
-/// A game's own message that is lag compensated. It goes with the input for `tick`, and `shot` says what was on screen.
+/// A game's own message that is lag compensated. It goes with the input for `tick`. `shot` holds the player's view and
+/// aim at that moment, and fires no weapon.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AimedMessage {
     pub(crate) tick: Tick,
     pub(crate) shot: Shot,
+    /// The message's type number, which is at least `FIRST_OBJECTIVE_TAG`.
     pub(crate) tag: u8,
     pub(crate) body: Vec<u8>,
 }
@@ -155,6 +163,7 @@ impl AimedMessage {
         put(buffer, &(self.tag, &self.body));
     }
 
+    /// Reads one message. Fails if its tag is not a game's own, or if its body is too long.
     fn take(body: &mut Reader<'_>) -> Result<AimedMessage, Malformed> {
         let tick = body.take()?;
         let shot = take_shot(body, tick)?;
@@ -171,7 +180,7 @@ impl AimedMessage {
 pub(crate) struct Inputs {
     pub(crate) receipt: SnapshotReceipt,
     pub(crate) aimed: Vec<AimedMessage>,
-    /// In order of tick.
+    /// The inputs, in order of tick.
     pub(crate) inputs: Vec<Input>,
 }
 
@@ -222,6 +231,7 @@ impl Inputs {
     }
 }
 
+/// Writes a shot's view, its aim, and how far through the previous input's move the shooter was, in 256ths.
 fn put_shot(buffer: &mut Vec<u8>, shot: Shot, input_tick: Tick) {
     put_view(buffer, shot.view, input_tick);
     put_aim(buffer, shot.aim);
@@ -232,6 +242,7 @@ fn take_shot(body: &mut Reader<'_>, input_tick: Tick) -> Result<Shot, Malformed>
     Ok(Shot { view: take_view(body, input_tick)?, aim: take_aim(body)?, fraction: body.take()? })
 }
 
+/// Writes the yaw and the pitch as two bytes each, and not as `put`'s usual variable-length integers.
 fn put_aim(buffer: &mut Vec<u8>, aim: Aim) {
     put(buffer, &(aim.yaw.to_le_bytes(), aim.pitch.to_le_bytes()));
 }
@@ -240,6 +251,8 @@ fn take_aim(body: &mut Reader<'_>) -> Result<Aim, Malformed> {
     Ok(Aim { yaw: u16::from_le_bytes(body.take()?), pitch: i16::from_le_bytes(body.take()?) })
 }
 
+/// Writes how many ticks before `input_tick` the view's earlier snapshot is, the ticks from there to its later
+/// snapshot, and the fraction between the two in 256ths.
 fn put_view(buffer: &mut Vec<u8>, view: View, input_tick: Tick) {
     put(buffer, &(input_tick.since(view.from()), view.span(), view.fraction()));
 }

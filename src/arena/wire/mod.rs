@@ -1,4 +1,5 @@
-//! The arena's messages, and how each is written to bytes and read back. `docs/protocol-arena.md` specifies them.
+//! The messages of the arena (the shooter mode), and how each is written to bytes and read back.
+//! `docs/protocol-arena.md` specifies them.
 //!
 //! Recordings have a format of their own, in `replay`, so a change here cannot break a stored file.
 
@@ -21,7 +22,8 @@ pub(crate) use self::killcam::{Camera, ClipHead, ClipTick, FiredShot, MAX_CLIP_B
 pub(crate) use self::own_state::OwnState;
 pub(crate) use self::snapshot::{MAX_BASELINE_AGE, SnapshotHead, SnapshotReader, SnapshotWriter};
 
-/// Tags from here up belong to the objective. A client gets them as [`Event::Custom`](crate::arena::Event::Custom).
+/// Tags (message type numbers) from here up belong to the objective, which is the game's own rules. A client gets such
+/// messages as [`Event::Custom`](crate::arena::Event::Custom).
 pub const FIRST_OBJECTIVE_TAG: u8 = 64;
 
 /// The tag of each of the arena's own messages.
@@ -33,9 +35,11 @@ pub(crate) mod tag {
 
     // From the room, in datagrams.
     pub(crate) const SNAPSHOT: u8 = 32;
+    /// Effects for the client to show, such as tracers and blasts.
     pub(crate) const CUES: u8 = 33;
 
-    // From the room, on the stream.
+    // From the room, on the reliable stream.
+    /// The hit registration result for one of the client's own pellets.
     pub(crate) const VERDICT: u8 = 34;
     pub(crate) const DAMAGE: u8 = 35;
     pub(crate) const DEATH: u8 = 36;
@@ -43,6 +47,7 @@ pub(crate) mod tag {
     pub(crate) const SCORE: u8 = 38;
     pub(crate) const TEAM_SCORE: u8 = 39;
     pub(crate) const STAT: u8 = 40;
+    /// Every player's round-trip time, for the scoreboard.
     pub(crate) const ROUND_TRIPS: u8 = 41;
     pub(crate) const TEAM_REFUSED: u8 = 42;
     pub(crate) const KILLCAM: u8 = 43;

@@ -8,27 +8,30 @@ use crate::arena::player::avatar::Avatar;
 use crate::protocol::Malformed;
 use crate::time::Tick;
 
+/// The number of fields that `visit` lists, counting each element of an array.
 const FIELD_COUNT: usize = 101;
-/// The Exp-Golomb order of the two ticks, which are close to the snapshot's own.
+/// The Exp-Golomb order of `received` and `played`, which are written as small offsets from the snapshot's tick.
 const TICK_ORDER: u32 = 2;
 
 /// The server's authoritative state of the player that a snapshot goes to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct OwnState {
-    /// The newest input that the server has received. The client must keep sending the later ones.
+    /// The tick of the newest input that the server has received. The client must keep sending the later ones.
     pub(crate) received: Tick,
-    /// The newest input that the server has played, which `avatar` is the result of.
+    /// The tick of the newest input that the server has simulated, which `avatar` is the result of.
     pub(crate) played: Tick,
     /// A counter that changes at each spawn.
     pub(crate) life: u8,
     /// This is 0 while the player is dead.
     pub(crate) health: u32,
     pub(crate) armour: u32,
+    /// The movement and weapon state, which the client predicts.
     pub(crate) avatar: Avatar,
 }
 
 impl FieldList<FIELD_COUNT> for OwnState {
-    /// The fields that are seldom 0 come first, since a run of changed fields is the cheapest to write.
+    /// Shows `visitor` each field but the two ticks, in wire order, both to encode and to decode the state. The fields
+    /// that are seldom 0 come first, since a run of changed fields is the cheapest to write.
     #[inline]
     fn visit(&mut self, visitor: &mut impl Visitor) {
         let Avatar { state, weapons: weapon_state, held, can_change_class, own_blasts, pending_knockbacks, .. } =
@@ -92,6 +95,8 @@ impl OwnState {
         put_changes(bits, &self.to_numbers(), &[0; FIELD_COUNT]);
     }
 
+    /// Reads the state that `put` wrote for the snapshot of `tick`, and fills in the avatar's tick and previous
+    /// position, which are not sent. Fails if the bits run out, or if a field or the weapon's number is out of range.
     pub(super) fn take(bits: &mut BitReader<'_>, tick: Tick) -> Result<OwnState, Malformed> {
         let received = tick.offset(bits.take_signed(TICK_ORDER)?).ok_or(Malformed)?;
         let played = tick.offset(bits.take_signed(TICK_ORDER)?).ok_or(Malformed)?;

@@ -1,5 +1,6 @@
-//! The snapshot message: a head, the movers' runs, a list of the bodies that have changed, and last the players whose
-//! changes did not fit.
+//! The snapshot message: a head, the movers' runs, a list of the bodies that have changed, and last the *deferred*
+//! players, whose changes did not fit and must wait for a later snapshot. A *body* is a player or an entity, and each
+//! has a numbered slot. A *mover* is a lift or a door, and its *run* is the timetable of its current trip.
 //!
 //! The server chooses which bodies to list, and gives each to a `SnapshotWriter`. A client reads with a
 //! `SnapshotReader`.
@@ -14,10 +15,11 @@ use crate::protocol::Malformed;
 use crate::rewind::{BodyState, HISTORY_TICKS, History, MoverRun};
 use crate::time::Tick;
 
-/// The oldest that a baseline may be, in ticks. It is a little less than the history, so that a client still has the
-/// baseline when snapshots are reordered.
+/// The oldest that a baseline may be, in ticks. It is a little less than the history of snapshots that a client keeps,
+/// so that a client still has the baseline when snapshots are reordered.
 pub(crate) const MAX_BASELINE_AGE: i64 = HISTORY_TICKS as i64 - 8;
 
+/// The width of a baseline's age, which is in ticks.
 const AGE_BITS: u32 = 6;
 /// In place of a baseline's age, this says that there is no baseline.
 const NO_BASELINE: u64 = 0;
@@ -32,9 +34,10 @@ const RUN_TICK_ORDER: u32 = 6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SnapshotHead {
     pub(crate) tick: Tick,
-    /// The earlier snapshot that the runs, and by default each body, are written against.
+    /// The earlier snapshot that the runs, and by default each body, are delta-compressed against, or `None` if there
+    /// is no such snapshot.
     pub(crate) baseline: Option<Tick>,
-    /// A spectator gets none.
+    /// The receiving player's own state, for reconciliation. A spectator gets none.
     pub(crate) own: Option<OwnState>,
 }
 
@@ -84,6 +87,7 @@ impl<'a> SnapshotWriter<'a> {
                 bits.put_flag(true);
                 bits.put(mover as u64, MOVER_BITS);
                 for run_tick in [run.previous_closes, run.opens, run.closes] {
+                    // Tick 0 stands for "never", and takes only this flag.
                     if bits.put_flag(run_tick != Tick(0)) {
                         bits.put_signed(run_tick.since(head.tick), RUN_TICK_ORDER);
                     }
@@ -94,7 +98,8 @@ impl<'a> SnapshotWriter<'a> {
         SnapshotWriter { list_start: bits.checkpoint(), bits, slots, default_age, next_slot: 0 }
     }
 
-    /// Lists one slot: its body's `state`, or with `None` that the slot is empty.
+    /// Lists one slot: its body's `state`, or with `None` that the slot is empty. The state is written against
+    /// `baseline`, or without one against a state that is all zeros.
     #[inline]
     pub(crate) fn put(&mut self, slot: usize, state: Option<&BodyState>, baseline: Option<Baseline<'_>>) {
         self.put_slot(slot);
@@ -119,6 +124,7 @@ impl<'a> SnapshotWriter<'a> {
     ) -> bool {
         let (checkpoint, next_slot) = (self.bits.checkpoint(), self.next_slot);
         self.put(slot, state, baseline);
+        // Space is kept for the deferred set, since a later player may not fit.
         let fits = self.finished_bytes(true) <= max_bytes;
         if !fits {
             self.bits.restore(checkpoint);
@@ -151,6 +157,7 @@ impl<'a> SnapshotWriter<'a> {
         self.bits.finish();
     }
 
+    /// Writes a slot's number, which takes one bit if the slot follows the last one listed.
     #[inline]
     fn put_slot(&mut self, slot: usize) {
         if !self.bits.put_flag(slot == self.next_slot) {
@@ -180,8 +187,9 @@ impl<'a> SnapshotReader<'a> {
         Ok(SnapshotReader { head: SnapshotHead { tick, baseline, own }, bits })
     }
 
-    /// Reads the rest, against the baselines in `history`. It sets `runs` to the snapshot's, calls `listed` with each
-    /// listed slot and its state, and returns the set of deferred players.
+    /// Reads the rest of the snapshot, against the baselines in `history`. Sets `runs` to the snapshot's runs, calls
+    /// `listed` with each listed slot and its state (`None` for an empty slot), and returns the set of deferred
+    /// players. Fails if the bits are malformed, or if `history` lacks a body's baseline.
     pub(crate) fn read_world(
         mut self,
         slots: SlotCounts,
@@ -220,6 +228,8 @@ impl<'a> SnapshotReader<'a> {
         Ok(deferred)
     }
 
+    /// Reads one tick of a mover's run: a flag that is false for tick 0, and otherwise an offset from the snapshot's
+    /// tick.
     fn run_tick(&mut self) -> Result<Tick, Malformed> {
         if !self.bits.take_flag()? {
             return Ok(Tick(0));
@@ -227,6 +237,7 @@ impl<'a> SnapshotReader<'a> {
         self.head.tick.offset(self.bits.take_signed(RUN_TICK_ORDER)?).ok_or(Malformed)
     }
 
+    /// Reads the baseline's age and the state of the body in `slot`. Returns `None` if the slot is listed as empty.
     fn listed_state(
         &mut self,
         slot: usize,

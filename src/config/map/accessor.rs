@@ -18,7 +18,7 @@ type Buffer<'a> = std::result::Result<Cow<'a, [u8]>, Cell<Option<Cause>>>;
 pub(super) struct AccessorData<'a> {
     pub(super) document: &'a Document,
     buffers: Vec<Buffer<'a>>,
-    /// The number of sparse entries that this load may still read.
+    /// The number of sparse entries that this load may still read, which bounds the work that a hostile file can cause.
     sparse_entries_left: Cell<usize>,
 }
 
@@ -149,7 +149,8 @@ impl<'a> AccessorData<'a> {
 type PartResult<T> = std::result::Result<T, String>;
 
 impl<const N: usize> AccessorReader<'_, N> {
-    /// Returns the element at `index`, or `None` if `index` is past the end.
+    /// Returns the element at `index`, or `None` if `index` is past the end. Normalised integers are scaled to the
+    /// range from -1 or 0 to 1.
     pub(super) fn get(&self, index: usize) -> Option<[f64; N]> {
         if index >= self.count {
             return None;

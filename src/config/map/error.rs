@@ -16,8 +16,9 @@ pub(super) type Result<T> = std::result::Result<T, Cause>;
 #[error("{0}")]
 pub struct MapError(pub(super) Cause);
 
-/// Every reason that a load can fail. Text from the file must pass through [`quote`] or `text::reason` before it enters
-/// a message, so that the file cannot send control characters to a terminal.
+/// Every reason that a load can fail. In the messages, "it" is the map file, or a buffer file under `Buffer`. Text from
+/// the file must pass through [`quote`] or `text::reason` before it enters a message, so that the file cannot send
+/// control characters to a terminal.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Cause {
     #[error("it cannot be read: {0}; check the path and its permissions")]

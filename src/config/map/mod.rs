@@ -3,6 +3,9 @@
 //! The config's reader calls this module for each room's `map`, and games call it as `load_map`. Only geometry is read,
 //! so no material, texture or animation can stop a load. Every count in the file is checked against a limit, or against
 //! the bytes that are present, before the count sizes an allocation or a loop.
+//!
+//! A *solid* is a mesh or a collision shape that players collide with. A *marked node*, such as a door, is one whose
+//! solids are kept apart from the static level.
 
 mod accessor;
 mod container;
@@ -156,7 +159,8 @@ fn transform_point(transform: &DMat4, local: DVec3) -> [f32; 3] {
     (*transform * local.extend(1.0)).truncate().as_vec3().into()
 }
 
-/// Returns a spawn point for each instance of each node in `markers`, which pairs each node with its team.
+/// Returns a spawn point for each GPU instance (usually one) of each node in `markers`, which pairs each node with its
+/// team. Fails if there are over `MAX_SPAWNS`, or if a spawn is too far from the origin.
 fn build_spawns(data: &AccessorData, markers: &[(PlacedNode, Option<u8>)]) -> Result<Vec<Spawn>> {
     let mut spawns = Vec::new();
     for (placed, team) in markers {

@@ -38,7 +38,8 @@ pub(super) fn role(name: &str) -> NodeRole {
 }
 
 /// Returns whether `name` has the import `suffix` by Godot's rules. The suffix can follow a `$` anywhere in the name.
-/// It can also follow a `-` or `_` at the end of the name, before any number of a duplicate.
+/// It can also follow a `-` or `_` at the end of the name, before any number that an editor adds to a duplicate, as in
+/// `wall-col.001`.
 fn has_suffix(name: &str, suffix: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c <= ' ' || matches!(c, '.' | '_'));
     stem.strip_suffix(suffix).is_some_and(|before| before.ends_with(['-', '_']))

@@ -1,9 +1,10 @@
-//! Walks a glTF file's node tree to find the solids, the spawn points and the named nodes, with their world transforms.
+//! Walks a glTF file's node tree to find the solids (the meshes and shapes that collide), the spawn points and the
+//! named nodes, with their world transforms.
 //!
 //! The map loader calls `find_contents`, and then reads the triangles of what was found. Two kinds of mark matter here.
 //! A mesh that is *marked for collision*, by a suffix such as `-col`, makes the unmarked meshes non-solid. A *marked
-//! node*, such as a door or a lift, is named by its `extras` or by the config, and its solids are kept apart from the
-//! static level.
+//! node*, such as a door or a lift, has a `tickback` key in its `extras` or is named by the config, and its solids are
+//! kept apart from the static level.
 
 use glam::{DMat4, DQuat};
 use serde_json::Value;
@@ -52,6 +53,7 @@ struct Inherited {
     team: Option<u8>,
     /// The nearest marked node, as an index into [`SceneContents::nodes`].
     owner: Option<usize>,
+    /// Whether the node or an ancestor is invisible.
     is_hidden: bool,
 
     /// The glTF index of the nearest node that is a spawn point.
@@ -168,7 +170,7 @@ impl<'a> SceneContents<'a> {
             let solids = if is_collider { &mut group.colliders } else { &mut group.plain };
             solids.push((placed, TriangleSource::Mesh(mesh)));
         }
-        // A marked node's shapes always count, and a trigger's shape gives a volume its box.
+        // A marked node's shapes always count, and a trigger's shape gives a trigger volume its box.
         if options.shapes != Shapes::Ignored || owner.is_some() {
             group.colliders.extend(shape("collider").or(owner.and(shape("trigger"))).map(|shape| (placed, shape)));
         }

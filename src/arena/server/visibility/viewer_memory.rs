@@ -1,7 +1,8 @@
 //! Tests what one player can see, and remembers the results for a while.
 //!
 //! `Visibility::update` calls each player's `ViewerMemory` in every tick. The costly line-of-sight tests run mostly on
-//! the player's turn, and anything that is seen stays shown until after the next turn.
+//! the player's *turn*, which comes once every few ticks, and anything that is seen stays shown until after the next
+//! turn. A *mover* is a lift or a door, and its *run* is the timetable of its current trip.
 
 use glam::Vec3;
 
@@ -57,7 +58,9 @@ impl Sightings {
 }
 
 impl ViewerMemory {
-    /// Runs the tests that are due, and returns the players and movers that `viewer` may be sent in this tick.
+    /// Runs the tests that are due, and returns the players and movers that `viewer` may be sent in this tick. `pass`
+    /// holds the room's state in this tick, and `budget` limits the rays that the tests cast. A test that runs out of
+    /// rays counts as a sighting.
     pub(crate) fn update_interest(
         &mut self,
         viewer: Viewer<'_>,
@@ -72,6 +75,7 @@ impl ViewerMemory {
             }
         }
         self.movers.resize(pass.runs.len());
+        // A mover with the default run is at rest, so it has no timetable to send.
         for (number, _) in pass.runs.iter().enumerate().filter(|&(_, run)| *run != MoverRun::default()) {
             shown.movers |= u64::from(self.is_mover_shown(viewer, number, pass, budget)) << number;
         }

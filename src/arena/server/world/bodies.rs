@@ -19,7 +19,8 @@ impl BodyTable {
         BodyTable { states: vec![None; slots], changed: vec![Tick(0); slots] }
     }
 
-    /// Stores a slot's body for the tick `now`, and works out its velocity from the slot's previous state.
+    /// Stores a slot's body for the tick `now`, or `None` to empty the slot, and works out its velocity from the slot's
+    /// previous state.
     #[inline]
     pub(crate) fn update(&mut self, slot: usize, state: Option<BodyState>, now: Tick) {
         let state = state.map(|state| state.with_velocity_from(self.states[slot].as_ref()));
@@ -35,7 +36,7 @@ impl BodyTable {
         &self.states
     }
 
-    /// Returns the tick in which each body last changed, by slot.
+    /// Returns the tick in which each body last changed, by slot. Tick 0 means that the slot has never changed.
     pub(crate) fn changed(&self) -> &[Tick] {
         &self.changed
     }

@@ -1,7 +1,8 @@
 //! The server's state for one player in the world: movement, health, team, class and score.
 //!
 //! The `World` holds a `Character` for each occupied slot. `ClientState` moves the character by its inputs, and then
-//! calls `after_step` to find out what the level does to it.
+//! calls `after_step` to find out what the level does to it. A *step* is the movement for one input, a *life* lasts
+//! from one spawn to the next, and a *mover* is a lift or a door.
 
 use crate::arena::level::{MoverTrigger, VolumeKind};
 use crate::arena::movement::state::PawnState;
@@ -28,7 +29,7 @@ pub(crate) struct Character {
     pub(crate) score: i32,
     /// The class that the player most recently asked for.
     pub(crate) chosen_class: Option<u8>,
-    /// The class that the objective has imposed, which overrides the player's choice.
+    /// The class that the objective (the game's own rules) has imposed, which overrides the player's choice.
     pub(crate) given_class: Option<u8>,
     /// The effects of the player's steps since the world last took them.
     pub(crate) step_effects: StepEffects,
@@ -51,7 +52,8 @@ pub(crate) struct StepEffects {
 }
 
 impl Character {
-    /// Returns the same player at the start of a new life. The team, score, class choices and facing carry over.
+    /// Returns the same player at the start of the life numbered `life`, with its feet at `feet_mm`. The team, score,
+    /// class choices and facing carry over.
     pub(crate) fn respawned(&self, rules: &Rules, id: PlayerId, life: u8, feet_mm: [i32; 3]) -> Character {
         let Character { team, is_bot, score, chosen_class, given_class, .. } = *self;
         let can_change_class = given_class.is_none() && rules.classes.len() > 1;
@@ -69,15 +71,17 @@ impl Character {
         self.reset_health_and_armour(rules);
     }
 
-    /// Returns the player's pose at `now`, as the history and the snapshots hold it.
+    /// Returns the player's pose (position, facing and other visible state) at `now`, as the lag compensation history
+    /// and the snapshots hold it.
     pub(crate) fn pose(&self, step_context: StepContext<'_>, now: Tick) -> Pose {
         Pose { life: self.life, team: self.team, alive: self.died.is_none(), ..self.avatar.pose(step_context, now) }
     }
 
-    /// Adds the effects of one step, which began at `start`, to `step_effects`.
+    /// Adds the effects of one step, which began in the state `start`, to `step_effects`. If the step changed the
+    /// player's class, the player gets that class's health and armour.
     ///
     /// Hurt volumes count steps rather than ticks, so a player who holds its inputs back in lava only postpones the
-    /// damage.
+    /// damage. Of several hurt volumes that the player touches at once, only the most damaging counts.
     pub(crate) fn after_step(&mut self, rules: &Rules, start: &PawnState, outcome: StepOutcome) {
         if self.avatar.state.class != start.class {
             self.reset_health_and_armour(rules);

@@ -1,8 +1,8 @@
 //! The `World`'s entities, which are objects other than players, such as flags, crates and pickups.
 //!
 //! Entities live in a fixed number of slots. An `EntityId` is a slot and a generation, so the id of a removed entity
-//! does not refer to the slot's next entity. The objective calls the public methods here, and the arena uses them for
-//! its pickups.
+//! does not refer to the slot's next entity. The objective (the game's own rules) calls the public methods here, and
+//! the arena (the shooter mode) uses them for its pickups.
 
 use std::collections::VecDeque;
 
@@ -34,6 +34,7 @@ pub(crate) struct Entities {
 }
 
 impl Entities {
+    /// Creates `slots` empty slots, of which the first `pickups` are reserved.
     pub(crate) fn new(slots: usize, pickups: usize) -> Entities {
         Entities {
             slots: vec![Slot::default(); slots],
@@ -51,7 +52,7 @@ impl Entities {
         }
     }
 
-    /// Returns the state of each entity slot, as the history keeps it.
+    /// Returns the state of each entity slot, as the lag compensation history keeps it, or `None` for an empty slot.
     pub(crate) fn body_states(&self, rules: &Rules) -> impl Iterator<Item = Option<BodyState>> {
         self.slots.iter().map(|slot| {
             let entity = slot.entity.as_ref()?;

@@ -1,7 +1,7 @@
 //! `Harm`, which describes damage that is about to be done to a player.
 //!
-//! The arena makes a `Harm` for each hit and for damage by the level. An objective can change one in
-//! `Objective::harming`, or make its own and pass it to `World::harm`.
+//! The arena makes a `Harm` for each hit and for damage by the level. An objective (a game's own rules) can change one
+//! in `Objective::harming`, or make its own and pass it to `World::harm`.
 
 use crate::arena::wire::Blame;
 use crate::protocol::PlayerId;
@@ -21,7 +21,8 @@ pub struct Harm {
     pub cause: Cause,
     /// The number of the weapon, if there was one.
     pub weapon: Option<u8>,
-    /// The stance that the victim was seen in, and the index of the part that was hit among that stance's hitboxes.
+    /// The stance (the set of hitboxes, such as standing or crouched) in which the attacker saw the victim, and the
+    /// index of the hitbox that was hit within that set. This is `None` if no hitbox was hit.
     pub part: Option<(u8, u8)>,
     /// The knockback, in metres a second. It is added to the victim's velocity as soon as the victim's client can
     /// predict it.
@@ -42,7 +43,8 @@ impl Harm {
         Harm { by: Some(attacker), ..self }
     }
 
-    /// Returns the harm that a verdict does, or `None` unless the verdict is a hit on a player.
+    /// Returns the harm that a verdict (the result of hit registration for one pellet) does, or `None` unless the
+    /// verdict is a hit on a player.
     pub(crate) fn from_verdict(verdict: &Verdict) -> Option<Harm> {
         let hit = verdict.player_hit().filter(|_| verdict.outcome == Outcome::Hit)?;
         Some(Harm {

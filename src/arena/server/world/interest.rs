@@ -1,7 +1,8 @@
-//! Interest management: the `World`'s record of which players and movers each client may be sent.
+//! Interest management: the `World`'s record of which players and movers (lifts and doors) each client may be sent.
 //!
-//! In a room with `[visibility]`, the `visibility` module stores what each player can see in each tick. The objective
-//! can reveal further players. Snapshots, damage events and killcams then read the result.
+//! In a room whose config has a `[visibility]` table, the `visibility` module stores what each player can see in each
+//! tick. The objective (the game's own rules) can reveal further players. Snapshots, damage events and killcams then
+//! read the result.
 
 use super::World;
 use crate::arena::hitreg::interest::{InterestSet, PlayerSet};
@@ -19,6 +20,7 @@ pub(crate) struct InterestSets {
 }
 
 impl InterestSets {
+    /// Creates an empty set for each of `viewers` player slots. `viewers` is 0 for a room that hides nobody.
     pub(crate) fn new(viewers: usize) -> InterestSets {
         let shown = vec![InterestSet::default(); viewers];
         let revealed = vec![PlayerSet::default(); viewers];
@@ -55,7 +57,8 @@ impl World {
         viewer == id || self.shown_to(viewer).players.contains(id.slot())
     }
 
-    /// Returns the players and movers that `viewer`, a player or a spectator, may be sent.
+    /// Returns the players and movers that `viewer`, a player or a spectator, may be sent. A spectator gets everything,
+    /// unless the config has a `spectator_team`.
     pub(crate) fn shown_to(&self, viewer: PlayerId) -> InterestSet {
         let settings = &self.rules.settings().visibility;
         let interest = &self.interest;

@@ -1,7 +1,8 @@
-//! The `World`'s methods about the level: its geometry, nodes, volumes and movers (lifts and doors).
+//! The `World`'s methods about the level: its geometry, nodes, volumes (boxes that act on the players inside them) and
+//! movers (lifts and doors).
 //!
-//! An objective also finds here the scene queries, with and without lag compensation, and the methods that show visual
-//! effects to clients.
+//! An objective (a game's own rules) also finds here the scene queries, with and without lag compensation, and the
+//! methods that show visual effects to clients.
 
 use super::World;
 use crate::arena::hitreg::cues::{Cue, ShotEnd};
@@ -36,7 +37,8 @@ impl World {
         &self.rules.data.devices.pickups
     }
 
-    /// Returns every node of the level's file that has a name or is marked.
+    /// Returns every node of the level's glTF file that has a name or is marked. A marked node, such as a door, is kept
+    /// out of the static collision mesh.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -95,9 +97,9 @@ impl World {
         Probe { rules: &self.rules, world: rewound_world, viewer: None, visible: PlayerSet::ALL }
     }
 
-    /// Returns a probe of the world as a player saw it, without that player's own body. This gives an ability of your
-    /// own lag compensation. About a second after a viewpoint arrives, it has left the history, and its probe hits
-    /// nothing.
+    /// Returns a probe of the world as a player saw it when sending the message that `viewpoint` came with, without
+    /// that player's own body. This gives an ability of your own lag compensation. About a second after a viewpoint
+    /// arrives, it has left the history, and its probe hits nothing.
     pub fn seen_from(&self, viewpoint: &Viewpoint) -> Probe<'_> {
         let rewound_world = RewoundWorld::new(&self.rules, &self.history, viewpoint.view, viewpoint.moment);
         Probe { rules: &self.rules, world: rewound_world, viewer: Some(viewpoint.player), visible: viewpoint.visible }
@@ -122,8 +124,8 @@ impl World {
         }
     }
 
-    /// Gives each triggered mover its run (timetable). Also clears each run that ended so long ago that no input or
-    /// view can still refer to it.
+    /// Gives each triggered mover its run (timetable). Also clears each run that ended so long ago that neither a late
+    /// input nor lag compensation can still refer to it.
     pub(crate) fn start_movers(&mut self) {
         let triggered = std::mem::take(&mut self.triggered);
         for (number, (run, mover)) in self.runs.iter_mut().zip(&self.rules.data.devices.movers).enumerate() {

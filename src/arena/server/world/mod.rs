@@ -1,9 +1,9 @@
 //! The `World`, which is the authoritative state of an arena room: its players, entities, scores and lag compensation
 //! history.
 //!
-//! The room changes the world in each tick, and passes it to the game's `Objective`, for which the public methods are
-//! the API. This file has the struct itself, and the methods about players' positions, classes and spawning. Each
-//! submodule adds the methods for one other topic.
+//! The room changes the world in each tick, and passes it to the game's `Objective` (its own rules, such as scoring),
+//! for which the public methods are the API. This file has the struct itself, and the methods about players' positions,
+//! classes and spawning. Each submodule adds the methods for one other topic.
 
 mod announce;
 mod bodies;
@@ -69,7 +69,7 @@ pub(crate) enum RequiredAction {
 pub struct World {
     pub(crate) rules: Arc<Rules>,
     spawns: Arc<Spawns>,
-    /// The named or marked nodes of the level's file.
+    /// The nodes of the level's glTF file that have a name, or are marked to be kept out of the static collision mesh.
     nodes: Arc<[Node]>,
     /// The tick that is being played, or was played last.
     pub(crate) now: Tick,
@@ -79,8 +79,8 @@ pub struct World {
     triggered: u64,
     /// The players, by slot. A player's slot is its id.
     characters: Vec<Option<Character>>,
-    /// The number of the latest life in each slot. The count continues when the slot changes hands, so that a shot at
-    /// one player never hurts the next player in that slot.
+    /// The number of the latest life in each slot, which goes up with each spawn. The count continues when the slot
+    /// changes hands, so that a shot at one player never hurts the next player in that slot.
     lives: Vec<u8>,
 
     scores: Scores,
@@ -94,7 +94,8 @@ pub struct World {
     /// The spawns and deaths that the objective has yet to be told of. Each player adds at most one of each before the
     /// queue is drained.
     pub(crate) pending_events: VecDeque<PlayerEvent>,
-    /// The deaths that the recording and the killcams have yet to take, each with the verdict that caused it, if any.
+    /// The deaths that the recording and the killcams have yet to take, each with the verdict (the hit registration
+    /// result) that caused it, if any.
     pub(crate) deaths: Vec<(Harm, Option<Verdict>)>,
     /// The visual effects that the objective has asked for since the last snapshots were sent.
     pub(crate) cues: Vec<Cue>,
@@ -109,7 +110,7 @@ impl World {
     }
 
     /// Deserialises the arena's keys of the room's config, with their defaults filled in, into a `T`. Declare a struct
-    /// with only the keys that you need.
+    /// with only the keys that you need. Fails if the keys do not fit `T`.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         self.rules.settings_as()
     }
@@ -120,7 +121,8 @@ impl World {
         &mut self.rng
     }
 
-    /// Returns the id and the pose of every player, alive or dead, in order of id.
+    /// Returns the id and the pose (position, facing and other visible state) of every player, alive or dead, in order
+    /// of id.
     pub fn players(&self) -> impl Iterator<Item = (PlayerId, Pose)> + Clone + '_ {
         (0..)
             .zip(&self.characters)
@@ -163,8 +165,8 @@ impl World {
         Some(&self.character(id)?.avatar.state)
     }
 
-    /// Calls `change` to edit a player's movement state, for example to grant a power-up that your pawn reads. Change
-    /// the position only with [`PawnState::teleport`]. A change of class is ignored: use
+    /// Calls `change` to edit a player's movement state, for example to grant a power-up that your pawn (your own
+    /// movement code) reads. Change the position only with [`PawnState::teleport`]. A change of class is ignored: use
     /// [`set_class`](Self::set_class).
     pub fn change_state(&mut self, id: PlayerId, change: impl FnOnce(&mut PawnState)) {
         let Some(Character { avatar, .. }) = self.character_mut(id) else { return };
@@ -271,9 +273,9 @@ impl World {
         (0..self.characters.len() as u16).map(PlayerId)
     }
 
-    /// Takes the outcome of a player's steps, and triggers any movers that the steps set off. Returns whether the
-    /// player must respawn or be harmed by the level. A fatal crush or fall also strips the player's armour, so that
-    /// the harm kills.
+    /// Takes the outcome of a player's movement steps, and triggers any movers that the steps set off. Returns the
+    /// respawn or the harm from the level that is due to the player, or `None` if neither is due. A fatal crush or fall
+    /// also strips the player's armour, so that the harm kills.
     pub(crate) fn take_required_action(&mut self, id: PlayerId) -> Option<RequiredAction> {
         let character = self.characters.get_mut(id.slot())?.as_mut()?;
         let step_effects = std::mem::take(&mut character.step_effects);

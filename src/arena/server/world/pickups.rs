@@ -1,8 +1,8 @@
 //! Gives pickups (health, armour, weapons and ammunition) to the players who touch them, and respawns the pickups
 //! later.
 //!
-//! A pickup that is present is an entity in the `World`. `Hooks` calls `Pickups::tick` once in each tick, after the
-//! players have moved.
+//! A pickup that is present is an entity in the `World`. The room's `Hooks` calls `Pickups::tick` once in each tick,
+//! after the players have moved.
 
 use crate::arena::{Pickup, World};
 use crate::protocol::PlayerId;
@@ -42,6 +42,7 @@ impl Pickups {
                     self.states[number] = PickupState::Present(world.spawn_pickup(number, entity));
                 }
                 PickupState::RespawnsAt(_) => {}
+                // The game's own rules removed the entity, so the pickup respawns as if it had been taken.
                 PickupState::Present(id) if world.entity(id).is_none() => self.states[number] = gone,
                 PickupState::Present(id) => {
                     let Some(player) = find_taker(world, number, id) else { continue };
@@ -91,7 +92,8 @@ fn give(world: &mut World, id: PlayerId, pickup: &Pickup) {
     }
 }
 
-/// Returns the most health and the most armour, in that order, that `pickup` can raise a player to.
+/// Returns the most health and the most armour, in that order, that `pickup` can raise a player to. Both are the
+/// pickup's `up_to` if that is set, and otherwise follow from the player's class.
 fn health_and_armour_limits(world: &World, id: PlayerId, pickup: &Pickup) -> [u32; 2] {
     let class = &world.classes()[world.state(id).map_or(0, |state| state.class.into())];
     [class.health, class.armour.max(DEFAULT_ARMOUR_LIMIT)].map(|usual| pickup.up_to.unwrap_or(usual))

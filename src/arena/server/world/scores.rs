@@ -1,7 +1,7 @@
 //! The `World`'s teams, scores and stats. A stat is a named counter for each player, such as `kills`.
 //!
-//! The objective and the arena both call these methods. Each change is announced to the clients, which keep their own
-//! scoreboards.
+//! The objective (the game's own rules) and the arena (the shooter mode) both call these methods. Each change is
+//! announced through the outbox `out` to the clients, which keep their own scoreboards.
 
 use super::announce::announce;
 use super::harm::Harm;

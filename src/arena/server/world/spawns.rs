@@ -38,7 +38,8 @@ impl Spawns {
         &self.0
     }
 
-    /// Returns the positions of up to 64 spawn points, taken evenly from the whole list.
+    /// Returns the positions of up to 64 spawn points, taken evenly from the whole list. Bots build their navigation
+    /// graph from this sample.
     pub(crate) fn sample_positions(&self) -> Vec<[f32; 3]> {
         self.0.iter().step_by(self.len().div_ceil(64)).map(|spawn| spawn.position).collect()
     }
@@ -47,8 +48,8 @@ impl Spawns {
         self.0.len()
     }
 
-    /// Returns a spawn point for the player who is number `turn` in `team`. `taken` holds other players' positions in
-    /// millimetres.
+    /// Returns a spawn point for the player who is number `turn`, counted from 0, in `team`. `taken` holds other
+    /// players' positions in millimetres.
     ///
     /// The search starts at the team's point number `turn`, and picks the first of the least crowded points. So players
     /// who start together start apart, even if their teams share spawn points.
@@ -127,6 +128,7 @@ impl Spawns {
 /// nothing is.
 fn placement_problem(rules: &Rules, class: u8, [x, y, z]: [f32; 3]) -> Option<&'static str> {
     let movement = &rules.class(class).movement;
+    // This is the level with its lifts and doors as they are at tick 0, before any has been triggered.
     let solids = rules.solids(&[], Tick(0));
     let waist = [x, y + movement.height / 2.0, z];
     if !rules.controller(class, solids).fits_at([x, y, z]) || is_enclosed(rules, waist) {

@@ -1,7 +1,7 @@
 //! Finds which player has touched a thing in the `World`, such as a pickup or a flag.
 //!
-//! The arena's pickups and the game's objective both call `World::toucher`. The test sweeps each player along its
-//! movement in this tick, so a fast player cannot pass through a thing without touching it.
+//! The arena's pickups and the game's objective (its own rules) both call `World::toucher`. The test sweeps each player
+//! along its movement in this tick, so a fast player cannot pass through a thing without touching it.
 
 use glam::Vec3;
 
@@ -34,13 +34,13 @@ impl World {
         Some(candidates[self.rng.below(candidates.len() as u32) as usize].0)
     }
 
-    /// Returns how near the axis of a player's collider came to `place` since the player's last recorded pose, in
-    /// metres. Returns `None` if the player is dead, stayed out of `reach`, or was behind a wall.
+    /// Returns how near the axis of a player's collider came to `place` since the end of the last tick, in metres.
+    /// Returns `None` if the player is dead, stayed out of `reach`, or was behind a wall.
     fn closest_approach(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
         let character = self.character(id).filter(|character| character.died.is_none())?;
         let state = &character.avatar.state;
         let current = BodyState::from(self.pose_of(character));
-        // After a spawn or a teleport, the player did not travel from the recorded pose.
+        // After a spawn or a teleport, the player did not travel from the position recorded in the last tick.
         let recorded =
             self.bodies.states()[id.slot()].filter(|recorded| recorded.continuity_key() == current.continuity_key());
         let from = recorded.unwrap_or(current).position();

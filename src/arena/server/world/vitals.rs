@@ -1,7 +1,8 @@
 //! The health, armour and weapons of the `World`'s players, and the handling of damage and death.
 //!
-//! An objective calls the public methods. `World::harm` applies damage, announces it and declares any death in one
-//! call. The arena's own shots call those three steps separately, so that a shot's pellets are announced as one total.
+//! An objective (a game's own rules) calls the public methods. `World::harm` applies damage, announces it and declares
+//! any death in one call. The arena's own shots call those three steps separately, so that a shot's pellets are
+//! announced as one total.
 
 use super::announce::{announce, announce_to};
 use super::character::Character;
@@ -29,7 +30,8 @@ impl World {
     /// Takes armour and health from a living player and applies any knockback. Tells the victim, the attacker, and
     /// every client that can see the victim. Returns whether the harm killed the victim.
     ///
-    /// A death is reported to [`Objective::died`](crate::arena::Objective::died) after the current hook returns.
+    /// A death is reported to [`Objective::died`](crate::arena::Objective::died) after the objective's current callback
+    /// returns.
     pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
         let Some(is_fatal) = self.apply_harm(harm, out) else { return false };
         self.announce_damage(harm, out);
@@ -74,7 +76,7 @@ impl World {
         self.character(id)?.avatar.ammunition(&self.rules, weapon)
     }
 
-    /// Gives a living player a weapon for the rest of the current life. A weapon that does not exist is ignored.
+    /// Gives a living player a weapon until the player next spawns. A weapon that does not exist is ignored.
     pub fn give_weapon(&mut self, id: PlayerId, weapon: u8) {
         let exists = usize::from(weapon) < self.weapons().len();
         if let Some(character) = self.living_character_mut(id).filter(|_| exists) {
