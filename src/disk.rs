@@ -1,6 +1,7 @@
 //! Replaces files so that the change survives a power cut, and so that a symbolic link stays a link.
 //!
-//! The server uses these functions for its state file, its undelivered results and the certificate that it keeps.
+//! The server uses these functions for the files that must outlast a restart: its bans and other state, the match
+//! results that it has yet to deliver, and its TLS certificate.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

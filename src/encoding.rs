@@ -1,5 +1,5 @@
-//! Turns the bytes of a user's file into text. Configs, bot scripts, secrets, certificates, glTF levels and the state
-//! file all come through [`decode_text`], so they agree on byte-order marks and encodings.
+//! Turns the bytes of a user's file into text. Configs, bot scripts, secrets, certificates, glTF levels and the
+//! server's saved state all come through [`decode_text`], so they agree on byte-order marks and encodings.
 
 use std::borrow::Cow;
 
@@ -13,7 +13,8 @@ pub(crate) struct DecodedText<'a> {
     pub(crate) is_utf8: bool,
 }
 
-/// Returns the text of a PEM file. A bundle that was joined from several files can have a byte-order mark before each.
+/// Returns the text of a PEM file, with every byte-order mark removed. A bundle that was joined from several files can
+/// have a byte-order mark before each.
 pub(crate) fn decode_pem(bytes: &[u8]) -> String {
     decode_text(bytes).text.replace('\u{feff}', "")
 }

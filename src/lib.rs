@@ -1,4 +1,5 @@
 //! A headless game server over QUIC, with lag compensation for shooters and refereed rollback for fighting games.
+//! Refereed means that the server simulates the match too, and decides its result.
 //!
 //! The crate has a pure core, which does no I/O, and a shell that owns the sockets, files and clocks. Cargo features
 //! select the parts of the shell.
@@ -72,9 +73,10 @@ mod tests;
 
 pub use rng::Rng;
 
-/// Plays a fixed arena walk and a fixed duel, and returns their state hashes in that order. A build whose prediction
-/// matches the server's returns the pinned hashes. The walk's hash is `None` if the walk fails, or misses a
-/// feature that the walk is meant to cover.
+/// Plays fixed inputs through the shooter's player movement (the *walk*) and through the fighting game, and returns
+/// their state hashes in that order, as hexadecimal text. A build whose prediction matches the server's returns the
+/// hashes that the tests pin. The walk's hash is `None` if the walk fails, or misses a feature that the walk is meant
+/// to cover.
 #[doc(hidden)]
 pub fn determinism_hashes() -> [Option<String>; 2] {
     let duel = rollback::Game::state_hash(&duel::fixed_script::played());

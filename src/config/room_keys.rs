@@ -1,6 +1,7 @@
 //! Reads and checks the keys that every `[room.NAME]` table has, whatever its game mode.
 //!
-//! `KindReader` reads these keys before the room's mode reads its own. `docs/config.md` describes each key for users.
+//! Such a table describes one kind of room, and a room hosts one group of players for a series of matches. The config's
+//! reader takes these keys before the room's mode takes its own. `docs/config.md` describes each key for users.
 
 use std::path::PathBuf;
 
@@ -15,9 +16,10 @@ use crate::mode::{Orders, SettingError, Table};
 pub(super) struct RoomKeys {
     /// The game mode. If unset, the room plays the mode that has the room's name, or else the first mode.
     pub(super) mode: Option<String>,
-    /// The path of the level's glTF file.
+    /// The path of the level's glTF file. If unset, a mode that needs a level uses its built-in level.
     pub(super) map: Option<PathBuf>,
-    /// Whether the map's collision shapes are required or ignored. If unset, they are used if the map has any.
+    /// Whether the map's collision shapes are required (`true`) or ignored (`false`). If unset, they are used if the
+    /// map has any.
     pub(super) map_shapes: Option<bool>,
     /// The number of players that a match waits for. If unset, the mode decides.
     pub(super) min_players: Option<usize>,
@@ -32,12 +34,15 @@ pub(super) struct RoomKeys {
     pub(super) intermission_s: Option<f64>,
     /// The maps to play in turn. Each entry is a map's path, or a table of keys that override the room's keys.
     pub(super) rotation: Option<Vec<Value>>,
-    /// The number of players up to which the server adds bots.
+    /// The number of players up to which the server adds bots. If unset, the server adds none.
     pub(super) fill_with_bots: Option<usize>,
+    /// How long those bots see an enemy before they fire. If unset, the mode decides.
     pub(super) bot_reaction_ms: Option<u32>,
+    /// The largest error in each shot of those bots. If unset, the mode decides.
     pub(super) bot_aim_error_degrees: Option<f32>,
+    /// Whether players and spectators can send text chat. If unset, they cannot.
     pub(super) chat: Option<bool>,
-    /// The number of chat messages that a member may send in a minute.
+    /// The number of chat messages that a player or a spectator may send in a minute. The default is 20.
     pub(super) chat_per_minute: Option<u32>,
 }
 
@@ -74,6 +79,7 @@ impl RoomKeys {
         Ok(keys)
     }
 
+    /// Returns an error for the first key whose value is out of range.
     fn check_ranges(&self) -> Result<(), SettingError> {
         SettingError::within("max_spectators", self.max_spectators, 0..=4096)?;
         let times =
@@ -82,6 +88,7 @@ impl RoomKeys {
             SettingError::within(key, seconds.unwrap_or(0.0), 0.0..=86_400.0)?;
         }
         SettingError::within("chat_per_minute", self.chat_per_minute.unwrap_or(1), 1..=600)?;
+        // This checks the ranges of the two keys whose names start with `bot_`.
         Orders::check_skill("bot_", self.bot_reaction_ms, self.bot_aim_error_degrees)
     }
 

@@ -1,7 +1,8 @@
 //! Loads the server's secrets from files or environment variables: the keys that sign join tokens, the admin token, and
 //! the secret that signs webhook posts.
 //!
-//! The server loads them as it starts, and so do the commands that make tokens. A secret is never printed or logged.
+//! The server loads them as it starts, and so do the commands that make tokens. A join token is a signed JWT that lets
+//! a player in. A secret is never printed or logged.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -42,6 +43,7 @@ impl Secret {
         self.0.as_bytes()
     }
 
+    /// Trims `text`, and returns an error that names `source` if fewer than `min_bytes` remain.
     fn new(text: &str, source: &str, min_bytes: usize) -> Result<Secret, ConfigError> {
         if text.trim().len() < min_bytes {
             let problem =
@@ -71,7 +73,7 @@ pub(crate) struct Secrets {
 
 impl Secrets {
     /// Reads each secret from its variable in `env` if that variable is set, and otherwise from the file that
-    /// `settings` names.
+    /// `settings` names. Fails if a secret is unreadable or too short, or if the webhook has a URL and no secret.
     pub(crate) fn load(settings: &Settings, env: Environment) -> Result<Secrets, ConfigError> {
         let password = |name: &str, file: Option<&Path>| match (read_variable(env, name)?, file) {
             (Some(text), _) => Secret::password(&text, name).map(Some),

@@ -1,7 +1,8 @@
 //! Defines the config's tables that apply to the server as a whole, with their defaults and their allowed ranges.
 //!
 //! `Config` reads and checks these tables, and the server takes its settings from them. Each field has the name of its
-//! key, and `docs/config.md` describes each key for users.
+//! key, and `docs/config.md` describes each key for users. A *join token* is a signed JWT that lets a player in, and a
+//! *hello* is a client's first message. `serve` is the command that runs a dedicated server.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -41,12 +42,13 @@ pub(crate) struct ServerSettings {
     pub(crate) listen: SocketAddr,
     /// The HTTP address for health, metrics and moderation. `serve` has a default, and a server inside a game has none.
     pub(crate) admin: Option<SocketAddr>,
+    /// The file that holds the bearer token of the admin HTTP API.
     pub(crate) admin_token_file: Option<PathBuf>,
     /// The server's name, which a join token must have as its `aud` claim.
     pub(crate) id: Option<String>,
     /// The build id that clients must give, if any.
     pub(crate) build: Option<String>,
-    /// The file to which the verdict on every shot is appended.
+    /// The file to which the outcome of every shot, such as a hit or a miss, is appended.
     pub(crate) shot_log: Option<PathBuf>,
     /// The file to which every match's result is appended.
     pub(crate) results: Option<PathBuf>,
@@ -65,7 +67,8 @@ pub(crate) struct ServerSettings {
     pub(crate) precise_timer: bool,
 }
 
-/// The place where bans, spent tokens and undelivered results are kept across restarts.
+/// The place where bans, join tokens that have been used, and match results that the webhook has not yet received are
+/// kept across restarts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "PathBuf", into = "PathBuf")]
 pub(crate) enum StateLocation {
@@ -157,7 +160,9 @@ pub(crate) struct TokenSettings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct WebhookSettings {
+    /// The URL that each result is posted to. If unset, nothing is posted.
     pub(crate) url: Option<String>,
+    /// The file that holds the secret with which each post is signed.
     pub(crate) secret_file: Option<PathBuf>,
     /// The number of times that the server tries to post one result.
     pub(crate) attempts: u32,
@@ -195,7 +200,9 @@ impl Default for RecordSettings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Limits {
+    /// The most connections at once, including those that are still in their handshake.
     pub(crate) connections: usize,
+    /// The most connections from one IPv4 address or IPv6 /64.
     pub(crate) connections_per_address: usize,
     /// The most connections that have not yet sent a valid hello.
     pub(crate) handshakes: usize,
@@ -203,18 +210,19 @@ pub(crate) struct Limits {
     pub(crate) retry_above_handshakes: usize,
     /// The time that a new client has from its first packet to its hello.
     pub(crate) hello_s: f64,
-    /// The time that a client has to download the level, apart from waiting for its turn.
+    /// The time that a client has to download the level, not counting any wait behind other downloads.
     pub(crate) download_s: f64,
     /// The rate that all level downloads share.
     pub(crate) download_mb_per_s: f64,
     /// The time without any packet after which a connection is closed.
     pub(crate) idle_s: f64,
-    /// How long a live connection may send no message, or read none of its stream, before it is closed.
+    /// How long a live connection may send no message, or read none of its reliable messages, before it is closed.
     pub(crate) silence_s: f64,
     /// The size of the largest datagram that a client may send.
     pub(crate) datagram_bytes: usize,
     /// The size of the largest reliable message that a client may send.
     pub(crate) message_bytes: usize,
+    /// The rate at which a client may send datagrams, and separately reliable messages.
     pub(crate) messages_per_s: u32,
     /// The rate of dropped datagrams, and separately of malformed messages, above which a client is closed for
     /// flooding.
@@ -282,7 +290,8 @@ impl Settings {
         limits.check().map_err(|error| error.under(&["limits"]))
     }
 
-    /// Refuses each key of the file `given` that the other keys leave with no effect.
+    /// Returns an error if `given`, the parsed file without defaults, has a key that the other keys leave with no
+    /// effect.
     pub(super) fn refuse_ignored_keys(&self, given: &Value) -> Result<(), SettingError> {
         if self.webhook.url.is_none() {
             let keys = ["webhook.secret_file", "webhook.attempts", "webhook.backoff_ms", "webhook.drain_s"];
@@ -295,8 +304,8 @@ impl Settings {
         Ok(())
     }
 
-    /// Refuses each key of the file `given` that still has no effect after flags and variables have been applied. Call
-    /// this as the server starts.
+    /// Refuses each key of the file `given` that still has no effect after command-line flags and environment variables
+    /// have been applied. Call this as the server starts.
     pub(crate) fn refuse_keys_ignored_at_start(&self, given: &Value) -> Result<(), SettingError> {
         if self.server.admin.is_none() {
             let problem = "has no effect without server.admin, since a server inside a game has no default admin port";
@@ -333,6 +342,7 @@ impl Settings {
 }
 
 impl Limits {
+    /// Returns an error for the first limit that is out of range.
     fn check(&self) -> Result<(), SettingError> {
         let counts = [
             ("connections", self.connections),

@@ -32,6 +32,7 @@ impl WebSettings {
     }
 
     /// Returns whether a request may connect. `origin` is the request's `Origin` header, which a browser always sends.
+    /// A request with no valid origin is allowed only by `*`.
     pub(crate) fn allows(&self, origin: Option<&str>) -> bool {
         let origin = origin.and_then(Origin::parse);
         let matches_request = |listed: Origin| origin.as_ref().is_some_and(|origin| listed.covers(origin));

@@ -1,20 +1,21 @@
 //! The state of a flag in capture the flag, and the events that report changes to that state.
 //!
-//! The server keeps each flag as an ordinary entity, and sends each change as a custom event. The server's rules, the
-//! bots and a game's client all decode those entities and events with the types in this module.
+//! The server keeps each flag as an ordinary entity (a replicated object that is not a player), and sends each change
+//! as a custom event. A flag's *stand* is its home base. The server's rules, the bots and a game's client all decode
+//! those entities and events with the types in this module.
 
 use serde::{Deserialize, Serialize};
 
 use crate::arena::{Entity, Event, FIRST_OBJECTIVE_TAG};
 use crate::protocol::{Message, PlayerId};
 
-/// One team's flag. During a match, both flags are among a scene's entities.
+/// One team's flag. During a match, both flags are among the entities that a client draws.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Flag {
     /// The team that owns and defends the flag.
     pub team: u8,
-    /// The position of the foot of the pole. A carried flag is at its carrier's feet.
+    /// The position of the foot of the pole, in metres. A carried flag is at its carrier's feet.
     ///
     /// If the local player carries the flag, draw the flag at that player's predicted position instead, because this
     /// position is behind by the latency and the interpolation delay.
@@ -61,7 +62,7 @@ pub struct FlagEvent {
 }
 
 impl Flag {
-    /// The name of the entity kind that flags have. The number of that kind is 0.
+    /// The name of the entity kind that flags have. It is the mode's only kind, so a flag's `Entity::kind` is 0.
     pub const KIND: &str = "flag";
 
     /// Decodes an entity of a `ctf` room as a flag. Returns `None` if the entity is not a flag.
@@ -81,7 +82,8 @@ impl Flag {
 }
 
 impl Whereabouts {
-    /// Encodes these whereabouts as the `state` of the flag's entity. `Flag::of` decodes that state.
+    /// Encodes these whereabouts as the `state` of the flag's entity. The first number is 0 for home, 1 for carried or
+    /// 2 for dropped, and the second is any carrier's id. `Flag::of` decodes that state.
     pub(super) fn to_entity_state(self) -> [i32; 4] {
         match self {
             Whereabouts::Home => [0; 4],
@@ -92,7 +94,7 @@ impl Whereabouts {
 }
 
 impl FlagEvent {
-    /// The message tag with which flag events are sent.
+    /// The message tag with which flag events are sent. It is the first tag that is free for a game's own rules.
     pub(super) const TAG: u8 = FIRST_OBJECTIVE_TAG;
 
     /// Decodes one of a client's events as a flag event. Returns `None` for any other event.

@@ -1,8 +1,10 @@
-//! Capture the flag, for two teams. The mode is an ordinary [`Objective`], and uses only the public API.
+//! Capture the flag, for two teams. The mode is an ordinary [`Objective`] (a set of game rules on top of the arena, the
+//! built-in shooter), and uses only the public API.
 //!
-//! A team scores by carrying the enemy's flag to its own flag, while its own flag is at home on its stand. A carrier
-//! who dies drops the flag. A dropped flag goes home when its own team touches it, or after a time limit. The arena
-//! calls [`Ctf`] on the server as a match starts, runs and ends, and `docs/ctf.md` lists the config keys.
+//! A team scores by carrying the enemy's flag to its own flag, while its own flag is at home on its base, the *stand*.
+//! A carrier who dies drops the flag. A dropped flag goes home when its own team touches it, or after a time limit. The
+//! arena calls [`Ctf`] on the server as a match starts, runs and ends, and `docs/ctf.md` lists the config keys. The
+//! rules change the game through `World`, and send messages through `Outbox`.
 
 mod flag;
 mod tactics;
@@ -33,7 +35,8 @@ const MAX_LISTED_CAPTURES: usize = 200;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ctf {
-    /// The position of each team's stand. If unset, the stands are at the level's nodes `flag_team0` and `flag_team1`.
+    /// The position of each team's stand, in metres. If unset, the stands are at the level's nodes `flag_team0` and
+    /// `flag_team1`.
     flags: Option<[[f32; 3]; 2]>,
     /// The time for which a dropped flag lies before it goes home by itself.
     return_ms: u32,
@@ -53,6 +56,7 @@ struct MatchState {
     flag_entities: [EntityId; 2],
     /// The tick at which each team's flag goes home by itself. The tick applies only while that flag is dropped.
     return_ticks: [Tick; 2],
+    /// The tick at which the match started.
     started: Tick,
     captures: Vec<Capture>,
 }
@@ -128,7 +132,8 @@ impl Ctf {
         }
     }
 
-    /// Applies `deed` to the flag that `team` owns, tells every client, and awards any points to `player`, who did it.
+    /// Applies `deed` (a pickup, drop, return or capture) to the flag that `team` owns, tells every client, and awards
+    /// any points to `player`, who did it. `player` is `None` if the flag went home by itself.
     fn apply_deed(&mut self, team: u8, deed: Deed, player: Option<PlayerId>, world: &mut World, out: &mut Outbox) {
         let stand = self.stands()[usize::from(team)];
         let now = out.now();
@@ -192,7 +197,7 @@ impl Objective for Ctf {
         STAND_NODE_NAMES.map(String::from).into()
     }
 
-    /// Finds the stands in `map`, unless the config gives their positions.
+    /// Finds the stands in `map`, unless the config gives their positions. Fails if a stand's node is missing.
     fn prepare(&mut self, map: &Map) -> Result<(), SettingError> {
         let stand = |name: &str| {
             let problem = || format!("has no node \"{name}\"; add one, or set flags = [[x, y, z], [x, y, z]]");
@@ -205,6 +210,7 @@ impl Objective for Ctf {
         self.check()
     }
 
+    /// Returns 2, the only number of teams that the mode works with.
     fn teams(&self) -> Option<u8> {
         Some(2)
     }
@@ -214,7 +220,7 @@ impl Objective for Ctf {
         false
     }
 
-    /// Returns the stands, so that `tickback check` warns if players cannot reach one.
+    /// Returns the stands, each with a label, so that the command `tickback check` warns if players cannot reach one.
     fn landmarks(&self) -> Vec<(String, [f32; 3])> {
         (0..).zip(self.stands()).map(|(team, stand): (u8, _)| (format!("the flag of team {team}"), stand)).collect()
     }
@@ -224,15 +230,19 @@ impl Objective for Ctf {
         Some(Box::new(CtfTactics::new(self.stands())))
     }
 
-    /// Adds the key `role` to the keys that a bot script may use.
+    /// Adds the key `role` to `stock`, the arena's own keys and words for bot scripts. A bot script is the TOML file
+    /// that tells test bots how to behave.
     fn vocabulary(stock: Vocabulary) -> Vocabulary {
         stock.with_keys::<BotKeys>()
     }
 
+    /// Declares the flag as the only kind of entity, which has the number 0. A flag has no hitboxes, so shots pass
+    /// through it.
     fn entity_kinds(&self) -> Vec<EntityKind> {
         vec![EntityKind::new(Flag::KIND, [])]
     }
 
+    /// Returns 2, for the two flags.
     fn max_entities(&self) -> Option<u16> {
         Some(2)
     }
@@ -254,7 +264,8 @@ impl Objective for Ctf {
         });
     }
 
-    /// Updates both flags, and reveals each carrier to every client, even through walls.
+    /// Updates both flags, and reveals each carrier to every client, even through walls. Never ends the match, since
+    /// the arena applies the score and time limits.
     fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         // A capture and a theft in the same tick rule each other out, so a random order keeps the teams equal.
         let first = world.rng().below(2) as u8;

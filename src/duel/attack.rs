@@ -1,5 +1,6 @@
-//! The duel's attacks and their frame data: the timing, hitbox and effect of a punch and of a kick. Fighters, the
-//! game's hit detection and the bot all read this data. Lengths are in millimetres and times are in frames.
+//! The attacks of the duel, a 2D fighting game, and their frame data: the timing, hitbox and effect of a punch and of a
+//! kick. Fighters, the game's hit detection and the bot all read this data. Lengths are in millimetres and times are in
+//! frames.
 
 use serde::{Deserialize, Serialize};
 

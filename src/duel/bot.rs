@@ -1,5 +1,5 @@
-//! Chooses the buttons of a duel's `fight` bot, for `Duel::bot_input`. The bot walks towards its opponent, attacks when
-//! in reach and often blocks, with enough randomness to cause mispredictions as a person would.
+//! Chooses the buttons of a bot in the duel, a 2D fighting game with rollback netcode. The bot walks towards its
+//! opponent, attacks when in reach and often blocks, with enough randomness to cause mispredictions as a person would.
 
 use super::fighter::HALF_WIDTH;
 use super::{Action, Attack, Fighter, Input};
@@ -15,7 +15,9 @@ pub(super) fn choose_input(me: &Fighter, opponent: &Fighter, held: Input, rng: &
         return held;
     }
     let (towards, away) = if opponent.x > me.x { (Input::RIGHT, Input::LEFT) } else { (Input::LEFT, Input::RIGHT) };
+    // An attack reaches if its hitbox would touch the near edge of the other fighter's body.
     let reaches = |attack: Attack| i32::from(me.x.abs_diff(opponent.x)) < attack.frame_data().reach + HALF_WIDTH;
+    // An attack is `spent` once it has hit or been blocked.
     let is_threatened = matches!(opponent.action, Action::Attack { kind, spent: false, .. } if reaches(kind));
     // The ranges overlap, so a roll whose action does not apply falls through to the next action.
     match rng.below(10) {

@@ -1,5 +1,6 @@
-//! One fighter in a duel: its state, how it responds to buttons, and how it moves. `game.rs` steps each fighter, and
-//! handles everything that involves two fighters. Lengths are in millimetres, and speeds are in millimetres per frame.
+//! One fighter in a duel (a 2D fighting game): its state, how it responds to buttons, and how it moves. `game.rs` steps
+//! each fighter, and handles everything that involves two fighters. Lengths are in millimetres, and speeds are in
+//! millimetres per frame.
 //!
 //! Fields have at most 16 bits, and arithmetic either has 32 bits or saturates, so no state can make a step overflow.
 
@@ -95,7 +96,8 @@ impl Fighter {
     }
 
     /// Advances the current action by one frame. If the fighter is then free, it turns towards `opponent_x`, and
-    /// attacks, blocks, walks or jumps as `input` says. An airborne fighter can only attack.
+    /// attacks, blocks, walks or jumps as `input` says. An airborne fighter can only attack. `opponent_x` is the
+    /// position of the nearest opponent, or `None` if no opponent is left.
     pub(super) fn apply_input(&mut self, input: Input, opponent_x: Option<i16>) {
         let pressed = input.pressed_since(self.held);
         self.held = input;

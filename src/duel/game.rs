@@ -1,5 +1,5 @@
-//! The duel as a rollback [`Game`]: its rounds, and the collisions and attacks between fighters. The server's referee
-//! and every client step the same code.
+//! The duel, a 2D fighting game, as a rollback [`Game`]: its rounds, and the collisions and attacks between fighters.
+//! The server and every client step the same code, at 60 frames a second.
 //!
 //! Each phase of a step reads the fighters as they were before that phase, so no player gains from the order of the
 //! slots. A fighter's slot is its player's id.
@@ -34,9 +34,9 @@ pub enum Period {
     Ready,
     /// The fighters respond to buttons, and attacks can hit.
     Fight,
-    /// The round has been is_knockout.
+    /// The round has been decided.
     RoundOver,
-    /// The match has been is_knockout, and nothing changes any more.
+    /// The match has been decided, and nothing changes any more.
     MatchOver,
 }
 
@@ -73,12 +73,14 @@ impl Duel {
         self.frames_left
     }
 
+    /// Returns the fighter in `slot`, or `None` if the match has fewer players.
     pub(super) fn fighter(&self, slot: usize) -> Option<&Fighter> {
         self.fighters.get(slot)?.as_ref()
     }
 
     /// Returns the opponent that is nearest to the fighter in `slot`. Of two equally near opponents, returns the
-    /// opponent that the fighter already faces.
+    /// opponent that the fighter already faces. Returns `None` if the slot is empty, or if no opponent is still in the
+    /// round.
     pub(super) fn nearest_opponent(&self, slot: usize) -> Option<&Fighter> {
         let me = self.fighter(slot)?;
         self.opponents(slot).min_by_key(|opponent| (opponent.x.abs_diff(me.x), (opponent.x > me.x) != me.faces_right))
@@ -116,8 +118,8 @@ impl Duel {
         }
     }
 
-    /// Takes out the fighters whose players have left, and then applies each fighter's input and moves that fighter.
-    /// Buttons are ignored outside [`Period::Fight`].
+    /// Takes out each fighter whose input is `None`, which means that its player has left, and then applies each
+    /// fighter's input and moves that fighter. Buttons are ignored outside [`Period::Fight`].
     fn apply_inputs(&mut self, inputs: &[Option<Input>]) {
         let is_fighting = self.period == Period::Fight;
         for (slot, fighter) in self.fighters_mut() {
@@ -252,10 +254,12 @@ impl Game for Duel {
 
     const PLAYERS: RangeInclusive<usize> = 2..=MAX_FIGHTERS;
 
+    /// Returns an error if a setting is out of range.
     fn check(settings: &Settings) -> Result<(), SettingError> {
         settings.check()
     }
 
+    /// Creates a match of `players` fighters, at the start of round 1. `seed` decides the random damage bonuses.
     fn new(settings: &Settings, players: usize, seed: u64) -> Duel {
         let fighters = std::array::from_fn(|slot| (slot < players).then(Fighter::default));
         let mut duel = Duel {
@@ -270,6 +274,7 @@ impl Game for Duel {
         duel
     }
 
+    /// Advances the duel by one frame, unless the match is over. `inputs` is indexed by slot.
     fn step(&mut self, inputs: &[Option<Input>]) {
         if self.is_over() {
             return;
@@ -304,11 +309,12 @@ impl Game for Duel {
         }
     }
 
-    /// Describes the current frame, for drawing.
+    /// Describes the current frame as JSON, for the web pages that draw a duel.
     fn sketch(&self) -> impl Serialize {
         super::sketch::sketch(self, self.settings.health)
     }
 
+    /// Returns the number of unblocked hits that `player` has landed in this match.
     fn hits_landed(&self, player: PlayerId) -> u32 {
         self.fighter(player.slot()).map_or(0, |fighter| fighter.hits.into())
     }

@@ -2,8 +2,8 @@
 //! the same result on every platform.
 //!
 //! Lengths are in millimetres and times are in frames. `x` runs along the stage from its middle, and `y` runs up from
-//! the floor. The server runs the game as `Refereed::<Duel>::new("duel")`, and a client runs it as
-//! `RollbackHalf<Duel>`.
+//! the floor. The server runs the game as `Refereed::<Duel>::new("duel")`, which simulates the match itself to decide
+//! the result. A client runs it as `RollbackHalf<Duel>`, which predicts and rolls back.
 
 mod attack;
 mod bot;

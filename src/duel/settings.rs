@@ -1,5 +1,5 @@
-//! The duel's own keys in a room's config table. The server checks them at start-up and sends them to each client, so
-//! that every machine starts the same match.
+//! The settings of the duel, a 2D fighting game, which are keys of a `[room.NAME]` table in the server's config. The
+//! server checks them at start-up and sends them to each client, so that every machine starts the same match.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
-//! Describes one frame of a duel as JSON, for the inspector and the web client to draw. The JSON includes each
-//! fighter's hitbox and hurtbox, so the pages need no copy of the frame data. The inspector is the web page that plays
-//! a recording back.
+//! Describes one frame of a duel (a 2D fighting game) as JSON, for the inspector and the web client to draw. The JSON
+//! includes each fighter's hitbox and hurtbox, so the pages need no copy of the frame data. The inspector is the web
+//! page that plays a recording back. Lengths are in millimetres.
 
 use serde_json::{Value, json};
 

@@ -1,7 +1,9 @@
-//! The fuzz target for everything that a client decodes: the level, the welcome, notices, pongs and each mode's
-//! messages.
+//! The fuzz target for everything that a client decodes: the level, the welcome (the server's answer to the client's
+//! hello), notices of changes in the room, pongs and each game mode's messages.
 //!
-//! An input is a list of steps by a room. Its bytes go through the real dialer and driver, and a bot then acts on them.
+//! An input picks a kind of room, and lists steps that imitate the server. Its bytes go through the real `Dialer` (the
+//! client's handshake and reconnection) and `Driver` (its frame loop), and a bot then acts on them. The *stream* is the
+//! reliable channel, and an *event* is a message on the stream.
 
 use std::sync::Arc;
 
@@ -20,8 +22,8 @@ use crate::time::Tick;
 pub fn client(input: &[u8]) -> usize {
     let (kind, steps) = parse(input);
     let mut client = FuzzedClient::new(kind);
-    for (what, _, bytes) in steps {
-        match what {
+    for (step_kind, _, bytes) in steps {
+        match step_kind {
             step::TICK => drop(client.frame(ticks_in(bytes))),
             step::DATAGRAM => client.receive_datagram(bytes),
             step::STREAM => client.receive_stream(bytes),
@@ -35,9 +37,11 @@ pub fn client(input: &[u8]) -> usize {
 
 /// A bot's dialer and driver, with the fuzzer as their transport.
 pub(super) struct FuzzedClient {
+    /// The config of the room that the client joins.
     kind: &'static Arc<RoomKind>,
     dialer: Dialer,
     driver: Driver<Box<dyn Bot>>,
+    /// The bot's instructions on how to move and aim.
     orders: Orders,
     /// The hash of the level that the client has been sent.
     sent_level: Option<[u8; 32]>,
@@ -53,8 +57,11 @@ impl FuzzedClient {
     pub(super) fn new(kind: &'static Arc<RoomKind>) -> FuzzedClient {
         let request = Request::new(&kind.name).name("ada").token("a.b.c");
         let request = kind.blueprint.level.iter().cloned().fold(request, Request::level);
-        let on_a_level = if kind.name == "course" { "acrobat" } else { "zigzag" };
-        let movement = if kind.blueprint.level.is_some() { on_a_level } else { "fight" }.into();
+        // These words name bot behaviours. The room `course` has a lift and a jump pad, and a room with no level is a
+        // fighting game.
+        let level_movement = if kind.name == "course" { "acrobat" } else { "zigzag" };
+        let movement = if kind.blueprint.level.is_some() { level_movement } else { "fight" }.into();
+        // The 1 is the bot's seed.
         let make_bot = |welcome: &Welcome| MODES.get(&welcome.mode).ok_or(Incompatible::new("no"))?.bot(welcome, 1);
         let mut client = FuzzedClient {
             kind,
@@ -71,7 +78,8 @@ impl FuzzedClient {
         client
     }
 
-    /// Runs a frame `ticks` after the last, and returns the datagram and the stream's bytes that it sends.
+    /// Runs a frame `ticks` after the last, and returns the datagram and the stream's bytes that it sends. Panics if
+    /// the client has closed with a reason that holds a control character.
     pub(super) fn frame(&mut self, ticks: u64) -> [Vec<u8>; 2] {
         self.now = self.now + ticks;
         if let Status::Closed(goodbye) = self.driver.update(self.now.elapsed()) {
@@ -108,7 +116,7 @@ impl FuzzedClient {
         self.run_dialer_actions();
     }
 
-    /// Sends the client `packed` as the pieces of a level.
+    /// Sends the client `packed`, a compressed level, in pieces. Notes the level's hash for `receive_stream`.
     pub(super) fn receive_level(&mut self, packed: &[u8]) {
         for offset in (0..packed.len()).step_by(LevelPiece::MAX_BYTES) {
             let mut message = Vec::new();
@@ -121,13 +129,16 @@ impl FuzzedClient {
     /// Drops the connection, and has an honest room welcome the client back.
     fn rejoin(&mut self) {
         self.dialer.handle_lost(Goodbye::new(CloseCode::DROPPED, ""), self.now.elapsed());
+        // Half a second passes, so that the dialer tries again.
         self.now = self.now + 30;
         self.dialer.handle_timeout(self.now.elapsed());
         self.dialer.handle_connected(self.now.elapsed());
         self.run_dialer_actions();
         let mut room = FuzzedRoom::new(self.kind);
+        // This client is number 0 in the new room.
         room.receive_stream(0, &self.hello);
-        self.receive_stream(&room.take_output(0)[1]);
+        let [_datagram, stream] = room.take_output(0);
+        self.receive_stream(&stream);
     }
 
     /// Carries out the dialer's actions: keeps its hello, and passes its deliveries to the driver.

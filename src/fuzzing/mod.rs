@@ -1,7 +1,8 @@
 //! Entry points for the fuzzers in `fuzz/`, and for the seeded tests that run in their place in `cargo test`.
 //!
-//! An input for [`server`] or [`client`] is one byte that picks a room, and then a list of steps, framed as messages
-//! are. Each entry point returns how much it accepted, so that a test can tell that its inputs reached the decoders.
+//! An input for [`server`] or [`client`] is one byte that picks a room, and then a list of steps, each framed as a
+//! network message is, with a tag, a length and a body. Each entry point returns how much it accepted, so that a test
+//! can tell that its inputs reached the decoders.
 
 mod client;
 mod file;
@@ -85,41 +86,45 @@ sights = {}
 
 /// The kinds of step. The kind is in the low three bits of a step's tag, and the other bits say which client acts.
 mod step {
-    /// One tick or frame, after skipping as many as the body's number says.
+    /// One tick of the server or frame of the client, after skipping as many ticks as the body's number says.
     pub(super) const TICK: u8 = 0;
     /// One datagram.
     pub(super) const DATAGRAM: u8 = 1;
-    /// A piece of the stream.
+    /// A piece of the reliable stream.
     pub(super) const STREAM: u8 = 2;
     /// The connection drops, or comes back.
     pub(super) const DROP: u8 = 3;
     /// The client leaves for good.
     pub(super) const LEAVE: u8 = 4;
-    /// The bytes of a packed level, which the welcome then vouches for.
+    /// The bytes of a compressed level. The fuzz target then puts their hash into the server's welcome message, so that
+    /// the client accepts them.
     pub(super) const LEVEL: u8 = 5;
 }
 
+/// Every built-in game mode.
 static MODES: LazyLock<Modes> = LazyLock::new(|| {
     let arena = Modes::default().with(Arena::<Deathmatch>::default()).with_unlisted(Arena::<Ctf>::default());
     arena.with(Refereed::<Duel>::new("duel")).with(Relay::with_bots::<Duel>())
 });
 
+/// The parsed config of each room in `ROOMS`, in order.
 static KINDS: LazyLock<Vec<Arc<RoomKind>>> =
     LazyLock::new(|| Config::parse(ROOMS, &MODES).expect("the rooms are valid").kinds);
 
-/// Returns an input's room, and each step's kind, client and bytes.
+/// Returns an input's room, and each step's kind, client and bytes. The steps end at `MAX_STEPS`.
 fn parse(input: &[u8]) -> (&'static Arc<RoomKind>, impl Iterator<Item = (u8, usize, &[u8])>) {
     let (&room, steps) = input.split_first().unwrap_or((&0, &[]));
     let steps = Messages::new(steps).flatten().take(MAX_STEPS);
     (&KINDS[usize::from(room) % KINDS.len()], steps.map(|step| (step.tag & 7, usize::from(step.tag >> 3), step.body)))
 }
 
-/// Returns how many ticks a [`step::TICK`] with this `body` moves on.
+/// Returns how many ticks a [`step::TICK`] with this `body` moves on. The result is 1 plus the body's varint, or 1 if
+/// the body has no valid varint.
 fn ticks_in(body: &[u8]) -> u64 {
     1 + u64::from(postcard::from_bytes::<u16>(body).unwrap_or(0))
 }
 
-/// Writes `seeds` into a fuzzer's corpus.
+/// Writes each of the starting inputs `seeds` to a file in the folder `corpus`.
 #[cfg(fuzzing)]
 pub fn write_corpus(corpus: &str, seeds: Vec<Vec<u8>>) {
     std::fs::create_dir_all(corpus).expect("the corpus can be made");

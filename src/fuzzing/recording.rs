@@ -1,8 +1,8 @@
-//! The fuzz target for everything that `replay` and `inspect` decode: the container, the header, the level,
-//! segments and each mode's records.
+//! The fuzz target for everything that the commands `replay` and `inspect` decode from a match's recording: the MCAP
+//! container, the header, the level, segments (about a second of play each) and each game mode's records.
 //!
 //! Checksums and compression would stop nearly every change at the container. So an input that does not begin as a
-//! file does is a list of messages, each tagged with its channel, and is packed into a sound file first.
+//! file does is a list of messages, each tagged with its channel, and is packed into a valid file first.
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
@@ -15,14 +15,17 @@ use crate::inspector::Inspection;
 use crate::protocol::{Messages, put_message_with};
 use crate::replay::replay;
 
+/// The ids of a recording's MCAP channels: the header, the level, segments, gaps and the result.
 const CHANNELS: std::ops::RangeInclusive<u8> = 1..=5;
 /// The most messages in a packed file, which is enough for a header, a level and a few segments.
 const MAX_MESSAGES: usize = 5;
 
-/// Replays and inspects `input`, and returns how many recorded items the replay agreed with.
+/// Replays and inspects `input`, and returns how many recorded outcomes came out the same when simulated again. Returns
+/// 0 if the file cannot be opened. Panics if the replay's report has a control character other than a newline.
 pub fn recording(input: &[u8]) -> usize {
     let file =
         if input.starts_with(&mcap::MAGIC[..1]) { input.to_vec() } else { pack(input).expect("it is in memory") };
+    // The duration makes the replay also judge each shot under a 50 ms limit on lag compensation.
     let Ok(report) = replay(Cursor::new(&file), &MODES, Some(Duration::from_millis(50))) else { return 0 };
     assert!(!report.to_string().chars().any(|c| c.is_control() && c != '\n'));
     Inspection::open(Cursor::new(&file), &MODES).expect("it has been opened once").exercise();

@@ -1,7 +1,8 @@
-//! The fuzz target for everything that a server decodes: hellos, framing, pings and each mode's messages.
+//! The fuzz target for everything that a server decodes: hellos (each client's first message), framing, pings and each
+//! game mode's messages.
 //!
-//! An input is a list of steps by three clients. Its bytes go through a real `RoomMachine` (a room's logic, with no
-//! I/O), whose ticks then act on them.
+//! An input picks a kind of room, and lists steps by three clients. Its bytes go through a real `RoomMachine` (a room's
+//! logic, with no I/O), whose ticks then act on them. A client's *stream* is its reliable channel.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,6 +24,7 @@ use crate::time::Tick;
 pub(super) const ROLES: [Role; 3] = [Role::Player, Role::Player, Role::Spectator];
 /// The limit on the body of a client's stream message.
 const MESSAGE_BYTES: usize = 8192;
+/// The state of every client's connection, which loses nothing.
 const LINK: Link =
     Link { rtt: Duration::from_millis(30), datagram_bytes: MODE_DATAGRAM_BYTES, backlog_bytes: 0, missed: 0 };
 
@@ -30,9 +32,9 @@ const LINK: Link =
 pub fn server(input: &[u8]) -> usize {
     let (kind, steps) = parse(input);
     let mut room = FuzzedRoom::new(kind);
-    for (what, client, bytes) in steps {
+    for (step_kind, client, bytes) in steps {
         let client = client % ROLES.len();
-        match what {
+        match step_kind {
             step::TICK => {
                 room.tick(ticks_in(bytes));
                 (0..ROLES.len()).for_each(|client| drop(room.take_output(client)));
@@ -47,18 +49,19 @@ pub fn server(input: &[u8]) -> usize {
     room.accepted
 }
 
-/// A room machine, with the fuzzer as its host.
+/// A room machine, with the fuzzer in place of the server's sockets and clock.
 pub(super) struct FuzzedRoom {
     room: RoomMachine,
-    /// The id of each client that is a member.
+    /// The id of each client, or `None` while the client is not in the room.
     ids: [Option<PlayerId>; ROLES.len()],
+    /// For each client, the buffer that turns pieces of its stream into whole messages.
     streams: [Reassembler; ROLES.len()],
     /// How many messages the room has accepted.
     pub(super) accepted: usize,
 }
 
 impl FuzzedRoom {
-    /// Opens a room of `kind` that records its matches, and starts each match as soon as it can.
+    /// Opens a room, with the config `kind`, that records its matches, and starts each match as soon as it can.
     pub(super) fn new(kind: &Arc<RoomKind>) -> FuzzedRoom {
         let min_players = kind.blueprint.min_players;
         let config = RoomConfig {
@@ -71,6 +74,7 @@ impl FuzzedRoom {
             is_recorded: true,
         };
         FuzzedRoom {
+            // The room opens at tick 1000, with the seed 1 and a constant source of random bytes.
             room: RoomMachine::new(config, TickTime::simulated(Tick(1000)), 1, Box::new(|bytes| bytes.fill(1))),
             ids: Default::default(),
             streams: ROLES.map(|_| Reassembler::new(MESSAGE_BYTES)),
@@ -78,9 +82,11 @@ impl FuzzedRoom {
         }
     }
 
-    /// Runs the tick that comes `ticks` after the last.
+    /// Runs the tick that comes `ticks` after the last. Discards the room's reports, except to forget the id of each
+    /// client that has left.
     pub(super) fn tick(&mut self, ticks: u64) {
         self.room.begin_tick(TickTime::simulated(self.room.now() + ticks));
+        // The closure stops an empty room from closing itself.
         self.room.run_tick(ServerStatus::default(), || false);
         while self.room.poll_shot().is_some() {}
         while let Some(event) = self.room.poll_event() {
@@ -90,7 +96,8 @@ impl FuzzedRoom {
         }
     }
 
-    /// Returns the room's datagram and stream bytes for `client`. Panics unless they are whole messages that fit.
+    /// Returns the room's datagram and stream bytes for `client`. Both are empty if the room has no output for the
+    /// client. Panics unless they are whole messages, and the datagram is within its size limit.
     pub(super) fn take_output(&mut self, client: usize) -> [Vec<u8>; 2] {
         let Some(transmit) = self.ids[client].and_then(|id| self.room.poll_transmit(id)) else {
             return Default::default();
@@ -158,7 +165,8 @@ impl FuzzedRoom {
         Ok(())
     }
 
-    /// Brings `client` to the room with a place and with the level, and notes the id that it gets.
+    /// Brings `client` to the room as `applicant`, with a reserved place and no need to download the level, and notes
+    /// the id that the client gets.
     fn bring_in(&mut self, client: usize, applicant: Applicant) {
         let known_levels = self.room.blueprint().level.iter().map(|level| level.hash()).collect();
         let rejoin_key = rejoin_key_of(client);
@@ -171,6 +179,7 @@ impl FuzzedRoom {
     }
 }
 
+/// Returns the fixed secret with which `client` reclaims its slot after a dropped connection.
 fn rejoin_key_of(client: usize) -> RejoinKey {
     [client as u8; 16]
 }

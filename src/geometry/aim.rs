@@ -11,7 +11,7 @@ const RADIANS_PER_YAW_UNIT: f32 = TAU / 65536.0;
 const RADIANS_PER_PITCH_UNIT: f32 = PI / 65536.0;
 
 /// The direction in which a player looks, with 16 bits for each angle. Point the camera with this value, so that the
-/// picture and the shot agree exactly.
+/// image on screen and the shot agree exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Aim {
     /// The horizontal angle, in 65,536ths of a turn. 0 looks along -Z, and a quarter turn looks along -X.
@@ -50,7 +50,7 @@ impl Aim {
 /// A line that starts at a point and goes on for ever in one direction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
-    /// The point at which the ray starts.
+    /// The point at which the ray starts, in metres.
     pub origin: [f32; 3],
     /// The ray's direction, as a unit vector.
     pub direction: [f32; 3],

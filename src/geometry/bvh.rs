@@ -24,6 +24,7 @@ pub(super) struct TriangleBvh {
 }
 
 impl TriangleBvh {
+    /// Builds a BVH over `triangles`, with the smallest leaves that `MAX_LEAVES` allows. `triangles` must not be empty.
     pub(super) fn new(triangles: &[Triangle]) -> TriangleBvh {
         TriangleBvh::with_leaf_size(triangles.len().div_ceil(MAX_LEAVES), triangles)
     }
@@ -51,7 +52,8 @@ impl TriangleBvh {
         self.leaf_triangles(leaf).find(is_hit)
     }
 
-    /// Shortens each horizontal ray of `fan` to end at the first triangle that the ray hits.
+    /// Shortens each horizontal ray of `fan` (eight rays from one point) to end at the first triangle that the ray
+    /// hits.
     pub(super) fn clip(&self, triangles: &[Triangle], fan: &mut RayFan) {
         self.bvh.traverse(|node| {
             if !fan.may_touch([node.mins().into(), node.maxs().into()]) {
@@ -64,7 +66,8 @@ impl TriangleBvh {
         });
     }
 
-    /// Appends to `found` the index of each triangle whose bounding box touches `bounds`, in no particular order.
+    /// Appends to `found` the index of each triangle whose bounding box touches `bounds` (a minimum and a maximum
+    /// corner), in no particular order.
     pub(super) fn gather(&self, triangles: &[Triangle], bounds: [Vec3; 2], found: &mut Vec<u32>) {
         let aabb = aabb(bounds.map(Vec3A::from));
         for leaf in self.bvh.intersect_aabb(&aabb) {

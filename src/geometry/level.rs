@@ -61,10 +61,12 @@ impl Level {
     pub const MAX_TRIANGLES: usize = mesh::MAX_TRIANGLES;
     /// The largest magnitude of any coordinate, in metres. Within this range, an `f32` can tell every millimetre apart.
     pub const MAX_EXTENT: f32 = 4000.0;
-    /// An upper bound on the length of any level's [`bytes`](Self::bytes).
+    /// An upper bound on the length of any level's [`bytes`](Self::bytes). A triangle takes at most 36 bytes of
+    /// vertices and 12 of indices.
     pub(crate) const MAX_BYTES: usize = 48 * Level::MAX_TRIANGLES + 16;
 
-    /// Builds a level from `triangles`. A triangle with no area counts towards the total, but stops nothing.
+    /// Builds a level from `triangles`, each of which is three corners in metres. A triangle with no area counts
+    /// towards the total, but stops nothing.
     pub fn new(triangles: &[[[f32; 3]; 3]]) -> Result<Level, LevelError> {
         Level::from_owned(triangles)
     }
@@ -199,7 +201,8 @@ impl Level {
         self.bvh.any(&self.triangles, &ray, distance)
     }
 
-    /// Shortens each horizontal ray of `fan` to end at the first triangle that the ray hits.
+    /// Shortens each horizontal ray of `fan` (eight rays from one point) to end at the first triangle that the ray
+    /// hits, and returns the fan.
     pub(crate) fn clip(&self, mut fan: RayFan) -> RayFan {
         self.bvh.clip(&self.triangles, &mut fan);
         fan
@@ -210,14 +213,16 @@ impl Level {
         &self.triangles[index as usize]
     }
 
-    /// Calls `visit` with each triangle whose bounding box touches the box `bounds`. The triangles come in order of
-    /// index, so the order does not depend on how the BVH was built.
+    /// Calls `visit` with each triangle whose bounding box touches `bounds` (a minimum and a maximum corner). The
+    /// triangles come in order of index, so the order does not depend on how the BVH was built.
     pub(crate) fn for_each_triangle_near(&self, bounds: [Vec3; 2], visit: impl FnMut(&Triangle)) {
         let search = |bounds, found: &mut Vec<u32>| {
             let start = found.len();
             self.bvh.gather(&self.triangles, bounds, found);
             found[start..].sort_unstable();
         };
+        // A per-thread cache answers repeated queries without walking the BVH. The start of the hash is this level's
+        // key in that cache.
         let level_id = u64::from_le_bytes(self.hash.as_chunks().0[0]);
         query_cache::with_candidates(level_id, bounds, search, |candidates| {
             let touches =

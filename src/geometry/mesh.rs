@@ -62,7 +62,8 @@ impl Mesh {
         postcard::to_stdvec(&(&self.vertices, &self.faces)).unwrap_or_default()
     }
 
-    /// Parses the plain form. The faces' indices are not checked until [`triangles`](Self::triangles) is called.
+    /// Parses the plain form, or returns `None` if the bytes are damaged. The faces' indices are not checked until
+    /// [`triangles`](Self::triangles) is called.
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Mesh> {
         postcard::from_bytes(bytes).ok().map(|(vertices, faces)| Mesh { vertices, faces })
     }
@@ -72,7 +73,7 @@ impl Mesh {
     /// A corner is seldom far from the previous corner, either in the vertex list or in space, so each corner is
     /// delta-coded against the previous corner. Code 0 introduces a new vertex, whose coordinates are stored as
     /// differences too. Any other code is 1 plus the difference in index. The function reads `bytes` in place, since a
-    /// parsed copy would be a quarter of a server's peak memory.
+    /// parsed copy would be a quarter of a server's peak memory. Returns `None` if `bytes` is not in the plain form.
     pub(super) fn pack(bytes: &[u8]) -> Option<Vec<u8>> {
         let (vertex_count, rest) = postcard::take_from_bytes::<usize>(bytes).ok()?;
         let (vertices, rest) = rest.split_at_checked(vertex_count.checked_mul(VERTEX_BYTES)?)?;

@@ -28,7 +28,7 @@ pub(crate) struct OccluderCache {
     count: usize,
 }
 
-/// The error that a test returns when its budget of rays runs out before it has an answer.
+/// The error that an occlusion test returns when its budget of rays runs out before it has an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct OutOfRays;
 
@@ -79,7 +79,8 @@ impl<'a> OcclusionTest<'a> {
         test
     }
 
-    /// Returns whether any point of any segment in `lines` is visible from `eye`.
+    /// Returns whether any point of any segment in `lines` is visible from `eye`. Fails if the budget of rays runs out
+    /// first.
     pub(crate) fn is_any_visible(&mut self, eye: Vec3, lines: &[[Vec3; 2]]) -> Result<bool, OutOfRays> {
         (0..self.group_count()).for_each(|group| self.cones[group] = ShadowCones::new(&self.corners[group], eye));
         for &line in lines {
@@ -159,6 +160,7 @@ impl<'a> OcclusionTest<'a> {
 }
 
 impl Drop for OcclusionTest<'_> {
+    /// Evicts the triangles that this test did not use, if the cache is at least half full.
     fn drop(&mut self) {
         if self.cache.count < MAX_OCCLUDERS / 2 {
             return;

@@ -19,7 +19,7 @@ const CELL_M: f32 = 0.5;
 /// The margin around a cached box. With this margin, an entry also serves a slightly larger box that is centred
 /// anywhere in the same cell.
 const MARGIN_M: f32 = CELL_M / 2.0 + 0.05;
-/// An offset that makes every coordinate positive.
+/// An offset that makes every coordinate of a level positive, so that a cell's coordinates fit in `u16`s.
 const OFFSET_M: f32 = 8192.0;
 /// The multiplier of Fibonacci hashing: 2^64 divided by the golden ratio.
 const HASH_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;

@@ -48,7 +48,8 @@ impl RayFan {
         }
     }
 
-    /// Returns the end of the ray that reaches furthest in `direction`, which is an X and a Z.
+    /// Returns the end of the ray that reaches furthest in `direction`, a horizontal vector whose `x` and `y` are the
+    /// world's X and Z.
     pub(crate) fn furthest(&self, direction: Vec2) -> Vec3 {
         let alignments = RAY_X * direction.x + RAY_Z * direction.y;
         let [ahead, behind] = self.lengths;

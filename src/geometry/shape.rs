@@ -1,6 +1,7 @@
 //! The capsules and boxes that hitboxes are made of, with ray casts and distance queries against them.
 //!
-//! Hit registration calls these functions with rays and points that are already in the body's local space.
+//! Hit registration calls these functions with rays and points that are already in the local space of the body (the
+//! player or object) that carries the hitbox. Lengths are in metres.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};

@@ -46,7 +46,7 @@ impl Triangle {
 
     /// Returns the distance in metres at which `ray` hits this triangle, by the Möller–Trumbore algorithm. The test
     /// uses double precision and extends the edges very slightly, so that no ray slips between two triangles that share
-    /// an edge.
+    /// an edge. Returns `None` if the ray misses.
     pub(crate) fn cast(&self, ray: &Ray) -> Option<f32> {
         const OVERLAP: f64 = 1e-9;
         let [a, b, c] = self.corners.map(Vec3::as_dvec3);

@@ -1,9 +1,9 @@
-//! A mode's room joined to its clients in memory, for unit tests. The [`Harness`] needs no Cargo feature, runtime or
-//! config file.
+//! A game mode's room (its server side) joined to its clients in memory, for unit tests. Each client runs a *half*,
+//! which is the mode's client side. The [`Harness`] needs no Cargo feature, runtime or config file.
 //!
-//! The room is the same state machine that a server runs, and the clients run the real protocol: the same welcome,
-//! notices, clock and rejoining as over QUIC. Time moves only when the test runs ticks, and a match starts only when
-//! the test starts it.
+//! The room is the same state machine that a server runs, and the clients run the real protocol: the same welcome (the
+//! message that admits a client), notices of changes in the room, clock synchronisation and rejoining as over QUIC.
+//! Time moves only when the test runs ticks, and a match starts only when the test starts it.
 //!
 //! ```
 //! use tickback::arena::{Arena, ArenaClient, Controls, Deathmatch};
@@ -54,10 +54,11 @@ use crate::sans_io::{Request, Status};
 use crate::time::Tick;
 
 const SEED: u64 = 7;
-/// The grace period is longer than any test, so that only [`Harness::leave`] gives a slot up.
+/// How long a disconnected client keeps its slot. The time is longer than any test, so that only [`Harness::leave`]
+/// gives a slot up.
 const GRACE: Duration = Duration::from_secs(86_400);
 const MAX_SPECTATORS: usize = 4096;
-/// The most verdicts that wait for the test to take them. Later verdicts are dropped.
+/// The most verdicts on shots that wait for the test to take them. Later verdicts are dropped.
 const MAX_VERDICTS: usize = 1 << 16;
 
 /// How a match ended.
@@ -94,7 +95,7 @@ pub struct Harness<H> {
 
 impl<H: ClientHalf> Harness<H> {
     /// Opens a room of `mode`. `settings` serialises to the mode's own keys of a `[room.NAME]` table; `&()` gives the
-    /// defaults.
+    /// defaults. Fails if a key is unknown or has a bad value.
     pub fn new(mode: &dyn Mode, settings: &impl Serialize) -> Result<Harness<H>, SettingError> {
         Harness::open(mode, settings, None)
     }
@@ -105,7 +106,8 @@ impl<H: ClientHalf> Harness<H> {
     }
 
     /// Lets a client in at once, on a perfect link, and returns its id. A player with no `team` joins the smallest
-    /// team. `make_half` makes the client's half from its welcome.
+    /// team. `make_half` makes the client's half from its welcome. Returns the reason for the refusal if the room is
+    /// full, if `team` is invalid, or if `make_half` fails.
     pub fn join(
         &mut self,
         role: Role,
@@ -188,6 +190,7 @@ impl<H: ClientHalf> Harness<H> {
             for (&id, client) in &mut self.clients {
                 client.deliver_uplink(&mut self.room.live, id);
             }
+            // The closure stops an empty room from closing itself.
             self.room.run_tick(ServerStatus::default(), || false);
             self.take_room_output();
             for (&id, client) in &mut self.clients {
@@ -217,7 +220,8 @@ impl<H: ClientHalf> Harness<H> {
         self.room.handle_messages(id, &framed, self.now().elapsed())
     }
 
-    /// Has a client say a line of chat. The room has `chat` on, at the default rate.
+    /// Has a client say a line of chat. The room has `chat` on, at the default rate. An error says why the client would
+    /// not send the line.
     pub fn say(&mut self, id: PlayerId, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         self.client(id).driver.say(audience, text)
     }
@@ -243,7 +247,7 @@ impl<H: ClientHalf> Harness<H> {
         &mut self.client(id).conditions
     }
 
-    /// Returns how many bytes of events the room has sent a client, not counting its welcome.
+    /// Returns how many bytes of events (reliable messages) the room has sent a client, not counting its welcome.
     pub fn event_bytes(&mut self, id: PlayerId) -> usize {
         self.client(id).event_bytes
     }
@@ -266,7 +270,8 @@ impl<H: ClientHalf> Harness<H> {
         counters.0.get(name).or(refusals.0.get(name)).copied()
     }
 
-    /// Returns the verdicts that the room has given since the last call.
+    /// Returns the verdicts that the room has given since the last call. A verdict is the result of hit registration
+    /// for one pellet of a shot.
     pub fn take_verdicts(&mut self) -> Vec<Verdict> {
         std::mem::take(&mut self.verdicts)
     }
@@ -311,7 +316,8 @@ impl<H: ClientHalf> Harness<H> {
         }
     }
 
-    /// Brings a client to the room. The client has a place and has the level, so the room admits it at once.
+    /// Brings a client to the room. The client has a reserved place and has the level, so the room admits it at once.
+    /// `rejoin_key` is the secret with which the client can later reclaim its slot.
     fn bring_in(&mut self, applicant: Applicant, rejoin_key: RejoinKey, link: Link) {
         let known_levels = self.room.blueprint().level.iter().map(|level| level.hash()).collect();
         self.room.handle_arrival(Arrival { applicant, has_reservation: true, rejoin_key, known_levels, link });

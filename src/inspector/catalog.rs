@@ -1,5 +1,6 @@
-//! Finds the recordings that the inspector's page can choose from, and caches the few that were used last. Listing a
-//! recording reads only its header. The whole recording is replayed when a request first asks for it.
+//! Finds the match recordings that the inspector (the web page that plays recordings back) can choose from, and caches
+//! the few that were used last. Listing a recording reads only its header. The whole recording is replayed when a
+//! request first asks for it.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::{self, File};
@@ -24,7 +25,9 @@ pub(super) type FileInspection = Inspection<BufReader<File>>;
 pub(crate) struct MatchListing {
     /// The match's name in links. The name is the match's id, followed by a number if an earlier file has the same id.
     key: String,
+    /// The name of the room in which the match was played.
     room: String,
+    /// The date and time at which the match started, as text that sorts in order of time.
     started: String,
     /// Whether the file is still being written, or was never completed.
     is_unfinished: bool,
@@ -44,6 +47,7 @@ struct CachedMatch {
 pub(crate) struct Catalog {
     /// The files and folders in which to look for recordings.
     sources: Vec<PathBuf>,
+    /// The game modes, which know how to replay their own recordings.
     modes: Modes,
     /// For each file, its listing or the reason why it cannot be read. These listings have the bare match id as `key`.
     by_path: BTreeMap<PathBuf, Result<MatchListing, String>>,
@@ -54,6 +58,7 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
+    /// Creates a catalogue that is empty until `list` scans the `sources`.
     pub(crate) fn new(sources: Vec<PathBuf>, modes: Modes) -> Catalog {
         Catalog { sources, modes, by_path: BTreeMap::new(), listed: Vec::new(), cache: VecDeque::new() }
     }

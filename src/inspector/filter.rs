@@ -1,21 +1,25 @@
-//! Selects the events that the inspector's page asks for. The index keeps events in *groups*: all the verdicts of one
-//! shot form a group, and each death or mark (an event that the mode reports, such as a desync) is a group of its own.
-//! This file gives each group a kind and flags, and a [`Filter`] matches groups by kind, account and time.
+//! Selects the events that the inspector (the web page that plays a recording back) asks for. The index keeps events in
+//! *groups*: all the verdicts (one judgement for each pellet or victim) of one shot form a group, and each death or
+//! mark (an event that the mode reports, such as a desync) is a group of its own. This file gives each group a kind and
+//! flags, and a [`Filter`] matches groups by kind, account and time.
 
 use serde::Deserialize;
 
 use super::index::{BEHIND_COVER, CLAMPED, Event, EventKind, FIRST_COUNTER_FLAG, Index, UNUSUAL_REWIND};
 
 const DEATH: &str = "death";
-/// The kinds that a shot can have.
+/// The kinds that a shot can have. A shot is `blocked` by cover or an ally, and `void` if a game rule refused it.
 pub(super) const OUTCOMES: [&str; 4] = ["hit", "miss", "blocked", "void"];
-/// The name and the bit of each flag that does not depend on the mode.
+/// The name and the bit of each flag that does not depend on the game mode. They mean that the server limited the
+/// shot's lag compensation, that the target had already reached cover, and that the rewind was far from the shooter's
+/// median.
 const FLAGS: [(&str, u8); 3] =
     [("clamped", CLAMPED), ("behind_cover", BEHIND_COVER), ("unusual_rewind", UNUSUAL_REWIND)];
 
 /// The page's filter, which is parsed from a request's query. A field that is `None` does not restrict the events.
 #[derive(Debug, Default, Deserialize)]
 pub(super) struct Filter {
+    /// The name of the player account that the events must involve.
     account: Option<String>,
     /// The role that `account` must have in the event. If this is `None`, either role matches.
     role: Option<Role>,
@@ -44,15 +48,16 @@ pub(super) fn available_kinds(index: &Index, has_shots: bool) -> Vec<&'static st
     shot_kinds.filter(|_| has_shots).chain(index.mark_kinds.iter().copied()).collect()
 }
 
-/// Returns the name and the bit of every flag, including one flag for each of the mode's counters.
+/// Returns the name and the bit of every flag, including one flag for each of the mode's counters, such as late inputs.
+/// A shot has a counter's flag if that counter rose for its shooter at about that time.
 pub(super) fn named_flags(index: &Index) -> impl Iterator<Item = (&'static str, u8)> {
     FLAGS
         .into_iter()
         .chain(index.counter_names.iter().enumerate().map(|(position, &name)| (name, FIRST_COUNTER_FLAG << position)))
 }
 
-/// Returns the kind of the most significant of `events`, which belong to one group, and the union of their flags.
-/// Returns `None` if `events` is empty.
+/// Returns the kind of the most significant of `events`, which belong to one group, and the union of their flags. The
+/// order, from most significant, is hit, void, blocked and miss. Returns `None` if `events` is empty.
 fn classify<'a>(index: &Index, events: impl Iterator<Item = &'a Event> + Clone) -> Option<(&'static str, u8)> {
     let rank = |event: &Event| if let EventKind::Verdict(rank) = event.kind { Some(rank) } else { None };
     let kind = match events.clone().min_by_key(|event| rank(event))?.kind {
@@ -68,8 +73,8 @@ pub(super) fn kind_of(index: &Index, group: &[Event]) -> &'static str {
     classify(index, group.iter()).unwrap_or_default().0
 }
 
-/// Returns the kind and flags of the events in `group` in which `account` has `role`, or `None` if there are no such
-/// events. A suicide counts as a death of the account, and not as a kill.
+/// Returns the kind and flags of the events in `group` in which the account with the number `account` has `role`, or
+/// `None` if there are no such events. A suicide counts as a death of the account, and not as a kill.
 pub(super) fn classify_for_account(
     index: &Index,
     group: &[Event],

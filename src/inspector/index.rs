@@ -1,8 +1,9 @@
-//! The inspector's in-memory index of one recording, which is built while the recording is replayed.
+//! The in-memory index of one recording, for the inspector (the web page that plays recordings back). The index is
+//! built while the recording is replayed. It names players by *account*, since a player id can be reused in a match.
 //!
 //! The index holds the location of each segment (about a second of the match), and a 16-byte [`Event`] for each verdict
-//! (the judgement of one pellet), death and mark. That is enough to filter and count events. The details of an event
-//! are read from the file again on demand, so a long match needs little memory.
+//! (the judgement of one pellet), death and mark (an event that the game mode reports). That is enough to filter and
+//! count events. The details of an event are read from the file again on demand, so a long match needs little memory.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -36,6 +37,7 @@ const UNUSUAL_REWIND_MS: u16 = 34;
 /// The type of an [`Event`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum EventKind {
+    /// The judgement of one pellet, with its outcome, such as a hit or a miss.
     Verdict(VerdictRank),
     Death,
     /// An event that the mode reports, such as a desync. The number is an index into [`Index::mark_kinds`].
@@ -99,6 +101,7 @@ pub(super) struct Index {
 }
 
 impl Index {
+    /// Creates an empty index for a match that began at the tick `start`.
     pub(super) fn new(start: Tick) -> Index {
         Index { start, ..Index::default() }
     }
@@ -139,6 +142,7 @@ impl Index {
         self.flag_verdicts();
     }
 
+    /// Fills `median_rewind_ms`, counting each shot once. The events must already be sorted.
     fn compute_median_rewinds(&mut self) {
         let mut rewinds = BTreeMap::<u16, Vec<u16>>::new();
         for shot in self.groups().filter(|group| group[0].is_verdict()) {
@@ -166,6 +170,8 @@ impl Index {
         }
     }
 
+    /// Returns the compact form of `verdict`, which is from `segment`. A shooter who is caught in their own blast does
+    /// not count as its target.
     fn verdict_event(&mut self, segment: &Segment, verdict: &Verdict) -> Event {
         let fired = facts::fired_tick(verdict);
         let rank = VerdictRank::of(verdict);
@@ -212,10 +218,12 @@ impl Index {
         self.start + event.match_tick.into()
     }
 
+    /// Returns the number of the account with this name, or `None` if no event or count involves the account.
     pub(super) fn account_number(&self, account: &str) -> Option<u16> {
         self.by_account.get(account).copied()
     }
 
+    /// Returns the name of the account with this `number`, or `None` for `NOBODY`.
     pub(super) fn account(&self, number: u16) -> Option<&str> {
         self.accounts.get(usize::from(number)).map(String::as_str)
     }
@@ -241,6 +249,7 @@ impl Index {
         self.events[first..end.max(first)].chunk_by(is_of_one_shot)
     }
 
+    /// Returns the deaths within `ticks`, which are the room's ticks and do not count from the start of the match.
     pub(super) fn deaths(&self, ticks: Range<Tick>) -> &[Death] {
         let [first, end] =
             [ticks.start, ticks.end].map(|bound| self.deaths.partition_point(|death| death.tick < bound));

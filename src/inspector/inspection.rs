@@ -1,6 +1,7 @@
-//! Answers the inspector page's queries about one recording, mostly as JSON. Each HTTP route calls one method of
-//! [`Inspection`]. A method finds its events in the in-memory index, and reads from the file only the few segments (of
-//! about a second each) that hold the details.
+//! Answers the queries of the inspector (the web page that plays a recording back) about one recording, mostly as JSON.
+//! Each HTTP route calls one method of [`Inspection`]. A method finds its events in the in-memory index, and reads from
+//! the file only the few segments (of about a second each) that hold the details. An event is a *verdict* (the server's
+//! judgement of one pellet), a death, or a *mark* (anything else that the game mode reports, such as a desync).
 
 use std::io::{self, Read, Seek};
 
@@ -21,7 +22,7 @@ use crate::time::{TICK_RATE, Tick};
 const PAGE_ROWS: usize = 50;
 /// The most intervals into which the timeline divides a match.
 const TIMELINE_BINS: u64 = 240;
-/// An upper bound, in seconds, on the flight of any projectile that an arena allows.
+/// An upper bound, in seconds, on the flight of any projectile that a room's config allows.
 const LONGEST_FLIGHT_S: u32 = 31;
 
 /// Chooses a page of the event list. `offset` takes precedence over `near`, and the default is the first page.
@@ -57,12 +58,15 @@ impl<R: Read + Seek> Inspection<R> {
         }
     }
 
+    /// Returns the replay's report, which describes the match and says whether simulating it again gave the recorded
+    /// outcomes.
     pub(crate) fn report(&self) -> &Report {
         &self.loader.replay.report
     }
 
     /// Returns the data that the page loads once for a match: the replay's report, the file's faults, the kinds to
-    /// filter by, the evidence table, and the mode's static scenery.
+    /// filter by, the evidence table (each player's counts of shots and of signs of lag or cheating), and the scenery
+    /// (the mode's data that holds for the whole match).
     pub(super) fn overview(&self) -> Value {
         let review = self.loader.replay.review.as_ref();
         let scenery: Option<Value> = review.and_then(|review| serde_json::from_str(&review.scenery()).ok());
@@ -83,8 +87,9 @@ impl<R: Read + Seek> Inspection<R> {
     }
 
     /// Returns the data for playing one `second` of the match, counted from 0. The JSON array has an entry for each
-    /// segment that overlaps the second, with the segment's roster and the mode's description of each moment. The first
-    /// entry also has the tracers of the shots that were in flight during the second.
+    /// segment that overlaps the second, with the segment's roster (its players and spectators) and the mode's
+    /// description of each moment. The first entry also has the tracers (the lines to draw) of the shots that were in
+    /// flight during the second.
     pub(crate) fn playback_json(&mut self, second: u32) -> io::Result<String> {
         let first = self.report().first_tick + u64::from(second) * u64::from(TICK_RATE);
         let mut tracers = self.tracers(second)?;
@@ -121,8 +126,8 @@ impl<R: Read + Seek> Inspection<R> {
         Ok(json!({"total": total, "offset": offset, "page_rows": PAGE_ROWS, "rows": rows, "bins": bins}))
     }
 
-    /// Returns the details of the shot that has the verdict `link` (see [`shot::link`]), or `None` if no verdict
-    /// matches.
+    /// Returns the details of the shot that has the verdict `link`, or `None` if no verdict matches. A link is a
+    /// verdict's id in URLs, and starts with the verdict's tick (see [`shot::link`]).
     pub(crate) fn shot(&mut self, link: &str) -> io::Result<Option<Value>> {
         let Some(tick) = link.split('-').next().and_then(|tick| tick.parse().ok()) else { return Ok(None) };
         let Some((shots, shot_id)) = self.loader.find_shot(Tick(tick), |verdict| shot::link(verdict) == link)? else {
@@ -147,6 +152,7 @@ impl<R: Read + Seek> Inspection<R> {
             }
             EventKind::Death => {
                 let deaths = self.loader.index.deaths(tick..tick + 1);
+                // The first byte of a death's key is the low byte of the victim's id.
                 let Some(&death) = deaths.iter().find(|death| death.victim.0 as u8 == event.key[0]) else {
                     return Ok(None);
                 };
@@ -158,6 +164,7 @@ impl<R: Read + Seek> Inspection<R> {
     }
 
     /// Returns a death's victim, its killer or other cause, and a link to the fatal shot if there was such a shot.
+    /// Returns null if the recording lacks the death's tick.
     fn describe_death(&mut self, death: &Death) -> io::Result<Value> {
         let link = self
             .loader

@@ -1,6 +1,7 @@
-//! Loads the details of shots from a recording, for the inspector's queries. A shot's verdicts (one for each pellet and
-//! victim) can be spread over several segments of the file, since a projectile lands after it is fired. The [`Loader`]
-//! therefore assembles all the shots that were fired in one second together, and caches the last few seconds.
+//! Loads the details of shots from a recording, for the inspector (the web page that plays a recording back). A shot's
+//! verdicts (the server's judgements, one for each pellet and victim) can be spread over several segments of the file,
+//! which hold about a second each, since a projectile lands after it is fired. The [`Loader`] therefore assembles all
+//! the shots that were fired in one second together, and caches the last few seconds.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Read, Seek};
@@ -22,7 +23,8 @@ const CACHED_SECONDS: usize = 8;
 /// The most bytes of segments that are read for one second's shots. Verdicts in later segments are left out.
 const MAX_LOADED_BYTES: usize = 64 << 20;
 
-/// Identifies a shot by its [`Event::match_tick`] and [`Event::key`].
+/// Identifies a shot by its [`Event::match_tick`] and [`Event::key`]: the ticks from the start of the match to the
+/// shot, and the low bytes of the shooter's id and the shot's number.
 type ShotId = (u32, [u8; 2]);
 /// The shots that were fired in one second of the match.
 type Shots = Arc<BTreeMap<ShotId, Shot>>;
@@ -46,7 +48,8 @@ impl<R: Read + Seek> Loader<R> {
     }
 
     /// Finds the first verdict that `is_wanted` accepts in the segment that holds `tick`. Returns the shots of the
-    /// second in which that verdict's shot was fired, and the id of the shot among them.
+    /// second in which that verdict's shot was fired, and the id of the shot among them. Returns `None` if there is no
+    /// such verdict.
     pub(super) fn find_shot(
         &mut self,
         tick: Tick,
@@ -69,7 +72,8 @@ impl<R: Read + Seek> Loader<R> {
         Ok(shots)
     }
 
-    /// Reads the shots that were fired in `second` from the file, and has the mode explain them.
+    /// Reads the shots that were fired in `second` from the file, with the game mode's extra details, such as
+    /// projectiles' paths.
     fn load_shots(&mut self, second: u32) -> io::Result<Shots> {
         let match_ticks = second.saturating_mul(TICK_RATE)..second.saturating_add(1).saturating_mul(TICK_RATE);
         let events = self.index.groups_within(match_ticks.clone()).flatten();
@@ -129,13 +133,14 @@ impl<R: Read + Seek> Loader<R> {
     }
 
     /// Returns the mode's extra JSON for each of `shots`. The mode may also fill in measurements that the verdicts
-    /// lack.
+    /// lack. The list is empty if the mode cannot review shots.
     fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> io::Result<Vec<Value>> {
         let Some(review) = &self.replay.shot_review else { return Ok(Vec::new()) };
         let json = review.explain(segments, shots).map_err(unreadable_error)?;
         Ok(serde_json::from_str(&json).unwrap_or_default())
     }
 
+    /// Returns the id of the shot that `verdict` belongs to.
     fn shot_id(&self, verdict: &Verdict) -> ShotId {
         (self.index.ticks_from_start(facts::fired_tick(verdict)), Event::shot_key(verdict))
     }
@@ -146,7 +151,8 @@ impl<R: Read + Seek> Loader<R> {
         location.map(|location| self.replay.reader.read_segment_at(location)).transpose()
     }
 
-    /// Returns the verdicts that are recorded in `segment`. Without the mode's review, there are none.
+    /// Returns the verdicts that are recorded in `segment`. There are none if the game mode has no reader for recorded
+    /// shots.
     fn verdicts(&self, segment: &Segment) -> io::Result<Vec<Verdict>> {
         self.replay
             .shot_review

@@ -45,8 +45,8 @@ const FILES: &[File] = files!("inspector":
 /// The state that all request handlers share.
 struct ServerState {
     catalog: Mutex<Catalog>,
-    /// A value that differs each time the server starts. The page sends the value back with its requests, so that it
-    /// never mixes the answers of two servers that have used the same port.
+    /// The id of this *run*, which is one lifetime of the server process. The page sends the value back with its
+    /// requests, so that it never mixes the answers of two servers that have used the same port.
     run_id: String,
 }
 
@@ -88,7 +88,8 @@ async fn matches(State(state): State<Arc<ServerState>>) -> Response {
         .await
 }
 
-/// Responds with a match's report, evidence table and scenery, reading the file again if its length has changed.
+/// Responds with the data that the page loads once for a match, such as the replay's report and each player's counts of
+/// events. Reads the file again if its length has changed.
 async fn overview(request: MatchRequest) -> Response {
     run_blocking(move || {
         lock(&request.state.catalog).reload_if_changed(request.key.as_deref());
@@ -116,7 +117,8 @@ async fn events(request: MatchRequest, Query(filter): Query<Filter>, Query(page)
     request.respond_off_thread(move |inspection| inspection.events(&filter, &page).map(Json)).await
 }
 
-/// Responds with the details of the shot that `link` identifies.
+/// Responds with the details of the shot that `link` identifies. A link is a pellet's id in URLs, as the event list
+/// gives it.
 async fn shot(request: MatchRequest, Path(link): Path<String>) -> Response {
     let missing = (StatusCode::NOT_FOUND, "this recording has no such shot");
     request.respond_off_thread(move |inspection| Ok(inspection.shot(&link)?.map(Json).ok_or(missing))).await
@@ -146,6 +148,8 @@ impl MatchRequest {
 impl FromRequestParts<Arc<ServerState>> for MatchRequest {
     type Rejection = (StatusCode, &'static str);
 
+    /// Reads `match` and `run` from the query. Rejects the request with 410 if `run` is another run's id, and with 400
+    /// if the query is malformed.
     async fn from_request_parts(parts: &mut Parts, state: &Arc<ServerState>) -> Result<MatchRequest, Self::Rejection> {
         match Query::<MatchQuery>::try_from_uri(&parts.uri) {
             Ok(Query(MatchQuery { key, run })) if run.as_ref().is_none_or(|run| *run == state.run_id) => {

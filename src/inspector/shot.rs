@@ -1,6 +1,7 @@
-//! Converts a recorded shot to the JSON that the inspector's page draws and lists. A shot has one [`Verdict`] (the
-//! server's judgement) for each pellet, and one for each further victim of a blast or a swing. The page gets a shot in
-//! three sizes: a tracer for playback, a row for the event list, and a full description.
+//! Converts a recorded shot to the JSON that the inspector (the web page that plays a recording back) draws and lists.
+//! A shot has one [`Verdict`] (the server's judgement) for each pellet, and one for each further victim of a blast or a
+//! melee swing. The page gets a shot in three sizes: a tracer for playback, a row for the event list, and a full
+//! description. A shot's *view* is the past moment to which lag compensation rewound the targets.
 
 use std::sync::Arc;
 
@@ -18,20 +19,21 @@ pub(super) struct Shot {
     pub(super) verdicts: Vec<Verdict>,
     /// The extra JSON from the mode's [`explain`](crate::shots::ShotReview::explain), such as projectiles' paths.
     pub(super) explanation: Value,
-    /// A segment whose roster names every player that the shot concerns.
+    /// A segment (about a second of the recording) whose list of players names every player that the shot concerns.
     pub(super) segment: Arc<Segment>,
     /// The deaths around the shot. They cover at least the time from the shot's rewound view to its last verdict.
     pub(super) deaths: Arc<[Death]>,
 }
 
-/// Returns a verdict's id in URLs, `TICK-SHOOTER-SHOT-PELLET[-FURTHER]`. The verdict's line in the shot log has the
-/// same fields, so a link can be built from the log.
+/// Returns a verdict's id in URLs, `TICK-SHOOTER-SHOT-PELLET[-FURTHER]`. `FURTHER` numbers the further victims from 1.
+/// The verdict's line in the server's shot log has the same fields, so a link can be built from the log.
 pub(super) fn link(verdict: &Verdict) -> String {
     let further = if verdict.further > 0 { format!("-{}", verdict.further) } else { String::new() };
     format!("{}-{}-{}-{}{further}", verdict.tick, verdict.shooter, verdict.shot, verdict.pellet)
 }
 
-/// Returns a phrase for the cause of a death that no other player is credited with.
+/// Returns a phrase for the cause of a death that no other player is credited with. A death that still has a killer is
+/// a suicide.
 pub(super) fn describe_cause(death: &Death) -> &'static str {
     match death.cause {
         Cause::Volume => "a hazard",
@@ -75,6 +77,7 @@ impl Shot {
             "shooter": primary.shooter,
             "weapon": primary.weapon,
             "fired": facts::fired_tick(primary),
+            // The time of the view that the server used, in fractional ticks.
             "start": primary.ruling.used.in_ticks(),
             "rays": Value::from_iter(rays.map(ray)),
             "paths": self.explanation["paths"],
@@ -82,7 +85,8 @@ impl Shot {
         })
     }
 
-    /// Returns the shot's row in the event list: the fields of the `chosen` verdict, and a summary of the whole shot.
+    /// Returns the shot's row in the event list: the fields of `chosen`, which is one of the shot's verdicts, and a
+    /// summary of the whole shot.
     pub(super) fn row(&self, chosen: &Verdict, hitboxes: &Hitboxes) -> Value {
         let primary = self.primary_verdict();
         let fired = facts::fired_tick(chosen);
@@ -104,6 +108,7 @@ impl Shot {
             "weapon": chosen.weapon,
             "rtt_ms": chosen.rtt.as_secs_f64() * 1000.0,
             "rewind_ms": chosen.rewind_ms(),
+            // The rewind that the client asked for, and the limit, if any, that made the server change it.
             "claimed_ms": facts::claimed_rewind_ms(chosen),
             "clamp": chosen.ruling.clamp.map(Clamp::name),
             "start": chosen.ruling.used.in_ticks(),
@@ -144,6 +149,7 @@ impl Shot {
                 "position": body.position,
                 "yaw": body.yaw,
                 "pitch": body.pitch,
+                // `stance` picks a set of hitboxes, such as crouched, and `life` changes at each spawn.
                 "stance": body.stance,
                 "life": body.life,
                 "team": body.team,
@@ -156,7 +162,9 @@ impl Shot {
             "void_reason": verdict.outcome.void_reason().map(VoidReason::name),
             "cause": verdict.cause.name(),
             "pellet": verdict.pellet,
+            // A phrase such as "missed the head of Bo by 3 cm".
             "deed": wording.action(verdict),
+            // A view blends two snapshots' ticks, with a weight in 256ths.
             "view": {"from": view.from(), "to": view.to(), "fraction": f32::from(view.fraction()) / 256.0},
             "view_tick": view.in_ticks(),
             "origin": verdict.ray.origin,
@@ -164,13 +172,17 @@ impl Shot {
             "length": drawn_length(verdict),
             "muzzle": verdict.flight.map(|flight| flight.muzzle),
             "distance": verdict.distance(),
+            // The metres by which the shot missed or fell short, and the point at which a projectile passed.
             "miss_by": verdict.near_miss.map(|near| near.miss_by),
             "short_by": verdict.short_by,
             "passed": verdict.pass.map(|pass| pass.point),
+            // The number of the lift or door that stopped the shot.
             "mover": verdict.mover(),
             "damage": verdict.damage,
+            // The knockback, in metres a second.
             "push": verdict.push,
             "behind_cover": verdict.behind_cover,
+            // Whether the shot met a body, and whether it is a near miss that measures an error of aim.
             "is_met": verdict.impact().is_some(),
             "is_near": facts::is_aim_error(verdict),
             "subject": verdict.subject_or_entity().map(subject),
@@ -178,6 +190,7 @@ impl Shot {
     }
 
     /// Describes the death of the verdict's target, if the target died between the rewound view and the verdict's tick.
+    /// Such a death can explain why a shot that met its target did no damage.
     fn victim_death(&self, verdict: &Verdict, hitboxes: &Hitboxes) -> Option<DeathDescription> {
         let victim = verdict.player_hit()?.body.id;
         let wording = ShotWording { segment: &self.segment, hitboxes, victim_death: None };

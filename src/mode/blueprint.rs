@@ -1,7 +1,9 @@
-//! Describes one kind of room, after its settings have been validated.
+//! Describes one kind of room, after its settings have been validated. A room hosts one group of players for a series
+//! of matches, and a *mode* is the game that the room plays.
 //!
-//! `Mode::configure` builds a `Blueprint` from a room table of the config. The server keeps the blueprint, opens rooms
-//! from it, and follows its settings for starting and ending matches.
+//! `Mode::configure` builds a `Blueprint` from a `[room.NAME]` table of the config. The server keeps the blueprint,
+//! opens rooms from it, and follows its settings for starting and ending matches. `tickback check` is the command that
+//! validates a config, and `tickback serve` runs the server.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -77,11 +79,13 @@ impl Blueprint {
     }
 
     /// Sets how many players a match waits for. The default is 1, and the config's `min_players` overrides this value.
+    /// The number is clamped to between 1 and `max_players`.
     pub fn min_players(self, min_players: usize) -> Blueprint {
         Blueprint { min_players: min_players.clamp(1, self.max_players), ..self }
     }
 
-    /// Sets the number of teams. A player whose token names no team joins the smallest team.
+    /// Sets the number of teams. The default is 0, for no teams. A player whose join token names no team joins the
+    /// smallest team.
     pub fn teams(self, teams: u8) -> Blueprint {
         Blueprint { teams, ..self }
     }
@@ -106,8 +110,8 @@ impl Blueprint {
         Blueprint { is_endless, ..self }
     }
 
-    /// Names another `mode` whose [`Review`](super::Review) can check these rooms' recordings. A program that lacks the
-    /// rooms' own mode uses that review.
+    /// Names another `mode` whose [`Review`](super::Review) can check these rooms' recordings, by simulating them
+    /// again. A program that lacks the rooms' own mode uses that review.
     pub fn reviewable_as(self, mode: &'static str) -> Blueprint {
         Blueprint { reviewable_as: Some(mode), ..self }
     }

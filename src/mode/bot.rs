@@ -1,8 +1,9 @@
-//! The interface between a mode's scripted players and the code that runs them.
+//! The interface between a game mode's scripted players and the code that runs them.
 //!
-//! A mode implements `Bot`, and lists in a `Vocabulary` the words that scripts may use. In each frame, the runner gives
-//! the bot its current `Orders`. At the end of a run, the bot adds its statistics to a `Tally`. The runner is `tickback
-//! bots`, `tickback sim`, or a room that fills its empty slots with bots.
+//! A mode implements `Bot`, and lists in a `Vocabulary` the words that scripts may use. A *script* is a TOML file that
+//! lists groups of bots, and says what each group does and when. In each frame, the runner gives the bot its current
+//! `Orders`. At the end of a run, the bot adds its statistics to a `Tally`. The runner is `tickback bots`, `tickback
+//! sim`, or a room that fills its empty slots with bots.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -15,7 +16,8 @@ use super::{ClientHalf, GroundTruth, Incompatible, SettingError, Table, Uplink};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
-/// A scripted player. A bot plays through a [`ClientHalf`], so it knows no more than a real player's game would.
+/// A scripted player. A bot plays through a [`ClientHalf`], the mode's client side, so it knows no more than a real
+/// player's game would.
 pub trait Bot: Send {
     /// Returns the bot's client half, which the connection passes messages to and updates.
     fn half(&mut self) -> &mut dyn ClientHalf;
@@ -74,27 +76,32 @@ impl ClientHalf for Box<dyn Bot> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Orders {
-    /// The script's `move`. The value is `still` if the script sets no `move`, or has ended.
+    /// The script's `move`: how to move, such as `strafe`. The value is `still` if the script sets no `move`, or has
+    /// ended.
     pub movement: String,
-    /// The script's `aim`. The value is `none` if the script sets no `aim`, or has ended.
+    /// The script's `aim`: where to aim, such as `center`. The value is `none` if the script sets no `aim`, or has
+    /// ended.
     pub aim: String,
-    /// The script's `cheat`. The value is `none` if the script sets no `cheat`.
+    /// The script's `cheat`: a way to cheat, which tests the server's defences. The value is `none` if the script sets
+    /// no `cheat`.
     pub cheat: String,
-    /// The script's `fire_every_ms`.
+    /// The script's `fire_every_ms`: the time between shots. The default is 200 ms.
     pub fire_every: Duration,
-    /// The script's `class`.
+    /// The script's `class`: the name of the character class to play. `None` leaves the choice to the mode.
     pub class: Option<String>,
-    /// The script's `weapon`.
+    /// The script's `weapon`: the name of the weapon to use. `None` leaves the choice to the mode.
     pub weapon: Option<String>,
     /// The script's `effects`: whether the bot asks the room for the visual effects that a real game would draw.
     pub effects: bool,
-    /// The script's `reaction_ms`.
+    /// The script's `reaction_ms`: how long an enemy is in sight before the bot fires. `None` leaves the choice to the
+    /// mode.
     pub reaction: Option<Duration>,
-    /// The script's `aim_error_degrees`.
+    /// The script's `aim_error_degrees`: the largest error of each shot. `None` leaves the choice to the mode.
     pub aim_error_degrees: Option<f32>,
     /// The values of the keys that the game added with `Vocabulary::with_keys`.
     pub(crate) game_keys: Map<String, Value>,
-    /// The room's ground truth, which is set only in a simulation, while the script runs.
+    /// The server's true state, for measurements. It is set only under `tickback sim`, where the server and the bots
+    /// share a process, and only while the script runs.
     pub(crate) ground_truth: Option<GroundTruth>,
 }
 
@@ -172,8 +179,9 @@ impl Vocabulary {
         Vocabulary { moves, aims, cheats, read_game_keys: None }
     }
 
-    /// Allows the fields of `T` as keys in a script's `[[bot]]` and `[[bot.at]]` tables. A bot reads their values with
-    /// [`Orders::read_game_keys`]. Give `T` `#[serde(default)]`, and do not skip any field when `T` is serialised.
+    /// Allows the fields of `T` as keys in a script's `[[bot]]` tables (one for each group) and `[[bot.at]]` tables (a
+    /// group's later changes of orders). A bot reads their values with [`Orders::keys`]. Give `T` `#[serde(default)]`,
+    /// and do not skip any field when `T` is serialised.
     pub fn with_keys<T: DeserializeOwned + Serialize>(self) -> Vocabulary {
         let read = |table| Ok(serde_json::to_value(Table::new(table).read::<T>()?).unwrap_or_default());
         Vocabulary { read_game_keys: Some(read), ..self }

@@ -1,6 +1,7 @@
 //! Holds back the messages for a client that is shown the match late, such as a spectator.
 //!
-//! Each client's mailbox in the `Outbox` has one `DelayQueue`, and `Outbox::delay` sets the length of its delay.
+//! The `Outbox`, which holds a room's outgoing messages, has one `DelayQueue` for each client, and `Outbox::delay` sets
+//! the length of its delay.
 
 use std::collections::VecDeque;
 
@@ -32,7 +33,8 @@ impl DelayQueue {
         self.batches.back_mut().map(|(_, batch)| batch)
     }
 
-    /// Appends to `events` each batch that is due by `now`, and further batches while the queue is over `MAX_BYTES`.
+    /// Moves to `events`, the client's buffer of reliable messages to send, each batch that is due by `now`, and
+    /// further batches while the queue is over `MAX_BYTES`.
     pub(super) fn release(&mut self, now: Tick, events: &mut Vec<u8>) {
         let mut queued_bytes: usize = self.batches.iter().map(|(_, batch)| batch.len()).sum();
         while let Some((_, batch)) = self.batches.pop_front_if(|(due, _)| *due <= now || queued_bytes > MAX_BYTES) {

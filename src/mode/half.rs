@@ -1,15 +1,16 @@
-//! The part of a mode that runs on a player's machine.
+//! The part of a game mode that runs on a player's machine, which is called the client's *half*.
 //!
 //! A mode implements `ClientHalf`, which is the counterpart of the server's `Room`. In each frame, the client's
 //! connection passes the half every message that has arrived, and then updates the half. The half writes its outgoing
-//! messages to an `Uplink`.
+//! messages to an `Uplink`. A message has a one-byte *tag* that gives its type. A reliable message is called an
+//! *event*, and a `Welcome` is the server's message that admits a client and gives the room's rules and level.
 
 use serde::Serialize;
 
 use crate::protocol::{FIRST_MODE_TAG, MODE_DATAGRAM_BYTES, Malformed, Message, Notice, Welcome, put_message};
 use crate::time::Clock;
 
-/// The reason that a client, a bot or a review cannot work with a room's mode or rules.
+/// The reason that a client, a bot or a reader of recordings cannot work with a room's mode or rules.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Incompatible(String);
@@ -22,6 +23,7 @@ impl Incompatible {
 }
 
 impl From<Malformed> for Incompatible {
+    /// Treats a failure to decode the room's rules as a sign that the room plays another mode.
     fn from(_: Malformed) -> Incompatible {
         Incompatible::new("the room's rules are not those of this mode")
     }
@@ -47,8 +49,8 @@ pub trait ClientHalf: Send {
     /// lost.
     fn rejoined(&mut self) {}
 
-    /// Handles the room's change to the next map of its `rotation`. Start afresh from `welcome`, as a new client would.
-    /// An error closes the client, and the default returns an error.
+    /// Handles the room's change to the next map of its `rotation`, the config's list of maps. Start afresh from
+    /// `welcome`, as a new client would. An error closes the client, and the default returns an error.
     fn change_map(&mut self, welcome: &Welcome) -> Result<(), Incompatible> {
         Err(Incompatible::new(format!("this client of the mode {:?} cannot follow a change of map", welcome.mode)))
     }
@@ -86,7 +88,7 @@ pub struct Uplink {
 
 impl Uplink {
     /// Adds a message to this frame's datagram, which may be lost. Returns false, and adds nothing, if the message
-    /// would take the datagram past 1,120 bytes.
+    /// would take the datagram past 1,120 bytes, or if its tag is too low.
     pub fn datagram<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) -> bool {
         if tag < FIRST_MODE_TAG {
             self.refuse_tag(tag, FIRST_MODE_TAG);
@@ -95,7 +97,8 @@ impl Uplink {
         put_within(&mut self.datagram, MODE_DATAGRAM_BYTES, |buffer| put_message(buffer, tag, body))
     }
 
-    /// Takes every message out of this frame's datagram. A half that wraps another can then send its own in their place.
+    /// Takes every message out of this frame's datagram. A half that wraps another can then send its own in their
+    /// place.
     pub fn clear_datagram(&mut self) {
         self.datagram.clear();
     }

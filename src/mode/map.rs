@@ -1,7 +1,8 @@
 //! The contents of a level file: its collision mesh, its spawn points and its named nodes.
 //!
-//! The config's reader loads a `Map` from the glTF file that a room table's `map` key names. A mode gets the map from
-//! `Setup::map`.
+//! The config's reader loads a `Map` from the glTF file that the `map` key of a `[room.NAME]` table names. A game mode
+//! gets the map from `Setup::map`. A *marked* node is one whose meshes are left out of the collision mesh and given to
+//! the mode, for example as a trigger or a door.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -60,11 +61,11 @@ pub(crate) struct MapFile {
     /// The paths of the map's own file and of its buffer files.
     pub(crate) paths: Vec<PathBuf>,
     /// Loads the map again, and treats the nodes with the given names as marked.
-    pub(crate) reload: Arc<ReadAgain>,
+    pub(crate) reload: Arc<ReloadMap>,
 }
 
 /// Takes the names of the nodes to mark, and returns the map or the reason that loading failed.
-type ReadAgain = dyn Fn(&[&str]) -> Result<Map, String> + Send + Sync;
+type ReloadMap = dyn Fn(&[&str]) -> Result<Map, String> + Send + Sync;
 
 impl fmt::Debug for MapFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -79,7 +80,8 @@ impl Map {
     }
 
     /// Returns this map with the nodes called `names` marked, which takes their meshes out of the collision mesh. The
-    /// file is read again if any of those nodes is not marked yet.
+    /// file is read again if any of those nodes is not marked yet. Fails if that reading fails. A map that came from no
+    /// file is returned unchanged.
     pub fn without(self, names: &[&str]) -> Result<Map, SettingError> {
         let needs_marking = |node: &Node| node.triangles.is_none() && names.contains(&node.name.as_str());
         match &self.file {

@@ -1,9 +1,10 @@
 //! The traits that a game implements to run on this server.
 //!
-//! A [`Mode`] turns one room table of the config into a [`Blueprint`], and the blueprint opens a [`Room`] for each
-//! group of players. The server passes the players' messages to the room, and the room sends its own messages through
-//! an [`Outbox`]. On each player's machine, a [`ClientHalf`] receives the room's messages and sends the player's. A
-//! [`Bot`] is a scripted player that plays through a client half.
+//! A [`Mode`] turns one `[room.NAME]` table of the config into a [`Blueprint`], which is a factory for rooms. The
+//! blueprint opens a [`Room`], the authoritative game state, for each group of players. The server passes the players'
+//! messages to the room, and the room sends its own messages through an [`Outbox`]. On each player's machine, a
+//! [`ClientHalf`] receives the room's messages and sends the player's. A [`Bot`] is a scripted player that plays
+//! through a client half.
 //!
 //! None of these types touches a socket, a file or the system's clock, and none assumes a genre of game.
 
@@ -62,23 +63,27 @@ pub trait Mode: Send + Sync + 'static {
 
     /// Reads and validates one `[room.NAME]` table, and returns the blueprint for rooms of that kind.
     ///
-    /// The server calls this method at start-up: once for the table, or once for each map if the table has a
-    /// `rotation`. The server reports any key that the method does not read as unknown.
+    /// The server calls this method at start-up: once for the table, or once for each map if the table has a `rotation`
+    /// (a list of maps to play in turn). The server reports any key that the method does not read as unknown.
     fn configure(&self, setup: &mut Setup) -> Result<Blueprint, SettingError>;
 
-    /// Creates the reader for a recording of this mode, whose header is `recorded`. If a mode has no review, `tickback
-    /// replay` checks only that the file is intact.
+    /// Creates the reader for a recording of this mode, whose header is `recorded`. The reader simulates the match
+    /// again and compares the outcomes. The default returns an error, and `tickback replay` then checks only that the
+    /// file is intact.
     fn review(&self, recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
         let _ = recorded;
         Err(Incompatible::new(format!("the mode \"{}\" has no review", self.name())))
     }
 
-    /// Returns the orders and keys that a bot script may use with this mode.
+    /// Returns the words and keys that a bot script, the TOML file that tells bots how to behave, may use with this
+    /// mode.
     fn vocabulary(&self) -> Vocabulary {
         Vocabulary::default()
     }
 
-    /// Creates a scripted player for the room that sent `welcome`. The bot should take its random choices from `seed`.
+    /// Creates a scripted player for the room that sent `welcome`, the message that admits a client and gives the
+    /// room's rules. The bot should take its random choices from `seed`. The default returns an error, for a mode with
+    /// no bots.
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         let _ = (welcome, seed);
         Err(Incompatible::new(format!("the mode \"{}\" has no bot", self.name())))

@@ -3,6 +3,10 @@
 //! The server passes an `Outbox` to each method of a `Room` that can send. The room reads the current tick and the
 //! state of each connection from the outbox, and writes messages, records and counters to it. After each tick, the
 //! server empties the outbox's buffers and does the actual I/O.
+//!
+//! A *room* is the server's side of one game, and its *mode* is the code of that game. An *event* is a reliable
+//! message, and a *record* is a message that goes into the match's recording. A message's *tag* is one byte that gives
+//! its type.
 
 use std::time::Duration;
 
@@ -81,7 +85,7 @@ impl Mailbox {
 }
 
 /// A room's interface to the server. Through the outbox, a room sends messages to clients, adds records to the match's
-/// recording, and counts events for the metrics.
+/// recording, and adds to counters for the metrics.
 ///
 /// A mode's message tags start at [`FIRST_MODE_TAG`], or higher inside [`with_first_tag`](Self::with_first_tag). A
 /// client would mistake a lower tag for one of tickback's own, so such a message is not sent. The refusal is logged,
@@ -147,8 +151,8 @@ impl Outbox {
             })
     }
 
-    /// Returns how many more bytes fit in this tick's datagram for the client `to`. Each message needs up to 3 bytes
-    /// for its tag and length, besides its body.
+    /// Returns how many more bytes fit in this tick's datagram for the client `to`, or 0 if the client is not connected
+    /// or is loading a map. Each message needs up to 3 bytes for its tag and length, besides its body.
     pub fn datagram_space(&self, to: PlayerId) -> usize {
         let mailbox = self.mailboxes.get(to.slot()).and_then(Option::as_ref).filter(|mailbox| !mailbox.is_loading);
         mailbox.map_or(0, |mailbox| mailbox.link.datagram_bytes.saturating_sub(mailbox.datagram.len()))
@@ -181,8 +185,9 @@ impl Outbox {
         }
     }
 
-    /// Delays each later event, datagram and notice for the client `id` by `ticks`. Use a delay to stop a spectator
-    /// from telling a player what is happening. Chat is not delayed.
+    /// Delays each later event, datagram and notice (the server's own news of joins, departures and matches) for the
+    /// client `id` by `ticks`, where 0 means no delay. Use a delay to stop a spectator from telling a player what is
+    /// happening. Chat is not delayed.
     pub fn delay(&mut self, id: PlayerId, ticks: u64) {
         if let Some(mailbox) = self.mailbox(id) {
             mailbox.delay_queue.delay_ticks = ticks;
@@ -203,13 +208,14 @@ impl Outbox {
         &mut self.extensions
     }
 
-    /// Returns the data that this room shares with its bots for measurements. Returns `None` outside a simulation.
+    /// Returns the data that this room shares with its bots for measurements. Returns `None` outside a simulation, in
+    /// which the server and the bots share a process.
     pub fn ground_truth(&self) -> Option<&GroundTruth> {
         self.ground_truth.as_ref()
     }
 
-    /// Moves the player `id` to `team`, which is one of the blueprint's teams. The server applies the change to the
-    /// roster and the match's result at the end of this tick.
+    /// Moves the player `id` to `team`, which is one of the room's teams, counted from 0. The server applies the change
+    /// to the roster and the match's result at the end of this tick.
     pub fn set_team(&mut self, id: PlayerId, team: u8) {
         self.team_changes.retain(|&(other, _)| other != id);
         self.team_changes.extend((id.slot() < MAX_PLAYERS).then_some((id, team)));
@@ -238,7 +244,8 @@ impl Outbox {
     }
 
     /// Returns whether this tick opens a segment of the recording, which happens once a second. A segment must be
-    /// readable without the earlier segments, so record the room's whole state in a key frame.
+    /// readable without the earlier segments, so record the room's whole state in such a tick, which is called a key
+    /// frame.
     pub fn is_key_frame(&self) -> bool {
         self.is_key_frame && self.is_recording()
     }

@@ -1,7 +1,8 @@
-//! The set of modes that one program offers.
+//! The set of game modes that one program offers.
 //!
 //! A program builds its `Modes` at start-up. The config's reader, the bots and `tickback replay` look up modes in the
-//! set by name.
+//! set by name. The config describes each kind of room that the server can open in a `[room.NAME]` table, which picks a
+//! mode.
 
 use std::sync::Arc;
 
@@ -37,7 +38,8 @@ impl Modes {
         modes
     }
 
-    /// Returns the mode for a room table that has no `mode` key: the mode whose name is `room`, or else the first mode.
+    /// Returns the mode for a room table that has no `mode` key: the mode that has the table's name, `room`, or else
+    /// the first mode. Returns `None` if the set is empty.
     pub(crate) fn default_for_room(&self, room: &str) -> Option<&Arc<dyn Mode>> {
         self.get(room).or(self.all.first())
     }

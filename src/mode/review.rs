@@ -1,9 +1,9 @@
-//! The interface through which a mode reads its own recordings.
+//! The interface through which a game mode reads its own recordings.
 //!
 //! `tickback replay` and `tickback inspect` describe a recording's header in a `Recorded`, and ask the mode for a
-//! `Review`. They then pass the review each segment of the recording. The review simulates the segment again, and
-//! reports in `Findings` whether the outcome matches the recording. The inspector is the web page that plays a
-//! recording back.
+//! `Review`. They then pass the review each segment (about one second) of the recording. The review simulates the
+//! segment again, and reports in `Findings` whether the outcome matches the recording. The inspector is the web page
+//! that plays a recording back.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -30,16 +30,17 @@ pub struct Recorded {
     pub version: u32,
     /// The mode's [`revision`](super::Mode::revision) when the match was played.
     pub revision: u32,
-    /// The blueprint's [`level`](super::Blueprint::level).
+    /// The [`level`](super::Blueprint::level) on which the match was played, if the mode has a level.
     pub level: Option<Arc<Level>>,
     /// The value of `tickback replay --max-rewind-ms`, which asks how the match would have gone with another limit on
     /// lag compensation. A mode that has no such limit ignores this field.
     pub other_window: Option<Duration>,
+    /// The room's rules, which are the mode's settings for the match.
     pub(crate) rules: serde_json::Value,
 }
 
 impl Recorded {
-    /// Decodes the blueprint's [`rules`](super::Blueprint::rules) as a `T`. The rules come from an untrusted file, so
+    /// Decodes the room's [`rules`](super::Blueprint::rules) as a `T`. The rules come from an untrusted file, so
     /// validate them before use.
     pub fn rules<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         T::deserialize(&self.rules).map_err(|_| Malformed)
@@ -50,6 +51,7 @@ impl Recorded {
 #[doc(alias("demo", "replay"))]
 pub trait Review: Send {
     /// Simulates `segment` again, and reports the outcome in `findings`. Each segment is checked once, in order.
+    /// Returns an error if the segment's records cannot be decoded.
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed>;
 
     /// Returns `segment` as JSON for the inspector, which asks for segments in any order. Return an array that has one
@@ -59,13 +61,14 @@ pub trait Review: Send {
         Ok("[]".into())
     }
 
-    /// Returns a JSON object with the data that the inspector needs throughout the match.
+    /// Returns a JSON object with the data that the inspector needs throughout the match, and that no segment repeats.
+    /// The default is an empty object.
     fn scenery(&self) -> String {
         "{}".into()
     }
 
-    /// Adds to `extensions` any further services that this review offers to the tools that read recordings. A tool
-    /// looks up each service by its type.
+    /// Adds to `extensions` any further services that this review offers to the tools that read recordings, such as a
+    /// reader of shots. A tool looks up each service by its type.
     fn extend(&self, extensions: &mut Extensions) {
         let _ = extensions;
     }
@@ -89,7 +92,8 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    /// Counts a note. If there is space, keeps the note's `message`, cleaned and cut to `MAX_NOTE_BYTES`.
+    /// Counts a note. If there is space, keeps the note's `message`, with its control characters replaced, and cut to
+    /// `MAX_NOTE_BYTES`.
     fn add(&mut self, tick: Tick, player: Option<PlayerId>, message: impl Display) {
         self.count += 1;
         if self.kept.len() < MAX_NOTES {

@@ -1,8 +1,8 @@
-//! The part of a mode that runs on the server.
+//! The part of a game mode that runs on the server.
 //!
 //! A mode implements `Room` to hold the state of one group of players. The server handles connections, admission and
 //! the stages of a match, and reports each change to the room through the trait's methods. The room's counterpart on a
-//! player's machine is a `ClientHalf`.
+//! player's machine is a `ClientHalf`. The room sends its messages through `out`, an `Outbox`.
 
 use super::{Outbox, Summary};
 use crate::protocol::{Chat, EndReason, Malformed, Message, Player, PlayerId};
@@ -24,7 +24,7 @@ pub enum Phase {
 /// closes only that room.
 #[doc(alias("match instance"))]
 pub trait Room: Send {
-    /// Adds a player or a spectator who has joined. A player's id is below the blueprint's `max_players`.
+    /// Adds a player or a spectator who has joined. A player's id is below the room's `max_players`.
     fn join(&mut self, player: &Player, out: &mut Outbox);
 
     /// Removes a player or a spectator who has left for good. The server may then give `id` to another client.
@@ -52,7 +52,8 @@ pub trait Room: Send {
     }
 
     /// Handles a `message` from the client `from`, which came by datagram or by the reliable stream. Ignore any tag
-    /// that you do not know. The server counts each error, and closes a client that keeps causing errors.
+    /// (message type) that you do not know, and return an error if a known message cannot be decoded. The server counts
+    /// each error, and closes a client that keeps causing errors.
     fn receive(&mut self, from: PlayerId, message: Message<'_>, out: &mut Outbox) -> Result<(), Malformed>;
 
     /// Advances the game to the tick [`Outbox::now`], and returns whether the match has ended. After the server has

@@ -1,8 +1,9 @@
 //! Encodes and decodes a segment, which is about one second of a recording.
 //!
 //! A segment's body is a sequence of tagged messages, which list the room's members and hold the records of each tick.
-//! The recorder writes the body with `Member::encode` and `Segment::encode_tick`. The recording's reader decodes the body,
-//! and passes the `Segment` to the mode's `Review`.
+//! A *record* is a message that the game mode wrote for the recording. The recorder writes the body with
+//! `Member::encode` and `Segment::encode_tick`. The recording's reader decodes the body, and passes the `Segment` to
+//! the mode's `Review`, which simulates the segment again.
 
 use std::ops::Range;
 
@@ -26,6 +27,7 @@ pub(crate) struct Member {
     /// The tick at which the member joined, or tick 0 if the member joined before the match began.
     pub(crate) joined_at: Tick,
     pub(crate) name: String,
+    /// The player's lasting identity: the account in the join token, or else the player's name.
     pub(crate) account: String,
     pub(crate) team: Option<u8>,
     pub(crate) is_spectator: bool,
@@ -42,8 +44,8 @@ impl Member {
     }
 }
 
-/// The part of a recording from one key frame up to the next, which is about one second. See
-/// [`Outbox::is_key_frame`](super::Outbox::is_key_frame).
+/// The part of a recording from one key frame up to the next, which is about one second. A key frame is a tick in which
+/// the room records its whole state. See [`Outbox::is_key_frame`](super::Outbox::is_key_frame).
 #[derive(Clone, Debug)]
 pub struct Segment {
     /// Everyone who was in the room during the segment.
@@ -63,7 +65,7 @@ impl Segment {
         self.ticks.iter().map(|(tick, records)| (*tick, Messages::new(&self.body[records.clone()])))
     }
 
-    /// Returns whether this segment directly follows the segment that was checked last. Returns false for the first
+    /// Returns whether this segment directly follows the segment that was read last. Returns false for the first
     /// segment, and after a gap in the recording.
     pub fn continues(&self) -> bool {
         self.continues
@@ -87,7 +89,8 @@ impl Segment {
         self.ticks[self.ticks.len() - 1].0
     }
 
-    /// Returns the member who held `id` at `tick`. If nobody held `id` yet, returns the id's earliest holder.
+    /// Returns the member who held `id` at `tick`. If nobody held `id` yet, returns the id's earliest holder. Returns
+    /// `None` if no member of the segment has `id`.
     pub(crate) fn member(&self, id: PlayerId, tick: Tick) -> Option<&Member> {
         let mut holders = self.roster.iter().filter(|member| member.id == id);
         holders.clone().rfind(|member| member.joined_at <= tick).or_else(|| holders.next())

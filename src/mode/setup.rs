@@ -1,7 +1,8 @@
-//! The input from which a mode configures one kind of room.
+//! The input from which a game mode configures one kind of room. A room hosts one group of players for a series of
+//! matches.
 //!
-//! The config's reader makes a `Setup` for each room table, and passes it to `Mode::configure`. Afterwards, the reader
-//! reports any key of the table that nothing has read.
+//! The config's reader makes a `Setup` for each `[room.NAME]` table, and passes it to `Mode::configure`. Afterwards,
+//! the reader reports any key of the table that nothing has read.
 
 use std::ops::RangeInclusive;
 

@@ -1,4 +1,4 @@
-//! A mode's additions to the result of a match.
+//! A game mode's additions to the result of a match.
 //!
 //! When a match ends, the server passes an empty `Summary` to `Room::summarize`. The server then combines the summary
 //! with the players' scores, and publishes the result.
@@ -32,14 +32,14 @@ impl Summary {
 
     /// Sets the winner, where `None` means that nobody won.
     ///
-    /// By default, a match that was played to its limit is won by the team that alone has the highest score. In a room
-    /// without teams, the same rule picks a player.
+    /// By default, a match that was played to its time or score limit is won by the team that alone has the highest
+    /// score. In a room without teams, the same rule picks a player.
     pub fn set_winner(&mut self, winner: Option<Winner>) {
         self.winner = Some(winner);
     }
 
-    /// Sets the field called `name` in the result's `game` object. The field is logged and left out if `value` cannot be
-    /// serialised as JSON, or if the fields would total more than 64 KiB.
+    /// Sets the field called `name` in the result's `game` object, which holds the game's own JSON data. The field is
+    /// logged and left out if `value` cannot be serialised as JSON, or if the fields would total more than 64 KiB.
     pub fn set_field(&mut self, name: &str, value: impl Serialize) {
         let size_of = |value: &Value| name.len() + value.to_string().len();
         let other_fields_bytes = self.field_bytes - self.fields.get(name).map_or(0, size_of);

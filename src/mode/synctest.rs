@@ -17,7 +17,7 @@ pub struct SyncTest {
     pub depth: u32,
     /// The seed of the first match and of its inputs. Each later match uses the next number.
     pub seed: u64,
-    /// The rules of a configured room, to use in place of the mode's defaults.
+    /// The game's settings from a room of the config, as JSON. If this is `None`, the test uses the game's defaults.
     pub(crate) rules_json: Option<String>,
 }
 

@@ -9,7 +9,7 @@ use tokio::io::unix::AsyncFd;
 /// Registers `owner`'s descriptor, so that a task can wait until the descriptor is readable. `owner` must keep the same
 /// descriptor for as long as it lives, as a socket or an `OwnedFd` does.
 pub(super) fn for_reading<T: AsRawFd>(owner: T) -> io::Result<AsyncFd<T>> {
-    // The replacement for this function is unsafe, because some types do change their descriptor.
+    // tokio's replacement for the deprecated `with_interest` is unsafe, because some types do change their descriptor.
     #[allow(deprecated)]
     AsyncFd::with_interest(owner, Interest::READABLE)
 }

@@ -23,7 +23,7 @@ use crate::lock;
 /// The pause between batched reads, and after a failed send. tokio's timer rounds the pause up to its next millisecond.
 const PAUSE: Duration = Duration::from_micros(1);
 /// How often the packet rate is measured.
-const REVIEW_INTERVAL: Duration = Duration::from_millis(100);
+const RATE_INTERVAL: Duration = Duration::from_millis(100);
 /// The packet rate above which reads are batched: that of fifty clients. Batching goes on until the rate falls below
 /// two thirds of this figure.
 const BUSY_PACKETS_PER_S: f64 = 3000.0;
@@ -43,8 +43,8 @@ pub(super) struct BatchingSocket {
 struct Reader {
     wait_mode: WaitMode,
     /// The time at which the packet rate was last measured.
-    reviewed_at: Instant,
-    /// The number of packets received since `reviewed_at`.
+    measured_at: Instant,
+    /// The number of packets received since `measured_at`.
     packets: usize,
 }
 
@@ -66,21 +66,23 @@ impl WaitMode {
 }
 
 impl BatchingSocket {
+    /// Wraps `socket`, which at first wakes for each packet. Call this inside a tokio runtime.
     pub(super) fn new(socket: UdpSocket) -> io::Result<BatchingSocket> {
         let state = UdpSocketState::new((&socket).into())?;
         let socket = Arc::new(socket);
-        let reader = Reader { wait_mode: WaitMode::for_packet(&socket)?, reviewed_at: Instant::now(), packets: 0 };
+        let reader = Reader { wait_mode: WaitMode::for_packet(&socket)?, measured_at: Instant::now(), packets: 0 };
         Ok(BatchingSocket { socket, state, reader: Mutex::new(reader), send_failures: AtomicU64::new(0) })
     }
 
-    /// Switches the reader's wait mode if the recent packet rate calls for it. Does nothing until a review is due.
+    /// Switches the reader's wait mode if the recent packet rate calls for it. Does nothing until `RATE_INTERVAL` has
+    /// passed since the last measurement.
     fn update_wait_mode(&self, reader: &mut Reader) {
-        let elapsed = reader.reviewed_at.elapsed();
-        if elapsed < REVIEW_INTERVAL {
+        let elapsed = reader.measured_at.elapsed();
+        if elapsed < RATE_INTERVAL {
             return;
         }
         let rate = std::mem::take(&mut reader.packets) as f64 / elapsed.as_secs_f64();
-        reader.reviewed_at += elapsed;
+        reader.measured_at += elapsed;
         match reader.wait_mode {
             WaitMode::ForPacket(_) if rate > BUSY_PACKETS_PER_S => {
                 reader.wait_mode = WaitMode::ForTimer(Box::pin(sleep(PAUSE)))
@@ -97,6 +99,8 @@ impl BatchingSocket {
 }
 
 impl AsyncUdpSocket for BatchingSocket {
+    /// Waits for a packet or for the timer, as the wait mode says, and then reads packets into `buffers`. Returns how
+    /// many buffers were filled, which is never 0.
     fn poll_recv(
         &self,
         context: &mut Context,
@@ -134,10 +138,12 @@ impl AsyncUdpSocket for BatchingSocket {
         }
     }
 
+    /// Sends without blocking, and counts a failure so that each `SendBackoff` pauses.
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
         self.state.send((&*self.socket).into(), transmit).inspect_err(|_| _ = self.send_failures.fetch_add(1, Relaxed))
     }
 
+    /// Returns the poller on which one connection waits before it sends.
     fn create_io_poller(self: Arc<Self>) -> Pin<Box<dyn UdpPoller>> {
         Box::pin(SendBackoff { send_failures: self.send_failures.load(Relaxed), socket: self, timer: None })
     }
@@ -169,6 +175,8 @@ struct SendBackoff {
 }
 
 impl UdpPoller for SendBackoff {
+    /// Returns ready at once, unless a send has failed since the last wait. The socket is never asked whether it is
+    /// writable.
     fn poll_writable(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
         let send_failures = self.socket.send_failures.load(Relaxed);
         if send_failures != self.send_failures {
@@ -204,12 +212,12 @@ mod tests {
     async fn no_packet_is_left_waiting_as_the_socket_gets_busy_and_calm_again() {
         let socket = BatchingSocket::new(UdpSocket::bind("127.0.0.1:0").unwrap()).unwrap();
         for (packets, is_busy) in [(0, false), (usize::MAX / 2, true), (0, false)] {
-            lock(&socket.reader).reviewed_at = Instant::now() - REVIEW_INTERVAL;
+            lock(&socket.reader).measured_at = Instant::now() - RATE_INTERVAL;
             lock(&socket.reader).packets = packets;
             send_and_receive(&socket, 1).await;
             assert_eq!(matches!(lock(&socket.reader).wait_mode, WaitMode::ForTimer(_)), is_busy);
             for count in [1, 4, 9] {
-                lock(&socket.reader).reviewed_at = Instant::now() + Duration::from_secs(3600);
+                lock(&socket.reader).measured_at = Instant::now() + Duration::from_secs(3600);
                 send_and_receive(&socket, count).await;
             }
         }

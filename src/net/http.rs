@@ -36,6 +36,7 @@ const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 /// connections come before busy connections, and older before newer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Activity {
+    /// Whether a request's handler is running. Otherwise the connection counts as idle.
     is_answering: bool,
     since: Instant,
 }

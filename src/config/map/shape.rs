@@ -36,7 +36,8 @@ struct Dimensions {
     mesh: Option<WholeNumber>,
 }
 
-/// Returns the triangles of the shape at `index`, in the shape's local space. It is an error if there are more than
+/// Returns the triangles of the shape at `index` in the list of the glTF file `data`, in the shape's local space. A
+/// missing dimension takes a default. It is an error if the shape is malformed or of an unknown kind, or has more than
 /// `max_triangles`.
 pub(super) fn triangles(data: &AccessorData, index: usize, max_triangles: usize) -> Result<Vec<[DVec3; 3]>> {
     let damaged = || Cause::Damaged(format!("collision shape {index} is missing or has the wrong keys"));

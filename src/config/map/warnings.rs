@@ -1,7 +1,7 @@
 //! Collects warnings about nodes of a level that probably do not collide as their author meant.
 //!
 //! The walk of the scene adds the warnings, and `tickback check` prints them. A warning never changes which triangles
-//! are read, because a file's level hash must stay the same between releases.
+//! are read, because the hash of those triangles identifies the level, and must stay the same between releases.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,8 @@ use super::error::quote;
 /// A reason to warn about a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum WarningKind {
-    /// The node is marked for collision but has no mesh, and its children do not inherit the mark.
+    /// The node is marked for collision, by a name such as `wall-col`, but has no mesh, and its children do not inherit
+    /// the mark.
     MarkedParent,
     /// The node is a spawn point with a solid mesh under it.
     SolidUnderSpawn,
@@ -36,6 +37,7 @@ impl LevelWarnings {
     }
 
     /// Returns one message for each kind of warning that was recorded.
+    /// In a message, `-noimp` is Godot's suffix for a node that is not to be imported.
     pub(super) fn messages(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(kind, (first, count))| {
             let problem = match kind {

@@ -1,8 +1,8 @@
 //! Reads typed settings from a table of JSON values, and says which key is wrong.
 //!
-//! The config's reader, each mode and the bot scripts all read their keys through a `Table`. Several readers can share
-//! one table, and a key that none of them knows is an error. A `SettingError` holds the path of the faulty key, which
-//! the config's reader turns into a file name and a line number.
+//! The config's reader, each game mode and the reader of bot scripts all read their keys through a `Table`. Several
+//! readers can share one table, and a key that none of them knows is an error. A `SettingError` holds the path of the
+//! faulty key, which the config's reader turns into a file name and a line number.
 
 mod explain;
 
@@ -34,7 +34,8 @@ pub struct SettingError {
 pub(crate) enum SettingErrorKind {
     /// The value is wrong, or conflicts with another.
     Invalid,
-    /// The value is valid, but other keys leave it with no effect. It may have an effect on another map of a rotation.
+    /// The value is valid, but other keys leave it with no effect. It may have an effect on another map of a rotation,
+    /// which is a room's list of maps.
     Ineffective,
     /// No reader has a key of this name. The problem's text names the key.
     UnknownKey,
@@ -119,7 +120,8 @@ impl Table {
         Table { given, known: Value::Object(Default::default()), reserved: BTreeMap::new() }
     }
 
-    /// Deserialises the table as a `T`, and counts the fields of `T` as known keys.
+    /// Deserialises the table as a `T`, and counts the fields of `T` as known keys. Fails if a value does not fit its
+    /// field, or if a field has the name of a reserved key.
     pub fn read<T: DeserializeOwned + Serialize>(&mut self) -> Result<T, SettingError> {
         self.read_edited(|_| {})
     }
@@ -141,8 +143,9 @@ impl Table {
         Ok(settings)
     }
 
-    /// Reserves for `owner` every key that has been read so far. One key that set two unrelated things would surprise
-    /// whoever writes the config, so it is an error for a later reader to have a field of the same name.
+    /// Reserves every key that has been read so far for `owner`, which is a phrase for error messages, such as "every
+    /// room". One key that set two unrelated things would surprise whoever writes the config, so it is an error for a
+    /// later reader to have a field of the same name.
     pub fn reserve_keys_for(&mut self, owner: &'static str) {
         for key in self.known.as_object().into_iter().flat_map(|known| known.keys()) {
             self.reserved.entry(key.clone()).or_insert(owner);
@@ -169,7 +172,8 @@ impl Table {
         Ok(())
     }
 
-    /// Returns the path of the first key that no reader knows, and the keys that are allowed in the same table.
+    /// Returns the path of the first key that no reader knows, and the keys that are allowed in the same table. Returns
+    /// `None` if every key is known. Call this after the last reader.
     pub fn unknown_key(&self) -> Option<(Vec<String>, Vec<&str>)> {
         find_unknown_key(&self.given, &self.known)
     }
