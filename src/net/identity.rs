@@ -23,6 +23,7 @@ use crate::disk;
 use crate::encoding::decode_pem;
 use crate::protocol::ALPN;
 
+/// The most that is read of one PEM file.
 const MAX_PEM_BYTES: u64 = 1 << 20;
 
 /// The config's `[tls]` table.
@@ -46,8 +47,9 @@ pub(crate) struct Identity {
 }
 
 impl Identity {
-    /// Reads the certificate that `settings` names, or else generates a self-signed certificate. If the `keep` file
-    /// does not exist yet, a new certificate is written there first.
+    /// Reads the certificate that `settings` names, or else generates a self-signed certificate. `cert` and `key` are
+    /// used if both are set, and otherwise the `keep` file is used. If the `keep` file does not exist yet, a new
+    /// certificate is written there first.
     pub(crate) fn new(settings: &TlsSettings) -> Result<Arc<Identity>, String> {
         let given_files = settings.cert.clone().zip(settings.key.clone());
         let files = given_files.or(settings.keep.clone().map(|kept| (kept.clone(), kept)));
@@ -93,7 +95,7 @@ impl Identity {
     }
 
     /// Returns a QUIC server configuration that presents this identity. If `web` supplies a certificate for browsers,
-    /// the configuration accepts WebTransport too.
+    /// the configuration accepts WebTransport too. A native client is one that is not a browser.
     pub(crate) fn server_config(
         self: &Arc<Self>,
         web: Option<Arc<dyn ResolvesServerCert>>,
@@ -148,8 +150,8 @@ fn tls_config(resolver: Arc<dyn ResolvesServerCert>) -> Result<rustls::ServerCon
     Ok(config)
 }
 
-/// Generates a certificate that a browser can pin, provided that `validity` is short enough. Both ends of `validity`
-/// count from 1970.
+/// Generates a certificate that a browser can pin, provided that `validity` spans 14 days or less. Both ends of
+/// `validity` are times since 1970.
 pub(super) fn generate_for_browsers(validity: Range<Duration>) -> Result<Arc<CertifiedKey>, String> {
     generate_certified_key(&rcgen::PKCS_ECDSA_P256_SHA256, Some(validity))
 }

@@ -1,7 +1,7 @@
 //! A network simulator beneath QUIC, which adds delay, jitter, loss, duplicates and a bandwidth limit in both
 //! directions.
 //!
-//! Bots, tests, the play page and clients that ask for a poor link wrap their socket in an [`ImpairedSocket`].
+//! Bots, tests, the browser demo and clients that ask for a poor link wrap their socket in an [`ImpairedSocket`].
 
 use std::collections::BTreeMap;
 use std::io::{self, IoSliceMut};
@@ -79,6 +79,7 @@ impl SharedImpairment {
         }
     }
 
+    /// Returns the conditions of `peer`, or the default conditions if `peer` has none of its own.
     fn get(&self, peer: SocketAddr) -> Impairment {
         let links = lock(&self.0);
         links.peers.get(&peer).copied().unwrap_or(links.default_link)
@@ -218,7 +219,7 @@ impl ImpairedSocket {
         })
     }
 
-    /// Changes the link's conditions.
+    /// Changes the conditions for every peer that has none of its own, on every socket that shares the link.
     pub(crate) fn set(&self, link: Impairment) {
         lock(&self.state).link.set(link);
     }
@@ -234,7 +235,7 @@ impl ImpairedSocket {
     }
 
     /// Moves the packets that the wrapped socket has received into the incoming queue. If the limit on reads is
-    /// reached, the task is woken to read the rest.
+    /// reached, the task is woken to read the rest. `buffers` and `metas` serve only as scratch space.
     fn read_inner_socket(
         &self,
         state: &mut State,
@@ -259,6 +260,8 @@ impl AsyncUdpSocket for ImpairedSocket {
         Arc::clone(&self.inner).create_io_poller()
     }
 
+    /// Queues a packet on the simulated link, and wakes the reading task if that packet is the next to leave. A packet
+    /// that the link loses still counts as sent.
     fn try_send(&self, transmit: &Transmit<'_>) -> io::Result<()> {
         let state = &mut *lock(&self.state);
         if state.is_transparent() {
@@ -275,6 +278,8 @@ impl AsyncUdpSocket for ImpairedSocket {
         Ok(())
     }
 
+    /// Sends the outgoing packets that are due, and returns the incoming packets that are due. If there are none to
+    /// return, sets the timer for the next packet or for the end of a freeze.
     fn poll_recv(
         &self,
         cx: &mut Context<'_>,

@@ -64,6 +64,7 @@ fn canonical(address: SocketAddr) -> SocketAddr {
 
 impl Drop for MemorySocket {
     fn drop(&mut self) {
+        // The port holds a task's waker, so the port is dropped only after the lock has been released.
         let port = lock(&self.net.0).remove(&canonical(self.address));
         drop(port);
     }

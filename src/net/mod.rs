@@ -1,8 +1,8 @@
 //! QUIC endpoints and the layers beneath them, shared by the server, the client and the bots.
 //!
 //! This module holds QUIC's transport settings, TLS certificates and trust, and three kinds of socket: real, impaired
-//! and in-memory. It also holds the tick timer, the wall clock, and the HTTP server for the admin port and the built-in
-//! pages.
+//! (with simulated delay and loss) and in-memory. It also holds the tick timer, the wall clock, and the HTTP server for
+//! the admin port and the built-in pages.
 
 #[cfg(all(feature = "server", target_os = "linux"))]
 mod async_fd;

@@ -1,4 +1,5 @@
-//! Serves the web pages that are built into the binary: the play page and the recording inspector.
+//! Serves the web pages that are built into the binary: the play page, which is a game in the browser, and the
+//! inspector, which plays a recording back.
 //!
 //! Every response has a content security policy that stops the page from loading anything from another server.
 

@@ -16,8 +16,8 @@ use super::wall_clock::WallClock;
 use crate::lock;
 
 const DAY_S: u32 = 86_400;
-/// The longest renewal period. A certificate is announced for one period and is in use for another. With a day to spare
-/// at each end for a player's wrong clock, a certificate is valid for 12 days.
+/// The longest renewal period. A certificate's hash is given to clients for one period, and the certificate is in use
+/// for the next. With a day to spare at each end for a player's wrong clock, a certificate is valid for 12 days.
 pub(crate) const MAX_RENEWAL_PERIOD_S: u32 = 5 * DAY_S;
 
 /// The browsers' certificates, which rotate once each period.
@@ -32,12 +32,14 @@ pub(crate) struct BrowserCertificates {
 /// The current certificate and the next, each with its key.
 #[derive(Debug)]
 struct CertificatePair {
+    /// The current certificate at index 0, and the next at index 1.
     keys: [Arc<CertifiedKey>; 2],
     /// The time at which the current certificate came into use, in seconds since 1970.
     since_s: i64,
 }
 
 impl BrowserCertificates {
+    /// Issues the first two certificates. `period_s` must be at most `MAX_RENEWAL_PERIOD_S`.
     pub(crate) fn new(period_s: u32, wall: WallClock) -> Result<Arc<BrowserCertificates>, String> {
         Ok(Arc::new(BrowserCertificates {
             wall,
@@ -52,11 +54,13 @@ impl BrowserCertificates {
     }
 
     /// Returns the certificates, after renewing them if the wall clock says that they are due. Renewing on demand means
-    /// that a machine that has slept needs no timer to catch up.
+    /// that a machine that has slept needs no timer to catch up. If a renewal fails, the error is logged and the old
+    /// certificates are returned.
     fn current(&self) -> MutexGuard<'_, CertificatePair> {
         let mut pair = lock(&self.pair);
         let now_s = self.wall.now_s();
         let renewed = match now_s - pair.since_s {
+            // The current certificate still serves, even if the clock has been set back by up to half a day.
             age_s if (-i64::from(DAY_S / 2)..self.period_s).contains(&age_s) => return pair,
             age_s if (self.period_s..2 * self.period_s).contains(&age_s) => {
                 let since_s = pair.since_s + self.period_s;
@@ -88,6 +92,7 @@ impl CertificatePair {
 }
 
 impl ResolvesServerCert for BrowserCertificates {
+    /// Returns the current certificate for a TLS handshake.
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         Some(Arc::clone(&self.current().keys[0]))
     }

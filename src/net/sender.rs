@@ -28,7 +28,8 @@ impl ConnectionSender {
         written
     }
 
-    /// Writes as many of `bytes` as the stream will take now. Returns the number of bytes written.
+    /// Writes as many of `bytes` as the stream will take now. Returns the number of bytes written. The number is 0 if
+    /// the stream is full or has failed.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> usize {
         // The caller tries again on its next tick or frame, so no waker is needed. The task that reads the connection
         // notices a failed stream.
@@ -53,7 +54,7 @@ impl ConnectionSender {
 }
 
 /// Returns the code and reason with which the peer closed the connection. The code is [`CloseCode::DROPPED`] if the
-/// peer gave none.
+/// peer gave none, except that a refused connection gives `SERVER_FULL`.
 pub(crate) fn goodbye_of(error: &ConnectionError) -> Goodbye {
     match error {
         ConnectionError::ApplicationClosed(close) => {
@@ -75,8 +76,9 @@ pub(crate) fn client_goodbye_of(error: &ConnectionError) -> Goodbye {
     sanitise_client_goodbye(goodbye_of(error))
 }
 
-/// Sanitises a goodbye that came from a client, by turning every code but `DROPPED` into `LEFT`. Otherwise the room and
-/// the metrics would take a code that the client chose for the server's own decision.
+/// Sanitises a goodbye that came from a client, by turning every code but `DROPPED` (the connection was lost) into
+/// `LEFT` (the client left on purpose). Otherwise the room and the metrics would take a code that the client chose for
+/// the server's own decision.
 pub(crate) fn sanitise_client_goodbye(Goodbye { code, reason }: Goodbye) -> Goodbye {
     Goodbye { code: if code == CloseCode::DROPPED { code } else { CloseCode::LEFT }, reason }
 }

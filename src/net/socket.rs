@@ -15,11 +15,11 @@ use crate::Rng;
 /// clients. The system may grant less.
 const BUFFER_BYTES: usize = 4 << 20;
 
-/// A real, impaired or in-memory socket that QUIC can run on.
+/// A socket that QUIC can run on: real, in-memory, or wrapped in a simulated poor link.
 pub(crate) type Socket = Arc<dyn AsyncUdpSocket>;
 
-/// Binds the server's socket to `address`. `[::]` accepts IPv4 as well as IPv6, and accepts IPv4 alone on a host
-/// without IPv6.
+/// Binds the server's socket to `address`. `[::]` accepts IPv4 as well as IPv6, and accepts IPv4 alone on a machine
+/// without IPv6. On Linux, the socket reads packets in batches under load.
 #[cfg(feature = "server")]
 pub(crate) fn bind_server(address: SocketAddr) -> io::Result<Socket> {
     #[cfg(target_os = "linux")]
@@ -52,7 +52,8 @@ pub(crate) fn endpoint(socket: Socket, server: Option<ServerConfig>, seed: Optio
     Endpoint::new_with_abstract_socket(config, server, socket, Arc::new(TokioRuntime))
 }
 
-/// Calls `open` with `address`. If the address is `[::]` and the host appears to lack IPv6, tries again with `0.0.0.0`.
+/// Calls `open` with `address`. If the address is `[::]` and the machine appears to lack IPv6, tries again with
+/// `0.0.0.0`.
 fn with_ipv4_fallback<S>(address: SocketAddr, open: impl Fn(SocketAddr) -> io::Result<S>) -> io::Result<S> {
     open(address).or_else(|error| {
         let lacks_ipv6 = !matches!(error.kind(), io::ErrorKind::AddrInUse | io::ErrorKind::PermissionDenied);

@@ -1,4 +1,4 @@
-//! The timer that wakes a room's task for each tick.
+//! The timer that wakes the task of a room (one game session on the server) for each tick.
 //!
 //! tokio's own timer rounds up to a whole millisecond, so on Linux the room uses a more precise timerfd.
 
@@ -7,7 +7,7 @@ use tokio::time::Instant;
 /// A timer that one task can sleep on, again and again.
 #[derive(Debug)]
 pub(crate) enum Timer {
-    /// tokio's timer, which works on every system and in virtual time.
+    /// tokio's timer, which works on every system and under tokio's paused clock, as in a simulation.
     Portable,
     /// A Linux timerfd, which follows real time only.
     #[cfg(target_os = "linux")]

@@ -21,8 +21,8 @@ const WINDOW_FLOOR_BYTES: u64 = 64 * 1024;
 /// The size of the flow control windows and of the send buffer for streams.
 const STREAM_BUFFER_BYTES: u32 = 256 * 1024;
 
-/// Returns the transport settings that both sides start from. The peer may open no stream until the caller raises the
-/// limits.
+/// Returns the transport settings that both sides start from. A connection ends after `idle_timeout` of silence. The
+/// peer may open no stream until the caller raises the limits.
 pub(crate) fn transport_config(idle_timeout: Duration) -> TransportConfig {
     let mut config = TransportConfig::default();
     config
@@ -68,15 +68,15 @@ impl PathState {
         controller.map(|floored| floored.path).unwrap_or_default()
     }
 
-    /// Returns how many packets the peer has acknowledged. quinn reports acknowledgements only to the congestion
-    /// controller.
+    /// Returns how many packets the peer has acknowledged, which the server watches to tell that a client is still
+    /// there. quinn reports acknowledgements only to the congestion controller.
     pub(crate) fn acknowledged(&self) -> u64 {
         self.acknowledged.load(Ordering::Relaxed)
     }
 }
 
 /// The CUBIC congestion controller, with a floor on its window so that random loss cannot shrink the window below what
-/// a game sends. Real congestion shows up as delay, and the room responds to delay by sending less.
+/// a game sends. Real congestion shows up as delay, and the server responds to delay by sending less.
 struct FlooredCubic {
     cubic: Cubic,
     path: Arc<PathState>,
@@ -105,6 +105,7 @@ impl Controller for FlooredCubic {
         self.cubic.on_mtu_update(mtu);
     }
 
+    /// Returns the congestion window in bytes, which is never below the floor and has no limit during a close.
     fn window(&self) -> u64 {
         if self.path.is_closing.load(Ordering::Relaxed) {
             u64::MAX

@@ -27,6 +27,7 @@ pub struct TrustError(String);
 
 impl Trust {
     /// Trusts only the certificate with this SHA-256, in hex, as the server prints it. Colons and case do not matter.
+    /// Fails unless `hex` has 64 hex digits.
     pub fn fingerprint(hex: &str) -> Result<Trust, TrustError> {
         let digits = hex.trim().replace(':', "").to_ascii_lowercase();
         if digits.len() != 64 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
@@ -35,7 +36,8 @@ impl Trust {
         Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: Some(digits), provider: crypto_provider() }))
     }
 
-    /// Trusts any certificate for the server's name that is signed by an authority in this PEM text.
+    /// Trusts any certificate for the server's name that is signed by an authority in this PEM text. Fails if the text
+    /// holds no usable certificate.
     pub fn authority(pem: &[u8]) -> Result<Trust, TrustError> {
         let mut roots = RootCertStore::empty();
         let pem = decode_pem(pem);
@@ -45,8 +47,8 @@ impl Trust {
         Trust::with_verifier(verifier.build().map_err(|_| TrustError("it holds no PEM certificate".into()))?)
     }
 
-    /// Trusts any certificate at all. Anyone on the network path can then read the join token, so use this only in
-    /// tests.
+    /// Trusts any certificate at all. Anyone on the network path can then read the client's join token, which is its
+    /// credential, so use this only in tests.
     pub fn insecure() -> Result<Trust, TrustError> {
         Trust::with_verifier(Arc::new(FingerprintVerifier { fingerprint: None, provider: crypto_provider() }))
     }
@@ -115,6 +117,7 @@ impl ServerCertVerifier for FingerprintVerifier {
         Ok(ServerCertVerified::assertion())
     }
 
+    /// Always fails, because QUIC uses only TLS 1.3.
     fn verify_tls12_signature(
         &self,
         _: &[u8],

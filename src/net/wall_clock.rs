@@ -7,7 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use tokio::time::Instant;
 
-/// The time at which every virtual run starts, 2030-01-01T00:00:00Z, so that the run writes the same files each time.
+/// The time at which every simulated run of the server starts, 2030-01-01T00:00:00Z, so that the run writes the same
+/// files each time.
 const VIRTUAL_START_US: i64 = 1_893_456_000_000_000;
 
 /// A source of the date and time.
@@ -15,7 +16,8 @@ const VIRTUAL_START_US: i64 = 1_893_456_000_000_000;
 pub(crate) enum WallClock {
     /// The system's clock.
     Real,
-    /// A clock that reads `VIRTUAL_START_US` at this instant, and then follows tokio's paused clock.
+    /// A clock that reads `VIRTUAL_START_US` at the `Instant` that it holds, and then follows tokio's paused clock,
+    /// which a simulation advances.
     Virtual(Instant),
 }
 
@@ -44,7 +46,8 @@ impl WallClock {
     }
 }
 
-/// Formats a time in microseconds since 1970 as RFC 3339 text, in UTC and to the millisecond.
+/// Formats a time in microseconds since 1970 as RFC 3339 text, in UTC and to the millisecond. A time that is out of
+/// range is shown as the start of 1970.
 pub(crate) fn rfc3339(time_us: i64) -> String {
     format!("{:.3}", jiff::Timestamp::from_microsecond(time_us).unwrap_or_default())
 }

@@ -1,7 +1,7 @@
 //! An append-only file that copes with log rotation.
 //!
-//! The writer of the shot log and the results file checks before each batch whether the file has been renamed, deleted
-//! or truncated. If so, the writer opens the path again.
+//! The thread that writes a file of JSON lines, such as the log of shots or of match results, checks before each batch
+//! whether the file has been renamed, deleted or truncated. If so, the writer opens the path again.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 /// A destination for lines. Tests replace the real file with a fake disk.
 pub(super) trait Sink: Write + Send + 'static {
     /// Opens the destination again if it has been replaced or truncated, or if `force` is true. After reopening,
-    /// returns whether the destination ends in the middle of a line. Returns `None` if nothing was reopened.
+    /// returns whether the destination ends in the middle of a line. Returns `None` if nothing was reopened. A
+    /// destination that is not a regular file, such as a pipe, is never reopened.
     fn reopen_if_rotated(&mut self, force: bool) -> Option<bool> {
         let _ = force;
         None
@@ -28,7 +29,7 @@ pub(super) struct RotatableFile {
     file: File,
     /// The file's length after the last write. Only a truncation makes the file shorter than this.
     len: u64,
-    /// Whether the last attempt to reopen failed. A run of failures is logged only once.
+    /// Whether the last attempt to reopen failed. A series of failures is logged only once.
     is_reopen_failing: bool,
 }
 
@@ -36,7 +37,7 @@ impl RotatableFile {
     /// Opens `path` for appending, and creates the file if necessary.
     pub(super) fn open(path: &Path) -> io::Result<RotatableFile> {
         let file = File::options().append(true).create(true).open(path)?;
-        // A game that hosts the server may change its working directory later.
+        // A game that embeds the server may change its working directory later.
         Ok(RotatableFile {
             path: std::path::absolute(path)?,
             len: file.metadata()?.len(),

@@ -1,6 +1,6 @@
 //! Appends JSON lines to a file from a background thread, so that no tick waits for a disk.
 //!
-//! The server writes the shot log and the results file this way.
+//! The server writes its log of shots and its file of match results this way.
 
 use std::io;
 use std::path::Path;
@@ -16,6 +16,7 @@ use prometheus_client::metrics::counter::Counter;
 use super::file::{RotatableFile, Sink, write_until_error};
 use super::wait_until;
 
+/// The most lines that wait for the writer's thread.
 const QUEUE_LINES: usize = 8192;
 /// In real time, the thread waits this long for more lines before it writes, so that a busy server does not wake the
 /// thread for each line.
@@ -29,7 +30,7 @@ const FINAL_WRITE_GRACE: Duration = Duration::from_millis(250);
 pub(crate) enum WhenFull {
     /// The caller drops the item. This is for real time, where play must go on.
     Drop,
-    /// The caller blocks. This is for virtual time, where waiting costs the game nothing.
+    /// The caller blocks. This is for a simulation on a virtual clock, where waiting costs the game nothing.
     Wait,
 }
 
@@ -59,6 +60,7 @@ struct Status {
     dropped: AtomicU64,
     /// The number of lines that are queued or are being written.
     unwritten: AtomicU64,
+    /// Whether the thread must open the file's path again before its next write.
     must_reopen: AtomicBool,
     is_closing: AtomicBool,
 }
@@ -107,8 +109,8 @@ impl<T: JsonLine> JsonLinesWriter<T> {
         self.signal_writer(&self.status.must_reopen);
     }
 
-    /// Writes the queued lines and ends the thread. In real time, lines that the disk has not taken by `deadline` are
-    /// lost.
+    /// Writes the queued lines and ends the thread. Under `WhenFull::Drop`, lines that the disk has not taken by
+    /// `deadline` are lost. Under `WhenFull::Wait`, the call waits with no limit.
     pub(crate) fn close(&self, deadline: Instant) {
         self.signal_writer(&self.status.is_closing);
         let deadline = deadline.max(Instant::now() + FINAL_WRITE_GRACE);
@@ -138,7 +140,8 @@ struct Writer<W> {
 }
 
 impl<W: Sink> Writer<W> {
-    /// Writes the queue's lines in batches, until the handle is closed or dropped.
+    /// Writes the queue's lines in batches, until the handle is closed or dropped. After a batch's first line arrives,
+    /// the thread waits `batch_delay` for more.
     fn run<T: JsonLine>(mut self, queue: &Receiver<Option<(u64, T)>>, batch_delay: Duration) {
         let status = Arc::clone(&self.status);
         while let Ok(first) = queue.recv() {

@@ -19,7 +19,7 @@ use crate::lock;
 pub(crate) enum LogPriority {
     Ordinary = 2 << 20,
     Error = 4 << 20,
-    /// A match's result, for which the log is the last resort.
+    /// A match's result, which the log must keep in case the results file and the webhook both fail.
     Result = 16 << 20,
 }
 
@@ -70,7 +70,8 @@ impl Log {
         }
     }
 
-    /// Makes `counter` the metric for lost lines, and adds the lines lost so far to it.
+    /// Makes `counter` the metric for lost lines, and adds the lines lost so far to it. The log starts before the
+    /// server's metrics exist.
     pub(crate) fn set_lost_counter(&self, counter: Counter) {
         let mut queue = lock(&self.queue);
         counter.inc_by(queue.lost.get());

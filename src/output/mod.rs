@@ -1,5 +1,5 @@
-//! Everything that a server writes as it runs, apart from recordings: its log, the shot log, and match results to a
-//! file and a webhook.
+//! Everything that a server writes as it runs, apart from recordings: its log, the shot log (which explains each shot's
+//! hit registration), and match results to a file and a webhook.
 //!
 //! Each writer is a thread behind a bounded queue, so that a room's tick never waits for a disk or a backend.
 

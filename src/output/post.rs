@@ -16,6 +16,7 @@ const MAX_RETRY_AFTER_S: u64 = 3600;
 
 /// The reason why an attempt failed.
 pub(super) struct PostError {
+    /// A description of the failure, for the log.
     pub(super) problem: String,
     /// How long the backend asked the server to wait before the next attempt.
     pub(super) retry_after: Option<Duration>,
@@ -29,6 +30,7 @@ pub(super) struct Backend {
 }
 
 impl Backend {
+    /// Creates a client that posts to `url`, and signs each request with `secret`.
     pub(super) fn new(url: String, secret: &Secret) -> Backend {
         let tls =
             ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(net::crypto_provider().into()).build();
@@ -59,8 +61,8 @@ impl Backend {
     }
 }
 
-/// Parses a `Retry-After` header, which is a number of seconds or a date, into a delay from `now_s`. Returns `None` if
-/// the header is malformed or its date has passed.
+/// Parses a `Retry-After` header, which is a number of seconds or a date, into a delay of at most `MAX_RETRY_AFTER_S`.
+/// `now_s` is the present time in seconds since 1970. Returns `None` if the header is malformed or its date has passed.
 fn parse_retry_after(header: &str, now_s: i64) -> Option<Duration> {
     let until_date = || Some(DateTimeParser::new().parse_timestamp(header).ok()?.as_second().saturating_sub(now_s));
     let seconds = header.trim().parse().ok().or_else(|| until_date()?.try_into().ok())?;

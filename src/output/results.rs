@@ -1,7 +1,7 @@
 //! A match's result, and its delivery to every destination.
 //!
 //! A room publishes a result when its match ends. The result goes to the log, to the results file and the webhook if
-//! they are configured, and to a queue for a game that hosts the server in its own process.
+//! they are configured, and to a queue for the *host*, which is a game that runs the server in its own process.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -26,6 +26,7 @@ pub(crate) const MAX_HOST_RESULTS: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct MatchResult {
+    /// The `RESULT_VERSION` of the server that made the result.
     pub(crate) version: u32,
     /// An id that is unique to this match.
     pub match_id: String,
@@ -33,7 +34,7 @@ pub struct MatchResult {
     pub server: String,
     /// The room's full name.
     pub room: String,
-    /// The room's mode.
+    /// The name of the room's game mode.
     pub mode: String,
     /// The map's name, as in [`Welcome::map`](crate::protocol::Welcome::map).
     pub map: Option<String>,
@@ -43,13 +44,14 @@ pub struct MatchResult {
     pub ended: String,
     /// Why the match ended, as given by [`EndReason::name`](crate::protocol::EndReason::name).
     pub reason: &'static str,
-    /// The winning team or, in a match without teams, the winning account.
+    /// The winning team or, in a match without teams, the winning account. It is `None` if nobody won.
     pub winner: Option<Winner<String>>,
     /// Each team's score, starting with team 0.
     pub team_scores: Vec<i32>,
-    /// The game's own fields.
+    /// Any further fields that the game adds to the result.
     pub game: Map<String, Value>,
-    /// The players who held a slot at the end, followed by the players who had left.
+    /// The score and statistics of the players who were still in the match at its end, followed by the players who had
+    /// left.
     pub players: Vec<Standing>,
     /// The number of players who came and went but are not listed, in a match that had too many to list.
     pub omitted_players: u64,
@@ -75,7 +77,7 @@ struct HostQueue {
 pub(crate) struct Results {
     file: Option<JsonLinesWriter<MatchResult>>,
     webhook: Option<Webhook>,
-    /// The queue for the hosting game, or `None` if the server has no owner to take results.
+    /// The queue for the hosting game, or `None` until `enable_host_queue` is called.
     host_queue: Mutex<Option<HostQueue>>,
     /// The number of results that are not yet published because their recordings are still being completed.
     pub(crate) awaiting_recording: AtomicUsize,
@@ -86,8 +88,8 @@ impl Results {
         Results { file, webhook, host_queue: Mutex::default(), awaiting_recording: AtomicUsize::new(0) }
     }
 
-    /// Sends `result` to every destination. The call never blocks in real time. The log gets the whole result too, so
-    /// the result survives even if both the disk and the webhook fail.
+    /// Sends `result` to every destination. The call can block only in a simulation on a virtual clock. The log gets
+    /// the whole result too, so the result survives even if both the disk and the webhook fail.
     pub(crate) fn publish(&self, result: MatchResult) {
         let json = result.to_json().to_string();
         tracing::info!(result = %json, "match ended");
@@ -106,8 +108,8 @@ impl Results {
         }
     }
 
-    /// Saves a result that is waiting for its recording to disk, so that the webhook gets the result even if the server
-    /// is killed before publishing it.
+    /// Saves a result to disk while the match's recording is being completed, so that the webhook gets the result even
+    /// if the server is killed before publishing it. Does nothing if there is no webhook.
     pub(crate) fn save_until_published(&self, result: &MatchResult) {
         if let Some(webhook) = &self.webhook {
             webhook.save(&result.match_id.as_str().into(), &result.to_json().to_string().into());
@@ -115,6 +117,7 @@ impl Results {
     }
 
     /// Returns whether every result so far has been published, and written to each place on disk that keeps results.
+    /// Unlike `is_idle`, this does not wait for the webhook to accept the results.
     pub(crate) fn is_saved(&self) -> bool {
         !self.is_awaiting()
             && self.file.as_ref().is_none_or(JsonLinesWriter::is_idle)
@@ -126,8 +129,8 @@ impl Results {
         lock(&self.host_queue).get_or_insert_default();
     }
 
-    /// Removes the oldest result from the hosting game's queue. Returns that result, and the number of results dropped
-    /// since the last call.
+    /// Removes the oldest result from the hosting game's queue. Returns that result, or `None` if the queue is empty or
+    /// not enabled, and the number of results dropped since the last call.
     pub(crate) fn take_for_host(&self) -> (Option<MatchResult>, u64) {
         let take =
             |host_queue: &mut HostQueue| (host_queue.results.pop_front(), std::mem::take(&mut host_queue.dropped));
@@ -154,7 +157,7 @@ impl Results {
     }
 
     /// Flushes and closes the webhook and the file, which work in parallel. The file has until `deadline`, and the
-    /// webhook has its own `drain_s`.
+    /// webhook keeps trying for the config's `webhook.drain_s` seconds.
     pub(crate) fn close(&self, deadline: Instant) {
         if let Some(webhook) = &self.webhook {
             webhook.close(deadline);

@@ -1,7 +1,9 @@
 //! Formats one line of the shot log.
 //!
 //! The shot log is a file of JSON lines that explains the server's hit registration. A room writes one line for each
-//! verdict, which is the server's decision on one pellet.
+//! verdict, which is the server's decision on one pellet. A *view* is the past moment that was on the shooter's screen,
+//! as two snapshots' ticks and a fraction between them. The client claims a view, and the server uses another if the
+//! claim breaks a limit of lag compensation.
 
 use std::sync::Arc;
 
@@ -28,6 +30,10 @@ pub(crate) struct ShotLine {
 }
 
 impl JsonLine for ShotLine {
+    /// Returns the line, whose keys `docs/arena.md` lists. Distances are in metres. `shapes` holds the rewound hitboxes
+    /// of the body that was hit or nearly hit, as capsules from `a` to `b`. `prop` and `mover` identify the entity, or
+    /// the lift or door, that blocked the shot. `further` numbers the extra victims of a blast or a melee swing, from
+    /// 1.
     fn to_json(&self) -> Value {
         let ShotLine { verdict, hitboxes, .. } = self;
         let subject = verdict.subject_or_entity().map(|(body, _)| body);
@@ -40,7 +46,9 @@ impl JsonLine for ShotLine {
         let shapes = shapes.map(|(part, a, b, radius)| {
             json!({"part": part.name, "a": widen_vector(a), "b": widen_vector(b), "radius": widen(radius)})
         });
+        // A stance is a numbered set of hitboxes, such as standing or crouched, and `part` is an index into that set.
         let part_name = |stance: u8, part: u8| hitboxes.parts(stance).get(usize::from(part)).map(|part| &part.name);
+        // A view's fraction is in 256ths.
         let frames =
             |view: View| json!({"from": view.from(), "to": view.to(), "fraction": f64::from(view.fraction()) / 256.0});
         json!({

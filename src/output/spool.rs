@@ -2,7 +2,7 @@
 //! result.
 //!
 //! Each result is a file `MATCH_ID.json` in one folder. A background thread writes and deletes the files, so no tick
-//! and no delivery waits for the disk.
+//! and no delivery waits for the disk. A *run* is one lifetime of the server process.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -22,6 +22,7 @@ const MAX_FILES: usize = 1_000_000;
 const MAX_UNSAVED: usize = 16_384;
 /// The most that is read of one file. This is several times the size of the largest result, which lists 1,152 players.
 const MAX_RESULT_BYTES: u64 = 16 << 20;
+/// How long the writer waits before it tries a failing disk again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Pending changes by match id: the text that the match's file should have, or `None` to delete the file.
@@ -42,7 +43,8 @@ pub(crate) struct Spool {
 }
 
 impl Spool {
-    /// Lists the results in `folder`, and starts the writer's thread. The folder is created when it is first needed.
+    /// Lists the results in `folder`, and starts the writer's thread. Results that cannot be saved are added to `lost`.
+    /// The folder is created when it is first needed.
     pub(crate) fn open(folder: PathBuf, lost: Counter) -> io::Result<Spool> {
         let stored = match list_match_ids(&folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => BTreeSet::new(),
@@ -106,7 +108,8 @@ fn path_in(folder: &Path, match_id: &str) -> PathBuf {
     folder.join(format!("{match_id}.json"))
 }
 
-/// Returns the match ids of the result files in `folder`. Files with other names are ignored.
+/// Returns the match ids of the result files in `folder`. A match id is hexadecimal, and files with other names are
+/// ignored.
 fn list_match_ids(folder: &Path) -> io::Result<BTreeSet<Arc<str>>> {
     let is_match_id = |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut match_ids = BTreeSet::new();
@@ -145,7 +148,8 @@ impl Writer {
         }
     }
 
-    /// Applies the pending changes. A change that fails stays pending, and does not hold up the other changes.
+    /// Applies the pending changes. A change that fails stays pending, and does not hold up the other changes. Returns
+    /// the last error, if there was any.
     ///
     /// Every file is written before any file is synced, since a write alone is quick and already survives the process
     /// being killed.

@@ -1,8 +1,8 @@
 //! Delivers each match result to the studio's backend, many at a time, and retries failures with exponential backoff.
 //!
 //! A scheduler thread decides which result is due. Each attempt has a thread of its own, so that a slow response holds
-//! up no other result. If the server keeps its state on disk, each result also stays in the [`Spool`] until it has been
-//! delivered.
+//! up no other result. If the server keeps its state on disk, each result also stays in the [`Spool`], a folder of
+//! files, until it has been delivered. A *run* is one lifetime of the server process.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -25,7 +25,7 @@ const MAX_UNDELIVERED: usize = 4096;
 /// results.
 const MAX_UNDELIVERED_FOR_BACKLOG: usize = MAX_UNDELIVERED / 2;
 /// The most concurrent requests. This is enough for a full server's results to reach a backend that takes a second
-/// each, within the default `drain_s`.
+/// each, within the default `webhook.drain_s`, which is how long a shutdown waits for deliveries.
 const MAX_IN_FLIGHT: usize = 128;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// The least time that a close allows the spool for its last writes, even past the deadline.
@@ -55,8 +55,8 @@ enum Event {
 
 /// The handle through which the server queues results for the webhook.
 pub(crate) struct Webhook {
-    /// The scheduler's inbox. It has room for every result and for two `Closing` events, since each result is in at
-    /// most one event at a time.
+    /// The scheduler's inbox. It has room for every result and for two `Closing` events (from `close` and from `drop`),
+    /// since each result is in at most one event at a time.
     events: SyncSender<Event>,
     undelivered: Arc<Undelivered>,
     thread: JoinHandle<()>,
@@ -102,7 +102,8 @@ impl Undelivered {
 }
 
 impl Webhook {
-    /// Starts the scheduler's thread, which begins with any results that an earlier run left in `spool`.
+    /// Starts the scheduler's thread, which begins with any results that an earlier run left in `spool`. Requests go to
+    /// `url` and are signed with `secret`. Abandoned results are added to `lost`.
     pub(crate) fn start(
         url: String,
         secret: &Secret,
@@ -158,8 +159,8 @@ impl Webhook {
         self.undelivered.spool.as_ref().is_none_or(|spool| spool.unsaved() == 0)
     }
 
-    /// Keeps trying to deliver for up to `webhook.drain_s`, and ends the thread. The spool then has until `deadline` to
-    /// finish its writes.
+    /// Keeps trying to deliver for up to `webhook.drain_s` seconds, and ends the thread. The spool then has until
+    /// `deadline` to finish its writes.
     pub(crate) fn close(&self, deadline: Instant) {
         let _ = self.events.send(Event::Closing);
         wait_until(None, || self.thread.is_finished());
@@ -209,6 +210,7 @@ impl Scheduler {
                     let waiting = std::mem::take(&mut self.waiting);
                     waiting.into_values().for_each(|delivery| self.schedule(delivery, Duration::ZERO));
                 }
+                // The wait has timed out, so an attempt may be due.
                 Err(_) => self.start_next_attempt(),
             }
         }

@@ -36,7 +36,7 @@ const PAGE_FILES: &[File] = files!("play":
 const MAX_DELAY_MS: f64 = 2000.0;
 const MAX_REQUEST_BYTES: usize = 1024;
 
-/// The names of the kinds of room that the page offers.
+/// The rooms that the page offers. Each is the name of a kind of room, which is one table of the server's config.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Rooms {
@@ -63,7 +63,8 @@ pub(crate) struct Play {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct LinkRequest {
-    /// The player's rejoin ticket, which proves that the link belongs to the sender.
+    /// The secret that the server gave the player for reconnecting. It identifies the player's link, and proves that
+    /// the link belongs to the sender.
     ticket: String,
     /// The round-trip time to add.
     latency_ms: f64,
@@ -73,13 +74,13 @@ struct LinkRequest {
 }
 
 impl Play {
-    /// Makes the page's server for the game `server`, which must have been started behind `links`.
+    /// Makes the page's server for the game `server`, whose socket must apply the conditions in `links`.
     pub(crate) fn new(server: &Server, rooms: Rooms, links: SharedImpairment) -> Play {
         Play { shared: Arc::clone(&server.shared), address: server.address(), rooms, links }
     }
 
-    /// Serves the page and its API on `listener` for ever, over HTTPS if `tls` is set. The inspector of `recordings` is
-    /// at `/inspect/`.
+    /// Serves the page and its API on `listener` for ever, over HTTPS if `tls` is set. The inspector, a page that plays
+    /// `recordings` back, is at `/inspect/`.
     pub(crate) async fn serve(
         self,
         listener: TcpListener,
@@ -102,6 +103,7 @@ async fn describe_game(State(play): State<Arc<Play>>) -> Json<Value> {
         // A browser tries only the first address of `localhost`, which may be of the other family.
         "server": play.address.ip().is_loopback().then(|| play.address.to_string()),
         "port": play.address.port(),
+        // Browsers pin these short-lived certificates. `fingerprint` is for the certificate that other clients see.
         "certificateHashes": play.shared.web_fingerprints(),
         "fingerprint": play.shared.identity.fingerprint(),
         "rooms": play.rooms,

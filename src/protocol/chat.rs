@@ -1,7 +1,7 @@
-//! Text chat between the members of a room.
+//! Text chat between the members of a room, who are the players and spectators of one game session.
 //!
-//! A client sends a [`Say`]. The room passes the line on as a [`Chat`] notice, or answers the speaker with a
-//! [`ChatRefusal`] notice. The order of fields and variants in this file is the wire format.
+//! A client sends a [`Say`]. The room passes the line on as a [`Chat`] notice (a message on the reliable stream), or
+//! answers the speaker with a [`ChatRefusal`] notice. The order of fields and variants in this file is the wire format.
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -61,7 +61,7 @@ pub enum ChatRefusal {
     /// The game's own rules refused the line.
     #[error("the game does not allow that line")]
     NotAllowed,
-    /// The client is not in a room. The client finds this for itself, so a server never sends it.
+    /// The client is not in a room. The client's own code returns this reason, and a server never sends it.
     #[error("there is no connection")]
     NotConnected,
 }

@@ -1,7 +1,8 @@
 //! The two messages of clock sync. A [`Ping`] opens every datagram from a client, and a [`Pong`] opens every datagram
 //! from a room.
 //!
-//! From the pongs, a client estimates the room's time, the delay in each direction, and the packet loss.
+//! From the pongs, a client estimates the room's time, the delay in each direction, and the packet loss. A room is one
+//! game session on the server, with its own count of ticks. A *subtick* is a 256th of a tick.
 
 use std::time::Duration;
 
@@ -41,7 +42,8 @@ pub(crate) struct PingEcho {
 }
 
 impl Pong {
-    /// Gives the client's `clock` the measurements in this pong, which arrived at the local time `arrived`.
+    /// Gives the client's `clock` the measurements in this pong, which arrived at the time `arrived` on the client's
+    /// own clock.
     pub(crate) fn update_clock(&self, clock: &mut Clock, arrived: Duration) {
         clock.on_datagram(self.sequence, self.tick, arrived);
         if let Some(echo) = self.echo {

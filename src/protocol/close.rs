@@ -19,7 +19,7 @@ macro_rules! close_codes {
         impl CloseCode {
             $($(#[$doc])* pub const $constant: CloseCode = CloseCode($code);)*
 
-            /// Returns the code's name in logs, metrics and reports.
+            /// Returns the code's name in logs, metrics and reports, or "unknown" for a code that this build lacks.
             pub fn name(self) -> &'static str {
                 match self.0 {
                     $($code => $name,)*
@@ -31,13 +31,14 @@ macro_rules! close_codes {
 }
 
 close_codes! {
-    /// The connection ended with no goodbye. The player's slot is kept for the grace period.
+    /// The connection ended with no goodbye. The player's slot is kept for a grace period, in which the player can
+    /// rejoin.
     DROPPED = 0, "dropped";
     /// The client left for good.
     LEFT = 1, "left";
     /// The server is shutting down.
     SHUTDOWN = 2, "shutdown";
-    /// The hello or the stream did not decode.
+    /// The client's first message, called the hello, or a message on the reliable stream did not decode.
     PROTOCOL = 3, "protocol";
     /// The client speaks another protocol version than the server.
     VERSION = 4, "version";
@@ -45,13 +46,13 @@ close_codes! {
     BUILD = 5, "build";
     /// The hello, the level download or the room took too long.
     TIMEOUT = 6, "timeout";
-    /// There is no such kind of room, or the name is not allowed.
+    /// The server's config has no such kind of room, or the room's name is not allowed.
     NO_SUCH_ROOM = 7, "no_such_room";
     /// The room has no free slot.
     ROOM_FULL = 8, "room_full";
     /// The server has reached a limit.
     SERVER_FULL = 9, "server_full";
-    /// The server needs a join token.
+    /// The server needs a join token, which is a signed pass from the game's backend, and the client gave none.
     TOKEN_MISSING = 10, "token_missing";
     /// The token is not a well-formed HS256 JWT with the claims that it needs.
     TOKEN_INVALID = 11, "token_invalid";
@@ -63,13 +64,13 @@ close_codes! {
     TOKEN_SERVER = 14, "token_server";
     /// The token is for another room.
     TOKEN_ROOM = 15, "token_room";
-    /// The token has been used.
+    /// The token has already been used.
     TOKEN_USED = 16, "token_used";
     /// The account is banned.
     BANNED = 17, "banned";
     /// A moderator removed the player.
     KICKED = 18, "kicked";
-    /// The rejoin key opens no slot.
+    /// The secret with which the client asked to rejoin matches no player's slot.
     REJOIN_REFUSED = 19, "rejoin_refused";
     /// A newer connection took over this player's slot.
     REPLACED = 20, "replaced";
@@ -79,7 +80,7 @@ close_codes! {
     FLOOD = 22, "flood";
     /// The match is over or cancelled, and the room has closed.
     MATCH_OVER = 23, "match_over";
-    /// The room's mode panicked.
+    /// The code of the room's game mode panicked.
     ROOM_FAILED = 24, "room_failed";
     /// A browser's page is not of an origin that the server lists.
     ORIGIN = 25, "origin";

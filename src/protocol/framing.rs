@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::MAX_STREAM_MESSAGE_BYTES;
 
-/// The lowest tag that a mode may use. Lower tags belong to tickback's own messages.
+/// The lowest tag that a game mode may use. Lower tags belong to tickback's own messages.
 pub const FIRST_MODE_TAG: u8 = 16;
 
 /// The error for bytes that do not decode, or for a value that is not allowed.
@@ -73,7 +73,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A body that is already encoded, for example by a script. It serialises as its own bytes, with no length before them.
+/// A body that is already encoded, for example by a game engine's scripting language. It serialises as its own bytes,
+/// with no length before them.
 #[derive(Clone, Copy, Debug)]
 pub struct RawBody<'a>(pub &'a [u8]);
 
@@ -111,13 +112,14 @@ impl<'a> Iterator for Messages<'a> {
     }
 }
 
-/// Appends a message whose body is `body` in postcard's encoding.
+/// Appends a message whose body is `body` in postcard's encoding. A value that postcard cannot encode gives an empty
+/// body.
 pub fn put_message<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &T) {
     put_message_with(buffer, tag, |buffer| put(buffer, body));
 }
 
-/// Appends a message for the stream, as [`put_message`] does. If the body is longer than a client accepts, this
-/// function appends nothing, and its error is the body's length.
+/// Appends an event, which is a message for the reliable stream, as [`put_message`] does. If the body is longer than a
+/// client accepts, this function appends nothing, and its error is the body's length.
 pub(crate) fn put_event<T: Serialize + ?Sized>(buffer: &mut Vec<u8>, tag: u8, body: &T) -> Result<(), usize> {
     let message_start = buffer.len();
     let mut body_len = 0;

@@ -1,4 +1,6 @@
-//! The first message in each direction: the client's [`Hello`], and the [`Welcome`] with which a room lets it in.
+//! The first message in each direction: the client's [`Hello`], and the [`Welcome`] with which a room lets it in. A
+//! room is one game session on the server, and its *mode* is the kind of game that it runs. A *level* is a map's
+//! geometry.
 //!
 //! The order of the fields of [`Hello`] and [`WelcomeMessage`] is the wire format.
 
@@ -19,13 +21,14 @@ pub(crate) type RejoinKey = [u8; 16];
 /// On the wire, the protocol version comes before these fields.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Hello {
-    /// `KIND` for any room of that kind, or `KIND/NAME` for one room.
+    /// `KIND` for any room of that kind, or `KIND/NAME` for one room. A kind is one room table of the server's config.
     pub(crate) room: String,
+    /// Whether the client wants to play or to watch.
     pub(crate) role: Role,
     /// The name that other players see.
     #[serde(deserialize_with = "text::deserialize_name")]
     pub(crate) name: String,
-    /// The join token from a matchmaker.
+    /// The signed pass from a matchmaker, for a server that requires one.
     pub(crate) token: Option<String>,
     /// The key from an earlier welcome, if the client is returning to its slot.
     pub(crate) rejoin_key: Option<RejoinKey>,
@@ -73,12 +76,13 @@ pub struct Welcome {
     pub room: String,
     /// The name of the room's mode.
     pub mode: String,
-    /// The revision of the mode's rules that the server runs.
+    /// The version of the mode's simulation that the server runs.
     pub revision: u32,
     /// The room's level, if its mode has one.
     pub level: Option<Arc<Level>>,
     /// The name of the level's file, with no folder or extension. A game can choose its scenery by this name.
     pub map: Option<String>,
+    /// The mode's settings for this room, as JSON.
     pub(crate) rules_json: String,
     /// The tick at which the room last changed its map, or 0. A datagram from an earlier tick belongs to another map.
     pub(crate) map_start: Tick,
@@ -87,7 +91,7 @@ pub struct Welcome {
 }
 
 impl Welcome {
-    /// Decodes the room's rules, which travel as JSON.
+    /// Decodes the room's rules, which are the mode's settings and travel as JSON. Fails if the JSON is not a `T`.
     pub fn rules<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
         serde_json::from_str(&self.rules_json).map_err(|_| Malformed)
     }
@@ -113,7 +117,7 @@ pub(crate) struct WelcomeMessage {
 }
 
 impl WelcomeMessage {
-    /// Returns the wire form of `welcome`.
+    /// Returns the wire form of `welcome`. The client can rejoin with `rejoin_key` for `grace_ms` after a drop.
     pub(crate) fn new(welcome: Welcome, rejoin_key: RejoinKey, grace_ms: u32) -> WelcomeMessage {
         WelcomeMessage {
             player: welcome.player,

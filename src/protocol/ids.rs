@@ -1,4 +1,5 @@
-//! The types that say who is in a room: a member's id, its role, and the [`Player`] that every client is told about.
+//! The types that say who is in a room (one game session on the server): a member's id, its role, and the [`Player`]
+//! that every client is told about.
 //!
 //! The order of fields and variants in this file is the wire format.
 
@@ -14,7 +15,7 @@ use super::text;
 pub struct PlayerId(pub u16);
 
 impl PlayerId {
-    /// Returns the id as an index into a table of slots.
+    /// Returns the id as an index into a table that has an entry for each of the room's players.
     pub fn slot(self) -> usize {
         self.0.into()
     }
@@ -47,7 +48,7 @@ pub struct Player {
     /// The member's display name, of at most 64 bytes and with no control characters.
     #[serde(deserialize_with = "text::deserialize_name")]
     pub name: String,
-    /// The member's team, counted from 0.
+    /// The member's team, counted from 0, or `None` if the member has no team.
     pub team: Option<u8>,
     /// Whether the member plays or watches.
     pub role: Role,

@@ -1,4 +1,7 @@
-//! The messages that download a level to a client, and the messages that move a room's clients to its next map.
+//! The messages that download a level to a client, and the messages that move a room's clients to its next map. A room
+//! is one game session on the server, and its *mode* is the kind of game that it runs. A *level* is a map's geometry,
+//! and a *packed* level is compressed for download. A *welcome* is the message that lets a client into a room or a new
+//! map.
 //!
 //! The order of the fields in this file is the wire format.
 
@@ -7,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{put_message, tag};
 use crate::time::Tick;
 
-/// The SHA-256 of a level's plain encoding, which identifies the level.
+/// The SHA-256 of a level's uncompressed bytes, which identifies the level.
 pub(crate) type LevelHash = [u8; 32];
 
 /// One piece of a packed level. The pieces of a level arrive in order, before the welcome that names the level.
@@ -24,7 +27,8 @@ impl<'a> LevelPiece<'a> {
     /// The most bytes of a level in one piece.
     pub(crate) const MAX_BYTES: usize = 32 * 1024;
 
-    /// Returns the piece of `packed_level` that starts at `offset` and holds up to `max_bytes`.
+    /// Returns the piece of `packed_level` that starts at `offset` and holds up to `max_bytes`. Panics if `offset` is
+    /// past the end.
     pub(crate) fn cut(packed_level: &'a [u8], offset: usize, max_bytes: usize) -> LevelPiece<'a> {
         let end = packed_level.len().min(offset + max_bytes);
         LevelPiece { offset: offset as u32, total_bytes: packed_level.len() as u32, bytes: &packed_level[offset..end] }
@@ -59,7 +63,8 @@ pub(crate) struct ReadyForMap {
     pub(crate) map_start: Tick,
     /// Whether the client must download the level.
     pub(crate) needs_level: bool,
-    /// The `sent` of the client's last ping. A datagram whose ping is no later than this belongs to the old map.
+    /// The client's timestamp in its last ping, which is the message that opens each of its datagrams. A datagram whose
+    /// ping is no later than this belongs to the old map.
     pub(crate) last_ping: u64,
 }
 

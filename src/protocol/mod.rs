@@ -1,5 +1,5 @@
-//! The part of the wire protocol that every mode shares: framing, the handshake, level downloads, clock sync, notices,
-//! chat and close codes.
+//! The part of the wire protocol that every game mode shares: framing, the handshake, level downloads, clock sync,
+//! notices of changes in a room, chat and close codes.
 //!
 //! The server, the client and each mode encode and decode their messages through this module. `docs/protocol.md`
 //! specifies the bytes.
@@ -40,7 +40,7 @@ pub(crate) const MAX_DATAGRAM_BYTES: usize = 1150;
 /// How many bytes of a datagram a mode may fill. The rest is kept for the [`Ping`] or [`Pong`] that opens the datagram.
 pub(crate) const MODE_DATAGRAM_BYTES: usize = MAX_DATAGRAM_BYTES - 30;
 
-/// The largest message body that a client accepts on the stream.
+/// The largest message body that a client accepts on the reliable stream.
 pub(crate) const MAX_STREAM_MESSAGE_BYTES: usize = 256 * 1024;
 
 /// The most players in one room.

@@ -1,8 +1,9 @@
 //! The notices that every room sends its clients, whatever its mode: who has joined or left, when a match starts and
 //! ends, and chat.
 //!
-//! The room writes a [`Notice`] on each client's stream, and the client hands it to the mode's half. The order of the
-//! variants of [`Notice`] is the wire format.
+//! The room writes a [`Notice`] on each client's reliable stream, and the client hands the notice to the game mode's
+//! client-side code. In a *relayed* match, only the clients simulate the game, so the server relies on their reports of
+//! the result. The order of the variants of [`Notice`] is the wire format.
 
 use serde::{Deserialize, Serialize};
 
@@ -27,14 +28,14 @@ impl EndReason {
     pub const ABANDONED: EndReason = EndReason(5);
     /// A player of a relayed match reported a result, and the others did not all report the same.
     pub const DISPUTED: EndReason = EndReason(6);
-    /// The winner's opponents left. If a mode ends a match with this reason, the winner is the only side that still
-    /// has players, or else the side that the mode's summary names. The server changes the reason to
+    /// The winner's opponents left. If a mode ends a match with this reason, the winner is the only side that still has
+    /// players, or else the side that the mode declares the winner. The server changes the reason to
     /// [`ABANDONED`](Self::ABANDONED) if that winner is not connected, or if the server is shutting down.
     pub const FORFEIT: EndReason = EndReason(7);
     /// A relayed match ran out of time, and no player had reported a result.
     pub const UNREPORTED: EndReason = EndReason(8);
 
-    /// Returns the reason's name in a match's result.
+    /// Returns the reason's name in a match's result, or "unknown" for a reason that this build lacks.
     pub fn name(self) -> &'static str {
         ["limit", "cancelled", "admin", "shutdown", "failed", "abandoned", "disputed", "forfeit", "unreported"]
             .get(usize::from(self.0))
@@ -61,7 +62,7 @@ enum TaggedWinner {
 }
 
 /// A change in the room's members or its match, or a line of chat. Notices arrive once, in order with the mode's own
-/// events.
+/// reliable messages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Notice {
@@ -69,7 +70,7 @@ pub enum Notice {
     Joined(Player),
     /// A player has gone for good, for this reason.
     Left(PlayerId, CloseCode),
-    /// A player lost its connection, and keeps its slot for the grace period.
+    /// A player lost its connection, and keeps its slot for a grace period, in which the player can rejoin.
     Dropped(PlayerId),
     /// A player who dropped is back.
     Returned(PlayerId),

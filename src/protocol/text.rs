@@ -9,7 +9,8 @@ use serde::{Deserialize, Deserializer};
 pub(crate) const MAX_NAME_BYTES: usize = 64;
 pub(crate) const MAX_REASON_BYTES: usize = 256;
 
-/// Returns whether a character could move a cursor, break a line or reorder the text around it.
+/// Returns whether a character could move a cursor, break a line or reorder the text around it. Besides the control
+/// characters, those are Unicode's line and paragraph separators and its marks of text direction.
 fn is_unsafe_to_show(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -47,7 +48,8 @@ pub(super) fn deserialize_reason<'de, D: Deserializer<'de>>(deserializer: D) -> 
     Ok(reason(&String::deserialize(deserializer)?))
 }
 
-/// Returns whether `part` is allowed on either side of the slash in a room's name, `KIND/NAME`.
+/// Returns whether `part` is allowed on either side of the slash in a room's name, `KIND/NAME`. `KIND` names a room
+/// table of the server's config, and `NAME` one room of that kind. The rules keep a part from being read as a path.
 pub(crate) fn is_room_part(part: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
     (1..=MAX_NAME_BYTES).contains(&part.len()) && part.bytes().all(allowed) && !part.starts_with('.')

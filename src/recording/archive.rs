@@ -1,8 +1,8 @@
 //! Writes every room's recording on one background thread, so that no tick waits for the disk.
 //!
-//! The server opens one [`Archive`], and each room's `Recorder` submits [`Job`]s to its bounded queue. The [`Writer`]
-//! thread appends each segment (about a second of a match) to that match's file. A segment that cannot be written is
-//! marked in the file as a gap, and play goes on.
+//! The server opens one [`Archive`], and the `Recorder` of each room (a game session) submits [`Job`]s to its bounded
+//! queue. The [`Writer`] thread appends each segment (about a second of a match) to that match's file, which is in the
+//! MCAP container format. A segment that cannot be written is marked in the file as a gap, and play goes on.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -20,7 +20,9 @@ use super::store::{Limits, Store};
 use super::{Gap, PendingSegment, Preamble};
 use crate::output::WhenFull;
 
+/// The queue's length under `WhenFull::Drop`.
 const MAX_QUEUED_JOBS: usize = 8192;
+/// Under `WhenFull::Drop`, no segment is accepted while the queued jobs cost this much.
 const MAX_QUEUED_BYTES: usize = 64 << 20;
 /// The least that a segment counts towards `MAX_QUEUED_BYTES`. Segments can therefore fill at most half of the queue's
 /// slots, which leaves room for the jobs that finish matches.
@@ -46,8 +48,8 @@ pub(crate) struct Counters {
     pub(crate) evicted: Counter,
 }
 
-/// A request to the writer thread. The `preamble` (the header and the level) identifies the match, and `gap_before`
-/// covers any segments that the room has dropped since its previous job.
+/// A request to the writer thread. The `preamble` (the file's header and the map's geometry) identifies the match, and
+/// `gap_before` covers any segments that the room has dropped since its previous job.
 pub(super) enum Job {
     /// Appends a segment to the match's file, and creates the file if it does not exist yet.
     Append { preamble: Arc<Preamble>, gap_before: Option<Gap>, segment: PendingSegment },
@@ -62,7 +64,8 @@ pub(super) enum Job {
 }
 
 impl Job {
-    /// Returns how much this job counts towards `MAX_QUEUED_BYTES`.
+    /// Returns how much this job counts towards `MAX_QUEUED_BYTES`. A `Finish` counts 1, so that the total is 0 only
+    /// when no job is left.
     fn queue_cost_bytes(&self) -> usize {
         if let Job::Append { segment, .. } = self { segment.body.len().max(MIN_SEGMENT_COST_BYTES) } else { 1 }
     }
@@ -81,6 +84,7 @@ pub(crate) struct Archive {
 
 impl Archive {
     /// Starts the writer thread. Creates `directory` if necessary, and fails at once if the directory is not writable.
+    /// `limits` caps the directory's size.
     pub(crate) fn open(
         directory: &Path,
         limits: Limits,
@@ -155,6 +159,7 @@ impl From<io::Error> for WriteError {
 
 /// The state of the writer thread.
 struct Writer {
+    /// The directory, which names the files and enforces the size cap.
     store: Store,
     /// The open recordings, keyed by the address of each match's preamble. The recording's weak pointer keeps that
     /// address from being reused.
@@ -206,6 +211,7 @@ impl Writer {
         recording: &mut OpenRecording,
         segment: &PendingSegment,
     ) -> Result<(), WriteError> {
+        // A new file also needs room for the level, and an allowance each for its header and its ending.
         let new_file_bytes =
             if recording.file.is_none() { preamble.header.level_bytes as u64 + 2 * CLOSING_BYTES } else { 0 };
         if !self.store.make_room(new_file_bytes + McapFile::<File>::max_appended_bytes(segment)) {

@@ -1,5 +1,7 @@
-//! Decompresses one MCAP chunk for the recording's `Reader`. A recording stores each message in a chunk of its own. The
-//! file is untrusted, so the chunk's declared size is checked against a limit before anything is allocated.
+//! Decompresses one chunk for the recording's `Reader`. A recording is an MCAP file, which is a container of
+//! timestamped messages, and a chunk is a compressed block of that file. A recording stores each message in a chunk of
+//! its own. The file is untrusted, so the chunk's declared size is checked against a limit before anything is
+//! allocated.
 
 use std::ops::Range;
 
@@ -21,7 +23,7 @@ const COMPRESSION_FIELD: Range<usize> = 28..36;
 pub(super) struct ChunkMessage {
     /// The MCAP channel, which gives the message's type.
     pub(super) channel: u16,
-    /// For a segment, the segment's number within its match.
+    /// For a segment (about a second of play), the segment's number within its match.
     pub(super) sequence: u32,
     pub(super) body: Vec<u8>,
 }

@@ -1,4 +1,6 @@
-//! Encodes one recording as an MCAP file, for the archive's writer thread.
+//! Encodes one recording as an MCAP file (a container of timestamped messages), for the thread that writes recordings.
+//! The file holds a header, the level (the map's geometry), the segments, and the match's result. A *segment* is about
+//! a second of play, and a *gap* marks ticks that could not be recorded.
 //!
 //! Messages are encoded into a buffer in memory, and the buffer is then written to the file. Bytes that a failing disk
 //! rejects stay in the buffer, and no further segment is encoded until they have been written. The file is therefore
@@ -65,6 +67,7 @@ impl<W: Write> McapFile<W> {
             .compression_threads(0);
         let mut mcap = options.create(NoSeek::new(unwritten.clone())).map_err(io::Error::other)?;
         for (id, topic, encoding) in channel::ALL {
+            // The 0 means that the channel has no schema.
             mcap.add_channel_with_id(id, 0, topic, encoding, &BTreeMap::new()).map_err(io::Error::other)?;
         }
         let tick = preamble.header.tick;
@@ -88,7 +91,8 @@ impl<W: Write> McapFile<W> {
     }
 
     /// Returns the most that appending `segment`, with a gap before it, can add to
-    /// [`projected_bytes`](Self::projected_bytes).
+    /// [`projected_bytes`](Self::projected_bytes). The margins allow for data that grows when it is compressed, and for
+    /// the chunks' headers and index entries.
     pub(super) fn max_appended_bytes(segment: &PendingSegment) -> u64 {
         (segment.body.len() + segment.body.len() / 128) as u64 + 1024
     }
@@ -135,6 +139,7 @@ impl<W: Write> McapFile<W> {
         Ok(self.file)
     }
 
+    /// Encodes `gap` into the buffer, if there is a gap.
     fn encode_gap(&mut self, gap: Option<Gap>) -> io::Result<()> {
         let Some(gap) = gap else { return Ok(()) };
         self.last_tick = gap.last;
@@ -142,7 +147,7 @@ impl<W: Write> McapFile<W> {
     }
 
     /// Encodes `message` into the buffer, stamped with the wall-clock time of `tick`. Each message gets its own chunk,
-    /// and therefore its own checksum.
+    /// and therefore its own checksum. `sequence` is a segment's number within its match, and 0 for any other message.
     fn encode(&mut self, channel_id: u16, sequence: u32, tick: Tick, message: &[u8]) -> io::Result<()> {
         let log_time = self.start_time_ns.saturating_add((tick - self.start_tick.0).elapsed().as_nanos() as u64);
         let header = MessageHeader { channel_id, sequence, log_time, publish_time: log_time };

@@ -1,9 +1,9 @@
 //! Writes and reads recordings. A recording is one MCAP file (a container of timestamped messages) that holds one
 //! match, in the format that `docs/recordings.md` specifies.
 //!
-//! A room's [`Recorder`] gathers about a second of ticks into a *segment* and hands the segment to the [`Archive`],
-//! whose thread compresses and writes it. The `replay` and `inspect` commands get the segments back from a [`Reader`],
-//! which reads as much of a file as is intact.
+//! A room (one game session) gathers about a second of ticks into a *segment*. The room's [`Recorder`] hands the
+//! segment to the [`Archive`], whose thread compresses and writes it. The `replay` and `inspect` commands get the
+//! segments back from a [`Reader`], which reads as much of a file as is intact.
 
 mod archive;
 mod chunk;
@@ -31,7 +31,7 @@ pub(crate) const VERSION: u32 = 3;
 /// The profile name in MCAP's own header, which marks a file as a tickback recording.
 const PROFILE: &str = "tickback";
 
-/// The size limit of every message in a recording, except the level.
+/// The size limit of every message in a recording, except the level, which is the map's geometry.
 const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
 /// The ids of the MCAP channels, one for each type of message. The ids are part of the format.
@@ -63,10 +63,11 @@ pub(crate) struct Header {
     pub(crate) started: String,
     /// The room's tick at the time `started`.
     pub(crate) tick: Tick,
+    /// The name of the game mode.
     pub(crate) mode: String,
-    /// The mode that `mode` extends. A program that lacks `mode` reviews the recording with this mode instead.
+    /// The mode that `mode` extends. A program that lacks `mode` checks and shows the recording with this mode instead.
     pub(crate) built_on: Option<String>,
-    /// The mode's revision when the match was played.
+    /// The version of the mode's simulation when the match was played.
     pub(crate) revision: u32,
     /// The length of the level's message, or 0 if the match has no level.
     pub(crate) level_bytes: usize,

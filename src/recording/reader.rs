@@ -2,7 +2,8 @@
 //!
 //! A [`Reader`] first goes through the file from start to end, with one chunk in memory at a time. Afterwards it can
 //! read any segment again by its location. The file is untrusted and may be truncated or damaged, so the reader reports
-//! such faults and returns everything that is intact.
+//! such faults and returns everything that is intact. A *chunk* is a compressed block that holds one message: the
+//! header, the level (the map's geometry), a segment (about a second of play), a gap or the result.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
@@ -120,8 +121,8 @@ impl<R: Read + Seek> Reader<R> {
         }
     }
 
-    /// Reads the segment that [`next`](Self::next) found at `location`. This moves the position in the file, so call it
-    /// only after [`Entry::End`].
+    /// Reads the segment that [`next`](Self::next) found at `location`, and fails if the file has changed there. This
+    /// moves the position in the file, so call it only after [`Entry::End`].
     pub(crate) fn read_segment_at(&mut self, location: ChunkLocation) -> io::Result<Segment> {
         let mut content = vec![0; location.len as usize];
         self.chunks.source.seek(SeekFrom::Start(location.offset))?;
@@ -230,7 +231,8 @@ impl<R: Read + Seek> ChunkReader<R> {
         }
     }
 
-    /// Reads up to the next chunk and unpacks it, or reports how the file ends.
+    /// Reads up to the next chunk and unpacks it, or reports how the file ends. A record that is too large for a
+    /// message of `max_message_bytes` counts as damage.
     fn next(&mut self, max_message_bytes: usize) -> io::Result<ChunkEvent> {
         let ending = loop {
             match self.records.next_event() {

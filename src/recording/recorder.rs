@@ -1,6 +1,7 @@
-//! The room task's side of a recording. The task owns a [`Recorder`] for each recorded match, and gives it the segments
-//! that the `RoomMachine` (a room's logic, with no I/O) has gathered. The recorder hands each segment to the
-//! [`Archive`]'s writer thread, and never touches a file itself.
+//! The part of recording that runs in a room's task, which drives one game session. The task owns a [`Recorder`] for
+//! each recorded match, and gives it the segments that the `RoomMachine` (a room's logic, with no I/O) has gathered. A
+//! *segment* is about a second of play, and a *gap* marks ticks that could not be recorded. The recorder hands each
+//! segment to the [`Archive`]'s writer thread, and never touches a file itself.
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::time::Tick;
 /// The recording of one match, on its way to the archive.
 pub(crate) struct Recorder {
     archive: Archive,
+    /// The header and the level (the map's geometry), which open the file.
     preamble: Arc<Preamble>,
     /// The number that the next segment will have.
     next_sequence: u32,
@@ -22,6 +24,8 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     /// Starts the recording of a match that began at `tick`. `started` is the wall-clock time of that tick in RFC 3339.
+    /// `blueprint` is the room's checked config, which gives the level and the settings of the game `mode`. No file is
+    /// created until the first segment is stored.
     pub(crate) fn start(
         archive: &Archive,
         match_id: &str,

@@ -1,4 +1,4 @@
-//! Manages the directory of recordings for the archive's writer thread. The [`Store`] chooses file names, tracks the
+//! Manages the directory of recordings for the thread that writes them. The [`Store`] chooses file names, tracks the
 //! directory's size against its cap, and evicts the oldest recordings if the config allows that. A file is named
 //! `MATCH_ID.mcap.part` while it is being written, and `MATCH_ID.mcap` once it is complete.
 
@@ -18,6 +18,7 @@ const PART_SUFFIX: &str = ".part";
 const RESCAN_INTERVAL: Duration = Duration::from_secs(1);
 /// How long an incomplete file must go unmodified before it may be evicted. A newer file may belong to another server.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
+/// How many names `create` tries for one match before it fails.
 const MAX_FILES_PER_MATCH_ID: u32 = 1000;
 
 /// The cap on the total size of the recordings in a directory.
@@ -67,17 +68,18 @@ impl Store {
     }
 
     /// Returns whether `bytes` more fit under the cap, after evicting the oldest recordings if that is needed and
-    /// allowed.
+    /// allowed. The bytes are not reserved: `update_size` counts them. A directory that was found full is not scanned
+    /// again within `RESCAN_INTERVAL`.
     pub(super) fn make_room(&mut self, bytes: u64) -> bool {
         let fits = |store: &Store, bytes: u64| store.used_bytes.saturating_add(bytes) <= store.limits.max_bytes;
         if fits(self, bytes) || self.found_full_at.is_some_and(|time| time.elapsed() < RESCAN_INTERVAL) {
             return fits(self, bytes);
         }
         let mut closed = self.scan().unwrap_or_default();
-        // Nothing is deleted for a segment that would not fit even after every closed file had gone.
+        // Nothing is deleted for a write that would not fit even after every closed file had gone.
         if self.limits.evict && self.open_files.values().sum::<u64>() + bytes <= self.limits.max_bytes {
             closed.sort_unstable();
-            // Freeing an extra 1% of the cap avoids a scan for every segment that follows.
+            // Freeing an extra 1% of the cap avoids a scan for every write that follows.
             let wanted = bytes + self.limits.max_bytes / 100;
             for (modified, path, len) in closed {
                 if !fits(self, wanted) && may_evict(&path, modified) && fs::remove_file(&path).is_ok() {
@@ -158,7 +160,8 @@ impl Store {
 /// Returns whether the file may be deleted: it must be a tickback recording, and either complete or abandoned.
 fn may_evict(path: &Path, modified: SystemTime) -> bool {
     let complete = path.to_string_lossy().ends_with(COMPLETE_SUFFIX);
-    // The profile's name follows the magic bytes, the header record's opcode and length, and the name's length.
+    // A recording is an MCAP file whose profile is `PROFILE`. The profile's name follows the magic bytes, the header
+    // record's opcode and length, and the name's length.
     const PROFILE_AT: usize = 8 + 9 + 4;
     let mut start = [0; PROFILE_AT + PROFILE.len()];
     (complete || modified.elapsed().is_ok_and(|age| age >= ABANDONED_AFTER))

@@ -1,6 +1,7 @@
 //! Derives facts from verdicts, for the replay report and the inspector. A [`Verdict`] is the server's judgement of one
 //! pellet against one victim, so a single shot can have several verdicts. The functions here classify verdicts and
-//! choose the verdict that represents a whole shot. The inspector is the web page that plays a recording back.
+//! choose the verdict that represents a whole shot. The inspector is the web page that plays a recording back. A
+//! verdict's *subject* is the player that was hit, or else most nearly hit.
 
 use glam::Vec3;
 
@@ -26,6 +27,7 @@ pub(crate) enum VerdictRank {
 }
 
 impl VerdictRank {
+    /// Returns the rank of `verdict`.
     pub(crate) fn of(verdict: &Verdict) -> VerdictRank {
         match verdict.outcome {
             _ if verdict.is_own_blast() => VerdictRank::OwnBlast,
@@ -49,8 +51,8 @@ pub(super) enum MissKind {
     FellShort,
     /// A projectile flew past the body, and came closest in this view (a rewound moment).
     FlewPast(View),
-    /// A projectile has no closest approach on record, because an earlier revision of judging measured only its last
-    /// step.
+    /// A projectile has no closest approach on record, because an older server measured only the last tick of its
+    /// flight.
     Landed,
     /// A melee swing met nobody.
     Swung,
@@ -65,6 +67,7 @@ pub(super) enum MissKind {
 }
 
 impl MissKind {
+    /// Classifies a verdict that has a near miss. The first case that applies wins.
     pub(super) fn of(verdict: &Verdict) -> MissKind {
         match verdict.pass {
             _ if verdict.short_by.is_some() => MissKind::FellShort,
@@ -79,7 +82,8 @@ impl MissKind {
     }
 }
 
-/// Returns whether the verdict is a near miss whose `miss_by` measures how far the aim was off.
+/// Returns whether the verdict is a near miss whose `miss_by`, the gap in metres between the shot and the body,
+/// measures how far the aim was off.
 pub(crate) fn is_aim_error(verdict: &Verdict) -> bool {
     has_miss_distance(verdict) && matches!(MissKind::of(verdict), MissKind::FlewPast(_) | MissKind::Wide)
 }
@@ -94,8 +98,8 @@ pub(crate) fn claimed_rewind_ms(verdict: &Verdict) -> f64 {
     ViewTime::from(fired_tick(verdict)).since(verdict.ruling.claimed.time()) * MS_PER_TICK
 }
 
-/// Returns the verdict that represents `shot`: its most damaging hit, or else the nearest verdict of the best rank.
-/// Returns `None` if `shot` is empty.
+/// Returns the verdict that represents `shot`: its most damaging hit, or else the verdict of the lowest `VerdictRank`
+/// that met a body or missed by the least. Returns `None` if `shot` is empty.
 pub(crate) fn primary_verdict(shot: &[Verdict]) -> Option<&Verdict> {
     // The bits of non-negative floats sort in the same order as the floats.
     let miss_distance = |verdict: &Verdict| verdict.near_miss.map_or(f32::INFINITY, |near| near.miss_by).to_bits();
@@ -116,12 +120,13 @@ pub(crate) fn count_pellets(shot: &[Verdict]) -> (usize, usize) {
     (count(|_| true), count(|verdict| VerdictRank::of(verdict) == VerdictRank::Hit))
 }
 
+/// Returns whether the shot passed the nearest player with a gap of more than 0.
 fn has_miss_distance(verdict: &Verdict) -> bool {
     verdict.near_miss.is_some_and(|near| near.miss_by > 0.0)
 }
 
 /// Returns whether the nearest body is well beyond `end`, which is in metres along the ray. The miss distance is then
-/// mostly the distance from the ray's end, and says little about the aim.
+/// mostly the distance from the ray's end, and says little about the aim. Returns false if `end` is `None`.
 fn ends_before_subject(verdict: &Verdict, end: Option<f32>) -> bool {
     let along =
         |body: Body| (Vec3::from(body.position) - Vec3::from(verdict.ray.origin)).dot(verdict.ray.direction.into());

@@ -1,6 +1,6 @@
 //! Replays a recording and sums up the results in a [`Report`].
 //!
-//! Each segment (about a second of the match) goes to the mode's [`Review`], which simulates the segment again and
+//! Each segment (about a second of the match) goes to the game mode's [`Review`], which simulates the segment again and
 //! compares the outcome with the recorded one. The `replay` command calls [`replay`] and prints the report. The
 //! inspector drives a [`Replay`] itself, so that it can index each segment on the way. The inspector is the web page
 //! that plays a recording back.
@@ -30,7 +30,7 @@ pub(crate) struct Replay<R> {
     pub(crate) reader: Reader<R>,
     /// The mode's checker, or `None` if this program lacks the mode or the mode cannot read this recording.
     pub(crate) review: Option<Box<dyn Review>>,
-    /// The mode's reader of shots, if it has a review and has shots.
+    /// The mode's reader of shots, or `None` if there is no review or the mode has no shooting.
     pub(crate) shot_review: Option<Box<dyn ShotReview>>,
     /// The hitboxes that verdicts refer to. The set is empty if the mode has no shots.
     pub(crate) hitboxes: Arc<Hitboxes>,
@@ -39,16 +39,18 @@ pub(crate) struct Replay<R> {
 }
 
 /// One segment that has been replayed, with its recorded verdicts (the server's judgements of shots) and the review's
-/// findings.
+/// findings, which say what came out the same and what differed.
 pub(crate) struct ReplayedSegment<'a> {
+    /// Where the segment is in the file, so that it can be read again.
     pub(crate) location: ChunkLocation,
     pub(crate) segment: &'a Segment,
     pub(crate) verdicts: &'a [Verdict],
     pub(crate) findings: &'a Findings,
 }
 
-/// Replays a whole recording, from a file or from bytes in an [`io::Cursor`]. If `window` is given, the report also
-/// lists the shots that would be judged differently with that limit on lag compensation.
+/// Replays a whole recording, from a file or from bytes in an [`io::Cursor`]. `modes` holds the game modes that this
+/// program has. If `window` is given, the report also lists the shots that would be judged differently with that limit
+/// on lag compensation.
 pub(crate) fn replay(source: impl Read + Seek, modes: &Modes, window: Option<Duration>) -> Result<Report, OpenError> {
     let mut replay = Replay::open(source, modes, window)?;
     replay.run(|_| {})?;
@@ -56,7 +58,9 @@ pub(crate) fn replay(source: impl Read + Seek, modes: &Modes, window: Option<Dur
 }
 
 impl<R: Read + Seek> Replay<R> {
-    /// Reads the recording's header and asks its mode for a review. `other_window` is as `window` in [`replay`].
+    /// Reads the recording's header and asks its mode for a review. `other_window` is as `window` in [`replay`]. If the
+    /// mode is missing, the mode that it was built on is asked. A recording that no mode can review still opens, and
+    /// the report gives the reason.
     pub(crate) fn open(source: R, modes: &Modes, other_window: Option<Duration>) -> Result<Replay<R>, OpenError> {
         let reader = Reader::open(source)?;
         let header = &reader.header;
@@ -109,7 +113,7 @@ impl<R: Read + Seek> Replay<R> {
     }
 
     /// Has the mode check `segment`, and returns the recorded verdicts and the findings. Both are empty without a
-    /// review.
+    /// review. Fails if the segment's records do not decode.
     fn review_segment(&mut self, segment: &Segment) -> Result<(Vec<Verdict>, Findings), Malformed> {
         let mut findings = Findings::default();
         let Some(review) = &mut self.review else { return Ok((Vec::new(), findings)) };
@@ -136,6 +140,7 @@ impl<R: Read + Seek> Replay<R> {
         }
         let Some(other) = &mut report.other_window else { return };
         let wording = ShotWording { segment, hitboxes: &self.hitboxes, victim_death: None };
+        // Each change pairs a recorded verdict with the verdict that the other limit on lag compensation would give.
         let changed = &ShotFindings::of(findings).changes;
         for (judged, would_be) in changed {
             let [was_hit, is_hit] = [judged, would_be].map(|verdict| verdict.outcome == Outcome::Hit);

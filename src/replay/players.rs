@@ -1,5 +1,7 @@
 //! Adds up each account's statistics over a recorded match: shots, hits, rewind times, and the mode's own figures. The
-//! replay feeds every segment to [`Players`], and the totals become the table of players in the report.
+//! replay feeds every segment (about a second of the match) to [`Players`], and the totals become the table of players
+//! in the report. An *account* is a player's lasting identity, and a *verdict* is the server's judgement of one pellet
+//! against one victim.
 
 use std::collections::BTreeMap;
 
@@ -24,6 +26,7 @@ pub(crate) struct PlayerSummary {
     /// The last name that the account played under.
     pub(crate) name: String,
     pub(crate) team: Option<u8>,
+    /// Whether the account was last seen as a spectator, and had fired no shot by then.
     pub(crate) spectator: bool,
     /// The number of pellets fired.
     pub(crate) shots: u64,
@@ -37,7 +40,8 @@ pub(crate) struct PlayerSummary {
     pub(crate) max_rewind_ms: f64,
     /// The standard deviation of the rewinds.
     pub(crate) rewind_spread_ms: f64,
-    /// How many more hits the account would have had with the rewind limit that `--max-rewind-ms` gives.
+    /// How many more hits the account would have had with the rewind limit that `--max-rewind-ms` gives. It is negative
+    /// for fewer hits, and 0 without that flag.
     pub(crate) hits_change: i64,
     /// The number of marks (notable events that the mode reports, such as desyncs) of each kind.
     pub(crate) marks: BTreeMap<&'static str, u64>,
@@ -63,7 +67,8 @@ impl Serialize for Players {
 }
 
 impl Players {
-    /// Adds one segment's roster, verdicts, marks and counts to the totals.
+    /// Adds one segment's list of members and its `verdicts` to the totals, with the marks and counts in `findings`,
+    /// which the game mode reported when it replayed the segment.
     pub(super) fn add(&mut self, segment: &Segment, verdicts: &[Verdict], findings: &Findings) {
         for member in &segment.roster {
             let player = self.summary_for_account(&member.account);

@@ -1,5 +1,7 @@
 //! Formats a replay's [`Report`] as the text that `tickback replay` prints. The text has a heading, a table of players,
-//! any faults in the file, and the results that differed when the match was replayed.
+//! any faults in the file, and the results that differed when the match was replayed. A replay simulates a recorded
+//! match again, in segments of about a second. A *verdict* is the server's judgement of one pellet, and a *window* is a
+//! limit on how far lag compensation rewinds a shot.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -38,7 +40,10 @@ impl Display for Report {
 }
 
 impl Report {
-    /// Writes an aligned table with a row for each account. The columns about shots are left out if nobody fired.
+    /// Writes an aligned table with a row for each account. The columns about shots are left out if nobody fired. `max`
+    /// and `spread` are the maximum and the standard deviation of the rewinds, and `clamped` counts the pellets whose
+    /// rewind the server limited. Each kind of mark (a notable event, such as a desync) and each counter that the game
+    /// mode reported gets a column too.
     fn write_players(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let players = &self.players.all;
         let column = |title: &str, cell: &dyn Fn(&PlayerSummary) -> String| {
@@ -80,7 +85,8 @@ impl Report {
     }
 }
 
-/// Writes the first remarks, one on each line, followed by the number that were left out.
+/// Writes the first remarks, one on each line, followed by the number that were left out. A remark is a note about one
+/// tick.
 fn write_remarks(f: &mut Formatter<'_>, remarks: &CappedList<Remark>) -> fmt::Result {
     for Remark { tick, time_s, account, text } in remarks.first.iter().take(MAX_PRINTED) {
         let account = account.as_ref().map(|account| format!(", {account}")).unwrap_or_default();

@@ -1,6 +1,7 @@
-//! The results of replaying a recording. `tickback replay` prints the [`Report`] as text or JSON, and the inspector
-//! sends the report to its page. Every list in the report is capped, so the report's size does not grow with the
-//! match's length. The inspector is the web page that plays a recording back.
+//! The results of replaying a recording, which means simulating the match again and comparing the outcomes.
+//! `tickback replay` prints the [`Report`] as text or JSON, and the inspector sends the report to its page. Every list
+//! in the report is capped, so the report's size does not grow with the match's length. The inspector is the web page
+//! that plays a recording back.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -57,7 +58,7 @@ pub(crate) struct OtherWindow {
     pub(crate) max_rewind_ms: u64,
     pub(crate) hits_lost: u64,
     pub(crate) hits_gained: u64,
-    /// The verdicts that would change.
+    /// The verdicts (the server's judgements of pellets) that would change.
     pub(crate) changes: CappedList<Remark>,
 }
 
@@ -83,7 +84,7 @@ pub(crate) struct Report {
     pub(crate) duration_s: f64,
     /// The number of intact segments. A segment holds about a second of play.
     pub(crate) segments: u64,
-    /// The number of the mode's records that have each tag.
+    /// The number of records of each type, by tag. A record is one message that the game mode wrote to the recording.
     pub(crate) records: BTreeMap<u8, u64>,
     pub(crate) ending: FileEnd,
     /// The byte offset of each chunk that was skipped as damaged.
@@ -92,7 +93,7 @@ pub(crate) struct Report {
     pub(crate) gaps: CappedList<Gap>,
     /// The reason why nothing was replayed, or `None` if the mode reviewed the recording.
     pub(crate) not_reviewed: Option<String>,
-    /// The number of verdicts or frames that came out the same as in the recording.
+    /// The number of a shooter's verdicts, or of a rollback game's frames, that came out the same as in the recording.
     pub(crate) agreed: u64,
     /// The verdicts or frames that came out differently.
     pub(crate) differences: CappedList<Remark>,
@@ -105,6 +106,8 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    /// Returns an empty report for the recording that has `header`. `not_reviewed` is the reason why the recording
+    /// cannot be replayed, if there is one.
     pub(super) fn new(header: &Header, not_reviewed: Option<&String>) -> Report {
         Report {
             version: header.version,
@@ -159,6 +162,7 @@ impl Report {
 
     /// Counts `segment` and its records. If ticks are missing before the segment and no gap marks them, adds a gap.
     pub(super) fn add_segment(&mut self, segment: &Segment) {
+        // The segment should start just after the previous segment or gap, or else at the match's first tick.
         let first = self.last_tick + u64::from(self.segments + self.gaps.count > 0);
         if !segment.continues() && segment.first() > first {
             self.add_gap(Gap { first, last: segment.first() - 1, cause: "missing".into() });
@@ -170,6 +174,7 @@ impl Report {
         }
     }
 
+    /// Lists `gap`, and counts its ticks in the match's duration.
     pub(super) fn add_gap(&mut self, gap: Gap) {
         self.extend_to(gap.last);
         self.gaps.push(gap);

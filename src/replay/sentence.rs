@@ -1,6 +1,7 @@
 //! Describes shots in plain English, for the replay report and the inspector. The input is a [`Verdict`], which is the
 //! server's judgement of one pellet against one victim. The output is a sentence such as "Ana missed the head of Bo by
-//! 3 cm; rewound 142 ms." The inspector is the web page that plays a recording back.
+//! 3 cm; rewound 142 ms." The inspector is the web page that plays a recording back. A *view* is the past moment that
+//! lag compensation rewound a shot to, and a *void* shot is one that a game rule refused.
 
 use super::facts::{self, MS_PER_TICK, MissKind};
 use crate::mode::Segment;
@@ -38,7 +39,8 @@ impl ShotWording<'_> {
         self.segment.member(id, tick).map_or_else(|| format!("player {id}"), |member| member.name.clone())
     }
 
-    /// Returns the name of the hitbox with the index `part` in the body's stance, or "body" if the index is unknown.
+    /// Returns the name of the hitbox with the index `part` in the body's stance (its set of hitboxes, such as standing
+    /// or crouched), or "body" if the index is unknown.
     pub(crate) fn part_name<Id>(&self, body: &Body<Id>, part: u8) -> &str {
         self.hitboxes.parts(body.stance).get(usize::from(part)).map_or("body", |part| &part.name)
     }
@@ -190,7 +192,8 @@ fn describe_near_miss(verdict: &Verdict, subject: &str, hitboxes: &Hitboxes) -> 
 }
 
 /// Returns a clause such as " after 200 ms in the air" for the step of a projectile that was judged in `view`. Returns
-/// an empty string if the shot is not a projectile.
+/// an empty string if the shot is not a projectile. A projectile takes one step in each tick, and each step is judged
+/// in a view one tick after the previous step's view.
 fn describe_flight_time(verdict: &Verdict, view: View) -> String {
     let ms = (view.time().since(verdict.ruling.used.time()) + 1.0) * MS_PER_TICK;
     verdict.flight.map(|_| format!(" after {ms:.0} ms in the air")).unwrap_or_default()

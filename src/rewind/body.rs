@@ -1,14 +1,16 @@
-//! Defines bodies. A body is anything that lag compensation rewinds and that a shot can hit: a player or an entity.
+//! Defines bodies. A body is anything that lag compensation rewinds and that a shot can hit: a player, or an entity,
+//! which is an object that the game spawns.
 //!
-//! A `BodyState` is a body at one tick, in integers, as the history stores it. A [`Body`] is the same body interpolated
-//! between two ticks, as a client draws it and as the server tests shots against it. A *view* is the past moment that a
-//! client has on screen.
+//! A `BodyState` is a body at one tick, in integers, as the history (the lag compensation buffer) stores it. A [`Body`]
+//! is the same body interpolated between two ticks, as a client draws it and as the server tests shots against it. A
+//! *view* is the past moment that a client has on screen.
 
 use super::{BodyId, Ride};
 use crate::geometry::from_mm;
 use crate::protocol::PlayerId;
 
-/// The resolution of a stored yaw, which is a 1,024th of a turn. Every stored yaw is a multiple of this step.
+/// The resolution of a stored yaw, in 65,536ths of a turn. The step is a 1,024th of a turn. Every stored yaw is a
+/// multiple of this step.
 pub(crate) const YAW_STEP: u16 = 64;
 
 /// One body at one tick, as the history, snapshots and recordings keep it.
@@ -19,17 +21,19 @@ pub(crate) struct BodyState {
     pub(crate) velocity_mm_per_tick: [i32; 3],
     /// The direction that the body faces, in 65,536ths of a turn.
     pub(crate) yaw: u16,
-    /// The high byte of the aim's pitch.
+    /// How far the body looks up, in 256ths of a half turn. This is the high byte of the aim's pitch.
     pub(crate) pitch: i8,
     /// The body's set of hitboxes, as an index into the room's `Hitboxes`. The public API calls this the stance.
     pub(crate) hitbox_set: u8,
-    /// A counter that changes whenever the slot gets a new occupant. For a player, it also changes at each spawn.
+    /// A counter that changes whenever the body's slot (its index in the history) gets a new occupant. For a player, it
+    /// also changes at each spawn.
     pub(crate) generation: u16,
     /// A counter that changes at each teleport.
     pub(crate) teleports: u8,
     pub(crate) team: Option<u8>,
     pub(crate) alive: bool,
-    /// The lift or door that carries the body, and how strongly.
+    /// The lift or door that carries the body, and how much of that platform's motion is applied to the body when it is
+    /// drawn.
     pub(crate) ride: Ride,
     /// Four values that the game defines and every client receives.
     pub(crate) shown: [i32; 4],
@@ -40,7 +44,9 @@ pub(crate) struct BodyState {
 /// reads these values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum BodyRole {
+    /// A player, with whether it stands on something and the number of the weapon that it holds.
     Player { grounded: bool, weapon: u8 },
+    /// An entity, with the number of its type among those that the game defines.
     Entity { kind: u8 },
 }
 
@@ -63,7 +69,8 @@ impl BodyState {
         }
     }
 
-    /// Returns whether `other` differs from this state in nothing but position, velocity and facing.
+    /// Returns whether `other` differs from this state in nothing but position, velocity and facing. A snapshot then
+    /// needs to code only those values.
     #[inline]
     pub(crate) fn differs_only_in_motion(&self, other: &BodyState) -> bool {
         let BodyState { position_mm, velocity_mm_per_tick, yaw, pitch, .. } = *self;
@@ -96,12 +103,14 @@ impl BodyState {
     }
 
     /// Returns the body `fraction`/256 of the way from this state to `next`, or `None` if the body is dead. If a death,
-    /// a spawn or a teleport lies between the two states, the body stays at this state's position.
+    /// a spawn or a teleport lies between the two states, the body stays at this state's position. The result has `id`,
+    /// and takes its stance, life and team from this state.
     pub(super) fn interpolate(&self, next: &BodyState, fraction: u8, id: BodyId) -> Option<Body<BodyId>> {
         let fraction = if self.continuity_key() == next.continuity_key() { i64::from(fraction) } else { 0 };
         let in_256ths = |start: i64, change: i64| start * 256 + change * fraction;
         let position = std::array::from_fn(|axis| {
             let (start, end) = (i64::from(self.position_mm[axis]), i64::from(next.position_mm[axis]));
+            // Convert from 256ths of a millimetre to metres.
             (in_256ths(start, end - start) as f64 / 256_000.0) as f32
         });
         let shortest_turn = next.yaw.wrapping_sub(self.yaw) as i16;
@@ -134,7 +143,7 @@ pub struct Body<Id = PlayerId> {
     pub pitch: i16,
     /// The number of the body's set of [`Hitboxes`](super::Hitboxes), such as standing or crouched.
     pub stance: u8,
-    /// A counter that changes at each spawn.
+    /// A counter that changes at each spawn, which tells a player's successive lives apart.
     pub life: u8,
     /// The body's team, if it has one.
     pub team: Option<u8>,

@@ -1,6 +1,6 @@
 //! The lag compensation buffer: a ring that holds every body's state for the last 64 ticks, which is about a second.
 //! The server records each tick here and rewinds shots into the buffer. A client stores its snapshots in the same
-//! structure and interpolates between them.
+//! structure and interpolates between them. A *body* is a player or an entity, which is an object that the game spawns.
 
 use glam::Vec4;
 
@@ -29,11 +29,13 @@ pub(super) struct Frame {
     pub(super) bodies: Vec<Option<BodyState>>,
     /// A copy of the bodies' positions, for the broad phase.
     pub(super) lanes: Vec<Lanes>,
-    /// The timetable of each mover, indexed by the mover's number.
+    /// The timetable of each mover, indexed by the mover's number. A timetable gives the ticks at which the mover sets
+    /// out and starts back.
     runs: Vec<MoverRun>,
 }
 
 impl Frame {
+    /// Returns a frame that holds no tick, with `slots` empty slots.
     fn new(slots: usize) -> Frame {
         let empty = Lanes { x: Vec4::NAN, z: Vec4::NAN };
         Frame { tick: None, bodies: vec![None; slots], lanes: vec![empty; slots.div_ceil(LANES)], runs: Vec::new() }
@@ -77,8 +79,9 @@ impl History {
         History { frames: vec![Frame::new(player_slots + entity_slots); HISTORY_TICKS], player_slots, newest: None }
     }
 
-    /// Stores `poses`, indexed by slot, as the world at `tick`. Any ticks that were skipped since the last call are
-    /// filled with copies of the newest stored tick, as if the world had stood still.
+    /// Stores `poses` as the world at `tick`. A pose is one player's state, `poses` is indexed by slot, and `None` is
+    /// an empty slot. Any ticks that were skipped since the last call are filled with copies of the newest stored tick,
+    /// as if the world had stood still.
     pub fn record(&mut self, tick: Tick, poses: &[Option<Pose>]) {
         self.repeat_newest_until(tick);
         self.frame_to_fill(tick).fill(tick, poses.iter().map(|pose| pose.map(BodyState::from)), &[]);
@@ -109,7 +112,7 @@ impl History {
         self.frame(tick).map(|frame| &frame.bodies[..])
     }
 
-    /// Returns the body in one slot at `tick`.
+    /// Returns the body in one slot at `tick`, or `None` if the slot was empty or the history lacks that tick.
     pub(crate) fn body(&self, tick: Tick, slot: usize) -> Option<&BodyState> {
         self.bodies(tick)?.get(slot)?.as_ref()
     }
@@ -120,7 +123,8 @@ impl History {
         self.frame(tick).map_or(&[], |frame| &frame.runs)
     }
 
-    /// Returns the world as `view` shows it, if the history has both of the view's ticks.
+    /// Returns the world as `view` shows it, if the history has both of the view's ticks. A view is the moment on a
+    /// client's screen, as two ticks and a fraction between them.
     pub fn picture(&self, view: View) -> Option<Picture<'_>> {
         Some(Picture {
             from: self.frame(view.from())?,
@@ -142,7 +146,7 @@ impl History {
         &mut self.frames[tick.ring_index(HISTORY_TICKS)]
     }
 
-    /// Copies the newest frame into every later tick before `tick`.
+    /// Copies the newest frame into every tick that lies between that frame and `tick`.
     fn repeat_newest_until(&mut self, tick: Tick) {
         let Some(newest) = self.newest.filter(|&newest| tick > newest + 1) else { return };
         let repeated = self.frames[newest.ring_index(HISTORY_TICKS)].clone();

@@ -1,6 +1,7 @@
 //! Defines [`Hit`], which says what a shot's ray met and how far away that was. The server stores a hit in each
-//! [`Verdict`](super::Verdict), where the game's rules and the shot log read it. A *view* is the past moment that a
-//! client has on screen.
+//! [`Verdict`](super::Verdict), which is its judgement of one pellet. The game's rules and the shot log read the hit
+//! from there. A *view* is the past moment that a client has on screen. An *entity* is an object that the game spawns,
+//! and its *kind* is its type, such as a crate.
 
 use super::{Body, BodyId, EntityId, Impact, Target};
 
@@ -29,7 +30,7 @@ pub enum Hit {
         /// The distance along the ray, in metres.
         distance: f32,
     },
-    /// A player.
+    /// A player, with the hitbox that was met and the player's rewound body.
     Player(Impact),
     /// An entity that can take damage.
     Entity(EntityHit),
@@ -54,8 +55,8 @@ impl Hit {
         }
     }
 
-    /// Converts `impact` to a hit on a player, or on an entity that can take damage. `entity_kind` is used only for an
-    /// entity.
+    /// Converts `impact`, which is the place where a ray met a body's hitbox, to a hit on a player, or on an entity
+    /// that can take damage. `entity_kind` is used only for an entity.
     pub(crate) fn on_body(impact: Impact<BodyId>, entity_kind: u8) -> Hit {
         let Impact { body, part, distance } = impact;
         match body.id {

@@ -1,7 +1,7 @@
 //! Defines hitboxes, which are the parts of a body that a shot can hit. Each stance of a player, such as standing or
-//! crouched, and each kind of entity has its own set. The shapes are given in the body's local space, and this file
-//! converts rays and points between local space and world space. Ray casts, blasts and melee attacks all use these
-//! conversions.
+//! crouched, and each kind of entity (an object that the game spawns) has its own set. The shapes are given in the
+//! body's local space, and this file converts rays and points between local space and world space. Ray casts, blasts
+//! and melee attacks all use these conversions.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::geometry::{Ray, Shape, pitch_rotation, yaw_rotation};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hitbox {
-    /// The name that verdicts and damage events give the part.
+    /// The part's name in the shot log and in damage events.
     pub name: String,
     /// The part's shape, in metres from the feet of a body that faces -Z.
     pub shape: Shape,
@@ -30,7 +30,7 @@ impl Hitbox {
     }
 
     /// Returns `point` rotated by `pitch` about the pivot, or unchanged if there is no pivot. A negated `pitch` undoes
-    /// the rotation.
+    /// the rotation. `pitch` is in 65,536ths of a half turn, and is positive upwards.
     fn tilt_about_pivot(&self, point: Vec3, pitch: i32) -> Vec3 {
         self.pivot.map(Vec3::from).map_or(point, |pivot| pivot + pitch_rotation(pitch)(point - pivot))
     }
@@ -77,7 +77,8 @@ impl WorldHitbox<'_> {
     }
 
     /// Returns three points of the hitbox in world space: the nearest to `point` overall, and the nearest on each of
-    /// the hitbox's two ends.
+    /// the hitbox's two ends. The ends are a capsule's two spheres, or a box's bottom and top. A blast tries all three
+    /// points, since cover may hide the nearest.
     pub(crate) fn nearest_points(&self, point: Vec3) -> [Vec3; 3] {
         self.part.shape.nearest_points(self.to_local(point)).map(|local| self.to_world(local))
     }
@@ -131,11 +132,12 @@ impl Hitboxes {
         Hitboxes { entity_kind_names, ..self }
     }
 
-    /// Returns the name of the kind of entity that has the number `kind`.
+    /// Returns the name of the kind of entity that has the number `kind`, or `None` if there is no such kind.
     pub(crate) fn kind_name(&self, kind: u8) -> Option<&str> {
         self.entity_kind_names.get(usize::from(kind)).map(String::as_str)
     }
 
+    /// Returns the hitboxes of every stance, indexed by stance.
     pub(crate) fn stances(&self) -> &[Vec<Hitbox>] {
         &self.stances
     }
@@ -182,7 +184,8 @@ impl Hitboxes {
     }
 
     /// Returns the index of the hitbox of `body` for which `measure` is smallest, and that measurement. `measure`
-    /// receives each hitbox's shape, and `ray` converted to the shape's space. It returns `None` to skip a hitbox.
+    /// receives each hitbox's shape, and `ray` converted to the shape's space. `measure` returns `None` to skip a
+    /// hitbox, and the result is `None` if every hitbox is skipped.
     pub(super) fn nearest_part<Id>(
         &self,
         body: &Body<Id>,

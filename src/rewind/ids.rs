@@ -1,5 +1,5 @@
 //! Defines the ids of the things that a shot can hit. An entity is an object that the game spawns, such as a crate or a
-//! pickup. The history, verdicts and the client's scenes all name things by these ids.
+//! pickup. Lag compensation, hit registration and the client's drawing all name things by these ids.
 
 use std::fmt;
 
@@ -18,7 +18,8 @@ pub struct EntityId {
 }
 
 impl EntityId {
-    /// Packs the id into one number, to keep in a pawn's or an entity's state. The result is never 0.
+    /// Packs the id into one number, to keep in the integers that a game stores with a player or an entity. The result
+    /// is never 0.
     pub fn to_bits(self) -> i32 {
         i32::from(self.generation) << 16 | i32::from(self.slot)
     }
@@ -30,12 +31,13 @@ impl EntityId {
 }
 
 impl fmt::Display for EntityId {
+    /// Writes the id as `SLOT.GENERATION`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.slot, self.generation)
     }
 }
 
-/// Identifies a body in a history. A body is either a player or an entity.
+/// Identifies a body, which is anything that lag compensation rewinds. A body is either a player or an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BodyId {
     Player(PlayerId),

@@ -1,9 +1,10 @@
 //! Lag compensation: casts a ray against the world as a shooter saw it. This module needs no server, so a game with
 //! its own networking can use it alone.
 //!
-//! Record every player's [`Pose`] in a [`History`] each tick. When a shot arrives, ask a [`ViewPolicy`] whether to
-//! accept the view that the shot claims. Then take the [`Picture`] of the resulting view, which is the rewound world,
-//! and cast the ray against it. The live state of the game is never moved.
+//! Record every player's [`Pose`] (its position and facing) in a [`History`] each tick. When a shot arrives, ask a
+//! [`ViewPolicy`] whether to accept the view that the shot claims, which is the past moment that was on the shooter's
+//! screen. Then take the [`Picture`] of the resulting view, which is the rewound world, and cast the ray against it.
+//! The live state of the game is never moved.
 //!
 //! ```
 //! use std::time::Duration;

@@ -1,5 +1,6 @@
-//! Defines [`Picture`], which is the world rewound to one view, and casts rays against its bodies. A view is two ticks
-//! and a fraction between them.
+//! Defines [`Picture`], which is the world rewound to one view, and casts rays against its bodies. A view is the past
+//! moment on a client's screen, as two ticks and a fraction between them. A *body* is a player or an entity, which is
+//! an object that the game spawns. A *frame* holds every body at one tick, indexed by slot.
 //!
 //! The client and the server both run this code on the same two frames, which is why they agree on every hit.
 
@@ -73,8 +74,9 @@ pub struct Picture<'a> {
     pub(super) fraction: u8,
     /// The number of slots for players. The slots for entities follow them.
     pub(super) player_slots: usize,
-    /// For each lift or door, the offset in metres that is added to the interpolated positions of its riders. The list
-    /// is empty if no rider is shifted.
+    /// For each mover (a lift or a door), the offset in metres that is added to the interpolated positions of its
+    /// riders, the bodies that it carries. A client draws movers at a later time than other players, so riders must be
+    /// shifted to stay on. The list is empty if no rider is shifted.
     pub(super) rider_shifts: &'a [Vec3],
 }
 
@@ -119,6 +121,7 @@ impl<'a> Picture<'a> {
     }
 
     /// Returns a body's state at the view's earlier tick, which is the source of every value that is not interpolated.
+    /// The state is that of whichever body holds the slot of `id`, and is `None` for an empty slot.
     pub(crate) fn state_of(&self, id: BodyId) -> Option<&'a BodyState> {
         self.from.bodies.get(self.slot_of(id))?.as_ref()
     }
@@ -160,7 +163,8 @@ impl<'a> Picture<'a> {
         nearest
     }
 
-    /// Returns the first hitbox that contains `point`, among the bodies for which `accepts` returns true.
+    /// Returns the first hitbox that contains `point`, among the bodies for which `accepts` returns true. The impact's
+    /// distance is 0.
     pub(crate) fn hitbox_containing(
         &self,
         filter: BodyFilter,
@@ -168,6 +172,7 @@ impl<'a> Picture<'a> {
         point: [f32; 3],
         accepts: impl Fn(&Body<BodyId>) -> bool,
     ) -> Option<Impact<BodyId>> {
+        // A ray of length 0 stands for the point, so its direction does not matter.
         let ray = Ray { origin: point, direction: [0.0, 1.0, 0.0] };
         let mut found = None;
         self.visit_bodies_near(filter, hitboxes, &ray, 0.0, |body, _| {
@@ -218,6 +223,7 @@ impl<'a> Picture<'a> {
         }
     }
 
+    /// Returns the index of the body `id` in a frame.
     fn slot_of(&self, id: BodyId) -> usize {
         match id {
             BodyId::Player(id) => id.slot(),
@@ -243,6 +249,7 @@ impl<'a> Picture<'a> {
             let whole_shift = self.rider_shifts.get(usize::from(state.ride.mover));
             whole_shift.map_or(Vec3::ZERO, |&shift| shift * state.ride.fraction())
         };
+        // The keys differ across a spawn, a death or a teleport, where nothing is interpolated.
         let share = if from.continuity_key() == to.continuity_key() { f32::from(self.fraction) / 256.0 } else { 0.0 };
         let position = Vec3::from(body.position) + shift(from) + (shift(to) - shift(from)) * share;
         Some(Body { position: position.into(), ..body })
@@ -306,7 +313,8 @@ impl Strip {
         Strip { across, low: Vec4::splat(middle - half_width), high: Vec4::splat(middle + half_width) }
     }
 
-    /// Returns a bit for each lane whose body is in the band at either tick, or crosses the band between the ticks.
+    /// Tests `LANES` slots at once, one in each SIMD lane. Returns a bit for each lane whose body is in the band at
+    /// either tick, or crosses the band between the ticks.
     #[inline]
     fn touches(&self, from: &Lanes, to: &Lanes) -> u32 {
         let [from, to] = [from, to].map(|lanes| lanes.x * self.across.x + lanes.z * self.across.y);

@@ -1,6 +1,7 @@
 //! Defines [`Pose`], the public form of one player's state at one tick. A game gives poses to a
-//! [`History`](super::History) for lag compensation, or reads them from the arena. The history stores each pose as a
-//! `BodyState`, a form that players share with entities.
+//! [`History`](super::History) for lag compensation, or reads them from the arena, which is the built-in shooter mode.
+//! The history stores each pose as a `BodyState`, a form that players share with entities, the objects that the game
+//! spawns.
 
 use super::{BodyRole, BodyState, Ride};
 use crate::geometry::{from_mm, to_mm};
@@ -11,14 +12,15 @@ use crate::geometry::{from_mm, to_mm};
 pub struct Pose {
     /// The position of the feet, in millimetres.
     pub position_mm: [i32; 3],
-    /// The direction that the player faces, in the units of [`Aim::yaw`](crate::geometry::Aim::yaw). The player's
-    /// hitboxes turn with the yaw.
+    /// The direction that the player faces, in the units of [`Aim::yaw`](crate::geometry::Aim::yaw), which are
+    /// 65,536ths of a turn. The player's hitboxes turn with the yaw.
     pub yaw: u16,
-    /// The high byte of [`Aim::pitch`](crate::geometry::Aim::pitch). A hitbox that has a pivot tilts with the pitch.
+    /// How far the player looks up, in 256ths of a half turn. This is the high byte of
+    /// [`Aim::pitch`](crate::geometry::Aim::pitch). A hitbox that has a pivot tilts with the pitch.
     pub pitch: i8,
     /// The number of the player's set of [`Hitboxes`](super::Hitboxes), such as standing or crouched.
     pub stance: u8,
-    /// A counter that changes at each spawn, and when another player takes the slot.
+    /// A counter that changes at each spawn, and when another player takes this player's id.
     pub life: u8,
     /// A counter that changes at each teleport. Two poses with different marks are not interpolated.
     pub mark: u8,
@@ -32,7 +34,8 @@ pub struct Pose {
     pub weapon: u8,
     /// Four values that the game defines and every client receives. They are used only for drawing.
     pub shown: [i32; 4],
-    /// The lift or door that carries the player, and how strongly.
+    /// The lift or door that carries the player, and how much of that platform's motion is applied to the player when
+    /// it is drawn.
     pub(crate) ride: Ride,
 }
 
@@ -49,6 +52,7 @@ impl Pose {
 }
 
 impl From<Pose> for BodyState {
+    /// Converts a pose. The velocity is 0, because a pose has none.
     fn from(pose: Pose) -> BodyState {
         BodyState {
             position_mm: pose.position_mm,

@@ -1,6 +1,7 @@
-//! Defines the state that the history keeps for movers, which are lifts and doors, and for the bodies that stand on
-//! them. A client draws movers at its own predicted time, and other players at an earlier, interpolated time. A rider
-//! must therefore be shifted to stay on its mover, and the server applies the same shift when it rewinds a shot.
+//! Defines the state that the lag compensation buffer keeps for movers, which are lifts and doors, and for their
+//! riders, the players and objects that stand on them. A client draws movers at its own predicted time, and other
+//! players at an earlier, interpolated time. A rider must therefore be shifted to stay on its mover, and the server
+//! applies the same shift when it rewinds a shot.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,8 @@ use crate::time::Tick;
 /// triggered has the default value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct MoverRun {
-    /// The tick at which the mover started back on its previous trip, or tick 0 if there was no previous trip.
+    /// The tick at which the mover started back on its previous trip, or tick 0 if there was no previous trip. A mover
+    /// that is triggered on its way home sets out again from wherever it has got to.
     pub(crate) previous_closes: Tick,
     /// The tick at which the mover sets out.
     pub(crate) opens: Tick,

@@ -1,6 +1,7 @@
 //! Defines [`Verdict`], the result of hit registration for one pellet of a shot, and the types of its fields. The
 //! server produces a verdict by casting the shot against the world as the shooter saw it. The shot log, the metrics,
-//! the recording and the reply to the shooter are all built from the verdict.
+//! the recording and the reply to the shooter are all built from the verdict. A *view* is the past moment on a
+//! shooter's screen, to which lag compensation rewinds. An *entity* is an object that the game spawns.
 
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::time::{TICK_RATE, Tick, View, ViewTime};
 
-/// The game rule that refused a shot.
+/// The game rule that refused a shot. A refused shot is called *void*, and deals no damage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VoidReason {
@@ -25,7 +26,7 @@ pub enum VoidReason {
     OldLife,
     /// The target had been behind cover for longer than the room allows.
     Cover,
-    /// The input came too late to be played.
+    /// The input that carried the shot reached the server too late to be simulated.
     Expired,
     /// The match was over.
     MatchOver,
@@ -149,7 +150,7 @@ pub struct Flight {
     pub launched: Tick,
     /// The position from which the projectile was fired, in metres.
     pub muzzle: [f32; 3],
-    /// The distance that the projectile flew before its last step.
+    /// The distance in metres that the projectile flew before its last step.
     pub metres: f32,
 }
 
@@ -183,7 +184,8 @@ pub struct Verdict {
     pub weapon: u8,
     /// The shooter's round-trip time, as the server measured it.
     pub rtt: Duration,
-    /// The view that the shooter claimed, the view that the server used, and any bounds that the claim broke.
+    /// The view that the shooter claimed, the view that the server used, and any limits of lag compensation that the
+    /// claim broke.
     pub ruling: Ruling,
     /// The ray that decided the verdict. For a projectile, the ray is the last step of the flight. For a blast, the ray
     /// leads from the blast's centre to the victim.
@@ -220,7 +222,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Returns the verdict of a miss that met nothing. Set the other fields from the result of the ray cast.
+    /// Returns the verdict of a miss that met nothing. Each argument sets the field of the same name. Set the other
+    /// fields from the result of the ray cast.
     pub fn new(tick: Tick, shooter: PlayerId, shot: u64, ruling: Ruling, ray: Ray) -> Verdict {
         Verdict {
             tick,
@@ -283,7 +286,8 @@ impl Verdict {
         if let Some(Hit::Mover { number, .. }) = self.hit { Some(number) } else { None }
     }
 
-    /// Returns the distance along [`ray`](Self::ray) to the wall, mover or cover that stopped the shot.
+    /// Returns the distance along [`ray`](Self::ray) to the wall, lift, door or cover that stopped the shot, in metres.
+    /// Returns `None` if the shot met a body or nothing.
     pub(crate) fn obstacle_distance(&self) -> Option<f32> {
         self.hit.filter(|hit| hit.impact().is_none()).map(|hit| hit.distance())
     }
@@ -304,7 +308,8 @@ impl Verdict {
         self.player_hit().is_some_and(|hit| hit.body.id == self.shooter)
     }
 
-    /// Returns the view from which the body in [`subject`](Self::subject) was taken.
+    /// Returns the view from which the body in [`subject`](Self::subject) was taken. For a projectile that missed, this
+    /// is the view at its closest approach.
     pub(crate) fn subject_view(&self) -> View {
         self.pass.map_or(self.view, |pass| pass.view)
     }

@@ -1,5 +1,6 @@
-//! The bot of every rollback mode, which bot scripts and rooms that fill with bots both use. The bot is an ordinary
-//! client. It asks the game to choose each input from the predicted state, and it can be ordered to desync on purpose.
+//! The bot that every rollback mode uses, in load tests and to fill a room's empty slots. A *bot script* is the file
+//! that gives a test's bots their orders. The bot is an ordinary client. It asks the game to choose each input from the
+//! predicted state, and it can be ordered to desync on purpose.
 
 use std::time::Duration;
 
@@ -9,7 +10,8 @@ use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Vocabulary};
 use crate::protocol::Welcome;
 use crate::time::{SUBTICKS, TICK_RATE, subticks_in};
 
-/// The orders that a bot script may give: the movement `fight`, no way of aiming, and the cheat `desync`.
+/// The orders that a bot script may give: the movement `fight`, no way of aiming, and the cheat `desync`. A `fight` bot
+/// plays the game, and any other bot holds the neutral input.
 pub(super) const VOCABULARY: Vocabulary = Vocabulary::new(&["fight"], &[], &["desync"]);
 
 /// The most inputs that the bot chooses in one call, when several ticks have passed since the previous call.
@@ -19,6 +21,7 @@ const CHEAT_INTERVAL_TICKS: i64 = 2 * TICK_RATE as i64;
 
 /// A client that plays `G` with the inputs that [`Game::bot_input`] chooses.
 pub(super) struct RollbackBot<G: Game> {
+    /// The rollback client, which exchanges messages with the server and predicts the game.
     pub(super) half: RollbackHalf<G>,
     rng: Rng,
     /// The input that the bot is holding.
@@ -29,12 +32,14 @@ pub(super) struct RollbackBot<G: Game> {
     next_cheat_tick: i64,
 }
 
-/// Creates a boxed bot for the room that sent `welcome`. `seed` determines the bot's choices.
+/// Creates a boxed bot for the room that sent `welcome`, the message that admits a client. `seed` determines the bot's
+/// choices. Fails if this build of `G` cannot play in that room.
 pub(super) fn new_bot<G: Game>(welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
     Ok(Box::new(RollbackBot::<G>::new(welcome, seed)?))
 }
 
 impl<G: Game> RollbackBot<G> {
+    /// Does the same as `new_bot`, without the box.
     pub(super) fn new(welcome: &Welcome, seed: u64) -> Result<Self, Incompatible> {
         let half = RollbackHalf::new(welcome)?;
         Ok(RollbackBot { half, rng: Rng::new(seed), held: G::Input::default(), last_tick: 0, next_cheat_tick: 0 })
@@ -61,7 +66,8 @@ impl<G: Game> Bot for RollbackBot<G> {
         }
     }
 
-    /// Chooses the bot's input at the time `now`.
+    /// Chooses the bot's input at the time `now`, and desyncs on purpose if `orders` say so. A bot with no seat, which
+    /// is a player's slot in the match, holds the neutral input.
     fn act(&mut self, orders: &Orders, now: Duration) {
         let tick = subticks_in(now) / SUBTICKS;
         let elapsed_ticks = tick - self.last_tick;

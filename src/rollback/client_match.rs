@@ -1,9 +1,12 @@
-//! A client's side of the rollback protocol, from one `Begin` message to the next. Both `RollbackHalf` and `RelayHalf`
-//! keep a [`ClientMatch`] for this.
+//! A client's side of the rollback protocol, from one `Begin` message to the next. A `Begin` starts or restarts the
+//! client from a confirmed frame, which is one whose inputs are final. Both kinds of rollback client, `RollbackHalf`
+//! and `RelayHalf`, keep a [`ClientMatch`] for this.
 //!
-//! It passes the room's confirmed inputs to the predictor, and works out from the clock which frame the client should
-//! have reached, which sets the client's frame advantage over the server. It also sends the client's inputs, checksums
-//! and result. It never touches the game's state.
+//! A `ClientMatch` passes the room's confirmed inputs to the predictor, which schedules rollbacks. The `ClientMatch`
+//! works out from the clock which frame the client should have reached, which sets the client's frame advantage over
+//! the server. It also sends the client's inputs, checksums and result. It never touches the game's state. A *seat* is
+//! one player's slot in the match, and a *row* is every seat's input for one frame. The server either simulates the
+//! game as its *referee*, or only *relays* inputs.
 
 use serde::Serialize;
 
@@ -45,7 +48,8 @@ pub struct Stats {
 }
 
 impl Stats {
-    /// Adds these counters to `tally`, which is the report of your own [`Bot`](crate::mode::Bot).
+    /// Adds these counters to `tally`, which holds a group of bots' totals. Call this from the `report` of your own
+    /// [`Bot`](crate::mode::Bot).
     pub fn report(&self, tally: &mut Tally) {
         tally.add("frames", self.frames);
         tally.add("rollbacks", self.rollbacks);
@@ -80,9 +84,10 @@ pub(super) struct ClientMatch {
     /// The newest confirmed frame of this match that the game has been told about, under this `Begin` or an earlier
     /// `Begin`.
     announced: Frame,
-    /// The number of the `Begin`. Frames of another epoch are stale.
+    /// The number of the `Begin`, among those sent to this client. Frames of another epoch are stale.
     epoch: u8,
     players: usize,
+    /// The number of frames by which a local input is delayed.
     input_delay: u32,
     /// The tick of the latest [`TickPlan`].
     planned_tick: Option<Tick>,
@@ -180,7 +185,7 @@ impl ClientMatch {
     }
 
     /// Gives `predictor` the confirmed inputs in `frames` that it does not have yet, decoding each input with `decode`.
-    /// A message is ignored if it is from another epoch, or if it would leave a gap.
+    /// A message is ignored if it is from another epoch, or if it would leave a gap. Fails if the rows do not decode.
     pub(super) fn receive_frames<I: Copy + Eq + Default>(
         &mut self,
         frames: &Frames<'_>,
@@ -211,7 +216,8 @@ impl ClientMatch {
         Ok(())
     }
 
-    /// Confirms every seat's input for `frame`, and counts the local input if the server replaced it.
+    /// Confirms every seat's input for `frame`, and counts the local input if the server replaced it for being late.
+    /// Fails if the predictor cannot take the row yet.
     fn confirm_row<I: Copy + Eq + Default>(
         &mut self,
         frame: Frame,
@@ -231,8 +237,8 @@ impl ClientMatch {
         Ok(())
     }
 
-    /// Returns how far to simulate, or `None` if no new tick has begun or the clock is not yet synchronised. `pace`
-    /// smooths changes in the clock's estimate.
+    /// Returns how far to simulate, or `None` if no new tick has begun or the clock is not yet synchronised. `clock`
+    /// estimates the room's time, and `pace` smooths changes in that estimate.
     pub(super) fn plan_tick(&mut self, clock: &Clock, pace: &mut Pace) -> Option<TickPlan> {
         let (time, input_delay) = if self.seat.is_some() {
             // A player runs far enough ahead of the server for its inputs to meet their deadlines. The margin is one
@@ -282,7 +288,8 @@ impl ClientMatch {
         is_new
     }
 
-    /// Sends this tick's messages: the unconfirmed local inputs, an `Ack`, and the result if it is ready.
+    /// Sends this tick's messages: the unconfirmed local inputs, an `Ack`, and the result if it is ready. `uplink` is
+    /// the client's queue of outgoing messages, in which an event is a reliable message.
     pub(super) fn send<I: Copy + Eq + Default + Serialize>(&mut self, predictor: &Predictor<I>, uplink: &mut Uplink) {
         if self.final_frame.is_none() {
             self.send_inputs(predictor.local_inputs(MAX_INPUTS), uplink);

@@ -1,5 +1,7 @@
 //! Sends a match's confirmed inputs to one client, and checks the checksums that the client sends back. The room keeps
-//! one [`FrameFeed`] for each client.
+//! one [`FrameFeed`] for each client. A frame is *confirmed* once its inputs are final, and its *row* holds every
+//! player's input. A `Begin` message starts or restarts a client from a confirmed state, and its *epoch* is its number
+//! among those sent to that client.
 //!
 //! Every datagram repeats all unacknowledged frames, so a lost datagram costs only one tick. Frames that do not fit a
 //! datagram go on the reliable stream. No frame is sent far beyond the client's acknowledgement, so a client that stops
@@ -48,7 +50,8 @@ pub(super) struct FrameFeed {
 }
 
 impl FrameFeed {
-    /// Creates the feed for a client that was sent a `Begin` for `frame` at the tick `now`.
+    /// Creates the feed for a client that was sent a `Begin` for `frame` at the tick `now`. The client is taken to have
+    /// every frame up to `frame`.
     pub(super) fn new(client: PlayerId, epoch: u8, frame: Frame, now: Tick) -> FrameFeed {
         FrameFeed {
             client,
@@ -71,9 +74,11 @@ impl FrameFeed {
     }
 
     /// Applies an `Ack` of this feed's epoch, and returns a `Desync` for the first new frame whose checksum is wrong.
+    /// Fails if the `Ack` does not decode, or names a frame that is not confirmed.
     ///
     /// If a frame has no expected checksum yet, as in a relay room, the client's checksum becomes the expected
-    /// checksum, but only if the client `is_seated`. A spectator's checksum is never trusted.
+    /// checksum, but only if the client `is_seated`, which means that it plays in the match. A spectator's checksum is
+    /// never trusted.
     pub(super) fn receive_ack(
         &mut self,
         ack: &Ack<'_>,
@@ -107,12 +112,14 @@ impl FrameFeed {
     }
 
     /// Sends the confirmed frames that the client may lack: in a datagram as far as they fit, and otherwise on the
-    /// stream.
+    /// stream. `out` is the room's queue of outgoing messages. Nothing is sent to a client that is disconnected or is
+    /// loading a map.
     pub(super) fn send(&mut self, log: &InputLog, out: &mut Outbox) {
         let Some(link) = out.link(self.client) else { return };
         if log.confirmed_frame().since(self.guaranteed) > MAX_DATAGRAM_FRAMES {
             return self.send_by_stream(log, out);
         }
+        // The client gets no datagram in this tick.
         if link.datagram_bytes == 0 {
             return;
         }
@@ -144,6 +151,7 @@ impl FrameFeed {
         self.acked + MAX_UNACKED_FRAMES
     }
 
+    /// Returns whether the client can be sent messages, and its stream's backlog is under `MAX_STREAM_BYTES`.
     fn stream_has_room(&self, out: &Outbox) -> bool {
         out.link(self.client).is_some_and(|link| link.backlog_bytes < MAX_STREAM_BYTES)
     }

@@ -1,6 +1,6 @@
 //! The frame number, which counts the steps of a rollback match. A frame belongs to one match and starts from 0,
-//! whereas a `Tick` counts the steps of the room. Arithmetic on frames saturates, so no number from the network can
-//! overflow.
+//! whereas a `Tick` counts the steps of the room, the server's game session, which can hold one match after another.
+//! Arithmetic on frames saturates, so no number from the network can overflow.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -20,7 +20,8 @@ impl Frame {
         self.0.saturating_sub(earlier.0)
     }
 
-    /// Returns the frame that the room confirms at `tick`, in a match whose frame 0 is at the tick `origin`.
+    /// Returns the frame that the room confirms (fixes the inputs of) at `tick`, in a match whose frame 0 is at the
+    /// tick `origin`. A tick before `origin` gives frame 0.
     pub(super) fn at(tick: Tick, origin: Tick) -> Frame {
         Frame(tick.since(origin).clamp(0, u32::MAX.into()) as u32)
     }

@@ -1,6 +1,7 @@
-//! The trait that a deterministic game implements to get rollback. A client's `Session`, the server's referee, the sync
-//! test and the review of a recording all run the game through this trait. The file also holds the default state hash,
-//! which is used to detect desyncs.
+//! The trait that a deterministic game implements to get rollback. Four things run the game through this trait: a
+//! client's `Session`, the server's own simulation, the replay of a recording, and the sync test, which looks for
+//! non-determinism with no network. The file also holds the default state hash, which is used to detect desyncs. A
+//! *seat* is one player's slot in a match.
 
 use std::ops::RangeInclusive;
 
@@ -13,8 +14,9 @@ use crate::protocol::PlayerId;
 
 /// The whole state of a deterministic game.
 ///
-/// The state is saved with `clone_from` and sent with postcard, so every field must be both cloned and serialised. A
-/// derived `Clone` allocates for each `Vec` in the state. To avoid that, use arrays or write your own `clone_from`.
+/// The state is saved with `clone_from` and sent in the binary encoding of the `postcard` crate, so every field must be
+/// both cloned and serialised. A derived `Clone` allocates for each `Vec` in the state. To avoid that, use arrays or
+/// write your own `clone_from`.
 pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     /// One player's input for one frame. The default value must mean that no button is held. An input must fit 32 bytes
     /// in postcard's encoding: a longer input fails the sync test, and closes the client that makes it.
@@ -78,14 +80,14 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
         0
     }
 
-    /// Chooses the next input of `player` for a `fight` bot or for the sync test. `held` is that player's previous
-    /// input.
+    /// Chooses the next input of `player` for a bot that is ordered to `fight`, or for the sync test. `held` is that
+    /// player's previous input, which the default keeps.
     fn bot_input(&self, player: PlayerId, held: Self::Input, rng: &mut Rng) -> Self::Input {
         let _ = (player, rng);
         held
     }
 
-    /// Returns the view of this frame that `tickback inspect` shows as JSON. The default is the whole state.
+    /// Returns the summary of this frame that `tickback inspect` shows as JSON. The default is the whole state.
     fn sketch(&self) -> impl Serialize {
         self
     }

@@ -1,6 +1,8 @@
 //! The client of a rollback room, for a game that implements [`Game`]. The connection calls it through [`ClientHalf`],
 //! and the game sets its input and reads the state to draw. The client runs a [`Session`] just far enough ahead of the
-//! server for each input to arrive before its deadline.
+//! server for each input to arrive before its deadline. The server either simulates the game as its *referee*, or only
+//! *relays* inputs. A frame is *confirmed* once its inputs are final, and a `Begin` message starts or restarts the
+//! client from such a frame. "Half" means the client's half of a game mode.
 
 use super::client_match::ClientMatch;
 use super::rules::{self, Rules};
@@ -30,8 +32,8 @@ pub struct RollbackHalf<G: Game> {
 }
 
 impl<G: Game> RollbackHalf<G> {
-    /// Creates a client for the room that sent `welcome`. Fails if the referee runs another revision of `G`, or if `G`
-    /// cannot be played by the room's rules.
+    /// Creates a client for the room that sent `welcome`, the message that admits a client. Fails if the referee runs
+    /// another revision of `G`, or if `G` cannot be played by the room's rules.
     pub fn new(welcome: &Welcome) -> Result<Self, Incompatible> {
         // Check the revision before reading the game's own settings, because another revision may have other settings.
         let is_relay = welcome.rules::<Rules<serde::de::IgnoredAny>>()?.relay;
@@ -76,13 +78,14 @@ impl<G: Game> RollbackHalf<G> {
         Some(if final_frame.is_some() { session.confirmed_game() } else { session.game() })
     }
 
-    /// Returns the session of the current or most recent match.
+    /// Returns the session, which holds the predicted and confirmed states of the current or most recent match. Returns
+    /// `None` before the first match.
     pub fn session(&self) -> Option<&Session<G>> {
         Some(&self.current.as_ref()?.1)
     }
 
-    /// Returns the player that this client controls. Returns `None` for a spectator, and for a player who joined after
-    /// the match began and cannot drop in.
+    /// Returns the player that this client controls. Returns `None` before the first match, for a spectator, and for a
+    /// player who joined after the match began and cannot drop in.
     pub fn seat(&self) -> Option<PlayerId> {
         self.current.as_ref()?.0.seat
     }
@@ -144,6 +147,8 @@ impl<G: Game> RollbackHalf<G> {
 }
 
 impl<G: Game> ClientHalf for RollbackHalf<G> {
+    /// Handles one message from the room. Confirmed inputs and the match's end are ignored until a `Begin` has arrived
+    /// on the present connection. Fails if the message is malformed.
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (ServerMessage::decode(message)?, self.current.as_mut().filter(|_| self.has_begun)) {
             (ServerMessage::Begin(begin), _) => self.begin(&begin)?,
@@ -160,6 +165,8 @@ impl<G: Game> ClientHalf for RollbackHalf<G> {
         Ok(())
     }
 
+    /// Simulates up to the frame that is due by `clock`, and queues the client's inputs and checksums in `uplink`. Does
+    /// nothing before a `Begin`, or if no new tick has begun.
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         let Some((client_match, _)) = self.current.as_mut().filter(|_| self.has_begun) else { return };
         let Some(plan) = client_match.plan_tick(clock, &mut self.pace) else { return };

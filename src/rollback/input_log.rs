@@ -1,8 +1,9 @@
 //! The server's log of a match's confirmed inputs, with the checksum that each frame is expected to have.
 //!
-//! The room appends one row of inputs for each frame that it confirms. Rows are stored end to end in their wire
-//! encoding, so a client's `FrameFeed` can send any run of frames as one slice. In a *relay room*, only the clients
-//! simulate the game.
+//! The room appends one row of inputs for each frame that it confirms, which makes those inputs final. A row holds
+//! every player's input. Rows are stored end to end in their wire encoding, so a client's `FrameFeed` can send any run
+//! of frames as one slice. The server usually simulates the game too, as its *referee*. In a *relay room*, only the
+//! clients simulate the game.
 
 use super::Frame;
 use crate::protocol::PlayerId;

@@ -1,6 +1,6 @@
-//! The inputs of every player for the frames that a rollback session is working on. Each input is either confirmed,
-//! added by the local player and not yet confirmed, or predicted. The `Predictor` owns the queue, and learns from it
-//! whether a confirmed input differs from the input that was simulated.
+//! The inputs of every player for the frames that a rollback session is working on. Each input is either confirmed
+//! (final), added by the local player and not yet confirmed, or predicted. The `Predictor` owns the queue, and learns
+//! from it whether a confirmed input differs from the input that was simulated.
 
 use super::Frame;
 
@@ -23,7 +23,8 @@ pub enum Refusal {
     NoSuchPlayer,
 }
 
-/// One player's newest confirmed input, with its frame. An input of `None` means that the player's seat is empty.
+/// One player's newest confirmed input, with its frame. An input of `None` means that the player's seat (its place in
+/// the match) is empty.
 #[derive(Clone, Copy)]
 struct LastConfirmed<I> {
     frame: Frame,
@@ -49,7 +50,8 @@ pub(super) struct InputQueue<I> {
 }
 
 impl<I: Copy + Eq + Default> InputQueue<I> {
-    /// Creates a queue that starts after `frame`. The local player's first `input_delay` frames have the neutral input.
+    /// Creates a queue that starts after `frame`. The local player's first `input_delay` frames have the neutral input,
+    /// which is `I::default()`. A `local_slot` that is out of range counts as `None`.
     pub(super) fn new(frame: Frame, players: usize, local_slot: Option<usize>, input_delay: u32) -> Self {
         let input = Some(I::default());
         InputQueue {
@@ -77,7 +79,8 @@ impl<I: Copy + Eq + Default> InputQueue<I> {
     }
 
     /// Confirms `input` for the player in `slot` at `frame`, which must follow that player's last confirmed frame and
-    /// must not be after `limit`. Returns whether the input differs from the input that the row held.
+    /// must not be after `limit`. An `input` of `None` empties the seat. Returns whether the input differs from the
+    /// input that the row held.
     pub(super) fn confirm(
         &mut self,
         slot: usize,

@@ -3,10 +3,11 @@
 //! A [`Session`] predicts the inputs that have not arrived. When a prediction turns out to be wrong, the session rolls
 //! back and resimulates. A frame is *confirmed* once all of its inputs are final, and *predicted* until then.
 //!
-//! On the server, [`Refereed`] turns a game into a mode that the server simulates, and [`Relay`] serves a game whose
-//! simulation is not in Rust. [`RollbackHalf`] is the client for both kinds of room, and [`synctest()`] finds
+//! On the server, [`Refereed`] turns a game into a game mode that the server simulates, and [`Relay`] serves a game
+//! whose simulation is not in Rust. [`RollbackHalf`] is the client for both kinds of room, and [`synctest()`] finds
 //! non-determinism with no network. For a game that keeps its own state, [`RelayHalf`] is the client and [`RelayTest`]
-//! is the sync test, and both drive the game through [`Request`]s. `docs/rollback.md` explains the design.
+//! is the sync test, and both drive the game through [`Request`]s to save, load and advance its state.
+//! `docs/rollback.md` explains the design.
 //!
 //! # With your own networking
 //!

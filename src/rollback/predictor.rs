@@ -1,7 +1,8 @@
 //! The rollback algorithm, without the game's state. The [`Predictor`] holds the inputs, and decides which frames to
 //! simulate, which to resimulate after a misprediction, and which have become confirmed. Its caller keeps the states
-//! and does the simulating: `Session` for a Rust game, and `RelayHalf` for a game that is driven by requests. A seat is
-//! one player's slot in a match.
+//! and does the simulating: `Session` for a Rust game, and `RelayHalf` for a game that keeps its own state. A seat is
+//! one player's slot in a match. An input is *confirmed* once it is final, and is `None` for an empty seat. The
+//! *prediction window* is the most frames that may be simulated past the confirmed inputs.
 
 use super::input_queue::{INPUT_QUEUE_FRAMES, InputQueue};
 use super::{Frame, MAX_SEATS, Refusal, Timing};
@@ -26,7 +27,8 @@ pub struct Rollback {
 pub struct Advance {
     /// The rollback that was made before any new frame, if a prediction was wrong.
     pub rollback: Option<Rollback>,
-    /// How many new frames were simulated. This is 0 if the session is stalled.
+    /// How many new frames were simulated. This is 0 if the session is stalled waiting for inputs, or has already
+    /// reached its target.
     pub frames: u32,
 }
 
@@ -54,7 +56,7 @@ pub(super) struct Predictor<I> {
 
 impl<I: Copy + Eq + Default> Predictor<I> {
     /// Creates a predictor that starts at the confirmed `frame`. `local` is the player on this machine, if there is
-    /// one.
+    /// one. `timing` gives the input delay and the prediction window, both in frames.
     pub(super) fn new(frame: Frame, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
         let inputs =
             InputQueue::new(frame, players.clamp(1, MAX_SEATS), local.map(PlayerId::slot), timing.input_delay());
@@ -93,7 +95,8 @@ impl<I: Copy + Eq + Default> Predictor<I> {
     }
 
     /// Confirms the `input` of `player` for `frame`. If that frame was simulated with another input, schedules a
-    /// rollback.
+    /// rollback. Fails, changing nothing, if the player does not exist, the input is already confirmed, or the input is
+    /// too far ahead.
     pub(super) fn confirm(&mut self, player: PlayerId, frame: Frame, input: Option<I>) -> Result<(), Refusal> {
         let has_changed = self.inputs.confirm(player.slot(), frame, input, self.confirmed + INPUT_QUEUE_FRAMES)?;
         if has_changed {

@@ -1,6 +1,6 @@
 //! The rollback mode in which the server simulates a [`Game`] itself. A game's program registers [`Refereed`] as a
-//! mode. Each room of that mode has a [`Referee`], which runs the confirmed frames and so knows the true state,
-//! checksums and result.
+//! mode, which is a kind of game that the server can run. Each room (one game session) of that mode has a [`Referee`],
+//! which runs the confirmed frames, whose inputs are final, and so knows the true state, checksums and result.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -65,12 +65,14 @@ impl<G: Game> Mode for Refereed<G> {
         VOCABULARY
     }
 
-    /// Creates a bot for the room that sent `welcome`. `seed` determines the bot's choices.
+    /// Creates a bot for the room that sent `welcome`, the message that admits a client. `seed` determines the bot's
+    /// choices.
     fn bot(&self, welcome: &Welcome, seed: u64) -> Result<Box<dyn Bot>, Incompatible> {
         bot::new_bot::<G>(welcome, seed)
     }
 
-    /// Tests the game for causes of desyncs. Returns `None` if the test's rules do not parse.
+    /// Tests the game for causes of desyncs. A test with no rules uses the default settings and the most players.
+    /// Returns `None` if the test's rules do not parse.
     fn synctest(&self, test: &SyncTest) -> Option<SyncReport> {
         let Some(json) = &test.rules_json else {
             return Some(synctest::<G>(&G::Settings::default(), *rules::supported_players(G::PLAYERS).end(), test));
@@ -108,7 +110,8 @@ fn check_encoding<G: Game>(game: &G) -> Result<(), String> {
     }
 }
 
-/// The authority of a refereed room, which holds the server's copy of the game.
+/// The server's copy of the game in one room. The room handles inputs only as bytes, and calls this type through
+/// `Authority` for everything that depends on the game.
 struct Referee<G: Game> {
     settings: Arc<G::Settings>,
     players: usize,
@@ -119,15 +122,19 @@ struct Referee<G: Game> {
 impl<G: Game> Authority for Referee<G> {
     const SIMULATES: bool = true;
 
+    /// Creates frame 0 of a new match from the random `seed`.
     fn start(&mut self, seed: u64) {
         self.game = Some(G::new(&self.settings, self.players, seed));
     }
 
+    /// Returns an error unless a player's `input` decodes as exactly one `G::Input`. No bytes at all stand for the
+    /// neutral input.
     fn check_input(&self, input: &[u8]) -> Result<(), Malformed> {
         if input.is_empty() { Ok(()) } else { decode_exact::<G::Input>(input).map(drop) }
     }
 
-    /// Simulates one frame with the encoded inputs in `row`, and returns the checksum of the new state.
+    /// Simulates one frame with `row`, which holds every player's encoded input, and returns the hash of the new state.
+    /// Returns `None` before the first match, or if the row does not decode.
     fn step(&mut self, mut row: &[u8]) -> Option<u64> {
         let game = self.game.as_mut()?;
         game.step(Row::take(&mut row, self.players).ok()?.inputs());
@@ -141,10 +148,12 @@ impl<G: Game> Authority for Referee<G> {
         Some(postcard::to_stdvec(self.game.as_ref()?).unwrap_or_default())
     }
 
-    /// Ignores the report, because the referee knows the result from its own simulation.
+    /// Ignores a player's report of the result, because the referee knows the result from its own simulation.
     fn receive_result(&mut self, _: PlayerId, _: Finish) {}
 
-    /// Returns why the match is over, or `None` while the match goes on.
+    /// Returns why the match is over, or `None` while the match goes on. `LIMIT` means that the match was played to its
+    /// end. If too few of the `seats` (the players' slots) are taken before the game is decided, the match is forfeited
+    /// or abandoned.
     fn outcome(&mut self, seats: &Seats, _: &InputLog) -> Option<EndReason> {
         let game = self.game.as_ref()?;
         if !seats.has_quorum() {
@@ -153,6 +162,7 @@ impl<G: Game> Authority for Referee<G> {
         game.is_over().then_some(EndReason::LIMIT)
     }
 
+    /// Returns the game's score for `player`, or 0 before the first match.
     fn score(&self, player: PlayerId) -> i32 {
         self.game.as_ref().map_or(0, |game| game.score(player))
     }
