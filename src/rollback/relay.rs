@@ -1,6 +1,7 @@
 //! The rollback mode in which the server confirms inputs but does not simulate the game. The server therefore has no
 //! result of its own. Each room's [`ResultCollector`] gathers the results that the players report, and ends the match
-//! as agreed, disputed or unreported. A seat is one player's slot in a match.
+//! as agreed, disputed or unreported. A seat is one player's slot in a match. The *quorum* is the fewest players with
+//! which a match can continue.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -23,13 +24,14 @@ const FINISH_WAIT_FRAMES: u32 = 30 * TICK_RATE;
 const MAX_TIME_LIMIT_S: u32 = 3 * 3600;
 const DEFAULT_PLAYERS: usize = 2;
 
-/// A function that creates a bot from a welcome and a seed.
+/// A function that creates a bot from a seed and a welcome, which is the message with which a room lets a client in.
 type NewBot = fn(&Welcome, u64) -> Result<Box<dyn Bot>, Incompatible>;
 
 /// The mode `relay`, for a game whose simulation is not in Rust.
 ///
-/// Inputs are opaque bytes, with the same deadlines as in a refereed room. The clients' checksums are compared with
-/// each other, a late joiner replays the match from frame 0, and the players must all report the same result.
+/// Inputs are opaque bytes, with the same deadlines as in a refereed room, whose server does simulate the game. The
+/// clients' checksums are compared with each other, a late joiner replays the match from frame 0, and the players must
+/// all report the same result.
 pub struct Relay {
     new_bot: NewBot,
 }
@@ -45,6 +47,7 @@ impl Relay {
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 struct Settings {
+    /// The longest that a match may last, in seconds.
     time_limit_s: u32,
     /// The game's own settings, which the server passes to clients without reading them.
     game: Map<String, Value>,
@@ -96,7 +99,7 @@ struct Claim {
     scores: Vec<i32>,
 }
 
-/// The authority of a relay room. It decides how the match ends from the results that the players report.
+/// The part of a relay room that decides how the match ends, from the results that the players report.
 #[derive(Default)]
 struct ResultCollector {
     /// The frame at which the time limit is reached.
@@ -112,10 +115,12 @@ struct ResultCollector {
 impl Authority for ResultCollector {
     const SIMULATES: bool = false;
 
+    /// Forgets the previous match's claims, as a new match starts.
     fn start(&mut self, _: u64) {
         *self = ResultCollector { last_frame: self.last_frame, ..ResultCollector::default() };
     }
 
+    /// Accepts any bytes, because only the clients can interpret an input.
     fn check_input(&self, _: &[u8]) -> Result<(), Malformed> {
         Ok(())
     }
@@ -125,6 +130,7 @@ impl Authority for ResultCollector {
         None
     }
 
+    /// Returns no state for a late joiner, because the server does not simulate the game.
     fn state(&self) -> Option<Vec<u8>> {
         None
     }
@@ -139,7 +145,8 @@ impl Authority for ResultCollector {
         self.claims[player.slot()] = None;
     }
 
-    /// Returns why the match is over, or `None` while the match goes on.
+    /// Returns why the match is over, or `None` while the match goes on. An agreed result gives `LIMIT`, which is the
+    /// reason for any match that was played to its end. `log` holds the match's confirmed inputs.
     fn outcome(&mut self, seats: &Seats, log: &InputLog) -> Option<EndReason> {
         // Each seat's claim, for the seats whose players are present, or for the seats that are empty.
         let claims_where = |is_taken: bool| {
@@ -184,6 +191,7 @@ impl Authority for ResultCollector {
         (have_all_reported || log.confirmed_frame() >= deadline).then_some(EndReason::DISPUTED)
     }
 
+    /// Returns the agreed score of the seat of `player`, or 0 if no result was agreed.
     fn score(&self, player: PlayerId) -> i32 {
         self.agreed_scores.get(player.slot()).copied().unwrap_or(0)
     }

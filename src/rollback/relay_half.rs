@@ -2,6 +2,10 @@
 //! GDScript and JavaScript. It predicts and rolls back as `RollbackHalf` does, but it cannot call the game. Instead it
 //! queues [`Request`]s to save, load and advance, which the game takes and carries out. A seat is one player's slot in
 //! a match.
+//!
+//! A *relay room* confirms the players' inputs but does not simulate the game. A *half* is a game mode's code on one
+//! side of the connection. `Begin` is the server's message that starts or restarts a client in a match, and a *notice*
+//! tells of a change in the room, such as a player joining.
 
 use std::collections::VecDeque;
 
@@ -132,7 +136,7 @@ impl RelayHalf {
         self.notices.pop_front()
     }
 
-    /// Returns the newest frame that the game has been asked to simulate.
+    /// Returns the newest frame that the game has been asked to simulate, or 0 before the first match.
     pub fn frame(&self) -> Frame {
         self.current.as_ref().map_or(Frame(0), |(_, predictor)| predictor.frame())
     }
@@ -192,6 +196,7 @@ impl RelayHalf {
 }
 
 impl ClientHalf for RelayHalf {
+    /// Handles one message from the room. Confirmed frames and a match's end are ignored until a `Begin` has arrived.
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (ServerMessage::decode(message)?, self.current.as_mut().filter(|_| self.has_begun)) {
             (ServerMessage::Begin(begin), _) => self.begin(&begin)?,
@@ -211,6 +216,7 @@ impl ClientHalf for RelayHalf {
         Ok(())
     }
 
+    /// Queues `notice` for the game to take.
     fn notice(&mut self, notice: &Notice) {
         if self.notices.len() == MAX_NOTICES {
             self.notices.pop_front();
@@ -218,6 +224,8 @@ impl ClientHalf for RelayHalf {
         self.notices.push_back(notice.clone());
     }
 
+    /// Queues the requests that bring the game up to the room's `clock`, and puts this client's inputs and checksums in
+    /// `uplink`, the buffer of outgoing messages. The connection calls this method in each rendered frame.
     fn update(&mut self, clock: &Clock, uplink: &mut Uplink) {
         if self.has_skipped_save {
             uplink.close_reason = Some("the game was asked to save its state, and took another request instead".into());

@@ -1,5 +1,6 @@
 //! The sync test for a game that keeps its own state and is driven by [`Request`]s. The Godot and web bindings offer it
-//! to games in GDScript and JavaScript. `synctest.rs` has the equivalent test for a Rust game.
+//! to games in GDScript and JavaScript. `synctest.rs` has the equivalent test for a Rust game. A seat is one player's
+//! slot in a match, and scores are the seats' final scores, which the game reports once it is over.
 
 use std::collections::VecDeque;
 
@@ -44,7 +45,7 @@ pub struct Mismatch {
 
 impl RelayTest {
     /// Creates a test of a match with 1 to 16 `players`. After each frame, the test rolls back `depth` frames, from 1
-    /// to 128.
+    /// to 128. Either number is clamped to its range. `seed` is the game's random seed.
     pub fn new(players: usize, seed: u64, depth: u32) -> RelayTest {
         let players = players.clamp(1, MAX_SEATS);
         let depth = depth.clamp(1, MAX_ROLLBACK_DEPTH);
@@ -79,8 +80,9 @@ impl RelayTest {
         }
     }
 
-    /// Returns the next request for the game, as [`RelayHalf::next_request`](super::RelayHalf::next_request) does.
-    /// Returns `None` after a mismatch, and while a `Save` is unanswered.
+    /// Returns the next request for the game, as [`RelayHalf::next_request`](super::RelayHalf::next_request) does, and
+    /// compares the states that the game has saved. Returns `None` if no request is waiting, after a mismatch, and
+    /// while a `Save` is unanswered.
     pub fn next_request(&mut self) -> Option<Request> {
         while self.mismatch.is_none() {
             let (frame, saved, pass) = match self.requests.next()? {
@@ -100,7 +102,8 @@ impl RelayTest {
         None
     }
 
-    /// Answers a [`Request::Save`], as [`RelayHalf::save`](super::RelayHalf::save) does.
+    /// Answers a [`Request::Save`], as [`RelayHalf::save`](super::RelayHalf::save) does. `state` is the game's
+    /// serialised state, and `scores` is `None` until the game is over.
     pub fn save(&mut self, state: &[u8], scores: Option<&[i32]>) {
         self.requests.save(state, scores);
     }

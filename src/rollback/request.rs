@@ -1,7 +1,7 @@
 //! The requests that drive a game which keeps its own state, such as a game in an engine or in another language. They
 //! do the job of GGPO's save, load and advance callbacks. `RelayHalf` and `RelayTest` add requests to a
 //! [`RequestQueue`], and the game takes the requests one at a time. The queue also keeps the states that the game
-//! saves.
+//! saves. A seat is one player's slot in a match.
 
 use std::collections::VecDeque;
 
@@ -88,8 +88,8 @@ pub enum Request {
         /// The state that the game saved after the frame. Read this state, but do not load it.
         state: Vec<u8>,
     },
-    /// This client's checksum of a frame differs from another client's checksum. A relay room cannot tell which client
-    /// is wrong, and cannot repair either.
+    /// This client's checksum of a frame differs from another client's checksum. A relay room does not simulate the
+    /// game, so it cannot tell which client is wrong, and cannot repair either.
     #[non_exhaustive]
     Desync {
         /// The first frame that was found to differ.

@@ -2,6 +2,11 @@
 //! against the recorded hash. For `tickback inspect`, it describes each frame as JSON. If this program cannot run the
 //! recorded game, the review shows the inputs and checks nothing. The inspector is the web page that plays a recording
 //! back. A seat is one player's slot in a match.
+//!
+//! A recording is a series of *segments*, each about a second long. A segment has a `Key` record (a key frame, with the
+//! whole state) and then a `Step` record for each frame. A step has a `Cell` for each seat: its input, and whether the
+//! server *replaced* that input because the player's own came too late. A match is *refereed* if the server simulated
+//! it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -19,7 +24,7 @@ use crate::time::Tick;
 const MAX_FRAMES_PER_SEGMENT: usize = 8192;
 
 /// Returns the review of a refereed match of `G`. A match that was played under another revision of `G` is not
-/// simulated, and shows only its inputs.
+/// simulated, and shows only its inputs. Fails if the recorded rules cannot be read or played.
 pub(super) fn for_refereed_match<G: Game>(recorded: &Recorded) -> Result<Box<dyn Review>, Incompatible> {
     if recorded.revision != G::REVISION {
         return Ok(inputs_only(format!(
@@ -108,6 +113,7 @@ impl<G: Game> Replay<G> {
         (0..self.players).map(|_| Cell::take(&mut row)).collect()
     }
 
+    /// Returns the room's tick at which `frame` was due.
     fn tick_of(&self, frame: Frame) -> Tick {
         self.origin + frame.0.into()
     }
@@ -217,6 +223,7 @@ impl<G: Game> Review for RollbackReview<G> {
 
 /// Returns the inspector's JSON for the current frame of `replay`, whose inputs are `cells`. If the match is not
 /// simulated, each input is shown in hexadecimal.
+/// The `state` field holds the game's `sketch`, which is its own description of a frame for drawing.
 fn describe_frame<G: Game>(replay: &Replay<G>, tick: Tick, cells: &[Cell<'_>]) -> Value {
     let describe_input = |bytes: &[u8]| match replay.game {
         Some(_) => super::wire::decode_input::<G::Input>(bytes).ok().and_then(|input| serde_json::to_value(input).ok()),

@@ -4,6 +4,11 @@
 //! player never stalls the others. It sends the confirmed inputs to every client, and reports a desync when a client's
 //! checksum is wrong. The room handles inputs only as bytes, and leaves their meaning to an [`Authority`]. A seat is
 //! one player's slot in a match.
+//!
+//! A *refereed* room simulates the game, and a *relay* room does not. The room sends `Begin` to start or restart a
+//! client, and a client sends `Inputs`, `Ack` (its newest confirmed frame, with checksums) and `Finish` (its report of
+//! the result). The `Outbox` collects the room's messages, counters and recording. A recording is cut into segments of
+//! about a second, and each starts with a key frame, from which a replay can start.
 
 use std::collections::BTreeMap;
 
@@ -95,6 +100,7 @@ pub(super) struct RollbackRoom<A> {
     authority: A,
     /// The number of seats.
     players: usize,
+    /// Whether players can drop in to a match in progress, and whether one player can play on alone.
     coop: CoopSettings,
     /// The source of each match's seed.
     seed_rng: Rng,
@@ -233,7 +239,8 @@ impl<A: Authority> RollbackRoom<A> {
         }
     }
 
-    /// Returns the reason that the match is over: the authority's reason, or `LIMIT` if frame numbers have run out.
+    /// Returns the reason that the match is over: the authority's reason, or `LIMIT` (played to its end) if frame
+    /// numbers have run out. Returns `None` while the match goes on.
     fn outcome(&mut self) -> Option<EndReason> {
         let current = &self.current;
         let is_out_of_frames = current.log.confirmed_frame() == Frame(u32::MAX);
@@ -277,6 +284,7 @@ impl<A: Authority> RollbackRoom<A> {
 }
 
 impl<A: Authority> Room for RollbackRoom<A> {
+    /// Adds a client. In a drop-in match, a player takes the seat of its id after a countdown.
     fn join(&mut self, player: &Player, _: &mut Outbox) {
         self.clients.insert(player.id, RoomClient { name: player.name.clone(), epoch: 0, feed: None });
         let MatchState { is_playing, seats, log, .. } = &mut self.current;
@@ -286,6 +294,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
         }
     }
 
+    /// Removes a client for good, and empties its seat.
     fn leave(&mut self, id: PlayerId, _: &mut Outbox) {
         self.clients.remove(&id);
         if let Some(seat) = self.current.seats.all.get_mut(id.slot()) {
@@ -293,12 +302,14 @@ impl<A: Authority> Room for RollbackRoom<A> {
         }
     }
 
+    /// Drops the feed of a client that has reconnected, so that the client is sent a new `Begin`.
     fn reconnect(&mut self, id: PlayerId, _: &mut Outbox) {
         if let Some(client) = self.clients.get_mut(&id) {
             client.feed = None;
         }
     }
 
+    /// Starts a match with a new seed, and seats the players who are present. Frame 0 follows a countdown.
     fn start(&mut self, out: &mut Outbox) {
         let seats =
             (0..self.players as u16).map(|id| Seat::new(self.clients.contains_key(&PlayerId(id)), Frame(0))).collect();
@@ -313,6 +324,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
         self.authority.start(seed);
     }
 
+    /// Ends the match, and sends each client its remaining frames and the number of the last frame.
     fn stop(&mut self, out: &mut Outbox) {
         self.current.is_playing = false;
         for (&id, client) in &mut self.clients {
@@ -333,6 +345,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
         }
     }
 
+    /// Confirms the frames that are due, sends them to the clients, and returns whether the match is over.
     fn tick(&mut self, out: &mut Outbox) -> Phase {
         let mut outcome = None;
         if self.current.is_playing {
@@ -343,6 +356,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
         outcome.map_or(Phase::Playing, Phase::Over)
     }
 
+    /// Returns the score of the player `id`, or 0 if that player has no seat.
     fn score(&self, id: PlayerId) -> i32 {
         self.current.seats.taken(id).map_or(0, |_| self.authority.score(id))
     }
@@ -352,7 +366,8 @@ impl<A: Authority> Room for RollbackRoom<A> {
         self.current.seats.taken(id).is_some()
     }
 
-    /// Returns the score of a player whose seat is empty, but only if the server does not simulate the game.
+    /// Returns the score of a player whose seat is empty, but only if the server does not simulate the game. A relay
+    /// room learns the scores only at the end, so the score at the time of leaving would be wrong.
     fn score_after_leaving(&self, id: PlayerId) -> Option<i32> {
         (!A::SIMULATES && self.current.seats.taken(id).is_none()).then(|| self.authority.score(id))
     }

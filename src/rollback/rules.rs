@@ -1,7 +1,7 @@
-//! The settings that every rollback room has. The modes `Refereed` and `Relay` read them from the room's config table,
-//! and build the room's blueprint from them. The same settings go as JSON to each client in its welcome, and into the
-//! header of each recording. A seat is one player's slot in a match. A blueprint holds a room's checked rules and level
-//! for one map.
+//! The settings that every rollback room has. The modes `Refereed` and `Relay` (in which the server does and does not
+//! simulate the game) read them from the room's config table, and build the room's blueprint from them. The same
+//! settings go as JSON to each client in its welcome message, and into the header of each recording. A seat is one
+//! player's slot in a match. A blueprint holds a room's checked rules and level for one map.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -77,7 +77,8 @@ pub(crate) struct Rules<S> {
 
 impl<S: Serialize> Rules<S> {
     /// Reads `max_players`, `input_delay` and `window` from the room's table, and then calls `read_game` to read the
-    /// game's own keys. `max_players` defaults to `default_players`, and must be within `allowed_players`.
+    /// game's own keys. `max_players` defaults to `default_players`, and must be within `allowed_players`. `A` is the
+    /// room's authority, which either simulates the game or only collects the players' results.
     pub(super) fn read<A: Authority>(
         setup: &mut Setup,
         default_players: usize,

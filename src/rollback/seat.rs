@@ -10,8 +10,9 @@ use crate::protocol::{EndReason, PlayerId};
 
 /// How many frames past the newest confirmed frame the room accepts an input for.
 pub(super) const MAX_EARLY_FRAMES: u32 = 128;
-/// How many frames in a row a missing input is replaced by the player's last input. After that the neutral input is
-/// used, because the player has probably gone and the character should not walk on for ever.
+/// How many frames in a row a missing input is replaced by the player's last input. After that the neutral input (no
+/// bytes, so nothing pressed) is used, because the player has probably gone and the character should not walk on for
+/// ever.
 const MAX_REPEATED_FRAMES: u32 = 30;
 
 /// The settings that decide what happens when players join or leave during a match.
@@ -60,12 +61,14 @@ impl Seat {
         self.pending_inputs[frame.ring_index(MAX_EARLY_FRAMES)].is_some()
     }
 
-    /// Stores `bytes` as the input for `frame`, which must be unconfirmed and at most [`MAX_EARLY_FRAMES`] ahead.
+    /// Stores `bytes` as the input for `frame`, which must be unconfirmed and at most [`MAX_EARLY_FRAMES`] ahead. An
+    /// input that is too long counts as missing.
     pub(super) fn store_input(&mut self, frame: Frame, bytes: &[u8]) {
         self.pending_inputs[frame.ring_index(MAX_EARLY_FRAMES)] = RawInput::new(bytes);
     }
 
-    /// Returns this seat's final input for `frame`, whose deadline has come. A missing input is replaced.
+    /// Returns this seat's final input for `frame`, whose deadline has come. A missing input is replaced. The result
+    /// has no input if the seat is empty in that frame.
     pub(super) fn confirm(&mut self, frame: Frame) -> Cell<'_> {
         if !self.is_taken || frame < self.seated_from {
             return Cell::default();
@@ -111,7 +114,8 @@ impl Seats {
         self.all.get(id.slot()).filter(|seat| seat.is_taken)
     }
 
-    /// Returns the end reason for a match that has too few players left.
+    /// Returns the end reason for a match that has too few players left: a forfeit between opponents, or else abandoned
+    /// with no winner.
     pub(super) fn reason_for_too_few_players(&self) -> EndReason {
         if self.are_opponents { EndReason::FORFEIT } else { EndReason::ABANDONED }
     }

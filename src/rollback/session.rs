@@ -1,5 +1,5 @@
 //! Prediction and rollback for a Rust [`Game`], with no network. `RollbackHalf` runs a [`Session`] for a server's
-//! client, and a game with its own networking can use a session directly.
+//! client, and a game with its own networking can use a session directly. A seat is one player's slot in a match.
 //!
 //! The session keeps a ring buffer of states, and simulates each frame in that frame's own entry. So saving a state
 //! costs one `clone_from`, and loading a state for a rollback costs no copy at all.
@@ -32,7 +32,8 @@ pub struct Session<G: Game> {
 
 impl<G: Game> Session<G> {
     /// Creates a session whose frame 0 is `game`, for 1 to 16 `players`. `local` is the player on this machine, or
-    /// `None` for a spectator.
+    /// `None` for a spectator. `timing` gives the input delay and the prediction window, which is the most frames that
+    /// may be predicted.
     pub fn new(game: G, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
         Self::resume(game, Frame(0), players, local, timing)
     }
@@ -78,6 +79,7 @@ impl<G: Game> Session<G> {
     /// Makes the `input` of `player` for `frame` final. Confirm each player's inputs in frame order. The local player's
     /// inputs must be confirmed too, and a confirmed input may differ from the input that was given to
     /// [`advance`](Self::advance). An input of `None` means that the player has left, and applies to every later frame.
+    /// Fails if the input is already confirmed or is too far ahead, or if there is no such player.
     pub fn confirm(&mut self, player: PlayerId, frame: Frame, input: Option<G::Input>) -> Result<(), Refusal> {
         self.predictor.confirm(player, frame, input)
     }
@@ -89,7 +91,7 @@ impl<G: Game> Session<G> {
 
     /// Simulates towards the frame `target`, after rolling back once if a prediction was wrong. Stops early if the
     /// prediction window is full, or after 256 frames. `input` becomes the local input of each frame that has none yet,
-    /// up to `target` plus the input delay.
+    /// up to `target` plus the input delay. The result says how far the session advanced and rolled back.
     ///
     /// `on_confirmed` is called exactly once for each frame, in order, when that frame becomes confirmed. Play sounds
     /// from this callback.

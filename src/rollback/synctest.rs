@@ -14,14 +14,16 @@ use crate::protocol::{PlayerId, text};
 
 /// The most frames that a sync test rolls back.
 pub(super) const MAX_ROLLBACK_DEPTH: u32 = 128;
-/// In a drop-in game, the test empties or fills each seat once in this many frames, on average.
+/// In a game that lets players drop in during a match, the test empties or fills each player's slot once in this many
+/// frames, on average.
 const MEAN_FRAMES_PER_SEAT_CHANGE: u32 = 300;
 
 /// Tests whether `G` is deterministic, by playing matches with the inputs of [`bot_input`](Game::bot_input).
 ///
 /// After each frame, the test rolls back and resimulates twice: once from a clone, as a client does, and once from
 /// serialised bytes, as a late joiner does. The test stops after the number of frames in `test`, at the first hash that
-/// differs, or at an input or a state that could not be sent.
+/// differs, or at an input or a state that could not be sent. The report holds the counts and any such *divergence*.
+/// `players` is clamped to the range 1 to 16.
 ///
 /// ```
 /// use tickback::duel::{Duel, Settings};
@@ -139,7 +141,8 @@ impl<G: Game> SavedFrame<G> {
         })
     }
 
-    /// Returns a divergence if `resimulated` does not have this frame's hash.
+    /// Returns a divergence if `resimulated` does not have this frame's hash. `after_loading` says whether the
+    /// resimulation started from a deserialised state, and is only copied into the report.
     fn compare(&self, resimulated: &G, after_loading: bool) -> Result<(), Divergence> {
         let hash = resimulated.state_hash();
         if hash == self.hash {

@@ -3,6 +3,9 @@
 //!
 //! Confirmed inputs travel as rows: one row for each frame, with one [`Cell`] for each seat. Recordings also store
 //! rows, [`Bytes`] and [`Desync`], so a change to any of those three encodings would break stored files.
+//!
+//! A seat is one player's slot in a match. A *refereed* room simulates the game, and a *relay* room leaves that to its
+//! clients. The *neutral* input is the game's default, with nothing pressed. An *epoch* ties a message to one `Begin`.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};

@@ -4,6 +4,9 @@
 //! [`WaitingArrival`] while the level is sent. The mode and the other clients hear nothing of an arrival until it is
 //! admitted. The *host* is the code that drives a room and does its I/O, such as the server's room task, and is never a
 //! player.
+//!
+//! A *member* is a player or spectator who holds a slot in the room. A *rejoin key* is the secret with which a client
+//! returns to its slot after a disconnection.
 
 use std::sync::Arc;
 
@@ -19,6 +22,7 @@ pub(crate) struct ArrivalId(pub(super) u64);
 
 /// A client that the host brings to a room.
 pub(crate) struct Arrival {
+    /// The client's account, name, role and team.
     pub(crate) applicant: Applicant,
     /// Whether the host has reserved a free place for the client. If not, it can only return to a slot of its own.
     pub(crate) has_reservation: bool,
@@ -61,12 +65,12 @@ impl WaitingArrival {
         self.download.is_complete(&self.stream)
     }
 
-    /// Returns how many bytes of the packed level have been sent.
+    /// Returns how many bytes of the packed (compressed) level have been sent.
     pub(crate) fn sent_bytes(&self) -> usize {
         self.download.sent_bytes()
     }
 
-    /// Returns the length of the packed level.
+    /// Returns the length of the packed level in bytes, or 0 if the client needs no level.
     pub(crate) fn total_bytes(&self) -> usize {
         self.download.total_bytes()
     }

@@ -1,7 +1,8 @@
 //! The server's own bots, which hold a room's empty slots until people come.
 //!
 //! Each bot is a client like any other, but runs inside the room with no socket. The `RoomMachine` (a room's logic,
-//! with no I/O) asks the [`BotPool`] which bot should join or leave next, and has the pool run the bots in each tick.
+//! with no I/O) asks the [`BotPool`] which bot should join or leave next, and has the pool run the bots in each tick. A
+//! `LiveRoom` holds the game mode's room, its members (players and spectators) and their outgoing messages.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ const PAUSE_AFTER_FAILURE_TICKS: u64 = 10 * TICK_RATE as u64;
 /// A room's settings for `fill_with_bots`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BotFill {
-    /// The number of players that the room should have, counting people and bots together.
+    /// The number of players that the room should have, counting people and bots together. With 0, no bot joins.
     pub(crate) players: usize,
     /// How the bots move and aim.
     pub(crate) orders: Orders,
@@ -40,7 +41,7 @@ pub(super) enum BotChange {
 pub(super) struct BotPool {
     bot_fill: BotFill,
     mode: Arc<dyn Mode>,
-    /// The request that every bot clones, so that all of the bots share one cache of levels.
+    /// The join request that every bot clones, so that all of the bots share one cache of levels.
     request: Request,
     bots: BTreeMap<PlayerId, LocalClient<Box<dyn Bot>>>,
     rng: Rng,
@@ -101,7 +102,8 @@ impl BotPool {
         (has_too_many || is_uneven).then_some(BotChange::Remove(spare.id))
     }
 
-    /// Returns the bot that must leave for a person who is about to join `team`, if the room has enough players.
+    /// Returns the bot that must leave for a person who is about to join `team`, if the room has enough players. `team`
+    /// is `None` if the person has no team.
     pub(super) fn bot_to_replace(&self, live: &LiveRoom, team: Option<u8>) -> Option<PlayerId> {
         let has_enough = live.members.players().count() >= self.bot_fill.players;
         Some(most_dispensable_bot(live, team).filter(|_| has_enough)?.id)
@@ -138,7 +140,8 @@ impl BotPool {
     }
 }
 
-/// Returns the bot with the lowest score on the largest team. The team `joining` counts as one player larger.
+/// Returns the bot with the lowest score on the largest team. The team `joining` counts as one player larger. Returns
+/// `None` if the room has no bot.
 fn most_dispensable_bot(live: &LiveRoom, joining: Option<u8>) -> Option<&Player> {
     let size = |team| live.members.team_size(team) + usize::from(Some(team) == joining);
     let rank = |bot: &&Member| {

@@ -1,6 +1,7 @@
 //! The rules of a room's chat: how many lines a member may say, and who hears each line.
 //!
-//! The room applies these rules to each line that a client sends, before it asks the mode.
+//! The room applies these rules to each line that a client sends, before it asks the game mode whether to allow the
+//! line. A *member* is a player or a spectator in the room.
 
 use std::time::Duration;
 
@@ -20,7 +21,8 @@ pub(super) struct ChatLimiter {
 
 impl ChatLimiter {
     /// Checks a line that `speaker` sent at the time `now`, and returns the line as others will receive it.
-    /// `per_minute` is `None` in a room that has no chat.
+    /// `per_minute` is `None` in a room that has no chat. A spectator's line goes only to spectators, whatever audience
+    /// it asked for.
     pub(super) fn accept(
         &mut self,
         speaker: &Player,

@@ -1,7 +1,8 @@
 //! The settings with which a host opens a room: its maps, its schedule of matches, its bots and its limits.
 //!
-//! The server makes a [`RoomConfig`] from a `[room.NAME]` table, and the harness makes one from a test's settings. The
-//! *host* is the code that drives a room and does its I/O, such as the server's room task, and is never a player.
+//! The server makes a [`RoomConfig`] from a `[room.NAME]` table, and the test harness makes one from a test's settings.
+//! The *host* is the code that drives a room and does its I/O, such as the server's room task, and is never a player. A
+//! *blueprint* holds a room's checked rules and level for one map, and can open the game mode's room on that map.
 
 use std::sync::Arc;
 
@@ -38,7 +39,7 @@ impl MapRotation for Blueprint {
 
 /// Everything that is fixed when a room opens.
 pub(crate) struct RoomConfig {
-    /// The welcome on the room's first map.
+    /// The shared part of the message that lets a client in, on the room's first map.
     pub(crate) welcome: WelcomeTemplate,
     pub(crate) maps: Arc<dyn MapRotation>,
     /// When matches start and end. If unset, the host starts each match itself, the room never closes itself, and a

@@ -3,7 +3,7 @@
 //!
 //! At least once a tick, the host passes the download a [`DownloadLink`], and the download sends as many pieces as the
 //! link accepts. The *host* is the code that drives a room and does its I/O, such as the server's room task, and is
-//! never a player.
+//! never a player. The *packed* level is its compressed form, which is what is sent.
 
 use std::sync::Arc;
 use std::time::Duration;

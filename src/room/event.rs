@@ -1,6 +1,9 @@
 //! The output of a `RoomMachine` (a room's logic, with no I/O) that is not addressed to a client: [`RoomEvent`]s, which
 //! the host must act on, and [`JudgedShot`]s for the shot log and the metrics. The *host* is the code that drives a
 //! room and does its I/O, such as the server's room task, and is never a player.
+//!
+//! An *arrival* is a client that is waiting to be let in, and a *member* is a client that holds a slot. A *goodbye* is
+//! the code and reason with which a connection is closed.
 
 use std::sync::Arc;
 
@@ -46,10 +49,13 @@ pub(crate) struct FinishedMatch {
     pub(crate) outcome: MatchOutcome,
 }
 
-/// One verdict of the mode, with the match and the accounts as they were at the verdict's tick.
+/// The game mode's verdict on one pellet of a shot, such as a hit or a miss, with the match and the accounts as they
+/// were at the verdict's tick.
 pub(crate) struct JudgedShot {
     pub(crate) verdict: Verdict,
+    /// The hitbox shapes against which the shot was judged.
     pub(crate) hitboxes: Arc<Hitboxes>,
+    /// The match in which the shot was fired, or `None` between matches.
     pub(crate) match_id: Option<Arc<str>>,
     /// The shooter's account, unless the shooter has left.
     pub(crate) account: Option<Arc<str>>,

@@ -1,7 +1,8 @@
 //! Decides when a match ends by forfeit, and who then wins. A *side* is a team, or a player in a room with no teams.
 //!
 //! The `RoomMachine` (a room's logic, with no I/O) reports each player who leaves a match to [`Departures`], and asks
-//! [`winner`] as the match ends. A blueprint holds a room's checked rules and level for one map.
+//! [`winner`] as the match ends. A blueprint holds a room's checked rules and level for one map. A *person* is a player
+//! who is not one of the server's own bots.
 
 use super::members::Member;
 use crate::mode::Blueprint;
@@ -10,6 +11,7 @@ use crate::protocol::{EndReason, Winner};
 /// The record of who has left a match during one tick.
 #[derive(Debug)]
 pub(super) struct Departures {
+    /// The number of teams in the room, or 0 if it has none.
     teams: u8,
     /// Whether the server ends the match when one side is left. Otherwise only the mode can end it by forfeit.
     last_side_wins: bool,
@@ -45,9 +47,9 @@ impl Departures {
         self.last_side_wins && self.has_a_side_left && only_side(players, self.teams).is_some()
     }
 
-    /// Returns the reason to publish for a match that ended for `reason`. A forfeit becomes `ABANDONED` while the
-    /// server is stopping, since players may leave because of the stop. It does so too if only the server's own bots
-    /// have left.
+    /// Returns the reason to publish for a match that ended for `reason`. A forfeit becomes `ABANDONED`, which has no
+    /// winner, while the server is stopping, since players may leave because of the stop. It does so too if only the
+    /// server's own bots have left.
     pub(super) fn reason_to_publish(&self, reason: EndReason, is_server_stopping: bool) -> EndReason {
         let is_the_servers_doing = is_server_stopping || (self.has_a_bot_left && !self.has_a_person_left);
         if reason == EndReason::FORFEIT && is_the_servers_doing { EndReason::ABANDONED } else { reason }

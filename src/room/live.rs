@@ -3,6 +3,10 @@
 //! The `RoomMachine` (a room's logic, with no I/O) decides *what* happens, such as who joins and when a match starts.
 //! [`LiveRoom`] carries each decision out: it tells the mode and the clients, in the order that they expect. It also
 //! routes each client's messages. A blueprint holds a room's checked rules and level for one map.
+//!
+//! A *member* is a player or spectator who holds a slot. A *dropped* member has lost its connection, and can return
+//! with its secret *rejoin key* during a grace period. Each connected member has a *mailbox* of outgoing messages, and
+//! a *link*, which is the measurements of its network path. A *welcome* is the message that lets a client in to a map.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -28,6 +32,7 @@ pub(crate) struct LiveRoom {
     pub(super) members: Members,
     /// The players whose teams the last tick changed.
     pub(super) moved_players: Vec<Player>,
+    /// The part of the welcome that is the same for every client.
     pub(super) template: WelcomeTemplate,
     /// How many lines each member may say in a minute, or `None` if the room has no chat.
     chat_per_minute: Option<u32>,
@@ -74,6 +79,7 @@ impl LiveRoom {
     }
 
     /// Stops sending to a member. Returns the stream bytes that were still waiting, or `None` if it had no connection.
+    /// A *delayed* spectator is one who is shown the match late.
     pub(super) fn close_mailbox(&mut self, id: PlayerId) -> Option<Vec<u8>> {
         let mut mailbox = self.out.disconnect(id)?;
         // A delayed spectator's held events are dropped during a match, or it could hear them early by leaving.
@@ -97,8 +103,8 @@ impl LiveRoom {
         }
     }
 
-    /// Removes a member for good, which voids its rejoin key, and tells the others and the mode. Close its mailbox
-    /// first.
+    /// Removes a member for good, which voids its rejoin key, and tells the others and the mode. `code` says why the
+    /// member left. Close its mailbox first.
     pub(super) fn leave(&mut self, id: PlayerId, code: CloseCode) {
         let Some(member) = self.members.remove(id) else { return };
         if member.is_player() {
@@ -111,7 +117,8 @@ impl LiveRoom {
     }
 
     /// Routes a datagram, or whole messages from the stream, that came from the member `from` at the time `arrived`.
-    /// It stops at the first message that is malformed.
+    /// It stops at the first message that is malformed. The room handles pings, answers to a change of map and chat
+    /// itself. Other messages go to the mode, unless they were sent for the previous map.
     pub(super) fn receive(&mut self, from: PlayerId, messages: &[u8], arrived: Duration) -> Result<(), Malformed> {
         let mut is_from_old_map = false;
         for message in Messages::new(messages) {
@@ -143,7 +150,8 @@ impl LiveRoom {
         Ok(())
     }
 
-    /// Runs the mode's tick, and applies the changes of team that the mode asked for. Returns the mode's phase.
+    /// Runs the mode's tick, and applies the changes of team that the mode asked for. Returns the mode's word on
+    /// whether the match is over.
     pub(crate) fn tick(&mut self) -> Phase {
         let phase = self.room.tick(&mut self.out);
         self.out.release_delayed_events();
@@ -235,6 +243,7 @@ impl LiveRoom {
                 reason = EndReason::ABANDONED;
             }
         } else if self.is_unopposed {
+            // `Some(None)` means that nobody won. A winner that the mode has named is kept.
             summary.winner.get_or_insert(None);
         }
         let scores =

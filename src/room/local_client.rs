@@ -1,7 +1,10 @@
 //! A client that runs in the room's own process, with a simulated link in place of a socket.
 //!
-//! The harness's clients and the room's own bots are each a [`LocalClient`]. It runs the real dialer and driver, so it
-//! speaks the same protocol as a client over QUIC.
+//! The test harness's clients and the room's own bots are each a [`LocalClient`]. It runs the real dialer and driver,
+//! so it speaks the same protocol as a client over QUIC.
+//!
+//! The *dialer* does the handshake and rejoining, and the *driver* runs the client's frames. The *half* is the game
+//! mode's client-side code. The *welcome* is the message that lets a client in, and makes it a *member* of the room.
 
 use std::collections::VecDeque;
 
@@ -21,7 +24,7 @@ const MAX_DATAGRAMS: usize = 4096;
 pub struct Conditions {
     /// The delay in each direction.
     pub one_way_ticks: u64,
-    /// The share of datagrams that are lost in each direction. The stream loses nothing.
+    /// The share of datagrams that are lost in each direction, from 0 to 1. The stream loses nothing.
     pub loss: f32,
     /// How many bytes the room may put in each datagram, up to 1,120.
     pub datagram_bytes: usize,
@@ -80,7 +83,8 @@ pub(crate) struct LocalClient<H> {
 }
 
 impl<H: ClientHalf> LocalClient<H> {
-    /// Returns a client that has connected at the tick `now`, and is waiting for its welcome.
+    /// Returns a client that has connected at the tick `now`, and is waiting for its welcome. `request` is the client's
+    /// join request, and `make_half` builds the half from the welcome.
     pub(crate) fn new(
         request: Request,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
@@ -113,7 +117,8 @@ impl<H: ClientHalf> LocalClient<H> {
         self.pass_deliveries();
     }
 
-    /// Drops the connection at the tick `now`, with everything that is in flight.
+    /// Drops the connection at the tick `now`, with everything that is in flight. The client can then `dial` again to
+    /// rejoin.
     pub(crate) fn sever(&mut self, now: Tick) {
         self.uplink = InFlight::default();
         self.downlink = InFlight::default();
@@ -155,7 +160,8 @@ impl<H: ClientHalf> LocalClient<H> {
     }
 
     /// Runs one frame at the tick `now`: takes the messages that have arrived, calls `play` if the client is in the
-    /// room, updates the half, and puts the half's messages in flight.
+    /// room, updates the half, and puts the half's messages in flight. `rng` decides whether the outgoing datagram is
+    /// lost.
     pub(crate) fn run_frame(&mut self, now: Tick, rng: &mut Rng, play: impl FnOnce(&mut H)) {
         if self.conditions.frozen {
             return;

@@ -2,7 +2,8 @@
 //!
 //! A *member* is a player or a spectator whom the room has let in, whether or not it is connected at the moment. An
 //! [`Applicant`] is a client that asks to become one. The `RoomMachine` (a room's logic, with no I/O) keeps its members
-//! in [`Members`].
+//! in [`Members`]. A *rejoin key* is the secret with which a client returns to its slot, and a *token* is a
+//! matchmaker's signed permission to join.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use crate::shots::RewindStats;
 /// The identity and wishes of a client that asks a room for a slot.
 #[derive(Clone, Default)]
 pub(crate) struct Applicant {
-    /// The room that the client asked for, as `KIND` or `KIND/NAME`.
+    /// The room that the client asked for, as `KIND` or `KIND/NAME`. A kind is one of the config's room tables.
     pub(crate) room: String,
     /// The account in the client's token, or else the client's name.
     pub(crate) account: Arc<str>,
@@ -43,7 +44,7 @@ impl Applicant {
         Err(Goodbye::new(CloseCode::TOKEN_INVALID, reason))
     }
 
-    /// Returns the goodbye that the applicant gets if the room has no slot for it.
+    /// Returns the close code and reason that the applicant gets if the room has no slot for it.
     pub(crate) fn refusal(&self) -> Goodbye {
         match self.rejoin_key {
             Some(_) => Goodbye::new(CloseCode::REJOIN_REFUSED, "that slot is no longer held"),
@@ -70,9 +71,10 @@ pub(crate) struct Member {
     pub(super) chat_limiter: ChatLimiter,
     /// Whether the mode has been told of this member since the room last changed its map.
     pub(super) is_known_to_mode: bool,
-    /// The member's download of a new map, from the change of map until the member's next welcome.
+    /// The member's download of a new map, from the change of map until the member is let in to that map.
     pub(super) download: Option<LevelDownload>,
-    /// The `sent` of the member's last ping on the previous map. A datagram whose ping is no later belongs to that map.
+    /// The client's timestamp in the member's last ping on the previous map. A datagram whose ping is no later belongs
+    /// to that map.
     pub(super) last_ping_of_old_map: Option<u64>,
     presence: Presence,
 }
@@ -236,6 +238,7 @@ impl Members {
     /// An applicant with no team of its own gets the smallest team, and for a person that means the fewest people.
     pub(crate) fn place(&self, applicant: &Applicant) -> Player {
         let Applicant { role, is_bot, .. } = *applicant;
+        // Spectators' ids start after the highest id that a player can have.
         let first_id = if role == Role::Player { 0 } else { MAX_PLAYERS as u16 };
         let id = (first_id..).map(PlayerId).find(|id| !self.by_id.contains_key(id)).unwrap_or_default();
         let people_in =

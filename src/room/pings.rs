@@ -9,9 +9,10 @@ use crate::time::{LossMeter, Tick, subticks_in};
 /// The state of clock sync for one connection.
 #[derive(Debug, Default)]
 pub(crate) struct PingTracker {
+    /// The loss of the client's datagrams, which is found from gaps in the pings' sequence numbers.
     uplink_loss: LossMeter,
     pong_sequence: u8,
-    /// The `sent` of the newest ping that has not been echoed, and the time at which that ping arrived.
+    /// The client's timestamp in the newest ping that has not been echoed, and the time at which that ping arrived.
     unechoed_ping: Option<(u64, Duration)>,
 }
 
@@ -22,7 +23,9 @@ impl PingTracker {
         self.unechoed_ping = self.unechoed_ping.max(Some((ping.sent, arrived)));
     }
 
-    /// Returns the pong that opens the datagram of `tick`, which was due at the time `due`.
+    /// Returns the pong that opens the datagram of `tick`, which was due at the time `due`. The pong echoes the newest
+    /// ping once, with how long that ping waited at the server in subticks (256ths of a tick), so that the client can
+    /// work out the round trip. It also reports the client's loss in thousandths, up to 255.
     pub(super) fn next_pong(&mut self, tick: Tick, due: Duration) -> Pong {
         let echo = self.unechoed_ping.take().map(|(sent, arrived)| {
             // A `Duration` has no sign, so one of these two terms is always 0.

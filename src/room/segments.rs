@@ -3,6 +3,9 @@
 //! The `RoomMachine` (a room's logic, with no I/O) owns a [`SegmentBuilder`] while a match is being recorded, and
 //! passes each finished segment to its host. The `recording` module stores the segments in a file. The *host* is the
 //! code that drives a room and does its I/O, such as the server's room task, and is never a player.
+//!
+//! A *record* is one of the game mode's own messages to the recording, which the mode writes into its `Outbox`. The
+//! *roster* at the start of each segment lists the room's players and spectators.
 
 use crate::mode::{MAX_MEMBERS, Member, Outbox, Segment};
 use crate::protocol::{Player, PlayerId, Role};

@@ -63,14 +63,16 @@ pub(crate) struct MatchOutcome {
 }
 
 impl MatchOutcome {
-    /// Returns the outcome of a match, with `scores` left empty. Where the mode's `summary` is silent, a team's score
-    /// is the sum of its players' scores, and the highest score wins a match that reached its limit.
+    /// Returns the outcome of a match in a room with this many `teams`, with `scores` left empty. Where the mode's
+    /// `summary` is silent, a team's score is the sum of its players' scores, and the highest score wins a match that
+    /// reached its score, time or round limit.
     pub(super) fn new(standings: Vec<Standing>, summary: Summary, teams: u8, reason: EndReason) -> MatchOutcome {
         let of_team =
             |team| standings.iter().filter(move |standing| standing.team == Some(team)).map(|standing| standing.score);
         let sums = || (0..teams).map(|team| of_team(team).fold(0, i32::saturating_add)).collect();
         let mut team_scores = summary.team_scores.unwrap_or_else(sums);
         team_scores.resize(teams.into(), 0);
+        // `None` leaves the choice to the server, and `Some(None)` means that nobody won.
         let winner = match summary.winner {
             Some(Some(Winner::Team(team))) => (team < teams).then_some(Winner::Team(team)),
             Some(Some(Winner::Player(id))) => {
@@ -192,7 +194,8 @@ impl Match {
     }
 
     /// Returns the lines of the present players who have taken part, and then of the players who left. `stay` gives a
-    /// present player's figures, and `settled` is
+    /// present player's figures, or `None` if the player took no part. `settled` gives the mode's final score for a
+    /// player who has left, if the mode has one. It is
     /// [`Room::score_after_leaving`](crate::mode::Room::score_after_leaving).
     pub(super) fn standings(
         &self,

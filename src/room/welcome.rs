@@ -1,5 +1,6 @@
-//! The part of a welcome that is the same for every client of a room. The room fills in the player and its rejoin key
-//! for each client that it lets in. A blueprint holds a room's checked rules and level for one map.
+//! The part of a welcome that is the same for every client of a room. A *welcome* is the message that lets a client in.
+//! The room fills in the player and its rejoin key (the secret with which it can return to its slot) for each client. A
+//! blueprint holds a room's checked rules and level for one map.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use crate::time::Tick;
 pub(crate) struct WelcomeTemplate {
     /// A welcome whose `player` is blank.
     pub(crate) welcome: Welcome,
-    /// How long a dropped member keeps its slot.
+    /// How long a client that has lost its connection keeps its slot.
     pub(super) grace: Duration,
 }
 

@@ -3,6 +3,11 @@
 //!
 //! The transport feeds the dialer with the stream's bytes and carries out its [`Action`]s. The dialer handles the
 //! handshake and level downloads itself, and passes everything else to the driver as a [`Delivery`].
+//!
+//! The *driver* is the game's side of a client, and runs in the frame loop. The client sends a *hello*, and the room
+//! answers with a *welcome* or with a *goodbye*, which is a close code and a reason. A *ticket* holds the room's name
+//! and the secret with which the client can return to its slot. Every time is a `Duration` on the caller's monotonic
+//! clock.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -61,7 +66,7 @@ pub enum Delivery {
     },
     /// The client is on the new map, over the same connection.
     Loaded(Box<Welcome>),
-    /// Whole messages from the stream: notices, and the mode's events.
+    /// Whole messages from the stream: the room's notices, such as of a player joining, and the game mode's events.
     Events(Vec<u8>),
     /// The connection has gone, and the dialer is trying to reconnect.
     Dropped,
@@ -145,8 +150,9 @@ impl Dialer {
     }
 
     /// Reports that the connection has ended, or could not be made. `goodbye` holds the code and reason that the server
-    /// closed with, or else [`CloseCode::DROPPED`]. Pass on the rest of the stream first, because the stream may hold
-    /// a fuller goodbye.
+    /// closed with, or else [`CloseCode::DROPPED`]. Pass on the rest of the stream first, because the stream may hold a
+    /// fuller goodbye. The dialer tries again if the client still holds its slot and the failure may pass, and
+    /// otherwise closes the client.
     pub fn handle_lost(&mut self, goodbye: Goodbye, now: Duration) {
         match self.state {
             State::Waiting { .. } | State::Finished => return,
@@ -204,7 +210,8 @@ impl Dialer {
         self.actions.pop_front()
     }
 
-    /// Returns the time at which the dialer next needs [`handle_timeout`](Self::handle_timeout).
+    /// Returns the time at which the dialer next needs [`handle_timeout`](Self::handle_timeout). It is `None` while the
+    /// client is in its room, and once the client is closed.
     pub fn poll_timeout(&self) -> Option<Duration> {
         match self.state {
             State::Waiting { until } => Some(until),

@@ -1,5 +1,5 @@
-//! The client's side of a level download. The dialer collects the level's pieces here, and reports its progress to the
-//! game as a [`Download`].
+//! The client's side of a level download. The dialer, which runs the client's handshake, collects the level's pieces
+//! here, and reports its progress to the game as a [`Download`].
 
 use crate::geometry::Level;
 use crate::protocol::{LevelPiece, Malformed};
@@ -22,7 +22,7 @@ impl Download {
     }
 }
 
-/// The bytes of a packed level that have arrived so far.
+/// The bytes of a compressed level that have arrived so far.
 #[derive(Default)]
 pub(super) struct LevelBuffer {
     packed: Vec<u8>,

@@ -2,6 +2,10 @@
 //!
 //! The driver hands the room's messages to the mode's [`ClientHalf`], keeps the estimate of the room's clock and the
 //! list of players, and packs the half's messages into a datagram and stream bytes for the transport.
+//!
+//! The *half* is the game mode's client-side code. The *dialer* runs the handshake and rejoining, and passes on what it
+//! learns as *deliveries*. A *welcome* is the message that lets the client in to a map, and a *notice* tells of a
+//! change in the room, such as a player joining. A *subtick* is a 256th of a tick.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -71,7 +75,7 @@ pub struct Driver<H> {
 
 impl<H: ClientHalf> Driver<H> {
     /// Returns a driver that calls `make_half` when the room first welcomes the client. The half may call a clone of
-    /// `make_half` for each later map, as an arena does to make its pawn again.
+    /// `make_half` for each later map, as the shooter mode does to make its player's movement code again.
     pub fn new(make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static) -> Driver<H> {
         Driver {
             status: Status::Connecting,
@@ -129,7 +133,8 @@ impl<H: ClientHalf> Driver<H> {
         self.take_datagram(datagram, arrived);
     }
 
-    /// Advances the half to this frame. If the status is closed, call [`Dialer::leave`](super::Dialer::leave).
+    /// Advances the half to the time `now`, prepares this frame's datagram, and returns the status. If the status is
+    /// closed, call [`Dialer::leave`](super::Dialer::leave).
     pub fn update(&mut self, now: Duration) -> &Status {
         self.datagram = None;
         if self.is_in_room() && self.uplink.stream.len() > MAX_STREAM_MESSAGE_BYTES {
@@ -169,7 +174,7 @@ impl<H: ClientHalf> Driver<H> {
     }
 
     /// Says a line of chat. The line comes back as [`Notice::Chat`], or as [`Notice::ChatRefused`] if the room does not
-    /// pass the line on.
+    /// pass the line on. Fails at once if the client is not in its room, or if the line is too long.
     pub fn say(&mut self, audience: Audience, text: &str) -> Result<(), ChatRefusal> {
         match text.len() {
             _ if !self.is_in_room() => return Err(ChatRefusal::NotConnected),
@@ -247,7 +252,8 @@ impl<H: ClientHalf> Driver<H> {
         matches!(self.status, Status::Joined | Status::Loading)
     }
 
-    /// Acts on a welcome: makes the half, tells it of a rejoin, or remakes it for a new map.
+    /// Acts on a welcome: makes the half, tells it of a rejoin, or remakes it for a new map. Fails if the half cannot
+    /// play the room's mode or map.
     fn enter(&mut self, welcome: Welcome) -> Result<(), Goodbye> {
         let refuse = |why: Incompatible| Goodbye::new(CloseCode::BUILD, why.to_string());
         let is_same_map = |last: &Welcome| last.map_start == welcome.map_start;

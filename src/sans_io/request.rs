@@ -1,6 +1,7 @@
 //! The [`Request`] that says which room a client wants to join, and the cache of levels that the client already has.
 //!
-//! A game builds a request and gives it to a dialer, which turns the request into a hello.
+//! A game builds a request and gives it to a dialer, which runs the handshake. The dialer turns the request into a
+//! *hello*, the first message that a client sends.
 
 use std::sync::{Arc, Mutex};
 
@@ -81,8 +82,8 @@ impl LevelCache {
         lock(&self.0).iter().any(|level| level.hash() == hash)
     }
 
-    /// Returns the level with `hash`. If the level is not cached, it is built from the download `packed`, checked
-    /// against the hash, and cached.
+    /// Returns the level with `hash`. If the level is not cached, it is built from the compressed download `packed`,
+    /// checked against the hash, and cached.
     pub(super) fn resolve(&self, hash: LevelHash, packed: &[u8]) -> Result<Arc<Level>, LevelError> {
         if let Some(kept) = lock(&self.0).iter().find(|level| level.hash() == hash) {
             return Ok(Arc::clone(kept));

@@ -1,13 +1,15 @@
 //! The [`Ticket`] with which a game returns to its slot after it has restarted, or after its page has been reloaded.
 //!
-//! The dialer issues a ticket when the client receives the server's `Welcome`, and a later request presents it.
+//! The dialer, which runs the client's handshake, issues a ticket when the client receives the server's `Welcome`, and
+//! a later request presents it.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::protocol::{Malformed, RejoinKey, text};
 
-/// A room's name and a rejoin key. A game stores a ticket as the text `ROOM#KEY`, through `Display` and `FromStr`.
+/// A room's name and a rejoin key, which is the secret that proves who holds a slot. A game stores a ticket as the text
+/// `ROOM#KEY`, through `Display` and `FromStr`.
 ///
 /// Anyone who has the ticket can take the slot, so the type has no `Debug`.
 #[derive(Clone, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use super::{Shared, connection, web};
 use crate::config::Settings;
 use crate::net::{self, BrowserCertificates, Identity};
 
-/// The least limit on the connection attempts that wait for the accept loop.
+/// At least this many connection attempts may wait for the accept loop, however low `limits.handshakes` is.
 const MIN_PENDING_ATTEMPTS: usize = 64;
 /// The most bytes that are buffered for one waiting attempt.
 const ATTEMPT_BUFFER_BYTES: u64 = 16 * 1024;
@@ -20,7 +20,7 @@ const ATTEMPT_BUFFER_BYTES: u64 = 16 * 1024;
 const TOTAL_ATTEMPT_BUFFER_BYTES: u64 = 4 << 20;
 
 /// Builds the server's QUIC configuration. Browsers are shown the short-lived `browser_certificates` if there are any,
-/// and otherwise `identity`'s certificate, as native clients are.
+/// and otherwise `identity`'s certificate, as native clients are. Fails if TLS cannot be set up with the certificate.
 pub(super) fn server_config(
     settings: &Settings,
     identity: &Arc<Identity>,
@@ -57,6 +57,7 @@ pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
             let _ = incoming.retry();
             continue;
         }
+        // The permit keeps the connection counted. `claim_address` fails if the address has its limit of connections.
         let mut permit = ConnectionPermit::new(&shared);
         let is_full = connections >= limits.connections || handshakes >= limits.handshakes;
         if is_full || (is_address_validated && !permit.claim_address(incoming.remote_address().ip())) {

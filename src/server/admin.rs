@@ -126,7 +126,8 @@ async fn authorise(State(token): State<Option<Secret>>, request: Request, next: 
     ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response()
 }
 
-/// Handles `GET /certificate`: returns the fingerprints that clients pin.
+/// Handles `GET /certificate`: returns the certificate fingerprints that clients pin, for native clients and for any
+/// browsers.
 async fn certificate(State(shared): AppState) -> Json<Value> {
     let mut answer = json!({"sha256": shared.identity.fingerprint()});
     if shared.browser_certificates.is_some() {
@@ -143,7 +144,8 @@ async fn healthz(State(shared): AppState) -> (StatusCode, String) {
     }
 }
 
-/// Handles `GET /readyz`, the readiness check, which fails if the server is draining or unhealthy.
+/// Handles `GET /readyz`, the readiness check, which fails if the server is draining (shutting down gracefully) or
+/// unhealthy.
 async fn readyz(app: AppState) -> (StatusCode, String) {
     if app.drain_deadline().is_some() {
         (StatusCode::SERVICE_UNAVAILABLE, "draining\n".into())
@@ -217,8 +219,8 @@ async fn remove_account(shared: &Shared, account: &str, goodbye: Goodbye) -> (us
     (removed_by_room.into_iter().sum(), stuck.pop())
 }
 
-/// Waits for a change to reach the state file, and sets `saved` in `answer` to whether the change did. If the server
-/// has no state file, `answer` is returned unchanged.
+/// Waits for a change to reach the state file, which keeps bans across restarts, and sets `saved` in `answer` to
+/// whether the change did. If the server has no state file, `answer` is returned unchanged.
 async fn respond_once_saved(saved: Saved, mut answer: Value) -> Json<Value> {
     if let Some(saved) = saved {
         answer["saved"] = matches!(timeout(REPLY_TIMEOUT, saved).await, Ok(Ok(()))).into();
@@ -243,7 +245,7 @@ async fn kick(State(shared): AppState, body: Bytes) -> ApiResult {
     }
 }
 
-/// Handles `POST /end`: ends the match in the named room.
+/// Handles `POST /end`: ends the match in the named room, and closes the room.
 async fn end(State(shared): AppState, body: Bytes) -> ApiResult {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]

@@ -1,7 +1,9 @@
-//! Takes a client from its hello to a place in a room. The client's connection task calls [`admit`].
+//! Takes a client from its hello (the first message that it sends) to a place in a room. The client's connection task
+//! calls [`admit`].
 //!
 //! The server's own checks come first, in the order of rejections that `docs/protocol.md` gives. The connection then
-//! goes to the room's task, which sends the level and lets the client in.
+//! goes to the room's task, which sends the level and lets the client in. A *goodbye* is the code and reason with which
+//! a connection is closed.
 
 use std::future::pending;
 use std::sync::Arc;
@@ -28,7 +30,8 @@ pub(super) struct RoomChannels {
 }
 
 /// Checks `hello`, hands the connection's sending side to the client's room, and waits until the room has let the
-/// client in. The error says how to close a client that is refused.
+/// client in. The error says how to close a client that is refused. `permit` counts the connection against the server's
+/// limits, and stops counting it as a handshake once the checks have passed.
 pub(super) async fn admit(
     shared: &Arc<Shared>,
     hello: Hello,
@@ -81,12 +84,15 @@ async fn until_stuck(shared: &Shared, room: &RoomHandle) {
     }
 }
 
-/// Runs the checks that need no room task. Returns the hold on the client's token, its identity, and its room.
+/// Runs the checks that need no room task: datagram support, the game's build, shutdown, the join token and bans, and
+/// space in a room. Returns a hold that keeps others from using the client's token, the client's identity, and its
+/// room.
 fn check<'a>(
     shared: &'a Arc<Shared>,
     hello: &Hello,
     connection_sender: &ConnectionSender,
 ) -> Result<(TokenHold<'a>, Applicant, Placement), Goodbye> {
+    // A browser's datagrams start with a WebTransport prefix, which needs space too.
     let prefix = Dialect::of(&connection_sender.connection).prefix();
     if connection_sender.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
         let reason = "this server needs QUIC datagrams; offer a max_datagram_frame_size of 1,200 or more";

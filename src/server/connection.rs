@@ -2,6 +2,10 @@
 //!
 //! The task completes the handshake, reads the hello and has the client admitted. It then checks the size, rate and
 //! framing of everything that the client sends, and passes it to the room. Last, it sends the goodbye and closes.
+//!
+//! The *hello* is the client's first message, and a *goodbye* is the code and reason with which a connection is closed.
+//! A connection's *dialect* is plain QUIC, or WebTransport for a browser. A *draining* server is shutting down
+//! gracefully.
 
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -206,14 +210,14 @@ async fn forward_to_room(
     let _ = room.send(Inbound::Closed(goodbye)).await;
 }
 
-/// Returns a token bucket for one client's `messages_per_s`.
+/// Returns a token bucket for one client's `messages_per_s`, which allows a burst of one second's messages.
 fn rate_limit(shared: &Shared) -> TokenBucket {
     let per_s = shared.config.settings.limits.messages_per_s.into();
     TokenBucket::new(per_s, per_s, Instant::now())
 }
 
-/// Passes the client's datagrams to the `room`, and drops each one that is too large, too soon or badly framed. Returns
-/// the goodbye when the connection ends, or when too many have been dropped.
+/// Passes the client's datagrams to the `room`, and drops each one that is too large, over the rate limit or badly
+/// framed. Returns the goodbye when the connection ends, or when too many have been dropped.
 async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc::Sender<Inbound>) -> Goodbye {
     let limits = &shared.config.settings.limits;
     let dialect = Dialect::of(&connection);

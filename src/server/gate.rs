@@ -2,6 +2,9 @@
 //!
 //! Each connection task asks the [`Gate`] about its client's hello, and the admin API adds and lifts bans. A token is
 //! good for one use. Bans and spent tokens are kept in the state file, if the server has one.
+//!
+//! A *join token* is a matchmaker's signed permission to join, and a *rejoin key* is the secret with which a client
+//! returns to its slot. The *hello* is a client's first message, and a *goodbye* is the code and reason that refuse it.
 
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -28,7 +31,7 @@ pub(super) type Saved = Option<oneshot::Receiver<()>>;
 pub(super) struct Gate {
     /// The keys that may sign tokens. With no keys, clients need no token.
     keys: Vec<Secret>,
-    /// The name that a token's `aud` must have.
+    /// The name that a token's audience claim, `aud`, must have.
     server_id: String,
     /// The bans and the spent tokens. A token counts as spent here while its client is still joining.
     ledger: Mutex<Ledger>,
@@ -114,7 +117,7 @@ impl Gate {
         }
     }
 
-    /// Bans `account`. Returns `None` if there are too many bans to keep another.
+    /// Bans `account`. Returns `None` if, at the Unix time `now_s`, too many bans are in force to keep another.
     pub(super) fn ban(&self, account: Arc<str>, ban: Ban, now_s: i64) -> Option<Saved> {
         let mut ledger = lock(&self.ledger);
         if ledger.bans.len() >= MAX_BANS {

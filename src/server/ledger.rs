@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::net::rfc3339;
 use crate::protocol::{CloseCode, Goodbye};
 
+/// The most spent tokens that are remembered. While there are this many, further tokens are refused.
 pub(super) const MAX_SPENT_TOKENS: usize = 1 << 20;
 pub(super) const MAX_BANS: usize = 100_000;
 
@@ -82,6 +83,7 @@ impl Ledger {
         self.bans.len() + self.spent.len()
     }
 
+    /// Removes the tokens that expired before `now_s`, in seconds since 1970, since nobody can use them again.
     pub(super) fn forget_expired_tokens(&mut self, now_s: i64) {
         while self.spent.first().is_some_and(|&(expires_s, _)| expires_s < now_s) {
             self.spent.pop_first();

@@ -1,7 +1,8 @@
 //! The server's list of rooms. The [`Lobby`] finds or opens the room that each client asks for, and reserves a place.
 //!
 //! A client names one room as `KIND/NAME`, or asks for any room of a `KIND` and gets an *automatic* room. When the
-//! server has no space for another room, the lobby evicts a deserted one.
+//! server has no space for another room, the lobby evicts a deserted one. A *kind* is one of the config's room tables,
+//! and a *token* is a matchmaker's signed permission to join.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -41,7 +42,7 @@ struct Listing {
     room: Arc<RoomHandle>,
     /// The room's place in the order of opening.
     number: u64,
-    /// The address group of the client that opened the room, or `None` if that client had a token.
+    /// The address (for IPv6, the /64 prefix) of the client that opened the room, or `None` if that client had a token.
     anonymous_opener: Option<IpAddr>,
 }
 
@@ -62,6 +63,8 @@ impl Lobby {
     }
 
     /// Finds or opens the room for `applicant`, who connects from the address `from`, and reserves a place if it can.
+    /// An applicant with a rejoin key is returning to its own slot, and needs no reservation. The error is the close
+    /// code and reason for a client that is refused.
     pub(super) fn place(
         &self,
         shared: &Arc<Shared>,
@@ -125,7 +128,8 @@ impl Directory {
     }
 
     /// Opens a room of `kind`, starts its task, and reserves a place for its `first` client, whose address is `from`.
-    /// With no `name`, the room is automatic.
+    /// With no `name`, the room is automatic. If the server has its limit of rooms, a deserted room is evicted first,
+    /// and with no such room the call fails.
     fn open(
         &mut self,
         shared: &Arc<Shared>,
@@ -154,9 +158,9 @@ impl Directory {
         Ok(reservation.into())
     }
 
-    /// Returns the room to evict for a newcomer, at the uptime `now`. A room is deserted if it has no connection, or if
-    /// all of its clients are silent. The choice is the oldest deserted room of the address that has opened the most
-    /// such rooms.
+    /// Returns the room to evict for a newcomer, if any can be. `now` is the time since the server started. A room is
+    /// deserted if it has no connection, or if all of its clients are silent. The choice is the oldest deserted room of
+    /// the address that has opened the most such rooms.
     ///
     /// A room that was opened with a token is never evicted. Nor is a room that still has a connection, if it is its
     /// opener's only deserted room.

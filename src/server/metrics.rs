@@ -179,7 +179,7 @@ impl Metrics {
         text.lines().filter(|&line| line != "# EOF").map(to_classic).collect()
     }
 
-    /// Returns the counter of lost writes for the output named `output`.
+    /// Returns the counter of lost writes for the output named `output`, such as `shot_log` or `webhook`.
     pub(crate) fn lost_writes(&self, output: &'static str) -> Counter {
         self.lost_writes.get(output)
     }
@@ -194,7 +194,7 @@ impl Metrics {
         self.closes.get(code.name()).inc();
     }
 
-    /// Counts a match that ended for `reason`.
+    /// Counts a match that ended for `reason`. Only a match that `had_players` counts towards `matches_ended`.
     pub(super) fn match_ended(&self, reason: EndReason, had_players: bool) {
         self.matches.get(reason.name()).inc();
         self.matches_ended.inc_by(had_players.into());
@@ -210,8 +210,8 @@ impl Metrics {
         self.mode_events.get(name).inc_by(amount);
     }
 
-    /// Records a verdict on one pellet: its outcome, how far lag compensation rewound, and any limit that clamped the
-    /// rewind.
+    /// Records the hit registration verdict on one pellet of a shot: its outcome, how far lag compensation rewound, and
+    /// any limit that clamped the rewind.
     pub(super) fn record_verdict(&self, verdict: &Verdict) {
         self.verdicts.get(verdict.outcome.name()).inc();
         self.rewind.observe(verdict.rewind_ticks() / f64::from(TICK_RATE));

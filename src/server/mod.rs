@@ -75,7 +75,8 @@ pub use crate::room::Standing;
 use crate::sans_io::Ticket;
 use crate::time::Tick;
 
-/// How long a goodbye may take to arrive before its connection is closed regardless.
+/// How long a goodbye (the last message, with the reason for a close) may take to arrive before its connection is
+/// closed regardless.
 const GOODBYE_PATIENCE: Duration = Duration::from_millis(1500);
 /// A room that has not ticked for this long counts as stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(5);
@@ -85,18 +86,22 @@ const DRAIN_POLL: Duration = Duration::from_millis(10);
 /// The state that every task of one server shares.
 pub(crate) struct Shared {
     pub(crate) config: Config,
+    /// The server's TLS certificate and key.
     pub(crate) identity: Arc<Identity>,
     /// The browsers' certificate, if they have one of their own.
     browser_certificates: Option<Arc<BrowserCertificates>>,
     pub(crate) metrics: Metrics,
+    /// The list of open rooms.
     pub(crate) lobby: Lobby,
+    /// The publisher of match results.
     pub(crate) results: Results,
     pub(crate) wall: WallClock,
     pub(crate) connection_counts: ConnectionCounts,
     /// Each room's true history, against which a simulation's bots check their shots. A real server has none.
     pub(crate) truths: Option<GroundTruths>,
-    /// The state file, if the server has one.
+    /// The state file, which keeps bans and spent join tokens across restarts, if the server has one.
     pub(crate) state_path: Option<PathBuf>,
+    /// The checks of join tokens and bans.
     gate: Gate,
     /// The shot log, if the server writes one.
     shots: Option<JsonLinesWriter<ShotLine>>,
@@ -107,6 +112,7 @@ pub(crate) struct Shared {
     /// The number of each room's first tick.
     first_tick: Tick,
     pub(crate) entropy: Entropy,
+    /// The rate limit that all level downloads share.
     pacer: DownloadPacer,
     /// How many scrapes of the metrics have begun.
     scrapes: AtomicU64,
@@ -128,7 +134,8 @@ impl Shared {
         self.browser_certificates.as_deref().map(BrowserCertificates::fingerprints).unwrap_or_default()
     }
 
-    /// Returns the address of the client that holds `ticket`, if that client is connected.
+    /// Returns the address of the client that holds `ticket`, if that client is connected. A ticket names one slot in
+    /// one room.
     pub(crate) async fn locate(&self, ticket: Ticket) -> Option<SocketAddr> {
         let room = self.lobby.rooms().into_iter().find(|room| *room.name == ticket.room)?;
         let applicant = Applicant { rejoin_key: Some(ticket.key), ..Applicant::default() };

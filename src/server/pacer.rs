@@ -11,8 +11,8 @@ use tokio::time::Instant;
 
 use crate::lock;
 
-/// The lowest rate, which downloads get even on a host whose ticks are late for other reasons. This rate costs about a
-/// hundredth of a core.
+/// The lowest rate, which downloads get even on a machine whose ticks are late for other reasons. This rate costs about
+/// a hundredth of a core.
 const MIN_BYTES_PER_S: f64 = 2e6;
 /// A tick that starts later than this lowers the rate.
 const LATE_TICK_THRESHOLD: Duration = Duration::from_millis(4);
@@ -53,8 +53,9 @@ impl DownloadPacer {
         }
     }
 
-    /// Adjusts the rate if a review is due, reserves the next turn for `bytes` bytes, and returns the turn's start.
-    /// Callers get their turns in the order in which they ask.
+    /// Adjusts the rate if a review is due, reserves the next turn for `bytes` bytes, and returns the turn's start. A
+    /// *turn* is the time that sending those bytes takes at the current rate. Callers get their turns in the order in
+    /// which they ask.
     pub(super) fn reserve(&self, bytes: usize, now: Instant) -> Instant {
         let mut schedule = lock(&self.schedule);
         if now >= schedule.reviewed_at + REVIEW_INTERVAL {

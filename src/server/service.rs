@@ -69,11 +69,13 @@ impl Service {
         let settings = &config.settings;
         let metrics = Metrics::new();
         let now = Instant::now();
+        // A seeded simulation needs handshakes that are always the same size.
         let identity = if platform.seed.is_some() { Identity::of_fixed_size() } else { Identity::new(&settings.tls) }?;
         let browsers_have_own_certificate = settings.web.is_enabled() && !settings.web.use_tls_cert;
         let browser_certificates = browsers_have_own_certificate
             .then(|| BrowserCertificates::new(settings.web.renew_s, platform.wall))
             .transpose()?;
+        // A real server drops output that the disk cannot take in time, and a simulation waits for the disk.
         let when_full = if platform.wall.is_virtual() { WhenFull::Wait } else { WhenFull::Drop };
         let shots = open_lines(settings.server.shot_log.as_deref(), "shot_log", when_full, &metrics)?;
         let file = open_lines(settings.server.results.as_deref(), "results", when_full, &metrics)?;
@@ -116,7 +118,9 @@ impl Service {
             drain: watch::Sender::new(None),
             is_stop_announced: AtomicBool::new(false),
             state_path,
+            // One log line a second, in bursts of up to 20.
             complaints: Mutex::new(TokenBucket::new(1.0, 20.0, now)),
+            // One warning in five seconds.
             stall_warnings: Mutex::new(TokenBucket::new(0.2, 1.0, now)),
             config,
             identity,
@@ -168,6 +172,7 @@ pub(crate) fn runtime(threads: usize) -> std::io::Result<tokio::runtime::Runtime
 }
 
 /// Opens a file of JSON lines at `path`, if there is a path. `output` names the file in the metrics and in an error.
+/// `when_full` says whether a line waits or is dropped when the writer's queue is full.
 fn open_lines<T: JsonLine>(
     path: Option<&Path>,
     output: &'static str,

@@ -3,6 +3,9 @@
 //! A room with a schedule calls these methods itself in each tick. The host calls them for a moderator, for an
 //! eviction, after a panic, and for a test. The *host* is the code that drives a room and does its I/O, such as the
 //! server's room task, and is never a player.
+//!
+//! A room's *stage* is waiting, playing, intermission or closing. A *member* is a client in the room, and an *arrival*
+//! is still downloading the level. A *goodbye* is the code and reason with which connections are closed.
 
 use std::sync::Arc;
 
@@ -40,6 +43,8 @@ impl RoomMachine {
     }
 
     /// Ends any match for `reason`, and closes the room with `goodbye`. Returns the id of the match that gets a result.
+    /// A room that was asked for by name publishes a result even if no match ever began. Returns `None` if there is no
+    /// result.
     pub(crate) fn close(&mut self, reason: EndReason, goodbye: Goodbye) -> Option<Arc<str>> {
         let unplayed = || Match::new(new_match_id(&mut self.fill_random), self.opened_us);
         let ended = self.stages.close(goodbye, unplayed)?;
@@ -55,7 +60,8 @@ impl RoomMachine {
     }
 
     /// Makes any change of stage that is due. If the match must end, this method only returns the reason, so that the
-    /// mode can run the tick first.
+    /// mode can run the tick first. An empty room calls `stop_reservations` before it closes, and stays open if that
+    /// returns false because a client has been promised a place.
     pub(super) fn advance_stage(
         &mut self,
         server: ServerStatus,

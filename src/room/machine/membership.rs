@@ -4,6 +4,9 @@
 //! downloads again at each change of map. A member whose connection drops keeps its slot for a grace period, and is
 //! then removed. The room's own bots join and leave here too. The *host* is the code that drives a room and does its
 //! I/O, such as the server's room task, and is never a player.
+//!
+//! The server *reserves* a place for a newcomer before the newcomer arrives. A member's *rejoin key* is the secret with
+//! which it returns to its own slot. A *goodbye* is the code and reason with which a connection is closed.
 
 use std::sync::Arc;
 
@@ -40,7 +43,7 @@ impl RoomMachine {
         let id = self.next_arrival;
         self.next_arrival.0 += 1;
         let own_slot = self.live.members.slot_of(&arrival.applicant);
-        // A client with a rejoin key is whoever holds that slot, whatever its hello says.
+        // A client with a rejoin key is whoever holds that slot, whatever account and role it claims.
         if let Some(member) = own_slot.and_then(|slot| self.live.members.get(slot)) {
             arrival.applicant.account = Arc::clone(&member.account);
             arrival.applicant.role = member.player.role;
@@ -238,6 +241,7 @@ impl RoomMachine {
         self.live.join(player, account, rejoin_key, link);
     }
 
+    /// Adds `bot` as a member with a perfect link, and starts its client.
     fn add_bot(&mut self, bot: &Player) {
         // No key opens a bot's slot, so its key need not be secret.
         self.add_member(bot, bot.name.as_str().into(), RejoinKey::default(), Conditions::default().link());

@@ -5,6 +5,10 @@
 //! and leaving, and `matches.rs` starts and ends matches. The *host* is the code that drives a room and does its I/O,
 //! such as the server's room task, and is never a player. A blueprint holds a room's checked rules and level for one
 //! map.
+//!
+//! A *member* is a player or spectator who holds a slot, and an *arrival* is a client that is waiting to be let in. The
+//! *mode* is the game's own rules. A *verdict* is the mode's decision on one pellet of a shot. To *drain* is to shut
+//! the server down gracefully.
 
 mod matches;
 mod membership;
@@ -60,7 +64,8 @@ pub(crate) struct ServerStatus {
 
 /// The output of one tick for one connected member.
 pub(crate) struct Transmit<'a> {
-    /// The message that opens this tick's datagram. It is `None` if the member's link allows no datagram in this tick.
+    /// The clock sync message that opens this tick's datagram. It is `None` if the member's link allows no datagram in
+    /// this tick.
     pub(crate) pong: Option<Pong>,
     /// The mode's messages that follow the pong. The host must empty this buffer, whether or not it sends them.
     pub(crate) datagram: &'a mut Vec<u8>,
@@ -150,7 +155,8 @@ impl RoomMachine {
         }
     }
 
-    /// Takes the latest measurements of the path to the member `id`. The room fills in the link's backlog itself.
+    /// Takes the latest measurements of the path to the member `id`. The room fills in the link's backlog (the stream
+    /// bytes that are still unsent) itself.
     pub(crate) fn handle_link(&mut self, id: PlayerId, link: Link) {
         if let Some(mailbox) = self.live.out.mailbox(id) {
             mailbox.link = Link { backlog_bytes: mailbox.events.len(), ..link };
@@ -249,7 +255,7 @@ impl RoomMachine {
         self.maps.blueprint(self.map_changes)
     }
 
-    /// Returns the name of the room's stage, as `/rooms` shows it.
+    /// Returns the name of the room's stage, such as `waiting` or `playing`, as the admin API's `/rooms` shows it.
     pub(crate) fn stage_name(&self) -> &'static str {
         self.stages.name()
     }
@@ -259,8 +265,8 @@ impl RoomMachine {
         self.stages.current().map(|current| &current.id)
     }
 
-    /// Returns the goodbye for the room's clients, once the room has closed. The host must then stop ticking, and call
-    /// [`dismiss_everyone`](Self::dismiss_everyone).
+    /// Returns the close code and reason for the room's clients, once the room has closed. The host must then stop
+    /// ticking, and call [`dismiss_everyone`](Self::dismiss_everyone).
     pub(crate) fn closing_goodbye(&self) -> Option<&Goodbye> {
         self.stages.goodbye()
     }

@@ -61,8 +61,8 @@ impl Agones {
         self.sigterm_timed_out.notified().await;
     }
 
-    /// Tells Agones of the shutdown, and ends the thread. Call this after the drain. Unless the sidecar is told, it
-    /// holds its pod for the whole grace period.
+    /// Tells Agones of the shutdown, and ends the thread. Call this after the drain, which is the server's graceful
+    /// shutdown. Unless the sidecar is told, it holds its pod for the whole grace period.
     pub(crate) fn finish(self) {
         drop(self.stop_on_drop);
         let _ = self.thread.join();
@@ -101,6 +101,7 @@ enum Allocation {
 }
 
 impl Reporter {
+    /// Returns a reporter that talks to the sidecar at `port` on loopback, and has reported nothing yet.
     pub(crate) fn new(shared: Arc<Shared>, port: u16) -> Reporter {
         let sdk = Sdk::new(port);
         let allocation = Allocation::Unallocated { matches: 0 };
@@ -156,7 +157,7 @@ impl Reporter {
     }
 
     /// Advances the allocation's stage. An allocated server begins to drain once it has no rooms and no undelivered
-    /// results, and either its match has ended or it has been unused for too long.
+    /// match results, and either its match has ended or it has been unused for too long.
     fn update_allocation(&mut self) {
         let (shared, now) = (&self.shared, Instant::now());
         // A room has handed over its result by the time that the room is gone, so the order of these reads matters.

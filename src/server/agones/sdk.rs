@@ -113,6 +113,7 @@ impl Sdk {
     }
 }
 
+/// Reads a response's body as text. Fails if the body is longer than `MAX_RESPONSE_BYTES`.
 fn read_body(mut response: ureq::http::Response<ureq::Body>) -> Result<String, ureq::Error> {
     response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_string()
 }

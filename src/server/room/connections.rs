@@ -3,6 +3,9 @@
 //! In each tick, the room's task has [`Connections`] pass the clients' messages to the `RoomMachine` (a room's logic,
 //! with no I/O), and the machine's output to the clients. It also enforces the limits on a client that floods, stops
 //! reading or falls silent.
+//!
+//! A *member* holds a slot in the room, and an *arrival* is waiting to be let in. A `Peer` is the room's end of one
+//! connection, and a *goodbye* is the code and reason with which a connection is closed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -41,6 +44,7 @@ pub(super) struct Connections {
     shared: Arc<Shared>,
     members: BTreeMap<PlayerId, MemberSlot>,
     arrivals: BTreeMap<ArrivalId, ArrivalSlot>,
+    /// The buffer in which the outgoing datagrams are built.
     packer: DatagramPacker,
 }
 
@@ -146,7 +150,8 @@ impl Connections {
         }
     }
 
-    /// Gives `room` its members' messages, and then tells it of the members whose connections have ended.
+    /// Gives `room` its members' messages, and then tells it of the members whose connections have ended. A member
+    /// whose connection only dropped keeps its slot for a grace period, and any other member leaves for good.
     pub(super) fn receive(&mut self, room: &mut RoomMachine, now: Instant) {
         let mut ended = Vec::new();
         let mut received_bytes = 0;
@@ -208,7 +213,7 @@ impl Connections {
     }
 
     /// Sends each member this tick's output, and then has `room` remove the members who have stopped reading or
-    /// sending.
+    /// sending. `due` is the time for which the tick was scheduled.
     pub(super) fn send(&mut self, room: &mut RoomMachine, due: Instant) {
         let shared = &*self.shared;
         let mut too_slow = Vec::new();
@@ -245,12 +250,15 @@ struct PacedStream<'a> {
 }
 
 impl DownloadLink for PacedStream<'_> {
+    /// Moves as many bytes from `stream` to the connection as the connection accepts.
     fn flush(&mut self, stream: &mut Vec<u8>) {
         self.written_bytes += self.peer.flush(stream, self.now);
     }
 
-    /// A download holds at most one turn, and keeps that turn until it is less than a tick away. So every download of
-    /// the server is served in the order in which it asked, whichever room it is in.
+    /// Returns whether a piece of `bytes` may be sent now, and counts the bytes as sent if so. A *turn* is a start time
+    /// that the shared rate limit has reserved. A download holds at most one turn, and keeps that turn until it is less
+    /// than a tick away. So every download of the server is served in the order in which it asked, whichever room it is
+    /// in.
     fn take_turn(&mut self, bytes: usize) -> bool {
         let turn = *self.peer.download_turn.get_or_insert_with(|| self.shared.pacer.reserve(bytes, self.now));
         let is_within_a_tick = turn <= self.now + Tick(1).elapsed();

@@ -1,7 +1,8 @@
 //! A room as the rest of the server sees it: a few atomic counters, and a channel for commands to the room's task.
 //!
 //! The lobby reserves places through a [`RoomHandle`], and the admin API and the connection tasks send it [`Command`]s.
-//! Nothing here takes a lock, so no other task can hold up a tick.
+//! Nothing here takes a lock, so no other task can hold up a tick. A *goodbye* is the code and reason with which a
+//! client's connection is closed.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -31,6 +32,7 @@ pub(crate) struct JoinRequest {
     pub(crate) reservation: Option<Reservation>,
     /// The levels that the client already has.
     pub(crate) known_levels: Vec<LevelHash>,
+    /// The room's end of the client's connection.
     pub(crate) peer: Peer,
 }
 
@@ -43,9 +45,9 @@ pub(crate) enum Command {
     Locate(Applicant, oneshot::Sender<Option<SocketAddr>>),
     /// Removes an account, and answers with the number of places that it held.
     Remove(Arc<str>, Goodbye, oneshot::Sender<usize>),
-    /// Ends the match and closes the room. The answer is the match's id.
+    /// Ends the match and closes the room. The answer is the match's id, or `None` if no match gets a result.
     End(Goodbye, oneshot::Sender<Option<Arc<str>>>),
-    /// Answers with the room's entry in `/rooms`.
+    /// Answers with the room's entry in the admin API's `/rooms`.
     Describe(oneshot::Sender<serde_json::Value>),
 }
 
@@ -53,6 +55,7 @@ pub(crate) enum Command {
 pub(crate) struct RoomHandle {
     /// The room's full name, `KIND/NAME`.
     pub(crate) name: Arc<str>,
+    /// The config's room table from which the room was opened.
     pub(crate) kind: Arc<RoomKind>,
     /// Whether the server opened and named the room, for clients that asked for any room of its kind.
     pub(crate) is_automatic: bool,
@@ -159,7 +162,7 @@ impl RoomHandle {
         self.commands.is_closed()
     }
 
-    /// Returns how long after the server's start the room last ticked.
+    /// Returns how long after the server's start the room last ticked. It is `None` until the room's task has started.
     pub(crate) fn ticked_at(&self) -> Option<Duration> {
         self.ticked_at.load()
     }

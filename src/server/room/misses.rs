@@ -1,7 +1,8 @@
 //! Counts the datagrams that did not reach a client on time.
 //!
 //! The count comes from QUIC's acknowledgements, which a game cannot forge. Each connection has a [`MissCounter`], and
-//! its count reaches the mode as part of `Link::missed`.
+//! its count reaches the game mode as part of `Link::missed`. The mode can then excuse a client whose view of the game
+//! is old because of the network.
 
 use std::time::Duration;
 
@@ -26,6 +27,7 @@ pub(super) struct MissCounter {
 impl MissCounter {
     /// Returns a counter for a connection whose round trip is `rtt`.
     pub(super) fn new(rtt: Duration) -> MissCounter {
+        // One datagram is sent in each tick, so this is the round trip in whole ticks, plus one.
         let first_round_trip_left = subticks_in(rtt) / SUBTICKS + 1;
         MissCounter { first_round_trip_left, count: 0, acknowledged_packets: 0, unacknowledged_run: 0 }
     }

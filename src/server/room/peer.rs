@@ -3,6 +3,9 @@
 //! The client's connection task reads from the network, and passes each message to the room as an [`Inbound`]. The
 //! room's task holds the [`Peer`], and writes to the connection directly. To close the connection, the room hands it
 //! back to the connection task as a [`CloseRequest`].
+//!
+//! A *goodbye* is the code and reason with which a connection is closed. A `Link` is the measurements of the network
+//! path that the game mode sees. The *pong* is the clock sync message that opens each datagram.
 
 use std::time::Duration;
 
@@ -65,13 +68,17 @@ impl CloseRequest {
 /// The room's side of one connection: its sending half, its channels, and the measurements of its path.
 pub(crate) struct Peer {
     connection_sender: ConnectionSender,
+    /// Whether the connection is plain QUIC, or WebTransport, whose datagrams need a prefix.
     dialect: Dialect,
     pub(super) inbound: mpsc::Receiver<Inbound>,
     close_request: oneshot::Sender<CloseRequest>,
     /// The client's allowance of messages that do not decode.
     pub(super) faults: TokenBucket,
+    /// The congestion control, which chooses how often datagrams are sent and how large they may be.
     throttle: Throttle,
+    /// The count of datagrams that were sent late, or while acknowledgements had stopped.
     misses: MissCounter,
+    /// The tracker of the client's acknowledgements, which show that its machine is still there.
     pub(super) liveness: Liveness,
     /// How many packets QUIC had sent, and how many it had lost, at the throttle's last review.
     sent_packets: u64,
@@ -122,8 +129,8 @@ impl Peer {
         Link { rtt: self.rtt(), datagram_bytes: MODE_DATAGRAM_BYTES, ..Link::default() }
     }
 
-    /// Returns the state of the path at `tick`, with no backlog. Call this once a tick, since it also runs the
-    /// throttle.
+    /// Returns the state of the path at `tick`, with `backlog_bytes` left at 0 for the room to fill in. Call this once
+    /// a tick, since it also runs the throttle.
     pub(super) fn measure_link(&mut self, tick: Tick) -> Link {
         let rtt = self.rtt();
         if self.misses.is_path_stalled() {
@@ -165,7 +172,8 @@ impl Peer {
     }
 
     /// Sends the stream bytes that the connection takes, and the tick's datagram if there is one. Both are written
-    /// before QUIC runs again, so they share a packet. Returns how many bytes were sent.
+    /// before QUIC runs again, so they share a packet. `due` is the time for which the tick was scheduled. Returns how
+    /// many bytes were sent.
     pub(super) fn send(
         &mut self,
         transmit: &mut Transmit<'_>,

@@ -1,4 +1,5 @@
-//! A room's reports to its operator: the shot log, the mode's metrics, the room's entry in `/rooms`, and match results.
+//! A room's reports to its operator: the shot log, the mode's metrics, the room's entry in the admin API's `/rooms`,
+//! and match results.
 //!
 //! The room's task calls these functions to turn the output of the `RoomMachine` (a room's logic, with no I/O) into the
 //! server's formats.
@@ -24,7 +25,8 @@ use crate::server::Shared;
 /// The longest that a result waits for its recording to be completed. After that, the result names no recording.
 const RECORDING_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Passes the verdicts and counts of the tick that was due at `due` to the shot log and the metrics.
+/// Passes the verdicts and counts of the tick that was due at `due` to the shot log and the metrics. A *verdict* is the
+/// hit registration result of one pellet, and the counts are the game mode's own counters.
 pub(super) fn log_shots_and_counts(room: &mut RoomMachine, room_name: &Arc<str>, shared: &Shared, due: Instant) {
     while let Some(JudgedShot { verdict, hitboxes, match_id, account, subject_account }) = room.poll_shot() {
         shared.metrics.record_verdict(&verdict);
@@ -45,7 +47,8 @@ pub(super) fn log_shots_and_counts(room: &mut RoomMachine, room_name: &Arc<str>,
     }
 }
 
-/// Returns the room's entry in `/rooms`.
+/// Returns the room's entry in `/rooms`: its state, its players and spectators, and the clients that are still
+/// downloading the level. `rewind_ms` is how far lag compensation has rewound a player's shots, on average.
 pub(super) fn describe(room: &RoomMachine, connections: &Connections, handle: &RoomHandle) -> Value {
     let tenths = |ms: f64| (ms * 10.0).round() / 10.0;
     let describe_member = |member: &Member| {
@@ -125,7 +128,8 @@ pub(super) fn publish(result: MatchResult, recorder: Option<Recorder>, shared: &
     let shared = Arc::clone(shared);
     let json = result.to_json().to_string();
     if shared.wall.is_virtual() {
-        // Virtual time would run on to the end of any timeout while the disk works, so the thread blocks instead.
+        // A simulation's virtual time would run on to the end of any timeout while the disk works, so the thread blocks
+        // instead.
         let (sender, name) = std::sync::mpsc::sync_channel(1);
         recorder.finish(json, move |name| _ = sender.send(name));
         return shared.results.publish(MatchResult { recording: name.recv().unwrap_or_default(), ..result });

@@ -1,5 +1,5 @@
-//! Gives a `RoomMachine` (a room's logic, with no I/O) the maps of a configured kind of room, and contains a mode that
-//! panics while a map opens.
+//! Gives a `RoomMachine` (a room's logic, with no I/O) the maps of a `RoomKind`, which is one of the config's room
+//! tables. If the game mode panics while a map opens, the panic is caught here, so that only that room fails.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -9,6 +9,7 @@ use crate::protocol::{Malformed, Message, Player, PlayerId};
 use crate::room::MapRotation;
 
 impl MapRotation for RoomKind {
+    /// Returns the checked rules and level of the map that a room plays after `map_changes` changes of map.
     fn blueprint(&self, map_changes: usize) -> &Blueprint {
         self.blueprint_after_map_changes(map_changes)
     }
@@ -17,6 +18,8 @@ impl MapRotation for RoomKind {
         !self.rotation.is_empty()
     }
 
+    /// Makes the mode's room for the map that follows `map_changes` changes, from a random `seed`, or a `FailedRoom` if
+    /// the mode panics.
     fn open(&self, map_changes: usize, seed: u64) -> Box<dyn Room> {
         let open = || (self.blueprint_after_map_changes(map_changes).open_room)(seed);
         catch_unwind(AssertUnwindSafe(open)).unwrap_or_else(|_| Box::new(FailedRoom))

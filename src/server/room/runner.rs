@@ -3,6 +3,9 @@
 //!
 //! The [`Runner`] decides nothing about the game. It moves data between the machine and the room's connections, and
 //! carries out the machine's events.
+//!
+//! An *arrival* is a client that is waiting to be let in. A *rejoin key* is the secret with which a client returns to
+//! its slot, and a *goodbye* is the code and reason with which a connection is closed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -46,7 +49,8 @@ struct Runner {
     opened: Instant,
 }
 
-/// Runs a room until it closes. `number` counts the rooms that the server has opened, and sets this room's phase.
+/// Runs a room until it closes. `number` counts the rooms that the server has opened, and sets this room's phase, which
+/// is the offset of its ticks from other rooms' ticks.
 pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: mpsc::Receiver<Command>, number: u64) {
     let span = tracing::info_span!("room", room = %handle.name);
     let is_precise = shared.config.settings.server.precise_timer && !shared.wall.is_virtual();
@@ -76,6 +80,7 @@ pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: 
 }
 
 impl Runner {
+    /// Opens the room machine, and schedules its first tick for the server's next tick plus the room's phase.
     fn new(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: mpsc::Receiver<Command>, number: u64) -> Runner {
         let phase = Tick(1).elapsed().mul_f64((number as f64 * PHASE_STEP).fract());
         let uptime = shared.started.elapsed();
@@ -86,6 +91,7 @@ impl Runner {
         let for_entropy = Arc::clone(&shared);
         let fill_random = move |bytes: &mut [u8]| bytes.fill_with(|| for_entropy.entropy.unique::<1>()[0]);
         let mut room = RoomMachine::new(room_config(&shared, &handle, first), first, seed, Box::new(fill_random));
+        // Only a simulation keeps a true history, against which its bots check their shots.
         room.live.out.ground_truth = shared.truths.as_ref().map(|truths| truths.for_room(&handle.name));
         handle.note_tick(uptime, false);
         let connections = Connections::new(Arc::clone(&shared));
@@ -206,7 +212,8 @@ impl Runner {
 
     /// Returns the rejoin key that `applicant` will hold, or the goodbye that refuses the applicant.
     fn issue_rejoin_key(&self, applicant: &Applicant) -> Result<RejoinKey, Goodbye> {
-        // A moderator may have acted since the gate let the applicant through. Any later ban comes as a command.
+        // A moderator may have acted since the applicant's token and bans were checked. Any later ban comes as a
+        // command.
         if let Some(goodbye) = self.shared.gate.moderation_refusal(applicant, self.shared.wall.now_s()) {
             return Err(goodbye);
         }

@@ -57,7 +57,8 @@ pub(super) struct Throttle {
 
 impl Throttle {
     /// Adjusts the rate for the round trip `rtt` and for `loss`, which is the share of packets lost since the last
-    /// review.
+    /// review, from 0 to 1. The rate drops one step if a queue is growing or overflowing, and rises one step after
+    /// `CALM_REVIEWS` reviews with no congestion.
     pub(super) fn review(&mut self, rtt: Duration, loss: f64) {
         let base_rtt = self.base_rtt.map_or(rtt, |base| base.min(rtt));
         self.base_rtt = Some(base_rtt);
