@@ -1,7 +1,8 @@
 //! Runs a server on a thread of its own, behind the [`Server`] handle.
 //!
 //! `tickback serve` starts its server this way, and so does a game that hosts a match in its own process. The owner
-//! needs no async runtime.
+//! needs no async runtime. A *drain* is a graceful shutdown, and a *room* is one running game. The *admin port* serves
+//! HTTP for operators, such as the metrics.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -75,7 +76,7 @@ impl Server {
     }
 
     /// Starts a server as [`start`](Self::start) does. If `links` is given, all traffic passes through that simulated
-    /// network.
+    /// network, which adds latency and packet loss.
     pub(crate) fn start_behind(config: Config, links: Option<SharedImpairment>) -> Result<Server, StartError> {
         let (report_start, started) = mpsc::sync_channel(1);
         let (drain, grace) = oneshot::channel();
@@ -86,6 +87,7 @@ impl Server {
                 let _ = report_start.send(Ok(started));
                 let shared = Arc::clone(&service.shared);
                 service.drain(grace.await.unwrap_or_default()).await;
+                // The admin port stays open until the final metrics have been scraped, or a wait has run out.
                 until(|| admin.is_none() || shared.has_been_scraped()).await;
                 drop(admin);
                 Ok(())
@@ -127,7 +129,8 @@ impl Server {
         self.shared.web_fingerprints()
     }
 
-    /// Returns the settings with which a client on this machine can join `room`.
+    /// Returns the settings with which a client on this machine can join `room`: the server's local address, and trust
+    /// in its certificate. The call does not connect, and does not check that the room exists.
     pub fn join(&self, room: impl Into<String>) -> Result<Join, TrustError> {
         let ip = match self.address.ip() {
             IpAddr::V4(ip) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
@@ -142,8 +145,8 @@ impl Server {
         ))
     }
 
-    /// Takes the oldest match result that has not been taken, without blocking. If more than 256 results wait, the
-    /// oldest are dropped, and the next call logs and counts them.
+    /// Takes the oldest match result that has not been taken, without blocking. Returns `None` if no result is waiting.
+    /// If more than 256 results wait, the oldest are dropped, and the next call logs and counts them.
     pub fn next_result(&self) -> Option<MatchResult> {
         let (result, dropped) = self.shared.results.take_for_host();
         if dropped > 0 {
@@ -203,8 +206,9 @@ impl Drop for Server {
     }
 }
 
-/// Loads the secrets, opens the ports, starts the service and logs the config's warnings. Call this function inside the
-/// server's runtime.
+/// Loads the secrets, opens the ports, starts the service and logs the config's warnings. Returns the service, which
+/// accepts connections and runs the rooms, the admin port's server if there is one, and the report for the `Server`.
+/// `links` is an optional simulated network. Call this function inside the server's runtime.
 fn start_service(
     config: Config,
     links: Option<SharedImpairment>,
@@ -233,6 +237,7 @@ fn start_service(
         let identity = Arc::downgrade(&shared.identity);
         std::thread::Builder::new().name("tickback-tls".into()).spawn(move || watch_certificate(&identity))?;
     }
+    // Each kind of room has checked settings (a blueprint) for each map in its rotation.
     for kind in &shared.config.kinds {
         for blueprint in kind.blueprints() {
             let map = blueprint.map_name.as_deref().filter(|_| !kind.rotation.is_empty());
@@ -245,8 +250,8 @@ fn start_service(
     Ok((service, admin, Started { shared, address, admin_address }))
 }
 
-/// Reloads the certificate's files at intervals, until the server is dropped. Polling works on every system and volume,
-/// including the symbolic links that Kubernetes swaps.
+/// Reloads the TLS certificate's files each second, until the server is dropped, so that a renewal needs no restart.
+/// Polling works on every system and volume, including the symbolic links that Kubernetes swaps.
 fn watch_certificate(identity: &Weak<Identity>) {
     let mut last_problem = None;
     while let Some(identity) = identity.upgrade() {

@@ -25,9 +25,9 @@ const HEADER: &str = r#"{"typ":"JWT","alg":"HS256"}"#;
 pub(crate) struct Claims {
     /// The player's account.
     pub(crate) sub: String,
-    /// The room that the token admits the player to.
+    /// The name of the room (one running game) that the token admits the player to.
     pub(crate) room: String,
-    /// The team that the player must join, if any.
+    /// The team that the player must join, counted from 0, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) team: Option<u8>,
     /// Whether the account joins as a player or as a spectator.
@@ -41,7 +41,7 @@ pub(crate) struct Claims {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) nbf: Option<f64>,
     /// A value that makes this token differ from another token with the same claims. Any other claim would do as well,
-    /// since a spent token is remembered by the hash of all of its signed text.
+    /// since a token works only once, and a used token is remembered by the hash of all of its signed text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) jti: Option<serde_json::Value>,
 }
@@ -52,8 +52,8 @@ fn role_or_null<'a, D: Deserializer<'a>>(claim: D) -> Result<Role, D::Error> {
 }
 
 impl Claims {
-    /// Returns the claims for a player with no assigned team. `expires_s` is in seconds since 1970, and `unique`
-    /// becomes the `jti`.
+    /// Returns the claims for a player with no assigned team. `server` is the id of the server that will accept the
+    /// token, `expires_s` is in seconds since 1970, and `unique` becomes the `jti`.
     pub(crate) fn new(account: &str, room: &str, server: &str, expires_s: i64, unique: u64) -> Claims {
         let jti = Some(format!("{unique:016x}").into());
         Claims {
@@ -86,8 +86,9 @@ fn hs256_key(key: &Secret) -> hmac::Key {
     hmac::Key::new(hmac::HMAC_SHA256, key.bytes())
 }
 
-/// Returns the claims of `token` if one of `keys` signed it, it is meant for `server`, and it is valid at `now_s`. An
-/// error is the refusal to send to the client, and never quotes the token.
+/// Returns the claims of `token` if one of `keys` signed it, it is meant for the server whose id is `server`, and it is
+/// valid at `now_s`, in seconds since 1970. The caller checks the room, and that the token is unused. An error is the
+/// refusal to send to the client, and never quotes the token.
 pub(super) fn verify(token: &str, keys: &[Secret], server: &str, now_s: f64) -> Result<Claims, Goodbye> {
     let invalid = |why: &str| Goodbye::new(CloseCode::TOKEN_INVALID, format!("the token {why}"));
     let claims: Claims = serde_json::from_value(verify_signature(token, keys)?)

@@ -1,6 +1,6 @@
 //! The server's side of a browser's WebTransport session: the HTTP/3 exchange that comes before the game's hello
 //! message, and the capsule that closes the session. A capsule is a control message on the stream of the session's
-//! request.
+//! request. A *goodbye* is the code and the reason with which either side closes a connection.
 //!
 //! The connection's task calls this code for browsers only. The browser's own one-way streams hold settings that change
 //! nothing here, so those streams are never read, and flow control bounds their size.
@@ -25,7 +25,8 @@ use crate::protocol::{CloseCode, Goodbye};
 pub(super) const ONE_WAY_STREAMS: u8 = 3;
 /// The most that is read of the request, and again of everything that follows the request on its stream.
 const MAX_REQUEST_BYTES: u64 = 16 * 1024;
-/// The part of `GOODBYE_PATIENCE` that is reserved for delivering the closing capsule.
+/// The part of `GOODBYE_PATIENCE`, the time allowed for a graceful close, that is reserved for delivering the closing
+/// capsule.
 const CAPSULE_TIMEOUT: Duration = Duration::from_millis(500);
 /// How long a page that has ended its stream may stay silent. A page that is leaving closes its session well within
 /// this time.
@@ -47,7 +48,7 @@ pub(super) struct WebSession {
 
 impl WebSession {
     /// Sends the server's HTTP/3 settings, and accepts the browser's CONNECT request if the config allows the page's
-    /// origin. The caller must apply a timeout.
+    /// origin. The caller must apply a timeout. An error is the reason with which to close the connection.
     pub(super) async fn open(connection: &Connection, settings: &config::Settings) -> Result<WebSession, Goodbye> {
         let protocol_error = |what: &dyn std::fmt::Display| match connection.close_reason() {
             Some(error) => client_goodbye_of(&error),
@@ -80,7 +81,8 @@ impl WebSession {
         Ok(WebSession { connection: connection.clone(), _control: control, response_stream, watcher })
     }
 
-    /// Reads the header that starts a WebTransport stream, and checks that the stream belongs to this session.
+    /// Reads the header that starts a WebTransport stream, and checks that the stream belongs to this session. A
+    /// session's id is that of its request's stream, which is the connection's first stream, 0.
     pub(super) async fn read_stream_header(stream: &mut RecvStream) -> Result<(), Goodbye> {
         let kind = VarInt::read(stream).await.ok();
         let session = VarInt::read(stream).await.ok();
@@ -107,13 +109,15 @@ impl WebSession {
         }
     }
 
-    /// Returns the reason why the browser left. Call this function once the connection has closed.
+    /// Returns the reason why the browser left. If no reason is known in time, the connection counts as dropped. Call
+    /// this function once the connection has closed.
     pub(super) async fn client_goodbye(&mut self) -> Goodbye {
         let joined = timeout(GOODBYE_PATIENCE, self.watcher.join_next()).await;
         joined.ok().flatten().and_then(Result::ok).unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
     }
 
-    /// Sends the last messages and the goodbye, and closes the session.
+    /// Sends the encoded messages `last` and then `goodbye` on the game's reliable stream, and closes the session. If
+    /// `connection_sender` is `None`, that stream is unusable, and only the capsule carries the goodbye.
     ///
     /// When a session closes, the browser discards whatever the page has not read. The server therefore waits for the
     /// page to read the goodbye and close the session itself, and sends the closing capsule in case the page does not.
@@ -152,7 +156,8 @@ pub(crate) fn close_session_frame(goodbye: &Goodbye) -> Vec<u8> {
 /// Reads the request's stream until the session ends, closes the connection, and returns the reason.
 ///
 /// A player has left only if the page sends a closing capsule that says so. Any other end counts as a dropped
-/// connection, because a browser also closes a session at a reload, after which the player will want the slot back.
+/// connection, because a browser also closes a session at a reload, after which the player will want the place in the
+/// match back.
 async fn watch_request_stream(connection: Connection, stream: RecvStream) -> Goodbye {
     let mut capsules = Http3CapsuleReader::new(stream.take(MAX_REQUEST_BYTES));
     let goodbye = loop {

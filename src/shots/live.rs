@@ -1,6 +1,6 @@
-//! Carries the verdicts of a live match from a room to the server. A verdict is the result of hit registration for one
-//! pellet. A room adds its verdicts to its `Outbox`, and the server drains them to write the shot log and update the
-//! metrics.
+//! Carries the verdicts of a live match from a room (one running game) to the server. A verdict is the result of hit
+//! registration for one pellet. A room adds its verdicts to its `Outbox`, which collects all of its output, and the
+//! server drains them to write the shot log and update the metrics.
 
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use crate::rewind::{Hitboxes, Verdict};
 pub(crate) struct TickVerdicts(Vec<(Verdict, Arc<Hitboxes>)>);
 
 impl TickVerdicts {
-    /// Returns the list of verdicts that `out` holds, for the caller to read or drain.
+    /// Returns the list of verdicts that `out` holds, for the caller to read or drain. The list is kept in the outbox's
+    /// extensions, a map with one value of each type, and is created empty on first use.
     pub(crate) fn of(out: &mut Outbox) -> &mut Vec<(Verdict, Arc<Hitboxes>)> {
         &mut out.extensions().get::<TickVerdicts>().0
     }

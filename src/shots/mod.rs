@@ -3,8 +3,9 @@
 //!
 //! The [`mode`](crate::mode) module knows nothing about shots. This module adds
 //! [`Outbox::verdict`](crate::mode::Outbox::verdict) and [`Findings::death`](crate::mode::Findings::death) to that
-//! module's types, and stores their data in [`Extensions`](crate::mode::Extensions). The inspector is the web page that
-//! plays a recording back.
+//! module's types, and stores their data in [`Extensions`](crate::mode::Extensions). A verdict is the result of hit
+//! registration for one pellet, `Outbox` collects a live match's output, and `Findings` collects the results of
+//! checking a recording. The inspector is the web page that plays a recording back.
 
 mod live;
 mod review;

@@ -1,7 +1,8 @@
 //! Lets a game mode report the shots and deaths in a recording to `tickback replay` and the inspector. Every mode reads
 //! its recordings through a [`Review`], one segment (a run of ticks) at a time. A mode that has shots also implements
-//! [`ShotReview`], and adds deaths and changed verdicts to the [`Findings`] of each segment. The inspector is the web
-//! page that plays a recording back.
+//! [`ShotReview`], and adds deaths and changed verdicts to the [`Findings`] of each segment. A verdict is the result of
+//! hit registration for one pellet, and findings are the results of simulating a segment again. The inspector is the
+//! web page that plays a recording back.
 
 use std::sync::Arc;
 
@@ -22,17 +23,20 @@ pub trait ShotReview: Send {
 
     /// Returns a JSON array with one entry of extra detail for each of `shots`, which the inspector shows. Each shot is
     /// given as the list of all its verdicts, and this method may fill in measurements that the recording lacks.
-    /// `segments` cover the time from a second before the shots until the shots have ended.
+    /// `segments` cover the time from a second before the shots until the shots have ended. By default, the array is
+    /// empty.
     fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
         let _ = (segments, shots);
         Ok("[]".into())
     }
 
-    /// Returns the hitboxes that the verdicts' stances and part indices refer to.
+    /// Returns the match's hitboxes. A verdict names a hitbox by its stance (a set of hitboxes, such as the set for
+    /// crouching) and its part (an index into that set).
     fn hitboxes(&self) -> Arc<Hitboxes>;
 }
 
-/// The extension through which a [`Review`] offers a [`ShotReview`]. Set it in [`Review::extend`].
+/// The extension through which a [`Review`] offers a [`ShotReview`]. Extensions are optional values that are looked up
+/// by type, so that a `Review` need not know about shots. Set this extension in [`Review::extend`].
 #[derive(Default)]
 pub struct ShotReviewer(Option<Box<dyn ShotReview>>);
 
@@ -58,7 +62,7 @@ pub(crate) struct Death {
     pub(crate) cause: Cause,
     /// The killer, if there was one.
     pub(crate) killer: Option<PlayerId>,
-    /// The number of the killer's fatal shot, if there was one.
+    /// The number that identifies the fatal shot among the killer's shots, if a shot caused the death.
     pub(crate) shot: Option<u64>,
 }
 
@@ -73,8 +77,8 @@ impl Death {
 #[derive(Debug, Default)]
 pub(crate) struct ShotFindings {
     pub(crate) deaths: Vec<Death>,
-    /// The verdicts that another rewind window would change. Each pair holds the actual verdict and then the verdict
-    /// under the other window.
+    /// The verdicts that another rewind window (limit on lag compensation) would change. Each pair holds the actual
+    /// verdict and then the verdict under the other window.
     pub(crate) changes: Vec<(Verdict, Verdict)>,
 }
 
@@ -88,7 +92,8 @@ impl ShotFindings {
 
 impl Findings {
     /// Reports a death, which the inspector lists. `killer` is `None` if no player caused the death. `shot` is the
-    /// [number](Verdict::shot) of the fatal shot, if a shot caused the death.
+    /// [number](Verdict::shot) of the fatal shot, if a shot caused the death. A segment keeps only its first 4,096
+    /// deaths.
     pub fn death(&mut self, tick: Tick, victim: PlayerId, cause: Cause, killer: Option<PlayerId>, shot: Option<u64>) {
         let deaths = &mut self.extensions.get::<ShotFindings>().deaths;
         if deaths.len() < MAX_DEATHS {
@@ -98,7 +103,8 @@ impl Findings {
 
     /// Reports that a shot would have ended differently under the rewind window
     /// [`Recorded::other_window`](crate::mode::Recorded::other_window). `judged` is the actual verdict, and `would_be`
-    /// is the verdict under that window.
+    /// is the verdict under that window. The window is a trial limit on lag compensation, from
+    /// `tickback replay --max-rewind-ms`. A segment keeps only its first 65,536 changes.
     pub fn changes(&mut self, judged: Verdict, would_be: Verdict) {
         let changes = &mut self.extensions.get::<ShotFindings>().changes;
         if changes.len() < MAX_CHANGES {

@@ -14,7 +14,8 @@ pub(crate) struct RewindStats {
 }
 
 impl RewindStats {
-    /// Adds the rewind time of `verdict` as one sample.
+    /// Adds the rewind time of `verdict`, which is the result of hit registration for one pellet, as one sample. The
+    /// rewind time is how far into the past the server went to judge the shot.
     pub(crate) fn add(&mut self, verdict: &Verdict) {
         let rewind_ms = verdict.rewind_ms();
         let previous_mean_ms = self.mean_ms;

@@ -1,9 +1,11 @@
 //! Clock synchronisation: a client's estimate of the room's clock, made separately for each direction of the network
-//! path. The client's protocol code feeds in timestamps, and game modes read the estimates.
+//! path. A room is one running game on the server. The client's protocol code feeds in timestamps, and game modes read
+//! the estimates.
 //!
 //! The estimate never splits a round trip in half. A game needs to know when a datagram sent now will reach the room,
 //! and which tick's datagram should have reached the client by now. Each of those can be measured directly. Times in
-//! this file are in subticks, which are 1/256 of a tick, unless their type says otherwise.
+//! this file are in subticks, which are 1/256 of a tick, unless their type says otherwise. A tick is 1/60 s, and a
+//! `ViewTime` is a moment on the room's clock in subticks.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -59,7 +61,7 @@ impl Clock {
     }
 
     /// Returns how many times to repeat a message to the room, so that the probability of losing every copy is at most
-    /// `risk`.
+    /// `risk`. The count leaves out the first copy, and is at most 6.
     pub fn uplink_resends(&self, risk: f32) -> u32 {
         resends_needed(self.uplink_loss, risk)
     }
@@ -82,12 +84,14 @@ impl Clock {
         self.uplink_loss
     }
 
-    /// Returns the fraction of the room's recent datagrams that did not reach this client.
+    /// Returns the fraction of the room's recent datagrams that did not reach this client. The estimate starts at 4%,
+    /// and moves towards the measured loss as datagrams arrive.
     pub fn downlink_loss(&self) -> f32 {
         self.downlink_loss.planning_loss()
     }
 
-    /// Starts a frame at local time `now`.
+    /// Starts a frame at local time `now`, and updates the estimate of the frame length. An earlier `now` than the last
+    /// leaves the time unchanged.
     pub(crate) fn begin_frame(&mut self, now: Duration) {
         let now = subticks_in(now).max(self.now);
         let frame = (now - self.now).min(MAX_FRAME_SUBTICKS);
@@ -105,7 +109,8 @@ impl Clock {
     }
 
     /// Records the room's report that a datagram sent at local subtick `sent` arrived at room time `arrived`. `loss` is
-    /// the fraction of this client's datagrams that the room has missed.
+    /// the fraction of this client's datagrams that the room has missed. A `sent` that is negative or in the future
+    /// gives no sample.
     pub(crate) fn on_echo(&mut self, sent: i64, arrived: ViewTime, loss: f32) {
         if (0..=self.now).contains(&sent) {
             self.uplink.push(sent, arrived.0 - sent, -self.drift.slope);
@@ -118,7 +123,7 @@ impl Clock {
         self.now
     }
 
-    /// Returns how much room time passes in one unit of local time.
+    /// Returns how much room time passes in one unit of local time, which is 1 if the clocks do not drift.
     pub(super) fn rate(&self) -> f32 {
         1.0 - self.drift.slope
     }
@@ -144,7 +149,7 @@ struct OffsetWindow {
 
 impl OffsetWindow {
     /// Adds a sample taken at local time `at`. `slope` is the drift of the offsets per unit of local time, and is used
-    /// to bring older samples up to date.
+    /// to bring older samples up to date. The estimate is capped at the median plus `MAX_JITTER_SUBTICKS`.
     fn push(&mut self, at: i64, offset: i64, slope: f32) {
         if self.samples.len() == WINDOW_SAMPLES {
             self.samples.pop_front();
@@ -165,7 +170,8 @@ impl OffsetWindow {
         (values, self.samples.len())
     }
 
-    /// Returns the 90th percentile offset, extrapolated to local time `now` with the drift `slope`.
+    /// Returns the 90th percentile offset, extrapolated to local time `now` with the drift `slope`. Returns `None` if
+    /// there are no samples.
     fn high_offset_at(&self, now: i64, slope: f32) -> Option<i64> {
         self.high_offset.map(|(at, offset)| offset + ((now - at) as f32 * slope) as i64)
     }

@@ -1,7 +1,7 @@
 //! Estimates packet loss from the gaps in datagrams' one-byte sequence numbers.
 //!
-//! The client and the room each measure the datagrams that they receive. The estimate decides how often a message is
-//! repeated.
+//! The client and the room (its game on the server) each measure the datagrams that they receive. The estimate decides
+//! how often a message is repeated.
 
 /// A datagram counts as lost once this many later ones have been sent, so that reordering is not taken for loss.
 const REORDER_DEPTH: u8 = 8;
@@ -46,7 +46,8 @@ impl Default for LossMeter {
 }
 
 impl LossMeter {
-    /// Records the arrival of the datagram numbered `sequence`.
+    /// Records the arrival of the datagram numbered `sequence`. A datagram that arrives `REORDER_DEPTH` to
+    /// `MAX_LATENESS` places late is ignored, since it has already counted as lost.
     pub(crate) fn observe(&mut self, sequence: u8) {
         let newest = *self.newest.get_or_insert(sequence);
         let behind = newest.wrapping_sub(sequence);
@@ -81,7 +82,7 @@ impl LossMeter {
 mod tests {
     use super::*;
 
-    fn share_after(sequence: impl Iterator<Item = u32>) -> f32 {
+    fn loss_after(sequence: impl Iterator<Item = u32>) -> f32 {
         let mut meter = LossMeter::default();
         sequence.for_each(|n| meter.observe(n as u8));
         meter.planning_loss()
@@ -89,7 +90,7 @@ mod tests {
 
     #[test]
     fn one_missing_in_ten_reads_ten_percent() {
-        assert!((share_after((0..3000).filter(|n| n % 10 != 3)) - 0.1).abs() < 0.005);
+        assert!((loss_after((0..3000).filter(|n| n % 10 != 3)) - 0.1).abs() < 0.005);
     }
 
     #[test]
@@ -104,6 +105,6 @@ mod tests {
 
     #[test]
     fn reordered_and_doubled_datagrams_are_not_loss() {
-        assert!(share_after((0..3000).flat_map(|n| [n ^ 1, n ^ 1])) < 0.001);
+        assert!(loss_after((0..3000).flat_map(|n| [n ^ 1, n ^ 1])) < 0.001);
     }
 }

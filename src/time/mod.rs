@@ -1,7 +1,8 @@
 //! Ticks, the views that clients draw, and a client's estimate of the room's clock.
 //!
-//! A room is one running game on the server. Its time is counted in whole ticks, or in subticks of 1/256 tick. No float
-//! holds an absolute time, so precision does not fall as a room gets older.
+//! A room is one running game on the server, and a view is the moment between two snapshots that a client has on
+//! screen. A room's time is counted in whole ticks, or in subticks of 1/256 tick. No float holds an absolute time, so
+//! precision does not fall as a room gets older.
 
 mod clock;
 mod loss;

@@ -1,7 +1,8 @@
 //! Time dilation: keeps a client's time in step with a target by making ticks slightly longer or shorter.
 //!
-//! The clock estimates of [`Clock`] are noisy. A game mode passes an estimate through a [`Pace`] each frame to get a
-//! time that moves smoothly.
+//! A [`Clock`] estimates the server's time, and its estimates are noisy. A game mode passes an estimate through a
+//! [`Pace`] each frame to get a time that moves smoothly. A tick is 1/60 s, a subtick is 1/256 tick, and a `ViewTime`
+//! is a server time in subticks.
 
 use super::{Clock, SUBTICKS, ViewTime};
 
@@ -22,8 +23,9 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// Advances the paced time to `clock`'s current frame, steers it towards `target`, and returns it. The time jumps,
-    /// forwards or backwards, only when `target` is more than three ticks away.
+    /// Advances the paced time to `clock`'s current frame, steers it towards `target`, and returns it. The first call
+    /// returns `target`. After that, the time jumps, forwards or backwards, only when `target` is more than three ticks
+    /// away.
     pub fn follow(&mut self, clock: &Clock, target: ViewTime) -> ViewTime {
         let time = self.last.map_or(target.0, |(last_frame_at, time)| {
             let elapsed = (clock.now() - last_frame_at) as f32 * clock.rate();

@@ -1,6 +1,6 @@
 //! The tick, which is the unit of a room's simulation time, and conversions between ticks and real time.
 //!
-//! Servers, clients and recordings all name moments by their tick.
+//! A room is one running game on the server. Servers, clients and recordings all name moments by their tick.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -31,7 +31,7 @@ impl Tick {
         self.0.wrapping_sub(earlier.0) as i64
     }
 
-    /// Returns this tick moved by `ticks`, or `None` if the result is out of range.
+    /// Returns this tick moved by `ticks`, or `None` if the result is before tick 0 or after `Tick::LAST`.
     pub(crate) fn offset(self, ticks: i64) -> Option<Tick> {
         Tick::try_from(self.0.checked_add_signed(ticks)?).ok()
     }

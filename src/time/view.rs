@@ -5,7 +5,7 @@
 
 use super::{SUBTICKS, Tick};
 
-/// A moment on a room's clock, in subticks of 1/256 tick.
+/// A moment on the clock of a room (one running game), in subticks of 1/256 tick. A tick is 1/60 s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ViewTime(pub(crate) i64);
 

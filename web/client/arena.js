@@ -121,8 +121,8 @@ export class ArenaClient extends Client {
   }
 
   /**
-   * Sends a message to the room's objective, which is the game's rules on the server. An `aimed` message also carries
-   * the player's view and aim, as a shot does, for lag compensation.
+   * Sends a message to the game's rules on the server. An `aimed` message also carries the moment on screen and the
+   * aim, as a shot does, for lag compensation.
    * @param {number} tag The kind of message, from 64 to 255.
    * @param {Uint8Array} body
    * @param {{aimed?: boolean}} options

@@ -269,7 +269,7 @@ function withSessionStorage(use) {
   }
 }
 
-/** The base class of every client, with the members that do not depend on the kind of room. */
+/** The base class of every client, with the members that do not depend on the kind of room (one running game). */
 export class Client {
   #connection;
 

@@ -7,7 +7,7 @@ import { Client, Connection } from "./connection.js";
 import { Core } from "./core.js";
 
 /**
- * Joins a relay room and resolves to a client that drives `game`, or rejects with a `JoinError`.
+ * Joins a room that relays inputs, and resolves to a client that drives `game`, or rejects with a `JoinError`.
  * @param {JoinOptions} options
  * @param {Game} game
  */
@@ -60,7 +60,7 @@ export class RollbackClient extends Client {
  * Plays a game with no server, and rolls back in every frame, to find state that `save` or `load` leaves out.
  * @param {Game} game
  * @param {object} options
- * @param {(frame: number, seat: number) => number} options.input Returns a player's input for a frame.
+ * @param {(frame: number, seat: number) => number} options.input Returns the input of player number `seat`.
  * @param {number} [options.players]
  * @param {number} [options.frames]
  * @param {number} [options.seed]

@@ -32,14 +32,18 @@ export function findElement(selector, kind) {
   return element;
 }
 
-/** @param {string} id */
+/**
+ * Returns the element whose id is `id`, or throws if the page has none.
+ * @param {string} id
+ */
 export const byId = (id) => findElement(`#${id}`, HTMLElement);
 
 const theme = getComputedStyle(document.documentElement);
 
 /**
  * Returns the colour of the custom property `--name` in theme.css, or the `--mark` colour if there is no such property.
- * @param {string} name The name of a theme colour, or of a kind of event in a recording.
+ * @param {string} name The name of a theme colour, or of a kind of event in a recording. The kind "desyncs" uses
+ *   `--desync`.
  */
 export function themeColour(name) {
   return theme.getPropertyValue(`--${name === "desyncs" ? "desync" : name}`) || theme.getPropertyValue("--mark");
@@ -75,7 +79,7 @@ export function prepareCanvas(canvas) {
  * Draws text in the colour `ink`, with a dark outline that keeps it readable on any background. Long text is cut short.
  * @param {CanvasRenderingContext2D} pen
  * @param {string} text
- * @param {number[]} position
+ * @param {number[]} position The x and y in CSS pixels.
  * @param {string} ink
  * @param {CanvasTextAlign} align
  */
@@ -91,7 +95,7 @@ export function drawLabel(pen, text, [x, y], ink, align = "center") {
  * @param {CanvasRenderingContext2D} pen
  * @param {string} ink
  * @param {number} width
- * @param {number[]} dashes
+ * @param {number[]} dashes The lengths of the dashes and gaps. The line is solid by default.
  */
 export function stroke(pen, ink, width, dashes = []) {
   Object.assign(pen, { strokeStyle: ink, lineWidth: width });

@@ -1,6 +1,6 @@
-// Draws one fighter of a duel on a 2D canvas, as a stick figure seen from the side. The play page and the inspector
-// both call `drawFighter`. Lengths are in millimetres, as in the duel itself. The inspector is the web page that plays
-// a recording back.
+// Draws one fighter of the duel (the built-in fighting game) on a 2D canvas, as a stick figure seen from the side. The
+// play page and the inspector both call `drawFighter`. Lengths are in millimetres, as in the duel itself. The inspector
+// is the web page that plays a recording back.
 
 /** @import { Box, Fighter } from "../client/types.js" */
 import { themeColour, drawLabel, stroke, tracePolyline, traceHull, identifierToWords } from "./dom.js";
@@ -53,6 +53,7 @@ export function drawFighter(pen, toCanvas, fighter, ink) {
   pen.fill();
 
   if (hitbox) drawBox(pen, toCanvas, hitbox, themeColour("miss"));
+  // A "free" fighter is not in the middle of an action, and gets no label.
   if (action !== "free")
     drawLabel(pen, identifierToWords(action), toCanvas(middle, isDown ? 600 : hurtbox.top + 170), themeColour("muted"));
 }

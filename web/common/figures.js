@@ -10,7 +10,8 @@ import { add, magnitude, sub } from "./vector.js";
 import { teamColour } from "./teams.js";
 
 /**
- * The parts of a player's state that `drawPlayer` needs. The hitboxes are capsules in world space.
+ * The parts of a player's state that `drawPlayer` needs. The hitboxes are capsules from `a` to `b` in world space.
+ * `position` is at the feet, angles are in radians, and `class` is the index of the character class.
  * @typedef {Loose<Pick<Body, "position" | "yaw" | "pitch" | "team" | "velocity" | "grounded" | "class">>
  *   & {hitboxes: {a: Vector, b: Vector, radius: number}[]}} Figure
  */
@@ -102,7 +103,8 @@ function drawBoots(solids, body, torsoRadius) {
 }
 
 /**
- * Draws the viewer's own arm and weapon in first person, with walking sway, recoil and a muzzle flash.
+ * Draws the viewer's own arm and weapon in first person, with walking sway, recoil and a muzzle flash. `me` is the
+ * viewer's state, in which `sights` runs from 0 (at the hip) to 1 (aiming down the sights).
  * @param {Layers} layers
  * @param {Camera} camera
  * @param {Me} me
@@ -137,7 +139,7 @@ export function drawViewModel({ viewModel }, camera, me, { weapon, team, seconds
  * @param {Solids} solids
  * @param {Camera} hand The position of the grip, and the direction in which the weapon points.
  * @param {Weapon} weapon
- * @param {{colour: Vector, scale: number}} style
+ * @param {{colour: Vector, scale: number}} style The colour of the weapon's trim, and a factor on its size.
  * @returns {Vector} The muzzle's position in the world.
  */
 export function drawWeapon(solids, hand, weapon, { colour, scale }) {

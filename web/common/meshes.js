@@ -1,6 +1,6 @@
 // Builds the vertex data that the renderer uploads. `Mesh` prepares the triangles of a level, a lift or a door, and
-// finds the creases that the shader outlines. The capsule and the box are the two shapes from which the renderer
-// instances everything else.
+// finds the creases (edges that no coplanar face shares) that the shader outlines. The capsule and the box are the two
+// shapes from which the renderer instances everything else.
 
 /** A distance to an edge, in metres, that is too great for the shader to draw the edge. */
 const NO_EDGE = 1000;
@@ -169,7 +169,10 @@ export function capsuleVertices() {
   return new Float32Array(vertices);
 }
 
-/** Returns the triangles of a unit box along Z, in the same vertex format as `capsuleVertices`. */
+/**
+ * Returns the triangles of a box along Z whose X and Y run from -1 to 1, in the same vertex format as
+ * `capsuleVertices`. The box's two end points are the centres of its end faces.
+ */
 export function boxVertices() {
   const vertices = [];
   for (const axis of [0, 1, 2]) {

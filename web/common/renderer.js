@@ -17,7 +17,8 @@ import { add, magnitude, sub, normalise } from "./vector.js";
  * @property {Camera} camera
  * @property {Mesh} level
  * @property {{mesh: Mesh, offset: Vector}[]} movers Lifts and doors, each with its offset from its place in the level.
- * @property {Layers} layers The solids.
+ * @property {Layers} layers The solids, in four lists: `opaque`, `blended` (translucent), `overlay` (seen through
+ *   walls) and `viewModel` (the first-person weapon).
  * @property {{position: Vector, colour: Vector}[]} [homes] The teams' bases. If there are exactly two bases, each
  *   half of the level is tinted with its base's colour.
  */
@@ -174,7 +175,8 @@ class GpuResources {
   }
 
   /**
-   * Draws the shadow map if `level` has changed, and returns the level's uniforms for shadows and haze.
+   * Draws the shadow map if `level` has changed, and returns the level's uniforms: the matrix to the shadow map's clip
+   * space, the size of a shadow texel in metres, and the density of the distance fog.
    * @param {Mesh} level
    */
   prepareShadows(level) {
@@ -205,13 +207,17 @@ class GpuResources {
    * @param {Mesh} mesh
    */
   drawMesh(mesh) {
+    // A vertex has a position, a normal, and its distances from the three edges of its face.
     const geometry = this.#meshes.get(mesh) ?? this.#upload(mesh.vertices(), [3, 3, 3]);
     this.#meshes.set(mesh, geometry);
     this.#gl.bindVertexArray(geometry.array);
     this.#gl.drawArrays(this.#gl.TRIANGLES, 0, geometry.count);
   }
 
-  /** @param {Solids} solids */
+  /**
+   * Draws a list of boxes and a list of capsules with the selected program.
+   * @param {Solids} solids
+   */
   drawSolids({ capsules, boxes }) {
     this.#drawInstances(this.#box, boxes);
     this.#drawInstances(this.#capsule, capsules);
@@ -220,7 +226,7 @@ class GpuResources {
   /**
    * Draws `geometry` once for each solid in `list`, in one draw call.
    * @param {Geometry} geometry
-   * @param {number[]} list
+   * @param {number[]} list The instance data, with `FLOATS_PER_SOLID` numbers for each solid.
    */
   #drawInstances({ array, count }, list) {
     if (!list.length) return;
@@ -236,8 +242,10 @@ class GpuResources {
    * @param {Float32Array} vertices
    */
   #uploadInstanced(vertices) {
+    // A vertex has an offset from one of the solid's two ends with that end's number, and a normal.
     const geometry = this.#upload(vertices, [4, 3]);
     this.#gl.bindBuffer(this.#gl.ARRAY_BUFFER, this.#instanceBuffer);
+    // An instance has each end's position and size, a colour, and its glow, rim fade, roundness and yaw.
     this.#defineAttributes([4, 4, 4, 4], 2, 1);
     return geometry;
   }

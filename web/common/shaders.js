@@ -62,7 +62,10 @@ void main() {
 /** Draws only a mesh's depth, for the shadow map. */
 export const SHADOW = [MESH_VERTEX, `${PRELUDE}void main() {}`];
 
-/** Draws the level, a lift or a door as tiled concrete with outlined creases, tinted near each team's base. */
+/**
+ * Draws the level, a lift or a door as tiled concrete with outlined creases, tinted near each team's base. A crease is
+ * an edge that no coplanar face shares. `homes` and `homeColours` are the two bases' positions and colours.
+ */
 export const MESH = [
   MESH_VERTEX,
   `${PRELUDE}${LIGHTING}
@@ -105,8 +108,9 @@ void main() {
 
 /**
  * Draws instanced capsules and boxes. An instance runs from `a.xyz` to `b.xyz`. The two `w` values are a capsule's
- * radii, or half a box's width and height. `form` holds the glow, the rim fade, the roundness (0 for a box) and the
- * yaw.
+ * radii, or half a box's width and height. `form` holds the glow (0 is shaded, 1 is unlit), the rim fade (1 fades the
+ * outline, -1 the middle), the roundness (a cap's depth over its radius, or 0 for a box) and the yaw in radians.
+ * `corner.w` says which end a vertex belongs to.
  */
 export const SOLID = [
   `${PRELUDE}

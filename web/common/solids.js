@@ -73,7 +73,7 @@ export class Solids {
   /**
    * Adds an upright box, rotated about Y by `yaw` radians.
    * @param {Vector} centre
-   * @param {Vector} size
+   * @param {Vector} size The box's full width, height and depth, in metres.
    * @param {Material} material
    * @param {number} yaw
    */

@@ -12,13 +12,17 @@ import { drawWeapon } from "./figures.js";
 import { teamColour } from "./teams.js";
 
 /**
- * The rules that drawing needs.
+ * The parts of the match's settings that drawing needs. An entity's `kind` and a projectile's `weapon` are indices into
+ * these lists.
  * @typedef {Pick<Rules, "weapons" | "entityKinds" | "pickups" | "volumes">} WorldObjectRules
  */
 
 const PALE_METAL = { colour: [0.85, 0.87, 0.9] };
 const YELLOW = { colour: [0.95, 0.72, 0.25] };
-/** @type {Record<string, number[]>} */
+/**
+ * The colour of each kind of volume. Both pads are jump pads, and a "hurt" volume damages players.
+ * @type {Record<string, number[]>}
+ */
 const VOLUME_COLOURS = {
   pad: [0.3, 1, 0.75],
   aimed_pad: [0.3, 1, 0.75],
@@ -49,8 +53,9 @@ export function drawWorldObjects(layers, scene, { rules, viewer, time }) {
 }
 
 /**
- * Draws an entity of the game's own as its hitboxes, so that the picture shows what a shot would meet. Cover that has
- * no team is yellow. A plain cube stands in for an entity that has no hitboxes.
+ * Draws an entity that is neither a flag nor a pickup as its hitboxes, so that the picture shows what a shot would hit.
+ * A hitbox that has a `pivot` tilts about that point with the entity's pitch. An entity that acts as cover and has no
+ * team is yellow. A plain cube stands in for an entity that has no hitboxes.
  * @param {Layers} layers
  * @param {Loose<Entity>} entity
  * @param {EntityKind | undefined} kind
@@ -82,7 +87,8 @@ function drawCustomEntity({ opaque }, { position, yaw, pitch, team }, kind) {
 }
 
 /**
- * Draws a projectile as a blinking grenade if gravity acts on it, and otherwise as a rocket with a flame.
+ * Draws a projectile as a blinking grenade if gravity acts on it, and otherwise as a rocket with a flame. The
+ * projectile's `age` is in seconds.
  * @param {Layers} layers
  * @param {Loose<Projectile>} projectile
  * @param {WorldObjectRules} rules
@@ -136,6 +142,7 @@ function drawFlag({ opaque, blended }, { position, team, flag }, time) {
  * @param {number} time
  */
 function drawPickup({ opaque, blended }, { position, state }, rules, time) {
+  // The first value of a pickup's `state` is its index in `rules.pickups`.
   const { health = 0, armour = 0, weapon = null } = rules.pickups[state[0]] ?? {};
   const centre = add(position, [0, 0.2 + 0.06 * Math.sin(time * 2.5), 0]);
   const yaw = time * 1.5;

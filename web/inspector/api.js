@@ -1,6 +1,6 @@
-// The inspector page's client for the HTTP API of `tickback inspect`, and the types of the API's JSON. Call
-// `selectMatch` before asking for anything about a match. Times are in ticks (60 a second) and lengths are in metres,
-// unless a name gives another unit.
+// The inspector page's client for the HTTP API of `tickback inspect`, and the types of the API's JSON. The inspector
+// plays a recorded match back, and an arena is a shooter's match. Call `selectMatch` before asking for anything about a
+// match. Times are in ticks (60 a second) and lengths are in metres, unless a name gives another unit.
 
 /** @import { Shape } from "../client/types.js" */
 /** @import { WorldObjectRules } from "../common/world-objects.js" */
@@ -14,9 +14,11 @@
 
 /**
  * A body as it was recorded at one tick. `mm` is the position in millimetres, and `mark` changes when the body
- * teleports. `ride` names the mover (a lift or a door) that carries the body. For a player, `lag` is how many ticks
- * behind the player's client drew the others, and `unsent` lists the players that were withheld from that client.
- * Only a player has `grounded` and `weapon`, and only an entity has `kind`, `number` and `state`.
+ * teleports. `ride` names the mover (a lift or a door) that carries the body, and the `share` of the mover's motion,
+ * from 0 to 1, that the body follows. For a player, `lag` is how many ticks behind the player's client drew the others,
+ * and `unsent` lists the players that were withheld from that client. Only a player has `grounded`, `weapon` and
+ * `doing` (activities in words, such as "on a ladder"). Only an entity has `kind` (an index into the rules'
+ * `entityKinds`), `number` (its full id) and `state` (values that the game defines).
  * @typedef {Omit<PlacedBody, "position"> & {mm: number[], mark: number, grounded?: boolean, weapon?: number,
  *   ride?: {mover: number, share: number}, lag?: number, unsent?: number[], doing?: string[], kind?: number,
  *   number?: string, state?: number[]}} Pose
@@ -33,18 +35,21 @@
  */
 
 /**
- * One pellet's ray. `kind` is the outcome: "hit", "miss", "blocked" or "void" (refused by a game rule).
+ * One pellet's ray. `kind` is the outcome: "hit", "miss", "blocked" or "void" (refused by a game rule). `length` is the
+ * distance at which the ray ended, or null if that is unknown.
  * @typedef {{kind: string, origin: number[], direction: number[], length: ?number}} Ray
  */
 
 /**
- * An explosion, with the ids of the players in its radius who were spared by cover or as allies.
+ * An explosion, with the ids of the players in its radius who were spared by cover or as allies. `view_tick` is the
+ * rewound time at which the explosion was judged.
  * @typedef {{centre: number[], view_tick: number, behind_cover: number[], allies: number[]}} Blast
  */
 
 /**
- * The data for drawing a shot during playback. `fired` is the server's tick, and `start` is the time to which the shot
- * was rewound. `paths` has each projectile's position at every tick from `start`.
+ * The data for drawing a shot during playback. `link` identifies the shot, and `kind` is its outcome. `fired` is the
+ * server's tick, and `start` is the time to which the shot was rewound. `paths` has each projectile's position at every
+ * tick from `start`.
  * @typedef {{link: string, kind: string, shooter: number, weapon: number, fired: number, start: number, rays: Ray[],
  *   paths: ?number[][][], blasts: ?Blast[]}} Tracer
  */
@@ -60,7 +65,9 @@
  */
 
 /**
- * The match at one tick. An arena has the fields from `bodies` to `movers`, and a rollback match has the others.
+ * The match at one tick. An arena has the living players (`bodies`), the `dead` players, the `entities`, and each
+ * mover's offset from its place in the level. A rollback match has the `frame` number, each player's input, whether the
+ * server `replaced` that input, any `desyncs`, and the game's `state`.
  * @typedef {{tick: number, bodies?: Pose[], dead?: Pose[], entities?: Pose[], movers?: number[][], frame?: number,
  *   inputs?: unknown[], replaced?: boolean[], desyncs?: Desync[], state?: unknown}} Moment
  */
@@ -78,7 +85,11 @@
 /**
  * The server's judgement of one pellet against one victim. `link` identifies the verdict in URLs, and `deed` describes
  * the verdict in words. Only a projectile has a `muzzle`, and `passed` is where it came closest to the subject.
- * `is_met` says that the shot touched a body, and `is_near` says that `miss_by` measures an error of aim.
+ * `is_met` says that the shot touched a body, and `is_near` says that `miss_by` measures an error of aim. `miss_by` is
+ * the distance by which the shot missed the subject, and `short_by` the distance by which the subject was out of range.
+ * `view_tick` is `view` as a fractional tick, `mover` is the lift or door that stopped the shot, and `push` is the
+ * knockback in metres a second. `behind_cover` says that the level hid the target by `tick`, when the server judged the
+ * shot.
  * @typedef {Ray & {link: string, tick: number, void_reason: ?string, cause: string, pellet: number, deed: string,
  *   view: View, view_tick: number, muzzle: ?number[], distance: ?number, miss_by: ?number, short_by: ?number,
  *   passed: ?number[], mover: ?number, damage: number, push: number[], behind_cover: boolean, is_met: boolean,
@@ -88,13 +99,17 @@
 /**
  * A shot's row in the event list: one of the shot's verdicts, and a summary of the whole shot. `clamp` is the reason
  * why the server limited the rewind that the client claimed, and `eye` is the point that the shot was fired from.
+ * `claimed_ms` is the rewind that the client asked for, and `rewind_ms` is the rewind that it got. `sentence` describes
+ * the shot in words, and `killed` has its victims' names.
  * @typedef {Verdict & {fired: number, outcome: string, sentence: string, pellets: number, hits: number,
  *   killed: string[], shooter: number, name: string, account: string, weapon: number, rtt_ms: number,
  *   rewind_ms: number, claimed_ms: number, clamp: ?string, start: number, eye: number[]}} Row
  */
 
 /**
- * A shot in full detail. `more` is null if the replay could not reproduce the shot.
+ * A shot in full detail. `more` comes from simulating the shot again, and is null if that did not reproduce the shot.
+ * `more` has the direction of aim before spread, the players that were withheld from the shooter (`unsent`), and the
+ * movers' offsets for each verdict.
  * @typedef {Row & {verdicts: Verdict[], tracer: Tracer, more: ?{aim: number[], team: ?number, spread_degrees: number,
  *   unsent: number[], movers: (?number[][])[]}}} Shot
  */
@@ -116,7 +131,8 @@
  */
 
 /**
- * One account's totals for the match.
+ * One account's totals for the match. `rewind_spread_ms` is the standard deviation of its shots' rewinds. `marks`
+ * counts its events that the mode reports, by kind, and `counts` has the mode's counters, such as late inputs.
  * @typedef {{account: string, name: string, team: ?number, spectator: boolean, rewind_spread_ms: number,
  *   marks: Record<string, number>, counts: Record<string, number>}} Player
  */
@@ -133,7 +149,10 @@
  */
 
 /**
- * The results of replaying the match, as `tickback replay --json` prints them.
+ * The results of replaying the match, as `tickback replay --json` prints them. `agreed` counts the verdicts or frames
+ * that came out as recorded, `differences` are those that did not, and `unchecked` could not be simulated again.
+ * `not_reviewed` says why nothing was replayed, if so. `gaps.first` lists the earliest ranges of ticks that the file
+ * lacks.
  * @typedef {{match_id: string, room: string, mode: string, started: string, first_tick: number, last_tick: number,
  *   agreed: number, differences: Remarks, unchecked: Remarks, not_reviewed: ?string, players: Player[],
  *   gaps: {first: {first: number, last: number}[]}}} Report
@@ -141,8 +160,8 @@
 
 /**
  * The parts of an arena that never change. For each stance, `stances` has the hitboxes, `pivots` has the point about
- * which each hitbox tilts, and `bearers` has the player class. `hides` says whether the server withheld players who
- * were out of sight.
+ * which each hitbox tilts, and `bearers` has the class, the crouch and the eye height of a player in that stance.
+ * `hides` says whether the server withheld players who were out of sight.
  * @typedef {{stances: Shape[][], pivots: (?number[])[][], hides: boolean,
  *   bearers: {class: number, name: string, crouched: boolean, eye: number}[],
  *   rules: WorldObjectRules & {movers: {name: string, triangles: number[]}[]}}} Scenery
@@ -150,7 +169,7 @@
 
 /**
  * The data that is loaded once for a match. `flaws` describes gaps and damage in the file, and `kinds` lists the kinds
- * of event that can be filtered by.
+ * of event that can be filtered by. `scenery.view` is "bodies" for an arena.
  * @typedef {{report: Report, flaws: string[], kinds: string[], evidence: Evidence[],
  *   scenery: {view?: string} & Partial<Scenery>}} Overview
  */
@@ -163,7 +182,10 @@
 /** The message of the error that is thrown when the server cannot be reached. */
 export const OUTAGE_MESSAGE = "tickback does not answer; is it still running?";
 
-/** The query parameters that every request carries. They name the match and the server's run. */
+/**
+ * The query parameters that every request carries. They name the match and the server's run, which is one start of the
+ * server's process.
+ */
 let matchQuery = "";
 
 /**
@@ -196,14 +218,18 @@ export const getMatches = async () => (await get("matches")).json();
 /** Fetches the id of the server's run, which changes each time the server starts. */
 export const getRun = async () => (await get("run")).text();
 
-/** @returns {Promise<Overview>} */
+/**
+ * Fetches the overview of the selected match.
+ * @returns {Promise<Overview>}
+ */
 export const getOverview = async () => (await get("overview")).json();
 
 /** Fetches the level's mesh, as nine coordinates for each triangle. */
 export const getLevel = async () => new Float32Array(await (await get("level")).arrayBuffer());
 
 /**
- * Fetches one page of events. `query` holds the filter, and either `offset` or `near` to choose the page.
+ * Fetches one page of events. `query` holds the filter, and either `offset` (an event's index) or `near` (ticks from
+ * the match's start) to choose the page.
  * @type {(query: URLSearchParams) => Promise<Events>}
  */
 export const getEvents = async (query) => (await get("events", String(query))).json();

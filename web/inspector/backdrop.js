@@ -1,6 +1,6 @@
-// Renders the level from above as the background of the top-down view in plan.js. Everything above a chosen height (the
-// "cut") is removed, so that rooms under a ceiling can be seen. The image is larger than the visible area, so a drag
-// can move the image without rendering it again.
+// Renders the level from above as the background of the top-down view (plan.js) of a recorded match. Everything above a
+// chosen height (the "cut") is removed, so that rooms under a ceiling can be seen. The image is larger than the visible
+// area, so a drag can move the image without rendering it again.
 
 /** @import { Mesh } from "../common/meshes.js" */
 /** @import { Vector } from "../common/vector.js" */
@@ -59,6 +59,8 @@ export class Backdrop {
     this.#top = top;
     this.#density = density;
     this.#raster = raster;
+    // For each pixel, `faces` gets the visible face (or -1) and `nearness` gets that face's height relative to the
+    // camera. `cuts` gets the line segments along which the cut crosses the level.
     const { faces, nearness, width, height, cuts } = raster;
     const scale = viewport.scale * density;
     raster.add(mesh, { eye: [viewport.x, top, viewport.z], axes: TOP_DOWN_AXES, scale, perspective: false });
@@ -121,7 +123,8 @@ export class Backdrop {
 
   /**
    * Returns 1 if the point is above the cut, -1 if the point is hidden under a surface in the image, and 0 if the point
-   * is visible.
+   * is visible. A cut above the whole level removes nothing, and so never gives 1. The view uses the result to mark
+   * objects on other floors.
    * @param {Vector} point
    */
   floorOffset([x, y, z]) {

@@ -1,5 +1,6 @@
 // Geometry for the bodies (players and entities) in a recording. These functions interpolate poses between two ticks
-// and place hitboxes in the world, for the inspector's scenes and views.
+// and place hitboxes in the world, for the inspector, which is the web page that plays a recording back. A pose is a
+// body's recorded state at one tick, with its position `mm` in millimetres and its angles in 65,536ths of a turn.
 
 /** @import { Body, PlacedBody, Pose, Scenery } from "./api.js" */
 /** @import { Vector } from "../common/vector.js" */
@@ -14,7 +15,8 @@ import { add, lerp, radians, sub, rotateAboutY } from "../common/vector.js";
 
 /**
  * Returns the bodies at `fraction` of the way from `poses` to `nextPoses`, in the same way as the server's lag
- * compensation. Yaw takes the shorter way round. A body that respawns, teleports or vanishes keeps its first pose.
+ * compensation. Yaw takes the shorter way round. A body that respawns (its `life` changes), teleports (its `mark`
+ * changes) or vanishes keeps its first pose. Each result also has a `position`, in metres.
  * @param {Pose[] | undefined} poses
  * @param {Pose[] | undefined} nextPoses
  * @param {number} fraction
@@ -38,7 +40,8 @@ export function interpolatePoses(poses = [], nextPoses = [], fraction) {
 export const localToWorld = (body, local) => add(body.position, rotateAboutY(local, body.yaw));
 
 /**
- * Returns the hitboxes of the body's stance in world space. A hitbox that has a pivot tilts with the body's pitch.
+ * Returns the body's hitboxes in world space. The body's `stance`, such as standing or crouched, selects a set of
+ * hitboxes from the match's `Scenery`. A hitbox that has a pivot tilts with the body's pitch.
  * @param {Scenery} scenery
  * @param {PlacedBody} body
  * @returns {Hitbox[]}

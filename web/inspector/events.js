@@ -1,6 +1,7 @@
-// The inspector's sidebar list of events: shots, deaths, and events that the mode reports, such as desyncs. The server
-// filters the events and sends one page at a time. Each row is a link that changes the page's address (the URL's
-// fragment) to open that event.
+// The list of events in the inspector, which is the web page that plays a recorded match back. An event is a shot (a
+// `Row`), or else a `Mark`: a death, or an event that the game mode reports, such as a desync. The server filters the
+// events and sends one page at a time. Each row is a link that changes the page's address (the URL's fragment) to open
+// that event.
 
 /** @import { Events, Mark, Overview, Row } from "./api.js" */
 import {
@@ -26,7 +27,8 @@ const laterButton = findElement("#later", HTMLButtonElement);
 export const tickOf = (event) => ("fired" in event ? event.fired : event.tick);
 
 /**
- * Returns the shooter's id and the shot's number from a verdict's link. All verdicts of one shot share that key.
+ * Returns the shooter's id and the shot's number from `link`, which has the form `TICK-SHOOTER-SHOT-PELLET`. A link
+ * names one verdict (the server's judgement of a pellet), and all verdicts of one shot give the same key.
  * @param {?string} link
  */
 const shotKey = (link) => link?.split("-").slice(1, 3).join();
@@ -34,7 +36,8 @@ const shotKey = (link) => link?.split("-").slice(1, 3).join();
 /** The list, its paging buttons and its filter form. */
 export class EventList {
   /**
-   * Connects the list's controls. `listener` is told of each page that is shown and of each request that fails.
+   * Connects the list's controls. `overview` describes the match. `listener` is told of each page that is shown and of
+   * each request that fails.
    * @param {Overview} overview
    * @param {{loaded: (events: Events) => void, failed: (error: unknown) => void}} listener
    */
@@ -116,7 +119,8 @@ export class EventList {
   }
 
   /**
-   * Returns the link element for an event. The link opens the shot, or else moves the playhead to the event.
+   * Returns the link element for an event. The link opens the shot, or else moves the playhead to the event. For a
+   * death, the link also chooses the players of the two first-person panels, `follow` and `beside`.
    * @param {Row | Mark} event
    */
   makeRow(event) {
@@ -140,7 +144,8 @@ export class EventList {
   }
 
   /**
-   * Returns a row's three texts: the player's name, a summary of the event, and a shot's rewind.
+   * Returns a row's three texts: the player's name, a summary of the event, and how far lag compensation rewound a
+   * shot. A shot is "clamped" if the server limited that rewind.
    * @param {Row | Mark} event
    */
   textsOf(event) {
@@ -180,7 +185,9 @@ export class EventList {
 }
 
 /**
- * Returns a few words on a shot's result, such as "Missed Bo by 3 cm".
+ * Returns a few words on a shot's result, such as "Missed Bo by 3 cm". `subject` is the body that the shot hit or came
+ * closest to, and a void shot is one that a game rule refused. `is_met` says that the shot touched a body, `is_near`
+ * that `miss_by` measures an error of aim, and `short_by` how far the subject was out of range.
  * @param {Row} shot
  */
 function summariseShot({

@@ -1,5 +1,6 @@
-// The inspector's table of players, which shows each player's shots, deaths and signs of a poor link or a cheat. Each
-// figure links to a filter that lists the events behind the figure. main.js fills the table once for each match.
+// The table of players in the inspector, the web page that plays a recorded match back. The table shows each player's
+// shots, deaths and signs of a poor link or a cheat. Each figure links to a filter that lists the events behind the
+// figure. main.js fills the table once for each match.
 
 /** @import { Evidence, Overview, Player } from "./api.js" */
 import { byId, formatCount, findElement, createElement, identifierToWords } from "../common/dom.js";
@@ -9,7 +10,8 @@ import { NO_FILTER } from "./filter.js";
 
 /**
  * A column counts the events of one `kind` that the player caused ("by") or was the target of ("at"). `help` is the
- * tooltip. `text` formats a cell from the number of those events, and by default the cell shows only that number.
+ * tooltip. `text` formats a cell from the number of those events, the player's totals, and the player's `Evidence`
+ * (event counts and median rewind). By default the cell shows only the number.
  * @typedef {{title: string, help?: string, role: "by" | "at", kind: string,
  *   text?: (eventCount: number, player: Player, evidence?: Evidence) => string}} Column
  */
@@ -20,7 +22,8 @@ const formatMs = (value) => `${Math.round(value)} ms`;
 const formatShots = (eventCount) => `${formatCount(eventCount)} shot${eventCount === 1 ? "" : "s"}`;
 
 /**
- * The columns for a mode that has shots.
+ * The columns for a game mode that has shots. A rewind is how far into the past lag compensation went for a shot. A
+ * shot is clamped if the server refused the moment (the "view") that the client claimed to have on screen.
  * @type {Column[]}
  */
 const SHOT_COLUMNS = [
@@ -55,7 +58,8 @@ const SHOT_COLUMNS = [
 ];
 
 /**
- * Returns the column for one of the mode's counters, such as late inputs.
+ * Returns the column for one of the mode's counters, such as late inputs. A cell shows the counter's total, and the
+ * number of shots that the player fired around the counted moments.
  * @type {(kind: string) => Column}
  */
 const counterColumn = (kind) => ({

@@ -1,5 +1,6 @@
 // Loads the few seconds of a recording that the inspector needs to draw one frame. The seconds come from the server on
-// demand, and the most recently used are cached.
+// demand, and the most recently used are cached. The inspector is the web page that plays a recorded match back, and a
+// segment is a piece of the recording about a second long.
 
 /** @import { Report, Segment } from "./api.js" */
 import { TICK_RATE } from "../common/dom.js";
@@ -28,10 +29,14 @@ function loadSecond(second) {
   return segments;
 }
 
-/** A few seconds of a recording: the players' names, the shots' tracers, and the state at each tick (a "moment"). */
+/**
+ * A few seconds of a recording: the players' names, the data for drawing each shot (its "tracer"), and the state at
+ * each tick (a "moment").
+ */
 export class Excerpt {
   /**
-   * Loads an excerpt that covers the time around each of `ticks`.
+   * Loads an excerpt that covers the time around each of `ticks`. `report` gives the match's first tick and the gaps in
+   * its recording.
    * @param {Report} report
    * @param {number[]} ticks
    */
@@ -46,6 +51,7 @@ export class Excerpt {
    * @param {Segment[]} segments
    */
   constructor(report, segments) {
+    /** The ranges of ticks that the recording lacks. The report's list, `first`, has only the earliest gaps. */
     this.gaps = report.gaps.first;
     this.roster = segments.flatMap((segment) => segment.roster).sort((a, b) => a.since - b.since);
     this.tracers = [
@@ -67,7 +73,8 @@ export class Excerpt {
   }
 
   /**
-   * Returns the name of the player who had the id `id` at `tick`.
+   * Returns the name of the player who had the id `id` at `tick`, since ids are reused. An unknown id gives a name such
+   * as "player 3".
    * @param {number} id
    * @param {number} tick
    */

@@ -1,6 +1,7 @@
 // Draws a scene of a recording in first person, as a player saw it or as a shot was aimed. world.js uses this file for
 // the inspector's two first-person panels. The game's own WebGL renderer draws the scene if possible, and the software
-// renderer does otherwise.
+// renderer does otherwise. The inspector is the web page that plays a recording back. An "open" shot is the shot that
+// the page is explaining, and its `subject` is its target: the body that it hit or came closest to.
 
 /** @import { Body, PlacedBody, Shot } from "./api.js" */
 /** @import { Mesh } from "../common/meshes.js" */
@@ -26,7 +27,8 @@ const BYSTANDER_COLOUR = [0.5, 0.55, 0.65];
 
 /**
  * Returns the direction in which the camera looks for `shot`. For a ray or a melee swing, that is the shooter's aim.
- * For a projectile or a blast, the camera looks from the muzzle at the point where the shot was decided.
+ * For a projectile or a blast, the camera looks from the muzzle at the point where the shot was decided. Only a
+ * projectile has a `muzzle`, and `more.aim` is the aim before spread, if that is known.
  * @param {Shot} shot
  */
 function viewDirection(shot) {
@@ -36,8 +38,8 @@ function viewDirection(shot) {
 }
 
 /**
- * Returns a field of view, in degrees, that shows every pellet and the target at both its rewound and its actual
- * position, with some of the level around them.
+ * Returns a field of view, in degrees, that shows every pellet and the target at both its rewound (lag-compensated) and
+ * its actual position, with some of the level around them.
  * @param {Scene} scene
  * @param {Shot} shot
  */
@@ -60,14 +62,16 @@ export class FirstPersonView {
    */
   #renderer = null;
 
-  /** @param {{level: Mesh, movers: Mesh[]}} meshes */
+  /** @param {{level: Mesh, movers: Mesh[]}} meshes The level, and its lifts and doors. */
   constructor(meshes) {
     this.#meshes = meshes;
   }
 
   /**
-   * Draws `scene` from its shot or its viewer, and lists the labels in the canvas's `ariaLabel`. `degrees` is the field
-   * of view. `other` is the id of the player in the neighbouring panel, who is outlined even behind walls.
+   * Draws `scene` from the origin of its open shot, or else through its viewer's eyes, and lists the labels in the
+   * canvas's `ariaLabel`. `degrees` is the field of view across the canvas's shorter side. Nothing is drawn if the
+   * scene has neither a shot nor a viewer. `other` is the id of the player in the neighbouring panel, who is outlined
+   * even behind walls.
    * @param {HTMLCanvasElement} canvas
    * @param {Scene} scene
    * @param {{degrees: number, other?: number}} options
@@ -92,7 +96,8 @@ export class FirstPersonView {
 }
 
 /**
- * Returns the capsules and boxes for the scene's players, entities, tracers and blasts.
+ * Returns the capsules and boxes for the scene's players, entities, tracers and blasts. Players whom the server
+ * withheld from the viewer (`hiddenIds`) are left out.
  * @param {Scene} scene
  */
 function buildSolids(scene) {
@@ -103,6 +108,7 @@ function buildSolids(scene) {
   for (const body of scene.players.filter(({ id }) => !scene.hiddenIds.includes(id))) {
     const hitboxes = scene.hitboxes(body).map(([a, b]) => ({ a: a.at, b: b.at, radius: a.radius }));
     const pose = { yaw: radians(body.yaw), pitch: radians(body.pitch), velocity: [0, 0, 0], hitboxes };
+    // A stance is a set of hitboxes, and `bearers` gives the character class that has each stance.
     const playerClass = scene.source.scenery.bearers[body.stance]?.class ?? 0;
     const figure = { ...body, ...pose, grounded: !!body.grounded, class: playerClass };
     const style = {

@@ -1,6 +1,6 @@
-// Draws one frame of a recorded duel (the rollback fighting game) for the inspector. The stage is shown from the side,
-// with health bars above it. Under the stage, each player has a strip that shows the buttons held in the frames around
-// the playhead. A seat is one player's slot in a match.
+// Draws one frame of a recorded duel (the rollback fighting game) for the inspector, which is the web page that plays a
+// recording back. The stage is shown from the side, with health bars above it. Under the stage, each player has a strip
+// that shows the buttons held in the frames around the playhead. A seat is one player's slot in a match.
 
 /** @import { Moment } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
@@ -36,7 +36,8 @@ const WALL_HEIGHT_MM = 2600;
 export const isFight = (state) => typeof state === "object" && !!state && "fighters" in state && "half_width" in state;
 
 /**
- * Draws the state `fight` of `moment`, and writes the frame's caption. `excerpt` supplies the neighbouring frames.
+ * Draws `fight`, the game's state in the recorded frame `moment`, and writes the frame's caption. `excerpt` holds the
+ * few seconds around that frame. An input is "replaced" if the server had to fill it in for the player.
  * @param {Excerpt} excerpt
  * @param {Moment} moment
  * @param {Fight} fight
@@ -86,7 +87,8 @@ export function drawFight(excerpt, moment, fight) {
 }
 
 /**
- * Draws the floor, the walls and faint grid lines. `toScreen` converts the stage's millimetres to CSS pixels.
+ * Draws the floor, the walls and faint grid lines. `toScreen` converts the stage's millimetres to CSS pixels, and
+ * `halfWidth` is the millimetres from the centre to each wall.
  * @param {CanvasRenderingContext2D} pen
  * @param {(x: number, y: number) => number[]} toScreen
  * @param {number} halfWidth
@@ -138,7 +140,8 @@ function drawHealth({ pen, width }, fight, seat, name) {
  * @param {Surface} surface
  * @param {Excerpt} excerpt
  * @param {Moment} current
- * @param {{seat: number, buttons: string[], top: number}} strip
+ * @param {{seat: number, buttons: string[], top: number}} strip `buttons` has the buttons' names in the order of their
+ *   bits, and `top` is in CSS pixels.
  */
 function drawInputs({ pen, width }, excerpt, current, { seat, buttons, top }) {
   const frameWidth = (width - 2 * MARGIN - 88) / (2 * FRAMES_EACH_SIDE + 1);

@@ -1,5 +1,7 @@
-// The form that filters the inspector's list of events by account, role, kind and time. The page's address (the URL's
-// fragment) holds the form's values as they were typed, and `Filter.query` converts the values for the server.
+// The form that filters the inspector's list of events by account, role, kind and time. The inspector is the web page
+// that plays a recorded match back. The role says whether the account caused an event or was its target. The page's
+// address (the URL's fragment) holds the form's values as they were typed, and `Filter.query` converts the values for
+// the server.
 
 /** @import { Overview } from "./api.js" */
 import { TICK_RATE, byId, formatMatchTime, findElement, identifierToWords } from "../common/dom.js";
@@ -29,9 +31,12 @@ function parseTimeRange(text) {
   return { from: first, to: Math.max(first, end - 1) };
 }
 
+/** The filter form, which is kept in step with the address. */
 export class Filter {
   /**
-   * Fills the form's menus for this match. `onChange` is called whenever the user edits the form.
+   * Fills the form's menus with the match's accounts and kinds of event. A kind that is one of the game mode's
+   * counters, such as late inputs, selects the shots that were fired near a counted moment. `onChange` is called
+   * whenever the user edits the form.
    * @param {Overview} overview
    * @param {() => void} onChange
    */
@@ -67,7 +72,10 @@ export class Filter {
     return String(this.query()) !== before;
   }
 
-  /** Returns the filter as query parameters for the server. An invalid time is left out, and a message says so. */
+  /**
+   * Returns the filter as query parameters for the server, with times in ticks from the match's start. An invalid time
+   * is left out, and a message says so.
+   */
   query() {
     const query = new URLSearchParams();
     const problems = [];

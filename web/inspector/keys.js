@@ -1,9 +1,11 @@
-// The inspector's keyboard shortcuts: Space plays or pauses, the left and right arrows step one tick, and Escape closes
-// the open shot. A focused control keeps the keys that it needs. A control that was used with the pointer gives up its
-// focus, so that the shortcuts still work after a click.
+// The keyboard shortcuts of the inspector, which is the web page that plays a recorded match back. Space plays or
+// pauses, the left and right arrows step one tick, and Escape closes the shot that the page is explaining. A focused
+// control keeps the keys that it needs. A control that was used with the pointer gives up its focus, so that the
+// shortcuts still work after a click.
 
 /**
- * Installs the shortcuts, which call the given actions.
+ * Installs the shortcuts, which call the given actions. `step` gets -1 or 1. The arrows also step while the timeline's
+ * slider, `#scrub`, has the focus.
  * @param {{toggle: () => void, step: (ticks: number) => void, close: () => void}} actions
  */
 export function listenToKeys({ toggle, step, close }) {

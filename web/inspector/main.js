@@ -20,7 +20,10 @@ const HEARTBEAT_MS = 1500;
 /** How long before a shot the Watch button starts playback. */
 const LEAD_IN_TICKS = 2 * TICK_RATE;
 
-/** @param {unknown} error */
+/**
+ * Shows `error` in the page's error line.
+ * @param {unknown} error
+ */
 function showError(error) {
   byId("error").textContent = `Cannot show that: ${error instanceof Error ? error.message : error}`;
   byId("error").hidden = false;
@@ -32,7 +35,10 @@ function showError(error) {
  */
 const parseNumber = (text) => (text && Number.isFinite(Number(text)) ? Number(text) : undefined);
 
-/** The controller of the page for one match. The page shows either one open shot or the match at the playhead. */
+/**
+ * The controller of the page for one match. The page shows either the match at the playhead, or one "open" shot, which
+ * the user has chosen to have explained.
+ */
 class Inspector {
   /**
    * The open shot, if any.
@@ -49,7 +55,8 @@ class Inspector {
   #isDrawing = false;
 
   /**
-   * Builds the page's parts. `match` is the match's key, and `level` has nine coordinates for each triangle.
+   * Builds the page's parts. `match` is the key that names the match in links, `overview` describes the match, and
+   * `level` is the level's mesh, with nine coordinates for each triangle.
    * @param {string} match
    * @param {Overview} overview
    * @param {Float32Array} level
@@ -57,6 +64,7 @@ class Inspector {
   constructor(match, overview, level) {
     this.match = match;
     this.report = overview.report;
+    // A recording whose `view` is "bodies" is of an arena, which is a shooter.
     this.arenaView =
       overview.scenery.view === "bodies" ? new ArenaView(level, overview, () => this.redraw()) : undefined;
     this.timeline = new Timeline(overview.report, (isSettled) => this.#onPlayheadMoved(isSettled));
@@ -167,7 +175,8 @@ class Inspector {
   }
 
   /**
-   * Draws the timeline and the match. An arena and a duel have their own views, and any other mode is shown as JSON.
+   * Draws the timeline and the match. A shooter and the duel (the built-in fighting game) have their own views, and any
+   * other mode is shown as JSON.
    */
   async #draw() {
     const shot = this.#shot;
@@ -198,7 +207,8 @@ async function copyLink() {
 
 /**
  * Polls the server for as long as the page is open. Shows an error while the server is unreachable, and calls
- * `onRecovered` when it answers again. Reloads the page if the id of the server's run differs from `run`.
+ * `onRecovered` when it answers again. Reloads the page if the server has restarted. Each start of the server has an
+ * id, and `run` is the id from when the page loaded.
  * @param {string} run
  * @param {() => void} onRecovered
  */
@@ -214,7 +224,10 @@ async function watchServer(run, onRecovered) {
   setTimeout(() => watchServer(run, onRecovered), HEARTBEAT_MS);
 }
 
-/** Opens the match that the address names by key or by room, or else the newest match. */
+/**
+ * Opens the match that the address names by key, or the newest match of the room that the address names, or else the
+ * newest match of all. Throws if there is no such match.
+ */
 async function start() {
   const { run, matches } = await getMatches();
   const wanted = readAddress().get("match");

@@ -1,5 +1,7 @@
 // Draws the 2D annotations over one of the inspector's first-person views: names, outlines, the crosshair, and a shot's
-// path and impacts. eyes.js creates an `Overlay` after it has rendered the 3D scene.
+// path and impacts. eyes.js creates an `Overlay` after it has rendered the 3D scene. The inspector is the web page that
+// plays a recorded match back. A verdict is the server's judgement of one pellet, and a shot's `subject` is its target:
+// the body that it hit or came closest to.
 
 /** @import { PlacedBody, Shot } from "./api.js" */
 /** @import { Camera } from "../common/camera.js" */
@@ -78,8 +80,8 @@ export class Overlay {
   }
 
   /**
-   * Draws the target's rewound and actual outlines, any projectile paths, a dot for each verdict, and a caption.
-   * Returns the text of the labels.
+   * Draws the target's rewound (lag-compensated) and actual outlines, any projectile paths, a dot for each verdict, and
+   * a caption. Returns the text of the labels.
    * @param {Shot} shot
    */
   #drawShot(shot) {
@@ -93,6 +95,7 @@ export class Overlay {
       stroke(pen, themeColour("page"), 4);
       stroke(pen, themeColour(shot.outcome), 2);
     }
+    // `more.aim` is the aim before spread. Without it, a projectile (which has a `muzzle`) gets no crosshair.
     if (shot.more || !shot.muzzle) this.#drawCrosshair(shot.more?.aim ?? shot.direction);
     /** @param {import("./api.js").Verdict} verdict */
     const projectVerdict = (verdict) =>
@@ -195,7 +198,8 @@ export class Overlay {
 }
 
 /**
- * Returns the short label for a shot's impact, such as "40 damage" or "3 cm off". The label may be empty.
+ * Returns the short label for a shot's impact, such as "40 damage" or "3 cm off". A miss gets an empty label unless the
+ * target was out of range, by `short_by` metres, or `is_near` says that `miss_by` measures an error of aim.
  * @param {Shot} shot
  */
 function captionOf({ kind, short_by, miss_by, damage, is_near }) {

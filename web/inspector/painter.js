@@ -1,6 +1,7 @@
 // A software renderer for the inspector's first-person views, for browsers that have no WebGL. It takes the same frames
 // as the WebGL `Renderer`. The level and the movers (lifts and doors) are rasterised, and opaque capsules and boxes are
-// ray cast. Translucent solids are not drawn.
+// ray cast. Those capsules and boxes are called solids, and translucent solids are not drawn. The inspector is the web
+// page that plays a recorded match back.
 
 /** @import { Mesh } from "../common/meshes.js" */
 /** @import { Frame } from "../common/renderer.js" */
@@ -73,6 +74,7 @@ export class SoftwareRenderer {
  */
 function paintMesh(raster, mesh, projection, glow) {
   if (!raster.add(mesh, projection)) return;
+  // For each pixel, `faces` has the visible face (or -1), and `nearness` has 1 / depth.
   const { faces, nearness } = raster;
   const { planes } = mesh;
   for (let pixel = 0; pixel < faces.length; pixel++) {
@@ -122,7 +124,8 @@ function paintSolid(raster, { axes, scale }, { ends, boundingRadius, colour }, r
 }
 
 /**
- * Returns the ray test for a capsule from `a` to `b`, which are relative to the camera. `row` is the solid's data.
+ * Returns the ray test for a capsule from `a` to `b`, which are relative to the camera. `row` is the solid's data, with
+ * the radius at index 3.
  * @type {(a: Vector, b: Vector, row: number[]) => RayTest}
  */
 function capsuleRayTest(a, b, row) {
@@ -152,7 +155,7 @@ function capsuleRayTest(a, b, row) {
 
 /**
  * Returns the ray test, by the slab method, for a box whose long axis runs from `a` to `b`, which are relative to the
- * camera. `row` is the solid's data.
+ * camera. `row` is the solid's data, with the half-width at index 3, the half-height at 7 and the yaw at 15.
  * @type {(a: Vector, b: Vector, row: number[]) => RayTest}
  */
 function boxRayTest(a, b, row) {

@@ -1,6 +1,7 @@
-// The inspector's top-down view of an arena match, which the user can drag and zoom. world.js gives the view a scene to
-// draw over a cached image of the level, from which everything above a chosen height (the "cut") is removed. Anything
-// on a different floor is drawn hollow or dashed, and a player's name then gets ▲ or ▼.
+// The top-down view of a shooter's match in the inspector, which is the web page that plays a recording back. The user
+// can drag and zoom the view. world.js gives the view a scene to draw over a cached image of the level, from which
+// everything above a chosen height (the "cut") is removed. Anything on a different floor is drawn hollow or dashed, and
+// a player's name then gets ▲ or ▼.
 
 /** @import { Body, PlacedBody, Shot } from "./api.js" */
 /** @import { Mesh } from "../common/meshes.js" */
@@ -135,6 +136,7 @@ export class TopDownView {
       traceHull(pen, [[...this.#toScreen(centre), radius * viewport.scale]]);
       paintGhost(pen, themeColour("blast"));
     }
+    // These are the players whom the server withheld from the followed player or the shooter, as out of sight.
     const hiddenIds = followed?.unsent ?? scene.hiddenIds;
     pen.globalAlpha = shot ? 0.6 : 1;
     const names = scene.players.map((body) => {
@@ -179,6 +181,7 @@ export class TopDownView {
 
   /**
    * Returns 1 if `feet` are on a higher floor than the floor that is shown, -1 if on a lower floor, and otherwise 0.
+   * Floors differ if `feet` are far above or below the focused player's feet, above the cut, or hidden under a surface.
    * @param {Vector} feet
    */
   #floorOffset(feet) {
@@ -233,8 +236,9 @@ export class TopDownView {
   }
 
   /**
-   * Draws the open shot: its shooter, its target's rewound and actual positions, and its rays, projectile paths or
-   * melee arc. Returns the names that were drawn.
+   * Draws the shot that the page is explaining: its shooter, the rewound (lag-compensated) and actual positions of its
+   * target (`subject`), and its rays, projectile paths or melee arc. Each of the shot's verdicts is the server's
+   * judgement of one pellet against one victim. Returns the names that were drawn.
    * @param {CanvasRenderingContext2D} pen
    * @param {Scene} scene
    * @param {Shot} shot

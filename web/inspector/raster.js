@@ -1,6 +1,6 @@
-// A software rasteriser with a depth buffer. The inspector uses it for the top-down image of the level, and for
-// first-person views in a browser without WebGL. The inner loops run for every face and pixel, so they allocate no
-// objects.
+// A software rasteriser with a depth buffer. The inspector (the web page that plays a recorded match back) uses it for
+// the top-down image of the level, and for first-person views in a browser without WebGL. The inner loops run for every
+// face and pixel, so they allocate no objects.
 
 /** @import { Mesh } from "../common/meshes.js" */
 /** @import { Vector } from "../common/vector.js" */
@@ -44,7 +44,8 @@ export class Raster {
   }
 
   /**
-   * Rasterises `mesh` into `faces` and `nearness`, and returns whether any of the mesh is visible.
+   * Rasterises `mesh` into `faces` and `nearness`, and returns whether any of the mesh is visible. The mesh's `corners`
+   * are nine coordinates for each face. `faces` is reset first, whereas `nearness` and `cuts` build up across calls.
    * @param {Mesh} mesh
    * @param {Projection} projection
    * @returns {boolean}
@@ -92,7 +93,8 @@ export class Raster {
   }
 
   /**
-   * Returns whether a crease or a step in `mesh` lies between `pixel` and its neighbour to the right or below.
+   * Returns whether a crease or a step in `mesh` lies between `pixel` and its neighbour to the right or below. `mesh`
+   * must be the mesh that was added last, and a pixel's index is `row * width + column`.
    * @param {Mesh} mesh
    * @param {number} pixel
    */
@@ -177,7 +179,8 @@ export class Raster {
 
 /**
  * Returns whether an edge should be drawn between the faces `a` and `b`: they meet at a sharp angle, they are parallel
- * but apart, or exactly one of them is -1 (no face).
+ * but apart, or exactly one of them is -1 (no face). The mesh's `planes` has four numbers for each face: its unit
+ * normal, and its distance from the origin.
  * @type {(mesh: Mesh, a: number, b: number) => boolean}
  */
 function hasEdgeBetween(mesh, a, b) {

@@ -1,6 +1,7 @@
-// Builds the state of an arena match that one of the inspector's views draws. The same tick can be shown in three ways:
-// as the server had it, as one player saw it (with the other players in the past), or as lag compensation rewound it to
-// judge a shot.
+// Builds the state of a shooter's match for one picture in the inspector, which is the web page that plays a recording
+// back. The same tick can be shown in three ways: as the server had it, as one player saw it (with the other players in
+// the past), or as lag compensation rewound it to judge a shot. A body is a player or an entity. A verdict is the
+// server's judgement of one pellet, and a shot's `subject` is its target: the body that it hit or came closest to.
 
 /** @import { Blast, Body, PlacedBody, Ray, Scenery, Shot, Tracer, View } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
@@ -13,7 +14,8 @@ import { interpolatePoses, hitboxesOf } from "./bodies.js";
 const FADE_TICKS = 15;
 
 /**
- * The recorded data from which scenes are built. `hasFlags` is true for a match of capture the flag.
+ * The recorded data from which scenes are built. `excerpt` is a few seconds of the recording, and `scenery` has the
+ * match's settings and hitboxes. `hasFlags` is true for a match of capture the flag.
  * @typedef {{excerpt: Excerpt, scenery: Scenery, hasFlags: boolean}} Source
  */
 
@@ -31,7 +33,7 @@ export class Scene {
    */
   hiddenIds = [];
   /**
-   * The shots that may be under way in this scene.
+   * The rays, projectile paths and blasts of each shot that may be under way in this scene.
    * @type {Tracer[]}
    */
   tracers = [];
@@ -100,7 +102,8 @@ export class Scene {
     scene.players = scene.players.filter((body) => body.id !== shot.shooter && !isSubject(body, false));
     scene.entities = scene.entities.filter((body) => !isSubject(body, true));
     const actual = (subject?.is_entity ? present.entities : present.players).find((body) => body.id === subject?.id);
-    // A projectile passes its target long before its verdict, so the target's position at the verdict is irrelevant.
+    // A projectile passes its target long before its verdict, so the target's position at the verdict is irrelevant. So
+    // is the position of a target whose `life` has changed, which means a respawn.
     const isComparable = actual?.life === subject?.life && !shot.passed;
     const viewer = Scene.onServer(source, shot.fired).find(shot.shooter);
     return Object.assign(scene, {
@@ -113,7 +116,7 @@ export class Scene {
 
   /**
    * Interpolates the recorded bodies at `view`. `tick` is the server's present. `movers` overrides the movers' offsets
-   * in that view, and a body that rides a mover is shifted along with the mover.
+   * in that view, and a player who rides a mover is shifted by the recorded `share` of the difference.
    * @param {Source} source
    * @param {number} tick
    * @param {View} view
@@ -145,6 +148,7 @@ export class Scene {
     this.entities = interpolatePoses(from?.entities, to?.entities, view.fraction);
   }
 
+  /** The match's weapons, kinds of entity, pickups, movers and trigger volumes. */
   get rules() {
     return this.source.scenery.rules;
   }
@@ -157,7 +161,10 @@ export class Scene {
     return [...this.players, ...this.dead].find((body) => body.id === id);
   }
 
-  /** @param {number} id */
+  /**
+   * Returns the name of the player who had the id `id` at this scene's tick.
+   * @param {number} id
+   */
   name(id) {
     return this.source.excerpt.name(id, this.tick);
   }
@@ -171,7 +178,8 @@ export class Scene {
   }
 
   /**
-   * Returns the position of a player's eyes.
+   * Returns the position of a player's eyes. The player's `stance` stands for a class and whether the player crouches,
+   * and `bearers` describes each stance.
    * @param {PlacedBody} body
    */
   eye(body) {
@@ -184,6 +192,7 @@ export class Scene {
    */
   flag({ kind = -1, state = [] }) {
     if (!this.source.hasFlags || this.rules.entityKinds[kind]?.name !== "flag") return null;
+    // A flag's first value is 0 at its base and 1 while carried. Its second value is then the carrier's id.
     return { isHome: state[0] === 0, carrier: state[0] === 1 ? state[1] : null };
   }
 
@@ -234,7 +243,10 @@ export class Scene {
     return length ?? (kind === "void" ? 0 : (this.rules.weapons[weapon]?.range ?? 0));
   }
 
-  /** Returns the projectiles in flight at the time that this scene shows, each with the `trail` of its path so far. */
+  /**
+   * Returns the projectiles in flight at the time that this scene shows, each with the `trail` of its path so far.
+   * `velocity` is in metres a second, `age` is in seconds, and `kind` is the shot's outcome.
+   */
   projectiles() {
     return this.#firedTracers().flatMap(({ paths, start, weapon, shooter, kind }) => {
       const ageTicks = this.time - start;
@@ -259,7 +271,8 @@ export class Scene {
   }
 
   /**
-   * Returns the open shot's blasts, or else the recent blasts. `fade` runs from 0 (new) to 1 (gone).
+   * Returns the blasts of the scene's `shot`, or the recent blasts if the scene has no `shot`. `fade` runs from 0 (new)
+   * to 1 (gone).
    * @returns {(Blast & {radius: number, fade: number})[]}
    */
   blasts() {

@@ -1,5 +1,6 @@
-// Fills in the inspector's header for a match. The header shows the match's name, whether the replay agrees with the
-// recording, any faults in the file, and the menu of other matches.
+// Fills in the header of the inspector, which is the web page that plays a recorded match back. The header shows the
+// match's name, whether the replay agrees with the recording, any faults in the file, and the menu of other matches.
+// The replay is the server's check of a recording: it simulates the match again and compares each outcome.
 
 /** @import { MatchListing, Overview } from "./api.js" */
 import { byId, formatMatchTime, formatCount, findElement, createElement } from "../common/dom.js";
@@ -8,7 +9,9 @@ const UNFINISHED_NOTICE =
   "This match is still being played, or its server was killed. Reload for whatever has been added.";
 
 /**
- * Shows the match's title, the status of its replay, and the list of faults.
+ * Shows the match's title, the status of its replay, and the list of faults. `agreed`, `differences` and `unchecked`
+ * are the outcomes that the replay reproduced, contradicted and could not check. `not_reviewed` is the reason why
+ * nothing was replayed, or null.
  * @param {Overview} overview
  * @param {MatchListing} listing
  */
@@ -31,7 +34,8 @@ export function showSummary(overview, listing) {
 }
 
 /**
- * Lists the replay's differences and the file's faults. The first line is always visible, and the others unfold.
+ * Lists the replay's differences and the file's faults (`flaws`), such as gaps and damage. The first line is always
+ * visible, and the others unfold.
  * @param {Overview} overview
  */
 function showFlaws({ report, flaws }) {

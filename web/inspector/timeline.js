@@ -1,5 +1,6 @@
-// The inspector's playback controls. The timeline owns the playhead (the tick that the page shows) and advances it
-// during playback. Its bar shows a histogram of the filtered events and any gaps in the recording.
+// The playback controls of the inspector, which is the web page that plays a recorded match back. The timeline owns the
+// playhead (the tick that the page shows) and advances it during playback. Its bar shows a histogram of the filtered
+// events and any gaps in the recording.
 
 /** @import { Report } from "./api.js" */
 import {
@@ -27,15 +28,18 @@ const MAX_FRAME_MS = 250;
 /** The playhead, the play button, the scrubber and the bar. */
 export class Timeline {
   /**
-   * Connects the controls. `onMoved` is called when the user or playback moves the playhead, and its argument says
-   * whether the playhead has come to rest.
+   * Connects the controls. `report` gives the match's first and last ticks, and the gaps in its recording. `onMoved` is
+   * called when the user or playback moves the playhead, and its argument says whether the playhead has come to rest.
    * @param {Report} report
    * @param {(settled: boolean) => void} onMoved
    */
   constructor(report, onMoved) {
     this.report = report;
     this.onMoved = onMoved;
-    /** The playhead, as a tick of the room. It is fractional during playback. */
+    /**
+     * The playhead, as a server tick, which is `report.first_tick` at the match's start. It is fractional during
+     * playback.
+     */
     this.tick = report.first_tick;
     /** The id of the pending animation frame, or 0 while playback is paused. */
     this.animationFrame = 0;

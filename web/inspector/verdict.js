@@ -1,6 +1,10 @@
-// Fills the inspector's panel that explains the open shot. The panel has a sentence, a list of figures, some notes, and
-// a link to each of the shot's verdicts (the server's judgements of each pellet and victim). world.js calls
-// `showVerdict` for each frame that it draws.
+// Fills the panel that explains the chosen ("open") shot in the inspector, the web page that plays a recording back.
+// The panel has a sentence, a list of figures, some notes, and a link to each of the shot's verdicts (the server's
+// judgements of each pellet and victim). world.js calls `showVerdict` for each frame that it draws.
+//
+// A shot's `subject` is the body that it hit or came closest to. Its view is the moment that the shooter had on screen,
+// and its `clamp` is the reason why the server refused to rewind to that view, if so. Only a projectile has a `muzzle`.
+// `more` has details from simulating the shot again, and is null if that failed.
 
 /** @import { Shot, Verdict } from "./api.js" */
 import { TICK_RATE, byId, formatDistance, createElement, identifierToWords } from "../common/dom.js";
@@ -45,7 +49,8 @@ export function showVerdict(scene) {
 }
 
 /**
- * Returns a link that opens `verdict`. If that verdict is already open, the link's text describes it in full.
+ * Returns a link that opens `verdict`. If that verdict is already open, the link's text includes its `deed`, which
+ * describes the verdict in words.
  * @param {Shot} shot
  * @param {Verdict} verdict
  */
@@ -68,7 +73,9 @@ function makeVerdictLink(shot, verdict) {
 }
 
 /**
- * Returns the shot's figures as pairs of a name and a value. A figure that does not apply has a falsy value.
+ * Returns the shot's figures as pairs of a name and a value. A figure that does not apply has a falsy value. `short_by`
+ * is how far the target was out of range, `passed` is where a projectile came closest to the target, and `mover` is the
+ * lift or door that stopped the shot.
  * @param {Shot} shot
  * @param {Scene} scene
  * @returns {[string, OptionalText][]}
@@ -114,8 +121,8 @@ function factsOf(shot, scene) {
 }
 
 /**
- * Returns sentences on the shot's kills, its blast, and the players whom the server withheld from either side. A note
- * that does not apply is falsy.
+ * Returns sentences on the shot's kills, its blast, and the players whom the server withheld from the shooter or the
+ * target as out of sight. A note that does not apply is falsy.
  * @param {Shot} shot
  * @param {Scene} scene
  * @returns {OptionalText[]}

@@ -1,6 +1,8 @@
 // Shows an arena (shooter) match in the inspector: a top-down view, and first-person views of up to two players.
 // main.js calls `ArenaView.draw` for each frame. This file builds the scenes, and chooses the framing and the "cut",
-// which is the height above which the top-down view removes the level.
+// which is the height above which the top-down view removes the level. The inspector is the web page that plays a
+// recording back. A scene is the state that one view draws, and an open shot is a shot that the user has chosen to have
+// explained.
 
 /** @import { Body, Overview, Scenery, Shot } from "./api.js" */
 /** @import { Excerpt } from "./excerpt.js" */
@@ -53,8 +55,8 @@ export class ArenaView {
   #cutFeetHeight = NaN;
 
   /**
-   * Sets up the views. `level` has nine coordinates for each triangle. `redraw` is called when the user moves a view or
-   * a slider.
+   * Sets up the views. `level` has nine coordinates for each triangle. The overview's `scenery` has the match's
+   * settings, hitboxes and movers (lifts and doors). `redraw` is called when the user moves a view or a slider.
    * @param {Float32Array} level
    * @param {Overview} overview
    * @param {() => void} redraw
@@ -104,7 +106,9 @@ export class ArenaView {
   }
 
   /**
-   * Draws `scene`, as `player` saw it, on the canvas whose element id is `id`, and sets the panel's title and note.
+   * Draws `scene`, as the player with the id `player` saw it, on the canvas whose element id is `id`, and sets the
+   * panel's title and note. `degrees` is the field of view, and `other` is the player in the other panel, who is
+   * outlined.
    * @param {string} id
    * @param {Scene} scene
    * @param {number} player
@@ -189,7 +193,8 @@ export class ArenaView {
   }
 
   /**
-   * Cuts the level just above the highest of `feet` if a ceiling would hide them, and otherwise shows the whole level.
+   * Cuts the level just above the highest of `feet` if a ceiling would hide any of them, and otherwise shows the whole
+   * level. Only the first eight are tested, since each test visits every face.
    * @param {Vector[]} feet
    */
   #cutAbove(feet) {
@@ -215,7 +220,8 @@ function describeViewer(scene) {
 }
 
 /**
- * Lists the scene's players in the Follow and Beside menus, and selects the two `chosen` ids.
+ * Lists the scene's players in the Follow and Beside menus, which choose the players of the two first-person panels,
+ * and selects the two `chosen` ids. An undefined id selects "Nobody".
  * @param {Scene} scene
  * @param {(number | undefined)[]} chosen
  */

@@ -1,20 +1,24 @@
 // The play page's HTTP requests to the `tickback play` server that serves it: where the game is, and how much latency
-// and loss to simulate. The file also saves the player's choices across a reload.
+// and loss to simulate. The play page is a demo with a shooter and a fighting game (the duel). The file also saves the
+// player's choices across a reload.
 
 /**
  * The server's description of how to join its game.
  * @typedef {object} Offer
  * @property {?string} server The game's host and port, or `null` if the game is on the page's own host.
  * @property {number} port The game's UDP port.
- * @property {string[]} certificateHashes
+ * @property {string[]} certificateHashes The SHA-256 hashes by which the browser trusts the game's certificates.
  * @property {{rewind: string, noRewind: string, duel: ?string}} rooms The names of the shooter's room, of its copy
- *   without lag compensation, and of the duel's room.
+ *   without lag compensation, and of the duel's room, or `null` if there is no duel. A room is one running game.
  */
 /** @typedef {{latencyMs: number, jitterMs: number, loss: number}} LinkConditions `loss` is a fraction from 0 to 1. */
 
 const REQUEST_TIMEOUT_MS = 5000;
 
-/** @returns {Promise<Offer>} */
+/**
+ * Asks the server how to join its game. Rejects if the server refuses, or does not answer in time.
+ * @returns {Promise<Offer>}
+ */
 export async function fetchOffer() {
   const response = await fetch("/api/game", { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   if (!response.ok) throw new Error(await response.text());

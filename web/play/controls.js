@@ -1,6 +1,7 @@
-// Collects keyboard and mouse input for the play page. The shooter and the duel poll `Controls` in each frame, and
-// main.js receives single presses through `onPress`. Keys are named by `KeyboardEvent.code`, and mouse buttons are
-// `Mouse0`, `Mouse1` and so on. The mouse counts only while the page holds the pointer lock.
+// Collects keyboard and mouse input for the play page, which is the browser demo. Its shooter and its fighting game
+// poll `Controls` in each frame, and main.js receives single presses through `onPress`. Keys are named by
+// `KeyboardEvent.code`, and mouse buttons are `Mouse0`, `Mouse1` and so on. The mouse counts only while the page holds
+// the pointer lock.
 
 import { clamp } from "../common/vector.js";
 
@@ -54,7 +55,8 @@ export class Controls {
   }
 
   /**
-   * Returns the direction of the movement keys along the world's X and Z, given the yaw. Diagonals are not normalised.
+   * Returns the direction of the movement keys along the world's X and Z, given the yaw. A yaw of 0 faces -Z, and a
+   * greater yaw turns left. Diagonals are not normalised.
    */
   walkDirection() {
     const ahead = Number(this.isPressed("KeyW", "ArrowUp")) - Number(this.isPressed("KeyS", "ArrowDown"));
@@ -69,11 +71,15 @@ export class Controls {
     this.#tapped.clear();
   }
 
+  /** Treats every held key and button as released, for when the page may miss the real releases. */
   releaseAll() {
     this.#down.clear();
   }
 
-  /** @param {string} code */
+  /**
+   * Records a press of the key or button `code`, and reports the press to `onPress`.
+   * @param {string} code
+   */
   #press(code) {
     this.#down.add(code);
     this.#tapped.add(code);

@@ -1,5 +1,6 @@
-// Runs the duel, which is the built-in fighting game, on the play page. main.js calls `DuelGame.frame` once for each
-// animation frame, to send the player's buttons, advance the rollback client and draw the result.
+// Runs the duel, which is the built-in fighting game, on the play page (the browser demo). main.js calls
+// `DuelGame.frame` once for each animation frame, to send the player's buttons, advance the rollback client and draw
+// the result.
 
 /** @import { DuelClient } from "../client/index.js" */
 /** @import { Fight } from "../client/types.js" */
@@ -26,7 +27,7 @@ export class DuelGame {
    * @type {{frame: number, depth: number}[]}
    */
   #rollbacks = [];
-  /** The state on screen, or `null` until the match starts. @type {?Fight} */
+  /** The predicted and confirmed states on screen, or `null` until the match starts. @type {?Fight} */
   fight = null;
 
   /**
@@ -38,6 +39,7 @@ export class DuelGame {
     this.#controls = controls;
   }
 
+  /** Sends the held buttons, advances the client, notes the latest rollback if there has been one, and draws. */
   frame() {
     let buttons = 0;
     for (const [bit, keys] of KEYS_BY_BUTTON.entries()) {

@@ -1,4 +1,4 @@
-// Draws the play page's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid,
+// Draws the browser demo's duel, which is the built-in fighting game, on a 2D canvas. The predicted fighters are solid,
 // and the confirmed fighters are faint, so the player can see rollback netcode at work. A chart below the stage shows
 // the last few seconds' rollbacks. duel-game.js calls `drawDuel` in each frame. A seat is one player's slot in a match.
 
@@ -22,7 +22,8 @@ const CHART_HEIGHT_PX = 110;
 
 /**
  * Draws the backdrop, the fighters, their health bars, the chart and the headline.
- * @param {?Fight} fight The fight, or `null` until the match starts.
+ * @param {?Fight} fight The predicted and confirmed states and the local player's seat, or `null` until the match
+ *   starts.
  * @param {DuelContext} context
  */
 export function drawDuel(fight, context) {
@@ -101,7 +102,7 @@ function headlineText({ period, round, frames_left, fighters }, seat) {
 /**
  * Draws the sky, a skyline and the floor.
  * @param {Surface} surface
- * @param {number} floorY
+ * @param {number} floorY The floor's distance from the top of the canvas, in CSS pixels.
  */
 function drawBackdrop({ pen, width, height }, floorY) {
   const sky = pen.createLinearGradient(0, 0, 0, floorY);
@@ -121,7 +122,8 @@ function drawBackdrop({ pen, width, height }, floorY) {
 
 /**
  * Draws a timeline that ends at the current frame. Each rollback is a wedge that starts at the restored frame, and
- * whose height shows the rollback's depth. A shaded band covers the frames that are predicted but not yet confirmed.
+ * whose height shows the rollback's depth. A shaded band covers the `ahead` frames that are predicted but not yet
+ * confirmed.
  * @param {Surface} surface
  * @param {Fight} fight
  * @param {DuelContext} context

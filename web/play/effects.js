@@ -1,6 +1,6 @@
-// The shooter's short-lived visual effects: tracers, sparks, bullet holes and explosions. The client reports each
-// effect once, in the scene where it starts. `Stage` passes the effect here, and `Effects` animates it until it
-// expires.
+// The shooter's short-lived visual effects: tracers, sparks, bullet holes and explosions. The client library reports
+// each effect once, in the frame where it starts. `Stage`, which draws the 3D view, passes the effect here, and
+// `Effects` animates it until it expires.
 
 /** @import { Effect, Rules } from "../client/types.js" */
 /** @import { Layers } from "../common/solids.js" */
@@ -28,7 +28,8 @@ export class Effects {
   }
 
   /**
-   * Starts the visuals for one of a scene's effects. Shots and bounces have no visuals here.
+   * Starts the visuals for a tracer, an impact or a blast. The other types of effect, a weapon firing and a projectile
+   * bouncing, have no visuals here. `rules` gives each weapon's blast radius.
    * @param {Effect} effect
    * @param {Rules} rules
    * @param {?Vector} muzzle The point at which a tracer starts. If `null`, a tracer starts below its shooter's eye.
@@ -40,7 +41,7 @@ export class Effects {
   }
 
   /**
-   * Adds every active effect to `layers`, ages the effects, and drops the expired ones.
+   * Adds every active effect to `layers` (the frame's draw lists), ages the effects, and drops the expired ones.
    * @param {Layers} layers
    * @param {number} deltaSeconds The time since the last frame.
    */
@@ -75,7 +76,7 @@ export class Effects {
    * Starts a burst of sparks, and leaves a bullet hole if the `target` is the level.
    * @param {Vector} point
    * @param {Vector} normal
-   * @param {string} target
+   * @param {string} target The kind of thing that was hit, such as "level" or "player".
    */
   #addImpact(point, normal, target) {
     const sparkDirections = Array.from({ length: 5 }, () => normalise(add(normal, randomOffset(), 0.9)));

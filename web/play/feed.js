@@ -1,6 +1,6 @@
-// The shooter's text messages on the play page: the kill feed, the chat log with its input box, and the banner in the
-// middle of the screen. shooter-game.js passes each of the room's events to `showRoomEvent`. Every line removes itself
-// after a few seconds.
+// The shooter's text messages on the play page (the browser demo): the kill feed, the chat log with its input box, and
+// the banner in the middle of the screen. shooter-game.js passes each of the room's events to `showRoomEvent`. Every
+// line removes itself after a few seconds.
 
 /** @import { ArenaEvent, Player, Rules } from "../client/types.js" */
 import { byId, findElement, createElement, identifierToWords } from "../common/dom.js";
@@ -11,13 +11,15 @@ const MAX_LINES = 6;
 const FEED_MS = 7000;
 const CHAT_MS = 15_000;
 const BANNER_MS = 3500;
-/** The active verb for each flag event. The event's own name is the passive verb. */
+/** The active verb for each flag event. The key is the event's `deed`, which is the passive verb. */
 const FLAG_VERBS = { taken: "took", dropped: "dropped", returned: "returned", captured: "captured" };
 
 /**
- * Shows a death, a flag event, a win, a line of chat or a refused request. Other events are ignored.
+ * Shows a death, an event of capture the flag, a win, a line of chat, or a refused chat line or team change. Other
+ * events are ignored.
  * @param {ArenaEvent} event
- * @param {{localId: number, rules: Rules, players: Map<number, Player>}} room `localId` is the local player's id.
+ * @param {{localId: number, rules: Rules, players: Map<number, Player>}} room The state of the running game. `localId`
+ *   is the local player's id, and `rules` supplies the weapons' names.
  */
 export function showRoomEvent(event, { localId, rules, players }) {
   /** @param {?number} id */

@@ -7,7 +7,9 @@ import { byId, themeColour, findElement, createElement, identifierToWords } from
 import { dot } from "../common/vector.js";
 
 /**
- * Shows the local player's health, armour, ammunition and list of weapons.
+ * Shows the local player's health, armour, ammunition and list of weapons. `me.rounds` is `null` for a weapon with no
+ * magazine, and `me.reserve` is `null` if the spare rounds are unlimited. `rules` has each class's full health and each
+ * weapon's name.
  * @param {Me} me
  * @param {Carried[]} carried
  * @param {Rules} rules
@@ -37,7 +39,8 @@ export function showVitals(me, carried, { weapons, classes }) {
 }
 
 /**
- * Opens the crosshair to the size of the weapon's spread cone on screen.
+ * Opens the crosshair to the size of the weapon's spread cone on screen. `me.spreadDegrees` is half the cone's angle,
+ * and `camera.zoom` is the focal length in units of half the screen's height.
  * @param {Me} me
  * @param {Camera} camera
  */
@@ -51,6 +54,7 @@ export function showCrosshair(me, camera) {
  * @param {"hit" | "kill"} kind
  */
 export function showHitMarker(kind) {
+  // The theme's "desync" colour is its red.
   byId("hit-marker").style.color = kind === "kill" ? themeColour("desync") : "#fff";
   flashElement("hit-marker", kind === "kill" ? 700 : 300);
 }

@@ -1,6 +1,8 @@
-// Fills the "Your last shot" part of the play page's panel, which demonstrates lag compensation. A picture from the
-// shooter's eye shows the target in three places: where the player saw it, where the server judged it, and where it was
-// when the shot reached the server. A sentence explains the verdict. shooter-game.js calls `showJudgement`.
+// Fills the "Your last shot" part of the browser demo's side panel, which demonstrates lag compensation. A picture from
+// the shooter's eye shows the target in three places: where the player saw it, where the server judged it, and where it
+// was when the shot reached the server. A `Judgement` holds those three bodies as `seen`, `judged` and `present`, along
+// with the verdict, which is the server's hit registration for one pellet. A sentence explains the verdict.
+// shooter-game.js calls `showJudgement`.
 
 /** @import { Body } from "../client/types.js" */
 /** @import { Judgement } from "./shots.js" */
@@ -20,7 +22,7 @@ import {
 } from "../common/dom.js";
 import { add, magnitude, sub } from "../common/vector.js";
 
-/** Explanations of the common reasons for which the server voids a shot. @type {Record<string, string>} */
+/** Explanations of the common reasons for which the server discounts a shot. @type {Record<string, string>} */
 const VOID_EXPLANATIONS = {
   old_life: "The target had already died.",
   dead_shooter: "You were already dead.",
@@ -41,7 +43,8 @@ export function showJudgement(judgement) {
 
 /**
  * Returns sentences on how far the server rewound, and how far the target was from where the player saw it. A verdict
- * with a `clamp` was not judged at the moment that the player saw.
+ * with a `clamp` broke a limit on lag compensation, and so was not judged at the moment that the player saw. For a void
+ * shot, which the server did not count, returns the reason instead.
  * @param {Judgement} judgement
  */
 function describeJudgement({ verdict, wasHitOnScreen, seen, judged, present }) {

@@ -1,6 +1,7 @@
-// The entry point of the page that `tickback play` serves. It checks the browser, joins the shooter or the duel as the
-// menu and the side panel choose, and runs the frame loop. Changing the game, the player's name or the rewind (lag
-// compensation) switch leaves the room and joins again.
+// The entry point of the page that `tickback play` serves. It checks the browser, joins the shooter (the "arena") or
+// the fighting game (the "duel") as the menu and the side panel choose, and runs the frame loop. Changing the game, the
+// player's name or the rewind (lag compensation) switch leaves the room (one running game on the server) and joins
+// again.
 
 /** @import { Goodbye } from "../client/types.js" */
 /** @import { Offer } from "./api.js" */
@@ -56,6 +57,7 @@ class Page {
       if (this.game instanceof ShooterGame) this.game.handleKey(code);
     };
     document.addEventListener("pointerlockchange", () => this.#setPlaying(!!document.pointerLockElement));
+    // These are the canvases of the shooter and of the duel.
     for (const id of ["view", "ring"]) byId(id).addEventListener("click", () => this.game && this.#startPlaying());
     this.#join();
     requestAnimationFrame(this.#frame);
@@ -164,7 +166,7 @@ class Page {
    * Advances and draws the game, and refreshes the panel and the status line when a refresh is due.
    * @param {ShooterGame | DuelGame} game
    * @param {number} nowMs
-   * @param {number} elapsedMs
+   * @param {number} elapsedMs The time since the last frame.
    */
   #runFrame(game, nowMs, elapsedMs) {
     if (game instanceof ShooterGame && this.#renderer) {
@@ -183,8 +185,8 @@ class Page {
 }
 
 /**
- * Shows why the connection ended. An HTTP request tells a server that has stopped from a server that closed this
- * client.
+ * Shows why the connection ended. The function makes an HTTP request to learn whether the server has stopped, or has
+ * only closed this client.
  * @param {Goodbye} goodbye
  */
 async function showDisconnection({ code, reason }) {

@@ -11,9 +11,10 @@ const NAME_TAG_RANGE_M = 30;
 
 /**
  * Projects the labels onto the screen, and reuses the last frame's elements to show them.
- * @param {Scene} scene
+ * @param {Scene} scene The other players and the entities of this frame. An entity with a `flag` is a flag.
  * @param {Camera} camera
- * @param {{viewer: number, players: Map<number, Player>}} room `viewer` is the id of the player whose view is drawn.
+ * @param {{viewer: number, players: Map<number, Player>}} room `viewer` is the id of the player whose view is drawn. A
+ *   flag that the viewer carries gets no marker.
  */
 export function showMarkers(scene, camera, { viewer, players }) {
   const team = players.get(viewer)?.team ?? null;

@@ -1,6 +1,6 @@
-// The play page's menu, where the player chooses a game, a class and a name, and finds links to the match inspector.
-// The choices survive a reload. This file also has the error screen that replaces the page when no game can be played.
-// The inspector is the web page that plays a recording back.
+// The browser demo's menu, where the player chooses a game, a character class and a name, and finds links to the match
+// inspector. The choices survive a reload. This file also has the error screen that replaces the page when no game can
+// be played. The inspector is the web page that plays a recording back.
 
 /** @import { Rules } from "../client/types.js" */
 import { byId, findElement, createElement, identifierToWords } from "../common/dom.js";
@@ -8,9 +8,9 @@ import { loadChoice, saveChoice } from "./api.js";
 
 /** The menu's elements, and the choices that the player has made in the menu. */
 export class Menu {
-  /** The chosen game. The arena is the shooter. @type {"arena" | "duel"} */
+  /** The chosen game: the shooter ("arena") or the fighting game ("duel"). @type {"arena" | "duel"} */
   game = loadChoice("game") === "duel" ? "duel" : "arena";
-  /** The index of the class that the player wants for the next life. */
+  /** The index of the class that the player wants from the next respawn on. */
   chosenClass = Number(loadChoice("class")) || 0;
   #nameInput = findElement("#name", HTMLInputElement);
   #playButton = findElement("#play", HTMLButtonElement);
@@ -19,7 +19,7 @@ export class Menu {
    * @param {object} options
    * @param {() => void} options.onPlay Runs when the Play button is clicked.
    * @param {() => void} options.onChange Runs when the game or the name changes, either of which needs a new join.
-   * @param {boolean} options.hasDuel Whether the server has a room for the duel.
+   * @param {boolean} options.hasDuel Whether the server offers the duel.
    */
   constructor({ onPlay, onChange, hasDuel }) {
     if (!hasDuel) this.game = "arena";
@@ -60,12 +60,13 @@ export class Menu {
     byId("recordings").hidden = false;
   }
 
+  /** Enables the Play button. main.js calls this method once a join has succeeded. */
   enablePlay() {
     Object.assign(this.#playButton, { disabled: false, textContent: "Play" });
   }
 
   /**
-   * Shows a button for each of the room's classes, with its health, armour and weapons.
+   * Shows a button for each class in the match's `rules`, with its health, armour and weapons.
    * @param {Rules} rules
    */
   showClasses({ classes, weapons }) {

@@ -1,6 +1,6 @@
-// The play page's side panel. Its sliders ask the server to add latency, jitter and packet loss to the player's own
-// connection. Its rewind switch chooses between a room with lag compensation and a room without. Its table shows, for
-// each of the two rooms, how often the server's hit registration agreed with the player's screen.
+// The browser demo's side panel. Its sliders ask the server to add latency, jitter and packet loss to the player's own
+// connection. Its rewind switch chooses between a room (a running game) with lag compensation and a room without. Its
+// table shows, for each of the two rooms, how often the server's hit registration agreed with the player's screen.
 
 /** @import { Client } from "../client/index.js" */
 import { byId, findElement, createElement } from "../common/dom.js";
@@ -12,7 +12,10 @@ const LATENCY_STEP_MS = 50;
 
 /** The panel's elements and state. main.js makes one panel, which lasts across joins. */
 export class Panel {
-  /** The counts of shots in each room, which the shooter updates. */
+  /**
+   * The counts of pellets in each room, which shots.js updates: all that were judged (`pellets`), those that hit on
+   * screen (`hitsSeen`) and on the server (`hitsGiven`), and those on which the two `agreed`.
+   */
   tallies = { rewind: newTally(), noRewind: newTally() };
   #rewindSwitch = findElement("#rewind", HTMLInputElement);
   #latency = bindSlider("latency", " ms");
@@ -22,7 +25,7 @@ export class Panel {
   #sentConditions = "";
   #isSending = false;
 
-  /** @param {() => void} onRewindSwitch */
+  /** @param {() => void} onRewindSwitch Runs when the switch is flipped, so that the page can join the other room. */
   constructor(onRewindSwitch) {
     this.#rewindSwitch.checked = loadChoice("rewind") !== "false";
     this.#rewindSwitch.addEventListener("change", () => {
@@ -41,7 +44,7 @@ export class Panel {
 
   /**
    * Handles the panel's shortcuts: X flips the rewind switch, and the bracket keys change the latency.
-   * @param {string} code
+   * @param {string} code The key's `KeyboardEvent.code`.
    */
   handleKey(code) {
     if (code === "KeyX" && this.#rewindSwitch.checkVisibility()) this.#rewindSwitch.click();
@@ -78,7 +81,8 @@ export class Panel {
   }
 
   /**
-   * Sends the sliders' values, unless the server already has them or a request is in flight.
+   * Sends the sliders' values, unless the server already has them or a request is in flight. The client's secret
+   * `ticket` tells the server which connection the values are for.
    * @param {Client} client
    */
   async #sendConditions({ ticket, status }) {
@@ -98,7 +102,7 @@ export class Panel {
 /**
  * Restores a slider's saved value, and saves and displays each change. Returns the slider's element.
  * @param {string} id
- * @param {string} unit
+ * @param {string} unit The text that follows the displayed value.
  */
 function bindSlider(id, unit) {
   const input = findElement(`#${id}`, HTMLInputElement);

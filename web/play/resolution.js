@@ -1,4 +1,4 @@
-// Dynamic resolution scaling for the play page's shooter. main.js reports the length of each frame, and passes the
+// Dynamic resolution scaling for the browser demo's shooter. main.js reports the length of each frame, and passes the
 // resulting scale to the renderer. Slow frames lower the resolution, and fast frames slowly restore it. `?scale=1` in
 // the page's address fixes the scale instead.
 

@@ -1,6 +1,8 @@
-// Runs the shooter on the play page. main.js calls `ShooterGame.frame` once for each animation frame, to pass the
-// player's controls to the client, handle the room's events, and draw the scene or a killcam. The client does the
-// networking and the client-side prediction, and the other files of this folder draw the parts of the screen.
+// Runs the shooter on the play page (the browser demo). main.js calls `ShooterGame.frame` once for each animation
+// frame, to pass the player's controls to the client, handle the room's events, and draw the scene or a killcam. The
+// client does the networking and the client-side prediction, and the other files of this folder draw the parts of the
+// screen. A room is one running game on the server. A scene is everything to draw in one frame, and its `me` is the
+// local player. A verdict is the server's hit registration for one pellet.
 
 /** @import { ArenaClient } from "../client/index.js" */
 /** @import { ArenaEvent, Body, Killcam, Player, Scene } from "../client/types.js" */
@@ -55,7 +57,8 @@ export class ShooterGame {
 
   /**
    * @param {ArenaClient} client
-   * @param {{renderer: Renderer, controls: Controls, menu: Menu, tally: Tally}} page
+   * @param {{renderer: Renderer, controls: Controls, menu: Menu, tally: Tally}} page `tally` counts how often the
+   *   server's verdicts agree with the screen.
    */
   constructor(client, { renderer, controls, menu, tally }) {
     this.client = client;
@@ -90,6 +93,7 @@ export class ShooterGame {
     this.#wasAlive = me.health > 0;
     byId("hud").classList.toggle("dead", !me.health);
     if (this.#playKillcam(deltaSeconds)) return;
+    // `offset` smooths a reconciliation, `sights` runs from 0 to 1, and `recoil` holds a yaw and a pitch.
     const eye = me.health ? add(me.eye, me.offset) : add(me.position, DEAD_EYE_OFFSET);
     const fov = FOV + (FOV_IN_SIGHTS - FOV) * me.sights;
     this.#controls.sensitivity = fov / FOV;
@@ -111,7 +115,7 @@ export class ShooterGame {
 
   /**
    * Handles the keys that act once for each press: weapons, scoreboard, next class, next team and chat.
-   * @param {string} code
+   * @param {string} code A `KeyboardEvent.code`, or `WheelUp` or `WheelDown`.
    */
   handleKey(code) {
     const carried = this.client.carried().map(({ weapon }) => weapon);
@@ -138,6 +142,7 @@ export class ShooterGame {
     return this.client.welcome.id;
   }
 
+  /** The local player's team, or `null` if the player has none. */
   get #localTeam() {
     return this.#players.get(this.#localId)?.team ?? null;
   }
@@ -151,7 +156,8 @@ export class ShooterGame {
   }
 
   /**
-   * Passes the held keys and the aim to the client, and fires if the trigger is down. Returns the aim as it is sent.
+   * Passes the held keys and the aim to the client, and fires if the trigger is down. Returns the yaw and pitch as they
+   * are rounded for sending.
    */
   #applyControls() {
     const controls = this.#controls;
@@ -210,8 +216,8 @@ export class ShooterGame {
   }
 
   /**
-   * Shows a shot's verdict in the panel. If a limit on lag compensation turned a hit on screen into a miss, also draws
-   * a brief ghost of the target where the server had it.
+   * Shows a shot's verdict in the panel. If a limit on lag compensation (a `clamp`) turned a hit on screen into a miss,
+   * also draws a brief ghost of the target where the server had it.
    * @param {Judgement} judgement
    */
   #showJudgement(judgement) {

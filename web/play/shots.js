@@ -1,6 +1,7 @@
-// Compares the local player's hitscan and melee attacks, as traced on screen, with the server's verdicts on them. The
-// comparison feeds the play page's side panel: a tally of how often the two agreed, and a `Judgement` from which the
-// latest shot is drawn. shooter-game.js reports each shot and each verdict to a `ShotTracker`.
+// Compares the local player's hitscan and melee attacks, as traced on screen, with the server's verdicts on them. A
+// verdict is the result of hit registration for one pellet. The comparison feeds the browser demo's side panel: a tally
+// of how often the two agreed, and a `Judgement` from which the latest shot is drawn. shooter-game.js reports each shot
+// and each verdict to a `ShotTracker`.
 
 /** @import { ArenaClient } from "../client/index.js" */
 /** @import { Body, Scene, Shot, Verdict } from "../client/types.js" */
@@ -28,7 +29,8 @@ import { add, dot, magnitude, sub, normalise } from "../common/vector.js";
  * @property {number} agreed The pellets for which the screen and the server had the same victim, or both had none.
  * @property {number} hitsSeen The pellets that hit an enemy on screen.
  * @property {number} hitsGiven The pellets that hit a player on the server.
- * @property {number} voids The pellets that the server did not count. No other count includes them.
+ * @property {number} voids The pellets that a game rule made void, such as those of a dead shooter. No other count
+ *   includes them.
  */
 
 /** The most shots, and the most incomplete judgements, that are remembered. */
@@ -78,7 +80,7 @@ export class ShotTracker {
 
   /**
    * Adds a pellet's verdict to the tally, and queues a judgement if the pellet hit or nearly hit an enemy. Verdicts on
-   * the further victims of a blast or a swing are ignored.
+   * the `further` victims of a blast or a melee swing, and on shots that are not remembered, are ignored.
    * @param {Verdict} verdict
    */
   recordVerdict(verdict) {
@@ -117,6 +119,7 @@ export class ShotTracker {
       const arrivalTick = (verdict.judgedAt ?? tick) + (verdict.rewindMs * TICK_RATE) / 1000;
       const arrivalScene = this.#client.sceneAt(arrivalTick);
       if (!arrivalScene && this.#incomplete[0].framesWaited++ < SNAPSHOT_WAIT_FRAMES) break;
+      // `life` changes at each respawn, so an enemy who has respawned is not found.
       /** @param {?Scene} scene */
       const findEnemy = (scene) => scene?.players.find(({ id, life }) => id === seen.id && life === seen.life);
       // `judgedAt` is null when the server judged the very moment that was on screen.

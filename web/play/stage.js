@@ -1,6 +1,6 @@
-// Draws the shooter's 3D view on the play page. The client library reports the state of the world as a `Scene`, and
-// `Stage` turns each scene into `Layers`, the renderer's lists of opaque, translucent, overlay and first-person shapes.
-// shooter-game.js makes a new `Stage` for each map.
+// Draws the shooter's 3D view on the play page (the browser demo). The client library reports the state of the world as
+// a `Scene`, and `Stage` turns each scene into `Layers`, the renderer's lists of opaque, translucent, overlay and
+// first-person shapes. shooter-game.js makes a new `Stage` for each map.
 
 /** @import { Rules, Scene } from "../client/types.js" */
 /** @import { Camera } from "../common/camera.js" */

@@ -1,5 +1,6 @@
-//! The state file, which keeps the ledger of bans and spent join tokens across restarts. The file is an append-only log
-//! of JSON lines, and `docs/matches.md` specifies its format.
+//! The state file, which keeps the ledger of bans and spent join tokens across restarts. A join token is a signed pass
+//! that admits one player once, so each used ("spent") token is remembered until it expires. The file is an append-only
+//! log of JSON lines, and `docs/matches.md` specifies its format.
 //!
 //! A background thread appends each change. The thread keeps its own copy of the ledger, so that it can rewrite a
 //! bloated or failed file without holding a lock that a connection needs.
@@ -27,6 +28,7 @@ use crate::server::ledger::{Ban, Ledger, LedgerEntry, MAX_BANS, MAX_SPENT_TOKENS
 
 /// The newest version of the file's format, which is the version that is written.
 const VERSION: u32 = 1;
+/// The most changes that can wait for the writer thread. Any further change is not saved, and is counted as lost.
 const QUEUE_ENTRIES: usize = 16_384;
 const MAX_LINE_BYTES: u64 = 4096;
 /// The file is rewritten once its lines exceed twice the ledger's size by more than this number.
@@ -38,9 +40,13 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Line {
+    /// The version of the file's format.
     Header { tickback_state: u32 },
+    /// A ban on the account `ban`. `until_s` is in seconds since 1970, and is `None` for a ban with no end.
     Ban { ban: Arc<str>, until_s: Option<i64>, reason: String },
+    /// The lifting of the ban on the account `pardon`.
     Pardon { pardon: Arc<str> },
+    /// A used token's hash in Base64, and the token's expiry in seconds since 1970.
     Spent { spent: String, expires_s: i64 },
 }
 
@@ -81,10 +87,10 @@ pub(in crate::server) struct StateFile {
 
 impl StateFile {
     /// Locks the file, reads or creates it, and rewrites it to prove that it is writable. Returns the handle and the
-    /// stored ledger.
+    /// stored ledger. `lost` is the metric that will count unsaved entries.
     ///
     /// `path` must not be a symbolic link, since the file is replaced by renaming. The error's kind is `ResourceBusy`
-    /// if another server has the file.
+    /// if another server has the file. A full disk is only logged, provided that the file exists.
     pub(super) fn open(path: &Path, lost: Counter) -> io::Result<(StateFile, Ledger)> {
         let exists = path.exists();
         if exists && !path.is_file() {
@@ -221,12 +227,14 @@ impl Writer {
         }
     }
 
+    /// Logs that the file cannot be written. `run` retries the write each second.
     fn report_failure(&self, error: &io::Error) {
         tracing::error!(file = %self.path.display(), %error, "cannot save; it is tried again each second");
     }
 
-    /// Takes the lock, unless it is already held. The lock is on a separate file beside the state file, since a lock on
-    /// the state file would be lost when the state file is replaced.
+    /// Takes the lock, unless this writer already holds it. Fails with `ResourceBusy` if another server holds the lock.
+    /// The lock is on a separate file beside the state file, since a lock on the state file would be lost when the
+    /// state file is replaced.
     fn lock(&mut self) -> io::Result<()> {
         if self.lock.is_some() {
             return Ok(());

@@ -1,4 +1,5 @@
-//! Chooses and creates the folder in which `tickback serve` keeps its state when the config names no state file.
+//! Chooses and creates the folder in which `tickback serve` keeps its state (bans, used join tokens and undelivered
+//! match results) when the config names no state file.
 //!
 //! Each server gets a folder of its own inside the user's state folder.
 
@@ -19,7 +20,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 const MAX_NAME_BYTES: usize = 128;
 
 /// Returns the folder in which this operating system keeps the state of a user's programs, or `None` if the user has no
-/// such folder.
+/// such folder. `environment` looks up an environment variable.
 pub(super) fn user_state_folder(environment: Environment) -> Option<PathBuf> {
     let variable = |name| environment(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let home = || std::env::home_dir().filter(|path| path.is_absolute());

@@ -1,7 +1,8 @@
 //! Opens the state that a server keeps on disk across restarts, when the server starts.
 //!
-//! The state is a file of bans and spent join tokens, and beside that file a folder of the match results that the
-//! webhook has not yet accepted. `docs/matches.md` specifies both.
+//! The state is a file of bans and spent join tokens (single-use passes that have been used), and beside that file a
+//! folder of the match results that the webhook has not yet accepted. The webhook is the URL on the game's backend to
+//! which results are posted. `docs/matches.md` specifies both.
 
 mod file;
 mod location;
@@ -32,8 +33,9 @@ pub(super) struct State {
 }
 
 impl State {
-    /// Opens the state at the place that the config chooses. Returns `None` if this server keeps nothing on disk. An
-    /// error says how to choose another place.
+    /// Opens the state at the place that the config chooses. Returns `None` if the config chooses no place on disk, or
+    /// if the place is the default folder and the server has no token keys, admin token or webhook, and so nothing to
+    /// keep. An error says how to choose another place.
     pub(super) fn open(config: &Config, secrets: &Secrets, metrics: &Metrics) -> Result<Option<State>, String> {
         let has_something_to_keep =
             !secrets.token_keys.is_empty() || secrets.admin_token.is_some() || config.settings.webhook.url.is_some();
@@ -48,7 +50,8 @@ impl State {
         }
     }
 
-    /// Opens the state in this server's own folder inside the user's state folder.
+    /// Opens the state in this server's own folder inside the user's state folder. The user's state folder is the
+    /// operating system's place for such data, such as `~/.local/state`.
     fn open_in_user_folder(config: &Config, metrics: &Metrics) -> Result<State, String> {
         let server = &config.settings.server;
         let home = location::user_state_folder(config.environment).ok_or_else(|| {
