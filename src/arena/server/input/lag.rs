@@ -25,6 +25,8 @@ const BASE_FOLLOW_SPEED: i64 = 24;
 /// Once claims have strayed to one side for this long, as on a new route, the recent lag follows them faster and
 /// faster.
 const PATIENCE_TICKS: i64 = 8;
+/// The count of ticks for which a lag has strayed stops at this number.
+const MAX_STRAY_TICKS: i64 = 256;
 /// How much that speed, in subticks a tick, grows with each further tick of straying.
 const FOLLOW_ACCELERATION: i64 = 24;
 /// The highest speed at which the recent lag follows the claims, in subticks a tick.
@@ -259,8 +261,7 @@ impl LagTracker {
         let elapsed_ticks = input.since(recent.updated_at).min(PATIENCE_TICKS);
         let side = if error.abs() > rules.max_stray_subticks { error.signum() } else { 0 };
         let earlier_stray_ticks = if recent.stray_ticks.signum() == side { recent.stray_ticks } else { 0 };
-        // `SUBTICKS` serves here only as a cap, of 256 ticks, on the count.
-        let stray_ticks = (earlier_stray_ticks + side * elapsed_ticks).clamp(-SUBTICKS, SUBTICKS);
+        let stray_ticks = (earlier_stray_ticks + side * elapsed_ticks).clamp(-MAX_STRAY_TICKS, MAX_STRAY_TICKS);
         let step = (BASE_FOLLOW_SPEED + FOLLOW_ACCELERATION * (stray_ticks.abs() - PATIENCE_TICKS).max(0))
             .min(MAX_FOLLOW_SPEED)
             * elapsed_ticks;
