@@ -1,6 +1,7 @@
 @tool
 extends RefCounted
-## Finds the project's server configs and levels, and gives the embedded server real paths to them.
+## Finds the project's server configs and levels, and gives the embedded server (the one inside the
+## game's process) real paths to them.
 ##
 ## The server reads files through the operating system, so the server cannot see inside an exported
 ## game's pack (the PCK file). In an exported game, this script copies the files out to

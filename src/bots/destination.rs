@@ -2,6 +2,8 @@
 //!
 //! `tickback bots` and `tickback demo` make a `Destination` for a server on a real network, and `Sim` makes a
 //! `Destination` for a server on a network in memory. A *script* is the TOML file that tells test bots how to behave.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;

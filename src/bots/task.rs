@@ -40,7 +40,7 @@ pub(super) struct RunSignals {
     pub(super) over: watch::Receiver<bool>,
 }
 
-/// One bot of a script, before it has connected.
+/// One bot of a script, with everything that the bot needs in order to connect and play.
 pub(super) struct BotTask {
     pub(super) script: Arc<Script>,
     /// The index of the bot's `[[bot]]` table in the script.
@@ -96,6 +96,7 @@ impl BotTask {
         client.clock_rate = group.clock_rate;
         // An empty list makes the client keep each datagram's measurements, for `measure_snapshots`.
         client.received = Some(Vec::new());
+        // Under `tickback sim` the wall clock is virtual, and QUIC is seeded so that the run is repeatable.
         let quic_seed = destination.wall.is_virtual().then(|| self.rng.next_u64());
         let connection = tokio::spawn(connection.run(Arc::clone(&socket) as _, destination.server, quic_seed));
 
@@ -192,7 +193,9 @@ impl BotTask {
     }
 
     /// Takes the snapshots that arrived during this frame, and records them in the group's statistics. `elapsed` is the
-    /// frame's length. If it is `None`, the frame is outside the measured time and its snapshots are discarded.
+    /// frame's length. If it is `None`, the frame is outside the measured time and its snapshots are discarded. For
+    /// each snapshot, the statistics get its delay beyond the simulated link's one-way latency, in microseconds, and
+    /// the size of the game mode's messages in it, in bytes.
     fn measure_snapshots(&self, connected: &mut ConnectedBot, destination: &Destination, elapsed: Option<Duration>) {
         let arrivals = connected.client.received.iter_mut().flat_map(|received| received.drain(..));
         let Some(elapsed) = elapsed else { return arrivals.for_each(drop) };
@@ -238,7 +241,9 @@ impl ConnectedBot {
     }
 
     /// Applies one `[[bot.at]]` table. Returns the earliest time for the next frame, which is later than `now` if the
-    /// change freezes the bot.
+    /// change freezes the bot. A table can change the bot's network conditions, behaviour, skill, class, weapon and
+    /// `game_keys` (the script keys that a game defines for itself). It can also `sever` the connection, which drops
+    /// the connection and reconnects after a pause.
     fn apply_change(&mut self, change: &TimedChange, now: Instant) -> Instant {
         let ms = |ms: u32| Duration::from_millis(ms.into());
         self.next_change += 1;
@@ -291,7 +296,8 @@ fn make_bot(script: &Script, group_index: usize, welcome: &Welcome, seed: u64) -
 }
 
 /// Returns the orders of `group` before the script's clock starts. With these orders a bot stands still and does not
-/// fire.
+/// fire. The orders carry the group's class, weapon and skill, the script keys that a game defines for itself
+/// (`game_keys`), and whether to ask the server for visual `effects`.
 fn idle_orders(group: &Group) -> Orders {
     let mut orders = Orders {
         class: group.class.clone(),

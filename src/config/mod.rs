@@ -1,6 +1,6 @@
 //! Reads a server's TOML config, and the glTF levels (also called maps) that the config names.
 //!
-//! [`Config`] is a whole server's configuration, checked and ready for `Server::start` or a simulation. Each
+//! [`Config`] is a whole server's configuration, checked and ready for `Server::start` or `tickback sim`. Each
 //! `[room.NAME]` table is handed to its game mode, together with its loaded level. [`load_map`] loads a level by
 //! itself.
 

@@ -1,6 +1,6 @@
-//! A side channel from a room (the server's side of a match) to the bots of a simulation, so that the bots can compare
-//! the messages that they received with the room's true state. The channel exists only in a simulation, where the
-//! server and its bots share a process and a virtual clock.
+//! A side channel from a room (the server's side of a match) to the bots of a simulation (`tickback sim`), so that the
+//! bots can compare the messages that they received with the room's true state. The channel exists only in a
+//! simulation, where the server and its bots share a process and a virtual clock.
 
 use std::any::Any;
 use std::collections::BTreeMap;

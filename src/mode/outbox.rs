@@ -95,7 +95,8 @@ impl Mailbox {
 #[derive(Debug, Default)]
 pub struct Outbox {
     pub(crate) now: Tick,
-    /// The mailbox of each connected client, indexed by the slot of the client's `PlayerId`.
+    /// The mailbox of each connected client, indexed by the slot of the client's `PlayerId`. A slot with no connected
+    /// client holds `None`.
     mailboxes: Vec<Option<Mailbox>>,
     extensions: Extensions,
     /// The mode's own counters.
@@ -109,7 +110,7 @@ pub struct Outbox {
     pub(crate) is_key_frame: bool,
     /// The teams that the mode has assigned in this tick, with at most one entry for each player.
     pub(crate) team_changes: Vec<(PlayerId, u8)>,
-    /// The data that the room shares with its bots, which is set only in a simulation.
+    /// The data that the room shares with its bots, which is set only under `tickback sim`.
     pub(crate) ground_truth: Option<GroundTruth>,
     /// The lowest allowed tag inside `with_first_tag`. The value is 0 at other times.
     first_tag: u8,

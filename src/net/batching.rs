@@ -138,7 +138,8 @@ impl AsyncUdpSocket for BatchingSocket {
         }
     }
 
-    /// Sends without blocking, and counts a failure so that each `SendBackoff` pauses.
+    /// Sends without blocking, and counts a failure so that each `SendBackoff` pauses. The only failure is
+    /// `WouldBlock`, for a full send buffer, since quinn's `send` discards every other error.
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
         self.state.send((&*self.socket).into(), transmit).inspect_err(|_| _ = self.send_failures.fetch_add(1, Relaxed))
     }

@@ -1,6 +1,8 @@
 //! The timer that wakes the task of a room (one game session on the server) for each tick.
 //!
 //! tokio's own timer rounds up to a whole millisecond, so on Linux the room uses a more precise timerfd.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use tokio::time::Instant;
 

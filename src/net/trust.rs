@@ -40,6 +40,7 @@ impl Trust {
     /// holds no usable certificate.
     pub fn authority(pem: &[u8]) -> Result<Trust, TrustError> {
         let mut roots = RootCertStore::empty();
+        // This decodes the bytes as text and removes byte-order marks. The result is still PEM.
         let pem = decode_pem(pem);
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
         let verifier =

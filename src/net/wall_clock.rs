@@ -2,6 +2,8 @@
 //!
 //! The server reads this clock for timestamps and for the expiry of tokens, bans and certificates, so that a simulation
 //! gives the same output in every run.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

@@ -1,6 +1,8 @@
 //! Appends JSON lines to a file from a background thread, so that no tick waits for a disk.
 //!
 //! The server writes its log of shots and its file of match results this way.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::io;
 use std::path::Path;

@@ -2,6 +2,8 @@
 //!
 //! A room publishes a result when its match ends. The result goes to the log, to the results file and the webhook if
 //! they are configured, and to a queue for the *host*, which is a game that runs the server in its own process.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -32,11 +34,12 @@ pub struct MatchResult {
     pub match_id: String,
     /// The config's `server.id`.
     pub server: String,
-    /// The room's full name.
+    /// The room's full name, `KIND/NAME`, such as `arena/abc`.
     pub room: String,
     /// The name of the room's game mode.
     pub mode: String,
-    /// The map's name, as in [`Welcome::map`](crate::protocol::Welcome::map).
+    /// The name of the level's file, with no folder or extension, as in
+    /// [`Welcome::map`](crate::protocol::Welcome::map). It is `None` if the room has no level file.
     pub map: Option<String>,
     /// The time at which the match started, in RFC 3339 and UTC.
     pub started: String,
@@ -55,7 +58,7 @@ pub struct MatchResult {
     pub players: Vec<Standing>,
     /// The number of players who came and went but are not listed, in a match that had too many to list.
     pub omitted_players: u64,
-    /// The name of the match's recording, if the recording was completed.
+    /// The file name of the match's recording, if the recording was completed.
     pub recording: Option<String>,
 }
 
@@ -88,8 +91,9 @@ impl Results {
         Results { file, webhook, host_queue: Mutex::default(), awaiting_recording: AtomicUsize::new(0) }
     }
 
-    /// Sends `result` to every destination. The call can block only in a simulation on a virtual clock. The log gets
-    /// the whole result too, so the result survives even if both the disk and the webhook fail.
+    /// Sends `result` to every destination. On a real server the call never blocks. In a simulation, the call waits if
+    /// the results file's queue is full. The log gets the whole result too, so the result survives even if both the
+    /// disk and the webhook fail.
     pub(crate) fn publish(&self, result: MatchResult) {
         let json = result.to_json().to_string();
         tracing::info!(result = %json, "match ended");
@@ -109,7 +113,8 @@ impl Results {
     }
 
     /// Saves a result to disk while the match's recording is being completed, so that the webhook gets the result even
-    /// if the server is killed before publishing it. Does nothing if there is no webhook.
+    /// if the server is killed before publishing it. The next run of the server then posts the saved copy. Otherwise
+    /// `publish` overwrites the copy. Does nothing if there is no webhook.
     pub(crate) fn save_until_published(&self, result: &MatchResult) {
         if let Some(webhook) = &self.webhook {
             webhook.save(&result.match_id.as_str().into(), &result.to_json().to_string().into());
@@ -156,8 +161,9 @@ impl Results {
         }
     }
 
-    /// Flushes and closes the webhook and the file, which work in parallel. The file has until `deadline`, and the
-    /// webhook keeps trying for the config's `webhook.drain_s` seconds.
+    /// Flushes and closes the webhook and then the file, and blocks until both are done. The webhook keeps trying to
+    /// post for the config's `webhook.drain_s` seconds. `deadline` limits only the wait for the disk: for the webhook's
+    /// undelivered results, and for the file's queued lines.
     pub(crate) fn close(&self, deadline: Instant) {
         if let Some(webhook) = &self.webhook {
             webhook.close(deadline);

@@ -44,7 +44,8 @@ pub(crate) struct BodyState {
 /// reads these values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum BodyRole {
-    /// A player, with whether it stands on something and the number of the weapon that it holds.
+    /// A player, with whether it stands on something and the weapon that it holds, as an index into the room's list of
+    /// weapons.
     Player { grounded: bool, weapon: u8 },
     /// An entity, with the number of its type among those that the game defines.
     Entity { kind: u8 },

@@ -30,7 +30,7 @@ pub struct Pose {
     pub alive: bool,
     /// Whether the player is standing on something. This is used only for drawing.
     pub grounded: bool,
-    /// The number of the weapon in the player's hand. This is used only for drawing.
+    /// The weapon in the player's hand, as an index into the room's list of weapons. This is used only for drawing.
     pub weapon: u8,
     /// Four values that the game defines and every client receives. They are used only for drawing.
     pub shown: [i32; 4],

@@ -1,6 +1,7 @@
 //! The bot that every rollback mode uses, in load tests and to fill a room's empty slots. A *bot script* is the file
 //! that gives a test's bots their orders. The bot is an ordinary client. It asks the game to choose each input from the
-//! predicted state, and it can be ordered to desync on purpose.
+//! predicted state, and it can be ordered to desync on purpose. A *desync* is a client's state differing from the true
+//! state of the match.
 
 use std::time::Duration;
 

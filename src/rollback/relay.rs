@@ -104,7 +104,7 @@ struct Claim {
 struct ResultCollector {
     /// The frame at which the time limit is reached.
     last_frame: Frame,
-    /// The first result that each seat's player reported.
+    /// The first result that each seat's player reported, or `None` until the player reports one.
     claims: [Option<Claim>; MAX_SEATS],
     /// The frame at which the match ends as disputed, if some players have still not reported a result.
     dispute_deadline: Option<Frame>,

@@ -6,7 +6,8 @@
 //! A recording is a series of *segments*, each about a second long. A segment has a `Key` record (a key frame, with the
 //! whole state) and then a `Step` record for each frame. A step has a `Cell` for each seat: its input, and whether the
 //! server *replaced* that input because the player's own came too late. A match is *refereed* if the server simulated
-//! it.
+//! it. A `Desync` record says that, during the match, a client's checksum of a frame differed from the server's or
+//! another player's.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -118,8 +119,9 @@ impl<G: Game> Replay<G> {
         self.origin + frame.0.into()
     }
 
-    /// Applies `step`, and adds to `findings` its replaced inputs and whether the state's hash matches the recorded
-    /// hash.
+    /// Applies `step`, and marks each replaced input in `findings`, as an event of that seat's player on the match's
+    /// timeline. Then records whether the state's hash matches the recorded hash. A mismatch is attributed to no
+    /// player.
     fn check_step(&mut self, step: &Step<'_>, findings: &mut Findings) -> Result<(), Malformed> {
         let cells = self.step(step)?;
         let tick = self.tick_of(step.frame);
@@ -172,7 +174,8 @@ impl<G: Game> RollbackReview<G> {
 }
 
 impl<G: Game> Review for RollbackReview<G> {
-    /// Checks each record of `segment`, and adds any differences and the recorded desyncs to `findings`.
+    /// Checks each record of `segment`, and adds any differences and the recorded desyncs to `findings`. The replay
+    /// carries on from the previous segment only if `segment` follows that segment with no gap.
     fn check(&mut self, segment: &Segment, findings: &mut Findings) -> Result<(), Malformed> {
         if !segment.continues() {
             self.replay = None;
@@ -222,8 +225,8 @@ impl<G: Game> Review for RollbackReview<G> {
 }
 
 /// Returns the inspector's JSON for the current frame of `replay`, whose inputs are `cells`. If the match is not
-/// simulated, each input is shown in hexadecimal.
-/// The `state` field holds the game's `sketch`, which is its own description of a frame for drawing.
+/// simulated, each input is shown in hexadecimal. An input is null if its seat is empty or its bytes do not decode. The
+/// `state` field holds the game's `sketch`, which is its own description of a frame for drawing.
 fn describe_frame<G: Game>(replay: &Replay<G>, tick: Tick, cells: &[Cell<'_>]) -> Value {
     let describe_input = |bytes: &[u8]| match replay.game {
         Some(_) => super::wire::decode_input::<G::Input>(bytes).ok().and_then(|input| serde_json::to_value(input).ok()),
@@ -240,8 +243,11 @@ fn describe_frame<G: Game>(replay: &Replay<G>, tick: Tick, cells: &[Cell<'_>]) -
 
 /// One decoded record of a rollback recording.
 enum Record<'a> {
+    /// A key frame, from which a replay can start.
     Key(Key<'a>),
+    /// Every seat's input for one frame.
     Step(Step<'a>),
+    /// A report that a client's checksum of a frame differed from the server's or another player's.
     Desync(Desync),
 }
 

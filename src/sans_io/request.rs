@@ -2,6 +2,9 @@
 //!
 //! A game builds a request and gives it to a dialer, which runs the handshake. The dialer turns the request into a
 //! *hello*, the first message that a client sends.
+//!
+//! A *slot* is a player's place in a room, which the room keeps for a while after the player's connection drops. A
+//! *ticket* holds the secret that proves who owns a slot. A *token* is a matchmaker's signed permission to join.
 
 use std::sync::{Arc, Mutex};
 
@@ -20,7 +23,7 @@ const MAX_OFFERED_LEVELS: usize = 32;
 pub struct Request {
     pub(super) hello: Hello,
     pub(crate) levels: LevelCache,
-    /// The slot to try first, if the client holds one.
+    /// The ticket for the client's earlier slot, which is tried before joining as a newcomer.
     pub(super) ticket: Option<Ticket>,
 }
 
@@ -49,14 +52,15 @@ impl Request {
         self
     }
 
-    /// Sets the game's own build id, for a server that requires one.
+    /// Sets the game's own build id, such as its version. If the server's config sets `server.build`, the server
+    /// refuses a client whose id is different.
     pub fn build(mut self, build: impl Into<String>) -> Request {
         self.hello.build = build.into();
         self
     }
 
-    /// Asks first for the slot of `ticket`, which came from [`Dialer::ticket`](super::Dialer::ticket). If that slot has
-    /// gone, the client joins as a newcomer.
+    /// Asks to return to the slot that the player held on an earlier connection. `ticket` came from
+    /// [`Dialer::ticket`](super::Dialer::ticket). If that slot has gone, the client joins as a newcomer.
     pub fn resume(self, ticket: Ticket) -> Request {
         Request { ticket: Some(ticket), ..self }
     }

@@ -1,7 +1,10 @@
-//! The server's source of random bytes, for rejoin keys, match ids and the rooms' seeds.
+//! The server's source of random bytes, for rejoin keys, match ids and the rooms' seeds. A rejoin key is the secret
+//! with which a dropped client returns to its slot, and a room's seed starts the game's own random numbers.
 //!
 //! A real server uses the system's secure generator. A simulation uses a seeded generator, so that every run is the
 //! same.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;

@@ -31,7 +31,8 @@ pub(crate) struct Lobby(Mutex<Directory>);
 /// The lobby's state, which one lock guards.
 #[derive(Default)]
 struct Directory {
-    /// The rooms by full name. A room takes no lock to close, so a closed room stays here until the next sweep.
+    /// The rooms by full name, which is `KIND/NAME`. A room takes no lock to close, so a closed room stays here until
+    /// the next sweep.
     rooms: BTreeMap<Arc<str>, Listing>,
     /// How many rooms have ever been opened.
     opened: u64,

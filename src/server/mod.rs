@@ -97,7 +97,7 @@ pub(crate) struct Shared {
     pub(crate) results: Results,
     pub(crate) wall: WallClock,
     pub(crate) connection_counts: ConnectionCounts,
-    /// Each room's true history, against which a simulation's bots check their shots. A real server has none.
+    /// Each room's true history, against which the bots of `tickback sim` check their shots. A real server has none.
     pub(crate) truths: Option<GroundTruths>,
     /// The state file, which keeps bans and spent join tokens across restarts, if the server has one.
     pub(crate) state_path: Option<PathBuf>,

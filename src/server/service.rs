@@ -2,6 +2,8 @@
 //!
 //! The public `Server` runs a [`Service`] on a real socket. Simulations and tests run the same service on an in-memory
 //! socket, in virtual time.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::net::SocketAddr;
 use std::path::Path;

@@ -21,10 +21,11 @@ pub trait ShotReview: Send {
     /// Returns a segment's verdicts as they were recorded.
     fn verdicts(&self, segment: &Segment) -> Result<Vec<Verdict>, Malformed>;
 
-    /// Returns a JSON array with one entry of extra detail for each of `shots`, which the inspector shows. Each shot is
-    /// given as the list of all its verdicts, and this method may fill in measurements that the recording lacks.
-    /// `segments` cover the time from a second before the shots until the shots have ended. By default, the array is
-    /// empty.
+    /// Returns a JSON array with one entry for each of `shots`, which the inspector shows. The mode chooses the entry's
+    /// fields, such as the aim and the projectiles' paths. Each shot is given as the list of all its verdicts, and this
+    /// method may fill in measurements that the recording lacks, such as how near a miss came. `segments` cover the
+    /// time from a second before the shots until their last projectiles have landed or expired. By default, the array
+    /// is empty.
     fn explain(&self, segments: &[Segment], shots: &mut [Vec<Verdict>]) -> Result<String, Malformed> {
         let _ = (segments, shots);
         Ok("[]".into())
@@ -67,7 +68,9 @@ pub(crate) struct Death {
 }
 
 impl Death {
-    /// Returns whether `verdict` belongs to the shot that caused this death.
+    /// Returns whether `verdict` belongs to the shot that caused this death. The verdict must have been judged in the
+    /// tick of the death, which for a projectile is the tick of the impact. The victim is not compared, so the shot's
+    /// other pellets of that tick match too.
     pub(crate) fn is_caused_by(&self, verdict: &Verdict) -> bool {
         (verdict.tick, Some(verdict.shooter), Some(verdict.shot)) == (self.tick, self.killer, self.shot)
     }

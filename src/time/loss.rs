@@ -1,7 +1,7 @@
 //! Estimates packet loss from the gaps in datagrams' one-byte sequence numbers.
 //!
-//! The client and the room (its game on the server) each measure the datagrams that they receive. The estimate decides
-//! how often a message is repeated.
+//! The client and the server each measure the datagrams that they receive, and the server reports its estimate to the
+//! client. The estimates decide how many extra copies of a message are sent, in case the first copy is lost.
 
 /// A datagram counts as lost once this many later ones have been sent, so that reordering is not taken for loss.
 const REORDER_DEPTH: u8 = 8;

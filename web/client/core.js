@@ -13,7 +13,7 @@ const decoder = new TextDecoder();
 let compiledModule;
 
 /**
- * Compiles the WebAssembly, once. The first join calls `load` automatically. Call `load` yourself to start sooner, or
+ * Compiles the WebAssembly, once. Joining a room calls `load` automatically. Call `load` yourself to start sooner, or
  * where the package's own files cannot be fetched, as in Node.
  * @param {BufferSource} [bytes] The contents of `tickback.wasm`. If omitted, the file is downloaded.
  * @returns {Promise<WebAssembly.Module>}
@@ -34,7 +34,7 @@ async function downloadAndCompile() {
   return WebAssembly.compile(bytes);
 }
 
-/** One instance of the WebAssembly. Each client and each sync test has its own instance. */
+/** One instance of the WebAssembly. Each client and each sync test (a desync check) has its own instance. */
 export class Core {
   #exports;
   /** A copy of the raw bytes that came with the latest reply. */
@@ -91,8 +91,8 @@ function describeNonFinite(value, name = "") {
 }
 
 /**
- * Simulates a fixed walk and a fixed duel, and returns their hashes as a check of determinism. The hashes equal those
- * of `tickback::determinism_hashes()` on every machine.
+ * Plays fixed inputs through the shooter's movement and the fighting game, and returns the two state hashes in that
+ * order, in hex. The hashes equal those of `tickback::determinism_hashes()` on every machine.
  * @returns {Promise<string[]>}
  */
 export async function determinismHashes() {

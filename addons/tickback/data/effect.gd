@@ -24,15 +24,19 @@ enum Kind {
 var kind: Kind
 ## The id of the player who caused the effect, or -1 for a bounce.
 var shooter: int = -1
-## The weapon that caused the effect, as an index into [member TickbackRules.weapons].
+## The weapon that caused the effect, as an index into [member TickbackRules.weapons]. Every kind of
+## effect sets this property, including a bounce.
 var weapon: int
-## The start of a tracer, which is the shooter's eye.
+## The start of a tracer, which is the shooter's eye, in world coordinates and metres.
 var from: Vector3
-## The end of a tracer, or the position of an impact, a bounce or a blast.
+## The end of a tracer, or the position of an impact, a bounce or a blast, in world coordinates and
+## metres.
 var point: Vector3
 ## For an impact, the normal of the surface that was hit.
 var normal: Vector3
-## For an impact, the type of object that was hit.
+## For an impact, the type of object that was hit: the level, a mover (a lift or a door), a player
+## or an entity.
 var target: TickbackHit.Target
-## For an impact, the id of the object that was hit, as in [member TickbackHit.target_id].
+## For an impact, the id of the player or entity that was hit, the mover's index in
+## [member TickbackRules.movers], or -1 for the level.
 var target_id: int = -1

@@ -23,7 +23,7 @@ var target_id: int = -1
 var part: String
 ## The distance from the start of the ray to [member point], in metres.
 var distance: float
-## The point of contact, in world coordinates.
+## The point of contact, in world coordinates and metres.
 var point: Vector3
 ## The normal of the surface at [member point].
 var normal: Vector3

@@ -7,10 +7,11 @@ extends TickbackData
 
 ## The position of the player's feet, in world coordinates and metres.
 var position: Vector3
-## The position of the player's eye, where shots start.
+## The position of the player's eye, where shots start, in world coordinates and metres.
 var eye: Vector3
-## A visual offset that smooths out corrections from the server. Add the offset to [member position]
-## and [member eye] when you draw. The offset is zero while the prediction is right.
+## A visual offset, in metres, that smooths out corrections from the server. Add the offset to
+## [member position] and [member eye] when you draw. The offset is zero while the prediction is
+## right.
 var offset: Vector3
 ## The player's velocity in metres per second. On a lift, the velocity is relative to the lift.
 var velocity: Vector3

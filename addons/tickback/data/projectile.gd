@@ -11,7 +11,7 @@ var id: int
 var shooter: int
 ## The weapon that fired the projectile, as an index into [member TickbackRules.weapons].
 var weapon: int
-## The projectile's position, in world coordinates.
+## The projectile's position, in world coordinates and metres.
 var position: Vector3
 ## The projectile's velocity, in metres per second.
 var velocity: Vector3

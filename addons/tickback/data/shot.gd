@@ -9,7 +9,7 @@ extends TickbackData
 var id: int
 ## The weapon that was fired, as an index into [member TickbackRules.weapons].
 var weapon: int
-## The point at which the shot starts.
+## The point at which the shot starts, in world coordinates and metres.
 var origin: Vector3
 ## The direction of each pellet, after spread and recoil.
 var directions: PackedVector3Array

@@ -1,7 +1,7 @@
 @tool
 extends EditorExportPlugin
-## The export plugin that adds to an exported game the files that its [TickbackServer], the embedded
-## server, needs.
+## The export plugin that adds to an exported game the files that its [TickbackServer], the server
+## that runs inside the game's process, needs.
 ##
 ## Godot exports only resources, and neither a config (the server's TOML file) nor a map (a level
 ## file that a config names) is a resource. Other configs in the project may hold a dedicated

@@ -65,7 +65,7 @@ enum Trigger {
 var _rules: TickbackRules
 # This node's index in the rules' movers, or -1 if the server's level has no such mover.
 var _mover_index: int = -1
-# The node's current offset from `_start_position`.
+# The node's current offset from `_start_position`, in metres along the world's axes.
 var _offset: Vector3 = Vector3.ZERO
 var _start_position: Vector3
 

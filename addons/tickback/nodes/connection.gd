@@ -124,8 +124,8 @@ var token: String = ""
 var status: Status = Status.CLOSED
 ## The local player's id, or -1 when the client is not in a room. Read only.
 var my_id: int = -1
-## The room's full name, which another player can use as [member room] to join the same room. Read
-## only.
+## The room's full name, such as [code]arena/abc[/code], which another player can use as
+## [member room] to join the same room. Read only.
 var room_name: String = ""
 ## The room's game mode, such as [code]ctf[/code]. Read only.
 var mode: String = ""

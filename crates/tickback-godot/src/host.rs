@@ -13,8 +13,8 @@ use tickback::server::Server;
 use crate::convert::{error_text, or_null, record, to_array, via_json};
 use crate::{logs, objectives, shutdown};
 
-/// Gives GDScript an embedded server. A method that can fail returns the error's text, or an empty string on success.
-/// Dropping the object stops the server.
+/// Gives GDScript an embedded server, which runs inside the game's process. A method that can fail returns the error's
+/// text, or an empty string on success. Dropping the object stops the server.
 #[derive(GodotClass)]
 #[class(init, tool)]
 struct TickbackNativeHost {

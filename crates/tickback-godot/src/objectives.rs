@@ -38,7 +38,8 @@ pub fn add_objective<O: Objective>() {
     }
 }
 
-/// Returns the game modes that the embedded server can host: the built-in modes, and one for each registered objective.
+/// Returns the game modes that the server inside the game's process can host: the built-in modes, and one for each
+/// registered objective.
 pub(crate) fn modes() -> Modes {
     lock(&REGISTRY).iter().fold(tickback::cli::built_in(), |modes, objective| (objective.add_to_modes)(modes))
 }

@@ -11,7 +11,7 @@ use crate::lock;
 
 /// The threads on which clients are leaving their rooms.
 pub(crate) static CLIENTS: ShutdownThreads = ShutdownThreads(Mutex::new(Vec::new()));
-/// The threads on which embedded servers are stopping.
+/// The threads on which embedded servers (those inside the game's own process) are stopping.
 pub(crate) static SERVERS: ShutdownThreads = ShutdownThreads(Mutex::new(Vec::new()));
 
 /// The most threads that one [`ShutdownThreads`] runs at once.
@@ -28,7 +28,8 @@ impl ShutdownThreads {
         if threads.len() == MAX_THREADS {
             return close();
         }
-        // If the thread cannot start, `close` is dropped here, and dropping its client or server also closes that.
+        // If the thread cannot start, `close` is dropped here, along with the client or server that it owns. Dropping a
+        // client or a server also closes it.
         threads.extend(std::thread::Builder::new().name("tickback-ending".into()).spawn(close));
     }
 
@@ -40,8 +41,9 @@ impl ShutdownThreads {
     }
 }
 
-/// Blocks until every client that has left has told its server, and every stopped server has written its files. Call
-/// this function from `on_stage_deinit`, at any or every stage.
+/// Blocks until every client that has left has told its server, and every stopped server has finished writing its
+/// recordings and results. Call this function from `ExtensionLibrary::on_stage_deinit`, the hook that Godot calls at
+/// each stage of unloading an extension. Calling it more than once is harmless.
 pub fn shut_down() {
     CLIENTS.join_all();
     SERVERS.join_all();

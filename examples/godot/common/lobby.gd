@@ -10,7 +10,8 @@ signal practice_started
 
 ## The client that the menu connects and disconnects.
 @export var connection: TickbackConnection
-## The embedded server that the menu starts for practice and for hosting.
+## The embedded server, which the menu starts inside the game's process for practice and for
+## hosting.
 @export var server: TickbackServer
 ## The game's name, which is shown at the top of the menu.
 @export var title: String

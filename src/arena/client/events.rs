@@ -1,6 +1,8 @@
 //! Defines the events that the server sends to a client on its reliable stream, such as damage, deaths and the verdicts
 //! on the client's shots. The `ArenaClient` decodes each message into an [`Event`] here, and a game reads the events
 //! with `next_event`. The number of a weapon is its index in the room's list.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use super::killcam::Killcam;
 use crate::arena::rules::Rules;

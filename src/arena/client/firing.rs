@@ -4,6 +4,8 @@
 //!
 //! A *view* is the past moment that the client has on screen. A `Probe` casts rays against the world in one view. An
 //! `Avatar` is a player's movement and weapon state, and an `Intent` is the controls in one input.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use serde::Serialize;
 

@@ -4,6 +4,8 @@
 //! client works out the rest with the server's own stepping code, one step a tick, in the interpolated time of its
 //! view. `Effects` owns every flight, and advances and draws each flight once a frame. A *view* is the past moment that
 //! a client has on screen.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use glam::Vec3;
 

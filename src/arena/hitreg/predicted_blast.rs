@@ -5,6 +5,8 @@
 //! schedules the blast. That result depends only on the player's inputs and the level, so the client and the server
 //! agree on it. If the real shot hits a player or an entity first, the server cancels the scheduled blast and corrects
 //! the client.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use serde::{Deserialize, Serialize};
 

@@ -2,6 +2,8 @@
 //! pickup's fixed description, which the `build` module makes from a node of the level or from the config. The server
 //! hands out the contents, and keeps track of which pickups are waiting to respawn. The number of a weapon or a pickup
 //! is its index in the room's list.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use serde::{Deserialize, Serialize};
 

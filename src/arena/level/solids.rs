@@ -23,7 +23,7 @@ pub struct Surface {
     pub distance: f32,
     /// The unit normal on the side that the ray came from.
     pub normal: [f32; 3],
-    /// The number of the mover that was hit, or `None` for the static level.
+    /// The mover that was hit, as an index into the room's list of movers, or `None` for the static level.
     pub mover: Option<u8>,
 }
 

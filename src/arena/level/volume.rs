@@ -14,7 +14,7 @@ pub struct Volume {
     pub name: String,
     /// The volume's effect on a player.
     pub kind: VolumeKind,
-    /// The volume's box.
+    /// The volume's box in world space, which may be rotated.
     pub(crate) region: Region,
 }
 

@@ -1,5 +1,7 @@
 //! The types that say what a player does in one tick. A client makes one `Input` for each tick, predicts its own player
 //! with that input, and sends it to the server. The server then plays the same input.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use super::state::Buttons;
 use crate::geometry::Aim;

@@ -26,9 +26,11 @@ pub struct PawnState {
     pub grounded: bool,
     /// Whether the player is crouched. Change this through [`Step::set_crouched`](crate::arena::Step::set_crouched).
     pub crouched: bool,
-    /// The number of the [`Mover`](crate::arena::Mover) that the player stands on, if any.
+    /// The [`Mover`](crate::arena::Mover) that the player stands on, if any, as an index into the room's list of
+    /// movers.
     pub riding: Option<u8>,
-    /// The number of the player's [`Class`](crate::arena::Class). A pawn's change to this field is ignored.
+    /// The player's [`Class`](crate::arena::Class), such as a scout or a heavy, as an index into the room's list of
+    /// classes. A pawn's change to this field is ignored.
     pub class: u8,
     /// A counter that changes at each teleport, so that nobody draws or hits the player between the two places.
     pub teleports: u8,
@@ -181,6 +183,6 @@ pub struct Command {
     pub held: Buttons,
     /// The held buttons that were up in the previous input.
     pub pressed: Buttons,
-    /// The number of the weapon in the player's hand.
+    /// The weapon in the player's hand, as an index into the room's list of weapons.
     pub weapon: u8,
 }

@@ -4,6 +4,8 @@
 //!
 //! A *mover* is a lift or a door. The *pawn* is the replaceable code that moves the player. An `Intent` is the controls
 //! that a player holds in one tick.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};

@@ -3,6 +3,8 @@
 //! For each input, the player's step calls `WeaponState::advance`, and then `WeaponState::fire` if the input has a
 //! shot. The server and client-side prediction run the same code, and the state is all integers, so the two agree
 //! exactly.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};

@@ -47,39 +47,53 @@ pub(super) enum Cause {
     Damaged(String),
     #[error("its JSON has more than {MAX_JSON_VALUES} values; join objects, or export only those that collide")]
     TooMuchJson,
+    /// The file's sparse accessors (glTF's lists of overridden array elements) have too many entries in total.
     #[error("it has more than {MAX_SPARSE_ENTRIES} sparse entries; export it without sparse accessors")]
     TooSparse,
     #[error("its meshes use {0} compression; export it with compression off")]
     Compressed(&'static str),
     #[error("it requires the extension {0}, which is not supported; export it without that")]
     Extension(String),
+    /// A physics shape has a type that the loader cannot turn into triangles. `map_shapes = false`, in the room's
+    /// config, makes the loader ignore all physics shapes.
     #[error(
         "it has a collision shape of the type {0}, which is not supported; use a mesh shape in its place, or set map_shapes = false"
     )]
     Shape(String),
+    /// The room's config sets `map_shapes = true`, which requires physics shapes, and the file has nothing marked for
+    /// collision.
     #[error("it has no collision shapes, and no mesh marked -col; export it with its bodies, or drop map_shapes")]
     NoShapes,
     #[error("its buffer {name}: {cause}")]
     Buffer { name: String, cause: Box<Cause> },
+    /// A buffer file that the map refers to does not exist.
     #[error("it is missing; copy it beside the map, or export one .glb file")]
     Missing,
+    /// A buffer file's path leads out of the map's folder.
     #[error("it is outside the map's folder; put it beside the map, or export one .glb file")]
     Outside,
+    /// No solid geometry is left. A node whose name ends in `-noimp` (Godot's "do not import") or starts with `spawn`
+    /// is not solid.
     #[error("it has no triangles that collide; export the level's meshes, and check their names for -noimp or spawn")]
     NoTriangles,
+    /// Some nodes are marked for collision, as by the name suffix `-col`, which makes the unmarked meshes non-solid.
+    /// The marked nodes have no triangles.
     #[error("the nodes marked for collision have no triangles; put -col on the meshes that should be solid")]
     NoMarkedTriangles,
+    /// The collision geometry could not be built from the map's triangles.
     #[error("{0}")]
     Level(#[from] LevelError),
     #[error("the spawn {0} names no team from 0 to 255; write it like spawn_team0")]
     Team(String),
+    /// One of the named spawn's coordinates is beyond `Level::MAX_EXTENT`.
     #[error("the spawn {0} is not within {max} m of the origin; check the export's scale", max = Level::MAX_EXTENT)]
     FarSpawn(String),
     #[error("it has more than {MAX_SPAWNS} spawns; remove or rename some")]
     TooManySpawns,
 }
 
-/// Returns a `name` from the file in quotes, shortened and without control characters.
+/// Returns a `name` from the file in quotes, cut to at most 256 bytes and without control characters. `text::reason`
+/// does the cleaning.
 pub(super) fn quote(name: &str) -> String {
     format!("\"{}\"", text::reason(name))
 }

@@ -94,7 +94,7 @@ impl<'a> SolidGroup<'a> {
 pub(super) struct SceneContents<'a> {
     /// The solids that belong to no marked node.
     pub(super) level: SolidGroup<'a>,
-    /// The spawn points, each with its team.
+    /// The spawn points, each with its team, or `None` if its name gives no team.
     pub(super) spawns: Vec<(PlacedNode<'a>, Option<u8>)>,
     /// The nodes that have a name or are marked. A marked node has a group that holds its solids.
     pub(super) nodes: Vec<(PlacedNode<'a>, Option<SolidGroup<'a>>)>,

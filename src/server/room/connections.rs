@@ -75,7 +75,8 @@ impl Connections {
         _ = reply.send(true);
     }
 
-    /// Hands an arrival's connection back to its task, which sends `goodbye` and closes the connection.
+    /// Hands an arrival's connection back to that connection's own task, which sends `goodbye` and closes the
+    /// connection.
     pub(super) fn refuse(&mut self, arrival: ArrivalId, goodbye: Goodbye) {
         if let Some(slot) = self.arrivals.remove(&arrival) {
             slot.peer.close(Vec::new(), goodbye);
@@ -91,7 +92,8 @@ impl Connections {
         }
     }
 
-    /// Hands a member's connection back to its task, which sends `unsent` and `goodbye` and closes the connection.
+    /// Hands a member's connection back to that connection's own task, which sends `unsent` and `goodbye` and closes
+    /// the connection.
     pub(super) fn hang_up(&mut self, id: PlayerId, account: &str, unsent: Vec<u8>, goodbye: Goodbye) {
         let Some(peer) = self.members.get_mut(&id).and_then(|slot| slot.peer.take()) else { return };
         self.shared.metrics.count_close(goodbye.code);

@@ -39,7 +39,7 @@ pub(crate) enum Inbound {
     Closed(Goodbye),
 }
 
-/// A connection on its way back to its task, to be closed.
+/// A connection on its way back to the connection task, to be closed.
 pub(crate) struct CloseRequest {
     /// The connection's sending side, or `None` if the goodbye cannot be written on the stream.
     pub(crate) connection_sender: Option<ConnectionSender>,
@@ -216,7 +216,8 @@ impl Peer {
         Some(Goodbye::new(CloseCode::TOO_SLOW, reason))
     }
 
-    /// Hands the connection back to its task, which writes `last` and `goodbye` on the stream and then closes it.
+    /// Hands the connection back to the connection task, which writes `last` and `goodbye` on the stream and then
+    /// closes it.
     pub(super) fn close(self, last: Vec<u8>, goodbye: Goodbye) {
         let _ =
             self.close_request.send(CloseRequest { connection_sender: Some(self.connection_sender), last, goodbye });

@@ -3,6 +3,8 @@
 //!
 //! The room's task calls these functions to turn the output of the `RoomMachine` (a room's logic, with no I/O) into the
 //! server's formats.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -6,6 +6,8 @@
 //!
 //! An *arrival* is a client that is waiting to be let in. A *rejoin key* is the secret with which a client returns to
 //! its slot, and a *goodbye* is the code and reason with which a connection is closed.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -85,13 +87,15 @@ impl Runner {
         let phase = Tick(1).elapsed().mul_f64((number as f64 * PHASE_STEP).fract());
         let uptime = shared.started.elapsed();
         let opened = shared.started + Tick(whole_ticks(uptime) + 1).elapsed() + phase;
+        // Every room numbers its ticks from `first_tick`, whenever the room opens.
         let first =
             TickTime { tick: shared.first_tick, due: shared.uptime_at(opened), wall_us: shared.wall.at_us(opened) };
         let seed = u64::from_le_bytes(shared.entropy.unique());
         let for_entropy = Arc::clone(&shared);
         let fill_random = move |bytes: &mut [u8]| bytes.fill_with(|| for_entropy.entropy.unique::<1>()[0]);
         let mut room = RoomMachine::new(room_config(&shared, &handle, first), first, seed, Box::new(fill_random));
-        // Only a simulation keeps a true history, against which its bots check their shots.
+        // Only in a simulation does the room share its true state with the bots, which check their shots against that
+        // state.
         room.live.out.ground_truth = shared.truths.as_ref().map(|truths| truths.for_room(&handle.name));
         handle.note_tick(uptime, false);
         let connections = Connections::new(Arc::clone(&shared));
@@ -113,6 +117,7 @@ impl Runner {
         self.connections.receive(&mut self.room, due);
         self.carry_out_events();
         self.connections.send_levels(&mut self.room, due);
+        // A full server evicts (closes) a deserted room, to make space for a new room.
         if self.handle.is_evicted() {
             self.room.handle_eviction();
         }
@@ -121,6 +126,7 @@ impl Runner {
         let drain_deadline = self.shared.drain_deadline().map(|deadline| self.shared.uptime_at(deadline));
         let server = ServerStatus { drain_deadline, is_stopping: self.shared.is_stopping() };
         self.room.run_tick(server, || self.handle.close_if_empty());
+        // The tick's hit registration results go to the shot log and the metrics, with the game mode's own counters.
         reports::log_shots_and_counts(&mut self.room, &self.handle.name, &self.shared, due);
         self.carry_out_events();
 
@@ -131,6 +137,8 @@ impl Runner {
     }
 
     /// Tells the metrics, the download pacer and the lobby about a tick that was due at `due` and started at `began`.
+    /// The lobby is the server's list of rooms. It reads from `handle` when any client was last known to be alive, to
+    /// find deserted rooms.
     fn report_tick(&mut self, due: Instant, began: Instant) {
         let ended = Instant::now();
         let lateness = began.duration_since(due);
@@ -155,6 +163,7 @@ impl Runner {
         if self.shared.stall_warnings.try_lock().is_ok_and(|mut warnings| warnings.try_take(now)) {
             tracing::warn!(ticks = present - ticks, "the server stalled or is overloaded, and skipped ahead");
         }
+        // Each member counts as just heard from, so that the stall does not time any client out.
         self.connections.forgive_silence(now);
         self.shared.pacer.record_tick_lateness(Tick(present - ticks).elapsed());
         present
@@ -176,6 +185,7 @@ impl Runner {
                     for key in expulsion.rejoin_keys {
                         self.shared.gate.revoke(key, goodbye.clone());
                     }
+                    // The reply is the number of members and arrivals that were removed.
                     _ = reply.send(expulsion.places);
                 }
                 Command::End(goodbye, reply) => {
@@ -204,8 +214,10 @@ impl Runner {
             }
         };
         let has_reservation = reservation.is_some();
+        // A reservation is a place that the lobby holds for the client. The link is the connection's round-trip time so
+        // far and its datagram size.
         let arrival = Arrival { applicant, has_reservation, rejoin_key, known_levels, link: peer.first_link() };
-        // The connection is filed first, so that the client can be told why if the mode panics as it joins.
+        // The connection is stored first, so that the client still gets a goodbye if the mode panics during the join.
         self.connections.add_arrival(self.room.next_arrival_id(), peer, reservation, reply);
         self.room.handle_arrival(arrival);
     }
@@ -230,6 +242,8 @@ impl Runner {
                 RoomEvent::Admitted { arrival, id } => self.connections.admit(arrival, id, &self.room),
                 RoomEvent::Refused { arrival, goodbye } => self.connections.refuse(arrival, goodbye),
                 RoomEvent::DownloadCancelled { arrival, goodbye } => self.connections.cancel_download(arrival, goodbye),
+                // The connection is closed. The member keeps its place in the room until a `Left` event releases the
+                // place.
                 RoomEvent::Disconnected { id, account, unsent, goodbye } => {
                     self.connections.hang_up(id, &account, unsent, goodbye);
                 }
@@ -246,6 +260,7 @@ impl Runner {
                     let result = reports::match_result(&ended, &self.room, &self.handle, &self.shared);
                     let had_players = ended.outcome.reason != EndReason::CANCELLED || !result.players.is_empty();
                     self.shared.metrics.match_ended(ended.outcome.reason, had_players);
+                    // The result goes to the log, and to any results file, webhook or hosting game.
                     reports::publish(result, self.recorder.take(), &self.shared);
                 }
             }
@@ -261,7 +276,8 @@ impl Runner {
         self.recorder = Some(recorder);
     }
 
-    /// Hands every connection back to its task with `goodbye`, including those that are still in the command queue.
+    /// Closes the room, and disconnects every client with `goodbye`, including the clients whose joins are still in the
+    /// command queue. Each connection has its own task, which sends the goodbye and closes the connection.
     fn shut_down(mut self, goodbye: &Goodbye) {
         self.handle.close();
         self.room.dismiss_everyone(goodbye);
@@ -275,7 +291,9 @@ impl Runner {
     }
 }
 
-/// Returns the settings of the room of `handle`, whose first tick is at the moment `first`.
+/// Returns the settings of the room of `handle`, whose first tick is at the moment `first`. The room's `kind` is its
+/// table in the config, and the `blueprint` is that kind's rules and map. `grace` is how long a dropped player keeps
+/// its slot.
 fn room_config(shared: &Shared, handle: &RoomHandle, first: TickTime) -> RoomConfig {
     let (kind, limits) = (&handle.kind, &shared.config.settings.limits);
     let tick_zero_us = first.wall_us - first.tick.elapsed().as_micros() as i64;
@@ -284,13 +302,15 @@ fn room_config(shared: &Shared, handle: &RoomHandle, first: TickTime) -> RoomCon
         maps: Arc::clone(kind) as _,
         schedule: Some(Schedule {
             min_players: kind.blueprint.min_players,
+            // A room that was asked for by name waits only this long for `min_players`. An automatic room, which the
+            // server opened for any comers, waits with no limit.
             wait: (!handle.is_automatic).then_some(kind.wait),
             intermission: kind.rematch.then_some(kind.blueprint.intermission),
         }),
         bots: Some((kind.bot_fill.clone(), Arc::clone(&kind.mode))),
         chat_per_minute: kind.chat_per_minute,
         downloads: DownloadLimits {
-            // One piece must never be enough to close a member for its backlog.
+            // One piece of a level must never exceed the limit on unsent bytes, at which a client is disconnected.
             piece_bytes: LevelPiece::MAX_BYTES.min(limits.backlog_bytes / 2),
             timeout: Duration::from_secs_f64(limits.download_s),
         },

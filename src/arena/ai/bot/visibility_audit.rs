@@ -4,6 +4,8 @@
 //! The audit needs the server's true history of player positions (the `GroundTruth`), so `ArenaBot` runs the audit only
 //! in a simulation. The audit shares no code with the server's own visibility test. It casts rays to points all over
 //! each hitbox, and both the level and its lifts and doors stop those rays.
+//!
+//! A *simulation* is a run of `tickback sim`, which has the server and its bots in one process on a virtual clock.
 
 use glam::Vec3;
 

@@ -4,6 +4,8 @@
 //! `JudgeOutput`. Recordings store the batches, so that a replay can judge the same shots again. The inspector is the
 //! web page that plays a recording back. A *verdict* records what one pellet hit, and a *void* verdict says why a
 //! pellet did not count.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use std::time::Duration;
 

@@ -40,7 +40,7 @@ pub(crate) struct BodyView<'a> {
     pub(crate) rules: &'a Rules,
     pub(crate) history: &'a History,
     pub(crate) now: Tick,
-    /// By slot, the bodies at `now`.
+    /// By slot, the bodies at `now`, or `None` for an empty slot.
     pub(crate) bodies: &'a [Option<BodyState>],
     /// By slot, the tick in which each body last changed.
     pub(crate) changed: &'a [Tick],

@@ -22,12 +22,14 @@ use crate::time::{SUBTICKS, Tick};
 /// The most cues that are kept of one tick. No client is sent more.
 const MAX_CUES: usize = 64;
 
-/// One tick of the room, kept until it is due to be shown. Every time in it has been moved later by the delay.
+/// One tick of the room, kept until it is due to be shown. Each timestamp in the tick has been moved later by the
+/// delay.
 #[derive(Debug, Default)]
 struct DelayedTick {
     /// The tick in which spectators are shown this state.
     due: Tick,
-    /// The bodies that changed in this tick, each with its slot.
+    /// The bodies that changed in this tick, each with its slot. A state of `None` means that the slot has become
+    /// empty.
     changes: Vec<(usize, Option<BodyState>)>,
     /// The timetable of each mover.
     runs: Vec<MoverRun>,
@@ -45,9 +47,10 @@ pub(crate) struct DelayedWorld {
     shown: DelayedTick,
     /// The tick that was shown before `shown`, whose memory is reused.
     spare: DelayedTick,
-    /// Each body as spectators see it, by slot.
+    /// Each body as spectators see it, by slot, or `None` for an empty slot.
     bodies: Vec<Option<BodyState>>,
-    /// The tick in which each of `bodies` last changed.
+    /// The tick in which each of `bodies` last changed. A snapshot leaves out a body that has not changed since the
+    /// spectator last acknowledged it.
     changed: Vec<Tick>,
     /// The recent delayed ticks, which serve as baselines for the spectators' snapshots.
     history: History,
@@ -93,7 +96,9 @@ impl DelayedWorld {
         }
     }
 
-    /// Sends a spectator this tick's datagram.
+    /// Sends a spectator this tick's datagram. The spectator has no player of its own (`own`), and is sent every body
+    /// (`shown`) and every effect (`perception`). The live hit registration (`judge`) is withheld, so the spectator is
+    /// not told of projectiles that were already in flight when it asked for cues.
     pub(crate) fn send(&mut self, spectator: &mut ClientState, rules: &Rules, out: &mut Outbox) {
         let world = SentWorld { rules, history: &self.history, changed: &self.changed, judge: None };
         self.downlink.send(spectator, Recipient { own: None, shown: InterestSet::ALL, perception: None }, world, out);
@@ -101,7 +106,7 @@ impl DelayedWorld {
 }
 
 impl DelayedTick {
-    /// Overwrites this tick with the world's last tick and its `cues`, and moves every time `delay_ticks` later.
+    /// Overwrites this tick with the world's last tick and its `cues`, and moves each timestamp `delay_ticks` later.
     fn copy_from(&mut self, world: &World, cues: impl Iterator<Item = Cue>, delay_ticks: u64) {
         self.due = world.now + delay_ticks;
 

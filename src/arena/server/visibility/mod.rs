@@ -75,11 +75,12 @@ struct VisibilityPass<'a> {
     until: Tick,
     /// The number of ticks between a player's turns to be tested.
     period: u64,
-    /// The state of each player, such as its position, by slot. A player's slot is its id.
+    /// The state of each player, such as its position, by slot, or `None` for a slot with no body. A player's slot is
+    /// its id.
     poses: &'a [Option<BodyState>],
     /// The timetable of each mover.
     runs: &'a [MoverRun],
-    /// The entities' bodies, by entity slot. The pickups have the first slots.
+    /// The entities' bodies, by entity slot. The pickups have the first slots. A slot with no body holds `None`.
     entities: &'a [Option<BodyState>],
     /// The tick in which each entity last changed.
     entities_changed: &'a [Tick],

@@ -2,6 +2,8 @@
 //!
 //! The arena makes a `Harm` for each hit and for damage by the level. An objective (a game's own rules) can change one
 //! in `Objective::harming`, or make its own and pass it to `World::harm`.
+//!
+//! A weapon's *number* is its index in the room's list of weapons.
 
 use crate::arena::wire::Blame;
 use crate::protocol::PlayerId;

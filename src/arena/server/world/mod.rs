@@ -77,7 +77,7 @@ pub struct World {
     pub(crate) runs: Vec<MoverRun>,
     /// A bit for each mover that starts at the end of this tick.
     triggered: u64,
-    /// The players, by slot. A player's slot is its id.
+    /// The players, by slot, or `None` for a free slot. A player's slot is its id.
     characters: Vec<Option<Character>>,
     /// The number of the latest life in each slot, which goes up with each spawn. The count continues when the slot
     /// changes hands, so that a shot at one player never hurts the next player in that slot.
