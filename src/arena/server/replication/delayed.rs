@@ -83,6 +83,9 @@ impl DelayedWorld {
         self.waiting.push_back(newest);
 
         self.shown.cues.clear();
+        if self.waiting.front().is_some_and(|tick| tick.due > now) {
+            self.hold_bodies_still(now);
+        }
         while let Some(due) = self.waiting.pop_front_if(|tick| tick.due <= now) {
             for &(slot, state) in &due.changes {
                 self.bodies[slot] = state;
@@ -93,6 +96,18 @@ impl DelayedWorld {
         if has_spectators {
             self.history.record_bodies(now, &self.bodies, &self.shown.runs);
             self.downlink.begin_tick(self.shown.cues.iter().copied());
+        }
+    }
+
+    /// Sets each body's velocity to zero, for a tick in which no stored tick falls due. That happens one delay after
+    /// the server has stalled and skipped ticks. A client moves an unlisted body on at its velocity, so it would
+    /// otherwise disagree with the baselines in `history`.
+    fn hold_bodies_still(&mut self, now: Tick) {
+        for (body, changed) in self.bodies.iter_mut().zip(&mut self.changed) {
+            if let Some(body) = body.as_mut().filter(|body| body.velocity_mm_per_tick != [0; 3]) {
+                body.velocity_mm_per_tick = [0; 3];
+                *changed = now;
+            }
         }
     }
 

@@ -76,6 +76,20 @@ fn a_delayed_spectator_is_shown_the_same_match_that_much_later_and_chat_at_once(
 }
 
 #[test]
+fn a_delayed_spectator_draws_a_player_in_the_right_place_after_the_server_has_stalled() {
+    let mut yard = walled_match(json!({"visibility": {"spectator_delay_ms": 1000}}), &[SOUTH]);
+    let spectator = join_spectator(&mut yard);
+    yard.0.half(A).set_controls(east());
+    yard.0.run(60);
+    yard.0.room.begin_tick(crate::room::TickTime::simulated(yard.0.now() + 10));
+    yard.0.run(60);
+    yard.0.half(A).set_controls(Controls::default());
+    yard.0.run(240);
+    let error = distance(yard.scene(spectator).player(A).unwrap().position, yard.me(A).position);
+    assert!(error < 0.01, "the player is drawn {error} m from where it stopped");
+}
+
+#[test]
 fn spectators_are_ten_seconds_behind_unless_the_config_says_otherwise() {
     let mut yard = walled_match(json!({}), &[SOUTH, NORTH]);
     let spectator = join_spectator(&mut yard);
