@@ -56,7 +56,7 @@ impl WaitingArrival {
     pub(super) fn set_level(&mut self, level: Option<&Arc<Level>>) {
         let needed = level.filter(|level| !self.arrival.known_levels.contains(&level.hash()));
         if needed.map(|level| level.hash()) != self.download.level().map(Level::hash) {
-            self.download = LevelDownload::new(needed.cloned());
+            self.download.restart(needed.cloned());
         }
     }
 

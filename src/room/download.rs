@@ -62,14 +62,16 @@ pub(super) struct LevelDownload {
 }
 
 impl LevelDownload {
-    /// Returns a download of `level`. With no level, the download has nothing to send.
-    pub(super) fn new(level: Option<Arc<Level>>) -> LevelDownload {
-        LevelDownload { level, ..LevelDownload::default() }
-    }
-
     /// Returns a download that waits for [`take_answer`](Self::take_answer) before it sends anything.
     pub(super) fn awaiting_answer() -> LevelDownload {
         LevelDownload { is_awaiting_answer: true, ..LevelDownload::default() }
+    }
+
+    /// Starts sending `level` from its first byte, or nothing if it is `None`. The time already waited still counts, so
+    /// that a client which takes nothing is timed out however often the map changes.
+    pub(super) fn restart(&mut self, level: Option<Arc<Level>>) {
+        self.level = level;
+        self.sent_bytes = 0;
     }
 
     /// Takes a member's answer to a change of map: the level that it needs, if any. Only the first answer counts.

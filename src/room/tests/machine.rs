@@ -203,6 +203,22 @@ fn only_the_ticks_spent_waiting_for_the_client_count_towards_the_timeout() {
 }
 
 #[test]
+fn a_change_of_map_gives_an_arrival_that_takes_nothing_no_more_time() {
+    let mut room = open();
+    arrive(&mut room, applicant("member"), &[0, 1]);
+    let arrival = arrive(&mut room, applicant("ada"), &[]);
+    let mut blocked = TestLink { is_blocked: true, ..TestLink::with_turns(100) };
+    let cancelled_after = (1..=600).find(|&ticks| {
+        if ticks == 30 {
+            room.end_match(EndReason::ADMIN);
+        }
+        room.poll_arrival_download(arrival, Link::default(), &mut blocked);
+        tick(&mut room).contains(&"cancelled timeout".into())
+    });
+    assert_eq!(cancelled_after, Some(61));
+}
+
+#[test]
 fn a_made_up_rejoin_key_is_refused_before_any_download_and_the_real_key_replaces_the_old_connection() {
     let mut room = open();
     arrive(&mut room, applicant("ada"), &[0]);
