@@ -9,8 +9,9 @@ const PLAYERS: usize = 40;
 fn row_of_players(datagram_bytes: usize) -> Yard {
     let row = (1..PLAYERS).map(|number| [0.9 * number as f32 - 18.0, 0.0, -12.0]);
     let places: Vec<_> = [[0.0, 0.0, -8.0]].into_iter().chain(row).collect();
-    let mut yard =
-        Yard::new(json!({"max_players": PLAYERS, "health": 100_000, "weapon": [{"cooldown_ms": 0}]}), &places);
+    let settings =
+        json!({"max_players": PLAYERS, "health": 100_000, "weapon": [{"cooldown_ms": 0}], "has_cover": true});
+    let mut yard = Yard::new(settings, &places);
     yard.0.conditions(A).datagram_bytes = datagram_bytes;
     yard
 }
@@ -88,4 +89,46 @@ fn a_player_that_the_shooter_keeps_aiming_at_can_be_hit_however_full_the_snapsho
         assert!(tick < 30 || !yard.scene(A).details(farthest).unwrap().is_extrapolated, "tick {tick}");
     }
     assert!(count_extrapolated(yard.scene(A)) > 0, "the snapshots were not full");
+}
+
+#[test]
+fn far_cover_is_in_every_snapshot_even_when_nearer_players_are_deferred() {
+    let mut yard = row_of_players(200);
+    let cover = yard.with_world(|world, _| world.spawn_entity(Entity::new(COVER, [0.0, 0.0, 30.0]))).unwrap();
+    let mut rng = crate::Rng::new(4);
+    let mut extrapolated_players = 0;
+    for tick in 0..300 {
+        // The cover shuttles between two places, so any extrapolation would carry it past one of them.
+        let position = [(tick % 2) as f32, 0.0, 30.0];
+        PENDING_ACTIONS.with_borrow_mut(|actions| {
+            actions.push(Box::new(move |world, _| world.change_entity(cover, |entity| entity.position = position)))
+        });
+        move_others_at_random(&mut yard, &mut rng);
+        extrapolated_players += count_extrapolated(yard.scene(A));
+        if tick > 30 {
+            let [x, ..] = yard.scene(A).entity(cover).unwrap().position;
+            assert!((0.0..=1.0).contains(&x), "at tick {tick}, the cover is drawn at {x}");
+        }
+    }
+    assert!(extrapolated_players > 1000, "the snapshots were seldom full");
+}
+
+#[test]
+fn some_effects_of_every_volley_arrive_however_full_the_snapshots_are() {
+    for datagram_bytes in (160..=260).step_by(20) {
+        let mut yard = row_of_players(datagram_bytes);
+        let mut rng = crate::Rng::new(5);
+        (0..30).for_each(|_| move_others_at_random(&mut yard, &mut rng));
+        for volley in 0..4 {
+            for id in (1..PLAYERS as u16).map(PlayerId) {
+                yard.fire(id, 0, [0.0, 20.0, -30.0]);
+            }
+            let mut effects = 0;
+            for _ in 0..30 {
+                move_others_at_random(&mut yard, &mut rng);
+                effects += yard.scene(A).effects.len();
+            }
+            assert!(effects > 0, "volley {volley} had no effect in datagrams of {datagram_bytes} bytes");
+        }
+    }
 }

@@ -31,9 +31,11 @@ const PRIORITY_METRES: [f32; 2] = [25.0, 100.0];
 /// The priority of a player or of cover grows this many times faster than that of another entity.
 const PLAYER_PRIORITY: f32 = 4.0;
 
-// Among the most relevant bodies, players and cover are listed before other entities.
-const PLAYER_TIER: u8 = 1;
-const ENTITY_TIER: u8 = 2;
+// Among the most relevant bodies, cover is listed first, because deferred cover can stop a shot where the client did not
+// draw it. Players are listed next, and then other entities.
+const COVER_TIER: u8 = 1;
+const PLAYER_TIER: u8 = 2;
+const ENTITY_TIER: u8 = 3;
 
 /// The room's bodies at one tick, and one client's place among them.
 pub(crate) struct BodyView<'a> {
@@ -239,11 +241,17 @@ impl BodyFeed {
             self.stale[index].tier = 0;
             self.list_best(view, snapshot, 1, max_bytes);
         }
-        // Players and cover may take three quarters of the space, and the other entities half of what is then left. The
-        // argument `true` reserves the space in which the snapshot names its deferred players.
+        // Cover may take half of the space, cover and players together three quarters, and the other entities half of
+        // what is then left. The argument `true` reserves the space in which the snapshot names its deferred players.
         let free_bytes = |snapshot: &SnapshotWriter<'_>| max_bytes.saturating_sub(snapshot.finished_bytes(true));
-        let players_and_cover = self.stale.iter().filter(|stale| stale.tier == PLAYER_TIER).count();
         let limit_bytes = max_bytes - free_bytes(snapshot) / 4;
+        let cover = self.stale.iter().filter(|stale| stale.tier == COVER_TIER).count();
+        self.list_best(view, snapshot, cover, max_bytes - free_bytes(snapshot) / 2);
+        // Any cover that did not fit competes with the players by distance.
+        for stale in &mut self.stale {
+            stale.tier = stale.tier.max(PLAYER_TIER);
+        }
+        let players_and_cover = self.stale.iter().filter(|stale| stale.tier == PLAYER_TIER).count();
         if self.list_best(view, snapshot, players_and_cover, limit_bytes) == players_and_cover {
             let limit_bytes = max_bytes - free_bytes(snapshot) / 2;
             self.list_best(view, snapshot, SORTED_AT_ONCE, limit_bytes);
@@ -256,17 +264,19 @@ impl BodyFeed {
         while self.list_best(view, snapshot, SORTED_AT_ONCE, max_bytes) == SORTED_AT_ONCE {}
     }
 
-    /// Ranks players and cover before other entities, and the nearest first. Each slot's priority grows too.
+    /// Gives each stale slot its tier, and ranks the nearest first within a tier. Each slot's priority grows too.
     fn rank_by_relevance(&mut self, view: &BodyView<'_>) {
         for stale in &mut self.stale {
             let slot = usize::from(stale.slot);
             let record = &mut self.records[slot];
             let (state, _) = view.latest(slot, record);
-            let is_cover = state.is_some_and(|state| view.rules.is_cover(state.hitbox_set));
-            let comes_first = slot < view.rules.data.max_players || is_cover;
-            stale.tier = if comes_first { PLAYER_TIER } else { ENTITY_TIER };
+            stale.tier = match state {
+                _ if slot < view.rules.data.max_players => PLAYER_TIER,
+                Some(state) if view.rules.is_cover(state.hitbox_set) => COVER_TIER,
+                _ => ENTITY_TIER,
+            };
             stale.rank = view.relevant_distance(state, view.baseline(slot, record));
-            let weight = if comes_first { PLAYER_PRIORITY } else { 1.0 };
+            let weight = if stale.tier == ENTITY_TIER { 1.0 } else { PLAYER_PRIORITY };
             record.priority += weight / stale.rank.clamp(PRIORITY_METRES[0], PRIORITY_METRES[1]);
         }
     }

@@ -23,6 +23,8 @@ const MAX_COPIES: u8 = 6;
 const BATCH_BYTES: Range<usize> = 64..400;
 /// The most bytes that a batch's header takes. The header holds the batch's age and length.
 const HEADER_BYTES: usize = 3;
+/// The space, with the header, that a datagram must offer for a batch of the lowest size limit to fit.
+pub(super) const SMALLEST_BATCH_BYTES: usize = HEADER_BYTES + BATCH_BYTES.start;
 
 /// A list of cues that is encoded once and can then be shared by every client.
 #[derive(Debug, Default)]

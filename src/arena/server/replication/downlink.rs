@@ -7,7 +7,7 @@
 use glam::Vec3;
 
 use super::body_feed::BodyView;
-use super::cue_feed::EncodedCues;
+use super::cue_feed::{EncodedCues, SMALLEST_BATCH_BYTES};
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::hitreg::interest::InterestSet;
 use crate::arena::hitreg::judge::Judge;
@@ -96,13 +96,16 @@ impl Downlink {
         client.snapshots.allow(out.now(), recipient.shown.players);
 
         let space = out.datagram_space(client.id).saturating_sub(FRAMING_BYTES);
-        let cue_bytes = client.cues.due_bytes().map_or(0, |bytes| bytes + FRAMING_BYTES).min(space / CUE_SHARE_DIVISOR);
+        // The cues' share of a full datagram always holds the smallest batch, unless that would leave the bodies less
+        // than half.
+        let cue_share = (space / CUE_SHARE_DIVISOR).max(SMALLEST_BATCH_BYTES.min(space / 2));
+        let cue_bytes = client.cues.due_bytes().map_or(0, |bytes| bytes.min(cue_share) + FRAMING_BYTES).min(space);
         if space == 0 || !self.send_snapshot(client, &recipient, world, space - cue_bytes, out) {
             return;
         }
         if client.cues.is_wanted() {
             let space_left = out.datagram_space(client.id).saturating_sub(FRAMING_BYTES);
-            client.cues.expect_space(space_left.max(space / CUE_SHARE_DIVISOR));
+            client.cues.expect_space(space_left.max(cue_share));
             client.cues.write(out.now(), space_left, &mut self.message_body);
             if !self.message_body.is_empty() {
                 out.undelayed_datagram(client.id, tag::CUES, &RawBody(&self.message_body));
