@@ -165,6 +165,18 @@ impl Outbox {
         self.try_event(to, tag, body);
     }
 
+    /// Sends an [`event`](Self::event), and returns false if the event was refused for its tag or its size. Use this
+    /// method for a message that can grow too large, such as a whole game state.
+    pub fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
+        if !self.allows_tag(tag, FIRST_MODE_TAG) {
+            return false;
+        }
+        let now = self.now;
+        let written =
+            self.reachable_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.event_buffer(now), tag, body));
+        self.check_event_size(tag, written)
+    }
+
     /// Sends an [`event`](Self::event) to every player and spectator.
     pub fn broadcast<T: Serialize + ?Sized>(&mut self, tag: u8, body: &T) {
         self.broadcast_to(|_| true, tag, body);
@@ -258,17 +270,6 @@ impl Outbox {
         {
             put_message(records, tag, body);
         }
-    }
-
-    /// Sends an [`event`](Self::event). Returns false if the event was refused for its tag or its size.
-    pub(crate) fn try_event<T: Serialize + ?Sized>(&mut self, to: PlayerId, tag: u8, body: &T) -> bool {
-        if !self.allows_tag(tag, FIRST_MODE_TAG) {
-            return false;
-        }
-        let now = self.now;
-        let written =
-            self.reachable_mailbox(to).map_or(Ok(()), |mailbox| put_event(mailbox.event_buffer(now), tag, body));
-        self.check_event_size(tag, written)
     }
 
     /// Moves each delayed message that is due into its client's `events`.
