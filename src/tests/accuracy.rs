@@ -65,7 +65,7 @@ fn snapshots_stay_fresh_and_small_in_a_crowd_under_loss() {
     let report = run_crowd(64, 6, "rtt_ms = 150, jitter_ms = 10, loss = 0.05");
     let get = |field| report.get("bot", field).unwrap();
     assert!(
-        get("snapshot_share") >= 0.9 && get("snapshot_age_ms.p99") <= 27.0 && get("snapshot_bytes.p50") <= 500.0,
+        get("snapshot_share") >= 0.9 && get("snapshot_age_ms.p99") <= 27.0 && get("snapshot_bytes.p50") <= 300.0,
         "{report}"
     );
 }

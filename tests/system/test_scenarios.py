@@ -85,7 +85,7 @@ def test_a_crowd_on_a_poor_link_gets_fresh_snapshots(tickback, scenarios):
 @pytest.mark.virtual_time
 def test_the_snapshots_of_a_crowd_are_small(tickback, scenarios):
     players = tickback.sim(scenarios / "crowd.toml", "--config", scenarios / "range.toml").groups["player"]
-    assert figure("median snapshot in bytes", players["snapshot_bytes"]["p50"]) <= 800
+    assert figure("median snapshot in bytes", players["snapshot_bytes"]["p50"]) <= 190
 
 
 @pytest.mark.virtual_time
