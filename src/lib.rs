@@ -10,6 +10,7 @@
 //! | connect a game over your own transport | [`sans_io`] | none |
 //! | host a match inside a game | `server` | `server` |
 //! | run your own rules on the server | [`mode`], [`arena::Objective`], [`rollback::Game`], `cli` | `server` |
+//! | play back a recorded rollback match | `playback` | `server` |
 //! | unit-test a mode | [`harness`] | none |
 //! | test a mode in virtual time | `bots` | `server` |
 //! | rewind or roll back over your own networking | [`rewind`], [`rollback`] | none |
@@ -62,6 +63,8 @@ mod net;
 mod output;
 #[cfg(feature = "server")]
 mod play;
+#[cfg(feature = "server")]
+pub mod playback;
 #[cfg(feature = "server")]
 mod recording;
 #[cfg(feature = "server")]

@@ -43,6 +43,7 @@ def encode_hello(
     rejoin_key: bytes | None = None,
     build: str = "",
     level_hashes: Sequence[bytes] = (),
+    guests: int = 0,
 ) -> Message:
     fields = [
         encode_varint(VERSION),
@@ -54,6 +55,7 @@ def encode_hello(
         encode_string(build),
         encode_varint(len(level_hashes)),
         *level_hashes,
+        bytes([guests]),
     ]
     return Message(Tag.HELLO, b"".join(fields))
 

@@ -69,7 +69,10 @@ impl Destination {
         let name =
             if group.count == 1 { group.name.clone() } else { format!("{}-{}", group.name, number.in_group + 1) };
         let room = script.room_of(group);
-        let mut join = Join::new(&self.name, self.trust.clone(), room).name(&name).build(&script.plan.build);
+        let mut join = Join::new(&self.name, self.trust.clone(), room)
+            .name(&name)
+            .build(&script.plan.build)
+            .local_players(group.local_players);
         join.request.levels = self.levels.clone();
         let role = if group.spectator { Role::Spectator } else { Role::Player };
         if group.spectator {
@@ -80,7 +83,8 @@ impl Destination {
         } else if let Some(TokenIssuer { key, server_id }) = &self.issuer {
             let token_id = rng.next_u64() ^ self.wall.now_us() as u64;
             let claims = Claims::new(&name, room, server_id, self.wall.now_s() + TOKEN_LIFE_S, token_id);
-            join = join.token(sign(&Claims { team: group.team, role, ..claims }, key)?);
+            let local_players = Some(group.local_players).filter(|&count| count > 1);
+            join = join.token(sign(&Claims { team: group.team, role, local_players, ..claims }, key)?);
         }
         let socket = match &self.memory {
             Some(memory) => {

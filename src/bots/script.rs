@@ -58,6 +58,8 @@ pub(crate) struct Group {
     pub(crate) count: usize,
     pub(crate) room: Option<String>,
     pub(crate) spectator: bool,
+    /// How many players each bot plays on its one connection.
+    pub(crate) local_players: u8,
     /// The team that the bots' join tokens name.
     pub(crate) team: Option<u8>,
     /// A join token to use in place of a generated token.
@@ -106,6 +108,7 @@ impl Default for Group {
             count: 1,
             room: None,
             spectator: false,
+            local_players: 1,
             team: None,
             token: None,
             join_s: 0.0,
@@ -292,6 +295,7 @@ impl Group {
             return Err(SettingError::new("name", "must be 1 to 58 bytes with no control characters"));
         }
         SettingError::within("count", self.count, 1..=MAX_BOTS)?;
+        SettingError::within("local_players", self.local_players, 1..=crate::protocol::MAX_LOCAL_PLAYERS)?;
         SettingError::within("join_s", self.join_s, 0.0..=MAX_DURATION_S)?;
         SettingError::within("leave_s", self.leave_s.unwrap_or(MAX_DURATION_S), self.join_s..=MAX_DURATION_S)?;
         SettingError::within("clock_rate", self.clock_rate, 0.25..=4.0)?;

@@ -7,11 +7,16 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::{Value, json};
+
 use super::{Failure, print, print_json};
 use crate::mode::Modes;
+use crate::playback;
+use crate::protocol::text;
 use crate::recording::OpenError;
 use crate::replay::replay;
 use crate::rewind::ViewPolicy;
+use crate::rollback::{DesyncState, Frame};
 
 const MAX_WINDOW_MS: i64 = ViewPolicy::MAX_WINDOW_MS as i64;
 
@@ -22,6 +27,9 @@ pub(super) struct Args {
     /// Also report which shots would have had another outcome with this limit on lag compensation
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=MAX_WINDOW_MS))]
     max_rewind_ms: Option<u32>,
+    /// Also write a rollback match's seed, settings and inputs to this JSON file, for a web game to play back
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
@@ -38,12 +46,39 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
             report.mode
         )));
     }
+    if let Some(path) = &args.export {
+        export_inputs(&args.file, path)?;
+    }
     if args.json { print_json(&report) } else { print(&report) }?;
     match report.differences.count {
         0 if report.is_damaged() => Err(Failure::Input(format!("{}: part of it is damaged", args.file.display()))),
         0 => Ok(()),
         _ => Err(Failure::Run("the replay differs from the recording".into())),
     }
+}
+
+/// Writes the rollback match in the file `recording` to `path`, as JSON with its inputs and states in hexadecimal.
+fn export_inputs(recording: &Path, path: &Path) -> Result<(), Failure> {
+    if std::fs::canonicalize(path).ok() == std::fs::canonicalize(recording).ok() {
+        return Err(Failure::Input("--export would overwrite the recording; name another file".into()));
+    }
+    let recorded = playback::open(recording).map_err(|error| Failure::Input(error.to_string()))?;
+    let row_json = |frame| {
+        Value::from_iter(recorded.inputs(Frame(frame)).iter().map(|input| Some(text::hex(input.as_ref()?.bytes()))))
+    };
+    let state_json = |state: &DesyncState| json!({"player": state.player, "bytes": text::hex(&state.bytes), "total_bytes": state.total_bytes});
+    let desync = recorded.desync().map(|report| {
+        json!({"frame": report.frame, "states": Value::from_iter(report.states.iter().map(state_json)), "text": report.to_string()})
+    });
+    let exported = json!({
+        "seed": recorded.seed(),
+        "players": recorded.players(),
+        "settings": recorded.settings::<Value>().unwrap_or_default(),
+        "complete": recorded.is_complete(),
+        "desync": desync,
+        "inputs": Value::from_iter((1..=recorded.last_frame().0).map(row_json)),
+    });
+    std::fs::write(path, exported.to_string()).map_err(|error| Failure::Input(format!("{}: {error}", path.display())))
 }
 
 /// Opens the recording at `path` and passes it to `read`. Any error names the path.

@@ -11,7 +11,7 @@ use super::{Failure, load_config, print, secret_env};
 use crate::config::{Config, Secret, Secrets, suggest};
 use crate::mode::Modes;
 use crate::net::WallClock;
-use crate::protocol::{Role, text};
+use crate::protocol::{MAX_LOCAL_PLAYERS, Role, text};
 use crate::room::Applicant;
 use crate::server::{Claims, sign};
 
@@ -29,6 +29,9 @@ pub(super) struct Args {
     /// Admit a spectator, and not a player
     #[arg(long)]
     spectator: bool,
+    /// How many players may share the connection, in a rollback room [default: 1]
+    #[arg(long, value_name = "N", conflicts_with = "spectator", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_LOCAL_PLAYERS)))]
+    local_players: Option<u8>,
     /// How long the token is valid, up to a day
     #[arg(long, default_value_t = 300, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..=86_400))]
     expires_in_s: u32,
@@ -71,7 +74,11 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     // The last argument is a random id for the token.
     let claims = Claims::new(&args.account, &args.room, server, expires_s, RandomState::new().hash_one(()));
     let role = if args.spectator { Role::Spectator } else { Role::Player };
-    print(sign(&Claims { team: args.team, role, ..claims }, &key).map_err(Failure::Run)? + "\n")
+    print(
+        sign(&Claims { team: args.team, role, local_players: args.local_players, ..claims }, &key)
+            .map_err(Failure::Run)?
+            + "\n",
+    )
 }
 
 /// Returns the reason that a server with `config` would refuse the token, if the token's room or team does not exist
@@ -83,5 +90,5 @@ fn reason_for_refusal(args: &Args, config: &Config) -> Option<String> {
         return Some(format!("the config has no room {name:?}; {hint}"));
     };
     let applicant = Applicant { team: args.team, ..Applicant::default() };
-    applicant.check_team(kind.blueprint.teams).err().map(|goodbye| goodbye.reason)
+    applicant.check_fits(&kind.blueprint).err().map(|goodbye| goodbye.reason)
 }

@@ -40,6 +40,12 @@ impl Join {
         Join { request: self.request.spectator(), ..self }
     }
 
+    /// Asks to play with `count` players on this connection, such as friends at one screen. The default is 1. The room's
+    /// `max_local_players`, and the token's `local_players` if there is a token, must allow that many.
+    pub fn local_players(self, count: u8) -> Join {
+        Join { request: self.request.local_players(count), ..self }
+    }
+
     /// Sets the game's own build id, for a server that requires one.
     pub fn build(self, build: impl Into<String>) -> Join {
         Join { request: self.request.build(build), ..self }

@@ -13,7 +13,7 @@ use super::{Action, Fighter, Input, MAX_FIGHTERS, Settings, bot};
 use crate::Rng;
 use crate::mode::SettingError;
 use crate::protocol::PlayerId;
-use crate::rollback::Game;
+use crate::rollback::{Game, StepContext};
 use crate::time::TICK_RATE;
 
 /// The length of the pause before a round.
@@ -150,7 +150,7 @@ impl Duel {
     }
 
     /// Tests every active hitbox against the other fighters' hurtboxes, and then applies all hits and blocks at once.
-    fn resolve_attacks(&mut self) {
+    fn resolve_attacks(&mut self, context: &mut StepContext<'_>) {
         // All of a frame's hits share one random bonus, so that two fighters who hit each other trade evenly.
         let damage_bonus = self.rng.below(MAX_DAMAGE_BONUS + 1) as u16;
         let before = self.fighters;
@@ -169,7 +169,9 @@ impl Duel {
             {
                 contacts[slot].has_connected = true;
                 contacts[other].pushback += if attacker.faces_right { data.pushback } else { -data.pushback };
-                if target.blocks(attacker) {
+                let is_blocked = target.blocks(attacker);
+                context.emit_effect(if is_blocked { "block" } else { "hit" }, other as i32);
+                if is_blocked {
                     contacts[other].blockstun = contacts[other].blockstun.max(data.blockstun);
                 } else {
                     contacts[slot].hits_landed += 1;
@@ -274,15 +276,20 @@ impl Game for Duel {
         duel
     }
 
-    /// Advances the duel by one frame, unless the match is over. `inputs` is indexed by slot.
     fn step(&mut self, inputs: &[Option<Input>]) {
+        self.step_with(inputs, &mut StepContext::default());
+    }
+
+    /// Advances the duel by one frame, unless the match is over. `inputs` is indexed by slot. Emits the effect `hit` or
+    /// `block` for each fighter that an attack reaches, with that fighter's slot as its value.
+    fn step_with(&mut self, inputs: &[Option<Input>], context: &mut StepContext<'_>) {
         if self.is_over() {
             return;
         }
         self.apply_inputs(inputs);
         self.push_apart();
         if self.period == Period::Fight {
-            self.resolve_attacks();
+            self.resolve_attacks(context);
         }
         self.advance_round_clock();
     }

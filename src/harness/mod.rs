@@ -114,11 +114,29 @@ impl<H: ClientHalf> Harness<H> {
         team: Option<u8>,
         make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
     ) -> Result<PlayerId, Goodbye> {
-        let mut applicant = Applicant { role, team, ..Applicant::default() };
-        if !self.has_a_place_for(role) {
+        self.admit(Applicant { role, team, ..Applicant::default() }, make_half)
+    }
+
+    /// Lets in one client that has `count` local players, as [`join`](Self::join) does, and returns the first player's
+    /// id. The room's blueprint must allow that many.
+    pub fn join_local_players(
+        &mut self,
+        count: u8,
+        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
+    ) -> Result<PlayerId, Goodbye> {
+        self.admit(Applicant { guests: count.saturating_sub(1), ..Applicant::default() }, make_half)
+    }
+
+    /// Names `applicant`, and does the work of [`join`](Self::join).
+    fn admit(
+        &mut self,
+        mut applicant: Applicant,
+        make_half: impl FnOnce(&Welcome) -> Result<H, Incompatible> + Clone + Send + 'static,
+    ) -> Result<PlayerId, Goodbye> {
+        applicant.check_fits(self.room.blueprint())?;
+        if !self.has_a_place_for(&applicant) {
             return Err(applicant.refusal());
         }
-        applicant.check_team(self.room.blueprint().teams)?;
         let id = self.room.members().place(&applicant).id;
         applicant.name = format!("client-{id}");
         applicant.account = applicant.name.as_str().into();
@@ -254,7 +272,10 @@ impl<H: ClientHalf> Harness<H> {
 
     /// Returns a player's score, as the room has it.
     pub fn score(&self, id: PlayerId) -> i32 {
-        assert!(self.clients.contains_key(&id), "no client of this harness has the id {id}");
+        assert!(
+            self.room.members().get(id).is_some() || self.clients.contains_key(&id),
+            "no client of this harness has the id {id}"
+        );
         self.room.live.room.score(id)
     }
 
@@ -306,11 +327,11 @@ impl<H: ClientHalf> Harness<H> {
         })
     }
 
-    /// Returns whether another client with `role` fits in the room. On a server, the lobby decides this.
-    fn has_a_place_for(&self, role: Role) -> bool {
+    /// Returns whether `applicant` and its guests fit in the room. On a server, the lobby decides this.
+    fn has_a_place_for(&self, applicant: &Applicant) -> bool {
         let attendance = self.room.members().attendance();
-        if role == Role::Player {
-            attendance.players < self.room.blueprint().max_players
+        if applicant.role == Role::Player {
+            attendance.players + usize::from(applicant.guests) < self.room.blueprint().max_players
         } else {
             attendance.spectators < MAX_SPECTATORS
         }

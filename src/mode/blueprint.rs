@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::Room;
 use crate::geometry::Level;
-use crate::protocol::MAX_PLAYERS;
+use crate::protocol::{MAX_LOCAL_PLAYERS, MAX_PLAYERS};
 
 /// A factory for rooms of one kind, with the facts that the server needs about those rooms.
 /// [`Mode::configure`](super::Mode::configure) builds a blueprint with [`new`](Self::new) and the methods that follow.
@@ -24,6 +24,10 @@ pub struct Blueprint {
     pub(crate) max_players: usize,
     /// The number of players that a match waits for.
     pub(crate) min_players: usize,
+    /// The most players that may share one connection.
+    pub(crate) max_local_players: u8,
+    /// Whether a room is given its clients' messages as they arrive during a match.
+    pub(crate) receives_between_ticks: bool,
     /// The number of teams, or 0 if the mode has no teams.
     pub(crate) teams: u8,
     /// The pause between matches.
@@ -58,6 +62,8 @@ impl Blueprint {
             rules_json: "{}".into(),
             max_players: max_players.clamp(1, MAX_PLAYERS),
             min_players: 1,
+            max_local_players: 1,
+            receives_between_ticks: false,
             teams: 0,
             intermission: Duration::from_secs(5),
             last_side_wins: false,
@@ -82,6 +88,18 @@ impl Blueprint {
     /// The number is clamped to between 1 and `max_players`.
     pub fn min_players(self, min_players: usize) -> Blueprint {
         Blueprint { min_players: min_players.clamp(1, self.max_players), ..self }
+    }
+
+    /// Lets up to `count` players share one connection, from 1 to 8. The default is 1. Each player after the first joins
+    /// through [`Room::join_guest`].
+    pub fn max_local_players(self, count: u8) -> Blueprint {
+        Blueprint { max_local_players: count.clamp(1, MAX_LOCAL_PLAYERS), ..self }
+    }
+
+    /// Makes the server pass on each message as it arrives during a match, and then call [`Room::between_ticks`]. That
+    /// saves half a tick of latency on average, and costs a wake-up for each message.
+    pub fn receives_between_ticks(self) -> Blueprint {
+        Blueprint { receives_between_ticks: true, ..self }
     }
 
     /// Sets the number of teams. The default is 0, for no teams. A player whose join token names no team joins the

@@ -205,8 +205,8 @@ pub struct Tally {
     pub(crate) figures: BTreeMap<&'static str, f64>,
     /// The names of the statistics that are maxima.
     maxima: BTreeSet<&'static str>,
-    /// The numerator and the denominator of each statistic that is a ratio.
-    shares: BTreeMap<&'static str, [u64; 2]>,
+    /// The numerator and the denominator of each statistic that is a ratio or a mean.
+    shares: BTreeMap<&'static str, [f64; 2]>,
 }
 
 impl Tally {
@@ -225,16 +225,21 @@ impl Tally {
     /// Adds `part` to the numerator and `whole` to the denominator of the ratio named `field`. The ratio of 0 to 0 is
     /// reported as 0.
     pub fn share(&mut self, field: &'static str, [part, whole]: [u64; 2]) {
+        self.mean(field, part as f64, whole);
+    }
+
+    /// Adds `count` samples whose sum is `total` to the mean named `field`. The mean of no samples is reported as 0.
+    pub fn mean(&mut self, field: &'static str, total: f64, count: u64) {
         let sums = self.shares.entry(field).or_default();
-        *sums = [sums[0] + part, sums[1] + whole];
-        self.figures.insert(field, sums[0] as f64 / sums[1].max(1) as f64);
+        *sums = [sums[0] + total, sums[1] + count as f64];
+        self.figures.insert(field, sums[0] / sums[1].max(1.0));
     }
 
     /// Merges each statistic of `other` into this tally, as a sum, a maximum or a ratio according to its kind.
     pub fn include(&mut self, other: &Tally) {
         for (&field, &value) in &other.figures {
             match other.shares.get(field) {
-                Some(&sums) => self.share(field, sums),
+                Some(&[total, count]) => self.mean(field, total, count as u64),
                 None if other.maxima.contains(field) => self.max(field, value),
                 None => self.add(field, value as u64),
             }

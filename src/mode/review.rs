@@ -111,6 +111,8 @@ pub struct Findings {
     pub(crate) differences: Notes,
     /// The outcomes that could not be simulated again.
     pub(crate) unchecked: Notes,
+    /// The facts that the user should read, although they are no fault of the replay.
+    pub(crate) remarks: Notes,
     /// The tick, the player and the kind of each call to `mark`.
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
     /// The tick, the player, the name and the amount of each call to `count`.
@@ -134,6 +136,12 @@ impl Findings {
     /// Reports that a recorded outcome at `tick` could not be simulated again. `why` gives the reason.
     pub fn unchecked(&mut self, tick: Tick, player: Option<PlayerId>, why: impl Display) {
         self.unchecked.add(tick, player, why);
+    }
+
+    /// Reports a fact about `tick` for `tickback replay` to print, such as where two clients' states differed. A remark
+    /// does not make the replay fail.
+    pub fn remark(&mut self, tick: Tick, player: Option<PlayerId>, text: impl Display) {
+        self.remarks.add(tick, player, text);
     }
 
     /// Reports a notable event for `player` at `tick`. `tickback replay` counts the event under `kind`, and the

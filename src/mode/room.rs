@@ -27,6 +27,16 @@ pub trait Room: Send {
     /// Adds a player or a spectator who has joined. A player's id is below the room's `max_players`.
     fn join(&mut self, player: &Player, out: &mut Outbox);
 
+    /// Adds `guest`, a further player on the connection of the player `host`, who has just joined. The server calls this
+    /// method only if the blueprint allows [several local players](super::Blueprint::max_local_players).
+    ///
+    /// A guest has no connection of its own. Its messages come from `host`, and it drops, returns and leaves with
+    /// `host`. Of those changes, the room is told only that the guest [leaves](Room::leave).
+    fn join_guest(&mut self, guest: &Player, host: PlayerId, out: &mut Outbox) {
+        let _ = host;
+        self.join(guest, out);
+    }
+
     /// Removes a player or a spectator who has left for good. The server may then give `id` to another client.
     fn leave(&mut self, id: PlayerId, out: &mut Outbox);
 
@@ -59,6 +69,17 @@ pub trait Room: Send {
     /// Advances the game to the tick [`Outbox::now`], and returns whether the match has ended. After the server has
     /// stalled, `now` can be many ticks later than in the previous call.
     fn tick(&mut self, out: &mut Outbox) -> Phase;
+
+    /// Acts on the messages that have just been [received](Room::receive), without waiting for the next tick. The server
+    /// calls this method only during a match, and only if the blueprint
+    /// [receives between ticks](super::Blueprint::receives_between_ticks).
+    ///
+    /// Each [datagram](Outbox::datagram) that the room writes here is sent at once. Events wait for the next tick, and
+    /// records belong to the previous tick. The room must do the same work in its tick too, since a harness and a busy
+    /// server deliver messages only then.
+    fn between_ticks(&mut self, out: &mut Outbox) {
+        let _ = out;
+    }
 
     /// Returns the score of the player `id` in this match.
     fn score(&self, id: PlayerId) -> i32 {

@@ -36,6 +36,8 @@ pub(crate) struct Hello {
     pub(crate) build: String,
     /// The levels that the client has, and so need not download.
     pub(crate) levels: Vec<LevelHash>,
+    /// How many further players share this connection.
+    pub(crate) guests: u8,
 }
 
 impl Hello {

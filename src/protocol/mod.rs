@@ -46,6 +46,9 @@ pub(crate) const MAX_STREAM_MESSAGE_BYTES: usize = 256 * 1024;
 /// The most players in one room.
 pub(crate) const MAX_PLAYERS: usize = 128;
 
+/// The most players that can share one connection, such as friends at one screen.
+pub(crate) const MAX_LOCAL_PLAYERS: u8 = 8;
+
 /// The tags of tickback's own messages. Any other tag below [`FIRST_MODE_TAG`] is malformed.
 ///
 /// `HELLO` and `GOODBYE` are the same in every version, so that any client can be told that its version is wrong.
@@ -59,5 +62,7 @@ pub(crate) mod tag {
     pub(crate) const SAY: u8 = 6;
     pub(crate) const NEXT_MAP: u8 = 7;
     pub(crate) const READY_FOR_MAP: u8 = 8;
+    /// Opens a datagram that the room sends between two ticks, in place of a pong. Its body is the earlier tick.
+    pub(crate) const BETWEEN_TICKS: u8 = 9;
     pub(crate) const GOODBYE: u8 = 10;
 }

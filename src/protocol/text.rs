@@ -33,6 +33,12 @@ pub(crate) fn name(text: &str) -> String {
     clean(text, MAX_NAME_BYTES)
 }
 
+/// Returns `name` with `number` after it, as in "ada (2)". A long name is cut, so that the number always fits.
+pub(crate) fn numbered_name(name: &str, number: u8) -> String {
+    let suffix = format!(" ({number})");
+    clean(name, MAX_NAME_BYTES - suffix.len()) + &suffix
+}
+
 /// Cleans a sentence, such as the reason for a close or an error.
 pub(crate) fn reason(text: &str) -> String {
     clean(text, MAX_REASON_BYTES)

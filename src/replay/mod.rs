@@ -133,9 +133,11 @@ impl<R: Read + Seek> Replay<R> {
             let account = player.map(|id| ShotWording::account(segment, id, tick));
             Remark { tick, time_s: report::seconds_since(tick, start), account, text }
         };
-        for (Notes { count, kept }, list) in
-            [(&findings.differences, &mut report.differences), (&findings.unchecked, &mut report.unchecked)]
-        {
+        for (Notes { count, kept }, list) in [
+            (&findings.differences, &mut report.differences),
+            (&findings.unchecked, &mut report.unchecked),
+            (&findings.remarks, &mut report.remarks),
+        ] {
             list.extend(*count, kept.iter().map(|Note { tick, player, text }| remark(*tick, *player, text.clone())));
         }
         let Some(other) = &mut report.other_window else { return };

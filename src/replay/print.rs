@@ -30,6 +30,10 @@ impl Display for Report {
             writeln!(f, "{} could not be replayed:", self.unchecked.count)?;
             write_remarks(f, &self.unchecked)?;
         }
+        if self.remarks.count > 0 {
+            writeln!(f, "Remarks:")?;
+            write_remarks(f, &self.remarks)?;
+        }
         let Some(OtherWindow { max_rewind_ms, hits_lost, hits_gained, changes }) = &self.other_window else {
             return Ok(());
         };

@@ -99,6 +99,8 @@ pub(crate) struct Report {
     pub(crate) differences: CappedList<Remark>,
     /// The parts of the match that could not be replayed.
     pub(crate) unchecked: CappedList<Remark>,
+    /// The facts that the mode found worth reading, such as where two clients' states differed.
+    pub(crate) remarks: CappedList<Remark>,
     pub(crate) other_window: Option<OtherWindow>,
     pub(crate) players: Players,
     /// The match's result, or `None` if the file stops before the result.
@@ -128,6 +130,7 @@ impl Report {
             agreed: 0,
             differences: CappedList::default(),
             unchecked: CappedList::default(),
+            remarks: CappedList::default(),
             other_window: None,
             players: Players::default(),
             result: None,

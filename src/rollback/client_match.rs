@@ -1,117 +1,78 @@
-//! A client's side of the rollback protocol, from one `Begin` message to the next. A `Begin` starts or restarts the
-//! client from a confirmed frame, which is one whose inputs are final. Both kinds of rollback client, `RollbackHalf`
-//! and `RelayHalf`, keep a [`ClientMatch`] for this.
+//! A client's side of the rollback protocol, for one match. A `Begin` message starts or restarts the client from a
+//! confirmed frame, which is one whose inputs are all final. Both kinds of rollback client, `RollbackHalf` and
+//! `RelayHalf`, keep a [`ClientMatch`] for this.
 //!
-//! A `ClientMatch` passes the room's confirmed inputs to the predictor, which schedules rollbacks. The `ClientMatch`
-//! works out from the clock which frame the client should have reached, which sets the client's frame advantage over
-//! the server. It also sends the client's inputs, checksums and result. It never touches the game's state. A *seat* is
-//! one player's slot in the match, and a *row* is every seat's input for one frame. The server either simulates the
-//! game as its *referee*, or only *relays* inputs.
+//! A `ClientMatch` passes the room's final inputs to the predictor, which schedules rollbacks. In each tick it gives the
+//! predictor the local inputs, and says which frame to simulate up to. It also sends the client's inputs, checksums and
+//! result. It never touches the game's state. A *seat* is one player's slot in the match, and a *row* is every seat's
+//! input for one frame. The server either simulates the game as its *referee*, or only *relays* inputs.
 
 use serde::Serialize;
 
+use super::desync::StateHistory;
+use super::pacer::Pacer;
 use super::predictor::Predictor;
 use super::rules::Rules;
 use super::wire::{
-    Ack, Begin, Bytes, Cell, Finish, Frames, InputDecoder, Inputs, MAX_CHECKSUMS, MAX_INPUTS, Row, checksum_of, tag,
+    Ack, Begin, Bytes, Cell, Desync, Finish, Forward, Frames, InputDecoder, Inputs, MAX_CHECKSUMS, MAX_INPUTS,
+    ServerMessage, checksum_of, tag,
 };
-use super::{Advance, Frame, Refusal};
-use crate::mode::{Tally, Uplink};
-use crate::protocol::{Malformed, PlayerId};
-use crate::time::{Clock, Pace, Tick};
+use super::{Advance, DesyncReport, Frame, Refusal, Stats, Timing};
+use crate::mode::Uplink;
+use crate::protocol::{MAX_LOCAL_PLAYERS, MODE_DATAGRAM_BYTES, Malformed, PlayerId};
+use crate::time::{Clock, Tick};
 
-/// The accepted probability that every copy of an input is lost before the input's deadline.
-const ACCEPTED_LOSS_RISK: f32 = 0.001;
 /// About how many times each checksum is sent, so that the server finds the first desynced frame even under heavy loss.
 const CHECKSUM_REPEATS: u32 = 8;
+/// The space that an `Inputs` message needs for its tag, its length and the fields before its inputs.
+const INPUTS_HEADER_BYTES: usize = 12;
+/// The space that the largest `Ack` message needs.
+const MAX_ACK_BYTES: usize = 16 + 4 * MAX_CHECKSUMS as usize;
 
-/// A rollback client's counters, totalled over all of its matches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// The number of frames that were confirmed.
-    pub frames: u64,
-    /// The number of rollbacks.
-    pub rollbacks: u64,
-    /// The most frames that one rollback resimulated.
-    pub max_rollback: u32,
-    /// The number of frames that the latest rollback resimulated.
-    pub last_rollback: u32,
-    /// The number of ticks in which the game could not advance.
-    pub stalls: u64,
-    /// The number of this player's inputs that missed their deadline and were replaced by the server.
-    pub replaced_inputs: u64,
-    /// The number of times that the server found this client's checksum to differ.
-    pub desyncs: u64,
-    /// The game's own count of this player's hits, in confirmed frames.
-    pub hits_landed: u64,
-}
+/// The input that each local player is holding, in seat order.
+pub(super) type HeldInputs<I> = [I; MAX_LOCAL_PLAYERS as usize];
 
-impl Stats {
-    /// Adds these counters to `tally`, which holds a group of bots' totals. Call this from the `report` of your own
-    /// [`Bot`](crate::mode::Bot).
-    pub fn report(&self, tally: &mut Tally) {
-        tally.add("frames", self.frames);
-        tally.add("rollbacks", self.rollbacks);
-        tally.max("max_rollback", self.max_rollback.into());
-        tally.add("stalls", self.stalls);
-        tally.add("replaced_inputs", self.replaced_inputs);
-        tally.add("desyncs", self.desyncs);
-        tally.add("hits_landed", self.hits_landed);
-    }
-
-    /// Counts the rollback that `advance` made, if it made one.
-    pub(super) fn count_rollback(&mut self, advance: Advance) {
-        if let Some(rollback) = advance.rollback {
-            self.rollbacks += 1;
-            self.max_rollback = self.max_rollback.max(rollback.depth);
-            self.last_rollback = rollback.depth;
-        }
-    }
-}
-
-/// The protocol state of one client in one match. Each `Begin` message replaces it with a new `ClientMatch`.
+/// The protocol state of one client in one match.
 pub(super) struct ClientMatch {
-    /// The player that this client controls, or `None` if the client watches.
-    pub(super) seat: Option<PlayerId>,
+    /// The players that this client controls. A client that watches has none.
+    pub(super) seats: Vec<PlayerId>,
     /// The match's last frame, once the room has sent `End`.
     pub(super) final_frame: Option<Frame>,
-    /// How many of this player's inputs the server has replaced in this match.
+    /// How many of this client's inputs the server has replaced in this match.
     pub(super) replaced_inputs: u32,
     /// The room's tick at frame 0. Together with `seed`, it identifies the match.
     origin: Tick,
     seed: u64,
+    /// The first frame that this client plays.
+    seated_from: Frame,
     /// The newest confirmed frame of this match that the game has been told about, under this `Begin` or an earlier
     /// `Begin`.
     announced: Frame,
-    /// The number of the `Begin`, among those sent to this client. Frames of another epoch are stale.
+    /// The number of the latest `Begin`, among those sent to this client. Inputs of another epoch are stale.
     epoch: u8,
     players: usize,
-    /// The number of frames by which a local input is delayed.
-    input_delay: u32,
-    /// The tick of the latest [`TickPlan`].
-    planned_tick: Option<Tick>,
+    /// The room's latest [`Forward::clock_offset`].
+    clock_offset: i16,
+    /// The newest frame whose row has been received.
+    received: Frame,
+    /// The target of the latest [`TickPlan`].
+    planned_target: Option<Frame>,
     /// A ring buffer of the checksums of the newest confirmed frames.
     checksums: [u32; MAX_CHECKSUMS as usize],
-    /// The frame that `Begin` gave. Only later frames have checksums.
+    /// The frame that the client started from. Only later frames have checksums.
     start_frame: Frame,
     /// The newest confirmed frame whose checksum has been stored.
     checksummed: Frame,
     /// The frame that the previous `Ack` acknowledged.
     acked: Frame,
-    result_report: ResultReport,
+    /// The recent confirmed states. Only a player in a relay room keeps them, and only such a player reports a result.
+    history: Option<StateHistory>,
+    /// The result, once the game is over in a confirmed frame.
+    result: Option<Finish>,
+    /// Whether the result has been sent on the present connection.
+    has_sent_result: bool,
     /// A reused buffer for the encoded inputs or checksums of one message.
     scratch: Vec<u8>,
-}
-
-/// The progress of the `Finish` message, in which a player reports the result of a relayed match.
-enum ResultReport {
-    /// The game is not yet over in any confirmed frame.
-    AwaitingGameOver,
-    /// The game is over, and this message goes out with the next inputs.
-    ReadyToSend(Finish),
-    /// The result has been sent, or no result is needed because the room has a referee or the client only watches.
-    NothingToSend,
 }
 
 /// How far a client should simulate in a new tick.
@@ -130,52 +91,80 @@ impl TickPlan {
     }
 }
 
+/// News from the room that the game should hear.
+pub(super) enum DesyncNews {
+    /// A checksum has differed.
+    Found(Desync),
+    /// The other player's state of that frame has arrived.
+    States(DesyncReport),
+}
+
 impl ClientMatch {
     /// Creates the protocol state and the predictor for the match that `begin` starts. The message is malformed if its
-    /// seat does not exist, or if it starts after frame 0 without a state.
+    /// seats are not distinct seats of the room, or if it starts after frame 0 without a state.
     pub(super) fn new<I: Copy + Eq + Default, S>(
         begin: &Begin<'_>,
         rules: &Rules<S>,
     ) -> Result<(ClientMatch, Predictor<I>), Malformed> {
-        let Begin { epoch, origin, seed, frame, replaced, seated_from, .. } = *begin;
-        let players = rules.players;
-        let seat = begin.seat.map(|seat| PlayerId(seat.into()));
-        if seat.is_some_and(|seat| seat.slot() >= players) || (begin.state.is_none() && frame != Frame(0)) {
+        let Begin { epoch, origin, seed, frame, replaced, seated_from, clock_offset, .. } = *begin;
+        let seats = seats_of(begin);
+        // A spectator has no input whose latency must be hidden, so it predicts nothing and shows confirmed frames.
+        let window = if seats.is_empty() { 0 } else { rules.timing.window };
+        // The pacer applies the input delay, by choosing an earlier frame to show.
+        let timing = Timing::default().with_window(window).with_input_delay(0);
+        let mut predictor = Predictor::new(frame, rules.players, &seats, timing);
+        let are_seats_valid = predictor.inputs.local_players() == seats && seats.len() <= MAX_LOCAL_PLAYERS.into();
+        if !are_seats_valid || (begin.state.is_none() && frame != Frame(0)) {
             return Err(Malformed);
         }
-        // A spectator has no input whose latency must be hidden, so it predicts nothing and shows confirmed frames.
-        let timing = if seat.is_some() { rules.timing } else { rules.timing.with_window(0) };
-        let mut predictor = Predictor::new(frame, players, seat, timing);
         if rules.drop_in {
-            predictor.allow_drop_in(seated_from);
+            predictor.inputs.allow_drop_in(seated_from);
         }
         let client_match = ClientMatch {
-            seat,
+            history: seats.first().filter(|_| rules.relay).map(|&seat| StateHistory::new(seat)),
+            seats,
             final_frame: None,
             replaced_inputs: replaced,
             origin,
             seed,
+            seated_from,
             announced: frame,
             epoch,
-            players,
-            input_delay: timing.input_delay(),
-            planned_tick: None,
+            players: rules.players,
+            clock_offset,
+            received: frame,
+            planned_target: None,
             checksums: [0; _],
             start_frame: frame,
             checksummed: frame,
             acked: frame,
-            result_report: if rules.relay && seat.is_some() {
-                ResultReport::AwaitingGameOver
-            } else {
-                ResultReport::NothingToSend
-            },
+            result: None,
+            has_sent_result: false,
             scratch: Vec::new(),
         };
         Ok((client_match, predictor))
     }
 
-    /// Returns whether `previous` belongs to the same match, as it does after a rejoin or a fresh state. If so, takes
-    /// over its record of announced frames, so that the game is not told about any frame twice.
+    /// Carries on from the client's own state, if `begin` restarts this same match with no state of its own. That is how a
+    /// relay room greets a client that has reconnected. The client's next `Ack` tells the room which frames to skip.
+    /// Returns whether the match was resumed.
+    pub(super) fn resume(&mut self, begin: &Begin<'_>) -> bool {
+        let is_same_match = (begin.origin, begin.seed, begin.seated_from) == (self.origin, self.seed, self.seated_from);
+        if !is_same_match || begin.state.is_some() || seats_of(begin) != self.seats {
+            return false;
+        }
+        self.epoch = begin.epoch;
+        self.clock_offset = begin.clock_offset;
+        self.planned_target = None;
+        self.has_sent_result = false;
+        if let Some(history) = &mut self.history {
+            history.restart_upload();
+        }
+        true
+    }
+
+    /// Returns whether `previous` belongs to the same match, as it does after a fresh state. If so, takes over its record
+    /// of announced frames, so that the game is not told about any frame twice.
     pub(super) fn continue_from(&mut self, previous: &ClientMatch) -> bool {
         let is_same_match = (previous.origin, previous.seed) == (self.origin, self.seed);
         if is_same_match {
@@ -184,83 +173,135 @@ impl ClientMatch {
         is_same_match
     }
 
-    /// Gives `predictor` the confirmed inputs in `frames` that it does not have yet, decoding each input with `decode`.
-    /// A message is ignored if it is from another epoch, or if it would leave a gap. Fails if the rows do not decode.
-    pub(super) fn receive_frames<I: Copy + Eq + Default>(
+    /// Handles any message from the room but `Begin`. Gives `predictor` the inputs that it does not have yet, decoding each
+    /// input with `decode`. Fails if the inputs do not decode.
+    pub(super) fn receive<I: Copy + Eq + Default>(
         &mut self,
-        frames: &Frames<'_>,
+        message: ServerMessage<'_>,
         predictor: &mut Predictor<I>,
         decode: InputDecoder<I>,
-    ) -> Result<(), Malformed> {
-        let confirmed_input_frame = predictor.confirmed_input_frame();
-        if frames.epoch != self.epoch || frames.first > confirmed_input_frame + 1 {
-            return Ok(());
-        }
-        let mut rows = frames.rows.0;
-        for frame in (frames.first.0..=u32::MAX).map(Frame) {
-            if rows.is_empty() {
-                break;
+        stats: &mut Stats,
+    ) -> Result<Option<DesyncNews>, Malformed> {
+        // A relay room passes on any bytes, so an input that does not decode becomes the neutral input.
+        let mut confirm = |player, frame, cell: Cell<'_>| {
+            predictor.confirm(player, frame, cell.input.map(|bytes| decode(bytes).unwrap_or_default()))
+        };
+        match message {
+            ServerMessage::Frames(frames) if frames.epoch == self.epoch => {
+                self.receive_rows(&frames, &mut confirm, stats)?
             }
-            if frame <= confirmed_input_frame {
-                // The room repeats a row until it is acknowledged, so skip this copy.
-                for _ in 0..self.players {
-                    Cell::take(&mut rows)?;
+            ServerMessage::Forward(forward) if forward.epoch == self.epoch => {
+                self.receive_columns(&forward, &mut confirm)?
+            }
+            ServerMessage::End(final_frame) => self.final_frame = Some(final_frame),
+            ServerMessage::Desync(desync) => {
+                stats.desyncs += 1;
+                if let Some(history) = &mut self.history {
+                    history.capture(desync.frame);
                 }
-                continue;
+                return Ok(Some(DesyncNews::Found(desync)));
             }
-            let row = Row::take_with(&mut rows, self.players, decode)?;
-            if self.confirm_row(frame, &row, predictor).is_err() {
-                break;
+            ServerMessage::StatePiece(theirs) => {
+                return Ok(self.history.as_ref().and_then(|history| history.compare(&theirs)).map(DesyncNews::States));
             }
+            _ => {}
         }
-        Ok(())
+        Ok(None)
     }
 
-    /// Confirms every seat's input for `frame`, and counts the local input if the server replaced it for being late.
-    /// Fails if the predictor cannot take the row yet.
-    fn confirm_row<I: Copy + Eq + Default>(
+    /// Passes each new row of `frames` to `confirm`, and counts the local inputs that were late or replaced. A message that
+    /// would leave a gap is ignored.
+    fn receive_rows(
         &mut self,
-        frame: Frame,
-        row: &Row<I>,
-        predictor: &mut Predictor<I>,
-    ) -> Result<(), Refusal> {
-        for (player, &input) in (0..).map(PlayerId).zip(row.inputs()) {
-            match predictor.confirm(player, frame, input) {
-                // After a player has left, every row repeats the empty seat, which the predictor refuses as stale.
-                Ok(()) | Err(Refusal::Stale) => {}
-                Err(refusal) => return Err(refusal),
+        frames: &Frames<'_>,
+        confirm: &mut ConfirmInput<'_>,
+        stats: &mut Stats,
+    ) -> Result<(), Malformed> {
+        let mut rows = frames.rows.0;
+        let mut frame = frames.first;
+        while !rows.is_empty() && frame <= self.received + 1 {
+            for player in (0..self.players as u16).map(PlayerId) {
+                let cell = Cell::take(&mut rows)?;
+                // The room repeats a row until it is acknowledged, so skip any later copy.
+                if frame <= self.received {
+                    continue;
+                }
+                // An input is stale if it has been forwarded already, or if its player has left.
+                if confirm(player, frame, cell) == Err(Refusal::Early) {
+                    return Ok(());
+                }
+                if frame >= self.seated_from && self.seats.contains(&player) {
+                    self.replaced_inputs = self.replaced_inputs.saturating_add(cell.replaced.into());
+                    stats.late_inputs += u64::from(cell.late);
+                }
             }
-        }
-        if self.seat.is_some_and(|seat| row.was_replaced(seat)) {
-            self.replaced_inputs = self.replaced_inputs.saturating_add(1);
+            self.received = self.received.max(frame);
+            frame = frame + 1;
         }
         Ok(())
     }
 
-    /// Returns how far to simulate, or `None` if no new tick has begun or the clock is not yet synchronised. `clock`
-    /// estimates the room's time, and `pace` smooths changes in that estimate.
-    pub(super) fn plan_tick(&mut self, clock: &Clock, pace: &mut Pace) -> Option<TickPlan> {
-        let (time, input_delay) = if self.seat.is_some() {
-            // A player runs far enough ahead of the server for its inputs to meet their deadlines. The margin is one
-            // tick for each repeat that the packet loss calls for.
-            let margin_ticks = clock.uplink_resends(ACCEPTED_LOSS_RISK).max(1) as f32;
-            (clock.arrival_time()?.shifted(margin_ticks), self.input_delay)
-        } else {
-            // A spectator trails the newest tick that it has heard from the server, by the same kind of margin.
-            let margin_ticks = clock.downlink_resends(ACCEPTED_LOSS_RISK).max(1) as f32;
-            (clock.heard_time()?.shifted(-margin_ticks), 0)
-        };
-        let tick = pace.follow(clock, time).tick();
-        let previous_tick = self.planned_tick.replace(tick);
-        if previous_tick == Some(tick) {
-            return None;
+    /// Takes the clock offset from `forward`, and passes each of its inputs to `confirm`.
+    fn receive_columns(&mut self, forward: &Forward<'_>, confirm: &mut ConfirmInput<'_>) -> Result<(), Malformed> {
+        self.clock_offset = forward.clock_offset;
+        let mut columns = forward.columns.0;
+        for player in (0..self.players as u16).map(PlayerId) {
+            let Some(&count) = columns.split_off_first() else { break };
+            for index in 0..count {
+                // An input is refused if it is a repeat, or if an earlier input is missing. Neither is an error.
+                _ = confirm(player, forward.first + index.into(), Cell::take(&mut columns)?);
+            }
         }
-        let frame_at = |tick: Tick| Frame::at(tick, self.origin) - input_delay;
-        let due_frames = match previous_tick {
-            Some(previous_tick) if self.final_frame.is_none() => frame_at(tick).since(frame_at(previous_tick)),
-            _ => 0,
+        if columns.is_empty() { Ok(()) } else { Err(Malformed) }
+    }
+
+    /// Starts a new tick, if one has begun by `clock`. Gives `predictor` the `held` inputs for the frames that have become
+    /// due, and returns how far to simulate.
+    pub(super) fn begin_tick<I: Copy + Eq + Default>(
+        &mut self,
+        clock: &Clock,
+        pacer: &mut Pacer,
+        predictor: &mut Predictor<I>,
+        held: &HeldInputs<I>,
+        stats: &mut Stats,
+    ) -> Option<TickPlan> {
+        let target = if self.seats.is_empty() {
+            Frame::at(pacer.spectator_tick(clock, self.clock_offset)?, self.origin)
+        } else {
+            let clock_frame = Frame::at(pacer.player_tick(clock, self.clock_offset)?, self.origin);
+            let input_frame = clock_frame - pacer.held_back_frames;
+            predictor.add_local_inputs(input_frame, held);
+            self.measure_lag(input_frame, predictor, pacer, stats);
+            input_frame.min(clock_frame - pacer.delay.frames())
         };
-        Some(TickPlan { target: self.final_frame.unwrap_or(frame_at(tick)), due_frames })
+        if let Some(final_frame) = self.final_frame {
+            return Some(TickPlan { target: final_frame, due_frames: 0 });
+        }
+        let previous_target = self.planned_target.replace(target).unwrap_or(target);
+        Some(TickPlan { target, due_frames: target.since(previous_target) })
+    }
+
+    /// Measures how far the other players' inputs are behind `input_frame`, for the automatic input delay and for `stats`.
+    fn measure_lag<I: Copy + Eq + Default>(
+        &self,
+        input_frame: Frame,
+        predictor: &Predictor<I>,
+        pacer: &mut Pacer,
+        stats: &mut Stats,
+    ) {
+        if input_frame == Frame(0) || self.final_frame.is_some() {
+            return pacer.delay.settle();
+        }
+        let slowest = predictor.inputs.remote_inputs().map(|(_, frame, _)| frame).min();
+        pacer.delay.tick(slowest.map_or(0, |frame| input_frame.since(frame)));
+        if let Some(frame) = slowest {
+            stats.count_foresight(i64::from(frame.0) - i64::from(input_frame.0));
+        }
+    }
+
+    /// Returns whether [`note_confirmed_frame`](Self::note_confirmed_frame) needs each frame's serialised state.
+    pub(super) fn keeps_states(&self) -> bool {
+        self.history.is_some()
     }
 
     /// Stores the checksum of `frame`, which is the next confirmed frame and has the state hash `hash`. `final_scores`
@@ -269,15 +310,18 @@ impl ClientMatch {
         &mut self,
         frame: Frame,
         hash: u64,
+        state: &[u8],
         final_scores: impl FnOnce() -> Option<Vec<i32>>,
     ) {
         self.checksums[frame.ring_index(MAX_CHECKSUMS)] = checksum_of(hash);
         self.checksummed = frame;
-        if matches!(self.result_report, ResultReport::AwaitingGameOver)
+        let Some(history) = &mut self.history else { return };
+        history.keep(frame, state);
+        if self.result.is_none()
             && let Some(mut scores) = final_scores()
         {
             scores.resize(self.players, 0);
-            self.result_report = ResultReport::ReadyToSend(Finish { epoch: self.epoch, frame, scores });
+            self.result = Some(Finish { epoch: self.epoch, frame, scores });
         }
     }
 
@@ -288,38 +332,60 @@ impl ClientMatch {
         is_new
     }
 
-    /// Sends this tick's messages: the unconfirmed local inputs, an `Ack`, and the result if it is ready. `uplink` is
-    /// the client's queue of outgoing messages, in which an event is a reliable message.
-    pub(super) fn send<I: Copy + Eq + Default + Serialize>(&mut self, predictor: &Predictor<I>, uplink: &mut Uplink) {
-        if self.final_frame.is_none() {
-            self.send_inputs(predictor.local_inputs(MAX_INPUTS), uplink);
+    /// Sends this tick's messages: the unconfirmed local inputs, an `Ack`, any piece of a state that desynced, and the
+    /// result if it is ready. `uplink` is the client's queue of outgoing messages, in which an event is a reliable message.
+    pub(super) fn send<I: Copy + Eq + Default + Serialize>(
+        &mut self,
+        predictor: &Predictor<I>,
+        pacer: &Pacer,
+        uplink: &mut Uplink,
+    ) {
+        for &seat in predictor.inputs.local_players() {
+            if self.final_frame.is_none() {
+                self.send_inputs(seat, predictor.inputs.unconfirmed_local_inputs(seat, MAX_INPUTS), uplink);
+            }
         }
-        self.send_ack(uplink);
-        if let ResultReport::ReadyToSend(finish) = &self.result_report {
-            uplink.event(tag::FINISH, finish);
-            self.result_report = ResultReport::NothingToSend;
+        self.send_ack(pacer.phase, uplink);
+        if let Some(history) = &mut self.history {
+            history.upload_piece(uplink);
+        }
+        if let Some(result) = self.result.as_mut().filter(|_| !self.has_sent_result) {
+            result.epoch = self.epoch;
+            uplink.event(tag::FINISH, result);
+            self.has_sent_result = true;
         }
     }
 
-    /// Sends `inputs`, which must be for consecutive frames, in one message. An input that cannot be encoded closes the
-    /// client.
-    fn send_inputs(&mut self, inputs: impl Iterator<Item = (Frame, impl Serialize)>, uplink: &mut Uplink) {
+    /// Sends the `inputs` of `seat`, which must be for consecutive frames, in one message. The oldest inputs are left out
+    /// if they exceed the seat's part of the datagram. An input that cannot be encoded closes the client.
+    fn send_inputs(
+        &mut self,
+        seat: PlayerId,
+        inputs: impl Iterator<Item = (Frame, impl Serialize)>,
+        uplink: &mut Uplink,
+    ) {
         self.scratch.clear();
         let mut first_frame = None;
-        inputs.for_each(|(frame, input)| {
+        for (frame, input) in inputs {
             first_frame.get_or_insert(frame);
             if let Err(problem) = Inputs::put(&mut self.scratch, &input) {
                 uplink.close_reason = Some(problem);
             }
-        });
-        if let Some(first_frame) = first_frame {
-            let first = self.origin + first_frame.0.into();
-            uplink.datagram(tag::INPUTS, &Inputs { first, inputs: Bytes(&self.scratch) });
         }
+        let Some(mut first_frame) = first_frame else { return };
+        let max_bytes = (MODE_DATAGRAM_BYTES - MAX_ACK_BYTES) / self.seats.len() - INPUTS_HEADER_BYTES;
+        let mut encoded = &self.scratch[..];
+        while encoded.len() > max_bytes {
+            // Each input starts with its length.
+            encoded = &encoded[1 + usize::from(encoded[0])..];
+            first_frame = first_frame + 1;
+        }
+        let first = self.origin + first_frame.0.into();
+        uplink.datagram(tag::INPUTS, &Inputs { seat: seat.0 as u8, first, inputs: Bytes(encoded) });
     }
 
     /// Acknowledges the newest confirmed frame, with the new checksums and repeats of the checksums just before them.
-    fn send_ack(&mut self, uplink: &mut Uplink) {
+    fn send_ack(&mut self, phase: Option<u8>, uplink: &mut Uplink) {
         let frame = self.checksummed;
         let checksums = &mut self.scratch;
         let after = (self.acked - (CHECKSUM_REPEATS - 1)).max(frame - MAX_CHECKSUMS).max(self.start_frame);
@@ -327,7 +393,15 @@ impl ClientMatch {
         for frame in after.through(frame) {
             checksums.extend(self.checksums[frame.ring_index(MAX_CHECKSUMS)].to_le_bytes());
         }
-        uplink.datagram(tag::ACK, &Ack { epoch: self.epoch, frame, checksums: Bytes(checksums) });
+        uplink.datagram(tag::ACK, &Ack { epoch: self.epoch, frame, checksums: Bytes(checksums), phase });
         self.acked = frame;
     }
+}
+
+/// A function that gives the predictor one player's final input for one frame.
+type ConfirmInput<'a> = dyn FnMut(PlayerId, Frame, Cell<'_>) -> Result<(), Refusal> + 'a;
+
+/// Returns the seats that `begin` gives to the client.
+fn seats_of(begin: &Begin<'_>) -> Vec<PlayerId> {
+    begin.seats.0.iter().map(|&seat| PlayerId(seat.into())).collect()
 }

@@ -1,16 +1,18 @@
-//! Sends a match's confirmed inputs to one client, and checks the checksums that the client sends back. The room keeps
+//! Sends a match's inputs to one client, and checks the checksums that the client sends back. The room keeps
 //! one [`FrameFeed`] for each client. A frame is *confirmed* once its inputs are final, and its *row* holds every
 //! player's input. A `Begin` message starts or restarts a client from a confirmed state, and its *epoch* is its number
 //! among those sent to that client.
 //!
-//! Every datagram repeats all unacknowledged frames, so a lost datagram costs only one tick. Frames that do not fit a
+//! Every datagram repeats all unacknowledged frames, and the final inputs of the frames that are not yet confirmed. So
+//! the next datagram makes up for a lost one. Frames that do not fit a
 //! datagram go on the reliable stream. No frame is sent far beyond the client's acknowledgement, so a client that stops
 //! reading costs a bounded amount. In a *relay room*, only the clients simulate the game.
 
 use super::Frame;
 use super::input_log::{ExpectedChecksum, InputLog};
 use super::input_queue::INPUT_QUEUE_FRAMES;
-use super::wire::{Ack, Bytes, Desync, Frames, MAX_UNACKED_FRAMES, tag};
+use super::seat::Seats;
+use super::wire::{Ack, Bytes, Desync, Forward, Frames, MAX_UNACKED_FRAMES, tag};
 use crate::mode::Outbox;
 use crate::protocol::{Malformed, PlayerId};
 use crate::time::Tick;
@@ -19,6 +21,8 @@ use crate::time::Tick;
 const MAX_DATAGRAM_FRAMES: u32 = 64;
 /// The space that a `Frames` message needs for its tag, its length and the fields before its rows.
 const FRAMES_HEADER_BYTES: usize = 11;
+/// The space that a `Forward` message needs for its tag, its length and the fields before its columns.
+const FORWARD_HEADER_BYTES: usize = 14;
 /// The most bytes of rows in one message on the stream. Nothing is added to a stream whose backlog has reached this
 /// size.
 const MAX_STREAM_BYTES: usize = 8 * 1024;
@@ -47,6 +51,10 @@ pub(super) struct FrameFeed {
     has_acked: bool,
     /// Whether a wrong checksum has been found in this epoch. Later checksums are not checked.
     is_desynced: bool,
+    /// The value of [`progress`](Self::progress) when the client was last sent a datagram.
+    sent_progress: u64,
+    /// A reused buffer for the columns of a `Forward` message.
+    columns: Vec<u8>,
 }
 
 impl FrameFeed {
@@ -61,6 +69,8 @@ impl FrameFeed {
             guaranteed: frame,
             has_acked: false,
             is_desynced: false,
+            sent_progress: 0,
+            columns: Vec::new(),
         }
     }
 
@@ -126,7 +136,7 @@ impl FrameFeed {
         let rows = log.rows(
             self.guaranteed,
             self.last_sendable_frame(),
-            link.datagram_bytes.saturating_sub(FRAMES_HEADER_BYTES),
+            link.datagram_bytes.saturating_sub(FRAMES_HEADER_BYTES + FORWARD_HEADER_BYTES),
         );
         if let Some((rows, _)) = rows {
             out.datagram(self.client, tag::FRAMES, &self.frames_message(rows));
@@ -134,6 +144,30 @@ impl FrameFeed {
         if rows.map_or(self.guaranteed, |(_, last)| last) < log.confirmed_frame() {
             self.send_by_stream(log, out);
         }
+    }
+
+    /// Sends the client its `clock_offset`, and the final inputs of `seats` for the frames after `confirmed`, as far as
+    /// they fit the datagram. A client with no seat predicts nothing, so it is sent no such inputs.
+    pub(super) fn forward(&mut self, seats: &Seats, confirmed: Frame, clock_offset: i16, out: &mut Outbox) {
+        self.sent_progress = self.progress(seats, confirmed);
+        self.columns.clear();
+        if seats.taken(self.client).is_some() {
+            let max_bytes = out.datagram_space(self.client).saturating_sub(FORWARD_HEADER_BYTES);
+            seats.put_columns(confirmed, max_bytes, &mut self.columns);
+        }
+        let forward = Forward { epoch: self.epoch, clock_offset, first: confirmed + 1, columns: Bytes(&self.columns) };
+        out.datagram(self.client, tag::FORWARD, &forward);
+    }
+
+    /// Returns whether a frame has been confirmed, or another client's input has become final, since the last `forward`.
+    pub(super) fn has_news(&self, seats: &Seats, confirmed: Frame) -> bool {
+        self.progress(seats, confirmed) != self.sent_progress
+    }
+
+    /// Returns a number that grows whenever there is something new to tell this client.
+    fn progress(&self, seats: &Seats, confirmed: Frame) -> u64 {
+        let others = seats.all.iter().filter(|seat| seat.client.is_some_and(|client| client != self.client));
+        others.map(|seat| seat.final_frame).chain([confirmed]).map(|frame| u64::from(frame.0)).sum()
     }
 
     /// Sends the confirmed frames that the client may lack on the reliable stream, as far as the limits allow.

@@ -1,8 +1,9 @@
 //! The inputs of every player for the frames that a rollback session is working on. Each input is either confirmed
-//! (final), added by the local player and not yet confirmed, or predicted. The `Predictor` owns the queue, and learns
+//! (final), added by a local player and not yet confirmed, or predicted. The `Predictor` owns the queue, and learns
 //! from it whether a confirmed input differs from the input that was simulated.
 
 use super::Frame;
+use crate::protocol::PlayerId;
 
 /// How many frames of input the queue holds, counted from the newest confirmed state.
 pub(super) const INPUT_QUEUE_FRAMES: u32 = 1024;
@@ -39,29 +40,46 @@ pub(super) struct InputQueue<I> {
     rows: Vec<Option<I>>,
     /// The newest confirmed input of each slot.
     last_confirmed: Vec<LastConfirmed<I>>,
-    /// The slot of the player on this machine, or `None` for a spectator.
-    local_slot: Option<usize>,
+    /// The players on this machine. A spectator has none.
+    local_players: Vec<PlayerId>,
     /// The newest frame that has been given a local input.
     last_local_frame: Frame,
     /// Whether an empty seat can be taken again. If not, a confirmed `None` holds for the rest of the match.
     drop_in: bool,
-    /// The first frame that the local player plays. The local seat is empty in earlier frames.
+    /// The first frame that the local players play. Their seats are empty in earlier frames.
     local_seated_from: Frame,
 }
 
 impl<I: Copy + Eq + Default> InputQueue<I> {
-    /// Creates a queue that starts after `frame`. The local player's first `input_delay` frames have the neutral input,
-    /// which is `I::default()`. A `local_slot` that is out of range counts as `None`.
-    pub(super) fn new(frame: Frame, players: usize, local_slot: Option<usize>, input_delay: u32) -> Self {
+    /// Creates a queue with no local player that starts after `frame`. Any local player's first `input_delay` frames have
+    /// the neutral input, which is `I::default()`.
+    pub(super) fn new(frame: Frame, players: usize, input_delay: u32) -> Self {
         let input = Some(I::default());
         InputQueue {
             rows: vec![input; INPUT_QUEUE_FRAMES as usize * players],
             last_confirmed: vec![LastConfirmed { frame, input }; players],
-            local_slot: local_slot.filter(|&slot| slot < players),
+            local_players: Vec::new(),
             last_local_frame: frame + input_delay,
             drop_in: false,
             local_seated_from: Frame(0),
         }
+    }
+
+    /// Makes `player` the next local player, unless it is one already or the match has no such player.
+    pub(super) fn add_local_player(&mut self, player: PlayerId) {
+        if player.slot() < self.last_confirmed.len() && !self.local_players.contains(&player) {
+            self.local_players.push(player);
+        }
+    }
+
+    pub(super) fn local_players(&self) -> &[PlayerId] {
+        &self.local_players
+    }
+
+    /// Iterates over the remote players whose seats are taken, each with its newest confirmed input and that input's frame.
+    pub(super) fn remote_inputs(&self) -> impl Iterator<Item = (PlayerId, Frame, I)> {
+        let remote = (0..).map(PlayerId).zip(&self.last_confirmed).filter(|(id, _)| !self.local_players.contains(id));
+        remote.filter_map(|(player, last)| Some((player, last.frame, last.input?)))
     }
 
     /// Lets empty seats be taken again, and keeps the local seat empty before the frame `local_seated_from`.
@@ -100,40 +118,46 @@ impl<I: Copy + Eq + Default> InputQueue<I> {
         Ok(std::mem::replace(&mut self.rows[start + slot], input) != input)
     }
 
-    /// Stores `input` as the local player's input for each frame up to `last` that has no local input yet.
-    pub(super) fn add_local_input(&mut self, last: Frame, input: I) {
-        let Some(slot) = self.active_local_slot() else { return };
-        let after = self.last_local_frame.max(self.last_confirmed[slot].frame).max(self.local_seated_from - 1);
-        for frame in after.through(last) {
-            let start = self.row_start(frame);
-            self.rows[start + slot] = Some(input);
+    /// Stores `inputs`, which are in the order of the local players, for each frame up to `last` that has no local inputs
+    /// yet. A local player with no entry has the neutral input.
+    pub(super) fn add_local_inputs(&mut self, last: Frame, inputs: &[I]) {
+        for (index, &player) in self.local_players.iter().enumerate() {
+            let Some(confirmed) = self.confirmed_local_frame(player) else { continue };
+            for frame in confirmed.max(self.last_local_frame).through(last) {
+                let start = self.row_start(frame);
+                self.rows[start + player.slot()] = Some(inputs.get(index).copied().unwrap_or_default());
+            }
         }
         self.last_local_frame = self.last_local_frame.max(last);
     }
 
-    /// Returns the newest `max_count` local inputs that are not yet confirmed, with their frames, oldest first.
-    pub(super) fn unconfirmed_local_inputs(&self, max_count: u32) -> impl Iterator<Item = (Frame, I)> {
-        self.active_local_slot().into_iter().flat_map(move |slot| {
-            let after =
-                self.last_confirmed[slot].frame.max(self.last_local_frame - max_count).max(self.local_seated_from - 1);
-            after.through(self.last_local_frame).map(move |frame| (frame, self.row(frame)[slot].unwrap_or_default()))
-        })
+    /// Returns the newest `max_count` inputs of the local `player` that are not yet confirmed, with their frames, oldest
+    /// first.
+    pub(super) fn unconfirmed_local_inputs(
+        &self,
+        player: PlayerId,
+        max_count: u32,
+    ) -> impl Iterator<Item = (Frame, I)> {
+        let confirmed = self.confirmed_local_frame(player).unwrap_or(self.last_local_frame);
+        let frames = confirmed.max(self.last_local_frame - max_count).through(self.last_local_frame);
+        frames.map(move |frame| (frame, self.row(frame)[player.slot()].unwrap_or_default()))
     }
 
-    /// Fills in the unconfirmed inputs of `frame`, and returns the row to simulate that frame with. A remote player is
-    /// predicted to repeat its last confirmed input.
-    pub(super) fn predict(&mut self, frame: Frame) -> &[Option<I>] {
+    /// Fills in the unconfirmed inputs of `frame`, and returns the row to simulate that frame with. `guess` predicts a
+    /// remote player's input from its last confirmed input.
+    pub(super) fn predict(&mut self, frame: Frame, guess: impl Fn(PlayerId, I) -> I) -> &[Option<I>] {
         let start = self.row_start(frame);
-        let local_slot = self.active_local_slot();
-        let row = &mut self.rows[start..start + self.last_confirmed.len()];
-        for (slot, (input, last_confirmed)) in row.iter_mut().zip(&self.last_confirmed).enumerate() {
-            if frame > last_confirmed.frame && Some(slot) != local_slot {
-                *input = last_confirmed.input;
-            } else if frame > last_confirmed.frame && frame < self.local_seated_from {
-                *input = None;
+        for (player, last_confirmed) in (0..).map(PlayerId).zip(&self.last_confirmed) {
+            if frame <= last_confirmed.frame {
+                continue;
+            }
+            if self.confirmed_local_frame(player).is_none() {
+                self.rows[start + player.slot()] = last_confirmed.input.map(|last| guess(player, last));
+            } else if frame < self.local_seated_from {
+                self.rows[start + player.slot()] = None;
             }
         }
-        row
+        self.row(frame)
     }
 
     /// Returns the inputs that are stored for `frame`.
@@ -146,8 +170,10 @@ impl<I: Copy + Eq + Default> InputQueue<I> {
         frame.ring_index(INPUT_QUEUE_FRAMES) * self.last_confirmed.len()
     }
 
-    /// Returns the local player's slot, or `None` if there is no local player or that player has left for good.
-    fn active_local_slot(&self) -> Option<usize> {
-        self.local_slot.filter(|&slot| self.drop_in || self.last_confirmed[slot].input.is_some())
+    /// Returns the newest frame for which the local `player` has no input left to give. Returns `None` if the player is
+    /// not local, or has left for good.
+    fn confirmed_local_frame(&self, player: PlayerId) -> Option<Frame> {
+        let last_confirmed = self.last_confirmed.get(player.slot()).filter(|_| self.local_players.contains(&player))?;
+        (self.drop_in || last_confirmed.input.is_some()).then(|| last_confirmed.frame.max(self.local_seated_from - 1))
     }
 }

@@ -6,7 +6,8 @@
 //! On the server, [`Refereed`] turns a game into a game mode that the server simulates, and [`Relay`] serves a game
 //! whose simulation is not in Rust. [`RollbackHalf`] is the client for both kinds of room, and [`synctest()`] finds
 //! non-determinism with no network. For a game that keeps its own state, [`RelayHalf`] is the client and [`RelayTest`]
-//! is the sync test, and both drive the game through [`Request`]s to save, load and advance its state.
+//! is the sync test, and both drive the game through [`Request`]s to save, load and advance its state. A
+//! [`Playback`] makes the same requests from a recording.
 //! `docs/rollback.md` explains the design.
 //!
 //! # With your own networking
@@ -62,14 +63,22 @@
 //! # Ok::<(), tickback::rollback::Refusal>(())
 //! ```
 
+mod authority;
 mod bot;
 mod client_match;
+mod desync;
+mod difference;
+mod effects;
 mod feed;
 mod frame;
 mod game;
+mod grace;
 mod half;
+mod input_delay;
 mod input_log;
 mod input_queue;
+mod pacer;
+mod playback;
 mod predictor;
 mod record;
 mod refereed;
@@ -80,18 +89,23 @@ mod request;
 mod review;
 mod room;
 mod rules;
+mod schedule;
 mod seat;
 mod session;
+mod stats;
 mod synctest;
 #[cfg(test)]
 mod tests;
 mod wire;
 
-pub use client_match::Stats;
+pub use desync::{DesyncReport, DesyncState};
+pub use effects::{Effect, EffectEvent, StepContext};
 pub use frame::Frame;
 pub use game::Game;
 pub use half::RollbackHalf;
+pub use input_delay::InputDelay;
 pub use input_queue::Refusal;
+pub use playback::{Playback, RecordedMatch};
 pub use predictor::{Advance, Rollback};
 pub use refereed::Refereed;
 pub use relay::Relay;
@@ -100,6 +114,7 @@ pub use relay_test::{Mismatch, RelayTest};
 pub use request::{RawInput, Request};
 pub use rules::Timing;
 pub use session::{Confirmed, Session};
+pub use stats::Stats;
 pub use synctest::synctest;
 
 /// The most players in one match.

@@ -36,15 +36,15 @@ pub struct Advance {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FrameAction {
     /// Simulate or resimulate the frame, starting from the saved state of the previous frame.
-    Simulate,
+    Simulate { is_resimulation: bool },
     /// Treat the frame's saved state as confirmed. No rollback will change it.
     Confirm,
 }
 
 /// Tracks the predicted and confirmed frames of one match, for inputs of type `I`.
 pub(super) struct Predictor<I> {
-    inputs: InputQueue<I>,
-    timing: Timing,
+    pub(super) inputs: InputQueue<I>,
+    pub(super) timing: Timing,
     /// The newest simulated frame, which may be a predicted frame.
     frame: Frame,
     /// The newest frame that was simulated from confirmed inputs alone.
@@ -55,17 +55,12 @@ pub(super) struct Predictor<I> {
 }
 
 impl<I: Copy + Eq + Default> Predictor<I> {
-    /// Creates a predictor that starts at the confirmed `frame`. `local` is the player on this machine, if there is
-    /// one. `timing` gives the input delay and the prediction window, both in frames.
-    pub(super) fn new(frame: Frame, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
-        let inputs =
-            InputQueue::new(frame, players.clamp(1, MAX_SEATS), local.map(PlayerId::slot), timing.input_delay());
+    /// Creates a predictor that starts at the confirmed `frame`. `local` has the players on this machine.
+    /// `timing` gives the input delay and the prediction window, both in frames.
+    pub(super) fn new(frame: Frame, players: usize, local: &[PlayerId], timing: Timing) -> Self {
+        let mut inputs = InputQueue::new(frame, players.clamp(1, MAX_SEATS), timing.input_delay());
+        local.iter().for_each(|&player| inputs.add_local_player(player));
         Predictor { inputs, timing, frame, confirmed: frame, first_mispredicted: None }
-    }
-
-    /// Lets empty seats be taken again, and keeps the local seat empty before the frame `local_seated_from`.
-    pub(super) fn allow_drop_in(&mut self, local_seated_from: Frame) {
-        self.inputs.allow_drop_in(local_seated_from);
     }
 
     /// Returns how many states the caller must keep: one for the confirmed frame, and one for each frame of the
@@ -89,9 +84,9 @@ impl<I: Copy + Eq + Default> Predictor<I> {
         self.inputs.confirmed_input_frame()
     }
 
-    /// Returns the newest `max_count` local inputs that are not yet confirmed, with their frames, oldest first.
-    pub(super) fn local_inputs(&self, max_count: u32) -> impl Iterator<Item = (Frame, I)> {
-        self.inputs.unconfirmed_local_inputs(max_count)
+    /// Stores each local player's entry of `inputs` for the frames up to `last` that have no local inputs yet.
+    pub(super) fn add_local_inputs(&mut self, last: Frame, inputs: &[I]) {
+        self.inputs.add_local_inputs(last.min(self.confirmed + INPUT_QUEUE_FRAMES), inputs);
     }
 
     /// Confirms the `input` of `player` for `frame`. If that frame was simulated with another input, schedules a
@@ -105,19 +100,17 @@ impl<I: Copy + Eq + Default> Predictor<I> {
         Ok(())
     }
 
-    /// Stores the local `input` for the frames up to `target` plus the input delay, rolls back if a prediction was
-    /// wrong, and simulates towards `target`. Stops early if the prediction window is full, or after
-    /// [`MAX_FRAMES_PER_ADVANCE`] frames.
+    /// Rolls back if a prediction was wrong, and simulates towards `target`, whose local inputs must have been added. Stops
+    /// early if the prediction window is full, or after [`MAX_FRAMES_PER_ADVANCE`] frames.
     ///
-    /// `perform` is called with each action in order, with the action's frame and that frame's inputs.
+    /// `guess` predicts a remote player's input from its last confirmed input. `perform` is called with each action in
+    /// order, with the action's frame and that frame's inputs.
     pub(super) fn advance_to(
         &mut self,
         target: Frame,
-        input: I,
+        guess: impl Fn(PlayerId, I) -> I,
         mut perform: impl FnMut(FrameAction, Frame, &[Option<I>]),
     ) -> Advance {
-        let last_local_frame = (target + self.timing.input_delay()).min(self.confirmed + INPUT_QUEUE_FRAMES);
-        self.inputs.add_local_input(last_local_frame, input);
         let previous_frame = self.frame;
         let confirmed_input_frame = self.inputs.confirmed_input_frame();
         let rollback = self.roll_back();
@@ -135,7 +128,8 @@ impl<I: Copy + Eq + Default> Predictor<I> {
                 return Advance { rollback, frames: goal.since(previous_frame) };
             }
             self.frame = self.frame + 1;
-            perform(FrameAction::Simulate, self.frame, self.inputs.predict(self.frame));
+            let action = FrameAction::Simulate { is_resimulation: self.frame <= previous_frame };
+            perform(action, self.frame, self.inputs.predict(self.frame, &guess));
         }
     }
 

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::bot::{self, VOCABULARY};
+use super::authority::Authority;
+use super::bot;
 use super::input_log::InputLog;
-use super::room::Authority;
 use super::rules::{self, Rules};
 use super::seat::{CoopSettings, Seats};
 use super::wire::{Finish, MAX_STATE_BYTES, Row, decode_exact};
-use super::{Game, MAX_INPUT_BYTES, synctest};
+use super::{Frame, Game, MAX_INPUT_BYTES, StepContext, synctest};
 use crate::mode::{
     Blueprint, Bot, Incompatible, Mode, Recorded, Review, SettingError, Setup, SyncReport, SyncTest, Vocabulary,
 };
@@ -62,7 +62,7 @@ impl<G: Game> Mode for Refereed<G> {
 
     /// Returns the words that a bot script may use for this mode.
     fn vocabulary(&self) -> Vocabulary {
-        VOCABULARY
+        bot::vocabulary()
     }
 
     /// Creates a bot for the room that sent `welcome`, the message that admits a client. `seed` determines the bot's
@@ -133,11 +133,11 @@ impl<G: Game> Authority for Referee<G> {
         if input.is_empty() { Ok(()) } else { decode_exact::<G::Input>(input).map(drop) }
     }
 
-    /// Simulates one frame with `row`, which holds every player's encoded input, and returns the hash of the new state.
+    /// Simulates `frame` with `row`, which holds every player's encoded input, and returns the hash of the new state.
     /// Returns `None` before the first match, or if the row does not decode.
-    fn step(&mut self, mut row: &[u8]) -> Option<u64> {
+    fn step(&mut self, frame: Frame, mut row: &[u8]) -> Option<u64> {
         let game = self.game.as_mut()?;
-        game.step(Row::take(&mut row, self.players).ok()?.inputs());
+        game.step_with(Row::take(&mut row, self.players).ok()?.inputs(), &mut StepContext::at(frame));
         Some(game.state_hash())
     }
 

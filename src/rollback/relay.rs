@@ -6,9 +6,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::bot::{self, VOCABULARY};
+use super::authority::Authority;
+use super::bot;
 use super::input_log::InputLog;
-use super::room::Authority;
 use super::rules::Rules;
 use super::seat::{CoopSettings, Seats};
 use super::wire::Finish;
@@ -81,7 +81,7 @@ impl Mode for Relay {
 
     /// Returns the words that a bot script may use for this mode.
     fn vocabulary(&self) -> Vocabulary {
-        VOCABULARY
+        bot::vocabulary()
     }
 
     /// Creates a bot for the room that sent `welcome`. `seed` determines the bot's choices.
@@ -126,7 +126,7 @@ impl Authority for ResultCollector {
     }
 
     /// Returns no checksum, because the server does not simulate the game.
-    fn step(&mut self, _: &[u8]) -> Option<u64> {
+    fn step(&mut self, _: Frame, _: &[u8]) -> Option<u64> {
         None
     }
 
@@ -151,7 +151,7 @@ impl Authority for ResultCollector {
         // Each seat's claim, for the seats whose players are present, or for the seats that are empty.
         let claims_where = |is_taken: bool| {
             let seats_and_claims = seats.all.iter().zip(&self.claims);
-            seats_and_claims.filter(move |(seat, _)| seat.is_taken == is_taken).map(|(_, claim)| claim.as_ref())
+            seats_and_claims.filter(move |(seat, _)| seat.is_taken() == is_taken).map(|(_, claim)| claim.as_ref())
         };
         let present = claims_where(true);
         let departed = claims_where(false).flatten();

@@ -53,7 +53,7 @@ impl RelayTest {
         let mut requests = RequestQueue::new();
         // Start twice, to check that one seed always gives the same frame 0.
         for pass in [Pass::First, Pass::Resimulation] {
-            requests.start(seed, players, None, state_count);
+            requests.start(seed, players, &[], state_count);
             requests.inspect(Frame(0), pass);
         }
         let first_states = vec![SavedState::default(); state_count];
@@ -68,14 +68,14 @@ impl RelayTest {
         }
         let inputs: Vec<_> = (0..self.players).map(|seat| inputs.get(seat).copied().flatten()).collect();
         self.frame = self.frame + 1;
-        self.requests.simulate(self.frame, &inputs);
+        self.requests.simulate(self.frame, &inputs, false, self.frame);
         self.requests.inspect(self.frame, Pass::First);
         if self.inputs.len() == self.depth as usize {
             self.inputs.pop_front();
         }
         self.inputs.push_back(inputs);
         for (frame, inputs) in (self.frame - self.depth).through(self.frame).zip(&self.inputs) {
-            self.requests.simulate(frame, inputs);
+            self.requests.simulate(frame, inputs, true, self.frame);
             self.requests.inspect(frame, Pass::Resimulation);
         }
     }

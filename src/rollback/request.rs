@@ -1,5 +1,5 @@
 //! The requests that drive a game which keeps its own state, such as a game in an engine or in another language. They
-//! do the job of GGPO's save, load and advance callbacks. `RelayHalf` and `RelayTest` add requests to a
+//! do the job of GGPO's save, load and advance callbacks. `RelayHalf`, `RelayTest` and `Playback` add requests to a
 //! [`RequestQueue`], and the game takes the requests one at a time. The queue also keeps the states that the game
 //! saves. A seat is one player's slot in a match.
 
@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 
 use serde::{Serialize, Serializer};
 
-use super::{Frame, MAX_INPUT_BYTES};
+use super::effects::EffectTracker;
+use super::{DesyncReport, EffectEvent, Frame, MAX_INPUT_BYTES};
 use crate::protocol::{PlayerId, RawBody};
 
 /// One player's input for one frame, as up to 32 bytes that only the game interprets. The neutral input has no bytes.
@@ -56,7 +57,8 @@ impl Serialize for RawInput {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Request {
-    /// Create frame 0 of a match. A client that has reconnected is asked to start again, and then catches up.
+    /// Create frame 0 of a match. A client that joins during a match then catches up. A client that has only reconnected
+    /// carries on from the state that it has.
     #[non_exhaustive]
     Start {
         /// The seed from which all of the game's randomness must come.
@@ -65,22 +67,36 @@ pub enum Request {
         players: usize,
         /// The seat that this client plays, or `None` if the client watches.
         seat: Option<PlayerId>,
+        /// The seat of each local player. The first is `seat`, and the others are its guests.
+        seats: Vec<PlayerId>,
     },
-    /// Simulate one frame.
+    /// Simulate one frame. Pass any of the frame's effects to `emit_effect` before taking the next request.
     #[non_exhaustive]
     Advance {
         /// The frame that this step produces.
         frame: Frame,
         /// Each seat's input, which is `None` while the seat is empty. The inputs may be predicted.
         inputs: Vec<Option<RawInput>>,
+        /// Whether a rollback is simulating this frame again. The game's state must never depend on this flag.
+        is_resimulation: bool,
     },
+    /// A remote player's input has changed. To assume another input than `last` in the frames that follow it, pass that
+    /// input to `predict`. A game that has no better guess can ignore this request.
+    #[non_exhaustive]
+    Predict {
+        /// The remote player.
+        seat: PlayerId,
+        /// The player's newest known input.
+        last: RawInput,
+    },
+    /// Play or cancel an effect that the game has emitted.
+    Effect(EffectEvent),
     /// Pass the whole state to `save`. Equal states must give equal bytes on every machine, because the checksum is
     /// computed from the bytes.
     Save,
     /// Roll back to this state, which the game saved earlier.
     Load(Vec<u8>),
-    /// A frame has become confirmed, so no rollback can change it. This request comes once for each frame, in order, so
-    /// play sounds here.
+    /// A frame has become confirmed, so no rollback can change it. This request comes once for each frame, in order.
     #[non_exhaustive]
     Confirmed {
         /// The frame's number.
@@ -97,6 +113,8 @@ pub enum Request {
         /// The other client.
         other: Option<PlayerId>,
     },
+    /// The two states of a match's first [`Desync`](Request::Desync) are known, and can be compared.
+    DesyncStates(DesyncReport),
 }
 
 /// The game's answer to one [`Request::Save`].
@@ -114,6 +132,10 @@ enum QueueEntry<T> {
     Start(Request, usize),
     /// A request that is handed to the game unchanged.
     Plain(Request),
+    /// A `Request::Advance` for this frame, on the way to the frame `target`.
+    Advance { request: Request, frame: Frame, target: Frame },
+    /// Ends a run of simulations, and cancels the effects that the run has taken away.
+    SettleEffects { confirmed: Frame, newest: Frame },
     /// Asks the game to save, and keeps the answer as the state of this frame.
     Save(Frame),
     /// Asks the game to load the saved state of this frame.
@@ -142,6 +164,7 @@ pub(super) struct RequestQueue<T> {
     game_frame: Frame,
     /// The frame whose `Save` the game has taken and not yet answered.
     awaited_save: Option<Frame>,
+    pub(super) effects: EffectTracker,
 }
 
 impl<T> RequestQueue<T> {
@@ -151,11 +174,17 @@ impl<T> RequestQueue<T> {
             states: vec![SavedState::default()],
             game_frame: Frame(0),
             awaited_save: None,
+            effects: EffectTracker::default(),
         }
     }
 
     pub(super) fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    /// Returns whether the game has carried out every request.
+    pub(super) fn is_idle(&self) -> bool {
+        self.entries.is_empty() && self.awaited_save.is_none()
     }
 
     pub(super) fn clear(&mut self) {
@@ -164,21 +193,31 @@ impl<T> RequestQueue<T> {
 
     /// Queues the start of a match and a save of frame 0. During the match, the newest `state_count` frames can be
     /// loaded.
-    pub(super) fn start(&mut self, seed: u64, players: usize, seat: Option<PlayerId>, state_count: usize) {
+    pub(super) fn start(&mut self, seed: u64, players: usize, seats: &[PlayerId], state_count: usize) {
         self.game_frame = Frame(0);
+        self.settle_effects(Frame(0));
         self.entries.extend([
-            QueueEntry::Start(Request::Start { seed, players, seat }, state_count),
+            QueueEntry::Start(
+                Request::Start { seed, players, seat: seats.first().copied(), seats: seats.into() },
+                state_count,
+            ),
             QueueEntry::Save(self.game_frame),
         ]);
     }
 
     /// Queues the simulation of `frame` with `inputs`, and a save of the result. For a rollback, first queues a load of
-    /// the previous frame.
-    pub(super) fn simulate(&mut self, frame: Frame, inputs: &[Option<RawInput>]) {
+    /// the previous frame. `target` is the frame that the game is heading for.
+    pub(super) fn simulate(&mut self, frame: Frame, inputs: &[Option<RawInput>], is_resimulation: bool, target: Frame) {
         self.load_if_needed(frame - 1);
         self.game_frame = frame;
-        self.entries
-            .extend([QueueEntry::Plain(Request::Advance { frame, inputs: inputs.into() }), QueueEntry::Save(frame)]);
+        let request = Request::Advance { frame, inputs: inputs.into(), is_resimulation };
+        self.entries.extend([QueueEntry::Advance { request, frame, target }, QueueEntry::Save(frame)]);
+    }
+
+    /// Queues the cancellation of each effect that the queued requests take away. No later request can change a frame up
+    /// to `confirmed`.
+    pub(super) fn settle_effects(&mut self, confirmed: Frame) {
+        self.entries.push_back(QueueEntry::SettleEffects { confirmed, newest: self.game_frame });
     }
 
     /// Queues a load of `frame`, unless the game will already be at that frame.
@@ -205,7 +244,18 @@ impl<T> RequestQueue<T> {
         if self.awaited_save.is_some() {
             return Some(QueueOutput::SaveUnanswered);
         }
+        if let Some(event) = self.effects.next_event() {
+            return Some(QueueOutput::Request(Request::Effect(event)));
+        }
         Some(QueueOutput::Request(match self.entries.pop_front()? {
+            QueueEntry::SettleEffects { confirmed, newest } => {
+                self.effects.settle(confirmed, newest);
+                return self.next();
+            }
+            QueueEntry::Advance { request, frame, target } => {
+                self.effects.begin_frame(frame, target);
+                request
+            }
             QueueEntry::Start(request, state_count) => {
                 self.states.resize(state_count, SavedState::default());
                 request

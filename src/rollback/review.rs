@@ -12,17 +12,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::record::{self, Key, Step};
+use super::record::{Key, Record, Step, for_each_record};
 use super::rules::{self, Rules};
 use super::wire::{Cell, Desync, Row};
-use super::{Frame, Game, MAX_SEATS};
+use super::{DesyncReport, Frame, Game, MAX_SEATS, StepContext};
 use crate::mode::{Findings, Incompatible, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId, text};
 use crate::time::Tick;
-
-/// The most frames in a valid segment, which covers one second. A room confirms fewer even while it catches up after a
-/// stall.
-const MAX_FRAMES_PER_SEGMENT: usize = 8192;
 
 /// Returns the review of a refereed match of `G`. A match that was played under another revision of `G` is not
 /// simulated, and shows only its inputs. Fails if the recorded rules cannot be read or played.
@@ -36,12 +32,17 @@ pub(super) fn for_refereed_match<G: Game>(recorded: &Recorded) -> Result<Box<dyn
     }
     let rules: Rules<G::Settings> = recorded.rules()?;
     rules::check::<G>(&rules).map_err(|error| Incompatible::new(format!("its rules are not playable: {error}")))?;
-    Ok(Box::new(RollbackReview::<G> { rules: Some(rules), unsimulated_reason: None, replay: None }))
+    Ok(Box::new(RollbackReview::<G> { rules: Some(rules), unsimulated_reason: None, replay: None, desync: None }))
 }
 
 /// Returns a review that shows a match's inputs without simulating the match. `reason` tells the user why.
 pub(super) fn inputs_only(reason: String) -> Box<dyn Review> {
-    Box::new(RollbackReview::<UnknownGame> { rules: None, unsimulated_reason: Some(reason), replay: None })
+    Box::new(RollbackReview::<UnknownGame> {
+        rules: None,
+        unsimulated_reason: Some(reason),
+        replay: None,
+        desync: None,
+    })
 }
 
 /// A placeholder for a game that this program cannot run. It is never simulated.
@@ -68,6 +69,8 @@ struct RollbackReview<G: Game> {
     unsimulated_reason: Option<String>,
     /// The replay that the previous segment left off, or `None` at the start or after a gap or an error.
     replay: Option<Replay<G>>,
+    /// The players' states at a desync, as far as they have been read.
+    desync: Option<DesyncReport>,
 }
 
 /// A match that is being replayed from a key frame.
@@ -108,7 +111,7 @@ impl<G: Game> Replay<G> {
         }
         self.frame = step.frame;
         if let Some(game) = &mut self.game {
-            game.step(Row::take(&mut &*step.row.0, self.players)?.inputs());
+            game.step_with(Row::take(&mut &*step.row.0, self.players)?.inputs(), &mut StepContext::at(step.frame));
         }
         let mut row = step.row.0;
         (0..self.players).map(|_| Cell::take(&mut row)).collect()
@@ -120,7 +123,7 @@ impl<G: Game> Replay<G> {
     }
 
     /// Applies `step`, and marks each replaced input in `findings`, as an event of that seat's player on the match's
-    /// timeline. Then records whether the state's hash matches the recorded hash. A mismatch is attributed to no
+    /// timeline. Counts each late input too. Then records whether the state's hash matches the recorded hash. A mismatch is attributed to no
     /// player.
     fn check_step(&mut self, step: &Step<'_>, findings: &mut Findings) -> Result<(), Malformed> {
         let cells = self.step(step)?;
@@ -128,6 +131,9 @@ impl<G: Game> Replay<G> {
         for (seat, cell) in (0..).zip(cells) {
             if cell.replaced {
                 findings.mark(tick, PlayerId(seat), "replaced_inputs");
+            }
+            if cell.late {
+                findings.count(tick, PlayerId(seat), "late_inputs", 1);
             }
         }
         let Some(game) = self.game.as_ref().filter(|_| !self.has_diverged) else { return Ok(()) };
@@ -187,6 +193,11 @@ impl<G: Game> Review for RollbackReview<G> {
                 findings.mark(self.replay.as_ref().map_or(tick, |replay| replay.tick_of(frame)), player, "desyncs");
                 Ok(())
             }
+            Record::DesyncState(piece) => {
+                let report = DesyncReport::add_state(&mut self.desync, &piece);
+                findings.remark(tick, Some(piece.player), report);
+                Ok(())
+            }
         });
         if result.is_err() {
             self.replay = None;
@@ -214,6 +225,7 @@ impl<G: Game> Review for RollbackReview<G> {
                     frames.push(describe_frame(replay, replay.tick_of(step.frame), &cells));
                 }
                 Record::Desync(desync) => desyncs.push(desync),
+                Record::DesyncState(_) => {}
             }
             Ok(())
         })?;
@@ -239,35 +251,4 @@ fn describe_frame<G: Game>(replay: &Replay<G>, tick: Tick, cells: &[Cell<'_>]) -
         "replaced": cells.iter().map(|cell| cell.replaced).collect::<Vec<_>>(),
         "state": replay.game.as_ref().and_then(|game| serde_json::to_value(game.sketch()).ok()),
     })
-}
-
-/// One decoded record of a rollback recording.
-enum Record<'a> {
-    /// A key frame, from which a replay can start.
-    Key(Key<'a>),
-    /// Every seat's input for one frame.
-    Step(Step<'a>),
-    /// A report that a client's checksum of a frame differed from the server's or another player's.
-    Desync(Desync),
-}
-
-/// Calls `visit` with each rollback record in `segment` and the record's tick, and stops at the first error. Records
-/// with other tags are skipped.
-fn for_each_record<'a>(
-    segment: &'a Segment,
-    mut visit: impl FnMut(Tick, Record<'a>) -> Result<(), Malformed>,
-) -> Result<(), Malformed> {
-    let mut frame_count = 0;
-    for (tick, message) in segment.ticks().flat_map(|(tick, records)| records.map(move |record| (tick, record))) {
-        let message = message?;
-        frame_count += usize::from(matches!(message.tag, record::KEY | record::STEP));
-        match message.tag {
-            _ if frame_count > MAX_FRAMES_PER_SEGMENT => return Err(Malformed),
-            record::KEY => visit(tick, Record::Key(message.decode()?))?,
-            record::STEP => visit(tick, Record::Step(message.decode()?))?,
-            record::DESYNC => visit(tick, Record::Desync(message.decode()?))?,
-            _ => {}
-        }
-    }
-    Ok(())
 }

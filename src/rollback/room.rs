@@ -1,9 +1,9 @@
 //! The server's side of a rollback match, shared by the modes `Refereed` and `Relay`.
 //!
-//! The room confirms one frame in each tick of its own clock, and replaces any input that has not arrived, so a slow
-//! player never stalls the others. It sends the confirmed inputs to every client, and reports a desync when a client's
-//! checksum is wrong. The room handles inputs only as bytes, and leaves their meaning to an [`Authority`]. A seat is
-//! one player's slot in a match.
+//! The room forwards each player's input to the others as it arrives, and confirms a frame once all of its inputs are in.
+//! An input that is overdue for too long is replaced, so a slow player never stalls the others. The room reports a desync
+//! when a client's checksum is wrong. It handles inputs only as bytes, and leaves their meaning to an [`Authority`]. A
+//! seat is one player's slot in a match.
 //!
 //! A *refereed* room simulates the game, and a *relay* room does not. The room sends `Begin` to start or restart a
 //! client, and a client sends `Inputs`, `Ack` (its newest confirmed frame, with checksums) and `Finish` (its report of
@@ -12,11 +12,14 @@
 
 use std::collections::BTreeMap;
 
+use super::authority::Authority;
+use super::desync::StateCollector;
 use super::feed::FrameFeed;
 use super::input_log::InputLog;
+use super::schedule::Schedule;
 use super::seat::{CoopSettings, MAX_EARLY_FRAMES, Seat, Seats};
 use super::wire::{Ack, Begin, Bytes, ClientMessage, Desync, Finish, Inputs, checksum_of, tag};
-use super::{Frame, record};
+use super::{Frame, RawInput, record};
 use crate::Rng;
 use crate::mode::{Outbox, Phase, Room};
 use crate::protocol::{EndReason, Malformed, Message, Player, PlayerId};
@@ -27,49 +30,27 @@ use crate::time::{TICK_RATE, Tick};
 const COUNTDOWN_TICKS: u64 = 45;
 /// The most frames that are confirmed in one tick, while the room catches up after the server has stalled.
 const MAX_CATCH_UP_FRAMES: u32 = 64;
+/// How many frames ahead of the room's clock an input can become final. An earlier input waits, so that no client can
+/// hurry a match. A client at 15 frames a second sends its inputs four frames early.
+const MAX_FRAMES_AHEAD_OF_CLOCK: u32 = 6;
 /// How many frames of the input log a refereed room keeps. A client that needs older frames is sent a state instead.
 const KEPT_LOG_FRAMES: usize = 512;
 const MAX_LOGGED_DESYNCS_PER_MATCH: u32 = 8;
 
-/// The part of a room that knows the game: a referee that simulates the match, or a relay that collects the players'
-/// results.
-pub(super) trait Authority: Send + 'static {
-    /// Whether the authority simulates the game, and so has a state. If not, every client starts from frame 0 and the
-    /// room keeps the whole input log.
-    const SIMULATES: bool;
-
-    /// Resets the authority for a new match with the random `seed`.
-    fn start(&mut self, seed: u64);
-
-    /// Returns an error if the bytes that a player sent are not a valid input.
-    fn check_input(&self, input: &[u8]) -> Result<(), Malformed>;
-
-    /// Applies the encoded inputs of the next confirmed frame. Returns the new state's hash, if the authority
-    /// simulates.
-    fn step(&mut self, row: &[u8]) -> Option<u64>;
-
-    /// Returns the serialised state of the newest confirmed frame, if the authority simulates.
-    fn state(&self) -> Option<Vec<u8>>;
-
-    /// Accepts the report of `player` on how the match ended.
-    fn receive_result(&mut self, player: PlayerId, finish: Finish);
-
-    /// Tells the authority that a newcomer has dropped in to the seat of `player`.
-    fn reseat(&mut self, player: PlayerId) {
-        let _ = player;
-    }
-
-    /// Returns the reason that the match is over, or `None` if the match continues.
-    fn outcome(&mut self, seats: &Seats, log: &InputLog) -> Option<EndReason>;
-
-    /// Returns the score of the seat of `player` for the match's result.
-    fn score(&self, player: PlayerId) -> i32;
+/// When the room is running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Moment {
+    Tick,
+    /// A message has arrived between two ticks.
+    BetweenTicks,
 }
 
 /// A player or spectator in the room.
 struct RoomClient {
     /// The client's name, for the log.
     name: String,
+    /// Whether the client is one of the server's own bots.
+    is_bot: bool,
     /// The number of the latest `Begin` that was sent to the client. The room ignores an `Ack` or a `Finish` of another
     /// epoch.
     epoch: u8,
@@ -82,6 +63,8 @@ struct RoomClient {
 #[derive(Default)]
 struct MatchState {
     is_playing: bool,
+    /// The reason that the match is over, from its last frame until the server stops the match.
+    outcome: Option<EndReason>,
     /// The tick of frame 0.
     origin: Tick,
     seed: u64,
@@ -91,6 +74,8 @@ struct MatchState {
     has_recorded_key: bool,
     /// How many desyncs of this match have been written to the server's log.
     logged_desyncs: u32,
+    /// The states of the match's first desync between two players, if there has been one.
+    desync_states: Option<StateCollector>,
     /// The earliest tick at which a `Begin` may be sent. It is set when the state was too large to send.
     next_begin_tick: Tick,
 }
@@ -105,6 +90,9 @@ pub(super) struct RollbackRoom<A> {
     /// The source of each match's seed.
     seed_rng: Rng,
     clients: BTreeMap<PlayerId, RoomClient>,
+    /// The client of each player. That is the player itself, or its host if the player is a guest on another connection.
+    client_of_player: BTreeMap<PlayerId, PlayerId>,
+    schedule: Schedule,
     current: MatchState,
     /// A reused buffer for the encoded inputs of the frame that is being confirmed.
     row: Vec<u8>,
@@ -112,32 +100,50 @@ pub(super) struct RollbackRoom<A> {
 
 impl<A: Authority> RollbackRoom<A> {
     /// Creates a room with `players` seats. `seed` determines the seeds of all of the room's matches.
-    pub(super) fn new(authority: A, players: usize, coop: CoopSettings, seed: u64) -> Self {
+    pub(super) fn new(authority: A, players: usize, coop: CoopSettings, schedule: Schedule, seed: u64) -> Self {
         RollbackRoom {
             authority,
             players,
             coop,
             seed_rng: Rng::new(seed),
             clients: BTreeMap::new(),
+            client_of_player: BTreeMap::new(),
+            schedule,
             current: MatchState::default(),
             row: Vec::new(),
         }
     }
 
-    /// Stores a seated player's inputs for unconfirmed frames. The first copy of each input wins. A late input is
-    /// ignored, and an input that is too early is counted as refused.
+    /// Seats `player`, whose inputs `client` sends, in the next match. In a drop-in match, the player takes the seat of its
+    /// id after a countdown.
+    fn add_player(&mut self, player: PlayerId, client: PlayerId, out: &mut Outbox) {
+        if player.slot() >= self.players {
+            return;
+        }
+        self.client_of_player.insert(player, client);
+        out.count_for(client, "late_inputs", 0);
+        out.count_for(client, "replaced_inputs", 0);
+        let MatchState { is_playing, origin, seats, log, .. } = &mut self.current;
+        if *is_playing && self.coop.drop_in {
+            let seated_from = seats.newest_final_frame().max(Frame::at(out.now(), *origin)) + COUNTDOWN_TICKS as u32;
+            seats.all[player.slot()].hand_over(client, seated_from, log.confirmed_frame());
+            self.authority.reseat(player);
+        }
+    }
+
+    /// Stores the inputs that the client `from` has sent for one of its seats. The first copy of each input wins. An input
+    /// that has been replaced is ignored, and an input that is too early is counted as refused.
     fn receive_inputs(&mut self, from: PlayerId, inputs: &Inputs<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         let MatchState { is_playing, origin, seats, log, .. } = &mut self.current;
-        let Some(seat) = seats.all.get_mut(from.slot()).filter(|seat| seat.is_taken && *is_playing) else {
-            return Ok(());
-        };
+        let seat = seats.all.get_mut(usize::from(inputs.seat));
+        let Some(seat) = seat.filter(|seat| seat.client == Some(from) && *is_playing) else { return Ok(()) };
         inputs.try_for_each(|tick, input| {
             let frame = Frame::at(tick, *origin);
             if frame > log.confirmed_frame() + MAX_EARLY_FRAMES {
                 out.count("refused_inputs", 1);
-            } else if frame > log.confirmed_frame() && frame >= seat.seated_from && !seat.has_input(frame) {
+            } else if seat.needs_input(frame) {
                 self.authority.check_input(input)?;
-                seat.store_input(frame, input);
+                seat.store_input(frame, RawInput::new(input).ok_or(Malformed)?);
             }
             Ok(())
         })
@@ -147,13 +153,15 @@ impl<A: Authority> RollbackRoom<A> {
     fn receive_ack(&mut self, from: PlayerId, ack: &Ack<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         let client = self.clients.get_mut(&from).filter(|client| client.epoch == ack.epoch);
         let Some(feed) = client.and_then(|client| client.feed.as_mut()) else { return Ok(()) };
+        self.schedule.note_phase(from, ack.phase);
         if let Some(desync) = feed.receive_ack(ack, self.current.seats.taken(from).is_some(), &mut self.current.log)? {
             self.report_desync(&desync, out);
         }
         Ok(())
     }
 
-    /// Checks a seated player's report of the result, and passes the report to the authority.
+    /// Checks a seated player's report of the result, and passes the report to the authority for each of the
+    /// client's seats.
     fn receive_finish(&mut self, from: PlayerId, finish: Finish) -> Result<(), Malformed> {
         let has_begun =
             self.clients.get(&from).is_some_and(|client| client.epoch == finish.epoch && client.feed.is_some());
@@ -161,7 +169,9 @@ impl<A: Authority> RollbackRoom<A> {
             if finish.scores.len() != self.players || finish.frame > self.current.log.confirmed_frame() {
                 return Err(Malformed);
             }
-            self.authority.receive_result(from, finish);
+            for (player, _) in self.current.seats.of_client(from) {
+                self.authority.receive_result(player, finish.clone());
+            }
         }
         Ok(())
     }
@@ -177,6 +187,7 @@ impl<A: Authority> RollbackRoom<A> {
         let is_seated = |id: PlayerId| self.current.seats.taken(id).is_some();
         if let Some(other) = other.filter(|&other| other != player && is_seated(other) && is_seated(player)) {
             out.event(other, tag::DESYNC, desync);
+            self.current.desync_states.get_or_insert_with(|| StateCollector::new(frame, [player, other]));
         }
         if self.current.logged_desyncs < MAX_LOGGED_DESYNCS_PER_MATCH {
             self.current.logged_desyncs += 1;
@@ -200,38 +211,75 @@ impl<A: Authority> RollbackRoom<A> {
         }
     }
 
-    /// Confirms each frame whose deadline has come. If the match ends, stops there and returns the reason.
-    fn confirm_due_frames(&mut self, out: &mut Outbox) -> Option<EndReason> {
-        // If too few players remain, end the match before confirming another frame. The game could score an empty
-        // seat as a knock-out in that frame.
-        if !self.current.seats.has_quorum()
-            && let Some(reason) = self.outcome()
-        {
-            return Some(reason);
-        }
-        let confirmed = self.current.log.confirmed_frame();
-        let due = Frame::at(out.now(), self.current.origin);
-        for frame in confirmed.through(due.min(confirmed + MAX_CATCH_UP_FRAMES)) {
-            self.confirm_frame(frame, out);
-            if let Some(reason) = self.outcome() {
-                return Some(reason);
+    /// Measures the path to each seated client, and updates the clock offsets that keep the players on the same frame.
+    fn update_schedule(&mut self, out: &Outbox) {
+        for (&id, client) in &self.clients {
+            if let Some(link) = out.link(id).filter(|_| self.current.seats.taken(id).is_some()) {
+                self.schedule.measure(id, link.rtt, client.is_bot, out.now());
             }
         }
-        self.outcome()
+        self.schedule.update(out.now() < self.current.origin);
     }
 
-    /// Makes every seat's input for `frame` final, steps the authority, and adds the frame to the recording and the
-    /// input log.
-    fn confirm_frame(&mut self, frame: Frame, out: &mut Outbox) {
-        self.row.clear();
-        for seat in &mut self.current.seats.all {
-            let cell = seat.confirm(frame);
-            cell.put(&mut self.row);
-            if cell.replaced {
-                out.count("replaced_inputs", 1);
+    /// Makes the inputs that have arrived final, and confirms each frame that then has all of its inputs. In a tick, also
+    /// replaces the inputs that are too late. If the match ends, stops there and notes the reason.
+    fn confirm_frames(&mut self, moment: Moment, out: &mut Outbox) {
+        // If too few players remain, end the match before confirming another frame. The game could score an empty
+        // seat as a knock-out in that frame.
+        if self.current.outcome.is_none() && !self.current.seats.has_quorum() {
+            self.current.outcome = self.outcome();
+        }
+        if self.current.outcome.is_some() {
+            return;
+        }
+        self.finalise_inputs(moment, out.now());
+        for frame in self.current.log.confirmed_frame().through(self.current.seats.complete_frame()) {
+            self.confirm_frame(frame, out);
+            self.current.outcome = self.outcome();
+            if self.current.outcome.is_some() {
+                return;
             }
         }
-        let hash = self.authority.step(&self.row);
+        self.current.outcome = self.outcome();
+    }
+
+    /// Makes as many of each seat's inputs final as it can at the tick `now`.
+    fn finalise_inputs(&mut self, moment: Moment, now: Tick) {
+        let MatchState { origin, ref mut seats, ref log, .. } = self.current;
+        let limit = log.confirmed_frame() + MAX_CATCH_UP_FRAMES;
+        let clock_frame = Frame::at(now, origin).min(limit);
+        let horizon = Frame::at(now + MAX_FRAMES_AHEAD_OF_CLOCK.into(), origin).min(limit);
+        for seat in &mut seats.all {
+            seat.fill_empty_frames(clock_frame);
+            seat.accept_arrived_inputs(horizon);
+            if let Some(client) = seat.client.filter(|_| moment == Moment::Tick) {
+                let overdue_frame = Frame::at(now - self.schedule.overdue_ticks(client), origin).min(limit);
+                seat.replace_overdue_inputs(overdue_frame, self.schedule.grace_ticks(client));
+                seat.accept_arrived_inputs(horizon);
+            }
+        }
+        // An empty seat never holds a frame up.
+        let newest = seats.newest_final_frame();
+        seats.all.iter_mut().for_each(|seat| seat.fill_empty_frames(newest));
+    }
+
+    /// Steps the authority with every seat's final input for `frame`, and adds the frame to the recording and the input
+    /// log.
+    fn confirm_frame(&mut self, frame: Frame, out: &mut Outbox) {
+        self.row.clear();
+        for (player, seat) in (0..).map(PlayerId).zip(&mut self.current.seats.all) {
+            let cell = seat.cell(frame);
+            cell.put(&mut self.row);
+            let client = seat.client.unwrap_or(player);
+            if cell.replaced {
+                out.count_for(client, "replaced_inputs", 1);
+            }
+            if cell.late {
+                out.count_for(client, "late_inputs", 1);
+            }
+            seat.release(frame);
+        }
+        let hash = self.authority.step(frame, &self.row);
         record::write_step(out, frame, &self.row, hash);
         self.current.log.push(&self.row, hash.map(checksum_of));
         if A::SIMULATES {
@@ -247,26 +295,29 @@ impl<A: Authority> RollbackRoom<A> {
         self.authority.outcome(&current.seats, &current.log).or(is_out_of_frames.then_some(EndReason::LIMIT))
     }
 
-    /// Sends a `Begin` to each client that needs to start or restart, and then sends every client its confirmed frames.
-    fn send_to_clients(&mut self, out: &mut Outbox) {
-        let MatchState { is_playing, origin, seed, ref log, .. } = self.current;
+    /// Sends a `Begin` to each client that needs to start or restart.
+    fn begin_clients(&mut self, out: &mut Outbox) {
+        let MatchState { origin, seed, ref log, .. } = self.current;
         // The state is serialised at most once in a tick, however many clients need it.
         let mut cached_state = None;
         for (&id, client) in &mut self.clients {
             let needs_begin = client.feed.as_ref().is_none_or(|feed| A::SIMULATES && feed.needs_state(log, out));
-            if needs_begin && is_playing && out.link(id).is_some() && out.now() >= self.current.next_begin_tick {
+            if needs_begin && out.link(id).is_some() && out.now() >= self.current.next_begin_tick {
                 let state = cached_state.get_or_insert_with(|| self.authority.state());
-                let seat = self.current.seats.taken(id);
+                let seats = || self.current.seats.of_client(id);
+                let seat_numbers = Vec::from_iter(seats().map(|(player, _)| player.0 as u8));
+                let replaced = seats().map(|(_, seat)| seat.replaced_inputs).fold(0, u32::saturating_add);
                 // A relay room's client replays the match from frame 0, and counts its replaced inputs on the way.
                 let begin = Begin {
                     epoch: client.epoch.wrapping_add(1),
                     origin,
                     seed,
-                    seat: seat.map(|_| id.0 as u8),
+                    seats: Bytes(&seat_numbers),
                     frame: if A::SIMULATES { log.confirmed_frame() } else { Frame(0) },
-                    replaced: if A::SIMULATES { seat.map_or(0, |seat| seat.replaced_inputs) } else { 0 },
+                    replaced: if A::SIMULATES { replaced } else { 0 },
                     state: state.as_deref().map(Bytes),
-                    seated_from: seat.map_or(Frame(0), |seat| seat.seated_from),
+                    seated_from: seats().next().map_or(Frame(0), |(_, seat)| seat.seated_from),
+                    clock_offset: self.schedule.clock_offset(id),
                 };
                 if out.try_event(id, tag::BEGIN, &begin) {
                     client.epoch = begin.epoch;
@@ -276,29 +327,46 @@ impl<A: Authority> RollbackRoom<A> {
                     self.current.next_begin_tick = out.now() + TICK_RATE.into();
                 }
             }
-            if let Some(feed) = &mut client.feed {
-                feed.send(log, out);
+        }
+    }
+
+    /// Sends clients the inputs that they may lack. A tick sends to every client. Between ticks, the room sends only to
+    /// the players for whom there is something new.
+    fn send_inputs(&mut self, moment: Moment, out: &mut Outbox) {
+        let MatchState { is_playing, outcome, ref seats, ref log, .. } = self.current;
+        let confirmed = log.confirmed_frame();
+        for (&id, client) in &mut self.clients {
+            let Some(feed) = &mut client.feed else { continue };
+            if moment == Moment::BetweenTicks && !(seats.taken(id).is_some() && feed.has_news(seats, confirmed)) {
+                continue;
+            }
+            feed.send(log, out);
+            // Inputs after the match's last frame would let a client confirm a frame that the room never will.
+            if is_playing && outcome.is_none() {
+                feed.forward(seats, confirmed, self.schedule.clock_offset(id), out);
             }
         }
     }
 }
 
 impl<A: Authority> Room for RollbackRoom<A> {
-    /// Adds a client. In a drop-in match, a player takes the seat of its id after a countdown.
-    fn join(&mut self, player: &Player, _: &mut Outbox) {
-        self.clients.insert(player.id, RoomClient { name: player.name.clone(), epoch: 0, feed: None });
-        let MatchState { is_playing, seats, log, .. } = &mut self.current;
-        if let Some(seat) = seats.all.get_mut(player.id.slot()).filter(|_| *is_playing && self.coop.drop_in) {
-            *seat = Seat::new(true, log.confirmed_frame() + COUNTDOWN_TICKS as u32);
-            self.authority.reseat(player.id);
-        }
+    fn join(&mut self, player: &Player, out: &mut Outbox) {
+        let client = RoomClient { name: player.name.clone(), is_bot: player.is_bot, epoch: 0, feed: None };
+        self.clients.insert(player.id, client);
+        self.add_player(player.id, player.id, out);
     }
 
-    /// Removes a client for good, and empties its seat.
+    fn join_guest(&mut self, guest: &Player, host: PlayerId, out: &mut Outbox) {
+        self.add_player(guest.id, host, out);
+    }
+
+    /// Removes a client or a guest for good. Its seat is empty from the frame after its last final input.
     fn leave(&mut self, id: PlayerId, _: &mut Outbox) {
         self.clients.remove(&id);
+        self.client_of_player.remove(&id);
+        self.schedule.remove(id);
         if let Some(seat) = self.current.seats.all.get_mut(id.slot()) {
-            seat.is_taken = false;
+            seat.client = None;
         }
     }
 
@@ -312,7 +380,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
     /// Starts a match with a new seed, and seats the players who are present. Frame 0 follows a countdown.
     fn start(&mut self, out: &mut Outbox) {
         let seats =
-            (0..self.players as u16).map(|id| Seat::new(self.clients.contains_key(&PlayerId(id)), Frame(0))).collect();
+            (0..self.players as u16).map(|id| Seat::new(self.client_of_player.get(&PlayerId(id)).copied())).collect();
         // A relay room's clients may be written in different languages, and JavaScript's integer operators have only
         // 32 bits.
         let seed_mask = if A::SIMULATES { u64::MAX } else { u32::MAX.into() };
@@ -342,18 +410,30 @@ impl<A: Authority> Room for RollbackRoom<A> {
             ClientMessage::Inputs(inputs) => self.receive_inputs(from, &inputs, out),
             ClientMessage::Ack(ack) => self.receive_ack(from, &ack, out),
             ClientMessage::Finish(finish) => self.receive_finish(from, finish),
+            ClientMessage::StatePiece(piece) => {
+                self.current.desync_states.as_mut().map_or(Ok(()), |states| states.receive(from, &piece, out))
+            }
         }
     }
 
-    /// Confirms the frames that are due, sends them to the clients, and returns whether the match is over.
+    /// Enforces the deadlines, sends every client its inputs, and returns whether the match is over.
     fn tick(&mut self, out: &mut Outbox) -> Phase {
-        let mut outcome = None;
         if self.current.is_playing {
             self.record_key_if_due(out);
-            outcome = self.confirm_due_frames(out);
+            self.update_schedule(out);
+            self.confirm_frames(Moment::Tick, out);
+            self.begin_clients(out);
         }
-        self.send_to_clients(out);
-        outcome.map_or(Phase::Playing, Phase::Over)
+        self.send_inputs(Moment::Tick, out);
+        self.current.outcome.filter(|_| self.current.is_playing).map_or(Phase::Playing, Phase::Over)
+    }
+
+    /// Forwards the inputs that have just arrived.
+    fn between_ticks(&mut self, out: &mut Outbox) {
+        if self.current.is_playing {
+            self.confirm_frames(Moment::BetweenTicks, out);
+            self.send_inputs(Moment::BetweenTicks, out);
+        }
     }
 
     /// Returns the score of the player `id`, or 0 if that player has no seat.

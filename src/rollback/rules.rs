@@ -8,13 +8,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::room::{Authority, RollbackRoom};
+use super::authority::Authority;
+use super::input_delay::{InputDelay, MAX_INPUT_DELAY};
+use super::room::RollbackRoom;
+use super::schedule::Schedule;
 use super::seat::CoopSettings;
 use super::{Game, MAX_SEATS};
 use crate::mode::{Blueprint, SettingError, Setup};
+use crate::protocol::MAX_LOCAL_PLAYERS;
 
-/// The allowed input delays, in frames.
-const INPUT_DELAYS: RangeInclusive<u32> = 0..=15;
 /// The allowed prediction windows, in frames. One advance simulates at most 256 frames, which must cover a rollback of
 /// the whole window and as many new frames again.
 const WINDOWS: RangeInclusive<u32> = 1..=128;
@@ -50,13 +52,37 @@ impl Timing {
 
     /// Returns the input delay in frames, capped at the largest allowed delay.
     pub(super) fn input_delay(self) -> u32 {
-        self.input_delay.min(*INPUT_DELAYS.end())
+        self.input_delay.min(MAX_INPUT_DELAY)
     }
 
     /// Returns the prediction window in frames, capped at the largest allowed window.
     pub(super) fn window(self) -> u32 {
         self.window.min(*WINDOWS.end())
     }
+}
+
+/// The keys of a room's table that set its clients' input delay and prediction window.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RoomTiming {
+    /// The input delay of each player who has not chosen its own.
+    pub(super) input_delay: InputDelay,
+    /// The most frames of delay that `"auto"` chooses.
+    pub(super) max_auto_delay: u32,
+    pub(super) window: u32,
+}
+
+impl Default for RoomTiming {
+    fn default() -> RoomTiming {
+        let Timing { input_delay, window } = Timing::default();
+        RoomTiming { input_delay: InputDelay::Frames(input_delay), max_auto_delay: 4, window }
+    }
+}
+
+/// The key of a room's table that lets several players share a connection.
+#[derive(Serialize, Deserialize)]
+struct LocalPlayerSettings {
+    max_local_players: Option<u8>,
 }
 
 /// A room's settings, as the welcome and each recording's header carry them. `S` is the type of the game's own
@@ -67,16 +93,19 @@ pub(crate) struct Rules<S> {
     pub(crate) players: usize,
     /// Whether the server leaves the simulation to the clients.
     pub(crate) relay: bool,
-    pub(crate) timing: Timing,
+    pub(crate) timing: RoomTiming,
     /// The game's own settings.
     pub(crate) game: S,
     /// Whether a player can take an empty seat during a match. The default serves stored recordings that lack the key.
     #[serde(default)]
     pub(crate) drop_in: bool,
+    /// The most players that may share one connection. The default serves stored recordings that lack the key.
+    #[serde(default)]
+    pub(crate) max_local_players: u8,
 }
 
 impl<S: Serialize> Rules<S> {
-    /// Reads `max_players`, `input_delay` and `window` from the room's table, and then calls `read_game` to read the
+    /// Reads the keys of every rollback room from the room's table, and then calls `read_game` to read the
     /// game's own keys. `max_players` defaults to `default_players`, and must be within `allowed_players`. `A` is the
     /// room's authority, which either simulates the game or only collects the players' results.
     pub(super) fn read<A: Authority>(
@@ -87,11 +116,20 @@ impl<S: Serialize> Rules<S> {
         read_game: impl FnOnce(&mut Setup) -> Result<S, SettingError>,
     ) -> Result<Rules<S>, SettingError> {
         let players = setup.max_players(default_players, supported_players(allowed_players))?;
-        let timing: Timing = setup.settings()?;
-        SettingError::within("input_delay", timing.input_delay, INPUT_DELAYS)?;
+        let max_local_players = setup.settings::<LocalPlayerSettings>()?.max_local_players.unwrap_or(1);
+        SettingError::within("max_local_players", max_local_players, 1..=MAX_LOCAL_PLAYERS.min(players as u8))?;
+        let timing: RoomTiming = setup.settings()?;
+        SettingError::within("max_auto_delay", timing.max_auto_delay, 0..=MAX_INPUT_DELAY)?;
         SettingError::within("window", timing.window, WINDOWS)?;
         setup.table.reserve_keys_for("every rollback room");
-        Ok(Rules { players, relay: !A::SIMULATES, timing, game: read_game(setup)?, drop_in: coop.drop_in })
+        Ok(Rules {
+            players,
+            relay: !A::SIMULATES,
+            timing,
+            game: read_game(setup)?,
+            drop_in: coop.drop_in,
+            max_local_players,
+        })
     }
 
     /// Returns the blueprint for rooms with these rules. Each new room gets its authority from `new_authority`.
@@ -101,8 +139,14 @@ impl<S: Serialize> Rules<S> {
         new_authority: impl Fn() -> A + Send + Sync + 'static,
     ) -> Blueprint {
         let players = self.players;
-        Blueprint::new(players, move |seed| RollbackRoom::new(new_authority(), players, coop, seed))
+        let input_delay = if let InputDelay::Frames(frames) = self.timing.input_delay { frames } else { 0 };
+        let max_unconfirmed_frames = self.timing.window + input_delay;
+        let open =
+            move |seed| RollbackRoom::new(new_authority(), players, coop, Schedule::new(max_unconfirmed_frames), seed);
+        Blueprint::new(players, open)
             .rules(self)
+            .receives_between_ticks()
+            .max_local_players(self.max_local_players)
             .min_players(if coop.drop_in { 1 } else { players })
             .intermission(INTERMISSION)
     }

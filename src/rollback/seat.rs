@@ -1,9 +1,12 @@
-//! The server's record of who plays a match, and of the inputs that they have sent. A [`Seat`] buffers one player's
-//! inputs until the room confirms their frames, and supplies a replacement for an input that is late. [`Seats`] holds
-//! all of a match's seats, and says whether enough players remain.
+//! The server's record of who plays a match, and of the inputs that they have sent.
+//!
+//! A [`Seat`] makes one player's inputs *final*, in frame order: as each input arrives, or by replacing an input that is
+//! too late. A final input is forwarded to the other players at once, and never changes. A frame is *confirmed* once
+//! every seat's input for it is final. [`Seats`] holds all of a match's seats, and says whether enough players remain.
 
 use serde::{Deserialize, Serialize};
 
+use super::grace::GraceBudget;
 use super::wire::Cell;
 use super::{Frame, RawInput};
 use crate::protocol::{EndReason, PlayerId};
@@ -25,66 +28,132 @@ pub(super) struct CoopSettings {
     pub(super) drop_in: bool,
 }
 
+/// A seat's input for one frame that is not yet confirmed. The fields mean what those of a [`Cell`] mean.
+#[derive(Clone, Copy, Default)]
+struct StoredInput {
+    input: Option<RawInput>,
+    replaced: bool,
+    late: bool,
+}
+
 /// One player's place in a match, with that player's inputs for frames that are not yet confirmed.
 pub(super) struct Seat {
-    /// A ring buffer of the inputs that have arrived for unconfirmed frames, indexed by frame.
-    pending_inputs: Vec<Option<RawInput>>,
-    /// The input of the newest confirmed frame whose input arrived in time.
+    /// A ring buffer of the inputs of unconfirmed frames, indexed by frame. An entry after `final_frame` is an input that
+    /// has arrived and is waiting for its turn.
+    inputs: Vec<Option<StoredInput>>,
+    /// The newest frame whose input is final.
+    pub(super) final_frame: Frame,
+    /// The newest frame whose input was overdue at the room's last tick.
+    overdue_frame: Frame,
+    grace: GraceBudget,
+    /// The newest final input that came from the player.
     last_input: RawInput,
-    /// How many confirmed frames in a row have had no input from the player.
+    /// How many inputs in a row have been replaced.
     missed_frames: u32,
-    /// How many of the player's inputs have been replaced in this match.
+    /// How many of the player's inputs have been replaced in this match's confirmed frames.
     pub(super) replaced_inputs: u32,
-    /// Whether the seat's player is still in the match. A seat that has been left stays empty: a newcomer with the same
-    /// id waits for the next match, or drops in and gets a new `Seat`.
-    pub(super) is_taken: bool,
+    /// The client that sends this seat's inputs, or `None` if the seat is empty. The client is the seat's own player,
+    /// unless that player is a guest on another player's connection.
+    pub(super) client: Option<PlayerId>,
     /// The first frame that the player plays. The seat counts as empty in earlier frames.
     pub(super) seated_from: Frame,
 }
 
 impl Seat {
-    pub(super) fn new(is_taken: bool, seated_from: Frame) -> Seat {
-        let pending_inputs = vec![None; MAX_EARLY_FRAMES as usize];
+    /// Creates a seat that `client` plays from the start of a match, or an empty seat.
+    pub(super) fn new(client: Option<PlayerId>) -> Seat {
         Seat {
-            pending_inputs,
+            inputs: vec![None; MAX_EARLY_FRAMES as usize],
+            final_frame: Frame(0),
+            overdue_frame: Frame(0),
+            grace: GraceBudget::default(),
             last_input: RawInput::default(),
             missed_frames: 0,
             replaced_inputs: 0,
-            is_taken,
-            seated_from,
+            client,
+            seated_from: Frame(0),
         }
     }
 
-    /// Returns whether an input has arrived for `frame`, which must be unconfirmed and at most [`MAX_EARLY_FRAMES`]
-    /// ahead.
-    pub(super) fn has_input(&self, frame: Frame) -> bool {
-        self.pending_inputs[frame.ring_index(MAX_EARLY_FRAMES)].is_some()
+    /// Returns whether the seat's player is still in the match.
+    pub(super) fn is_taken(&self) -> bool {
+        self.client.is_some()
     }
 
-    /// Stores `bytes` as the input for `frame`, which must be unconfirmed and at most [`MAX_EARLY_FRAMES`] ahead. An
-    /// input that is too long counts as missing.
-    pub(super) fn store_input(&mut self, frame: Frame, bytes: &[u8]) {
-        self.pending_inputs[frame.ring_index(MAX_EARLY_FRAMES)] = RawInput::new(bytes);
+    /// Gives the seat to a newcomer, whose inputs `client` sends from the frame `seated_from` on. The previous holder's
+    /// final inputs stay, and its other inputs are dropped. `confirmed` is the room's newest confirmed frame.
+    pub(super) fn hand_over(&mut self, client: PlayerId, seated_from: Frame, confirmed: Frame) {
+        for frame in self.final_frame.through(confirmed + MAX_EARLY_FRAMES) {
+            *self.entry(frame) = None;
+        }
+        let inputs = std::mem::take(&mut self.inputs);
+        *self = Seat { inputs, final_frame: self.final_frame, seated_from, ..Seat::new(Some(client)) };
     }
 
-    /// Returns this seat's final input for `frame`, whose deadline has come. A missing input is replaced. The result
-    /// has no input if the seat is empty in that frame.
-    pub(super) fn confirm(&mut self, frame: Frame) -> Cell<'_> {
-        if !self.is_taken || frame < self.seated_from {
-            return Cell::default();
+    /// Returns whether the seat still needs the player's input for `frame`, which must be at most [`MAX_EARLY_FRAMES`]
+    /// past the confirmed frame.
+    pub(super) fn needs_input(&self, frame: Frame) -> bool {
+        frame > self.final_frame
+            && frame >= self.seated_from
+            && self.inputs[frame.ring_index(MAX_EARLY_FRAMES)].is_none()
+    }
+
+    /// Stores `input` for `frame`, which the seat must [need](Self::needs_input).
+    pub(super) fn store_input(&mut self, frame: Frame, input: RawInput) {
+        let late = frame <= self.overdue_frame;
+        if !late {
+            self.grace.note_punctual_input();
         }
-        match self.pending_inputs[frame.ring_index(MAX_EARLY_FRAMES)].take() {
-            Some(input) => {
-                self.last_input = input;
-                self.missed_frames = 0;
-            }
-            None => {
-                self.missed_frames = self.missed_frames.saturating_add(1);
-                self.replaced_inputs = self.replaced_inputs.saturating_add(1);
-            }
+        *self.entry(frame) = Some(StoredInput { input: Some(input), replaced: false, late });
+    }
+
+    /// Makes the inputs that have arrived final, up to the frame `last` or the first input that is missing.
+    pub(super) fn accept_arrived_inputs(&mut self, last: Frame) {
+        while self.is_taken() && self.final_frame < last {
+            let Some(StoredInput { input: Some(input), .. }) = *self.entry(self.final_frame + 1) else { break };
+            self.final_frame = self.final_frame + 1;
+            self.last_input = input;
+            self.missed_frames = 0;
         }
-        let input = if self.missed_frames > MAX_REPEATED_FRAMES { &[] } else { self.last_input.bytes() };
-        Cell { input: Some(input), replaced: self.missed_frames > 0 }
+    }
+
+    /// Makes the seat's input `None` in each frame up to `last` in which the seat is empty.
+    pub(super) fn fill_empty_frames(&mut self, last: Frame) {
+        let last = if self.is_taken() { last.min(self.seated_from - 1) } else { last };
+        for frame in self.final_frame.through(last) {
+            *self.entry(frame) = Some(StoredInput::default());
+            self.final_frame = frame;
+        }
+    }
+
+    /// Replaces each missing input up to `overdue_frame` that the room will not wait for any longer. The room waits for at
+    /// most `grace_ticks`, and only while the player's budget lasts. Call this once in each tick.
+    pub(super) fn replace_overdue_inputs(&mut self, overdue_frame: Frame, grace_ticks: u32) {
+        self.overdue_frame = overdue_frame;
+        let awaited_inputs = self.grace.pay_for_tick(overdue_frame.since(self.final_frame).min(grace_ticks));
+        while self.final_frame + awaited_inputs < overdue_frame {
+            self.final_frame = self.final_frame + 1;
+            self.missed_frames = self.missed_frames.saturating_add(1);
+            let input = if self.missed_frames > MAX_REPEATED_FRAMES { RawInput::default() } else { self.last_input };
+            *self.entry(self.final_frame) = Some(StoredInput { input: Some(input), replaced: true, late: false });
+            self.accept_arrived_inputs(overdue_frame);
+        }
+    }
+
+    /// Returns the seat's input for `frame`, which must be final and not yet confirmed.
+    pub(super) fn cell(&self, frame: Frame) -> Cell<'_> {
+        let Some(stored) = &self.inputs[frame.ring_index(MAX_EARLY_FRAMES)] else { return Cell::default() };
+        Cell { input: stored.input.as_ref().map(RawInput::bytes), replaced: stored.replaced, late: stored.late }
+    }
+
+    /// Drops the input of `frame`, which has been confirmed.
+    pub(super) fn release(&mut self, frame: Frame) {
+        let was_replaced = self.entry(frame).take().is_some_and(|stored| stored.replaced);
+        self.replaced_inputs = self.replaced_inputs.saturating_add((was_replaced && frame >= self.seated_from).into());
+    }
+
+    fn entry(&mut self, frame: Frame) -> &mut Option<StoredInput> {
+        &mut self.inputs[frame.ring_index(MAX_EARLY_FRAMES)]
     }
 }
 
@@ -105,13 +174,47 @@ impl Seats {
     /// lets a player play on alone.
     pub(super) fn new(all: Vec<Seat>, coop: CoopSettings) -> Seats {
         let max_quorum = if coop.plays_on_alone { 1 } else { 2 };
-        let quorum = all.iter().filter(|seat| seat.is_taken).count().clamp(1, max_quorum);
+        let quorum = all.iter().filter(|seat| seat.is_taken()).count().clamp(1, max_quorum);
         Seats { all, quorum, are_opponents: !coop.drop_in }
     }
 
     /// Returns the seat of player `id`, or `None` if that client is not playing in this match.
     pub(super) fn taken(&self, id: PlayerId) -> Option<&Seat> {
-        self.all.get(id.slot()).filter(|seat| seat.is_taken)
+        self.all.get(id.slot()).filter(|seat| seat.is_taken())
+    }
+
+    /// Iterates over the seats whose inputs `client` sends, each with its player's id.
+    pub(super) fn of_client(&self, client: PlayerId) -> impl Iterator<Item = (PlayerId, &Seat)> {
+        (0..).map(PlayerId).zip(&self.all).filter(move |(_, seat)| seat.client == Some(client))
+    }
+
+    /// Returns the newest frame for which any seat's input is final.
+    pub(super) fn newest_final_frame(&self) -> Frame {
+        self.all.iter().map(|seat| seat.final_frame).max().unwrap_or_default()
+    }
+
+    /// Returns the newest frame for which every seat's input is final.
+    pub(super) fn complete_frame(&self) -> Frame {
+        self.all.iter().map(|seat| seat.final_frame).min().unwrap_or_default()
+    }
+
+    /// Appends each seat's final inputs after the frame `confirmed` to `columns`, as a `Forward` message has them. Each
+    /// seat gets an equal part of `max_bytes`, and its newest inputs are left out if they do not fit.
+    pub(super) fn put_columns(&self, confirmed: Frame, max_bytes: usize, columns: &mut Vec<u8>) {
+        let column_bytes = max_bytes / self.all.len().max(1);
+        for seat in self.all.iter().filter(|_| column_bytes > 0) {
+            let start = columns.len();
+            columns.push(0);
+            for frame in confirmed.through(seat.final_frame) {
+                let end = columns.len();
+                seat.cell(frame).put(columns);
+                if columns.len() - start > column_bytes {
+                    columns.truncate(end);
+                    break;
+                }
+                columns[start] += 1;
+            }
+        }
     }
 
     /// Returns the end reason for a match that has too few players left: a forfeit between opponents, or else abandoned
@@ -122,6 +225,6 @@ impl Seats {
 
     /// Returns whether enough players remain for the match to continue.
     pub(super) fn has_quorum(&self) -> bool {
-        self.all.iter().filter(|seat| seat.is_taken).count() >= self.quorum
+        self.all.iter().filter(|seat| seat.is_taken()).count() >= self.quorum
     }
 }

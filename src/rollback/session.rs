@@ -4,9 +4,10 @@
 //! The session keeps a ring buffer of states, and simulates each frame in that frame's own entry. So saving a state
 //! costs one `clone_from`, and loading a state for a rollback costs no copy at all.
 
+use super::effects::EffectTracker;
 use super::input_queue::INPUT_QUEUE_FRAMES;
 use super::predictor::{FrameAction, Predictor};
-use super::{Advance, Frame, Game, Refusal, Timing};
+use super::{Advance, EffectEvent, Frame, Game, Refusal, StepContext, Timing};
 use crate::protocol::PlayerId;
 
 /// A confirmed frame, which no rollback can change.
@@ -28,6 +29,7 @@ pub struct Session<G: Game> {
     /// more than the prediction window apart.
     states: Vec<G>,
     pub(super) predictor: Predictor<G::Input>,
+    pub(super) effects: EffectTracker,
 }
 
 impl<G: Game> Session<G> {
@@ -40,14 +42,27 @@ impl<G: Game> Session<G> {
 
     /// Creates a session as [`new`](Self::new) does, except that `game` is the confirmed state of `frame`.
     pub fn resume(game: G, frame: Frame, players: usize, local: Option<PlayerId>, timing: Timing) -> Self {
-        Session::from_predictor(game, Predictor::new(frame, players, local, timing))
+        Session::from_predictor(game, Predictor::new(frame, players, local.as_slice(), timing))
     }
 
     /// Lets an empty seat be taken during the match. A confirmed `None` then applies only to its own frame, so you must
     /// confirm every seat in every frame. The local player's seat is empty before the frame `local_from`.
     pub fn with_drop_in(mut self, local_from: Frame) -> Self {
-        self.predictor.allow_drop_in(local_from);
+        self.predictor.inputs.allow_drop_in(local_from);
         self
+    }
+
+    /// Adds `player` as a further player on this machine. Advance such a session with
+    /// [`advance_all_to`](Self::advance_all_to), and send [`local_inputs_of`](Self::local_inputs_of) each local player.
+    pub fn with_local_player(mut self, player: PlayerId) -> Self {
+        self.predictor.inputs.add_local_player(player);
+        self
+    }
+
+    /// Changes the input delay, up to 15 frames. A longer delay repeats the next input to fill the gap, and a shorter delay
+    /// ignores inputs until the session has caught up with those that it has already been given.
+    pub fn set_input_delay(&mut self, frames: u32) {
+        self.predictor.timing = self.predictor.timing.with_input_delay(frames);
     }
 
     /// Returns the newest simulated frame, which is the frame to draw.
@@ -73,7 +88,19 @@ impl<G: Game> Session<G> {
     /// Returns the local inputs that are not yet confirmed, with their frames, oldest first. Send these inputs to the
     /// other machines.
     pub fn local_inputs(&self) -> impl Iterator<Item = (Frame, G::Input)> {
-        self.predictor.local_inputs(INPUT_QUEUE_FRAMES)
+        let first = self.predictor.inputs.local_players().first();
+        first.into_iter().flat_map(|&player| self.local_inputs_of(player))
+    }
+
+    /// Returns the [`local_inputs`](Self::local_inputs) of `player`, in a session that has several local players.
+    pub fn local_inputs_of(&self, player: PlayerId) -> impl Iterator<Item = (Frame, G::Input)> {
+        self.predictor.inputs.unconfirmed_local_inputs(player, INPUT_QUEUE_FRAMES)
+    }
+
+    /// Removes and returns the oldest waiting instruction to play or cancel an
+    /// [effect](StepContext::emit_effect). Take them all after each advance.
+    pub fn next_effect(&mut self) -> Option<EffectEvent> {
+        self.effects.next_event()
     }
 
     /// Makes the `input` of `player` for `frame` final. Confirm each player's inputs in frame order. The local player's
@@ -93,31 +120,50 @@ impl<G: Game> Session<G> {
     /// prediction window is full, or after 256 frames. `input` becomes the local input of each frame that has none yet,
     /// up to `target` plus the input delay. The result says how far the session advanced and rolled back.
     ///
-    /// `on_confirmed` is called exactly once for each frame, in order, when that frame becomes confirmed. Play sounds
-    /// from this callback.
+    /// `on_confirmed` is called exactly once for each frame, in order, when that frame becomes confirmed.
     pub fn advance_to(
         &mut self,
         target: Frame,
         input: G::Input,
-        mut on_confirmed: impl FnMut(Confirmed<'_, G>),
+        on_confirmed: impl FnMut(Confirmed<'_, G>),
     ) -> Advance {
-        let states = &mut self.states;
-        self.predictor.advance_to(target, input, |action, frame, inputs| {
+        self.advance_all_to(target, &[input], on_confirmed)
+    }
+
+    /// Does the same as [`advance_to`](Self::advance_to), with an entry of `inputs` for each local player, in the order in
+    /// which the players were added.
+    pub fn advance_all_to(
+        &mut self,
+        target: Frame,
+        inputs: &[G::Input],
+        on_confirmed: impl FnMut(Confirmed<'_, G>),
+    ) -> Advance {
+        self.predictor.add_local_inputs(target + self.predictor.timing.input_delay(), inputs);
+        self.simulate_to(target, on_confirmed)
+    }
+
+    /// Rolls back and simulates towards `target`, whose local inputs the predictor must already have.
+    pub(super) fn simulate_to(&mut self, target: Frame, mut on_confirmed: impl FnMut(Confirmed<'_, G>)) -> Advance {
+        let Session { states, predictor, effects } = self;
+        let advance = predictor.advance_to(target, G::predict_input, |action, frame, inputs| {
             let [from, to] = [frame - 1, frame].map(|frame| frame.ring_index(states.len() as u32));
-            if action == FrameAction::Confirm {
+            let FrameAction::Simulate { is_resimulation } = action else {
                 return on_confirmed(Confirmed { frame, game: &states[to], inputs });
-            }
+            };
             // With a window of 0 the ring has one entry, so `from` equals `to` and the state is stepped in place.
             if let Ok([from, to]) = states.get_disjoint_mut([from, to]) {
                 to.clone_from(from);
             }
-            states[to].step(inputs);
-        })
+            effects.begin_frame(frame, target);
+            states[to].step_with(inputs, &mut StepContext::new(frame, is_resimulation, Some(effects)));
+        });
+        effects.settle(predictor.confirmed_frame(), predictor.frame());
+        advance
     }
 
     /// Creates a session around `predictor`. `game` is the state of the frame at which the predictor starts.
     pub(super) fn from_predictor(game: G, predictor: Predictor<G::Input>) -> Self {
-        Session { states: vec![game; predictor.saved_state_count()], predictor }
+        Session { states: vec![game; predictor.saved_state_count()], predictor, effects: EffectTracker::default() }
     }
 
     /// Applies `change` to the confirmed state, as a cheat or a bug would, and schedules a resimulation of the

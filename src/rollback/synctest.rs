@@ -4,10 +4,9 @@
 
 use std::collections::VecDeque;
 
-use serde_json::Value;
-
+use super::difference::{Difference, find_difference};
 use super::wire::{Inputs, MAX_STATE_BYTES, decode_input};
-use super::{Game, MAX_SEATS};
+use super::{Frame, Game, MAX_SEATS, StepContext};
 use crate::Rng;
 use crate::mode::{Divergence, SyncReport, SyncTest};
 use crate::protocol::{PlayerId, text};
@@ -72,7 +71,7 @@ fn test_match<G: Game>(
             report.input_changes += u64::from(*held != input);
             *held = input;
         }
-        game.step(&inputs);
+        game.step_with(&inputs, &mut StepContext::at(Frame(frame)));
         report.frames += 1;
         if saved.len() > test.depth.clamp(1, MAX_ROLLBACK_DEPTH) as usize {
             saved.pop_front();
@@ -98,7 +97,7 @@ fn resimulate<G: Game>(
 ) -> Result<(), Divergence> {
     saved[0].compare(&game, after_loading)?;
     saved.iter().skip(1).try_for_each(|next| {
-        game.step(&next.inputs);
+        game.step_with(&next.inputs, &mut StepContext::new(Frame(next.frame), true, None));
         report.resimulated += 1;
         next.compare(&game, after_loading)
     })
@@ -163,33 +162,5 @@ impl<G: Game> SavedFrame<G> {
         let Difference { path, first, second } = difference;
         let [field, first, second] = [path.trim_start_matches('.'), &first, &second].map(text::reason);
         Divergence { seed: self.seed, frame: self.frame, field, first, second, after_loading, unsendable: None }
-    }
-}
-
-/// A value that differs between two simulations of one frame.
-#[derive(Default)]
-struct Difference {
-    /// The value's place in the state, such as `.rolls[1]`. It is empty if no single value can be named.
-    path: String,
-    /// The value in the first simulation, as text.
-    first: String,
-    /// The value in the resimulation, as text.
-    second: String,
-}
-
-/// Returns the first value that differs between `first` and `second`, which are both at `path` in their states. The
-/// order of a map's keys counts as a difference, because the order changes the hash.
-fn find_difference(path: &str, first: &Value, second: &Value) -> Option<Difference> {
-    match (first, second) {
-        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
-            a.iter().zip(b.values()).find_map(|((key, a), b)| find_difference(&format!("{path}.{key}"), a, b))
-        }
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-            a.iter().zip(b).enumerate().find_map(|(index, (a, b))| find_difference(&format!("{path}[{index}]"), a, b))
-        }
-        _ => {
-            let difference = Difference { path: path.into(), first: first.to_string(), second: second.to_string() };
-            (difference.first != difference.second).then_some(difference)
-        }
     }
 }

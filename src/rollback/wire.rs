@@ -1,8 +1,8 @@
 //! The messages of a rollback room, with their encoders and decoders. The room and both kinds of client use them, and
 //! `docs/protocol-rollback.md` specifies their bytes.
 //!
-//! Confirmed inputs travel as rows: one row for each frame, with one [`Cell`] for each seat. Recordings also store
-//! rows, [`Bytes`] and [`Desync`], so a change to any of those three encodings would break stored files.
+//! Confirmed frames travel as rows: one row for each frame, with one [`Cell`] for each seat. Recordings also store
+//! rows, [`Bytes`], [`Desync`] and [`StatePiece`], so a change to any of those encodings would break stored files.
 //!
 //! A seat is one player's slot in a match. A *refereed* room simulates the game, and a *relay* room leaves that to its
 //! clients. The *neutral* input is the game's default, with nothing pressed. An *epoch* ties a message to one `Begin`.
@@ -23,6 +23,8 @@ pub(super) mod tag {
     pub(crate) const INPUTS: u8 = 20;
     pub(crate) const ACK: u8 = 21;
     pub(crate) const FINISH: u8 = 22;
+    pub(crate) const FORWARD: u8 = 23;
+    pub(crate) const STATE_PIECE: u8 = 24;
 }
 
 /// The most inputs in one [`Inputs`] message.
@@ -35,9 +37,12 @@ pub(super) const MAX_UNACKED_FRAMES: u32 = 1000;
 /// The largest serialised state that fits in a [`Begin`] beside the other fields.
 pub(super) const MAX_STATE_BYTES: usize = MAX_STREAM_MESSAGE_BYTES - 64;
 
-/// The bit of a cell's header byte that marks a replaced input. The other seven bits are 0 for an empty seat, and
-/// otherwise the input's length plus one.
+/// The bit of a cell's header byte that marks a replaced input.
 const REPLACED_BIT: u8 = 0x80;
+/// The bit of a cell's header byte that marks a late input.
+const LATE_BIT: u8 = 0x40;
+/// The bits of a cell's header byte that are 0 for an empty seat, and otherwise the input's length plus one.
+const SIZE_BITS: u8 = 0x3f;
 
 /// A byte string that is encoded as its length and its bytes, and is copied in one piece instead of byte by byte.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -58,17 +63,20 @@ pub(super) struct Begin<'a> {
     pub(super) origin: Tick,
     /// The match's random seed.
     pub(super) seed: u64,
-    /// The seat that the client plays, or `None` if the client watches this match.
-    pub(super) seat: Option<u8>,
+    /// The seat of each of the client's local players, one byte each. It is empty if the client watches this match.
+    #[serde(borrow)]
+    pub(super) seats: Bytes<'a>,
     /// The confirmed frame that the client starts from.
     pub(super) frame: Frame,
-    /// How many of the seat's inputs the server replaced, up to and including `frame`.
+    /// How many of those seats' inputs the server replaced, up to and including `frame`.
     pub(super) replaced: u32,
     /// The serialised state of `frame`. A relay room has no state, so it sends `None` and `frame` is 0.
     #[serde(borrow)]
     pub(super) state: Option<Bytes<'a>>,
     /// The first frame that a player who dropped in plays, and 0 for any other client.
     pub(super) seated_from: Frame,
+    /// The client's first [`Forward::clock_offset`].
+    pub(super) clock_offset: i16,
 }
 
 /// The confirmed inputs of consecutive frames, as one row of [`Cell`]s for each frame from `first`.
@@ -78,6 +86,35 @@ pub(super) struct Frames<'a> {
     pub(super) first: Frame,
     #[serde(borrow)]
     pub(super) rows: Bytes<'a>,
+}
+
+/// The inputs that are final although their frames are not yet confirmed, and the client's place in time.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Forward<'a> {
+    pub(super) epoch: u8,
+    /// For a player, how long after a frame's tick its input for that frame should reach the room. For a spectator, how
+    /// long after a frame's tick the room will have confirmed that frame at the latest. The unit is 1/256 tick.
+    pub(super) clock_offset: i16,
+    /// The first frame that the room has not confirmed.
+    pub(super) first: Frame,
+    /// For each seat in order, a count byte and then that many [`Cell`]s, for consecutive frames from `first`. Seats at
+    /// the end may be left out.
+    #[serde(borrow)]
+    pub(super) columns: Bytes<'a>,
+}
+
+/// Part of the state that a player of a relay room had in a frame that desynced. A player uploads its state in pieces.
+/// The room records the state, and passes it to the other player, as a single piece.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct StatePiece<'a> {
+    pub(super) frame: Frame,
+    pub(super) player: PlayerId,
+    /// The size of the whole state. Only the start of a very large state is sent.
+    pub(super) total_bytes: u32,
+    /// The position of this piece in the state.
+    pub(super) offset: u32,
+    #[serde(borrow)]
+    pub(super) bytes: Bytes<'a>,
 }
 
 /// Reports that a client's checksum of a confirmed frame was not the expected checksum.
@@ -91,9 +128,10 @@ pub(crate) struct Desync {
     pub(crate) other: Option<PlayerId>,
 }
 
-/// A player's inputs for consecutive ticks from `first`. Each input is a length byte and then that many bytes.
+/// One seat's inputs for consecutive ticks from `first`. Each input is a length byte and then that many bytes.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Inputs<'a> {
+    pub(super) seat: u8,
     pub(super) first: Tick,
     #[serde(borrow)]
     pub(super) inputs: Bytes<'a>,
@@ -108,10 +146,12 @@ pub(super) struct Ack<'a> {
     /// Four little-endian bytes for each of the consecutive frames that end at `frame`.
     #[serde(borrow)]
     pub(super) checksums: Bytes<'a>,
+    /// If the client draws in step with the ticks, how far into a tick its datagrams reach the room, in 256ths.
+    pub(super) phase: Option<u8>,
 }
 
 /// One player's report of the result of a relayed match.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Finish {
     pub(super) epoch: u8,
     /// The first frame in which the game was over.
@@ -125,7 +165,9 @@ pub(super) struct Finish {
 pub(super) enum ServerMessage<'a> {
     Begin(Begin<'a>),
     Frames(Frames<'a>),
+    Forward(Forward<'a>),
     Desync(Desync),
+    StatePiece(StatePiece<'a>),
     /// The match is over, and this is its last frame.
     End(Frame),
 }
@@ -136,6 +178,8 @@ impl<'a> ServerMessage<'a> {
         Ok(match message.tag {
             tag::BEGIN => ServerMessage::Begin(decode_exact(message.body)?),
             tag::FRAMES => ServerMessage::Frames(decode_exact(message.body)?),
+            tag::FORWARD => ServerMessage::Forward(decode_exact(message.body)?),
+            tag::STATE_PIECE => ServerMessage::StatePiece(decode_exact(message.body)?),
             tag::DESYNC => ServerMessage::Desync(decode_exact(message.body)?),
             tag::END => ServerMessage::End(decode_exact(message.body)?),
             _ => return Err(Malformed),
@@ -149,6 +193,7 @@ pub(super) enum ClientMessage<'a> {
     Inputs(Inputs<'a>),
     Ack(Ack<'a>),
     Finish(Finish),
+    StatePiece(StatePiece<'a>),
 }
 
 impl<'a> ClientMessage<'a> {
@@ -157,6 +202,7 @@ impl<'a> ClientMessage<'a> {
         Ok(match message.tag {
             tag::INPUTS => ClientMessage::Inputs(decode_exact(message.body)?),
             tag::ACK => ClientMessage::Ack(decode_exact(message.body)?),
+            tag::STATE_PIECE => ClientMessage::StatePiece(decode_exact(message.body)?),
             tag::FINISH => ClientMessage::Finish(decode_exact(message.body)?),
             _ => return Err(Malformed),
         })
@@ -206,28 +252,32 @@ impl Ack<'_> {
     }
 }
 
-/// One seat's input in a confirmed frame, as bytes.
+/// One seat's final input for one frame, as bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Cell<'a> {
     /// The input's bytes, which are empty for the neutral input. `None` means that the seat is empty.
     pub(crate) input: Option<&'a [u8]>,
     /// Whether the player's input missed its deadline, so that the server supplied this input instead.
     pub(crate) replaced: bool,
+    /// Whether the player's own input came after it was due, but within its grace period.
+    pub(crate) late: bool,
 }
 
 impl<'a> Cell<'a> {
     /// Appends this cell's header byte and input to `row`.
     pub(super) fn put(self, row: &mut Vec<u8>) {
         let size_code = self.input.map_or(0, |input| input.len() as u8 + 1);
-        row.push(if self.replaced { size_code | REPLACED_BIT } else { size_code });
+        let replaced_bit = if self.replaced { REPLACED_BIT } else { 0 };
+        let late_bit = if self.late { LATE_BIT } else { 0 };
+        row.push(size_code | replaced_bit | late_bit);
         row.extend_from_slice(self.input.unwrap_or_default());
     }
 
     /// Decodes one cell from the front of `rows`, and advances `rows` past the cell.
     pub(crate) fn take(rows: &mut &'a [u8]) -> Result<Cell<'a>, Malformed> {
         let header = *rows.split_off_first().ok_or(Malformed)?;
-        let input = (header & !REPLACED_BIT).checked_sub(1).map(|len| take_input(rows, len)).transpose()?;
-        Ok(Cell { input, replaced: header & REPLACED_BIT != 0 })
+        let input = (header & SIZE_BITS).checked_sub(1).map(|len| take_input(rows, len)).transpose()?;
+        Ok(Cell { input, replaced: header & REPLACED_BIT != 0, late: header & LATE_BIT != 0 })
     }
 }
 
@@ -259,27 +309,15 @@ pub(super) type InputDecoder<I> = fn(&[u8]) -> Result<I, Malformed>;
 pub(crate) struct Row<I> {
     inputs: [Option<I>; MAX_SEATS],
     players: usize,
-    /// Bit `n` is set if the server replaced the input of seat `n`.
-    replaced_mask: u16,
 }
 
-impl<I: Default + Copy> Row<I> {
+impl<I: Default + Copy + DeserializeOwned> Row<I> {
     /// Decodes a row of `players` cells from the front of `rows`, and advances `rows` past the row. A relay room passes
     /// on any bytes, so an input that does not decode becomes the neutral input.
-    pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed>
-    where
-        I: DeserializeOwned,
-    {
-        Row::take_with(rows, players, decode_input)
-    }
-
-    /// Does the same as [`take`](Self::take), but decodes each input with `decode`.
-    pub(super) fn take_with(rows: &mut &[u8], players: usize, decode: InputDecoder<I>) -> Result<Self, Malformed> {
-        let mut row = Row { inputs: [None; MAX_SEATS], players, replaced_mask: 0 };
-        for (seat, input) in row.inputs.get_mut(..players).ok_or(Malformed)?.iter_mut().enumerate() {
-            let cell = Cell::take(rows)?;
-            *input = cell.input.map(|bytes| decode(bytes).unwrap_or_default());
-            row.replaced_mask |= u16::from(cell.replaced) << seat;
+    pub(crate) fn take(rows: &mut &[u8], players: usize) -> Result<Self, Malformed> {
+        let mut row = Row { inputs: [None; MAX_SEATS], players };
+        for input in row.inputs.get_mut(..players).ok_or(Malformed)? {
+            *input = Cell::take(rows)?.input.map(|bytes| decode_input(bytes).unwrap_or_default());
         }
         Ok(row)
     }
@@ -287,11 +325,6 @@ impl<I: Default + Copy> Row<I> {
     /// Returns the input of each seat, which is `None` for an empty seat.
     pub(crate) fn inputs(&self) -> &[Option<I>] {
         &self.inputs[..self.players]
-    }
-
-    /// Returns whether the server replaced the input of `seat`.
-    pub(crate) fn was_replaced(&self, seat: PlayerId) -> bool {
-        seat.slot() < self.players && (self.replaced_mask >> seat.0) & 1 != 0
     }
 }
 

@@ -15,7 +15,7 @@ use std::time::Duration;
 use super::chat::hears;
 use super::download::LevelDownload;
 use super::forfeit;
-use super::members::Members;
+use super::members::{Member, Members};
 use super::standings::{Match, MatchOutcome, Stay};
 use super::welcome::WelcomeTemplate;
 use crate::mode::{Blueprint, Link, Outbox, Phase, Room, Summary};
@@ -61,9 +61,17 @@ impl LiveRoom {
         if player.role == Role::Player {
             self.announce(&Notice::Joined(player.clone()));
         }
-        self.members.add(player.clone(), account, rejoin_key);
+        self.members.add(player.clone(), account, rejoin_key, None);
         self.out.connect(player.id).link = link;
         self.welcome(player.id);
+    }
+
+    /// Adds `guest` as a new member on the connection of the member `host`, and tells the clients and the mode.
+    pub(super) fn join_guest(&mut self, guest: &Player, account: Arc<str>, host: PlayerId) {
+        self.announce(&Notice::Joined(guest.clone()));
+        // No key opens a guest's slot, so its key need not be secret.
+        self.members.add(guest.clone(), account, RejoinKey::default(), Some(host));
+        self.introduce_guests(host);
     }
 
     /// Gives a dropped member a connection again, and welcomes its client. `rejoin_key` replaces the member's old key.
@@ -73,6 +81,10 @@ impl LiveRoom {
         member.connect();
         if member.is_player() {
             self.announce(&Notice::Returned(id));
+        }
+        for guest in self.members.guests_of(id) {
+            self.members.get_mut(guest).map(Member::connect);
+            self.announce(&Notice::Returned(guest));
         }
         self.out.connect(id).link = link;
         self.welcome(id);
@@ -99,6 +111,10 @@ impl LiveRoom {
             }
             if was_on_the_map {
                 self.room.disconnect(id, &mut self.out);
+            }
+            for guest in self.members.guests_of(id) {
+                self.members.get_mut(guest).map(|guest| guest.disconnect(now));
+                self.announce(&Notice::Dropped(guest));
             }
         }
     }
@@ -202,6 +218,15 @@ impl LiveRoom {
         } else {
             member.is_known_to_mode = true;
             self.room.join(&member.player, &mut self.out);
+            self.introduce_guests(id);
+        }
+    }
+
+    /// Tells the mode of each guest of the member `host` that the mode does not know yet.
+    fn introduce_guests(&mut self, host: PlayerId) {
+        for guest in self.members.iter_mut().filter(|member| member.host == Some(host) && !member.is_known_to_mode) {
+            guest.is_known_to_mode = true;
+            self.room.join_guest(&guest.player, host, &mut self.out);
         }
     }
 

@@ -14,7 +14,7 @@ use subtle::ConstantTimeEq;
 use super::chat::ChatLimiter;
 use super::download::LevelDownload;
 use super::pings::PingTracker;
-use crate::mode::Counters;
+use crate::mode::{Blueprint, Counters};
 use crate::protocol::{CloseCode, Goodbye, MAX_PLAYERS, Player, PlayerId, RejoinKey, Role};
 use crate::shots::RewindStats;
 
@@ -29,6 +29,8 @@ pub(crate) struct Applicant {
     /// The team in the client's token.
     pub(crate) team: Option<u8>,
     pub(crate) role: Role,
+    /// How many further players share the client's connection. Each of them is called a guest.
+    pub(crate) guests: u8,
     /// The key that the client presented, if it is returning to a slot.
     pub(crate) rejoin_key: Option<RejoinKey>,
     /// Whether a token vouches for the account. If so, the client may take over a slot that the account already has.
@@ -37,8 +39,16 @@ pub(crate) struct Applicant {
 }
 
 impl Applicant {
-    /// Refuses the applicant if its team is not one of a room's `teams`. A room with no teams ignores the team.
-    pub(crate) fn check_team(&self, teams: u8) -> Result<(), Goodbye> {
+    /// Refuses the applicant if it has more guests than the rooms of `blueprint` allow, or if its team is not one of
+    /// their teams. A room with no teams ignores the team.
+    pub(crate) fn check_fits(&self, blueprint: &Blueprint) -> Result<(), Goodbye> {
+        let Blueprint { teams, max_local_players, .. } = *blueprint;
+        if self.guests >= max_local_players {
+            let asked = u16::from(self.guests) + 1;
+            let reason =
+                format!("this room's max_local_players is {max_local_players}, and the client asks for {asked}");
+            return Err(Goodbye::new(CloseCode::ROOM_FULL, reason));
+        }
         let Some(team) = self.team.filter(|&team| teams > 0 && team >= teams) else { return Ok(()) };
         let reason = format!("the token's team is {team}, and this room's teams are 0 to {}", teams - 1);
         Err(Goodbye::new(CloseCode::TOKEN_INVALID, reason))
@@ -68,6 +78,9 @@ pub(crate) struct Member {
     /// The statistics of how far lag compensation has rewound this member's shots.
     pub(crate) rewinds: RewindStats,
     pub(crate) rejoin_key: RejoinKey,
+    /// The member whose connection this member shares, if this member is a guest. A guest has no mailbox, and is
+    /// connected whenever its host is.
+    pub(super) host: Option<PlayerId>,
     pub(super) chat_limiter: ChatLimiter,
     /// Whether the mode has been told of this member since the room last changed its map.
     pub(super) is_known_to_mode: bool,
@@ -122,7 +135,7 @@ impl Member {
     /// Returns whether `applicant` has proved that it is this member, by a rejoin key or by a token.
     fn is_owned_by(&self, applicant: &Applicant) -> bool {
         match applicant.rejoin_key {
-            _ if self.player.is_bot => false,
+            _ if self.player.is_bot || self.host.is_some() => false,
             // The comparison takes constant time, so that its duration reveals nothing about the key.
             Some(key) => key.ct_eq(&self.rejoin_key).into(),
             None => {
@@ -186,6 +199,11 @@ impl Members {
         self.iter().filter(|member| member.is_player())
     }
 
+    /// Returns the ids of the guests who share the connection of the member `host`, in order.
+    pub(super) fn guests_of(&self, host: PlayerId) -> Vec<PlayerId> {
+        self.iter().filter(|member| member.host == Some(host)).map(|member| member.player.id).collect()
+    }
+
     /// Returns the number of teams in the room, which may be 0.
     pub(super) fn teams(&self) -> u8 {
         self.teams
@@ -227,11 +245,12 @@ impl Members {
         self.iter().find(|member| member.is_owned_by(applicant)).map(|member| member.player.id)
     }
 
-    /// Iterates over the members who, at the time `now`, have had no connection for their whole grace period.
+    /// Iterates over the members who, at the time `now`, have had no connection for their whole grace period. Guests
+    /// are left out, since they stay for as long as their hosts do.
     pub(super) fn expired(&self, now: Duration) -> impl Iterator<Item = PlayerId> {
         let has_expired =
             move |member: &&Member| matches!(member.presence, Presence::Dropped { at } if now >= at + self.grace);
-        self.iter().filter(has_expired).map(|member| member.player.id)
+        self.iter().filter(has_expired).filter(|member| member.host.is_none()).map(|member| member.player.id)
     }
 
     /// Returns the id and team that `applicant` would get as a new member. The id is the lowest free id of its role.
@@ -248,14 +267,15 @@ impl Members {
         Player { id, name: applicant.name.clone(), team: team.filter(|_| role == Role::Player), role, is_bot }
     }
 
-    /// Adds a connected member, with the id and team that [`place`](Self::place) chose.
-    pub(super) fn add(&mut self, player: Player, account: Arc<str>, rejoin_key: RejoinKey) {
+    /// Adds a connected member, with the id and team that [`place`](Self::place) chose. A guest has a `host`.
+    pub(super) fn add(&mut self, player: Player, account: Arc<str>, rejoin_key: RejoinKey, host: Option<PlayerId>) {
         let member = Member {
             player,
             account,
             counts: Counters::default(),
             rewinds: RewindStats::default(),
             rejoin_key,
+            host,
             chat_limiter: ChatLimiter::default(),
             is_known_to_mode: false,
             download: None,

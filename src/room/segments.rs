@@ -26,13 +26,18 @@ pub(crate) struct RecordedSegment {
 
 /// Builds the segments of one match. Call [`before_tick`](Self::before_tick) and [`after_tick`](Self::after_tick)
 /// around each tick.
+#[derive(Default)]
 pub(crate) struct SegmentBuilder {
     /// The members that segments must name, each with the tick at which the member left, if the member has left.
     roster: Vec<(Member, Option<Tick>)>,
     /// The first and last tick of the open segment, or `None` if the segment has no ticks yet.
     open_span: Option<(Tick, Tick)>,
-    /// The open segment's ticks, each with its records.
+    /// The open segment's ticks before the last, each with its records.
     encoded_ticks: Vec<u8>,
+    /// The number of ticks from the previous tick to the open segment's last tick, while that tick is not yet encoded.
+    last_tick_gap: Option<u64>,
+    /// The records of the last tick. The mode can add to them until the next tick begins.
+    last_tick_records: Vec<u8>,
 }
 
 impl SegmentBuilder {
@@ -40,7 +45,7 @@ impl SegmentBuilder {
     pub(crate) fn start(out: &mut Outbox) -> SegmentBuilder {
         out.records = Some(Vec::new());
         out.is_key_frame = true;
-        SegmentBuilder { roster: Vec::new(), open_span: None, encoded_ticks: Vec::new() }
+        SegmentBuilder::default()
     }
 
     /// Adds a member who joined at the tick `now` to the roster. A full roster first forgets the members who have left.
@@ -80,6 +85,7 @@ impl SegmentBuilder {
     /// Closes and returns the open segment if it is a second long or full. If this tick starts a segment, asks the mode
     /// for a key frame, which is a record of its whole state.
     pub(crate) fn before_tick(&mut self, out: &mut Outbox) -> Option<RecordedSegment> {
+        self.encode_last_tick();
         let is_second_over = self.open_span.is_some_and(|(first, _)| out.now() >= first + TICK_RATE.into());
         let is_full = self.encoded_ticks.len() >= FULL_SEGMENT_BYTES;
         let finished = if is_second_over || is_full { self.close_segment() } else { None };
@@ -89,6 +95,7 @@ impl SegmentBuilder {
 
     /// Moves the records that the mode wrote in this tick from `out` to the open segment.
     pub(crate) fn after_tick(&mut self, out: &mut Outbox) {
+        self.encode_last_tick();
         out.is_key_frame = false;
         let now = out.now();
         let Some(records) = &mut out.records else { return };
@@ -97,9 +104,17 @@ impl SegmentBuilder {
             Some((first, last)) => (first, last, now.max(last + 1)),
             None => (now, Tick(0), now),
         };
-        Segment::encode_tick(&mut self.encoded_ticks, tick.0 - previous.0, records);
+        self.last_tick_gap = Some(tick.0 - previous.0);
+        self.last_tick_records.append(records);
         self.open_span = Some((first, tick));
-        records.clear();
+    }
+
+    /// Moves the records that the mode wrote between two ticks from `out` to the earlier tick. The later tick may start
+    /// a new segment, whose key frame already includes what those records describe.
+    pub(super) fn between_ticks(&mut self, out: &mut Outbox) {
+        if let Some(records) = out.records.as_mut().filter(|_| self.last_tick_gap.is_some()) {
+            self.last_tick_records.append(records);
+        }
     }
 
     /// Stops `out` from collecting records, and returns the last segment if it has any ticks.
@@ -109,7 +124,16 @@ impl SegmentBuilder {
         }
         out.records = None;
         out.is_key_frame = false;
+        self.encode_last_tick();
         self.close_segment()
+    }
+
+    /// Adds the last tick to the encoded ticks, unless it is already there.
+    fn encode_last_tick(&mut self) {
+        if let Some(gap) = self.last_tick_gap.take() {
+            Segment::encode_tick(&mut self.encoded_ticks, gap, &self.last_tick_records);
+            self.last_tick_records.clear();
+        }
     }
 
     /// Encodes the roster and the gathered ticks as a segment. Returns `None` if no tick has been gathered.

@@ -216,8 +216,8 @@ impl<H: ClientHalf> Driver<H> {
         self.players.values()
     }
 
-    /// Does the work of [`handle_datagram`](Self::handle_datagram). Returns the datagram's measurements if all of its
-    /// messages were accepted.
+    /// Does the work of [`handle_datagram`](Self::handle_datagram). Returns the datagram's measurements if it is the
+    /// datagram of a tick, and all of its messages were accepted.
     pub(crate) fn take_datagram(&mut self, datagram: &[u8], arrived: Duration) -> Option<DatagramStats> {
         if !self.is_in_room() {
             return None;
@@ -234,6 +234,10 @@ impl<H: ClientHalf> Driver<H> {
                     let pong = message.decode_whole().ok().filter(|pong: &Pong| pong.tick >= welcome.map_start)?;
                     pong.update_clock(&mut self.clock, arrived);
                     tick = Some(pong.tick);
+                }
+                // Such a datagram left at no exact time, so it tells the clock nothing.
+                tag::BETWEEN_TICKS => {
+                    _ = message.decode_whole().ok().filter(|&tick: &Tick| tick >= welcome.map_start)?
                 }
                 FIRST_MODE_TAG.. if self.status == Status::Loading => {}
                 FIRST_MODE_TAG.. => {

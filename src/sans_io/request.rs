@@ -52,6 +52,13 @@ impl Request {
         self
     }
 
+    /// Asks to play with `count` players on this connection, such as friends at one screen. The default is 1. The room's
+    /// `max_local_players`, and the token's `local_players` if there is a token, must allow that many.
+    pub fn local_players(mut self, count: u8) -> Request {
+        self.hello.guests = count.saturating_sub(1);
+        self
+    }
+
     /// Sets the game's own build id, such as its version. If the server's config sets `server.build`, the server
     /// refuses a client whose id is different.
     pub fn build(mut self, build: impl Into<String>) -> Request {

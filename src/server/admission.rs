@@ -23,6 +23,8 @@ use crate::room::Applicant;
 
 /// The channels between the connection task of an admitted client and its room.
 pub(super) struct RoomChannels {
+    /// The room, if it must be woken for each of the client's datagrams.
+    pub(super) room_to_wake: Option<Arc<RoomHandle>>,
     /// The channel on which the task passes the client's messages to the room.
     pub(super) inbound: mpsc::Sender<Inbound>,
     /// The channel on which the room hands the connection back, to be closed.
@@ -51,19 +53,19 @@ pub(super) async fn admit(
         let _ = inbound.send(Inbound::Closed(why_stopped(stream_stopped.await))).await;
         pending().await
     };
-    let is_admitted = tokio::select! {
+    let admitted_as = tokio::select! {
         biased;
-        answer = room.ask(|reply| Command::Join(request, reply)) => answer == Some(true),
+        answer = room.ask(|reply| Command::Join(request, reply)) => answer.flatten(),
         never = report_departure => never,
         () = until_stuck(shared, &room) => {
             return Err(CloseRequest::without_a_stream(Goodbye::new(CloseCode::TIMEOUT, "the room is not answering")));
         }
     };
-    if !is_admitted {
+    let Some(role) = admitted_as else {
         return Err(close_request.try_recv().unwrap_or_else(|_| CloseRequest::of_a_lost_room()));
-    }
+    };
     token.spend();
-    Ok(RoomChannels { inbound, close_request })
+    Ok(RoomChannels { room_to_wake: room.is_woken_by(role).then_some(room), inbound, close_request })
 }
 
 /// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::stopped`.

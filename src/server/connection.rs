@@ -19,7 +19,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::admission::{RoomChannels, admit};
 use super::connection_counts::ConnectionPermit;
-use super::room::{CloseRequest, Inbound};
+use super::room::{CloseRequest, Inbound, RoomHandle};
 use super::token_bucket::TokenBucket;
 use super::web::WebSession;
 use super::{GOODBYE_PATIENCE, Shared, until};
@@ -88,10 +88,10 @@ pub(super) async fn run(incoming: Incoming, mut permit: ConnectionPermit) {
         Err(goodbye) => Err(CloseRequest::refusal(connection_sender, goodbye)),
     };
     let close_request = match admitted {
-        Ok(RoomChannels { inbound, mut close_request }) => tokio::select! {
+        Ok(RoomChannels { room_to_wake, inbound, mut close_request }) => tokio::select! {
             biased;
             close_request = &mut close_request => close_request,
-            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound) => close_request.await,
+            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound, room_to_wake) => close_request.await,
         }
         .unwrap_or_else(|_| CloseRequest::of_a_lost_room()),
         Err(refusal) => {
@@ -181,12 +181,13 @@ async fn forward_to_room(
     reader: &mut StreamReader,
     session: Option<&mut WebSession>,
     room: mpsc::Sender<Inbound>,
+    room_to_wake: Option<Arc<RoomHandle>>,
 ) {
     let connection = reader.connection.clone();
     // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. That task ends
     // with this future.
     let mut task = JoinSet::new();
-    task.spawn(pass_datagrams(Arc::clone(shared), connection.clone(), room.clone()));
+    task.spawn(pass_datagrams(Arc::clone(shared), connection.clone(), room.clone(), room_to_wake));
     let datagrams = async {
         let ended = task.join_next().await.and_then(Result::ok);
         ended.unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
@@ -218,7 +219,12 @@ fn rate_limit(shared: &Shared) -> TokenBucket {
 
 /// Passes the client's datagrams to the `room`, and drops each one that is too large, over the rate limit or badly
 /// framed. Returns the goodbye when the connection ends, or when too many have been dropped.
-async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc::Sender<Inbound>) -> Goodbye {
+async fn pass_datagrams(
+    shared: Arc<Shared>,
+    connection: Connection,
+    room: mpsc::Sender<Inbound>,
+    room_to_wake: Option<Arc<RoomHandle>>,
+) -> Goodbye {
     let limits = &shared.config.settings.limits;
     let dialect = Dialect::of(&connection);
     let mut rate = rate_limit(&shared);
@@ -236,6 +242,9 @@ async fn pass_datagrams(shared: Arc<Shared>, connection: Connection, room: mpsc:
         } else if let Some(datagram) = dialect.unwrap(datagram).filter(|datagram| is_framed(datagram)) {
             // A full queue is the room's lateness and not the client's fault.
             room.try_send(Inbound::Messages(datagram, now)).unwrap_or_else(|_| shared.metrics.count_drop("queue_full"));
+            if let Some(room) = &room_to_wake {
+                room.announce_message();
+            }
             continue;
         } else {
             "malformed"

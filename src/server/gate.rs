@@ -18,7 +18,7 @@ use super::state::StateFile;
 use super::token;
 use crate::config::Secret;
 use crate::lock;
-use crate::protocol::{CloseCode, Goodbye, Hello, RejoinKey};
+use crate::protocol::{CloseCode, Goodbye, Hello, RejoinKey, Role};
 use crate::room::Applicant;
 
 /// The most revoked keys that are remembered. The holder of an older key is told only that its slot has gone.
@@ -87,6 +87,7 @@ impl Gate {
                 account: name.into(),
                 name: name.into(),
                 role: hello.role,
+                guests: if hello.role == Role::Player { hello.guests } else { 0 },
                 rejoin_key: hello.rejoin_key,
                 ..Applicant::default()
             };
@@ -166,6 +167,13 @@ impl Gate {
         if !hello.room.is_empty() && hello.room != claims.room {
             return Err(Goodbye::new(CloseCode::TOKEN_ROOM, "the token is for another room"));
         }
+        let guests = if claims.role == Role::Player { hello.guests } else { 0 };
+        let allowed_players = claims.local_players.unwrap_or(1);
+        if guests >= allowed_players {
+            let asked = u16::from(guests) + 1;
+            let reason = format!("the token's local_players is {allowed_players}, and the client asks for {asked}");
+            return Err(Goodbye::new(CloseCode::TOKEN_INVALID, reason));
+        }
         // The token's id leaves the signature out, since a signature may have more than one spelling.
         let signed = token.rsplit_once('.').map_or(token, |(signed, _)| signed);
         let id = (claims.expires_s().ceil() as i64, Sha256::digest(signed).into());
@@ -184,6 +192,7 @@ impl Gate {
             name,
             team: claims.team,
             role: claims.role,
+            guests,
             rejoin_key: None,
             is_authenticated: true,
             is_bot: false,
@@ -195,6 +204,23 @@ impl Gate {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_token_admits_only_as_many_local_players_as_it_names() {
+        let key = Secret::key(&"k".repeat(32), "test").unwrap();
+        let gate = Gate::new(vec![key.clone()], "server".into(), None);
+        let guests_admitted = |local_players, guests| {
+            let claims = token::Claims { local_players, ..token::Claims::new("ada", "duel", "server", 100, 0) };
+            let hello = Hello { token: token::sign(&claims, &key).ok(), guests, ..Hello::default() };
+            gate.check(&hello, 0).map(|(_, applicant)| applicant.guests).map_err(|goodbye| goodbye.reason)
+        };
+        assert_eq!(
+            [guests_admitted(None, 0), guests_admitted(Some(2), 0), guests_admitted(Some(2), 1)],
+            [Ok(0), Ok(0), Ok(1)]
+        );
+        assert_eq!(guests_admitted(None, 1).unwrap_err(), "the token's local_players is 1, and the client asks for 2");
+        assert!(guests_admitted(Some(2), u8::MAX).is_err());
+    }
 
     #[test]
     fn a_ban_ends_at_its_time_or_never() {

@@ -84,10 +84,10 @@ impl Lobby {
         if applicant.rejoin_key.is_some() {
             return named.map(|room| Placement { room, reservation: None }).ok_or_else(|| applicant.refusal());
         }
-        applicant.check_team(kind.blueprint.teams)?;
+        applicant.check_fits(&kind.blueprint)?;
         let reservation = match (&named, name) {
-            (Some(room), _) => room.reserve(applicant.role),
-            (None, None) => directory.reserve_in_any_room(shared, kind, applicant.role),
+            (Some(room), _) => room.reserve(applicant),
+            (None, None) => directory.reserve_in_any_room(shared, kind, applicant),
             (None, Some(name)) if name.starts_with(AUTO_PREFIX) => {
                 return Err(Goodbye::new(
                     CloseCode::NO_SUCH_ROOM,
@@ -120,12 +120,14 @@ impl Directory {
 
     /// Reserves a place in the fullest automatic room of `kind` that has one. A spectator prefers a room in which a
     /// match is being played. Named rooms are private, and are never chosen.
-    fn reserve_in_any_room(&self, shared: &Shared, kind: &Arc<RoomKind>, role: Role) -> Option<Reservation> {
+    fn reserve_in_any_room(&self, shared: &Shared, kind: &Arc<RoomKind>, applicant: &Applicant) -> Option<Reservation> {
         let fits =
             |room: &&Arc<RoomHandle>| room.is_automatic && Arc::ptr_eq(&room.kind, kind) && !shared.is_stuck(room);
         let mut rooms: Vec<_> = self.rooms.values().map(|listing| &listing.room).filter(fits).collect();
-        rooms.sort_by_cached_key(|room| Reverse((role == Role::Spectator && room.is_playing(), room.players())));
-        rooms.into_iter().find_map(|room| room.reserve(role))
+        rooms.sort_by_cached_key(|room| {
+            Reverse((applicant.role == Role::Spectator && room.is_playing(), room.players()))
+        });
+        rooms.into_iter().find_map(|room| room.reserve(applicant))
     }
 
     /// Opens a room of `kind`, starts its task, and reserves a place for its `first` client, whose address is `from`.
@@ -151,7 +153,7 @@ impl Directory {
             format!("{}/{}", kind.name, name.map_or_else(|| format!("{AUTO_PREFIX}{}", self.opened), String::from));
         let (room, commands) = RoomHandle::new(full_name.into(), Arc::clone(kind), name.is_none());
         // The reservation comes first, since a room with no reservations closes itself.
-        let reservation = room.reserve(first.role).ok_or_else(|| first.refusal())?;
+        let reservation = room.reserve(first).ok_or_else(|| first.refusal())?;
         let anonymous_opener = (!first.is_authenticated).then(|| address_group(from));
         self.rooms
             .insert(Arc::clone(&room.name), Listing { room: Arc::clone(&room), number: self.opened, anonymous_opener });

@@ -33,6 +33,9 @@ pub(crate) struct Claims {
     /// Whether the account joins as a player or as a spectator.
     #[serde(default, deserialize_with = "role_or_null")]
     pub(crate) role: Role,
+    /// The most players that may share the account's connection. If unset, the account plays alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) local_players: Option<u8>,
     /// The audience: the server's id, or a list that holds the id.
     pub(crate) aud: serde_json::Value,
     /// The expiry time, in seconds since 1970.
@@ -61,6 +64,7 @@ impl Claims {
             room: room.into(),
             team: None,
             role: Role::Player,
+            local_players: None,
             aud: server.into(),
             exp: expires_s.into(),
             nbf: None,
@@ -91,8 +95,9 @@ fn hs256_key(key: &Secret) -> hmac::Key {
 /// refusal to send to the client, and never quotes the token.
 pub(super) fn verify(token: &str, keys: &[Secret], server: &str, now_s: f64) -> Result<Claims, Goodbye> {
     let invalid = |why: &str| Goodbye::new(CloseCode::TOKEN_INVALID, format!("the token {why}"));
-    let claims: Claims = serde_json::from_value(verify_signature(token, keys)?)
-        .map_err(|_| invalid("needs the claims sub, room, aud and exp, and a valid team and role if it has them"))?;
+    let claims: Claims = serde_json::from_value(verify_signature(token, keys)?).map_err(|_| {
+        invalid("needs the claims sub, room, aud and exp, and a valid team, role and local_players if it has them")
+    })?;
     if claims.sub.is_empty() || text::name(&claims.sub) != claims.sub {
         return Err(invalid("has a sub that is not 1 to 64 bytes of plain text"));
     }

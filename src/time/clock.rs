@@ -54,6 +54,12 @@ impl Clock {
         Some(ViewTime(self.now + self.frame_length + self.uplink.high_offset_at(self.now, -self.drift.slope)?))
     }
 
+    /// Returns the room time at which a datagram sent now will most likely arrive, with no allowance for jitter. Returns
+    /// `None` until the first round trip is complete.
+    pub fn median_arrival_time(&self) -> Option<ViewTime> {
+        Some(ViewTime(self.now + self.uplink.median_offset_at(self.now, -self.drift.slope)?))
+    }
+
     /// Returns the newest room time whose datagram should have arrived by now, allowing for jitter. Returns `None`
     /// until the room's first datagram arrives.
     pub fn heard_time(&self) -> Option<ViewTime> {
@@ -143,6 +149,8 @@ struct OffsetWindow {
     samples: VecDeque<(i64, i64)>,
     /// The local time of the last estimate, and the 90th percentile offset at that time.
     high_offset: Option<(i64, i64)>,
+    /// The median offset at the time of the last estimate.
+    median_offset: i64,
     /// The number of samples so far. Once the window is full, only every fourth sample updates the estimate.
     push_count: usize,
 }
@@ -158,7 +166,8 @@ impl OffsetWindow {
         self.push_count = self.push_count.wrapping_add(1);
         if self.samples.len() < WINDOW_SAMPLES || self.push_count.is_multiple_of(4) {
             let (sorted, len) = self.sorted(|(then, offset)| offset + ((at - then) as f32 * slope) as i64);
-            self.high_offset = Some((at, sorted[len * 9 / 10].min(sorted[(len - 1) / 2] + MAX_JITTER_SUBTICKS)));
+            self.median_offset = sorted[(len - 1) / 2];
+            self.high_offset = Some((at, sorted[len * 9 / 10].min(self.median_offset + MAX_JITTER_SUBTICKS)));
         }
     }
 
@@ -174,6 +183,11 @@ impl OffsetWindow {
     /// there are no samples.
     fn high_offset_at(&self, now: i64, slope: f32) -> Option<i64> {
         self.high_offset.map(|(at, offset)| offset + ((now - at) as f32 * slope) as i64)
+    }
+
+    /// Returns the median offset, as [`high_offset_at`](Self::high_offset_at) returns the 90th percentile.
+    fn median_offset_at(&self, now: i64, slope: f32) -> Option<i64> {
+        self.high_offset.map(|(at, _)| self.median_offset + ((now - at) as f32 * slope) as i64)
     }
 }
 

@@ -41,6 +41,13 @@ impl Pace {
         self.last = Some((clock.now(), time));
         ViewTime(time)
     }
+
+    /// Advances the paced time to `clock`'s current frame with no target, and returns it. Use this method while a clock
+    /// has no estimate, as after a reconnection. Returns `None` if the pace has never followed a target.
+    pub fn coast(&mut self, clock: &Clock) -> Option<ViewTime> {
+        let (last_frame_at, time) = self.last?;
+        Some(self.follow(clock, ViewTime(time + clock.now() - last_frame_at)))
+    }
 }
 
 #[cfg(test)]

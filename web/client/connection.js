@@ -99,10 +99,11 @@ export class Connection {
    */
   async #join(kind) {
     const { server, room, name = "", build = "", token, spectator = false, level, signal } = this.#options;
+    const { localPlayers = 1 } = this.#options;
     signal?.throwIfAborted();
     const ticket = withSessionStorage((storage) => storage.getItem(this.#ticketKey));
     this.#removeStoredTicket();
-    const open = { kind, server, room, name: name.toWellFormed(), build, token, ticket, spectator };
+    const open = { kind, server, room, name: name.toWellFormed(), build, token, ticket, spectator, local_players: localPlayers };
     this.core.call({ open }, level);
     this.#idleTimer = Number(setInterval(() => this.#updateIfIdle(), IDLE_CHECK_INTERVAL_MS));
     globalThis.addEventListener?.("pagehide", this.#onPageHide);

@@ -1,8 +1,9 @@
 // The browser's client for the duel, which is tickback's built-in fighting game. The game and its rollback run in
 // WebAssembly, and the server referees the match. A page calls `joinDuel`, and only supplies buttons and draws.
 
-/** @import { Fight, JoinOptions } from "./types.js" */
+/** @import { EffectEvent, Fight, InputDelay, JoinOptions } from "./types.js" */
 import { Client, Connection } from "./connection.js";
+import { releaseAllInputs } from "./rollback.js";
 
 /**
  * Joins a duel's room and resolves to its client, or rejects with a `JoinError`.
@@ -20,15 +21,29 @@ export class DuelClient extends Client {
   constructor(connection) {
     super(connection);
     this.#core = connection.core;
-    connection.releaseControls = () => this.setInput(0);
+    connection.releaseControls = () => releaseAllInputs(this);
   }
 
   /**
    * Sets the buttons that the player holds until the next call.
    * @param {number} buttons A bit mask. From the lowest bit, the buttons are left, right, jump, block, punch and kick.
+   * @param {number} index With several local players, the player's position in the fight's `seats`.
    */
-  setInput(buttons) {
-    this.#core.call({ duel: { setInput: buttons } });
+  setInput(buttons, index = 0) {
+    this.#core.call({ duel: { setInput: [index, buttons] } });
+  }
+
+  /**
+   * Sets this client's own input delay, which can change during a match.
+   * @param {InputDelay} delay
+   */
+  setInputDelay(delay) {
+    this.#core.call({ duel: { setInputDelay: delay } });
+  }
+
+  /** @returns {EffectEvent[]} The `hit` and `block` effects to play or cancel since the last call, in order. */
+  effects() {
+    return this.#core.call({ duel: "effects" });
   }
 
   /** @returns {?Fight} The predicted and confirmed states of the duel, or `null` until the match starts. */

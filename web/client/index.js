@@ -5,4 +5,5 @@ export { ArenaClient, joinArena } from "./arena.js";
 export { Client, JoinError } from "./connection.js";
 export { determinismHashes, load } from "./core.js";
 export { DuelClient, joinDuel } from "./duel.js";
+export { Playback } from "./playback.js";
 export { RollbackClient, joinRollback, syncTest } from "./rollback.js";

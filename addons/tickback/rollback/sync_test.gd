@@ -12,9 +12,8 @@ extends RefCounted
 
 const _GAME_DRIVER := preload("game_driver.gd")
 const _NATIVE := preload("../native.gd")
+const _STATE_DIFFERENCE := preload("state_difference.gd")
 const _ADVICE: String = "look for a clock, an unseeded generator, or a value that is not saved"
-# How many levels of nested arrays and dictionaries are searched for an Object.
-const _MAX_NESTING: int = 64
 const _MAX_PLAYERS: int = 16
 # A random input changes once in this many frames, on average.
 const _MEAN_INPUT_HOLD_FRAMES: int = 6
@@ -46,8 +45,9 @@ func run(game: Object) -> String:
 	random.seed = match_seed
 	var inputs: PackedInt64Array = []
 	inputs.resize(clampi(players, 1, _MAX_PLAYERS))
+	var driver: _GAME_DRIVER = _GAME_DRIVER.new(test)
 	test.begin(inputs.size(), match_seed, depth)
-	problem = _run_requests(test, game)
+	problem = _run_requests(test, driver, game)
 	for frame: int in frames:
 		if problem:
 			break
@@ -57,7 +57,7 @@ func run(game: Object) -> String:
 			elif random.randi() % _MEAN_INPUT_HOLD_FRAMES == 0:
 				inputs[seat] = (random.randi() << 31 | random.randi()) & input_mask
 		test.step(inputs)
-		problem = _run_requests(test, game)
+		problem = _run_requests(test, driver, game)
 	return problem
 
 
@@ -65,18 +65,19 @@ func run(game: Object) -> String:
 # queued. Returns a description of any mismatch between a frame's first run and its second, or of
 # any Object in the state, or else an empty string. The test compares both the saved states and the
 # players' final scores, which the game's optional _rollback_scores() returns.
-func _run_requests(test: RefCounted, game: Object) -> String:
+func _run_requests(test: RefCounted, driver: _GAME_DRIVER, game: Object) -> String:
 	var request: Variant = test.next_request()
 	while request:
-		_GAME_DRIVER.carry_out(request, game, test)
+		driver.carry_out(request, game)
 		request = test.next_request()
 	var mismatch: Variant = test.mismatch()
 	if not mismatch:
 		return _find_object(game.call(&"_rollback_save"), "state", 0)
 	var first: Variant = bytes_to_var(mismatch["first"])
-	var difference: String = _describe_difference(first, bytes_to_var(mismatch["second"]), "state")
-	if not difference:
-		difference = "the scores differ"
+	var found: Array = Array(_STATE_DIFFERENCE.find(first, bytes_to_var(mismatch["second"])))
+	var difference: String = "the scores differ"
+	if found:
+		difference = "%s was %s, and %s when run again" % found
 	return "frame %d: %s; %s" % [mismatch["frame"], difference, _ADVICE]
 
 
@@ -86,39 +87,12 @@ func _run_requests(test: RefCounted, game: Object) -> String:
 func _find_object(value: Variant, path: String, nesting: int) -> String:
 	if value is Object:
 		return "%s is an Object, which cannot be saved; save its values instead" % path
-	if nesting >= _MAX_NESTING:
+	if nesting >= _STATE_DIFFERENCE.MAX_NESTING:
 		return ""
-	for key: Variant in _get_keys(value):
+	for key: Variant in _STATE_DIFFERENCE.get_keys(value):
 		if value[key] is Object or value[key] is Array or value[key] is Dictionary:
-			var found: String = _find_object(value[key], _get_child_path(path, key), nesting + 1)
+			var child_path: String = _STATE_DIFFERENCE.get_child_path(path, key)
+			var found: String = _find_object(value[key], child_path, nesting + 1)
 			if found:
 				return found
 	return ""
-
-
-# Returns a description of the first nested value that differs between `first` and `second`, or an
-# empty string if the two are equal. `path` names the values in the description.
-func _describe_difference(first: Variant, second: Variant, path: String) -> String:
-	if var_to_bytes(first) == var_to_bytes(second):
-		return ""
-	if typeof(first) == typeof(second) and _get_keys(first) == _get_keys(second):
-		for key: Variant in _get_keys(first):
-			var found: String = _describe_difference(
-				first[key], second[key], _get_child_path(path, key)
-			)
-			if found:
-				return found
-	return "%s was %s, and %s when run again" % [path, var_to_str(first), var_to_str(second)]
-
-
-# Returns the keys of a dictionary, the indices of any kind of array, or nothing for another value.
-func _get_keys(value: Variant) -> Array:
-	if value is Dictionary:
-		return value.keys()
-	# The packed array types all follow TYPE_ARRAY in Variant.Type.
-	return range(value.size()) if typeof(value) >= TYPE_ARRAY else []
-
-
-# Returns `path` with the subscript `key` added, such as state["fighters"].
-func _get_child_path(path: String, key: Variant) -> String:
-	return "%s[%s]" % [path, var_to_str(key)]

@@ -16,7 +16,7 @@ use crate::measure::Cost;
 use crate::plot::{self, Panel};
 use crate::report::{Format, Row, median};
 use crate::server::{self, Clients, Load, Outcome, ROOT};
-use crate::{frames, mirrors, rays, rewind, rollback, transport};
+use crate::{frames, mirrors, rays, rewind, rollback, rollback_depth, transport};
 
 /// The number of players in the main load, which is also the transports' default number of clients.
 const FULL_LOAD_PLAYERS: u32 = 256;
@@ -110,6 +110,7 @@ struct Round {
 pub fn run(args: &Args, format: Format) -> Result<()> {
     let mut ratios = compare_rays(format)?;
     ratios.extend(compare_rollback(format)?);
+    format.print(&rollback_depth::compare(&parse_args(&["--tickback", &args.tickback.to_string_lossy()]))?)?;
     ratios.extend(compare_clients(args)?);
     let mut rounds = Vec::new();
     for number in 1..=args.rounds {

@@ -12,6 +12,7 @@ mod rays;
 mod report;
 mod rewind;
 mod rollback;
+mod rollback_depth;
 mod server;
 mod transport;
 
@@ -46,6 +47,8 @@ enum Command {
     Rays(rays::Args),
     /// Time a rollback session per frame
     Rollback(rollback::Args),
+    /// Measure how deep rollbacks are over the same two-hop path, which takes about two minutes
+    RollbackDepth(rollback_depth::Args),
 }
 
 fn main() -> Result<()> {
@@ -59,5 +62,6 @@ fn main() -> Result<()> {
         Command::Mirrors(args) => mirrors::run(&args),
         Command::Rays(args) => format.print(&rays::compare(&args)),
         Command::Rollback(args) => format.print(&rollback::compare(&args)?),
+        Command::RollbackDepth(args) => format.print(&rollback_depth::compare(&args)?),
     }
 }

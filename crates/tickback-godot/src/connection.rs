@@ -196,6 +196,9 @@ impl TickbackNativeConnection {
         if !text("token").is_empty() {
             join = join.token(text("token"));
         }
+        if let Some(count) = settings.get("local_players").and_then(|count| count.try_to::<i64>().ok()) {
+            join = join.local_players(count.clamp(1, u8::MAX.into()) as u8);
+        }
         if flag("spectator") {
             join = join.spectator();
         }

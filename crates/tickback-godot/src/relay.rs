@@ -1,13 +1,18 @@
-//! The native classes behind the GDScript node `TickbackRollback` and its sync test. They wrap [`RelayHalf`] and
-//! [`RelayTest`], which drive a game by requests to save, load and advance. Each request reaches GDScript as a
+//! The native classes behind `TickbackRollback`, its sync test and its playback. They wrap [`RelayHalf`], [`RelayTest`]
+//! and [`Playback`], which drive a game by requests to save, load and advance. Each request reaches GDScript as a
 //! dictionary. In GDScript, an input is an integer from 0 up, and an empty seat's input is -1. A seat is one player's
 //! slot in a match.
 
 use godot::prelude::*;
-use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request};
+use tickback::rollback::{
+    DesyncState, Effect, EffectEvent, Frame, InputDelay, Playback, RawInput, RelayHalf, RelayTest, Request,
+};
 
 use crate::connection::TickbackNativeConnection;
-use crate::convert::{ToScript, or_null, record, to_array};
+use crate::convert::{ToScript, error_text, or_null, record, to_array};
+
+/// The value of the GDScript constant `TickbackRollback.AUTO_DELAY`. Any other negative delay means the room's setting.
+const AUTO_DELAY: i64 = -2;
 
 /// Gives GDScript the rollback client of a connection to a relay room, where the server passes on inputs and only the
 /// clients simulate. Until the connection has such a client, each method does nothing, or returns null or zeros.
@@ -27,10 +32,33 @@ impl TickbackNativeRelay {
         or_null(self.with_relay(|relay| relay.settings::<serde_json::Value>().ok()).flatten())
     }
 
-    /// Sets the input that the player is holding. A negative `input` counts as the neutral input.
+    /// Sets the input that the local player at `index` is holding. A negative `input` counts as the neutral input.
     #[func]
-    fn set_input(&mut self, input: i64) {
-        self.with_relay(|relay| relay.set_input(encode_input(input).unwrap_or_default()));
+    fn set_input(&mut self, index: i64, input: i64) {
+        self.with_relay(|relay| relay.set_local_input(index as usize, encode_input(input).unwrap_or_default()));
+    }
+
+    /// Sets the input delay to a number of frames, to `AUTO_DELAY`, or with any other negative number to the room's.
+    #[func]
+    fn set_input_delay(&mut self, frames: i64) {
+        let delay = match frames {
+            AUTO_DELAY => Some(InputDelay::Auto),
+            ..0 => None,
+            _ => Some(InputDelay::Frames(frames.try_into().unwrap_or(u32::MAX))),
+        };
+        self.with_relay(|relay| relay.set_input_delay(delay));
+    }
+
+    /// Answers a `predict` request with the `input` to assume.
+    #[func]
+    fn predict(&mut self, input: i64) {
+        self.with_relay(|relay| relay.predict(encode_input(input).unwrap_or_default()));
+    }
+
+    /// Emits an effect from the frame of the current `advance` request.
+    #[func]
+    fn emit_effect(&mut self, name: GString, value: i64) {
+        self.with_relay(|relay| relay.emit_effect(&name.to_string(), value as i32));
     }
 
     /// Returns the next request for the game to carry out, or null if there is none.
@@ -66,7 +94,10 @@ impl TickbackNativeRelay {
         record! {
             frames: stats.frames,
             rollbacks: stats.rollbacks,
+            mean_rollback: stats.mean_rollback(),
             max_rollback: stats.max_rollback,
+            late_inputs: stats.late_inputs,
+            input_delay: stats.input_delay,
             stalls: stats.stalls,
             replaced_inputs: stats.replaced_inputs,
             desyncs: stats.desyncs,
@@ -130,6 +161,72 @@ impl TickbackNativeSyncTest {
     }
 }
 
+/// Gives GDScript the playback of a recorded match. Until a file is open, each method does nothing, or returns null or 0.
+#[derive(GodotClass)]
+#[class(init)]
+struct TickbackNativePlayback {
+    playback: Option<Playback>,
+}
+
+#[godot_api]
+impl TickbackNativePlayback {
+    /// Opens the recording whose file has these `bytes`. Returns an error's text, or an empty string on success.
+    #[func]
+    fn open(&mut self, bytes: PackedByteArray) -> GString {
+        let recorded = tickback::playback::read(std::io::Cursor::new(bytes.as_slice()));
+        error_text(recorded.map(|recorded| self.playback = Some(Playback::new(recorded))))
+    }
+
+    /// Returns the match's settings, its last frame, and whether that frame is the match's end.
+    #[func]
+    fn describe(&self) -> Variant {
+        or_null(self.playback.as_ref().map(Playback::recorded).map(|recorded| {
+            record! {
+                settings: recorded.settings::<serde_json::Value>().unwrap_or_default(),
+                last_frame: recorded.last_frame().0,
+                is_complete: recorded.is_complete(),
+                desync_frame: recorded.desync().map(|report| report.frame.0),
+            }
+        }))
+    }
+
+    /// Queues the requests that take the game to `frame`.
+    #[func]
+    fn seek(&mut self, frame: i64) {
+        if let Some(playback) = &mut self.playback {
+            playback.seek(Frame(frame.clamp(0, u32::MAX.into()) as u32));
+        }
+    }
+
+    /// Returns the newest frame that the game has been asked to simulate.
+    #[func]
+    fn frame(&self) -> u32 {
+        self.playback.as_ref().map_or(0, |playback| playback.frame().0)
+    }
+
+    /// Returns the next request for the game to carry out, or null if there is none.
+    #[func]
+    fn next_request(&mut self) -> Variant {
+        or_null(self.playback.as_mut().and_then(Playback::next_request))
+    }
+
+    /// Answers a `save` request with the game's `state`. A playback has no use for the scores.
+    #[func]
+    fn save(&mut self, state: PackedByteArray, _scores: PackedInt32Array) {
+        if let Some(playback) = &mut self.playback {
+            playback.save(state.as_slice());
+        }
+    }
+
+    /// Emits an effect from the frame of the current `advance` request.
+    #[func]
+    fn emit_effect(&mut self, name: GString, value: i64) {
+        if let Some(playback) = &mut self.playback {
+            playback.emit_effect(&name.to_string(), value as i32);
+        }
+    }
+}
+
 /// Returns the scores, or `None` for the empty array that GDScript passes while the match is not over.
 fn final_scores(scores: &PackedInt32Array) -> Option<&[i32]> {
     Some(scores.as_slice()).filter(|scores| !scores.is_empty())
@@ -146,16 +243,25 @@ fn decode_input(input: Option<RawInput>) -> i64 {
     input.map_or(-1, |input| input.number() as i64 & i64::MAX)
 }
 
-/// `start` sets up frame 0, and gives the local player's `seat`. `confirmed` gives the state of a frame that no
+/// `start` sets up frame 0, and gives the local players' `seats`. `confirmed` gives the state of a frame that no
 /// rollback can change. `desync` says that the state differs from that of the player `other`.
 impl ToScript for Request {
     fn to_script(&self) -> Variant {
         match self {
-            Request::Start { seed, players, seat, .. } => {
-                record! { type: "start", seed: seed, players: players, seat: seat }
+            Request::Start { seed, players, seats, .. } => {
+                record! { type: "start", seed: seed, players: players, seats: to_array(seats) }
             }
-            Request::Advance { inputs, .. } => {
-                record! { type: "advance", inputs: to_array(inputs.iter().copied().map(decode_input)) }
+            Request::Advance { frame, inputs, is_resimulation, .. } => {
+                let inputs = to_array(inputs.iter().copied().map(decode_input));
+                record! { type: "advance", frame: frame.0, inputs: inputs, is_resimulation: is_resimulation }
+            }
+            Request::Predict { seat, last, .. } => {
+                record! { type: "predict", seat: seat, last: decode_input(Some(*last)) }
+            }
+            Request::Effect(EffectEvent::Play(effect)) => record! { type: "play_effect", effect: effect },
+            Request::Effect(EffectEvent::Cancel(effect)) => record! { type: "cancel_effect", effect: effect },
+            Request::DesyncStates(report) => {
+                record! { type: "desync_states", frame: report.frame.0, states: to_array(&report.states), text: report.to_string() }
             }
             Request::Save => record! { type: "save" },
             Request::Load(state) => record! { type: "load", state: &state[..] },
@@ -163,5 +269,18 @@ impl ToScript for Request {
             Request::Desync { frame, other, .. } => record! { type: "desync", frame: frame.0, other: other },
             _ => record! { type: "unknown" },
         }
+    }
+}
+
+impl ToScript for Effect {
+    fn to_script(&self) -> Variant {
+        record! { id: self.id, frame: self.frame.0, name: self.name, value: self.value }
+    }
+}
+
+/// `is_whole` is false for a state that was too large to be saved in full.
+impl ToScript for DesyncState {
+    fn to_script(&self) -> Variant {
+        record! { player: self.player, bytes: &self.bytes[..], is_whole: self.bytes.len() == self.total_bytes }
     }
 }

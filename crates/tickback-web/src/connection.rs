@@ -32,6 +32,7 @@ pub(crate) struct JoinOptions {
     /// The ticket (reconnection secret) of an earlier connection, with which a reloaded page takes its slot again.
     ticket: Option<String>,
     spectator: bool,
+    local_players: u8,
 }
 
 /// A call from JavaScript to the connection. Each `f64` is the current time.
@@ -80,7 +81,7 @@ impl Connection {
     /// Begins to join a room. `cached_level` is an encoded level that need not be downloaded, or is empty. Fails if
     /// those bytes are not a level.
     pub(crate) fn open(options: JoinOptions, cached_level: &[u8]) -> Result<Connection, String> {
-        let JoinOptions { kind, server, room, name, build, token, ticket, spectator } = options;
+        let JoinOptions { kind, server, room, name, build, token, ticket, spectator, local_players } = options;
         let mut request = Request::new(room).name(name).build(build);
         if let Some(token) = token {
             request = request.token(token);
@@ -88,6 +89,7 @@ impl Connection {
         if let Some(ticket) = ticket.and_then(|ticket| ticket.parse().ok()) {
             request = request.resume(ticket);
         }
+        request = request.local_players(local_players);
         if spectator {
             request = request.spectator();
         }

@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tickback::rollback::{RawInput, RelayHalf, RelayTest, Request, Stats};
+use tickback::rollback::{EffectEvent, InputDelay, RawInput, RelayHalf, RelayTest, Request, Stats};
 
 use crate::{RawBytes, notices};
 
@@ -16,8 +16,14 @@ use crate::{RawBytes, notices};
 pub(crate) enum Call {
     /// Returns the `game` table of the room's config.
     Settings,
-    /// Sets the input that the player is holding.
-    SetInput(u32),
+    /// Sets the input that a local player is holding, given the player's index and the input.
+    SetInput(usize, u32),
+    /// Sets the input delay, or with null returns to the room's.
+    SetInputDelay(Option<InputDelay>),
+    /// Answers a `predict` request with the input to assume.
+    Predict(u32),
+    /// Emits an effect from the frame of the current `advance` request, given its name and its value.
+    EmitEffect(String, i32),
     /// Returns the next request for the game to carry out, or null if there is none.
     NextRequest,
     /// Answers a `save` request. The call's bytes are the state, and the scores are given once the match is over.
@@ -50,7 +56,10 @@ impl Call {
     pub(crate) fn answer(self, relay: &mut RelayHalf, bytes: &mut RawBytes<'_>) -> Value {
         match self {
             Call::Settings => return relay.settings().unwrap_or_default(),
-            Call::SetInput(input) => relay.set_input(u64::from(input).into()),
+            Call::SetInput(index, input) => relay.set_local_input(index, u64::from(input).into()),
+            Call::SetInputDelay(delay) => relay.set_input_delay(delay),
+            Call::Predict(input) => relay.predict(u64::from(input).into()),
+            Call::EmitEffect(name, value) => relay.emit_effect(&name, value),
             Call::NextRequest => return relay.next_request().map(|request| request_to_json(request, bytes)).into(),
             Call::Save(scores) => relay.save(bytes.given, scores.as_deref()),
             Call::Notices => {
@@ -98,6 +107,9 @@ pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
         "frame": frame,
         "confirmedFrames": stats.frames,
         "rollbacks": stats.rollbacks,
+        "meanRollback": stats.mean_rollback(),
+        "lateInputs": stats.late_inputs,
+        "inputDelay": stats.input_delay,
         "maxRollback": stats.max_rollback,
         "lastRollback": stats.last_rollback,
         "stalls": stats.stalls,
@@ -106,17 +118,37 @@ pub(crate) fn stats(frame: u32, stats: Stats) -> Value {
     })
 }
 
+/// Converts an instruction to play or to cancel an effect to JSON.
+pub(crate) fn effect_to_json(event: &EffectEvent) -> Value {
+    let (kind, effect) = match event {
+        EffectEvent::Play(effect) => ("playEffect", effect),
+        EffectEvent::Cancel(effect) => ("cancelEffect", effect),
+    };
+    json!({"type": kind, "effect": {"id": effect.id, "frame": effect.frame.0, "name": effect.name, "value": effect.value}})
+}
+
 /// Converts `request` to JSON, and puts any state that it carries in `bytes`. Inputs are cut to the 32 bits that
 /// JavaScript's integer operators use. A relay room's seed already fits 32 bits. `confirmed` gives the state of a frame
 /// that no rollback can change, and `desync` says that the state differs from that of the player `other`.
 fn request_to_json(request: Request, bytes: &mut RawBytes<'_>) -> Value {
     match request {
-        Request::Start { seed, players, seat, .. } => {
-            json!({"type": "start", "seed": seed as u32, "players": players, "seat": seat})
+        Request::Start { seed, players, seats, .. } => {
+            json!({"type": "start", "seed": seed as u32, "players": players, "seats": seats})
         }
-        Request::Advance { inputs, .. } => {
+        Request::Predict { seat, last, .. } => json!({"type": "predict", "seat": seat, "last": last.number() as u32}),
+        Request::Effect(event) => effect_to_json(&event),
+        Request::DesyncStates(report) => {
+            // The states are end to end in the bytes, and each is described by its player and its length.
+            let mut states = Vec::new();
+            for state in &report.states {
+                bytes.returned.extend_from_slice(&state.bytes);
+                states.push(json!({"player": state.player, "length": state.bytes.len()}));
+            }
+            json!({"type": "desyncStates", "frame": report.frame.0, "states": Value::Array(states), "text": report.to_string()})
+        }
+        Request::Advance { frame, inputs, is_resimulation, .. } => {
             let inputs = Value::from_iter(inputs.into_iter().map(|input| input.map(|raw| raw.number() as u32)));
-            json!({"type": "advance", "inputs": inputs})
+            json!({"type": "advance", "frame": frame.0, "inputs": inputs, "isResimulation": is_resimulation})
         }
         Request::Save => json!({"type": "save"}),
         Request::Load(state) => {

@@ -42,10 +42,11 @@ fn a_hello_is_as_the_page_shows() {
         rejoin_key: Some([0xaa; 16]),
         build: "7".into(),
         levels: vec![[0xbb; 32]],
+        guests: 0,
     };
     for (hello, hex) in [
-        (least, "00 10 02 05 61 72 65 6e 61 00 03 61 64 61 00 00 00 00"),
-        (most, "00 3e 02 03 61 2f 62 01 00 01 01 74 01 aa*16 01 37 01 bb*32"),
+        (least, "00 11 02 05 61 72 65 6e 61 00 03 61 64 61 00 00 00 00 00"),
+        (most, "00 3f 02 03 61 2f 62 01 00 01 01 74 01 aa*16 01 37 01 bb*32 00"),
     ] {
         let mut bytes = Vec::new();
         hello.put(&mut bytes);

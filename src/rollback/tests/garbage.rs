@@ -23,7 +23,7 @@ fn random_message(rng: &mut Rng, current_tick: u64) -> (u8, Vec<u8>) {
             _ => body.push(rng.below(3) as u8),
         }
     }
-    let tag = 16 + rng.below(8) as u8;
+    let tag = 16 + rng.below(10) as u8;
     // A body with bytes left over is refused at once, so most bodies are cut to the length that decodes.
     let decodes = |&len: &usize| {
         let message = Message { tag, body: &body[..len] };

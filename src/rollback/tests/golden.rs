@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use crate::protocol::tests::shown_in;
 use crate::protocol::{Malformed, Message, Messages, PlayerId, put_message, text};
-use crate::rollback::rules::Rules;
+use crate::rollback::rules::{RoomTiming, Rules};
 use crate::rollback::wire::*;
-use crate::rollback::{Frame, Timing, record};
+use crate::rollback::{Frame, record};
 use crate::time::Tick;
 
 const PAGE: &str = include_str!("../../../docs/protocol-rollback.md");
@@ -45,27 +45,51 @@ fn decode_from_client(bytes: &[u8]) -> ClientMessage<'_> {
 fn a_rooms_messages_have_the_documented_bytes() {
     let (epoch, origin, seed) = (1, Tick(1000), 77);
     let (frame, seated_from) = (Frame(0), Frame(0));
-    let relayed = Begin { epoch, origin, seed, seat: Some(1), frame, replaced: 0, state: None, seated_from };
-    let spectating = Begin { seat: None, frame: Frame(300), state: Some(Bytes(&[7, 8])), ..relayed };
-    let dropping_in = Begin { seat: Some(2), seated_from: Frame(345), ..spectating };
+    let relayed = Begin {
+        epoch,
+        origin,
+        seed,
+        seats: Bytes(&[1]),
+        frame,
+        replaced: 0,
+        state: None,
+        seated_from,
+        clock_offset: 384,
+    };
+    let spectating =
+        Begin { seats: Bytes(&[]), frame: Frame(300), state: Some(Bytes(&[7, 8])), clock_offset: 4096, ..relayed };
+    let dropping_in = Begin { seats: Bytes(&[2, 3]), seated_from: Frame(345), clock_offset: 384, ..spectating };
     for (begin, hex) in [
-        (relayed, "10 0a 01 e8 07 4d 01 01 00 00 00 00"),
-        (spectating, "10 0d 01 e8 07 4d 00 ac 02 00 01 02 07 08 00"),
-        (dropping_in, "10 0f 01 e8 07 4d 01 02 ac 02 00 01 02 07 08 d9 02"),
+        (relayed, "10 0c 01 e8 07 4d 01 01 00 00 00 00 80 06"),
+        (spectating, "10 0f 01 e8 07 4d 00 ac 02 00 01 02 07 08 00 80 40"),
+        (dropping_in, "10 12 01 e8 07 4d 02 02 03 ac 02 00 01 02 07 08 d9 02 80 06"),
     ] {
         assert_eq!(decode_from_server(&pin(tag::BEGIN, &begin, hex)), ServerMessage::Begin(begin));
     }
 
     let mut rows = Vec::new();
-    let cells = [(Some(&[5][..]), false), (Some(&[6, 7][..]), true), (Some(&[][..]), true), (None, false)];
-    cells.into_iter().for_each(|(input, replaced)| Cell { input, replaced }.put(&mut rows));
+    let replaced = |input| Cell { input: Some(input), replaced: true, late: false };
+    let cells =
+        [Cell { input: Some(&[5]), replaced: false, late: true }, replaced(&[6, 7]), replaced(&[]), Cell::default()];
+    cells.into_iter().for_each(|cell| cell.put(&mut rows));
     let frames = Frames { epoch, first: Frame(300), rows: Bytes(&rows) };
     assert_eq!(
-        decode_from_server(&pin(tag::FRAMES, &frames, "11 0b 01 ac 02 07 02 05 83 06 07 81 00")),
+        decode_from_server(&pin(tag::FRAMES, &frames, "11 0b 01 ac 02 07 42 05 83 06 07 81 00")),
         ServerMessage::Frames(frames)
     );
     let mut rest = &rows[..];
-    assert_eq!(cells.map(|_| Cell::take(&mut rest).unwrap()).map(|cell| (cell.input, cell.replaced)), cells);
+    assert_eq!(cells.map(|_| Cell::take(&mut rest).unwrap()), cells);
+
+    let forward = Forward { epoch, clock_offset: 384, first: Frame(302), columns: Bytes(&[2, 2, 5, 1, 0]) };
+    assert_eq!(
+        decode_from_server(&pin(tag::FORWARD, &forward, "17 0b 01 80 06 ae 02 05 02 02 05 01 00")),
+        ServerMessage::Forward(forward)
+    );
+
+    let piece = StatePiece { frame: Frame(300), player: PlayerId(1), total_bytes: 2, offset: 0, bytes: Bytes(&[7, 8]) };
+    let encoded = pin(tag::STATE_PIECE, &piece, "18 08 ac 02 01 02 00 02 07 08");
+    assert_eq!(decode_from_server(&encoded), ServerMessage::StatePiece(piece));
+    assert_eq!(decode_from_client(&encoded), ClientMessage::StatePiece(piece));
 
     let desync = Desync { frame: Frame(300), player: PlayerId(1), other: Some(PlayerId(0)) };
     assert_eq!(decode_from_server(&pin(tag::DESYNC, &desync, "12 05 ac 02 01 01 00")), ServerMessage::Desync(desync));
@@ -77,16 +101,17 @@ fn a_clients_messages_have_the_documented_bytes() {
     let mut encoded = Vec::new();
     Inputs::put(&mut encoded, &5u8).unwrap();
     Inputs::put(&mut encoded, &[6u8, 7]).unwrap();
-    let inputs = Inputs { first: Tick(1300), inputs: Bytes(&encoded) };
+    let inputs = Inputs { seat: 1, first: Tick(1300), inputs: Bytes(&encoded) };
     assert_eq!(
-        decode_from_client(&pin(tag::INPUTS, &inputs, "14 08 94 0a 05 01 05 02 06 07")),
+        decode_from_client(&pin(tag::INPUTS, &inputs, "14 09 01 94 0a 05 01 05 02 06 07")),
         ClientMessage::Inputs(inputs)
     );
 
-    let ack = Ack { epoch: 1, frame: Frame(300), checksums: Bytes(&[1, 0, 0, 0, 0x78, 0x56, 0x34, 0x12]) };
+    let ack =
+        Ack { epoch: 1, frame: Frame(300), checksums: Bytes(&[1, 0, 0, 0, 0x78, 0x56, 0x34, 0x12]), phase: Some(128) };
     assert_eq!(ack.checksums().unwrap().collect::<Vec<_>>(), [(Frame(299), 1), (Frame(300), 0x1234_5678)]);
     assert_eq!(
-        decode_from_client(&pin(tag::ACK, &ack, "15 0c 01 ac 02 08 01 00 00 00 78 56 34 12")),
+        decode_from_client(&pin(tag::ACK, &ack, "15 0e 01 ac 02 08 01 00 00 00 78 56 34 12 01 80")),
         ClientMessage::Ack(ack)
     );
     assert_eq!(checksum_of(0x0000_00ff_1234_5600), 0x1234_56ff);
@@ -109,7 +134,14 @@ fn a_rooms_records_have_the_documented_bytes() {
 #[test]
 fn the_rules_are_written_with_every_key_that_the_page_shows() {
     let shown = PAGE.split("```json").nth(1).unwrap().split("```").next().unwrap();
-    let rules = Rules { players: 2, relay: true, timing: Timing::default(), game: json!({}), drop_in: false };
+    let rules = Rules {
+        players: 2,
+        relay: true,
+        timing: RoomTiming::default(),
+        game: json!({}),
+        drop_in: false,
+        max_local_players: 1,
+    };
     assert_eq!(json!(rules), shown.parse::<Value>().unwrap());
 }
 
@@ -121,19 +153,21 @@ fn stored_rules_without_drop_in_are_read_as_false() {
 
 #[test]
 fn an_unknown_tag_or_a_tag_of_the_other_direction_is_malformed() {
-    assert_eq!(ServerMessage::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
-    assert_eq!(ClientMessage::decode(Message { tag: 23, body: &[0] }), Err(Malformed));
+    assert_eq!(ServerMessage::decode(Message { tag: 25, body: &[0] }), Err(Malformed));
+    assert_eq!(ClientMessage::decode(Message { tag: 25, body: &[0] }), Err(Malformed));
     assert_eq!(ServerMessage::decode(Message { tag: tag::ACK, body: &[1, 0, 0] }), Err(Malformed));
     assert_eq!(ClientMessage::decode(Message { tag: tag::END, body: &[0] }), Err(Malformed));
 }
 
 #[test]
 fn inputs_and_checksums_that_break_the_limits_are_malformed() {
-    let read_inputs = |encoded: &[u8]| Inputs { first: Tick(0), inputs: Bytes(encoded) }.try_for_each(|_, _| Ok(()));
+    let read_inputs =
+        |encoded: &[u8]| Inputs { seat: 0, first: Tick(0), inputs: Bytes(encoded) }.try_for_each(|_, _| Ok(()));
     assert_eq!([read_inputs(&[0; 16]), read_inputs(&[32; 33])], [Ok(()); 2]);
     assert_eq!([read_inputs(&[0; 17]), read_inputs(&[33; 34]), read_inputs(&[2, 0])], [Err(Malformed); 3]);
-    let checksums =
-        |frame, bytes| Ack { epoch: 0, frame: Frame(frame), checksums: Bytes(&vec![0; bytes]) }.checksums().is_ok();
+    let checksums = |frame, bytes| {
+        Ack { epoch: 0, frame: Frame(frame), checksums: Bytes(&vec![0; bytes]), phase: None }.checksums().is_ok()
+    };
     assert_eq!(
         [checksums(99, 256), checksums(99, 260), checksums(99, 5), checksums(1, 8)],
         [true, false, false, false]

@@ -2,9 +2,12 @@
 //! the two small games that the tests share.
 
 mod coop;
+mod deadlines;
+mod effects;
 mod garbage;
 mod golden;
 mod limits;
+mod local_players;
 mod recording;
 mod referee;
 mod relay;

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::Mixer;
 use super::rig::Rig;
-use crate::protocol::{Messages, PlayerId};
+use crate::protocol::Messages;
 use crate::rollback::record::{self, Key, Step};
-use crate::rollback::wire::Row;
+use crate::rollback::wire::{Cell, Row};
 use crate::rollback::{Game, Refereed};
 
 #[test]
@@ -24,14 +24,15 @@ fn each_segment_replays_alone_to_the_recorded_hashes() {
         let key: Key<'_> = records.next().filter(|first| first.tag == record::KEY).unwrap().decode().unwrap();
         let mut game: Mixer = postcard::from_bytes(key.state.unwrap().0).unwrap();
         for (index, step) in (1..).zip(records) {
-            let Step { frame, mut row, hash } = step.decode().unwrap();
-            let row = Row::take(&mut row.0, key.players.into()).unwrap();
+            let Step { frame, row: mut cells, hash } = step.decode().unwrap();
+            let row = Row::take(&mut &*cells.0, key.players.into()).unwrap();
             game.step(row.inputs());
             assert_eq!((frame, hash), (key.frame + index, Some(game.state_hash().to_le_bytes())));
             frames += 1;
-            replaced += u64::from(row.was_replaced(PlayerId(1)));
+            replaced += (0..key.players).map(|_| u64::from(Cell::take(&mut cells.0).unwrap().replaced)).sum::<u64>();
         }
     }
-    assert_eq!((frames, replaced), (300 - 45, rig.counted("replaced_inputs")));
+    // The newest frames are still waiting for the inputs of the player who is four ticks away.
+    assert_eq!((frames, replaced), (300 - 45 - 4, rig.counted("replaced_inputs")));
     assert!(replaced > 50);
 }

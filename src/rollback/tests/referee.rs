@@ -40,15 +40,15 @@ fn mispredictions_at_300_ms_cause_rollbacks_but_no_desync() {
 }
 
 #[test]
-fn the_inputs_of_a_slow_and_lossy_player_meet_their_deadlines() {
+fn the_inputs_of_a_slow_and_lossy_player_are_counted_as_late_and_are_still_used() {
     let mut rig = rig(&[NEAR, (9, 0.25), (4, 0.05)]);
     rig.run(5000);
     rig.assert_in_step();
     let replaced = [0, 1, 2].map(|id| rig.client(id).stats().replaced_inputs);
     assert!(replaced[0] == 0 && replaced[1] < 25 && replaced[2] < 25, "{replaced:?}");
     assert_eq!(rig.counted("replaced_inputs"), replaced.iter().sum::<u64>());
-    // Only the slow player's frame advantage grows. The near player's rollbacks are no deeper than its round trip.
-    assert!(rig.client(0).stats().max_rollback <= 3);
+    assert!(rig.client(1).stats().late_inputs > 100);
+    assert_eq!(rig.counted("late_inputs"), (0..3).map(|id| rig.client(id).stats().late_inputs).sum::<u64>());
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_frozen_player_stalls_nobody_and_is_back_in_step_within_a_second() {
 }
 
 #[test]
-fn everyone_drops_a_leaver_at_the_frame_that_the_server_chose() {
+fn everyone_drops_a_leaver_after_its_last_input_that_reached_the_server() {
     for frames in [0, 300] {
         let mut rig = rig(&[NEAR, (9, 0.1), (5, 0.0)]);
         rig.join(SPECTATOR, (3, 0.1));
@@ -90,8 +90,12 @@ fn everyone_drops_a_leaver_at_the_frame_that_the_server_chose() {
         rig.leave(2);
         rig.run(200);
         rig.assert_in_step();
+        // The leaver's last five inputs were still on their way.
         for id in rig.ids.clone() {
-            assert_eq!(rig.client(id).bot.half.session().unwrap().confirmed_game().present[2], frames as u32);
+            assert_eq!(
+                rig.client(id).bot.half.session().unwrap().confirmed_game().present[2],
+                frames.saturating_sub(5) as u32
+            );
         }
         assert_eq!((rig.ended(), rig.counted("desyncs")), (None, 0));
     }
@@ -114,7 +118,7 @@ fn a_newcomer_with_a_leavers_id_watches_until_the_next_match() {
     rig.join(2, NEAR);
     rig.run(100);
     rig.assert_in_step();
-    assert_eq!((rig.client(2).bot.half.seat(), rig.client(2).bot.half.game().unwrap().present[2]), (None, 55));
+    assert_eq!((rig.client(2).bot.half.seat(), rig.client(2).bot.half.game().unwrap().present[2]), (None, 54));
     assert_eq!([1, 2].map(|id| rig.score(PlayerId(id))), [101, 0]);
     rig.start();
     rig.run(10);
@@ -139,8 +143,12 @@ fn inputs_for_frames_1_and_a_million_change_nothing_at_frame_10000() {
     (0..2).for_each(|id| rig.client(id).orders.movement = "still".into());
     rig.run(COUNTDOWN_TICKS + 10_000);
     for frame in [1, 1_000_000] {
-        rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first: Tick(COUNTDOWN_TICKS + frame), inputs: Bytes(&[1, 9]) })
-            .unwrap();
+        rig.inject(
+            PlayerId(1),
+            tag::INPUTS,
+            &Inputs { seat: 1, first: Tick(COUNTDOWN_TICKS + frame), inputs: Bytes(&[1, 9]) },
+        )
+        .unwrap();
     }
     rig.run(300);
     assert!(rig.client(0).confirmed_frames().values().all(|(inputs, _)| *inputs == [Some(0); 2]));
@@ -152,7 +160,7 @@ fn an_input_with_bytes_left_over_is_malformed() {
     let mut rig = rig(&[NEAR, NEAR]);
     rig.run(100);
     let first = rig.now() + 50;
-    let mut send = |inputs| rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first, inputs: Bytes(inputs) });
+    let mut send = |inputs| rig.inject(PlayerId(1), tag::INPUTS, &Inputs { seat: 1, first, inputs: Bytes(inputs) });
     assert!(send(&[2, 9, 0]).is_err());
     assert!(send(&[1, 9, 0]).is_ok(), "a one-byte input and then the neutral input");
 }
@@ -227,7 +235,9 @@ fn every_client_ends_on_the_last_frame_and_then_plays_the_next_match() {
     let mut rig = Rig::<Mixer>::new(&mode(), json!({"frames": 300}), &[NEAR, (9, 0.25)]);
     rig.join(SPECTATOR, (5, 0.25));
     for matches in 1..=3 {
-        rig.run(COUNTDOWN_TICKS + 300);
+        while rig.ended().is_none() && rig.now().0 < matches * 400 {
+            rig.run(1);
+        }
         assert_eq!(rig.ended(), Some((EndReason::LIMIT, [100, 101])));
         rig.start();
         assert!(rig.client(1).stats().frames < matches * 300);
@@ -264,7 +274,16 @@ fn a_client_of_another_revision_is_refused_and_a_rejoining_one_waits_for_its_sta
 
 #[test]
 fn settings_out_of_range_are_refused_by_name() {
-    for (key, value) in [("window", 0), ("window", 129), ("input_delay", 16), ("max_players", 1), ("max_players", 5)] {
+    for (key, value) in [
+        ("window", 0),
+        ("window", 129),
+        ("input_delay", 16),
+        ("max_players", 1),
+        ("max_players", 5),
+        ("max_auto_delay", 16),
+        ("max_local_players", 0),
+        ("max_local_players", 3),
+    ] {
         assert_eq!(Harness::<Client<Mixer>>::new(&mode(), &json!({key: value})).err().unwrap().path, [key]);
     }
 }

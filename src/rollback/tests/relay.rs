@@ -102,7 +102,8 @@ fn bytes_that_are_no_input_of_the_game_count_as_the_neutral_input() {
     rig.link(1).frozen = true;
     rig.run(100);
     let first = rig.now() + 1;
-    rig.inject(PlayerId(1), tag::INPUTS, &Inputs { first, inputs: Bytes(&[1, 1, 1, 2, 1, 1, 1, 0xff]) }).unwrap();
+    rig.inject(PlayerId(1), tag::INPUTS, &Inputs { seat: 1, first, inputs: Bytes(&[1, 1, 1, 2, 1, 1, 1, 0xff]) })
+        .unwrap();
     rig.run(100);
     assert_eq!(*rig.status(PlayerId(0)), Status::Joined);
     assert_eq!(rig.client(0).bot.half.game().unwrap().0, 2);

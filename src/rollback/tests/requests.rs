@@ -8,7 +8,9 @@ use crate::duel::Duel;
 use crate::harness::Harness;
 use crate::mode::{ClientHalf, Uplink};
 use crate::protocol::{EndReason, Malformed, Message, PlayerId, Role};
-use crate::rollback::{Frame, Game, RawInput, Refereed, Relay, RelayHalf, RelayTest, Request, RollbackHalf};
+use crate::rollback::{
+    DesyncReport, Frame, Game, RawInput, Refereed, Relay, RelayHalf, RelayTest, Request, RollbackHalf,
+};
 use crate::sans_io::Status;
 use crate::time::Clock;
 
@@ -22,6 +24,10 @@ struct ScriptedGame {
     leak: Option<(u64, u64)>,
     confirmed: Vec<(Frame, Vec<u8>)>,
     desyncs: Vec<(Frame, Option<PlayerId>)>,
+    reports: Vec<DesyncReport>,
+    /// How many bytes of padding follow the game in a saved state.
+    padding: usize,
+    starts: u32,
     loads: u32,
 }
 
@@ -30,6 +36,7 @@ impl ScriptedGame {
     fn carry_out(&mut self, request: Request) -> Option<(Vec<u8>, Option<[i32; 2]>)> {
         match (request, &mut self.game) {
             (Request::Start { seed, players, .. }, game) => {
+                self.starts += 1;
                 *game = Some(Mixer::new(&MixerSettings { frames: self.frames.unwrap_or(u32::MAX) }, players, seed));
             }
             (Request::Advance { inputs, .. }, Some(game)) => {
@@ -41,7 +48,8 @@ impl ScriptedGame {
                 }
             }
             (Request::Save, Some(game)) => {
-                return Some((postcard::to_stdvec(game).unwrap(), game.is_over().then_some([100, 101])));
+                let state = [postcard::to_stdvec(game).unwrap(), vec![7; self.padding]].concat();
+                return Some((state, game.is_over().then_some([100, 101])));
             }
             (Request::Load(state), game) => {
                 *game = postcard::from_bytes(&state).ok();
@@ -49,6 +57,8 @@ impl ScriptedGame {
             }
             (Request::Confirmed { frame, state }, _) => self.confirmed.push((frame, state)),
             (Request::Desync { frame, other }, _) => self.desyncs.push((frame, other)),
+            (Request::DesyncStates(report), _) => self.reports.push(report),
+            (Request::Predict { .. } | Request::Effect(_), _) => {}
             (request, None) => panic!("{request:?} came before a start"),
         }
         None
@@ -143,6 +153,7 @@ fn a_game_driven_by_requests_agrees_with_a_typed_one_through_rollbacks_a_reconne
     assert_eq!(room.counted("desyncs"), None);
     let (half, script) = request_client(&mut room, BY_REQUEST);
     assert!(half.stats().rollbacks > 200 && u64::from(script.loads) == half.stats().rollbacks, "{:?}", half.stats());
+    assert_eq!(script.starts, 1, "the client resumes from its own state");
     let played = script.confirmed.clone();
     assert!(played.len() > 2900 && (1..).zip(&played).all(|(number, (frame, _))| frame.0 == number));
     let (_, watched) = request_client(&mut room, spectator);
@@ -160,6 +171,66 @@ fn a_state_that_leaks_is_reported_with_its_frame_and_the_other_player() {
     let [(frame, other)] = request_client(&mut room, BY_REQUEST).1.desyncs[..] else { panic!("it is told once") };
     assert!(confirmed < frame && frame <= predicted + 1 && other == Some(TYPED), "{frame} {other:?}");
     assert!(room.counted("desyncs") > Some(0));
+}
+
+#[test]
+fn both_players_are_given_both_states_of_a_desync_up_to_64_kib_even_through_a_reconnection() {
+    let mut room = started_room(json!({}));
+    run(&mut room, 300);
+    request_client(&mut room, BY_REQUEST).1.padding = 100_000;
+    run(&mut room, 30);
+    room.reconnect(BY_REQUEST);
+    run(&mut room, 100);
+    let [report] = &request_client(&mut room, BY_REQUEST).1.reports.clone()[..] else { panic!("it is told once") };
+    let [padded, plain] = &report.states[..] else { panic!("{report}") };
+    assert_eq!(
+        (padded.player, padded.bytes.len(), padded.total_bytes),
+        (BY_REQUEST, 65_536, plain.total_bytes + 100_000)
+    );
+    assert_eq!(report.first_difference(), Some(plain.bytes.len()));
+    let TestClient::Typed(half) = room.half(TYPED) else { panic!("it is typed") };
+    assert_eq!(half.desync_report().unwrap().states, [plain.clone(), padded.clone()]);
+}
+
+#[test]
+fn a_state_piece_that_leaves_a_gap_or_is_too_long_is_malformed() {
+    use crate::rollback::wire::{Bytes, StatePiece, tag};
+
+    let mut room = started_room(json!({}));
+    run(&mut room, 300);
+    request_client(&mut room, BY_REQUEST).1.padding = 100_000;
+    run(&mut room, 20);
+    let frame = request_client(&mut room, BY_REQUEST).1.desyncs[0].0;
+    for (total_bytes, offset) in [(u32::MAX, 60_000), (1, 0)] {
+        let piece = StatePiece { frame, player: BY_REQUEST, total_bytes, offset, bytes: Bytes(&[1, 2]) };
+        assert_eq!(room.inject(BY_REQUEST, tag::STATE_PIECE, &piece), Err(Malformed));
+    }
+}
+
+#[test]
+fn a_game_driven_by_requests_is_asked_for_predictions_and_is_given_each_effect_once() {
+    let mut room = started_room(json!({}));
+    room.conditions(BY_REQUEST).loss = 0.0;
+    let mut events = Vec::new();
+    for tick in 0..200 {
+        room.half(TYPED).play(if tick == 100 { 3 } else { 0 });
+        room.run(1);
+        let (half, _) = request_client(&mut room, BY_REQUEST);
+        while let Some(request) = half.next_request() {
+            match request {
+                Request::Predict { .. } => half.predict(RawInput::new(&[0]).unwrap()),
+                Request::Advance { inputs, is_resimulation, .. } if inputs[0].unwrap().number() == 3 => {
+                    half.emit_effect("tap", is_resimulation.into());
+                }
+                Request::Effect(event) => events.push(event),
+                Request::Save => half.save(&[], None),
+                _ => {}
+            }
+        }
+    }
+    // Repeating the last input would have emitted the effect in each predicted frame, and then cancelled most of them.
+    let [crate::rollback::EffectEvent::Play(effect)] = &events[..] else { panic!("{events:?}") };
+    assert_eq!((effect.name.as_str(), effect.value), ("tap", 1));
 }
 
 #[test]

@@ -123,7 +123,7 @@ impl<G: Game> Rig<G> {
 
     /// Returns the value of the room's counter `name`.
     pub(super) fn counted(&self, name: &str) -> u64 {
-        let known = ["desyncs", "replaced_inputs", "refused_inputs", "oversized_events"];
+        let known = ["desyncs", "late_inputs", "replaced_inputs", "refused_inputs", "oversized_events"];
         assert!(known.contains(&name), "a room does not count {name}");
         self.harness.counted(name).unwrap_or(0)
     }

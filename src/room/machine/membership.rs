@@ -12,13 +12,13 @@ use std::sync::Arc;
 
 use super::RoomMachine;
 use crate::mode::Link;
-use crate::protocol::{CloseCode, Goodbye, Player, PlayerId, RejoinKey, Role};
+use crate::protocol::{CloseCode, Goodbye, Player, PlayerId, RejoinKey, Role, text};
 use crate::room::arrival::{Arrival, ArrivalId, WaitingArrival};
 use crate::room::bots::BotChange;
 use crate::room::download::DownloadLink;
 use crate::room::event::RoomEvent;
 use crate::room::local_client::Conditions;
-use crate::room::members::Applicant;
+use crate::room::members::{Applicant, Member};
 
 /// The most bots that join or leave in one tick. Making a bot can take a millisecond.
 const MAX_BOT_CHANGES_PER_TICK: usize = 2;
@@ -87,8 +87,16 @@ impl RoomMachine {
         self.live.disconnect(id, self.time.due);
     }
 
-    /// Removes the member `id` for good, and ends any connection that it has with `goodbye`.
+    /// Removes the member `id` and its guests for good, and ends any connection that it has with `goodbye`.
     pub(crate) fn handle_leave(&mut self, id: PlayerId, goodbye: Goodbye) {
+        let guests = self.live.members.guests_of(id);
+        for member in [id].into_iter().chain(guests) {
+            self.remove_member(member, goodbye.clone());
+        }
+    }
+
+    /// Does the work of [`handle_leave`](Self::handle_leave) for one member.
+    fn remove_member(&mut self, id: PlayerId, goodbye: Goodbye) {
         let code = goodbye.code;
         self.hang_up(id, goodbye);
         let Some(member) = self.live.members.get(id) else { return };
@@ -109,7 +117,9 @@ impl RoomMachine {
 
     /// Removes every member and arrival that has `account`, on a moderator's order. Bots are never removed.
     pub(crate) fn handle_expulsion(&mut self, account: &str, goodbye: &Goodbye) -> Expulsion {
-        let members = self.live.members.iter().filter(|member| *member.account == *account && !member.player.is_bot);
+        let is_expelled = |member: &&Member| *member.account == *account && !member.player.is_bot;
+        // A guest leaves with its host, whose account it shares.
+        let members = self.live.members.iter().filter(is_expelled).filter(|member| member.host.is_none());
         let (ids, rejoin_keys): (Vec<_>, Vec<_>) = members.map(|member| (member.player.id, member.rejoin_key)).unzip();
         let mut places = ids.len();
         for id in ids {
@@ -194,7 +204,8 @@ impl RoomMachine {
 
     /// Returns how many arrivals will be players.
     pub(super) fn arriving_players(&self) -> usize {
-        self.arrivals.values().filter(|waiting| waiting.arrival.applicant.role == Role::Player).count()
+        let applicants = self.arrivals.values().map(|waiting| &waiting.arrival.applicant);
+        applicants.filter(|applicant| applicant.role == Role::Player).map(|player| 1 + usize::from(player.guests)).sum()
     }
 
     /// Puts an arrival back in its own slot, or else in its reserved place, or else refuses it.
@@ -208,7 +219,8 @@ impl RoomMachine {
         } else if has_reservation {
             let player = self.place_person(&applicant);
             self.events.push_back(RoomEvent::Admitted { arrival, id: player.id });
-            self.add_member(&player, applicant.account, rejoin_key, link);
+            self.add_member(&player, Arc::clone(&applicant.account), rejoin_key, link);
+            self.add_guests(&player, applicant);
         } else {
             self.events.push_back(RoomEvent::Refused { arrival, goodbye: applicant.refusal() });
         }
@@ -239,6 +251,20 @@ impl RoomMachine {
             segments.join(player, &account, self.live.out.now());
         }
         self.live.join(player, account, rejoin_key, link);
+    }
+
+    /// Adds the guests of `applicant`, who has just joined as `host`. They have the host's account and team, and its name
+    /// with a number.
+    fn add_guests(&mut self, host: &Player, mut applicant: Applicant) {
+        applicant.team = host.team;
+        for number in (2..).take(applicant.guests.into()) {
+            applicant.name = text::numbered_name(&host.name, number);
+            let guest = self.place_person(&applicant);
+            if let Some(segments) = &mut self.segments {
+                segments.join(&guest, &applicant.account, self.live.out.now());
+            }
+            self.live.join_guest(&guest, Arc::clone(&applicant.account), host.id);
+        }
     }
 
     /// Adds `bot` as a member with a perfect link, and starts its client.

@@ -85,6 +85,10 @@ pub(crate) struct Transmit<'a> {
 /// 5. Send each member its [`poll_transmit`](Self::poll_transmit).
 /// 6. Call [`end_tick`](Self::end_tick).
 ///
+/// While the room [receives between ticks](Self::receives_between_ticks), the host may then pass on each message as it
+/// arrives, call [`run_between_ticks`](Self::run_between_ticks), and send each member its
+/// [`poll_datagram`](Self::poll_datagram).
+///
 /// A panic in the mode unwinds through these calls. After a panic, the host should only [`close`](Self::close) the
 /// room.
 pub(crate) struct RoomMachine {
@@ -210,6 +214,25 @@ impl RoomMachine {
         if let Some(bots) = &mut self.bots {
             bots.run_frames(&mut self.live);
         }
+    }
+
+    /// Returns whether the mode wants its messages as they arrive, which it can ask for during a match.
+    pub(crate) fn receives_between_ticks(&self) -> bool {
+        self.blueprint().receives_between_ticks && self.match_id().is_some()
+    }
+
+    /// Lets the mode act on the messages that have come since the last tick.
+    pub(crate) fn run_between_ticks(&mut self) {
+        self.live.room.between_ticks(&mut self.live.out);
+        if let Some(segments) = &mut self.segments {
+            segments.between_ticks(&mut self.live.out);
+        }
+    }
+
+    /// Returns the messages that the mode has written between ticks for a datagram to the member `id`, if there are any.
+    /// The host must empty this buffer, whether or not it sends them.
+    pub(crate) fn poll_datagram(&mut self, id: PlayerId) -> Option<&mut Vec<u8>> {
+        Some(&mut self.live.out.mailbox(id)?.datagram).filter(|messages| !messages.is_empty())
     }
 
     /// Returns the next event that the host must act on.

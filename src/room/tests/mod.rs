@@ -22,6 +22,6 @@ fn applicant(account: &str) -> Applicant {
 /// Adds a member whose key is its id, sixteen times.
 fn add(members: &mut Members, applicant: &Applicant) -> (u16, Option<u8>) {
     let player = members.place(applicant);
-    members.add(player.clone(), applicant.account.clone(), [player.id.0 as u8; 16]);
+    members.add(player.clone(), applicant.account.clone(), [player.id.0 as u8; 16], None);
     (player.id.0, player.team)
 }

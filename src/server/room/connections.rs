@@ -15,7 +15,7 @@ use tokio::time::Instant;
 
 use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
-use crate::protocol::{CloseCode, Goodbye, PlayerId};
+use crate::protocol::{CloseCode, Goodbye, PlayerId, Role};
 use crate::room::{ArrivalId, DownloadLink, RoomMachine};
 use crate::server::Shared;
 use crate::time::{TICK_RATE, Tick};
@@ -36,7 +36,7 @@ struct ArrivalSlot {
     peer: Peer,
     reservation: Option<Reservation>,
     /// The channel on which the client's connection task waits to hear whether the client got in.
-    reply: oneshot::Sender<bool>,
+    reply: oneshot::Sender<Option<Role>>,
 }
 
 /// The connections of one room. The room's own bots have none.
@@ -59,7 +59,7 @@ impl Connections {
         arrival: ArrivalId,
         peer: Peer,
         reservation: Option<Reservation>,
-        reply: oneshot::Sender<bool>,
+        reply: oneshot::Sender<Option<Role>>,
     ) {
         self.arrivals.insert(arrival, ArrivalSlot { peer, reservation, reply });
     }
@@ -72,7 +72,7 @@ impl Connections {
         }
         peer.start_playing();
         self.members.entry(id).or_insert(MemberSlot { peer: None, _reservation: reservation }).peer = Some(peer);
-        _ = reply.send(true);
+        _ = reply.send(room.members().get(id).map(|member| member.player.role));
     }
 
     /// Hands an arrival's connection back to that connection's own task, which sends `goodbye` and closes the
@@ -80,7 +80,7 @@ impl Connections {
     pub(super) fn refuse(&mut self, arrival: ArrivalId, goodbye: Goodbye) {
         if let Some(slot) = self.arrivals.remove(&arrival) {
             slot.peer.close(Vec::new(), goodbye);
-            _ = slot.reply.send(false);
+            _ = slot.reply.send(None);
         }
     }
 
@@ -88,7 +88,7 @@ impl Connections {
     pub(super) fn cancel_download(&mut self, arrival: ArrivalId, goodbye: Goodbye) {
         if let Some(slot) = self.arrivals.remove(&arrival) {
             slot.peer.close_without_stream(goodbye);
-            _ = slot.reply.send(false);
+            _ = slot.reply.send(None);
         }
     }
 
@@ -234,6 +234,19 @@ impl Connections {
         for (id, goodbye) in too_slow {
             room.handle_leave(id, goodbye);
         }
+    }
+
+    /// Sends each member the datagram that the mode has written for it between two ticks, if there is one.
+    pub(super) fn send_between_ticks(&mut self, room: &mut RoomMachine) {
+        let metrics = &self.shared.metrics;
+        let last_tick = room.now();
+        let mut sent_bytes = 0;
+        for (id, peer) in connected(&mut self.members) {
+            if let Some(messages) = room.poll_datagram(id) {
+                sent_bytes += peer.send_between_ticks(messages, last_tick, &mut self.packer, metrics);
+            }
+        }
+        metrics.sent_bytes.inc_by(sent_bytes as u64);
     }
 }
 

@@ -1,7 +1,7 @@
 //! A room as the rest of the server sees it: a few atomic counters, and a channel for commands to the room's task.
 //!
 //! The lobby reserves places through a [`RoomHandle`], and the admin API and the connection tasks send it [`Command`]s.
-//! Nothing here takes a lock, so no other task can hold up a tick. A *goodbye* is the code and reason with which a
+//! No lock here is held across I/O, so no other task can hold up a tick. A *goodbye* is the code and reason with which a
 //! client's connection is closed.
 
 use std::net::SocketAddr;
@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 
 use super::peer::Peer;
 use crate::config::RoomKind;
@@ -38,9 +38,9 @@ pub(crate) struct JoinRequest {
 
 /// A request to a room's task, with the channel for the answer. The task takes commands at the start of each tick.
 pub(crate) enum Command {
-    /// Sends a client the level and lets it in. The answer, which comes after the download, is whether the client got
-    /// in. If it did not, the room has handed its connection back.
-    Join(Box<JoinRequest>, oneshot::Sender<bool>),
+    /// Sends a client the level and lets it in. The answer, which comes after the download, is the role in which the
+    /// client got in. If it is `None`, the room has handed the client's connection back.
+    Join(Box<JoinRequest>, oneshot::Sender<Option<Role>>),
     /// Answers with the address of the client that is connected to the applicant's slot.
     Locate(Applicant, oneshot::Sender<Option<SocketAddr>>),
     /// Removes an account, and answers with the number of places that it held.
@@ -59,6 +59,8 @@ pub(crate) struct RoomHandle {
     pub(crate) kind: Arc<RoomKind>,
     /// Whether the server opened and named the room, for clients that asked for any room of its kind.
     pub(crate) is_automatic: bool,
+    /// Wakes the room's task when a player's datagram has arrived, if the room's mode receives between ticks.
+    pub(super) message_arrived: Notify,
     commands: mpsc::Sender<Command>,
     /// The reserved places, as a sum of [`ONE_PLAYER`], [`ONE_SPECTATOR`] and [`CLOSED`].
     reserved: AtomicU64,
@@ -81,16 +83,16 @@ impl AtomicUptime {
     }
 }
 
-/// One place in a room, which is held until this value is dropped.
+/// The places in a room for one connection, which are held until this value is dropped.
 pub(crate) struct Reservation {
     pub(crate) room: Arc<RoomHandle>,
-    /// [`ONE_PLAYER`] or [`ONE_SPECTATOR`].
-    unit: u64,
+    /// A multiple of [`ONE_PLAYER`] or of [`ONE_SPECTATOR`].
+    places: u64,
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.room.reserved.fetch_sub(self.unit, SeqCst);
+        self.room.reserved.fetch_sub(self.places, SeqCst);
     }
 }
 
@@ -106,6 +108,7 @@ impl RoomHandle {
             name,
             kind,
             is_automatic,
+            message_arrived: Notify::new(),
             commands,
             reserved: AtomicU64::new(0),
             is_playing: AtomicBool::new(false),
@@ -117,17 +120,32 @@ impl RoomHandle {
         (Arc::new(handle), receiver)
     }
 
-    /// Reserves a place for a client with `role`. Returns `None` if the room has no such place free, or has closed.
-    pub(crate) fn reserve(self: &Arc<Self>, role: Role) -> Option<Reservation> {
-        let (unit, capacity) = if role == Role::Player {
+    /// Reserves a place for `applicant`, and for each of its guests. Returns `None` if the room has too few such places
+    /// free, or has closed.
+    pub(crate) fn reserve(self: &Arc<Self>, applicant: &Applicant) -> Option<Reservation> {
+        let (unit, capacity) = if applicant.role == Role::Player {
             (ONE_PLAYER, self.kind.blueprint.max_players)
         } else {
             (ONE_SPECTATOR, self.kind.max_spectators)
         };
-        let add_one = |reserved: u64| {
-            (reserved & CLOSED == 0 && count_of(unit, reserved) < capacity as u64).then_some(reserved + unit)
+        let count = 1 + u64::from(applicant.guests);
+        let places = count * unit;
+        let add_places = |reserved: u64| {
+            (reserved & CLOSED == 0 && count_of(unit, reserved) + count <= capacity as u64).then_some(reserved + places)
         };
-        self.reserved.fetch_update(SeqCst, SeqCst, add_one).ok().map(|_| Reservation { room: Arc::clone(self), unit })
+        self.reserved.fetch_update(SeqCst, SeqCst, add_places).ok()?;
+        Some(Reservation { room: Arc::clone(self), places })
+    }
+
+    /// Returns whether the room should be woken for each datagram from a client with `role`. A spectator's datagrams are
+    /// never urgent, and an audience must not add to the players' latency.
+    pub(crate) fn is_woken_by(&self, role: Role) -> bool {
+        self.kind.blueprint.receives_between_ticks && role == Role::Player
+    }
+
+    /// Tells the room's task that a datagram is waiting.
+    pub(crate) fn announce_message(&self) {
+        self.message_arrived.notify_one();
     }
 
     /// Sends the command that `command` makes, and waits for its answer. Returns `None` if the room has closed.

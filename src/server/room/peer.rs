@@ -10,6 +10,7 @@
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
+use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
@@ -19,7 +20,7 @@ use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::Link;
 use crate::net::{ConnectionSender, Dialect};
-use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, MODE_DATAGRAM_BYTES, Pong, put_message, tag};
+use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, MODE_DATAGRAM_BYTES, put_message, tag};
 use crate::room::Transmit;
 use crate::server::metrics::Metrics;
 use crate::server::token_bucket::TokenBucket;
@@ -183,18 +184,36 @@ impl Peer {
     ) -> usize {
         let mut sent = self.flush(transmit.stream, due);
         if let Some(pong) = transmit.pong {
-            let datagram = packer.pack(self.dialect, &pong, transmit.datagram);
-            let (connection, bytes) = (&self.connection_sender.connection, datagram.len());
             self.misses.record_datagram(self.liveness.acknowledged_packets(), packer.is_late);
-            // If the queue is full, this datagram pushes the oldest one out.
-            if connection.datagram_send_buffer_space() < bytes {
-                metrics.count_drop("congested");
-            }
-            // A failed connection shows up in its own task.
-            sent += connection.send_datagram(datagram).map_or(0, |()| bytes);
+            sent += self.send_datagram(packer.pack(self.dialect, tag::PONG, &pong, transmit.datagram), metrics);
         }
         transmit.datagram.clear();
         sent
+    }
+
+    /// Sends the mode's `messages` in a datagram between `last_tick` and the next tick, and empties `messages`. Returns
+    /// how many bytes were sent.
+    pub(super) fn send_between_ticks(
+        &mut self,
+        messages: &mut Vec<u8>,
+        last_tick: Tick,
+        packer: &mut DatagramPacker,
+        metrics: &Metrics,
+    ) -> usize {
+        let datagram = packer.pack(self.dialect, tag::BETWEEN_TICKS, &last_tick, messages);
+        messages.clear();
+        self.send_datagram(datagram, metrics)
+    }
+
+    /// Hands `datagram` to QUIC, and returns how many bytes QUIC took.
+    fn send_datagram(&self, datagram: Bytes, metrics: &Metrics) -> usize {
+        let (connection, bytes) = (&self.connection_sender.connection, datagram.len());
+        // If the queue is full, this datagram pushes the oldest one out.
+        if connection.datagram_send_buffer_space() < bytes {
+            metrics.count_drop("congested");
+        }
+        // A failed connection shows up in its own task.
+        connection.send_datagram(datagram).map_or(0, |()| bytes)
     }
 
     /// Returns whether bytes have been waiting for the stream, and none has been taken, for longer than the limit.
@@ -232,7 +251,7 @@ impl Peer {
 /// A buffer that holds a room's outgoing datagrams side by side. Its memory is used again once QUIC has sent them.
 #[derive(Default)]
 pub(super) struct DatagramPacker {
-    /// Scratch space for the start of one datagram: the dialect's prefix and the pong.
+    /// Scratch space for the start of one datagram: the dialect's prefix and the opening message.
     header: Vec<u8>,
     packed: BytesMut,
     /// Whether this tick's datagrams leave after the next tick's were due.
@@ -240,11 +259,12 @@ pub(super) struct DatagramPacker {
 }
 
 impl DatagramPacker {
-    /// Returns one datagram, made of the dialect's prefix, `pong` and the mode's `messages`.
-    fn pack(&mut self, dialect: Dialect, pong: &Pong, messages: &[u8]) -> Bytes {
+    /// Returns one datagram, made of the dialect's prefix, the `opening` message with its `tag`, and the mode's
+    /// `messages`.
+    fn pack(&mut self, dialect: Dialect, tag: u8, opening: &impl Serialize, messages: &[u8]) -> Bytes {
         self.header.clear();
         self.header.extend_from_slice(dialect.prefix());
-        put_message(&mut self.header, tag::PONG, pong);
+        put_message(&mut self.header, tag, opening);
         if self.packed.capacity() < MAX_DATAGRAM_BYTES {
             self.packed.reserve(8 * MAX_DATAGRAM_BYTES);
         }

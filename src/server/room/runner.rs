@@ -20,7 +20,7 @@ use super::connections::Connections;
 use super::handle::{Command, JoinRequest, RoomHandle};
 use super::reports;
 use crate::net::{Timer, rfc3339};
-use crate::protocol::{CloseCode, EndReason, Goodbye, LevelPiece, RejoinKey};
+use crate::protocol::{CloseCode, EndReason, Goodbye, LevelPiece, RejoinKey, Role};
 use crate::recording::Recorder;
 use crate::room::{
     Applicant, Arrival, DownloadLimits, Member, RoomConfig, RoomEvent, RoomMachine, Schedule, ServerStatus, TickTime,
@@ -35,6 +35,11 @@ const MAX_COMMANDS_PER_TICK: usize = 16;
 /// How often levels are sent between ticks, while a client is waiting to join. QUIC buffers only 256 KiB of a stream,
 /// so filling that buffer once a tick would limit a download to 15 MB a second.
 const DOWNLOAD_INTERVAL: Duration = Duration::from_millis(2);
+/// How many times between two ticks a room acts on a message at once, if its mode asks for that. This covers a match of
+/// four. Beyond that the room pauses for [`MESSAGE_BATCH_INTERVAL`] each time, so that neither a large match nor a flood
+/// multiplies the datagrams that the room sends.
+const PROMPT_WAKES_PER_TICK: usize = 4;
+const MESSAGE_BATCH_INTERVAL: Duration = Duration::from_millis(4);
 /// The fractional part of the golden ratio. Its multiples spread any number of rooms evenly over the length of a tick.
 const PHASE_STEP: f64 = 0.618_033_988_749_895;
 
@@ -68,14 +73,14 @@ pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: 
             sleep(DOWNLOAD_INTERVAL).await;
             runner.connections.send_levels(&mut runner.room, Instant::now());
         }
-        timer.sleep_until(due).await;
+        tokio::select! {
+            biased;
+            () = timer.sleep_until(due) => {}
+            () = runner.receive_between_ticks(&span) => continue,
+        }
         let _in_room = span.enter();
         ticks = runner.skip_a_stall(ticks);
-        if catch_unwind(AssertUnwindSafe(|| runner.tick(ticks))).is_err() {
-            tracing::error!("the room's mode panicked, so the room is closed");
-            runner.room.close(EndReason::FAILED, Goodbye::new(CloseCode::ROOM_FAILED, "the room has failed"));
-            runner.carry_out_events();
-        }
+        runner.close_on_panic(|runner| runner.tick(ticks));
         ticks += 1;
     };
     runner.shut_down(&goodbye);
@@ -100,6 +105,38 @@ impl Runner {
         handle.note_tick(uptime, false);
         let connections = Connections::new(Arc::clone(&shared));
         Runner { shared, handle, commands, room, connections, recorder: None, opened }
+    }
+
+    /// Calls `run_mode`, and closes the room if the mode panics.
+    fn close_on_panic(&mut self, run_mode: impl FnOnce(&mut Runner)) {
+        if catch_unwind(AssertUnwindSafe(|| run_mode(self))).is_err() {
+            tracing::error!("the room's mode panicked, so the room is closed");
+            self.room.close(EndReason::FAILED, Goodbye::new(CloseCode::ROOM_FAILED, "the room has failed"));
+            self.carry_out_events();
+        }
+    }
+
+    /// Passes each message to the mode as it arrives and sends the mode's datagrams, if the mode has asked for that.
+    /// Returns only if the room has closed. `span` is the room's context in the log.
+    async fn receive_between_ticks(&mut self, span: &tracing::Span) {
+        if !self.room.receives_between_ticks() {
+            return std::future::pending().await;
+        }
+        let mut wakes = 0;
+        while self.room.closing_goodbye().is_none() {
+            if wakes >= PROMPT_WAKES_PER_TICK {
+                sleep(MESSAGE_BATCH_INTERVAL).await;
+            }
+            self.handle.message_arrived.notified().await;
+            wakes += 1;
+            let _in_room = span.enter();
+            self.close_on_panic(|runner| {
+                runner.connections.receive(&mut runner.room, Instant::now());
+                runner.room.run_between_ticks();
+                runner.carry_out_events();
+                runner.connections.send_between_ticks(&mut runner.room);
+            });
+        }
     }
 
     /// Runs the tick that comes `ticks` after the room's first.
@@ -203,13 +240,13 @@ impl Runner {
     }
 
     /// Brings a client to the room machine, unless the server must refuse it. `reply` hears whether the client got in.
-    fn take_arrival(&mut self, request: JoinRequest, reply: oneshot::Sender<bool>) {
+    fn take_arrival(&mut self, request: JoinRequest, reply: oneshot::Sender<Option<Role>>) {
         let JoinRequest { applicant, reservation, known_levels, peer } = request;
         let rejoin_key = match self.issue_rejoin_key(&applicant) {
             Ok(key) => key,
             Err(goodbye) => {
                 peer.close(Vec::new(), goodbye);
-                _ = reply.send(false);
+                _ = reply.send(None);
                 return;
             }
         };

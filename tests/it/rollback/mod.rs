@@ -1,8 +1,11 @@
 //! Plays duels between the real server and real clients, over QUIC in virtual time. The tests check that every machine
 //! confirms the same frames under latency, loss, freezes and reconnections.
 
+mod local_players;
 mod oracle;
+mod playback;
 mod spy;
+mod timing;
 
 use std::process::Command;
 
