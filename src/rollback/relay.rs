@@ -148,14 +148,17 @@ impl Authority for ResultCollector {
     /// Returns why the match is over, or `None` while the match goes on. An agreed result gives `LIMIT`, which is the
     /// reason for any match that was played to its end. `log` holds the match's confirmed inputs.
     fn outcome(&mut self, seats: &Seats, log: &InputLog) -> Option<EndReason> {
-        // Each seat's claim, for the seats whose players are present, or for the seats that are empty.
+        // Each client's claim, for the clients that are present or for those that have left. A guest's host reports for it.
         let claims_where = |is_taken: bool| {
             let seats_and_claims = seats.all.iter().zip(&self.claims);
-            seats_and_claims.filter(move |(seat, _)| seat.is_taken() == is_taken).map(|(_, claim)| claim.as_ref())
+            let of_clients = seats_and_claims.filter(move |(seat, _)| seat.is_taken() == is_taken && !seat.is_guest);
+            of_clients.map(|(_, claim)| claim.as_ref())
         };
         let present = claims_where(true);
         let departed = claims_where(false).flatten();
-        let present_count = present.clone().count();
+        // A client's guests cannot second it against a player who reported a result and left.
+        let has_departed_claim = departed.clone().next().is_some();
+        let present_count = if has_departed_claim { present.clone().count() } else { seats.taken_count() };
         let is_out_of_time = log.confirmed_frame() >= self.last_frame || log.size_bytes() >= MAX_LOG_BYTES;
 
         let Some(first_claim) = present.clone().flatten().next().or(departed.clone().next()) else {

@@ -49,6 +49,8 @@ enum Moment {
 struct RoomClient {
     /// The client's name, for the log.
     name: String,
+    /// The players whose inputs the client sends: its own, and then its guests. A spectator has none.
+    players: Vec<PlayerId>,
     /// Whether the client is one of the server's own bots.
     is_bot: bool,
     /// The number of the latest `Begin` that was sent to the client. The room ignores an `Ack` or a `Finish` of another
@@ -90,8 +92,6 @@ pub(super) struct RollbackRoom<A> {
     /// The source of each match's seed.
     seed_rng: Rng,
     clients: BTreeMap<PlayerId, RoomClient>,
-    /// The client of each player. That is the player itself, or its host if the player is a guest on another connection.
-    client_of_player: BTreeMap<PlayerId, PlayerId>,
     schedule: Schedule,
     current: MatchState,
     /// A reused buffer for the encoded inputs of the frame that is being confirmed.
@@ -107,7 +107,6 @@ impl<A: Authority> RollbackRoom<A> {
             coop,
             seed_rng: Rng::new(seed),
             clients: BTreeMap::new(),
-            client_of_player: BTreeMap::new(),
             schedule,
             current: MatchState::default(),
             row: Vec::new(),
@@ -117,16 +116,14 @@ impl<A: Authority> RollbackRoom<A> {
     /// Seats `player`, whose inputs `client` sends, in the next match. In a drop-in match, the player takes the seat of its
     /// id after a countdown.
     fn add_player(&mut self, player: PlayerId, client: PlayerId, out: &mut Outbox) {
-        if player.slot() >= self.players {
-            return;
-        }
-        self.client_of_player.insert(player, client);
+        let Some(room_client) = self.clients.get_mut(&client).filter(|_| player.slot() < self.players) else { return };
+        room_client.players.push(player);
         out.count_for(client, "late_inputs", 0);
         out.count_for(client, "replaced_inputs", 0);
         let MatchState { is_playing, origin, seats, log, .. } = &mut self.current;
         if *is_playing && self.coop.drop_in {
             let seated_from = seats.newest_final_frame().max(Frame::at(out.now(), *origin)) + COUNTDOWN_TICKS as u32;
-            seats.all[player.slot()].hand_over(client, seated_from, log.confirmed_frame());
+            seats.all[player.slot()].hand_over(player, client, seated_from, log.confirmed_frame());
             self.authority.reseat(player);
         }
     }
@@ -160,8 +157,7 @@ impl<A: Authority> RollbackRoom<A> {
         Ok(())
     }
 
-    /// Checks a seated player's report of the result, and passes the report to the authority for each of the
-    /// client's seats.
+    /// Checks a seated player's report of the result, and passes the report to the authority.
     fn receive_finish(&mut self, from: PlayerId, finish: Finish) -> Result<(), Malformed> {
         let has_begun =
             self.clients.get(&from).is_some_and(|client| client.epoch == finish.epoch && client.feed.is_some());
@@ -169,9 +165,7 @@ impl<A: Authority> RollbackRoom<A> {
             if finish.scores.len() != self.players || finish.frame > self.current.log.confirmed_frame() {
                 return Err(Malformed);
             }
-            for (player, _) in self.current.seats.of_client(from) {
-                self.authority.receive_result(player, finish.clone());
-            }
+            self.authority.receive_result(from, finish);
         }
         Ok(())
     }
@@ -304,7 +298,8 @@ impl<A: Authority> RollbackRoom<A> {
             let needs_begin = client.feed.as_ref().is_none_or(|feed| A::SIMULATES && feed.needs_state(log, out));
             if needs_begin && out.link(id).is_some() && out.now() >= self.current.next_begin_tick {
                 let state = cached_state.get_or_insert_with(|| self.authority.state());
-                let seats = || self.current.seats.of_client(id);
+                let seats =
+                    || client.players.iter().filter_map(|&player| Some((player, self.current.seats.taken(player)?)));
                 let seat_numbers = Vec::from_iter(seats().map(|(player, _)| player.0 as u8));
                 let replaced = seats().map(|(_, seat)| seat.replaced_inputs).fold(0, u32::saturating_add);
                 // A relay room's client replays the match from frame 0, and counts its replaced inputs on the way.
@@ -351,7 +346,8 @@ impl<A: Authority> RollbackRoom<A> {
 
 impl<A: Authority> Room for RollbackRoom<A> {
     fn join(&mut self, player: &Player, out: &mut Outbox) {
-        let client = RoomClient { name: player.name.clone(), is_bot: player.is_bot, epoch: 0, feed: None };
+        let client =
+            RoomClient { name: player.name.clone(), players: Vec::new(), is_bot: player.is_bot, epoch: 0, feed: None };
         self.clients.insert(player.id, client);
         self.add_player(player.id, player.id, out);
     }
@@ -363,7 +359,6 @@ impl<A: Authority> Room for RollbackRoom<A> {
     /// Removes a client or a guest for good. Its seat is empty from the frame after its last final input.
     fn leave(&mut self, id: PlayerId, _: &mut Outbox) {
         self.clients.remove(&id);
-        self.client_of_player.remove(&id);
         self.schedule.remove(id);
         if let Some(seat) = self.current.seats.all.get_mut(id.slot()) {
             seat.client = None;
@@ -379,8 +374,9 @@ impl<A: Authority> Room for RollbackRoom<A> {
 
     /// Starts a match with a new seed, and seats the players who are present. Frame 0 follows a countdown.
     fn start(&mut self, out: &mut Outbox) {
-        let seats =
-            (0..self.players as u16).map(|id| Seat::new(self.client_of_player.get(&PlayerId(id)).copied())).collect();
+        let client_of =
+            |player| self.clients.iter().find(|(_, client)| client.players.contains(&player)).map(|(&id, _)| id);
+        let seats = (0..self.players as u16).map(PlayerId).map(|player| Seat::new(player, client_of(player))).collect();
         // A relay room's clients may be written in different languages, and JavaScript's integer operators have only
         // 32 bits.
         let seed_mask = if A::SIMULATES { u64::MAX } else { u32::MAX.into() };

@@ -34,7 +34,7 @@ pub struct Timing {
 
 impl Default for Timing {
     fn default() -> Timing {
-        Timing { input_delay: 2, window: 32 }
+        Timing { input_delay: 2, window: 40 }
     }
 }
 
@@ -45,7 +45,7 @@ impl Timing {
         Timing { input_delay, ..self }
     }
 
-    /// Sets the most frames that the session predicts before it stalls, up to 128. The default is 32.
+    /// Sets the most frames that the session predicts before it stalls, up to 128. The default is 40.
     pub fn with_window(self, window: u32) -> Timing {
         Timing { window, ..self }
     }

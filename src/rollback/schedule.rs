@@ -47,6 +47,8 @@ struct PlayerPath {
     latency: i64,
     /// The player's clock offset without the phase, or `None` until it has first been set.
     offset: Option<i64>,
+    /// Whether the player is too distant to be on the same frame as the others.
+    runs_ahead: bool,
     /// How far into a tick the player's datagrams arrive, if the player draws in step with the ticks.
     reported_phase: Option<u8>,
     /// Whether the player is one of the server's own bots, whose rollbacks nobody sees.
@@ -103,8 +105,11 @@ impl Schedule {
         let limited = |change: i64, limit: i64| if is_countdown { change } else { change.clamp(-limit, limit) };
         let people = self.paths.values().filter(|path| !path.is_bot);
         let nearest = people.map(|path| path.latency).min().unwrap_or(0);
+        // A small prediction window limits the wait too, or the nearest player would stall in every tick.
+        let free_window = (self.max_unconfirmed_frames - SPARE_WINDOW_FRAMES) * SUBTICKS - nearest;
         for path in self.paths.values_mut() {
-            let wanted = shared_latency(path.latency, nearest);
+            let wanted = shared_latency(path.latency, nearest).min(free_window.max(nearest));
+            path.runs_ahead = path.latency > wanted + SUBTICKS;
             let offset = path.offset.get_or_insert(wanted);
             *offset += limited(wanted - *offset, OFFSET_CHANGE_PER_TICK);
         }
@@ -135,9 +140,10 @@ impl Schedule {
     }
 
     /// Returns the most ticks for which an overdue input of `client` may be waited for. The wait is cut short if it would
-    /// fill another player's prediction window, since that player would stall.
+    /// fill another player's prediction window, since that player would stall. A player who runs ahead is left to stall, so
+    /// that a long path, real or faked, cannot cost the others their inputs.
     pub(super) fn grace_ticks(&self, client: PlayerId) -> u32 {
-        let others = self.paths.iter().filter(|&(&other, _)| other != client);
+        let others = self.paths.iter().filter(|&(&other, path)| other != client && !path.runs_ahead);
         // This is how far a player's newest input is ahead of the newest tick that the player has heard from.
         let lead = others.map(|(&other, path)| 2 * path.latency - self.arrival(other)).max().unwrap_or(0) / SUBTICKS;
         let free_frames = self.max_unconfirmed_frames - SPARE_WINDOW_FRAMES - lead - self.overdue_ticks(client) as i64;

@@ -55,13 +55,15 @@ pub(super) struct Seat {
     /// The client that sends this seat's inputs, or `None` if the seat is empty. The client is the seat's own player,
     /// unless that player is a guest on another player's connection.
     pub(super) client: Option<PlayerId>,
+    /// Whether the seat's latest player is a guest on another player's connection.
+    pub(super) is_guest: bool,
     /// The first frame that the player plays. The seat counts as empty in earlier frames.
     pub(super) seated_from: Frame,
 }
 
 impl Seat {
-    /// Creates a seat that `client` plays from the start of a match, or an empty seat.
-    pub(super) fn new(client: Option<PlayerId>) -> Seat {
+    /// Creates the seat of `player`, whose inputs `client` sends from the start of a match, or an empty seat.
+    pub(super) fn new(player: PlayerId, client: Option<PlayerId>) -> Seat {
         Seat {
             inputs: vec![None; MAX_EARLY_FRAMES as usize],
             final_frame: Frame(0),
@@ -71,6 +73,7 @@ impl Seat {
             missed_frames: 0,
             replaced_inputs: 0,
             client,
+            is_guest: client.is_some_and(|client| client != player),
             seated_from: Frame(0),
         }
     }
@@ -80,14 +83,14 @@ impl Seat {
         self.client.is_some()
     }
 
-    /// Gives the seat to a newcomer, whose inputs `client` sends from the frame `seated_from` on. The previous holder's
+    /// Gives the seat to the newcomer `player`, whose inputs `client` sends from the frame `seated_from` on. The previous holder's
     /// final inputs stay, and its other inputs are dropped. `confirmed` is the room's newest confirmed frame.
-    pub(super) fn hand_over(&mut self, client: PlayerId, seated_from: Frame, confirmed: Frame) {
+    pub(super) fn hand_over(&mut self, player: PlayerId, client: PlayerId, seated_from: Frame, confirmed: Frame) {
         for frame in self.final_frame.through(confirmed + MAX_EARLY_FRAMES) {
             *self.entry(frame) = None;
         }
         let inputs = std::mem::take(&mut self.inputs);
-        *self = Seat { inputs, final_frame: self.final_frame, seated_from, ..Seat::new(Some(client)) };
+        *self = Seat { inputs, final_frame: self.final_frame, seated_from, ..Seat::new(player, Some(client)) };
     }
 
     /// Returns whether the seat still needs the player's input for `frame`, which must be at most [`MAX_EARLY_FRAMES`]
@@ -183,11 +186,6 @@ impl Seats {
         self.all.get(id.slot()).filter(|seat| seat.is_taken())
     }
 
-    /// Iterates over the seats whose inputs `client` sends, each with its player's id.
-    pub(super) fn of_client(&self, client: PlayerId) -> impl Iterator<Item = (PlayerId, &Seat)> {
-        (0..).map(PlayerId).zip(&self.all).filter(move |(_, seat)| seat.client == Some(client))
-    }
-
     /// Returns the newest frame for which any seat's input is final.
     pub(super) fn newest_final_frame(&self) -> Frame {
         self.all.iter().map(|seat| seat.final_frame).max().unwrap_or_default()
@@ -225,6 +223,11 @@ impl Seats {
 
     /// Returns whether enough players remain for the match to continue.
     pub(super) fn has_quorum(&self) -> bool {
-        self.all.iter().filter(|seat| seat.is_taken()).count() >= self.quorum
+        self.taken_count() >= self.quorum
+    }
+
+    /// Returns how many players remain.
+    pub(super) fn taken_count(&self) -> usize {
+        self.all.iter().filter(|seat| seat.is_taken()).count()
     }
 }

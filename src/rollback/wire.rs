@@ -151,7 +151,7 @@ pub(super) struct Ack<'a> {
 }
 
 /// One player's report of the result of a relayed match.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Finish {
     pub(super) epoch: u8,
     /// The first frame in which the game was over.

@@ -216,7 +216,8 @@ impl Members {
         }
         let players = self.players().count();
         let connected_players = self.players().filter(|player| player.is_connected()).count();
-        let loading_players = self.players().filter(|player| player.is_loading()).count();
+        let is_loading = |player: &&Member| player.host.and_then(|host| self.get(host)).unwrap_or(player).is_loading();
+        let loading_players = self.players().filter(is_loading).count();
         Attendance {
             connected_players: connected_players - loading_players,
             loading_players,

@@ -9,8 +9,8 @@ extends "check.gd"
 ## The source of a game that corrupts its own state at the frame that replaces [code]%s[/code].
 const FAULTY_GAME: String = """
 extends "res://fight.gd"
-func _rollback_advance(inputs: PackedInt64Array) -> void:
-	super(inputs)
+func _rollback_advance(inputs: PackedInt64Array, step: TickbackRollbackStep) -> void:
+	super(inputs, step)
 	if state["round"] == 1 and state["phase"] == Phase.FIGHT and state["time"] + PAUSE_FRAMES == %s:
 		state["fighters"][0]["health"] -= 1
 """

@@ -8,8 +8,8 @@ extends "check.gd"
 const GAME_TEMPLATE: String = """
 extends "res://fight.gd"
 var unsaved: int = 0
-func _rollback_advance(inputs: PackedInt64Array) -> void:
-	super(inputs)
+func _rollback_advance(inputs: PackedInt64Array, step: TickbackRollbackStep) -> void:
+	super(inputs, step)
 	unsaved += 1
 	%s
 """

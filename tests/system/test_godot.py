@@ -100,6 +100,10 @@ def test_the_fighter_sample_passes_the_sync_test(godot_project):
     godot_project("fighter").run_check("sync")
 
 
+def test_a_gdscript_game_has_effects_local_players_desync_reports_and_playback(godot_project):
+    godot_project("empty").run_check("rollback_tools")
+
+
 @pytest.fixture
 def play_duel(tickback, godot_project, tmp_path):
     """A function that has two Godot processes play the fighter sample, and returns the figures of each.

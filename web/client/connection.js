@@ -103,7 +103,17 @@ export class Connection {
     signal?.throwIfAborted();
     const ticket = withSessionStorage((storage) => storage.getItem(this.#ticketKey));
     this.#removeStoredTicket();
-    const open = { kind, server, room, name: name.toWellFormed(), build, token, ticket, spectator, local_players: localPlayers };
+    const open = {
+      kind,
+      server,
+      room,
+      name: name.toWellFormed(),
+      build,
+      token,
+      ticket,
+      spectator,
+      local_players: localPlayers,
+    };
     this.core.call({ open }, level);
     this.#idleTimer = Number(setInterval(() => this.#updateIfIdle(), IDLE_CHECK_INTERVAL_MS));
     globalThis.addEventListener?.("pagehide", this.#onPageHide);

@@ -22,7 +22,8 @@ export class Playback {
    */
   constructor(recorded, game) {
     checkGameMethods(game);
-    if (!Array.isArray(recorded?.inputs)) throw new TypeError("give the parsed JSON of `tickback replay FILE --export`");
+    if (!Array.isArray(recorded?.inputs))
+      throw new TypeError("give the parsed JSON of `tickback replay FILE --export`");
     this.#recorded = recorded;
     this.#game = game;
   }

@@ -151,7 +151,11 @@ function serveRequests(core, requester, game) {
  */
 function splitStates({ frame, text, states }, bytes) {
   let end = 0;
-  return { frame, text, states: states.map(({ player, length }) => ({ player, bytes: bytes.slice(end, (end += length)) })) };
+  return {
+    frame,
+    text,
+    states: states.map(({ player, length }) => ({ player, bytes: bytes.slice(end, (end += length)) })),
+  };
 }
 
 /**

@@ -21,7 +21,9 @@ var _takes_step: bool = false
 # Creates a driver for the requests of `source`. A source with no emit_effect() discards effects.
 func _init(source: RefCounted) -> void:
 	_source = source
-	_step = TickbackRollbackStep.new(source if source and source.has_method(&"emit_effect") else null)
+	_step = TickbackRollbackStep.new(
+		source if source and source.has_method(&"emit_effect") else null
+	)
 
 
 ## Returns an error message if [param game] is not a live object with all the [constant METHODS].

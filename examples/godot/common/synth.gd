@@ -36,9 +36,11 @@ static func sweep(
 
 
 ## Plays [param stream] without a position in the world, using a temporary child of [param parent].
-static func play(stream: AudioStream, parent: Node) -> void:
+## Returns that child.
+static func play(stream: AudioStream, parent: Node) -> AudioStreamPlayer:
 	var player: AudioStreamPlayer = AudioStreamPlayer.new()
 	player.stream = stream
 	player.autoplay = true
 	player.finished.connect(player.queue_free)
 	parent.add_child(player)
+	return player

@@ -44,7 +44,7 @@ var settings: Dictionary = {"health": 100, "rounds_to_win": 2, "round_s": 60}
 ## The whole state of the game. [code]phase[/code] is a [enum Phase], and [code]time[/code] counts
 ## the frames of that phase. [code]round[/code] counts from 1, [code]wins[/code] is indexed by seat,
 ## and [code]winner[/code] is the seat that won the last round, or -1. [code]hits[/code] and
-## [code]blocks[/code] count attacks, so that main.gd can play sounds.
+## [code]blocks[/code] count the attacks that have landed.
 ##
 ## [code]fighters[/code] holds a dictionary for each seat, with a position ([code]x[/code],
 ## [code]y[/code]), a velocity ([code]vx[/code], [code]vy[/code]), [code]facing[/code] (1 for right,
@@ -61,8 +61,9 @@ func _rollback_start(_match_seed: int, _players: int) -> void:
 	_start_round()
 
 
-# Simulates one frame. `inputs` holds each seat's Key bits, or -1 for an empty seat.
-func _rollback_advance(inputs: PackedInt64Array) -> void:
+# Simulates one frame. `inputs` holds each seat's Key bits, or -1 for an empty seat. Each attack
+# that lands emits an effect, for which main.gd plays a sound.
+func _rollback_advance(inputs: PackedInt64Array, step: TickbackRollbackStep) -> void:
 	state["time"] += 1
 	var fighters: Array = state["fighters"]
 	for seat: int in 2:
@@ -76,6 +77,8 @@ func _rollback_advance(inputs: PackedInt64Array) -> void:
 	for seat: int in 2:
 		if hits[seat] and state["phase"] == Phase.FIGHT:
 			_apply_hit(hits[seat], fighters[seat], fighters[1 - seat])
+			var is_blocked: bool = fighters[1 - seat]["move"] == Move.GUARDED
+			step.emit_effect("block" if is_blocked else "hit", seat)
 	_update_phase(fighters[0]["health"], fighters[1]["health"])
 
 

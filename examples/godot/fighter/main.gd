@@ -18,13 +18,13 @@ const KEYS: Dictionary = {
 	Fight.Key.KICK: [KEY_K, KEY_X],
 }
 
-# The state of the previous confirmed frame, or an empty dictionary at the start of a match.
-var _last_confirmed_state: Dictionary = {}
-# Maps a key of the game's state to the sound that plays when that key's value changes.
+# The phase of the previous confirmed frame.
+var _confirmed_phase: int = Fight.Phase.READY
+# The sound of each effect that fight.gd emits, and the bell between two phases.
 var _sounds: Dictionary = {
-	"hits": Synth.sweep(0.16, 240, 50, 0.5),
-	"blocks": Synth.sweep(0.07, 900, 600, 0.4),
-	"phase": Synth.sweep(0.7, 330, 325),
+	"hit": Synth.sweep(0.16, 240, 50, 0.5),
+	"block": Synth.sweep(0.07, 900, 600, 0.4),
+	"bell": Synth.sweep(0.7, 330, 325),
 }
 
 @onready var _rollback: TickbackRollback = $Rollback
@@ -60,7 +60,7 @@ func _on_computer_joined() -> void:
 
 # Clears the waiting notice, and puts each player's name over that player's health bar.
 func _on_started() -> void:
-	_last_confirmed_state = {}
+	_confirmed_phase = Fight.Phase.READY
 	$Stage.notice = ""
 	for player: TickbackPlayer in _rollback.get_players():
 		if _rollback.seat >= 0:
@@ -68,13 +68,25 @@ func _on_started() -> void:
 			$Stage.names[_rollback.seat if is_me else 1 - _rollback.seat] = player.name
 
 
-# Plays a sound for each change in the confirmed `state`. A rollback can undo a hit that has been
-# drawn, so sounds wait until their frame is final.
+# Plays the sound of a hit or a block as soon as the attack is drawn. The player is named after the
+# effect, so that it can be found again.
+func _on_effect_played(effect: TickbackRollbackEffect) -> void:
+	Synth.play(_sounds[effect.name], self).name = "Effect%d" % effect.id
+
+
+# Stops the sound of an attack that a rollback has undone, if the sound is still playing.
+func _on_effect_cancelled(effect: TickbackRollbackEffect) -> void:
+	var player: Node = get_node_or_null("Effect%d" % effect.id)
+	if player:
+		player.queue_free()
+
+
+# Rings the bell when the confirmed `state` has a new phase. A knock-out should never be announced
+# and then taken back, so the bell waits until its frame is final.
 func _on_confirmed(_frame: int, state: Variant) -> void:
-	for key: String in _sounds:
-		if _last_confirmed_state and state[key] != _last_confirmed_state[key]:
-			Synth.play(_sounds[key], self)
-	_last_confirmed_state = state
+	if state["phase"] != _confirmed_phase:
+		_confirmed_phase = state["phase"]
+		Synth.play(_sounds["bell"], self)
 
 
 # Shows the ping and the rollback statistics.

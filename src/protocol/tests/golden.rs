@@ -122,6 +122,7 @@ fn the_clock_messages_are_as_the_page_shows() {
     let pong = Pong { sequence: 9, tick: Tick(1000), loss_per_mille: 50, echo };
     assert_golden("04 09 09 e8 07 32 01 ac 02 c8 01", tag::PONG, pong);
     assert_golden("04 05 0a e9 07 32 00", tag::PONG, Pong { sequence: 10, tick: Tick(1001), echo: None, ..pong });
+    assert_golden("09 02 e9 07", tag::BETWEEN_TICKS, Tick(1001));
 }
 
 #[test]

@@ -56,6 +56,26 @@ fn a_frozen_player_does_not_fill_a_small_prediction_window() {
 }
 
 #[test]
+fn a_very_distant_opponent_does_not_shorten_a_players_grace() {
+    let mut rig = rig(json!({}), &[(1, 0.0), (18, 0.0)]);
+    rig.run(300);
+    rig.link(0).loss = 1.0;
+    rig.run(13);
+    rig.link(0).loss = 0.0;
+    rig.run(100);
+    assert_eq!((rig.client(0).stats().late_inputs, rig.client(0).stats().replaced_inputs), (12, 0));
+}
+
+#[test]
+fn a_distant_player_does_not_fill_a_near_players_small_prediction_window() {
+    let mut rig = rig(json!({"window": 4}), &[(1, 0.0), (7, 0.0)]);
+    rig.run(600);
+    let session = rig.client(0).bot.half.session().unwrap();
+    assert!(session.frame().since(session.confirmed_frame()) < 4);
+    assert_eq!(rig.client(0).stats().stalls, 0);
+}
+
+#[test]
 fn a_forwarded_input_is_kept_although_its_player_sends_another_and_then_leaves() {
     let mut rig = rig(json!({}), &[(1, 0.0), (1, 0.0), (6, 0.0)]);
     rig.client(1).orders.movement = "still".into();

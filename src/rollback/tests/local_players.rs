@@ -5,7 +5,8 @@ use serde_json::json;
 use super::Mixer;
 use crate::harness::Harness;
 use crate::mode::Mode;
-use crate::protocol::{CloseCode, EndReason, PlayerId, Role};
+use crate::protocol::{CloseCode, EndReason, Player, PlayerId, Role};
+use crate::rollback::wire::{Finish, tag};
 use crate::rollback::{Frame, Game, Refereed, Relay, RollbackHalf, Session, Timing};
 
 type Room = Harness<RollbackHalf<Mixer>>;
@@ -63,6 +64,44 @@ fn guests_leave_with_their_host_and_free_their_slots() {
     room.run(1);
     assert_eq!(room.ending().unwrap().reason, EndReason::FORFEIT);
     assert_eq!(room.join_local_players(2, RollbackHalf::new), Ok(COUCH));
+}
+
+#[test]
+fn a_guest_cannot_second_its_host_against_a_player_who_reported_and_left() {
+    for (hosts_score, reason) in [(0, EndReason::LIMIT), (9, EndReason::DISPUTED)] {
+        let mut room = started_room(&Relay::with_bots::<Mixer>(), json!({}));
+        let finish = |hosts_score| Finish { epoch: 1, frame: Frame(10), scores: vec![hosts_score, 0, 5] };
+        room.run(100);
+        room.inject(REMOTE, tag::FINISH, &finish(0)).unwrap();
+        room.leave(REMOTE);
+        room.run(10);
+        room.inject(COUCH, tag::FINISH, &finish(hosts_score)).unwrap();
+        room.run(1);
+        assert_eq!(room.ending().unwrap().reason, reason);
+    }
+}
+
+#[test]
+fn a_client_and_its_guest_can_finish_a_relayed_match_that_the_other_player_has_left() {
+    let mut room = started_room(&Relay::with_bots::<Mixer>(), json!({"game": {"frames": 200}}));
+    room.run(100);
+    room.leave(REMOTE);
+    room.run(200);
+    assert_eq!(room.ending().unwrap().reason, EndReason::LIMIT);
+}
+
+#[test]
+fn the_hosts_seat_is_first_even_if_its_guest_has_a_lower_id() {
+    let mut room: Room =
+        Harness::new(&Refereed::<Mixer>::new("mixer"), &json!({"max_players": 3, "max_local_players": 2})).unwrap();
+    let [first, host] = [(); 2].map(|()| room.join(Role::Player, None, RollbackHalf::new).unwrap());
+    room.leave(first);
+    // A guest gets a lower id when it replaces one of the room's own bots.
+    let live = &mut room.room.live;
+    live.room.join_guest(&Player { id: first, ..Player::default() }, host, &mut live.out);
+    room.start();
+    room.run(5);
+    assert_eq!(room.half(host).seats(), [host, first]);
 }
 
 #[test]

@@ -220,5 +220,5 @@ fn a_running_session_reuses_its_states_and_never_clones_a_new_one() {
         session.confirm(LOCAL, Frame(frame), Some(frame)).unwrap();
         assert!(session.advance(0, |_| {}).rollback.is_some());
     }
-    assert_eq!(CLONES.get(), 32);
+    assert_eq!(CLONES.get(), Timing::default().window());
 }

@@ -82,10 +82,11 @@ fn a_player_at_400_ms_takes_the_deep_rollbacks_itself() {
 }
 
 #[test]
-fn a_player_frozen_for_5_s_stalls_neither_its_opponent_nor_a_spectator() {
+fn a_player_frozen_for_5_s_stalls_no_near_player_no_distant_player_and_no_spectator() {
     let frozen = "link.rtt_ms = 100\nat = [{ time_s = 3, freeze_ms = 5000 }]";
-    let report = play(DUEL, 15, 1, &["link.rtt_ms = 100", frozen, "spectator = true"]);
-    assert_eq!(["p0", "p2"].map(|bot| report_fields(&report, bot, ["stalls"])), [[0]; 2], "{report}");
+    let bots = ["link.rtt_ms = 100", frozen, "link.rtt_ms = 400", "spectator = true"];
+    let report = play(&format!("{DUEL}max_players = 3"), 15, 1, &bots);
+    assert_eq!(["p0", "p2", "p3"].map(|bot| report_fields(&report, bot, ["stalls"])), [[0]; 3], "{report}");
 }
 
 #[test]

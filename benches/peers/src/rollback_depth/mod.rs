@@ -17,7 +17,7 @@ use crate::report::Row;
 
 const INPUT_DELAY: usize = 2;
 /// tickback's default prediction window, which is wide enough for every path here.
-const WIDE_WINDOW: usize = 32;
+const WIDE_WINDOW: usize = 40;
 
 /// The arguments of the `rollback-depth` command.
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, default_value_t = 60, value_parser = value_parser!(u32).range(5..=3600))]
     seconds: u32,
     /// How many matches are played on each path, each with its own seed
-    #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..=64))]
+    #[arg(long, default_value_t = 16, value_parser = value_parser!(u32).range(1..=64))]
     matches: u32,
 }
 
