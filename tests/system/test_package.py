@@ -69,7 +69,8 @@ def package(cargo, repository, target_folder, tmp_path_factory):
     cargo("package", "--locked", "--no-verify", cwd=repository)
     (crate,) = target_folder.glob("package/tickback-*.crate")
     folder = tmp_path_factory.mktemp("package")
-    run("tar", "--extract", "--gzip", "--file", crate, "--strip-components=1", cwd=folder)
+    # A .crate file dates every source to 2006, so without --touch Cargo would reuse its build of an earlier commit.
+    run("tar", "--extract", "--touch", "--gzip", "--file", crate, "--strip-components=1", cwd=folder)
     return folder
 
 
