@@ -183,8 +183,8 @@ def snapshots():
 
 def test_every_section_with_examples_has_a_test():
     tested_below = {"A level's hash", "Snapshot examples", "Killcam"}
-    # Only a mode that is built on the arena has aimed messages.
-    not_in_the_client = {"Aimed messages"}
+    # Only a mode that is built on the arena has aimed messages, and only a rollback room sends between ticks.
+    not_in_the_client = {"Aimed messages", "Between ticks"}
     assert EXAMPLES.keys() == CLIENT_MESSAGES.keys() | SERVER_MESSAGES.keys() | tested_below | not_in_the_client
 
 
