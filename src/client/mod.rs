@@ -45,7 +45,7 @@ use tokio::time::Instant;
 pub use self::join::Join;
 pub use self::link::{LinkStats, SimulatedLink};
 pub(crate) use self::network::NetworkTask;
-use self::network::{CLOSE_TIMEOUT, Control, FromNetwork};
+use self::network::{Control, FromNetwork, LEAVE_TIMEOUT};
 pub(crate) use self::routes::find_reachable_address;
 use crate::mode::{ClientHalf, Incompatible};
 use crate::net::ConnectionSender;
@@ -155,15 +155,20 @@ impl<H: ClientHalf> Client<H> {
         self.connection_sender.as_ref().map(|connection_sender| LinkStats::of(&connection_sender.connection))
     }
 
-    /// Leaves, and waits up to half a second for the server to be told. Call this method instead of dropping the client
+    /// Leaves, and waits up to a second for the server to be told. Call this method instead of dropping the client
     /// when the process is about to exit. It is the only call that blocks.
     pub fn leave(mut self) {
         let thread = self.thread.take();
         drop(self);
-        // The thread is polled and not joined, since it may be inside a name lookup, which nothing can interrupt.
-        let deadline = std::time::Instant::now() + CLOSE_TIMEOUT;
-        while thread.as_ref().is_some_and(|thread| !thread.is_finished()) && std::time::Instant::now() < deadline {
+        let Some(thread) = thread else { return };
+        // The thread is polled first, since it may be inside a name lookup, which nothing can interrupt. In any other case
+        // it must end before this call returns, because an engine may then unload the library that the thread is running.
+        let deadline = std::time::Instant::now() + LEAVE_TIMEOUT;
+        while !thread.is_finished() && std::time::Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
+        }
+        if thread.is_finished() {
+            let _ = thread.join();
         }
     }
 

@@ -26,9 +26,12 @@ use crate::sans_io::{Action, Delivery, Dialer};
 /// The length of the channel to the frame loop: about eight seconds of datagrams, and as much again for events.
 const INBOUND_CAPACITY: usize = 1024;
 /// How long a client that leaves waits for its close to be sent.
-pub(super) const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 /// How long a client that leaves first waits for its last events to be acknowledged.
 const LAST_EVENTS_TIMEOUT: Duration = Duration::from_millis(400);
+/// How long the task can take to end once its client has left: both waits above, and a little time to spare.
+pub(super) const LEAVE_TIMEOUT: Duration =
+    LAST_EVENTS_TIMEOUT.saturating_add(CLOSE_TIMEOUT).saturating_add(Duration::from_millis(100));
 
 /// A message from the network task to the frame loop.
 pub(super) enum FromNetwork {

@@ -24,7 +24,8 @@ use crate::server::{Server, Shared};
 
 /// The web client's files, which are built into the program.
 const CLIENT_FILES: &[File] = files!("client":
-    "index.js", "arena.js", "connection.js", "core.js", "duel.js", "rollback.js", "transport.js", "tickback.wasm",
+    "index.js", "arena.js", "connection.js", "core.js", "duel.js", "playback.js", "rollback.js", "transport.js",
+    "tickback.wasm",
 );
 /// The page's own files, which are built into the program.
 const PAGE_FILES: &[File] = files!("play":

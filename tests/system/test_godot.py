@@ -101,7 +101,7 @@ def test_the_fighter_sample_passes_the_sync_test(godot_project):
 
 
 def test_a_gdscript_game_has_effects_local_players_desync_reports_and_playback(godot_project):
-    godot_project("empty").run_check("rollback_tools")
+    godot_project("empty").run_check("rollback_tools", expected_error="frame[ =]200")
 
 
 @pytest.fixture
