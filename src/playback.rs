@@ -29,8 +29,8 @@ pub fn open(path: impl AsRef<Path>) -> Result<RecordedMatch, PlaybackError> {
     recorded.map_err(|error| PlaybackError(format!("{}: {error}", path.display())))
 }
 
-/// Reads a recording from `source`, as [`open`] does from a file. A recording that is cut short or damaged gives the frames
-/// before the fault, and is not [complete](RecordedMatch::is_complete).
+/// Reads a recording from `source`, as [`open`] does from a file. A recording that is cut short or damaged gives the
+/// frames before the fault, and is not [complete](RecordedMatch::is_complete).
 pub fn read(source: impl Read + Seek) -> Result<RecordedMatch, PlaybackError> {
     let mut reader = Reader::open(source).map_err(error_from)?;
     let mut recorded = RecordedMatch::new(&reader.header.rules)

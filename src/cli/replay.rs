@@ -66,9 +66,13 @@ fn export_inputs(recording: &Path, path: &Path) -> Result<(), Failure> {
     let row_json = |frame| {
         Value::from_iter(recorded.inputs(Frame(frame)).iter().map(|input| Some(text::hex(input.as_ref()?.bytes()))))
     };
-    let state_json = |state: &DesyncState| json!({"player": state.player, "bytes": text::hex(&state.bytes), "total_bytes": state.total_bytes});
+    let state_json = |state: &DesyncState| {
+        let DesyncState { player, bytes, total_bytes, .. } = state;
+        json!({"player": player, "bytes": text::hex(bytes), "total_bytes": total_bytes})
+    };
     let desync = recorded.desync().map(|report| {
-        json!({"frame": report.frame, "states": Value::from_iter(report.states.iter().map(state_json)), "text": report.to_string()})
+        let states = Value::from_iter(report.states.iter().map(state_json));
+        json!({"frame": report.frame, "states": states, "text": report.to_string()})
     });
     let exported = json!({
         "seed": recorded.seed(),

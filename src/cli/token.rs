@@ -74,11 +74,8 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
     // The last argument is a random id for the token.
     let claims = Claims::new(&args.account, &args.room, server, expires_s, RandomState::new().hash_one(()));
     let role = if args.spectator { Role::Spectator } else { Role::Player };
-    print(
-        sign(&Claims { team: args.team, role, local_players: args.local_players, ..claims }, &key)
-            .map_err(Failure::Run)?
-            + "\n",
-    )
+    let claims = Claims { team: args.team, role, local_players: args.local_players, ..claims };
+    print(sign(&claims, &key).map_err(Failure::Run)? + "\n")
 }
 
 /// Returns the reason that a server with `config` would refuse the token, if the token's room or team does not exist

@@ -40,8 +40,8 @@ impl Join {
         Join { request: self.request.spectator(), ..self }
     }
 
-    /// Asks to play with `count` players on this connection, such as friends at one screen. The default is 1. The room's
-    /// `max_local_players`, and the token's `local_players` if there is a token, must allow that many.
+    /// Asks to play with `count` players on this connection, such as friends at one screen. The default is 1. The
+    /// room's `max_local_players`, and the token's `local_players` if there is a token, must allow that many.
     pub fn local_players(self, count: u8) -> Join {
         Join { request: self.request.local_players(count), ..self }
     }

@@ -155,14 +155,15 @@ impl<H: ClientHalf> Client<H> {
         self.connection_sender.as_ref().map(|connection_sender| LinkStats::of(&connection_sender.connection))
     }
 
-    /// Leaves, and waits up to a second for the server to be told. Call this method instead of dropping the client
-    /// when the process is about to exit. It is the only call that blocks.
+    /// Leaves, and waits up to a second for the server to be told. Call this method instead of dropping the client when
+    /// the process is about to exit. It is the only call that blocks.
     pub fn leave(mut self) {
         let thread = self.thread.take();
         drop(self);
         let Some(thread) = thread else { return };
-        // The thread is polled first, since it may be inside a name lookup, which nothing can interrupt. In any other case
-        // it must end before this call returns, because an engine may then unload the library that the thread is running.
+        // The thread is polled first, since it may be inside a name lookup, which nothing can interrupt. In any other
+        // case it must end before this call returns, because an engine may then unload the library that the thread is
+        // running.
         let deadline = std::time::Instant::now() + LEAVE_TIMEOUT;
         while !thread.is_finished() && std::time::Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));

@@ -90,8 +90,8 @@ impl Blueprint {
         Blueprint { min_players: min_players.clamp(1, self.max_players), ..self }
     }
 
-    /// Lets up to `count` players share one connection, from 1 to 8. The default is 1. Each player after the first joins
-    /// through [`Room::join_guest`].
+    /// Lets up to `count` players share one connection, from 1 to 8. The default is 1. Each player after the first
+    /// joins through [`Room::join_guest`].
     pub fn max_local_players(self, count: u8) -> Blueprint {
         Blueprint { max_local_players: count.clamp(1, MAX_LOCAL_PLAYERS), ..self }
     }

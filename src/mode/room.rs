@@ -27,13 +27,13 @@ pub trait Room: Send {
     /// Adds a player or a spectator who has joined. A player's id is below the room's `max_players`.
     fn join(&mut self, player: &Player, out: &mut Outbox);
 
-    /// Adds `guest`, a further player on the connection of the player `host`, who has just joined. The server calls this
-    /// method only if the blueprint allows [several local players](super::Blueprint::max_local_players).
+    /// Adds `guest`, a further player on the connection of the player `owner`, who has just joined. The server calls
+    /// this method only if the blueprint allows [several local players](super::Blueprint::max_local_players).
     ///
-    /// A guest has no connection of its own. Its messages come from `host`, and it drops, returns and leaves with
-    /// `host`. Of those changes, the room is told only that the guest [leaves](Room::leave).
-    fn join_guest(&mut self, guest: &Player, host: PlayerId, out: &mut Outbox) {
-        let _ = host;
+    /// A guest has no connection of its own. Its messages come from `owner`, and it drops, returns and leaves with
+    /// `owner`. Of those changes, the room is told only that the guest [leaves](Room::leave).
+    fn join_guest(&mut self, guest: &Player, owner: PlayerId, out: &mut Outbox) {
+        let _ = owner;
         self.join(guest, out);
     }
 
@@ -70,9 +70,9 @@ pub trait Room: Send {
     /// stalled, `now` can be many ticks later than in the previous call.
     fn tick(&mut self, out: &mut Outbox) -> Phase;
 
-    /// Acts on the messages that have just been [received](Room::receive), without waiting for the next tick. The server
-    /// calls this method only during a match, and only if the blueprint
-    /// [receives between ticks](super::Blueprint::receives_between_ticks).
+    /// Acts on the messages that have just been [received](Room::receive), without waiting for the next tick. The
+    /// server calls this method only during a match, and only if the blueprint [receives between
+    /// ticks](super::Blueprint::receives_between_ticks).
     ///
     /// Each [datagram](Outbox::datagram) that the room writes here is sent at once. Events wait for the next tick, and
     /// records belong to the previous tick. The room must do the same work in its tick too, since a harness and a busy

@@ -59,8 +59,8 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// Iterates over the ticks that the room ran. Each tick comes with the messages that the room recorded in that tick,
-    /// and then any that it recorded [between ticks](super::Room::between_ticks).
+    /// Iterates over the ticks that the room ran. Each tick comes with the messages that the room recorded in that
+    /// tick, and then any that it recorded [between ticks](super::Room::between_ticks).
     pub fn ticks(&self) -> impl Iterator<Item = (Tick, Messages<'_>)> {
         self.ticks.iter().map(|(tick, records)| (*tick, Messages::new(&self.body[records.clone()])))
     }

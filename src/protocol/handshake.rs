@@ -95,8 +95,8 @@ pub struct Welcome {
 impl Welcome {
     /// Decodes the room's rules, which are the mode's settings and travel as JSON. Fails if the JSON is not a `T`.
     pub fn rules<T: DeserializeOwned>(&self) -> Result<T, Malformed> {
-        // Settings are also read from a `Value`. Going through one here too keeps a second decoder for each of their types
-        // out of the WebAssembly.
+        // Settings are also read from a `Value`. Going through one here too keeps a second decoder for each of their
+        // types out of the WebAssembly.
         let rules: serde_json::Value = serde_json::from_str(&self.rules_json).map_err(|_| Malformed)?;
         T::deserialize(&rules).map_err(|_| Malformed)
     }

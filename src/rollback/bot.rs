@@ -1,7 +1,7 @@
 //! The bot that every rollback mode uses, in load tests and to fill a room's empty slots. A *bot script* is the file
 //! that gives a test's bots their orders. The bot is an ordinary client. It asks the game to choose each input from the
-//! predicted state. It can be ordered to cheat in two ways: to *desync*, which makes its state differ from the true state
-//! of the match, and to *hold back* its inputs so that it sees its opponent's inputs first.
+//! predicted state. It can be ordered to cheat in two ways: to *desync*, which makes its state differ from the true
+//! state of the match, and to *hold back* its inputs so that it sees its opponent's inputs first.
 
 use std::time::Duration;
 
@@ -78,8 +78,8 @@ impl<G: Game> RollbackBot<G> {
         })
     }
 
-    /// Chooses the input of each of the bot's seats, once for each of `elapsed_ticks`, so that the bot plays the same at any
-    /// frame rate.
+    /// Chooses the input of each of the bot's seats, once for each of `elapsed_ticks`, so that the bot plays the same
+    /// at any frame rate.
     fn fight(&mut self, elapsed_ticks: i64) {
         let Some(game) = self.half.game() else { return };
         for (held, &seat) in self.held.iter_mut().zip(self.half.seats()) {
@@ -89,8 +89,8 @@ impl<G: Game> RollbackBot<G> {
         }
     }
 
-    /// Holds the bot's inputs back by `frames` for as long as the server waits for them. When the server stops waiting, the
-    /// bot plays honestly until it has saved up its grace again.
+    /// Holds the bot's inputs back by `frames` for as long as the server waits for them. When the server stops waiting,
+    /// the bot plays honestly until it has saved up its grace again.
     fn hold_back(&mut self, frames: u32, tick: i64) {
         let replaced_inputs = self.half.stats().replaced_inputs;
         if std::mem::replace(&mut self.replaced_inputs, replaced_inputs) != replaced_inputs {

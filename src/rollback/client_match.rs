@@ -2,15 +2,15 @@
 //! confirmed frame, which is one whose inputs are all final. Both kinds of rollback client, `RollbackHalf` and
 //! `RelayHalf`, keep a [`ClientMatch`] for this.
 //!
-//! A `ClientMatch` passes the room's final inputs to the predictor, which schedules rollbacks. In each tick it gives the
-//! predictor the local inputs, and says which frame to simulate up to. It also sends the client's inputs, checksums and
-//! result. It never touches the game's state. A *seat* is one player's slot in the match, and a *row* is every seat's
-//! input for one frame. The server either simulates the game as its *referee*, or only *relays* inputs.
+//! A `ClientMatch` passes the room's final inputs to the predictor, which schedules rollbacks. In each tick it gives
+//! the predictor the local inputs, and says which frame to simulate up to. It also sends the client's inputs, checksums
+//! and result. It never touches the game's state. A *seat* is one player's slot in the match, and a *row* is every
+//! seat's input for one frame. The server either simulates the game as its *referee*, or only *relays* inputs.
 
 use serde::Serialize;
 
 use super::desync::StateHistory;
-use super::pacer::Pacer;
+use super::frame_pacer::FramePacer;
 use super::predictor::Predictor;
 use super::rules::Rules;
 use super::wire::{
@@ -145,9 +145,9 @@ impl ClientMatch {
         Ok((client_match, predictor))
     }
 
-    /// Carries on from the client's own state, if `begin` restarts this same match with no state of its own. That is how a
-    /// relay room greets a client that has reconnected. The client's next `Ack` tells the room which frames to skip.
-    /// Returns whether the match was resumed.
+    /// Carries on from the client's own state, if `begin` restarts this same match with no state of its own. That is
+    /// how a relay room greets a client that has reconnected. The client's next `Ack` tells the room which frames to
+    /// skip. Returns whether the match was resumed.
     pub(super) fn resume(&mut self, begin: &Begin<'_>) -> bool {
         let is_same_match = (begin.origin, begin.seed, begin.seated_from) == (self.origin, self.seed, self.seated_from);
         if !is_same_match || begin.state.is_some() || seats_of(begin) != self.seats {
@@ -163,8 +163,8 @@ impl ClientMatch {
         true
     }
 
-    /// Returns whether `previous` belongs to the same match, as it does after a fresh state. If so, takes over its record
-    /// of announced frames, so that the game is not told about any frame twice.
+    /// Returns whether `previous` belongs to the same match, as it does after a fresh state. If so, takes over its
+    /// record of announced frames, so that the game is not told about any frame twice.
     pub(super) fn continue_from(&mut self, previous: &ClientMatch) -> bool {
         let is_same_match = (previous.origin, previous.seed) == (self.origin, self.seed);
         if is_same_match {
@@ -173,8 +173,8 @@ impl ClientMatch {
         is_same_match
     }
 
-    /// Handles any message from the room but `Begin`. Gives `predictor` the inputs that it does not have yet, decoding each
-    /// input with `decode`. Fails if the inputs do not decode.
+    /// Handles any message from the room but `Begin`. Gives `predictor` the inputs that it does not have yet, decoding
+    /// each input with `decode`. Fails if the inputs do not decode.
     pub(super) fn receive<I: Copy + Eq + Default>(
         &mut self,
         message: ServerMessage<'_>,
@@ -209,8 +209,8 @@ impl ClientMatch {
         Ok(None)
     }
 
-    /// Passes each new row of `frames` to `confirm`, and counts the local inputs that were late or replaced. A message that
-    /// would leave a gap is ignored.
+    /// Passes each new row of `frames` to `confirm`, and counts the local inputs that were late or replaced. A message
+    /// that would leave a gap is ignored.
     fn receive_rows(
         &mut self,
         frames: &Frames<'_>,
@@ -255,12 +255,12 @@ impl ClientMatch {
         if columns.is_empty() { Ok(()) } else { Err(Malformed) }
     }
 
-    /// Starts a new tick, if one has begun by `clock`. Gives `predictor` the `held` inputs for the frames that have become
-    /// due, and returns how far to simulate.
+    /// Starts a new tick, if one has begun by `clock`. Gives `predictor` the `held` inputs for the frames that have
+    /// become due, and returns how far to simulate.
     pub(super) fn begin_tick<I: Copy + Eq + Default>(
         &mut self,
         clock: &Clock,
-        pacer: &mut Pacer,
+        pacer: &mut FramePacer,
         predictor: &mut Predictor<I>,
         held: &HeldInputs<I>,
         stats: &mut Stats,
@@ -281,12 +281,13 @@ impl ClientMatch {
         Some(TickPlan { target, due_frames: target.since(previous_target) })
     }
 
-    /// Measures how far the other players' inputs are behind `input_frame`, for the automatic input delay and for `stats`.
+    /// Measures how far the other players' inputs are behind `input_frame`, for the automatic input delay and for
+    /// `stats`.
     fn measure_lag<I: Copy + Eq + Default>(
         &self,
         input_frame: Frame,
         predictor: &Predictor<I>,
-        pacer: &mut Pacer,
+        pacer: &mut FramePacer,
         stats: &mut Stats,
     ) {
         if input_frame == Frame(0) || self.final_frame.is_some() {
@@ -333,11 +334,12 @@ impl ClientMatch {
     }
 
     /// Sends this tick's messages: the unconfirmed local inputs, an `Ack`, any piece of a state that desynced, and the
-    /// result if it is ready. `uplink` is the client's queue of outgoing messages, in which an event is a reliable message.
+    /// result if it is ready. `uplink` is the client's queue of outgoing messages, in which an event is a reliable
+    /// message.
     pub(super) fn send<I: Copy + Eq + Default + Serialize>(
         &mut self,
         predictor: &Predictor<I>,
-        pacer: &Pacer,
+        pacer: &FramePacer,
         uplink: &mut Uplink,
     ) {
         for &seat in predictor.inputs.local_players() {
@@ -356,8 +358,8 @@ impl ClientMatch {
         }
     }
 
-    /// Sends the `inputs` of `seat`, which must be for consecutive frames, in one message. The oldest inputs are left out
-    /// if they exceed the seat's part of the datagram. An input that cannot be encoded closes the client.
+    /// Sends the `inputs` of `seat`, which must be for consecutive frames, in one message. The oldest inputs are left
+    /// out if they exceed the seat's part of the datagram. An input that cannot be encoded closes the client.
     fn send_inputs(
         &mut self,
         seat: PlayerId,

@@ -71,8 +71,8 @@ impl DesyncReport {
         ))
     }
 
-    /// Adds the whole state in `piece` to `report`, and returns the report. The piece starts a new report unless it is the
-    /// second state of the report's frame.
+    /// Adds the whole state in `piece` to `report`, and returns the report. The piece starts a new report unless it is
+    /// the second state of the report's frame.
     pub(super) fn add_state<'a>(report: &'a mut Option<DesyncReport>, piece: &StatePiece<'_>) -> &'a DesyncReport {
         report.take_if(|report| report.frame != piece.frame || report.states.len() > 1);
         let report = report.get_or_insert(DesyncReport { frame: piece.frame, states: Vec::new() });
@@ -166,8 +166,8 @@ impl StateHistory {
         self.uploaded_bytes = (end < state.bytes.len()).then_some(end);
     }
 
-    /// Returns the captured state beside the other player's, which `theirs` holds. Returns `None` unless both states are
-    /// of the same frame.
+    /// Returns the captured state beside the other player's, which `theirs` holds. Returns `None` unless both states
+    /// are of the same frame.
     pub(super) fn compare(&self, theirs: &StatePiece<'_>) -> Option<DesyncReport> {
         let (frame, ours) = self.captured.clone().filter(|(frame, _)| *frame == theirs.frame)?;
         let mut report = Some(DesyncReport { frame, states: vec![ours] });
@@ -193,8 +193,9 @@ impl StateCollector {
         StateCollector { frame, players, uploads, report: None }
     }
 
-    /// Adds a `piece` from the client `from` to its upload, and ignores a piece that the room is not waiting for. A complete
-    /// state is recorded, and is sent to the other player. Fails if the piece leaves a gap or passes the size limit.
+    /// Adds a `piece` from the client `from` to its upload, and ignores a piece that the room is not waiting for. A
+    /// complete state is recorded, and is sent to the other player. Fails if the piece leaves a gap or passes the size
+    /// limit.
     pub(super) fn receive(
         &mut self,
         from: PlayerId,

@@ -1,8 +1,9 @@
 //! Effects, such as sounds and sparks, that play on a predicted frame and only once.
 //!
 //! A frame can be simulated many times, so a game must not play a sound from its step. Waiting for the frame to be
-//! confirmed makes every sound late. Instead the step emits an effect through its [`StepContext`]. The [`EffectTracker`]
-//! tells the game to play each effect the first time that it is emitted, and to cancel it if a rollback takes it away.
+//! confirmed makes every sound late. Instead the step emits an effect through its [`StepContext`]. The
+//! [`EffectTracker`] tells the game to play each effect the first time that it is emitted, and to cancel it if a
+//! rollback takes it away.
 
 use std::collections::VecDeque;
 

@@ -1,12 +1,12 @@
-//! Sends a match's inputs to one client, and checks the checksums that the client sends back. The room keeps
-//! one [`FrameFeed`] for each client. A frame is *confirmed* once its inputs are final, and its *row* holds every
-//! player's input. A `Begin` message starts or restarts a client from a confirmed state, and its *epoch* is its number
-//! among those sent to that client.
+//! Sends a match's inputs to one client, and checks the checksums that the client sends back. The room keeps one
+//! [`FrameFeed`] for each client. A frame is *confirmed* once its inputs are final, and its *row* holds every player's
+//! input. A `Begin` message starts or restarts a client from a confirmed state, and its *epoch* is its number among
+//! those sent to that client.
 //!
 //! Every datagram repeats all unacknowledged frames, and the final inputs of the frames that are not yet confirmed. So
-//! the next datagram makes up for a lost one. Frames that do not fit a
-//! datagram go on the reliable stream. No frame is sent far beyond the client's acknowledgement, so a client that stops
-//! reading costs a bounded amount. In a *relay room*, only the clients simulate the game.
+//! the next datagram makes up for a lost one. Frames that do not fit a datagram go on the reliable stream. No frame is
+//! sent far beyond the client's acknowledgement, so a client that stops reading costs a bounded amount. In a *relay
+//! room*, only the clients simulate the game.
 
 use super::Frame;
 use super::input_log::{ExpectedChecksum, InputLog};
@@ -159,7 +159,8 @@ impl FrameFeed {
         out.datagram(self.client, tag::FORWARD, &forward);
     }
 
-    /// Returns whether a frame has been confirmed, or another client's input has become final, since the last `forward`.
+    /// Returns whether a frame has been confirmed, or another client's input has become final, since the last
+    /// `forward`.
     pub(super) fn has_news(&self, seats: &Seats, confirmed: Frame) -> bool {
         self.progress(seats, confirmed) != self.sent_progress
     }
@@ -167,7 +168,7 @@ impl FrameFeed {
     /// Returns a number that grows whenever there is something new to tell this client.
     fn progress(&self, seats: &Seats, confirmed: Frame) -> u64 {
         let others = seats.all.iter().filter(|seat| seat.client.is_some_and(|client| client != self.client));
-        others.map(|seat| seat.final_frame).chain([confirmed]).map(|frame| u64::from(frame.0)).sum()
+        others.map(|seat| seat.finalised_frame).chain([confirmed]).map(|frame| u64::from(frame.0)).sum()
     }
 
     /// Sends the confirmed frames that the client may lack on the reliable stream, as far as the limits allow.

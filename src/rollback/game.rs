@@ -57,8 +57,8 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
     /// This method must not panic, whatever the inputs are and whatever state was deserialised.
     fn step(&mut self, inputs: &[Option<Self::Input>]);
 
-    /// Advances the game as [`step`](Game::step) does, with a `context` that gives the frame's number, says whether this
-    /// is a resimulation, and takes effects. tickback always calls this method, whose default calls `step`.
+    /// Advances the game as [`step`](Game::step) does, with a `context` that gives the frame's number, says whether
+    /// this is a resimulation, and takes effects. tickback always calls this method, whose default calls `step`.
     ///
     /// If you implement it, write `step` as `self.step_with(inputs, &mut StepContext::default())`.
     fn step_with(&mut self, inputs: &[Option<Self::Input>], context: &mut StepContext<'_>) {
@@ -66,9 +66,9 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + 'static {
         self.step(inputs);
     }
 
-    /// Returns the input to assume for the remote `player` in each frame after `last`, its newest known input. The default
-    /// repeats `last`. A better guess makes fewer rollbacks, for example by releasing a button that is only ever tapped.
-    /// No guess can cause a desync.
+    /// Returns the input to assume for the remote `player` in each frame after `last`, its newest known input. The
+    /// default repeats `last`. A better guess makes fewer rollbacks, for example by releasing a button that is only
+    /// ever tapped. No guess can cause a desync.
     fn predict_input(player: PlayerId, last: Self::Input) -> Self::Input {
         let _ = player;
         last

@@ -19,8 +19,8 @@ const MAX_BUDGET: u32 = 180 * PRICE;
 #[derive(Debug)]
 pub(super) struct GraceBudget {
     budget: u32,
-    /// Whether the budget has run out, and no input has been on time since. Such a player is frozen or gone, or is always
-    /// late, so the room does not wait for it at all.
+    /// Whether the budget has run out, and no input has been on time since. Such a player is frozen or gone, or is
+    /// always late, so the room does not wait for it at all.
     is_exhausted: bool,
 }
 

@@ -1,11 +1,11 @@
 //! The client of a rollback room, for a game that implements [`Game`]. The connection calls it through [`ClientHalf`],
-//! and the game sets its input and reads the state to draw. The client runs a [`Session`] on the same frame as
-//! the other players. The server either simulates the game as its *referee*, or only
-//! *relays* inputs. A frame is *confirmed* once its inputs are final, and a `Begin` message starts or restarts the
-//! client from such a frame. "Half" means the client's half of a game mode.
+//! and the game sets its input and reads the state to draw. The client runs a [`Session`] on the same frame as the
+//! other players. The server either simulates the game as its *referee*, or only *relays* inputs. A frame is
+//! *confirmed* once its inputs are final, and a `Begin` message starts or restarts the client from such a frame. "Half"
+//! means the client's half of a game mode.
 
 use super::client_match::{ClientMatch, DesyncNews, HeldInputs};
-use super::pacer::Pacer;
+use super::frame_pacer::FramePacer;
 use super::rules::{self, Rules};
 use super::wire::{Begin, Bytes, ServerMessage, decode_exact, decode_input};
 use super::{Advance, Confirmed, DesyncReport, EffectEvent, Frame, Game, InputDelay, Session, Stats};
@@ -23,7 +23,7 @@ pub struct RollbackHalf<G: Game> {
     /// Whether a `Begin` has arrived on the present connection. After a rejoin, the client waits for a new `Begin`.
     has_begun: bool,
     held: HeldInputs<G::Input>,
-    pub(super) pacer: Pacer,
+    pub(super) pacer: FramePacer,
     /// The two states of the latest desync in a relay room.
     desync_report: Option<DesyncReport>,
     /// A reused buffer for a serialised state.
@@ -52,7 +52,7 @@ impl<G: Game> RollbackHalf<G> {
         rules::check::<G>(&rules)
             .map_err(|error| Incompatible::new(format!("this game cannot be played by the room's rules: {error}")))?;
         Ok(RollbackHalf {
-            pacer: Pacer::new(rules.timing),
+            pacer: FramePacer::new(rules.timing),
             rules,
             current: None,
             has_begun: false,
@@ -202,7 +202,7 @@ impl<G: Game> RollbackHalf<G> {
 }
 
 impl<G: Game> ClientHalf for RollbackHalf<G> {
-    /// Handles one message from the room. Any other message is ignored until a `Begin` has arrived on the present
+    /// Handles one message from the room. Every message is ignored until a `Begin` has arrived on the present
     /// connection. Fails if the message is malformed.
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (ServerMessage::decode(message)?, self.current.as_mut().filter(|_| self.has_begun)) {

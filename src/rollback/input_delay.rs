@@ -1,8 +1,8 @@
 //! A player's input delay: the number of frames between a press and its effect.
 //!
 //! Every player chooses its input for a frame at the same moment, and a player with more delay simply shows an older
-//! frame. So each frame of delay makes that player's own rollbacks one frame shorter, and changes nothing for the others.
-//! The server never needs to know a player's delay, and a change of delay neither drops nor repeats an input.
+//! frame. So each frame of delay makes that player's own rollbacks one frame shorter, and changes nothing for the
+//! others. The server never needs to know a player's delay, and a change of delay neither drops nor repeats an input.
 
 use std::fmt;
 
@@ -15,7 +15,8 @@ pub(super) const MAX_INPUT_DELAY: u32 = 15;
 const FIRST_AUTO_DELAY: u32 = 2;
 /// The automatic delay is reviewed after this many ticks of play, and the first time after a quarter as many.
 const REVIEW_TICKS: u32 = 120;
-/// The fewest ticks between two steps of one frame. Each step holds or skips a frame on screen, so steps are spread out.
+/// The fewest ticks between two steps of one frame. Each step holds or skips a frame on screen, so steps are spread
+/// out.
 const STEP_INTERVAL_TICKS: u32 = 6;
 
 /// The setting of a player's input delay. In a config or a bot script, it is a number from 0 to 15 or `"auto"`.

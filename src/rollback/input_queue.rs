@@ -51,8 +51,8 @@ pub(super) struct InputQueue<I> {
 }
 
 impl<I: Copy + Eq + Default> InputQueue<I> {
-    /// Creates a queue with no local player that starts after `frame`. Any local player's first `input_delay` frames have
-    /// the neutral input, which is `I::default()`.
+    /// Creates a queue with no local player that starts after `frame`. Any local player's first `input_delay` frames
+    /// have the neutral input, which is `I::default()`.
     pub(super) fn new(frame: Frame, players: usize, input_delay: u32) -> Self {
         let input = Some(I::default());
         InputQueue {
@@ -76,7 +76,8 @@ impl<I: Copy + Eq + Default> InputQueue<I> {
         &self.local_players
     }
 
-    /// Iterates over the remote players whose seats are taken, each with its newest confirmed input and that input's frame.
+    /// Iterates over the remote players whose seats are taken, each with its newest confirmed input and that input's
+    /// frame.
     pub(super) fn remote_inputs(&self) -> impl Iterator<Item = (PlayerId, Frame, I)> {
         let remote = (0..).map(PlayerId).zip(&self.last_confirmed).filter(|(id, _)| !self.local_players.contains(id));
         remote.filter_map(|(player, last)| Some((player, last.frame, last.input?)))
@@ -118,8 +119,8 @@ impl<I: Copy + Eq + Default> InputQueue<I> {
         Ok(std::mem::replace(&mut self.rows[start + slot], input) != input)
     }
 
-    /// Stores `inputs`, which are in the order of the local players, for each frame up to `last` that has no local inputs
-    /// yet. A local player with no entry has the neutral input.
+    /// Stores `inputs`, which are in the order of the local players, for each frame up to `last` that has no local
+    /// inputs yet. A local player with no entry has the neutral input.
     pub(super) fn add_local_inputs(&mut self, last: Frame, inputs: &[I]) {
         for (index, &player) in self.local_players.iter().enumerate() {
             let Some(confirmed) = self.confirmed_local_frame(player) else { continue };
@@ -131,8 +132,8 @@ impl<I: Copy + Eq + Default> InputQueue<I> {
         self.last_local_frame = self.last_local_frame.max(last);
     }
 
-    /// Returns the newest `max_count` inputs of the local `player` that are not yet confirmed, with their frames, oldest
-    /// first.
+    /// Returns the newest `max_count` inputs of the local `player` that are not yet confirmed, with their frames,
+    /// oldest first.
     pub(super) fn unconfirmed_local_inputs(
         &self,
         player: PlayerId,

@@ -6,9 +6,8 @@
 //! On the server, [`Refereed`] turns a game into a game mode that the server simulates, and [`Relay`] serves a game
 //! whose simulation is not in Rust. [`RollbackHalf`] is the client for both kinds of room, and [`synctest()`] finds
 //! non-determinism with no network. For a game that keeps its own state, [`RelayHalf`] is the client and [`RelayTest`]
-//! is the sync test, and both drive the game through [`Request`]s to save, load and advance its state. A
-//! [`Playback`] makes the same requests from a recording.
-//! `docs/rollback.md` explains the design.
+//! is the sync test, and both drive the game through [`Request`]s to save, load and advance its state. A [`Playback`]
+//! makes the same requests from a recording. `docs/rollback.md` explains the design.
 //!
 //! # With your own networking
 //!
@@ -71,13 +70,13 @@ mod difference;
 mod effects;
 mod feed;
 mod frame;
+mod frame_pacer;
 mod game;
 mod grace;
 mod half;
 mod input_delay;
 mod input_log;
 mod input_queue;
-mod pacer;
 mod playback;
 mod predictor;
 mod record;
@@ -89,13 +88,13 @@ mod request;
 mod review;
 mod room;
 mod rules;
-mod schedule;
 mod seat;
 mod session;
 mod stats;
 mod synctest;
 #[cfg(test)]
 mod tests;
+mod time_sync;
 mod wire;
 
 pub use desync::{DesyncReport, DesyncState};

@@ -1,8 +1,8 @@
 //! Plays a recorded rollback match through the game's own code.
 //!
-//! A relay room cannot simulate its game, so its recording holds only the seed and the inputs. A [`RecordedMatch`] is that
-//! part of a recording. A Rust [`Game`] can [`play`](RecordedMatch::play) it directly, and a [`Playback`] drives a game
-//! that keeps its own state with the same requests as a live match. A seat is one player's slot in a match.
+//! A relay room cannot simulate its game, so its recording holds only the seed and the inputs. A [`RecordedMatch`] is
+//! that part of a recording. A Rust [`Game`] can [`play`](RecordedMatch::play) it directly, and a [`Playback`] drives a
+//! game that keeps its own state with the same requests as a live match. A seat is one player's slot in a match.
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -19,7 +19,8 @@ use crate::protocol::Malformed;
 /// The most memory that a match's inputs may take. This is four times the limit of a relayed match.
 const MAX_LOG_BYTES: usize = 64 << 20;
 
-/// The seed, the settings and the inputs of a recorded rollback match. `tickback::playback::open` reads one from a file.
+/// The seed, the settings and the inputs of a recorded rollback match. `tickback::playback::open` reads one from a
+/// file.
 #[derive(Debug)]
 pub struct RecordedMatch {
     rules: Rules<Value>,
@@ -32,15 +33,16 @@ pub struct RecordedMatch {
 }
 
 impl RecordedMatch {
-    /// Starts to read the match whose recording has these `rules`. Returns `None` unless they are a rollback room's rules.
+    /// Starts to read the match whose recording has these `rules`. Returns `None` unless they are a rollback room's
+    /// rules.
     pub(crate) fn new(rules: &Value) -> Option<RecordedMatch> {
         let rules: Rules<Value> = serde::Deserialize::deserialize(rules).ok()?;
         let recorded = RecordedMatch { rules, seed: None, log: InputLog::default(), desync: None, is_complete: false };
         (1..=MAX_SEATS).contains(&recorded.players()).then_some(recorded)
     }
 
-    /// Adds the next `segment` of the recording. Fails, keeping the frames so far, if a record does not decode, if a frame
-    /// is missing, or if the match is too long.
+    /// Adds the next `segment` of the recording. Fails, keeping the frames so far, if a record does not decode, if a
+    /// frame is missing, or if the match is too long.
     pub(crate) fn add_segment(&mut self, segment: &Segment) -> Result<(), Malformed> {
         for_each_record(segment, |_, record| {
             match record {
@@ -91,15 +93,15 @@ impl RecordedMatch {
         self.desync.as_ref()
     }
 
-    /// Returns each seat's input in `frame`, which is `None` for an empty seat. The list is empty if the match has no such
-    /// frame.
+    /// Returns each seat's input in `frame`, which is `None` for an empty seat. The list is empty if the match has no
+    /// such frame.
     pub fn inputs(&self, frame: Frame) -> Vec<Option<RawInput>> {
         let mut row = self.row(frame);
         (0..self.players()).map_while(|_| Some(Cell::take(&mut row).ok()?.input.and_then(RawInput::new))).collect()
     }
 
-    /// Plays the whole match with the Rust game `G`, calls `on_frame` after each frame, and returns the last state. Fails
-    /// if `G` cannot be played by the recorded settings.
+    /// Plays the whole match with the Rust game `G`, calls `on_frame` after each frame, and returns the last state.
+    /// Fails if `G` cannot be played by the recorded settings.
     pub fn play<G: Game>(&self, mut on_frame: impl FnMut(Confirmed<'_, G>)) -> Result<G, Incompatible> {
         let rules: Rules<G::Settings> =
             serde_json::to_value(&self.rules).and_then(serde_json::from_value).map_err(|_| Malformed)?;
@@ -119,8 +121,8 @@ impl RecordedMatch {
     }
 }
 
-/// Plays a [`RecordedMatch`] by making the same requests as a [`RelayHalf`](super::RelayHalf) makes of a spectator. Call
-/// [`seek`](Self::seek), and then carry out every request that [`next_request`](Self::next_request) returns.
+/// Plays a [`RecordedMatch`] by making the same requests as a [`RelayHalf`](super::RelayHalf) makes of a spectator.
+/// Call [`seek`](Self::seek), and then carry out every request that [`next_request`](Self::next_request) returns.
 pub struct Playback {
     recorded: RecordedMatch,
     requests: RequestQueue<()>,
@@ -148,8 +150,8 @@ impl Playback {
         self.frame
     }
 
-    /// Plays on to `frame`, or to the last frame if that is earlier. Going back starts the match again from frame 0. Only
-    /// the effects of the last half second before `frame` are played.
+    /// Plays on to `frame`, or to the last frame if that is earlier. Going back starts the match again from frame 0.
+    /// Only the effects of the last half second before `frame` are played.
     pub fn seek(&mut self, frame: Frame) {
         self.target = frame.min(self.recorded.last_frame());
         if self.target < self.frame {
@@ -157,8 +159,9 @@ impl Playback {
         }
     }
 
-    /// Returns the next request for the game to carry out. Returns `None` once the game has reached the frame of the latest
-    /// seek, and while a `Save` is unanswered. A recorded desync comes as [`Request::DesyncStates`], just after its frame.
+    /// Returns the next request for the game to carry out. Returns `None` once the game has reached the frame of the
+    /// latest seek, and while a `Save` is unanswered. A recorded desync comes as [`Request::DesyncStates`], just after
+    /// its frame.
     pub fn next_request(&mut self) -> Option<Request> {
         loop {
             match self.requests.next() {

@@ -55,8 +55,8 @@ pub(super) struct Predictor<I> {
 }
 
 impl<I: Copy + Eq + Default> Predictor<I> {
-    /// Creates a predictor that starts at the confirmed `frame`. `local` has the players on this machine.
-    /// `timing` gives the input delay and the prediction window, both in frames.
+    /// Creates a predictor that starts at the confirmed `frame`. `local` has the players on this machine. `timing`
+    /// gives the input delay and the prediction window, both in frames.
     pub(super) fn new(frame: Frame, players: usize, local: &[PlayerId], timing: Timing) -> Self {
         let mut inputs = InputQueue::new(frame, players.clamp(1, MAX_SEATS), timing.input_delay());
         local.iter().for_each(|&player| inputs.add_local_player(player));
@@ -100,8 +100,8 @@ impl<I: Copy + Eq + Default> Predictor<I> {
         Ok(())
     }
 
-    /// Rolls back if a prediction was wrong, and simulates towards `target`, whose local inputs must have been added. Stops
-    /// early if the prediction window is full, or after [`MAX_FRAMES_PER_ADVANCE`] frames.
+    /// Rolls back if a prediction was wrong, and simulates towards `target`, whose local inputs must have been added.
+    /// Stops early if the prediction window is full, or after [`MAX_FRAMES_PER_ADVANCE`] frames.
     ///
     /// `guess` predicts a remote player's input from its last confirmed input. `perform` is called with each action in
     /// order, with the action's frame and that frame's inputs.

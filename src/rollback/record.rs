@@ -1,5 +1,5 @@
-//! The records that a rollback room writes to its recording, and that `review.rs` and `playback.rs` read back. Their encodings are a
-//! stored format, and must not change.
+//! The records that a rollback room writes to its recording, and that `review.rs` and `playback.rs` read back. Their
+//! encodings are a stored format, and must not change.
 //!
 //! Each segment (about a second) of a recording has a [`Key`] before any [`Step`], and then every confirmed frame in
 //! order. So a segment can be replayed without the segments before it. A frame is confirmed once its inputs are final.
@@ -47,8 +47,8 @@ pub(crate) struct Key<'a> {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Step<'a> {
     pub(crate) frame: Frame,
-    /// Each seat's input and whether it was late or was replaced, encoded as
-    /// [`Row::take`](super::wire::Row::take) reads it.
+    /// Each seat's input and whether it was late or was replaced, encoded as [`Row::take`](super::wire::Row::take)
+    /// reads it.
     #[serde(borrow)]
     pub(crate) row: Bytes<'a>,
     /// The server's state hash after this frame, little-endian, or `None` in a relay room.

@@ -148,7 +148,8 @@ impl Authority for ResultCollector {
     /// Returns why the match is over, or `None` while the match goes on. An agreed result gives `LIMIT`, which is the
     /// reason for any match that was played to its end. `log` holds the match's confirmed inputs.
     fn outcome(&mut self, seats: &Seats, log: &InputLog) -> Option<EndReason> {
-        // Each client's claim, for the clients that are present or for those that have left. A guest's host reports for it.
+        // Each client's claim, for the clients that are present or for those that have left. A guest's owner reports
+        // for it.
         let claims_where = |is_taken: bool| {
             let seats_and_claims = seats.all.iter().zip(&self.claims);
             let of_clients = seats_and_claims.filter(move |(seat, _)| seat.is_taken() == is_taken && !seat.is_guest);

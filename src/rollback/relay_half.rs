@@ -13,8 +13,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::client_match::{ClientMatch, DesyncNews, HeldInputs, TickPlan};
+use super::frame_pacer::FramePacer;
 use super::game::hash_state_bytes;
-use super::pacer::Pacer;
 use super::predictor::{FrameAction, Predictor};
 use super::request::{QueueOutput, RequestQueue};
 use super::rules::Rules;
@@ -46,9 +46,9 @@ pub struct RelayHalf {
     /// How many times the client has started from frame 0.
     begin_count: u64,
     held: HeldInputs<RawInput>,
-    pacer: Pacer,
-    /// The latest tick's plan, until its requests have been queued. They are queued only when the game asks for them, so
-    /// that the game can first be asked for its predictions.
+    pacer: FramePacer,
+    /// The latest tick's plan, until its requests have been queued. They are queued only when the game asks for them,
+    /// so that the game can first be asked for its predictions.
     plan: Option<TickPlan>,
     /// The prediction for each remote seat.
     predictions: [Option<Prediction>; MAX_SEATS],
@@ -89,7 +89,7 @@ impl RelayHalf {
         let refusal = || format!("the room's mode is {:?}, and this game needs `mode = \"relay\"`", welcome.mode);
         let rules = rules.ok_or_else(|| Incompatible::new(refusal()))?;
         Ok(RelayHalf {
-            pacer: Pacer::new(rules.timing),
+            pacer: FramePacer::new(rules.timing),
             rules,
             local_id: welcome.player.id,
             current: None,
@@ -137,15 +137,17 @@ impl RelayHalf {
     pub fn next_request(&mut self) -> Option<Request> {
         self.predicted_seat = None;
         loop {
-            if self.requests.is_idle() && self.plan.is_some() {
-                if let Some(request) = self.ask_for_prediction() {
-                    return Some(request);
+            let output = match self.requests.next() {
+                Some(output) => output,
+                None if self.plan.is_none() => return None,
+                None => {
+                    // The game has caught up, so it makes its predictions and is then given the latest tick's frames.
+                    if let Some(request) = self.ask_for_prediction() {
+                        return Some(request);
+                    }
+                    self.carry_out_plan();
+                    continue;
                 }
-                self.carry_out_plan();
-            }
-            let Some(output) = self.requests.next() else {
-                self.plan?;
-                continue;
             };
             match output {
                 QueueOutput::Request(request) => return Some(request),
@@ -206,8 +208,8 @@ impl RelayHalf {
         stats
     }
 
-    /// Starts from frame 0 of the match that `begin` describes, unless the client can resume that match. A relay room has
-    /// no state, so a message with a state is malformed.
+    /// Starts from frame 0 of the match that `begin` describes, unless the client can resume that match. A relay room
+    /// has no state, so a message with a state is malformed.
     fn begin(&mut self, begin: &Begin<'_>) -> Result<(), Malformed> {
         if self.current.as_mut().is_some_and(|(client_match, _)| client_match.resume(begin)) {
             return Ok(());
@@ -237,8 +239,8 @@ impl RelayHalf {
         Ok(())
     }
 
-    /// Returns a `Predict` request for a remote player whose input has changed since the game was last asked, if there is
-    /// such a player.
+    /// Returns a `Predict` request for a remote player whose input has changed since the game was last asked, if there
+    /// is such a player.
     fn ask_for_prediction(&mut self) -> Option<Request> {
         let (_, predictor) = self.current.as_ref().filter(|(client_match, _)| !client_match.seats.is_empty())?;
         let has_changed = |&(seat, _, last): &(PlayerId, Frame, RawInput)| {
@@ -284,7 +286,7 @@ impl RelayHalf {
 }
 
 impl ClientHalf for RelayHalf {
-    /// Handles one message from the room. Any other message is ignored until a `Begin` has arrived on the present
+    /// Handles one message from the room. Every message is ignored until a `Begin` has arrived on the present
     /// connection.
     fn receive(&mut self, message: Message<'_>) -> Result<(), Malformed> {
         match (ServerMessage::decode(message)?, self.current.as_mut().filter(|_| self.has_begun)) {

@@ -57,8 +57,8 @@ impl Serialize for RawInput {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Request {
-    /// Create frame 0 of a match. A client that joins during a match then catches up. A client that has only reconnected
-    /// carries on from the state that it has.
+    /// Create frame 0 of a match. A client that joins during a match then catches up. A client that has only
+    /// reconnected carries on from the state that it has.
     #[non_exhaustive]
     Start {
         /// The seed from which all of the game's randomness must come.
@@ -182,11 +182,6 @@ impl<T> RequestQueue<T> {
         self.entries.len()
     }
 
-    /// Returns whether the game has carried out every request.
-    pub(super) fn is_idle(&self) -> bool {
-        self.entries.is_empty() && self.awaited_save.is_none()
-    }
-
     pub(super) fn clear(&mut self) {
         self.entries.clear();
     }
@@ -214,8 +209,8 @@ impl<T> RequestQueue<T> {
         self.entries.extend([QueueEntry::Advance { request, frame, target }, QueueEntry::Save(frame)]);
     }
 
-    /// Queues the cancellation of each effect that the queued requests take away. No later request can change a frame up
-    /// to `confirmed`.
+    /// Queues the cancellation of each effect that the queued requests take away. No later request can change a frame
+    /// up to `confirmed`.
     pub(super) fn settle_effects(&mut self, confirmed: Frame) {
         self.entries.push_back(QueueEntry::SettleEffects { confirmed, newest: self.game_frame });
     }

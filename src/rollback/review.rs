@@ -123,8 +123,8 @@ impl<G: Game> Replay<G> {
     }
 
     /// Applies `step`, and marks each replaced input in `findings`, as an event of that seat's player on the match's
-    /// timeline. Counts each late input too. Then records whether the state's hash matches the recorded hash. A mismatch is attributed to no
-    /// player.
+    /// timeline. Counts each late input too. Then records whether the state's hash matches the recorded hash. A
+    /// mismatch is attributed to no player.
     fn check_step(&mut self, step: &Step<'_>, findings: &mut Findings) -> Result<(), Malformed> {
         let cells = self.step(step)?;
         let tick = self.tick_of(step.frame);

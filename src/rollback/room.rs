@@ -1,9 +1,9 @@
 //! The server's side of a rollback match, shared by the modes `Refereed` and `Relay`.
 //!
-//! The room forwards each player's input to the others as it arrives, and confirms a frame once all of its inputs are in.
-//! An input that is overdue for too long is replaced, so a slow player never stalls the others. The room reports a desync
-//! when a client's checksum is wrong. It handles inputs only as bytes, and leaves their meaning to an [`Authority`]. A
-//! seat is one player's slot in a match.
+//! The room forwards each player's input to the others as it arrives, and confirms a frame once all of its inputs are
+//! in. An input that is overdue for too long is replaced, so a slow player never stalls the others. The room reports a
+//! desync when a client's checksum is wrong. It handles inputs only as bytes, and leaves their meaning to an
+//! [`Authority`]. A seat is one player's slot in a match.
 //!
 //! A *refereed* room simulates the game, and a *relay* room does not. The room sends `Begin` to start or restart a
 //! client, and a client sends `Inputs`, `Ack` (its newest confirmed frame, with checksums) and `Finish` (its report of
@@ -16,8 +16,8 @@ use super::authority::Authority;
 use super::desync::StateCollector;
 use super::feed::FrameFeed;
 use super::input_log::InputLog;
-use super::schedule::Schedule;
 use super::seat::{CoopSettings, MAX_EARLY_FRAMES, Seat, Seats};
+use super::time_sync::TimeSync;
 use super::wire::{Ack, Begin, Bytes, ClientMessage, Desync, Finish, Inputs, checksum_of, tag};
 use super::{Frame, RawInput, record};
 use crate::Rng;
@@ -37,9 +37,10 @@ const MAX_FRAMES_AHEAD_OF_CLOCK: u32 = 6;
 const KEPT_LOG_FRAMES: usize = 512;
 const MAX_LOGGED_DESYNCS_PER_MATCH: u32 = 8;
 
-/// When the room is running.
+/// The reason that the room's code is running. Only a tick enforces deadlines.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Moment {
+    /// A tick is due.
     Tick,
     /// A message has arrived between two ticks.
     BetweenTicks,
@@ -92,7 +93,7 @@ pub(super) struct RollbackRoom<A> {
     /// The source of each match's seed.
     seed_rng: Rng,
     clients: BTreeMap<PlayerId, RoomClient>,
-    schedule: Schedule,
+    time_sync: TimeSync,
     current: MatchState,
     /// A reused buffer for the encoded inputs of the frame that is being confirmed.
     row: Vec<u8>,
@@ -100,21 +101,21 @@ pub(super) struct RollbackRoom<A> {
 
 impl<A: Authority> RollbackRoom<A> {
     /// Creates a room with `players` seats. `seed` determines the seeds of all of the room's matches.
-    pub(super) fn new(authority: A, players: usize, coop: CoopSettings, schedule: Schedule, seed: u64) -> Self {
+    pub(super) fn new(authority: A, players: usize, coop: CoopSettings, time_sync: TimeSync, seed: u64) -> Self {
         RollbackRoom {
             authority,
             players,
             coop,
             seed_rng: Rng::new(seed),
             clients: BTreeMap::new(),
-            schedule,
+            time_sync,
             current: MatchState::default(),
             row: Vec::new(),
         }
     }
 
-    /// Seats `player`, whose inputs `client` sends, in the next match. In a drop-in match, the player takes the seat of its
-    /// id after a countdown.
+    /// Seats `player`, whose inputs `client` sends, in the next match. In a drop-in match, the player takes the seat of
+    /// its id after a countdown.
     fn add_player(&mut self, player: PlayerId, client: PlayerId, out: &mut Outbox) {
         let Some(room_client) = self.clients.get_mut(&client).filter(|_| player.slot() < self.players) else { return };
         room_client.players.push(player);
@@ -122,14 +123,15 @@ impl<A: Authority> RollbackRoom<A> {
         out.count_for(client, "replaced_inputs", 0);
         let MatchState { is_playing, origin, seats, log, .. } = &mut self.current;
         if *is_playing && self.coop.drop_in {
-            let seated_from = seats.newest_final_frame().max(Frame::at(out.now(), *origin)) + COUNTDOWN_TICKS as u32;
+            let seated_from =
+                seats.newest_finalised_frame().max(Frame::at(out.now(), *origin)) + COUNTDOWN_TICKS as u32;
             seats.all[player.slot()].hand_over(player, client, seated_from, log.confirmed_frame());
             self.authority.reseat(player);
         }
     }
 
-    /// Stores the inputs that the client `from` has sent for one of its seats. The first copy of each input wins. An input
-    /// that has been replaced is ignored, and an input that is too early is counted as refused.
+    /// Stores the inputs that the client `from` has sent for one of its seats. The first copy of each input wins. An
+    /// input that has been replaced is ignored, and an input that is too early is counted as refused.
     fn receive_inputs(&mut self, from: PlayerId, inputs: &Inputs<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         let MatchState { is_playing, origin, seats, log, .. } = &mut self.current;
         let seat = seats.all.get_mut(usize::from(inputs.seat));
@@ -150,7 +152,7 @@ impl<A: Authority> RollbackRoom<A> {
     fn receive_ack(&mut self, from: PlayerId, ack: &Ack<'_>, out: &mut Outbox) -> Result<(), Malformed> {
         let client = self.clients.get_mut(&from).filter(|client| client.epoch == ack.epoch);
         let Some(feed) = client.and_then(|client| client.feed.as_mut()) else { return Ok(()) };
-        self.schedule.note_phase(from, ack.phase);
+        self.time_sync.note_phase(from, ack.phase);
         if let Some(desync) = feed.receive_ack(ack, self.current.seats.taken(from).is_some(), &mut self.current.log)? {
             self.report_desync(&desync, out);
         }
@@ -206,17 +208,17 @@ impl<A: Authority> RollbackRoom<A> {
     }
 
     /// Measures the path to each seated client, and updates the clock offsets that keep the players on the same frame.
-    fn update_schedule(&mut self, out: &Outbox) {
+    fn update_time_sync(&mut self, out: &Outbox) {
         for (&id, client) in &self.clients {
             if let Some(link) = out.link(id).filter(|_| self.current.seats.taken(id).is_some()) {
-                self.schedule.measure(id, link.rtt, client.is_bot, out.now());
+                self.time_sync.measure(id, link.rtt, client.is_bot, out.now());
             }
         }
-        self.schedule.update(out.now() < self.current.origin);
+        self.time_sync.update(out.now() < self.current.origin);
     }
 
-    /// Makes the inputs that have arrived final, and confirms each frame that then has all of its inputs. In a tick, also
-    /// replaces the inputs that are too late. If the match ends, stops there and notes the reason.
+    /// Makes the inputs that have arrived final, and confirms each frame that then has all of its inputs. In a tick,
+    /// also replaces the inputs that are too late. If the match ends, stops there and notes the reason.
     fn confirm_frames(&mut self, moment: Moment, out: &mut Outbox) {
         // If too few players remain, end the match before confirming another frame. The game could score an empty
         // seat as a knock-out in that frame.
@@ -247,13 +249,13 @@ impl<A: Authority> RollbackRoom<A> {
             seat.fill_empty_frames(clock_frame);
             seat.accept_arrived_inputs(horizon);
             if let Some(client) = seat.client.filter(|_| moment == Moment::Tick) {
-                let overdue_frame = Frame::at(now - self.schedule.overdue_ticks(client), origin).min(limit);
-                seat.replace_overdue_inputs(overdue_frame, self.schedule.grace_ticks(client));
+                let overdue_frame = Frame::at(now - self.time_sync.overdue_ticks(client), origin).min(limit);
+                seat.replace_overdue_inputs(overdue_frame, self.time_sync.grace_ticks(client));
                 seat.accept_arrived_inputs(horizon);
             }
         }
         // An empty seat never holds a frame up.
-        let newest = seats.newest_final_frame();
+        let newest = seats.newest_finalised_frame();
         seats.all.iter_mut().for_each(|seat| seat.fill_empty_frames(newest));
     }
 
@@ -312,7 +314,7 @@ impl<A: Authority> RollbackRoom<A> {
                     replaced: if A::SIMULATES { replaced } else { 0 },
                     state: state.as_deref().map(Bytes),
                     seated_from: seats().next().map_or(Frame(0), |(_, seat)| seat.seated_from),
-                    clock_offset: self.schedule.clock_offset(id),
+                    clock_offset: self.time_sync.clock_offset(id),
                 };
                 if out.try_event(id, tag::BEGIN, &begin) {
                     client.epoch = begin.epoch;
@@ -338,7 +340,7 @@ impl<A: Authority> RollbackRoom<A> {
             feed.send(log, out);
             // Inputs after the match's last frame would let a client confirm a frame that the room never will.
             if is_playing && outcome.is_none() {
-                feed.forward(seats, confirmed, self.schedule.clock_offset(id), out);
+                feed.forward(seats, confirmed, self.time_sync.clock_offset(id), out);
             }
         }
     }
@@ -352,14 +354,14 @@ impl<A: Authority> Room for RollbackRoom<A> {
         self.add_player(player.id, player.id, out);
     }
 
-    fn join_guest(&mut self, guest: &Player, host: PlayerId, out: &mut Outbox) {
-        self.add_player(guest.id, host, out);
+    fn join_guest(&mut self, guest: &Player, owner: PlayerId, out: &mut Outbox) {
+        self.add_player(guest.id, owner, out);
     }
 
     /// Removes a client or a guest for good. Its seat is empty from the frame after its last final input.
     fn leave(&mut self, id: PlayerId, _: &mut Outbox) {
         self.clients.remove(&id);
-        self.schedule.remove(id);
+        self.time_sync.remove(id);
         if let Some(seat) = self.current.seats.all.get_mut(id.slot()) {
             seat.client = None;
         }
@@ -416,7 +418,7 @@ impl<A: Authority> Room for RollbackRoom<A> {
     fn tick(&mut self, out: &mut Outbox) -> Phase {
         if self.current.is_playing {
             self.record_key_if_due(out);
-            self.update_schedule(out);
+            self.update_time_sync(out);
             self.confirm_frames(Moment::Tick, out);
             self.begin_clients(out);
         }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::authority::Authority;
 use super::input_delay::{InputDelay, MAX_INPUT_DELAY};
 use super::room::RollbackRoom;
-use super::schedule::Schedule;
 use super::seat::CoopSettings;
+use super::time_sync::TimeSync;
 use super::{Game, MAX_SEATS};
 use crate::mode::{Blueprint, SettingError, Setup};
 use crate::protocol::MAX_LOCAL_PLAYERS;
@@ -105,9 +105,9 @@ pub(crate) struct Rules<S> {
 }
 
 impl<S: Serialize> Rules<S> {
-    /// Reads the keys of every rollback room from the room's table, and then calls `read_game` to read the
-    /// game's own keys. `max_players` defaults to `default_players`, and must be within `allowed_players`. `A` is the
-    /// room's authority, which either simulates the game or only collects the players' results.
+    /// Reads the keys of every rollback room from the room's table, and then calls `read_game` to read the game's own
+    /// keys. `max_players` defaults to `default_players`, and must be within `allowed_players`. `A` is the room's
+    /// authority, which either simulates the game or only collects the players' results.
     pub(super) fn read<A: Authority>(
         setup: &mut Setup,
         default_players: usize,
@@ -142,7 +142,7 @@ impl<S: Serialize> Rules<S> {
         let input_delay = if let InputDelay::Frames(frames) = self.timing.input_delay { frames } else { 0 };
         let max_unconfirmed_frames = self.timing.window + input_delay;
         let open =
-            move |seed| RollbackRoom::new(new_authority(), players, coop, Schedule::new(max_unconfirmed_frames), seed);
+            move |seed| RollbackRoom::new(new_authority(), players, coop, TimeSync::new(max_unconfirmed_frames), seed);
         Blueprint::new(players, open)
             .rules(self)
             .receives_between_ticks()

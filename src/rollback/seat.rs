@@ -1,7 +1,7 @@
 //! The server's record of who plays a match, and of the inputs that they have sent.
 //!
-//! A [`Seat`] makes one player's inputs *final*, in frame order: as each input arrives, or by replacing an input that is
-//! too late. A final input is forwarded to the other players at once, and never changes. A frame is *confirmed* once
+//! A [`Seat`] makes one player's inputs *final*, in frame order: as each input arrives, or by replacing an input that
+//! is too late. A final input is forwarded to the other players at once, and never changes. A frame is *confirmed* once
 //! every seat's input for it is final. [`Seats`] holds all of a match's seats, and says whether enough players remain.
 
 use serde::{Deserialize, Serialize};
@@ -38,11 +38,11 @@ struct StoredInput {
 
 /// One player's place in a match, with that player's inputs for frames that are not yet confirmed.
 pub(super) struct Seat {
-    /// A ring buffer of the inputs of unconfirmed frames, indexed by frame. An entry after `final_frame` is an input that
-    /// has arrived and is waiting for its turn.
+    /// A ring buffer of the inputs of unconfirmed frames, indexed by frame. An entry after `finalised_frame` is an
+    /// input that has arrived and is waiting for its turn.
     inputs: Vec<Option<StoredInput>>,
     /// The newest frame whose input is final.
-    pub(super) final_frame: Frame,
+    pub(super) finalised_frame: Frame,
     /// The newest frame whose input was overdue at the room's last tick.
     overdue_frame: Frame,
     grace: GraceBudget,
@@ -66,7 +66,7 @@ impl Seat {
     pub(super) fn new(player: PlayerId, client: Option<PlayerId>) -> Seat {
         Seat {
             inputs: vec![None; MAX_EARLY_FRAMES as usize],
-            final_frame: Frame(0),
+            finalised_frame: Frame(0),
             overdue_frame: Frame(0),
             grace: GraceBudget::default(),
             last_input: RawInput::default(),
@@ -83,20 +83,21 @@ impl Seat {
         self.client.is_some()
     }
 
-    /// Gives the seat to the newcomer `player`, whose inputs `client` sends from the frame `seated_from` on. The previous holder's
-    /// final inputs stay, and its other inputs are dropped. `confirmed` is the room's newest confirmed frame.
+    /// Gives the seat to the newcomer `player`, whose inputs `client` sends from the frame `seated_from` on. The
+    /// previous holder's final inputs stay, and its other inputs are dropped. `confirmed` is the room's newest
+    /// confirmed frame.
     pub(super) fn hand_over(&mut self, player: PlayerId, client: PlayerId, seated_from: Frame, confirmed: Frame) {
-        for frame in self.final_frame.through(confirmed + MAX_EARLY_FRAMES) {
+        for frame in self.finalised_frame.through(confirmed + MAX_EARLY_FRAMES) {
             *self.entry(frame) = None;
         }
         let inputs = std::mem::take(&mut self.inputs);
-        *self = Seat { inputs, final_frame: self.final_frame, seated_from, ..Seat::new(player, Some(client)) };
+        *self = Seat { inputs, finalised_frame: self.finalised_frame, seated_from, ..Seat::new(player, Some(client)) };
     }
 
     /// Returns whether the seat still needs the player's input for `frame`, which must be at most [`MAX_EARLY_FRAMES`]
     /// past the confirmed frame.
     pub(super) fn needs_input(&self, frame: Frame) -> bool {
-        frame > self.final_frame
+        frame > self.finalised_frame
             && frame >= self.seated_from
             && self.inputs[frame.ring_index(MAX_EARLY_FRAMES)].is_none()
     }
@@ -112,9 +113,9 @@ impl Seat {
 
     /// Makes the inputs that have arrived final, up to the frame `last` or the first input that is missing.
     pub(super) fn accept_arrived_inputs(&mut self, last: Frame) {
-        while self.is_taken() && self.final_frame < last {
-            let Some(StoredInput { input: Some(input), .. }) = *self.entry(self.final_frame + 1) else { break };
-            self.final_frame = self.final_frame + 1;
+        while self.is_taken() && self.finalised_frame < last {
+            let Some(StoredInput { input: Some(input), .. }) = *self.entry(self.finalised_frame + 1) else { break };
+            self.finalised_frame = self.finalised_frame + 1;
             self.last_input = input;
             self.missed_frames = 0;
         }
@@ -123,22 +124,22 @@ impl Seat {
     /// Makes the seat's input `None` in each frame up to `last` in which the seat is empty.
     pub(super) fn fill_empty_frames(&mut self, last: Frame) {
         let last = if self.is_taken() { last.min(self.seated_from - 1) } else { last };
-        for frame in self.final_frame.through(last) {
+        for frame in self.finalised_frame.through(last) {
             *self.entry(frame) = Some(StoredInput::default());
-            self.final_frame = frame;
+            self.finalised_frame = frame;
         }
     }
 
-    /// Replaces each missing input up to `overdue_frame` that the room will not wait for any longer. The room waits for at
-    /// most `grace_ticks`, and only while the player's budget lasts. Call this once in each tick.
+    /// Replaces each missing input up to `overdue_frame` that the room will not wait for any longer. The room waits for
+    /// at most `grace_ticks`, and only while the player's budget lasts. Call this once in each tick.
     pub(super) fn replace_overdue_inputs(&mut self, overdue_frame: Frame, grace_ticks: u32) {
         self.overdue_frame = overdue_frame;
-        let awaited_inputs = self.grace.pay_for_tick(overdue_frame.since(self.final_frame).min(grace_ticks));
-        while self.final_frame + awaited_inputs < overdue_frame {
-            self.final_frame = self.final_frame + 1;
+        let awaited_inputs = self.grace.pay_for_tick(overdue_frame.since(self.finalised_frame).min(grace_ticks));
+        while self.finalised_frame + awaited_inputs < overdue_frame {
+            self.finalised_frame = self.finalised_frame + 1;
             self.missed_frames = self.missed_frames.saturating_add(1);
             let input = if self.missed_frames > MAX_REPEATED_FRAMES { RawInput::default() } else { self.last_input };
-            *self.entry(self.final_frame) = Some(StoredInput { input: Some(input), replaced: true, late: false });
+            *self.entry(self.finalised_frame) = Some(StoredInput { input: Some(input), replaced: true, late: false });
             self.accept_arrived_inputs(overdue_frame);
         }
     }
@@ -187,13 +188,13 @@ impl Seats {
     }
 
     /// Returns the newest frame for which any seat's input is final.
-    pub(super) fn newest_final_frame(&self) -> Frame {
-        self.all.iter().map(|seat| seat.final_frame).max().unwrap_or_default()
+    pub(super) fn newest_finalised_frame(&self) -> Frame {
+        self.all.iter().map(|seat| seat.finalised_frame).max().unwrap_or_default()
     }
 
     /// Returns the newest frame for which every seat's input is final.
     pub(super) fn complete_frame(&self) -> Frame {
-        self.all.iter().map(|seat| seat.final_frame).min().unwrap_or_default()
+        self.all.iter().map(|seat| seat.finalised_frame).min().unwrap_or_default()
     }
 
     /// Appends each seat's final inputs after the frame `confirmed` to `columns`, as a `Forward` message has them. Each
@@ -203,7 +204,7 @@ impl Seats {
         for seat in self.all.iter().filter(|_| column_bytes > 0) {
             let start = columns.len();
             columns.push(0);
-            for frame in confirmed.through(seat.final_frame) {
+            for frame in confirmed.through(seat.finalised_frame) {
                 let end = columns.len();
                 seat.cell(frame).put(columns);
                 if columns.len() - start > column_bytes {

@@ -59,8 +59,8 @@ impl<G: Game> Session<G> {
         self
     }
 
-    /// Changes the input delay, up to 15 frames. A longer delay repeats the next input to fill the gap, and a shorter delay
-    /// ignores inputs until the session has caught up with those that it has already been given.
+    /// Changes the input delay, up to 15 frames. A longer delay repeats the next input to fill the gap, and a shorter
+    /// delay ignores inputs until the session has caught up with those that it has already been given.
     pub fn set_input_delay(&mut self, frames: u32) {
         self.predictor.timing = self.predictor.timing.with_input_delay(frames);
     }
@@ -97,8 +97,8 @@ impl<G: Game> Session<G> {
         self.predictor.inputs.unconfirmed_local_inputs(player, INPUT_QUEUE_FRAMES)
     }
 
-    /// Removes and returns the oldest waiting instruction to play or cancel an
-    /// [effect](StepContext::emit_effect). Take them all after each advance.
+    /// Removes and returns the oldest waiting instruction to play or cancel an [effect](StepContext::emit_effect). Take
+    /// them all after each advance.
     pub fn next_effect(&mut self) -> Option<EffectEvent> {
         self.effects.next_event()
     }
@@ -130,8 +130,8 @@ impl<G: Game> Session<G> {
         self.advance_all_to(target, &[input], on_confirmed)
     }
 
-    /// Does the same as [`advance_to`](Self::advance_to), with an entry of `inputs` for each local player, in the order in
-    /// which the players were added.
+    /// Does the same as [`advance_to`](Self::advance_to), with an entry of `inputs` for each local player, in the order
+    /// in which the players were added.
     pub fn advance_all_to(
         &mut self,
         target: Frame,

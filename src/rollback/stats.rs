@@ -1,5 +1,5 @@
-//! The counters that show how well a rollback client is running. Games show them in a debug overlay, and bots add them to
-//! their report.
+//! The counters that show how well a rollback client is running. Games show them in a debug overlay, and bots add them
+//! to their report.
 
 use super::Advance;
 use crate::mode::Tally;

@@ -257,7 +257,7 @@ impl Ack<'_> {
 pub(crate) struct Cell<'a> {
     /// The input's bytes, which are empty for the neutral input. `None` means that the seat is empty.
     pub(crate) input: Option<&'a [u8]>,
-    /// Whether the player's input missed its deadline, so that the server supplied this input instead.
+    /// Whether the player's input did not come within its grace period, so that the server supplied this input instead.
     pub(crate) replaced: bool,
     /// Whether the player's own input came after it was due, but within its grace period.
     pub(crate) late: bool,

@@ -66,12 +66,12 @@ impl LiveRoom {
         self.welcome(player.id);
     }
 
-    /// Adds `guest` as a new member on the connection of the member `host`, and tells the clients and the mode.
-    pub(super) fn join_guest(&mut self, guest: &Player, account: Arc<str>, host: PlayerId) {
+    /// Adds `guest` as a new member on the connection of the member `owner`, and tells the clients and the mode.
+    pub(super) fn join_guest(&mut self, guest: &Player, account: Arc<str>, owner: PlayerId) {
         self.announce(&Notice::Joined(guest.clone()));
         // No key opens a guest's slot, so its key need not be secret.
-        self.members.add(guest.clone(), account, RejoinKey::default(), Some(host));
-        self.introduce_guests(host);
+        self.members.add(guest.clone(), account, RejoinKey::default(), Some(owner));
+        self.introduce_guests(owner);
     }
 
     /// Gives a dropped member a connection again, and welcomes its client. `rejoin_key` replaces the member's old key.
@@ -222,11 +222,11 @@ impl LiveRoom {
         }
     }
 
-    /// Tells the mode of each guest of the member `host` that the mode does not know yet.
-    fn introduce_guests(&mut self, host: PlayerId) {
-        for guest in self.members.iter_mut().filter(|member| member.host == Some(host) && !member.is_known_to_mode) {
+    /// Tells the mode of each guest of the member `owner` that the mode does not know yet.
+    fn introduce_guests(&mut self, owner: PlayerId) {
+        for guest in self.members.iter_mut().filter(|member| member.owner == Some(owner) && !member.is_known_to_mode) {
             guest.is_known_to_mode = true;
-            self.room.join_guest(&guest.player, host, &mut self.out);
+            self.room.join_guest(&guest.player, owner, &mut self.out);
         }
     }
 

@@ -79,8 +79,8 @@ pub(crate) struct Member {
     pub(crate) rewinds: RewindStats,
     pub(crate) rejoin_key: RejoinKey,
     /// The member whose connection this member shares, if this member is a guest. A guest has no mailbox, and is
-    /// connected whenever its host is.
-    pub(super) host: Option<PlayerId>,
+    /// connected whenever its owner is.
+    pub(super) owner: Option<PlayerId>,
     pub(super) chat_limiter: ChatLimiter,
     /// Whether the mode has been told of this member since the room last changed its map.
     pub(super) is_known_to_mode: bool,
@@ -135,7 +135,7 @@ impl Member {
     /// Returns whether `applicant` has proved that it is this member, by a rejoin key or by a token.
     fn is_owned_by(&self, applicant: &Applicant) -> bool {
         match applicant.rejoin_key {
-            _ if self.player.is_bot || self.host.is_some() => false,
+            _ if self.player.is_bot || self.owner.is_some() => false,
             // The comparison takes constant time, so that its duration reveals nothing about the key.
             Some(key) => key.ct_eq(&self.rejoin_key).into(),
             None => {
@@ -199,9 +199,9 @@ impl Members {
         self.iter().filter(|member| member.is_player())
     }
 
-    /// Returns the ids of the guests who share the connection of the member `host`, in order.
-    pub(super) fn guests_of(&self, host: PlayerId) -> Vec<PlayerId> {
-        self.iter().filter(|member| member.host == Some(host)).map(|member| member.player.id).collect()
+    /// Returns the ids of the guests who share the connection of the member `owner`, in order.
+    pub(super) fn guests_of(&self, owner: PlayerId) -> Vec<PlayerId> {
+        self.iter().filter(|member| member.owner == Some(owner)).map(|member| member.player.id).collect()
     }
 
     /// Returns the number of teams in the room, which may be 0.
@@ -216,7 +216,8 @@ impl Members {
         }
         let players = self.players().count();
         let connected_players = self.players().filter(|player| player.is_connected()).count();
-        let is_loading = |player: &&Member| player.host.and_then(|host| self.get(host)).unwrap_or(player).is_loading();
+        let is_loading =
+            |player: &&Member| player.owner.and_then(|owner| self.get(owner)).unwrap_or(player).is_loading();
         let loading_players = self.players().filter(is_loading).count();
         Attendance {
             connected_players: connected_players - loading_players,
@@ -247,11 +248,11 @@ impl Members {
     }
 
     /// Iterates over the members who, at the time `now`, have had no connection for their whole grace period. Guests
-    /// are left out, since they stay for as long as their hosts do.
+    /// are left out, since they stay for as long as their owners do.
     pub(super) fn expired(&self, now: Duration) -> impl Iterator<Item = PlayerId> {
         let has_expired =
             move |member: &&Member| matches!(member.presence, Presence::Dropped { at } if now >= at + self.grace);
-        self.iter().filter(has_expired).filter(|member| member.host.is_none()).map(|member| member.player.id)
+        self.iter().filter(has_expired).filter(|member| member.owner.is_none()).map(|member| member.player.id)
     }
 
     /// Returns the id and team that `applicant` would get as a new member. The id is the lowest free id of its role.
@@ -268,15 +269,15 @@ impl Members {
         Player { id, name: applicant.name.clone(), team: team.filter(|_| role == Role::Player), role, is_bot }
     }
 
-    /// Adds a connected member, with the id and team that [`place`](Self::place) chose. A guest has a `host`.
-    pub(super) fn add(&mut self, player: Player, account: Arc<str>, rejoin_key: RejoinKey, host: Option<PlayerId>) {
+    /// Adds a connected member, with the id and team that [`place`](Self::place) chose. A guest has an `owner`.
+    pub(super) fn add(&mut self, player: Player, account: Arc<str>, rejoin_key: RejoinKey, owner: Option<PlayerId>) {
         let member = Member {
             player,
             account,
             counts: Counters::default(),
             rewinds: RewindStats::default(),
             rejoin_key,
-            host,
+            owner,
             chat_limiter: ChatLimiter::default(),
             is_known_to_mode: false,
             download: None,

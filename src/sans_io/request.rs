@@ -52,8 +52,8 @@ impl Request {
         self
     }
 
-    /// Asks to play with `count` players on this connection, such as friends at one screen. The default is 1. The room's
-    /// `max_local_players`, and the token's `local_players` if there is a token, must allow that many.
+    /// Asks to play with `count` players on this connection, such as friends at one screen. The default is 1. The
+    /// room's `max_local_players`, and the token's `local_players` if there is a token, must allow that many.
     pub fn local_players(mut self, count: u8) -> Request {
         self.hello.guests = count.saturating_sub(1);
         self

@@ -54,8 +54,8 @@ impl Clock {
         Some(ViewTime(self.now + self.frame_length + self.uplink.high_offset_at(self.now, -self.drift.slope)?))
     }
 
-    /// Returns the room time at which a datagram sent now will most likely arrive, with no allowance for jitter. Returns
-    /// `None` until the first round trip is complete.
+    /// Returns the room time at which a datagram sent now will most likely arrive, with no allowance for jitter.
+    /// Returns `None` until the first round trip is complete.
     pub fn median_arrival_time(&self) -> Option<ViewTime> {
         Some(ViewTime(self.now + self.uplink.median_offset_at(self.now, -self.drift.slope)?))
     }

@@ -261,7 +261,7 @@ function parseCertificateHashes(hashes = []) {
       .map((hash) => {
         const hex = hash.trim().replaceAll(":", "");
         if (!/^[0-9a-f]{64}$/i.test(hex)) throw new TypeError(`a certificate's hash is 64 hex digits, not "${hash}"`);
-        return Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16));
+        return fromHex(hex);
       }),
   );
 }
@@ -337,4 +337,12 @@ export class Client {
   say(text, { toTeam = false } = {}) {
     return this.#connection.core.call({ connection: { say: [text.toWellFormed(), toTeam] } });
   }
+}
+
+/**
+ * Returns the bytes that `hex` spells, with two digits for each byte.
+ * @param {string} hex
+ */
+export function fromHex(hex) {
+  return Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16));
 }

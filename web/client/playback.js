@@ -2,6 +2,7 @@
 // `tickback replay FILE --export` writes, since a browser has no decoder for the compression of a recording.
 
 /** @import { ExportedMatch, Game } from "./types.js" */
+import { fromHex } from "./connection.js";
 import { checkGameMethods, savedStateBytes } from "./rollback.js";
 
 /** A seek plays only the effects of this many frames before its target. */
@@ -83,9 +84,4 @@ export class Playback {
  */
 function decodeInput(hex) {
   return hex === null ? null : fromHex(hex.slice(0, 8)).reduceRight((number, byte) => number * 256 + byte, 0);
-}
-
-/** @param {string} hex */
-function fromHex(hex) {
-  return Uint8Array.from(hex.match(/../g) ?? [], (digits) => parseInt(digits, 16));
 }

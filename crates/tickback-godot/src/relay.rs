@@ -161,7 +161,8 @@ impl TickbackNativeSyncTest {
     }
 }
 
-/// Gives GDScript the playback of a recorded match. Until a file is open, each method does nothing, or returns null or 0.
+/// Gives GDScript the playback of a recorded match. Until a file is open, each method does nothing, or returns null or
+/// 0.
 #[derive(GodotClass)]
 #[class(init)]
 struct TickbackNativePlayback {

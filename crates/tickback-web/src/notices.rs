@@ -1,7 +1,8 @@
 //! Converts notices to JSON. A notice is an event that every kind of room has, such as a join, a match's end or chat.
 //!
 //! The web client hands notices to the game among its other events, both in a shooter and in a relay room (a rollback
-//! room whose game only the clients simulate). `web/client/types.ts` describes the JSON as `Notice` and `Player`.
+//! room whose game only the clients simulate). `web/client/types/connection.ts` describes the JSON as `Notice` and
+//! `Player`.
 
 use serde_json::{Value, json};
 use tickback::protocol::{Audience, Notice, Player, Winner};

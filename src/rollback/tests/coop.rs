@@ -87,8 +87,8 @@ fn assert_drop_in_works<G: Game<Input = u8>>(mode: &impl Mode, table: serde_json
 
     let confirmed = rig.client(0).confirmed_frames();
     let empty = |frames: std::ops::Range<u32>| frames.filter(|&frame| confirmed[&Frame(frame)].0[1].is_none()).count();
-    // The match began at tick 45, and a newcomer is given 45 frames. A leaver's last inputs, which take five or six ticks
-    // to arrive, are lost with it.
+    // The match began at tick 45, and a newcomer is given 45 frames. A leaver's last inputs, which take five or six
+    // ticks to arrive, are lost with it.
     assert_eq!([1..194, 201..345, 345..594, 601..645, 645..950].map(empty), [0, 144, 0, 44, 0]);
     let pressed =
         |frames: std::ops::Range<u32>| frames.filter(|&frame| confirmed[&Frame(frame)].0[1] > Some(0)).count();

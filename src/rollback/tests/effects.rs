@@ -10,7 +10,8 @@ use crate::harness::Harness;
 use crate::protocol::{PlayerId, Role};
 use crate::rollback::{EffectEvent, Frame, Game, Refereed, RollbackHalf, Session, StepContext, Timing};
 
-/// A game that emits the effect `press` when a seat's button goes down. If `TAPS`, it predicts that a button is released.
+/// A game that emits the effect `press` when a seat's button goes down. If `TAPS`, it predicts that a button is
+/// released.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Bell<const TAPS: bool> {
     frame: u32,

@@ -56,7 +56,7 @@ fn each_local_player_has_its_own_seat_input_and_score_through_a_reconnection() {
 }
 
 #[test]
-fn guests_leave_with_their_host_and_free_their_slots() {
+fn guests_leave_with_their_owner_and_free_their_slots() {
     let mut room = started_room(&Refereed::<Mixer>::new("mixer"), json!({}));
     room.run(100);
     assert_eq!(room.join(Role::Player, None, RollbackHalf::new).unwrap_err().code, CloseCode::ROOM_FULL);
@@ -67,15 +67,15 @@ fn guests_leave_with_their_host_and_free_their_slots() {
 }
 
 #[test]
-fn a_guest_cannot_second_its_host_against_a_player_who_reported_and_left() {
-    for (hosts_score, reason) in [(0, EndReason::LIMIT), (9, EndReason::DISPUTED)] {
+fn a_guest_cannot_second_its_owner_against_a_player_who_reported_and_left() {
+    for (owners_score, reason) in [(0, EndReason::LIMIT), (9, EndReason::DISPUTED)] {
         let mut room = started_room(&Relay::with_bots::<Mixer>(), json!({}));
-        let finish = |hosts_score| Finish { epoch: 1, frame: Frame(10), scores: vec![hosts_score, 0, 5] };
+        let finish = |owners_score| Finish { epoch: 1, frame: Frame(10), scores: vec![owners_score, 0, 5] };
         room.run(100);
         room.inject(REMOTE, tag::FINISH, &finish(0)).unwrap();
         room.leave(REMOTE);
         room.run(10);
-        room.inject(COUCH, tag::FINISH, &finish(hosts_score)).unwrap();
+        room.inject(COUCH, tag::FINISH, &finish(owners_score)).unwrap();
         room.run(1);
         assert_eq!(room.ending().unwrap().reason, reason);
     }
@@ -91,17 +91,17 @@ fn a_client_and_its_guest_can_finish_a_relayed_match_that_the_other_player_has_l
 }
 
 #[test]
-fn the_hosts_seat_is_first_even_if_its_guest_has_a_lower_id() {
+fn the_owners_seat_is_first_even_if_its_guest_has_a_lower_id() {
     let mut room: Room =
         Harness::new(&Refereed::<Mixer>::new("mixer"), &json!({"max_players": 3, "max_local_players": 2})).unwrap();
-    let [first, host] = [(); 2].map(|()| room.join(Role::Player, None, RollbackHalf::new).unwrap());
+    let [first, owner] = [(); 2].map(|()| room.join(Role::Player, None, RollbackHalf::new).unwrap());
     room.leave(first);
     // A guest gets a lower id when it replaces one of the room's own bots.
     let live = &mut room.room.live;
-    live.room.join_guest(&Player { id: first, ..Player::default() }, host, &mut live.out);
+    live.room.join_guest(&Player { id: first, ..Player::default() }, owner, &mut live.out);
     room.start();
     room.run(5);
-    assert_eq!(room.half(host).seats(), [host, first]);
+    assert_eq!(room.half(owner).seats(), [owner, first]);
 }
 
 #[test]
@@ -124,8 +124,8 @@ fn two_local_players_drop_in_at_the_same_frame() {
     room.run(200);
     room.join_local_players(2, RollbackHalf::new).unwrap();
     room.run(200);
-    let [_, host, guest, _] = room.half(first).session().unwrap().confirmed_game().present;
-    assert!(host > 150 && guest == host, "{host} and {guest}");
+    let [_, owner, guest, _] = room.half(first).session().unwrap().confirmed_game().present;
+    assert!(owner > 150 && guest == owner, "{owner} and {guest}");
     assert_eq!((room.counted("desyncs"), room.counted("replaced_inputs")), (None, Some(0)));
 }
 

@@ -118,8 +118,8 @@ impl RoomMachine {
     /// Removes every member and arrival that has `account`, on a moderator's order. Bots are never removed.
     pub(crate) fn handle_expulsion(&mut self, account: &str, goodbye: &Goodbye) -> Expulsion {
         let is_expelled = |member: &&Member| *member.account == *account && !member.player.is_bot;
-        // A guest leaves with its host, whose account it shares.
-        let members = self.live.members.iter().filter(is_expelled).filter(|member| member.host.is_none());
+        // A guest leaves with its owner, whose account it shares.
+        let members = self.live.members.iter().filter(is_expelled).filter(|member| member.owner.is_none());
         let (ids, rejoin_keys): (Vec<_>, Vec<_>) = members.map(|member| (member.player.id, member.rejoin_key)).unzip();
         let mut places = ids.len();
         for id in ids {
@@ -253,17 +253,17 @@ impl RoomMachine {
         self.live.join(player, account, rejoin_key, link);
     }
 
-    /// Adds the guests of `applicant`, who has just joined as `host`. They have the host's account and team, and its name
-    /// with a number.
-    fn add_guests(&mut self, host: &Player, mut applicant: Applicant) {
-        applicant.team = host.team;
+    /// Adds the guests of `applicant`, who has just joined as `owner`. They have the owner's account and team, and its
+    /// name with a number.
+    fn add_guests(&mut self, owner: &Player, mut applicant: Applicant) {
+        applicant.team = owner.team;
         for number in (2..).take(applicant.guests.into()) {
-            applicant.name = text::numbered_name(&host.name, number);
+            applicant.name = text::numbered_name(&owner.name, number);
             let guest = self.place_person(&applicant);
             if let Some(segments) = &mut self.segments {
                 segments.join(&guest, &applicant.account, self.live.out.now());
             }
-            self.live.join_guest(&guest, Arc::clone(&applicant.account), host.id);
+            self.live.join_guest(&guest, Arc::clone(&applicant.account), owner.id);
         }
     }
 

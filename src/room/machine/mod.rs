@@ -229,8 +229,8 @@ impl RoomMachine {
         }
     }
 
-    /// Returns the messages that the mode has written between ticks for a datagram to the member `id`, if there are any.
-    /// The host must empty this buffer, whether or not it sends them.
+    /// Returns the messages that the mode has written between ticks for a datagram to the member `id`, if there are
+    /// any. The host must empty this buffer, whether or not it sends them.
     pub(crate) fn poll_datagram(&mut self, id: PlayerId) -> Option<&mut Vec<u8>> {
         Some(&mut self.live.out.mailbox(id)?.datagram).filter(|messages| !messages.is_empty())
     }

@@ -1,8 +1,8 @@
 //! A room as the rest of the server sees it: a few atomic counters, and a channel for commands to the room's task.
 //!
 //! The lobby reserves places through a [`RoomHandle`], and the admin API and the connection tasks send it [`Command`]s.
-//! No lock here is held across I/O, so no other task can hold up a tick. A *goodbye* is the code and reason with which a
-//! client's connection is closed.
+//! No lock here is held across I/O, so no other task can hold up a tick. A *goodbye* is the code and reason with which
+//! a client's connection is closed.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -137,8 +137,8 @@ impl RoomHandle {
         Some(Reservation { room: Arc::clone(self), places })
     }
 
-    /// Returns whether the room should be woken for each datagram from a client with `role`. A spectator's datagrams are
-    /// never urgent, and an audience must not add to the players' latency.
+    /// Returns whether the room should be woken for each datagram from a client with `role`. A spectator's datagrams
+    /// are never urgent, and an audience must not add to the players' latency.
     pub(crate) fn is_woken_by(&self, role: Role) -> bool {
         self.kind.blueprint.receives_between_ticks && role == Role::Player
     }

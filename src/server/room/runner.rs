@@ -36,8 +36,8 @@ const MAX_COMMANDS_PER_TICK: usize = 16;
 /// so filling that buffer once a tick would limit a download to 15 MB a second.
 const DOWNLOAD_INTERVAL: Duration = Duration::from_millis(2);
 /// How many times between two ticks a room acts on a message at once, if its mode asks for that. This covers a match of
-/// four. Beyond that the room pauses for [`MESSAGE_BATCH_INTERVAL`] each time, so that neither a large match nor a flood
-/// multiplies the datagrams that the room sends.
+/// four. Beyond that the room pauses for [`MESSAGE_BATCH_INTERVAL`] each time, so that neither a large match nor a
+/// flood multiplies the datagrams that the room sends.
 const PROMPT_WAKES_PER_TICK: usize = 4;
 const MESSAGE_BATCH_INTERVAL: Duration = Duration::from_millis(4);
 /// The fractional part of the golden ratio. Its multiples spread any number of rooms evenly over the length of a tick.

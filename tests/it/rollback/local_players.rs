@@ -6,7 +6,7 @@ const COUCH: &str =
     "[room.duel]\nmode = 'duel'\nmax_players = 3\nmax_local_players = 2\nrounds_to_win = 1\nround_s = 15\n";
 
 #[test]
-fn a_guest_plays_returns_with_its_host_and_has_its_own_line_in_the_result() {
+fn a_guest_plays_returns_with_its_owner_and_has_its_own_line_in_the_result() {
     // A `team` makes the simulation use tokens.
     for token_key in ["", "team = 0"] {
         let couch = format!("local_players = 2\n{token_key}\nat = [{{ time_s = 5, reconnect_after_ms = 500 }}]");

@@ -1,5 +1,6 @@
-//! Plays ggrs's side of the benchmark of rollback depth. Every match runs at once on one thread, in real time, over links
-//! in memory. A peer keeps time as ggrs's own examples do: it draws 10% more slowly while ggrs says that it is ahead.
+//! Plays ggrs's side of the benchmark of rollback depth. Every match runs at once on one thread, in real time, over
+//! links in memory. A peer keeps time as ggrs's own examples do: it draws 10% more slowly while ggrs says that it is
+//! ahead.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,8 +1,9 @@
 //! Measures how deep tickback and ggrs roll back, and how often they stall, over the same two-hop path.
 //!
-//! Each player has its own link to a point in the middle, which is the server for tickback and only a router for ggrs. Both
-//! use an input delay of 2 frames, and draw 60 frames a second from a random starting moment. ggrs reads the real clock,
-//! so its matches are played in real time. tickback's are played by `tickback sim`, over real QUIC in virtual time.
+//! Each player has its own link to a point in the middle, which is the server for tickback and only a router for ggrs.
+//! Both use an input delay of 2 frames, and draw 60 frames a second from a random starting moment. ggrs reads the real
+//! clock, so its matches are played in real time. tickback's are played by `tickback sim`, over real QUIC in virtual
+//! time.
 
 mod ggrs;
 mod tickback;

@@ -1,7 +1,7 @@
 //! Converts a shooter's events, such as verdicts (hit registration results), damage and deaths, to JSON.
 //!
 //! The `events` call from JavaScript returns these values. Each is an object whose `type` names the event, as
-//! `ArenaEvent` in `web/client/types.ts` describes.
+//! `ArenaEvent` in `web/client/types/arena.ts` describes.
 
 use serde_json::{Value, json};
 use tickback::arena::{Event, Killcam, KillcamFrame, Reply, Target};

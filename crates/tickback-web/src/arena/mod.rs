@@ -1,8 +1,8 @@
 //! The WebAssembly side of `arena.js`, which is a shooter's client.
 //!
 //! JavaScript sends each [`Call`] as JSON, and this module applies it to the [`ArenaClient`], which does client-side
-//! prediction and interpolation. The submodules convert the results to the JSON that `web/client/types.ts` describes. A
-//! *scene* is everything to draw in one frame.
+//! prediction and interpolation. The submodules convert the results to the JSON that `web/client/types/arena.ts`
+//! describes. A *scene* is everything to draw in one frame.
 
 mod events;
 mod room;

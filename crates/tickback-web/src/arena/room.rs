@@ -1,7 +1,7 @@
 //! Converts a shooter's rules, the local player's weapons and the scoreboard to JSON.
 //!
-//! The shooter's calls from JavaScript return these values. `web/client/types.ts` describes them as `Rules`, `Carried`
-//! and `Scoreboard`.
+//! The shooter's calls from JavaScript return these values. `web/client/types/arena.ts` describes them as `Rules`,
+//! `Carried` and `Scoreboard`.
 
 use serde_json::{Value, json};
 use tickback::arena::{ArenaClient, Class, Mover, Row, Scoreboard, Volume};

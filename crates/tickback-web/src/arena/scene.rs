@@ -1,7 +1,7 @@
 //! Converts a shooter's scene, and the results of casts and shots into it, to JSON.
 //!
 //! A scene is everything to draw in one frame. The shooter's calls from JavaScript return these values, and
-//! `web/client/types.ts` describes them. Lengths are in metres, and angles are converted to radians.
+//! `web/client/types/arena.ts` describes them. Lengths are in metres, and angles are converted to radians.
 
 use serde_json::{Value, json};
 use tickback::arena::{ArenaClient, Details, Effect, Entity, Fired, Me, Projectile, Scene, Struck, Target};

@@ -1,9 +1,10 @@
-//! Decides which tick a rollback client is in, from its estimate of the room's clock and the *clock offset* that the room
-//! has given it.
+//! Decides which tick a rollback client is in, from its estimate of the room's clock and the *clock offset* that the
+//! room has given it.
 //!
 //! A player times its input for each frame to reach the room at the frame's tick plus the offset. The room chooses the
-//! offsets so that all players are then on the same frame. A spectator trails the room by its offset, so that each frame
-//! is confirmed before it is shown. A *drawn frame* is one call of the game's own loop, at whatever rate the game draws.
+//! offsets so that all players are then on the same frame. A spectator trails the room by its offset, so that each
+//! frame is confirmed before it is shown. A *drawn frame* is one call of the game's own loop, at whatever rate the game
+//! draws.
 
 use super::input_delay::DelayControl;
 use super::rules::RoomTiming;
@@ -23,7 +24,7 @@ const STRIDE_SLACK_TICKS: f64 = 0.08;
 
 /// A rollback client's timing, which lasts from one match to the next.
 #[derive(Debug)]
-pub(super) struct Pacer {
+pub(super) struct FramePacer {
     pub(super) delay: DelayControl,
     /// How many frames late a cheating bot chooses its inputs. This is 0 for any other client.
     pub(super) held_back_frames: u32,
@@ -32,15 +33,16 @@ pub(super) struct Pacer {
     pace: Pace,
     /// The local time of the previous drawn frame, in subticks.
     last_drawn_at: Option<i64>,
-    /// The mean length of a drawn frame, in ticks.
+    /// The mean length of a drawn frame, in ticks. The `Clock` has its own estimate, but that one leans towards the
+    /// longest frames, and so cannot tell whether the game draws in step with the ticks.
     drawn_frame_ticks: f32,
     /// The tick of the previous drawn frame.
     tick: Option<Tick>,
 }
 
-impl Pacer {
-    pub(super) fn new(timing: RoomTiming) -> Pacer {
-        Pacer {
+impl FramePacer {
+    pub(super) fn new(timing: RoomTiming) -> FramePacer {
+        FramePacer {
             delay: DelayControl::new(timing.input_delay, timing.max_auto_delay),
             held_back_frames: 0,
             phase: None,
@@ -54,18 +56,18 @@ impl Pacer {
     /// Starts afresh for a room that has new rules, and keeps the input delay that the game has chosen.
     pub(super) fn reset(&mut self, timing: RoomTiming) {
         let chosen = self.delay.chosen;
-        *self = Pacer::new(timing);
+        *self = FramePacer::new(timing);
         self.delay.chosen = chosen;
     }
 
-    /// Returns the tick whose input a player should choose in this drawn frame. Returns `None` if no new tick has begun,
-    /// or if the clock has never been synchronised.
+    /// Returns the tick whose input a player should choose in this drawn frame. Returns `None` if no new tick has
+    /// begun, or if the clock has never been synchronised.
     pub(super) fn player_tick(&mut self, clock: &Clock, clock_offset: i16) -> Option<Tick> {
         self.measure_drawn_frame(clock);
         let arrival = clock.median_arrival_time();
         self.phase = arrival.filter(|_| self.stride().is_some()).map(ViewTime::fraction);
-        // A tick is noticed half a drawn frame late on average. A slow game also chooses several inputs at once, and runs
-        // ahead by whole ticks so that the oldest of them is not overdue.
+        // A tick is noticed half a drawn frame late on average. A slow game also chooses several inputs at once, and
+        // runs ahead by whole ticks so that the oldest of them is not overdue.
         let lead_ticks = self.drawn_frame_ticks.min(1.0) / 2.0 + libm::floorf(self.drawn_frame_ticks - 0.75).max(0.0);
         self.follow(clock, arrival.map(|arrival| arrival.shifted(lead_ticks - ticks_in(clock_offset))))
     }
@@ -78,8 +80,8 @@ impl Pacer {
         self.follow(clock, clock.heard_time().map(|heard| heard.shifted(-margin_ticks - ticks_in(clock_offset))))
     }
 
-    /// Steers the client's time towards `target`, and returns its tick if that has changed. After a reconnection there is
-    /// no target for a round trip, and the time runs on at the local rate.
+    /// Steers the client's time towards `target`, and returns its tick if that has changed. After a reconnection there
+    /// is no target for a round trip, and the time runs on at the local rate.
     fn follow(&mut self, clock: &Clock, target: Option<ViewTime>) -> Option<Tick> {
         let time = match target {
             Some(target) => self.pace.follow(clock, target),

@@ -1,12 +1,12 @@
-//! Keeps the players of a match on the same frame, and sets the deadline of each player's inputs.
+//! Time sync, which keeps the players of a match on the same frame, and sets the deadline of each player's inputs.
 //!
 //! Every player should choose its input for a frame at the same moment, which is the frame's tick on the room's clock.
 //! The input then reaches the room after the player's one-way latency. The room measures that latency, and gives it to
 //! the player as its *clock offset*: how long after a frame's tick the input should arrive. Each player's rollbacks are
 //! then as deep as the path between the players, whichever of them is farther from the server.
 //!
-//! A very distant player is given a smaller offset than its latency. That player runs ahead of the others, and takes the
-//! extra rollback itself. Times in this file are in subticks, which are 1/256 tick.
+//! A very distant player is given a smaller offset than its latency. That player runs ahead of the others, and takes
+//! the extra rollback itself. Times in this file are in subticks, which are 1/256 tick.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -15,8 +15,8 @@ use super::grace::MAX_GRACE_TICKS;
 use crate::protocol::PlayerId;
 use crate::time::{SUBTICKS, Tick, subticks_in};
 
-/// The longest one-way latency that the nearer players wait for in full, which is a round trip of 233 ms. It is also the
-/// most that a cheat can gain by faking a long path.
+/// The longest one-way latency that the nearer players wait for in full, which is a round trip of 233 ms. It is also
+/// the most that a cheat can gain by faking a long path.
 const MAX_SHARED_LATENCY: i64 = 7 * SUBTICKS;
 /// The largest clock offset, for a match in which every player is very distant.
 const MAX_OFFSET: i64 = 16 * SUBTICKS;
@@ -30,8 +30,8 @@ const SPARE_WINDOW_FRAMES: i64 = 2;
 /// How often a player's round trip is sampled, and how many samples are kept. Together they span two seconds.
 const SAMPLE_INTERVAL_TICKS: u64 = 8;
 const KEPT_SAMPLES: usize = 15;
-/// How fast a clock offset changes during play, for each tick. A client can follow this rate without a visible jump, and
-/// hears of each change before its deadline has moved far.
+/// How fast a clock offset changes during play, for each tick. A client can follow this rate without a visible jump,
+/// and hears of each change before its deadline has moved far.
 const OFFSET_CHANGE_PER_TICK: i64 = SUBTICKS / 32;
 /// How fast the phase changes during play, for each tick. This follows a display of 59.8 Hz.
 const PHASE_CHANGE_PER_TICK: i64 = 1;
@@ -57,7 +57,7 @@ struct PlayerPath {
 
 /// The clock offsets and deadlines of a room's seated clients.
 #[derive(Debug)]
-pub(super) struct Schedule {
+pub(super) struct TimeSync {
     paths: BTreeMap<PlayerId, PlayerPath>,
     /// A shift of every clock offset, which centres one player's drawn frames between two ticks. Two players who draw
     /// 60 frames a second are then never more than half a frame apart. Without it they could be a whole frame apart.
@@ -66,11 +66,11 @@ pub(super) struct Schedule {
     max_unconfirmed_frames: i64,
 }
 
-impl Schedule {
-    /// Creates the schedule of a room whose clients stall when their inputs are `max_unconfirmed_frames` ahead of their
-    /// confirmed frames. That is the prediction window plus the input delay.
-    pub(super) fn new(max_unconfirmed_frames: u32) -> Schedule {
-        Schedule { paths: BTreeMap::new(), phase: 0, max_unconfirmed_frames: max_unconfirmed_frames.into() }
+impl TimeSync {
+    /// Creates the time sync of a room whose clients stall when their inputs are `max_unconfirmed_frames` ahead of
+    /// their confirmed frames. That is the prediction window plus the input delay.
+    pub(super) fn new(max_unconfirmed_frames: u32) -> TimeSync {
+        TimeSync { paths: BTreeMap::new(), phase: 0, max_unconfirmed_frames: max_unconfirmed_frames.into() }
     }
 
     /// Takes the round trip that the transport has measured for the seated `client`. Call this in every tick `now`.
@@ -139,9 +139,9 @@ impl Schedule {
         ((self.arrival(client) + TOLERANCE).max(0) as u64).div_ceil(SUBTICKS as u64)
     }
 
-    /// Returns the most ticks for which an overdue input of `client` may be waited for. The wait is cut short if it would
-    /// fill another player's prediction window, since that player would stall. A player who runs ahead is left to stall, so
-    /// that a long path, real or faked, cannot cost the others their inputs.
+    /// Returns the most ticks for which an overdue input of `client` may be waited for. The wait is cut short if it
+    /// would fill another player's prediction window, since that player would stall. A player who runs ahead is left to
+    /// stall, so that a long path, real or faked, cannot cost the others their inputs.
     pub(super) fn grace_ticks(&self, client: PlayerId) -> u32 {
         let others = self.paths.iter().filter(|&(&other, path)| other != client && !path.runs_ahead);
         // This is how far a player's newest input is ahead of the newest tick that the player has heard from.
@@ -157,8 +157,8 @@ impl Schedule {
 }
 
 /// Returns how much of a player's one-way `latency` the other players wait for, when the `nearest` player has that
-/// latency. Past [`MAX_SHARED_LATENCY`] the wait shrinks as fast as the latency grows, until the distant player costs the
-/// others no more than the nearest player does.
+/// latency. Past [`MAX_SHARED_LATENCY`] the wait shrinks as fast as the latency grows, until the distant player costs
+/// the others no more than the nearest player does.
 fn shared_latency(latency: i64, nearest: i64) -> i64 {
     latency.min((2 * MAX_SHARED_LATENCY - latency).max(nearest)).min(MAX_OFFSET)
 }
