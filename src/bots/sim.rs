@@ -101,8 +101,12 @@ impl Sim {
             .map_err(|error| error.to_string())?;
         let net = MemoryNet::default();
         let wall = WallClock::Virtual(Instant::now());
-        let platform =
-            Platform { socket: net.bind(SimServer::ADDRESS), wall, seed: Some(self.seed), first_tick: self.first_tick };
+        let platform = Platform {
+            socket: net.bind_server(SimServer::ADDRESS),
+            wall,
+            seed: Some(self.seed),
+            first_tick: self.first_tick,
+        };
         let service = Service::start(
             self.config,
             &Secrets { token_keys: Vec::from_iter(key.clone()), ..Secrets::default() },

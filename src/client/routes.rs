@@ -79,7 +79,7 @@ impl Routes {
         let mut config = trust.client_config().map_err(|error| error.to_string())?;
         config.transport_config(Arc::new(transport));
         let open = |(socket, address): Route| {
-            let mut endpoint = net::endpoint(socket, None, seed).map_err(|error| error.to_string())?;
+            let mut endpoint = net::endpoint(socket, seed).map_err(|error| error.to_string())?;
             endpoint.set_default_client_config(config.clone());
             Ok((endpoint, address))
         };

@@ -4,8 +4,8 @@
 //! that prefix through [`Dialect`].
 
 use bytes::{Buf, Bytes};
-use quinn::Connection;
-use quinn::crypto::rustls::HandshakeData;
+
+use super::quic::Connection;
 
 /// The application protocol (ALPN) that a browser offers in its TLS handshake: HTTP/3.
 pub(crate) const WEB_ALPN: &[u8] = b"h3";
@@ -22,12 +22,7 @@ pub(crate) enum Dialect {
 impl Dialect {
     /// Returns the dialect that `connection` negotiated in its TLS handshake.
     pub(crate) fn of(connection: &Connection) -> Dialect {
-        let handshake = connection.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
-        if handshake.is_some_and(|data| data.protocol.as_deref() == Some(WEB_ALPN)) {
-            Dialect::Web
-        } else {
-            Dialect::Native
-        }
+        if connection.protocol().as_deref() == Some(WEB_ALPN) { Dialect::Web } else { Dialect::Native }
     }
 
     /// Returns the bytes that each datagram starts with. In WebTransport the prefix is the id of the session's stream

@@ -11,7 +11,9 @@ use std::task::{Context, Poll, Waker};
 
 use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
+use tokio::time::Instant;
 
+use super::quic::{IncomingPacket, PacketBatch, ReadProgress, ServerSocket};
 use super::socket::{Socket, deliver};
 use crate::lock;
 
@@ -25,15 +27,31 @@ pub(crate) struct MemoryNet(Arc<Mutex<BTreeMap<SocketAddr, Port>>>);
 /// The receive queue of one bound address.
 #[derive(Debug, Default)]
 struct Port {
-    /// Each waiting packet, with its sender's address.
-    packets: VecDeque<(SocketAddr, Vec<u8>)>,
+    packets: VecDeque<WaitingPacket>,
     /// The waker of the task that is waiting for a packet.
     reader: Option<Waker>,
 }
 
+/// A packet that has reached a port.
+#[derive(Debug)]
+struct WaitingPacket {
+    from: SocketAddr,
+    arrived: Instant,
+    bytes: Vec<u8>,
+}
+
 impl MemoryNet {
-    /// Returns a socket at `address`. The address is freed when the socket is dropped.
+    /// Returns a client's socket at `address`. The address is freed when the socket is dropped.
     pub(crate) fn bind(&self, address: SocketAddr) -> Socket {
+        self.open(address)
+    }
+
+    /// Returns a server's socket at `address`. Like a real one on Linux, it knows when each packet arrived.
+    pub(crate) fn bind_server(&self, address: SocketAddr) -> Arc<dyn ServerSocket> {
+        self.open(address)
+    }
+
+    fn open(&self, address: SocketAddr) -> Arc<MemorySocket> {
         lock(&self.0).insert(canonical(address), Port::default());
         Arc::new(MemorySocket { net: self.clone(), address })
     }
@@ -54,6 +72,28 @@ impl MemorySocket {
             SocketAddr::V4(v4) if self.address.is_ipv6() => (v4.ip().to_ipv6_mapped(), v4.port()).into(),
             _ => sender,
         }
+    }
+
+    /// Puts a packet in the queue at `destination`, and wakes the task that is waiting there.
+    fn send_to(&self, destination: SocketAddr, bytes: &[u8]) {
+        let reader = lock(&self.net.0).get_mut(&canonical(destination)).and_then(|port| {
+            if port.packets.len() < MAX_QUEUED_PACKETS {
+                port.packets.push_back(WaitingPacket {
+                    from: self.address,
+                    arrived: Instant::now(),
+                    bytes: bytes.into(),
+                });
+            }
+            port.reader.take()
+        });
+        if let Some(reader) = reader {
+            reader.wake();
+        }
+    }
+
+    /// Calls `access` on this socket's own port.
+    fn with_port<T>(&self, access: impl FnOnce(&mut Port) -> T) -> T {
+        access(lock(&self.net.0).entry(canonical(self.address)).or_default())
     }
 }
 
@@ -76,15 +116,7 @@ impl AsyncUdpSocket for MemorySocket {
     }
 
     fn try_send(&self, transmit: &Transmit<'_>) -> io::Result<()> {
-        let reader = lock(&self.net.0).get_mut(&canonical(transmit.destination)).and_then(|port| {
-            if port.packets.len() < MAX_QUEUED_PACKETS {
-                port.packets.push_back((self.address, transmit.contents.to_vec()));
-            }
-            port.reader.take()
-        });
-        if let Some(reader) = reader {
-            reader.wake();
-        }
+        self.send_to(transmit.destination, transmit.contents);
         Ok(())
     }
 
@@ -94,15 +126,56 @@ impl AsyncUdpSocket for MemorySocket {
         buffers: &mut [IoSliceMut<'_>],
         metas: &mut [RecvMeta],
     ) -> Poll<io::Result<usize>> {
-        let mut ports = lock(&self.net.0);
-        let port = ports.entry(canonical(self.address)).or_default();
-        let delivered = deliver(buffers, metas, || {
-            port.packets.pop_front().map(|(from, packet)| (self.sender_address(from), packet))
-        });
-        if delivered.is_pending() {
-            port.reader = Some(cx.waker().clone());
-        }
-        delivered
+        self.with_port(|port| {
+            let next = || port.packets.pop_front().map(|packet| (self.sender_address(packet.from), packet.bytes));
+            let delivered = deliver(buffers, metas, next);
+            if delivered.is_pending() {
+                port.reader = Some(cx.waker().clone());
+            }
+            delivered
+        })
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        Ok(self.address)
+    }
+}
+
+impl ServerSocket for MemorySocket {
+    fn receive(&self, handle: &mut dyn FnMut(IncomingPacket<'_>)) -> ReadProgress {
+        let Some(WaitingPacket { from, arrived, bytes }) = self.with_port(|port| port.packets.pop_front()) else {
+            return ReadProgress::Drained;
+        };
+        handle(IncomingPacket { from: self.sender_address(from), local_ip: None, ecn: None, arrived, bytes: &bytes });
+        ReadProgress::MoreMayWait
+    }
+
+    fn send(&self, batch: &PacketBatch) -> usize {
+        batch.iter().for_each(|(transmit, bytes)| self.send_to(transmit.destination, bytes));
+        batch.len()
+    }
+
+    fn poll_readable(&self, context: &mut Context<'_>) -> Poll<()> {
+        self.with_port(|port| {
+            port.reader = port.packets.is_empty().then(|| context.waker().clone());
+            if port.reader.is_some() { Poll::Pending } else { Poll::Ready(()) }
+        })
+    }
+
+    fn stop_watching(&self) {
+        self.with_port(|port| port.reader = None);
+    }
+
+    fn has_timestamps(&self) -> bool {
+        true
+    }
+
+    fn receive_buffer_bytes(&self) -> usize {
+        MAX_QUEUED_PACKETS * 1024
+    }
+
+    fn max_segments(&self) -> usize {
+        1
     }
 
     fn local_addr(&self) -> io::Result<SocketAddr> {

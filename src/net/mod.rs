@@ -1,13 +1,11 @@
 //! QUIC endpoints and the layers beneath them, shared by the server, the client and the bots.
 //!
 //! This module holds QUIC's transport settings, TLS certificates and trust, and three kinds of socket: real, impaired
-//! (with simulated delay and loss) and in-memory. It also holds the tick timer, the wall clock, and the HTTP server for
-//! the admin port and the built-in pages.
+//! (with simulated delay and loss) and in-memory. A client runs on quinn, and the server on the transport in
+//! `quic`. The module also holds the wall clock, and the HTTP server for the admin port and the built-in pages.
 
 #[cfg(all(feature = "server", target_os = "linux"))]
 mod async_fd;
-#[cfg(all(feature = "server", target_os = "linux"))]
-mod batching;
 #[cfg(feature = "server")]
 mod dialect;
 #[cfg(feature = "server")]
@@ -20,11 +18,11 @@ mod memory;
 #[cfg(feature = "server")]
 pub(crate) mod pages;
 #[cfg(feature = "server")]
+pub(crate) mod quic;
+#[cfg(feature = "server")]
 mod renewal;
 mod sender;
 mod socket;
-#[cfg(feature = "server")]
-mod timer;
 mod transport;
 mod trust;
 #[cfg(feature = "server")]
@@ -37,8 +35,7 @@ pub(crate) use self::{
     memory::MemoryNet,
     renewal::{BrowserCertificates, MAX_RENEWAL_PERIOD_S},
     sender::sanitise_client_goodbye,
-    socket::bind_server,
-    timer::Timer,
+    socket::{bind, bind_server},
     trust::crypto_provider,
     wall_clock::{WallClock, rfc3339},
 };

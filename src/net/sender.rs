@@ -1,15 +1,12 @@
-//! The sending side of a connection, for callers that must never wait: a room's tick on the server, and a game's frame
-//! on the client.
+//! The sending side of a client's connection, for a game's frame, which must never wait.
 //!
 //! The file also turns QUIC's connection errors into a [`Goodbye`], which is the protocol's close code and reason.
 
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
 
 use quinn::{Connection, ConnectionError, SendStream};
 
-use super::transport::close;
 use crate::protocol::{CloseCode, Goodbye};
 
 /// A connection and its reliable outgoing stream, with writes that never block.
@@ -20,36 +17,15 @@ pub(crate) struct ConnectionSender {
 }
 
 impl ConnectionSender {
-    /// Moves as many bytes from the front of `pending` into the stream as the stream will take now. Returns the number
-    /// of bytes moved.
-    pub(crate) fn flush(&mut self, pending: &mut Vec<u8>) -> usize {
-        let written = if pending.is_empty() { 0 } else { self.write(pending) };
-        pending.drain(..written);
-        written
-    }
-
     /// Writes as many of `bytes` as the stream will take now. Returns the number of bytes written. The number is 0 if
     /// the stream is full or has failed.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> usize {
-        // The caller tries again on its next tick or frame, so no waker is needed. The task that reads the connection
+        // The caller tries again in its next frame, so no waker is needed. The task that reads the connection
         // notices a failed stream.
         match Pin::new(&mut self.stream).poll_write(&mut Context::from_waker(Waker::noop()), bytes) {
             Poll::Ready(Ok(written)) => written,
             Poll::Ready(Err(_)) | Poll::Pending => 0,
         }
-    }
-
-    /// Closes the connection gracefully. Sends `final_bytes` and `goodbye` on the reliable stream, and closes once they
-    /// have arrived or `timeout` has passed.
-    pub(crate) async fn close_gracefully(mut self, mut final_bytes: Vec<u8>, goodbye: &Goodbye, timeout: Duration) {
-        goodbye.put(&mut final_bytes);
-        let deliver = async {
-            self.stream.write_all(&final_bytes).await.ok()?;
-            self.stream.finish().ok()?;
-            self.stream.stopped().await.ok()
-        };
-        let _ = tokio::time::timeout(timeout, deliver).await;
-        close(&self.connection, goodbye.code, &goodbye.reason);
     }
 }
 

@@ -1,4 +1,5 @@
-//! Binds real UDP sockets for the server and the client, and creates a QUIC endpoint on any kind of socket.
+//! Binds real UDP sockets for the server and the client, and creates a client's QUIC endpoint on any kind of
+//! socket.
 
 use std::io::{self, IoSliceMut};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -6,10 +7,10 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use quinn::udp::RecvMeta;
-use quinn::{AsyncUdpSocket, Endpoint, EndpointConfig, Runtime, ServerConfig, TokioRuntime};
+use quinn::{AsyncUdpSocket, Endpoint, Runtime, TokioRuntime};
 use socket2::{Domain, Type};
 
-use crate::Rng;
+use super::transport::endpoint_config;
 
 /// The size requested for the send and receive buffers, which is enough for one tick's packets from thousands of
 /// clients. The system may grant less.
@@ -19,17 +20,17 @@ const BUFFER_BYTES: usize = 4 << 20;
 pub(crate) type Socket = Arc<dyn AsyncUdpSocket>;
 
 /// Binds the server's socket to `address`. `[::]` accepts IPv4 as well as IPv6, and accepts IPv4 alone on a machine
-/// without IPv6. On Linux, the socket reads packets in batches under load.
+/// without IPv6. Only on Linux does the socket have timestamps, which let its packets wait for a tick.
 #[cfg(feature = "server")]
-pub(crate) fn bind_server(address: SocketAddr) -> io::Result<Socket> {
+pub(crate) fn bind_server(address: SocketAddr) -> io::Result<Arc<dyn super::quic::ServerSocket>> {
     #[cfg(target_os = "linux")]
-    return Ok(Arc::new(super::batching::BatchingSocket::new(with_ipv4_fallback(address, open)?)?));
+    return Ok(Arc::new(super::quic::LinuxSocket::new(with_ipv4_fallback(address, open)?)?));
     #[cfg(not(target_os = "linux"))]
-    bind(address)
+    Ok(Arc::new(super::quic::SocketAdapter::new(bind(address)?)))
 }
 
 /// Binds `address` with quinn's standard socket for tokio.
-fn bind(address: SocketAddr) -> io::Result<Socket> {
+pub(crate) fn bind(address: SocketAddr) -> io::Result<Socket> {
     TokioRuntime.wrap_udp_socket(with_ipv4_fallback(address, open)?)
 }
 
@@ -44,12 +45,9 @@ pub(crate) fn bind_towards(server: SocketAddr) -> io::Result<Socket> {
     })
 }
 
-/// Creates a QUIC endpoint on `socket`, which accepts connections if `server` is given. With a `seed`, QUIC's own
-/// random choices are the same in every run.
-pub(crate) fn endpoint(socket: Socket, server: Option<ServerConfig>, seed: Option<u64>) -> io::Result<Endpoint> {
-    let mut config = EndpointConfig::default();
-    config.rng_seed(seed.map(Rng::new).map(|mut rng| std::array::from_fn(|_| rng.next_u64() as u8)));
-    Endpoint::new_with_abstract_socket(config, server, socket, Arc::new(TokioRuntime))
+/// Creates a client's QUIC endpoint on `socket`. With a `seed`, QUIC's own random choices are the same in every run.
+pub(crate) fn endpoint(socket: Socket, seed: Option<u64>) -> io::Result<Endpoint> {
+    Endpoint::new_with_abstract_socket(endpoint_config(seed), None, socket, Arc::new(TokioRuntime))
 }
 
 /// Calls `open` with `address`. If the address is `[::]` and the machine appears to lack IPv6, tries again with

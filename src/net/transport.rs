@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use quinn::congestion::{Controller, ControllerFactory, Cubic};
-use quinn::{Connection, IdleTimeout, TransportConfig};
+use quinn::{Connection, EndpointConfig, IdleTimeout, TransportConfig};
 use quinn_proto::RttEstimator;
 
+use crate::Rng;
 use crate::protocol::CloseCode;
 
 /// The size of the send queue, which holds three full datagrams. A fourth datagram pushes out the oldest, which is
@@ -41,13 +42,16 @@ pub(crate) fn transport_config(idle_timeout: Duration) -> TransportConfig {
     config
 }
 
-/// Closes a connection with `code` and `reason`, even if its congestion window is full.
-///
-/// quinn holds a close back while stream data waits for the congestion window, and reads no more of the
-/// acknowledgements that would open the window. This function therefore lifts the window first. Only the close can use
-/// the extra room.
+/// Returns the settings of an endpoint. With a `seed`, QUIC's own random choices are the same in every run.
+pub(super) fn endpoint_config(seed: Option<u64>) -> EndpointConfig {
+    let mut config = EndpointConfig::default();
+    config.rng_seed(seed.map(Rng::new).map(|mut rng| std::array::from_fn(|_| rng.next_u64() as u8)));
+    config
+}
+
+/// Closes a client's connection with `code` and `reason`, even if its congestion window is full.
 pub(crate) fn close(connection: &Connection, code: CloseCode, reason: &str) {
-    PathState::of(connection).is_closing.store(true, Ordering::Relaxed);
+    PathState::of(&*connection.congestion_state()).lift_window();
     connection.close(code.0.into(), reason.as_bytes());
 }
 
@@ -61,11 +65,18 @@ pub(crate) struct PathState {
 }
 
 impl PathState {
-    /// Returns the state of the network path that `connection` is using. A connection that migrates to a new path gets
-    /// a new state.
-    pub(crate) fn of(connection: &Connection) -> Arc<PathState> {
-        let controller = connection.congestion_state().into_any().downcast::<FlooredCubic>();
-        controller.map(|floored| floored.path).unwrap_or_default()
+    /// Returns the state of the network path that has the congestion `controller`. A connection that migrates to a new
+    /// path gets a new state.
+    pub(super) fn of(controller: &dyn Controller) -> Arc<PathState> {
+        let floored = controller.clone_box().into_any().downcast::<FlooredCubic>();
+        floored.map(|floored| floored.path).unwrap_or_default()
+    }
+
+    /// Takes the limit off the congestion window, just before a close. quinn holds a close back while stream data waits
+    /// for the window, and reads no more of the acknowledgements that would open it. Only the close can use the extra
+    /// room.
+    pub(super) fn lift_window(&self) {
+        self.is_closing.store(true, Ordering::Relaxed);
     }
 
     /// Returns how many packets the peer has acknowledged, which the server watches to tell that a client is still

@@ -5,11 +5,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use quinn::Endpoint;
-
 use super::connection_counts::ConnectionPermit;
 use super::{Shared, connection, web};
 use crate::config::Settings;
+use crate::net::quic::Endpoint;
 use crate::net::{self, BrowserCertificates, Identity};
 
 /// At least this many connection attempts may wait for the accept loop, however low `limits.handshakes` is.
@@ -49,12 +48,12 @@ pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
     let limits = &shared.config.settings.limits;
     while let Some(incoming) = endpoint.accept().await {
         let (connections, handshakes) = shared.connection_counts.totals();
-        let is_address_validated = incoming.remote_address_validated();
+        let is_address_validated = incoming.is_address_validated();
         // Under load, a client must first prove its address. A QUIC Retry costs the server no state, and a forged
         // address cannot answer one.
         if handshakes >= limits.retry_above_handshakes && !is_address_validated {
             shared.metrics.retries.inc();
-            let _ = incoming.retry();
+            incoming.retry();
             continue;
         }
         // The permit keeps the connection counted. `claim_address` fails if the address has its limit of connections.
@@ -64,7 +63,7 @@ pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
             shared.metrics.count_drop("connection_limit");
             incoming.refuse();
         } else {
-            tokio::spawn(connection::run(incoming, permit));
+            tokio::spawn(connection::run(Box::new(incoming), permit));
         }
     }
 }

@@ -8,7 +8,6 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use quinn::{StoppedError, VarInt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 
@@ -17,7 +16,8 @@ use super::gate::TokenHold;
 use super::lobby::Placement;
 use super::room::{CloseRequest, Command, Inbound, JoinRequest, Peer, RoomHandle};
 use super::{STUCK_AFTER, Shared};
-use crate::net::{ConnectionSender, Dialect, client_goodbye_of};
+use crate::net::quic::{Connection, Endpoint, SendStream, StreamError};
+use crate::net::{Dialect, client_goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, MAX_DATAGRAM_BYTES};
 use crate::room::Applicant;
 
@@ -31,22 +31,22 @@ pub(super) struct RoomChannels {
     pub(super) close_request: oneshot::Receiver<CloseRequest>,
 }
 
-/// Checks `hello`, hands the connection's sending side to the client's room, and waits until the room has let the
+/// Checks `hello`, hands the connection's sending `stream` to the client's room, and waits until the room has let the
 /// client in. The error says how to close a client that is refused. `permit` counts the connection against the server's
 /// limits, and stops counting it as a handshake once the checks have passed.
 pub(super) async fn admit(
     shared: &Arc<Shared>,
     hello: Hello,
-    connection_sender: ConnectionSender,
+    stream: SendStream,
     permit: &mut ConnectionPermit,
 ) -> Result<RoomChannels, CloseRequest> {
-    let (token, applicant, Placement { room, reservation }) = match check(shared, &hello, &connection_sender) {
+    let (token, applicant, Placement { room, reservation }) = match check(shared, &hello, stream.connection()) {
         Ok(checked) => checked,
-        Err(goodbye) => return Err(CloseRequest::refusal(connection_sender, goodbye)),
+        Err(goodbye) => return Err(CloseRequest::refusal(stream, goodbye)),
     };
     permit.end_handshake();
-    let stream_stopped = connection_sender.stream.stopped();
-    let (peer, inbound, mut close_request) = Peer::new(connection_sender, &shared.config.settings.limits);
+    let stream_stopped = stream.delivered();
+    let (peer, inbound, mut close_request) = Peer::new(stream, &shared.config.settings.limits);
     let request = Box::new(JoinRequest { applicant, reservation, known_levels: hello.levels, peer });
     // The room never waits on a stream, so this task tells the room if the client goes during its download.
     let report_departure = async {
@@ -68,10 +68,10 @@ pub(super) async fn admit(
     Ok(RoomChannels { room_to_wake: room.is_woken_by(role).then_some(room), inbound, close_request })
 }
 
-/// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::stopped`.
-fn why_stopped(stopped: Result<Option<VarInt>, StoppedError>) -> Goodbye {
+/// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::delivered`.
+fn why_stopped(stopped: Result<(), StreamError>) -> Goodbye {
     match stopped {
-        Err(StoppedError::ConnectionLost(error)) => client_goodbye_of(&error),
+        Err(StreamError::ConnectionLost(error)) => client_goodbye_of(&error),
         _ => Goodbye::new(CloseCode::PROTOCOL, "the stream was stopped"),
     }
 }
@@ -92,11 +92,11 @@ async fn until_stuck(shared: &Shared, room: &RoomHandle) {
 fn check<'a>(
     shared: &'a Arc<Shared>,
     hello: &Hello,
-    connection_sender: &ConnectionSender,
+    connection: &Connection,
 ) -> Result<(TokenHold<'a>, Applicant, Placement), Goodbye> {
     // A browser's datagrams start with a WebTransport prefix, which needs space too.
-    let prefix = Dialect::of(&connection_sender.connection).prefix();
-    if connection_sender.connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
+    let prefix = Dialect::of(connection).prefix();
+    if connection.max_datagram_size().is_none_or(|bytes| bytes < MAX_DATAGRAM_BYTES + prefix.len()) {
         let reason = "this server needs QUIC datagrams; offer a max_datagram_frame_size of 1,200 or more";
         return Err(Goodbye::new(CloseCode::PROTOCOL, reason));
     }
@@ -107,6 +107,7 @@ fn check<'a>(
         return Err(Goodbye::new(CloseCode::SHUTDOWN, "the server is shutting down"));
     }
     let (token, applicant) = shared.gate.check(hello, shared.wall.now_s())?;
-    let placement = shared.lobby.place(shared, &applicant, connection_sender.connection.remote_address().ip())?;
+    let placement =
+        shared.lobby.place(shared, &Endpoint::of(connection), &applicant, connection.remote_address().ip())?;
     Ok((token, applicant, placement))
 }

@@ -12,7 +12,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use quinn::{Connection, ConnectionError, Incoming, ReadError, RecvStream, SendStream};
+use quinn::ConnectionError;
+use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -23,42 +24,45 @@ use super::room::{CloseRequest, Inbound, RoomHandle};
 use super::token_bucket::TokenBucket;
 use super::web::WebSession;
 use super::{GOODBYE_PATIENCE, Shared, until};
-use crate::net::{self, ConnectionSender, Dialect, client_goodbye_of, goodbye_of};
+use crate::net::quic::{Connection, DatagramReader, Incoming, RecvStream, SendStream, StreamError};
+use crate::net::{Dialect, client_goodbye_of, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler};
 
 /// How long to wait before reading the stream again, when a client is over its rate of messages.
 const RATE_PAUSE: Duration = Duration::from_millis(10);
 
 /// Serves one connection from its handshake to its close. `permit` is its share of the server's limits on connections.
-pub(super) async fn run(incoming: Incoming, mut permit: ConnectionPermit) {
+pub(super) async fn run(incoming: Box<Incoming>, mut permit: ConnectionPermit) {
     let shared = &Arc::clone(&permit.shared);
     let (limits, address) = (&shared.config.settings.limits, incoming.remote_address());
     let deadline = Instant::now() + Duration::from_secs_f64(limits.hello_s);
-    let connection = match timeout_at(deadline, incoming).await.map_err(|_| ConnectionError::TimedOut).flatten() {
-        Ok(connection) => connection,
-        Err(error) => {
-            shared.metrics.count_drop("handshake");
-            return tracing::debug!(%address, error = ?goodbye_of(&error).reason, "a handshake failed");
-        }
-    };
+    let connection =
+        match timeout_at(deadline, incoming.accept()).await.map_err(|_| ConnectionError::TimedOut).flatten() {
+            Ok(connection) => connection,
+            Err(error) => {
+                shared.metrics.count_drop("handshake");
+                return tracing::debug!(%address, error = ?goodbye_of(&error).reason, "a handshake failed");
+            }
+        };
     let report_refusal = |goodbye: &Goodbye| {
         shared.metrics.count_close(goodbye.code);
         if shared.may_log_about_client() {
             tracing::info!(%address, code = %goodbye.code, reason = ?goodbye.reason, "refused a client");
         }
     };
-    let count_early_datagram = || shared.metrics.count_drop("early");
+    // The transport discards a client's datagrams until the client is in its room.
+    let count_early_datagrams = || shared.metrics.count_drops("early", connection.discarded_datagrams());
     let dialect = Dialect::of(&connection);
     let mut session = None;
     let opened = if permit.claim_address(address.ip()) {
-        let accepting = before_hello_deadline(shared, deadline, accept_stream(shared, &connection, &mut session));
-        discarding_datagrams(&connection, count_early_datagram, accepting).await
+        before_hello_deadline(shared, deadline, accept_stream(shared, &connection, &mut session)).await
     } else {
         Err(Goodbye::new(CloseCode::SERVER_FULL, "too many connections come from this address"))
     };
     let (stream, reading) = match opened {
         Ok(streams) => streams,
         Err(goodbye) => {
+            count_early_datagrams();
             report_refusal(&goodbye);
             return close(&connection, session, CloseRequest::without_a_stream(goodbye)).await;
         }
@@ -69,24 +73,12 @@ pub(super) async fn run(incoming: Incoming, mut permit: ConnectionPermit) {
         stream: reading,
         reassembler: Reassembler::new(limits.message_bytes),
     };
-    let connection_sender = ConnectionSender { connection: connection.clone(), stream };
-    let admitted = match discarding_datagrams(
-        &connection,
-        count_early_datagram,
-        before_hello_deadline(shared, deadline, reader.read_hello()),
-    )
-    .await
-    {
-        Ok(hello) => {
-            discarding_datagrams(
-                &connection,
-                count_early_datagram,
-                admit(shared, hello, connection_sender, &mut permit),
-            )
-            .await
-        }
-        Err(goodbye) => Err(CloseRequest::refusal(connection_sender, goodbye)),
+    let admitted = match before_hello_deadline(shared, deadline, reader.read_hello()).await {
+        // The future is boxed, so that it does not enlarge the task for the rest of the match.
+        Ok(hello) => Box::pin(admit(shared, hello, stream, &mut permit)).await,
+        Err(goodbye) => Err(CloseRequest::refusal(stream, goodbye)),
     };
+    count_early_datagrams();
     let close_request = match admitted {
         Ok(RoomChannels { room_to_wake, inbound, mut close_request }) => tokio::select! {
             biased;
@@ -123,20 +115,20 @@ async fn accept_stream(
 /// Sends the client its goodbye in the way that `close_request` and the client's transport allow, and closes the
 /// connection.
 async fn close(connection: &Connection, session: Option<Box<WebSession>>, close_request: CloseRequest) {
-    match (session, close_request) {
-        (Some(session), close_request) => {
-            discarding_datagrams(connection, || {}, Box::pin(session.close_gracefully(close_request))).await
-        }
-        (None, CloseRequest { connection_sender: Some(connection_sender), last, goodbye }) => {
-            discarding_datagrams(
-                connection,
-                || {},
-                connection_sender.close_gracefully(last, &goodbye, GOODBYE_PATIENCE),
-            )
-            .await
-        }
-        (None, CloseRequest { goodbye, .. }) => net::close(connection, goodbye.code, &goodbye.reason),
+    if let Some(session) = session {
+        return Box::pin(session.close_gracefully(close_request)).await;
     }
+    let CloseRequest { mut stream, mut last, goodbye } = close_request;
+    if let Some(stream) = &mut stream {
+        goodbye.put(&mut last);
+        let deliver = async {
+            stream.write_all(&last).await.ok()?;
+            stream.finish();
+            stream.delivered().await.ok()
+        };
+        let _ = timeout(GOODBYE_PATIENCE, deliver).await;
+    }
+    connection.close(goodbye.code, &goodbye.reason);
 }
 
 /// Runs `step`, and gives up with a goodbye at `deadline`, or when a draining server has closed its last room.
@@ -159,22 +151,6 @@ async fn before_hello_deadline<T>(
     }
 }
 
-/// Runs `step`, and discards the datagrams that arrive meanwhile, calling `count` for each. A datagram that stayed in
-/// QUIC's buffer would keep its whole packet in memory, while counting as only its own bytes.
-async fn discarding_datagrams<T>(connection: &Connection, count: impl Fn(), step: impl Future<Output = T>) -> T {
-    let discard = async {
-        while connection.read_datagram().await.is_ok() {
-            count();
-        }
-        std::future::pending().await
-    };
-    tokio::select! {
-        biased;
-        done = step => done,
-        never = discard => never,
-    }
-}
-
 /// Passes the client's datagrams and stream messages to the `room`, and finally the reason that they ended.
 async fn forward_to_room(
     shared: &Arc<Shared>,
@@ -187,7 +163,13 @@ async fn forward_to_room(
     // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. That task ends
     // with this future.
     let mut task = JoinSet::new();
-    task.spawn(pass_datagrams(Arc::clone(shared), connection.clone(), room.clone(), room_to_wake));
+    task.spawn(pass_datagrams(
+        Arc::clone(shared),
+        connection.read_datagrams(),
+        reader.dialect,
+        room.clone(),
+        room_to_wake,
+    ));
     let datagrams = async {
         let ended = task.join_next().await.and_then(Result::ok);
         ended.unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
@@ -221,27 +203,27 @@ fn rate_limit(shared: &Shared) -> TokenBucket {
 /// framed. Returns the goodbye when the connection ends, or when too many have been dropped.
 async fn pass_datagrams(
     shared: Arc<Shared>,
-    connection: Connection,
+    mut datagrams: DatagramReader,
+    dialect: Dialect,
     room: mpsc::Sender<Inbound>,
     room_to_wake: Option<Arc<RoomHandle>>,
 ) -> Goodbye {
     let limits = &shared.config.settings.limits;
-    let dialect = Dialect::of(&connection);
     let mut rate = rate_limit(&shared);
     let mut faults = TokenBucket::for_faults(limits.faults_per_s, Instant::now());
     loop {
-        let datagram = match connection.read_datagram().await {
-            Ok(datagram) => datagram,
+        let (datagram, arrived) = match datagrams.next().await {
+            Ok(received) => received,
             Err(error) => return client_goodbye_of(&error),
         };
-        let now = Instant::now();
         let fault = if datagram.len() > limits.datagram_bytes + dialect.prefix().len() {
             "oversized"
-        } else if !rate.try_take(now) {
+        } else if !rate.try_take(arrived) {
             "rate"
         } else if let Some(datagram) = dialect.unwrap(datagram).filter(|datagram| is_framed(datagram)) {
             // A full queue is the room's lateness and not the client's fault.
-            room.try_send(Inbound::Messages(datagram, now)).unwrap_or_else(|_| shared.metrics.count_drop("queue_full"));
+            room.try_send(Inbound::Messages(datagram, arrived))
+                .unwrap_or_else(|_| shared.metrics.count_drop("queue_full"));
             if let Some(room) = &room_to_wake {
                 room.announce_message();
             }
@@ -250,7 +232,7 @@ async fn pass_datagrams(
             "malformed"
         };
         shared.metrics.count_drop(fault);
-        if !faults.try_take(now) {
+        if !faults.try_take(arrived) {
             return Goodbye::new(
                 CloseCode::FLOOD,
                 format!("too many datagrams had to be dropped; the last for: {fault}"),
@@ -304,9 +286,9 @@ impl StreamReader {
             if let Some(whole) = self.reassembler.next()? {
                 return Ok(Bytes::copy_from_slice(whole));
             }
-            match self.stream.read_chunk(usize::MAX, true).await {
-                Ok(Some(chunk)) => self.reassembler.push(&chunk.bytes),
-                Err(ReadError::ConnectionLost(error)) => return Err(client_goodbye_of(&error)),
+            match self.stream.read_chunk().await {
+                Ok(Some(chunk)) => self.reassembler.push(&chunk),
+                Err(StreamError::ConnectionLost(error)) => return Err(client_goodbye_of(&error)),
                 // A browser finishes or resets a session's streams as its page goes.
                 _ if self.dialect == Dialect::Web => {
                     return Err(Box::pin(WebSession::close_when_silent(&self.connection)).await);

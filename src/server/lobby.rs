@@ -15,6 +15,7 @@ use super::connection_counts::address_group;
 use super::room::{self, Reservation, RoomHandle};
 use crate::config::{RoomKind, suggest};
 use crate::lock;
+use crate::net::quic::Endpoint;
 use crate::protocol::{CloseCode, Goodbye, Role, text};
 use crate::room::Applicant;
 
@@ -69,6 +70,7 @@ impl Lobby {
     pub(super) fn place(
         &self,
         shared: &Arc<Shared>,
+        endpoint: &Endpoint,
         applicant: &Applicant,
         from: IpAddr,
     ) -> Result<Placement, Goodbye> {
@@ -101,7 +103,7 @@ impl Lobby {
             // The room is full, but the token's account may already hold one of its slots.
             (None, Some(room)) if applicant.is_authenticated => Ok(Placement { room, reservation: None }),
             (None, Some(_)) => Err(applicant.refusal()),
-            (None, None) => directory.open(shared, kind, name, applicant, from),
+            (None, None) => directory.open(shared, endpoint, kind, name, applicant, from),
         }
     }
 }
@@ -136,6 +138,7 @@ impl Directory {
     fn open(
         &mut self,
         shared: &Arc<Shared>,
+        endpoint: &Endpoint,
         kind: &Arc<RoomKind>,
         name: Option<&str>,
         first: &Applicant,
@@ -157,7 +160,7 @@ impl Directory {
         let anonymous_opener = (!first.is_authenticated).then(|| address_group(from));
         self.rooms
             .insert(Arc::clone(&room.name), Listing { room: Arc::clone(&room), number: self.opened, anonymous_opener });
-        tokio::spawn(room::run(Arc::clone(shared), room, commands, self.opened));
+        tokio::spawn(room::run(Arc::clone(shared), endpoint.clone(), room, commands));
         Ok(reservation.into())
     }
 

@@ -37,6 +37,7 @@ pub(crate) struct Metrics {
     matches_ended: Counter,
     pub(super) tick_time: Histogram,
     pub(super) tick_lateness: Histogram,
+    pub(super) send_delay: Histogram,
     pub(super) skipped_ticks: Counter,
     pub(super) client_ticks: Counter,
     pub(super) rtt: Histogram,
@@ -94,6 +95,12 @@ impl Metrics {
                 r,
                 "tick_lateness_seconds",
                 "How long after its time a room's tick began",
+                tick_histogram(),
+            ),
+            send_delay: register(
+                r,
+                "send_delay_seconds",
+                "How long after its time the last packet of a room's tick left",
                 tick_histogram(),
             ),
             skipped_ticks: register(r, "skipped_ticks", "Ticks that rooms skipped after a stall", Counter::default()),
@@ -186,7 +193,12 @@ impl Metrics {
 
     /// Counts a connection or a message that was dropped for `reason`.
     pub(super) fn count_drop(&self, reason: &'static str) {
-        self.drops.get(reason).inc();
+        self.count_drops(reason, 1);
+    }
+
+    /// Counts `amount` messages that were dropped for `reason`.
+    pub(super) fn count_drops(&self, reason: &'static str, amount: u64) {
+        self.drops.get(reason).inc_by(amount);
     }
 
     /// Counts a client that was refused or disconnected with `code`.

@@ -55,7 +55,7 @@ use self::metrics::Metrics;
 use self::pacer::DownloadPacer;
 #[cfg(test)]
 pub(crate) use self::room::Command;
-use self::room::RoomHandle;
+use self::room::{Phases, RoomHandle};
 pub(crate) use self::service::{Platform, Service, runtime};
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::state::entries_of_state_file;
@@ -109,6 +109,8 @@ pub(crate) struct Shared {
     archive: Option<Archive>,
     /// When the server started. An *uptime* is a time since this instant.
     started: Instant,
+    /// The offsets within a tick at which the rooms run.
+    phases: Phases,
     /// The number of each room's first tick.
     first_tick: Tick,
     pub(crate) entropy: Entropy,

@@ -11,7 +11,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use quinn::Endpoint;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
@@ -22,12 +21,14 @@ use super::gate::Gate;
 use super::lobby::Lobby;
 use super::metrics::Metrics;
 use super::pacer::DownloadPacer;
+use super::room::Phases;
 use super::state::State;
 use super::token_bucket::TokenBucket;
 use super::{GOODBYE_PATIENCE, Shared, accept, until};
 use crate::config::{Config, Secrets};
 use crate::mode::GroundTruths;
-use crate::net::{self, BrowserCertificates, Identity, Socket, WallClock};
+use crate::net::quic::{Endpoint, ServerSocket, Timer};
+use crate::net::{BrowserCertificates, Identity, WallClock};
 use crate::output::{JsonLine, JsonLinesWriter, Results, Webhook, WhenFull};
 use crate::protocol::CloseCode;
 use crate::recording::{Archive, Limits};
@@ -40,7 +41,7 @@ const ENDPOINT_CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// The socket, clock and randomness that a server runs on, which are either real or simulated.
 pub(crate) struct Platform {
-    pub(crate) socket: Socket,
+    pub(crate) socket: Arc<dyn ServerSocket>,
     pub(crate) wall: WallClock,
     /// If set, the seed that makes every random choice the same in each run.
     pub(crate) seed: Option<u64>,
@@ -50,7 +51,7 @@ pub(crate) struct Platform {
 
 impl Platform {
     /// Returns a platform with the system's clock and randomness.
-    pub(crate) fn real(socket: Socket) -> Platform {
+    pub(crate) fn real(socket: Arc<dyn ServerSocket>) -> Platform {
         Platform { socket, wall: WallClock::Real, seed: None, first_tick: Tick(0) }
     }
 }
@@ -61,7 +62,8 @@ pub(crate) struct Service {
     /// The state that all of the server's tasks share.
     pub(crate) shared: Arc<Shared>,
     endpoint: Endpoint,
-    accept_task: JoinHandle<()>,
+    /// The task that reads the socket and wakes the rooms.
+    transport_task: JoinHandle<()>,
 }
 
 impl Service {
@@ -98,8 +100,7 @@ impl Service {
             }
         }
         let server_config = accept::server_config(settings, &identity, browser_certificates.as_ref())?;
-        let endpoint =
-            net::endpoint(platform.socket, Some(server_config), platform.seed).map_err(|error| error.to_string())?;
+        let is_timer_precise = settings.server.precise_timer && !platform.wall.is_virtual();
         let webhook = settings.webhook.url.clone().zip(secrets.webhook.as_ref()).map(|(url, secret)| {
             Webhook::start(url, secret, settings.webhook.clone(), spool, metrics.lost_writes("webhook"))
                 .map_err(|error| error.to_string())
@@ -112,6 +113,7 @@ impl Service {
             truths: platform.wall.is_virtual().then(GroundTruths::default),
             wall: platform.wall,
             started: now,
+            phases: Phases::default(),
             first_tick: platform.first_tick,
             entropy: Entropy::new(platform.seed),
             pacer: DownloadPacer::new(settings.limits.download_mb_per_s * 1e6, now),
@@ -131,8 +133,10 @@ impl Service {
             shots,
             archive,
         });
-        let accept_task = tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
-        Ok(Service { shared, endpoint, accept_task })
+        let timer = if is_timer_precise { Timer::precise() } else { Timer::portable() };
+        let (endpoint, transport_task) = Endpoint::start(platform.socket, server_config, platform.seed, timer);
+        tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
+        Ok(Service { shared, endpoint, transport_task })
     }
 
     /// Returns the UDP address that the server listens on.
@@ -147,9 +151,8 @@ impl Service {
         shared.begin_drain(grace);
         let _ = timeout(grace + GOODBYE_PATIENCE, until(|| shared.lobby.rooms().is_empty())).await;
         let _ = timeout(GOODBYE_PATIENCE, until(|| shared.connection_counts.connections() == 0)).await;
-        self.accept_task.abort();
-        self.endpoint.close(CloseCode::SHUTDOWN.0.into(), b"the server is shutting down");
-        let _ = timeout(ENDPOINT_CLOSE_TIMEOUT, self.endpoint.wait_idle()).await;
+        self.endpoint.close(CloseCode::SHUTDOWN, "the server is shutting down");
+        let _ = timeout(ENDPOINT_CLOSE_TIMEOUT, self.transport_task).await;
         until(|| !shared.results.is_awaiting()).await;
         // These calls block on their writer threads, which is harmless because no room is left.
         let deadline = std::time::Instant::now() + FILE_FLUSH_TIMEOUT;

@@ -18,6 +18,7 @@ use super::admin::Admin;
 use super::{Platform, Service, Shared, runtime, until};
 use crate::client::{Join, Trust, TrustError};
 use crate::config::{Config, Secrets};
+use crate::net::quic::SocketAdapter;
 use crate::net::{self, Identity, ImpairedSocket, SharedImpairment};
 use crate::output::{MAX_HOST_RESULTS, MatchResult};
 
@@ -220,10 +221,14 @@ fn start_service(
         .refuse_keys_ignored_at_start(&config.given)
         .map_err(|error| StartError::Config(error.to_string()))?;
     let (listen, admin) = (config.settings.server.listen, config.settings.server.admin);
-    let mut socket = net::bind_server(listen).map_err(|error| StartError::Listen(listen, error))?;
-    if let Some(links) = links {
-        socket = ImpairedSocket::with_shared_link(socket, links, RandomState::new().hash_one(0));
-    }
+    let socket = match links {
+        None => net::bind_server(listen),
+        Some(links) => net::bind(listen).map(|socket| {
+            let impaired = ImpairedSocket::with_shared_link(socket, links, RandomState::new().hash_one(0));
+            Arc::new(SocketAdapter::new(impaired)) as _
+        }),
+    };
+    let socket = socket.map_err(|error| StartError::Listen(listen, error))?;
     let listener =
         admin.map(|admin| Admin::bind(admin).map_err(|error| StartError::Admin(admin, error))).transpose()?;
     let admin_address = listener.as_ref().map(std::net::TcpListener::local_addr).transpose()?;

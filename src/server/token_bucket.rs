@@ -31,7 +31,7 @@ impl TokenBucket {
     /// the bucket has no whole token.
     pub(super) fn try_take(&mut self, now: Instant) -> bool {
         let elapsed = now.duration_since(self.refilled_at);
-        self.refilled_at = now;
+        self.refilled_at = self.refilled_at.max(now);
         self.tokens = (self.tokens + elapsed.as_secs_f64() * self.refill_per_s).min(self.capacity);
         let has_token = self.tokens >= 1.0;
         if has_token {

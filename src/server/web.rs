@@ -7,8 +7,7 @@
 
 use std::time::Duration;
 
-use quinn::{Connection, RecvStream, SendStream};
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use web_transport_proto::http::{StatusCode, header};
@@ -17,6 +16,7 @@ use web_transport_proto::{Capsule, ConnectRequest, ConnectResponse, Frame, Http3
 use super::GOODBYE_PATIENCE;
 use super::room::CloseRequest;
 use crate::config;
+use crate::net::quic::{Connection, RecvStream, SendStream};
 use crate::net::{self, client_goodbye_of};
 use crate::protocol::{CloseCode, Goodbye};
 
@@ -56,7 +56,7 @@ impl WebSession {
         };
         // The request needs one more stream. The limit is raised first, so that it travels with the settings, which a
         // browser waits for before it sends any request.
-        connection.set_max_concurrent_bi_streams((u32::from(settings.limits.streams) + 1).into());
+        connection.set_max_concurrent_bi_streams(u32::from(settings.limits.streams) + 1);
         let mut control = connection.open_uni().await.map_err(|error| protocol_error(&error))?;
         let mut http_settings = Settings::default();
         http_settings.enable_webtransport(1);
@@ -71,8 +71,8 @@ impl WebSession {
         let status = if is_allowed { StatusCode::OK } else { StatusCode::FORBIDDEN };
         ConnectResponse::new(status).write(&mut response_stream).await.map_err(|error| protocol_error(&error))?;
         if !is_allowed {
-            let _ = response_stream.finish();
-            let _ = timeout(CAPSULE_TIMEOUT, response_stream.stopped()).await;
+            response_stream.finish();
+            let _ = timeout(CAPSULE_TIMEOUT, response_stream.delivered()).await;
             let reason = format!("web.origins does not list {}", origin.unwrap_or("a request with no origin"));
             return Err(Goodbye::new(CloseCode::ORIGIN, reason));
         }
@@ -104,7 +104,7 @@ impl WebSession {
                 return client_goodbye_of(&error);
             }
             if connection.stats().frame_rx.datagram == datagrams_before {
-                net::close(connection, H3_NO_ERROR, "");
+                connection.close(H3_NO_ERROR, "");
             }
         }
     }
@@ -117,29 +117,26 @@ impl WebSession {
     }
 
     /// Sends the encoded messages `last` and then `goodbye` on the game's reliable stream, and closes the session. If
-    /// `connection_sender` is `None`, that stream is unusable, and only the capsule carries the goodbye.
+    /// `stream` is `None`, that stream is unusable, and only the capsule carries the goodbye.
     ///
     /// When a session closes, the browser discards whatever the page has not read. The server therefore waits for the
     /// page to read the goodbye and close the session itself, and sends the closing capsule in case the page does not.
-    pub(super) async fn close_gracefully(
-        mut self,
-        CloseRequest { mut connection_sender, mut last, goodbye }: CloseRequest,
-    ) {
-        if let Some(connection_sender) = &mut connection_sender {
+    pub(super) async fn close_gracefully(mut self, CloseRequest { mut stream, mut last, goodbye }: CloseRequest) {
+        if let Some(stream) = &mut stream {
             goodbye.put(&mut last);
             let send_goodbye = async {
-                connection_sender.stream.write_all(&last).await.ok()?;
+                stream.write_all(&last).await.ok()?;
                 Some(self.connection.closed().await)
             };
             let _ = timeout(GOODBYE_PATIENCE - CAPSULE_TIMEOUT, send_goodbye).await;
         }
         let close = async {
             self.response_stream.write_all(&close_session_frame(&goodbye)).await.ok()?;
-            self.response_stream.finish().ok()?;
-            self.response_stream.stopped().await.ok()
+            self.response_stream.finish();
+            self.response_stream.delivered().await.ok()
         };
         let _ = timeout(CAPSULE_TIMEOUT, close).await;
-        net::close(&self.connection, H3_NO_ERROR, &goodbye.reason);
+        self.connection.close(H3_NO_ERROR, &goodbye.reason);
     }
 }
 
@@ -175,6 +172,6 @@ async fn watch_request_stream(connection: Connection, stream: RecvStream) -> Goo
             }
         }
     };
-    net::close(&connection, H3_NO_ERROR, "");
+    connection.close(H3_NO_ERROR, "");
     goodbye
 }

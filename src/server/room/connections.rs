@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
+use crate::net::quic::{Connection, Endpoint, Schedule};
 use crate::protocol::{CloseCode, Goodbye, PlayerId, Role};
 use crate::room::{ArrivalId, DownloadLink, RoomMachine};
 use crate::server::Shared;
@@ -42,6 +43,7 @@ struct ArrivalSlot {
 /// The connections of one room. The room's own bots have none.
 pub(super) struct Connections {
     shared: Arc<Shared>,
+    endpoint: Endpoint,
     members: BTreeMap<PlayerId, MemberSlot>,
     arrivals: BTreeMap<ArrivalId, ArrivalSlot>,
     /// The buffer in which the outgoing datagrams are built.
@@ -49,8 +51,14 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub(super) fn new(shared: Arc<Shared>) -> Connections {
-        Connections { shared, members: BTreeMap::new(), arrivals: BTreeMap::new(), packer: DatagramPacker::default() }
+    pub(super) fn new(shared: Arc<Shared>, endpoint: Endpoint) -> Connections {
+        Connections {
+            shared,
+            endpoint,
+            members: BTreeMap::new(),
+            arrivals: BTreeMap::new(),
+            packer: DatagramPacker::default(),
+        }
     }
 
     /// Keeps the connection of an arrival until the room admits or refuses that arrival.
@@ -133,6 +141,27 @@ impl Connections {
         }
     }
 
+    /// Iterates over the QUIC connections of the members.
+    fn member_connections(&self) -> impl Iterator<Item = &Connection> + Clone {
+        self.members.values().filter_map(|slot| slot.peer.as_ref()).map(Peer::connection)
+    }
+
+    /// Has the members' packets decrypted, and waits until their connections' tasks have checked the datagrams and put
+    /// them in the members' channels.
+    pub(super) async fn fetch_packets(&mut self) {
+        self.endpoint.receive_for(self.member_connections()).await;
+    }
+
+    /// Chooses when the transport reads and sends each member's packets. A spectator's packets are never urgent.
+    pub(super) fn update_schedules(&mut self, room: &RoomMachine) {
+        let receives_between_ticks = room.receives_between_ticks();
+        for (id, peer) in connected(&mut self.members) {
+            let is_player = || room.members().get(id).is_some_and(|member| member.player.role == Role::Player);
+            let is_urgent = receives_between_ticks && is_player();
+            peer.set_schedule(if is_urgent { Schedule::EachTickWithPromptReads } else { Schedule::EachTick });
+        }
+    }
+
     /// Tells `room` the state of each member's path. Once a second, adds each member's figures to the metrics too.
     pub(super) fn measure_links(&mut self, room: &mut RoomMachine) {
         let metrics = &self.shared.metrics;
@@ -168,7 +197,7 @@ impl Connections {
                     Err(_) => break,
                 };
                 received_bytes += messages.len();
-                peer.heard_at = arrived;
+                peer.heard_at = peer.heard_at.max(arrived);
                 if room.handle_messages(id, &messages, self.shared.uptime_at(arrived)).is_err() {
                     self.shared.metrics.count_drop("malformed");
                     if !peer.faults.try_take(now) {
@@ -231,6 +260,8 @@ impl Connections {
         }
         shared.metrics.sent_bytes.inc_by(sent_bytes as u64);
         shared.metrics.client_ticks.inc_by(clients);
+        self.endpoint.send_for(self.member_connections());
+        shared.metrics.send_delay.observe(due.elapsed().as_secs_f64());
         for (id, goodbye) in too_slow {
             room.handle_leave(id, goodbye);
         }
@@ -241,12 +272,15 @@ impl Connections {
         let metrics = &self.shared.metrics;
         let last_tick = room.now();
         let mut sent_bytes = 0;
+        let mut recipients = Vec::new();
         for (id, peer) in connected(&mut self.members) {
             if let Some(messages) = room.poll_datagram(id) {
                 sent_bytes += peer.send_between_ticks(messages, last_tick, &mut self.packer, metrics);
+                recipients.push(peer.connection());
             }
         }
         metrics.sent_bytes.inc_by(sent_bytes as u64);
+        self.endpoint.send_for(recipients.into_iter());
     }
 }
 

@@ -6,10 +6,10 @@
 
 use std::sync::Arc;
 
-use quinn::Connection;
 use tokio::time::Instant;
 
 use crate::net::PathState;
+use crate::net::quic::Connection;
 
 /// Tracks the count of acknowledged packets of one connection.
 pub(super) struct Liveness {
@@ -23,13 +23,13 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub(super) fn new(connection: &Connection) -> Liveness {
-        Liveness { path: PathState::of(connection), last_count: 0, changed_at: Instant::now() }
+        Liveness { path: connection.path(), last_count: 0, changed_at: Instant::now() }
     }
 
     /// Looks up the connection's network path again. A client that changes its address gets a new path with a new
     /// count, and the old path's count stops. So the room calls this method when the path seems to have stalled.
     pub(super) fn refresh_path(&mut self, connection: &Connection) {
-        self.path = PathState::of(connection);
+        self.path = connection.path();
     }
 
     /// Returns how many packets have been acknowledged on the path.

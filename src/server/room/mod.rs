@@ -9,6 +9,7 @@ mod handle;
 mod liveness;
 mod misses;
 mod peer;
+mod phase;
 mod reports;
 mod rotation;
 mod runner;
@@ -16,4 +17,5 @@ mod throttle;
 
 pub(crate) use self::handle::{Command, JoinRequest, Reservation, RoomHandle};
 pub(crate) use self::peer::{CloseRequest, Inbound, Peer};
+pub(super) use self::phase::Phases;
 pub(super) use self::runner::run;

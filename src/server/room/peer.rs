@@ -19,7 +19,8 @@ use super::misses::MissCounter;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::Link;
-use crate::net::{ConnectionSender, Dialect};
+use crate::net::Dialect;
+use crate::net::quic::{Connection, Schedule, SendStream};
 use crate::protocol::{CloseCode, Goodbye, MAX_DATAGRAM_BYTES, MODE_DATAGRAM_BYTES, put_message, tag};
 use crate::room::Transmit;
 use crate::server::metrics::Metrics;
@@ -42,8 +43,8 @@ pub(crate) enum Inbound {
 
 /// A connection on its way back to the connection task, to be closed.
 pub(crate) struct CloseRequest {
-    /// The connection's sending side, or `None` if the goodbye cannot be written on the stream.
-    pub(crate) connection_sender: Option<ConnectionSender>,
+    /// The connection's sending stream, or `None` if the goodbye cannot be written on the stream.
+    pub(crate) stream: Option<SendStream>,
     /// The stream bytes that must be sent before the goodbye.
     pub(crate) last: Vec<u8>,
     pub(crate) goodbye: Goodbye,
@@ -57,20 +58,21 @@ impl CloseRequest {
 
     /// Returns a request that only closes the connection.
     pub(crate) fn without_a_stream(goodbye: Goodbye) -> CloseRequest {
-        CloseRequest { connection_sender: None, last: Vec::new(), goodbye }
+        CloseRequest { stream: None, last: Vec::new(), goodbye }
     }
 
     /// Returns a request that writes `goodbye` on the stream before the close.
-    pub(crate) fn refusal(connection_sender: ConnectionSender, goodbye: Goodbye) -> CloseRequest {
-        CloseRequest { connection_sender: Some(connection_sender), last: Vec::new(), goodbye }
+    pub(crate) fn refusal(stream: SendStream, goodbye: Goodbye) -> CloseRequest {
+        CloseRequest { stream: Some(stream), last: Vec::new(), goodbye }
     }
 }
 
 /// The room's side of one connection: its sending half, its channels, and the measurements of its path.
 pub(crate) struct Peer {
-    connection_sender: ConnectionSender,
+    stream: SendStream,
     /// Whether the connection is plain QUIC, or WebTransport, whose datagrams need a prefix.
     dialect: Dialect,
+    schedule: Schedule,
     pub(super) inbound: mpsc::Receiver<Inbound>,
     close_request: oneshot::Sender<CloseRequest>,
     /// The client's allowance of messages that do not decode.
@@ -93,19 +95,20 @@ pub(crate) struct Peer {
 }
 
 impl Peer {
-    /// Returns the peer for `connection_sender`, and the connection task's ends of the peer's two channels.
+    /// Returns the peer for `stream`, and the connection task's ends of the peer's two channels.
     pub(crate) fn new(
-        connection_sender: ConnectionSender,
+        stream: SendStream,
         limits: &Limits,
     ) -> (Peer, mpsc::Sender<Inbound>, oneshot::Receiver<CloseRequest>) {
         let (inbound_sender, inbound) = mpsc::channel(INBOUND_CAPACITY);
         let (close_request, close_receiver) = oneshot::channel();
         let now = Instant::now();
         let peer = Peer {
-            liveness: Liveness::new(&connection_sender.connection),
-            misses: MissCounter::new(connection_sender.connection.rtt()),
-            dialect: Dialect::of(&connection_sender.connection),
-            connection_sender,
+            liveness: Liveness::new(stream.connection()),
+            misses: MissCounter::new(stream.connection().rtt()),
+            dialect: Dialect::of(stream.connection()),
+            stream,
+            schedule: Schedule::Immediate,
             inbound,
             close_request,
             faults: TokenBucket::for_faults(limits.faults_per_s, now),
@@ -135,10 +138,10 @@ impl Peer {
     pub(super) fn measure_link(&mut self, tick: Tick) -> Link {
         let rtt = self.rtt();
         if self.misses.is_path_stalled() {
-            self.liveness.refresh_path(&self.connection_sender.connection);
+            self.liveness.refresh_path(self.stream.connection());
         }
         if tick.0.is_multiple_of(REVIEW_TICKS) {
-            let path = self.connection_sender.connection.stats().path;
+            let path = self.connection().stats().path;
             let newly_sent = path.sent_packets.saturating_sub(self.sent_packets);
             let newly_lost = path.lost_packets.saturating_sub(self.lost_packets);
             self.sent_packets = path.sent_packets;
@@ -154,18 +157,30 @@ impl Peer {
         }
     }
 
+    pub(super) fn connection(&self) -> &Connection {
+        self.stream.connection()
+    }
+
+    /// Changes when the connection's packets are read and sent.
+    pub(super) fn set_schedule(&mut self, schedule: Schedule) {
+        if std::mem::replace(&mut self.schedule, schedule) != schedule {
+            self.connection().set_schedule(schedule);
+        }
+    }
+
     pub(super) fn rtt(&self) -> Duration {
-        self.connection_sender.connection.rtt()
+        self.connection().rtt()
     }
 
     pub(super) fn address(&self) -> std::net::SocketAddr {
-        self.connection_sender.connection.remote_address()
+        self.connection().remote_address()
     }
 
     /// Moves as many bytes from `stream` to the connection as it takes at the time `now`. Returns how
     /// many bytes that was.
     pub(super) fn flush(&mut self, stream: &mut Vec<u8>, now: Instant) -> usize {
-        let written = self.connection_sender.flush(stream);
+        let written = if stream.is_empty() { 0 } else { self.stream.write_now(stream) };
+        stream.drain(..written);
         if written > 0 || stream.is_empty() {
             self.flowed_at = now;
         }
@@ -207,13 +222,13 @@ impl Peer {
 
     /// Hands `datagram` to QUIC, and returns how many bytes QUIC took.
     fn send_datagram(&self, datagram: Bytes, metrics: &Metrics) -> usize {
-        let (connection, bytes) = (&self.connection_sender.connection, datagram.len());
-        // If the queue is full, this datagram pushes the oldest one out.
-        if connection.datagram_send_buffer_space() < bytes {
+        let bytes = datagram.len();
+        // A failed connection shows up in its own task.
+        let Ok(has_displaced_another) = self.connection().send_datagram(datagram) else { return 0 };
+        if has_displaced_another {
             metrics.count_drop("congested");
         }
-        // A failed connection shows up in its own task.
-        connection.send_datagram(datagram).map_or(0, |()| bytes)
+        bytes
     }
 
     /// Returns whether bytes have been waiting for the stream, and none has been taken, for longer than the limit.
@@ -237,9 +252,9 @@ impl Peer {
 
     /// Hands the connection back to the connection task, which writes `last` and `goodbye` on the stream and then
     /// closes it.
-    pub(super) fn close(self, last: Vec<u8>, goodbye: Goodbye) {
-        let _ =
-            self.close_request.send(CloseRequest { connection_sender: Some(self.connection_sender), last, goodbye });
+    pub(super) fn close(mut self, last: Vec<u8>, goodbye: Goodbye) {
+        self.set_schedule(Schedule::Immediate);
+        let _ = self.close_request.send(CloseRequest { stream: Some(self.stream), last, goodbye });
     }
 
     /// Has the connection's task close the connection with `goodbye`, and write nothing more on the stream.

@@ -18,8 +18,10 @@ use tokio::time::{Instant, sleep};
 
 use super::connections::Connections;
 use super::handle::{Command, JoinRequest, RoomHandle};
+use super::phase::Phase;
 use super::reports;
-use crate::net::{Timer, rfc3339};
+use crate::net::quic::Endpoint;
+use crate::net::rfc3339;
 use crate::protocol::{CloseCode, EndReason, Goodbye, LevelPiece, RejoinKey, Role};
 use crate::recording::Recorder;
 use crate::room::{
@@ -40,8 +42,6 @@ const DOWNLOAD_INTERVAL: Duration = Duration::from_millis(2);
 /// flood multiplies the datagrams that the room sends.
 const PROMPT_WAKES_PER_TICK: usize = 4;
 const MESSAGE_BATCH_INTERVAL: Duration = Duration::from_millis(4);
-/// The fractional part of the golden ratio. Its multiples spread any number of rooms evenly over the length of a tick.
-const PHASE_STEP: f64 = 0.618_033_988_749_895;
 
 /// Everything that one room's task owns.
 struct Runner {
@@ -52,32 +52,34 @@ struct Runner {
     connections: Connections,
     /// The file of the current match, if the match is being recorded.
     recorder: Option<Recorder>,
-    /// When the room's first tick is due.
-    opened: Instant,
+    /// The room's offset within the server's ticks.
+    phase: Phase,
+    /// The number of the server's tick at which the room opened.
+    opened: Tick,
 }
 
-/// Runs a room until it closes. `number` counts the rooms that the server has opened, and sets this room's phase, which
-/// is the offset of its ticks from other rooms' ticks.
-pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: mpsc::Receiver<Command>, number: u64) {
+/// Runs a room until it closes.
+pub(crate) async fn run(
+    shared: Arc<Shared>,
+    endpoint: Endpoint,
+    handle: Arc<RoomHandle>,
+    commands: mpsc::Receiver<Command>,
+) {
     let span = tracing::info_span!("room", room = %handle.name);
-    let is_precise = shared.config.settings.server.precise_timer && !shared.wall.is_virtual();
-    let timer = if is_precise { Timer::precise() } else { Timer::Portable };
-    let mut runner = span.in_scope(|| Runner::new(shared, handle, commands, number));
+    let mut runner = span.in_scope(|| Runner::new(shared, endpoint.clone(), handle, commands));
     let mut ticks = 0;
     let goodbye = loop {
         if let Some(goodbye) = runner.room.closing_goodbye() {
             break goodbye.clone();
         }
-        let due = runner.opened + Tick(ticks).elapsed();
-        while runner.room.arrivals().next().is_some() && Instant::now() + 2 * DOWNLOAD_INTERVAL < due {
-            sleep(DOWNLOAD_INTERVAL).await;
-            runner.connections.send_levels(&mut runner.room, Instant::now());
-        }
+        let due = runner.due(ticks);
+        let next_due = runner.due(ticks + 1);
         tokio::select! {
             biased;
-            () = timer.sleep_until(due) => {}
-            () = runner.receive_between_ticks(&span) => continue,
+            () = endpoint.wait_for_tick(due, Some(next_due)) => {}
+            () = runner.work_between_ticks(due, &span) => continue,
         }
+        runner.connections.fetch_packets().await;
         let _in_room = span.enter();
         ticks = runner.skip_a_stall(ticks);
         runner.close_on_panic(|runner| runner.tick(ticks));
@@ -88,13 +90,22 @@ pub(crate) async fn run(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: 
 
 impl Runner {
     /// Opens the room machine, and schedules its first tick for the server's next tick plus the room's phase.
-    fn new(shared: Arc<Shared>, handle: Arc<RoomHandle>, commands: mpsc::Receiver<Command>, number: u64) -> Runner {
-        let phase = Tick(1).elapsed().mul_f64((number as f64 * PHASE_STEP).fract());
+    fn new(
+        shared: Arc<Shared>,
+        endpoint: Endpoint,
+        handle: Arc<RoomHandle>,
+        commands: mpsc::Receiver<Command>,
+    ) -> Runner {
+        let phase = shared.phases.choose(handle.kind.blueprint.max_players);
         let uptime = shared.started.elapsed();
-        let opened = shared.started + Tick(whole_ticks(uptime) + 1).elapsed() + phase;
+        let opened = Tick(whole_ticks(uptime) + 1);
+        let first_due = shared.started + opened.elapsed() + phase.offset();
         // Every room numbers its ticks from `first_tick`, whenever the room opens.
-        let first =
-            TickTime { tick: shared.first_tick, due: shared.uptime_at(opened), wall_us: shared.wall.at_us(opened) };
+        let first = TickTime {
+            tick: shared.first_tick,
+            due: shared.uptime_at(first_due),
+            wall_us: shared.wall.at_us(first_due),
+        };
         let seed = u64::from_le_bytes(shared.entropy.unique());
         let for_entropy = Arc::clone(&shared);
         let fill_random = move |bytes: &mut [u8]| bytes.fill_with(|| for_entropy.entropy.unique::<1>()[0]);
@@ -103,8 +114,24 @@ impl Runner {
         // state.
         room.live.out.ground_truth = shared.truths.as_ref().map(|truths| truths.for_room(&handle.name));
         handle.note_tick(uptime, false);
-        let connections = Connections::new(Arc::clone(&shared));
-        Runner { shared, handle, commands, room, connections, recorder: None, opened }
+        let connections = Connections::new(Arc::clone(&shared), endpoint);
+        Runner { shared, handle, commands, room, connections, recorder: None, phase, opened }
+    }
+
+    /// Returns when the tick that comes `ticks` after the room's first is due. Rooms of one phase get exactly the same
+    /// times, and so share their wake-ups.
+    fn due(&self, ticks: u64) -> Instant {
+        self.shared.started + (self.opened + ticks).elapsed() + self.phase.offset()
+    }
+
+    /// Does the work that cannot wait for the tick that is `due`: feeding downloads, and passing messages to a mode that
+    /// wants them at once. Returns only if the room has closed. `span` is the room's context in the log.
+    async fn work_between_ticks(&mut self, due: Instant, span: &tracing::Span) {
+        while self.room.arrivals().next().is_some() && Instant::now() + 2 * DOWNLOAD_INTERVAL < due {
+            sleep(DOWNLOAD_INTERVAL).await;
+            self.connections.send_levels(&mut self.room, Instant::now());
+        }
+        self.receive_between_ticks(span).await;
     }
 
     /// Calls `run_mode`, and closes the room if the mode panics.
@@ -141,7 +168,7 @@ impl Runner {
 
     /// Runs the tick that comes `ticks` after the room's first.
     fn tick(&mut self, ticks: u64) {
-        let due = self.opened + Tick(ticks).elapsed();
+        let due = self.due(ticks);
         let began = Instant::now();
         self.room.begin_tick(TickTime {
             tick: self.shared.first_tick + ticks,
@@ -167,6 +194,7 @@ impl Runner {
         reports::log_shots_and_counts(&mut self.room, &self.handle.name, &self.shared, due);
         self.carry_out_events();
 
+        self.connections.update_schedules(&self.room);
         self.connections.send(&mut self.room, due);
         self.carry_out_events();
         self.room.end_tick();
@@ -192,7 +220,7 @@ impl Runner {
     /// Tick numbers then jump, so that they keep to the clock that every client has measured.
     fn skip_a_stall(&mut self, ticks: u64) -> u64 {
         let now = Instant::now();
-        let present = whole_ticks(now.duration_since(self.opened));
+        let present = whole_ticks(now.duration_since(self.due(0)));
         if present <= ticks + MAX_CATCH_UP_TICKS {
             return ticks;
         }

@@ -45,7 +45,7 @@ pub(super) async fn dial_tuned(
     transport.initial_mtu(1400).datagram_send_buffer_size(64 * 1024).keep_alive_interval(Some(Duration::from_secs(1)));
     let mut config = trust.client_config().unwrap();
     config.transport_config(Arc::new(transport));
-    let endpoint = net::endpoint(socket, None, None).unwrap();
+    let endpoint = net::endpoint(socket, None).unwrap();
     endpoint.connect_with(config, SimServer::ADDRESS, "localhost").unwrap().await.map_err(|error| goodbye_of(&error))
 }
 
