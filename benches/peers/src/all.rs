@@ -6,79 +6,35 @@
 
 use std::path::PathBuf;
 use std::slice;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::{Parser, value_parser};
-use serde::Serialize;
 
+use crate::arguments::parse_args;
 use crate::measure::Cost;
 use crate::plot::{self, Panel};
-use crate::report::{Format, Row, median};
+use crate::report::{Format, Ratio};
 use crate::server::{self, Clients, Load, Outcome, ROOT};
-use crate::{frames, mirrors, rays, rewind, rollback, rollback_depth, transport};
+use crate::{costs, frames, mirrors, rays, rewind, rollback, rollback_depth, transport};
 
 /// The number of players in the main load, which is also the transports' default number of clients.
 const FULL_LOAD_PLAYERS: u32 = 256;
 const CTF_PLAYERS: u32 = 100;
 /// The scaling test adds this many players at a time, until the server is saturated or has `MAX_SCALING_PLAYERS`.
-const SCALING_STEP_PLAYERS: u32 = 128;
-const MAX_SCALING_PLAYERS: u32 = 2048;
+const SCALING_STEP_PLAYERS: u32 = 256;
+const MAX_SCALING_PLAYERS: u32 = 3072;
 const ROOM_SIZES: [u32; 4] = [16, 32, 64, 128];
 
 /// The arguments of the `all` command.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A release build of tickback
-    #[arg(long)]
-    tickback: PathBuf,
-    /// Another release build of tickback to compare with. Its own bots play on its server, so its protocol may differ
-    #[arg(long)]
-    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    costs: costs::Args,
     /// Leave out the browsers, which need Chromium and Node.js
     #[arg(long)]
     no_browsers: bool,
-    /// A config whose room `range` has a real level, to compare with the built-in level
-    #[arg(long)]
-    level_config: Option<PathBuf>,
     /// Write the plots to this SVG file
     #[arg(long)]
     plot: Option<PathBuf>,
-    /// How long to measure each load, after its warm-up
-    #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..=3600))]
-    seconds: u32,
-    /// How often to measure each load. The loads take turns, and each figure is the median
-    #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..=99))]
-    rounds: u32,
-}
-
-/// One row of the final table: a figure of tickback's, the figure that it is compared with, and their ratio.
-#[derive(Serialize)]
-struct Ratio {
-    what: String,
-    tickback: f64,
-    peer: f64,
-    ratio: f64,
-}
-
-impl Ratio {
-    /// Returns the medians over `rounds`, each of which is tickback's figure and then the peer's.
-    ///
-    /// The ratio is the median of the rounds' own ratios, since the machine's speed drifts between rounds.
-    fn new(what: impl Into<String>, rounds: impl IntoIterator<Item = (f64, f64)>) -> Ratio {
-        let (ours, theirs): (Vec<_>, Vec<_>) = rounds.into_iter().unzip();
-        let ratio = median(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect());
-        Ratio { what: what.into(), tickback: median(ours), peer: median(theirs), ratio }
-    }
-}
-
-impl Row for Ratio {
-    const HEADINGS: &[&str] = &["ratio", "tickback", "peer", "tickback / peer"];
-
-    fn cells(&self) -> Vec<String> {
-        let Ratio { what, tickback, peer, ratio } = self;
-        vec![what.clone(), format!("{tickback:.1}"), format!("{peer:.1}"), format!("{ratio:.3}")]
-    }
 }
 
 /// One measurement of every load that has a server.
@@ -87,8 +43,6 @@ struct Round {
     transports: Vec<transport::Outcome>,
     /// Shooters in rooms of 16.
     full_load: Outcome,
-    /// The same load on the `--baseline` binary, if there is one.
-    baseline: Option<Outcome>,
     ctf: Outcome,
     /// Bare quinn, with as many clients as `ctf` has players.
     quinn_beside_ctf: transport::Outcome,
@@ -110,14 +64,15 @@ struct Round {
 pub fn run(args: &Args, format: Format) -> Result<()> {
     let mut ratios = compare_rays(format)?;
     ratios.extend(compare_rollback(format)?);
-    format.print(&rollback_depth::compare(&parse_args(&["--tickback", &args.tickback.to_string_lossy()]))?)?;
+    format.print(&rollback_depth::compare(&parse_args(&["--tickback", &args.costs.tickback.to_string_lossy()]))?)?;
     ratios.extend(compare_clients(args)?);
     let mut rounds = Vec::new();
-    for number in 1..=args.rounds {
-        eprintln!("Measuring servers, round {number} of {}", args.rounds);
+    for number in 1..=args.costs.rounds {
+        eprintln!("Measuring servers, round {number} of {}", args.costs.rounds);
         rounds.push(play_round(args)?);
     }
     ratios.extend(compare_servers(&rounds));
+    ratios.extend(costs::compare(&args.costs)?);
 
     let median_loads = |part: fn(&Round) -> &[Outcome]| median_rows(&rounds, part, Outcome::median);
     let scaling = median_loads(|round| &round.scaling);
@@ -125,7 +80,6 @@ pub fn run(args: &Args, format: Format) -> Result<()> {
     let levels = median_loads(|round| &round.levels);
     let loads = [
         median_loads(|round| slice::from_ref(&round.full_load)),
-        median_loads(|round| round.baseline.as_slice()),
         median_loads(|round| slice::from_ref(&round.ctf)),
         median_loads(|round| &round.native_and_browsers),
         scaling.clone(),
@@ -141,16 +95,6 @@ pub fn run(args: &Args, format: Format) -> Result<()> {
         std::fs::write(path, plot::svg(&panels(&scaling, &room_sizes, &levels)))?;
     }
     Ok(())
-}
-
-/// Parses `args` as a benchmark's own subcommand would, so that the arguments left out get their defaults.
-fn parse_args<A: clap::Args>(args: &[&str]) -> A {
-    #[derive(Parser)]
-    struct Wrapper<A: clap::Args> {
-        #[command(flatten)]
-        args: A,
-    }
-    Wrapper::parse_from(["peers"].iter().chain(args)).args
 }
 
 /// Runs the ray benchmark, prints its table, and returns the ratio to lightyear for each number of targets.
@@ -180,35 +124,26 @@ fn compare_rollback(format: Format) -> Result<Vec<Ratio>> {
 
 /// Measures what the client costs a game's frame, and how far the server rewinds a client's shots.
 fn compare_clients(args: &Args) -> Result<Vec<Ratio>> {
-    let frame_cost = frames::measure(&args.tickback)?;
+    let frame_cost = frames::measure(&args.costs.tickback)?;
     let whole_frame_us = mirrors::FRAME.as_secs_f64() * 1e6;
-    let rewind_ticks = rewind::measure(&args.tickback)?;
-    let mut ratios = vec![
+    let rewind_ticks = rewind::measure(&args.costs.tickback)?;
+    Ok(vec![
         Ratio::new("µs of a client's frame, beside a whole one", [(frame_cost.plain_us, whole_frame_us)]),
         Ratio::new("the same, as it replays its prediction", [(frame_cost.reconciling_us, whole_frame_us)]),
         Ratio::new("ticks of rewind beyond the round trip, beside one tick", [(rewind_ticks, 1.0)]),
-    ];
-    if let Some(baseline) = &args.baseline {
-        let what = "ticks of rewind beyond the round trip, beside the baseline";
-        ratios.push(Ratio::new(what, [(rewind_ticks, rewind::measure(baseline)?)]));
-    }
-    Ok(ratios)
+    ])
 }
 
 /// Measures every server load once. Loads that are compared with each other run next to each other.
 fn play_round(args: &Args) -> Result<Round> {
-    let window = Duration::from_secs(args.seconds.into());
+    let (programs, window) = (args.costs.programs()?, args.costs.window());
     let measure = |load: Load| {
-        server::measure(&args.tickback, &load, window).with_context(|| format!("{}, {}", load.label, load.players))
+        server::measure(&programs, &load, window).with_context(|| format!("{}, {}", load.label, load.players))
     };
-    let seconds = &args.seconds.to_string();
+    let seconds = &args.costs.seconds.to_string();
 
     let transports = transport::compare(&parse_args(&["--seconds", seconds]))?;
     let full_load = measure(Load::new("rooms of 16", FULL_LOAD_PLAYERS, 16))?;
-    let baseline = match &args.baseline {
-        Some(binary) => Some(server::measure(binary, &Load::new("the baseline", FULL_LOAD_PLAYERS, 16), window)?),
-        None => None,
-    };
 
     let config = Some(format!("{ROOT}/config/ctf.toml").into());
     let ctf = measure(Load { clients: Clients::CtfPlayers, config, ..Load::new("capture the flag", CTF_PLAYERS, 10) })?;
@@ -237,7 +172,7 @@ fn play_round(args: &Args) -> Result<Round> {
     }
 
     let mut levels = vec![measure(Load::new("built-in level", 128, 16))?];
-    if let Some(path) = &args.level_config {
+    if let Some(path) = &args.costs.level_config {
         levels.push(measure(Load { config: Some(path.clone()), ..Load::new("a real level", 128, 16) })?);
     }
 
@@ -250,7 +185,6 @@ fn play_round(args: &Args) -> Result<Round> {
     Ok(Round {
         transports,
         full_load,
-        baseline,
         ctf,
         quinn_beside_ctf,
         native_and_browsers,
@@ -272,10 +206,6 @@ fn compare_servers(rounds: &[Round]) -> Vec<Ratio> {
             let memory = costs().map(|(ours, peer)| (ours.memory_per_client_kb, peer.memory_per_client_kb));
             ratios.push(Ratio::new("kB per player, beside bare quinn", memory));
         }
-    }
-    if rounds[0].baseline.is_some() {
-        let costs = rounds.iter().filter_map(|round| Some((&round.full_load.cost, &round.baseline.as_ref()?.cost)));
-        ratios.push(cpu_ratio("beside the baseline", costs));
     }
     let ctf_costs = rounds.iter().map(|round| (&round.ctf.cost, &round.quinn_beside_ctf.cost));
     ratios.push(cpu_ratio("capture the flag beside bare quinn", ctf_costs));

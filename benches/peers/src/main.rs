@@ -4,6 +4,8 @@
 //! server or as its clients, so that each side has a process and a core of its own.
 
 mod all;
+mod arguments;
+mod costs;
 mod frames;
 mod measure;
 mod mirrors;
@@ -35,6 +37,8 @@ struct Cli {
 enum Command {
     /// Run everything, tickback's server included, and print the ratios
     All(all::Args),
+    /// Measure what a player costs beside Godot, renet and an earlier commit
+    Costs(costs::Args),
     /// Measure server CPU and memory per client for each transport, with no game
     Transport(transport::Args),
     /// Send each client 300 bytes at 60 Hz
@@ -56,6 +60,7 @@ fn main() -> Result<()> {
     let format = if cli.json { Format::Json } else { Format::Table };
     match cli.command {
         Command::All(args) => all::run(&args, format),
+        Command::Costs(args) => format.print(&costs::compare(&args)?),
         Command::Transport(args) => format.print(&transport::compare(&args)?),
         Command::TransportServer(args) => transport::serve(&args),
         Command::TransportClients(args) => format.print(&[transport::play(&args)?]),

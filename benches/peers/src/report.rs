@@ -54,3 +54,32 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() / 2]
 }
+
+/// One row of the final table: a figure of tickback's, the figure that it is compared with, and their ratio.
+#[derive(Serialize)]
+pub struct Ratio {
+    what: String,
+    tickback: f64,
+    peer: f64,
+    ratio: f64,
+}
+
+impl Ratio {
+    /// Returns the medians over `rounds`, each of which is tickback's figure and then the peer's.
+    ///
+    /// The ratio is the median of the rounds' own ratios, since the machine's speed drifts between rounds.
+    pub fn new(what: impl Into<String>, rounds: impl IntoIterator<Item = (f64, f64)>) -> Ratio {
+        let (ours, theirs): (Vec<_>, Vec<_>) = rounds.into_iter().unzip();
+        let ratio = median(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect());
+        Ratio { what: what.into(), tickback: median(ours), peer: median(theirs), ratio }
+    }
+}
+
+impl Row for Ratio {
+    const HEADINGS: &[&str] = &["ratio", "tickback", "peer", "tickback / peer"];
+
+    fn cells(&self) -> Vec<String> {
+        let Ratio { what, tickback, peer, ratio } = self;
+        vec![what.clone(), format!("{tickback:.2}"), format!("{peer:.2}"), format!("{ratio:.3}")]
+    }
+}

@@ -1,14 +1,15 @@
 //! Describes a load on a tickback server: how many players there are, what they do, and the server's config.
 //! `server::measure` turns a `Load` into two commands, one for the server and one for all of its clients.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
+use tempfile::TempDir;
 
-use crate::transport::identity;
+use crate::transport::{free_address, identity};
 
 /// The root of the tickback repository.
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -51,16 +52,31 @@ pub struct Load {
     pub server_cores: &'static str,
 }
 
+/// The release builds of one commit.
+pub struct Programs {
+    /// The binary that is both the server and the bots.
+    pub tickback: PathBuf,
+    /// The benchmark itself, which plays the mirrors.
+    pub peers: PathBuf,
+}
+
 /// The paths and addresses that the server and the clients of one run share.
 pub struct RunSetup<'a> {
-    /// The binary that is both the server and the bots.
-    pub tickback: &'a Path,
+    programs: &'a Programs,
     /// A temporary folder for the run's files.
-    pub folder: &'a Path,
+    folder: TempDir,
     /// The game's UDP address.
     pub listen: SocketAddr,
     /// The admin HTTP address.
     pub admin: SocketAddr,
+}
+
+impl RunSetup<'_> {
+    /// Makes a folder, and picks free ports on loopback.
+    pub fn new(programs: &Programs) -> Result<RunSetup<'_>> {
+        let admin = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        Ok(RunSetup { programs, folder: tempfile::tempdir()?, listen: free_address()?, admin })
+    }
 }
 
 impl Load {
@@ -79,7 +95,8 @@ impl Load {
 
     /// Writes the server's files into the run's folder, and returns the command that starts the server.
     pub fn server_command(&self, setup: &RunSetup<'_>) -> Result<Command> {
-        let RunSetup { tickback, folder, listen, admin } = setup;
+        let RunSetup { programs, listen, admin, .. } = setup;
+        let folder = setup.folder.path();
         let tables_for_clients = match self.clients {
             Clients::Browsers => "[web]\norigins = ['http://127.0.0.1:*']",
             Clients::Mirrors => {
@@ -94,7 +111,7 @@ impl Load {
         let generated_config = folder.join("config.toml");
         std::fs::write(&generated_config, format!("[server]\n{}\n{tables_for_clients}\n{room}\n", self.server_keys))?;
 
-        let mut command = Command::new(tickback);
+        let mut command = Command::new(&programs.tickback);
         command.args(["serve", "--listen", &listen.to_string(), "--admin", &admin.to_string(), "--config"]);
         command.arg(self.config.as_ref().unwrap_or(&generated_config));
         command.env("TICKBACK_LOG", "error").env("TICKBACK_ADMIN_TOKEN", ADMIN_TOKEN);
@@ -105,7 +122,8 @@ impl Load {
     ///
     /// The clients play for `seconds`, and then print a report in the JSON form of `tickback bots`.
     pub fn clients_command(&self, setup: &RunSetup<'_>, seconds: u64) -> Result<Command> {
-        let RunSetup { tickback, folder, listen, admin } = setup;
+        let RunSetup { programs, listen, admin, .. } = setup;
+        let folder = setup.folder.path();
         let Load { players, room_size, link_keys, .. } = self;
         let (room, bot_keys) = match self.clients {
             Clients::Shooters => ("range", "move = 'wander'\naim = 'center'\nfire_every_ms = 200"),
@@ -119,12 +137,12 @@ impl Load {
             Clients::Mirrors => {
                 let size = format!("--rooms {} --room-size {room_size}", players / room_size);
                 let arguments = format!("mirrors --server {listen} {size} --seconds {seconds}");
-                return Ok(command(&std::env::current_exe()?, &arguments));
+                return Ok(command(&programs.peers, &arguments));
             }
         };
         let group = format!("[[bot]]\ncount = {players}\nlink = {{ {link_keys} }}\n{bot_keys}\n");
         std::fs::write(folder.join("script.toml"), format!("duration_s = {seconds}\nroom = '{room}'\n{group}"))?;
-        let mut bots = command(tickback, &format!("bots script.toml --server {listen} --insecure --json"));
+        let mut bots = command(&programs.tickback, &format!("bots script.toml --server {listen} --insecure --json"));
         bots.current_dir(folder);
         Ok(bots)
     }

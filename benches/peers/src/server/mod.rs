@@ -6,27 +6,21 @@ mod load;
 mod outcome;
 mod scrape;
 
-use std::net::TcpListener;
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use self::load::RunSetup;
-pub use self::load::{Clients, Load, ROOT};
+pub use self::load::{Clients, Load, Programs, ROOT, RunSetup};
 pub use self::outcome::Outcome;
-use self::scrape::Scrape;
+pub use self::scrape::Scrape;
 use crate::measure::{self, Plan};
-use crate::transport::free_address;
 
 /// A tick is on time if it starts at most this late, which is a quarter of a tick.
 const ON_TIME_S: f64 = 1.0 / 240.0;
 
-/// Runs `load` on the binary `tickback`, which is also the bots, and measures the server for the time `window`.
-pub fn measure(tickback: &Path, load: &Load, window: Duration) -> Result<Outcome> {
-    let folder = tempfile::tempdir()?;
-    let admin = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-    let setup = RunSetup { tickback: &tickback.canonicalize()?, folder: folder.path(), listen: free_address()?, admin };
+/// Runs `load` on `programs`, and measures the server for the time `window`.
+pub fn measure(programs: &Programs, load: &Load, window: Duration) -> Result<Outcome> {
+    let setup = RunSetup::new(programs)?;
     let warm_up = load.warm_up();
     let serve = load.server_command(&setup)?;
     let clients = load.clients_command(&setup, (warm_up + window).as_secs() + 1)?;
@@ -41,7 +35,8 @@ pub fn measure(tickback: &Path, load: &Load, window: Duration) -> Result<Outcome
         server_cores: load.server_cores,
     };
     let mut scrapes = Vec::new();
-    let measured = measure::run(&serve, &clients, &plan, || Scrape::fetch(admin).map(|scrape| scrapes.push(scrape)))?;
+    let measured =
+        measure::run(&serve, &clients, &plan, || Scrape::fetch(setup.admin).map(|scrape| scrapes.push(scrape)))?;
     let metrics = scrapes[1].since(&scrapes[0]);
     let report: serde_json::Value = serde_json::from_str(&measured.clients_stdout)?;
     let reported = |path: &str| {
@@ -62,6 +57,7 @@ pub fn measure(tickback: &Path, load: &Load, window: Duration) -> Result<Outcome
             / metrics.get("tickback_client_ticks_total"),
         lateness_p50_us: lateness.quantile(0.5) * 1e6,
         lateness_p99_us: lateness.quantile(0.99) * 1e6,
+        send_delay_p99_us: metrics.histogram("tickback_send_delay_seconds").quantile(0.99) * 1e6,
         on_time_share: lateness.count_within(ON_TIME_S) / (ticks + metrics.get("tickback_skipped_ticks_total")),
         snapshot_bytes_p50: reported("/snapshot_bytes/p50").unwrap_or(f64::NAN),
         snapshot_share: reported("/snapshot_share")?,

@@ -13,11 +13,13 @@ pub struct Outcome {
     pub players: u32,
     #[serde(flatten)]
     pub cost: Cost,
-    /// The part of the CPU time for each player that is spent inside the room's tick.
+    /// The part of the CPU time for each player that is spent inside the room's tick, which includes sending.
     pub tick_per_player_us: f64,
     /// How late a tick started: the median, and below it the 99th percentile.
     pub lateness_p50_us: f64,
     pub lateness_p99_us: f64,
+    /// The 99th percentile of how long after a tick's time its last snapshot left.
+    pub send_delay_p99_us: f64,
     /// The share of ticks that started within a quarter of a tick of their time.
     pub on_time_share: f64,
     /// The median size of a snapshot. Only bots report it, so it is NaN with other clients.
@@ -39,6 +41,7 @@ impl Outcome {
             tick_per_player_us: median_of(|run| run.tick_per_player_us),
             lateness_p50_us: median_of(|run| run.lateness_p50_us),
             lateness_p99_us: median_of(|run| run.lateness_p99_us),
+            send_delay_p99_us: median_of(|run| run.send_delay_p99_us),
             on_time_share: median_of(|run| run.on_time_share),
             snapshot_bytes_p50: median_of(|run| run.snapshot_bytes_p50),
             snapshot_share: median_of(|run| run.snapshot_share),
@@ -61,6 +64,7 @@ impl Row for Outcome {
         "kB/player",
         "late p50 µs",
         "p99 µs",
+        "sent p99 µs",
         "on time",
         "snapshot B",
         "snapshots",
@@ -79,6 +83,7 @@ impl Row for Outcome {
             format!("{:.1}", self.cost.memory_per_client_kb),
             format!("{:.0}", self.lateness_p50_us),
             format!("{:.0}", self.lateness_p99_us),
+            format!("{:.0}", self.send_delay_p99_us),
             percent(self.on_time_share),
             self.snapshot_bytes_p50.to_string(),
             percent(self.snapshot_share),
