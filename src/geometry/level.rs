@@ -224,7 +224,7 @@ impl Level {
         // A per-thread cache answers repeated queries without walking the BVH. The start of the hash is this level's
         // key in that cache.
         let level_id = u64::from_le_bytes(self.hash.as_chunks().0[0]);
-        query_cache::with_candidates(level_id, bounds, search, |candidates| {
+        query_cache::with_candidates(level_id, self.triangles.len(), bounds, search, |candidates| {
             let touches =
                 |&index: &u32| self.triangles.get(index as usize).is_some_and(|triangle| triangle.touches(bounds));
             filter_branchless(candidates, touches).map(|(_, &index)| &self.triangles[index as usize]).for_each(visit);

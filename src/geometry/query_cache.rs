@@ -24,7 +24,13 @@ const OFFSET_M: f32 = 8192.0;
 /// The multiplier of Fibonacci hashing: 2^64 divided by the golden ratio.
 const HASH_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
+/// A level with up to this many triangles does without the cache. Its whole BVH stays in the processor's cache from one
+/// player to the next, while each player's entry in the table would have to come from memory in every tick.
+const MAX_UNCACHED_TRIANGLES: usize = 256;
+
 thread_local! {
+    /// The result of a search that is not cached.
+    static FOUND: RefCell<Vec<u32>> = RefCell::default();
     static CACHE: RefCell<QueryCache> =
         RefCell::new(QueryCache { entries: vec![None; MAX_ENTRIES], indices: Vec::with_capacity(MAX_INDICES) });
 }
@@ -53,13 +59,22 @@ struct Entry {
 /// triangles nearby.
 ///
 /// On a cache miss, the function calls `search` with a larger box. `search` must append the indices of the triangles
-/// that touch that box to the list that it is given. `level_id` identifies the level that `search` reads.
+/// that touch that box to the list that it is given. `level_id` identifies the level that `search` reads, and
+/// `triangle_count` is that level's size.
 pub(super) fn with_candidates(
     level_id: u64,
+    triangle_count: usize,
     [min, max]: [Vec3; 2],
     search: impl FnOnce([Vec3; 2], &mut Vec<u32>),
     consume: impl FnOnce(&[u32]),
 ) {
+    if triangle_count <= MAX_UNCACHED_TRIANGLES {
+        return FOUND.with_borrow_mut(|found| {
+            found.clear();
+            search([min, max], found);
+            consume(found);
+        });
+    }
     let cell = ((min.midpoint(max) + OFFSET_M) / CELL_M).to_array().map(|cells| cells as u16);
     let key = cell.into_iter().fold(level_id, |key, part| key.rotate_left(16) ^ u64::from(part));
     let slot = (key.wrapping_mul(HASH_MULTIPLIER) >> 32) as usize % MAX_ENTRIES;

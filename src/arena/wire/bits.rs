@@ -82,6 +82,17 @@ impl<'a> BitWriter<'a> {
         8 * self.bytes.len() + self.pending_count as usize
     }
 
+    /// Returns the last `width` bits that were written, as `put` would take them. Returns `None` if there are too many
+    /// for one call of `put`. `width` must be at least 1, and no more than have been written.
+    pub(super) fn last_bits(&self, width: u32) -> Option<u64> {
+        if width > MAX_WIDTH {
+            return None;
+        }
+        let last_word = self.bytes.last_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        let recent = u128::from(self.pending) << u64::BITS | u128::from(last_word);
+        Some((recent >> (u64::BITS + self.pending_count - width)) as u64)
+    }
+
     /// Returns the current place in the output, which `restore` can go back to.
     pub(super) fn checkpoint(&self) -> Checkpoint {
         Checkpoint { byte_count: self.bytes.len(), pending: self.pending, pending_count: self.pending_count }

@@ -5,6 +5,7 @@
 
 mod bits;
 mod bodies;
+mod body_cache;
 mod events;
 mod fields;
 mod input;
@@ -15,6 +16,7 @@ mod snapshot;
 mod tests;
 
 pub(crate) use self::bodies::Baseline;
+pub(crate) use self::body_cache::BodyCache;
 pub use self::events::TeamRefusal;
 pub(crate) use self::events::{Bearing, Blame, Damage, Death, MAX_STATS, Score, Stat, VerdictMessage};
 pub(crate) use self::input::{AimedMessage, Inputs, MAX_INPUTS, SnapshotReceipt};

@@ -7,6 +7,7 @@
 
 use super::bits::{BitReader, BitWriter, Checkpoint};
 use super::bodies::{Baseline, blank_state, put_body, take_body};
+use super::body_cache::BodyCache;
 use super::own_state::OwnState;
 use crate::arena::hitreg::interest::PlayerSet;
 use crate::arena::level::MAX_MOVERS;
@@ -63,6 +64,8 @@ pub(crate) struct SnapshotWriter<'a> {
     next_slot: usize,
     /// The place where the list of bodies begins.
     list_start: Checkpoint,
+    /// The players' encodings that other snapshots of this tick have made, if the caller shares them.
+    cache: Option<&'a mut BodyCache>,
 }
 
 impl<'a> SnapshotWriter<'a> {
@@ -95,7 +98,13 @@ impl<'a> SnapshotWriter<'a> {
             }
         }
         bits.put_flag(false);
-        SnapshotWriter { list_start: bits.checkpoint(), bits, slots, default_age, next_slot: 0 }
+        SnapshotWriter { list_start: bits.checkpoint(), bits, slots, default_age, next_slot: 0, cache: None }
+    }
+
+    /// Has the writer share the players' encodings through `cache`. Every writer that shares a cache must be given the
+    /// same state for a player's slot, and the same state for that slot's baseline of a given age.
+    pub(crate) fn sharing(self, cache: &'a mut BodyCache) -> SnapshotWriter<'a> {
+        SnapshotWriter { cache: Some(cache), ..self }
     }
 
     /// Lists one slot: its body's `state`, or with `None` that the slot is empty. The state is written against
@@ -107,9 +116,12 @@ impl<'a> SnapshotWriter<'a> {
         if !self.bits.put_flag(age == self.default_age) {
             self.bits.put(age, AGE_BITS);
         }
-        if let Some(state) = state {
-            let blank = Baseline { age: 0, state: blank_state(slot < self.slots.players) };
-            put_body(&mut self.bits, state, baseline.unwrap_or(blank));
+        let Some(state) = state else { return };
+        let is_player = slot < self.slots.players;
+        let baseline = baseline.unwrap_or(Baseline { age: 0, state: blank_state(is_player) });
+        match self.cache.as_deref_mut().filter(|_| is_player) {
+            Some(cache) => cache.put(&mut self.bits, slot, baseline.age, |bits| put_body(bits, state, baseline)),
+            None => put_body(&mut self.bits, state, baseline),
         }
     }
 

@@ -127,17 +127,17 @@ impl SlotRecord {
     }
 }
 
-/// The record of which slots one recent snapshot deferred.
+/// The slots that one recent snapshot deferred.
 #[derive(Clone, Debug, Default)]
-struct SentRecord {
+struct DeferredSlots {
     tick: Option<Tick>,
-    /// A bit for each slot that the snapshot deferred. It is empty if the snapshot deferred none.
-    deferred: Vec<u64>,
+    /// A bit for each slot.
+    bits: Vec<u64>,
 }
 
 /// A slot whose newest state the client is not known to have.
 #[derive(Clone, Copy, Debug)]
-struct StaleSlot {
+pub(super) struct StaleSlot {
     slot: u16,
     /// The first sort key when the slots do not all fit. The lowest is listed first.
     tier: u8,
@@ -150,11 +150,18 @@ struct StaleSlot {
 pub(crate) struct BodyFeed {
     /// The record of each body slot.
     records: Vec<SlotRecord>,
-    /// A ring of the recent snapshots.
-    sent: Vec<SentRecord>,
+    /// The newest snapshot that the client has confirmed, among those that deferred nothing. The next `write`
+    /// passes it on to every record, so that the usual receipt need not touch the records.
+    all_confirmed: Tick,
+    /// The tick of the newest snapshot.
+    newest_written: Tick,
+    /// Bit n is set if a snapshot was written n ticks before `newest_written`.
+    were_written: u64,
+    /// A ring of the recent snapshots that deferred something. It is empty until one does.
+    deferred: Vec<DeferredSlots>,
     /// The newest snapshot that a receipt has told of.
     last_receipt: Option<Tick>,
-    /// The slots that are still to be listed in this tick. It is kept so that a steady tick allocates nothing.
+    /// The slots that are still to be listed in this tick. The buffer is borrowed from the caller of `write`.
     stale: Vec<StaleSlot>,
 }
 
@@ -166,14 +173,25 @@ impl BodyFeed {
         let unreported = self.last_receipt.replace(newest).map_or(i64::MAX, |last| newest.since(last));
         for age in (0..=u16::BITS).take_while(|&age| i64::from(age) < unreported) {
             let tick = newest - age.into();
-            let sent = self.sent.get(tick.ring_index(HISTORY_TICKS));
-            let Some(sent) = sent.filter(|sent| sent.tick == Some(tick)) else { continue };
+            let written_age = u32::try_from(self.newest_written.since(tick)).unwrap_or(u32::MAX);
+            if self.were_written.unbounded_shr(written_age) & 1 == 0 {
+                continue;
+            }
             let has_arrived = receipt.received_bits() >> age & 1 == 1;
-            for (slot, record) in self.records.iter_mut().enumerate() {
-                if !has_arrived && record.last_listed == Some(tick) {
-                    record.priority += record.priority_when_listed;
-                } else if has_arrived && sent.deferred.get(slot / 64).is_none_or(|word| word >> (slot % 64) & 1 == 0) {
-                    record.confirmed = record.confirmed.max(tick);
+            let deferred = self.deferred.get(tick.ring_index(HISTORY_TICKS)).filter(|slots| slots.tick == Some(tick));
+            match (has_arrived, deferred) {
+                (true, None) => self.all_confirmed = self.all_confirmed.max(tick),
+                (true, Some(deferred)) => {
+                    for (slot, record) in self.records.iter_mut().enumerate() {
+                        if deferred.bits.get(slot / 64).is_none_or(|word| word >> (slot % 64) & 1 == 0) {
+                            record.confirmed = record.confirmed.max(tick);
+                        }
+                    }
+                }
+                (false, _) => {
+                    for record in self.records.iter_mut().filter(|record| record.last_listed == Some(tick)) {
+                        record.priority += record.priority_when_listed;
+                    }
                 }
             }
         }
@@ -181,26 +199,38 @@ impl BodyFeed {
 
     /// Lists the client's stale slots in `snapshot`, which may grow to `max_bytes`. Returns the players that are
     /// deferred. A slot is stale if the client is not known to have its newest state.
-    pub(crate) fn write(
+    ///
+    /// `scratch` is a buffer that all of a room's clients share, so that it stays in the processor's cache.
+    pub(super) fn write(
         &mut self,
         view: &BodyView<'_>,
         snapshot: &mut SnapshotWriter<'_>,
         max_bytes: usize,
+        scratch: &mut Vec<StaleSlot>,
     ) -> PlayerSet {
+        std::mem::swap(&mut self.stale, scratch);
         self.find_stale_slots(view);
         if !self.list_all(view, snapshot, max_bytes) {
             snapshot.clear_list();
             self.list_by_priority(view, snapshot, max_bytes);
         }
-        self.record_deferred(view)
+        let deferred = self.record_deferred(view);
+        std::mem::swap(&mut self.stale, scratch);
+        deferred
     }
 
     /// Fills `stale` with the slots that have changed, as the client may know them, since the client last confirmed
     /// them.
     fn find_stale_slots(&mut self, view: &BodyView<'_>) {
-        self.records.resize(view.bodies.len(), SlotRecord::default());
         self.stale.clear();
+        // A new slot was in no earlier snapshot, so no receipt so far has confirmed it.
+        let confirmed_slots = self.records.len();
+        let all_confirmed = std::mem::take(&mut self.all_confirmed);
+        self.records.resize(view.bodies.len(), SlotRecord::default());
         for (slot, record) in self.records.iter_mut().enumerate() {
+            if slot < confirmed_slots {
+                record.confirmed = record.confirmed.max(all_confirmed);
+            }
             let is_hidden = slot < view.rules.data.max_players && !view.shown.contains(slot);
             if is_hidden != record.is_hidden {
                 record.is_hidden = is_hidden;
@@ -314,14 +344,20 @@ impl BodyFeed {
 
     /// Remembers that this tick's snapshot defers the slots that are still stale, and returns the players among them.
     fn record_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
-        self.sent.resize(HISTORY_TICKS, SentRecord::default());
-        let sent = &mut self.sent[view.now.ring_index(HISTORY_TICKS)];
-        sent.tick = Some(view.now);
-        sent.deferred.clear();
+        let elapsed_ticks = u32::try_from(view.now.since(self.newest_written)).unwrap_or(u32::MAX);
+        self.were_written = self.were_written.unbounded_shl(elapsed_ticks) | 1;
+        self.newest_written = view.now;
         let mut players = PlayerSet::NONE;
+        if self.stale.is_empty() {
+            return players;
+        }
+        self.deferred.resize(HISTORY_TICKS, DeferredSlots::default());
+        let deferred = &mut self.deferred[view.now.ring_index(HISTORY_TICKS)];
+        deferred.tick = Some(view.now);
+        deferred.bits.clear();
+        deferred.bits.resize(self.records.len().div_ceil(64), 0);
         for slot in self.stale.iter().map(|stale| usize::from(stale.slot)) {
-            sent.deferred.resize(self.records.len().div_ceil(64), 0);
-            sent.deferred[slot / 64] |= 1 << (slot % 64);
+            deferred.bits[slot / 64] |= 1 << (slot % 64);
             if slot < view.rules.data.max_players {
                 players.insert(slot);
             }

@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use super::body_feed::BodyView;
+use super::body_feed::{BodyView, StaleSlot};
 use super::cue_feed::{EncodedCues, SMALLEST_BATCH_BYTES};
 use crate::arena::hitreg::cues::Cue;
 use crate::arena::hitreg::interest::InterestSet;
@@ -15,7 +15,7 @@ use crate::arena::player::avatar::Avatar;
 use crate::arena::rules::Rules;
 use crate::arena::server::client_state::ClientState;
 use crate::arena::server::visibility::{CueRecipient, Perception};
-use crate::arena::wire::{MAX_BASELINE_AGE, OwnState, SnapshotHead, SnapshotWriter, tag};
+use crate::arena::wire::{BodyCache, MAX_BASELINE_AGE, OwnState, SnapshotHead, SnapshotWriter, tag};
 use crate::mode::Outbox;
 use crate::protocol::RawBody;
 use crate::rewind::{History, MoverRun};
@@ -67,6 +67,10 @@ pub(crate) struct Downlink {
     /// This tick's cues, which every client shares unless it needs a list of its own.
     cues: EncodedCues,
     message_body: Vec<u8>,
+    /// The players as they have been encoded in this tick.
+    encoded_players: BodyCache,
+    /// The buffer in which a client's `BodyFeed` lists the slots that it has to send.
+    stale_slots: Vec<StaleSlot>,
     /// The cues that one client may perceive, in a room that withholds unseen enemies from clients.
     perceived_cues: Vec<Cue>,
     /// The encoded cues of one client whose list differs from the shared one.
@@ -78,9 +82,10 @@ pub(crate) struct Downlink {
 }
 
 impl Downlink {
-    /// Encodes this tick's cues. Call this before any call to `send`.
+    /// Encodes this tick's cues, and forgets the last tick's encodings. Call this before any call to `send`.
     pub(crate) fn begin_tick(&mut self, cues: impl Iterator<Item = Cue>) {
         self.cues.set(cues);
+        self.encoded_players.clear();
     }
 
     /// Sends one client this tick's snapshot, and then as many of its pending cues as fit in the datagram. Sends
@@ -136,7 +141,8 @@ impl Downlink {
             None => &[],
         };
         let head = SnapshotHead { tick: now, baseline: baseline.map(|(tick, _)| tick), own: recipient.own };
-        let mut snapshot = SnapshotWriter::new(&mut self.message_body, world.rules.slots(), &head, runs, baseline_runs);
+        let mut snapshot = SnapshotWriter::new(&mut self.message_body, world.rules.slots(), &head, runs, baseline_runs)
+            .sharing(&mut self.encoded_players);
 
         let view = BodyView {
             rules: world.rules,
@@ -150,7 +156,7 @@ impl Downlink {
             facing: recipient.facing(),
         };
         // The deferred players are those who did not fit, and so wait for a later snapshot.
-        let deferred = client.bodies.write(&view, &mut snapshot, max_bytes);
+        let deferred = client.bodies.write(&view, &mut snapshot, max_bytes, &mut self.stale_slots);
         snapshot.finish(deferred);
 
         let is_sent = out.undelayed_datagram(client.id, tag::SNAPSHOT, &RawBody(&self.message_body));
