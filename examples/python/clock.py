@@ -5,11 +5,13 @@
 
 import time
 from collections import deque
+from statistics import median_low
 
 from messages import Pong, encode_ping
 from wire import SUBTICKS_PER_TICK, TICKS_PER_SECOND, Message
 
 SAMPLE_COUNT = 32
+MAX_ROUND_TRIP_SUBTICKS = 0xFFFF
 # A sample that is further past the median than this is an outlier.
 OUTLIER_TICKS = 3
 # A smoothed time runs fast or slow by up to this share, and jumps if it is further than JUMP_TICKS from its estimate.
@@ -30,7 +32,7 @@ class Clock:
     def next_ping(self) -> Message:
         self._sequence = (self._sequence + 1) % 256
         self.last_ping_subticks = self._now_subticks()
-        return encode_ping(self._sequence, self.last_ping_subticks)
+        return encode_ping(self._sequence, self.last_ping_subticks, self._round_trip_subticks())
 
     def handle_pong(self, pong: Pong) -> None:
         """Takes samples from `pong`. Call this method as the Pong arrives, since the method reads the local clock."""
@@ -50,6 +52,12 @@ class Clock:
     def arrival_tick(self) -> float:
         """Returns the tick by which a datagram that is sent now will have reached the server."""
         return (self._now_subticks() + _high_percentile(self._up_subticks)) / SUBTICKS_PER_TICK
+
+    def _round_trip_subticks(self) -> int:
+        """Returns the median round trip as a Ping reports it, which is 0 until there is one."""
+        if not self.is_synced():
+            return 0
+        return max(1, min(median_low(self._up_subticks) + median_low(self._down_subticks), MAX_ROUND_TRIP_SUBTICKS))
 
     def _now_subticks(self) -> int:
         return int((time.monotonic() - self._start_s) * TICKS_PER_SECOND * SUBTICKS_PER_TICK)

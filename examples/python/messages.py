@@ -60,8 +60,8 @@ def encode_hello(
     return Message(Tag.HELLO, b"".join(fields))
 
 
-def encode_ping(sequence: int, sent_subticks: int) -> Message:
-    return Message(Tag.PING, bytes([sequence]) + encode_varint(sent_subticks))
+def encode_ping(sequence: int, sent_subticks: int, round_trip_subticks: int) -> Message:
+    return Message(Tag.PING, bytes([sequence]) + encode_varint(sent_subticks) + encode_varint(round_trip_subticks))
 
 
 def encode_say(audience: str, line: str) -> Message:

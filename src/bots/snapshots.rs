@@ -16,7 +16,8 @@ pub(super) struct SnapshotStats {
     /// The histogram of ages in microseconds, and the histogram of sizes in bytes. This is `None` only if the library
     /// refuses a precision that it documents as valid.
     histograms: Option<(Histogram<u32>, Histogram<u32>)>,
-    /// The total number of ticks that the bots spent in their rooms. A bot is sent at most one snapshot in each tick.
+    /// The total number of ticks that the bots spent in their rooms, less those that a resting room skipped. A bot is
+    /// sent at most one snapshot in each tick.
     pub(super) ticks: f64,
 }
 

@@ -202,6 +202,7 @@ impl BotTask {
         let snapshots = &mut lock(&self.totals).snapshots;
         snapshots.ticks += elapsed.as_secs_f64() * f64::from(TICK_RATE);
         for (arrival, at) in arrivals {
+            snapshots.ticks -= arrival.rested_ticks as f64;
             // This is half of the round trip, in microseconds.
             let one_way_us = (connected.link.rtt_ms * 500.0) as i64;
             snapshots.observe(

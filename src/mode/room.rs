@@ -81,6 +81,13 @@ pub trait Room: Send {
         let _ = out;
     }
 
+    /// Returns whether the room's ticks would do nothing, until a client joins, leaves or sends an event. The server
+    /// asks only while the room waits for players. After a second of that, it runs just one tick in 24 and skips the
+    /// rest, which saves nearly all of the room's cost. Datagrams wait for those ticks, and do not end the rest.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
     /// Returns the score of the player `id` in this match.
     fn score(&self, id: PlayerId) -> i32 {
         let _ = id;

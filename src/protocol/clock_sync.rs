@@ -11,13 +11,19 @@ use serde::{Deserialize, Serialize};
 use crate::time::{Clock, Tick, ViewTime};
 
 /// The message that opens each datagram from a client.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ping {
     /// A wrapping count of the client's datagrams. The room measures loss from the gaps.
     pub(crate) sequence: u8,
     /// The client's own clock when it sent the datagram, in subticks.
     pub(crate) sent: u64,
+    /// The median round trip that the client has measured, in subticks, or 0 if it has none.
+    pub(crate) round_trip_subticks: u16,
 }
+
+/// The number of ticks between two pongs of a room that is resting, which it does while it only waits for players.
+/// Every rate at which a congested client is sent datagrams divides this number.
+pub(crate) const RESTING_TICKS: u64 = 24;
 
 /// The message that opens each datagram from a room.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ pub(crate) mod text;
 
 pub(crate) use chat::Say;
 pub use chat::{Audience, Chat, ChatRefusal};
-pub(crate) use clock_sync::{Ping, PingEcho, Pong};
+pub(crate) use clock_sync::{Ping, PingEcho, Pong, RESTING_TICKS};
 pub use close::{CloseCode, Goodbye};
 pub use framing::{FIRST_MODE_TAG, Malformed, Message, Messages, RawBody, Reader, put_message};
 pub(crate) use framing::{Reassembler, put, put_bytes_with, put_event, put_message_with};

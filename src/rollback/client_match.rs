@@ -24,6 +24,8 @@ use crate::time::{Clock, Tick};
 
 /// About how many times each checksum is sent, so that the server finds the first desynced frame even under heavy loss.
 const CHECKSUM_REPEATS: u32 = 8;
+/// How many times the match's last frame is acknowledged. The client then falls silent, so that its room can rest.
+const FINAL_ACKS: u32 = 60;
 /// The space that an `Inputs` message needs for its tag, its length and the fields before its inputs.
 const INPUTS_HEADER_BYTES: usize = 12;
 /// The space that the largest `Ack` message needs.
@@ -65,6 +67,8 @@ pub(super) struct ClientMatch {
     checksummed: Frame,
     /// The frame that the previous `Ack` acknowledged.
     acked: Frame,
+    /// How many times the match's last frame has been acknowledged.
+    final_acks: u32,
     /// The recent confirmed states. Only a player in a relay room keeps them, and only such a player reports a result.
     history: Option<StateHistory>,
     /// The result, once the game is over in a confirmed frame.
@@ -138,6 +142,7 @@ impl ClientMatch {
             start_frame: frame,
             checksummed: frame,
             acked: frame,
+            final_acks: 0,
             result: None,
             has_sent_result: false,
             scratch: Vec::new(),
@@ -347,7 +352,10 @@ impl ClientMatch {
                 self.send_inputs(seat, predictor.inputs.unconfirmed_local_inputs(seat, MAX_INPUTS), uplink);
             }
         }
-        self.send_ack(pacer.phase, uplink);
+        if self.final_acks < FINAL_ACKS {
+            self.send_ack(pacer.phase, uplink);
+            self.final_acks += u32::from(self.final_frame.is_some_and(|last| self.acked >= last));
+        }
         if let Some(history) = &mut self.history {
             history.upload_piece(uplink);
         }

@@ -165,6 +165,11 @@ impl FrameFeed {
         self.progress(seats, confirmed) != self.sent_progress
     }
 
+    /// Returns whether the client has, or will surely get, every confirmed frame of `log`.
+    pub(super) fn has_delivered(&self, log: &InputLog) -> bool {
+        self.guaranteed >= log.confirmed_frame()
+    }
+
     /// Returns a number that grows whenever there is something new to tell this client.
     fn progress(&self, seats: &Seats, confirmed: Frame) -> u64 {
         let others = seats.all.iter().filter(|seat| seat.client.is_some_and(|client| client != self.client));

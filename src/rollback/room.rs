@@ -434,6 +434,12 @@ impl<A: Authority> Room for RollbackRoom<A> {
         }
     }
 
+    /// Returns whether no match is running, and no client still needs frames of the last one.
+    fn is_idle(&self) -> bool {
+        let mut feeds = self.clients.values().filter_map(|client| client.feed.as_ref());
+        !self.current.is_playing && feeds.all(|feed| feed.has_delivered(&self.current.log))
+    }
+
     /// Returns the score of the player `id`, or 0 if that player has no seat.
     fn score(&self, id: PlayerId) -> i32 {
         self.current.seats.taken(id).map_or(0, |_| self.authority.score(id))

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use crate::protocol::{Ping, PingEcho, Pong};
-use crate::time::{LossMeter, Tick, subticks_in};
+use crate::time::{LossMeter, SUBTICKS, Tick, subticks_in};
 
 /// The state of clock sync for one connection.
 #[derive(Debug, Default)]
@@ -12,6 +12,8 @@ pub(crate) struct PingTracker {
     /// The loss of the client's datagrams, which is found from gaps in the pings' sequence numbers.
     uplink_loss: LossMeter,
     pong_sequence: u8,
+    /// The round trip that the client last reported, in subticks, or 0 if it has reported none.
+    round_trip_subticks: u16,
     /// The client's timestamp in the newest ping that has not been echoed, and the time at which that ping arrived.
     unechoed_ping: Option<(u64, Duration)>,
 }
@@ -20,6 +22,7 @@ impl PingTracker {
     /// Notes a ping that came at the time `arrived`.
     pub(super) fn record_ping(&mut self, ping: Ping, arrived: Duration) {
         self.uplink_loss.observe(ping.sequence);
+        self.round_trip_subticks = ping.round_trip_subticks;
         self.unechoed_ping = self.unechoed_ping.max(Some((ping.sent, arrived)));
     }
 
@@ -39,6 +42,11 @@ impl PingTracker {
             loss_per_mille: (self.uplink_loss.planning_loss() * 1000.0) as u8,
             echo,
         }
+    }
+
+    /// Returns the round trip that the client says it has measured, which may be a lie.
+    pub(crate) fn reported_round_trip(&self) -> Option<Duration> {
+        (self.round_trip_subticks > 0).then(|| Tick(self.round_trip_subticks.into()).elapsed() / SUBTICKS as u32)
     }
 
     /// Returns the share of the client's recent datagrams that were lost, from 0 to 1.

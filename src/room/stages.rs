@@ -80,6 +80,11 @@ impl Stages {
         }
     }
 
+    /// Returns whether the room is waiting for enough players.
+    pub(super) fn is_waiting(&self) -> bool {
+        matches!(self.stage, Stage::Waiting { .. })
+    }
+
     /// Returns the match that is being played, if one is.
     pub(super) fn current(&self) -> Option<&Match> {
         if let Stage::Playing(current) = &self.stage { Some(current) } else { None }

@@ -12,15 +12,13 @@ use std::time::Duration;
 
 use super::dialer::Delivery;
 use super::download::Download;
+use super::pinger::Pinger;
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{
     Audience, Chat, ChatRefusal, CloseCode, FIRST_MODE_TAG, Goodbye, MAX_STREAM_MESSAGE_BYTES, Malformed, Messages,
-    Notice, Ping, Player, PlayerId, Pong, ReadyForMap, Say, Welcome, put_message, tag,
+    Notice, Player, PlayerId, Pong, ReadyForMap, Say, Welcome, put_message, tag,
 };
-use crate::time::{Clock, SUBTICKS, Tick};
-
-/// The longest time between two pings. A half with nothing to send still pings, so that clock sync goes on.
-const PING_INTERVAL_SUBTICKS: i64 = 3 * SUBTICKS / 2;
+use crate::time::{Clock, Tick};
 
 /// The state of a client's connection.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +43,8 @@ pub(crate) struct DatagramStats {
     pub(crate) sent_us: i64,
     /// The total length of the bodies of the mode's messages.
     pub(crate) mode_bytes: usize,
+    /// How many ticks the room skipped before this datagram, while its mode had nothing to send.
+    pub(crate) rested_ticks: u64,
 }
 
 /// The game's function that makes the mode's half from a welcome.
@@ -66,9 +66,7 @@ pub struct Driver<H> {
     /// This frame's datagram, until the transport takes it.
     datagram: Option<Vec<u8>>,
     clock: Clock,
-    ping_sequence: u8,
-    /// The local time of the last ping, in subticks.
-    last_ping_at: i64,
+    pinger: Pinger,
     /// How many matches this client has seen end.
     pub(crate) matches_ended: u32,
 }
@@ -87,8 +85,7 @@ impl<H: ClientHalf> Driver<H> {
             uplink: Uplink::default(),
             datagram: None,
             clock: Clock::default(),
-            ping_sequence: 0,
-            last_ping_at: 0,
+            pinger: Pinger::default(),
             matches_ended: 0,
         }
     }
@@ -109,7 +106,7 @@ impl<H: ClientHalf> Driver<H> {
             Delivery::Loading { since, needs_level } => {
                 self.status = Status::Loading;
                 self.download = None;
-                let answer = ReadyForMap { map_start: since, needs_level, last_ping: self.last_ping_at as u64 };
+                let answer = ReadyForMap { map_start: since, needs_level, last_ping: self.pinger.last_ping_at as u64 };
                 answer.put(&mut self.uplink.stream);
                 Ok(())
             }
@@ -226,6 +223,7 @@ impl<H: ClientHalf> Driver<H> {
         let half = self.half.as_mut()?;
         let mut tick: Option<Tick> = None;
         let mut mode_bytes = 0;
+        let mut silent_ticks = 0;
         for message in Messages::new(datagram) {
             let message = message.ok()?;
             match message.tag {
@@ -233,6 +231,7 @@ impl<H: ClientHalf> Driver<H> {
                     // A datagram from before the last change of map describes the old map.
                     let pong = message.decode_whole().ok().filter(|pong: &Pong| pong.tick >= welcome.map_start)?;
                     pong.update_clock(&mut self.clock, arrived);
+                    silent_ticks = self.pinger.record_pong(&pong);
                     tick = Some(pong.tick);
                 }
                 // Such a datagram left at no exact time, so it tells the clock nothing.
@@ -248,7 +247,7 @@ impl<H: ClientHalf> Driver<H> {
             }
         }
         let sent_us = welcome.tick_zero_us.saturating_add(tick?.elapsed().as_micros() as i64);
-        Some(DatagramStats { sent_us, mode_bytes })
+        Some(DatagramStats { sent_us, mode_bytes, rested_ticks: if mode_bytes == 0 { silent_ticks } else { 0 } })
     }
 
     /// Returns whether the client has received the server's `Welcome` on its current connection.
@@ -299,11 +298,9 @@ impl<H: ClientHalf> Driver<H> {
 
     /// Makes this frame's datagram, if the half has messages for one or a ping is due.
     fn pack_datagram(&mut self) {
-        if !self.uplink.datagram.is_empty() || self.clock.now() - self.last_ping_at >= PING_INTERVAL_SUBTICKS {
-            self.ping_sequence = self.ping_sequence.wrapping_add(1);
-            self.last_ping_at = self.clock.now();
+        if !self.uplink.datagram.is_empty() || self.pinger.is_ping_due(&self.clock) {
             let datagram = self.datagram.insert(Vec::with_capacity(16 + self.uplink.datagram.len()));
-            put_message(datagram, tag::PING, &Ping { sequence: self.ping_sequence, sent: self.last_ping_at as u64 });
+            put_message(datagram, tag::PING, &self.pinger.next_ping(&self.clock));
             datagram.append(&mut self.uplink.datagram);
         }
     }

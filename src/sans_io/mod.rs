@@ -13,6 +13,7 @@
 mod dialer;
 mod download;
 mod driver;
+mod pinger;
 mod request;
 #[cfg(test)]
 mod tests;

@@ -8,8 +8,9 @@
 use std::future::pending;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::connection_counts::ConnectionPermit;
 use super::gate::TokenHold;
@@ -23,12 +24,35 @@ use crate::room::Applicant;
 
 /// The channels between the connection task of an admitted client and its room.
 pub(super) struct RoomChannels {
-    /// The room, if it must be woken for each of the client's datagrams.
-    pub(super) room_to_wake: Option<Arc<RoomHandle>>,
-    /// The channel on which the task passes the client's messages to the room.
-    pub(super) inbound: mpsc::Sender<Inbound>,
+    pub(super) inbox: RoomInbox,
     /// The channel on which the room hands the connection back, to be closed.
     pub(super) close_request: oneshot::Receiver<CloseRequest>,
+}
+
+/// The way in which a connection's task passes its client's messages to the room.
+#[derive(Clone)]
+pub(super) struct RoomInbox {
+    room: Arc<RoomHandle>,
+    channel: mpsc::Sender<Inbound>,
+    /// Whether the room must be woken for each of the client's datagrams.
+    are_datagrams_urgent: bool,
+}
+
+impl RoomInbox {
+    /// Passes on a datagram that came at the time `arrived`. Returns false if the channel is full.
+    pub(super) fn offer_datagram(&self, datagram: Bytes, arrived: Instant) -> bool {
+        let is_taken = self.channel.try_send(Inbound::Messages(datagram, arrived)).is_ok();
+        if self.are_datagrams_urgent {
+            self.room.announce_message();
+        }
+        is_taken
+    }
+
+    /// Passes on a message from the stream, or the end of the connection, as soon as the channel has space.
+    pub(super) async fn deliver(&self, inbound: Inbound) {
+        let _ = self.channel.send(inbound).await;
+        self.room.announce_news();
+    }
 }
 
 /// Checks `hello`, hands the connection's sending `stream` to the client's room, and waits until the room has let the
@@ -65,7 +89,8 @@ pub(super) async fn admit(
         return Err(close_request.try_recv().unwrap_or_else(|_| CloseRequest::of_a_lost_room()));
     };
     token.spend();
-    Ok(RoomChannels { room_to_wake: room.is_woken_by(role).then_some(room), inbound, close_request })
+    let inbox = RoomInbox { are_datagrams_urgent: room.is_woken_by(role), room, channel: inbound };
+    Ok(RoomChannels { inbox, close_request })
 }
 
 /// Returns the goodbye for a client whose stream can take no more, from the result of `SendStream::delivered`.

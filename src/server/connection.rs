@@ -14,13 +14,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use quinn::ConnectionError;
 use tokio::io::AsyncWriteExt;
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::admission::{RoomChannels, admit};
+use super::admission::{RoomChannels, RoomInbox, admit};
 use super::connection_counts::ConnectionPermit;
-use super::room::{CloseRequest, Inbound, RoomHandle};
+use super::room::{CloseRequest, Inbound};
 use super::token_bucket::TokenBucket;
 use super::web::WebSession;
 use super::{GOODBYE_PATIENCE, Shared, until};
@@ -80,10 +79,10 @@ pub(super) async fn run(incoming: Box<Incoming>, mut permit: ConnectionPermit) {
     };
     count_early_datagrams();
     let close_request = match admitted {
-        Ok(RoomChannels { room_to_wake, inbound, mut close_request }) => tokio::select! {
+        Ok(RoomChannels { inbox, mut close_request }) => tokio::select! {
             biased;
             close_request = &mut close_request => close_request,
-            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbound, room_to_wake) => close_request.await,
+            () = forward_to_room(shared, &mut reader, session.as_deref_mut(), inbox) => close_request.await,
         }
         .unwrap_or_else(|_| CloseRequest::of_a_lost_room()),
         Err(refusal) => {
@@ -156,20 +155,13 @@ async fn forward_to_room(
     shared: &Arc<Shared>,
     reader: &mut StreamReader,
     session: Option<&mut WebSession>,
-    room: mpsc::Sender<Inbound>,
-    room_to_wake: Option<Arc<RoomHandle>>,
+    room: RoomInbox,
 ) {
     let connection = reader.connection.clone();
     // Datagrams have a task of their own, so that their wake-ups do not poll the idle stream. That task ends
     // with this future.
     let mut task = JoinSet::new();
-    task.spawn(pass_datagrams(
-        Arc::clone(shared),
-        connection.read_datagrams(),
-        reader.dialect,
-        room.clone(),
-        room_to_wake,
-    ));
+    task.spawn(pass_datagrams(Arc::clone(shared), connection.read_datagrams(), reader.dialect, room.clone()));
     let datagrams = async {
         let ended = task.join_next().await.and_then(Result::ok);
         ended.unwrap_or_else(|| Goodbye::new(CloseCode::DROPPED, ""))
@@ -190,7 +182,7 @@ async fn forward_to_room(
         }
         _ => goodbye,
     };
-    let _ = room.send(Inbound::Closed(goodbye)).await;
+    room.deliver(Inbound::Closed(goodbye)).await;
 }
 
 /// Returns a token bucket for one client's `messages_per_s`, which allows a burst of one second's messages.
@@ -205,8 +197,7 @@ async fn pass_datagrams(
     shared: Arc<Shared>,
     mut datagrams: DatagramReader,
     dialect: Dialect,
-    room: mpsc::Sender<Inbound>,
-    room_to_wake: Option<Arc<RoomHandle>>,
+    room: RoomInbox,
 ) -> Goodbye {
     let limits = &shared.config.settings.limits;
     let mut rate = rate_limit(&shared);
@@ -221,11 +212,9 @@ async fn pass_datagrams(
         } else if !rate.try_take(arrived) {
             "rate"
         } else if let Some(datagram) = dialect.unwrap(datagram).filter(|datagram| is_framed(datagram)) {
-            // A full queue is the room's lateness and not the client's fault.
-            room.try_send(Inbound::Messages(datagram, arrived))
-                .unwrap_or_else(|_| shared.metrics.count_drop("queue_full"));
-            if let Some(room) = &room_to_wake {
-                room.announce_message();
+            if !room.offer_datagram(datagram, arrived) {
+                // A full queue is the room's lateness and not the client's fault.
+                shared.metrics.count_drop("queue_full");
             }
             continue;
         } else {
@@ -250,7 +239,7 @@ fn is_framed(datagram: &[u8]) -> bool {
 
 /// Passes the messages on the client's stream to the `room`, and returns the goodbye when the stream fails. No message
 /// is dropped. One that comes too soon waits, and QUIC's flow control holds back the rest.
-async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Sender<Inbound>) -> Goodbye {
+async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &RoomInbox) -> Goodbye {
     let mut rate = rate_limit(shared);
     loop {
         let message = match reader.next().await {
@@ -260,7 +249,7 @@ async fn pass_events(shared: &Shared, reader: &mut StreamReader, room: &mpsc::Se
         while !rate.try_take(Instant::now()) {
             sleep(RATE_PAUSE).await;
         }
-        let _ = room.send(Inbound::Messages(message, Instant::now())).await;
+        room.deliver(Inbound::Messages(message, Instant::now())).await;
     }
 }
 

@@ -153,6 +153,9 @@ impl Shared {
     fn begin_drain(&self, grace: Duration) {
         let deadline = Instant::now() + grace;
         self.drain.send_modify(|earlier| *earlier = Some(earlier.map_or(deadline, |earlier| earlier.min(deadline))));
+        for room in self.lobby.rooms() {
+            room.announce_news();
+        }
     }
 
     /// Says that the server is about to stop, so that no player who leaves from now on forfeits.

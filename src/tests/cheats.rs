@@ -81,9 +81,9 @@ fn holding_inputs_back_gains_a_choice_only_as_often_as_a_game_might_hitch() {
     for (fire_every_ms, gains) in [(0, 2.0..4.0), (4000, 7.0..9.0)] {
         let (_, shots) = run_beside_honest_bot("hold_back", 20, &format!("fire_every_ms = {fire_every_ms}"));
         // The cheat fires in the first input that it holds back, so that shot is judged as soon as it arrives. An
-        // honest rewind is 5 ticks.
+        // honest rewind is 4.8 ticks.
         let settled = shots.iter().filter(|shot| shot["tick"].as_u64() > Some(600));
-        let shortest = settled.map(|shot| rewind(shot) - 5.0).fold(f64::MAX, f64::min);
+        let shortest = settled.map(|shot| rewind(shot) - 4.8).fold(f64::MAX, f64::min);
         assert!(gains.contains(&shortest), "{fire_every_ms}: {shortest}");
     }
 }

@@ -66,6 +66,12 @@ impl Clock {
         Some(ViewTime(self.now - self.downlink.high_offset_at(self.now, self.drift.slope)?))
     }
 
+    /// Returns how much later than the median the 90th percentile of the room's datagrams arrives, in ticks.
+    pub(crate) fn downlink_jitter_ticks(&self) -> f32 {
+        let spread = self.downlink.high_offset.map_or(0, |(_, high)| high - self.downlink.median_offset);
+        spread as f32 / SUBTICKS as f32
+    }
+
     /// Returns how many times to repeat a message to the room, so that the probability of losing every copy is at most
     /// `risk`. The count leaves out the first copy, and is at most 6.
     pub fn uplink_resends(&self, risk: f32) -> u32 {
@@ -83,6 +89,13 @@ impl Clock {
         let subticks = self.uplink.high_offset_at(self.now, -self.drift.slope)?
             + self.downlink.high_offset_at(self.now, self.drift.slope)?;
         Some(Tick(subticks.max(0) as u64).elapsed() / SUBTICKS as u32)
+    }
+
+    /// Returns the sum of the median delays to the room and back, in subticks. Returns `None` until the first round
+    /// trip is complete.
+    pub(crate) fn median_round_trip_subticks(&self) -> Option<i64> {
+        let uplink = self.uplink.median_offset_at(self.now, -self.drift.slope)?;
+        Some(uplink + self.downlink.median_offset_at(self.now, self.drift.slope)?)
     }
 
     /// Returns the fraction of this client's recent datagrams that did not reach the room.

@@ -69,7 +69,7 @@ CLIENT_MESSAGES = {
         messages.encode_hello("arena", "ada"),
         messages.encode_hello("a/b", "", role="spectator", token="t", rejoin_key=KEY, build="7", level_hashes=[HASH]),
     ],
-    "Ping": [messages.encode_ping(7, 300)],
+    "Ping": [messages.encode_ping(7, 300, 768)],
     "Say": [messages.encode_say("team", "go")],
     "Ready for map": [messages.encode_ready_for_map(1000, needs_level=True, last_ping_subticks=300)],
     "One input": [

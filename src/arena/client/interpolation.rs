@@ -16,8 +16,10 @@ use crate::time::{Clock, Pace, SUBTICKS, Tick, View, ViewTime};
 const STARVATION_RISK: f32 = 0.02;
 /// The longest interpolation delay, unless the server's sending interval is longer still.
 const MAX_DELAY_TICKS: f32 = 6.0;
-/// A margin that is added to the interpolation delay, so that the view stops short of the snapshot that is still due.
-const DELAY_MARGIN_TICKS: f32 = 0.25;
+/// The limits of a margin that is added to the interpolation delay, so that the view stops short of a snapshot that is
+/// later than most. The margin follows the jitter, since every shot is rewound that much further.
+const MIN_MARGIN_TICKS: f32 = 1.0 / 16.0;
+const MAX_MARGIN_TICKS: f32 = 0.25;
 
 /// The snapshots that a client has received, and the view that the client is drawing.
 #[derive(Debug)]
@@ -71,8 +73,9 @@ impl Interpolation {
     /// Returns the view for this frame, or `None` until a snapshot has arrived. The view never moves backwards.
     pub(crate) fn advance(&mut self, clock: &Clock) -> Option<View> {
         let interval = f32::from(self.recent_gaps.into_iter().min()?);
+        let margin = clock.downlink_jitter_ticks().clamp(MIN_MARGIN_TICKS, MAX_MARGIN_TICKS);
         // The delay is one sending interval, plus one for each snapshot in a row that may well be lost.
-        let wanted_delay = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + DELAY_MARGIN_TICKS;
+        let wanted_delay = interval * (1 + clock.downlink_resends(STARVATION_RISK)) as f32 + margin;
         let delay = wanted_delay.min(MAX_DELAY_TICKS.max(interval));
         // `heard_time` is the newest server time whose snapshot should have arrived by now.
         let time = self.pace.follow(clock, clock.heard_time()?.shifted(-delay));

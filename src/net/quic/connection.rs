@@ -17,17 +17,28 @@ use super::state::{ConnectionCell, ConnectionState, Schedule};
 use crate::net::PathState;
 use crate::protocol::CloseCode;
 
+/// QUIC's measurements of the round trip on a connection's present path.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RoundTrips {
+    pub(crate) shortest: Duration,
+    pub(crate) smoothed: Duration,
+}
+
 /// A handle to one connection. The connection is closed when its last handle, or its last stream, is dropped.
 #[derive(Clone)]
-pub(crate) struct Connection(Arc<Owner>);
+pub(crate) struct Connection {
+    pub(super) cell: Arc<ConnectionCell>,
+    pub(super) transport: Arc<Transport>,
+    _closer: Arc<CloseOnDrop>,
+}
 
-/// What all the handles of one connection share.
-struct Owner {
+/// The guard that all the handles of one connection share.
+struct CloseOnDrop {
     cell: Arc<ConnectionCell>,
     transport: Arc<Transport>,
 }
 
-impl Drop for Owner {
+impl Drop for CloseOnDrop {
     fn drop(&mut self) {
         self.transport.agenda.update(&self.cell, |state| state.close(CloseCode(0), ""));
     }
@@ -35,20 +46,13 @@ impl Drop for Owner {
 
 impl Connection {
     pub(super) fn new(cell: Arc<ConnectionCell>, transport: Arc<Transport>) -> Connection {
-        Connection(Arc::new(Owner { cell, transport }))
-    }
-
-    pub(super) fn cell(&self) -> &Arc<ConnectionCell> {
-        &self.0.cell
-    }
-
-    pub(super) fn transport(&self) -> &Arc<Transport> {
-        &self.0.transport
+        let closer = CloseOnDrop { cell: Arc::clone(&cell), transport: Arc::clone(&transport) };
+        Connection { cell, transport, _closer: Arc::new(closer) }
     }
 
     /// Calls `change` on the connection's state, and tells the driver of any work that this makes for it.
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut ConnectionState) -> T) -> T {
-        self.0.transport.agenda.update(&self.0.cell, change)
+        self.transport.agenda.update(&self.cell, change)
     }
 
     /// Returns the result of `attempt` if it has one. If not, returns the reason that the connection has ended, or has
@@ -101,9 +105,8 @@ impl Connection {
         });
     }
 
-    /// Returns the smoothed round-trip time.
-    pub(crate) fn rtt(&self) -> Duration {
-        self.update(|state| state.quic.rtt())
+    pub(crate) fn round_trips(&self) -> RoundTrips {
+        self.update(|state| RoundTrips { shortest: state.quic.min_rtt(), smoothed: state.quic.rtt() })
     }
 
     pub(crate) fn stats(&self) -> ConnectionStats {
@@ -138,8 +141,8 @@ impl Connection {
         self.update(|state| state.quic.datagrams().max_size())
     }
 
-    /// Queues `datagram` to be sent. If the queue is full, the oldest datagram is dropped to make space. Returns whether
-    /// that happened.
+    /// Queues `datagram` to be sent. If the queue is full, the oldest datagram is dropped to make space. Returns
+    /// whether that happened.
     pub(crate) fn send_datagram(&self, datagram: Bytes) -> Result<bool, SendDatagramError> {
         self.update(|state| {
             let was_full = state.quic.datagrams().send_buffer_space() < datagram.len();

@@ -132,7 +132,7 @@ impl Driver {
         }
 
         let mut state = lock(&cell.state);
-        if state.is_read_by_driver() && state.error.is_none() {
+        if state.is_impatient() {
             self.impatient.insert(cell.serial);
         } else {
             self.impatient.remove(&cell.serial);

@@ -54,7 +54,7 @@ impl Endpoint {
 
     /// Returns the endpoint that `connection` belongs to.
     pub(crate) fn of(connection: &Connection) -> Endpoint {
-        Endpoint(Arc::clone(connection.transport()))
+        Endpoint(Arc::clone(&connection.transport))
     }
 
     pub(crate) fn local_addr(&self) -> io::Result<SocketAddr> {
@@ -102,7 +102,7 @@ impl Endpoint {
         while connections.peek().is_some() {
             let now = transport.time_for_sending();
             for connection in connections.by_ref().take(MAX_CONNECTIONS_PER_BATCH) {
-                transport.give_turn(connection.cell(), now, &mut buffers);
+                transport.give_turn(&connection.cell, now, &mut buffers);
             }
             transport.send(&mut buffers.batch);
         }

@@ -198,3 +198,62 @@ impl ServerSocket for LinuxSocket {
         self.socket.local_addr()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+    use std::time::Duration;
+
+    use super::*;
+
+    fn bind() -> (LinuxSocket, UdpSocket) {
+        let peer = UdpSocket::bind("127.0.0.1:0").unwrap();
+        peer.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        (LinuxSocket::new(UdpSocket::bind("127.0.0.1:0").unwrap()).unwrap(), peer)
+    }
+
+    /// Waits for a packet, and returns the first byte and the time of arrival of each packet that is then waiting.
+    async fn drain(socket: &LinuxSocket) -> Vec<(u8, Instant)> {
+        tokio::time::timeout(Duration::from_secs(30), poll_fn(|context| socket.poll_readable(context))).await.unwrap();
+        let mut packets = Vec::new();
+        let mut keep = |packet: IncomingPacket<'_>| packets.push((packet.bytes[0], packet.arrived));
+        while socket.receive(&mut keep) == ReadProgress::MoreMayWait {}
+        packets
+    }
+
+    #[tokio::test]
+    async fn packets_keep_their_order_and_their_times_of_arrival_while_they_wait() {
+        let (socket, peer) = bind();
+        // The kernel turns its timestamps on a moment after the first socket has asked for them.
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        for count in [1, BATCH_SIZE as u8, 100] {
+            socket.stop_watching();
+            (0..count).for_each(|number| _ = peer.send_to(&[number], socket.local_addr().unwrap()).unwrap());
+            let sent = Instant::now();
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            let packets = drain(&socket).await;
+            assert!(packets.iter().map(|&(number, _)| number).eq(0..count));
+            let is_stamped = packets.iter().all(|&(_, arrived)| arrived < sent + Duration::from_millis(150));
+            assert_eq!(is_stamped, socket.has_timestamps());
+        }
+    }
+
+    #[test]
+    fn a_batch_is_sent_in_order_from_the_addresses_that_it_names_and_past_a_bad_packet() {
+        let (socket, peer) = bind();
+        let (reachable, unusable) = (peer.local_addr().unwrap(), "127.0.0.1:0".parse().unwrap());
+        let mut batch = PacketBatch::default();
+        let hosts = [2, 2, 2, 2, 3, 1, 1];
+        for (number, host) in (0..).zip(hosts) {
+            let destination = if number == 2 { unusable } else { reachable };
+            let (src_ip, ecn) = (Some([127, 0, 0, host].into()), Some(EcnCodepoint::Ect0));
+            batch.push(&Transmit { destination, ecn, size: 1, segment_size: None, src_ip }, &[number]);
+        }
+        assert_eq!(socket.send(&batch), hosts.len());
+        for (number, host) in (0..).zip(hosts).filter(|&(number, _)| number != 2) {
+            let mut byte = [0];
+            let (_, from) = peer.recv_from(&mut byte).unwrap();
+            assert_eq!((byte[0], from.ip()), (number, [127, 0, 0, host].into()));
+        }
+    }
+}

@@ -26,7 +26,7 @@ mod streams;
 mod timer;
 
 pub(crate) use self::adapter::SocketAdapter;
-pub(crate) use self::connection::{Connection, DatagramReader};
+pub(crate) use self::connection::{Connection, DatagramReader, RoundTrips};
 pub(crate) use self::endpoint::{Endpoint, Incoming};
 #[cfg(target_os = "linux")]
 pub(super) use self::linux::LinuxSocket;

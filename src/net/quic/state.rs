@@ -40,6 +40,8 @@ pub(crate) enum Schedule {
     EachTick,
     /// As with `EachTick`, but the driver passes on each message as it arrives. The room sends any answer.
     EachTickWithPromptReads,
+    /// As with `Immediate`, but the packets may wait for any other room's tick. This suits a room that ticks seldom.
+    AtAnyRead,
 }
 
 /// One connection, as the tasks that move it on share it.
@@ -137,11 +139,17 @@ impl ConnectionState {
 
     /// Returns whether the driver sends the connection's packets and runs its timers.
     pub(super) fn is_sent_by_driver(&self) -> bool {
-        self.schedule == Schedule::Immediate || self.bulk_until.is_some()
+        matches!(self.schedule, Schedule::Immediate | Schedule::AtAnyRead) || self.bulk_until.is_some()
     }
 
-    /// Returns whether the driver handles the connection's packets as they arrive.
-    pub(super) fn is_read_by_driver(&self) -> bool {
+    /// Returns whether the socket must be read as packets arrive, for this connection's sake.
+    pub(super) fn is_impatient(&self) -> bool {
+        let is_urgent = matches!(self.schedule, Schedule::Immediate | Schedule::EachTickWithPromptReads);
+        self.error.is_none() && (is_urgent || self.bulk_until.is_some())
+    }
+
+    /// Returns whether the driver handles the connection's packets as soon as they have been read.
+    fn is_read_by_driver(&self) -> bool {
         self.schedule != Schedule::EachTick || self.bulk_until.is_some()
     }
 

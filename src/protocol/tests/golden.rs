@@ -117,7 +117,7 @@ fn a_packed_level_holds_the_numbers_that_the_page_shows() {
 
 #[test]
 fn the_clock_messages_are_as_the_page_shows() {
-    assert_golden("03 03 07 ac 02", tag::PING, Ping { sequence: 7, sent: 300 });
+    assert_golden("03 05 07 ac 02 80 06", tag::PING, Ping { sequence: 7, sent: 300, round_trip_subticks: 768 });
     let echo = Some(PingEcho { sent: 300, waited_subticks: 100 });
     let pong = Pong { sequence: 9, tick: Tick(1000), loss_per_mille: 50, echo };
     assert_golden("04 09 09 e8 07 32 01 ac 02 c8 01", tag::PONG, pong);

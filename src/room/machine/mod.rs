@@ -24,7 +24,7 @@ use super::download::DownloadLimits;
 use super::event::{JudgedShot, RoomEvent};
 use super::forfeit::Departures;
 use super::live::LiveRoom;
-use super::members::Members;
+use super::members::{Member, Members};
 use super::segments::SegmentBuilder;
 use super::stages::{Schedule, Stages};
 use crate::mode::{Blueprint, Link, Phase};
@@ -214,6 +214,17 @@ impl RoomMachine {
         if let Some(bots) = &mut self.bots {
             bots.run_frames(&mut self.live);
         }
+    }
+
+    /// Returns whether the room has nothing to do but wait for players, so that the host may skip ticks. Call this
+    /// after [`run_tick`](Self::run_tick), and before the tick's output has been taken.
+    pub(crate) fn is_idle(&mut self) -> bool {
+        let LiveRoom { room, members, out, .. } = &mut self.live;
+        let mut is_quiet = |member: &Member| {
+            let has_events = out.mailbox(member.player.id).is_some_and(|mailbox| !mailbox.events.is_empty());
+            !(member.player.is_bot || member.is_loading() || has_events)
+        };
+        self.stages.is_waiting() && self.arrivals.is_empty() && room.is_idle() && members.iter().all(&mut is_quiet)
     }
 
     /// Returns whether the mode wants its messages as they arrive, which it can ask for during a match.

@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use super::handle::Reservation;
 use super::peer::{DatagramPacker, Inbound, Peer};
+use super::rest::Pace;
 use crate::net::quic::{Connection, Endpoint, Schedule};
 use crate::protocol::{CloseCode, Goodbye, PlayerId, Role};
 use crate::room::{ArrivalId, DownloadLink, RoomMachine};
@@ -153,12 +154,15 @@ impl Connections {
     }
 
     /// Chooses when the transport reads and sends each member's packets. A spectator's packets are never urgent.
-    pub(super) fn update_schedules(&mut self, room: &RoomMachine) {
+    pub(super) fn update_schedules(&mut self, room: &RoomMachine, pace: Pace) {
         let receives_between_ticks = room.receives_between_ticks();
         for (id, peer) in connected(&mut self.members) {
             let is_player = || room.members().get(id).is_some_and(|member| member.player.role == Role::Player);
-            let is_urgent = receives_between_ticks && is_player();
-            peer.set_schedule(if is_urgent { Schedule::EachTickWithPromptReads } else { Schedule::EachTick });
+            peer.set_schedule(match pace {
+                Pace::Resting => Schedule::AtAnyRead,
+                Pace::Full if receives_between_ticks && is_player() => Schedule::EachTickWithPromptReads,
+                Pace::Full => Schedule::EachTick,
+            });
         }
     }
 
@@ -167,6 +171,7 @@ impl Connections {
         let metrics = &self.shared.metrics;
         let is_sampled = room.now().0.is_multiple_of(TICK_RATE.into());
         for (id, peer) in connected(&mut self.members) {
+            peer.reported_round_trip = room.members().get(id).and_then(|member| member.pings()?.reported_round_trip());
             let link = peer.measure_link(room.now());
             room.handle_link(id, link);
             if is_sampled && let Some(member) = room.members().get(id) {

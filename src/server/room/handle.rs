@@ -61,6 +61,10 @@ pub(crate) struct RoomHandle {
     pub(crate) is_automatic: bool,
     /// Wakes the room's task when a player's datagram has arrived, if the room's mode receives between ticks.
     pub(super) message_arrived: Notify,
+    /// Whether anything but a datagram has come for the room since its last tick.
+    has_news: AtomicBool,
+    /// Wakes the room's task from a rest, when `has_news` is set.
+    news_arrived: Notify,
     commands: mpsc::Sender<Command>,
     /// The reserved places, as a sum of [`ONE_PLAYER`], [`ONE_SPECTATOR`] and [`CLOSED`].
     reserved: AtomicU64,
@@ -109,6 +113,8 @@ impl RoomHandle {
             kind,
             is_automatic,
             message_arrived: Notify::new(),
+            has_news: AtomicBool::new(false),
+            news_arrived: Notify::new(),
             commands,
             reserved: AtomicU64::new(0),
             is_playing: AtomicBool::new(false),
@@ -148,10 +154,30 @@ impl RoomHandle {
         self.message_arrived.notify_one();
     }
 
+    /// Tells the room that a command, a message from a stream or the end of a connection is waiting for it, so that the
+    /// room stops resting.
+    pub(crate) fn announce_news(&self) {
+        self.has_news.store(true, SeqCst);
+        self.news_arrived.notify_one();
+    }
+
+    /// Returns whether there has been news since the last call.
+    pub(super) fn take_news(&self) -> bool {
+        self.has_news.swap(false, SeqCst)
+    }
+
+    /// Waits until there is news that has not been taken.
+    pub(super) async fn wait_for_news(&self) {
+        while !self.has_news.load(SeqCst) {
+            self.news_arrived.notified().await;
+        }
+    }
+
     /// Sends the command that `command` makes, and waits for its answer. Returns `None` if the room has closed.
     pub(crate) async fn ask<T>(&self, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Option<T> {
         let (reply, answer) = oneshot::channel();
         self.commands.send(command(reply)).await.ok()?;
+        self.announce_news();
         answer.await.ok()
     }
 
@@ -195,6 +221,7 @@ impl RoomHandle {
     pub(crate) fn evict(&self) {
         self.close();
         self.is_evicted.store(true, Relaxed);
+        self.announce_news();
     }
 
     pub(crate) fn is_evicted(&self) -> bool {

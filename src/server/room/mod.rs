@@ -11,7 +11,9 @@ mod misses;
 mod peer;
 mod phase;
 mod reports;
+mod rest;
 mod rotation;
+mod round_trip;
 mod runner;
 mod throttle;
 

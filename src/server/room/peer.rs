@@ -16,6 +16,7 @@ use tokio::time::Instant;
 
 use super::liveness::Liveness;
 use super::misses::MissCounter;
+use super::round_trip;
 use super::throttle::{REVIEW_TICKS, Throttle};
 use crate::config::Limits;
 use crate::mode::Link;
@@ -73,6 +74,8 @@ pub(crate) struct Peer {
     /// Whether the connection is plain QUIC, or WebTransport, whose datagrams need a prefix.
     dialect: Dialect,
     schedule: Schedule,
+    /// The round trip that the client says it has measured.
+    pub(super) reported_round_trip: Option<Duration>,
     pub(super) inbound: mpsc::Receiver<Inbound>,
     close_request: oneshot::Sender<CloseRequest>,
     /// The client's allowance of messages that do not decode.
@@ -105,10 +108,11 @@ impl Peer {
         let now = Instant::now();
         let peer = Peer {
             liveness: Liveness::new(stream.connection()),
-            misses: MissCounter::new(stream.connection().rtt()),
+            misses: MissCounter::new(stream.connection().round_trips().smoothed),
             dialect: Dialect::of(stream.connection()),
             stream,
             schedule: Schedule::Immediate,
+            reported_round_trip: None,
             inbound,
             close_request,
             faults: TokenBucket::for_faults(limits.faults_per_s, now),
@@ -136,7 +140,7 @@ impl Peer {
     /// Returns the state of the path at `tick`, with `backlog_bytes` left at 0 for the room to fill in. Call this once
     /// a tick, since it also runs the throttle.
     pub(super) fn measure_link(&mut self, tick: Tick) -> Link {
-        let rtt = self.rtt();
+        let round_trips = self.connection().round_trips();
         if self.misses.is_path_stalled() {
             self.liveness.refresh_path(self.stream.connection());
         }
@@ -146,11 +150,11 @@ impl Peer {
             let newly_lost = path.lost_packets.saturating_sub(self.lost_packets);
             self.sent_packets = path.sent_packets;
             self.lost_packets = path.lost_packets;
-            self.throttle.review(rtt, newly_lost as f64 / newly_sent.max(1) as f64);
+            self.throttle.review(round_trips.smoothed, newly_lost as f64 / newly_sent.max(1) as f64);
         }
         let is_in_outage = self.heard_at.elapsed() > OUTAGE;
         Link {
-            rtt,
+            rtt: round_trip::estimate(round_trips, self.reported_round_trip),
             datagram_bytes: if is_in_outage { Throttle::lowest_budget(tick) } else { self.throttle.budget(tick) },
             backlog_bytes: 0,
             missed: self.misses.count() + self.lost_packets,
@@ -169,7 +173,7 @@ impl Peer {
     }
 
     pub(super) fn rtt(&self) -> Duration {
-        self.connection().rtt()
+        round_trip::estimate(self.connection().round_trips(), self.reported_round_trip)
     }
 
     pub(super) fn address(&self) -> std::net::SocketAddr {

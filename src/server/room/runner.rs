@@ -20,9 +20,10 @@ use super::connections::Connections;
 use super::handle::{Command, JoinRequest, RoomHandle};
 use super::phase::Phase;
 use super::reports;
+use super::rest::{self, Pace, RestTimer};
 use crate::net::quic::Endpoint;
 use crate::net::rfc3339;
-use crate::protocol::{CloseCode, EndReason, Goodbye, LevelPiece, RejoinKey, Role};
+use crate::protocol::{CloseCode, EndReason, Goodbye, LevelPiece, RESTING_TICKS, RejoinKey, Role};
 use crate::recording::Recorder;
 use crate::room::{
     Applicant, Arrival, DownloadLimits, Member, RoomConfig, RoomEvent, RoomMachine, Schedule, ServerStatus, TickTime,
@@ -56,6 +57,7 @@ struct Runner {
     phase: Phase,
     /// The number of the server's tick at which the room opened.
     opened: Tick,
+    rest_timer: RestTimer,
 }
 
 /// Runs a room until it closes.
@@ -72,12 +74,16 @@ pub(crate) async fn run(
         if let Some(goodbye) = runner.room.closing_goodbye() {
             break goodbye.clone();
         }
-        let due = runner.due(ticks);
-        let next_due = runner.due(ticks + 1);
-        tokio::select! {
-            biased;
-            () = endpoint.wait_for_tick(due, Some(next_due)) => {}
-            () = runner.work_between_ticks(due, &span) => continue,
+        if runner.rest_timer.pace() == Pace::Resting {
+            ticks = runner.rest(&endpoint, ticks).await;
+        } else {
+            let due = runner.due(ticks);
+            let next_due = runner.due(ticks + 1);
+            tokio::select! {
+                biased;
+                () = endpoint.wait_for_tick(due, Some(next_due)) => {}
+                () = runner.work_between_ticks(due, &span) => continue,
+            }
         }
         runner.connections.fetch_packets().await;
         let _in_room = span.enter();
@@ -115,7 +121,17 @@ impl Runner {
         room.live.out.ground_truth = shared.truths.as_ref().map(|truths| truths.for_room(&handle.name));
         handle.note_tick(uptime, false);
         let connections = Connections::new(Arc::clone(&shared), endpoint);
-        Runner { shared, handle, commands, room, connections, recorder: None, phase, opened }
+        Runner {
+            shared,
+            handle,
+            commands,
+            room,
+            connections,
+            recorder: None,
+            phase,
+            opened,
+            rest_timer: RestTimer::default(),
+        }
     }
 
     /// Returns when the tick that comes `ticks` after the room's first is due. Rooms of one phase get exactly the same
@@ -124,8 +140,22 @@ impl Runner {
         self.shared.started + (self.opened + ticks).elapsed() + self.phase.offset()
     }
 
-    /// Does the work that cannot wait for the tick that is `due`: feeding downloads, and passing messages to a mode that
-    /// wants them at once. Returns only if the room has closed. `span` is the room's context in the log.
+    /// Rests until the next of a resting room's ticks, or until the first tick after any news. `ticks` is the tick that
+    /// would come next at the full rate. Returns the tick that is due. Both are counted from the room's first.
+    async fn rest(&mut self, endpoint: &Endpoint, ticks: u64) -> u64 {
+        let rested = ticks + rest::ticks_to_skip(self.shared.first_tick + ticks);
+        tokio::select! {
+            biased;
+            () = endpoint.wait_for_tick(self.due(rested), None) => return rested,
+            () = self.handle.wait_for_news() => {}
+        }
+        let next = (whole_ticks(self.due(0).elapsed()) + 1).clamp(ticks, rested);
+        endpoint.wait_for_tick(self.due(next), None).await;
+        next
+    }
+
+    /// Does the work that cannot wait for the tick that is `due`: feeding downloads, and passing messages to a mode
+    /// that wants them at once. Returns only if the room has closed. `span` is the room's context in the log.
     async fn work_between_ticks(&mut self, due: Instant, span: &tracing::Span) {
         while self.room.arrivals().next().is_some() && Instant::now() + 2 * DOWNLOAD_INTERVAL < due {
             sleep(DOWNLOAD_INTERVAL).await;
@@ -170,6 +200,7 @@ impl Runner {
     fn tick(&mut self, ticks: u64) {
         let due = self.due(ticks);
         let began = Instant::now();
+        let has_news = self.handle.take_news();
         self.room.begin_tick(TickTime {
             tick: self.shared.first_tick + ticks,
             due: self.shared.uptime_at(due),
@@ -194,7 +225,8 @@ impl Runner {
         reports::log_shots_and_counts(&mut self.room, &self.handle.name, &self.shared, due);
         self.carry_out_events();
 
-        self.connections.update_schedules(&self.room);
+        self.rest_timer.record_tick(!has_news && self.room.is_idle());
+        self.connections.update_schedules(&self.room, self.rest_timer.pace());
         self.connections.send(&mut self.room, due);
         self.carry_out_events();
         self.room.end_tick();
@@ -207,7 +239,10 @@ impl Runner {
     fn report_tick(&mut self, due: Instant, began: Instant) {
         let ended = Instant::now();
         let lateness = began.duration_since(due);
-        self.handle.note_last_alive(self.connections.last_alive(due).map(|at| self.shared.uptime_at(at)));
+        // A resting room gives its clients no chance to show that they are alive until its next tick.
+        let credit =
+            if self.rest_timer.pace() == Pace::Resting { Tick(RESTING_TICKS).elapsed() } else { Duration::ZERO };
+        self.handle.note_last_alive(self.connections.last_alive(due).map(|at| self.shared.uptime_at(at) + credit));
         if self.room.members().iter().any(Member::is_connected) {
             self.shared.pacer.record_tick_lateness(lateness);
         }

@@ -93,7 +93,11 @@ impl Abuse {
                     Abuse::Noise => datagram = noise(rng, 1100),
                     Abuse::BadInputs => put_message_with(&mut datagram, 16, |body| body.extend(noise(rng, 100))),
                     Abuse::Oversized => datagram = padding(1300),
-                    Abuse::Pings => put_message(&mut datagram, tag::PING, &Ping { sequence, sent: rng.next_u64() }),
+                    Abuse::Pings => put_message(
+                        &mut datagram,
+                        tag::PING,
+                        &Ping { sequence, sent: rng.next_u64(), ..Ping::default() },
+                    ),
                     Abuse::Crumbs => datagram = noise(rng, 2),
                     _ => return std::future::pending().await,
                 }

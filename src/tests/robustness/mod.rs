@@ -15,6 +15,7 @@ mod squatting;
 mod tap;
 mod toy;
 mod transport;
+mod waking;
 mod web;
 
 use std::sync::{Arc, Mutex};

@@ -38,7 +38,7 @@ async fn a_browser_shares_a_room_with_a_native_client_and_its_pings_are_answered
     assert_eq!([metric(&sim_server, "rooms"), metric(&sim_server, "players")], [1, 2]);
     for (session, malformed) in [(0, 0), (1, 1)] {
         let mut datagram = vec![session];
-        put_message(&mut datagram, tag::PING, &Ping { sequence: 0, sent: 1 });
+        put_message(&mut datagram, tag::PING, &Ping { sent: 1, ..Ping::default() });
         raw.datagram(&datagram);
         pass_ms(100).await;
         assert_eq!(drops(&sim_server, "malformed"), malformed);
