@@ -23,7 +23,7 @@ use super::room::{CloseRequest, Inbound};
 use super::token_bucket::TokenBucket;
 use super::web::WebSession;
 use super::{GOODBYE_PATIENCE, Shared, until};
-use crate::net::quic::{Connection, DatagramReader, Incoming, RecvStream, SendStream, StreamError};
+use crate::net::quic::{Connection, DatagramReader, Incoming, RecvStream, Schedule, SendStream, StreamError};
 use crate::net::{Dialect, client_goodbye_of, goodbye_of};
 use crate::protocol::{CloseCode, Goodbye, Hello, Malformed, Messages, Reassembler};
 
@@ -114,6 +114,8 @@ async fn accept_stream(
 /// Sends the client its goodbye in the way that `close_request` and the client's transport allow, and closes the
 /// connection.
 async fn close(connection: &Connection, session: Option<Box<WebSession>>, close_request: CloseRequest) {
+    // No room sends for this connection any more.
+    connection.set_schedule(Schedule::Immediate);
     if let Some(session) = session {
         return Box::pin(session.close_gracefully(close_request)).await;
     }

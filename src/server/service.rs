@@ -133,8 +133,9 @@ impl Service {
             shots,
             archive,
         });
-        let timer = if is_timer_precise { Timer::precise() } else { Timer::portable() };
-        let (endpoint, transport_task) = Endpoint::start(platform.socket, server_config, platform.seed, timer);
+        let make_timer = if is_timer_precise { Timer::precise } else { Timer::portable };
+        let (endpoint, transport_task) = Endpoint::start(platform.socket, server_config, platform.seed, make_timer)
+            .map_err(|error| format!("cannot start the network's thread: {error}"))?;
         tokio::spawn(accept::run(Arc::clone(&shared), endpoint.clone()));
         Ok(Service { shared, endpoint, transport_task })
     }

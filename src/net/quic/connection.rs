@@ -74,8 +74,7 @@ impl Connection {
 
     /// Waits until the handshake is complete.
     pub(super) async fn established(&self) -> Result<(), ConnectionError> {
-        let is_established = |state: &mut ConnectionState| state.error.is_none() && !state.quic.is_handshaking();
-        poll_fn(|context| self.poll_with(context, |state| is_established(state).then_some(()))).await
+        poll_fn(|context| self.poll_with(context, |state| state.is_established.then_some(()))).await
     }
 
     /// Waits until the connection has ended, and returns the reason.

@@ -3,10 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::poll_fn;
+use std::io;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use tokio::runtime::{self, Handle, RuntimeFlavor};
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::read_policy::NextRead;
@@ -21,8 +25,34 @@ const MAX_TURNS_PER_PASS: usize = 16;
 /// How long to wait before sending again, when the socket's send buffer is full.
 const SEND_RETRY_PAUSE: Duration = Duration::from_millis(1);
 
+/// Starts the driver, which sleeps on the timer from `make_timer`. It ends with the current runtime at the latest.
+///
+/// On a runtime with several workers, the driver gets a thread of its own. A task that a room wakes waits on that
+/// room's worker, where no other worker can take it over, so one slow room could otherwise hold up every other room.
+pub(super) fn spawn(transport: Arc<Transport>, make_timer: fn() -> Timer) -> io::Result<JoinHandle<()>> {
+    let run = async move { Driver::new(transport, make_timer()).run().await };
+    if Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread {
+        return Ok(tokio::spawn(run));
+    }
+    let own_runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    let (stop_on_drop, stopped) = oneshot::channel::<()>();
+    let thread = tokio::task::spawn_blocking(move || {
+        own_runtime.block_on(async {
+            tokio::select! {
+                biased;
+                _ = stopped => {}
+                () = run => {}
+            }
+        });
+    });
+    Ok(tokio::spawn(async move {
+        let _stop_on_drop = stop_on_drop;
+        let _ = thread.await;
+    }))
+}
+
 /// The state that only the driver's task uses. Connections are named by their serial numbers.
-pub(super) struct Driver {
+struct Driver {
     transport: Arc<Transport>,
     timer: Timer,
     /// The connections whose timers the driver runs, in order of their next deadlines.
@@ -35,7 +65,7 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub(super) fn new(transport: Arc<Transport>, timer: Timer) -> Driver {
+    fn new(transport: Arc<Transport>, timer: Timer) -> Driver {
         Driver {
             transport,
             timer,
@@ -47,7 +77,7 @@ impl Driver {
     }
 
     /// Runs until the endpoint has closed and its last connection has gone.
-    pub(super) async fn run(mut self) {
+    async fn run(mut self) {
         while !lock(&self.transport.router).is_finished() {
             let mut has_slept = false;
             poll_fn(|context| {
@@ -140,7 +170,7 @@ impl Driver {
         if let Some(earlier) = self.deadlines.remove(&cell.serial) {
             self.timeouts.remove(&(earlier, cell.serial));
         }
-        if let Some(deadline) = state.driver_deadline().filter(|_| !state.quic.is_drained()) {
+        if let Some(deadline) = state.driver_deadline() {
             self.deadlines.insert(cell.serial, deadline);
             self.timeouts.insert((deadline, cell.serial), Arc::clone(cell));
         }

@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use super::connection::Connection;
-use super::driver::Driver;
+use super::driver;
 use super::router::Router;
 use super::shared::Transport;
 use super::socket::ServerSocket;
@@ -31,15 +31,15 @@ const MAX_CONNECTIONS_PER_BATCH: usize = 32;
 pub(crate) struct Endpoint(Arc<Transport>);
 
 impl Endpoint {
-    /// Starts to serve `socket`, and returns the endpoint and its driver's task, which sleeps on `timer`. The task ends
+    /// Starts to serve `socket`, and returns the endpoint and its driver's task, which calls `make_timer`. It ends
     /// once the endpoint has closed and its last connection has gone. With a `seed`, QUIC's own random choices are the
     /// same in every run.
     pub(crate) fn start(
         socket: Arc<dyn ServerSocket>,
         config: ServerConfig,
         seed: Option<u64>,
-        timer: Timer,
-    ) -> (Endpoint, JoinHandle<()>) {
+        make_timer: fn() -> Timer,
+    ) -> io::Result<(Endpoint, JoinHandle<()>)> {
         let quic = quinn_proto::Endpoint::new(Arc::new(endpoint_config(seed)), Some(Arc::new(config)), false, None);
         let transport = Arc::new(Transport {
             router: Mutex::new(Router::new(quic, &*socket)),
@@ -48,8 +48,8 @@ impl Endpoint {
             backlog: Default::default(),
             spare_buffers: Mutex::default(),
         });
-        let driver = tokio::spawn(Driver::new(Arc::clone(&transport), timer).run());
-        (Endpoint(transport), driver)
+        let driver = driver::spawn(Arc::clone(&transport), make_timer)?;
+        Ok((Endpoint(transport), driver))
     }
 
     /// Returns the endpoint that `connection` belongs to.
@@ -81,11 +81,15 @@ impl Endpoint {
     /// Waits until `due`, and until the socket has been read at that time. `next_due` is the time of the caller's
     /// following tick, if it is known.
     pub(crate) async fn wait_for_tick(&self, due: Instant, next_due: Option<Instant>) {
+        if Instant::now() >= due {
+            // A room that is behind never sleeps, and the runtime must still get to look at its timers and its I/O.
+            tokio::task::yield_now().await;
+        }
         poll_fn(|context| self.0.agenda.poll_tick(context.waker(), due, next_due)).await;
     }
 
     /// Decrypts the packets that are waiting for `connections`, and waits until the connections' tasks have passed on
-    /// the datagrams in them. Other tasks always get to run first, so a room that is behind cannot starve them.
+    /// the datagrams in them.
     pub(crate) async fn receive_for<'a>(&self, connections: impl Iterator<Item = &'a Connection> + Clone) {
         connections.clone().for_each(|connection| connection.update(ConnectionState::receive));
         run_ready_tasks().await;

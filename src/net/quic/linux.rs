@@ -142,7 +142,9 @@ impl ServerSocket for LinuxSocket {
             let age = wall_now.saturating_sub(meta.timestamp.unwrap_or(wall_now));
             let arrived = now.checked_sub(age).unwrap_or(now);
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
-            for bytes in buffer[..meta.len].chunks(meta.stride.max(1)) {
+            // An empty datagram takes space in the socket's buffer too, so it must be counted.
+            let empty = (meta.len == 0).then_some(&[][..]);
+            for bytes in buffer[..meta.len].chunks(meta.stride.max(1)).chain(empty) {
                 handle(IncomingPacket { from: meta.addr, local_ip: meta.dst_ip, ecn, arrived, bytes });
             }
         }
@@ -236,6 +238,16 @@ mod tests {
             let is_stamped = packets.iter().all(|&(_, arrived)| arrived < sent + Duration::from_millis(150));
             assert_eq!(is_stamped, socket.has_timestamps());
         }
+    }
+
+    #[tokio::test]
+    async fn an_empty_datagram_counts_as_a_packet() {
+        let (socket, peer) = bind();
+        peer.send_to(&[], socket.local_addr().unwrap()).unwrap();
+        poll_fn(|context| socket.poll_readable(context)).await;
+        let mut sizes = Vec::new();
+        socket.receive(&mut |packet| sizes.push(packet.bytes.len()));
+        assert_eq!(sizes, [0]);
     }
 
     #[test]

@@ -5,6 +5,7 @@
 //! at any time. The connection's [`Schedule`] decides how much the driver does.
 
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::task::Waker;
 use std::time::Duration;
@@ -56,6 +57,10 @@ pub(super) struct ConnectionCell {
 /// Everything about a connection that changes.
 pub(super) struct ConnectionState {
     pub(super) quic: quinn_proto::Connection,
+    /// Whether the handshake has been completed.
+    pub(super) is_established: bool,
+    /// Whether `quic` has panicked, after which it is given no more work.
+    has_panicked: bool,
     pub(super) schedule: Schedule,
     /// The packets that have not been decrypted yet, each with its time of arrival.
     inbox: Vec<(ConnectionEvent, Instant)>,
@@ -122,8 +127,10 @@ pub(super) fn wake(slot: &mut Option<Waker>) {
 impl ConnectionState {
     /// Wraps a connection that was accepted at `now`, and that has the first packets of its handshake to send.
     pub(super) fn new(quic: quinn_proto::Connection, now: Instant) -> ConnectionState {
-        ConnectionState {
+        let mut state = ConnectionState {
             quic,
+            is_established: false,
+            has_panicked: false,
             schedule: Schedule::Immediate,
             inbox: Vec::new(),
             clock: now,
@@ -134,7 +141,10 @@ impl ConnectionState {
             pending_close: None,
             waiters: Vec::new(),
             datagrams: DatagramQueue::default(),
-        }
+        };
+        // The first packets have been handled already, and may even have closed the connection.
+        state.dispatch_events();
+        state
     }
 
     /// Returns whether the driver sends the connection's packets and runs its timers.
@@ -155,6 +165,9 @@ impl ConnectionState {
 
     /// Returns when the driver must next give the connection a turn, even if no packet arrives.
     pub(super) fn driver_deadline(&mut self) -> Option<Instant> {
+        if self.has_panicked || self.quic.is_drained() {
+            return None;
+        }
         let timeout = self.is_sent_by_driver().then(|| self.quic.poll_timeout()).flatten();
         timeout.map(Instant::from_std).into_iter().chain(self.bulk_until).min()
     }
@@ -198,9 +211,27 @@ impl ConnectionState {
 
     /// Decrypts the packets in the inbox, and wakes the tasks that are waiting for what the packets hold.
     pub(super) fn receive(&mut self) {
-        if self.inbox.is_empty() {
-            return;
+        if !self.inbox.is_empty() {
+            self.isolating_panics(ConnectionState::handle_packets);
+            self.inbox.clear();
         }
+    }
+
+    /// Runs `step`, and ends this connection alone if it panics. The driver serves every connection, and must not fail
+    /// with one of them. Returns `None` if this step or an earlier one has panicked.
+    fn isolating_panics<T>(&mut self, step: impl FnOnce(&mut ConnectionState) -> T) -> Option<T> {
+        if self.has_panicked {
+            return None;
+        }
+        let result = catch_unwind(AssertUnwindSafe(|| step(self))).ok();
+        if result.is_none() {
+            self.has_panicked = true;
+            self.end(ConnectionError::Reset);
+        }
+        result
+    }
+
+    fn handle_packets(&mut self) {
         for (event, arrived) in self.inbox.drain(..) {
             self.clock = self.clock.max(arrived);
             self.quic.handle_event(event);
@@ -215,6 +246,16 @@ impl ConnectionState {
     /// `buffers`. Returns the events that the caller must pass to the router.
     pub(super) fn take_turn(&mut self, now: Instant, segments: usize, buffers: &mut SendBuffers) -> Vec<EndpointEvent> {
         self.receive();
+        let events = self.isolating_panics(|state| state.run_timers_and_transmit(now, segments, buffers));
+        events.unwrap_or_else(|| vec![EndpointEvent::drained()])
+    }
+
+    fn run_timers_and_transmit(
+        &mut self,
+        now: Instant,
+        segments: usize,
+        buffers: &mut SendBuffers,
+    ) -> Vec<EndpointEvent> {
         self.clock = self.clock.max(now);
         let now = self.clock.into_std();
         if let Some((code, reason)) = self.pending_close.take() {
@@ -265,7 +306,11 @@ impl ConnectionState {
             match event {
                 Event::DatagramReceived | Event::DatagramsUnblocked => {}
                 Event::ConnectionLost { reason } => self.end(reason),
-                Event::HandshakeDataReady | Event::Connected | Event::Stream(_) => self.wake_waiters(),
+                Event::Connected => {
+                    self.is_established = true;
+                    self.wake_waiters();
+                }
+                Event::HandshakeDataReady | Event::Stream(_) => self.wake_waiters(),
             }
         }
     }

@@ -256,8 +256,7 @@ impl Peer {
 
     /// Hands the connection back to the connection task, which writes `last` and `goodbye` on the stream and then
     /// closes it.
-    pub(super) fn close(mut self, last: Vec<u8>, goodbye: Goodbye) {
-        self.set_schedule(Schedule::Immediate);
+    pub(super) fn close(self, last: Vec<u8>, goodbye: Goodbye) {
         let _ = self.close_request.send(CloseRequest { stream: Some(self.stream), last, goodbye });
     }
 

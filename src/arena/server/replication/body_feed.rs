@@ -155,8 +155,8 @@ pub(crate) struct BodyFeed {
     all_confirmed: Tick,
     /// The tick of the newest snapshot.
     newest_written: Tick,
-    /// Bit n is set if a snapshot was written n ticks before `newest_written`.
-    were_written: u64,
+    /// Bit n is set if a snapshot that deferred nothing was written n ticks before `newest_written`.
+    were_complete: u128,
     /// A ring of the recent snapshots that deferred something. It is empty until one does.
     deferred: Vec<DeferredSlots>,
     /// The newest snapshot that a receipt has told of.
@@ -174,12 +174,12 @@ impl BodyFeed {
         for age in (0..=u16::BITS).take_while(|&age| i64::from(age) < unreported) {
             let tick = newest - age.into();
             let written_age = u32::try_from(self.newest_written.since(tick)).unwrap_or(u32::MAX);
-            if self.were_written.unbounded_shr(written_age) & 1 == 0 {
-                continue;
-            }
+            let was_complete = self.were_complete.unbounded_shr(written_age) & 1 == 1;
             let has_arrived = receipt.received_bits() >> age & 1 == 1;
             let deferred = self.deferred.get(tick.ring_index(HISTORY_TICKS)).filter(|slots| slots.tick == Some(tick));
             match (has_arrived, deferred) {
+                // No snapshot was written in this tick, or it has been forgotten.
+                (_, None) if !was_complete => {}
                 (true, None) => self.all_confirmed = self.all_confirmed.max(tick),
                 (true, Some(deferred)) => {
                     for (slot, record) in self.records.iter_mut().enumerate() {
@@ -345,7 +345,7 @@ impl BodyFeed {
     /// Remembers that this tick's snapshot defers the slots that are still stale, and returns the players among them.
     fn record_deferred(&mut self, view: &BodyView<'_>) -> PlayerSet {
         let elapsed_ticks = u32::try_from(view.now.since(self.newest_written)).unwrap_or(u32::MAX);
-        self.were_written = self.were_written.unbounded_shl(elapsed_ticks) | 1;
+        self.were_complete = self.were_complete.unbounded_shl(elapsed_ticks) | u128::from(self.stale.is_empty());
         self.newest_written = view.now;
         let mut players = PlayerSet::NONE;
         if self.stale.is_empty() {
