@@ -145,7 +145,7 @@ def test_the_crates_of_a_disabled_feature_are_not_built(cargo, repository, enabl
     features = tomllib.loads((repository / "Cargo.toml").read_text())["features"]
     unwanted = {entry.removeprefix("dep:") for entry in features[disabled] if entry.startswith("dep:")}
     if enabled == "client":
-        # The client's TLS is built on ring, which the server also uses directly.
-        unwanted.discard("ring")
+        # The client's QUIC is built on these two, which the server also uses directly.
+        unwanted -= {"ring", "quinn-udp"}
     assert unwanted
     assert built & unwanted == set()
