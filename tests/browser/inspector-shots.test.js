@@ -57,7 +57,9 @@ const findLine = (lines, matches) => lines.find(matches) ?? assert.fail(`the mat
 function findSimpleShot(weapon, outcome) {
   const isAlone = (line) => linesOf(ctf.shots, line).every((it) => it === line || it.outcome === "miss");
   const hasPlainTarget = (it) => it.shapes_account && it.shapes_account !== it.account && !it.behind_cover;
-  const isNear = (it) => outcome !== "miss" || it.miss_by < 2;
+  const rangeOf = (it) => Math.hypot(...it.shapes[0].a.map((metres, axis) => metres - it.origin[axis]));
+  const endsEarly = (it) => weapon === "rifle" && it.distance !== null && it.distance < rangeOf(it) + 1;
+  const isNear = (it) => outcome !== "miss" || (it.miss_by < 2 && !endsEarly(it));
   const lines = ctf.shots.filter((it) => WEAPONS[it.weapon] === weapon && it.outcome === outcome);
   if (outcome === "void" && !lines.some(hasPlainTarget)) return findLine(lines, (it) => it.void_reason === "cooldown");
   return findLine(lines, (it) => hasPlainTarget(it) && isNear(it) && isAlone(it));
@@ -157,11 +159,10 @@ test("a death plays through the killer's eyes beside the victim's", async (conte
   assert.match(await page.innerText("#beside-note"), /^Dead/);
 });
 
-test("flags, lifts and hidden players are described", async (context) => {
+test("flags and hidden players are described", async (context) => {
   const { page, url } = await inspect(context, ctf.file);
   const wanted = new Map([
     [/carrying the \w+ flag/, ({ entities }) => entities?.find((it) => it.kind === 0 && it.state[0] === 1)?.state[1]],
-    [/riding \w/, ({ bodies }) => bodies.find((it) => it.ride && it.grounded)?.id],
     [
       /\(hidden\)/,
       ({ bodies }) => bodies.find((it) => it.unsent?.some((id) => bodies.some((other) => other.id === id)))?.id,
@@ -180,6 +181,15 @@ test("flags, lifts and hidden players are described", async (context) => {
       wanted.delete(words);
     }
   }
+});
+
+test("a player on a lift is described as riding it", async (context) => {
+  const lift = "{ kind = 'lift', min = [-4, 0, -2], max = [4, 0.2, 2], travel = [0, 4, 0], speed = 2, wait_ms = 300 }";
+  const { file } = record("duration_s = 5\n[[bot]]\nname = 'rider'", {
+    config: `[room.arena]\nnode.hoist = ${lift}\nspawns = [[-3, 5, -1.5]]`,
+  });
+  const { page } = await inspect(context, file, { hash: "#tick=180&follow=0" });
+  assert.match((await page.innerText("#eyes-note")) + (await canvasLabel(page, "plan")), /riding hoist/);
 });
 
 test("a pellet that is dead on, and out of range, fell short", async (context) => {

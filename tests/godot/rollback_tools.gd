@@ -86,6 +86,8 @@ func _run() -> void:
 func _join(server: TickbackServer, properties: Dictionary) -> TickbackRollback:
 	properties.merge({"room": "tally", "game": add(Tally.new()), "simulated_latency_ms": 120})
 	var client: TickbackRollback = add(TickbackRollback.new(), root, properties)
+	# The room closes after its one match, and a client logs an error if nothing handles that.
+	record(client.closed)
 	client.join_hosted(server)
 	await client.joined
 	return client
