@@ -15,21 +15,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Returns the CPU time that each of `players` costs the server of `project` in a tick, in microseconds.
 pub(super) fn cpu_per_player_per_tick_us(godot: &Path, project: &Path, players: u32) -> Result<f64> {
-    let command = |side: &str, flags: &[&str]| {
+    let command = |side: &str| {
         let mut command = Command::new(godot);
-        command.args(flags).args(["--headless", "--path"]).arg(project).args([
-            "-s",
-            "main.gd",
-            "--",
-            side,
-            &players.to_string(),
-        ]);
+        command.args(["--headless", "--path"]).arg(project).args(["-s", "main.gd", "--", side, &players.to_string()]);
         command
     };
-    let server = PinnedProcess::spawn(&command("server", &[]), "0")?;
+    let server = PinnedProcess::spawn(&command("server"), "0")?;
     std::thread::sleep(START_UP);
-    // The clients would print an error in each frame after their server has gone.
-    let _clients = PinnedProcess::spawn(&command("clients", &["--quiet"]), "1")?;
+    // The clients print a few harmless errors once their server has gone.
+    let _clients = PinnedProcess::spawn(&command("clients"), "1")?;
     let output = server.finish(TIME_LIMIT).context("the Godot server failed")?;
     let report = output.lines().find_map(|line| line.strip_prefix("godot n=")).context("Godot printed no report")?;
     let words: Vec<_> = report.split_whitespace().collect();
