@@ -12,10 +12,9 @@ use std::f32::consts::TAU;
 use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
-use tickback::arena::{Arena, Entity, EntityKind, Objective, World};
+use tickback::arena::{Arena, Entity, EntityKind, Harm, Objective, World};
 use tickback::geometry::Shape;
 use tickback::mode::{Outbox, Phase, SettingError};
-use tickback::protocol::PlayerId;
 use tickback::rewind::{EntityId, Outcome, Verdict};
 use tickback::time::TICK_RATE;
 
@@ -94,7 +93,7 @@ impl Objective for Door {
     }
 
     /// Gives no extra points for a kill, since only hits score.
-    fn kill_points(&self, _: PlayerId, _: PlayerId, _: &World) -> i32 {
+    fn kill_points(&self, _: &Harm, _: &World) -> i32 {
         0
     }
 }

@@ -29,7 +29,7 @@ use crate::time::{TICK_RATE, ViewTime, subticks_in};
 
 /// The revision of the movement and weapon code, which is all the code that a client predicts. A client that has
 /// another revision is refused.
-pub(crate) const REVISION: u32 = 2;
+pub(crate) const REVISION: u32 = 3;
 /// The most projectiles in flight in one room. This limit bounds the work of a tick.
 pub(crate) const MAX_PROJECTILES: usize = 16_384;
 /// The most kinds of entity. Each kind has a hitbox set, a set's number is one byte, and the classes can use 32 of the
@@ -102,6 +102,11 @@ pub(crate) struct HitParameters {
     pub(crate) walls_cut_hitboxes: bool,
     /// Whether a projectile, after its first step, can hit a player that its shooter's client was not drawing.
     pub(crate) projectiles_hit_undrawn_players: bool,
+    /// Whether projectiles and blasts meet a mover (a lift or a door) as it moves. If not, a mover stands still during
+    /// each step of a flight, and leaves a blast behind.
+    pub(crate) movers_move_during_flights: bool,
+    /// Whether a shot spares the team that its shooter has joined since firing, as well as the team that fired it.
+    pub(crate) spares_shooters_new_team: bool,
     /// The most projectiles that one player can have in flight. Further pellets are cancelled, and hit nothing.
     pub(crate) max_projectiles_per_player: usize,
     /// The most projectiles that all players together can have in flight.
@@ -181,6 +186,8 @@ impl Rules {
                 start_inside_player: StartInside::Hits,
                 walls_cut_hitboxes: true,
                 projectiles_hit_undrawn_players: true,
+                movers_move_during_flights: true,
+                spares_shooters_new_team: true,
                 max_projectiles_per_player: MAX_PROJECTILES / data.max_players.max(8),
                 max_projectiles_per_room: MAX_PROJECTILES,
             },

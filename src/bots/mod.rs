@@ -28,6 +28,7 @@
 mod destination;
 mod expect;
 mod game_keys;
+mod manual;
 mod report;
 mod run;
 mod script;

@@ -151,6 +151,17 @@ pub(crate) struct TimedChange {
     pub(crate) freeze_ms: Option<u32>,
     /// If set, the bot drops its connection, and reconnects after this pause.
     pub(crate) reconnect_after_ms: Option<u32>,
+    /// The team that the bot asks to join.
+    pub(crate) ask_for_team: Option<u8>,
+    /// The direction in which a manual bot walks, along the world's X and Z.
+    pub(crate) walk: Option<[f32; 2]>,
+    /// The point that a manual bot aims at.
+    pub(crate) look_at: Option<[f32; 3]>,
+    /// The buttons that a manual bot holds.
+    pub(crate) hold: Option<Vec<String>>,
+    /// Whether a manual bot fires one shot.
+    #[serde(default)]
+    pub(crate) fire: bool,
     #[serde(flatten, skip_deserializing)]
     pub(crate) game_keys: GameKeys,
 }
@@ -310,7 +321,8 @@ impl Group {
         for (field, expectation) in &self.expect {
             expectation.check().map_err(|error| error.under(&["expect", field]))?;
         }
-        self.check_words(vocabularies)
+        self.check_words(vocabularies)?;
+        self.check_manual_keys(vocabularies)
     }
 
     /// Returns an error if a `move`, an `aim` or a `cheat` of this group has a word that none of `vocabularies` lists.

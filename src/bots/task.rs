@@ -175,6 +175,7 @@ impl BotTask {
                 bot.act(if script_time.is_some() { &connected.orders } else { &idle }, local);
                 bot.is_settled()
             });
+            connected.orders.team_request = None;
             if has_ended && (settled || script_time > Some(end + SETTLE_TIMEOUT)) {
                 self.signals.unsettled = None;
                 if leaves_early || *self.signals.over.borrow() {
@@ -186,7 +187,12 @@ impl BotTask {
             let is_due = |change: &&TimedChange| {
                 !has_ended && script_time.is_some_and(|time| time.as_secs_f64() >= change.time_s)
             };
-            while let Some(change) = group.at.get(connected.next_change).filter(is_due) {
+            // A press must last a frame to count, so the tables after one with manual keys wait for the next frame.
+            let mut manual_time_s = None;
+            while let Some(change) = group.at.get(connected.next_change).filter(is_due)
+                && manual_time_s.is_none_or(|time_s| time_s == change.time_s)
+            {
+                manual_time_s = change.manual_key().map(|_| change.time_s).or(manual_time_s);
                 next_frame_at = next_frame_at.max(connected.apply_change(change, now));
             }
         }
@@ -242,8 +248,8 @@ impl ConnectedBot {
     }
 
     /// Applies one `[[bot.at]]` table. Returns the earliest time for the next frame, which is later than `now` if the
-    /// change freezes the bot. A table can change the bot's network conditions, behaviour, skill, class, weapon and
-    /// `game_keys` (the script keys that a game defines for itself). It can also `sever` the connection, which drops
+    /// change freezes the bot. A table can change the bot's network conditions, behaviour, skill, class, weapon,
+    /// manual controls and `game_keys` (the script keys that a game defines for itself). It can also `sever` the connection, which drops
     /// the connection and reconnects after a pause.
     fn apply_change(&mut self, change: &TimedChange, now: Instant) -> Instant {
         let ms = |ms: u32| Duration::from_millis(ms.into());
@@ -256,6 +262,8 @@ impl ConnectedBot {
         self.orders.game_keys.extend(change.game_keys.given.clone());
         self.orders.class = change.class.clone().or(self.orders.class.take());
         self.orders.weapon = change.weapon.clone().or(self.orders.weapon.take());
+        self.orders.team_request = change.ask_for_team.or(self.orders.team_request);
+        change.apply_to(&mut self.orders.manual);
         change.reconnect_after_ms.inspect(|&pause| self.client.sever(ms(pause)));
         let freeze_end = change.freeze_ms.map(|freeze| now + ms(freeze));
         freeze_end.inspect(|&freeze_end| self.socket.freeze_until(freeze_end)).unwrap_or(now)
@@ -290,9 +298,13 @@ fn make_bot(script: &Script, group_index: usize, welcome: &Welcome, seed: u64) -
     let later_orders = group.at.iter().map(|change| {
         let movement = change.movement.clone().unwrap_or_else(|| "still".into());
         let game_keys = change.game_keys.given.clone();
-        Orders { movement, class: change.class.clone(), weapon: change.weapon.clone(), game_keys, ..Orders::default() }
+        let (class, weapon) = (change.class.clone(), change.weapon.clone());
+        Orders { movement, class, weapon, team_request: change.ask_for_team, game_keys, ..Orders::default() }
     });
-    later_orders.chain([orders]).try_for_each(|orders| bot.check(&orders))?;
+    for orders in later_orders.chain([orders]) {
+        bot.check(&orders)?;
+        bot.prepare(&orders);
+    }
     Ok(bot)
 }
 

@@ -57,8 +57,10 @@ pub fn built_in() -> Modes {
 /// for success, 1 if a run or an expectation failed, and 2 if a flag or a file is wrong.
 pub fn run(modes: Modes) -> ExitCode {
     let Cli { command, log_format } = Cli::parse();
-    let owns_the_logger =
-        logging::start(log_format, if matches!(command, Command::Serve(_)) { "info" } else { "warn" });
+    let owns_the_logger = logging::start(
+        log_format,
+        if matches!(command, Command::Serve(_) | Command::Check(_)) { "info" } else { "warn" },
+    );
     if owns_the_logger && matches!(command, Command::Serve(_) | Command::Play(_) | Command::Bots(_) | Command::Demo(_))
     {
         logging::stop_blocking();

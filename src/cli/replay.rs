@@ -3,7 +3,7 @@
 //! The `replay` module does the work. This file opens the recording, prints the report and chooses the exit code.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::mode::Modes;
 use crate::playback;
 use crate::protocol::text;
 use crate::recording::OpenError;
-use crate::replay::replay;
+use crate::replay::{Report, replay, trace};
 use crate::rewind::ViewPolicy;
 use crate::rollback::{DesyncState, Frame};
 
@@ -33,11 +33,17 @@ pub(super) struct Args {
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
+    /// Print one line of JSON for each tick, with where everything was and what happened, in place of the report
+    #[arg(long, conflicts_with_all = ["json", "max_rewind_ms", "export"])]
+    trace: bool,
 }
 
 /// Replays the recording and prints the report. Fails if the replay differs from the recording, or if the file is
 /// damaged.
 pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
+    if args.trace {
+        return check_outcome(&print_trace(&args.file, modes)?, &args.file);
+    }
     let window = args.max_rewind_ms.map(|ms| Duration::from_millis(ms.into()));
     let report = read_recording(&args.file, |file| replay(file, modes, window))?;
     if window.is_some() && report.other_window.is_none() {
@@ -50,8 +56,30 @@ pub(super) fn run(args: &Args, modes: &Modes) -> Result<(), Failure> {
         export_inputs(&args.file, path)?;
     }
     if args.json { print_json(&report) } else { print(&report) }?;
+    check_outcome(&report, &args.file)
+}
+
+/// Prints the trace of the recording at `path`, and returns the replay's report.
+fn print_trace(path: &Path, modes: &Modes) -> Result<Report, Failure> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let mut written = Ok(());
+    let print_line = |line: Value| {
+        if written.is_ok() {
+            written = writeln!(out, "{line}");
+        }
+    };
+    let report = read_recording(path, |file| trace(file, modes, print_line))?;
+    match written.and_then(|()| out.flush()) {
+        // A reader such as `head` closes the pipe once it has enough.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(report),
+    }
+}
+
+/// Fails if the `report` on the recording at `path` has a difference or a damaged part.
+fn check_outcome(report: &Report, path: &Path) -> Result<(), Failure> {
     match report.differences.count {
-        0 if report.is_damaged() => Err(Failure::Input(format!("{}: part of it is damaged", args.file.display()))),
+        0 if report.is_damaged() => Err(Failure::Input(format!("{}: part of it is damaged", path.display()))),
         0 => Ok(()),
         _ => Err(Failure::Run("the replay differs from the recording".into())),
     }

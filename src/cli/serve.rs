@@ -131,7 +131,11 @@ pub(super) fn run(args: Args, modes: &Modes) -> Result<(), Failure> {
         lift_webhook_retry_limits(&mut config);
     }
     let (stop, exit_hook) = signals::listen(signals::stop_signals)?;
-    let mut server = Server::start(config)?;
+    let heartbeat_interval = Duration::from_secs_f64(config.settings.agones.interval_s);
+    let mut server = match agones_port {
+        Some(port) => Agones::report_health_during(port.get(), heartbeat_interval, || Server::start(config)),
+        None => Server::start(config),
+    }?;
     let shared = Arc::clone(&server.shared);
     let exiting = Arc::clone(&shared);
     exit_hook.set(move || exiting.end_matches(LAST_RESULTS_TIMEOUT));

@@ -58,10 +58,20 @@ impl RoomKind {
         WelcomeTemplate::new(&self.name, &*self.mode, &self.blueprint, self.grace, 0).welcome
     }
 
-    /// Makes a bot with an arbitrary seed, and checks that the bot can behave as `bot_fill` asks. Making the first bot
-    /// also does any preparation that would be too slow during a tick.
+    /// Makes a bot with an arbitrary seed, and checks that the bot can behave as `bot_fill` asks.
     fn check_bots_can_play(&self) -> Result<(), Incompatible> {
         self.mode.bot(&self.welcome(), 0)?.check(&self.bot_fill.orders)
+    }
+
+    /// Does the preparation for the room's own bots that would be too slow during a tick, on each of its maps. That is
+    /// usually a survey of the level, which can take many seconds.
+    pub(crate) fn prepare_bots(&self) {
+        for blueprint in self.blueprints().filter(|_| self.bot_fill.players > 0) {
+            let welcome = WelcomeTemplate::new(&self.name, &*self.mode, blueprint, self.grace, 0).welcome;
+            if let Ok(bot) = self.mode.bot(&welcome, 0) {
+                bot.prepare(&self.bot_fill.orders);
+            }
+        }
     }
 }
 

@@ -41,7 +41,7 @@ pub enum Whereabouts {
 pub enum Deed {
     /// An enemy has picked the flag up.
     Taken,
-    /// The flag's carrier has died, left or changed team.
+    /// The flag's carrier has died, lost its connection, left or changed team.
     Dropped,
     /// The dropped flag is back on its stand.
     Returned,
@@ -89,6 +89,18 @@ impl Whereabouts {
             Whereabouts::Home => [0; 4],
             Whereabouts::Carried(carrier) => [1, carrier.0.into(), 0, 0],
             Whereabouts::Dropped => [2, 0, 0, 0],
+        }
+    }
+}
+
+impl Deed {
+    /// Returns the type of the event that `tickback replay --trace` prints for this deed.
+    pub(super) fn trace_name(self) -> &'static str {
+        match self {
+            Deed::Taken => "flag_taken",
+            Deed::Dropped => "flag_dropped",
+            Deed::Returned => "flag_returned",
+            Deed::Captured => "flag_captured",
         }
     }
 }

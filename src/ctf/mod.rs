@@ -2,19 +2,19 @@
 //! built-in shooter), and uses only the public API.
 //!
 //! A team scores by carrying the enemy's flag to its own flag, while its own flag is at home on its base, the *stand*.
-//! A carrier who dies drops the flag. A dropped flag goes home when its own team touches it, or after a time limit. The
-//! arena calls [`Ctf`] on the server as a match starts, runs and ends, and `docs/ctf.md` lists the config keys. The
+//! A carrier who dies or loses its connection drops the flag. A dropped flag goes home when its own team touches it,
+//! when nobody could fetch it, or after a time limit. The arena calls [`Ctf`] on the server as a match starts, runs and ends, and `docs/ctf.md` lists the config keys. The
 //! rules change the game through `World`, and send messages through `Outbox`.
 
 mod flag;
 mod tactics;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 pub use self::flag::{Deed, Flag, FlagEvent, Whereabouts};
 use self::tactics::{BotKeys, CtfTactics};
 use crate::arena::{Entity, EntityKind, Harm, Objective, Tactics, World};
-use crate::geometry::Ray;
 use crate::mode::{Map, Outbox, Phase, SettingError, Summary, Vocabulary};
 use crate::protocol::PlayerId;
 use crate::rewind::EntityId;
@@ -26,8 +26,6 @@ const STAND_NODE_NAMES: [&str; 2] = ["flag_team0", "flag_team1"];
 const TOUCH_HEIGHT_M: f32 = 0.8;
 /// A player touches a flag when the player's collider comes this near to that point.
 const TOUCH_RADIUS_M: f32 = 0.7;
-/// The speed at which a dropped flag falls, which is 12 m/s.
-const FALL_M_PER_TICK: f32 = 12.0 / TICK_RATE as f32;
 /// The most captures that a match's result lists.
 const MAX_LISTED_CAPTURES: usize = 200;
 
@@ -89,19 +87,18 @@ impl Ctf {
     }
 
     /// Runs one tick for the flag of `team`. A carried flag follows its carrier. Otherwise a touch can take the flag,
-    /// return the flag or score a capture. A dropped flag that nobody touches falls, and eventually goes home.
+    /// return the flag or score a capture. A dropped flag that nobody touches eventually goes home.
     fn update_flag(&mut self, team: u8, world: &mut World, out: &mut Outbox) {
         let Some(flag) = self.flag(team, world) else { return };
         let Some(running) = &self.running else { return };
         let entity_id = running.flag_entities[usize::from(team)];
         let return_tick = running.return_ticks[usize::from(team)];
         if let Whereabouts::Carried(carrier) = flag.whereabouts {
-            let Some((_, pose)) = world.players().find(|&(id, _)| id == carrier) else { return };
-            world.change_entity(entity_id, |entity| {
-                entity.position = pose.position();
-                entity.aim.yaw = pose.yaw;
-            });
-            return;
+            return follow_carrier(entity_id, carrier, world);
+        }
+
+        if world.is_entity_lost(entity_id) {
+            return self.apply_deed(team, Deed::Returned, None, world, out);
         }
 
         let other_team = 1 - team;
@@ -119,16 +116,8 @@ impl Ctf {
             }
             Some(player) if is_home => self.apply_deed(other_team, Deed::Captured, Some(player), world, out),
             Some(player) => self.apply_deed(team, Deed::Returned, Some(player), world, out),
-            None if is_home => {}
-            // A dropped flag moves to the ground under it, so the flag falls and also rides lifts. A flag with no
-            // ground under it could never be picked up, so that flag goes home immediately.
-            None => match world.cast(&Ray { origin: touch_point, direction: [0.0, -1.0, 0.0] }, f32::MAX) {
-                Some(ground) if out.now() < return_tick => {
-                    let fall_m = (ground.distance - TOUCH_HEIGHT_M).min(FALL_M_PER_TICK);
-                    world.change_entity(entity_id, |entity| entity.position[1] = y - fall_m);
-                }
-                _ => self.apply_deed(team, Deed::Returned, None, world, out),
-            },
+            None if is_home || out.now() < return_tick => {}
+            None => self.apply_deed(team, Deed::Returned, None, world, out),
         }
     }
 
@@ -145,11 +134,14 @@ impl Ctf {
         };
         let entity_id = running.flag_entities[usize::from(team)];
         world.change_entity(entity_id, |entity| entity.state = whereabouts.to_entity_state());
-        if whereabouts == Whereabouts::Home {
-            world.teleport_entity(entity_id, stand);
+        match whereabouts {
+            Whereabouts::Home => world.place_entity(entity_id, stand),
+            Whereabouts::Dropped => world.drop_entity(entity_id, TOUCH_HEIGHT_M),
+            Whereabouts::Carried(carrier) => follow_carrier(entity_id, carrier, world),
         }
         running.return_ticks[usize::from(team)] = now + ticks_in_ms(self.return_ms);
         out.broadcast(FlagEvent::TAG, &FlagEvent { deed, team, player });
+        world.record_event(deed.trace_name(), || json!({"player": player, "team": team}), out);
 
         let Some(player) = player else { return };
         match deed {
@@ -175,10 +167,21 @@ impl Ctf {
     fn drop_flag_of(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         for team in 0..2 {
             if self.flag(team, world).is_some_and(|flag| flag.carrier() == Some(player)) {
+                // A carrier whom the level has killed has moved since the flag last followed it.
+                self.update_flag(team, world, out);
                 self.apply_deed(team, Deed::Dropped, Some(player), world, out);
             }
         }
     }
+}
+
+/// Moves the flag whose entity is `flag` to the feet of `carrier`, and turns it as the carrier is turned.
+fn follow_carrier(flag: EntityId, carrier: PlayerId, world: &mut World) {
+    let Some(pose) = world.pose(carrier) else { return };
+    world.change_entity(flag, |entity| {
+        entity.position = pose.position();
+        entity.aim.yaw = pose.yaw;
+    });
 }
 
 impl Objective for Ctf {
@@ -250,9 +253,10 @@ impl Objective for Ctf {
     /// Puts both flags on their stands.
     fn start(&mut self, world: &mut World, out: &mut Outbox) {
         let flags = [0, 1].map(|team| {
-            let mut flag = Entity::new(0, self.stands()[usize::from(team)]);
+            let stand = self.stands()[usize::from(team)];
+            let mut flag = Entity::new(0, stand);
             flag.team = Some(team);
-            world.spawn_entity(flag)
+            world.spawn_entity(flag).inspect(|&id| world.place_entity(id, stand))
         });
         let [Some(first), Some(second)] = flags else { return };
         let started = out.now();
@@ -285,6 +289,11 @@ impl Objective for Ctf {
 
     /// Drops any flag that the departing `player` was carrying.
     fn left(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
+        self.drop_flag_of(player, world, out);
+    }
+
+    /// Drops any flag that `player` was carrying, so that a lost connection does not take the flag out of play.
+    fn disconnected(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
         self.drop_flag_of(player, world, out);
     }
 

@@ -73,12 +73,12 @@ impl Tactics for CtfTactics {
 
         Some(match (our_flag.whereabouts, their_flag.carrier()) {
             // Bring their flag home to score.
-            (Whereabouts::Home, Some(carrier)) if carrier == me => Goal::Reach(our_stand),
+            (Whereabouts::Home, Some(carrier)) if carrier == me => Goal::Reach(our_flag.position),
             // Return our flag, which is lying nearby.
             (Whereabouts::Dropped, _) if is_our_flag_near => Goal::Reach(our_flag.position),
             // Wait with their flag until our flag is back.
             (_, Some(carrier)) if carrier == me => Goal::Guard(our_stand, ESCORT_RADIUS_M),
-            (Whereabouts::Home, _) if is_defender => Goal::Guard(our_stand, DEFEND_RADIUS_M),
+            (Whereabouts::Home, _) if is_defender => Goal::Guard(our_flag.position, DEFEND_RADIUS_M),
             // Escort the team-mate who has their flag.
             (Whereabouts::Home, Some(_)) => Goal::Guard(their_flag.position, ESCORT_RADIUS_M),
             (Whereabouts::Home, None) => Goal::Reach(their_flag.position),

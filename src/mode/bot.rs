@@ -6,6 +6,8 @@
 //! sim`, or a room that fills its empty slots with bots.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -24,7 +26,7 @@ pub trait Bot: Send {
 
     /// Returns an error if the bot's room cannot carry out `orders`, for example because the room lacks the class that
     /// they name. The runner calls this method once for each set of orders in the bot script. The default refuses any
-    /// `class` or `weapon`.
+    /// `class`, `weapon` or `ask_for_team`.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
         if orders.class.is_some() {
             return Err(Incompatible::new("this mode has no classes"));
@@ -32,7 +34,17 @@ pub trait Bot: Send {
         if orders.weapon.is_some() {
             return Err(Incompatible::new("this mode has no weapons"));
         }
+        if orders.team_request.is_some() {
+            return Err(Incompatible::new("this mode's bots cannot ask for a team"));
+        }
         Ok(())
+    }
+
+    /// Does any work that the bot needs in order to carry out `orders`, and that is too slow for a frame, such as building
+    /// a navigation graph. A server calls this method as it starts, on a bot that it then drops, so keep the result
+    /// where the other bots find it.
+    fn prepare(&self, orders: &Orders) {
+        let _ = orders;
     }
 
     /// Chooses the bot's input for this frame, following `orders`. `now` is the time on the bot's own clock.
@@ -98,6 +110,12 @@ pub struct Orders {
     pub reaction: Option<Duration>,
     /// The script's `aim_error_degrees`: the largest error of each shot. `None` leaves the choice to the mode.
     pub aim_error_degrees: Option<f32>,
+    /// The controls that the script has set for a bot with `move = "manual"`.
+    pub manual: ManualControls,
+    /// The team that the script's `ask_for_team` names. It is set for one frame only.
+    pub team_request: Option<u8>,
+    /// The work that the bots of one room have done in this tick. It is `None` for a bot that runs outside the room.
+    pub(crate) shared_work: Option<SharedWork>,
     /// The values of the keys that the game added with `Vocabulary::with_keys`.
     pub(crate) game_keys: Map<String, Value>,
     /// The server's true state, for measurements. It is set only under `tickback sim`, where the server and the bots
@@ -105,7 +123,56 @@ pub struct Orders {
     pub(crate) ground_truth: Option<GroundTruth>,
 }
 
+/// The controls of a bot with `move = "manual"`, as its script's `[[bot.at]]` tables have set them so far.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ManualControls {
+    /// The script's `walk`: the direction to walk in, along the world's X and Z.
+    pub walk: [f32; 2],
+    /// The script's `look_at`: the point to aim at, in metres.
+    pub look_at: Option<[f32; 3]>,
+    /// The script's `hold`: the names of the buttons to hold.
+    pub hold: Vec<String>,
+    /// How many times the script has said `fire = true`.
+    pub shots: u32,
+}
+
+impl ManualControls {
+    /// The word for `move` with which a bot follows these controls.
+    pub const MOVE: &str = "manual";
+}
+
+/// A count of the work that the bots of one room have done in the present tick. A clone refers to the same count.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SharedWork(Arc<AtomicU32>);
+
+impl SharedWork {
+    /// Sets the count to 0, as a new tick begins.
+    pub(crate) fn reset(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
+}
+
+impl PartialEq for SharedWork {
+    fn eq(&self, other: &SharedWork) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 impl Orders {
+    /// Calls `work`, which is given how many units of slow work it may do in this frame, and returns how many it did. A
+    /// unit is whatever the mode likes, such as one step of a path search.
+    ///
+    /// The bots that fill a room run inside its tick, so they share `units_per_tick`. Each may take half of what the
+    /// others have left. Any other bot may take half of the whole.
+    pub fn within_budget(&self, units_per_tick: u32, work: impl FnOnce(u32) -> u32) {
+        let spent = self.shared_work.as_ref().map_or(0, |shared| shared.0.load(Ordering::Relaxed));
+        let done = work(units_per_tick.saturating_sub(spent).div_ceil(2));
+        if let Some(shared) = &self.shared_work {
+            shared.0.store(spent.saturating_add(done), Ordering::Relaxed);
+        }
+    }
+
     /// Returns the values of the game's own script keys. `T` is the type that was given to [`Vocabulary::with_keys`].
     /// Returns the default of `T` if the values do not fit that type.
     pub fn keys<T: DeserializeOwned + Default>(&self) -> T {
@@ -148,6 +215,9 @@ impl Default for Orders {
             effects: false,
             reaction: None,
             aim_error_degrees: None,
+            manual: ManualControls::default(),
+            team_request: None,
+            shared_work: None,
             game_keys: Map::new(),
             ground_truth: None,
         }
@@ -161,6 +231,8 @@ pub struct Vocabulary {
     pub(crate) moves: &'static [&'static str],
     pub(crate) aims: &'static [&'static str],
     pub(crate) cheats: &'static [&'static str],
+    /// The buttons that a bot with `move = "manual"` can hold.
+    pub(crate) buttons: &'static [&'static str],
     /// The reader of the game's own script keys, if the game has any.
     pub(crate) read_game_keys: Option<ReadKeys>,
 }
@@ -176,7 +248,12 @@ impl Vocabulary {
         aims: &'static [&'static str],
         cheats: &'static [&'static str],
     ) -> Vocabulary {
-        Vocabulary { moves, aims, cheats, read_game_keys: None }
+        Vocabulary { moves, aims, cheats, buttons: &[], read_game_keys: None }
+    }
+
+    /// Sets the names that a script's `hold` may list, for a mode whose `moves` include [`ManualControls::MOVE`].
+    pub const fn with_buttons(self, buttons: &'static [&'static str]) -> Vocabulary {
+        Vocabulary { buttons, ..self }
     }
 
     /// Allows the fields of `T` as keys in a script's `[[bot]]` tables (one for each group) and `[[bot.at]]` tables (a

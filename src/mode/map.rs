@@ -22,6 +22,9 @@ pub struct Spawn {
     pub position: [f32; 3],
     /// The team that the spawn point is reserved for, if any.
     pub team: Option<u8>,
+    /// The direction that a player starts facing, in the units of [`Aim::yaw`](crate::geometry::Aim::yaw). With `None`,
+    /// the player keeps its aim.
+    pub yaw: Option<u16>,
 }
 
 /// The contents of the level file that the config's `map` key names.

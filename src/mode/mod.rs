@@ -26,7 +26,8 @@ mod summary;
 mod synctest;
 
 pub use blueprint::Blueprint;
-pub use bot::{Bot, Orders, Tally, Vocabulary};
+pub(crate) use bot::SharedWork;
+pub use bot::{Bot, ManualControls, Orders, Tally, Vocabulary};
 pub use extensions::Extensions;
 pub use ground_truth::GroundTruth;
 pub(crate) use ground_truth::GroundTruths;

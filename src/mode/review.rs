@@ -117,6 +117,8 @@ pub struct Findings {
     pub(crate) marks: Vec<(Tick, PlayerId, &'static str)>,
     /// The tick, the player, the name and the amount of each call to `count`.
     pub(crate) counts: Vec<(Tick, PlayerId, &'static str, u64)>,
+    /// The description of each tick, if `tickback replay --trace` has asked for them.
+    pub(crate) trace: Option<Vec<(Tick, serde_json::Value)>>,
     /// Findings that are specific to one kind of game, stored by type.
     pub extensions: Extensions,
 }
@@ -142,6 +144,20 @@ impl Findings {
     /// does not make the replay fail.
     pub fn remark(&mut self, tick: Tick, player: Option<PlayerId>, text: impl Display) {
         self.remarks.add(tick, player, text);
+    }
+
+    /// Returns whether `tickback replay --trace` wants a [description](Self::trace) of each tick.
+    pub fn is_tracing(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    /// Describes `tick` for `tickback replay --trace`, if that [was asked for](Self::is_tracing). Describe the ticks in
+    /// order, each once. The keys of the JSON object `description`, such as `players`, `entities` and `events`, are
+    /// added to the tick's line, and each of its `players` gets the `name` that goes with its `id`.
+    pub fn trace(&mut self, tick: Tick, description: serde_json::Value) {
+        if let Some(trace) = &mut self.trace {
+            trace.push((tick, description));
+        }
     }
 
     /// Reports a notable event for `player` at `tick`. `tickback replay` counts the event under `kind`, and the

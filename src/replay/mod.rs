@@ -10,6 +10,7 @@ mod players;
 mod print;
 mod report;
 mod sentence;
+mod trace;
 
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use std::time::Duration;
 pub(crate) use self::report::Report;
 use self::report::{OtherWindow, Remark};
 pub(crate) use self::sentence::{DeathDescription, ShotWording};
+pub(crate) use self::trace::trace;
 use crate::mode::{Findings, Modes, Note, Notes, Recorded, Review, Segment};
 use crate::protocol::{Malformed, PlayerId};
 use crate::recording::{ChunkLocation, Entry, OpenError, Reader};
@@ -36,6 +38,8 @@ pub(crate) struct Replay<R> {
     pub(crate) hitboxes: Arc<Hitboxes>,
     /// The results so far.
     pub(crate) report: Report,
+    /// Whether the review is asked to describe each tick.
+    pub(crate) is_tracing: bool,
 }
 
 /// One segment that has been replayed, with its recorded verdicts (the server's judgements of shots) and the review's
@@ -45,7 +49,7 @@ pub(crate) struct ReplayedSegment<'a> {
     pub(crate) location: ChunkLocation,
     pub(crate) segment: &'a Segment,
     pub(crate) verdicts: &'a [Verdict],
-    pub(crate) findings: &'a Findings,
+    pub(crate) findings: &'a mut Findings,
 }
 
 /// Replays a whole recording, from a file or from bytes in an [`io::Cursor`]. `modes` holds the game modes that this
@@ -82,7 +86,7 @@ impl<R: Read + Seek> Replay<R> {
         report.other_window = other_window.filter(|_| shot_review.is_some()).map(OtherWindow::new);
         let hitboxes =
             shot_review.as_ref().map_or_else(|| Arc::new(Hitboxes::new(Vec::new())), |review| review.hitboxes());
-        Ok(Replay { reader, review, shot_review, hitboxes, report })
+        Ok(Replay { reader, review, shot_review, hitboxes, report, is_tracing: false })
     }
 
     /// Replays to the end of the file, filling in the report, and calls `visit` with each intact segment.
@@ -90,13 +94,13 @@ impl<R: Read + Seek> Replay<R> {
         loop {
             match self.reader.next()? {
                 Entry::Segment(location, segment) => match self.review_segment(&segment) {
-                    Ok((verdicts, findings)) => {
+                    Ok((verdicts, mut findings)) => {
                         self.add_to_report(&segment, &verdicts, &findings);
                         visit(ReplayedSegment {
                             location,
                             segment: &segment,
                             verdicts: &verdicts,
-                            findings: &findings,
+                            findings: &mut findings,
                         });
                     }
                     Err(Malformed) => self.report.damaged_at.push(location.offset),
@@ -115,7 +119,7 @@ impl<R: Read + Seek> Replay<R> {
     /// Has the mode check `segment`, and returns the recorded verdicts and the findings. Both are empty without a
     /// review. Fails if the segment's records do not decode.
     fn review_segment(&mut self, segment: &Segment) -> Result<(Vec<Verdict>, Findings), Malformed> {
-        let mut findings = Findings::default();
+        let mut findings = Findings { trace: self.is_tracing.then(Vec::new), ..Findings::default() };
         let Some(review) = &mut self.review else { return Ok((Vec::new(), findings)) };
         review.check(segment, &mut findings)?;
         let verdicts = self.shot_review.as_ref().map(|review| review.verdicts(segment)).transpose()?;

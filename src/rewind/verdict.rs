@@ -219,6 +219,8 @@ pub struct Verdict {
     /// The knockback given to the victim, in metres a second. Knockback from the shooter's own blast is 0 here if the
     /// shooter's movement has already predicted it.
     pub push: [f32; 3],
+    /// The team that the shooter was on when it fired, which gets the points for any kill.
+    pub team: Option<u8>,
 }
 
 impl Verdict {
@@ -247,6 +249,7 @@ impl Verdict {
             cause: Cause::Ray,
             further: 0,
             push: [0.0; 3],
+            team: None,
         }
     }
 

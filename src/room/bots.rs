@@ -13,7 +13,7 @@ use super::local_client::LocalClient;
 use super::members::{Applicant, Member};
 use crate::Rng;
 use crate::geometry::Level;
-use crate::mode::{Bot, Mode, Orders};
+use crate::mode::{Bot, Mode, Orders, SharedWork};
 use crate::protocol::{Player, PlayerId};
 use crate::sans_io::{Request, Status};
 use crate::time::{TICK_RATE, Tick};
@@ -52,7 +52,8 @@ pub(super) struct BotPool {
 }
 
 impl BotPool {
-    pub(super) fn new(bot_fill: BotFill, mode: Arc<dyn Mode>, seed: u64) -> BotPool {
+    pub(super) fn new(mut bot_fill: BotFill, mode: Arc<dyn Mode>, seed: u64) -> BotPool {
+        bot_fill.orders.shared_work = Some(SharedWork::default());
         BotPool {
             bot_fill,
             mode,
@@ -133,6 +134,7 @@ impl BotPool {
     /// Gives each bot the room's messages of this tick, and runs one frame of the bot.
     pub(super) fn run_frames(&mut self, live: &mut LiveRoom) {
         let now = live.out.now();
+        self.bot_fill.orders.shared_work.iter().for_each(SharedWork::reset);
         for (&id, client) in &mut self.bots {
             client.take_downlink(live, id, &mut self.rng);
             client.run_frame(now, &mut self.rng, |bot| bot.act(&self.bot_fill.orders, now.elapsed()));

@@ -64,12 +64,25 @@ impl Admin {
 
     /// Serves `listener` on a new thread. Without a `token`, the moderation routes refuse every request.
     pub(super) fn serve(listener: TcpListener, shared: Arc<Shared>, token: Option<Secret>) -> std::io::Result<Admin> {
+        Admin::spawn(listener, router(Arc::clone(&shared), token), Some(shared))
+    }
+
+    /// Serves `listener` on a new thread, for a server that is still starting. The server is alive and is not ready.
+    pub(super) fn serve_while_starting(listener: TcpListener) -> std::io::Result<Admin> {
+        let router = Router::new()
+            .route("/healthz", get(|| async { "ok\n" }))
+            .fallback(|| async { (StatusCode::SERVICE_UNAVAILABLE, "starting\n") });
+        Admin::spawn(listener, router, None)
+    }
+
+    /// Starts the thread that serves `router` on `listener`. Dropped connections are counted in the metrics of `shared`.
+    fn spawn(listener: TcpListener, router: Router, shared: Option<Arc<Shared>>) -> std::io::Result<Admin> {
         let (stop_on_drop, stopped) = oneshot::channel();
         let serve = async {
             let listener = tokio::net::TcpListener::from_std(listener)?;
-            let router = router(Arc::clone(&shared), token);
+            let count_drop = move |why| shared.iter().for_each(|shared| shared.metrics.count_drop(why));
             tokio::select! {
-                never = http::serve(listener, None, router, move |why| shared.metrics.count_drop(why)) => match never {},
+                never = http::serve(listener, None, router, count_drop) => match never {},
                 _ = stopped => Ok(()),
             }
         };

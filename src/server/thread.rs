@@ -232,7 +232,12 @@ fn start_service(
     let listener =
         admin.map(|admin| Admin::bind(admin).map_err(|error| StartError::Admin(admin, error))).transpose()?;
     let admin_address = listener.as_ref().map(std::net::TcpListener::local_addr).transpose()?;
+    // A large level takes seconds to survey and to compress, and a liveness probe must not end the process meanwhile.
+    let starting_admin =
+        listener.as_ref().map(|listener| Admin::serve_while_starting(listener.try_clone()?)).transpose()?;
+    config.kinds.iter().for_each(|kind| kind.prepare_bots());
     let service = Service::start(config, &secrets, Platform::real(socket)).map_err(StartError::Config)?;
+    drop(starting_admin);
     let shared = Arc::clone(&service.shared);
     let address = service.address()?;
     let admin =

@@ -98,7 +98,7 @@ async fn a_client_of_another_movement_revision_is_refused_and_told_both_revision
         client.update();
     }
     let Status::Closed(goodbye) = client.status() else { panic!("the client is {:?}", client.status()) };
-    assert!(goodbye.reason.contains("revision 3 of the arena's movement, and this client has 2"), "{goodbye}");
+    assert!(goodbye.reason.contains("revision 4 of the arena's movement, and this client has 3"), "{goodbye}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -16,9 +16,12 @@ mod game;
 mod matches;
 mod movement;
 mod robustness;
+mod scenario;
 mod sidecar;
+mod simulation;
 mod stored;
 mod visibility;
+mod world;
 
 use serde_json::Value;
 

@@ -7,6 +7,7 @@
 use super::killcam::Killcam;
 use crate::arena::rules::Rules;
 use crate::arena::wire::{Bearing, Blame, Damage, Death, FIRST_OBJECTIVE_TAG, Score, TeamRefusal, VerdictMessage, tag};
+use crate::geometry::Aim;
 use crate::protocol::{Malformed, Message, Notice, PlayerId};
 use crate::rewind::{Cause, Clamp, Outcome, Target};
 use crate::time::{SUBTICKS, ViewTime};
@@ -94,6 +95,9 @@ pub enum Event {
     /// The local player has collected a pickup. The value is an index into
     /// [`pickups`](crate::arena::ArenaClient::pickups).
     PickedUp(usize),
+    /// The local player has spawned at a point that faces this way. The client has turned its controls to match. A game
+    /// that keeps its own aim must turn that too.
+    SpawnFacing(Aim),
     /// A player's score has changed to this total.
     Score(PlayerId, i32),
     /// The answer to [`ask_for_killcam`](crate::arena::ArenaClient::ask_for_killcam). It holds `None` if there is

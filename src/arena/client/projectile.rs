@@ -191,22 +191,24 @@ impl ProjectileFlight {
         let mut state = self.state;
         let (outcome, struck) = match drawn_world {
             Some(world) => {
-                let segment = state.next_segment(weapon, &world.solids);
+                let segment = state.next_segment(rules, weapon, &world.solids);
                 let can_hit = |id| id != self.id.shooter;
-                let struck =
-                    Trace::cast(rules, &world, &segment.ray, segment.length, can_hit).struck(rules, &segment.ray);
-                (state.advance(weapon, &segment, struck.map(|struck| struck.contact())), struck)
+                let struck = Trace::cast(rules, &world, &segment, can_hit).struck(rules, &segment.ray);
+                (state.advance(weapon, &segment, struck.map(|struck| struck.contact()), &world.solids), struck)
             }
             None => {
                 let level = Solids { movers: &[], ..rules.solids(&[], self.start) };
-                (state.step(weapon, &level), None)
+                (state.step(rules, weapon, &level), None)
             }
         };
         match outcome {
             FlightOutcome::Landed(landing) => {
                 StepResult::Lands { end: ShotEnd::new(landing.point, struck), fraction: landing.step_fraction }
             }
-            _ => StepResult::Continues { state, has_bounced: outcome == FlightOutcome::Bounced { is_audible: true } },
+            _ => StepResult::Continues {
+                state,
+                has_bounced: matches!(outcome, FlightOutcome::Bounced { is_audible: true, .. }),
+            },
         }
     }
 

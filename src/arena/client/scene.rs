@@ -80,7 +80,7 @@ impl Me {
             reloading: weapon_state.reload_ticks > 0,
             armour: own.armour,
             class: state.class,
-            velocity: state.velocity(),
+            velocity: state.total_velocity(),
             weapon_cooldown: seconds(weapon_state.active_cooldown_ticks(rules).max(weapon_state.switch_ticks)),
             dash_cooldown: seconds(state.abilities.dash_cooldown),
             offset: [0.0; 3],

@@ -14,6 +14,7 @@ use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::movement::input::Input;
 use crate::arena::movement::state::Buttons;
 use crate::arena::wire::{FIRST_OBJECTIVE_TAG, Inputs, MAX_CLIP_BYTES, SnapshotReader, tag};
+use crate::geometry::Aim;
 use crate::mode::{ClientHalf, Incompatible, Uplink};
 use crate::protocol::{Malformed, Message, Notice, RawBody, Reader, Welcome};
 use crate::rewind::Outcome;
@@ -109,6 +110,12 @@ impl ArenaClient {
         if let Some(mut own) = head.own.filter(|_| is_newest) {
             own.avatar.id = self.player.id;
             self.aimed_messages.acknowledge(own.received);
+            let is_new_life =
+                self.prediction.as_ref().is_none_or(|prediction| prediction.server_state.life != own.life);
+            if let Some(yaw) = own.spawn_yaw.filter(|_| is_new_life) {
+                self.controls.aim = Aim { yaw, pitch: 0 };
+                self.queue_event(Event::SpawnFacing(self.controls.aim));
+            }
             let runs = self.interpolation.history().runs(head.tick);
             self.prediction.get_or_insert_with(|| Prediction::new(own)).reconcile(&self.rules, own, runs);
         }

@@ -88,6 +88,9 @@ fn refuse_ignored_weapon_keys(weapon: &Weapon, given: &Value) -> Result<(), Sett
         let problem = "has no effect with `reserve = 0` and no `max_reserve`, since there is never a round to load";
         SettingError::ineffective_if_given(given, &["reload_ms"], problem)?;
     }
+    if weapon.projectile.is_some_and(|ballistics| ballistics.bounce_off_players && ballistics.bounce.is_none()) {
+        return Err(SettingError::ineffective("projectile.bounce_off_players", "has no effect without a `bounce`"));
+    }
     if weapon.recoil.is_none() {
         SettingError::ineffective_if_given(given, &["sights.recoil_share"], "has no effect without `recoil`")?;
     }

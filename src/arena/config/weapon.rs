@@ -143,6 +143,10 @@ pub struct Ballistics {
     pub bounce: Option<f32>,
     /// The time after launch at which the flight ends, if nothing has ended it sooner.
     pub fuse_ms: Option<u32>,
+    /// Whether a projectile that has a `bounce` rebounds from a player as from a wall. If not, the flight ends with a
+    /// direct hit on that player.
+    #[serde(default)]
+    pub bounce_off_players: bool,
 }
 
 /// The settings of a blast. Damage and knockback decrease linearly from the blast's centre to its edge.

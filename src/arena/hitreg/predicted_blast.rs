@@ -38,6 +38,7 @@ pub(crate) struct PredictedBlast {
     pub(crate) weapon: u8,
     /// The low byte of the tick of the firing input, which identifies the blast if the server has to cancel it.
     pub(crate) shot: u8,
+    /// The blast's centre, carried by any mover to the moment at which the blast pushes the player.
     pub(crate) centre_mm: [i32; 3],
 }
 
@@ -54,12 +55,16 @@ impl PredictedBlast {
         ray: &Ray,
         solids: Solids<'_>,
     ) -> Option<PredictedBlast> {
-        let (centre, steps) = predict_landing(rules.weapon(weapon), ray, solids)?;
+        let (centre, steps) = predict_landing(rules, rules.weapon(weapon), ray, solids)?;
         let chase_distance = MAX_CHASE_SPEED_M_PER_S * f32::from(steps) / TICK_RATE as f32;
-        let max_distance = rules.weapon(weapon).splash?.radius + BODY_MARGIN_M + chase_distance;
+        let radius = rules.weapon(weapon).splash?.radius;
+        let max_distance = radius + BODY_MARGIN_M + chase_distance;
         let (_, distance) = Ray::between(ray.origin, centre);
         let steps_left = PredictedBlast::wait_after(steps) as u8;
-        let blast = PredictedBlast { steps_left, weapon, shot: shot.0 as u8, centre_mm: to_mm(centre.into()) };
+        // The push comes before its own input's movement, when the player and the movers are still at the tick before.
+        let at_push = solids.at(shot + u64::from(steps_left) - 1);
+        let carried = solids.at(solids.time.shifted(steps.into())).carry(centre.into(), 0.0, &at_push, radius);
+        let blast = PredictedBlast { steps_left, weapon, shot: shot.0 as u8, centre_mm: to_mm(carried.point) };
         (distance < max_distance).then_some(blast)
     }
 
@@ -80,24 +85,24 @@ impl PredictedBlast {
     }
 }
 
-/// Returns the point at which a shot along `ray` ends among `solids`, and the number of whole steps that it flies
-/// first.
+/// Returns the centre of the blast of a shot along `ray` among `solids`, and the number of whole steps that the shot
+/// flies first.
 ///
 /// Returns `None` if the weapon has no knockback or has several pellets, or if the flight is too long to predict.
-fn predict_landing(weapon: &Weapon, ray: &Ray, solids: Solids<'_>) -> Option<([f32; 3], u16)> {
+fn predict_landing(rules: &Rules, weapon: &Weapon, ray: &Ray, solids: Solids<'_>) -> Option<([f32; 3], u16)> {
     let has_knockback = weapon.splash.is_some_and(|splash| splash.knockback > 0.0);
     if !has_knockback || weapon.pellets != 1 {
         return None;
     }
     let Some(mut projectile) = ProjectileState::new(weapon, ray) else {
         let wall = solids.cast(ray, weapon.range).map(Contact::from);
-        let segment = FlightSegment { ray: *ray, length: weapon.range };
-        return Some((ray.at(segment.clear_length(wall)), 0));
+        let segment = FlightSegment::instant(*ray, weapon.range);
+        return Some((ray.at(segment.clear_length(wall, &solids)), 0));
     };
     for steps in 0..MAX_PREDICTED_STEPS {
         let solids_at_step = solids.at(solids.time.shifted(steps.into()));
-        if let FlightOutcome::Landed(landing) = projectile.step(weapon, &solids_at_step) {
-            return Some((landing.point, steps));
+        if let FlightOutcome::Landed(landing) = projectile.step(rules, weapon, &solids_at_step) {
+            return Some((landing.centre, steps));
         }
     }
     None

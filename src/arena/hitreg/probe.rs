@@ -11,6 +11,7 @@ use super::reach::{AreaHit, AreaQuery, Obstacles};
 use super::rewound_world::RewoundWorld;
 use super::trace::{Struck, Trace};
 use crate::arena::rules::Rules;
+use crate::arena::weapons::FlightSegment;
 use crate::geometry::{Aim, Ray};
 use crate::protocol::PlayerId;
 use crate::rewind::Clamp;
@@ -100,7 +101,8 @@ impl Probe<'_> {
 
     /// Casts `ray` as `cast` does, and returns the full trace, which also says whether an obstacle shielded a player.
     pub(crate) fn trace(&self, ray: &Ray, range: f32) -> Trace {
-        let trace = |rewound_world| Trace::cast(self.rules, rewound_world, ray, range, |id| self.can_hit(id));
+        let segment = FlightSegment::instant(*ray, range);
+        let trace = |rewound_world| Trace::cast(self.rules, rewound_world, &segment, |id| self.can_hit(id));
         self.world.as_ref().map(trace).unwrap_or_default()
     }
 

@@ -14,6 +14,7 @@ use super::trace::{Trace, can_be_hit, first_obstacle, pokes_through};
 use crate::arena::config::Splash;
 use crate::arena::level::Solids;
 use crate::arena::rules::Rules;
+use crate::arena::weapons::FlightSegment;
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, BodyFilter, BodyId, Impact};
@@ -80,7 +81,7 @@ impl AreaQuery<'_> {
         let ray = Ray { origin: self.centre, direction };
         let eye = Vec3::from(self.centre);
         let ahead = Vec3::from(direction);
-        let aimed_at = Trace::cast(self.rules, world, &ray, self.radius, &can_hit).victim;
+        let aimed_at = Trace::cast(self.rules, world, &FlightSegment::instant(ray, self.radius), &can_hit).victim;
         let min_cosine = libm::cosf(arc_degrees.to_radians() / 2.0);
         let nearest_on_aim = |point: Vec3| eye + ahead * (point - eye).dot(ahead).clamp(0.0, self.radius);
         self.collect_hits(world, &can_hit, |body| {
@@ -146,11 +147,11 @@ impl AreaQuery<'_> {
     /// Returns whether an obstacle lies between the centre and the point that is hit, or whether that point is on a
     /// part of a player that pokes through a wall.
     fn is_hidden(&self, AreaHit { victim, ray }: &AreaHit) -> bool {
-        let just_short = (victim.distance - CONTACT_TOLERANCE_M).max(0.0);
+        let line = FlightSegment::instant(*ray, (victim.distance - CONTACT_TOLERANCE_M).max(0.0));
         let (is_obstructed, solids) = match self.obstacles {
             Obstacles::None => return false,
-            Obstacles::Solids(solids) => (solids.cast(ray, just_short).is_some(), solids),
-            Obstacles::All(world) => (first_obstacle(self.rules, world, ray, just_short).is_some(), &world.solids),
+            Obstacles::Solids(solids) => (line.first_surface(solids).is_some(), solids),
+            Obstacles::All(world) => (first_obstacle(self.rules, world, &line).is_some(), &world.solids),
         };
         is_obstructed || pokes_through(self.rules, solids, ray, victim)
     }

@@ -8,9 +8,9 @@
 use glam::Vec3;
 
 use super::rewound_world::RewoundWorld;
-use crate::arena::level::Solids;
+use crate::arena::level::{Solids, Surface};
 use crate::arena::rules::Rules;
-use crate::arena::weapons::Contact;
+use crate::arena::weapons::{Contact, ContactKind, FlightSegment};
 use crate::geometry::Ray;
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, BodyFilter, BodyId, Hit, Impact, StartInside, Target};
@@ -58,23 +58,27 @@ impl Struck {
         Struck { target: body.id.into(), part, distance, point, normal, cover_kind: None }
     }
 
-    /// Returns the first hit of `ray` on the level or on a mover, within `range` metres.
-    pub(crate) fn on_solids(solids: &Solids<'_>, ray: &Ray, range: f32) -> Option<Struck> {
-        let surface = solids.cast(ray, range)?;
-        Some(Struck {
+    /// Converts a hit of `ray` on a `surface` of the level or of a mover to a `Struck`.
+    pub(crate) fn on_surface(ray: &Ray, surface: Surface) -> Struck {
+        Struck {
             target: surface.mover.map_or(Target::Level, Target::Mover),
             part: 0,
             distance: surface.distance,
             point: ray.at(surface.distance),
             normal: surface.normal,
             cover_kind: None,
-        })
+        }
     }
 
     /// Returns this hit in the form that a projectile needs in order to bounce or to land.
     pub(crate) fn contact(&self) -> Contact {
-        let is_body = matches!(self.target, Target::Player(_) | Target::Entity(_)) && self.cover_kind.is_none();
-        Contact { distance: self.distance, normal: self.normal.into(), is_body }
+        let kind = match self.target {
+            Target::Player(_) => ContactKind::Player,
+            Target::Entity(_) if self.cover_kind.is_none() => ContactKind::Entity,
+            Target::Mover(number) => ContactKind::Mover(number),
+            _ => ContactKind::Wall,
+        };
+        Contact { distance: self.distance, normal: self.normal.into(), kind }
     }
 
     /// Returns this hit in the form that a verdict, the server's record of a shot's result, reports. The hit must be on
@@ -89,16 +93,15 @@ impl Struck {
 }
 
 impl Trace {
-    /// Casts `ray` for `range` metres, and returns the first thing that stops it. The ray passes through any player
-    /// that `can_hit` rejects.
+    /// Returns the first thing that stops `segment`. The segment passes through any player that `can_hit` rejects.
     pub(crate) fn cast(
         rules: &Rules,
         world: &RewoundWorld<'_>,
-        ray: &Ray,
-        range: f32,
+        segment: &FlightSegment,
         can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
-        let trace = Trace::cast_at_players_and_obstacles(rules, world, ray, range, can_hit);
+        let (ray, range) = (&segment.ray, segment.length);
+        let trace = Trace::cast_at_players_and_obstacles(rules, world, segment, can_hit);
         let stopped_at =
             trace.victim.map(|victim| victim.distance).or(trace.obstacle.map(|obstacle| obstacle.distance));
         let takes_damage = |body: &Body<BodyId>| !rules.is_cover(body.stance);
@@ -116,24 +119,27 @@ impl Trace {
         self.victim.map(|victim| Struck::on_body(rules, ray, victim)).or(self.obstacle)
     }
 
-    /// Finds the nearest player on `ray`, and then any obstacle in front of that player. If the player is hit only on a
+    /// Finds the nearest player on `segment`, and then any obstacle in front of that player. If the player is hit only on a
     /// part that pokes through a wall, the player is skipped and the ray is cast again.
     fn cast_at_players_and_obstacles(
         rules: &Rules,
         world: &RewoundWorld<'_>,
-        ray: &Ray,
-        range: f32,
+        segment: &FlightSegment,
         can_hit: impl Fn(PlayerId) -> bool,
     ) -> Trace {
+        let (ray, range) = (&segment.ray, segment.length);
         let picture = world.picture();
-        let start_inside = rules.hit_parameters.start_inside_player;
+        // A projectile that rebounds from players must be able to leave a player who has walked onto it.
+        let start_inside =
+            if segment.bounces_off_players { StartInside::Passes } else { rules.hit_parameters.start_inside_player };
         let mut passed = [None; MAX_PASSED_PLAYERS];
         for passed_count in 0..=MAX_PASSED_PLAYERS {
             let is_solid = |body: &Body<BodyId>| {
                 passed_count < MAX_PASSED_PLAYERS && can_be_hit(body, &can_hit) && !passed.contains(&Some(body.id))
             };
             let player = picture.cast_among(BodyFilter::Players, start_inside, &rules.hitboxes, ray, range, is_solid);
-            let obstacle = first_obstacle(rules, world, ray, player.map_or(range, |impact| impact.distance));
+            let length = player.map_or(range, |impact| impact.distance);
+            let obstacle = first_obstacle(rules, world, &FlightSegment { length, ..*segment });
             let victim = player.filter(|_| obstacle.is_none());
             match victim.filter(|impact| pokes_through(rules, &world.solids, ray, impact)) {
                 Some(impact) => passed[passed_count] = Some(impact.body.id),
@@ -155,8 +161,9 @@ pub(crate) fn can_be_hit(body: &Body<BodyId>, can_hit: impl Fn(PlayerId) -> bool
     }
 }
 
-/// Returns the first wall, mover or cover on `ray` within `range` metres.
-pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray, range: f32) -> Option<Struck> {
+/// Returns the first wall, mover or cover that `segment` meets.
+pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, segment: &FlightSegment) -> Option<Struck> {
+    let (ray, range) = (&segment.ray, segment.length);
     let mut cover = None;
     if rules.has_cover {
         let is_cover = |body: &Body<BodyId>| rules.is_cover(body.stance);
@@ -169,8 +176,9 @@ pub(crate) fn first_obstacle(rules: &Rules, world: &RewoundWorld<'_>, ray: &Ray,
             is_cover,
         );
     }
-    let wall = Struck::on_solids(&world.solids, ray, cover.map_or(range, |cover| cover.distance));
-    wall.or_else(|| {
+    let length = cover.map_or(range, |cover| cover.distance);
+    let wall = FlightSegment { length, ..*segment }.first_surface(&world.solids);
+    wall.map(|surface| Struck::on_surface(ray, surface)).or_else(|| {
         let cover_kind = rules.kind_of_hitbox_set(cover?.body.stance);
         Some(Struck { part: 0, cover_kind, ..Struck::on_body(rules, ray, cover?) })
     })

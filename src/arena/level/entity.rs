@@ -32,7 +32,7 @@ pub struct EntityKind {
     pub is_cover: bool,
 }
 
-/// One entity. It does nothing by itself, and players walk through it.
+/// One entity. It does nothing by itself but ride any lift that it lies on, and players walk through it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Entity {

@@ -156,6 +156,14 @@ impl Mover {
         self.data.travel_mm.map(|mm| (i64::from(mm) * progress_ticks / travel_ticks) as i32)
     }
 
+    /// Returns the mover's velocity in the tick that ends at `tick`, in millimetres a second. The velocity is the same
+    /// throughout a journey, although the mover's position is rounded in each tick.
+    pub(crate) fn velocity_mm_per_s(&self, run: MoverRun, tick: Tick) -> [i32; 3] {
+        let direction = self.progress_ticks(run, tick) - self.progress_ticks(run, tick - 1);
+        let travel_ticks = i64::from(self.data.travel_ticks);
+        self.data.travel_mm.map(|mm| (i64::from(mm) * direction * i64::from(TICK_RATE) / travel_ticks) as i32)
+    }
+
     /// Returns how far the mover is from its home position at `time`, in metres. The position is interpolated linearly
     /// between two ticks, just as a rider's position is.
     pub(crate) fn offset(&self, run: MoverRun, time: ViewTime) -> Vec3 {

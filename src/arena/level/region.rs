@@ -28,6 +28,27 @@ impl Region {
         Region { centre: centre.into(), axes: rotation.to_cols_array_2d(), half: half.into() }
     }
 
+    /// Returns whether the straight line from `from` to `to` meets this box. `margin` receives each axis of the box, and
+    /// returns how far to grow the box along that axis.
+    pub(crate) fn meets_path(&self, from: Vec3, to: Vec3, margin: impl Fn(Vec3) -> f32) -> bool {
+        let (from, to) = (from - Vec3::from(self.centre), to - Vec3::from(self.centre));
+        // These are the fractions of the path at which it enters and leaves the box.
+        let (mut enters, mut leaves) = (0.0f32, 1.0f32);
+        for (axis, half_size) in self.axes.map(Vec3::from).into_iter().zip(self.half) {
+            let reach = half_size + margin(axis);
+            let position = from.dot(axis);
+            let change = (to - from).dot(axis);
+            if change != 0.0 {
+                let (low, high) = ((-reach - position) / change, (reach - position) / change);
+                enters = enters.max(low.min(high));
+                leaves = leaves.min(low.max(high));
+            } else if position.abs() > reach {
+                return false;
+            }
+        }
+        enters <= leaves
+    }
+
     /// Returns the lowest and highest corners of the region's axis-aligned bounding box.
     pub(crate) fn bounds(&self) -> [Vec3; 2] {
         let reach = Mat3::from_cols_array_2d(&self.axes).abs() * Vec3::from(self.half);

@@ -72,6 +72,13 @@ impl<'a> Solids<'a> {
         }
     }
 
+    /// Returns the velocity of mover `number` in the tick that ends at `self.time`, in millimetres a second. The result
+    /// is zero if there is no such mover.
+    pub(crate) fn mover_velocity_mm_per_s(&self, number: u8) -> [i32; 3] {
+        let mover = self.movers.get(usize::from(number));
+        mover.map_or([0; 3], |mover| mover.velocity_mm_per_s(self.run(number), self.time.tick()))
+    }
+
     /// Returns the `mover_offset` of each mover, in order.
     pub(crate) fn mover_offsets(&self) -> impl Iterator<Item = [f32; 3]> {
         (0..self.movers.len() as u8).map(|mover| self.mover_offset(mover).to_array())
@@ -100,7 +107,8 @@ impl<'a> Solids<'a> {
     }
 
     /// Returns `point` after it has been pushed along by each mover that ran into it during the last tick. A mover
-    /// never pushes the point through the level. This keeps a bouncing projectile from ending up inside a mover.
+    /// never pushes the point through the level. The servers that made old recordings did this to a bouncing projectile
+    /// before each of its steps, in place of [`sweep`](Self::sweep) and [`carry`](Self::carry).
     pub(crate) fn push_point_with_movers(&self, mut point: Vec3) -> Vec3 {
         let before = Solids { view: self.view.map(|view| view.shifted(-1.0)), ..self.at(self.time.shifted(-1.0)) };
         for (number, mover) in (0..).zip(self.movers) {
@@ -120,6 +128,15 @@ impl<'a> Solids<'a> {
         self.movers_that_can_enter(bounds).next().is_some()
     }
 
+    /// Returns the number of each mover whose bounding box, at its present position, overlaps the box from `min` to `max`.
+    pub(crate) fn movers_around(&self, [min, max]: [Vec3; 2]) -> impl Iterator<Item = u8> {
+        let overlapping = self.movers_that_can_enter([min, max]).filter(move |&(number, mover)| {
+            let [low, high] = mover.mesh().bounds().map(|corner| Vec3::from(corner) + self.mover_offset(number));
+            low.cmplt(max).all() && high.cmpgt(min).all()
+        });
+        overlapping.map(|(number, _)| number)
+    }
+
     /// Replaces the contents of `found` with the triangles that may touch the box from `min` to `max`. Each triangle is
     /// at its present position, and comes with its mover's number, or with `None` for the static level.
     pub(crate) fn gather(&self, [min, max]: [Vec3; 2], found: &mut Vec<(Triangle, Option<u8>)>) {
@@ -134,7 +151,7 @@ impl<'a> Solids<'a> {
     }
 
     /// Returns each mover whose path can overlap the box from `min` to `max`, with the mover's number.
-    fn movers_that_can_enter(&self, [min, max]: [Vec3; 2]) -> impl Iterator<Item = (u8, &'a Mover)> {
+    pub(super) fn movers_that_can_enter(&self, [min, max]: [Vec3; 2]) -> impl Iterator<Item = (u8, &'a Mover)> {
         (0..).zip(self.movers).filter(move |(_, mover)| {
             let [low, high] = mover.path_bounds;
             low.cmple(max).all() && high.cmpge(min).all()

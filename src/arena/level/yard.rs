@@ -3,9 +3,9 @@
 //! Lengths are in metres, and Y is up.
 
 use std::f32::consts::TAU;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use crate::geometry::Level;
+use crate::geometry::{Level, LevelError};
 use crate::mode::{Map, Node, SettingError, Spawn};
 
 /// A list of triangles, each given by its three corners.
@@ -19,13 +19,16 @@ const SPAWN_RING_RADIUS_M: f32 = 11.0;
 /// the flag puts a team's flag. If `teams` is from 2 to 16, each team gets an arc of the ring. Otherwise the spawn
 /// points belong to no team.
 pub(crate) fn map(teams: u8) -> Result<Map, SettingError> {
-    let level = Level::new(&mesh()).map_err(|error| SettingError::new("map", error.to_string()))?;
+    // Every room shares one level, and so shares the bots' navigation graphs, which the level caches.
+    static LEVEL: LazyLock<Result<Arc<Level>, LevelError>> = LazyLock::new(|| Level::new(&mesh()).map(Arc::new));
+    let level = LEVEL.as_ref().map_err(|error| SettingError::new("map", error.to_string()))?;
     let spawn = |index: u8| {
         let (sin, cos) = libm::sincosf(f32::from(index) / f32::from(SPAWN_COUNT) * TAU);
         let team = (2..=SPAWN_COUNT).contains(&teams).then(|| index * teams / SPAWN_COUNT);
         Spawn {
             position: [libm::roundf(cos * SPAWN_RING_RADIUS_M), 0.0, libm::roundf(sin * SPAWN_RING_RADIUS_M)],
             team,
+            yaw: None,
         }
     };
     let node = |name: &str, z: f32| {
@@ -33,7 +36,7 @@ pub(crate) fn map(teams: u8) -> Result<Map, SettingError> {
         Node { name: name.into(), transform, extras: Default::default(), triangles: None }
     };
     let nodes = Arc::new([node("flag_team0", 17.0), node("flag_team1", -17.0)]);
-    let mut map = Map::new(Arc::new(level));
+    let mut map = Map::new(Arc::clone(level));
     map.spawns = (0..SPAWN_COUNT).map(spawn).collect();
     map.nodes = nodes;
     Ok(map)

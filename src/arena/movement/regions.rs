@@ -18,23 +18,8 @@ impl Region {
     pub(crate) fn is_touched_between(&self, movement: &Movement, start: &PawnState, end: &PawnState) -> bool {
         let half_height = movement.collider_height(end.crouched) / 2.0;
         let start = if start.teleports == end.teleports { start } else { end };
-        let relative_centre =
-            |state: &PawnState| Vec3::from(state.position()) + Vec3::Y * half_height - Vec3::from(self.centre);
-        let (from, to) = (relative_centre(start), relative_centre(end));
-        // These are the fractions of the path at which the collider enters and leaves the box.
-        let (mut enters, mut leaves) = (0.0f32, 1.0f32);
-        for (axis, half_size) in self.axes.map(Vec3::from).into_iter().zip(self.half) {
-            let reach = half_size + movement.radius + axis.y.abs() * (half_height - movement.radius);
-            let position = from.dot(axis);
-            let change = (to - from).dot(axis);
-            if change != 0.0 {
-                let (low, high) = ((-reach - position) / change, (reach - position) / change);
-                enters = enters.max(low.min(high));
-                leaves = leaves.min(low.max(high));
-            } else if position.abs() > reach {
-                return false;
-            }
-        }
-        enters <= leaves
+        let centre = |state: &PawnState| Vec3::from(state.position()) + Vec3::Y * half_height;
+        let extent = |axis: Vec3| movement.radius + axis.y.abs() * (half_height - movement.radius);
+        self.meets_path(centre(start), centre(end), extent)
     }
 }

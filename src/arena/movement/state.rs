@@ -19,9 +19,13 @@ pub struct PawnState {
     /// The position of the feet, in millimetres. Change it through
     /// [`Step::move_and_slide`](crate::arena::Step::move_and_slide) or [`teleport`](Self::teleport).
     pub position_mm: [i32; 3],
-    /// The velocity, which is relative to the mover (a lift or a door) while the player rides one. Each component is
-    /// clamped to [`MAX_SPEED`](Self::MAX_SPEED).
+    /// The velocity, which is relative to the mover (a lift or a door) while the player rides one, and to
+    /// [`inherited_mm_per_s`](Self::inherited_mm_per_s) in the air. Each component is clamped to
+    /// [`MAX_SPEED`](Self::MAX_SPEED).
     pub velocity_mm_per_s: [i32; 3],
+    /// The velocity of the mover that the player has jumped or fallen from. It carries the player on before each step,
+    /// as the mover did, until the player lands. Steering does not change it.
+    pub inherited_mm_per_s: [i32; 3],
     /// Whether the player stands on something.
     pub grounded: bool,
     /// Whether the player is crouched. Change this through [`Step::set_crouched`](crate::arena::Step::set_crouched).
@@ -51,6 +55,8 @@ pub struct PawnState {
 pub struct Abilities {
     /// The time left in the current dash.
     pub dash: u16,
+    /// The X and Z of the current dash's velocity, which tell the dash's own speed from that of a push that ends it.
+    pub dash_mm_per_s: [i32; 2],
     /// The time until the player can dash again.
     pub dash_cooldown: u16,
     /// The number of air jumps since the player was last on the ground, a ladder or a jump pad.
@@ -84,6 +90,18 @@ impl PawnState {
         from_mm(self.velocity_mm_per_s).into()
     }
 
+    /// Returns the velocity together with any that the player has inherited from a mover, in metres a second. In the
+    /// air, this is the player's velocity through the level.
+    pub fn total_velocity(&self) -> [f32; 3] {
+        (from_mm(self.velocity_mm_per_s) + from_mm(self.inherited_mm_per_s)).into()
+    }
+
+    /// Makes the velocity that the player has inherited from a mover part of the player's own.
+    pub fn absorb_inherited_velocity(&mut self) {
+        self.set_velocity(self.total_velocity());
+        self.inherited_mm_per_s = [0; 3];
+    }
+
     /// Sets the velocity, in metres a second. A component that is NaN counts as 0.
     pub fn set_velocity(&mut self, velocity: [f32; 3]) {
         self.velocity_mm_per_s = to_mm(velocity.into());
@@ -102,7 +120,7 @@ impl PawnState {
         self.teleports = self.teleports.wrapping_add(1);
         self.grounded = false;
         self.riding = None;
-        *self = self.clamped();
+        self.absorb_inherited_velocity();
     }
 
     /// Returns this state with its position clamped to the world's edge and its velocity clamped to `MAX_SPEED`.
@@ -111,6 +129,7 @@ impl PawnState {
         PawnState {
             position_mm: self.position_mm.map(|mm| mm.clamp(-WORLD_EDGE_MM, WORLD_EDGE_MM)),
             velocity_mm_per_s: self.velocity_mm_per_s.map(|mm| mm.clamp(-max_mm_per_s, max_mm_per_s)),
+            inherited_mm_per_s: self.inherited_mm_per_s.map(|mm| mm.clamp(-max_mm_per_s, max_mm_per_s)),
             ..self
         }
     }

@@ -18,6 +18,7 @@ mod review;
 mod scenery;
 mod screens;
 mod shot_review;
+mod trace;
 mod writer;
 
 #[cfg(all(test, feature = "server"))]
@@ -25,4 +26,4 @@ pub(crate) use self::legacy::migrate_and_read_rules;
 pub(crate) use self::moves::{Move, TickMoves};
 pub(crate) use self::review::ArenaReview;
 pub(crate) use self::screens::Screen;
-pub(crate) use self::writer::{TickWriter, record_amendment, record_death, record_irregular_inputs};
+pub(crate) use self::writer::{TickWriter, record_amendment, record_death, record_event, record_irregular_inputs};

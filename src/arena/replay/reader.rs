@@ -109,6 +109,8 @@ pub(crate) struct RecordedTick {
     /// Each player's lag and visible players, as last recorded.
     pub(crate) screens: Screens,
     pub(crate) deaths: Vec<DeathRecord>,
+    /// The JSON text of each event for the trace.
+    pub(crate) events: Vec<Vec<u8>>,
 }
 
 impl RecordedTick {
@@ -151,6 +153,10 @@ impl RecordedTick {
             tag::EVIDENCE => push_bounded(&mut self.irregular_inputs, record.decode_whole()?),
             tag::SCREEN => record.decode_whole().and_then(|(id, screen)| self.set_screen(id, screen)),
             tag::DEATH => push_bounded(&mut self.deaths, record.decode_whole()?),
+            tag::EVENT => {
+                self.events.push(record.decode_whole::<&[u8]>()?.to_vec());
+                Ok(())
+            }
             tag::FRAME | tag::PAST | tag::MOVES => Err(Malformed),
             _ => Ok(()),
         }

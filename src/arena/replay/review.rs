@@ -14,8 +14,9 @@ use super::evidence::IrregularInputs;
 use super::format::DeathRecord;
 use super::moves::{MoveReplay, RecordedMoves, TickMoves};
 use super::reader::{MatchReader, RecordedTick};
+use super::trace::Tracer;
 use super::{moments, scenery};
-use crate::arena::hitreg::judge::{Judge, JudgeOutput, ShotOrder};
+use crate::arena::hitreg::judge::{Judge, JudgeOutput, ShotOrder, Trail};
 use crate::arena::movement::pawn::Pawn;
 use crate::arena::rules::{MAX_PROJECTILES, REVISION};
 use crate::mode::{Extensions, Findings, Incompatible, Recorded, Review, Segment};
@@ -39,6 +40,7 @@ pub(crate) struct ArenaReview {
     has_reported_unchecked_moves: bool,
     /// The replay in progress. This is `None` before the first tick, and after a gap in the recording.
     replay: Option<Replay>,
+    tracer: Tracer,
 }
 
 /// The state of the replay of one unbroken stretch of ticks.
@@ -77,6 +79,7 @@ impl ArenaReview {
             revision: recorded.revision,
             has_reported_unchecked_moves: false,
             replay: None,
+            tracer: Tracer::default(),
         })
     }
 
@@ -157,28 +160,36 @@ fn count_irregular_inputs(tick: &RecordedTick, segment: &Segment, findings: &mut
 }
 
 impl Replay {
-    /// Adds the deaths in `tick` to `findings`. For an old recording that has no records of deaths, this infers them.
-    fn report_deaths(&mut self, reader: &MatchReader, tick: &RecordedTick, findings: &mut Findings) {
+    /// Adds the deaths in `tick` to `findings`, and returns them. For an old recording that has no records of deaths,
+    /// this infers them.
+    fn report_deaths(
+        &mut self,
+        reader: &MatchReader,
+        tick: &RecordedTick,
+        findings: &mut Findings,
+    ) -> Vec<DeathRecord> {
         let mut deaths = Vec::from_iter(tick.deaths.iter().map(|&death| (tick.now, death)));
         if let Some(legacy) = reader.legacy {
             deaths.extend(legacy.infer_deaths(&self.previous_verdicts, tick));
             self.previous_verdicts.clone_from(&tick.verdicts);
         }
-        for (when, DeathRecord { victim, killer, cause, shot }) in deaths {
+        for &(when, DeathRecord { victim, killer, cause, shot }) in &deaths {
             findings.death(when, victim, Cause::from_code(cause), killer, shot);
         }
+        deaths.into_iter().map(|(_, death)| death).collect()
     }
 
     /// Adds `tick` to the history, judges its shots again, and reports to `findings` how the verdicts compare with the
     /// recorded verdicts. If another rewind window was asked about, this also judges the shots under that window.
-    fn judge_again(&mut self, reader: &MatchReader, tick: &mut RecordedTick, findings: &mut Findings) {
+    /// Returns the paths of the shots, if `findings` asks for a trace.
+    fn judge_again(&mut self, reader: &MatchReader, tick: &mut RecordedTick, findings: &mut Findings) -> Option<Trail> {
         let now = tick.now;
         tick.add_to(&mut self.history);
         self.drop_uncheckable_shots(tick, findings);
         for order in &mut tick.batch.orders {
             order.ruling = rule_again(reader, reader.rules.view_policy, order, now);
         }
-        let mut replayed = JudgeOutput::default();
+        let mut replayed = JudgeOutput { trail: findings.is_tracing().then(Trail::default), ..JudgeOutput::default() };
         self.judge.judge_tick(&self.history, now, &tick.batch, &mut replayed);
 
         if let Some(other) = &mut self.other_window {
@@ -196,6 +207,7 @@ impl Replay {
             legacy.match_recorded_detail(&tick.verdicts, &mut replayed.verdicts);
         }
         compare_verdicts(&mut tick.verdicts, &mut replayed.verdicts, findings);
+        replayed.trail
     }
 
     /// Removes from `tick` the shots that depend on ticks which the recording lacks, and reports those shots as
@@ -246,8 +258,10 @@ impl Review for ArenaReview {
         reader.for_each_tick(segment, |tick| {
             let replay = replay.get_or_insert_with(|| self.start_replay(tick));
             self.check_moves(replay, tick, findings)?;
-            replay.report_deaths(&reader, tick, findings);
-            replay.judge_again(&reader, tick, findings);
+            let deaths = replay.report_deaths(&reader, tick, findings);
+            if let Some(trail) = replay.judge_again(&reader, tick, findings) {
+                findings.trace(tick.now, self.tracer.describe(&reader.rules, tick, &replay.moves, &trail, &deaths));
+            }
             count_irregular_inputs(tick, segment, findings);
             Ok(())
         })?;

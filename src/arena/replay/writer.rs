@@ -7,6 +7,8 @@
 //! A *frame* is the state of every body (player or entity), lift and door at one tick. A *verdict* is the result of hit
 //! registration for one pellet. `out` is the room's output, which takes the records.
 
+use serde_json::{Value, json};
+
 use super::compare::verdict_key;
 use super::evidence::IrregularInputs;
 use super::format::bodies::{Frame, FrameChanges};
@@ -19,6 +21,9 @@ use crate::arena::rules::Rules;
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
 use crate::rewind::{Cause, HISTORY_TICKS, History, Verdict};
+
+/// The longest JSON text of an event for the trace.
+const MAX_EVENT_BYTES: usize = 1024;
 
 /// Writes the ticks of one match.
 #[derive(Debug, Default)]
@@ -100,6 +105,18 @@ pub(crate) fn record_death(
 ) {
     let shot = verdict.map(|verdict| verdict.shot);
     out.record(tag::DEATH, &DeathRecord { victim, killer, cause: cause as u8, shot });
+}
+
+/// Records an event for the trace, which has the `type` `kind` and the keys of the JSON object `fields`.
+pub(crate) fn record_event(kind: &str, fields: Value, out: &mut Outbox) {
+    let mut event = json!({"type": kind});
+    if let (Value::Object(event), Value::Object(fields)) = (&mut event, fields) {
+        event.extend(fields.into_iter().filter(|(key, _)| key != "type"));
+    }
+    match event.to_string() {
+        text if text.len() <= MAX_EVENT_BYTES => out.record(tag::EVENT, &text),
+        _ => out.count("oversized_trace_events", 1),
+    }
 }
 
 /// Records how many of a player's inputs in this tick were late, broke a limit of lag compensation, or were excused

@@ -185,6 +185,7 @@ impl ClientState {
             life: character.life,
             health: character.health,
             armour: character.armour,
+            spawn_yaw: character.spawn_yaw,
             avatar: character.avatar,
         }
     }
@@ -233,7 +234,7 @@ impl ClientState {
     /// the movement step.
     fn play_input(&mut self, queued: &QueuedInput, context: &mut MoveContext<'_>) -> StepOutcome {
         let rules = context.step_context.rules;
-        let input = &queued.input;
+        let input = &context.character.with_spawn_facing(queued.input);
         self.collect_aimed_messages(queued, context);
         let ruled = self.lag.rule_on_input(rules, &self.snapshots, queued, context.now);
         self.view_lag_subticks =
@@ -295,17 +296,19 @@ impl ClientState {
     }
 
     /// Builds the order that asks hit registration to judge `shot`. `ruled` holds the view that lag compensation chose.
-    /// The order is refused if the shooter has respawned since firing. It is also refused if the shooter is dead,
-    /// unless the room lets shots outlive their shooter and the shot's view is no later than the death.
+    /// The order is refused if the shooter has respawned since firing, or was crushed before firing. It is also refused
+    /// if the shooter is dead, unless the room lets shots outlive their shooter and the shot's view is no later than the
+    /// death.
     fn shot_order(&self, context: &MoveContext<'_>, input: &Input, shot: Shot, ruled: RuledView) -> ShotOrder {
         let RuledView { ruling, bounds, .. } = ruled;
         let rules = context.step_context.rules;
         let character = &*context.character;
         let outlives_death = |death: Tick| rules.settings().shots_outlive_shooter && ruling.used.time() <= death.into();
-        let is_alive = input.life == character.life && character.died.is_none_or(outlives_death);
+        let is_alive =
+            input.life == character.life && !character.was_crushed && character.died.is_none_or(outlives_death);
         ShotOrder {
             shooter: self.id,
-            team: character.team,
+            team: character.team_of_life,
             shot: input.tick.0,
             weapon: character.avatar.weapon_after(rules, &input.intent),
             rtt: self.lag.rtt(),

@@ -4,9 +4,12 @@
 //! A hook (a method of the objective) can kill players, and each death or spawn calls for another hook. The `World`
 //! queues those events, and `Hooks::call` reports them after the running hook has returned.
 
+use serde_json::json;
+
 use super::teams::balance;
 use super::world::harm::Harm;
 use super::world::pickups::Pickups;
+use super::world::respawn::SpawnPlace;
 use super::world::{PlayerEvent, RequiredAction, World};
 use crate::arena::Objective;
 use crate::arena::hitreg::judge::ShotOrder;
@@ -58,7 +61,7 @@ impl<O: Objective> Hooks<O> {
     /// Gives any killer its points, if a match is being played, and then tells the objective of the death.
     fn report_death(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {
         if let Some(killer) = harm.by.filter(|&killer| killer != harm.victim && world.is_playing) {
-            world.add_score(killer, self.objective.kill_points(killer, harm.victim, world), out);
+            world.add_score_for_team(killer, harm.team, self.objective.kill_points(harm, world), out);
         }
         self.objective.died(harm, world, out);
     }
@@ -67,11 +70,27 @@ impl<O: Objective> Hooks<O> {
     pub(crate) fn join(&mut self, player: &Player, world: &mut World, out: &mut Outbox) {
         // A player's join token may name a team even if the room has no teams.
         let team = player.team.filter(|_| world.rules.settings().teams > 0);
-        self.spawn(player.id, team, world.first_spawn(player.id, team), world);
+        self.spawn(player.id, team, world.first_spawn(player.id, team, |_| true), world, out);
         if let Some(character) = world.character_mut(player.id) {
             character.is_bot = player.is_bot;
         }
         self.call(world, out, |objective, world, out| objective.joined(player.id, world, out));
+    }
+
+    /// Notes that the player `id` has lost its connection, and tells the objective. Does nothing for a spectator.
+    pub(crate) fn disconnect(&mut self, id: PlayerId, world: &mut World, out: &mut Outbox) {
+        let Some(character) = world.character_mut(id) else { return };
+        character.is_disconnected = true;
+        world.record_event("disconnected", || json!({"player": id}), out);
+        self.call(world, out, |objective, world, out| objective.disconnected(id, world, out));
+    }
+
+    /// Notes that the player `id` is back on a new connection, and tells the objective. Does nothing for a spectator.
+    pub(crate) fn reconnect(&mut self, id: PlayerId, world: &mut World, out: &mut Outbox) {
+        let Some(character) = world.character_mut(id) else { return };
+        character.is_disconnected = false;
+        world.record_event("reconnected", || json!({"player": id}), out);
+        self.call(world, out, |objective, world, out| objective.reconnected(id, world, out));
     }
 
     /// Starts a match: resets scores, entities and pickups, balances the teams, respawns everyone, and tells the
@@ -84,20 +103,22 @@ impl<O: Objective> Hooks<O> {
             balance(id, world, out);
         }
         for (id, pose) in world.players().collect::<Vec<_>>() {
-            self.spawn(id, pose.team, world.first_spawn(id, pose.team), world);
+            // The players with higher ids have yet to leave their old places.
+            self.spawn(id, pose.team, world.first_spawn(id, pose.team, |other| other < id), world, out);
         }
         self.call(world, out, O::start);
     }
 
-    /// Runs everything that follows the players' movement: damage by the level, respawns, pickups, and the objective's
-    /// own tick. Returns the phase that the objective reports, which says whether the match is over, or `Playing`
+    /// Runs everything that follows the players' movement: resting entities, damage by the level, respawns, pickups,
+    /// and the objective's own tick. Returns the phase that the objective reports, which says whether the match is over, or `Playing`
     /// outside a match.
     pub(crate) fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
+        world.move_resting_entities();
         for id in world.slots() {
             match world.take_required_action(id) {
                 Some(RequiredAction::Spawn) => {
                     let team = balance(id, world, out);
-                    self.spawn(id, team, world.safest_spawn(team), world);
+                    self.spawn(id, team, world.safest_spawn(id, team), world, out);
                 }
                 Some(RequiredAction::Harm(mut harm)) => {
                     // The objective may change the damage of a hurt volume, but not that of a fatal fall or crush.
@@ -134,13 +155,15 @@ impl<O: Objective> Hooks<O> {
         self.pickups.tick(world, out.now(), &mut taken);
         for (player, pickup) in taken {
             out.event(player, tag::PICKED_UP, &pickup);
+            world.record_event("picked_up", || json!({"player": player, "pickup": world.pickups()[pickup].name}), out);
             self.call(world, out, |objective, world, out| objective.picked_up(player, pickup, world, out));
         }
     }
 
-    /// Spawns a player at the point that the objective chooses, or at `default_feet`, in metres, if it chooses none.
-    fn spawn(&mut self, id: PlayerId, team: Option<u8>, default_feet: [f32; 3], world: &mut World) {
-        let feet = self.objective.spawn_point(id, team, world).unwrap_or(default_feet);
-        world.spawn(id, team, feet);
+    /// Spawns a player at the point that the objective chooses, or at `default_place` if it chooses none.
+    fn spawn(&mut self, id: PlayerId, team: Option<u8>, default_place: SpawnPlace, world: &mut World, out: &Outbox) {
+        let chosen = self.objective.spawn_point(id, team, world);
+        let place = chosen.map_or(default_place, |feet| world.spawn_place_at(id, feet));
+        world.spawn(id, team, place, out.now());
     }
 }

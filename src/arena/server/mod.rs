@@ -381,6 +381,11 @@ impl<O: Objective> Room for ArenaRoom<O> {
         self.team_changes.forget(id);
     }
 
+    /// Tells the game's rules that the player `id` has lost its connection.
+    fn disconnect(&mut self, id: PlayerId, out: &mut Outbox) {
+        self.hooks.disconnect(id, &mut self.world, out);
+    }
+
     /// Sets up the client `id` afresh, after the player has come back on a new connection.
     fn reconnect(&mut self, id: PlayerId, out: &mut Outbox) {
         self.set_up_client(id, out);
@@ -389,6 +394,7 @@ impl<O: Objective> Room for ArenaRoom<O> {
         if let Some(Character { avatar, .. }) = self.world.character_mut(id) {
             avatar.previous_position_mm = avatar.state.position_mm;
         }
+        self.hooks.reconnect(id, &mut self.world, out);
     }
 
     /// Starts a match. Cancels the projectiles in flight, and resets the scores, the pickups and the players.

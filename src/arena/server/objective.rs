@@ -108,6 +108,18 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         let _ = (player, world, out);
     }
 
+    /// Runs when a player's connection has been lost. The player's body stays in the world, standing still, until the
+    /// player has [`reconnected`](Self::reconnected) or [`left`](Self::left).
+    fn disconnected(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
+        let _ = (player, world, out);
+    }
+
+    /// Runs when a player who was [`disconnected`](Self::disconnected) is back. The player's client remembers nothing
+    /// that it was sent before.
+    fn reconnected(&mut self, player: PlayerId, world: &mut World, out: &mut Outbox) {
+        let _ = (player, world, out);
+    }
+
     /// Returns the position of a spawning player's feet, in metres, or `None` to let the arena choose. When a match
     /// begins, this method is called before [`start`](Self::start).
     fn spawn_point(&mut self, player: PlayerId, team: Option<u8>, world: &mut World) -> Option<[f32; 3]> {
@@ -173,11 +185,11 @@ pub trait Objective: Clone + Serialize + DeserializeOwned + Send + Sync + 'stati
         let _ = (verdict, world, out);
     }
 
-    /// Returns the points that `killer` gets for killing another player in a match, by a shot or by [`World::harm`]. By
-    /// default that is 1, or -1 for an ally.
-    fn kill_points(&self, killer: PlayerId, victim: PlayerId, world: &World) -> i32 {
-        let are_allies = world.team(killer).is_some() && world.team(killer) == world.team(victim);
-        if are_allies { -1 } else { 1 }
+    /// Returns the points that the attacker of a fatal `harm` gets for killing another player in a match. By default
+    /// that is 1, or -1 for an ally. If a fall, a hurt volume or a crush kills a player who was attacked in the last
+    /// five seconds, or who has had no footing since, the last attacker counts as the killer.
+    fn kill_points(&self, harm: &Harm, world: &World) -> i32 {
+        if world.is_friendly_fire(harm) { -1 } else { 1 }
     }
 
     /// Runs when a player has died of `harm`, whatever its cause, after any killer has been given its points. Deaths

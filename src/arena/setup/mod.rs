@@ -5,6 +5,7 @@
 //! pickups. `review` makes the reader of a recorded match, and `bot` makes a bot for a room.
 
 mod diagnostics;
+mod placement;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -71,7 +72,10 @@ impl<O: Objective> Mode for Arena<O> {
         let rules = Arc::new(Rules::with_checked_settings(data, Arc::clone(&map.level), custom_pawn)?);
 
         let notes = spawns.describe_team_counts().into_iter().chain(diagnostics::notes(&rules));
-        let warnings = device_warnings.into_iter().chain(spawns.warnings(&rules)).chain(diagnostics::warnings(&rules));
+        let warnings = (device_warnings.into_iter())
+            .chain(placement::warnings(&rules, spawns.all(), &objective.landmarks()))
+            .chain(spawns.team_warnings(rules.settings().teams))
+            .chain(diagnostics::warnings(&rules));
         let blueprint = build_blueprint(&rules, &spawns, map, objective);
         let blueprint = notes.fold(blueprint, Blueprint::note);
         Ok(warnings.fold(blueprint, Blueprint::warning))

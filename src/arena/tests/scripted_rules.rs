@@ -130,8 +130,8 @@ impl Objective for ScriptedRules {
         harm.amount *= self.harm_times.unwrap_or(1);
     }
 
-    fn kill_points(&self, killer: PlayerId, victim: PlayerId, world: &World) -> i32 {
-        self.kill_points.unwrap_or_else(|| Deathmatch {}.kill_points(killer, victim, world))
+    fn kill_points(&self, harm: &Harm, world: &World) -> i32 {
+        self.kill_points.unwrap_or_else(|| Deathmatch {}.kill_points(harm, world))
     }
 
     fn died(&mut self, harm: &Harm, world: &mut World, out: &mut Outbox) {

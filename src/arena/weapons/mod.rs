@@ -7,7 +7,7 @@ mod projectile;
 mod scatter;
 mod state;
 
-pub(crate) use self::projectile::{Contact, FlightOutcome, FlightSegment, ProjectileState};
+pub(crate) use self::projectile::{Contact, ContactKind, FlightOutcome, FlightSegment, ProjectileState};
 pub(crate) use self::scatter::Scatter;
 pub use self::state::Ammunition;
 pub(crate) use self::state::WeaponState;

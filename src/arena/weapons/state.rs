@@ -58,10 +58,10 @@ pub(crate) struct WeaponState {
     pub(crate) given_weapons: u8,
     /// How far the sights are raised, in ticks, from 0 up to the time that the weapon takes to raise them.
     pub(crate) sights_ticks: u8,
-    /// The spread that recent shots have added, in thousandths of a degree.
-    pub(crate) bloom: u16,
-    /// The progress through the recoil pattern, where `RECOIL_PER_SHOT` is one entry.
-    pub(crate) recoil: u16,
+    /// For each weapon, the spread that its recent shots have added, in thousandths of a degree.
+    pub(crate) bloom: [u16; MAX_WEAPONS],
+    /// For each weapon, the progress through its recoil pattern, where `RECOIL_PER_SHOT` is one entry.
+    pub(crate) recoil: [u16; MAX_WEAPONS],
 }
 
 impl WeaponState {
@@ -81,11 +81,10 @@ impl WeaponState {
     /// Advances the timers by one input, in which the player selects `weapon` and holds the sights button if
     /// `is_aiming`.
     ///
-    /// Switching weapons keeps the cooldowns running, and cancels any reload.
+    /// Switching weapons cancels any reload. It keeps the cooldowns running, and a weapon that is put away loses its
+    /// bloom and recoil no sooner than it would in the hand.
     pub(crate) fn advance(&mut self, rules: &Rules, weapon: u8, is_aiming: bool) {
-        if self.active_cooldown_ticks(rules) == 0 {
-            self.recover(rules.weapon(self.weapon));
-        }
+        self.recover(rules);
         for timer in
             [&mut self.shared_cooldown_ticks, &mut self.switch_ticks].into_iter().chain(&mut self.own_cooldowns)
         {
@@ -133,12 +132,12 @@ impl WeaponState {
             self.reserve_used[index] += 1;
         }
         if let Some(bloom) = weapon.bloom {
-            self.bloom =
-                self.bloom.saturating_add(to_millidegrees(bloom.shot_degrees)).min(to_millidegrees(bloom.max_degrees));
+            let widened = self.bloom[index].saturating_add(to_millidegrees(bloom.shot_degrees));
+            self.bloom[index] = widened.min(to_millidegrees(bloom.max_degrees));
         }
         if let Some(recoil) = &weapon.recoil {
-            self.recoil =
-                self.recoil.saturating_add(RECOIL_PER_SHOT).min(recoil.pattern.len() as u16 * RECOIL_PER_SHOT);
+            let advanced = self.recoil[index].saturating_add(RECOIL_PER_SHOT);
+            self.recoil[index] = advanced.min(recoil.pattern.len() as u16 * RECOIL_PER_SHOT);
         }
         Ok(())
     }
@@ -191,11 +190,12 @@ impl WeaponState {
     /// Returns the ticks left on whichever cooldown applies to the weapon in hand: the weapon's own, or the shared
     /// cooldown.
     pub(crate) fn active_cooldown_ticks(&self, rules: &Rules) -> u16 {
-        if rules.weapon(self.weapon).own_cooldown {
-            self.own_cooldowns[usize::from(self.weapon)]
-        } else {
-            self.shared_cooldown_ticks
-        }
+        self.cooldown_ticks_of(rules.weapon(self.weapon), self.weapon.into())
+    }
+
+    /// Returns the ticks left on the cooldown of `weapon`, whose number is `index`.
+    fn cooldown_ticks_of(&self, weapon: &Weapon, index: usize) -> u16 {
+        if weapon.own_cooldown { self.own_cooldowns[index] } else { self.shared_cooldown_ticks }
     }
 
     /// Returns how far the sights are raised, from 0 to 1.
@@ -226,41 +226,51 @@ impl WeaponState {
             1.0
         };
         let moving_bloom = weapon.bloom.map_or(0.0, |bloom| bloom.moving_degrees * speed_fraction);
-        let bloom = f32::from(weapon_state.bloom) / 1000.0 + moving_bloom;
+        let bloom = f32::from(self.bloom[usize::from(weapon_state.weapon)]) / 1000.0 + moving_bloom;
         let spread = (weapon.spread_degrees + bloom) * sights_multiplier(sights.spread_share);
         let kick = weapon_state.recoil_degrees(weapon) * sights_multiplier(sights.recoil_share);
         Scatter::new(spread - weapon.spread_degrees, kick)
     }
 
-    /// Returns the accumulated recoil of `weapon`, in degrees to the right and up. This is the sum of the pattern's
-    /// entries so far, of which the last counts only in part while the weapon recovers.
+    /// Returns the accumulated recoil of `weapon`, which is in the hand, in degrees to the right and up. This is the sum
+    /// of the pattern's entries so far, of which the last counts only in part while the weapon recovers.
     fn recoil_degrees(&self, weapon: &Weapon) -> Vec2 {
         let entries = (0..).zip(weapon.recoil.iter().flat_map(|recoil| &recoil.pattern));
         let weight = |index: u16| {
-            let progress = self.recoil.saturating_sub(index * RECOIL_PER_SHOT).min(RECOIL_PER_SHOT);
+            let progress =
+                self.recoil[usize::from(self.weapon)].saturating_sub(index * RECOIL_PER_SHOT).min(RECOIL_PER_SHOT);
             f32::from(progress) / f32::from(RECOIL_PER_SHOT)
         };
         entries.map(|(index, &kick)| Vec2::from(kick) * weight(index)).sum()
     }
 
-    /// Returns this state with `weapon` in hand, and with the previous weapon's reload, sights, bloom and recoil
-    /// cleared.
+    /// Returns this state with `weapon` in hand, and with the previous weapon's reload and sights cleared.
     fn switched_to(self, weapon: u8) -> WeaponState {
-        WeaponState { weapon, reload_ticks: 0, cooldown_carry: 0, sights_ticks: 0, bloom: 0, recoil: 0, ..self }
+        WeaponState { weapon, reload_ticks: 0, cooldown_carry: 0, sights_ticks: 0, ..self }
     }
 
-    /// Reduces bloom and recoil for one tick in which `weapon` was ready and was not fired.
-    fn recover(&mut self, weapon: &Weapon) {
+    /// Reduces the bloom and the recoil of each weapon that was ready in the last tick and was not fired.
+    fn recover(&mut self, rules: &Rules) {
         // A cooldown is a minimum time, so the first two shots after a pause must be a whole cooldown apart.
-        if weapon.shots_per_minute.is_none() {
+        if self.active_cooldown_ticks(rules) == 0 && rules.weapon(self.weapon).shots_per_minute.is_none() {
             self.cooldown_carry = 0;
         }
-        if let Some(bloom) = weapon.bloom {
-            self.bloom = self.bloom.saturating_sub(to_millidegrees(bloom.recovery_degrees / TICK_RATE as f32));
+        if self.bloom == [0; MAX_WEAPONS] && self.recoil == [0; MAX_WEAPONS] {
+            return;
         }
-        if let Some(recoil) = &weapon.recoil {
-            let ticks = ticks_in_ms(recoil.recovery_ms).max(1) as u16;
-            self.recoil = self.recoil.saturating_sub((recoil.pattern.len() as u16 * RECOIL_PER_SHOT).div_ceil(ticks));
+        for (index, weapon) in rules.settings().weapon.iter().enumerate() {
+            if self.cooldown_ticks_of(weapon, index) > 0 {
+                continue;
+            }
+            if let Some(bloom) = weapon.bloom {
+                let recovered = to_millidegrees(bloom.recovery_degrees / TICK_RATE as f32);
+                self.bloom[index] = self.bloom[index].saturating_sub(recovered);
+            }
+            if let Some(recoil) = &weapon.recoil {
+                let ticks = ticks_in_ms(recoil.recovery_ms).max(1) as u16;
+                let recovered = (recoil.pattern.len() as u16 * RECOIL_PER_SHOT).div_ceil(ticks);
+                self.recoil[index] = self.recoil[index].saturating_sub(recovered);
+            }
         }
     }
 

@@ -43,16 +43,22 @@ impl Field for u32 {
     }
 }
 
-/// `None` is sent as 0, and `Some(n)` as `n + 1`.
-impl Field for Option<u8> {
-    fn to_number(&self) -> i32 {
-        self.map_or(0, |value| i32::from(value) + 1)
-    }
+macro_rules! optional_fields {
+    ($($integer:ty),*) => {$(
+        /// `None` is sent as 0, and `Some(n)` as `n + 1`.
+        impl Field for Option<$integer> {
+            fn to_number(&self) -> i32 {
+                self.map_or(0, |value| i32::from(value) + 1)
+            }
 
-    fn from_number(number: i32) -> Option<Option<u8>> {
-        if number == 0 { Some(None) } else { u8::try_from(number.wrapping_sub(1)).ok().map(Some) }
-    }
+            fn from_number(number: i32) -> Option<Self> {
+                if number == 0 { Some(None) } else { number.wrapping_sub(1).try_into().ok().map(Some) }
+            }
+        }
+    )*};
 }
+
+optional_fields!(u8, u16);
 
 impl Field for Buttons {
     fn to_number(&self) -> i32 {

@@ -9,7 +9,7 @@ use crate::protocol::Malformed;
 use crate::time::Tick;
 
 /// The number of fields that `visit` lists, counting each element of an array.
-const FIELD_COUNT: usize = 101;
+const FIELD_COUNT: usize = 121;
 /// The Exp-Golomb order of `received` and `played`, which are written as small offsets from the snapshot's tick.
 const TICK_ORDER: u32 = 2;
 
@@ -25,6 +25,8 @@ pub(crate) struct OwnState {
     /// This is 0 while the player is dead.
     pub(crate) health: u32,
     pub(crate) armour: u32,
+    /// The yaw that the player's spawn point has turned the player to, until the server plays an input of this life.
+    pub(crate) spawn_yaw: Option<u16>,
     /// The movement and weapon state, which the client predicts.
     pub(crate) avatar: Avatar,
 }
@@ -66,11 +68,11 @@ impl FieldList<FIELD_COUNT> for OwnState {
         visitor.field(&mut weapon_state.switch_ticks);
         visitor.field(&mut weapon_state.given_weapons);
         visitor.field(&mut weapon_state.sights_ticks);
-        visitor.field(&mut weapon_state.bloom);
-        visitor.field(&mut weapon_state.recoil);
         visitor.fields(&mut weapon_state.magazine_used);
         visitor.fields(&mut weapon_state.reserve_used);
         visitor.fields(&mut weapon_state.own_cooldowns);
+        visitor.fields(&mut weapon_state.bloom);
+        visitor.fields(&mut weapon_state.recoil);
 
         visitor.fields(&mut state.shown);
         visitor.fields(&mut state.own);
@@ -84,6 +86,9 @@ impl FieldList<FIELD_COUNT> for OwnState {
             visitor.field(&mut knockback.wait_steps);
             visitor.fields(&mut knockback.velocity_mm_per_s);
         }
+        visitor.fields(&mut state.inherited_mm_per_s);
+        visitor.fields(&mut state.abilities.dash_mm_per_s);
+        visitor.field(&mut self.spawn_yaw);
     }
 }
 

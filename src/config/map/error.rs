@@ -33,6 +33,9 @@ pub(super) enum Cause {
     Empty,
     #[error("it is not glTF; export the level as glTF 2.0 (.glb or .gltf)")]
     NotGltf,
+    /// The file is not glTF, and its extension is that of another format for levels.
+    #[error("it is {format}, not glTF; {conversion}")]
+    OtherFormat { format: &'static str, conversion: &'static str },
     #[error("its JSON has zero bytes, as UTF-16 with no byte-order mark does; save it as UTF-8, or export it again")]
     ZeroBytes,
     #[error("it is glTF {0}; export the level as glTF 2.0")]

@@ -14,15 +14,16 @@ mod error;
 mod files;
 mod mesh;
 mod names;
+mod other_formats;
 mod scene;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod warnings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use glam::{DMat4, DVec3};
 
@@ -32,7 +33,8 @@ use self::error::{Cause, Result, quote};
 use self::files::MapSource;
 pub(super) use self::scene::Shapes;
 use self::scene::{PlacedNode, ReadOptions, SolidGroup, TriangleSource};
-use crate::geometry::{Level, LevelError};
+use crate::geometry::{Aim, Level, LevelError};
+use crate::lock;
 use crate::mode::{Map, MapFile, Node, Spawn};
 
 /// The most bytes that a map file and its buffers may have together.
@@ -42,6 +44,8 @@ const MAX_JSON_VALUES: usize = 4_000_000;
 /// The most entries of sparse accessors that one load may read.
 const MAX_SPARSE_ENTRIES: usize = 16_000_000;
 const MAX_SPAWNS: usize = 4096;
+/// A spawn has a yaw if the horizontal part of the unit vector that it faces along is at least this long.
+const MIN_SPAWN_HEADING: f32 = 0.01;
 
 /// Loads the collision mesh and spawns of a `.glb` or `.gltf` file, exactly as the server does.
 ///
@@ -56,7 +60,8 @@ pub fn load(path: impl AsRef<Path>) -> std::result::Result<Map, MapError> {
 
 /// Loads the map at `path`. `shapes` says whether the file's collision shapes are required, optional or ignored.
 pub(super) fn load_with(path: &Path, shapes: Shapes) -> std::result::Result<Map, MapError> {
-    read_map(MapSource::File(path.into()), ReadOptions { shapes, marked: &[] }).map_err(MapError)
+    let map = read_map(MapSource::File(path.into()), ReadOptions { shapes, marked: &[] });
+    map.map_err(|cause| MapError(other_formats::explain(path, cause)))
 }
 
 /// Loads a map whose `bytes` are built into the program. The map's buffers must be embedded in those bytes.
@@ -91,8 +96,14 @@ fn read_map(source: MapSource, options: ReadOptions<'_>) -> Result<Map> {
     })?;
     let shapes = options.shapes;
     let paths = source.paths(&folder);
+    // The rooms and the rotation entries that mark the same nodes share one level, and so one survey for their bots.
+    let versions = Mutex::new(BTreeMap::new());
     let read_again = move |marked: &[&str]| {
-        read_map(source.clone(), ReadOptions { shapes, marked }).map_err(|cause| cause.to_string())
+        let read = || read_map(source.clone(), ReadOptions { shapes, marked }).map_err(|cause| cause.to_string());
+        lock(&versions)
+            .entry(BTreeSet::from_iter(marked.iter().map(|&name| name.to_owned())))
+            .or_insert_with(read)
+            .clone()
     };
     Ok(Map {
         level: Arc::new(level),
@@ -169,8 +180,15 @@ fn build_spawns(data: &AccessorData, markers: &[(PlacedNode, Option<u8>)]) -> Re
             if !position.iter().all(|c| c.abs() <= Level::MAX_EXTENT) {
                 return Err(Cause::FarSpawn(quote(&placed.node.name)));
             }
-            spawns.push(Spawn { position, team: *team });
+            // A node faces along its own -Z, as in Godot. One that points straight up or down has no yaw.
+            let ahead = transform.transform_vector3(DVec3::NEG_Z).normalize_or_zero().as_vec3().with_y(0.0);
+            let yaw = (ahead.length() > MIN_SPAWN_HEADING).then(|| Aim::towards([0.0; 3], ahead.into()).yaw);
+            spawns.push(Spawn { position, team: *team, yaw });
         }
+    }
+    // If no spawn is turned, the level's author has not chosen where players face.
+    if spawns.iter().all(|spawn| spawn.yaw.unwrap_or(0) == 0) {
+        spawns.iter_mut().for_each(|spawn| spawn.yaw = None);
     }
     Ok(spawns)
 }

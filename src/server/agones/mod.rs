@@ -56,6 +56,22 @@ impl Agones {
         })
     }
 
+    /// Calls `start`, and meanwhile tells the sidecar at `port` once in each `interval` that the server is healthy. A
+    /// server with a large level takes longer to start than Agones waits for its first sign of life.
+    pub(crate) fn report_health_during<T>(port: u16, interval: Duration, start: impl FnOnce() -> T) -> T {
+        let (stop_on_drop, stopped) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let mut sdk = Sdk::new(port);
+                while stopped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                    sdk.health();
+                }
+            });
+            let _stop_on_drop = stop_on_drop;
+            start()
+        })
+    }
+
     /// Returns once the server has asked to be shut down, and has waited `agones.sigterm_wait_s` for SIGTERM.
     pub(crate) async fn sigterm_timed_out(&self) {
         self.sigterm_timed_out.notified().await;

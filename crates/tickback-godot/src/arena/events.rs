@@ -40,6 +40,7 @@ impl ToScript for Event {
                 record! { type: "death", harm: harm }
             }
             Event::PickedUp(pickup) => record! { type: "picked_up", pickup: pickup },
+            Event::SpawnFacing(aim) => record! { type: "spawn_facing", yaw: aim.radians().0 },
             Event::Score(id, score) => record! { type: "score", id: id, score: score },
             Event::Killcam(killcam) => record! { type: "killcam", killcam: or_null(killcam.as_ref()) },
             Event::TeamRefused(refusal) => record! { type: "team_refused", reason: refusal.to_string() },

@@ -48,6 +48,7 @@ pub(super) fn event_to_json(encoder: SceneEncoder<'_>, event: &Event) -> Option<
             "part": part,
         }),
         Event::PickedUp(pickup) => json!({"type": "pickedUp", "pickup": pickup}),
+        Event::SpawnFacing(aim) => json!({"type": "spawnFacing", "yaw": aim.radians().0}),
         Event::Score(id, score) => json!({"type": "score", "id": id, "score": score}),
         Event::Killcam(killcam) => {
             json!({"type": "killcam", "killcam": killcam.as_ref().map(|killcam| killcam_to_json(encoder, killcam))})

@@ -4,13 +4,16 @@
 //! Bots fill empty slots in rooms, and test the server under `tickback sim` and `tickback bots`. Each frame, the caller
 //! passes the bot its `Orders`, which say how to move, aim and cheat, and come from a TOML file called the bot
 //! *script*. A bot with `move = "play"` navigates the level and plays the objective (the game's own rules, such as
-//! capture the flag), and any other `move` is a simple pattern. The bot also gathers the statistics for the test's
+//! capture the flag), one with `move = "manual"` does only what it is told, and any other `move` is a simple
+//! pattern. The bot also gathers the statistics for the test's
 //! report, in a `Tally` of named counters. `me` is always the bot's own predicted player, and a *scene* is everything
 //! that its client would draw in one frame.
 
 mod acrobat;
 mod cheat;
 mod input_forger;
+mod line_of_fire;
+mod manual;
 mod navigator;
 mod observer;
 mod route_follower;
@@ -29,6 +32,7 @@ use glam::{Vec3, Vec3Swizzles};
 use self::acrobat::Acrobat;
 use self::cheat::Cheat;
 use self::input_forger::InputForger;
+use self::manual::ManualTrigger;
 use self::navigator::{Intentions, Navigator};
 use self::observer::Observer;
 use self::shot_agreement::ShotAgreement;
@@ -39,9 +43,9 @@ use self::visibility_audit::VisibilityAudit;
 use self::weapon_selection::WeaponSelector;
 use crate::Rng;
 use crate::arena::ai::navigation::NavGraph;
-use crate::arena::{ArenaClient, Controls, Me, Pawn};
+use crate::arena::{ArenaClient, Controls, Event, Me, Pawn};
 use crate::geometry::Aim;
-use crate::mode::{Bot, ClientHalf, Incompatible, Orders, Tally, Uplink, Vocabulary};
+use crate::mode::{Bot, ClientHalf, Incompatible, ManualControls, Orders, Tally, Uplink, Vocabulary};
 use crate::protocol::{Malformed, Message, Notice, Welcome};
 use crate::time::Clock;
 
@@ -69,10 +73,11 @@ pub(crate) type PawnAndTacticsFactory = fn(&Welcome) -> (Option<Arc<dyn Pawn>>, 
 /// Returns the values that a bot script may give for `move`, `aim` and `cheat`.
 pub(crate) fn vocabulary() -> Vocabulary {
     Vocabulary::new(
-        &["play", "strafe", "zigzag", "wander", "acrobat", "peek"],
+        &["play", "strafe", "zigzag", "wander", "acrobat", "peek", ManualControls::MOVE],
         &["center", "edge", "void", "watch"],
         &Cheat::NAMES,
     )
+    .with_buttons(&manual::BUTTON_NAMES)
 }
 
 /// Returns whether the `aim` in `orders` lets the bot fire. A bot with `watch` only gathers statistics on other
@@ -94,6 +99,8 @@ pub(crate) struct ArenaBot {
     steering: Steering,
     /// The random button presses of `move = "acrobat"`.
     acrobat: Acrobat,
+    /// The shots that a script has asked for with `move = "manual"`.
+    manual_trigger: ManualTrigger,
     targeting: Targeting,
     /// The statistics on whether the server's verdicts (hit registration results) match the hits on the bot's screen.
     shot_agreement: ShotAgreement,
@@ -137,6 +144,7 @@ impl ArenaBot {
             controls: Controls::default(),
             steering: Steering::default(),
             acrobat: Acrobat::default(),
+            manual_trigger: ManualTrigger::default(),
             targeting: Targeting::default(),
             visibility_audit: VisibilityAudit::default(),
             observer: Observer::default(),
@@ -158,6 +166,9 @@ impl ArenaBot {
         let has_played = self.random_class.is_some();
         while let Some(event) = self.client.next_event() {
             self.shot_agreement.on_event(&event);
+            if let Event::SpawnFacing(aim) = event {
+                self.controls.aim = aim;
+            }
             if has_played && let Some(tactics) = &mut self.tactics {
                 tactics.hear(&event);
             }
@@ -185,7 +196,7 @@ impl ArenaBot {
             distance > CHASE_DISTANCE_M || (!has_suitable_weapon && distance > self.client.weapon().range)
         });
         let enemy_to_chase = enemy.filter(|_| should_chase).map(|body| body.position.into());
-        let intentions = Intentions { goal, enemy_to_chase };
+        let intentions = Intentions { goal, enemy_to_chase, orders };
         let is_on_graph = self.navigator.walk(&self.client, me, &intentions, now, &mut self.rng, &mut self.controls);
         if !is_on_graph {
             self.steering.steer("wander", me, now, &mut self.rng, &mut self.controls);
@@ -202,6 +213,18 @@ impl ArenaBot {
         }
         if let Some(tactics) = &mut self.tactics {
             tactics.act(&mut self.client, &mut self.controls, orders);
+        }
+    }
+
+    /// Runs one frame of a bot with `move = "manual"`.
+    fn follow_manual_controls(&mut self, orders: &Orders, me: &Me) {
+        self.navigator.reset();
+        manual::apply(&orders.manual, me, &mut self.controls);
+        // The ammunition in `me` is that of the weapon in hand, which may not be the script's yet.
+        let ammunition = self.client.ammunition(self.controls.weapon);
+        let me = ammunition.map_or(*me, |left| Me { rounds: left.rounds, reserve: left.reserve, ..*me });
+        if self.manual_trigger.is_pulled(&orders.manual, &me) && self.fire(self.controls.aim) {
+            self.manual_trigger.release(&orders.manual);
         }
     }
 
@@ -232,6 +255,14 @@ impl ArenaBot {
             self.next_shot_at = Some(now + TARGET_RETRY_DELAY);
             return;
         };
+        if self.fire(aim) {
+            self.shots_at_hidden += u64::from(self.targeting.is_target_behind_a_wall(&self.client, me.eye));
+            self.next_shot_at = Some((due + interval).max(now + interval / 2));
+        }
+    }
+
+    /// Pulls the trigger with this `aim`, and returns whether the weapon fired.
+    fn fire(&mut self, aim: Aim) -> bool {
         let fired = match &mut self.forger {
             Some(forger) => forger.fire(&self.client, &Controls { aim, ..self.controls }),
             None => {
@@ -239,14 +270,12 @@ impl ArenaBot {
                 self.client.fire().ok()
             }
         };
-        if let Some(fired) = fired {
-            let weapon = self.client.rules().weapon(fired.weapon);
-            self.shot_agreement.on_fired(&fired, weapon);
-            self.weapon_selector.on_fired(weapon);
-            self.shots_fired += 1;
-            self.shots_at_hidden += u64::from(self.targeting.is_target_behind_a_wall(&self.client, me.eye));
-            self.next_shot_at = Some((due + interval).max(now + interval / 2));
-        }
+        let Some(fired) = fired else { return false };
+        let weapon = self.client.rules().weapon(fired.weapon);
+        self.shot_agreement.on_fired(&fired, weapon);
+        self.weapon_selector.on_fired(weapon);
+        self.shots_fired += 1;
+        true
     }
 
     /// Returns the index of the class that the script names, if the room has such a class.
@@ -261,7 +290,8 @@ impl ArenaBot {
     }
 
     /// Picks a target and returns the aim for a shot, with lead for a projectile, random error and recoil compensation.
-    /// Returns `None` if no target has been in sight for the bot's reaction time.
+    /// Returns `None` if no target has been in sight for the bot's reaction time, or if a bot that plays could hurt
+    /// an ally.
     fn aim_for_shot(&mut self, orders: &Orders, me: &Me, now: Duration) -> Option<Aim> {
         let is_playing = orders.movement == "play";
         let scene = self.client.scene()?;
@@ -284,10 +314,13 @@ impl ArenaBot {
             orders.aim_error_degrees.or(is_playing.then_some(DEFAULT_PLAY_AIM_ERROR_DEGREES)).unwrap_or_default();
         let aim = targeting::add_aim_error(aim, error_degrees, &mut self.rng);
         let against_recoil = Aim::from_radians(-me.recoil[0], -me.recoil[1]);
-        Some(Aim {
+        let aim = Aim {
             yaw: aim.yaw.wrapping_add(against_recoil.yaw),
             pitch: aim.pitch.saturating_add(against_recoil.pitch),
-        })
+        };
+        let weapon = self.client.rules().weapon(self.controls.weapon);
+        let distance = Vec3::from(body.position).distance(eye.into());
+        (!is_playing || !line_of_fire::endangers_an_ally(&self.client, me, weapon, aim, distance)).then_some(aim)
     }
 
     /// Walks towards the nearest enemy, if the bot holds a short-range weapon that is melee or that the script names.
@@ -344,6 +377,7 @@ impl ClientHalf for ArenaBot {
         }
         self.shot_agreement.on_map_change();
         self.report(&mut next.earlier_maps_tally);
+        next.manual_trigger = std::mem::take(&mut self.manual_trigger);
         *self = next;
         Ok(())
     }
@@ -355,17 +389,12 @@ impl Bot for ArenaBot {
         self
     }
 
-    /// Checks that the room has the weapon and the class that `orders` names, and builds any navigation graphs needed.
+    /// Checks that the room has the weapon, the class and the team that `orders` names.
     fn check(&self, orders: &Orders) -> Result<(), Incompatible> {
         let rules = self.client.rules();
         let scripted_class = self.scripted_class(orders);
-        if orders.movement == "play" {
-            // The level caches each graph. Building the graphs here means that no frame has to wait for one.
-            for class in 0..self.client.classes().len() as u8 {
-                if scripted_class.is_none_or(|scripted| scripted == class) {
-                    NavGraph::get_or_build(rules, class);
-                }
-            }
+        if let Some(team) = orders.team_request.filter(|&team| team >= rules.settings().teams) {
+            return Err(Incompatible::new(format!("the room has no team {team} to ask for")));
         }
         if let Some(name) = &orders.weapon {
             rules.settings().find_weapon_number("weapon", name).map_err(|error| Incompatible::new(error.problem()))?;
@@ -379,6 +408,16 @@ impl Bot for ArenaBot {
         Ok(())
     }
 
+    /// Builds the navigation graphs that a bot with `move = "play"` needs, which the level then caches.
+    fn prepare(&self, orders: &Orders) {
+        let scripted_class = self.scripted_class(orders);
+        for class in (0..self.client.classes().len() as u8).filter(|_| orders.movement == "play") {
+            if scripted_class.is_none_or(|scripted| scripted == class) {
+                NavGraph::get_or_build(self.client.rules(), class);
+            }
+        }
+    }
+
     /// Runs one frame: reads the client's events, updates the statistics, and sets the client's controls.
     fn act(&mut self, orders: &Orders, now: Duration) {
         let is_playing = orders.movement == "play";
@@ -388,6 +427,9 @@ impl Bot for ArenaBot {
         self.controls.class = self.scripted_class(orders).or(self.random_class);
         self.controls.weapon = self.scripted_weapon(orders).unwrap_or(0);
         self.client.set_effects(orders.effects);
+        if let Some(team) = orders.team_request {
+            self.client.ask_for_team(team);
+        }
 
         let me = self.client.scene().and_then(|scene| scene.me);
         if let Some(me) = me.filter(|_| orders.aim == "watch") {
@@ -401,7 +443,8 @@ impl Bot for ArenaBot {
             self.visibility_audit.check_frame(&self.client, scene, me.eye, truth);
         }
         self.targeting.ignores_walls = orders.cheat == Cheat::WALLHACK;
-        if let Some(body) = self.targeting.target_body(&self.client, scene) {
+        let is_manual = orders.movement == ManualControls::MOVE;
+        if let Some(body) = self.targeting.target_body(&self.client, scene).filter(|_| !is_manual) {
             self.controls.aim = targeting::aim_at_centre(&self.client, me.eye, &body);
         }
         if let Some(own) = self.client.server_state() {
@@ -415,7 +458,9 @@ impl Bot for ArenaBot {
         // Movement and buttons are decided afresh in each frame.
         let Controls { aim, class, weapon, .. } = self.controls;
         self.controls = Controls { aim, class, weapon, ..Controls::default() };
-        if is_playing && is_alive {
+        if is_manual {
+            self.follow_manual_controls(orders, &me);
+        } else if is_playing && is_alive {
             self.play(orders, &me, now);
         } else {
             self.follow_pattern(orders, &me, now);

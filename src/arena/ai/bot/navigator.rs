@@ -16,6 +16,7 @@ use super::tactics::Goal;
 use crate::Rng;
 use crate::arena::ai::navigation::{NavGraph, NodeId};
 use crate::arena::{ArenaClient, Controls, Me, Pickup};
+use crate::mode::Orders;
 
 /// The furthest that a bot goes out of its way for a pickup.
 const MAX_PICKUP_DISTANCE_M: f32 = 12.0;
@@ -29,7 +30,9 @@ const ROAM_SAMPLES: usize = 40;
 const SAME_SPOT_M: f32 = 2.0;
 
 /// The things that a bot wants to move towards in one frame.
-pub(crate) struct Intentions {
+pub(crate) struct Intentions<'a> {
+    /// The bot's orders, which hold its budget for path searches.
+    pub(crate) orders: &'a Orders,
     /// The goal from the game's tactics.
     pub(crate) goal: Option<Goal>,
     /// The position of an enemy whom the bot should get nearer to.
@@ -76,7 +79,7 @@ impl Navigator {
         &mut self,
         client: &ArenaClient,
         me: &Me,
-        intentions: &Intentions,
+        intentions: &Intentions<'_>,
         now: Duration,
         rng: &mut Rng,
         controls: &mut Controls,
@@ -87,7 +90,7 @@ impl Navigator {
         self.record_visit(&graph, feet, now);
         let Some(destination) = self.choose_destination(client, me, &graph, intentions, now, rng) else { return false };
         let Some(follower) = &mut self.follower else { return false };
-        match follower.walk(client, &me.state, destination, now) {
+        match follower.walk(client, intentions.orders, &me.state, destination, now) {
             Progress::Moving { input, may_sprint } => {
                 controls.walk = input.walk.into();
                 controls.jump = input.jump;
@@ -147,7 +150,7 @@ impl Navigator {
         client: &ArenaClient,
         me: &Me,
         graph: &NavGraph,
-        intentions: &Intentions,
+        intentions: &Intentions<'_>,
         now: Duration,
         rng: &mut Rng,
     ) -> Option<Vec3> {
@@ -199,7 +202,10 @@ impl Navigator {
         };
         let is_worth_visiting = |&id: &NodeId| {
             graph.nodes.get(id as usize).is_some_and(|node| {
-                !node.is_trap && node.on_mover.is_none() && node.feet.xz().distance(feet.xz()) > SAME_SPOT_M
+                !node.is_trap
+                    && node.on_mover.is_none()
+                    && node.swept_by.is_none()
+                    && node.feet.xz().distance(feet.xz()) > SAME_SPOT_M
             })
         };
         let rank = |&id: &NodeId| (self.last_visits[id as usize], graph.node(id).feet.distance(feet).to_bits());
@@ -224,12 +230,14 @@ fn nearest_needed_pickup(client: &ArenaClient, me: &Me) -> Option<Vec3> {
     // Each available pickup is an entity of the last kind, whose first state value is the index of the pickup.
     let pickup_kind = client.entity_kinds().len().checked_sub(1)?;
     let entities = client.scene()?.entities.iter().filter(|(_, entity)| usize::from(entity.kind) == pickup_kind);
-    let pickups = entities.filter_map(|(_, entity)| client.pickups().get(usize::try_from(entity.state[0]).ok()?));
+    let pickups = entities.filter_map(|(_, entity)| {
+        Some((client.pickups().get(usize::try_from(entity.state[0]).ok()?)?, entity.position))
+    });
     let weights = Vec3::new(1.0, PICKUP_HEIGHT_WEIGHT, 1.0);
     let distance_to = |position: &Vec3| ((*position - Vec3::from(me.position)) * weights).length();
     pickups
-        .filter(|pickup| needs_pickup(client, me, pickup))
-        .map(|pickup| Vec3::from(pickup.position))
+        .filter(|(pickup, _)| needs_pickup(client, me, pickup))
+        .map(|(_, position)| Vec3::from(position))
         .filter(|position| distance_to(position) < MAX_PICKUP_DISTANCE_M)
         .min_by_key(|position| distance_to(position).to_bits())
 }

@@ -14,13 +14,20 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Rng;
 use crate::arena::ai::navigation::{
-    MoveInput, MoverStop, NavGraph, NavLink, NodeId, TraversalAttempt, TraversalKind, has_footing, steer,
+    MoveInput, MoverStop, NavGraph, NavLink, NodeId, RouteSearch, SearchOutcome, TraversalAttempt, TraversalKind,
+    has_footing, steer,
 };
 use crate::arena::{ArenaClient, Movement, PawnState};
+use crate::mode::Orders;
 use crate::time::TICK_RATE;
 
-/// A goal that has moved further than this needs a new route.
+/// A goal that has moved further than this, and by more than `REPLAN_SHARE` of its distance, needs a new route.
 const REPLAN_DISTANCE_M: f32 = 1.5;
+const REPLAN_SHARE: f32 = 0.1;
+/// The nodes that the path searches of all of a room's bots may expand in one tick. They take under a millisecond.
+const SEARCH_STEPS_PER_TICK: u32 = 1000;
+/// The penalty of a link that would take all of a bot's health. Less damage costs less, in proportion.
+const FULL_DAMAGE_PENALTY_SECONDS: f32 = 30.0;
 /// A moving goal causes a new route at most this often.
 const REPLAN_INTERVAL: Duration = Duration::from_millis(400);
 /// The time that a bot has to reach the first node of a new route.
@@ -68,6 +75,8 @@ pub(crate) struct RouteFollower {
     has_reached_start: bool,
     /// `None` means that the bot needs a new route.
     plan: Option<Plan>,
+    /// The search for the next route, with its goal. The bot keeps to any present route until the search is done.
+    search: Option<(RouteSearch, Vec3)>,
     /// The attempt at the first link of `route`, if that link is more than a plain walk and the bot has begun it.
     attempt: Option<TraversalAttempt>,
     /// The time at which the present step of the route counts as failed.
@@ -107,6 +116,7 @@ impl RouteFollower {
             start_node: 0,
             has_reached_start: false,
             plan: None,
+            search: None,
             attempt: None,
             deadline: Duration::ZERO,
             failed_links: VecDeque::new(),
@@ -115,8 +125,15 @@ impl RouteFollower {
     }
 
     /// Runs one frame for a bot with the predicted movement state `state` that wants to reach `goal`. Plans a new route
-    /// first, if the bot needs one. `goal` is a position in metres.
-    pub(crate) fn walk(&mut self, client: &ArenaClient, state: &PawnState, goal: Vec3, now: Duration) -> Progress {
+    /// first, if the bot needs one. `goal` is a position in metres, and `orders` hold the budget for path searches.
+    pub(crate) fn walk(
+        &mut self,
+        client: &ArenaClient,
+        orders: &Orders,
+        state: &PawnState,
+        goal: Vec3,
+        now: Duration,
+    ) -> Progress {
         let movement = &client.rules().class(state.class).movement;
         let frame = Frame { client, state, movement, feet: state.position().into(), now };
         if self.plan.is_some() && now > self.deadline {
@@ -126,20 +143,23 @@ impl RouteFollower {
                 return Progress::Unreachable;
             }
         }
-        let is_outdated =
-            |plan: Plan| plan.goal.distance(goal) > REPLAN_DISTANCE_M && now > plan.made_at + REPLAN_INTERVAL;
+        let tolerance = REPLAN_DISTANCE_M.max(REPLAN_SHARE * frame.feet.distance(goal));
+        let is_outdated = |plan: Plan| plan.goal.distance(goal) > tolerance && now > plan.made_at + REPLAN_INTERVAL;
         if has_footing(state, movement) && self.attempt.is_none() && self.plan.is_none_or(is_outdated) {
             // A travelling lift has no nodes, so the bot waits for the lift to stop.
             if state.riding.is_some_and(|mover| is_between_stops(client, mover)) {
                 return walking(Vec2::ZERO);
             }
-            if let Err(progress) = self.plan_route(frame, goal) {
+            if let Err(progress) = self.plan_route(frame, orders, goal) {
                 self.plan = None;
                 return progress;
             }
+        } else {
+            self.search = None;
         }
         if self.plan.is_none() {
-            // The bot is in the air, or hangs on a ladder that it caught by accident. Jumping lets go of the ladder.
+            // The bot waits for its search, is in the air, or hangs on a ladder that it caught by accident. Jumping
+            // lets go of the ladder.
             let jump = state.abilities.climbing && now.subsec_millis() < 100;
             return Progress::Moving { input: MoveInput { jump, ..MoveInput::default() }, may_sprint: false };
         }
@@ -162,27 +182,58 @@ impl RouteFollower {
         self.attempt = None;
     }
 
-    /// Replaces the route with a new route from the bot to `goal`. The error is `OffGraph` or `Unreachable`.
-    fn plan_route(&mut self, frame: Frame<'_>, goal: Vec3) -> Result<(), Progress> {
-        let graph = &*self.graph;
+    /// Begins or continues the search for a route from the bot to `goal`, and takes the new route once it is found. The
+    /// error is `OffGraph` or `Unreachable`.
+    fn plan_route(&mut self, frame: Frame<'_>, orders: &Orders, goal: Vec3) -> Result<(), Progress> {
+        let (mut search, goal) = match self.search.take() {
+            Some(unfinished) => unfinished,
+            None => (self.begin_search(frame, goal)?, goal),
+        };
+        let mut outcome = SearchOutcome::Unfinished;
+        orders.within_budget(SEARCH_STEPS_PER_TICK, |steps| {
+            let expanded_before = search.expanded_count;
+            outcome = search.advance(&self.graph, steps, self.link_costs(frame));
+            search.expanded_count - expanded_before
+        });
+        match outcome {
+            SearchOutcome::Unfinished => self.search = Some((search, goal)),
+            SearchOutcome::NoRoute => return Err(Progress::Unreachable),
+            SearchOutcome::Found(route) => {
+                self.route = route.into();
+                self.start_node = search.from;
+                self.has_reached_start = false;
+                self.plan = Some(Plan { goal, made_at: frame.now });
+                self.deadline = frame.now + FIRST_NODE_TIMEOUT;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns a new search from the bot's node to the node of `goal`. The error is `OffGraph` or `Unreachable`.
+    fn begin_search(&self, frame: Frame<'_>, goal: Vec3) -> Result<RouteSearch, Progress> {
         let from = self.find_start_node(frame).ok_or(Progress::OffGraph)?;
-        let goal_node = graph.nearest_node(frame.client.level(), goal, |_| true).or_else(|| self.node_under(goal));
-        let to = goal_node.ok_or(Progress::Unreachable)?;
-        let link_cost = |start: NodeId, link: &NavLink, base_cost: f32| {
+        let to = self.graph.nearest_node(frame.client.level(), goal, |_| true).or_else(|| self.node_under(goal));
+        Ok(RouteSearch::new(from, to.ok_or(Progress::Unreachable)?))
+    }
+
+    /// Returns the function that gives this bot's cost of a link, from the link's starting node, the link and its base
+    /// cost. The function returns `None` for a link that the bot must not take.
+    fn link_costs(&self, frame: Frame<'_>) -> impl FnMut(NodeId, &NavLink, f32) -> Option<f32> {
+        let health = frame.client.rules().class(frame.state.class).health;
+        // A search asks about all the links of one node in turn, and they share that node's bias.
+        let mut last_bias = None;
+        move |start, link, base_cost| {
             // A link whose mover might never come is usable only while that mover happens to be in place.
             let is_in_place = |stop| link.traversal.kind != TraversalKind::Ride && is_mover_at(frame.client, stop);
-            if link.may_wait_forever && !link.required_stop.is_some_and(is_in_place) {
+            if link.damage >= health || (link.may_wait_forever && !link.required_stop.is_some_and(is_in_place)) {
                 return None;
             }
+            last_bias.take_if(|&mut (node, _)| node != start);
+            let (_, bias) = *last_bias.get_or_insert_with(|| (start, self.route_bias(self.graph.node(start).feet)));
+            let damage_penalty = FULL_DAMAGE_PENALTY_SECONDS * link.damage as f32 / health as f32;
             let failures = self.failed_links.iter().filter(|&&failed| failed == (start, link.to)).count();
-            Some(base_cost * self.route_bias(graph.node(start).feet) + failures as f32 * FAILURE_PENALTY_SECONDS)
-        };
-        self.route = graph.find_route(from, to, link_cost).ok_or(Progress::Unreachable)?.into();
-        self.start_node = from;
-        self.has_reached_start = false;
-        self.plan = Some(Plan { goal, made_at: frame.now });
-        self.deadline = frame.now + FIRST_NODE_TIMEOUT;
-        Ok(())
+            Some((base_cost + damage_penalty) * bias + failures as f32 * FAILURE_PENALTY_SECONDS)
+        }
     }
 
     /// Returns the nearest node at the bot's height, other than the nodes that the bot has just failed to reach. A node
@@ -345,6 +396,15 @@ impl RouteFollower {
     fn wait_for_mover(&mut self, frame: Frame<'_>, link: NavLink) -> Progress {
         let start = self.graph.node(self.start_node).feet;
         let is_on_mover = frame.state.riding.is_some();
+        // A bot that waits on a lift for that lift to go away would keep it there, if riders are what trigger it.
+        let is_under_bot = |stop: MoverStop| {
+            frame.state.riding == Some(stop.mover)
+                && is_mover_at(frame.client, MoverStop { is_far: !stop.is_far, ..stop })
+        };
+        if self.graph.node(self.start_node).on_mover.is_none() && link.required_stop.is_some_and(is_under_bot) {
+            self.record_failure();
+            return walking((start - self.graph.node(link.to).feet).xz().normalize_or_zero());
+        }
         let has_fallen = !is_on_mover && frame.feet.distance(start) > OFF_COURSE_M;
         // If a lift leaves before the bot has stepped off, the bot rides to the next stop and plans again there.
         let is_carried_away = is_on_mover && link.traversal.kind != TraversalKind::Ride;

@@ -103,7 +103,8 @@ impl ShotAgreement {
     pub(crate) fn on_fired(&mut self, fired: &Fired, weapon: &Weapon) {
         for (index, Pellet { hits, .. }) in (0..).zip(&fired.pellets) {
             self.counters.add("fired", 1);
-            self.counters.add("seen_hit", hits.iter().any(|hit| hit.contact().is_body).into());
+            self.counters
+                .add("seen_hit", hits.iter().any(|hit| is_a_body(hit.target) && hit.cover_kind.is_none()).into());
             let body_hits = hits.iter().filter(|hit| is_a_body(hit.target));
             let pellet = PendingPellet {
                 predicted_hits: body_hits.map(|hit| (hit.target, hit.part)).collect(),

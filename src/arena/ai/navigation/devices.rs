@@ -12,12 +12,16 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use super::simulator::TraversalSimulator;
 use super::traversal::{Traversal, TraversalKind};
 use super::{MoverStop, NavLink, NavNode};
-use crate::arena::level::{MoverTrigger, VolumeKind};
+use crate::arena::PawnState;
+use crate::arena::level::{Mover, MoverTrigger, VolumeKind};
+use crate::geometry::to_mm;
 
 /// The distances from a vertical jump pad at which the survey looks for a ledge to land on.
 const LEDGE_DISTANCES_M: [f32; 2] = [3.0, 6.0];
 /// The penalty for waiting on a mover that has a trigger instead of a timer.
 const TRIGGERED_WAIT_SECONDS: f32 = 0.3;
+/// A mover that never rises higher than this above a player's feet is a floor, and does not run into the player.
+const MAX_DECK_HEIGHT_M: f32 = 0.1;
 
 /// Returns the moves to try from `feet` that step onto a nearby jump pad or climb a nearby ladder. `feet` is the
 /// player's position, and `cell_size_m` is the spacing of the graph's grid.
@@ -62,6 +66,24 @@ pub(crate) fn pad_and_ladder_traversals(
         }
     }
     traversals
+}
+
+/// Returns a mover that can run into a player who stands at `feet`, if there is one. A door that this very player holds
+/// out of the way does not count.
+pub(crate) fn mover_that_sweeps(simulator: &TraversalSimulator<'_>, feet: Vec3) -> Option<u8> {
+    let movement = simulator.movement();
+    let side = Vec3::new(movement.radius, 0.0, movement.radius);
+    let body =
+        [feet - side + Vec3::Y * movement.step_height.min(MAX_DECK_HEIGHT_M), feet + side.with_y(movement.height)];
+    let overlaps = |[min, max]: [Vec3; 2]| min.cmplt(body[1]).all() && max.cmpgt(body[0]).all();
+    let state = PawnState::at(to_mm(feet));
+    let sweeps = |mover: &Mover| {
+        let is_held_away = matches!(mover.trigger(), Some(MoverTrigger::Region(region))
+            if region.is_touched_between(movement, &state, &state))
+            && !overlaps(mover.mesh().bounds().map(|corner| Vec3::from(corner) + Vec3::from(mover.travel())));
+        overlaps(mover.path_bounds()) && !is_held_away
+    };
+    simulator.rules.data.devices.movers.iter().position(sweeps).map(|number| number as u8)
 }
 
 /// Returns `link`, which starts at `node`, with the expected wait for its mover added to its penalty, which is an extra

@@ -20,6 +20,7 @@ use glam::{Vec3, Vec3Swizzles};
 use hashbrown::HashMap;
 
 pub(crate) use self::reachability::reachability_warnings;
+pub(crate) use self::search::{RouteSearch, SearchOutcome};
 use self::survey::Survey;
 pub(crate) use self::traversal::{MoveInput, Traversal, TraversalAttempt, TraversalKind, has_footing, steer};
 use crate::arena::rules::Rules;
@@ -60,6 +61,8 @@ pub(crate) struct NavNode {
     pub(crate) is_open: bool,
     /// Whether no route leads from this node back to the main group of spawns.
     pub(crate) is_trap: bool,
+    /// The mover that can run into a player who stands here, if any. A bot does not linger at such a node.
+    pub(crate) swept_by: Option<u8>,
 }
 
 /// A one-way edge of the graph. A link that is not a plain walk is what a navigation mesh calls an off-mesh link.
@@ -70,8 +73,10 @@ pub(crate) struct NavLink {
     pub(crate) traversal: Traversal,
     /// The time that the move takes.
     pub(crate) seconds: f32,
-    /// An extra cost for pathfinding, which stands for the link's waiting, damage and risk of failure.
+    /// An extra cost for pathfinding, which stands for the link's waiting and its risk of failure.
     penalty_seconds: f32,
+    /// The largest single hit of damage among the hurt volumes that the link crosses, in hit points.
+    pub(crate) damage: u32,
     /// Whether the link is a walk on static ground, which a bot can join or leave at any point.
     pub(crate) is_plain_walk: bool,
     /// The stop at which a mover must be for the link to be usable.
@@ -97,17 +102,8 @@ impl NavGraph {
     ///
     /// Building a graph takes about a second, so the level caches the graph for everyone who shares that level.
     pub(crate) fn get_or_build(rules: &Rules, class: u8) -> Arc<NavGraph> {
-        let data = &rules.data;
-        // The cache key holds every input of the survey, other than the level: `devices` are the trigger volumes and
-        // movers, and `starts` are spawn points. A game's own movement code (its pawn) may read the class number and
-        // the game's own settings (`objective`).
-        let custom_pawn = data.pawn.map(|revision| (revision, class, &data.objective, rules.can_reproduce_movement()));
-        let movement = &rules.class(class).movement;
-        let health = rules.class(class).health;
-        let survey_inputs = (movement, health, &data.devices, &data.starts, custom_pawn);
-        let cache_key = serde_json::to_string(&survey_inputs).unwrap_or_default();
-        rules.level.get_or_derive(cache_key, || {
-            let mut survey = Survey::new(rules, class, &data.starts);
+        rules.level.get_or_derive(Survey::cache_key(rules, class, &rules.data.starts), || {
+            let mut survey = Survey::new(rules, class, &rules.data.starts);
             survey.advance(usize::MAX);
             survey.finish()
         })

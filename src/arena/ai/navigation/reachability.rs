@@ -31,7 +31,10 @@ pub(crate) fn reachability_warnings(rules: &Rules, spawns: &[Spawn], landmarks: 
         let has_new_movement = rules.classes[..number.into()].iter().all(|earlier| earlier.movement != class.movement);
         let is_all_reachable = common.as_ref().is_some_and(Warnings::is_empty);
         if has_new_movement && class.movement.speed > 0.0 && !is_all_reachable {
-            let Some(warnings) = warnings_for_class(rules, number, &starts, landmarks) else { return Vec::new() };
+            // A map that a rotation lists several times is surveyed once.
+            let key = format!("{}{landmarks:?}", Survey::cache_key(rules, number, &starts));
+            let found = rules.level.get_or_derive(key, || warnings_for_class(rules, number, &starts, landmarks));
+            let Some(warnings) = found.as_ref() else { return Vec::new() };
             common.get_or_insert_with(|| warnings.clone()).retain(|index, _| warnings.contains_key(index));
         }
     }

@@ -9,18 +9,20 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::devices::{add_mover_wait, pad_and_ladder_traversals};
+use super::devices::{add_mover_wait, mover_that_sweeps, pad_and_ladder_traversals};
 use super::simulator::{Landing, TraversalSimulator};
 use super::traversal::{Traversal, TraversalKind};
 use super::{MoverStop, NavGraph, NavLink, NavNode, NodeId};
 use crate::arena::Step;
-use crate::arena::level::Mover;
+use crate::arena::level::{Mover, VolumeKind};
 use crate::arena::rules::Rules;
 use crate::geometry::Ray;
 
 const MAX_NODES: usize = 100_000;
 /// The survey's budget, which lasts about ten seconds. The unit is one simulated tick among few triangles.
 const MAX_WORK: u64 = 8_000_000;
+/// A survey logs its progress each time that it has done this much more work.
+const WORK_BETWEEN_REPORTS: u64 = 1_000_000;
 /// A simulated tick costs one more unit of work for every this many triangles near the player.
 const TRIANGLES_PER_WORK_UNIT: u64 = 200;
 /// The survey does not explore from a node that has more triangles than this near it.
@@ -33,8 +35,6 @@ const SAME_NODE_M: f32 = 0.3;
 const MAX_NODES_PER_CELL: usize = 3;
 /// The longest leap that the survey tries.
 const MAX_LEAP_M: f32 = 12.0;
-/// The penalty of a link that would take all of a player's health. Less damage costs less, in proportion.
-const FULL_DAMAGE_PENALTY_SECONDS: f32 = 30.0;
 /// The penalty of a link that is more than a walk on the ground, for the risk that the move fails.
 const RISK_PENALTY_SECONDS: f32 = 0.4;
 /// The X and Z offsets of a cell's eight neighbours.
@@ -44,7 +44,7 @@ const DIRECTIONS: [[f32; 2]; 8] =
 /// A navigation graph that is being built, for one player class.
 pub(crate) struct Survey<'a> {
     simulator: TraversalSimulator<'a>,
-    /// The full health of the class. A move that deals this much damage makes no link.
+    /// The full health of the toughest class that moves as this class does. A move that deals this much damage makes no link.
     health: u32,
     pub(crate) graph: NavGraph,
     /// The node of each starting position, or `None` where the survey found nowhere to stand.
@@ -69,7 +69,7 @@ impl<'a> Survey<'a> {
         };
         let mut survey = Survey {
             simulator,
-            health: rules.class(class).health,
+            health: Survey::greatest_health(rules, class),
             graph,
             start_nodes: Vec::new(),
             explored_count: 0,
@@ -85,6 +85,25 @@ impl<'a> Survey<'a> {
         survey
     }
 
+    /// Returns a text that holds every input of a survey for `class` from `starts`, other than the level. Classes and
+    /// rooms that have the same text can share one survey.
+    pub(crate) fn cache_key(rules: &Rules, class: u8, starts: &[[f32; 3]]) -> String {
+        let data = &rules.data;
+        // A game's own movement code (its pawn) may read the class number and the game's own settings (`objective`).
+        let custom_pawn = data.pawn.map(|revision| (revision, class, &data.objective, rules.can_reproduce_movement()));
+        let has_hazards = data.devices.volumes.iter().any(|volume| matches!(volume.kind, VolumeKind::Hurt { .. }));
+        let health = has_hazards.then(|| Survey::greatest_health(rules, class));
+        let inputs =
+            (&rules.class(class).movement, health, &data.devices.volumes, &data.devices.movers, starts, custom_pawn);
+        serde_json::to_string(&inputs).unwrap_or_default()
+    }
+
+    /// Returns the greatest health among the classes that move as `class` does.
+    fn greatest_health(rules: &Rules, class: u8) -> u32 {
+        let alike = rules.classes.iter().filter(|other| other.movement == rules.class(class).movement);
+        alike.map(|other| other.health).max().unwrap_or_default()
+    }
+
     /// Explores nodes until `node_count` of them in all have their links. Returns whether a later call could explore
     /// more, which is false once every node is explored or `MAX_WORK` is spent.
     pub(crate) fn advance(&mut self, node_count: usize) -> bool {
@@ -94,12 +113,20 @@ impl<'a> Survey<'a> {
                 return false;
             }
             let id = self.explored_count as NodeId;
+            let reports_before = self.work / WORK_BETWEEN_REPORTS;
             let ticks_before = self.simulator.simulated_ticks;
             if let Some(work_per_tick) = self.measure_work_per_tick(self.graph.node(id).feet) {
                 self.explore(id);
                 self.work += (self.simulator.simulated_ticks - ticks_before) * work_per_tick;
             }
             self.explored_count += 1;
+            if self.work / WORK_BETWEEN_REPORTS > reports_before {
+                let percent = (100 * self.work / MAX_WORK).min(100);
+                tracing::info!(
+                    "surveying a large level: {} places so far, at least {percent}% done",
+                    self.explored_count
+                );
+            }
         }
         self.explored_count < self.graph.nodes.len()
     }
@@ -145,7 +172,9 @@ impl<'a> Survey<'a> {
         for link in &mut links {
             *link = add_mover_wait(&self.simulator, self.graph.node(id), *link);
         }
-        let harmless_walks = links.iter().filter(|link| link.is_plain_walk && link.penalty_seconds == 0.0).count();
+        let is_harmless_walk =
+            |link: &&NavLink| link.is_plain_walk && link.damage == 0 && self.graph.node(link.to).swept_by.is_none();
+        let harmless_walks = links.iter().filter(is_harmless_walk).count();
         let node = &mut self.graph.nodes[id as usize];
         node.is_open = harmless_walks >= DIRECTIONS.len();
         node.links = links;
@@ -318,13 +347,13 @@ impl<'a> Survey<'a> {
             } else {
                 landing.ticks as f32 * Step::SECONDS
             };
-            let damage_penalty = FULL_DAMAGE_PENALTY_SECONDS * landing.damage as f32 / self.health as f32;
             let risk_penalty = if is_ground_walk { 0.0 } else { RISK_PENALTY_SECONDS };
             let link = NavLink {
                 to,
                 traversal,
                 seconds,
-                penalty_seconds: damage_penalty + risk_penalty,
+                penalty_seconds: risk_penalty,
+                damage: landing.damage,
                 is_plain_walk,
                 required_stop: destination.on_mover.or(on_mover),
                 may_wait_forever: false,
@@ -372,6 +401,7 @@ impl<'a> Survey<'a> {
             traversal: Traversal { kind: TraversalKind::Ride, target: end.xz() },
             seconds: travel_seconds,
             penalty_seconds: 0.0,
+            damage: 0,
             is_plain_walk: false,
             required_stop: Some(other_stop),
             may_wait_forever: false,
@@ -420,6 +450,7 @@ impl<'a> Survey<'a> {
             links: Vec::new(),
             is_open: false,
             is_trap: false,
+            swept_by: if on_mover.is_some() { None } else { mover_that_sweeps(&self.simulator, feet) },
         });
         self.graph.nodes_by_cell.entry(self.graph.cell_of(feet)).or_default().push(id);
         Some(id)
@@ -457,9 +488,10 @@ fn horizontal_direction(feet: Vec3, target: Vec2) -> Vec3 {
     (target - feet.xz()).normalize_or_zero().extend(0.0).xzy()
 }
 
-/// Adds `link` to `links`, which keeps one link for each destination. A plain walk is best, and then the lowest cost.
+/// Adds `link` to `links`, which keeps one link for each destination. A plain walk is best, then the least
+/// damage, and then the lowest cost.
 fn keep_best_link(link: NavLink, links: &mut Vec<NavLink>) {
-    let rank = |link: &NavLink| (!link.is_plain_walk, (link.seconds + link.penalty_seconds).to_bits());
+    let rank = |link: &NavLink| (!link.is_plain_walk, link.damage, (link.seconds + link.penalty_seconds).to_bits());
     match links.iter_mut().find(|other| other.to == link.to) {
         Some(other) if rank(&link) < rank(other) => *other = link,
         Some(_) => {}

@@ -15,7 +15,7 @@ use super::order::ShotOrder;
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::{Struck, Trace, can_be_hit, pokes_through};
 use crate::arena::rules::Rules;
-use crate::arena::weapons;
+use crate::arena::weapons::{self, FlightSegment};
 use crate::protocol::PlayerId;
 use crate::rewind::{Body, BodyFilter, BodyId, Cause, History, Hit, Impact, Outcome, Verdict, VoidReason};
 use crate::time::{Tick, View, ViewTime, ticks_in_ms};
@@ -33,24 +33,27 @@ pub(crate) struct TickContext<'a> {
 }
 
 impl TickContext<'_> {
-    /// Casts `verdict.ray` through `world` for `range` metres, and returns the hit that stops the ray, if any.
+    /// Casts `segment`, whose ray is `verdict.ray`, through `world`, and returns the hit that stops it, if any.
     ///
-    /// The hit, the outcome, the damage and any near miss are written to `verdict`.
+    /// The hit, the outcome, the damage and any near miss are written to `verdict`. A player from whom a projectile
+    /// rebounds is not hit.
     pub(crate) fn cast(
         &self,
         order: &ShotOrder,
         world: &RewoundWorld<'_>,
         verdict: &mut Verdict,
-        range: f32,
+        segment: &FlightSegment,
     ) -> Option<Struck> {
+        let range = segment.length;
         let rules = self.rules;
         let Verdict { ray, view, .. } = *verdict;
-        let trace = match self.body_around_projectile(order, world, verdict) {
+        let is_hit = |victim: &Impact<BodyId>| !segment.bounces_off_players || victim.on_player().is_none();
+        let trace = match self.body_around_projectile(order, world, verdict).filter(is_hit) {
             Some(victim) => Trace { victim: Some(victim), ..Trace::default() },
-            None => Trace::cast(rules, world, &ray, range, |id| self.can_hit(order, view, id)),
+            None => Trace::cast(rules, world, segment, |id| self.can_hit(order, view, id)),
         };
         verdict.hit = trace.obstacle.map(|obstacle| obstacle.obstacle_hit());
-        if let Some(victim) = trace.victim {
+        if let Some(victim) = trace.victim.filter(is_hit) {
             self.resolve_hit(order, verdict, victim);
         } else if verdict.flight.is_none() || trace.obstacle.is_some() {
             // Only a projectile has a `flight`, and one that flies on has not missed yet. A ray is *blocked* if it
@@ -81,9 +84,14 @@ impl TickContext<'_> {
         self.is_protected_team(order, &victim.body) && victim.body.id != BodyId::Player(order.shooter)
     }
 
-    /// Returns whether `body` is on the shooter's team while friendly fire is off.
+    /// Returns whether friendly fire is off and `body` is on the team that fired the shot, or on the team that the
+    /// shooter has joined since.
     pub(crate) fn is_protected_team<Id>(&self, order: &ShotOrder, body: &Body<Id>) -> bool {
-        body.team.is_some() && body.team == order.team && !self.rules.settings().friendly_fire
+        let is_on_new_team = || {
+            let shooter = self.history.body(self.now, order.shooter.slot());
+            self.rules.hit_parameters.spares_shooters_new_team && shooter.is_some_and(|now| now.team == body.team)
+        };
+        body.team.is_some() && !self.rules.settings().friendly_fire && (body.team == order.team || is_on_new_team())
     }
 
     /// Writes to `verdict` the result of a pellet that hit `victim`: blocked by an ally, void for some reason, or a hit

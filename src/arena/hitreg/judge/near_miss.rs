@@ -57,7 +57,7 @@ impl TickContext<'_> {
             .cast_among(BodyFilter::Players, StartInside::Passes, &rules.hitboxes, &ray, Level::MAX_EXTENT, can_miss)
             .and_then(|impact| impact.on_player());
         let Some(hit) = beyond else { return };
-        if hit.distance >= range && first_obstacle(rules, world, &ray, hit.distance).is_none() {
+        if hit.distance >= range && first_obstacle(rules, world, &FlightSegment::instant(ray, hit.distance)).is_none() {
             verdict.near_miss = Some(NearMiss { body: hit.body, part: hit.part, miss_by: 0.0 });
             verdict.short_by = Some(hit.distance - range);
             verdict.pass = None;
@@ -104,7 +104,7 @@ impl TickContext<'_> {
         closest: Option<ClosestApproach>,
     ) -> Option<ClosestApproach> {
         let hitboxes = &*self.rules.hitboxes;
-        let FlightSegment { ray, length } = segment;
+        let FlightSegment { ray, length, .. } = segment;
         let view = verdict.view;
         // A player behind the muzzle counts only when the projectile is flying towards that player, as after a bounce.
         let aim = Vec3::from(order.aim.direction());

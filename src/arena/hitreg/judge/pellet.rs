@@ -20,6 +20,8 @@ use crate::arena::hitreg::predicted_blast::PredictedBlast;
 use crate::arena::hitreg::reach::{AreaHit, AreaQuery, Obstacles, knockback};
 use crate::arena::hitreg::rewound_world::RewoundWorld;
 use crate::arena::hitreg::trace::Struck;
+use crate::arena::level::Solids;
+use crate::arena::level::moving_surfaces::RESTING_HEIGHT_M;
 use crate::arena::rules::Rules;
 use crate::arena::weapons::{FlightOutcome, FlightSegment, ProjectileState};
 use crate::geometry::Ray;
@@ -53,6 +55,8 @@ pub(crate) struct Projectile {
     state: ProjectileState,
     /// The closest approach to any player so far, which is reported if the projectile misses.
     closest: Option<ClosestApproach>,
+    /// The view that the previous step was tested in.
+    previous_view: Option<View>,
 }
 
 /// A blast that has not yet been judged against its own shooter.
@@ -63,7 +67,10 @@ pub(crate) struct Projectile {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PendingSelfSplash {
     pub(crate) pellet: Pellet,
+    /// The blast's centre, in the world of the pellet's last step.
     centre: [f32; 3],
+    /// The number of whole steps that the pellet flew.
+    steps: u16,
     /// The tick at which the blast is judged against the shooter.
     due: Tick,
 }
@@ -79,7 +86,7 @@ impl Pellet {
         (0..).zip(directions).map(move |(pellet, direction)| {
             let ray = Ray { origin: order.origin, direction };
             let miss = Verdict::new(now, order.shooter, order.shot, order.ruling, ray);
-            let verdict = Verdict { pellet, cause, weapon: order.weapon, rtt: order.rtt, ..miss };
+            let verdict = Verdict { pellet, cause, weapon: order.weapon, rtt: order.rtt, team: order.team, ..miss };
             Pellet { order, verdict, launched: now, is_blast_predicted: order.launch.is_blast_predicted }
         })
     }
@@ -98,12 +105,13 @@ impl Pellet {
         output: &mut JudgeOutput,
     ) -> Option<PendingSelfSplash> {
         let weapon = self.weapon(context);
-        let segment = FlightSegment { ray: self.verdict.ray, length: weapon.range };
+        let segment = FlightSegment::instant(self.verdict.ray, weapon.range);
         let mut verdict = self.verdict;
         // A ray has no flight, so it takes 0 steps, here and in `finish`.
         let world = self.rewound_world(context, 0);
-        let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, segment.length));
-        let end = segment.ray.at(segment.clear_length(struck.map(|struck| struck.contact())));
+        let struck = world.as_ref().and_then(|world| context.cast(&self.order, world, &mut verdict, &segment));
+        let contact = struck.map(|struck| struck.contact());
+        let end = segment.ray.at(segment.clear_length(contact, &context.rules.solids(&[], context.now)));
         if let Some(world) = &world {
             self.record_segment(world, end, output);
             if struck.is_none() && verdict.outcome == Outcome::Miss {
@@ -207,6 +215,7 @@ impl Pellet {
         Some(PendingSelfSplash {
             pellet: self,
             centre,
+            steps,
             due: self.launched + u64::from(PredictedBlast::wait_after(steps) - 1),
         })
     }
@@ -239,7 +248,14 @@ impl Pellet {
     fn record_segment(&self, world: &RewoundWorld<'_>, end: [f32; 3], output: &mut JudgeOutput) {
         if let Some(trail) = output.trail.as_mut().filter(|trail| trail.has_room()) {
             let movers = world.solids.mover_offsets().collect();
-            trail.segments.push(PathSegment { pellet: self.id(), view: self.verdict.view, end, movers });
+            trail.segments.push(PathSegment {
+                pellet: self.id(),
+                is_flight: self.verdict.cause == Cause::Projectile,
+                view: self.verdict.view,
+                start: self.verdict.ray.origin,
+                end,
+                movers,
+            });
         }
     }
 
@@ -299,7 +315,7 @@ impl Projectile {
     /// Puts `pellet` in flight with the initial state `state`, and adds the cue that announces the launch.
     pub(crate) fn launch(mut pellet: Pellet, state: ProjectileState, output: &mut JudgeOutput) -> Projectile {
         pellet.verdict.cause = Cause::Projectile;
-        let projectile = Projectile { pellet, state, closest: None };
+        let projectile = Projectile { pellet, state, closest: None, previous_view: None };
         output.cues.push(projectile.cue());
         projectile
     }
@@ -335,16 +351,18 @@ impl Projectile {
     ) -> bool {
         let weapon = self.pellet.weapon(context);
         while self.pellet.verdict.view.to() <= context.now {
-            let before = self.state;
             let order = self.pellet.order;
             let time = self.pellet.verdict.view.time();
-            let world = self.pellet.rewound_world(context, before.steps);
+            let world = self.pellet.rewound_world(context, self.state.steps);
             let solids = world.as_ref().map_or(context.rules.solids(&[], time), |world| world.solids);
-            let segment = before.next_segment(weapon, &solids);
+            let start = self.state.position;
+            self.follow_rescheduled_movers(context, &solids);
+            let before = self.state;
+            let segment = before.next_segment(context.rules, weapon, &solids);
             self.pellet.verdict.ray = segment.ray;
 
             let mut verdict = self.verdict_so_far(context.now);
-            let struck = world.as_ref().and_then(|world| context.cast(&order, world, &mut verdict, segment.length));
+            let struck = world.as_ref().and_then(|world| context.cast(&order, world, &mut verdict, &segment));
             self.pellet.cancel_predicted_blast_if_intercepted(struck, output);
             if let Some(world) = &world {
                 let flown =
@@ -354,7 +372,8 @@ impl Projectile {
             }
 
             let contact = struck.map(|struck| struck.contact());
-            if let FlightOutcome::Landed(landing) = self.state.advance(weapon, &segment, contact) {
+            let outcome = self.state.advance(weapon, &segment, contact, &solids);
+            if let FlightOutcome::Landed(landing) = outcome {
                 if let Some(world) = &world {
                     verdict.range_end_m = struck.is_none().then_some(segment.length);
                     context.record_closest_approach(&order, world, &mut verdict, self.closest);
@@ -365,18 +384,33 @@ impl Projectile {
                     time: time.shifted(landing.step_fraction).0,
                     end: ShotEnd::new(landing.point, struck),
                 });
-                splashes.extend(self.pellet.finish(context, verdict, landing.point, before.steps, output));
+                splashes.extend(self.pellet.finish(context, verdict, landing.centre, before.steps, output));
                 return false;
             }
-            self.pellet.verdict.view = View::at(time.shifted(1.0));
+            self.previous_view = Some(std::mem::replace(&mut self.pellet.verdict.view, View::at(time.shifted(1.0))));
 
             // Clients can compute a bounce off the level themselves, but must be told of any other deflection.
-            let was_pushed_by_mover = segment.ray.origin != before.position;
+            let was_pushed_by_mover =
+                segment.ray.origin != start || matches!(outcome, FlightOutcome::Bounced { was_carried: true, .. });
             if was_pushed_by_mover || struck.is_some_and(|struck| struck.target != Target::Level) {
                 output.cues.push(self.cue());
             }
         }
         true
+    }
+
+    /// Lets the movers push the projectile if news of a trigger has changed where they are. The shooter sees the movers
+    /// ahead of its view, so a door that seemed to be closing can turn out to have been held open. `solids` are the
+    /// level and the movers as this step begins.
+    fn follow_rescheduled_movers(&mut self, context: &TickContext<'_>, solids: &Solids<'_>) {
+        let Some(view) = self.previous_view.filter(|_| context.rules.hit_parameters.movers_move_during_flights) else {
+            return;
+        };
+        let expected = Solids { runs: context.history.runs(view.to()), ..*solids };
+        if expected.runs != solids.runs {
+            let carried = expected.carry(self.state.position.into(), 0.0, solids, RESTING_HEIGHT_M);
+            self.state.position = carried.point.into();
+        }
     }
 
     /// Returns the pellet's template verdict for tick `now`, with the flight so far filled in.
@@ -406,7 +440,13 @@ impl PendingSelfSplash {
         let view = View::at(self.due);
         let splash = self.pellet.weapon(context).splash?;
         let world = RewoundWorld::new(rules, context.history, view, view.time())?;
-        let area = AreaQuery { rules, obstacles: Obstacles::All(&world), centre: self.centre, radius: splash.radius };
+        // The shooter has ridden any mover since the blast, so a blast that can reach the mover's deck rides it too.
+        let at_blast =
+            self.pellet.rewound_world(context, self.steps).filter(|_| rules.hit_parameters.movers_move_during_flights);
+        let centre = at_blast.map_or(self.centre, |at_blast| {
+            at_blast.solids.carry(self.centre.into(), 0.0, &world.solids, splash.radius).point.into()
+        });
+        let area = AreaQuery { rules, obstacles: Obstacles::All(&world), centre, radius: splash.radius };
         let shooter = world.picture().find(BodyId::Player(self.pellet.order.shooter))?;
         let hit = area.nearest_point(shooter)?;
         let pellet = Pellet { verdict: Verdict { view, ..self.pellet.verdict }, ..self.pellet };

@@ -1,8 +1,8 @@
 //! Defines the debugging records of the paths and blasts that led to verdicts. A verdict records what one pellet hit,
 //! and comes from the judge, which is the server's hit registration.
 //!
-//! The judge fills in a `Trail` only when its caller supplies one. A replay does so to explain a shot in the inspector.
-//! No verdict depends on these records. The inspector is the web page that plays a recording back. Positions are in
+//! The judge fills in a `Trail` only when its caller supplies one. A replay does so to explain a shot in the inspector
+//! or in a trace. No verdict depends on these records. The inspector is the web page that plays a recording back. Positions are in
 //! metres.
 
 use crate::arena::hitreg::cues::ProjectileId;
@@ -24,8 +24,12 @@ pub(crate) struct Trail {
 pub(crate) struct PathSegment {
     /// The shooter, the shot and the pellet's index, whether or not the pellet is a projectile.
     pub(crate) pellet: ProjectileId,
+    /// Whether the segment is a step of a projectile.
+    pub(crate) is_flight: bool,
     /// The past moment whose players and entities the segment was tested against.
     pub(crate) view: View,
+    /// The point at which the segment starts.
+    pub(crate) start: [f32; 3],
     /// The point at which the segment ends.
     pub(crate) end: [f32; 3],
     /// The offset of each mover (a lift or a door) from its rest position, as the shooter's screen showed it.

@@ -77,12 +77,16 @@ impl<'a> MovingBody<'a> {
         self.feet.to_array().map(nearest_mm)
     }
 
-    /// Copies the body's rounded position, rounded velocity and ground into `state`.
+    /// Copies the body's rounded position, rounded velocity and ground into `state`. A body that has landed loses
+    /// any velocity that it inherited from a mover.
     pub(crate) fn write_to(&self, state: &mut PawnState) {
         state.position_mm = self.position_mm();
         state.velocity_mm_per_s = self.velocity.to_array().map(nearest_mm);
         state.grounded = self.ground.is_some();
         state.riding = self.ground.and_then(|ground| ground.mover);
+        if state.grounded {
+            state.inherited_mm_per_s = [0; 3];
+        }
     }
 
     /// Returns the body's collider. In a room with no gravity, the collider starts one step height above the feet, so

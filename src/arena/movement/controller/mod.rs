@@ -18,7 +18,7 @@ mod steps;
 mod tests;
 mod travel;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use self::body::MovingBody;
 use self::capsule::SLOP_M;
@@ -34,6 +34,8 @@ const TICK_SECONDS: f64 = 1.0 / TICK_RATE as f64;
 const MAX_MOVER_SUBSTEPS: f64 = 16.0;
 /// A body is near a mover if the mover can come within this distance of the body's bounding box.
 const MOVER_MARGIN_M: f32 = 0.1;
+/// A surface that takes less than this from a carried body's move has only been grazed.
+const MIN_BLOCKED_M: f32 = 0.004;
 
 /// The size of one player class's capsule, and the limits on the slopes and steps that the capsule can climb.
 #[derive(Clone, Debug)]
@@ -115,29 +117,54 @@ impl Controller<'_> {
     }
 
     /// Lets the movers carry and push the player. `since` is the tick of the player's previous step, and a rider is
-    /// carried as far as its mover has gone since that tick. Returns false if a mover crushes the player.
+    /// carried as far as its mover has gone since that tick. A player in the air is carried by the velocity that it has
+    /// inherited from a mover. Returns false if a mover crushes the player.
     pub(crate) fn apply_movers(&self, state: &mut PawnState, since: Tick) -> bool {
-        if !self.is_near_a_mover(state) {
+        if state.inherited_mm_per_s == [0; 3] && !self.is_near_a_mover(state) {
             return true;
         }
-        let (start, end) = (ViewTime::from(since), self.solids.time);
-        let carried =
-            state.riding.map(|mover| self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover));
+        let end = self.solids.time;
+        let start_mm = state.position_mm;
+        let carried = match state.riding {
+            Some(mover) => self.mover_displacement(mover, since.into()),
+            None => self.inherited_displacement(state),
+        };
         // The tick is split so that no mover goes far enough in one substep to pass the capsule's axis.
-        let top_speed = self.solids.movers.iter().map(|mover| mover.speed()).fold(0.0, f32::max);
+        let top_speed = self.solids.movers.iter().map(|mover| mover.speed());
+        let top_speed = top_speed.fold(from_mm(state.inherited_mm_per_s).length(), f32::max);
         let substeps_needed = (f64::from(top_speed) * TICK_SECONDS / (self.limits.radius / 2.0)).ceil();
         let substeps = substeps_needed.clamp(1.0, MAX_MOVER_SUBSTEPS) as f32;
-        self.with_body(*state, |body| {
+        let has_survived = self.with_body(*state, |body| {
             let mut has_survived = true;
             for substeps_left in (0..substeps as u32).rev() {
                 body.nearby.solids = body.nearby.solids.at(end.shifted(-(substeps_left as f32) / substeps));
                 body.nearby.invalidate();
-                body.push_along_level((carried.unwrap_or_default() / substeps).as_dvec3());
+                body.push_along_level((carried / substeps).as_dvec3());
                 has_survived &= body.yield_to_movers();
             }
             state.position_mm = body.position_mm();
             has_survived
-        })
+        });
+        absorb_blocked_inheritance(state, carried - (from_mm(state.position_mm) - from_mm(start_mm)));
+        has_survived
+    }
+
+    /// Returns how far `mover` has gone since the time `start`.
+    fn mover_displacement(&self, mover: u8, start: ViewTime) -> Vec3 {
+        self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover)
+    }
+
+    /// Returns how far the velocity that the player has inherited carries the player in this tick. While a mover still
+    /// has that velocity, the player follows that mover's rounded position, and so does not drift across its deck.
+    fn inherited_displacement(&self, state: &PawnState) -> Vec3 {
+        if state.inherited_mm_per_s == [0; 3] {
+            return Vec3::ZERO;
+        }
+        let keeps_pace = |&mover: &u8| self.solids.mover_velocity_mm_per_s(mover) == state.inherited_mm_per_s;
+        match (0..self.solids.movers.len() as u8).find(keeps_pace) {
+            Some(mover) => self.mover_displacement(mover, self.solids.time.shifted(-1.0)),
+            None => from_mm(state.inherited_mm_per_s) / TICK_RATE as f32,
+        }
     }
 
     /// Returns whether a standing player at `feet` is clear of walls. Feet that are slightly below the ground still
@@ -154,12 +181,23 @@ impl Controller<'_> {
     fn is_near_a_mover(&self, state: &PawnState) -> bool {
         let feet = from_mm(state.position_mm);
         let reach = self.limits.radius as f32 + MOVER_MARGIN_M;
-        let height = glam::Vec3::Y * self.limits.standing_height as f32;
+        let height = Vec3::Y * self.limits.standing_height as f32;
         self.solids.can_a_mover_enter([feet - reach, feet + reach + height])
     }
 
     /// Calls `action` with a temporary `MovingBody` that is made from `state`, and returns the action's result.
     fn with_body<T>(&self, state: PawnState, action: impl FnOnce(&mut MovingBody<'_>) -> T) -> T {
         NearbyTriangles::with(self.solids, |nearby| action(&mut MovingBody::new(self.limits, nearby, state)))
+    }
+}
+
+/// Makes the part of the player's inherited velocity that goes into a surface the player's own, so that the next move
+/// stops it as it stops any velocity. `blocked` is the part of the carry that did not happen.
+fn absorb_blocked_inheritance(state: &mut PawnState, blocked: Vec3) {
+    let inherited = from_mm(state.inherited_mm_per_s);
+    if blocked.length() > MIN_BLOCKED_M && blocked.dot(inherited) > 0.0 {
+        let absorbed = inherited.project_onto(blocked);
+        state.inherited_mm_per_s = to_mm(inherited - absorbed);
+        state.set_velocity((Vec3::from(state.velocity()) + absorbed).into());
     }
 }

@@ -127,8 +127,6 @@ impl<'a> Step<'a> {
 
     /// Returns the velocity of the mover with this number over the last tick, in metres a second.
     pub fn mover_velocity(&self, mover: u8) -> [f32; 3] {
-        let solids = &self.controller.solids;
-        let previous_offset = solids.at(solids.time.shifted(-1.0)).mover_offset(mover);
-        ((solids.mover_offset(mover) - previous_offset) / Step::SECONDS).into()
+        from_mm(self.controller.solids.mover_velocity_mm_per_s(mover)).into()
     }
 }

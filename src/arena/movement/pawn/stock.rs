@@ -41,8 +41,7 @@ impl Pawn for StockPawn {
     /// controller.
     fn step(&self, state: &mut PawnState, command: &Command, world: &mut Step<'_>) {
         let movement = world.movement();
-        let previous_mover = state.riding;
-        let was_grounded = state.grounded;
+        let before = *state;
         world.set_crouched(state, command.held.has(Buttons::CROUCH));
         update_abilities(state, movement);
         let velocity = dash(state, command, movement)
@@ -50,14 +49,12 @@ impl Pawn for StockPawn {
             .unwrap_or_else(|| walk(state, command, movement));
         state.set_velocity(velocity.into());
         world.move_and_slide(state);
-        if let Some(mover) = previous_mover.filter(|_| !state.grounded) {
-            inherit_mover_velocity(mover, state, world);
-        } else if let Some(mover) = state.riding.filter(|_| !was_grounded) {
-            // The player has landed on a mover, and a rider's velocity is relative to its mover.
-            let mover_velocity = Vec3::from(world.mover_velocity(mover)).with_y(0.0);
-            state.set_velocity((Vec3::from(state.velocity()) - mover_velocity).into());
+        leave_or_land_on_mover(&before, state, world);
+        if state.abilities.dash > 0 {
+            let [x, _, z] = state.velocity_mm_per_s;
+            state.abilities.dash_mm_per_s = [x, z];
         }
-        apply_pads_and_teleporters(state, world);
+        apply_pads_and_teleporters(state, command, world);
     }
 }
 
@@ -86,9 +83,11 @@ fn update_abilities(state: &mut PawnState, movement: &Movement) {
 /// horizontal and cannot be steered. A push ends the dash.
 fn dash(state: &mut PawnState, command: &Command, movement: &Movement) -> Option<Vec3> {
     let dash = movement.dash?;
+    if state.abilities.dash == 1 || state.flung {
+        end_dash(state, command, movement);
+    }
+    state.abilities.dash = state.abilities.dash.saturating_sub(1);
     let mut velocity = Vec3::from(state.velocity()).with_y(0.0);
-    let was_dashing = state.abilities.dash > 0 && !state.flung;
-    state.abilities.dash = if was_dashing { state.abilities.dash - 1 } else { 0 };
     if command.pressed.has(Buttons::DASH) && state.abilities.dash_cooldown == 0 {
         let ahead = Vec3::from(Aim { pitch: 0, ..command.aim }.direction());
         velocity = horizontal(command.walk.into()).normalize_or(ahead) * dash.speed;
@@ -96,10 +95,22 @@ fn dash(state: &mut PawnState, command: &Command, movement: &Movement) -> Option
         state.abilities.dash_cooldown = timer_ticks(dash.cooldown_ms).max(state.abilities.dash);
         state.flung = false;
         state.abilities.climbing = false;
-    } else if was_dashing && state.abilities.dash == 0 {
-        state.set_velocity(velocity.clamp_length_max(top_speed(state, command, movement)).into());
     }
     (state.abilities.dash > 0).then_some(velocity)
+}
+
+/// Ends any dash, and takes away the speed that the dash has added to a walk. The player keeps any push.
+fn end_dash(state: &mut PawnState, command: &Command, movement: &Movement) {
+    if state.abilities.dash == 0 {
+        return;
+    }
+    let velocity = Vec3::from(state.velocity());
+    let last_dash = Vec2::from(state.abilities.dash_mm_per_s.map(|mm| mm as f32 / 1000.0));
+    let dashing = if state.flung { last_dash } else { velocity.xz() };
+    let surplus = dashing - dashing.clamp_length_max(top_speed(state, command, movement));
+    state.set_velocity((velocity - horizontal(surplus)).into());
+    state.abilities.dash = 0;
+    state.abilities.dash_mm_per_s = [0; 2];
 }
 
 /// Takes hold of a ladder, stays on it or jumps off it, and returns the velocity. Returns `None` if the player is not
@@ -199,20 +210,32 @@ fn jump_and_fall(state: &mut PawnState, command: &Command, movement: &Movement) 
     if state.grounded && rise <= 0.0 { 0.0 } else { (rise - movement.gravity * Step::SECONDS).max(-TERMINAL_M_PER_S) }
 }
 
-/// Adds the velocity of `mover` to a player who has just left it. A descending mover does not drag the player down.
-fn inherit_mover_velocity(mover: u8, state: &mut PawnState, world: &Step<'_>) {
-    let carried = Vec3::from(world.mover_velocity(mover));
-    let was_flung = state.flung;
-    state.push(carried.with_y(carried.y.max(0.0)).into());
-    state.flung = was_flung || carried.xz() != Vec2::ZERO;
+/// Keeps the player's velocity relative to whatever carries the player. A player who leaves a mover inherits its
+/// velocity, and so moves over its deck as over still ground. `before` is the state at the start of the step.
+fn leave_or_land_on_mover(before: &PawnState, state: &mut PawnState, world: &Step<'_>) {
+    let velocity_of = |mover: Option<u8>| Vec3::from(mover.map_or([0.0; 3], |mover| world.mover_velocity(mover)));
+    let inherited = Vec3::from(before.total_velocity()) - Vec3::from(before.velocity());
+    let carrier_velocity = velocity_of(before.riding) + inherited;
+    if state.grounded && !before.grounded {
+        let slip = (carrier_velocity - velocity_of(state.riding)).with_y(0.0);
+        state.set_velocity((Vec3::from(state.velocity()) + slip).into());
+    } else if state.abilities.climbing {
+        state.inherited_mm_per_s = [0; 3];
+    } else if !state.grounded && before.riding.is_some() {
+        state.inherited_mm_per_s = (carrier_velocity * 1000.0).round().as_ivec3().into();
+    }
 }
 
 /// Launches the player from each jump pad that it touched in this step, and teleports it if it entered a teleporter. A
 /// pad that points straight up keeps the player's horizontal velocity. An aimed pad throws the player on an arc whose
-/// highest point is `peak`.
-fn apply_pads_and_teleporters(state: &mut PawnState, world: &Step<'_>) {
+/// highest point is `peak`. Any pad ends a dash.
+fn apply_pads_and_teleporters(state: &mut PawnState, command: &Command, world: &Step<'_>) {
     let gravity = world.movement().gravity;
     for touch in world.touched(state) {
+        if matches!(touch.volume.kind, VolumeKind::Pad { .. } | VolumeKind::AimedPad { .. }) {
+            end_dash(state, command, world.movement());
+            state.absorb_inherited_velocity();
+        }
         let launch = match touch.volume.kind {
             VolumeKind::Teleporter { to, .. } if touch.is_new => return state.teleport(to),
             VolumeKind::Pad { velocity: [0.0, rise, 0.0], .. } => Vec3::from(state.velocity()).with_y(rise),

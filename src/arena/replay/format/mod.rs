@@ -36,6 +36,8 @@ pub(crate) mod tag {
     pub(crate) const SCREEN: u8 = 27;
     /// A player's death.
     pub(crate) const DEATH: u8 = 28;
+    /// An event for the trace, such as a score or a capture, as the text of a JSON object.
+    pub(crate) const EVENT: u8 = 29;
 }
 
 /// One player's death, with its killer and its cause.

@@ -332,6 +332,8 @@ pub(crate) struct VerdictRecord {
     pub(crate) hit: Option<HitRecord>,
     pub(crate) near_miss: Option<HitboxRecord>,
     pub(crate) miss: MissRecord,
+    /// The shooter's team when it fired.
+    pub(crate) team: Option<u8>,
 }
 
 impl VerdictRecord {
@@ -355,6 +357,7 @@ impl VerdictRecord {
                 .near_miss
                 .map(|near| HitboxRecord::new(near.body.id.0, &near.body, near.part, near.miss_by)),
             miss: MissRecord { range_end_m: verdict.range_end_m, short_by: verdict.short_by, pass },
+            team: verdict.team,
         }
     }
 
@@ -382,6 +385,7 @@ impl VerdictRecord {
             range_end_m: self.miss.range_end_m.map(check_length).transpose()?,
             short_by: self.miss.short_by.map(check_length).transpose()?,
             pass: self.miss.pass.map(to_pass).transpose()?,
+            team: self.team,
             ..unjudged
         })
     }

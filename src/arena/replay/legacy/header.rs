@@ -78,6 +78,9 @@ fn with_missing_keys(mut rules: Value) -> Value {
     {
         for item in rules.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             fill_missing_keys(item, &added_keys);
+            if let Some(projectile) = item.get_mut("projectile").filter(|projectile| projectile.is_object()) {
+                fill_missing_keys(projectile, &json!({"bounce_off_players": false}));
+            }
         }
     }
     rules

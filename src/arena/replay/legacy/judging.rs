@@ -7,7 +7,8 @@
 //! |--:|---|
 //! | 2 | Point-blank shots hit. A hitbox that pokes through a wall cannot be hit. A view's earlier tick is bounded as well as its time. The limit on projectiles is per player. A projectile can hit a player who was not sent to its shooter. A verdict names the prop that stopped the shot. |
 //! | 3 | A near miss is measured over the shot's whole path. No outcome depends on that measurement. |
-//! | 4 | A weapon's `cooldown_ms` is exact, and is not rounded to ticks. The current judge behaves as this revision does. |
+//! | 4 | A weapon's `cooldown_ms` is exact, and is not rounded to ticks. |
+//! | Current | A mover moves during a projectile's step, and carries a blast. A shot spares the team that its shooter has since joined, and a verdict has the team that fired it. |
 
 use super::LegacyFormat;
 use crate::arena::hitreg::judge::ShotOrder;
@@ -25,6 +26,8 @@ pub(super) const LAST_REVISION: u32 = 4;
 impl LegacyFormat {
     /// Sets the hit parameters and the fire intervals in `rules` to those of the server that made the recording.
     pub(crate) fn restore_judging(&self, rules: &mut Rules) {
+        rules.hit_parameters.movers_move_during_flights = false;
+        rules.hit_parameters.spares_shooters_new_team = false;
         if self.judging_revision < 2 {
             rules.hit_parameters = HitParameters {
                 start_inside_player: StartInside::Passes,
@@ -32,6 +35,7 @@ impl LegacyFormat {
                 projectiles_hit_undrawn_players: false,
                 max_projectiles_per_player: usize::MAX,
                 max_projectiles_per_room: 4096,
+                ..rules.hit_parameters
             };
         }
         if self.judging_revision < 4 {
@@ -59,9 +63,10 @@ impl LegacyFormat {
     }
 
     /// Rewrites the details of the `replayed` verdicts that the old server recorded differently, so that the other
-    /// fields can be compared with the `recorded` verdicts. Those details are the measurements of a miss, and a hit on
-    /// a prop.
+    /// fields can be compared with the `recorded` verdicts. Those details are the shooter's team, the measurements of a
+    /// miss, and a hit on a prop.
     pub(crate) fn match_recorded_detail(&self, recorded: &[Verdict], replayed: &mut [Verdict]) {
+        replayed.iter_mut().for_each(|verdict| verdict.team = None);
         if self.judging_revision >= 3 {
             return;
         }

@@ -134,6 +134,7 @@ pub(super) fn read_verdict(format: &LegacyFormat, mut body: Reader<'_>, now: Tic
         hit: player.or(entity).or(obstacle),
         near_miss: old.near_miss.map(convert),
         miss: read_tail(&mut body)?.unwrap_or_default(),
+        team: None,
     };
     record.to_verdict(now)
 }

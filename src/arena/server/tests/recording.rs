@@ -292,7 +292,7 @@ fn a_forged_recoil_or_knockback_is_found() {
         check(review(&rig, None), &segments).differences.kept.first().map(|note| note.text[..22].to_owned())
     };
     assert_eq!(found(|_| {}), None);
-    assert_eq!(found(|avatar| avatar.weapons.recoil = 0).unwrap(), "shot 131: its spread a");
+    assert_eq!(found(|avatar| avatar.weapons.recoil.fill(0)).unwrap(), "shot 131: its spread a");
     let blast = |avatar: &mut crate::arena::player::avatar::Avatar| {
         (avatar.own_blasts[3].steps_left, avatar.own_blasts[3].centre_mm) = (1, [0, 5, -9000])
     };

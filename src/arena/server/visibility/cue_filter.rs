@@ -206,6 +206,6 @@ pub(crate) fn ray_past_hidden_player(rules: &Rules, origin: Vec3, weapon: u8, en
     let (ray, _) = Ray::between(origin.into(), end.point());
     let range = rules.weapon(weapon).range;
     let level = Solids { movers: &[], ..rules.solids(&[], Tick(0)) };
-    let wall = Struck::on_solids(&level, &ray, range);
+    let wall = level.cast(&ray, range).map(|surface| Struck::on_surface(&ray, surface));
     ShotEnd::new(wall.map_or(ray.at(range), |wall| wall.point), wall)
 }

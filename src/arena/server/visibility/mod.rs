@@ -236,7 +236,7 @@ impl Visibility {
         let continuity = if pose.alive { pose.continuity_key() } else { u32::MAX };
         let is_discontinuous = track.continuity.replace(continuity) != Some(continuity);
         let movement = &rules.class(avatar.state.class).movement;
-        let speed = Vec3::from(avatar.state.velocity()).length();
+        let speed = Vec3::from(avatar.state.total_velocity()).length();
         let own_top_speed = movement.sprint_speed.unwrap_or(0.0).max(movement.speed).hypot(movement.jump_speed);
         let is_thrown = pose.alive && speed > track.speed.max(own_top_speed) + THROWN_MARGIN_M_PER_S;
         track.team = pose.team;

@@ -68,6 +68,8 @@ impl<'a> SpeedBounds<'a> {
             dash_wait_s: f32::from(state.abilities.dash_cooldown) / TICK_RATE as f32,
         };
         speeds.allow_for_pads_ladders_and_movers(rules, state.position().into(), seconds);
+        let inherited = from_mm(state.inherited_mm_per_s);
+        speeds.steady += Vec2::new(inherited.xz().length(), inherited.y.abs());
         let is_due = |wait: u8| wait > 0 && f32::from(wait) <= seconds * TICK_RATE as f32;
         let pending_knockbacks = avatar
             .pending_knockbacks

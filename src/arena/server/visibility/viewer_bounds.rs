@@ -79,7 +79,7 @@ impl ViewerBounds {
             crouched_eye_height: movement.eye_height_for(true),
             height,
             width,
-            expected_motion: (Vec3::from(state.velocity()) - Vec3::Y * mean_fall_speed) * eye_s,
+            expected_motion: (Vec3::from(state.total_velocity()) - Vec3::Y * mean_fall_speed) * eye_s,
         };
 
         let reach = predicted_speeds.reachable_box(feet, eye_s);

@@ -7,14 +7,18 @@
 use std::collections::VecDeque;
 
 use super::World;
+use super::resting::Placement;
 use crate::arena::level::entity::{Entity, EntityKind};
 use crate::arena::rules::Rules;
-use crate::rewind::{BodyState, EntityId};
+use crate::rewind::{BodyState, EntityId, Ride};
 
 /// The storage for one entity.
 #[derive(Clone, Copy, Debug, Default)]
-struct Slot {
-    entity: Option<Entity>,
+pub(super) struct Slot {
+    pub(super) entity: Option<Entity>,
+    pub(super) placement: Placement,
+    /// The mover that the entity travels with, and how fully the entity is drawn as attached to it.
+    pub(super) ride: Ride,
     /// A count of the entities that the slot has held. It skips 0 when it wraps round.
     generation: u16,
     /// A wrapping count of the entity's teleports, which tells clients and lag compensation not to interpolate.
@@ -24,7 +28,7 @@ struct Slot {
 /// The entity slots of one room, and the list of those that are free.
 #[derive(Debug)]
 pub(crate) struct Entities {
-    slots: Vec<Slot>,
+    pub(super) slots: Vec<Slot>,
     /// How many of the first slots are reserved for pickups. Each pickup has its own slot, since the order in which
     /// shared slots were reused would reveal where hidden players have been.
     reserved: u16,
@@ -57,19 +61,25 @@ impl Entities {
         self.slots.iter().map(|slot| {
             let entity = slot.entity.as_ref()?;
             let state = entity.body_state(rules.hitbox_set_of_kind(entity.kind)?, slot.generation);
-            Some(BodyState { teleports: slot.teleports, ..state })
+            Some(BodyState { teleports: slot.teleports, ride: slot.ride, ..state })
         })
     }
 
     /// Puts `entity` in the slot `number` under a new generation, and returns the entity's id.
     fn occupy(&mut self, number: u16, entity: Entity) -> EntityId {
         let slot = &mut self.slots[usize::from(number)];
-        *slot = Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), teleports: 0 };
+        *slot =
+            Slot { entity: Some(entity), generation: slot.generation.checked_add(1).unwrap_or(1), ..Slot::default() };
         EntityId { slot: number, generation: slot.generation }
     }
 
     /// Returns the slot of the entity `id`, unless that entity has been removed.
-    fn occupied_slot_mut(&mut self, id: EntityId) -> Option<&mut Slot> {
+    pub(super) fn occupied_slot(&self, id: EntityId) -> Option<&Slot> {
+        self.slots.get(usize::from(id.slot)).filter(|slot| slot.generation == id.generation && slot.entity.is_some())
+    }
+
+    /// Returns the slot of the entity `id` for editing, unless that entity has been removed.
+    pub(super) fn occupied_slot_mut(&mut self, id: EntityId) -> Option<&mut Slot> {
         self.slots
             .get_mut(usize::from(id.slot))
             .filter(|slot| slot.generation == id.generation && slot.entity.is_some())
@@ -94,7 +104,7 @@ impl World {
 
     /// Returns an entity, or `None` if it has been removed.
     pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-        self.entities.slots.get(usize::from(id.slot)).filter(|slot| slot.generation == id.generation)?.entity.as_ref()
+        self.entities.occupied_slot(id)?.entity.as_ref()
     }
 
     /// Returns every entity with its id, including the pickups that are present.
@@ -108,9 +118,12 @@ impl World {
     /// Calls `change` to edit an entity. If the entity moves, it is drawn, and can be hit, along the line from its old
     /// position. A change to a kind that does not exist is ignored.
     pub fn change_entity(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) {
-        let Some(entity) = self.entities.occupied_slot_mut(id).and_then(|slot| slot.entity.as_mut()) else { return };
-        let kind = entity.kind;
+        let Some(Slot { entity: Some(entity), placement, .. }) = self.entities.occupied_slot_mut(id) else { return };
+        let Entity { kind, position, .. } = *entity;
         change(entity);
+        if entity.position != position {
+            *placement = Placement::Free;
+        }
         if self.rules.hitbox_set_of_kind(entity.kind).is_none() {
             entity.kind = kind;
         }
@@ -122,6 +135,8 @@ impl World {
         self.change_entity(id, |entity| entity.position = position);
         if let Some(slot) = self.entities.occupied_slot_mut(id) {
             slot.teleports = slot.teleports.wrapping_add(1);
+            slot.placement = Placement::Free;
+            slot.ride = Ride::default();
         }
     }
 
@@ -134,8 +149,11 @@ impl World {
         entity
     }
 
-    /// Puts `entity` in the slot that is reserved for the pickup `number`, and returns the entity's id.
+    /// Puts `entity` in the slot that is reserved for the pickup `number`, and returns the entity's id. A pickup on a
+    /// lift travels with the lift.
     pub(crate) fn spawn_pickup(&mut self, number: usize, entity: Entity) -> EntityId {
-        self.entities.occupy(number as u16, entity)
+        let id = self.entities.occupy(number as u16, entity);
+        self.mount_entity(id);
+        id
     }
 }

@@ -19,6 +19,9 @@ pub struct Harm {
     pub amount: u32,
     /// The attacker, if there is one.
     pub by: Option<PlayerId>,
+    /// The team that the attacker was on when the attack began, such as when it threw a grenade. That team gets the
+    /// points for a kill. [`World::harm`](crate::arena::World::harm) takes `None` to mean the attacker's present team.
+    pub team: Option<u8>,
     /// The kind of thing that did the damage, such as a shot or a fall.
     pub cause: Cause,
     /// The number of the weapon, if there was one.
@@ -37,7 +40,17 @@ pub struct Harm {
 impl Harm {
     /// Returns `amount` of damage to `victim` by the game's rules, with no attacker, weapon or knockback.
     pub fn new(victim: PlayerId, amount: u32) -> Harm {
-        Harm { victim, amount, by: None, cause: Cause::Rules, weapon: None, part: None, push: [0.0; 3], from: None }
+        Harm {
+            victim,
+            amount,
+            by: None,
+            team: None,
+            cause: Cause::Rules,
+            weapon: None,
+            part: None,
+            push: [0.0; 3],
+            from: None,
+        }
     }
 
     /// Returns the same harm with `attacker` as its attacker, who is credited with any kill.
@@ -53,6 +66,7 @@ impl Harm {
             victim: hit.body.id,
             amount: verdict.damage,
             by: Some(verdict.shooter),
+            team: verdict.team,
             cause: verdict.cause,
             weapon: Some(verdict.weapon),
             part: Some((hit.body.stance, hit.part)),

@@ -2,8 +2,8 @@
 //! history.
 //!
 //! The room changes the world in each tick, and passes it to the game's `Objective` (its own rules, such as scoring),
-//! for which the public methods are the API. This file has the struct itself, and the methods about players' positions,
-//! classes and spawning. Each submodule adds the methods for one other topic.
+//! for which the public methods are the API. This file has the struct itself, and the methods about players' positions
+//! and classes. Each submodule adds the methods for one other topic.
 
 mod announce;
 mod bodies;
@@ -13,6 +13,8 @@ pub(crate) mod harm;
 mod interest;
 mod level;
 pub(crate) mod pickups;
+pub(crate) mod respawn;
+mod resting;
 mod scores;
 pub(crate) mod spawns;
 mod touching;
@@ -36,7 +38,6 @@ use crate::arena::movement::class::Class;
 use crate::arena::movement::state::PawnState;
 use crate::arena::player::avatar::{Avatar, StepContext};
 use crate::arena::rules::Rules;
-use crate::geometry::{from_mm, to_mm};
 use crate::mode::{Node, Outbox};
 use crate::protocol::{Malformed, PlayerId};
 use crate::rewind::History;
@@ -45,6 +46,8 @@ use crate::time::{Tick, ticks_in_ms};
 
 /// A player this far below the lowest point of the level has nothing to land on, and dies.
 const FATAL_DEPTH_M: f32 = 10.0;
+/// An attacker is credited if the level kills its victim within this time, or before the victim next has a footing.
+const KILL_CREDIT_MS: u32 = 5000;
 
 /// A spawn or a death that has yet to be reported to the objective.
 #[derive(Clone, Copy, Debug)]
@@ -240,24 +243,13 @@ impl World {
         Some((self.characters.get_mut(id.slot())?.as_mut()?, StepContext { rules: &self.rules, runs: &self.runs }))
     }
 
-    /// Returns the spawn point for a player who is joining or starting a match. Players take their team's points in
-    /// order of id, and avoid the points where players with lower ids stand.
-    pub(crate) fn first_spawn(&self, id: PlayerId, team: Option<u8>) -> [f32; 3] {
-        let earlier = self.players().filter(|&(other, _)| other < id).map(|(_, pose)| pose);
-        let turn = earlier.clone().filter(|pose| pose.team == team).count();
-        let taken: Vec<_> = earlier.map(|pose| pose.position_mm).collect();
-        self.spawns.in_turn(team, turn, &taken)
-    }
-
-    /// Returns the spawn point for a player of `team` after a death, which is the one farthest from any living enemy.
-    pub(crate) fn safest_spawn(&self, team: Option<u8>) -> [f32; 3] {
-        let enemies = self.players().filter(|(_, pose)| pose.alive && (team.is_none() || pose.team != team));
-        self.spawns.safest(team, enemies.map(|(_, pose)| from_mm(pose.position_mm)))
-    }
-
     /// Removes a player who has left, with the player's stats and interest set.
     pub(crate) fn remove(&mut self, id: PlayerId) {
         self.characters.get_mut(id.slot()).and_then(Option::take);
+        // The id may go to another player, who must not be credited with this player's attacks.
+        for character in self.characters.iter_mut().flatten() {
+            character.last_attack.take_if(|attack| attack.by == id);
+        }
         self.forget_stats(id);
         self.forget_interest(id);
     }
@@ -282,6 +274,12 @@ impl World {
         let state = character.avatar.state;
         let Character { died, health, .. } = *character;
         self.triggered |= step_effects.triggered;
+        if let Some(attack) = character.last_attack
+            && self.now > attack.tick + ticks_in_ms(KILL_CREDIT_MS)
+            && (state.grounded || state.abilities.climbing || self.rules.class(state.class).movement.gravity == 0.0)
+        {
+            character.last_attack = None;
+        }
         if died.is_some_and(|died| self.now >= died + ticks_in_ms(self.rules.settings().respawn_ms).max(1)) {
             return Some(RequiredAction::Spawn);
         }
@@ -314,16 +312,5 @@ impl World {
     fn has_fallen_out(&self, state: &PawnState) -> bool {
         self.rules.class(state.class).movement.gravity > 0.0
             && state.position()[1] < self.rules.lowest_height() - FATAL_DEPTH_M
-    }
-
-    /// Starts a new life for a player at `feet`, creating the player if the slot is empty, and queues the event for the
-    /// objective.
-    pub(crate) fn spawn(&mut self, id: PlayerId, team: Option<u8>, feet: [f32; 3]) {
-        let Some((life, slot)) = self.lives.get_mut(id.slot()).zip(self.characters.get_mut(id.slot())) else { return };
-        *life = life.wrapping_add(1);
-        let mut before = slot.take().unwrap_or_default();
-        before.team = team;
-        *slot = Some(before.respawned(&self.rules, id, *life, to_mm(feet.into())));
-        self.pending_events.push_back(PlayerEvent::Spawned(id));
     }
 }

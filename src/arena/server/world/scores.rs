@@ -3,6 +3,8 @@
 //! The objective (the game's own rules) and the arena (the shooter mode) both call these methods. Each change is
 //! announced through the outbox `out` to the clients, which keep their own scoreboards.
 
+use serde_json::json;
+
 use super::announce::announce;
 use super::harm::Harm;
 use super::{PlayerEvent, World};
@@ -48,6 +50,12 @@ impl World {
         self.character(id).is_some_and(|character| character.is_bot)
     }
 
+    /// Returns whether a player is in the room and has a connection. A player whose connection is lost keeps its slot
+    /// and its body for the room's `grace_s`, but [touches](Self::toucher) nothing.
+    pub fn is_connected(&self, id: PlayerId) -> bool {
+        self.character(id).is_some_and(|character| !character.is_disconnected)
+    }
+
     /// Moves a player to another of the room's teams. A living player dies, without adding to its `deaths`, and
     /// respawns with the new team. The points that the player has scored for its old team stay with that team.
     ///
@@ -72,10 +80,17 @@ impl World {
     /// player's team, unless the objective says otherwise. In a room without teams, the config's `score_limit` applies
     /// to this score.
     pub fn add_score(&mut self, id: PlayerId, points: i32, out: &mut Outbox) {
+        self.add_score_for_team(id, self.team(id), points, out);
+    }
+
+    /// Does as [`add_score`](Self::add_score) does, for points that the player has earned as a member of `team`.
+    pub(crate) fn add_score_for_team(&mut self, id: PlayerId, team: Option<u8>, points: i32, out: &mut Outbox) {
         if let Some(character) = self.character_mut(id).filter(|_| points != 0) {
             character.score = character.score.saturating_add(points);
-            announce(tag::SCORE, &Score { player: id, score: character.score }, out);
-            if let Some(team) = character.team.filter(|_| self.scores.points_count_for_teams) {
+            let score = character.score;
+            announce(tag::SCORE, &Score { player: id, score }, out);
+            self.record_event("score", || json!({"player": id, "score": score}), out);
+            if let Some(team) = team.filter(|_| self.scores.points_count_for_teams) {
                 self.add_team_score(team, points, out);
             }
         }
@@ -91,7 +106,9 @@ impl World {
     pub fn add_team_score(&mut self, team: u8, points: i32, out: &mut Outbox) {
         if let Some(score) = self.scores.by_team.get_mut(usize::from(team)).filter(|_| points != 0) {
             *score = score.saturating_add(points);
-            announce(tag::TEAM_SCORE, &(team, *score), out);
+            let score = *score;
+            announce(tag::TEAM_SCORE, &(team, score), out);
+            self.record_event("team_score", || json!({"team": team, "score": score}), out);
         }
     }
 

@@ -16,7 +16,8 @@ const TIE_M: f32 = 0.001;
 const FLOOR_CLEARANCE_M: f32 = 0.05;
 
 impl World {
-    /// Returns the living player whose collider came nearest to `place` in this tick, or `None` if nobody touched it.
+    /// Returns the living, connected player whose collider came nearest to `place` in this tick, or `None` if nobody
+    /// touched it.
     ///
     /// A player counts if its collider came within `reach` metres with no wall in between, and `is_eligible` returns
     /// `true` for the player. The player's whole path in the tick is tested, however fast the player moved. A tie is
@@ -35,9 +36,10 @@ impl World {
     }
 
     /// Returns how near the axis of a player's collider came to `place` since the end of the last tick, in metres.
-    /// Returns `None` if the player is dead, stayed out of `reach`, or was behind a wall.
+    /// Returns `None` if the player is dead or disconnected, stayed out of `reach`, or was behind a wall.
     fn closest_approach(&self, id: PlayerId, place: [f32; 3], reach: f32) -> Option<f32> {
-        let character = self.character(id).filter(|character| character.died.is_none())?;
+        let character =
+            self.character(id).filter(|character| character.died.is_none() && !character.is_disconnected)?;
         let state = &character.avatar.state;
         let current = BodyState::from(self.pose_of(character));
         // After a spawn or a teleport, the player did not travel from the position recorded in the last tick.

@@ -4,8 +4,10 @@
 //! any death in one call. The arena's own shots call those three steps separately, so that a shot's pellets are
 //! announced as one total.
 
+use serde_json::json;
+
 use super::announce::{announce, announce_to};
-use super::character::Character;
+use super::character::{Attack, Character};
 use super::harm::Harm;
 use super::scores::{DEATHS, KILLS};
 use super::{PlayerEvent, World};
@@ -14,7 +16,7 @@ use crate::arena::weapons::Ammunition;
 use crate::arena::wire::{Bearing, Damage, Death, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::Verdict;
+use crate::rewind::{Cause, Verdict};
 
 impl World {
     /// Returns a player's health, which is 0 while the player is dead.
@@ -33,10 +35,17 @@ impl World {
     /// A death is reported to [`Objective::died`](crate::arena::Objective::died) after the objective's current callback
     /// returns.
     pub fn harm(&mut self, harm: &Harm, out: &mut Outbox) -> bool {
+        let harm = &Harm { team: harm.team.or(harm.by.and_then(|by| self.team(by))), ..*harm };
         let Some(is_fatal) = self.apply_harm(harm, out) else { return false };
         self.announce_damage(harm, out);
+        let Harm { victim, by, amount, .. } = *harm;
+        self.record_event(
+            "damage",
+            || json!({"player": victim, "by": by, "damage": amount, "cause": harm.cause.name()}),
+            out,
+        );
         if is_fatal {
-            self.declare_death(harm, None, out);
+            self.declare_death(&self.with_last_attacker(harm), None, out);
         }
         is_fatal
     }
@@ -103,6 +112,9 @@ impl World {
             .as_mut()
             .filter(|victim| victim.died.is_none_or(|died| died == now))?;
         victim.take_damage(&self.rules, harm.amount);
+        if let Some(by) = harm.by.filter(|&by| by != harm.victim && (harm.amount > 0 || harm.push != [0.0; 3])) {
+            victim.last_attack = Some(Attack { by, team: harm.team, tick: now });
+        }
         if harm.push != [0.0; 3] {
             victim.knock_back(&self.rules, harm.push);
         }
@@ -141,17 +153,32 @@ impl World {
         announce(tag::DEATH, &Death { victim: harm.victim, killer: harm.by, blame: harm.blame() }, out);
         self.pending_events.push_back(PlayerEvent::Died(*harm));
         self.deaths.push((*harm, verdict));
-        self.count_death(harm.victim, harm.by, out);
+        self.count_death(harm, out);
     }
 
-    /// During a match, adds to the victim's `deaths`, and to the `kills` of the attacker `by` if that is an enemy.
-    fn count_death(&mut self, victim: PlayerId, by: Option<PlayerId>, out: &mut Outbox) {
-        let is_enemy = |&by: &PlayerId| by != victim && (self.team(by).is_none() || self.team(by) != self.team(victim));
+    /// Returns whether `harm` is an attack by the victim's own team. The attacker's team is the one that it was on when
+    /// the attack began.
+    pub fn is_friendly_fire(&self, harm: &Harm) -> bool {
+        harm.team.is_some() && harm.team == self.team(harm.victim)
+    }
+
+    /// Returns a fatal `harm`, credited to the victim's last attacker if the level did the harm. A rocket that throws a
+    /// player into a pit therefore earns the kill.
+    fn with_last_attacker(&self, harm: &Harm) -> Harm {
+        let is_by_level = harm.by.is_none() && matches!(harm.cause, Cause::Fall | Cause::Volume | Cause::Crush);
+        match self.character(harm.victim).and_then(|victim| victim.last_attack).filter(|_| is_by_level) {
+            Some(attack) => Harm { by: Some(attack.by), team: attack.team, ..*harm },
+            None => *harm,
+        }
+    }
+
+    /// During a match, adds to the `deaths` of the victim of `harm`, and to the `kills` of an attacker who is an enemy.
+    fn count_death(&mut self, harm: &Harm, out: &mut Outbox) {
         if self.is_playing {
-            if let Some(killer) = by.filter(is_enemy) {
+            if let Some(killer) = harm.by.filter(|&by| by != harm.victim && !self.is_friendly_fire(harm)) {
                 self.add_stat(killer, KILLS, 1, out);
             }
-            self.add_stat(victim, DEATHS, 1, out);
+            self.add_stat(harm.victim, DEATHS, 1, out);
         }
     }
 

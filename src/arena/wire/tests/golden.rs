@@ -304,8 +304,15 @@ fn a_players_snapshot_is_as_the_page_shows() {
     avatar.weapons.shared_cooldown_ticks = 5;
     avatar.weapons.magazine_used[0] = 3;
     let mut snapshot = Snapshot::empty(1000, None);
-    snapshot.head.own =
-        Some(OwnState { received: Tick(1003), played: Tick(999), life: 1, health: 100, armour: 0, avatar });
+    snapshot.head.own = Some(OwnState {
+        received: Tick(1003),
+        played: Tick(999),
+        life: 1,
+        health: 100,
+        armour: 0,
+        spawn_yaw: None,
+        avatar,
+    });
 
     let history = empty_history(PAGE_SLOTS);
     let body = snapshot.encode(PAGE_SLOTS, &history, |_| None);

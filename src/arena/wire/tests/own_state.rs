@@ -14,7 +14,7 @@ use crate::arena::wire::fields::FieldList;
 use crate::time::Tick;
 
 /// Each row of the page's table, in order: the row's name, and the JSON pointer of the value that the row describes.
-const ROWS: [(&str, &str); 36] = [
+const ROWS: [(&str, &str); 39] = [
     ("life", "/life"),
     ("health", "/health"),
     ("grounded", "/avatar/state/grounded"),
@@ -42,15 +42,18 @@ const ROWS: [(&str, &str); 36] = [
     ("switch", "/avatar/weapons/switch_ticks"),
     ("found", "/avatar/weapons/given_weapons"),
     ("sights", "/avatar/weapons/sights_ticks"),
-    ("bloom", "/avatar/weapons/bloom"),
-    ("recoil", "/avatar/weapons/recoil"),
     ("spent", "/avatar/weapons/magazine_used"),
     ("drawn", "/avatar/weapons/reserve_used"),
     ("own cooldowns", "/avatar/weapons/own_cooldowns"),
+    ("bloom", "/avatar/weapons/bloom"),
+    ("recoil", "/avatar/weapons/recoil"),
     ("shown", "/avatar/state/shown"),
     ("private", "/avatar/state/own"),
     ("own blasts", "/avatar/own_blasts"),
     ("knockbacks", "/avatar/pending_knockbacks"),
+    ("inherited velocity", "/avatar/state/inherited_mm_per_s"),
+    ("dash velocity", "/avatar/state/abilities/dash_mm_per_s"),
+    ("spawn yaw", "/spawn_yaw"),
 ];
 /// The parts of an avatar that its client works out for itself, or does not need.
 const NOT_SENT: [&str; 5] =
@@ -58,8 +61,8 @@ const NOT_SENT: [&str; 5] =
 
 /// Returns the JSON of an own state in which every field is 0.
 fn blank_json() -> Value {
-    let OwnState { received: _, played: _, life, health, armour, avatar } = OwnState::default();
-    json!({"life": life, "health": health, "armour": armour, "avatar": avatar})
+    let OwnState { received: _, played: _, life, health, armour, spawn_yaw, avatar } = OwnState::default();
+    json!({"life": life, "health": health, "armour": armour, "spawn_yaw": spawn_yaw, "avatar": avatar})
 }
 
 /// Returns the pointer of each number, boolean and null under `pointer`, in the order of declaration.
@@ -81,6 +84,7 @@ fn with_field(pointer: &str, value: Value) -> Option<OwnState> {
         life: serde_json::from_value(json["life"].take()).ok()?,
         health: serde_json::from_value(json["health"].take()).ok()?,
         armour: serde_json::from_value(json["armour"].take()).ok()?,
+        spawn_yaw: serde_json::from_value(json["spawn_yaw"].take()).ok()?,
         avatar: Avatar { previous_position_mm: avatar.state.position_mm, ..avatar },
         ..OwnState::default()
     })

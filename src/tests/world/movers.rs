@@ -1,0 +1,161 @@
+//! Tests of how players, projectiles, blasts and pickups meet a moving surface.
+
+use super::*;
+
+/// Returns the config of a deck that is 120 m square and 0.3 m thick, with its top at the height 0. The deck moves
+/// steadily at `velocity` from the start, or stays at rest if that is zero.
+fn deck(velocity: [f32; 3]) -> String {
+    let speed = Vec3::from(velocity).length();
+    let motion = if speed == 0.0 {
+        "travel = [0, 1, 0], trigger = 'rules'".into()
+    } else {
+        format!("travel = {:?}, speed = {speed}, wait_ms = 0", velocity.map(|axis| axis * 15.0))
+    };
+    format!("node.deck = {{ kind = 'lift', min = [-60, -0.3, -60], max = [60, 0, 60], {motion} }}\n")
+}
+
+/// Returns a level that is far below any deck.
+fn abyss() -> [Solid; 1] {
+    [floor().moved(Vec3::NEG_Y * 200.0)]
+}
+
+/// Returns the path of the player `name` over the deck, from 1 s on.
+fn path_on_deck(played: &Match, name: &str) -> Vec<Vec3> {
+    played.ticks.iter().skip(60).take(200).map(|tick| tick.named(name).position - tick.movers[0]).collect()
+}
+
+#[track_caller]
+fn assert_same_path(actual: &[Vec3], expected: &[Vec3]) {
+    assert_eq!(actual.len(), expected.len());
+    actual.iter().zip(expected).for_each(|(&actual, &expected)| assert_near(actual, expected, 0.05));
+}
+
+#[test]
+fn every_rocket_at_a_rising_lift_bursts_on_top_of_its_deck() {
+    let shots = String::from_iter((0..40).map(|shot| {
+        let (time_s, ahead) = (1.0 + 0.117 * shot as f32, 2000 + 250 * shot);
+        format!("time_s = {time_s}, look_at = [0, -10000, {ahead}], fire = true\n")
+    }));
+    for speed in [3.0, 8.0, 20.0] {
+        let room = format!(
+            "spawns = [[0, 0, 0], [0.5, 0, 0]]\nhealth = 1000000\n{}\
+             weapon = [{{ projectile = {{ speed = 25 }}, splash = {{ radius = 5, damage = 60 }} }}]",
+            deck([0.0, speed, 0.0])
+        );
+        let played = play(&abyss(), &room, 6.5, &[manual("shooter", &shots), manual("witness", "")]);
+        let heights = Vec::from_iter(played.events("blast").map(|(_, blast)| blast.position.y - blast.movers[0].y));
+        assert_eq!(heights.len(), 40);
+        assert!(heights.iter().all(|height| (0.0..0.02).contains(height)), "at {speed} m/s: {heights:?}");
+        let splashes = played.ticks.iter().flat_map(|tick| tick.hits()).filter(|hit| hit.victim == Some(1));
+        assert_eq!(splashes.count(), 40);
+    }
+}
+
+#[test]
+fn a_rocket_jump_on_a_lift_hurts_and_throws_as_it_does_at_rest() {
+    let jump = |speed: f32| {
+        let room = format!(
+            "spawns = [[0, 0, 0]]\nhealth = 1000\n{}\
+             weapon = [{{ projectile = {{ speed = 25 }}, splash = {{ radius = 3, damage = 60, knockback = 11 }} }}]",
+            deck([0.0, speed, 0.0])
+        );
+        let run =
+            scenario(&abyss(), &room, 5.0, &[manual("rider", "time_s = 1.5, look_at = [0, -10000, 0], fire = true")])
+                .run();
+        assert_eq!(run.bots.get("rider", "corrections"), Some(0.0));
+        let played = &run.matches[0];
+        let damage: u32 = played.ticks.iter().flat_map(|tick| tick.hits()).map(|hit| hit.damage).sum();
+        (damage, path_on_deck(played, "rider").iter().map(|place| place.y).fold(0.0, f32::max))
+    };
+    let (damage_at_rest, height_at_rest) = jump(0.0);
+    // A push of nearly 11 m/s against a gravity of 20 m/s² rises nearly 3 m.
+    assert!(damage_at_rest == 30 && (2.5..3.0).contains(&height_at_rest), "{damage_at_rest} {height_at_rest}");
+    for speed in [1.0, 3.0, -3.0, 10.0, -10.0] {
+        let (damage, height) = jump(speed);
+        assert!(
+            damage == damage_at_rest && (height - height_at_rest).abs() < 0.05,
+            "at {speed} m/s: {damage} {height}"
+        );
+    }
+}
+
+#[test]
+fn a_jump_on_a_moving_deck_goes_where_it_does_on_a_deck_at_rest() {
+    let moves = "
+        time_s = 1.2, walk = [0, 1], hold = ['jump']
+        time_s = 2.0, walk = [1, 0]
+        time_s = 2.8, walk = [-1, 0]
+        time_s = 3.6, walk = [0, 0], hold = []";
+    for movement in ["", "acceleration = 60, air_acceleration = 16"] {
+        let path = |velocity| {
+            let room = format!("spawns = [[0, 0, 0]]\nmovement = {{ {movement} }}\n{}", deck(velocity));
+            path_on_deck(&play(&abyss(), &room, 5.0, &[manual("rider", moves)]), "rider")
+        };
+        let at_rest = path([0.0; 3]);
+        assert!(at_rest.iter().any(|place| place.y > 1.0 && place.z > 1.0));
+        for velocity in [[3.0, 0.0, 0.0], [10.0, 0.0, 0.0], [0.0, -8.0, 0.0], [-4.3, 7.0, 2.9]] {
+            assert_same_path(&path(velocity), &at_rest);
+        }
+    }
+}
+
+#[test]
+fn a_player_who_jumps_from_a_rising_lift_into_a_ceiling_falls_at_once() {
+    let room = "spawns = [[0, 0.3, 0]]
+        node.lift = { kind = 'lift', min = [-2, 0, -2], max = [2, 0.3, 2], travel = [0, 4, 0], speed = 8, wait_ms = 2000 }";
+    let ceiling = Solid::cuboid([-5.0, 7.0, -5.0], [5.0, 8.0, 5.0]);
+    let rider = manual("rider", "time_s = 2.1, hold = ['jump']\ntime_s = 2.15, hold = []");
+    let played = play(&[floor(), ceiling], room, 4.0, &[rider]);
+    let at_ceiling = played.ticks.iter().flat_map(|tick| &tick.players).filter(|player| player.position.y > 5.19);
+    assert!((1..5).contains(&at_ceiling.count()));
+}
+
+#[test]
+fn a_dash_ends_at_walking_speed_whatever_interrupts_it() {
+    let tram = "{ kind = 'lift', min = [-2, 0, -2], max = [1, 1, 2], travel = [0, 0, -20], speed = 0.5, wait_ms = 0 }";
+    let pad = "{ kind = 'pad', min = [1.5, 0, -1], max = [2, 0.2, 1], velocity = [0, 8, 0] }";
+    let unused = "{ kind = 'zone', min = [9, 0, 9], max = [10, 1, 10] }";
+    let blast = "time_s = 0.98, look_at = [0, -10000, 0], fire = true";
+    for (height, node, shot) in [(1, tram, ""), (0, pad, ""), (0, unused, blast)] {
+        let room = format!(
+            "spawns = [[0, {height}, 0]]\nmovement = {{ dash = {{}} }}\nnode.thing = {node}\n\
+             weapon = [{{ projectile = {{ speed = 25 }}, splash = {{ radius = 4, knockback = 1, self_share = 0 }} }}]"
+        );
+        let moves = format!("{shot}\ntime_s = 1, walk = [1, 0], hold = ['dash']\ntime_s = 1.15, hold = ['jump']");
+        let played = play(&[floor()], &room, 4.0, &[manual("dasher", &moves)]);
+        let x_at = |time_s| played.at(time_s).named("dasher").position.x;
+        assert!(x_at(1.6) > 3.0, "{node}");
+        assert!((5.9..6.5).contains(&(x_at(3.0) - x_at(2.0))), "{node}: {}", x_at(3.0) - x_at(2.0));
+    }
+}
+
+#[test]
+fn a_grenade_rides_a_tram_and_goes_off_under_a_door() {
+    let grenade = "weapon = [{ projectile = { speed = 3, gravity = 14, bounce = 0.1, fuse_ms = 4000 }, splash = { radius = 1 } }]";
+    let thrower = [manual("thrower", "time_s = 0.5, look_at = [10000, -10000, 0], fire = true")];
+    let played = play(&abyss(), &format!("spawns = [[0, 0, 0]]\n{}{grenade}", deck([0.0, 2.0, 6.0])), 5.0, &thrower);
+    let (_, blast) = played.events("blast").next().unwrap();
+    let resting = &played.at(2.5).projectiles[0];
+    assert_near(blast.position - blast.movers[0], resting.from - resting.movers[0], 0.05);
+
+    let door =
+        "node.door = { kind = 'door', min = [0.5, 3, -2], max = [2.5, 6, 2], travel = [0, -3, 0], wait_ms = 1000 }";
+    let played = play(&[floor()], &format!("spawns = [[0, 0, 0]]\n{door}\n{grenade}"), 5.0, &thrower);
+    // The door is shut after 2 s, long before the fuse runs out.
+    let (tick, blast) = played.events("blast").next().unwrap();
+    assert!(tick.time_s < 2.3 && blast.position.y < 3.0 + blast.movers[0].y, "{} {blast:?}", tick.time_s);
+}
+
+#[test]
+fn a_pickup_and_a_spawn_on_a_platform_travel_with_it() {
+    let room = format!(
+        "spawns = [[0, 0, 0], [5, 0, 0]]\n{}node.vest = {{ kind = 'pickup', at = [5, 0.5, 3], armour = 50 }}",
+        deck([4.0, 1.0, 0.0])
+    );
+    let latecomer = manual("latecomer", "time_s = 3, walk = [0, 1]").replace("move =", "join_s = 2\nmove =");
+    let played = play(&abyss(), &room, 4.0, &[manual("first", ""), latecomer]);
+    let tick = played.at(2.9);
+    assert_near(tick.named("latecomer").position - tick.movers[0], [5.0, 0.0, 0.0], 0.005);
+    assert_near(tick.entities[0].position - tick.movers[0], [5.0, 0.5, 3.0], 0.005);
+    assert_eq!(Vec::from_iter(played.events("picked_up").map(|(_, event)| event.player)), [Some(1)]);
+}
