@@ -27,7 +27,7 @@ impl TimedChange {
         if let Some(buttons) = &self.hold {
             controls.hold.clone_from(buttons);
         }
-        controls.shots += u32::from(self.fire);
+        controls.shots.extend(self.fire.then_some(controls.look_at));
     }
 
     /// Returns an error if a manual key has a bad value. `vocabularies` list the buttons.

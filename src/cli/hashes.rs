@@ -8,7 +8,7 @@ use super::{Failure, print};
 
 /// The expected hash of each simulation. If a hash changes, the rules that clients predict have changed, so raise the
 /// revision (the version number) of those rules.
-const PINNED_HASHES: [(&str, &str); 2] = [("movement", "d4a00b7af01cb222"), ("duel", "6c4b2a061ff6a2ee")];
+const PINNED_HASHES: [(&str, &str); 2] = [("movement", "4db52f08d2dc04f8"), ("duel", "6c4b2a061ff6a2ee")];
 
 /// Prints each hash, or fails at the first hash that differs.
 pub(super) fn run() -> Result<(), Failure> {
@@ -35,7 +35,7 @@ mod tests {
 
     #[test]
     fn these_revisions_give_the_pinned_hashes() {
-        assert_eq!((Arena::<Deathmatch>::default().revision(), Duel::REVISION), (2, 1));
+        assert_eq!((Arena::<Deathmatch>::default().revision(), Duel::REVISION), (3, 1));
         assert_eq!(crate::determinism_hashes(), PINNED_HASHES.map(|(_, hash)| Some(hash.into())));
     }
 

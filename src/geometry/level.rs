@@ -145,6 +145,12 @@ impl Level {
         value
     }
 
+    /// Returns how many values [`get_or_derive`](Self::get_or_derive) has cached.
+    #[cfg(test)]
+    pub(crate) fn derived_count(&self) -> usize {
+        crate::lock(&self.derived).len()
+    }
+
     /// Returns the serialised mesh, as the server sends and records it. A game can keep these bytes to skip the
     /// download next time.
     pub fn bytes(&self) -> &[u8] {

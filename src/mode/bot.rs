@@ -133,8 +133,8 @@ pub struct ManualControls {
     pub look_at: Option<[f32; 3]>,
     /// The script's `hold`: the names of the buttons to hold.
     pub hold: Vec<String>,
-    /// How many times the script has said `fire = true`.
-    pub shots: u32,
+    /// The `look_at` that was in force each time that the script has said `fire = true`, in order.
+    pub shots: Vec<Option<[f32; 3]>>,
 }
 
 impl ManualControls {

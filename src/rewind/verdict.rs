@@ -88,6 +88,12 @@ impl Cause {
         ["ray", "projectile", "blast", "swing", "volume", "fall", "crush", "rules"][self as usize]
     }
 
+    /// Returns whether the level itself is the cause: a hurt volume, a fall or a crush.
+    #[cfg(feature = "server")]
+    pub(crate) fn is_the_level(self) -> bool {
+        matches!(self, Cause::Volume | Cause::Fall | Cause::Crush)
+    }
+
     /// Returns the cause with this `code`, or `Rules` if the code is unknown. The codes are part of the wire protocol
     /// and of recordings.
     pub(crate) fn from_code(code: u8) -> Cause {

@@ -125,8 +125,9 @@ fn a_flag_that_is_dropped_in_the_air_falls_and_over_nothing_goes_home() {
         [([0, 50, 0], Whereabouts::Dropped, [0.0; 3]), ([90, 50, 0], Whereabouts::Home, [0.0, 0.0, -8.0])]
     {
         let gate = json!({"kind": "teleporter", "min": [-1, 0, -11], "max": [1, 2, -10], "to": to});
-        let lava = json!({"kind": "hurt", "min": [-99, 20, -9], "max": [99, 21, 9], "damage": 100});
-        let mut game = CtfMatch::new(json!({"node": {"gate": gate, "lava": lava}}));
+        // The carrier falls through two hurt volumes. Together they kill, but neither is deadly to a flag.
+        let layer = |y: u32, damage: u32| json!({"kind": "hurt", "min": [-99, y, -9], "max": [99, y + 1, 9], "damage": damage, "interval_ms": 5000});
+        let mut game = CtfMatch::new(json!({"node": {"gate": gate, "upper": layer(30, 40), "lower": layer(20, 60)}}));
         game.walk(RED, &[[0.0, -8.0]]);
         for (walk, ticks) in [(-1.0, 17), (0.0, 300)] {
             game.0.half(RED).set_controls(Controls { walk: [0.0, walk], ..Controls::default() });

@@ -69,7 +69,12 @@ fn each_recording_shows_every_pose_and_gives_every_verdict_that_the_release_did(
             "position_sum_mm": position_sum,
             "mover_offset_sum_mm": offset_sum,
         });
-        assert_eq!(&found, expected, "{name}");
+        // An arena's inputs were played by an earlier revision of movement, which the report says once.
+        let mut expected = expected.clone();
+        if expected["records"].get("21").is_some() {
+            expected["unchecked"] = 1.into();
+        }
+        assert_eq!(found, expected, "{name}");
     }
 }
 

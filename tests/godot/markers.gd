@@ -18,14 +18,16 @@ func _run() -> void:
 	var baker: TickbackBaker = TickbackBaker.new()
 	expect(await baker.bake(level, "res://marked.level") == OK, baker.describe())
 	_client = await play(host(CONFIG))
+	expect(absf(_client.controls.yaw + PI / 2) < 0.001, "the spawn to turn the player towards +X")
 	await _walk_through_markers()
+	await _check_that_a_spawn_turns_a_rig()
 	level.free()
 	_save_faulty_scenes()
 
 
 # Adds every kind of marker to `level`, mostly along the path of a player who walks towards +X.
 func _add_markers(level: Node3D) -> void:
-	add(TickbackSpawn.new(), level, {"team": 0})
+	add(TickbackSpawn.new(), level, {"team": 0, "rotation": Vector3(0, -PI / 2, 0)})
 	add(TickbackSpawn.new(), level, {"team": 1, "position": Vector3(-20, 0, -20)})
 	add(TickbackFlag.new(), level, {"team": 0, "position": Vector3(-10, 0, 10)})
 	add(TickbackFlag.new(), level, {"team": 1, "position": Vector3(2, 0, 0)})
@@ -64,6 +66,13 @@ func _walk_through_markers() -> void:
 	await until(func() -> bool: return _client.scene.me.position.z > 19, "the teleporter")
 	expect((await until_any(harms, "the hazard"))[0].cause == "volume", "harm by a volume")
 	await until(func() -> bool: return _client.scene.me.position.y > 3, "the pad")
+
+
+func _check_that_a_spawn_turns_a_rig() -> void:
+	_client.free()
+	var rig: TickbackRig = add(TickbackRig.new(), root, {"yaw": 1.0, "pitch": 0.5})
+	await play(host(CONFIG))
+	expect(absf(rig.yaw + PI / 2) < 0.001 and rig.pitch == 0, "the spawn to turn the rig")
 
 
 # Saves a scene with no collision, and a scene with a spawn that is beyond the edge of the floor.

@@ -9,6 +9,8 @@ mod agones;
 mod client;
 mod commands;
 mod hosting;
+#[cfg(unix)]
+mod large_level;
 mod matches;
 #[cfg(unix)]
 mod operations;

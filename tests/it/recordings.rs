@@ -205,7 +205,9 @@ fn the_fixtures_of_every_format_version_replay_clean() {
     for (name, version, agreed) in fixtures {
         let report = folder.replay(Path::new(FIXTURES).join(format!("{name}-v{version}.mcap")));
         assert_eq!((&report["version"], &report["agreed"]), (&version.into(), &agreed.into()));
-        assert!(report["ending"]["state"] == "complete" && report["unchecked"]["count"] == 0);
+        assert!(report["ending"]["state"] == "complete" && report["differences"]["count"] == 0);
+        // Version 2 records an arena's inputs, which only the same revision of movement can play again.
+        assert_eq!(report["unchecked"]["count"], u32::from(version == 2), "{name}");
     }
 }
 

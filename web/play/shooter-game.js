@@ -5,7 +5,7 @@
 // local player. A verdict is the server's hit registration for one pellet.
 
 /** @import { ArenaClient } from "../client/index.js" */
-/** @import { ArenaEvent, Body, Killcam, Player, Scene } from "../client/types.js" */
+/** @import { ArenaEvent, Body, Killcam, Player, Scene, Vector } from "../client/types.js" */
 /** @import { Renderer } from "../common/renderer.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Menu } from "./menu.js" */
@@ -44,6 +44,8 @@ export class ShooterGame {
   /** The weapon that the player has asked for, as an index into the rules' weapons. */
   #selectedWeapon = 0;
   #wasAlive = false;
+  /** The way that the spawn point faces, from a `spawnFacing` event until the player is drawn. @type {?number} */
+  #spawnYaw = null;
   #isMatchOver = false;
   /** The room's members, by id. @type {Map<number, Player>} */
   #players = new Map();
@@ -76,7 +78,7 @@ export class ShooterGame {
    * @param {number} deltaSeconds The time since the last frame.
    */
   frame(deltaSeconds) {
-    const aim = this.#applyControls();
+    let aim = this.#applyControls();
     this.client.update();
     const events = this.client.events();
     if (events.length) this.#players = new Map(this.client.players().map((player) => [player.id, player]));
@@ -89,7 +91,11 @@ export class ShooterGame {
     byId("hud").hidden = !scene;
     if (!scene?.me) return;
     const { me } = scene;
-    if (me.health && !this.#wasAlive) this.#faceOpenSpace(scene);
+    if (me.health && !this.#wasAlive) {
+      aim = { yaw: this.#spawnYaw ?? this.#yawTowardsOpenSpace(me.eye), pitch: 0 };
+      Object.assign(this.#controls, aim);
+      this.#spawnYaw = null;
+    }
     this.#wasAlive = me.health > 0;
     byId("hud").classList.toggle("dead", !me.health);
     if (this.#playKillcam(deltaSeconds)) return;
@@ -199,6 +205,7 @@ export class ShooterGame {
     showRoomEvent(event, { localId, rules: this.#rules, players: this.#players });
     if (event.type === "verdict") this.#shotTracker.recordVerdict(event);
     if (event.type === "mapChanged") this.#stage = this.#loadMap();
+    if (event.type === "spawnFacing") [this.#spawnYaw, this.#wasAlive] = [event.yaw, false];
     if (event.type === "killcam") this.#killcam = event.killcam && { ...event.killcam, time: 0, framesShown: 0 };
     if (event.type === "matchStarted") this.#menu.linkToRecording({ match: event.matchId, follow: `${localId}` });
     if (event.type === "matchStarted" || event.type === "matchEnded") this.#isMatchOver = event.type === "matchEnded";
@@ -230,21 +237,19 @@ export class ShooterGame {
   }
 
   /**
-   * Turns a player who has just spawned towards open space, favouring directions that face the middle of the level.
-   * @param {Scene} scene
+   * Returns a yaw that looks from `eye` into open space, favouring directions that face the middle of the level.
+   * @param {Vector} eye
    */
-  #faceOpenSpace({ me }) {
-    if (!me) return;
-    const inwards = normalise(sub(this.#stage.levelCentre, me.eye));
+  #yawTowardsOpenSpace(eye) {
+    const inwards = normalise(sub(this.#stage.levelCentre, eye));
     const views = Array.from({ length: SPAWN_VIEW_DIRECTIONS }, (_, step) => {
       const yaw = (step * Math.PI) / (SPAWN_VIEW_DIRECTIONS / 2);
-      const { ahead } = new Camera(me.eye, yaw, 0);
-      const hit = this.client.cast(me.eye, add(me.eye, ahead, SPAWN_VIEW_RANGE_M));
+      const { ahead } = new Camera(eye, yaw, 0);
+      const hit = this.client.cast(eye, add(eye, ahead, SPAWN_VIEW_RANGE_M));
       const clearMetres = hit?.distance ?? SPAWN_VIEW_RANGE_M;
       return { yaw, score: Math.sqrt(clearMetres) * (1.5 + dot(ahead, inwards)) };
     });
-    this.#controls.yaw = views.sort((a, b) => b.score - a.score)[0].yaw;
-    this.#controls.pitch = 0;
+    return views.sort((a, b) => b.score - a.score)[0].yaw;
   }
 
   /**

@@ -36,6 +36,9 @@ signal killcam_received(killcam: TickbackKillcam)
 ## Emitted when the room refuses [method ask_for_team]. [param reason] is text to show to the
 ## player.
 signal team_refused(reason: String)
+## Emitted when the local player spawns at a point that faces along [param yaw]. [member controls]
+## and any [TickbackRig] have already been turned. A game that keeps its own aim must turn that too.
+signal turned_by_spawn(yaw: float)
 ## Emitted when the room's custom rules send a message. See [method send] for [param tag] and
 ## [param body].
 signal message_received(tag: int, body: PackedByteArray)
@@ -329,6 +332,11 @@ func _emit_event(event: Dictionary) -> void:
 			killcam_received.emit(
 				TickbackKillcam.new(event["killcam"]) if event["killcam"] else null
 			)
+		"spawn_facing":
+			controls.yaw = event["yaw"]
+			controls.pitch = 0.0
+			_call_followers(&"_tickback_take_aim")
+			turned_by_spawn.emit(event["yaw"])
 		"team_refused":
 			team_refused.emit(event["reason"])
 		"message":

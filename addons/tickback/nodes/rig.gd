@@ -206,6 +206,12 @@ func _copy_aim_to_controls() -> void:
 	client.controls.pitch = pitch
 
 
+# Turns the view to match the client's controls. The client calls this when a spawn has turned them.
+func _tickback_take_aim() -> void:
+	yaw = client.controls.yaw
+	pitch = client.controls.pitch
+
+
 # Moves the camera to the player's eye, or to the killer's eye during a killcam replay. The client
 # calls this method after each update.
 func _tickback_draw() -> void:

@@ -12,14 +12,16 @@ use crate::geometry::{Level, Ray};
 /// The gap that is kept between a surface and a thing that touches it, so that rounding never puts the thing behind the
 /// surface.
 pub(crate) const CLEARANCE_M: f32 = 0.005;
+/// A path that ends this near to a surface meets the surface. Otherwise the next path could begin just behind it.
+const CONTACT_MARGIN_M: f32 = 0.001;
 /// A thing that is at most this far above a surface rests on that surface.
 pub(crate) const RESTING_HEIGHT_M: f32 = 0.025;
 /// A spawn, a pickup or another place in the level belongs to a mover if it is at most this far above the mover.
 const MOUNTING_HEIGHT_M: f32 = 1.25;
 /// Such a place may be sunk this far into its mover.
 const MOUNTING_DEPTH_M: f32 = 0.1;
-/// A mover must stand this far above the level to support a thing. A mover that is flush with the floor does not.
-const MIN_PROUD_M: f32 = 0.001;
+/// A mover that is within this height of the floor is flush with it. Such a mover supports a thing only if it can rise.
+const FLUSH_M: f32 = 0.001;
 
 /// Where the movers have taken a thing that is at rest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +49,7 @@ impl<'a> Solids<'a> {
     /// `metres_per_tick` in each tick. The movers go on moving meanwhile, so a mover can also run into the point.
     pub(crate) fn sweep(&self, ray: &Ray, range: f32, metres_per_tick: f32) -> Option<Surface> {
         let ticks = if metres_per_tick > 0.0 { range / metres_per_tick } else { 1.0 };
-        let mut first = Solids { movers: &[], ..*self }.cast(ray, range);
+        let mut first = Solids { movers: &[], ..*self }.cast(ray, range + CONTACT_MARGIN_M);
         for (number, mover) in (0..).zip(self.movers) {
             // In the mover's own space, the mover is still and the point's path is a straight line.
             let from = Vec3::from(ray.origin) - self.mover_offset(number);
@@ -58,7 +60,7 @@ impl<'a> Solids<'a> {
                 first = Some(Surface { distance: share * range, normal: normal.into(), mover: Some(number) });
             }
         }
-        first
+        first.map(|first| Surface { distance: first.distance.min(range), ..first })
     }
 
     /// Returns where a thing that rests at `point` is when the movers stand as they do in `end`, which may be earlier or
@@ -103,15 +105,17 @@ impl<'a> Solids<'a> {
         let depths = below
             .filter_map(|(number, mover)| Some((number, mover.mesh().cast(&down(point - offset_of(number)), reach)?)));
         let (number, depth) = depths.min_by(|a, b| a.1.total_cmp(&b.1))?;
-        self.level.cast(&down(point), depth + MIN_PROUD_M).is_none().then_some(number)
+        let can_rise = self.movers[usize::from(number)].travel()[1] > 0.0;
+        let floor_depth = self.level.cast(&down(point), depth + FLUSH_M);
+        floor_depth.is_none_or(|floor_depth| can_rise && floor_depth > depth - FLUSH_M).then_some(number)
     }
 }
 
 /// Returns the share of `path`, a displacement from `from`, at which the path first meets `mesh`, and the unit normal of
-/// the surface on the side that the path came from.
+/// the surface on the side that the path came from. The share is over 1 for a surface just beyond the path's end.
 fn first_crossing(mesh: &Level, from: Vec3, path: Vec3) -> Option<(f32, Vec3)> {
     let direction = path.try_normalize()?;
     let ray = Ray { origin: from.into(), direction: direction.into() };
-    let (distance, normal) = mesh.cast_with_normal(&ray, path.length())?;
+    let (distance, normal) = mesh.cast_with_normal(&ray, path.length() + CONTACT_MARGIN_M)?;
     Some((distance / path.length(), normal * -normal.dot(direction).signum()))
 }

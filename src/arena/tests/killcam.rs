@@ -117,6 +117,16 @@ fn only_a_victim_is_shown_its_death_once_and_soon_in_a_room_that_has_a_killcam()
 }
 
 #[test]
+fn an_attacker_who_is_credited_with_a_fall_has_no_killcam() {
+    let mut yard = Yard::new(json!({"killcam_ms": 500}), &[[0.0; 3], [0.0, 0.0, -3.0]]);
+    yard.with_world(|world, out| world.harm(&Harm::new(B, 1).by(A), out));
+    yard.with_world(|world, _| world.teleport(B, [0.0, -500.0, 0.0]));
+    yard.0.run(10);
+    assert_eq!(yard.with_world(|world, _| world.score(A)), 1);
+    assert_eq!(request_killcam(&mut yard, B), None);
+}
+
+#[test]
 fn a_corrupt_clip_never_makes_a_client_panic() {
     let (mut yard, ..) = play_a_kill(json!({"damage": 40, "pellets": 2, "projectile": {"speed": 20}}));
     yard.0.conditions(B).frozen = true;

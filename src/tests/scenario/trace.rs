@@ -89,6 +89,8 @@ pub(in crate::tests) struct Event {
     pub from: Vec3,
     #[serde(deserialize_with = "vector")]
     pub direction: Vec3,
+    #[serde(deserialize_with = "vector")]
+    pub aim: Vec3,
     #[serde(deserialize_with = "optional_vector")]
     pub to: Option<Vec3>,
     #[serde(deserialize_with = "vectors")]

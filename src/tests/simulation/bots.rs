@@ -23,7 +23,7 @@ pub(super) struct BotPlan {
 
 pub(super) fn draw(dice: &mut Dice, level: &LevelPlan, room: &RoomPlan) -> Vec<BotPlan> {
     // In a match with no fighting, players go undisturbed for long enough to show that they are never corrected.
-    let is_peaceful = dice.chance(0.15);
+    let is_peaceful = dice.chance(0.25);
     (0..dice.whole(2..6)).map(|number| draw_bot(dice, number, is_peaceful, level, room)).collect()
 }
 
@@ -51,7 +51,7 @@ fn draw_link(dice: &mut Dice, is_steady: bool) -> Value {
 
 fn draw_bot(dice: &mut Dice, number: u32, is_peaceful: bool, level: &LevelPlan, room: &RoomPlan) -> BotPlan {
     let movement = dice.pick(&["manual", "manual", "acrobat", "acrobat", "play"]);
-    let has_steady_link = dice.chance(0.4);
+    let has_steady_link = dice.chance(if is_peaceful { 0.8 } else { 0.4 });
     let mut changes = if movement == "manual" { draw_manual_controls(dice, is_peaceful, level) } else { Vec::new() };
     let mut add_change = |dice: &mut Dice, key: &str, value: Value| {
         changes.push(json!({"time_s": dice.number(0.5..DURATION_S - 1.0), key: value}));
@@ -64,7 +64,7 @@ fn draw_bot(dice: &mut Dice, number: u32, is_peaceful: bool, level: &LevelPlan, 
         let class = dice.pick(&room.classes);
         add_change(dice, "class", class.into());
     }
-    for team in (0..room.teams).filter(|_| room.can_change_teams) {
+    for team in (0..room.teams).filter(|_| room.can_change_teams && !is_peaceful) {
         add_change(dice, "ask_for_team", team.into());
     }
     let reconnects = !has_steady_link && dice.chance(0.4);

@@ -34,6 +34,9 @@ pub(super) struct WeaponPlan {
     /// The speed that a blast adds at its centre, or 0.
     pub(super) knockback: f32,
     pub(super) splash_radius: f32,
+    pub(super) pellets: u8,
+    /// The longest that a shot can fly, in seconds. It is 0 for a weapon that fires no projectile.
+    pub(super) longest_flight_s: f64,
     pub(super) is_projectile: bool,
     pub(super) bounces_off_players: bool,
 }
@@ -79,6 +82,15 @@ impl WeaponPlan {
             }),
             _ => Value::Null,
         };
+        let number = |key: &str| projectile[key].as_f64();
+        let longest_flight_s = match (number("speed"), number("fuse_ms")) {
+            (None, _) => 0.0,
+            (_, Some(fuse_ms)) => fuse_ms / 1000.0,
+            _ if name == "grenade" => 30.0,
+            // A shot that gravity slows has its launch speed again once it has fallen back.
+            (Some(speed), None) => 100.0 / speed + if number("gravity") == Some(0.0) { 0.0 } else { 2.0 * speed / 5.0 },
+        };
+        let pellets = if name == "shotgun" { 5 } else { 1 };
         let magazine = dice.maybe(0.3, |dice| dice.whole(2..12));
         let keys = json!({
             "name": name,
@@ -89,7 +101,7 @@ impl WeaponPlan {
             "switch_ms": dice.pick(&[0, 0, 200]),
             "magazine": magazine,
             "reload_ms": magazine.map(|_| dice.whole(200..1000)),
-            "pellets": if name == "shotgun" { 5 } else { 1 },
+            "pellets": pellets,
             "spread_degrees": if name == "shotgun" { 6 } else { 0 },
             "bloom": (name == "rifle" && dice.chance(0.5)).then(|| json!({"shot_degrees": 0.5, "moving_degrees": 1})),
             "recoil": (name == "rifle" && dice.chance(0.5)).then(|| json!({"pattern": [[0, 1], [0.5, 1]]})),
@@ -98,7 +110,16 @@ impl WeaponPlan {
             "projectile": projectile,
             "splash": has_splash.then(|| json!({"radius": splash_radius, "knockback": knockback, "self_share": 0.3})),
         });
-        WeaponPlan { name, is_projectile: !projectile.is_null(), keys, knockback, splash_radius, bounces_off_players }
+        WeaponPlan {
+            name,
+            pellets,
+            longest_flight_s,
+            is_projectile: !projectile.is_null(),
+            keys,
+            knockback,
+            splash_radius,
+            bounces_off_players,
+        }
     }
 }
 

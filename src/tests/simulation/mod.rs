@@ -26,7 +26,7 @@ use self::level::LevelPlan;
 use super::scenario::Scenario;
 
 /// The seeds that `cargo test` plays.
-const QUICK_SEEDS: Range<u64> = 0..24;
+const QUICK_SEEDS: Range<u64> = 0..40;
 /// A sweep stops after this many seeds have failed, unless `TICKBACK_MAX_FAILURES` gives another number.
 const MAX_FAILURES: u64 = 10;
 
@@ -128,5 +128,8 @@ fn random_matches_keep_every_invariant() {
         let situations = invariants::SITUATIONS.iter().chain(&platform::SITUATIONS);
         let missed = Vec::from_iter(situations.filter(|&situation| !coverage.0.contains_key(situation)));
         assert!(missed.is_empty(), "no seed came to {missed:?}");
+        // A fault must not be able to hide among the comparisons that were cut short.
+        let parted = coverage.0.get(platform::PARTED).copied().unwrap_or(0);
+        assert!(parted <= 2 + (seeds.end - seeds.start) / 10, "{parted} comparisons of decks were cut short");
     }
 }

@@ -19,7 +19,10 @@ pub(super) const SITUATIONS: [&str; 4] = [
     "a flag lying on a moving deck",
     "a grenade lying on a moving deck",
 ];
+pub(super) const PARTED: &str = "a pair of decks that rounding parted";
 const TOLERANCE_M: f32 = 0.05;
+/// The most by which rounding moves a player in a few jumps.
+const ROUNDING_M: f32 = 0.015;
 /// Nothing happens until the bots' inputs have caught up with the room.
 const START_S: f32 = 1.0;
 const DURATION_S: f32 = 5.0;
@@ -84,6 +87,10 @@ fn draw_script(dice: &mut Dice) -> String {
 /// Compares the match on the moving deck with the match on the deck at rest.
 pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) -> Checked {
     for (still, tick) in at_rest.ticks.iter().zip(&moving.ticks).filter(|(_, tick)| tick.time_s >= START_S.into()) {
+        if is_parted_by_rounding(still, tick) {
+            coverage.count(PARTED);
+            break;
+        }
         compare_tick(still, tick, coverage).map_err(|problem| format!("in tick {}, {problem}", tick.tick))?;
     }
     let steps = Vec::from_iter(moving.ticks.iter().flat_map(|tick| &tick.projectiles));
@@ -95,6 +102,18 @@ pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) 
         }
     }
     Ok(())
+}
+
+/// Returns whether the two matches fall on different sides of a threshold in this tick, with every player within
+/// `ROUNDING_M` of its place. Positions are whole millimetres, so a player can land a tick earlier on one deck, or just
+/// touch the flag there. From then on, the same inputs rightly do different things.
+fn is_parted_by_rounding(still: &TraceTick, tick: &TraceTick) -> bool {
+    let pairs = || still.players.iter().zip(&tick.players);
+    let is_together = pairs().all(|(a, b)| a.position.distance(b.position - tick.movers[0]) < ROUNDING_M);
+    let has_landed_on_one = pairs().any(|(a, b)| a.grounded != b.grounded);
+    let [returns_at_rest, returns] =
+        [still, tick].map(|tick| tick.events_of("flag_returned").filter(|event| event.player.is_some()).count());
+    is_together && (has_landed_on_one || returns_at_rest != returns)
 }
 
 fn compare_tick(still: &TraceTick, tick: &TraceTick, coverage: &mut Coverage) -> Checked {

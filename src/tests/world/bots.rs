@@ -55,3 +55,25 @@ fn bots_hold_their_fire_while_an_ally_is_in_the_way() {
         assert_eq!(is_on_ally.iter().filter(|&&is_on_ally| is_on_ally).count(), 0, "{weapon}");
     }
 }
+
+#[test]
+fn classes_that_move_alike_and_a_map_that_is_listed_often_share_one_survey() {
+    let surveys = |keys: &str| {
+        let room = format!("fill_with_bots = 2\nspawns = [[0, 0, 0], [3, 0, 0]]\nscore_limit = 5\n{keys}");
+        let folder = tempfile::tempdir().unwrap();
+        let level = [Solid::cuboid([-5.0, -1.0, -5.0], [5.0, 0.0, 5.0])];
+        let config = scenario(&level, &room, 1.0, &[]).load_config(folder.path());
+        config.kinds[0].prepare_bots();
+        let mut levels = Vec::from_iter(config.kinds[0].blueprints().flat_map(|blueprint| &blueprint.level));
+        levels.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
+        levels.iter().map(|level| level.derived_count()).sum::<usize>()
+    };
+    let classes = |key: &str, values: [u32; 4]| {
+        let tables = values.map(|value| format!("class.class{value}.{key} = {value}"));
+        tables.join("\n")
+    };
+    let pool = "node.pool = { kind = 'hurt', min = [-5, 0, -5], max = [-3, 1, -3], damage = 60 }";
+    assert_eq!(surveys(&format!("{}\n{pool}", classes("health", [50, 100, 150, 200]))), 1);
+    assert_eq!(surveys("rotation = [{}, 'level.gltf', 'level.gltf', 'level.gltf']"), 1);
+    assert_eq!(surveys(&classes("movement.speed", [3, 4, 5, 6])), 4);
+}

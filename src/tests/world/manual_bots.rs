@@ -10,7 +10,7 @@ use crate::tests::{script, sim};
 #[test]
 fn a_manual_bot_does_what_it_is_told_and_nothing_else() {
     let moves = "
-        time_s = 1, walk = [3, 4]
+        time_s = 1, walk = [0.3, 0.4]
         time_s = 2, walk = [0, 0], hold = ['crouch']
         time_s = 2.5, hold = ['jump']
         time_s = 2.501, hold = []
@@ -27,6 +27,18 @@ fn a_manual_bot_does_what_it_is_told_and_nothing_else() {
     let shots = Vec::from_iter(played.events("shot").map(|(tick, shot)| (tick.time_s.floor(), shot.weapon.as_str())));
     assert_eq!(shots, [(4.0, "slow"), (5.0, "slow")]);
     assert_eq!(Vec::from_iter(played.events("verdict").map(|(_, verdict)| verdict.victim)), [Some(1); 2]);
+}
+
+#[test]
+fn each_manual_shot_waits_its_turn_and_keeps_its_own_aim() {
+    let moves = "
+        time_s = 1, look_at = [0, 1.62, 9], fire = true
+        time_s = 1.1, look_at = [9, 1.62, 0], fire = true
+        time_s = 1.2, look_at = [-9, 1.62, 0], fire = true";
+    let room = "spawns = [[0, 0, 0]]\nweapon = [{ cooldown_ms = 500 }]";
+    let played = play(&[floor()], room, 3.0, &[manual("ada", moves)]);
+    let aims = Vec::from_iter(played.events("shot").map(|(_, shot)| shot.aim.round()));
+    assert_eq!(aims, [Vec3::Z, Vec3::X, Vec3::NEG_X]);
 }
 
 #[test]

@@ -159,3 +159,46 @@ fn a_pickup_and_a_spawn_on_a_platform_travel_with_it() {
     assert_near(tick.entities[0].position - tick.movers[0], [5.0, 0.5, 3.0], 0.005);
     assert_eq!(Vec::from_iter(played.events("picked_up").map(|(_, event)| event.player)), [Some(1)]);
 }
+
+#[test]
+fn a_crushed_player_cannot_fire_from_inside_the_lift() {
+    let room = "spawns = [[0, 0, 0]]
+        weapon = [{ cooldown_ms = 30 }]
+        node.lift = { kind = 'lift', min = [-2, 3, -2], max = [2, 3.4, 2], travel = [0, -3, 0], wait_ms = 1000 }";
+    let shots = String::from_iter((20..50).map(|step| format!("time_s = {}, fire = true\n", f64::from(step) * 0.04)));
+    let played = play(&[floor()], room, 2.5, &[manual("victim", &shots)]);
+    let (crushed, _) = played.events("died").next().unwrap();
+    let (before, after): (Vec<_>, Vec<_>) = played.events("shot").partition(|(tick, _)| tick.tick <= crushed.tick);
+    assert!(!before.is_empty() && before.iter().all(|(_, shot)| shot.refused.is_none()));
+    assert!(!after.is_empty() && after.iter().all(|(_, shot)| shot.refused.is_some()), "{after:?}");
+}
+
+#[test]
+fn a_pickup_and_a_flag_ride_a_lift_that_starts_flush_with_the_floor() {
+    let room = "mode = 'ctf'
+        flags = [[-20, 0, 20], [1, 0, 1]]
+        team_spawns = [[[-9, 0, 0]], [[9, 0, 0]]]
+        node.lift = { kind = 'lift', min = [-2, -0.3, -2], max = [2, 0, 2], travel = [0, 4, 0], speed = 4, wait_ms = 1000 }
+        node.medkit = { kind = 'pickup', at = [-1, 0.5, -1], health = 25 }";
+    let played = play(&[floor()], room, 3.0, &[manual("red", ""), manual("blue", "")]);
+    let heights = Vec::from_iter(played.at(2.5).entities.iter().map(|entity| entity.position.y));
+    assert_eq!(heights, [4.5, 0.0, 4.0]);
+}
+
+#[test]
+fn a_weightless_player_who_spawns_on_a_moving_lift_does_not_drift() {
+    let room = format!("spawns = [[0, 0, 0]]\nmovement.gravity = 0\n{}", deck([3.0, 0.0, 0.0]));
+    let played = play(&abyss(), &room, 3.0, &[manual("ada", "")]);
+    assert_near(played.at(2.9).named("ada").position, played.at(1.0).named("ada").position, 0.0);
+}
+
+#[test]
+fn an_air_jump_beside_a_descending_lift_goes_up() {
+    let room = "spawns = [[0, 40, 0]]
+        movement.air_jumps = 1
+        node.lift = { kind = 'lift', min = [-1, 39, -1], max = [1, 40, 1], travel = [0, -39, 0], speed = 8, wait_ms = 0 }";
+    let moves = "time_s = 1, walk = [1, 0]\ntime_s = 1.5, hold = ['jump']";
+    let played = play(&[floor()], room, 2.5, &[manual("ada", moves)]);
+    let [before, after] = [1.62, 1.85].map(|time_s| played.at(time_s).named("ada").position.y);
+    assert!(after > before + 0.5, "{before} {after}");
+}

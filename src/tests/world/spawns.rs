@@ -82,3 +82,14 @@ fn a_level_with_no_turned_spawn_leaves_the_aim_alone() {
     plain.write(folder.path());
     assert_eq!(crate::config::load_map(folder.path().join("level.gltf")).unwrap().spawns[0].yaw, None);
 }
+
+#[test]
+fn a_player_does_not_respawn_on_a_tram_that_is_in_lava() {
+    let room = "spawns = [[0, 0.2, 0], [-20, 0, 0]]
+        respawn_ms = 200
+        node.tram = { kind = 'lift', min = [-2, 0, -2], max = [2, 0.2, 2], travel = [20, 0, 0], speed = 4, wait_ms = 0 }
+        node.lava = { kind = 'hurt', min = [4, 0, -9], max = [29, 2, 9], damage = 1000 }";
+    let played = play(&[floor()], room, 4.0, &[manual("ada", "")]);
+    assert_eq!(played.events("died").count(), 1);
+    assert_near(played.at(3.9).named("ada").position, [-20.0, 0.0, 0.0], 0.0);
+}

@@ -47,3 +47,10 @@ fn a_grenade_can_bounce_off_a_player_and_go_off_by_its_fuse() {
     let (z, hits) = throw(", bounce_off_players = true");
     assert!((-1.2..-0.4).contains(&z) && hits == 0, "{z} {hits}");
 }
+
+#[test]
+fn a_projectile_that_does_not_bounce_cannot_bounce_off_players() {
+    let config = "[room.arena]\nweapon = [{ projectile = { speed = 30, bounce_off_players = true } }]";
+    let error = crate::config::Config::parse(config, &crate::cli::built_in()).err().unwrap().to_string();
+    assert!(error.ends_with("projectile.bounce_off_players: has no effect without a `bounce`"), "{error}");
+}

@@ -221,7 +221,10 @@ export interface Killcam {
   frames: { time: number; eye: Vector; yaw: number; pitch: number; scene: Scene }[];
 }
 
-/** An event in a shooter's room. In a `damage` event, `from` is the direction from the victim to the source. */
+/**
+ * An event in a shooter's room. In a `damage` event, `from` is the direction from the victim to the source. At a
+ * `spawnFacing` event, turn your aim to `yaw`, which is the way that the player's spawn point faces.
+ */
 export type ArenaEvent =
   | Notice
   | Verdict
@@ -231,6 +234,7 @@ export type ArenaEvent =
   | { type: "pickedUp"; pickup: number }
   | { type: "score"; id: number; score: number }
   | { type: "killcam"; killcam: Killcam | null }
+  | { type: "spawnFacing"; yaw: number }
   | { type: "teamRefused"; reason: string }
   | { type: "mapChanged" }
   | { type: "message"; tag: number; body: number[] };

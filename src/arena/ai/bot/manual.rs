@@ -1,6 +1,8 @@
 //! Turns a script's direct orders into the controls of a bot with `move = "manual"`, which does nothing of its own
 //! accord. `ArenaBot` calls this module in each frame. `me` is the bot's own predicted player.
 
+use glam::Vec2;
+
 use crate::arena::{Buttons, Controls, Me};
 use crate::geometry::Aim;
 use crate::mode::ManualControls;
@@ -17,7 +19,7 @@ pub(super) fn apply(manual: &ManualControls, me: &Me, controls: &mut Controls) {
     let holds = |name: &str| manual.hold.iter().any(|held| held == name);
     let own_buttons = (0..).zip(&BUTTON_NAMES[STOCK_BUTTON_COUNT..]);
     *controls = Controls {
-        walk: manual.walk,
+        walk: Vec2::from(manual.walk).normalize_or_zero().into(),
         aim: manual.look_at.map_or(controls.aim, |point| Aim::towards(me.eye, point)),
         jump: holds("jump"),
         crouch: holds("crouch"),
@@ -33,23 +35,23 @@ pub(super) fn apply(manual: &ManualControls, me: &Me, controls: &mut Controls) {
 /// The shots that a script has asked one bot for.
 #[derive(Debug, Default)]
 pub(super) struct ManualTrigger {
-    /// The script's count of shots, as of the last one that was fired or given up.
-    handled: u32,
+    /// The number of the script's shots that have been fired or given up.
+    handled: usize,
 }
 
 impl ManualTrigger {
-    /// Returns whether a shot is waiting for the weapon to be ready. A shot is given up if the bot is dead or has no
-    /// ammunition, and several that wait count as one.
-    pub(super) fn is_pulled(&mut self, manual: &ManualControls, me: &Me) -> bool {
+    /// Returns the aim of the next shot that is waiting for the weapon to be ready, if any. `present_aim` serves for a
+    /// script that has no `look_at`. The waiting shots are given up if the bot is dead or has no ammunition.
+    pub(super) fn next_aim(&mut self, manual: &ManualControls, me: &Me, present_aim: Aim) -> Option<Aim> {
         let is_empty = me.reserve == Some(0) && me.rounds.unwrap_or(0) == 0;
         if me.health == 0 || is_empty {
-            self.release(manual);
+            self.handled = manual.shots.len();
         }
-        self.handled != manual.shots
+        Some(manual.shots.get(self.handled)?.map_or(present_aim, |point| Aim::towards(me.eye, point)))
     }
 
-    /// Notes that no shot is waiting any longer.
-    pub(super) fn release(&mut self, manual: &ManualControls) {
-        self.handled = manual.shots;
+    /// Notes that the next shot has been fired.
+    pub(super) fn note_shot(&mut self) {
+        self.handled += 1;
     }
 }

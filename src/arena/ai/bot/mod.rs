@@ -223,8 +223,10 @@ impl ArenaBot {
         // The ammunition in `me` is that of the weapon in hand, which may not be the script's yet.
         let ammunition = self.client.ammunition(self.controls.weapon);
         let me = ammunition.map_or(*me, |left| Me { rounds: left.rounds, reserve: left.reserve, ..*me });
-        if self.manual_trigger.is_pulled(&orders.manual, &me) && self.fire(self.controls.aim) {
-            self.manual_trigger.release(&orders.manual);
+        if let Some(aim) = self.manual_trigger.next_aim(&orders.manual, &me, self.controls.aim)
+            && self.fire(aim)
+        {
+            self.manual_trigger.note_shot();
         }
     }
 

@@ -123,6 +123,7 @@ impl Controller<'_> {
         if state.inherited_mm_per_s == [0; 3] && !self.is_near_a_mover(state) {
             return true;
         }
+        self.absorb_rise_beside_mover(state);
         let end = self.solids.time;
         let start_mm = state.position_mm;
         let carried = match state.riding {
@@ -152,6 +153,20 @@ impl Controller<'_> {
     /// Returns how far `mover` has gone since the time `start`.
     fn mover_displacement(&self, mover: u8, start: ViewTime) -> Vec3 {
         self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover)
+    }
+
+    /// Makes the vertical part of the inherited velocity the player's own, once the player is no longer over a mover that
+    /// has that velocity. The flight goes on as before, but an air jump or a dash now replaces that part too.
+    fn absorb_rise_beside_mover(&self, state: &mut PawnState) {
+        if state.inherited_mm_per_s[1] == 0 {
+            return;
+        }
+        let feet = from_mm(state.position_mm);
+        let reach = Vec3::new(1.0, 0.0, 1.0) * self.limits.radius as f32;
+        let mut movers_below = self.solids.movers_around([(feet - reach).with_y(f32::MIN), feet + reach + Vec3::Y]);
+        if !movers_below.any(|mover| self.solids.mover_velocity_mm_per_s(mover) == state.inherited_mm_per_s) {
+            state.velocity_mm_per_s[1] += std::mem::take(&mut state.inherited_mm_per_s[1]);
+        }
     }
 
     /// Returns how far the velocity that the player has inherited carries the player in this tick. While a mover still

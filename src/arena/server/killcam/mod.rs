@@ -88,7 +88,8 @@ impl Killcams {
         let clip_ticks = ticks_in_ms(world.rules.settings().killcam_ms);
         for (harm, verdict) in world.deaths.drain(..).filter(|_| clip_ticks > 0) {
             self.kills.remove(&harm.victim);
-            if let Some(killer) = harm.by {
+            // An attacker who is credited with a death by the level may have been out of sight for seconds.
+            if let Some(killer) = harm.by.filter(|_| !harm.cause.is_the_level()) {
                 self.kills.insert(harm.victim, Kill { tick: now, killer, harm, verdict });
             }
         }

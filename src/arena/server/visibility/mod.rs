@@ -187,11 +187,14 @@ impl Visibility {
             world.interest.set(slot, shown.unwrap_or_default());
         }
         self.spectators_pickups.assume_present(rules, now);
+        let mut spectators_movers = 0;
         for viewer in (0..player_slots).filter_map(viewer_in) {
             let is_spectated = viewer.team.is_some() && viewer.team == settings.spectator_team;
             let team = is_spectated.then_some(&mut self.spectators_pickups);
             self.memories[viewer.slot].update_pickups(viewer, team, &pass, &mut self.budget);
+            spectators_movers |= if is_spectated { self.memories[viewer.slot].shown_movers } else { 0 };
         }
+        self.spectators_pickups.follow_movers(rules, &world.runs, spectators_movers, now);
         world.finalise_interest();
     }
 

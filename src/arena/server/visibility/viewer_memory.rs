@@ -32,6 +32,8 @@ struct Sightings {
 pub(crate) struct ViewerMemory {
     players: Sightings,
     movers: Sightings,
+    /// A bit for each triggered mover whose run the player is sent in this tick.
+    pub(crate) shown_movers: u64,
     pub(crate) pickups: KnownPickups,
     /// The triangles that last hid each pickup, which the next test tries first.
     pickup_occluders: Vec<OccluderCache>,
@@ -79,6 +81,7 @@ impl ViewerMemory {
         for (number, _) in pass.runs.iter().enumerate().filter(|&(_, run)| *run != MoverRun::default()) {
             shown.movers |= u64::from(self.is_mover_shown(viewer, number, pass, budget)) << number;
         }
+        self.shown_movers = shown.movers;
         shown
     }
 
@@ -92,10 +95,9 @@ impl ViewerMemory {
         pass: &VisibilityPass<'_>,
         budget: &mut RayBudget,
     ) {
-        let pickups = &pass.rules.data.devices.pickups;
         self.pickups.assume_present(pass.rules, pass.now);
-        self.pickup_occluders.resize(pickups.len(), OccluderCache::default());
-        for (number, (pickup, occluders)) in pickups.iter().zip(&mut self.pickup_occluders).enumerate() {
+        self.pickup_occluders.resize(self.pickups.0.len(), OccluderCache::default());
+        for (number, occluders) in self.pickup_occluders.iter_mut().enumerate() {
             if !viewer.is_turn && pass.entities_changed[number] != pass.now {
                 continue;
             }
@@ -104,7 +106,7 @@ impl ViewerMemory {
             if !is_outdated(&self.pickups) && !team.as_deref().is_some_and(is_outdated) {
                 continue;
             }
-            let place = Vec3::from(pickup.position);
+            let place = self.pickups.place(number, pass.rules, &pass.rules.solids(pass.runs, pass.now));
             let pickup_box = [place - PICKUP_HALF_SIZE_M, place + PICKUP_HALF_SIZE_M];
             if pass.is_within_earshot(viewer.feet, place)
                 || budget.run_test(|rays| viewer.bounds.sees_box(&pass.rules.level, pickup_box, occluders, rays))
@@ -115,6 +117,7 @@ impl ViewerMemory {
                 }
             }
         }
+        self.pickups.follow_movers(pass.rules, pass.runs, self.shown_movers, pass.now);
     }
 
     /// Returns whether `viewer` may be sent the player in `slot`. Allies are always shown. An enemy is shown for a

@@ -1,12 +1,14 @@
 //! Chooses the spawn point at which a player appears, and starts the player's life there.
 //!
 //! A spawn point that stands on a mover (a lift or a door) travels with it. The choice avoids a point that a mover
-//! covers, and one on which another player stands. After a death, it also prefers a point that no enemy can see.
+//! covers or has carried into a hurt volume, and one on which another player stands. After a death, it also prefers a
+//! point that no enemy can see.
 
 use glam::Vec3;
 
 use super::{PlayerEvent, World};
-use crate::arena::level::Solids;
+use crate::arena::level::{Solids, Volume, VolumeKind};
+use crate::arena::movement::state::PawnState;
 use crate::arena::player::avatar::Avatar;
 use crate::geometry::{Aim, from_mm, to_mm};
 use crate::mode::Spawn;
@@ -17,7 +19,7 @@ use crate::time::Tick;
 /// A player whose feet are this near to a spawn point occupies that point.
 const OCCUPIED_M: f32 = 0.4;
 /// The most lines of sight that are tested for one respawn.
-const MAX_SIGHT_TESTS: usize = 256;
+const MAX_SIGHT_TESTS: usize = 1024;
 /// A mover may come this far into the box around a spawning player, as the lift that the player stands on does.
 const MOVER_TOLERANCE_M: f32 = 0.15;
 
@@ -44,7 +46,7 @@ struct Candidate {
     place: SpawnPlace,
     /// The present position of the feet, in metres.
     feet: Vec3,
-    /// Whether a mover covers the point, and then the number of players who stand on it. The lowest is best.
+    /// Whether a mover has made the point unsafe, and then the number of players who stand on it. The lowest is best.
     obstruction: (bool, usize),
 }
 
@@ -107,7 +109,9 @@ impl World {
         let feet_mm = to_mm(place.feet_among(&self.rules.solids(&self.runs, tick)));
         let mut character = before.respawned(&self.rules, id, *life, feet_mm);
         character.avatar.tick = tick;
-        if let Some(mover) = place.mover {
+        // A weightless player stands on nothing, and would keep the mover's velocity for ever.
+        let has_weight = self.rules.class(character.avatar.state.class).movement.gravity > 0.0;
+        if let Some(mover) = place.mover.filter(|_| has_weight) {
             character.avatar.state.riding = Some(mover);
             character.avatar.ride = Ride { mover, weight: Ride::FULL };
         }
@@ -132,8 +136,14 @@ impl World {
             let side = Vec3::new(movement.radius, 0.0, movement.radius);
             let body = [feet - side + MOVER_TOLERANCE_M, feet + side.with_y(movement.height) - MOVER_TOLERANCE_M];
             let is_covered = solids.movers_around(body).any(|mover| Some(mover) != place.mover);
+            let state = PawnState::at(to_mm(feet));
+            let hurts = |volume: &Volume| {
+                matches!(volume.kind, VolumeKind::Hurt { .. })
+                    && volume.region.is_touched_between(movement, &state, &state)
+            };
+            let is_in_hazard = place.mover.is_some() && self.rules.data.devices.volumes.iter().any(hurts);
             let occupants = others.iter().filter(|other| other.distance(feet) < OCCUPIED_M).count();
-            Candidate { place, feet, obstruction: (is_covered, occupants) }
+            Candidate { place, feet, obstruction: (is_covered || is_in_hazard, occupants) }
         };
         self.spawns.for_team(team).map(candidate).collect()
     }

@@ -16,7 +16,7 @@ use crate::arena::weapons::Ammunition;
 use crate::arena::wire::{Bearing, Damage, Death, tag};
 use crate::mode::Outbox;
 use crate::protocol::PlayerId;
-use crate::rewind::{Cause, Verdict};
+use crate::rewind::Verdict;
 
 impl World {
     /// Returns a player's health, which is 0 while the player is dead.
@@ -165,7 +165,7 @@ impl World {
     /// Returns a fatal `harm`, credited to the victim's last attacker if the level did the harm. A rocket that throws a
     /// player into a pit therefore earns the kill.
     fn with_last_attacker(&self, harm: &Harm) -> Harm {
-        let is_by_level = harm.by.is_none() && matches!(harm.cause, Cause::Fall | Cause::Volume | Cause::Crush);
+        let is_by_level = harm.by.is_none() && harm.cause.is_the_level();
         match self.character(harm.victim).and_then(|victim| victim.last_attack).filter(|_| is_by_level) {
             Some(attack) => Harm { by: Some(attack.by), team: attack.team, ..*harm },
             None => *harm,

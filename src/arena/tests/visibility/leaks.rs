@@ -228,6 +228,24 @@ fn a_pickup_and_a_door_are_as_they_were_last_seen_and_right_by_the_time_that_the
 }
 
 #[test]
+fn a_pickup_on_a_tram_travels_for_everyone_and_is_seen_to_go_only_where_the_tram_is() {
+    // The tram's home is south of the wall, and it waits north of the wall for the whole test.
+    let nodes = json!({
+        "tram": {"kind": "lift", "min": [-32, 0, 4], "max": [-28, 0.2, 8], "travel": [0, 0, -20], "speed": 20, "wait_ms": 20_000, "phase_ms": 20_000},
+        "health": {"kind": "pickup", "at": [-30, 0.7, 6], "health": 5, "up_to": 999, "respawn_ms": 60_000},
+    });
+    let mut yard = walled_match(json!({"node": nodes}), &[SOUTH, NORTH, NORTH]);
+    [(A, SOUTH), (B, NORTH), (C, [-10.0, 0.0, -6.0])]
+        .into_iter()
+        .for_each(|(id, feet)| yard.teleport_and_wait(id, feet));
+    let pickups =
+        |yard: &mut Yard, id| Vec::from_iter(yard.scene(id).entities.iter().map(|(_, entity)| entity.position));
+    assert_eq!([A, C].map(|id| pickups(&mut yard, id)), [[[-30.0, 0.7, -14.0]]; 2]);
+    yard.teleport_and_wait(B, [-30.0, 0.2, -14.0]);
+    assert_eq!([A, C].map(|id| pickups(&mut yard, id).len()), [1, 0]);
+}
+
+#[test]
 fn a_killcam_has_the_killer_and_nobody_else_who_was_hidden_from_its_victim() {
     for (hides, expected) in [(false, vec![B, C]), (true, vec![B])] {
         let settings = json!({"killcam_ms": 1000, "weapon": [{"damage": 999}], "visibility": {"enabled": hides}});

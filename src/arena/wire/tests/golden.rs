@@ -32,7 +32,7 @@ const SPECTATOR_SNAPSHOTS: [&str; 4] = [
     "20 07 d7 87 80 31 36 c0 09",
     "20 0a d9 87 80 11 11 ce 0d 52 90 18",
 ];
-const PLAYER_SNAPSHOT: &str = "20 11 d1 07 a0 da c1 07 79 b0 82 be d6 e7 93 a1 10 85 30";
+const PLAYER_SNAPSHOT: &str = "20 11 d1 07 a0 da c1 07 79 b0 82 be d6 e7 93 a1 d0 84 30";
 
 /// Asserts that the page shows `hex`, and that `hex` is the message with this `tag` and `body`.
 fn assert_shown(hex: &str, tag: u8, body: &[u8]) {
@@ -492,7 +492,7 @@ fn a_killcam_is_as_the_page_shows() {
                01 38
                00 00 01 00 00
                11 d1 07 a0 da c1 07 79 b0 82 be d6
-               e7 93 a1 10 85 30
+               e7 93 a1 d0 84 30
                00 01
                e8 07 00 00 80 a0 1f
                00 00 80 3f 00 00 c0 3f 00 00 00 c0

@@ -241,7 +241,7 @@ fn a_body_whose_baseline_the_client_lacks_is_refused() {
 
 #[test]
 fn a_change_to_a_field_that_does_not_exist_is_refused() {
-    assert_limit(100, 101, |number| RawSnapshot { own_field: (number, 1), ..RawSnapshot::VALID });
+    assert_limit(120, 121, |number| RawSnapshot { own_field: (number, 1), ..RawSnapshot::VALID });
     assert_limit(12, 13, |number| RawSnapshot { status_field: (number, 1), ..RawSnapshot::VALID });
     assert_limit(11, 12, |number| RawSnapshot { slot: 4, status_field: (number, 1), ..RawSnapshot::VALID });
 }

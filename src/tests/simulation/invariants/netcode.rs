@@ -7,13 +7,10 @@ use super::Invariant;
 use crate::tests::scenario::{Match, Run, TraceTick};
 use crate::tests::simulation::{Checked, Coverage, Plan};
 
-/// No projectile flies for longer than this.
-const LONGEST_FLIGHT_TICKS: u64 = 31 * 60;
-
 #[derive(Default)]
 pub(super) struct Verdicts {
-    /// The tick by which each shot must have a verdict, by shooter and shot.
-    unanswered: BTreeMap<(u16, u64), u64>,
+    /// The tick by which each pellet must have a verdict, by shooter, shot and pellet.
+    unanswered: BTreeMap<(u16, u64, u8), u64>,
     fired: BTreeSet<(u16, u64)>,
     /// The shooter, shot, pellet and number within the pellet of each verdict so far.
     given: BTreeSet<(u16, u64, u8, u16)>,
@@ -26,18 +23,20 @@ impl Invariant for Verdicts {
             if !self.fired.insert(key) {
                 return Err(format!("the shot {key:?} was fired twice"));
             }
-            let flies = plan.room.weapon(&shot.weapon).is_projectile && shot.refused.is_none();
-            self.unanswered.insert(key, tick.tick + if flies { LONGEST_FLIGHT_TICKS } else { 0 });
+            let weapon = plan.room.weapon(&shot.weapon);
+            let flight_ticks = if shot.refused.is_none() { (60.0 * weapon.longest_flight_s).ceil() as u64 } else { 0 };
+            self.unanswered
+                .extend((0..weapon.pellets).map(|pellet| ((key.0, key.1, pellet), tick.tick + flight_ticks)));
         }
         for verdict in tick.events_of("verdict") {
             let key = (verdict.player.unwrap(), verdict.shot.unwrap());
-            self.unanswered.remove(&key);
+            self.unanswered.remove(&(key.0, key.1, verdict.pellet));
             if !self.fired.contains(&key) || !self.given.insert((key.0, key.1, verdict.pellet, verdict.further)) {
                 return Err(format!("the shot {key:?} has a verdict too many"));
             }
         }
         match self.unanswered.iter().find(|&(_, &deadline)| deadline <= tick.tick) {
-            Some((key, _)) => Err(format!("the shot {key:?} has no verdict")),
+            Some((key, _)) => Err(format!("the pellet {key:?} has no verdict")),
             None => Ok(()),
         }
     }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::arena::{Arena, ArenaClient, Goal, Objective, Tactics, World};
 use crate::geometry::{Level, cuboid};
 use crate::harness::Harness;
-use crate::mode::{Bot, Map, Mode, Orders, Outbox, Phase, Setup, Table};
+use crate::mode::{Bot, Map, Mode, Orders, Outbox, Phase, Setup, SharedWork, Table};
 use crate::protocol::{EndReason, Role};
 
 /// An objective that sends its one player to `goal`. The match ends with `LIMIT` when the player arrives, or with
@@ -216,4 +216,26 @@ fn a_bot_that_cannot_get_to_its_goal_keeps_moving() {
         harness.half(id).report(&mut tally);
         assert!(tally.figures["longest_stuck_s"] < 10.0, "{goal:?}: {tally:?}");
     }
+}
+
+#[test]
+fn a_bot_searches_for_its_route_only_as_far_as_the_rooms_budget_for_the_tick_allows() {
+    let settings = with_goal([14.0, 0.0, 0.0], json!({}));
+    let mode = Arena::<ReachGoal>::default();
+    let mut harness: Harness<Box<dyn Bot>> = Harness::on_map(&mode, &settings, map(&[FLOOR])).unwrap();
+    harness.join(Role::Player, None, |welcome| Arena::<ReachGoal>::default().bot(welcome, 1)).unwrap();
+    harness.start();
+    let room_work = SharedWork::default();
+    let orders = Orders { movement: "play".into(), shared_work: Some(room_work.clone()), ..Orders::default() };
+    let mut play_after_other_bots_spent = |steps: u32| {
+        harness.run_with(600, |_, bot, now| {
+            room_work.reset();
+            orders.within_budget(0, |_| steps);
+            bot.act(&orders, now.elapsed());
+        });
+        harness.ending().map(|ending| ending.reason)
+    };
+    assert_eq!(play_after_other_bots_spent(1000), None);
+    // The search now expands one node in each tick.
+    assert_eq!(play_after_other_bots_spent(999), Some(EndReason::LIMIT));
 }
