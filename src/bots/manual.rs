@@ -47,8 +47,8 @@ impl TimedChange {
 }
 
 impl Group {
-    /// Returns an error if a manual key has a bad value, or comes at a time at which the bot is not manual. A manual bot
-    /// does only what it is told, so it is an error for one to aim by itself too.
+    /// Returns an error if a manual key has a bad value, or comes at a time at which the bot is not manual. A manual
+    /// bot does only what it is told, so it is an error for one to aim by itself too.
     pub(super) fn check_manual_keys(&self, vocabularies: &[Vocabulary]) -> Result<(), SettingError> {
         let check_aim = |movement: Option<&str>, aim: Option<&str>| match (movement, aim) {
             (Some(ManualControls::MOVE), Some(aim)) if !["none", "watch"].contains(&aim) => Err(SettingError::new(

@@ -249,8 +249,8 @@ impl ConnectedBot {
 
     /// Applies one `[[bot.at]]` table. Returns the earliest time for the next frame, which is later than `now` if the
     /// change freezes the bot. A table can change the bot's network conditions, behaviour, skill, class, weapon,
-    /// manual controls and `game_keys` (the script keys that a game defines for itself). It can also `sever` the connection, which drops
-    /// the connection and reconnects after a pause.
+    /// manual controls and `game_keys` (the script keys that a game defines for itself). It can also `sever` the
+    /// connection, which drops the connection and reconnects after a pause.
     fn apply_change(&mut self, change: &TimedChange, now: Instant) -> Instant {
         let ms = |ms: u32| Duration::from_millis(ms.into());
         self.next_change += 1;

@@ -3,8 +3,9 @@
 //!
 //! A team scores by carrying the enemy's flag to its own flag, while its own flag is at home on its base, the *stand*.
 //! A carrier who dies or loses its connection drops the flag. A dropped flag goes home when its own team touches it,
-//! when nobody could fetch it, or after a time limit. The arena calls [`Ctf`] on the server as a match starts, runs and ends, and `docs/ctf.md` lists the config keys. The
-//! rules change the game through `World`, and send messages through `Outbox`.
+//! when nobody could fetch it, or after a time limit. The arena calls [`Ctf`] on the server as a match starts, runs and
+//! ends, and `docs/ctf.md` lists the config keys. The rules change the game through `World`, and send messages through
+//! `Outbox`.
 
 mod flag;
 mod tactics;

@@ -40,9 +40,9 @@ pub trait Bot: Send {
         Ok(())
     }
 
-    /// Does any work that the bot needs in order to carry out `orders`, and that is too slow for a frame, such as building
-    /// a navigation graph. A server calls this method as it starts, on a bot that it then drops, so keep the result
-    /// where the other bots find it.
+    /// Does any work that the bot needs in order to carry out `orders`, and that is too slow for a frame, such as
+    /// building a navigation graph. A server calls this method as it starts, on a bot that it then drops, so keep the
+    /// result where the other bots find it.
     fn prepare(&self, orders: &Orders) {
         let _ = orders;
     }

@@ -75,7 +75,8 @@ impl Admin {
         Admin::spawn(listener, router, None)
     }
 
-    /// Starts the thread that serves `router` on `listener`. Dropped connections are counted in the metrics of `shared`.
+    /// Starts the thread that serves `router` on `listener`. Dropped connections are counted in the metrics of
+    /// `shared`.
     fn spawn(listener: TcpListener, router: Router, shared: Option<Arc<Shared>>) -> std::io::Result<Admin> {
         let (stop_on_drop, stopped) = oneshot::channel();
         let serve = async {

@@ -119,8 +119,8 @@ impl Trace {
         self.victim.map(|victim| Struck::on_body(rules, ray, victim)).or(self.obstacle)
     }
 
-    /// Finds the nearest player on `segment`, and then any obstacle in front of that player. If the player is hit only on a
-    /// part that pokes through a wall, the player is skipped and the ray is cast again.
+    /// Finds the nearest player on `segment`, and then any obstacle in front of that player. If the player is hit only
+    /// on a part that pokes through a wall, the player is skipped and the ray is cast again.
     fn cast_at_players_and_obstacles(
         rules: &Rules,
         world: &RewoundWorld<'_>,

@@ -63,9 +63,9 @@ impl<'a> Solids<'a> {
         first.map(|first| Surface { distance: first.distance.min(range), ..first })
     }
 
-    /// Returns where a thing that rests at `point` is when the movers stand as they do in `end`, which may be earlier or
-    /// later. The thing comes to rest after the share `elapsed` of the coming tick, and rides a mover that is at most
-    /// `reach` below it.
+    /// Returns where a thing that rests at `point` is when the movers stand as they do in `end`, which may be earlier
+    /// or later. The thing comes to rest after the share `elapsed` of the coming tick, and rides a mover that is at
+    /// most `reach` below it.
     pub(crate) fn carry(&self, point: Vec3, elapsed: f32, end: &Solids<'_>, reach: f32) -> Carried {
         let start_offset = |number: u8| self.mover_offset(number) + self.mover_shift(number) * elapsed;
         let support = self.support_under(point, reach, start_offset);
@@ -111,8 +111,8 @@ impl<'a> Solids<'a> {
     }
 }
 
-/// Returns the share of `path`, a displacement from `from`, at which the path first meets `mesh`, and the unit normal of
-/// the surface on the side that the path came from. The share is over 1 for a surface just beyond the path's end.
+/// Returns the share of `path`, a displacement from `from`, at which the path first meets `mesh`, and the unit normal
+/// of the surface on the side that the path came from. The share is over 1 for a surface just beyond the path's end.
 fn first_crossing(mesh: &Level, from: Vec3, path: Vec3) -> Option<(f32, Vec3)> {
     let direction = path.try_normalize()?;
     let ray = Ray { origin: from.into(), direction: direction.into() };

@@ -28,8 +28,8 @@ impl Region {
         Region { centre: centre.into(), axes: rotation.to_cols_array_2d(), half: half.into() }
     }
 
-    /// Returns whether the straight line from `from` to `to` meets this box. `margin` receives each axis of the box, and
-    /// returns how far to grow the box along that axis.
+    /// Returns whether the straight line from `from` to `to` meets this box. `margin` receives each axis of the box,
+    /// and returns how far to grow the box along that axis.
     pub(crate) fn meets_path(&self, from: Vec3, to: Vec3, margin: impl Fn(Vec3) -> f32) -> bool {
         let (from, to) = (from - Vec3::from(self.centre), to - Vec3::from(self.centre));
         // These are the fractions of the path at which it enters and leaves the box.

@@ -128,7 +128,8 @@ impl<'a> Solids<'a> {
         self.movers_that_can_enter(bounds).next().is_some()
     }
 
-    /// Returns the number of each mover whose bounding box, at its present position, overlaps the box from `min` to `max`.
+    /// Returns the number of each mover whose bounding box, at its present position, overlaps the box from `min` to
+    /// `max`.
     pub(crate) fn movers_around(&self, [min, max]: [Vec3; 2]) -> impl Iterator<Item = u8> {
         let overlapping = self.movers_that_can_enter([min, max]).filter(move |&(number, mover)| {
             let [low, high] = mover.mesh().bounds().map(|corner| Vec3::from(corner) + self.mover_offset(number));

@@ -297,8 +297,8 @@ impl ClientState {
 
     /// Builds the order that asks hit registration to judge `shot`. `ruled` holds the view that lag compensation chose.
     /// The order is refused if the shooter has respawned since firing, or was crushed before firing. It is also refused
-    /// if the shooter is dead, unless the room lets shots outlive their shooter and the shot's view is no later than the
-    /// death.
+    /// if the shooter is dead, unless the room lets shots outlive their shooter and the shot's view is no later than
+    /// the death.
     fn shot_order(&self, context: &MoveContext<'_>, input: &Input, shot: Shot, ruled: RuledView) -> ShotOrder {
         let RuledView { ruling, bounds, .. } = ruled;
         let rules = context.step_context.rules;

@@ -110,8 +110,8 @@ impl<O: Objective> Hooks<O> {
     }
 
     /// Runs everything that follows the players' movement: resting entities, damage by the level, respawns, pickups,
-    /// and the objective's own tick. Returns the phase that the objective reports, which says whether the match is over, or `Playing`
-    /// outside a match.
+    /// and the objective's own tick. Returns the phase that the objective reports, which says whether the match is
+    /// over, or `Playing` outside a match.
     pub(crate) fn tick(&mut self, world: &mut World, out: &mut Outbox) -> Phase {
         world.move_resting_entities();
         for id in world.slots() {

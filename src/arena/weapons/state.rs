@@ -232,8 +232,8 @@ impl WeaponState {
         Scatter::new(spread - weapon.spread_degrees, kick)
     }
 
-    /// Returns the accumulated recoil of `weapon`, which is in the hand, in degrees to the right and up. This is the sum
-    /// of the pattern's entries so far, of which the last counts only in part while the weapon recovers.
+    /// Returns the accumulated recoil of `weapon`, which is in the hand, in degrees to the right and up. This is the
+    /// sum of the pattern's entries so far, of which the last counts only in part while the weapon recovers.
     fn recoil_degrees(&self, weapon: &Weapon) -> Vec2 {
         let entries = (0..).zip(weapon.recoil.iter().flat_map(|recoil| &recoil.pattern));
         let weight = |index: u16| {

@@ -174,7 +174,8 @@ impl LevelPlan {
         let pad = block(spot, 1.0, 1.0, 0.0, 0.2);
         let sideways = dice.maybe(0.4, |dice| dice.offset(8.0)).unwrap_or_default();
         let (keys, speed) = if dice.chance(0.2) {
-            // A throw that rises 3 m takes at least 0.4 s, and the player may start 2 m to the side of the pad's centre.
+            // A throw that rises 3 m takes at least 0.4 s, and the player may start 2 m to the side of the pad's
+            // centre.
             (json!({"to": vector(spot + sideways + Vec3::Y * 3.0)}), (sideways.length() + 2.0) / 0.4)
         } else {
             (json!({"velocity": vector(sideways.with_y(dice.number(5.0..MAX_PAD_RISE)))}), sideways.length())
@@ -190,7 +191,8 @@ impl LevelPlan {
         self.pickups.push(place);
     }
 
-    /// Adds a mover of this `style` in `cell`, unless it would enter a base. Its deck may get a pickup, a spawn or a flag.
+    /// Adds a mover of this `style` in `cell`, unless it would enter a base. Its deck may get a pickup, a spawn or a
+    /// flag.
     fn add_mover(&mut self, dice: &mut Dice, style: &str, cell: Vec3, bases: &[Vec3; 2]) {
         let deck = block(cell, 1.8, 1.8, 0.0, dice.number(0.1..0.45));
         let door = block(cell, dice.number(0.1..0.4), 1.9, 0.0, 3.0);

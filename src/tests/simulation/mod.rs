@@ -1,8 +1,8 @@
 //! The randomised simulation, which looks for faults where two features meet. `docs/testing.md` describes it.
 //!
-//! From one seed it makes a level, a config and a bot script, plays them on the real server and clients in virtual time,
-//! and checks invariants in every tick of the trace. It then plays one rider's moves on a platform at rest and on one in
-//! steady motion, and compares the two. A failure names its seed, and writes the files that reproduce it.
+//! From one seed it makes a level, a config and a bot script, plays them on the real server and clients in virtual
+//! time, and checks invariants in every tick of the trace. It then plays one rider's moves on a platform at rest and on
+//! one in steady motion, and compares the two. A failure names its seed, and writes the files that reproduce it.
 //!
 //! To add a feature, draw it in `level`, `config` or `bots`, and say in `invariants` what must hold for it.
 

@@ -2,8 +2,8 @@
 
 use super::*;
 
-/// Plays six bots that never fire for 150 s, in a closed room whose two floors are joined by a lift with this `trigger`.
-/// Returns the bots' figure `field` for each of three seeds.
+/// Plays six bots that never fire for 150 s, in a closed room whose two floors are joined by a lift with this
+/// `trigger`. Returns the bots' figure `field` for each of three seeds.
 fn roam_around_a_lift(trigger: &str, field: &str) -> [f64; 3] {
     let walls = [-10.5, 10.0].into_iter().flat_map(|side| {
         [

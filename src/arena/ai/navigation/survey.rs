@@ -44,7 +44,8 @@ const DIRECTIONS: [[f32; 2]; 8] =
 /// A navigation graph that is being built, for one player class.
 pub(crate) struct Survey<'a> {
     simulator: TraversalSimulator<'a>,
-    /// The full health of the toughest class that moves as this class does. A move that deals this much damage makes no link.
+    /// The full health of the toughest class that moves as this class does. A move that deals this much damage makes no
+    /// link.
     health: u32,
     pub(crate) graph: NavGraph,
     /// The node of each starting position, or `None` where the survey found nowhere to stand.

@@ -2,8 +2,8 @@
 //! and comes from the judge, which is the server's hit registration.
 //!
 //! The judge fills in a `Trail` only when its caller supplies one. A replay does so to explain a shot in the inspector
-//! or in a trace. No verdict depends on these records. The inspector is the web page that plays a recording back. Positions are in
-//! metres.
+//! or in a trace. No verdict depends on these records. The inspector is the web page that plays a recording back.
+//! Positions are in metres.
 
 use crate::arena::hitreg::cues::ProjectileId;
 use crate::protocol::PlayerId;

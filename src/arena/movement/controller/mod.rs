@@ -155,8 +155,8 @@ impl Controller<'_> {
         self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover)
     }
 
-    /// Makes the vertical part of the inherited velocity the player's own, once the player is no longer over a mover that
-    /// has that velocity. The flight goes on as before, but an air jump or a dash now replaces that part too.
+    /// Makes the vertical part of the inherited velocity the player's own, once the player is no longer over a mover
+    /// that has that velocity. The flight goes on as before, but an air jump or a dash now replaces that part too.
     fn absorb_rise_beside_mover(&self, state: &mut PawnState) {
         if state.inherited_mm_per_s[1] == 0 {
             return;

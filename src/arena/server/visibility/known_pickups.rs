@@ -49,8 +49,8 @@ impl KnownPickups {
         home + self.0[number].mover.map_or(Vec3::ZERO, |mover| solids.mover_offset(mover))
     }
 
-    /// Moves each pickup that travels with a mover to where the viewer has that mover at `now`. `shown_movers` has a bit
-    /// for each triggered mover whose run the viewer is sent. The viewer has any other triggered mover at its home.
+    /// Moves each pickup that travels with a mover to where the viewer has that mover at `now`. `shown_movers` has a
+    /// bit for each triggered mover whose run the viewer is sent. The viewer has any other triggered mover at its home.
     pub(crate) fn follow_movers(&mut self, rules: &Rules, runs: &[MoverRun], shown_movers: u64, now: Tick) {
         for number in 0..self.0.len() {
             let KnownPickup { state: Some(state), mover: Some(mover), .. } = self.0[number] else { continue };

@@ -1,5 +1,5 @@
-//! Sends and records the arena's own events from inside an objective's hooks. The *objective* is the game's own rules, such as
-//! capture the flag. Its hooks are the callbacks that the arena (the shooter mode) makes to those rules.
+//! Sends and records the arena's own events from inside an objective's hooks. The *objective* is the game's own rules,
+//! such as capture the flag. Its hooks are the callbacks that the arena (the shooter mode) makes to those rules.
 //!
 //! While a hook runs, the outbox (the room's queue of outgoing messages) refuses the arena's tags (message type
 //! numbers), so that an objective cannot send one by mistake. A hook may call the `World`, which must still be able to
@@ -14,8 +14,8 @@ use crate::mode::Outbox;
 use crate::protocol::{FIRST_MODE_TAG, PlayerId};
 
 impl World {
-    /// Adds an event to the match's recording, for `tickback replay --trace` to print. The event is the JSON object that
-    /// `fields` returns, with `kind` as its `type`. `fields` is called only while the match is being recorded.
+    /// Adds an event to the match's recording, for `tickback replay --trace` to print. The event is the JSON object
+    /// that `fields` returns, with `kind` as its `type`. `fields` is called only while the match is being recorded.
     ///
     /// An event of over 1,024 bytes is left out, and is counted in the metrics as `oversized_trace_events`.
     pub fn record_event(&self, kind: &str, fields: impl FnOnce() -> Value, out: &mut Outbox) {

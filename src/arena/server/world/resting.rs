@@ -1,8 +1,8 @@
 //! How the `World`'s entities meet the level and its movers (lifts and doors).
 //!
 //! Any entity that lies on a mover rides it. The objective (the game's own rules) can also *place* an entity at a point
-//! of the level's file, as a pickup or a flag's stand is, or *drop* an entity, which then falls, is pushed by movers and
-//! can be lost. The room calls `move_resting_entities` once in each tick, before the objective's own tick.
+//! of the level's file, as a pickup or a flag's stand is, or *drop* an entity, which then falls, is pushed by movers
+//! and can be lost. The room calls `move_resting_entities` once in each tick, before the objective's own tick.
 
 use glam::Vec3;
 
@@ -36,8 +36,8 @@ pub(super) enum Placement {
 }
 
 impl World {
-    /// Moves an entity at once to `place`, which is a point of the level as its file has it. If that point is on a lift,
-    /// or up to 1.25 m above one, the entity travels with the lift until you next move the entity.
+    /// Moves an entity at once to `place`, which is a point of the level as its file has it. If that point is on a
+    /// lift, or up to 1.25 m above one, the entity travels with the lift until you next move the entity.
     pub fn place_entity(&mut self, id: EntityId, place: [f32; 3]) {
         self.teleport_entity(id, place);
         self.mount_entity(id);
@@ -58,9 +58,9 @@ impl World {
         slot.placement = Placement::Dropped { height };
     }
 
-    /// Returns whether a [dropped](Self::drop_entity) entity has come to a place from which no player could fetch it: it
-    /// is over nothing, a lift or a door has crushed it, or it has touched a hurt volume that kills every class within
-    /// two seconds. A lost entity stays where it is.
+    /// Returns whether a [dropped](Self::drop_entity) entity has come to a place from which no player could fetch it:
+    /// it is over nothing, a lift or a door has crushed it, or it has touched a hurt volume that kills every class
+    /// within two seconds. A lost entity stays where it is.
     pub fn is_entity_lost(&self, id: EntityId) -> bool {
         self.entities.occupied_slot(id).is_some_and(|slot| slot.placement == Placement::Lost)
     }

@@ -76,7 +76,8 @@ impl Invariant for Solids {
             let what = format!("the projectile {} of player {}", step.shot, step.player);
             let at = Moment { point: step.from, movers: &step.movers };
             let key = (step.player, step.shot, step.pellet);
-            // A muzzle can be inside a door that the shooter has just heard of, so a flight is checked once it is clear.
+            // A muzzle can be inside a door that the shooter has just heard of, so a flight is checked once it is
+            // clear.
             let is_clear = check_outside(plan, &what, at, -SKIN_M);
             if let Some((point, movers)) = self.flights.get(&key) {
                 is_clear.clone()?;
