@@ -89,8 +89,7 @@ impl Cause {
     }
 
     /// Returns whether the level itself is the cause: a hurt volume, a fall or a crush.
-    #[cfg(feature = "server")]
-    pub(crate) fn is_the_level(self) -> bool {
+    pub fn is_the_level(self) -> bool {
         matches!(self, Cause::Volume | Cause::Fall | Cause::Crush)
     }
 

@@ -7,4 +7,4 @@
 pub mod ctf;
 
 // The mode's source imports these modules as `crate::arena` and so on.
-use tickback::{arena, geometry, mode, protocol, rewind, time};
+use tickback::{arena, mode, protocol, rewind, time};

@@ -37,7 +37,6 @@ pub(super) struct WeaponPlan {
     pub(super) pellets: u8,
     /// The longest that a shot can fly, in seconds. It is 0 for a weapon that fires no projectile.
     pub(super) longest_flight_s: f64,
-    pub(super) is_projectile: bool,
     pub(super) bounces_off_players: bool,
 }
 
@@ -110,16 +109,7 @@ impl WeaponPlan {
             "projectile": projectile,
             "splash": has_splash.then(|| json!({"radius": splash_radius, "knockback": knockback, "self_share": 0.3})),
         });
-        WeaponPlan {
-            name,
-            pellets,
-            longest_flight_s,
-            is_projectile: !projectile.is_null(),
-            keys,
-            knockback,
-            splash_radius,
-            bounces_off_players,
-        }
+        WeaponPlan { name, pellets, longest_flight_s, keys, knockback, splash_radius, bounces_off_players }
     }
 }
 
