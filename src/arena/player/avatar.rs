@@ -361,8 +361,11 @@ impl Avatar {
         let state = &self.state;
         let has_teleported = state.teleports != start.teleports;
         self.previous_position_mm = if has_teleported { state.position_mm } else { start.position_mm };
-        // A player who jumps from a mover still counts as riding that mover during the jump.
-        let is_jumping = !state.grounded && self.ride.weight > 0 && state.velocity()[1] > -movement.jump_speed;
+        // A player who jumps from a mover still counts as riding that mover while it jumps over the deck.
+        let is_jumping = !state.grounded
+            && self.ride.weight > 0
+            && state.velocity()[1] > -movement.jump_speed
+            && world.controller.movers_under(state).any(|mover| mover == self.ride.mover);
         let ridden_mover = state.riding.or(is_jumping.then_some(self.ride.mover));
         self.ride = if has_teleported { Ride::default() } else { self.ride.after_tick_on(ridden_mover) };
         has_survived

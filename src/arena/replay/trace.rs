@@ -53,10 +53,11 @@ impl Tracer {
             })
         }));
         events.extend(verdicts.iter().map(|verdict| {
-            // A blast reaches its own shooter in the present, and everyone else in the shooter's view.
+            // A blast reaches its own shooter at a tick of its own, and everyone else in the shooter's view.
             let is_on_shooter = verdict.player_hit().is_some_and(|hit| hit.body.id == verdict.shooter);
             let pellet = ProjectileId { shooter: verdict.shooter, shot: verdict.shot, pellet: verdict.pellet };
-            describe_verdict(verdict, if is_on_shooter { &movers } else { movers_seen_by(pellet) })
+            let at_own_tick = || Vec::from_iter(rules.solids(&tick.frame.runs, verdict.view.time()).mover_offsets());
+            describe_verdict(verdict, &if is_on_shooter { at_own_tick() } else { movers_seen_by(pellet).clone() })
         }));
         events.extend(deaths.iter().map(|&DeathRecord { victim, killer, cause, shot }| {
             json!({"type": "died", "player": victim, "by": killer, "cause": Cause::from_code(cause).name(), "shot": shot})

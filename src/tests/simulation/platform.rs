@@ -19,10 +19,11 @@ pub(super) const SITUATIONS: [&str; 4] = [
     "a flag lying on a moving deck",
     "a grenade lying on a moving deck",
 ];
-pub(super) const PARTED: &str = "a pair of decks that rounding parted";
+/// The two ways in which rounding ends a comparison early.
+pub(super) const PARTINGS: [&str; 2] = ["a landing or a touch on one deck only", "a drift of 5 cm by rounding"];
 const TOLERANCE_M: f32 = 0.05;
-/// The most by which rounding moves a player in a few jumps.
-const ROUNDING_M: f32 = 0.015;
+/// The most by which rounding to millimetres, here and in the trace, can move a player in one tick.
+const ROUNDING_M: f32 = 0.003;
 /// Nothing happens until the bots' inputs have caught up with the room.
 const START_S: f32 = 1.0;
 const DURATION_S: f32 = 5.0;
@@ -86,9 +87,17 @@ fn draw_script(dice: &mut Dice) -> String {
 
 /// Compares the match on the moving deck with the match on the deck at rest.
 pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) -> Checked {
+    let mut errors = [Vec3::ZERO; 2];
+    let mut is_rounding_only = true;
     for (still, tick) in at_rest.ticks.iter().zip(&moving.ticks).filter(|(_, tick)| tick.time_s >= START_S.into()) {
-        if is_parted_by_rounding(still, tick) {
-            coverage.count(PARTED);
+        for (expected, player) in still.players.iter().zip(&tick.players) {
+            let error = player.position - tick.movers[0] - expected.position;
+            is_rounding_only &=
+                error.distance(std::mem::replace(&mut errors[usize::from(player.id)], error)) < ROUNDING_M;
+        }
+        let has_drifted = errors.iter().any(|error| error.length() > TOLERANCE_M);
+        if is_rounding_only && (has_drifted || crosses_a_threshold_on_one_deck(still, tick)) {
+            coverage.count(PARTINGS[usize::from(has_drifted)]);
             break;
         }
         compare_tick(still, tick, coverage).map_err(|problem| format!("in tick {}, {problem}", tick.tick))?;
@@ -104,16 +113,11 @@ pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) 
     Ok(())
 }
 
-/// Returns whether the two matches fall on different sides of a threshold in this tick, with every player within
-/// `ROUNDING_M` of its place. Positions are whole millimetres, so a player can land a tick earlier on one deck, or just
-/// touch the flag there. From then on, the same inputs rightly do different things.
-fn is_parted_by_rounding(still: &TraceTick, tick: &TraceTick) -> bool {
-    let pairs = || still.players.iter().zip(&tick.players);
-    let is_together = pairs().all(|(a, b)| a.position.distance(b.position - tick.movers[0]) < ROUNDING_M);
-    let has_landed_on_one = pairs().any(|(a, b)| a.grounded != b.grounded);
-    let [returns_at_rest, returns] =
-        [still, tick].map(|tick| tick.events_of("flag_returned").filter(|event| event.player.is_some()).count());
-    is_together && (has_landed_on_one || returns_at_rest != returns)
+/// Returns whether a player lands, or just touches the flag, on one deck only. A millimetre can decide that, and from
+/// then on the same inputs rightly do different things.
+fn crosses_a_threshold_on_one_deck(still: &TraceTick, tick: &TraceTick) -> bool {
+    let returns = |tick: &TraceTick| tick.events_of("flag_returned").filter(|event| event.player.is_some()).count();
+    still.players.iter().zip(&tick.players).any(|(a, b)| a.grounded != b.grounded) || returns(still) != returns(tick)
 }
 
 fn compare_tick(still: &TraceTick, tick: &TraceTick, coverage: &mut Coverage) -> Checked {

@@ -12,7 +12,7 @@ mod weapons;
 
 use glam::Vec3;
 
-use super::scenario::{Match, Scenario, Solid};
+use super::scenario::{Match, Scenario, Solid, TraceTick};
 
 /// Returns a floor that is 60 m square, with its top at the height 0.
 fn floor() -> Solid {

@@ -202,3 +202,17 @@ fn an_air_jump_beside_a_descending_lift_goes_up() {
     let [before, after] = [1.62, 1.85].map(|time_s| played.at(time_s).named("ada").position.y);
     assert!(after > before + 0.5, "{before} {after}");
 }
+
+#[test]
+fn a_player_whose_legs_a_door_traps_does_not_slip_through_the_door() {
+    let room = "spawns = [[1.5, 0, 0]]
+        node.door = { kind = 'door', min = [0, 0, -9], max = [0.28, 0.75, 9], travel = [2, 0, 0], speed = 7, wait_ms = 1000 }";
+    let played = play(&[floor(), Solid::cuboid([2.0, 0.0, -9.0], [3.0, 4.0, 9.0])], room, 1.8, &[manual("ada", "")]);
+    let is_behind_the_door = |tick: &TraceTick| {
+        tick.players
+            .iter()
+            .any(|player| player.alive && player.position.y < 0.3 && player.position.x < tick.movers[0].x)
+    };
+    assert!(!played.ticks.iter().any(is_behind_the_door));
+    assert!(played.at(1.7).movers[0].x > 1.9);
+}

@@ -93,3 +93,11 @@ fn a_player_does_not_respawn_on_a_tram_that_is_in_lava() {
     assert_eq!(played.events("died").count(), 1);
     assert_near(played.at(3.9).named("ada").position, [-20.0, 0.0, 0.0], 0.0);
 }
+
+#[test]
+fn a_spawn_does_not_follow_its_tram_into_a_block() {
+    let room = "spawns = [[0, 0.2, 0], [-20, 0, 0]]
+        node.tram = { kind = 'lift', min = [-1, 0, -1], max = [1, 0.2, 1], travel = [10, 0, 0], wait_ms = 9000, phase_ms = 13000 }";
+    let played = play(&[floor(), Solid::cuboid([7.0, 0.0, -3.0], [13.0, 5.0, 3.0])], room, 1.0, &[manual("ada", "")]);
+    assert_near(played.at(0.9).named("ada").position, [-20.0, 0.0, 0.0], 0.0);
+}

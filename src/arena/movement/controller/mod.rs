@@ -155,16 +155,21 @@ impl Controller<'_> {
         self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover)
     }
 
+    /// Returns each mover that the player is on or above.
+    pub(crate) fn movers_under(&self, state: &PawnState) -> impl Iterator<Item = u8> {
+        let feet = from_mm(state.position_mm);
+        let reach = Vec3::new(1.0, 0.0, 1.0) * self.limits.radius as f32;
+        self.solids.movers_around([(feet - reach).with_y(f32::MIN), feet + reach + Vec3::Y])
+    }
+
     /// Makes the vertical part of the inherited velocity the player's own, once the player is no longer over a mover
     /// that has that velocity. The flight goes on as before, but an air jump or a dash now replaces that part too.
     fn absorb_rise_beside_mover(&self, state: &mut PawnState) {
         if state.inherited_mm_per_s[1] == 0 {
             return;
         }
-        let feet = from_mm(state.position_mm);
-        let reach = Vec3::new(1.0, 0.0, 1.0) * self.limits.radius as f32;
-        let mut movers_below = self.solids.movers_around([(feet - reach).with_y(f32::MIN), feet + reach + Vec3::Y]);
-        if !movers_below.any(|mover| self.solids.mover_velocity_mm_per_s(mover) == state.inherited_mm_per_s) {
+        let keeps_pace = |mover: u8| self.solids.mover_velocity_mm_per_s(mover) == state.inherited_mm_per_s;
+        if !self.movers_under(state).any(keeps_pace) {
             state.velocity_mm_per_s[1] += std::mem::take(&mut state.inherited_mm_per_s[1]);
         }
     }

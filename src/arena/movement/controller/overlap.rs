@@ -107,11 +107,13 @@ impl MovingBody<'_> {
         let directions = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0), (D, D), (-D, -D), (D, -D), (-D, D)];
         let capsule = self.capsule();
         let radius = self.limits.radius;
-        let middle = capsule.base + DVec3::Y * (capsule.axis_length / 2.0);
+        let axis_points = [0.0, 0.5, 1.0].map(|share| capsule.base + DVec3::Y * (capsule.axis_length * share));
         let offsets =
             ESCAPE_RADII.into_iter().flat_map(|radii| directions.map(|(x, z)| DVec3::new(x, 0.0, z) * radii * radius));
         for offset in offsets {
-            if !self.nearby.solids.blocks(middle.as_vec3().into(), (middle + offset).as_vec3().into())
+            let is_blocked =
+                |from: DVec3| self.nearby.solids.blocks(from.as_vec3().into(), (from + offset).as_vec3().into());
+            if !axis_points.into_iter().any(is_blocked)
                 && self.nearby.sweep(&capsule, offset, CollisionFilter::LevelOnly).is_none()
                 && self.nearby.contacts(&capsule.moved(offset)).iter().all(|contact| contact.gap > -SLOP_M)
             {

@@ -142,8 +142,9 @@ impl World {
                     && volume.region.is_touched_between(movement, &state, &state)
             };
             let is_in_hazard = place.mover.is_some() && self.rules.data.devices.volumes.iter().any(hurts);
+            let is_left_behind = place.mover.is_none() && solids.mount_of(feet).is_some();
             let occupants = others.iter().filter(|other| other.distance(feet) < OCCUPIED_M).count();
-            Candidate { place, feet, obstruction: (is_covered || is_in_hazard, occupants) }
+            Candidate { place, feet, obstruction: (is_covered || is_in_hazard || is_left_behind, occupants) }
         };
         self.spawns.for_team(team).map(candidate).collect()
     }
@@ -153,8 +154,15 @@ impl World {
         let solids = self.rules.solids(&self.runs, self.now);
         let feet = Vec3::from(spawn.position);
         let level_alone = self.rules.controller(self.next_class(id), Solids { movers: &[], ..solids });
-        let mover =
-            solids.mount_of(feet).filter(|&mover| level_alone.fits_at((feet + solids.mover_offset(mover)).into()));
+        let height = self.rules.class(self.next_class(id)).movement.height;
+        let is_in_the_open = |&mover: &u8| {
+            let moved = feet + solids.mover_offset(mover);
+            let [home_ankle, ankle] = [feet, moved].map(|feet| feet + Vec3::Y * MOVER_TOLERANCE_M);
+            // A body that is wholly inside a solid touches none of its faces, so the way there is tested too.
+            let is_walled_off = |to: Vec3| self.rules.level.blocks(ankle.into(), to.into());
+            level_alone.fits_at(moved.into()) && ![home_ankle, moved + Vec3::Y * height].into_iter().any(is_walled_off)
+        };
+        let mover = solids.mount_of(feet).filter(is_in_the_open);
         SpawnPlace { feet, mover, yaw: spawn.yaw }
     }
 

@@ -76,6 +76,9 @@ impl Invariant for Speed {
         for player in &tick.players {
             let allowance = self.0.entry(player.id).or_default();
             let is_near_a_device = allowance.gather(plan, tick, player);
+            if tick.has_event("spawned", player.id) {
+                allowance.fast_steps = 0;
+            }
             let has_jumped = tick.has_event("spawned", player.id) || tick.has_event("teleported", player.id);
             let Some(before) = previous.player(player.id).filter(|_| player.alive && !has_jumped) else { continue };
             let steps = player.input_tick.zip(before.input_tick).map_or(0, |(now, then)| now.saturating_sub(then));
