@@ -90,13 +90,19 @@ pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) 
     let mut errors = [Vec3::ZERO; 2];
     let mut is_rounding_only = true;
     for (still, tick) in at_rest.ticks.iter().zip(&moving.ticks).filter(|(_, tick)| tick.time_s >= START_S.into()) {
+        let was_rounding_only = is_rounding_only;
         for (expected, player) in still.players.iter().zip(&tick.players) {
             let error = player.position - tick.movers[0] - expected.position;
             is_rounding_only &=
                 error.distance(std::mem::replace(&mut errors[usize::from(player.id)], error)) < ROUNDING_M;
         }
         let has_drifted = errors.iter().any(|error| error.length() > TOLERANCE_M);
-        if is_rounding_only && (has_drifted || crosses_a_threshold_on_one_deck(still, tick)) {
+        let is_parted = if has_drifted {
+            is_rounding_only
+        } else {
+            was_rounding_only && crosses_a_threshold_on_one_deck(still, tick)
+        };
+        if is_parted {
             coverage.count(PARTINGS[usize::from(has_drifted)]);
             break;
         }
