@@ -92,6 +92,18 @@ impl<'a> Solids<'a> {
         Carried { point: if is_crushed { point } else { moved + push }, support, is_crushed }
     }
 
+    /// Returns whether `point` is inside a mover, which is so if rays to four sides and upwards all hit the backs of
+    /// its faces.
+    pub(crate) fn is_inside_a_mover(&self, point: Vec3) -> bool {
+        self.movers_around([point; 2]).any(|number| {
+            [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::Y].into_iter().all(|direction| {
+                let ray = Ray { origin: (point - self.mover_offset(number)).into(), direction: direction.into() };
+                let face = self.movers[usize::from(number)].mesh().cast_with_normal(&ray, f32::MAX);
+                face.is_some_and(|(_, normal)| normal.dot(direction) > 0.0)
+            })
+        })
+    }
+
     /// Returns the mover that a place in the level's file stands on, if any. Such a place, a spawn or a pickup for
     /// example, travels with its mover.
     pub(crate) fn mount_of(&self, place: Vec3) -> Option<u8> {

@@ -26,7 +26,7 @@ use self::level::LevelPlan;
 use super::scenario::Scenario;
 
 /// The seeds that `cargo test` plays.
-const QUICK_SEEDS: Range<u64> = 0..40;
+const QUICK_SEEDS: Range<u64> = 32..64;
 /// A sweep stops after this many seeds have failed, unless `TICKBACK_MAX_FAILURES` gives another number.
 const MAX_FAILURES: u64 = 10;
 

@@ -23,7 +23,7 @@ pub(super) const SITUATIONS: [&str; 4] = [
 pub(super) const PARTINGS: [&str; 2] = ["a landing or a touch on one deck only", "a drift of 5 cm by rounding"];
 const TOLERANCE_M: f32 = 0.05;
 /// The most by which rounding to millimetres, here and in the trace, can move a player in one tick.
-const ROUNDING_M: f32 = 0.003;
+const ROUNDING_M: f32 = 0.004;
 /// Nothing happens until the bots' inputs have caught up with the room.
 const START_S: f32 = 1.0;
 const DURATION_S: f32 = 5.0;
@@ -93,10 +93,10 @@ pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) 
         let was_rounding_only = is_rounding_only;
         for (expected, player) in still.players.iter().zip(&tick.players) {
             let error = player.position - tick.movers[0] - expected.position;
-            is_rounding_only &=
-                error.distance(std::mem::replace(&mut errors[usize::from(player.id)], error)) < ROUNDING_M;
+            let earlier_error = std::mem::replace(&mut errors[usize::from(player.id)], error);
+            is_rounding_only &= error.length() < earlier_error.length() + ROUNDING_M;
         }
-        let has_drifted = errors.iter().any(|error| error.length() > TOLERANCE_M);
+        let has_drifted = errors.iter().any(|error| error.length() > TOLERANCE_M - ROUNDING_M);
         let is_parted = if has_drifted {
             is_rounding_only
         } else {

@@ -126,7 +126,7 @@ impl World {
     /// Returns each point at which the player `id` of `team` may spawn, in the level's order. Only the living players
     /// that `is_placed` accepts can occupy a point.
     fn candidates(&self, id: PlayerId, team: Option<u8>, is_placed: impl Fn(PlayerId) -> bool) -> Vec<Candidate> {
-        let solids = self.rules.solids(&self.runs, self.now);
+        let solids = self.solids_met_by(id);
         let others = self.players().filter(|&(other, pose)| other != id && pose.alive && is_placed(other));
         let others = Vec::from_iter(others.map(|(_, pose)| from_mm(pose.position_mm)));
         let movement = &self.rules.class(self.next_class(id)).movement;
@@ -151,7 +151,7 @@ impl World {
 
     /// Returns the place of `spawn` for the player `id`. A point does not follow its mover into a wall.
     fn place_of(&self, id: PlayerId, spawn: &Spawn) -> SpawnPlace {
-        let solids = self.rules.solids(&self.runs, self.now);
+        let solids = self.solids_met_by(id);
         let feet = Vec3::from(spawn.position);
         let level_alone = self.rules.controller(self.next_class(id), Solids { movers: &[], ..solids });
         let height = self.rules.class(self.next_class(id)).movement.height;
@@ -164,6 +164,11 @@ impl World {
         };
         let mover = solids.mount_of(feet).filter(is_in_the_open);
         SpawnPlace { feet, mover, yaw: spawn.yaw }
+    }
+
+    /// Returns the level with the movers where the player `id` finds them, which is in the past if its inputs are late.
+    fn solids_met_by(&self, id: PlayerId) -> Solids<'_> {
+        self.rules.solids(&self.runs, self.character(id).map_or(self.now, |character| character.avatar.tick))
     }
 
     /// Returns the class that the player `id` has in its next life.

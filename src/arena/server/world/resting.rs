@@ -124,7 +124,9 @@ fn move_dropped(
     let fallen = carried.point - Vec3::Y * depth.min(FALL_M_PER_TICK);
 
     let up = Ray { origin: (fallen + Vec3::Y * CLEARANCE_M).into(), direction: [0.0, 1.0, 0.0] };
-    let is_squeezed = now.cast(&up, height).is_some_and(|roof| roof.mover.or(carried.support).is_some());
+    // A player whose inputs are late can drop the pole where a door has since arrived.
+    let is_squeezed = now.is_inside_a_mover(up.origin.into())
+        || now.cast(&up, height).is_some_and(|roof| roof.mover.or(carried.support).is_some());
     let is_destroyed = rules.data.devices.volumes.iter().any(|volume| {
         is_deadly(rules, volume) && volume.region.meets_path(foot + Vec3::Y * height, fallen, |_| CLEARANCE_M)
     });

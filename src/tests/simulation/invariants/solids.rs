@@ -78,12 +78,11 @@ impl Invariant for Solids {
             let key = (step.player, step.shot, step.pellet);
             // A muzzle can be inside a door that the shooter has just heard of, so a flight is checked once it is
             // clear.
-            let is_clear = check_outside(plan, &what, at, -SKIN_M);
             if let Some((point, movers)) = self.flights.get(&key) {
-                is_clear.clone()?;
+                check_outside(plan, &what, at, -SKIN_M)?;
                 check_clear(plan, &what, Moment { point: *point, movers }, at, CORNER_CUT_M)?;
             }
-            if is_clear.is_ok() {
+            if self.flights.contains_key(&key) || check_outside(plan, &what, at, SKIN_M).is_ok() {
                 self.flights.insert(key, (step.from, step.movers.clone()));
             }
             if is_beside_a_mover(plan, at) {
