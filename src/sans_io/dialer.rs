@@ -103,6 +103,8 @@ pub struct Dialer {
     grace: Option<Duration>,
     /// When the grace period began.
     dropped_at: Duration,
+    /// Whether the first connection may still be replaced by a second, which it may until the server has answered.
+    may_redial: bool,
 }
 
 impl Dialer {
@@ -115,6 +117,7 @@ impl Dialer {
             actions: VecDeque::new(),
             grace: None,
             dropped_at: now,
+            may_redial: true,
         };
         dialer.handle_timeout(now);
         dialer
@@ -144,6 +147,7 @@ impl Dialer {
     pub fn handle_stream(&mut self, bytes: &[u8], now: Duration) {
         let (State::Greeting { stream, .. } | State::Joined { stream, .. }) = &mut self.state else { return };
         stream.push(bytes);
+        self.may_redial &= bytes.is_empty();
         if let Err(goodbye) = self.read_greeting(now).and_then(|()| self.read_events()) {
             self.handle_lost(goodbye, now);
         }
@@ -151,8 +155,8 @@ impl Dialer {
 
     /// Reports that the connection has ended, or could not be made. `goodbye` holds the code and reason that the server
     /// closed with, or else [`CloseCode::DROPPED`]. Pass on the rest of the stream first, because the stream may hold a
-    /// fuller goodbye. The dialer tries again if the client still holds its slot and the failure may pass, and
-    /// otherwise closes the client.
+    /// fuller goodbye. The dialer tries again if the client still holds its slot and the failure may pass. It also
+    /// tries once more if its first connection opened and was then lost with no answer. Otherwise it closes the client.
     pub fn handle_lost(&mut self, goodbye: Goodbye, now: Duration) {
         match self.state {
             State::Waiting { .. } | State::Finished => return,
@@ -168,7 +172,11 @@ impl Dialer {
             && matches!(self.state, State::Greeting { .. })
             && !TRANSIENT_CODES.contains(&goodbye.code)
             && self.request.ticket.take().is_some();
-        if has_a_stale_ticket || (holds_a_slot && TRANSIENT_CODES.contains(&goodbye.code)) {
+        // After a stall, QUIC can wait longer to resend a lost packet than the server waits for the hello.
+        let was_cut_short = matches!(self.state, State::Greeting { deadline, .. } if now < deadline)
+            && [CloseCode::DROPPED, CloseCode::TIMEOUT].contains(&goodbye.code)
+            && std::mem::take(&mut self.may_redial);
+        if has_a_stale_ticket || was_cut_short || (holds_a_slot && TRANSIENT_CODES.contains(&goodbye.code)) {
             self.actions.push_back(Action::Close(CloseCode::DROPPED));
             self.state = State::Waiting { until: now.saturating_add(RETRY_PAUSE) };
         } else {

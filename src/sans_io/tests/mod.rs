@@ -130,6 +130,25 @@ fn a_first_attempt_is_made_once_and_names_the_server_that_did_not_answer() {
 }
 
 #[test]
+fn a_first_connection_that_is_lost_before_any_answer_is_made_once_more() {
+    for code in [CloseCode::DROPPED, CloseCode::TIMEOUT] {
+        let mut dialer = connected();
+        dialer.handle_lost(lost(code), ms(6000));
+        dialer.handle_timeout(ms(6250));
+        dialer.handle_connected(ms(6300));
+        let (steps, hello) = actions(&mut dialer);
+        assert_eq!(steps, ["close dropped", "dial", "write"]);
+        assert_eq!(hello.unwrap().token.as_deref(), Some("secret"));
+        dialer.handle_lost(lost(code), ms(7000));
+        assert_eq!(actions(&mut dialer).0, [format!("closed {code}"), "close left".into()]);
+    }
+    let mut answered = connected();
+    answered.handle_stream(&greeting()[..1], ms(20));
+    answered.handle_lost(lost(CloseCode::DROPPED), ms(6000));
+    assert_eq!(actions(&mut answered).0, ["closed dropped", "close left"]);
+}
+
+#[test]
 fn after_a_drop_it_asks_for_its_own_room_with_its_key_and_level_and_without_its_token() {
     let mut dialer = joined();
     dialer.handle_lost(lost(CloseCode::DROPPED), ms(1000));
