@@ -8,7 +8,7 @@ use super::{Failure, print};
 
 /// The expected hash of each simulation. If a hash changes, the rules that clients predict have changed, so raise the
 /// revision (the version number) of those rules.
-const PINNED_HASHES: [(&str, &str); 2] = [("movement", "5589427adaf531fb"), ("duel", "6c4b2a061ff6a2ee")];
+const PINNED_HASHES: [(&str, &str); 2] = [("movement", "fa2430cae44581b7"), ("duel", "6c4b2a061ff6a2ee")];
 
 /// Prints each hash, or fails at the first hash that differs.
 pub(super) fn run() -> Result<(), Failure> {

@@ -7,7 +7,7 @@
 //!
 //! A weapon's *number* is its index in the room's list of weapons.
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::arena::hitreg::predicted_blast::{MAX_PREDICTED_BLASTS, PredictedBlast};
@@ -269,19 +269,18 @@ impl Avatar {
 
     /// Returns the player's pose, which is the state that other players see and shoot at, for the room's tick `now`,
     /// with only the fields that the player's inputs decide. Late inputs can leave the avatar several ticks behind the
-    /// room, so a player who rides a mover is shifted by as far as its mover has gone since the last step.
+    /// room, so a player who rides a mover is shifted by as far as its mover has gone since the last step, or
+    /// until a wall is in the way.
     pub(crate) fn pose(&self, step_context: StepContext<'_>, now: Tick) -> Pose {
         let StepContext { rules, runs } = step_context;
         let (state, ride) = (&self.state, self.ride);
         let mut position_mm = state.position_mm;
-        if ride.weight > 0 {
+        if ride.weight > 0 && self.tick != now {
+            let solids = rules.solids(runs, now);
             let [then_mm, now_mm] =
-                [self.tick, now].map(|tick| rules.solids(runs, tick).mover_offset_mm(ride.mover, tick));
-            for axis in 0..3 {
-                let moved_mm = i64::from(now_mm[axis]) - i64::from(then_mm[axis]);
-                let carried_mm = moved_mm * i64::from(ride.weight) / i64::from(Ride::FULL);
-                position_mm[axis] = position_mm[axis].wrapping_add(carried_mm as i32);
-            }
+                [self.tick, now].map(|tick| solids.mover_offset_mm(ride.mover, tick).map(f64::from));
+            let shift_mm = (DVec3::from(now_mm) - DVec3::from(then_mm)) * f64::from(ride.fraction());
+            position_mm = rules.controller(state.class, solids).carried_position_mm(state, shift_mm);
         }
         Pose {
             position_mm,

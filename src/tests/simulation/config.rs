@@ -154,8 +154,7 @@ impl RoomPlan {
             "weapon": Value::from_iter(weapons.iter().map(|weapon| weapon.keys.clone())),
             "node": level.nodes,
         });
-        // On a slow link, a few lost packets can stretch a handshake past the default limit.
-        let toml = to_toml(&keys) + "\n[limits]\nhello_s = 30\n";
+        let toml = to_toml(&keys);
         RoomPlan { toml, is_ctf, teams, has_friendly_fire, can_change_teams, return_ms, movement, weapons, classes }
     }
 

@@ -129,9 +129,9 @@ fn random_matches_keep_every_invariant() {
         let missed = Vec::from_iter(situations.filter(|&situation| !coverage.0.contains_key(situation)));
         assert!(missed.is_empty(), "no seed came to {missed:?}");
         // A fault must not be able to hide among the comparisons that were cut short.
-        for (parting, one_seed_in) in platform::PARTINGS.into_iter().zip([10, 200]) {
+        for (parting, one_seed_in) in platform::PARTINGS.into_iter().zip([100, 1000]) {
             let count = coverage.0.get(parting).copied().unwrap_or(0);
-            assert!(count <= 2 + (seeds.end - seeds.start) / one_seed_in, "{count} seeds ended with {parting}");
+            assert!(count <= 1 + (seeds.end - seeds.start) / one_seed_in, "{count} seeds ended with {parting}");
         }
     }
 }

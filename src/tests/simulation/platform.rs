@@ -11,7 +11,7 @@ use super::bots::draw_buttons;
 use super::config::MovementPlan;
 use super::dice::{Dice, to_toml, vector};
 use super::{Checked, Coverage};
-use crate::tests::scenario::{Match, Scenario, Solid, TraceTick};
+use crate::tests::scenario::{Match, Player, Scenario, Solid, TraceTick};
 
 pub(super) const SITUATIONS: [&str; 4] = [
     "a jump over a moving deck",
@@ -20,10 +20,12 @@ pub(super) const SITUATIONS: [&str; 4] = [
     "a grenade lying on a moving deck",
 ];
 /// The two ways in which rounding ends a comparison early.
-pub(super) const PARTINGS: [&str; 2] = ["a landing or a touch on one deck only", "a drift of 5 cm by rounding"];
+pub(super) const PARTINGS: [&str; 2] = ["a landing or a touch on one deck only", "a drift of 5 cm after a blast"];
 const TOLERANCE_M: f32 = 0.05;
 /// The most by which rounding to millimetres, here and in the trace, can move a player in one tick.
 const ROUNDING_M: f32 = 0.004;
+/// A player within this distance of a grenade may have kicked it.
+const KICK_M: f32 = 1.0;
 /// Nothing happens until the bots' inputs have caught up with the room.
 const START_S: f32 = 1.0;
 const DURATION_S: f32 = 5.0;
@@ -88,28 +90,42 @@ fn draw_script(dice: &mut Dice) -> String {
 /// Compares the match on the moving deck with the match on the deck at rest.
 pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) -> Checked {
     let mut errors = [Vec3::ZERO; 2];
-    let mut is_rounding_only = true;
+    let mut has_blast = false;
+    let mut has_only_drifted = true;
     for (still, tick) in at_rest.ticks.iter().zip(&moving.ticks).filter(|(_, tick)| tick.time_s >= START_S.into()) {
-        let was_rounding_only = is_rounding_only;
+        has_blast |= tick.events_of("blast").next().is_some();
         for (expected, player) in still.players.iter().zip(&tick.players) {
             let error = player.position - tick.movers[0] - expected.position;
             let earlier_error = std::mem::replace(&mut errors[usize::from(player.id)], error);
-            is_rounding_only &= error.length() < earlier_error.length() + ROUNDING_M;
+            // A blast's push can round to the next millimetre a tick, and then an error grows slowly.
+            has_only_drifted &= error.length() < earlier_error.length() + ROUNDING_M;
         }
-        let has_drifted = errors.iter().any(|error| error.length() > TOLERANCE_M - ROUNDING_M);
-        let is_parted = if has_drifted {
-            is_rounding_only
-        } else {
-            was_rounding_only && crosses_a_threshold_on_one_deck(still, tick)
-        };
-        if is_parted {
-            coverage.count(PARTINGS[usize::from(has_drifted)]);
+        let widest_error = errors.iter().map(|error| error.length()).fold(0.0, f32::max);
+        let partings = [
+            widest_error <= ROUNDING_M && crosses_a_threshold_on_one_deck(still, tick),
+            widest_error > TOLERANCE_M - ROUNDING_M && has_blast && has_only_drifted,
+        ];
+        if let Some(parting) = partings.iter().position(|&has_parted| has_parted) {
+            coverage.count(PARTINGS[parting]);
             break;
         }
         compare_tick(still, tick, coverage).map_err(|problem| format!("in tick {}, {problem}", tick.tick))?;
     }
-    let steps = Vec::from_iter(moving.ticks.iter().flat_map(|tick| &tick.projectiles));
-    let on_deck = Vec::from_iter(steps.iter().rev().take(30).map(|step| step.from - step.movers[0]));
+    check_resting_grenade(moving, coverage)
+}
+
+/// Checks that the grenade lies still on the deck for the last half second of its fuse, unless a player comes near.
+fn check_resting_grenade(moving: &Match, coverage: &mut Coverage) -> Checked {
+    let steps = moving.ticks.iter().rev().flat_map(|tick| tick.projectiles.iter().rev().map(move |step| (tick, step)));
+    let mut on_deck = Vec::new();
+    for (tick, step) in steps.take(30) {
+        let position = step.from - step.movers[0];
+        let is_near = |player: &Player| (player.position - tick.movers[0]).distance(position) < KICK_M;
+        if tick.players.iter().any(is_near) && position.y.abs() <= TOLERANCE_M {
+            return Ok(());
+        }
+        on_deck.push(position);
+    }
     if let [last, .., earlier] = on_deck[..] {
         coverage.count("a grenade lying on a moving deck");
         if last.distance(earlier) > TOLERANCE_M || last.y.abs() > TOLERANCE_M {

@@ -81,3 +81,21 @@ fn a_carrier_whose_connection_is_lost_drops_the_flag_and_does_not_take_it_again(
     assert_near(later.flag(1).position, later.named("carrier").position, 0.01);
     assert_eq!(later.flag(1).state[0], 2);
 }
+
+#[test]
+fn a_flag_that_a_late_carrier_drops_where_a_tall_door_has_arrived_goes_home() {
+    let carrier = manual("carrier", &format!("{TO_THE_ORIGIN}time_s = 2.5, link = {{ loss = 1 }}"));
+    let bots = [carrier, manual("watcher", "")];
+    let without_door = scenario(&[floor()], CTF, 16.0, &bots).run();
+    let dropped_s = time_of(&without_door.matches[0], "flag_dropped").unwrap();
+    // The carrier is half a second behind the room, so the door has not reached it when its connection times out.
+    let wait_ms = (1000.0 * dropped_s) as u32 - 300;
+    let door = format!(
+        "node.door = {{ kind = 'door', min = [-1, 0, 1], max = [1, 5, 4], travel = [0, 0, -2], speed = 20, \
+        trigger = 'timer', wait_ms = {wait_ms} }}"
+    );
+    let run = scenario(&[floor()], &format!("{CTF}{door}"), 16.0, &bots).run();
+    let played = &run.matches[0];
+    assert_near(played.at(dropped_s).movers[0], [0.0, 0.0, -2.0], 0.0);
+    assert!(time_of(played, "flag_returned").is_some_and(|time_s| (time_s - dropped_s).abs() < 0.05));
+}

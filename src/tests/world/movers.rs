@@ -216,3 +216,31 @@ fn a_player_whose_legs_a_door_traps_does_not_slip_through_the_door() {
     assert!(!played.ticks.iter().any(is_behind_the_door));
     assert!(played.at(1.7).movers[0].x > 1.9);
 }
+
+/// A tram that sets out after a second, and passes through `wall_across_the_track`.
+const TRAM: &str = "spawns = [[0, 0.3, 0]]
+    node.tram = { kind = 'lift', min = [-2, 0, -2], max = [2, 0.3, 2], travel = [20, 0, 0], speed = 6, wait_ms = 1000 }\n";
+
+/// Returns a floor, and a wall from X = 8 to X = 12.
+fn wall_across_the_track() -> [Solid; 2] {
+    [floor(), Solid::cuboid([8.0, 0.0, -9.0], [12.0, 4.0, 9.0])]
+}
+
+#[test]
+fn a_rider_whose_inputs_are_late_is_not_shown_inside_a_wall() {
+    let played = play(&wall_across_the_track(), TRAM, 3.0, &[manual("rider", "time_s = 2.1, freeze_ms = 450")]);
+    let farthest = played.ticks.iter().flat_map(|tick| &tick.players).map(|rider| rider.position.x).fold(0.0, f32::max);
+    assert!((farthest - 7.6).abs() < 0.005, "{farthest}");
+}
+
+#[test]
+fn a_player_whose_inputs_are_late_does_not_respawn_on_a_tram_inside_a_wall() {
+    let lava = "node.lava = { kind = 'hurt', damage = 1000, min = [-9, 0, -9], max = [30, 9, 9] }";
+    let room = format!("respawn_ms = 100\n{TRAM}{lava}");
+    let bots = [manual("rider", "time_s = 0.5, link = { loss = 1 }")];
+    let played = play(&wall_across_the_track(), &room, 8.5, &bots);
+    // The tram comes back out of the wall after 7.4 s, and the rider is half a second behind the room.
+    let spawns = played.events("spawned").filter(|(tick, _)| tick.time_s > 6.5);
+    let places = Vec::from_iter(spawns.map(|(tick, _)| tick.named("rider").position.x));
+    assert!(places.iter().any(|&x| x > 1.0) && places.iter().all(|&x| x < 4.7), "{places:?}");
+}

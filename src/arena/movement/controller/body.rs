@@ -15,6 +15,8 @@ use crate::geometry::nearest_mm;
 /// A surface within this distance stops a move at once. A resting body therefore does not try to close the gap that
 /// rounding to millimetres leaves.
 pub(crate) const RESTING_GAP_M: f64 = 0.0015;
+/// A length that is far below a millimetre, and far above the error of double-precision arithmetic.
+const TIE_BREAK_M: f64 = 1e-9;
 
 /// A player's capsule during one call of the character controller.
 pub(crate) struct MovingBody<'a> {
@@ -72,9 +74,10 @@ impl<'a> MovingBody<'a> {
         }
     }
 
-    /// Returns the position of the feet, rounded to millimetres.
+    /// Returns the position of the feet, rounded to millimetres. A half rounds in the direction of travel, so that a
+    /// step of exactly 49.5 mm is as long in one part of the level as in any other.
     pub(crate) fn position_mm(&self) -> [i32; 3] {
-        self.feet.to_array().map(nearest_mm)
+        (self.feet + self.velocity.signum() * TIE_BREAK_M).to_array().map(nearest_mm)
     }
 
     /// Copies the body's rounded position, rounded velocity and ground into `state`. A body that has landed loses

@@ -150,6 +150,14 @@ impl Controller<'_> {
         has_survived
     }
 
+    /// Returns where the player would be after a mover had carried it by `shift_mm`. The level stops the player.
+    pub(crate) fn carried_position_mm(&self, state: &PawnState, shift_mm: DVec3) -> [i32; 3] {
+        self.with_body(*state, |body| {
+            body.push_along_level(shift_mm / 1000.0);
+            body.position_mm()
+        })
+    }
+
     /// Returns how far `mover` has gone since the time `start`.
     fn mover_displacement(&self, mover: u8, start: ViewTime) -> Vec3 {
         self.solids.mover_offset(mover) - self.solids.at(start).mover_offset(mover)

@@ -19,6 +19,7 @@ const PUSH_DELAY_TICKS: u64 = 60;
 /// Climbing a step, or slipping off an edge, can add this speed for this many ticks.
 const SLIP_SPEED: f32 = 30.0;
 const SLIP_TICKS: u32 = 8;
+const BOARDING_TICKS: f32 = 16.0;
 
 #[derive(Default)]
 pub(super) struct Speed(BTreeMap<u16, Allowance>);
@@ -49,10 +50,14 @@ impl Allowance {
         let blasts: f32 = hits.chain(tick.events_of("blast").filter(is_own_and_near).map(|_| strongest)).sum();
         let pads = plan.level.pads.iter().filter(|(pad, speed)| *speed > 0.0 && pad.gap(player.position) < 1.2);
         let pad = pads.map(|&(_, speed)| speed).fold(0.0, f32::max);
+        // A late player who boards a mover is blended, over some ticks, to where that mover is by now.
+        let lateness_ticks = player.input_tick.map_or(0, |played| tick.tick.saturating_sub(played));
+        let speed_factor = 1.1 + lateness_ticks as f32 / BOARDING_TICKS;
         let mut is_near_a_mover = false;
         for (number, mover) in plan.level.movers.iter().enumerate() {
             if mover.path().gap(player.position + Vec3::Y * 0.9) < 1.5 {
-                self.movers.insert(number, mover.speed * 1.1);
+                let speed = self.movers.entry(number).or_default();
+                *speed = speed.max(mover.speed * speed_factor);
                 is_near_a_mover = true;
             }
         }

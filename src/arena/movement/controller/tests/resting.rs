@@ -125,3 +125,15 @@ fn the_seams_between_blocks_neither_slow_a_body_nor_shake_it() {
         }
     });
 }
+
+#[test]
+fn a_step_that_ends_on_half_a_millimetre_is_as_long_everywhere() {
+    // At 2.97 m/s, a step is 49.5 mm.
+    for start in [-60.0, -13.0, -1.5, 1.0, 37.0] {
+        for direction in [1.0, -1.0] {
+            let mut walker = Walker::new(json!({"speed": 2.97}), &floor(), [start, 0.0, 0.0]);
+            let walked = walker.run([direction, 0.0], Buttons::NONE, 60).x - start;
+            assert!((walked - 3.0 * direction).abs() < 0.0005, "{walked} m from {start}");
+        }
+    }
+}
