@@ -25,6 +25,7 @@ BOOL = range(2)
 U8 = range(2**8)
 OPTION_U8 = range(2**8 + 1)
 U16 = range(2**16)
+OPTION_U16 = range(2**16 + 1)
 I16 = range(-(2**15), 2**15)
 I32 = range(-(2**31), 2**31)
 WEAPON = range(8)
@@ -36,11 +37,13 @@ OWN_STATE_FIELDS = [
     *[U8, I32, BOOL, *[I32] * 6],  # Fields 0 to 8, from the life to the velocity.
     *[U16, WEAPON, U16, I32, I32, BOOL, U8, BOOL],  # Fields 9 to 16, from the cooldown to `may choose`.
     *[U8, OPTION_U8, BOOL, U16, U16, U8, U16, U16, BOOL, U8],  # Fields 17 to 26, for movement.
-    *[U16, U16, U8, U8, U16, U16],  # Fields 27 to 32, for the weapon in hand.
-    *[U16] * 8 + [I16] * 8 + [U16] * 8,  # Fields 33 to 56, for each weapon.
-    *[I32] * 12,  # Fields 57 to 68, which are the game's own.
-    *[U8, U8, U8, I32, I32, I32] * 4,  # Fields 69 to 92, for the player's own blasts.
-    *[U8, I32, I32, I32] * 2,  # Fields 93 to 100, for knockbacks.
+    *[U16, U16, U8, U8],  # Fields 27 to 30, for the weapon in hand.
+    *[U16] * 8 + [I16] * 8 + [U16] * 24,  # Fields 31 to 70, for each weapon.
+    *[I32] * 12,  # Fields 71 to 82, which are the game's own.
+    *[U8, U8, U8, I32, I32, I32] * 4,  # Fields 83 to 106, for the player's own blasts.
+    *[U8, I32, I32, I32] * 2,  # Fields 107 to 114, for knockbacks.
+    *[I32] * 5,  # Fields 115 to 119, for the inherited velocity and a dash's.
+    OPTION_U16,  # Field 120, the spawn yaw.
 ]
 
 
@@ -148,7 +151,7 @@ class OwnState:
             reload_ticks=fields[11],
             is_crouched=fields[14] == 1,
             player_class=fields[15],
-            rounds_spent=fields[33:41],
+            rounds_spent=fields[31:39],
         )
 
 

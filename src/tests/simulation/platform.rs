@@ -100,11 +100,9 @@ pub(super) fn compare(at_rest: &Match, moving: &Match, coverage: &mut Coverage) 
             // A blast's push can round to the next millimetre a tick, and then an error grows slowly.
             has_only_drifted &= error.length() < earlier_error.length() + ROUNDING_M;
         }
-        let widest_error = errors.iter().map(|error| error.length()).fold(0.0, f32::max);
-        let partings = [
-            widest_error <= ROUNDING_M && crosses_a_threshold_on_one_deck(still, tick),
-            widest_error > TOLERANCE_M - ROUNDING_M && has_blast && has_only_drifted,
-        ];
+        let has_drifted = errors.iter().any(|error| error.length() > TOLERANCE_M - ROUNDING_M);
+        let partings = [!has_drifted && crosses_a_threshold_on_one_deck(still, tick), has_drifted && has_blast]
+            .map(|has_parted| has_parted && has_only_drifted);
         if let Some(parting) = partings.iter().position(|&has_parted| has_parted) {
             coverage.count(PARTINGS[parting]);
             break;
