@@ -36,16 +36,19 @@ fn count_extrapolated(scene: &Scene) -> usize {
 fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() {
     let mut yard = row_of_players(140);
     let mut rng = crate::Rng::new(1);
-    let mut ticks_extrapolated = [0; PLAYERS];
+    // Each player looks in a new direction in every tick, so its drawn yaw stays the same only while it is deferred.
+    let mut drawn_yaws = [0; PLAYERS];
+    let mut ticks_waited = [0; PLAYERS];
     let mut longest_wait = 0;
     for _ in 0..600 {
         move_others_at_random(&mut yard, &mut rng);
         let scene = yard.scene(A);
         assert_eq!(scene.players.len(), PLAYERS - 1);
         for body in &scene.players {
-            let waited = &mut ticks_extrapolated[body.id.slot()];
-            *waited = if scene.details(body.id).unwrap().is_extrapolated { *waited + 1 } else { 0 };
-            longest_wait = longest_wait.max(*waited);
+            let slot = body.id.slot();
+            ticks_waited[slot] = if body.yaw == drawn_yaws[slot] { ticks_waited[slot] + 1 } else { 0 };
+            drawn_yaws[slot] = body.yaw;
+            longest_wait = longest_wait.max(ticks_waited[slot]);
         }
         for id in (1..PLAYERS as u16).map(PlayerId) {
             let drawn = yard.scene(A).player(id).unwrap().position;
@@ -54,6 +57,7 @@ fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() 
         }
     }
     assert!(longest_wait > 2, "the snapshots were never full");
+    assert!(longest_wait <= 30, "a player waited {longest_wait} ticks for its turn");
 }
 
 #[test]
