@@ -36,6 +36,8 @@ fn count_extrapolated(scene: &Scene) -> usize {
 fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() {
     let mut yard = row_of_players(140);
     let mut rng = crate::Rng::new(1);
+    let mut ticks_extrapolated = [0; PLAYERS];
+    let mut longest_extrapolation = 0;
     // Each player looks in a new direction in every tick, so its drawn yaw stays the same only while it is deferred.
     let mut drawn_yaws = [0; PLAYERS];
     let mut ticks_waited = [0; PLAYERS];
@@ -46,6 +48,9 @@ fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() 
         assert_eq!(scene.players.len(), PLAYERS - 1);
         for body in &scene.players {
             let slot = body.id.slot();
+            let is_extrapolated = scene.details(body.id).unwrap().is_extrapolated;
+            ticks_extrapolated[slot] = if is_extrapolated { ticks_extrapolated[slot] + 1 } else { 0 };
+            longest_extrapolation = longest_extrapolation.max(ticks_extrapolated[slot]);
             ticks_waited[slot] = if body.yaw == drawn_yaws[slot] { ticks_waited[slot] + 1 } else { 0 };
             drawn_yaws[slot] = body.yaw;
             longest_wait = longest_wait.max(ticks_waited[slot]);
@@ -56,7 +61,7 @@ fn a_far_player_in_a_full_snapshot_comes_later_and_is_never_left_out_for_good() 
             assert!(error < 2.5, "player {id} is drawn {error} m from where it is");
         }
     }
-    assert!(longest_wait > 2, "the snapshots were never full");
+    assert!(longest_extrapolation > 2, "the snapshots were never full");
     assert!(longest_wait <= 30, "a player waited {longest_wait} ticks for its turn");
 }
 
